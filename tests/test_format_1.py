@@ -1,11 +1,13 @@
 """What users stored in format 1 opens, whole, in every later release. Never edit the files in format_1."""
 
 import hashlib
+import json
 import re
 from pathlib import Path
 
 import msgspec
 import pytest
+from msgspec.structs import replace
 
 import cuesearch
 from cuesearch_shared import events, wire
@@ -15,6 +17,15 @@ from cuesearch_shared.protocol_folder import load_protocol
 FROZEN = Path(__file__).with_name("format_1")
 LOG = FROZEN / "simulated.jsonl"
 SPECIFICATION = Path(__file__).parents[1] / "docs" / "log-and-wire.md"
+
+
+def holds(now, then):
+    """Whether `now` is `then`, but for fields that were added since."""
+    if isinstance(then, dict):
+        return all(key in now and holds(now[key], value) for key, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then
 
 
 def test_the_files_are_as_they_were():
@@ -31,7 +42,8 @@ def test_the_log_opens_whole():
     assert [trial.choice for trial in session.trials] == [*"BBBBABAB", None, None, None, None]
     assert [trial.number for trial in session.trials if trial.interrupted] == [4]
     assert (session.trials[0].searched, len(session.practice), session.points) == ([2, 0, 1], 4, 2.0)
-    assert [events.encode(events.decode(line)) for line in log.lines] == log.lines
+    for line in log.lines:
+        assert holds(json.loads(events.encode(events.decode(line))), json.loads(line))
 
 
 def test_the_log_gives_the_same_results():
@@ -41,7 +53,9 @@ def test_the_log_gives_the_same_results():
 
 def test_the_protocol_still_means_what_the_log_says_it_did():
     dear, slow = load_protocol(FROZEN / "protocol")
-    assert dear == read_log(LOG).session.protocol
+    logged = read_log(LOG).session.protocol
+    # The log spells out the standard words for each strategy, and has the version of its own release.
+    assert dear == replace(logged, version=dear.version, text=replace(logged.text, strategies={}))
     assert (slow.version, slow.blocks[1].rules.opening_delay_seconds) == (dear.version, 0.25)
 
 

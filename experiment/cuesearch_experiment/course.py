@@ -215,7 +215,7 @@ class Course:
         """The log ends before the closing pages, so it is whole even if nobody presses Finish."""
         session = self.session
         if session.protocol.steering.show_strategy and ending is not ev.Ending.DECLINED:
-            self.log(ev.StrategyShown(strategy=steering.strategy_to_show(session, self.advice)))
+            self.log(ev.StrategyShown(strategy=pages.strategy_to_show(session, self.advice)))
         self.log(ev.SessionEnded(ending=ending))
         self._stage, self._pages = None, pages.closing_pages(session)
 

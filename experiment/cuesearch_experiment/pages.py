@@ -2,8 +2,10 @@
 
 from cuesearch_experiment.score import has_points
 from cuesearch_experiment.screens import Button, Page
+from cuesearch_shared.classification import UNDECIDED
 from cuesearch_shared.session import Session
 from cuesearch_shared.texts import fill
+from cuesearch_shared.wire import Classified
 
 
 def open_question(session: Session) -> int | None:
@@ -46,8 +48,16 @@ def closing_pages(session: Session) -> list[Page]:
         goodbye += "\n\n" + fill(text.points, points=points)
     pages = [Page(goodbye, (Button.FINISH,))]
     if session.strategy_shown is not None:
-        pages.insert(0, Page(fill(text.your_strategy, strategy=text.strategies[session.strategy_shown])))
+        words = text.strategy_words(session.strategy_shown)
+        pages.insert(0, Page(fill(text.your_strategy, strategy=words)))
     return pages
+
+
+def strategy_to_show(session: Session, advice: Classified | None) -> str:
+    """The label for the closing page. A session that stopped when sure shows what it was sure of."""
+    verdict = advice.classification.strategy.verdict if advice else UNDECIDED
+    verdict = session.sure.strategy if session.sure else verdict
+    return UNDECIDED if session.protocol.text.strategy_words(verdict) is None else verdict
 
 
 def pages_ahead(session: Session) -> list[Page]:

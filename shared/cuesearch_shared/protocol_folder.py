@@ -1,6 +1,5 @@
 """From a folder with `protocol.toml` and its tables to one resolved `Protocol` for each condition."""
 
-import hashlib
 import os
 import unicodedata
 from collections.abc import Collection
@@ -16,6 +15,7 @@ from cuesearch_shared import protocol as schema
 from cuesearch_shared.cells import MAX_PROBLEMS, SIDE_WORDS, Cells
 from cuesearch_shared.cue_table import CueTable, read_cue_table, require_value_columns
 from cuesearch_shared.errors import CuesearchError, InputError, Problem, did_you_mean, quoted
+from cuesearch_shared.fingerprint import fingerprint
 from cuesearch_shared.protocol import Block, Board, Cue, Item, Protocol, TrialRules
 from cuesearch_shared.settings_file import Section, SettingsFile
 from cuesearch_shared.table import column_key, read_table
@@ -94,8 +94,8 @@ def load_protocol(name: str | Path, *, strategies: Collection[str] = ()) -> tupl
     file.finish()
     if file.problems:
         raise InputError(*sorted(file.problems, key=lambda problem: (problem.file, problem.row or 0)))
-    fingerprint = hashlib.sha256(msgspec.json.encode([replace(p, note="") for p in protocols])).hexdigest()
-    return tuple(replace(protocol, version=fingerprint[:8]) for protocol in protocols)
+    study_version = fingerprint(protocols)
+    return tuple(replace(protocol, version=study_version) for protocol in protocols)
 
 
 def _folder_name(path: Path) -> str:
@@ -254,7 +254,7 @@ def _texts(section: Section) -> Texts:
                 section.note(field.name, f"{{{word}}} has no value here. {did_you_mean(word, allowed)}")
     for label in texts.strategies.keys() - STRATEGY_WORDS.keys():
         section.note("strategies", f"{quoted(label)} is no label. {did_you_mean(label, STRATEGY_WORDS)}")
-    return replace(texts, strategies={**STRATEGY_WORDS, **texts.strategies})
+    return texts
 
 
 def _question(section: Section) -> schema.Question:

@@ -88,10 +88,14 @@ class Texts(Struct, frozen=True, kw_only=True):
     unsure: str = "Guessing"
     sure: str = "Certain"
     your_strategy: str = "How you decided:\n\n{strategy}"
-    strategies: dict[str, str] = field(default_factory=lambda: dict(STRATEGY_WORDS))
+    strategies: dict[str, str] = field(default_factory=dict)  # only those that the author has reworded
     goodbye: str = "That was the last round. Thank you! Please let the experimenter know."
     finish: str = "Finish"
     stopped: str = "The task has to pause. Please call the experimenter."
+
+    def strategy_words(self, label: str) -> str | None:
+        """What a participant is told about a label of the classification, if there are words for it."""
+        return self.strategies.get(label, STRATEGY_WORDS.get(label))
 
     def written(self, number: float) -> str:
         """Without an exponent, trailing zeros or the noise that adding up costs leaves."""

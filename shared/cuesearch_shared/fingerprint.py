@@ -1,0 +1,29 @@
+"""A study's version: a fingerprint of what its author set, which no upgrade of cuesearch changes."""
+
+import hashlib
+from collections.abc import Sequence
+
+import msgspec
+from msgspec.structs import FieldInfo, fields, replace
+
+from cuesearch_shared.protocol import Item, Protocol
+
+
+def fingerprint(conditions: Sequence[Protocol]) -> str:
+    own = [_own(replace(protocol, note="", version="")) for protocol in conditions]
+    return hashlib.sha256(msgspec.json.encode(own, order="sorted")).hexdigest()[:8]
+
+
+def _own(value: object) -> object:
+    """`value` without the fields that have their defaults, so that a new field changes nothing."""
+    if isinstance(value, tuple):
+        return [_own(each) for each in value]
+    # Items leave out their own defaults when they are encoded, and there may be many thousands.
+    if isinstance(value, msgspec.Struct) and not isinstance(value, Item):
+        held = [(field, getattr(value, field.name)) for field in fields(value)]
+        return {field.name: _own(inner) for field, inner in held if inner != _default(field)}
+    return value
+
+
+def _default(field: FieldInfo) -> object:
+    return field.default if field.default_factory is msgspec.NODEFAULT else field.default_factory()
