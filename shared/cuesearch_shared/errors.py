@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 _PROBLEMS_SHOWN = 50
+_VALUES_SHOWN = 10
 
 
 class CuesearchError(Exception):
@@ -58,6 +59,15 @@ def quoted(text: object) -> str:
     """A user's value as it appears in a message: short, and without control characters."""
     text = str(text)
     return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def listed(values: Iterable[object]) -> str:
+    """A user's values as they appear in a message: the first few, and how many more there are."""
+    values = list(values)
+    shown = [quoted(value) for value in values[:_VALUES_SHOWN]]
+    if len(values) > _VALUES_SHOWN:
+        shown.append(f"{len(values) - _VALUES_SHOWN:,} more")
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

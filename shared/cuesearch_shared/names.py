@@ -1,0 +1,49 @@
+"""IDs and other names that differ in ways that nobody sees, or that a spreadsheet does not keep."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+
+from cuesearch_shared.errors import listed
+
+_UNSEEN = re.compile("[\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
+_NUMBER = re.compile(r"[+-]?([0-9]{1,30}([.,][0-9]{0,30})?|[.,][0-9]{1,30})")
+_SCIENTIFIC = re.compile(r"[0-9]([.,][0-9]{1,20})?e\+[0-9]{2}", re.IGNORECASE)
+
+
+def as_printed(name: str) -> str:
+    """With every kind of space as the plain one, and without the characters that print as nothing."""
+    return re.sub(r"\s", " ", _UNSEEN.sub("", unicodedata.normalize("NFC", name))).strip()
+
+
+def likeness(name: str) -> str:
+    """The same for names that a slip or a spreadsheet turns into each other: P01 and p01; 007, 7 and 7.0."""
+    name = " ".join(unicodedata.normalize("NFKC", as_printed(name)).casefold().split())
+    if not _NUMBER.fullmatch(name):
+        return name
+    digits = f"{Decimal(name.replace(',', '.')):f}"
+    return digits.rstrip("0").rstrip(".") if "." in digits else digits
+
+
+def twins(participant: str, others: Iterable[str]) -> list[str]:
+    """The other IDs that may be the same person's."""
+    wanted = likeness(participant)
+    return sorted({other for other in others if other != participant and likeness(other) == wanted})
+
+
+def id_notes(ids: Iterable[str]) -> Iterator[str]:
+    """What is suspect about a study's IDs."""
+    ids = list(dict.fromkeys(ids))
+    alike: dict[str, list[str]] = defaultdict(list)
+    for name in ids:
+        alike[likeness(name)].append(name)
+    for names in alike.values():
+        if len(names) > 1:
+            yield f"The IDs {listed(names)} look alike, and count as different people."
+    if rounded := [name for name in ids if _SCIENTIFIC.fullmatch(name)]:
+        yield (
+            f"A spreadsheet seems to have rounded long IDs to {listed(rounded)}, so several people may share "
+            "one. Go back to the original file, and import that column as text."
+        )
