@@ -1,14 +1,17 @@
-"""The colours, and figures of many people."""
+"""The colours, the labels, and figures of many people."""
 
 import itertools
+import re
 import subprocess
 import sys
 from xml.etree import ElementTree
 
 import numpy as np
-import vl_convert
+import pytest
 
-from cuesearch_modeling.figures.study import stacked_strategies
+from browser import chromium, watched_page
+from cuesearch_modeling.figures.lettering import shortened, text_width
+from cuesearch_modeling.figures.study import bayes_factors, stacked_strategies
 from cuesearch_modeling.figures.style import COLOURS
 
 # On linear RGB: normal vision, and full protanopia, deuteranopia and tritanopia in the model of Machado,
@@ -51,8 +54,61 @@ print(COLOURS["a new one"])
     assert colour.strip() not in COLOURS.values()
 
 
-def test_400_people_each_have_a_bar_on_the_width_of_a_page():
-    people = {f"participant {number}": {"guessing": 1.0} for number in range(200)}
-    svg = vl_convert.vegalite_to_svg(stacked_strategies({"one": people, "other": people}, "Share"))
-    assert float(ElementTree.fromstring(svg).get("width")) < 720
-    assert svg.count(f'fill="{COLOURS["guessing"]}"') == 400 + 1  # and the legend
+def texts(drawing):
+    return [each.text for each in ElementTree.fromstring(drawing.svg()).iterfind(".//{*}text")]
+
+
+def test_400_people_each_have_a_bar_a_label_and_their_mark_on_the_width_of_a_page():
+    groups = {group: {f"{group} {number}": {"guessing": 1.0} for number in range(200)} for group in "ab"}
+    figure = stacked_strategies(groups, "Share", marked={"a 0", "a 199", "b 7"})
+    assert float(ElementTree.fromstring(figure.svg()).get("width")) < 730
+    assert figure.svg().count(f'fill="{COLOURS["guessing"]}"') == 400 + 1  # and the legend
+    assert {*groups["a"], *groups["b"]} <= set(texts(figure))
+    assert texts(figure).count("*") == 3
+
+
+LONG = "decision-lab-basel-winter-term"
+
+
+@pytest.mark.parametrize(
+    "pattern", [f"{LONG}-{LONG}-{{}}", f"{{}}-{LONG}-{LONG}", f"{LONG}-{{}}-{LONG}", "🦊" * 30 + "{}"]
+)
+def test_long_labels_keep_the_part_in_which_they_differ(pattern):
+    labels = shortened(map(pattern.format, ["007", "008", "117"]), 100)
+    for number in ["007", "008", "117"]:
+        assert number in labels[pattern.format(number)]
+    assert max(map(text_width, labels.values())) <= 100
+
+
+def test_labels_that_differ_in_several_far_places_are_given_whole_rather_than_alike():
+    names = [f"{LONG}{one}{LONG}{other}{LONG}" for one in "ab" for other in "ab"]
+    assert len(set(shortened(names, 100).values())) == 4
+
+
+def test_a_bar_reaches_the_tick_of_its_value():
+    figure = bayes_factors({"all": {"up": 3.0, "down": -10.0}}, ("a", "guessing"), ("b", "mixture"))
+    root = ElementTree.fromstring(figure.svg())
+    ticks = {each.text: each.get("transform").split()[1].rstrip(")") for each in root.iterfind(".//{*}text")}
+    bars = {each[0].text: each.get("d") for each in root.iterfind(".//{*}path") if len(each)}
+    assert re.match(r"M\S+ (.+?)H.*V(.+?)H", bars["up: favours a"]).groups() == (ticks["3"], ticks["0"])
+    assert re.match(r"M\S+ (.+?)H.*V(.+?)H", bars["down: favours b"]).groups() == (ticks["0"], ticks["−10"])
+
+
+def test_a_browser_finds_no_label_cut_off_or_on_top_of_another(program):
+    names = [f"{LONG}-{number}" for number in range(60)] + ["WWWWWWWWWWWW", "价格价格价格", "🦊🦊"]
+    groups = {
+        f"{LONG} {LONG} {LONG} 1": dict.fromkeys(names, dict.fromkeys(COLOURS, 1 / len(COLOURS))),
+        **{f"{LONG} {number}": {"p": {"guessing": 1.0}} for number in range(3)},
+    }
+    with chromium(program("chromium")) as browser, watched_page(browser) as page:
+        page.set_content(stacked_strategies(groups, "Posterior probability").svg())
+        sheet, *labels = page.locator("svg, text").evaluate_all(
+            "all => all.map(e => e.getBoundingClientRect())"
+        )
+    for label in labels:
+        assert sheet["left"] <= label["left"] < label["right"] <= sheet["right"]
+        assert sheet["top"] <= label["top"] < label["bottom"] <= sheet["bottom"]
+    for one, other in itertools.combinations(labels, 2):
+        across = min(one["right"], other["right"]) - max(one["left"], other["left"])
+        down = min(one["bottom"], other["bottom"]) - max(one["top"], other["top"])
+        assert min(across, down) < 2, (one, other)

@@ -1,6 +1,8 @@
 """The report, on published data and on the awkward studies that labs really have."""
 
 import re
+import subprocess
+import sys
 from xml.etree import ElementTree
 
 import pandas as pd
@@ -13,6 +15,7 @@ import processes
 from browser import chromium, watched_page
 from cuesearch_experiment.simulated import simulate_session
 from cuesearch_modeling.figures.style import COLOURS
+from cuesearch_modeling.sharing.dataset import write_dataset
 from cuesearch_shared import events
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.events import Kind
@@ -60,13 +63,11 @@ def test_newell_and_shanks_opens_offline_with_labelled_figures_in_one_set_of_col
     )
     for figure in report.select("figure.drawn"):
         assert (tmp_path / "pdf" / f"{figure['id']}.pdf").read_bytes().startswith(b"%PDF")
-        assert len({title.text for title in figure.select(".role-axis-title")}) >= 2
-        for symbol in figure.select(".role-legend-symbol"):
-            label = symbol.parent.select_one(".role-legend-label").text
-            assert label.startswith("favours") or COLOURS[label] in (
-                symbol.path.get("fill"),
-                symbol.path.get("stroke"),
-            )
+        for label in figure.select(".legend text"):
+            swatch = label.find_previous_sibling("path")
+            assert label.text.startswith("favours") or swatch["fill"] == COLOURS[label.text]
+        titles = {each.text for each in figure.select('text[font-size="12"][font-weight="normal"]')}
+        assert len(titles) >= 2
     # All four discrimination rates are equal, so the paper's Figure 4 could show nothing but the prior.
     assert "Figure 4 of van Ravenzwaaij" in left_out(report)
     assert len(table(report, "Classification of each")) == 16
@@ -79,7 +80,7 @@ def test_rieskamp_and_otto_give_the_published_figures(published, tmp_path):
     assert [row[5] for row in toolboxes] == ["0.10 [0.04, 0.17]", "0.71 [0.59, 0.81]"]
 
     def bars(figure, label):
-        panels = report.select(f"#{figure} .mark-rect.role-mark")
+        panels = report.select(f"#{figure} .plot")
         return [len(panel.select(f'path[fill="{COLOURS[label]}"]')) for panel in panels]
 
     assert bars("bayes-factors-ttb", "mixture") == [20, 16]
@@ -170,3 +171,51 @@ def test_no_data_file_is_ever_overwritten(tmp_path):
         with pytest.raises(CuesearchError, match=r"such as report\.html"):
             cuesearch.report(tmp_path, out)
     assert log.read_bytes() == before
+
+
+def test_a_folder_used_before_has_only_this_report_s_figures_and_the_researcher_s_files(tmp_path):
+    save(tmp_path, load_protocol("german-cities-forced")[0], "p", "search-only", trials=5)
+    folder = tmp_path / "figures"
+    folder.mkdir()
+    for name in ("switch-3.svg", "classifications.pdf", "shares-clicks-edited.svg", "notes.txt"):
+        (folder / name).write_text("earlier")
+    drawn = figures(report_of(tmp_path, tmp_path, figures=folder))
+    assert {file.name for file in folder.iterdir()} == {
+        *(f"{name}.svg" for name in drawn),
+        *("shares-clicks-edited.svg", "notes.txt"),
+    }
+
+
+def test_an_exported_dataset_is_titled_after_its_study_and_everyone_is_drawn_or_named(tmp_path):
+    for name, protocol in [("free", "german-cities"), ("forced", "german-cities-forced")]:
+        for number in "12":
+            save(tmp_path, load_protocol(protocol)[0], name + number, "ttb", trials=12)
+    write_dataset(cuesearch.load(tmp_path), tmp_path / "shared")
+    report = report_of(tmp_path / "shared", tmp_path)
+    assert report.h1.text == "Decision strategies in german-cities and german-cities-forced"
+    for figure in report.select("figure.drawn:not(#group-shares)"):
+        named = "".join(figure.select_one(".note").text.split("Not drawn:")[1:])
+        for name in ("free1", "free2", "forced1", "forced2"):
+            assert (name in figure.svg.text) != (name in named), (figure["id"], name)
+    assert "Not drawn: forced1 and forced2. Under forced" in report.select_one("#shares-search-and-stop").text
+    assert "Not drawn: all (german-cities-forced, simulated)" in report.select_one("#group-shares").text
+
+
+def test_a_table_in_a_folder_called_data_is_titled_after_the_folder_above(tmp_path):
+    folder = tmp_path / "flats" / "data"
+    folder.mkdir(parents=True)
+    (folder / "cues.csv").write_text("cue,validity,discrimination\nx,0.9,0.2\ny,0.7,0.5\n")
+    (folder / "trials.csv").write_text("participant,a_x,b_x,a_y,b_y,choice\np,1,0,0,1,A\n")
+    assert report_of(folder, tmp_path).h1.text == "Decision strategies in flats"
+
+
+def test_pdf_figures_with_emoji_are_made_within_a_cluster_s_limit_on_address_space(program, tmp_path):
+    for name in ("🦊" * 30, "a" + "🧪" * 30):
+        save(tmp_path, load_protocol("german-cities-forced")[0], name, "ttb", trials=5)
+    report = "cuesearch.report('.', figures='pdf', figure_format='pdf')"
+    limited = ["-c", 'ulimit -v 6000000; "$@"', "bash", sys.executable, "-c", f"import cuesearch; {report}"]
+    subprocess.run([program("bash"), *limited], cwd=tmp_path, check=True)
+    pdf = (tmp_path / "pdf" / "classifications.pdf").read_bytes()
+    assert pdf.startswith(b"%PDF")
+    # With a colour font installed, the conversion fails unless these labels are pictures.
+    assert b"/Subtype /Image" in pdf

@@ -1,1 +1,1 @@
-"""The figures of the monitor, the replay viewer and the report, as Vega-Lite specifications."""
+"""The figures of the monitor, the replay viewer and the report."""

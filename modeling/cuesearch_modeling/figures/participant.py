@@ -1,20 +1,15 @@
-"""Figures of one participant."""
+"""Figures of one participant. Each keeps its width as data come in, so that a page can redraw it in place."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
 from cuesearch_modeling.data.participant import Participant
-from cuesearch_modeling.figures.style import (
-    INK,
-    QUIET,
-    WITHOUT_RANK,
-    Spec,
-    by_strategy,
-    category,
-    figure,
-    number,
-    ranked,
-    stacking_place,
-)
+from cuesearch_modeling.figures.drawing import Box, Drawing, column
+from cuesearch_modeling.figures.lettering import TITLE_SIZE, shortened, text_width
+from cuesearch_modeling.figures.plot import UNIT_TICKS, Plot, Scale, legend
+from cuesearch_modeling.figures.style import INK, QUIET, colours_of
 from cuesearch_shared.classification import DECISIVE, Classification, Estimate
 
 LEAST_DRAWN = 0.25  # a strategy that never gets this probable has no line
@@ -27,155 +22,129 @@ PARAMETER_WORDS = {
     "stop_slip": "slips in stopping",
 }
 
+_WIDTH = 820  # of the figures over trials
+_RIGHT_MARGIN = 18
+_ROOM_FOR_CUES = 200
+_FIRST_TO_LAST_CLICK = np.array([list(bytes.fromhex(shade)) for shade in ("1b1035", "8672b5", "e0d9f0")])
 
-def _margin(person: Participant) -> int:
-    """Room for the cues' labels. Both figures over trials have it, so that one reads above the other."""
-    longest = max(len(cue.label) for cue in person.task.cues.records) if person.task.has_clicks else 0
-    return min(max(7 * longest + 25, 50), 190)
+
+def _cue_labels(person: Participant) -> list[str]:
+    """By validity."""
+    cues = person.task.cues
+    labels = shortened((cue.label for cue in cues.records), _ROOM_FOR_CUES)
+    return [labels[cues.records[cue].label] for cue in cues.by_validity]
 
 
-def _trial_axis(person: Participant, field: str) -> Spec:
+def _over_trials(person: Participant, up: Scale) -> Plot:
+    """All plots over trials leave room for the cues' labels, so that one reads above the other."""
     first = person.history[0].number if person.history else 1
     last = max([first + len(person.task.items) - 1, *(trial.number for trial in person.history[-1:])])
-    scale = {"domain": [first - 0.5, last + 0.5], "nice": False, "zero": False}
-    return number(field, "Trial", scale=scale, axis={"format": "d", "tickMinStep": 1, "grid": False})
+    labels = _cue_labels(person) if person.task.has_clicks else []
+    margin = 26 + max(map(text_width, ["0.00", *labels]))
+    width = max(_WIDTH - margin - _RIGHT_MARGIN, _WIDTH / 2)
+    plot = Plot(Scale(first - 0.5, last + 0.5, width), up)
+    plot.bottom_axis(plot.x.round_ticks(text_width(str(last)) + 30), "Trial")
+    plot.reach([(-margin, 0), (width + _RIGHT_MARGIN, 0)])
+    return plot
 
 
-def strategy_over_trials(person: Participant, history: Sequence[Classification]) -> Spec:
+def strategy_over_trials(person: Participant, history: Sequence[Classification]) -> Drawing:
     """`history` has a classification for each of the person's trials."""
     answers = [result.strategy for result in history]
     drawn = {label for answer in answers for label, p in answer.probabilities.items() if p >= LEAST_DRAWN}
-    drawn |= {answer.best for answer in answers}
-    rows = [
-        {"trial": trial.number, "strategy": label, "p": round(answer.probabilities.get(label, 0.0), 4)}
-        for trial, answer in zip(person.trials, answers, strict=True)
-        for label in sorted(drawn)
-    ]
-    axis = {"minExtent": _margin(person), "tickCount": 5, "titleX": -34}
-    height = number("p", "Probability", scale={"domain": [0, 1]}, axis=axis)
-    layers: list[Spec] = [
-        {
-            "data": {"values": [{"p": DECISIVE}]},
-            "mark": {"type": "rule", "strokeDash": [2, 3], "color": QUIET},
-            "encoding": {"y": height},
-        },
-        {
-            "mark": {"type": "line", "strokeWidth": 2, "point": len(history) == 1},
-            "encoding": {"x": _trial_axis(person, "trial"), "y": height, "color": by_strategy(drawn)},
-        },
-    ]
+    colours = colours_of(drawn | {answer.best for answer in answers})
+    plot = _over_trials(person, Scale(0, 1, 110))
+    plot.left_axis(UNIT_TICKS, "Probability", grid=True)
+    plot.line([(0, plot.y(DECISIVE)), (plot.width, plot.y(DECISIVE))], QUIET, dashes="2 3")
+    for label, colour in colours.items():
+        points = [
+            (plot.x(trial.number), plot.y(answer.probabilities.get(label, 0.0)))
+            for trial, answer in zip(person.trials, answers, strict=True)
+        ]
+        plot.line(points, colour, width=2)
+        if len(points) == 1:
+            plot.dot(*points[0], colour)
     if history and (switch := history[-1].switch) and switch.probability >= DECISIVE:
-        at = {
-            "data": {"values": [{"trial": switch.trial - 0.5}]},
-            "encoding": {"x": _trial_axis(person, "trial")},
-        }
-        word = {"type": "text", "text": "switch", "baseline": "bottom", "y": 0, "color": INK}
-        layers += [at | {"mark": {"type": "rule", "strokeDash": [6, 3], "color": INK}}, at | {"mark": word}]
-    return figure(rows, width=560, height=115, layer=layers)
+        x = plot.x(switch.trial - 0.5)
+        plot.line([(x, 0), (x, plot.height)], INK, dashes="6 3")
+        plot.text(x, -7, "switch", "middle")
+    plot.reach([(0, -14)])
+    return column([legend(colours, plot.width), plot], gap=0)
 
 
-def click_order(person: Participant) -> Spec:
+def click_order(person: Participant) -> Drawing:
     cues = person.task.cues
-    names = {cue: ranked(place, cues.records[cue].label) for place, cue in enumerate(cues.by_validity)}
-    rows = [
-        {"from": trial.number - 0.5, "to": trial.number + 0.5, "cue": names[cue], "click": click}
-        for trial in person.trials
-        for click, cue in enumerate(trial.searched or (), start=1)
-    ]
-    margin = _margin(person)
-    axis = {"minExtent": margin, "labelLimit": margin - 25, "titleX": 16 - margin, "labelPadding": 4}
-    shades = {"domain": [1, len(cues)], "range": ["#1b1035", "#8672b5", "#e0d9f0"]}
-    legend = {
-        "titleOrient": "left",
-        "gradientLength": 110,
-        "gradientThickness": 9,
-        "values": [1, len(cues)],
-        "offset": 2,
-    }
-    return figure(
-        rows,
-        width=560,
-        height=14 * len(cues),
-        mark="rect",
-        encoding={
-            "x": _trial_axis(person, "from"),
-            "x2": {"field": "to"},
-            "y": category(
-                "cue",
-                "Cue, by validity" if len(cues) > 5 else "Cue",
-                scale={"domain": list(names.values()), "paddingInner": 0.1},
-                axis={**WITHOUT_RANK, **axis, "ticks": False},
-            ),
-            "color": number("click", "Click in the trial", scale=shades, legend={**legend, "format": "d"}),
-        },
-    )
+    plot = _over_trials(person, _rows(len(cues), 14))
+    plot.left_axis(dict(enumerate(_cue_labels(person))), "Cue, by validity" if len(cues) > 5 else "Cue")
+    row_of = {cue: row for row, cue in enumerate(cues.by_validity)}
+    cells: dict[int, list[Box]] = defaultdict(list)
+    for trial in person.trials:
+        for click, cue in enumerate(trial.searched or ()):
+            row = row_of[cue]
+            cells[click].append(plot.box(trial.number - 0.5, trial.number + 0.5, row + 0.45, row - 0.45))
+    shades = _click_shades(len(cues))
+    for click, boxes in cells.items():
+        plot.boxes(boxes, shades[click])
+    return column([_click_legend(shades), plot], gap=4)
 
 
-def estimates(values: Mapping[str, Estimate | None]) -> Spec:
+def _click_shades(count: int) -> list[str]:
+    places = np.linspace(0, len(_FIRST_TO_LAST_CLICK) - 1, count)
+    channels = [np.interp(places, range(len(channel)), channel) for channel in _FIRST_TO_LAST_CLICK.T]
+    return ["#" + bytes(map(round, colour)).hex() for colour in zip(*channels, strict=True)]
+
+
+def _click_legend(shades: Sequence[str]) -> Drawing:
+    drawing, start, step = Drawing("shades"), 120, 110 / len(shades)
+    drawing.text(0, 5, "Click in the trial", size=TITLE_SIZE)
+    drawing.text(start - 4, 5, "1", "end")
+    for click, shade in enumerate(shades):
+        drawing.boxes([Box(start + click * step, 0, start + (click + 1) * step, 10)], shade)
+    drawing.text(drawing.bounds.right + 4, 5, str(len(shades)))
+    return drawing
+
+
+def _rows(count: int, pixels_each: float) -> Scale:
+    """Row 0 is at the top."""
+    return Scale(count - 0.5, -0.5, count * pixels_each)
+
+
+def estimates(values: Mapping[str, Estimate | None]) -> Drawing:
     """Posterior means with their intervals."""
-    rows: list[Spec] = []
-    for place, (name, estimate) in enumerate(values.items()):
-        short = name.removeprefix("choices_")
-        words = (
-            f"{short}, from choices alone" if short != name else f"{PARAMETER_WORDS.get(name, '')} ({name})"
-        )
-        row: Spec = {"parameter": ranked(place, words)}
-        if estimate:
-            row |= {"mean": estimate.mean, "low": estimate.low, "high": estimate.high}
-            row["words"] = f"{estimate.mean:.2f} [{estimate.low:.2f}, {estimate.high:.2f}]"
-        rows.append(row | {"told": estimate is not None})
-    title, scale = "Posterior mean and 95% interval", {"domain": [0, 1]}
-    told = {"transform": [{"filter": "datum.told"}]}
-    axis = {**WITHOUT_RANK, "labelLimit": 220, "ticks": False, "labelPadding": 6}
-    return figure(
-        rows,
-        width=240,
-        height=15 * len(rows),
-        encoding={"y": category("parameter", None, axis=axis)},
-        layer=[
-            told
-            | {
-                "mark": {"type": "rule", "strokeWidth": 2, "color": INK},
-                "encoding": {"x": number("low", title, scale=scale), "x2": {"field": "high"}},
-            },
-            told
-            | {
-                "mark": {"type": "circle", "size": 45, "opacity": 1, "color": INK},
-                "encoding": {"x": number("mean", title, axis={"tickCount": 5})},
-            },
-            told
-            | {
-                "mark": {"type": "text", "align": "left", "x": "width", "dx": 10, "color": INK},
-                "encoding": {"text": category("words", None)},
-            },
-            {
-                "transform": [{"filter": "!datum.told"}],
-                "mark": {"type": "text", "text": "this design cannot tell", "color": QUIET},
-            },
-        ],
-    )
+    plot = Plot(Scale(0, 1, 190), _rows(len(values), 15))
+    plot.bottom_axis(UNIT_TICKS, "Posterior mean and 95% interval", grid=True)
+    plot.left_axis(dict(enumerate(map(_parameter_label, values))))
+    for row, estimate in enumerate(values.values()):
+        y = plot.y(row)
+        if estimate is None:
+            plot.text(plot.width / 2, y, "this design cannot tell", "middle", colour=QUIET)
+            continue
+        plot.line([(plot.x(estimate.low), y), (plot.x(estimate.high), y)], INK, width=2)
+        plot.dot(plot.x(estimate.mean), y, INK)
+        plot.text(plot.width + 10, y, f"{estimate.mean:.2f} [{estimate.low:.2f}, {estimate.high:.2f}]")
+    plot.reach([(-200, 0), (plot.width + 110, 0)])
+    return plot
 
 
-def trial_shares(shares: Mapping[str, float]) -> Spec:
+def _parameter_label(name: str) -> str:
+    short = name.removeprefix("choices_")
+    return f"{short}, from choices alone" if short != name else f"{PARAMETER_WORDS.get(name, '')} ({name})"
+
+
+def trial_shares(shares: Mapping[str, float]) -> Drawing:
     """`shares` is by strategy label."""
-    rows = [
-        {"strategy": label, "name": ranked(stacking_place(label), label), "share": share}
-        for label, share in shares.items()
-    ]
-    axis = {"format": ".0%", "tickCount": 2}
-    return figure(
-        rows,
-        width=150,
-        height=26 * len(rows),
-        encoding={
-            "y": category("name", None, axis={**WITHOUT_RANK, "ticks": False, "labelPadding": 6}),
-            "x": number("share", "Share of trials", scale={"domain": [0, 1]}, axis=axis),
-        },
-        layer=[
-            {"mark": "bar", "encoding": {"color": by_strategy(shares) | {"legend": None}}},
-            {
-                "mark": {"type": "text", "align": "left", "dx": 4, "color": INK},
-                "encoding": {"text": number("share", None, format=".0%")},
-            },
-        ],
-    )
+    colours = colours_of(shares)
+    plot = Plot(Scale(0, 1, 130), _rows(len(shares), 26))
+    plot.bottom_axis({0: "0%", 0.5: "50%", 1: "100%"}, "Share of trials", grid=True)
+    plot.left_axis(dict(enumerate(colours)))
+    for row, (label, colour) in enumerate(colours.items()):
+        plot.boxes([plot.box(0, shares[label], row + 0.45, row - 0.45)], colour)
+        plot.text(plot.x(shares[label]) + 4, plot.y(row), f"{shares[label]:.0%}")
+    plot.reach([(-165, 0), (plot.width + 35, 0)])
+    return plot
+
+
+def one_above_the_other(title: str, figures: Sequence[Drawing]) -> Drawing:
+    heading = Drawing("heading")
+    heading.text(0, 0, shortened([title], _WIDTH / 2, TITLE_SIZE)[title], size=TITLE_SIZE, bold=True)
+    return column([heading, *figures])

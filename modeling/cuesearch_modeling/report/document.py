@@ -1,28 +1,32 @@
 """The report as a whole: its sections, its figures drawn, and the files."""
 
 import itertools
+import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import date
 from importlib import resources
 from pathlib import Path
 from typing import Literal
 
 import jinja2
-import vl_convert
 
 from cuesearch_modeling.classify.classifier import classify
+from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
+from cuesearch_modeling.figures.pdf import as_pdf
 from cuesearch_modeling.models.catalog import Options
 from cuesearch_modeling.report import people, toolboxes
 from cuesearch_modeling.report.methods import REFERENCES, methods
-from cuesearch_modeling.report.parts import Figure, LeftOut, Part, counted, listed
+from cuesearch_modeling.report.parts import FIGURE_NAMES, Figure, LeftOut, Part, counted, listed
 from cuesearch_modeling.report.search_and_stop import search_and_stop
 from cuesearch_modeling.results.frames import Progress
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.events import Kind
+from cuesearch_shared.folders import write_file
 
 type FigureFormat = Literal["svg", "pdf"]
+_FORMATS = ("svg", "pdf")
 
 
 def write_report(
@@ -39,7 +43,7 @@ def write_report(
     _prepare(study, out, figures, figure_format)
     sections = {title: list(parts) for title, parts in _sections(study, gamma, progress).items()}
     drawn = {
-        part.name: vl_convert.vegalite_to_svg(part.spec, allowed_base_urls=[])
+        part.name: part.drawing.svg()
         for part in itertools.chain(*sections.values())
         if isinstance(part, Figure)
     }
@@ -50,7 +54,7 @@ def write_report(
     environment.tests["a"] = lambda part, name: type(part).__name__ == name
     kinds = Counter(person.kind for person in study.participants)
     page = environment.from_string(template).render(
-        title=_title(study),
+        title=listed(sorted({_study_name(person) for person in study.participants})),
         today=date.today().isoformat(),
         people=counted(len(study.participants), "participant"),
         not_real=listed(
@@ -61,11 +65,19 @@ def write_report(
         drawn=drawn,
         references=REFERENCES,
     )
-    out.write_text(page, encoding="utf-8")
+    write_file(out, page.encode())
     if figures:
-        for name, svg in drawn.items():
-            content = vl_convert.svg_to_pdf(svg) if figure_format == "pdf" else svg.encode()
-            (figures / f"{name}.{figure_format}").write_bytes(content)
+        _save_figures(drawn, figures, figure_format)
+
+
+def _save_figures(drawn: Mapping[str, str], folder: Path, figure_format: FigureFormat) -> None:
+    """An earlier report's figures go first, so that even a full disk leaves no mix of the two."""
+    for name, extension in itertools.product(FIGURE_NAMES, _FORMATS):
+        (folder / f"{name}.{extension}").unlink(missing_ok=True)
+    for name, svg in drawn.items():
+        write_file(
+            folder / f"{name}.{figure_format}", as_pdf(svg) if figure_format == "pdf" else svg.encode()
+        )
 
 
 def _prepare(study: Study, out: Path, figures: Path | None, figure_format: str) -> None:
@@ -73,7 +85,7 @@ def _prepare(study: Study, out: Path, figures: Path | None, figure_format: str) 
     is_data = any(out.resolve() == person.source.resolve() for person in study.participants)
     if is_data or out.is_dir() or out.resolve().suffix.lower() not in (".html", ".htm"):
         raise CuesearchError(f"The report cannot be written to {out}. Name a file such as report.html.")
-    if figure_format not in ("svg", "pdf"):
+    if figure_format not in _FORMATS:
         raise CuesearchError("Figures can be saved as svg or pdf.")
     for folder in filter(None, [out.parent, figures]):
         folder.mkdir(parents=True, exist_ok=True)
@@ -96,10 +108,9 @@ def _sections(study: Study, gamma: float | None, progress: Progress) -> dict[str
     }
 
 
-def _title(study: Study) -> str:
-    """The protocols' names or, for a table, that of its folder. A shared report never shows a whole path."""
-    names = {
-        person.session.protocol.name if person.session else person.source.resolve().parent.name
-        for person in study.participants
-    }
-    return listed(sorted(names))
+def _study_name(person: Participant) -> str:
+    """The protocol's name, or else that of the table's folder. A shared report never shows a whole path."""
+    folder = person.source.resolve().parent
+    if folder.name.casefold() == "data":  # as in every exported dataset
+        folder = folder.parent
+    return re.sub(r" [0-9a-f]{8}$", "", person.protocol) or folder.name

@@ -1,12 +1,21 @@
 """What a section of the report is made of. The template numbers, escapes and lays them out."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from cuesearch_modeling.figures.style import Spec
+from cuesearch_modeling.figures.drawing import Drawing
 
 NOTHING = "–"
+SWITCHES_DRAWN = 4
+# Every figure that any report can have. Files of other names in a folder of figures are the researcher's.
+FIGURE_NAMES = (
+    "classifications",
+    *(f"switch-{place}" for place in range(1, SWITCHES_DRAWN + 1)),
+    *(f"shares-{model}" for model in ("search-only", "search-and-stop", "clicks")),
+    *(f"bayes-factors-{rival}" for rival in ("ttb", "wadd", "ttb-wadd-tally", "exemplar")),
+    "group-shares",
+)
 
 
 @dataclass(frozen=True)
@@ -27,8 +36,11 @@ class Figure:
 
     name: str
     title: str
-    spec: Spec
+    drawing: Drawing
     note: str = ""
+
+    def __post_init__(self) -> None:
+        assert self.name in FIGURE_NAMES, "a later report could not clear this figure's file away"
 
 
 @dataclass(frozen=True)
@@ -67,6 +79,11 @@ def with_interval(mean: float, low: float, high: float) -> str:
 
 def listed(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def not_drawn(who_by_reason: Mapping[str, Sequence[str]]) -> str:
+    """For a figure's note, so that nobody is missing from it without a word."""
+    return "".join(f" Not drawn: {listed(who)}. {reason}" for reason, who in who_by_reason.items() if who)
 
 
 def counted(count: int, thing: str) -> str:

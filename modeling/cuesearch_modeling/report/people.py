@@ -9,9 +9,10 @@ from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.figures import participant as figures
 from cuesearch_modeling.figures.study import stacked_strategies
-from cuesearch_modeling.figures.style import one_above_the_other, stacking_place
+from cuesearch_modeling.figures.style import stacking_place
 from cuesearch_modeling.report.parts import (
     NOTHING,
+    SWITCHES_DRAWN,
     Figure,
     LeftOut,
     Part,
@@ -26,8 +27,6 @@ from cuesearch_shared.classification import CANNOT_TELL, DECISIVE, UNDECIDED, An
 from cuesearch_shared.events import Kind
 
 type Results = Mapping[Participant, Classification]  # of everyone with a trial
-
-SWITCHES_DRAWN = 4
 
 
 def _name(person: Participant) -> str:
@@ -89,25 +88,22 @@ def classifications(study: Study, results: Results) -> Iterator[Part]:
             note=f"Undecided: no strategy reached a probability of {DECISIVE}. Switched: the participant "
             "changed strategy. None of these: even the best model failed a check of fit.",
         )
+        everyone = [person for people in groups.values() for person in people]
+        marked = {person.id for person in everyone if not _names_one(results[person].strategy)}
         yield Figure(
             "classifications",
             "Posterior probability of each strategy",
             stacked_strategies(
                 {
-                    group: {
-                        p.id + "*" * (not _names_one(results[p].strategy)): results[p].strategy.probabilities
-                        for p in people
-                    }
+                    group: {person.id: results[person].strategy.probabilities for person in people}
                     for group, people in groups.items()
                 },
                 "Posterior probability",
+                marked,
             ),
             "After all of a participant's trials, from the clicks where the data have them, and supposing "
             "that one of these strategies held throughout."
-            + " An asterisk marks those for whom that failed: they switched, or no model fits."
-            * any(
-                not _names_one(results[person].strategy) for people in groups.values() for person in people
-            ),
+            + (" An asterisk marks those who switched, or whom no model fits." if marked else ""),
         )
     yield _answers(results)
     yield _estimates(results)
@@ -205,7 +201,7 @@ def switches(results: Results) -> Iterator[Part]:
         yield Figure(
             f"switch-{place}",
             f"Participant {_name(person)}, trial by trial",
-            one_above_the_other(_name(person), panels),
+            figures.one_above_the_other(_name(person), panels),
             f"The classification given all trials so far; the dotted line is at {DECISIVE}. Strategies that "
             f"never reached {figures.LEAST_DRAWN} and never led are not drawn."
             + " Below, the cues that were opened, the first darkest."

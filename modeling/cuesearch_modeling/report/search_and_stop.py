@@ -1,15 +1,17 @@
 """The section with the tables and figures of van Ravenzwaaij et al. (2014)."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
-from cuesearch_modeling.figures.shares import told_shares
+from cuesearch_modeling.figures.shares import Shares, told_shares
 from cuesearch_modeling.figures.study import stacked_strategies
-from cuesearch_modeling.report.parts import Figure, LeftOut, Part, Table, percentage
+from cuesearch_modeling.report.parts import Figure, LeftOut, Part, Table, listed, not_drawn, percentage
 from cuesearch_modeling.report.people import Results
 from cuesearch_modeling.results.correspondence import correspondence_frame
 from cuesearch_modeling.results.frames import Progress
+from cuesearch_shared.classification import Classification
 from cuesearch_shared.protocol import Stopping
 
 _PAPER = "van Ravenzwaaij et al. (2014)"
@@ -33,15 +35,10 @@ def search_and_stop(
 ) -> Iterator[Part]:
     yield from _tables(study, gamma, progress)
     groups = study.groups()
-    free = {name: [p for p in own if p.task.stopping is not Stopping.FORCED] for name, own in groups.items()}
-    clicking = {name: [p for p in own if p.task.has_clicks] for name, own in groups.items()}
     yield _shares("search-only", "under Search Only", groups, results, gamma)
-    if any(free.values()):
-        yield _shares("search-and-stop", "under Search and Stop", free, results, gamma)
-    else:
-        yield LeftOut(f"Shares of trials under Search and Stop (Figure 5 of {_PAPER})", FORCED)
-    if any(clicking.values()):
-        yield _shares(None, "given the clicks", clicking, results, gamma)
+    yield _shares("search-and-stop", "under Search and Stop", groups, results, gamma)
+    if any(person.task.has_clicks for people in groups.values() for person in people):
+        yield _shares(None, "given the clicks", groups, results, gamma)
 
 
 def _tables(study: Study, gamma: float | None, progress: Progress) -> Iterator[Part]:
@@ -87,6 +84,14 @@ def _tables(study: Study, gamma: float | None, progress: Progress) -> Iterator[P
     )
 
 
+def _shares_of(person: Participant, result: Classification, model: str | None, gamma: float | None) -> Shares:
+    if model == "search-and-stop" and person.task.stopping is Stopping.FORCED:
+        return Shares(caveats=(FORCED,))
+    if model is None and not person.task.has_clicks:
+        return Shares(caveats=("Their data have no clicks.",))
+    return told_shares(person, result, model, gamma)
+
+
 def _shares(
     model: str | None,
     under: str,
@@ -94,27 +99,32 @@ def _shares(
     results: Results,
     gamma: float | None,
 ) -> Part:
-    shares = {
-        name: {person.id: told_shares(person, results[person], model, gamma) for person in people}
-        for name, people in groups.items()
-    }
-    source = f" (Figure {_FIGURES[model]} of {_PAPER})" if model else ""
-    note = (
+    """With no `model`, the mixture that sees the clicks."""
+    drawn: dict[str, dict[str, Mapping[str, float]]] = defaultdict(dict)
+    caveats: dict[str, list[str]] = defaultdict(list)
+    missing: dict[str, list[str]] = defaultdict(list)
+    for group, people in groups.items():
+        for person in people:
+            shares = _shares_of(person, results[person], model, gamma)
+            if shares.by_label:
+                drawn[group][person.id] = shares.by_label
+            for caveat in shares.caveats:
+                (caveats if shares.by_label else missing)[caveat].append(person.id)
+    if not drawn:
+        source = f" (Figure {_FIGURES[model]} of {_PAPER})" if model else ""
+        return LeftOut(f"Shares of trials {under}{source}", " ".join(missing))
+    everyone = sum(map(len, drawn.values()))
+    sentences = [
         f"From choices alone, after Figure {_FIGURES[model]} of {_PAPER}."
         if model
-        else "Here the mixture also sees which cues were opened, and in what order."
-    )
-    everyone = [each for own in shares.values() for each in own.values()]
-    caveats = " ".join(dict.fromkeys(caveat for each in everyone for caveat in each.caveats))
-    told = {
-        name: {id: each.by_label for id, each in own.items() if each.by_label} for name, own in shares.items()
-    }
-    if not any(told.values()):
-        return LeftOut(f"Shares of trials {under}{source}", caveats)
+        else "Here the mixture also sees which cues were opened, and in what order.",
+        "Each trial whose options differ is divided among the strategies by their posterior probabilities, "
+        "so a share is the best that this model can offer, and no proof of fit.",
+        *(caveat if len(ids) == everyone else f"{listed(ids)}: {caveat}" for caveat, ids in caveats.items()),
+    ]
     return Figure(
         f"shares-{model or 'clicks'}",
         f"Shares of trials {under}",
-        stacked_strategies({name: own for name, own in told.items() if own}, "Share of trials"),
-        f"{note} Each trial whose options differ is divided among the strategies by their posterior "
-        f"probabilities, so a share is the best that this model can offer, and no proof of fit. {caveats}",
+        stacked_strategies(drawn, "Share of trials"),
+        " ".join(sentences) + not_drawn(missing),
     )

@@ -18,7 +18,16 @@ from cuesearch_modeling.groups.analysis import GroupAnalysis, analyse_groups
 from cuesearch_modeling.models.catalog import Options, fit_model
 from cuesearch_modeling.models.fit import NotApplicableError
 from cuesearch_modeling.models.strategies import STRATEGIES
-from cuesearch_modeling.report.parts import Figure, LeftOut, Part, Table, decimal, probability, with_interval
+from cuesearch_modeling.report.parts import (
+    Figure,
+    LeftOut,
+    Part,
+    Table,
+    decimal,
+    not_drawn,
+    probability,
+    with_interval,
+)
 from cuesearch_modeling.report.search_and_stop import FORCED
 from cuesearch_modeling.results.frames import Progress
 from cuesearch_shared.events import Kind
@@ -62,8 +71,6 @@ def toolboxes(study: Study, progress: Progress) -> Iterator[Part]:
         f"The toolbox {_TOOLBOX} picks take-the-best (ttb) or the weighted sum (wadd) anew on each trial, "
         "and a larger one adds tallying. The exemplar model goes by similar pairs met before. These models "
         "see choices only, and take every cue as known to the participant, whether or not it was opened."
-        + " Sessions with forced stopping are left out."
-        * any(map(_is_forced, study.participants))
     )
 
     @cache
@@ -71,21 +78,22 @@ def toolboxes(study: Study, progress: Progress) -> Iterator[Part]:
         return float(fit_model(model, person, Options()).posterior().log_evidence) / math.log(10)
 
     factors: dict[_Rival, dict[str, dict[str, float]]] = {rival: defaultdict(dict) for rival in _RIVALS}
-    reasons: dict[_Rival, str] = {}
+    unfitted: dict[_Rival, dict[str, list[str]]] = {rival: defaultdict(list) for rival in _RIVALS}
+    forced = [person.id for people in study.groups().values() for person in people if _is_forced(person)]
     for person in progress(list(group_of)):
         for rival in _RIVALS:
             try:
                 factor = log10_evidence(rival.model, person) - log10_evidence(_TOOLBOX, person)
                 factors[rival][group_of[person]][person.id] = factor if rival.is_above else -factor
             except NotApplicableError as reason:
-                reasons[rival] = str(reason)
+                unfitted[rival][f"It cannot be fitted: {reason}."].append(person.id)
     for rival, groups in factors.items():
         above, below = [(rival.model, rival.label), (_TOOLBOX, labels.MIXTURE)][
             :: 1 if rival.is_above else -1
         ]
         title, after = f"Bayes factors of {above[0]} over {below[0]}", f"Figure {rival.figure} of {_PAPER}"
         if not groups:
-            yield LeftOut(f"{title} ({after})", f"It cannot be fitted: {reasons[rival]}.")
+            yield LeftOut(f"{title} ({after})", " ".join(unfitted[rival]))
             continue
         counts = [
             f"{group}: {high} of {len(people)} favour {above[0]} and {low} {below[0]}"
@@ -99,8 +107,7 @@ def toolboxes(study: Study, progress: Progress) -> Iterator[Part]:
             title,
             bayes_factors(groups, above, below),
             f"After {after}, in order of size. By more than 3 to 1, in {'; in '.join(counts)}. "
-            "The axis is compressed away from 0."
-            + (f" Left out where {reasons[rival]}." if rival in reasons else ""),
+            "The axis is compressed away from 0." + not_drawn({FORCED: forced, **unfitted[rival]}),
         )
 
 
@@ -196,12 +203,20 @@ def _mixture_figure(analyses: list[GroupAnalysis]) -> Part:
     title = f"Each group's share of take-the-best in the toolbox {_TOOLBOX}"
     fits = {group: fit for each in analyses for (group, model), fit in each.fits.items() if model == _TOOLBOX}
     centres = {group: centre for group, fit in fits.items() if (centre := fit.centres.get("beta"))}
+    missing: dict[str, list[str]] = defaultdict(list)
+    for group in (group for each in analyses for group in each.groups if group not in centres):
+        if group not in fits:
+            missing[FORCED].append(group)
+        elif fits[group].problem:
+            missing["The fit did not converge."].append(group)
+        else:
+            missing["These data cannot tell how the two tools are shared."].append(group)
     if not centres:
-        reason = "These data cannot tell how the two tools are shared." if fits else FORCED
-        return LeftOut(f"{title} (Figure 12 of {_PAPER})", reason)
+        return LeftOut(f"{title} (Figure 12 of {_PAPER})", " ".join(missing))
     return Figure(
         "group-shares",
         title,
         group_posteriors(centres, "Share of take-the-best, Φ(μ)", labels.TAKE_THE_BEST),
-        f"After Figure 12 of {_PAPER}. The posterior of the group's centre, darker within its 95% interval.",
+        f"After Figure 12 of {_PAPER}. The posterior of the group's centre, darker within its 95% interval."
+        + not_drawn(missing),
     )
