@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 import threading
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import lru_cache
 
@@ -22,10 +22,14 @@ from cuesearch_modeling.monitor.findings import findings
 from cuesearch_modeling.monitor.site import Site, json_response, running_site
 from cuesearch_modeling.results.frames import Progress
 from cuesearch_shared.classification import Classification
+from cuesearch_shared.errors import quoted
+from cuesearch_shared.withdrawals import has_withdrawn
 
 _UNTIMED_SECONDS = 0.6  # for a step whose time the data do not give
 _LONGEST_SECONDS = 5.0
 _KEPT_PEOPLE = 4
+_TICK_SECONDS = 0.25
+_TICKS_BETWEEN_CHECKS = 4  # for withdrawals
 
 
 class Recording:
@@ -62,23 +66,32 @@ class Recording:
 
 
 def running_viewer(study: Study, progress: Progress = iter) -> AbstractContextManager[Site]:
-    """On loopback only."""
+    """On loopback only. Someone who withdraws meanwhile is no longer shown."""
     people = {str(place): person for place, person in enumerate(study.participants, start=1)}
     cards = [_card(place, person) for place, person in zip(people, progress(study.participants), strict=True)]
     recording_of, one_at_a_time = lru_cache(_KEPT_PEOPLE)(Recording), threading.Lock()
 
-    async def updates(_: str) -> AsyncIterator[object]:
+    def remaining() -> list[Card]:
+        return [card for card in cards if not _has_withdrawn(people[card.id])]
+
+    async def updates(_session: str) -> AsyncIterator[object]:
         yield {"mode": "replay", "colours": COLOURS}
-        counted = [card for card in cards if not people[card.id].excluded]
-        yield {"cards": cards, "order": list(people), "tallies": tallies(counted), "notes": study.notes}
+        shown = await asyncio.to_thread(remaining)
+        yield {"cards": shown, **_overview(shown, people, study.notes)}
         while True:
-            await asyncio.sleep(0.25)
-            yield None
+            for _ in range(_TICKS_BETWEEN_CHECKS):
+                await asyncio.sleep(_TICK_SECONDS)
+                yield None
+            still = await asyncio.to_thread(remaining)
+            if len(still) < len(shown):
+                shown = still
+                recording_of.cache_clear()
+                yield _overview(shown, people, study.notes)
 
     def route(path: str, answer: Callable[[Recording, int], object]) -> Route:
         def respond(request: Request) -> Response:
             person = people.get(request.path_params["session"])
-            if person is None:
+            if person is None or _has_withdrawn(person):
                 raise HTTPException(404)
             with one_at_a_time:
                 recording = recording_of(person)
@@ -92,6 +105,26 @@ def running_viewer(study: Study, progress: Progress = iter) -> AbstractContextMa
         route("findings/{place:int}", lambda each, trials: findings(each.person, each.history[:trials])),
     ]
     return running_site(updates, routes)
+
+
+def _has_withdrawn(person: Participant) -> bool:
+    session = person.session
+    return session is not None and has_withdrawn(person.source.parent, session.started.participant)
+
+
+def _overview(
+    shown: Sequence[Card], people: Mapping[str, Participant], notes: Sequence[str]
+) -> dict[str, object]:
+    places = dict.fromkeys(card.id for card in shown)
+    names_gone = set()
+    for place, person in people.items():
+        if person.session and place not in places:
+            names_gone |= {quoted(person.id), quoted(person.session.started.participant), person.source.name}
+    return {
+        "order": list(places),
+        "tallies": tallies(card for card in shown if not people[card.id].excluded),
+        "notes": [note for note in notes if not any(name in note for name in names_gone)],
+    }
 
 
 def _board_at(recording: Recording, step: int) -> object:

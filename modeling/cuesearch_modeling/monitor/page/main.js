@@ -1,29 +1,29 @@
-// The connection to the service, and which of the two views is open. The address ends in #session.
+// The connection to the service, and which of the two views is open.
 
+import { place } from "./address.js";
 import { showOverview } from "./overview.js";
 import { showBoard, showFindings, showWho } from "./participant.js";
 import { byId, colours } from "./parts.js";
-import { closeReplay, openReplay } from "./player.js";
+import { closeReplay, followAddress, holdReplay, openReplay } from "./player.js";
 
 const PATIENCE_MS = 5000; // the service speaks four times a second
 const RETRY_MS = 1000;
 const LOST = {
-  replay: "The replay has ended. Run cuesearch replay again.",
+  replay: "The viewer has stopped. Run cuesearch replay again.",
   live: "The service is not answering, so this page is out of date. Booths keep recording. Trying again…",
 };
 
 let lab = null;
 let source = null;
 let timer = null;
-let replaying = null;
-
-const session = () => location.hash.slice(1);
+let session = place().session;
+let justLoaded = true;
 
 function connect() {
   hangUp();
   // A browser allows six connections to a server, so a tab out of sight gives its own up.
   if (document.hidden) return;
-  source = new EventSource(`events?session=${encodeURIComponent(session())}`);
+  source = new EventSource(`events?session=${encodeURIComponent(session)}`);
   source.onerror = lose;
   source.onmessage = (event) => {
     clearTimeout(timer);
@@ -48,6 +48,7 @@ function lose() {
 function setLost(lost) {
   byId("lost").textContent = LOST[lab?.mode] ?? LOST.live;
   byId("lost").hidden = !lost;
+  holdReplay(lost);
   document.body.classList.toggle("lost", lost);
   document.title = lost ? "Service lost · cuesearch" : "cuesearch";
 }
@@ -61,29 +62,35 @@ function take({ cards = [], board, findings, ...news }) {
   }
   Object.assign(lab, news);
   for (const card of cards) lab.cards.set(card.id, card);
+  // A session that is no longer listed has been withdrawn.
+  const listed = new Set([...lab.order, ...lab.earlier]);
+  for (const id of lab.cards.keys()) if (!listed.has(id)) lab.cards.delete(id);
   setLost(false);
-  if (lab.mode === "replay" && lab.order.length === 1 && replaying === null && !session()) {
-    return location.replace(`#${lab.order[0]}`);
-  }
-  const open = lab.mode === "blind" ? "" : session();
+  const isOnlyOne = justLoaded && lab.mode === "replay" && lab.order.length === 1 && !session;
+  justLoaded = false;
+  if (isOnlyOne) return location.replace(`#${lab.order[0]}`);
+  const open = lab.mode === "blind" ? "" : session;
+  const card = lab.cards.get(open);
   byId("overview").hidden = Boolean(open);
   byId("participant").hidden = !open;
   showOverview(lab);
-  if (open) showWho(lab.cards.get(open));
-  if (!lab.cards.has(open) || lab.mode === "blind") clearParticipant();
-  else if (lab.mode === "replay" && replaying !== open) openReplay((replaying = open));
+  if (!card) return clearParticipant();
+  showWho(card, lab.mode);
+  if (lab.mode === "replay") openReplay(open, lose);
   if (board !== undefined) showBoard(board);
   if (findings) showFindings(findings);
 }
 
 function clearParticipant() {
   closeReplay();
-  replaying &&= "";
+  showWho(null);
   showBoard(null);
-  showFindings({ result: null, figures: {} });
+  showFindings({ result: null });
 }
 
 addEventListener("hashchange", () => {
+  if (place().session === session) return followAddress();
+  session = place().session;
   clearParticipant();
   byId("participant").hidden = true;
   connect();

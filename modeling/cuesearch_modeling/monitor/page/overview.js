@@ -11,8 +11,9 @@ const drawn = new Map();
 export function showOverview(lab) {
   const cards = lab.order.map((id) => lab.cards.get(id));
   const earlier = lab.earlier.map((id) => lab.cards.get(id));
+  for (const id of drawn.keys()) if (!lab.cards.has(id)) drawn.delete(id);
   showHeader(lab, cards);
-  byId("empty").hidden = cards.length > 0;
+  byId("empty").hidden = cards.length > 0 || lab.mode === "replay";
   byId("cards").className = LAYOUTS.find(([most]) => cards.length <= most)[1];
   place(byId("cards"), cards, lab.mode);
   byId("earlier").hidden = earlier.length === 0;
@@ -54,12 +55,12 @@ function fill(node, card, mode) {
   if (mode === "blind") node.removeAttribute("href");
   else node.href = `#${card.id}`;
   node.replaceChildren(...[
-    element("div.line", {}, element("b.who.cut", {}, card.participant), kind(card), state(card)),
-    element("div.line.quiet", {},
-      element("span.condition.cut", {}, card.condition ?? card.protocol),
-      element("span.progress", {}, card.trials ?? `${percent(card.progress)} done`),
+    element("div.line.wraps", {}, element("b.who.whole", {}, card.participant), kind(card), state(card)),
+    mode !== "blind" && element(card.condition ? "div.line.quiet.wraps" : "div.line.quiet", {},
+      element(card.condition ? "span.condition.whole" : "span.condition.cut", {}, card.condition ?? card.protocol),
+      element("span.progress", {}, card.trials),
       card.accuracy !== undefined && element("span.accuracy", {}, `${percent(card.accuracy)} right`)),
-    meter(card.progress),
+    mode !== "blind" && meter(card.progress),
     card.strategy ? verdict(card) : element("div.quiet", {}, card.stage),
     element("div.answers", {}, ...Object.entries(card.answers ?? {}).flatMap(([question, words]) =>
       [element("span.quiet", {}, question), element("span.cut", {}, words)])),
@@ -91,7 +92,7 @@ function showTallies(tallies) {
       return part;
     });
     return element("div.tally", {},
-      element("span.cut", { title: group }, group), element("span.quiet", {}, `n = ${people}`),
+      element("span.whole", {}, group), element("span.quiet", {}, `n = ${people}`),
       element("div", {}, ...parts));
   }));
 }

@@ -1,24 +1,30 @@
 // One participant: the board, the answers, and the figures.
 
+import { addressOfTrial } from "./address.js";
 import { alerts, byId, colours, element, kind, meter, percent, probability, state, swatch } from "./parts.js";
 
 const QUESTIONS = { search: "Search order", stopping: "Stopping", choice: "Choice", choices_only: "From choices alone" };
-const views = new Map();
-let wanted = null;
-let drawing = false;
+const ROOM_FOR_VERDICT_PX = 220;
 
-export function showWho(card) {
+export function showWho(card, mode) {
+  const change = mode === "replay" && card.switch;
+  Object.assign(byId("to-switch"), {
+    hidden: !change,
+    href: change ? addressOfTrial(card.id, change.trial) : "#",
+    textContent: change ? `Go to the switch at trial ${change.trial}` : "",
+  });
   if (!card) return byId("who").replaceChildren("This session is not here.");
   byId("who").replaceChildren(...[
-    element("b.who.cut", {}, card.participant), kind(card), state(card),
-    element("span.quiet.cut", {}, [card.protocol, card.condition, card.trials].filter(Boolean).join(" · ")),
+    element("b.who.whole", {}, card.participant), kind(card), state(card),
+    element("span.quiet.whole", {}, [card.protocol, card.condition, card.trials].filter(Boolean).join(" · ")),
     ...alerts(card), ...Object.values(card.alerts ?? {}).map((words) => element("span.cut", { title: words }, words)),
   ].filter(Boolean));
 }
 
 export function showBoard(board, otherwise = "No trial has begun.") {
   if (!board) return byId("board").replaceChildren(element("p.quiet", {}, otherwise));
-  const cell = (open) => open
+  const unknown = (given) => element("td.unknown", { title: `${given.value}; not known whether it was seen` }, given.value);
+  const known = (open) => open
     ? element(`td.open${open.click === board.clicks && board.outcome === "deciding" ? ".latest" : ""}`,
       { title: open.value }, open.click && element("small", {}, String(open.click)), open.value)
     : element("td.closed");
@@ -31,18 +37,26 @@ export function showBoard(board, otherwise = "No trial has begun.") {
         element("th.rate", { title: "Validity" }, "Valid."),
         element("th.rate", { title: "Discrimination rate" }, "Discr."),
         ...board.options.map((name, side) =>
-          element(board.choice === "AB"[side] ? "th.option.chosen" : "th.option", { title: name }, name))),
+          element(board.choice === "AB"[side] ? "th.option.chosen" : "th.option", {}, name))),
       ...board.rows.map((row) => element("tr", {},
-        element("td", { title: row.cue }, row.cue), rate(row.validity), rate(row.discrimination),
-        ...row.cells.map(cell)))),
+        element("td", {}, row.cue), rate(row.validity), rate(row.discrimination),
+        ...row.cells.map(board.search_known === false ? unknown : known)))),
     element("p.quiet", {}, board.note),
   );
+  byId("board").classList.toggle("many-rows", board.rows.length > 16);
+  arrange();
+}
+
+// The verdict stands under the board only where that leaves it in view.
+function arrange() {
+  const top = document.querySelector("#player:not([hidden])") ?? document.querySelector("nav");
+  const roomBelow = innerHeight - top.offsetTop - top.offsetHeight - byId("board").offsetHeight;
+  byId("participant").classList.toggle("tall-board", roomBelow < ROOM_FOR_VERDICT_PX);
 }
 
 export function showFindings(findings) {
   showAnswers(findings);
-  wanted = findings;
-  drawFigures();
+  showFigures(findings);
 }
 
 function showAnswers({ result, notes }) {
@@ -83,39 +97,14 @@ function ranking(answer) {
   ]));
 }
 
-// Findings can come faster than figures are drawn. Only the latest are.
-async function drawFigures() {
-  if (drawing) return;
-  drawing = true;
-  try {
-    for (let findings; findings !== wanted; ) {
-      findings = wanted;
-      for (const figure of byId("figures").children) await draw(figure, findings.figures[figure.id] ?? "");
-      byId("figures").dataset.trials = findings.result?.trials ?? 0;
-    }
-  } finally {
-    drawing = false;
+function showFigures({ result, figures = {}, left_out: leftOut = {} }) {
+  for (const figure of byId("figures").children) {
+    const svg = figures[figure.id];
+    figure.lastChild.replaceWith(svg
+      ? new DOMParser().parseFromString(svg, "image/svg+xml").documentElement
+      : element("p.quiet", {}, leftOut[figure.id]));
   }
+  byId("figures").dataset.trials = result?.trials ?? 0;
 }
 
-async function draw(figure, spec) {
-  const picture = element("div");
-  let view;
-  if (typeof spec === "string") {
-    picture.append(element("p.quiet", {}, spec));
-  } else {
-    if (!window.vegaEmbed) {
-      figure.lastChild.replaceChildren(element("p.quiet", {}, "Drawing…"));
-      await import(`./vega.js?${Date.now()}`); // a new address, as a failed import is never tried again
-    }
-    const fitted = { ...spec, width: figure.clientWidth, autosize: { type: "fit-x", contains: "padding" } };
-    // With `ast`, Vega interprets its expressions, so the page can forbid eval.
-    view = await window.vegaEmbed(picture, fitted,
-      { renderer: "svg", ast: true, actions: false, defaultStyle: false, tooltip: false });
-  }
-  figure.lastChild.replaceWith(picture);
-  views.get(figure)?.finalize();
-  views.set(figure, view);
-}
-
-addEventListener("resize", () => wanted && showFindings({ ...wanted }));
+addEventListener("resize", arrange);

@@ -1,38 +1,73 @@
 // The controls of a replay. A step is a board appearing, a click, or a choice.
 
+import { keepStep, place } from "./address.js";
 import { byId } from "./parts.js";
 import { showBoard, showFindings } from "./participant.js";
 
+const trialBox = byId("trial");
 let replay = null;
 let timer = null;
+let typing = false; // a trial's number, which playback must leave alone
 
-async function ask(session, what) {
-  const response = await fetch(`recordings/${encodeURIComponent(session)}/${what}`);
-  return response.ok ? response.json() : null;
+// Null if there is no answer. The session may have been withdrawn, or the viewer stopped.
+async function ask(asking, what) {
+  try {
+    const response = await fetch(`recordings/${encodeURIComponent(asking.session)}/${what}`);
+    return response.ok ? await response.json() : null;
+  } catch {
+    asking.onLost();
+    return null;
+  }
 }
 
-export async function openReplay(session) {
+export async function openReplay(session, onLost) {
+  if (replay?.session === session) return;
   closeReplay();
-  const opened = (replay = { session, step: 0, seen: [], seconds: [], numbers: [] });
+  const opened = (replay = { session, onLost, step: 0, seen: [], seconds: [], numbers: [] });
   showBoard(null, "Classifying each trial…");
-  const timeline = await ask(session, "timeline");
-  if (opened !== replay || !timeline) return;
+  const timeline = await ask(opened, "timeline");
+  if (opened !== replay) return;
+  if (!timeline) return closeReplay();
   Object.assign(replay, timeline);
-  byId("player").hidden = timeline.seen.length === 0;
+  if (timeline.seen.length === 0) return showBoard(null);
+  byId("player").hidden = false;
   byId("slider").max = timeline.seen.length - 1;
-  goTo(0);
+  followAddress();
 }
 
 export function closeReplay() {
   pause();
   replay = null;
+  typing = false;
   byId("player").hidden = true;
 }
 
-function goTo(step) {
+// Without the viewer no other step can be shown, so the controls go back to the one on the screen.
+export function holdReplay(held) {
+  for (const control of byId("player").querySelectorAll("button, input, select")) control.disabled = held;
+  if (!held) return;
+  pause();
+  if (replay?.shownStep !== undefined) setStep(replay.shownStep);
+}
+
+export function followAddress() {
+  if (byId("player").hidden) return;
+  const { moment } = place();
+  jump(moment.startsWith("trial-") ? endOfTrial(Number(moment.slice("trial-".length))) : parseInt(moment) || 0);
+}
+
+function setStep(step) {
   replay.step = Math.max(0, Math.min(step, replay.seen.length - 1));
   byId("slider").value = replay.step;
-  byId("trial").value = replay.numbers[replay.seen[replay.step] - 1] ?? "";
+  if (!typing) {
+    trialBox.value = replay.numbers[replay.seen[replay.step] - 1] ?? "";
+    if (document.activeElement === trialBox) trialBox.select(); // so that a digit replaces it
+  }
+  keepStep(replay.session, replay.step);
+}
+
+function goTo(step) {
+  setStep(step);
   show(replay);
 }
 
@@ -41,17 +76,18 @@ async function show(shown) {
   if (shown.busy) return;
   shown.busy = true;
   try {
-    for (let step; step !== shown.step; ) {
-      step = shown.step;
-      const trials = shown.seen[step] ?? 0;
+    while (shown.shownStep !== shown.step) {
+      const step = shown.step;
+      const trials = shown.seen[step];
       const [board, findings] = await Promise.all([
-        ask(shown.session, `board/${step}`),
-        trials !== shown.trials && ask(shown.session, `findings/${trials}`),
+        ask(shown, `board/${step}`),
+        trials !== shown.seen[shown.shownStep] && ask(shown, `findings/${trials}`),
       ]);
       if (shown !== replay) return;
+      if (board === null || findings === null) return pause();
       showBoard(board);
       if (findings) showFindings(findings);
-      shown.trials = trials;
+      shown.shownStep = step;
     }
   } finally {
     shown.busy = false;
@@ -91,6 +127,8 @@ function endOf(trials) {
   return step < 0 ? Infinity : step;
 }
 
+const endOfTrial = (trial) => endOf(replay.numbers.filter((number) => number <= trial).length);
+
 const actions = {
   play: playOrPause,
   previous: () => jump(replay.step - 1),
@@ -101,13 +139,33 @@ const actions = {
 for (const [id, action] of Object.entries(actions)) byId(id).addEventListener("click", action);
 byId("slider").addEventListener("input", (event) => jump(Number(event.target.value)));
 byId("speed").addEventListener("change", () => timer !== null && play());
-byId("trial").addEventListener("change", (event) =>
-  jump(endOf(replay.numbers.filter((number) => number <= Number(event.target.value)).length)));
 
+trialBox.addEventListener("focus", () => {
+  pause();
+  trialBox.select();
+});
+trialBox.addEventListener("input", () => {
+  pause();
+  typing = true;
+});
+trialBox.addEventListener("change", goToTyped);
+trialBox.addEventListener("blur", goToTyped);
+
+function goToTyped() {
+  if (!typing) return;
+  typing = false;
+  jump(trialBox.value === "" ? replay.step : endOfTrial(Number(trialBox.value)));
+}
+
+// Whichever control was used last, these keys are the player's. Enter presses a button, and ↑ and ↓ set the speed.
 addEventListener("keydown", (event) => {
   const name = { ArrowLeft: "previous", ArrowRight: "next", " ": "play" }[event.key];
-  const ownsKey = event.target.matches("select, #trial") || (name === "play" && event.target.matches("button"));
-  if (!name || ownsKey || event.altKey || event.metaKey || byId("player").hidden) return;
+  if (!name || event.altKey || event.metaKey || event.ctrlKey || byId("player").hidden || byId("play").disabled) return;
+  if (typing && name !== "play") return; // the arrows move the caret
   event.preventDefault();
+  if (event.repeat && name === "play") return;
+  goToTyped();
   actions[event.shiftKey && name !== "play" ? `${name}-trial` : name]();
 });
+// Firefox presses a button when the space bar comes up.
+addEventListener("keyup", (event) => event.key === " " && event.target.matches("#player *") && event.preventDefault());
