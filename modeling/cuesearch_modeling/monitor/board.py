@@ -28,10 +28,13 @@ class Row(Struct, frozen=True):
 
 
 class Board(Struct, frozen=True, kw_only=True):
+    """Unless `search_known`, the data do not say which cells were seen, and every cell has its value."""
+
     title: str
     options: list[str]
     rows: list[Row]
     clicks: int
+    search_known: bool
     choice: Side | None
     outcome: str
     note: str
@@ -47,6 +50,7 @@ class Moment:
     finished: bool
     choice: Side | None
     seconds: float | None
+    n_searched: int | None = None
 
     @classmethod
     def of_state(cls, trial: TrialState) -> "Moment":
@@ -68,6 +72,7 @@ class Moment:
             finished=True,
             choice=trial.choice,
             openings=None if cues is None else tuple(Opening(cue, None, None, 0.0) for cue in cues),
+            n_searched=trial.n_searched,
             seconds=trial.response_seconds,
         )
 
@@ -91,6 +96,7 @@ def board(person: Participant, moment: Moment) -> Board:
         for click, opening in enumerate(moment.openings or (), start=1)
         for side in ([opening.side] if opening.side else SIDES)
     }
+    search_known = protocol is not None or moment.openings is not None
     rows = []
     for index in task.rows or task.cues.by_validity:
         cue = task.cues.records[index]
@@ -106,9 +112,10 @@ def board(person: Participant, moment: Moment) -> Board:
         options=[(named and item.name_a) or text.option_a, (named and item.name_b) or text.option_b],
         rows=rows,
         clicks=len(moment.openings or ()),
+        search_known=search_known,
         choice=moment.choice,
         outcome=_outcome(moment),
-        note=_note(task, from_log=protocol is not None),
+        note=_note(task, moment, search_known=search_known),
     )
 
 
@@ -122,10 +129,13 @@ def _outcome(moment: Moment) -> str:
     return f"chose {moment.choice}{mark}" + (f", in {moment.seconds:.1f} s" if moment.seconds else "")
 
 
-def _note(task: Task, *, from_log: bool) -> str:
+def _note(task: Task, moment: Moment, *, search_known: bool) -> str:
+    unknown = "Which cues were looked at is not known."
+    if moment.n_searched is not None:
+        unknown = f"Cues opened: {moment.n_searched}. Which ones is not known."
     notes = {
         "The order of the rows on the screen is not known.": task.rows is None,
-        "Which cues were looked at is not known.": not from_log and not task.has_clicks,
+        unknown: not search_known,
         "Validities are hidden from the participant.": not task.validities_shown,
     }
     return " ".join(note for note, applies in notes.items() if applies)
