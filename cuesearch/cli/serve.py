@@ -2,9 +2,9 @@
 
 import gc
 import os
-import signal
 import socket
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,6 +13,7 @@ import typer
 
 from cuesearch.cli.options import RUN, SERVICE_FOLDER
 from cuesearch.cli.output import say
+from cuesearch.cli.stopping import stop_signals
 from cuesearch_shared.wire import DEFAULT_PORT
 
 if TYPE_CHECKING:
@@ -38,13 +39,19 @@ def serve(
     blind: Annotated[bool, typer.Option("--blind", help="Show neither strategy nor condition.")] = False,
 ) -> None:
     """The service that stores and classifies sessions, and its monitor."""
+    with stop_signals() as stopped:
+        _serve(out, "127.0.0.1" if host == "localhost" else host, port, monitor_port, blind, stopped)
+
+
+def _serve(
+    out: Path, host: str, port: int, monitor_port: int, blind: bool, stopped: Callable[[], bool]
+) -> None:
     from cuesearch.cli.live_table import watch
+    from cuesearch_modeling.monitor.certificate import kept_certificate
     from cuesearch_modeling.monitor.live import running_monitor
     from cuesearch_modeling.service.service import is_loopback, running_service
 
-    host = "127.0.0.1" if host == "localhost" else host
     key = None if is_loopback(host) else _lab_key()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     # A thread that wakes to answer a booth otherwise waits 5 ms for the one that classifies.
     sys.setswitchinterval(0.0005)
     # A full garbage collection would hold up every booth for a tenth of a second, mostly over libraries.
@@ -52,27 +59,38 @@ def serve(
     gc.set_threshold(50_000)
     addresses, name = _addresses(host), socket.gethostname().lower()
     names = [*addresses, name, f"{name}.local"] if key else []
+    certificate = kept_certificate(_settings() / "monitor.pem", names) if key else None
     with (
-        suppress(KeyboardInterrupt),
         running_service(out, host=host, port=port, key=key, blind=blind) as service,
-        running_monitor(service, blind=blind, host=host, port=monitor_port, names=names, key=key) as monitor,
+        running_monitor(
+            service, blind=blind, host=host, port=monitor_port, names=names, key=key, certificate=certificate
+        ) as monitor,
     ):
         if monitor_port not in (0, monitor.port):
             say(f"Port {monitor_port} cannot be used, so the monitor has another.")
         for address in addresses:
             say(f"The monitor is at {monitor.url(address)}")
+        if certificate:
+            say(
+                "A browser warns of the monitor's own certificate. Go on only if it shows this SHA-256 "
+                f"fingerprint:\n  {certificate.fingerprint}"
+            )
         say(f"Storing sessions in {out}. Ctrl+C stops the service. Start a booth with:")
         for address in addresses:
             where = f"--service {address}:{service.port}" + (f" --key {key.text}" if key else "")
             say(f"  cuesearch run german-cities --participant ID {where}")
-        watch(service, blind=blind)
+        watch(service, blind=blind, until=stopped)
+
+
+def _settings() -> Path:
+    return Path(typer.get_app_dir("cuesearch"))
 
 
 def _lab_key() -> "LabKey":
     """Kept with the user's settings, so that booths outlive a restart and shared data never holds it."""
     from cuesearch_shared.lab_key import LabKey
 
-    path = Path(typer.get_app_dir("cuesearch")) / "lab-key"
+    path = _settings() / "lab-key"
     path.parent.mkdir(parents=True, exist_ok=True)
     with suppress(FileExistsError), open(path, "x", opener=lambda p, flags: os.open(p, flags, 0o600)) as file:
         file.write(LabKey.new().text)

@@ -36,12 +36,14 @@ def machines(program):
 
 
 def status(machine, address):
-    host, _, path = address.removeprefix("http://").partition("/")
-    program = f"""import http.client
-page = http.client.HTTPConnection({host!r})
+    """The page's status, and the fingerprint of the certificate that came with it."""
+    host, _, path = address.removeprefix("https://").partition("/")
+    program = f"""import hashlib, http.client, ssl
+page = http.client.HTTPSConnection({host!r}, context=ssl._create_unverified_context())
 page.request("GET", {"/" + path!r})
-print(page.getresponse().status)"""
-    return int(subprocess.check_output([*machine, sys.executable, "-c", program]))
+fingerprint = hashlib.sha256(page.sock.getpeercert(True)).digest().hex(":").upper()
+print(page.getresponse().status, fingerprint)"""
+    return subprocess.check_output([*machine, sys.executable, "-c", program], text=True).split()
 
 
 def test_only_a_booth_with_the_key_delivers(machines, tmp_path):
@@ -74,8 +76,10 @@ def test_only_a_booth_with_the_key_delivers(machines, tmp_path):
         assert "does not accept this lab key" in session("mistaken", *address, "--key", "2222" * 6)
         assert not stored(folder)
         assert "Trial 80:" in session("welcome", *address, *key)
-        monitor = re.search(r"http://192\.0\.2\.1:\d+/\?token=\w+", output.read_text())[0]
-        assert [status(booth, address) for address in (monitor, monitor.partition("?")[0])] == [200, 403]
+        monitor = re.search(r"https://192\.0\.2\.1:\d+/\?token=\w+", output.read_text())[0]
+        fingerprint = re.search(r"fingerprint:\s+(\S+)", output.read_text())[1]
+        assert status(booth, monitor) == ["200", fingerprint]
+        assert status(booth, monitor.partition("?")[0]) == ["403", fingerprint]
     assert stored(folder) == stored(tmp_path / "welcome")
     (key_file,) = (tmp_path / "settings").rglob("lab-key")
     assert key_file.stat().st_mode & 0o077 == 0

@@ -12,6 +12,7 @@ from cuesearch_modeling.data.study import natural_order
 from cuesearch_modeling.figures.style import COLOURS
 from cuesearch_modeling.monitor.board import Moment, board
 from cuesearch_modeling.monitor.cards import Card, booth_card, in_view, tallies
+from cuesearch_modeling.monitor.certificate import Certificate
 from cuesearch_modeling.monitor.findings import Findings, findings
 from cuesearch_modeling.monitor.site import Site, running_site
 from cuesearch_modeling.service.service import Booth, Service
@@ -32,8 +33,10 @@ def running_monitor(
     port: int = 0,
     names: Sequence[str] = (),
     key: LabKey | None = None,
+    certificate: Certificate | None = None,
 ) -> AbstractContextManager[Site]:
-    return running_site(partial(_updates, service, blind), host=host, port=port, names=names, key=key)
+    updates = partial(_updates, service, blind)
+    return running_site(updates, host=host, port=port, names=names, key=key, certificate=certificate)
 
 
 async def _updates(service: Service, blind: bool, session: str) -> AsyncIterator[object]:

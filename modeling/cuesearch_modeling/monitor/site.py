@@ -1,4 +1,4 @@
-"""The web server under the monitor and the viewer: its own thread and loop, and who may read it."""
+"""The web server under the monitor and the viewer: what it serves, and who may read it."""
 
 import asyncio
 import hashlib
@@ -6,7 +6,6 @@ import secrets
 import socket
 import subprocess
 import sys
-import threading
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,7 +13,6 @@ from functools import cache
 from importlib import resources
 
 import msgspec
-import uvicorn
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
@@ -24,6 +22,8 @@ from starlette.responses import PlainTextResponse, Response, StreamingResponse
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from cuesearch_modeling.monitor.certificate import Certificate
+from cuesearch_modeling.monitor.server import serving
 from cuesearch_modeling.service.service import is_loopback
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.lab_key import LabKey
@@ -48,9 +48,11 @@ _COOKIE = "cuesearch-monitor"
 class Site:
     port: int
     token: str | None
+    secure: bool
 
     def url(self, address: str = "127.0.0.1") -> str:
-        return f"http://{address}:{self.port}/" + (f"?token={self.token}" if self.token else "")
+        scheme = "https" if self.secure else "http"
+        return f"{scheme}://{address}:{self.port}/" + (f"?token={self.token}" if self.token else "")
 
 
 @contextmanager
@@ -62,18 +64,17 @@ def running_site(
     port: int = 0,
     names: Sequence[str] = (),
     key: LabKey | None = None,
+    certificate: Certificate | None = None,
 ) -> Iterator[Site]:
     """Any free port stands in for a taken one. `names` are this machine's, as a Host header may give them."""
-    if key is None and not is_loopback(host):
-        raise CuesearchError("A monitor that listens beyond this machine needs a lab key.")
+    if not (key and certificate) and not is_loopback(host):
+        raise CuesearchError("A monitor that listens beyond this machine needs a lab key and a certificate.")
     # One way only: whoever may watch cannot act as a booth.
     token = hashlib.sha256(f"cuesearch monitor {key.text}".encode()).hexdigest()[:32] if key else None
 
     async def events(request: Request) -> Response:
         async def stream() -> AsyncIterator[bytes]:
             async for message in updates(request.query_params.get("session", "")):
-                if server.should_exit:
-                    return
                 yield b"data: " + msgspec.json.encode(message) + b"\n\n"
 
         return StreamingResponse(stream(), media_type="text/event-stream")
@@ -86,25 +87,10 @@ def running_site(
             *([Middleware(_RequireToken, token=token)] if token else []),
         ],
     )
-    config = uvicorn.Config(
-        app,
-        headers=list(_HEADERS.items()),
-        access_log=False,  # which would hold the token
-        log_level="error",
-        lifespan="off",
-        ws="none",
-        timeout_graceful_shutdown=2,
-    )
-    server = uvicorn.Server(config)
     with _listening(host, port) as listener:
-        thread = threading.Thread(target=server.run, args=([listener],), name="monitor", daemon=True)
-        site = Site(listener.getsockname()[1], token)
-        thread.start()
-        try:
+        site = Site(listener.getsockname()[1], token, secure=certificate is not None)
+        with serving(app, listener, _HEADERS, certificate):
             yield site
-        finally:
-            server.should_exit = True
-            thread.join()
 
 
 def json_response(content: object) -> Response:
@@ -143,7 +129,7 @@ async def _page(request: Request) -> Response:
     response = Response(_page_files()[name], media_type=_MEDIA_TYPES[name.rpartition(".")[2]])
     if "cookie" in request.scope:
         cookie, token = request.scope["cookie"]
-        response.set_cookie(cookie, token, httponly=True, samesite="lax")
+        response.set_cookie(cookie, token, httponly=True, samesite="lax", secure=request.url.is_secure)
     return response
 
 
