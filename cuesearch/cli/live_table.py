@@ -21,15 +21,15 @@ def watch(service: Service, *, blind: bool = False, until: Callable[[], bool] = 
     """A table that updates in place. Into a file or a pipe, a line whenever a booth's news changes."""
     console = Console()
     told: dict[str, object] = {}
-    problems: set[str] = set()
+    problems: list[str] = []
     with Live(console=console, auto_refresh=False, transient=not console.is_terminal) as live:
         while True:
             done = until()
             service.check()
-            for problem in service.problems():
-                if problem not in problems:
+            problems, earlier = service.problems(), problems
+            for problem in problems:
+                if problem not in earlier:
                     console.print(Text(printable(problem)), soft_wrap=True)
-                    problems.add(problem)
             cards = [booth_card(booth, blind=blind) for booth in service.booths()]
             rows = {card.id: _row(card) for card in cards}
             if console.is_terminal:

@@ -9,7 +9,7 @@ import typer
 
 from cuesearch.cli import options
 from cuesearch.cli.output import say
-from cuesearch_shared.errors import CuesearchError, StorageError, did_you_mean, quoted
+from cuesearch_shared.errors import CuesearchError, did_you_mean, quoted
 
 app = typer.Typer()
 
@@ -44,12 +44,20 @@ def withdraw(
     """Delete one participant's logs, and refuse them from then on."""
     from cuesearch_experiment.enrolment import claimed, participant_id
     from cuesearch_modeling.sharing.withdraw import find_copies, remove
+    from cuesearch_shared.locks import LockedError
+    from cuesearch_shared.names import twins
     from cuesearch_shared.withdrawals import has_withdrawn
 
     participant = participant_id(participant)
     copies, name = find_copies(folder, participant), quoted(participant)
+    alike = twins(participant, copies.others)
+    for twin in alike:
+        _list(
+            f"The ID {quoted(twin)} looks like {name}. If they are one person, withdraw both. These stay:",
+            copies.others[twin],
+        )
     if not (copies.logs or without_logs or has_withdrawn(folder, participant)):
-        _list("These logs are too damaged to say whose they are:", copies.unreadable)
+        _list("These are damaged or out of reach, and may be anyone's:", copies.unreadable)
         _list("These exports hold the participant. Withdraw from the logs, and export again:", copies.exports)
         advice = did_you_mean(participant, sorted(copies.others)) if copies.others else ""
         raise CuesearchError(
@@ -61,11 +69,10 @@ def withdraw(
             if not has_withdrawn(each, participant):
                 try:
                     claims.enter_context(claimed(each, participant))
-                except StorageError:
-                    raise
-                except CuesearchError as error:
+                except LockedError as error:
                     raise CuesearchError(
                         f"The session of {name} is open in a booth. Stop it with Escape, and withdraw again."
+                        + error.advice
                     ) from error
         _list(f"This deletes for good the logs of {name}:", copies.logs)
         if len(copies.sessions) > 1:
@@ -74,7 +81,7 @@ def withdraw(
             raise CuesearchError("Nothing was deleted.")
         remove(copies)
     say(f"Deleted {len(copies.logs)} logs. Booths and services that use {folder} now refuse the ID {name}.")
-    _list("These logs are too damaged to say whose they are, and were kept:", copies.unreadable)
+    _list("These are damaged or out of reach, may be anyone's, and were kept:", copies.unreadable)
     if folder.resolve().name in (options.BOOTH_FOLDER.name, options.SERVICE_FOLDER.name):
         above = folder.resolve().parent
         _list(

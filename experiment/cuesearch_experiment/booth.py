@@ -115,16 +115,16 @@ def recording(booth: Booth, opened: log.Log) -> Iterator[Recording]:
         sender.add(
             opened.lines
         )  # before the link starts, or a quick service would seem to be ahead of the log
+        tell(f"Participant {session.started.participant} is recorded in {opened.path}")
         link = Link(booth.service, sender, tell)
         recorder = Recorder(opened.path, link.add)
-        tell(f"Participant {session.started.participant} is recorded in {opened.path}")
         try:
             yield Recording(booth, recorder, link)
         finally:
             recorder.close()
             link.close(0 if recorder.failure else len(session.trials))
             if not recorder.failure:
-                tell(_ending(opened))
+                tell(_ending(opened, blind=sender.blind))
             tell(delivery_report(booth.service, link.sender, opened.path))
     if recorder.failure:
         raise StorageError(
@@ -158,24 +158,31 @@ def _verdict(answer: Answer) -> str:
     return f"{answer.verdict} ({closest}{answer.probability:.2f})"
 
 
-def _ending(opened: log.Log) -> str:
+def _ending(opened: log.Log, *, blind: bool) -> str:
+    """How many trials there were, and why they ended, can give away the condition or the strategy."""
     session = opened.session
+    ending = session.ended and session.ended.ending
+    if blind and ending and ending.complete:
+        return "The session is complete."
     trials = f"{len(session.trials)} of {session.planned_trials} trials"
-    match session.ended and session.ended.ending:
+    match ending:
         case events.Ending.COMPLETED:
             return f"The session is complete, with {trials}."
         case events.Ending.SURE:
             return f"The session is complete: the classification was sure after {trials}."
         case events.Ending.DECLINED:
             return "The session is over: the participant did not consent."
-    return f"The session stopped after {trials}. To go on, run the same command with --resume."
+    when = "early" if blind else f"after {trials}"
+    return f"The session stopped {when}. To go on, run the same command with --resume."
 
 
 def delivery_report(service: Service, sender: Sender, path: Path) -> str:
+    """The number of events says how much someone searched, so a blinded experimenter is not told it."""
     total = len(sender.lines)
     if not sender.undelivered:
-        return f"All {total} events were delivered to the service."
-    missing = f"{sender.undelivered} of {total} events are undelivered. They are safe in {path}"
+        return f"All {'the' if sender.blind else total} events were delivered to the service."
+    count = "Some" if sender.blind else f"{sender.undelivered} of {total}"
+    missing = f"{count} events are undelivered. They are safe in {path}"
     if sender.refusal is not None:
         return missing
     return f"{missing}\nTo deliver them later:\n  {send_command(service, path)}"

@@ -4,6 +4,7 @@ import ipaddress
 import re
 import socket
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -20,6 +21,7 @@ _HANDSHAKE_FAILED = (
     | zmq.Event.HANDSHAKE_FAILED_AUTH
 )
 _REDIAL_SECONDS = 0.3
+_FAILURES_BORNE = 12  # handshakes that break off in a row, before the experimenter is told
 # TCP alone takes many minutes to notice that a cable was pulled or a machine restarted. ZeroMQ's own
 # heartbeats would, but libzmq 4.3.5 aborts the process when they meet a full queue.
 _DEAD_SECONDS = 20.0
@@ -56,11 +58,12 @@ class Connection:
 
     def __init__(self, service: Service) -> None:
         self.connected = False
+        self.failures = 0  # handshakes that have failed since the last good one
         self.trouble: str | None = None
         self._service = service
         self._context = zmq.Context()
         self._sockets: list[zmq.Socket[bytes]] = []  # the dealer and its monitor, or nothing
-        self._failures = self._dials = 0
+        self._dials = 0
         self._heard_at = 0.0
         self._redial_at: float | None = None
         if service.lacks_key:
@@ -128,26 +131,44 @@ class Connection:
     def _notice(self, event: int) -> None:
         self.connected = event == zmq.Event.HANDSHAKE_SUCCEEDED
         if self.connected:
-            self.trouble = None
+            self.trouble, self.failures = None, 0
         elif event & _HANDSHAKE_FAILED:
             # libzmq gives up for good after some failed handshakes, but the service may yet be put right.
             self._hang_up()
-            self._failures += 1
-            if self._failures > 1:  # one alone may be a service that was just going down
-                fault = "does not accept this lab key" if self._service.key else "needs a lab key"
-                self.trouble = (
-                    f"The service at {self._service.address} {fault}. "
-                    "Use the command that `cuesearch serve` printed."
-                )
+            self.failures += 1
+            self.trouble = self.trouble or self._why_no_handshake(event)
+
+    def _why_no_handshake(self, event: int) -> str | None:
+        """A service that cannot decrypt a greeting just hangs up, which looks the same as a bad network."""
+        address, key = self._service.address, self._service.key
+        if event != zmq.Event.HANDSHAKE_FAILED_NO_DETAIL:
+            fault = "does not accept this lab key" if key else "needs a lab key"
+            return f"The service at {address} {fault}. Use the command that `cuesearch serve` printed."
+        if self.failures < _FAILURES_BORNE:
+            return None
+        if key:
+            return (
+                f"The service at {address} does not accept this lab key, or the network drops every "
+                "connection. Use the command that `cuesearch serve` printed."
+            )
+        return f"The network drops every connection to {address}. Check any tunnel or firewall on the way."
+
+    def replies_to(self, question: wire.Request, seconds: float) -> Iterator[wire.Reply]:
+        """Ask until the caller has its answer, or `seconds` have passed since a connection was last tried."""
+        until, ask_at, failures = time.monotonic() + seconds, 0.0, self.failures
+        while self.trouble is None and (now := time.monotonic()) < until:
+            if now >= ask_at:
+                self.send(question)
+                ask_at = now + _REDIAL_SECONDS
+            yield from self.receive(until - now)
+            if self.failures > failures:
+                until, failures = time.monotonic() + _REDIAL_SECONDS + seconds, self.failures
 
 
 def ask_condition(service: Service, question: wire.AskCondition, seconds: float = 1.0) -> str | None:
     """The condition that the service assigns, or None if it does not answer in time."""
-    until = time.monotonic() + seconds
     with Connection(service) as connection:
-        connection.send(question)
-        while connection.trouble is None and (left := until - time.monotonic()) > 0:
-            for reply in connection.receive(left):
-                if isinstance(reply, wire.ConditionAssigned) and reply.condition in question.conditions:
-                    return reply.condition
+        for reply in connection.replies_to(question, seconds):
+            if isinstance(reply, wire.ConditionAssigned) and reply.condition in question.conditions:
+                return reply.condition
     return None

@@ -84,7 +84,8 @@ class Link:
 
     def _finished(self, now: float, since: float, trials: int) -> bool:
         sender = self.sender
-        patience = _SILENT_SECONDS if self._connection.connected else _ABSENT_SECONDS
+        is_there = self._connection.connected or self._connection.failures
+        patience = _SILENT_SECONDS if is_there else _ABSENT_SECONDS
         return (
             sender.settled(trials)
             or self.trouble is not None

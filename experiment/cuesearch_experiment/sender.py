@@ -10,8 +10,7 @@ from collections.abc import Iterable
 from cuesearch_shared import limits, wire
 
 HEARTBEAT_SECONDS = 0.5
-# A batch is no longer than this, unless it is one line.
-_BATCH_BYTES = 500_000
+_BLINDED = "The service is blinded, so no classification is shown."
 
 
 class Sender:
@@ -52,7 +51,7 @@ class Sender:
         if self.refusal is not None:
             return None
         if self._awaited is None and self.undelivered:
-            batch = self._batch()
+            batch = wire.batch(self.lines[self.stored : self.stored + limits.MAX_EVENTS_A_MESSAGE])
             self._awaited = self.stored + len(batch)
         elif now >= self.wake_seconds:
             batch = []
@@ -70,7 +69,7 @@ class Sender:
         match reply:
             case wire.Stored():
                 self.blind = reply.blind
-                return self._confirm(reply, now)
+                return self._confirm(reply, now) or (self._once(_BLINDED) if self.blind else None)
             case wire.Classified() if reply.classification.trials == self.classified + 1:
                 self.classified, self.progress_seconds = self.classified + 1, now
                 return reply
@@ -80,6 +79,8 @@ class Sender:
                 return self._once(f"The service cannot take this session for now: {reply.reason}")
             case wire.CannotClassify():
                 self.classifies = False
+                if self.blind:  # whether classifications come can depend on the condition
+                    return None
                 return self._once(
                     f"The service stores this session but sends no classification: {reply.reason}"
                 )
@@ -89,7 +90,9 @@ class Sender:
         if reply.events > len(self.lines) or reply.checksum != self._checksums[reply.events]:
             self.stored = 0
             fault = "has more events than" if reply.events > len(self.lines) else "differs from"
-            return self._give_up(f"its copy {fault} the booth's log. Keep both files")
+            return self._give_up(
+                f"its copy {fault} the booth's log. Keep both files, and analyse the one that is right"
+            )
         if reply.events > self.stored:
             self.progress_seconds = now
         # A late answer to an earlier message must not send the batch that is under way a second time.
@@ -97,16 +100,6 @@ class Sender:
             self._awaited = None
         self.stored = reply.events
         return None
-
-    def _batch(self) -> list[bytes]:
-        batch: list[bytes] = []
-        size = 0
-        for line in self.lines[self.stored : self.stored + limits.MAX_EVENTS_A_MESSAGE]:
-            size += len(line)
-            if batch and size > _BATCH_BYTES:
-                break
-            batch.append(line)
-        return batch
 
     def _give_up(self, reason: str) -> str:
         self.refusal, self.wake_seconds = reason, math.inf

@@ -6,6 +6,7 @@ from contextlib import closing
 from cuesearch_experiment import enrolment
 from cuesearch_experiment.behaviour import Behaviour, behaviour_named
 from cuesearch_experiment.booth import Booth, ended_on_error, recording, start_log
+from cuesearch_experiment.mending import mended
 from cuesearch_experiment.simulated import SimulatedParticipant
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.events import Kind
@@ -80,10 +81,13 @@ def run_simulated(
 
 
 def _earlier_log(booth: Booth, participant: str, *, resume: bool, simulated: bool) -> Log | None:
-    if resume:
-        return enrolment.log_to_resume(booth.folder, participant, simulated=simulated)
-    enrolment.refuse_if_taken(booth.folder, participant)
-    return None
+    if not resume:
+        enrolment.admit(booth.folder, participant, booth.say)
+        return None
+    path = enrolment.log_to_resume(booth.folder, participant, booth.say)
+    earlier = mended(path, booth.folder, booth.service, booth.say)
+    enrolment.refuse_other_player(earlier, simulated=simulated)
+    return earlier
 
 
 def _deliver_if_finished(booth: Booth, earlier: Log) -> bool:

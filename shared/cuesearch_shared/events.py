@@ -37,6 +37,11 @@ class Ending(StrEnum):
     def resumable(self) -> bool:
         return self in {Ending.STOPPED, Ending.FAILED}
 
+    @property
+    def complete(self) -> bool:
+        """Whether the participant did all that the protocol asked."""
+        return self in {Ending.COMPLETED, Ending.SURE}
+
 
 class Slot(Struct, frozen=True, array_like=True):
     """One planned trial: an item of a block, and whether its options change sides."""

@@ -1,21 +1,33 @@
 """Session logs on disk: their names, reading them, and appending so that a crash loses nothing synced."""
 
+import codecs
+import errno
+import itertools
+import json
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import filelock
-
 from cuesearch_shared import events, limits
-from cuesearch_shared.errors import CuesearchError, EventError, InputError, Problem, StorageError
+from cuesearch_shared.contents import contents_of
+from cuesearch_shared.errors import EventError, InputError, Problem, StorageError
 from cuesearch_shared.session import Session
 
 SERVICE_SUFFIX = ".service.jsonl"
+DAMAGED_SUFFIX = ".damaged"
+SHORT_ID = 12  # how much of a session's ID is in its log's name
+# How file systems, those of network shares above all, say that they do not offer a call.
+UNSUPPORTED = {errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP}
+
+_PARTICIPANT = re.compile(rb'"participant"\s*:\s*("(?:[^"\\\n]|\\.)*")')
+_SESSION = re.compile(rb'"session"\s*:\s*"([0-9a-f]{32})"')
+_NAME = re.compile(rf"\.?(\w+)-([0-9a-f]{{{SHORT_ID}}})\b")
+_BLOCK_BYTES = 4096
 
 
 def log_name(started: events.SessionStarted, *, service: bool = False) -> str:
@@ -25,53 +37,120 @@ def log_name(started: events.SessionStarted, *, service: bool = False) -> str:
     copy has its own ending, so that a booth and a service can share a folder.
     """
     readable = re.sub(r"[^A-Za-z0-9]+", "_", started.participant).strip("_")[:40] or "participant"
-    return f"{readable}-{started.session[:12]}{SERVICE_SUFFIX if service else '.jsonl'}"
+    return f"{readable}-{started.session[:SHORT_ID]}{SERVICE_SUFFIX if service else '.jsonl'}"
+
+
+def logs_among(paths: Iterable[Path]) -> list[Path]:
+    """Less hidden files, such as the `._name` that macOS leaves."""
+    return [path for path in paths if path.suffix.lower() == ".jsonl" and path.name[0] != "."]
 
 
 def find_logs(folder: Path) -> list[Path]:
-    """The logs in a folder and below it, less hidden files such as the `._name` that macOS leaves."""
-    return sorted(path for path in folder.rglob("*.jsonl") if path.is_file() and path.name[0] != ".")
+    """The logs in a folder and below it."""
+    return logs_among(contents_of(folder).files)
 
 
 @dataclass(frozen=True)
 class Log:
-    """A log's whole lines and their fold. `torn` is a last line that a crash cut short."""
+    """A log's whole lines, as the booth wrote them, and their fold.
+
+    `torn` is a last line that a crash cut short. A `resaved` file has what an editor adds: blank lines,
+    other line ends or a byte-order mark.
+    """
 
     path: Path
     lines: list[bytes]
     session: Session
     torn: bytes
+    resaved: bool = False
 
 
 def read_log(path: Path) -> Log:
-    """Read and check a log. Damage anywhere but in a torn last line is an error that names the line."""
+    """Read and check a log. An event that is malformed or out of place is an error that names the line."""
     lines: list[bytes] = []
     session: Session | None = None
-    torn = b""
-    try:
-        for line in _lines(path):
-            if not line.endswith(b"\n") and len(line) <= limits.MAX_EVENT_BYTES:
-                torn = line
-                break
-            entry = events.decode(line)
+    torn, resaved = b"", False
+    for row, saved in enumerate(_lines(path), start=1):
+        if _is_torn(saved):
+            torn = saved
+            break
+        line = _as_written(saved)
+        resaved |= line != saved
+        if not line:
+            continue
+        try:
             if session is None:
-                session = Session(entry)
+                session = Session(events.decode(line))
             else:
-                session.apply(entry)
-            lines.append(line)
-    except EventError as error:
-        raise InputError(Problem(path, str(error), row=len(lines) + 1)) from error
+                session.apply(events.decode(line))
+        except EventError as error:
+            raise InputError(Problem(path, str(error), row=row)) from error
+        lines.append(line)
     if session is None:
         raise InputError(Problem(path, "the log holds no whole event"))
-    return Log(path, lines, session, torn)
+    return Log(path, lines, session, torn, resaved)
+
+
+def unchecked_lines(path: Path) -> Iterator[bytes]:
+    """A log's whole lines, whether or not they are events."""
+    return filter(None, (_as_written(saved) for saved in _lines(path) if not _is_torn(saved)))
 
 
 def read_start(path: Path) -> events.SessionStarted:
     """A log's first event, without reading the rest."""
     try:
-        return Session(events.decode(next(_lines(path), b""))).started
+        return Session(events.decode(next(unchecked_lines(path), b""))).started
     except EventError as error:
         raise InputError(Problem(path, str(error), row=1)) from error
+
+
+def read_ending(path: Path) -> events.Ending | None:
+    """How a session ended, from its last line alone."""
+    with suppress(OSError, EventError), path.open("rb") as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - _BLOCK_BYTES))
+        event = events.decode(file.read().rstrip().rpartition(b"\n")[2] + b"\n").event
+        return event.ending if isinstance(event, events.SessionEnded) else None
+    return None
+
+
+@dataclass(frozen=True)
+class Owner:
+    """Whose log a file is. What is not known is empty.
+
+    `in_name` is what the file's name has of the participant's ID. `session` is the whole ID or its start.
+    """
+
+    participant: str
+    in_name: str
+    session: str
+
+    @property
+    def short_session(self) -> str:
+        return self.session[:SHORT_ID]
+
+
+def read_owner(path: Path) -> Owner:
+    """By patterns, so that a damaged or newer log is recognised too, or else by the file's name."""
+    start, participant = b"", ""
+    with suppress(OSError, ValueError), path.open("rb") as file:
+        start = file.read(_BLOCK_BYTES)
+        if written := _PARTICIPANT.search(start):
+            participant = json.loads(written[1])
+    name = _NAME.match(path.name)
+    readable, session = name.groups() if name else ("", "")
+    if written := _SESSION.search(start):
+        session = written[1].decode()
+    return Owner(participant, readable, session)
+
+
+def logs_of(participant: str, owners: Mapping[Path, Owner]) -> list[Path]:
+    """Those that name the participant, and those that name nobody and are copies of these."""
+    sessions = {owner.short_session for owner in owners.values() if owner.participant == participant} - {""}
+    return [
+        path
+        for path, owner in owners.items()
+        if owner.participant == participant or (not owner.participant and owner.short_session in sessions)
+    ]
 
 
 def _lines(path: Path) -> Iterator[bytes]:
@@ -84,32 +163,61 @@ def _lines(path: Path) -> Iterator[bytes]:
         raise InputError(Problem(path, f"cannot be read ({error.strerror})")) from error
 
 
+def _is_torn(saved: bytes) -> bool:
+    return not saved.endswith(b"\n") and len(saved) <= limits.MAX_EVENT_BYTES
+
+
+def _as_written(saved: bytes) -> bytes:
+    """Empty for a blank line."""
+    if len(saved) > limits.MAX_EVENT_BYTES:
+        return saved
+    text = saved.removeprefix(codecs.BOM_UTF8).strip()
+    return text and text + b"\n"
+
+
 def create_log(path: Path, first_line: bytes) -> None:
     """Start a log. It appears with its first line whole or not at all, and never replaces a file."""
-    draft = path.with_name(f".{path.name}.new")
-    with _storing(path):
+    with storing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.exists():
             raise FileExistsError(0, "the file already exists")
+    replace_log(path, [first_line])
+
+
+def replace_log(path: Path, lines: Sequence[bytes]) -> None:
+    """Whatever happens, the file has either its old lines or the new ones."""
+    with storing(path):
+        path = path.resolve()
+        draft = path.with_name(f".{path.name}.new")
         try:
             with draft.open("wb") as file:
-                file.write(first_line)
+                file.writelines(lines)
                 file.flush()
                 _sync(file.fileno())
-            draft.rename(path)
+            draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
-        if sys.platform != "win32":  # where a folder cannot be opened, and NTFS journals the name
-            folder = os.open(path.parent, os.O_RDONLY)
-            try:
-                os.fsync(folder)
-            finally:
-                os.close(folder)
+    with suppress(OSError):  # Windows and many network shares cannot sync a folder
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+def keep_damaged(path: Path) -> Path:
+    """Copy a damaged log to a name that no analysis reads."""
+    marks = itertools.chain([""], (f".{number}" for number in itertools.count(2)))
+    names = (path.with_name(f"{path.name}{mark}{DAMAGED_SUFFIX}") for mark in marks)
+    kept = next(name for name in names if not name.exists())
+    with storing(kept):
+        replace_log(kept, [path.read_bytes()])
+    return kept
 
 
 def append_lines(path: Path, lines: Sequence[bytes]) -> None:
     """Add whole lines to an existing log and sync them. A write that fails is taken back."""
-    with _storing(path), path.open("r+b", buffering=0) as file:
+    with storing(path), path.open("r+b", buffering=0) as file:
         size = file.seek(0, os.SEEK_END)
         data = memoryview(b"".join(lines))
         try:
@@ -123,30 +231,22 @@ def append_lines(path: Path, lines: Sequence[bytes]) -> None:
 
 
 def repair(log: Log) -> None:
-    """Make a log ready for appending: cut off a torn last line, and sync what a killed writer had not."""
-    with _storing(log.path), log.path.open("r+b") as file:
+    """Make a log ready for appending: leave only its lines, and sync what a killed writer had not."""
+    if log.resaved:
+        replace_log(log.path, log.lines)
+        return
+    with storing(log.path), log.path.open("r+b") as file:
         if log.torn:
             file.truncate(sum(map(len, log.lines)))
         _sync(file.fileno())
 
 
-@contextmanager
-def locked(folder: Path, name: str, *, otherwise: str) -> Iterator[None]:
-    """Be the only process that holds `name` in a folder. The system frees the lock if the process dies."""
-    lock = filelock.FileLock(folder / ".locks" / f"{name}.lock", timeout=0, thread_local=False)
-    with _storing(folder):
-        try:
-            lock.acquire()
-        except filelock.Timeout as error:
-            raise CuesearchError(otherwise) from error
-    try:
-        yield
-    finally:
-        lock.release()
-
-
 def _sync(descriptor: int) -> None:
-    os.fsync(descriptor)
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in UNSUPPORTED:
+            raise
     if sys.platform == "darwin":  # where fsync stops at the drive's own cache
         import fcntl
 
@@ -155,7 +255,7 @@ def _sync(descriptor: int) -> None:
 
 
 @contextmanager
-def _storing(path: Path) -> Iterator[None]:
+def storing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

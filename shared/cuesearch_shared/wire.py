@@ -4,6 +4,8 @@ docs/log-and-wire.md is the specification. Any message may be lost or repeated w
 """
 
 import zlib
+from collections.abc import Iterable
+from itertools import islice
 from typing import Annotated
 
 import msgspec
@@ -17,6 +19,7 @@ from cuesearch_shared.events import Index, SessionId
 WIRE_VERSION = 1
 DEFAULT_PORT = 5757
 DEFAULT_SERVICE = f"127.0.0.1:{DEFAULT_PORT}"
+_BATCH_BYTES = 500_000  # a batch is no longer than this, unless it is one line
 
 
 class WireError(CuesearchError):
@@ -40,11 +43,24 @@ class Deliver(_Message, frozen=True, kw_only=True, tag="deliver"):
 
 
 class AskCondition(_Message, frozen=True, kw_only=True, tag="ask_condition"):
-    """Before a session starts: which condition has the fewest sessions of this protocol and kind?"""
+    """Before a session starts: which condition has the fewest people in this protocol and kind?"""
 
     protocol: str
     kind: str
     conditions: Annotated[tuple[str, ...], Meta(min_length=1, max_length=limits.MAX_CONDITIONS)]
+
+
+class Fetch(_Message, frozen=True, kw_only=True, tag="fetch"):
+    """The booth's log is damaged or too short: what are the service's lines from event `first` on?"""
+
+    first: Index
+
+
+class Fetched(_Message, frozen=True, kw_only=True, tag="fetched"):
+    """One batch of the service's copy. There are no lines past its end."""
+
+    first: Index
+    lines: Annotated[list[bytes], Meta(max_length=limits.MAX_EVENTS_A_MESSAGE)]
 
 
 class Stored(_Message, frozen=True, kw_only=True, tag="stored"):
@@ -82,8 +98,8 @@ class ConditionAssigned(_Message, frozen=True, kw_only=True, tag="condition_assi
     condition: str
 
 
-Request = Deliver | AskCondition
-Reply = Stored | Refused | Classified | CannotClassify | ConditionAssigned
+Request = Deliver | AskCondition | Fetch
+Reply = Stored | Refused | Classified | CannotClassify | ConditionAssigned | Fetched
 
 # The session named in a refusal when the message that caused it could not be read.
 UNKNOWN_SESSION = "0" * 32
@@ -121,6 +137,18 @@ def _unpack[T](decoder: msgspec.msgpack.Decoder[T], frame: bytes) -> T:
         return decoder.decode(frame)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise WireError(f"not a cuesearch message ({error})") from error
+
+
+def batch(lines: Iterable[bytes]) -> list[bytes]:
+    """As many of the first lines as go in one message."""
+    taken: list[bytes] = []
+    size = 0
+    for line in islice(lines, limits.MAX_EVENTS_A_MESSAGE):
+        size += len(line)
+        if taken and size > _BATCH_BYTES:
+            break
+        taken.append(line)
+    return taken
 
 
 def extend_checksum(checksum: int, line: bytes) -> int:

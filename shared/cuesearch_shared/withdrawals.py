@@ -1,26 +1,51 @@
 """Who has withdrawn from a study, so that a folder never takes their data back in.
 
-Each withdrawal is an empty file named by a hash of the participant's ID, which keeps the ID itself
-out of the folder.
+Each withdrawal is a file named by a hash of the participant's ID, which keeps the ID itself out of the
+folder. It lists the sessions that were deleted, by the part of their IDs that is in a log's name.
 """
 
 import hashlib
+from collections.abc import Iterable
 from pathlib import Path
 
 WITHDRAWN_FOLDER = "withdrawn"
 
 
-def _marker(folder: Path, participant: str) -> Path:
-    return folder / WITHDRAWN_FOLDER / hashlib.sha256(participant.encode()).hexdigest()
+def marker_name(participant: str) -> str:
+    return hashlib.sha256(participant.encode()).hexdigest()
 
 
 def has_withdrawn(folder: Path, participant: str) -> bool:
     """A withdrawal holds for its folder and for all below it."""
-    folder = folder.resolve()
-    return any(_marker(each, participant).exists() for each in (folder, *folder.parents))
+    name = marker_name(participant)
+    return any((each / WITHDRAWN_FOLDER / name).exists() for each in _and_above(folder))
 
 
-def record_withdrawal(folder: Path, participant: str) -> None:
-    marker = _marker(folder, participant)
+def markers_in(folder: Path) -> list[Path]:
+    return [path for path in (folder / WITHDRAWN_FOLDER).glob("?" * 64) if path.is_file()]
+
+
+def markers_over(folder: Path) -> list[Path]:
+    """All the withdrawals that hold for a folder."""
+    return [marker for each in _and_above(folder) for marker in markers_in(each)]
+
+
+def sessions_listed(marker: Path) -> list[str]:
+    return marker.read_text("ascii", "replace").split()
+
+
+def record_withdrawal(folder: Path, participant: str, sessions: Iterable[str] = ()) -> None:
+    write_marker(folder / WITHDRAWN_FOLDER / marker_name(participant), sessions)
+
+
+def write_marker(marker: Path, sessions: Iterable[str]) -> None:
     marker.parent.mkdir(exist_ok=True)
-    marker.touch()
+    with marker.open("a", encoding="ascii", errors="replace") as file:
+        file.writelines(f"{session}\n" for session in sessions)
+
+
+def _and_above(folder: Path) -> set[Path]:
+    """Through a link, both the folders above the link and those above its target."""
+    real = folder.resolve()
+    typed = [] if ".." in folder.parts else folder.absolute().parents
+    return {real, *real.parents, *typed}

@@ -1,18 +1,34 @@
 """Who may read the monitor, and what leaves it."""
 
+import asyncio
 import http.client
 import socket
+import ssl
+import sys
+import threading
+from contextlib import ExitStack
+from datetime import timedelta
+from urllib.request import urlopen
 
 import pytest
+from msgspec.structs import replace
+from starlette.routing import Route
 
 import processes
-from cuesearch_modeling.monitor.cards import Card, in_view
+from cuesearch_experiment.simulated import simulate_session
+from cuesearch_modeling.monitor import certificate
+from cuesearch_modeling.monitor.cards import Card, booth_card, in_view
 from cuesearch_modeling.monitor.live import running_monitor
-from cuesearch_modeling.service.service import State, running_service
+from cuesearch_modeling.monitor.site import running_site
+from cuesearch_modeling.service.analyst import Results
+from cuesearch_modeling.service.service import Booth, State, running_service
+from cuesearch_modeling.sharing.withdraw import find_copies, remove
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.events import Kind
 from cuesearch_shared.lab_key import LabKey
+from cuesearch_shared.protocol import Steering
 from cuesearch_shared.protocol_folder import load_protocol
+from cuesearch_shared.session import Session
 
 
 @pytest.fixture
@@ -57,8 +73,105 @@ def test_with_a_lab_key_nothing_is_served_without_the_token(service):
 
 
 def test_there_is_no_monitor_beyond_loopback_without_a_key(service):
-    with pytest.raises(CuesearchError, match="needs a lab key"), running_monitor(service, host="0.0.0.0"):
-        pass
+    for key in (None, LabKey.new()):
+        with (
+            pytest.raises(CuesearchError, match="needs a lab key and a certificate"),
+            running_monitor(service, host="0.0.0.0", key=key),
+        ):
+            pass
+
+
+def test_with_a_certificate_only_tls_is_spoken(service, tmp_path):
+    kept = certificate.kept_certificate(tmp_path / "monitor.pem", ["Büro", "desk"])
+    with running_monitor(service, key=LabKey.new(), certificate=kept) as site:
+        assert site.url().startswith("https://")
+        with pytest.raises(ConnectionError):
+            get(site, f"/?token={site.token}")
+        trusting = ssl.create_default_context(cafile=kept.path)
+        with urlopen(site.url(), context=trusting, timeout=60) as page:
+            assert "Secure" in page.headers["Set-Cookie"]
+
+
+def test_the_certificate_is_kept_until_it_is_damaged_or_about_to_expire(tmp_path, monkeypatch):
+    path = tmp_path / "settings" / "monitor.pem"
+    first = certificate.kept_certificate(path, ["192.0.2.1"])
+    assert certificate.kept_certificate(path, ["192.0.2.9"]) == first
+    assert sys.platform == "win32" or path.stat().st_mode & 0o077 == 0
+    path.write_bytes(path.read_bytes()[100:])
+    monkeypatch.setattr(certificate, "_LIFETIME", timedelta(days=30))
+    assert len({first, certificate.kept_certificate(path, []), certificate.kept_certificate(path, [])}) == 3
+
+
+def test_the_site_stops_without_a_word_in_the_middle_of_its_requests(capfd, caplog, pushed):
+    asked, loops = threading.Event(), []
+
+    async def updates(_):
+        yield {"mode": "live"}
+        await asyncio.Event().wait()
+
+    async def endless(_):
+        loops.append(asyncio.get_running_loop())
+        asked.set()
+        await asyncio.Event().wait()
+
+    with ExitStack() as pages, running_site(updates, [Route("/endless", endless)]) as site:
+        next(pages.enter_context(pushed(site.url() + "events")))
+        waiting = pages.enter_context(socket.create_connection(("127.0.0.1", site.port)))
+        waiting.sendall(b"GET /endless HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        assert asked.wait(60)
+    assert (capfd.readouterr().err, caplog.text) == ("", "")
+    assert isinstance(loops[0], asyncio.SelectorEventLoop)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_sigterm_stops_a_service_in_use_however_often_it_comes(tmp_path, booth, pushed):
+    with processes.service(tmp_path / "data") as serving:
+        playing = booth(serving.port, "p1", "ttb")
+        playing.play_to(3)
+        with pushed(f"{serving.monitor}events?session={playing.id}") as messages:
+            next(message for message in messages if message.get("board"))
+            processes.wait_until(lambda: serving.terminate() or serving.poll() is not None)
+    assert serving.returncode == 0
+    assert "Traceback" not in serving.output.read_text()
+    with running_service(tmp_path / "data") as again:
+        assert len(again.booths()) == 1
+
+
+def test_someone_who_withdraws_leaves_an_open_page(service, tmp_path, booth, pushed):
+    leaving, staying = (booth(service.port, name, "ttb", trials=2) for name in ("p1", "p2"))
+    for each in (leaving, staying):
+        each.send()
+        each.hang_up()
+    with running_monitor(service) as site, pushed(f"{site.url()}events?session={leaving.id}") as messages:
+        assert next(message for message in messages if "order" in message)["order"] == [
+            leaving.id,
+            staying.id,
+        ]
+        remove(find_copies(tmp_path, "p1"))
+        news = next(message for message in messages if "order" in message)
+    assert news["order"] == [staying.id]
+    assert sum(news["tallies"][0]["counts"].values()) == 1
+    assert service.problems() == []
+
+
+def test_blind_cards_go_through_the_same_values_whatever_the_trials_and_the_models_do():
+    (cities,) = load_protocol("german-cities")
+    short = replace(cities, blocks=(replace(cities.blocks[1], items=cities.blocks[1].items[:7]),))
+    steered = replace(cities, steering=Steering(stop_when_sure=0.9))
+
+    def cards(protocol, trials, results, backlog):
+        entries, seen = [], []
+        simulate_session(protocol, "ttb", 0, trials=trials, record=entries.append)
+        session = Session(entries[0])
+        for entry in entries[1:]:
+            session.apply(entry)
+            card = replace(booth_card(Booth(session, results, State.LIVE, backlog, False), blind=True), id="")
+            seen += [card] * (card not in seen)
+        return seen
+
+    usual = cards(cities, None, Results(), 0)
+    assert [card.progress for card in usual] == [0, 0.25, 0.5, 0.75]
+    assert cards(short, None, Results(), 5) == cards(steered, 10, Results(failure="ttb failed"), 0) == usual
 
 
 def test_a_taken_port_is_replaced_and_that_is_said(tmp_path, pushed):
@@ -93,8 +206,9 @@ def test_blinded_a_guesser_and_a_careful_person_in_other_conditions_look_alike(t
                 if [card["state"] for card in cards.values()] == ["finished"] * 2:
                     break
         assert rest == [("mode", "blind")]
-        for each, name in zip(booths, ("p1", "p2"), strict=True):
-            assert cards[each.id] == {
+        assert not {each.id for each in booths} & set(cards)
+        for card, name in zip(sorted(cards.values(), key=str), ("p1", "p2"), strict=True):
+            assert card == {
                 "participant": name,
                 "kind": "simulated",
                 "state": "finished",

@@ -185,8 +185,12 @@ def test_a_blinded_service_keeps_strategies_off_the_booths_terminal(tmp_path, st
         booth = Booth(folder=tmp_path / "booth", service=where, say=printed.append, show=printed.append)
         run_simulated(booth, protocols, "p1", "ttb", seed=0)
     assert not any("Trial" in line for line in printed)
-    # Only a booth that steers is sent the results at all.
-    assert any("is blinded" in line for line in printed) != steering.adaptive_items
+    # The numbers of trials and of events would give away the condition and the depth of search.
+    assert printed[1:] == [
+        "The service is blinded, so no classification is shown.",
+        "The session is complete.",
+        "All the events were delivered to the service.",
+    ]
 
 
 def test_a_log_that_is_held_for_a_moment_does_not_end_the_session(tmp_path, monkeypatch):

@@ -51,7 +51,7 @@ def test_a_damaged_log_among_many_is_named_with_its_line_and_the_others_load(tmp
     (tmp_path / "._p1.jsonl").write_bytes(b"\0\5\26\7")
     done = command("classify", tmp_path, "--format", "csv")
     assert [line[:2] for line in done.stdout.splitlines()[1:]] == ["p1", "p3"]
-    assert f"{damaged}, line 7" in done.stderr
+    assert f": {damaged.name}, line 7" in done.stderr
     assert "._p1" not in done.stderr
 
 
@@ -144,6 +144,7 @@ def test_any_frame_gets_an_answer_or_a_clear_error(tmp_path_factory, data):
     requests = [
         wire.Deliver(session=SESSION, first=0, lines=LINES[:3], classified=0),
         wire.AskCondition(session=SESSION, protocol="p", kind="real", conditions=("a", "b")),
+        wire.Fetch(session=SESSION, first=0),
     ]
     request = msgspec.msgpack.decode(wire.pack(data.draw(st.sampled_from(requests))))
     frame = data.draw(st.binary(max_size=40))

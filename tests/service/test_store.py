@@ -79,9 +79,9 @@ def test_what_a_full_disk_did_not_take_is_neither_acknowledged_nor_classified(st
         for refusal in (deliver(store, 10, LINES[10:]), deliver(store, 10, [])):
             assert (refusal.final, "No space left" in refusal.reason) == (False, True)
     assert on_disk(store) == [b"".join(LINES[:10])]
-    assert (store.copies[SESSION].synced_trials, len(store.problems)) == (0, 1)
+    assert (store.copies[SESSION].synced_trials, len(store.problems())) == (0, 1)
     assert deliver(store, 10, []) == holds(len(LINES))
-    assert (store.copies[SESSION].synced_trials, store.problems) == (5, {})
+    assert (store.copies[SESSION].synced_trials, store.problems()) == (5, [])
 
 
 def test_a_damaged_copy_is_named_and_kept_and_the_booths_is_taken_beside_it(store):
@@ -89,7 +89,7 @@ def test_a_damaged_copy_is_named_and_kept_and_the_booths_is_taken_beside_it(stor
     damaged = path.read_bytes().replace(LINES[4], b"?\n")
     path.write_bytes(damaged)
     restarted = Store(store.folder)
-    assert "line 5" in " ".join(restarted.problems.values())
+    assert "line 5" in " ".join(restarted.problems())
     assert deliver(restarted, 10, []) == holds(0)
     assert deliver(restarted, 0, LINES) == holds(len(LINES))
     assert sorted(on_disk(restarted), key=len) == [damaged, b"".join(LINES)]

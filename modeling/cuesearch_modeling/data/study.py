@@ -3,17 +3,21 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cuesearch_modeling.data.conduct import broken_rules
+from cuesearch_modeling.data.log_folder import notes_on_missing, read_sessions
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.trials_table import read_trials_table, trials_table_in
-from cuesearch_shared.errors import CuesearchError, InputError, quoted
+from cuesearch_shared.contents import Contents, contents_of, not_downloaded, placeholder_for
+from cuesearch_shared.errors import CuesearchError, quoted
 from cuesearch_shared.events import Ending, Kind
-from cuesearch_shared.log import Log, find_logs, read_log
+from cuesearch_shared.log import Log, logs_among
+from cuesearch_shared.names import id_notes
+from cuesearch_shared.notes import tell
 from cuesearch_shared.protocol import Stopping, Weights
-from cuesearch_shared.protocol_folder import table_path
 from cuesearch_shared.withdrawals import has_withdrawn
 
 
@@ -29,11 +33,11 @@ class Study:
 
         Real, pilot and simulated people are never one group, and neither are different protocols.
         """
-        several = len({_protocol_name(person) for person in self.participants}) > 1
+        several = len({protocol_name(person) for person in self.participants}) > 1
         groups: dict[str, list[Participant]] = defaultdict(list)
         for person in self.participants:
             if person.trials and not person.excluded:
-                marks = [_protocol_name(person)] * several + [person.kind.value] * (
+                marks = [protocol_name(person)] * several + [person.kind.value] * (
                     person.kind is not Kind.REAL
                 )
                 groups[(person.condition or "all") + (f" ({', '.join(marks)})" if marks else "")].append(
@@ -53,29 +57,66 @@ def load_study(
     """`cues` and `stopping` are for trials tables. `trials`, such as "121-168", limits what is scored."""
     path, notes = Path(data), list[str]()
     if not path.exists():
+        if placeholder_for(path).exists():
+            raise CuesearchError(not_downloaded(path))
         raise CuesearchError(f"There is no file or folder {path}.")
-    logs = find_logs(path) if path.is_dir() else [path] if path.suffix.lower() == ".jsonl" else []
-    if logs and path.is_dir() and (table := table_path(path, "trials.csv")).is_file():
-        raise CuesearchError(f"Both {table} and logs such as {logs[0]} are here. Name the table or the logs.")
-    if logs and (cues or stopping):
-        raise CuesearchError("A session log holds its own cues and stopping regime. Leave those options out.")
-    if logs:
-        people = _from_logs(logs, weights, notes)
+    folder, contents = (path, contents_of(path)) if path.is_dir() else (path.parent, Contents([path]))
+    notes += notes_on_missing(folder, contents)
+    if logs := logs_among(contents.files):
+        if path.is_dir() and (table := dataset_in(path)):
+            raise CuesearchError(
+                f"Both {table} and logs such as {logs[0]} are here. Name the table or the logs."
+            )
+        if cues or stopping:
+            raise CuesearchError(
+                "A session log holds its own cues and stopping regime. Leave those options out."
+            )
+        people = _from_logs(read_sessions(folder, contents.files, notes), weights, notes)
     else:
-        table = trials_table_in(path) if path.is_dir() else path
-        people, notes = read_trials_table(table, Path(cues) if cues else None, stopping, weights)
+        try:
+            people, told = read_trials_table(
+                trials_table_in(path) if path.is_dir() else path,
+                Path(cues) if cues else None,
+                stopping,
+                weights,
+            )
+        except CuesearchError:
+            for note in notes:  # one may explain the error
+                tell(note)
+            raise
+        notes += told
+        people = _still_taking_part(people, notes)
+    if not people:
+        raise CuesearchError("\n".join(["There is no session to analyse.", *notes]))
     if trials:
         people = _limit_trials(people, trials)
-    return Study(tuple(people), (*notes, *_differences(people)))
+    return Study(tuple(people), tuple(dict.fromkeys([*notes, *_differences(people)])))
 
 
-def _from_logs(paths: list[Path], weights: Weights | None, notes: list[str]) -> list[Participant]:
+def dataset_in(folder: Path) -> Path | None:
+    with suppress(CuesearchError):
+        return trials_table_in(folder)
+    return None
+
+
+def _still_taking_part(people: list[Participant], notes: list[str]) -> list[Participant]:
+    """An export may be older than a withdrawal."""
+    staying = [
+        person
+        for person in people
+        if not has_withdrawn(person.source.parent, re.sub(r" \[[0-9a-f]{12}\]$", "", person.id))
+    ]
+    if left := len(people) - len(staying):
+        notes.append(
+            f"Left out, because they have withdrawn: {left} of the table's participants. Delete their rows."
+        )
+    return staying
+
+
+def _from_logs(logs: list[Log], weights: Weights | None, notes: list[str]) -> list[Participant]:
     people = []
-    for log in _distinct_logs(paths, notes):
+    for log in logs:
         session = log.session
-        if has_withdrawn(log.path.parent, session.started.participant):
-            notes.append(f"{log.path} is left out: its participant has withdrawn. Run `withdraw` again.")
-            continue
         if session.ended and session.ended.ending is Ending.DECLINED:
             notes.append(f"{quoted(session.started.participant)} did not consent and is left out.")
             continue
@@ -90,30 +131,7 @@ def _from_logs(paths: list[Path], weights: Weights | None, notes: list[str]) -> 
         else person
         for person in people
     ]
-    if not people:
-        raise CuesearchError("\n".join(["There is no session to analyse.", *notes]))
     return sorted(people, key=lambda person: natural_order(person.id))
-
-
-def _distinct_logs(paths: list[Path], notes: list[str]) -> Iterator[Log]:
-    """Each session once: where the booth's and the service's copies are both here, the longer."""
-    longest: dict[str, Log] = {}
-    for path in paths:
-        try:
-            log = read_log(path)
-        except InputError as error:
-            if len(paths) == 1:
-                raise
-            notes.append(f"Left out, because it cannot be read: {error}")
-            continue
-        known = longest.setdefault(log.session.started.session, log)
-        if any(ours != theirs for ours, theirs in zip(log.lines, known.lines, strict=False)):
-            raise CuesearchError(
-                f"{known.path} and {path} are the same session with different events. Move one of them away."
-            )
-        if len(log.lines) > len(known.lines):
-            longest[log.session.started.session] = log
-    yield from longest.values()
 
 
 def natural_order(text: str) -> list[tuple[int, str]]:
@@ -132,11 +150,12 @@ def _limit_trials(people: list[Participant], wanted: str) -> list[Participant]:
     return people
 
 
-def _protocol_name(person: Participant) -> str:
+def protocol_name(person: Participant) -> str:
     return re.sub(r" [0-9a-f]{8}$", "", person.protocol)  # without the version's fingerprint
 
 
 def _differences(people: list[Participant]) -> Iterator[str]:
+    yield from id_notes(p.session.started.participant if p.session else p.id for p in people)
     kinds = Counter(person.kind.value for person in people)
     if set(kinds) != {Kind.REAL}:
         counts = ", ".join(f"{count} {kind}" for kind, count in kinds.items())

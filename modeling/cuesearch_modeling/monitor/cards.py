@@ -1,5 +1,7 @@
 """The overview: a card for each session, and how many people follow each strategy."""
 
+import hashlib
+import secrets
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -13,7 +15,7 @@ from cuesearch_shared.events import Ending, Kind
 from cuesearch_shared.session import Session
 
 CARDS_IN_VIEW = 32
-_BLIND_STEPS = 20
+_BLINDING_KEY = secrets.token_bytes(32)
 
 
 class Card(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -44,35 +46,50 @@ class Tally(Struct, frozen=True):
 
 
 def booth_card(booth: Booth, *, blind: bool) -> Card:
-    """This is all the blinding there is: the page and the terminal both show nothing but cards.
-
-    Accuracy and flags would give away a guesser, an error's text may name a model, and conditions can differ
-    in their number of trials, so a blind card has none of them.
-    """
-    session, failure = booth.session, booth.results.failure
-    done, planned = len(session.trials), max(session.planned_trials, 1)
-    alerts = {"ID clash": "Another session has this participant's ID. Both are kept."} if booth.clash else {}
-    if failure:
-        alerts["model error"] = "The data are still being stored." + ("" if blind else f" {failure}")
-    coarse = 1.0 if booth.state is State.FINISHED else _BLIND_STEPS * done // planned / _BLIND_STEPS
+    """The page and the terminal both show nothing but cards, so this is where they are blinded."""
+    if blind:
+        return _blind_card(booth)
+    session, alerts = booth.session, _clash(booth)
+    if failure := booth.results.failure:
+        alerts["model error"] = f"The data are still being stored. {failure}"
     card = Card(
         id=session.started.session,
         participant=session.started.participant,
         kind=session.started.kind,
         state=booth.state.value,
-        progress=coarse if blind else done / planned,
+        progress=len(session.trials) / max(session.planned_trials, 1),
         alerts=alerts,
-    )
-    if blind:
-        return card
-    card = replace(
-        card,
         protocol=session.protocol.name,
         condition=session.protocol.condition,
-        trials=f"{done}/{session.planned_trials}",
+        trials=f"{len(session.trials)}/{session.planned_trials}",
         stage=stage(session),
     )
     return with_result(card, booth.results.latest)
+
+
+def _blind_card(booth: Booth) -> Card:
+    """Everyone's card goes through the same values, whatever their condition and strategy.
+
+    So progress is in quarters, of the trials that are done before a verdict can end the session. The
+    session's ID stays behind, because it is the way to the log.
+    """
+    session, steering = booth.session, booth.session.protocol.steering
+    certain = session.planned_trials
+    if steering.stop_when_sure is not None:
+        certain = min(certain, steering.minimum_trials)
+    quarters = min(4 * len(session.trials) // max(certain, 4), 3)
+    return Card(
+        id=hashlib.blake2s(session.started.session.encode(), key=_BLINDING_KEY, digest_size=16).hexdigest(),
+        participant=session.started.participant,
+        kind=session.started.kind,
+        state=booth.delivery.value,
+        progress=1.0 if booth.delivery is State.FINISHED else quarters / 4,
+        alerts=_clash(booth),
+    )
+
+
+def _clash(booth: Booth) -> dict[str, str]:
+    return {"ID clash": "Another session has this participant's ID. Both are kept."} if booth.clash else {}
 
 
 def with_result(card: Card, result: Classification | None) -> Card:

@@ -13,9 +13,11 @@ from cuesearch_modeling.service.store import Copy, Store
 from cuesearch_shared import limits, wire
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.lab_key import LabKey
+from cuesearch_shared.locks import Lock
 
 _NEWS = "inproc://news"
-_SWEEP_SECONDS = 2.0
+_BLINDED = "the service is blinded"
+_SWEEP_SECONDS = 1.0
 _RESULTS_AT_ONCE = 200  # well under the high-water mark, past which a ROUTER drops messages
 
 
@@ -66,7 +68,7 @@ class Receiver:
         """Once both threads have ended."""
         self._context.destroy()
 
-    def run(self, stop: threading.Event) -> None:
+    def run(self, stop: threading.Event, lock: Lock) -> None:
         for copy in self._store.copies.values():
             self.analyst.notice(copy)
         handlers = {
@@ -86,6 +88,7 @@ class Receiver:
             for socket, _ in ready:
                 handlers[socket]()
             if time.monotonic() - swept_at > _SWEEP_SECONDS:
+                lock.renew()
                 self._store.sweep()
                 swept_at = time.monotonic()
 
@@ -125,13 +128,14 @@ class Receiver:
             return
         # A blinded experimenter works at the booths too. Only steering needs the result there.
         if self._blind and not copy.session.protocol.steering.needs_classification:
-            self._send(booth.identity, wire.CannotClassify(session=session, reason="the service is blinded"))
+            self._send(booth.identity, wire.CannotClassify(session=session, reason=_BLINDED))
             return
         for frame in results.frames[booth.sent : booth.sent + _RESULTS_AT_ONCE]:
             self._router.send_multipart([booth.identity, frame])
             booth.sent += 1
         if results.failure:
-            self._send(booth.identity, wire.CannotClassify(session=session, reason=results.failure))
+            reason = _BLINDED if self._blind else results.failure  # which may name a model
+            self._send(booth.identity, wire.CannotClassify(session=session, reason=reason))
 
     def _send(self, identity: bytes, reply: wire.Reply) -> None:
         self._router.send_multipart([identity, wire.pack(reply)])

@@ -17,10 +17,8 @@ from cuesearch_modeling.service.store import Copy, Store
 from cuesearch_shared.errors import CuesearchError, quoted
 from cuesearch_shared.events import Kind
 from cuesearch_shared.lab_key import LabKey
-from cuesearch_shared.log import locked
+from cuesearch_shared.locks import locked
 from cuesearch_shared.session import Session
-
-SILENT_SECONDS = 3.0  # a booth sends a heartbeat twice a second
 
 
 class State(StrEnum):
@@ -33,12 +31,21 @@ class State(StrEnum):
 
 @dataclass(frozen=True)
 class Booth:
-    """`session` and `results` keep growing on other threads. `clash`: another session has this ID."""
+    """`session` and `results` keep growing on other threads. `clash`: another session has this ID.
+
+    `delivery` is the state without regard to the models, whose speed depends on the condition.
+    """
 
     session: Session
     results: Results
-    state: State
+    delivery: State
+    backlog: int  # trials that wait to be classified
     clash: bool
+
+    @property
+    def state(self) -> State:
+        allowed = 1 if self.delivery is State.LIVE else 0
+        return State.BEHIND if self.delivery is not State.SILENT and self.backlog > allowed else self.delivery
 
 
 class Service:
@@ -56,7 +63,8 @@ class Service:
             Booth(
                 copy.session,
                 self._analyst.results(copy),
-                self._state(copy),
+                _delivery(copy),
+                self._analyst.backlog(copy),
                 clash=copy.session.started.kind is not Kind.REPLAY
                 and claims[copy.session.started.participant] > 1,
             )
@@ -64,7 +72,7 @@ class Service:
         ]
 
     def problems(self) -> list[str]:
-        return list(self._store.problems.copy().values())
+        return self._store.problems()
 
     def check(self) -> None:
         """Raise what ended one of the threads, so that the service never seems to run when it does not."""
@@ -72,15 +80,13 @@ class Service:
             if thread.done():
                 thread.result()
 
-    def _state(self, copy: Copy) -> State:
-        ended = copy.session.ended
-        if not ended and (copy.heard_at is None or time.monotonic() - copy.heard_at > SILENT_SECONDS):
-            return State.SILENT
-        if self._analyst.backlog(copy) > (0 if ended else 1) or (copy.catching_up and not ended):
-            return State.BEHIND
-        if ended:
-            return State.STOPPED if ended.ending.resumable else State.FINISHED
-        return State.LIVE
+
+def _delivery(copy: Copy) -> State:
+    if ended := copy.session.ended:
+        return State.STOPPED if ended.ending.resumable else State.FINISHED
+    if copy.is_silent(time.monotonic()):
+        return State.SILENT
+    return State.BEHIND if copy.catching_up else State.LIVE
 
 
 def is_loopback(host: str) -> bool:
@@ -99,16 +105,16 @@ def running_service(
     """Port 0 is any free one. Beyond loopback there is no service without a key."""
     if key is None and not is_loopback(host):
         raise CuesearchError("A service that listens beyond this machine needs a lab key.")
-    with locked(folder, "service", otherwise=f"Another service is already using the folder {folder}."):
-        store = Store(folder)
+    otherwise = f"Another service is already using the folder {folder}."
+    with locked(folder, "service", otherwise=otherwise) as lock:
+        store = Store(folder, blind=blind)
         receiver = Receiver(store, host, port, key, blind=blind)
         stop = threading.Event()
         try:
             with ThreadPoolExecutor(2, "service") as pool:
                 try:
-                    yield Service(
-                        store, receiver, [pool.submit(receiver.run, stop), pool.submit(receiver.analyst.run)]
-                    )
+                    threads = [pool.submit(receiver.run, stop, lock), pool.submit(receiver.analyst.run)]
+                    yield Service(store, receiver, threads)
                 finally:
                     stop.set()
                     receiver.analyst.stop()

@@ -2,19 +2,36 @@
 
 import itertools
 from array import array
-from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from cuesearch_modeling.service.balance import Balance
 from cuesearch_shared import events, limits, wire
-from cuesearch_shared.errors import EventError, InputError, StorageError
-from cuesearch_shared.events import Ending, Kind
-from cuesearch_shared.log import SERVICE_SUFFIX, append_lines, create_log, log_name, read_log, repair
+from cuesearch_shared.contents import not_downloaded, placeholder_for, stands_for
+from cuesearch_shared.errors import EventError, InputError, StorageError, quoted
+from cuesearch_shared.events import Kind
+from cuesearch_shared.log import (
+    SERVICE_SUFFIX,
+    append_lines,
+    create_log,
+    log_name,
+    read_log,
+    repair,
+    unchecked_lines,
+)
 from cuesearch_shared.session import Session
-from cuesearch_shared.withdrawals import WITHDRAWN_FOLDER, has_withdrawn
+from cuesearch_shared.withdrawals import (
+    WITHDRAWN_FOLDER,
+    has_withdrawn,
+    marker_name,
+    markers_in,
+    markers_over,
+    sessions_listed,
+    write_marker,
+)
 
-_RESERVED_SECONDS = 120  # how long an assigned condition counts before its session has started
+SILENT_SECONDS = 3.0  # a booth sends a heartbeat twice a second
 
 
 @dataclass(eq=False)
@@ -34,6 +51,9 @@ class Copy:
     heard_at: float | None = None  # on the service's clock; None since a restart
     catching_up: bool = False
 
+    def is_silent(self, now: float) -> bool:
+        return self.heard_at is None or now - self.heard_at > SILENT_SECONDS
+
     def accept(self, line: bytes) -> None:
         self.checksums.append(wire.extend_checksum(self.checksums[-1], line))
         self.unsynced.append(line)
@@ -44,45 +64,92 @@ class Copy:
         self.synced_trials = len(self.session.trials)
 
 
-class Store:
-    """`problems` says what the experimenter should know: damaged logs, and a disk that takes no more."""
+@dataclass(frozen=True)
+class _Lost:
+    participant: str
+    path: Path
 
-    def __init__(self, folder: Path) -> None:
+
+class Store:
+    """Where it is `blind`, no problem quotes a log."""
+
+    def __init__(self, folder: Path, *, blind: bool = False) -> None:
         self.folder = folder
         self.copies: dict[str, Copy] = {}
-        self.problems: dict[str, str] = {}
-        self._reserved: dict[str, tuple[float, tuple[str, str, str]]] = {}
-        self._touched: list[int] = []
+        self._blind = blind
+        self._balance = Balance()
+        self._disk_trouble: str | None = None
+        self._unreadable: dict[Path, str] = {}
+        self._lost: dict[str, _Lost] = {}  # by session
+        self._withdrawals: dict[Path, list[str]] = {}  # the folder's own markers, and what they list
         for path in sorted(folder.glob(f"[!.]*{SERVICE_SUFFIX}")):
             self._load(path)
+        for path in filter(None, map(stands_for, folder.glob(f".*{SERVICE_SUFFIX}.*"))):
+            self._unreadable[placeholder_for(path)] = f"{not_downloaded(path)} Then start the service again."
+        self.sweep()
+
+    def problems(self) -> list[str]:
+        """What the experimenter should know: damaged and deleted logs, and a disk that takes no more."""
+        problems = [*self._unreadable.copy().values(), *filter(None, [self._disk_trouble])]
+        if lost := sorted(quoted(each.participant) for each in self._lost.copy().values()):
+            problems.append(
+                f"The service's logs of {', '.join(lost)} are gone from {self.folder}. To get them back, run "
+                "`cuesearch send` on the folder of each booth."
+            )
+        return problems
 
     def handle(self, request: wire.Request, now: float) -> wire.Reply:
         if isinstance(request, wire.AskCondition):
             return wire.ConditionAssigned(session=request.session, condition=self._assign(request, now))
         try:
+            if isinstance(request, wire.Fetch):
+                return self._fetch(request)
             return self._deliver(request, now)
-        except EventError as error:
+        except (EventError, InputError) as error:
             return wire.Refused(session=request.session, reason=str(error), final=True)
         except StorageError as error:
-            self.problems["disk"] = f"{error} The booths keep their own copies, and will send them again."
+            self._disk_trouble = f"{error} The booths keep their own copies, and will send them again."
             return wire.Refused(session=request.session, reason=str(error), final=False)
 
     def sweep(self) -> None:
-        """Forget the sessions that were withdrawn, or whose file is gone."""
-        # Making or deleting a file touches its folder, which is cheaper to look at than every log.
-        touched = [_stat(folder, "st_mtime_ns") for folder in (self.folder, self.folder / WITHDRAWN_FOLDER)]
-        for session, copy in list(self.copies.items()) if touched != self._touched else []:
-            if has_withdrawn(self.folder, copy.session.started.participant):
+        """Forget those who have withdrawn, and notice the logs that have gone or come back."""
+        with suppress(OSError):  # the drive may come back
+            self._keep_withdrawals()
+        try:
+            names = {path.name for path in self.folder.glob("*")}
+            withdrawn = {marker.name for marker in (*markers_over(self.folder), *self._withdrawals)}
+        except OSError:
+            return
+        for session, copy in list(self.copies.items()):
+            if marker_name(copy.session.started.participant) in withdrawn:
                 del self.copies[session]
-            self._copy(session)
-        self._touched = touched
+            elif copy.path and copy.path.name not in names:
+                self._copy(session)
+        for session, lost in list(self._lost.items()):
+            if marker_name(lost.participant) in withdrawn:
+                del self._lost[session]
+            elif lost.path.name in names and lost.path not in self._unreadable:
+                self._load(lost.path)
+        self._unreadable = {path: words for path, words in self._unreadable.items() if path.name in names}
+
+    def _keep_withdrawals(self) -> None:
+        """They outlive a deleted folder, so that sending the logs again brings back nobody who has left."""
+        markers = self.folder / WITHDRAWN_FOLDER
+        if not markers.exists():
+            for marker, sessions in self._withdrawals.items():
+                write_marker(marker, sessions)
+        known = self._withdrawals
+        self._withdrawals = {
+            marker: known.get(marker) or sessions_listed(marker) for marker in markers_in(self.folder)
+        }
 
     def _load(self, path: Path) -> None:
         try:
             log = read_log(path)
             repair(log)
         except (InputError, StorageError) as error:
-            self.problems[str(path)] = f"Left as it is: {error}"
+            trouble = f"{path} cannot be used." if self._blind else error
+            self._unreadable[path] = f"Left as it is: {trouble}"
             return
         copy = Copy(log.session, path)
         for line in log.lines:
@@ -90,18 +157,31 @@ class Store:
         copy.mark_synced()
         known = self.copies.get(log.session.started.session)
         if known is None or known.session.entries < log.session.entries:
-            self.copies[log.session.started.session] = copy
+            self._hold(copy)
+
+    def _hold(self, copy: Copy) -> None:
+        self.copies[copy.session.started.session] = copy
+        self._lost.pop(copy.session.started.session, None)
 
     def _copy(self, session: str) -> Copy | None:
         """The session as its file has it now, in case someone has moved or changed that."""
         copy = self.copies.get(session)
         if copy is None or copy.path is None:
             return copy
-        if (size := _stat(copy.path, "st_size")) != copy.synced_bytes:
+        if (size := _size(copy.path)) != copy.synced_bytes:
             del self.copies[session]
             if size:
                 self._load(copy.path)
+            elif not has_withdrawn(self.folder, participant := copy.session.started.participant):
+                self._lost[session] = _Lost(participant, copy.path)
         return self.copies.get(session)
+
+    def _fetch(self, request: wire.Fetch) -> wire.Fetched:
+        copy = self._copy(request.session)
+        lines = []
+        if copy and copy.path and request.first < copy.session.entries:
+            lines = wire.batch(itertools.islice(unchecked_lines(copy.path), request.first, None))
+        return wire.Fetched(session=request.session, first=request.first, lines=lines)
 
     def _deliver(self, message: wire.Deliver, now: float) -> wire.Stored:
         copy = self._copy(message.session)
@@ -134,7 +214,7 @@ class Store:
             create_log(copy.path, line)
         copy.accept(line)
         copy.mark_synced()
-        self.copies[session_id] = copy
+        self._hold(copy)
         return copy
 
     def _free_path(self, started: events.SessionStarted) -> Path:
@@ -159,30 +239,21 @@ class Store:
     def _sync(self, copy: Copy) -> None:
         if copy.unsynced and copy.path:
             append_lines(copy.path, copy.unsynced)
-            self.problems.pop("disk", None)
+            self._disk_trouble = None
         copy.mark_synced()
 
     def _assign(self, request: wire.AskCondition, now: float) -> str:
-        self._reserved = {
-            session: (until, cell)
-            for session, (until, cell) in self._reserved.items()
-            if until > now and session not in self.copies and session != request.session
-        }
-        filled = Counter(cell for _, cell in self._reserved.values())
-        for session in (copy.session for copy in self.copies.values()):
-            if not session.ended or session.ended.ending is not Ending.DECLINED:
-                filled[session.protocol.name, session.started.kind.value, session.protocol.condition] += 1
-        # The session's ID is random, so among the emptiest conditions the experimenter cannot foresee which.
-        cells = [(request.protocol, request.kind, condition) for condition in request.conditions]
-        emptiest = [cell for cell in cells if filled[cell] == min(filled[other] for other in cells)]
-        cell = emptiest[int(request.session, 16) % len(emptiest)]
-        if len(self._reserved) < limits.MAX_SESSIONS:
-            self._reserved[request.session] = (now + _RESERVED_SECONDS, cell)
-        return cell[2]
+        """A session that has stopped or gone silent leaves its place to someone else, until it goes on."""
+        placed = [
+            copy.session
+            for copy in self.copies.values()
+            if (copy.session.ended.ending.complete if copy.session.ended else not copy.is_silent(now))
+        ]
+        return self._balance.assign(request, placed, started=self.copies.keys(), now=now)
 
 
-def _stat(path: Path, field: str) -> int:
+def _size(path: Path) -> int:
     """0 where there is no such file."""
     with suppress(OSError):
-        return int(getattr(path.stat(), field))
+        return path.stat().st_size
     return 0
