@@ -63,7 +63,7 @@ def test_foreign_host_headers_are_refused(service):
 def test_with_a_lab_key_nothing_is_served_without_the_token(service):
     key = LabKey.new()
     with running_monitor(service, key=key) as site, running_monitor(service, key=LabKey.new()) as other:
-        for path in ("/", "/events", "/main.js", "/vega.js"):
+        for path in ("/", "/events", "/main.js"):
             for query in ("", "?token=", "?token=%C3%A4", f"?token={other.token}", f"?token={key.text}"):
                 refused = get(site, path + query)
                 assert (refused.status, refused.getheader("Set-Cookie")) == (403, None)

@@ -1,11 +1,8 @@
 """The web server under the monitor and the viewer: what it serves, and who may read it."""
 
-import asyncio
 import hashlib
 import secrets
 import socket
-import subprocess
-import sys
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -81,7 +78,7 @@ def running_site(
 
     hosts = ["127.0.0.1", "localhost", host, *names]
     app = Starlette(
-        routes=[*routes, Route("/events", events), Route("/vega.js", _vega), Route("/{name:path}", _page)],
+        routes=[*routes, Route("/events", events), Route("/{name:path}", _page)],
         middleware=[
             Middleware(TrustedHostMiddleware, allowed_hosts=hosts, www_redirect=False),
             *([Middleware(_RequireToken, token=token)] if token else []),
@@ -137,14 +134,3 @@ async def _page(request: Request) -> Response:
 def _page_files() -> dict[str, bytes]:
     files = (resources.files("cuesearch_modeling.monitor") / "page").iterdir()
     return {file.name: file.read_bytes() for file in files if file.name.rpartition(".")[2] in _MEDIA_TYPES}
-
-
-async def _vega(_: Request) -> Response:
-    return Response(await asyncio.to_thread(_vega_bundle), media_type=_MEDIA_TYPES["js"])
-
-
-@cache
-def _vega_bundle() -> bytes:
-    """Made in another process: it takes seconds and much memory, and booths are waiting on this one."""
-    program = "import sys, vl_convert; sys.stdout.buffer.write(vl_convert.javascript_bundle().encode())"
-    return subprocess.run([sys.executable, "-P", "-c", program], capture_output=True, check=True).stdout
