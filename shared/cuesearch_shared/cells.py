@@ -1,20 +1,31 @@
 """The values in a table's cells, as people type them. Every fault is noted with its row and column."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from cuesearch_shared.errors import InputError, Problem, did_you_mean, quoted
-from cuesearch_shared.numerals import decimal_mark, doubtful_mark, parse_number
+from cuesearch_shared.names import as_printed
+from cuesearch_shared.numerals import decimal_mark, doubtful_mark, parse_number, thousands_mark
 from cuesearch_shared.protocol import Side
 from cuesearch_shared.table import Table, column_key
+from cuesearch_shared.workbook_cell import Dressed, Unreadable
 
-YES_OR_NO: Mapping[str, bool] = {
-    **dict.fromkeys(["1", "1.0", "1,0", "yes", "y", "true", "+", "ja", "j", "wahr", "oui", "vrai"], True),
-    **dict.fromkeys(["0", "0.0", "0,0", "no", "n", "false", "-", "−", "–", "nein", "falsch"], False),
-    **dict.fromkeys(["non", "faux"], False),
-}
+# With R's T and F, and a spreadsheet's TRUE and FALSE in the languages that translate them.
+_YES = "1 yes y true t + ja j wahr oui vrai sí sì si sim verdadero vero verdadeiro waar sant sann sand tosi"
+_YES += " prawda pravda igaz doğru истина да"
+_NO = "0 no n false f - − – nein falsch non faux nee nej nei não falso onwaar falskt usann falsk epätosi"
+_NO += " fałsz nepravda hamis yanlış yanliş ложь нет"
+YES_OR_NO: Mapping[str, bool] = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
 SIDE_WORDS: Mapping[str, Side] = {"a": "A", "b": "B"}
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null"}
+# How R, SPSS, Stata, pandas and spreadsheets write that a cell has no value. Nobody types these as words.
+NO_VALUE = frozenset(
+    ["NA", "<NA>", "NaN", "nan", "NULL", ".", "#NULL!", "#N/A", "#NV", "#N/D", "#N/B", "#Н/Д"]
+)
+# Where a number or one of a few words is due, these cannot mean anything else either.
+_MISSING = {"", "n/a", "\\n", *(mark.casefold() for mark in NO_VALUE)}
+_FORMULA_ERROR = re.compile(r"#[^\W\d][\w/]+[!?]|#{3,}|Err:\d{3}")
+_WHOLE = re.compile(r"(-?[0-9]*)[.,]0+")
 # An item called 1.5 says nothing about its author's decimal mark.
 _NAME_COLUMNS = {
     "participant",
@@ -28,6 +39,7 @@ _NAME_COLUMNS = {
     "label",
 }
 _BELOW_A_THOUSAND = {"validity", "discrimination", "delay_seconds", "response_seconds"}
+LIKELY_MILLISECONDS = 150  # no choice takes as many seconds, and none fewer milliseconds
 MAX_PROBLEMS = 1000  # past which a file is given up on
 
 
@@ -40,6 +52,7 @@ class Cells:
         self.units: dict[str, str] = {}  # by column: what may stand before or after its numbers
         self._numbers: dict[tuple[str, str], float] = {}
         self._marks: dict[tuple[str, str], str | None] = {}
+        self._decimals: dict[str, dict[str, str]] = {}
 
     def __iter__(self) -> Iterator["Row"]:
         return (Row(self, number, cells) for number, cells in self.table.rows)
@@ -75,6 +88,8 @@ class Cells:
         """Raises a `ValueError` with the reason."""
         if (column, text) not in self._numbers:
             bare = self._without_unit(column, text)
+            if thousands := thousands_mark(bare):
+                self._refuse_among_decimals(column, text, thousands)
             mark = doubtful_mark(bare)
             if mark and column not in _BELOW_A_THOUSAND:
                 if (column, mark) not in self._marks:
@@ -89,16 +104,35 @@ class Cells:
             return text
         return text.removesuffix(unit).removeprefix(unit).strip() or text
 
+    def _refuse_among_decimals(self, column: str, text: str, thousands: str) -> None:
+        """A spreadsheet that expects the other decimal mark makes 2.817.076 of 2.817076, and leaves 3.5."""
+        if column not in self._decimals:
+            own = _decimals_among(self._own_texts(column))
+            others = {} if own else _decimals_among(self._numeric_texts())
+            self._decimals[column] = others if len(others) == 1 else own
+        decimal = self._decimals[column].get(thousands)
+        if decimal or column in _BELOW_A_THOUSAND:
+            beside = f" beside decimals such as {quoted(decimal)}" if decimal else ""
+            raise ValueError(
+                f"{quoted(text)} has thousands separators{beside}, as after an import with the wrong "
+                "decimal mark. Go back to the original, or write the number without them"
+            )
+
     def _decimal_mark(self, column: str, doubtful: str) -> str | None:
         """The decimal mark of the column's other numbers or, failing that, of the table's."""
-        own = self._texts({column, f"a_{column[2:]}", f"b_{column[2:]}"} if column[1:2] == "_" else {column})
+        own = self._own_texts(column)
         marks = set(map(decimal_mark, own)) - {None}
         if not marks:
-            names = _NAME_COLUMNS | set(list(self.table.columns)[:1])
-            marks = set(map(decimal_mark, self._texts(self.table.columns.keys() - names))) - {None}
+            marks = set(map(decimal_mark, self._numeric_texts())) - {None}
             if doubtful in marks and any(len(text) == 3 and text.isdecimal() for text in own):
                 return None  # 1.250 among rents such as 950
         return marks.pop() if len(marks) == 1 else None
+
+    def _own_texts(self, column: str) -> set[str]:
+        return self._texts({column, f"a_{column[2:]}", f"b_{column[2:]}"} if column[1:2] == "_" else {column})
+
+    def _numeric_texts(self) -> set[str]:
+        return self._texts(self.table.columns.keys() - _NAME_COLUMNS - set(list(self.table.columns)[:1]))
 
     def _texts(self, columns: set[str]) -> set[str]:
         return {
@@ -107,6 +141,17 @@ class Cells:
             if column in columns
             for text in {cells[index] for _, cells in self.table.rows if index < len(cells)}
         }
+
+
+def _decimals_among(texts: set[str]) -> dict[str, str]:
+    """For each decimal mark, a number that has it."""
+    return {mark: text for text in sorted(texts) if (mark := decimal_mark(text)) and mark in text}
+
+
+def word_key(text: str) -> str:
+    """In lower case, and with 1 for the 1.0 of pandas or the 1,00 of SPSS."""
+    whole = _WHOLE.fullmatch(text)
+    return (whole[1] or "0") if whole else text.casefold()
 
 
 @dataclass(frozen=True)
@@ -120,16 +165,42 @@ class Row:
     def note(self, column: str, message: str) -> None:
         self.owner.note(message, self.number, column)
 
-    def text(self, column: str, *, required: bool = False) -> str:
+    def seen_from(self, other: "Row") -> str:
+        """How a message about `other` refers to this row."""
+        return f"row {self.number}" + f" of {self.owner.table.path.name}" * (self.owner is not other.owner)
+
+    def _cell(self, column: str) -> str:
         index = self.owner.table.columns.get(column)
-        text = self.cells[index] if index is not None and index < len(self.cells) else ""
-        if required and not text:
+        cell = self.cells[index] if index is not None and index < len(self.cells) else ""
+        if isinstance(cell, Unreadable):
+            self.note(column, cell.reason)
+        return cell
+
+    def text(self, column: str, *, required: bool = False) -> str:
+        cell = self._cell(column)
+        if required and not cell and not isinstance(cell, Unreadable):
             self.note(column, "this cell is empty")
+        return str(cell.shown or cell if isinstance(cell, Dressed) else cell)
+
+    def wording(self, column: str, *, required: bool = False) -> str:
+        """Text as its author sees it. Where the cell may be empty, a mark such as NA says that it is."""
+        text, cell = self.text(column, required=required), self._cell(column)
+        if text in NO_VALUE and not required:
+            return ""
+        if isinstance(cell, Dressed) and cell.shown is None:
+            self.note(column, f"a format shows {text} as something else. Type that into the cell, as text")
+        elif text[:1] in "#E" and _FORMULA_ERROR.fullmatch(text):
+            self.note(column, f"{quoted(text)} is a spreadsheet's error. Type the value again, as text")
         return text
+
+    def name(self, column: str) -> str:
+        """An ID or another name, which is the same wherever it looks the same."""
+        name = self.wording(column, required=True)
+        return name if name.isascii() and name.isprintable() else as_printed(name)
 
     def value(self, column: str, *, required: bool = False) -> str:
         """A cell's text, where the marks that statistics programs write for a missing value are empty."""
-        text = self.text(column)
+        text = str(self._cell(column))
         text = "" if text.casefold() in _MISSING else text
         if required and not text:
             self.note(column, "this cell has no value")
@@ -163,7 +234,7 @@ class Row:
         text = self.value(column, required=required)
         if not text:
             return None
-        key = text.casefold() if text.casefold() in words else column_key(text).replace("_", "-")
+        key = word_key(text) if word_key(text) in words else column_key(text).replace("_", "-")
         if key not in words:
             self.note(column, f"{quoted(text)} is not understood. {did_you_mean(key, words)}")
         return words.get(key)

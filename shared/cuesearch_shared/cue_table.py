@@ -1,6 +1,7 @@
 """The table of cues, and the `a_<cue>` and `b_<cue>` columns of the tables that go with it."""
 
 import difflib
+import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,8 +10,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from cuesearch_shared import limits
-from cuesearch_shared.cells import YES_OR_NO, Cells, Row
+from cuesearch_shared.cells import LIKELY_MILLISECONDS, YES_OR_NO, Cells, Row
 from cuesearch_shared.errors import InputError, Problem, quoted
+from cuesearch_shared.names import likeness
+from cuesearch_shared.notes import tell
 from cuesearch_shared.protocol import Cue, Item
 from cuesearch_shared.table import column_key, read_table
 
@@ -32,6 +35,7 @@ CUE_COLUMNS = (
 )
 _LOWER_IS_BETTER = dict.fromkeys(["higher", "high", "more", "+", "1"], False)
 _LOWER_IS_BETTER |= dict.fromkeys(["lower", "low", "less", "-", "−", "-1"], True)
+_PICTURE = re.compile(r"(image|img|picture|photo)_[ab]|[ab]_(image|img|picture|photo)")
 
 
 @dataclass(frozen=True)
@@ -53,11 +57,11 @@ def read_cue_table(path: Path) -> "CueTable":
 
 
 def read_cue_sets(path: Path) -> dict[str, "CueTable"]:
-    """The cues of each value in the column `cue_set`. Without that column there is one set, named ""."""
+    """The cues by the `likeness` of their `cue_set`. Without that column there is one set, named ""."""
     cells = _cue_cells(path)
     sets: dict[str, list[Row]] = {}
     for row in cells:
-        sets.setdefault(row.text("cue_set"), []).append(row)
+        sets.setdefault(likeness(row.wording("cue_set")), []).append(row)
     tables = {name: CueTable(cells, rows) for name, rows in (sets or {"": []}).items()}
     cells.raise_problems()
     return tables
@@ -76,14 +80,29 @@ def _cue_cells(path: Path) -> Cells:
     return cells
 
 
-def require_value_columns(pairs: Cells, tables: Iterable["CueTable"]) -> None:
-    """Check that a table of items or trials has both options' values for these cues and no others."""
-    wanted = {f"{side}_{key}": table for table in tables for side in "ab" for key in table.keys}
-    pairs.require(list(wanted))
-    for heading in pairs.table.columns:
-        if heading.startswith("a_") and heading not in wanted and pairs.has(f"b_{heading[2:]}"):
+def require_value_columns(
+    pairs: Cells, tables: Iterable["CueTable"], unused: Iterable["CueTable"] = ()
+) -> None:
+    """Check that a table of items or trials has both options' values for these cues and no others.
+
+    It may have columns for the `unused` sets of cues, or not.
+    """
+    needed = list(dict.fromkeys(f"{side}_{key}" for table in tables for side in "ab" for key in table.keys))
+    wanted = {*needed, *(f"{side}_{key}" for table in unused for side in "ab" for key in table.keys)}
+    pairs.require(needed)
+    for heading in [heading for heading in pairs.table.columns if heading not in wanted]:
+        start, _, cue = heading.partition("_")
+        if heading == "name_c" or (start == "c" and f"a_{cue}" in wanted):
+            message = "a trial has two options, A and B, and a third would be ignored. Remove the column"
+            pairs.note(message, pairs.table.header_row, heading)
+        elif _PICTURE.fullmatch(heading):
+            message = "the board shows no pictures, so this column would be ignored. Remove or rename it"
+            pairs.note(message, pairs.table.header_row, heading)
+        elif start == "a" and pairs.has(f"b_{cue}"):
             message = "the table of cues has no such cue. Add it there, or rename the column"
             pairs.note(message, pairs.table.header_row, heading)
+        elif start in CUE_COLUMNS and f"a_{cue}" in wanted:
+            tell(f"The column {quoted(heading)} is not used: a cue's {start} comes from the table of cues.")
     pairs.raise_problems()
 
 
@@ -117,28 +136,72 @@ class CueTable:
         ]
         return [list(zip(*columns, strict=True)) for columns in zip(*by_cue, strict=True)]
 
-    def resolve(self, items: Sequence[Item]) -> tuple[Cue, ...]:
-        """The cues, with each blank range, validity and discrimination rate taken from `items`."""
-        return tuple(self._resolve(index, items) for index in range(len(self.stated)))
+    def resolve(self, items: Sequence[Item], whose: str = "") -> tuple[Cue, ...]:
+        """The cues, with each blank range, validity and discrimination rate taken from `items`.
 
-    def _resolve(self, index: int, items: Sequence[Item]) -> Cue:
+        `whose` tells a message which items these are, as in " in condition 'slow'".
+        """
+        return tuple(self._resolve(index, items, whose) for index in range(len(self.stated)))
+
+    def can_resolve(self, items: Sequence[Item]) -> bool:
+        blank = [(index, each) for index, each in enumerate(self.stated) if "validity" in each.blank]
+        return all(cue_statistics(each.cue, index, items)[0] is not None for index, each in blank)
+
+    def _resolve(self, index: int, items: Sequence[Item], whose: str) -> Cue:
         stated = self.stated[index]
         cue, blank = stated.cue, stated.blank
-        seen = {value for item in items for value in (item.a[index], item.b[index])}
-        seen |= {getattr(cue, end) for end in ("minimum", "maximum") if end not in blank}
-        binary = seen <= {0.0, 1.0} and not cue.unit
-        cue = replace(cue, binary=binary, minimum=0.0 if binary else min(seen, default=0.0))
-        cue = replace(cue, maximum=1.0 if binary else max(seen, default=1.0))
+        ends = {getattr(cue, end) for end in ("minimum", "maximum") if end not in blank}
+        cue = _ranging_over(cue, ends | _values_of(index, items))
         if blank & {"validity", "discrimination"}:
             validity, discrimination = cue_statistics(cue, index, items)
             if "discrimination" in blank:
                 cue = replace(cue, discrimination=discrimination)
             if "validity" in blank and validity is None:
-                message = "no validity is given, and no item with a right answer differs on this cue"
+                message = f"no validity is given, and no item with a right answer differs on this cue{whose}"
                 self.cells.note(message, stated.row, "validity")
             elif "validity" in blank:
                 cue = replace(cue, validity=validity)
         return cue
+
+    def tell_wrong_way(self, items: Sequence[Item], whose: str = "") -> None:
+        """Name the cues that speak for the wrong option: most likely, `direction` was forgotten."""
+        different = list({(item.a, item.b, item.correct): item for item in items}.values())
+        for index, stated in enumerate(self.stated):
+            cue, is_counted = stated.cue, "validity" in stated.blank
+            counted, discrimination = cue_statistics(cue, index, items if is_counted else different)
+            # Against a stated validity, the items have to differ from chance by two standard errors.
+            margin = 0 if is_counted else 1 / math.sqrt(max(discrimination * len(different), 1))
+            if counted is not None and counted < 0.5 - margin:
+                found = f"a counted validity of {counted:.2f}{whose}"
+            elif not is_counted and cue.validity < 0.5:
+                found = f"a stated validity of {cue.validity:.2f}"
+            else:
+                continue
+            tell(
+                f"The cue {quoted(cue.name)} points the wrong way: it has {found}. If "
+                f"{'more' if cue.lower_is_better else 'less'} is better, set its direction to "
+                f"{'higher' if cue.lower_is_better else 'lower'} in {self.cells.table.path.name}."
+            )
+
+
+def widened(cues: Sequence[Cue], items: Sequence[Item]) -> tuple[Cue, ...]:
+    """Resolved cues, with ranges that hold the values of further items."""
+    wider = []
+    for index, cue in enumerate(cues):
+        values = {cue.minimum, cue.maximum} | _values_of(index, items)
+        binary = cue.binary and values <= {0.0, 1.0}
+        wider.append(replace(cue, binary=binary, minimum=min(values), maximum=max(values)))
+    return tuple(wider)
+
+
+def _values_of(index: int, items: Sequence[Item]) -> set[float]:
+    return {value for item in items for value in (item.a[index], item.b[index])}
+
+
+def _ranging_over(cue: Cue, values: set[float]) -> Cue:
+    if values <= {0.0, 1.0} and not cue.unit:
+        return replace(cue, binary=True, minimum=0.0, maximum=1.0)
+    return replace(cue, binary=False, minimum=min(values, default=0.0), maximum=max(values, default=1.0))
 
 
 def cue_statistics(cue: Cue, index: int, items: Iterable[Item]) -> tuple[float | None, float]:
@@ -179,17 +242,19 @@ def _cue_values(rows: Sequence[Row], columns: Sequence[str], stated: StatedCue) 
 
 
 def _stated(row: Row, validity: float | None, discrimination: float | None, *, weighted: bool) -> StatedCue:
-    name = row.text("cue", required=True)
+    name, labels = row.wording("cue", required=True), (row.wording("label_0"), row.wording("label_1"))
     if ";" in name:
         row.note("cue", "a cue's name cannot have a semicolon. Put longer wording in the label column")
     minimum, maximum = row.number_in("minimum"), row.number_in("maximum")
     if minimum is not None and maximum is not None and minimum > maximum:
         row.note("minimum", "the minimum is above the maximum. For a cue where less is better, set direction")
-    if row.text("label_0") and row.text("label_0").casefold() == row.text("label_1").casefold():
+    if labels[0] and labels[0].casefold() == labels[1].casefold():
         row.note("label_1", "the two values of a cue need different labels")
     delay = row.number_in("delay_seconds", at_least=0) or 0.0
     if delay > 3600:
         row.note("delay_seconds", "a delay is at most 3600 seconds")
+    elif delay >= LIKELY_MILLISECONDS:
+        tell(f"The cue {quoted(name)} has a delay of {delay:g}. That is in seconds, not milliseconds.")
     optional = {
         "validity": validity,
         "discrimination": discrimination,
@@ -198,7 +263,7 @@ def _stated(row: Row, validity: float | None, discrimination: float | None, *, w
     }
     cue = Cue(
         name=name,
-        label=row.text("label") or name,
+        label=row.wording("label") or name,
         validity=validity or 0.0,
         discrimination=discrimination or 0.0,
         weight=row.number_in("weight", required=weighted),
@@ -206,9 +271,9 @@ def _stated(row: Row, validity: float | None, discrimination: float | None, *, w
         maximum=maximum or 0.0,
         lower_is_better=bool(row.one_of("direction", _LOWER_IS_BETTER)),
         tolerance=row.number_in("tolerance", at_least=0) or 0.0,
-        label_0=row.text("label_0"),
-        label_1=row.text("label_1"),
-        unit=row.text("unit"),
+        label_0=labels[0],
+        label_1=labels[1],
+        unit=row.wording("unit"),
         cost=row.number_in("cost", at_least=0) or 0.0,
         delay_seconds=delay,
     )

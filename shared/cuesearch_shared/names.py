@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
+from functools import lru_cache
 
 from cuesearch_shared.errors import listed
 
@@ -18,6 +19,7 @@ def as_printed(name: str) -> str:
     return re.sub(r"\s", " ", _UNSEEN.sub("", unicodedata.normalize("NFC", name))).strip()
 
 
+@lru_cache(maxsize=4096)
 def likeness(name: str) -> str:
     """The same for names that a slip or a spreadsheet turns into each other: P01 and p01; 007, 7 and 7.0."""
     name = " ".join(unicodedata.normalize("NFKC", as_printed(name)).casefold().split())

@@ -38,6 +38,12 @@ def decimal_mark(text: str) -> str | None:
     return (found[3] or "")[:1] or _OTHER.get(found[1]) if found else None
 
 
+def thousands_mark(text: str) -> str | None:
+    """The points or commas of a whole number such as 2.817.076."""
+    found = _GROUPED.fullmatch(_tidied(text))
+    return found[1] if found and found[2] and not found[3] and found[1] in _OTHER else None
+
+
 def parse_number(text: str, mark: str | None) -> float:
     """`mark` is the decimal mark, where it is known. Raises a `ValueError` with the reason."""
     typed, doubtful = _tidied(text), doubtful_mark(text)

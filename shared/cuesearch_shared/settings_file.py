@@ -13,9 +13,11 @@ from typing import Any, get_origin
 import msgspec
 
 from cuesearch_shared import limits
-from cuesearch_shared.cells import MAX_PROBLEMS, YES_OR_NO
+from cuesearch_shared.cells import LIKELY_MILLISECONDS, MAX_PROBLEMS, YES_OR_NO
 from cuesearch_shared.errors import InputError, Problem, did_you_mean, quoted
-from cuesearch_shared.table import column_key, read_text
+from cuesearch_shared.notes import tell
+from cuesearch_shared.table import column_key
+from cuesearch_shared.text_file import read_text
 
 # The parser's time grows with the square of a dotted key's depth, so that is checked before it runs.
 _DEEP_KEY = re.compile(
@@ -50,6 +52,8 @@ class Section:
         if key not in self.values:
             return default
         value = self.values[key]
+        if key.endswith("_seconds") and isinstance(value, int | float) and value >= LIKELY_MILLISECONDS:
+            tell(f"{self.file.path.name} has {key} = {value:g}. That is in seconds, not milliseconds.")
         try:
             return msgspec.convert(_as_meant(value, kind), kind, strict=False)
         except msgspec.ValidationError as error:

@@ -1,23 +1,20 @@
 """Tables as people save them: CSV with any usual separator and encoding, or a sheet of an .xlsx workbook."""
 
-import csv
-import io
 import itertools
 import re
 import sys
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from cuesearch_shared import limits
+from cuesearch_shared.csv_rows import Rows, bad_split, csv_rows, separators_of
 from cuesearch_shared.errors import InputError, Problem, did_you_mean
-from cuesearch_shared.workbook import Rows, sheets
+from cuesearch_shared.text_file import composed, read_bytes, read_text
+from cuesearch_shared.workbook import sheets
 
 # A spreadsheet would run text that starts like this as a formula. An apostrophe in front keeps it text.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_SEPARATORS = ",;\t|"
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
 # What copying from a web page leaves at the ends of a cell, and joining files at their start.
 _INVISIBLE = "\u200b\u200e\u200f\u2060\ufeff"
 
@@ -29,7 +26,13 @@ def spreadsheet_text(text: str) -> str:
 
 def column_key(heading: str) -> str:
     """A heading or a cue's name, with letter case and the kind of word separator taken out."""
-    return re.sub(r"[\s_-]+", "_", _composed(heading.strip().casefold()))
+    return re.sub(r"[\s_-]+", "_", composed(heading.strip().casefold()))
+
+
+class NoHeaderError(InputError):
+    """The file is some other table than the one that was asked for. `headings` are the likeliest it has."""
+
+    headings: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -42,45 +45,37 @@ class Table:
     rows: list[tuple[int, Sequence[str]]]
 
 
-def read_text(path: Path, max_bytes: int) -> str:
-    """A text file saved as UTF-8, UTF-16 with its mark, or the Windows code page of Western Europe."""
-    from bs4.dammit import UnicodeDammit
-
-    raw = _read_bytes(path, max_bytes)
-    if not raw:
-        raise InputError(Problem(path, "the file is empty"))
-    text = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    if "\0" in text:
-        raise InputError(Problem(path, "this is not a text file. Save it as UTF-8 text, or a table as .xlsx"))
-    return _composed(io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True))
-
-
-def _composed(text: str) -> str:
-    """macOS may store ü as u and two dots, which looks the same and compares as different."""
-    return unicodedata.normalize("NFC", text)
-
-
 def read_table(path: Path, required: Sequence[str], max_rows: int = limits.MAX_TABLE_ROWS) -> Table:
     """Read the table whose header row has the `required` columns. Rows above the header are a title."""
     if is_workbook := path.suffix.lower() == ".xlsx":
-        readings = sheets(path, _read_bytes(path, limits.MAX_WORKBOOK_BYTES))
+        readings = sheets(path, read_bytes(path, limits.MAX_WORKBOOK_BYTES))
     else:
         text = read_text(path, limits.MAX_TABLE_BYTES)
-        readings = {separator: _csv_rows(path, text, separator) for separator in _SEPARATORS}
+        readings = {separator: csv_rows(path, text, separator) for separator in separators_of(text)}
     found: dict[str, tuple[int, list[str]]] = {}
     seen: list[str] = []
+    too_wide: dict[str, int] = {}
+    goes_on = False
     for name, rows in readings.items():
-        for number, cells in itertools.islice(rows, limits.MAX_TITLE_ROWS):
-            headings = [column_key(_trimmed(cell)) for cell in cells[: limits.MAX_TABLE_COLUMNS + 1]]
+        for number, cells in itertools.islice(rows, limits.MAX_TITLE_ROWS + 1):
+            headings = [column_key(_trimmed(cell)) for cell in cells[: limits.MAX_TABLE_COLUMNS]]
+            if any(cells[limits.MAX_TABLE_COLUMNS :]):
+                too_wide[name] = number
             if set(required) <= set(headings):
                 found[name] = number, headings
                 break
             seen = max(seen, list(dict.fromkeys(filter(None, headings))), key=len)
+            goes_on |= number > limits.MAX_TITLE_ROWS
         if found and not is_workbook:
             break
     if len(found) > 1:
         message = f"the sheets {' and '.join(map(repr, found))} each hold such a table. Keep one in this file"
         raise InputError(Problem(path, message))
+    for name, number in too_wide.items():
+        if name in found or not found:
+            raise InputError(
+                Problem(path, f"more than the limit of {limits.MAX_TABLE_COLUMNS} columns", number)
+            )
     for name, (number, headings) in found.items():
         body = _body(path, readings[name], headings, "" if is_workbook else name, max_rows)
         return Table(path, number, _columns(path, number, headings), list(body))
@@ -88,39 +83,13 @@ def read_table(path: Path, required: Sequence[str], max_rows: int = limits.MAX_T
     advice = (
         did_you_mean(missing, [s[:60] for s in seen]).replace("Known", "Found") if seen else "It is empty."
     )
-    raise InputError(Problem(path, f"found no header row with the column {missing!r}. {advice}"))
-
-
-def _read_bytes(path: Path, max_bytes: int) -> bytes:
-    try:
-        if path.stat().st_size > max_bytes:
-            raise InputError(Problem(path, f"larger than the limit of {max_bytes:,} bytes"))
-        if not path.is_file():
-            raise InputError(Problem(path, "this is not a file"))
-        return path.read_bytes()
-    except OSError as error:
-        raise InputError(Problem(path, f"cannot be read ({error.strerror})")) from error
-
-
-def _csv_rows(path: Path, text: str, separator: str) -> Rows:
-    def lines() -> Iterator[str]:
-        for line in _LINE.finditer(text):
-            if line.end() - line.start() > limits.MAX_LINE_CHARACTERS:
-                raise csv.Error(f"a line is longer than the limit of {limits.MAX_LINE_CHARACTERS:,}")
-            yield line[0]
-
-    number = 0
-    try:
-        for number, cells in enumerate(csv.reader(lines(), delimiter=separator, skipinitialspace=True), 1):
-            yield number, cells
-    except csv.Error as error:
-        message = f"cannot be split into cells ({error}). Is a quotation mark left open?"
-        raise InputError(Problem(path, message, row=number + 1)) from error
+    limit = f" within the limit of {limits.MAX_TITLE_ROWS} rows above it" * goes_on
+    error = NoHeaderError(Problem(path, f"found no header row with the column {missing!r}{limit}. {advice}"))
+    error.headings = seen
+    raise error
 
 
 def _columns(path: Path, row: int, headings: list[str]) -> dict[str, int]:
-    if any(headings[limits.MAX_TABLE_COLUMNS :]):
-        raise InputError(Problem(path, f"more than the limit of {limits.MAX_TABLE_COLUMNS} columns", row))
     columns: dict[str, int] = {}
     for index, heading in enumerate(headings):
         if heading and columns.setdefault(heading, index) != index:
@@ -140,7 +109,7 @@ def _body(
         if not any(raw):
             continue
         cells = list(map(_trimmed, raw))
-        if separator and (fault := _bad_split(cells, separator, width, len(headings))):
+        if separator and (fault := bad_split(cells, separator, width, len(headings))):
             raise InputError(Problem(path, fault, number))
         cells = cells[:width]
         # Files that were joined end to end repeat their header.
@@ -154,16 +123,9 @@ def _body(
         yield number, cells
 
 
-def _bad_split(cells: list[str], separator: str, named: int, all_headings: int) -> str:
-    """Remarks may stand under a blank heading, but digits there are more likely a decimal comma's."""
-    if "\n" in "".join(cells) and any("\n" in c and c.count(separator) >= max(named - 1, 1) for c in cells):
-        return "a quotation mark opens a cell here and takes in the rows below. Close it, or remove it"
-    if any(cells[all_headings:]) or (separator == "," and any(cell.isdecimal() for cell in cells[named:])):
-        return "more cells than the header has columns. Put quotes around a cell with a separator in it"
-    return ""
-
-
 def _trimmed(cell: str) -> str:
+    if type(cell) is not str:
+        return cell  # a workbook's, with more to say than its text
     cell = cell.strip().strip(_INVISIBLE).strip()
     # A large table repeats few values, so sharing them saves most of its memory.
     return sys.intern(cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell)

@@ -1,6 +1,7 @@
 """An export gives back the results of its logs, is valid Psych-DS, and has the right measures."""
 
 import csv
+import errno
 import json
 import math
 import os
@@ -18,6 +19,7 @@ from cuesearch_modeling.sharing.codebook import MEANINGS
 from cuesearch_modeling.sharing.dataset import write_dataset
 from cuesearch_modeling.sharing.measures import Transitions
 from cuesearch_shared import events as ev
+from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.log import read_log
 from cuesearch_shared.protocol_folder import load_protocol
 from cuesearch_shared.trial import Opening
@@ -128,12 +130,14 @@ def test_it_is_a_psych_ds_dataset(dataset):
     codebook, used = pd.read_csv(dataset / "codebook.csv"), set()
     for path in (dataset / "data").iterdir():
         assert re.fullmatch(r"([a-z]+-[a-zA-Z0-9]+)(_[a-z]+-[a-zA-Z0-9]+)*_data\.csv", path.name)
-        with path.open(encoding="utf-8-sig", newline="") as file:
+        with path.open(encoding="utf-8", newline="") as file:  # as the validator does, it keeps the mark
             header, *rows = csv.reader(file, strict=True)
         assert {len(row) for row in rows} == {len(set(header))}
-        assert header == list(codebook[codebook.table == re.split("[-_]", path.name)[1]].column)
-        used |= set(header)
+        described = list(codebook[codebook.table == re.split("[-_]", path.name)[1]].column)
+        assert [header[0].removeprefix("\ufeff"), *header[1:]] == described
+        used |= {*header, *described}
     assert used == {variable["name"] for variable in description["variableMeasured"]}
+    assert "\ufeffparticipant" in used
     assert used >= MEANINGS.keys()
 
 
@@ -218,3 +222,67 @@ def test_the_dataset_names_no_file_and_nobody_who_declined(logs, tmp_path, write
 
 def test_nothing_is_overwritten(logs, dataset):
     assert "not an empty folder" in cuesearch("export", logs, "--out", dataset, succeeds=False).stderr
+
+
+def files_of(folder):
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()
+    }
+
+
+def test_an_export_of_an_export_is_the_same_dataset(logs, tmp_path, write_log):
+    folder = shutil.copytree(logs, tmp_path / "logs")
+    for name, protocol in {"0 left at once": "german-cities", "so did 9": "cue-costs"}.items():
+        path = write_log(folder, load_protocol(protocol)[0], name, trials=1)
+        path.write_bytes(read_log(path).lines[0])
+    write_dataset(load_study(folder), tmp_path / "first")
+    write_dataset(load_study(tmp_path / "first"), tmp_path / "second")
+    assert list(table(tmp_path / "first", "participants").trials).count(0) == 2
+    assert files_of(tmp_path / "second") == files_of(tmp_path / "first")
+
+
+def test_a_second_export_keeps_what_the_authors_added(dataset, tmp_path):
+    edited = shutil.copytree(dataset, tmp_path / "edited")
+    people = table(edited, "participants").assign(age=[21, 22, 23, 24, 25])
+    people.loc[0, "excluded"] = "fire alarm"
+    people.to_csv(edited / "data/description-participants_data.csv", index=False, sep=";", decimal=",")
+    description = json.loads((edited / "dataset_description.json").read_bytes()) | {"license": "CC0"}
+    description["variableMeasured"].append({"name": "age", "description": "In years."})
+    (edited / "dataset_description.json").write_text(json.dumps(description))
+    write_dataset(load_study(edited), out := tmp_path / "out")
+    pd.testing.assert_frame_equal(table(out, "participants"), people)
+    for name in ("trials", "clicks"):
+        assert set(table(out, name).query("participant == '007'").excluded) == {"fire alarm"}
+    assert json.loads((out / "dataset_description.json").read_bytes())["license"] == "CC0"
+    assert "participants,age,In years." in (out / "codebook.csv").read_text(encoding="utf-8")
+
+
+def test_another_programs_table_keeps_the_known_columns_and_names_the_others(tmp_path, caplog):
+    (tmp_path / "cues.csv").write_text("cue,validity\nx,0.9\ny,0.6\n")
+    header = "participant,a_x,a_y,b_x,b_y,choice,confidence,points,email\n"
+    (tmp_path / "trials.csv").write_text(header + "p,1,0,0,1,A,3,-1.5,p@example.org\np,0,0,1,1,B,2,4,\n")
+    write_dataset(load_study(tmp_path), tmp_path / "out")
+    trials = table(tmp_path / "out", "trials")
+    assert (list(trials.confidence), list(trials.points), "email" in trials) == ([3, 2], [-1.5, 4], False)
+    assert "not exported: 'email'" in caplog.text
+
+
+@pytest.mark.parametrize("litter", [None, ".DS_Store"])
+def test_a_full_disk_leaves_nothing_in_the_way_of_a_second_try(logs, dataset, tmp_path, monkeypatch, litter):
+    out, study, synced = tmp_path / "new" / "out", load_study(logs), []
+    if litter:
+        out.mkdir(parents=True)
+        (out / litter).touch()
+    before = set(tmp_path.rglob("*"))
+
+    def fills_up(descriptor):
+        synced.append(descriptor)
+        if len(synced) == 3:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", fills_up)
+    with pytest.raises(CuesearchError, match="No space left on device"):
+        write_dataset(study, out)
+    assert set(tmp_path.rglob("*")) == before
+    write_dataset(study, out)
+    assert files_of(out) == files_of(dataset) | ({litter: b""} if litter else {})

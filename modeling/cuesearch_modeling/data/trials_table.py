@@ -1,120 +1,182 @@
 """A trials table: one row a trial, with its cues in a second table. docs/data.md lists the columns."""
 
+import statistics
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cuesearch_modeling.data.cues import cue_set
 from cuesearch_modeling.data.participant import Participant, Task, Trial
+from cuesearch_modeling.data.table_copies import TrialRow, without_copies
+from cuesearch_modeling.data.table_cues import counted_cues
+from cuesearch_modeling.data.table_files import cues_beside, exported_beside, read_trial_files
+from cuesearch_modeling.data.table_files import exported_name as exported_name
+from cuesearch_modeling.data.table_people import (
+    PERSON_COLUMNS,
+    About,
+    matched_ids,
+    read_people,
+    refuse_other_name_for_excluded,
+)
 from cuesearch_shared import limits
-from cuesearch_shared.cells import SIDE_WORDS, YES_OR_NO, Cells, Row
+from cuesearch_shared.cells import LIKELY_MILLISECONDS, SIDE_WORDS, YES_OR_NO, Cells, Row
 from cuesearch_shared.cue_table import CueTable, read_cue_sets, require_value_columns
-from cuesearch_shared.errors import CuesearchError, InputError, Problem, did_you_mean, quoted
-from cuesearch_shared.events import Kind
+from cuesearch_shared.errors import InputError, Problem, did_you_mean, listed, quoted
+from cuesearch_shared.names import likeness
+from cuesearch_shared.notes import gathered_notes, tell
 from cuesearch_shared.protocol import Cue, Item, Side, Stopping, Weights, other_side
-from cuesearch_shared.protocol_folder import table_path
 from cuesearch_shared.table import column_key, read_table
 
 PREDICTION_PREFIX = "predict_"
-_KINDS = {kind.value: kind for kind in Kind}
-_REGIMES = {regime.value: regime for regime in Stopping}
-_WEIGHTS = {weights.value: weights for weights in Weights}
 _CORRECT: dict[str, bool | Side] = {**YES_OR_NO, **SIDE_WORDS}
 _TRIAL_COLUMNS = ["participant", "trial", "item", "choice", "correct", "feedback", "searched", "n_searched"]
 _TRIAL_COLUMNS += ["timed_out", "response_seconds"]
-_PERSON_COLUMNS = ["condition", "kind", "protocol", "excluded", "cue_set", "stopping", "weights"]
-_PERSON_COLUMNS += ["has_clicks", "screen_order", "validities_shown"]
 
 
-def exported_name(table: str) -> str:
-    """Psych-DS wants `keyword-value` pairs and then `_data.csv`. "description" is one of its keywords."""
-    return f"description-{table}_data.csv"
+@dataclass(frozen=True, eq=False)
+class TableParticipant(Participant):
+    """`places` has the file and the row of each trial in `history`."""
+
+    places: tuple[tuple[Path, int], ...] = ()
 
 
 def trials_table_in(folder: Path) -> Path:
-    exported = exported_name("trials")
-    for table in (table_path(folder, name) for name in ("trials.csv", exported, f"data/{exported}")):
-        if table.is_file():
-            return table
-    raise CuesearchError(f"The folder {folder} has no session log (*.jsonl) and no trials.csv.")
+    return folder
 
 
 def read_trials_table(
     path: Path, cues_path: Path | None, stopping: Stopping | None, weighting: Weights | None
 ) -> tuple[list[Participant], list[str]]:
-    """The participants, and notes. `stopping` and `weighting` overrule the table's own columns."""
-    cells = Cells(read_table(path, ["participant", "choice"]))
-    tables = read_cue_sets(cues_path or _cues_beside(path))
-    cells.refuse_misspelt(["searched", "condition", "correct", "trial"])
-    if not cells.table.rows:
-        cells.note("the table has no trials")
-    trials: dict[str, list[tuple[Row, Trial]]] = {row.text("participant"): [] for row in cells}
-    cues: dict[str, tuple[Cue, ...]] = {}
-    for name, rows in _rows_by_set(cells, tables).items():
-        items, reader = _items(rows, tables[name]), _TrialReader(cells, tables[name])
-        for row, item in zip(rows, items, strict=True):
-            own = trials[row.text("participant", required=True)]
-            own.append((row, reader.trial(row, item, len(own) + 1)))
+    """The participants in a table or a folder of tables, and notes.
+
+    `stopping` and `weighting` overrule the table's own columns.
+    """
+    with gathered_notes() as notes:
+        files = read_trial_files(path, cues_path)
+        first = files[0].table.path
+        tables = read_cue_sets(cues_path or cues_beside(first))
+        rows = _rows_by_person(files)
+        people = read_people(rows, first)
+        if list(tables) == [""]:
+            people = {name: replace(about, cue_set="") for name, about in people.items()}
+        trials = _trials(files, tables, _who_clicked(rows, people))
+        _raise_problems(files)
+        trials = without_copies({name: trials[name] for name in people})
+        _raise_problems(files)
+        _tell_milliseconds(trials)
+        items = {name: [each.trial.item for each in own] for name, own in trials.items()}
+        cues: dict[str, tuple[Cue, ...]] = {}
+        for set_name, table in tables.items():
+            cues |= counted_cues(table, {n: a for n, a in people.items() if a.cue_set == set_name}, items)
+        unplayed = _unplayed(first, tables, people)
+        participants = []
+        for name, about in people.items():
+            task = Task(
+                cues=cue_set(cues[name], weighting or about.weights),
+                items=(*items[name], *unplayed.get(name, ())),
+                stopping=stopping or about.stopping,
+                has_clicks=trials[name][0].trial.searched is not None,
+                rows=_screen_order(rows[name][0], tables[about.cue_set]),
+                validities_shown=about.validities_shown,
+            )
+            participants.append(_participant(name, about, task, trials[name]))
+        _raise_problems(files)
+    return participants, notes
+
+
+def _raise_problems(files: Iterable[Cells]) -> None:
+    if problems := [problem for cells in files for problem in cells.problems]:
+        raise InputError(*problems)
+
+
+def _rows_by_person(files: Sequence[Cells]) -> dict[str, list[Row]]:
+    rows: dict[str, list[Row]] = defaultdict(list)
+    for cells in files:
+        cells.refuse_misspelt(["searched", "condition", "correct", "trial", "excluded", "stopping"])
+        refuse_other_name_for_excluded(cells)
+        if not cells.table.rows and len(files) > 1:
+            tell(f"{cells.table.path.name} has no trials.")
+        _tell_unused_columns(cells)
+        for row in cells:
+            own = rows[row.name("participant")]
+            own.append(row)
             if len(own) > limits.MAX_TRIALS:
                 message = f"more than the limit of {limits.MAX_TRIALS:,} trials for one participant"
-                raise InputError(Problem(path, message, row.number, "participant"))
-        if not cells.problems:
-            cues[name] = tables[name].resolve(items)
-            tables[name].cells.raise_problems()
-    cells.raise_problems()
-    given = _Given(tables, cues, dict(_unplayed(path, tables)), stopping, weighting, conditions={})
-    people = [_participant(name, own, given) for name, own in trials.items()]
-    cells.raise_problems()
-    excluded = _excluded_beside(path)
-    people = [replace(p, excluded=tuple(dict.fromkeys(p.excluded + excluded.get(p.id, ())))) for p in people]
-    return people, list(_unused_columns(cells))
-
-
-def _unused_columns(cells: Cells) -> Iterator[str]:
-    """Other software has other names for the clicks and the groups, and losing either changes results."""
-    known = {*_TRIAL_COLUMNS, *_PERSON_COLUMNS}
-    unused = [
-        c for c in cells.table.columns if c not in known and not c.startswith(("a_", "b_", PREDICTION_PREFIX))
-    ]
-    missing = [column for column in ("searched", "condition") if not cells.has(column)]
-    if unused and missing and not cells.has("has_clicks"):
-        yield f"The table has no column {' or '.join(missing)}, and these are not used: {', '.join(unused)}."
-
-
-def _excluded_beside(path: Path) -> dict[str, tuple[str, ...]]:
-    """An export has the column `excluded` in its table of participants too."""
-    beside = path.with_name(exported_name("participants"))
-    if path.name != exported_name("trials") or not beside.is_file():
-        return {}
-    rows = Cells(read_table(beside, ["participant"]))
-    return {row.text("participant"): _reasons(row.value("excluded")) for row in rows}
-
-
-def _cues_beside(path: Path) -> Path:
-    exported = table_path(path.parent, exported_name("cues"))
-    plain = table_path(path.parent, "cues.csv")
-    is_export = path.stem == Path(exported_name("trials")).stem
-    if exported.is_file() and (is_export or not plain.is_file()):
-        return exported
-    if not plain.is_file():
-        raise CuesearchError(f"There is no cues.csv beside {path}. Name the table of cues with --cues.")
-    return plain
-
-
-def _rows_by_set(cells: Cells, tables: Mapping[str, CueTable]) -> dict[str, list[Row]]:
-    require_value_columns(cells, tables.values())
-    rows: dict[str, list[Row]] = defaultdict(list)
-    for row in cells:
-        if (name := _set_of(row, tables)) in tables:
-            rows[name].append(row)
-        else:
-            row.note("cue_set", f"the table of cues has no set {quoted(name)}. {did_you_mean(name, tables)}")
+                raise InputError(Problem(cells.table.path, message, row.number, "participant"))
+    if not rows:
+        raise InputError(Problem(files[0].table.path, "the table has no trials"))
     return rows
 
 
-def _set_of(row: Row, tables: Mapping[str, CueTable]) -> str:
-    return "" if list(tables) == [""] else row.text("cue_set")
+def is_read(column: str) -> bool:
+    """Whether a trials table's column is one that the analysis uses."""
+    return column in (*_TRIAL_COLUMNS, *PERSON_COLUMNS) or column.startswith(("a_", "b_", PREDICTION_PREFIX))
+
+
+def _tell_unused_columns(cells: Cells) -> None:
+    """Other software has other names for the clicks and the groups, and losing either changes results."""
+    unused = [column for column in cells.table.columns if not is_read(column)]
+    missing = [column for column in ("searched", "condition") if not cells.has(column)]
+    if unused and missing and not cells.has("has_clicks"):
+        tell(f"The table has no column {' or '.join(missing)}, and these are not used: {', '.join(unused)}.")
+
+
+def _who_clicked(rows: Mapping[str, Sequence[Row]], people: Mapping[str, About]) -> set[str]:
+    """Where `searched` is empty for a whole group it was not recorded, unless the table says that it was."""
+    opened = {name for name, own in rows.items() if any(row.value("searched") for row in own)}
+    groups = {people[name].group for name in opened if not people[name].excluded}
+    clicked, unrecorded = set(), []
+    for name, about in people.items():
+        table = rows[name][0].owner
+        if not table.has("searched") or about.has_clicks is False:
+            continue
+        if table.has("has_clicks") or name in opened or about.group in groups:
+            clicked.add(name)
+        else:
+            unrecorded.append(name)
+    if clicked and unrecorded:
+        tell(f"Clicks count as unknown for {listed(unrecorded)}: `searched` is empty in their whole group.")
+    return clicked
+
+
+def _trials(
+    files: Sequence[Cells], tables: Mapping[str, CueTable], clicked: set[str]
+) -> dict[str, list[TrialRow]]:
+    trials: dict[str, list[TrialRow]] = defaultdict(list)
+    for cells in files:
+        predicted = [column for column in cells.table.columns if column.startswith(PREDICTION_PREFIX)]
+        for set_name, rows in _rows_by_set(cells, tables).items():
+            for row, item in zip(rows, _items(rows, tables[set_name]), strict=True):
+                name = row.name("participant")
+                searched = _searched(row, tables[set_name]) if name in clicked else None
+                trials[name].append(TrialRow(row, _trial(row, item, searched, predicted)))
+    return trials
+
+
+def _tell_milliseconds(trials: Mapping[str, Sequence[TrialRow]]) -> None:
+    medians = {
+        name: statistics.median(
+            [each.trial.response_seconds for each in own if each.trial.response_seconds] or [0]
+        )
+        for name, own in trials.items()
+    }
+    if slow := [name for name, median in medians.items() if median >= LIKELY_MILLISECONDS]:
+        tell(
+            f"response_seconds seems to be in milliseconds for {listed(slow)} (a median of "
+            f"{medians[slow[0]]:g}). It is taken as seconds, so divide it by 1000."
+        )
+
+
+def _rows_by_set(cells: Cells, tables: Mapping[str, CueTable]) -> dict[str, list[Row]]:
+    rows: dict[str, list[Row]] = defaultdict(list)
+    for row in cells:
+        if (name := "" if list(tables) == [""] else likeness(row.wording("cue_set"))) in tables:
+            rows[name].append(row)
+        else:
+            row.note("cue_set", f"the table of cues has no set {quoted(name)}. {did_you_mean(name, tables)}")
+    require_value_columns(cells, [tables[name] for name in rows], unused=tables.values())
+    return rows
 
 
 def _items(rows: Sequence[Row], table: CueTable) -> list[Item]:
@@ -124,59 +186,58 @@ def _items(rows: Sequence[Row], table: CueTable) -> list[Item]:
         if isinstance(correct, bool):  # whether the choice was right
             choice = SIDE_WORDS.get(row.text("choice").casefold())
             correct = choice and (choice if correct else other_side(choice))
-        items.append(Item(name=row.text("item"), a=a, b=b, correct=correct))
+        items.append(Item(name=row.wording("item"), a=a, b=b, correct=correct))
     return items
 
 
-def _unplayed(path: Path, tables: Mapping[str, CueTable]) -> Iterator[tuple[str, list[Item]]]:
+def _unplayed(
+    trials: Path, tables: Mapping[str, CueTable], people: Mapping[str, About]
+) -> dict[str, list[Item]]:
     """What a design can tell depends on all its pairs, so an export keeps those that were never reached."""
-    beside = path.with_name(exported_name("unplayed"))
-    if path.name == exported_name("trials") and beside.is_file():
-        cells = Cells(read_table(beside, ["participant"]))
-        items: dict[str, list[Item]] = defaultdict(list)
-        for name, rows in _rows_by_set(cells, tables).items():
-            for row, item in zip(rows, _items(rows, tables[name]), strict=True):
-                items[row.text("participant")].append(item)
-        cells.raise_problems()
-        yield from items.items()
+    path = exported_beside(trials, "unplayed")
+    if path is None:
+        return {}
+    cells = Cells(read_table(path, ["participant"]))
+    items: dict[str, list[Item]] = defaultdict(list)
+    for name, rows in _rows_by_set(cells, tables).items():
+        for row, item in zip(rows, _items(rows, tables[name]), strict=True):
+            items[row.name("participant")].append(item)
+    cells.raise_problems()
+    matches = matched_ids(items, people)
+    if nobody := [written for written in items if written not in matches]:
+        tell(f"{path.name} has rows of {listed(nobody)}, who is nobody in the trials table.")
+    return {name: items[written] for written, name in matches.items()}
 
 
-class _TrialReader:
-    def __init__(self, cells: Cells, table: CueTable) -> None:
-        self._table = table
-        self._predicted = [name for name in cells.table.columns if name.startswith(PREDICTION_PREFIX)]
-        # A column that is empty throughout was not recorded, unless the table says that it was.
-        self._has_clicks = cells.has("searched") and (
-            cells.has("has_clicks") or any(row.value("searched") for row in cells)
-        )
+def _searched(row: Row, table: CueTable) -> tuple[int, ...]:
+    searched, counted = _cue_list(row, "searched", table), row.count("n_searched")
+    if not searched and row.text("searched") and not row.value("searched") and counted != 0:
+        advice = "Leave it empty where nothing was opened. For unknown clicks, set has_clicks to 0"
+        row.note("searched", f"{quoted(row.text('searched'))} can mean two things. {advice}")
+    elif counted and not searched:
+        row.note("searched", "empty, but n_searched is not 0. For unknown clicks, set has_clicks to 0")
+    return searched
 
-    def trial(self, row: Row, item: Item, place: int) -> Trial:
-        number = row.count("trial", required=row.owner.has("trial"))
-        timed_out, choice = row.one_of("timed_out", YES_OR_NO), row.one_of("choice", SIDE_WORDS)
-        if not row.value("choice") and not timed_out:
-            row.note("choice", "this cell has no value. For a timeout, put 1 in a column timed_out")
-        elif choice and timed_out:
-            row.note("timed_out", "a trial with a choice did not time out")
-        searched, counted = None, row.count("n_searched")
-        if self._has_clicks and row.one_of("has_clicks", YES_OR_NO) is not False:
-            searched = _cue_list(row, "searched", self._table)
-            if not searched and row.text("searched") and not row.value("searched") and counted != 0:
-                advice = "Leave it empty where nothing was opened. For unknown clicks, set has_clicks to 0"
-                row.note("searched", f"{quoted(row.text('searched'))} can mean two things. {advice}")
-            elif counted and not searched:
-                row.note(
-                    "searched", "empty, but n_searched is not 0. For unknown clicks, set has_clicks to 0"
-                )
-        return Trial(
-            number=place if number is None else number,
-            item=item,
-            choice=choice,
-            searched=searched,
-            n_searched=counted if searched is None else len(searched),
-            feedback=bool(item.correct and choice) and row.one_of("feedback", YES_OR_NO) is not False,
-            response_seconds=row.number_in("response_seconds", at_least=0),
-            predictions={c.removeprefix(PREDICTION_PREFIX): _prediction(row, c) for c in self._predicted},
-        )
+
+def _trial(row: Row, item: Item, searched: tuple[int, ...] | None, predicted: Sequence[str]) -> Trial:
+    """Without a column `trial` it has the number 0, until it is known which rows are copies."""
+    timed_out, choice = row.one_of("timed_out", YES_OR_NO), row.one_of("choice", SIDE_WORDS)
+    if not row.value("choice") and not timed_out:
+        row.note("choice", "this cell has no value. For a timeout, put 1 in a column timed_out")
+    elif choice and timed_out:
+        row.note("timed_out", "a trial with a choice did not time out")
+    return Trial(
+        number=row.count("trial", required=row.owner.has("trial")) or 0,
+        item=item,
+        choice=choice,
+        searched=searched,
+        n_searched=row.count("n_searched") if searched is None else len(searched),
+        feedback=bool(item.correct and choice) and row.one_of("feedback", YES_OR_NO) is not False,
+        response_seconds=row.number_in("response_seconds", at_least=0),
+        predictions={
+            column.removeprefix(PREDICTION_PREFIX): _prediction(row, column) for column in predicted
+        },
+    )
 
 
 def _prediction(row: Row, column: str) -> float:
@@ -201,72 +262,32 @@ def _cue_list(row: Row, column: str, table: CueTable) -> tuple[int, ...]:
     return tuple(dict.fromkeys(places))
 
 
-@dataclass(frozen=True)
-class _Given:
-    """What holds beyond one participant's rows. `conditions` gathers each one's first spelling."""
-
-    tables: Mapping[str, CueTable]
-    cues: Mapping[str, tuple[Cue, ...]]
-    unplayed: Mapping[str, list[Item]]
-    stopping: Stopping | None
-    weighting: Weights | None
-    conditions: dict[tuple[str, str], str]
+def _screen_order(row: Row, table: CueTable) -> tuple[int, ...] | None:
+    order = _cue_list(row, "screen_order", table)
+    if 0 < len(order) < len(table.keys):
+        row.note("screen_order", "the screen order must name every cue")
+    return order or None
 
 
-def _participant(name: str, rows: Sequence[tuple[Row, Trial]], given: _Given) -> Participant:
-    _check_rows(name, rows)
-    first, set_name = rows[0][0], _set_of(rows[0][0], given.tables)
-    cues, trials = given.cues[set_name], tuple(sorted((t for _, t in rows), key=lambda trial: trial.number))
-    screen_order = _cue_list(first, "screen_order", given.tables[set_name])
-    if 0 < len(screen_order) < len(cues):
-        first.note("screen_order", "the screen order must name every cue")
-    task = Task(
-        cues=cue_set(cues, given.weighting or first.one_of("weights", _WEIGHTS) or Weights.VALIDITY),
-        items=(*(trial.item for trial in trials), *given.unplayed.get(name, ())),
-        stopping=given.stopping or first.one_of("stopping", _REGIMES) or Stopping.FREE,
-        has_clicks=trials[0].searched is not None,
-        rows=screen_order or None,
-        validities_shown=first.one_of("validities_shown", YES_OR_NO) is not False,
-    )
-    for row, trial in rows if task.has_clicks and task.stopping is not Stopping.FREE else []:
-        if row.text("cue_set") == first.text("cue_set") and not _obeys(task, trial):
-            row.note("searched", f"this search is impossible under the stopping regime '{task.stopping}'")
-    protocol, condition = first.text("protocol"), first.text("condition")
-    return Participant(
+def _participant(name: str, about: About, task: Task, rows: Sequence[TrialRow]) -> Participant:
+    for each in rows if task.has_clicks and task.stopping is not Stopping.FREE else []:
+        if not _obeys(task, each.trial):
+            each.row.note(
+                "searched", f"this search is impossible under the stopping regime '{task.stopping}'"
+            )
+    trials = tuple(each.trial for each in rows)
+    return TableParticipant(
         id=name,
         task=task,
         trials=trials,
         history=trials,
-        source=first.owner.table.path,
-        condition=given.conditions.setdefault((protocol, condition.casefold()), condition),
-        kind=first.one_of("kind", _KINDS) or Kind.REAL,
-        protocol=protocol,
-        excluded=_reasons(first.value("excluded")),
+        source=rows[0].row.owner.table.path,
+        condition=about.condition,
+        kind=about.kind,
+        protocol=about.protocol,
+        excluded=about.excluded,
+        places=tuple((each.row.owner.table.path, each.row.number) for each in rows),
     )
-
-
-def _check_rows(name: str, rows: Sequence[tuple[Row, Trial]]) -> None:
-    first = rows[0][0]
-    # Where two sessions claimed one ID, an export has added the sessions' own.
-    if len(name.rpartition(" [")[0] or name) > limits.MAX_ID_CHARACTERS:
-        first.note("participant", f"an ID has at most {limits.MAX_ID_CHARACTERS} characters")
-    constant = {
-        column: first.text(column).casefold() for column in _PERSON_COLUMNS if first.owner.has(column)
-    }
-    seen: dict[int, int] = {}
-    for row, trial in rows:
-        if (earlier := seen.setdefault(trial.number, row.number)) != row.number:
-            twice = f"participant {quoted(name)} has trial {trial.number} in row {earlier} too"
-            row.note("trial", f"{twice}. Number on across blocks, or remove the column")
-        for column, text in constant.items():
-            if row.text(column).casefold() != text:
-                row.note(column, f"differs from row {first.number} of the same participant, {quoted(name)}")
-
-
-def _reasons(text: str) -> tuple[str, ...]:
-    if text.casefold() in YES_OR_NO:
-        return ("marked in the table",) if YES_OR_NO[text.casefold()] else ()
-    return tuple(filter(None, (reason.strip() for reason in text.split(";"))))
 
 
 def _obeys(task: Task, trial: Trial) -> bool:

@@ -15,15 +15,26 @@ from cuesearch_modeling.models.fit import NotApplicableError
 from cuesearch_modeling.results.frames import Row, estimate_columns
 from cuesearch_shared import cells
 from cuesearch_shared.errors import CuesearchError, quoted
+from cuesearch_shared.names import id_notes
+from cuesearch_shared.notes import gathered_notes
 from cuesearch_shared.table import Table, column_key, read_table
 
 type Responses = pd.DataFrame | str | Path
 
 
-def read_responses(responses: Responses) -> cells.Cells:
+class Answers(cells.Cells):
+    """A table of responses, with the notes from reading it."""
+
+    def __init__(self, table: Table, notes: Sequence[str] = ()) -> None:
+        super().__init__(table)
+        self.notes = notes
+
+
+def read_responses(responses: Responses) -> Answers:
     """A frame is checked as a file would be, with its rows counted from 1."""
     if not isinstance(responses, pd.DataFrame):
-        return cells.Cells(read_table(Path(responses), ["participant"]))
+        with gathered_notes() as notes:
+            return Answers(read_table(Path(responses), ["participant"]), notes)
     columns = {column_key(str(name)): place for place, name in enumerate(responses.columns)}
     if len(columns) < len(responses.columns):
         raise CuesearchError("Two columns of the frame have the same name.")
@@ -31,7 +42,7 @@ def read_responses(responses: Responses) -> cells.Cells:
         (number, [_cell(value) for value in row])
         for number, row in enumerate(responses.itertuples(index=False), start=1)
     ]
-    return cells.Cells(Table(Path("the frame"), 0, columns, rows))
+    return Answers(Table(Path("the frame"), 0, columns, rows))
 
 
 def _cell(value: Any) -> str:
@@ -41,7 +52,7 @@ def _cell(value: Any) -> str:
 
 
 def compare_models[T](
-    table: cells.Cells,
+    table: Answers,
     columns: Sequence[str],
     trials_in: Callable[[cells.Row], Iterable[T]],
     fit: Callable[[list[T]], dict[str, Row]],
@@ -51,9 +62,9 @@ def compare_models[T](
     table.raise_problems()
     people: dict[str, list[T]] = defaultdict(list)
     for row in table:
-        people[row.text("participant", required=True)] += trials_in(row)
+        people[row.name("participant")] += trials_in(row)
     table.raise_problems()
-    rows, notes = [], []
+    rows, notes = [], [*table.notes, *id_notes(people)]
     for person, trials in people.items():
         try:
             if not trials:

@@ -11,6 +11,7 @@ from cuesearch_modeling.inference.posterior import Array
 from cuesearch_modeling.models.fit import NotApplicableError
 from cuesearch_modeling.results.frames import Row
 from cuesearch_shared import cells
+from cuesearch_shared.names import likeness
 
 type Trial = tuple[str, float, float]  # context, stimulus, response
 
@@ -38,9 +39,9 @@ def compare(responses: Responses) -> pd.DataFrame:
 
 
 def _trial(row: cells.Row) -> Iterator[Trial]:
-    context, stimulus = row.text("context", required=True), row.number_in("stimulus", required=True)
+    context, stimulus = likeness(row.name("context")), row.number_in("stimulus", required=True)
     if (response := row.number_in("response")) is not None and stimulus is not None:
-        yield context.casefold(), stimulus, response
+        yield context, stimulus, response
 
 
 def _fit(trials: list[Trial]) -> dict[str, Row]:

@@ -1,6 +1,7 @@
 """The pairs that a design may pick from: pairs of a table's objects, or pairs of cue patterns."""
 
 import itertools
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from cuesearch_shared.table import column_key, read_table
 _ALL_OBJECT_PAIRS = 20_000
 _ALL_PATTERN_PAIRS = 4_096
 _DRAWS_A_PAIR = 20
+_ROW_NUMBERS = re.compile(r"unnamed:_\d+|\.\.\.\d+")  # the heading that pandas or readr gave them
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,8 @@ def object_pairs(path: Path, table: CueTable, criterion: str | None, rng: np.ran
     cells = Cells(read_table(path, table.keys[:1], limits.MAX_OBJECTS))
     column = column_key(criterion or "")
     cells.require([*table.keys, column] if criterion else table.keys)
-    label = next((name for name in cells.table.columns if name not in [*table.keys, column]), "")
+    others = [name for name in cells.table.columns if name not in [*table.keys, column]]
+    label = min(others, key=lambda name: bool(_ROW_NUMBERS.fullmatch(name)), default="")
     if not label:
         cells.note("there is no column with the objects' names", cells.table.header_row)
     if len(cells.table.rows) < 2:
@@ -43,7 +46,7 @@ def object_pairs(path: Path, table: CueTable, criterion: str | None, rng: np.ran
     sizes: dict[str, float] = {}
     rows = list(cells)
     for row, option in zip(rows, table.values(rows, [""])[0], strict=True):
-        name = row.text(label, required=True)
+        name = row.name(label)
         if name and name in values:
             row.note(label, f"{quoted(name)} appears twice")
         values[name] = option

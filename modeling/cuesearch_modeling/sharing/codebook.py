@@ -80,14 +80,15 @@ MEANINGS: Mapping[str, str] = {
 }
 
 
-def meaning(column: str) -> str:
+def meaning(column: str, described: Mapping[str, str]) -> str:
+    """`described` has what a dataset's authors say of the columns that they added."""
     if column.startswith(("a_", "b_")):
         return f"The value of the cue {column[2:]} for the option shown as {column[0].upper()}."
     if column.startswith(PREDICTION_PREFIX):
         return f"The probability of A under the strategy {column.removeprefix(PREDICTION_PREFIX)}."
-    return MEANINGS[column]
+    return MEANINGS.get(column) or described.get(column) or "Added by the dataset's authors."
 
 
-def codebook(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    rows = [(name, column, meaning(column)) for name, frame in tables.items() for column in frame.columns]
+def codebook(tables: Mapping[str, pd.DataFrame], described: Mapping[str, str]) -> pd.DataFrame:
+    rows = [(name, c, meaning(c, described)) for name, frame in tables.items() for c in frame.columns]
     return pd.DataFrame(rows, columns=["table", "column", "description"])

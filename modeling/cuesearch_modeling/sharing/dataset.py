@@ -1,21 +1,28 @@
 """A study as a Psych-DS dataset: tables under data/, and a description of every column beside them."""
 
+import codecs
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from cuesearch_modeling.data.study import Study
-from cuesearch_modeling.data.trials_table import exported_name
+from cuesearch_modeling.data.table_files import exported_name
+from cuesearch_modeling.sharing.carried import exported_source, with_carried
 from cuesearch_modeling.sharing.codebook import codebook
-from cuesearch_modeling.sharing.tables import tidy_tables
+from cuesearch_modeling.sharing.tables import as_frames, tidy_records
 from cuesearch_modeling.tidy import csv_bytes
 from cuesearch_shared import limits
-from cuesearch_shared.errors import CuesearchError
+from cuesearch_shared.errors import CuesearchError, InputError, Problem
+from cuesearch_shared.folders import is_new_or_empty, write_folder
+from cuesearch_shared.table import column_key
+from cuesearch_shared.text_file import read_text
 
 DESCRIPTION_FILE = "dataset_description.json"
+_OPENING = "Choices between two options described by cues, exported by cuesearch."
 _ROWS = {
     "trials": "a finished trial",
     "clicks": "a click that opened a cue or a cell",
@@ -26,12 +33,12 @@ _ROWS = {
 
 
 def write_dataset(study: Study, folder: Path) -> dict[str, int]:
-    """Returns each table's number of rows. Nothing is ever overwritten."""
-    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+    """Returns each table's number of rows. Nothing is ever overwritten, and nothing is left half made."""
+    if not is_new_or_empty(folder):
         raise CuesearchError(f"{folder} exists and is not an empty folder. Choose another with --out.")
-    tables = tidy_tables(study.participants)
-    if "trials" not in tables:
+    if not any(person.history for person in study.participants):
         raise CuesearchError("Nobody has finished a trial, so there is nothing to export.")
+    tables = as_frames(with_carried(tidy_records(study.participants), study.participants))
     files = {f"data/{exported_name(name)}": csv_bytes(frame) for name, frame in tables.items()}
     rows, columns = tables["trials"].shape
     size = len(files[f"data/{exported_name('trials')}"])
@@ -40,45 +47,76 @@ def write_dataset(study: Study, folder: Path) -> dict[str, int]:
             f"A trials table of {rows:,} rows, {columns} columns and {size:,} bytes is past the limits of "
             "what cuesearch reads back. Sort the logs into several folders, and export each."
         )
-    name = ", ".join(sorted({person.protocol for person in study.participants} - {""})) or "Cue search"
-    columns_described = codebook(tables)
+    earlier = _earlier_description(study)
+    columns_described = codebook(tables, _meanings_in(earlier))
+    marked = {tables[name].columns[0] for name in tables if _has_mark(files[f"data/{exported_name(name)}"])}
+    description = _description(tables["participants"], columns_described, sorted(marked), earlier)
     files["codebook.csv"] = csv_bytes(columns_described)
-    files["README.md"] = "\n".join(_readme(study, tables)).encode()
-    files[DESCRIPTION_FILE] = _description(name, study, columns_described)  # last: it marks the set as whole
-    (folder / "data").mkdir(parents=True)
-    for path, content in files.items():
-        (folder / path).write_bytes(content)
+    files["README.md"] = "\n".join(_readme(tables)).encode()
+    files[DESCRIPTION_FILE] = json.dumps(description, ensure_ascii=False, indent=2).encode() + b"\n"
+    write_folder(folder, files)
     return {table: len(frame) for table, frame in tables.items()}
 
 
-def _summary(study: Study) -> str:
+def _has_mark(content: bytes) -> bool:
+    return content.startswith(codecs.BOM_UTF8)
+
+
+def _earlier_description(study: Study) -> dict[str, Any]:
+    """That of the export which this one is made from: it may have gained authors and a licence."""
+    source = exported_source(study.participants)
+    path = source.resolve().parent.parent / DESCRIPTION_FILE if source else None
+    if path is None or not path.is_file():
+        return {}
+    try:
+        return dict(json.loads(read_text(path, limits.MAX_EVENT_BYTES)))
+    except (ValueError, TypeError, RecursionError) as error:
+        raise InputError(Problem(path, f"not a valid JSON object ({error})")) from error
+
+
+def _meanings_in(description: Mapping[str, Any]) -> dict[str, str]:
+    variables = description.get("variableMeasured")
+    return {
+        column_key(str(variable.get("name"))): str(variable.get("description", ""))
+        for variable in (variables if isinstance(variables, list) else [])
+        if isinstance(variable, dict)
+    }
+
+
+def _summary(people: pd.DataFrame) -> str:
     """Not the study's notes, which name files on this computer and people who did not consent."""
-    people = study.participants
-    kinds = ", ".join(f"{count} {kind}" for kind, count in Counter(p.kind.value for p in people).items())
-    versions = len({person.protocol for person in people})
+    kinds = ", ".join(f"{count} {kind}" for kind, count in Counter(people["kind"]).items())
+    versions = people["protocol"].nunique()
     return (
-        f"Choices between two options described by cues, exported by cuesearch. Participants: {kinds}. "
-        f"Marked as excluded: {sum(bool(person.excluded) for person in people)}."
+        f"{_OPENING} Participants: {kinds}. Marked as excluded: {sum(map(bool, people['excluded']))}."
     ) + f" The sessions ran under {versions} different protocols or versions of one." * (versions > 1)
 
 
-def _description(name: str, study: Study, columns: pd.DataFrame) -> bytes:
+def _description(
+    people: pd.DataFrame, columns: pd.DataFrame, marked: list[str], earlier: Mapping[str, Any]
+) -> dict[str, Any]:
+    """`marked` are the headings that follow a byte-order mark."""
     meanings = dict(zip(columns["column"], columns["description"], strict=True))
-    description = {
+    # Excel needs the mark, and the Psych-DS validator takes it for a part of the first column's name.
+    meanings |= {
+        f"\ufeff{c}": f"The column {c}, to a program that keeps the byte-order mark." for c in marked
+    }
+    is_own_words = not str(earlier.get("description", _OPENING)).startswith(_OPENING)
+    return {
         "@context": "https://schema.org/",
         "@type": "Dataset",
-        "name": name,
-        "description": _summary(study),
+        "name": ", ".join(sorted(set(people["protocol"]) - {""})) or "Cue search",
+        **earlier,
+        "description": earlier["description"] if is_own_words else _summary(people),
         "variableMeasured": [
             {"@type": "PropertyValue", "name": column, "description": words}
             for column, words in meanings.items()
         ],
     }
-    return json.dumps(description, ensure_ascii=False, indent=2).encode() + b"\n"
 
 
-def _readme(study: Study, tables: Mapping[str, pd.DataFrame]) -> Iterator[str]:
-    yield f"# Dataset\n\n{_summary(study)} codebook.csv explains every column.\n"
+def _readme(tables: Mapping[str, pd.DataFrame]) -> Iterator[str]:
+    yield f"# Dataset\n\n{_summary(tables['participants'])} codebook.csv explains every column.\n"
     yield "| File | Rows | A row is |\n|---|---|---|"
     for name, frame in tables.items():
         yield f"| data/{exported_name(name)} | {len(frame)} | {_ROWS[name]} |"

@@ -17,22 +17,27 @@ from cuesearch_shared.table import column_key
 from cuesearch_shared.trial import TrialState
 
 type Record = dict[str, Any]
+type Records = dict[str, list[Record]]  # by the table's name
 
 
-def tidy_tables(people: Sequence[Participant]) -> dict[str, pd.DataFrame]:
-    """By name. A table that would have no rows is left out."""
-    sets = dict.fromkeys(person.task.cues.records for person in people)
+def tidy_records(people: Sequence[Participant]) -> Records:
+    # Those without trials come last, so that a second export, which cannot load them, has the same numbers.
+    sets = dict.fromkeys(person.task.cues.records for person in sorted(people, key=lambda p: not p.history))
     numbers = {cues: number for number, cues in enumerate(sets, start=1)}
     own = [(person, numbers[person.task.cues.records]) for person in people]
     clicks = any(person.task.has_clicks for person in people)
-    tables = {
-        "trials": _frame(row for person, number in own for row in _trials(person, number, clicks=clicks)),
-        "clicks": _frame(row for person in people for row in _clicks(person)),
-        "participants": _frame(_participant(person, number) for person, number in own),
-        "cues": _frame(_cue(cue, number) for cues, number in numbers.items() for cue in cues),
-        "unplayed": _frame(row for person, number in own for row in _unplayed(person, number)),
+    return {
+        "trials": [row for person, number in own for row in _trials(person, number, clicks=clicks)],
+        "clicks": [row for person in people for row in _clicks(person)],
+        "participants": [_participant(person, number) for person, number in own],
+        "cues": [_cue(cue, number) for cues, number in numbers.items() for cue in cues],
+        "unplayed": [row for person, number in own for row in _unplayed(person, number)],
     }
-    return {name: frame for name, frame in tables.items() if len(frame)}
+
+
+def as_frames(tables: Records) -> dict[str, pd.DataFrame]:
+    """A table that has no rows is left out."""
+    return {name: _frame(records) for name, records in tables.items() if records}
 
 
 def _frame(records: Iterable[Record]) -> pd.DataFrame:

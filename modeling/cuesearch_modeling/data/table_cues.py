@@ -1,0 +1,51 @@
+"""Each participant's cues, where the table of cues leaves validities or ranges to be counted.
+
+They are counted for each group from its own members' trials, so that nobody outside a group moves its result.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from cuesearch_modeling.data.table_people import About
+from cuesearch_shared.cue_table import CueTable, widened
+from cuesearch_shared.errors import quoted
+from cuesearch_shared.events import Kind
+from cuesearch_shared.notes import tell
+from cuesearch_shared.protocol import Cue, Item
+
+
+def counted_cues(
+    table: CueTable, people: Mapping[str, About], items: Mapping[str, Sequence[Item]]
+) -> dict[str, tuple[Cue, ...]]:
+    """`people` are those whom `table` applies to. The excluded get their group's cues, widened to fit."""
+    groups: dict[object, list[str]] = defaultdict(list)
+    for name, about in people.items():
+        groups[about.group].append(name)
+    cues: dict[str, tuple[Cue, ...]] = {}
+    counted = set()
+    for names in groups.values():
+        about = people[names[0]]
+        included = [name for name in names if not people[name].excluded]
+        pool = [item for name in included or names for item in items[name]]
+        whose = _whose(about) if len(groups) > 1 else ""
+        # A pilot of a few trials must not keep the study from being read.
+        if not (included and about.kind is Kind.REAL) and not table.can_resolve(pool):
+            tell(f"There are too few trials to count validities{whose}, so these come from the whole table.")
+            pool = [item for name in people for item in items[name]]
+        common = table.resolve(pool, whose)
+        table.tell_wrong_way(pool, whose)
+        counted.add(common)
+        cues |= {name: widened(common, items[name]) if people[name].excluded else common for name in names}
+    table.cells.raise_problems()
+    if len(counted) > 1:
+        tell(
+            f"The validities, discrimination rates or ranges that {table.cells.table.path.name} leaves empty "
+            "were counted for each group apart, and differ between groups."
+        )
+    return cues
+
+
+def _whose(about: About) -> str:
+    kind = f" for {about.kind.value} sessions" * (about.kind is not Kind.REAL)
+    condition = f" in condition {quoted(about.condition)}" * bool(about.condition)
+    return kind + condition + f" of {quoted(about.protocol)}" * bool(about.protocol)

@@ -1,0 +1,74 @@
+"""A file's bytes, and its text in whatever encoding it was saved."""
+
+import io
+import re
+import unicodedata
+from pathlib import Path
+
+from cuesearch_shared.errors import InputError, Problem, quoted
+from cuesearch_shared.notes import tell
+
+# What labs' computers save in. Each further candidate would be one more way to misread a short text.
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le")
+_CODE_PAGES = {
+    "cp1252": "Windows-1252 (Western Europe)",
+    "mac-roman": "Mac Roman",
+    "cp1250": "Windows-1250 (Central Europe)",
+    "cp1251": "Windows-1251 (Cyrillic)",
+    "cp1253": "Windows-1253 (Greek)",
+    "cp1255": "Windows-1255 (Hebrew)",
+    "cp1256": "Windows-1256 (Arabic)",
+    "gb18030": "GBK (Chinese)",
+    "cp932": "Shift-JIS (Japanese)",
+    "cp949": "Windows-949 (Korean)",
+}
+# A table's digits and column names say nothing about its encoding, and would outvote the words that do.
+_BEYOND_ASCII = re.compile(rb"(?<![A-Za-z])[A-Za-z]*+[\x80-\xff][^,;\t\r\n]*+")
+
+
+def read_bytes(path: Path, max_bytes: int) -> bytes:
+    try:
+        if path.stat().st_size > max_bytes:
+            raise InputError(Problem(path, f"larger than the limit of {max_bytes:,} bytes"))
+        if not path.is_file():
+            raise InputError(Problem(path, "this is not a file"))
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(Problem(path, f"cannot be read ({error.strerror})")) from error
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    """With plain line ends. No file says which code page it is in, so a note shows the one taken."""
+    import chardet
+
+    raw = read_bytes(path, max_bytes)
+    if not raw:
+        raise InputError(Problem(path, "the file is empty"))
+    not_text = "this is not a text file. Save it as UTF-8 text, or a table as .xlsx"
+    words = b"".join(dict.fromkeys(found[0] + b"\n" for found in _BEYOND_ASCII.finditer(raw)))
+    sample = raw if b"\0" in raw else words  # UTF-16 cannot be cut into words
+    found = chardet.detect(sample, include_encodings=[*_UNICODE, *_CODE_PAGES], compat_names=False)
+    encoding = found["encoding"]
+    if encoding is None:
+        raise InputError(Problem(path, not_text))
+    try:
+        text = raw.decode(encoding)
+    except UnicodeDecodeError as error:
+        message = "a character here is damaged, or in another encoding than the rest. Type it again"
+        row = raw.count(b"\n", 0, error.start) + 1
+        raise InputError(Problem(path, not_text) if b"\0" in raw else Problem(path, message, row)) from error
+    if "\0" in text:
+        raise InputError(Problem(path, not_text))
+    if encoding in _CODE_PAGES:
+        word = words.partition(b"\n")[0].decode(encoding, "replace").strip('" ')
+        better = "UTF-8" if path.suffix == ".toml" else "CSV UTF-8"
+        tell(
+            f"{path.name} is not in UTF-8, and was read as {_CODE_PAGES[encoding]}, which gives "
+            f"{quoted(word)}. To be sure of such text, save it as {better}."
+        )
+    return composed(io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True))
+
+
+def composed(text: str) -> str:
+    """macOS may store ü as u and two dots, which looks the same and compares as different."""
+    return unicodedata.normalize("NFC", text)
