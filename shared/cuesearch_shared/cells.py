@@ -1,6 +1,7 @@
 """The values in a table's cells, as people type them. Every fault is noted with its row and column."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -149,7 +150,8 @@ def _decimals_among(texts: set[str]) -> dict[str, str]:
 
 
 def word_key(text: str) -> str:
-    """In lower case, and with 1 for the 1.0 of pandas or the 1,00 of SPSS."""
+    """In lower case and normal width, and with 1 for the 1.0 of pandas or the 1,00 of SPSS."""
+    text = unicodedata.normalize("NFKC", text)
     whole = _WHOLE.fullmatch(text)
     return (whole[1] or "0") if whole else text.casefold()
 
@@ -234,7 +236,7 @@ class Row:
         text = self.value(column, required=required)
         if not text:
             return None
-        key = word_key(text) if word_key(text) in words else column_key(text).replace("_", "-")
+        key = word_key(text) if word_key(text) in words else column_key(word_key(text)).replace("_", "-")
         if key not in words:
             self.note(column, f"{quoted(text)} is not understood. {did_you_mean(key, words)}")
         return words.get(key)

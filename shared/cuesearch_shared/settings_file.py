@@ -13,7 +13,7 @@ from typing import Any, get_origin
 import msgspec
 
 from cuesearch_shared import limits
-from cuesearch_shared.cells import LIKELY_MILLISECONDS, MAX_PROBLEMS, YES_OR_NO
+from cuesearch_shared.cells import LIKELY_MILLISECONDS, MAX_PROBLEMS, YES_OR_NO, word_key
 from cuesearch_shared.errors import InputError, Problem, did_you_mean, quoted
 from cuesearch_shared.notes import tell
 from cuesearch_shared.table import column_key
@@ -178,7 +178,7 @@ def _as_meant(value: Any, kind: Any) -> Any:
     if not isinstance(value, str):
         return value
     if kind is bool:
-        return YES_OR_NO.get(value.strip().casefold(), value)
+        return YES_OR_NO.get(word_key(value.strip()), value)
     if isinstance(kind, type) and issubclass(kind, Enum):
-        return column_key(value).replace("_", "-")
+        return column_key(word_key(value)).replace("_", "-")
     return [value] if get_origin(kind) is tuple else value

@@ -58,6 +58,7 @@ INCLUDED = [
     "F",
     "None",
     "Falso",
+    "０",
 ]
 
 

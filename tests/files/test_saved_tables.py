@@ -16,10 +16,7 @@ from cuesearch_shared.table import read_table
 
 WORDS = [
     ("cp1252", "Windows-1252", ["Größe", "Nähe zur Uni", "Küche"]),
-    *(
-        ("cp1252", "Windows-125", [word])
-        for word in ["Tamaño", "Størrelse", "preço", "Müller", "m²", "café"]
-    ),
+    *(("cp1252", "Windows-125", [word]) for word in ["Tamaño", "Størrelse", "preço", "Müller", "m²", "café"]),
     ("mac-roman", "Mac Roman", ["Größe", "Nähe zur Uni", "Küche"]),
     ("mac-roman", "Mac Roman", ["Année", "Qualité", "Près de l’école"]),
     ("cp1250", "Windows-1250", ["Wielkość", "Położenie", "Łazienka"]),

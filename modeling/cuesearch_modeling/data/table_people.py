@@ -100,7 +100,7 @@ def _differences(one: About, other: About) -> list[str]:
 
 
 def _reasons(row: Row) -> tuple[str, ...]:
-    text = row.value("excluded") and row.wording("excluded")
+    text = row.value("excluded") and as_printed(row.wording("excluded"))
     if word_key(text) in _IS_EXCLUDED:
         return ("marked in the table",) if _IS_EXCLUDED[word_key(text)] else ()
     if _CODE_FOR_MISSING.fullmatch(word_key(text)):
@@ -186,6 +186,8 @@ def _participants_table(trials: Path) -> Cells | None:
         tell(f"{path.name} has no column 'participant', and is not used.")
         return None
     refuse_other_name_for_excluded(cells)
+    if not cells.has("excluded"):
+        tell(f"{path.name} has no column 'excluded', so it excludes nobody.")
     return cells
 
 

@@ -20,7 +20,7 @@ from cuesearch_modeling.data.table_people import (
     refuse_other_name_for_excluded,
 )
 from cuesearch_shared import limits
-from cuesearch_shared.cells import LIKELY_MILLISECONDS, SIDE_WORDS, YES_OR_NO, Cells, Row
+from cuesearch_shared.cells import LIKELY_MILLISECONDS, SIDE_WORDS, YES_OR_NO, Cells, Row, word_key
 from cuesearch_shared.cue_table import CueTable, read_cue_sets, require_value_columns
 from cuesearch_shared.errors import InputError, Problem, did_you_mean, listed, quoted
 from cuesearch_shared.names import likeness
@@ -184,7 +184,7 @@ def _items(rows: Sequence[Row], table: CueTable) -> list[Item]:
     for row, a, b in zip(rows, *table.values(rows, ("a_", "b_")), strict=True):
         correct = row.one_of("correct", _CORRECT)
         if isinstance(correct, bool):  # whether the choice was right
-            choice = SIDE_WORDS.get(row.text("choice").casefold())
+            choice = SIDE_WORDS.get(word_key(row.text("choice")))
             correct = choice and (choice if correct else other_side(choice))
         items.append(Item(name=row.wording("item"), a=a, b=b, correct=correct))
     return items
@@ -242,7 +242,7 @@ def _trial(row: Row, item: Item, searched: tuple[int, ...] | None, predicted: Se
 
 def _prediction(row: Row, column: str) -> float:
     """A, B, or the probability of A."""
-    if side := SIDE_WORDS.get(row.text(column).casefold()):
+    if side := SIDE_WORDS.get(word_key(row.text(column))):
         return float(side == "A")
     probability = row.number_in(column, required=True, at_least=0) or 0.0
     if probability > 1:
