@@ -10,7 +10,7 @@ from cuesearch_modeling.data.cues import cue_set
 from cuesearch_modeling.data.participant import Participant, Task, Trial
 from cuesearch_modeling.data.table_copies import TrialRow, without_copies
 from cuesearch_modeling.data.table_cues import counted_cues
-from cuesearch_modeling.data.table_files import cues_beside, exported_beside, read_trial_files
+from cuesearch_modeling.data.table_files import cues_beside, dataset_in, exported_beside, read_trial_files
 from cuesearch_modeling.data.table_files import exported_name as exported_name
 from cuesearch_modeling.data.table_people import (
     PERSON_COLUMNS,
@@ -22,7 +22,7 @@ from cuesearch_modeling.data.table_people import (
 from cuesearch_shared import limits
 from cuesearch_shared.cells import LIKELY_MILLISECONDS, SIDE_WORDS, YES_OR_NO, Cells, Row, word_key
 from cuesearch_shared.cue_table import CueTable, read_cue_sets, require_value_columns
-from cuesearch_shared.errors import InputError, Problem, did_you_mean, listed, quoted
+from cuesearch_shared.errors import CuesearchError, InputError, Problem, did_you_mean, listed, quoted
 from cuesearch_shared.names import likeness
 from cuesearch_shared.notes import gathered_notes, tell
 from cuesearch_shared.protocol import Cue, Item, Side, Stopping, Weights, other_side
@@ -42,7 +42,9 @@ class TableParticipant(Participant):
 
 
 def trials_table_in(folder: Path) -> Path:
-    return folder
+    if dataset_in(folder) or any(folder.glob("[cC]ues.*")):
+        return folder
+    raise CuesearchError(f"The folder {folder} has no session log (*.jsonl) and no trials table.")
 
 
 def read_trials_table(
