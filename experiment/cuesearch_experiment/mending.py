@@ -1,6 +1,7 @@
 """Making a booth's log whole again from the other copies of its session, on disk or at the service."""
 
 import os
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -129,19 +130,21 @@ def _at_service(service: Service, session: str, ours: Sequence[bytes]) -> _Copy 
         if stored is None or stored.events <= len(ours):
             return None
         lines: list[bytes] = []
-        while len(lines) < stored.events:
-            lines += _fetch(connection, session, len(lines))
+        while len(lines) < stored.events and (more := _fetch(connection, session, len(lines))):
+            lines += more
+    if zlib.crc32(b"".join(lines[: stored.events])) != stored.checksum:
+        raise CuesearchError(
+            "The service has more of this session than the booth's log, but did not send it intact. Put the "
+            f"service's copy, whose name has {session[: log.SHORT_ID]} in it, beside the log, and try again."
+        )
     _fold(lines)  # nothing unchecked may replace a log
     return _Copy("the service's copy", lines)
 
 
 def _fetch(connection: Connection, session: str, first: int) -> list[bytes]:
     for reply in connection.replies_to(wire.Fetch(session=session, first=first), _SLOW_SECONDS):
-        if isinstance(reply, wire.Fetched) and reply.first == first and reply.lines:
+        if isinstance(reply, wire.Fetched) and reply.first == first:
             return reply.lines
         if isinstance(reply, wire.Refused):  # as by a service that does not know this message
             break
-    raise CuesearchError(
-        "The service has more of this session than the booth's log, but did not send it. Put the service's "
-        f"copy, whose name has {session[: log.SHORT_ID]} in it, beside the log, and try again."
-    )
+    return []
