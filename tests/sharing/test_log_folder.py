@@ -87,6 +87,12 @@ def test_a_stray_log_does_not_hide_an_export(data, tmp_path, place):
         cuesearch.load(tmp_path / "dataset")
 
 
+def test_a_stray_log_does_not_hide_a_table_for_each_participant(data):
+    (data / "cues.csv").write_text("cue,validity,discrimination\nx,.9,.5\ny,.7,.6\n")
+    (data / "q.csv").write_text("participant,a_x,a_y,b_x,b_y,choice\nq,1,0,0,1,A\n")
+    assert "trials tables beside cues.csv are not" in read(data)[1]
+
+
 def test_ids_that_look_alike_are_named_in_results_and_by_withdraw(data, capsys):
     twin = add(data / "booth", "P1")
     assert "'P1' and 'p1' look alike" in read(data)[1]

@@ -3,14 +3,14 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cuesearch_modeling.data.conduct import broken_rules
 from cuesearch_modeling.data.log_folder import notes_on_missing, read_sessions
 from cuesearch_modeling.data.participant import Participant
-from cuesearch_modeling.data.trials_table import read_trials_table, trials_table_in
+from cuesearch_modeling.data.table_files import dataset_in
+from cuesearch_modeling.data.trials_table import read_trials_table
 from cuesearch_shared.contents import Contents, contents_of, not_downloaded, placeholder_for
 from cuesearch_shared.errors import CuesearchError, quoted
 from cuesearch_shared.events import Ending, Kind
@@ -18,6 +18,7 @@ from cuesearch_shared.log import Log, logs_among
 from cuesearch_shared.names import id_notes
 from cuesearch_shared.notes import tell
 from cuesearch_shared.protocol import Stopping, Weights
+from cuesearch_shared.protocol_folder import table_path
 from cuesearch_shared.withdrawals import has_withdrawn
 
 
@@ -63,10 +64,8 @@ def load_study(
     folder, contents = (path, contents_of(path)) if path.is_dir() else (path.parent, Contents([path]))
     notes += notes_on_missing(folder, contents)
     if logs := logs_among(contents.files):
-        if path.is_dir() and (table := dataset_in(path)):
-            raise CuesearchError(
-                f"Both {table} and logs such as {logs[0]} are here. Name the table or the logs."
-            )
+        if path.is_dir():
+            _mind_tables(path, logs[0], notes)
         if cues or stopping:
             raise CuesearchError(
                 "A session log holds its own cues and stopping regime. Leave those options out."
@@ -75,7 +74,7 @@ def load_study(
     else:
         try:
             people, told = read_trials_table(
-                trials_table_in(path) if path.is_dir() else path,
+                path,
                 Path(cues) if cues else None,
                 stopping,
                 weights,
@@ -93,10 +92,12 @@ def load_study(
     return Study(tuple(people), tuple(dict.fromkeys([*notes, *_differences(people)])))
 
 
-def dataset_in(folder: Path) -> Path | None:
-    with suppress(CuesearchError):
-        return trials_table_in(folder)
-    return None
+def _mind_tables(folder: Path, log: Path, notes: list[str]) -> None:
+    """A stray log must not hide a study that is kept in tables."""
+    if table := dataset_in(folder):
+        raise CuesearchError(f"Both {table} and logs such as {log} are here. Name the table or the logs.")
+    if table_path(folder, "cues.csv").is_file() and not (folder / "protocol.toml").exists():
+        notes.append(f"Logs such as {log.name} are read, and any trials tables beside cues.csv are not.")
 
 
 def _still_taking_part(people: list[Participant], notes: list[str]) -> list[Participant]:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from cuesearch_modeling.data.trials_table import exported_name
+from cuesearch_modeling.data.table_files import is_exported
 from cuesearch_shared import log
 from cuesearch_shared.contents import contents_of, placeholder_for
 from cuesearch_shared.errors import CuesearchError, InputError
@@ -48,14 +48,13 @@ def find_copies(folder: Path, participant: str) -> Copies:
     with_logs = [path.parent for path in in_use if path in owners]
     with_locks = [path.parents[1] for path in contents.discarded if path.parent.name == LOCKS_FOLDER]
     nameless = [path for path, owner in owners.items() if not owner.participant and path not in logs]
-    exported = Path(exported_name("trials")).stem
     return Copies(
         participant=participant,
         logs=logs,
         sessions={owners[path].short_session for path in logs} - {""},
         folders=list({each.resolve(): each for each in sorted({folder, *with_logs, *with_locks})}.values()),
         unreadable=[*nameless, *contents.unreachable],
-        exports=[path for path in everything if path.stem == exported and _names(path, participant)],
+        exports=[path for path in everything if is_exported(path) and _names(path, participant)],
         others=others,
     )
 
