@@ -3,25 +3,47 @@
 import io
 import os
 import sys
+from typing import Annotated
 
 import typer
 
 from cuesearch.cli import analyse, booth, demo, group, prepare, recover, replay, report, serve, share
+from cuesearch.cli.conventions import Group, conventional
 from cuesearch_shared.errors import CuesearchError
 
 app = typer.Typer(
-    help="Run cue-search decision experiments and classify each participant's strategy.",
+    cls=Group,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
 for commands in (demo, booth, serve, prepare, recover, analyse, group, replay, report, share):
-    app.add_typer(commands.app)
+    app.registered_commands.extend(map(conventional, commands.app.registered_commands))
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib import metadata
+
+        print(f"cuesearch {metadata.version('cuesearch')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _cuesearch(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Run cue-search decision experiments and classify each participant's strategy."""
 
 
 def main() -> None:
     # The matrices here are small, so more threads would only spin while booths wait.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Sampling compiles with Numba. PyTensor's search for a C++ compiler would make a Mac without Xcode offer
+    # to install it, and Windows print a warning.
+    os.environ["PYTENSOR_FLAGS"] = f"cxx=,{os.environ.get('PYTENSOR_FLAGS', '')}"
     # Names and labels in any script must survive a pipe under any locale.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

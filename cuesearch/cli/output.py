@@ -12,6 +12,7 @@ from cuesearch.cli.options import Format
 if TYPE_CHECKING:
     import pandas as pd
 
+BYTE_ORDER_MARK = "\ufeff"
 _GAP = "  "
 
 
@@ -41,11 +42,18 @@ def show(frame: "pd.DataFrame", output: Format, title: str = "") -> None:
     from cuesearch_modeling.tidy import csv_text
 
     if output is Format.CSV:
-        print(csv_text(frame), end="", flush=True)
+        print(_marked_for_windows(csv_text(frame)), end="", flush=True)
     else:
         _show_table(frame, title)
     for note in frame.attrs.get("notes", ()):
         say(f"Note: {note}")
+
+
+def _marked_for_windows(text: str) -> str:
+    """Without the mark, Windows PowerShell takes redirected UTF-8 for the console's code page."""
+    if sys.platform == "win32" and not sys.stdout.isatty() and not text.isascii():
+        return BYTE_ORDER_MARK + text
+    return text
 
 
 def _show_table(frame: "pd.DataFrame", title: str) -> None:

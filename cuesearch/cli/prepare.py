@@ -1,7 +1,6 @@
 """`new`, `check` and `design`."""
 
 import re
-import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +8,7 @@ import typer
 
 from cuesearch.cli.options import PREPARE, Format, ProtocolArgument
 from cuesearch.cli.output import printable, say, show
-from cuesearch_shared import limits
+from cuesearch_shared import folders, limits
 from cuesearch_shared.errors import CuesearchError, quoted
 from cuesearch_shared.protocol import Weights
 
@@ -38,12 +37,10 @@ def new(
     source = source or (folder.name if folder.name in built_in_protocols() else TEMPLATE)
     settings = find_protocol(source)
     tables = [path for path in settings.parent.iterdir() if path.suffix.lower() in {".csv", ".tsv", ".xlsx"}]
-    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+    if not folders.is_new_or_empty(folder):
         raise CuesearchError(f"{folder} exists and is not an empty folder. Choose another name.")
-    folder.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(settings, folder / PROTOCOL_FILE)
-    for table in tables:
-        shutil.copyfile(table, folder / table.name)
+    files = {PROTOCOL_FILE: settings.read_bytes()} | {table.name: table.read_bytes() for table in tables}
+    folders.write_folder(folder, files)
     say(f"Made {folder}: {', '.join([PROTOCOL_FILE, *sorted(table.name for table in tables)])}.")
     say("Edit the files, and then run `cuesearch check` on the folder.")
 
@@ -168,7 +165,7 @@ def design(
         candidates = pattern_pairs(table, pairs, rng, answers=statistics or bool(right))
     picked = pick_pairs(table, candidates, targets, rng, seconds)
     frame = items_frame([stated.cue.name for stated in table.stated], picked.items)
-    out.write_bytes(csv_bytes(frame))
+    folders.write_file(out, csv_bytes(frame))
     _report(check_design(table, picked.items, weights))
     say(f"Wrote {len(picked.items)} pairs to {out}.")
     if not picked.optimal:

@@ -16,6 +16,7 @@ from cuesearch_shared.cells import MAX_PROBLEMS, SIDE_WORDS, Cells
 from cuesearch_shared.cue_table import CueTable, read_cue_table, require_value_columns
 from cuesearch_shared.errors import CuesearchError, InputError, Problem, did_you_mean, quoted
 from cuesearch_shared.fingerprint import fingerprint
+from cuesearch_shared.notes import each_note_once
 from cuesearch_shared.protocol import Block, Board, Cue, Item, Protocol, TrialRules
 from cuesearch_shared.settings_file import Section, SettingsFile
 from cuesearch_shared.table import column_key, read_table
@@ -49,6 +50,7 @@ def find_protocol(name: str | Path) -> Path:
     )
 
 
+@each_note_once()
 def load_protocol(name: str | Path, *, strategies: Collection[str] = ()) -> tuple[Protocol, ...]:
     """One protocol for each condition. Raises an `InputError` with every problem in the files.
 

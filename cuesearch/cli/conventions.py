@@ -1,0 +1,124 @@
+"""What holds for every command, so that none can forget it: numbers, `--save`, and the look of `--help`."""
+
+import inspect
+import io
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from copy import copy
+from functools import partial, wraps
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Annotated, Any, get_args, get_origin
+
+import typer
+from typer.core import TyperCommand, TyperGroup
+from typer.models import CommandInfo, OptionInfo
+
+from cuesearch.cli.options import Format
+from cuesearch.cli.output import BYTE_ORDER_MARK, say
+from cuesearch_shared.errors import CuesearchError, quoted
+from cuesearch_shared.numerals import parse_number
+
+_METAVARS: dict[object, str] = {int: "N", float: "NUMBER", Path: "PATH", str: "TEXT", list[str]: "TEXT"}
+_SAVE = inspect.Parameter(
+    "save",
+    inspect.Parameter.KEYWORD_ONLY,
+    default=None,
+    annotation=Annotated[Path | None, typer.Option(metavar="FILE", help="Write the CSV to this new file.")],
+)
+
+
+class Command(TyperCommand):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_bare_flags(super().get_params(ctx))
+
+
+class Group(TyperGroup):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_bare_flags(super().get_params(ctx))
+
+
+def _with_bare_flags(parameters: list[Any]) -> list[Any]:
+    """Typer would print `--help <bool>`, as if a flag took a value."""
+    for parameter in parameters:
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    return parameters
+
+
+def conventional(command: CommandInfo) -> CommandInfo:
+    """The same command with its options rewritten. Typer reads them from the function's signature."""
+    function = command.callback
+    assert function is not None
+    parameters = [_rewritten(each) for each in inspect.signature(function).parameters.values()]
+    format_name = next((each.name for each in parameters if _kind(each) is Format), None)
+
+    @wraps(function)
+    def run(*, save: Path | None = None, **values: Any) -> None:
+        if save is None or format_name is None:
+            function(**values)
+        else:
+            _save_output(partial(function, **values | {format_name: Format.CSV}), save)
+
+    parameters += [_SAVE] if format_name else []
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in parameters}
+    command = copy(command)
+    command.callback, command.cls = run, Command
+    return command
+
+
+def _kind(parameter: inspect.Parameter) -> object:
+    """The type of a parameter's value, when one is given."""
+    kind = parameter.annotation
+    kind = get_args(kind)[0] if get_origin(kind) is Annotated else kind
+    kinds = get_args(kind) if isinstance(kind, UnionType) else (kind,)
+    return next(each for each in kinds if each is not NoneType)
+
+
+def _rewritten(parameter: inspect.Parameter) -> inspect.Parameter:
+    kind = _kind(parameter)
+    declared = get_args(parameter.annotation) if get_origin(parameter.annotation) is Annotated else ()
+    if kind not in _METAVARS or not declared or not isinstance(declared[1], OptionInfo):
+        return parameter
+    option = copy(declared[1])
+    option.metavar = option.metavar or _METAVARS[kind]
+    if kind in (int, float):
+        option.parser = partial(_number, whole=kind is int, least=option.min, most=option.max)
+        option.min = option.max = None
+    return parameter.replace(annotation=Annotated[declared[0], option])
+
+
+def _number(typed: object, *, whole: bool, least: float | None, most: float | None) -> float:
+    """With a decimal point or a decimal comma."""
+    text = str(typed).strip()
+    try:
+        # A seed may have more digits than a float keeps.
+        number = int(text) if whole and text.isdecimal() else parse_number(text, _mark(text, whole))
+    except ValueError as error:
+        raise typer.BadParameter(f"{error}.") from error
+    if whole and number != int(number):
+        raise typer.BadParameter(f"{quoted(text)} is not a whole number.")
+    if least is not None and number < least:
+        raise typer.BadParameter(f"{quoted(text)} is too low. The least is {least}.")
+    if most is not None and number > most:
+        raise typer.BadParameter(f"{quoted(text)} is too high. The most is {most}.")
+    return int(number) if whole else number
+
+
+def _mark(text: str, whole: bool) -> str | None:
+    """1.250 seconds are one and a quarter, but 1.000 pairs are hardly one, and 1,250 is either."""
+    return "." if "." in text and not whole else None
+
+
+def _save_output(run: Callable[[], object], path: Path) -> None:
+    """Windows PowerShell's `>` turns whatever a program prints into UTF-16, which R and pandas refuse."""
+    if path.exists():
+        raise CuesearchError(f"{path} exists. Choose another name for --save, or delete that file.")
+    if not path.parent.is_dir():
+        raise CuesearchError(f"There is no folder {path.parent} to save in.")
+    with redirect_stdout(io.StringIO()) as printed:
+        run()
+    text = printed.getvalue().removeprefix(BYTE_ORDER_MARK)
+    path.write_bytes(text.encode("utf-8" if text.isascii() else "utf-8-sig"))  # the mark is for Excel
+    say(f"Wrote {path}.")
