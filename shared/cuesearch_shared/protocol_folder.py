@@ -17,10 +17,11 @@ from cuesearch_shared.cue_table import CueTable, read_cue_table, require_value_c
 from cuesearch_shared.errors import CuesearchError, InputError, Problem, did_you_mean, quoted
 from cuesearch_shared.fingerprint import fingerprint
 from cuesearch_shared.notes import each_note_once
+from cuesearch_shared.placeholders import Sources, with_settings_filled_in
 from cuesearch_shared.protocol import Block, Board, Cue, Item, Protocol, TrialRules
 from cuesearch_shared.settings_file import Section, SettingsFile
 from cuesearch_shared.table import column_key, read_table
-from cuesearch_shared.texts import PLACEHOLDER, PLACEHOLDERS, STRATEGY_WORDS, Texts
+from cuesearch_shared.texts import STRATEGY_WORDS, Texts
 
 PROTOCOL_FILE = "protocol.toml"
 PROTOCOL_FORMAT = 1
@@ -63,13 +64,14 @@ def load_protocol(name: str | Path, *, strategies: Collection[str] = ()) -> tupl
             "format", f"this cuesearch reads protocol format {PROTOCOL_FORMAT}, not {version}. Upgrade it"
         )
         raise InputError(*file.problems)
+    text, questions = top.section("text"), top.sections("questions", limits.MAX_QUESTIONS)
     common = Protocol(
         name=top.take("name", str, "").strip() or _folder_name(file.path),
         note=top.take("note", str, ""),
         cues=(),
         blocks=(),
-        text=_texts(top.section("text")),
-        questions=tuple(map(_question, top.sections("questions", limits.MAX_QUESTIONS))),
+        text=_texts(text),
+        questions=tuple(map(_question, questions)),
         exclude=top.section("exclude").update(schema.Exclusion()),
         steering=_steering(top.section("steering"), strategies),
         analysis=top.section("analysis").update(schema.Analysis()),
@@ -84,15 +86,12 @@ def load_protocol(name: str | Path, *, strategies: Collection[str] = ()) -> tupl
         if conditions and condition.casefold() in ["", *(other.condition.casefold() for other in protocols)]:
             section.note("name", "each condition needs a name of its own")
         settings = base.under(section)
-        text = (
-            replace(
-                common.text,
-                instructions=section.take("instructions", tuple[str, ...], None) or common.text.instructions,
-            )
-            if conditions
-            else common.text
-        )
-        protocols.append(_resolve(replace(common, condition=condition, text=text), settings, blocks, section))
+        own_pages = section.take("instructions", tuple[str, ...], None) if conditions else None
+        texts = replace(common.text, instructions=own_pages or common.text.instructions)
+        protocol = _resolve(replace(common, condition=condition, text=texts), settings, blocks, section)
+        sources = Sources(section, text, section if own_pages else text, questions, blocks)
+        protocols.append(with_settings_filled_in(protocol, sources))
+        _check_settings(protocols[-1], section)
     file.finish()
     if file.problems:
         raise InputError(*sorted(file.problems, key=lambda problem: (problem.file, problem.row or 0)))
@@ -138,8 +137,7 @@ def _resolve(protocol: Protocol, settings: _Settings, sections: list[Section], o
         cue_table = read_cue_table(table_path(folder, settings.cues))
     except InputError as error:
         problems.extend(error.problems)
-        _check_settings(replace(protocol, board=settings.board), owner)
-        return protocol
+        return replace(protocol, board=settings.board)
     items: dict[str, tuple[Item, ...]] = {}
     for name in dict.fromkeys(name for name, _ in planned):
         scored = any(_needs_answers(block.rules) for other, block in planned if other == name)
@@ -152,12 +150,12 @@ def _resolve(protocol: Protocol, settings: _Settings, sections: list[Section], o
     cues: tuple[Cue, ...] = ()
     if all(name in items for name, _ in planned):
         main = dict.fromkeys(name for name, block in planned if not block.practice)
-        cues = cue_table.resolve([item for name in main for item in items[name]])
+        main_items = [item for name in main for item in items[name]]
+        cues = cue_table.resolve(main_items)
+        cue_table.tell_wrong_way(main_items)
     problems.extend(cue_table.cells.problems)
     blocks = tuple(replace(block, items=items.get(name, ())) for name, block in planned)
-    protocol = replace(protocol, board=settings.board, cues=cues, blocks=blocks)
-    _check_settings(protocol, owner)
-    return protocol
+    return replace(protocol, board=settings.board, cues=cues, blocks=blocks)
 
 
 def _block(section: Section, settings: _Settings) -> tuple[str, Block]:
@@ -202,7 +200,7 @@ def read_items(path: Path, cue_table: CueTable, *, needs_answers: bool) -> tuple
     a_values, b_values = cue_table.values(rows, ("a_", "b_"))
     items: dict[str, Item] = {}
     for place, (row, a, b) in enumerate(zip(rows, a_values, b_values, strict=True), start=1):
-        name = row.text("item", required=cells.has("item")) or str(place)
+        name = row.wording("item", required=cells.has("item")) or str(place)
         if name in items:
             row.note("item", f"{quoted(name)} appears twice. Use `repeats` in a block to repeat items")
         items[name] = Item(
@@ -210,8 +208,8 @@ def read_items(path: Path, cue_table: CueTable, *, needs_answers: bool) -> tuple
             a=a,
             b=b,
             correct=row.one_of("correct", SIDE_WORDS, required=needs_answers and cells.has("correct")),
-            name_a=row.text("name_a"),
-            name_b=row.text("name_b"),
+            name_a=row.wording("name_a"),
+            name_b=row.wording("name_b"),
         )
     cells.raise_problems()
     return tuple(items.values())
@@ -249,11 +247,6 @@ def _steering(section: Section, strategies: Collection[str]) -> schema.Steering:
 
 def _texts(section: Section) -> Texts:
     texts = section.update(Texts())
-    for field in fields(texts):
-        value, allowed = getattr(texts, field.name), PLACEHOLDERS.get(field.name)
-        for word in PLACEHOLDER.findall(value) if allowed else []:
-            if allowed and word not in allowed:
-                section.note(field.name, f"{{{word}}} has no value here. {did_you_mean(word, allowed)}")
     for label in texts.strategies.keys() - STRATEGY_WORDS.keys():
         section.note("strategies", f"{quoted(label)} is no label. {did_you_mean(label, STRATEGY_WORDS)}")
     return texts

@@ -5,18 +5,20 @@ from collections.abc import Mapping
 
 from msgspec import Struct, field
 
-# The words in braces that each text may use.
+# The words in braces that are filled in during a session. For settings, see placeholders.py.
 PLACEHOLDERS: Mapping[str, tuple[str, ...]] = {
     "progress": ("trial", "trials"),
     "practice_progress": ("trial", "trials"),
     "points": ("points",),
     "cost": ("cost",),
     "time_left": ("seconds",),
+    "choose_a": ("option",),
+    "choose_b": ("option",),
     "wrong": ("option",),
     "goodbye": ("points",),
     "your_strategy": ("strategy",),
 }
-PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 # Keyed by the labels of the classification.
 STRATEGY_WORDS: Mapping[str, str] = {
@@ -92,6 +94,7 @@ class Texts(Struct, frozen=True, kw_only=True):
     goodbye: str = "That was the last round. Thank you! Please let the experimenter know."
     finish: str = "Finish"
     stopped: str = "The task has to pause. Please call the experimenter."
+    confirm_stop: str = "Please call the experimenter, who can stop the task with Shift+Esc."
 
     def strategy_words(self, label: str) -> str | None:
         """What a participant is told about a label of the classification, if there are words for it."""
@@ -105,4 +108,4 @@ class Texts(Struct, frozen=True, kw_only=True):
 
 def fill(text: str, **values: object) -> str:
     """Put values in for `{words}`. Unlike `str.format`, any other brace is just text."""
-    return PLACEHOLDER.sub(lambda match: str(values.get(match[1], match[0])), text)
+    return _PLACEHOLDER.sub(lambda match: str(values.get(match[1], match[0])), text)

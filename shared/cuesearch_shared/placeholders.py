@@ -1,0 +1,143 @@
+"""Words in braces that stand for a study's settings, such as `{cost}`.
+
+They are filled in when a protocol is loaded, so a log holds the words that its participant read.
+"""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import asdict, replace
+
+from cuesearch_shared.errors import did_you_mean, quoted
+from cuesearch_shared.protocol import Block, Cue, Protocol, Question
+from cuesearch_shared.settings_file import Section
+from cuesearch_shared.table import column_key
+from cuesearch_shared.texts import PLACEHOLDERS, Texts
+
+_IN_BRACES = re.compile(r"\{(\{[^{}]*\})\}|\{([^{}\n]+)\}")
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Where one condition's texts were written, so that a problem can name its line."""
+
+    task: Section
+    text: Section
+    instructions: Section
+    questions: Sequence[Section]
+    blocks: Sequence[Section]
+
+
+def with_settings_filled_in(protocol: Protocol, sources: Sources) -> Protocol:
+    """Problems are noted in the sections that they come from."""
+    main = [block for block in protocol.blocks if not block.practice]
+    study = _Filler.of(protocol, main, protocol.cues)
+    blocks = [block for block in protocol.blocks if block.practice]
+    for block, section in zip(main, sources.blocks or [sources.task], strict=False):
+        filler = _Filler.of(protocol, [block], protocol.cues)
+        blocks.append(replace(block, introduction=filler.fill(block.introduction, section, "introduction")))
+    cues = [
+        replace(cue, label=_Filler.of(protocol, main, [cue]).label(cue, sources.task))
+        for cue in protocol.cues
+    ]
+    return replace(
+        protocol,
+        cues=tuple(cues),
+        blocks=tuple(blocks),
+        text=_texts(protocol.text, study, sources),
+        questions=tuple(
+            _question(question, study, section)
+            for question, section in zip(protocol.questions, sources.questions, strict=True)
+        ),
+    )
+
+
+@dataclass(frozen=True)
+class _Filler:
+    """`values` has every value that a name takes where the text applies. Only one of them can be written."""
+
+    values: dict[str, set[float]]
+    written: Callable[[float], str]
+
+    @classmethod
+    def of(cls, protocol: Protocol, blocks: Sequence[Block], cues: Sequence[Cue]) -> "_Filler":
+        rules = [block.rules for block in blocks]
+        values: dict[str, set[float]] = {
+            "cost": {each.cue_cost + cue.cost for each in rules for cue in cues},
+            "delay": {each.opening_delay_seconds + cue.delay_seconds for each in rules for cue in cues},
+            "deadline": {each.deadline_seconds for each in rules},
+            "reward": {each.reward for each in rules},
+            "penalty": {each.penalty for each in rules},
+            "starting_points": {protocol.board.starting_points},
+            "trials": {sum(len(block.items) * block.repeats for block in blocks)},
+            "cues": {len(protocol.cues)},
+        }
+        return cls(values, protocol.text.written)
+
+    def fill(self, words: str, section: Section, key: str, later: Collection[str] = ()) -> str:
+        """The names in `later` stay in their braces, to be filled in during the session."""
+
+        def value(found: re.Match[str]) -> str:
+            if found[1]:
+                return found[1]
+            name = column_key(found[2])
+            if name in later:
+                return f"{{{name}}}"
+            if name not in self.values:
+                advice = did_you_mean(name, dict.fromkeys([*later, *self.values]))
+                section.note(key, f"{found[0][:60]} has no value here. {advice} Double a brace to show it")
+            elif len(shown := self._shown(name)) > 1:
+                section.note(
+                    key,
+                    f"{found[0]} is {shown[0]} for one block or cue and {shown[1]} for another. Write the "
+                    "numbers out, or use it where it has one value, such as a block's introduction",
+                )
+            elif shown:  # there is none where a table could not be read
+                return shown[0]
+            return found[0]
+
+        return _IN_BRACES.sub(value, words)
+
+    def label(self, cue: Cue, section: Section) -> str:
+        """A table's cell may hold braces for reasons of its own, so only known names are touched."""
+
+        def value(found: re.Match[str]) -> str:
+            known = column_key(found[2] or "") in self.values
+            return self.fill(found[0], section, "cues") if known else found[0]
+
+        return _IN_BRACES.sub(value, cue.label)
+
+    def _shown(self, name: str) -> list[str]:
+        return list(dict.fromkeys(map(self.written, sorted(self.values.get(name, ())))))
+
+
+def _texts(texts: Texts, filler: _Filler, sources: Sources) -> Texts:
+    return replace(
+        texts,
+        instructions=tuple(
+            filler.fill(page, sources.instructions, "instructions") for page in texts.instructions
+        ),
+        strategies={
+            label: filler.fill(words, sources.text, "strategies") for label, words in texts.strategies.items()
+        },
+        **{
+            key: filler.fill(words, sources.text, key, PLACEHOLDERS.get(key, ()))
+            for key, words in asdict(texts).items()
+            if isinstance(words, str)
+        },
+    )
+
+
+def _question(question: Question, filler: _Filler, section: Section) -> Question:
+    if not (question.text and question.answers and question.correct):
+        return question  # what it lacks has been noted
+    answers = tuple(filler.fill(answer, section, "answers") for answer in question.answers)
+    if len(set(answers)) < len(set(question.answers)):
+        twice = max(answers, key=answers.count)
+        section.note("answers", f"two answers read {quoted(twice)} once they are filled in")
+    return Question(
+        text=filler.fill(question.text, section, "text"),
+        answers=answers,
+        correct=filler.fill(question.correct, section, "correct"),
+    )
