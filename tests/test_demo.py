@@ -35,7 +35,7 @@ def test_with_a_display_your_session_is_a_pilot_and_a_second_demo_adds_to_the_fi
         with processes.running(output, "demo", "--out", folder, env=display) as demo:
             player = WindowPlayer(display, folder / "booth", yours)
             if yours == "you-1":
-                player.xdotool("key", "Escape")
+                player.xdotool("key", "shift+Escape")
             else:
                 demo.terminate()
             assert demo.wait(60) == 0, output.read_text()

@@ -7,6 +7,7 @@ with running(output, "run", protocol, "--participant", "p1", "--out", folder, en
 
 import subprocess
 import time
+from contextlib import closing
 
 from PIL import ImageGrab
 
@@ -141,6 +142,17 @@ class WindowPlayer:
             return not self._windows()
 
         wait_until(closed)
+
+    def ask_to_close(self):
+        """What a window manager sends when the window's close button is pressed."""
+        from Xlib import X, display, protocol
+
+        with closing(display.Display(self.display["DISPLAY"])) as server:
+            window = server.create_resource_object("window", int(self.window))
+            data = 32, [server.intern_atom("WM_DELETE_WINDOW"), X.CurrentTime, 0, 0, 0]
+            kind = server.intern_atom("WM_PROTOCOLS")
+            window.send_event(protocol.event.ClientMessage(window=window, client_type=kind, data=data))
+            server.sync()
 
     def _windows(self):
         search = ["xdotool", "search", "--name", "^cuesearch$"]

@@ -106,7 +106,7 @@ def _play(booth: "Booth", participant: str) -> None:
     from cuesearch_experiment.sessions import run_in_window
     from cuesearch_shared.protocol_folder import load_protocol
 
-    say(f"In the window you are {participant}, marked as a pilot. Play as long as you like; Escape stops.")
+    say(f"In the window you are {participant}, marked as a pilot. Play as long as you like; Shift+Esc stops.")
     try:
         run_in_window(
             replace(booth, say=lambda _: None),

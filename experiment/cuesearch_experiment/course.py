@@ -56,7 +56,7 @@ class Course:
         self._clock, self._record = clock, record
         self._text = session.protocol.text
         self._pages: list[Page] = []
-        self._instruction = 0
+        self._instruction = None if session.instructed or not self._text.instructions else 0  # the open page
         self._stage: Stage | Gap | None = None  # None while pages are read
         self._opening: Open | None = None
         self._unshown: list[ev.Shown] = []
@@ -150,7 +150,7 @@ class Course:
             return None
         if text.consent and session.consent is None:
             return Page(text.consent, (Button.DECLINE, Button.AGREE))
-        if text.instructions and not session.instructed:
+        if self._instruction is not None:
             buttons = (Button.BACK, Button.NEXT) if self._instruction else (Button.NEXT,)
             return Page(text.instructions[self._instruction], buttons)
         question = pages.open_question(session)
@@ -168,11 +168,14 @@ class Course:
             del self._pages[0]
         elif target in (Button.AGREE, Button.DECLINE):
             self.log(ev.ConsentAnswered(given=target is Button.AGREE))
+        elif self._instruction is None:  # back from a question
+            self._instruction = len(self._text.instructions) - 1
         elif target is Button.BACK:
             self._instruction -= 1
         elif self._instruction + 1 < len(self._text.instructions):
             self._instruction += 1
         else:
+            self._instruction = None
             self.log(ev.InstructionsRead())
         self._settled_seconds = self._clock() + DOUBLE_CLICK_SECONDS
         self._go_on()

@@ -18,10 +18,11 @@ def open_question(session: Session) -> int | None:
 
 
 def question_page(session: Session, index: int) -> Page:
-    question = session.protocol.questions[index]
-    tried = any(given.question == index for given in session.answers)
-    notice = session.protocol.text.try_again if tried else ""
-    return Page(question.text, (), question.answers, notice)
+    """After a wrong answer, there is a way back to the instructions."""
+    question, text = session.protocol.questions[index], session.protocol.text
+    if not any(given.question == index for given in session.answers):
+        return Page(question.text, (), question.answers)
+    return Page(question.text, (Button.BACK,) if text.instructions else (), question.answers, text.try_again)
 
 
 def block_pages(session: Session) -> list[Page]:

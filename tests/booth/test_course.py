@@ -90,6 +90,18 @@ def test_consent_instructions_and_questions_come_first(study):
     assert [given.answer for given in sitting.session.answers] == ["no", "yes"]
 
 
+def test_a_wrong_answer_opens_the_way_back_to_the_instructions(study):
+    questions = tuple(Question(text=text, answers=("no", "yes"), correct="yes") for text in ("P?", "Q?"))
+    sitting = Sitting(study(text=Texts(instructions=("1", "2")), questions=questions))
+    assert sitting.press(Button.NEXT, Button.NEXT, Answer(1), Button.BACK).text == "Q?"
+    assert sitting.press(Answer(0), Button.BACK).text == "2"
+    assert sitting.press(Answer(1), Button.BACK).text == "1"
+    assert Sitting(entries=sitting.entries).course.screen.text == "Q?"
+    assert sitting.press(Button.NEXT, Button.NEXT).text == "Q?"
+    assert sitting.press(Answer(1)) == Gap()
+    assert (sitting.session.wrong_answers, len(sitting.events(ev.InstructionsRead))) == (1, 2)
+
+
 def test_declining_ends_the_log_at_once(study):
     sitting = Sitting(study(text=Texts(consent="May we?")))
     assert sitting.press(Button.DECLINE).text == Texts().declined
@@ -189,7 +201,7 @@ def test_resume_asks_for_a_rating_that_was_cut_off(study):
     assert resumed.press(Button.NEXT).stage is Stage.CONFIDENCE
 
 
-def test_escape_after_the_last_choice_is_a_completed_session(study):
+def test_a_stop_after_the_last_choice_is_a_completed_session(study):
     sitting = Sitting(study(1))
     sitting.to_board()
     sitting.press(Choose("A"))

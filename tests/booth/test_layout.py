@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from cuesearch_experiment.plan import first_entry
-from cuesearch_experiment.screens import Button, Open, Page, Stage, trial_ahead
+from cuesearch_experiment.screens import Button, Choose, Open, Page, Stage, trial_ahead
 from cuesearch_experiment.view.board_layout import BoardLayout
 from cuesearch_experiment.view.board_words import percentages
 from cuesearch_experiment.view.fonts import Typeface
@@ -17,7 +17,7 @@ from cuesearch_experiment.view.picture import save_board_picture
 from cuesearch_experiment.view.scene import Box, Piece, Turn, pixel_of, target_at
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.events import Kind
-from cuesearch_shared.protocol import Cue, Reveal, Stopping
+from cuesearch_shared.protocol import Cue, Item, Reveal, Stopping
 from cuesearch_shared.session import Session
 from cuesearch_shared.texts import Texts
 
@@ -33,11 +33,7 @@ def board_of(protocol, size):
 def assert_apart_and_on_screen(pieces, size):
     boxes = [piece.box for piece in pieces]
     assert all(x >= 0 and y >= 0 and x + w <= size[0] and y + h <= size[1] for x, y, w, h in boxes)
-    for one, other in combinations(boxes, 2):
-        assert not (
-            one.holds(*(corner := (max(one.left, other.left), max(one.top, other.top))))
-            and other.holds(*corner)
-        )
+    assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
 
 
 @pytest.mark.parametrize("size", SIZES)
@@ -55,6 +51,8 @@ def test_a_full_board_fits_and_stays_legible(study, size, cues, reveal):
     for stage in Stage:
         pieces = layout.pieces(replace(screen, stage=stage))
         assert_apart_and_on_screen(pieces, size)
+        notice = layout.stop_notice(screen)
+        assert [piece.text for piece in pieces if piece.box.overlaps(notice.box)] == ["Round 1 of 6"]
         assert (
             min(typeface.fitting_size(p.text, p.size, *p.room, p.look.bold) for p in pieces if p.text) >= 10
         )
@@ -85,6 +83,29 @@ def test_a_cue_that_is_still_opening_gives_nothing_away(study):
         return layout.pieces(replace(screen, opening=Open(0)))
 
     assert shown(([1, 0, 0, 0], [0, 0, 0, 0])) == shown(([0, 0, 0, 0], [0, 0, 0, 0]))
+
+
+@pytest.mark.parametrize(
+    ("show", "words", "labels"),
+    [
+        (True, {}, ["Choose Ulm", "Choose {option}"]),
+        (False, {}, ["Choose A", "Choose B"]),
+        (True, {"choose_a": "{option} wählen", "choose_b": "Rechts"}, ["Ulm wählen", "Rechts\n{option}"]),
+        (False, {"choose_a": "{option} wählen"}, ["Option A wählen", "Choose B"]),
+    ],
+)
+def test_the_buttons_name_the_options_as_the_headings_do(study, show, words, labels):
+    layout, screen, _ = board_of(study(board={"show_names": show}, text=Texts(**words)), SIZES[0])
+    screen.trial.item = Item(name="1", a=(0,) * 4, b=(0,) * 4, name_a="Ulm", name_b="{option}")
+    assert [piece.text for piece in layout.pieces(screen) if isinstance(piece.target, Choose)] == labels
+
+
+@pytest.mark.parametrize("size", SIZES)
+def test_a_failed_question_has_room_for_its_way_back(size):
+    page = Page("Why? " * 60, (Button.BACK,), tuple("abcdef"), "No.")
+    pieces = page_pieces(page, 0, Texts(), size, Typeface(page.text))
+    assert_apart_and_on_screen(pieces, size)
+    assert Button.BACK in [piece.target for piece in pieces]
 
 
 def test_hidden_validities_appear_nowhere(study):

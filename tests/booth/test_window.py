@@ -1,6 +1,8 @@
 """Sessions in the real window, on a virtual screen."""
 
 import signal
+import subprocess
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -94,10 +96,50 @@ def test_the_screen_shows_the_board_and_the_keyboard_plays_it(booth, study_folde
         player.xdotool("key", "Down", "space", "b")
         (trial,) = wait_until(lambda: player.session.trials)
         assert (trial.searched, trial.choice) == ([1, 0], "B")
-        player.xdotool("key", "Escape")
+        player.xdotool("key", "shift+Escape")
         assert process.wait(60) == 0
     assert player.session.ended.ending is ev.Ending.STOPPED
     assert "--resume" in process.printed()
+
+
+def test_each_key_acts_once_under_any_layout_and_only_the_experimenter_stops(booth, study_folder, display):
+    folder = study_folder("shuffle_rows = false\nfeedback = false\n[[blocks]]\nrepeats = 2")
+    with booth(folder) as (process, player):
+        notice = player.layout.stop_notice(None)
+        player.ask_to_close()
+        wait_until(lambda: player.sees([notice]))
+
+        player.reach_trial()
+        player.xdotool("keydown", "a")
+        wait_until(lambda: len(player.session.trials) == 1)
+        player.reach_trial()
+        time.sleep(0.5)  # the X server starts to repeat 0.66 s after the press
+        player.xdotool("key", "shift", "keyup", "a")
+        player.open(0)
+        assert len(player.session.trials) == 1
+
+        # Keys by X11's codes: 11 is the top row's 2, 89 the numpad's 3, and 24, 38 and 56 a US Q, A and B.
+        for layout, keys, searched, choice in [
+            ("fr", [38, 11, 89, 24], [0, 1, 2], "A"),
+            ("ru", [89, 56], [2], "B"),
+            ("il", [11, 38], [1], "A"),
+        ]:
+            trial = player.reach_trial()
+            subprocess.run(["setxkbmap", layout], env=display, check=True)
+            player.xdotool("key", *keys)
+            (trial,) = wait_until(lambda before=trial.number - 1: player.session.trials[before:])
+            assert (trial.searched, trial.choice) == (searched, choice)
+
+        subprocess.run(["setxkbmap", "us"], env=display, check=True)
+        player.reach_trial()
+        wait_until(lambda: not player.sees([notice]))
+        player.xdotool("key", "Escape", "Escape", "Return")
+        wait_until(lambda: player.sees([notice]))
+        player.open(1)
+        assert player.session.ended is None
+        player.xdotool("key", "shift+Escape")
+        assert process.wait(60) == 0
+    assert (len(player.session.trials), player.session.ended.ending) == (4, ev.Ending.STOPPED)
 
 
 def test_a_killed_session_resumes_in_the_middle_of_its_trial(booth, study_folder):

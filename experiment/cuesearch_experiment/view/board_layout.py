@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from cuesearch_experiment.score import has_points
-from cuesearch_experiment.screens import Choose, Open, Rate, Stage, TrialScreen
+from cuesearch_experiment.screens import Choose, Open, Rate, Screen, Stage, TrialScreen
 from cuesearch_experiment.view import board_words, scene
 from cuesearch_experiment.view.fonts import LETTER_HEIGHT, Typeface
 from cuesearch_experiment.view.scene import Box, Look, Piece
@@ -40,6 +40,17 @@ class BoardLayout:
 
     def pieces(self, screen: TrialScreen) -> list[Piece]:
         return [*self._fixed, *self._status(screen), *self._cells(screen), *self._choice(screen)]
+
+    def stop_notice(self, screen: Screen | None) -> Piece:
+        """Along the top of any screen, where nothing can be pressed. It leaves a countdown in view."""
+        counting = isinstance(screen, TrialScreen) and screen.seconds_left is not None
+        box = self._status_box(0, thirds=1 if counting else 3)
+        return Piece(box, self._text.confirm_stop, round(16 * self._u), scene.BAD)
+
+    def _status_box(self, place: int, thirds: int = 1) -> Box:
+        u = self._u
+        third = (self._size[0] - 48 * u) / 3
+        return Box.of(24 * u + place * third, 6 * u, thirds * third, 34 * self._v)
 
     def _place_columns(self) -> dict[str, tuple[float, float]]:
         """Each column's left edge and width. Long labels take what the screen can spare."""
@@ -105,18 +116,15 @@ class BoardLayout:
         if done:
             yield Piece(Box.of(0, 0, done, 5 * u), behind=scene.ACCENT)
         yield Piece(Box.of(done, 0, self._size[0] - done, 5 * u), behind=scene.FAINT)
-        third = (self._size[0] - 48 * u) / 3
-        left, middle, right = (Box.of(24 * u + n * third, 6 * u, third, 34 * self._v) for n in range(3))
+        left, middle, right = map(self._status_box, range(3))
         progress = text.practice_progress if trial.block.practice else text.progress
         size = round(16 * u)
-        yield Piece(
-            left, fill(progress, trial=trial.number, trials=screen.trials), size, scene.QUIET, "start"
-        )
+        yield Piece(left, fill(progress, trial=trial.number, trials=screen.trials), size, scene.QUIET, "left")
         if screen.seconds_left is not None:
             yield Piece(middle, fill(text.time_left, seconds=screen.seconds_left), size, scene.HEADING)
         if self._has_points:
             yield Piece(
-                right, fill(text.points, points=text.written(screen.points)), size, scene.HEADING, "end"
+                right, fill(text.points, points=text.written(screen.points)), size, scene.HEADING, "right"
             )
 
     def _cells(self, screen: TrialScreen) -> Iterator[Piece]:
@@ -158,11 +166,12 @@ class BoardLayout:
         yield from self._in_one_size(
             [Piece(*name, round(19 * u), scene.HEADING, margin=margin) for name in names]
         )
-        for side, label in zip(SIDES, (text.choose_a, text.choose_b), strict=True):
+        buttons = []
+        for side in SIDES:
             look = scene.PRIMARY if ready else scene.CHOSEN if trial.choice == side else scene.DISABLED
-            yield Piece(
-                self._box(side, top, 64 * v), label, round(19 * u), look, margin=margin, target=Choose(side)
-            )
+            box, label = self._box(side, top, 64 * v), board_words.choice_label(trial, side)
+            buttons.append(Piece(box, label, round(19 * u), look, margin=margin, target=Choose(side)))
+        yield from self._in_one_size(buttons)
         box = Box.of(self._left, top, self._columns["A"][0] - self._left, 64 * v)
         if screen.stage is Stage.CONFIDENCE:
             yield Piece(box, text.confidence, round(21 * u), scene.HEADING)
@@ -180,11 +189,13 @@ class BoardLayout:
         levels = self._protocol.board.confidence_levels
         step, size = 68 * u, round(17 * u)
         left = (self._size[0] - levels * step) / 2
-        yield Piece(Box.of(left - 180 * u, top, 168 * u, height), self._text.unsure, size, scene.QUIET, "end")
+        yield Piece(
+            Box.of(left - 180 * u, top, 168 * u, height), self._text.unsure, size, scene.QUIET, "right"
+        )
         for level in range(1, levels + 1):
             box = Box.of(left + (level - 1) * step, top, step, height)
             yield Piece(
                 box, str(level), round(22 * u), scene.PRIMARY, margin=round(4 * u), target=Rate(level)
             )
         box = Box.of(left + levels * step + 12 * u, top, 168 * u, height)
-        yield Piece(box, self._text.sure, size, scene.QUIET, "start")
+        yield Piece(box, self._text.sure, size, scene.QUIET, "left")

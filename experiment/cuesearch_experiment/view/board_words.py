@@ -23,6 +23,16 @@ def option_name(trial: TrialState, side: Side) -> str:
     return own if own and trial.protocol.board.show_names else general
 
 
+def choice_label(trial: TrialState, side: Side) -> str:
+    """An option's button, which has the same name as its heading."""
+    text, name = trial.protocol.text, option_name(trial, side)
+    words, general = (text.choose_a, text.option_a) if side == "A" else (text.choose_b, text.option_b)
+    if name != general and "{option}" not in words:
+        # In an author's own wording there is no telling where a name would go, so it goes beneath.
+        words = "Choose {option}" if words == f"Choose {side}" else words + "\n{option}"
+    return fill(words, option=name)
+
+
 def reminder(protocol: Protocol) -> str:
     """The standard reminder explains only the columns that are shown."""
     words, board = protocol.text.reminder, protocol.board

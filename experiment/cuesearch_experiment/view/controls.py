@@ -25,6 +25,7 @@ from cuesearch_experiment.view.page_layout import page_pieces
 from cuesearch_experiment.view.scene import Piece, Turn, target_at
 from cuesearch_shared.protocol import SIDES
 
+_STOP_NOTICE_SECONDS = 5.0
 _ARROWS = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
 
 
@@ -40,7 +41,7 @@ class Controls:
         self._screen: Screen | None = None
         self._laid_out: object = None
         self._sheet = 0
-        self._settled_seconds = 0.0
+        self._settled_seconds = self._stop_notice_seconds = 0.0  # when each ends
         self._focus: Target | Turn | None = None  # nothing, until an arrow key is pressed
 
     def next_pieces(self) -> list[Piece] | None:
@@ -49,11 +50,15 @@ class Controls:
         if _occasion(screen) != _occasion(self._screen):
             self._sheet, self._focus = 0, None
         openings = len(screen.trial.openings) if isinstance(screen, TrialScreen) else 0
-        state = (screen, openings, self._sheet, self._focus)
+        stop_notice = self._clock() < self._stop_notice_seconds
+        state = (screen, openings, self._sheet, self._focus, stop_notice)
         if state == self._laid_out:
             return None
         self._screen, self._laid_out = screen, state
         pieces = self.lay_out(screen, self._sheet)
+        if stop_notice:
+            notice = self._board.stop_notice(screen)
+            pieces = [*(piece for piece in pieces if not piece.box.overlaps(notice.box)), notice]
         if self._focus is None:
             return pieces
         return [piece._replace(focused=True) if piece.target == self._focus else piece for piece in pieces]
@@ -81,6 +86,13 @@ class Controls:
             trial.choice = side
             pieces += self._board.pieces(replace(screen, stage=Stage.FEEDBACK))
         return list(dict.fromkeys(pieces))
+
+    def ask_to_stop(self) -> None:
+        """Escape or a closed window only says how to stop. The trial goes on, so its times stay true."""
+        if self._course.session.ended is None:
+            self._stop_notice_seconds = self._clock() + _STOP_NOTICE_SECONDS
+        else:
+            self._course.stop()
 
     def click(self, x: float, y: float) -> None:
         self._press(target_at(self.pieces, x, y))

@@ -1,101 +1,89 @@
-"""Finding fonts that can show a protocol's text, and measuring and wrapping text in them."""
+"""The fonts that can show a protocol's text, and measuring and wrapping text in them."""
 
 import re
+import string
 import unicodedata
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache, lru_cache
-from importlib import metadata
-from itertools import groupby
+from functools import lru_cache
+from typing import NamedTuple
 
-import arabic_reshaper
-import freetype
-import msgspec
-from bidi import get_display
-from PIL import ImageFont
+from fontTools.unicodedata import script as script_of
+from icu4py.breakers import CharacterBreaker, LineBreaker
+from msgspec.structs import astuple
 
-from cuesearch_shared.errors import CuesearchError, did_you_mean, quoted
+from cuesearch_experiment.view import direction, faces
+from cuesearch_experiment.view.faces import Face
+from cuesearch_experiment.view.shaping import Line, Run, shaped
 from cuesearch_shared.protocol import Protocol
+from cuesearch_shared.texts import Texts
 
 LINE_HEIGHT = 1.36  # of the font size; Noto Sans's own
 LETTER_HEIGHT = 1.25  # from the top of Ä to the foot of g
 _SMALLEST_PIXELS = 6
-# A line may break after a space, a hyphen or a Chinese or Japanese character, but not before punctuation.
-_WIDE = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"
-_UNBREAKABLE = re.compile(
-    rf"[（「『“]*(?:[{_WIDE}]|[^ {_WIDE}]+?(?:-(?=\w)|(?=[ {_WIDE}])|$))[，。、；：！？）」』”]* *| +"
-)
-_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
+_SCRIPTLESS = {"Zyyy", "Zinh", "Zzzz"}  # digits, punctuation and accents, which go with their neighbours
+_BEFORE_A_MINUS = re.compile(r"(?<!\w)(?=[−-]\d)")
 
 
-@dataclass(frozen=True)
-class Face:
-    path: str
-    index: int
-    family: str
-    style: str
-
-    def lacks(self, characters: frozenset[str]) -> frozenset[str]:
-        face = freetype.Face(self.path, self.index)
-        return frozenset(character for character in characters if not face.get_char_index(ord(character)))
+class _Font(NamedTuple):
+    regular: Face
+    bold: Face
+    lacking: frozenset[str]  # of the protocol's characters
 
 
 class Typeface:
     """The protocol's font or else Noto Sans, and for other scripts whichever installed fonts have them."""
 
-    def __init__(self, text: str, family: str = "") -> None:
+    def __init__(self, text: str, family: str = "", *, right_to_left: bool = False) -> None:
+        self.right_to_left = right_to_left  # the protocol's language
         needed = frozenset(filter(_is_drawn, _cleaned(text)))
-        regular, bold = _named(family) if family else (_bundled("Regular"), _bundled("Bold"))
-        self._faces = [(regular, bold, regular.lacks(needed) | bold.lacks(needed))]
-        missing = self._faces[0][2]
+        regular, bold = faces.named(family)
+        self._fonts = [_Font(regular, bold, regular.lacks(needed) | bold.lacks(needed))]
+        missing = self._fonts[0].lacking
         while missing:
             # Chinese and Japanese share characters but draw them differently.
-            region = " JP" if re.search("[\u3040-\u30ff]", text) else " SC"
-            face = min(_installed(), key=lambda face: (len(face.lacks(missing)), *_oddness(face, region)))
-            if face.lacks(missing) == missing:
-                raise CuesearchError(
-                    f"No font on this machine can show {quoted(''.join(sorted(missing)))} from the protocol. "
-                    "Install a font that has these characters, such as one of the Noto family."
-                )
-            self._faces.append((face, face, face.lacks(needed)))
-            missing = face.lacks(missing)
-        self.width = lru_cache(20_000)(self._width)
+            regular, bold = faces.best_for(missing, " JP" if re.search("[\u3040-\u30ff]", text) else " SC")
+            self._fonts.append(_Font(regular, bold, regular.lacks(needed) | bold.lacks(needed)))
+            missing &= self._fonts[-1].lacking
+        self.line = lru_cache(20_000)(self._line)
 
     @classmethod
     def for_protocol(cls, protocol: Protocol) -> "Typeface":
-        cues = [(cue.label, cue.label_0, cue.label_1, cue.unit) for cue in protocol.cues]
-        names = [(item.name_a, item.name_b) for block in protocol.blocks for item in block.items]
-        introductions = [block.introduction for block in protocol.blocks]
-        shown = [protocol.text, protocol.questions, cues, introductions, protocol.board.show_names and names]
-        return cls(msgspec.json.encode(shown).decode() + "0123456789%−…?/", protocol.board.font)
+        standard, texts = set(_words(Texts())), list(_words(protocol.text))
+        own = [words for words in texts if words not in standard]
+        own += [words for cue in protocol.cues for words in (cue.label, cue.label_0, cue.label_1, cue.unit)]
+        own += [words for question in protocol.questions for words in (question.text, *question.answers)]
+        own += [block.introduction for block in protocol.blocks]
+        items = [item for block in protocol.blocks for item in block.items if protocol.board.show_names]
+        names = [item.name_a + " " + item.name_b for item in items]
+        return cls(
+            " ".join([*texts, *protocol.text.strategies.values(), *own, *names, string.printable, "−…"]),
+            protocol.board.font,
+            right_to_left=direction.mostly_right_to_left(re.sub(r"\{\w+\}", "", " ".join(own))),
+        )
 
-    def runs(self, line: str, size: int, bold: bool) -> Iterator[tuple[str, ImageFont.FreeTypeFont]]:
-        """A line in stretches of one font each: in just one, if any font has all of it."""
-        whole = next((faces for faces in self._faces if faces[2].isdisjoint(line)), None)
-        for faces, run in groupby(line, lambda c: whole or next(f for f in self._faces if c not in f[2])):
-            font, text = _font(faces[bold], size), "".join(run)
-            if font.layout_engine == ImageFont.Layout.BASIC and _RIGHT_TO_LEFT.search(text):
-                # Pillow joins and orders such scripts only with FriBiDi, which Windows and macOS lack.
-                text = str(get_display(arabic_reshaper.reshape(text)))
-            yield text, font
+    def is_right_to_left(self, line: str) -> bool:
+        return direction.is_right_to_left(line, language=self.right_to_left)
+
+    def width(self, line: str, size: int, bold: bool) -> float:
+        return self.line(line, bold).width_ems * size
 
     def wrap(self, text: str, size: int, width: float, bold: bool = False) -> list[str]:
         lines: list[str] = []
         for paragraph in _cleaned(text).strip("\n").split("\n"):
             line, used = "", 0.0
-            for word in _UNBREAKABLE.findall(paragraph):
-                for part in [word] if self.width(word.rstrip(), size, bold) <= width else word:
+            for word in _unbreakable(paragraph):
+                fits = self.width(word.rstrip(), size, bold) <= width
+                for part in [word] if fits else CharacterBreaker(word, "und"):
                     if line and used + self.width(part.rstrip(), size, bold) > width:
-                        lines.append(line.rstrip())
+                        lines.append(self._as_in(paragraph, line.rstrip()))
                         line, used = "", 0.0
                     line, used = line + part, used + self.width(part, size, bold)
-            lines.append(line.rstrip())
+            lines.append(self._as_in(paragraph, line.rstrip()))
         return lines
 
     def fitting_size(self, text: str, size: int, width: float, height: float, bold: bool) -> int:
         """The largest size up to `size` at which the text fits the box with no word cut in two."""
-        words = _UNBREAKABLE.findall(_cleaned(text).replace("\n", " "))
+        words = _unbreakable(_cleaned(text).replace("\n", " "))
         while size > _SMALLEST_PIXELS and (
             any(self.width(word.rstrip(), size, bold) > width for word in words)
             or ((len(self.wrap(text, size, width, bold)) - 1) * LINE_HEIGHT + LETTER_HEIGHT) * size > height
@@ -103,12 +91,41 @@ class Typeface:
             size -= 1
         return size
 
-    def _width(self, line: str, size: int, bold: bool) -> float:
-        return sum(font.getlength(text) for text, font in self.runs(line, size, bold))
+    def _as_in(self, paragraph: str, line: str) -> str:
+        """A line keeps its paragraph's direction, even if it got only the foreign words."""
+        wanted = self.is_right_to_left(paragraph)
+        if not line or self.is_right_to_left(line) == wanted:
+            return line
+        return (direction.RIGHT_TO_LEFT_MARK if wanted else direction.LEFT_TO_RIGHT_MARK) + line
+
+    def _line(self, text: str, bold: bool) -> Line:
+        right_to_left = self.is_right_to_left(text)
+        if right_to_left:  # or the sign would stand to the right of its number
+            text = _BEFORE_A_MINUS.sub(direction.LEFT_TO_RIGHT_MARK, text)
+        levels = direction.levels(text, right_to_left)
+        script = next((name for name in map(script_of, text) if name not in _SCRIPTLESS), "Latn")
+        runs: list[Run] = []
+        start = 0
+        for letter in CharacterBreaker(text, "und"):  # each with its marks, which need the same font
+            font = min(self._fonts, key=lambda font: len(font.lacking.intersection(letter)))
+            script = script if script_of(letter[0]) in _SCRIPTLESS else script_of(letter[0])
+            run = Run(start, start + len(letter), font.bold if bold else font.regular, script, levels[start])
+            if runs and (runs[-1].face, runs[-1].script, runs[-1].level) == (run.face, run.script, run.level):
+                run = run._replace(start=runs.pop().start)
+            runs.append(run)
+            start = run.end
+        return shaped(text, runs)
 
 
-def is_right_to_left(line: str) -> bool:
-    return bool(_RIGHT_TO_LEFT.match("".join(filter(str.isalpha, line))))
+def _words(texts: Texts) -> Iterator[str]:
+    yield from (value for value in astuple(texts) if isinstance(value, str))
+    yield from texts.instructions
+
+
+@lru_cache(2_000)
+def _unbreakable(paragraph: str) -> tuple[str, ...]:
+    """Each with the spaces after it. Thai has no spaces between words, so this takes ICU's dictionaries."""
+    return tuple(LineBreaker(paragraph, "und"))
 
 
 def _cleaned(text: str) -> str:
@@ -119,49 +136,3 @@ def _cleaned(text: str) -> str:
 
 def _is_drawn(character: str) -> bool:
     return character != "\n" and unicodedata.category(character) != "Cf"
-
-
-@lru_cache(200)
-def _font(face: Face, size: int) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(face.path, size, face.index)
-
-
-def _bundled(style: str) -> Face:
-    # Found without importing PsychoPy, which needs a display.
-    path = metadata.distribution("psychopy-lib").locate_file(f"psychopy/assets/fonts/NotoSans-{style}.ttf")
-    return Face(str(path), 0, "Noto Sans", style)
-
-
-@cache
-def _installed() -> list[Face]:
-    from matplotlib.font_manager import findSystemFonts
-
-    faces = [_bundled("Regular"), _bundled("Bold")]
-    for path in sorted(findSystemFonts()):
-        with suppress(freetype.FT_Exception, OSError):  # one broken font file is no reason to stop
-            for index in range(freetype.Face(path).num_faces):
-                face = freetype.Face(path, index)
-                # macOS has a font of placeholders that claims every character.
-                if face.is_scalable and face.family_name and b"LastResort" not in face.family_name:
-                    family, style = (
-                        name.decode("latin-1") for name in (face.family_name, face.style_name or b"")
-                    )
-                    faces.append(Face(path, index, family, style))
-    return faces
-
-
-def _oddness(face: Face, region: str = "") -> tuple[bool, ...]:
-    """Sorts a plain, upright sans-serif face first."""
-    plain = face.style in {"Regular", "Book", "Roman", "Normal"}
-    return not plain, "Serif" in face.family, "Mono" in face.family, not face.family.endswith(region)
-
-
-def _named(family: str) -> tuple[Face, Face]:
-    faces = [face for face in _installed() if face.family.casefold() == family.strip().casefold()]
-    if not faces:
-        known = sorted({face.family for face in _installed()})
-        raise CuesearchError(
-            f"The font {quoted(family)} is not installed here. {did_you_mean(family, known)}"
-        )
-    regular = min(faces, key=_oddness)
-    return regular, next((face for face in faces if face.style == "Bold"), regular)

@@ -53,8 +53,8 @@ def page_pieces(
         buttons = [*(pair for pair in buttons if pair[1] is Button.BACK), (text.next, Turn(1))]
     if sheet:
         buttons = [(text.back, Turn(-1)), *(pair for pair in buttons if pair[1] is not Button.BACK)]
-    # Buttons fill from the right, so that Continue is at one place on every page.
-    for place, (label, target) in enumerate(reversed(buttons)):
+    # Buttons fill from the right, so that Continue is at one place on every page, and Back never there.
+    for place, (label, target) in enumerate(reversed(buttons), start=1 if page.answers and last else 0):
         onward = target in (Button.NEXT, Button.FINISH, Turn(1))
         box = Box.of(left + width - (place * 236 + 220) * u, size[1] - 96 * u, 220 * u, 56 * u)
         pieces.append(
@@ -62,5 +62,5 @@ def page_pieces(
         )
     if sheets > 1:
         box = Box.of(left, size[1] - 96 * u, 100 * u, 56 * u)
-        pieces.append(Piece(box, f"{sheet + 1} / {sheets}", round(16 * u), scene.QUIET, "start"))
+        pieces.append(Piece(box, f"{sheet + 1} / {sheets}", round(16 * u), scene.QUIET, "left"))
     return pieces

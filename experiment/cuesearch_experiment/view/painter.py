@@ -5,7 +5,8 @@ from functools import cache
 
 from PIL import Image, ImageDraw
 
-from cuesearch_experiment.view.fonts import LINE_HEIGHT, Typeface, is_right_to_left
+from cuesearch_experiment.view import shaping
+from cuesearch_experiment.view.fonts import LINE_HEIGHT, Typeface
 from cuesearch_experiment.view.scene import BACKGROUND, FOCUS, Colour, Piece
 
 _BASELINE = 1.05  # of the font size, below the top of a line
@@ -35,15 +36,13 @@ def _write(image: Image.Image, piece: Piece, typeface: Typeface) -> None:
     (width, height), bold = piece.room, piece.look.bold
     size = typeface.fitting_size(piece.text, piece.size, width, height, bold)
     lines = typeface.wrap(piece.text, size, width, bold)
-    draw = ImageDraw.Draw(image)
     top = (image.height - len(lines) * size * LINE_HEIGHT) / 2
     for number, line in enumerate(lines):
-        share = {"start": float(is_right_to_left(line)), "centre": 0.5, "end": 1.0}[piece.align]
+        from_right = typeface.right_to_left or typeface.is_right_to_left(line)
+        share = {"start": float(from_right), "left": 0.0, "centre": 0.5, "right": 1.0}[piece.align]
         x = (image.width - width) / 2 + share * (width - typeface.width(line, size, bold))
         y = round(top + size * (number * LINE_HEIGHT + _BASELINE))
-        for run, font in list(typeface.runs(line, size, bold))[:: -1 if is_right_to_left(line) else 1]:
-            draw.text((round(x), y), run, piece.look.ink, font, anchor="ls")
-            x += font.getlength(run)
+        shaping.draw(image, typeface.line(line, bold), round(x), y, size, piece.look.ink)
 
 
 def _plate(image: Image.Image, margin: int, radius: int, colour: Colour) -> None:

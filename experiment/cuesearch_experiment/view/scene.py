@@ -51,6 +51,10 @@ class Box(NamedTuple):
     def holds(self, x: float, y: float) -> bool:
         return self.left <= x < self.left + self.width and self.top <= y < self.top + self.height
 
+    def overlaps(self, other: "Box") -> bool:
+        corner = max(self.left, other.left), max(self.top, other.top)
+        return self.holds(*corner) and other.holds(*corner)
+
 
 @dataclass(frozen=True)
 class Turn:
@@ -69,7 +73,7 @@ class Piece(NamedTuple):
     text: str = ""
     size: int = 16
     look: Look = PLAIN
-    align: Literal["start", "centre", "end"] = "centre"
+    align: Literal["start", "left", "centre", "right"] = "centre"  # "start" is where reading starts
     behind: Colour = BACKGROUND
     margin: int = 0
     target: Target | Turn | None = None

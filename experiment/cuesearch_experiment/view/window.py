@@ -1,29 +1,25 @@
 """The PsychoPy window, and the loop that plays a session in it."""
 
-import ctypes
-import sys
 import time
 from collections import deque
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from cuesearch_experiment.booth import Recording, ended_on_error
 from cuesearch_experiment.course import Course
 from cuesearch_experiment.screens import Page, TrialScreen
 from cuesearch_experiment.view.controls import Controls
 from cuesearch_experiment.view.fonts import Typeface
-from cuesearch_experiment.view.scene import BACKGROUND, Piece, pixel_of
-from cuesearch_shared.errors import CuesearchError
+from cuesearch_experiment.view.keyboard import Keyboard
+from cuesearch_experiment.view.opening import open_window
+from cuesearch_experiment.view.scene import Piece, pixel_of
 from cuesearch_shared.events import WindowOpened
 from cuesearch_shared.session import Session
 
-TITLE = "cuesearch"
 # The window is drawn only when it changes. In between it looks for input this often, which is what makes
 # a click's time good to about a millisecond rather than to a refresh.
 _POLL_SECONDS = 0.001
 _FAILURE_NOTICE_SECONDS = 3.0
-_KEY_NAMES = {"return": "enter", "space": "enter"}
 
 
 class Window:
@@ -31,7 +27,8 @@ class Window:
 
     def __init__(self, *, full_screen: bool) -> None:
         self._full_screen = full_screen
-        self._psychopy = _open(full_screen)
+        self._psychopy = open_window(full_screen)
+        self._keyboard = Keyboard(self._psychopy.winHandle)
         self._closed = False
         width, height = map(int, self._psychopy.frameBufferSize)
         self.size = width, height
@@ -39,7 +36,7 @@ class Window:
         self._scale = width / int(self._psychopy.clientSize[0])
         self._presses: deque[Callable[[], None]] = deque()
         self._to_paint: deque[Piece] = deque()
-        self._leaving = self._exposed = self._looked_ahead = False
+        self._exposed = self._looked_ahead = False
 
     def close(self) -> None:
         if not self._closed:
@@ -57,13 +54,13 @@ class Window:
             width, height = self.size
             course.log(WindowOpened(width_pixels=width, height_pixels=height, full_screen=self._full_screen))
             self.attach(course, Controls(course, clock, self.size, typeface), typeface)
-            while recording.attend(course) and course.screen is not None and not self._leaving:
+            while recording.attend(course) and course.screen is not None:
                 if not self.step():
                     self.idle()
         if recording.recorder.failure is not None:
             self._canvas.show(self._controls.lay_out(Page(session.protocol.text.stopped, ())))
             until = clock() + _FAILURE_NOTICE_SECONDS
-            while clock() < until and not self._leaving:
+            while clock() < until:
                 self._psychopy.winHandle.dispatch_events()
                 time.sleep(0.01)
 
@@ -123,53 +120,21 @@ class Window:
             self._presses.append(partial(self._controls.click, *place))
         return True
 
-    def _on_key_press(self, symbol: int, _modifiers: int) -> bool:
+    def _on_key_press(self, symbol: int | None, modifiers: int) -> bool:
         from pyglet.window import key
 
-        name = key.symbol_string(symbol).lower().removeprefix("num").removeprefix("_")
-        if symbol == key.ESCAPE:
-            self._leaving = True
-        elif len(name) == 1 or not name.isdecimal():  # a key that pyglet does not know is named by its code
-            self._presses.append(partial(self._controls.key, _KEY_NAMES.get(name, name)))
+        name, controls = self._keyboard.name(symbol), self._controls
+        if name == "escape" and modifiers & key.MOD_SHIFT:
+            self._presses.append(self._course.stop)
+        elif name == "escape" or (name == "q" and modifiers & key.MOD_COMMAND):
+            self._presses.append(controls.ask_to_stop)
+        else:
+            self._presses.append(partial(controls.key, name))
         return True
 
     def _on_close(self) -> bool:
-        self._leaving = True
+        self._presses.append(self._controls.ask_to_stop)
         return True
 
     def _on_expose(self) -> None:
         self._exposed = True
-
-
-def _open(full_screen: bool) -> Any:
-    if sys.platform == "win32":
-        # PsychoPy leaves this to a preference that it no longer has, and Windows would blur the text.
-        ctypes.windll.user32.SetProcessDPIAware()
-    try:
-        from psychopy import logging, visual
-        from pyglet import canvas
-
-        logging.console.setLevel(logging.ERROR)
-        screen = canvas.get_display().get_screens()[0]
-        size = (screen.width, screen.height)
-        if not full_screen:
-            size = (min(size[0], max(1024, size[0] * 3 // 4)), min(size[1], max(768, size[1] * 3 // 4)))
-        window = visual.Window(
-            size,
-            fullscr=full_screen,
-            allowGUI=not full_screen,
-            color=BACKGROUND,
-            colorSpace="rgb255",
-            units="pix",
-            title=TITLE,
-            checkTiming=False,
-            autoLog=False,
-        )
-    except Exception as error:  # pyglet's errors share no root, and importing them needs a display
-        raise CuesearchError(
-            f"No window can be opened here ({type(error).__name__}: {error}). A session needs a display with "
-            "OpenGL; `cuesearch simulate` needs none."
-        ) from error
-    window.mouseVisible = True  # PsychoPy hides the pointer in a window without a frame
-    window.winHandle.activate()  # or keys, Escape among them, may go to the terminal
-    return window

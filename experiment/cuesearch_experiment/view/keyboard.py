@@ -1,0 +1,102 @@
+"""What a key means at the booth, under any layout, and once however long it is held.
+
+pyglet reports only what the layout makes of a key, so where the key sits is taken from the system.
+"""
+
+import sys
+from collections.abc import Callable
+from string import ascii_lowercase, digits
+from typing import Any
+
+# By PC scan code. X11's key codes are 8 higher.
+_PC_PLACES = {
+    **dict(zip(range(0x02, 0x0C), "1234567890", strict=True)),
+    **dict(zip((0x52, 0x4F, 0x50, 0x51, 0x4B, 0x4C, 0x4D, 0x47, 0x48, 0x49), digits, strict=True)),  # numpad
+    0x1E: "a",
+    0x30: "b",
+    0x10: "q",
+}
+# By virtual key code. A Mac's numpad always gives digits.
+_MAC_PLACES = {
+    **dict(zip((0x1D, 0x12, 0x13, 0x14, 0x15, 0x17, 0x16, 0x1A, 0x1C, 0x19), digits, strict=True)),
+    0x00: "a",
+    0x0B: "b",
+    0x0C: "q",
+}
+_SYNONYMS = {"return": "enter", "space": "enter"}
+_WM_KEYDOWN, _EXTENDED_KEY = 0x100, 1 << 24
+
+
+def key_name(symbol: str, place: str) -> str:
+    """`symbol` is pyglet's name for the key, and `place` what a US keyboard has there, if that matters.
+
+    A Latin letter counts wherever the layout puts it: AZERTY's A is not where a US keyboard's is.
+    """
+    name = symbol.lower().removeprefix("num").removeprefix("_")
+    if len(name) == 1 and name in ascii_lowercase:
+        return name
+    # A key that pyglet does not know is named by its code.
+    return place or ("" if len(name) > 1 and name.isdecimal() else _SYNONYMS.get(name, name))
+
+
+def windows_place(details: int) -> str:
+    """From a key message's lParam. The arrow keys share the numpad's scan codes, but are "extended"."""
+    return "" if details & _EXTENDED_KEY else _PC_PLACES.get(details >> 16 & 0xFF, "")
+
+
+class Keyboard:
+    """Listens to a pyglet window's own events. During its `on_key_press`, `name` says what was pressed."""
+
+    def __init__(self, window: Any) -> None:
+        self._window, self._place = window, ""
+        self._held: set[int] = set()
+        if sys.platform == "win32":
+            self._watch_windows()
+        elif sys.platform != "darwin":
+            self._watch_x11()
+
+    def name(self, symbol: int | None) -> str:
+        from pyglet.window import key
+
+        if sys.platform == "darwin":
+            import AppKit
+
+            code = AppKit.NSApplication.sharedApplication().currentEvent().keyCode()
+            self._place = _MAC_PLACES.get(code, "")
+        return key_name(key.symbol_string(symbol), self._place)
+
+    def _watch_windows(self) -> None:
+        """Here, as on a Mac, pyglet drops a held key's repeats."""
+        pass_on = self._window._event_handlers[_WM_KEYDOWN]
+
+        def on_key(message: int, code: int, details: int) -> object:
+            self._place = windows_place(details)
+            return pass_on(message, code, details)
+
+        self._window._event_handlers[_WM_KEYDOWN] = on_key
+
+    def _watch_x11(self) -> None:
+        from pyglet.libs.x11 import xlib
+        from pyglet.window.xlib import XkbSetDetectableAutoRepeat
+
+        # Or a held key is released and pressed again. pyglet asks this of its first connection only, and
+        # PsychoPy opens another.
+        XkbSetDetectableAutoRepeat(self._window._x_display, 1, None)
+
+        def watching(pass_on: Callable[[Any], None]) -> Callable[[Any], None]:
+            def on_key(event: Any) -> None:
+                code = event.xkey.keycode
+                if event.type == xlib.KeyRelease:
+                    self._held.discard(code)
+                elif code not in self._held:
+                    self._held.add(code)
+                    self._place = _PC_PLACES.get(code - 8, "")
+                    self._window.pressed_keys = set()  # pyglet goes by symbols, which Shift changes
+                    pass_on(event)
+
+            return on_key
+
+        for handlers in (self._window._event_handlers, self._window._view_event_handlers):
+            for kind in (xlib.KeyPress, xlib.KeyRelease):
+                handlers[kind] = watching(handlers[kind])
+        self._window.push_handlers(on_deactivate=self._held.clear)  # the release goes to another window
