@@ -86,14 +86,14 @@ def _texts(rows: Iterator[tuple[int, Any]]) -> Rows:
         for index, cell in enumerate(row):
             if isinstance(cell.value, str) and _DECIMAL.fullmatch(cell.value):
                 left_as_text.setdefault(index, f"{cell.value} as text in row {number}")
-            elif type(cell.value) is int and abs(cell.value) >= 1000 and cell.number_format == "#,##0":
+            elif type(cell.value) is int and abs(cell.value) >= 1000:
                 in_thousands.setdefault(index, f"the number {cell.value} in row {number}")
             else:
                 continue
             if index in left_as_text and index in in_thousands:
                 reason = (
                     f"the column has {left_as_text[index]} and {in_thousands[index]}, as after an import "
-                    "with the wrong decimal mark. Import the original again"
+                    "with the wrong decimal mark. Import the original again, or store all as numbers"
                 )
                 texts[index] = Unreadable(texts[index], reason)
         yield number, texts

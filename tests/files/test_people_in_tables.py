@@ -10,6 +10,7 @@ from cuesearch_modeling.data.study import load_study
 from cuesearch_modeling.sharing.dataset import write_dataset
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.names import id_notes, twins
+from cuesearch_shared.withdrawals import record_withdrawal
 
 STATED = "cue,validity\nx,0.9\ny,0.6\n"
 COUNTED = "cue\nx\ny\n"
@@ -217,6 +218,14 @@ def test_only_a_groups_own_rows_are_counted(study, tmp_path, other):
     assert cues_of(found, "other")[0] == (0.75 if other.endswith("1") else 0, 1, 1, 90)
     write_dataset(found, tmp_path / "out")
     assert all(cues_of(load_study(tmp_path / "out"), name) == cues_of(found, name) for name in ("p", "other"))
+
+
+def test_someone_who_has_withdrawn_is_neither_counted_nor_named(study, tmp_path):
+    record_withdrawal(tmp_path, "gone")
+    body = rows("p") + rows("gone", pairs=OTHER_PAIRS)
+    found = study(body, cues=COUNTED, participants_csv="participant,excluded\np,\ngone,1\n")
+    assert cues_of(found, "p")[0] == (0.75, 1, 1, 5)
+    assert (noted(found, "have withdrawn: 1"), noted(found, "gone")) == (True, False)
 
 
 def test_a_group_whose_validities_cannot_be_counted(study):

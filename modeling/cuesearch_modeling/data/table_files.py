@@ -1,15 +1,21 @@
 """Which files make up a study that is kept in tables: its trials, its cues and the tables beside them."""
 
+import re
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from cuesearch_shared import limits
 from cuesearch_shared.cells import Cells
 from cuesearch_shared.errors import CuesearchError, InputError, Problem, listed
+from cuesearch_shared.names import as_printed
 from cuesearch_shared.notes import tell
 from cuesearch_shared.protocol_folder import table_path
 from cuesearch_shared.table import NoHeaderError, read_table
+from cuesearch_shared.withdrawals import has_withdrawn
 
 _REQUIRED = ["participant", "choice"]
+_SESSION = re.compile(r" \[[0-9a-f]{12}\]$")
 _READABLE = {".csv", ".tsv", ".txt", ".dat", ".xlsx"}
 _UNREADABLE = {".xls", ".xlsm", ".ods", ".numbers", ".sav"}
 
@@ -30,10 +36,23 @@ def dataset_in(folder: Path) -> Path | None:
     return next((table for table in tables if table.is_file()), None)
 
 
+def read_peoples_rows(path: Path, required: Sequence[str] = ("participant",)) -> Cells:
+    """A table with a column of IDs, less those who have withdrawn since it was written."""
+    cells = Cells(read_table(path, required))
+    ids = [row.text("participant") for row in cells]
+    # Where two sessions claimed one ID, an export has added the sessions' own.
+    gone = {name for name in set(ids) if has_withdrawn(path.parent, _SESSION.sub("", as_printed(name)))}
+    if gone and "choice" in required:
+        whom = f"{len(gone)} of the table's participants"
+        tell(f"Left out, because they have withdrawn: {whom}. Delete their rows.")
+    rows = [row for row, name in zip(cells.table.rows, ids, strict=True) if name not in gone]
+    return Cells(replace(cells.table, rows=rows))
+
+
 def read_trial_files(path: Path, cues: Path | None = None) -> list[Cells]:
     """A trials table, or those of a folder."""
     if table := dataset_in(path) if path.is_dir() else path:
-        return [Cells(read_table(table, _REQUIRED))]
+        return [read_peoples_rows(table, _REQUIRED)]
     files: list[Cells] = []
     others: list[str] = []
     # By length first, so that p2 comes before p10.
@@ -69,7 +88,7 @@ def _if_trials(file: Path) -> Cells | None:
     if file.suffix.lower() in _UNREADABLE or not file.stat().st_size:
         return None
     try:
-        return Cells(read_table(file, _REQUIRED))
+        return read_peoples_rows(file, _REQUIRED)
     except NoHeaderError as error:
         has_values = any(heading.startswith("a_") for heading in error.headings)
         if has_values and set(_REQUIRED) & set(error.headings):

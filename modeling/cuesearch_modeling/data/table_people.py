@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
-from cuesearch_modeling.data.table_files import is_exported, participants_beside
+from cuesearch_modeling.data.table_files import is_exported, participants_beside, read_peoples_rows
 from cuesearch_shared import limits
 from cuesearch_shared.cells import NO_VALUE, YES_OR_NO, Cells, Row, word_key
 from cuesearch_shared.errors import listed, quoted
@@ -14,7 +14,7 @@ from cuesearch_shared.events import Kind
 from cuesearch_shared.names import as_printed, likeness, twins
 from cuesearch_shared.notes import tell
 from cuesearch_shared.protocol import Stopping, Weights
-from cuesearch_shared.table import NoHeaderError, read_table
+from cuesearch_shared.table import NoHeaderError
 
 _KINDS = {kind.value: kind for kind in Kind}
 _REGIMES = {regime.value: regime for regime in Stopping}
@@ -179,7 +179,7 @@ def _participants_table(trials: Path) -> Cells | None:
     if path is None:
         return None
     try:
-        cells = Cells(read_table(path, ["participant"]))
+        cells = read_peoples_rows(path)
     except NoHeaderError as error:
         if is_exported(trials) or "excluded" in error.headings:
             raise

@@ -10,7 +10,13 @@ from cuesearch_modeling.data.cues import cue_set
 from cuesearch_modeling.data.participant import Participant, Task, Trial
 from cuesearch_modeling.data.table_copies import TrialRow, without_copies
 from cuesearch_modeling.data.table_cues import counted_cues
-from cuesearch_modeling.data.table_files import cues_beside, dataset_in, exported_beside, read_trial_files
+from cuesearch_modeling.data.table_files import (
+    cues_beside,
+    dataset_in,
+    exported_beside,
+    read_peoples_rows,
+    read_trial_files,
+)
 from cuesearch_modeling.data.table_files import exported_name as exported_name
 from cuesearch_modeling.data.table_people import (
     PERSON_COLUMNS,
@@ -26,7 +32,7 @@ from cuesearch_shared.errors import CuesearchError, InputError, Problem, did_you
 from cuesearch_shared.names import likeness
 from cuesearch_shared.notes import gathered_notes, tell
 from cuesearch_shared.protocol import Cue, Item, Side, Stopping, Weights, other_side
-from cuesearch_shared.table import column_key, read_table
+from cuesearch_shared.table import column_key
 
 PREDICTION_PREFIX = "predict_"
 _CORRECT: dict[str, bool | Side] = {**YES_OR_NO, **SIDE_WORDS}
@@ -199,7 +205,7 @@ def _unplayed(
     path = exported_beside(trials, "unplayed")
     if path is None:
         return {}
-    cells = Cells(read_table(path, ["participant"]))
+    cells = read_peoples_rows(path)
     items: dict[str, list[Item]] = defaultdict(list)
     for name, rows in _rows_by_set(cells, tables).items():
         for row, item in zip(rows, _items(rows, tables[name]), strict=True):

@@ -7,7 +7,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from cuesearch_modeling.data.participant import Participant
-from cuesearch_modeling.data.table_files import exported_beside, is_exported
+from cuesearch_modeling.data.table_files import exported_beside, is_exported, read_peoples_rows
 from cuesearch_modeling.data.table_people import has_no_trials, matched_ids
 from cuesearch_modeling.data.trials_table import TableParticipant, is_read
 from cuesearch_modeling.sharing.tables import Record, Records
@@ -42,7 +42,7 @@ def exported_source(people: Sequence[Participant]) -> Path | None:
 
 def _read(path: Path, required: str) -> Cells:
     with gathered_notes():  # they were told when the study was loaded
-        return Cells(read_table(path, [required]))
+        return read_peoples_rows(path) if required == "participant" else Cells(read_table(path, [required]))
 
 
 def _beside(source: Path, table: str) -> list[Row]:
