@@ -174,12 +174,14 @@ class Row:
     def _cell(self, column: str) -> str:
         index = self.owner.table.columns.get(column)
         cell = self.cells[index] if index is not None and index < len(self.cells) else ""
-        if isinstance(cell, Unreadable):
+        if type(cell) is Unreadable:
             self.note(column, cell.reason)
         return cell
 
     def text(self, column: str, *, required: bool = False) -> str:
         cell = self._cell(column)
+        if type(cell) is str and (cell or not required):
+            return cell
         if required and not cell and not isinstance(cell, Unreadable):
             self.note(column, "this cell is empty")
         return str(cell.shown or cell if isinstance(cell, Dressed) else cell)

@@ -171,9 +171,9 @@ class CueTable:
             counted, discrimination = cue_statistics(cue, index, items if is_counted else different)
             # Against a stated validity, the items have to differ from chance by two standard errors.
             margin = 0 if is_counted else 1 / math.sqrt(max(discrimination * len(different), 1))
-            if counted is not None and counted < 0.5 - margin:
+            if counted is not None and round(counted, 2) < 0.5 - margin:
                 found = f"a counted validity of {counted:.2f}{whose}"
-            elif not is_counted and cue.validity < 0.5:
+            elif not is_counted and round(cue.validity, 2) < 0.5:
                 found = f"a stated validity of {cue.validity:.2f}"
             else:
                 continue
@@ -217,9 +217,10 @@ def _cue_values(rows: Sequence[Row], columns: Sequence[str], stated: StatedCue) 
     words = _value_words(stated.cue)
     known: dict[str, float] = {}
     first_word: tuple[Row, str] | None = None
+    texts = {column: [row.text(column) for row in rows] for column in columns}
     for column in columns:
-        for row in rows:
-            if (text := row.text(column)) in known:
+        for row, text in zip(rows, texts[column], strict=True):
+            if text in known:
                 continue
             row.owner.units[column] = stated.cue.unit
             value = words.get(text.casefold())
@@ -238,7 +239,7 @@ def _cue_values(rows: Sequence[Row], columns: Sequence[str], stated: StatedCue) 
         # Most likely a dash for "unknown", which must not become a rent of 0.
         row, column = first_word
         row.note(column, f"{quoted(row.text(column))} stands among numbers. Write a number here too")
-    return [[known.get(row.text(column), 0.0) for row in rows] for column in columns]
+    return [[known.get(text, 0.0) for text in texts[column]] for column in columns]
 
 
 def _stated(row: Row, validity: float | None, discrimination: float | None, *, weighted: bool) -> StatedCue:

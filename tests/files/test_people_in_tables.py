@@ -205,6 +205,11 @@ def test_a_repeated_item_is_no_copy(study):
     assert ([len(person.trials) for person in found.participants], found.notes) == ([400, 12], ())
 
 
+def test_a_few_rows_timed_to_the_second_may_be_alike_by_chance(study):
+    body = rows("p", "1", pairs=PAIRS[:2]) + rows("p", "2", pairs=PAIRS[:2])
+    assert len(study(body * 2, "response_seconds").participants[0].trials) == 8
+
+
 def cues_of(study, name):
     (person,) = [person for person in study.participants if person.id == name]
     return [(cue.validity, cue.discrimination, cue.minimum, cue.maximum) for cue in person.task.cues.records]

@@ -12,6 +12,7 @@ from cuesearch_shared.notes import tell
 
 # A repeated item may get the same answer in the same time by chance. This many in a row do not.
 _RUN = 5
+_DIFFERENT_ROWS = 20  # nor do this many, timed to the second, each come an even number of times
 _RANGES_SHOWN = 10
 
 
@@ -80,9 +81,10 @@ def _named_cells(row: Row) -> dict[str, str]:
 
 def _whole_repeats(rows: Sequence[TrialRow]) -> set[int]:
     """Where every row is there twice or more, in whatever order, and the times vary."""
-    if len({each.trial.response_seconds for each in rows} - {None}) < 2:
-        return set()
     counts = Counter(each.content for each in rows)
+    is_telling = len(counts) >= _DIFFERENT_ROWS or any(map(_is_finely_timed, rows))
+    if not is_telling or len({each.trial.response_seconds for each in rows} - {None}) < 2:
+        return set()
     times = math.gcd(*counts.values())
     seen: Counter[object] = Counter()
     copies = set()
@@ -120,12 +122,12 @@ def _possible_copies(rows: Sequence[TrialRow]) -> list[Row]:
         is_doubled = half >= _RUN and [e.content for e in rows[:half]] == [e.content for e in rows[half:]]
         return [each.row for each in rows[half:]] if is_doubled else []
     firsts: dict[object, TrialRow] = {}
-    return [
-        each.row
-        for each in rows
-        if firsts.setdefault(each.content, each) is not each
-        and len(f"{each.trial.response_seconds or 0:g}".replace(".", "").lstrip("0")) >= 3
-    ]
+    timed = filter(_is_finely_timed, rows)
+    return [each.row for each in timed if firsts.setdefault(each.content, each) is not each]
+
+
+def _is_finely_timed(each: TrialRow) -> bool:
+    return len(f"{each.trial.response_seconds or 0:g}".replace(".", "").lstrip("0")) >= 3
 
 
 def _tell(copies: Mapping[str, Sequence[Row]], verdict: str) -> None:

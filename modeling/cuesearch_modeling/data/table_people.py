@@ -85,9 +85,11 @@ def _about(name: str, rows: Sequence[Row]) -> About:
     # Where two sessions claimed one ID, an export has added the sessions' own.
     if len(name.rpartition(" [")[0] or name) > limits.MAX_ID_CHARACTERS:
         first.note("participant", f"an ID has at most {limits.MAX_ID_CHARACTERS} characters")
-    texts = [first.text(column) for column in PERSON_COLUMNS]
+    tables = {row.owner for row in rows}
+    columns = [column for column in PERSON_COLUMNS if any(table.has(column) for table in tables)]
+    texts = [first.text(column) for column in columns]
     for row in rows:
-        if [row.text(column) for column in PERSON_COLUMNS] != texts:
+        if [row.text(column) for column in columns] != texts:
             for column in _differences(about, About.of(row)):
                 row.note(
                     column, f"differs from {first.seen_from(row)} of the same participant, {quoted(name)}"
