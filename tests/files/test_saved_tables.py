@@ -212,3 +212,14 @@ def test_the_limits_are_met_exactly_and_named(rows_of):
     ]:
         with pytest.raises(InputError, match=words):
             rows_of(text)
+
+
+def test_a_protocols_cue_that_points_the_wrong_way_is_named_once(load, caplog):
+    rows = "".join(f"{'B' if n else 'A'},{900 + n},1,700,0\n" for n in range(16))
+    files = {
+        "items_csv": "correct,a_rent,a_lift,b_rent,b_lift\n" + rows,
+        "protocol_toml": '[[conditions]]\nname = "a"\n[[conditions]]\nname = "b"',
+    }
+    load(cues_csv="cue,direction\nrent,\nlift,lower\n", **files)
+    (note,) = caplog.messages
+    assert "'rent' points the wrong way: it has a counted validity of 0.06. If less is better" in note
