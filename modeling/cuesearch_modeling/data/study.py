@@ -19,7 +19,6 @@ from cuesearch_shared.names import id_notes
 from cuesearch_shared.notes import tell
 from cuesearch_shared.protocol import Stopping, Weights
 from cuesearch_shared.protocol_folder import table_path
-from cuesearch_shared.withdrawals import has_withdrawn
 
 
 @dataclass(frozen=True)
@@ -84,7 +83,6 @@ def load_study(
                 tell(note)
             raise
         notes += told
-        people = _still_taking_part(people, notes)
     if not people:
         raise CuesearchError("\n".join(["There is no session to analyse.", *notes]))
     if trials:
@@ -98,20 +96,6 @@ def _mind_tables(folder: Path, log: Path, notes: list[str]) -> None:
         raise CuesearchError(f"Both {table} and logs such as {log} are here. Name the table or the logs.")
     if table_path(folder, "cues.csv").is_file() and not (folder / "protocol.toml").exists():
         notes.append(f"Logs such as {log.name} are read, and any trials tables beside cues.csv are not.")
-
-
-def _still_taking_part(people: list[Participant], notes: list[str]) -> list[Participant]:
-    """An export may be older than a withdrawal."""
-    staying = [
-        person
-        for person in people
-        if not has_withdrawn(person.source.parent, re.sub(r" \[[0-9a-f]{12}\]$", "", person.id))
-    ]
-    if left := len(people) - len(staying):
-        notes.append(
-            f"Left out, because they have withdrawn: {left} of the table's participants. Delete their rows."
-        )
-    return staying
 
 
 def _from_logs(logs: list[Log], weights: Weights | None, notes: list[str]) -> list[Participant]:

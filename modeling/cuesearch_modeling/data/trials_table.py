@@ -12,12 +12,10 @@ from cuesearch_modeling.data.table_copies import TrialRow, without_copies
 from cuesearch_modeling.data.table_cues import counted_cues
 from cuesearch_modeling.data.table_files import (
     cues_beside,
-    dataset_in,
     exported_beside,
     read_peoples_rows,
     read_trial_files,
 )
-from cuesearch_modeling.data.table_files import exported_name as exported_name
 from cuesearch_modeling.data.table_people import (
     PERSON_COLUMNS,
     About,
@@ -28,7 +26,7 @@ from cuesearch_modeling.data.table_people import (
 from cuesearch_shared import limits
 from cuesearch_shared.cells import LIKELY_MILLISECONDS, SIDE_WORDS, YES_OR_NO, Cells, Row, word_key
 from cuesearch_shared.cue_table import CueTable, read_cue_sets, require_value_columns
-from cuesearch_shared.errors import CuesearchError, InputError, Problem, did_you_mean, listed, quoted
+from cuesearch_shared.errors import InputError, Problem, did_you_mean, listed, quoted
 from cuesearch_shared.names import likeness
 from cuesearch_shared.notes import gathered_notes, tell
 from cuesearch_shared.protocol import Cue, Item, Side, Stopping, Weights, other_side
@@ -45,12 +43,6 @@ class TableParticipant(Participant):
     """`places` has the file and the row of each trial in `history`."""
 
     places: tuple[tuple[Path, int], ...] = ()
-
-
-def trials_table_in(folder: Path) -> Path:
-    if dataset_in(folder) or any(folder.glob("[cC]ues.*")):
-        return folder
-    raise CuesearchError(f"The folder {folder} has no session log (*.jsonl) and no trials table.")
 
 
 def read_trials_table(
