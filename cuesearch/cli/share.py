@@ -71,7 +71,7 @@ def withdraw(
                     claims.enter_context(claimed(each, participant))
                 except LockedError as error:
                     raise CuesearchError(
-                        f"The session of {name} is open in a booth. Stop it with Escape, and withdraw again."
+                        f"The session of {name} is open in a booth. Stop it with Shift+Esc, and try again."
                         + error.advice
                     ) from error
         _list(f"This deletes for good the logs of {name}:", copies.logs)

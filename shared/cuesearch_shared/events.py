@@ -30,7 +30,7 @@ class Ending(StrEnum):
     COMPLETED = "completed"
     SURE = "sure"  # the protocol's stop-when-sure rule was met
     DECLINED = "declined"  # no consent
-    STOPPED = "stopped"  # Escape, a closed window or a signal
+    STOPPED = "stopped"  # Shift+Esc or a signal
     FAILED = "failed"
 
     @property
