@@ -286,3 +286,9 @@ def test_a_full_disk_leaves_nothing_in_the_way_of_a_second_try(logs, dataset, tm
     assert set(tmp_path.rglob("*")) == before
     write_dataset(study, out)
     assert files_of(out) == files_of(dataset) | ({litter: b""} if litter else {})
+
+
+def test_a_second_export_after_columns_were_deleted(dataset, tmp_path):
+    edited = shutil.copytree(dataset, tmp_path / "edited")
+    (edited / "data/description-participants_data.csv").write_text("participant,trials\nleft,0\n")
+    assert write_dataset(load_study(edited), tmp_path / "out")["participants"] == 6

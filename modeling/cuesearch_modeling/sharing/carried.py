@@ -21,6 +21,7 @@ from cuesearch_shared.table import read_table
 _OF_A_TRIAL = {"block", "name_a", "name_b", "confidence", "cost", "points"}
 _MEASURED = {"cost", "points", "payne_index", "strategy_measure", "seconds", "earnings", "validity"}
 _MEASURED |= {"discrimination", "weight", "minimum", "maximum", "tolerance", "delay_seconds"}
+_IF_DELETED = {"kind": "real", "protocol": "", "excluded": ""}  # from a table of participants
 _NUMBER = re.compile(r"-?[0-9]*[.,]?[0-9]+(e-[0-9]{1,3})?", re.IGNORECASE)
 
 
@@ -132,7 +133,8 @@ def _participants_and_cues(fresh: Records, source: Path, ids: set[str]) -> tuple
                 numbers[name] = max([*numbers.values(), *(cue["cue_set"] for cue in cues)]) + 1
                 own = [cue for cue in old_cues if likeness(cue.text("cue_set")) == name]
                 cues += [_merged({"cue_set": numbers[name], "cue": cue.text("cue")}, cue) for cue in own]
-            people.append(_merged({"cue_set": numbers[name]}, row))
+            record = _merged({"cue_set": numbers[name]}, row)
+            people.append(record | {c: text for c, text in _IF_DELETED.items() if c not in record})
         elif record := pending.pop(matches.get(row.name("participant")), None):
             people.append(_merged(record, row))
     return [*people, *pending.values()], cues
