@@ -111,10 +111,10 @@ def test_each_key_acts_once_under_any_layout_and_only_the_experimenter_stops(boo
 
         player.reach_trial()
         player.xdotool("keydown", "a")
-        wait_until(lambda: len(player.session.trials) == 1)
+        wait_until(lambda: len(player.events(ev.TrialStarted)) > 1)  # any other key would end the repeats
+        time.sleep(0.5)  # the X server starts them 0.66 s after the press
+        player.xdotool("keyup", "a")
         player.reach_trial()
-        time.sleep(0.5)  # the X server starts to repeat 0.66 s after the press
-        player.xdotool("key", "shift", "keyup", "a")
         player.open(0)
         assert len(player.session.trials) == 1
 

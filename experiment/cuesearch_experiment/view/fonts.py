@@ -70,15 +70,15 @@ class Typeface:
     def wrap(self, text: str, size: int, width: float, bold: bool = False) -> list[str]:
         lines: list[str] = []
         for paragraph in _cleaned(text).strip("\n").split("\n"):
-            line, used = "", 0.0
+            line, used, right_to_left = "", 0.0, self.is_right_to_left(paragraph)
             for word in _unbreakable(paragraph):
                 fits = self.width(word.rstrip(), size, bold) <= width
                 for part in [word] if fits else CharacterBreaker(word, "und"):
                     if line and used + self.width(part.rstrip(), size, bold) > width:
-                        lines.append(self._as_in(paragraph, line.rstrip()))
+                        lines.append(self._directed(line.rstrip(), right_to_left))
                         line, used = "", 0.0
                     line, used = line + part, used + self.width(part, size, bold)
-            lines.append(self._as_in(paragraph, line.rstrip()))
+            lines.append(self._directed(line.rstrip(), right_to_left))
         return lines
 
     def fitting_size(self, text: str, size: int, width: float, height: float, bold: bool) -> int:
@@ -91,12 +91,11 @@ class Typeface:
             size -= 1
         return size
 
-    def _as_in(self, paragraph: str, line: str) -> str:
+    def _directed(self, line: str, right_to_left: bool) -> str:
         """A line keeps its paragraph's direction, even if it got only the foreign words."""
-        wanted = self.is_right_to_left(paragraph)
-        if not line or self.is_right_to_left(line) == wanted:
+        if not line or self.is_right_to_left(line) == right_to_left:
             return line
-        return (direction.RIGHT_TO_LEFT_MARK if wanted else direction.LEFT_TO_RIGHT_MARK) + line
+        return (direction.RIGHT_TO_LEFT_MARK if right_to_left else direction.LEFT_TO_RIGHT_MARK) + line
 
     def _line(self, text: str, bold: bool) -> Line:
         right_to_left = self.is_right_to_left(text)
