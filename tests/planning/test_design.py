@@ -1,14 +1,17 @@
 """Designs meet their targets, counted here without the product's strategies."""
 
 import csv
+import ctypes
 import itertools
 import re
 import shlex
 import shutil
+import sys
 from fractions import Fraction
 from pathlib import Path
 
 import pytest
+from scipy.optimize import milp
 from typer.testing import CliRunner
 
 from cuesearch.cli.main import app
@@ -202,3 +205,19 @@ def test_what_cannot_be_done_is_said(options, words, tmp_path, monkeypatch):
     with pytest.raises(CuesearchError, match=words):
         design("cues.csv --out items.csv", options)
     assert [path.read_text() for path in Path().iterdir()] == [THREE_CUES]
+
+
+def test_what_the_solver_prints_is_not_in_the_output(tmp_path, monkeypatch, capfd):
+    """Which problems make HiGHS print depends on its build, so this solver prints as it does, through C."""
+    c_library = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None)
+
+    def talkative(*arguments, **options):
+        c_library.puts(b"debugging")
+        return milp(*arguments, **options)
+
+    monkeypatch.setattr("cuesearch_modeling.planning.design.milp", talkative)
+    (tmp_path / "cues.csv").write_text(THREE_CUES)
+    design(tmp_path / "cues.csv", "--pairs 10 --no-statistics --out", tmp_path / "items.csv")
+    c_library.puts(b"afterwards")
+    c_library.fflush(None)
+    assert capfd.readouterr().out.split() == ["afterwards"]

@@ -12,6 +12,7 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 
 from cuesearch_modeling.data.cues import Array, Cues
 from cuesearch_modeling.planning.candidates import Candidates
+from cuesearch_modeling.planning.quiet import compiled_code_silenced
 from cuesearch_modeling.planning.separation import gaps, predictions
 from cuesearch_shared.cue_table import CueTable
 from cuesearch_shared.errors import CuesearchError
@@ -167,13 +168,14 @@ def _solve(
     columns = np.concatenate([count.columns for count in counts])
     matrix = sparse.csr_array((weights, columns, starts), shape=(len(counts), size + 1))
     last = np.arange(size + 1) == size
-    result = milp(
-        -1.0 * last,
-        integrality=np.where(last, 0, 1),
-        bounds=Bounds(0, np.where(last, size if apart else 0, 1)),
-        constraints=LinearConstraint(matrix, [c.low for c in counts], [c.high for c in counts]),
-        options={"time_limit": seconds, "mip_rel_gap": 0.01, "presolve": size <= _PRESOLVE_UP_TO},
-    )
+    with compiled_code_silenced():  # HiGHS prints some debugging lines whatever its options say
+        result = milp(
+            -1.0 * last,
+            integrality=np.where(last, 0, 1),
+            bounds=Bounds(0, np.where(last, size if apart else 0, 1)),
+            constraints=LinearConstraint(matrix, [c.low for c in counts], [c.high for c in counts]),
+            options={"time_limit": seconds, "mip_rel_gap": 0.01, "presolve": size <= _PRESOLVE_UP_TO},
+        )
     if result.x is not None:
         return np.flatnonzero(result.x[:size] > 0.5).tolist(), result.status == 0
     if result.status == 1:
