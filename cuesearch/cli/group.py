@@ -1,5 +1,6 @@
 """`group`: hierarchical fits of each condition's group."""
 
+import math
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -143,4 +144,6 @@ def _parameters(row: "pd.Series[Any]") -> str:
 
 
 def _interval(row: "pd.Series[Any]", name: str) -> str:
+    if math.isnan(row[name]):
+        return CANNOT_TELL
     return f"{row[name]:.2f} [{row[f'{name}_low']:.2f}, {row[f'{name}_high']:.2f}]"

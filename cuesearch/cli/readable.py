@@ -42,10 +42,12 @@ def readable_fits(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _parameters(row: "pd.Series[Any]") -> str:
     parts = []
-    for name in [str(name) for name in row.dropna().index if f"{name}_low" in row]:
+    for name in [str(name) for name in row.index if f"{name}_low" in row]:
         mean, low, high = row[[name, f"{name}_low", f"{name}_high"]]
-        value = f"{mean:g}" if low == high else f"{mean:.2f} [{low:.2f}, {high:.2f}]"
-        parts.append(f"{name} {CANNOT_TELL if name in row['cannot_tell'].split(';') else value}")
+        if name in row["cannot_tell"].split(";"):
+            parts.append(f"{name} {CANNOT_TELL}")
+        elif pd.notna(mean):
+            parts.append(f"{name} {mean:g}" if low == high else f"{name} {mean:.2f} [{low:.2f}, {high:.2f}]")
     return "\n".join(parts)
 
 

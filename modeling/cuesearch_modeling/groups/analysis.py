@@ -15,7 +15,7 @@ from cuesearch_modeling.groups.comparison import compare, difference
 from cuesearch_modeling.groups.fit import GroupFit, Method
 from cuesearch_modeling.groups.hierarchy import fit_groups, join
 from cuesearch_modeling.groups.members import Member, NoHierarchyError
-from cuesearch_modeling.groups.shares import people_shares
+from cuesearch_modeling.groups.shares import inseparable, people_shares
 from cuesearch_modeling.models.catalog import Options, family, fit_model, tidy_name
 from cuesearch_modeling.models.fit import NotApplicableError
 from cuesearch_modeling.results.fits import cautions
@@ -88,15 +88,23 @@ class GroupAnalysis:
     @cached_property
     def shares(self) -> pd.DataFrame:
         """The share of people who follow each model throughout, among models that explain the same data."""
-        rows = []
+        rows: list[Row] = []
+        notes = []
         for condition, rivals in self._rivals():
-            if len(rivals) > 1:
-                people = self.groups[condition]
-                evidence = [[self._own_log_evidence(model, person) for model in rivals] for person in people]
-                for model, share in people_shares(rivals, evidence).items():
-                    rows.append((condition, model, len(people), share.mean, share.low, share.high))
+            if len(rivals) == 1:
+                continue
+            people = self.groups[condition]
+            evidence = [[self._own_log_evidence(model, person) for model in rivals] for person in people]
+            if untold := inseparable(rivals, evidence):
+                notes.append(
+                    f"In {quoted(condition)}, these data cannot tell the shares of people who follow "
+                    f"{', '.join(untold)}: each explains everyone exactly as another does."
+                )
+            for model, share in people_shares(rivals, evidence).items():
+                row: Row = {"condition": condition, "model": model, "people": len(people)}
+                rows.append(row | estimate_columns({"share": None if model in untold else share}))
         columns = ["condition", "model", "people", "share", "share_low", "share_high"]
-        return self._noted(pd.DataFrame(rows, columns=columns))
+        return self._noted(pd.DataFrame(rows, columns=columns), *notes)
 
     def arviz(self, model: str) -> "xr.DataTree":
         """One model's posterior draws as ArviZ data. Conditions that have no result are left out."""

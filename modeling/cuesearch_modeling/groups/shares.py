@@ -17,6 +17,17 @@ from cuesearch_shared.classification import Estimate
 
 _MAX_GRID_CLASSES = 4
 _FLOOR = 1e-15
+_SAME_LOG_EVIDENCE = 1e-4
+
+
+def inseparable(names: Sequence[str], log_evidence: ArrayLike) -> list[str]:
+    """The models that explain each person exactly as another does, so that only the prior divides them."""
+    columns = dict(zip(names, np.asarray(log_evidence, dtype=float).T, strict=True))
+    return [
+        name
+        for name, own in columns.items()
+        if any(np.abs(own - columns[other]).max() < _SAME_LOG_EVIDENCE for other in names if other != name)
+    ]
 
 
 def people_shares(names: Sequence[str], log_evidence: ArrayLike) -> dict[str, Estimate]:

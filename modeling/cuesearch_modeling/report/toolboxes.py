@@ -30,6 +30,7 @@ from cuesearch_modeling.report.parts import (
 )
 from cuesearch_modeling.report.search_and_stop import FORCED
 from cuesearch_modeling.results.frames import Progress
+from cuesearch_shared.classification import CANNOT_TELL
 from cuesearch_shared.events import Kind
 from cuesearch_shared.protocol import Stopping
 
@@ -166,7 +167,14 @@ def groups(study: Study) -> Iterator[Part]:
     yield Table(
         "Share of people who follow each model",
         ["Group", "Model", "Share"],
-        [[row["condition"], row["model"], _estimate(row, "share")] for row in shares],
+        [
+            [
+                row["condition"],
+                row["model"],
+                CANNOT_TELL if math.isnan(row["share"]) else _estimate(row, "share"),
+            ]
+            for row in shares
+        ],
         words=2,
         note="Posterior means with 95% intervals, with each person in one class for the whole session. How "
         "many people use a strategy is another question than how far one person mixes.",
@@ -195,7 +203,7 @@ def _analyses(study: Study) -> Iterator[GroupAnalysis]:
 
 def _estimate(row: dict[Any, Any], name: str) -> str:
     if name in str(row.get("cannot_tell")).split(";"):
-        return "cannot tell"
+        return CANNOT_TELL
     return with_interval(row[name], row[f"{name}_low"], row[f"{name}_high"])
 
 

@@ -16,6 +16,7 @@ from cuesearch_modeling.models.fit import Fit, ModelFit, NotApplicableError
 from cuesearch_modeling.models.own_order import OwnOrderFit
 from cuesearch_modeling.models.strategies import STRATEGIES
 from cuesearch_modeling.results.frames import Progress, Row, about, estimate_columns, frame_of, weights_note
+from cuesearch_modeling.results.untold import untold_parameters, without_untold_shares
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.protocol import Stopping
 
@@ -55,6 +56,8 @@ def fit_frame(
 def _rows(person: Participant, fits: dict[str, Fit[Any]], check: bool) -> Iterator[Row]:
     for name, fit in fits.items():
         posterior = fit.posterior()
+        estimates = fit.estimates()
+        untold = untold_parameters(person, fit, estimates)
         rivals = [other for other in fits if family(other) == family(name)]
         among_rivals = probabilities([fits[other].posterior().log_evidence for other in rivals])
         yield {
@@ -63,14 +66,14 @@ def _rows(person: Participant, fits: dict[str, Fit[Any]], check: bool) -> Iterat
             "log_evidence": posterior.log_evidence,
             **({"log_evidence_error": posterior.error} if posterior.error else {}),
             "probability": float(among_rivals[rivals.index(name)]),
-            **estimate_columns(fit.estimates()),
-            **fit.details(),
+            **estimate_columns({rate: None if rate in untold else each for rate, each in estimates.items()}),
+            **without_untold_shares(fit.details() if person.trials else {}, untold),
             **(
                 _predictive(person, fit)
                 if check and isinstance(fit, ModelFit) and family(name) == "choices"
                 else {}
             ),
-            "cannot_tell": ";".join(sorted(fit.cannot_tell)),
+            "cannot_tell": ";".join(sorted(untold)),
             "trials": len(person.trials),
             "weights": person.task.cues.weighting.value,
             **about(person),
