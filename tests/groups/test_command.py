@@ -190,3 +190,26 @@ def test_what_one_condition_cannot_tell_is_missing_there_alone(table, tmp_path):
     assert list(result.differences["parameter"]) == ["gamma"]
     missing = result.arviz("ttb+wadd").posterior["beta"].isnull().mean(["chain", "draw"])
     assert missing.to_series().to_dict() == {"calm": 1, "hurried": 0}
+
+
+@pytest.mark.parametrize("model", ["ttb", "ttb+wadd"])
+def test_arviz_cross_validates_a_fit_by_quadrature_as_the_grid_does(table, tmp_path, model):
+    import arviz as az
+
+    trials = (
+        pd.read_csv(table).groupby("participant").head(21).query("participant.str[-1] in ['2', '3', '4']")
+    )
+    trials.iloc[::4, -1] = "B"  # with several errors a person, importance sampling is reliable
+    trials.iloc[0, 2:8] = 1  # options that are alike: the trial's probability is the same under every draw
+    trials.to_csv(tmp_path / "trials.csv", index=False)
+    result = cuesearch.group(cuesearch.load(tmp_path / "trials.csv", cues=table.parent / "cues.csv"), model)
+    saved = result.arviz(model)
+    assert saved.log_likelihood.sizes["trial"] == 126
+    exact = sum(fit.leave_one_out().by_person.sum() for fit in result.fits.values())
+    assert az.loo(saved).elpd == pytest.approx(exact, abs=0.2)
+
+
+def test_a_study_too_large_for_a_log_likelihood_is_saved_without_and_says_so(table, monkeypatch, caplog):
+    monkeypatch.setattr("cuesearch_modeling.groups.draws.MAX_LOG_LIKELIHOODS", 8000 * 1000)
+    assert set(cuesearch.group(table, "ttb").arviz("ttb")) == {"posterior", "constant_data"}
+    assert "holds 1,000 trials and not 1,440" in caplog.text

@@ -197,3 +197,10 @@ def test_cue_cost_and_stopping_in_newell_and_shanks(published, tmp_path):
     assert (
         saved.posterior["phi_a_person"].sel(participant=["3", "7", "12"]).mean(["chain", "draw"]) > 0.9
     ).all()
+
+    assert "phi_a_person[3]" in az.summary(saved).index
+    az.plot_energy(saved, backend="none")
+    assert (az.bfmi(saved)["energy"] > 0.3).all()
+    assert list(saved.sample_stats_by_run["run_condition"]) == ["high_cost", "low_cost"]
+    assert (saved.constant_data["participant_condition"] == "high_cost").sum() == 8
+    assert az.loo(saved).elpd == pytest.approx(full["elpd_loo"].sum(), abs=1)

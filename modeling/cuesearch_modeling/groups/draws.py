@@ -1,50 +1,118 @@
-"""Group fits as ArviZ data, with named coordinates."""
+"""Group fits as ArviZ data, laid out so that ArviZ's functions need no arguments."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 import xarray as xr
 
-from cuesearch_modeling.groups.fit import CHAINS, GroupFit
+from cuesearch_modeling.groups.fit import CHAINS, Draws, GroupFit, parameters
+from cuesearch_modeling.groups.members import free_rates
+from cuesearch_modeling.groups.probit import normal_cdf, rate_at
 from cuesearch_shared.errors import CuesearchError
+from cuesearch_shared.folders import write_file
+from cuesearch_shared.notes import tell
+
+MAX_LOG_LIKELIHOODS = 160_000_000  # draws times trials, at 8 bytes each
 
 _QUADRATURE_DRAWS = 2000  # a chain
+_DRAW = ("chain", "draw")
+# ArviZ's cross-validation refuses a trial that is equally probable under every draw, as is one whose options
+# are alike. Noise of this size lets every trial stay, so that models can be compared trial by trial.
+_NOISE = 1e-9
+_DRAWS_A_CHUNK = 50
 
 
 def arviz_data(fits: Mapping[str, GroupFit], seed: int, **attrs: str) -> xr.DataTree:
-    """One model's converged fits, by condition. A fit by quadrature gives independent draws.
-
-    What a condition cannot tell is NaN there. Each run of the sampler has its own `sample_stats`, and
-    `diverging` covers them all.
-    """
-    stats = [(condition, each) for condition, fit in fits.items() for each in fit.sample_stats]
-    count = min((each.sizes["draw"] for _, each in stats), default=_QUADRATURE_DRAWS)
-    coords = {"chain": np.arange(CHAINS), "draw": np.arange(count), "condition": list(fits)}
+    """One model's converged fits, by condition. What a condition cannot tell is NaN there."""
+    runs = [(condition, stats) for condition, fit in fits.items() for stats in fit.sample_stats]
+    count = min((stats.sizes["draw"] for _, stats in runs), default=_QUADRATURE_DRAWS)
+    coords = {"chain": np.arange(CHAINS), "draw": np.arange(count)}
     rng = np.random.default_rng(seed)
-    draws = {condition: fit.draws(count, rng) for condition, fit in fits.items() if fit.draws}
-    centres = [each.drop_dims("participant", errors="ignore") for each in draws.values()]
-    posterior = xr.concat(centres, "condition", data_vars="all").assign_coords(coords)
-    people = [
-        each[[name for name in each.data_vars if "participant" in each[name].dims]].assign_coords(
-            participant_condition=("participant", [condition] * each.sizes["participant"])
-        )
-        for condition, each in draws.items()
-        if "participant" in each.dims
-    ]
-    if people:
-        posterior = posterior.merge(xr.concat(people, "participant"))
-    posterior = posterior.rename({name: _plain(str(name)) for name in posterior.data_vars})
+    blocks = {condition: [draws(count, rng) for draws in fit.draws] for condition, fit in fits.items()}
+    conditions = {member.id: condition for condition, own in blocks.items() for member in own[0].members}
     about = {**attrs, "seed": str(seed), "cuesearch_version": version("cuesearch")}
-    groups = {"posterior": posterior.transpose("chain", "draw", ...).assign_attrs(about)}
-    if stats:
-        runs = xr.concat([each.isel(draw=slice(count)) for _, each in stats], "run")
-        runs = runs.assign_coords(run_condition=("run", [condition for condition, _ in stats]))
-        groups["sample_stats"] = runs.assign(diverging=runs["diverging"].any("run")).transpose(
-            "chain", "draw", ...
+    # A second coordinate along a dimension of the posterior would break ArviZ's summary.
+    groups = {
+        "posterior": _posterior(blocks).assign_coords(coords).assign_attrs(about),
+        "constant_data": xr.Dataset(
+            {"participant_condition": ("participant", list(conditions.values()))},
+            {"participant": list(conditions)},
+        ),
+    }
+    all_blocks = [block for own in blocks.values() for block in own]
+    trials = list(
+        dict.fromkeys((m.id, n) for block in all_blocks for m in block.members for n in m.by_number)
+    )
+    if len(trials) * CHAINS * count <= MAX_LOG_LIKELIHOODS:
+        groups["log_likelihood"] = _log_likelihood(all_blocks, trials, count, rng).assign_coords(coords)
+    else:
+        most = MAX_LOG_LIKELIHOODS // (CHAINS * count)
+        tell(f"The ArviZ data have no log_likelihood, which holds {most:,} trials and not {len(trials):,}.")
+    if runs:
+        by_run = xr.concat([stats.isel(draw=slice(count)) for _, stats in runs], "run").transpose(*_DRAW, ...)
+        groups["sample_stats"] = _as_one_run(by_run)
+        groups["sample_stats_by_run"] = by_run.assign_coords(
+            run_condition=("run", [name for name, _ in runs])
         )
     return xr.DataTree.from_dict(groups)
+
+
+def _posterior(blocks: Mapping[str, Sequence[Draws]]) -> xr.Dataset:
+    centres = [xr.merge(map(_centres, own)) for own in blocks.values()]
+    people = [xr.merge(map(_people, own), join="exact") for own in blocks.values()]
+    posterior = xr.concat(centres, "condition", data_vars="all").assign_coords(condition=list(blocks))
+    posterior = posterior.merge(xr.concat(people, "participant")).transpose(*_DRAW, ...)
+    return posterior.rename({name: _plain(str(name)) for name in posterior.data_vars})
+
+
+def _centres(draws: Draws) -> xr.Dataset:
+    centres = parameters(draws.members, draws.mu)
+    told = [name for name, mu in draws.mu.items() if centres.get(name, mu) is not None]
+    variables = {name: each for name, each in centres.items() if each is not None}
+    variables |= {f"{name}_mu": draws.mu[name] for name in told}
+    variables |= {f"{name}_sigma": draws.sigma[name] for name in told}
+    return xr.Dataset({name: (_DRAW, each) for name, each in variables.items()})
+
+
+def _people(draws: Draws) -> xr.Dataset:
+    rates = parameters(draws.members, draws.people()) if draws.sampled else {}
+    return xr.Dataset(
+        {f"{name}_person": ((*_DRAW, "participant"), own) for name, own in rates.items() if own is not None},
+        {"participant": [member.id for member in draws.members]},
+    )
+
+
+def _log_likelihood(
+    blocks: Sequence[Draws], trials: Sequence[tuple[str, int]], count: int, rng: np.random.Generator
+) -> xr.Dataset:
+    """`trials` are each a participant and a trial's number. A trial's blocks add up."""
+    rows = {trial: row for row, trial in enumerate(trials)}
+    values = np.tile(_NOISE * rng.random((CHAINS, count)), (len(trials), 1, 1))
+    for block in blocks:
+        free, people = free_rates(block.members), block.people()
+        for place, member in enumerate(block.members):
+            rates = {rate.name: rate_at(rate, normal_cdf(people[rate.name][..., place])) for rate in free}
+            of_observation = {seen: member.log_probability(rates, seen) for seen in member.observations}
+            for number, trial in member.by_number.items():
+                values[rows[member.id, number]] += sum(of_observation[seen] for seen in trial)
+    variable = xr.Variable((*_DRAW, "trial"), np.moveaxis(values, 0, -1))
+    variable.encoding = {
+        "zlib": True,
+        "complevel": 1,
+        "chunksizes": (1, min(count, _DRAWS_A_CHUNK), len(trials)),
+    }
+    return xr.Dataset({"trials": variable}, {"trial": [f"{person}:{number}" for person, number in trials]})
+
+
+def _as_one_run(by_run: xr.Dataset) -> xr.Dataset:
+    """The runs are independent, so together they are one system whose energy and log density are the sums."""
+    return (
+        by_run[["energy", "logp", "n_steps"]]
+        .sum("run")
+        .assign(diverging=by_run["diverging"].any("run"), step_size=by_run["step_size"].min("run"))
+    )
 
 
 def save_netcdf(nodes: Mapping[str, xr.DataTree], path: Path) -> None:
@@ -53,7 +121,7 @@ def save_netcdf(nodes: Mapping[str, xr.DataTree], path: Path) -> None:
         raise CuesearchError(f"No model has a posterior to save in {path}.")
     tree = xr.DataTree.from_dict({f"/{_plain(name)}": node for name, node in nodes.items()})
     # Built in memory, so that the only errors are the system's own, with the file's name in them.
-    path.write_bytes(tree.to_netcdf(engine="h5netcdf"))
+    write_file(path, bytes(tree.to_netcdf(engine="h5netcdf")))
 
 
 def _plain(name: str) -> str:

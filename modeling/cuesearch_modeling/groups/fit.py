@@ -38,11 +38,25 @@ class LeaveOneOut:
 
 
 @dataclass(frozen=True, eq=False)
+class Draws:
+    """Each free rate on the probit scale, by chain and draw. `people()` has a third axis, for the members.
+
+    Unless they were `sampled` with the rest, the people's rates take a pass over the grid.
+    """
+
+    members: Sequence[Member]
+    mu: Mapping[str, Array]
+    sigma: Mapping[str, Array]
+    people: Callable[[], Mapping[str, Array]]
+    sampled: bool
+
+
+@dataclass(frozen=True, eq=False)
 class GroupFit:
     """`centres` holds each parameter's Φ(mu), or None where the data cannot tell. `spreads` holds sigma.
 
     A fit with a `problem` did not converge, and has its `checks` and nothing else. Only quadrature has a
-    `log_evidence`. `draws(count, rng)` gives that many draws a chain, or all that were sampled.
+    `log_evidence`. `draws` has a function for each block of the model, which gives a number of draws a chain.
     """
 
     method: str
@@ -52,7 +66,7 @@ class GroupFit:
     centres: Mapping[str, Marginal | None] = field(default_factory=dict)
     spreads: Mapping[str, Marginal] = field(default_factory=dict)
     leave_one_out: Callable[[], LeaveOneOut] | None = None
-    draws: "Callable[[int, np.random.Generator], xr.Dataset] | None" = None
+    draws: Sequence[Callable[[int, np.random.Generator], Draws]] = ()
     sample_stats: "Sequence[xr.Dataset]" = ()
 
 
@@ -79,29 +93,6 @@ def parameters(members: Sequence[Member], probits: Mapping[str, Array]) -> dict[
 def centres_from(members: Sequence[Member], mu: Mapping[str, Array]) -> dict[str, Marginal | None]:
     """From draws of each free rate's mu."""
     return {name: None if each is None else sampled(each) for name, each in parameters(members, mu).items()}
-
-
-def named_draws(
-    members: Sequence[Member],
-    mu: Mapping[str, Array],
-    sigma: Mapping[str, Array],
-    people: Mapping[str, Array] | None = None,
-) -> "xr.Dataset":
-    """`mu` and `sigma` have shape (chain, draw), and `people` (chain, draw, person), all as probits."""
-    import xarray as xr
-
-    dims = ("chain", "draw")
-    centres = parameters(members, mu)
-    told = [name for name in mu if centres.get(name, mu[name]) is not None]
-    variables = {name: xr.Variable(dims, each) for name, each in centres.items() if each is not None}
-    variables |= {f"{name}_mu": xr.Variable(dims, mu[name]) for name in told}
-    variables |= {f"{name}_sigma": xr.Variable(dims, sigma[name]) for name in told}
-    if not people:
-        return xr.Dataset(variables)
-    for name, each in parameters(members, people).items():
-        if each is not None:
-            variables[f"{name}_person"] = xr.Variable((*dims, "participant"), each)
-    return xr.Dataset(variables, {"participant": [member.id for member in members]})
 
 
 def density(marginal: Marginal, points: Array) -> Array:

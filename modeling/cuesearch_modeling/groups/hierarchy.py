@@ -3,18 +3,15 @@
 import sys
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cuesearch_modeling.groups.fit import CHAINS, GroupFit, LeaveOneOut, Method, centres_from, named_draws
+from cuesearch_modeling.groups.fit import CHAINS, Draws, GroupFit, LeaveOneOut, Method, centres_from
 from cuesearch_modeling.groups.members import Member, free_rates
+from cuesearch_modeling.groups.people import people_draws
 from cuesearch_modeling.groups.probit import normal_cdf, rate_at
 from cuesearch_modeling.groups.quadrature import MAX_RATES, integrate
 from cuesearch_modeling.inference.posterior import Array, Marginal
-
-if TYPE_CHECKING:
-    import xarray as xr
 
 MAX_EVIDENCE_ERROR = 0.01
 _DRAWS_FOR_SHARES = 400_000
@@ -53,8 +50,9 @@ def by_quadrature(members: Sequence[Member]) -> GroupFit:
         draws = [each.reshape(shape) for each in grid.draws(shape[0] * shape[1], rng)]
         return [dict(zip(rates, draws[start::2], strict=True)) for start in (0, 1)]
 
-    def draws(count: int, rng: np.random.Generator) -> "xr.Dataset":
-        return named_draws(members, *mu_and_sigma((CHAINS, count), rng))
+    def draws(count: int, rng: np.random.Generator) -> Draws:
+        mu, sigma = mu_and_sigma((CHAINS, count), rng)
+        return Draws(members, mu, sigma, lambda: people_draws(grid, mu, sigma, rng), sampled=False)
 
     # A rate's own centre is exact. Only a parameter that is computed from two rates needs draws.
     count = 1 if all(rate.reported for rate in rates.values()) else _DRAWS_FOR_SHARES
@@ -74,7 +72,7 @@ def by_quadrature(members: Sequence[Member]) -> GroupFit:
         centres=centres,
         spreads=spreads,
         leave_one_out=cache(lambda: LeaveOneOut(grid.leave_one_trial_out())),
-        draws=draws,
+        draws=[draws],
     )
 
 
@@ -95,11 +93,6 @@ def join(blocks: Sequence[GroupFit]) -> GroupFit:
         parts = [block.leave_one_out() for block in blocks if block.leave_one_out]
         return LeaveOneOut(np.sum([p.by_person for p in parts], axis=0), sum(p.doubtful_share for p in parts))
 
-    def draws(count: int, rng: np.random.Generator) -> "xr.Dataset":
-        import xarray as xr
-
-        return xr.merge([block.draws(count, rng) for block in blocks if block.draws], join="exact")
-
     return GroupFit(
         method,
         checks,
@@ -107,6 +100,6 @@ def join(blocks: Sequence[GroupFit]) -> GroupFit:
         centres={name: centre for block in blocks for name, centre in block.centres.items()},
         spreads={name: spread for block in blocks for name, spread in block.spreads.items()},
         leave_one_out=leave_one_out,
-        draws=draws,
+        draws=[draws for block in blocks for draws in block.draws],
         sample_stats=[stats for block in blocks for stats in block.sample_stats],
     )

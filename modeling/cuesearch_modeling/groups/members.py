@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -20,12 +20,16 @@ class NoHierarchyError(NotApplicableError):
 
 @dataclass(frozen=True, eq=False)
 class Member:
-    """`trials` counts the trials that look alike to the model. Each is the tuple of its observations."""
+    """`trials` counts the trials that look alike to the model. Each is the tuple of its observations.
+
+    `by_number` has the same trials one by one.
+    """
 
     id: str
     likelihood: Likelihood
     trials: Mapping[tuple[Observation, ...], int]
     cannot_tell: frozenset[str] = frozenset()
+    by_number: Mapping[int, tuple[Observation, ...]] = field(default_factory=dict)
 
     @classmethod
     def of_all(cls, name: str, people: Sequence[Participant], options: Options) -> list["Member"]:
@@ -34,9 +38,11 @@ class Member:
         for person, model in [(person, make_model(name, person, options)) for person in people]:
             if not isinstance(model, Model):
                 raise NoHierarchyError("it has no group version, only a share of the people")
-            trials = Counter(tuple(model.observations(trial)) for trial in person.trials)
-            del trials[()]
-            members.append(cls(person.id, model, trials, model.cannot_tell))
+            trials = [
+                (trial.number, seen) for trial in person.trials if (seen := tuple(model.observations(trial)))
+            ]
+            counts = Counter(seen for _, seen in trials)
+            members.append(cls(person.id, model, counts, model.cannot_tell, dict(trials)))
         return members
 
     @cached_property

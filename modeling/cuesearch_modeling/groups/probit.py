@@ -58,6 +58,12 @@ class ProbitGrid:
         values: Array = rate_at(self.rate, normal_cdf(self._nodes[self._inner]))
         return values
 
+    @cached_property
+    def edges(self) -> Array:
+        """On the probit scale, the ends of the cell that each of the `values` stands for."""
+        inner = self._nodes[self._inner]
+        return np.concatenate([[-np.inf], (inner[:-1] + inner[1:]) / 2, [np.inf]])
+
     def weights(self, mu: Array, sigma: Array) -> Array:
         """Shape (mu and sigma, node): applied to a function at `values`, its mean under each normal."""
         scores = (self._nodes - mu[:, None]) / sigma[:, None]

@@ -64,7 +64,7 @@ class GroupGrid:
         mass = self.mass.reshape([len(each) for each in weights])
         sums = []
         for member, (_, below) in zip(
-            self.members, _log_likelihoods(self.members, self.probits), strict=True
+            self.members, log_likelihoods_on(self.members, self.probits), strict=True
         ):
             likelihood = np.exp(below, dtype=float)
             from_others = _apply([each.T for each in weights], mass / _marginal(weights, likelihood))
@@ -84,7 +84,7 @@ def integrate(members: Sequence[Member]) -> tuple[GroupGrid, float]:
     steps = [min(0.1, 0.5 / math.sqrt(max(m.degrees[rate.name] for m in members))) for rate in rates]
     probits = [ProbitGrid(rate, step) for rate, step in zip(rates, steps, strict=True)]
     spans = [Span.whole(*each) for each in zip((_MU_RANGE, SIGMA_RANGE), _NODES, strict=True)] * len(rates)
-    kept = list(_log_likelihoods(members, probits))
+    kept = list(log_likelihoods_on(members, probits))
     for _ in range(_MOVES):
         grid = _posterior(members, probits, spans, kept)
         spans = [span.around(masses) for span, masses in zip(grid.spans, grid.masses, strict=True)]
@@ -94,7 +94,7 @@ def integrate(members: Sequence[Member]) -> tuple[GroupGrid, float]:
     for factor in _REFINEMENTS:
         probits = [ProbitGrid(rate, step / factor) for rate, step in zip(rates, steps, strict=True)]
         finer = [span.refined(factor) for span in spans]
-        last, grid = grid, _posterior(members, probits, finer, _log_likelihoods(members, probits))
+        last, grid = grid, _posterior(members, probits, finer, log_likelihoods_on(members, probits))
         change = abs(grid.log_evidence - last.log_evidence)
         if change < TOLERANCE:
             break
@@ -125,7 +125,7 @@ def _rates(probits: Sequence[ProbitGrid]) -> dict[str, Array]:
     return {probit.rate.name: values for probit, values in zip(probits, axes, strict=True)}
 
 
-def _log_likelihoods(members: Sequence[Member], probits: Sequence[ProbitGrid]) -> Iterator[_LogLikelihood]:
+def log_likelihoods_on(members: Sequence[Member], probits: Sequence[ProbitGrid]) -> Iterator[_LogLikelihood]:
     rates = _rates(probits)
     for member in members:
         total = np.zeros([len(probit.values) for probit in probits])

@@ -11,7 +11,7 @@ import nutpie
 import xarray as xr
 from arviz_stats.base.array import array_stats
 
-from cuesearch_modeling.groups.fit import CHAINS, GroupFit, LeaveOneOut, centres_from, named_draws
+from cuesearch_modeling.groups.fit import CHAINS, Draws, GroupFit, LeaveOneOut, centres_from
 from cuesearch_modeling.groups.members import Member, free_rates
 from cuesearch_modeling.groups.probit import normal_cdf, rate_at
 from cuesearch_modeling.groups.pymc_model import data_of, guide_from, hierarchical_model, offsets
@@ -133,13 +133,20 @@ def _checked(members: Sequence[Member], run: _Run) -> GroupFit:
         dict(zip(names, np.moveaxis(each, 2, 0), strict=True)) for each in (run.mu, run.sigma, own_places)
     )
     centres = centres_from(members, mu)
+
+    def first_draws(count: int, _: np.random.Generator) -> Draws:
+        def first(draws: Mapping[str, Array]) -> dict[str, Array]:
+            return {name: each[:, :count] for name, each in draws.items()}
+
+        return Draws(members, first(mu), first(sigma), lambda: first(people), sampled=True)
+
     return GroupFit(
         "pymc",
         checks,
         centres=centres,
         spreads={name: sampled(sigma[name]) for name in names if centres.get(name) is not None},
         leave_one_out=cache(lambda: _leave_one_trial_out(members, people)),
-        draws=lambda count, _: named_draws(members, mu, sigma, people).isel(draw=slice(count)),
+        draws=[first_draws],
         sample_stats=[run.stats],
     )
 
