@@ -1,10 +1,8 @@
 """`replay`: sessions again, trial by trial: printed, in the viewer, or fed to a running service."""
 
 import math
-import signal
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from threading import Event
 from typing import TYPE_CHECKING, Annotated
@@ -15,6 +13,7 @@ from cuesearch.cli import desktop
 from cuesearch.cli import options as shared
 from cuesearch.cli.options import ANALYSE, Format
 from cuesearch.cli.output import progress, say, show
+from cuesearch.cli.stopping import stop_signals
 from cuesearch_shared.errors import CuesearchError, did_you_mean, quoted
 
 if TYPE_CHECKING:
@@ -96,13 +95,12 @@ def _print(study: "Study", output: Format) -> None:
 def _view(study: "Study") -> None:
     from cuesearch_modeling.monitor.viewer import running_viewer
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), running_viewer(study, partial(progress, description="Reading")) as site:
+    with running_viewer(study, partial(progress, description="Reading")) as site, stop_signals() as stopped:
         say(f"The replay is at {site.url()} until you press Ctrl+C.")
         if desktop.is_attended():
             desktop.open_in_browser(site.url())
-        while True:
-            time.sleep(1)
+        while not stopped():
+            time.sleep(0.1)
 
 
 def _feed(study: "Study", address: str, key: str | None, pace_seconds: float) -> None:

@@ -17,6 +17,7 @@ from cuesearch_modeling.service.service import running_service
 from cuesearch_shared.events import Kind
 from cuesearch_shared.lab_key import LabKey
 from cuesearch_shared.protocol_folder import load_protocol
+from cuesearch_shared.withdrawals import record_withdrawal
 
 
 @pytest.fixture
@@ -203,3 +204,18 @@ def test_the_viewer_steps_and_plays_through_a_trials_table(page, tmp_path):
         page.locator("#play").evaluate("button => { button.click(); button.click(); }")
         page.clock.run_for(1000)  # at this speed, long enough to reach the end
         expect(page.locator("#trial")).to_have_value("12")
+
+
+def test_someone_who_withdraws_leaves_the_open_monitor(page, lab, booth, tmp_path):
+    port, url = lab
+    leaver, stayer = (booth(port, name, "ttb", trials=4) for name in ("leaver", "stayer"))
+    leaver.play_to(2)
+    page.goto(f"{url}#{leaver.id}")
+    findings_after(page, 2)
+    record_withdrawal(tmp_path / "data", "leaver")
+    expect(page.locator("#who")).to_have_text("This session is not here.")
+    assert page.locator("#figures svg, #board table, #answers h2").count() == 0
+    assert "leaver" not in page.content()
+    page.click("nav a")
+    expect(page.locator(".card")).to_have_count(1)
+    expect(card(page, stayer)).to_be_visible()

@@ -128,3 +128,14 @@ def test_with_32_long_cues_the_verdict_is_in_view_and_names_are_told_apart(page,
         for width in (1280, 800):
             page.set_viewport_size({"width": width, "height": 720})
             expect(page.locator("#answers .questions")).to_be_in_viewport(ratio=1)
+
+
+@pytest.mark.parametrize(
+    ("columns", "note"), [({"n_searched": "1"}, "Cues opened: 1. Which"), ({}, "looked at is not known")]
+)
+def test_cues_that_may_not_have_been_opened_are_drawn_as_unknown(page, tmp_path, columns, note):
+    with running_viewer(study_of(tmp_path, "xy", **columns)) as viewer:
+        page.goto(viewer.url() + "#1/trial-1")
+        expect(page.locator("#board")).to_contain_text(note)
+        expect(page.locator("#board .unknown")).to_have_count(4)
+        expect(page.locator("#board .open")).to_have_count(0)

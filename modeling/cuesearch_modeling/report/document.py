@@ -1,7 +1,6 @@
 """The report as a whole: its sections, its figures drawn, and the files."""
 
 import itertools
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from datetime import date
@@ -13,7 +12,7 @@ import jinja2
 
 from cuesearch_modeling.classify.classifier import classify
 from cuesearch_modeling.data.participant import Participant
-from cuesearch_modeling.data.study import Study
+from cuesearch_modeling.data.study import Study, protocol_name
 from cuesearch_modeling.figures.pdf import as_pdf
 from cuesearch_modeling.models.catalog import Options
 from cuesearch_modeling.report import people, toolboxes
@@ -113,4 +112,4 @@ def _study_name(person: Participant) -> str:
     folder = person.source.resolve().parent
     if folder.name.casefold() == "data":  # as in every exported dataset
         folder = folder.parent
-    return re.sub(r" [0-9a-f]{8}$", "", person.protocol) or folder.name
+    return protocol_name(person) or folder.name

@@ -69,22 +69,26 @@ def methods(study: Study, results: Results, gamma: float | None) -> Iterator[Par
 
 
 def _cues(study: Study) -> Table:
-    """Each set of cues once, however many conditions share it."""
-    sets = dict.fromkeys(person.task.cues for person in study.participants)
-    tables = dict.fromkeys(
-        tuple(
-            (
-                cues.records[cue].label,
-                *(decimal(rates[cue], 3) for rates in (cues.validity, cues.discrimination, cues.weights)),
-            )
-            for cue in cues.by_validity
+    """Each set of cues once. Where there are several, each is named after the groups that have it."""
+    group_of = {person: group for group, people in study.groups().items() for person in people}
+    users: dict[tuple[tuple[str, ...], ...], dict[str, None]] = defaultdict(dict)
+    for person in study.participants:
+        cues = person.task.cues
+        rates = (cues.validity, cues.discrimination, cues.weights)
+        table = tuple(
+            (cues.records[cue].label, *(decimal(rate[cue], 3) for rate in rates)) for cue in cues.by_validity
         )
-        for cues in sets
-    )
-    several = len(tables) > 1
-    rows = [[*[str(place)] * several, *row] for place, table in enumerate(tables, start=1) for row in table]
-    headings = [*["Set"] * several, "Cue", "Validity", "Discrimination rate", "Weight"]
-    return Table("The cues as the models saw them", headings, rows, words=1 + several)
+        users[table][group_of.get(person, person.id)] = None
+    headings = ["Cue", "Validity", "Discrimination rate", "Weight"]
+    title = "The cues as the models saw them"
+    if len(users) == 1:
+        return Table(title, headings, next(iter(users)), words=1)
+    rows = [
+        [f"{place}: {'; '.join(who)}", *row]
+        for place, (table, who) in enumerate(users.items(), start=1)
+        for row in table
+    ]
+    return Table(title, ["Set", *headings], rows, words=2)
 
 
 def _data(study: Study) -> Iterator[str]:

@@ -56,11 +56,11 @@ function fill(node, card, mode) {
   else node.href = `#${card.id}`;
   node.replaceChildren(...[
     element("div.line.wraps", {}, element("b.who.whole", {}, card.participant), kind(card), state(card)),
-    mode !== "blind" && element(card.condition ? "div.line.quiet.wraps" : "div.line.quiet", {},
+    element(card.condition ? "div.line.quiet.wraps" : "div.line.quiet", {},
       element(card.condition ? "span.condition.whole" : "span.condition.cut", {}, card.condition ?? card.protocol),
-      element("span.progress", {}, card.trials),
+      element("span.progress", {}, card.trials ?? `${percent(card.progress)} done`),
       card.accuracy !== undefined && element("span.accuracy", {}, `${percent(card.accuracy)} right`)),
-    mode !== "blind" && meter(card.progress),
+    meter(card.progress),
     card.strategy ? verdict(card) : element("div.quiet", {}, card.stage),
     element("div.answers", {}, ...Object.entries(card.answers ?? {}).flatMap(([question, words]) =>
       [element("span.quiet", {}, question), element("span.cut", {}, words)])),

@@ -31,6 +31,7 @@ export function showBoard(board, otherwise = "No trial has begun.") {
   const rate = (value) => element("td.quiet", {}, value.toFixed(2));
   byId("board").replaceChildren(
     element("h2.line", {}, element("span.title", {}, board.title), element("span.outcome", {}, board.outcome)),
+    element("p.quiet", {}, board.note),
     element("table", {},
       element("tr", {},
         element("th", {}, "Cue"),
@@ -40,8 +41,7 @@ export function showBoard(board, otherwise = "No trial has begun.") {
           element(board.choice === "AB"[side] ? "th.option.chosen" : "th.option", {}, name))),
       ...board.rows.map((row) => element("tr", {},
         element("td", {}, row.cue), rate(row.validity), rate(row.discrimination),
-        ...row.cells.map(board.search_known === false ? unknown : known)))),
-    element("p.quiet", {}, board.note),
+        ...row.cells.map(board.search_known ? known : unknown)))),
   );
   byId("board").classList.toggle("many-rows", board.rows.length > 16);
   arrange();
