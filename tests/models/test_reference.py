@@ -19,6 +19,9 @@ def test_fit_matches_the_reference(published, reference, study, results, options
     models = [word for model in expected["model"].unique() for word in ("--model", model)]
     found = csv_of("fit", published / study / "trials.csv", *models, *options)
     expected, found = (frame.set_index(["participant", "model"]).sort_index() for frame in (expected, found))
+    if study == "newell_shanks_2003":  # equal discrimination rates: the reference has the prior's mean
+        assert set(expected["phi_w"].dropna()) == {0.5}
+        expected["phi_w"] = float("nan")
     pd.testing.assert_frame_equal(found[expected.columns], expected, atol=1e-4, rtol=0)
     families = found.index.get_level_values("model").str.extract(r"^(\w+:)", expand=False).fillna("")
     assert found.groupby(["participant", families])["probability"].sum().tolist() == pytest.approx(
