@@ -9,6 +9,7 @@ import os
 import sysconfig
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 from subprocess import DEVNULL
 
@@ -16,10 +17,12 @@ import numpy as np
 import psutil
 from scipy.special import ndtr
 
-from cuesearch_experiment.behaviour import Behaviour, Order, Stop
+from cuesearch_experiment.behaviour import Behaviour, Errors
 from cuesearch_experiment.simulated import simulate_session
 from cuesearch_shared import events
 from cuesearch_shared.protocol_folder import load_protocol
+from cuesearch_shared.strategies.built_in import TAKE_THE_BEST, WEIGHTED_ADDITIVE
+from cuesearch_shared.strategies.search import BY_BLEND, BY_VALIDITY
 
 CUESEARCH = Path(sysconfig.get_path("scripts")) / "cuesearch"
 RIESKAMP_OTTO = Path(__file__).resolve().parents[2] / "shared" / "data" / "rieskamp_otto_2006"
@@ -54,15 +57,12 @@ def simulated_logs(folder: Path, people: int = 40) -> Path:
         phi_w, phi_a, order_slip, stop_slip, error = ndtr(
             rng.normal([0.5, 0.3, -1.3, -1.3, -1.3], 0.6)
         ).tolist()
-        behaviour = Behaviour(
-            order=Order.WEIGHTED,
-            stop=Stop.MIXED,
-            phi_w=phi_w,
-            phi_a=phi_a,
-            order_slip=order_slip,
-            stop_slip=stop_slip,
-            gamma=1 - error / 2,
+        one_reason, all_cues = (
+            [replace(strategy, search=BY_VALIDITY if each < 20 * phi_w else BY_BLEND) for each in range(20)]
+            for strategy in (TAKE_THE_BEST, WEIGHTED_ADDITIVE)
         )
+        tools = tuple(one_reason * round(20 * phi_a) + all_cues * round(20 - 20 * phi_a))
+        behaviour = Behaviour("mixture", tools, errors=Errors(order_slip, stop_slip, 1 - error / 2))
         entries: list[events.Entry] = []
         simulate_session(protocol, behaviour, person, participant=f"p{person}", record=entries.append)
         (folder / f"p{person}.jsonl").write_bytes(b"".join(map(events.encode, entries)))

@@ -11,12 +11,12 @@ from msgspec.structs import replace as with_fields
 
 import jags
 from cuesearch_modeling.classify.classifier import classify, trial_by_trial
-from cuesearch_modeling.data.cues import cue_set
 from cuesearch_modeling.data.study import Study, load_study
 from cuesearch_modeling.models.catalog import Options, fit_model, start_fit
 from cuesearch_modeling.results.classifications import classification_frame
+from cuesearch_shared.cues import cue_set
 from processes import CUESEARCH
-from validation import CITIES, simulated
+from simulations import CITIES, simulated
 
 LEE_NEWELL = Path(__file__).resolve().parents[2] / "shared" / "data" / "lee_newell_2011" / "trials.csv"
 STRATEGIES = ("ttb", "wadd", "search-and-stop", "threshold")

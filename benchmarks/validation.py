@@ -16,19 +16,19 @@ from pathlib import Path
 import joblib
 import numpy as np
 import pandas as pd
+from cuesearch.truth import true_label
+from cuesearch_modeling.classify.search import ORDER_PRIOR
+from cuesearch_modeling.models.switch import SwitchFit
 from msgspec.structs import replace as with_fields
 
 import cuesearch
 from cuesearch.recovery import in_process
-from cuesearch.truth import true_label
 from cuesearch_experiment.behaviour import Behaviour, Choice, Order, Stop, behaviour_named
 from cuesearch_experiment.simulated import simulate_session
 from cuesearch_modeling.classify.classifier import classify
-from cuesearch_modeling.classify.search import ORDER_PRIOR
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.models.catalog import Options, fit_model
 from cuesearch_modeling.models.stop_guess import STOP_PRIOR
-from cuesearch_modeling.models.switch import SwitchFit
 from cuesearch_shared.classification import DECISIVE
 from cuesearch_shared.cue_table import cue_statistics
 from cuesearch_shared.protocol import Reveal, Steering, Stopping

@@ -1,4 +1,5 @@
 from . import domains as domains
+from . import rules as rules
 from .analysis import classify as classify
 from .analysis import correspondence as correspondence
 from .analysis import cue_ranks as cue_ranks
@@ -10,3 +11,4 @@ from .analysis import trial_classes as trial_classes
 from .groups import group as group
 from .recovery import recover as recover
 from .reports import report as report
+from .rules import Strategy as Strategy

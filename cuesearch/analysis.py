@@ -4,7 +4,7 @@
 with a result, such as a damaged log that was left out, are in the frame's `attrs["notes"]`.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -12,12 +12,12 @@ import pandas as pd
 from cuesearch.arguments import Data, as_member, as_names, as_study
 from cuesearch_modeling.data.study import Study, load_study
 from cuesearch_modeling.models.catalog import Options
-from cuesearch_modeling.models.strategies import Rule
 from cuesearch_modeling.models.toolbox import Errors
 from cuesearch_modeling.results import classifications, fits
 from cuesearch_modeling.results.correspondence import correspondence_frame
 from cuesearch_modeling.results.trial_classes import trial_classes_frame
 from cuesearch_shared.protocol import Stopping, Weights
+from cuesearch_shared.strategies.own import Given, own_strategies
 
 
 def load(
@@ -52,7 +52,7 @@ def fit(
     gamma: float | None = None,
     errors: str = "shared",
     share_prior: float | Sequence[float] = 1.0,
-    strategies: Mapping[str, Rule] | None = None,
+    strategies: Given = None,
     check: bool = False,
 ) -> pd.DataFrame:
     """Posteriors and evidence: a row for each participant and model.
@@ -61,19 +61,19 @@ def fit(
         gamma: fixes the accuracy of execution, which is otherwise estimated.
         errors: a toolbox's error is "shared", or "each" tool has one, or they are also "ordered".
         share_prior: the Dirichlet prior on a toolbox's shares: one number, or one for each tool.
-        strategies: your own, by name. Each takes a `Pair` and returns the probability of A.
+        strategies: your own: a file, or `Strategy` records and functions of a pair, in a list or by name.
         check: adds posterior predictive checks of the choices.
     """
     prior = (share_prior,) if isinstance(share_prior, int | float) else tuple(share_prior)
-    options = Options(gamma, as_member(Errors, errors), prior, strategies or {})
+    options = Options(gamma, as_member(Errors, errors), prior, own_strategies(strategies).strategies)
     return fits.fit_frame(as_study(data), as_names(models), options, check=check)
 
 
-def prior_sensitivity(
-    data: Data, models: Sequence[str], *, strategies: Mapping[str, Rule] | None = None
-) -> pd.DataFrame:
+def prior_sensitivity(data: Data, models: Sequence[str], *, strategies: Given = None) -> pd.DataFrame:
     """The models' probabilities under four priors on a toolbox's shares, and whether the best one changes."""
-    return fits.sensitivity_frame(as_study(data), as_names(models), Options(strategies=strategies or {}))
+    return fits.sensitivity_frame(
+        as_study(data), as_names(models), Options(strategies=own_strategies(strategies).strategies)
+    )
 
 
 def cue_ranks(data: Data, model: str = "order:own") -> pd.DataFrame:
@@ -81,14 +81,14 @@ def cue_ranks(data: Data, model: str = "order:own") -> pd.DataFrame:
     return fits.cue_ranks_frame(as_study(data), model, Options())
 
 
-def classify(data: Data) -> pd.DataFrame:
+def classify(data: Data, *, strategies: Given = None) -> pd.DataFrame:
     """Each participant's final classification."""
-    return classifications.classification_frame(as_study(data))
+    return classifications.classification_frame(as_study(data).classified_with(own_strategies(strategies)))
 
 
-def replay(data: Data) -> pd.DataFrame:
+def replay(data: Data, *, strategies: Given = None) -> pd.DataFrame:
     """The classification after every trial, as the service gave it."""
-    return classifications.replay_frame(as_study(data))
+    return classifications.replay_frame(as_study(data).classified_with(own_strategies(strategies)))
 
 
 def trial_classes(data: Data, model: str | None = None, *, gamma: float | None = None) -> pd.DataFrame:

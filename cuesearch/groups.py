@@ -1,13 +1,13 @@
 """Results for each condition's group. docs/groups.md has examples."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from cuesearch.arguments import Data, as_member, as_names, as_study
 from cuesearch_modeling.groups.analysis import GroupAnalysis, analyse_groups
 from cuesearch_modeling.groups.fit import Method
 from cuesearch_modeling.models.catalog import Options
-from cuesearch_modeling.models.strategies import Rule
 from cuesearch_modeling.models.toolbox import Errors
+from cuesearch_shared.strategies.own import Given, own_strategies
 
 
 def group(
@@ -16,7 +16,7 @@ def group(
     *,
     gamma: float | None = None,
     errors: str = "shared",
-    strategies: Mapping[str, Rule] | None = None,
+    strategies: Given = None,
     method: str = "auto",
     seed: int = 0,
     progress: bool = True,
@@ -30,7 +30,7 @@ def group(
         seed: for whatever is sampled.
         progress: shows the sampler's progress bar.
     """
-    options = Options(gamma, as_member(Errors, errors), strategies=strategies or {})
+    options = Options(gamma, as_member(Errors, errors), strategies=own_strategies(strategies).strategies)
     return analyse_groups(
         as_study(data),
         as_names(models),

@@ -1,7 +1,7 @@
 """Would this protocol find out people's strategies? Simulated people go through it and are classified."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,21 +10,22 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from cuesearch.truth import true_label
 from cuesearch_experiment.behaviour import Behaviour, behaviour_named
 from cuesearch_experiment.enrolment import condition_named
 from cuesearch_experiment.simulated import simulate_session
-from cuesearch_modeling.classify import labels
 from cuesearch_modeling.classify.classifier import Classifier
 from cuesearch_modeling.classify.live import Follower
 from cuesearch_modeling.data.participant import Task, Trial
-from cuesearch_modeling.models.strategies import labelled_strategies
-from cuesearch_shared.classification import NONE_OF_THESE, SWITCHED, UNDECIDED, Classification
+from cuesearch_shared.classification import UNDECIDED, Classification
 from cuesearch_shared.cue_table import cue_statistics
 from cuesearch_shared.errors import CuesearchError
+from cuesearch_shared.notes import gathered_notes
 from cuesearch_shared.protocol import Protocol, Reveal, Stopping
 from cuesearch_shared.protocol_folder import load_protocol
 from cuesearch_shared.session import Session
+from cuesearch_shared.strategies.built_in import verdict_words
+from cuesearch_shared.strategies.own import Given, own_strategies
+from cuesearch_shared.strategies.strategy import Strategy
 from cuesearch_shared.wire import Classified
 
 MAX_PEOPLE = 10_000
@@ -52,6 +53,7 @@ def recover(
     protocol: str | Path | Protocol,
     strategies: Sequence[str] = (),
     *,
+    own: Given = None,
     people: int = 20,
     condition: str | None = None,
     trials: int | None = None,
@@ -64,34 +66,32 @@ def recover(
     """Simulate `people` of each strategy, with that slip in order and stopping and that accuracy.
 
     The first condition is used unless `condition` names another, and `trials` ends each session early.
+    `own` are strategies of your own, as for `fit`.
     """
     if not (1 <= people <= MAX_PEOPLE and 0 <= slip <= 1 and 0.5 <= gamma <= 1):
         raise CuesearchError(
             f"Simulate 1 to {MAX_PEOPLE:,} people, with a slip of 0 to 1 and a gamma of 0.5 to 1."
         )
-    conditions = (
-        [protocol]
-        if isinstance(protocol, Protocol)
-        else load_protocol(protocol, strategies=labelled_strategies())
-    )
+    yours = own_strategies(own).strategies
+    with gathered_notes() as notes:
+        conditions = [protocol] if isinstance(protocol, Protocol) else load_protocol(protocol, own=yours)
     chosen = conditions[0] if condition is None else condition_named(conditions, condition)
     behaviours = {
-        name: behaviour_named(name).with_errors(order_slip=slip, stop_slip=slip, gamma=gamma)
-        for name in strategies or _usual_strategies(chosen)
+        name: behaviour_named(name, own=yours).with_errors(order_slip=slip, stop_slip=slip, gamma=gamma)
+        for name in strategies or [*_usual_strategies(chosen), *(each.name for each in yours)]
     }
     cases = [(name, behaviour) for name, behaviour in behaviours.items() for _ in range(people)]
     results = joblib.Parallel(jobs, return_as="generator")(
-        joblib.delayed(_one_person)(chosen, name, behaviour, seed * len(cases) + number, trials)
+        joblib.delayed(_one_person)(chosen, name, behaviour, seed * len(cases) + number, trials, yours)
         for number, (name, behaviour) in enumerate(cases)
     )
     verdicts, met = zip(*(progress(results, total=len(cases)) if progress else results), strict=True)
     frame = pd.DataFrame([row for rows in verdicts for row in rows])
     final = frame[frame["final"]]
     confusion = final.groupby(["evidence", "simulated", "verdict"], sort=False).size().unstack(fill_value=0)
-    order = [
-        label for label in (*labels.STRATEGY_LABELS, SWITCHED, UNDECIDED, NONE_OF_THESE) if label in confusion
-    ]
+    order = [label for label in verdict_words(yours) if label in confusion]
     summary = _summary(frame)
+    summary.attrs["notes"] = notes
     confusion = confusion.reindex(pd.MultiIndex.from_frame(summary[["evidence", "simulated"]]))[order]
     return Recovery(
         frame,
@@ -109,12 +109,14 @@ def _usual_strategies(protocol: Protocol) -> list[str]:
     return ["ttb", "wadd", "search-and-stop", *others, "guess"]
 
 
-def in_process(results: list[Classification]) -> Callable[[Session], Classified]:
+def in_process(
+    results: list[Classification], own: tuple[Strategy, ...] = ()
+) -> Callable[[Session], Classified]:
     """The service's part in one simulated session. Each classification is added to `results`."""
     follower = cache(Follower)
 
     def classify(session: Session) -> Classified:
-        message = follower(session).next_trial()
+        message = follower(session, own).next_trial()
         results.append(message.classification)
         return message
 
@@ -122,19 +124,22 @@ def in_process(results: list[Classification]) -> Callable[[Session], Classified]
 
 
 def _one_person(
-    protocol: Protocol, name: str, behaviour: Behaviour, seed: int, trials: int | None
+    protocol: Protocol,
+    name: str,
+    behaviour: Behaviour,
+    seed: int,
+    trials: int | None,
+    own: tuple[Strategy, ...],
 ) -> tuple[list[dict[str, object]], list[tuple[float | None, float]]]:
     steered, results = protocol.steering.changes_trials, list[Classification]()
     session = simulate_session(
-        protocol, behaviour, seed, trials=trials, classify=in_process(results) if steered else None
+        protocol, behaviour, seed, trials=trials, classify=in_process(results, own) if steered else None
     )
     last = len(session.trials)
-    truths = {
-        each: true_label(behaviour, Task.of(session), clicks=each == "clicks")
-        for each in ("clicks", "choices")
-    }
     rows: list[dict[str, object]] = []
-    for result in [r for r in results if r.trials in (*_CHECKED, last)] if steered else _at_checks(session):
+    for result in (
+        [r for r in results if r.trials in (*_CHECKED, last)] if steered else _at_checks(session, own)
+    ):
         answers = {"clicks": result.strategy} if result.from_clicks else {}
         for evidence, answer in (answers | {"choices": result.choices_only}).items():
             rows.append(
@@ -142,7 +147,7 @@ def _one_person(
                     "evidence": evidence,
                     "simulated": name,
                     "seed": seed,
-                    "truth": truths[evidence],
+                    "truth": behaviour.label,
                     "trial": result.trials,
                     "final": result.trials == last,
                     "verdict": answer.verdict,
@@ -158,8 +163,8 @@ def _one_person(
     return rows, [cue_statistics(cue, index, items) for index, cue in enumerate(protocol.cues)]
 
 
-def _at_checks(session: Session) -> Iterator[Classification]:
-    classifier = Classifier(Task.of(session))
+def _at_checks(session: Session, own: tuple[Strategy, ...]) -> Iterator[Classification]:
+    classifier = Classifier(replace(Task.of(session), own_strategies=own))
     for trial in session.trials:
         classifier.observe(Trial.of(trial))
         if trial.number in _CHECKED or trial is session.trials[-1]:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from cuesearch.arguments import Data, as_study
 from cuesearch_modeling.report.document import FigureFormat, write_report
+from cuesearch_shared.strategies.own import Given, own_strategies
 
 
 def report(
@@ -13,6 +14,7 @@ def report(
     gamma: float | None = None,
     figures: str | Path | None = None,
     figure_format: FigureFormat = "svg",
+    strategies: Given = None,
 ) -> None:
     """Write tables, figures and methods to one HTML file.
 
@@ -21,7 +23,7 @@ def report(
         figures: a folder in which each figure is also saved, as "svg" or "pdf".
     """
     write_report(
-        as_study(data),
+        as_study(data).classified_with(own_strategies(strategies)),
         Path(out),
         gamma=gamma,
         figures=None if figures is None else Path(figures),

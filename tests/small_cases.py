@@ -3,8 +3,8 @@
 import random
 from pathlib import Path
 
-from cuesearch_modeling.data.cues import cue_set
 from cuesearch_modeling.data.participant import Participant, Task, Trial
+from cuesearch_shared.cues import cue_set
 from cuesearch_shared.protocol import Cue, Item, Stopping, Weights
 
 

@@ -28,14 +28,17 @@ def classify(
     stopping: shared.StoppingOption = None,
     weights: shared.WeightsOption = None,
     trials: shared.TrialsOption = None,
+    strategies: shared.StrategiesOption = None,
     output: shared.FormatOption = Format.TABLE,
 ) -> None:
     """Each participant's final classification."""
     from cuesearch.cli.readable import readable_classifications
     from cuesearch_modeling.data.study import load_study
     from cuesearch_modeling.results.classifications import classification_frame
+    from cuesearch_shared.strategies.own import own_strategies
 
     study = load_study(data, cues=cues, stopping=stopping, weights=weights, trials=trials)
+    study = study.classified_with(own_strategies(strategies))
     frame = classification_frame(study, partial(progress, description="Classifying"))
     show(frame if output is Format.CSV else readable_classifications(frame), output)
 
@@ -69,16 +72,18 @@ def fit(
     from cuesearch.cli.readable import readable_fits
     from cuesearch_modeling.data.study import load_study
     from cuesearch_modeling.models.catalog import Options, tidy_name
-    from cuesearch_modeling.models.own_strategies import read_strategies
     from cuesearch_modeling.models.toolbox import Errors
     from cuesearch_modeling.results import fits
     from cuesearch_modeling.results.trial_classes import trial_classes_frame
+    from cuesearch_shared.strategies.own import own_strategies
 
+    if share_prior.strip().startswith("0,"):
+        raise CuesearchError("In --share-prior a comma separates the tools. Write a half as 0.5.")
     try:
         prior = tuple(map(float, share_prior.split(",")))
     except ValueError:
         raise CuesearchError("--share-prior takes numbers with commas between them, such as 1,4.") from None
-    options = Options(gamma, Errors(errors), prior, read_strategies(strategies))
+    options = Options(gamma, Errors(errors), prior, own_strategies(strategies).strategies)
     study = load_study(data, cues=cues, stopping=stopping, weights=weights, trials=trials)
     fitting = partial(progress, description="Fitting")
     if result in (FitResult.TRIALS, FitResult.RANKS) and len(models) > 1:

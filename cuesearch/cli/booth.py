@@ -16,6 +16,7 @@ from cuesearch_shared.wire import DEFAULT_SERVICE
 if TYPE_CHECKING:
     from cuesearch_experiment.booth import Booth
     from cuesearch_experiment.connection import Service
+    from cuesearch_shared.strategies.own import Own
 
 app = typer.Typer()
 
@@ -49,11 +50,14 @@ def run(
     condition: Condition = None,
     seed: Seed = None,
     key: options.KeyOption = None,
+    strategies: options.StrategiesOption = None,
 ) -> None:
-    """Run one participant's session in a window. Escape stops it."""
+    """Run one participant's session in a window. Shift+Esc stops it."""
     from cuesearch_experiment.sessions import run_in_window
+    from cuesearch_shared.strategies.own import own_strategies
 
-    protocols, where = None if resume else _conditions(protocol, condition), _service(service, key)
+    own = own_strategies(strategies)
+    protocols, where = None if resume else _conditions(protocol, condition, own), _service(service, key)
     participant = typer.prompt("Participant ID", err=True) if participant is None else participant
     with booth_at_terminal(out, where) as booth:
         run_in_window(booth, protocols, participant, pilot=pilot, windowed=windowed, seed=seed)
@@ -79,21 +83,24 @@ def simulate(
     stop_slip: Annotated[float | None, _rate("How often stopping is left to chance.", "0.1")] = None,
     gamma: Annotated[float | None, _rate("How often the choice follows the strategy.", "0.95")] = None,
     key: options.KeyOption = None,
+    strategies: options.StrategiesOption = None,
 ) -> None:
     """Run a session with a simulated participant."""
     from cuesearch_experiment.behaviour import behaviour_named
     from cuesearch_experiment.sessions import run_simulated
+    from cuesearch_shared.strategies.own import own_strategies
 
+    own = own_strategies(strategies)
     rates = {"order_slip": order_slip, "stop_slip": stop_slip, "gamma": gamma}
     given = {name: rate for name, rate in rates.items() if rate is not None}
-    behaviour = behaviour_named(strategy, switch_trial=switch_trial).with_errors(**given)
+    behaviour = behaviour_named(strategy, switch_trial=switch_trial, own=own.strategies).with_errors(**given)
     # The log describes the participant by the options that would make them again.
     settings = {**given, "switch_trial": switch_trial} if switch_trial else given
     described = [
         strategy.strip().lower(),
         *(f"--{name.replace('_', '-')} {v}" for name, v in settings.items()),
     ]
-    protocols = None if resume else _conditions(protocol, condition)
+    protocols = None if resume else _conditions(protocol, condition, own)
     if protocols and not pace and protocols[0].steering.needs_classification:
         say("This protocol steers by the classification, which needs time to arrive. Add --pace 0.2.")
     with booth_at_terminal(out, _service(service, key)) as booth:
@@ -145,12 +152,11 @@ def booth_at_terminal(folder: Path, service: "Service") -> Iterator["Booth"]:
             signal.signal(number, handler)
 
 
-def _conditions(protocol: str, condition: str | None) -> tuple[Protocol, ...]:
+def _conditions(protocol: str, condition: str | None, own: "Own") -> tuple[Protocol, ...]:
     from cuesearch_experiment.enrolment import condition_named
-    from cuesearch_modeling.models.strategies import labelled_strategies
     from cuesearch_shared.protocol_folder import load_protocol
 
-    protocols = load_protocol(protocol, strategies=labelled_strategies())
+    protocols = load_protocol(protocol, own=own.strategies)
     return protocols if condition is None else (condition_named(protocols, condition),)
 
 

@@ -76,12 +76,12 @@ def group(
     from cuesearch_modeling.groups.analysis import analyse_groups
     from cuesearch_modeling.groups.fit import Method
     from cuesearch_modeling.models.catalog import Options
-    from cuesearch_modeling.models.own_strategies import read_strategies
     from cuesearch_modeling.models.toolbox import Errors
+    from cuesearch_shared.strategies.own import own_strategies
 
     if out and (out.suffix.lower() != ".nc" or not out.parent.is_dir()):
         raise CuesearchError(f"--out takes a file that ends in .nc, in a folder that exists, and not {out}.")
-    options = Options(gamma, Errors(errors), strategies=read_strategies(strategies))
+    options = Options(gamma, Errors(errors), strategies=own_strategies(strategies).strategies)
     study = load_study(data, cues=cues, stopping=stopping, weights=weights, trials=trials)
     analysis = analyse_groups(study, models, options, method=Method(method), seed=seed, progress=True)
     if not analysis.fits and analysis.shares.empty:

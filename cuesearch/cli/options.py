@@ -55,9 +55,7 @@ ModelsOption = Annotated[
 GammaOption = Annotated[
     float | None, typer.Option(help="Fix the accuracy of execution.", show_default="estimated")
 ]
-StrategiesOption = Annotated[
-    Path | None, typer.Option(help="A Python file whose functions are strategies of your own.")
-]
+StrategiesOption = Annotated[Path | None, typer.Option(help="A Python file with strategies of your own.")]
 ErrorsOption = Annotated[
     Literal["shared", "each", "ordered"],
     typer.Option(help="A toolbox's error: shared, one for each tool, or growing from tool to tool."),

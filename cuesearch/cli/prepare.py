@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cuesearch.cli.options import PREPARE, Format, ProtocolArgument
+from cuesearch.cli.options import PREPARE, Format, ProtocolArgument, StrategiesOption
 from cuesearch.cli.output import printable, say, show
 from cuesearch_shared import folders, limits
 from cuesearch_shared.errors import CuesearchError, quoted
@@ -14,6 +14,7 @@ from cuesearch_shared.protocol import Weights
 
 if TYPE_CHECKING:
     from cuesearch_modeling.planning.check import Findings
+    from cuesearch_shared.strategies.strategy import Strategy
 
 TEMPLATE = "cue-costs"
 
@@ -49,21 +50,23 @@ def new(
 def check(
     protocol: ProtocolArgument,
     pictures: Annotated[Path, typer.Option(metavar="DIR", help="Where to save the board.")] = Path(),
+    strategies: StrategiesOption = None,
 ) -> None:
     """Find a protocol's problems, say what its items can tell apart, and save a picture of its board."""
     from cuesearch_experiment.view.picture import save_board_picture
-    from cuesearch_modeling.models.strategies import labelled_strategies
     from cuesearch_modeling.planning.check import check_protocol
     from cuesearch_shared.protocol_folder import built_in_protocols, load_protocol
+    from cuesearch_shared.strategies.own import own_strategies
 
-    conditions = load_protocol(protocol, strategies=labelled_strategies())
+    own = own_strategies(strategies).strategies
+    conditions = load_protocol(protocol, own=own)
     if pictures.resolve() in [folder.resolve() for folder in built_in_protocols().values()]:
         raise CuesearchError("That folder holds a built-in protocol. Name another one with --pictures.")
     pictures.mkdir(parents=True, exist_ok=True)
     warned = 0
     before: Findings | None = None
     for number, each in enumerate(conditions, start=1):
-        found = check_protocol(each)
+        found = check_protocol(each, own)
         condition = f", condition {each.condition}" if each.condition else ""
         _print(f"{each.name} (version {each.version}){condition}: {found.trials} trials")
         if before and found.same_as(before):
@@ -122,6 +125,7 @@ def design(
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same pairs.")] = 0,
     seconds: Annotated[int, typer.Option(min=0, max=3600, help="How long to search at most.")] = 60,
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite the table of items.")] = False,
+    strategies: StrategiesOption = None,
 ) -> None:
     """Pick pairs that meet target statistics or tell strategies apart."""
     import numpy as np
@@ -132,7 +136,9 @@ def design(
     from cuesearch_modeling.planning.items_table import items_frame
     from cuesearch_modeling.tidy import csv_bytes
     from cuesearch_shared.cue_table import read_cue_table
+    from cuesearch_shared.strategies.own import own_strategies
 
+    own = own_strategies(strategies).strategies
     if out.suffix.lower() != ".csv":
         raise CuesearchError("The items are written as CSV, so --out has to end in .csv.")
     if out.exists() and not replace:
@@ -148,12 +154,15 @@ def design(
         statistics=statistics,
         slack=slack,
         alike=alike,
-        right={names[0]: count for names, count in _counts(right, 1, "--right ttb=79")},
-        disagree={(two[0], two[1]): count for two, count in _counts(disagree, 2, "--disagree ttb,wadd=8")},
-        separate=_strategies(separate) if separate else (),
+        right={names[0]: count for names, count in _counts(right, own, 1, "--right ttb=79")},
+        disagree={
+            (two[0], two[1]): count for two, count in _counts(disagree, own, 2, "--disagree ttb,wadd=8")
+        },
+        separate=_strategies(separate, own) if separate else (),
         ties=ties,
         every_object=every_object,
         weights=weights,
+        own=own,
     )
     if len(targets.separate) == 1:
         raise CuesearchError("--separate takes two strategies or more, as in --separate ttb,wadd.")
@@ -166,23 +175,25 @@ def design(
     picked = pick_pairs(table, candidates, targets, rng, seconds)
     frame = items_frame([stated.cue.name for stated in table.stated], picked.items)
     folders.write_file(out, csv_bytes(frame))
-    _report(check_design(table, picked.items, weights))
+    _report(check_design(table, picked.items, weights, own))
     say(f"Wrote {len(picked.items)} pairs to {out}.")
     if not picked.optimal:
         say("Note: the time ran out. They meet every target, but more --seconds may separate better.")
 
 
-def _strategies(typed: str) -> tuple[str, ...]:
+def _strategies(typed: str, own: "tuple[Strategy, ...]") -> tuple[str, ...]:
     from cuesearch_modeling.planning.separation import strategy_named
 
-    return tuple(dict.fromkeys(map(strategy_named, typed.split(","))))
+    return tuple(dict.fromkeys(strategy_named(name, own) for name in typed.split(",")))
 
 
-def _counts(typed: list[str] | None, size: int, example: str) -> list[tuple[tuple[str, ...], int]]:
+def _counts(
+    typed: list[str] | None, own: "tuple[Strategy, ...]", size: int, example: str
+) -> list[tuple[tuple[str, ...], int]]:
     counts = []
     for text in typed or []:
         names, _, count = (part.strip() for part in text.partition("="))
-        if not (count.isdecimal() and len(count) < 10 and len(_strategies(names)) == size):
+        if not (count.isdecimal() and len(count) < 10 and len(_strategies(names, own)) == size):
             raise CuesearchError(f"{quoted(text)} is not understood. Write it like {example}.")
-        counts.append((_strategies(names), int(count)))
+        counts.append((_strategies(names, own), int(count)))
     return counts

@@ -1,6 +1,7 @@
 """`recover`: how well a protocol tells simulated participants apart."""
 
 from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -29,6 +30,9 @@ def recover(
     gamma: Annotated[float, typer.Option(help="How often a choice follows the strategy.")] = 0.95,
     seed: Annotated[int, typer.Option(min=0, max=10**9)] = 0,
     jobs: Annotated[int | None, typer.Option(min=1, help="Processes.", show_default="one a core")] = None,
+    own: Annotated[
+        Path | None, typer.Option("--strategies", help="A Python file with strategies of your own.")
+    ] = None,
     output: FormatOption = Format.TABLE,
 ) -> None:
     """Simulate a protocol: the confusion matrix, and the trials needed."""
@@ -37,6 +41,7 @@ def recover(
     result = recovery.recover(
         protocol,
         strategies or (),
+        own=own,
         people=people,
         condition=condition,
         trials=trials,
@@ -48,7 +53,9 @@ def recover(
     )
     if output is Format.CSV:
         counts = result.confusion.iloc[:, 2:].add_prefix("called ")
-        show(result.summary.join(counts), output)
+        joined = result.summary.join(counts)
+        joined.attrs = result.summary.attrs
+        show(joined, output)
     else:
         for evidence, matrix in result.confusion.groupby("evidence", sort=False):
             called = matrix.loc[:, (matrix != 0).any()].drop(columns="evidence")

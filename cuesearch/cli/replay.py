@@ -48,18 +48,23 @@ def replay(
         float, typer.Option(min=0, max=3600, metavar="SECONDS", help="With --service: seconds a trial.")
     ] = 0.0,
     key: shared.KeyOption = None,
+    strategies: shared.StrategiesOption = None,
 ) -> None:
     """A session again, trial by trial."""
     from cuesearch_modeling.data.study import load_study
+    from cuesearch_shared.strategies.own import own_strategies
 
-    if service and (viewer is not None or output or weights):
-        raise CuesearchError("--service cannot go with --viewer, --print, --format or --weights.")
+    if service and (viewer is not None or output or weights or strategies):
+        raise CuesearchError(
+            "--service cannot go with --viewer, --print, --format, --weights or --strategies."
+        )
     if viewer and output:
         raise CuesearchError("--format prints the replay, so it cannot go with --viewer.")
     if math.isnan(pace) or (pace and not service):
         raise CuesearchError("--pace is a number of seconds, and goes with --service.")
     study = load_study(data, cues=cues, stopping=stopping, weights=weights)
     study = study if participant is None else _only(study, participant.strip())
+    study = study.classified_with(own_strategies(strategies))
     if service:
         _feed(study, service, key, pace)
     elif viewer or (viewer is None and output is None and desktop.is_attended()):

@@ -30,14 +30,17 @@ def report(
     trials: shared.TrialsOption = None,
     cues: shared.CuesOption = None,
     stopping: shared.StoppingOption = None,
+    strategies: shared.StrategiesOption = None,
 ) -> None:
     """Tables, figures and a methods paragraph, in one file that opens offline."""
     from cuesearch_modeling.data.study import load_study
     from cuesearch_modeling.report.document import write_report
+    from cuesearch_shared.strategies.own import own_strategies
 
     if figure_format and not figures:
         raise CuesearchError("--figure-format needs a folder for the figures. Add --figures DIR.")
     study = load_study(data, cues=cues, stopping=stopping, weights=weights, trials=trials)
+    study = study.classified_with(own_strategies(strategies))
     fitting = partial(progress, description="Fitting")
     write_report(
         study, out, gamma=gamma, figures=figures, figure_format=figure_format or "svg", progress=fitting

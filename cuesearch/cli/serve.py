@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cuesearch.cli.options import RUN, SERVICE_FOLDER
+from cuesearch.cli.options import RUN, SERVICE_FOLDER, StrategiesOption
 from cuesearch.cli.output import say
 from cuesearch.cli.stopping import stop_signals
 from cuesearch_shared.wire import DEFAULT_PORT
@@ -37,20 +37,31 @@ def serve(
         str, typer.Option(help="0.0.0.0 admits other machines, and turns on encryption and the lab key.")
     ] = "127.0.0.1",
     blind: Annotated[bool, typer.Option("--blind", help="Show neither strategy nor condition.")] = False,
+    strategies: StrategiesOption = None,
 ) -> None:
     """The service that stores and classifies sessions, and its monitor."""
     with stop_signals() as stopped:
-        _serve(out, "127.0.0.1" if host == "localhost" else host, port, monitor_port, blind, stopped)
+        _serve(
+            out, "127.0.0.1" if host == "localhost" else host, port, monitor_port, blind, strategies, stopped
+        )
 
 
 def _serve(
-    out: Path, host: str, port: int, monitor_port: int, blind: bool, stopped: Callable[[], bool]
+    out: Path,
+    host: str,
+    port: int,
+    monitor_port: int,
+    blind: bool,
+    strategies: Path | None,
+    stopped: Callable[[], bool],
 ) -> None:
     from cuesearch.cli.live_table import watch
     from cuesearch_modeling.monitor.certificate import kept_certificate
     from cuesearch_modeling.monitor.live import running_monitor
     from cuesearch_modeling.service.service import is_loopback, running_service
+    from cuesearch_shared.strategies.own import own_strategies
 
+    own = own_strategies(strategies)
     key = None if is_loopback(host) else _lab_key()
     # A thread that wakes to answer a booth otherwise waits 5 ms for the one that classifies.
     sys.setswitchinterval(0.0005)
@@ -61,7 +72,7 @@ def _serve(
     names = [*addresses, name, f"{name}.local"] if key else []
     certificate = kept_certificate(_settings() / "monitor.pem", names) if key else None
     with (
-        running_service(out, host=host, port=port, key=key, blind=blind) as service,
+        running_service(out, host=host, port=port, key=key, blind=blind, own=own) as service,
         running_monitor(
             service, blind=blind, host=host, port=monitor_port, names=names, key=key, certificate=certificate
         ) as monitor,
@@ -75,6 +86,8 @@ def _serve(
                 "A browser warns of the monitor's own certificate. Go on only if it shows this SHA-256 "
                 f"fingerprint:\n  {certificate.fingerprint}"
             )
+        if own.source:
+            say(f"Classifying with {len(own.strategies)} more strategies, from {own.source}.")
         say(f"Storing sessions in {out}. Ctrl+C stops the service. Start a booth with:")
         for address in addresses:
             where = f"--service {address}:{service.port}" + (f" --key {key.text}" if key else "")

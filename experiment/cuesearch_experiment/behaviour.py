@@ -1,130 +1,97 @@
-"""How a simulated participant searches, stops and chooses, and the names for the usual ways."""
+"""Simulated people: who follows which strategies, with what errors, and the names for the usual ones."""
 
-import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from enum import StrEnum
 
+import numpy as np
+
+from cuesearch_shared.classification import MIXTURE, NONE_OF_THESE, SWITCHED
+from cuesearch_shared.cues import Array
 from cuesearch_shared.errors import CuesearchError, did_you_mean, quoted
-from cuesearch_shared.protocol import Weights
+from cuesearch_shared.session import Session
+from cuesearch_shared.strategies import built_in
+from cuesearch_shared.strategies.search import BY_BLEND, BY_SCREEN
+from cuesearch_shared.strategies.strategy import Strategy, tidy_name
+from cuesearch_shared.strategies.view import View
 
-_SLIP = 0.1
-_GAMMA = 0.95
-
-
-class Order(StrEnum):
-    VALIDITY = "validity"
-    DISCRIMINATION = "discrimination"
-    WEIGHTED = "weighted"
-    SCREEN = "screen"
-    OWN = "own"
-    RANDOM = "random"
+_SIMILARITY = 0.2  # the exemplar model's s
 
 
-class Stop(StrEnum):
-    FIRST = "first"
-    ALL = "all"
-    MIXED = "mixed"
-    THRESHOLD = "threshold"
-    COUNT = "count"
-    AT_ONCE = "at once"
-    RANDOM_DEPTH = "random depth"
+@dataclass(frozen=True)
+class Errors:
+    """How often a click goes to any cue, stopping is left to a coin, and a choice of two follows the rule."""
+
+    order_slip: float = 0.1
+    stop_slip: float = 0.1
+    gamma: float = 0.95
 
 
-class Choice(StrEnum):
-    FOLLOWS = "follows"  # the first discriminating cue under `Stop.FIRST`, and else the weighted sum
-    RANDOM = "at random"
-    TALLY = "tally"
-    EXEMPLAR = "exemplar"
-    CONTRARY = "contrary"
-    ALWAYS_A = "always A"
-    LAST_CUE = "last cue"
-
-
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Behaviour:
-    """A setting left at None is filled in from the protocol.
+    """Each trial follows one of the `tools`, all equally often. `label` is the person's true one.
 
-    `threshold` is in the units of the weights (default: 1.2 times the largest finite one), `count` defaults
-    to half the cues, `own_order` names the cues best first (default: drawn from the seed), and `similarity`
-    is the exemplar model's s. With `tools`, each trial follows one of them, drawn by `shares` (default:
-    equal). With `then`, that behaviour takes over at main trial `switch_trial` (default: halfway).
+    `chooses` replaces a strategy's choice, and its errors, by something that is no rule of the board. With
+    `then`, that behaviour takes over at main trial `switch_trial` (default: halfway).
     """
 
-    order: Order = Order.VALIDITY
-    stop: Stop = Stop.FIRST
-    choice: Choice = Choice.FOLLOWS
-    phi_w: float = 0.5
-    phi_a: float = 0.5
-    threshold: float | None = None
-    count: int | None = None
-    own_order: tuple[str, ...] | None = None
-    similarity: float = 0.2
-    order_slip: float = _SLIP
-    stop_slip: float = _SLIP
-    gamma: float = _GAMMA
-    weights: Weights | None = None
-    tools: tuple["Behaviour", ...] = ()
-    shares: tuple[float, ...] | None = None
+    label: str
+    tools: tuple["Strategy | Behaviour", ...]
+    chooses: Callable[[Session, View], Array] | None = None
+    errors: Errors = Errors()
     then: "Behaviour | None" = None
     switch_trial: int | None = None
 
-    def threshold_among(self, weights: Iterable[float]) -> float:
-        largest = max((abs(weight) for weight in weights if math.isfinite(weight)), default=1.0)
-        return 1.2 * largest if self.threshold is None else self.threshold
-
-    def count_among(self, cues: int) -> int:
-        return self.count or max(2, cues // 2)
-
-    def with_errors(
-        self, *, order_slip: float = _SLIP, stop_slip: float = _SLIP, gamma: float = _GAMMA
-    ) -> "Behaviour":
-        """The same behaviour with other slips and accuracy, in its tools and after its switch too."""
-        errors = {"order_slip": order_slip, "stop_slip": stop_slip, "gamma": gamma}
-        tools = tuple(tool.with_errors(**errors) for tool in self.tools)
-        then = self.then and self.then.with_errors(**errors)
-        return replace(self, order_slip=order_slip, stop_slip=stop_slip, gamma=gamma, tools=tools, then=then)
+    def with_errors(self, **errors: float) -> "Behaviour":
+        return replace(self, errors=Errors(**errors))
 
 
-BEHAVIOURS: dict[str, Behaviour] = {
-    "ttb": Behaviour(),
-    "ttb-d": Behaviour(order=Order.DISCRIMINATION),
-    "ttb-weighted": Behaviour(order=Order.WEIGHTED, phi_w=0.0),
-    "ttb-own": Behaviour(order=Order.OWN),
-    "ttb-screen": Behaviour(order=Order.SCREEN),
-    "ttb-random": Behaviour(order=Order.RANDOM),
-    "wadd": Behaviour(stop=Stop.ALL),
-    "tally": Behaviour(stop=Stop.ALL, choice=Choice.TALLY),
-    "guess": Behaviour(order=Order.RANDOM, stop=Stop.AT_ONCE, choice=Choice.RANDOM),
-    "search-only": Behaviour(order=Order.WEIGHTED),
-    "search-and-stop": Behaviour(order=Order.WEIGHTED, stop=Stop.MIXED),
-    "threshold": Behaviour(stop=Stop.THRESHOLD),
-    "count": Behaviour(stop=Stop.COUNT),
-    "exemplar": Behaviour(order=Order.SCREEN, stop=Stop.ALL, choice=Choice.EXEMPLAR),
-    # These follow none of the models.
-    "contrarian": Behaviour(choice=Choice.CONTRARY),
-    "fixed-side": Behaviour(order=Order.SCREEN, stop=Stop.AT_ONCE, choice=Choice.ALWAYS_A),
-    "random-depth": Behaviour(order=Order.RANDOM, stop=Stop.RANDOM_DEPTH),
-    "last-cue": Behaviour(stop=Stop.ALL, choice=Choice.LAST_CUE),
+def _recall(session: Session, view: View) -> Array:
+    """Each remembered answer, and its mirror image, votes by how like the open cues its pair is."""
+    told = [each.item for each in session.trials if each.block.rules.feedback and each.right is not None]
+    pairs = [*told, *(item.mirrored() for item in told)]
+    unlike = ((view.cues.boards(pairs) != view.boards[0]).any(axis=1) & view.open[0]).sum(axis=1)
+    votes = np.bincount([int(pair.correct == "B") for pair in pairs], _SIMILARITY**unlike, minlength=2)
+    return votes if votes.any() else np.ones(2)
+
+
+_ONE_REASON = (built_in.TAKE_THE_BEST, built_in.WEIGHTED_ORDER)
+_ALL_CUES = (built_in.WEIGHTED_ADDITIVE, replace(built_in.WEIGHTED_ADDITIVE, search=BY_BLEND))
+_OTHERS = {
+    "search-only": Behaviour(built_in.WEIGHTED_ORDER.label, _ONE_REASON),
+    "search-and-stop": Behaviour(MIXTURE, _ONE_REASON + _ALL_CUES),
+    "exemplar": Behaviour(NONE_OF_THESE, (Strategy("exemplar", search=BY_SCREEN),), _recall),
+    "fixed-side": Behaviour(
+        built_in.GUESSING.label,
+        (replace(built_in.GUESSING, search=BY_SCREEN),),
+        lambda _, view: np.eye(view.boards.shape[1])[0],
+    ),
 }
 
 
-def behaviour_named(name: str, *, switch_trial: int | None = None) -> Behaviour:
-    """A name from `BEHAVIOURS`, a toolbox such as `ttb+wadd`, or a switcher such as `ttb-then-guess`."""
-    before, switches, after = name.strip().lower().partition("-then-")
+def behaviours(own: Iterable[Strategy] = ()) -> dict[str, Behaviour]:
+    return _OTHERS | {name: Behaviour(each.label, (each,)) for name, each in built_in.with_own(own).items()}
+
+
+def behaviour_named(name: str, *, switch_trial: int | None = None, own: Iterable[Strategy] = ()) -> Behaviour:
+    """One of the `behaviours`, a toolbox such as `ttb+wadd`, or a switcher such as `ttb-then-guess`."""
+    known = behaviours(own)
+    before, switches, after = tidy_name(name).partition("-then-")
     if not switches:
         if switch_trial is not None:
             raise CuesearchError("A switch trial needs a strategy that switches, such as ttb-then-wadd.")
-        return _toolbox(before)
-    return replace(_toolbox(before), then=_toolbox(after), switch_trial=switch_trial)
+        return _toolbox(before, known)
+    first, then = _toolbox(before, known), _toolbox(after, known)
+    label = first.label if first.label == then.label else SWITCHED
+    return replace(first, label=label, then=then, switch_trial=switch_trial)
 
 
-def _toolbox(name: str) -> Behaviour:
-    names = [part.strip() for part in name.split("+")]
-    for part in names:
-        if part not in BEHAVIOURS:
+def _toolbox(name: str, known: dict[str, Behaviour]) -> Behaviour:
+    for part in name.split("+"):
+        if part not in known:
             raise CuesearchError(
-                f"There is no simulated strategy {quoted(part)}. {did_you_mean(part, BEHAVIOURS)}"
+                f"There is no simulated strategy {quoted(part)}. {did_you_mean(part, known)}"
             )
-    tools = tuple(BEHAVIOURS[part] for part in names)
-    return tools[0] if len(tools) == 1 else Behaviour(tools=tools)
+    tools = tuple(known[part] for part in name.split("+"))
+    labels = [tool.label for tool in tools]
+    governing = [label for label in labels if 3 * labels.count(label) >= 2 * len(labels)]
+    return tools[0] if len(tools) == 1 else Behaviour(governing[0] if governing else MIXTURE, tools)

@@ -220,7 +220,7 @@ class Course:
         if session.protocol.steering.show_strategy and ending is not ev.Ending.DECLINED:
             self.log(ev.StrategyShown(strategy=pages.strategy_to_show(session, self.advice)))
         self.log(ev.SessionEnded(ending=ending))
-        self._stage, self._pages = None, pages.closing_pages(session)
+        self._stage, self._pages = None, pages.closing_pages(session, self.advice)
 
     def _press_board(self, trial: TrialState, target: Open | Choose | Rate) -> bool:
         """Whether the press could act."""

@@ -4,6 +4,7 @@ from cuesearch_experiment.score import has_points
 from cuesearch_experiment.screens import Button, Page
 from cuesearch_shared.classification import UNDECIDED
 from cuesearch_shared.session import Session
+from cuesearch_shared.strategies.built_in import verdict_words
 from cuesearch_shared.texts import fill
 from cuesearch_shared.wire import Classified
 
@@ -39,7 +40,7 @@ def block_pages(session: Session) -> list[Page]:
     return [Page(words) for words in (lead, block.introduction) if words]
 
 
-def closing_pages(session: Session) -> list[Page]:
+def closing_pages(session: Session, advice: Classified | None = None) -> list[Page]:
     text = session.protocol.text
     if session.consent is False:
         return [Page(text.declined, (Button.FINISH,))]
@@ -49,7 +50,7 @@ def closing_pages(session: Session) -> list[Page]:
         goodbye += "\n\n" + fill(text.points, points=points)
     pages = [Page(goodbye, (Button.FINISH,))]
     if session.strategy_shown is not None:
-        words = text.strategy_words(session.strategy_shown)
+        words = _words_for(session.strategy_shown, session, advice)
         pages.insert(0, Page(fill(text.your_strategy, strategy=words)))
     return pages
 
@@ -58,7 +59,13 @@ def strategy_to_show(session: Session, advice: Classified | None) -> str:
     """The label for the closing page. A session that stopped when sure shows what it was sure of."""
     verdict = advice.classification.strategy.verdict if advice else UNDECIDED
     verdict = session.sure.strategy if session.sure else verdict
-    return UNDECIDED if session.protocol.text.strategy_words(verdict) is None else verdict
+    return verdict if _words_for(verdict, session, advice) else UNDECIDED
+
+
+def _words_for(label: str, session: Session, advice: Classified | None) -> str:
+    """The protocol's, or else the strategy's. Those of a researcher's own come from the service."""
+    told = {advice.classification.strategy.verdict: advice.classification.words} if advice else {}
+    return (told | verdict_words() | session.protocol.text.strategies).get(label, "")
 
 
 def pages_ahead(session: Session) -> list[Page]:

@@ -1,6 +1,5 @@
 """What the live classification may change in a session. Nothing here waits for it."""
 
-from cuesearch_shared.classification import UNDECIDED
 from cuesearch_shared.events import SureReached, TrialStarted
 from cuesearch_shared.session import Session
 from cuesearch_shared.wire import Classified
@@ -33,10 +32,3 @@ def sure_enough(session: Session, advice: Classified | None) -> SureReached | No
     ):
         return None
     return SureReached(strategy=strategy.verdict, probability=min(strategy.probability, 1.0), trials=trials)
-
-
-def strategy_to_show(session: Session, advice: Classified | None) -> str:
-    """The label for the closing screen. A session that stopped when sure shows what it was sure of."""
-    verdict = advice.classification.strategy.verdict if advice else UNDECIDED
-    verdict = session.sure.strategy if session.sure else verdict
-    return verdict if verdict in session.protocol.text.strategies else UNDECIDED

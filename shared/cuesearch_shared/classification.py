@@ -1,10 +1,11 @@
 """What the models say about one participant after some number of trials."""
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 UNDECIDED = "undecided"
 NONE_OF_THESE = "none of these"
 SWITCHED = "switched"
+MIXTURE = "mixture"
 CANNOT_TELL = "cannot tell"
 
 # A label is the verdict only from this probability on.
@@ -26,10 +27,11 @@ class Answer(Struct, frozen=True, kw_only=True):
 
     @classmethod
     def of(cls, masses: dict[str, float]) -> "Answer":
-        total = sum(masses.values())
-        probabilities = {label: float(mass / total) for label, mass in masses.items()}
-        # Rounded, so that labels which the data cannot separate always fall the same way.
-        best = max(probabilities, key=lambda label: round(probabilities[label], 9))
+        total = float(sum(masses.values()))
+        probabilities = {label: float(mass) / total for label, mass in masses.items()}
+        # Of labels that the data cannot separate, always the first.
+        nearly_most = max(probabilities.values()) - 1e-9
+        best = next(label for label, probability in probabilities.items() if probability >= nearly_most)
         verdict = best if probabilities[best] >= DECISIVE else UNDECIDED
         return cls(verdict=verdict, best=best, probability=probabilities[best], probabilities=probabilities)
 
@@ -55,13 +57,25 @@ class Switch(Struct, frozen=True, kw_only=True):
     after: str
 
 
+class Surprise(Struct, frozen=True):
+    """Minus the natural log of the probability that was given beforehand to what the person did.
+
+    A part that was not recorded, or that left no freedom, is None.
+    """
+
+    search: float | None = None
+    stop: float | None = None
+    choice: float | None = None
+
+
 class Classification(Struct, frozen=True, kw_only=True):
     """`strategy` rests on the clicks where there are any, and otherwise is `choices_only`.
 
     `search`, `stopping` and `choice` are None where the data cannot answer them, and so is an estimate
     that the design does not inform. With clicks, the estimates from choices alone are there too, under
     names that begin `choices_`. `flags` are doubts about the data, by short name; `notes` are limits of
-    the design.
+    the design. `now` and `surprise` are of the latest trial, `used` is each label's expected share of the
+    trials so far, and `words` is what a participant may be told of the verdict.
     """
 
     trials: int
@@ -80,3 +94,7 @@ class Classification(Struct, frozen=True, kw_only=True):
     blind_share: float | None
     flags: dict[str, str]
     notes: tuple[str, ...]
+    now: Answer | None = None
+    used: dict[str, float] = field(default_factory=dict)
+    surprise: Surprise = field(default_factory=Surprise)
+    words: str = ""

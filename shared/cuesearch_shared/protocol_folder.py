@@ -20,8 +20,10 @@ from cuesearch_shared.notes import each_note_once
 from cuesearch_shared.placeholders import Sources, with_settings_filled_in
 from cuesearch_shared.protocol import Block, Board, Cue, Item, Protocol, TrialRules
 from cuesearch_shared.settings_file import Section, SettingsFile
-from cuesearch_shared.table import column_key, read_table
-from cuesearch_shared.texts import STRATEGY_WORDS, Texts
+from cuesearch_shared.strategies.built_in import verdict_words, with_own
+from cuesearch_shared.strategies.strategy import Strategy, tidy_name
+from cuesearch_shared.table import read_table
+from cuesearch_shared.texts import Texts
 
 PROTOCOL_FILE = "protocol.toml"
 PROTOCOL_FORMAT = 1
@@ -52,10 +54,10 @@ def find_protocol(name: str | Path) -> Path:
 
 
 @each_note_once()
-def load_protocol(name: str | Path, *, strategies: Collection[str] = ()) -> tuple[Protocol, ...]:
+def load_protocol(name: str | Path, *, own: Collection[Strategy] = ()) -> tuple[Protocol, ...]:
     """One protocol for each condition. Raises an `InputError` with every problem in the files.
 
-    `strategies` are the names that steering may use. Only the models know them, so they are passed in.
+    It may name the researcher's `own` strategies beside the built-in ones.
     """
     file = SettingsFile(find_protocol(name))
     top = file.top
@@ -70,10 +72,10 @@ def load_protocol(name: str | Path, *, strategies: Collection[str] = ()) -> tupl
         note=top.take("note", str, ""),
         cues=(),
         blocks=(),
-        text=_texts(text),
+        text=text.update(Texts()),
         questions=tuple(map(_question, questions)),
         exclude=top.section("exclude").update(schema.Exclusion()),
-        steering=_steering(top.section("steering"), strategies),
+        steering=_steering(top.section("steering"), [n for n, s in with_own(own).items() if s.is_model]),
         analysis=top.section("analysis").update(schema.Analysis()),
     )
     task = top.section("task")
@@ -92,6 +94,9 @@ def load_protocol(name: str | Path, *, strategies: Collection[str] = ()) -> tupl
         sources = Sources(section, text, section if own_pages else text, questions, blocks)
         protocols.append(with_settings_filled_in(protocol, sources))
         _check_settings(protocols[-1], section)
+    labels = verdict_words(own)
+    for label in sorted({label for each in protocols for label in each.text.strategies} - labels.keys()):
+        text.note("strategies", f"{quoted(label)} is no label. {did_you_mean(label, labels)}")
     file.finish()
     if file.problems:
         raise InputError(*sorted(file.problems, key=lambda problem: (problem.file, problem.row or 0)))
@@ -236,20 +241,13 @@ def _check_settings(protocol: Protocol, section: Section) -> None:
 
 def _steering(section: Section, strategies: Collection[str]) -> schema.Steering:
     steering = section.update(schema.Steering())
-    between = tuple(dict.fromkeys(column_key(name).replace("_", "-") for name in steering.between))
+    between = tuple(dict.fromkeys(map(tidy_name, steering.between)))
     for name in between:
-        if strategies and name not in strategies:
+        if name not in strategies:
             section.note("between", f"{quoted(name)} is no strategy. {did_you_mean(name, strategies)}")
     if len(between) == 1:
         section.note("between", "name two strategies or more, or leave the key out")
     return replace(steering, between=between)
-
-
-def _texts(section: Section) -> Texts:
-    texts = section.update(Texts())
-    for label in texts.strategies.keys() - STRATEGY_WORDS.keys():
-        section.note("strategies", f"{quoted(label)} is no label. {did_you_mean(label, STRATEGY_WORDS)}")
-    return texts
 
 
 def _question(section: Section) -> schema.Question:

@@ -20,23 +20,9 @@ PLACEHOLDERS: Mapping[str, tuple[str, ...]] = {
 }
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
-# Keyed by the labels of the classification.
-STRATEGY_WORDS: Mapping[str, str] = {
-    "take-the-best": "You started with the most valid cue and let the first difference you found decide.",
-    "one reason, by discrimination": "You started with the cues that differ most often, and let the "
-    "first difference decide.",
-    "one reason, weighted order": "You picked cues by both validity and discrimination rate, and let the "
-    "first difference decide.",
-    "one reason, screen order": "You worked down from the top and let the first difference decide.",
-    "one reason, own order": "You kept to an order of your own and let the first difference decide.",
-    "one reason, random order": "You varied the order of the cues and let the first difference decide.",
-    "weighted additive": "You took all the cues into account and weighed them against each other.",
-    "tallying": "You counted the cues in favour of each option and went with the majority.",
-    "mixture": "Sometimes you let one cue decide, and sometimes you combined several.",
-    "evidence threshold": "You kept opening cues until one option was far enough ahead.",
-    "fixed number of cues": "You opened about the same number of cues each time and weighed those.",
-    "no stopping rule": "How long you searched did not seem to depend on what you found.",
-    "guessing": "Your choices did not seem to depend on the cues.",
+# For the verdicts that are no strategy. A strategy brings its own words.
+VERDICT_WORDS: Mapping[str, str] = {
+    "mixture": "You went back and forth between different ways of deciding.",
     "switched": "You changed your way of deciding part of the way through.",
     "undecided": "Your choices fit more than one way of deciding, so we cannot say which was yours.",
     "none of these": "You found a way of deciding that is not among those we look for.",
@@ -95,10 +81,6 @@ class Texts(Struct, frozen=True, kw_only=True):
     finish: str = "Finish"
     stopped: str = "The task has to pause. Please call the experimenter."
     confirm_stop: str = "Please call the experimenter, who can stop the task with Shift+Esc."
-
-    def strategy_words(self, label: str) -> str | None:
-        """What a participant is told about a label of the classification, if there are words for it."""
-        return self.strategies.get(label, STRATEGY_WORDS.get(label))
 
     def written(self, number: float) -> str:
         """Without an exponent, trailing zeros or the noise that adding up costs leaves."""

@@ -12,7 +12,8 @@ from cuesearch_experiment.simulated import simulate_session
 from cuesearch_shared import events as ev
 from cuesearch_shared.protocol import Question, Reveal, Steering, Stopping
 from cuesearch_shared.session import Session
-from cuesearch_shared.texts import STRATEGY_WORDS, Texts
+from cuesearch_shared.strategies.built_in import verdict_words
+from cuesearch_shared.texts import Texts
 
 THIRD_DIFFERS = [([1, 0, 1, 1], [1, 0, 0, 0])] * 3
 FIXED = {"shuffle_sides": False}
@@ -262,5 +263,5 @@ def test_the_participant_sees_a_strategy_only_where_the_protocol_asks(
     sitting.press(Choose("A"))
     sitting.course.advice = classified(1) if advised else None
     read = "".join(sitting.to_board())
-    assert [name for name, words in STRATEGY_WORDS.items() if words in read] == ([label] if label else [])
+    assert [name for name, words in verdict_words().items() if words in read] == ([label] if label else [])
     assert sitting.session.strategy_shown == label

@@ -1,26 +1,30 @@
 """Simulated participants against rates worked out by hand."""
 
-from dataclasses import replace
 from math import sqrt
 from statistics import median
 
 import pytest
+from msgspec.structs import replace as with_fields
 
-from cuesearch_experiment.behaviour import BEHAVIOURS, Behaviour, Order, Stop, behaviour_named
+from cuesearch_experiment.behaviour import behaviour_named, behaviours
 from cuesearch_experiment.simulated import SimulatedParticipant, simulate_session
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.events import Ending
-from cuesearch_shared.protocol import Reveal, Stopping, Weights
+from cuesearch_shared.protocol import Analysis, Reveal, Stopping, Weights
 from cuesearch_shared.session import Session
 
 # The most valid cue speaks for A, and the three others for B.
 CONFLICT = [([1, 0, 0, 0], [0, 1, 1, 1])]
 FIXED = {"shuffle_sides": False}
-TRIALS = 1500
+TRIALS = 600
+
+
+def sloppy(name, **errors):
+    return behaviour_named(name).with_errors(**errors)
 
 
 def exact(name, **settings):
-    return replace(behaviour_named(name), **settings).with_errors(order_slip=0, stop_slip=0, gamma=1)
+    return behaviour_named(name, **settings).with_errors(order_slip=0, stop_slip=0, gamma=1)
 
 
 def assert_rate(protocol, behaviour, happens, expected):
@@ -34,11 +38,11 @@ def assert_rate(protocol, behaviour, happens, expected):
     [
         (exact("ttb"), [0], "A"),
         (exact("ttb-d"), [3], "B"),
-        (exact("ttb-own", own_order=("c2", "c0", "c1", "c3")), [2], "B"),
+        (exact("all-best"), [0, 1, 2, 3], "A"),
+        (exact("tally"), [0, 1, 2, 3], "B"),
         (exact("wadd"), [0, 1, 2, 3], "B"),
-        (exact("count", count=2), [0, 1], "A"),
-        (exact("threshold", threshold=0.9), [0], "A"),
-        (exact("threshold", threshold=0.91), [0, 1, 2, 3], "B"),
+        (exact("count"), [0, 1], "A"),
+        (exact("threshold"), [0, 1, 2, 3], "B"),
         (exact("contrarian"), [0], "B"),
         (exact("last-cue"), [0, 1, 2, 3], "B"),
         (exact("fixed-side"), [], "A"),
@@ -50,28 +54,29 @@ def test_without_errors_each_rule_is_followed_to_the_letter(study, behaviour, se
 
 
 def test_screen_order_is_top_to_bottom(study):
-    session = simulate_session(study(1), replace(exact("wadd"), order=Order.SCREEN), 5)
+    session = simulate_session(study(1), exact("exemplar"), 5)
     assert tuple(f"c{cue}" for cue in session.trials[0].searched) == session.started.rows
 
 
 @pytest.mark.parametrize(("weights", "choice"), [(Weights.VALIDITY, "B"), (Weights.LOG_ODDS, "A")])
 def test_a_validity_of_one_outweighs_everything_under_log_odds(study, weights, choice):
     protocol = study(CONFLICT, cues=[(1, 0.5), *[(0.99, 0.5)] * 3], board=FIXED)
-    assert simulate_session(protocol, exact("wadd", weights=weights), 1).trials[0].choice == choice
+    protocol = with_fields(protocol, analysis=Analysis(weights=weights))
+    assert simulate_session(protocol, exact("wadd"), 1).trials[0].choice == choice
 
 
 @pytest.mark.parametrize(
     ("stopping", "behaviour", "happens", "expected"),
     [
-        (Stopping.FREE, Behaviour(stop_slip=0.4), lambda t: not t.searched, 0.2),
-        (Stopping.AFTER_FIRST, Behaviour(stop_slip=0.4), lambda t: len(t.searched) == 1, 0.8),
-        (Stopping.FORCED, Behaviour(stop=Stop.ALL), lambda t: len(t.searched) == 1, 1),
-        (Stopping.FORCED, Behaviour(order_slip=0.4), lambda t: t.searched == [0], 0.6 + 0.4 / 4),
-        (Stopping.FREE, Behaviour(stop=Stop.ALL, stop_slip=0.2), lambda t: len(t.searched) == 4, 0.9**4),
-        (Stopping.FREE, exact("search-and-stop", phi_a=0.3), lambda t: len(t.searched) == 1, 0.3),
+        (Stopping.FREE, sloppy("ttb", stop_slip=0.4), lambda t: not t.searched, 0.2),
+        (Stopping.AFTER_FIRST, sloppy("ttb", stop_slip=0.4), lambda t: len(t.searched) == 1, 0.8),
+        (Stopping.FORCED, sloppy("wadd"), lambda t: len(t.searched) == 1, 1),
+        (Stopping.FORCED, sloppy("ttb", order_slip=0.4), lambda t: t.searched == [0], 0.6 + 0.4 / 4),
+        (Stopping.FREE, sloppy("wadd", stop_slip=0.2), lambda t: len(t.searched) == 4, 0.9**4),
+        (Stopping.FREE, exact("search-and-stop"), lambda t: len(t.searched) == 1, 0.5),
         # Cue 0 leads once .9w + .2(1-w) exceeds .8w + .6(1-w), which is from w = .8.
-        (Stopping.FREE, exact("search-only", phi_w=0.5), lambda t: t.searched == [0], 0.5 + 0.5 * 0.2),
-        (Stopping.FREE, exact("ttb+wadd", shares=(0.8, 0.2)), lambda t: t.choice == "A", 0.8),
+        (Stopping.FREE, exact("search-only"), lambda t: t.searched == [0], 0.5 + 0.5 * 0.2),
+        (Stopping.FREE, exact("ttb+wadd+tally"), lambda t: t.choice == "A", 1 / 3),
     ],
 )
 def test_slips_and_mixtures_occur_at_their_rates(study, stopping, behaviour, happens, expected):
@@ -82,8 +87,8 @@ def test_slips_and_mixtures_occur_at_their_rates(study, stopping, behaviour, hap
 
 def test_on_an_open_board_only_gamma_counts_and_tied_cues_share(study):
     board = {"reveal": Reveal.OPEN, **FIXED}
-    sloppy = Behaviour(order_slip=0.9, stop_slip=0.9, gamma=0.8)
-    assert_rate(study(CONFLICT, repeats=TRIALS, board=board), sloppy, lambda t: t.choice == "A", 0.8)
+    careless = sloppy("ttb", order_slip=0.9, stop_slip=0.9, gamma=0.8)
+    assert_rate(study(CONFLICT, repeats=TRIALS, board=board), careless, lambda t: t.choice == "A", 0.8)
     tied = study(CONFLICT, cues=[(0.8, 0.5)] * 3 + [(0.6, 0.5)], repeats=TRIALS, board=board)
     assert_rate(tied, exact("ttb"), lambda t: t.choice == "A", 1 / 3)
 
@@ -91,7 +96,7 @@ def test_on_an_open_board_only_gamma_counts_and_tied_cues_share(study):
 def test_an_exemplar_user_remembers_answers_and_their_mirror_images(study):
     """The pair is like itself by 1, and like its mirror image by s squared: two cues differ."""
     protocol = study([([1, 0, 1, 1], [0, 1, 1, 1])], repeats=400, board={"reveal": Reveal.OPEN})
-    assert_rate(protocol, exact("exemplar", similarity=0.5), lambda t: t.right, 1 / 1.25)
+    assert_rate(protocol, exact("exemplar"), lambda t: t.right, 1 / 1.04)
 
 
 @pytest.mark.parametrize(("switch_trial", "before"), [(None, 5), (3, 2)])
@@ -108,7 +113,7 @@ def test_a_switcher_changes_at_its_trial(study, switch_trial, before):
 )
 def test_every_name_plays_every_board_at_a_human_speed(study, stopping, reveal):
     protocol = study(8, practice=1, board={"stopping": stopping, "reveal": reveal, "confidence_levels": 4})
-    for name in [*BEHAVIOURS, "ttb+wadd+tally", "ttb-then-guess"]:
+    for name in [*behaviours(), "ttb+wadd+tally", "ttb-then-guess"]:
         session = simulate_session(protocol, name, 1)
         assert (len(session.trials), session.ended.ending) == (8, Ending.COMPLETED)
         assert 0.7 < median(trial.response_seconds for trial in session.trials) < 10

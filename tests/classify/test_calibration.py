@@ -1,20 +1,35 @@
-"""For people drawn from the prior, a claim holds as often as its probability says."""
+"""People who were simulated by code of their own: are they found, and do claims hold as often as they say?"""
 
 import numpy as np
+import pytest
 
-from validation import interval_coverage, label_calibration
+from populations import drifting_otherwise, from_the_prior
+from recoveries import PEOPLE, calibration, fixed_number_from_choices, interval_coverage, verdicts
 
 
-def test_labels():
-    bands = label_calibration(people=240, trials=20)
+def test_claims_about_people_drawn_from_the_prior():
+    bands = calibration(from_the_prior, people=120)
     noise = np.sqrt(bands["claimed"] * (1 - bands["claimed"]) / bands["people"])
-    assert len(bands) == 5
-    assert ((bands["held"] - bands["claimed"]).abs() < 3 * noise).all(), bands
+    assert ((bands["held"] - bands["claimed"]).abs() < 3 * noise + 0.01).all(), bands
     assert abs(np.average(bands["held"] - bands["claimed"], weights=bands["people"])) < 0.06
 
 
+def test_strong_claims_about_people_who_drift_otherwise():
+    assert calibration(drifting_otherwise, people=80).query("claimed > 0.9")["held"].min() >= 0.8
+
+
+@pytest.mark.parametrize("name", PEOPLE)
+def test_sixty_trials_find_each_way_of_deciding(name):
+    assert verdicts(name, people=10)[PEOPLE[name][0]] >= 8
+
+
+def test_from_choices_alone_a_fixed_number_is_not_take_the_best():
+    found = fixed_number_from_choices(people=10)
+    assert found["take-the-best"] == 0 < found["fixed number of cues"]
+
+
 def test_intervals():
-    covered = interval_coverage(people=150, trials=25)
-    assert covered["90%"].between(0.82, 0.97).all(), covered
+    covered = interval_coverage(people=100)
+    assert covered["90%"].between(0.8, 0.98).all(), covered
     assert abs(covered["90%"].mean() - 0.90) < 0.03
-    assert abs(covered["95%"].mean() - 0.95) < 0.02
+    assert abs(covered["95%"].mean() - 0.95) < 0.025

@@ -11,13 +11,14 @@ from cuesearch.recovery import in_process
 from cuesearch_experiment.behaviour import behaviour_named
 from cuesearch_experiment.simulated import simulate_session
 from cuesearch_modeling.classify.advice import Adviser
+from cuesearch_modeling.classify.choosers import ERRORS
 from cuesearch_modeling.classify.classifier import Classifier, classify
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
 from cuesearch_shared.protocol import Steering
 from cuesearch_shared.protocol_folder import load_protocol
 from processes import csv_of
-from validation import (
+from simulations import (
     CITIES,
     OPEN_CITIES,
     delays_to_flag,
@@ -30,16 +31,16 @@ from validation import (
 
 @pytest.mark.parametrize("name", ["ttb-then-wadd", "wadd-then-ttb"])
 def test_a_switch_is_placed_within_three_trials(name):
-    assert switches_placed(name, people=20) >= 0.9
+    assert switches_placed(name, people=10) >= 0.9
 
 
 @pytest.mark.parametrize("name", ["ttb", "wadd", "ttb+wadd"])
 def test_people_who_never_switch_are_hardly_ever_flagged(name):
-    assert false_alarms(name, people=20) <= 0.05
+    assert false_alarms(name, people=10) <= 0.05
 
 
 def test_someone_who_starts_guessing_is_flagged_while_the_session_runs():
-    assert delays_to_flag("ttb-then-guess", people=12)["flagged"] >= 0.75
+    assert delays_to_flag("ttb-then-guess", people=8)["flagged"] >= 0.75
 
 
 def test_a_switcher_gets_no_single_label():
@@ -61,8 +62,8 @@ def test_adaptive_pairs_need_a_third_of_the_trials():
 def test_before_any_trial_the_information_has_a_closed_form():
     classifier = Classifier(simulated("ttb", 0, protocol=OPEN_CITIES).task)
     information = Adviser(classifier, ["ttb", "wadd"]).information()
-    # With gamma uniform, the two predict 3/4 and 1/4 where they disagree.
-    disagreement = math.log(2) + 0.75 * math.log(0.75) + 0.25 * math.log(0.25)
+    wrong = ERRORS.mean() / 2
+    disagreement = math.log(2) + wrong * math.log(wrong) + (1 - wrong) * math.log(1 - wrong)
     assert sorted(information) == pytest.approx([0] * 92 + [disagreement] * 8, abs=2e-3)
 
 

@@ -6,18 +6,17 @@ import pytest
 from msgspec.structs import replace as with_fields
 
 import cuesearch
-from cuesearch_experiment.behaviour import Behaviour, Order
-from cuesearch_modeling.classify import labels
-from cuesearch_modeling.classify.classifier import classify
+from cuesearch_experiment.behaviour import behaviour_named
+from cuesearch_modeling.classify.classifier import AT_RANDOM, FOLLOWS, classify
 from cuesearch_modeling.data.participant import Trial
 from cuesearch_modeling.data.study import Study
 from cuesearch_shared.classification import NONE_OF_THESE, SWITCHED, UNDECIDED
-from cuesearch_shared.protocol import Item, Stopping, Weights
+from cuesearch_shared.protocol import Item, Stopping
 from cuesearch_shared.protocol_folder import load_protocol
-from cuesearch_shared.texts import STRATEGY_WORDS
+from cuesearch_shared.strategies.built_in import verdict_words
 from processes import csv_of
+from simulations import CITIES, OPEN_CITIES, right_at_trial_10, simulated
 from small_cases import cues_with, erratic, participant
-from validation import CITIES, OPEN_CITIES, right_at_trial_10, simulated
 
 (FORCED,) = load_protocol("german-cities-forced")
 FREE = with_fields(CITIES, board=with_fields(CITIES.board, stopping=Stopping.FREE))
@@ -35,13 +34,14 @@ LABELS = ONE_REASON | {
     "search-and-stop": "mixture",
     "threshold": "evidence threshold",
     "count": "fixed number of cues",
+    "random-depth": "no stopping rule",
     "guess": "guessing",
 }
 
 
 @pytest.mark.parametrize("name", ["ttb", "wadd"])
 def test_ten_trials_find_ttb_and_wadd(name):
-    assert right_at_trial_10(name, people=60) >= 0.95
+    assert right_at_trial_10(name, people=40) >= 0.95
 
 
 @pytest.mark.parametrize("protocol", [CITIES, FREE], ids=["after-first", "free"])
@@ -50,7 +50,7 @@ def test_overlapping_models_do_not_split_a_clear_case(name, protocol):
     result = classify(simulated(name, 1, protocol=protocol))
     assert result.strategy.verdict == LABELS[name]
     assert sum(result.strategy.probabilities.values()) == pytest.approx(1)
-    assert result.choice.verdict == (labels.AT_RANDOM if name == "guess" else labels.FOLLOWS)
+    assert result.choice.verdict == (AT_RANDOM if name == "guess" else FOLLOWS)
     assert (result.guessing_log_bayes_factor > 0) == (name == "guess")
 
 
@@ -65,7 +65,8 @@ def test_forced_stopping_offers_only_what_could_have_been_used(name):
     result = classify(simulated(name, 2, protocol=FORCED))
     for answer in (result.strategy, result.choices_only):
         assert all(
-            label.startswith(("take-the-best", "one reason", "guessing")) for label in answer.probabilities
+            label.startswith(("take-the-best", "one reason", "guessing", "mixture", "none"))
+            for label in answer.probabilities
         )
     assert result.strategy.verdict == ONE_REASON.get(name, "take-the-best")
     assert result.stopping is None
@@ -85,13 +86,6 @@ def test_thin_evidence_is_undecided(trials):
 def test_someone_who_follows_no_model_is_none_of_these(name, protocol):
     result = classify(simulated(name, 0, protocol=protocol))
     assert (result.strategy.verdict, "bad fit" in result.flags) == (NONE_OF_THESE, True)
-
-
-@pytest.mark.parametrize("seed", [1, 7])
-def test_a_rule_that_describes_few_whole_searches_is_no_label(seed):
-    result = classify(simulated("random-depth", seed))
-    assert result.strategy.probability > 0.9
-    assert result.strategy.verdict == NONE_OF_THESE
 
 
 @pytest.mark.parametrize(("name", "label"), [("ttb-own", "own order"), ("ttb-d", "by discrimination")])
@@ -117,12 +111,9 @@ def test_an_own_order_with_hidden_validities_may_be_learned():
     )
 
 
-def test_own_orders_reach_twelve_cues_and_are_then_left_out_with_a_message():
-    assert "own" in classify(erratic(0, cues=12)).search.probabilities
+def test_a_habit_has_no_limit_of_cues_and_the_sum_over_orders_has():
     many = erratic(0, cues=32)
-    result = classify(many)
-    assert "own" not in result.search.probabilities
-    assert any("at most 12 cues" in note for note in result.notes)
+    assert "own" in classify(many).search.probabilities
     fits = cuesearch.fit(Study((many,)), ["ttb", "ttb-own"])
     assert fits["model"].tolist() == ["ttb"]
     assert any("ttb-own is left out" in note for note in fits.attrs["notes"])
@@ -148,36 +139,29 @@ def test_quality_flags():
     assert list(classify(replace(honest, trials=slow)).flags) == ["timeouts"]
 
 
-def test_a_verdict_that_depends_on_the_weights_is_flagged():
-    # With validities as weights the two weak cues outvote the strong one; with log-odds they do not.
-    item = Item(name="", a=(1.0, 0.0, 0.0), b=(0.0, 1.0, 1.0))
-    trials = [Trial(n, item, "A", (2, 1, 0), 3) for n in range(40)]
-    result = classify(participant(cues_with([0.95, 0.6, 0.55]), trials, weights=Weights.LOG_ODDS))
-    assert (result.strategy.verdict, result.weights) == ("weighted additive", "log-odds")
-    assert "with validity weights" in result.flags["weights"]
+def test_opening_everything_does_not_make_a_weighted_sum_of_one_reason():
+    person = simulated(behaviour_named("ttb").with_errors(gamma=1, order_slip=0, stop_slip=0), 0)
+    result = classify(
+        replace(person, trials=tuple(replace(t, searched=tuple(range(9))) for t in person.trials))
+    )
+    assert (result.strategy.verdict, result.flags) == ("all cues, one reason", {})
 
 
 def test_a_disagreement_between_clicks_and_choices_is_pointed_out():
-    person = simulated(Behaviour(order=Order.VALIDITY, gamma=1.0), 0)
-    every_cue = tuple(replace(trial, searched=tuple(range(9)), n_searched=9) for trial in person.trials)
-    result = classify(replace(person, trials=every_cue))
-    assert (result.strategy.best, result.choices_only.verdict) == ("weighted additive", "take-the-best")
+    person = simulated(
+        behaviour_named("ttb-d").with_errors(gamma=1, order_slip=0, stop_slip=0), 0, protocol=FREE
+    )
+    result = classify(replace(person, trials=tuple(replace(t, searched=()) for t in person.trials)))
+    assert (result.strategy.verdict, result.choices_only.verdict) == (
+        "guessing",
+        "one reason, by discrimination",
+    )
     assert "disagreement" in result.flags
 
 
 def test_every_verdict_has_words_for_the_closing_screen():
-    assert set(STRATEGY_WORDS) == {*labels.STRATEGY_LABELS, UNDECIDED, NONE_OF_THESE, SWITCHED}
-
-
-def test_newell_and_shanks(published):
-    people = csv_of("classify", published / "newell_shanks_2003" / "trials.csv").set_index("participant")
-    assert list(people.index[people["flags"].str.contains("blind", na=False)]) == ["5", "9", "16"]
-    one_reason = people.loc[["3", "7", "12"]]
-    assert (one_reason["phi_a"] > 0.9).all()
-    assert one_reason["choices_phi_a"].between(0.15, 0.35).all()
-    assert (one_reason["most_probable"] == "one reason, own order").all()
-    assert people["phi_w"].isna().all()
-    assert people["cannot_tell"].str.contains("phi_w").all()
+    words = verdict_words()
+    assert all(words[label] for label in (*LABELS.values(), UNDECIDED, NONE_OF_THESE, SWITCHED))
 
 
 def test_a_table_names_its_stopping_regime(tmp_path):

@@ -40,7 +40,7 @@ def test_each_condition_reads_its_own_settings(load):
     )
     assert (cheap.text.instructions, dear.text.instructions) == (("0,5 of 100, {cost}",), ("A dear 3",))
     assert asdict(dear.questions[0]) == {"text": "Win 20?", "answers": ("3", "100"), "correct": "3"}
-    assert (dear.text.goodbye, dear.text.strategy_words("tallying")) == ("{points} from 100", "For 20")
+    assert (dear.text.goodbye, dear.text.strategies["tallying"]) == ("{points} from 100", "For 20")
 
 
 @pytest.mark.parametrize("key", PLAIN_KEYS)

@@ -2,16 +2,13 @@
 
 import itertools
 import math
-from collections import defaultdict
-from dataclasses import replace
 
 import numpy as np
 import pytest
 from msgspec.structs import replace as with_fields
 
 from brute_force import Slow, follow, nodes
-from cuesearch_modeling.models.catalog import Options, fit_model, start_fit
-from cuesearch_modeling.models.switch import SwitchFit
+from cuesearch_modeling.models.catalog import Options, fit_model
 from cuesearch_modeling.results.trial_classes import class_probabilities, class_shares
 from cuesearch_shared.protocol import Stopping, Weights
 from small_cases import erratic, participant
@@ -78,18 +75,6 @@ def test_own_orders(seed, model):
     assert (by_order[best] / total, probability) == pytest.approx(
         [max(by_order.values()) / total] * 2, rel=1e-6
     )
-    starts = {order[:2] for order in slow.orders(slow.v)}
-    like_validity = sum(mass for order, mass in by_order.items() if order[:2] in starts) / total
-    assert fit.starts_like(np.array(slow.v), 2).sum() == pytest.approx(like_validity, abs=1e-7)
-
-
-@SEEDS
-def test_the_best_own_order_that_is_kept_between_trials_is_the_one_found_afresh(seed):
-    person = erratic(seed, cues=5, trials=30)
-    fit = start_fit("ttb-own", person, Options())
-    for trial in person.trials:
-        fit.observe(trial)
-        assert fit.best_order() == fit.most_probable_order()[0]
 
 
 @SEEDS
@@ -186,56 +171,3 @@ def test_exemplar(seed):
         if trial.feedback:
             memory += [(a, b, trial.item.correct), (b, a, "AB".replace(trial.item.correct, ""))]
     assert evidence("exemplar", person) == pytest.approx(likelihood @ mass, rel=1e-6)
-
-
-@SEEDS
-@REGIMES
-@pytest.mark.parametrize("clicks", [True, False])
-def test_switch(seed, stopping, clicks):
-    person = erratic(seed, stopping, trials=7)
-    slow, slip = Slow(person), RATE[:, None]
-    trials = [trial for trial in person.trials if clicks or trial.choice]
-
-    def deciding(trial, phi):
-        if clicks:
-            return phi * slow.first_trial(trial, slip, GAMMA) + (1 - phi) * slow.all_trial(trial, slip, GAMMA)
-        by_sum = slow.agrees(trial, slow.weighted_sum(trial, range(4)))
-        return follow(GAMMA, phi * slow.ttb(trial, slow.v) + (1 - phi) * by_sum)
-
-    def guessing(trial, rule):
-        return (slow.stops(trial, rule, slip) if clicks else 1) * (0.5 if trial.choice else 1)
-
-    def segment(way, part):
-        if way == "guessing":
-            return (
-                sum(
-                    product(guessing(t, r) for t in part)
-                    for r in (slow.at_first, slow.never, slow.by_count(0))
-                )
-                / 3
-            )
-        shares = {"one reason": ([1], [1]), "all cues": ([0], [1]), "mixture": nodes(5)}[way]
-        return sum(mass * product(deciding(t, phi) for t in part) for phi, mass in zip(*shares, strict=True))
-
-    def integral(values):
-        return RATE_MASS @ (values * np.ones((30, 12))) @ GAMMA_MASS
-
-    ways = ["one reason", "guessing"] + ["all cues", "mixture"] * (stopping is not Stopping.FORCED)
-    steady = 0.9 * np.mean([integral(segment(way, trials)) for way in ways])
-    by_trial, by_route = defaultdict(float), defaultdict(float)
-    for (before, after), at in itertools.product(itertools.permutations(ways, 2), range(1, len(trials))):
-        prior = 0.1 / len(ways) / (len(ways) - 1) / (len(trials) - 1)
-        mass = prior * integral(segment(before, trials[:at]) * segment(after, trials[at:]))
-        by_trial[trials[at].number] += mass
-        by_route[before, after] += mass
-
-    fit = SwitchFit(replace(person.task, has_clicks=clicks))
-    fit.observe(*person.trials)
-    switch, switched = fit.switch(), sum(by_trial.values())
-    mean = np.average(list(by_trial), weights=list(by_trial.values()))
-    spread = np.average((np.array(list(by_trial)) - mean) ** 2, weights=list(by_trial.values())) ** 0.5
-    assert (switch.probability, switch.trial_sd) == pytest.approx(
-        (switched / (switched + steady), spread), rel=1e-8
-    )
-    assert switch.trial == round(round(mean, 6))
-    assert by_route[switch.before, switch.after] == pytest.approx(max(by_route.values()))

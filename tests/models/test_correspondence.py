@@ -10,8 +10,8 @@ from brute_force import Slow, follow, nodes
 from cuesearch_modeling.data.study import Study
 from cuesearch_shared.protocol import Stopping
 from cuesearch_shared.protocol_folder import load_protocol
+from simulations import simulated
 from small_cases import erratic
-from validation import simulated
 
 
 def table(*people, **options):

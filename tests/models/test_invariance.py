@@ -13,8 +13,8 @@ from msgspec.structs import replace as with_fields
 from cuesearch_modeling.classify.classifier import classify, trial_by_trial
 from cuesearch_modeling.models.catalog import MODEL_NAMES, Options, fit_model, start_fit
 from cuesearch_shared.protocol import Stopping, Weights, other_side
+from simulations import simulated
 from small_cases import erratic, participant
-from validation import simulated
 
 MODELS = [*MODEL_NAMES, "ttb+wadd", "ttb+wadd+tally"]
 PEOPLE = st.builds(

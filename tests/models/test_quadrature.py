@@ -42,8 +42,6 @@ def test_a_coin_has_its_beta_posterior(prior, share, tosses):
         special.betaln(alpha, beta) - special.betaln(*prior), abs=1e-5
     )
     assert_is_beta(posterior, "p", alpha, beta)
-    below = stats.beta(alpha, beta).cdf([0.1, 0.8])
-    assert posterior.regions({"p": (0.1, 0.8)}) == pytest.approx(np.diff([0, *below, 1]), abs=1e-3)
 
 
 @pytest.mark.parametrize("tosses", [100, 1000, 40_000])
@@ -68,7 +66,7 @@ def test_the_grid_follows_a_posterior_that_runs_from_one_end_to_the_other():
     assert posterior.grid.shape[0] < 80  # over the whole range it would take 150 nodes
 
 
-def test_three_rates_are_each_exact_and_regions_multiply():
+def test_three_rates_are_each_exact():
     counts = {"x": (600, 20), "y": (3, 5), "z": (250, 250)}
     updater = Updater(Coins(*map(Rate, counts)))
     for coin, (heads, tails) in zip(np.eye(3).tolist(), counts.values(), strict=True):
@@ -76,10 +74,6 @@ def test_three_rates_are_each_exact_and_regions_multiply():
     posterior = updater.grid_posterior()
     for name, (heads, tails) in counts.items():
         assert_is_beta(posterior, name, heads + 1, tails + 1)
-    z, y = stats.beta(251, 251).cdf(0.51), stats.beta(4, 6).cdf(0.3)
-    assert posterior.regions({"z": (0.51,), "y": (0.3,)}) == pytest.approx(
-        np.outer([z, 1 - z], [y, 1 - y]), abs=1e-3
-    )
 
 
 def test_sampling_is_within_the_error_that_it_reports():

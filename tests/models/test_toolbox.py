@@ -11,13 +11,12 @@ import cuesearch
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.inference import likelihood
 from cuesearch_modeling.models.catalog import Options, fit_model
-from cuesearch_modeling.models.strategies import STRATEGIES
 from cuesearch_modeling.models.toolbox import Errors
 from cuesearch_shared.errors import CuesearchError
 from processes import csv_of
 from processes import cuesearch as command
+from simulations import simulated
 from small_cases import by_counts, erratic
-from validation import simulated
 
 
 def three_tools(counts):
@@ -113,7 +112,7 @@ def test_a_function_a_column_and_a_built_in_are_the_same_strategy(tmp_path):
         ("mine", {"strategies": {"mine": lambda pair: "A"}}, r"must return P\(A\)"),
         ("mine", {"strategies": {"mine": lambda pair: float("nan")}}, r"must return P\(A\)"),
         ("mine", {"strategies": {"mine": lambda pair: pair.delta[99]}}, "failed on A ="),
-        ("ttb", {"strategies": {"ttb": STRATEGIES["wadd"].rule}}, "a name of its own"),
+        ("ttb", {"strategies": {"ttb": lambda pair: 0.5}}, "a name of its own"),
         ("ttb+wad", {}, "Did you mean 'wadd'"),
         ("serch-and-stop", {}, "Did you mean 'search-and-stop'"),
         ("ttb+ttb", {}, "each of them once"),

@@ -2,8 +2,6 @@
 
 import itertools
 import re
-import subprocess
-import sys
 from xml.etree import ElementTree
 
 import numpy as np
@@ -39,19 +37,6 @@ def cielab(colour):
 def test_any_two_strategies_stay_apart_for_colour_blind_readers():
     for one, other in itertools.combinations(COLOURS, 2):
         assert np.linalg.norm(cielab(COLOURS[one]) - cielab(COLOURS[other]), axis=1).min() > 10, (one, other)
-
-
-def test_a_new_strategy_gets_a_colour_of_its_own():
-    program = """
-from cuesearch_modeling.models.strategies import built_in
-built_in("new", "a new one")(lambda pair: 0.5)
-from cuesearch_modeling.figures.style import COLOURS
-print(COLOURS["a new one"])
-"""
-    colour = subprocess.run(
-        [sys.executable, "-c", program], capture_output=True, text=True, check=True
-    ).stdout
-    assert colour.strip() not in COLOURS.values()
 
 
 def texts(drawing):

@@ -1,136 +1,147 @@
 """One participant's classification. Live, in a replay and offline it is this same code."""
 
-from collections import defaultdict
+import math
 from collections.abc import Iterator
 
+import numpy as np
 from msgspec.structs import replace
 
-from cuesearch_modeling.classify import labels
-from cuesearch_modeling.classify.click_misfit import ClickCheck
 from cuesearch_modeling.classify.from_choices import FromChoices
-from cuesearch_modeling.classify.misfit import BAD_SHARE_OF_CHOICES, BAD_SHARE_OF_STOPS, Misfit
-from cuesearch_modeling.classify.quality import Quality
-from cuesearch_modeling.classify.search import SearchLabels
-from cuesearch_modeling.classify.stopping import StopLabels
-from cuesearch_modeling.data.participant import Participant, Task, Trial
-from cuesearch_modeling.inference.quadrature import GridPosterior
-from cuesearch_modeling.models.fit import Fit
-from cuesearch_modeling.models.switch import SwitchFit
+from cuesearch_modeling.classify.from_clicks import FromClicks
+from cuesearch_modeling.classify.mixtures import Mixtures
+from cuesearch_modeling.classify.quality import ENOUGH_TRIALS, Quality
+from cuesearch_modeling.classify.usage import Shares
+from cuesearch_modeling.classify.verdict import answer_with_rest, verdict, with_switch
+from cuesearch_modeling.data.participant import Participant, Task, Trial, decisions_of
 from cuesearch_shared.classification import (
     DECISIVE,
+    MIXTURE,
     NONE_OF_THESE,
-    SWITCHED,
+    UNDECIDED,
     Answer,
     Classification,
-    Estimate,
+    Surprise,
 )
-from cuesearch_shared.protocol import Stopping, Weights
+from cuesearch_shared.protocol import Stopping
+from cuesearch_shared.strategies.built_in import GUESSING, OWN_ORDER, WEIGHTED_ADDITIVE, with_own
 
-
-class Clicks:
-    """The fits to a person's clicks. `other_weights` are there to see whether the verdict depends on them."""
-
-    def __init__(self, task: Task, other_weights: list[Weights]) -> None:
-        self.search = SearchLabels(task)
-        self.stopping = StopLabels(task)
-        self.reweighted = {w: StopLabels(task.weighted(w), like=self.stopping) for w in other_weights}
-        self.check = ClickCheck(task)
-
-    def observe(self, trial: Trial) -> None:
-        self.search.observe(trial)
-        self.check.observe(trial)
-        for stopping in (self.stopping, *self.reweighted.values()):
-            stopping.observe(trial)
+FOLLOWS, AT_RANDOM = "follows the cues", "at random"
 
 
 class Classifier:
+    """`surprises` has one for each trial so far."""
+
     def __init__(self, task: Task) -> None:
         self.task = task
-        has_column = all(cue.weight is not None for cue in task.cues.records)
-        others = [
-            w for w in Weights if w is not task.cues.weighting and (has_column or w is not Weights.COLUMN)
-        ]
-        if task.stopping is Stopping.FORCED:
-            others = []  # no strategy that is on offer uses weights
-        self.choices = FromChoices(task)
-        self.clicks = Clicks(task, others) if task.has_clicks else None
-        self._reweighted_choices = (
-            {} if self.clicks else {w: FromChoices(task.weighted(w), like=self.choices) for w in others}
-        )
-        self._quality = Quality(task)
-        self._switch = SwitchFit(task)
-        self.trials = 0
+        strategies = list(with_own(task.own_strategies).values())
+        self.choices = FromChoices(task.design, task.stopping, strategies, is_main=not task.has_clicks)
+        self.clicks = FromClicks(task.design, task.stopping, strategies) if task.has_clicks else None
+        self._families = {each.label: each.family for each in strategies if each.family}
+        self._words = {each.label: each.words for each in strategies}
+        self._notes = (*(self.clicks.notes() if self.clicks else ()), *self.choices.notes)
+        self._mixtures, self._quality = Mixtures(task), Quality(task)
+        self._numbers: list[int] = []
+        self.surprises: list[Surprise] = []
+        self._gain_on_chance = 0.0
+
+    @property
+    def trials(self) -> int:
+        return len(self._numbers)
 
     def observe(self, *trials: Trial) -> None:
-        parts = (self.choices, self.clicks, self._quality, self._switch, *self._reweighted_choices.values())
         for trial in trials:
-            self.trials += 1
-            for part in parts:
-                if part is not None:
-                    part.observe(trial)
+            surprise = self.choices.observe(self.task.place_of(trial.item), trial.option)
+            chance = math.log(self.task.design.boards.shape[1]) * (trial.choice is not None)
+            if self.clicks:
+                decisions = decisions_of(self.task, trial)
+                surprise = self.clicks.observe(decisions)
+                chance += math.log(math.perm(len(self.task.cues), len(decisions.clicks)))
+                chance += math.log(2) * len(decisions.stop_points)
+            self._gain_on_chance += chance - sum(
+                filter(None, (surprise.search, surprise.stop, surprise.choice))
+            )
+            self.surprises.append(surprise)
+            self._numbers.append(trial.number)
+            self._mixtures.observe(trial)
+            self._quality.observe(trial)
 
     def classification(self) -> Classification:
-        misfits = _badly_fitted(self.choices.misfit())
-        choices_only = _checked(Answer.of(self.choices.masses()), misfits)
+        main = self.clicks or self.choices
+        shares = self.choices.shares() if self.trials else _before_any_trial(self.choices)
+        choices_only = verdict(shares, self.trials)
+        search = stopping = choice = None
+        if self.clicks and not self.trials:
+            shares = _before_any_trial(self.clicks)
+        elif self.clicks:
+            shares, by_search, by_stop = self.clicks.shares()
+            search = answer_with_rest(by_search, "mixed")
+            stopping = None if self.task.stopping is Stopping.FORCED else answer_with_rest(by_stop, "mixed")
+            guesses = min(float(shares.governs[shares.labels.index(GUESSING.label)]), 1.0)
+            choice = Answer.of({FOLLOWS: 1 - guesses, AT_RANDOM: guesses})
+        steady = verdict(shares, self.trials) if self.clicks else choices_only
+        strategy, switch = with_switch(steady, main.switches, self._families, self._numbers)
+        if switch and switch.probability >= DECISIVE and choices_only.verdict == MIXTURE:
+            choices_only = replace(choices_only, verdict=UNDECIDED)  # a switch looks like a mixture
+        used = dict(zip(shares.labels, (shares.used / shares.used.sum()).tolist(), strict=True))
+        if self.trials >= 3 * ENOUGH_TRIALS and self._gain_on_chance < 0 and used[GUESSING.label] < 0.1:
+            strategy = replace(strategy, verdict=NONE_OF_THESE)
         result = Classification(
             trials=self.trials,
-            from_clicks=False,
+            from_clicks=self.clicks is not None,
             weights=self.task.cues.weighting.value,
-            strategy=choices_only,
-            search=None,
-            stopping=None,
-            choice=None,
-            choices_only=choices_only,
-            estimates=_estimates(self.choices.fits[self.choices.mixture_name]),
-            log_evidence=self.choices.log_evidence(),
-            switch=self._switch.switch(),
-            guessing_log_bayes_factor=self.choices.guessing_log_bayes_factor(),
+            strategy=strategy,
+            search=search,
+            stopping=stopping,
+            choice=choice,
+            choices_only=choices_only if self.clicks else strategy,
+            estimates=self._mixtures.estimates(),
+            log_evidence=self._mixtures.log_evidence(),
+            switch=switch,
+            guessing_log_bayes_factor=main.switches.log_bayes_factor(GUESSING.label),
             accuracy=self._quality.right.value,
             blind_share=self._quality.blind.value,
-            flags={},
-            notes=tuple(self.choices.notes),
+            flags=self._quality.flags(),
+            notes=(*self._notes_on(strategy, used), *self._notes),
+            now=Answer.of(dict(zip(shares.labels, shares.now.tolist(), strict=True)))
+            if self.trials
+            else None,
+            used=used if self.trials else {},
+            surprise=self.surprises[-1] if self.trials else Surprise(),
+            words=self._words.get(strategy.verdict, ""),
         )
-        if self.clicks is None:
-            reweighted = {w: Answer.of(other.masses()) for w, other in self._reweighted_choices.items()}
-        else:
-            result, misfits, reweighted = self._with_clicks(result, self.clicks)
-        if result.switch and result.switch.probability >= DECISIVE:
-            # Any one label for the whole session would be wrong for a part of it.
-            result = replace(result, strategy=replace(result.strategy, verdict=SWITCHED))
-        return replace(result, flags=self._quality.flags() | dict(_model_flags(result, misfits, reweighted)))
+        result.flags.update(self._flags(result))
+        return result
 
-    def _with_clicks(
-        self, result: Classification, clicks: Clicks
-    ) -> tuple[Classification, list[str], dict[Weights, Answer]]:
-        order = clicks.search.habitual_order()
-        search, stopping = Answer.of(clicks.search.masses()), clicks.stopping.masses(order)
-        best = max(clicks.stopping.hypotheses(), key=lambda h: round(h.probability, 9))
-        stops, choices = clicks.check.misfits(best)
-        strategy = _strategy(search, stopping)
-        # These two labels claim no stopping rule, so they need not fit one well.
-        has_rule = strategy.best not in (labels.GUESSING, labels.STRATEGY_BY_STOPPING["no rule"])
-        bad_stops = stops.exceeds(BAD_SHARE_OF_STOPS) or (has_rule and clicks.check.is_rarely_followed(best))
-        misfits = ["where the searches end"] * bad_stops + _badly_fitted(choices)
-        at_random, follows = map(sum, zip(*stopping.values(), strict=True))
-        forced = self.task.stopping is Stopping.FORCED
-        weighted = clicks.search.fits.get("weighted")
-        estimates = _estimates(weighted) if weighted else dict.fromkeys(["phi_w", "order_slip"])
-        estimates |= _estimates(clicks.stopping.mixtures["mixed"])
-        result = replace(
-            result,
-            from_clicks=True,
-            strategy=_checked(strategy, misfits),
-            search=search,
-            stopping=None if forced else Answer.of({rule: sum(mass) for rule, mass in stopping.items()}),
-            choice=Answer.of({labels.FOLLOWS: follows, labels.AT_RANDOM: at_random}),
-            estimates=estimates | {f"choices_{name}": value for name, value in result.estimates.items()},
-            log_evidence=result.log_evidence
-            | {f"order:{name}": fit.posterior().log_evidence for name, fit in clicks.search.fits.items()}
-            | {f"stop:{name}": evidence for name, evidence in clicks.stopping.log_evidence().items()},
-            guessing_log_bayes_factor=clicks.stopping.guessing_log_bayes_factor(),
-            notes=(*clicks.search.notes(search.best), *result.notes),
-        )
-        return result, misfits, {w: _strategy(search, o.masses(order)) for w, o in clicks.reweighted.items()}
+    def _notes_on(self, strategy: Answer, used: dict[str, float]) -> Iterator[str]:
+        if strategy.verdict == MIXTURE:
+            first, second = sorted(used, key=lambda label: -round(used[label], 9))[:2]
+            yield f"The mixture is mostly {first} ({used[first]:.0%}) and {second} ({used[second]:.0%})."
+        if strategy.best == OWN_ORDER.label and not self.task.validities_shown:
+            yield "Validities were hidden, so an own order may be take-the-best on learned validities."
+        if self.clicks and WEIGHTED_ADDITIVE not in self.clicks.offered and strategy.best in self._all_cues():
+            yield f"On these items a weighted sum chooses as a simpler rule does: {strategy.best} may be one."
+
+    def _all_cues(self) -> list[str]:
+        return [label for label, family in self._families.items() if family == WEIGHTED_ADDITIVE.family]
+
+    def _flags(self, result: Classification) -> Iterator[tuple[str, str]]:
+        strategy, switch, by_choices = result.strategy, result.switch, result.choices_only
+        if switch and switch.probability >= DECISIVE:
+            yield "switch", f"Changed from {switch.before} to {switch.after} at about trial {switch.trial}."
+        if strategy.verdict == NONE_OF_THESE:
+            yield "bad fit", "No strategy that has a label accounts for the choices."
+        # Choices alone cannot show how much was opened, so only labels that they offer can disagree.
+        labelled = strategy.verdict in self.choices.labels and by_choices.verdict in self.choices.labels
+        if labelled and strategy.verdict != by_choices.verdict:
+            yield (
+                "disagreement",
+                f"The clicks point to {strategy.best}, the choices alone to {by_choices.best}.",
+            )
+
+
+def _before_any_trial(follower: FromChoices | FromClicks) -> Shares:
+    prior = follower.switches.start[:-1]
+    return Shares(follower.labels, prior, prior, prior, np.ones(1))
 
 
 def classify(participant: Participant) -> Classification:
@@ -146,51 +157,3 @@ def trial_by_trial(participant: Participant) -> Iterator[Classification]:
     for trial in participant.trials:
         classifier.observe(trial)
         yield classifier.classification()
-
-
-def _strategy(search: Answer, stopping: dict[str, list[float]]) -> Answer:
-    """Order and stopping are independent, so their probabilities multiply."""
-    masses: dict[str, float] = defaultdict(float)
-    for rule, (at_random, follows) in stopping.items():
-        masses[labels.GUESSING] += at_random
-        if rule == "first":
-            for order, probability in search.probabilities.items():
-                masses[labels.ONE_REASON_BY_SEARCH[order]] += follows * probability
-        elif rule in labels.STRATEGY_BY_STOPPING:
-            masses[labels.STRATEGY_BY_STOPPING[rule]] += follows
-    return Answer.of({label: masses[label] for label in labels.STRATEGY_LABELS if label in masses})
-
-
-def _badly_fitted(choices: Misfit) -> list[str]:
-    return ["the choices"] * choices.exceeds(BAD_SHARE_OF_CHOICES)
-
-
-def _checked(answer: Answer, misfits: list[str]) -> Answer:
-    return replace(answer, verdict=NONE_OF_THESE) if misfits else answer
-
-
-def _estimates(fit: Fit[GridPosterior]) -> dict[str, Estimate | None]:
-    return {name: None if name in fit.cannot_tell else value for name, value in fit.estimates().items()}
-
-
-def _model_flags(
-    result: Classification, misfits: list[str], reweighted: dict[Weights, Answer]
-) -> Iterator[tuple[str, str]]:
-    strategy, switch = result.strategy, result.switch
-    if switch and strategy.verdict == SWITCHED:
-        yield "switch", f"Changed from {switch.before} to {switch.after} at about trial {switch.trial}."
-    if misfits:
-        yield "bad fit", f"Even the best model does not account for {' or '.join(misfits)}."
-    changed = [
-        f"{other.best} with {weights} weights"
-        for weights, other in reweighted.items()
-        if other.best != strategy.best and max(other.probability, strategy.probability) >= DECISIVE
-    ]
-    if changed:
-        yield "weights", f"The label depends on the weights: {'; '.join(changed)}."
-    by_choices = result.choices_only
-    both = {strategy.best, by_choices.best}
-    # Choices alone know nothing of the screen, so to them its order is an order of the person's own.
-    alike = {labels.ONE_REASON_BY_SEARCH[order] for order in ("screen", "own")}
-    if strategy.probability >= DECISIVE and by_choices.decided and len(both) == 2 and both != alike:
-        yield "disagreement", f"The clicks point to {strategy.best}, the choices alone to {by_choices.best}."

@@ -1,20 +1,23 @@
 """Following a session as it grows: one classification for each trial, with advice where it is wanted."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from cuesearch_modeling.classify.advice import Adviser
 from cuesearch_modeling.classify.classifier import Classifier
 from cuesearch_modeling.data.participant import Task, Trial
 from cuesearch_shared.session import Session
+from cuesearch_shared.strategies.strategy import Strategy
 from cuesearch_shared.wire import Classified
 
 
 class Follower:
     """It reads only the session's start and its finished trials, so another thread may be adding events."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, own: tuple[Strategy, ...] = ()) -> None:
         self._session = session
-        self._classifier = Classifier(Task.of(session))
+        self._classifier = Classifier(replace(Task.of(session), own_strategies=own))
         protocol, plan = session.protocol, session.started.plan
         steering = protocol.steering
         self._adviser = Adviser(self._classifier, steering.between) if steering.adaptive_items else None

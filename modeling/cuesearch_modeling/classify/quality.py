@@ -2,8 +2,8 @@
 
 from cuesearch_modeling.data.conduct import Share, is_blind
 from cuesearch_modeling.data.participant import Task, Trial
-from cuesearch_modeling.models.strategies import STRATEGIES
 from cuesearch_shared.protocol import SIDES
+from cuesearch_shared.strategies.built_in import TAKE_THE_BEST, WEIGHTED_ADDITIVE
 
 ENOUGH_TRIALS = 10
 BLIND_SHARE = 0.5
@@ -33,11 +33,12 @@ class Quality:
             self._fast.add(
                 trial.response_seconds < FASTEST_SECONDS + FASTEST_SECONDS_A_CUE * (trial.n_searched or 0)
             )
-        pair = self._task.cues.pair(trial.item)
+        place = self._task.place_of(trial.item)
+        of_a = {self._task.predictions(each)[place] for each in (TAKE_THE_BEST, WEIGHTED_ADDITIVE)}
         for side in SIDES:
             self._chosen[side].add(trial.choice == side)
             # Where a design puts the better option on one side, keeping to that side is no fault.
-            if all(STRATEGIES[name].predict(pair) == (side == "B") for name in ("ttb", "wadd")):
+            if of_a == {float(side == "B")}:
                 self._against_the_cues[side].add(trial.choice == side)
 
     def flags(self) -> dict[str, str]:

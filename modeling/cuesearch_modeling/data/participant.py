@@ -2,15 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
-import numpy as np
-
-from cuesearch_modeling.data.cues import Array, Cues, cue_set
+from cuesearch_shared.cues import Cues, cue_set
 from cuesearch_shared.events import Kind
-from cuesearch_shared.protocol import Item, Reveal, Side, Stopping, Weights
+from cuesearch_shared.protocol import SIDES, Item, Reveal, Side, Stopping, Weights
 from cuesearch_shared.session import Session
+from cuesearch_shared.strategies.decisions import Decisions
+from cuesearch_shared.strategies.strategy import Strategy
+from cuesearch_shared.strategies.view import View
 from cuesearch_shared.trial import TrialState
 
 
@@ -36,6 +37,11 @@ class Trial:
     def right(self) -> bool | None:
         return None if self.choice is None or self.item.correct is None else self.choice == self.item.correct
 
+    @property
+    def option(self) -> int | None:
+        """The place of the option that was chosen."""
+        return None if self.choice is None else SIDES.index(self.choice)
+
     def for_choice(self, probability_of_a: float) -> float:
         """A probability of A, as the probability of the option that was chosen."""
         return probability_of_a if self.choice == "A" else 1 - probability_of_a
@@ -59,7 +65,8 @@ class Trial:
 class Task:
     """What a participant faced, as far as it is known before the first trial.
 
-    `items` are all the pairs of the design, and `rows` the cues' indexes from the top of the screen down.
+    `items` are all the pairs of the design as shown, and `rows` the cues' indexes from the top of the screen
+    down. `own_strategies` are the researcher's, which the classification has beside the built-in ones.
     """
 
     cues: Cues
@@ -68,29 +75,53 @@ class Task:
     has_clicks: bool = False
     rows: tuple[int, ...] | None = None
     validities_shown: bool = True
+    own_strategies: tuple[Strategy, ...] = ()
+    _predictions: dict[Strategy, list[float]] = field(default_factory=dict, init=False, repr=False)
 
     def weighted(self, weighting: Weights) -> "Task":
         return replace(self, cues=cue_set(self.cues.records, weighting))
 
     @cached_property
-    def item_arrays(self) -> tuple[Array, Array]:
-        """`Pair.delta` and `Pair.signs` of every item, each of shape (item, cue)."""
-        pairs = [self.cues.pair(item) for item in self.items]
-        shape = (len(pairs), len(self.cues))
-        return np.reshape([p.delta for p in pairs], shape), np.reshape([p.signs for p in pairs], shape)
+    def design(self) -> View:
+        """The items, with every cue open."""
+        return View.whole(self.cues, self.cues.boards(self.items), self.rows)
+
+    @cached_property
+    def _places(self) -> dict[object, int]:
+        return {(item.a, item.b): place for place, item in enumerate(self.items)}
+
+    def place_of(self, item: Item) -> int:
+        """Where the design has an item with these values."""
+        return self._places[item.a, item.b]
+
+    def predictions(self, strategy: Strategy) -> list[float]:
+        """For each item, the probability of A under the strategy's plain setting."""
+        if strategy not in self._predictions:
+            self._predictions[strategy] = strategy.choices(self.design)[0][0, :, 0].round(12).tolist()
+        return self._predictions[strategy]
 
     @classmethod
     def of(cls, session: Session, weighting: Weights | None = None) -> "Task":
         protocol, started = session.protocol, session.started
-        blocks = protocol.blocks
+        slots = [slot for slot in started.plan if not protocol.blocks[slot.block].practice]
+        items = [protocol.blocks[slot.block].items[slot.item] for slot in slots]
         return cls(
             cues=cue_set(protocol.cues, weighting or protocol.analysis.weights),
-            items=tuple(blocks[s.block].items[s.item] for s in started.plan if not blocks[s.block].practice),
+            items=tuple(i.mirrored() if s.mirrored else i for i, s in zip(items, slots, strict=True)),
             stopping=protocol.board.stopping,
             has_clicks=protocol.board.reveal is not Reveal.OPEN,
             rows=tuple(session.cue_index[name] for name in started.rows),
             validities_shown=protocol.board.show_validities,
         )
+
+
+def decisions_of(task: Task, trial: Trial) -> Decisions:
+    return _decisions(task, task.place_of(trial.item), trial.searched or (), trial.option)
+
+
+@lru_cache(maxsize=256)  # several models read each trial
+def _decisions(task: Task, place: int, searched: tuple[int, ...], choice: int | None) -> Decisions:
+    return Decisions.of(task.design.at(slice(place, place + 1)), task.stopping, searched, choice)
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,18 +7,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cuesearch_modeling.data.conduct import broken_rules
+from cuesearch_modeling.data.live_strategies import BUILT_IN_ONLY, recorded, same_file
 from cuesearch_modeling.data.log_folder import notes_on_missing, read_sessions
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.table_files import dataset_in
 from cuesearch_modeling.data.trials_table import read_trials_table
 from cuesearch_shared.contents import Contents, contents_of, not_downloaded, placeholder_for
-from cuesearch_shared.errors import CuesearchError, quoted
+from cuesearch_shared.errors import CuesearchError, listed, quoted
 from cuesearch_shared.events import Ending, Kind
 from cuesearch_shared.log import Log, logs_among
 from cuesearch_shared.names import id_notes
 from cuesearch_shared.notes import tell
 from cuesearch_shared.protocol import Stopping, Weights
 from cuesearch_shared.protocol_folder import table_path
+from cuesearch_shared.strategies.own import Own
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,25 @@ class Study:
 
     participants: tuple[Participant, ...]
     notes: tuple[str, ...] = ()
+    log_folders: tuple[Path, ...] = ()
+
+    def classified_with(self, own: Own) -> "Study":
+        """With the researcher's own strategies, and a note where the service had others."""
+        differing: dict[str, list[str]] = defaultdict(list)
+        for person in self.participants:
+            for source in (
+                recorded(self.log_folders, person.session.started.session) if person.session else []
+            ):
+                if not same_file(source, own.source or BUILT_IN_ONLY):
+                    differing[source].append(person.id)
+        notes = [
+            f"These numbers differ from the live ones, for which the service used {source}: {listed(ids)}."
+            + " Give that file to --strategies." * (source != BUILT_IN_ONLY)
+            for source, ids in differing.items()
+        ]
+        notes += [f"Strategies of your own: {own.source}."] if own.source else []
+        people = [replace(p, task=replace(p.task, own_strategies=own.strategies)) for p in self.participants]
+        return replace(self, participants=tuple(people), notes=(*self.notes, *notes))
 
     def groups(self) -> dict[str, list[Participant]]:
         """The participants to summarise together, by condition, less those who are excluded.
@@ -87,7 +108,11 @@ def load_study(
         raise CuesearchError("\n".join(["There is no session to analyse.", *notes]))
     if trials:
         people = _limit_trials(people, trials)
-    return Study(tuple(people), tuple(dict.fromkeys([*notes, *_differences(people)])))
+    # A booth's folder has the service's next door, unless they were moved.
+    folders = dict.fromkeys(
+        each for log in logs for each in (log.parent, log.absolute().parent.parent / "service")
+    )
+    return Study(tuple(people), tuple(dict.fromkeys([*notes, *_differences(people)])), tuple(folders))
 
 
 def _mind_tables(folder: Path, log: Path, notes: list[str]) -> None:

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cuesearch_modeling.data.cues import cue_set
 from cuesearch_modeling.data.participant import Participant, Task, Trial
 from cuesearch_modeling.data.table_copies import TrialRow, without_copies
 from cuesearch_modeling.data.table_cues import counted_cues
@@ -26,6 +25,7 @@ from cuesearch_modeling.data.table_people import (
 from cuesearch_shared import limits
 from cuesearch_shared.cells import LIKELY_MILLISECONDS, SIDE_WORDS, YES_OR_NO, Cells, Row, word_key
 from cuesearch_shared.cue_table import CueTable, read_cue_sets, require_value_columns
+from cuesearch_shared.cues import cue_set
 from cuesearch_shared.errors import InputError, Problem, did_you_mean, listed, quoted
 from cuesearch_shared.names import likeness
 from cuesearch_shared.notes import gathered_notes, tell

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from cuesearch_modeling.classify import labels
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.results.trial_classes import class_shares, usual_model
 from cuesearch_shared.classification import Classification
+from cuesearch_shared.strategies import built_in
 
 _ONE_REASON_MODELS = ("search-only", "stop:first")
 _ORDERS = ("validity", "discrimination", "weighted")  # those that the mixture can describe
@@ -42,11 +42,13 @@ def told_shares(
     if not shares:
         return Shares(caveats=("There is no choice between options that a cue tells apart.",))
     ttb, weighted = shares["share_ttb"], shares["share_weighted"]
-    wadd = {} if one_reason else {labels.WEIGHTED_ADDITIVE: shares["share_wadd"]}
+    wadd = {} if one_reason else {built_in.WEIGHTED_ADDITIVE.label: shares["share_wadd"]}
     other_order = model.startswith("stop:") and result.search and result.search.best not in _ORDERS
-    no_rule = result.strategy.best in (labels.GUESSING, labels.STRATEGY_BY_STOPPING["no rule"])
+    no_rule = result.strategy.best in (built_in.GUESSING.label, built_in.NO_STOPPING_RULE.label)
     caveats = (_NO_RULE,) if no_rule else (_OTHER_ORDER,) if other_order else ()
     if tells_order:
-        return Shares({labels.TAKE_THE_BEST: ttb, labels.WEIGHTED_ORDER: weighted, **wadd}, caveats)
+        return Shares(
+            {built_in.TAKE_THE_BEST.label: ttb, built_in.WEIGHTED_ORDER.label: weighted, **wadd}, caveats
+        )
     merged = f"{same_order}, so the two are one share."
-    return Shares({labels.TAKE_THE_BEST: ttb + weighted, **wadd}, (merged, *caveats))
+    return Shares({built_in.TAKE_THE_BEST.label: ttb + weighted, **wadd}, (merged, *caveats))

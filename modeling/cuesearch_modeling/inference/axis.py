@@ -74,18 +74,6 @@ class Axis:
         cdf = np.maximum.accumulate(self._rule.cdf @ masses)
         return Marginal(float(self.values @ masses), self._points, cdf)
 
-    @lru_cache(maxsize=4096)  # noqa: B019  (axes are small and are shared through `axis`)
-    def parts(self, cuts: tuple[float, ...]) -> Array:
-        """Shape (part, node): applied to the masses at the nodes, it gives the mass between the cuts."""
-        if self.rate.fixed:
-            below = [np.array([float(self.rate.low < cut)]) for cut in cuts]
-        else:
-            below = [self._rule.below(self._share_of_window(cut)) for cut in cuts]
-        return np.diff([np.zeros(self.size), *below, np.ones(self.size)], axis=0)
-
-    def _share_of_window(self, value: float) -> float:
-        return min(max((value - self._points[0]) / (self._points[-1] - self._points[0]), 0.0), 1.0)
-
 
 @lru_cache(maxsize=1024)
 def axis(rate: Rate, size: int, window: Window = WHOLE) -> Axis:
@@ -127,9 +115,6 @@ class _Rule:
         size = len(self.nodes)
         density = legendre.legvander(2 * self.nodes - 1, size - 1).T * (np.arange(size)[:, None] + 0.5)
         return np.asarray(legendre.legint(density, lbnd=-1), dtype=float)
-
-    def below(self, point: float) -> Array:
-        return np.array([np.interp(point, self.points, column) for column in self.cdf.T])
 
 
 _rule = lru_cache(maxsize=256)(_Rule)

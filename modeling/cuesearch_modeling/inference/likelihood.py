@@ -36,7 +36,7 @@ class Likelihood(ABC):
 
 
 class Updater:
-    """Bayes' rule on a grid: each new observation adds its log probability."""
+    """Bayes' rule on a grid: each new observation multiplies the posterior by its probability."""
 
     def __init__(self, likelihood: Likelihood, observations: Iterable[Observation] = ()) -> None:
         self.likelihood = likelihood
@@ -45,8 +45,7 @@ class Updater:
         self._degrees = [0.0] * len(likelihood.rates)
         self._free_rates = sum(not rate.fixed for rate in likelihood.rates)
         self._quadrature = Quadrature(likelihood.rates, roomy=self._free_rates <= 2)
-        self._grid: Grid | None = None
-        self._log_likelihood: Array = np.zeros(())
+        self._latest: GridPosterior | None = None
 
     def add(self, observations: Iterable[Observation]) -> None:
         for observation in observations:
@@ -76,27 +75,29 @@ class Updater:
             self.counts[observation] += count
             for index, degree in enumerate(self.likelihood.degrees(observation)):
                 self._degrees[index] += count * degree
-            if self._grid is not None:
-                self._log_likelihood += self._term(self._grid, observation, count)
+        # One observation multiplies the posterior. Many could underflow that way, so they start afresh.
+        if self._latest is not None and self._pending:
+            alone = self._pending.total() == 1
+            chances = self._probability(self._latest.grid, *self._pending) if alone else None
+            self._latest = None if chances is None else self._latest.given(chances)
         self._pending.clear()
 
-    def _on(self, grid: Grid) -> Array:
-        if grid is not self._grid:
-            self._grid, self._log_likelihood = grid, np.zeros(grid.shape)
+    def _on(self, grid: Grid) -> GridPosterior:
+        if self._latest is None or grid is not self._latest.grid:
+            log_likelihood = np.zeros(grid.shape)
             for observation, count in self.counts.items():
-                self._log_likelihood += self._term(grid, observation, count)
-        return self._log_likelihood
+                log_likelihood += count * _log(self._probability(grid, observation))
+            self._latest = GridPosterior.of(grid, log_likelihood)
+        return self._latest
 
-    def _term(self, grid: Grid, observation: Observation, count: int) -> Array:
+    def _probability(self, grid: Grid, observation: Observation) -> Array:
         # Most observations do not depend on every rate, and any one value stands in for those.
+        degrees = self.likelihood.degrees(observation)
         rates = {
             name: values if degree else values.flat[0]
-            for (name, values), degree in zip(
-                grid.values.items(), self.likelihood.degrees(observation), strict=True
-            )
+            for (name, values), degree in zip(grid.values.items(), degrees, strict=True)
         }
-        term = _log(self.likelihood.probability(rates, observation))
-        return term if count == 1 else count * term
+        return np.asarray(self.likelihood.probability(rates, observation))
 
 
 def _log(probability: Array) -> Array:

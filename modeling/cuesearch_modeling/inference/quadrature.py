@@ -6,7 +6,7 @@ posterior, and moves whenever the posterior comes near its edge.
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, reduce
 
 import numpy as np
@@ -16,6 +16,7 @@ from cuesearch_modeling.inference.posterior import Array, JointPosterior, Margin
 
 _SCOUT_NODES = 12
 _MOVES = 6
+_LEAST_MASS = 1e-200
 # Masses relative to the largest: a new window holds all above the first, and is left at the second.
 _NEGLIGIBLE = math.exp(-24)
 _AT_THE_EDGE = math.exp(-16)
@@ -38,24 +39,30 @@ class Grid:
 class GridPosterior(JointPosterior):
     """`mass` has the grid's shape and sums to 1."""
 
-    def __init__(self, grid: Grid, log_likelihood: Array) -> None:
+    def __init__(self, grid: Grid, mass: Array, log_scale: float) -> None:
+        """`mass` times exp(`log_scale`) is the prior times the likelihood."""
+        total = float(mass.sum())
         self.grid = grid
+        self.mass: Array = mass * (1 / total)
+        self.log_evidence = log_scale + math.log(total)
+
+    @classmethod
+    def of(cls, grid: Grid, log_likelihood: Array) -> "GridPosterior":
         log_mass = grid.log_prior + log_likelihood
-        top = log_mass.max()
-        mass = relative_to(log_mass, top)
-        total = mass.sum()
-        mass *= 1 / total
-        self.mass: Array = mass
-        self._regions: dict[object, Array] = {}
-        self.log_evidence = float(top) + math.log(total)
+        top = float(log_mass.max())
+        return cls(grid, relative_to(log_mass, top), top)
+
+    def given(self, probability: Array) -> "GridPosterior":
+        """After one more observation."""
+        return GridPosterior(self.grid, self.mass * probability + _LEAST_MASS, self.log_evidence)
 
     @cached_property
     def axis_masses(self) -> list[Array]:
         masses, rest = [], self.mass
         for size in self.grid.shape:
             rest = rest.reshape(size, -1)
-            masses.append(rest.sum(axis=1))
-            rest = rest.sum(axis=0)
+            masses.append(rest @ np.ones(rest.shape[1]))  # several times as fast as a sum
+            rest = np.ones(size) @ rest
         return masses
 
     def marginals(self) -> dict[str, Marginal]:
@@ -65,21 +72,6 @@ class GridPosterior(JointPosterior):
     def mean_of(self, quantity: Array | float) -> float:
         """The posterior mean of something computed from `grid.values`."""
         return float((self.mass * quantity).sum())
-
-    def regions(self, cuts: Mapping[str, tuple[float, ...]]) -> Array:
-        """The mass between the cuts, with one axis for each rate in `cuts`, in that order."""
-        key = tuple(cuts.items())
-        if key not in self._regions:
-            self._regions[key] = self._divide(cuts)
-        return self._regions[key]
-
-    def _divide(self, cuts: Mapping[str, tuple[float, ...]]) -> Array:
-        mass = self.mass
-        for each in self.grid.axes:
-            mass = mass.reshape(each.size, -1).T @ each.parts(cuts.get(each.rate.name, ())).T
-        names = [name for name in self.grid.values if name in cuts]
-        mass = mass.reshape([len(cuts[name]) + 1 for name in names])
-        return np.maximum(mass.transpose([names.index(name) for name in cuts]), 0)
 
     def draws(self, count: int) -> dict[str, Array]:
         cells = np.searchsorted(np.cumsum(self.mass), (np.arange(count) + 0.5) / count)
@@ -124,12 +116,12 @@ class Quadrature:
         self._grid: Grid | None = None
         self._capacity: Sequence[float] = ()
 
-    def integrate(self, degrees: Sequence[float], log_likelihood: Callable[[Grid], Array]) -> GridPosterior:
+    def integrate(self, degrees: Sequence[float], evaluate: Callable[[Grid], GridPosterior]) -> GridPosterior:
         """`degrees` are those of the likelihood as a polynomial in each rate."""
 
         def posterior_on(grid: Grid) -> GridPosterior:
             self._grid = grid
-            return GridPosterior(grid, log_likelihood(grid))
+            return evaluate(grid)
 
         posterior = posterior_on(self._grid) if self._grid else None
         fits = posterior is not None and all(d <= c for d, c in zip(degrees, self._capacity, strict=True))

@@ -1,7 +1,7 @@
 """From a model's name, as a user types it, to the model."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from cuesearch_modeling.data.participant import Participant, Task
@@ -13,10 +13,12 @@ from cuesearch_modeling.models.own_order import OwnSearchOrder, OwnTakeTheBest
 from cuesearch_modeling.models.stop_guess import GuessFit
 from cuesearch_modeling.models.stop_levels import CountFit, LevelAndChoiceFit, ThresholdFit
 from cuesearch_modeling.models.stopping import ChoiceBySum, StopMixed
-from cuesearch_modeling.models.strategies import STRATEGIES, Rule, Strategy
 from cuesearch_modeling.models.toolbox import Errors, Mixture, Toolbox, ToolboxFit
+from cuesearch_modeling.models.tools import Column, Tool
 from cuesearch_shared.errors import CuesearchError, did_you_mean, quoted
-from cuesearch_shared.table import column_key
+from cuesearch_shared.strategies.built_in import STRATEGIES
+from cuesearch_shared.strategies.strategy import Strategy
+from cuesearch_shared.strategies.strategy import tidy_name as tidy_name
 
 MAX_TOOLS = 8
 CONCENTRATION_RANGE = (0.1, 100.0)
@@ -27,13 +29,13 @@ class Options:
     """Choices that apply to every model they can.
 
     `share_prior` is the Dirichlet prior of a toolbox: one number for all tools, or one for each.
-    `strategies` are the researcher's own, by name.
+    `strategies` are the researcher's own.
     """
 
     gamma: float | None = None
     errors: Errors = Errors.SHARED
     share_prior: tuple[float, ...] = (1.0,)
-    strategies: Mapping[str, Rule] = field(default_factory=dict)
+    strategies: tuple[Strategy, ...] = ()
 
     def __post_init__(self) -> None:
         if self.gamma is not None and not 0.5 <= self.gamma < 1:
@@ -64,12 +66,8 @@ _MODELS: dict[str, Callable[[Task, float | None], Model | Fit[Any]]] = {
     "stop:count": lambda task, gamma: LevelAndChoiceFit(CountFit(task), GridFit(ChoiceBySum(task, gamma))),
     "stop:guess": lambda task, _: GuessFit(task),
 }
-MODEL_NAMES = (*STRATEGIES, "exemplar", *_MODELS)
-
-
-def tidy_name(name: str) -> str:
-    """A model's name whatever the letter case and spacing in which it was typed."""
-    return "+".join(column_key(part).replace("_", "-") for part in name.split("+"))
+MODELS_OF_STRATEGIES = {name: strategy for name, strategy in STRATEGIES.items() if strategy.is_model}
+MODEL_NAMES = (*MODELS_OF_STRATEGIES, "exemplar", *_MODELS)
 
 
 def family(name: str) -> str:
@@ -125,16 +123,14 @@ def fit_model(name: str, participant: Participant, options: Options) -> Fit[Any]
     return fit
 
 
-def strategies_of(participant: Participant, options: Options) -> dict[str, Strategy]:
-    """The built-in strategies, the researcher's functions, and the table's columns of predictions."""
-    own = [Strategy(name, rule) for name, rule in options.strategies.items()]
-    own += [Strategy(name, None) for trial in participant.history[:1] for name in trial.predictions]
-    known = dict(STRATEGIES)
-    for strategy in own:
-        name = tidy_name(strategy.name)
+def strategies_of(participant: Participant, options: Options) -> dict[str, Tool]:
+    """The built-in strategies, the researcher's own, and the table's columns of predictions."""
+    own: list[Tool] = list(options.strategies or participant.task.own_strategies)
+    own += [Column(name) for trial in participant.history[:1] for name in trial.predictions]
+    known: dict[str, Tool] = dict(MODELS_OF_STRATEGIES)
+    for tool in own:
+        name = tidy_name(tool.name)
         if name in known or name in MODEL_NAMES or "+" in name or ":" in name:
-            raise CuesearchError(
-                f"A strategy of your own needs a name of its own, not {quoted(strategy.name)}."
-            )
-        known[name] = strategy
+            raise CuesearchError(f"A strategy of your own needs a name of its own, not {quoted(tool.name)}.")
+        known[name] = tool
     return known

@@ -6,34 +6,27 @@ from cuesearch_modeling.data.participant import Task, Trial
 from cuesearch_modeling.inference.likelihood import Observation, Tensor
 from cuesearch_modeling.inference.posterior import Rate
 from cuesearch_modeling.models.fit import GridFit, Model, accuracy, with_errors
-from cuesearch_modeling.models.strategies import STRATEGIES, Strategy
+from cuesearch_modeling.models.tools import Tool, agreement, ever_differ
+from cuesearch_shared.strategies.built_in import GUESSING, STRATEGIES
 
 
 class ChoiceModel(Model):
     """An observation holds, for each tool, the probability that it makes the choice that was made."""
 
-    def __init__(self, task: Task, tools: Sequence[Strategy]) -> None:
+    def __init__(self, task: Task, tools: Sequence[Tool]) -> None:
         self.task = task
         self.tools = tuple(tools)
 
     def observations(self, trial: Trial) -> Iterable[Observation]:
         if trial.choice is None:
             return ()
-        return (tuple([tool.agreement(self.task.cues, trial) for tool in self.tools]),)
-
-
-def ever_differ(task: Task, *tools: Strategy) -> bool:
-    """Whether the design has an item on which these strategies do not all predict the same."""
-    if any(tool.rule is None for tool in tools):
-        return True
-    pairs = map(task.cues.pair, task.items)
-    return any(len({tool.predict(pair) for tool in tools}) > 1 for pair in pairs)
+        return (tuple([agreement(tool, self.task, trial) for tool in self.tools]),)
 
 
 class SingleStrategy(ChoiceModel):
-    def __init__(self, task: Task, strategy: Strategy, gamma: float | None = None) -> None:
+    def __init__(self, task: Task, strategy: Tool, gamma: float | None = None) -> None:
         super().__init__(task, [strategy])
-        guessing = strategy is STRATEGIES["guess"]
+        guessing = strategy is GUESSING
         self.rates = (accuracy(0.5 if guessing else gamma, reported=not guessing),)
 
     def probability(self, rates: Mapping[str, Tensor], observation: Sequence[Tensor]) -> Tensor:
@@ -64,8 +57,8 @@ class SearchAndStop(ChoiceModel):
 
     def probability(self, rates: Mapping[str, Tensor], observation: Sequence[Tensor]) -> Tensor:
         ttb, weighted, wadd = self.class_shares(rates)
-        agreement = ttb * observation[0] + weighted * observation[1] + wadd * observation[2]
-        return with_errors(rates["gamma"], agreement)
+        agrees = ttb * observation[0] + weighted * observation[1] + wadd * observation[2]
+        return with_errors(rates["gamma"], agrees)
 
     def degrees(self, observation: Observation) -> Sequence[float]:
         ttb, weighted, wadd = observation

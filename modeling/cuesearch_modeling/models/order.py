@@ -6,11 +6,11 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from cuesearch_modeling.data.cues import Array, Cues, best_among
 from cuesearch_modeling.data.participant import Task, Trial
 from cuesearch_modeling.inference.likelihood import Observation, Tensor
 from cuesearch_modeling.inference.posterior import Rate
 from cuesearch_modeling.models.fit import Model, NotApplicableError
+from cuesearch_shared.cues import Array, Cues, best_among
 
 ORDER_SLIP = Rate("order_slip")
 

@@ -13,12 +13,12 @@ from functools import cached_property, lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from cuesearch_modeling.data.cues import Array
 from cuesearch_modeling.data.participant import Task, Trial
 from cuesearch_modeling.inference.posterior import Rate, log_sum_exp
 from cuesearch_modeling.inference.quadrature import Grid, GridPosterior, Quadrature
 from cuesearch_modeling.models.fit import Fit, NotApplicableError, accuracy
 from cuesearch_modeling.models.order import ORDER_SLIP, free_clicks
+from cuesearch_shared.cues import Array
 
 MAX_OWN_ORDER_CUES = 12
 
@@ -94,34 +94,18 @@ class OwnOrderFit(Fit[GridPosterior]):
         self._hits[:, kind] += ((self._steps.placed & candidates) == 0) & ((hits >> self._steps.cue & 1) == 1)
 
     def _posterior(self) -> GridPosterior:
-        return self._quadrature.integrate([self._observed.sum()], self._log_likelihood)
+        return self._quadrature.integrate([self._observed.sum()], self._on)
 
-    def _log_likelihood(self, grid: Grid) -> Array:
+    def _on(self, grid: Grid) -> GridPosterior:
         hit, miss = (np.log(each) for each in self._hit_and_miss(grid.axes[0].values))
         self._paths = _Paths(self._steps, np.dot(self._hits, hit - miss))
-        log_likelihood: Array = self._paths.rest[0] + self._observed @ miss + self._log_constant
-        return log_likelihood
+        return GridPosterior.of(grid, self._paths.rest[0] + self._observed @ miss + self._log_constant)
 
     def _log_start(self) -> Array:
         """Adding a whole path's gains to this gives the log posterior of that order and each node."""
         log_mass = np.log(self.posterior().mass)
         start: Array = log_mass - self._paths.rest[0]
         return start
-
-    def starts_like(self, scores: Array, length: int) -> Array:
-        """At each node, the posterior mass of the orders whose first `length` cues follow `scores`."""
-        reached = {0: self._log_start()}
-        steps, paths = self._steps, self._paths
-        for _ in range(length):
-            further: dict[int, Array] = {}
-            for placed, log_mass in reached.items():
-                leaving = steps.leaving(placed)
-                open_scores = scores[steps.cue[leaving]]
-                for step in leaving[open_scores == open_scores.max()]:
-                    after = int(steps.after[step])
-                    further[after] = np.logaddexp(further.get(after, -np.inf), log_mass + paths.gain[step])
-            reached = further
-        return np.sum([np.exp(log_mass + paths.rest[placed]) for placed, log_mass in reached.items()], axis=0)
 
     def rank_probabilities(self) -> Array:
         """Shape (cue, rank): the posterior probability that a cue has each place in the order."""
@@ -183,12 +167,6 @@ class OwnSearchOrder(OwnOrderFit):
 class OwnTakeTheBest(OwnOrderFit):
     def __init__(self, task: Task, gamma: float | None = None) -> None:
         super().__init__(task, accuracy(gamma), kinds=1)
-        self._best_order: tuple[int, ...] | None = None
-
-    def best_order(self) -> tuple[int, ...]:
-        """The most probable order. It gets the most choices right, so it stands until it gets one wrong."""
-        self._best_order = self._best_order or self.most_probable_order()[0]
-        return self._best_order
 
     def _observe(self, trial: Trial) -> None:
         if trial.choice is None:
@@ -199,8 +177,6 @@ class OwnTakeTheBest(OwnOrderFit):
             return
         bits, for_choice = 1 << np.arange(len(self._cues)), pair.signs * (1 if trial.choice == "A" else -1)
         self._count(0, int(bits @ (for_choice != 0)), int(bits @ (for_choice > 0)))
-        if self._best_order and next(for_choice[cue] for cue in self._best_order if for_choice[cue]) < 0:
-            self._best_order = None
 
     def _hit_and_miss(self, rate: Array) -> tuple[Array, Array]:
         return rate[None], 1 - rate[None]

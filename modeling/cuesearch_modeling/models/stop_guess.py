@@ -17,36 +17,29 @@ from cuesearch_modeling.models.fit import Fit, GridFit, NotApplicableError
 from cuesearch_modeling.models.stop_levels import CountFit, LevelFit, ThresholdFit
 from cuesearch_modeling.models.stopping import StopMixed
 
-# The prior over the stopping models. A guesser's rule has the same prior, with "at once" in guess's place.
-STOP_PRIOR = {"first": 0.3, "all": 0.3, "mixed": 0.1, "threshold": 0.1, "count": 0.1, "guess": 0.1}
+# The prior over a guesser's ways of stopping.
 AT_ONCE = "at once"
+STOP_PRIOR = {"first": 0.3, "all": 0.3, "mixed": 0.1, "threshold": 0.1, "count": 0.1, AT_ONCE: 0.1}
 PHI_A_OF_RULE = {"first": 1.0, "all": 0.0, "mixed": None}
 
 
 class GuessFit(Fit[Posterior]):
-    """`like` is the same person's fit under other weights, whose weight-free parts this one then shares."""
-
-    def __init__(self, task: Task, like: "GuessFit | None" = None) -> None:
-        self.mixtures: dict[str, GridFit] = {}
-        self.levels: dict[str, LevelFit] = {}
-        if like is None:
-            for rule, phi_a in PHI_A_OF_RULE.items():
-                self.mixtures[rule] = GridFit(StopMixed(task, phi_a=phi_a, guessing=True))
-            self.levels[AT_ONCE] = CountFit(task, range(1))
-            with suppress(NotApplicableError):
-                self.levels["count"] = CountFit(task)
+    def __init__(self, task: Task) -> None:
+        self.mixtures = {
+            rule: GridFit(StopMixed(task, phi_a=phi_a, guessing=True))
+            for rule, phi_a in PHI_A_OF_RULE.items()
+        }
+        self.levels: dict[str, LevelFit] = {AT_ONCE: CountFit(task, range(1))}
+        with suppress(NotApplicableError):
+            self.levels["count"] = CountFit(task)
         with suppress(NotApplicableError):
             self.levels["threshold"] = ThresholdFit(task)
-        self._own = [*self.mixtures.values(), *self.levels.values()]
-        if like is not None:
-            self.mixtures = like.mixtures
-            self.levels |= {rule: fit for rule, fit in like.levels.items() if rule != "threshold"}
         self.cannot_tell = self.mixtures["first"].cannot_tell
         self._log_coin_flips = 0.0
 
     def _observe(self, trial: Trial) -> None:
         self._log_coin_flips += math.log(0.5) * (trial.choice is not None)
-        for fit in self._own:
+        for fit in (*self.mixtures.values(), *self.levels.values()):
             fit.observe(trial)
 
     def log_masses(self) -> dict[str, float]:
@@ -55,7 +48,7 @@ class GuessFit(Fit[Posterior]):
         evidence |= {
             rule: f.posterior().log_evidence + self._log_coin_flips for rule, f in self.levels.items()
         }
-        prior = {rule: STOP_PRIOR["guess" if rule == AT_ONCE else rule] for rule in evidence}
+        prior = {rule: STOP_PRIOR[rule] for rule in evidence}
         return {rule: evidence[rule] + math.log(prior[rule] / sum(prior.values())) for rule in evidence}
 
     def _posterior(self) -> Posterior:

@@ -9,7 +9,6 @@ from collections import defaultdict
 import numpy as np
 from numpy.typing import NDArray
 
-from cuesearch_modeling.data.cues import Array
 from cuesearch_modeling.data.participant import Task, Trial
 from cuesearch_modeling.inference.posterior import (
     ComposedPosterior,
@@ -22,6 +21,7 @@ from cuesearch_modeling.inference.quadrature import Grid, GridPosterior, Quadrat
 from cuesearch_modeling.models.fit import Fit, GridFit, NotApplicableError
 from cuesearch_modeling.models.stop_points import StopPoint, search_of
 from cuesearch_modeling.models.stopping import STOP_SLIP
+from cuesearch_shared.cues import Array
 from cuesearch_shared.protocol import Stopping
 
 
@@ -71,20 +71,20 @@ class LevelFit(Fit[GridPosterior]):
         counts, self._kind = np.unique(obeyed, return_inverse=True)
         log_prior = np.log(np.bincount(self._kind, self._prior))[:, None]
 
-        def log_likelihood(grid: Grid) -> Array:
+        def on(grid: Grid) -> GridPosterior:
             miss = grid.axes[0].values / 2
             by_kind = np.multiply.outer(counts, np.log1p(-miss) - np.log(miss)) + self._points * np.log(miss)
             total = log_sum_exp(by_kind + log_prior, axis=0)
             self._given_slip = relative_to(by_kind, total)
-            return total
+            return GridPosterior.of(grid, total)
 
-        return self._quadrature.integrate([self._points], log_likelihood)
+        return self._quadrature.integrate([self._points], on)
 
-    def step_masses(self, slip_cuts: tuple[float, ...] = ()) -> Array:
-        """Shape (step, part of `stop_slip` between the cuts): the joint posterior."""
-        posterior = self.posterior()
-        by_kind = self._given_slip @ (posterior.grid.axes[0].parts(slip_cuts) * posterior.mass).T
-        return np.maximum(by_kind[self._kind] * self._prior[:, None], 0)
+    def step_masses(self) -> Array:
+        """The posterior of each step."""
+        mass = self.posterior().mass
+        masses: Array = (self._given_slip @ mass)[self._kind] * self._prior
+        return masses
 
 
 class ThresholdFit(LevelFit):
@@ -105,7 +105,7 @@ class ThresholdFit(LevelFit):
         return tops, np.diff(tops, prepend=0.0)
 
     def level_marginal(self) -> Marginal:
-        masses = self.step_masses()[:, 0]
+        masses = self.step_masses()
         edges = np.append(0.0, self.levels) * self._task.cues.total_weight
         return Marginal(
             float(masses @ (edges[:-1] + edges[1:]) / 2), edges, np.append(0.0, np.cumsum(masses))
@@ -130,7 +130,7 @@ class CountFit(LevelFit):
         return self._counts, np.full(len(self._counts), 1 / len(self._counts))
 
     def level_marginal(self) -> Marginal:
-        masses = self.step_masses()[:, 0]
+        masses = self.step_masses()
         cdf = np.append(0.0, np.cumsum(masses).repeat(2)[:-1])
         return Marginal(float(masses @ self._counts), self._counts.repeat(2), cdf)
 

@@ -1,14 +1,10 @@
-"""A trial as the stopping models see it: the moments at which the person could both choose and search on."""
+"""A trial as the stopping models of `fit` see it."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
-from cuesearch_modeling.data.cues import Pair
-from cuesearch_modeling.data.participant import Task, Trial
-from cuesearch_modeling.models.strategies import follow_sign
-from cuesearch_shared.protocol import Side, Stopping
+from cuesearch_modeling.data.participant import Task, Trial, decisions_of
 
 
 @dataclass(frozen=True)
@@ -34,33 +30,14 @@ class Search:
 
 
 def search_of(task: Task, trial: Trial) -> Search:
-    return _search(task.cues.pair(trial.item), task.stopping, trial.searched or (), trial.choice)
-
-
-@lru_cache(maxsize=16384)
-def _search(pair: Pair, stopping: Stopping, searched: tuple[int, ...], choice: Side | None) -> Search:
-    order = np.array(searched, dtype=np.intp)
-    evidence = [0.0, *pair.cues.evidence(pair.delta, order).tolist()]
-    signs = pair.signs[order].tolist()
-    # A timeout keeps the stop points that it passed, and lacks only the last one.
-    depths = range(min(len(searched) + (choice is not None), len(pair.cues)))
+    decisions = decisions_of(task, trial)
+    view, choice = decisions.view, decisions.choice
+    found, leads = view.differs.any(axis=1).tolist(), view.lead.tolist()
     points = tuple(
-        StopPoint(depth, found, abs(evidence[depth]), stopped=depth == len(searched))
-        for depth in depths
-        if is_stop_point(stopping, found := any(signs[:depth]))
+        StopPoint(depth, found[depth], leads[depth], stopped)
+        for depth, stopped in zip(decisions.stop_points.tolist(), decisions.stopped.tolist(), strict=True)
     )
-    toward_choice = {"A": 1, "B": -1, None: 0}[choice]
-    first = next((sign for sign in signs if sign), 0)
-    return Search(
-        points,
-        choice is not None,
-        follow_sign(first * toward_choice),
-        follow_sign(np.sign(evidence[-1]) * toward_choice),
-    )
-
-
-def is_stop_point(stopping: Stopping, discriminated: bool) -> bool:
-    """At a moment when some cue is still closed."""
-    return stopping.may_choose(discriminated=discriminated, all_open=False) and stopping.may_open(
-        discriminated=discriminated
-    )
+    if choice is None:
+        return Search(points, False, 0.5, 0.5)
+    leaders = view.sums[-1] == 0
+    return Search(points, True, float(view.by_first_reason[-1, choice]), leaders[choice] / np.sum(leaders))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from enum import StrEnum
+from itertools import combinations
 
 import numpy as np
 
@@ -10,9 +11,9 @@ from cuesearch_modeling.data.participant import Task
 from cuesearch_modeling.inference.likelihood import Likelihood, Observation, Tensor, Updater
 from cuesearch_modeling.inference.posterior import JointPosterior, Marginal, Rate
 from cuesearch_modeling.inference.sampling import SampledPosterior, sampled
-from cuesearch_modeling.models.choices import ChoiceModel, ever_differ
+from cuesearch_modeling.models.choices import ChoiceModel
 from cuesearch_modeling.models.fit import ModelFit, accuracy, with_errors
-from cuesearch_modeling.models.strategies import Strategy
+from cuesearch_modeling.models.tools import Tool, ever_differ
 from cuesearch_shared.classification import Estimate
 
 
@@ -110,12 +111,14 @@ class Mixture(Likelihood):
 
 
 class Toolbox(ChoiceModel):
-    def __init__(self, task: Task, tools: Sequence[Strategy], mixture: Mixture) -> None:
+    def __init__(self, task: Task, tools: Sequence[Tool], mixture: Mixture) -> None:
         super().__init__(task, tools)
         self.mixture = mixture
         self.rates = mixture.rates
-        if not ever_differ(task, *tools):
-            self.cannot_tell = frozenset(map(mixture.share_name, range(len(tools))))
+        # Tools that never differ share out their trials by the prior alone, unless their errors differ.
+        rivals = combinations(range(len(tools)), 2 if mixture.errors is Errors.SHARED else len(tools))
+        twins = [places for places in rivals if not ever_differ(task, *(tools[place] for place in places))]
+        self.cannot_tell = frozenset(mixture.share_name(place) for places in twins for place in places)
 
     def probability(self, rates: Mapping[str, Tensor], observation: Sequence[Tensor]) -> Tensor:
         return self.mixture.probability(rates, observation)

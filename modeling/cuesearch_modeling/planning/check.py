@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import asdict
 
-from cuesearch_modeling.data.cues import cue_set
-from cuesearch_modeling.models.strategies import STRATEGIES, labelled_strategies
 from cuesearch_modeling.planning.separation import gaps, predictions
 from cuesearch_shared.cue_table import CueTable, cue_statistics
+from cuesearch_shared.cues import cue_set
 from cuesearch_shared.errors import quoted
 from cuesearch_shared.numerals import numeral
 from cuesearch_shared.protocol import Analysis, Block, Cue, Item, Protocol, Reveal, Stopping, Weights
+from cuesearch_shared.strategies.built_in import with_own
+from cuesearch_shared.strategies.strategy import Strategy
 from cuesearch_shared.texts import Texts
 
 # With fewer trials between two strategies, a slip or two decides which one a person seems to follow.
@@ -34,12 +35,14 @@ class Findings:
         return tables and self.warnings == other.warnings
 
 
-def check_protocol(protocol: Protocol) -> Findings:
+def check_protocol(protocol: Protocol, own: tuple[Strategy, ...] = ()) -> Findings:
     items = [item for block in protocol.blocks if not block.practice for item in block.items * block.repeats]
     cues = pd.DataFrame([_cue_row(cue, index, items) for index, cue in enumerate(protocol.cues)])
     forced = protocol.board.stopping is Stopping.FORCED
-    names = [name for name in labelled_strategies() if STRATEGIES[name].one_reason or not forced]
-    predicted = predictions(cue_set(protocol.cues, protocol.analysis.weights), items, names)
+    names = [
+        name for name, each in with_own(own).items() if each.is_model and (each.one_reason or not forced)
+    ]
+    predicted = predictions(cue_set(protocol.cues, protocol.analysis.weights), items, names, own)
     apart = {two: float(gap.sum()) for two, gap in gaps(predicted).items()}
     scored = np.array([item.correct is not None for item in items])
     strategies = pd.DataFrame(
@@ -53,17 +56,19 @@ def check_protocol(protocol: Protocol) -> Findings:
     warnings = [
         *_cue_warnings(protocol, items),
         *_separation_warnings(protocol, apart),
-        *_setting_warnings(protocol, items),
+        *_setting_warnings(protocol, items, names),
         *_untranslated(protocol),
     ]
     return Findings(len(items), cues, strategies, warnings)
 
 
-def check_design(table: CueTable, items: tuple[Item, ...], weights: Weights) -> Findings:
+def check_design(
+    table: CueTable, items: tuple[Item, ...], weights: Weights, own: tuple[Strategy, ...] = ()
+) -> Findings:
     """For pairs that are in no protocol yet."""
     blocks = (Block(name="main", items=items),)
     return check_protocol(
-        Protocol(name="", cues=table.resolve(items), blocks=blocks, analysis=Analysis(weights=weights))
+        Protocol(name="", cues=table.resolve(items), blocks=blocks, analysis=Analysis(weights=weights)), own
     )
 
 
@@ -124,7 +129,7 @@ def _separation_warnings(protocol: Protocol, apart: dict[tuple[str, str], float]
         yield f"Choices barely separate (on fewer than {BARELY_TRIALS} trials) {'; '.join(barely)}.{hope}"
 
 
-def _setting_warnings(protocol: Protocol, items: list[Item]) -> Iterator[str]:
+def _setting_warnings(protocol: Protocol, items: list[Item], possible: list[str]) -> Iterator[str]:
     board, steering = protocol.board, protocol.steering
     if (protocol.exclude.min_trials or 0) > len(items):
         yield f"min_trials would exclude everyone: a session has {len(items)} trials."
@@ -135,7 +140,7 @@ def _setting_warnings(protocol: Protocol, items: list[Item]) -> Iterator[str]:
     if steering.between and not steering.adaptive_items:
         yield "between has no effect without adaptive_items = true."
     if board.stopping is Stopping.FORCED:
-        for name in [name for name in steering.between if not STRATEGIES[name].one_reason]:
+        for name in [name for name in steering.between if name not in possible]:
             yield f"between names {name}, which nobody can follow under forced stopping."
     if board.show_names and not all(item.name_a and item.name_b for item in items):
         yield "show_names is on, but some items have no name_a or name_b."

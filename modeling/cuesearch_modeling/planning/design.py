@@ -10,13 +10,14 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
 
-from cuesearch_modeling.data.cues import Array, Cues
 from cuesearch_modeling.planning.candidates import Candidates
 from cuesearch_modeling.planning.quiet import compiled_code_silenced
 from cuesearch_modeling.planning.separation import gaps, predictions
 from cuesearch_shared.cue_table import CueTable
+from cuesearch_shared.cues import Array, Cues
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.protocol import Item, Weights
+from cuesearch_shared.strategies.strategy import Strategy
 
 # With more candidates, the solver's first pass takes far longer than the search that it saves.
 _PRESOLVE_UP_TO = 4_096
@@ -41,6 +42,7 @@ class Targets:
     ties: bool = True
     every_object: bool = False
     weights: Weights = Weights.VALIDITY
+    own: tuple[Strategy, ...] = ()
 
     @property
     def strategies(self) -> list[str]:
@@ -82,7 +84,7 @@ def pick_pairs(
     if len(items) < targets.pairs:
         raise CuesearchError(f"There are only {len(items):,} pairs to pick from. Ask for fewer.")
     cues = _cues(table, items, targets)
-    predicted = predictions(cues, items, targets.strategies)
+    predicted = predictions(cues, items, targets.strategies, targets.own)
     signs = np.array([cues.pair(item).signs * (-1 if item.correct == "B" else 1) for item in items])
     counts = [_Count.of(np.ones(len(items)), targets.pairs), *_variety(candidates, targets)]
     counts += _strategy_counts(predicted, signs.any(axis=1), targets)
@@ -94,7 +96,9 @@ def pick_pairs(
     picked, optimal = _solve(len(items), counts, apart, seconds, complete=candidates.complete)
     chosen = [items[index] for index in picked]
     # A blank discrimination rate is taken from the items, so the study's may not be the one assumed here.
-    for name, after in predictions(_cues(table, chosen, targets), chosen, targets.strategies).items():
+    for name, after in predictions(
+        _cues(table, chosen, targets), chosen, targets.strategies, targets.own
+    ).items():
         if not np.allclose(after, predicted[name][picked]):
             raise CuesearchError(f"{name} needs every cue's discrimination rate in {table.cells.table.path}.")
     return Design(_laid_out(chosen, rng), optimal)

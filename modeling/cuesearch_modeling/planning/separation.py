@@ -5,25 +5,28 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from cuesearch_modeling.data.cues import Array, Cues
-from cuesearch_modeling.models.strategies import STRATEGIES
+from cuesearch_shared.cues import Array, Cues
 from cuesearch_shared.errors import CuesearchError, did_you_mean, quoted
 from cuesearch_shared.protocol import Item
+from cuesearch_shared.strategies.built_in import with_own
+from cuesearch_shared.strategies.strategy import Strategy, tidy_name
+from cuesearch_shared.strategies.view import View
 
 
-def strategy_named(typed: str) -> str:
-    name = typed.strip().lower()
-    if name not in STRATEGIES:
-        raise CuesearchError(f"{quoted(typed)} is no strategy. {did_you_mean(name, STRATEGIES)}")
+def strategy_named(typed: str, own: Sequence[Strategy] = ()) -> str:
+    name, known = tidy_name(typed), [name for name, each in with_own(own).items() if each.stands_alone]
+    if name not in known:
+        raise CuesearchError(f"{quoted(typed)} is no strategy. {did_you_mean(name, known)}")
     return name
 
 
-def predictions(cues: Cues, items: Sequence[Item], names: Iterable[str]) -> dict[str, Array]:
+def predictions(
+    cues: Cues, items: Sequence[Item], names: Iterable[str], own: Sequence[Strategy] = ()
+) -> dict[str, Array]:
     """Each strategy's probability of the right answer on each item, or of A where there is none."""
-    pairs = [cues.pair(item) for item in items]
-    mirrored = np.array([item.correct == "B" for item in items])
-    of_a = {name: np.array([STRATEGIES[name].predict(pair) for pair in pairs]) for name in names}
-    return {name: np.where(mirrored, 1 - p, p) for name, p in of_a.items()}
+    boards, known = View.whole(cues, cues.boards(items)), with_own(own)
+    right = np.array([item.correct == "B" for item in items], dtype=np.intp)
+    return {name: known[name].choices(boards)[0][0, np.arange(len(items)), right].round(12) for name in names}
 
 
 def gaps(predicted: dict[str, Array]) -> dict[tuple[str, str], Array]:

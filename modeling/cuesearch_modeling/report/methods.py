@@ -2,22 +2,21 @@
 
 import platform
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from importlib import metadata
 
-from cuesearch_modeling.classify import labels
-from cuesearch_modeling.classify.search import ORDER_PRIOR
+from cuesearch_modeling.classify.chain import DRIFT_PRIOR, DRIFTS
+from cuesearch_modeling.classify.switch import SWITCH_PRIOR
+from cuesearch_modeling.classify.verdict import HELD_SHARE, HELD_TRIALS
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.groups.probit import SIGMA_RANGE
 from cuesearch_modeling.inference.posterior import INTERVAL
 from cuesearch_modeling.models.fit import accuracy
-from cuesearch_modeling.models.stop_guess import STOP_PRIOR
-from cuesearch_modeling.models.strategies import STRATEGIES
-from cuesearch_modeling.models.switch import SWITCH_PRIOR, WAYS
 from cuesearch_modeling.report.parts import Part, Table, counted, decimal, listed
 from cuesearch_modeling.report.people import Results
-from cuesearch_shared.classification import DECISIVE
+from cuesearch_shared.classification import DECISIVE, NONE_OF_THESE
 from cuesearch_shared.protocol import Stopping, Weights
+from cuesearch_shared.strategies.built_in import with_own
 
 REFERENCES = (
     "Scheibehenne, B., Rieskamp, J., & Wagenmakers, E.-J. (2013). Testing adaptive toolbox models: A "
@@ -30,25 +29,6 @@ _STOPPING = {
     Stopping.FREE: "participants could choose at any time",
     Stopping.AFTER_FIRST: "participants could choose once a discriminating cue was open",
     Stopping.FORCED: "participants had to choose at the first discriminating cue",
-}
-_MODELS = {
-    "order:validity": "by validity",
-    "order:discrimination": "by discrimination rate",
-    "order:weighted": "by a weighting of the two rates",
-    "order:screen": "down the screen",
-    "order:own": "a personal order",
-    "order:random": "at random",
-    "stop:first": "at the first discriminating cue",
-    "stop:all": "after all cues",
-    "stop:mixed": "a mixture of first and all",
-    "stop:threshold": "at a threshold of evidence",
-    "stop:count": "after a fixed number of cues",
-    "stop:guess": "guessing",
-    "search-only": "Search Only",
-    "search-and-stop": "Search and Stop",
-    "ttb-d": "take-the-best by discrimination rate",
-    "ttb-weighted": "take-the-best by a weighted order",
-    "ttb-own": "take-the-best by a personal order",
 }
 _WEIGHTS = {
     Weights.VALIDITY: "their validities",
@@ -115,53 +95,42 @@ def _data(study: Study) -> Iterator[str]:
         yield f"Exclusion rules removed {counted(excluded, 'participant')} from the results for groups."
 
 
-def _named(model: str) -> str:
-    return _MODELS.get(model) or (model in STRATEGIES and STRATEGIES[model].label) or model
-
-
-def _priors(prior: Mapping[str, float], family: str, used: Mapping[str, None]) -> str:
-    own = {name: mass for name, mass in prior.items() if f"{family}:{name}" in used}
-    return listed(
-        [f"{_named(f'{family}:{name}')} ({mass / sum(own.values()):.3g})" for name, mass in own.items()]
-    )
-
-
 def _classification(results: Results) -> Iterator[str]:
-    used = dict.fromkeys(model for result in results.values() for model in result.log_evidence)
+    offered = dict.fromkeys(label for result in results.values() for label in result.used)
+    priors = {
+        each.label: each.prior for person in results for each in with_own(person.task.own_strategies).values()
+    }
+    labels = [f"{label} ({priors[label]:g})" for label in offered if label != NONE_OF_THESE]
     yield (
-        "Each participant was classified by Bayesian model comparison, building on the Search Only and "
-        "Search and Stop models of van Ravenzwaaij et al. (2014)."
+        "Each participant was followed trial by trial with a forward filter over rules for searching, "
+        f"stopping and choosing. The strategies, with their prior weights, were {listed(labels)}."
     )
     if any(result.from_clicks for result in results.values()):
-        yield (
-            "Where clicks were recorded, the classification rests on them, with the order of search and the "
-            "stopping rule taken as independent. The orders and their prior probabilities were "
-            f"{_priors(ORDER_PRIOR, 'order', used)}; the rules for stopping and choosing were "
-            f"{_priors(STOP_PRIOR, 'stop', used)}."
-        )
-    choices = [_named(model) for model in used if ":" not in model]
-    yield f"The models of choices alone, equally probable a priori, were {listed(choices)}."
+        yield "Where clicks were recorded, the classification rests on them and on the choices."
+    drifts = listed([f"{drift:g} ({prior:g})" for drift, prior in zip(DRIFTS, DRIFT_PRIOR, strict=True)])
+    yield (
+        "Before each trial the rule could be drawn anew from the person's own repertoire, with a personal "
+        f"probability whose values and prior were {drifts}. A rule that would do the same as a simpler one "
+        "on the design's items counted as that one."
+    )
+    yield (
+        f"A strategy was the verdict where, with a probability of {DECISIVE} or more, it governed two "
+        "thirds of the trials. The verdict was a mixture where, with that probability, none governed four fifths."
+    )
+    yield (
+        f"One lasting change had the prior probability {SWITCH_PRIOR}. From a posterior probability of "
+        f"{DECISIVE} on, and once each side had held for {HELD_TRIALS} trials and {HELD_SHARE:.0%} of the "
+        "session, the participant was classified as having switched."
+    )
     weights = sorted({_WEIGHTS[person.task.cues.weighting] for person in results})
-    yield f"Weighted sums weighed the cues by {', or by '.join(weights)}."
     rate = accuracy(None)
     yield (
-        f"The accuracy of execution, gamma, had a uniform prior from {rate.low:g} to {rate.high:g}, and all "
-        "other parameters had uniform priors over their ranges. Latent variables were summed out, and "
-        "posteriors and marginal likelihoods were computed by Gauss–Legendre quadrature. Intervals are "
-        f"equal-tailed and hold {INTERVAL[1] - INTERVAL[0]:.0%} of the posterior."
-    )
-    yield (
-        "As the models overlap, a label collected the posterior mass of every model and parameter value that "
-        f"behaves like it at least {labels.NEARLY_ALWAYS:.0%} of the time; a gamma below "
-        f"{labels.MOSTLY_GUESSES:g} counted as guessing. A label needed a posterior probability of "
-        f"{DECISIVE} to be the verdict, and was withheld where the best model failed a check of fit."
-    )
-    forced = all(person.task.stopping is Stopping.FORCED for person in results)
-    ways = [WAYS[0], WAYS[-1]] if forced else WAYS
-    yield (
-        f"A change-point model allowed at most one switch, with prior probability {SWITCH_PRIOR}, among "
-        f"these ways of deciding: {listed(ways)}. From a posterior probability of {DECISIVE} on, the "
-        "participant was classified as having switched."
+        "The Search Only and Search and Stop models of van Ravenzwaaij et al. (2014) weighed the cues by "
+        f"{', or by '.join(weights)}. The accuracy of execution, gamma, had a uniform prior from {rate.low:g} "
+        f"to {rate.high:g}, and all their other parameters had uniform priors over their ranges. "
+        "Latent variables were summed out, and posteriors and marginal likelihoods were computed by "
+        "Gauss–Legendre quadrature. Intervals are equal-tailed and hold "
+        f"{INTERVAL[1] - INTERVAL[0]:.0%} of the posterior."
     )
 
 

@@ -9,7 +9,6 @@ from typing import Any
 
 import pandas as pd
 
-from cuesearch_modeling.classify import labels
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.figures.study import bayes_factors, group_posteriors
@@ -17,7 +16,6 @@ from cuesearch_modeling.figures.style import EXEMPLAR
 from cuesearch_modeling.groups.analysis import GroupAnalysis, analyse_groups
 from cuesearch_modeling.models.catalog import Options, fit_model
 from cuesearch_modeling.models.fit import NotApplicableError
-from cuesearch_modeling.models.strategies import STRATEGIES
 from cuesearch_modeling.report.parts import (
     Figure,
     LeftOut,
@@ -30,9 +28,10 @@ from cuesearch_modeling.report.parts import (
 )
 from cuesearch_modeling.report.search_and_stop import FORCED
 from cuesearch_modeling.results.frames import Progress
-from cuesearch_shared.classification import CANNOT_TELL
+from cuesearch_shared.classification import CANNOT_TELL, MIXTURE
 from cuesearch_shared.events import Kind
 from cuesearch_shared.protocol import Stopping
+from cuesearch_shared.strategies import built_in
 
 # None has more than two rates a person, so all are integrated and none is sampled.
 GROUP_MODELS = ("ttb", "wadd", "ttb+wadd", "exemplar")
@@ -52,9 +51,9 @@ class _Rival:
 
 
 _RIVALS = (
-    _Rival("ttb", labels.TAKE_THE_BEST, 4),
-    _Rival("wadd", labels.WEIGHTED_ADDITIVE, 4),
-    _Rival("ttb+wadd+tally", STRATEGIES["tally"].label, 8, is_above=False),
+    _Rival("ttb", built_in.TAKE_THE_BEST.label, 4),
+    _Rival("wadd", built_in.WEIGHTED_ADDITIVE.label, 4),
+    _Rival("ttb+wadd+tally", built_in.TALLYING.label, 8, is_above=False),
     _Rival("exemplar", EXEMPLAR, 9),
 )
 
@@ -89,9 +88,7 @@ def toolboxes(study: Study, progress: Progress) -> Iterator[Part]:
             except NotApplicableError as reason:
                 unfitted[rival][f"It cannot be fitted: {reason}."].append(person.id)
     for rival, groups in factors.items():
-        above, below = [(rival.model, rival.label), (_TOOLBOX, labels.MIXTURE)][
-            :: 1 if rival.is_above else -1
-        ]
+        above, below = [(rival.model, rival.label), (_TOOLBOX, MIXTURE)][:: 1 if rival.is_above else -1]
         title, after = f"Bayes factors of {above[0]} over {below[0]}", f"Figure {rival.figure} of {_PAPER}"
         if not groups:
             yield LeftOut(f"{title} ({after})", " ".join(unfitted[rival]))
@@ -224,7 +221,7 @@ def _mixture_figure(analyses: list[GroupAnalysis]) -> Part:
     return Figure(
         "group-shares",
         title,
-        group_posteriors(centres, "Share of take-the-best, Φ(μ)", labels.TAKE_THE_BEST),
+        group_posteriors(centres, "Share of take-the-best, Φ(μ)", built_in.TAKE_THE_BEST.label),
         f"After Figure 12 of {_PAPER}. The posterior of the group's centre, darker within its 95% interval."
         + not_drawn(missing),
     )

@@ -5,44 +5,71 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 import pandas as pd
+from msgspec.structs import asdict, astuple, replace
 
-from cuesearch_modeling.classify.classifier import classify, trial_by_trial
-from cuesearch_modeling.classify.labels import STRATEGY_LABELS
+from cuesearch_modeling.classify.classifier import Classifier, trial_by_trial
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.results.frames import Progress, Row, about, estimate_columns, frame_of, weights_note
-from cuesearch_modeling.results.trial_classes import class_shares
-from cuesearch_shared.classification import CANNOT_TELL, Answer, Classification
+from cuesearch_modeling.results.trial_classes import class_shares, untold_rates
+from cuesearch_modeling.results.untold import without_untold_shares
+from cuesearch_shared.classification import (
+    CANNOT_TELL,
+    MIXTURE,
+    SWITCHED,
+    UNDECIDED,
+    Answer,
+    Classification,
+    Surprise,
+)
+from cuesearch_shared.strategies.built_in import verdict_words
+from cuesearch_shared.strategies.strategy import column_of
 
 _LAST = ("flags", "flag_details", "notes", "weights", "condition", "kind", "protocol", "excluded")
 
 
 def classification_frame(study: Study, progress: Progress = iter) -> pd.DataFrame:
-    results = [(person, classify(person)) for person in progress(study.participants)]
-    rows = [
-        {"participant": person.id, **_columns(result), **class_shares(person), **about(person)}
-        for person, result in results
-    ]
+    rows, results = [], []
+    for person in progress(study.participants):
+        classifier = Classifier(person.task)
+        classifier.observe(*person.trials)
+        result = replace(classifier.classification(), surprise=_mean(classifier.surprises))
+        results.append((person, result))
+        shares = without_untold_shares(class_shares(person), untold_rates(person.task))
+        rows.append({"participant": person.id, **_columns(person, result), **shares, **about(person)})
     return frame_of(rows, study, [*_notes(results), weights_note(study)], _LAST)
 
 
 def replay_frame(study: Study, progress: Progress = iter) -> pd.DataFrame:
     rows = [
-        {"participant": person.id, "trial": trial.number, **_columns(result), **about(person)}
+        {"participant": person.id, "trial": trial.number, **_columns(person, result), **about(person)}
         for person in progress(study.participants)
         for trial, result in zip(person.trials, trial_by_trial(person), strict=True)
     ]
     return frame_of(rows, study, [weights_note(study)], _LAST)
 
 
-def _columns(result: Classification) -> Row:
+def _mean(surprises: list[Surprise]) -> Surprise:
+    """Over all the trials, so that the three parts add up. A part that is empty on a trial costs nothing."""
+    parts = [
+        [each for each in part if each is not None] for part in zip(*map(astuple, surprises), strict=True)
+    ]
+    return Surprise(*(sum(part) / len(surprises) if part else None for part in parts))
+
+
+def _columns(person: Participant, result: Classification) -> Row:
     switch = result.switch
-    probabilities = result.strategy.probabilities
+    labels = [
+        label for label in verdict_words(person.task.own_strategies) if label not in (SWITCHED, UNDECIDED)
+    ]
+    probabilities, used = result.strategy.probabilities, result.used
     return {
         "trials": result.trials,
         "strategy": result.strategy.verdict,
         "most_probable": result.strategy.best,
         "probability": result.strategy.probability,
+        "now": result.now and result.now.best,
+        "now_probability": result.now and result.now.probability,
         "evidence": "clicks" if result.from_clicks else "choices",
         **_answer("search", result.search),
         **_answer("stopping", result.stopping),
@@ -57,7 +84,12 @@ def _columns(result: Classification) -> Row:
         "accuracy": result.accuracy,
         "blind_share": result.blind_share,
         **estimate_columns(result.estimates),
-        **{_column_of(label): probabilities[label] for label in STRATEGY_LABELS if label in probabilities},
+        **{
+            f"surprise_{part}": math.nan if nats is None else nats
+            for part, nats in asdict(result.surprise).items()
+        },
+        **{f"p_{column_of(label)}": probabilities.get(label, 0.0) for label in labels},
+        **{f"used_{column_of(label)}": used.get(label, 0.0) for label in labels if used and label != MIXTURE},
         "cannot_tell": ";".join(name for name, estimate in result.estimates.items() if estimate is None),
         "flags": ";".join(result.flags),
         "flag_details": " ".join(result.flags.values()),
@@ -72,10 +104,6 @@ def _answer(question: str, answer: Answer | None) -> Row:
         f"{question}_most_probable": answer and answer.best,
         f"{question}_probability": answer and answer.probability,
     }
-
-
-def _column_of(label: str) -> str:
-    return "p_" + label.replace(",", "").replace(" ", "_").replace("-", "_")
 
 
 def _notes(results: list[tuple[Participant, Classification]]) -> Iterable[str]:

@@ -13,16 +13,16 @@ from functools import cache, lru_cache
 import numpy as np
 import pandas as pd
 
-from cuesearch_modeling.data.cues import Array, Pair, best_among
 from cuesearch_modeling.data.participant import Participant, Trial
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.inference.likelihood import Observation
 from cuesearch_modeling.inference.quadrature import GridPosterior
 from cuesearch_modeling.models.choices import SearchAndStop
 from cuesearch_modeling.models.fit import GridFit
-from cuesearch_modeling.models.strategies import STRATEGIES
 from cuesearch_modeling.results.frames import Progress, Row, frame_of, weights_note
+from cuesearch_shared.cues import Array, Pair, best_among
 from cuesearch_shared.protocol import Stopping
+from cuesearch_shared.strategies.built_in import WEIGHTED_ADDITIVE
 
 MEASURES = ("accuracy", "choice", "search", "stop")
 _AHEAD = tuple(f"{measure}_ahead" for measure in MEASURES[1:])
@@ -53,7 +53,7 @@ class _Searchers:
 
 
 @lru_cache(maxsize=4096)
-def _searchers(pair: Pair) -> _Searchers:
+def _searchers(pair: Pair, by_weighted_sum: float) -> _Searchers:
     """In order: by discrimination, by validity, each stretch of the weighted order, and the weighted sum."""
     cues, count = pair.cues, len(pair.cues)
     scores = np.vstack([cues.discrimination, cues.validity, cues.stretches[1]])
@@ -67,7 +67,7 @@ def _searchers(pair: Pair) -> _Searchers:
             depth[way, before + place] = math.comb(tied - place, telling - 1) / math.comb(tied, telling)
     depth[-1, count] = 1
     return _Searchers(
-        chooses_a=np.append((1 + last_cue @ pair.signs) / 2, STRATEGIES["wadd"].predict(pair)),
+        chooses_a=np.append((1 + last_cue @ pair.signs) / 2, by_weighted_sum),
         last_cue=np.vstack([last_cue, np.full(count, 1 / count)]),  # the weighted sum has no order
         depth=depth,
     )
@@ -127,7 +127,8 @@ def _person(person: Participant, gamma: float | None) -> Iterator[tuple[str, Arr
     if not trials:
         return
     forced = task.stopping is Stopping.FORCED
-    matches = [_searchers(task.cues.pair(trial.item)).match(trial) for trial in trials]
+    wadd = task.predictions(WEIGHTED_ADDITIVE)
+    matches = [_searchers(task.cues.pair(t.item), wadd[task.place_of(t.item)]).match(t) for t in trials]
     for match in matches if forced else []:
         match[3] = np.nan  # how many cues were opened was not the person's to decide
     yield "search-only", _mixture(person, trials, matches, SearchAndStop(task, gamma, search_only=True))

@@ -11,10 +11,10 @@ import pandas as pd
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.inference.posterior import probabilities
-from cuesearch_modeling.models.catalog import Options, family, fit_model, tidy_name
+from cuesearch_modeling.models.catalog import MODELS_OF_STRATEGIES, Options, family, fit_model, tidy_name
 from cuesearch_modeling.models.fit import Fit, ModelFit, NotApplicableError
 from cuesearch_modeling.models.own_order import OwnOrderFit
-from cuesearch_modeling.models.strategies import STRATEGIES
+from cuesearch_modeling.models.tools import agreement
 from cuesearch_modeling.results.frames import Progress, Row, about, estimate_columns, frame_of, weights_note
 from cuesearch_modeling.results.untold import untold_parameters, without_untold_shares
 from cuesearch_shared.errors import CuesearchError
@@ -82,7 +82,7 @@ def _rows(person: Participant, fits: dict[str, Fit[Any]], check: bool) -> Iterat
 
 def _predictive(person: Participant, fit: ModelFit[Any]) -> Row:
     """How many of the choices a replication would match, and whether the misses are where it expects them."""
-    from cuesearch_modeling.classify.misfit import compare_choices  # SciPy takes longer than a whole fit
+    from cuesearch_modeling.models.misfit import predictive_p  # SciPy takes longer than a whole fit
 
     if not fit.updater.counts:
         return {}
@@ -90,9 +90,8 @@ def _predictive(person: Participant, fit: ModelFit[Any]) -> Row:
     trials = [trial for trial in person.trials if trial.choice is not None]
     observations = np.array([seen for trial in trials for seen in fit.model.observations(trial)])
     made = fit.model.probability(rates, list(observations.T))
-    agreements = [[tool.agreement(person.task.cues, t) for t in trials] for tool in STRATEGIES.values()]
-    misfit = compare_choices(np.array(agreements), made)
-    return {"predictive_match": float(made.mean()), "predictive_p": misfit.p_value}
+    agreements = [[agreement(tool, person.task, t) for t in trials] for tool in MODELS_OF_STRATEGIES.values()]
+    return {"predictive_match": float(made.mean()), "predictive_p": predictive_p(np.array(agreements), made)}
 
 
 def cautions(study: Study, names: Sequence[str]) -> Iterator[str]:
@@ -103,7 +102,7 @@ def cautions(study: Study, names: Sequence[str]) -> Iterator[str]:
         name
         for name in names
         if name == "search-and-stop"
-        or any(t in STRATEGIES and not STRATEGIES[t].one_reason for t in name.split("+"))
+        or any(t in MODELS_OF_STRATEGIES and not MODELS_OF_STRATEGIES[t].one_reason for t in name.split("+"))
     ]
     if needs_all_cues and any(person.task.stopping is Stopping.FORCED for person in study.participants):
         yield f"Under forced stopping nobody saw the cues that these need: {', '.join(needs_all_cues)}."

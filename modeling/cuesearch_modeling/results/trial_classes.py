@@ -10,7 +10,6 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from cuesearch_modeling.data.cues import Array
 from cuesearch_modeling.data.participant import Participant, Task, Trial
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.inference.likelihood import Observation, Tensor
@@ -19,6 +18,8 @@ from cuesearch_modeling.models.fit import GridFit, Model, with_errors
 from cuesearch_modeling.models.order import WeightedOrder
 from cuesearch_modeling.models.stopping import StopMixed
 from cuesearch_modeling.results.frames import Progress, Row, frame_of, weights_note
+from cuesearch_modeling.results.untold import without_untold_shares
+from cuesearch_shared.cues import Array
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.protocol import Stopping
 
@@ -92,6 +93,15 @@ def _responsibilities(
     return np.array([of_observation(next(iter(model.observations(t)), nothing_seen)) for t in person.trials])
 
 
+def untold_rates(task: Task, model: str | None = None) -> frozenset[str]:
+    clicks, one_reason = _MODELS[model or usual_model(task)]
+    if clicks:
+        return (
+            WeightedOrder(task).cannot_tell | StopMixed(task, phi_a=1.0 if one_reason else None).cannot_tell
+        )
+    return SearchAndStop(task, search_only=one_reason).cannot_tell
+
+
 def _is_telling(person: Participant, trial: Trial) -> bool:
     return trial.choice is not None and person.task.cues.pair(trial.item).differs
 
@@ -113,6 +123,10 @@ def trial_classes_frame(
     rows: list[Row] = []
     for person in progress([person for person in study.participants if person.trials]):
         classes = class_probabilities(person, model, gamma)
+        told = without_untold_shares(
+            {f"share_{name}": 1.0 for name in CLASSES}, untold_rates(person.task, model)
+        )
+        classes = classes * list(told.values())
         for trial, row in zip(person.trials, classes.tolist(), strict=True):
             rows.append(
                 {

@@ -3,13 +3,18 @@
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from cuesearch_modeling.classify.live import Follower
+from cuesearch_modeling.data import live_strategies
 from cuesearch_modeling.service.store import Copy
 from cuesearch_shared import wire
 from cuesearch_shared.classification import Classification
+from cuesearch_shared.events import Kind
+from cuesearch_shared.strategies.own import Own
 
 _GIVE_WAY_SECONDS = 0.1
 _IDLE_SECONDS = 600  # after this long a silent session's grids are freed; they are rebuilt if it comes back
@@ -23,6 +28,7 @@ class Results:
     latest: Classification | None = None
     failure: str | None = None
     follower: Follower | None = None
+    recorded: bool = False  # with which strategies the session is classified
 
     def history(self) -> list[Classification]:
         messages = map(wire.unpack_reply, self.frames[:])
@@ -32,8 +38,8 @@ class Results:
 class Analyst:
     """`announce` is called on this thread with the ID of a session that has a new result."""
 
-    def __init__(self, announce: Callable[[str], None]) -> None:
-        self._announce = announce
+    def __init__(self, announce: Callable[[str], None], folder: Path, own: Own) -> None:
+        self._announce, self._folder, self._own = announce, folder, own
         self.has_way = threading.Event()  # cleared while messages wait to be stored
         self._results: WeakKeyDictionary[Copy, Results] = WeakKeyDictionary()
         self._waiting: set[Copy] = set()
@@ -83,7 +89,12 @@ class Analyst:
 
     def _classify_one_trial(self, copy: Copy, results: Results) -> None:
         if results.follower is None:
-            results.follower = Follower(copy.session)
+            results.follower = Follower(copy.session, self._own.strategies)
+        started = copy.session.started
+        if copy.heard_at is not None and started.kind is not Kind.REPLAY and not results.recorded:
+            with suppress(OSError):  # the store reports a full disk, and the next trial tries again
+                live_strategies.record(self._folder, started.session, self._own.source)
+                results.recorded = True
         message = results.follower.next_trial()
         if message.classification.trials > len(results.frames):
             results.latest = message.classification

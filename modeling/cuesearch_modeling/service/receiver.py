@@ -14,6 +14,7 @@ from cuesearch_shared import limits, wire
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.lab_key import LabKey
 from cuesearch_shared.locks import Lock
+from cuesearch_shared.strategies.own import Own
 
 _NEWS = "inproc://news"
 _BLINDED = "the service is blinded"
@@ -30,8 +31,10 @@ class _Booth:
 class Receiver:
     """Made on one thread and then run on another. With a `key`, only booths that hold it get through."""
 
-    def __init__(self, store: Store, host: str, port: int, key: LabKey | None, *, blind: bool) -> None:
-        self.analyst = Analyst(self._announce)
+    def __init__(
+        self, store: Store, host: str, port: int, key: LabKey | None, *, own: Own, blind: bool
+    ) -> None:
+        self.analyst = Analyst(self._announce, store.folder, own)
         self._store, self._key, self._blind = store, key, blind
         self._booths: dict[str, _Booth] = {}
         self._context: zmq.Context[zmq.Socket[bytes]] = zmq.Context()

@@ -19,6 +19,7 @@ from cuesearch_shared.events import Kind
 from cuesearch_shared.lab_key import LabKey
 from cuesearch_shared.locks import locked
 from cuesearch_shared.session import Session
+from cuesearch_shared.strategies.own import Own
 
 
 class State(StrEnum):
@@ -100,7 +101,13 @@ def is_loopback(host: str) -> bool:
 
 @contextmanager
 def running_service(
-    folder: Path, *, host: str = "127.0.0.1", port: int = 0, key: LabKey | None = None, blind: bool = False
+    folder: Path,
+    *,
+    host: str = "127.0.0.1",
+    port: int = 0,
+    key: LabKey | None = None,
+    blind: bool = False,
+    own: Own | None = None,
 ) -> Iterator[Service]:
     """Port 0 is any free one. Beyond loopback there is no service without a key."""
     if key is None and not is_loopback(host):
@@ -108,7 +115,7 @@ def running_service(
     otherwise = f"Another service is already using the folder {folder}."
     with locked(folder, "service", otherwise=otherwise) as lock:
         store = Store(folder, blind=blind)
-        receiver = Receiver(store, host, port, key, blind=blind)
+        receiver = Receiver(store, host, port, key, own=own or Own(), blind=blind)
         stop = threading.Event()
         try:
             with ThreadPoolExecutor(2, "service") as pool:

@@ -1,5 +1,6 @@
-"""A study's cues as arrays, and a pair of options as a strategy sees it."""
+"""A study's cues as arrays, and a pair of options as a researcher's own function sees it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
@@ -10,6 +11,8 @@ from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.protocol import ROUNDING, Cue, Item, Weights
 
 type Array = NDArray[np.float64]
+type Mask = NDArray[np.bool_]
+type Places = NDArray[np.intp]
 
 
 class Cues:
@@ -20,18 +23,25 @@ class Cues:
         self.weighting = weighting
         self.names = tuple(cue.name for cue in cues)
         self.validity: Array = np.array([cue.validity for cue in cues])
-        self.discrimination = np.array([cue.discrimination for cue in cues])
-        self.weights = self._weights()
-        self._finite = np.where(np.isfinite(self.weights), self.weights, 0.0)
-        self._decisive = np.where(np.isinf(self.weights), np.sign(self.weights), 0.0)
-        self.total_weight = float(np.abs(self._finite).sum())
+        self.discrimination: Array = np.array([cue.discrimination for cue in cues])
+        self.weights = self.weights_by(weighting)
+        # Under log-odds a validity of 1 is an infinite weight, which outvotes all the finite ones.
+        self.finite_weights = np.where(np.isfinite(self.weights), self.weights, 0.0)
+        self.decisive = np.where(np.isinf(self.weights), np.sign(self.weights), 0.0)
+        self.total_weight = float(np.abs(self.finite_weights).sum())
+        self.largest_share = float(np.abs(self.finite_weights).max() / (self.total_weight or 1.0)) or 1.0
+        spans = np.array([cue.maximum - cue.minimum for cue in cues])
+        self.direction = np.array([-1.0 if cue.lower_is_better else 1.0 for cue in cues])
+        self.worst = np.array([cue.maximum if cue.lower_is_better else cue.minimum for cue in cues])
+        self.scale = self.direction / np.where(spans > 0, spans, np.inf)
+        self.tolerance = np.array([cue.tolerance for cue in cues]) + ROUNDING * spans
         self._pairs: dict[tuple[tuple[float, ...], tuple[float, ...]], Pair] = {}
 
     def __len__(self) -> int:
         return len(self.names)
 
-    def _weights(self) -> Array:
-        match self.weighting:
+    def weights_by(self, weighting: Weights) -> Array:
+        match weighting:
             case Weights.VALIDITY:
                 return self.validity
             case Weights.CHANCE_CORRECTED:
@@ -58,19 +68,9 @@ class Cues:
             )
         return pair
 
-    def evidence(self, delta: Array, order: NDArray[np.intp] | slice = slice(None)) -> Array:
-        """The weighted sum for A after each cue of `order`, along the last axis of `delta`.
-
-        It is a share of the total finite weight, so that rounding can restore the ties that floating point
-        breaks. Cues of infinite weight (a validity of 1 under log-odds) outvote all the others.
-        """
-        delta = delta[..., order]
-        finite = np.cumsum(delta * self._finite[order], axis=-1) / (self.total_weight or 1.0)
-        finite = np.rint(finite / ROUNDING) * ROUNDING
-        if not self._decisive.any():
-            return finite
-        decisive = np.cumsum(delta * self._decisive[order], axis=-1)
-        return np.where(np.abs(decisive) > ROUNDING, np.copysign(np.inf, decisive), finite)
+    def boards(self, items: Iterable[Item]) -> Array:
+        """The items' values, shape (item, option, cue)."""
+        return np.array([(item.a, item.b) for item in items], dtype=float).reshape(-1, 2, len(self))
 
     @cached_property
     def stretches(self) -> tuple[Array, Array]:
@@ -113,7 +113,7 @@ class Pair:
     b: tuple[float, ...]
     delta: Array
     signs: Array
-    predictions: dict[object, float] = field(default_factory=dict, repr=False)  # each strategy's, once asked
+    predictions: dict[object, float] = field(default_factory=dict, repr=False)  # each function's, once asked
 
     @cached_property
     def differs(self) -> bool:
@@ -125,8 +125,8 @@ class Pair:
         return bool(self.signs.any())
 
 
-def best_among(scores: Array, candidates: NDArray[np.bool_]) -> Array:
-    """Each cue's share in being the best-scored candidate, along the last axis. Tied cues share equally."""
+def best_among(scores: Array, candidates: Mask) -> Array:
+    """Each one's share in being the best-scored candidate, along the last axis. Those tied share equally."""
     masked = np.where(candidates, scores, -np.inf)
     best = masked == masked.max(axis=-1, keepdims=True)
     shares: Array = best / best.sum(axis=-1, keepdims=True)

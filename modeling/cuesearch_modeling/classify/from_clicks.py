@@ -1,0 +1,121 @@
+"""Following a person by their clicks. How they search and how they end a trial each drift by themselves."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from cuesearch_modeling.classify.chain import one_hot
+from cuesearch_modeling.classify.endings import Endings, endings_of
+from cuesearch_modeling.classify.searches import Searches
+from cuesearch_modeling.classify.switch import Switches
+from cuesearch_modeling.classify.usage import DOMINATES, GOVERNS, Shares, Usage
+from cuesearch_shared.classification import Surprise
+from cuesearch_shared.cues import Array
+from cuesearch_shared.protocol import Stopping
+from cuesearch_shared.strategies.built_in import FIXED_NUMBER, GUESSING, NO_STOPPING_RULE
+from cuesearch_shared.strategies.decisions import Decisions
+from cuesearch_shared.strategies.rule import Rule
+from cuesearch_shared.strategies.search import BY_HABIT
+from cuesearch_shared.strategies.stop import AT_A_COUNT, AT_ONCE, AT_RANDOM_DEPTH
+from cuesearch_shared.strategies.strategy import Strategy
+from cuesearch_shared.strategies.view import View
+
+# A label's share is that of its ending times that of its search. The first is cut into bands at these edges,
+# and for the middle of each band the second has to reach the rest.
+_EDGES = np.linspace([GOVERNS, DOMINATES], 1, 5, axis=1)
+_REST = _EDGES[:, :1] / ((_EDGES[:, :-1] + _EDGES[:, 1:]) / 2)
+_ENDING_SHARES, _SEARCH_SHARES = _EDGES[:, :-1].ravel(), np.append(_REST, GOVERNS)
+_LEAST_WEIGHT = 1e-3
+
+
+class FromClicks:
+    def __init__(self, design: View, stopping: Stopping, strategies: Sequence[Strategy]) -> None:
+        endings = endings_of(design, stopping, strategies)
+        self.searches = Searches(design, strategies)
+        self.endings = Endings(endings, stopping, len(design.cues))
+        rules = self.searches.rules
+        # For each ending, the strategy that each search rule makes of it.
+        named = [[_strategy_for(rule, ending.strategies) for rule in rules] for ending in endings]
+        self.offered = [s for s in strategies if any(s in row for row in named)]
+        self.labels = list(dict.fromkeys(strategy.label for strategy in self.offered))
+        by_search = np.array(
+            [one_hot([self.labels.index(s.label) for s in row], len(self.labels)) for row in named]
+        )
+        of_ending = by_search.any(axis=1)
+        self._label_of_way = self.endings.ending_of @ of_ending
+        self._label_of_search = by_search.max(axis=0)
+        self._search_columns = np.hstack([self._label_of_search, np.eye(len(rules))])
+        self.stop_names = list(dict.fromkeys(rule.name for rule in self.endings.stop_of))
+        stop_of_way = one_hot([self.stop_names.index(rule.name) for rule in self.endings.stop_of])
+        self._columns = np.hstack([self._label_of_way, stop_of_way])
+        self._endings_used, self._searches_used = (
+            Usage(self._columns.shape[1]),
+            Usage(len(self.labels) + len(rules)),
+        )
+        prior = np.array([sum(s.prior for s in self.offered if s.label == label) for label in self.labels])
+        self.switches = Switches(self.labels, prior)
+        self._nothing_opened = self._column(GUESSING, AT_ONCE)
+        is_fixed = (self._columns @ self._column(FIXED_NUMBER, AT_A_COUNT) == 2)[:, None]
+        moved = self._column(NO_STOPPING_RULE, AT_RANDOM_DEPTH)
+        self._to_no_rule = is_fixed * (moved - self._columns) * moved.any()
+
+    def _column(self, strategy: Strategy, stop: Rule) -> Array:
+        return np.array(
+            [*(s == strategy.label for s in self.labels), *(s == stop.name for s in self.stop_names)], float
+        )
+
+    def observe(self, trial: Decisions) -> Surprise:
+        search, ending = self.searches.observe(trial), self.endings.observe(trial)
+        counts = self._columns + self.endings.new_numbers(ending)[:, None, None] * self._to_no_rule
+        if trial.choice is not None and not trial.searched:
+            counts = np.broadcast_to(self._nothing_opened, self._columns.shape)
+        self._endings_used.add(ending, counts)
+        # A search counts toward a label as far as the trial had that label's ending.
+        weights = np.ones(sum(self._label_of_search.shape))
+        weights[: len(self.labels)] = self._endings_used.now[: len(self.labels)] + _LEAST_WEIGHT
+        counts_as = self.searches.counts_as
+        self._searches_used.add(search, counts_as @ self._search_columns, weights)
+        by_search = search.by_label(self.searches.fixed_counts_as @ self._label_of_search)
+        self.switches.observe(ending.by_label(self._label_of_way) * by_search)
+        return Surprise(
+            search=-math.log(search.of_all) if len(trial.clicks) else None,
+            stop=-math.log(ending.of_rules) if len(trial.stop_points) else None,
+            choice=None if trial.choice is None else math.log(ending.of_rules / ending.of_all),
+        )
+
+    def shares(self) -> tuple[Shares, dict[str, float], dict[str, float]]:
+        """Of the labels, and the probability that each search rule governs, and each stop rule."""
+        endings, searches, count = self._endings_used, self._searches_used, len(self.labels)
+        of_ending = endings.at_least(_ENDING_SHARES).reshape(*_REST.shape, -1)
+        of_search = searches.at_least(_SEARCH_SHARES)
+        bands = of_ending[:, :, :count].copy()
+        bands[:, :-1] -= of_ending[:, 1:, :count]
+        governs, dominates = (bands * of_search[:-1, :count].reshape(bands.shape)).sum(axis=1)
+        now, used = (endings.now, endings.used())
+        return (
+            Shares(
+                self.labels,
+                now[:count] * searches.now[:count],
+                used[:count] * searches.used()[:count],
+                governs,
+                dominates,
+            ),
+            dict(
+                zip([rule.name for rule in self.searches.rules], of_search[-1, count:].tolist(), strict=True)
+            ),
+            dict(zip(self.stop_names, of_ending[0, 0, count:].tolist(), strict=True)),
+        )
+
+    def notes(self) -> Iterator[str]:
+        for rule, simplest in self.searches.simplest.items():
+            if rule is not simplest:
+                same = f"{rule.name} order is {simplest.name} order"
+                yield f"As far as the searches go, {same}: the two cannot be separated."
+
+
+def _strategy_for(search: Rule, strategies: Sequence[Strategy]) -> Strategy:
+    """The one that searches so, or else the one with an order of its own, or else the first."""
+    return min(
+        strategies, key=lambda each: (each.search_rule is not search, each.search_rule is not BY_HABIT)
+    )

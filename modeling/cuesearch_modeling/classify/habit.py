@@ -1,0 +1,33 @@
+"""A person's order of habit: decayed counts of which cue came before which."""
+
+import numpy as np
+
+from cuesearch_shared.cues import Array, Cues, Mask, Places
+from cuesearch_shared.strategies.search import new_habits
+
+_EXCEPTIONS = (
+    0.1  # a habit follows a ranking unless it reverses two cues on more than this share of the trials
+)
+
+
+class Habit:
+    """`memories` is the share of the counts that is left after one more trial, the longest first."""
+
+    def __init__(self, cues: Cues, memories: Array) -> None:
+        self.counts = new_habits(cues)
+        self._memories, self._trials = memories[:, None, None], 0.0
+
+    def add(self, put_first: Array | Mask) -> None:
+        self.counts = self.counts * self._memories + put_first
+        self._trials = self._trials * float(self._memories[0, 0, 0]) + 1
+
+    def follows(self, rankings: Array) -> Mask:
+        """For each row of scores, whether the habit keeps to it."""
+        reversals = (rankings[:, :, None] < rankings[:, None]) * (self.counts[0] - self.counts[0].T)
+        return np.asarray(reversals.max(axis=(1, 2), initial=0) <= _EXCEPTIONS * self._trials)
+
+    def ranks(self) -> Places:
+        """For each cue, how many are lower in their summed chances of coming before the others."""
+        counts = self.counts[0] + 0.01
+        wins = (counts / (counts + counts.T)).sum(axis=1)
+        return np.asarray(np.sort(wins).searchsorted(wins - 1e-9))

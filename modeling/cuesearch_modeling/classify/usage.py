@@ -1,0 +1,75 @@
+"""On how many of the trials so far was each label in use?
+
+For each drift and present way, the mean and the variance of the count are carried forward, so no trial is
+looked at twice. The count's distribution is taken to be the mixture of logistic ones with those moments.
+"""
+
+from dataclasses import dataclass
+from math import pi, sqrt
+
+import numpy as np
+
+from cuesearch_modeling.classify.chain import Step
+from cuesearch_shared.cues import Array
+
+GOVERNS = 2 / 3  # of the trials, for a label to be the person's
+DOMINATES = 4 / 5  # if no label has this share, the person mixes
+# Draws whose label is in doubt come from one repertoire, so they tend to be mistaken together. This is the
+# correlation that is allowed for.
+SHARED_DOUBT = 0.25
+
+
+@dataclass(frozen=True)
+class Shares:
+    """For each of the `labels`: its probability on the latest trial, its expected share of the trials, and
+    the probabilities that it governs and that it dominates.
+    """
+
+    labels: list[str]
+    now: Array
+    used: Array
+    governs: Array
+    dominates: Array
+
+
+class Usage:
+    """Arrays are (drift, way, column). A column is whatever is being counted.
+
+    `now` is the probability that the latest trial counts toward each.
+    """
+
+    def __init__(self, columns: int) -> None:
+        self._moments = np.zeros((2, 1, 1, columns))  # of the count and of its square
+        self._way = np.ones((1, 1))
+        self._doubt = np.zeros((1, 1, columns))
+        self._trials: Array | float = 0.0
+
+    def add(self, step: Step, counts: Array, weight: Array | None = None) -> None:
+        """`counts` is how far each way counts toward each column on this trial, which has that `weight`."""
+        self._weights = (step.drift[:, None] * step.way).ravel()
+        by_drift = step.way[:, None] @ counts
+        self.now: Array = step.drift @ by_drift[:, 0]
+        doubt = np.sqrt(np.abs(by_drift * (1 - by_drift))) * (1 - step.way[:, None] @ step.kept[:, :, None])
+        self._doubt = self._doubt + (doubt if weight is None else doubt * weight)
+        # After a new draw, the past is that of any way.
+        anew = self._way[:, None] @ self._moments
+        moments = anew + step.kept[:, :, None] * (self._moments - anew)
+        added = counts if weight is None else counts * weight
+        moments[1] += added * (2 * moments[0] + added)
+        moments[0] += added
+        self._moments, self._way = moments, step.way
+        self._trials = self._trials + (1.0 if weight is None else weight)
+
+    def used(self) -> Array:
+        return np.asarray(self._weights @ self._moments[0].reshape(len(self._weights), -1) / self._trials)
+
+    def at_least(self, shares: Array) -> Array:
+        """Shape (share, column): the probability that the column has at least that share of the trials."""
+        likely = (self._weights > 1e-5).nonzero()[0]
+        mean, square = self._moments.reshape(2, len(self._weights), -1).take(likely, axis=1)
+        needed = shares[:, None, None] * self._trials - 1e-9
+        if isinstance(self._trials, float):
+            needed = np.ceil(needed) - 0.5  # whole trials
+        shared = SHARED_DOUBT * self._doubt[likely // self._way.shape[1], 0] ** 2
+        steepness = pi / sqrt(12) / np.sqrt(np.maximum(square - mean * mean, 1e-20) + shared)
+        return np.asarray(self._weights[likely] @ (1 + np.tanh((mean - needed) * steepness)) / 2)

@@ -1,0 +1,194 @@
+"""The built-in strategies, simplest first. To add one, define it here and change nothing else.
+
+A prior reflects how often studies report a strategy, and was fitted to no data. The colours that are met most
+are from Okabe and Ito's set for colour-blind readers, and the others stay apart from those.
+"""
+
+from collections.abc import Iterable
+
+from cuesearch_shared.classification import NONE_OF_THESE
+from cuesearch_shared.strategies import choose, search, stop
+from cuesearch_shared.strategies.strategy import Strategy
+from cuesearch_shared.texts import VERDICT_WORDS
+
+STRATEGIES: dict[str, Strategy] = {}
+
+# Whoever opens more than they meant to may well weigh it, and a few cues can be combined in any way.
+_FIRST_REASON = {choose.BY_FIRST_CUE: 3.0, choose.BY_BEST_CUE: 1.0, choose.BY_WEIGHTED_SUM: 1.0}
+_WEIGHING = {choose.BY_WEIGHTED_SUM: 3.0, choose.BY_MAJORITY: 1.0, choose.BY_BEST_CUE: 1.0}
+_ORDERS_OF_MODELS = (search.BY_VALIDITY, search.BY_DISCRIMINATION, search.BY_BLEND)
+
+
+def _built_in(strategy: Strategy) -> Strategy:
+    STRATEGIES[strategy.name] = strategy
+    return strategy
+
+
+def _one_reason(name: str, label: str, order: search.Order, prior: float, colour: str, how: str) -> Strategy:
+    words = f"You {how}, and let the first difference decide."
+    first, is_model = stop.AT_FIRST_DIFFERENCE, order in _ORDERS_OF_MODELS
+    return _built_in(
+        Strategy(
+            name, label, words, order, first, _FIRST_REASON, prior, colour, "one reason", is_model=is_model
+        )
+    )
+
+
+TAKE_THE_BEST = _one_reason(  # Gigerenzer & Goldstein (1996)
+    "ttb", "take-the-best", search.BY_VALIDITY, 0.15, "#0072b2", "started with the most valid cue"
+)
+BY_DISCRIMINATION = _one_reason(
+    "ttb-d",
+    "one reason, by discrimination",
+    search.BY_DISCRIMINATION,
+    0.04,
+    "#cc79a7",
+    "started with the cues that differ most often",
+)
+WEIGHTED_ORDER = _one_reason(  # van Ravenzwaaij, Moore, Lee & Newell (2014)
+    "ttb-weighted",
+    "one reason, weighted order",
+    search.BY_BLEND,
+    0.04,
+    "#56b4e9",
+    "picked cues by both validity and discrimination rate",
+)
+SCREEN_ORDER = _one_reason(
+    "ttb-screen", "one reason, screen order", search.BY_SCREEN, 0.04, "#117733", "worked down from the top"
+)
+OWN_ORDER = _one_reason(
+    "ttb-own", "one reason, own order", search.BY_HABIT, 0.11, "#332288", "kept to an order of your own"
+)
+RANDOM_ORDER = _one_reason(
+    "ttb-random",
+    "one reason, random order",
+    search.AT_RANDOM,
+    0.02,
+    "#b9ac70",
+    "varied the order of the cues",
+)
+TALLYING = _built_in(
+    Strategy(  # Dawes (1979)
+        "tally",
+        "tallying",
+        "You counted the cues in favour of each option and went with the majority.",
+        choose=choose.BY_MAJORITY,
+        prior=0.05,
+        colour="#d55e00",
+        family="all cues",
+    )
+)
+ALL_CUES_ONE_REASON = _built_in(
+    Strategy(
+        "all-best",
+        "all cues, one reason",
+        "You looked at all the cues, and let the best one that differed decide.",
+        choose={choose.BY_BEST_CUE: 3.0, choose.BY_FIRST_CUE: 1.0},
+        prior=0.03,
+        colour="#eedd88",
+        family="all cues",
+        needs_clicks=True,
+        is_model=False,
+    )
+)
+WEIGHTED_ADDITIVE = _built_in(
+    Strategy(
+        "wadd",
+        "weighted additive",
+        "You took all the cues into account and weighed them against each other.",
+        choose=choose.BY_WEIGHTED_SUM,
+        prior=0.2,
+        colour="#e69f00",
+        family="all cues",
+        flexible=True,
+    )
+)
+FIXED_NUMBER = _built_in(
+    Strategy(
+        "count",
+        "fixed number of cues",
+        "You opened about the same number of cues each time and weighed those.",
+        stop=stop.AT_A_COUNT,
+        choose=_WEIGHING,
+        prior=0.1,
+        colour="#a96b59",
+        is_model=False,
+        flexible=True,
+    )
+)
+THRESHOLD = _built_in(
+    Strategy(
+        "threshold",
+        "evidence threshold",
+        "You kept opening cues until one option was far enough ahead.",
+        stop=stop.AT_A_LEAD,
+        choose=_WEIGHING,
+        prior=0.08,
+        colour="#663300",
+        is_model=False,
+        flexible=True,
+    )
+)
+NO_STOPPING_RULE = _built_in(
+    Strategy(
+        "random-depth",
+        "no stopping rule",
+        "How long you searched did not seem to depend on what you found.",
+        search.AT_RANDOM,
+        stop.AT_RANDOM_DEPTH,
+        _WEIGHING,
+        prior=0.02,
+        colour="#997700",
+        needs_clicks=True,
+        is_model=False,
+    )
+)
+GUESSING = _built_in(
+    Strategy(
+        "guess",
+        "guessing",
+        "Your choices did not seem to depend on the cues.",
+        search.AT_RANDOM,
+        {
+            stop.AT_ONCE: 5.0,
+            stop.AT_FIRST_DIFFERENCE: 2,
+            stop.NEVER: 1,
+            stop.AT_A_COUNT: 1,
+            stop.AT_RANDOM_DEPTH: 1,
+        },
+        choose.BY_A_COIN,
+        colour="#222222",
+    )
+)
+# These two are here so that whoever follows them gets no label.
+CONTRARIAN = _built_in(
+    Strategy(
+        "contrarian",
+        NONE_OF_THESE,
+        stop={stop.AT_FIRST_DIFFERENCE: 2.0, stop.NEVER: 1.0, stop.AT_A_COUNT: 1.0},
+        choose=choose.CONTRARY,
+        prior=0.01,
+        is_model=False,
+    )
+)
+LAST_CUE = _built_in(
+    Strategy(
+        "last-cue",
+        NONE_OF_THESE,
+        choose={choose.BY_LAST_CUE: 1.0, choose.BY_WORST_CUE: 1.0},
+        prior=0.01,
+        is_model=False,
+    )
+)
+
+
+def verdict_words(own: Iterable[Strategy] = ()) -> dict[str, str]:
+    """Every verdict, in the order of tables and legends, with what a participant may be told of it."""
+    labelled = [each for each in with_own(own).values() if each.label not in VERDICT_WORDS]
+    return {each.label: each.words for each in labelled} | dict(VERDICT_WORDS)
+
+
+def with_own(own: Iterable[Strategy]) -> dict[str, Strategy]:
+    """Built-in strategies and a researcher's own, by name. A name that both have means their own."""
+    named = {strategy.name: strategy for strategy in own}
+    return {name + " (built in)" * (name in named): each for name, each in STRATEGIES.items()} | named

@@ -1,0 +1,115 @@
+"""A researcher's plain functions as rules. They see one moment at a time, and their answers are checked."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from cuesearch_shared.cues import Array, Cues, Pair, Places
+from cuesearch_shared.errors import CuesearchError, quoted
+from cuesearch_shared.protocol import Item
+from cuesearch_shared.strategies.rule import Rule
+from cuesearch_shared.strategies.view import View
+
+
+@dataclass(frozen=True)
+class Seen:
+    """One moment of a trial. docs/python.md describes the fields."""
+
+    cues: Cues
+    opened: list[int]
+    closed: list[int]
+    values: Array
+    worth: Array
+    votes: Places
+    rows: tuple[int, ...] | None
+
+    @classmethod
+    def of(cls, view: View, moment: int) -> "Seen":
+        is_open = view.open[moment]
+        return cls(
+            cues=view.cues,
+            opened=np.argsort(view.clicks[moment])[: view.depth[moment]].tolist(),
+            closed=[cue for cue in view.cues.by_validity if not is_open[cue]],
+            values=np.where(is_open, view.boards[moment], np.nan),
+            worth=view.worth[moment].copy(),
+            votes=view.votes[moment].copy(),
+            rows=view.rows,
+        )
+
+
+type Function = Callable[[Seen], Any]
+type PairFunction = Callable[[Pair], float]
+
+
+def as_search(name: str, function: Function) -> Rule:
+    def at(seen: Seen) -> Array:
+        cue = _ask(name, function, seen) if len(seen.closed) > 1 else seen.closed[0]
+        wanted = "a closed cue's position, or a weight for each cue"
+        return _shares(name, cue, np.isin(range(len(seen.cues)), seen.closed), wanted)
+
+    return _rule(name, at)
+
+
+def as_stop(name: str, function: Function) -> Rule:
+    return _rule(
+        name, lambda seen: _probability(name, _ask(name, function, seen), "the probability of stopping")
+    )
+
+
+def as_choice(name: str, function: Function) -> Rule:
+    wanted = "an option's position, or a weight for each option"
+    return _rule(
+        name, lambda seen: _shares(name, _ask(name, function, seen), np.ones(len(seen.votes)), wanted)
+    )
+
+
+def as_choice_of_pair(name: str, function: PairFunction) -> Rule:
+    """To the function, a closed cue has the middle of its range on both sides."""
+
+    def at(seen: Seen) -> Array:
+        if len(seen.values) != 2:
+            raise CuesearchError(f"The strategy {name!r} is a function of a pair, so it needs two options.")
+        middles = [(cue.minimum + cue.maximum) / 2 for cue in seen.cues.records]
+        a, b = map(tuple, np.where(np.isnan(seen.values), middles, seen.values).tolist())
+        pair = seen.cues.pair(Item(name="", a=a, b=b))
+        if function not in pair.predictions:
+            pair.predictions[function] = _probability(
+                name, _ask(name, lambda _: function(pair), seen), "P(A)"
+            )
+        return np.array([pair.predictions[function], 1 - pair.predictions[function]])
+
+    return _rule(name, at)
+
+
+def _rule(name: str, at: Callable[[Seen], Array | float]) -> Rule:
+    return Rule(name, lambda view: np.array([[at(Seen.of(view, each)) for each in range(len(view.clicks))]]))
+
+
+def _ask(name: str, function: Function, seen: Seen) -> object:
+    try:
+        return function(seen)
+    except Exception as error:  # a researcher's own code
+        options = zip("ABCDEFGH", seen.values.tolist(), strict=False)
+        board = ", ".join(f"{option} = {tuple(values)}" for option, values in options)
+        raise CuesearchError(f"The strategy {name!r} failed on {board}: {error!r}") from error
+
+
+def _probability(name: str, answer: object, wanted: str) -> float:
+    if not isinstance(answer, Real | np.bool_) or not 0 <= round(float(answer), 12) <= 1:
+        raise CuesearchError(
+            f"The strategy {name!r} must return {wanted}, from 0 to 1, not {quoted(answer)}."
+        )
+    return round(float(answer), 12)
+
+
+def _shares(name: str, answer: Any, allowed: np.ndarray, wanted: str) -> Array:
+    is_position = isinstance(answer, int | np.integer) and not isinstance(answer, bool)
+    weights = np.arange(len(allowed)) == answer if is_position else np.asarray(answer)
+    if weights.shape == allowed.shape and weights.dtype.kind in "biuf":
+        weights = np.where(allowed, weights, 0.0)
+        if weights.min() >= 0 and 0 < weights.sum() < np.inf:
+            return np.asarray(weights / weights.sum())
+    raise CuesearchError(f"The strategy {name!r} must return {wanted}, not {quoted(answer)}.")

@@ -1,0 +1,124 @@
+"""A strategy, and what it chooses on a board whose search nobody saw."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cuesearch_shared.cues import Array
+from cuesearch_shared.strategies.choose import BY_A_COIN, BY_FIRST_CUE
+from cuesearch_shared.strategies.functions import Function, as_choice, as_search, as_stop
+from cuesearch_shared.strategies.rule import Rule, Rules, each_of, plain
+from cuesearch_shared.strategies.search import BY_HABIT, BY_SCREEN, BY_VALIDITY, Order
+from cuesearch_shared.strategies.stop import AT_FIRST_DIFFERENCE, NEVER
+from cuesearch_shared.strategies.view import View
+from cuesearch_shared.table import column_key
+
+# A search is followed into every order that is at least this probable, and beyond that into one of them.
+_LEAST_BRANCH = 1 / 121
+_BOARDS_AT_ONCE = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Strategy:
+    """Each of the three is a rule, several rules with their prior weights, or a researcher's function.
+
+    `label` is what a classification calls it, and `words` what a participant may be told. `prior` is its
+    weight among the strategies. Where it is `flexible`, a setting under which it chooses as an earlier
+    strategy does counts as that strategy. `family` names it in a switch to or from another family. One that
+    `needs_clicks` cannot be told from choices alone, and is not offered there. One whose choices depend
+    on a person's own settings is no model for `fit` or `check`.
+    """
+
+    name: str
+    label: str = ""
+    words: str = ""
+    search: Rule | Function = BY_VALIDITY
+    stop: Rules | Function = NEVER
+    choose: Rules | Function = BY_A_COIN
+    prior: float = 0.1
+    colour: str = ""
+    family: str = ""
+    flexible: bool = False
+    needs_clicks: bool = False
+    is_model: bool = True
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "label", self.label or self.name)
+
+    @cached_property
+    def search_rule(self) -> Rule:
+        return as_search(self.name, self.search) if callable(self.search) else self.search
+
+    @cached_property
+    def stop_rules(self) -> dict[Rule, float]:
+        return each_of(as_stop(self.name, self.stop) if callable(self.stop) else self.stop)
+
+    @cached_property
+    def choice_rules(self) -> dict[Rule, float]:
+        return each_of(as_choice(self.name, self.choose) if callable(self.choose) else self.choose)
+
+    @property
+    def one_reason(self) -> bool:
+        """It needs no cue past the first that discriminates, so forced stopping allows it."""
+        return AT_FIRST_DIFFERENCE in self.stop_rules
+
+    @property
+    def opens_everything(self) -> bool:
+        return plain(self.stop_rules) is NEVER
+
+    @property
+    def stands_alone(self) -> bool:
+        """Its plain setting can be run on items that have no screen and no person yet."""
+        return not self.needs_clicks and self.search_rule not in (BY_HABIT, BY_SCREEN)
+
+    def choices(self, view: View) -> tuple[Array, Array]:
+        """Run on whole boards: its choices, shape (setting, board, option), and the settings' prior."""
+        search, stop, choose = self.search_rule, plain(self.stop_rules), plain(self.choice_rules)
+        if (stop is NEVER and search is BY_VALIDITY) or choose is BY_A_COIN:
+            return choose.apply(view), choose.settings(view.cues)
+        if stop is AT_FIRST_DIFFERENCE and choose is BY_FIRST_CUE and isinstance(search, Order):
+            # Cues that do not differ change nothing, so there is no need to go through them.
+            by_order = view.survivors(search.pick)
+            by_setting = np.tensordot(search.draws(view.cues), by_order, 1) if search.draws else by_order
+            return by_setting, search.settings(view.cues)
+        parts = [
+            view.at(slice(at, at + _BOARDS_AT_ONCE)) for at in range(0, len(view.boards), _BOARDS_AT_ONCE)
+        ]
+        return np.hstack([walk(search, stop, choose, part) for part in parts]), stop.settings(view.cues)
+
+
+def tidy_name(name: str) -> str:
+    """A strategy's or a model's name whatever the letter case and spacing in which it was typed."""
+    return "+".join(column_key(part).replace("_", "-") for part in name.split("+"))
+
+
+def column_of(label: str) -> str:
+    """A label as it is spelt in the name of a column."""
+    return re.sub(r"\W+", "_", label.lower())
+
+
+def walk(search: Rule, stop: Rule, choose: Rule, whole: View) -> Array:
+    """Open cue after cue, down every path that the search may take. Shape (stop setting, board, option)."""
+    cues, settings = whole.cues, len(stop.settings(whole.cues))
+    chosen = np.zeros((len(whole.boards), settings, whole.boards.shape[1]))
+    draws = search.draws(cues)[0] if isinstance(search, Order) and search.draws else np.ones(1)
+    order, board = (np.ravel(each) for each in np.meshgrid(np.flatnonzero(draws), range(len(whole.boards))))
+    view, path, going = whole.closed().at(board), draws[order], np.ones((settings, len(board)))
+    ranked = np.array(cues.by_validity)
+    for depth in range(len(cues) + 1):
+        stops = stop.apply(view) if depth < len(cues) else np.ones(1)
+        np.add.at(chosen, board, (path * going * stops).T[:, :, None] * choose.apply(view)[0][:, None])
+        going = going * (1 - stops)
+        if not going.any():
+            break
+        onward = search.apply(view)[order, np.arange(len(order))][:, ranked] * going.any(axis=0)[:, None]
+        thin = (path < _LEAST_BRANCH * (onward > 0).sum(axis=1))[:, None]
+        lot = (np.sqrt(view.clicks[:, ranked] + 2) @ np.arange(1, len(cues) + 1) ** 2.5 % 1)[:, None]
+        onward = np.where(thin, np.diff(onward.cumsum(axis=1) > lot, axis=1, prepend=False), onward)
+        moment, place = np.nonzero(onward)
+        view, order, board, going = view.at(moment), order[moment], board[moment], going[:, moment]
+        view.clicks[np.arange(len(moment)), ranked[place]] = depth
+        path = path[moment] * onward[moment, place]
+    return chosen.swapaxes(0, 1)

@@ -1,0 +1,36 @@
+"""The classification on published data."""
+
+import pandas as pd
+import pytest
+
+import cuesearch
+
+SURPRISES = ["surprise_search", "surprise_stop", "surprise_choice"]
+
+
+def test_newell_and_shanks(published):
+    people = cuesearch.classify(published / "newell_shanks_2003").set_index("participant")
+    assert people[SURPRISES].sum(axis=1).mean() <= 1.52
+    declined = people["strategy"].isin(["none of these", "undecided"])
+    assert declined.sum() <= 2
+    assert (~declined & (people["strategy"] != "mixture")).sum() >= 8
+    assert people.loc["1", "used_guessing"] > 43 / 120  # the trials on which they opened nothing
+    for prefix in ("p_", "used_"):
+        assert people.filter(regex=f"^{prefix}").sum(axis=1).tolist() == pytest.approx([1] * 16)
+    assert list(people.index[people["flags"].str.contains("blind")]) == ["5", "9", "16"]
+    one_reason = people.loc[["3", "7", "12"]]
+    assert (one_reason["phi_a"] > 0.9).all()
+    assert one_reason["choices_phi_a"].between(0.15, 0.35).all()
+    assert (one_reason["strategy"] == "one reason, own order").all()
+    assert people[["phi_w", "share_ttb"]].isna().all(axis=None)
+    assert people.query("strategy == 'mixture'")["notes"].str.contains("The mixture is mostly").all()
+
+
+def test_hilbig_and_moshagen(published, reference):
+    people = cuesearch.classify(published / "hilbig_moshagen_2014").set_index("participant")
+    assert people["surprise_choice"].mean() <= 0.195
+    assert people[SURPRISES[:2]].isna().all(axis=None)
+    theirs = pd.read_csv(reference / "hilbig_moshagen_2014_multinomineq.csv", dtype={"participant": str})
+    ours = people.loc[theirs["participant"], "strategy"].groupby(theirs["best"].to_numpy()).value_counts()
+    assert ours["WADD", "weighted additive"] >= 40
+    assert ours["TTB"].to_dict() == {"take-the-best": 4}
