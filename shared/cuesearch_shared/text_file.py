@@ -9,7 +9,7 @@ from cuesearch_shared.errors import InputError, Problem, quoted
 from cuesearch_shared.notes import tell
 
 # What labs' computers save in. Each further candidate would be one more way to misread a short text.
-_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le")
+_UNICODE = ("utf-8", "utf-16", "utf-16-le")
 _CODE_PAGES = {
     "cp1252": "Windows-1252 (Western Europe)",
     "mac-roman": "Mac Roman",
@@ -22,8 +22,11 @@ _CODE_PAGES = {
     "cp932": "Shift-JIS (Japanese)",
     "cp949": "Windows-949 (Korean)",
 }
-# A table's digits and column names say nothing about its encoding, and would outvote the words that do.
-_BEYOND_ASCII = re.compile(rb"(?<![A-Za-z])[A-Za-z]*+[\x80-\xff][^,;\t\r\n]*+")
+# A table's digits and column names say nothing about its encoding, and would outvote the cells that do.
+_BEYOND_ASCII = re.compile(rb"(?<![^,;|\t\r\n])[^,;|\t\r\n\x80-\xff]*+[\x80-\xff][^,;\t\r\n]*+")
+# chardet takes no prior, and a lone à is as good a Cyrillic letter. These Western words outweigh
+# one such sign, and a few words in another code page outweigh them.
+_WESTERN_PRIOR = b"Which of the two? Welke van de twee? Laquelle des deux? Welche der beiden? "
 
 
 def read_bytes(path: Path, max_bytes: int) -> bytes:
@@ -45,22 +48,23 @@ def read_text(path: Path, max_bytes: int) -> str:
     if not raw:
         raise InputError(Problem(path, "the file is empty"))
     not_text = "this is not a text file. Save it as UTF-8 text, or a table as .xlsx"
-    words = b"".join(dict.fromkeys(found[0] + b"\n" for found in _BEYOND_ASCII.finditer(raw)))
-    sample = raw if b"\0" in raw else words  # UTF-16 cannot be cut into words
+    cells = list(dict.fromkeys(_BEYOND_ASCII.findall(raw)))
+    sample = raw if b"\0" in raw else b",".join([_WESTERN_PRIOR, *cells, b""])  # UTF-16 cannot be cut up
     found = chardet.detect(sample, include_encodings=[*_UNICODE, *_CODE_PAGES], compat_names=False)
     encoding = found["encoding"]
     if encoding is None:
         raise InputError(Problem(path, not_text))
     try:
-        text = raw.decode(encoding)
+        text = raw.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         message = "a character here is damaged, or in another encoding than the rest. Type it again"
         row = raw.count(b"\n", 0, error.start) + 1
         raise InputError(Problem(path, not_text) if b"\0" in raw else Problem(path, message, row)) from error
     if "\0" in text:
         raise InputError(Problem(path, not_text))
-    if encoding in _CODE_PAGES:
-        word = words.partition(b"\n")[0].decode(encoding, "replace").strip('" ')
+    if cells and encoding in _CODE_PAGES:
+        words = re.split('[ |"]', cells[0].decode(encoding, "replace"))
+        word = next((word for word in words if not word.isascii()), "")
         better = "UTF-8" if path.suffix == ".toml" else "CSV UTF-8"
         tell(
             f"{path.name} is not in UTF-8, and was read as {_CODE_PAGES[encoding]}, which gives "

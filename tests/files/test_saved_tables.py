@@ -16,13 +16,12 @@ from cuesearch_shared.table import read_table
 
 WORDS = [
     ("cp1252", "Windows-1252", ["Größe", "Nähe zur Uni", "Küche"]),
-    *(("cp1252", "Windows-125", [word]) for word in ["Tamaño", "Størrelse", "preço", "Müller", "m²", "café"]),
     ("mac-roman", "Mac Roman", ["Größe", "Nähe zur Uni", "Küche"]),
     ("mac-roman", "Mac Roman", ["Année", "Qualité", "Près de l’école"]),
     ("cp1250", "Windows-1250", ["Wielkość", "Położenie", "Łazienka"]),
     ("cp1250", "Windows-1250", ["Nájemné", "Vzdálenost do školy", "Příslušenství"]),
     ("cp1251", "Windows-1251", ["Аренда", "Площадь", "Балкон"]),
-    ("cp1253", "Windows-1253", ["Ενοίκιο", "Μέγεθος"]),
+    ("cp1253", "Windows-1253", ["Ενοίκιο", "Μέγεθος", "Μπαλκόνι"]),
     ("cp1255", "Windows-1255", ["גודל", "מרפסת", "שכר דירה"]),
     ("cp1256", "Windows-1256", ["الإيجار", "المساحة", "شرفة"]),
     ("gbk", "GBK", ["租金", "面积", "阳台"]),
@@ -56,6 +55,16 @@ def test_a_code_page_is_read_and_named(rows_of, encoding, name, words, rows_befo
     assert [row[1] for _, row in cells.table.rows[rows_before:]] == words
     (note,) = notes
     assert all(part in note for part in [name, repr(words[0]), "CSV UTF-8"])
+
+
+LONE = "it’s m³ m² à € £5 °C µg ½ 1–2 “cheap” Brand™ é ü ø È nº naïve però niño Tamaño preço Müller École"
+
+
+@pytest.mark.parametrize("word", [*LONE.split(), "à pied", "Price in £", "BMW Coupé"])
+@pytest.mark.parametrize("separator", ",|")
+def test_one_accented_word_stays_western(rows_of, word, separator):
+    text = "cue,label,x\r\n" + "p1,high_cost,0.25\r\n" * 200 + f"c,{word},1\r\n"
+    assert labels(rows_of(text.replace(",", separator).encode("cp1252")))[-1] == word
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
