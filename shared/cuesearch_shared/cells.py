@@ -24,7 +24,7 @@ NO_VALUE = frozenset(
     ["NA", "<NA>", "NaN", "nan", "NULL", ".", "#NULL!", "#N/A", "#NV", "#N/D", "#N/B", "#Н/Д"]
 )
 # Where a number or one of a few words is due, these cannot mean anything else either.
-_MISSING = {"", "n/a", "\\n", *(mark.casefold() for mark in NO_VALUE)}
+_MISSING = {"", "n/a", "n.a.", "nat", "\\n", *(mark.casefold() for mark in NO_VALUE)}
 _FORMULA_ERROR = re.compile(r"#[^\W\d][\w/]+[!?]|#{3,}|Err:\d{3}")
 _WHOLE = re.compile(r"(-?[0-9]*)[.,]0+")
 # An item called 1.5 says nothing about its author's decimal mark.

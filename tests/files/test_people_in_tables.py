@@ -60,6 +60,11 @@ INCLUDED = [
     "None",
     "Falso",
     "０",
+    "0.000000e+00",
+    "0%",
+    ".a",
+    "n.a.",
+    "NaT",
 ]
 
 
@@ -88,10 +93,12 @@ def test_spss_decimals_in_the_other_columns(study):
 
 
 def test_conditions_that_differ_in_spelling_alone(study):
-    found = study(rows("a", "1.0") + rows("b", "1") + rows("c", "NA") + rows("d", ""), "condition")
+    found = study(
+        rows("a", "1.0") + rows("b", "1") + rows("c", "NA") + rows("d", "") + rows("e", "N/A"), "condition"
+    )
     assert {name: [p.id for p in group] for name, group in found.groups().items()} == {
         "1": ["a", "b"],
-        "all": ["c", "d"],
+        "all": ["c", "d", "e"],
     }
 
 
@@ -231,6 +238,14 @@ def test_someone_who_has_withdrawn_is_neither_counted_nor_named(study, tmp_path)
     found = study(body, cues=COUNTED, participants_csv="participant,excluded\np,\ngone,1\n")
     assert cues_of(found, "p")[0] == (0.75, 1, 1, 5)
     assert (noted(found, "have withdrawn: 1"), noted(found, "gone")) == (True, False)
+
+
+def test_the_own_table_of_someone_who_has_withdrawn_is_not_named(study, tmp_path):
+    record_withdrawal(tmp_path, "gone")
+    tables = {f"{name}_csv": f"{HEADER}\n{rows(name)}" for name in ("p", "gone")}
+    found = study("", trials_csv=None, late_csv=HEADER, **tables)
+    assert [person.id for person in found.participants] == ["p"]
+    assert (noted(found, "late.csv has no trials"), noted(found, "gone")) == (True, False)
 
 
 def test_a_group_whose_validities_cannot_be_counted(study):

@@ -38,11 +38,15 @@ def dataset_in(folder: Path) -> Path | None:
 
 def read_peoples_rows(path: Path, required: Sequence[str] = ("participant",)) -> Cells:
     """A table with a column of IDs, less those who have withdrawn since it was written."""
-    cells = Cells(read_table(path, required))
+    return _less_withdrawn(Cells(read_table(path, required)))
+
+
+def _less_withdrawn(cells: Cells) -> Cells:
+    folder = cells.table.path.parent
     ids = [row.text("participant") for row in cells]
     # Where two sessions claimed one ID, an export has added the sessions' own.
-    gone = {name for name in set(ids) if has_withdrawn(path.parent, _SESSION.sub("", as_printed(name)))}
-    if gone and "choice" in required:
+    gone = {name for name in set(ids) if has_withdrawn(folder, _SESSION.sub("", as_printed(name)))}
+    if gone and cells.has("choice"):
         whom = f"{len(gone)} of the table's participants"
         tell(f"Left out, because they have withdrawn: {whom}. Delete their rows.")
     rows = [row for row, name in zip(cells.table.rows, ids, strict=True) if name not in gone]
@@ -60,7 +64,9 @@ def read_trial_files(path: Path, cues: Path | None = None) -> list[Cells]:
         if not _is_table(file) or _is_beside(file) or (cues and file.resolve() == cues.resolve()):
             continue
         if cells := _if_trials(file):
-            files.append(cells)
+            if not cells.table.rows:
+                tell(f"{file.name} has no trials.")
+            files.append(_less_withdrawn(cells))
         else:
             others.append(file.name)
         if sum(len(cells.table.rows) for cells in files) > limits.MAX_TABLE_ROWS:
@@ -88,7 +94,7 @@ def _if_trials(file: Path) -> Cells | None:
     if file.suffix.lower() in _UNREADABLE or not file.stat().st_size:
         return None
     try:
-        return read_peoples_rows(file, _REQUIRED)
+        return Cells(read_table(file, _REQUIRED))
     except NoHeaderError as error:
         has_values = any(heading.startswith("a_") for heading in error.headings)
         if has_values and set(_REQUIRED) & set(error.headings):

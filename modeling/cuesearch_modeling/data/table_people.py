@@ -23,7 +23,9 @@ _IS_EXCLUDED = {
     **YES_OR_NO,
     **dict.fromkeys(["none", "ok", "keep", "include", "included", "not excluded", "—"], False),
 }
-_CODE_FOR_MISSING = re.compile(r"-\d+|9{2,}")
+# Zero in any notation, and the missing values of Stata and SAS, which run from .a to .z.
+_ZERO_OR_MISSING = re.compile(r"[+-]?0+([.,]0*)?(e[+-]?\d+| ?%)?|\.[a-z_]")
+_CODE_FOR_MISSING = re.compile(r"-\d+|9{2,}|missing")
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class About:
     @classmethod
     def of(cls, row: Row) -> "About":
         return cls(
-            condition=as_printed(row.wording("condition")),
+            condition=_condition(row),
             kind=row.one_of("kind", _KINDS) or Kind.REAL,
             protocol=as_printed(row.wording("protocol")),
             excluded=_reasons(row),
@@ -101,10 +103,18 @@ def _differences(one: About, other: About) -> list[str]:
     return [c for c in PERSON_COLUMNS if likeness(str(getattr(one, c))) != likeness(str(getattr(other, c)))]
 
 
+def _condition(row: Row) -> str:
+    """N/A can be a label on the board, and is no group's name."""
+    condition = as_printed(row.wording("condition"))
+    return "" if condition.casefold() in {"n/a", "n.a."} else condition
+
+
 def _reasons(row: Row) -> tuple[str, ...]:
     text = row.value("excluded") and as_printed(row.wording("excluded"))
     if word_key(text) in _IS_EXCLUDED:
         return ("marked in the table",) if _IS_EXCLUDED[word_key(text)] else ()
+    if _ZERO_OR_MISSING.fullmatch(word_key(text)):
+        return ()
     if _CODE_FOR_MISSING.fullmatch(word_key(text)):
         row.note("excluded", f"{quoted(text)} may be a code for a missing value. Write 0, 1 or a reason")
     return tuple(filter(None, (reason.strip() for reason in text.split(";"))))

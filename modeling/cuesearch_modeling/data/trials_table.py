@@ -95,8 +95,6 @@ def _rows_by_person(files: Sequence[Cells]) -> dict[str, list[Row]]:
     for cells in files:
         cells.refuse_misspelt(["searched", "condition", "correct", "trial", "excluded", "stopping"])
         refuse_other_name_for_excluded(cells)
-        if not cells.table.rows and len(files) > 1:
-            tell(f"{cells.table.path.name} has no trials.")
         _tell_unused_columns(cells)
         for row in cells:
             own = rows[row.name("participant")]
