@@ -78,6 +78,8 @@ def test_save_writes_the_csv_without_the_shell_and_overwrites_nothing(tmp_path):
     assert pd.read_csv(saved, dtype=str)["participant"].tolist() == ["007"]
     with pytest.raises(CuesearchError, match="exists"):
         invoke(*fit, "--save", saved)
+    with pytest.raises(CuesearchError, match=r"writes CSV, so name the file .*fits\.csv"):
+        invoke(*fit, "--save", saved.with_suffix(".xlsx"))
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ from typer.models import CommandInfo, OptionInfo
 from cuesearch.cli.options import Format
 from cuesearch.cli.output import BYTE_ORDER_MARK, say
 from cuesearch_shared.errors import CuesearchError, quoted
+from cuesearch_shared.folders import write_file
 from cuesearch_shared.numerals import parse_number
 
 _METAVARS: dict[object, str] = {int: "N", float: "NUMBER", Path: "PATH", str: "TEXT", list[str]: "TEXT"}
@@ -115,10 +116,12 @@ def _save_output(run: Callable[[], object], path: Path) -> None:
     """Windows PowerShell's `>` turns whatever a program prints into UTF-16, which R and pandas refuse."""
     if path.exists():
         raise CuesearchError(f"{path} exists. Choose another name for --save, or delete that file.")
+    if path.suffix.lower() in {".xlsx", ".xls", ".ods", ".sav"}:
+        raise CuesearchError(f"--save writes CSV, so name the file {path.with_suffix('.csv')}.")
     if not path.parent.is_dir():
         raise CuesearchError(f"There is no folder {path.parent} to save in.")
     with redirect_stdout(io.StringIO()) as printed:
         run()
     text = printed.getvalue().removeprefix(BYTE_ORDER_MARK)
-    path.write_bytes(text.encode("utf-8" if text.isascii() else "utf-8-sig"))  # the mark is for Excel
+    write_file(path, text.encode("utf-8" if text.isascii() else "utf-8-sig"))  # the mark is for Excel
     say(f"Wrote {path}.")
