@@ -75,7 +75,8 @@ def log_to_resume(folder: Path, participant: str, say: Callable[[str], None]) ->
     paths = sorted(list(filter(is_booth_log, copies)) or copies, key=lambda p: (len(p.parts), len(p.name)))
     if not paths:
         alike = twins(participant, (owner.participant for owner in owners.values()))
-        advice = f"Did you mean {listed(alike)}?" if alike else "Check the ID and --out."
+        lost = "Check the ID and --out. If the log is lost, put the service's copy of it into that folder."
+        advice = f"Did you mean {listed(alike)}?" if alike else lost
         raise CuesearchError(f"There is no readable session of {quoted(participant)} in {folder}. {advice}")
     path = paths[0]
     for other in paths:
