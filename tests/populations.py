@@ -12,7 +12,7 @@ from functools import cache
 import independent as ind
 
 DESIGN = ind.design_of([0.92, 0.8, 0.72, 0.65, 0.58], 40)
-DRIFTS = {0: 0.8, 0.01: 0.06, 0.04: 0.05, 0.15: 0.04, 0.4: 0.025, 1: 0.025}
+DRIFTS = {0: 0.88, 0.01: 0.04, 0.04: 0.03, 0.15: 0.02, 0.4: 0.015, 1: 0.015}
 ORDERS = {
     "validity": 0.15,
     "discrimination": 0.04,

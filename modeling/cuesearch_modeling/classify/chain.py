@@ -12,7 +12,7 @@ import numpy as np
 from cuesearch_shared.cues import Array, Places
 
 DRIFTS = np.array([0, 0.01, 0.04, 0.15, 0.4, 1])
-DRIFT_PRIOR = np.array([0.8, 0.06, 0.05, 0.04, 0.025, 0.025])
+DRIFT_PRIOR = np.array([0.88, 0.04, 0.03, 0.02, 0.015, 0.015])
 PRIOR_TRIALS = 2.0  # how many trials the prior counts for in a repertoire
 _FLOOR = 1e-100  # keeps every hypothesis alive, and clear of the subnormal numbers on which arithmetic crawls
 

@@ -20,7 +20,7 @@ _HAZARDS = np.array([0.15, 0.3, 0.5])
 def _first_difference(view: View) -> Array:
     """Once one option is left, or on giving up after all the cues, all but one, and so on."""
     patience = np.arange(len(view.cues), 0, -1)[:, None]
-    return ((view.by_first_reason.max(axis=1) == 1) | (view.depth >= patience)).astype(np.float64)
+    return np.asarray((view.by_first_reason.max(axis=1) == 1) | (view.depth >= patience), dtype=float)
 
 
 def _patience_prior(cues: Cues) -> Array:
