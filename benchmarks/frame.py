@@ -12,7 +12,7 @@ import numpy as np
 
 from cuesearch_experiment.course import Course
 from cuesearch_experiment.pages import open_question
-from cuesearch_experiment.plan import first_entry
+from cuesearch_experiment.plan import first_entries
 from cuesearch_experiment.screens import Answer, Choose, Open, Page, Stage, TrialScreen
 from cuesearch_experiment.view.controls import Controls
 from cuesearch_experiment.view.fonts import Typeface
@@ -39,7 +39,9 @@ def next_press(screen):
 def measure(name: str = "german-cities") -> dict:
     protocol = load_protocol(name)[0]
     typeface, window, now = Typeface.for_protocol(protocol), Window(full_screen=True), 0.0
-    course = Course(Session(first_entry(protocol, "frames", Kind.SIMULATED, 1)), lambda: now, lambda _: None)
+    course = Course(
+        Session.of(first_entries(protocol, "frames", Kind.SIMULATED, 1)), lambda: now, lambda _: None
+    )
     window.attach(course, Controls(course, lambda: now, window.size, typeface), typeface)
     window.step()
     milliseconds = []

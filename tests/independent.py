@@ -148,7 +148,7 @@ def participant_of(design, acts, *, clicks=True):
         )
         for cue in design.cues
     )
-    items = tuple(Item(name="", a=a, b=b) for a, b in design.items)
+    items = tuple(Item(name="", options=(a, b)) for a, b in design.items)
     trials = tuple(
         Trial(number, item, choice, seen if clicks else None, len(seen) if clicks else None)
         for number, item, (seen, choice) in zip(itertools.count(1), items, acts)

@@ -42,14 +42,14 @@ def erratic(seed, stopping=Stopping.FREE, weights=Weights.VALIDITY, trials=6, cu
         )
         choice = rng.choice(["A", "B"] * 3 + [None])
         searched = tuple(order[: rng.randint(least if choice else 0, most)])
-        item = Item(name=str(number), a=a, b=b, correct=rng.choice("AB"))
+        item = Item(name=str(number), options=(a, b), correct=rng.choice("AB"))
         made.append(Trial(number, item, choice, searched, len(searched), feedback=rng.random() < 0.8))
     return participant(records, made, stopping, weights, rows=tuple(rng.sample(range(cues), cues)))
 
 
 def by_counts(both, first_only, second_only, neither):
     """Choices alone, that match two tools given as columns of predictions, `a` and `b`, so often."""
-    item = Item(name="", a=(1.0, 0.0), b=(0.0, 1.0))
+    item = Item(name="", options=((1.0, 0.0), (0.0, 1.0)))
     kinds = [(1, 1)] * both + [(1, 0)] * first_only + [(0, 1)] * second_only + [(0, 0)] * neither
     trials = [Trial(n, item, "A", predictions={"a": a, "b": b}) for n, (a, b) in enumerate(kinds, 1)]
     return participant(cues_with([0.8, 0.7]), trials)

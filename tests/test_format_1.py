@@ -42,8 +42,15 @@ def test_the_log_opens_whole():
     assert [trial.choice for trial in session.trials] == [*"BBBBABAB", None, None, None, None]
     assert [trial.number for trial in session.trials if trial.interrupted] == [4]
     assert (session.trials[0].searched, len(session.practice), session.points) == ([2, 0, 1], 4, 2.0)
-    for line in log.lines:
-        assert holds(json.loads(events.encode(events.decode(line))), json.loads(line))
+    start, *others = (json.loads(line) for line in log.lines)
+    for line, then in zip(log.lines[1:], others, strict=True):
+        assert holds(json.loads(events.encode(events.decode(line))), then | {"format": events.FORMAT})
+    for slot, (block, item, mirrored) in enumerate(start["event"]["plan"]):
+        then, now = start["event"]["protocol"]["blocks"][block]["items"][item], session.item(slot)
+        letters = "ba" if mirrored else "ab"
+        assert now.options == tuple(tuple(then[letter]) for letter in letters)
+        assert now.names == tuple(then[f"name_{letter}"] for letter in letters)
+        assert (now.name, letters[now.sides.index(now.correct)]) == (then["name"], then["correct"].lower())
 
 
 def test_the_log_gives_the_same_results():

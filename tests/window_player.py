@@ -22,7 +22,7 @@ from cuesearch_experiment.view.painter import paint
 from cuesearch_experiment.view.scene import Turn
 from cuesearch_shared import events as ev
 from cuesearch_shared.log import read_log
-from cuesearch_shared.protocol import SIDES, Reveal
+from cuesearch_shared.protocol import Reveal
 from processes import wait_until
 
 
@@ -109,7 +109,7 @@ class WindowPlayer:
 
     def open(self, cue):
         """Open a whole row, and wait until it shows."""
-        for side in SIDES if self.protocol.board.reveal is Reveal.CELL else [None]:
+        for side in self.protocol.sides if self.protocol.board.reveal is Reveal.CELL else [None]:
             self.click(self.piece(Open(cue, side)), ev.CueOpened(cue=self.protocol.cues[cue].name, side=side))
             wait_until(lambda: isinstance(self.events(object)[-1], ev.Shown))
 

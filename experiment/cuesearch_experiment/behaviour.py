@@ -48,7 +48,7 @@ class Behaviour:
 def _recall(session: Session, view: View) -> Array:
     """Each remembered answer, and its mirror image, votes by how like the open cues its pair is."""
     told = [each.item for each in session.trials if each.block.rules.feedback and each.right is not None]
-    pairs = [*told, *(item.mirrored() for item in told)]
+    pairs = [*told, *(item.in_order((1, 0)) for item in told)]
     unlike = ((view.cues.boards(pairs) != view.boards[0]).any(axis=1) & view.open[0]).sum(axis=1)
     votes = np.bincount([int(pair.correct == "B") for pair in pairs], _SIMILARITY**unlike, minlength=2)
     return votes if votes.any() else np.ones(2)

@@ -90,10 +90,10 @@ def start_log(
             booth.say(
                 f"The service assigned no condition, so conditions are balanced within {booth.folder} only."
             )
-    first = plan.first_entry(protocol, participant, kind, seed, session=session, simulated_as=simulated_as)
-    assert isinstance(first.event, events.SessionStarted)
-    path = booth.folder / log.log_name(first.event)
-    log.create_log(path, events.encode(first))
+    first = plan.first_entries(protocol, participant, kind, seed, session=session, simulated_as=simulated_as)
+    assert isinstance(first[0].event, events.SessionStarted)
+    path = booth.folder / log.log_name(first[0].event)
+    log.create_log(path, *map(events.encode, first))
     return log.read_log(path)
 
 

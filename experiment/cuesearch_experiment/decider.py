@@ -7,7 +7,7 @@ import numpy as np
 
 from cuesearch_experiment.behaviour import Behaviour, Errors
 from cuesearch_shared.cues import cue_set
-from cuesearch_shared.protocol import SIDES, Reveal, Side
+from cuesearch_shared.protocol import Reveal, Side
 from cuesearch_shared.session import Session
 from cuesearch_shared.strategies.decisions import may_stop, must_stop
 from cuesearch_shared.strategies.rule import Rule, plain, with_slips
@@ -24,7 +24,7 @@ class Decider:
 
     def __init__(self, session: Session, behaviour: Behaviour, trials: int) -> None:
         self._session, self._behaviour, self._board = session, behaviour, session.protocol.board
-        self._cues = cue_set(session.protocol.cues, session.protocol.analysis.weights)
+        self._cues = cue_set(session.cues, session.weighting)
         self._switch_trial = behaviour.switch_trial or trials // 2 + 1
         # Cues are drawn by name, so that the order of a file's rows does not change what a seed means.
         self._by_name = [session.cue_index[name] for name in sorted(session.cue_index)]
@@ -56,7 +56,7 @@ class Decider:
         else:
             by_rule = plain(strategy.choice_rules).apply(seen)[0, 0]
             chances = with_slips(by_rule, 2 * (1 - self._errors.gamma), len(by_rule))
-        return searched[:depth], rng.choices(SIDES, chances.tolist())[0]
+        return searched[:depth], rng.choices(trial.item.sides, chances.tolist())[0]
 
     def _search(self, rule: Rule, board: View, rng: Random) -> list[int]:
         """The order in which the person would go through all the cues."""

@@ -1,5 +1,6 @@
-"""What a session's seed decides before it starts: the order of rows and trials, and the options' sides."""
+"""What a session's seed decides before it starts: the order of rows and trials, and the options' places."""
 
+import math
 import platform
 import secrets
 import uuid
@@ -8,7 +9,9 @@ from functools import cache
 from importlib import metadata
 from random import Random
 
-from cuesearch_shared.events import Entry, Kind, SessionStarted, Slot
+from msgspec.structs import replace
+
+from cuesearch_shared.events import Entry, Event, Kind, PictureKept, SessionStarted, Slot
 from cuesearch_shared.protocol import Protocol
 
 
@@ -20,10 +23,10 @@ def new_session_id() -> str:
     return uuid.uuid4().hex
 
 
-def first_entry(
+def first_entries(
     protocol: Protocol, participant: str, kind: Kind, seed: int, *, session: str = "", simulated_as: str = ""
-) -> Entry:
-    """The entry that opens a new session's log."""
+) -> list[Entry]:
+    """The entries that open a new session's log: its start, and then its pictures."""
     started = SessionStarted(
         session=session or new_session_id(),
         participant=participant,
@@ -31,12 +34,13 @@ def first_entry(
         started_utc=utc_now(),
         seed=seed,
         software=software(),
-        protocol=protocol,
+        protocol=replace(protocol, pictures=()),
         rows=row_order(protocol, Random(f"{seed} rows")),
         plan=trial_plan(protocol, Random(f"{seed} trials")),
         simulated_as=simulated_as,
     )
-    return Entry(number=0, seconds=0.0, event=started)
+    events: list[Event] = [started, *(PictureKept(picture=picture) for picture in protocol.pictures)]
+    return [Entry(number=number, seconds=0.0, event=event) for number, event in enumerate(events)]
 
 
 def row_order(protocol: Protocol, rng: Random) -> tuple[str, ...]:
@@ -48,19 +52,42 @@ def row_order(protocol: Protocol, rng: Random) -> tuple[str, ...]:
 
 
 def trial_plan(protocol: Protocol, rng: Random) -> tuple[Slot, ...]:
-    """Block after block. Each repeat shows every item once, and half of them with their sides changed."""
+    """Block after block. Each repeat shows every item once."""
     plan: list[Slot] = []
     for place, block in enumerate(protocol.blocks):
         for _ in range(block.repeats):
             items = list(range(len(block.items)))
             if protocol.board.shuffle_trials:
                 rng.shuffle(items)
-            mirrored: set[int] = set()
+            orders = dict.fromkeys(items, tuple(range(protocol.options)))
             if protocol.board.shuffle_sides:
-                # A coin decides which side gets the odd item.
-                mirrored.update(rng.sample(items, (len(items) + rng.getrandbits(1)) // 2))
-            plan.extend(Slot(place, item, item in mirrored) for item in items)
+                orders = _shuffled_places(items, protocol.options, rng)
+            plan.extend(Slot(place, item, orders[item]) for item in items)
     return tuple(plan)
+
+
+def _shuffled_places(items: list[int], options: int, rng: Random) -> dict[int, tuple[int, ...]]:
+    """Each item's order of options, such that every option is in every place equally often, give or take one.
+
+    The items are dealt evenly to the rows of random Latin squares.
+    """
+    squares = [_latin_square(options, rng) for _ in range(math.ceil(len(items) / options))]
+    orders: dict[int, tuple[int, ...]] = {}
+    for rows_left in range(options, 0, -1):
+        left = [item for item in items if item not in orders]
+        # Chance decides which rows get the odd items.
+        share = (len(left) + (rng.getrandbits(32) * rows_left >> 32)) // rows_left
+        for item, square in zip(rng.sample(left, share), squares, strict=False):
+            orders[item] = square[rows_left - 1]
+    return orders
+
+
+def _latin_square(size: int, rng: Random) -> list[tuple[int, ...]]:
+    options, places = list(range(1, size)), list(range(1, size))
+    rng.shuffle(options)
+    rng.shuffle(places)
+    options, places = [0, *options], [0, *places]
+    return [tuple(options[(place + shift) % size] for place in places) for shift in range(size)]
 
 
 def utc_now() -> str:

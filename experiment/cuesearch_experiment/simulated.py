@@ -7,10 +7,10 @@ from cuesearch_experiment.behaviour import Behaviour, behaviour_named
 from cuesearch_experiment.course import Course
 from cuesearch_experiment.decider import Decider
 from cuesearch_experiment.pages import open_question
-from cuesearch_experiment.plan import first_entry
+from cuesearch_experiment.plan import first_entries
 from cuesearch_experiment.screens import Answer, Choose, Open, Page, Rate, Stage, Target, TrialScreen
 from cuesearch_shared import events as ev
-from cuesearch_shared.protocol import SIDES, Protocol, Reveal
+from cuesearch_shared.protocol import Protocol, Reveal
 from cuesearch_shared.session import Session
 from cuesearch_shared.trial import TrialState
 from cuesearch_shared.wire import Classified
@@ -78,7 +78,11 @@ class SimulatedParticipant:
         if reveal is Reveal.ROW:
             clicks = [Open(cue) for cue in seen]
         elif reveal is Reveal.CELL:
-            clicks = [Open(cue, side) for cue in seen for side in rng.sample(SIDES, 2)]
+            clicks = [
+                Open(cue, side)
+                for cue in seen
+                for side in rng.sample(trial.item.sides, len(trial.item.sides))
+            ]
         thinking = _CHOICE_SECONDS + (_GLANCE_SECONDS * len(seen) if reveal is Reveal.OPEN else 0.0)
         haste = 1.0
         if deadline := trial.block.rules.deadline_seconds:
@@ -123,9 +127,10 @@ def simulate_session(
     """
     name = behaviour if isinstance(behaviour, str) else "custom"
     behaviour = behaviour_named(behaviour) if isinstance(behaviour, str) else behaviour
-    first = first_entry(protocol, participant, ev.Kind.SIMULATED, seed, simulated_as=name)
-    record(first)
-    session, classified = Session(first), 0
+    first = first_entries(protocol, participant, ev.Kind.SIMULATED, seed, simulated_as=name)
+    for entry in first:
+        record(entry)
+    session, classified = Session.of(first), 0
     player = SimulatedParticipant(session, behaviour, record, trials=trials)
     for _ in player.play():
         if classify is not None and len(session.trials) > classified:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from cuesearch_shared.errors import InputError, Problem, did_you_mean, quoted
 from cuesearch_shared.names import as_printed
 from cuesearch_shared.numerals import decimal_mark, doubtful_mark, parse_number, thousands_mark
-from cuesearch_shared.protocol import Side
+from cuesearch_shared.protocol import OPTIONS, Side
 from cuesearch_shared.table import Table, column_key
 from cuesearch_shared.workbook_cell import Dressed, Unreadable
 
@@ -18,7 +18,7 @@ _YES += " prawda pravda igaz doğru истина да"
 _NO = "0 no n false f - − – nein falsch non faux nee nej nei não falso onwaar falskt usann falsk epätosi"
 _NO += " fałsz nepravda hamis yanlış yanliş ложь нет"
 YES_OR_NO: Mapping[str, bool] = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
-SIDE_WORDS: Mapping[str, Side] = {"a": "A", "b": "B"}
+SIDE_WORDS: Mapping[str, Side] = {side.lower(): side for side in OPTIONS}
 # How R, SPSS, Stata, pandas and spreadsheets write that a cell has no value. Nobody types these as words.
 NO_VALUE = frozenset(
     ["NA", "<NA>", "NaN", "nan", "NULL", ".", "#NULL!", "#N/A", "#NV", "#N/D", "#N/B", "#Н/Д"]
@@ -31,15 +31,14 @@ _WHOLE = re.compile(r"(-?[0-9]*)[.,]0+")
 _NAME_COLUMNS = {
     "participant",
     "item",
-    "name_a",
-    "name_b",
+    *(f"name_{letter}" for letter in SIDE_WORDS),
     "condition",
     "protocol",
     "cue",
     "cue_set",
     "label",
 }
-_BELOW_A_THOUSAND = {"validity", "discrimination", "delay_seconds", "response_seconds"}
+_BELOW_A_THOUSAND = {"validity", "discrimination", "delay_seconds", "response_seconds", "searched_seconds"}
 LIKELY_MILLISECONDS = 150  # no choice takes as many seconds, and none fewer milliseconds
 MAX_PROBLEMS = 1000  # past which a file is given up on
 
@@ -130,7 +129,9 @@ class Cells:
         return marks.pop() if len(marks) == 1 else None
 
     def _own_texts(self, column: str) -> set[str]:
-        return self._texts({column, f"a_{column[2:]}", f"b_{column[2:]}"} if column[1:2] == "_" else {column})
+        if column[1:2] != "_":
+            return self._texts({column})
+        return self._texts({column, *(letter + column[1:] for letter in SIDE_WORDS)})
 
     def _numeric_texts(self) -> set[str]:
         return self._texts(self.table.columns.keys() - _NAME_COLUMNS - set(list(self.table.columns)[:1]))

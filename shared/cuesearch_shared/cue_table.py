@@ -1,8 +1,8 @@
-"""The table of cues, and the `a_<cue>` and `b_<cue>` columns of the tables that go with it."""
+"""The table of cues, and what the items have to supply where it is blank."""
 
 import difflib
+import itertools
 import math
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,11 +10,12 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from cuesearch_shared import limits
-from cuesearch_shared.cells import LIKELY_MILLISECONDS, YES_OR_NO, Cells, Row
+from cuesearch_shared.cells import LIKELY_MILLISECONDS, Cells, Row
+from cuesearch_shared.cue_values import cue_values, read_levels, value_in
 from cuesearch_shared.errors import InputError, Problem, quoted
 from cuesearch_shared.names import likeness
 from cuesearch_shared.notes import tell
-from cuesearch_shared.protocol import Cue, Item
+from cuesearch_shared.protocol import OPTIONS, Cue, Item
 from cuesearch_shared.table import column_key, read_table
 
 CUE_COLUMNS = (
@@ -32,19 +33,24 @@ CUE_COLUMNS = (
     "unit",
     "cost",
     "delay_seconds",
+    "cutoff",
+    "levels",
+    "picture",
+    "level_pictures",
 )
 _LOWER_IS_BETTER = dict.fromkeys(["higher", "high", "more", "+", "1"], False)
 _LOWER_IS_BETTER |= dict.fromkeys(["lower", "low", "less", "-", "−", "-1"], True)
-_PICTURE = re.compile(r"(image|img|picture|photo)_[ab]|[ab]_(image|img|picture|photo)")
 
 
 @dataclass(frozen=True)
 class StatedCue:
-    """A cue as typed: `blank` names the fields that the items have to supply."""
+    """A cue as typed: `blank` names the fields that the items have to supply. Pictures are file names."""
 
     cue: Cue
     row: int
     blank: frozenset[str]
+    picture: str
+    level_pictures: tuple[str, ...]
 
     def allows(self, value: float) -> bool:
         above = "minimum" in self.blank or value >= self.cue.minimum
@@ -80,32 +86,6 @@ def _cue_cells(path: Path) -> Cells:
     return cells
 
 
-def require_value_columns(
-    pairs: Cells, tables: Iterable["CueTable"], unused: Iterable["CueTable"] = ()
-) -> None:
-    """Check that a table of items or trials has both options' values for these cues and no others.
-
-    It may have columns for the `unused` sets of cues, or not.
-    """
-    needed = list(dict.fromkeys(f"{side}_{key}" for table in tables for side in "ab" for key in table.keys))
-    wanted = {*needed, *(f"{side}_{key}" for table in unused for side in "ab" for key in table.keys)}
-    pairs.require(needed)
-    for heading in [heading for heading in pairs.table.columns if heading not in wanted]:
-        start, _, cue = heading.partition("_")
-        if heading == "name_c" or (start == "c" and f"a_{cue}" in wanted):
-            message = "a trial has two options, A and B, and a third would be ignored. Remove the column"
-            pairs.note(message, pairs.table.header_row, heading)
-        elif _PICTURE.fullmatch(heading):
-            message = "the board shows no pictures, so this column would be ignored. Remove or rename it"
-            pairs.note(message, pairs.table.header_row, heading)
-        elif start == "a" and pairs.has(f"b_{cue}"):
-            message = "the table of cues has no such cue. Add it there, or rename the column"
-            pairs.note(message, pairs.table.header_row, heading)
-        elif start in CUE_COLUMNS and f"a_{cue}" in wanted:
-            tell(f"The column {quoted(heading)} is not used: a cue's {start} comes from the table of cues.")
-    pairs.raise_problems()
-
-
 class CueTable:
     """Reading notes its faults in `cells.problems`. `resolve` completes the cues from their items."""
 
@@ -131,7 +111,7 @@ class CueTable:
     def values(self, rows: Sequence[Row], prefixes: Sequence[str]) -> list[list[tuple[float, ...]]]:
         """For each prefix and each row, an option's cue values, from the columns `<prefix><cue>`."""
         by_cue = [
-            _cue_values(rows, [prefix + key for prefix in prefixes], stated)
+            cue_values(rows, [prefix + key for prefix in prefixes], stated.cue, stated.allows)
             for key, stated in zip(self.keys, self.stated, strict=True)
         ]
         return [list(zip(*columns, strict=True)) for columns in zip(*by_cue, strict=True)]
@@ -156,7 +136,7 @@ class CueTable:
             validity, discrimination = cue_statistics(cue, index, items)
             if "discrimination" in blank:
                 cue = replace(cue, discrimination=discrimination)
-            if "validity" in blank and validity is None:
+            if "validity" in blank and validity is None and any(item.correct for item in items):
                 message = f"no validity is given, and no item with a right answer differs on this cue{whose}"
                 self.cells.note(message, stated.row, "validity")
             elif "validity" in blank:
@@ -165,7 +145,7 @@ class CueTable:
 
     def tell_wrong_way(self, items: Sequence[Item], whose: str = "") -> None:
         """Name the cues that speak for the wrong option: most likely, `direction` was forgotten."""
-        different = list({(item.a, item.b, item.correct): item for item in items}.values())
+        different = list({(item.options, item.correct): item for item in items}.values())
         for index, stated in enumerate(self.stated):
             cue, is_counted = stated.cue, "validity" in stated.blank
             counted, discrimination = cue_statistics(cue, index, items if is_counted else different)
@@ -173,7 +153,7 @@ class CueTable:
             margin = 0 if is_counted else 1 / math.sqrt(max(discrimination * len(different), 1))
             if counted is not None and round(counted, 2) < 0.5 - margin:
                 found = f"a counted validity of {counted:.2f}{whose}"
-            elif not is_counted and round(cue.validity, 2) < 0.5:
+            elif cue.validity is not None and round(cue.validity, 2) < 0.5:
                 found = f"a stated validity of {cue.validity:.2f}"
             else:
                 continue
@@ -195,58 +175,39 @@ def widened(cues: Sequence[Cue], items: Sequence[Item]) -> tuple[Cue, ...]:
 
 
 def _values_of(index: int, items: Sequence[Item]) -> set[float]:
-    return {value for item in items for value in (item.a[index], item.b[index])}
+    return {value for item in items for value in item.values(index)}
 
 
 def _ranging_over(cue: Cue, values: set[float]) -> Cue:
+    if cue.levels:
+        return replace(cue, binary=False)
     if values <= {0.0, 1.0} and not cue.unit:
         return replace(cue, binary=True, minimum=0.0, maximum=1.0)
     return replace(cue, binary=False, minimum=min(values, default=0.0), maximum=max(values, default=1.0))
 
 
 def cue_statistics(cue: Cue, index: int, items: Iterable[Item]) -> tuple[float | None, float]:
-    """The validity and discrimination rate that cue number `index` has in `items`."""
-    votes = [(cue.favours(item.a[index], item.b[index]), item.correct) for item in items]
-    hits = [(vote > 0) == (correct == "A") for vote, correct in votes if vote and correct]
-    discrimination = sum(vote != 0 for vote, _ in votes) / max(len(votes), 1)
-    return (sum(hits) / len(hits) if hits else None), discrimination
+    """The validity and discrimination rate that cue number `index` has in `items`.
 
-
-def _cue_values(rows: Sequence[Row], columns: Sequence[str], stated: StatedCue) -> list[list[float]]:
-    """One cue's values in each of `columns`. A faulty cell is noted, and reads as 0."""
-    words = _value_words(stated.cue)
-    known: dict[str, float] = {}
-    first_word: tuple[Row, str] | None = None
-    texts = {column: [row.text(column) for row in rows] for column in columns}
-    for column in columns:
-        for row, text in zip(rows, texts[column], strict=True):
-            if text in known:
-                continue
-            row.owner.units[column] = stated.cue.unit
-            value = words.get(text.casefold())
-            if value is not None:
-                first_word = first_word or (row, column)
-            elif row.value(column) and not any(map(str.isnumeric, text)):
-                choices = f"{stated.cue.label_1 or 'yes'} or {stated.cue.label_0 or 'no'}"
-                row.note(column, f"{quoted(text)} is not a number, and not {choices}")
-            else:
-                value = row.number_in(column, required=True)
-            if value is not None and not stated.allows(value):
-                row.note(column, f"{value:g} is outside the cue's minimum and maximum")
-            elif value is not None:
-                known[text] = value
-    if first_word and not set(known.values()) <= {0.0, 1.0}:
-        # Most likely a dash for "unknown", which must not become a rent of 0.
-        row, column = first_word
-        row.note(column, f"{quoted(row.text(column))} stands among numbers. Write a number here too")
-    return [[known.get(text, 0.0) for text in texts[column]] for column in columns]
+    Both are shares of pairs of options. The validity's are those of the right option with each other one.
+    """
+    differs: list[bool] = []
+    hits: list[bool] = []
+    for item in items:
+        values = item.values(index)
+        differs += [cue.favours(a, b) != 0 for a, b in itertools.combinations(values, 2)]
+        if item.correct:
+            right = values[OPTIONS.index(item.correct)]
+            hits += [vote > 0 for other in values if (vote := cue.favours(right, other))]
+    return (sum(hits) / len(hits) if hits else None), sum(differs) / max(len(differs), 1)
 
 
 def _stated(row: Row, validity: float | None, discrimination: float | None, *, weighted: bool) -> StatedCue:
     name, labels = row.wording("cue", required=True), (row.wording("label_0"), row.wording("label_1"))
     if ";" in name:
         row.note("cue", "a cue's name cannot have a semicolon. Put longer wording in the label column")
-    minimum, maximum = row.number_in("minimum"), row.number_in("maximum")
+    levels, level_pictures = read_levels(row)
+    minimum, maximum = (0.0, len(levels) - 1.0) if levels else map(row.number_in, ("minimum", "maximum"))
     if minimum is not None and maximum is not None and minimum > maximum:
         row.note("minimum", "the minimum is above the maximum. For a cue where less is better, set direction")
     if labels[0] and labels[0].casefold() == labels[1].casefold():
@@ -265,7 +226,7 @@ def _stated(row: Row, validity: float | None, discrimination: float | None, *, w
     cue = Cue(
         name=name,
         label=row.wording("label") or name,
-        validity=validity or 0.0,
+        validity=validity,
         discrimination=discrimination or 0.0,
         weight=row.number_in("weight", required=weighted),
         minimum=minimum or 0.0,
@@ -277,15 +238,13 @@ def _stated(row: Row, validity: float | None, discrimination: float | None, *, w
         unit=row.wording("unit"),
         cost=row.number_in("cost", at_least=0) or 0.0,
         delay_seconds=delay,
+        levels=levels,
     )
-    return StatedCue(cue, row.number, frozenset(key for key, value in optional.items() if value is None))
-
-
-def _value_words(cue: Cue) -> dict[str, float]:
-    """The words for a binary cue's values. A number always stands for itself, whatever the labels."""
-    words = {word: float(yes) for word, yes in YES_OR_NO.items()}
-    words |= {cue.label_0.casefold(): 0.0, cue.label_1.casefold(): 1.0}
-    return {word: value for word, value in words.items() if word and not re.fullmatch(r"-?[\d.,]+", word)}
+    if row.text("cutoff"):
+        row.owner.units["cutoff"] = cue.unit
+        cue = replace(cue, cutoff=value_in(row, "cutoff", cue))
+    blank = frozenset(key for key, value in optional.items() if value is None)
+    return StatedCue(cue, row.number, blank, row.wording("picture"), level_pictures)
 
 
 def _shares(rows: Sequence[Row], column: str) -> list[float | None]:

@@ -22,8 +22,13 @@ class Cues:
         self.records = cues
         self.weighting = weighting
         self.names = tuple(cue.name for cue in cues)
-        self.validity: Array = np.array([cue.validity for cue in cues])
+        self.has_validities = all(cue.validity is not None for cue in cues)
+        self.validity: Array = np.array([0.5 if cue.validity is None else cue.validity for cue in cues])
         self.discrimination: Array = np.array([cue.discrimination for cue in cues])
+        if weighting.needs_validities and not self.has_validities:
+            raise CuesearchError(
+                f"The weights '{weighting}' need validities, or right answers to count them from."
+            )
         self.weights = self.weights_by(weighting)
         # Under log-odds a validity of 1 is an infinite weight, which outvotes all the finite ones.
         self.finite_weights = np.where(np.isfinite(self.weights), self.weights, 0.0)
@@ -54,6 +59,8 @@ class Cues:
                 if any(cue.weight is None for cue in self.records):
                     raise CuesearchError("The weights 'weight' need a weight column in the table of cues.")
                 return np.array([cue.weight for cue in self.records])
+            case Weights.BY_TRIAL | Weights.INFERRED:
+                return np.ones(len(self))
 
     def pair(self, item: Item) -> "Pair":
         pair = self._pairs.get((item.a, item.b))
@@ -70,7 +77,8 @@ class Cues:
 
     def boards(self, items: Iterable[Item]) -> Array:
         """The items' values, shape (item, option, cue)."""
-        return np.array([(item.a, item.b) for item in items], dtype=float).reshape(-1, 2, len(self))
+        boards = [item.options for item in items]
+        return np.array(boards, dtype=float) if boards else np.empty((0, 2, len(self)))
 
     @cached_property
     def stretches(self) -> tuple[Array, Array]:
@@ -91,7 +99,7 @@ class Cues:
     @cached_property
     def by_validity(self) -> tuple[int, ...]:
         """The cues from the most valid down. Ties fall by what cues are, never by their place in a file."""
-        keys = [(-cue.validity, -cue.discrimination, cue.name) for cue in self.records]
+        keys = list(zip(-self.validity, -self.discrimination, self.names, strict=True))
         return tuple(sorted(range(len(self)), key=keys.__getitem__))
 
 

@@ -1,16 +1,18 @@
 """What a session log holds: one numbered `Entry` a line. docs/log-and-wire.md is the specification."""
 
+import zlib
 from enum import StrEnum
 from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta, Struct
 
-from cuesearch_shared import limits
+from cuesearch_shared import format_1, limits
 from cuesearch_shared.errors import EventError
+from cuesearch_shared.pictures import Picture
 from cuesearch_shared.protocol import Amount, Protocol, Share, Side
 
-FORMAT = 1
+FORMAT = 2
 
 Index = Annotated[int, Meta(ge=0)]
 SessionId = Annotated[str, Meta(pattern=r"\A[0-9a-f]{32}\Z")]
@@ -44,11 +46,11 @@ class Ending(StrEnum):
 
 
 class Slot(Struct, frozen=True, array_like=True):
-    """One planned trial: an item of a block, and whether its options change sides."""
+    """One planned trial: an item of a block, and for each place on the screen the option shown there."""
 
     block: Index
     item: Index
-    mirrored: bool
+    order: tuple[Index, ...]
 
 
 class _Event(Struct, frozen=True, kw_only=True, tag_field="type"):
@@ -68,6 +70,12 @@ class SessionStarted(_Event, frozen=True, kw_only=True, tag="session_started"):
     rows: tuple[str, ...]
     plan: Annotated[tuple[Slot, ...], Meta(min_length=1, max_length=limits.MAX_TRIALS)]
     simulated_as: str = ""
+
+
+class PictureKept(_Event, frozen=True, kw_only=True, tag="picture_kept"):
+    """One of the protocol's pictures. They all come straight after the start."""
+
+    picture: Picture
 
 
 class SessionResumed(_Event, frozen=True, kw_only=True, tag="session_resumed"):
@@ -97,6 +105,13 @@ class QuestionAnswered(_Event, frozen=True, kw_only=True, tag="question_answered
     answer: str
 
 
+class ImportanceRated(_Event, frozen=True, kw_only=True, tag="importance_rated"):
+    """Before the first trial. A cue's last rating counts."""
+
+    cue: str
+    level: Annotated[int, Meta(ge=1)]
+
+
 class TrialStarted(_Event, frozen=True, kw_only=True, tag="trial_started"):
     """`slot` is a place in the plan; `advised` says that the service picked it."""
 
@@ -112,10 +127,14 @@ class Shown(_Event, frozen=True, kw_only=True, tag="shown"):
 
 
 class CueOpened(_Event, frozen=True, kw_only=True, tag="cue_opened"):
-    """`side` is set on a board that opens single cells."""
+    """`side` is set on a board that opens single cells. Where boxes close, this closes the open one."""
 
     cue: str
     side: Side | None = None
+
+
+class CueClosed(_Event, frozen=True, kw_only=True, tag="cue_closed"):
+    """The open box closes and no other opens, as when the pointer leaves it."""
 
 
 class ClickIgnored(_Event, frozen=True, kw_only=True, tag="click_ignored"):
@@ -155,14 +174,17 @@ class SessionEnded(_Event, frozen=True, kw_only=True, tag="session_ended"):
 
 Event = (
     SessionStarted
+    | PictureKept
     | SessionResumed
     | WindowOpened
     | ConsentAnswered
     | InstructionsRead
     | QuestionAnswered
+    | ImportanceRated
     | TrialStarted
     | Shown
     | CueOpened
+    | CueClosed
     | ClickIgnored
     | ChoiceMade
     | TimedOut
@@ -184,6 +206,7 @@ class Entry(Struct, frozen=True, kw_only=True):
 
 class _Versioned(Struct):
     format: int
+    checksum: str | None = None
 
 
 _ENTRY = msgspec.json.Decoder(Entry)
@@ -192,22 +215,35 @@ _VERSION = msgspec.json.Decoder(_Versioned)
 
 def encode(entry: Entry) -> bytes:
     """One line of a log, with its newline."""
-    return msgspec.json.encode(entry) + b"\n"
+    body = msgspec.json.encode(entry).removesuffix(b"}")
+    return body + _ending(body)
+
+
+def _ending(body: bytes) -> bytes:
+    return b',"checksum":"%08x"}\n' % zlib.crc32(body)
+
+
+_ENDING_BYTES = len(_ending(b""))
 
 
 def decode(line: bytes) -> Entry:
-    """The entry on one whole line of a log."""
+    """The entry on one whole line of a log, in today's format whichever it was written in."""
     if len(line) > limits.MAX_EVENT_BYTES:
         raise EventError(f"the event is longer than the limit of {limits.MAX_EVENT_BYTES:,} bytes")
     if not line.endswith(b"\n") or line.count(b"\n") != 1:
         raise EventError("an event must be exactly one line")
     try:
-        version = _VERSION.decode(line).format
-        if version != FORMAT:
+        head = _VERSION.decode(line)
+        if head.format == 1 and head.checksum is None:
+            return _ENTRY.decode(format_1.migrated(line))
+        if head.format > FORMAT:
             raise EventError(
-                f"this is log format {version}, and this cuesearch reads format {FORMAT}. "
+                f"this is log format {head.format}, and this cuesearch reads up to format {FORMAT}. "
                 "Upgrade cuesearch to read a newer log"
             )
-        return _ENTRY.decode(line)
+        entry = _ENTRY.decode(line)
+        if head.format != FORMAT or not line.endswith(_ending(line[:-_ENDING_BYTES])):
+            raise EventError("the line does not match its checksum, so it has changed since it was written")
+        return entry
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise EventError(f"not a cuesearch event ({error})") from error

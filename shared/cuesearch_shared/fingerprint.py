@@ -10,7 +10,7 @@ from cuesearch_shared.protocol import Item, Protocol
 
 
 def fingerprint(conditions: Sequence[Protocol]) -> str:
-    own = [_own(replace(protocol, note="", version="")) for protocol in conditions]
+    own = [_own(replace(protocol, note="", version="", pictures=())) for protocol in conditions]
     return hashlib.sha256(msgspec.json.encode(own, order="sorted")).hexdigest()[:8]
 
 
@@ -18,11 +18,26 @@ def _own(value: object) -> object:
     """`value` without the fields that have their defaults, so that a new field changes nothing."""
     if isinstance(value, tuple):
         return [_own(each) for each in value]
-    # Items leave out their own defaults when they are encoded, and there may be many thousands.
-    if isinstance(value, msgspec.Struct) and not isinstance(value, Item):
+    if isinstance(value, Item):
+        return _as_typed(value)
+    if isinstance(value, msgspec.Struct):
         held = [(field, getattr(value, field.name)) for field in fields(value)]
         return {field.name: _own(inner) for field, inner in held if inner != _default(field)}
     return value
+
+
+def _as_typed(item: Item) -> dict[str, object]:
+    """By the columns of its table."""
+    columns: dict[str, object] = {
+        "correct": item.correct,
+        "pictures": item.pictures,
+        "weights": item.weights,
+        "costs": item.costs,
+    }
+    for place, side in enumerate(item.sides):
+        columns[side.lower()] = item.options[place]
+        columns[f"name_{side.lower()}"] = item.name_of(place)
+    return {"name": item.name} | {column: value for column, value in columns.items() if value}
 
 
 def _default(field: FieldInfo) -> object:

@@ -2,7 +2,11 @@
 
 MIN_CUES = 2
 MAX_CUES = 32
+MIN_OPTIONS = 2
+MAX_OPTIONS = 8
+MAX_LEVELS = 100  # ordered words of one cue
 MAX_TRIALS = 5_000  # a participant, practice included
+MAX_OPENINGS = 10_000  # a trial, repeats included
 MAX_ITEMS = 5_000  # a table of items
 MAX_OBJECTS = 2_000  # a table that `design` picks from
 MAX_DESIGN_PAIRS = 1_000
@@ -21,6 +25,11 @@ MAX_SHEET_ROWS = 1_048_576  # blank ones included; Excel's own limit
 MAX_TABLE_ROWS = 500_000
 MAX_TABLE_COLUMNS = 500
 MAX_TITLE_ROWS = 50
+
+MAX_PICTURE_BYTES = 5_000_000  # a third more in the log, where it has to fit one event
+MAX_PICTURE_PIXELS = 25_000_000
+MAX_PICTURES = 2_000  # a condition
+MAX_ALL_PICTURES_BYTES = 30_000_000  # a condition; every session's log holds them
 
 MAX_EVENT_BYTES = 8_000_000  # the first event holds the whole protocol
 MAX_LOG_BYTES = 100_000_000

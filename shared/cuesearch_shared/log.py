@@ -175,13 +175,13 @@ def _as_written(saved: bytes) -> bytes:
     return text and text + b"\n"
 
 
-def create_log(path: Path, first_line: bytes) -> None:
-    """Start a log. It appears with its first line whole or not at all, and never replaces a file."""
+def create_log(path: Path, *first_lines: bytes) -> None:
+    """Start a log. It appears with its first lines whole or not at all, and never replaces a file."""
     with storing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.exists():
             raise FileExistsError(0, "the file already exists")
-    replace_log(path, [first_line])
+    replace_log(path, first_lines)
 
 
 def replace_log(path: Path, lines: Sequence[bytes]) -> None:

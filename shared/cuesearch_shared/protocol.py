@@ -3,13 +3,15 @@
 The first event of a log holds a `Protocol`, so a log needs nothing else to be replayed.
 """
 
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct, field
 
 from cuesearch_shared import limits
 from cuesearch_shared.classification import DECISIVE
+from cuesearch_shared.pictures import Picture
 from cuesearch_shared.texts import Texts
 
 Number = Annotated[float, Meta(ge=-limits.MAX_MAGNITUDE, le=limits.MAX_MAGNITUDE)]
@@ -17,14 +19,15 @@ Amount = Annotated[float, Meta(ge=0, le=limits.MAX_MAGNITUDE)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Seconds = Annotated[float, Meta(ge=0, le=3600)]
 Count = Annotated[int, Meta(ge=1, le=limits.MAX_TRIALS)]
-Side = Literal["A", "B"]
-SIDES: tuple[Side, Side] = ("A", "B")
+Side = Literal["A", "B", "C", "D", "E", "F", "G", "H"]
+OPTIONS: tuple[Side, ...] = get_args(Side)
 
 # Differences smaller than this share of a cue's range are rounding, not information.
 ROUNDING = 1e-9
 
 
 def other_side(side: Side) -> Side:
+    """In a pair."""
     return "B" if side == "A" else "A"
 
 
@@ -50,6 +53,23 @@ class Reveal(StrEnum):
     OPEN = "open"
 
 
+class Way(StrEnum):
+    """How a box opens, and whether it closes again."""
+
+    CLICK_STAY = "click-stay"
+    CLICK_CLOSE = "click-close"
+    HOVER = "hover"
+
+    @property
+    def closes(self) -> bool:
+        return self is not Way.CLICK_STAY
+
+
+class OptionsIn(StrEnum):
+    COLUMNS = "columns"
+    ROWS = "rows"
+
+
 class Weights(StrEnum):
     """How a weighted sum weighs the cues."""
 
@@ -57,14 +77,23 @@ class Weights(StrEnum):
     LOG_ODDS = "log-odds"
     CHANCE_CORRECTED = "chance-corrected"
     COLUMN = "weight"
+    BY_TRIAL = "by-trial"
+    INFERRED = "inferred"
+
+    @property
+    def needs_validities(self) -> bool:
+        return self in {Weights.VALIDITY, Weights.LOG_ODDS, Weights.CHANCE_CORRECTED}
 
 
 class Cue(Struct, frozen=True, kw_only=True):
-    """One row of the board. `minimum` and `maximum` are in the cue's own units, as is `tolerance`."""
+    """One attribute of the options. Its range, `tolerance` and `cutoff` are in the cue's own units.
+
+    Where it has `levels`, a value is the index of one of those words. Pictures are named by their digests.
+    """
 
     name: str
     label: str
-    validity: Share
+    validity: Share | None
     discrimination: Share
     weight: Number | None = None
     minimum: Number = 0.0
@@ -77,6 +106,10 @@ class Cue(Struct, frozen=True, kw_only=True):
     unit: str = ""
     cost: Amount = 0.0
     delay_seconds: Seconds = 0.0
+    cutoff: Number | None = None
+    levels: tuple[str, ...] = ()
+    picture: str = ""
+    level_pictures: tuple[str, ...] = ()
 
     def difference(self, a: float, b: float) -> float:
         """A's value minus B's, turned so that more is better and scaled by the cue's range."""
@@ -87,9 +120,18 @@ class Cue(Struct, frozen=True, kw_only=True):
 
     def words(self, value: float, text: Texts) -> str:
         """A value as the board shows it."""
+        if self.levels:
+            return self.levels[int(value)]
         if self.binary:
             return (self.label_1 or text.yes) if value else (self.label_0 or text.no)
         return f"{text.written(value)} {self.unit}".rstrip()
+
+    def picture_of(self, value: float) -> str:
+        return self.level_pictures[int(value)] if self.level_pictures else ""
+
+    def differs(self, values: Sequence[float]) -> bool:
+        """Whether the cue tells any two of these values apart."""
+        return self.favours(max(values), min(values)) != 0
 
     def favours(self, a: float, b: float) -> int:
         """1 where the cue speaks for A, -1 for B, and 0 where it does not discriminate."""
@@ -99,24 +141,66 @@ class Cue(Struct, frozen=True, kw_only=True):
 
 
 class Item(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """A pair of options, with one value for each cue, in the order of `Protocol.cues`."""
+    """The options of one trial, each with a value for each cue, in the order of `Protocol.cues`.
+
+    `names` and `pictures` are empty, or have an entry for each option. `weights` and `costs` have one for
+    each cue, where those change from trial to trial.
+    """
 
     name: str
-    a: tuple[Number, ...]
-    b: tuple[Number, ...]
+    options: Annotated[
+        tuple[tuple[Number, ...], ...], Meta(min_length=limits.MIN_OPTIONS, max_length=limits.MAX_OPTIONS)
+    ]
     correct: Side | None = None
-    name_a: str = ""
-    name_b: str = ""
+    names: tuple[str, ...] = ()
+    pictures: tuple[str, ...] = ()
+    weights: tuple[Number, ...] | None = None
+    costs: tuple[Amount, ...] | None = None
 
-    def mirrored(self) -> "Item":
+    @property
+    def a(self) -> tuple[float, ...]:
+        return self.options[0]
+
+    @property
+    def b(self) -> tuple[float, ...]:
+        return self.options[1]
+
+    @property
+    def sides(self) -> tuple[Side, ...]:
+        return OPTIONS[: len(self.options)]
+
+    def values(self, cue: int) -> tuple[float, ...]:
+        """One cue's value for each option."""
+        return tuple([option[cue] for option in self.options])
+
+    def name_of(self, place: int) -> str:
+        return self.names[place] if self.names else ""
+
+    def picture_of(self, place: int) -> str:
+        return self.pictures[place] if self.pictures else ""
+
+    def in_order(self, order: Sequence[int]) -> "Item":
+        """`order` has, for each place, the option that goes there."""
         return Item(
             name=self.name,
-            a=self.b,
-            b=self.a,
-            correct=self.correct and other_side(self.correct),
-            name_a=self.name_b,
-            name_b=self.name_a,
+            options=tuple(self.options[option] for option in order),
+            correct=self.correct and OPTIONS[order.index(OPTIONS.index(self.correct))],
+            names=self.names and tuple(self.names[option] for option in order),
+            pictures=self.pictures and tuple(self.pictures[option] for option in order),
+            weights=self.weights,
+            costs=self.costs,
         )
+
+
+def default_weights(cues: Sequence[Cue], items: Iterable[Item], *, rated: bool = False) -> Weights:
+    """The weights in use where nobody has chosen any. `rated` says that the participant gives them."""
+    if all(item.weights is not None for item in items):
+        return Weights.BY_TRIAL
+    if all(cue.validity is not None for cue in cues):
+        return Weights.VALIDITY
+    if rated or all(cue.weight is not None for cue in cues):
+        return Weights.COLUMN
+    return Weights.INFERRED
 
 
 class Board(Struct, frozen=True, kw_only=True):
@@ -133,6 +217,12 @@ class Board(Struct, frozen=True, kw_only=True):
     starting_points: Number = 0.0
     confidence_levels: Annotated[int, Meta(ge=0, le=9)] = 0
     font: str = ""
+    options_in: OptionsIn = OptionsIn.COLUMNS
+    opening: Way = Way.CLICK_STAY
+    hover_seconds: Seconds = 0.1
+    max_openings: Count | None = None
+    importance_levels: Annotated[int, Meta(ge=0, le=11)] = 0
+    show_weights: bool = False
 
 
 class TrialRules(Struct, frozen=True, kw_only=True):
@@ -196,13 +286,17 @@ class Steering(Struct, frozen=True, kw_only=True):
 
 
 class Analysis(Struct, frozen=True, kw_only=True):
-    """How the study's sessions are modeled, live and by default offline."""
+    """How the study's sessions are modeled, live and by default offline. See `default_weights`."""
 
-    weights: Weights = Weights.VALIDITY
+    weights: Weights | None = None
 
 
 class Protocol(Struct, frozen=True, kw_only=True):
-    """`version` is a fingerprint of all of the study's conditions: it changes with any edit that matters."""
+    """`version` is a fingerprint of all of the study's conditions: it changes with any edit that matters.
+
+    `instruction_pictures` is empty, or has an entry for each page. In a log `pictures` is empty, since each
+    is an event of its own.
+    """
 
     name: str
     cues: Annotated[tuple[Cue, ...], Meta(min_length=limits.MIN_CUES, max_length=limits.MAX_CUES)]
@@ -216,3 +310,32 @@ class Protocol(Struct, frozen=True, kw_only=True):
     exclude: Exclusion = field(default_factory=Exclusion)
     steering: Steering = field(default_factory=Steering)
     analysis: Analysis = field(default_factory=Analysis)
+    instruction_pictures: tuple[str, ...] = ()
+    pictures: tuple[Picture, ...] = ()
+
+    @property
+    def sides(self) -> tuple[Side, ...]:
+        return self.blocks[0].items[0].sides
+
+    @property
+    def options(self) -> int:
+        return len(self.sides)
+
+    @property
+    def main_items(self) -> list[Item]:
+        return [item for block in self.blocks if not block.practice for item in block.items]
+
+    @property
+    def weighting(self) -> Weights:
+        rated = self.board.importance_levels > 0
+        return self.analysis.weights or default_weights(self.cues, self.main_items, rated=rated)
+
+    @property
+    def picture_digests(self) -> set[str]:
+        """Every picture that a participant may see."""
+        digests = set(self.instruction_pictures)
+        for cue in self.cues:
+            digests.update([cue.picture, *cue.level_pictures])
+        for block in self.blocks:
+            digests.update(digest for item in block.items for digest in item.pictures)
+        return digests - {""}

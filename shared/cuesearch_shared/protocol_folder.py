@@ -2,8 +2,9 @@
 
 import os
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import partial
 from importlib import resources
 from pathlib import Path
 
@@ -12,21 +13,23 @@ from msgspec.structs import fields, replace
 
 from cuesearch_shared import limits
 from cuesearch_shared import protocol as schema
-from cuesearch_shared.cells import MAX_PROBLEMS, SIDE_WORDS, Cells
-from cuesearch_shared.cue_table import CueTable, read_cue_table, require_value_columns
+from cuesearch_shared.cells import MAX_PROBLEMS
+from cuesearch_shared.cue_table import CueTable, read_cue_table
 from cuesearch_shared.errors import CuesearchError, InputError, Problem, did_you_mean, quoted
 from cuesearch_shared.fingerprint import fingerprint
+from cuesearch_shared.item_table import read_items
 from cuesearch_shared.notes import each_note_once
+from cuesearch_shared.picture_files import PictureError, PictureFiles
 from cuesearch_shared.placeholders import Sources, with_settings_filled_in
 from cuesearch_shared.protocol import Block, Board, Cue, Item, Protocol, TrialRules
 from cuesearch_shared.settings_file import Section, SettingsFile
+from cuesearch_shared.start_check import weights_lack
 from cuesearch_shared.strategies.built_in import verdict_words, with_own
 from cuesearch_shared.strategies.strategy import Strategy, tidy_name
-from cuesearch_shared.table import read_table
 from cuesearch_shared.texts import Texts
 
 PROTOCOL_FILE = "protocol.toml"
-PROTOCOL_FORMAT = 1
+PROTOCOL_FORMAT = 2  # which only adds to format 1
 
 
 def built_in_protocols() -> dict[str, Path]:
@@ -61,9 +64,10 @@ def load_protocol(name: str | Path, *, own: Collection[Strategy] = ()) -> tuple[
     """
     file = SettingsFile(find_protocol(name))
     top = file.top
-    if (version := top.take("format", int, PROTOCOL_FORMAT)) != PROTOCOL_FORMAT:
+    if (version := top.take("format", int, PROTOCOL_FORMAT)) not in range(1, PROTOCOL_FORMAT + 1):
         top.note(
-            "format", f"this cuesearch reads protocol format {PROTOCOL_FORMAT}, not {version}. Upgrade it"
+            "format",
+            f"this cuesearch reads protocol formats up to {PROTOCOL_FORMAT}, not {version}. Upgrade it",
         )
         raise InputError(*file.problems)
     text, questions = top.section("text"), top.sections("questions", limits.MAX_QUESTIONS)
@@ -78,6 +82,7 @@ def load_protocol(name: str | Path, *, own: Collection[Strategy] = ()) -> tuple[
         steering=_steering(top.section("steering"), [n for n, s in with_own(own).items() if s.is_model]),
         analysis=top.section("analysis").update(schema.Analysis()),
     )
+    text.known.append("instruction_pictures")  # even where every condition has its own
     task = top.section("task")
     base = _Settings().under(task)
     blocks = top.sections("blocks", limits.MAX_BLOCKS)
@@ -90,10 +95,15 @@ def load_protocol(name: str | Path, *, own: Collection[Strategy] = ()) -> tuple[
         settings = base.under(section)
         own_pages = section.take("instructions", tuple[str, ...], None) if conditions else None
         texts = replace(common.text, instructions=own_pages or common.text.instructions)
-        protocol = _resolve(replace(common, condition=condition, text=texts), settings, blocks, section)
+        files = PictureFiles(file.path.parent)
+        has_own = conditions and (own_pages or "instruction_pictures" in section.values)
+        pictures = _instruction_pictures(section if has_own else text, len(texts.instructions), files)
+        protocol = replace(common, condition=condition, text=texts, instruction_pictures=pictures)
+        protocol = _resolve(protocol, settings, blocks, section, files)
         sources = Sources(section, text, section if own_pages else text, questions, blocks)
-        protocols.append(with_settings_filled_in(protocol, sources))
-        _check_settings(protocols[-1], section)
+        protocol = with_settings_filled_in(protocol, sources)
+        _check_settings(protocol, section)
+        protocols.append(replace(protocol, pictures=tuple(files.pictures.values())))
     labels = verdict_words(own)
     for label in sorted({label for each in protocols for label in each.text.strategies} - labels.keys()):
         text.note("strategies", f"{quoted(label)} is no label. {did_you_mean(label, labels)}")
@@ -111,13 +121,14 @@ def _folder_name(path: Path) -> str:
 
 @dataclass(frozen=True)
 class _Settings:
-    """What `[task]` sets and a condition may change."""
+    """What `[task]` sets and a condition may change. `given` are the keys that either has."""
 
     board: Board = Board()  # noqa: RUF009  (frozen)
     rules: TrialRules = TrialRules()  # noqa: RUF009
     cues: str = "cues.csv"
     items: str = "items.csv"
     practice: str = ""
+    given: frozenset[str] = frozenset()
 
     def under(self, section: Section) -> "_Settings":
         return _Settings(
@@ -126,17 +137,20 @@ class _Settings:
             cues=section.take("cues", str, self.cues),
             items=section.take("items", str, self.items),
             practice=section.take("practice", str, self.practice),
+            given=self.given.union(section.values),
         )
 
 
-def _resolve(protocol: Protocol, settings: _Settings, sections: list[Section], owner: Section) -> Protocol:
+def _resolve(
+    protocol: Protocol, settings: _Settings, sections: list[Section], owner: Section, files: PictureFiles
+) -> Protocol:
     """One condition's protocol. Where a table is faulty its problems are noted and it stays empty."""
-    planned = [(settings.items, Block(name="main", items=(), rules=settings.rules))]
+    planned = [_Planned(settings.items, Block(name="main", items=(), rules=settings.rules), settings.given)]
     if sections:
         planned = [_block(section, settings) for section in sections]
     if settings.practice:
-        practice = Block(name="practice", items=(), rules=planned[0][1].rules, practice=True)
-        planned.insert(0, (settings.practice, practice))
+        practice = Block(name="practice", items=(), rules=planned[0].block.rules, practice=True)
+        planned.insert(0, _Planned(settings.practice, practice, planned[0].given))
     folder, problems = owner.file.path.parent, owner.file.problems
     try:
         cue_table = read_cue_table(table_path(folder, settings.cues))
@@ -144,26 +158,55 @@ def _resolve(protocol: Protocol, settings: _Settings, sections: list[Section], o
         problems.extend(error.problems)
         return replace(protocol, board=settings.board)
     items: dict[str, tuple[Item, ...]] = {}
-    for name in dict.fromkeys(name for name, _ in planned):
-        scored = any(_needs_answers(block.rules) for other, block in planned if other == name)
+    for name in dict.fromkeys(each.table for each in planned):
+        users = [each for each in planned if each.table == name]
         try:
-            items[name] = read_items(table_path(folder, name), cue_table, needs_answers=scored)
+            items[name] = read_items(
+                table_path(folder, name),
+                cue_table,
+                files,
+                needs_answers=any(each.needs_answers(cue_table) for each in users),
+                would_tell=any(each.block.rules.feedback for each in users),
+            )
         except InputError as error:
             problems.extend(error.problems)
         if sum(map(len, items.values())) > limits.MAX_TRIALS or len(problems) >= MAX_PROBLEMS:
             break  # the protocol is refused, whatever the other tables hold
     cues: tuple[Cue, ...] = ()
-    if all(name in items for name, _ in planned):
-        main = dict.fromkeys(name for name, block in planned if not block.practice)
+    if all(each.table in items for each in planned):
+        main = dict.fromkeys(each.table for each in planned if not each.block.practice)
         main_items = [item for name in main for item in items[name]]
-        cues = cue_table.resolve(main_items)
+        cues = _with_pictures(cue_table.resolve(main_items), cue_table, files)
         cue_table.tell_wrong_way(main_items)
+        _check_tables_alike(items, owner)
     problems.extend(cue_table.cells.problems)
-    blocks = tuple(replace(block, items=items.get(name, ())) for name, block in planned)
-    return replace(protocol, board=settings.board, cues=cues, blocks=blocks)
+    blocks = tuple(each.filled(items.get(each.table, ())) for each in planned)
+    protocol = replace(protocol, board=settings.board, cues=cues, blocks=blocks)
+    return _with_defaults_for_its_task(protocol, settings.given) if cues else protocol
 
 
-def _block(section: Section, settings: _Settings) -> tuple[str, Block]:
+@dataclass(frozen=True)
+class _Planned:
+    """A block before its `table` of items is read. `given` are the keys that were set for it."""
+
+    table: str
+    block: Block
+    given: frozenset[str]
+
+    def needs_answers(self, cue_table: CueTable) -> bool:
+        """With no validities, and no feedback asked for, it may be a preference task."""
+        rules = self.block.rules
+        is_meant = "feedback" in self.given or cue_table.stated[0].cue.validity is not None
+        return (rules.feedback and is_meant) or rules.reward > 0 or rules.penalty > 0
+
+    def filled(self, items: tuple[Item, ...]) -> Block:
+        rules = self.block.rules
+        if items and not any(item.correct for item in items):
+            rules = replace(rules, feedback=False)
+        return replace(self.block, items=items, rules=rules)
+
+
+def _block(section: Section, settings: _Settings) -> _Planned:
     block = Block(
         name=section.take("name", str, str(section.index + 1)),
         items=(),
@@ -171,11 +214,57 @@ def _block(section: Section, settings: _Settings) -> tuple[str, Block]:
         repeats=section.take("repeats", schema.Count, 1),
         introduction=section.take("introduction", str, ""),
     )
-    return section.take("items", str, settings.items), block
+    return _Planned(section.take("items", str, settings.items), block, settings.given.union(section.values))
 
 
-def _needs_answers(rules: TrialRules) -> bool:
-    return rules.feedback or rules.reward > 0 or rules.penalty > 0
+def _with_pictures(cues: tuple[Cue, ...], table: CueTable, files: PictureFiles) -> tuple[Cue, ...]:
+    pictured = []
+    for cue, stated in zip(cues, table.stated, strict=True):
+        digest = partial(files.named_in, table.cells, stated.row)
+        column = "levels" if set(stated.level_pictures) & set(cue.levels) else "level_pictures"
+        if stated.level_pictures and not (cue.levels or cue.binary):
+            table.cells.note(
+                "only a cue that has levels, or is no or yes, can have these", stated.row, column
+            )
+        levels = tuple(digest(column, name) for name in stated.level_pictures)
+        pictured.append(replace(cue, picture=digest("picture", stated.picture), level_pictures=levels))
+    return tuple(pictured)
+
+
+def _check_tables_alike(items: Mapping[str, tuple[Item, ...]], section: Section) -> None:
+    (first_name, (first, *_)), *others = items.items()
+    for name, (item, *_) in others:
+        if len(item.options) != len(first.options):
+            counts = f"{first_name} has {len(first.options)} options and {name} has {len(item.options)}"
+            section.note(None, f"{counts}. Conditions may differ in that, and one session's tables may not")
+        if (item.weights is None) != (first.weights is None):
+            section.note(None, f"only one of {first_name} and {name} has weight_<cue>. Give both, or neither")
+
+
+def _with_defaults_for_its_task(protocol: Protocol, given: Collection[str]) -> Protocol:
+    """What the board shows beside each cue, unless that is set, follows from what is known of the cues."""
+    board, unchosen = protocol.board, replace(protocol, analysis=schema.Analysis())
+    if protocol.cues[0].validity is None:
+        shown = board.show_discrimination and "show_discrimination" in given
+        board = replace(board, show_validities=False, show_discrimination=shown)
+    if "show_weights" not in given:
+        is_stated = unchosen.weighting is schema.Weights.COLUMN and not board.importance_levels
+        board = replace(board, show_weights=is_stated or unchosen.weighting is schema.Weights.BY_TRIAL)
+    # Spelling out the default does not make another version of the study.
+    return replace(unchosen if unchosen.weighting is protocol.weighting else protocol, board=board)
+
+
+def _instruction_pictures(section: Section, pages: int, files: PictureFiles) -> tuple[str, ...]:
+    names = section.take("instruction_pictures", tuple[str, ...], ())
+    if len(names) > pages:
+        section.note("instruction_pictures", f"there are {len(names)} pictures for {pages} pages")
+    digests = [""] * pages
+    for page, name in enumerate(names[:pages]):
+        try:
+            digests[page] = files.digest(name.strip())
+        except PictureError as error:
+            section.note("instruction_pictures", str(error))
+    return tuple(digests) if any(digests) else ()
 
 
 def table_path(folder: Path, name: str) -> Path:
@@ -192,34 +281,6 @@ def table_path(folder: Path, name: str) -> Path:
     return found[0] if found else path
 
 
-def read_items(path: Path, cue_table: CueTable, *, needs_answers: bool) -> tuple[Item, ...]:
-    cells = Cells(read_table(path, [f"a_{cue_table.keys[0]}"], limits.MAX_ITEMS))
-    if not cells.table.rows:
-        cells.note("the table has no items")
-    require_value_columns(cells, [cue_table])
-    cells.refuse_misspelt(["correct"])
-    if needs_answers and not cells.has("correct"):
-        message = "feedback and rewards need the column 'correct'. Add it, or set feedback = false"
-        cells.note(message, cells.table.header_row)
-    rows = list(cells)
-    a_values, b_values = cue_table.values(rows, ("a_", "b_"))
-    items: dict[str, Item] = {}
-    for place, (row, a, b) in enumerate(zip(rows, a_values, b_values, strict=True), start=1):
-        name = row.wording("item", required=cells.has("item")) or str(place)
-        if name in items:
-            row.note("item", f"{quoted(name)} appears twice. Use `repeats` in a block to repeat items")
-        items[name] = Item(
-            name=name,
-            a=a,
-            b=b,
-            correct=row.one_of("correct", SIDE_WORDS, required=needs_answers and cells.has("correct")),
-            name_a=row.wording("name_a"),
-            name_b=row.wording("name_b"),
-        )
-    cells.raise_problems()
-    return tuple(items.values())
-
-
 def _check_settings(protocol: Protocol, section: Section) -> None:
     board = protocol.board
     trials = sum(len(block.items) * block.repeats for block in protocol.blocks)
@@ -228,15 +289,23 @@ def _check_settings(protocol: Protocol, section: Section) -> None:
     elif len(msgspec.json.encode(protocol)) > limits.MAX_EVENT_BYTES - 500_000:
         section.note(None, f"the protocol with its items exceeds {limits.MAX_EVENT_BYTES:,} bytes")
     for index, cue in enumerate(protocol.cues):
-        practised = {side[index] for item in protocol.blocks[0].items for side in (item.a, item.b)}
+        practised = {value for item in protocol.blocks[0].items for value in item.values(index)}
         if cue.binary and not practised <= {0, 1}:
             section.note("practice", f"the cue {quoted(cue.name)} is yes or no, except in the practice items")
     if board.reveal is schema.Reveal.OPEN and board.stopping is not schema.Stopping.FREE:
         section.note("stopping", 'an open board has no search to stop. Set stopping = "free"')
-    if board.confidence_levels == 1:
-        section.note("confidence_levels", "a scale needs at least 2 levels; 0 asks for no rating")
-    if protocol.analysis.weights is schema.Weights.COLUMN and any(c.weight is None for c in protocol.cues):
-        section.note(None, 'weights = "weight" needs a weight column in the table of cues')
+    if board.reveal is schema.Reveal.OPEN and board.opening.closes:
+        section.note("opening", 'an open board has no boxes to open. Set reveal = "cell" or "row"')
+    if board.reveal is schema.Reveal.OPEN and board.max_openings:
+        section.note("max_openings", 'an open board has no boxes to open. Set reveal = "cell" or "row"')
+    for scale in ("confidence_levels", "importance_levels"):
+        if getattr(board, scale) == 1:
+            section.note(scale, "a scale needs at least 2 levels; 0 asks for no rating")
+    unweighted = any(cue.weight is None for cue in protocol.cues)
+    if board.show_weights and unweighted and not protocol.main_items[0].weights:
+        section.note("show_weights", "neither the table of cues nor the items have weights to show")
+    if lack := weights_lack(protocol):
+        section.note(None, lack)
 
 
 def _steering(section: Section, strategies: Collection[str]) -> schema.Steering:

@@ -1,8 +1,14 @@
 """The state of a session, as a fold over its log. Booth, resume, service and replay all use this one."""
 
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
 from cuesearch_shared import events as ev
 from cuesearch_shared.errors import EventError, quoted
-from cuesearch_shared.protocol import Item
+from cuesearch_shared.pictures import Picture, held_once
+from cuesearch_shared.protocol import Cue, Item, Weights, default_weights
+from cuesearch_shared.start_check import check_start
 from cuesearch_shared.trial import TrialState
 
 
@@ -12,11 +18,14 @@ class Session:
     def __init__(self, first: ev.Entry) -> None:
         if first.number != 0 or not isinstance(first.event, ev.SessionStarted):
             raise EventError("a log must begin with event 0, session_started")
-        _check_start(first.event)
+        check_start(first.event)
         self.started = first.event
         self.protocol = first.event.protocol
         self.cue_index = {cue.name: index for index, cue in enumerate(self.protocol.cues)}
         self.entries = 1
+        self.pictures: dict[str, Picture] = {}  # by digest
+        self._pictures_due = self.protocol.picture_digests
+        self.ratings: dict[int, int] = {}  # each cue's importance, by its index
         self.consent: bool | None = None
         self.instructed = False
         self.answers: list[ev.QuestionAnswered] = []
@@ -30,6 +39,35 @@ class Session:
         self.strategy_shown: str | None = None
         self.ended: ev.SessionEnded | None = None
 
+    @classmethod
+    def of(cls, entries: Iterable[ev.Entry]) -> "Session":
+        first, *others = entries
+        session = cls(first)
+        for entry in others:
+            session.apply(entry)
+        return session
+
+    @property
+    def unrated(self) -> list[int]:
+        """The cues whose importance is still to be rated, in the order of the screen."""
+        asked = self.started.rows if self.protocol.board.importance_levels else ()
+        return [self.cue_index[name] for name in asked if self.cue_index[name] not in self.ratings]
+
+    @property
+    def cues(self) -> tuple[Cue, ...]:
+        """With the participant's ratings as their weights, once all are given."""
+        cues = self.protocol.cues
+        if len(self.ratings) < len(cues):
+            return cues
+        return tuple(replace(cue, weight=float(self.ratings[index])) for index, cue in enumerate(cues))
+
+    @property
+    def weighting(self) -> Weights:
+        """The protocol's, unless that rests on ratings which have not been given."""
+        if self.unrated and self.protocol.weighting is Weights.COLUMN:
+            return default_weights(self.cues, self.protocol.main_items)
+        return self.protocol.weighting
+
     @property
     def current(self) -> TrialState | None:
         """The trial under way."""
@@ -41,10 +79,9 @@ class Session:
         return sum(given.answer != questions[given.question].correct for given in self.answers)
 
     def item(self, slot: int) -> Item:
-        """A planned trial's item, with its options on the sides on which they are shown."""
+        """A planned trial's item, with its options in the places in which they are shown."""
         planned = self.started.plan[slot]
-        item = self.protocol.blocks[planned.block].items[planned.item]
-        return item.mirrored() if planned.mirrored else item
+        return self.protocol.blocks[planned.block].items[planned.item].in_order(planned.order)
 
     def apply(self, entry: ev.Entry) -> None:
         event = entry.event
@@ -52,13 +89,17 @@ class Session:
         if self.ended is not None:
             resumed = self.ended.ending.resumable and isinstance(event, ev.SessionResumed)
             _require(resumed, "an event follows the end of the session")
+        if self._pictures_due:
+            _require(isinstance(event, ev.PictureKept), "the log lacks some of the protocol's pictures")
         match event:
             case ev.SessionStarted():
                 raise EventError("the session starts a second time")
+            case ev.PictureKept():
+                self._keep(event.picture)
             case ev.SessionResumed():
                 self.ended = None
                 if self.current:
-                    self.current.interrupted = True
+                    self.current.interrupt()
             case ev.ConsentAnswered():
                 self.consent = event.given
             case ev.InstructionsRead():
@@ -66,13 +107,17 @@ class Session:
             case ev.QuestionAnswered():
                 _require(event.question < len(self.protocol.questions), "there is no such question")
                 self.answers.append(event)
+            case ev.ImportanceRated():
+                _require(self.latest is None, "a rating of importance comes after the first trial")
+                _require(event.level <= self.protocol.board.importance_levels, "the scale has no such level")
+                self.ratings[self._cue(event.cue)] = event.level
             case ev.TrialStarted():
                 self._start_trial(event, entry.seconds)
             case ev.Shown(what="board"):
                 # Response times run from the refresh that showed the board, unless a click came sooner.
                 if self.current and not self.current.openings:
                     self.current.onset_seconds = entry.seconds
-            case ev.CueOpened() | ev.ChoiceMade() | ev.TimedOut():
+            case ev.CueOpened() | ev.CueClosed() | ev.ChoiceMade() | ev.TimedOut():
                 self._act(event, entry.seconds)
             case ev.ConfidenceRated():
                 if self.latest is None or self.latest.choice is None:
@@ -86,7 +131,22 @@ class Session:
                 self.ended = event
         self.entries += 1
 
+    def _keep(self, picture: Picture) -> None:
+        _require(
+            picture.digest in self._pictures_due, "this picture is not one that the protocol still needs"
+        )
+        held = held_once(picture)
+        if held is None:
+            raise EventError("a picture does not match its digest")
+        self.pictures[picture.digest] = held
+        self._pictures_due.remove(picture.digest)
+
+    def _cue(self, name: str) -> int:
+        _require(name in self.cue_index, f"there is no cue {quoted(name)}")
+        return self.cue_index[name]
+
     def _start_trial(self, event: ev.TrialStarted, seconds: float) -> None:
+        _require(not self.unrated, "a trial starts before every cue's importance is rated")
         _require(self.current is None, "a trial starts before the last one has finished")
         _require(event.slot in self.remaining, f"slot {event.slot} is not among the trials still to come")
         del self.remaining[event.slot]
@@ -101,22 +161,27 @@ class Session:
             onset_seconds=seconds,
         )
 
-    def _act(self, event: ev.CueOpened | ev.ChoiceMade | ev.TimedOut, seconds: float) -> None:
+    def _act(self, event: ev.CueOpened | ev.CueClosed | ev.ChoiceMade | ev.TimedOut, seconds: float) -> None:
         trial = self.current
         if trial is None:
             raise EventError("a click or a timeout comes outside any trial")
         if isinstance(event, ev.CueOpened):
-            _require(event.cue in self.cue_index, f"there is no cue {quoted(event.cue)}")
-            cue = self.cue_index[event.cue]
+            cue = self._cue(event.cue)
             _require(trial.may_open(cue, event.side), f"cue {quoted(event.cue)} could not be opened here")
             trial.open(cue, event.side, seconds)
             return
+        if isinstance(event, ev.CueClosed):
+            _require(trial.may_close(), "no box could close here")
+            trial.close(seconds)
+            return
         if isinstance(event, ev.ChoiceMade):
+            _require(event.choice in trial.item.sides, f"there is no option {event.choice}")
             _require(trial.may_choose(), "the stopping rule allowed no choice here")
             trial.choice = event.choice
             trial.response_seconds = trial.elapsed(seconds)
         else:
             trial.timed_out = True
+        trial.close(seconds)
         if trial.block.practice:
             self.practice.append(trial)
         else:
@@ -127,18 +192,3 @@ class Session:
 def _require(condition: bool, otherwise: str) -> None:
     if not condition:
         raise EventError(otherwise)
-
-
-def _check_start(started: ev.SessionStarted) -> None:
-    cues, blocks = started.protocol.cues, started.protocol.blocks
-    names = {cue.name for cue in cues}
-    _require(len(names) == len(cues), "two cues have one name")
-    _require(sorted(started.rows) == sorted(names), "the rows of the board are not the protocol's cues")
-    _require(
-        all(len(item.a) == len(item.b) == len(cues) for block in blocks for item in block.items),
-        "an item does not have one value for each cue",
-    )
-    _require(
-        all(slot.block < len(blocks) and slot.item < len(blocks[slot.block].items) for slot in started.plan),
-        "the plan names an item that the protocol lacks",
-    )

@@ -3,19 +3,24 @@
 The booth asks these rules before it records a click, and every reader of a log checks them again.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from cuesearch_shared.protocol import SIDES, Block, Item, Protocol, Reveal, Side
+from cuesearch_shared import limits
+from cuesearch_shared.protocol import Block, Item, Protocol, Reveal, Side
 
 
 @dataclass(frozen=True)
 class Opening:
-    """One click that uncovered a row or, where `side` is set, a cell. `cue` indexes `Protocol.cues`."""
+    """One look at a row or, where `side` is set, at a cell. `cue` indexes `Protocol.cues`.
+
+    It lasts from when the value appears until the box closes, another opens or the trial ends.
+    """
 
     cue: int
     side: Side | None
     seconds: float | None  # since the board appeared; unknown after an interruption
     cost: float
+    duration_seconds: float | None = None  # unknown while it lasts, and where an interruption ended it
 
 
 @dataclass
@@ -30,12 +35,14 @@ class TrialState:
     advised: bool
     onset_seconds: float
     openings: list[Opening] = field(default_factory=list)
-    searched: list[int] = field(default_factory=list)  # cues in the order in which both values were known
+    searched: list[int] = field(default_factory=list)  # cues in the order in which all values were known
     choice: Side | None = None
     timed_out: bool = False
     response_seconds: float | None = None
     confidence: int | None = None
     interrupted: bool = False
+    _opened: set[tuple[int, Side]] = field(default_factory=set, repr=False)
+    _appears_seconds: float | None = field(default=None, repr=False)  # of the last opening, while it lasts
 
     @property
     def finished(self) -> bool:
@@ -43,9 +50,9 @@ class TrialState:
 
     @property
     def discriminated(self) -> bool:
-        """Whether a cue that tells the options apart is open on both sides."""
+        """Whether a cue that tells the options apart has been opened for all of them."""
         cues, item = self.protocol.cues, self.item
-        return any(cues[cue].favours(item.a[cue], item.b[cue]) for cue in self.searched)
+        return any(cues[cue].differs(item.values(cue)) for cue in self.searched)
 
     @property
     def right(self) -> bool | None:
@@ -61,29 +68,56 @@ class TrialState:
         outcome = {True: rules.reward, False: -rules.penalty, None: 0.0}[self.right]
         return outcome - sum(opening.cost for opening in self.openings)
 
+    @property
+    def showing(self) -> Opening | None:
+        """The opening that still lasts."""
+        return None if self._appears_seconds is None else self.openings[-1]
+
+    @property
+    def openings_left(self) -> int | None:
+        """None where the protocol sets no limit, until the one that every trial has is reached."""
+        if len(self.openings) >= limits.MAX_OPENINGS:
+            return 0
+        limit = self.protocol.board.max_openings
+        return None if limit is None else limit - len(self.openings)
+
     def cost(self, cue: int) -> float:
-        return self.block.rules.cue_cost + self.protocol.cues[cue].cost
+        own = self.item.costs[cue] if self.item.costs else self.protocol.cues[cue].cost
+        return self.block.rules.cue_cost + own
+
+    def weight(self, cue: int) -> float | None:
+        """As stated for this trial, or else in the table of cues."""
+        return self.item.weights[cue] if self.item.weights else self.protocol.cues[cue].weight
 
     def delay_seconds(self, cue: int) -> float:
         return self.block.rules.opening_delay_seconds + self.protocol.cues[cue].delay_seconds
 
+    def was_opened(self, cue: int, side: Side) -> bool:
+        return self.protocol.board.reveal is Reveal.OPEN or (cue, side) in self._opened
+
     def is_open(self, cue: int, side: Side) -> bool:
-        if self.protocol.board.reveal is Reveal.OPEN:
-            return True
-        return any(opening.cue == cue and opening.side in (None, side) for opening in self.openings)
+        """Whether the value is on display now."""
+        if not self.protocol.board.opening.closes:
+            return self.was_opened(cue, side)
+        showing = self.showing
+        return showing is not None and showing.cue == cue and showing.side in (None, side)
 
     def may_open(self, cue: int, side: Side | None) -> bool:
-        """`side` names a cell on a cell board, and is None on a row board."""
+        """`side` names a cell on a cell board, and is None on a row board. No regime forbids rereading."""
         board = self.protocol.board
-        if self.finished or (side is None) != (board.reveal is Reveal.ROW) or self.is_open(cue, side or "A"):
+        is_box = side is None if board.reveal is Reveal.ROW else side in self.item.sides
+        if self.finished or not is_box or self.openings_left == 0 or self.is_open(cue, side or "A"):
             return False
-        return board.stopping.may_open(discriminated=self.discriminated)
+        return self.was_opened(cue, side or "A") or board.stopping.may_open(discriminated=self.discriminated)
+
+    def may_close(self) -> bool:
+        return self.protocol.board.opening.closes and self.showing is not None
 
     def may_choose(self) -> bool:
         board = self.protocol.board
         all_open = board.reveal is Reveal.OPEN or len(self.searched) == len(self.protocol.cues)
         return not self.finished and board.stopping.may_choose(
-            discriminated=self.discriminated, all_open=all_open
+            discriminated=self.discriminated, all_open=all_open or self.openings_left == 0
         )
 
     def elapsed(self, seconds: float) -> float | None:
@@ -91,6 +125,19 @@ class TrialState:
         return None if self.interrupted else round(seconds - self.onset_seconds, 6)
 
     def open(self, cue: int, side: Side | None, seconds: float) -> None:
+        self.close(seconds)
         self.openings.append(Opening(cue, side, self.elapsed(seconds), self.cost(cue)))
-        if all(self.is_open(cue, either) for either in SIDES):
+        self._appears_seconds = seconds + self.delay_seconds(cue)
+        self._opened.update((cue, each) for each in ([side] if side else self.item.sides))
+        if cue not in self.searched and all(self.was_opened(cue, each) for each in self.item.sides):
             self.searched.append(cue)
+
+    def close(self, seconds: float) -> None:
+        """End the opening that still lasts, if there is one."""
+        if self._appears_seconds is not None:
+            duration = round(max(0.0, seconds - self._appears_seconds), 6)
+            self.openings[-1] = replace(self.openings[-1], duration_seconds=duration)
+            self._appears_seconds = None
+
+    def interrupt(self) -> None:
+        self.interrupted, self._appears_seconds = True, None

@@ -34,7 +34,7 @@ def study():
             rng = Random(0)
             pairs = [[[rng.getrandbits(1) for _ in cues] for _ in "AB"] for _ in range(pairs)]
         items = tuple(
-            Item(name=str(n), a=tuple(a), b=tuple(b), correct="A") for n, (a, b) in enumerate(pairs)
+            Item(name=str(n), options=(tuple(a), tuple(b)), correct="A") for n, (a, b) in enumerate(pairs)
         )
         rules = TrialRules(**rules or {})
         blocks = (

@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from cuesearch_experiment.course import Course
-from cuesearch_experiment.plan import first_entry
+from cuesearch_experiment.plan import first_entries
 from cuesearch_experiment.screens import Answer, Button, Choose, Gap, Open, Page, Rate, Stage, TrialScreen
 from cuesearch_experiment.simulated import simulate_session
 from cuesearch_shared import events as ev
@@ -24,7 +24,7 @@ class Sitting:
 
     def __init__(self, protocol=None, entries=None):
         self.now = 0.0
-        self.entries = list(entries or [first_entry(protocol, "p", ev.Kind.REAL, 1)])
+        self.entries = list(entries or first_entries(protocol, "p", ev.Kind.REAL, 1))
         self.session = Session(self.entries[0])
         for entry in self.entries[1:]:
             self.session.apply(entry)
@@ -62,7 +62,7 @@ class Sitting:
 
 def test_the_plan_is_seeded_and_balanced_within_each_repeat(study):
     protocol = study(10, repeats=3, practice=2)
-    plans = [first_entry(protocol, "p", ev.Kind.REAL, seed).event for seed in (1, 1, *range(2, 200))]
+    plans = [first_entries(protocol, "p", ev.Kind.REAL, seed)[0].event for seed in (1, 1, *range(2, 200))]
     assert (plans[0].plan, plans[0].rows) == (plans[1].plan, plans[1].rows)
     assert len({started.plan for started in plans}) == 199
     assert len(Counter(started.rows for started in plans)) == 24
@@ -70,14 +70,14 @@ def test_the_plan_is_seeded_and_balanced_within_each_repeat(study):
     assert [slot.block for slot in plan] == [0] * 2 + [1] * 30
     for start in (2, 12, 22):
         assert sorted(slot.item for slot in plan[start : start + 10]) == list(range(10))
-        assert sum(slot.mirrored for slot in plan[start : start + 10]) == 5
+        assert sum(slot.order == (1, 0) for slot in plan[start : start + 10]) == 5
 
 
 def test_nothing_is_shuffled_where_the_protocol_says_so(study):
     board = {"shuffle_rows": False, "shuffle_trials": False, "shuffle_sides": False}
-    started = first_entry(study(5, board=board), "p", ev.Kind.REAL, 1).event
+    started = first_entries(study(5, board=board), "p", ev.Kind.REAL, 1)[0].event
     assert started.rows == ("c0", "c1", "c2", "c3")
-    assert started.plan == tuple(ev.Slot(0, item, False) for item in range(5))
+    assert started.plan == tuple(ev.Slot(0, item, (0, 1)) for item in range(5))
 
 
 def test_consent_instructions_and_questions_come_first(study):

@@ -6,7 +6,7 @@ from itertools import combinations, product
 import pytest
 from PIL import Image
 
-from cuesearch_experiment.plan import first_entry
+from cuesearch_experiment.plan import first_entries
 from cuesearch_experiment.screens import Button, Choose, Open, Page, Stage, trial_ahead
 from cuesearch_experiment.view.board_layout import BoardLayout
 from cuesearch_experiment.view.board_words import percentages
@@ -26,7 +26,10 @@ SIZES = [(1024, 768), (1366, 768), (1920, 1080), (3840, 2160), (1200, 1920)]
 
 
 def board_of(protocol, size):
-    session, typeface = Session(first_entry(protocol, "p", Kind.REAL, 1)), Typeface.for_protocol(protocol)
+    session, typeface = (
+        Session.of(first_entries(protocol, "p", Kind.REAL, 1)),
+        Typeface.for_protocol(protocol),
+    )
     return BoardLayout(protocol, session.started.rows, size, typeface), trial_ahead(session, 0), typeface
 
 
@@ -96,7 +99,7 @@ def test_a_cue_that_is_still_opening_gives_nothing_away(study):
 )
 def test_the_buttons_name_the_options_as_the_headings_do(study, show, words, labels):
     layout, screen, _ = board_of(study(board={"show_names": show}, text=Texts(**words)), SIZES[0])
-    screen.trial.item = Item(name="1", a=(0,) * 4, b=(0,) * 4, name_a="Ulm", name_b="{option}")
+    screen.trial.item = Item(name="1", options=((0,) * 4, (0,) * 4), names=("Ulm", "{option}"))
     assert [piece.text for piece in layout.pieces(screen) if isinstance(piece.target, Choose)] == labels
 
 

@@ -120,7 +120,7 @@ def test_a_habit_has_no_limit_of_cues_and_the_sum_over_orders_has():
 
 
 def test_items_on_which_ttb_and_wadd_agree_leave_the_choices_undecided():
-    item = Item(name="", a=(1.0, 1.0, 0.0), b=(0.0, 0.0, 0.0))
+    item = Item(name="", options=((1.0, 1.0, 0.0), (0.0, 0.0, 0.0)))
     result = classify(participant(cues_with([0.9, 0.8, 0.7]), [Trial(n, item, "A") for n in range(50)]))
     assert result.strategy.verdict == UNDECIDED
     assert any("cannot separate wadd from ttb" in note for note in result.notes)

@@ -9,7 +9,7 @@ from random import Random
 
 import pytest
 
-from cuesearch_experiment.plan import first_entry
+from cuesearch_experiment.plan import first_entries
 from cuesearch_modeling.data.study import load_study
 from cuesearch_modeling.planning.check import check_protocol
 from cuesearch_shared import events, limits
@@ -101,7 +101,7 @@ def test_a_protocol_that_loads_can_be_checked_and_logged(load, clean):
         protocols = accepted(lambda name=name: load(**files | {name: mutated(files[name], rng)}))
         outcomes[name, bool(protocols)] += 1
         for protocol in (protocols or ())[:1]:
-            entry = first_entry(protocol, "p", events.Kind.REAL, seed=1)
+            entry = first_entries(protocol, "p", events.Kind.REAL, seed=1)[0]
             assert Session(events.decode(events.encode(entry))).protocol == protocol
             assert check_protocol(protocol).trials
     assert len(outcomes) == 2 * len(files)

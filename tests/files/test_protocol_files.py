@@ -29,7 +29,7 @@ def test_the_clean_study(load):
     assert (size.label, size.validity, size.discrimination, size.binary) == ("Größe", 0.725, 1, False)
     assert (balcony.binary, balcony.label_1) == (True, "mit")
     assert protocol.blocks[0].items[1] == schema.Item(
-        name="two", a=(700, 40, 0), b=(680, 42.25, 1), correct="B"
+        name="two", options=((700, 40, 0), (680, 42.25, 1)), correct="B"
     )
 
 
@@ -93,7 +93,7 @@ def test_a_workbook_is_read_as_it_is_shown(load, clean, workbook):
         cues_csv=clean["cues.csv"].replace("m²", "%"), items_csv=None, items_xlsx=workbook(rows)
     )
     assert protocol.blocks[0].items == (
-        schema.Item(name="007", a=(1.125, 7, 1), b=(950, 30, 0), correct="A"),
+        schema.Item(name="007", options=((1.125, 7, 1), (950, 30, 0)), correct="A"),
     )
 
 

@@ -64,7 +64,7 @@ def test_the_order_of_cue_columns_does_not_matter(person, order):
     trials = [
         replace(
             t,
-            item=with_fields(t.item, a=moved(t.item.a), b=moved(t.item.b)),
+            item=with_fields(t.item, options=tuple(map(moved, t.item.options))),
             searched=tuple(map(order.index, t.searched)),
         )
         for t in person.trials
@@ -77,7 +77,7 @@ def test_the_order_of_cue_columns_does_not_matter(person, order):
 @given(PEOPLE, st.sets(st.integers(1, 12)))
 def test_which_option_is_called_a_does_not_matter(person, swapped):
     trials = [
-        replace(t, item=t.item.mirrored(), choice=t.choice and other_side(t.choice))
+        replace(t, item=t.item.in_order((1, 0)), choice=t.choice and other_side(t.choice))
         if t.number in swapped
         else t
         for t in person.trials
@@ -95,7 +95,7 @@ def test_units_and_direction_of_a_cue_do_not_matter(person, factor):
     low, high = sorted([17, 17 + factor])
     cues = [*others, with_fields(last, minimum=low, maximum=high, lower_is_better=factor < 0)]
     trials = [
-        replace(t, item=with_fields(t.item, a=converted(t.item.a), b=converted(t.item.b)))
+        replace(t, item=with_fields(t.item, options=tuple(map(converted, t.item.options))))
         for t in person.trials
     ]
     assert_same_results(like(person, cues, trials), person)

@@ -13,7 +13,7 @@ from cuesearch_shared.log import read_log
 from cuesearch_shared.protocol import Exclusion, Item
 from cuesearch_shared.protocol_folder import load_protocol
 
-ITEM = Item(name="1", a=(1, 0, 0, 0), b=(0, 0, 0, 0), correct="A")
+ITEM = Item(name="1", options=((1, 0, 0, 0), (0, 0, 0, 0)), correct="A")
 TRIALS = (
     Trial(1, ITEM, "A", searched=(0,), response_seconds=1),
     Trial(2, ITEM, "A", searched=(1, 0), response_seconds=2),

@@ -7,7 +7,7 @@ from cuesearch_experiment.screens import Choose, Open, Rate, Screen, Stage, Tria
 from cuesearch_experiment.view import board_words, scene
 from cuesearch_experiment.view.fonts import LETTER_HEIGHT, Typeface
 from cuesearch_experiment.view.scene import Box, Look, Piece
-from cuesearch_shared.protocol import SIDES, Protocol, Reveal, Side
+from cuesearch_shared.protocol import Protocol, Reveal, Side
 from cuesearch_shared.texts import fill
 
 _COVERED = Look((150, 159, 173), (236, 239, 244), bold=True)
@@ -145,7 +145,7 @@ class BoardLayout:
                 yield self._cell(
                     "reveal", row, text.reveal, _SPENT if trial.is_open(cue, "A") else button, Open(cue)
                 )
-            for side in SIDES:
+            for side in trial.item.sides:
                 target = Open(cue, side) if board.reveal is Reveal.CELL else None
                 if screen.opening in (Open(cue), Open(cue, side)):
                     words, look = "…", _VALUE
@@ -162,12 +162,15 @@ class BoardLayout:
         text, trial, u, v = self._text, screen.trial, self._u, self._v
         top, margin = self._bottom + 10 * v, round(4 * u)
         ready = screen.stage is Stage.SEARCH and screen.opening is None and trial.may_choose()
-        names = [(self._box(s, self._top - 50 * v, 46 * v), board_words.option_name(trial, s)) for s in SIDES]
+        names = [
+            (self._box(s, self._top - 50 * v, 46 * v), board_words.option_name(trial, s))
+            for s in trial.item.sides
+        ]
         yield from self._in_one_size(
             [Piece(*name, round(19 * u), scene.HEADING, margin=margin) for name in names]
         )
         buttons = []
-        for side in SIDES:
+        for side in trial.item.sides:
             look = scene.PRIMARY if ready else scene.CHOSEN if trial.choice == side else scene.DISABLED
             box, label = self._box(side, top, 64 * v), board_words.choice_label(trial, side)
             buttons.append(Piece(box, label, round(19 * u), look, margin=margin, target=Choose(side)))

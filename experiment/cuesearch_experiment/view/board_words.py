@@ -19,7 +19,7 @@ def percentages(rates: list[float], text: Texts) -> list[str]:
 
 def option_name(trial: TrialState, side: Side) -> str:
     text, item = trial.protocol.text, trial.item
-    own, general = (item.name_a, text.option_a) if side == "A" else (item.name_b, text.option_b)
+    own, general = (item.name_of(0), text.option_a) if side == "A" else (item.name_of(1), text.option_b)
     return own if own and trial.protocol.board.show_names else general
 
 

@@ -23,7 +23,7 @@ from cuesearch_experiment.view.board_layout import BoardLayout
 from cuesearch_experiment.view.fonts import Typeface
 from cuesearch_experiment.view.page_layout import page_pieces
 from cuesearch_experiment.view.scene import Piece, Turn, target_at
-from cuesearch_shared.protocol import SIDES
+from cuesearch_shared.protocol import OPTIONS
 
 _STOP_NOTICE_SECONDS = 5.0
 _ARROWS = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
@@ -82,7 +82,7 @@ class Controls:
         for cue in cues:
             trial.open(cue, None, 0.0)
         pieces += self._board.pieces(screen)
-        for side in SIDES:
+        for side in OPTIONS[:2]:
             trial.choice = side
             pieces += self._board.pieces(replace(screen, stage=Stage.FEEDBACK))
         return list(dict.fromkeys(pieces))

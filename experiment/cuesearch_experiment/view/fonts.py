@@ -54,7 +54,7 @@ class Typeface:
         own += [words for question in protocol.questions for words in (question.text, *question.answers)]
         own += [block.introduction for block in protocol.blocks]
         items = [item for block in protocol.blocks for item in block.items if protocol.board.show_names]
-        names = [item.name_a + " " + item.name_b for item in items]
+        names = [" ".join(item.names) for item in items]
         return cls(
             " ".join([*texts, *protocol.text.strategies.values(), *own, *names, string.printable, "−…"]),
             protocol.board.font,

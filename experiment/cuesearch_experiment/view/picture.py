@@ -3,13 +3,13 @@
 from dataclasses import replace
 from pathlib import Path
 
-from cuesearch_experiment.plan import first_entry
+from cuesearch_experiment.plan import first_entries
 from cuesearch_experiment.screens import trial_ahead
 from cuesearch_experiment.view.board_layout import BoardLayout
 from cuesearch_experiment.view.fonts import Typeface
 from cuesearch_experiment.view.painter import picture
 from cuesearch_shared.events import Kind
-from cuesearch_shared.protocol import SIDES, Protocol, Reveal, Side
+from cuesearch_shared.protocol import Protocol, Reveal, Side
 from cuesearch_shared.session import Session
 
 
@@ -18,11 +18,11 @@ def save_board_picture(protocol: Protocol, path: Path, size: tuple[int, int] = (
 
     Raises a `CuesearchError` if this machine has no font for some of the protocol's text.
     """
-    session = Session(first_entry(protocol, "picture", Kind.SIMULATED, seed=1))
+    session = Session.of(first_entries(protocol, "picture", Kind.SIMULATED, seed=1))
     slot = len(session.started.plan) - session.planned_trials
     screen = trial_ahead(session, slot)
     rows = session.started.rows
-    sides: tuple[Side | None, ...] = SIDES if protocol.board.reveal is Reveal.CELL else (None,)
+    sides: tuple[Side | None, ...] = protocol.sides if protocol.board.reveal is Reveal.CELL else (None,)
     for name in rows[: len(rows) // 2]:
         for side in sides:
             if screen.trial.may_open(session.cue_index[name], side):

@@ -2,7 +2,7 @@
 
 from cuesearch_modeling.data.conduct import Share, is_blind
 from cuesearch_modeling.data.participant import Task, Trial
-from cuesearch_shared.protocol import SIDES
+from cuesearch_shared.protocol import OPTIONS
 from cuesearch_shared.strategies.built_in import TAKE_THE_BEST, WEIGHTED_ADDITIVE
 
 ENOUGH_TRIALS = 10
@@ -20,8 +20,8 @@ class Quality:
         self._task = task
         self.right, self.blind, self._fast = Share(), Share(), Share()
         self._timed_out = Share()
-        self._chosen = {side: Share() for side in SIDES}
-        self._against_the_cues = {side: Share() for side in SIDES}
+        self._chosen = {side: Share() for side in OPTIONS[: task.options]}
+        self._against_the_cues = {side: Share() for side in OPTIONS[: task.options]}
 
     def observe(self, trial: Trial) -> None:
         self.right.add(trial.right)
@@ -35,7 +35,7 @@ class Quality:
             )
         place = self._task.place_of(trial.item)
         of_a = {self._task.predictions(each)[place] for each in (TAKE_THE_BEST, WEIGHTED_ADDITIVE)}
-        for side in SIDES:
+        for side in self._chosen:
             self._chosen[side].add(trial.choice == side)
             # Where a design puts the better option on one side, keeping to that side is no fault.
             if of_a == {float(side == "B")}:

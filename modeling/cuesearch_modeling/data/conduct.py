@@ -6,11 +6,18 @@ from cuesearch_modeling.data.participant import Participant, Task, Trial
 
 
 def is_blind(task: Task, trial: Trial) -> bool | None:
-    """Whether a choice was made with no discriminating cue open. None where there was none to find."""
-    pair = task.cues.pair(trial.item)
-    if trial.searched is None or trial.choice is None or not pair.discriminates:
+    """Whether a choice was made with nothing seen that bears on it. None where there was nothing to find.
+
+    That is a whole cue that discriminates, or a part of any cue: whoever reads cell by cell holds a value
+    against a cutoff, or against what the cue usually is.
+    """
+    if trial.searched is None or trial.choice is None:
         return None
-    return not any(pair.signs[cue] for cue in trial.searched)
+    differs = [cue.differs(trial.item.values(index)) for index, cue in enumerate(task.cues.records)]
+    if not any(differs):
+        return None
+    half_open = {opening.cue for opening in trial.openings or ()}.difference(trial.searched)
+    return not half_open and not any(differs[cue] for cue in trial.searched)
 
 
 class Share:

@@ -5,14 +5,33 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+from cuesearch_shared import limits
 from cuesearch_shared.cues import Cues, cue_set
+from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.events import Kind
-from cuesearch_shared.protocol import SIDES, Item, Reveal, Side, Stopping, Weights
+from cuesearch_shared.protocol import OPTIONS, Item, Reveal, Side, Stopping, Weights
 from cuesearch_shared.session import Session
 from cuesearch_shared.strategies.decisions import Decisions
 from cuesearch_shared.strategies.strategy import Strategy
 from cuesearch_shared.strategies.view import View
 from cuesearch_shared.trial import TrialState
+
+
+@dataclass(frozen=True, slots=True)
+class Opening:
+    """One look at a cell. `option` is its place on the screen, and `seconds` how long the look lasted."""
+
+    option: int
+    cue: int
+    seconds: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class RowOpening:
+    """One look at a cue's values for all options."""
+
+    cue: int
+    seconds: float | None = None
 
 
 @dataclass(frozen=True)
@@ -22,6 +41,9 @@ class Trial:
     `searched` holds the opened cues' indexes in click order, or is None where clicks are not known; then
     `n_searched` may still count them. `predictions` has the probability of A under each strategy that a
     table supplies as a column.
+
+    A cell board has `openings`, and a row board `row_openings`: every one in order, repeats included. On a
+    cell board a cue counts as searched when its last cell opens.
     """
 
     number: int
@@ -32,6 +54,21 @@ class Trial:
     feedback: bool = False
     response_seconds: float | None = None
     predictions: Mapping[str, float] = field(default_factory=dict)
+    openings: tuple[Opening, ...] | None = None
+    row_openings: tuple[RowOpening, ...] | None = None
+
+    @property
+    def first_openings(self) -> tuple[tuple[int, int], ...] | None:
+        """Each opened cell once, as (option, cue)."""
+        if self.openings is None:
+            return None
+        return tuple(dict.fromkeys((opening.option, opening.cue) for opening in self.openings))
+
+    @property
+    def n_openings(self) -> int | None:
+        """What a limit on openings counts."""
+        every = self.row_openings if self.openings is None else self.openings
+        return self.n_searched if every is None else len(every)
 
     @property
     def right(self) -> bool | None:
@@ -40,7 +77,7 @@ class Trial:
     @property
     def option(self) -> int | None:
         """The place of the option that was chosen."""
-        return None if self.choice is None else SIDES.index(self.choice)
+        return None if self.choice is None else OPTIONS.index(self.choice)
 
     def for_choice(self, probability_of_a: float) -> float:
         """A probability of A, as the probability of the option that was chosen."""
@@ -48,7 +85,10 @@ class Trial:
 
     @classmethod
     def of(cls, state: TrialState) -> "Trial":
-        clicks = state.protocol.board.reveal is not Reveal.OPEN
+        reveal = state.protocol.board.reveal
+        clicks = reveal is not Reveal.OPEN
+        cells = (Opening(OPTIONS.index(o.side), o.cue, o.duration_seconds) for o in state.openings if o.side)
+        rows = (RowOpening(opening.cue, opening.duration_seconds) for opening in state.openings)
         return cls(
             number=state.number,
             item=state.item,
@@ -58,6 +98,8 @@ class Trial:
             feedback=state.block.rules.feedback
             and state.right is not None,  # a timeout is not told the answer
             response_seconds=state.response_seconds,
+            openings=tuple(cells) if reveal is Reveal.CELL else None,
+            row_openings=tuple(rows) if reveal is Reveal.ROW else None,
         )
 
 
@@ -65,7 +107,7 @@ class Trial:
 class Task:
     """What a participant faced, as far as it is known before the first trial.
 
-    `items` are all the pairs of the design as shown, and `rows` the cues' indexes from the top of the screen
+    `items` are all those of the design as shown, and `rows` the cues' indexes from the top of the screen
     down. `own_strategies` are the researcher's, which the classification has beside the built-in ones.
     """
 
@@ -76,7 +118,17 @@ class Task:
     rows: tuple[int, ...] | None = None
     validities_shown: bool = True
     own_strategies: tuple[Strategy, ...] = ()
+    cells: bool = False
+    max_openings: int | None = None
     _predictions: dict[Strategy, list[float]] = field(default_factory=dict, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.cues.weighting is Weights.BY_TRIAL and any(item.weights is None for item in self.items):
+            raise CuesearchError("The weights 'by-trial' need the columns weight_<cue> for every trial.")
+
+    @property
+    def options(self) -> int:
+        return len(self.items[0].options) if self.items else limits.MIN_OPTIONS
 
     def weighted(self, weighting: Weights) -> "Task":
         return replace(self, cues=cue_set(self.cues.records, weighting))
@@ -88,11 +140,11 @@ class Task:
 
     @cached_property
     def _places(self) -> dict[object, int]:
-        return {(item.a, item.b): place for place, item in enumerate(self.items)}
+        return {(item.options, item.weights, item.costs): place for place, item in enumerate(self.items)}
 
     def place_of(self, item: Item) -> int:
         """Where the design has an item with these values."""
-        return self._places[item.a, item.b]
+        return self._places[item.options, item.weights, item.costs]
 
     def predictions(self, strategy: Strategy) -> list[float]:
         """For each item, the probability of A under the strategy's plain setting."""
@@ -103,15 +155,16 @@ class Task:
     @classmethod
     def of(cls, session: Session, weighting: Weights | None = None) -> "Task":
         protocol, started = session.protocol, session.started
-        slots = [slot for slot in started.plan if not protocol.blocks[slot.block].practice]
-        items = [protocol.blocks[slot.block].items[slot.item] for slot in slots]
+        slots = [at for at, slot in enumerate(started.plan) if not protocol.blocks[slot.block].practice]
         return cls(
-            cues=cue_set(protocol.cues, weighting or protocol.analysis.weights),
-            items=tuple(i.mirrored() if s.mirrored else i for i, s in zip(items, slots, strict=True)),
+            cues=cue_set(session.cues, weighting or session.weighting),
+            items=tuple(map(session.item, slots)),
             stopping=protocol.board.stopping,
             has_clicks=protocol.board.reveal is not Reveal.OPEN,
             rows=tuple(session.cue_index[name] for name in started.rows),
             validities_shown=protocol.board.show_validities,
+            cells=protocol.board.reveal is Reveal.CELL,
+            max_openings=protocol.board.max_openings,
         )
 
 

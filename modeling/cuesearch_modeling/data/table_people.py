@@ -13,11 +13,12 @@ from cuesearch_shared.errors import listed, quoted
 from cuesearch_shared.events import Kind
 from cuesearch_shared.names import as_printed, likeness, twins
 from cuesearch_shared.notes import tell
-from cuesearch_shared.protocol import Stopping, Weights
+from cuesearch_shared.protocol import Reveal, Stopping, Weights
 from cuesearch_shared.table import NoHeaderError
 
 _KINDS = {kind.value: kind for kind in Kind}
 _REGIMES = {regime.value: regime for regime in Stopping}
+_REVEALS = {reveal.value: reveal for reveal in Reveal}
 _WEIGHTS = {weights.value: weights for weights in Weights}
 _IS_EXCLUDED = {
     **YES_OR_NO,
@@ -38,10 +39,12 @@ class About:
     excluded: tuple[str, ...]
     cue_set: str
     stopping: Stopping
-    weights: Weights
+    weights: Weights | None
     has_clicks: bool | None
     screen_order: str
     validities_shown: bool
+    reveal: Reveal | None
+    max_openings: int | None
 
     @classmethod
     def of(cls, row: Row) -> "About":
@@ -52,10 +55,12 @@ class About:
             excluded=_reasons(row),
             cue_set=likeness(row.wording("cue_set")),
             stopping=row.one_of("stopping", _REGIMES) or Stopping.FREE,
-            weights=row.one_of("weights", _WEIGHTS) or Weights.VALIDITY,
+            weights=row.one_of("weights", _WEIGHTS),
             has_clicks=row.one_of("has_clicks", YES_OR_NO),
             screen_order=row.value("screen_order"),
             validities_shown=row.one_of("validities_shown", YES_OR_NO) is not False,
+            reveal=row.one_of("reveal", _REVEALS),
+            max_openings=row.count("max_openings") or None,
         )
 
     @property

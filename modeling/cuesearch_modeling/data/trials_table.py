@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from msgspec.structs import replace as with_fields
+
 from cuesearch_modeling.data.participant import Participant, Task, Trial
 from cuesearch_modeling.data.table_copies import TrialRow, without_copies
 from cuesearch_modeling.data.table_cues import counted_cues
@@ -22,20 +24,38 @@ from cuesearch_modeling.data.table_people import (
     read_people,
     refuse_other_name_for_excluded,
 )
+from cuesearch_modeling.data.table_search import names_cells, obeys, tokens_in, with_search
 from cuesearch_shared import limits
 from cuesearch_shared.cells import LIKELY_MILLISECONDS, SIDE_WORDS, YES_OR_NO, Cells, Row, word_key
-from cuesearch_shared.cue_table import CueTable, read_cue_sets, require_value_columns
+from cuesearch_shared.cue_table import CueTable, read_cue_sets
 from cuesearch_shared.cues import cue_set
 from cuesearch_shared.errors import InputError, Problem, did_you_mean, listed, quoted
+from cuesearch_shared.item_columns import (
+    BY_TRIAL,
+    LETTERS,
+    among_options,
+    read_boards,
+    require_alike,
+    require_value_columns,
+)
 from cuesearch_shared.names import likeness
 from cuesearch_shared.notes import gathered_notes, tell
-from cuesearch_shared.protocol import Cue, Item, Side, Stopping, Weights, other_side
-from cuesearch_shared.table import column_key
+from cuesearch_shared.protocol import (
+    OPTIONS,
+    Cue,
+    Item,
+    Reveal,
+    Side,
+    Stopping,
+    Weights,
+    default_weights,
+    other_side,
+)
 
 PREDICTION_PREFIX = "predict_"
-_CORRECT: dict[str, bool | Side] = {**YES_OR_NO, **SIDE_WORDS}
+_PREFIXES = (*(f"{start}_" for start in (*LETTERS, *BY_TRIAL)), PREDICTION_PREFIX)
 _TRIAL_COLUMNS = ["participant", "trial", "item", "choice", "correct", "feedback", "searched", "n_searched"]
-_TRIAL_COLUMNS += ["timed_out", "response_seconds"]
+_TRIAL_COLUMNS += ["timed_out", "response_seconds", "searched_seconds"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,25 +80,32 @@ def read_trials_table(
         people = read_people(rows, first)
         if list(tables) == [""]:
             people = {name: replace(about, cue_set="") for name, about in people.items()}
-        trials = _trials(files, tables, _who_clicked(rows, people))
+        clicked = _who_clicked(rows, people)
+        with_cells = clicked & _who_had_cells(rows, people, tables)
+        trials = _trials(files, tables, clicked, with_cells)
         _raise_problems(files)
         trials = without_copies({name: trials[name] for name in people})
+        items = {name: [each.trial.item for each in own] for name, own in trials.items()}
+        for name, own in trials.items():
+            require_alike([each.row for each in own], items[name], tables[people[name].cue_set])
         _raise_problems(files)
         _tell_milliseconds(trials)
-        items = {name: [each.trial.item for each in own] for name, own in trials.items()}
         cues: dict[str, tuple[Cue, ...]] = {}
         for set_name, table in tables.items():
             cues |= counted_cues(table, {n: a for n, a in people.items() if a.cue_set == set_name}, items)
         unplayed = _unplayed(first, tables, people)
         participants = []
         for name, about in people.items():
+            design = (*items[name], *unplayed.get(name, ()))
             task = Task(
-                cues=cue_set(cues[name], weighting or about.weights),
-                items=(*items[name], *unplayed.get(name, ())),
+                cues=cue_set(cues[name], weighting or about.weights or default_weights(cues[name], design)),
+                items=design,
                 stopping=stopping or about.stopping,
                 has_clicks=trials[name][0].trial.searched is not None,
                 rows=_screen_order(rows[name][0], tables[about.cue_set]),
-                validities_shown=about.validities_shown,
+                validities_shown=about.validities_shown and cues[name][0].validity is not None,
+                cells=name in with_cells,
+                max_openings=about.max_openings,
             )
             participants.append(_participant(name, about, task, trials[name]))
         _raise_problems(files)
@@ -109,7 +136,7 @@ def _rows_by_person(files: Sequence[Cells]) -> dict[str, list[Row]]:
 
 def is_read(column: str) -> bool:
     """Whether a trials table's column is one that the analysis uses."""
-    return column in (*_TRIAL_COLUMNS, *PERSON_COLUMNS) or column.startswith(("a_", "b_", PREDICTION_PREFIX))
+    return column in (*_TRIAL_COLUMNS, *PERSON_COLUMNS) or column.startswith(_PREFIXES)
 
 
 def _tell_unused_columns(cells: Cells) -> None:
@@ -138,8 +165,23 @@ def _who_clicked(rows: Mapping[str, Sequence[Row]], people: Mapping[str, About])
     return clicked
 
 
+def _who_had_cells(
+    rows: Mapping[str, Sequence[Row]], people: Mapping[str, About], tables: Mapping[str, CueTable]
+) -> set[str]:
+    """As `reveal` or their own tokens say. Whoever opened nothing had the board of their group, or table."""
+    had = {name: about.reveal is Reveal.CELL for name, about in people.items() if about.reveal}
+    for name, about in people.items():
+        if name not in had and about.cue_set in tables and any(row.value("searched") for row in rows[name]):
+            had[name] = any(names_cells(row, tables[about.cue_set]) for row in rows[name])
+    groups: dict[object, bool] = defaultdict(bool)
+    for name, cells in had.items():
+        groups[people[name].group] |= cells
+    anybody = any(groups.values())
+    return {name for name, about in people.items() if had.get(name, groups.get(about.group, anybody))}
+
+
 def _trials(
-    files: Sequence[Cells], tables: Mapping[str, CueTable], clicked: set[str]
+    files: Sequence[Cells], tables: Mapping[str, CueTable], clicked: set[str], with_cells: set[str]
 ) -> dict[str, list[TrialRow]]:
     trials: dict[str, list[TrialRow]] = defaultdict(list)
     for cells in files:
@@ -147,8 +189,10 @@ def _trials(
         for set_name, rows in _rows_by_set(cells, tables).items():
             for row, item in zip(rows, _items(rows, tables[set_name]), strict=True):
                 name = row.name("participant")
-                searched = _searched(row, tables[set_name]) if name in clicked else None
-                trials[name].append(TrialRow(row, _trial(row, item, searched, predicted)))
+                trial = _trial(row, item, predicted)
+                if name in clicked:
+                    trial = with_search(trial, row, tables[set_name], cells=name in with_cells)
+                trials[name].append(TrialRow(row, trial))
     return trials
 
 
@@ -178,14 +222,25 @@ def _rows_by_set(cells: Cells, tables: Mapping[str, CueTable]) -> dict[str, list
 
 
 def _items(rows: Sequence[Row], table: CueTable) -> list[Item]:
-    items = []
-    for row, a, b in zip(rows, *table.values(rows, ("a_", "b_")), strict=True):
-        correct = row.one_of("correct", _CORRECT)
-        if isinstance(correct, bool):  # whether the choice was right
-            choice = SIDE_WORDS.get(word_key(row.text("choice")))
-            correct = choice and (choice if correct else other_side(choice))
-        items.append(Item(name=row.wording("item"), a=a, b=b, correct=correct))
-    return items
+    return [
+        with_fields(board, name=row.wording("item"), correct=_correct(row, len(board.options)))
+        for row, board in zip(rows, read_boards(rows, table), strict=True)
+    ]
+
+
+def _correct(row: Row, options: int) -> Side | None:
+    """The right option. Of a pair, the table may instead say whether the choice was right."""
+    sides = {side.lower(): side for side in OPTIONS[:options]}
+    if word_key(row.text("correct")) in SIDE_WORDS.keys() - sides.keys() - YES_OR_NO.keys():
+        return among_options(row, "correct", row.one_of("correct", SIDE_WORDS), options)
+    words: dict[str, bool | Side] = {**YES_OR_NO, **sides}
+    correct = row.one_of("correct", words)
+    if not isinstance(correct, bool):
+        return correct
+    choice = sides.get(word_key(row.text("choice")))
+    if options > 2 and not correct:
+        row.note("correct", f"with {options} options, this does not say which was right. Give its letter")
+    return choice and (choice if correct else other_side(choice))
 
 
 def _unplayed(
@@ -207,17 +262,7 @@ def _unplayed(
     return {name: items[written] for written, name in matches.items()}
 
 
-def _searched(row: Row, table: CueTable) -> tuple[int, ...]:
-    searched, counted = _cue_list(row, "searched", table), row.count("n_searched")
-    if not searched and row.text("searched") and not row.value("searched") and counted != 0:
-        advice = "Leave it empty where nothing was opened. For unknown clicks, set has_clicks to 0"
-        row.note("searched", f"{quoted(row.text('searched'))} can mean two things. {advice}")
-    elif counted and not searched:
-        row.note("searched", "empty, but n_searched is not 0. For unknown clicks, set has_clicks to 0")
-    return searched
-
-
-def _trial(row: Row, item: Item, searched: tuple[int, ...] | None, predicted: Sequence[str]) -> Trial:
+def _trial(row: Row, item: Item, predicted: Sequence[str]) -> Trial:
     """Without a column `trial` it has the number 0, until it is known which rows are copies."""
     timed_out, choice = row.one_of("timed_out", YES_OR_NO), row.one_of("choice", SIDE_WORDS)
     if not row.value("choice") and not timed_out:
@@ -227,9 +272,8 @@ def _trial(row: Row, item: Item, searched: tuple[int, ...] | None, predicted: Se
     return Trial(
         number=row.count("trial", required=row.owner.has("trial")) or 0,
         item=item,
-        choice=choice,
-        searched=searched,
-        n_searched=row.count("n_searched") if searched is None else len(searched),
+        choice=among_options(row, "choice", choice, len(item.options)),
+        n_searched=row.count("n_searched"),
         feedback=bool(item.correct and choice) and row.one_of("feedback", YES_OR_NO) is not False,
         response_seconds=row.number_in("response_seconds", at_least=0),
         predictions={
@@ -240,7 +284,7 @@ def _trial(row: Row, item: Item, searched: tuple[int, ...] | None, predicted: Se
 
 def _prediction(row: Row, column: str) -> float:
     """A, B, or the probability of A."""
-    if side := SIDE_WORDS.get(word_key(row.text(column))):
+    if (side := SIDE_WORDS.get(word_key(row.text(column)))) in ("A", "B"):
         return float(side == "A")
     probability = row.number_in(column, required=True, at_least=0) or 0.0
     if probability > 1:
@@ -248,20 +292,8 @@ def _prediction(row: Row, column: str) -> float:
     return probability
 
 
-def _cue_list(row: Row, column: str, table: CueTable) -> tuple[int, ...]:
-    """A cue that is named again, as where a box can be reopened, counts at its first opening."""
-    places = []
-    for name in filter(str.strip, row.text(column).split(";")):
-        if (key := name if name in table.keys else column_key(name)) in table.keys:
-            places.append(table.keys.index(key))
-        elif row.value(column):
-            advice = did_you_mean(key, table.keys)
-            row.note(column, f"{quoted(name.strip())} is no cue; several are joined by semicolons. {advice}")
-    return tuple(dict.fromkeys(places))
-
-
 def _screen_order(row: Row, table: CueTable) -> tuple[int, ...] | None:
-    order = _cue_list(row, "screen_order", table)
+    order = tuple(dict.fromkeys(token.cue for token in tokens_in(row, "screen_order", table, 1)))
     if 0 < len(order) < len(table.keys):
         row.note("screen_order", "the screen order must name every cue")
     return order or None
@@ -269,10 +301,13 @@ def _screen_order(row: Row, table: CueTable) -> tuple[int, ...] | None:
 
 def _participant(name: str, about: About, task: Task, rows: Sequence[TrialRow]) -> Participant:
     for each in rows if task.has_clicks and task.stopping is not Stopping.FREE else []:
-        if not _obeys(task, each.trial):
+        if not obeys(task, each.trial):
             each.row.note(
                 "searched", f"this search is impossible under the stopping regime '{task.stopping}'"
             )
+    for each in rows:
+        if task.max_openings and (each.trial.n_openings or 0) > task.max_openings:
+            each.row.note("searched", f"there are more openings than max_openings, {task.max_openings}")
     trials = tuple(each.trial for each in rows)
     return TableParticipant(
         id=name,
@@ -286,10 +321,3 @@ def _participant(name: str, about: About, task: Task, rows: Sequence[TrialRow]) 
         excluded=about.excluded,
         places=tuple((each.row.owner.table.path, each.row.number) for each in rows),
     )
-
-
-def _obeys(task: Task, trial: Trial) -> bool:
-    signs, stopping = task.cues.pair(trial.item).signs, task.stopping
-    found = [bool(signs[cue]) for cue in trial.searched or ()]
-    could_choose = stopping.may_choose(discriminated=any(found), all_open=len(found) == len(signs))
-    return stopping.may_open(discriminated=any(found[:-1])) and (could_choose or trial.choice is None)

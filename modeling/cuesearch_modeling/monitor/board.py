@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from msgspec import Struct
 
 from cuesearch_modeling.data.participant import Participant, Task, Trial
-from cuesearch_shared.protocol import SIDES, Item, Reveal, Side
+from cuesearch_shared.protocol import Item, Reveal, Side
 from cuesearch_shared.texts import Texts
 from cuesearch_shared.trial import Opening, TrialState
 
@@ -22,7 +22,7 @@ class Row(Struct, frozen=True):
     """A closed cell is None."""
 
     cue: str
-    validity: float
+    validity: float | None
     discrimination: float
     cells: list[Cell | None]
 
@@ -94,7 +94,7 @@ def board(person: Participant, moment: Moment) -> Board:
     clicks = {
         (opening.cue, side): click
         for click, opening in enumerate(moment.openings or (), start=1)
-        for side in ([opening.side] if opening.side else SIDES)
+        for side in ([opening.side] if opening.side else item.sides)
     }
     search_known = protocol is not None or moment.openings is not None
     rows = []
@@ -104,12 +104,12 @@ def board(person: Participant, moment: Moment) -> Board:
             Cell(cue.words(values[index], text), clicks.get((index, side)))
             if moment.openings is None or (index, side) in clicks
             else None
-            for side, values in zip(SIDES, (item.a, item.b), strict=True)
+            for side, values in zip(item.sides, item.options, strict=True)
         ]
         rows.append(Row(cue.label, cue.validity, cue.discrimination, cells))
     return Board(
         title=moment.title,
-        options=[(named and item.name_a) or text.option_a, (named and item.name_b) or text.option_b],
+        options=[(named and item.name_of(0)) or text.option_a, (named and item.name_of(1)) or text.option_b],
         rows=rows,
         clicks=len(moment.openings or ()),
         search_known=search_known,

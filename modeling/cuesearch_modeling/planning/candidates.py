@@ -59,7 +59,7 @@ def object_pairs(path: Path, table: CueTable, criterion: str | None, rng: np.ran
         a, b = names[firsts[index]], names[seconds[index]]
         if not criterion or sizes[a] != sizes[b]:
             correct: Side | None = ("A" if sizes[a] > sizes[b] else "B") if criterion else None
-            items.append(Item(name="", a=values[a], b=values[b], correct=correct, name_a=a, name_b=b))
+            items.append(Item(name="", options=(values[a], values[b]), correct=correct, names=(a, b)))
     return Candidates(items, len(firsts) <= _ALL_OBJECT_PAIRS, tuple(names))
 
 
@@ -76,7 +76,7 @@ def pattern_pairs(table: CueTable, pairs: int, rng: np.random.Generator, *, answ
     for pair in drawn.tolist():
         a, b = (tuple(level[bit] for level, bit in zip(levels, bits, strict=True)) for bits in pair)
         key = (a, b) if answers else frozenset([a, b])
-        items.setdefault(key, Item(name="", a=a, b=b, correct="A" if answers else None))
+        items.setdefault(key, Item(name="", options=(a, b), correct="A" if answers else None))
     return Candidates(list(items.values()), complete)
 
 

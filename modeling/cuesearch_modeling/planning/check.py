@@ -42,7 +42,7 @@ def check_protocol(protocol: Protocol, own: tuple[Strategy, ...] = ()) -> Findin
     names = [
         name for name, each in with_own(own).items() if each.is_model and (each.one_reason or not forced)
     ]
-    predicted = predictions(cue_set(protocol.cues, protocol.analysis.weights), items, names, own)
+    predicted = predictions(cue_set(protocol.cues, protocol.weighting), items, names, own)
     apart = {two: float(gap.sum()) for two, gap in gaps(predicted).items()}
     scored = np.array([item.correct is not None for item in items])
     strategies = pd.DataFrame(
@@ -93,7 +93,7 @@ def _cue_row(cue: Cue, index: int, items: list[Item]) -> dict[str, object]:
 
 
 def _cue_warnings(protocol: Protocol, items: list[Item]) -> Iterator[str]:
-    different = len({(item.a, item.b) for item in items})
+    different = len({item.options for item in items})
     for index, cue in enumerate(protocol.cues):
         validity, discrimination = cue_statistics(cue, index, items)
         name = quoted(cue.name)
@@ -105,6 +105,8 @@ def _cue_warnings(protocol: Protocol, items: list[Item]) -> Iterator[str]:
                 f"The cue {name} has a stated discrimination rate of {cue.discrimination:.1%}, but "
                 f"{discrimination:.1%} in the items."
             )
+        if cue.validity is None:
+            continue
         if validity is not None and _is_off(cue.validity, validity, different * discrimination):
             yield (
                 f"The cue {name} has a stated validity of {cue.validity:.1%}, but "
@@ -142,7 +144,7 @@ def _setting_warnings(protocol: Protocol, items: list[Item], possible: list[str]
     if board.stopping is Stopping.FORCED:
         for name in [name for name in steering.between if name not in possible]:
             yield f"between names {name}, which nobody can follow under forced stopping."
-    if board.show_names and not all(item.name_a and item.name_b for item in items):
+    if board.show_names and not all(item.names and all(item.names) for item in items):
         yield "show_names is on, but some items have no name_a or name_b."
     if not board.shuffle_sides and len(items) > 1 and {item.correct for item in items} in ({"A"}, {"B"}):
         yield "The right answer is always on the same side, and shuffle_sides is off."

@@ -120,9 +120,9 @@ def _variety(candidates: Candidates, targets: Targets) -> Iterator[_Count]:
     same: dict[frozenset[object], list[int]] = defaultdict(list)
     uses: dict[str, list[int]] = defaultdict(list)
     for index, item in enumerate(candidates.items):
-        same[frozenset([(item.name_a, item.a), (item.name_b, item.b)])].append(index)
-        uses[item.name_a].append(index)
-        uses[item.name_b].append(index)
+        same[frozenset([(item.name_of(0), item.a), (item.name_of(1), item.b)])].append(index)
+        uses[item.name_of(0)].append(index)
+        uses[item.name_of(1)].append(index)
     yield from (_Count.among(twins, 0, 1) for twins in same.values() if len(twins) > 1)
     if targets.every_object:
         yield from (_Count.among(uses[name], 1, np.inf) for name in candidates.objects)
@@ -197,6 +197,6 @@ def _laid_out(items: Sequence[Item], rng: np.random.Generator) -> tuple[Item, ..
     """The items numbered, with the right answer on either side equally often."""
     on_the_right = rng.permutation(len(items)) % 2 == 1
     return tuple(
-        replace(item.mirrored() if (item.correct == "B") != right else item, name=str(number))
+        replace(item.in_order((1, 0)) if (item.correct == "B") != right else item, name=str(number))
         for number, (item, right) in enumerate(zip(items, on_the_right, strict=True), start=1)
     )

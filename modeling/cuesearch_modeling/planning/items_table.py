@@ -11,9 +11,10 @@ from cuesearch_shared.table import column_key
 
 def items_frame(cue_names: Sequence[str], items: Sequence[Item]) -> pd.DataFrame:
     frame = pd.DataFrame({"item": [item.name for item in items]})
-    for column in ("name_a", "name_b", "correct"):
-        if any(getattr(item, column) for item in items):
-            frame[column] = [getattr(item, column) for item in items]
+    if any(item.names for item in items):
+        frame["name_a"], frame["name_b"] = ([item.name_of(place) for item in items] for place in (0, 1))
+    if any(item.correct for item in items):
+        frame["correct"] = [item.correct for item in items]
     return frame.join(value_columns(cue_names, items))
 
 

@@ -35,6 +35,8 @@ _WEIGHTS = {
     Weights.LOG_ODDS: "the log-odds of their validities",
     Weights.CHANCE_CORRECTED: "their validities less one half",
     Weights.COLUMN: "the weights given in the table of cues",
+    Weights.BY_TRIAL: "the weights stated for each trial",
+    Weights.INFERRED: "weights inferred for each participant",
 }
 
 

@@ -101,8 +101,8 @@ def _logged(state: TrialState) -> Record:
     """What a log knows of a trial and a trials table does not."""
     record: Record = {
         "block": state.block.name,
-        "name_a": state.item.name_a,
-        "name_b": state.item.name_b,
+        "name_a": state.item.name_of(0),
+        "name_b": state.item.name_of(1),
         "confidence": state.confidence,
         "cost": _points(sum(opening.cost for opening in state.openings)),
         "points": _points(state.points),

@@ -74,7 +74,7 @@ def as_choice_of_pair(name: str, function: PairFunction) -> Rule:
             raise CuesearchError(f"The strategy {name!r} is a function of a pair, so it needs two options.")
         middles = [(cue.minimum + cue.maximum) / 2 for cue in seen.cues.records]
         a, b = map(tuple, np.where(np.isnan(seen.values), middles, seen.values).tolist())
-        pair = seen.cues.pair(Item(name="", a=a, b=b))
+        pair = seen.cues.pair(Item(name="", options=(a, b)))
         if function not in pair.predictions:
             pair.predictions[function] = _probability(
                 name, _ask(name, lambda _: function(pair), seen), "P(A)"

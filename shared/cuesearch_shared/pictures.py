@@ -1,0 +1,33 @@
+"""A picture as a protocol and a log hold it: the bytes of its file, named by their SHA-256 digest."""
+
+import hashlib
+from typing import Literal
+from weakref import WeakValueDictionary
+
+from msgspec import Struct
+
+MediaType = Literal["image/png", "image/jpeg", "image/gif", "image/webp"]
+
+
+class Picture(Struct, frozen=True, kw_only=True, weakref=True):
+    digest: str
+    media_type: MediaType
+    data: bytes
+
+
+_IN_USE: WeakValueDictionary[str, Picture] = WeakValueDictionary()
+
+
+def digest_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def held_once(picture: Picture) -> Picture | None:
+    """The one copy that all sessions in memory share. None if the bytes are not those of the digest."""
+    known = _IN_USE.get(picture.digest)
+    if known == picture:
+        return known
+    if digest_of(picture.data) != picture.digest:
+        return None
+    _IN_USE[picture.digest] = picture
+    return picture
