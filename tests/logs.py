@@ -1,5 +1,7 @@
 """Session logs of simulated participants, as lines and as files."""
 
+import zlib
+
 from cuesearch_experiment.simulated import simulate_session
 from cuesearch_shared import events
 from cuesearch_shared.log import log_name
@@ -24,3 +26,9 @@ def write_log(folder, lines):
 def stored(folder):
     """The bytes of each log in a folder, by the part of its name that both copies share."""
     return {path.name.partition(".")[0]: path.read_bytes() for path in folder.glob("[!.]*.jsonl")}
+
+
+def rewritten(line, old, new):
+    """A line as a booth would have written it with `new` in place of `old`, checksum and all."""
+    body = line.rpartition(b',"checksum"')[0].replace(old, new)
+    return body + b',"checksum":"%08x"}\n' % zlib.crc32(body)

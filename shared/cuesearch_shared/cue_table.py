@@ -58,13 +58,13 @@ class StatedCue:
 
 
 def read_cue_table(path: Path) -> "CueTable":
-    cells = _cue_cells(path)
+    cells = _cue_cells(path, limits.MAX_ITEMS)
     return CueTable(cells, list(cells))
 
 
 def read_cue_sets(path: Path) -> dict[str, "CueTable"]:
     """The cues by the `likeness` of their `cue_set`. Without that column there is one set, named ""."""
-    cells = _cue_cells(path)
+    cells = _cue_cells(path, limits.MAX_CUE_SET_ROWS)
     sets: dict[str, list[Row]] = {}
     for row in cells:
         sets.setdefault(likeness(row.wording("cue_set")), []).append(row)
@@ -73,8 +73,8 @@ def read_cue_sets(path: Path) -> dict[str, "CueTable"]:
     return tables
 
 
-def _cue_cells(path: Path) -> Cells:
-    cells = Cells(read_table(path, ["cue"], limits.MAX_ITEMS))
+def _cue_cells(path: Path, max_rows: int) -> Cells:
+    cells = Cells(read_table(path, ["cue"], max_rows))
     # A column of remarks is welcome, but a misspelt one would silently lose its values.
     unused = [column for column in CUE_COLUMNS if not cells.has(column)]
     for heading in cells.table.columns:

@@ -61,7 +61,7 @@ def count_options(row: Row, table: CueTable, letters: Sequence[str]) -> int:
 
 
 def read_boards(rows: Sequence[Row], table: CueTable) -> list[Item]:
-    """For each row of one table, an item with its values, weights and costs, and nothing else yet."""
+    """For each row of one table, an item with its values, names, weights and costs, and nothing else yet."""
     if not rows:
         return []
     cells = rows[0].owner
@@ -72,17 +72,24 @@ def read_boards(rows: Sequence[Row], table: CueTable) -> list[Item]:
         alike = [row for row, its in zip(rows, counts, strict=True) if its == count]
         by_option = table.values(alike, [f"{letter}_" for letter in letters[:count]])
         values |= zip([row.number for row in alike], zip(*by_option, strict=True), strict=True)
+    named = any(cells.has(f"name_{letter}") for letter in letters)
     weighted = cells.has(f"weight_{table.keys[0]}")
     priced = any(cells.has(f"cost_{key}") for key in table.keys)
     return [
         Item(
             name="",
             options=values[row.number],
+            names=_names(row, len(values[row.number])) if named else (),
             weights=_weights(row, table) if weighted else None,
             costs=_costs(row, table) if priced else None,
         )
         for row in rows
     ]
+
+
+def _names(row: Row, options: int) -> tuple[str, ...]:
+    names = tuple(row.wording(f"name_{letter}") for letter in LETTERS[:options])
+    return names if any(names) else ()
 
 
 def _weights(row: Row, table: CueTable) -> tuple[float, ...] | None:

@@ -49,7 +49,6 @@ def read_items(
         if name in items:
             row.note("item", f"{quoted(name)} appears twice. Use `repeats` in a block to repeat items")
         letters = LETTERS[: len(board.options)]
-        names = tuple(row.wording(f"name_{letter}") for letter in letters)
         columns = [f"picture_{letter}" for letter in letters]
         pictures = tuple(files.named_in(cells, row.number, column, row.wording(column)) for column in columns)
         correct = row.one_of("correct", SIDE_WORDS, required=answered)
@@ -57,7 +56,6 @@ def read_items(
             board,
             name=name,
             correct=among_options(row, "correct", correct, len(letters)),
-            names=names if any(names) else (),
             pictures=pictures if any(pictures) else (),
         )
     cells.raise_problems()

@@ -8,6 +8,7 @@ MAX_LEVELS = 100  # ordered words of one cue
 MAX_TRIALS = 5_000  # a participant, practice included
 MAX_OPENINGS = 10_000  # a trial, repeats included
 MAX_ITEMS = 5_000  # a table of items
+MAX_CUE_SET_ROWS = 50_000  # beside a trials table, where ratings give each participant a set of cues
 MAX_OBJECTS = 2_000  # a table that `design` picks from
 MAX_DESIGN_PAIRS = 1_000
 MAX_CONDITIONS = 32

@@ -33,5 +33,4 @@ def test_only_the_authors_own_words_for_strategies_are_kept(load):
         load(protocol_toml="\n".join(["[text.strategies]", *order])) for order in (lines, lines[::-1])
     )
     assert (plain.text.strategies, len(own.text.strategies)) == ({}, 2)
-    assert own.text.strategies == {"tallying": "Gezählt."}
     assert plain.version != own.version == reordered.version

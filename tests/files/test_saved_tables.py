@@ -196,9 +196,19 @@ def test_hidden_rows_are_named(rows_of, workbook):
     assert notes == ["table.xlsx has rows that are hidden or filtered out (1). They count too."]
 
 
-@pytest.mark.parametrize("heading", ["c_rent", "name_c", "image_a", "b_picture"])
-def test_a_third_option_or_a_picture_is_refused_by_name(load, clean, heading):
-    with pytest.raises(InputError, match=f"row 1, column {heading}: .* would be ignored"):
+@pytest.mark.parametrize(
+    ("heading", "words"),
+    [
+        ("c_rent", "row 1: the column 'c_own_balcony' is missing"),
+        ("name_c", "row 1, column name_c: option C has no values"),
+        ("image_a", "row 1, column image_a: .* 'picture_a'"),
+        ("b_picture", "row 1, column b_picture: .* 'picture_b'"),
+        ("weight_rent", "row 1: the column 'weight_own_balcony' is missing"),
+        ("cost_rnet", "row 1, column cost_rnet: .* 'rent'"),
+    ],
+)
+def test_a_column_that_would_not_reach_the_board_is_refused_by_name(load, clean, heading, words):
+    with pytest.raises(InputError, match=words):
         load(items_csv=clean["items.csv"].replace("\n", f",{heading}\n", 1))
 
 

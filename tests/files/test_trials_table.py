@@ -44,7 +44,7 @@ def test_the_clean_table(read):
 @pytest.mark.parametrize(
     "variant",
     [
-        TRIALS.replace("x;y", "X; y; x;"),
+        TRIALS.replace("x;y", "X; y;"),
         TRIALS.replace("B,A,", "b,0,").replace("A,A,", "a,TRUE,").replace("A,B,,", "A,no,,"),
         TRIALS.replace("7,1,high,0", "7,1.0,High,0"),
         TRIALS.replace("x;y", '"x;y"').replace(",", ";").replace(".", ","),

@@ -13,7 +13,7 @@ from cuesearch_modeling.service.store import Store
 from cuesearch_shared import limits, wire
 from cuesearch_shared.errors import CuesearchError, InputError
 from cuesearch_shared.log import read_log
-from logs import simulated_lines, write_log
+from logs import rewritten, simulated_lines, write_log
 from processes import cuesearch as command
 
 SESSION, LINES = simulated_lines(trials=3)
@@ -57,8 +57,8 @@ def test_a_damaged_log_among_many_is_named_with_its_line_and_the_others_load(tmp
 
 def test_a_newer_format_is_refused_clearly(tmp_path):
     path = tmp_path / "future.jsonl"
-    path.write_text('{"format": 2, "shape": "unheard of"}\n')
-    assert "line 1: this is log format 2" in command("replay", path, succeeds=False).stderr
+    path.write_text('{"format": 3, "shape": "unheard of"}\n')
+    assert "line 1: this is log format 3" in command("replay", path, succeeds=False).stderr
 
 
 @pytest.mark.parametrize("change", [lambda lines: lines[:5] + lines[6:], lambda lines: lines[:6] + lines[5:]])
@@ -71,7 +71,7 @@ def test_both_copies_of_a_session_count_once_and_must_agree(tmp_path):
     write_log(tmp_path / "booth", LINES)
     write_log(tmp_path / "service", LINES[:8])
     assert [len(person.trials) for person in cuesearch.load(tmp_path).participants] == [3]
-    write_log(tmp_path / "service", [*LINES[:7], LINES[7].replace(b'"seconds":', b'"seconds":1')])
+    write_log(tmp_path / "service", [*LINES[:7], rewritten(LINES[7], b'"seconds":', b'"seconds":1')])
     with pytest.raises(CuesearchError, match="same session with different events"):
         cuesearch.load(tmp_path)
 

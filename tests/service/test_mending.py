@@ -16,7 +16,7 @@ from cuesearch_shared import log, wire
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.lab_key import LabKey
 from cuesearch_shared.protocol_folder import load_protocol
-from logs import simulated_lines, stored, write_log
+from logs import rewritten, simulated_lines, stored, write_log
 from processes import free_port
 
 PROTOCOL = load_protocol("cue-costs")[0]
@@ -122,7 +122,7 @@ def test_resuming_restores_a_damaged_log(lab):
 @pytest.mark.parametrize("copy", ["too short", "forked"])
 def test_a_copy_that_would_lose_or_mix_events_restores_nothing(lab, copy):
     lab.deliver(40 if copy == "too short" else None)
-    later = [line.replace(b'"seconds":', b'"seconds":1') for line in lab.lines[45:]]
+    later = [rewritten(line, b'"seconds":', b'"seconds":1') for line in lab.lines[45:]]
     lab.save(damaged := DAMAGE["garbled"](lab.lines[:45] + later))
     with pytest.raises(CuesearchError, match=r"line 51.*\n.*put the service's copy"):
         lab.resume()

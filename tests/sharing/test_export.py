@@ -13,16 +13,17 @@ import pandas as pd
 import pytest
 
 import cuesearch as api
+from cuesearch_modeling.data.measures import Transitions
+from cuesearch_modeling.data.participant import Opening
 from cuesearch_modeling.data.study import load_study
 from cuesearch_modeling.models.catalog import MODEL_NAMES
 from cuesearch_modeling.sharing.codebook import MEANINGS
 from cuesearch_modeling.sharing.dataset import write_dataset
-from cuesearch_modeling.sharing.measures import Transitions
 from cuesearch_shared import events as ev
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.log import read_log
 from cuesearch_shared.protocol_folder import load_protocol
-from cuesearch_shared.trial import Opening
+from logs import rewritten
 from processes import cuesearch
 
 PROTOCOL = """
@@ -85,7 +86,8 @@ def logs(tmp_path_factory, write_log):
     write_log(logs, open_board, "NA", "wadd", seed=3)
     write_log(logs, load_protocol("cue-costs")[0], "7", "ttb", seed=4, trials=8)
     path = write_log(logs, forced, "Zoë 李", "ttb", seed=5)
-    path.write_bytes(path.read_bytes().replace(b'"kind":"simulated"', b'"kind":"pilot"'))
+    lines = read_log(path).lines
+    path.write_bytes(b"".join(rewritten(line, b'"kind":"simulated"', b'"kind":"pilot"') for line in lines))
     return logs
 
 
@@ -106,7 +108,7 @@ def test_an_export_reads_back_as_the_same_people(logs, dataset, part):
     for logged, read in zip(ours.participants, theirs.participants, strict=True):
         for field in ("id", "condition", "kind", "protocol", "excluded", "trials"):
             assert getattr(read, field) == getattr(logged, field)
-        for field in ("stopping", "has_clicks", "rows", "validities_shown"):
+        for field in ("stopping", "has_clicks", "cells", "rows", "validities_shown"):
             assert getattr(read.task, field) == getattr(logged.task, field)
         assert read.task.cues.records == logged.task.cues.records
         assert read.task.cues.weighting == logged.task.cues.weighting
@@ -169,7 +171,10 @@ def test_the_measures_follow_from_the_events(logs, dataset):
         telling = list(whole_rows.favours.notna())
         after = len(telling) - 1 - telling.index(True) if any(telling) else math.nan
         assert trial.n_after_first == pytest.approx(after, nan_ok=True)
-    assert trials.payne_index.max() < 0
+    assert trials.payne_index.mean() < -0.5
+    assert table(dataset, "participants").query(own).mean_payne_index.item() == pytest.approx(
+        trials.payne_index.mean()
+    )
     assert table(dataset, "trials").query("participant == '7'").payne_index.isna().all()
 
 
@@ -182,11 +187,12 @@ def test_the_measures_follow_from_the_events(logs, dataset):
         ("A0 B0 B1 A1", -1 / 3, math.sqrt(3) * (6 * -1 / 3 - 1) / math.sqrt(17)),
         ("A0 B1", None, -1 / math.sqrt(17)),
         ("A0", None, None),
+        ("A0 A0 B0 B0", -1, -7 / math.sqrt(17)),
     ],
 )
 def test_payne_index_and_strategy_measure(cells, payne, measure):
-    steps = Transitions.of([Opening(int(cue), side, 0.0, 0.0) for side, cue in cells.split()])
-    assert (steps.payne_index, steps.strategy_measure(3)) == pytest.approx((payne, measure))
+    steps = Transitions.of([Opening("AB".index(side), int(cue)) for side, cue in cells.split()])
+    assert (steps.payne_index, steps.strategy_measure(2, 3)) == pytest.approx((payne, measure))
 
 
 def test_an_export_of_an_export_or_of_published_data_loses_nothing(dataset, published, tmp_path):

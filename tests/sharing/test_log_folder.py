@@ -10,7 +10,7 @@ from cuesearch_modeling.sharing.dataset import write_dataset
 from cuesearch_shared import log
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.withdrawals import record_withdrawal
-from logs import simulated_lines, write_log
+from logs import rewritten, simulated_lines, write_log
 
 
 def add(folder, participant):
@@ -73,7 +73,7 @@ def test_copies_that_disagree_leave_out_that_session_alone(data):
     lines = simulated_lines(participant="p2")[1]
     write_log(data / "backup", lines[:5])
     write_log(data / "booth", lines)
-    name = write_log(data / "service", [*lines[:7], lines[7].replace(b'"seconds":', b'"seconds":1')]).name
+    name = write_log(data / "service", [*lines[:7], rewritten(lines[7], b'"seconds":', b'"seconds":1')]).name
     people, notes = read(data)
     assert people == ["p1"]
     assert f"'p2' is left out: booth/{name} and service/{name}" in notes

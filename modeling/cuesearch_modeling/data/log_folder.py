@@ -5,12 +5,13 @@ Notes end up in reports that are shared, so they name no folder above the one th
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cuesearch_shared import log
 from cuesearch_shared.contents import Contents, not_downloaded
 from cuesearch_shared.errors import InputError, quoted
+from cuesearch_shared.session import Session
 from cuesearch_shared.withdrawals import (
     WITHDRAWN_FOLDER,
     has_withdrawn,
@@ -19,6 +20,15 @@ from cuesearch_shared.withdrawals import (
 )
 
 _DATA_SUFFIXES = {".jsonl", ".csv", ".tsv", ".txt", ".xlsx"}
+
+
+@dataclass(frozen=True)
+class Logged:
+    """A log with a hash for each line, since with their pictures a study's lines need not fit in memory."""
+
+    path: Path
+    session: Session
+    hashes: list[int]
 
 
 def notes_on_missing(folder: Path, contents: Contents) -> Iterator[str]:
@@ -33,11 +43,11 @@ def notes_on_missing(folder: Path, contents: Contents) -> Iterator[str]:
         yield f"Left out: the logs in {name}, which is a bin or a hidden folder."
 
 
-def read_sessions(folder: Path, files: Sequence[Path], notes: list[str]) -> list[log.Log]:
+def read_sessions(folder: Path, files: Sequence[Path], notes: list[str]) -> list[Logged]:
     """Where the booth's and the service's copies are both among `files`, the longer."""
     owners = {path: log.read_owner(path) for path in log.logs_among(files)}
     withdrawn = _withdrawn(folder, files, owners, notes)
-    copies: dict[str, list[log.Log]] = defaultdict(list)
+    copies: dict[str, list[Logged]] = defaultdict(list)
     damaged: dict[Path, InputError] = {}
     for path in (path for path in owners if path not in withdrawn):
         try:
@@ -47,7 +57,8 @@ def read_sessions(folder: Path, files: Sequence[Path], notes: list[str]) -> list
                 raise
             damaged[path] = error
         else:
-            _add_copy(copies[found.session.started.session], found)
+            hashes = list(map(hash, found.lines))
+            _add_copy(copies[found.session.started.session], Logged(path, found.session, hashes))
     read = {session[: log.SHORT_ID] for session, versions in copies.items() if len(versions) == 1}
     for path, damage in damaged.items():
         problem = replace(damage.problems[0], file=Path(path.name))
@@ -63,11 +74,11 @@ def read_sessions(folder: Path, files: Sequence[Path], notes: list[str]) -> list
     return [versions[0] for versions in copies.values() if len(versions) == 1]
 
 
-def _add_copy(versions: list[log.Log], found: log.Log) -> None:
+def _add_copy(versions: list[Logged], found: Logged) -> None:
     """`versions` are the copies of one session that disagree with each other."""
     for place, known in enumerate(versions):
-        if all(ours == theirs for ours, theirs in zip(found.lines, known.lines, strict=False)):
-            versions[place] = max(known, found, key=lambda each: len(each.lines))
+        if all(ours == theirs for ours, theirs in zip(found.hashes, known.hashes, strict=False)):
+            versions[place] = max(known, found, key=lambda each: len(each.hashes))
             return
     versions.append(found)
 

@@ -8,14 +8,14 @@ from pathlib import Path
 
 from cuesearch_modeling.data.conduct import broken_rules
 from cuesearch_modeling.data.live_strategies import BUILT_IN_ONLY, recorded, same_file
-from cuesearch_modeling.data.log_folder import notes_on_missing, read_sessions
+from cuesearch_modeling.data.log_folder import Logged, notes_on_missing, read_sessions
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.table_files import dataset_in
 from cuesearch_modeling.data.trials_table import read_trials_table
 from cuesearch_shared.contents import Contents, contents_of, not_downloaded, placeholder_for
 from cuesearch_shared.errors import CuesearchError, listed, quoted
 from cuesearch_shared.events import Ending, Kind
-from cuesearch_shared.log import Log, logs_among
+from cuesearch_shared.log import logs_among
 from cuesearch_shared.names import id_notes
 from cuesearch_shared.notes import tell
 from cuesearch_shared.protocol import Stopping, Weights
@@ -123,7 +123,7 @@ def _mind_tables(folder: Path, log: Path, notes: list[str]) -> None:
         notes.append(f"Logs such as {log.name} are read, and any trials tables beside cues.csv are not.")
 
 
-def _from_logs(logs: list[Log], weights: Weights | None, notes: list[str]) -> list[Participant]:
+def _from_logs(logs: list[Logged], weights: Weights | None, notes: list[str]) -> list[Participant]:
     people = []
     for log in logs:
         session = log.session

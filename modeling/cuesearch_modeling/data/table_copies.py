@@ -24,7 +24,14 @@ class TrialRow:
     @property
     def content(self) -> tuple[object, ...]:
         trial = self.trial
-        return trial.item, trial.choice, trial.searched, trial.n_searched, trial.response_seconds
+        return (
+            trial.item,
+            trial.choice,
+            trial.searched,
+            trial.openings,
+            trial.n_searched,
+            trial.response_seconds,
+        )
 
 
 def without_copies(people: Mapping[str, Sequence[TrialRow]]) -> dict[str, list[TrialRow]]:

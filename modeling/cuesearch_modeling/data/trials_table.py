@@ -2,12 +2,13 @@
 
 import statistics
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from msgspec.structs import replace as with_fields
 
+from cuesearch_modeling.data.export_1 import with_exported_cells
 from cuesearch_modeling.data.participant import Participant, Task, Trial
 from cuesearch_modeling.data.table_copies import TrialRow, without_copies
 from cuesearch_modeling.data.table_cues import counted_cues
@@ -53,16 +54,17 @@ from cuesearch_shared.protocol import (
 )
 
 PREDICTION_PREFIX = "predict_"
-_PREFIXES = (*(f"{start}_" for start in (*LETTERS, *BY_TRIAL)), PREDICTION_PREFIX)
+_LIKELY_MILLISECONDS_A_LOOK = 50
 _TRIAL_COLUMNS = ["participant", "trial", "item", "choice", "correct", "feedback", "searched", "n_searched"]
 _TRIAL_COLUMNS += ["timed_out", "response_seconds", "searched_seconds"]
 
 
 @dataclass(frozen=True, eq=False)
 class TableParticipant(Participant):
-    """`places` has the file and the row of each trial in `history`."""
+    """`places` has the file and the row of each trial in `history`. `reveal` is that column, if any."""
 
     places: tuple[tuple[Path, int], ...] = ()
+    reveal: Reveal | None = None
 
 
 def read_trials_table(
@@ -77,6 +79,8 @@ def read_trials_table(
         first = files[0].table.path
         tables = read_cue_sets(cues_path or cues_beside(first))
         rows = _rows_by_person(files)
+        for cells in files:
+            _tell_unused_columns(cells, {key for table in tables.values() for key in table.keys})
         people = read_people(rows, first)
         if list(tables) == [""]:
             people = {name: replace(about, cue_set="") for name, about in people.items()}
@@ -85,6 +89,11 @@ def read_trials_table(
         trials = _trials(files, tables, clicked, with_cells)
         _raise_problems(files)
         trials = without_copies({name: trials[name] for name in people})
+        if from_clicks := with_exported_cells(
+            first, trials, {n: tables[a.cue_set] for n, a in people.items()}
+        ):
+            trials |= from_clicks
+            with_cells |= from_clicks.keys()
         items = {name: [each.trial.item for each in own] for name, own in trials.items()}
         for name, own in trials.items():
             require_alike([each.row for each in own], items[name], tables[people[name].cue_set])
@@ -93,7 +102,7 @@ def read_trials_table(
         cues: dict[str, tuple[Cue, ...]] = {}
         for set_name, table in tables.items():
             cues |= counted_cues(table, {n: a for n, a in people.items() if a.cue_set == set_name}, items)
-        unplayed = _unplayed(first, tables, people)
+        unplayed = _unplayed(first, tables, people, items)
         participants = []
         for name, about in people.items():
             design = (*items[name], *unplayed.get(name, ()))
@@ -120,9 +129,10 @@ def _raise_problems(files: Iterable[Cells]) -> None:
 def _rows_by_person(files: Sequence[Cells]) -> dict[str, list[Row]]:
     rows: dict[str, list[Row]] = defaultdict(list)
     for cells in files:
-        cells.refuse_misspelt(["searched", "condition", "correct", "trial", "excluded", "stopping"])
+        cells.refuse_misspelt(
+            ["searched", "condition", "correct", "trial", "excluded", "stopping", "searched_seconds"]
+        )
         refuse_other_name_for_excluded(cells)
-        _tell_unused_columns(cells)
         for row in cells:
             own = rows[row.name("participant")]
             own.append(row)
@@ -134,14 +144,17 @@ def _rows_by_person(files: Sequence[Cells]) -> dict[str, list[Row]]:
     return rows
 
 
-def is_read(column: str) -> bool:
-    """Whether a trials table's column is one that the analysis uses."""
-    return column in (*_TRIAL_COLUMNS, *PERSON_COLUMNS) or column.startswith(_PREFIXES)
+def is_read(column: str, cues: Collection[str]) -> bool:
+    """Whether a trials table's column is one that the analysis uses. `cues` are their column keys."""
+    start, _, end = column.partition("_")
+    if (start in (*LETTERS, *BY_TRIAL) and end in cues) or (start == "name" and end in LETTERS):
+        return True
+    return column in (*_TRIAL_COLUMNS, *PERSON_COLUMNS) or column.startswith(PREDICTION_PREFIX)
 
 
-def _tell_unused_columns(cells: Cells) -> None:
+def _tell_unused_columns(cells: Cells, cues: Collection[str]) -> None:
     """Other software has other names for the clicks and the groups, and losing either changes results."""
-    unused = [column for column in cells.table.columns if not is_read(column)]
+    unused = [column for column in cells.table.columns if not is_read(column, cues)]
     missing = [column for column in ("searched", "condition") if not cells.has(column)]
     if unused and missing and not cells.has("has_clicks"):
         tell(f"The table has no column {' or '.join(missing)}, and these are not used: {', '.join(unused)}.")
@@ -154,9 +167,9 @@ def _who_clicked(rows: Mapping[str, Sequence[Row]], people: Mapping[str, About])
     clicked, unrecorded = set(), []
     for name, about in people.items():
         table = rows[name][0].owner
-        if not table.has("searched") or about.has_clicks is False:
+        if not table.has("searched") or about.has_clicks is False or about.reveal is Reveal.OPEN:
             continue
-        if table.has("has_clicks") or name in opened or about.group in groups:
+        if table.has("has_clicks") or about.reveal or name in opened or about.group in groups:
             clicked.add(name)
         else:
             unrecorded.append(name)
@@ -208,6 +221,12 @@ def _tell_milliseconds(trials: Mapping[str, Sequence[TrialRow]]) -> None:
             f"response_seconds seems to be in milliseconds for {listed(slow)} (a median of "
             f"{medians[slow[0]]:g}). It is taken as seconds, so divide it by 1000."
         )
+    every = (each.trial for own in trials.values() for each in own)
+    durations = [look.seconds for t in every for look in t.openings or t.row_openings or () if look.seconds]
+    if durations and (median := statistics.median(durations)) >= _LIKELY_MILLISECONDS_A_LOOK:
+        tell(
+            f"searched_seconds seems to be in milliseconds (a median of {median:g}). It is taken as seconds."
+        )
 
 
 def _rows_by_set(cells: Cells, tables: Mapping[str, CueTable]) -> dict[str, list[Row]]:
@@ -244,9 +263,12 @@ def _correct(row: Row, options: int) -> Side | None:
 
 
 def _unplayed(
-    trials: Path, tables: Mapping[str, CueTable], people: Mapping[str, About]
+    trials: Path,
+    tables: Mapping[str, CueTable],
+    people: Mapping[str, About],
+    played: Mapping[str, Sequence[Item]],
 ) -> dict[str, list[Item]]:
-    """What a design can tell depends on all its pairs, so an export keeps those that were never reached."""
+    """What a design can tell depends on all its items, so an export keeps those that were never reached."""
     path = exported_beside(trials, "unplayed")
     if path is None:
         return {}
@@ -254,7 +276,9 @@ def _unplayed(
     items: dict[str, list[Item]] = defaultdict(list)
     for name, rows in _rows_by_set(cells, tables).items():
         for row, item in zip(rows, _items(rows, tables[name]), strict=True):
-            items[row.name("participant")].append(item)
+            items[who := row.name("participant")].append(item)
+            if who in played and len(item.options) != (options := len(played[who][0].options)):
+                row.note("participant", f"this row does not have the {options} options of their trials")
     cells.raise_problems()
     matches = matched_ids(items, people)
     if nobody := [written for written in items if written not in matches]:
@@ -320,4 +344,5 @@ def _participant(name: str, about: About, task: Task, rows: Sequence[TrialRow]) 
         protocol=about.protocol,
         excluded=about.excluded,
         places=tuple((each.row.owner.table.path, each.row.number) for each in rows),
+        reveal=about.reveal,
     )

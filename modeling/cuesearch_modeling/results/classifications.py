@@ -8,6 +8,7 @@ import pandas as pd
 from msgspec.structs import asdict, astuple, replace
 
 from cuesearch_modeling.classify.classifier import Classifier, trial_by_trial
+from cuesearch_modeling.data.measures import mean_payne_index
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.results.frames import Progress, Row, about, estimate_columns, frame_of, weights_note
@@ -36,7 +37,11 @@ def classification_frame(study: Study, progress: Progress = iter) -> pd.DataFram
         result = replace(classifier.classification(), surprise=_mean(classifier.surprises))
         results.append((person, result))
         shares = without_untold_shares(class_shares(person), untold_rates(person.task))
-        rows.append({"participant": person.id, **_columns(person, result), **shares, **about(person)})
+        payne_index = mean_payne_index(person.trials)
+        process = {"payne_index": math.nan if payne_index is None else payne_index}
+        rows.append(
+            {"participant": person.id, **_columns(person, result), **process, **shares, **about(person)}
+        )
     return frame_of(rows, study, [*_notes(results), weights_note(study)], _LAST)
 
 

@@ -15,12 +15,21 @@ from cuesearch_shared.cells import Cells, Row
 from cuesearch_shared.errors import listed
 from cuesearch_shared.names import likeness
 from cuesearch_shared.notes import gathered_notes, tell
-from cuesearch_shared.table import read_table
+from cuesearch_shared.table import column_key, read_table
 
 # Another program's table may hold names and dates, so only these are taken from it.
-_OF_A_TRIAL = {"block", "name_a", "name_b", "confidence", "cost", "points"}
+_OF_A_TRIAL = {"block", "confidence", "cost", "points"}
 _MEASURED = {"cost", "points", "payne_index", "strategy_measure", "seconds", "earnings", "validity"}
-_MEASURED |= {"discrimination", "weight", "minimum", "maximum", "tolerance", "delay_seconds"}
+_MEASURED |= {
+    "discrimination",
+    "weight",
+    "minimum",
+    "maximum",
+    "tolerance",
+    "delay_seconds",
+    "duration_seconds",
+}
+_MEASURED |= {"cutoff", "mean_payne_index"}
 _IF_DELETED = {"kind": "real", "protocol": "", "excluded": ""}  # from a table of participants
 _NUMBER = re.compile(r"-?[0-9]*[.,]?[0-9]+(e-[0-9]{1,3})?", re.IGNORECASE)
 
@@ -76,25 +85,26 @@ def _trials(records: list[Record], people: Sequence[TableParticipant]) -> list[R
     }
     files = [_read(path, "participant") for path in dict.fromkeys(path for path, _ in places.values())]
     rows = {(cells.table.path, row.number): row for cells in files for row in cells}
+    keys = {column_key(name) for person in people for name in person.task.cues.names}
     merged = []
     for record in records:
         row = rows.get(places.get((record["participant"], record["trial"]), (Path(), 0)))
         if row and is_exported(row.owner.table.path):
             record = _merged(
-                record, row, [c for c in row.owner.table.columns if c in record or not is_read(c)]
+                record, row, [c for c in row.owner.table.columns if c in record or not is_read(c, keys)]
             )
         elif row:
             record = record | {c: _carried(row, c) for c in row.owner.table.columns if c in _OF_A_TRIAL}
         merged.append(record)
     written = {column for record in merged for column in record}
     columns = dict.fromkeys(column for cells in files for column in cells.table.columns)
-    if lost := [column for column in columns if column not in written and not is_read(column)]:
+    if lost := [column for column in columns if column not in written and not is_read(column, keys)]:
         tell(f"Columns that cuesearch does not know are not exported: {listed(lost)}.")
     return merged
 
 
 def _clicks(fresh: Records, old: Sequence[Row], ids: set[str]) -> list[Record]:
-    """The trials table has no times, and no clicks on single cells."""
+    """The trials table has neither the clicks' times nor their costs."""
     matches = matched_ids({row.name("participant") for row in old}, ids)
     known: dict[tuple[object, object], list[Row]] = defaultdict(list)
     for row in old:

@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -22,10 +23,11 @@ from cuesearch_shared.table import column_key
 from cuesearch_shared.text_file import read_text
 
 DESCRIPTION_FILE = "dataset_description.json"
-_OPENING = "Choices between two options described by cues, exported by cuesearch."
+_OPENING = "Choices between options described by cues, exported by cuesearch."
+_OUR_OPENING = re.compile(_OPENING.replace("options", "(two )?options"))
 _ROWS = {
     "trials": "a finished trial",
-    "clicks": "a click that opened a cue or a cell",
+    "clicks": "an opening of a cue or a cell",
     "participants": "a participant",
     "cues": "a cue",
     "unplayed": "a planned trial that a session never reached",
@@ -101,7 +103,7 @@ def _description(
     meanings |= {
         f"\ufeff{c}": f"The column {c}, to a program that keeps the byte-order mark." for c in marked
     }
-    is_own_words = not str(earlier.get("description", _OPENING)).startswith(_OPENING)
+    is_own_words = not _OUR_OPENING.match(str(earlier.get("description", _OPENING)))
     return {
         "@context": "https://schema.org/",
         "@type": "Dataset",

@@ -7,13 +7,13 @@ from typing import Any
 import pandas as pd
 
 from cuesearch_modeling.data.conduct import Share, is_blind
-from cuesearch_modeling.data.participant import Participant, Trial
-from cuesearch_modeling.data.trials_table import PREDICTION_PREFIX
-from cuesearch_modeling.sharing.measures import Transitions, opened_after_first
+from cuesearch_modeling.data.measures import Transitions, mean_payne_index, opened_after_first
+from cuesearch_modeling.data.participant import Opening, Participant, RowOpening, Task, Trial
+from cuesearch_modeling.data.trials_table import PREDICTION_PREFIX, TableParticipant
+from cuesearch_modeling.sharing.board_columns import BoardColumns, as_typed
 from cuesearch_modeling.tidy import exactly
-from cuesearch_shared.protocol import Cue, Item, Reveal
+from cuesearch_shared.protocol import OPTIONS, Cue, Item, Reveal
 from cuesearch_shared.session import Session
-from cuesearch_shared.table import column_key
 from cuesearch_shared.trial import TrialState
 
 type Record = dict[str, Any]
@@ -26,12 +26,13 @@ def tidy_records(people: Sequence[Participant]) -> Records:
     numbers = {cues: number for number, cues in enumerate(sets, start=1)}
     own = [(person, numbers[person.task.cues.records]) for person in people]
     clicks = any(person.task.has_clicks for person in people)
+    boards = BoardColumns([person.task for person in people if person.history])
     return {
-        "trials": [row for person, number in own for row in _trials(person, number, clicks=clicks)],
+        "trials": [row for person, number in own for row in _trials(person, number, boards, clicks=clicks)],
         "clicks": [row for person in people for row in _clicks(person)],
         "participants": [_participant(person, number) for person, number in own],
         "cues": [_cue(cue, number) for cues, number in numbers.items() for cue in cues],
-        "unplayed": [row for person, number in own for row in _unplayed(person, number)],
+        "unplayed": [row for person, number in own for row in _unplayed(person, number, boards)],
     }
 
 
@@ -61,9 +62,18 @@ def _setting(person: Participant, cue_set: int) -> Record:
         "stopping": task.stopping.value,
         "weights": task.cues.weighting.value,
         "has_clicks": task.has_clicks,
+        "reveal": _reveal(person),
+        "max_openings": task.max_openings,
         "validities_shown": task.validities_shown,
         "screen_order": ";".join(task.cues.names[cue] for cue in task.rows or ()),
     }
+
+
+def _reveal(person: Participant) -> str | None:
+    if person.task.has_clicks:
+        return (Reveal.CELL if person.task.cells else Reveal.ROW).value
+    stated = person.reveal if isinstance(person, TableParticipant) else Reveal.OPEN
+    return stated and stated.value
 
 
 def _with_states(person: Participant) -> Iterator[tuple[Trial, TrialState | None]]:
@@ -71,10 +81,9 @@ def _with_states(person: Participant) -> Iterator[tuple[Trial, TrialState | None
     return zip(person.history, states, strict=True)
 
 
-def _trials(person: Participant, cue_set: int, *, clicks: bool) -> Iterator[Record]:
-    task, setting, columns = person.task, _setting(person, cue_set), _value_columns(person)
+def _trials(person: Participant, cue_set: int, boards: BoardColumns, *, clicks: bool) -> Iterator[Record]:
+    task, setting = person.task, _setting(person, cue_set)
     for trial, state in _with_states(person):
-        searched = ";".join(task.cues.names[cue] for cue in trial.searched or ())
         yield {
             **_who(person),
             "trial": trial.number,
@@ -85,70 +94,91 @@ def _trials(person: Participant, cue_set: int, *, clicks: bool) -> Iterator[Reco
             "timed_out": trial.choice is None,
             "feedback": trial.feedback,
             "response_seconds": trial.response_seconds,
-            **({"searched": searched} if clicks else {}),
+            **(_search(task, trial) if clicks else {}),
             "n_searched": trial.n_searched,
             "depth": None if trial.n_searched is None else trial.n_searched / len(task.cues),
             "n_after_first": opened_after_first(task, trial),
             "blind": is_blind(task, trial),
             **(_logged(state) if state else {}),
-            **_values(columns, trial.item),
+            **(_cell_measures(task, trial.openings) if trial.openings is not None else {}),
+            **boards.names(trial.item),
+            **boards.values(task, trial.item),
             **{PREDICTION_PREFIX + name: p for name, p in trial.predictions.items()},
             **setting,
         }
 
 
+def _every_opening(trial: Trial) -> Sequence[Opening | RowOpening]:
+    return trial.openings or trial.row_openings or [RowOpening(cue) for cue in trial.searched or ()]
+
+
+def _side(opening: Opening | RowOpening) -> str | None:
+    return OPTIONS[opening.option] if isinstance(opening, Opening) else None
+
+
+def _search(task: Task, trial: Trial) -> Record:
+    openings, names = _every_opening(trial), task.cues.names
+    tokens = [":".join(filter(None, [_side(each), names[each.cue]])) for each in openings]
+    durations = ["" if each.seconds is None else str(exactly(each.seconds)) for each in openings]
+    return {
+        "searched": ";".join(tokens),
+        "searched_seconds": ";".join(durations) if any(durations) else "",
+        "n_openings": None if trial.searched is None else len(openings),
+    }
+
+
+def _cell_measures(task: Task, openings: Sequence[Opening]) -> Record:
+    steps = Transitions.of(openings)
+    return {
+        "n_cells": len({(each.option, each.cue) for each in openings}),
+        "payne_index": steps.payne_index,
+        "strategy_measure": steps.strategy_measure(task.options, len(task.cues)),
+    }
+
+
 def _logged(state: TrialState) -> Record:
     """What a log knows of a trial and a trials table does not."""
-    record: Record = {
+    return {
         "block": state.block.name,
-        "name_a": state.item.name_of(0),
-        "name_b": state.item.name_of(1),
         "confidence": state.confidence,
         "cost": _points(sum(opening.cost for opening in state.openings)),
         "points": _points(state.points),
         "interrupted": state.interrupted,
         "advised": state.advised,
     }
-    if state.protocol.board.reveal is Reveal.CELL:
-        steps = Transitions.of(state.openings)
-        record["n_cells"] = len(state.openings)
-        record["payne_index"] = steps.payne_index
-        record["strategy_measure"] = steps.strategy_measure(len(state.protocol.cues))
-    return record
 
 
 def _points(points: float) -> object:
     return exactly(round(points, 9) + 0.0)  # without the noise that adding up costs leaves
 
 
-def _value_columns(person: Participant) -> list[str]:
-    return [f"{side}_{column_key(name)}" for side in "ab" for name in person.task.cues.names]
-
-
-def _values(columns: list[str], item: Item) -> Record:
-    return dict(zip(columns, map(exactly, item.a + item.b), strict=True))
-
-
 def _clicks(person: Participant) -> Iterator[Record]:
     task = person.task
     for trial, state in _with_states(person):
-        signs = task.cues.pair(trial.item).signs
-        cues = [opening.cue for opening in state.openings] if state else trial.searched or ()
-        for place, cue in enumerate(cues):
-            opening = state.openings[place] if state else None
+        favoured = [_favoured(cue, trial.item.values(index)) for index, cue in enumerate(task.cues.records)]
+        for place, opening in enumerate(_every_opening(trial)):
+            logged = state.openings[place] if state else None
             yield {
                 **_who(person),
                 "trial": trial.number,
                 "click": place + 1,
-                "cue": task.cues.names[cue],
-                "side": opening and opening.side,
-                "screen_row": task.rows.index(cue) + 1 if task.rows else None,
-                "favours": {1: "A", -1: "B", 0: None}[int(signs[cue])],
-                "seconds": opening and opening.seconds,
-                "cost": opening and _points(opening.cost),
+                "cue": task.cues.names[opening.cue],
+                "side": _side(opening),
+                "screen_row": task.rows.index(opening.cue) + 1 if task.rows else None,
+                "favours": favoured[opening.cue],
+                "seconds": logged and logged.seconds,
+                "duration_seconds": opening.seconds,
+                "cost": logged and _points(logged.cost),
                 "kind": person.kind.value,
                 "excluded": "; ".join(person.excluded),
             }
+
+
+def _favoured(cue: Cue, values: Sequence[float]) -> str | None:
+    """The options that no other beats on this cue, if it discriminates."""
+    best = min(values) if cue.lower_is_better else max(values)
+    unbeaten = [OPTIONS[place] for place, value in enumerate(values) if not cue.favours(best, value)]
+    return ";".join(unbeaten) if cue.differs(values) else None
 
 
 def _participant(person: Participant, cue_set: int) -> Record:
@@ -165,6 +195,7 @@ def _participant(person: Participant, cue_set: int) -> Record:
         "mean_searched": statistics.fmean(searched) if searched else None,
         "mean_after_first": statistics.fmean(after) if after else None,
         "blind_share": Share(*(is_blind(task, trial) for trial in trials)).value,
+        **({"mean_payne_index": mean_payne_index(trials)} if task.cells else {}),
         **(_session(person.session) if person.session else {}),
         **_setting(person, cue_set),
     }
@@ -177,7 +208,7 @@ def _session(session: Session) -> Record:
         "wrong_answers": session.wrong_answers,
         "planned_trials": session.planned_trials,
         "ending": session.ended.ending.value if session.ended else "none",
-        "reveal": session.protocol.board.reveal.value,
+        "opening": session.protocol.board.opening.value,
         "simulated_as": session.started.simulated_as,
         "seed": session.started.seed,
         "cuesearch_version": session.started.software.get("cuesearch"),
@@ -204,10 +235,13 @@ def _cue(cue: Cue, cue_set: int) -> Record:
         "label_0": cue.label_0,
         "label_1": cue.label_1,
         "unit": cue.unit,
+        "cutoff": None if cue.cutoff is None else as_typed(cue, cue.cutoff),
+        "levels": ";".join(cue.levels),
+        **({"minimum": None, "maximum": None} if cue.levels else {}),
     }
 
 
-def _unplayed(person: Participant, cue_set: int) -> Iterator[Record]:
+def _unplayed(person: Participant, cue_set: int, boards: BoardColumns) -> Iterator[Record]:
     items: Sequence[Item] = person.task.items[len(person.history) :]
     if session := person.session:
         played, blocks = {trial.slot for trial in session.trials}, session.protocol.blocks
@@ -215,12 +249,11 @@ def _unplayed(person: Participant, cue_set: int) -> Iterator[Record]:
         items = [
             session.item(at) for at, slot in plan if at not in played and not blocks[slot.block].practice
         ]
-    columns = _value_columns(person)
     for item in items if person.history else ():
         yield {
             "participant": person.id,
             "cue_set": cue_set,
             "item": item.name,
             "correct": item.correct,
-            **_values(columns, item),
+            **boards.values(person.task, item),
         }
