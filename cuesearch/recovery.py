@@ -80,6 +80,8 @@ def recover(
         name: behaviour_named(name, own=yours).with_errors(order_slip=slip, stop_slip=slip, gamma=gamma)
         for name in strategies or [*_usual_strategies(chosen), *(each.name for each in yours)]
     }
+    for behaviour in behaviours.values():
+        behaviour.check(chosen)
     cases = [(name, behaviour) for name, behaviour in behaviours.items() for _ in range(people)]
     results = joblib.Parallel(jobs, return_as="generator")(
         joblib.delayed(_one_person)(chosen, name, behaviour, seed * len(cases) + number, trials, yours)
@@ -105,6 +107,16 @@ def recover(
 def _usual_strategies(protocol: Protocol) -> list[str]:
     if protocol.board.stopping is Stopping.FORCED:
         return ["ttb", "ttb-d", "ttb-weighted", "ttb-own", "guess"]
+    if protocol.board.reveal is not Reveal.ROW and protocol.options > 2:
+        return [
+            "lexicographic",
+            "eba",
+            "satisficing",
+            "good-enough",
+            "equal-weights",
+            "wadd-by-option",
+            "guess",
+        ]
     others = ["tally"] if protocol.board.reveal is Reveal.OPEN else ["ttb-own", "threshold"]
     return ["ttb", "wadd", "search-and-stop", *others, "guess"]
 

@@ -101,6 +101,8 @@ def simulate(
         *(f"--{name.replace('_', '-')} {v}" for name, v in settings.items()),
     ]
     protocols = None if resume else _conditions(protocol, condition, own)
+    for each in protocols or ():
+        behaviour.check(each)
     if protocols and not pace and protocols[0].steering.needs_classification:
         say("This protocol steers by the classification, which needs time to arrive. Add --pace 0.2.")
     with booth_at_terminal(out, _service(service, key)) as booth:

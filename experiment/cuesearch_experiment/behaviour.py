@@ -8,8 +8,11 @@ import numpy as np
 from cuesearch_shared.classification import MIXTURE, NONE_OF_THESE, SWITCHED
 from cuesearch_shared.cues import Array
 from cuesearch_shared.errors import CuesearchError, did_you_mean, quoted
+from cuesearch_shared.protocol import Protocol, Reveal
 from cuesearch_shared.session import Session
 from cuesearch_shared.strategies import built_in
+from cuesearch_shared.strategies.choose import BY_EQUAL_WEIGHTS
+from cuesearch_shared.strategies.scans import BY_OPTION
 from cuesearch_shared.strategies.search import BY_BLEND, BY_SCREEN
 from cuesearch_shared.strategies.strategy import Strategy, tidy_name
 from cuesearch_shared.strategies.view import View
@@ -44,14 +47,28 @@ class Behaviour:
     def with_errors(self, **errors: float) -> "Behaviour":
         return replace(self, errors=Errors(**errors))
 
+    def check(self, protocol: Protocol) -> None:
+        """Refuse a board on which nobody could behave so."""
+        if self.chooses is _recall and protocol.options > 2:
+            raise CuesearchError("The exemplar model is about pairs, so it needs two options.")
+        for tool in (*self.tools, *filter(None, [self.then])):
+            if isinstance(tool, Behaviour):
+                tool.check(protocol)
+            elif tool.needs_cells and protocol.board.reveal is Reveal.ROW:
+                raise CuesearchError(f'{tool.name} needs a board with reveal = "cell" or "open".')
+
 
 def _recall(session: Session, view: View) -> Array:
     """Each remembered answer, and its mirror image, votes by how like the open cues its pair is."""
     told = [each.item for each in session.trials if each.block.rules.feedback and each.right is not None]
     pairs = [*told, *(item.in_order((1, 0)) for item in told)]
-    unlike = ((view.cues.boards(pairs) != view.boards[0]).any(axis=1) & view.open[0]).sum(axis=1)
+    unlike = ((view.cues.boards(pairs) != view.boards[0]).any(axis=1) & view.complete[0]).sum(axis=1)
     votes = np.bincount([int(pair.correct == "B") for pair in pairs], _SIMILARITY**unlike, minlength=2)
     return votes if votes.any() else np.ones(2)
+
+
+def _as(strategy: Strategy) -> Behaviour:
+    return Behaviour(strategy.label, (strategy,))
 
 
 _ONE_REASON = (built_in.TAKE_THE_BEST, built_in.WEIGHTED_ORDER)
@@ -59,6 +76,9 @@ _ALL_CUES = (built_in.WEIGHTED_ADDITIVE, replace(built_in.WEIGHTED_ADDITIVE, sea
 _OTHERS = {
     "search-only": Behaviour(built_in.WEIGHTED_ORDER.label, _ONE_REASON),
     "search-and-stop": Behaviour(MIXTURE, _ONE_REASON + _ALL_CUES),
+    "lexicographic": _as(built_in.TAKE_THE_BEST),
+    "equal-weights": _as(replace(built_in.TALLYING, choose=BY_EQUAL_WEIGHTS, scan=BY_OPTION)),
+    "wadd-by-option": _as(replace(built_in.WEIGHTED_ADDITIVE, scan=BY_OPTION)),
     "exemplar": Behaviour(NONE_OF_THESE, (Strategy("exemplar", search=BY_SCREEN),), _recall),
     "fixed-side": Behaviour(
         built_in.GUESSING.label,
@@ -69,7 +89,7 @@ _OTHERS = {
 
 
 def behaviours(own: Iterable[Strategy] = ()) -> dict[str, Behaviour]:
-    return _OTHERS | {name: Behaviour(each.label, (each,)) for name, each in built_in.with_own(own).items()}
+    return _OTHERS | {name: _as(each) for name, each in built_in.with_own(own).items()}
 
 
 def behaviour_named(name: str, *, switch_trial: int | None = None, own: Iterable[Strategy] = ()) -> Behaviour:

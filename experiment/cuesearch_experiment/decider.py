@@ -1,16 +1,18 @@
 """One simulated person's clicks and choice on a trial: their strategy's rules, acted out with errors."""
 
 from dataclasses import replace
+from functools import cached_property
 from random import Random
 
 import numpy as np
 
 from cuesearch_experiment.behaviour import Behaviour, Errors
-from cuesearch_shared.cues import cue_set
+from cuesearch_shared.cues import Array, cue_set
 from cuesearch_shared.protocol import Reveal, Side
 from cuesearch_shared.session import Session
 from cuesearch_shared.strategies.decisions import may_stop, must_stop
-from cuesearch_shared.strategies.rule import Rule, plain, with_slips
+from cuesearch_shared.strategies.rule import plain, with_slips
+from cuesearch_shared.strategies.scans import stages
 from cuesearch_shared.strategies.search import Order, put_first
 from cuesearch_shared.strategies.strategy import Strategy
 from cuesearch_shared.strategies.view import View
@@ -24,52 +26,67 @@ class Decider:
 
     def __init__(self, session: Session, behaviour: Behaviour, trials: int) -> None:
         self._session, self._behaviour, self._board = session, behaviour, session.protocol.board
-        self._cues = cue_set(session.cues, session.weighting)
         self._switch_trial = behaviour.switch_trial or trials // 2 + 1
         # Cues are drawn by name, so that the order of a file's rows does not change what a seed means.
         self._by_name = [session.cue_index[name] for name in sorted(session.cue_index)]
-        own_order = Random(f"{session.started.seed} own order").sample(self._by_name, len(self._cues))
-        self._habits = np.where(put_first(own_order, len(own_order)), _FIRM_HABIT, 0.0)[None]
-        self._rows = tuple(session.cue_index[name] for name in session.started.rows)
         # Slips are slips of the hand: with nothing to click, only the choice can go wrong.
         clicks = self._board.reveal is not Reveal.OPEN
         self._errors = behaviour.errors if clicks else Errors(0, 0, behaviour.errors.gamma)
 
-    def decide(self, trial: TrialState, rng: Random) -> tuple[list[int], Side]:
-        """The cues looked at, in order, and the choice. On an open board the looking leaves no clicks."""
+    @cached_property
+    def _design(self) -> View:
+        """Made at the first trial, since ratings that come before it are the weights."""
+        session, blocks = self._session, self._session.protocol.blocks
+        items = [item for block in blocks if not block.practice for item in block.items * block.repeats]
+        rows = tuple(session.cue_index[name] for name in session.started.rows)
+        own_order = Random(f"{session.started.seed} own order").sample(self._by_name, len(rows))
+        habits = np.where(put_first(own_order, len(rows)), _FIRM_HABIT, 0.0)[None]
+        return replace(View.of(cue_set(session.cues, session.weighting), items, rows), habits=habits)
+
+    def decide(self, trial: TrialState, rng: Random) -> tuple[list[tuple[int, int]], Side]:
+        """What is looked at, in order, as (option, cue), and the choice. Of a whole row the option is 0."""
         who = self._behaviour
         if who.then and not trial.block.practice and trial.number >= self._switch_trial:
             who = who.then
         while not isinstance(strategy := rng.choice(who.tools), Strategy):
             who = strategy
-        board = replace(
-            View.whole(self._cues, self._cues.boards([trial.item]), self._rows), habits=self._habits
-        )
-        searched = self._search(strategy.search_rule, board, rng)
-        moments, regime = board.along(searched), self._board.stopping
-        stops = with_slips(plain(strategy.stop_rules).apply(moments)[0], self._errors.stop_slip, 2)
-        stops = np.where(must_stop(moments, regime), 1.0, stops * may_stop(moments, regime))
-        depth = next(depth for depth, chance in enumerate(stops.tolist()) if rng.random() < chance)
-        seen = moments.at(slice(depth, depth + 1))
+        design, reveal = self._design, self._board.reveal
+        board = replace(View.of(design.cues, [trial.item]), scene=design.scene, habits=design.habits)
+        in_cells = reveal is Reveal.CELL or (reveal is Reveal.OPEN and strategy.needs_cells)
+        boxes, seen = self._search(strategy, board.in_cells() if in_cells else board, rng)
         if who.chooses:
             chances = who.chooses(self._session, seen)
         else:
             by_rule = plain(strategy.choice_rules).apply(seen)[0, 0]
             chances = with_slips(by_rule, 2 * (1 - self._errors.gamma), len(by_rule))
-        return searched[:depth], rng.choices(trial.item.sides, chances.tolist())[0]
+        return [divmod(box, len(design.cues)) for box in boxes], rng.choices(
+            trial.item.sides, chances.tolist()
+        )[0]
 
-    def _search(self, rule: Rule, board: View, rng: Random) -> list[int]:
-        """The order in which the person would go through all the cues."""
-        draws = rule.draws(self._cues)[0].tolist() if isinstance(rule, Order) and rule.draws else [1.0]
+    def _search(self, strategy: Strategy, board: View, rng: Random) -> tuple[list[int], View]:
+        """The boxes that are opened, and what is then to be seen."""
+        search, stop, regime = strategy.search_rule, plain(strategy.stop_rules), self._board.stopping
+        draws = search.draws(board)[0].tolist() if isinstance(search, Order) else [1.0]
         (order,) = rng.choices(range(len(draws)), draws)
-        clicks, closed, searched = board.closed().clicks, list(self._by_name), list[int]()
-        while len(closed) > 1:
-            weights = None
-            if rng.random() >= self._errors.order_slip:
-                view = View(board.cues, board.boards, clicks, board.rows, board.habits)
-                weights = rule.apply(view)[order, 0, closed].tolist()
-            (cue,) = rng.choices(closed, weights)
-            clicks[0, cue] = len(searched)
-            searched.append(cue)
-            closed.remove(cue)
-        return searched + closed
+        closed = [line + cue for line in range(0, board.boxes, len(board.cues)) for cue in self._by_name]
+        view, boxes = board.along([]), list[int]()
+        while len(boxes) != self._board.max_openings and not must_stop(view, regime)[0]:
+            if may_stop(view, regime)[0] and rng.random() < with_slips(
+                stop.apply(view)[0, 0], self._errors.stop_slip, 2
+            ):
+                break
+            slips = rng.random() < self._errors.order_slip
+            boxes += rng.choices(closed, None if slips else _next_box(strategy, view)[order, closed].tolist())
+            closed.remove(boxes[-1])
+            clicks = view.clicks.copy()
+            clicks.flat[boxes[-1]] = len(boxes) - 1
+            view = replace(view, clicks=clicks)
+        return boxes, view
+
+
+def _next_box(strategy: Strategy, view: View) -> Array:
+    """Shape (order, box), under the plain setting."""
+    if not view.has_cells:
+        return strategy.search_rule.apply(view)[:, 0]
+    line, cell = stages([strategy.scan], [strategy.search_rule], view)
+    return np.asarray((line * cell)[:, 0, 0, 0].reshape(-1, view.boxes))

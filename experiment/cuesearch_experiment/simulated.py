@@ -75,14 +75,8 @@ class SimulatedParticipant:
         rng = self._generator(trial, "search")
         seen, choice = self._decider.decide(trial, rng)
         clicks: list[Open] = []
-        if reveal is Reveal.ROW:
-            clicks = [Open(cue) for cue in seen]
-        elif reveal is Reveal.CELL:
-            clicks = [
-                Open(cue, side)
-                for cue in seen
-                for side in rng.sample(trial.item.sides, len(trial.item.sides))
-            ]
+        if reveal is not Reveal.OPEN:
+            clicks = [Open(cue, trial.item.sides[at] if reveal is Reveal.CELL else None) for at, cue in seen]
         thinking = _CHOICE_SECONDS + (_GLANCE_SECONDS * len(seen) if reveal is Reveal.OPEN else 0.0)
         haste = 1.0
         if deadline := trial.block.rules.deadline_seconds:

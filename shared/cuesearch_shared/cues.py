@@ -34,7 +34,8 @@ class Cues:
         self.finite_weights = np.where(np.isfinite(self.weights), self.weights, 0.0)
         self.decisive = np.where(np.isinf(self.weights), np.sign(self.weights), 0.0)
         self.total_weight = float(np.abs(self.finite_weights).sum())
-        self.largest_share = float(np.abs(self.finite_weights).max() / (self.total_weight or 1.0)) or 1.0
+        self.importance = self.validity if self.has_validities else self.weights  # what ranks the cues
+        self.cutoff = np.array([np.nan if cue.cutoff is None else cue.cutoff for cue in cues])
         spans = np.array([cue.maximum - cue.minimum for cue in cues])
         self.direction = np.array([-1.0 if cue.lower_is_better else 1.0 for cue in cues])
         self.worst = np.array([cue.maximum if cue.lower_is_better else cue.minimum for cue in cues])
@@ -98,8 +99,8 @@ class Cues:
 
     @cached_property
     def by_validity(self) -> tuple[int, ...]:
-        """The cues from the most valid down. Ties fall by what cues are, never by their place in a file."""
-        keys = list(zip(-self.validity, -self.discrimination, self.names, strict=True))
+        """The cues from the most important down. Ties fall by what cues are, not by a file's order."""
+        keys = list(zip(-self.importance, -self.discrimination, self.names, strict=True))
         return tuple(sorted(range(len(self)), key=keys.__getitem__))
 
 
@@ -133,7 +134,7 @@ class Pair:
         return bool(self.signs.any())
 
 
-def best_among(scores: Array, candidates: Mask) -> Array:
+def best_among(scores: Array | Places, candidates: Mask) -> Array:
     """Each one's share in being the best-scored candidate, along the last axis. Those tied share equally."""
     masked = np.where(candidates, scores, -np.inf)
     best = masked == masked.max(axis=-1, keepdims=True)

@@ -60,7 +60,7 @@ def test_everything_that_a_person_could_do_in_a_trial_has_a_probability_of_one(o
 @pytest.mark.parametrize("options", [2, 4])
 def test_so_has_every_choice_where_there_are_no_clicks(options):
     def surprise(last):
-        follower = FromChoices(design_of(options), Stopping.FREE, ALL, is_main=True)
+        follower = FromChoices(design_of(options), [s for s in ALL if not s.needs_clicks], is_main=True)
         return [follower.observe(board, choice) for board, choice in enumerate([0, 1, None, 1, last])][-1]
 
     assert sum(math.exp(-surprise(last).choice) for last in range(options)) == pytest.approx(1, abs=1e-9)
@@ -112,14 +112,18 @@ def test_a_steady_person_is_bayes_rule_over_rules_and_slips():
 @pytest.mark.parametrize("seed", range(3))
 def test_a_switch_is_summed_over_every_trial_and_route(seed):
     prior, trials = np.array([0.5, 0.3, 0.2]), np.random.default_rng(seed).random((7, 3)) ** 3
-    keeps, mixes, starts, counts = [], [], [], prior.copy()
+    keeps = (1 - switch.LAPSES) * trials + switch.LAPSES * (trials @ prior)[:, None]
+    learned, starts, counts = [], [], switch.LEARNED_TRIALS * prior
     for trial in trials:
-        keeps.append((1 - switch.LAPSES) * trial + switch.LAPSES * prior @ trial)
-        mixes.append(counts @ trial / counts.sum())
+        learned.append(counts @ trial / counts.sum())
         others = [np.average(np.delete(trial, old), weights=np.delete(counts, old)) for old in range(3)]
         starts.append((trial + others) / 2)
         counts += counts * trial / (counts @ trial)
-    by_way = np.column_stack([keeps, mixes])
+    pairs = list(itertools.product(itertools.permutations(range(3), 2), switch.PAIR_SHARES))
+    by_pair = [np.cumprod(share * keeps[:, a] + (1 - share) * keeps[:, b]) for (a, b), share in pairs]
+    paired = np.average(by_pair, axis=0, weights=[prior[a] * prior[b] for (a, b), _ in pairs])
+    mixed = switch.LEARNED_PRIOR * np.cumprod(learned) + (1 - switch.LEARNED_PRIOR) * paired
+    by_way = np.column_stack([keeps, mixed / np.append(1, mixed[:-1])])
     ways = np.append((1 - switch.MIXTURE_PRIOR) * prior, switch.MIXTURE_PRIOR)
     by_place, by_route = np.zeros(7), defaultdict(float)
     for (before, after), place in itertools.product(itertools.permutations(range(4), 2), range(1, 7)):

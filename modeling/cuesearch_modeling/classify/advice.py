@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cuesearch_modeling.classify.classifier import Classifier
+from cuesearch_modeling.classify.overlap import whole_searches
 from cuesearch_shared.cues import Array
 from cuesearch_shared.strategies.strategy import tidy_name
 
@@ -29,7 +30,9 @@ class Adviser:
         else:
             ranks = classifier.clicks.searches.habit.ranks()
             order = sorted(design.cues.by_validity, key=lambda cue: -ranks[cue])
-            weights, outcomes = classifier.clicks.endings.outcomes(design.along(order))
+            weights, outcomes = classifier.clicks.endings.outcomes(
+                whole_searches(classifier.clicks.design, order)
+            )
         return _entropy(np.tensordot(weights, outcomes, 1)) - weights @ _entropy(outcomes)
 
 

@@ -12,7 +12,7 @@ from cuesearch_modeling.classify.mixtures import Mixtures
 from cuesearch_modeling.classify.quality import ENOUGH_TRIALS, Quality
 from cuesearch_modeling.classify.usage import Shares
 from cuesearch_modeling.classify.verdict import answer_with_rest, verdict, with_switch
-from cuesearch_modeling.data.participant import Participant, Task, Trial, decisions_of
+from cuesearch_modeling.data.participant import Participant, Task, Trial, decisions_of, decisions_on_cells
 from cuesearch_shared.classification import (
     DECISIVE,
     MIXTURE,
@@ -24,6 +24,8 @@ from cuesearch_shared.classification import (
 )
 from cuesearch_shared.protocol import Stopping
 from cuesearch_shared.strategies.built_in import GUESSING, OWN_ORDER, WEIGHTED_ADDITIVE, with_own
+from cuesearch_shared.strategies.search import is_offered
+from cuesearch_shared.strategies.strategy import Strategy
 
 FOLLOWS, AT_RANDOM = "follows the cues", "at random"
 
@@ -34,8 +36,10 @@ class Classifier:
     def __init__(self, task: Task) -> None:
         self.task = task
         strategies = list(with_own(task.own_strategies).values())
-        self.choices = FromChoices(task.design, task.stopping, strategies, is_main=not task.has_clicks)
-        self.clicks = FromClicks(task.design, task.stopping, strategies) if task.has_clicks else None
+        possible = [each for each in strategies if _shows_in_choices(each, task)]
+        self.choices = FromChoices(task.design, possible, is_main=not task.has_clicks)
+        design = task.design.in_cells() if task.cells else task.design
+        self.clicks = FromClicks(design, task.stopping, strategies) if task.has_clicks else None
         self._families = {each.label: each.family for each in strategies if each.family}
         self._words = {each.label: each.words for each in strategies}
         self._notes = (*(self.clicks.notes() if self.clicks else ()), *self.choices.notes)
@@ -53,9 +57,9 @@ class Classifier:
             surprise = self.choices.observe(self.task.place_of(trial.item), trial.option)
             chance = math.log(self.task.design.boards.shape[1]) * (trial.choice is not None)
             if self.clicks:
-                decisions = decisions_of(self.task, trial)
+                decisions = (decisions_on_cells if self.task.cells else decisions_of)(self.task, trial)
                 surprise = self.clicks.observe(decisions)
-                chance += math.log(math.perm(len(self.task.cues), len(decisions.clicks)))
+                chance += math.log(math.perm(decisions.view.boxes, len(decisions.clicks)))
                 chance += math.log(2) * len(decisions.stop_points)
             self._gain_on_chance += chance - sum(
                 filter(None, (surprise.search, surprise.stop, surprise.choice))
@@ -137,6 +141,15 @@ class Classifier:
                 "disagreement",
                 f"The clicks point to {strategy.best}, the choices alone to {by_choices.best}.",
             )
+
+
+def _shows_in_choices(strategy: Strategy, task: Task) -> bool:
+    """Whether the task allows it, and choices alone could tell it."""
+    on_rows = task.has_clicks and not task.cells
+    is_forced = task.stopping is Stopping.FORCED
+    if strategy.needs_clicks or (strategy.needs_cells and on_rows) or (is_forced and not strategy.one_reason):
+        return False
+    return strategy.opens_everything or is_offered(strategy.search_rule, task.design)
 
 
 def _before_any_trial(follower: FromChoices | FromClicks) -> Shares:

@@ -8,11 +8,11 @@ import numpy as np
 from cuesearch_modeling.classify.chain import Chain, Step, one_hot
 from cuesearch_modeling.classify.choosers import Choosers
 from cuesearch_modeling.classify.overlap import depths, distinct_choices, distinct_stops
-from cuesearch_shared.cues import Array, Cues, Mask, Places
+from cuesearch_shared.cues import Array, Mask, Places
 from cuesearch_shared.protocol import Stopping
 from cuesearch_shared.strategies.decisions import Decisions
-from cuesearch_shared.strategies.rule import Rule, plain
-from cuesearch_shared.strategies.stop import AT_A_COUNT, NEVER, counts
+from cuesearch_shared.strategies.rule import Rule, plain, priors_of
+from cuesearch_shared.strategies.stop import NEVER, numbers_of
 from cuesearch_shared.strategies.strategy import Strategy
 from cuesearch_shared.strategies.view import View
 
@@ -43,23 +43,31 @@ def endings_of(design: View, stopping: Stopping, strategies: Sequence[Strategy])
     """Those that the design leaves room for."""
     alike: dict[object, list[Strategy]] = {}
     for strategy in strategies:
-        alike.setdefault((*strategy.stop_rules, *strategy.choice_rules), []).append(strategy)
-    distinct, endings, simpler = distinct_stops(design, stopping), [], list[Array]()
+        alike.setdefault((*strategy.stop_rules, plain(strategy.choice_rules)), []).append(strategy)
+    distinct, endings, simpler = (
+        distinct_stops(design, stopping, (rule for each in strategies for rule in each.stop_rules)),
+        [],
+        list[Array](),
+    )
     for group in alike.values():
         first = group[0]
-        stops = _settings(first.stop_rules, design.cues, distinct)
+        stops = _settings(first.stop_rules, design, distinct)
         keep = {}
         if stops and plain(first.stop_rules) is NEVER:
             choices = {rule: rule.apply(design) for rule in first.choice_rules}
-            keep = {r: distinct_choices(c, simpler) for r, c in choices.items() if first.flexible and simpler}
+            keep = {
+                r: distinct_choices(design, c, simpler)
+                for r, c in choices.items()
+                if first.flexible and simpler
+            }
             simpler += choices.values()
-        if stops and (chooser := _settings(first.choice_rules, design.cues, keep)):
+        if stops and (chooser := _settings(first.choice_rules, design, keep)):
             endings.append(Ending(group, stops, chooser))
     return endings
 
 
-def _settings(rules: dict[Rule, float], cues: Cues, keep: dict[Rule, Mask]) -> dict[Rule, Array]:
-    priors = {rule: weight * rule.settings(cues) * keep.get(rule, True) for rule, weight in rules.items()}
+def _settings(rules: dict[Rule, float], design: View, keep: dict[Rule, Mask]) -> dict[Rule, Array]:
+    priors = {rule: prior * keep.get(rule, True) for rule, prior in priors_of(rules, design).items()}
     return {rule: prior for rule, prior in priors.items() if prior.any()}
 
 
@@ -79,7 +87,7 @@ class _Stack:
 class Endings:
     """A way is an ending with one of its stop rules. `ending_of` and `stop_of` are by way."""
 
-    def __init__(self, endings: Sequence[Ending], stopping: Stopping, cues: int) -> None:
+    def __init__(self, endings: Sequence[Ending], stopping: Stopping, design: View) -> None:
         self._stopping = stopping
         ways = [(place, *stop) for place, ending in enumerate(endings) for stop in ending.stops.items()]
         self.ending_of = one_hot([place for place, _, _ in ways])
@@ -92,11 +100,11 @@ class Endings:
         self._choices = _Stack([part for ending in endings for part in ending.choices.items()])
         by_ending = [np.concatenate(list(ending.choices.values())) for ending in endings]
         self._choosers = Choosers([prior[prior > 0] for prior in by_ending])
-        numbers = np.concatenate(
-            [counts(cues).least[p > 0] if r is AT_A_COUNT else np.zeros((p > 0).sum()) for _, r, p in ways]
-        )
+        numbers = np.concatenate([numbers_of(rule, design)[prior > 0] for _, rule, prior in ways])
         self._is_count = numbers > 0
-        self._near = (np.abs(np.arange(2, cues + 1)[:, None] - numbers) <= 1) & self._is_count
+        self._near = (
+            np.abs(np.arange(1 if design.has_cells else 2, len(design.cues) + 1)[:, None] - numbers) <= 1
+        ) & self._is_count
         self._lately = np.zeros(len(numbers))
 
     def observe(self, trial: Decisions) -> Step:

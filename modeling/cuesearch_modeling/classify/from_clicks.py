@@ -31,9 +31,13 @@ _LEAST_WEIGHT = 1e-3
 
 class FromClicks:
     def __init__(self, design: View, stopping: Stopping, strategies: Sequence[Strategy]) -> None:
+        self.design, strategies = (
+            design,
+            [each for each in strategies if design.has_cells or not each.needs_cells],
+        )
         endings = endings_of(design, stopping, strategies)
         self.searches = Searches(design, strategies)
-        self.endings = Endings(endings, stopping, len(design.cues))
+        self.endings = Endings(endings, stopping, design)
         rules = self.searches.rules
         # For each ending, the strategy that each search rule makes of it.
         named = [[_strategy_for(rule, ending.strategies) for rule in rules] for ending in endings]

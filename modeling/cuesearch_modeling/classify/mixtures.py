@@ -7,7 +7,7 @@ from cuesearch_modeling.models.order import WeightedOrder
 from cuesearch_modeling.models.stopping import StopMixed
 from cuesearch_shared.classification import Estimate
 from cuesearch_shared.protocol import Stopping
-from cuesearch_shared.strategies.search import BY_VALIDITY
+from cuesearch_shared.strategies.search import BY_BLEND, is_offered
 
 
 class Mixtures:
@@ -15,12 +15,14 @@ class Mixtures:
         forced = task.stopping is Stopping.FORCED
         self._fits: dict[str, GridFit] = {}
         self._untold: dict[str, Estimate | None] = {}
+        self._of_choices = "search-only" if forced else "search-and-stop"
+        if task.options > 2:
+            return
         if task.has_clicks:
             self._untold = dict.fromkeys(["phi_w", "order_slip"])
-            if BY_VALIDITY.exists(task.design):
+            if is_offered(BY_BLEND, task.design):
                 self._fits["order:weighted"] = GridFit(WeightedOrder(task))
             self._fits["stop:mixed"] = GridFit(StopMixed(task))
-        self._of_choices = "search-only" if forced else "search-and-stop"
         self._fits[self._of_choices] = GridFit(SearchAndStop(task, search_only=forced))
 
     def observe(self, trial: Trial) -> None:

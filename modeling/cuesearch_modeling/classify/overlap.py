@@ -1,16 +1,20 @@
 """Rules overlap, so one counts as the simplest that would do the same on the design's items."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from cuesearch_modeling.classify.choosers import ERRORS
+from cuesearch_shared.classification import NONE_OF_THESE
 from cuesearch_shared.cues import Array, Mask, Places
 from cuesearch_shared.protocol import Stopping
+from cuesearch_shared.strategies.built_in import GUESSING, OWN_ORDER
 from cuesearch_shared.strategies.decisions import may_stop, must_stop
 from cuesearch_shared.strategies.rule import Rule, with_slips
 from cuesearch_shared.strategies.search import Order
 from cuesearch_shared.strategies.stop import AT_FIRST_DIFFERENCE, SIMPLEST_FIRST
+from cuesearch_shared.strategies.strategy import Strategy
 from cuesearch_shared.strategies.view import View
 
 NEARLY_ALWAYS = 0.9  # two orders are one where they give the same search on this share of the items
@@ -19,71 +23,106 @@ SAME_STOPS = 0.8  # the same for stop rules, whose slips blur more
 # and so is a single trial. One that leaves some choices to chance is more pliable, and must differ by more.
 _SAME_IN_A_SESSION, _SAME_IN_A_TRIAL, _PLIABLE = 2.0, 0.04, 3.0
 _TYPICAL_ERROR = 0.1
-_ENOUGH_BOARDS = 150
+_EVEN_SPLITS = 840  # parts of a whole, into which any of up to 8 tied options' shares go evenly
+_ENOUGH_BOARDS, _ENOUGH_MOMENTS = 150, 1500
 
 
-def sampled_boards(boards: int) -> Places:
-    return np.random.default_rng(0).permutation(boards)[:_ENOUGH_BOARDS]
+def sampled_boards(design: View, most: int = _ENOUGH_BOARDS) -> Places:
+    return np.random.default_rng(0).permutation(len(design.boards))[:most]
 
 
-def sample_of(design: View) -> View:
-    return design.at(sampled_boards(len(design.boards)))
+def whole_searches(design: View, order: Sequence[int]) -> View:
+    """Every moment of opening each board cue by cue."""
+    return design.along([line * len(order) + cue for cue in order for line in range(design.clicks.shape[1])])
 
 
 def depths(hazards: Array, searches: View, stopping: Stopping) -> Array:
-    """From the chance of stopping at each moment of whole searches, to (..., board, depth reached)."""
+    """From the chance of stopping at each moment of whole searches, to (..., board, boxes opened)."""
     hazards = np.where(must_stop(searches, stopping), 1.0, hazards * may_stop(searches, stopping))
-    hazards = hazards.reshape(*hazards.shape[:-1], -1, len(searches.cues) + 1)
+    hazards = hazards.reshape(*hazards.shape[:-1], -1, searches.boxes + 1)
     hazards[..., 1:] *= np.cumprod(1 - hazards[..., :-1], axis=-1)
     return hazards
 
 
-def distinct_stops(design: View, stopping: Stopping) -> dict[Rule, Mask]:
-    """For each built-in stop rule, the settings that no simpler rule matches, over three orders."""
-    order = design.cues.by_validity
-    orders = [order, order[::-1], (*order[1::2], *order[::2])]
-    searches = [sample_of(design).along(each) for each in orders]
-    distinct, simpler = {}, np.empty((len(orders), 0, len(searches[0].boards)))
-    for rule in SIMPLEST_FIRST:
+def distinct_stops(design: View, stopping: Stopping, rules: Iterable[Rule]) -> dict[Rule, Mask]:
+    """For the built-in ones among these rules, the settings that no simpler one matches, in three orders."""
+    order, sample = (
+        design.cues.by_validity,
+        design.at(sampled_boards(design, _ENOUGH_MOMENTS // design.boxes)),
+    )
+    searches = [whole_searches(sample, each) for each in (order, order[::-1], (*order[1::2], *order[::2]))]
+    distinct, simpler = {}, np.empty((len(searches), 0, len(searches[0].boards)))
+    for rule in sorted(set(rules) & set(SIMPLEST_FIRST), key=SIMPLEST_FIRST.index):
         own = np.array([depths(rule.apply(each), each, stopping) for each in searches])
         own = own.reshape(*own.shape[:2], -1)
-        same = (own @ simpler.swapaxes(1, 2)).mean(axis=0) * (len(order) + 1) / max(own.shape[2], 1)
-        distinct[rule] = ~(same >= SAME_STOPS - 1e-9).any(axis=1)
+        same = (own @ simpler.swapaxes(1, 2)).mean(axis=0) / len(sample.boards)
+        distinct[rule] = ~(same >= SAME_STOPS - 1e-9).any(axis=1) & (rule.settings(design) > 0)
         simpler = np.concatenate([simpler, own[:, distinct[rule]]], axis=1)
     return distinct
 
 
-def distinct_choices(choices: Array, simpler: Sequence[Array]) -> Mask:
+def distinct_choices(design: View, choices: Array, simpler: Sequence[Array]) -> Mask:
     """The settings of `choices`, (setting, board, option), that none of the `simpler` ones matches."""
-    _, boards, options = choices.shape
-    sample = sampled_boards(boards)
+    (_, boards, options), sample = choices.shape, sampled_boards(design)
     own = with_slips(choices[:, sample], _TYPICAL_ERROR, options).reshape(len(choices), -1)
     others = np.concatenate(simpler)[:, sample].reshape(-1, own.shape[1])
     errors = np.append(ERRORS, _TYPICAL_ERROR)[:, None, None]
     closest = (np.log(with_slips(others, errors, options)) @ own.T).max(axis=(0, 1))
     divergence = ((own * np.log(own)).sum(axis=1) - closest) / len(sample)
-    is_soft = (np.abs(choices * 840 - np.rint(choices * 840)) > 1e-9).any(
-        axis=(1, 2)
-    )  # no even split of 8 or fewer
-    return np.asarray(
-        divergence > min(_SAME_IN_A_TRIAL, _SAME_IN_A_SESSION / boards) * np.where(is_soft, _PLIABLE, 1)
-    )
+    is_soft = (np.abs(choices * _EVEN_SPLITS - np.rint(choices * _EVEN_SPLITS)) > 1e-9).any(axis=(1, 2))
+    limit = min(_SAME_IN_A_TRIAL, _SAME_IN_A_SESSION / boards) * np.where(is_soft, _PLIABLE, 1)
+    return np.asarray(divergence > limit)
+
+
+class Offer(NamedTuple):
+    """The settings of a strategy that are left: their choices, (setting, board, option), and their prior."""
+
+    choices: Array
+    prior: Array
+
+
+def offer_of_choices(design: View, strategies: Iterable[Strategy]) -> tuple[dict[Strategy, Offer], list[str]]:
+    """What choices alone can tell apart, and notes on what they cannot."""
+    offers, notes = dict[Strategy, Offer](), []
+    for strategy in strategies:
+        choices, prior = strategy.choices(design)
+        simpler = {each: offer.choices for each, offer in offers.items() if each is not OWN_ORDER}
+        keep = np.ones(len(prior), dtype=bool)
+        if strategy.flexible and simpler:
+            keep = distinct_choices(design, choices, list(simpler.values()))
+        twin = next((each for each, made in simpler.items() if np.allclose(made[0], choices[0])), None)
+        has_own_ways = strategy in (OWN_ORDER, GUESSING) or (strategy.flexible and keep.any())
+        if twin and not has_own_ways and strategy.label != NONE_OF_THESE:
+            notes.append(f"Choices on these items cannot separate {strategy.name} from {twin.name}.")
+            # Two orders that come to the same are one strategy. Other twins split the probability.
+            keep &= not (twin.one_reason and strategy.one_reason)
+        if keep.any():
+            offers[strategy] = Offer(choices[keep], prior[keep])
+    return offers, notes
+
+
+def lasting_rankings(design: View, rules: Iterable[Rule]) -> dict[Rule, Array]:
+    """The scores, (order, cue), of those rules that rank the cues alike on every trial."""
+    scores = {rule: rule.scores(design) for rule in rules if isinstance(rule, Order) and rule.scores}
+    return {rule: each[:, 0] for rule, each in scores.items() if (each == each[:, :1]).all()}
 
 
 def simplest_orders(design: View, rules: Iterable[Rule]) -> dict[Rule, Rule]:
     """Each ranking counts as the first that it follows for as far as nearly all one-reason searches go."""
-    searches = sample_of(design).along(design.cues.by_validity)
-    reached = depths(AT_FIRST_DIFFERENCE.apply(searches)[0], searches, Stopping.FORCED)
-    telling = searches.differs.any(axis=1).reshape(reached.shape)[:, -1]
-    depth = (
+    searches = whole_searches(
+        design.at(sampled_boards(design, _ENOUGH_MOMENTS // design.boxes)), design.cues.by_validity
+    )
+    reached = depths(AT_FIRST_DIFFERENCE.apply(searches)[0], searches, Stopping.FREE)
+    telling = searches.discriminated.reshape(reached.shape)[:, -1]
+    boxes = (
         np.quantile(reached.argmax(axis=1)[telling], NEARLY_ALWAYS, method="higher") if telling.any() else 1
     )
-    rankings = {rule: rule.scores(design) for rule in rules if isinstance(rule, Order) and rule.scores}
+    depth, rankings = -(-int(boxes) // design.clicks.shape[1]), lasting_rankings(design, rules)
     return {
         rule: next(
             other
             for other, by in rankings.items()
-            if other is rule or (len(by) == 1 and _follows(scores, by[0], int(depth)))
+            if other is rule or (len(by) == 1 and _follows(scores, by[0], depth))
         )
         for rule, scores in rankings.items()
     }

@@ -20,6 +20,8 @@ class Quality:
         self._task = task
         self.right, self.blind, self._fast = Share(), Share(), Share()
         self._timed_out = Share()
+        ttb, wadd = (each.choices(task.design)[0][0] for each in (TAKE_THE_BEST, WEIGHTED_ADDITIVE))
+        self._rejected = (ttb + wadd == 0).tolist()  # (item, option)
         self._chosen = {side: Share() for side in OPTIONS[: task.options]}
         self._against_the_cues = {side: Share() for side in OPTIONS[: task.options]}
 
@@ -33,12 +35,11 @@ class Quality:
             self._fast.add(
                 trial.response_seconds < FASTEST_SECONDS + FASTEST_SECONDS_A_CUE * (trial.n_searched or 0)
             )
-        place = self._task.place_of(trial.item)
-        of_a = {self._task.predictions(each)[place] for each in (TAKE_THE_BEST, WEIGHTED_ADDITIVE)}
-        for side in self._chosen:
+        rejected = self._rejected[self._task.place_of(trial.item)]
+        for place, side in enumerate(self._chosen):
             self._chosen[side].add(trial.choice == side)
             # Where a design puts the better option on one side, keeping to that side is no fault.
-            if of_a == {float(side == "B")}:
+            if rejected[place]:
                 self._against_the_cues[side].add(trial.choice == side)
 
     def flags(self) -> dict[str, str]:

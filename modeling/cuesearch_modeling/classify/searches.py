@@ -1,21 +1,27 @@
-"""How does the person search? A chain over the search rules, each with its own slips."""
+"""How does the person search? A chain over the search rules, and on a cell board over the scans too."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 
 from cuesearch_modeling.classify.chain import Chain, Step, one_hot
 from cuesearch_modeling.classify.habit import Habit
-from cuesearch_modeling.classify.overlap import simplest_orders
-from cuesearch_shared.cues import Array
+from cuesearch_modeling.classify.overlap import lasting_rankings, simplest_orders
+from cuesearch_shared.cues import Array, Places
 from cuesearch_shared.strategies.decisions import Decisions
 from cuesearch_shared.strategies.rule import Rule, with_slips
-from cuesearch_shared.strategies.search import BY_HABIT, MEMORIES, Order, put_first
+from cuesearch_shared.strategies.scans import BY_CUE, BY_OPTION, TURN_PRIOR, stages
+from cuesearch_shared.strategies.search import BY_HABIT, MEMORIES, Order, is_offered, put_first
 from cuesearch_shared.strategies.strategy import Strategy
 from cuesearch_shared.strategies.view import View
 
 SLIPS = np.array([0.002, 0.01, 0.03, 0.08, 0.2, 0.4])
+# On a cell board, every pair of how often a click goes to any cell, and to any cell of the right line.
+_ANY_CELL, _IN_LINE = (
+    each.reshape(-1, 1, 1, 1, 1) for each in np.meshgrid([0.01, 0.1, 0.3], [0.01, 0.15, 0.5])
+)
 # An order that changes on most trials is a rule here already: the blend, a short habit, or random.
 SEARCH_DRIFTS = 4
 
@@ -26,41 +32,70 @@ class Searches:
     def __init__(self, design: View, strategies: Sequence[Strategy]) -> None:
         priors: dict[Rule, float] = {}
         for strategy in strategies:
-            rule = strategy.search_rule
-            if not isinstance(rule, Order) or rule.exists(design):
-                priors.setdefault(rule, strategy.prior)
+            if is_offered(strategy.search_rule, design):
+                priors.setdefault(strategy.search_rule, strategy.prior)
         self.rules = list(priors)
         self.simplest = {rule: rule for rule in priors} | simplest_orders(design, priors)
         self.fixed_counts_as = one_hot([self.rules.index(self.simplest[r]) for r in priors], len(priors))
         self.counts_as = self.fixed_counts_as.copy()
         self.habit = Habit(design.cues, MEMORIES)
-        scores = {rule: rule.scores(design) for rule in priors if isinstance(rule, Order) and rule.scores}
-        self._rankings = [rule for rule in scores if len(scores[rule]) == 1]
-        self._scores = np.reshape([scores[rule] for rule in self._rankings], (-1, len(design.cues)))
-        settings = [rule.settings(design.cues) * prior for rule, prior in priors.items()]
-        ways = np.repeat(range(len(priors)), [len(each) for each in settings])
-        self._chain = Chain(np.concatenate(settings), ways, len(SLIPS), SEARCH_DRIFTS)
+        self._rankings = {r: by[0] for r, by in lasting_rankings(design, priors).items() if len(by) == 1}
+        self._scores = np.reshape(list(self._rankings.values()), (-1, len(design.cues)))
+        settings = [rule.settings(design) * prior for rule, prior in priors.items()]
         self._draws = _block_diagonal(
-            [
-                rule.draws(design.cues) if isinstance(rule, Order) and rule.draws else np.eye(len(each))
-                for rule, each in zip(priors, settings, strict=True)
-            ]
+            [rule.draws(design) if isinstance(rule, Order) else np.eye(1) for rule in priors]
         )
+        prior, ways = (
+            np.concatenate(settings),
+            np.repeat(range(len(priors)), [len(each) for each in settings]),
+        )
+        self._slips = len(SLIPS)
+        if design.has_cells:
+            scans = dict.fromkeys([BY_CUE, BY_OPTION, *(strategy.scan for strategy in strategies)])
+            self._scans = [[scan for scan in scans if scan.by_option == by] for by in (False, True)]
+            levels = [[len(scan.running(design.at(slice(1)))) for scan in each] for each in self._scans]
+            of_scans = np.concatenate(
+                [np.outer(TURN_PRIOR, 1 / np.repeat(each, each)) for each in levels], axis=1
+            )
+            prior, ways, self._slips = (
+                np.outer(prior, of_scans).ravel(),
+                ways.repeat(of_scans.size),
+                len(_IN_LINE),
+            )
+        self._chain = Chain(prior, ways, self._slips, SEARCH_DRIFTS)
 
     def observe(self, trial: Decisions) -> Step:
         view, clicks = trial.view, trial.clicks
         if not len(clicks):
-            return self._chain.update(np.ones((len(SLIPS), len(self._draws))))
-        moments = np.arange(len(clicks))
-        before = View(
-            view.cues, view.boards[: len(clicks)], view.clicks[moments], view.rows, self.habit.counts
-        )
-        made = np.concatenate([rule.apply(before) for rule in self.rules])[:, moments, clicks]
-        by_order = with_slips(made, SLIPS[:, None, None], len(view.cues) - moments).prod(axis=2)
-        self.habit.add(put_first(trial.searched, len(view.cues)))
+            return self._chain.update(np.ones((self._slips, len(self._chain.members))))
+        before = replace(view.at(slice(len(clicks))), habits=self.habit.counts)
+        by_order = self._of_cells(before, clicks) if view.has_cells else self._of_rows(before, clicks)
+        cues = len(view.cues)
+        self.habit.add(put_first(list(dict.fromkeys(box % cues for box in trial.searched)), cues))
         like = next(compress(self._rankings, self.habit.follows(self._scores)), BY_HABIT)
         self.counts_as[self.rules.index(BY_HABIT)] = self.fixed_counts_as[self.rules.index(like)]
-        return self._chain.update(by_order @ self._draws.T)
+        return self._chain.update((self._draws @ by_order).reshape(self._slips, -1))
+
+    def _of_rows(self, view: View, clicks: Places) -> Array:
+        """The probability of the clicks, shape (slip, order, 1)."""
+        moments = np.arange(len(clicks))
+        made = np.concatenate([rule.apply(view) for rule in self.rules])[:, moments, clicks]
+        return np.asarray(
+            with_slips(made, SLIPS[:, None, None], view.boxes - moments).prod(axis=2, keepdims=True)
+        )
+
+    def _of_cells(self, view: View, clicks: Places) -> Array:
+        """The same, shape (slips, order, scan)."""
+        moments, (options, cues), parts = np.arange(len(clicks)), np.divmod(clicks, len(view.cues)), []
+        for scans in self._scans:
+            line, cell = (
+                np.broadcast_to(each, each.shape[:3] + view.boards.shape)[..., moments, options, cues]
+                for each in stages(scans, self.rules, view)
+            )
+            closed = ~view.open[moments, options] if scans[0].by_option else ~view.open[moments, :, cues]
+            by_rule = line * with_slips(cell, _IN_LINE, closed.sum(axis=1))
+            parts.append(with_slips(by_rule, _ANY_CELL, view.boxes - moments).prod(axis=-1))
+        return np.concatenate(parts, axis=3).reshape(*parts[0].shape[:2], -1)
 
 
 def _block_diagonal(blocks: list[Array]) -> Array:

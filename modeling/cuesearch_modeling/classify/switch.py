@@ -14,8 +14,11 @@ from cuesearch_shared.classification import MIXTURE
 from cuesearch_shared.cues import Array
 
 SWITCH_PRIOR = 0.1
-MIXTURE_PRIOR = 0.3
-LAPSES = 0.005  # how often someone who keeps to a label does something else all the same
+MIXTURE_PRIOR = 0.4
+LAPSES = 0.002  # how often someone who keeps to a label does something else all the same
+# A mixture has two labels, the first with one of these shares, or has shares that are learned as it goes.
+PAIR_SHARES = np.array([0.5, 0.75])
+LEARNED_PRIOR, LEARNED_TRIALS = 0.3, 3.0
 
 
 class Change(NamedTuple):
@@ -39,7 +42,9 @@ class Switches:
         routes = np.outer(self.start / (1 - self.start), self.start)
         self._log_routes = np.where(np.eye(len(routes)), -1e300, np.log(routes))
         self._others = 1 - np.eye(len(labels))
-        self._mixed = self._prior.copy()  # the prior, and the trials so far under each label
+        self._mixed = LEARNED_TRIALS * self._prior  # and the trials so far under each label
+        pairs = np.tile(np.outer(self._prior, self._prior) * self._others, (len(PAIR_SHARES), 1, 1))
+        self._pairs, self._learned = pairs * (1 - LEARNED_PRIOR) / pairs.sum(), LEARNED_PRIOR
         self.steady = np.zeros(len(routes))
         self._switched = np.full_like(routes, -1e301)
         self._moments = np.zeros((2, *routes.shape))
@@ -56,7 +61,12 @@ class Switches:
         parts = self._mixed * by_label
         total = parts.sum()
         keeps = (1 - LAPSES) * by_label + LAPSES * (self._prior @ by_label)
-        logs = np.log(np.concatenate([keeps, [total / self.trials]]))
+        first = PAIR_SHARES[:, None, None]
+        pairs = self._pairs * (first * keeps[:, None] + (1 - first) * keeps)
+        learned = self._learned * total / (LEARNED_TRIALS + self.trials - 1)
+        mixes = pairs.sum() + learned
+        self._pairs, self._learned = pairs / mixes + 1e-100, learned / mixes + 1e-100
+        logs = np.log(np.concatenate([keeps, [mixes]]))
         self.steady += logs
         self._switched[:, :-1] += logs[:-1]
         # Whoever starts to mix keeps their old label on half of the trials.

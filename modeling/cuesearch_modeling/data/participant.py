@@ -136,7 +136,7 @@ class Task:
     @cached_property
     def design(self) -> View:
         """The items, with every cue open."""
-        return View.whole(self.cues, self.cues.boards(self.items), self.rows)
+        return View.of(self.cues, self.items, self.rows)
 
     @cached_property
     def _places(self) -> dict[object, int]:
@@ -169,12 +169,27 @@ class Task:
 
 
 def decisions_of(task: Task, trial: Trial) -> Decisions:
-    return _decisions(task, task.place_of(trial.item), trial.searched or (), trial.option)
+    """About whole cues, even on a cell board."""
+    at_limit = task.max_openings is not None and trial.n_openings == task.max_openings
+    return _decisions(task, task.place_of(trial.item), trial.searched or (), trial.option, at_limit)
+
+
+def decisions_on_cells(task: Task, trial: Trial) -> Decisions:
+    place, cells = (
+        task.place_of(trial.item),
+        [option * len(task.cues) + cue for option, cue in trial.first_openings or ()],
+    )
+    at_limit = task.max_openings is not None and trial.n_openings == task.max_openings
+    return Decisions.of(
+        task.design.at(slice(place, place + 1)).in_cells(), task.stopping, cells, trial.option, at_limit
+    )
 
 
 @lru_cache(maxsize=256)  # several models read each trial
-def _decisions(task: Task, place: int, searched: tuple[int, ...], choice: int | None) -> Decisions:
-    return Decisions.of(task.design.at(slice(place, place + 1)), task.stopping, searched, choice)
+def _decisions(
+    task: Task, place: int, searched: tuple[int, ...], choice: int | None, at_limit: bool
+) -> Decisions:
+    return Decisions.of(task.design.at(slice(place, place + 1)), task.stopping, searched, choice, at_limit)
 
 
 @dataclass(frozen=True, eq=False)

@@ -32,7 +32,7 @@ class Search:
 def search_of(task: Task, trial: Trial) -> Search:
     decisions = decisions_of(task, trial)
     view, choice = decisions.view, decisions.choice
-    found, leads = view.differs.any(axis=1).tolist(), view.lead.tolist()
+    found, leads = view.discriminated.tolist(), view.lead.tolist()
     points = tuple(
         StopPoint(depth, found[depth], leads[depth], stopped)
         for depth, stopped in zip(decisions.stop_points.tolist(), decisions.stopped.tolist(), strict=True)

@@ -24,7 +24,7 @@ def predictions(
     cues: Cues, items: Sequence[Item], names: Iterable[str], own: Sequence[Strategy] = ()
 ) -> dict[str, Array]:
     """Each strategy's probability of the right answer on each item, or of A where there is none."""
-    boards, known = View.whole(cues, cues.boards(items)), with_own(own)
+    boards, known = View.of(cues, items), with_own(own)
     right = np.array([item.correct == "B" for item in items], dtype=np.intp)
     return {name: known[name].choices(boards)[0][0, np.arange(len(items)), right].round(12) for name in names}
 

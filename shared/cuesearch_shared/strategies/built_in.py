@@ -7,7 +7,7 @@ are from Okabe and Ito's set for colour-blind readers, and the others stay apart
 from collections.abc import Iterable
 
 from cuesearch_shared.classification import NONE_OF_THESE
-from cuesearch_shared.strategies import choose, search, stop
+from cuesearch_shared.strategies import choose, cutoffs, scans, search, stop
 from cuesearch_shared.strategies.strategy import Strategy
 from cuesearch_shared.texts import VERDICT_WORDS
 
@@ -15,7 +15,12 @@ STRATEGIES: dict[str, Strategy] = {}
 
 # Whoever opens more than they meant to may well weigh it, and a few cues can be combined in any way.
 _FIRST_REASON = {choose.BY_FIRST_CUE: 3.0, choose.BY_BEST_CUE: 1.0, choose.BY_WEIGHTED_SUM: 1.0}
-_WEIGHING = {choose.BY_WEIGHTED_SUM: 3.0, choose.BY_MAJORITY: 1.0, choose.BY_BEST_CUE: 1.0}
+_WEIGHING = {
+    choose.BY_WEIGHTED_SUM: 3.0,
+    choose.BY_MAJORITY: 0.5,
+    choose.BY_EQUAL_WEIGHTS: 0.5,
+    choose.BY_BEST_CUE: 1.0,
+}
 _ORDERS_OF_MODELS = (search.BY_VALIDITY, search.BY_DISCRIMINATION, search.BY_BLEND)
 
 
@@ -29,7 +34,17 @@ def _one_reason(name: str, label: str, order: search.Order, prior: float, colour
     first, is_model = stop.AT_FIRST_DIFFERENCE, order in _ORDERS_OF_MODELS
     return _built_in(
         Strategy(
-            name, label, words, order, first, _FIRST_REASON, prior, colour, "one reason", is_model=is_model
+            name,
+            label,
+            words,
+            order,
+            first,
+            _FIRST_REASON,
+            prior,
+            colour,
+            "one reason",
+            is_model=is_model,
+            scan=scans.AMONG_THE_TIED,
         )
     )
 
@@ -72,7 +87,7 @@ TALLYING = _built_in(
         "tally",
         "tallying",
         "You counted the cues in favour of each option and went with the majority.",
-        choose=choose.BY_MAJORITY,
+        choose={choose.BY_MAJORITY: 1.0, choose.BY_EQUAL_WEIGHTS: 1.0},
         prior=0.05,
         colour="#d55e00",
         family="all cues",
@@ -108,7 +123,7 @@ FIXED_NUMBER = _built_in(
         "count",
         "fixed number of cues",
         "You opened about the same number of cues each time and weighed those.",
-        stop=stop.AT_A_COUNT,
+        stop={stop.AT_A_COUNT: 1.0, stop.AT_A_COUNT_OF_CELLS: 1.0},
         choose=_WEIGHING,
         prior=0.1,
         colour="#a96b59",
@@ -127,6 +142,50 @@ THRESHOLD = _built_in(
         colour="#663300",
         is_model=False,
         flexible=True,
+    )
+)
+ELIMINATION = _built_in(
+    Strategy(  # Tversky (1972)
+        "eba",
+        "elimination by aspects",
+        "You went cue by cue, and dropped the options that were not good enough.",
+        stop=cutoffs.WHEN_ONE_IS_LEFT,
+        choose=cutoffs.A_SURVIVOR,
+        prior=0.08,
+        colour="#004488",
+        flexible=True,
+        needs_cells=True,
+        is_model=False,
+        scan=scans.AMONG_THE_PASSING,
+    )
+)
+SATISFICING = _built_in(
+    Strategy(  # Simon (1955)
+        "satisficing",
+        "satisficing",
+        "You went option by option, and took the first that was good enough in every way.",
+        stop=cutoffs.WHEN_ONE_PASSES,
+        choose=cutoffs.FIRST_TO_PASS,
+        prior=0.06,
+        colour="#0000cc",
+        flexible=True,
+        needs_cells=True,
+        is_model=False,
+        scan=scans.UNTIL_A_MISS,
+    )
+)
+GOOD_ENOUGH = _built_in(
+    Strategy(
+        "good-enough",
+        "one cue, good enough",
+        "You went along the best cue, and took the first option that was good enough on it.",
+        stop=cutoffs.WHEN_ONE_IS_GOOD,
+        choose=cutoffs.FIRST_GOOD_ENOUGH,
+        prior=0.06,
+        colour="#555555",
+        flexible=True,
+        needs_cells=True,
+        is_model=False,
     )
 )
 NO_STOPPING_RULE = _built_in(

@@ -14,41 +14,55 @@ _SLOPES = np.array([1000 / ROUNDING, 32, 16, 8, 4, 2])
 _SLOPE_PRIOR = np.array([5.0, 1, 1, 1, 1, 1])
 _MAJORITY_PRIOR = np.array([15.0, 1, 1, 1, 1, 1])  # votes are easier to compare than sums
 _STEEPEST_LOG_ODDS = np.log(99)
+_UNKNOWN_WEIGHTINGS = 48
 
 
 def _soft(sums: Array) -> Array:
     """From (weighting, moment, option), with the leader at 0, to (weighting and slope, moment, option)."""
     logs = (sums[:, None] * _SLOPES[:, None, None]).reshape(-1, *sums.shape[1:])
     odds = np.exp(np.maximum(logs, -40)) * (logs > -40)
-    shares: Array = odds / (odds @ np.ones((odds.shape[2], 1)))
-    return shares
+    return np.asarray(odds / (odds @ np.ones((odds.shape[2], 1))))
+
+
+def _flatter_and_steeper(weights: Array) -> Array:
+    return np.asarray(np.sign(weights) * np.array([np.abs(weights) ** 0.5, weights**2]))
+
+
+def _largest_at_one(weights: Array) -> Array:
+    return np.asarray(weights / np.maximum(np.abs(weights).max(axis=-1, keepdims=True), ROUNDING))
 
 
 @lru_cache(maxsize=64)
-def _other_weights(cues: Cues) -> Array:
-    """(weighting, cue): those that a person may use, whichever the study takes as its own."""
+def _lasting_weights(cues: Cues) -> Array:
+    if cues.weighting is Weights.INFERRED:
+        draws = np.random.default_rng(0).exponential(size=(_UNKNOWN_WEIGHTINGS, len(cues)))
+        return _largest_at_one(draws[:, None, np.argsort(cues.by_validity)])
+    if not cues.has_validities:
+        return _largest_at_one(_flatter_and_steeper(cues.weights[None]))
     log_odds = np.clip(cues.weights_by(Weights.LOG_ODDS), -_STEEPEST_LOG_ODDS, _STEEPEST_LOG_ODDS)
     weights = [cues.validity, cues.validity - 0.5, log_odds, log_odds * np.abs(log_odds)]
     if all(cue.weight is not None for cue in cues.records):
         weights.append(cues.weights_by(Weights.COLUMN))
-    shares: Array = weights / np.maximum(np.abs(weights).max(axis=1, keepdims=True), ROUNDING)
-    return shares
+    return _largest_at_one(np.array(weights)[:, None])
+
+
+def _other_weights(view: View) -> Array:
+    """(weighting, moment or 1, cue): those that a person may use in place of the study's own."""
+    if view.weights is None:
+        return _lasting_weights(view.cues)
+    return _largest_at_one(_flatter_and_steeper(view.weights))
 
 
 def _weighted_sum(view: View) -> Array:
-    others = behind((view.worth @ _other_weights(view.cues).T).transpose(2, 0, 1))
-    return _soft(np.concatenate([view.sums[None] / view.cues.largest_share, others]))
+    others = behind((view.worth @ _other_weights(view).transpose(1, 2, 0)).transpose(2, 0, 1))
+    return _soft(np.concatenate([[view.sums / view.largest_share[:, None]], others]))
 
 
-def _weights_prior(cues: Cues) -> Array:
-    """The study's own weights are as likely as all the others together."""
-    others = len(_other_weights(cues))
-    return np.outer([others, *[1] * others], _SLOPE_PRIOR).ravel()
-
-
-def _majority(view: View) -> Array:
-    """By votes, or with equal weights, which differs only where cues have more than two values."""
-    return _soft(behind(np.array([view.votes, view.worth.sum(axis=2)])))
+def _weights_prior(view: View) -> Array:
+    """The study's own weights, where it has any, are as likely as all the others together."""
+    others = len(_other_weights(view))
+    own = 1 if view.cues.weighting is Weights.INFERRED else others
+    return np.outer([own, *[1] * others], _SLOPE_PRIOR).ravel()
 
 
 def _contrary(view: View) -> Array:
@@ -58,7 +72,10 @@ def _contrary(view: View) -> Array:
 BY_FIRST_CUE = Rule("first cue", lambda view: view.by_one_reason[:1])
 BY_BEST_CUE = Rule("best cue", lambda view: view.by_one_reason[2:3])
 BY_WEIGHTED_SUM = Rule("weighted sum", _weighted_sum, _weights_prior)
-BY_MAJORITY = Rule("majority", _majority, lambda _: np.tile(_MAJORITY_PRIOR, 2))
+BY_MAJORITY = Rule("majority", lambda view: _soft(behind(view.votes[None])), lambda _: _MAJORITY_PRIOR)
+BY_EQUAL_WEIGHTS = Rule(
+    "equal weights", lambda view: _soft(behind(view.worth.sum(axis=2)[None])), lambda _: _MAJORITY_PRIOR
+)
 BY_A_COIN = Rule("coin", lambda view: np.full((1, *view.boards.shape[:2]), 1 / view.boards.shape[1]))
 BY_LAST_CUE = Rule("last cue", lambda view: view.by_one_reason[1:2])
 BY_WORST_CUE = Rule("worst cue", lambda view: view.by_one_reason[3:])

@@ -12,9 +12,9 @@ from cuesearch_shared.strategies.view import View
 
 @dataclass(frozen=True)
 class Decisions:
-    """`view` has the moment before each click, and the last one. `choice` is None after a timeout.
+    """`view` has the moment before each box was first opened, and the last. After a timeout `choice` is None.
 
-    `clicks` are those that were a decision: opening the last closed cue is none. `stop_points` are the
+    `clicks` are the boxes that were a decision: opening the last closed one is none. `stop_points` are the
     moments at which the person could both choose and search on, and `stopped` is what they did at each.
     """
 
@@ -26,13 +26,21 @@ class Decisions:
     choice: int | None
 
     @classmethod
-    def of(cls, board: View, stopping: Stopping, searched: Sequence[int], choice: int | None) -> "Decisions":
+    def of(
+        cls,
+        board: View,
+        stopping: Stopping,
+        searched: Sequence[int],
+        choice: int | None,
+        at_limit: bool = False,
+    ) -> "Decisions":
+        """`at_limit`: no more openings were allowed."""
         view = board.along(searched)
         free = may_stop(view, stopping)
         # A timeout keeps the stop points that it passed, and lacks only the last one.
-        free[-1] &= choice is not None
+        free[-1] &= choice is not None and not at_limit
         points = free.nonzero()[0]
-        clicks = np.array(searched[: len(view.cues) - 1], dtype=np.intp)
+        clicks = np.array(searched[: view.boxes - 1], dtype=np.intp)
         return cls(view, searched, clicks, points, points == len(searched), choice)
 
 
@@ -42,11 +50,9 @@ def may_stop(view: View, stopping: Stopping) -> Mask:
         stopping.may_choose(discriminated=found, all_open=False) and stopping.may_open(discriminated=found)
         for found in (False, True)
     )
-    free: Mask = np.where(view.differs.any(axis=1), after, before) & (view.depth < len(view.cues))
-    return free
+    return np.asarray(np.where(view.discriminated, after, before) & (view.opened < view.boxes))
 
 
 def must_stop(view: View, stopping: Stopping) -> Mask:
     closed = not stopping.may_open(discriminated=True)
-    ended: Mask = (view.differs.any(axis=1) & closed) | (view.depth == len(view.cues))
-    return ended
+    return np.asarray((view.discriminated & closed) | (view.opened == view.boxes))

@@ -24,19 +24,22 @@ class Seen:
     values: Array
     worth: Array
     votes: Places
+    weights: Array
     rows: tuple[int, ...] | None
 
     @classmethod
     def of(cls, view: View, moment: int) -> "Seen":
         is_open = view.open[moment]
+        cues = np.argsort(view.finished_at[moment], kind="stable").tolist()
         return cls(
             cues=view.cues,
-            opened=np.argsort(view.clicks[moment])[: view.depth[moment]].tolist(),
-            closed=[cue for cue in view.cues.by_validity if not is_open[cue]],
+            opened=[cue for cue in cues if view.complete[moment, cue]],
+            closed=[cue for cue in view.cues.by_validity if not view.complete[moment, cue]],
             values=np.where(is_open, view.boards[moment], np.nan),
             worth=view.worth[moment].copy(),
             votes=view.votes[moment].copy(),
-            rows=view.rows,
+            weights=view.cues.weights if view.weights is None else view.weights[moment].copy(),
+            rows=view.scene.rows,
         )
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cuesearch_shared.cues import Array, Cues, Places
+from cuesearch_shared.cues import Array, Places
 from cuesearch_shared.strategies.view import View
 
 
-def _one_setting(_: Cues) -> Array:
+def _one_setting(_: View) -> Array:
     return np.ones(1)
 
 
@@ -24,12 +24,12 @@ class Rule:
 
     name: str
     apply: Callable[[View], Array]
-    prior: Callable[[Cues], Array] = _one_setting
+    prior: Callable[[View], Array] = _one_setting
 
-    def settings(self, cues: Cues) -> Array:
-        weights = self.prior(cues)
-        shares: Array = weights / weights.sum()
-        return shares
+    def settings(self, design: View) -> Array:
+        """The prior, which is all 0 for a rule that means nothing on these boards."""
+        weights = self.prior(design)
+        return np.asarray(weights / (weights.sum() or 1))
 
 
 type Rules = Rule | dict[Rule, float]  # several come with their prior weights, and the first is the plain one
@@ -38,6 +38,13 @@ type Rules = Rule | dict[Rule, float]  # several come with their prior weights, 
 def each_of(rules: Rules) -> dict[Rule, float]:
     weights = {rules: 1.0} if isinstance(rules, Rule) else rules
     return {rule: weight / sum(weights.values()) for rule, weight in weights.items()}
+
+
+def priors_of(rules: dict[Rule, float], design: View) -> dict[Rule, Array]:
+    """Each setting's share, among the rules that mean something on these boards."""
+    priors = {rule: weight * rule.settings(design) for rule, weight in rules.items()}
+    total = sum(prior.sum() for prior in priors.values())
+    return {rule: prior / total for rule, prior in priors.items() if prior.any()}
 
 
 def plain(rules: Rules) -> Rule:

@@ -20,64 +20,78 @@ _BY_VALIDITY_SHARES = np.array([0.0, 0.3, 0.6])
 class Order(Rule):
     """A search that does not depend on what it finds, so that it can `pick` among any cues.
 
-    With `draws`, one of the orders that `apply` gives is drawn for each trial. It is (setting, order).
+    `apply` gives several orders, of which one is drawn for each trial, and `draws` is (setting, order). A
+    ranking has `scores`, shape (order, moment or 1, cue).
     """
 
     pick: Pick
-    scores: Callable[[View], Array] | None = None
-    draws: Callable[[Cues], Array] | None = None
-
-    def exists(self, view: View) -> bool:
-        """A ranking in which all cues tie is no order at all."""
-        return self.scores is None or bool(np.ptp(self.scores(view)[0]) > 0)
+    scores: Callable[[View], Array] | None
+    draws: Callable[[View], Array]
 
 
-def _order(name: str, pick: Pick, settings: int = 1, **more: Callable[..., Array] | None) -> Order:
-    return Order(name, lambda view: pick(view, ~view.open), lambda _: np.ones(settings), pick=pick, **more)
+def is_offered(rule: Rule, view: View) -> bool:
+    """A ranking in which all cues tie is no order at all."""
+    return (
+        not isinstance(rule, Order) or rule.scores is None or bool(np.ptp(rule.scores(view)[0], axis=1).any())
+    )
+
+
+def _order(
+    name: str,
+    pick: Pick,
+    draws: Callable[[View], Array] = lambda _: np.eye(1),
+    scores: Callable[[View], Array] | None = None,
+) -> Order:
+    def apply(view: View) -> Array:
+        return pick(view, ~view.complete)
+
+    return Order(name, apply, lambda view: np.ones(len(draws(view))), pick=pick, scores=scores, draws=draws)
 
 
 def ranking(
-    name: str,
-    scores: Callable[[View], Array],
-    settings: int = 1,
-    draws: Callable[[Cues], Array] | None = None,
+    name: str, scores: Callable[[View], Array], draws: Callable[[View], Array] = lambda _: np.eye(1)
 ) -> Order:
-    """The best-scored cue comes first, and cues that tie share. `scores` gives (order, cue)."""
+    """The best-scored cue comes first, and cues that tie share."""
 
     def pick(view: View, among: Mask) -> Array:
-        return best_among(scores(view)[:, None], among)
+        return best_among(scores(view) if among.ndim == 2 else scores(view)[:, None], among)
 
-    return _order(name, pick, settings, scores=scores, draws=draws)
+    return _order(name, pick, draws, scores)
 
 
 def _screen(view: View) -> Array:
-    return np.zeros((1, len(view.cues))) if view.rows is None else -np.argsort([view.rows]).astype(float)
+    rows = view.scene.rows
+    return np.zeros((1, 1, len(view.cues))) if rows is None else -np.argsort([[rows]]).astype(float)
+
+
+def _discrimination(view: View) -> Array:
+    """Nobody goes by it where there is nothing to be right about."""
+    return view.cues.discrimination[None, None] * view.cues.has_validities
 
 
 @lru_cache(maxsize=64)
 def _blends(cues: Cues) -> Array:
-    return np.vstack([cues.validity, cues.stretches[1]])
+    return np.vstack([cues.validity, cues.stretches[1]])[:, None]
 
 
-@lru_cache(maxsize=64)
-def _blend_draws(cues: Cues) -> Array:
+def _blend_draws(view: View) -> Array:
     """As in Search Only: by validity on a share of the trials, and otherwise with a new uniform w."""
     by_validity = _BY_VALIDITY_SHARES[:, None]
-    return np.hstack([by_validity, (1 - by_validity) * cues.stretches[0]])
+    return np.hstack([by_validity, (1 - by_validity) * view.cues.stretches[0]])
 
 
 def _by_habit(view: View, among: Mask) -> Array:
     """A cue comes next in proportion to its chances of coming before each of the others."""
     before = (new_habits(view.cues) if view.habits is None else view.habits) + _HABIT_DOUBT
-    log_chances = np.log(before / (before + before.swapaxes(1, 2)))
-    chances = np.exp(among @ log_chances.swapaxes(1, 2)) * (among + 1e-300)
-    shares: Array = chances / chances.sum(axis=2, keepdims=True)
-    return shares
+    log_chances = np.log(before / (before + before.swapaxes(1, 2))).swapaxes(1, 2)
+    logs = among @ (log_chances if among.ndim == 2 else log_chances[:, None])
+    return in_proportion(np.exp(logs) * among)
 
 
-def _evenly(among: Mask) -> Array:
-    chances = among[None] + 1e-300
-    return np.asarray(chances / chances.sum(axis=2, keepdims=True))
+def in_proportion(weights: Array | Mask) -> Array:
+    """Shares along the last axis, which are even where there is no weight at all."""
+    chances = weights + 1e-300
+    return np.asarray(chances / chances.sum(axis=-1, keepdims=True))
 
 
 def new_habits(cues: Cues) -> Array:
@@ -90,9 +104,9 @@ def put_first(searched: Sequence[int], cues: int) -> Mask:
     return clicks[:, None] < clicks
 
 
-BY_VALIDITY = ranking("validity", lambda view: view.cues.validity[None])
-BY_DISCRIMINATION = ranking("discrimination", lambda view: view.cues.discrimination[None])
-BY_BLEND = ranking("weighted", lambda view: _blends(view.cues), len(_BY_VALIDITY_SHARES), _blend_draws)
+BY_VALIDITY = ranking("validity", lambda view: view.importance[None])
+BY_DISCRIMINATION = ranking("discrimination", _discrimination)
+BY_BLEND = ranking("weighted", lambda view: _blends(view.cues), _blend_draws)
 BY_SCREEN = ranking("screen", _screen)
-BY_HABIT = _order("own", _by_habit, len(MEMORIES))
-AT_RANDOM = _order("random", lambda _, among: _evenly(among))
+BY_HABIT = _order("own", _by_habit, lambda _: np.eye(len(MEMORIES)))
+AT_RANDOM = _order("random", lambda _, among: in_proportion(among[None]))

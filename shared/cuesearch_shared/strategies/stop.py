@@ -6,25 +6,43 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuesearch_shared.cues import Array, Cues, Places
+from cuesearch_shared.cues import Array, Mask, Places
 from cuesearch_shared.protocol import ROUNDING
+from cuesearch_shared.strategies.cutoffs import WHEN_ONE_IS_LEFT
 from cuesearch_shared.strategies.rule import Rule
 from cuesearch_shared.strategies.view import View, lead_of
 
 _GIVES_UP = 0.4  # the prior share of one-reason searches that end early if nothing differs
 _LEADS = np.array([1.2, 0.3, 0.6, 0.9, 1.5, 1.9, 2.4, 3.2, np.inf])  # in units of the largest finite weight
+_CELL_LEADS = np.array([0.5, 0.07, 0.13, 0.2, 0.3, 0.4, 0.75, 1.2, np.inf])  # a lead among many is smaller
 _VOTE_LEADS = np.array([2, 3, 4])
 _HAZARDS = np.array([0.15, 0.3, 0.5])
+_MOST_CELLS = 12
+
+
+def _between_cues(view: View) -> Mask:
+    """The cue that was looked at last is complete, as it always is on a row board."""
+    if not view.has_cells:
+        return np.ones(1, dtype=bool)
+    return np.asarray(~(view.latest.any(axis=1) & ~view.complete).any(axis=1))
 
 
 def _first_difference(view: View) -> Array:
     """Once one option is left, or on giving up after all the cues, all but one, and so on."""
-    patience = np.arange(len(view.cues), 0, -1)[:, None]
-    return np.asarray((view.by_first_reason.max(axis=1) == 1) | (view.depth >= patience), dtype=float)
+    patience, done, depth = (
+        np.arange(len(view.cues), 0, -1)[:, None],
+        view.by_first_reason.max(axis=1) == 1,
+        view.depth,
+    )
+    if view.has_cells:
+        done = view.running.sum(axis=1) == 1
+        depth = (view.open | ~view.running[:, :, None]).all(axis=1).sum(axis=1)
+    return np.asarray(done | (depth >= patience), dtype=float)
 
 
-def _patience_prior(cues: Cues) -> Array:
-    return np.array([1 - _GIVES_UP, *[_GIVES_UP / (len(cues) - 1)] * (len(cues) - 1)])
+def _patience_prior(view: View) -> Array:
+    early = len(view.cues) - 1
+    return np.array([1 - _GIVES_UP, *[_GIVES_UP / early] * early])
 
 
 class Counts(NamedTuple):
@@ -45,7 +63,12 @@ def counts(cues: int) -> Counts:
 
 def _count(view: View) -> Array:
     least, most, _ = counts(len(view.cues))
-    return (view.depth >= np.where(lead_of(view.votes) > 0, least[:, None], most[:, None])).astype(float)
+    enough = view.depth >= np.where(lead_of(view.votes) > 0, least[:, None], most[:, None])
+    return np.asarray(enough & _between_cues(view), dtype=float)
+
+
+def _cells(view: View) -> Array:
+    return np.asarray(view.opened >= np.arange(1, _MOST_CELLS + 1)[:, None], dtype=float)
 
 
 def _lead(view: View) -> Array:
@@ -53,27 +76,55 @@ def _lead(view: View) -> Array:
     lead, and some give up after two thirds of the cues.
     """
     cues, votes = view.cues, lead_of(view.votes)
-    sizes = np.abs(cues.finite_weights) / (cues.total_weight or 1.0)
-    levels = np.minimum(np.maximum(_LEADS * cues.largest_share - ROUNDING, ROUNDING), 1e300)
-    reached = np.concatenate([view.lead >= levels[:, None], votes >= _VOTE_LEADS[:, None]])
-    safe = reached | (view.lead > ~view.open @ np.where(cues.decisive, 1e300, sizes) + ROUNDING)
-    tired = view.depth >= round(2 * len(cues) / 3)
-    return np.concatenate([reached, safe, reached | tired, safe | tired], dtype=float)
+    leads = _LEADS if view.boards.shape[1] == 2 else _CELL_LEADS
+    levels = np.minimum(np.maximum(leads[:, None] * view.largest_share - ROUNDING, ROUNDING), 1e300)
+    reached = np.concatenate([view.lead >= levels, votes >= _VOTE_LEADS[:, None]])
+    rest = (~view.complete * np.where(cues.decisive, 1e300, np.abs(view.shares))).sum(axis=1)
+    safe, tired = reached | (view.lead > rest + ROUNDING), view.depth >= round(2 * len(cues) / 3)
+    stops = np.concatenate([reached, safe, reached | tired, safe | tired]) & _between_cues(view)
+    return np.concatenate([stops, reached] if view.has_cells else [stops], dtype=float)
+
+
+def _lead_prior(view: View) -> Array:
+    """On a cell board, some stop in the middle of a cue."""
+    return np.repeat([4.0, 2, 1, 1, 4][: 4 + view.has_cells], len(_LEADS) + len(_VOTE_LEADS))
 
 
 def _random_depth(view: View) -> Array:
-    """Any number of cues from 1 up is as likely as another, or each further cue is the last by a coin."""
+    """Any number of cues from 1 up is as likely as another, or each further box is the last by a coin."""
     hazards = np.empty((1 + len(_HAZARDS), len(view.depth)))
-    hazards[0], hazards[1:] = 1 / (len(view.cues) + 1 - view.depth), _HAZARDS[:, None]
-    return hazards * (view.depth > 0)
+    hazards[0], hazards[1:] = _between_cues(view) / (len(view.cues) + 1 - view.depth), _HAZARDS[:, None]
+    return hazards * (view.opened > 0)
 
 
 AT_FIRST_DIFFERENCE = Rule("first", _first_difference, _patience_prior)
 NEVER = Rule("all", lambda view: np.zeros((1, len(view.clicks))))
 AT_ONCE = Rule("at once", lambda view: np.ones((1, len(view.clicks))))
-AT_A_COUNT = Rule("count", _count, lambda cues: counts(len(cues)).prior)
-AT_A_LEAD = Rule("threshold", _lead, lambda _: np.repeat([4.0, 2, 1, 1], len(_LEADS) + len(_VOTE_LEADS)))
+AT_A_COUNT = Rule("count", _count, lambda view: counts(len(view.cues)).prior)
+AT_A_COUNT_OF_CELLS = Rule("count", _cells, lambda view: np.full(_MOST_CELLS, float(view.has_cells)))
+AT_A_LEAD = Rule("threshold", _lead, _lead_prior)
 AT_RANDOM_DEPTH = Rule("no rule", _random_depth, lambda _: np.array([3.0, *np.ones(len(_HAZARDS))]))
 
+
+def numbers_of(rule: Rule, design: View) -> Array:
+    """For each setting, how many cues' worth it always opens, or 0 if it keeps to no number."""
+    if rule is AT_A_COUNT_OF_CELLS:
+        return np.asarray(np.arange(1, _MOST_CELLS + 1) / design.boards.shape[1])
+    return (
+        counts(len(design.cues)).least.astype(np.float64)
+        if rule is AT_A_COUNT
+        else np.zeros_like(rule.settings(design))
+    )
+
+
 # A setting that gives the same searches as a rule further left counts as that rule.
-SIMPLEST_FIRST = (AT_FIRST_DIFFERENCE, NEVER, AT_ONCE, AT_A_COUNT, AT_A_LEAD, AT_RANDOM_DEPTH)
+SIMPLEST_FIRST = (
+    AT_FIRST_DIFFERENCE,
+    NEVER,
+    AT_ONCE,
+    AT_A_COUNT,
+    AT_A_COUNT_OF_CELLS,
+    WHEN_ONE_IS_LEFT,
+    AT_A_LEAD,
+    AT_RANDOM_DEPTH,
+)

@@ -10,6 +10,7 @@ from cuesearch_shared.cues import Array
 from cuesearch_shared.strategies.choose import BY_A_COIN, BY_FIRST_CUE
 from cuesearch_shared.strategies.functions import Function, as_choice, as_search, as_stop
 from cuesearch_shared.strategies.rule import Rule, Rules, each_of, plain
+from cuesearch_shared.strategies.scans import BY_CUE, Scan
 from cuesearch_shared.strategies.search import BY_HABIT, BY_SCREEN, BY_VALIDITY, Order
 from cuesearch_shared.strategies.stop import AT_FIRST_DIFFERENCE, NEVER
 from cuesearch_shared.strategies.view import View
@@ -24,11 +25,15 @@ _BOARDS_AT_ONCE = 100
 class Strategy:
     """Each of the three is a rule, several rules with their prior weights, or a researcher's function.
 
-    `label` is what a classification calls it, and `words` what a participant may be told. `prior` is its
-    weight among the strategies. Where it is `flexible`, a setting under which it chooses as an earlier
-    strategy does counts as that strategy. `family` names it in a switch to or from another family. One that
-    `needs_clicks` cannot be told from choices alone, and is not offered there. One whose choices depend
-    on a person's own settings is no model for `fit` or `check`.
+    Attributes:
+        label, words: what a classification calls it, and what a participant may be told.
+        prior: its weight among the strategies.
+        family: names it in a switch to or from another family.
+        flexible: a setting under which it chooses as an earlier strategy does counts as that strategy.
+        needs_clicks: choices alone cannot tell it, so it is not offered there.
+        needs_cells: it cannot be followed where a click opens a whole row.
+        is_model: `fit` and `check` have it, since its choices depend on no setting of the person's own.
+        scan: how it moves over a cell board.
     """
 
     name: str
@@ -42,7 +47,9 @@ class Strategy:
     family: str = ""
     flexible: bool = False
     needs_clicks: bool = False
+    needs_cells: bool = False
     is_model: bool = True
+    scan: Scan = BY_CUE
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "label", self.label or self.name)
@@ -76,17 +83,17 @@ class Strategy:
     def choices(self, view: View) -> tuple[Array, Array]:
         """Run on whole boards: its choices, shape (setting, board, option), and the settings' prior."""
         search, stop, choose = self.search_rule, plain(self.stop_rules), plain(self.choice_rules)
-        if (stop is NEVER and search is BY_VALIDITY) or choose is BY_A_COIN:
-            return choose.apply(view), choose.settings(view.cues)
+        if (stop is NEVER and search is BY_VALIDITY) or choose is BY_A_COIN or self.needs_cells:
+            # These choose on the whole board as they would have where their search ends.
+            rules, view = self.choice_rules, view.in_cells() if self.needs_cells else view
+            priors = [weight * rule.settings(view) for rule, weight in rules.items()]
+            return np.concatenate([rule.apply(view) for rule in rules]), np.concatenate(priors)
         if stop is AT_FIRST_DIFFERENCE and choose is BY_FIRST_CUE and isinstance(search, Order):
             # Cues that do not differ change nothing, so there is no need to go through them.
-            by_order = view.survivors(search.pick)
-            by_setting = np.tensordot(search.draws(view.cues), by_order, 1) if search.draws else by_order
-            return by_setting, search.settings(view.cues)
-        parts = [
-            view.at(slice(at, at + _BOARDS_AT_ONCE)) for at in range(0, len(view.boards), _BOARDS_AT_ONCE)
-        ]
-        return np.hstack([walk(search, stop, choose, part) for part in parts]), stop.settings(view.cues)
+            return np.tensordot(search.draws(view), view.survivors(search.pick), 1), search.settings(view)
+        starts = range(0, len(view.boards), _BOARDS_AT_ONCE)
+        parts = [walk(search, stop, choose, view.at(slice(at, at + _BOARDS_AT_ONCE))) for at in starts]
+        return np.hstack(parts), stop.settings(view)
 
 
 def tidy_name(name: str) -> str:
@@ -101,11 +108,11 @@ def column_of(label: str) -> str:
 
 def walk(search: Rule, stop: Rule, choose: Rule, whole: View) -> Array:
     """Open cue after cue, down every path that the search may take. Shape (stop setting, board, option)."""
-    cues, settings = whole.cues, len(stop.settings(whole.cues))
+    cues, settings = whole.cues, len(stop.settings(whole))
     chosen = np.zeros((len(whole.boards), settings, whole.boards.shape[1]))
-    draws = search.draws(cues)[0] if isinstance(search, Order) and search.draws else np.ones(1)
+    draws = search.draws(whole)[0] if isinstance(search, Order) else np.ones(1)
     order, board = (np.ravel(each) for each in np.meshgrid(np.flatnonzero(draws), range(len(whole.boards))))
-    view, path, going = whole.closed().at(board), draws[order], np.ones((settings, len(board)))
+    view, path, going = whole.along([]).at(board), draws[order], np.ones((settings, len(board)))
     ranked = np.array(cues.by_validity)
     for depth in range(len(cues) + 1):
         stops = stop.apply(view) if depth < len(cues) else np.ones(1)
@@ -115,10 +122,10 @@ def walk(search: Rule, stop: Rule, choose: Rule, whole: View) -> Array:
             break
         onward = search.apply(view)[order, np.arange(len(order))][:, ranked] * going.any(axis=0)[:, None]
         thin = (path < _LEAST_BRANCH * (onward > 0).sum(axis=1))[:, None]
-        lot = (np.sqrt(view.clicks[:, ranked] + 2) @ np.arange(1, len(cues) + 1) ** 2.5 % 1)[:, None]
+        lot = (np.sqrt(view.clicks[:, 0, ranked] + 2) @ np.arange(1, len(cues) + 1) ** 2.5 % 1)[:, None]
         onward = np.where(thin, np.diff(onward.cumsum(axis=1) > lot, axis=1, prepend=False), onward)
         moment, place = np.nonzero(onward)
         view, order, board, going = view.at(moment), order[moment], board[moment], going[:, moment]
-        view.clicks[np.arange(len(moment)), ranked[place]] = depth
+        view.clicks[np.arange(len(moment)), 0, ranked[place]] = depth
         path = path[moment] * onward[moment, place]
     return chosen.swapaxes(0, 1)

@@ -7,101 +7,186 @@ from functools import cached_property
 import numpy as np
 
 from cuesearch_shared.cues import Array, Cues, Mask, Places, best_among
-from cuesearch_shared.protocol import ROUNDING
+from cuesearch_shared.protocol import ROUNDING, Item, Weights
 
-# Given a view and the cues to pick from at each moment, each cue's share in being picked.
+CLOSED = 10_000  # later than any click
+_CUTOFF_QUANTILES = np.array([0.5, 0.12, 0.3, 0.7, 0.88])
+
+# Given a view and the cues to pick from, (..., moment, cue), each cue's share: (order, ..., moment, cue).
 type Pick = Callable[["View", Mask], Array]
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """What stays the same all session. `rows` are the cues from the top of the screen down, and `design`
+    has the values of all its items, shape (item, option, cue).
+    """
+
+    cues: Cues
+    design: Array
+    rows: tuple[int, ...] | None = None
+
+    @cached_property
+    def means(self) -> Array:
+        return np.asarray(self.design.mean(axis=(0, 1)) if len(self.design) else self.cues.worst)
+
+    @cached_property
+    def cutoffs(self) -> Array:
+        """(level, cue), turned so that more is better: those stated, or else a middling value that the cue
+        takes, and then laxer and stricter ones.
+        """
+        turned = (self.design * self.cues.direction).reshape(-1, len(self.cues))
+        # Every value passes the lowest, so that is no cutoff.
+        values = [np.unique(each)[-max(len(set(each)) - 1, 1) :] for each in turned.T]
+        levels = np.array([each[(_CUTOFF_QUANTILES * len(each)).astype(int)] for each in values]).T
+        levels = np.where(np.isnan(self.cues.cutoff), levels, self.cues.cutoff * self.cues.direction)
+        return np.array(list(dict.fromkeys(map(tuple, levels.tolist()))))
 
 
 @dataclass(frozen=True, eq=False)
 class View:
     """Many moments at once, such as those of one trial. Every array has the moment as its first axis.
 
-    `boards` is (moment, option, cue). `clicks` is (moment, cue): how many cues were open when this one was
-    opened, or the number of cues if it is closed. `rows` are the cues from the top of the screen down, and
-    `habits` is (memory, cue, cue): how often the person has put one cue before the other.
+    `boards` is (moment, option, cue). A box is what one click opens: a cue's row, or on a cell board one
+    cell. `clicks` says how many boxes were open when each was opened, or is CLOSED. It has the shape of
+    `boards` on a cell board, and else (moment, 1, cue). `weights` are the cues' where they change by trial,
+    and `habits` is (memory, cue, cue): how often the person has put one cue before the other.
     """
 
-    cues: Cues
+    scene: Scene
     boards: Array
     clicks: Places
-    rows: tuple[int, ...] | None = None
+    weights: Array | None = None
     habits: Array | None = None
 
-    def along(self, searched: Sequence[int]) -> "View":
-        """Each board before the first of these clicks, and after each of them."""
-        count = len(self.cues)
-        clicks = click_numbers(searched, count)
-        steps = np.where(clicks < np.arange(len(searched) + 1)[:, None], clicks, count)
-        boards = self.boards.repeat(len(steps), axis=0)
-        return View(
-            self.cues,
-            boards,
-            steps[None].repeat(len(self.boards), axis=0).reshape(-1, count),
-            self.rows,
-            self.habits,
+    @classmethod
+    def whole(
+        cls, cues: Cues, boards: Array, rows: tuple[int, ...] | None = None, weights: Array | None = None
+    ) -> "View":
+        """A design's boards with every row open, as if from the most important cue down."""
+        places = np.argsort(cues.by_validity)
+        order = np.lexsort(
+            np.broadcast_arrays(places, np.zeros((len(boards), 1)) if weights is None else -weights)
         )
-
-    def at(self, moments: Places | slice) -> "View":
-        return View(self.cues, self.boards[moments], self.clicks[moments], self.rows, self.habits)
-
-    def closed(self) -> "View":
-        return replace(self, clicks=np.full_like(self.clicks, len(self.cues)))
+        return cls(Scene(cues, boards, rows), boards, order.argsort(axis=1)[:, None], weights)
 
     @classmethod
-    def whole(cls, cues: Cues, boards: Array, rows: tuple[int, ...] | None = None) -> "View":
-        """Boards with every cue open, as if by validity."""
-        return cls(cues, boards, np.tile(np.argsort(cues.by_validity), (len(boards), 1)), rows)
+    def of(cls, cues: Cues, items: Sequence[Item], rows: tuple[int, ...] | None = None) -> "View":
+        by_trial = cues.weighting is Weights.BY_TRIAL
+        weights = (
+            np.array([item.weights or cues.weights for item in items], dtype=float) if by_trial else None
+        )
+        return cls.whole(cues, cues.boards(items), rows, weights)
+
+    def at(self, moments: Places | slice) -> "View":
+        weights = None if self.weights is None else self.weights[moments]
+        return View(self.scene, self.boards[moments], self.clicks[moments], weights, self.habits)
+
+    def in_cells(self) -> "View":
+        """The same whole boards, opened cell by cell from the left."""
+        options = self.boards.shape[1]
+        return replace(self, clicks=self.clicks * options + np.arange(options)[:, None])
+
+    def along(self, boxes: Sequence[int]) -> "View":
+        """Each board before the first of these clicks, and after each. A cell is option · cues + cue."""
+        moments, clicks = len(boxes) + 1, click_numbers(boxes, self.boxes).reshape(self.clicks.shape[1:])
+        steps = np.where(clicks < np.arange(moments)[:, None, None], clicks, CLOSED)
+        every = steps[None].repeat(len(self.boards), axis=0).reshape(-1, *clicks.shape)
+        weights = None if self.weights is None else self.weights.repeat(moments, axis=0)
+        return View(self.scene, self.boards.repeat(moments, axis=0), every, weights, self.habits)
+
+    @property
+    def cues(self) -> Cues:
+        return self.scene.cues
+
+    @property
+    def has_cells(self) -> bool:
+        return bool(self.clicks.shape[1] > 1)
+
+    @property
+    def boxes(self) -> int:
+        return int(self.clicks.shape[1] * self.clicks.shape[2])
+
+    @property
+    def importance(self) -> Array:
+        """What ranks the cues, shape (moment or 1, cue)."""
+        return self.cues.importance[None] if self.weights is None else self.weights
+
+    @cached_property
+    def shares(self) -> Array:
+        """The finite weights as shares of their total, shape (moment or 1, cue)."""
+        weights = self.cues.finite_weights[None] if self.weights is None else self.weights
+        return np.asarray(weights / np.maximum(np.abs(weights).sum(axis=1, keepdims=True), 1e-300))
+
+    @cached_property
+    def largest_share(self) -> Array:
+        return np.asarray(np.maximum(np.abs(self.shares).max(axis=1), ROUNDING))
 
     @cached_property
     def open(self) -> Mask:
-        return self.clicks < len(self.cues)
+        return self.clicks < CLOSED
+
+    @cached_property
+    def complete(self) -> Mask:
+        """(moment, cue): open for every option."""
+        return np.asarray(self.open.all(axis=1)) if self.has_cells else self.open[:, 0]
 
     @cached_property
     def depth(self) -> Places:
-        depth: Places = self.open.sum(axis=1)
-        return depth
+        """How many cues are complete."""
+        return np.asarray(self.complete.sum(axis=1))
+
+    @cached_property
+    def opened(self) -> Places:
+        """How many boxes are open."""
+        return np.asarray(self.open.sum(axis=(1, 2))) if self.has_cells else self.depth
+
+    @cached_property
+    def latest(self) -> Mask:
+        """The box that was opened last."""
+        return np.asarray(self.clicks == self.opened[:, None, None] - 1)
+
+    @cached_property
+    def _values(self) -> Array:
+        """A closed cell counts at its cue's mean."""
+        return np.where(self.open, self.boards, self.scene.means)
 
     @cached_property
     def worth(self) -> Array:
-        """(moment, option, cue), from 0 for a cue's worst value to 1 for its best. A closed cue has ½."""
-        return np.where(self.open[:, None], (self.boards - self.cues.worst) * self.cues.scale, 0.5)
+        """(moment, option, cue), from 0 for a cue's worst value to 1 for its best."""
+        return np.asarray((self._values - self.cues.worst) * self.cues.scale)
 
     @cached_property
-    def _turned(self) -> Array:
-        turned: Array = self.boards * (self.open * self.cues.direction)[:, None]
-        return turned
-
-    def _best_on(self, running: Mask) -> Mask:
-        """(moment, option, cue): of the options in the running, those that a cue would keep in it."""
-        values = np.where(running[:, :, None], self._turned, -np.inf)
-        best: Mask = values >= values.max(axis=1, keepdims=True) - self.cues.tolerance
-        return best
+    def turned(self) -> Array:
+        """(moment, option, cue) in the cues' own units, with more being better."""
+        return np.asarray(self._values * self.cues.direction)
 
     @cached_property
     def best(self) -> Mask:
         """(moment, option, cue): no other option is better on this cue, beyond its tolerance."""
-        best: Mask = self._turned >= self._turned.max(axis=1, keepdims=True) - self.cues.tolerance
-        return best
+        return np.asarray(self.turned >= self.turned.max(axis=1, keepdims=True) - self.cues.tolerance)
 
     @cached_property
     def differs(self) -> Mask:
-        """(moment, cue): open, and discriminating."""
+        """(moment, cue): as far as it is open, it discriminates."""
         return np.asarray(~self.best.all(axis=1))
+
+    @cached_property
+    def discriminated(self) -> Mask:
+        """Some complete cue discriminates."""
+        return np.asarray((self.differs & self.complete).any(axis=1))
 
     @cached_property
     def votes(self) -> Places:
         """(moment, option): for how many of the discriminating cues it is among the best."""
-        votes: Places = (self.best & self.differs[:, None]).sum(axis=2)
-        return votes
+        return np.asarray((self.best & self.differs[:, None]).sum(axis=2))
 
     @cached_property
     def sums(self) -> Array:
         """(moment, option): the weighted sum less the leader's, as a share of the total finite weight."""
-        cues = self.cues
-        sums = self.worth @ (cues.finite_weights / (cues.total_weight or 1.0))
-        if cues.decisive.any():
-            sums = np.where(behind(self.worth @ cues.decisive) < 0, -np.inf, sums)
+        sums = (self.worth @ self.shares[:, :, None])[:, :, 0]
+        if self.cues.decisive.any():
+            sums = np.where(behind(self.worth @ self.cues.decisive) < 0, -np.inf, sums)
         return behind(sums)
 
     @cached_property
@@ -112,12 +197,12 @@ class View:
     @cached_property
     def by_one_reason(self) -> Array:
         """Who survives the open cues, taken from the first that was opened, from the last, from the most
-        valid and from the least. Shape (4, moment, option).
+        important and from the least. Shape (4, moment, option).
         """
 
         def pick(view: View, among: Mask) -> Array:
             ranks = np.empty((4, *among.shape))
-            ranks[1], ranks[2] = view.clicks, view.cues.validity
+            ranks[1], ranks[2] = view.finished_at, view.importance
             ranks[::3] = -ranks[1:3]
             return best_among(ranks, among)
 
@@ -127,33 +212,54 @@ class View:
     def by_first_reason(self) -> Array:
         return np.asarray(self.by_one_reason[0])
 
-    def survivors(self, pick: Pick, running: Mask | None = None) -> Array:
+    @cached_property
+    def running(self) -> Mask:
+        """(moment, option): not yet beaten on a cue that is open for all that were still in the running."""
+        if not self.has_cells:
+            return self.by_first_reason > 0
+        return self.survivors(lambda view, among: best_among(-view.finished_at, among), guess=False) > 0
+
+    @property
+    def finished_at(self) -> Places:
+        """(moment, cue): its latest click."""
+        return np.asarray((self.clicks * self.open).max(axis=1)) if self.has_cells else self.clicks[:, 0]
+
+    def survivors(self, pick: Pick, running: Mask | None = None, *, guess: bool = True) -> Array:
         """The lexicographic rule: a cue keeps the options that are best on it, and then the next cue does.
 
-        Gives each option's chance of being drawn from those that are left, shape (..., moment, option).
+        Gives each option's chance of being drawn from those that are left, shape (..., moment, option). Cues
+        that are only partly open come last, and without `guess` not at all.
         """
-        kept = self.best if running is None else self._best_on(running)
-        differs = self.differs if running is None else np.asarray((kept != running[:, :, None]).any(axis=1))
-        left, picked = kept.sum(axis=1), pick(self, differs)
-        after = kept / left[:, None]
-        if kept.shape[1] == 2 or not (tied := differs & (left > 1)).any():
+        kept, differs, left = self.best, self.differs, np.ones((1, 1, 1), dtype=bool)
+        if running is not None:
+            left = running[:, :, None]
+            values = np.where(left, self.turned, -np.inf)
+            kept = values >= values.max(axis=1, keepdims=True) - self.cues.tolerance
+            differs = np.asarray((kept != left).any(axis=1))
+        if self.has_cells:
+            known = differs & (self.open | ~left).all(axis=1)
+            differs = np.where(known.any(axis=1, keepdims=True), known, differs) if guess else known
+            kept = np.where(differs[:, None], kept, left)
+        count, picked = kept.sum(axis=1), pick(self, differs)
+        after = kept / count[:, None]
+        if kept.shape[1] == 2 or not (tied := differs & (count > 1)).any():
             return np.asarray((after * picked[..., None, :]).sum(axis=-1))
         moment, cue = np.nonzero(tied & (picked > 0).reshape(-1, *tied.shape).any(axis=0))
         settled = np.broadcast_to(after.swapaxes(1, 2), (*picked.shape, kept.shape[1])).copy()
         if len(moment):
-            settled[..., moment, cue, :] = self.at(moment).survivors(pick, kept[moment, :, cue])
+            settled[..., moment, cue, :] = self.at(moment).survivors(pick, kept[moment, :, cue], guess=guess)
         return np.asarray((settled * picked[..., None]).sum(axis=-2))
 
 
-def click_numbers(searched: Sequence[int], cues: int) -> Places:
-    """For each cue, how many were open when it was opened, or the number of cues if it never was."""
-    return np.array([searched.index(cue) if cue in searched else cues for cue in range(cues)])
+def click_numbers(boxes: Sequence[int], count: int) -> Places:
+    """For each of `count` boxes, how many were open when it was opened."""
+    numbers = {box: number for number, box in enumerate(boxes)}
+    return np.array([numbers.get(box, CLOSED) for box in range(count)])
 
 
-def behind(sums: Array) -> Array:
+def behind(sums: Array | Places) -> Array:
     """Each sum less the largest, along the last axis. Rounding restores ties that floating point broke."""
-    rounded: Array = np.rint((sums - sums.max(axis=-1, keepdims=True)) / ROUNDING) * ROUNDING
-    return rounded
+    return np.asarray(np.rint((sums - sums.max(axis=-1, keepdims=True)) / ROUNDING) * ROUNDING)
 
 
 def lead_of(scores: Array | Places) -> Array:

@@ -1,0 +1,106 @@
+"""Rules that hold values against cutoffs. Their settings begin with the level of the cutoffs."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from cuesearch_shared.cues import Array, Mask, best_among
+from cuesearch_shared.protocol import ROUNDING
+from cuesearch_shared.strategies.rule import Rule
+from cuesearch_shared.strategies.view import CLOSED, View
+
+
+@lru_cache(maxsize=4)
+def misses(view: View) -> Mask:
+    """(level, moment, option, cue): open, and below the cutoff."""
+    return np.asarray(view.open & (view.turned < view.scene.cutoffs[:, None, None] - ROUNDING))
+
+
+class Elimination(NamedTuple):
+    """`left` is (level, moment, option), and the others are (level, moment)."""
+
+    left: Mask
+    settled: Mask  # one option is left, and the cue that left it is open for it too
+    dead_end: Mask  # some cue would have dropped every option, and was skipped
+
+
+@lru_cache(maxsize=4)
+def elimination(view: View) -> Elimination:
+    """The cues in the order in which the person turned to them."""
+    order = view.clicks.min(axis=1).argsort(axis=1, kind="stable")[:, None]
+    missed = np.take_along_axis(misses(view), order[None], axis=3)
+    closed = np.take_along_axis(~view.open, order, axis=2)
+    left = np.ones(missed.shape[:3], dtype=bool)
+    settled, dead_end = np.zeros((2, *left.shape[:2]), dtype=bool)
+    for cue in range(int(view.open.any(axis=1).sum(axis=1).max(initial=0))):
+        after = left & ~missed[..., cue]
+        count = after.sum(axis=2)
+        dead_end |= count == 0
+        settled |= (count == 1) & ~(left & closed[..., cue]).any(axis=2)
+        left = np.where((count == 0)[:, :, None], left, after)
+    return Elimination(left, settled, dead_end)
+
+
+def _one_is_left(view: View) -> Array:
+    """At the end of that cue, or as soon as the others are out; and at a dead end, or not."""
+    left, settled, dead_end = elimination(view)
+    done = settled | ~(left & ~view.open.all(axis=2)).any(axis=2)
+    early = done | (left.sum(axis=2) == 1)
+    return np.concatenate([done, done | dead_end, early], dtype=float)
+
+
+def _passes_everything(view: View) -> Mask:
+    return np.asarray(view.open.all(axis=2) & ~misses(view).any(axis=3))
+
+
+def _one_passes(view: View) -> Array:
+    return np.asarray(
+        _passes_everything(view).any(axis=2) | misses(view).any(axis=3).all(axis=2), dtype=float
+    )
+
+
+def _first_to_pass(view: View) -> Array:
+    """If none does: any option, the last that was looked at, or the best as far as its first miss."""
+    passes, latest = _passes_everything(view), np.where(view.open, view.clicks, -1).max(axis=2)
+    last = np.broadcast_to(latest + np.arange(passes.shape[2]) / 100, passes.shape)
+    until = np.where(misses(view), view.clicks, CLOSED).min(axis=3, keepdims=True)
+    unseen = (view.scene.means - view.cues.worst) * view.cues.scale
+    seen = (np.where(view.clicks <= until, view.worth, unseen) * view.shares[:, None]).sum(axis=3).round(9)
+    otherwise = best_among(np.array([0 * last, last, seen]), np.ones(1, dtype=bool))
+    return np.concatenate(np.where(passes.any(axis=2, keepdims=True), best_among(-last, passes), otherwise))
+
+
+def _on_the_first_cue(view: View) -> tuple[Mask, Mask]:
+    """(moment, 1, cue): the best of the cues that were looked at. And its cells that pass."""
+    best = best_among(view.importance, view.open.any(axis=1)) > 0
+    cue = (best_among(-view.clicks.min(axis=1), best) > 0)[:, None]
+    return cue, cue & view.open & ~misses(view)
+
+
+def _one_is_good_enough(view: View) -> Array:
+    cue, good = _on_the_first_cue(view)
+    return np.asarray(good.any(axis=(2, 3)) | (cue[:, 0] & view.complete).any(axis=1), dtype=float)
+
+
+def _first_good_enough(view: View) -> Array:
+    """If none is: the best on that cue, any option, or the last."""
+    cue, good = _on_the_first_cue(view)
+    found = good.any(axis=3)
+    when = (view.clicks * cue * view.open).sum(axis=2) + np.arange(found.shape[2]) / 100
+    otherwise = best_among(np.array([(view.worth * cue).sum(axis=2), 0 * when, when]), np.ones(1, dtype=bool))
+    return np.concatenate(
+        np.where(found.any(axis=2, keepdims=True), best_among(-when, found), otherwise[:, None])
+    )
+
+
+def _levels(view: View, variants: int = 1) -> Array:
+    return np.ones(variants * len(view.scene.cutoffs))
+
+
+WHEN_ONE_IS_LEFT = Rule("one left", _one_is_left, lambda view: _levels(view, 3))
+WHEN_ONE_PASSES = Rule("one passes", _one_passes, _levels)
+WHEN_ONE_IS_GOOD = Rule("good enough", _one_is_good_enough, _levels)
+A_SURVIVOR = Rule("survivor", lambda view: best_among(np.zeros(1), elimination(view).left), _levels)
+FIRST_TO_PASS = Rule("first to pass", _first_to_pass, lambda view: _levels(view, 3))
+FIRST_GOOD_ENOUGH = Rule("first good enough", _first_good_enough, lambda view: _levels(view, 3))
