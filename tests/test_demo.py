@@ -18,7 +18,7 @@ def test_with_no_display_simulated_booths_are_classified_as_what_they_are(tmp_pa
         "ttb": "take-the-best",
         "wadd": "weighted additive",
         "guess": "guessing",
-        "ttb-then-wadd": "switched",
+        "ttb-then-wadd": r"switched \(one",
     }
     for strategy, verdict in verdicts.items():
         assert re.search(rf" {strategy} +100 +{verdict}\s", final), final

@@ -123,15 +123,15 @@ def _show_results(service: "Service", participants: set[str]) -> None:
     import pandas as pd
 
     from cuesearch_modeling.data.study import natural_order
+    from cuesearch_shared.headline import headline, sure_switch
 
     rows, notes = [], []
     for booth in sorted(service.booths(), key=lambda booth: natural_order(booth.session.started.participant)):
         started, result = booth.session.started, booth.results.latest
         if result and started.participant in participants:
-            answer = result.strategy
-            probability = answer.probability if answer.decided else None
+            told = headline(result.strategy, sure_switch(result))
             rows.append(
-                (started.participant, started.simulated_as, result.trials, answer.verdict, probability)
+                (started.participant, started.simulated_as, result.trials, str(told), told.probability)
             )
             notes += [f"{started.participant}: {words}" for words in result.flags.values()]
     frame = pd.DataFrame(rows, columns=["ID", "simulated as", "trials", "classified as", "probability"])

@@ -32,13 +32,15 @@ def watch(service: Service, *, blind: bool = False, until: Callable[[], bool] = 
                     console.print(Text(printable(problem)), soft_wrap=True)
             cards = [booth_card(booth, blind=blind) for booth in service.booths()]
             rows = {card.id: _row(card) for card in cards}
+            verdicts = {card.id: card.strategy and card.strategy.verdict for card in cards}
             if console.is_terminal:
                 live.update(_table(list(rows.values()), console.height - 8), refresh=True)
             for session, row in {} if console.is_terminal else rows.items():
-                news = (row["state"], row["strategy"], row["flags"])
+                news = (row["state"], verdicts[session], row["flags"])
                 if told.get(session) != news:
                     told[session] = news
-                    print(printable("  ".join(filter(None, row.values()))), flush=True)
+                    line = row | {"now": row["now"] and f"now {row['now']}"}
+                    print(printable("  ".join(filter(None, line.values()))), flush=True)
             if done:
                 return
             time.sleep(_REFRESH_SECONDS)
@@ -51,8 +53,9 @@ def _row(card: Card) -> dict[str, str]:
         "condition": card.condition,
         "progress": card.trials or f"{card.progress:.0%}",
         "state": card.state,
-        "strategy": answer.verdict if answer else "",
-        "probability": f"{answer.probability:.2f}" if answer and answer.decided else "",
+        "strategy": str(answer or ""),
+        "probability": f"{answer.probability:.2f}" if answer and answer.probability else "",
+        "now": card.now.verdict if card.now else "",
         "flags": ", ".join([*card.alerts, *card.flags]),
     }
 

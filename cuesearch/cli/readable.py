@@ -4,7 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from cuesearch_shared.classification import CANNOT_TELL, UNDECIDED
+from cuesearch_shared.classification import CANNOT_TELL, DECISIVE, Answer, Switch
+from cuesearch_shared.headline import headline, side_answer
 
 _MORE = "--format csv gives every column."
 
@@ -13,19 +14,39 @@ def readable_classifications(frame: pd.DataFrame) -> pd.DataFrame:
     if frame.empty:
         return frame
     counter = "trial" if "trial" in frame else "trials"
-    short = frame[["participant", *_telling(frame), counter, "strategy", "probability"]].copy()
-    undecided = frame["strategy"] == UNDECIDED
-    short["strategy"] = frame["strategy"].mask(undecided, UNDECIDED + " (" + frame["most_probable"] + "?)")
-    short["probability"] = frame["probability"].where(
-        undecided | (frame["strategy"] == frame["most_probable"])
-    )
+    short = frame[["participant", *_telling(frame), counter]].copy()
+    rows = [(row, _sure_switch(row)) for row in frame.to_dict("records")]
+    told = [headline(_answer(row, "strategy", ""), switch) for row, switch in rows]
+    short["strategy"] = list(map(str, told))
+    short["probability"] = pd.array([each.probability for each in told], dtype=float)
+    if counter == "trial":
+        short["now"] = frame["now"]
     if (frame["evidence"] == "clicks").any():
-        short[["search", "stopping", "choices only"]] = frame[["search", "stopping", "choices_only"]]
+        for name in ("search", "stopping", "choices_only"):
+            answers = [side_answer(_answer(row, name, f"{name}_"), switch) for row, switch in rows]
+            short[name.replace("_", " ")] = [each.verdict for each in answers]
     short["flags"] = frame["flags"].str.replace(";", ", ")
     flagged = frame.drop_duplicates("participant", keep="last").query("flag_details != ''")
     details = list(flagged["participant"] + ": " + flagged["flag_details"])
     short.attrs["notes"] = [*details, *frame.attrs["notes"], _MORE]
     return short
+
+
+def _answer(row: dict[Any, Any], question: str, prefix: str) -> Answer:
+    best, probability = row[f"{prefix}most_probable"], row[f"{prefix}probability"]
+    return Answer(verdict=row[question], best=best, probability=probability, probabilities={})
+
+
+def _sure_switch(row: dict[Any, Any]) -> Switch | None:
+    if pd.isna(row["switch_probability"]) or row["switch_probability"] < DECISIVE:
+        return None
+    return Switch(
+        probability=row["switch_probability"],
+        trial=row["switch_trial"],
+        trial_sd=row["switch_trial_sd"],
+        before=row["switch_from"],
+        after=row["switch_to"],
+    )
 
 
 def readable_fits(frame: pd.DataFrame) -> pd.DataFrame:

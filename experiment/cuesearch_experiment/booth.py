@@ -20,8 +20,9 @@ from cuesearch_experiment.link import Link
 from cuesearch_experiment.recorder import Recorder
 from cuesearch_experiment.sender import Sender
 from cuesearch_shared import events, log, wire
-from cuesearch_shared.classification import Answer, Classification
+from cuesearch_shared.classification import Classification
 from cuesearch_shared.errors import StorageError
+from cuesearch_shared.headline import headline, side_answer, sure_switch
 from cuesearch_shared.protocol import Protocol
 
 
@@ -145,17 +146,17 @@ def ended_on_error(course: Course) -> Iterator[None]:
 
 
 def trial_line(result: Classification) -> str:
-    parts = [f"Trial {result.trials}: {_verdict(result.strategy)}"]
+    switch = sure_switch(result)
+    told = headline(result.strategy, switch)
+    aside = " ".join(filter(None, [told.detail, told.probability and f"{told.probability:.2f}"]))
+    parts = [f"Trial {result.trials}: {told.verdict}" + (f" ({aside})" if aside else "")]
+    if result.now and result.now.best != told.verdict:
+        parts.append(f"now: {result.now.best} ({result.now.probability:.2f})")
     if result.from_clicks:
-        parts.append(f"choices alone: {result.choices_only.verdict}")
+        parts.append(f"choices alone: {side_answer(result.choices_only, switch).verdict}")
     if result.flags:
         parts.append(f"flags: {', '.join(result.flags)}")
     return " | ".join(parts)
-
-
-def _verdict(answer: Answer) -> str:
-    closest = "" if answer.verdict == answer.best else f"{answer.best} "
-    return f"{answer.verdict} ({closest}{answer.probability:.2f})"
 
 
 def _ending(opened: log.Log, *, blind: bool) -> str:

@@ -9,6 +9,8 @@ from msgspec.structs import replace
 from playwright.sync_api import expect
 
 import processes
+from cuesearch import Strategy, rules
+from cuesearch_experiment.behaviour import behaviour_named
 from cuesearch_modeling.classify.live import Follower
 from cuesearch_modeling.data.study import load_study
 from cuesearch_modeling.monitor.live import running_monitor
@@ -17,6 +19,7 @@ from cuesearch_modeling.service.service import running_service
 from cuesearch_shared.events import Kind
 from cuesearch_shared.lab_key import LabKey
 from cuesearch_shared.protocol_folder import load_protocol
+from cuesearch_shared.strategies.own import own_strategies
 from cuesearch_shared.withdrawals import record_withdrawal
 
 
@@ -42,7 +45,7 @@ def test_booths_appear_change_label_go_silent_and_finish_and_the_replay_agrees(p
     with processes.service(tmp_path / "data") as service:
         page.goto(service.monitor)
         expect(page.locator("#empty")).to_be_visible()
-        steady, switching = booth(service.port, "007", "wadd"), booth(service.port, "p2", "ttb-then-wadd")
+        steady, switching = booth(service.port, "007", "guess"), booth(service.port, "p2", "ttb-then-wadd")
         expect(page.locator(".card")).to_have_count(2)
         expect(card(page, steady)).to_contain_text(re.compile("007.*simulated.*live.*0/100.*instructions"))
 
@@ -68,8 +71,19 @@ def test_booths_appear_change_label_go_silent_and_finish_and_the_replay_agrees(p
             re.compile("switch at trial 5[012]")
         )
 
-        steady.play_to(15)
-        expect(card(page, steady).locator(".label")).to_have_text("weighted additive")
+        expect(card(page, switching).locator(".detail")).to_have_text("one reason, then all cues")
+        runs = card(page, switching).locator(".band i")
+        expect(runs.first).to_have_attribute("data-label", "take-the-best")
+        expect(runs.last).to_have_attribute("data-label", "weighted additive")
+        card(page, switching).click()
+        words, drawn, _ = findings_after(page, 100)
+        assert re.search(r"Now\s+weighted additive", words)
+        assert {"take-the-best", "weighted additive", "switched"} <= set(drawn)
+        assert "mix" not in page.inner_text("#participant")
+        page.click("nav a")
+
+        steady.play_to(50)
+        expect(card(page, steady).locator(".label")).to_have_text("guessing")
         steady.hang_up()
         expect(card(page, steady).locator(".state")).to_have_text("silent")
         assert all(url.startswith(service.monitor) for url in page.asked)
@@ -89,10 +103,10 @@ def test_booths_appear_change_label_go_silent_and_finish_and_the_replay_agrees(p
 def test_the_page_says_when_the_service_is_lost_and_recovers_by_itself(page, booth, tmp_path):
     same_port = ("--monitor-port", processes.free_port())
     with processes.service(tmp_path / "data", *same_port) as service:
-        before = booth(service.port, "p1", "wadd")
+        before = booth(service.port, "p1", "ttb")
         before.play_to(15)
         page.goto(service.monitor)
-        expect(card(page, before).locator(".label")).to_have_text("weighted additive")
+        expect(card(page, before).locator(".label")).to_have_text("take-the-best")
         before.hang_up()
         service.send_signal(signal.SIGTERM)
         assert service.wait(20) == 0
@@ -102,7 +116,7 @@ def test_the_page_says_when_the_service_is_lost_and_recovers_by_itself(page, boo
     with processes.service(tmp_path / "data", *same_port):
         expect(page.locator("#lost")).to_be_hidden()
         expect(page.locator("#problems")).to_contain_text("broken.service.jsonl, line 1")
-        expect(card(page, before)).to_contain_text(re.compile("silent.*15/100.*weighted additive"))
+        expect(card(page, before)).to_contain_text(re.compile("silent.*15/100.*take-the-best"))
 
 
 def test_32_booths_fit_the_screen_with_their_troubles_and_kinds_apart(page, lab, booth, monkeypatch):
@@ -155,6 +169,23 @@ def test_users_text_stays_text(page, lab, booth):
     assert drawn.count("same") == 2
     assert sorted(page.locator("#board td:first-child").all_text_contents()) == sorted(labels)
     assert page.locator("body img, body script, #board b").count() == 0
+
+
+def test_an_own_strategy_has_its_colour_and_its_label_stays_text(page, booth, tmp_path):
+    label = "<b>__proto__</b>"
+    mine = Strategy("mine", label, search=rules.BY_SCREEN, choose=rules.BY_FIRST_CUE, colour="#aa0000")
+    own = own_strategies([mine])
+    with running_service(tmp_path, own=own) as service, running_monitor(service) as monitor:
+        follower = booth(service.port, "p", behaviour_named("mine", own=own.strategies), trials=30)
+        follower.send()
+        page.goto(monitor.url())
+        expect(card(page, follower).locator(".progress")).to_have_text("30/100")
+        expect(page.locator("#legend")).to_have_text(label)
+        expect(page.locator(".band i").last).to_have_css("background-color", "rgb(170, 0, 0)")
+        card(page, follower).click()
+        assert findings_after(page, 30)[1].count(label) == 2
+        assert page.locator('#strategies path[fill="#aa0000"]').count() == 2  # the legend and the band
+        assert page.locator("#answers b, #figures b").count() == 0
 
 
 def test_a_page_with_a_token_hides_it_and_outlives_a_restart(page, tmp_path):

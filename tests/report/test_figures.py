@@ -10,7 +10,10 @@ import pytest
 from browser import chromium, watched_page
 from cuesearch_modeling.figures.lettering import shortened, text_width
 from cuesearch_modeling.figures.study import bayes_factors, stacked_strategies
-from cuesearch_modeling.figures.style import COLOURS
+from cuesearch_modeling.figures.style import palette
+from cuesearch_shared.strategies.strategy import Strategy
+
+COLOURS = palette()
 
 # On linear RGB: normal vision, and full protanopia, deuteranopia and tritanopia in the model of Machado,
 # Oliveira and Fernandes (2009).
@@ -35,8 +38,17 @@ def cielab(colour):
 
 
 def test_any_two_strategies_stay_apart_for_colour_blind_readers():
-    for one, other in itertools.combinations(COLOURS, 2):
-        assert np.linalg.norm(cielab(COLOURS[one]) - cielab(COLOURS[other]), axis=1).min() > 10, (one, other)
+    colours = palette(tuple(Strategy(f"mine {number}") for number in range(3)))
+    for one, other in itertools.combinations(colours, 2):
+        assert np.linalg.norm(cielab(colours[one]) - cielab(colours[other]), axis=1).min() > 10, (one, other)
+
+
+def test_own_strategies_keep_a_colour_that_is_free_and_change_no_other():
+    wishes = ["#AA0000", COLOURS["guessing"], "url(x)", *[""] * 47]
+    colours = palette(tuple(Strategy(f"s{place}", colour=wish) for place, wish in enumerate(wishes)))
+    assert colours["s0"] == "#aa0000"
+    assert COLOURS.items() <= colours.items()
+    assert len({each for each in colours.values() if re.fullmatch("#[0-9a-f]{6}", each)}) == len(COLOURS) + 50
 
 
 def texts(drawing):
@@ -45,7 +57,7 @@ def texts(drawing):
 
 def test_400_people_each_have_a_bar_a_label_and_their_mark_on_the_width_of_a_page():
     groups = {group: {f"{group} {number}": {"guessing": 1.0} for number in range(200)} for group in "ab"}
-    figure = stacked_strategies(groups, "Share", marked={"a 0", "a 199", "b 7"})
+    figure = stacked_strategies(groups, "Share", COLOURS, marked={"a 0", "a 199", "b 7"})
     assert float(ElementTree.fromstring(figure.svg()).get("width")) < 730
     assert figure.svg().count(f'fill="{COLOURS["guessing"]}"') == 400 + 1  # and the legend
     assert {*groups["a"], *groups["b"]} <= set(texts(figure))
@@ -86,7 +98,7 @@ def test_a_browser_finds_no_label_cut_off_or_on_top_of_another(program):
         **{f"{LONG} {number}": {"p": {"guessing": 1.0}} for number in range(3)},
     }
     with chromium(program("chromium")) as browser, watched_page(browser) as page:
-        page.set_content(stacked_strategies(groups, "Posterior probability").svg())
+        page.set_content(stacked_strategies(groups, "Posterior probability", COLOURS).svg())
         sheet, *labels = page.locator("svg, text").evaluate_all(
             "all => all.map(e => e.getBoundingClientRect())"
         )

@@ -13,8 +13,9 @@ from msgspec.structs import replace
 import cuesearch
 import processes
 from browser import chromium, watched_page
+from cuesearch.cli.readable import readable_classifications
 from cuesearch_experiment.simulated import simulate_session
-from cuesearch_modeling.figures.style import COLOURS
+from cuesearch_modeling.figures.style import palette
 from cuesearch_modeling.sharing.dataset import write_dataset
 from cuesearch_shared import events
 from cuesearch_shared.errors import CuesearchError
@@ -65,7 +66,7 @@ def test_newell_and_shanks_opens_offline_with_labelled_figures_in_one_set_of_col
         assert (tmp_path / "pdf" / f"{figure['id']}.pdf").read_bytes().startswith(b"%PDF")
         for label in figure.select(".legend text"):
             swatch = label.find_previous_sibling("path")
-            assert label.text.startswith("favours") or swatch["fill"] == COLOURS[label.text]
+            assert label.text.startswith("favours") or swatch["fill"] == palette()[label.text]
         titles = {each.text for each in figure.select('text[font-size="12"][font-weight="normal"]')}
         assert len(titles) >= 2
     # All four discrimination rates are equal, so the paper's Figure 4 could show nothing but the prior.
@@ -81,7 +82,7 @@ def test_rieskamp_and_otto_give_the_published_figures(published, tmp_path):
 
     def bars(figure, label):
         panels = report.select(f"#{figure} .plot")
-        return [len(panel.select(f'path[fill="{COLOURS[label]}"]')) for panel in panels]
+        return [len(panel.select(f'path[fill="{palette()[label]}"]')) for panel in panels]
 
     assert bars("bayes-factors-ttb", "mixture") == [20, 16]
     assert bars("bayes-factors-wadd", "weighted additive") == [14, 1]
@@ -117,11 +118,37 @@ def test_kinds_and_exclusions_are_marked_and_never_pooled(tmp_path):
     ]
 
 
+def test_a_switcher_is_one_thing_and_then_another_and_nowhere_a_mixture(tmp_path):
+    save(tmp_path, load_protocol("german-cities")[0], "p", "ttb-then-wadd", trials=60)
+    report = report_of(tmp_path, tmp_path)
+    (row,) = table(report, "Classification of each")
+    assert row[1] == "switched (one reason, then all cues)"
+    assert not any("mix" in each.text for each in report.select("table, svg"))
+    starts = {
+        path.text: float(re.match(r"M(\S+)", path["d"])[1])
+        for path in report.select("#trials .plot path:has(title)")
+    }
+    assert starts["p: take-the-best"] < starts["p: weighted additive"]
+    trial = table(report, "Changes of strategy")[0][3]
+    for figure in ("shares-clicks", "bayes-factors-ttb"):
+        hints = {each.text.partition(":")[0] for each in report.select(f"#{figure} title")}
+        assert hints == {f"p, before trial {trial}", f"p, from trial {trial}"}
+    assert f"p, before trial {trial}: favours ttb" in [each.text for each in report.select("title")]
+    for frame in (cuesearch.classify(tmp_path), cuesearch.replay(tmp_path).tail(25)):
+        assert "mix" not in readable_classifications(frame).to_string()
+
+
 def test_under_forced_stopping_nothing_that_needs_all_cues_is_offered(tmp_path):
     for name in "ab":
         save(tmp_path, load_protocol("german-cities-forced")[0], name, "search-only")
     report = report_of(tmp_path, tmp_path)
-    assert figures(report) == ["classifications", "shares-search-only", "shares-clicks"]
+    assert figures(report) == [
+        "classifications",
+        "trials",
+        "shares-used",
+        "shares-search-only",
+        "shares-clicks",
+    ]
     assert "forced stopping" in left_out(report)
     assert not any(re.search("wadd|additive", each.text) for each in report.select("table, svg"))
 

@@ -8,11 +8,14 @@ import numpy as np
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.figures.drawing import Box, Drawing, column
 from cuesearch_modeling.figures.lettering import TITLE_SIZE, shortened, text_width
-from cuesearch_modeling.figures.plot import UNIT_TICKS, Plot, Scale, legend
-from cuesearch_modeling.figures.style import INK, QUIET, colours_of
-from cuesearch_shared.classification import DECISIVE, Classification, Estimate
+from cuesearch_modeling.figures.plot import UNIT_TICKS, Plot, Scale, legend, rows
+from cuesearch_modeling.figures.style import INK, QUIET, Palette, colours_of, palette
+from cuesearch_shared.classification import DECISIVE, MIXTURE, SWITCHED, Classification, Estimate
+from cuesearch_shared.headline import sure_switch
 
 LEAST_DRAWN = 0.25  # a strategy that never gets this probable has no line
+_LEAST_IN_BAND = 0.02
+_SHARES_DRAWN, _LEAST_SHARE = 5, 0.01
 
 PARAMETER_WORDS = {
     "phi_a": "stops at the first reason",
@@ -35,7 +38,7 @@ def _cue_labels(person: Participant) -> list[str]:
     return [labels[cues.records[cue].label] for cue in cues.by_validity]
 
 
-def _over_trials(person: Participant, up: Scale) -> Plot:
+def _over_trials(person: Participant, up: Scale, *, numbered: bool = True) -> Plot:
     """All plots over trials leave room for the cues' labels, so that one reads above the other."""
     first = person.history[0].number if person.history else 1
     last = max([first + len(person.task.items) - 1, *(trial.number for trial in person.history[-1:])])
@@ -43,38 +46,68 @@ def _over_trials(person: Participant, up: Scale) -> Plot:
     margin = 26 + max(map(text_width, ["0.00", *labels]))
     width = max(_WIDTH - margin - _RIGHT_MARGIN, _WIDTH / 2)
     plot = Plot(Scale(first - 0.5, last + 0.5, width), up)
-    plot.bottom_axis(plot.x.round_ticks(text_width(str(last)) + 30), "Trial")
+    if numbered:
+        plot.bottom_axis(plot.x.round_ticks(text_width(str(last)) + 30), "Trial")
     plot.reach([(-margin, 0), (width + _RIGHT_MARGIN, 0)])
     return plot
 
 
 def strategy_over_trials(person: Participant, history: Sequence[Classification]) -> Drawing:
-    """`history` has a classification for each of the person's trials."""
-    answers = [result.strategy for result in history]
-    drawn = {label for answer in answers for label, p in answer.probabilities.items() if p >= LEAST_DRAWN}
-    colours = colours_of(drawn | {answer.best for answer in answers})
-    plot = _over_trials(person, Scale(0, 1, 110))
-    plot.left_axis(UNIT_TICKS, "Probability", grid=True)
+    """Each trial's band, above the session so far. `history` has a classification for each trial."""
+    colours, switch = palette(person.task.own_strategies), sure_switch(history[-1])
+    band, in_band = _band(person, history, colours)
+    lines = _lines(history)
+    plot = _over_trials(person, Scale(0, 1, 76))
+    plot.left_axis({0: "0", 0.5: "0.5", 1: "1"}, "So far", grid=True)
     plot.line([(0, plot.y(DECISIVE)), (plot.width, plot.y(DECISIVE))], QUIET, dashes="2 3")
-    for label, colour in colours.items():
-        points = [
-            (plot.x(trial.number), plot.y(answer.probabilities.get(label, 0.0)))
-            for trial, answer in zip(person.trials, answers, strict=True)
-        ]
+    for label, colour in colours_of(lines, colours).items():
+        points = [(plot.x(t.number), plot.y(p)) for t, p in zip(person.trials, lines[label], strict=True)]
         plot.line(points, colour, width=2)
         if len(points) == 1:
             plot.dot(*points[0], colour)
-    if history and (switch := history[-1].switch) and switch.probability >= DECISIVE:
+    if switch:
         x = plot.x(switch.trial - 0.5)
         plot.line([(x, 0), (x, plot.height)], INK, dashes="6 3")
-        plot.text(x, -7, "switch", "middle")
-    plot.reach([(0, -14)])
-    return column([legend(colours, plot.width), plot], gap=0)
+        band.text(x, -7, "switch", "middle")
+    band.reach([(0, -14)])
+    return column([legend(colours_of([*in_band, *lines], colours), plot.width), band, plot], gap=2)
+
+
+def _band(person: Participant, history: Sequence[Classification], colours: Palette) -> tuple[Plot, list[str]]:
+    """Each trial's height is divided among the labels by their probabilities. Faint ones are left blank."""
+    plot = _over_trials(person, Scale(0, 1, 44), numbered=False)
+    plot.left_axis({0: "", 1: ""})
+    plot.text(-27, plot.height / 2, "Trial", "middle", size=TITLE_SIZE, upward=True)
+    answers = [result.now.probabilities if result.now else {} for result in history]
+    drawn = colours_of((label for now in answers for label, p in now.items() if p >= LEAST_DRAWN), colours)
+    boxes: dict[str, list[Box]] = defaultdict(list)
+    for trial, now in zip(person.trials, answers, strict=True):
+        below = 0.0
+        for label in drawn:
+            if (p := now.get(label, 0.0)) >= _LEAST_IN_BAND:
+                boxes[label].append(plot.box(trial.number - 0.5, trial.number + 0.5, below, below + p))
+                below += p
+    for label, colour in drawn.items():
+        plot.boxes(boxes[label], colour, hint=label)
+    return plot, list(drawn)
+
+
+def _lines(history: Sequence[Classification]) -> dict[str, list[float]]:
+    """Someone who switched has a line for the switch, and none for a mixture."""
+    answers = [result.strategy for result in history]
+    drawn = {label for answer in answers for label, p in answer.probabilities.items() if p >= LEAST_DRAWN}
+    drawn |= {answer.best for answer in answers}
+    lines = {label: [answer.probabilities.get(label, 0.0) for answer in answers] for label in drawn}
+    if sure_switch(history[-1]):
+        lines[SWITCHED] = [result.switch.probability if result.switch else 0.0 for result in history]
+        if answers[-1].verdict != MIXTURE:
+            lines.pop(MIXTURE, None)
+    return lines
 
 
 def click_order(person: Participant) -> Drawing:
     cues = person.task.cues
-    plot = _over_trials(person, _rows(len(cues), 14))
+    plot = _over_trials(person, rows(len(cues), 14))
     plot.left_axis(dict(enumerate(_cue_labels(person))), "Cue, by validity" if len(cues) > 5 else "Cue")
     row_of = {cue: row for row, cue in enumerate(cues.by_validity)}
     cells: dict[int, list[Box]] = defaultdict(list)
@@ -104,14 +137,9 @@ def _click_legend(shades: Sequence[str]) -> Drawing:
     return drawing
 
 
-def _rows(count: int, pixels_each: float) -> Scale:
-    """Row 0 is at the top."""
-    return Scale(count - 0.5, -0.5, count * pixels_each)
-
-
 def estimates(values: Mapping[str, Estimate | None]) -> Drawing:
     """Posterior means with their intervals."""
-    plot = Plot(Scale(0, 1, 190), _rows(len(values), 15))
+    plot = Plot(Scale(0, 1, 190), rows(len(values), 15))
     plot.bottom_axis(UNIT_TICKS, "Posterior mean and 95% interval", grid=True)
     plot.left_axis(dict(enumerate(map(_parameter_label, values))))
     for row, estimate in enumerate(values.values()):
@@ -131,16 +159,18 @@ def _parameter_label(name: str) -> str:
     return f"{short}, from choices alone" if short != name else f"{PARAMETER_WORDS.get(name, '')} ({name})"
 
 
-def trial_shares(shares: Mapping[str, float]) -> Drawing:
-    """`shares` is by strategy label."""
-    colours = colours_of(shares)
-    plot = Plot(Scale(0, 1, 130), _rows(len(shares), 26))
+def trial_shares(used: Mapping[str, float], all_colours: Palette) -> Drawing:
+    """The largest of the labels' shares."""
+    largest = sorted(used, key=lambda label: -round(used[label], 9))[:_SHARES_DRAWN]
+    shares = {label: used[label] for label in largest if used[label] >= _LEAST_SHARE}
+    colours = {label: all_colours[label] for label in shares}
+    plot = Plot(Scale(0, 1, 130), rows(_SHARES_DRAWN, 18))
     plot.bottom_axis({0: "0%", 0.5: "50%", 1: "100%"}, "Share of trials", grid=True)
-    plot.left_axis(dict(enumerate(colours)))
+    plot.left_axis(dict(enumerate(shortened(colours, 175).values())))
     for row, (label, colour) in enumerate(colours.items()):
         plot.boxes([plot.box(0, shares[label], row + 0.45, row - 0.45)], colour)
         plot.text(plot.x(shares[label]) + 4, plot.y(row), f"{shares[label]:.0%}")
-    plot.reach([(-165, 0), (plot.width + 35, 0)])
+    plot.reach([(-182, 0), (plot.width + 35, 0)])
     return plot
 
 

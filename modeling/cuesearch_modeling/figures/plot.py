@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from cuesearch_modeling.figures.drawing import Box, Drawing
-from cuesearch_modeling.figures.lettering import TITLE_SIZE, text_width
+from cuesearch_modeling.figures.lettering import TITLE_SIZE, shortened, text_width
 from cuesearch_modeling.figures.style import GRID, QUIET
 
 type Ticks = Mapping[float, str]  # the label at each value
@@ -34,6 +34,11 @@ class Scale:
         step = next(step for step in steps if step >= wanted)
         multiples = range(math.ceil(self.low / step), math.floor(self.high / step) + 1)
         return {count * step: f"{count * step:.12g}" for count in multiples}
+
+
+def rows(count: int, pixels_each: float) -> Scale:
+    """Row 0 is at the top."""
+    return Scale(count - 0.5, -0.5, count * pixels_each)
 
 
 class Plot(Drawing):
@@ -82,7 +87,7 @@ class Plot(Drawing):
 
 def legend(colours: Mapping[str, str], width: float) -> Drawing:
     drawing, x, y = Drawing("legend"), 0.0, 0.0
-    for label, colour in colours.items():
+    for label, colour in zip(shortened(colours, width / 2).values(), colours.values(), strict=True):
         length = _SWATCH + 4 + text_width(label)
         if x and x + length > width:
             x, y = 0, y + _LEGEND_ROW

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping
+from functools import partial
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from cuesearch_modeling.figures.bars import BARS_IN_A_ROW, WIDTH, Bar, Heights, 
 from cuesearch_modeling.figures.drawing import Drawing, column
 from cuesearch_modeling.figures.lettering import TITLE_SIZE, shortened
 from cuesearch_modeling.figures.plot import UNIT_TICKS, Plot, Scale
-from cuesearch_modeling.figures.style import COLOURS, INK, colours_of, stacking_place
+from cuesearch_modeling.figures.style import INK, Palette, colours_of, palette
 from cuesearch_modeling.groups.fit import density
 from cuesearch_modeling.inference.posterior import Marginal
 
@@ -20,28 +21,29 @@ _LOG_TICKS = (1, 3, 10, 30, 100, 300, 1000, 3000, 10_000)
 
 
 def stacked_strategies(
-    groups: ByPerson[Mapping[str, float]], title: str, marked: Collection[str] = ()
+    groups: ByPerson[Mapping[str, float]], title: str, colours: Palette, marked: Collection[str] = ()
 ) -> Drawing:
     """Shares or probabilities by strategy label, which add up to 1. The `marked` people get an asterisk."""
     if max(map(len, groups.values())) > BARS_IN_A_ROW:
         # Several rows of bars read better when those alike stand together.
-        groups = {name: dict(sorted(people.items(), key=_by_largest)) for name, people in groups.items()}
+        by_largest = partial(_by_largest, list(colours))
+        groups = {name: dict(sorted(people.items(), key=by_largest)) for name, people in groups.items()}
     bars = {
-        group: [Bar(person, _stack(shares), person in marked) for person, shares in people.items()]
+        group: [Bar(person, _stack(shares, colours), person in marked) for person, shares in people.items()]
         for group, people in groups.items()
     }
     drawn = (segment.label for own in bars.values() for bar in own for segment in bar.segments)
-    return bar_figure(bars, Heights(title, UNIT_TICKS, colours_of(drawn)))
+    return bar_figure(bars, Heights(title, UNIT_TICKS, colours_of(drawn, colours)))
 
 
-def _by_largest(person: tuple[str, Mapping[str, float]]) -> tuple[int, float]:
+def _by_largest(order: list[str], person: tuple[str, Mapping[str, float]]) -> tuple[int, float]:
     label, share = max(person[1].items(), key=lambda entry: entry[1])
-    return stacking_place(label), -share
+    return order.index(label), -share
 
 
-def _stack(shares: Mapping[str, float]) -> list[Segment]:
+def _stack(shares: Mapping[str, float], colours: Palette) -> list[Segment]:
     segments, below = [], 0.0
-    for label in sorted(shares, key=stacking_place):
+    for label in colours_of(shares, colours):
         if shares[label] >= _LEAST_SHARE_DRAWN:
             segments.append(Segment(label, below, below + shares[label]))
         below += shares[label]
@@ -50,7 +52,7 @@ def _stack(shares: Mapping[str, float]) -> list[Segment]:
 
 def bayes_factors(groups: ByPerson[float], above: tuple[str, str], below: tuple[str, str]) -> Drawing:
     """Log10 Bayes factors, in order of size. `above` and `below` are each a model's name and its label."""
-    sides = {f"favours {name}": COLOURS[label] for name, label in (above, below)}
+    sides = {f"favours {name}": palette()[label] for name, label in (above, below)}
     upper, lower = sides
 
     def bar(person: str, factor: float) -> Bar:
@@ -97,7 +99,7 @@ def group_posteriors(centres: Mapping[str, Marginal], title: str, label: str) ->
         for part, opacity in ((curve, 0.25), (inside, 0.7)):
             if part:
                 ends = [(part[-1][0], plot.height), (part[0][0], plot.height)]
-                plot.area([*part, *ends], COLOURS[label], opacity)
+                plot.area([*part, *ends], palette()[label], opacity)
         plot.line(curve, INK)
         plots.append(plot)
     return column(plots)

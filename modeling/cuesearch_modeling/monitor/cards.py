@@ -8,10 +8,11 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from cuesearch_modeling.figures.style import stacking_place
+from cuesearch_modeling.figures.bands import Run, runs
 from cuesearch_modeling.service.service import Booth, State
-from cuesearch_shared.classification import Answer, Classification, Switch
+from cuesearch_shared.classification import Classification, Switch
 from cuesearch_shared.events import Ending, Kind
+from cuesearch_shared.headline import Headline, TrialLabel, headline, side_answer, sure_switch
 from cuesearch_shared.session import Session
 
 CARDS_IN_VIEW = 32
@@ -19,7 +20,10 @@ _BLINDING_KEY = secrets.token_bytes(32)
 
 
 class Card(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """`progress` runs from 0 to 1. `alerts` are troubles of the set-up, and `flags` doubts about the data."""
+    """`progress` runs from 0 to 1. `alerts` are troubles of the set-up, and `flags` doubts about the data.
+
+    `band` has the labels of the trials so far.
+    """
 
     id: str
     participant: str
@@ -32,7 +36,9 @@ class Card(Struct, frozen=True, kw_only=True, omit_defaults=True):
     trials: str = ""
     stage: str = ""
     accuracy: float | None = None
-    strategy: Answer | None = None
+    strategy: Headline | None = None
+    now: Headline | None = None
+    band: tuple[Run, ...] = ()
     answers: dict[str, str] = field(default_factory=dict)
     switch: Switch | None = None
     flags: dict[str, str] = field(default_factory=dict)
@@ -64,7 +70,7 @@ def booth_card(booth: Booth, *, blind: bool) -> Card:
         trials=f"{len(session.trials)}/{session.planned_trials}",
         stage=stage(session),
     )
-    return with_result(card, booth.results.latest)
+    return with_result(card, booth.results.latest, booth.results.labels[:])
 
 
 def _blind_card(booth: Booth) -> Card:
@@ -92,18 +98,23 @@ def _clash(booth: Booth) -> dict[str, str]:
     return {"ID clash": "Another session has this participant's ID. Both are kept."} if booth.clash else {}
 
 
-def with_result(card: Card, result: Classification | None) -> Card:
+def with_result(card: Card, result: Classification | None, labels: Iterable[TrialLabel]) -> Card:
+    """`labels` has one for each trial."""
     if result is None:
         return card
     asked = {"search": result.search, "stopping": result.stopping, "choices alone": result.choices_only}
+    switch = sure_switch(result)
     answers = {
-        question: answer.verdict for question, answer in asked.items() if answer and result.from_clicks
+        question: side_answer(answer, switch).verdict
+        for question, answer in asked.items()
+        if answer and result.from_clicks
     }
-    switch = result.switch if "switch" in result.flags else None
     return replace(
         card,
         accuracy=result.accuracy,
-        strategy=result.strategy,
+        strategy=headline(result.strategy, switch),
+        now=result.now and Headline(result.now.best, "", result.now.probability),
+        band=runs(labels),
         answers=answers,
         switch=switch,
         flags=result.flags,
@@ -137,7 +148,7 @@ def tallies(cards: Iterable[Card]) -> list[Tally]:
     return [
         Tally(
             ", ".join(filter(None, [kind, protocol if several else "", condition])) or "all",
-            {label: counts[label] for label in sorted(counts, key=stacking_place)},
+            dict(counts),
         )
         for (kind, protocol, condition), counts in sorted(verdicts.items())
     ]

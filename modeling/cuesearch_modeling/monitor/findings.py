@@ -3,20 +3,49 @@
 from collections.abc import Sequence
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.figures import participant as figures
-from cuesearch_modeling.figures.shares import told_shares
+from cuesearch_modeling.figures.style import palette
 from cuesearch_shared.classification import Classification
+from cuesearch_shared.headline import Headline, headline, side_answer, sure_switch
+
+_OVER_A_SWITCH = "Parameters and shares take the trials before and after the switch together."
 
 
 class Findings(Struct, frozen=True):
-    """`figures` are SVG, by name. `left_out` says of each other figure why there is none."""
+    """`figures` are SVG, by name. `left_out` says of each other figure why there is none.
+
+    `answers` are by question. `ranking` has the leading labels for the session, and none after a switch.
+    """
 
     result: Classification | None
     figures: dict[str, str]
     notes: tuple[str, ...] = ()
     left_out: dict[str, str] = field(default_factory=dict)
+    strategy: Headline | None = None
+    answers: dict[str, Headline | None] = field(default_factory=dict)
+    ranking: tuple[tuple[str, float], ...] = ()
+
+    @classmethod
+    def in_words(cls, result: Classification) -> "Findings":
+        switch = sure_switch(result)
+        asked = {
+            "Search order": result.search,
+            "Stopping": result.stopping,
+            "Choice": result.choice,
+            "From choices alone": result.choices_only,
+        }
+        leading = sorted(result.strategy.probabilities.items(), key=lambda entry: -round(entry[1], 9))
+        return cls(
+            result,
+            {},
+            (*result.notes, *[_OVER_A_SWITCH] * bool(switch)),
+            strategy=headline(result.strategy, switch),
+            answers={question: answer and side_answer(answer, switch) for question, answer in asked.items()},
+            ranking=() if switch else tuple(leading[:3]),
+        )
 
 
 def findings(person: Participant, history: Sequence[Classification]) -> Findings:
@@ -24,19 +53,15 @@ def findings(person: Participant, history: Sequence[Classification]) -> Findings
     if not history:
         return Findings(None, {})
     person, result = person.first(len(history)), history[-1]
-    shares = told_shares(person, result)
     drawn = {
         "strategies": figures.strategy_over_trials(person, history),
         "estimates": figures.estimates(result.estimates),
+        "shares": figures.trial_shares(result.used, palette(person.task.own_strategies)),
     }
-    notes, left_out = result.notes, {}
+    left_out = {}
     if person.task.has_clicks:
         drawn["clicks"] = figures.click_order(person)
     else:
         left_out["clicks"] = "These data have no clicks."
-    if shares.by_label:
-        drawn["shares"] = figures.trial_shares(shares.by_label)
-        notes += shares.caveats
-    else:
-        left_out["shares"] = shares.caveats[0]
-    return Findings(result, {name: drawing.svg() for name, drawing in drawn.items()}, notes, left_out)
+    svgs = {name: drawing.svg() for name, drawing in drawn.items()}
+    return replace(Findings.in_words(result), figures=svgs, left_out=left_out)

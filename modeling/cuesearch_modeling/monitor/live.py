@@ -4,12 +4,15 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 
+from msgspec import structs
+
 from cuesearch_modeling.data.participant import Participant, Task
 from cuesearch_modeling.data.study import natural_order
-from cuesearch_modeling.figures.style import COLOURS
+from cuesearch_modeling.figures.style import palette
 from cuesearch_modeling.monitor.board import Moment, board
 from cuesearch_modeling.monitor.cards import Card, booth_card, in_view, tallies
 from cuesearch_modeling.monitor.certificate import Certificate
@@ -18,6 +21,7 @@ from cuesearch_modeling.monitor.site import Site, running_site
 from cuesearch_modeling.service.service import Booth, Service
 from cuesearch_shared.lab_key import LabKey
 from cuesearch_shared.limits import MAX_SESSIONS
+from cuesearch_shared.strategies.strategy import Strategy
 
 _TICK_SECONDS = 0.25
 # A page's findings take at most this share of the service's time, however long the session has grown.
@@ -40,10 +44,11 @@ def running_monitor(
 
 
 async def _updates(service: Service, blind: bool, session: str) -> AsyncIterator[object]:
-    yield {"mode": "blind" if blind else "live", "colours": {} if blind else COLOURS}
+    colours = {} if blind else palette(service.own.strategies)
+    yield {"mode": "blind" if blind else "live", "colours": list(colours.items())}
     sent: dict[str, object] = {}
     sent_cards: dict[str, Card] = {}
-    watcher = _Watcher()
+    watcher = _Watcher(service.own.strategies)
     while True:
         booths = service.booths()
         cards = [booth_card(booth, blind=blind) for booth in booths]
@@ -68,7 +73,8 @@ async def _updates(service: Service, blind: bool, session: str) -> AsyncIterator
 class _Watcher:
     """Follows the one participant whom a page shows."""
 
-    def __init__(self) -> None:
+    def __init__(self, own: tuple[Strategy, ...]) -> None:
+        self._own = own
         self._person: Participant | None = None
         self._findings = Findings(None, {})
         self._rest_until = 0.0
@@ -86,7 +92,11 @@ class _Watcher:
         began = time.thread_time()
         history = booth.results.history()  # first, so that the session has a trial for each
         try:
-            self._findings = findings(Participant.of(booth.session, Path()), history)
+            person = Participant.of(booth.session, Path())
+            person = replace(person, task=replace(person.task, own_strategies=self._own))
+            self._findings = findings(person, history)
         except Exception as error:  # a model's trouble with one session must not take the page down
-            self._findings = Findings(history[-1], {}, (f"The figures failed: {error!r}",))
+            self._findings = structs.replace(
+                Findings.in_words(history[-1]), notes=(f"The figures failed: {error!r}",)
+            )
         self._rest_until = time.monotonic() + (time.thread_time() - began) / _SHARE_OF_TIME

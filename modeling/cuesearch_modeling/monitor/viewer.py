@@ -12,10 +12,10 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from cuesearch_modeling.classify.classifier import classify, trial_by_trial
+from cuesearch_modeling.classify.classifier import trial_by_trial
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
-from cuesearch_modeling.figures.style import COLOURS
+from cuesearch_modeling.figures.style import palette
 from cuesearch_modeling.monitor.board import Moment, board
 from cuesearch_modeling.monitor.cards import Card, stage, tallies, with_result
 from cuesearch_modeling.monitor.findings import findings
@@ -23,6 +23,7 @@ from cuesearch_modeling.monitor.site import Site, json_response, running_site
 from cuesearch_modeling.results.frames import Progress
 from cuesearch_shared.classification import Classification
 from cuesearch_shared.errors import quoted
+from cuesearch_shared.headline import trial_label
 from cuesearch_shared.withdrawals import has_withdrawn
 
 _UNTIMED_SECONDS = 0.6  # for a step whose time the data do not give
@@ -69,13 +70,14 @@ def running_viewer(study: Study, progress: Progress = iter) -> AbstractContextMa
     """On loopback only. Someone who withdraws meanwhile is no longer shown."""
     people = {str(place): person for place, person in enumerate(study.participants, start=1)}
     cards = [_card(place, person) for place, person in zip(people, progress(study.participants), strict=True)]
+    colours = palette(study.participants[0].task.own_strategies if study.participants else ())
     recording_of, one_at_a_time = lru_cache(_KEPT_PEOPLE)(Recording), threading.Lock()
 
     def remaining() -> list[Card]:
         return [card for card in cards if not _has_withdrawn(people[card.id])]
 
     async def updates(_session: str) -> AsyncIterator[object]:
-        yield {"mode": "replay", "colours": COLOURS}
+        yield {"mode": "replay", "colours": list(colours.items())}
         shown = await asyncio.to_thread(remaining)
         yield {"cards": shown, **_overview(shown, people, study.notes)}
         while True:
@@ -147,4 +149,7 @@ def _card(place: str, person: Participant) -> Card:
         trials=f"{done}/{planned}",
         stage=stage(session) if session else "",
     )
-    return with_result(card, classify(person) if done else None)
+    result, labels = None, []
+    for result in trial_by_trial(person):
+        labels.append(trial_label(result))
+    return with_result(card, result, labels)

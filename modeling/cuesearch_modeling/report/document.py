@@ -1,7 +1,7 @@
 """The report as a whole: its sections, its figures drawn, and the files."""
 
 import itertools
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import date
 from importlib import resources
@@ -10,7 +10,7 @@ from typing import Literal
 
 import jinja2
 
-from cuesearch_modeling.classify.classifier import classify
+from cuesearch_modeling.classify.classifier import trial_by_trial
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study, protocol_name
 from cuesearch_modeling.figures.pdf import as_pdf
@@ -20,9 +20,11 @@ from cuesearch_modeling.report.methods import REFERENCES, methods
 from cuesearch_modeling.report.parts import FIGURE_NAMES, Figure, LeftOut, Part, counted, listed
 from cuesearch_modeling.report.search_and_stop import search_and_stop
 from cuesearch_modeling.results.frames import Progress
+from cuesearch_shared.classification import Classification
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.events import Kind
 from cuesearch_shared.folders import write_file
+from cuesearch_shared.headline import TrialLabel, trial_label
 
 type FigureFormat = Literal["svg", "pdf"]
 _FORMATS = ("svg", "pdf")
@@ -91,16 +93,21 @@ def _prepare(study: Study, out: Path, figures: Path | None, figure_format: str) 
 
 
 def _sections(study: Study, gamma: float | None, progress: Progress) -> dict[str, Iterable[Part]]:
-    results = {person: classify(person) for person in progress(study.participants) if person.trials}
+    results: dict[Participant, Classification] = {}
+    labels: dict[Participant, dict[int, TrialLabel]] = defaultdict(dict)
+    for person in progress(study.participants):
+        for trial, result in zip(person.trials, trial_by_trial(person), strict=True):
+            results[person], labels[person][trial.number] = result, trial_label(result)
     by_group: dict[str, Iterable[Part]] = {
         "Search and stopping": search_and_stop(study, results, gamma, progress),
-        "Toolboxes": toolboxes.toolboxes(study, progress),
-        "Groups": toolboxes.groups(study),
+        "Toolboxes": toolboxes.toolboxes(study, results, progress),
+        "Groups": toolboxes.groups(study, results),
     }
     nobody = LeftOut("All results for groups", "Every participant is excluded or has no trial.")
     return {
         "Participants": people.participants(study, results),
         "Classifications": people.classifications(study, results),
+        **({"Trial by trial": people.trials(study, results, labels)} if study.groups() else {}),
         **({"Switches": people.switches(results)} if results else {}),
         **(by_group if study.groups() else {"Groups": [nobody]}),
         "Methods": methods(study, results, gamma),

@@ -117,7 +117,8 @@ def _classification(results: Results) -> Iterator[str]:
     )
     yield (
         f"A strategy was the verdict where, with a probability of {DECISIVE} or more, it governed two "
-        "thirds of the trials. The verdict was a mixture where, with that probability, none governed four fifths."
+        "thirds of the trials. The verdict was a mixture where, with that probability, none governed four "
+        "fifths."
     )
     yield (
         f"One lasting change had the prior probability {SWITCH_PRIOR}. From a posterior probability of "
@@ -128,8 +129,8 @@ def _classification(results: Results) -> Iterator[str]:
     rate = accuracy(None)
     yield (
         "The Search Only and Search and Stop models of van Ravenzwaaij et al. (2014) weighed the cues by "
-        f"{', or by '.join(weights)}. The accuracy of execution, gamma, had a uniform prior from {rate.low:g} "
-        f"to {rate.high:g}, and all their other parameters had uniform priors over their ranges. "
+        f"{', or by '.join(weights)}. The accuracy of execution, gamma, had a uniform prior from "
+        f"{rate.low:g} to {rate.high:g}, and all their other parameters had uniform priors over their ranges. "
         "Latent variables were summed out, and posteriors and marginal likelihoods were computed by "
         "Gauss–Legendre quadrature. Intervals are equal-tailed and hold "
         f"{INTERVAL[1] - INTERVAL[0]:.0%} of the posterior."

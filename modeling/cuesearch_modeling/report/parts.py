@@ -11,6 +11,8 @@ SWITCHES_DRAWN = 4
 # Every figure that any report can have. Files of other names in a folder of figures are the researcher's.
 FIGURE_NAMES = (
     "classifications",
+    "trials",
+    "shares-used",
     *(f"switch-{place}" for place in range(1, SWITCHES_DRAWN + 1)),
     *(f"shares-{model}" for model in ("search-only", "search-and-stop", "clicks")),
     *(f"bayes-factors-{rival}" for rival in ("ttb", "wadd", "ttb-wadd-tally", "exemplar")),

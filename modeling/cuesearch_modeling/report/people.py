@@ -3,13 +3,15 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from cuesearch_modeling.classify.classifier import trial_by_trial
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.figures import participant as figures
+from cuesearch_modeling.figures.bands import Band, bands
 from cuesearch_modeling.figures.study import stacked_strategies
-from cuesearch_modeling.figures.style import stacking_place
+from cuesearch_modeling.figures.style import Palette, colours_of, palette
 from cuesearch_modeling.report.parts import (
     NOTHING,
     SWITCHES_DRAWN,
@@ -23,10 +25,29 @@ from cuesearch_modeling.report.parts import (
     probability,
     with_interval,
 )
-from cuesearch_shared.classification import CANNOT_TELL, DECISIVE, UNDECIDED, Answer, Classification
+from cuesearch_shared.classification import CANNOT_TELL, DECISIVE, NONE_OF_THESE, SWITCHED, Classification
 from cuesearch_shared.events import Kind
+from cuesearch_shared.headline import TrialLabel, headline, label_probabilities, side_answer, sure_switch
 
 type Results = Mapping[Participant, Classification]  # of everyone with a trial
+
+
+IN_TWO = "Someone who switched has two bars, for the trials before and after."
+
+
+def palette_of(results: Results) -> Palette:
+    return palette(next(iter(results)).task.own_strategies)
+
+
+def stretches(person: Participant, result: Classification) -> list[Participant]:
+    """Someone who switched, before and after. A model of all their trials would take them for a mixture."""
+    if not (switch := sure_switch(result)):
+        return [person]
+    cut = [trial.number for trial in person.trials].index(switch.trial)
+    return [
+        replace(person, id=f"{person.id}, before trial {switch.trial}", trials=person.trials[:cut]),
+        replace(person, id=f"{person.id}, from trial {switch.trial}", trials=person.trials[cut:]),
+    ]
 
 
 def _name(person: Participant) -> str:
@@ -76,7 +97,7 @@ def classifications(study: Study, results: Results) -> Iterator[Part]:
         return
     if groups := study.groups():
         counts = [Counter(results[p].strategy.verdict for p in people) for people in groups.values()]
-        verdicts = sorted({verdict for count in counts for verdict in count}, key=stacking_place)
+        verdicts = list(colours_of((verdict for count in counts for verdict in count), palette_of(results)))
         yield Table(
             "Participants by strategy",
             ["Group", *verdicts, "Total"],
@@ -86,24 +107,28 @@ def classifications(study: Study, results: Results) -> Iterator[Part]:
             ],
             words=1,
             note=f"Undecided: no strategy reached a probability of {DECISIVE}. Switched: the participant "
-            "changed strategy. None of these: even the best model failed a check of fit.",
+            "did one thing and then another. Mixture: they went back and forth. None of these: no strategy "
+            "that has a label accounts for the choices.",
         )
         everyone = [person for people in groups.values() for person in people]
-        marked = {person.id for person in everyone if not _names_one(results[person].strategy)}
+        marked = {
+            person.id for person in everyone if results[person].strategy.verdict in (SWITCHED, NONE_OF_THESE)
+        }
         yield Figure(
             "classifications",
             "Posterior probability of each strategy",
             stacked_strategies(
                 {
-                    group: {person.id: results[person].strategy.probabilities for person in people}
+                    group: {person.id: label_probabilities(results[person]) for person in people}
                     for group, people in groups.items()
                 },
                 "Posterior probability",
+                palette_of(results),
                 marked,
             ),
-            "After all of a participant's trials, from the clicks where the data have them, and supposing "
-            "that one of these strategies held throughout."
-            + (" An asterisk marks those who switched, or whom no model fits." if marked else ""),
+            "The probability that a strategy governed two thirds of a participant's trials, from the clicks "
+            "where the data have them."
+            + (" An asterisk marks those who switched, or whom no strategy fits." if marked else ""),
         )
     yield _answers(results)
     yield _estimates(results)
@@ -115,29 +140,68 @@ def classifications(study: Study, results: Results) -> Iterator[Part]:
         yield note if len(ids) == len(results) else f"{listed(ids)}: {note}"
 
 
-def _verdict(answer: Answer | None) -> str:
-    if answer is None:
-        return CANNOT_TELL
-    return f"{answer.verdict} ({answer.best}?)" if answer.verdict == UNDECIDED else answer.verdict
+def trials(
+    study: Study, results: Results, labels: Mapping[Participant, Mapping[int, TrialLabel]]
+) -> Iterator[Part]:
+    """`labels` has each trial's, by its number."""
+    groups, colours = study.groups(), palette_of(results)
+    changes = {person: switch.trial for person in results if (switch := sure_switch(results[person]))}
+    drawn = {
+        group: {person.id: Band(labels[person], changes.get(person)) for person in people}
+        for group, people in groups.items()
+    }
+    yield Figure(
+        "trials",
+        "The strategy of each trial",
+        bands(drawn, colours),
+        "The most probable strategy, given that trial and those before it, as it was live. The band is "
+        "thin where its probability was 0.5 or less." + " A dot marks a switch." * bool(changes),
+    )
+    shares = {
+        group: {person.id: results[person].used for person in people} for group, people in groups.items()
+    }
+    yield Figure(
+        "shares-used",
+        "Each strategy's share of the trials",
+        stacked_strategies(shares, "Share of trials", colours, {person.id for person in changes}),
+        "Expected shares, given all of a participant's trials."
+        + " An asterisk marks those who switched: they used one strategy and then another." * bool(changes),
+    )
+    yield Table(
+        "The last trial, and the largest shares",
+        ["Participant", "Largest shares of trials", "Last trial", "Probability"],
+        [
+            [_name(person), _largest(result.used), result.now.best, probability(result.now.probability)]
+            for person, result in results.items()
+            if result.now
+        ],
+        words=3,
+    )
 
 
-def _names_one(answer: Answer) -> bool:
-    return answer.decided or answer.verdict == UNDECIDED
+def _largest(used: Mapping[str, float]) -> str:
+    first, *others = sorted(used, key=lambda label: -round(used[label], 9))[:3]
+    named = [first, *(label for label in others if used[label] >= 0.05)]
+    return "; ".join(f"{label} {used[label]:.0%}" for label in named)
 
 
 def _answers(results: Results) -> Table:
     clicks = any(result.from_clicks for result in results.values())
     questions = ["Search order", "Stopping", "Choice", "From choices alone"] * clicks
-    rows = [
-        [
-            _name(person),
-            _verdict(result.strategy),
-            *map(_verdict, [result.search, result.stopping, result.choice, result.choices_only] * clicks),
-            probability(result.strategy.probability if _names_one(result.strategy) else None),
-            probability(result.switch.probability if result.switch else None),
-        ]
-        for person, result in results.items()
-    ]
+    rows = []
+    for person, result in results.items():
+        switch = sure_switch(result)
+        told = headline(result.strategy, switch)
+        answers = [result.search, result.stopping, result.choice, result.choices_only] * clicks
+        rows.append(
+            [
+                _name(person),
+                str(told),
+                *(str(side_answer(answer, switch)) if answer else CANNOT_TELL for answer in answers),
+                probability(None if switch and told.detail else told.probability),
+                probability(result.switch.probability if result.switch else None),
+            ]
+        )
     return Table(
         "Classification of each participant",
         ["Participant", "Strategy", *questions, "P(strategy)", "P(switch)"],
@@ -168,11 +232,13 @@ def _estimates(results: Results) -> Table:
         "Posterior means with 95% intervals under the mixture of strategies, from the clicks where the data "
         f"have them. Each is a rate. {meanings}."
     )
+    if switchers := [person.id for person, result in results.items() if sure_switch(result)]:
+        note += f" For those who switched ({listed(switchers)}), a rate averages over before and after."
     return Table("Parameters of each participant", ["Participant", *names], rows, words=1, note=note)
 
 
 def switches(results: Results) -> Iterator[Part]:
-    found = {p: result.switch for p, result in results.items() if result.switch and "switch" in result.flags}
+    found = {person: switch for person, result in results.items() if (switch := sure_switch(result))}
     if not found:
         yield f"Nobody changed strategy with a probability of {DECISIVE} or more."
         return
@@ -202,8 +268,9 @@ def switches(results: Results) -> Iterator[Part]:
             f"switch-{place}",
             f"Participant {_name(person)}, trial by trial",
             figures.one_above_the_other(_name(person), panels),
-            f"The classification given all trials so far; the dotted line is at {DECISIVE}. Strategies that "
-            f"never reached {figures.LEAST_DRAWN} and never led are not drawn."
+            "The band divides each trial among the strategies by their probabilities. The lines are the "
+            "probabilities that one governed the trials so far, and that of a switch; the dotted line is at "
+            f"{DECISIVE}. Strategies that never reached {figures.LEAST_DRAWN} are not drawn."
             + " Below, the cues that were opened, the first darkest."
             * person.task.has_clicks,
         )

@@ -8,7 +8,7 @@ from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.figures.shares import Shares, told_shares
 from cuesearch_modeling.figures.study import stacked_strategies
 from cuesearch_modeling.report.parts import Figure, LeftOut, Part, Table, listed, not_drawn, percentage
-from cuesearch_modeling.report.people import Results
+from cuesearch_modeling.report.people import IN_TWO, Results, palette_of, stretches
 from cuesearch_modeling.results.correspondence import correspondence_frame
 from cuesearch_modeling.results.frames import Progress
 from cuesearch_shared.classification import Classification
@@ -103,13 +103,16 @@ def _shares(
     drawn: dict[str, dict[str, Mapping[str, float]]] = defaultdict(dict)
     caveats: dict[str, list[str]] = defaultdict(list)
     missing: dict[str, list[str]] = defaultdict(list)
+    in_two = False
     for group, people in groups.items():
-        for person in people:
-            shares = _shares_of(person, results[person], model, gamma)
-            if shares.by_label:
-                drawn[group][person.id] = shares.by_label
-            for caveat in shares.caveats:
-                (caveats if shares.by_label else missing)[caveat].append(person.id)
+        for whole in people:
+            for person in stretches(whole, results[whole]):
+                shares = _shares_of(person, results[whole], model, gamma)
+                if shares.by_label:
+                    drawn[group][person.id] = shares.by_label
+                    in_two |= person is not whole
+                for caveat in shares.caveats:
+                    (caveats if shares.by_label else missing)[caveat].append(person.id)
     if not drawn:
         source = f" (Figure {_FIGURES[model]} of {_PAPER})" if model else ""
         return LeftOut(f"Shares of trials {under}{source}", " ".join(missing))
@@ -120,11 +123,12 @@ def _shares(
         else "Here the mixture also sees which cues were opened, and in what order.",
         "Each trial whose options differ is divided among the strategies by their posterior probabilities, "
         "so a share is the best that this model can offer, and no proof of fit.",
+        *[IN_TWO] * in_two,
         *(caveat if len(ids) == everyone else f"{listed(ids)}: {caveat}" for caveat, ids in caveats.items()),
     ]
     return Figure(
         f"shares-{model or 'clicks'}",
         f"Shares of trials {under}",
-        stacked_strategies(drawn, "Share of trials"),
+        stacked_strategies(drawn, "Share of trials", palette_of(results)),
         " ".join(sentences) + not_drawn(missing),
     )

@@ -22,14 +22,17 @@ from cuesearch_modeling.report.parts import (
     Part,
     Table,
     decimal,
+    listed,
     not_drawn,
     probability,
     with_interval,
 )
+from cuesearch_modeling.report.people import IN_TWO, Results, stretches
 from cuesearch_modeling.report.search_and_stop import FORCED
 from cuesearch_modeling.results.frames import Progress
 from cuesearch_shared.classification import CANNOT_TELL, MIXTURE
 from cuesearch_shared.events import Kind
+from cuesearch_shared.headline import sure_switch
 from cuesearch_shared.protocol import Stopping
 from cuesearch_shared.strategies import built_in
 
@@ -62,8 +65,14 @@ def _is_forced(person: Participant) -> bool:
     return person.task.stopping is Stopping.FORCED
 
 
-def toolboxes(study: Study, progress: Progress) -> Iterator[Part]:
-    group_of = {p: name for name, people in study.groups().items() for p in people if not _is_forced(p)}
+def toolboxes(study: Study, results: Results, progress: Progress) -> Iterator[Part]:
+    group_of = {
+        stretch: name
+        for name, people in study.groups().items()
+        for person in people
+        if not _is_forced(person)
+        for stretch in stretches(person, results[person])
+    }
     if not group_of:
         yield LeftOut("Toolboxes", f"{FORCED} These models need all the cues.")
         return
@@ -87,34 +96,41 @@ def toolboxes(study: Study, progress: Progress) -> Iterator[Part]:
                 factors[rival][group_of[person]][person.id] = factor if rival.is_above else -factor
             except NotApplicableError as reason:
                 unfitted[rival][f"It cannot be fitted: {reason}."].append(person.id)
+    halves = {person.id for person in group_of if person not in results}
+    in_two = f" {IN_TWO} Those are not counted." * bool(halves)
     for rival, groups in factors.items():
         above, below = [(rival.model, rival.label), (_TOOLBOX, MIXTURE)][:: 1 if rival.is_above else -1]
         title, after = f"Bayes factors of {above[0]} over {below[0]}", f"Figure {rival.figure} of {_PAPER}"
         if not groups:
             yield LeftOut(f"{title} ({after})", " ".join(unfitted[rival]))
             continue
-        counts = [
-            f"{group}: {high} of {len(people)} favour {above[0]} and {low} {below[0]}"
-            for group, people in groups.items()
-            for high, low in [
-                [sum(s * factor > math.log10(3) for factor in people.values()) for s in (1, -1)]
-            ]
-        ]
+        counts = []
+        for group, people in groups.items():
+            whole = [factor for name, factor in people.items() if name not in halves]
+            high, low = (sum(sign * factor > math.log10(3) for factor in whole) for sign in (1, -1))
+            counts.append(f"{group}: {high} of {len(whole)} favour {above[0]} and {low} {below[0]}")
         yield Figure(
             f"bayes-factors-{rival.model.replace('+', '-')}",
             title,
             bayes_factors(groups, above, below),
             f"After {after}, in order of size. By more than 3 to 1, in {'; in '.join(counts)}. "
-            "The axis is compressed away from 0." + not_drawn({FORCED: forced, **unfitted[rival]}),
+            f"The axis is compressed away from 0.{in_two}" + not_drawn({FORCED: forced, **unfitted[rival]}),
         )
 
 
-def groups(study: Study) -> Iterator[Part]:
+def groups(study: Study, results: Results) -> Iterator[Part]:
     analyses = list(_analyses(study))
     if alone := [name for name, people in study.groups().items() if len(people) == 1]:
         yield LeftOut(f"Group results for {'; '.join(alone)}", "A group needs at least two participants.")
     if not analyses:
         return
+    fitted_people = [person for people in study.groups().values() if len(people) > 1 for person in people]
+    if switchers := [person.id for person in fitted_people if sure_switch(results[person])]:
+        yield (
+            f"These models know no switch, and {listed(switchers)} switched. One strategy and then another "
+            "is no toolbox, yet it adds to the evidence for one below. To avoid that, score only the trials "
+            "on one side of the switches, with --trials."
+        )
     table, shares, differences = (
         pd.concat([getattr(analysis, name) for analysis in analyses]).to_dict("records")
         for name in ("table", "shares", "differences")

@@ -14,6 +14,7 @@ from cuesearch_modeling.service.store import Copy
 from cuesearch_shared import wire
 from cuesearch_shared.classification import Classification
 from cuesearch_shared.events import Kind
+from cuesearch_shared.headline import TrialLabel, trial_label
 from cuesearch_shared.strategies.own import Own
 
 _GIVE_WAY_SECONDS = 0.1
@@ -22,9 +23,13 @@ _IDLE_SECONDS = 600  # after this long a silent session's grids are freed; they 
 
 @dataclass
 class Results:
-    """`frames` holds each trial's `Classified` message, packed, which takes a fraction of the memory."""
+    """`frames` holds each trial's `Classified` message, packed, which takes a fraction of the memory.
+
+    `labels` has each trial's, so that an overview need unpack none.
+    """
 
     frames: list[bytes] = field(default_factory=list)
+    labels: list[TrialLabel] = field(default_factory=list)
     latest: Classification | None = None
     failure: str | None = None
     follower: Follower | None = None
@@ -39,7 +44,7 @@ class Analyst:
     """`announce` is called on this thread with the ID of a session that has a new result."""
 
     def __init__(self, announce: Callable[[str], None], folder: Path, own: Own) -> None:
-        self._announce, self._folder, self._own = announce, folder, own
+        self._announce, self._folder, self.own = announce, folder, own
         self.has_way = threading.Event()  # cleared while messages wait to be stored
         self._results: WeakKeyDictionary[Copy, Results] = WeakKeyDictionary()
         self._waiting: set[Copy] = set()
@@ -89,15 +94,16 @@ class Analyst:
 
     def _classify_one_trial(self, copy: Copy, results: Results) -> None:
         if results.follower is None:
-            results.follower = Follower(copy.session, self._own.strategies)
+            results.follower = Follower(copy.session, self.own.strategies)
         started = copy.session.started
         if copy.heard_at is not None and started.kind is not Kind.REPLAY and not results.recorded:
             with suppress(OSError):  # the store reports a full disk, and the next trial tries again
-                live_strategies.record(self._folder, started.session, self._own.source)
+                live_strategies.record(self._folder, started.session, self.own.source)
                 results.recorded = True
         message = results.follower.next_trial()
         if message.classification.trials > len(results.frames):
             results.latest = message.classification
+            results.labels.append(trial_label(message.classification))
             results.frames.append(wire.pack(message))
 
     def _free_idle_grids(self) -> None:

@@ -52,7 +52,7 @@ class Booth:
 class Service:
     def __init__(self, store: Store, receiver: Receiver, threads: list[Future[None]]) -> None:
         self._store, self._analyst, self._threads = store, receiver.analyst, threads
-        self.port = receiver.port
+        self.port, self.own = receiver.port, receiver.analyst.own
 
     def booths(self) -> list[Booth]:
         """In the order in which the sessions started. Any thread may ask."""

@@ -56,7 +56,8 @@ function setLost(lost) {
 function take({ cards = [], board, findings, ...news }) {
   if (news.mode) {
     // The first message of a connection. All that the service knows follows it.
-    Object.assign(colours, news.colours);
+    colours.clear();
+    for (const [label, colour] of news.colours) colours.set(label, colour);
     lab = { mode: news.mode, cards: new Map(), order: [], earlier: [], tallies: [], problems: [], notes: [] };
     return;
   }

@@ -1,6 +1,6 @@
 // A card for each booth, and the people by strategy.
 
-import { alerts, byId, colours, element, kind, meter, percent, probability, state, swatch } from "./parts.js";
+import { alerts, band, byId, colours, element, kind, percent, probability, state, swatch } from "./parts.js";
 
 const STATES = ["live", "behind", "silent", "stopped", "finished"];
 // Up to so many cards, the layout of that name.
@@ -50,7 +50,8 @@ function place(parent, cards, mode) {
 function fill(node, card, mode) {
   const flags = Object.entries(card.flags ?? {});
   node.className = `card is-${card.state}`;
-  node.title = [card.participant, card.condition, ...Object.values({ ...card.alerts, ...card.flags })]
+  node.title = [card.participant, card.condition, card.strategy?.detail, ...now(card).map((line) => line.join(": ")),
+    ...Object.values({ ...card.alerts, ...card.flags })]
     .filter(Boolean).join("\n");
   if (mode === "blind") node.removeAttribute("href");
   else node.href = `#${card.id}`;
@@ -60,35 +61,36 @@ function fill(node, card, mode) {
       element(card.condition ? "span.condition.whole" : "span.condition.cut", {}, card.condition ?? card.protocol),
       element("span.progress", {}, card.trials ?? `${percent(card.progress)} done`),
       card.accuracy !== undefined && element("span.accuracy", {}, `${percent(card.accuracy)} right`)),
-    meter(card.progress),
-    card.strategy ? verdict(card) : element("div.quiet", {}, card.stage),
-    element("div.answers", {}, ...Object.entries(card.answers ?? {}).flatMap(([question, words]) =>
+    band(card),
+    card.strategy ? verdict(card.strategy) : element("div.quiet", {}, card.stage),
+    element("div.answers", {}, ...[...now(card), ...Object.entries(card.answers ?? {})].flatMap(([question, words]) =>
       [element("span.quiet", {}, question), element("span.cut", {}, words)])),
     element("div.marks", {}, ...alerts(card), ...flags.map(([name]) => element("span.flag", {},
       name === "switch" ? `switch at trial ${card.switch.trial}` : name))),
-    element("div.details.quiet", {}, flags.map(([, words]) => words).join(" ")),
+    element("div.details.quiet", {}, flags.filter(([name]) => name !== "switch").map(([, words]) => words).join(" ")),
   ].filter(Boolean));
 }
 
-function verdict({ strategy: answer, switch: change }) {
-  const leaning = answer.verdict === "undecided";
-  const value = change?.probability ?? ((leaning || answer.verdict === answer.best) && answer.probability);
-  return element("div.line.verdict", {},
-    swatch(answer.verdict),
-    element("span.label", {}, answer.verdict, leaning && element("span.quiet", {}, ` (${answer.best}?)`)),
-    value && element("span.number", {}, probability(value)));
+const now = ({ now: latest }) => (latest ? [["now", `${latest.verdict}, ${probability(latest.probability)}`]] : []);
+
+function verdict({ verdict: label, detail, probability: value }) {
+  return element("div", {},
+    element("div.line.verdict", {},
+      swatch(label), element("span.label", {}, label), value && element("span.number", {}, probability(value))),
+    element("div.detail.quiet", {}, detail));
 }
 
 function showTallies(tallies) {
   byId("people").hidden = tallies.length === 0;
-  const labels = Object.keys(colours).filter((label) => tallies.some((tally) => label in tally.counts));
+  const labels = [...colours.keys()].filter((label) => tallies.some(({ counts }) => Object.hasOwn(counts, label)));
   byId("legend").replaceChildren(...labels.map((label) => element("span", {}, swatch(label), label)));
   byId("tallies").replaceChildren(...tallies.map(({ group, counts }) => {
     const people = Object.values(counts).reduce((sum, count) => sum + count);
-    const parts = Object.entries(counts).map(([label, count]) => {
+    const parts = labels.filter((label) => Object.hasOwn(counts, label)).map((label) => {
+      const count = counts[label];
       const title = `${label}: ${count} of ${people} (${percent(count / people)})`;
       const part = element("span", { title }, element("b", {}, percent(count / people)));
-      Object.assign(part.style, { flexGrow: count, background: colours[label] });
+      Object.assign(part.style, { flexGrow: count, background: colours.get(label) });
       return part;
     });
     return element("div.tally", {},

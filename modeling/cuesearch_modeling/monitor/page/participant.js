@@ -3,7 +3,6 @@
 import { addressOfTrial } from "./address.js";
 import { alerts, byId, colours, element, kind, meter, percent, probability, state, swatch } from "./parts.js";
 
-const QUESTIONS = { search: "Search order", stopping: "Stopping", choice: "Choice", choices_only: "From choices alone" };
 const ROOM_FOR_VERDICT_PX = 220;
 
 export function showWho(card, mode) {
@@ -59,41 +58,38 @@ export function showFindings(findings) {
   showFigures(findings);
 }
 
-function showAnswers({ result, notes }) {
+function showAnswers({ result, notes, strategy, answers, ranking: leading }) {
   if (!result) return byId("answers").replaceChildren(element("p.quiet", {}, "No trial has been classified."));
   const row = (question, words, value) => [
     element("span.quiet", {}, question), element("span", {}, words),
-    element("span.number", {}, value === undefined ? "" : probability(value, 3)),
+    element("span.number", {}, typeof value === "number" ? probability(value, 3) : ""),
   ];
-  const answer = (key) => {
-    const given = result[key];
-    if (!given) return row(QUESTIONS[key], "this design cannot tell");
-    const words = given.verdict === given.best ? given.verdict : `${given.verdict} (${given.best}?)`;
-    return row(QUESTIONS[key], words, given.probability);
-  };
+  const answer = ([question, given]) => given
+    ? row(question, given.detail ? `${given.verdict} (${given.detail})` : given.verdict, given.probability)
+    : row(question, "this design cannot tell");
   const change = result.switch;
-  const changed = change?.probability >= 0.5;
+  const perhaps = ({ before, after, trial, probability: p }) => (p < 0.5 ? "" : `${before} → ${after}, trial ${trial}`);
   byId("answers").replaceChildren(
     element("h2.line.verdict", {},
       swatch(result.strategy.verdict), element("span.label", {}, result.strategy.verdict),
       element("span.after.quiet", {}, `after ${result.trials} ${result.trials === 1 ? "trial" : "trials"}`)),
-    ...(result.flags.switch ? [element("p.quiet", {}, "Had one strategy held throughout:")] : []),
-    ranking(result.strategy),
+    leading.length ? ranking(leading) : element("div.in-turn", {}, strategy.detail),
     element("div.questions", {},
-      ...Object.keys(QUESTIONS).flatMap(answer),
+      ...row("Now", element("span.now", {}, swatch(result.now.best), " ", result.now.best), result.now.probability),
+      ...Object.entries(answers).flatMap(answer),
       ...(change
-        ? row("Switch", changed ? `${change.before} → ${change.after}, trial ${change.trial}` : "", change.probability)
+        ? row("Switch", result.flags.switch ? `at trial ${change.trial}` : perhaps(change), change.probability)
         : row("Switch", "cannot tell yet")),
       ...(result.accuracy === null ? [] : row("Right answers", percent(result.accuracy)))),
-    ...Object.entries(result.flags).map(([name, words]) => element("p", {}, element("span.flag", {}, name), " ", words)),
+    ...Object.entries(result.flags).filter(([name]) => name !== "switch" || !strategy.detail)
+      .map(([name, words]) => element("p", {}, element("span.flag", {}, name), " ", words)),
     element("p.quiet", {}, [...notes, `Weights: ${result.weights}.`].join(" ")),
   );
 }
 
-function ranking(answer) {
-  const leading = Object.entries(answer.probabilities).sort((one, other) => other[1] - one[1]).slice(0, 3);
+function ranking(leading) {
   return element("div.ranking", {}, ...leading.flatMap(([label, value]) => [
-    element("span.cut", {}, label), meter(value, colours[label]), element("span.number", {}, probability(value, 3)),
+    element("span.cut", {}, label), meter(value, colours.get(label)), element("span.number", {}, probability(value, 3)),
   ]));
 }
 

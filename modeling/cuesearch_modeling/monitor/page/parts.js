@@ -1,7 +1,7 @@
 // Small pieces of the page. Strings only ever become text nodes, so users' text is never markup.
 
 export const byId = (id) => document.getElementById(id);
-export const colours = {};
+export const colours = new Map(); // by label, in the order of legends
 
 export function element(tagAndClasses, properties, ...children) {
   const [tag, ...classes] = tagAndClasses.split(".");
@@ -22,7 +22,7 @@ export function probability(value, decimals = 2) {
 
 export function swatch(label) {
   const made = element("i.swatch");
-  made.style.background = colours[label];
+  made.style.background = colours.get(label);
   return made;
 }
 
@@ -30,6 +30,19 @@ export function meter(share, colour = "") {
   const filled = element("i");
   Object.assign(filled.style, { width: `${100 * share}%`, background: colour });
   return element("span.meter", {}, filled);
+}
+
+// The labels of the trials so far, in a track as long as the whole session.
+export function band({ band: runs = [], progress }) {
+  if (runs.length === 0) return meter(progress);
+  const filled = element("span", {}, ...runs.map(([label, likely, trials]) => {
+    const run = element(likely ? "i" : "i.doubtful");
+    run.dataset.label = label;
+    Object.assign(run.style, { flexGrow: trials, background: colours.get(label) });
+    return run;
+  }));
+  filled.style.width = `${100 * progress}%`;
+  return element("span.band", {}, filled);
 }
 
 export const state = (card) => element(`span.state.${card.state}`, {}, card.state);

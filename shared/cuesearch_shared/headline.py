@@ -1,0 +1,70 @@
+"""A classification as pages and terminals put it.
+
+No label governs the session of someone who switched, so "mixture" is their most probable one. They did one
+thing and then another, and that is what a reader is told.
+"""
+
+from msgspec import Struct
+
+from cuesearch_shared.classification import (
+    DECISIVE,
+    MIXTURE,
+    SWITCHED,
+    UNDECIDED,
+    Answer,
+    Classification,
+    Switch,
+)
+
+_MIXED = "mixed"  # in the answers on search order and stopping
+_CHANGING = "not one throughout"
+
+
+class Headline(Struct, frozen=True):
+    """`probability` is that of the `detail`, or else of the `verdict`. It is None where neither has one."""
+
+    verdict: str
+    detail: str = ""
+    probability: float | None = None
+
+    def __str__(self) -> str:
+        return f"{self.verdict} ({self.detail})" if self.detail else self.verdict
+
+
+def sure_switch(result: Classification) -> Switch | None:
+    return result.switch if result.switch and result.switch.probability >= DECISIVE else None
+
+
+def headline(answer: Answer, switch: Switch | None) -> Headline:
+    """Of the person's strategy, given their `sure_switch`."""
+    if switch and answer.verdict in (SWITCHED, UNDECIDED):
+        return Headline(answer.verdict, f"{switch.before}, then {switch.after}", switch.probability)
+    return side_answer(answer, None)
+
+
+def side_answer(answer: Answer, switch: Switch | None) -> Headline:
+    """On search order, stopping or choice, or from choices alone."""
+    if switch and answer.best in (MIXTURE, _MIXED):
+        return Headline(_CHANGING if answer.decided else answer.verdict)
+    if answer.verdict == UNDECIDED:
+        return Headline(UNDECIDED, f"{answer.best}?", answer.probability)
+    return Headline(answer.verdict, "", answer.probability if answer.decided else None)
+
+
+def label_probabilities(result: Classification) -> dict[str, float]:
+    """Where a switch is the reason that no label governs, that probability goes by the name "switched"."""
+    rest = SWITCHED if sure_switch(result) and result.strategy.verdict != MIXTURE else MIXTURE
+    return {rest if label == MIXTURE else label: p for label, p in result.strategy.probabilities.items()}
+
+
+class TrialLabel(Struct, frozen=True):
+    """A trial's most probable label. It is `likely` if it is more probable than all the others together."""
+
+    label: str
+    likely: bool
+
+
+def trial_label(result: Classification) -> TrialLabel:
+    """That of the latest trial."""
+    now = result.now
+    return TrialLabel(now.best, now.probability > 0.5) if now else TrialLabel(UNDECIDED, likely=False)

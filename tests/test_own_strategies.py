@@ -1,0 +1,166 @@
+"""A researcher's file of strategies, with the manual's example in it, through every command."""
+
+import hashlib
+import re
+from io import StringIO
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from bs4 import BeautifulSoup
+from msgspec.structs import replace
+from typer.testing import CliRunner
+
+import cuesearch
+import processes
+from cuesearch.cli.main import app
+from cuesearch.recovery import in_process
+from cuesearch_experiment.behaviour import behaviour_named
+from cuesearch_experiment.pages import closing_pages
+from cuesearch_experiment.simulated import simulate_session
+from cuesearch_shared.errors import CuesearchError
+from cuesearch_shared.protocol import Steering
+from cuesearch_shared.protocol_folder import built_in_protocols, load_protocol
+from cuesearch_shared.strategies.own import own_strategies
+
+MANUAL = (Path(__file__).parents[1] / "docs" / "python.md").read_text("utf-8")
+CLIMBER = re.search(r"```python\n(from cuesearch import Strategy\n.*?)```", MANUAL, re.DOTALL)[1]
+LAST_WORD = "\n\ndef last_word(pair):\n    return (pair.signs[pair.cues.by_validity[-1]] + 1) / 2\n"
+
+
+def run(*words):
+    done = CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+    assert done.exit_code == 0, done.output
+    return done
+
+
+def csv_of(*words):
+    return pd.read_csv(StringIO(run(*words, "--format", "csv").stdout))
+
+
+def saved(folder, source):
+    (folder / "mine.py").write_bytes(source.encode())
+    return folder / "mine.py"
+
+
+@pytest.fixture(scope="module")
+def mine(tmp_path_factory):
+    return saved(tmp_path_factory.mktemp("own"), CLIMBER + LAST_WORD)
+
+
+@pytest.fixture(scope="module")
+def served(mine):
+    """The service's folder after a simulated climber, and what the booth and the service printed."""
+    folder = mine.parent / "service"
+    with processes.service(folder, "--strategies", mine) as service:
+        booth = processes.cuesearch(
+            *("simulate", "cue-costs", "--participant", "p", "--strategy", "climber", "--seed", 1),
+            *("--strategies", mine, "--service", service.address, "--out", mine.parent / "booth"),
+        )
+    return folder, booth.stdout, service.output.read_text("utf-8")
+
+
+def test_the_service_classifies_with_the_file_and_a_replay_needs_it_for_the_same_numbers(mine, served):
+    folder, booth, service = served
+    source = f"mine.py (SHA-256 {hashlib.sha256(mine.read_bytes()).hexdigest()})"
+    assert "Trial 80: climber (" in booth
+    assert source in service
+    same = run("replay", folder, "--strategies", mine, "--format", "csv")
+    assert "differ from the live" not in same.stderr
+    assert pd.read_csv(StringIO(same.stdout))["strategy"].iloc[-1] == "climber"
+    other = run("replay", folder, "--format", "csv")
+    assert f"differ from the live ones, for which the service used {source}" in other.stderr
+    assert "climber" not in other.stdout
+
+
+def test_an_edited_file_is_another_file(served, tmp_path):
+    edited = saved(tmp_path, CLIMBER.replace(">= 2", ">= 3"))
+    assert "differ from the live" in " ".join(cuesearch.classify(served[0], strategies=edited).attrs["notes"])
+
+
+def test_classify_and_the_report_have_its_labels(mine, served, tmp_path):
+    (person,) = csv_of("classify", served[0], "--strategies", mine).to_dict("records")
+    assert (person["strategy"], person["now"]) == ("climber", "climber")
+    assert person["used_climber"] > 0.9 > 0.1 > person["used_last_word"]
+    run("report", served[0], "--strategies", mine, "--out", tmp_path / "report.html")
+    report = BeautifulSoup((tmp_path / "report.html").read_text("utf-8"), "html.parser")
+    for figure in ("classifications", "trials", "shares-used"):
+        assert "climber" in report.select_one(f"#{figure} .legend").text
+    assert "mine.py (SHA-256" in report.text
+
+
+def test_recover_simulates_it_and_finds_it_again(mine):
+    options = ("--strategies", mine, "--strategy", "climber", "--people", 2, "--trials", 20, "--jobs", 1)
+    assert csv_of("recover", "german-cities", *options)["called climber"].iloc[0] == 2
+
+
+def test_check_and_design_know_it_and_the_protocol_keeps_its_version(mine, tmp_path):
+    checked = run("check", "german-cities", "--strategies", mine, "--pictures", tmp_path).stdout
+    assert f"(version {load_protocol('german-cities')[0].version})" in checked
+    assert "climber" in checked
+    assert "last-word" in checked
+    (tmp_path / "cues.csv").write_text("cue,validity,discrimination\nx,0.9,0.5\ny,0.8,0.5\nz,0.7,0.5\n")
+    targets = ("--pairs", 6, "--no-statistics", "--no-ties", "--disagree", "ttb,last-word=6")
+    run("design", tmp_path / "cues.csv", "--out", tmp_path / "items.csv", "--strategies", mine, *targets)
+    items = pd.read_csv(tmp_path / "items.csv")
+    first = (items["a_x"] - items["b_x"]).where(items["a_x"] != items["b_x"], items["a_y"] - items["b_y"])
+    assert list(first * (items["a_z"] - items["b_z"])) == [-1] * 6
+
+
+def test_no_fingerprint_changes(mine):
+    own = own_strategies(mine).strategies
+    for name in built_in_protocols():
+        assert load_protocol(name, own=own)[0].version == load_protocol(name)[0].version
+
+
+def test_the_closing_page_has_its_words(mine):
+    own, advice = own_strategies(mine).strategies, []
+    protocol = load_protocol("cue-costs")[0]
+    classify = in_process([], own)
+    session = simulate_session(
+        replace(protocol, steering=Steering(show_strategy=True)),
+        behaviour_named("climber", own=own),
+        1,
+        classify=lambda session: advice.append(classify(session)) or advice[-1],
+    )
+    assert "You worked upward until one led by two." in closing_pages(session, advice[-1])[0].text
+
+
+def test_each_strategy_is_one_and_so_is_each_public_function_that_none_uses(tmp_path):
+    source = """
+from statistics import mean
+from cuesearch import Strategy, rules
+
+def enough(seen): return len(seen.opened) >= limit()
+def limit(): return 2
+def after(count): return lambda seen: len(seen.opened) >= count
+def always_a(pair): return 1.0
+def _private(pair): return 0.0
+
+two = again = Strategy("two", stop=enough, choose=rules.BY_MAJORITY)
+three = Strategy("Three Cues", stop=after(3), choose=rules.BY_MAJORITY)
+"""
+    names = [each.name for each in own_strategies(saved(tmp_path, source)).strategies]
+    assert names == ["two", "three-cues", "always-a"]
+
+
+IMPORT = "from cuesearch import Strategy\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("def broken(:\n", r"mine\.py.*SyntaxError.*line 1"),
+        ("x = 1\nimport no_such_module\n", r"mine\.py.*line 2.*no_such_module"),
+        ("x = 1\n", r"mine\.py.*no Strategy"),
+        ("def ttb(pair): return 1\n", "a name of its own, not .ttb"),
+        (IMPORT + "s = Strategy('s', 'Guessing')", "a label of its own"),
+        (IMPORT + "s = Strategy('s', stop=lambda seen: 1 / 0)", "'s' failed on A = .*ZeroDivisionError"),
+        (IMPORT + "s = Strategy('s', stop=lambda seen: 'yes')", "'s' must return the probability of stop"),
+        (IMPORT + "s = Strategy('s', choose=lambda seen: 'A')", "'s' must return an option's position"),
+        (IMPORT + "s = Strategy('s', search=lambda seen: 0)", "'s' must return a closed cue's position"),
+    ],
+)
+def test_a_bad_file_gets_a_clear_error(served, tmp_path, source, message):
+    with pytest.raises(CuesearchError, match=message):
+        cuesearch.classify(served[0], strategies=saved(tmp_path, source))
