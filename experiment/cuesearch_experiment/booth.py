@@ -148,7 +148,7 @@ def ended_on_error(course: Course) -> Iterator[None]:
 def trial_line(result: Classification) -> str:
     switch = sure_switch(result)
     told = headline(result.strategy, switch)
-    aside = " ".join(filter(None, [told.detail, told.probability and f"{told.probability:.2f}"]))
+    aside = told.detail if told.probability is None else f"{told.detail} {told.probability:.2f}".strip()
     parts = [f"Trial {result.trials}: {told.verdict}" + (f" ({aside})" if aside else "")]
     if result.now and result.now.best != told.verdict:
         parts.append(f"now: {result.now.best} ({result.now.probability:.2f})")

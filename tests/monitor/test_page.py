@@ -45,7 +45,7 @@ def test_booths_appear_change_label_go_silent_and_finish_and_the_replay_agrees(p
     with processes.service(tmp_path / "data") as service:
         page.goto(service.monitor)
         expect(page.locator("#empty")).to_be_visible()
-        steady, switching = booth(service.port, "007", "guess"), booth(service.port, "p2", "ttb-then-wadd")
+        steady, switching = booth(service.port, "007", "ttb"), booth(service.port, "p2", "ttb-then-wadd")
         expect(page.locator(".card")).to_have_count(2)
         expect(card(page, steady)).to_contain_text(re.compile("007.*simulated.*live.*0/100.*instructions"))
 
@@ -82,8 +82,8 @@ def test_booths_appear_change_label_go_silent_and_finish_and_the_replay_agrees(p
         assert "mix" not in page.inner_text("#participant")
         page.click("nav a")
 
-        steady.play_to(50)
-        expect(card(page, steady).locator(".label")).to_have_text("guessing")
+        steady.play_to(15)
+        expect(card(page, steady).locator(".label")).to_have_text("take-the-best")
         steady.hang_up()
         expect(card(page, steady).locator(".state")).to_have_text("silent")
         assert all(url.startswith(service.monitor) for url in page.asked)

@@ -185,7 +185,7 @@ def test_users_text_stays_text_in_the_page_and_in_the_figures(tmp_path):
         file.stem: list(ElementTree.parse(file).getroot().itertext())
         for file in (tmp_path / "figures").iterdir()
     }
-    assert {*names, "<img src=x>{{ 7*7 }} (simulated)"} <= set(drawn["shares-clicks"])
+    assert {*names, "<img src=x>{{ 7*7 }} (simulated)"} <= set(drawn["shares-used"])
     assert "</svg>&" in map(str.strip, drawn["switch-1"])
 
 

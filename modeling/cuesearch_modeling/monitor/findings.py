@@ -43,7 +43,7 @@ class Findings(Struct, frozen=True):
             {},
             (*result.notes, *[_OVER_A_SWITCH] * bool(switch)),
             strategy=headline(result.strategy, switch),
-            answers={question: answer and side_answer(answer, switch) for question, answer in asked.items()},
+            answers={name: side_answer(each, switch) if each else None for name, each in asked.items()},
             ranking=() if switch else tuple(leading[:3]),
         )
 

@@ -130,8 +130,8 @@ def _classification(results: Results) -> Iterator[str]:
     yield (
         "The Search Only and Search and Stop models of van Ravenzwaaij et al. (2014) weighed the cues by "
         f"{', or by '.join(weights)}. The accuracy of execution, gamma, had a uniform prior from "
-        f"{rate.low:g} to {rate.high:g}, and all their other parameters had uniform priors over their ranges. "
-        "Latent variables were summed out, and posteriors and marginal likelihoods were computed by "
+        f"{rate.low:g} to {rate.high:g}, and all their other parameters had uniform priors over their "
+        "ranges. Latent variables were summed out, and posteriors and marginal likelihoods were computed by "
         "Gauss–Legendre quadrature. Intervals are equal-tailed and hold "
         f"{INTERVAL[1] - INTERVAL[0]:.0%} of the posterior."
     )

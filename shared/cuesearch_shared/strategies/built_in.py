@@ -197,7 +197,7 @@ NO_STOPPING_RULE = _built_in(
         stop.AT_RANDOM_DEPTH,
         _WEIGHING,
         prior=0.02,
-        colour="#997700",
+        colour="#880066",
         needs_clicks=True,
         is_model=False,
     )
