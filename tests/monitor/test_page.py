@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from playwright.sync_api import expect
 
 import processes
-from cuesearch import Strategy, rules
+from cuesearch import Strategy
 from cuesearch_experiment.behaviour import behaviour_named
 from cuesearch_modeling.classify.live import Follower
 from cuesearch_modeling.data.study import load_study
@@ -173,14 +173,15 @@ def test_users_text_stays_text(page, lab, booth):
 
 def test_an_own_strategy_has_its_colour_and_its_label_stays_text(page, booth, tmp_path):
     label = "<b>__proto__</b>"
-    mine = Strategy("mine", label, search=rules.BY_SCREEN, choose=rules.BY_FIRST_CUE, colour="#aa0000")
+    mine = Strategy("mine", label, choose=lambda seen: 1, colour="#aa0000")
     own = own_strategies([mine])
     with running_service(tmp_path, own=own) as service, running_monitor(service) as monitor:
         follower = booth(service.port, "p", behaviour_named("mine", own=own.strategies), trials=30)
         follower.send()
         page.goto(monitor.url())
         expect(card(page, follower).locator(".progress")).to_have_text("30/100")
-        expect(page.locator("#legend")).to_have_text(label)
+        expect(card(page, follower).locator(".label")).to_have_text(label)
+        expect(page.locator("#legend")).to_contain_text(label)
         expect(page.locator(".band i").last).to_have_css("background-color", "rgb(170, 0, 0)")
         card(page, follower).click()
         assert findings_after(page, 30)[1].count(label) == 2

@@ -20,7 +20,7 @@ export function showOverview(lab) {
   byId("earlier").firstChild.textContent = `${earlier.length} earlier sessions`;
   byId("earlier").lastChild.className = "dense";
   place(byId("earlier").lastChild, earlier, lab.mode);
-  showTallies(lab.tallies);
+  showTallies(lab.tallies, cards);
   byId("problems").replaceChildren(...lab.problems.map((problem) => element("li", {}, problem)));
   byId("study-notes").replaceChildren(...lab.notes.map((note) => element("li", {}, note)));
 }
@@ -80,9 +80,11 @@ function verdict({ verdict: label, detail, probability: value }) {
     element("div.detail.quiet", {}, detail));
 }
 
-function showTallies(tallies) {
+function showTallies(tallies, cards) {
   byId("people").hidden = tallies.length === 0;
-  const labels = [...colours.keys()].filter((label) => tallies.some(({ counts }) => Object.hasOwn(counts, label)));
+  const inBands = new Set(cards.flatMap(({ band: runs = [] }) => runs.map(([label]) => label)));
+  const labels = [...colours.keys()]
+    .filter((label) => inBands.has(label) || tallies.some(({ counts }) => Object.hasOwn(counts, label)));
   byId("legend").replaceChildren(...labels.map((label) => element("span", {}, swatch(label), label)));
   byId("tallies").replaceChildren(...tallies.map(({ group, counts }) => {
     const people = Object.values(counts).reduce((sum, count) => sum + count);
