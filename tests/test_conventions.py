@@ -14,7 +14,8 @@ from cuesearch.cli.options import Format
 from cuesearch.cli.output import show
 from cuesearch_shared.errors import CuesearchError
 
-COMMANDS = typer.main.get_command(app).commands
+COMMANDS = dict(typer.main.get_command(app).commands)
+COMMANDS |= {f"import {name}": command for name, command in COMMANDS.pop("import").commands.items()}
 LOG = Path(__file__).with_name("format_1") / "simulated.jsonl"
 
 
@@ -32,7 +33,7 @@ def test_the_version():
     assert invoke("--version").stdout == f"cuesearch {metadata.version('cuesearch')}\n"
 
 
-@pytest.mark.parametrize("command", [[], *([name] for name in COMMANDS)], ids=str)
+@pytest.mark.parametrize("command", [[], ["import"], *(name.split() for name in COMMANDS)], ids=str)
 def test_help_shows_no_value_for_a_flag_and_no_python_type_for_an_option(command):
     shown = invoke(*command, "--help").stdout.partition("Options")[2]
     assert "--help" in shown

@@ -14,7 +14,7 @@ from processes import cuesearch
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These have tests of their own, and the benchmarks take far too long.
-RUN_ELSEWHERE = {"tutorial.md", "domains.md", "validation.md"}
+RUN_ELSEWHERE = {"tutorial.md", "domains.md", "validation.md", "wire.md"}
 
 
 def blocks(page, language):
@@ -65,7 +65,8 @@ def test_the_commands_that_need_a_person_or_a_lab_have_the_options_shown():
     ]
     assert shown
     for _, name, *arguments in shown:
-        known = {option for parameter in commands[name].params for option in parameter.opts}
+        command = commands[name].commands[arguments[0]] if name == "import" else commands[name]
+        known = {option for parameter in command.params for option in parameter.opts}
         assert {word for word in arguments if word.startswith("--")} <= known
 
 

@@ -7,7 +7,20 @@ from typing import Annotated
 
 import typer
 
-from cuesearch.cli import analyse, booth, demo, group, prepare, recover, replay, report, serve, share
+from cuesearch.cli import (
+    analyse,
+    booth,
+    demo,
+    group,
+    imports,
+    options,
+    prepare,
+    recover,
+    replay,
+    report,
+    serve,
+    share,
+)
 from cuesearch.cli.conventions import Group, conventional
 from cuesearch_shared.errors import CuesearchError
 
@@ -19,6 +32,11 @@ app = typer.Typer(
 )
 for commands in (demo, booth, serve, prepare, recover, analyse, group, replay, report, share):
     app.registered_commands.extend(map(conventional, commands.app.registered_commands))
+_importers = typer.Typer(
+    cls=Group, no_args_is_help=True, help="Make a trials table from another program's data."
+)
+_importers.registered_commands.extend(map(conventional, imports.app.registered_commands))
+app.add_typer(_importers, name="import", rich_help_panel=options.ANALYSE)
 
 
 def _print_version(wanted: bool) -> None:

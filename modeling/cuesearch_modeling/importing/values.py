@@ -1,0 +1,117 @@
+"""What was on the board in each trial: from a table of items, the trial's own rows, or the boxes' text."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from cuesearch_modeling.importing.displayed import displayed_values
+from cuesearch_modeling.importing.layout import Layout
+from cuesearch_modeling.importing.sources import Cell, FoundTrial, one_value, raise_problems
+from cuesearch_shared import limits
+from cuesearch_shared.cells import Cells, Row, word_key
+from cuesearch_shared.cue_table import CueTable
+from cuesearch_shared.errors import InputError, Problem, did_you_mean, quoted
+from cuesearch_shared.item_columns import BY_TRIAL, LETTERS, read_boards, require_value_columns
+from cuesearch_shared.protocol import Item
+from cuesearch_shared.table import Table, read_table
+
+
+@dataclass(frozen=True)
+class Values:
+    """One trial's item, and the cell that has its right answer or says whether the choice was right."""
+
+    item: Item
+    correct: Cell | None
+
+
+def values_of(trials: Sequence[FoundTrial], layout: Layout, items: Path | None, column: str) -> list[Values]:
+    """`column` names each trial's item."""
+    tables = list(dict.fromkeys(trial.rows[0].owner for trial in trials))
+    for cells in tables if items else []:
+        cells.require([column])
+    raise_problems(tables)
+    named = [one_value(trial.rows, column) for trial in trials]
+    names = [cell.row.name(column) if cell else "" for cell in named]
+    keys = layout.cues.keys
+    if items:
+        tables.append(Cells(read_table(items, ["item"], limits.MAX_TABLE_ROWS)))
+        found = _from_items(trials, names, column, tables[-1], layout.cues)
+    elif any(cells.has(f"a_{key}") for cells in tables for key in keys):
+        columns = _value_columns(tables, layout.cues)
+        found = [_cells_in(trial.rows, columns) for trial in trials]
+    elif any(trial.displayed for trial in trials):
+        found = displayed_values(trials, names, layout)
+    else:
+        wanted = f"the columns item, a_{keys[0]}, b_{keys[0]} and so on"
+        message = f"the options' values are not in this file. Give --items a table with {wanted}"
+        raise InputError(Problem(tables[0].table.path, message))
+    raise_problems(tables)
+    boards = _boards(trials, found, layout.cues)
+    values = [
+        Values(replace(board, name=name), cells.get("correct") or one_value(trial.rows, "correct"))
+        for trial, name, board, cells in zip(trials, names, boards, found, strict=False)
+    ]
+    raise_problems(tables)
+    return values
+
+
+def _value_columns(tables: Sequence[Cells], cues: CueTable) -> list[str]:
+    for cells in tables:
+        require_value_columns(cells, [cues])
+    columns = [f"{start}_{key}" for start in (*LETTERS, *BY_TRIAL) for key in cues.keys]
+    return [column for column in columns if any(cells.has(column) for cells in tables)]
+
+
+def _cells_in(rows: Sequence[Row], columns: Sequence[str]) -> dict[str, Cell]:
+    return {column: one_value(rows, column) or Cell(rows[0], column, "") for column in columns}
+
+
+def _from_items(
+    trials: Sequence[FoundTrial], names: Sequence[str], column: str, items: Cells, cues: CueTable
+) -> list[dict[str, Cell]]:
+    columns = _value_columns([items], cues)
+    items.refuse_misspelt(["correct"])
+    by_name: dict[str, dict[str, Cell]] = {}
+    for row in items:
+        name = row.name("item")
+        if name and word_key(name) in by_name:
+            row.note("item", f"{quoted(name)} appears twice")
+        by_name[word_key(name)] = _cells_in([row], columns + ["correct"] * bool(row.value("correct")))
+    items.raise_problems()
+    unknown = {
+        name: t for t, name in zip(trials[::-1], names[::-1], strict=True) if word_key(name) not in by_name
+    }
+    for name, trial in reversed(unknown.items()):
+        advice = did_you_mean(word_key(name), by_name)
+        fault = f"{quoted(name)} is no item in {items.table.path.name}. {advice}"
+        trial.rows[0].note(column, fault if name else f"{trial} names no item")
+    return [by_name.get(word_key(name), {}) for name in names]
+
+
+def _boards(trials: Sequence[FoundTrial], found: Sequence[Mapping[str, Cell]], cues: CueTable) -> list[Item]:
+    """The values go through the reader of trials tables, and its faults back to where each value stood."""
+    columns = [column for column in found[0] if column != "correct"]
+    texts = [("", *(cells[column].text for column in columns)) for cells in found]
+    first: dict[tuple[str, ...], int] = {}
+    for place, each in enumerate(texts):
+        first.setdefault(each, place)
+    headings = {column: place for place, column in enumerate(["item", *columns])}
+    table = Cells(Table(Path(), 0, headings, [(place, each) for each, place in first.items()]))
+    boards: list[Item] = []
+    with suppress(InputError):  # there are too many faults to go on
+        distinct = dict(zip(first, read_boards(list(table), cues), strict=True))
+        boards = [distinct[each] for each in texts]
+    for problem in table.problems:
+        cell = found[problem.row or 0][problem.column or columns[0]]
+        cell.note(problem.message + ". Or give the values with --items" * (cell.column not in columns))
+    shapes: dict[str, tuple[int, bool]] = {}
+    for trial, board, cells in zip(trials, boards, found, strict=False):
+        shape = len(board.options), board.weights is None
+        if shapes.setdefault(trial.participant, shape) != shape:
+            cells[columns[0]].note(
+                f"all trials of {quoted(trial.participant)} need as many options, and weights if one has"
+            )
+    return boards

@@ -1,0 +1,155 @@
+"""Tables with a row for each opening, in the shapes that other programs give them."""
+
+import csv
+
+import openpyxl
+import pytest
+
+import cuesearch
+from cuesearch_shared import limits
+from cuesearch_shared.errors import CuesearchError
+
+HEADER = "participant,trial,item,option,cue,choice\n"
+PLAIN = "table raw.csv --items items.csv"
+
+
+def columns(trials, *names):
+    return [tuple(trial.get(name) for name in names) for trial in trials]
+
+
+def test_rows_of_events_among_other_screens_as_from_jspsych(desk):
+    desk.save(
+        raw="subject,trial_type,round,problem,box,ms,response,rt,correct,group\n"
+        "007,instructions,,,,,,5000,,fast\n"
+        "007,open,1,flats,a0,300,null,,,fast\n"
+        "007,open,1,flats,a1,1250,null,,,fast\n"
+        "007,choose,1,flats,,,1,2400,true,fast\n"
+        "007,choose,2,lofts,,,0,800,false,fast\n"
+    )
+    trials = desk.imports(
+        "table raw.csv --boxes boxes.csv --items items.csv --participant subject --trial round "
+        "--item problem --duration ms --choice response --options 0,1 --response-time rt --unit ms "
+        "--condition group"
+    )
+    assert columns(
+        trials, "participant", "condition", "choice", "correct", "searched", "searched_seconds"
+    ) == [
+        ("007", "fast", "B", "1", "A:rent;B:rent", "0.3;1.25"),
+        ("007", "fast", "A", "0", "", ""),
+    ]
+    first, second = cuesearch.load("out").participants[0].trials
+    assert [(each.option, each.cue, each.seconds) for each in first.openings] == [(0, 0, 0.3), (1, 0, 1.25)]
+    assert (first.response_seconds, first.item.options, second.openings) == (2.4, ((650, 40), (700, 62)), ())
+
+
+def test_lists_of_clicks_as_from_psychopy(desk):
+    desk.save(
+        raw="item,trials.thisN,mouse.clicked_name,mouse.time,key.keys,key.rt,participant,\n"
+        "flats,,['a0'],[0.2],left,1.5,p1,\n"
+        "flats,0,\"['b1', 'heading', 'a0']\",\"[0.5, 0.9, 1.4]\",right,2.125,p1,\n"
+        "lofts,1,[],[],None,,p1,\n"
+    )
+    trials = desk.imports(
+        "table raw.csv --boxes boxes.csv --items items.csv --trial trials.thisN --box mouse.clicked_name "
+        "--start mouse.time --choice key.keys --options left,right --response-time key.rt --unit s"
+    )
+    assert columns(trials, "trial", "searched", "choice", "response_seconds") == [
+        ("0", "B:size;A:rent", "B", "2.1250")
+    ]
+    assert "from row 2 on" in desk.said
+    assert "no choice: trial 1 of 'p1' (raw.csv, row 4)" in desk.said
+
+
+def test_fixations_are_put_in_order_and_merged_before_the_threshold(desk):
+    fixations = ["a0 60 120", "a0 0 60", ". 130 300", "a0 310 500", "b1 510 610", "a1 620 900"]
+    rows = ["LABEL TRIAL_INDEX item choice AREA START END", *(f"p1 1 flats A {each}" for each in fixations)]
+    (desk.folder / "report.txt").write_text("\r\n".join(rows).replace(" ", "\t"), "utf-16")
+    (trial,) = desk.imports(
+        "table report.txt --boxes boxes.csv --items items.csv --participant LABEL --trial TRIAL_INDEX "
+        "--box AREA --start START --end END --unit ms --merge --threshold 100"
+    )
+    assert (trial["searched"], trial["searched_seconds"]) == ("A:rent;A:rent;B:rent", "0.12;0.19;0.28")
+
+
+def test_values_weights_and_a_third_option_in_the_rows_with_decimal_commas(desk):
+    header = "participant;block;trial;option;cue;choice;a_rent;b_rent;c_rent;a_size;b_size;c_size;"
+    desk.save(
+        raw=f"{header}weight_rent;weight_size;mood\n"
+        "=p1;x;1;C;Rent;;650,5;700;-3;40;62;1,25;0,7;0,3;@home\n=p1;x;1;A;size;C\n"
+        "=p1;y;1;B;size;B;1;2;3;4;5;6;1;2;\n"
+    )
+    trials = desk.imports("table raw.csv --trial block --trial trial --keep mood")
+    assert columns(trials, "participant", "trial", "a_rent", "c_rent", "weight_rent", "searched", "mood") == [
+        ("'=p1", "1", "650.5", "-3", "0.7", "C:rent;A:size", "'@home"),
+        ("'=p1", "2", "1", "3", "1", "B:size", ""),
+    ]
+    (person,) = cuesearch.load("out").participants
+    assert (person.id, person.trials[0].item.weights) == ("=p1", (0.7, 0.3))
+
+
+def test_without_options_whole_rows_were_opened_and_a_workbook_serves(desk):
+    book = openpyxl.Workbook()
+    for row in (["Participant", "Trial", "Item", "Cue", "Choice"], [7, 1, "flats", "size", "b"]):
+        book.active.append(row)
+    book.save(desk.folder / "raw.xlsx")
+    assert columns(desk.imports("table raw.xlsx --items items.csv"), "searched", "choice") == [("size", "B")]
+    assert cuesearch.load("out").participants[0].trials[0].searched == (1,)
+
+
+def test_a_real_study_comes_back_from_its_long_form(desk, published):
+    study = published / "callaway_2023_highlighting"
+    with (study / "trials.csv").open(encoding="utf-8", newline="") as file:
+        original = list(csv.DictReader(file))[:280]
+    with (desk.folder / "raw.csv").open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, [*original[0], "option", "cue"])
+        writer.writeheader()
+        for trial in original:
+            for token in trial["searched"].split(";"):
+                writer.writerow(trial | {"option": token[:1], "cue": token[2:]})
+    desk.save(cues=(study / "cues.csv").read_text("utf-8"))
+    trials = desk.imports("table raw.csv")
+    names = [name for name in trials[0] if name != "has_clicks"]
+    assert len(names) == 25
+    assert columns(trials, *names) == columns(original, *names)
+
+
+@pytest.mark.parametrize(
+    ("rows", "more", "message"),
+    [
+        ("p,1,flats,A,rant,A", "", "raw.csv, row 2, column cue: 'rant' is no cue in cues.csv. Did you mean"),
+        ("p,1,flats,top,rent,A", "", "row 2, column option: 'top' is no option"),
+        ("p,1,flats,,rent,A", "", "row 2, column option: this opening has a cue and no option"),
+        ("p,1,flats,C,rent,A", "", "row 2, column option: trial 1 of 'p' has the option C"),
+        ("p,1,flats,A,rent,A p,1,flats,B,rent,B", "", "row 3, column choice: 'B' differs from 'A' in row 2"),
+        ("p,1,flats,A,rent,A p,2,lofts,,,A p,1,flats,,,A", "", "row 4, column trial: trial 1 of 'p' began"),
+        ("p,1,flats,,,A p,2,lofts,,,A", "--condition item", "row 3, column item: 'p' is in the condition"),
+        ("p,1,flats,A,rent,A", "--order option", "column option: 'A' does not name each of the 2 options"),
+        ("p,1,flats,A,rent,A", "--choice choise", "row 1: the column 'choise' is missing. Did you mean"),
+        ("p,1,flats,A,rent,A", "--duration trial", "--unit ms"),
+        ("p,1,flats,A,rent,A", "--options x,y --options y,x", "to two options"),
+        ("p,1,flats,A,rent,A", "--keep choice", "its own column 'choice'"),
+        ("p,1,flats,A,rent,A p,2,flats,,,A p,3,flats,,,A", "", "row 4: more than the limit of 2 trials"),
+    ],
+)
+def test_a_fault_is_named_and_nothing_is_written(desk, monkeypatch, rows, more, message):
+    monkeypatch.setattr(limits, "MAX_TRIALS", 2)
+    desk.save(raw=HEADER + rows.replace(" ", "\n"))
+    assert message in desk.refuses(f"{PLAIN} {more}")
+
+
+def test_a_fault_in_another_table_is_named_there(desk):
+    desk.save(raw=HEADER + "p,1,lofts,A,rent,A", copy=HEADER + "p,1,lofts,A,rent,A")
+    assert "copy.csv, row 2, column trial: trial 1 of 'p' is in row 2 of raw.csv" in desk.refuses(
+        f"{PLAIN} copy.csv"
+    )
+    desk.save(items="item,a_rent,a_size,b_rent,b_size\nflats,1,2,3,4\nlofts,900,81,820,big\n")
+    assert desk.refuses(PLAIN).startswith("items.csv, row 3, column b_size: 'big' is not a number")
+    desk.save(boxes="box,option,cue\na0,A,rent\na1,,rent\n")
+    assert desk.refuses(f"{PLAIN} --boxes boxes.csv").startswith("boxes.csv, row 3, column option")
+
+
+def test_an_earlier_result_is_not_overwritten(desk):
+    desk.save(raw=HEADER + "p,1,lofts,A,rent,A")
+    desk.imports(PLAIN)
+    with pytest.raises(CuesearchError, match="not an empty folder"):
+        desk.imports(PLAIN)
