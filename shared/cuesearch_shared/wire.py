@@ -1,6 +1,6 @@
 """The messages between a booth (DEALER) and the service (ROUTER): one msgpack frame each.
 
-docs/log-and-wire.md is the specification. Any message may be lost or repeated without harm.
+docs/wire.md is the specification. Any message may be lost or repeated without harm.
 """
 
 import zlib

@@ -1,0 +1,71 @@
+"""The shapes on the wire page, from the records themselves. Run this file to write them there."""
+
+import json
+from pathlib import Path
+
+import msgspec
+from msgspec import inspect
+
+from cuesearch_shared import events, wire
+from cuesearch_shared.texts import Texts
+
+PAGE = Path(__file__).parents[1] / "docs" / "wire.md"
+MARK = "<!-- Written by `python tests/shapes.py`, from the code. -->\n"
+PLAIN = {
+    inspect.StrType: "text",
+    inspect.IntType: "integer",
+    inspect.FloatType: "number",
+    inspect.BoolType: "boolean",
+    inspect.NoneType: "null",
+    inspect.BytesType: "bytes",
+}
+
+
+def words(kind, records):
+    """A type in words. The records that it names are added to `records`."""
+    match kind:
+        case inspect.StructType(cls=cls) if cls is Texts:
+            return "map of the keys under `[text]`"
+        case inspect.StructType():
+            records.setdefault(kind.cls, kind)
+            return kind.cls.__name__
+        case inspect.UnionType(types=types):
+            parts = [words(each, records) for each in types]
+            return "an event" if all(getattr(each, "tag", None) for each in types) else " or ".join(parts)
+        case inspect.ListType() | inspect.VarTupleType():
+            return f"[{words(kind.item_type, records)}]"
+        case inspect.DictType():
+            return f"map to {words(kind.value_type, records)}"
+        case inspect.LiteralType(values=values):
+            return " or ".join(values) if "/" in values[0] else "/".join(values)
+        case inspect.EnumType(cls=cls):
+            return "/".join(cls)
+    return PLAIN[type(kind)]
+
+
+def default(field):
+    if field.required:
+        return ""
+    value = field.default if field.default_factory is msgspec.NODEFAULT else field.default_factory()
+    return " = …" if isinstance(value, msgspec.Struct) else f" = {json.dumps(value)}"
+
+
+def table():
+    records = {}
+    for root in (wire.Request, wire.Reply, events.Entry):
+        words(inspect.type_info(root), records)
+    rows = []
+    while len(rows) < len(records):
+        record = list(records.values())[len(rows)]
+        is_message = any(field.name == "wire" for field in record.fields)
+        fields = [field for field in record.fields if not (is_message and field.name in ("wire", "session"))]
+        described = [
+            f"`{field.encode_name}` {words(field.type, records)}{default(field)}" for field in fields
+        ]
+        name = f"`{record.tag}`" if record.tag else record.cls.__name__ + ", as a list" * record.array_like
+        rows.append(f"| {name} | {'; '.join(described)} |\n")
+    return "\n| Record or `type` | Fields |\n|---|---|\n" + "".join(rows)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(PAGE.read_text("utf-8").partition(MARK)[0] + MARK + table(), "utf-8", newline="\n")
