@@ -8,6 +8,7 @@ from .analysis import load as load
 from .analysis import prior_sensitivity as prior_sensitivity
 from .analysis import replay as replay
 from .analysis import trial_classes as trial_classes
+from .client import Client as Client
 from .groups import group as group
 from .recovery import recover as recover
 from .reports import report as report

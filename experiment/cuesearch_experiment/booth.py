@@ -13,6 +13,8 @@ from pathlib import Path
 from random import Random
 from threading import Event
 
+from msgspec.structs import replace
+
 from cuesearch_experiment import enrolment, plan
 from cuesearch_experiment.connection import Service, ask_condition
 from cuesearch_experiment.course import Course
@@ -75,8 +77,9 @@ def start_log(
     *,
     seed: int | None = None,
     simulated_as: str = "",
+    arrange: Callable[[events.SessionStarted], events.SessionStarted] | None = None,
 ) -> log.Log:
-    """Assign one of the conditions and write a new session's first event."""
+    """Assign one of the conditions and write a new session's start, which `arrange` may change first."""
     session, protocol = plan.new_session_id(), protocols[0]
     seed = plan.new_seed() if seed is None else seed
     if len(protocols) > 1:
@@ -94,6 +97,8 @@ def start_log(
     first = plan.first_entries(protocol, participant, kind, seed, session=session, simulated_as=simulated_as)
     assert isinstance(first[0].event, events.SessionStarted)
     path = booth.folder / log.log_name(first[0].event)
+    if arrange:
+        first[0] = replace(first[0], event=arrange(first[0].event))
     log.create_log(path, *map(events.encode, first))
     return log.read_log(path)
 

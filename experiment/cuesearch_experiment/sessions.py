@@ -32,7 +32,7 @@ def run_in_window(
 
     participant = enrolment.participant_id(participant)
     with enrolment.claimed(booth.folder, participant):
-        earlier = _earlier_log(booth, participant, resume=protocols is None, simulated=False)
+        earlier = earlier_log(booth, participant, resume=protocols is None, simulated=False)
         if earlier and _deliver_if_finished(booth, earlier):
             return earlier
         protocols = [earlier.session.protocol] if earlier else protocols or []
@@ -60,7 +60,7 @@ def run_simulated(
     """The same with a simulated participant, on any thread. With `behaviour`, `strategy` only names it."""
     participant, behaviour = enrolment.participant_id(participant), behaviour or behaviour_named(strategy)
     with enrolment.claimed(booth.folder, participant):
-        earlier = _earlier_log(booth, participant, resume=protocols is None, simulated=True)
+        earlier = earlier_log(booth, participant, resume=protocols is None, simulated=True)
         if earlier and _deliver_if_finished(booth, earlier):
             return earlier
         if earlier and (began_as := earlier.session.started.simulated_as) != strategy:
@@ -80,7 +80,8 @@ def run_simulated(
     return opened
 
 
-def _earlier_log(booth: Booth, participant: str, *, resume: bool, simulated: bool) -> Log | None:
+def earlier_log(booth: Booth, participant: str, *, resume: bool, simulated: bool) -> Log | None:
+    """The log to resume. For a new session there is none, and the ID must be unused."""
     if not resume:
         enrolment.admit(booth.folder, participant, booth.say)
         return None

@@ -1,0 +1,272 @@
+"""A lab's own script as a booth: it draws the board, and reports what the participant does.
+
+docs/client.md describes it. The log, its thread and the link to the service are those of every booth.
+"""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+from cuesearch.cli.options import BOOTH_FOLDER
+from cuesearch.cli.output import printable
+from cuesearch_experiment import enrolment, own_screen, plan, steering
+from cuesearch_experiment.booth import Booth, recording, start_log
+from cuesearch_experiment.connection import Service
+from cuesearch_experiment.sessions import earlier_log
+from cuesearch_shared import events as ev
+from cuesearch_shared.classification import Classification
+from cuesearch_shared.errors import CuesearchError, did_you_mean, quoted
+from cuesearch_shared.lab_key import LabKey
+from cuesearch_shared.protocol import Reveal, Side
+from cuesearch_shared.protocol_folder import load_protocol
+from cuesearch_shared.table import column_key
+from cuesearch_shared.trial import TrialState
+from cuesearch_shared.wire import DEFAULT_SERVICE
+
+# A booth's advice names the options of a command.
+_IN_A_SCRIPT = {
+    "same command with --resume": "script with resume=True",
+    "Add --resume": "Pass resume=True",
+    "the ID and --out": "the ID and out=",
+    "Give --key": "Pass key=",
+    "Leave out --condition": "Leave out condition=",
+}
+
+
+class Client:
+    """One participant's session, for one thread. Only making it and closing it wait for disk or network.
+
+    `protocol` is a folder or a built-in name, and describes the script's task. `places` gives an item's
+    options from the first place on the screen on, such as "BA", or a list of those for its repeats. `rows`
+    lists the cues from the top down. Without them the screen is taken to be as the tables are.
+    """
+
+    def __init__(
+        self,
+        protocol: str | Path,
+        participant: str,
+        *,
+        condition: str | None = None,
+        places: Mapping[str, str | Sequence[str]] | None = None,
+        rows: Sequence[str] | None = None,
+        pilot: bool = False,
+        resume: bool = False,
+        out: str | Path = BOOTH_FOLDER,
+        service: str | None = None,
+        key: str | None = None,
+    ) -> None:
+        key = key or os.environ.get("CUESEARCH_KEY")
+        address = service or os.environ.get("CUESEARCH_SERVICE") or DEFAULT_SERVICE
+        booth = Booth(
+            folder=Path(out).absolute(), service=Service(address, LabKey(key) if key else None), say=_say
+        )
+        participant = enrolment.participant_id(str(participant))
+        with _advice_for_a_script(), ExitStack() as held:
+            held.enter_context(enrolment.claimed(booth.folder, participant))
+            log = earlier_log(booth, participant, resume=resume, simulated=False)
+            if log is None:
+                protocols = load_protocol(protocol)
+                if condition is not None:
+                    protocols = (enrolment.condition_named(protocols, str(condition)),)
+                kind = ev.Kind.PILOT if pilot else ev.Kind.REAL
+                arrange = partial(own_screen.arranged, places=places or {}, rows=rows)
+                log = start_log(booth, protocols, participant, kind, arrange=arrange)
+            elif log.session.ended and not log.session.ended.ending.resumable:
+                raise CuesearchError(f"The session of {quoted(participant)} has finished: {log.path}.")
+            self._recording = held.enter_context(recording(booth, log))
+            self._held = held.pop_all()
+        self.path = log.path
+        self._session, self._began = log.session, time.perf_counter()
+        self._cues = {column_key(name): cue for name, cue in log.session.cue_index.items()}
+        self._awaits_board = log.session.current is not None  # of a trial that was interrupted
+        self._offered: ev.TrialStarted | None = None
+        self._ignored = 0
+        # PsychoPy's core.quit() leaves by SystemExit, and Python waits for our threads before it runs atexit.
+        threading._register_atexit(self.close)  # type: ignore[attr-defined]
+        if resume:
+            slot = log.session.current.slot if log.session.current else None
+            self._log(
+                ev.SessionResumed(resumed_utc=plan.utc_now(), software=plan.software(), interrupted_slot=slot)
+            )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        if isinstance(error, Exception) and self._session.ended is None:
+            self._log(ev.SessionEnded(ending=ev.Ending.FAILED, detail=type(error).__name__))
+        self.close()
+
+    @property
+    def condition(self) -> str:
+        """As it was given, or assigned in balance."""
+        return self._session.protocol.condition
+
+    @property
+    def classification(self) -> Classification | None:
+        """The latest that has arrived. Its `trials` says how many trials it rests on."""
+        advice = self._recording.link.advice
+        return advice.classification if advice else None
+
+    @property
+    def remaining(self) -> list[str]:
+        """The items that are still to be finished, starting with one that is under way."""
+        current = self._session.current
+        slots = [*([current.slot] if current else []), *self._session.remaining]
+        blocks, planned = self._session.protocol.blocks, self._session.started.plan
+        return [blocks[planned[slot].block].items[planned[slot].item].name for slot in slots]
+
+    def next_item(self) -> str | None:
+        """For a script that lets the protocol steer: the item to show, or None when the trials are over."""
+        session, advice = self._session, self._recording.link.advice
+        if session.current:
+            return session.current.item.name
+        if session.remaining and not session.sure and (sure := steering.sure_enough(session, advice)):
+            self._log(sure)
+        if session.sure or not session.remaining:
+            return None
+        self._offered = steering.next_trial(session, advice)
+        return session.item(self._offered.slot).name
+
+    def start_trial(self, item: str | int) -> None:
+        """The board of this item has just appeared. Times run from here."""
+        session = self._session
+        if self._recording.recorder.failure:
+            self.close()
+        if current := session.current:
+            if not (self._awaits_board and own_screen.is_named(current.item, item)):
+                advice = "Call chose() or timed_out() first"
+                if self._awaits_board:
+                    advice = "Show it again first"
+                elif not current.may_choose():
+                    advice = "The protocol's stopping rule allows no choice in it yet"
+                raise CuesearchError(f"The trial of item {quoted(current.item.name)} is under way. {advice}.")
+        else:
+            started = ev.TrialStarted(slot=own_screen.slot_of(session, item))
+            self._log(self._offered if self._offered and self._offered.slot == started.slot else started)
+        self._awaits_board = False
+
+    def opened(self, cue: str, option: str | None = None) -> bool:
+        """A cue's row, or with `option` one cell, was opened. False where the protocol does not allow it."""
+        trial, index = self._session.current, self._cue(cue)
+        side = None if option is None else self._side(option)
+        reveal, name = self._session.protocol.board.reveal, self._session.protocol.cues[index].name
+        if reveal is not (Reveal.CELL if side else Reveal.ROW):
+            needed = "cell" if side else "row"
+            raise CuesearchError(f'This opening needs reveal = "{needed}", and the protocol has "{reveal}".')
+        if trial and trial.may_open(index, side):
+            self._log(ev.CueOpened(cue=name, side=side))
+            return True
+        if not (trial and _is_showing(trial, index, side)):  # a script may report the same box on every frame
+            self._ignore(f"open {name} {side or ''}".rstrip())
+        return False
+
+    def closed(self) -> None:
+        """The open box has closed, and no other has opened."""
+        if self._session.current and self._session.current.may_close():
+            self._log(ev.CueClosed())
+
+    def chose(self, option: str) -> bool:
+        """This ends the trial. False where the protocol's stopping rule allows no choice yet."""
+        trial, side = self._session.current, self._side(option)
+        if trial and trial.may_choose():
+            self._log(ev.ChoiceMade(choice=side))
+            return True
+        self._ignore(f"choose {side}")
+        return False
+
+    def timed_out(self) -> None:
+        """The trial ends without a choice."""
+        self._log(ev.TimedOut())
+
+    def rated_confidence(self, level: int) -> None:
+        """In the last choice, from 1 up."""
+        self._log(ev.ConfidenceRated(level=_level(level, self._session.protocol.board.confidence_levels)))
+
+    def rated_importance(self, cue: str, level: int) -> None:
+        """Before the first trial, from 1 up."""
+        protocol = self._session.protocol
+        name, levels = protocol.cues[self._cue(cue)].name, protocol.board.importance_levels
+        self._log(ev.ImportanceRated(cue=name, level=_level(level, levels)))
+
+    def close(self) -> None:
+        """End the log, and wait for the service while it makes progress. Python's exit does it too."""
+        session = self._session
+        if session.ended is None:
+            done = ev.Ending.STOPPED if session.remaining or session.current else ev.Ending.COMPLETED
+            self._log(ev.SessionEnded(ending=ev.Ending.SURE if session.sure else done))
+        if ignored := self._ignored:
+            self._ignored = 0
+            _say(
+                f"Note: the protocol did not allow {ignored} of the script's reports, which are logged as "
+                "ignored clicks. Check its keys opening, stopping and max_openings."
+            )
+        with _advice_for_a_script():
+            self._held.close()
+
+    def _log(self, event: ev.Event) -> None:
+        seconds = round(time.perf_counter() - self._began, 6)
+        entry = ev.Entry(number=self._session.entries, seconds=seconds, event=event)
+        self._session.apply(entry)
+        self._recording.recorder.record(entry)
+
+    def _ignore(self, target: str) -> None:
+        self._log(ev.ClickIgnored(target=target))
+        self._ignored += 1
+
+    def _cue(self, name: str) -> int:
+        key = column_key(str(name))
+        if key not in self._cues:
+            raise CuesearchError(f"The protocol has no cue {quoted(name)}. {did_you_mean(key, self._cues)}")
+        return self._cues[key]
+
+    def _side(self, option: str) -> Side:
+        sides = self._session.protocol.sides
+        for side in sides:
+            if side == str(option).upper():
+                return side
+        raise CuesearchError(
+            f"{quoted(option)} is no option. From the first place on they are {', '.join(sides)}."
+        )
+
+
+def _is_showing(trial: TrialState, cue: int, side: Side | None) -> bool:
+    return trial.showing is not None and (trial.showing.cue, trial.showing.side) == (cue, side)
+
+
+def _level(level: float, levels: int) -> int:
+    """A slider gives 3.0, and NumPy its own kind of whole number."""
+    if level not in range(1, levels + 1):
+        raise CuesearchError(
+            f"{quoted(level)} is no level of this scale, to which the protocol gives {levels}."
+        )
+    return int(level)
+
+
+def _for_a_script(message: str) -> str:
+    for command, script in _IN_A_SCRIPT.items():
+        message = message.replace(command, script)
+    return message
+
+
+def _say(message: str) -> None:
+    print(printable(_for_a_script(message)), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def _advice_for_a_script() -> Iterator[None]:
+    try:
+        yield
+    except CuesearchError as error:
+        if _for_a_script(str(error)) == str(error):
+            raise
+        raise type(error)(_for_a_script(str(error))) from None
