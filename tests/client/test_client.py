@@ -1,6 +1,7 @@
 """A lab's own script as a booth."""
 
 import re
+import shutil
 import subprocess
 import sys
 import threading
@@ -12,6 +13,7 @@ from cuesearch_modeling.service.service import running_service
 from cuesearch_shared import events, log
 from cuesearch_shared.errors import CuesearchError, StorageError
 from cuesearch_shared.lab_key import LabKey
+from cuesearch_shared.protocol_folder import built_in_protocols, load_protocol
 from logs import stored
 from processes import wait_until
 
@@ -68,6 +70,31 @@ def test_the_service_gets_the_log_and_the_script_the_classifications(tmp_path, k
     assert stored(tmp_path / "booth") == stored(tmp_path / "service")
     (offline,) = cuesearch.classify("booth")["probability"]
     assert client.classification.strategy.probability == pytest.approx(offline)
+
+
+def test_a_script_can_let_the_protocol_steer(tmp_path):
+    shutil.copytree(built_in_protocols()["german-cities"], "cities")
+    (tmp_path / "cities" / "protocol.toml").write_text(
+        "[steering]\nadaptive_items = true\nstop_when_sure = 0.9\nminimum_trials = 3\n"
+    )
+    (protocol,) = load_protocol("cities")
+    items = {item.name: item for item in protocol.main_items}
+    by_validity = sorted(enumerate(protocol.cues), key=lambda each: -each[1].validity)
+    with (
+        running_service(tmp_path / "service") as service,
+        cuesearch.Client("cities", "p1", service=f"127.0.0.1:{service.port}") as client,
+    ):
+        for count, name in enumerate(iter(client.next_item, None), start=1):
+            client.start_trial(name)
+            for index, cue in by_validity:
+                client.opened(cue.name)
+                if favours := cue.favours(*items[name].values(index)):
+                    break
+            client.chose("A" if favours >= 0 else "B")
+            wait_until(lambda n=count: client.classification and client.classification.trials == n)
+    session = log.read_log(client.path).session
+    assert (session.ended.ending, session.sure.strategy) == ("sure", "take-the-best")
+    assert [trial.advised for trial in session.trials[:3]] == [False, True, True]
 
 
 def test_no_report_waits_for_the_disk(monkeypatch):

@@ -148,6 +148,17 @@ def test_a_fault_in_another_table_is_named_there(desk):
     assert desk.refuses(f"{PLAIN} --boxes boxes.csv").startswith("boxes.csv, row 3, column option")
 
 
+def test_ordered_words_stay_words_and_an_item_keeps_its_tables_name(desk):
+    desk.save(
+        cues="cue,levels,unit\nrent,,€\nsize,small;large,\n",
+        items="item,a_rent,a_size,b_rent,b_size,correct\n7,650 €,Large,700,small,right\n",
+        raw=HEADER + "p,1.0,7.0,left,size,left",
+    )
+    trials = desk.imports(f"{PLAIN} --options left,right")
+    assert columns(trials, "item", "a_rent", "a_size", "correct") == [("7", "650", "large", "B")]
+    assert cuesearch.load("out").participants[0].trials[0].item.options == ((650, 1), (700, 0))
+
+
 def test_an_earlier_result_is_not_overwritten(desk):
     desk.save(raw=HEADER + "p,1,lofts,A,rent,A")
     desk.imports(PLAIN)

@@ -98,6 +98,8 @@ def _gather(cells: Cells, columns: Columns, trials: dict[tuple[str, ...], FoundT
                 outside.append(row.number)
             continue
         person = row.name(columns.participant)
+        if not person:
+            continue
         key = (person, *(word_key(mark).lstrip("0") or "0" for mark in marks))
         if key not in trials:
             trials[key] = latest[person] = FoundTrial(person, f"trial {' '.join(marks)}", [], None)

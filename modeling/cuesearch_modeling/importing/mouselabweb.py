@@ -127,7 +127,7 @@ def _find_looks(page: FoundTrial, events: Sequence[_Event], layout: Layout) -> N
     for event in events:
         if event.kind not in opening and not layout.is_box(event.name):
             continue
-        box = layout.box(event.row, "name", event.name)
+        box = layout.box(event.row, "name", event.name) if event.row.text("name", required=True) else None
         if box is None:
             continue
         if event.kind not in opening | closing | _OVER | _OUT:

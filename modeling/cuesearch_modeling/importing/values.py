@@ -39,6 +39,8 @@ def values_of(trials: Sequence[FoundTrial], layout: Layout, items: Path | None, 
     if items:
         tables.append(Cells(read_table(items, ["item"], limits.MAX_TABLE_ROWS)))
         found = _from_items(trials, names, column, tables[-1], layout.cues)
+        spelt = {word_key(row.name("item")): row.name("item") for row in tables[-1]}
+        names = [spelt.get(word_key(name), name) for name in names]
     elif any(cells.has(f"a_{key}") for cells in tables for key in keys):
         columns = _value_columns(tables, layout.cues)
         found = [_cells_in(trial.rows, columns) for trial in trials]
@@ -74,6 +76,8 @@ def _from_items(
 ) -> list[dict[str, Cell]]:
     columns = _value_columns([items], cues)
     items.refuse_misspelt(["correct"])
+    if not items.table.rows:
+        items.note("the table has no items")
     by_name: dict[str, dict[str, Cell]] = {}
     for row in items:
         name = row.name("item")
