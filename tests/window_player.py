@@ -14,9 +14,10 @@ from PIL import ImageGrab
 from cuesearch_experiment import pages
 from cuesearch_experiment.course import DOUBLE_CLICK_SECONDS
 from cuesearch_experiment.enrolment import is_booth_log, sessions_in
-from cuesearch_experiment.screens import Answer, Button, Choose, Open, Page, Rate, Stage, TrialScreen
+from cuesearch_experiment.screens import Answer, Button, Choose, Open, Page, Rate, Stage, TrialScreen, Weigh
 from cuesearch_experiment.view.board_layout import BoardLayout
 from cuesearch_experiment.view.fonts import Typeface
+from cuesearch_experiment.view.importance_layout import importance_pieces
 from cuesearch_experiment.view.page_layout import page_pieces
 from cuesearch_experiment.view.painter import paint
 from cuesearch_experiment.view.scene import Turn
@@ -49,7 +50,7 @@ class WindowPlayer:
         self.origin = int(place["X"]), int(place["Y"])
         started = self.session.started
         self.protocol, self.typeface = started.protocol, Typeface.for_protocol(started.protocol)
-        self.layout = BoardLayout(self.protocol, started.rows, self.size, self.typeface)
+        self.layout = BoardLayout(self.session, self.size, self.typeface)
         self.xdotool("mousemove", self.origin[0] + 5, self.origin[1] + 50)  # keys go to the window beneath it
 
     @property
@@ -76,6 +77,11 @@ class WindowPlayer:
             for piece in pieces
             for x, y, width, height in [piece.box]
         )
+
+    def colour_of(self, piece):
+        """What the screen shows in the middle of a piece."""
+        x, y, width, height = piece.box
+        return self.screenshot().getpixel((x + width // 2, y + height // 2))
 
     def piece(self, target, stage=Stage.SEARCH):
         """The part of the board that takes presses for `target`, as it should look now."""
@@ -163,7 +169,7 @@ class WindowPlayer:
         return isinstance(shown, ev.Shown) and self.sees([self.piece(Choose("A"))])
 
     def _answer(self, session):
-        """Give consent or the right answer, if that is what the screen asks for."""
+        """Give consent, the right answer or a rating, if that is what the screen asks for."""
         text, question = self.protocol.text, pages.open_question(session)
         if text.consent and session.consent is None:
             page, target = Page(text.consent, (Button.DECLINE, Button.AGREE)), Button.AGREE
@@ -175,7 +181,7 @@ class WindowPlayer:
                 ev.QuestionAnswered(question=question, answer=correct),
             )
         else:
-            return False
+            return bool(session.unrated) and self._rate(session)
         sheet = 0
         while Turn(1) in (p.target for p in page_pieces(page, sheet, text, self.size, self.typeface)):
             sheet += 1
@@ -185,6 +191,17 @@ class WindowPlayer:
         if not self.sees(pieces):
             return False
         self._click_once_settled(pieces, event)
+        return True
+
+    def _rate(self, session):
+        """Each cue gets its number as its level, up to the end of the scale. There must be one sheet only."""
+        cue = session.unrated[0]
+        target = Weigh(cue, min(cue + 1, self.protocol.board.importance_levels))
+        pieces = importance_pieces(pages.importance_page(session), 0, session, self.size, self.typeface)
+        if not self.sees(pieces):
+            return False
+        event = ev.ImportanceRated(cue=self.protocol.cues[cue].name, level=target.level)
+        self._click_once_settled([piece for piece in pieces if piece.target == target], event)
         return True
 
     def _click_once_settled(self, pieces, logs):

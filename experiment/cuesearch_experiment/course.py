@@ -3,7 +3,8 @@
 Where the session stands is read from the `Session` fold, so a resumed session runs the same code as a new
 one. Only what lasts for moments is kept here: timers, and the pages still to be read.
 
-Whoever drives a course calls `tick` as time passes, `shown` after each refresh, and `press` for each click.
+Whoever drives a course calls `tick` as time passes, `shown` after each refresh, `press` for each click, and
+`point` when the pointer moves.
 """
 
 import math
@@ -11,12 +12,14 @@ from collections.abc import Callable
 
 from cuesearch_experiment import pages, steering
 from cuesearch_experiment.plan import software, utc_now
+from cuesearch_experiment.preamble import Preamble
 from cuesearch_experiment.score import Score
 from cuesearch_experiment.screens import (
     Answer,
     Button,
     Choose,
     Gap,
+    ImportancePage,
     Open,
     Page,
     Rate,
@@ -24,9 +27,11 @@ from cuesearch_experiment.screens import (
     Stage,
     Target,
     TrialScreen,
+    Weigh,
     trials_of_its_kind,
 )
 from cuesearch_shared import events as ev
+from cuesearch_shared.protocol import Way
 from cuesearch_shared.session import Session
 from cuesearch_shared.trial import TrialState
 from cuesearch_shared.wire import Classified
@@ -53,10 +58,13 @@ class Course:
         self.advice: Classified | None = None  # the latest classification, set by the driver
         self.wake_seconds = math.inf  # when the feedback, the gap or an opening delay ends
         self.deadline_seconds = math.inf
+        self.rested_seconds = math.inf  # when the pointer will have been on a box for long enough
         self._clock, self._record = clock, record
         self._text = session.protocol.text
         self._pages: list[Page] = []
-        self._instruction = None if session.instructed or not self._text.instructions else 0  # the open page
+        self._preamble = Preamble(session, self.log)
+        self._hovers = session.protocol.board.opening is Way.HOVER
+        self._pointed: Open | None = None
         self._stage: Stage | Gap | None = None  # None while pages are read
         self._opening: Open | None = None
         self._unshown: list[ev.Shown] = []
@@ -93,18 +101,12 @@ class Course:
         self._record(entry)
 
     def tick(self) -> None:
-        now = self._clock()
-        if now >= self.deadline_seconds:
-            self.log(ev.TimedOut())
-            self._leave_search()
-        elif now >= self.wake_seconds:
-            self.wake_seconds = math.inf
-            if self._stage is Stage.FEEDBACK:
-                self._pause()
-            elif self._opening is not None:
-                self._uncover(self._opening)
-            else:
-                self._after_gap()
+        self._keep_time()
+        # Only here, when all input has been taken, is it sure that the pointer is still on the box.
+        if self._pointed is not None and self._clock() >= self.rested_seconds:
+            self.rested_seconds = math.inf
+            if trial := self.session.current:
+                self._press_board(trial, self._pointed)
 
     def shown(self) -> None:
         """The screen has just been refreshed. Deadlines and feedback run from here."""
@@ -122,14 +124,31 @@ class Course:
         self._unshown.clear()
 
     def press(self, target: Target) -> None:
-        self.tick()
+        """Where boxes open by hovering, to press one is to point at it."""
+        self._keep_time()
         trial = self.session.latest
-        if isinstance(target, Answer | Button):
-            page = self._page() if self._stage is None else None
-            if page is not None and self._clock() >= self._settled_seconds:
-                self._press_page(page, target)
+        if isinstance(target, Answer | Button | Weigh):
+            if self._stage is None and self._page() is not None and self._clock() >= self._settled_seconds:
+                self._press_page(target)
+        elif isinstance(target, Open) and self._hovers:
+            self.point(target)
         elif trial is not None and self.session.ended is None and not self._press_board(trial, target):
             self.log(ev.ClickIgnored(target=self._name(target)))
+
+    def point(self, box: Open | None) -> None:
+        """The pointer is now on this box, or on none. Lying still as a board appears, it opens nothing."""
+        if not self._hovers or box == self._pointed:
+            return
+        self._keep_time()
+        trial = self.session.current
+        if trial is None or self._stage is not Stage.SEARCH or self.session.ended is not None:
+            return
+        if trial.may_close():
+            self.log(ev.CueClosed())
+            self._opening, self.wake_seconds = None, math.inf
+            self._unshown = [event for event in self._unshown if event.what != "cue"]
+        self._pointed = box
+        self.rested_seconds = self._clock() + trial.protocol.board.hover_seconds if box else math.inf
 
     def stop(self, ending: ev.Ending = ev.Ending.STOPPED, detail: str = "") -> None:
         """End the log here, unless it has ended. A session with nothing left to do counts as completed."""
@@ -140,43 +159,32 @@ class Course:
                 ending, detail = ev.Ending.COMPLETED, ""
             self.log(ev.SessionEnded(ending=ending, detail=detail))
         self._stage, self._pages, self._unshown = None, [], []
-        self.wake_seconds = self.deadline_seconds = math.inf
+        self.wake_seconds = self.deadline_seconds = self.rested_seconds = math.inf
 
-    def _page(self) -> Page | None:
-        session, text = self.session, self._text
+    def _keep_time(self) -> None:
+        now = self._clock()
+        if now >= self.deadline_seconds:
+            self.log(ev.TimedOut())
+            self._leave_search()
+        elif now >= self.wake_seconds:
+            self.wake_seconds = math.inf
+            if self._stage is Stage.FEEDBACK:
+                self._pause()
+            elif self._opening is not None:
+                self._uncover(self._opening)
+            else:
+                self._after_gap()
+
+    def _page(self) -> Page | ImportancePage | None:
         if self._pages:
             return self._pages[0]
-        if session.ended is not None or session.consent is False:
-            return None
-        if text.consent and session.consent is None:
-            return Page(text.consent, (Button.DECLINE, Button.AGREE))
-        if self._instruction is not None:
-            buttons = (Button.BACK, Button.NEXT) if self._instruction else (Button.NEXT,)
-            return Page(text.instructions[self._instruction], buttons)
-        question = pages.open_question(session)
-        return None if question is None else pages.question_page(session, question)
+        return self._preamble.page if self.session.ended is None else None
 
-    def _press_page(self, page: Page, target: Answer | Button) -> None:
-        if isinstance(target, Answer):
-            question = pages.open_question(self.session)
-            if question is None or target.index >= len(page.answers):
-                return
-            self.log(ev.QuestionAnswered(question=question, answer=page.answers[target.index]))
-        elif target not in page.buttons:
-            return
-        elif self._pages:
+    def _press_page(self, target: Answer | Button | Weigh) -> None:
+        if self._pages and target in self._pages[0].buttons:
             del self._pages[0]
-        elif target in (Button.AGREE, Button.DECLINE):
-            self.log(ev.ConsentAnswered(given=target is Button.AGREE))
-        elif self._instruction is None:  # back from a question
-            self._instruction = len(self._text.instructions) - 1
-        elif target is Button.BACK:
-            self._instruction -= 1
-        elif self._instruction + 1 < len(self._text.instructions):
-            self._instruction += 1
-        else:
-            self._instruction = None
-            self.log(ev.InstructionsRead())
+        elif self._pages or not self._preamble.press(target):
+            return
         self._settled_seconds = self._clock() + DOUBLE_CLICK_SECONDS
         self._go_on()
 
@@ -249,6 +257,7 @@ class Course:
 
     def _leave_search(self) -> None:
         self.wake_seconds = self.deadline_seconds = math.inf  # a cue that is still opening stays covered
+        self._pointed, self.rested_seconds = None, math.inf
         if self._awaits_rating():
             self._stage, self._settled_seconds = Stage.CONFIDENCE, self._clock() + DOUBLE_CLICK_SECONDS
         elif self.session.latest is not None:

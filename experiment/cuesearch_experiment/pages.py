@@ -1,12 +1,26 @@
 """The pages of text around the trials."""
 
-from cuesearch_experiment.score import has_points
-from cuesearch_experiment.screens import Button, Page
+from collections.abc import Sequence
+
+from cuesearch_experiment.screens import Button, ImportancePage, Page
 from cuesearch_shared.classification import UNDECIDED
 from cuesearch_shared.session import Session
+from cuesearch_shared.standard_texts import has_points
 from cuesearch_shared.strategies.built_in import verdict_words
 from cuesearch_shared.texts import fill
 from cuesearch_shared.wire import Classified
+
+
+def instruction_page(session: Session, index: int) -> Page:
+    protocol = session.protocol
+    buttons = (Button.BACK, Button.NEXT) if index else (Button.NEXT,)
+    digest = protocol.instruction_pictures[index] if protocol.instruction_pictures else ""
+    return Page(protocol.text.instructions[index], buttons, picture=session.pictures.get(digest))
+
+
+def importance_page(session: Session) -> ImportancePage:
+    cues = [session.cue_index[name] for name in session.started.rows]
+    return ImportancePage(session.protocol.text.importance, tuple((c, session.ratings.get(c)) for c in cues))
 
 
 def open_question(session: Session) -> int | None:
@@ -68,13 +82,14 @@ def _words_for(label: str, session: Session, advice: Classified | None) -> str:
     return (told | verdict_words() | session.protocol.text.strategies).get(label, "")
 
 
-def pages_ahead(session: Session) -> list[Page]:
+def pages_ahead(session: Session) -> Sequence[Page | ImportancePage]:
     """The pages likely to come before the next trial."""
     protocol = session.protocol
     if not session.remaining:
         return closing_pages(session)
     if session.latest is not None:
         return block_pages(session)
-    instructions = [Page(words, (Button.BACK, Button.NEXT)) for words in protocol.text.instructions]
+    instructions = [instruction_page(session, index) for index in range(len(protocol.text.instructions))]
     questions = [question_page(session, index) for index in range(len(protocol.questions))]
-    return instructions + questions + block_pages(session)
+    ratings = [importance_page(session)] if session.unrated else []
+    return [*instructions, *questions, *ratings, *block_pages(session)]

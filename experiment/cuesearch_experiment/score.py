@@ -1,16 +1,7 @@
 """The points and other numbers that a participant sees."""
 
-from cuesearch_shared.protocol import Protocol
 from cuesearch_shared.session import Session
 from cuesearch_shared.trial import TrialState
-
-
-def has_points(protocol: Protocol) -> bool:
-    return bool(
-        protocol.board.starting_points
-        or any(cue.cost for cue in protocol.cues)
-        or any(block.rules.cue_cost or block.rules.reward or block.rules.penalty for block in protocol.blocks)
-    )
 
 
 class Score:

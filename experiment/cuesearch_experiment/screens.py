@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 
+from cuesearch_shared.pictures import Picture
 from cuesearch_shared.protocol import Side
 from cuesearch_shared.session import Session
 from cuesearch_shared.trial import TrialState
@@ -28,6 +29,14 @@ class Rate:
 
 
 @dataclass(frozen=True)
+class Weigh:
+    """One level of a cue's importance."""
+
+    cue: int
+    level: int
+
+
+@dataclass(frozen=True)
 class Answer:
     index: int
 
@@ -42,7 +51,7 @@ class Button(StrEnum):
     FINISH = "finish"
 
 
-type Target = Open | Choose | Rate | Answer | Button
+type Target = Open | Choose | Rate | Weigh | Answer | Button
 
 
 @dataclass(frozen=True)
@@ -53,6 +62,15 @@ class Page:
     buttons: tuple[Button, ...] = (Button.NEXT,)
     answers: tuple[str, ...] = ()
     notice: str = ""
+    picture: Picture | None = None
+
+
+@dataclass(frozen=True)
+class ImportancePage:
+    """`ratings` has each cue's index and its level so far, in the order of the screen."""
+
+    text: str
+    ratings: tuple[tuple[int, int | None], ...]
 
 
 class Stage(Enum):
@@ -78,7 +96,7 @@ class Gap:
     """The empty screen before each trial."""
 
 
-type Screen = Page | TrialScreen | Gap
+type Screen = Page | ImportancePage | TrialScreen | Gap
 
 
 def trials_of_its_kind(session: Session, trial: TrialState) -> int:

@@ -28,6 +28,7 @@ def run_in_window(
     Call it on the main thread, which is the only one that may open a window on macOS.
     """
     from cuesearch_experiment.view.fonts import Typeface
+    from cuesearch_experiment.view.legibility import require_legible
     from cuesearch_experiment.view.window import Window
 
     participant = enrolment.participant_id(participant)
@@ -38,6 +39,9 @@ def run_in_window(
         protocols = [earlier.session.protocol] if earlier else protocols or []
         # All that can fail comes before the log is made, so that a failure does not use up the ID.
         typefaces = {protocol.condition: Typeface.for_protocol(protocol) for protocol in protocols}
+        if earlier is None:  # a session that has begun can always be finished
+            for protocol in protocols:
+                require_legible(protocol, typefaces[protocol.condition])
         with closing(Window(full_screen=not windowed)) as window:
             kind = Kind.PILOT if pilot else Kind.REAL
             opened = earlier or start_log(booth, protocols, participant, kind, seed=seed)

@@ -8,9 +8,21 @@ from cuesearch_experiment.course import Course
 from cuesearch_experiment.decider import Decider
 from cuesearch_experiment.pages import open_question
 from cuesearch_experiment.plan import first_entries
-from cuesearch_experiment.screens import Answer, Choose, Open, Page, Rate, Stage, Target, TrialScreen
+from cuesearch_experiment.screens import (
+    Answer,
+    Button,
+    Choose,
+    ImportancePage,
+    Open,
+    Page,
+    Rate,
+    Stage,
+    Target,
+    TrialScreen,
+    Weigh,
+)
 from cuesearch_shared import events as ev
-from cuesearch_shared.protocol import Protocol, Reveal
+from cuesearch_shared.protocol import Protocol, Reveal, Way
 from cuesearch_shared.session import Session
 from cuesearch_shared.trial import TrialState
 from cuesearch_shared.wire import Classified
@@ -20,6 +32,7 @@ _CLICK_SECONDS = 0.7
 _GLANCE_SECONDS = 0.35
 _CHOICE_SECONDS = 1.0
 _PAGE_SECONDS = 8.0
+_REACH_SECONDS = 0.3  # from a box to a button
 _SPREAD = 0.3
 
 
@@ -51,6 +64,9 @@ class SimulatedParticipant:
             if isinstance(screen, Page):
                 self._seconds += _PAGE_SECONDS
                 course.press(self._read(screen))
+            elif isinstance(screen, ImportancePage):
+                self._seconds += _CHOICE_SECONDS
+                course.press(self._weigh(session.unrated[0]) if session.unrated else Button.NEXT)
             elif isinstance(screen, TrialScreen) and screen.stage is Stage.SEARCH:
                 yield from self._search(screen.trial)
                 yield 0.5
@@ -69,9 +85,18 @@ class SimulatedParticipant:
             return Answer(page.answers.index(session.protocol.questions[question].correct))
         return page.buttons[-1]
 
+    def _weigh(self, cue: int) -> Weigh:
+        """Each person has tastes of their own, with as few ties as the scale allows."""
+        session = self.course.session
+        names, levels = sorted(session.cue_index), session.protocol.board.importance_levels
+        Random(f"{session.started.seed} importance").shuffle(names)
+        rank = names.index(session.protocol.cues[cue].name)
+        return Weigh(cue, 1 + round(rank * (levels - 1) / (len(names) - 1)))
+
     def _search(self, trial: TrialState) -> Iterator[float]:
         """A resumed trial is thought through again from its start, so that it ends as it would have."""
-        course, reveal = self.course, trial.protocol.board.reveal
+        course, board = self.course, trial.protocol.board
+        reveal, hovers = board.reveal, board.opening is Way.HOVER
         rng = self._generator(trial, "search")
         seen, choice = self._decider.decide(trial, rng)
         clicks: list[Open] = []
@@ -87,12 +112,17 @@ class SimulatedParticipant:
             self._wait(haste * _CLICK_SECONDS * rng.lognormvariate(0, _SPREAD))
             if place >= made and not trial.finished:
                 course.press(click)
+            if hovers:
+                self._wait(board.hover_seconds)
             self._wait(trial.delay_seconds(click.cue))
             if trial.finished:
                 return
             course.shown()
         yield share
         self._wait(haste * thinking * rng.lognormvariate(0, _SPREAD))
+        if hovers:
+            course.point(None)
+            self._wait(haste * _REACH_SECONDS)
         if not trial.finished:
             course.press(Choose(choice))
 

@@ -12,6 +12,7 @@ from msgspec.structs import asdict, replace
 from cuesearch_shared.errors import did_you_mean, quoted
 from cuesearch_shared.protocol import Block, Cue, Protocol, Question
 from cuesearch_shared.settings_file import Section
+from cuesearch_shared.standard_texts import with_standard_texts
 from cuesearch_shared.table import column_key
 from cuesearch_shared.texts import PLACEHOLDERS, Texts
 
@@ -31,6 +32,9 @@ class Sources:
 
 def with_settings_filled_in(protocol: Protocol, sources: Sources) -> Protocol:
     """Problems are noted in the sections that they come from."""
+    if protocol.cues:  # there are none where a table could not be read
+        given = {*sources.text.values, *(sources.instructions.values.keys() & {"instructions"})}
+        protocol = replace(protocol, text=with_standard_texts(protocol, given))
     main = [block for block in protocol.blocks if not block.practice]
     study = _Filler.of(protocol, main, protocol.cues)
     blocks = [block for block in protocol.blocks if block.practice]
@@ -64,7 +68,7 @@ class _Filler:
     def of(cls, protocol: Protocol, blocks: Sequence[Block], cues: Sequence[Cue]) -> "_Filler":
         rules = [block.rules for block in blocks]
         values: dict[str, set[float]] = {
-            "cost": {each.cue_cost + cue.cost for each in rules for cue in cues},
+            "cost": {cost for block in blocks for cost in _costs(protocol, block, cues)},
             "delay": {each.opening_delay_seconds + cue.delay_seconds for each in rules for cue in cues},
             "deadline": {each.deadline_seconds for each in rules},
             "reward": {each.reward for each in rules},
@@ -72,7 +76,10 @@ class _Filler:
             "starting_points": {protocol.board.starting_points},
             "trials": {sum(len(block.items) * block.repeats for block in blocks)},
             "cues": {len(protocol.cues)},
+            "options": {len(item.options) for block in blocks for item in block.items[:1]},
         }
+        if protocol.board.max_openings:
+            values["max_openings"] = {protocol.board.max_openings}
         return cls(values, protocol.text.written)
 
     def fill(self, words: str, section: Section, key: str, later: Collection[str] = ()) -> str:
@@ -110,6 +117,14 @@ class _Filler:
 
     def _shown(self, name: str) -> list[str]:
         return list(dict.fromkeys(map(self.written, sorted(self.values.get(name, ())))))
+
+
+def _costs(protocol: Protocol, block: Block, cues: Sequence[Cue]) -> set[float]:
+    """What an opening of any of these cues may cost in a block."""
+    places = [protocol.cues.index(cue) for cue in cues]
+    usual = tuple(cue.cost for cue in protocol.cues)
+    prices = {item.costs or usual for item in block.items}
+    return {block.rules.cue_cost + costs[place] for costs in prices for place in places}
 
 
 def _texts(texts: Texts, filler: _Filler, sources: Sources) -> Texts:

@@ -12,8 +12,8 @@ PLACEHOLDERS: Mapping[str, tuple[str, ...]] = {
     "points": ("points",),
     "cost": ("cost",),
     "time_left": ("seconds",),
-    "choose_a": ("option",),
-    "choose_b": ("option",),
+    "openings_left": ("openings",),
+    **{f"choose_{letter}": ("option",) for letter in "abcdefgh"},
     "wrong": ("option",),
     "goodbye": ("points",),
     "your_strategy": ("strategy",),
@@ -30,7 +30,10 @@ VERDICT_WORDS: Mapping[str, str] = {
 
 
 class Texts(Struct, frozen=True, kw_only=True):
-    """An empty `consent` skips that screen; `instructions` has one entry a page."""
+    """An empty `consent` skips that screen; `instructions` has one entry a page.
+
+    These defaults speak of two options and a right answer. For other tasks, see standard_texts.py.
+    """
 
     consent: str = ""
     agree: str = "I agree"
@@ -43,6 +46,9 @@ class Texts(Struct, frozen=True, kw_only=True):
     next: str = "Continue"
     back: str = "Back"
     try_again: str = "That is not right. Please try again."
+    importance: str = "How important is each of these for your choice?"
+    unimportant: str = "Not at all important"
+    important: str = "Very important"
     practice_start: str = "First, a few rounds of practice. They do not count."
     practice_end: str = "That was the practice. The real task starts now."
     rest: str = "Take a short break, and continue when you are ready."
@@ -54,16 +60,31 @@ class Texts(Struct, frozen=True, kw_only=True):
     )
     option_a: str = "Option A"
     option_b: str = "Option B"
+    option_c: str = "Option C"
+    option_d: str = "Option D"
+    option_e: str = "Option E"
+    option_f: str = "Option F"
+    option_g: str = "Option G"
+    option_h: str = "Option H"
     choose_a: str = "Choose A"
     choose_b: str = "Choose B"
+    choose_c: str = "Choose C"
+    choose_d: str = "Choose D"
+    choose_e: str = "Choose E"
+    choose_f: str = "Choose F"
+    choose_g: str = "Choose G"
+    choose_h: str = "Choose H"
     reveal: str = "Reveal"
     validity: str = "Validity"
     discrimination: str = "Discrimination rate"
+    weight: str = "Weight"
     yes: str = "Yes"
     no: str = "No"
     decimal_mark: str = "."
     keep_looking: str = "You can choose once you have found a cue that differs."
     choose_now: str = "This cue differs. Please choose now."
+    openings_left: str = "Openings left: {openings}"
+    no_openings_left: str = "Nothing more can be opened. Please choose."
     progress: str = "Round {trial} of {trials}"
     practice_progress: str = "Practice {trial} of {trials}"
     points: str = "Points: {points}"
@@ -81,6 +102,13 @@ class Texts(Struct, frozen=True, kw_only=True):
     finish: str = "Finish"
     stopped: str = "The task has to pause. Please call the experimenter."
     confirm_stop: str = "Please call the experimenter, who can stop the task with Shift+Esc."
+
+    def option(self, side: str) -> str:
+        """The heading of the option in that place, "A" to "H"."""
+        return str(getattr(self, f"option_{side.lower()}"))
+
+    def choose(self, side: str) -> str:
+        return str(getattr(self, f"choose_{side.lower()}"))
 
     def written(self, number: float) -> str:
         """Without an exponent, trailing zeros or the noise that adding up costs leaves."""

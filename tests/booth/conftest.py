@@ -3,9 +3,11 @@
 from random import Random
 
 import pytest
+from PIL import Image
 
 from cuesearch_shared.classification import Answer, Classification
 from cuesearch_shared.protocol import Block, Board, Cue, Item, Protocol, TrialRules
+from cuesearch_shared.protocol_folder import load_protocol
 from cuesearch_shared.wire import Classified
 from processes import free_port
 
@@ -64,6 +66,45 @@ def study_folder(tmp_path):
         for name, text in files.items():
             (folder / name).write_text(text, encoding="utf-8")
         return folder
+
+    return make
+
+
+@pytest.fixture
+def flats(tmp_path):
+    """`flats(settings, ...)` is a preference task, loaded from the folder `tmp_path / "flats"`.
+
+    Its first cue has levels. `each` gives further columns of the items. The folder has a picture of each of
+    the colours red, lime, blue and aqua.
+    """
+
+    def make(settings="", *, options=4, cues=3, each=None, pictures=False):
+        folder = tmp_path / "flats"
+        folder.mkdir(exist_ok=True)
+        for colour in ("red", "lime", "blue", "aqua"):
+            Image.new("RGB", (400, 300), colour).save(folder / f"{colour}.png")
+        letters, rng, levels = "abcdefgh"[:options], Random(0), ["poor", "fair"]
+        first = "c0,Cue 0,poor;fair," + ("red.png,lime.png;lime.png" if pictures else ",")
+        rows = [
+            "cue,label,levels,picture,level_pictures",
+            first,
+            *(f"c{n},Cue {n},,," for n in range(1, cues)),
+        ]
+        more = (each or {}) | {f"picture_{letter}": "blue.png" for letter in letters if pictures}
+        items = [
+            {
+                f"{x}_c{n}": rng.randint(2, 99) if n else rng.choice(levels)
+                for x in letters
+                for n in range(cues)
+            }
+            | more
+            for _ in range(3)
+        ]
+        table = [",".join(map(str, row)) for row in [items[0], *(item.values() for item in items)]]
+        (folder / "cues.csv").write_text("\n".join(rows), encoding="utf-8")
+        (folder / "items.csv").write_text("\n".join(table), encoding="utf-8")
+        (folder / "protocol.toml").write_text(f"[task]\nshuffle_rows = false\n{settings}", encoding="utf-8")
+        return load_protocol(folder)[0]
 
     return make
 

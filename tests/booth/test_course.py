@@ -5,59 +5,17 @@ from collections import Counter
 import pytest
 from msgspec.structs import replace
 
-from cuesearch_experiment.course import Course
 from cuesearch_experiment.plan import first_entries
-from cuesearch_experiment.screens import Answer, Button, Choose, Gap, Open, Page, Rate, Stage, TrialScreen
+from cuesearch_experiment.screens import Answer, Button, Choose, Gap, Open, Rate, Stage
 from cuesearch_experiment.simulated import simulate_session
 from cuesearch_shared import events as ev
 from cuesearch_shared.protocol import Question, Reveal, Steering, Stopping
-from cuesearch_shared.session import Session
 from cuesearch_shared.strategies.built_in import verdict_words
 from cuesearch_shared.texts import Texts
+from sitting import Sitting
 
 THIRD_DIFFERS = [([1, 0, 1, 1], [1, 0, 0, 0])] * 3
 FIXED = {"shuffle_sides": False}
-
-
-class Sitting:
-    """A course with its clock and its log. Given `entries`, it resumes them."""
-
-    def __init__(self, protocol=None, entries=None):
-        self.now = 0.0
-        self.entries = list(entries or first_entries(protocol, "p", ev.Kind.REAL, 1))
-        self.session = Session(self.entries[0])
-        for entry in self.entries[1:]:
-            self.session.apply(entry)
-        self.course = Course(self.session, lambda: self.now, self.entries.append, resumed=bool(entries))
-
-    def wait(self, seconds=1.0):
-        self.now += seconds
-        self.course.tick()
-        self.course.shown()
-        return self.course.screen
-
-    def press(self, *targets, after=0.5):
-        for target in targets:
-            self.wait(after)
-            self.course.press(target)
-            self.course.shown()
-        return self.course.screen
-
-    def to_board(self):
-        """The texts of the pages on the way."""
-        read = []
-        while not (isinstance(screen := self.course.screen, TrialScreen) and screen.stage is Stage.SEARCH):
-            if isinstance(screen, Page):
-                read.append(screen.text)
-                self.press(screen.buttons[-1])
-            elif screen is None:
-                break
-            else:
-                self.wait()
-        return read
-
-    def events(self, kind):
-        return [entry.event for entry in self.entries if isinstance(entry.event, kind)]
 
 
 def test_the_plan_is_seeded_and_balanced_within_each_repeat(study):

@@ -30,7 +30,7 @@ def board_of(protocol, size):
         Session.of(first_entries(protocol, "p", Kind.REAL, 1)),
         Typeface.for_protocol(protocol),
     )
-    return BoardLayout(protocol, session.started.rows, size, typeface), trial_ahead(session, 0), typeface
+    return BoardLayout(session, size, typeface), trial_ahead(session, 0), typeface
 
 
 def assert_apart_and_on_screen(pieces, size):

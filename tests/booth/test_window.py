@@ -7,8 +7,12 @@ from contextlib import contextmanager
 
 import pytest
 
+from cuesearch_experiment.booth import Booth
+from cuesearch_experiment.connection import Service
 from cuesearch_experiment.screens import Choose, Open, Stage, TrialScreen
+from cuesearch_experiment.sessions import run_in_window
 from cuesearch_shared import events as ev
+from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.log import find_logs, read_log
 from processes import cuesearch, running, service, wait_until
 from window_player import WindowPlayer
@@ -102,6 +106,32 @@ def test_the_screen_shows_the_board_and_the_keyboard_plays_it(booth, study_folde
     assert "--resume" in process.printed()
 
 
+def test_a_board_of_pictures_is_rated_hovered_over_and_chosen_from(booth, flats, tmp_path):
+    settings = (
+        'reveal = "cell"\nopening = "hover"\nmax_openings = 3\nimportance_levels = 5\noptions_in = "rows"'
+    )
+    flats(settings, pictures=True)
+    with booth(tmp_path / "flats") as (process, player):
+        player.reach_trial()
+        assert player.session.ratings == {0: 1, 1: 2, 2: 3}
+        picture, passed, number = (player.piece(Open(*at)) for at in [(0, "D"), (2, "A"), (1, "C")])
+        process.send_signal(signal.SIGSTOP)  # so that the pass is brief however slow the machine is
+        player.xdotool(*player.over(passed), *player.over(picture))
+        process.send_signal(signal.SIGCONT)
+        wait_until(lambda: player.colour_of(picture) == (0, 255, 0))
+        player.xdotool(*player.over(number))
+        wait_until(lambda: player.sees([picture]))
+        wait_until(lambda: len(player.session.current.openings) == 2)
+        player.xdotool(*player.over(player.piece(Choose("A"))))
+        wait_until(lambda: player.sees([number]))
+        player.xdotool("key", "Down", "Return")
+        wait_until(lambda: player.session.current.openings_left == 0)
+        player.xdotool("key", "d")
+        (trial,) = wait_until(lambda: player.session.trials)
+    assert [(opening.cue, opening.side) for opening in trial.openings] == [(0, "D"), (1, "C"), (0, "A")]
+    assert (trial.choice, len(player.events(ev.CueClosed))) == ("D", 2)
+
+
 def test_each_key_acts_once_under_any_layout_and_only_the_experimenter_stops(booth, study_folder, display):
     folder = study_folder("shuffle_rows = false\nfeedback = false\n[[blocks]]\nrepeats = 2")
     with booth(folder) as (process, player):
@@ -177,6 +207,16 @@ def test_a_full_disk_closes_the_window_with_a_message(booth, study_folder):
     assert "Cannot write to" in process.printed()
     log = read_log(player.path)
     assert (len(log.session.trials), log.torn) == (1, b"")
+
+
+def test_an_illegible_board_is_refused_before_a_window_or_a_log_is_made(
+    flats, tmp_path, nowhere, monkeypatch
+):
+    monkeypatch.delenv("DISPLAY", raising=False)
+    booth = Booth(folder=tmp_path / "booth", service=Service(nowhere, None), say=print, show=print)
+    with pytest.raises(CuesearchError, match="would not be legible"):
+        run_in_window(booth, [flats('options_in = "rows"', cues=32)], "p1")
+    assert find_logs(tmp_path / "booth") == []
 
 
 def test_no_display_is_said_plainly_and_leaves_the_id_free(display, study_folder, tmp_path, nowhere):

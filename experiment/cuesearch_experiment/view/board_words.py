@@ -1,11 +1,28 @@
 """What the board says: cue values, rates, names, and the line beneath it."""
 
+import heapq
+from collections.abc import Collection
+
 from cuesearch_experiment.screens import Stage, TrialScreen
 from cuesearch_experiment.view import scene
 from cuesearch_experiment.view.scene import Look
-from cuesearch_shared.protocol import Protocol, Side, Stopping
+from cuesearch_shared.protocol import OPTIONS, Protocol, Side, Stopping
 from cuesearch_shared.texts import Texts, fill
 from cuesearch_shared.trial import TrialState
+
+_MEASURED = 20
+
+
+def longest(texts: Collection[str]) -> list[str]:
+    """Those worth measuring, of what may be thousands: the longest, and those with the longest word."""
+    by_word = heapq.nlargest(_MEASURED, texts, key=lambda text: max(map(len, text.split()), default=0))
+    return list(dict.fromkeys([*by_word, *heapq.nlargest(_MEASURED, texts, key=len)]))
+
+
+def longest_values(protocol: Protocol, cue: int) -> list[float]:
+    values = {option[cue] for block in protocol.blocks for item in block.items for option in item.options}
+    by_words = {protocol.cues[cue].words(value, protocol.text): value for value in sorted(values)}
+    return [by_words[words] for words in longest(by_words)]
 
 
 def percentages(rates: list[float], text: Texts) -> list[str]:
@@ -18,15 +35,14 @@ def percentages(rates: list[float], text: Texts) -> list[str]:
 
 
 def option_name(trial: TrialState, side: Side) -> str:
-    text, item = trial.protocol.text, trial.item
-    own, general = (item.name_of(0), text.option_a) if side == "A" else (item.name_of(1), text.option_b)
-    return own if own and trial.protocol.board.show_names else general
+    own = trial.item.name_of(OPTIONS.index(side))
+    return own if own and trial.protocol.board.show_names else trial.protocol.text.option(side)
 
 
 def choice_label(trial: TrialState, side: Side) -> str:
     """An option's button, which has the same name as its heading."""
     text, name = trial.protocol.text, option_name(trial, side)
-    words, general = (text.choose_a, text.option_a) if side == "A" else (text.choose_b, text.option_b)
+    words, general = text.choose(side), text.option(side)
     if name != general and "{option}" not in words:
         # In an author's own wording there is no telling where a name would go, so it goes beneath.
         words = "Choose {option}" if words == f"Choose {side}" else words + "\n{option}"
@@ -43,7 +59,7 @@ def reminder(protocol: Protocol) -> str:
 
 
 def message(screen: TrialScreen) -> tuple[str, Look]:
-    """The feedback or, during the search, what the stopping rule asks for."""
+    """The feedback or, during the search, what the stopping rule or the limit asks for."""
     trial = screen.trial
     text, stopping = trial.protocol.text, trial.protocol.board.stopping
     if screen.stage is Stage.FEEDBACK:
@@ -58,4 +74,6 @@ def message(screen: TrialScreen) -> tuple[str, Look]:
             return text.keep_looking, scene.QUIET
         if stopping is Stopping.FORCED and trial.discriminated:
             return text.choose_now, scene.QUIET
+        if trial.openings_left == 0:
+            return text.no_openings_left, scene.QUIET
     return "", scene.QUIET

@@ -15,7 +15,7 @@ from cuesearch_experiment.view.fonts import Typeface
 from cuesearch_experiment.view.painter import paint
 from cuesearch_experiment.view.scene import BACKGROUND, Box, Piece
 
-_PIECES_KEPT = 600  # several boards' worth
+_PIECES_KEPT = 1000  # the largest board in all its states
 
 
 class Canvas:

@@ -13,8 +13,10 @@ from msgspec.structs import astuple
 
 from cuesearch_experiment.view import direction, faces
 from cuesearch_experiment.view.faces import Face
+from cuesearch_experiment.view.scene import Piece
 from cuesearch_experiment.view.shaping import Line, Run, shaped
 from cuesearch_shared.protocol import Protocol
+from cuesearch_shared.standard_texts import standard_texts
 from cuesearch_shared.texts import Texts
 
 LINE_HEIGHT = 1.36  # of the font size; Noto Sans's own
@@ -45,12 +47,16 @@ class Typeface:
             self._fonts.append(_Font(regular, bold, regular.lacks(needed) | bold.lacks(needed)))
             missing &= self._fonts[-1].lacking
         self.line = lru_cache(20_000)(self._line)
+        self.fitting_size = lru_cache(20_000)(self._fitting_size)
 
     @classmethod
     def for_protocol(cls, protocol: Protocol) -> "Typeface":
-        standard, texts = set(_words(Texts())), list(_words(protocol.text))
+        standard, texts = set(_words(standard_texts(protocol))), list(_words(protocol.text))
         own = [words for words in texts if words not in standard]
         own += [words for cue in protocol.cues for words in (cue.label, cue.label_0, cue.label_1, cue.unit)]
+        own += [
+            words for cue in protocol.cues for at, words in enumerate(cue.levels) if not cue.picture_of(at)
+        ]
         own += [words for question in protocol.questions for words in (question.text, *question.answers)]
         own += [block.introduction for block in protocol.blocks]
         items = [item for block in protocol.blocks for item in block.items if protocol.board.show_names]
@@ -81,13 +87,23 @@ class Typeface:
             lines.append(self._directed(line.rstrip(), right_to_left))
         return lines
 
-    def fitting_size(self, text: str, size: int, width: float, height: float, bold: bool) -> int:
-        """The largest size up to `size` at which the text fits the box with no word cut in two."""
+    def fits(self, text: str, size: int, width: float, height: float, bold: bool) -> bool:
+        """Whether the text fits the box with no word cut in two."""
         words = _unbreakable(_cleaned(text).replace("\n", " "))
-        while size > _SMALLEST_PIXELS and (
-            any(self.width(word.rstrip(), size, bold) > width for word in words)
-            or ((len(self.wrap(text, size, width, bold)) - 1) * LINE_HEIGHT + LETTER_HEIGHT) * size > height
-        ):
+        if any(self.width(word.rstrip(), size, bold) > width for word in words):
+            return False
+        return ((len(self.wrap(text, size, width, bold)) - 1) * LINE_HEIGHT + LETTER_HEIGHT) * size <= height
+
+    def in_one_size(self, pieces: list[Piece]) -> list[Piece]:
+        """So that no cue or option looks more important than another."""
+        size = pieces[0].size
+        for piece in pieces:
+            size = self.fitting_size(piece.text, size, *piece.room, piece.look.bold)
+        return [piece._replace(size=size) for piece in pieces]
+
+    def _fitting_size(self, text: str, size: int, width: float, height: float, bold: bool) -> int:
+        """The largest size up to `size` at which the text fits."""
+        while size > _SMALLEST_PIXELS and not self.fits(text, size, width, height, bold):
             size -= 1
         return size
 

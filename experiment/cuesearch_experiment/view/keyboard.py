@@ -8,20 +8,17 @@ from collections.abc import Callable
 from string import ascii_lowercase, digits
 from typing import Any
 
+_LETTERS = "abcdefghq"  # the options, and Cmd+Q
 # By PC scan code. X11's key codes are 8 higher.
 _PC_PLACES = {
     **dict(zip(range(0x02, 0x0C), "1234567890", strict=True)),
     **dict(zip((0x52, 0x4F, 0x50, 0x51, 0x4B, 0x4C, 0x4D, 0x47, 0x48, 0x49), digits, strict=True)),  # numpad
-    0x1E: "a",
-    0x30: "b",
-    0x10: "q",
+    **dict(zip((0x1E, 0x30, 0x2E, 0x20, 0x12, 0x21, 0x22, 0x23, 0x10), _LETTERS, strict=True)),
 }
 # By virtual key code. A Mac's numpad always gives digits.
 _MAC_PLACES = {
     **dict(zip((0x1D, 0x12, 0x13, 0x14, 0x15, 0x17, 0x16, 0x1A, 0x1C, 0x19), digits, strict=True)),
-    0x00: "a",
-    0x0B: "b",
-    0x0C: "q",
+    **dict(zip((0x00, 0x0B, 0x08, 0x02, 0x0E, 0x03, 0x05, 0x04, 0x0C), _LETTERS, strict=True)),
 }
 _SYNONYMS = {"return": "enter", "space": "enter"}
 _WM_KEYDOWN, _EXTENDED_KEY = 0x100, 1 << 24

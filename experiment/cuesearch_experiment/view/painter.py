@@ -5,7 +5,7 @@ from functools import cache
 
 from PIL import Image, ImageDraw
 
-from cuesearch_experiment.view import shaping
+from cuesearch_experiment.view import photos, shaping
 from cuesearch_experiment.view.fonts import LINE_HEIGHT, Typeface
 from cuesearch_experiment.view.scene import BACKGROUND, FOCUS, Colour, Piece
 
@@ -20,6 +20,9 @@ def paint(piece: Piece, typeface: Typeface) -> Image.Image:
         if ring:
             _plate(image, piece.margin, piece.size // 3, FOCUS)
         _plate(image, piece.margin + ring, piece.size // 3 - ring, piece.look.fill)
+    if piece.picture:
+        shown = photos.fitted(piece.picture, *piece.picture_room)
+        image.paste(shown, ((width - shown.width) // 2, (height - shown.height) // 2), shown)
     if piece.text:
         _write(image, piece, typeface)
     return image

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from cuesearch_experiment.screens import Target
+from cuesearch_shared.pictures import Picture
 
 type Colour = tuple[int, int, int]
 
@@ -64,7 +65,7 @@ class Turn:
 
 
 class Piece(NamedTuple):
-    """Text in a box, shrunk from `size` pixels if it must be. Pieces are opaque and never overlap.
+    """A picture, or text, shrunk from `size` pixels if need be. Pieces are opaque and never overlap.
 
     The fill is a rounded plate, `margin` pixels inside the box; the whole box takes presses for `target`.
     """
@@ -78,12 +79,19 @@ class Piece(NamedTuple):
     margin: int = 0
     target: Target | Turn | None = None
     focused: bool = False
+    picture: Picture | None = None
 
     @property
     def room(self) -> tuple[int, int]:
         """The width and height that the text may take."""
-        padding = self.margin + (min(self.box.height, self.box.width) // 8 if self.look.fill else 0)
+        padding = self.margin + (min(self.box.height // 8, self.box.width // 20) if self.look.fill else 0)
         return self.box.width - 2 * padding, self.box.height - (2 * self.margin if self.look.fill else 0)
+
+    @property
+    def picture_room(self) -> tuple[int, int]:
+        """A plate's round corners and the keyboard's frame stay in view."""
+        padding = self.margin + (max(2, self.size // 6) if self.look.fill else 0)
+        return max(1, self.box.width - 2 * padding), max(1, self.box.height - 2 * padding)
 
 
 def unit_pixels(size: tuple[int, int]) -> float:

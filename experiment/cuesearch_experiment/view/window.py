@@ -71,6 +71,9 @@ class Window:
         # Polling PsychoPy's mouse misses short clicks, so every press is taken from pyglet as an event.
         self._psychopy.winHandle.push_handlers(
             on_mouse_press=self._on_mouse_press,
+            on_mouse_motion=self._on_mouse_motion,
+            on_mouse_drag=self._on_mouse_motion,
+            on_mouse_leave=self._on_mouse_leave,
             on_key_press=self._on_key_press,
             on_close=self._on_close,
             on_expose=self._on_expose,
@@ -118,6 +121,15 @@ class Window:
         if button == mouse.LEFT:
             place = pixel_of(x, y, scale=self._scale, height_pixels=self.size[1])
             self._presses.append(partial(self._controls.click, *place))
+        return True
+
+    def _on_mouse_motion(self, x: float, y: float, *_more: object) -> bool:
+        place = pixel_of(x, y, scale=self._scale, height_pixels=self.size[1])
+        self._presses.append(partial(self._controls.point, *place))
+        return True
+
+    def _on_mouse_leave(self, _x: float, _y: float) -> bool:
+        self._presses.append(self._controls.point_away)
         return True
 
     def _on_key_press(self, symbol: int | None, modifiers: int) -> bool:

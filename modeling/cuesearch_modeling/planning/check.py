@@ -13,6 +13,7 @@ from cuesearch_shared.cues import cue_set
 from cuesearch_shared.errors import quoted
 from cuesearch_shared.numerals import numeral
 from cuesearch_shared.protocol import Analysis, Block, Cue, Item, Protocol, Reveal, Stopping, Weights
+from cuesearch_shared.standard_texts import left_standard
 from cuesearch_shared.strategies.built_in import with_own
 from cuesearch_shared.strategies.strategy import Strategy
 from cuesearch_shared.texts import Texts
@@ -160,35 +161,12 @@ def _setting_warnings(protocol: Protocol, items: list[Item], possible: list[str]
 
 def _untranslated(protocol: Protocol) -> Iterator[str]:
     """New words on the main buttons, a decimal comma or letters beyond ASCII suggest another language."""
-    text, english, board = asdict(protocol.text), asdict(Texts()), protocol.board
+    text, english = asdict(protocol.text), asdict(Texts())
     own_words = "".join(
         [protocol.text.question, *protocol.text.instructions, *(c.label for c in protocol.cues)]
     )
     foreign = any(letter.isalpha() and not letter.isascii() for letter in own_words.replace("é", "e"))  # café
     if not foreign and all(text[key] == english[key] for key in ("next", "reveal", "decimal_mark")):
         return
-    rules = [block.rules for block in protocol.blocks]
-    costs = any(r.cue_cost for r in rules) or any(cue.cost for cue in protocol.cues)
-    needed = {
-        ("consent", "decimal_mark"): False,
-        ("agree", "decline", "declined"): protocol.text.consent,
-        ("try_again",): protocol.questions,
-        ("practice_start", "practice_end", "practice_progress"): protocol.blocks[0].practice,
-        ("rest",): sum(not block.practice for block in protocol.blocks) > 1,
-        ("reveal",): board.reveal is not Reveal.OPEN,
-        ("validity",): board.show_validities,
-        ("discrimination",): board.show_discrimination,
-        ("reminder",): board.show_validities or board.show_discrimination,
-        ("yes", "no"): any(cue.binary and not (cue.label_0 and cue.label_1) for cue in protocol.cues),
-        ("keep_looking",): board.stopping is not Stopping.FREE,
-        ("choose_now",): board.stopping is Stopping.FORCED,
-        ("points",): costs or board.starting_points or any(r.reward or r.penalty for r in rules),
-        ("cost",): costs,
-        ("time_left", "too_slow"): any(r.deadline_seconds for r in rules),
-        ("right", "wrong"): any(r.feedback for r in rules),
-        ("confidence", "unsure", "sure"): board.confidence_levels,
-        ("your_strategy", "strategies"): protocol.steering.show_strategy,
-    }
-    unused = {key for keys, is_shown in needed.items() if not is_shown for key in keys}
-    if left := [key for key in text if text[key] == english[key] and key not in unused]:
+    if left := left_standard(protocol):
         yield f"These keys of [text] keep their English default: {', '.join(left)}."

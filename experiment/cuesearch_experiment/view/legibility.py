@@ -1,0 +1,89 @@
+"""Whether a protocol's board can be read, which is settled before anyone sits down."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from msgspec import structs
+
+from cuesearch_experiment.pages import importance_page
+from cuesearch_experiment.plan import first_entries
+from cuesearch_experiment.screens import Stage, TrialScreen
+from cuesearch_experiment.view import board_words
+from cuesearch_experiment.view.board_layout import BoardLayout
+from cuesearch_experiment.view.fonts import Typeface
+from cuesearch_experiment.view.importance_layout import importance_pieces, sheets_for
+from cuesearch_experiment.view.scene import Piece
+from cuesearch_shared.errors import CuesearchError, quoted
+from cuesearch_shared.events import Kind
+from cuesearch_shared.protocol import Block, Item, OptionsIn, Protocol
+from cuesearch_shared.session import Session
+from cuesearch_shared.trial import TrialState
+
+# Every larger screen has this room, or more, for type that is larger in proportion.
+SMALLEST_SCREEN = (1024, 768)
+LEAST_TYPE_PIXELS = 10
+LEAST_PICTURE_PIXELS = 24
+_NAMED = 3
+
+
+def require_legible(protocol: Protocol, typeface: Typeface) -> None:
+    faults = _faults(protocol, typeface)
+    if not faults:
+        return
+    board = protocol.board
+    (other,) = set(OptionsIn) - {board.options_in}
+    turned = structs.replace(protocol, board=structs.replace(board, options_in=other))
+    advice = "Shorten the wording, or show fewer options, cues or numbers beside the cues."
+    if not _faults(turned, typeface):
+        advice += f' It would be legible as it is with options_in = "{other}".'
+    condition = f" of condition {quoted(protocol.condition)}" if protocol.condition else ""
+    more = [f"{len(faults) - _NAMED} more"] if len(faults) > _NAMED else []
+    raise CuesearchError(
+        f"The board{condition}, with {protocol.options} options in {board.options_in} and "
+        f"{len(protocol.cues)} cues, would not be legible. On a screen of {SMALLEST_SCREEN[0]} × "
+        f"{SMALLEST_SCREEN[1]}, type needs {LEAST_TYPE_PIXELS} pixels and a picture {LEAST_PICTURE_PIXELS}, "
+        f"and there is too little room for {', '.join([*faults[:_NAMED], *more])}. {advice}"
+    )
+
+
+def _faults(protocol: Protocol, typeface: Typeface) -> list[str]:
+    faults = []
+    for piece in dict.fromkeys(_hardest_pieces(protocol, typeface)):
+        if piece.picture and min(piece.picture_room) < LEAST_PICTURE_PIXELS:
+            faults.append("the pictures")
+        if piece.text and not typeface.fits(piece.text, LEAST_TYPE_PIXELS, *piece.room, piece.look.bold):
+            faults.append(quoted(piece.text))
+    return list(dict.fromkeys(faults))
+
+
+def _hardest_pieces(protocol: Protocol, typeface: Typeface) -> Iterator[Piece]:
+    session = Session.of(first_entries(protocol, "legibility", Kind.SIMULATED, seed=1))
+    layout = BoardLayout(session, SMALLEST_SCREEN, typeface)
+    yield from layout.pictures()
+    for cue in range(len(protocol.cues)):
+        yield from layout.longest_values(cue)
+    if protocol.board.importance_levels:
+        page = importance_page(session)
+        for sheet in range(sheets_for(page)):
+            yield from importance_pieces(page, sheet, session, SMALLEST_SCREEN, typeface)
+    for block, item in _wordiest_items(protocol):
+        trial = TrialState(protocol, 0, 1, block, item, False, 0.0)
+        screen = TrialScreen(trial, Stage.SEARCH, session.planned_trials, session.points)
+        yield from layout.pieces(screen)
+        trial.choice = "B" if item.correct == "A" else "A"
+        if block.rules.feedback:
+            yield from layout.pieces(replace(screen, stage=Stage.FEEDBACK))
+        if protocol.board.confidence_levels:
+            yield from layout.pieces(replace(screen, stage=Stage.CONFIDENCE))
+
+
+def _wordiest_items(protocol: Protocol) -> list[tuple[Block, Item]]:
+    """The first, and those with the longest names, weights and costs."""
+    board, first = protocol.board, protocol.blocks[0]
+    having: dict[str, tuple[Block, Item]] = {}
+    for block in protocol.blocks:
+        for item in block.items:
+            numbers = [*(item.weights or ()), *(item.costs or ())]
+            for words in [*(item.names if board.show_names else ()), *map(protocol.text.written, numbers)]:
+                having.setdefault(words, (block, item))
+    return [(first, first.items[0]), *(having[words] for words in board_words.longest(having))]
