@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import shutil
 from pathlib import Path
 
 import msgspec
@@ -10,12 +11,19 @@ import pytest
 from msgspec.structs import replace
 
 import cuesearch
+from cuesearch_experiment.booth import Booth
+from cuesearch_experiment.connection import Service
+from cuesearch_experiment.sending import feed
+from cuesearch_experiment.sessions import run_simulated
+from cuesearch_modeling.service.service import running_service
 from cuesearch_shared import events, wire
 from cuesearch_shared.log import read_log
 from cuesearch_shared.protocol_folder import load_protocol
 
 FROZEN = Path(__file__).with_name("format_1")
 LOG = FROZEN / "simulated.jsonl"
+EXPORT = FROZEN.with_name("format_1_export")  # of that log
+UNFINISHED = FROZEN.with_name("format_1_unfinished.jsonl")
 SPECIFICATION = Path(__file__).parents[1] / "docs" / "log-and-wire.md"
 
 
@@ -56,6 +64,38 @@ def test_the_log_opens_whole():
 def test_the_log_gives_the_same_results():
     fits = cuesearch.fit(LOG, ["wadd", "stop:all", "order:validity"])
     assert fits["log_evidence"].tolist() == pytest.approx([-4.930421, -11.239531, -11.549070], abs=1e-5)
+
+
+def test_an_unfinished_session_resumes_and_its_copies_stay_identical(tmp_path):
+    begun, own = read_log(UNFINISHED), Path(shutil.copy(UNFINISHED, tmp_path))
+    started = begun.session.started
+    with running_service(tmp_path / "service", blind=True) as running:
+        service = Service(f"127.0.0.1:{running.port}")
+        feed(service, started.session, [begun.lines[:-5]], print)  # as the released booth delivered them
+        run_simulated(
+            Booth(folder=tmp_path, service=service), None, started.participant, started.simulated_as
+        )
+    (copy,) = (tmp_path / "service").glob("*.jsonl")
+    assert own.read_bytes() == copy.read_bytes()
+    assert own.read_bytes().startswith(UNFINISHED.read_bytes() + b'{"format":2,')
+    session = read_log(own).session
+    assert (len(session.trials), session.ended.ending) == (12, "completed")
+    assert [trial.number for trial in session.trials if trial.interrupted] == [begun.session.current.number]
+
+
+def test_an_export_of_a_cell_board_opens_with_its_cells():
+    (logged,), (read,) = (cuesearch.load(data).participants for data in (LOG, EXPORT))
+    assert read.task.cells
+    for ours, theirs in zip(logged.trials, read.trials, strict=True):
+        assert (ours.item, ours.choice, ours.searched) == (theirs.item, theirs.choice, theirs.searched)
+        assert ours.first_openings == theirs.first_openings
+
+
+def test_without_its_clicks_such_an_export_says_what_is_lost(tmp_path):
+    shutil.copytree(EXPORT, tmp_path / "export", ignore=shutil.ignore_patterns("*clicks*"))
+    study = cuesearch.load(tmp_path / "export")
+    assert not study.participants[0].task.cells
+    assert "Only whole cues are known for '007'" in " ".join(study.notes)
 
 
 def test_the_protocol_still_means_what_the_log_says_it_did():

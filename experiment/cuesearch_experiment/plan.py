@@ -4,6 +4,7 @@ import math
 import platform
 import secrets
 import uuid
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import cache
 from importlib import metadata
@@ -11,7 +12,9 @@ from random import Random
 
 from msgspec.structs import replace
 
+from cuesearch_shared import limits
 from cuesearch_shared.events import Entry, Event, Kind, PictureKept, SessionStarted, Slot
+from cuesearch_shared.pictures import Picture
 from cuesearch_shared.protocol import Protocol
 
 
@@ -39,8 +42,19 @@ def first_entries(
         plan=trial_plan(protocol, Random(f"{seed} trials")),
         simulated_as=simulated_as,
     )
-    events: list[Event] = [started, *(PictureKept(picture=picture) for picture in protocol.pictures)]
+    events: list[Event] = [started, *(part for picture in protocol.pictures for part in _parts(picture))]
     return [Entry(number=number, seconds=0.0, event=event) for number, event in enumerate(events)]
+
+
+def _parts(picture: Picture) -> Iterator[PictureKept]:
+    for start in range(0, len(picture.data), limits.PICTURE_PART_BYTES):
+        end = start + limits.PICTURE_PART_BYTES
+        yield PictureKept(
+            digest=picture.digest,
+            media_type=picture.media_type,
+            data=picture.data[start:end],
+            is_last_part=end >= len(picture.data),
+        )
 
 
 def row_order(protocol: Protocol, rng: Random) -> tuple[str, ...]:

@@ -106,11 +106,11 @@ class SimulatedParticipant:
         haste = 1.0
         if deadline := trial.block.rules.deadline_seconds:
             haste = min(1.0, max(0.5, 0.8 * deadline / (_CLICK_SECONDS * len(clicks) + thinking)))
-        share, made = 0.5 / (len(clicks) + 1), len(trial.openings)
-        for place, click in enumerate(clicks):
+        share = 0.5 / (len(clicks) + 1)
+        for click in clicks:
             yield share
             self._wait(haste * _CLICK_SECONDS * rng.lognormvariate(0, _SPREAD))
-            if place >= made and not trial.finished:
+            if not trial.was_opened(click.cue, click.side or "A") and not trial.finished:
                 course.press(click)
             if hovers:
                 self._wait(board.hover_seconds)

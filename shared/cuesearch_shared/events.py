@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 
 from cuesearch_shared import format_1, limits
 from cuesearch_shared.errors import EventError
-from cuesearch_shared.pictures import Picture
+from cuesearch_shared.pictures import MediaType
 from cuesearch_shared.protocol import Amount, Protocol, Share, Side
 
 FORMAT = 2
@@ -73,9 +73,15 @@ class SessionStarted(_Event, frozen=True, kw_only=True, tag="session_started"):
 
 
 class PictureKept(_Event, frozen=True, kw_only=True, tag="picture_kept"):
-    """One of the protocol's pictures. They all come straight after the start."""
+    """A part of one of the protocol's pictures, which all come straight after the start.
 
-    picture: Picture
+    Parts are small, so that a slow network carries each before the booth takes it for a dead one.
+    """
+
+    digest: str
+    media_type: MediaType
+    data: bytes
+    is_last_part: bool
 
 
 class SessionResumed(_Event, frozen=True, kw_only=True, tag="session_resumed"):

@@ -27,7 +27,8 @@ MAX_TABLE_ROWS = 500_000
 MAX_TABLE_COLUMNS = 500
 MAX_TITLE_ROWS = 50
 
-MAX_PICTURE_BYTES = 5_000_000  # a third more in the log, where it has to fit one event
+MAX_PICTURE_BYTES = 5_000_000
+PICTURE_PART_BYTES = 300_000  # in one event
 MAX_PICTURE_PIXELS = 25_000_000
 MAX_PICTURES = 2_000  # a condition
 MAX_ALL_PICTURES_BYTES = 30_000_000  # a condition; every session's log holds them

@@ -294,8 +294,8 @@ class Analysis(Struct, frozen=True, kw_only=True):
 class Protocol(Struct, frozen=True, kw_only=True):
     """`version` is a fingerprint of all of the study's conditions: it changes with any edit that matters.
 
-    `instruction_pictures` is empty, or has an entry for each page. In a log `pictures` is empty, since each
-    is an event of its own.
+    `instruction_pictures` is empty, or has an entry for each page. In a log `pictures` is empty, since they
+    have events of their own.
     """
 
     name: str

@@ -25,6 +25,7 @@ class Session:
         self.entries = 1
         self.pictures: dict[str, Picture] = {}  # by digest
         self._pictures_due = self.protocol.picture_digests
+        self._picture_parts: list[bytes] = []
         self.ratings: dict[int, int] = {}  # each cue's importance, by its index
         self.consent: bool | None = None
         self.instructed = False
@@ -95,7 +96,7 @@ class Session:
             case ev.SessionStarted():
                 raise EventError("the session starts a second time")
             case ev.PictureKept():
-                self._keep(event.picture)
+                self._keep(event)
             case ev.SessionResumed():
                 self.ended = None
                 if self.current:
@@ -131,15 +132,17 @@ class Session:
                 self.ended = event
         self.entries += 1
 
-    def _keep(self, picture: Picture) -> None:
-        _require(
-            picture.digest in self._pictures_due, "this picture is not one that the protocol still needs"
-        )
-        held = held_once(picture)
+    def _keep(self, part: ev.PictureKept) -> None:
+        _require(part.digest in self._pictures_due, "the protocol has no further need of this picture")
+        if not part.is_last_part:
+            self._picture_parts.append(part.data)
+            return
+        data = b"".join([*self._picture_parts, part.data])
+        held = held_once(Picture(digest=part.digest, media_type=part.media_type, data=data))
         if held is None:
             raise EventError("a picture does not match its digest")
-        self.pictures[picture.digest] = held
-        self._pictures_due.remove(picture.digest)
+        self.pictures[part.digest], self._picture_parts = held, []
+        self._pictures_due.remove(part.digest)
 
     def _cue(self, name: str) -> int:
         _require(name in self.cue_index, f"there is no cue {quoted(name)}")

@@ -6,6 +6,8 @@ from cuesearch_shared.errors import EventError, quoted
 from cuesearch_shared.events import SessionStarted
 from cuesearch_shared.protocol import Item, Protocol, Reveal, Weights
 
+_NARROWEST_RANGE = 1e-100
+
 
 def check_start(started: SessionStarted) -> None:
     for fault in _faults(started):
@@ -23,7 +25,11 @@ def _faults(started: SessionStarted) -> Iterator[str]:
     items = [item for block in blocks for item in block.items]
     for item in items:
         yield from _item_faults(item, len(names), protocol.options)
+    if len({cue.validity is None for cue in protocol.cues}) > 1:
+        yield "only some of the cues have a validity"
     for index, cue in enumerate(protocol.cues):
+        if cue.maximum != cue.minimum and cue.maximum - cue.minimum < _NARROWEST_RANGE:
+            yield f"the range of the cue {quoted(cue.name)} cannot scale its values"
         for levels in filter(None, [cue.levels, cue.level_pictures]):
             if not {value for item in items for value in item.values(index)} <= set(range(len(levels))):
                 yield f"the cue {quoted(cue.name)} has a value that is none of its levels"

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from pathlib import Path
 
 import msgspec
 import pytest
@@ -17,6 +18,7 @@ from logs import rewritten, simulated_lines, write_log
 from processes import cuesearch as command
 
 SESSION, LINES = simulated_lines(trials=3)
+FORMAT_1 = read_log(Path(__file__).parents[1] / "format_1_unfinished.jsonl").lines
 ODD_VALUES = st.sampled_from(
     [
         None,
@@ -104,6 +106,14 @@ def test_a_log_past_the_limits_is_refused(tmp_path, size, message):
         read_log(path)
 
 
+def sealed(entry):
+    """With the checksum that it needs to get as far as the other checks."""
+    rest = {key: value for key, value in entry.items() if key != "checksum"}
+    if "checksum" not in entry:
+        return json.dumps(rest).encode() + b"\n"
+    return rewritten(json.dumps(rest).encode()[:-1] + b',"checksum"', b"", b"")
+
+
 def mutated(data, value):
     """`value` with one part of it, at any depth, replaced or removed."""
     if not isinstance(value, dict | list) or not value or data.draw(st.integers(0, 9)) == 9:
@@ -118,14 +128,15 @@ def mutated(data, value):
 @settings(max_examples=300)
 @given(st.data())
 def test_any_change_to_a_log_gives_a_result_or_a_clear_error(tmp_path, data):
-    lines, number = list(LINES), data.draw(st.just(0) | st.integers(0, len(LINES) - 1))
+    lines = list(data.draw(st.sampled_from([LINES, FORMAT_1])))
+    number = data.draw(st.just(0) | st.integers(0, len(lines) - 1))
     if data.draw(st.integers(0, 4)):
         entry = json.loads(lines[number])
         parts = [entry, entry["event"]]
         if number == 0:
             parts += [entry["event"]["protocol"], *entry["event"]["protocol"]["cues"][:3]]
         mutated(data, data.draw(st.sampled_from(parts)))
-        lines[number] = json.dumps(entry).encode() + b"\n"
+        lines[number] = sealed(entry)
     else:
         cut = data.draw(st.integers(0, len(lines[number])))
         lines[number] = lines[number][:cut] + data.draw(st.binary(max_size=4)) + lines[number][cut + 1 :]

@@ -63,6 +63,8 @@ def _beside(source: Path, table: str) -> list[Row]:
 def _carried(row: Row, column: str) -> object:
     if column in ("participant", "cue"):
         return row.wording(column, required=True)
+    if column in _MEASURED and not row.text(column):
+        return None  # so that the column stays one of numbers, which are written as they were
     if column in _MEASURED and _NUMBER.fullmatch(row.text(column)):
         return Decimal(row.text(column).replace(",", "."))  # an export has no thousands separators
     text = row.wording(column)

@@ -255,5 +255,6 @@ def _unplayed(person: Participant, cue_set: int, boards: BoardColumns) -> Iterat
             "cue_set": cue_set,
             "item": item.name,
             "correct": item.correct,
+            **boards.names(item),
             **boards.values(person.task, item),
         }
