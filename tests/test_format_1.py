@@ -16,7 +16,7 @@ from cuesearch_experiment.connection import Service
 from cuesearch_experiment.sending import feed
 from cuesearch_experiment.sessions import run_simulated
 from cuesearch_modeling.service.service import running_service
-from cuesearch_shared import events, wire
+from cuesearch_shared import events
 from cuesearch_shared.log import read_log
 from cuesearch_shared.protocol_folder import load_protocol
 
@@ -106,13 +106,12 @@ def test_the_protocol_still_means_what_the_log_says_it_did():
     assert (slow.version, slow.blocks[1].rules.opening_delay_seconds) == (dear.version, 0.25)
 
 
-@pytest.mark.parametrize("record", [*events.Event.__args__, *wire.Request.__args__, *wire.Reply.__args__])
+@pytest.mark.parametrize("record", events.Event.__args__)
 def test_the_specification_lists_each_record_with_its_fields(record):
     (row,) = re.findall(
-        rf"^\| `{record.__struct_config__.tag}` \|(?: Booth \|| Service \|)?(.*?)\|",
+        rf"^\| `{record.__struct_config__.tag}` \|(.*?)\|",
         SPECIFICATION.read_text("utf-8"),
         re.MULTILINE,
     )
     fields = {field.name for field in msgspec.structs.fields(record)}
-    envelope = {"wire", "session"} if "wire" in fields else set()
-    assert set(re.findall(r"`(\w+)`", row)) == fields - envelope
+    assert set(re.findall(r"`(\w+)`", row)) == fields
