@@ -140,6 +140,12 @@ FAULTS = {
         "few_csv": "a_rent,a_light,a_lift,b_rent,b_light,b_lift\n1,dark,1,2,dark,0",
     },
     "feedback and rewards need the column 'correct'": {"task": "feedback = true"},
+    "feedback needs the column 'correct' in few.csv": {
+        "task": 'practice = "few.csv"',
+        "few_csv": UNANSWERED,
+        "cues_csv": "cue\nx\ny",
+        "items_csv": PLAIN,
+    },
     "key opening: an open board has no boxes": {"task": 'reveal = "open"\nopening = "hover"'},
     "key importance_levels: a scale needs at least 2": {"task": "importance_levels = 1"},
     '"log-odds" needs validities': {"task": '[analysis]\nweights = "log-odds"'},

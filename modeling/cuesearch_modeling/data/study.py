@@ -19,7 +19,7 @@ from cuesearch_shared.log import logs_among
 from cuesearch_shared.names import id_notes
 from cuesearch_shared.notes import tell
 from cuesearch_shared.protocol import Stopping, Weights
-from cuesearch_shared.protocol_folder import table_path
+from cuesearch_shared.protocol_tables import table_path
 from cuesearch_shared.strategies.own import Own
 
 

@@ -10,7 +10,7 @@ from cuesearch_shared.cells import Cells
 from cuesearch_shared.errors import CuesearchError, InputError, Problem, listed
 from cuesearch_shared.names import as_printed
 from cuesearch_shared.notes import tell
-from cuesearch_shared.protocol_folder import table_path
+from cuesearch_shared.protocol_tables import table_path
 from cuesearch_shared.table import NoHeaderError, read_table
 from cuesearch_shared.withdrawals import has_withdrawn
 

@@ -6,10 +6,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from msgspec.structs import replace as with_fields
-
 from cuesearch_modeling.data.export_1 import with_exported_cells
-from cuesearch_modeling.data.participant import Participant, Task, Trial
+from cuesearch_modeling.data.participant import Participant, Task
 from cuesearch_modeling.data.table_copies import TrialRow, without_copies
 from cuesearch_modeling.data.table_cues import counted_cues
 from cuesearch_modeling.data.table_files import (
@@ -25,35 +23,28 @@ from cuesearch_modeling.data.table_people import (
     read_people,
     refuse_other_name_for_excluded,
 )
-from cuesearch_modeling.data.table_search import names_cells, obeys, tokens_in, with_search
+from cuesearch_modeling.data.table_rows import PREDICTION_PREFIX, read_items, read_trials, rows_by_set
+from cuesearch_modeling.data.table_search import names_cells, obeys, tokens_in
 from cuesearch_shared import limits
-from cuesearch_shared.cells import LIKELY_MILLISECONDS, SIDE_WORDS, YES_OR_NO, Cells, Row, word_key
+from cuesearch_shared.cells import LIKELY_MILLISECONDS, Cells, Row
 from cuesearch_shared.cue_table import CueTable, read_cue_sets
 from cuesearch_shared.cues import cue_set
-from cuesearch_shared.errors import InputError, Problem, did_you_mean, listed, quoted
+from cuesearch_shared.errors import InputError, Problem, listed
 from cuesearch_shared.item_columns import (
     BY_TRIAL,
     LETTERS,
-    among_options,
-    read_boards,
     require_alike,
-    require_value_columns,
 )
-from cuesearch_shared.names import likeness
 from cuesearch_shared.notes import gathered_notes, tell
 from cuesearch_shared.protocol import (
-    OPTIONS,
     Cue,
     Item,
     Reveal,
-    Side,
     Stopping,
     Weights,
     default_weights,
-    other_side,
 )
 
-PREDICTION_PREFIX = "predict_"
 _LIKELY_MILLISECONDS_A_LOOK = 50
 _TRIAL_COLUMNS = ["participant", "trial", "item", "choice", "correct", "feedback", "searched", "n_searched"]
 _TRIAL_COLUMNS += ["timed_out", "response_seconds", "searched_seconds"]
@@ -86,7 +77,7 @@ def read_trials_table(
             people = {name: replace(about, cue_set="") for name, about in people.items()}
         clicked = _who_clicked(rows, people)
         with_cells = clicked & _who_had_cells(rows, people, tables)
-        trials = _trials(files, tables, clicked, with_cells)
+        trials = read_trials(files, tables, clicked, with_cells)
         _raise_problems(files)
         trials = without_copies({name: trials[name] for name in people})
         if from_clicks := with_exported_cells(
@@ -193,22 +184,6 @@ def _who_had_cells(
     return {name for name, about in people.items() if had.get(name, groups.get(about.group, anybody))}
 
 
-def _trials(
-    files: Sequence[Cells], tables: Mapping[str, CueTable], clicked: set[str], with_cells: set[str]
-) -> dict[str, list[TrialRow]]:
-    trials: dict[str, list[TrialRow]] = defaultdict(list)
-    for cells in files:
-        predicted = [column for column in cells.table.columns if column.startswith(PREDICTION_PREFIX)]
-        for set_name, rows in _rows_by_set(cells, tables).items():
-            for row, item in zip(rows, _items(rows, tables[set_name]), strict=True):
-                name = row.name("participant")
-                trial = _trial(row, item, predicted)
-                if name in clicked:
-                    trial = with_search(trial, row, tables[set_name], cells=name in with_cells)
-                trials[name].append(TrialRow(row, trial))
-    return trials
-
-
 def _tell_milliseconds(trials: Mapping[str, Sequence[TrialRow]]) -> None:
     medians = {
         name: statistics.median(
@@ -229,39 +204,6 @@ def _tell_milliseconds(trials: Mapping[str, Sequence[TrialRow]]) -> None:
         )
 
 
-def _rows_by_set(cells: Cells, tables: Mapping[str, CueTable]) -> dict[str, list[Row]]:
-    rows: dict[str, list[Row]] = defaultdict(list)
-    for row in cells:
-        if (name := "" if list(tables) == [""] else likeness(row.wording("cue_set"))) in tables:
-            rows[name].append(row)
-        else:
-            row.note("cue_set", f"the table of cues has no set {quoted(name)}. {did_you_mean(name, tables)}")
-    require_value_columns(cells, [tables[name] for name in rows], unused=tables.values())
-    return rows
-
-
-def _items(rows: Sequence[Row], table: CueTable) -> list[Item]:
-    return [
-        with_fields(board, name=row.wording("item"), correct=_correct(row, len(board.options)))
-        for row, board in zip(rows, read_boards(rows, table), strict=True)
-    ]
-
-
-def _correct(row: Row, options: int) -> Side | None:
-    """The right option. Of a pair, the table may instead say whether the choice was right."""
-    sides = {side.lower(): side for side in OPTIONS[:options]}
-    if word_key(row.text("correct")) in SIDE_WORDS.keys() - sides.keys() - YES_OR_NO.keys():
-        return among_options(row, "correct", row.one_of("correct", SIDE_WORDS), options)
-    words: dict[str, bool | Side] = {**YES_OR_NO, **sides}
-    correct = row.one_of("correct", words)
-    if not isinstance(correct, bool):
-        return correct
-    choice = sides.get(word_key(row.text("choice")))
-    if options > 2 and not correct:
-        row.note("correct", f"with {options} options, this does not say which was right. Give its letter")
-    return choice and (choice if correct else other_side(choice))
-
-
 def _unplayed(
     trials: Path,
     tables: Mapping[str, CueTable],
@@ -274,8 +216,8 @@ def _unplayed(
         return {}
     cells = read_peoples_rows(path)
     items: dict[str, list[Item]] = defaultdict(list)
-    for name, rows in _rows_by_set(cells, tables).items():
-        for row, item in zip(rows, _items(rows, tables[name]), strict=True):
+    for name, rows in rows_by_set(cells, tables).items():
+        for row, item in zip(rows, read_items(rows, tables[name]), strict=True):
             items[who := row.name("participant")].append(item)
             if who in played and len(item.options) != (options := len(played[who][0].options)):
                 row.note("participant", f"this row does not have the {options} options of their trials")
@@ -284,36 +226,6 @@ def _unplayed(
     if nobody := [written for written in items if written not in matches]:
         tell(f"{path.name} has rows of {listed(nobody)}, who is nobody in the trials table.")
     return {name: items[written] for written, name in matches.items()}
-
-
-def _trial(row: Row, item: Item, predicted: Sequence[str]) -> Trial:
-    """Without a column `trial` it has the number 0, until it is known which rows are copies."""
-    timed_out, choice = row.one_of("timed_out", YES_OR_NO), row.one_of("choice", SIDE_WORDS)
-    if not row.value("choice") and not timed_out:
-        row.note("choice", "this cell has no value. For a timeout, put 1 in a column timed_out")
-    elif choice and timed_out:
-        row.note("timed_out", "a trial with a choice did not time out")
-    return Trial(
-        number=row.count("trial", required=row.owner.has("trial")) or 0,
-        item=item,
-        choice=among_options(row, "choice", choice, len(item.options)),
-        n_searched=row.count("n_searched"),
-        feedback=bool(item.correct and choice) and row.one_of("feedback", YES_OR_NO) is not False,
-        response_seconds=row.number_in("response_seconds", at_least=0),
-        predictions={
-            column.removeprefix(PREDICTION_PREFIX): _prediction(row, column) for column in predicted
-        },
-    )
-
-
-def _prediction(row: Row, column: str) -> float:
-    """A, B, or the probability of A."""
-    if (side := SIDE_WORDS.get(word_key(row.text(column)))) in ("A", "B"):
-        return float(side == "A")
-    probability = row.number_in(column, required=True, at_least=0) or 0.0
-    if probability > 1:
-        row.note(column, "a prediction is A, B, or the probability of A, from 0 to 1")
-    return probability
 
 
 def _screen_order(row: Row, table: CueTable) -> tuple[int, ...] | None:

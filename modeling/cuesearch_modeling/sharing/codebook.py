@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 import pandas as pd
 
-from cuesearch_modeling.data.trials_table import PREDICTION_PREFIX
+from cuesearch_modeling.data.table_rows import PREDICTION_PREFIX
 from cuesearch_shared.item_columns import BY_TRIAL, LETTERS
 from cuesearch_shared.table import column_key
 

@@ -9,7 +9,8 @@ import pandas as pd
 from cuesearch_modeling.data.conduct import Share, is_blind
 from cuesearch_modeling.data.measures import Transitions, mean_payne_index, opened_after_first
 from cuesearch_modeling.data.participant import Opening, Participant, RowOpening, Task, Trial
-from cuesearch_modeling.data.trials_table import PREDICTION_PREFIX, TableParticipant
+from cuesearch_modeling.data.table_rows import PREDICTION_PREFIX
+from cuesearch_modeling.data.trials_table import TableParticipant
 from cuesearch_modeling.sharing.board_columns import BoardColumns, as_typed
 from cuesearch_modeling.tidy import exactly
 from cuesearch_shared.protocol import OPTIONS, Cue, Item, Reveal
