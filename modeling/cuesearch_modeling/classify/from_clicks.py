@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from cuesearch_modeling.classify.chain import one_hot
 from cuesearch_modeling.classify.endings import Endings, endings_of
+from cuesearch_modeling.classify.own_cutoffs import OwnCutoffs
 from cuesearch_modeling.classify.searches import Searches
 from cuesearch_modeling.classify.switch import Switches
 from cuesearch_modeling.classify.usage import DOMINATES, GOVERNS, Shares, Usage
@@ -38,6 +40,7 @@ class FromClicks:
         endings = endings_of(design, stopping, strategies)
         self.searches = Searches(design, strategies)
         self.endings = Endings(endings, stopping, design)
+        self._cutoffs = OwnCutoffs(design) if design.has_cells and len(design.cutoffs) > 1 else None
         rules = self.searches.rules
         # For each ending, the strategy that each search rule makes of it.
         named = [[_strategy_for(rule, ending.strategies) for rule in rules] for ending in endings]
@@ -70,6 +73,9 @@ class FromClicks:
         )
 
     def observe(self, trial: Decisions) -> Surprise:
+        if self._cutoffs:
+            trial = replace(trial, view=replace(trial.view, own_cutoffs=self._cutoffs.best()))
+            self._cutoffs.observe(trial)
         search, ending = self.searches.observe(trial), self.endings.observe(trial)
         counts = self._columns + self.endings.new_numbers(ending)[:, None, None] * self._to_no_rule
         if trial.choice is not None and not trial.searched:

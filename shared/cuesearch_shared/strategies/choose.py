@@ -24,10 +24,6 @@ def _soft(sums: Array) -> Array:
     return np.asarray(odds / (odds @ np.ones((odds.shape[2], 1))))
 
 
-def _flatter_and_steeper(weights: Array) -> Array:
-    return np.asarray(np.sign(weights) * np.array([np.abs(weights) ** 0.5, weights**2]))
-
-
 def _largest_at_one(weights: Array) -> Array:
     return np.asarray(weights / np.maximum(np.abs(weights).max(axis=-1, keepdims=True), ROUNDING))
 
@@ -38,7 +34,7 @@ def _lasting_weights(cues: Cues) -> Array:
         draws = np.random.default_rng(0).exponential(size=(_UNKNOWN_WEIGHTINGS, len(cues)))
         return _largest_at_one(draws[:, None, np.argsort(cues.by_validity)])
     if not cues.has_validities:
-        return _largest_at_one(_flatter_and_steeper(cues.weights[None]))
+        return _largest_at_one((cues.weights * np.abs(cues.weights))[None, None])
     log_odds = np.clip(cues.weights_by(Weights.LOG_ODDS), -_STEEPEST_LOG_ODDS, _STEEPEST_LOG_ODDS)
     weights = [cues.validity, cues.validity - 0.5, log_odds, log_odds * np.abs(log_odds)]
     if all(cue.weight is not None for cue in cues.records):
@@ -50,7 +46,7 @@ def _other_weights(view: View) -> Array:
     """(weighting, moment or 1, cue): those that a person may use in place of the study's own."""
     if view.weights is None:
         return _lasting_weights(view.cues)
-    return _largest_at_one(_flatter_and_steeper(view.weights))
+    return _largest_at_one((view.weights * np.abs(view.weights))[None])
 
 
 def _weighted_sum(view: View) -> Array:

@@ -14,7 +14,7 @@ from cuesearch_shared.strategies.view import CLOSED, View
 @lru_cache(maxsize=4)
 def misses(view: View) -> Mask:
     """(level, moment, option, cue): open, and below the cutoff."""
-    return np.asarray(view.open & (view.turned < view.scene.cutoffs[:, None, None] - ROUNDING))
+    return np.asarray(view.open & (view.turned < view.cutoffs[:, None, None] - ROUNDING))
 
 
 class Elimination(NamedTuple):
@@ -95,7 +95,7 @@ def _first_good_enough(view: View) -> Array:
 
 
 def _levels(view: View, variants: int = 1) -> Array:
-    return np.ones(variants * len(view.scene.cutoffs))
+    return np.ones(variants * len(view.cutoffs))
 
 
 WHEN_ONE_IS_LEFT = Rule("one left", _one_is_left, lambda view: _levels(view, 3))

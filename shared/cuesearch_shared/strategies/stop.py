@@ -8,7 +8,7 @@ import numpy as np
 
 from cuesearch_shared.cues import Array, Mask, Places
 from cuesearch_shared.protocol import ROUNDING
-from cuesearch_shared.strategies.cutoffs import WHEN_ONE_IS_LEFT
+from cuesearch_shared.strategies.cutoffs import WHEN_ONE_IS_GOOD, WHEN_ONE_IS_LEFT
 from cuesearch_shared.strategies.rule import Rule
 from cuesearch_shared.strategies.view import View, lead_of
 
@@ -125,6 +125,7 @@ SIMPLEST_FIRST = (
     AT_A_COUNT,
     AT_A_COUNT_OF_CELLS,
     WHEN_ONE_IS_LEFT,
+    WHEN_ONE_IS_GOOD,
     AT_A_LEAD,
     AT_RANDOM_DEPTH,
 )

@@ -30,17 +30,21 @@ class Scene:
     def means(self) -> Array:
         return np.asarray(self.design.mean(axis=(0, 1)) if len(self.design) else self.cues.worst)
 
-    @cached_property
-    def cutoffs(self) -> Array:
-        """(level, cue), turned so that more is better: those stated, or else a middling value that the cue
-        takes, and then laxer and stricter ones.
+    def cutoffs_at(self, shares: Array) -> Array:
+        """(share, cue), turned so that more is better: the cutoff that is stated, or else the value that far
+        up among those that the cue takes.
         """
         turned = (self.design * self.cues.direction).reshape(-1, len(self.cues))
         # Every value passes the lowest, so that is no cutoff.
         values = [np.unique(each)[-max(len(set(each)) - 1, 1) :] for each in turned.T]
-        levels = np.array([each[(_CUTOFF_QUANTILES * len(each)).astype(int)] for each in values]).T
-        levels = np.where(np.isnan(self.cues.cutoff), levels, self.cues.cutoff * self.cues.direction)
-        return np.array(list(dict.fromkeys(map(tuple, levels.tolist()))))
+        levels = np.array([each[(shares * len(each)).astype(int)] for each in values]).T
+        return np.where(np.isnan(self.cues.cutoff), levels, self.cues.cutoff * self.cues.direction)
+
+    @cached_property
+    def cutoffs(self) -> Array:
+        """(level, cue): middling ones, then laxer and stricter, and last a place for a person's own."""
+        levels = list(dict.fromkeys(map(tuple, self.cutoffs_at(_CUTOFF_QUANTILES).tolist())))
+        return np.array(levels + levels[:1] * (len(levels) > 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +62,7 @@ class View:
     clicks: Places
     weights: Array | None = None
     habits: Array | None = None
+    own_cutoffs: Array | None = None
 
     @classmethod
     def whole(
@@ -80,7 +85,7 @@ class View:
 
     def at(self, moments: Places | slice) -> "View":
         weights = None if self.weights is None else self.weights[moments]
-        return View(self.scene, self.boards[moments], self.clicks[moments], weights, self.habits)
+        return View(self.scene, self.boards[moments], self.clicks[moments], weights, self.habits, self.own_cutoffs)
 
     def in_cells(self) -> "View":
         """The same whole boards, opened cell by cell from the left."""
@@ -93,7 +98,7 @@ class View:
         steps = np.where(clicks < np.arange(moments)[:, None, None], clicks, CLOSED)
         every = steps[None].repeat(len(self.boards), axis=0).reshape(-1, *clicks.shape)
         weights = None if self.weights is None else self.weights.repeat(moments, axis=0)
-        return View(self.scene, self.boards.repeat(moments, axis=0), every, weights, self.habits)
+        return View(self.scene, self.boards.repeat(moments, axis=0), every, weights, self.habits, self.own_cutoffs)
 
     @property
     def cues(self) -> Cues:
@@ -111,6 +116,11 @@ class View:
     def importance(self) -> Array:
         """What ranks the cues, shape (moment or 1, cue)."""
         return self.cues.importance[None] if self.weights is None else self.weights
+
+    @property
+    def cutoffs(self) -> Array:
+        levels = self.scene.cutoffs
+        return levels if self.own_cutoffs is None else np.concatenate([levels[:-1], self.own_cutoffs])
 
     @cached_property
     def shares(self) -> Array:
