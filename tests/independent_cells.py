@@ -91,8 +91,12 @@ def _trial(number, values, strategy, rng, slip=0.1):
         seen.cells.append(rng.choice(closed if rng.random() < slip or not wanted else wanted))
     choice = rng.choice(OPTIONS if rng.random() < slip else strategy(seen)[1])
     item = Item(name="", options=tuple(tuple(map(float, option)) for option in values))
-    searched = tuple(cue for at, (_, cue) in enumerate(seen.cells) if [c for _, c in seen.cells[: at + 1]].count(cue) == 4)
-    return Trial(number, item, "ABCD"[choice], searched, len(searched), openings=tuple(Opening(*c) for c in seen.cells))
+    searched = tuple(
+        cue for at, (_, cue) in enumerate(seen.cells) if [c for _, c in seen.cells[: at + 1]].count(cue) == 4
+    )
+    return Trial(
+        number, item, "ABCD"[choice], searched, len(searched), openings=tuple(Opening(*c) for c in seen.cells)
+    )
 
 
 def person(name, seed, *, cutoffs_stated=True):
@@ -100,7 +104,17 @@ def person(name, seed, *, cutoffs_stated=True):
     rng = random.Random(seed)
     cutoffs = (4, *CUTOFFS[1:]) if name == "good enough" else CUTOFFS
     cues = tuple(
-        Cue(name=f"c{cue}", label="", validity=None, discrimination=1, weight=WEIGHTS[cue], minimum=1, maximum=5, binary=False, cutoff=cutoffs[cue] if cutoffs_stated else None)
+        Cue(
+            name=f"c{cue}",
+            label="",
+            validity=None,
+            discrimination=1,
+            weight=WEIGHTS[cue],
+            minimum=1,
+            maximum=5,
+            binary=False,
+            cutoff=cutoffs[cue] if cutoffs_stated else None,
+        )
         for cue in CUES
     )
     boards = [[[rng.randint(1, 5) for _ in CUES] for _ in OPTIONS] for _ in range(30)]

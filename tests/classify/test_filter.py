@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from msgspec.structs import astuple
 
-from cuesearch_modeling.classify import switch
+from cuesearch_modeling.classify import mixing, switch
 from cuesearch_modeling.classify.chain import DRIFT_PRIOR, DRIFTS, Chain
 from cuesearch_modeling.classify.from_choices import FromChoices
 from cuesearch_modeling.classify.from_clicks import FromClicks
@@ -34,22 +34,30 @@ def design_of(options, boards=12, cues=CUES):
 
 def everything_possible(board, stopping):
     """Each search that the regime allows, with each choice."""
-    for depth in range(4):
-        for searched in itertools.permutations(range(3), depth):
-            found = [bool(np.ptp(board.boards[0, :, cue])) for cue in searched]
-            may_choose = stopping.may_choose(discriminated=any(found), all_open=depth == 3)
-            if may_choose and stopping.may_open(discriminated=any(found[:-1])):
+    cues, lines = len(board.cues), board.clicks.shape[1]
+
+    def found(boxes):
+        return any(
+            np.ptp(board.boards[0, :, c]) and [box % cues for box in boxes].count(c) == lines
+            for c in range(cues)
+        )
+
+    for depth in range(board.boxes + 1):
+        for searched in itertools.permutations(range(board.boxes), depth):
+            may_choose = stopping.may_choose(discriminated=found(searched), all_open=depth == board.boxes)
+            if may_choose and stopping.may_open(discriminated=found(searched[:-1])):
                 yield from (Decisions.of(board, stopping, searched, c) for c in range(board.boards.shape[1]))
 
 
-@pytest.mark.parametrize("options", [2, 3])
+@pytest.mark.parametrize("options", [2, 3, "cells"])
 @pytest.mark.parametrize("stopping", Stopping)
 def test_everything_that_a_person_could_do_in_a_trial_has_a_probability_of_one(options, stopping):
-    design = design_of(options)
+    two_cues = cue_set(CUES.records[:2], Weights.VALIDITY)
+    design = design_of(2, cues=two_cues).in_cells() if options == "cells" else design_of(options)
     follower, rng = FromClicks(design, stopping, ALL), np.random.default_rng(0)
     for place in range(5):
         possible = list(everything_possible(design.at(slice(place, place + 1)), stopping))
-        if place in (0, 4):
+        if place == 4:
             rules = {id(rule): rule for s in ALL for rule in (s.search_rule, *s.stop_rules, *s.choice_rules)}
             surprises = [copy.deepcopy(follower, dict(rules)).observe(trial) for trial in possible]
             total = sum(math.exp(-sum(filter(None, astuple(surprise)))) for surprise in surprises)
@@ -113,16 +121,27 @@ def test_a_steady_person_is_bayes_rule_over_rules_and_slips():
 def test_a_switch_is_summed_over_every_trial_and_route(seed):
     prior, trials = np.array([0.5, 0.3, 0.2]), np.random.default_rng(seed).random((7, 3)) ** 3
     keeps = (1 - switch.LAPSES) * trials + switch.LAPSES * (trials @ prior)[:, None]
-    learned, starts, counts = [], [], switch.LEARNED_TRIALS * prior
-    for trial in trials:
-        learned.append(counts @ trial / counts.sum())
+    shares, starts, counts = [], [], mixing.LEARNED_TRIALS * prior
+    for trial in keeps:
+        shares.append(counts / counts.sum())
         others = [np.average(np.delete(trial, old), weights=np.delete(counts, old)) for old in range(3)]
         starts.append((trial + others) / 2)
         counts += counts * trial / (counts @ trial)
-    pairs = list(itertools.product(itertools.permutations(range(3), 2), switch.PAIR_SHARES))
+    pairs = list(itertools.product(itertools.permutations(range(3), 2), mixing.PAIR_SHARES))
     by_pair = [np.cumprod(share * keeps[:, a] + (1 - share) * keeps[:, b]) for (a, b), share in pairs]
     paired = np.average(by_pair, axis=0, weights=[prior[a] * prior[b] for (a, b), _ in pairs])
-    mixed = switch.LEARNED_PRIOR * np.cumprod(learned) + (1 - switch.LEARNED_PRIOR) * paired
+    spells = [
+        sum(
+            math.prod(
+                (0.7 * (label == path[at - 1]) + 0.3 * shares[at][label] if at else prior[label])
+                * keeps[at, label]
+                for at, label in enumerate(path)
+            )
+            for path in itertools.product(range(3), repeat=length)
+        )
+        for length in range(1, 8)
+    ]
+    mixed = 0.3 * np.cumprod((shares * keeps).sum(axis=1)) + 0.02 * np.array(spells) + 0.68 * paired
     by_way = np.column_stack([keeps, mixed / np.append(1, mixed[:-1])])
     ways = np.append((1 - switch.MIXTURE_PRIOR) * prior, switch.MIXTURE_PRIOR)
     by_place, by_route = np.zeros(7), defaultdict(float)

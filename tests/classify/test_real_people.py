@@ -34,3 +34,10 @@ def test_hilbig_and_moshagen(published, reference):
     ours = people.loc[theirs["participant"], "strategy"].groupby(theirs["best"].to_numpy()).value_counts()
     assert ours["WADD", "weighted additive"] >= 40
     assert ours["TTB"].to_dict() == {"take-the-best": 4}
+
+
+def test_callaway_hardy_and_griffiths(published):
+    people = cuesearch.classify(published / "callaway_2023_highlighting")
+    assert len(people) == 150
+    assert people[SURPRISES].sum(axis=1).mean() <= 6.0
+    assert people["used_guessing"].mean() >= 0.38  # the share of the trials on which nothing was opened

@@ -120,7 +120,11 @@ class Classifier:
         if strategy.verdict == MIXTURE:
             first, second = sorted(used, key=lambda label: -round(used[label], 9))[:2]
             yield f"The mixture is mostly {first} ({used[first]:.0%}) and {second} ({used[second]:.0%})."
-        if strategy.best == OWN_ORDER.label and not self.task.validities_shown:
+        if (
+            strategy.best == OWN_ORDER.label
+            and self.task.cues.has_validities
+            and not self.task.validities_shown
+        ):
             yield "Validities were hidden, so an own order may be take-the-best on learned validities."
         if self.clicks and WEIGHTED_ADDITIVE not in self.clicks.offered and strategy.best in self._all_cues():
             yield f"On these items a weighted sum chooses as a simpler rule does: {strategy.best} may be one."

@@ -81,24 +81,28 @@ class Offer(NamedTuple):
     prior: Array
 
 
-def offer_of_choices(design: View, strategies: Iterable[Strategy]) -> tuple[dict[Strategy, Offer], list[str]]:
+def offer_of_choices(design: View, strategies: Sequence[Strategy]) -> tuple[dict[Strategy, Offer], list[str]]:
     """What choices alone can tell apart, and notes on what they cannot."""
-    offers, notes = dict[Strategy, Offer](), []
-    for strategy in strategies:
+    offers, twins = dict[Strategy, Offer](), dict[tuple[str, str], list[str]]()
+    for strategy in sorted(strategies, key=lambda each: each.flexible):
         choices, prior = strategy.choices(design)
         simpler = {each: offer.choices for each, offer in offers.items() if each is not OWN_ORDER}
         keep = np.ones(len(prior), dtype=bool)
-        if strategy.flexible and simpler:
+        if strategy.flexible:
             keep = distinct_choices(design, choices, list(simpler.values()))
         twin = next((each for each, made in simpler.items() if np.allclose(made[0], choices[0])), None)
         has_own_ways = strategy in (OWN_ORDER, GUESSING) or (strategy.flexible and keep.any())
         if twin and not has_own_ways and strategy.label != NONE_OF_THESE:
-            notes.append(f"Choices on these items cannot separate {strategy.name} from {twin.name}.")
+            twins.setdefault((twin.name, strategy.name * strategy.is_model), []).append(strategy.name)
             # Two orders that come to the same are one strategy. Other twins split the probability.
             keep &= not (twin.one_reason and strategy.one_reason)
         if keep.any():
             offers[strategy] = Offer(choices[keep], prior[keep])
-    return offers, notes
+    notes = [
+        f"Choices on these items cannot separate {' or '.join(names)} from {twin}."
+        for (twin, _), names in twins.items()
+    ]
+    return {each: offers[each] for each in strategies if each in offers}, notes
 
 
 def lasting_rankings(design: View, rules: Iterable[Rule]) -> dict[Rule, Array]:

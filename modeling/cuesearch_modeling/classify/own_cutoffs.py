@@ -19,7 +19,9 @@ class OwnCutoffs:
         """An option was kept after a cell if it was looked at again, or chosen."""
         view = trial.view
         clicks = np.where(view.open[-1], view.clicks[-1], -1)
-        kept = (clicks < clicks.max(axis=1, keepdims=True)) | (np.arange(len(clicks)) == trial.choice)[:, None]
+        kept = (clicks < clicks.max(axis=1, keepdims=True)) | (np.arange(len(clicks)) == trial.choice)[
+            :, None
+        ]
         passes = view.turned[-1] >= self._candidates[:, None]
         self._agreements += ((passes == kept) & view.open[-1]).sum(axis=1)
 

@@ -10,15 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cuesearch_modeling.classify.mixing import Mixing
 from cuesearch_shared.classification import MIXTURE
 from cuesearch_shared.cues import Array
 
 SWITCH_PRIOR = 0.1
 MIXTURE_PRIOR = 0.4
 LAPSES = 0.002  # how often someone who keeps to a label does something else all the same
-# A mixture has two labels, the first with one of these shares, or has shares that are learned as it goes.
-PAIR_SHARES = np.array([0.5, 0.75])
-LEARNED_PRIOR, LEARNED_TRIALS = 0.3, 3.0
 
 
 class Change(NamedTuple):
@@ -42,9 +40,7 @@ class Switches:
         routes = np.outer(self.start / (1 - self.start), self.start)
         self._log_routes = np.where(np.eye(len(routes)), -1e300, np.log(routes))
         self._others = 1 - np.eye(len(labels))
-        self._mixed = LEARNED_TRIALS * self._prior  # and the trials so far under each label
-        pairs = np.tile(np.outer(self._prior, self._prior) * self._others, (len(PAIR_SHARES), 1, 1))
-        self._pairs, self._learned = pairs * (1 - LEARNED_PRIOR) / pairs.sum(), LEARNED_PRIOR
+        self._mixing = Mixing(self._prior)
         self.steady = np.zeros(len(routes))
         self._switched = np.full_like(routes, -1e301)
         self._moments = np.zeros((2, *routes.shape))
@@ -58,22 +54,14 @@ class Switches:
             place = np.array([[[self.trials]], [[self.trials**2]]])
             self._moments += np.exp(entering - self._switched) * (place - self._moments)
         self.trials += 1
-        parts = self._mixed * by_label
-        total = parts.sum()
-        keeps = (1 - LAPSES) * by_label + LAPSES * (self._prior @ by_label)
-        first = PAIR_SHARES[:, None, None]
-        pairs = self._pairs * (first * keeps[:, None] + (1 - first) * keeps)
-        learned = self._learned * total / (LEARNED_TRIALS + self.trials - 1)
-        mixes = pairs.sum() + learned
-        self._pairs, self._learned = pairs / mixes + 1e-100, learned / mixes + 1e-100
-        logs = np.log(np.concatenate([keeps, [mixes]]))
-        self.steady += logs
-        self._switched[:, :-1] += logs[:-1]
+        keeps, counts = (1 - LAPSES) * by_label + LAPSES * (self._prior @ by_label), self._mixing.counts
         # Whoever starts to mix keeps their old label on half of the trials.
         self._switched[:-1, -1] += np.log(
-            (by_label + self._others @ parts / (self._others @ self._mixed)) / 2
+            (keeps + self._others @ (counts * keeps) / (self._others @ counts)) / 2
         )
-        self._mixed += parts / total
+        logs = np.log(np.concatenate([keeps, [self._mixing.observe(keeps)]]))
+        self.steady += logs
+        self._switched[:, :-1] += logs[:-1]
 
     def change(self) -> Change:
         """A switch is equally likely before each trial but the first."""

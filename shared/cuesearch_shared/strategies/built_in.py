@@ -215,7 +215,7 @@ GUESSING = _built_in(
             stop.AT_A_COUNT: 1,
             stop.AT_RANDOM_DEPTH: 1,
         },
-        choose.BY_A_COIN,
+        {choose.BY_A_COIN: 9.0, choose.BY_PLACE: 1.0},
         colour="#222222",
     )
 )

@@ -6,7 +6,7 @@ import numpy as np
 
 from cuesearch_shared.cues import Array, Cues, best_among
 from cuesearch_shared.protocol import ROUNDING, Weights
-from cuesearch_shared.strategies.rule import Rule
+from cuesearch_shared.strategies.rule import Choice
 from cuesearch_shared.strategies.view import View, behind
 
 # How sharply a choice follows sums whose largest weight is 1. The first never misses the leader.
@@ -65,14 +65,19 @@ def _contrary(view: View) -> Array:
     return best_among(-np.array([view.by_first_reason, np.maximum(view.sums, -2)]), np.ones(1, dtype=bool))
 
 
-BY_FIRST_CUE = Rule("first cue", lambda view: view.by_one_reason[:1])
-BY_BEST_CUE = Rule("best cue", lambda view: view.by_one_reason[2:3])
-BY_WEIGHTED_SUM = Rule("weighted sum", _weighted_sum, _weights_prior)
-BY_MAJORITY = Rule("majority", lambda view: _soft(behind(view.votes[None])), lambda _: _MAJORITY_PRIOR)
-BY_EQUAL_WEIGHTS = Rule(
+BY_FIRST_CUE = Choice("first cue", lambda view: view.by_one_reason[:1])
+BY_BEST_CUE = Choice("best cue", lambda view: view.by_one_reason[2:3])
+BY_WEIGHTED_SUM = Choice("weighted sum", _weighted_sum, _weights_prior)
+BY_MAJORITY = Choice("majority", lambda view: _soft(behind(view.votes[None])), lambda _: _MAJORITY_PRIOR)
+BY_EQUAL_WEIGHTS = Choice(
     "equal weights", lambda view: _soft(behind(view.worth.sum(axis=2)[None])), lambda _: _MAJORITY_PRIOR
 )
-BY_A_COIN = Rule("coin", lambda view: np.full((1, *view.boards.shape[:2]), 1 / view.boards.shape[1]))
-BY_LAST_CUE = Rule("last cue", lambda view: view.by_one_reason[1:2])
-BY_WORST_CUE = Rule("worst cue", lambda view: view.by_one_reason[3:])
-CONTRARY = Rule("contrary", _contrary, lambda _: np.ones(2))
+BY_A_COIN = Choice("coin", lambda view: np.full((1, *view.boards.shape[:2]), 1 / view.boards.shape[1]))
+BY_PLACE = Choice(
+    "place",
+    lambda view: np.eye(view.boards.shape[1])[:, None].repeat(len(view.boards), axis=1),
+    lambda view: np.ones(view.boards.shape[1]),
+)
+BY_LAST_CUE = Choice("last cue", lambda view: view.by_one_reason[1:2])
+BY_WORST_CUE = Choice("worst cue", lambda view: view.by_one_reason[3:])
+CONTRARY = Choice("contrary", _contrary, lambda _: np.ones(2))

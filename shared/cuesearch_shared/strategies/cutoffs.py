@@ -7,7 +7,7 @@ import numpy as np
 
 from cuesearch_shared.cues import Array, Mask, best_among
 from cuesearch_shared.protocol import ROUNDING
-from cuesearch_shared.strategies.rule import Rule
+from cuesearch_shared.strategies.rule import Choice, Stop
 from cuesearch_shared.strategies.view import CLOSED, View
 
 
@@ -98,9 +98,9 @@ def _levels(view: View, variants: int = 1) -> Array:
     return np.ones(variants * len(view.cutoffs))
 
 
-WHEN_ONE_IS_LEFT = Rule("one left", _one_is_left, lambda view: _levels(view, 3))
-WHEN_ONE_PASSES = Rule("one passes", _one_passes, _levels)
-WHEN_ONE_IS_GOOD = Rule("good enough", _one_is_good_enough, _levels)
-A_SURVIVOR = Rule("survivor", lambda view: best_among(np.zeros(1), elimination(view).left), _levels)
-FIRST_TO_PASS = Rule("first to pass", _first_to_pass, lambda view: _levels(view, 3))
-FIRST_GOOD_ENOUGH = Rule("first good enough", _first_good_enough, lambda view: _levels(view, 3))
+WHEN_ONE_IS_LEFT = Stop("one left", _one_is_left, lambda view: _levels(view, 3))
+WHEN_ONE_PASSES = Stop("one passes", _one_passes, _levels)
+WHEN_ONE_IS_GOOD = Stop("good enough", _one_is_good_enough, _levels)
+A_SURVIVOR = Choice("survivor", lambda view: best_among(np.zeros(1), elimination(view).left), _levels)
+FIRST_TO_PASS = Choice("first to pass", _first_to_pass, lambda view: _levels(view, 3))
+FIRST_GOOD_ENOUGH = Choice("first good enough", _first_good_enough, lambda view: _levels(view, 3))

@@ -10,7 +10,7 @@ import numpy as np
 from cuesearch_shared.cues import Array, Cues, Pair, Places
 from cuesearch_shared.errors import CuesearchError, quoted
 from cuesearch_shared.protocol import Item
-from cuesearch_shared.strategies.rule import Rule
+from cuesearch_shared.strategies.rule import Choice, Rule, Search, Stop
 from cuesearch_shared.strategies.view import View
 
 
@@ -53,19 +53,19 @@ def as_search(name: str, function: Function) -> Rule:
         wanted = "a closed cue's position, or a weight for each cue"
         return _shares(name, cue, np.isin(range(len(seen.cues)), seen.closed), wanted)
 
-    return _rule(name, at)
+    return _rule(Search, name, at)
 
 
 def as_stop(name: str, function: Function) -> Rule:
     return _rule(
-        name, lambda seen: _probability(name, _ask(name, function, seen), "the probability of stopping")
+        Stop, name, lambda seen: _probability(name, _ask(name, function, seen), "the probability of stopping")
     )
 
 
 def as_choice(name: str, function: Function) -> Rule:
     wanted = "an option's position, or a weight for each option"
     return _rule(
-        name, lambda seen: _shares(name, _ask(name, function, seen), np.ones(len(seen.votes)), wanted)
+        Choice, name, lambda seen: _shares(name, _ask(name, function, seen), np.ones(len(seen.votes)), wanted)
     )
 
 
@@ -84,11 +84,11 @@ def as_choice_of_pair(name: str, function: PairFunction) -> Rule:
             )
         return np.array([pair.predictions[function], 1 - pair.predictions[function]])
 
-    return _rule(name, at)
+    return _rule(Choice, name, at)
 
 
-def _rule(name: str, at: Callable[[Seen], Array | float]) -> Rule:
-    return Rule(name, lambda view: np.array([[at(Seen.of(view, each)) for each in range(len(view.clicks))]]))
+def _rule(kind: type[Rule], name: str, at: Callable[[Seen], Array | float]) -> Rule:
+    return kind(name, lambda view: np.array([[at(Seen.of(view, each)) for each in range(len(view.clicks))]]))
 
 
 def _ask(name: str, function: Function, seen: Seen) -> object:
@@ -110,9 +110,13 @@ def _probability(name: str, answer: object, wanted: str) -> float:
 
 def _shares(name: str, answer: Any, allowed: np.ndarray, wanted: str) -> Array:
     is_position = isinstance(answer, int | np.integer) and not isinstance(answer, bool)
-    weights = np.arange(len(allowed)) == answer if is_position else np.asarray(answer)
-    if weights.shape == allowed.shape and weights.dtype.kind in "biuf":
-        weights = np.where(allowed, weights, 0.0)
+    given = np.arange(len(allowed)) == answer if is_position else answer
+    if (
+        isinstance(given, list | tuple | np.ndarray)
+        and len(given) == len(allowed)
+        and all(isinstance(each, Real | np.bool_) for each in given)
+    ):
+        weights = np.where(allowed, np.array(given, dtype=float), 0.0)
         if weights.min() >= 0 and 0 < weights.sum() < np.inf:
             return np.asarray(weights / weights.sum())
     raise CuesearchError(f"The strategy {name!r} must return {wanted}, not {quoted(answer)}.")

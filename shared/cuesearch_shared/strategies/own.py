@@ -47,17 +47,20 @@ def own_strategies(given: Given) -> Own:
 
 def _read(path: Path) -> Own:
     """Each `Strategy` in the file, and each public function that it defines and that none of them uses."""
+    if not path.is_file():
+        raise CuesearchError(f"There is no file {path}.")
     try:
         digest = hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
         names = runpy.run_path(str(path), run_name="strategies")
-    except Exception as error:  # the researcher's own code
+    except (Exception, SystemExit) as error:  # the researcher's own code
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == str(path)]
         where = f" in line {lines[-1]}" if lines else ""
         raise InputError(Problem(path, f"{type(error).__name__}{where}: {error}")) from error
-    whole = [
-        each for each in names.values() if isinstance(each, Strategy) and each not in STRATEGIES.values()
+    found = [
+        each for value in names.values() for each in (value if isinstance(value, list | tuple) else [value])
     ]
+    whole = [each for each in found if isinstance(each, Strategy) and each not in STRATEGIES.values()]
     functions = {
         name: f for name, f in names.items() if inspect.isfunction(f) and f.__module__ == "strategies"
     }

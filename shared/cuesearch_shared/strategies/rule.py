@@ -17,9 +17,8 @@ def _one_setting(_: View) -> Array:
 class Rule:
     """A rule without errors, under each of its settings, such as each number of cues to open.
 
-    `apply` gives probabilities, with the setting and the moment as the first two axes: of stopping, of
-    opening each cue, or of choosing each option. `prior` gives the settings' relative prior weights. The
-    first setting is the plain one, which a simulated participant has.
+    `apply` gives probabilities, with the setting and the moment as the first two axes. `prior` gives the
+    settings' relative weights. The first setting is the plain one, which a simulated participant has.
     """
 
     name: str
@@ -30,6 +29,18 @@ class Rule:
         """The prior, which is all 0 for a rule that means nothing on these boards."""
         weights = self.prior(design)
         return np.asarray(weights / (weights.sum() or 1))
+
+
+class Search(Rule):
+    """Gives each cue's chance of being opened next."""
+
+
+class Stop(Rule):
+    """Gives the chance of stopping."""
+
+
+class Choice(Rule):
+    """Gives each option's chance of being chosen."""
 
 
 type Rules = Rule | dict[Rule, float]  # several come with their prior weights, and the first is the plain one

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from cuesearch_shared.cues import Array, Cues, Mask, best_among
-from cuesearch_shared.strategies.rule import Rule
+from cuesearch_shared.strategies.rule import Rule, Search
 from cuesearch_shared.strategies.view import Pick, View, click_numbers
 
 # The share of a habit that is left after one more trial.
@@ -17,7 +17,7 @@ _BY_VALIDITY_SHARES = np.array([0.0, 0.3, 0.6])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Order(Rule):
+class Order(Search):
     """A search that does not depend on what it finds, so that it can `pick` among any cues.
 
     `apply` gives several orders, of which one is drawn for each trial, and `draws` is (setting, order). A

@@ -9,7 +9,7 @@ import numpy as np
 from cuesearch_shared.cues import Array, Mask, Places
 from cuesearch_shared.protocol import ROUNDING
 from cuesearch_shared.strategies.cutoffs import WHEN_ONE_IS_GOOD, WHEN_ONE_IS_LEFT
-from cuesearch_shared.strategies.rule import Rule
+from cuesearch_shared.strategies.rule import Rule, Stop
 from cuesearch_shared.strategies.view import View, lead_of
 
 _GIVES_UP = 0.4  # the prior share of one-reason searches that end early if nothing differs
@@ -97,13 +97,13 @@ def _random_depth(view: View) -> Array:
     return hazards * (view.opened > 0)
 
 
-AT_FIRST_DIFFERENCE = Rule("first", _first_difference, _patience_prior)
-NEVER = Rule("all", lambda view: np.zeros((1, len(view.clicks))))
-AT_ONCE = Rule("at once", lambda view: np.ones((1, len(view.clicks))))
-AT_A_COUNT = Rule("count", _count, lambda view: counts(len(view.cues)).prior)
-AT_A_COUNT_OF_CELLS = Rule("count", _cells, lambda view: np.full(_MOST_CELLS, float(view.has_cells)))
-AT_A_LEAD = Rule("threshold", _lead, _lead_prior)
-AT_RANDOM_DEPTH = Rule("no rule", _random_depth, lambda _: np.array([3.0, *np.ones(len(_HAZARDS))]))
+AT_FIRST_DIFFERENCE = Stop("first", _first_difference, _patience_prior)
+NEVER = Stop("all", lambda view: np.zeros((1, len(view.clicks))))
+AT_ONCE = Stop("at once", lambda view: np.ones((1, len(view.clicks))))
+AT_A_COUNT = Stop("count", _count, lambda view: counts(len(view.cues)).prior)
+AT_A_COUNT_OF_CELLS = Stop("count", _cells, lambda view: np.full(_MOST_CELLS, float(view.has_cells)))
+AT_A_LEAD = Stop("threshold", _lead, _lead_prior)
+AT_RANDOM_DEPTH = Stop("no rule", _random_depth, lambda _: np.array([3.0, *np.ones(len(_HAZARDS))]))
 
 
 def numbers_of(rule: Rule, design: View) -> Array:

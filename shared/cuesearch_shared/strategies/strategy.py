@@ -1,15 +1,16 @@
 """A strategy, and what it chooses on a board whose search nobody saw."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from cuesearch_shared.cues import Array
+from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.strategies.choose import BY_A_COIN, BY_FIRST_CUE
 from cuesearch_shared.strategies.functions import Function, as_choice, as_search, as_stop
-from cuesearch_shared.strategies.rule import Rule, Rules, each_of, plain
+from cuesearch_shared.strategies.rule import Choice, Rule, Rules, Search, Stop, each_of, plain, priors_of
 from cuesearch_shared.strategies.scans import BY_CUE, Scan
 from cuesearch_shared.strategies.search import BY_HABIT, BY_SCREEN, BY_VALIDITY, Order
 from cuesearch_shared.strategies.stop import AT_FIRST_DIFFERENCE, NEVER
@@ -19,6 +20,7 @@ from cuesearch_shared.table import column_key
 # A search is followed into every order that is at least this probable, and beyond that into one of them.
 _LEAST_BRANCH = 1 / 121
 _BOARDS_AT_ONCE = 100
+_KINDS = {"search": Search, "stop": Stop, "choose": Choice}
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +54,16 @@ class Strategy:
     scan: Scan = BY_CUE
 
     def __post_init__(self) -> None:
+        if not all(isinstance(text, str) for text in (self.name, self.label, self.words, self.family)):
+            raise CuesearchError("A strategy's name, label and words are text.")
+        if not (isinstance(self.prior, int | float) and 1e-6 <= self.prior <= 1000):
+            raise CuesearchError(f"The prior of {self.name} is a number from 0.000001 to 1000.")
+        if not re.fullmatch("(#[0-9a-fA-F]{6})?", str(self.colour)):
+            raise CuesearchError(f"The colour of {self.name} is written like #0072b2.")
+        for part, given in (("search", self.search), ("stop", self.stop), ("choose", self.choose)):
+            rules = given if isinstance(given, dict) and part != "search" else [given]
+            if not callable(given) and not (rules and all(isinstance(r, _KINDS[part]) for r in rules)):
+                raise CuesearchError(f"`{part}` of {self.name} must be a function, or a rule of that kind.")
         object.__setattr__(self, "label", self.label or self.name)
 
     @cached_property
@@ -85,9 +97,16 @@ class Strategy:
         search, stop, choose = self.search_rule, plain(self.stop_rules), plain(self.choice_rules)
         if (stop is NEVER and search is BY_VALIDITY) or choose is BY_A_COIN or self.needs_cells:
             # These choose on the whole board as they would have where their search ends.
-            rules, view = self.choice_rules, view.in_cells() if self.needs_cells else view
-            priors = [weight * rule.settings(view) for rule, weight in rules.items()]
-            return np.concatenate([rule.apply(view) for rule in rules]), np.concatenate(priors)
+            view = view.in_cells() if self.needs_cells else view
+            priors = priors_of(self.choice_rules, view)
+            choices, prior = (
+                np.concatenate([rule.apply(view) for rule in priors]),
+                np.concatenate(list(priors.values())),
+            )
+            if not self.needs_cells:
+                return choices, prior
+            from_the_right = choose.apply(replace(view, clicks=view.clicks[:, ::-1]))
+            return np.concatenate([choices, from_the_right]), np.tile(prior, 2) / 2
         if stop is AT_FIRST_DIFFERENCE and choose is BY_FIRST_CUE and isinstance(search, Order):
             # Cues that do not differ change nothing, so there is no need to go through them.
             return np.tensordot(search.draws(view), view.survivors(search.pick), 1), search.settings(view)

@@ -85,7 +85,9 @@ class View:
 
     def at(self, moments: Places | slice) -> "View":
         weights = None if self.weights is None else self.weights[moments]
-        return View(self.scene, self.boards[moments], self.clicks[moments], weights, self.habits, self.own_cutoffs)
+        return View(
+            self.scene, self.boards[moments], self.clicks[moments], weights, self.habits, self.own_cutoffs
+        )
 
     def in_cells(self) -> "View":
         """The same whole boards, opened cell by cell from the left."""
@@ -98,7 +100,9 @@ class View:
         steps = np.where(clicks < np.arange(moments)[:, None, None], clicks, CLOSED)
         every = steps[None].repeat(len(self.boards), axis=0).reshape(-1, *clicks.shape)
         weights = None if self.weights is None else self.weights.repeat(moments, axis=0)
-        return View(self.scene, self.boards.repeat(moments, axis=0), every, weights, self.habits, self.own_cutoffs)
+        return View(
+            self.scene, self.boards.repeat(moments, axis=0), every, weights, self.habits, self.own_cutoffs
+        )
 
     @property
     def cues(self) -> Cues:

@@ -1,0 +1,39 @@
+"""Cell boards with four options: people who were simulated by code of their own, and by the product."""
+
+from collections import Counter
+
+import pytest
+
+from cuesearch_experiment.behaviour import behaviour_named
+from cuesearch_modeling.classify.classifier import classify
+from cuesearch_shared.errors import CuesearchError
+from cuesearch_shared.protocol_folder import load_protocol
+from independent_cells import STRATEGIES, person
+from simulations import CITIES, simulated
+
+(APARTMENTS,) = load_protocol("apartments")
+
+
+@pytest.mark.parametrize("name", STRATEGIES)
+def test_thirty_trials_find_each_strategy(name):
+    verdicts = Counter(classify(person(name, seed)).strategy.verdict for seed in range(5))
+    assert verdicts[STRATEGIES[name][0]] >= 4
+    assert set(verdicts) <= {STRATEGIES[name][0], "undecided"}
+
+
+@pytest.mark.parametrize("name", ["satisfices, or takes any", "good enough"])
+def test_cutoffs_that_are_not_stated_are_inferred(name):
+    assert classify(person(name, 0, cutoffs_stated=False)).strategy.verdict == STRATEGIES[name][0]
+
+
+@pytest.mark.parametrize(
+    "name", ["lexicographic", "eba", "satisficing", "good-enough", "equal-weights", "wadd-by-option"]
+)
+def test_the_apartments_tell_the_simulated_strategies_apart(name):
+    assert classify(simulated(name, 0, 30, APARTMENTS)).strategy.verdict == behaviour_named(name).label
+
+
+def test_cutoffs_need_cells():
+    assert "satisficing" not in classify(simulated("ttb", 0, 5)).strategy.probabilities
+    with pytest.raises(CuesearchError, match="needs a board with reveal"):
+        behaviour_named("ttb+eba").check(CITIES)
