@@ -3,6 +3,7 @@
 import subprocess
 import time
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from statistics import median
 
@@ -15,11 +16,13 @@ from cuesearch_modeling.data.study import Study, load_study
 from cuesearch_modeling.models.catalog import Options, fit_model, start_fit
 from cuesearch_modeling.results.classifications import classification_frame
 from cuesearch_shared.cues import cue_set
+from cuesearch_shared.protocol_folder import load_protocol
 from processes import CUESEARCH
 from simulations import CITIES, simulated
 
 LEE_NEWELL = Path(__file__).resolve().parents[2] / "shared" / "data" / "lee_newell_2011" / "trials.csv"
 STRATEGIES = ("ttb", "wadd", "search-and-stop", "threshold")
+ON_CELLS = ("lexicographic", "eba", "satisficing", "good-enough", "equal-weights", "wadd-by-option")
 MODEL = "search-and-stop"
 
 
@@ -80,10 +83,31 @@ def lee_and_newell():
     }
 
 
+def _live_seconds(person):
+    """For the whole classification after each trial, with nothing kept from other people."""
+    return seconds_of_each(trial_by_trial(_unseen([person])[0]))
+
+
 def live_classification():
-    """Seconds for the full classification after each of 100 trials, for three people of each strategy."""
-    people = [simulated(name, seed) for name in STRATEGIES for seed in range(3)]
-    return np.concatenate([seconds_of_each(trial_by_trial(person)) for person in people])
+    """Each trial's seconds, for three people of each strategy: on 9 cues, and on 4 options × 5 cells."""
+    (apartments,) = load_protocol("apartments")
+    rows = [simulated(name, seed) for name in STRATEGIES for seed in range(3)]
+    cells = [simulated(name, seed, protocol=apartments) for name in ON_CELLS for seed in range(3)]
+    return [np.concatenate(list(map(_live_seconds, people))) for people in (rows, cells)]
+
+
+def late_against_early():
+    """The median of trials 901 to 1,000 over that of trials 51 to 150, taking turns so that both feel
+    the machine's moods alike.
+    """
+    long = with_fields(CITIES, blocks=(with_fields(CITIES.blocks[1], repeats=10),))
+    seconds = []
+    for name in STRATEGIES:
+        early, late = (trial_by_trial(simulated(name, 0, protocol=long)) for _ in range(2))
+        list(islice(early, 50)), list(islice(late, 900))
+        seconds += [[seconds_of(next, steps)[0] for steps in (early, late)] for _ in range(100)]
+    early, late = np.median(seconds, axis=0)
+    return late / early
 
 
 def commands():

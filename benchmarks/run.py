@@ -37,13 +37,13 @@ def against_jags():
 
 
 def live():
-    median, p99 = 1000 * np.percentile(inference.live_classification(), [50, 99])
-    yield (
-        "Full live classification after one trial, 9 cues",
-        "median 10 ms",
-        f"{median:.1f} ms (p99 {p99:.1f})",
-        median <= 10,
-    )
+    boards = {"9 cues": 2, "4 options × 5 cues, in cells": 5}
+    for (board, target), seconds in zip(boards.items(), inference.live_classification(), strict=True):
+        median, p99 = 1000 * np.percentile(seconds, [50, 99])
+        found = f"{median:.1f} ms (p99 {p99:.1f})"
+        yield f"Whole live classification of a trial, {board}", f"median {target} ms", found, median <= target
+    ratio = inference.late_against_early()
+    yield "The same near trial 1,000, against near trial 100", "1.1×", f"{ratio:.2f}×", ratio <= 1.1
 
 
 def booths():

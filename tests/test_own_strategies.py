@@ -90,7 +90,7 @@ def test_classify_and_the_report_have_its_labels(mine, served, tmp_path):
 
 
 def test_recover_simulates_it_and_finds_it_again(mine):
-    options = ("--strategies", mine, "--strategy", "climber", "--people", 2, "--trials", 20, "--jobs", 1)
+    options = ("--strategies", mine, "--strategy", "climber", "--people", 2, "--trials", 40, "--jobs", 1)
     assert csv_of("recover", "german-cities", *options)["called climber"].iloc[0] == 2
 
 

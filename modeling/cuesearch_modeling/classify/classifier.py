@@ -149,7 +149,7 @@ class Classifier:
 
 def _shows_in_choices(strategy: Strategy, task: Task) -> bool:
     """Whether the task allows it, and choices alone could tell it."""
-    on_rows = task.has_clicks and not task.cells
+    on_rows = (task.has_clicks and not task.cells) or not task.design.scene.places_matter
     is_forced = task.stopping is Stopping.FORCED
     if strategy.needs_clicks or (strategy.needs_cells and on_rows) or (is_forced and not strategy.one_reason):
         return False

@@ -136,7 +136,11 @@ class Task:
     @cached_property
     def design(self) -> View:
         """The items, with every cue open."""
-        return View.of(self.cues, self.items, self.rows)
+        design = View.of(self.cues, self.items, self.rows)
+        # Of two options, a row shows both at once, and many a table calls the better one A.
+        has_screen = self.rows is not None or any(cue.cutoff is not None for cue in self.cues.records)
+        places_matter = self.options > 2 or self.cells or (has_screen and not self.has_clicks)
+        return replace(design, scene=replace(design.scene, places_matter=places_matter))
 
     @cached_property
     def _places(self) -> dict[object, int]:

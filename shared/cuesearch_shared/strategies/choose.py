@@ -76,7 +76,7 @@ BY_A_COIN = Choice("coin", lambda view: np.full((1, *view.boards.shape[:2]), 1 /
 BY_PLACE = Choice(
     "place",
     lambda view: np.eye(view.boards.shape[1])[:, None].repeat(len(view.boards), axis=1),
-    lambda view: np.ones(view.boards.shape[1]),
+    lambda view: np.full(view.boards.shape[1], float(view.scene.places_matter)),
 )
 BY_LAST_CUE = Choice("last cue", lambda view: view.by_one_reason[1:2])
 BY_WORST_CUE = Choice("worst cue", lambda view: view.by_one_reason[3:])

@@ -1,7 +1,8 @@
 """What rules of all three kinds have in common."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -43,7 +44,9 @@ class Choice(Rule):
     """Gives each option's chance of being chosen."""
 
 
-type Rules = Rule | dict[Rule, float]  # several come with their prior weights, and the first is the plain one
+type Rules = (
+    Rule | Mapping[Any, float]
+)  # several come with their prior weights, and the first is the plain one
 
 
 def each_of(rules: Rules) -> dict[Rule, float]:

@@ -19,12 +19,14 @@ type Pick = Callable[["View", Mask], Array]
 @dataclass(frozen=True, eq=False)
 class Scene:
     """What stays the same all session. `rows` are the cues from the top of the screen down, and `design`
-    has the values of all its items, shape (item, option, cue).
+    has the values of all its items, shape (item, option, cue). Unless `places_matter`, no rule may go by
+    which option is called A.
     """
 
     cues: Cues
     design: Array
     rows: tuple[int, ...] | None = None
+    places_matter: bool = True
 
     @cached_property
     def means(self) -> Array:
