@@ -43,8 +43,8 @@ def require_value_columns(cells: Cells, tables: Iterable[CueTable], unused: Iter
         elif start == "a" and cue not in keys and cells.has(f"b_{cue}") and cue not in ("picture", "image"):
             fault = "the table of cues has no such cue. Add it there, or rename the column"
         elif start in BY_TRIAL and cue and cue not in keys:
-            advice = did_you_mean(cue, keys)
-            fault = f"the table of cues has no such cue. {advice}" if advice.startswith("Did") else ""
+            if (advice := did_you_mean(cue, keys)).startswith("Did"):
+                tell(f"The column {quoted(heading)} names no cue, and is not used. {advice}")
         elif start in CUE_COLUMNS and start not in BY_TRIAL and cue in keys:
             tell(f"The column {quoted(heading)} is not used: a cue's {start} comes from the table of cues.")
         if fault:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from cuesearch_shared import limits
 from cuesearch_shared.cells import SIDE_WORDS, Cells
 from cuesearch_shared.cue_table import CueTable
-from cuesearch_shared.errors import quoted
+from cuesearch_shared.errors import did_you_mean, quoted
 from cuesearch_shared.item_columns import (
     LETTERS,
     among_options,
@@ -72,6 +72,12 @@ def _refuse_unseen_columns(cells: Cells, cue_table: CueTable) -> None:
                 f"option {end.upper()} has no values. Add {end}_<cue> for each cue, or remove the column"
             )
             cells.note(message, cells.table.header_row, heading)
+        elif (
+            start == "cost"
+            and end not in cue_table.keys
+            and (meant := did_you_mean(end, cue_table.keys)).startswith("Did")
+        ):
+            cells.note(f"the table of cues has no such cue. {meant}", cells.table.header_row, heading)
         elif (found := _OTHER_NAME_FOR_PICTURE.fullmatch(heading)) and end not in cue_table.keys:
             message = f"unknown column. Did you mean 'picture_{found[1] or found[2]}'?"
             cells.note(message, cells.table.header_row, heading)

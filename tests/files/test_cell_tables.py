@@ -132,6 +132,10 @@ def test_weights_that_the_data_lack_are_refused(read, weights, words):
         cuesearch.load(read(ROW).participants[0].source, weights=weights)
 
 
+def test_a_misspelt_cost_gets_a_note(read):
+    assert "'cost_rnet' names no cue" in " ".join(read(ROW + ",1", more=",cost_rnet").notes)
+
+
 def test_durations_in_milliseconds_get_a_note(read):
     assert "in milliseconds" in " ".join(read(searching("A:rent;B:rent") + "240;410").notes)
 
