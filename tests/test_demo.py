@@ -22,23 +22,26 @@ def test_with_no_display_simulated_booths_are_classified_as_what_they_are(tmp_pa
     }
     for strategy, verdict in verdicts.items():
         assert re.search(rf" {strategy} +100 +{verdict}\s", final), final
+    assert re.search(r"apartments +eba +36 +elimination by aspects\s", final), final
+    assert re.search(r"apartments +satisficing +36 +satisficing\s", final), final
     copies = [
         sorted(log.read_bytes() for log in (tmp_path / side).glob("*.jsonl")) for side in ("booth", "service")
     ]
-    assert len(copies[0]) == 6
+    assert len(copies[0]) == 8
     assert copies[0] == copies[1]
 
 
 def test_with_a_display_your_session_is_a_pilot_and_a_second_demo_adds_to_the_first(tmp_path, display):
     folder, output = tmp_path / "demo", tmp_path / "output.txt"
-    for yours in ("you-1", "you-2"):
-        with processes.running(output, "demo", "--out", folder, env=display) as demo:
+    for yours, task in [("you-1", "german-cities"), ("you-2", "apartments")]:
+        with processes.running(output, "demo", "--out", folder, "--protocol", task, env=display) as demo:
             player = WindowPlayer(display, folder / "booth", yours)
             if yours == "you-1":
                 player.xdotool("key", "shift+Escape")
             else:
                 demo.terminate()
             assert demo.wait(60) == 0, output.read_text()
+    assert load_study(folder).participants[-1].task.options == 4
     kinds = {person.id: person.kind for person in load_study(folder).participants}
-    simulated = {f"sim-{number}": Kind.SIMULATED for number in range(1, 13)}
+    simulated = {f"sim-{number}": Kind.SIMULATED for number in range(1, 17)}
     assert kinds == simulated | {"you-1": Kind.PILOT, "you-2": Kind.PILOT}

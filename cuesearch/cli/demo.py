@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -20,8 +20,10 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-_PROTOCOL = "german-cities"
-_STRATEGIES = ("ttb", "wadd", "ttb-d", "ttb+wadd", "guess", "ttb-then-wadd")
+_SIMULATED = {
+    "german-cities": ("ttb", "wadd", "ttb-d", "ttb+wadd", "guess", "ttb-then-wadd"),
+    "apartments": ("eba", "satisficing"),
+}
 _PACE_SECONDS, _HEADLESS_PACE_SECONDS = 1.5, 0.05
 
 
@@ -31,6 +33,9 @@ def demo(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the demo's logs.")] = Path(
         "cuesearch-demo"
     ),
+    protocol: Annotated[
+        Literal["german-cities", "apartments"], typer.Option(case_sensitive=False, help="Your own task.")
+    ] = "german-cities",
 ) -> None:
     """Service, monitor, simulated booths, and a window for you."""
     from concurrent.futures import ThreadPoolExecutor
@@ -43,24 +48,25 @@ def demo(
     from cuesearch_modeling.service.service import State, running_service
     from cuesearch_shared.protocol_folder import load_protocol
 
-    protocols, with_window = load_protocol(_PROTOCOL), desktop.has_display() and not headless
+    cast = [(load_protocol(name), strategy) for name, its in _SIMULATED.items() for strategy in its]
+    with_window = desktop.has_display() and not headless
     with (
         running_service(out / "service") as service,
         running_monitor(service) as monitor,
         booth_at_terminal(out / "booth", Service(f"127.0.0.1:{service.port}")) as booth,
-        ThreadPoolExecutor(len(_STRATEGIES), "simulated") as pool,
+        ThreadPoolExecutor(len(cast), "simulated") as pool,
     ):
         say(f"The monitor is at {monitor.url()}")
         if with_window and desktop.is_attended():
             desktop.open_in_browser(monitor.url())
         unused = _unused_ids(service, booth.folder)
-        yours, simulated = unused("you"), {unused("sim"): strategy for strategy in _STRATEGIES}
+        yours, simulated = unused("you"), {unused("sim"): part for part in cast}
         ours = {yours, *simulated}
         quiet = replace(booth, say=lambda _: None, show=lambda _: None)
         pace = _PACE_SECONDS if with_window else _HEADLESS_PACE_SECONDS
         running = [
             pool.submit(run_simulated, quiet, protocols, name, strategy, seed=seed, pace_seconds=pace)
-            for seed, (name, strategy) in enumerate(simulated.items(), start=1)
+            for seed, (name, (protocols, strategy)) in enumerate(simulated.items(), start=1)
         ]
 
         def finished() -> bool:
@@ -71,7 +77,7 @@ def demo(
             if not with_window:
                 watch(service, until=finished)
             else:
-                _play(booth, yours)
+                _play(booth, protocol, yours)
                 if desktop.is_attended() and not booth.stop.is_set():
                     say("The monitor stays open. Ctrl+C ends the demo.")
                     watch(service, until=booth.stop.is_set)
@@ -102,7 +108,7 @@ def _unused_ids(service: "Service", folder: Path) -> Callable[[str], str]:
     return unused
 
 
-def _play(booth: "Booth", participant: str) -> None:
+def _play(booth: "Booth", protocol: str, participant: str) -> None:
     from cuesearch_experiment.sessions import run_in_window
     from cuesearch_shared.protocol_folder import load_protocol
 
@@ -110,7 +116,7 @@ def _play(booth: "Booth", participant: str) -> None:
     try:
         run_in_window(
             replace(booth, say=lambda _: None),
-            load_protocol(_PROTOCOL),
+            load_protocol(protocol),
             participant,
             pilot=True,
             windowed=True,
@@ -130,10 +136,11 @@ def _show_results(service: "Service", participants: set[str]) -> None:
         started, result = booth.session.started, booth.results.latest
         if result and started.participant in participants:
             told = headline(result.strategy, sure_switch(result))
-            rows.append(
-                (started.participant, started.simulated_as, result.trials, str(told), told.probability)
-            )
+            who = (started.participant, started.protocol.name, started.simulated_as)
+            rows.append((*who, result.trials, str(told), told.probability))
             notes += [f"{started.participant}: {words}" for words in result.flags.values()]
-    frame = pd.DataFrame(rows, columns=["ID", "simulated as", "trials", "classified as", "probability"])
+    frame = pd.DataFrame(
+        rows, columns=["ID", "task", "simulated as", "trials", "classified as", "probability"]
+    )
     frame.attrs["notes"] = notes
     show(frame, Format.TABLE, title="Final classifications")

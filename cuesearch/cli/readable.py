@@ -25,6 +25,8 @@ def readable_classifications(frame: pd.DataFrame) -> pd.DataFrame:
         for name in ("search", "stopping", "choices_only"):
             answers = [side_answer(_answer(row, name, f"{name}_"), switch) for row, switch in rows]
             short[name.replace("_", " ")] = [each.verdict for each in answers]
+    if "payne_index" in frame and frame["payne_index"].notna().any():
+        short["payne index"] = frame["payne_index"]
     short["flags"] = frame["flags"].str.replace(";", ", ")
     flagged = frame.drop_duplicates("participant", keep="last").query("flag_details != ''")
     details = list(flagged["participant"] + ": " + flagged["flag_details"])

@@ -84,7 +84,9 @@ def _only(study: "Study", wanted: str) -> "Study":
     if not people:
         known = [person.id for person in study.participants]
         raise CuesearchError(f"There is no participant {quoted(wanted)}. {did_you_mean(wanted, known)}")
-    return replace(study, participants=people)
+    others = tuple(f"{quoted(person.id)} " for person in study.participants if person not in people)
+    notes = tuple(note for note in study.notes if not note.startswith(others))
+    return replace(study, participants=people, notes=notes)
 
 
 def _print(study: "Study", output: Format) -> None:

@@ -58,7 +58,7 @@ def test_booths_appear_change_label_go_silent_and_finish_and_the_replay_agrees(p
         assert "Trial 7" in live_board
         switching.click()
         first_cue = switching.session.protocol.cues[switching.session.trials[7].searched[0]]
-        expect(page.locator("#board tr:has(.open) td:first-child")).to_have_text([first_cue.label])
+        expect(page.locator("#board tr:has(.open) .cue")).to_have_text([first_cue.label])
         expect(page.locator("#board h2")).to_have_text("Trial 8deciding")
         page.click("nav a")
 

@@ -1,5 +1,6 @@
 """The report, on published data and on the awkward studies that labs really have."""
 
+import dataclasses
 import re
 import subprocess
 import sys
@@ -92,7 +93,7 @@ def test_rieskamp_and_otto_give_the_published_figures(published, tmp_path):
 def test_kinds_and_exclusions_are_marked_and_never_pooled(tmp_path):
     protocol = replace(load_protocol("german-cities")[0], exclude=Exclusion(min_trials=10))
     for name, kind in [("a", Kind.REAL), ("b", Kind.REAL), ("c", Kind.PILOT), ("d", Kind.SIMULATED)]:
-        save(tmp_path, protocol, name, "wadd", kind=kind)
+        save(tmp_path, protocol, name, "ttb", kind=kind)
     save(tmp_path, protocol, "short", "ttb", trials=3, kind=Kind.REAL)
     save(tmp_path, protocol, "none", "ttb", trials=0, kind=Kind.REAL)
     (tmp_path / "torn.jsonl").write_text("nonsense\n")
@@ -163,6 +164,35 @@ def test_one_person_with_choices_only_and_no_feedback(tmp_path):
     for reason in ("learns from feedback", "which option was right", "at least two participants"):
         assert reason in left_out(report)
     assert "bayes-factors-wadd" in figures(report)
+    assert not re.search(r"\bnan\b|None\b(?! of these)", report.body.text)
+
+
+def first_of(study, count):
+    return dataclasses.replace(study, participants=study.participants[:count])
+
+
+def test_five_options_with_weights_by_trial_and_no_right_answer(published, tmp_path):
+    study = first_of(cuesearch.load(published / "callaway_2023_highlighting"), 4)
+    report = report_of(study, tmp_path)
+    assert {"trials", "payne-index", "bayes-factors-wadd"} <= set(figures(report))
+    assert "exemplar" in left_out(report)
+    assert table(report, "The cues as")[0][1::2] == ["–", "by trial"]
+    assert "A trial had 5 options" in report.text
+    assert not re.search(r"\bnan\b|None\b(?! of these)", report.body.text)
+
+
+def test_openings_count_every_fixation(published, tmp_path):
+    data = published / "schulte_mecklenbeck_2017"
+    report = report_of(first_of(cuesearch.load(data), 2), tmp_path)
+    rows = pd.read_csv(data / "trials.csv").query("participant == 1")
+    cells, seconds = (rows[column].str.split(";") for column in ("searched", "searched_seconds"))
+    assert table(report, "Openings of each")[0][:5] == [
+        "1",
+        f"{cells.map(len).mean():.1f}",
+        f"{100 * cells.map(set).map(len).mean() / 8:.1f}",
+        f"{100 - 100 * cells.map(set).map(len).sum() / cells.map(len).sum():.1f}",
+        f"{seconds.explode().astype(float).mean():.2f}",
+    ]
     assert not re.search(r"\bnan\b|None\b(?! of these)", report.body.text)
 
 

@@ -5,13 +5,15 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from cuesearch_modeling.data.measures import Transitions
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.figures.drawing import Box, Drawing, column
 from cuesearch_modeling.figures.lettering import TITLE_SIZE, shortened, text_width
 from cuesearch_modeling.figures.plot import UNIT_TICKS, Plot, Scale, legend, rows
-from cuesearch_modeling.figures.style import INK, QUIET, Palette, colours_of, palette
+from cuesearch_modeling.figures.style import GRID, INK, QUIET, Palette, colours_of, palette
 from cuesearch_shared.classification import DECISIVE, MIXTURE, SWITCHED, Classification, Estimate
 from cuesearch_shared.headline import sure_switch
+from cuesearch_shared.protocol import OPTIONS
 
 LEAST_DRAWN = 0.25  # a strategy that never gets this probable has no line
 _LEAST_IN_BAND = 0.02
@@ -32,7 +34,7 @@ _FIRST_TO_LAST_CLICK = np.array([list(bytes.fromhex(shade)) for shade in ("1b103
 
 
 def _cue_labels(person: Participant) -> list[str]:
-    """By validity."""
+    """From the most important down."""
     cues = person.task.cues
     labels = shortened((cue.label for cue in cues.records), _ROOM_FOR_CUES)
     return [labels[cues.records[cue].label] for cue in cues.by_validity]
@@ -43,7 +45,7 @@ def _over_trials(person: Participant, up: Scale, *, numbered: bool = True) -> Pl
     first = person.history[0].number if person.history else 1
     last = max([first + len(person.task.items) - 1, *(trial.number for trial in person.history[-1:])])
     labels = _cue_labels(person) if person.task.has_clicks else []
-    margin = 26 + max(map(text_width, ["0.00", *labels]))
+    margin = 26 + max(map(text_width, ["by option" if person.task.cells else "0.00", *labels]))
     width = max(_WIDTH - margin - _RIGHT_MARGIN, _WIDTH / 2)
     plot = Plot(Scale(first - 0.5, last + 0.5, width), up)
     if numbered:
@@ -106,19 +108,39 @@ def _lines(history: Sequence[Classification]) -> dict[str, list[float]]:
 
 
 def click_order(person: Participant) -> Drawing:
-    cues = person.task.cues
-    plot = _over_trials(person, rows(len(cues), 14))
-    plot.left_axis(dict(enumerate(_cue_labels(person))), "Cue, by validity" if len(cues) > 5 else "Cue")
+    """On a cell board each cue has a line for each option, A at the top, and first openings count."""
+    task, cues = person.task, person.task.cues
+    lines = task.options if task.cells else 1
+    plot = _over_trials(person, rows(len(cues), max(14, 4.5 * lines + 2)))
+    ranked = "Cue, by validity" if cues.has_validities and len(cues) > 5 else "Cue"
+    plot.left_axis(dict(enumerate(_cue_labels(person))), ranked)
     row_of = {cue: row for row, cue in enumerate(cues.by_validity)}
-    cells: dict[int, list[Box]] = defaultdict(list)
+    boxes: dict[int, list[Box]] = defaultdict(list)
     for trial in person.trials:
-        for click, cue in enumerate(trial.searched or ()):
-            row = row_of[cue]
-            cells[click].append(plot.box(trial.number - 0.5, trial.number + 0.5, row + 0.45, row - 0.45))
-    shades = _click_shades(len(cues))
-    for click, boxes in cells.items():
-        plot.boxes(boxes, shades[click])
-    return column([_click_legend(shades), plot], gap=4)
+        opened = trial.first_openings if task.cells else [(0, cue) for cue in trial.searched or ()]
+        for click, (line, cue) in enumerate(opened or ()):
+            top = row_of[cue] - 0.45 + 0.9 * line / lines
+            boxes[click].append(plot.box(trial.number - 0.5, trial.number + 0.5, top + 0.9 / lines, top))
+    shades = _click_shades(len(cues) * lines)
+    for click, its in boxes.items():
+        plot.boxes(its, shades[click])
+    for row in range(1, len(cues)) if task.cells else ():
+        plot.line([(0, plot.y(row - 0.5)), (plot.width, plot.y(row - 0.5))], GRID)
+    key = _click_legend(shades)
+    if task.cells:
+        key.text(key.bounds.right + 16, 5, f"In each cue, options A to {OPTIONS[lines - 1]} from the top.")
+    return column([key, plot], gap=4)
+
+
+def search_direction(person: Participant) -> Drawing:
+    """Payne's index of each trial that has one, from every opening."""
+    plot = _over_trials(person, Scale(-1, 1, 44))
+    plot.left_axis({-1: "by cue", 0: "0", 1: "by option"}, "Payne", grid=True)
+    for trial in person.trials:
+        if (index := Transitions.of(trial.openings or ()).payne_index) is not None:
+            plot.dot(plot.x(trial.number), plot.y(index), INK, radius=2.5)
+    plot.reach([(0, -8)])
+    return plot
 
 
 def _click_shades(count: int) -> list[str]:

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from cuesearch_modeling.data.participant import Participant
-from cuesearch_modeling.results.trial_classes import class_shares, usual_model
+from cuesearch_modeling.models.fit import NotApplicableError
+from cuesearch_modeling.results.trial_classes import class_probabilities, class_shares, usual_model
 from cuesearch_shared.classification import Classification
 from cuesearch_shared.strategies import built_in
 
@@ -30,6 +31,10 @@ def told_shares(
 ) -> Shares:
     """A share that only repeats its prior is never drawn. `result` says which rates the design informs."""
     model = model or usual_model(person.task)
+    try:
+        class_probabilities(person.first(1), model, gamma)
+    except NotApplicableError as reason:
+        return Shares(caveats=(f"The model does not apply: {reason}.",))
     prefix = "choices_" if result.from_clicks and not model.startswith("stop:") else ""
     tells_order, tells_stop = (result.estimates.get(prefix + rate) is not None for rate in ("phi_w", "phi_a"))
     one_reason = model in _ONE_REASON_MODELS

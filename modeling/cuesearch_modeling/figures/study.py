@@ -10,7 +10,7 @@ from cuesearch_modeling.figures.bars import BARS_IN_A_ROW, WIDTH, Bar, Heights, 
 from cuesearch_modeling.figures.drawing import Drawing, column
 from cuesearch_modeling.figures.lettering import TITLE_SIZE, shortened
 from cuesearch_modeling.figures.plot import UNIT_TICKS, Plot, Scale
-from cuesearch_modeling.figures.style import INK, Palette, colours_of, palette
+from cuesearch_modeling.figures.style import INK, QUIET, Palette, colours_of, palette
 from cuesearch_modeling.groups.fit import density
 from cuesearch_modeling.inference.posterior import Marginal
 
@@ -68,6 +68,22 @@ def bayes_factors(groups: ByPerson[float], above: tuple[str, str], below: tuple[
     ticks |= {_compressed(tick): str(tick) for tick in _ticks_to(max(factors))}
     ticks |= {_compressed(-tick): f"−{tick}" for tick in _ticks_to(-min(factors))}
     return bar_figure(bars, Heights("log10 Bayes factor", ticks, sides))
+
+
+def payne_indexes(groups: ByPerson[float]) -> Drawing:
+    """In order of size."""
+    colours = {"by option": INK, "by cue": QUIET}
+
+    def bar(person: str, index: float) -> Bar:
+        return Bar(person, [Segment("by cue", index, 0) if index < 0 else Segment("by option", 0, index)])
+
+    bars = {
+        group: [bar(*entry) for entry in sorted(people.items(), key=lambda entry: -entry[1])]
+        for group, people in groups.items()
+    }
+    return bar_figure(
+        bars, Heights("Payne index", {-1: "−1", -0.5: "−0.5", 0: "0", 0.5: "0.5", 1: "1"}, colours)
+    )
 
 
 def _compressed(factor: float) -> float:

@@ -1,122 +1,121 @@
-"""The information board at one moment of a trial, from a log or from a row of a trials table."""
+"""The information board at one moment, as the page draws it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Sequence
 
 from msgspec import Struct
 
-from cuesearch_modeling.data.participant import Participant, Task, Trial
-from cuesearch_shared.protocol import Item, Reveal, Side
+from cuesearch_modeling.data.participant import Participant, Task
+from cuesearch_modeling.monitor.moment import Moment
+from cuesearch_shared.protocol import Board as Settings
+from cuesearch_shared.protocol import OptionsIn, Side, Weights
 from cuesearch_shared.texts import Texts
-from cuesearch_shared.trial import Opening, TrialState
+from cuesearch_shared.trial import Opening
+
+
+class Face(Struct, frozen=True):
+    """What stands for an option, a cue or a value. `picture` is a digest, or empty."""
+
+    words: str
+    picture: str
 
 
 class Cell(Struct, frozen=True):
-    """`click` counts from 1, and is None on a board that is open from the start."""
+    """`clicks` are the openings that showed it, counted from 1. A board that starts open has none.
 
-    value: str
-    click: int | None
+    `seconds` is how long the looks that have ended lasted in all, where that is known and says something.
+    """
+
+    value: Face
+    clicks: list[int]
+    seconds: float | None
 
 
 class Row(Struct, frozen=True):
-    """A closed cell is None."""
+    """One cue, whichever way the board lies. A cell that was never opened is None."""
 
-    cue: str
-    validity: float | None
-    discrimination: float
+    cue: Face
+    facts: list[str]
     cells: list[Cell | None]
 
 
 class Board(Struct, frozen=True, kw_only=True):
-    """Unless `search_known`, the data do not say which cells were seen, and every cell has its value."""
+    """Unless `search_known`, the data do not say which cells were seen, and every cell has its value.
+
+    `facts` name those of each cue. `latest` is the opening that still lasts, and where the board `closes`,
+    the only one on display.
+    """
 
     title: str
-    options: list[str]
+    options: list[Face]
+    options_in: OptionsIn
+    facts: list[str]
     rows: list[Row]
-    clicks: int
+    latest: int | None
+    closes: bool
     search_known: bool
-    choice: Side | None
+    choice: int | None
     outcome: str
     note: str
-
-
-@dataclass(frozen=True, kw_only=True)
-class Moment:
-    """`openings` is None where everything is open. `seconds` is since the board appeared, where known."""
-
-    title: str
-    item: Item
-    openings: tuple[Opening, ...] | None
-    finished: bool
-    choice: Side | None
-    seconds: float | None
-    n_searched: int | None = None
-
-    @classmethod
-    def of_state(cls, trial: TrialState) -> "Moment":
-        return cls(
-            title=f"{'Practice' if trial.block.practice else 'Trial'} {trial.number}",
-            item=trial.item,
-            finished=trial.finished,
-            choice=trial.choice,
-            openings=None if trial.protocol.board.reveal is Reveal.OPEN else tuple(trial.openings),
-            seconds=trial.response_seconds,
-        )
-
-    @classmethod
-    def of_row(cls, trial: Trial) -> "Moment":
-        cues = trial.searched
-        return cls(
-            title=f"Trial {trial.number}",
-            item=trial.item,
-            finished=True,
-            choice=trial.choice,
-            openings=None if cues is None else tuple(Opening(cue, None, None, 0.0) for cue in cues),
-            n_searched=trial.n_searched,
-            seconds=trial.response_seconds,
-        )
-
-    def click_by_click(self) -> Iterator["Moment"]:
-        """The trial up to this moment: as it began, after each click, and as it ended."""
-        start = replace(self, finished=False, choice=None, seconds=0.0)
-        yield replace(start, openings=None if self.openings is None else ())
-        for clicks, opening in enumerate(openings := self.openings or (), start=1):
-            yield replace(start, openings=openings[:clicks], seconds=opening.seconds)
-        if self.finished:
-            yield self
 
 
 def board(person: Participant, moment: Moment) -> Board:
     task, item = person.task, moment.item
     protocol = person.session.protocol if person.session else None
-    text = protocol.text if protocol else Texts()
-    named = protocol is not None and protocol.board.show_names
-    clicks = {
-        (opening.cue, side): click
-        for click, opening in enumerate(moment.openings or (), start=1)
-        for side in ([opening.side] if opening.side else item.sides)
-    }
+    text, settings = (protocol.text, protocol.board) if protocol else (Texts(), Settings())
     search_known = protocol is not None or moment.openings is not None
-    rows = []
+    openings = (moment.openings or ())[: moment.clicks]
+    clicks: dict[tuple[int, Side], list[int]] = defaultdict(list)
+    for click, opening in enumerate(openings, start=1):
+        for side in [opening.side] if opening.side else item.sides:
+            clicks[opening.cue, side].append(click)
+    # The time from one click to the next is no look at a box that stays open.
+    timed = openings[: len(openings) - moment.looking] if settings.opening.closes or not protocol else ()
+    facts, rows = _facts(task, moment), []
     for index in task.rows or task.cues.by_validity:
         cue = task.cues.records[index]
         cells = [
-            Cell(cue.words(values[index], text), clicks.get((index, side)))
-            if moment.openings is None or (index, side) in clicks
+            Cell(Face(cue.words(value, text), cue.picture_of(value)), its, _seconds(its, timed))
+            if (its := clicks[index, side]) or moment.openings is None
             else None
-            for side, values in zip(item.sides, item.options, strict=True)
+            for side, value in zip(item.sides, item.values(index), strict=True)
         ]
-        rows.append(Row(cue.label, cue.validity, cue.discrimination, cells))
+        rows.append(Row(Face(cue.label, cue.picture), [fact[index] for fact in facts.values()], cells))
     return Board(
         title=moment.title,
-        options=[(named and item.name_of(0)) or text.option_a, (named and item.name_of(1)) or text.option_b],
+        options=[
+            Face((settings.show_names and item.name_of(place)) or text.option(side), item.picture_of(place))
+            for place, side in enumerate(item.sides)
+        ],
+        options_in=settings.options_in,
+        facts=list(facts),
         rows=rows,
-        clicks=len(moment.openings or ()),
+        latest=moment.clicks if moment.looking else None,
+        closes=settings.opening.closes and moment.openings is not None,
         search_known=search_known,
-        choice=moment.choice,
+        choice=None if moment.choice is None else item.sides.index(moment.choice),
         outcome=_outcome(moment),
         note=_note(task, moment, search_known=search_known),
     )
+
+
+def _seconds(clicks: Sequence[int], timed: Sequence[Opening]) -> float | None:
+    durations = [timed[click - 1].duration_seconds for click in clicks if click <= len(timed)]
+    return sum(filter(None, durations)) if durations and None not in durations else None
+
+
+def _facts(task: Task, moment: Moment) -> dict[str, list[str]]:
+    """By heading, a number for each cue. A cost is one only where it can tell cues or trials apart."""
+    cues, facts = task.cues, {}
+    if cues.has_validities:
+        facts["Valid."] = [f"{rate:.2f}" for rate in cues.validity]
+        facts["Discr."] = [f"{rate:.2f}" for rate in cues.discrimination]
+    stated: list[float] = cues.weights.tolist() if cues.weighting is Weights.COLUMN else []
+    if weights := moment.item.weights or stated:
+        facts["Weight"] = [f"{weight:.4g}" for weight in weights]
+    if moment.costs and (moment.item.costs or len(set(moment.costs)) > 1):
+        facts["Cost"] = [f"{cost:.4g}" for cost in moment.costs]
+    return facts
 
 
 def _outcome(moment: Moment) -> str:
@@ -134,8 +133,10 @@ def _note(task: Task, moment: Moment, *, search_known: bool) -> str:
     if moment.n_searched is not None:
         unknown = f"Cues opened: {moment.n_searched}. Which ones is not known."
     notes = {
-        "The order of the rows on the screen is not known.": task.rows is None,
+        "The order of the cues on the screen is not known.": task.rows is None,
         unknown: not search_known,
-        "Validities are hidden from the participant.": not task.validities_shown,
+        "Validities are hidden from the participant.": task.cues.has_validities and not task.validities_shown,
+        f"Openings: {moment.clicks} of {task.max_openings}.": task.max_openings
+        and moment.openings is not None,
     }
     return " ".join(note for note, applies in notes.items() if applies)

@@ -55,10 +55,15 @@ def findings(person: Participant, history: Sequence[Classification]) -> Findings
     person, result = person.first(len(history)), history[-1]
     drawn = {
         "strategies": figures.strategy_over_trials(person, history),
-        "estimates": figures.estimates(result.estimates),
         "shares": figures.trial_shares(result.used, palette(person.task.own_strategies)),
     }
     left_out = {}
+    if any(result.estimates.values()):
+        drawn["estimates"] = figures.estimates(result.estimates)
+    else:
+        left_out["estimates"] = "Search and Stop does not apply to this task."
+    if person.task.cells:
+        drawn["direction"] = figures.search_direction(person)
     if person.task.has_clicks:
         drawn["clicks"] = figures.click_order(person)
     else:

@@ -13,14 +13,16 @@ from msgspec import structs
 from cuesearch_modeling.data.participant import Participant, Task
 from cuesearch_modeling.data.study import natural_order
 from cuesearch_modeling.figures.style import palette
-from cuesearch_modeling.monitor.board import Moment, board
+from cuesearch_modeling.monitor.board import board
 from cuesearch_modeling.monitor.cards import Card, booth_card, in_view, tallies
 from cuesearch_modeling.monitor.certificate import Certificate
 from cuesearch_modeling.monitor.findings import Findings, findings
-from cuesearch_modeling.monitor.site import Site, running_site
+from cuesearch_modeling.monitor.moment import Moment
+from cuesearch_modeling.monitor.site import Site, picture_route, running_site
 from cuesearch_modeling.service.service import Booth, Service
 from cuesearch_shared.lab_key import LabKey
 from cuesearch_shared.limits import MAX_SESSIONS
+from cuesearch_shared.pictures import Picture
 from cuesearch_shared.strategies.strategy import Strategy
 
 _TICK_SECONDS = 0.25
@@ -40,7 +42,12 @@ def running_monitor(
     certificate: Certificate | None = None,
 ) -> AbstractContextManager[Site]:
     updates = partial(_updates, service, blind)
-    return running_site(updates, host=host, port=port, names=names, key=key, certificate=certificate)
+    routes = [] if blind else [picture_route(partial(_picture, service))]
+    return running_site(updates, routes, host=host, port=port, names=names, key=key, certificate=certificate)
+
+
+def _picture(service: Service, digest: str) -> Picture | None:
+    return next(filter(None, (booth.session.pictures.get(digest) for booth in service.booths())), None)
 
 
 async def _updates(service: Service, blind: bool, session: str) -> AsyncIterator[object]:
@@ -83,10 +90,12 @@ class _Watcher:
         session = booth.session
         if booth.results.latest != self._findings.result and time.monotonic() >= self._rest_until:
             await asyncio.to_thread(self._catch_up, booth)
-        if self._person is None:
-            self._person = Participant("", Task.of(session), (), (), Path(), session=session)
         trial = session.latest
-        return {"board": trial and board(self._person, Moment.of_state(trial)), "findings": self._findings}
+        if trial is None:
+            return {"board": None, "findings": self._findings}
+        if self._person is None:  # only now, because ratings come before the first trial
+            self._person = Participant("", Task.of(session), (), (), Path(), session=session)
+        return {"board": board(self._person, Moment.of_state(trial)), "findings": self._findings}
 
     def _catch_up(self, booth: Booth) -> None:
         began = time.thread_time()

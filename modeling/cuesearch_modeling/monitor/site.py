@@ -24,13 +24,14 @@ from cuesearch_modeling.monitor.server import serving
 from cuesearch_modeling.service.service import is_loopback
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.lab_key import LabKey
+from cuesearch_shared.pictures import Picture
 
 # The messages for one open page, given the session that it shows. None is a sign of life.
 type Updates = Callable[[str], AsyncIterator[object]]
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
-    "img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
@@ -92,6 +93,18 @@ def running_site(
 
 def json_response(content: object) -> Response:
     return Response(msgspec.json.encode(content), media_type="application/json")
+
+
+def picture_route(find: Callable[[str], Picture | None]) -> Route:
+    """Pictures come from the logs in memory, by digest. A log can hold no type that runs a script."""
+
+    def respond(request: Request) -> Response:
+        picture = find(request.path_params["digest"])
+        if picture is None:
+            raise HTTPException(404)
+        return Response(picture.data, media_type=picture.media_type)
+
+    return Route("/pictures/{digest}", respond)
 
 
 def _listening(host: str, port: int) -> socket.socket:

@@ -16,14 +16,16 @@ from cuesearch_modeling.classify.classifier import trial_by_trial
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.figures.style import palette
-from cuesearch_modeling.monitor.board import Moment, board
+from cuesearch_modeling.monitor.board import board
 from cuesearch_modeling.monitor.cards import Card, stage, tallies, with_result
 from cuesearch_modeling.monitor.findings import findings
-from cuesearch_modeling.monitor.site import Site, json_response, running_site
+from cuesearch_modeling.monitor.moment import Moment
+from cuesearch_modeling.monitor.site import Site, json_response, picture_route, running_site
 from cuesearch_modeling.results.frames import Progress
 from cuesearch_shared.classification import Classification
 from cuesearch_shared.errors import quoted
 from cuesearch_shared.headline import trial_label
+from cuesearch_shared.pictures import Picture
 from cuesearch_shared.withdrawals import has_withdrawn
 
 _UNTIMED_SECONDS = 0.6  # for a step whose time the data do not give
@@ -101,7 +103,14 @@ def running_viewer(study: Study, progress: Progress = iter) -> AbstractContextMa
 
         return Route("/recordings/{session}/" + path, respond)
 
+    def picture(digest: str) -> Picture | None:
+        for person in people.values():
+            if person.session and digest in person.session.pictures and not _has_withdrawn(person):
+                return person.session.pictures[digest]
+        return None
+
     routes = [
+        picture_route(picture),
         route("timeline", lambda recording, _: recording.timeline()),
         route("board/{place:int}", _board_at),
         route("findings/{place:int}", lambda each, trials: findings(each.person, each.history[:trials])),

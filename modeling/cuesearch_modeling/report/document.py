@@ -15,7 +15,7 @@ from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study, protocol_name
 from cuesearch_modeling.figures.pdf import as_pdf
 from cuesearch_modeling.models.catalog import Options
-from cuesearch_modeling.report import people, toolboxes
+from cuesearch_modeling.report import openings, people, toolboxes
 from cuesearch_modeling.report.methods import REFERENCES, methods
 from cuesearch_modeling.report.parts import FIGURE_NAMES, Figure, LeftOut, Part, counted, listed
 from cuesearch_modeling.report.search_and_stop import search_and_stop
@@ -99,6 +99,7 @@ def _sections(study: Study, gamma: float | None, progress: Progress) -> dict[str
         for trial, result in zip(person.trials, trial_by_trial(person), strict=True):
             results[person], labels[person][trial.number] = result, trial_label(result)
     by_group: dict[str, Iterable[Part]] = {
+        **({"Openings": openings.openings(study)} if openings.on_cells(study) else {}),
         "Search and stopping": search_and_stop(study, results, gamma, progress),
         "Toolboxes": toolboxes.toolboxes(study, results, progress),
         "Groups": toolboxes.groups(study, results),

@@ -15,7 +15,7 @@ from cuesearch_modeling.models.fit import accuracy
 from cuesearch_modeling.report.parts import Part, Table, counted, decimal, listed
 from cuesearch_modeling.report.people import Results
 from cuesearch_shared.classification import DECISIVE, NONE_OF_THESE
-from cuesearch_shared.protocol import Stopping, Weights
+from cuesearch_shared.protocol import Reveal, Stopping, Way, Weights
 from cuesearch_shared.strategies.built_in import with_own
 
 REFERENCES = (
@@ -34,9 +34,14 @@ _WEIGHTS = {
     Weights.VALIDITY: "their validities",
     Weights.LOG_ODDS: "the log-odds of their validities",
     Weights.CHANCE_CORRECTED: "their validities less one half",
-    Weights.COLUMN: "the weights given in the table of cues",
-    Weights.BY_TRIAL: "the weights stated for each trial",
-    Weights.INFERRED: "weights inferred for each participant",
+    Weights.COLUMN: "the weights in the table of cues, or the participant's ratings",
+    Weights.BY_TRIAL: "the weights of each trial",
+    Weights.INFERRED: "inferred weights in the classification and equal ones elsewhere, as none was stated",
+}
+_WAYS = {
+    Way.CLICK_STAY: "opened at a click and stayed open",
+    Way.CLICK_CLOSE: "opened at a click and closed at the next",
+    Way.HOVER: "were open while the pointer rested on them",
 }
 
 
@@ -56,9 +61,15 @@ def _cues(study: Study) -> Table:
     users: dict[tuple[tuple[str, ...], ...], dict[str, None]] = defaultdict(dict)
     for person in study.participants:
         cues = person.task.cues
-        rates = (cues.validity, cues.discrimination, cues.weights)
+        unstated = {Weights.BY_TRIAL: "by trial", Weights.INFERRED: "not stated"}.get(cues.weighting)
         table = tuple(
-            (cues.records[cue].label, *(decimal(rate[cue], 3) for rate in rates)) for cue in cues.by_validity
+            (
+                cues.records[cue].label,
+                decimal(cues.records[cue].validity, 3),
+                decimal(cues.discrimination[cue], 3),
+                unstated or decimal(cues.weights[cue], 3),
+            )
+            for cue in cues.by_validity
         )
         users[table][group_of.get(person, person.id)] = None
     headings = ["Cue", "Validity", "Discrimination rate", "Weight"]
@@ -85,10 +96,19 @@ def _data(study: Study) -> Iterator[str]:
     if regimes := sorted({_STOPPING[person.task.stopping] for person in people}):
         yield f"The analysis takes it that {', or that '.join(regimes)}."
     sessions = [person.session for person in people if person.session]
+    options = [str(count) for count in sorted({person.task.options for person in people})]
+    yield f"A trial had {' or '.join(options)} options."
+    if any(person.task.cells for person in people):
+        yield "Where cells opened one by one, the classification scored the first opening of each."
+    boards = [session.protocol.board for session in sessions]
+    if ways := sorted({_WAYS[board.opening] for board in boards if board.reveal is not Reveal.OPEN}):
+        yield f"Boxes {', or '.join(ways)}."
+    if most := sorted({person.task.max_openings or 0 for person in people} - {0}):
+        yield f"Openings were limited to {' or '.join(map(str, most))} a trial."
     if any(session.practice for session in sessions):
         yield "Practice trials were not modeled."
     if any(session.protocol.steering.adaptive_items for session in sessions):
-        yield "Pairs were picked adaptively, for their expected information about the strategy."
+        yield "Items were picked adaptively, for their expected information about the strategy."
     if sure := sum(session.sure is not None for session in sessions):
         yield f"{counted(sure, 'session')} ended early because the classification was sure."
     if timeouts := sum(trial.choice is None for trial in trials):
@@ -126,10 +146,16 @@ def _classification(results: Results) -> Iterator[str]:
         "session, the participant was classified as having switched."
     )
     weights = sorted({_WEIGHTS[person.task.cues.weighting] for person in results})
+    yield f"A weighted sum weighed the cues by {', or by '.join(weights)}."
+    if any(any(result.estimates.values()) for result in results.values()):
+        yield _mixtures()
+
+
+def _mixtures() -> str:
     rate = accuracy(None)
-    yield (
-        "The Search Only and Search and Stop models of van Ravenzwaaij et al. (2014) weighed the cues by "
-        f"{', or by '.join(weights)}. The accuracy of execution, gamma, had a uniform prior from "
+    return (
+        "In the Search Only and Search and Stop models of van Ravenzwaaij et al. (2014), the accuracy of "
+        "execution, gamma, had a uniform prior from "
         f"{rate.low:g} to {rate.high:g}, and all their other parameters had uniform priors over their "
         "ranges. Latent variables were summed out, and posteriors and marginal likelihoods were computed by "
         "Gauss–Legendre quadrature. Intervals are equal-tailed and hold "

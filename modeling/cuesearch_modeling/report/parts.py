@@ -13,6 +13,7 @@ FIGURE_NAMES = (
     "classifications",
     "trials",
     "shares-used",
+    "payne-index",
     *(f"switch-{place}" for place in range(1, SWITCHES_DRAWN + 1)),
     *(f"shares-{model}" for model in ("search-only", "search-and-stop", "clicks")),
     *(f"bayes-factors-{rival}" for rival in ("ttb", "wadd", "ttb-wadd-tally", "exemplar")),

@@ -50,7 +50,7 @@ def stretches(person: Participant, result: Classification) -> list[Participant]:
     ]
 
 
-def _name(person: Participant) -> str:
+def name_of(person: Participant) -> str:
     marks = [person.kind.value] * (person.kind is not Kind.REAL) + ["excluded"] * bool(person.excluded)
     return person.id + (f" ({', '.join(marks)})" if marks else "")
 
@@ -64,7 +64,7 @@ def participants(study: Study, results: Results) -> Iterator[Part]:
         flags = result.flags if result else {}
         rows.append(
             [
-                _name(person),
+                name_of(person),
                 group_of.get(person, person.condition or NOTHING),
                 ", ".join(flags) if result else "no trials",
                 str(len(person.trials)),
@@ -74,15 +74,16 @@ def participants(study: Study, results: Results) -> Iterator[Part]:
                 decimal(result.guessing_log_bayes_factor / math.log(10) if result else None, 1),
             ]
         )
-        doubts += [[_name(person), "excluded", reason] for reason in person.excluded]
-        doubts += [[_name(person), flag, words] for flag, words in flags.items()]
+        doubts += [[name_of(person), "excluded", reason] for reason in person.excluded]
+        doubts += [[name_of(person), flag, words] for flag, words in flags.items()]
     yield Table(
         "Participants",
         ["Participant", "Group", "Flags", "Trials", "Right, %", "Cues opened", "Blind, %", "Guessing"],
         rows,
         words=3,
-        note="Cues opened is the mean for a trial. Blind choices were made with no discriminating cue open, "
-        "although there was one. Guessing is the log10 Bayes factor of guessing over the other models.",
+        note="Cues opened is the mean for a trial, of those opened for all options. Blind choices were "
+        "made with no discriminating cue open, although there was one. Guessing is the log10 Bayes factor "
+        "of guessing over the other models.",
     )
     if doubts:
         note = "A flag excludes nobody. Those who are excluded are in no figure and no result for a group."
@@ -171,7 +172,7 @@ def trials(
         "The last trial, and the largest shares",
         ["Participant", "Largest shares of trials", "Last trial", "Probability"],
         [
-            [_name(person), _largest(result.used), result.now.best, probability(result.now.probability)]
+            [name_of(person), _largest(result.used), result.now.best, probability(result.now.probability)]
             for person, result in results.items()
             if result.now
         ],
@@ -195,7 +196,7 @@ def _answers(results: Results) -> Table:
         answers = [result.search, result.stopping, result.choice, result.choices_only] * clicks
         rows.append(
             [
-                _name(person),
+                name_of(person),
                 str(told),
                 *(str(side_answer(answer, switch)) if answer else CANNOT_TELL for answer in answers),
                 probability(None if switch and told.detail else told.probability),
@@ -212,12 +213,14 @@ def _answers(results: Results) -> Table:
     )
 
 
-def _estimates(results: Results) -> Table:
+def _estimates(results: Results) -> Part:
     used = {name for result in results.values() for name in result.estimates}
     names = [name for name in figures.PARAMETER_WORDS if name in used]
+    if not any(any(result.estimates.values()) for result in results.values()):
+        return LeftOut("Parameters of each participant", "Search and Stop does not apply to this task.")
     rows = [
         [
-            _name(person),
+            name_of(person),
             *(
                 with_interval(each.mean, each.low, each.high)
                 if (each := result.estimates.get(name))
@@ -247,7 +250,7 @@ def switches(results: Results) -> Iterator[Part]:
         ["Participant", "From", "To", "First trial after", "SD", "Probability"],
         [
             [
-                _name(person),
+                name_of(person),
                 s.before,
                 s.after,
                 str(s.trial),
@@ -266,12 +269,12 @@ def switches(results: Results) -> Iterator[Part]:
         panels += [figures.click_order(person)] if person.task.has_clicks else []
         yield Figure(
             f"switch-{place}",
-            f"Participant {_name(person)}, trial by trial",
-            figures.one_above_the_other(_name(person), panels),
+            f"Participant {name_of(person)}, trial by trial",
+            figures.one_above_the_other(name_of(person), panels),
             "The band divides each trial among the strategies by their probabilities. The lines are the "
             "probabilities that one governed the trials so far, and that of a switch; the dotted line is at "
             f"{DECISIVE}. Strategies that never reached {figures.LEAST_DRAWN} are not drawn."
-            + " Below, the cues that were opened, the first darkest."
+            + " Below, what was opened, the first darkest."
             * person.task.has_clicks,
         )
     if len(drawn) > SWITCHES_DRAWN:

@@ -47,7 +47,8 @@ def _tables(study: Study, gamma: float | None, progress: Progress) -> Iterator[P
         yield LeftOut("Accuracy and correspondence", "No choice was between options that a cue tells apart.")
         return
     rows = frame.to_dict("records")
-    among = "Means over participants, on the pairs with a discriminating cue."
+    among = "Means over participants, on the trials with a discriminating cue."
+    among += "".join(f" {note}" for note in frame.attrs["notes"] if " is left out: " in note)
     errors = "estimated for each participant" if gamma is None else f"fixed at {gamma:g}"
     forced = any(person.task.stopping is Stopping.FORCED for person in study.participants)
     if frame["accuracy"].isna().all():

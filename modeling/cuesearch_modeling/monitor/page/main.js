@@ -1,8 +1,9 @@
 // The connection to the service, and which of the two views is open.
 
 import { place } from "./address.js";
+import { showBoard } from "./board.js";
 import { showOverview } from "./overview.js";
-import { showBoard, showFindings, showWho } from "./participant.js";
+import { showFindings, showWho } from "./participant.js";
 import { byId, colours } from "./parts.js";
 import { closeReplay, followAddress, holdReplay, openReplay } from "./player.js";
 

@@ -1,9 +1,7 @@
-// One participant: the board, the answers, and the figures.
+// One participant: who they are, the answers, and the figures.
 
 import { addressOfTrial } from "./address.js";
 import { alerts, byId, colours, element, kind, meter, percent, probability, state, swatch } from "./parts.js";
-
-const ROOM_FOR_VERDICT_PX = 220;
 
 export function showWho(card, mode) {
   const change = mode === "replay" && card.switch;
@@ -18,39 +16,6 @@ export function showWho(card, mode) {
     element("span.quiet.whole", {}, [card.protocol, card.condition, card.trials].filter(Boolean).join(" · ")),
     ...alerts(card), ...Object.values(card.alerts ?? {}).map((words) => element("span.cut", { title: words }, words)),
   ].filter(Boolean));
-}
-
-export function showBoard(board, otherwise = "No trial has begun.") {
-  if (!board) return byId("board").replaceChildren(element("p.quiet", {}, otherwise));
-  const unknown = (given) => element("td.unknown", { title: `${given.value}; not known whether it was seen` }, given.value);
-  const known = (open) => open
-    ? element(`td.open${open.click === board.clicks && board.outcome === "deciding" ? ".latest" : ""}`,
-      { title: open.value }, open.click && element("small", {}, String(open.click)), open.value)
-    : element("td.closed");
-  const rate = (value) => element("td.quiet", {}, value.toFixed(2));
-  byId("board").replaceChildren(
-    element("h2.line", {}, element("span.title", {}, board.title), element("span.outcome", {}, board.outcome)),
-    element("p.quiet", {}, board.note),
-    element("table", {},
-      element("tr", {},
-        element("th", {}, "Cue"),
-        element("th.rate", { title: "Validity" }, "Valid."),
-        element("th.rate", { title: "Discrimination rate" }, "Discr."),
-        ...board.options.map((name, side) =>
-          element(board.choice === "AB"[side] ? "th.option.chosen" : "th.option", {}, name))),
-      ...board.rows.map((row) => element("tr", {},
-        element("td", {}, row.cue), rate(row.validity), rate(row.discrimination),
-        ...row.cells.map(board.search_known ? known : unknown)))),
-  );
-  byId("board").classList.toggle("many-rows", board.rows.length > 16);
-  arrange();
-}
-
-// The verdict stands under the board only where that leaves it in view.
-function arrange() {
-  const top = document.querySelector("#player:not([hidden])") ?? document.querySelector("nav");
-  const roomBelow = innerHeight - top.offsetTop - top.offsetHeight - byId("board").offsetHeight;
-  byId("participant").classList.toggle("tall-board", roomBelow < ROOM_FOR_VERDICT_PX);
 }
 
 export function showFindings(findings) {
@@ -96,11 +61,10 @@ function ranking(leading) {
 function showFigures({ result, figures = {}, left_out: leftOut = {} }) {
   for (const figure of byId("figures").children) {
     const svg = figures[figure.id];
+    figure.hidden = !svg && !leftOut[figure.id] && "optional" in figure.dataset;
     figure.lastChild.replaceWith(svg
       ? new DOMParser().parseFromString(svg, "image/svg+xml").documentElement
       : element("p.quiet", {}, leftOut[figure.id]));
   }
   byId("figures").dataset.trials = result?.trials ?? 0;
 }
-
-addEventListener("resize", arrange);

@@ -1,8 +1,9 @@
 // The controls of a replay. A step is a board appearing, a click, or a choice.
 
 import { keepStep, place } from "./address.js";
+import { showBoard } from "./board.js";
 import { byId } from "./parts.js";
-import { showBoard, showFindings } from "./participant.js";
+import { showFindings } from "./participant.js";
 
 const trialBox = byId("trial");
 let replay = null;
