@@ -15,7 +15,7 @@ from scipy import integrate
 import cuesearch
 from cuesearch_modeling.inference.likelihood import Updater
 from cuesearch_modeling.models.toolbox import Mixture
-from cuesearch_modeling.models.tools import agreement
+from cuesearch_modeling.models.tools import prediction
 from cuesearch_shared.strategies.built_in import STRATEGIES
 from processes import csv_of
 
@@ -126,7 +126,7 @@ def test_two_tools_over_three_for_someone_who_always_follows_wadd(
     real = rieskamp_otto.groups()[condition][0]
     wadd = real.task.predictions(STRATEGIES["wadd"])
     trials = tuple(
-        replace(trial, choice="A" if wadd[real.task.place_of(trial.item)] > 0.5 else "B")
+        replace(trial, choice="A" if wadd[real.task.place_of(trial.item)][0] > 0.5 else "B")
         for trial in real.trials
     )
     study = replace(rieskamp_otto, participants=(replace(real, trials=trials),))
@@ -137,7 +137,8 @@ def test_two_tools_over_three_for_someone_who_always_follows_wadd(
     three = Mixture(["tally", "ttb", "wadd"])
     three.rates = tuple(replace(rate, prior=(1, 1)) for rate in three.rates)
     observations = [
-        tuple(agreement(STRATEGIES[tool], real.task, trial) for tool in three.names) for trial in trials
+        tuple(prediction(STRATEGIES[tool], real.task, trial)[trial.option] for tool in three.names)
+        for trial in trials
     ]
     log_evidence = Updater(three, observations).posterior().log_evidence
     assert math.exp(fits["log_evidence"][0] - log_evidence) == figure(uniform_share)

@@ -23,6 +23,7 @@ from cuesearch_modeling.models.catalog import Options
 from cuesearch_modeling.models.toolbox import Errors
 from cuesearch_shared.protocol_folder import load_protocol
 from processes import csv_of
+from small_cases import erratic
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +49,8 @@ def people():
 def test_pymc_has_the_density_that_quadrature_integrates(people, model, errors):
     from cuesearch_modeling.groups.pymc_model import hierarchical_model
 
-    members = Member.of_all(model, people, Options(errors=Errors(errors)))
+    among_four = [] if model == "exemplar" else [erratic(0, options=4)]
+    members = Member.of_all(model, [*people, *among_four], Options(errors=Errors(errors)))
     rates, rng = free_rates(members), np.random.default_rng(0)
     mu, sigma = rng.normal(size=(len(rates), 1)), rng.uniform(0.2, 1, (len(rates), 1))
     residual, (precision, pull) = rng.normal(size=(len(rates), 4)), rng.uniform(0, 5, (2, len(rates), 4))

@@ -33,11 +33,11 @@ def test_forced_stopping_has_no_stop_measure_and_a_higher_chance_of_the_last_cue
     assert not {"wadd", "search-and-stop"} & set(rows.index)
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_every_measure_by_trying_every_search_order(seed):
-    person = erratic(seed, Stopping.AFTER_FIRST, trials=8)
+@pytest.mark.parametrize(("seed", "options"), [(0, 2), (1, 2), (2, 3), (3, 4), (4, 4)])
+def test_every_measure_by_trying_every_search_order(seed, options):
+    person = erratic(seed, Stopping.AFTER_FIRST, trials=8, options=options)
     slow = Slow(person)
-    trials = [trial for trial in person.trials if trial.choice and trial.item.a != trial.item.b]
+    trials = [trial for trial in person.trials if trial.choice and len(set(trial.item.options)) > 1]
     (rate, rate_mass), (gamma, gamma_mass) = nodes(8), nodes(8, 0.5, 1)
     phi_w, phi_a, gamma = np.ix_(rate, rate, gamma)
     prior = math.prod(np.ix_(rate_mass, rate_mass, gamma_mass))
@@ -46,14 +46,14 @@ def test_every_measure_by_trying_every_search_order(seed):
         """Agreement with the choice, with the last cue and with the depth, averaged over tied orders."""
         matches = []
         for order in slow.orders(scores):
-            depth = next(n for n in range(1, 5) if slow.first_difference(trial, order[:n]))
-            agrees = slow.agrees(trial, slow.first_difference(trial, order))
+            depth = next((n for n in range(1, 5) if slow.at_first(trial, order[:n])), 4)
+            agrees = slow.agrees(trial, slow.survivors(trial, order))
             matches.append([agrees, order[depth - 1] == trial.searched[-1], depth == len(trial.searched)])
         return np.mean(matches, axis=0)
 
     def ways(trial):
         yield phi_a * phi_w, one_reason(trial, slow.v)
-        for share, scores in slow.weighted_scores():
+        for share, scores in slow.weighted_scores(trial):
             yield phi_a * (1 - phi_w) * share, one_reason(trial, scores)
         yield (
             1 - phi_a,
@@ -61,10 +61,15 @@ def test_every_measure_by_trying_every_search_order(seed):
         )
 
     def averaged(trial, others, given_own_choice):
-        mass = prior * math.prod(sum(s * follow(gamma, m[0]) for s, m in ways(other)) for other in others)
-        weights = [(mass * s * (follow(gamma, m[0]) if given_own_choice else 1), m) for s, m in ways(trial)]
+        mass = prior * math.prod(
+            sum(s * follow(gamma, m[0], options) for s, m in ways(other)) for other in others
+        )
+        weights = [
+            (mass * s * (follow(gamma, m[0], options) if given_own_choice else 1), m) for s, m in ways(trial)
+        ]
         sums = sum(
-            np.array([(w * follow(gamma, m[0])).sum(), w.sum() * m[1], w.sum() * m[2]]) for w, m in weights
+            np.array([(w * follow(gamma, m[0], options)).sum(), w.sum() * m[1], w.sum() * m[2]])
+            for w, m in weights
         )
         return sums / sum(w.sum() for w, _ in weights)
 

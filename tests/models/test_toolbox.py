@@ -24,7 +24,7 @@ def three_tools(counts):
     person = by_counts(sum(counts), 0, 0, 0)
     winners = [tool for tool, count in zip("abc", counts, strict=True) for _ in range(count)]
     trials = tuple(
-        replace(trial, predictions={tool: float(tool == winner) for tool in "abc"})
+        replace(trial, predictions={tool: (float(tool == winner), float(tool != winner)) for tool in "abc"})
         for trial, winner in zip(person.trials, winners, strict=True)
     )
     return replace(person, trials=trials, history=trials)
@@ -51,9 +51,9 @@ def test_variants_match_draws_from_their_prior(errors, tools):
     gammas = -np.sort(-gammas) if errors is Errors.ORDERED else gammas
     weights = np.ones(400_000)
     for trial in person.trials:
-        weights *= (shares * np.where([trial.predictions[name] for name in names], gammas, 1 - gammas)).sum(
-            axis=1
-        )
+        weights *= (
+            shares * np.where([trial.predictions[name][0] for name in names], gammas, 1 - gammas)
+        ).sum(axis=1)
     fit = fit_model(tools, person, Options(errors=errors))
     error = fit.posterior().error
     assert (error > 0) == (len(names) == 3 and errors is not Errors.SHARED)

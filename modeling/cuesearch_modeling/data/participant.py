@@ -39,7 +39,7 @@ class Trial:
     """A finished trial. `choice` is None after a timeout.
 
     `searched` holds the opened cues' indexes in click order, or is None where clicks are not known; then
-    `n_searched` may still count them. `predictions` has the probability of A under each strategy that a
+    `n_searched` may still count them. `predictions` has each option's probability under each strategy that a
     table supplies as a column.
 
     A cell board has `openings`, and a row board `row_openings`: every one in order, repeats included. On a
@@ -53,7 +53,7 @@ class Trial:
     n_searched: int | None = None
     feedback: bool = False
     response_seconds: float | None = None
-    predictions: Mapping[str, float] = field(default_factory=dict)
+    predictions: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
     openings: tuple[Opening, ...] | None = None
     row_openings: tuple[RowOpening, ...] | None = None
 
@@ -79,9 +79,10 @@ class Trial:
         """The place of the option that was chosen."""
         return None if self.choice is None else OPTIONS.index(self.choice)
 
-    def for_choice(self, probability_of_a: float) -> float:
-        """A probability of A, as the probability of the option that was chosen."""
-        return probability_of_a if self.choice == "A" else 1 - probability_of_a
+    @property
+    def is_telling(self) -> bool:
+        """It has a choice among options that differ, if only within the cues' tolerances."""
+        return self.choice is not None and len(set(self.item.options)) > 1
 
     @classmethod
     def of(cls, state: TrialState) -> "Trial":
@@ -120,7 +121,9 @@ class Task:
     own_strategies: tuple[Strategy, ...] = ()
     cells: bool = False
     max_openings: int | None = None
-    _predictions: dict[Strategy, list[float]] = field(default_factory=dict, init=False, repr=False)
+    _predictions: dict[Strategy, tuple[tuple[float, ...], ...]] = field(
+        default_factory=dict, init=False, repr=False
+    )
 
     def __post_init__(self) -> None:
         if self.cues.weighting is Weights.BY_TRIAL and any(item.weights is None for item in self.items):
@@ -150,10 +153,16 @@ class Task:
         """Where the design has an item with these values."""
         return self._places[item.options, item.weights, item.costs]
 
-    def predictions(self, strategy: Strategy) -> list[float]:
-        """For each item, the probability of A under the strategy's plain setting."""
+    @cached_property
+    def chance(self) -> float:
+        """Rounded as `predictions` are, so that a strategy that guesses gives exactly this."""
+        return round(1 / self.options, 12)
+
+    def predictions(self, strategy: Strategy) -> tuple[tuple[float, ...], ...]:
+        """For each item, each option's probability under the strategy's plain setting."""
         if strategy not in self._predictions:
-            self._predictions[strategy] = strategy.choices(self.design)[0][0, :, 0].round(12).tolist()
+            plain = strategy.choices(self.design)[0][0].round(12)
+            self._predictions[strategy] = tuple(map(tuple, plain.tolist()))
         return self._predictions[strategy]
 
     @classmethod

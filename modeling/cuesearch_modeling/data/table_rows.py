@@ -91,16 +91,34 @@ def _trial(row: Row, item: Item, predicted: Sequence[str]) -> Trial:
         feedback=bool(item.correct and choice) and row.one_of("feedback", YES_OR_NO) is not False,
         response_seconds=row.number_in("response_seconds", at_least=0),
         predictions={
-            column.removeprefix(PREDICTION_PREFIX): _prediction(row, column) for column in predicted
+            column.removeprefix(PREDICTION_PREFIX): _prediction(row, column, len(item.options))
+            for column in predicted
         },
     )
 
 
-def _prediction(row: Row, column: str) -> float:
-    """A, B, or the probability of A."""
-    if (side := SIDE_WORDS.get(word_key(row.text(column)))) in ("A", "B"):
-        return float(side == "A")
-    probability = row.number_in(column, required=True, at_least=0) or 0.0
-    if probability > 1:
-        row.note(column, "a prediction is A, B, or the probability of A, from 0 to 1")
-    return probability
+def _prediction(row: Row, column: str, options: int) -> tuple[float, ...]:
+    """Each option's probability: from one option, several that tie, or the probabilities themselves."""
+    parts, sides = row.text(column).split(";"), OPTIONS[:options]
+    named = {SIDE_WORDS.get(word_key(part)) for part in parts}
+    if named <= set(sides):
+        return tuple(round((side in named) / len(named), 12) for side in sides)
+    if len(parts) == 1 and options == 2 and named == {None}:
+        of_a = row.number_in(column, required=True, at_least=0) or 0.0
+        shares = [of_a, 1 - of_a]
+    else:
+        try:
+            shares = [float(part.replace(",", ".")) for part in parts]
+        except ValueError:
+            shares = []
+    if len(shares) == options and min(shares) >= 0 and abs(sum(shares) - 1) <= 0.005 * options:
+        return tuple(round(share / sum(shares), 12) for share in shares)
+    numbers = (
+        "the probability of A, from 0 to 1"
+        if options == 2
+        else f"{options} probabilities that sum to 1, joined by ;"
+    )
+    row.note(
+        column, f"a prediction is an option from A to {sides[-1]}, options that tie as in A;B, or {numbers}"
+    )
+    return ()

@@ -8,14 +8,14 @@ from cuesearch_modeling.data.participant import Participant, Task
 from cuesearch_modeling.models.choices import SearchAndStop, SearchAndStopFit, SingleStrategy
 from cuesearch_modeling.models.exemplar import Exemplar
 from cuesearch_modeling.models.fit import Fit, GridFit, Model, NotApplicableError
-from cuesearch_modeling.models.order import FixedOrder, WeightedOrder, screen_scores
+from cuesearch_modeling.models.levels import GuessFit, LevelFit
+from cuesearch_modeling.models.order import FixedOrder, WeightedOrder
 from cuesearch_modeling.models.own_order import OwnSearchOrder, OwnTakeTheBest
-from cuesearch_modeling.models.stop_guess import GuessFit
-from cuesearch_modeling.models.stop_levels import CountFit, LevelAndChoiceFit, ThresholdFit
-from cuesearch_modeling.models.stopping import ChoiceBySum, StopMixed
+from cuesearch_modeling.models.stopping import StopMixed
 from cuesearch_modeling.models.toolbox import Errors, Mixture, Toolbox, ToolboxFit
-from cuesearch_modeling.models.tools import Column, Tool
+from cuesearch_modeling.models.tools import Tool
 from cuesearch_shared.errors import CuesearchError, did_you_mean, quoted
+from cuesearch_shared.strategies import search
 from cuesearch_shared.strategies.built_in import STRATEGIES
 from cuesearch_shared.strategies.strategy import Strategy
 from cuesearch_shared.strategies.strategy import tidy_name as tidy_name
@@ -51,19 +51,17 @@ _MODELS: dict[str, Callable[[Task, float | None], Model | Fit[Any]]] = {
     "search-only": lambda task, gamma: SearchAndStop(task, gamma, search_only=True),
     "search-and-stop": SearchAndStop,
     "ttb-own": OwnTakeTheBest,
-    "order:validity": lambda task, _: FixedOrder(task.cues.validity),
-    "order:discrimination": lambda task, _: FixedOrder(task.cues.discrimination),
+    "order:validity": lambda task, _: FixedOrder(task, search.BY_VALIDITY),
+    "order:discrimination": lambda task, _: FixedOrder(task, search.BY_DISCRIMINATION),
     "order:weighted": lambda task, _: WeightedOrder(task),
-    "order:screen": lambda task, _: FixedOrder(screen_scores(task)),
+    "order:screen": lambda task, _: FixedOrder(task, search.BY_SCREEN),
     "order:own": lambda task, _: OwnSearchOrder(task),
-    "order:random": lambda task, _: FixedOrder(task.cues.validity, always_slips=True),
+    "order:random": lambda task, _: FixedOrder(task, search.AT_RANDOM),
     "stop:first": lambda task, gamma: StopMixed(task, gamma, phi_a=1.0),
     "stop:all": lambda task, gamma: StopMixed(task, gamma, phi_a=0.0),
     "stop:mixed": StopMixed,
-    "stop:threshold": lambda task, gamma: LevelAndChoiceFit(
-        ThresholdFit(task), GridFit(ChoiceBySum(task, gamma))
-    ),
-    "stop:count": lambda task, gamma: LevelAndChoiceFit(CountFit(task), GridFit(ChoiceBySum(task, gamma))),
+    "stop:threshold": lambda task, gamma: LevelFit(task, None, gamma),
+    "stop:count": lambda task, gamma: LevelFit(task, range(2, len(task.cues)), gamma),
     "stop:guess": lambda task, _: GuessFit(task),
 }
 MODELS_OF_STRATEGIES = {name: strategy for name, strategy in STRATEGIES.items() if strategy.is_model}
@@ -90,6 +88,10 @@ def make_model(name: str, participant: Participant, options: Options) -> Model |
     known = strategies_of(participant, options)
     names = name.split("+")
     for part in names:
+        if part not in known and part in STRATEGIES:
+            raise CuesearchError(
+                f"{quoted(part)} has no exact model of choices. `cuesearch classify` covers it."
+            )
         if part not in known:
             what, others = ("strategy", known) if len(names) > 1 else ("model", [*MODEL_NAMES, *known])
             raise CuesearchError(
@@ -120,17 +122,19 @@ def start_fit(name: str, participant: Participant, options: Options) -> Fit[Any]
 def fit_model(name: str, participant: Participant, options: Options) -> Fit[Any]:
     fit = start_fit(name, participant, options)
     fit.observe(*participant.trials)
+    fit.posterior()  # only now may the data turn out to be beyond the model
     return fit
 
 
 def strategies_of(participant: Participant, options: Options) -> dict[str, Tool]:
     """The built-in strategies, the researcher's own, and the table's columns of predictions."""
     own: list[Tool] = list(options.strategies or participant.task.own_strategies)
-    own += [Column(name) for trial in participant.history[:1] for name in trial.predictions]
+    own += [name for trial in participant.history[:1] for name in trial.predictions]
     known: dict[str, Tool] = dict(MODELS_OF_STRATEGIES)
     for tool in own:
-        name = tidy_name(tool.name)
+        typed = tool if isinstance(tool, str) else tool.name
+        name = tidy_name(typed)
         if name in known or name in MODEL_NAMES or "+" in name or ":" in name:
-            raise CuesearchError(f"A strategy of your own needs a name of its own, not {quoted(tool.name)}.")
+            raise CuesearchError(f"A strategy of your own needs a name of its own, not {quoted(typed)}.")
         known[name] = tool
     return known

@@ -6,21 +6,25 @@ from cuesearch_modeling.data.participant import Task, Trial
 from cuesearch_modeling.inference.likelihood import Observation, Tensor
 from cuesearch_modeling.inference.posterior import Rate
 from cuesearch_modeling.models.fit import GridFit, Model, accuracy, with_errors
-from cuesearch_modeling.models.tools import Tool, agreement, ever_differ
-from cuesearch_shared.strategies.built_in import GUESSING, STRATEGIES
+from cuesearch_modeling.models.tools import Tool, ever_differ, prediction, require_strategy
+from cuesearch_shared.strategies.built_in import GUESSING, TAKE_THE_BEST, WEIGHTED_ADDITIVE, WEIGHTED_ORDER
+from cuesearch_shared.strategies.strategy import Strategy
 
 
 class ChoiceModel(Model):
-    """An observation holds, for each tool, the probability that it makes the choice that was made."""
+    """An observation holds the probability of the choice that was made, under each tool and by chance."""
 
     def __init__(self, task: Task, tools: Sequence[Tool]) -> None:
         self.task = task
         self.tools = tuple(tools)
+        for tool in tools:
+            if isinstance(tool, Strategy):
+                require_strategy(task, tool)
 
     def observations(self, trial: Trial) -> Iterable[Observation]:
-        if trial.choice is None:
+        if (option := trial.option) is None:
             return ()
-        return (tuple([agreement(tool, self.task, trial) for tool in self.tools]),)
+        return ((*[prediction(tool, self.task, trial)[option] for tool in self.tools], self.task.chance),)
 
 
 class SingleStrategy(ChoiceModel):
@@ -30,20 +34,19 @@ class SingleStrategy(ChoiceModel):
         self.rates = (accuracy(0.5 if guessing else gamma, reported=not guessing),)
 
     def probability(self, rates: Mapping[str, Tensor], observation: Sequence[Tensor]) -> Tensor:
-        return with_errors(rates["gamma"], observation[0])
+        return with_errors(rates["gamma"], *observation)
 
 
 class SearchAndStop(ChoiceModel):
     """On each trial: with probability `phi_a` one reason decides, and otherwise the weighted sum.
 
     The one reason is sought by validity with probability `phi_w`, and otherwise by a weighted order.
-    Search Only is the case `phi_a` = 1.
+    Search Only is the case `phi_a` = 1. Without validities there is nothing to blend, and only one order.
     """
 
-    CLASSES = ("ttb", "ttb-weighted", "wadd")
-
     def __init__(self, task: Task, gamma: float | None = None, *, search_only: bool = False) -> None:
-        super().__init__(task, [STRATEGIES[name] for name in self.CLASSES])
+        weighted = WEIGHTED_ORDER if task.cues.has_validities else TAKE_THE_BEST
+        super().__init__(task, [TAKE_THE_BEST, weighted, WEIGHTED_ADDITIVE])
         self.search_only = search_only
         phi_a = Rate("phi_a", 1.0, 1.0, reported=False) if search_only else Rate("phi_a")
         self.rates = (Rate("phi_w"), phi_a, accuracy(gamma))
@@ -56,13 +59,13 @@ class SearchAndStop(ChoiceModel):
         return phi_a * phi_w, phi_a * (1 - phi_w), 1 - phi_a
 
     def probability(self, rates: Mapping[str, Tensor], observation: Sequence[Tensor]) -> Tensor:
-        ttb, weighted, wadd = self.class_shares(rates)
-        agrees = ttb * observation[0] + weighted * observation[1] + wadd * observation[2]
-        return with_errors(rates["gamma"], agrees)
+        ttb, weighted, wadd, chance = observation
+        agrees = wadd + rates["phi_a"] * (weighted - wadd + rates["phi_w"] * (ttb - weighted))
+        return with_errors(rates["gamma"], agrees, chance)
 
     def degrees(self, observation: Observation) -> Sequence[float]:
-        ttb, weighted, wadd = observation
-        return ttb != weighted, not ttb == weighted == wadd, not ttb == weighted == wadd == 0.5
+        ttb, weighted, wadd, chance = observation
+        return ttb != weighted, not ttb == weighted == wadd, not ttb == weighted == wadd == chance
 
 
 class SearchAndStopFit(GridFit):
@@ -70,13 +73,12 @@ class SearchAndStopFit(GridFit):
 
     def __init__(self, model: SearchAndStop) -> None:
         super().__init__(model)
-        self._cues = model.task.cues
-        self._search_only = model.search_only
+        self._search_only, self._blends = model.search_only, model.task.cues.has_validities
         self._telling_trials = 0
 
     def _observe(self, trial: Trial) -> None:
         super()._observe(trial)
-        self._telling_trials += trial.choice is not None and self._cues.pair(trial.item).differs
+        self._telling_trials += trial.is_telling
 
     def details(self) -> dict[str, float | str]:
         # Given the latent classes, the uniform priors are conjugate. That ties the expected number of
@@ -92,5 +94,6 @@ class SearchAndStopFit(GridFit):
             one_reason, ttb = float(trials), (trials + 2) * mean_w - 1
         else:
             one_reason, ttb = (trials + 2) * mean_a - 1, (trials + 2) * mean_both + mean_w - 1
+        ttb = ttb if self._blends else one_reason
         counts = {"share_ttb": ttb, "share_weighted": one_reason - ttb, "share_wadd": trials - one_reason}
         return {name: count / trials for name, count in counts.items()}

@@ -19,6 +19,8 @@ class Exemplar(Model):
     """
 
     def __init__(self, task: Task, history: Sequence[Trial]) -> None:
+        if task.options > 2:
+            raise NotApplicableError("it remembers pairs, so it needs two options")
         remembered = [trial for trial in history if trial.feedback]
         if history and not remembered:
             raise NotApplicableError("it learns from feedback, and no trial has any (the column `correct`)")

@@ -71,11 +71,11 @@ class GridFit(ModelFit[GridPosterior]):
 
 
 def accuracy(gamma: float | None, name: str = "gamma", *, reported: bool = True) -> Rate:
-    """How often a choice follows the rule: uniform from ½ to 1, unless it is fixed."""
+    """One less half the share of choices that are a uniform draw: uniform from ½ to 1, unless it is fixed."""
     low, high = (0.5, 1.0) if gamma is None else (gamma, gamma)
     return Rate(name, low, high, reported=reported)
 
 
-def with_errors(gamma: Tensor, agreement: Tensor) -> Tensor:
-    """The probability of a choice that the rule itself makes with probability `agreement`."""
-    return (1 - gamma) + (2 * gamma - 1) * agreement
+def with_errors(gamma: Tensor, agreement: Tensor, chance: Tensor) -> Tensor:
+    """The probability of a choice that the rule makes with probability `agreement`, and a draw `chance`."""
+    return (2 * chance - agreement) + 2 * (agreement - chance) * gamma

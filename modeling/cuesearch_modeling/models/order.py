@@ -4,54 +4,52 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
-from cuesearch_modeling.data.participant import Task, Trial
+from cuesearch_modeling.data.participant import Task, Trial, decisions_of
 from cuesearch_modeling.inference.likelihood import Observation, Tensor
 from cuesearch_modeling.inference.posterior import Rate
 from cuesearch_modeling.models.fit import Model, NotApplicableError
+from cuesearch_modeling.models.tools import require
 from cuesearch_shared.cues import Array, Cues, best_among
+from cuesearch_shared.protocol import Item, Weights
+from cuesearch_shared.strategies.search import AT_RANDOM, BY_SCREEN, BY_VALIDITY, Order, is_offered
+from cuesearch_shared.strategies.view import click_numbers
 
 ORDER_SLIP = Rate("order_slip")
 
 
-def free_clicks(searched: tuple[int, ...] | None, cues: int) -> tuple[int, ...]:
-    """The clicks that were a choice: opening the last closed cue is none."""
-    return (searched or ())[: cues - 1]
-
-
-def screen_scores(task: Task) -> Array:
-    if task.rows is None:
-        raise NotApplicableError("the order of the rows on the screen is not known")
-    return -np.argsort(task.rows).astype(float)
-
-
-def _closed(clicks: tuple[int, ...], cues: int) -> NDArray[np.bool_]:
-    """Shape (click, cue): which cues were still closed at each click."""
-    opened_at = np.full(cues, cues)
-    opened_at[list(clicks)] = range(len(clicks))
-    return opened_at >= np.arange(len(clicks))[:, None]
-
-
 class FixedOrder(Model):
-    """One ranking on every trial. An observation is a click's probability under it, and by chance."""
+    """One rule on every trial. An observation is a click's probability under it, and by chance."""
 
-    def __init__(self, scores: Array, *, always_slips: bool = False) -> None:
-        self.scores = scores
-        self._scores: list[float] = scores.tolist()
-        self.rates = (Rate("order_slip", 1.0, 1.0) if always_slips else ORDER_SLIP,)
-        if not always_slips and np.ptp(scores) == 0:
-            self.cannot_tell = frozenset({"order_slip"})
+    def __init__(self, task: Task, rule: Order) -> None:
+        require(task.cues, rule)
+        if rule is BY_SCREEN and task.rows is None:
+            raise NotApplicableError("the order of the rows on the screen is not known")
+        self._task, self._rule = task, rule
+        self.rates = (Rate("order_slip", 1.0, 1.0) if rule is AT_RANDOM else ORDER_SLIP,)
+        self.cannot_tell = frozenset(() if is_offered(rule, task.design) else ["order_slip"])
 
     def observations(self, trial: Trial) -> Iterable[Observation]:
-        closed = sorted(self._scores)
-        for cue in free_clicks(trial.searched, len(closed)):
-            score = self._scores[cue]
-            yield (score == closed[-1]) / closed.count(closed[-1]), 1 / len(closed)
-            closed.remove(score)
+        decisions = decisions_of(self._task, trial)
+        by_rule, cues = self._rule.apply(decisions.view)[0].tolist(), len(self._task.cues)
+        return [(by_rule[step][cue], 1 / (cues - step)) for step, cue in enumerate(decisions.clicks.tolist())]
 
     def probability(self, rates: Mapping[str, Tensor], observation: Sequence[Tensor]) -> Tensor:
         return (1 - rates["order_slip"]) * observation[0] + rates["order_slip"] * observation[1]
+
+
+def weights_in_use(cues: Cues, item: Item) -> tuple[float, ...] | None:
+    return item.weights if cues.weighting is Weights.BY_TRIAL else None
+
+
+def rankings(cues: Cues, weights: tuple[float, ...] | None) -> tuple[Array, Array]:
+    """The length of each stretch of w, and the cues' scores by validity and then in each stretch.
+
+    A trial's `weights` rank in place of validities. Without validities there is nothing to blend.
+    """
+    importance = cues.importance if weights is None else np.array(weights)
+    lengths, scores = cues.stretches if cues.has_validities else (np.ones(1), importance)
+    return lengths, np.vstack([importance, scores])
 
 
 class WeightedOrder(Model):
@@ -62,15 +60,17 @@ class WeightedOrder(Model):
     """
 
     def __init__(self, task: Task) -> None:
-        self._cues = task.cues
+        require(task.cues, BY_VALIDITY)
+        cues = self._cues = task.cues
         self.rates = (Rate("phi_w"), ORDER_SLIP)
-        validity, (_, scores) = task.cues.validity, task.cues.stretches
-        if (np.sign(scores[:, :, None] - scores[:, None]) == np.sign(validity[:, None] - validity)).all():
+        every = (rankings(cues, each)[1] for each in {weights_in_use(cues, item) for item in task.items})
+        if not any(np.ptp(np.sign(scores[:, :, None] - scores[:, None]), axis=0).any() for scores in every):
             self.cannot_tell = frozenset({"phi_w"})
 
     def observations(self, trial: Trial) -> Iterable[Observation]:
-        clicks = free_clicks(trial.searched, len(self._cues))
-        return (_click_polynomials(self._cues, clicks),) if clicks else ()
+        cues = self._cues
+        clicks = (trial.searched or ())[: len(cues) - 1]  # opening the last closed cue is no decision
+        return (_click_polynomials(cues, weights_in_use(cues, trial.item), clicks),) if clicks else ()
 
     def by_class(self, slip: Tensor, observation: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         """The probability of the clicks by validity, and by a weighted order."""
@@ -91,12 +91,11 @@ class WeightedOrder(Model):
 
 
 @lru_cache(maxsize=4096)
-def _click_polynomials(cues: Cues, clicks: tuple[int, ...]) -> Observation:
-    lengths, scores = cues.stretches
-    rankings = np.vstack([cues.validity, scores])
-    steps = np.arange(len(clicks))
-    by_rule = best_among(rankings[:, None, :], _closed(clicks, len(cues)))[:, steps, clicks]
-    coefficients = np.zeros((len(rankings), len(cues)))
+def _click_polynomials(cues: Cues, weights: tuple[float, ...] | None, clicks: tuple[int, ...]) -> Observation:
+    (lengths, scores), steps = rankings(cues, weights), np.arange(len(clicks))
+    closed = click_numbers(clicks, len(cues)) >= steps[:, None]
+    by_rule = best_among(scores[:, None, :], closed)[:, steps, clicks]
+    coefficients = np.zeros((len(scores), len(cues)))
     coefficients[:, 0] = 1
     for step in range(len(clicks)):
         followed = coefficients[:, :-1] * by_rule[:, step, None]

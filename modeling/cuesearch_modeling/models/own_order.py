@@ -1,14 +1,16 @@
 """One personal order of the cues, uniform over all orders: `order:own` for clicks, `ttb-own` for choices.
 
-Build an order by placing the best cue first. Each observation has candidate cues (those closed at a click,
-or those that discriminate on a trial) and is settled by the first of them to be placed. What placing a cue
-settles depends only on the set already placed, so the sum over K! orders is a sum over paths through the
-2^K subsets, with 2^K·K/2 steps.
+Build an order by placing the best cue first. A click is settled by the first closed cue to be placed, and a
+choice once the cues have dropped the chosen option or all its rivals. Beginnings of orders that have placed
+the same cues, and leave the observations in the same states, have the same future and are one node. So the
+sum over K! orders is a sum over paths. For clicks, and for choices between two options, the nodes are the
+2^K subsets.
 """
 
 import math
 from abc import abstractmethod
-from functools import cached_property, lru_cache
+from collections import Counter
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,130 +18,110 @@ from numpy.typing import NDArray
 from cuesearch_modeling.data.participant import Task, Trial
 from cuesearch_modeling.inference.posterior import Rate, log_sum_exp
 from cuesearch_modeling.inference.quadrature import Grid, GridPosterior, Quadrature
-from cuesearch_modeling.models.fit import Fit, NotApplicableError, accuracy
-from cuesearch_modeling.models.order import ORDER_SLIP, free_clicks
-from cuesearch_shared.cues import Array
+from cuesearch_modeling.models.fit import Fit, NotApplicableError, accuracy, with_errors
+from cuesearch_modeling.models.order import ORDER_SLIP
+from cuesearch_modeling.models.tools import narrowing
+from cuesearch_shared.cues import Array, Places
 
 MAX_OWN_ORDER_CUES = 12
+_MAX_STEPS = 110_000  # enough for 8 cues even where no two beginnings are alike
 
 
-class _Steps:
-    """Every way to place one more cue, from the empty set up. Sets are bit masks."""
+class _Layer(NamedTuple):
+    """Every way to place one more cue. Each has the shape (node, free cue), and `hits` also (kind,)."""
 
-    def __init__(self, cues: int) -> None:
-        steps: list[tuple[int, int]] = []
-        self.layers: list[slice] = []
-        self._leaving: dict[int, range] = {}
-        for size in range(cues):
-            sets = [placed for placed in range(2**cues) if placed.bit_count() == size]
-            free = [[(placed, cue) for cue in range(cues) if not placed >> cue & 1] for placed in sets]
-            start = len(steps)
-            # A layer runs through the sets once for each free cue, so that summing those is adding rows.
-            steps += [step for row in zip(*free, strict=True) for step in row]
-            self.layers.append(slice(start, len(steps)))
-            self._leaving |= {p: range(start + place, len(steps), len(sets)) for place, p in enumerate(sets)}
-        self.placed, self.cue = np.array(steps).T
-        self.after = self.placed | 1 << self.cue
-
-    def leaving(self, placed: int) -> NDArray[np.intp]:
-        return np.array(self._leaving[placed])
+    cue: Places
+    after: Places
+    hits: Array
 
 
-_steps = lru_cache(maxsize=None)(_Steps)
-
-
-class _Paths:
-    """Log likelihoods at each node of the rate: `gain` of each step, `rest` from each set to the end."""
-
-    def __init__(self, steps: _Steps, gain: Array) -> None:
-        self.steps, self.gain = steps, gain
-        self.rest = self._backward(best_only=False)
-
-    def _backward(self, *, best_only: bool) -> Array:
-        steps, cues = self.steps, len(self.steps.layers)
-        rest = np.zeros((2**cues, self.gain.shape[1]))
-        for size, layer in reversed(list(enumerate(steps.layers))):
-            onward = rest.take(steps.after[layer], axis=0)
-            onward += self.gain[layer]
-            onward = onward.reshape(cues - size, -1, rest.shape[1])
-            sets = steps.placed[layer][: onward.shape[1]]
-            rest[sets] = onward.max(axis=0) if best_only else log_sum_exp(onward, axis=0)
-        return rest
-
-    @cached_property
-    def best_rest(self) -> Array:
-        return self._backward(best_only=True)
+def _layers(start: NDArray[Any], moves: NDArray[Any], counts: Places, kinds: int) -> list[_Layer]:
+    """`moves` is (observation, state, cue): the next state, 0 once it is settled, or −1 − kind for a hit."""
+    cues, layers, steps = moves.shape[2], [], 0
+    free, states = np.ones((1, cues), dtype=bool), start[None]
+    for size in range(cues, 0, -1):
+        node, cue = np.nonzero(free)
+        if (steps := steps + len(node)) > _MAX_STEPS:
+            raise NotApplicableError("with so many cues and ties between options, too many orders differ")
+        moved = moves[np.arange(len(start)), states[node], cue[:, None]]
+        step, seen = np.nonzero(moved < 0)
+        hits = np.bincount(step * kinds - 1 - moved[step, seen], counts[seen], len(node) * kinds)
+        onward = np.hstack([free[node] & (np.arange(cues) != cue[:, None]), moved.clip(0)]).astype(np.uint8)
+        _, first, after = np.unique(onward.view(f"V{onward.shape[1]}"), True, True)
+        layers.append(_Layer(cue.reshape(-1, size), after.reshape(-1, size), hits.reshape(-1, size, kinds)))
+        free, states = onward[first, :cues] > 0, onward[first, cues:]
+    return layers
 
 
 class OwnOrderFit(Fit[GridPosterior]):
-    """Observations come in kinds, each with its probability for a hit and for a miss."""
+    """`_seen` counts observations, each as its first state and its table of moves."""
 
-    def __init__(self, task: Task, rate: Rate, kinds: int) -> None:
+    def __init__(self, task: Task, rate: Rate, states: int, kinds: int) -> None:
         if len(task.cues) > MAX_OWN_ORDER_CUES:
             raise NotApplicableError(f"own orders are summed for at most {MAX_OWN_ORDER_CUES} cues")
-        self._cues = task.cues
-        self._steps = _steps(len(task.cues))
-        self._hits = np.zeros((len(self._steps.cue), kinds))
-        self._observed = np.zeros(kinds)
+        self._task, self._cues, self._states = task, task.cues, states
+        self._seen: Counter[tuple[int, ...]] = Counter()
+        self._misses = np.zeros(kinds)  # by kind, if every observation were one
         self._log_constant = -math.lgamma(len(task.cues) + 1)
         self._quadrature = Quadrature([rate])
-        self._paths: _Paths
 
     @abstractmethod
     def _hit_and_miss(self, rate: Array) -> tuple[Array, Array]:
-        """Each of shape (kind, node)."""
-
-    def _count(self, kind: int, candidates: int, hits: int) -> None:
-        self._observed[kind] += 1
-        self._hits[:, kind] += ((self._steps.placed & candidates) == 0) & ((hits >> self._steps.cue & 1) == 1)
+        """Their probabilities, each of shape (kind, value of the rate)."""
 
     def _posterior(self) -> GridPosterior:
-        return self._quadrature.integrate([self._observed.sum()], self._on)
+        shape = (len(self._seen), self._states, len(self._cues))
+        seen = np.array(list(self._seen), dtype=np.int16).reshape(shape[0], 1 + shape[1] * shape[2])
+        counts = np.fromiter(self._seen.values(), int)
+        self._layers = _layers(seen[:, 0], seen[:, 1:].reshape(shape), counts, len(self._misses))
+        return self._quadrature.integrate([self._misses.sum()], self._on)
 
     def _on(self, grid: Grid) -> GridPosterior:
+        """Log likelihoods at each value of the rate: each step's gain, and the rest from each node on."""
         hit, miss = (np.log(each) for each in self._hit_and_miss(grid.axes[0].values))
-        self._paths = _Paths(self._steps, np.dot(self._hits, hit - miss))
-        return GridPosterior.of(grid, self._paths.rest[0] + self._observed @ miss + self._log_constant)
+        self._gains = [np.tensordot(layer.hits, hit - miss, 1) for layer in self._layers]
+        self._rests = self._backward(best_only=False)
+        return GridPosterior.of(grid, self._rests[0][0] + self._misses @ miss + self._log_constant)
+
+    def _backward(self, *, best_only: bool) -> list[Array]:
+        rests = [np.zeros((1, self._gains[0].shape[2]))]
+        for layer, gain in zip(self._layers[::-1], self._gains[::-1], strict=True):
+            onward = gain + rests[0][layer.after]
+            rests.insert(0, onward.max(axis=1) if best_only else log_sum_exp(onward, axis=1))
+        return rests
 
     def _log_start(self) -> Array:
-        """Adding a whole path's gains to this gives the log posterior of that order and each node."""
-        log_mass = np.log(self.posterior().mass)
-        start: Array = log_mass - self._paths.rest[0]
-        return start
+        """Adding a whole path's gains to this gives the log posterior of that order and each value."""
+        return np.asarray(np.log(self.posterior().mass) - self._rests[0])
 
     def rank_probabilities(self) -> Array:
         """Shape (cue, rank): the posterior probability that a cue has each place in the order."""
-        start, steps, paths, cues = self._log_start(), self._steps, self._paths, len(self._cues)
-        reached = np.full_like(paths.rest, -np.inf)
-        reached[0] = start
-        ranks = np.zeros((cues, cues))
-        for rank, layer in enumerate(steps.layers):
-            taken = reached[steps.placed[layer]] + paths.gain[layer]
-            np.logaddexp.at(reached, steps.after[layer], taken)
-            through = np.exp(taken + paths.rest[steps.after[layer]]).sum(axis=1)
-            ranks[:, rank] = np.bincount(steps.cue[layer], through, minlength=cues)
-        return ranks
+        reached, ranks = self._log_start(), []
+        for layer, gain, rest in zip(self._layers, self._gains, self._rests[1:], strict=True):
+            taken, reached = reached[:, None] + gain, np.full_like(rest, -np.inf)
+            np.logaddexp.at(reached, layer.after, taken)
+            ranks.append(np.bincount(layer.cue.ravel(), np.exp(taken + rest[layer.after]).sum(2).ravel()))
+        return np.array(ranks).T
 
     def most_probable_order(self) -> tuple[tuple[int, ...], float]:
         """The order and its posterior probability, by branch and bound. Among equals, validity decides."""
-        start, steps, paths = self._log_start(), self._steps, self._paths
+        start, best_rests = self._log_start(), self._backward(best_only=True)
         best: tuple[tuple[int, ...], float] = ((), -np.inf)
 
-        def extend(order: tuple[int, ...], placed: int, log_mass: Array) -> None:
+        def extend(order: tuple[int, ...], node: int, log_mass: Array) -> None:
             nonlocal best
             if len(order) == len(self._cues):
                 best = order, float(log_sum_exp(log_mass))
                 return
-            leaving = steps.leaving(placed)
-            onward = log_mass + paths.gain[leaving]
-            bounds = log_sum_exp(onward + paths.best_rest[steps.after[leaving]])
-            validity_ranks = np.argsort(self._cues.by_validity)[steps.cue[leaving]]
-            for option in np.lexsort((validity_ranks, np.round(bounds.max() - bounds, 7))):
-                if bounds[option] > best[1] + 1e-7:
-                    step = leaving[option]
-                    extend((*order, int(steps.cue[step])), int(steps.after[step]), onward[option])
+            cues, after, _ = (each[node] for each in self._layers[len(order)])
+            onward = log_mass + self._gains[len(order)][node]
+            bounds = log_sum_exp(onward + best_rests[len(order) + 1][after])
+            validity_ranks = np.argsort(self._cues.by_validity)[cues]
+            for step in np.lexsort((validity_ranks, np.round(bounds.max() - bounds, 7))):
+                if bounds[step] > best[1] + 1e-7:
+                    extend((*order, int(cues[step])), after[step], onward[step])
 
-        extend((), 0, start)
+        extend((), 0, start[0])
         return best[0], math.exp(best[1])
 
     def details(self) -> dict[str, float | str]:
@@ -148,16 +130,17 @@ class OwnOrderFit(Fit[GridPosterior]):
 
 
 class OwnSearchOrder(OwnOrderFit):
-    """A click's kind is the number of cues that were open before it."""
+    """A click's state is 1 until it is settled, and its kind the number of cues that were open before it."""
 
     def __init__(self, task: Task) -> None:
-        super().__init__(task, ORDER_SLIP, kinds=len(task.cues) - 1)
+        super().__init__(task, ORDER_SLIP, states=2, kinds=len(task.cues) - 1)
 
     def _observe(self, trial: Trial) -> None:
-        closed = 2 ** len(self._cues) - 1
-        for opened, cue in enumerate(free_clicks(trial.searched, len(self._cues))):
-            self._count(opened, closed, 1 << cue)
-            closed ^= 1 << cue
+        cues, searched = range(len(self._cues)), trial.searched or ()
+        for kind, clicked in enumerate(searched[: len(cues) - 1]):
+            moves = [-1 - kind if cue == clicked else int(cue in searched[:kind]) for cue in cues]
+            self._seen[1, *[0] * len(cues), *moves] += 1
+            self._misses[kind] += 1
 
     def _hit_and_miss(self, rate: Array) -> tuple[Array, Array]:
         by_chance = rate / np.arange(len(self._cues), 1, -1)[:, None]
@@ -165,18 +148,25 @@ class OwnSearchOrder(OwnOrderFit):
 
 
 class OwnTakeTheBest(OwnOrderFit):
+    """A choice's state is the set of options in the running, and its kind the number of rivals left."""
+
     def __init__(self, task: Task, gamma: float | None = None) -> None:
-        super().__init__(task, accuracy(gamma), kinds=1)
+        super().__init__(task, accuracy(gamma), states=2**task.options, kinds=task.options)
 
     def _observe(self, trial: Trial) -> None:
-        if trial.choice is None:
+        if trial.option is None:
             return
-        pair = self._cues.pair(trial.item)
-        if not pair.discriminates:
-            self._log_constant += math.log(0.5)
+        kept = narrowing(self._cues, trial.item.options)
+        is_final = (kept == np.arange(len(kept))[:, None]).all(axis=1)
+        if is_final[-1]:
+            self._log_constant += math.log(self._task.chance)
             return
-        bits, for_choice = 1 << np.arange(len(self._cues)), pair.signs * (1 if trial.choice == "A" else -1)
-        self._count(0, int(bits @ (for_choice != 0)), int(bits @ (for_choice > 0)))
+        moves = np.where(is_final[kept], -np.bitwise_count(kept).astype(int), kept) * (
+            kept >> trial.option & 1
+        )
+        self._seen[len(kept) - 1, *moves.ravel().tolist()] += 1
+        self._misses[0] += 1
 
     def _hit_and_miss(self, rate: Array) -> tuple[Array, Array]:
-        return rate[None], 1 - rate[None]
+        shares, chance = 1 / np.arange(1, self._task.options + 1)[:, None], self._task.chance
+        return with_errors(rate, shares, chance), with_errors(rate, 0 * shares, chance)

@@ -1,58 +1,61 @@
-"""Models of stopping and choice: at the first discriminating cue, after all cues, or a mixture of the two."""
+"""Models of stopping and choice: once one reason decides, after all cues, or a mixture of the two."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from cuesearch_modeling.data.participant import Task, Trial
+from cuesearch_modeling.data.participant import Task, Trial, decisions_of
 from cuesearch_modeling.inference.likelihood import Observation, Tensor
 from cuesearch_modeling.inference.posterior import Rate
 from cuesearch_modeling.models.fit import Model, accuracy, with_errors
-from cuesearch_modeling.models.stop_points import search_of
+from cuesearch_modeling.models.tools import require
 from cuesearch_shared.protocol import Stopping
+from cuesearch_shared.strategies.choose import BY_WEIGHTED_SUM
+from cuesearch_shared.strategies.decisions import Decisions
 
 STOP_SLIP = Rate("stop_slip", scale=0.5)
 
 
-def obeying(slip: Tensor, obeyed: Tensor, points: Tensor) -> Tensor:
-    """The probability of a run of stop points, of which `obeyed` went by the rule."""
-    return (1 - slip / 2) ** obeyed * (slip / 2) ** (points - obeyed)
+def _choice(task: Task, decisions: Decisions) -> tuple[float, float, float]:
+    """The choice's probability by the open cues in click order, by their weighted sum, and by chance."""
+    view, choice = decisions.view, decisions.choice
+    if choice is None:
+        return 1.0, 1.0, 1.0
+    sums = view.sums[-1].tolist()
+    by_sum = (sums[choice] == 0) / sums.count(0)
+    return round(float(view.by_first_reason[-1, choice]), 12), round(by_sum, 12), task.chance
 
 
 class StopMixed(Model):
-    """On each trial: with probability `phi_a` the first discriminating cue ends the search and decides, and
-    otherwise every cue is opened and the weighted sum decides.
+    """On each trial: with probability `phi_a` the search ends once the cues, in click order, leave one
+    option, and otherwise every cue is opened and the weighted sum decides.
 
-    `phi_a` = 1 is `stop:first` and 0 is `stop:all`. With `guessing` the choice is at random.
+    `phi_a` = 1 is `stop:first` and 0 is `stop:all`. With a `gamma` of ½ the choice is at random.
     """
 
-    def __init__(
-        self, task: Task, gamma: float | None = None, *, phi_a: float | None = None, guessing: bool = False
-    ) -> None:
+    def __init__(self, task: Task, gamma: float | None = None, *, phi_a: float | None = None) -> None:
+        if phi_a != 1 and gamma != 0.5:
+            require(task.cues, BY_WEIGHTED_SUM)
         self._task = task
-        self.rates = (
-            Rate("phi_a") if phi_a is None else Rate("phi_a", phi_a, phi_a, reported=False),
-            STOP_SLIP,
-            accuracy(0.5 if guessing else gamma, reported=not guessing),
-        )
+        mixing = Rate("phi_a") if phi_a is None else Rate("phi_a", phi_a, phi_a, reported=False)
+        self.rates = (mixing, STOP_SLIP, accuracy(gamma))
         if task.stopping is Stopping.FORCED:
             self.cannot_tell = frozenset({"stop_slip"} | ({"phi_a"} if phi_a is None else set()))
 
     def observations(self, trial: Trial) -> Iterable[Observation]:
-        search = search_of(self._task, trial)
-        first = sum(point.stopped == point.discriminated for point in search.points)
-        every = sum(not point.stopped for point in search.points)
-        return (
-            (len(search.points), first, every, search.first_agrees, search.sum_agrees, float(search.chose)),
-        )
+        """The stop points, how many went by `first` and by `all`, and the choice."""
+        decisions = decisions_of(self._task, trial)
+        shares, stopped = decisions.view.by_first_reason.tolist(), decisions.stopped.tolist()
+        points = zip(decisions.stop_points.tolist(), stopped, strict=True)
+        first = sum((max(shares[moment]) == 1) == stops for moment, stops in points)
+        return ((len(stopped), first, stopped.count(False), *_choice(self._task, decisions)),)
 
     @staticmethod
     def by_class(rates: Mapping[str, Tensor], observation: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         """The probability of the trial under `first`, and under `all`."""
-        points, first, every, first_agrees, sum_agrees, chose = observation
-        slip, gamma = rates["stop_slip"], rates["gamma"]
-        no_choice = 2 - chose  # cancels the ½ that stands in for a missing choice
+        points, first, every, by_first, by_sum, chance = observation
+        miss, gamma = rates["stop_slip"] / 2, rates["gamma"]
         return (
-            obeying(slip, first, points) * (no_choice * with_errors(gamma, first_agrees)),
-            obeying(slip, every, points) * (no_choice * with_errors(gamma, sum_agrees)),
+            (1 - miss) ** first * miss ** (points - first) * with_errors(gamma, by_first, chance),
+            (1 - miss) ** every * miss ** (points - every) * with_errors(gamma, by_sum, chance),
         )
 
     def probability(self, rates: Mapping[str, Tensor], observation: Sequence[Tensor]) -> Tensor:
@@ -60,19 +63,21 @@ class StopMixed(Model):
         return rates["phi_a"] * first + (1 - rates["phi_a"]) * every
 
     def degrees(self, observation: Observation) -> Sequence[float]:
-        points, first, every, first_agrees, sum_agrees, _ = observation
-        return (first, first_agrees) != (every, sum_agrees), points, not first_agrees == sum_agrees == 0.5
+        points, first, every, by_first, by_sum, chance = observation
+        return (first, by_first) != (every, by_sum), points, not by_first == by_sum == chance
 
 
 class ChoiceBySum(Model):
     """The choice alone: it follows the weighted sum of the cues that were opened."""
 
     def __init__(self, task: Task, gamma: float | None = None) -> None:
+        if gamma != 0.5:
+            require(task.cues, BY_WEIGHTED_SUM)
         self._task = task
         self.rates = (accuracy(gamma),)
 
     def observations(self, trial: Trial) -> Iterable[Observation]:
-        return ((search_of(self._task, trial).sum_agrees,),) if trial.choice else ()
+        return (_choice(self._task, decisions_of(self._task, trial))[1:],) if trial.choice else ()
 
     def probability(self, rates: Mapping[str, Tensor], observation: Sequence[Tensor]) -> Tensor:
-        return with_errors(rates["gamma"], observation[0])
+        return with_errors(rates["gamma"], *observation)

@@ -97,13 +97,15 @@ class Mixture(Likelihood):
             gammas[tool] = gammas[tool - 1] - (gammas[tool - 1] - 0.5) * rates[f"step_{tool}"]
         return [gammas[tool] for tool in range(len(self.names))]
 
-    def probability(self, rates: Mapping[str, Tensor], observation: Sequence[Tensor]) -> Tensor:
+    def probability(
+        self, rates: Mapping[str, Tensor], observation: Sequence[Tensor], chance: Tensor = 0.5
+    ) -> Tensor:
         shares = self.shares(rates)
         if self.errors is Errors.SHARED:
             agreement = sum(share * agrees for share, agrees in zip(shares, observation, strict=True))
-            return with_errors(rates["gamma"], agreement)
+            return with_errors(rates["gamma"], agreement, chance)
         tools = zip(shares, self.accuracies(rates), observation, strict=True)
-        return sum(share * with_errors(gamma, agrees) for share, gamma, agrees in tools)
+        return sum(share * with_errors(gamma, agrees, chance) for share, gamma, agrees in tools)
 
     def degrees(self, observation: Observation) -> Sequence[float]:
         shares_matter = self.errors is not Errors.SHARED or len(set(observation)) > 1
@@ -121,23 +123,23 @@ class Toolbox(ChoiceModel):
         self.cannot_tell = frozenset(mixture.share_name(place) for places in twins for place in places)
 
     def probability(self, rates: Mapping[str, Tensor], observation: Sequence[Tensor]) -> Tensor:
-        return self.mixture.probability(rates, observation)
+        return self.mixture.probability(rates, observation[:-1], observation[-1])
 
     def degrees(self, observation: Observation) -> Sequence[float]:
-        return self.mixture.degrees(observation)
+        return self.mixture.degrees(observation[:-1])
 
 
 class ToolboxFit(ModelFit[JointPosterior]):
     def __init__(self, model: Toolbox) -> None:
         super().__init__(model)
-        self._mixture = model.mixture
+        self._toolbox = model
 
     def _posterior(self) -> JointPosterior:
         return self.updater.posterior()
 
     def estimates(self) -> dict[str, Estimate]:
         """Every tool's share and accuracy, and not only the lead's."""
-        mixture, posterior = self._mixture, self.posterior()
+        toolbox, mixture, posterior = self._toolbox, self._toolbox.mixture, self.posterior()
         marginals: dict[str, Marginal] = posterior.marginals()
         if isinstance(posterior, SampledPosterior):
             for tool, share in enumerate(mixture.shares(posterior.particles)):
@@ -147,7 +149,8 @@ class ToolboxFit(ModelFit[JointPosterior]):
                     marginals[f"gamma_{name}"] = sampled(gamma)
         elif len(mixture.names) > 2 or mixture.errors is Errors.ORDERED:
             for lead in range(1, len(mixture.names)):
-                again = Updater(mixture.led_by(lead), self.updater.counts.elements())
+                led = Toolbox(toolbox.task, toolbox.tools, mixture.led_by(lead))
+                again = Updater(led, self.updater.counts.elements())
                 marginals = again.posterior().marginals() | marginals
         if len(mixture.names) == 2:
             marginals.pop(mixture.share_name(1), None)

@@ -1,28 +1,63 @@
 """A strategy as a model of choices: one that is run on the board, or a table's column of predictions."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
 
 from cuesearch_modeling.data.participant import Task, Trial
+from cuesearch_modeling.models.fit import NotApplicableError
+from cuesearch_shared.cues import Cues, Places
+from cuesearch_shared.errors import CuesearchError
+from cuesearch_shared.protocol import Weights
+from cuesearch_shared.strategies.choose import BY_BEST_CUE, BY_WEIGHTED_SUM
+from cuesearch_shared.strategies.rule import Rule, plain
+from cuesearch_shared.strategies.search import BY_BLEND, BY_DISCRIMINATION, BY_VALIDITY
 from cuesearch_shared.strategies.strategy import Strategy
 
-
-@dataclass(frozen=True)
-class Column:
-    name: str
+type Tool = Strategy | str  # the name of a column
 
 
-type Tool = Strategy | Column
+def require(cues: Cues, *rules: Rule) -> None:
+    """Raises `NotApplicableError` unless the study states what these rules go by."""
+    if not cues.has_validities and {BY_DISCRIMINATION, BY_BLEND}.intersection(rules):
+        raise NotApplicableError("the task has no validities")
+    by_weights = {BY_WEIGHTED_SUM} if cues.has_validities else {BY_WEIGHTED_SUM, BY_VALIDITY, BY_BEST_CUE}
+    if cues.weighting is Weights.INFERRED and by_weights.intersection(rules):
+        raise NotApplicableError("the weights are only inferred, and not stated")
 
 
-def agreement(tool: Tool, task: Task, trial: Trial) -> float:
-    """The probability that the tool, followed without error, makes the choice that was made."""
-    if isinstance(tool, Column):
-        return trial.for_choice(trial.predictions[tool.name])
-    return trial.for_choice(task.predictions(tool)[task.place_of(trial.item)])
+def require_strategy(task: Task, strategy: Strategy) -> None:
+    search = [] if strategy.opens_everything else [strategy.search_rule]
+    require(task.cues, *search, plain(strategy.choice_rules))
+    try:
+        task.predictions(strategy)
+    except CuesearchError as error:
+        if str(error).endswith("needs two options."):
+            raise NotApplicableError("a function of a pair needs two options") from error
+        raise
+
+
+def prediction(tool: Tool, task: Task, trial: Trial) -> Sequence[float]:
+    """Each option's probability under the tool, followed without error."""
+    return (
+        trial.predictions[tool]
+        if isinstance(tool, str)
+        else task.predictions(tool)[task.place_of(trial.item)]
+    )
 
 
 def ever_differ(task: Task, *tools: Tool) -> bool:
     """Whether the design has an item on which these tools do not all predict the same."""
-    if any(isinstance(tool, Column) for tool in tools):
-        return True
-    return len({tuple(task.predictions(tool)) for tool in tools if isinstance(tool, Strategy)}) > 1
+    strategies = [tool for tool in tools if isinstance(tool, Strategy)]
+    return len(strategies) < len(tools) or len({task.predictions(each) for each in strategies}) > 1
+
+
+@lru_cache(maxsize=1024)
+def narrowing(cues: Cues, options: tuple[tuple[float, ...], ...]) -> Places:
+    """Shape (set of options, cue): those of the set that are best on the cue. Sets are bit masks."""
+    bits = 1 << np.arange(len(options))
+    running = (np.arange(2 ** len(options))[:, None, None] & bits) > 0
+    values = np.where(running, (np.array(options) * cues.direction).T, -np.inf)
+    kept = running & (values >= values.max(axis=2, keepdims=True) - cues.tolerance[:, None])
+    return np.asarray(kept @ bits)

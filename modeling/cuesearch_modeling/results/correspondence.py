@@ -5,7 +5,6 @@ they opened. As in the paper, the answer uses the posterior given all trials, th
 describes fit. The `_ahead` measures use only the earlier trials, so they are predictions.
 """
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -18,11 +17,13 @@ from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.inference.likelihood import Observation
 from cuesearch_modeling.inference.quadrature import GridPosterior
 from cuesearch_modeling.models.choices import SearchAndStop
-from cuesearch_modeling.models.fit import GridFit
+from cuesearch_modeling.models.fit import GridFit, NotApplicableError
+from cuesearch_modeling.models.order import rankings, weights_in_use
+from cuesearch_modeling.models.tools import narrowing, prediction, require_strategy
 from cuesearch_modeling.results.frames import Progress, Row, frame_of, weights_note
-from cuesearch_shared.cues import Array, Pair, best_among
-from cuesearch_shared.protocol import Stopping
-from cuesearch_shared.strategies.built_in import WEIGHTED_ADDITIVE
+from cuesearch_shared.cues import Array, Cues, best_among
+from cuesearch_shared.protocol import OPTIONS, Stopping
+from cuesearch_shared.strategies.built_in import STRATEGIES, WEIGHTED_ADDITIVE
 
 MEASURES = ("accuracy", "choice", "search", "stop")
 _AHEAD = tuple(f"{measure}_ahead" for measure in MEASURES[1:])
@@ -30,47 +31,76 @@ _AHEAD = tuple(f"{measure}_ahead" for measure in MEASURES[1:])
 
 @dataclass(frozen=True)
 class _Searchers:
-    """Ways of deciding one pair. The last axis of `last_cue` is the cue, and of `depth` the count."""
+    """Ways of deciding one item. The last axes are the option, the cue, and the count."""
 
-    chooses_a: Array
+    choice: Array
     last_cue: Array
     depth: Array
 
     def match(self, trial: Trial) -> Array:
         """Shape (measure, way): the probability of the right answer, and of each thing that was done."""
-        chooses_a, unknown = self.chooses_a, np.full(len(self.chooses_a), np.nan)
-        right = {"A": chooses_a, "B": 1 - chooses_a, None: unknown}[trial.item.correct]
+        unknown, correct = np.full(len(self.choice), np.nan), trial.item.correct
+        right = self.choice[:, OPTIONS.index(correct)] if correct else unknown
         search = (
-            unknown
-            if trial.searched is None
-            else self.last_cue[:, trial.searched[-1]]
-            if trial.searched
-            else 0 * chooses_a
+            unknown if trial.searched is None else self.last_cue[:, list(trial.searched[-1:])].sum(axis=1)
         )
         counted = trial.n_searched is not None and trial.n_searched < self.depth.shape[1]
         stop = self.depth[:, trial.n_searched] if counted else unknown
-        return np.array([right, chooses_a if trial.choice == "A" else 1 - chooses_a, search, stop])
+        return np.array([right, self.choice[:, trial.option], search, stop])
+
+
+def _one_reason(kept: list[list[int]], scores: list[float], *, forced: bool) -> Array:
+    """The search that goes down by score, with tied cues in any order, until one option is left.
+
+    `kept` is the item's `narrowing`. Gives the probabilities of each last cue, each depth and each choice.
+    """
+    cues, everyone = len(scores), len(kept) - 1
+    options = everyone.bit_length()
+
+    @cache
+    def onward(running: int, closed: frozenset[int]) -> Array:
+        top = max(scores[cue] for cue in closed)
+        tied = [cue for cue in closed if scores[cue] == top]
+        # Tied cues that drop no option are interchangeable, so one of them stands for all.
+        idle = [cue for cue in tied if kept[running][cue] == running]
+        ends = sum(
+            (opening(running, closed, cue) for cue in tied if cue not in idle),
+            np.zeros(2 * cues + 1 + options),
+        )
+        if idle:
+            after = opening(running, closed, idle[0])
+            after[idle] = after[idle].mean()
+            ends += len(idle) * after
+        return np.asarray(ends / len(tied))
+
+    def opening(running: int, closed: frozenset[int], cue: int) -> Array:
+        left, closed = kept[running][cue], closed - {cue}
+        is_over = left.bit_count() == 1 or not closed
+        drawn = [(left >> option & 1) / left.bit_count() for option in range(options)]
+        ends = np.append(np.zeros(2 * cues + 1), drawn) if is_over else onward(left, closed).copy()
+        if is_over or (forced and left != running):
+            ends[: 2 * cues + 1] = 0
+            ends[[cue, 2 * cues - len(closed)]] = 1
+        return ends
+
+    return onward(everyone, frozenset(range(cues)))
 
 
 @lru_cache(maxsize=4096)
-def _searchers(pair: Pair, by_weighted_sum: float) -> _Searchers:
+def _searchers(
+    cues: Cues,
+    options: tuple[tuple[float, ...], ...],
+    weights: tuple[float, ...] | None,
+    by_weighted_sum: tuple[float, ...],
+    forced: bool,
+) -> _Searchers:
     """In order: by discrimination, by validity, each stretch of the weighted order, and the weighted sum."""
-    cues, count = pair.cues, len(pair.cues)
-    scores = np.vstack([cues.discrimination, cues.validity, cues.stretches[1]])
-    last_cue = best_among(scores, pair.signs != 0)
-    depth = np.zeros((len(scores) + 1, count + 1))
-    for way, (own, ends_at) in enumerate(zip(scores, last_cue, strict=True)):
-        # Tied cues come in random order, so the first of those that discriminate can have several places.
-        level = own[ends_at.argmax()]
-        before, tied, telling = (own > level).sum(), int((own == level).sum()), int((ends_at > 0).sum())
-        for place in range(1, tied + 1):
-            depth[way, before + place] = math.comb(tied - place, telling - 1) / math.comb(tied, telling)
-    depth[-1, count] = 1
-    return _Searchers(
-        chooses_a=np.append((1 + last_cue @ pair.signs) / 2, by_weighted_sum),
-        last_cue=np.vstack([last_cue, np.full(count, 1 / count)]),  # the weighted sum has no order
-        depth=depth,
-    )
+    count, kept = len(cues), narrowing(cues, options).tolist()
+    orders = [cues.discrimination, *rankings(cues, weights)[1]]
+    ways = [_one_reason(kept, scores.tolist(), forced=forced) for scores in orders]
+    by_sum = [*[1 / count] * count, *[0] * count, 1, *by_weighted_sum]  # it has no order
+    last_cue, depth, choice = np.hsplit(np.vstack([*ways, by_sum]), [count, 2 * count + 1])
+    return _Searchers(choice, last_cue, depth)
 
 
 def _gamma_moments(posterior: GridPosterior, scale: Array | float = 1.0) -> Array:
@@ -84,13 +114,15 @@ def _gamma_moments(posterior: GridPosterior, scale: Array | float = 1.0) -> Arra
 
 def _mixture(person: Participant, trials: list[Trial], matches: list[Array], model: SearchAndStop) -> Array:
     """Shape (trial, measure): the four measures of fit, and then the three predictions."""
-    lengths = person.task.cues.stretches[0]
+    lengths, chance = rankings(person.task.cues, None)[0], person.task.chance
     within_class, classes = np.array([1, *lengths, 1]), [0, *[1] * len(lengths), 2]
     fit, ahead = GridFit(model), []
     for trial, match in zip(trials, matches, strict=True):
         mass, with_gamma, _ = within_class * _gamma_moments(fit.posterior())[classes].T
         _, agrees, search, stop = match[:, 1:]
-        ahead.append([mass @ (1 - agrees) + with_gamma @ (2 * agrees - 1), mass @ search, mass @ stop])
+        ahead.append(
+            [mass @ (2 * chance - agrees) + 2 * with_gamma @ (agrees - chance), mass @ search, mass @ stop]
+        )
         fit.observe(trial)
     posterior = fit.posterior()
 
@@ -103,9 +135,9 @@ def _mixture(person: Participant, trials: list[Trial], matches: list[Array], mod
     for trial, match in zip(trials, matches, strict=True):
         moments = given(*model.observations(trial))
         right, agrees, search, stop = match[:, 1:]
-        # A way makes the observed choice with probability (1 − agrees) + (2·agrees − 1)·gamma.
-        mass, with_gamma = (1 - agrees) * moments[:2] + (2 * agrees - 1) * moments[1:]
-        repeats = [mass @ (1 - p) + with_gamma @ (2 * p - 1) for p in (right, agrees)]
+        # A way makes the observed choice with probability (2·chance − agrees) + 2·(agrees − chance)·gamma.
+        mass, with_gamma = (2 * chance - agrees) * moments[:2] + 2 * (agrees - chance) * moments[1:]
+        repeats = [mass @ (2 * chance - p) + 2 * with_gamma @ (p - chance) for p in (right, agrees)]
         fitted.append([*repeats, mass @ search, mass @ stop])
     return np.hstack([fitted, ahead])
 
@@ -120,28 +152,39 @@ def _best_heuristic(heuristics: Array) -> Array:
     return np.hstack([np.tensordot(overall, heuristics, 1), ahead])
 
 
-def _person(person: Participant, gamma: float | None) -> Iterator[tuple[str, Array]]:
+def _person(person: Participant, gamma: float | None, notes: list[str]) -> Iterator[tuple[str, Array]]:
     """Each row's measures for every trial with a discriminating cue, shape (trial, measure)."""
-    task, count = person.task, len(person.task.cues)
-    trials = [t for t in person.trials if t.choice is not None and task.cues.pair(t.item).discriminates]
+    task, cues, forced = person.task, person.task.cues, person.task.stopping is Stopping.FORCED
+    differing = task.design.differs.sum(axis=1)
+    trials = [t for t in person.trials if t.choice is not None and differing[task.place_of(t.item)]]
     if not trials:
         return
-    forced = task.stopping is Stopping.FORCED
-    wadd = task.predictions(WEIGHTED_ADDITIVE)
-    matches = [_searchers(task.cues.pair(t.item), wadd[task.place_of(t.item)]).match(t) for t in trials]
-    for match in matches if forced else []:
-        match[3] = np.nan  # how many cues were opened was not the person's to decide
-    yield "search-only", _mixture(person, trials, matches, SearchAndStop(task, gamma, search_only=True))
-    if not forced:
-        yield "search-and-stop", _mixture(person, trials, matches, SearchAndStop(task, gamma))
+    matches = []
+    for trial in trials:
+        weights, by_sum = weights_in_use(cues, trial.item), tuple(prediction(WEIGHTED_ADDITIVE, task, trial))
+        matches.append(_searchers(cues, trial.item.options, weights, by_sum, forced).match(trial))
+        if forced:
+            matches[-1][3] = np.nan  # how many cues were opened was not the person's to decide
+    by_way, heuristics = np.array(matches).transpose(2, 0, 1), []
     ways = {"ttb": 1, "ttb-d": 0} | ({} if forced else {"wadd": -1})
-    heuristics = np.array([[match[:, way] for match in matches] for way in ways.values()])
-    for name, heuristic in zip(ways, heuristics, strict=True):
-        yield name, np.hstack([heuristic, heuristic[:, 1:]])
-    yield "best heuristic", _best_heuristic(heuristics)
-    last_cues = [np.count_nonzero(task.cues.pair(trial.item).signs) if forced else count for trial in trials]
-    depths = count + (task.stopping is Stopping.FREE)
-    chance = np.array([[0.5, 0.5, 1 / cues, 1 / depths] for cues in last_cues]) + 0 * heuristics[0]
+    for name in ["search-only", *["search-and-stop"] * (not forced), *ways]:
+        try:
+            if name in ways:
+                require_strategy(task, STRATEGIES[name])
+                heuristics.append(by_way[ways[name]])
+                yield name, np.hstack([heuristics[-1], heuristics[-1][:, 1:]])
+            else:
+                model = SearchAndStop(task, gamma, search_only=name == "search-only")
+                yield name, _mixture(person, trials, matches, model)
+        except NotApplicableError as reason:
+            notes.append(f"{name} is left out: {reason}.")
+    if heuristics:
+        yield "best heuristic", _best_heuristic(np.array(heuristics))
+    last_cues = [differing[task.place_of(trial.item)] if forced else len(cues) for trial in trials]
+    depths = len(cues) + (task.stopping is Stopping.FREE)
+    chance = (
+        np.array([[task.chance, task.chance, 1 / each, 1 / depths] for each in last_cues]) + 0 * by_way[0]
+    )
     yield "chance", np.hstack([chance, chance[:, 1:]])
     yield "participants", np.array([[np.nan if t.right is None else t.right, *[np.nan] * 6] for t in trials])
 
@@ -152,8 +195,9 @@ def correspondence_frame(
     """Proportions for each group and model: the mean over people of each person's mean over trials."""
     group_of = {person: group for group, people in study.groups().items() for person in people}
     rows: list[Row] = []
+    left_out: list[str] = []
     for person in progress(list(group_of)):
-        for model, measures in _person(person, gamma):
+        for model, measures in _person(person, gamma, left_out):
             means = pd.DataFrame(measures, columns=[*MEASURES, *_AHEAD]).mean()
             rows.append({"condition": group_of[person], "participant": person.id, "model": model})
             rows[-1] |= {str(measure): mean for measure, mean in means.items()}
@@ -165,4 +209,4 @@ def correspondence_frame(
         "choice, search and stop describe fit and overstate prediction; the _ahead columns are predictions."
     )
     errors = "The mixtures' rows include errors of execution. The paper fixes gamma at 0.9999."
-    return frame_of(rows, study, [note, *[errors] * (gamma is None), weights_note(study)])
+    return frame_of(rows, study, [*left_out, note, *[errors] * (gamma is None), weights_note(study)])

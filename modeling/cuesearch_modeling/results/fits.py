@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -14,9 +15,9 @@ from cuesearch_modeling.inference.posterior import probabilities
 from cuesearch_modeling.models.catalog import MODELS_OF_STRATEGIES, Options, family, fit_model, tidy_name
 from cuesearch_modeling.models.fit import Fit, ModelFit, NotApplicableError
 from cuesearch_modeling.models.own_order import OwnOrderFit
-from cuesearch_modeling.models.tools import agreement
+from cuesearch_modeling.models.tools import prediction, require_strategy
 from cuesearch_modeling.results.frames import Progress, Row, about, estimate_columns, frame_of, weights_note
-from cuesearch_modeling.results.untold import untold_parameters, without_untold_shares
+from cuesearch_modeling.results.untold import dividing, untold_parameters, without_untold_shares
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.protocol import Stopping
 
@@ -67,7 +68,7 @@ def _rows(person: Participant, fits: dict[str, Fit[Any]], check: bool) -> Iterat
             **({"log_evidence_error": posterior.error} if posterior.error else {}),
             "probability": float(among_rivals[rivals.index(name)]),
             **estimate_columns({rate: None if rate in untold else each for rate, each in estimates.items()}),
-            **without_untold_shares(fit.details() if person.trials else {}, untold),
+            **without_untold_shares(fit.details() if person.trials else {}, dividing(person.task, untold)),
             **(
                 _predictive(person, fit)
                 if check and isinstance(fit, ModelFit) and family(name) == "choices"
@@ -87,11 +88,21 @@ def _predictive(person: Participant, fit: ModelFit[Any]) -> Row:
     if not fit.updater.counts:
         return {}
     rates = fit.posterior().draws(_PREDICTIVE_DRAWS)
-    trials = [trial for trial in person.trials if trial.choice is not None]
-    observations = np.array([seen for trial in trials for seen in fit.model.observations(trial)])
-    made = fit.model.probability(rates, list(observations.T))
-    agreements = [[agreement(tool, person.task, t) for t in trials] for tool in MODELS_OF_STRATEGIES.values()]
-    return {"predictive_match": float(made.mean()), "predictive_p": predictive_p(np.array(agreements), made)}
+    task, trials = person.task, [trial for trial in person.trials if trial.choice is not None]
+    by_option = []
+    for side in trials[0].item.sides:
+        seen = [each for trial in trials for each in fit.model.observations(replace(trial, choice=side))]
+        by_option.append(fit.model.probability(rates, list(np.array(seen).T)))
+    by_rules = []
+    for strategy in MODELS_OF_STRATEGIES.values():
+        with suppress(NotApplicableError):
+            require_strategy(task, strategy)
+            by_rules.append([prediction(strategy, task, trial) for trial in trials])
+    by_model, chosen = np.stack(by_option, axis=-1), np.array([trial.option for trial in trials])
+    return {
+        "predictive_match": float(by_model[:, np.arange(len(trials)), chosen].mean()),
+        "predictive_p": predictive_p(np.array(by_rules), by_model, chosen),
+    }
 
 
 def cautions(study: Study, names: Sequence[str]) -> Iterator[str]:
@@ -106,6 +117,11 @@ def cautions(study: Study, names: Sequence[str]) -> Iterator[str]:
     ]
     if needs_all_cues and any(person.task.stopping is Stopping.FORCED for person in study.participants):
         yield f"Under forced stopping nobody saw the cues that these need: {', '.join(needs_all_cues)}."
+    tasks, kinds = [person.task for person in study.participants], set(map(family, names))
+    if "choices" in kinds and any(task.stopping is Stopping.FORCED and task.options > 2 for task in tasks):
+        yield "Where a forced stop leaves options tied, models of choices go on to cues that nobody saw."
+    if any(":" in name for name in names) and any(task.cells for task in tasks):
+        yield "Order and stop models count a cue when its last cell opens. `classify` reads every cell."
 
 
 def sensitivity_frame(

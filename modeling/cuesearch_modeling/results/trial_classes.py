@@ -10,15 +10,15 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from cuesearch_modeling.data.participant import Participant, Task, Trial
+from cuesearch_modeling.data.participant import Participant, Task
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.inference.likelihood import Observation, Tensor
 from cuesearch_modeling.models.choices import SearchAndStop
-from cuesearch_modeling.models.fit import GridFit, Model, with_errors
+from cuesearch_modeling.models.fit import GridFit, Model, NotApplicableError, with_errors
 from cuesearch_modeling.models.order import WeightedOrder
 from cuesearch_modeling.models.stopping import StopMixed
 from cuesearch_modeling.results.frames import Progress, Row, frame_of, weights_note
-from cuesearch_modeling.results.untold import without_untold_shares
+from cuesearch_modeling.results.untold import dividing, without_untold_shares
 from cuesearch_shared.cues import Array
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.protocol import Stopping
@@ -40,7 +40,15 @@ def usual_model(task: Task, *, clicks: bool = True) -> str:
 
 
 def class_probabilities(person: Participant, model: str | None = None, gamma: float | None = None) -> Array:
-    """Shape (trial, class), given all the trials."""
+    """Shape (trial, class), given all the trials. Without validities the only order is take-the-best's."""
+    classes = _classes(person, model, gamma)
+    if not person.task.cues.has_validities:
+        classes[:, 0] += classes[:, 1]
+        classes[:, 1] = 0
+    return classes
+
+
+def _classes(person: Participant, model: str | None, gamma: float | None) -> Array:
     task = person.task
     if model is not None and (model not in _MODELS or (_MODELS[model][0] and not task.has_clicks)):
         raise CuesearchError(
@@ -54,11 +62,11 @@ def class_probabilities(person: Participant, model: str | None = None, gamma: fl
         def by_choice(rates: Tensor, seen: Observation) -> list[Tensor]:
             shares = mixture.class_shares(rates)
             return [
-                share * with_errors(rates["gamma"], agrees)
-                for share, agrees in zip(shares, seen, strict=True)
+                share * with_errors(rates["gamma"], agrees, seen[-1])
+                for share, agrees in zip(shares, seen[:-1], strict=True)
             ]
 
-        return _responsibilities(person, mixture, by_choice, nothing_seen=(0.5, 0.5, 0.5))
+        return _responsibilities(person, mixture, by_choice, nothing_seen=(1.0,) * 4)
     order, stop = WeightedOrder(task), StopMixed(task, gamma, phi_a=1.0 if one_reason else None)
 
     def by_order(rates: Tensor, seen: Observation) -> list[Tensor]:
@@ -94,26 +102,30 @@ def _responsibilities(
 
 
 def untold_rates(task: Task, model: str | None = None) -> frozenset[str]:
+    """Those that leave shares unknown."""
     clicks, one_reason = _MODELS[model or usual_model(task)]
-    if clicks:
-        return (
-            WeightedOrder(task).cannot_tell | StopMixed(task, phi_a=1.0 if one_reason else None).cannot_tell
-        )
-    return SearchAndStop(task, search_only=one_reason).cannot_tell
-
-
-def _is_telling(person: Participant, trial: Trial) -> bool:
-    return trial.choice is not None and person.task.cues.pair(trial.item).differs
+    try:
+        if clicks:
+            untold = WeightedOrder(task).cannot_tell
+            untold |= StopMixed(task, phi_a=1.0 if one_reason else None).cannot_tell
+        else:
+            untold = SearchAndStop(task, search_only=one_reason).cannot_tell
+    except NotApplicableError:
+        return frozenset({"phi_w", "phi_a"})
+    return dividing(task, untold)
 
 
 def class_shares(
     person: Participant, model: str | None = None, gamma: float | None = None
 ) -> dict[str, float]:
     """`share_ttb`, `share_weighted` and `share_wadd` of the trials whose options differ, if any."""
-    telling = [_is_telling(person, trial) for trial in person.trials]
+    telling = [trial.is_telling for trial in person.trials]
     if not any(telling):
         return {}
-    shares = class_probabilities(person, model, gamma)[telling].mean(axis=0)
+    try:
+        shares = class_probabilities(person, model, gamma)[telling].mean(axis=0)
+    except NotApplicableError:
+        return {}
     return {f"share_{name}": float(share) for name, share in zip(CLASSES, shares, strict=True)}
 
 
@@ -122,7 +134,12 @@ def trial_classes_frame(
 ) -> pd.DataFrame:
     rows: list[Row] = []
     for person in progress([person for person in study.participants if person.trials]):
-        classes = class_probabilities(person, model, gamma)
+        try:
+            classes = class_probabilities(person, model, gamma)
+        except NotApplicableError as reason:
+            raise CuesearchError(
+                f"{model or usual_model(person.task)} has no classes for {person.id}: {reason}."
+            ) from reason
         told = without_untold_shares(
             {f"share_{name}": 1.0 for name in CLASSES}, untold_rates(person.task, model)
         )
@@ -133,7 +150,7 @@ def trial_classes_frame(
                     "participant": person.id,
                     "trial": trial.number,
                     "item": trial.item.name,
-                    "in_shares": _is_telling(person, trial),
+                    "in_shares": trial.is_telling,
                     **{f"p_{name}": probability for name, probability in zip(CLASSES, row, strict=True)},
                     "model": model or usual_model(person.task),
                 }

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from cuesearch_modeling.data.participant import Participant
+from cuesearch_modeling.data.participant import Participant, Task
 from cuesearch_modeling.models.fit import Fit, ModelFit
 from cuesearch_shared.classification import Estimate
 
@@ -26,6 +26,11 @@ def untold_parameters(person: Participant, fit: Fit[Any], estimates: Mapping[str
     if any(name.startswith("beta") for name in idle):  # a toolbox's other shares follow from its first
         idle |= {name for name in free if name.startswith("beta")}
     return (idle & free) | fit.cannot_tell
+
+
+def dividing(task: Task, rates: Collection[str]) -> frozenset[str]:
+    """Without validities there is no weighted order for `phi_w` to divide from take-the-best."""
+    return frozenset(rate for rate in rates if rate != "phi_w" or task.cues.has_validities)
 
 
 def without_untold_shares[T](columns: Mapping[str, T], untold: Collection[str]) -> dict[str, T | float]:

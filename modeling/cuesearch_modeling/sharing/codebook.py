@@ -101,7 +101,10 @@ def meaning(column: str, described: Mapping[str, str], cues: Collection[str]) ->
     if start == "name" and end in LETTERS:
         return f"The name of the option shown as {end.upper()}."
     if column.startswith(PREDICTION_PREFIX):
-        return f"The probability of A under the strategy {column.removeprefix(PREDICTION_PREFIX)}."
+        return (
+            f"The probability of A under the strategy {column.removeprefix(PREDICTION_PREFIX)}. "
+            "With more than two options, that of each option, joined by ;."
+        )
     return MEANINGS.get(column) or described.get(column) or "Added by the dataset's authors."
 
 

@@ -104,9 +104,13 @@ def _trials(person: Participant, cue_set: int, boards: BoardColumns, *, clicks: 
             **(_cell_measures(task, trial.openings) if trial.openings is not None else {}),
             **boards.names(trial.item),
             **boards.values(task, trial.item),
-            **{PREDICTION_PREFIX + name: p for name, p in trial.predictions.items()},
+            **{PREDICTION_PREFIX + name: _prediction(shares) for name, shares in trial.predictions.items()},
             **setting,
         }
+
+
+def _prediction(shares: Sequence[float]) -> float | str:
+    return shares[0] if len(shares) == 2 else ";".join(map(str, shares))
 
 
 def _every_opening(trial: Trial) -> Sequence[Opening | RowOpening]:
