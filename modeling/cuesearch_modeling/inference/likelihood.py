@@ -46,6 +46,7 @@ class Updater:
         self._free_rates = sum(not rate.fixed for rate in likelihood.rates)
         self._quadrature = Quadrature(likelihood.rates, roomy=self._free_rates <= 2)
         self._latest: GridPosterior | None = None
+        self._on_grid: dict[Observation, Array] = {}  # the probabilities that came one by one, which recur
 
     def add(self, observations: Iterable[Observation]) -> None:
         for observation in observations:
@@ -77,14 +78,15 @@ class Updater:
                 self._degrees[index] += count * degree
         # One observation multiplies the posterior. Many could underflow that way, so they start afresh.
         if self._latest is not None and self._pending:
-            alone = self._pending.total() == 1
-            chances = self._probability(self._latest.grid, *self._pending) if alone else None
-            self._latest = None if chances is None else self._latest.given(chances)
+            seen, alone = next(iter(self._pending)), self._pending.total() == 1
+            if alone and seen not in self._on_grid:
+                self._on_grid[seen] = self._probability(self._latest.grid, seen)
+            self._latest = self._latest.given(self._on_grid[seen]) if alone else None
         self._pending.clear()
 
     def _on(self, grid: Grid) -> GridPosterior:
         if self._latest is None or grid is not self._latest.grid:
-            log_likelihood = np.zeros(grid.shape)
+            log_likelihood, self._on_grid = np.zeros(grid.shape), {}
             for observation, count in self.counts.items():
                 log_likelihood += count * _log(self._probability(grid, observation))
             self._latest = GridPosterior.of(grid, log_likelihood)

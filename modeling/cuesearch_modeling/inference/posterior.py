@@ -44,8 +44,8 @@ class Marginal:
     cdf: Array
 
     def estimate(self) -> Estimate:
-        low, high = np.interp(INTERVAL, self.cdf, self.points)
-        return Estimate(self.mean, float(low), float(high))
+        low, high = np.interp(INTERVAL, self.cdf, self.points).tolist()
+        return Estimate(self.mean, low, high)
 
     @classmethod
     def blend(cls, weights: Array, parts: Sequence["Marginal"]) -> "Marginal":

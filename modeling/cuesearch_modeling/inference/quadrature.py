@@ -7,7 +7,7 @@ posterior, and moves whenever the posterior comes near its edge.
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cached_property, reduce
+from functools import cached_property, lru_cache, reduce
 
 import numpy as np
 
@@ -20,6 +20,8 @@ _LEAST_MASS = 1e-200
 # Masses relative to the largest: a new window holds all above the first, and is left at the second.
 _NEGLIGIBLE = math.exp(-24)
 _AT_THE_EDGE = math.exp(-16)
+
+_ones = lru_cache(maxsize=256)(np.ones)
 
 
 class Grid:
@@ -59,11 +61,11 @@ class GridPosterior(JointPosterior):
     @cached_property
     def axis_masses(self) -> list[Array]:
         masses, rest = [], self.mass
-        for size in self.grid.shape:
+        for size in self.grid.shape[:-1]:
             rest = rest.reshape(size, -1)
-            masses.append(rest @ np.ones(rest.shape[1]))  # several times as fast as a sum
-            rest = np.ones(size) @ rest
-        return masses
+            masses.append(rest @ _ones(rest.shape[1]))  # several times as fast as a sum
+            rest = _ones(size) @ rest
+        return [*masses, rest] if self.grid.axes else []
 
     def marginals(self) -> dict[str, Marginal]:
         pairs = zip(self.grid.axes, self.axis_masses, strict=True)
