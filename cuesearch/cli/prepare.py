@@ -32,6 +32,7 @@ def new(
     ] = None,
 ) -> None:
     """Start a study from a copy of a commented protocol."""
+    from cuesearch_shared.picture_files import PICTURE_SUFFIXES
     from cuesearch_shared.protocol_folder import PROTOCOL_FILE, built_in_protocols, find_protocol
 
     # A folder hides the built-in protocol of its name, so it must not start as a copy of another.
@@ -41,6 +42,8 @@ def new(
     if not folders.is_new_or_empty(folder):
         raise CuesearchError(f"{folder} exists and is not an empty folder. Choose another name.")
     files = {PROTOCOL_FILE: settings.read_bytes()} | {table.name: table.read_bytes() for table in tables}
+    pictures = [path for path in settings.parent.rglob("*.*") if path.suffix.lower() in PICTURE_SUFFIXES]
+    files |= {path.relative_to(settings.parent).as_posix(): path.read_bytes() for path in pictures}
     folders.write_folder(folder, files)
     say(f"Made {folder}: {', '.join([PROTOCOL_FILE, *sorted(table.name for table in tables)])}.")
     say("Edit the files, and then run `cuesearch check` on the folder.")
@@ -85,6 +88,8 @@ def check(
 def _report(found: "Findings") -> None:
     show(found.cues, Format.TABLE)
     show(found.strategies, Format.TABLE, title="Trials on which two strategies choose differently")
+    for note in found.notes:
+        _print(note)
     for warning in found.warnings:
         _print(f"Warning: {warning}")
 
@@ -97,42 +102,48 @@ def _print(line: str) -> None:
 def design(
     cues: Annotated[Path, typer.Argument(help="The table of cues, with the statistics to meet.")],
     out: Annotated[Path, typer.Option(help="The table of items to write, as CSV.")],
-    pairs: Annotated[int, typer.Option(min=1, max=limits.MAX_DESIGN_PAIRS, help="How many to pick.")],
+    items: Annotated[
+        int, typer.Option("--items", "--pairs", min=1, max=limits.MAX_DESIGN_PAIRS, help="How many to pick.")
+    ],
+    options: Annotated[
+        int,
+        typer.Option(min=limits.MIN_OPTIONS, max=limits.MAX_OPTIONS, help="How many options an item has."),
+    ] = 2,
     objects: Annotated[
-        Path | None, typer.Option(help="A table of objects to pair.", show_default="all cue patterns")
+        Path | None, typer.Option(help="A table of objects to choose among.", show_default="all cue patterns")
     ] = None,
     criterion: Annotated[
-        str | None, typer.Option(help="The objects' column in which the right answer is higher.")
+        str | None, typer.Option(help="The objects' column in which the right answer is highest.")
     ] = None,
     every_object: Annotated[bool, typer.Option("--every-object", help="Use each at least once.")] = False,
     statistics: Annotated[bool, typer.Option(help="Meet the validities and discrimination rates.")] = True,
     slack: Annotated[
         int,
-        typer.Option(min=0, max=limits.MAX_DESIGN_PAIRS, help="Miss each of those by up to this many pairs."),
+        typer.Option(min=0, max=limits.MAX_DESIGN_PAIRS, help="Miss each of those by up to this many items."),
     ] = 0,
     separate: Annotated[
         str | None, typer.Option(metavar="S,S,...", help="Tell these strategies apart as well as possible.")
     ] = None,
     right: Annotated[
-        list[str] | None, typer.Option(metavar="S=N", help="This strategy is right on N pairs. Repeatable.")
+        list[str] | None, typer.Option(metavar="S=N", help="This strategy is right on N items. Repeatable.")
     ] = None,
     disagree: Annotated[
-        list[str] | None, typer.Option(metavar="S,S=N", help="These two disagree on N pairs. Repeatable.")
+        list[str] | None, typer.Option(metavar="S,S=N", help="These two disagree on N items. Repeatable.")
     ] = None,
-    alike: Annotated[int | None, typer.Option(min=0, help="No cue discriminates on this many pairs.")] = None,
-    ties: Annotated[bool, typer.Option(help="Allow other pairs on which a named strategy guesses.")] = True,
-    weights: Annotated[Weights, typer.Option(case_sensitive=False, help="For wadd.")] = Weights.VALIDITY,
-    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same pairs.")] = 0,
+    alike: Annotated[int | None, typer.Option(min=0, help="No cue discriminates on this many items.")] = None,
+    ties: Annotated[bool, typer.Option(help="Allow other items on which a named strategy guesses.")] = True,
+    weights: Annotated[Weights | None, typer.Option(case_sensitive=False, help="For wadd.")] = None,
+    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same items.")] = 0,
     seconds: Annotated[int, typer.Option(min=0, max=3600, help="How long to search at most.")] = 60,
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite the table of items.")] = False,
     strategies: StrategiesOption = None,
 ) -> None:
-    """Pick pairs that meet target statistics or tell strategies apart."""
+    """Pick items that meet target statistics or tell strategies apart."""
     import numpy as np
 
-    from cuesearch_modeling.planning.candidates import object_pairs, pattern_pairs
+    from cuesearch_modeling.planning.candidates import of_objects, of_patterns
     from cuesearch_modeling.planning.check import check_design
-    from cuesearch_modeling.planning.design import Targets, pick_pairs
+    from cuesearch_modeling.planning.design import Targets, pick_items
     from cuesearch_modeling.planning.items_table import items_frame
     from cuesearch_modeling.tidy import csv_bytes
     from cuesearch_shared.cue_table import read_cue_table
@@ -150,7 +161,7 @@ def design(
     if objects and right and not criterion:
         raise CuesearchError("--right needs --criterion, which says which object is the right answer.")
     targets = Targets(
-        pairs=pairs,
+        items=items,
         statistics=statistics,
         slack=slack,
         alike=alike,
@@ -169,14 +180,17 @@ def design(
     table, rng = read_cue_table(cues), np.random.default_rng(seed)
     table.cells.raise_problems()
     if objects:
-        candidates = object_pairs(objects, table, criterion, rng)
+        candidates = of_objects(objects, table, criterion, options, rng)
     else:
-        candidates = pattern_pairs(table, pairs, rng, answers=statistics or bool(right))
-    picked = pick_pairs(table, candidates, targets, rng, seconds)
-    frame = items_frame([stated.cue.name for stated in table.stated], picked.items)
+        has_validities = any("validity" not in stated.blank for stated in table.stated)
+        candidates = of_patterns(
+            table, items, options, rng, answers=(statistics and has_validities) or bool(right)
+        )
+    picked = pick_items(table, candidates, targets, rng, seconds)
+    frame = items_frame([stated.cue for stated in table.stated], picked.items)
     folders.write_file(out, csv_bytes(frame))
-    _report(check_design(table, picked.items, weights, own))
-    say(f"Wrote {len(picked.items)} pairs to {out}.")
+    _report(check_design(table, picked.items, weights, targets.strategies, own))
+    say(f"Wrote {len(picked.items)} {candidates.noun} to {out}.")
     if not picked.optimal:
         say("Note: the time ran out. They meet every target, but more --seconds may separate better.")
 

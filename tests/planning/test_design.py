@@ -194,7 +194,7 @@ def test_patterns_keep_to_direction_and_range_with_the_most_cues(tmp_path):
         ("--pairs 10 --disagree ttb,ttb=1", "Write it like"),
         ("--pairs 10 --separate ttb", "two strategies or more"),
         ("--pairs 10 --every-object", "need --objects"),
-        ("--pairs 4 --separate ttb,ttb-d", "needs every cue's discrimination rate"),
+        ("--pairs 9 --separate ttb,ttb-d", "needs every cue's discrimination rate"),
         ("--pairs 10 --out cues.csv", "exists"),
         ("--pairs 10 --out cues.csv --replace", "one of the tables to read"),
     ],

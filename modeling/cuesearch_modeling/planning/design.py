@@ -1,5 +1,6 @@
-"""Picking a study's pairs with an integer program: one yes-or-no variable for each candidate pair."""
+"""Picking a study's items with an integer program: one yes-or-no variable for each candidate."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,11 +13,12 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 
 from cuesearch_modeling.planning.candidates import Candidates
 from cuesearch_modeling.planning.quiet import compiled_code_silenced
-from cuesearch_modeling.planning.separation import gaps, predictions
+from cuesearch_modeling.planning.separation import gap, gaps, predictions, rightly
 from cuesearch_shared.cue_table import CueTable
-from cuesearch_shared.cues import Array, Cues
+from cuesearch_shared.cues import Array, Cues, Mask
 from cuesearch_shared.errors import CuesearchError
-from cuesearch_shared.protocol import Item, Weights
+from cuesearch_shared.protocol import OPTIONS, Item, Weights, default_weights
+from cuesearch_shared.strategies.built_in import with_own
 from cuesearch_shared.strategies.strategy import Strategy
 
 # With more candidates, the solver's first pass takes far longer than the search that it saves.
@@ -25,14 +27,14 @@ _PRESOLVE_UP_TO = 4_096
 
 @dataclass(frozen=True)
 class Targets:
-    """What the picked pairs have to meet. Every number counts pairs, and strategies go by their names.
+    """What the picked items have to meet. Every number counts items, and strategies go by their names.
 
     `statistics` asks for the validities and discrimination rates in the table of cues, give or take `slack`.
-    `alike` counts the pairs on which no cue discriminates; outside those, `ties` allows the named strategies
+    `alike` counts the items on which no cue discriminates; outside those, `ties` allows the named strategies
     to have to guess.
     """
 
-    pairs: int
+    items: int
     statistics: bool = True
     slack: int = 0
     alike: int | None = None
@@ -41,7 +43,7 @@ class Targets:
     separate: tuple[str, ...] = ()
     ties: bool = True
     every_object: bool = False
-    weights: Weights = Weights.VALIDITY
+    weights: Weights | None = None
     own: tuple[Strategy, ...] = ()
 
     @property
@@ -77,80 +79,87 @@ class _Count:
         return cls(np.array(columns, dtype=int), np.ones(len(columns)), low, high)
 
 
-def pick_pairs(
+def pick_items(
     table: CueTable, candidates: Candidates, targets: Targets, rng: np.random.Generator, seconds: float
 ) -> Design:
     items = candidates.items
-    if len(items) < targets.pairs:
-        raise CuesearchError(f"There are only {len(items):,} pairs to pick from. Ask for fewer.")
+    if len(items) < targets.items:
+        raise CuesearchError(f"There are only {len(items):,} {candidates.noun} to pick from. Ask for fewer.")
     cues = _cues(table, items, targets)
     predicted = predictions(cues, items, targets.strategies, targets.own)
-    signs = np.array([cues.pair(item).signs * (-1 if item.correct == "B" else 1) for item in items])
-    counts = [_Count.of(np.ones(len(items)), targets.pairs), *_variety(candidates, targets)]
-    counts += _strategy_counts(predicted, signs.any(axis=1), targets)
+    turned = cues.boards(items) * cues.direction
+    beats = turned[:, :, None] - turned[:, None] > cues.tolerance  # (item, option, other option, cue)
+    counts = [_Count.of(np.ones(len(items)), targets.items), *_variety(candidates, targets)]
+    counts += _strategy_counts(predicted, items, beats.any(axis=(1, 2, 3)), targets)
     if targets.statistics:
-        counts += _cue_counts(table, signs, targets, answers=items[0].correct is not None)
+        counts += _cue_counts(table, items, beats, targets)
     if targets.strategies:
         counts += _ranges(table, cues, items)
     apart = list(gaps({name: predicted[name] for name in sorted(targets.separate)}).values())
-    picked, optimal = _solve(len(items), counts, apart, seconds, complete=candidates.complete)
+    picked, optimal = _solve(candidates, counts, apart, seconds)
     chosen = [items[index] for index in picked]
-    # A blank discrimination rate is taken from the items, so the study's may not be the one assumed here.
+    # A blank discrimination rate or cutoff comes from the items, so the study's may not be the one assumed.
     for name, after in predictions(
         _cues(table, chosen, targets), chosen, targets.strategies, targets.own
     ).items():
         if not np.allclose(after, predicted[name][picked]):
-            raise CuesearchError(f"{name} needs every cue's discrimination rate in {table.cells.table.path}.")
+            column = "cutoff" if with_own(targets.own)[name].needs_cells else "discrimination rate"
+            raise CuesearchError(f"{name} needs every cue's {column} in {table.cells.table.path}.")
     return Design(_laid_out(chosen, rng), optimal)
 
 
 def _cues(table: CueTable, items: Sequence[Item], targets: Targets) -> Cues:
     for stated in table.stated:
-        if targets.strategies and "validity" in stated.blank:
+        if targets.strategies and items[0].correct and "validity" in stated.blank:
             table.cells.note(
                 "strategies can only be predicted from a stated validity", stated.row, "validity"
             )
     cues = table.resolve(items)
     table.cells.raise_problems()
-    return Cues(cues, targets.weights)
+    return Cues(cues, targets.weights or default_weights(cues, items))
 
 
 def _variety(candidates: Candidates, targets: Targets) -> Iterator[_Count]:
-    """No pair twice, not even with the other answer; and on request, no object left out."""
-    same: dict[frozenset[object], list[int]] = defaultdict(list)
+    """No item twice, not even with another answer; and on request, no object left out."""
+    same: dict[object, list[int]] = defaultdict(list)
     uses: dict[str, list[int]] = defaultdict(list)
     for index, item in enumerate(candidates.items):
-        same[frozenset([(item.name_of(0), item.a), (item.name_of(1), item.b)])].append(index)
-        uses[item.name_of(0)].append(index)
-        uses[item.name_of(1)].append(index)
+        same[*sorted(item.names or item.options)].append(index)
+        for name in item.names:
+            uses[name].append(index)
     yield from (_Count.among(twins, 0, 1) for twins in same.values() if len(twins) > 1)
     if targets.every_object:
         yield from (_Count.among(uses[name], 1, np.inf) for name in candidates.objects)
 
 
-def _strategy_counts(predicted: dict[str, Array], differs: ArrayLike, targets: Targets) -> Iterator[_Count]:
+def _strategy_counts(
+    predicted: dict[str, Array], items: Sequence[Item], differs: ArrayLike, targets: Targets
+) -> Iterator[_Count]:
     if targets.alike is not None:
         yield _Count.of(np.logical_not(differs), targets.alike)
     for name, count in sorted(targets.right.items()):
-        yield _Count.of(predicted[name] == 1, count)
+        yield _Count.of(rightly(predicted[name], items) == 1, count)
     for (one, other), count in sorted(targets.disagree.items()):
-        yield _Count.of(np.abs(predicted[one] - predicted[other]) == 1, count)
+        yield _Count.of(gap(predicted[one], predicted[other]) == 1, count)
     if not targets.ties:
-        yield from (_Count.of(np.logical_and(differs, p % 1 > 0), 0) for p in predicted.values())
+        yield from (_Count.of(np.logical_and(differs, p.max(axis=1) < 1), 0) for p in predicted.values())
 
 
-def _cue_counts(table: CueTable, signs: Array, targets: Targets, *, answers: bool) -> Iterator[_Count]:
-    """Each stated statistic, to the nearest whole pair."""
-    margin = targets.slack + 0.5
-    for stated, votes in zip(table.stated, signs.T, strict=True):
-        differs = votes != 0
+def _cue_counts(table: CueTable, items: Sequence[Item], beats: Mask, targets: Targets) -> Iterator[_Count]:
+    """Each stated statistic, to the nearest whole item. Both are shares of pairs of options."""
+    margin, options = targets.slack + 0.5, beats.shape[1]
+    right = np.arange(len(items)), [OPTIONS.index(item.correct or "A") for item in items]
+    hits, misses = beats[right].sum(axis=1), beats.swapaxes(1, 2)[right].sum(axis=1)
+    differs = beats.sum(axis=(1, 2)) / math.comb(options, 2)
+    for cue, stated in enumerate(table.stated):
         if "discrimination" in stated.blank:
-            yield _Count.of(differs, 1, np.inf)
+            yield _Count.of(differs[:, cue] > 0, 1, np.inf)
         else:
-            wanted = stated.cue.discrimination * targets.pairs
-            yield _Count.of(differs, wanted - margin, wanted + margin)
-        if answers and "validity" not in stated.blank:
-            yield _Count.of((votes > 0) - stated.cue.validity * differs, -margin, margin)
+            wanted = stated.cue.discrimination * targets.items
+            yield _Count.of(differs[:, cue], wanted - margin, wanted + margin)
+        if items[0].correct and "validity" not in stated.blank and stated.cue.validity is not None:
+            excess = hits[:, cue] - stated.cue.validity * (hits + misses)[:, cue]
+            yield _Count.of(excess / (options - 1), -margin, margin)
 
 
 def _ranges(table: CueTable, cues: Cues, items: Sequence[Item]) -> Iterator[_Count]:
@@ -158,15 +167,16 @@ def _ranges(table: CueTable, cues: Cues, items: Sequence[Item]) -> Iterator[_Cou
     for index, (stated, cue) in enumerate(zip(table.stated, cues.records, strict=True)):
         for end in ("minimum", "maximum"):
             if end in stated.blank and not cue.binary:
-                holds = [getattr(cue, end) in (item.a[index], item.b[index]) for item in items]
+                holds = [getattr(cue, end) in item.values(index) for item in items]
                 yield _Count.of(holds, 1, np.inf)
 
 
 def _solve(
-    size: int, counts: list[_Count], apart: list[Array], seconds: float, *, complete: bool
+    candidates: Candidates, counts: list[_Count], apart: list[Array], seconds: float
 ) -> tuple[list[int], bool]:
     """One more variable, which is maximised, stays below the separation of every two strategies."""
-    counts = counts + [_Count.of([*gap, -1], 0, np.inf) for gap in apart]
+    size, noun = len(candidates.items), candidates.noun
+    counts = counts + [_Count.of([*each, -1], 0, np.inf) for each in apart]
     starts = np.cumsum([0, *(np.size(count.columns) for count in counts)])
     weights = np.concatenate([count.weights for count in counts])
     columns = np.concatenate([count.columns for count in counts])
@@ -184,19 +194,22 @@ def _solve(
         return np.flatnonzero(result.x[:size] > 0.5).tolist(), result.status == 0
     if result.status == 1:
         raise CuesearchError(
-            f"No pairs were found in {seconds:g} s. Allow more --seconds or some --slack, or drop a target."
+            f"No {noun} were found in {seconds:g} s. Allow more --seconds or some --slack, or drop a target."
         )
-    among = "" if complete else f" in a random sample of {size:,} (another --seed draws another)"
+    among = "" if candidates.complete else f" in a random sample of {size:,} (another --seed draws another)"
     raise CuesearchError(
-        f"No set of different pairs{among} meets all the targets. Drop one, change --pairs, allow "
+        f"No set of different {noun}{among} meets all the targets. Drop one, change --{noun}, allow "
         "some --slack in the validities and discrimination rates, or leave those aside with --no-statistics."
     )
 
 
 def _laid_out(items: Sequence[Item], rng: np.random.Generator) -> tuple[Item, ...]:
-    """The items numbered, with the right answer on either side equally often."""
-    on_the_right = rng.permutation(len(items)) % 2 == 1
-    return tuple(
-        replace(item.in_order((1, 0)) if (item.correct == "B") != right else item, name=str(number))
-        for number, (item, right) in enumerate(zip(items, on_the_right, strict=True), start=1)
-    )
+    """The items numbered, with the right answer in each place equally often and the others shuffled."""
+    options = len(items[0].options)
+    laid_out: list[Item] = []
+    for item, place in zip(items, (rng.permutation(len(items)) % options).tolist(), strict=True):
+        right = OPTIONS.index(item.correct or "A")
+        order = [option for option in rng.permutation(options).tolist() if option != right]
+        order.insert(place, right)
+        laid_out.append(replace(item.in_order(order), name=str(len(laid_out) + 1)))
+    return tuple(laid_out)

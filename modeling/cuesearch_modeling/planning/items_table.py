@@ -5,20 +5,21 @@ from collections.abc import Sequence
 import pandas as pd
 
 from cuesearch_modeling.tidy import exactly
-from cuesearch_shared.protocol import Item
+from cuesearch_shared.protocol import Cue, Item
 from cuesearch_shared.table import column_key
 
 
-def items_frame(cue_names: Sequence[str], items: Sequence[Item]) -> pd.DataFrame:
-    frame = pd.DataFrame({"item": [item.name for item in items]})
+def items_frame(cues: Sequence[Cue], items: Sequence[Item]) -> pd.DataFrame:
+    columns: dict[str, Sequence[object]] = {"item": [item.name for item in items]}
+    letters = [side.lower() for side in items[0].sides]
     if any(item.names for item in items):
-        frame["name_a"], frame["name_b"] = ([item.name_of(place) for item in items] for place in (0, 1))
+        for place, letter in enumerate(letters):
+            columns[f"name_{letter}"] = [item.name_of(place) for item in items]
     if any(item.correct for item in items):
-        frame["correct"] = [item.correct for item in items]
-    return frame.join(value_columns(cue_names, items))
-
-
-def value_columns(cue_names: Sequence[str], items: Sequence[Item]) -> pd.DataFrame:
-    """The columns `a_<cue>` and `b_<cue>`."""
-    columns = [f"{side}_{column_key(name)}" for side in "ab" for name in cue_names]
-    return pd.DataFrame([list(map(exactly, item.a + item.b)) for item in items], columns=columns)
+        columns["correct"] = [item.correct for item in items]
+    for place, letter in enumerate(letters):
+        for index, cue in enumerate(cues):
+            values = [item.options[place][index] for item in items]
+            written = [cue.levels[int(value)] if cue.levels else exactly(value) for value in values]
+            columns[f"{letter}_{column_key(cue.name)}"] = written
+    return pd.DataFrame(columns)
