@@ -176,7 +176,7 @@ class BoardLayout:
             box = grid.box(side, "choice")
             buttons.append(Piece(box, label, size, look, margin=margin, target=Choose(side)))
         yield from self._typeface.in_one_size(names)
-        yield from self._typeface.in_one_size(buttons)
+        yield from self._typeface.in_one_size([self._unbroken(button) for button in buttons])
         if screen.stage is Stage.CONFIDENCE:
             yield Piece(grid.message, self._text.confidence, round(21 * u), scene.HEADING)
             yield from self._scale()
@@ -186,6 +186,16 @@ class BoardLayout:
             yield Piece(grid.message, words, round((21 if look.fill else 17) * u), look, margin=margin)
         if self._reminder:
             yield Piece(grid.foot, self._reminder, round(15 * u), scene.QUIET)
+
+    def _unbroken(self, piece: Piece) -> Piece:
+        """A little smaller, if that keeps it on one line."""
+        for size in range(piece.size, round(0.8 * piece.size), -1):
+            if (
+                self._typeface.fitting_size(piece.text, size, piece.room[0], 2 * size, piece.look.bold)
+                == size
+            ):
+                return piece._replace(size=size)
+        return piece
 
     def _scale(self) -> Iterator[Piece]:
         u, top, height = self._grid.u, self._grid.foot.top, 68 * self._grid.v

@@ -64,10 +64,13 @@ class Grid:
             self.message = Box.of(left, bottom + 4 * v, width, strip - 4 * v)
         self.foot = Box.of(left, bottom + strip + 12 * v, width, foot)
         row = int(heights[cues[0] if self.in_columns else "A"])
-        thickness = min(row, int(60 * u), int(widths["A" if self.in_columns else cues[0]]))
+        column = int(widths["A" if self.in_columns else cues[0]])
+        thickness = min(row, column, int(60 * u))
         self._gap = max(1, round(thickness / 22))
         self.margin = thickness // 12 if thickness > 20 else 0
-        self.font = int(min(19 * u, (row - self._gap - 2 * self.margin) / LETTER_HEIGHT))
+        self.font = int(
+            min(19 * u, max(13 * u, column / 5), (row - self._gap - 2 * self.margin) / LETTER_HEIGHT)
+        )
         tracks: list[Key] = ["head", *cues, "choice"]
         self._boxes = {
             (part, cue): self._box(part, cue)
