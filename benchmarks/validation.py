@@ -11,9 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command line does
-TESTS = str(Path(__file__).parents[1] / "tests")
-sys.path.insert(0, TESTS)
-os.environ["PYTHONPATH"] = TESTS  # for the processes that share the work
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 import pandas as pd
 from msgspec.structs import replace as with_fields
@@ -30,6 +28,7 @@ from cuesearch_shared.protocol import Steering
 from populations import drifting_otherwise, from_the_prior
 from simulations import CITIES, OPEN_CITIES, each
 
+WITH_CUTOFFS = ("elimination by aspects", "satisficing", "one cue, good enough")
 NAMES = ["ttb", "ttb-d", "ttb-own", "wadd", "search-and-stop", "threshold", "count", "guess"]
 
 
@@ -62,9 +61,6 @@ def cells():
         ]
         found = {n: Counter(each(_on_cells, [(n, seed, stated) for seed in range(50)], -1)) for n in names}
         yield f"Random values, 30 trials, 50 each, cutoffs stated: {stated}", found
-
-
-WITH_CUTOFFS = ("elimination by aspects", "satisficing", "one cue, good enough")
 
 
 def calibration():

@@ -1,4 +1,4 @@
-"""Simulated people on a cell board of 4 options and 5 cues, in plain Python and from docs/models.md alone."""
+"""Simulated people on a cell board of 4 options and 5 cues, in plain Python and from docs/method.md alone."""
 
 import itertools
 import random
@@ -16,7 +16,7 @@ CUTOFFS = (3, 3, 2, 2, 2)  # the values are 1 to 5
 
 @dataclass
 class Seen:
-    """A strategy gives the cells that it would open next, or none to stop, and the options that it would take."""
+    """A strategy gives the cells that it would open next (none: stop), and the options it would take."""
 
     values: list
     cells: list

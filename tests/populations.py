@@ -1,6 +1,6 @@
 """Two populations of simulated people who drift, each person with the true label of every trial.
 
-The first is the prior as docs/models.md states it, and the second drifts in ways that it does not know.
+The first is the prior as docs/method.md states it, and the second drifts in ways that it does not know.
 Like `independent`, this shares no code with the product.
 """
 
