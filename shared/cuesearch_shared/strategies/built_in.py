@@ -1,6 +1,6 @@
 """The built-in strategies, simplest first. To add one, define it here and change nothing else.
 
-A prior follows how often the literature reports a strategy. The colours that are met most
+A prior is a judgement of how common a strategy is. The colours that are met most
 are from Okabe and Ito's set for colour-blind readers, and the others stay apart from those.
 """
 
