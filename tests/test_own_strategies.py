@@ -154,7 +154,11 @@ IMPORT = "from cuesearch import Strategy\n"
         ("x = 1\nimport no_such_module\n", r"mine\.py.*line 2.*no_such_module"),
         ("x = 1\n", r"mine\.py.*no Strategy"),
         ("def ttb(pair): return 1\n", "a name of its own, not .ttb"),
-        (IMPORT + "s = Strategy('s', 'Guessing')", "a label of its own"),
+        (IMPORT + "s = Strategy('s', prior=0)", "line 2: The prior of s"),
+        (
+            IMPORT + "from cuesearch import rules\ns = Strategy('s', stop=rules.BY_MAJORITY)",
+            "`stop` of s must be",
+        ),
         (IMPORT + "s = Strategy('s', stop=lambda seen: 1 / 0)", "'s' failed on A = .*ZeroDivisionError"),
         (IMPORT + "s = Strategy('s', stop=lambda seen: 'yes')", "'s' must return the probability of stop"),
         (IMPORT + "s = Strategy('s', choose=lambda seen: 'A')", "'s' must return an option's position"),
@@ -164,3 +168,8 @@ IMPORT = "from cuesearch import Strategy\n"
 def test_a_bad_file_gets_a_clear_error(served, tmp_path, source, message):
     with pytest.raises(CuesearchError, match=message):
         cuesearch.classify(served[0], strategies=saved(tmp_path, source))
+
+
+def test_a_function_may_be_named_like_a_label(tmp_path):
+    (strategy,) = own_strategies(saved(tmp_path, "def satisficing(pair):\n    return 0.5\n")).strategies
+    assert (strategy.name, strategy.label) == ("satisficing", "own satisficing")

@@ -11,6 +11,7 @@ MAX_ITEMS = 5_000  # a table of items
 MAX_CUE_SET_ROWS = 50_000  # beside a trials table, where ratings give each participant a set of cues
 MAX_OBJECTS = 2_000  # a table that `design` picks from
 MAX_DESIGN_PAIRS = 1_000
+MAX_OWN_STRATEGIES = 200
 MAX_CONDITIONS = 32
 MAX_BLOCKS = 100
 MAX_QUESTIONS = 100

@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from cuesearch_modeling.classify.from_choices import FromChoices
 from cuesearch_modeling.classify.from_clicks import FromClicks
 from cuesearch_modeling.classify.mixtures import Mixtures
 from cuesearch_modeling.classify.quality import ENOUGH_TRIALS, Quality
+from cuesearch_modeling.classify.remarks import flags_on, notes_on
 from cuesearch_modeling.classify.usage import Shares
 from cuesearch_modeling.classify.verdict import answer_with_rest, verdict, with_switch
 from cuesearch_modeling.data.participant import Participant, Task, Trial, decisions_of, decisions_on_cells
@@ -23,7 +24,7 @@ from cuesearch_shared.classification import (
     Surprise,
 )
 from cuesearch_shared.protocol import Stopping
-from cuesearch_shared.strategies.built_in import GUESSING, OWN_ORDER, WEIGHTED_ADDITIVE, with_own
+from cuesearch_shared.strategies.built_in import GUESSING, with_own
 from cuesearch_shared.strategies.search import is_offered
 from cuesearch_shared.strategies.strategy import Strategy
 
@@ -61,9 +62,7 @@ class Classifier:
                 surprise = self.clicks.observe(decisions)
                 chance += math.log(math.perm(decisions.view.boxes, len(decisions.clicks)))
                 chance += math.log(2) * len(decisions.stop_points)
-            self._gain_on_chance += chance - sum(
-                filter(None, (surprise.search, surprise.stop, surprise.choice))
-            )
+            self._gain_on_chance += chance - sum(filter(None, astuple(surprise)))
             self.surprises.append(surprise)
             self._numbers.append(trial.number)
             self._mixtures.observe(trial)
@@ -86,6 +85,7 @@ class Classifier:
         strategy, switch = with_switch(steady, main.switches, self._families, self._numbers)
         if switch and switch.probability >= DECISIVE and choices_only.verdict == MIXTURE:
             choices_only = replace(choices_only, verdict=UNDECIDED)  # a switch looks like a mixture
+        now = dict(zip(shares.labels, shares.now.tolist(), strict=True))
         used = dict(zip(shares.labels, (shares.used / shares.used.sum()).tolist(), strict=True))
         if self.trials >= 3 * ENOUGH_TRIALS and self._gain_on_chance < 0 and used[GUESSING.label] < 0.1:
             strategy = replace(strategy, verdict=NONE_OF_THESE)
@@ -105,46 +105,14 @@ class Classifier:
             accuracy=self._quality.right.value,
             blind_share=self._quality.blind.value,
             flags=self._quality.flags(),
-            notes=(*self._notes_on(strategy, used), *self._notes),
-            now=Answer.of(dict(zip(shares.labels, shares.now.tolist(), strict=True)))
-            if self.trials
-            else None,
+            notes=(),
+            now=Answer.of(now) if self.trials else None,
             used=used if self.trials else {},
             surprise=self.surprises[-1] if self.trials else Surprise(),
             words=self._words.get(strategy.verdict, ""),
         )
-        result.flags.update(self._flags(result))
-        return result
-
-    def _notes_on(self, strategy: Answer, used: dict[str, float]) -> Iterator[str]:
-        if strategy.verdict == MIXTURE:
-            first, second = sorted(used, key=lambda label: -round(used[label], 9))[:2]
-            yield f"The mixture is mostly {first} ({used[first]:.0%}) and {second} ({used[second]:.0%})."
-        if (
-            strategy.best == OWN_ORDER.label
-            and self.task.cues.has_validities
-            and not self.task.validities_shown
-        ):
-            yield "Validities were hidden, so an own order may be take-the-best on learned validities."
-        if self.clicks and WEIGHTED_ADDITIVE not in self.clicks.offered and strategy.best in self._all_cues():
-            yield f"On these items a weighted sum chooses as a simpler rule does: {strategy.best} may be one."
-
-    def _all_cues(self) -> list[str]:
-        return [label for label, family in self._families.items() if family == WEIGHTED_ADDITIVE.family]
-
-    def _flags(self, result: Classification) -> Iterator[tuple[str, str]]:
-        strategy, switch, by_choices = result.strategy, result.switch, result.choices_only
-        if switch and switch.probability >= DECISIVE:
-            yield "switch", f"Changed from {switch.before} to {switch.after} at about trial {switch.trial}."
-        if strategy.verdict == NONE_OF_THESE:
-            yield "bad fit", "No strategy that has a label accounts for the choices."
-        # Choices alone cannot show how much was opened, so only labels that they offer can disagree.
-        labelled = strategy.verdict in self.choices.labels and by_choices.verdict in self.choices.labels
-        if labelled and strategy.verdict != by_choices.verdict:
-            yield (
-                "disagreement",
-                f"The clicks point to {strategy.best}, the choices alone to {by_choices.best}.",
-            )
+        notes = (*notes_on(result, self.task), *self._notes)
+        return replace(result, flags=result.flags | dict(flags_on(result)), notes=notes)
 
 
 def _shows_in_choices(strategy: Strategy, task: Task) -> bool:

@@ -32,11 +32,11 @@ _LEAST_WEIGHT = 1e-3
 
 
 class FromClicks:
+    """Two sets of columns are counted: labels and stop rules, and labels and search rules."""
+
     def __init__(self, design: View, stopping: Stopping, strategies: Sequence[Strategy]) -> None:
-        self.design, strategies = (
-            design,
-            [each for each in strategies if design.has_cells or not each.needs_cells],
-        )
+        self.design = design
+        strategies = [each for each in strategies if design.has_cells or not each.needs_cells]
         endings = endings_of(design, stopping, strategies)
         self.searches = Searches(design, strategies)
         self.endings = Endings(endings, stopping, design)
@@ -56,10 +56,8 @@ class FromClicks:
         self.stop_names = list(dict.fromkeys(rule.name for rule in self.endings.stop_of))
         stop_of_way = one_hot([self.stop_names.index(rule.name) for rule in self.endings.stop_of])
         self._columns = np.hstack([self._label_of_way, stop_of_way])
-        self._endings_used, self._searches_used = (
-            Usage(self._columns.shape[1]),
-            Usage(len(self.labels) + len(rules)),
-        )
+        self._endings_used = Usage(self._columns.shape[1])
+        self._searches_used = Usage(self._search_columns.shape[1])
         prior = np.array([sum(s.prior for s in self.offered if s.label == label) for label in self.labels])
         self.switches = Switches(self.labels, prior)
         self._nothing_opened = self._column(GUESSING, AT_ONCE)
@@ -102,20 +100,13 @@ class FromClicks:
         bands = of_ending[:, :, :count].copy()
         bands[:, :-1] -= of_ending[:, 1:, :count]
         governs, dominates = (bands * of_search[:-1, :count].reshape(bands.shape)).sum(axis=1)
-        now, used = (endings.now, endings.used())
-        return (
-            Shares(
-                self.labels,
-                now[:count] * searches.now[:count],
-                used[:count] * searches.used()[:count],
-                governs,
-                dominates,
-            ),
-            dict(
-                zip([rule.name for rule in self.searches.rules], of_search[-1, count:].tolist(), strict=True)
-            ),
-            dict(zip(self.stop_names, of_ending[0, 0, count:].tolist(), strict=True)),
+        now, used = (
+            endings.now[:count] * searches.now[:count],
+            endings.used()[:count] * searches.used()[:count],
         )
+        by_search = {rule.name: p for rule, p in zip(self.searches.rules, of_search[-1, count:], strict=True)}
+        by_stop = dict(zip(self.stop_names, of_ending[0, 0, count:].tolist(), strict=True))
+        return Shares(self.labels, now, used, governs, dominates), by_search, by_stop
 
     def notes(self) -> Iterator[str]:
         for rule, simplest in self.searches.simplest.items():

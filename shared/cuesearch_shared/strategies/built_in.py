@@ -1,7 +1,7 @@
 """The built-in strategies, simplest first. To add one, define it here and change nothing else.
 
-A prior is a judgement of how common a strategy is. The colours that are met most
-are from Okabe and Ito's set for colour-blind readers, and the others stay apart from those.
+A prior is a judgement of how common a strategy is. The colours that are met most are from
+Okabe and Ito's set for colour-blind readers, and the others stay apart from those.
 """
 
 from collections.abc import Iterable

@@ -2,19 +2,18 @@
 
 import hashlib
 import inspect
+import re
 import runpy
 import traceback
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cuesearch_shared.classification import MIXTURE, SWITCHED, UNDECIDED
 from cuesearch_shared.errors import CuesearchError, InputError, Problem, quoted
-from cuesearch_shared.strategies.built_in import STRATEGIES
+from cuesearch_shared.limits import MAX_OWN_STRATEGIES
+from cuesearch_shared.strategies.built_in import STRATEGIES, verdict_words
 from cuesearch_shared.strategies.functions import PairFunction, as_choice_of_pair
 from cuesearch_shared.strategies.strategy import Strategy, column_of, tidy_name
-
-MAX_OWN_STRATEGIES = 50
 
 
 @dataclass(frozen=True)
@@ -36,13 +35,11 @@ def own_strategies(given: Given) -> Own:
         return given or Own()
     if isinstance(given, str | Path):
         return _read(Path(given))
-    if isinstance(given, Mapping):
-        return Own(_checked([_strategy(name, each) for name, each in given.items()]))
-    return Own(
-        _checked(
-            [_strategy(each.name if isinstance(each, Strategy) else each.__name__, each) for each in given]
+    if not isinstance(given, Mapping):
+        return _checked(
+            [(each.name if isinstance(each, Strategy) else each.__name__, each) for each in given]
         )
-    )
+    return _checked(list(given.items()))
 
 
 def _read(path: Path) -> Own:
@@ -65,13 +62,11 @@ def _read(path: Path) -> Own:
         name: f for name, f in names.items() if inspect.isfunction(f) and f.__module__ == "strategies"
     }
     used = _used_by([rule for each in whole for rule in (each.search, each.stop, each.choose)], functions)
-    plain = [f for name, f in functions.items() if not name.startswith("_") and f not in used]
+    plain = [(name, f) for name, f in functions.items() if not name.startswith("_") and f not in used]
     if not whole and not plain:
         raise InputError(Problem(path, "there is no Strategy in it, and no function"))
-    named = {name: function for name, function in functions.items() if function in plain}
-    strategies = [_strategy(each.name, each) for each in dict.fromkeys(whole)]
-    strategies += [_strategy(name, function) for name, function in named.items()]
-    return Own(_checked(strategies), f"{path.name} (SHA-256 {digest})")
+    named = [(each.name, each) for each in dict.fromkeys(whole)]
+    return _checked([*named, *plain], f"{path.name} (SHA-256 {digest})")
 
 
 def _used_by(rules: list[object], functions: Mapping[str, object]) -> list[object]:
@@ -86,34 +81,23 @@ def _used_by(rules: list[object], functions: Mapping[str, object]) -> list[objec
     return used
 
 
-def _strategy(name: str, given: Strategy | PairFunction) -> Strategy:
-    name = tidy_name(name)
-    if isinstance(given, Strategy):
-        return given if given.name == name else replace(given, name=name)
-    return Strategy(name, choose=as_choice_of_pair(name, given))
-
-
-def _checked(strategies: list[Strategy]) -> tuple[Strategy, ...]:
-    """One may take the name of a built-in strategy that is no model of `fit`."""
-    if len(strategies) > MAX_OWN_STRATEGIES:
+def _checked(named: list[tuple[str, Strategy | PairFunction]], source: str = "") -> Own:
+    """A name may be that of a built-in strategy that is no model of `fit`. A taken label is marked."""
+    if len(named) > MAX_OWN_STRATEGIES:
         raise CuesearchError(f"There are more than {MAX_OWN_STRATEGIES} strategies of your own.")
-    names = {name for name, each in STRATEGIES.items() if each.is_model}
-    labels = {
-        column_of(label) for label in (MIXTURE, SWITCHED, UNDECIDED, *(s.label for s in STRATEGIES.values()))
-    }
-    for each in strategies:
-        if (
-            each.name in names
-            or not each.name
-            or "+" in each.name
-            or ":" in each.name
-            or "-then-" in each.name
-        ):
-            raise CuesearchError(f"A strategy of your own needs a name of its own, not {quoted(each.name)}.")
-        if column_of(each.label) in labels:
-            raise CuesearchError(
-                f"A strategy of your own needs a label of its own, not {quoted(each.label)}."
-            )
-        names.add(each.name)
-        labels.add(column_of(each.label))
-    return tuple(strategies)
+    names = {"", *(name for name, each in STRATEGIES.items() if each.is_model)}
+    labels, strategies = set(map(column_of, verdict_words())), []
+    for typed, given in named:
+        name = tidy_name(typed)
+        if name in names or re.search("[+:]|-then-", name):
+            raise CuesearchError(f"A strategy of your own needs a name of its own, not {quoted(name)}.")
+        strategy = (
+            given if isinstance(given, Strategy) else Strategy(name, choose=as_choice_of_pair(name, given))
+        )
+        label = strategy.label
+        while column_of(label) in labels:
+            label = f"own {label}"
+        names.add(name)
+        labels.add(column_of(label))
+        strategies.append(replace(strategy, name=name, label=label))
+    return Own(tuple(strategies), source)

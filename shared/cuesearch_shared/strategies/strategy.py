@@ -19,7 +19,7 @@ from cuesearch_shared.table import column_key
 
 # A search is followed into every order that is at least this probable, and beyond that into one of them.
 _LEAST_BRANCH = 1 / 121
-_BOARDS_AT_ONCE = 100
+_VALUES_AT_ONCE = 2000
 _KINDS = {"search": Search, "stop": Stop, "choose": Choice}
 
 
@@ -107,12 +107,13 @@ class Strategy:
                 return choices, prior
             from_the_right = choose.apply(replace(view, clicks=view.clicks[:, ::-1]))
             return np.concatenate([choices, from_the_right]), np.tile(prior, 2) / 2
+        step = max(_VALUES_AT_ONCE // view.boards[:1].size, 1)
+        parts = [view.at(slice(at, at + step)) for at in range(0, len(view.boards), step)]
         if stop is AT_FIRST_DIFFERENCE and choose is BY_FIRST_CUE and isinstance(search, Order):
             # Cues that do not differ change nothing, so there is no need to go through them.
-            return np.tensordot(search.draws(view), view.survivors(search.pick), 1), search.settings(view)
-        starts = range(0, len(view.boards), _BOARDS_AT_ONCE)
-        parts = [walk(search, stop, choose, view.at(slice(at, at + _BOARDS_AT_ONCE))) for at in starts]
-        return np.hstack(parts), stop.settings(view)
+            by_order = np.hstack([part.survivors(search.pick) for part in parts])
+            return np.tensordot(search.draws(view), by_order, 1), search.settings(view)
+        return np.hstack([walk(search, stop, choose, part) for part in parts]), stop.settings(view)
 
 
 def tidy_name(name: str) -> str:

@@ -240,12 +240,15 @@ class View:
         """(moment, cue): its latest click."""
         return np.asarray((self.clicks * self.open).max(axis=1)) if self.has_cells else self.clicks[:, 0]
 
-    def survivors(self, pick: Pick, running: Mask | None = None, *, guess: bool = True) -> Array:
+    def survivors(self, pick: Pick, *, guess: bool = True) -> Array:
         """The lexicographic rule: a cue keeps the options that are best on it, and then the next cue does.
 
         Gives each option's chance of being drawn from those that are left, shape (..., moment, option). Cues
         that are only partly open come last, and without `guess` not at all.
         """
+        return self._survivors(pick, guess, None, np.arange(len(self.boards)))
+
+    def _survivors(self, pick: Pick, guess: bool, running: Mask | None, origins: Places) -> Array:
         kept, differs, left = self.best, self.differs, np.ones((1, 1, 1), dtype=bool)
         if running is not None:
             left = running[:, :, None]
@@ -257,14 +260,22 @@ class View:
             differs = np.where(known.any(axis=1, keepdims=True), known, differs) if guess else known
             kept = np.where(differs[:, None], kept, left)
         count, picked = kept.sum(axis=1), pick(self, differs)
-        after = kept / count[:, None]
-        if kept.shape[1] == 2 or not (tied := differs & (count > 1)).any():
+        after, options = kept / count[:, None], kept.shape[1]
+        if options == 2:
             return np.asarray((after * picked[..., None, :]).sum(axis=-1))
-        moment, cue = np.nonzero(tied & (picked > 0).reshape(-1, *tied.shape).any(axis=0))
-        settled = np.broadcast_to(after.swapaxes(1, 2), (*picked.shape, kept.shape[1])).copy()
+        tied = differs & (count > 1) & (picked > 1e-100).reshape(-1, *differs.shape).any(axis=0)
+        shares = np.einsum("moc,...mc->...mo", after * ~tied[:, None], picked)
+        moment, cue = np.nonzero(tied)
         if len(moment):
-            settled[..., moment, cue, :] = self.at(moment).survivors(pick, kept[moment, :, cue], guess=guess)
-        return np.asarray((settled * picked[..., None]).sum(axis=-2))
+            # Many cues leave the same options of a board, and what follows is worked out once.
+            still = kept[moment, :, cue]
+            keys = origins[moment] << options | still @ (1 << np.arange(options))
+            _, first, same = np.unique(keys, return_index=True, return_inverse=True)
+            later = self.at(moment[first])._survivors(pick, guess, still[first], origins[moment[first]])
+            parts = picked[..., moment, cue, None] * later[..., same, :]
+            unsettled = np.flatnonzero(tied.any(axis=1))
+            shares[..., unsettled, :] += np.add.reduceat(parts, moment.searchsorted(unsettled), axis=-2)
+        return np.asarray(shares)
 
 
 def click_numbers(boxes: Sequence[int], count: int) -> Places:

@@ -1,0 +1,31 @@
+"""What a reader must know beside a verdict: flags are doubts about the data, and notes explain it."""
+
+from collections.abc import Iterator
+
+from cuesearch_modeling.data.participant import Task
+from cuesearch_shared.classification import DECISIVE, MIXTURE, NONE_OF_THESE, Classification
+from cuesearch_shared.strategies.built_in import ALL_CUES_ONE_REASON, OWN_ORDER, TALLYING, WEIGHTED_ADDITIVE
+
+
+def notes_on(result: Classification, task: Task) -> Iterator[str]:
+    best, used = result.strategy.best, result.used
+    if result.strategy.verdict == MIXTURE:
+        first, second = sorted(used, key=lambda label: -round(used[label], 9))[:2]
+        yield f"The mixture is mostly {first} ({used[first]:.0%}) and {second} ({used[second]:.0%})."
+    if best == OWN_ORDER.label and task.cues.has_validities and not task.validities_shown:
+        yield "Validities were hidden, so an own order may be take-the-best on learned validities."
+    if best in (TALLYING.label, ALL_CUES_ONE_REASON.label) and WEIGHTED_ADDITIVE.label not in used:
+        yield f"These items cannot separate weighted additive from {best}."
+
+
+def flags_on(result: Classification) -> Iterator[tuple[str, str]]:
+    switch, by_clicks, by_choices = result.switch, result.strategy.verdict, result.choices_only.verdict
+    if switch and switch.probability >= DECISIVE:
+        yield "switch", f"Changed from {switch.before} to {switch.after} at about trial {switch.trial}."
+    if by_clicks == NONE_OF_THESE:
+        yield "bad fit", "No strategy that has a label accounts for the choices."
+    # Choices alone cannot show how much was opened, so only labels that they offer can disagree.
+    if by_clicks != by_choices and {by_clicks, by_choices} <= result.choices_only.probabilities.keys() - {
+        MIXTURE
+    }:
+        yield "disagreement", f"The clicks point to {by_clicks}, the choices alone to {by_choices}."
