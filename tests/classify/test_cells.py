@@ -1,15 +1,24 @@
 """Cell boards with four options: people who were simulated by code of their own, and by the product."""
 
+import math
 from collections import Counter
 
+import numpy as np
 import pytest
 
 from cuesearch_experiment.behaviour import behaviour_named
 from cuesearch_modeling.classify.classifier import classify
+from cuesearch_modeling.classify.from_clicks import FromClicks
+from cuesearch_shared.cues import cue_set
 from cuesearch_shared.errors import CuesearchError
+from cuesearch_shared.protocol import Stopping, Weights
 from cuesearch_shared.protocol_folder import load_protocol
+from cuesearch_shared.strategies.built_in import STRATEGIES as BUILT_IN
+from cuesearch_shared.strategies.decisions import Decisions
+from cuesearch_shared.strategies.view import View
 from independent_cells import STRATEGIES, person
 from simulations import CITIES, simulated
+from small_cases import cues_with
 
 (APARTMENTS,) = load_protocol("apartments")
 
@@ -37,3 +46,13 @@ def test_cutoffs_need_cells():
     assert "satisficing" not in classify(simulated("ttb", 0, 5)).strategy.probabilities
     with pytest.raises(CuesearchError, match="needs a board with reveal"):
         behaviour_named("ttb+eba").check(CITIES)
+
+
+def test_the_largest_board_opened_at_random_overflows_nothing():
+    rng = np.random.default_rng(0)
+    cues = cue_set(tuple(cues_with([0.9 - cue / 100 for cue in range(32)])), Weights.VALIDITY)
+    design = View.whole(cues, rng.integers(2, size=(1, 8, 32)).astype(float)).in_cells()
+    follower = FromClicks(design, Stopping.FREE, list(BUILT_IN.values()))
+    surprise = follower.observe(Decisions.of(design, Stopping.FREE, rng.permutation(256).tolist(), 0))
+    assert surprise.search == pytest.approx(math.lgamma(257), rel=0.2)
+    assert follower.shares()[0].used.sum() == pytest.approx(1)

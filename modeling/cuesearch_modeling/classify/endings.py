@@ -112,7 +112,7 @@ class Endings:
         goes_on = _GOES_ON @ np.array([1 - says_stop, says_stop]).swapaxes(0, 1)
         if trial.stopped.any():
             goes_on[-1] = 1 - goes_on[-1]
-        by_rule = goes_on.prod(axis=0)
+        by_rule = goes_on.prod(axis=0) + 1e-130
         if trial.choice is None:
             return self._chain.update(by_rule)
         made = self._choices.apply(trial.view)[:, -1, trial.choice]

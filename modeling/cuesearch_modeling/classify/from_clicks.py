@@ -74,7 +74,7 @@ class FromClicks:
         if self._cutoffs:
             trial = replace(trial, view=replace(trial.view, own_cutoffs=self._cutoffs.best()))
             self._cutoffs.observe(trial)
-        search, ending = self.searches.observe(trial), self.endings.observe(trial)
+        (search, at_clicks), ending = self.searches.observe(trial), self.endings.observe(trial)
         counts = self._columns + self.endings.new_numbers(ending)[:, None, None] * self._to_no_rule
         if trial.choice is not None and not trial.searched:
             counts = np.broadcast_to(self._nothing_opened, self._columns.shape)
@@ -87,7 +87,7 @@ class FromClicks:
         by_search = search.by_label(self.searches.fixed_counts_as @ self._label_of_search)
         self.switches.observe(ending.by_label(self._label_of_way) * by_search)
         return Surprise(
-            search=-math.log(search.of_all) if len(trial.clicks) else None,
+            search=at_clicks,
             stop=-math.log(ending.of_rules) if len(trial.stop_points) else None,
             choice=None if trial.choice is None else math.log(ending.of_rules / ending.of_all),
         )

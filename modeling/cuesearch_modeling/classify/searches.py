@@ -1,5 +1,6 @@
 """How does the person search? A chain over the search rules, and on a cell board over the scans too."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
@@ -64,25 +65,28 @@ class Searches:
             )
         self._chain = Chain(prior, ways, self._slips, SEARCH_DRIFTS)
 
-    def observe(self, trial: Decisions) -> Step:
+    def observe(self, trial: Decisions) -> tuple[Step, float | None]:
+        """With the surprise at the clicks."""
         view, clicks = trial.view, trial.clicks
         if not len(clicks):
-            return self._chain.update(np.ones((self._slips, len(self._chain.members))))
+            return self._chain.update(np.ones((self._slips, len(self._chain.members)))), None
         before = replace(view.at(slice(len(clicks))), habits=self.habit.counts)
-        by_order = self._of_cells(before, clicks) if view.has_cells else self._of_rows(before, clicks)
+        logs = self._of_cells(before, clicks) if view.has_cells else self._of_rows(before, clicks)
         cues = len(view.cues)
         self.habit.add(put_first(list(dict.fromkeys(box % cues for box in trial.searched)), cues))
         like = next(compress(self._rankings, self.habit.follows(self._scores)), BY_HABIT)
         self.counts_as[self.rules.index(BY_HABIT)] = self.fixed_counts_as[self.rules.index(like)]
-        return self._chain.update((self._draws @ by_order).reshape(self._slips, -1))
+        top = float(logs.max())
+        step = self._chain.update(
+            (self._draws @ np.exp(np.maximum(logs - top, -200))).reshape(self._slips, -1)
+        )
+        return step, -top - math.log(step.of_all)
 
     def _of_rows(self, view: View, clicks: Places) -> Array:
-        """The probability of the clicks, shape (slip, order, 1)."""
+        """The log probability of the clicks, shape (slip, order, 1)."""
         moments = np.arange(len(clicks))
         made = np.concatenate([rule.apply(view) for rule in self.rules])[:, moments, clicks]
-        return np.asarray(
-            with_slips(made, SLIPS[:, None, None], view.boxes - moments).prod(axis=2, keepdims=True)
-        )
+        return _log_product(with_slips(made, SLIPS[:, None, None], view.boxes - moments))[:, :, None]
 
     def _of_cells(self, view: View, clicks: Places) -> Array:
         """The same, shape (slips, order, scan)."""
@@ -94,8 +98,15 @@ class Searches:
             )
             closed = ~view.open[moments, options] if scans[0].by_option else ~view.open[moments, :, cues]
             by_rule = line * with_slips(cell, _IN_LINE, closed.sum(axis=1))
-            parts.append(with_slips(by_rule, _ANY_CELL, view.boxes - moments).prod(axis=-1))
+            parts.append(_log_product(with_slips(by_rule, _ANY_CELL, view.boxes - moments)))
         return np.concatenate(parts, axis=3).reshape(*parts[0].shape[:2], -1)
+
+
+def _log_product(chances: Array) -> Array:
+    """Along the last axis. Logarithms are slow, so they are taken only of products that cannot underflow."""
+    return np.asarray(
+        sum(np.log(chances[..., at : at + 50].prod(axis=-1)) for at in range(0, chances.shape[-1], 50))
+    )
 
 
 def _block_diagonal(blocks: list[Array]) -> Array:
