@@ -13,12 +13,14 @@ from msgspec.structs import replace as with_fields
 from cuesearch.recovery import in_process
 from cuesearch_experiment.behaviour import behaviour_named
 from cuesearch_experiment.simulated import simulate_session
-from cuesearch_modeling.classify.classifier import classify, trial_by_trial
-from cuesearch_modeling.data.participant import Participant
+from cuesearch_modeling.classify.classifier import classify
+from cuesearch_modeling.classify.from_clicks import FromClicks
+from cuesearch_modeling.data.participant import Participant, decisions_of
 from cuesearch_modeling.models.catalog import Options, fit_model
 from cuesearch_shared.classification import DECISIVE
 from cuesearch_shared.protocol import Reveal, Steering, Stopping
 from cuesearch_shared.protocol_folder import load_protocol
+from cuesearch_shared.strategies.built_in import STRATEGIES
 
 (CITIES,) = load_protocol("german-cities")
 OPEN_CITIES = with_fields(CITIES, board=with_fields(CITIES.board, reveal=Reveal.OPEN, stopping=Stopping.FREE))
@@ -48,15 +50,19 @@ def right_at_trial_10(name, people, jobs=1):
 
 def _watch_for_switch(name, seed, switch_trial):
     """The first trial at which the flag is up, and the final estimate of the switch's trial."""
-    results = list(trial_by_trial(simulated(behaviour_named(name, switch_trial=switch_trial), seed)))
-    return next((result.trials for result in results if "switch" in result.flags), None), results[-1].switch
+    person = simulated(behaviour_named(name, switch_trial=switch_trial), seed)
+    follower, flagged = FromClicks(person.task.design, person.task.stopping, list(STRATEGIES.values())), []
+    for trial in person.trials:
+        follower.observe(decisions_of(person.task, trial))
+        flagged += [trial.number] * (trial.number > 1 and follower.switches.change().probability >= DECISIVE)
+    return min(flagged, default=None), follower.switches.change()
 
 
 def switches_placed(name, people, jobs=1):
     """The share flagged at the end and placed within 3 trials, for switches anywhere from trial 20 to 80."""
     cases = [(name, seed, random.Random(seed).randint(20, 80)) for seed in range(people)]
     return statistics.mean(
-        switch.probability >= DECISIVE and abs(switch.trial - case[2]) <= 3
+        switch.probability >= DECISIVE and abs(round(switch.trials_before) + 1 - case[2]) <= 3
         for (_, switch), case in zip(each(_watch_for_switch, cases, jobs), cases, strict=True)
     )
 
