@@ -8,9 +8,9 @@ import numpy as np
 from cuesearch_modeling.data.participant import Task, Trial
 from cuesearch_modeling.models.fit import NotApplicableError
 from cuesearch_shared.cues import Cues, Places
-from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.protocol import Weights
 from cuesearch_shared.strategies.choose import BY_BEST_CUE, BY_WEIGHTED_SUM
+from cuesearch_shared.strategies.functions import NotAPairError
 from cuesearch_shared.strategies.rule import Rule, plain
 from cuesearch_shared.strategies.search import BY_BLEND, BY_DISCRIMINATION, BY_VALIDITY
 from cuesearch_shared.strategies.strategy import Strategy
@@ -32,10 +32,8 @@ def require_strategy(task: Task, strategy: Strategy) -> None:
     require(task.cues, *search, plain(strategy.choice_rules))
     try:
         task.predictions(strategy)
-    except CuesearchError as error:
-        if str(error).endswith("needs two options."):
-            raise NotApplicableError("a function of a pair needs two options") from error
-        raise
+    except NotAPairError as error:
+        raise NotApplicableError("a function of a pair needs two options") from error
 
 
 def prediction(tool: Tool, task: Task, trial: Trial) -> Sequence[float]:

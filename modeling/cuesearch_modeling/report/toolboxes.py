@@ -198,7 +198,7 @@ _MEANINGS = {
     "beta": "beta: the share of trials decided by take-the-best.",
     "phi_w": "phi_w: the share of trials searched by validity.",
     "s": "s: the factor by which each cue that differs lowers the similarity of two pairs.",
-    "gamma": "gamma: how often the choice follows the rule.",
+    "gamma": "gamma: how often a choice of two would follow the rule.",
 }
 
 

@@ -14,6 +14,10 @@ from cuesearch_shared.strategies.rule import Choice, Rule, Search, Stop
 from cuesearch_shared.strategies.view import View
 
 
+class NotAPairError(CuesearchError):
+    """A function of a pair has met more options."""
+
+
 @dataclass(frozen=True)
 class Seen:
     """One moment of a trial. docs/python.md describes the fields."""
@@ -74,7 +78,7 @@ def as_choice_of_pair(name: str, function: PairFunction) -> Rule:
 
     def at(seen: Seen) -> Array:
         if len(seen.values) != 2:
-            raise CuesearchError(f"The strategy {name!r} is a function of a pair, so it needs two options.")
+            raise NotAPairError(f"The strategy {name!r} is a function of a pair, so it needs two options.")
         middles = [(cue.minimum + cue.maximum) / 2 for cue in seen.cues.records]
         a, b = map(tuple, np.where(np.isnan(seen.values), middles, seen.values).tolist())
         pair = seen.cues.pair(Item(name="", options=(a, b)))
