@@ -175,13 +175,13 @@ def test_five_options_with_weights_by_trial_and_no_right_answer(published, tmp_p
     study = first_of(cuesearch.load(published / "callaway_2023_highlighting"), 4)
     report = report_of(study, tmp_path)
     assert {"trials", "payne-index", "bayes-factors-wadd"} <= set(figures(report))
-    assert "exemplar" in left_out(report)
+    assert "needs two options" in left_out(report)
     assert table(report, "The cues as")[0][1::2] == ["–", "by trial"]
     assert "A trial had 5 options" in report.text
     assert not re.search(r"\bnan\b|None\b(?! of these)", report.body.text)
 
 
-def test_openings_count_every_fixation(published, tmp_path):
+def test_openings_count_every_fixation_and_models_that_do_not_apply_say_so(published, tmp_path):
     data = published / "schulte_mecklenbeck_2017"
     report = report_of(first_of(cuesearch.load(data), 2), tmp_path)
     rows = pd.read_csv(data / "trials.csv").query("participant == 1")
@@ -193,6 +193,10 @@ def test_openings_count_every_fixation(published, tmp_path):
         f"{100 - 100 * cells.map(set).map(len).sum() / cells.map(len).sum():.1f}",
         f"{seconds.explode().astype(float).mean():.2f}",
     ]
+    # Nothing ranks these cues, so none of the papers' models applies, and the methods claim none.
+    assert "only inferred" in left_out(report)
+    assert all(each.select("tr") for each in report.select("tbody"))
+    assert not re.search("forced stopping|Toolboxes were|hierarchical models each|quadrature", report.text)
     assert not re.search(r"\bnan\b|None\b(?! of these)", report.body.text)
 
 

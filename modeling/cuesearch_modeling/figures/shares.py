@@ -11,7 +11,14 @@ from cuesearch_shared.strategies import built_in
 
 _ONE_REASON_MODELS = ("search-only", "stop:first")
 _ORDERS = ("validity", "discrimination", "weighted")  # those that the mixture can describe
-_NO_RULE = "For someone who guesses or has no stopping rule, the shares mean little."
+_NO_RULE = "For someone who guesses, has no stopping rule or goes by cutoffs, the shares mean little."
+_BEYOND_THE_MIXTURE = (
+    built_in.GUESSING,
+    built_in.NO_STOPPING_RULE,
+    built_in.ELIMINATION,
+    built_in.SATISFICING,
+    built_in.GOOD_ENOUGH,
+)
 _OTHER_ORDER = (
     "For someone who searches in an order that these shares do not include, such as one of their own, they "
     "show only how often one reason decided."
@@ -49,7 +56,7 @@ def told_shares(
     ttb, weighted = shares["share_ttb"], shares["share_weighted"]
     wadd = {} if one_reason else {built_in.WEIGHTED_ADDITIVE.label: shares["share_wadd"]}
     other_order = model.startswith("stop:") and result.search and result.search.best not in _ORDERS
-    no_rule = result.strategy.best in (built_in.GUESSING.label, built_in.NO_STOPPING_RULE.label)
+    no_rule = result.strategy.best in [each.label for each in _BEYOND_THE_MIXTURE]
     caveats = (_NO_RULE,) if no_rule else (_OTHER_ORDER,) if other_order else ()
     if tells_order:
         return Shares(

@@ -17,7 +17,7 @@ from cuesearch_modeling.figures.pdf import as_pdf
 from cuesearch_modeling.models.catalog import Options
 from cuesearch_modeling.report import openings, people, toolboxes
 from cuesearch_modeling.report.methods import REFERENCES, methods
-from cuesearch_modeling.report.parts import FIGURE_NAMES, Figure, LeftOut, Part, counted, listed
+from cuesearch_modeling.report.parts import FIGURE_NAMES, Figure, LeftOut, Part, Table, counted, listed
 from cuesearch_modeling.report.search_and_stop import search_and_stop
 from cuesearch_modeling.results.frames import Progress
 from cuesearch_shared.classification import Classification
@@ -105,13 +105,15 @@ def _sections(study: Study, gamma: float | None, progress: Progress) -> dict[str
         "Groups": toolboxes.groups(study, results),
     }
     nobody = LeftOut("All results for groups", "Every participant is excluded or has no trial.")
+    by_group = {title: list(parts) for title, parts in by_group.items()} if study.groups() else {}
+    fitted = {title for title, parts in by_group.items() if any(isinstance(p, Figure | Table) for p in parts)}
     return {
         "Participants": people.participants(study, results),
         "Classifications": people.classifications(study, results),
         **({"Trial by trial": people.trials(study, results, labels)} if study.groups() else {}),
         **({"Switches": people.switches(results)} if results else {}),
-        **(by_group if study.groups() else {"Groups": [nobody]}),
-        "Methods": methods(study, results, gamma),
+        **(by_group or {"Groups": [nobody]}),
+        "Methods": methods(study, results, gamma, toolboxes="Toolboxes" in fitted, groups="Groups" in fitted),
     }
 
 

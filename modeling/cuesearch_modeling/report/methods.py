@@ -36,7 +36,7 @@ _WEIGHTS = {
     Weights.CHANCE_CORRECTED: "their validities less one half",
     Weights.COLUMN: "the weights in the table of cues, or the participant's ratings",
     Weights.BY_TRIAL: "the weights of each trial",
-    Weights.INFERRED: "inferred weights in the classification and equal ones elsewhere, as none was stated",
+    Weights.INFERRED: "weights inferred for each participant",
 }
 _WAYS = {
     Way.CLICK_STAY: "opened at a click and stayed open",
@@ -45,12 +45,15 @@ _WAYS = {
 }
 
 
-def methods(study: Study, results: Results, gamma: float | None) -> Iterator[Part]:
+def methods(
+    study: Study, results: Results, gamma: float | None, *, toolboxes: bool, groups: bool
+) -> Iterator[Part]:
+    """`toolboxes` and `groups` say whether any such model was fitted."""
     yield " ".join(_data(study))
     if results:
         yield " ".join(_classification(results))
-    if study.groups():
-        yield " ".join(_comparisons(study, gamma))
+    if study.groups() and (comparisons := " ".join(_comparisons(gamma, toolboxes, groups))):
+        yield comparisons
     yield _software(study)
     yield _cues(study)
 
@@ -163,17 +166,16 @@ def _mixtures() -> str:
     )
 
 
-def _comparisons(study: Study, gamma: float | None) -> Iterator[str]:
+def _comparisons(gamma: float | None, toolboxes: bool, groups: bool) -> Iterator[str]:
     if gamma is not None:
         yield f"For accuracy, correspondence and the shares of trials only, gamma was fixed at {gamma:g}."
-    groups = study.groups().values()
-    if any(person.task.stopping is not Stopping.FORCED for people in groups for person in people):
+    if toolboxes:
         yield (
             "Toolboxes were compared as in Scheibehenne et al. (2013), with a uniform Dirichlet prior on the "
-            "tools' shares. Where there was feedback, the exemplar model remembered those earlier trials, "
-            "each with its mirror image."
+            "tools' shares. Where there were two options and feedback, the exemplar model remembered "
+            "those earlier trials, each with its mirror image."
         )
-    if any(len(people) > 1 for people in groups):
+    if groups:
         low, high = SIGMA_RANGE
         yield (
             "In the hierarchical models each rate was probit-normal across a group's participants, with "

@@ -26,7 +26,7 @@ def openings(study: Study) -> Iterator[Part]:
         note="Openings and cells seen are means for a trial. Repeats are openings of a cell that was seen "
         "before, and seconds the mean duration of an opening. A trial's Payne index is its steps within an "
         "option less its steps within a cue, divided by their sum. "
-        "Trials without such steps are left out.",
+        "Trials without such steps are left out. Where boxes stay open, an opening lasts until the next.",
     )
     drawn: dict[str, dict[str, float]] = {}
     missing: dict[str, list[str]] = {}

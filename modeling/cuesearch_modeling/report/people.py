@@ -136,7 +136,8 @@ def classifications(study: Study, results: Results) -> Iterator[Part]:
     concerned: dict[str, list[str]] = {}
     for person, result in results.items():
         for note in result.notes:
-            concerned.setdefault(note, []).append(person.id)
+            if not note.startswith("The mixture is"):  # the table of shares has that
+                concerned.setdefault(note, []).append(person.id)
     for note, ids in concerned.items():
         yield note if len(ids) == len(results) else f"{listed(ids)}: {note}"
 

@@ -48,7 +48,11 @@ def _tables(study: Study, gamma: float | None, progress: Progress) -> Iterator[P
         return
     rows = frame.to_dict("records")
     among = "Means over participants, on the trials with a discriminating cue."
-    among += "".join(f" {note}" for note in frame.attrs["notes"] if " is left out: " in note)
+    left_out = " ".join(note for note in frame.attrs["notes"] if " is left out: " in note)
+    if set(frame["model"]) <= {"chance", "participants"}:
+        yield LeftOut("Accuracy and correspondence", left_out)
+        return
+    among = f"{among} {left_out}".strip()
     errors = "estimated for each participant" if gamma is None else f"fixed at {gamma:g}"
     forced = any(person.task.stopping is Stopping.FORCED for person in study.participants)
     if frame["accuracy"].isna().all():

@@ -124,18 +124,26 @@ def groups(study: Study, results: Results) -> Iterator[Part]:
         yield LeftOut(f"Group results for {'; '.join(alone)}", "A group needs at least two participants.")
     if not analyses:
         return
-    fitted_people = [person for people in study.groups().values() if len(people) > 1 for person in people]
-    if switchers := [person.id for person in fitted_people if sure_switch(results[person])]:
-        yield (
-            f"These models know no switch, and {listed(switchers)} switched. One strategy and then another "
-            "is no toolbox, yet it adds to the evidence for one below. To avoid that, score only the trials "
-            "on one side of the switches, with --trials."
-        )
     table, shares, differences = (
         pd.concat([getattr(analysis, name) for analysis in analyses]).to_dict("records")
         for name in ("table", "shares", "differences")
     )
     fitted = [row for row in table if not isinstance(row["problem"], str)]
+    unfitted: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for row in table:
+        if isinstance(row["problem"], str):
+            unfitted[row["condition"], row["problem"]].append(row["model"])
+    for (group, problem), models in unfitted.items():
+        yield LeftOut(f"{listed(models)} for {group}", f"{'Each' if models[1:] else 'It'} was {problem}.")
+    if not fitted:
+        return
+    members = [person for people in study.groups().values() if len(people) > 1 for person in people]
+    if switchers := [person.id for person in members if sure_switch(results[person])]:
+        yield (
+            f"These models know no switch, and {listed(switchers)} switched. One strategy and then another "
+            "is no toolbox, yet it adds to the evidence for one below. To avoid that, score only the trials "
+            "on one side of the switches, with --trials."
+        )
     rates = [rate for rate in ("beta", "phi_w", "s", "gamma") if any(rate in row for row in fitted)]
     yield Table(
         "Hierarchical models of each group",
@@ -156,9 +164,6 @@ def groups(study: Study, results: Results) -> Iterator[Part]:
         "the same one. Parameters are the group's centre Φ(μ), as posterior means with 95% intervals. "
         + " ".join(_MEANINGS[rate] for rate in rates),
     )
-    for row in table:
-        if isinstance(row["problem"], str):
-            yield LeftOut(f"The model {row['model']} for {row['condition']}", f"It was {row['problem']}.")
     yield _mixture_figure(analyses)
     if differences:
         yield Table(
@@ -224,9 +229,17 @@ def _mixture_figure(analyses: list[GroupAnalysis]) -> Part:
     title = f"Each group's share of take-the-best in the toolbox {_TOOLBOX}"
     fits = {group: fit for each in analyses for (group, model), fit in each.fits.items() if model == _TOOLBOX}
     centres = {group: centre for group, fit in fits.items() if (centre := fit.centres.get("beta"))}
+    inapplicable = {
+        group: why
+        for each in analyses
+        for (group, model), why in each.not_fitted.items()
+        if model == _TOOLBOX
+    }
     missing: dict[str, list[str]] = defaultdict(list)
     for group in (group for each in analyses for group in each.groups if group not in centres):
-        if group not in fits:
+        if group in inapplicable:
+            missing[f"It cannot be fitted: {inapplicable[group]}."].append(group)
+        elif group not in fits:
             missing[FORCED].append(group)
         elif fits[group].problem:
             missing["The fit did not converge."].append(group)
