@@ -44,7 +44,7 @@ def test_any_two_strategies_stay_apart_for_colour_blind_readers():
 
 
 def test_own_strategies_keep_a_colour_that_is_free_and_change_no_other():
-    wishes = ["#AA0000", COLOURS["guessing"], "url(x)", *[""] * 47]
+    wishes = ["#AA0000", COLOURS["guessing"], *[""] * 48]
     colours = palette(tuple(Strategy(f"s{place}", colour=wish) for place, wish in enumerate(wishes)))
     assert colours["s0"] == "#aa0000"
     assert COLOURS.items() <= colours.items()

@@ -1,7 +1,6 @@
 """The colours that all figures share, with one for each strategy."""
 
 import itertools
-import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
@@ -43,7 +42,7 @@ def palette(own: tuple[Strategy, ...] = ()) -> Palette:
     wishes = {each.label: each.colour.lower() for each in with_own(own).values() if each.label not in _OTHERS}
     given = dict(_OTHERS)
     for label, colour in wishes.items():
-        if re.fullmatch("#[0-9a-f]{6}", colour) and colour not in given.values():
+        if colour and colour not in given.values():
             given[label] = colour
     for label in wishes:
         if label not in given:

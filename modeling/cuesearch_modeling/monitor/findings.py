@@ -61,7 +61,7 @@ def findings(person: Participant, history: Sequence[Classification]) -> Findings
     if any(result.estimates.values()):
         drawn["estimates"] = figures.estimates(result.estimates)
     else:
-        left_out["estimates"] = "Search and Stop does not apply to this task."
+        left_out["estimates"] = "The model does not apply to this task."
     if person.task.cells:
         drawn["direction"] = figures.search_direction(person)
     if person.task.has_clicks:
