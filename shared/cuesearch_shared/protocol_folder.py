@@ -148,7 +148,7 @@ def _check_settings(protocol: Protocol, section: Section) -> None:
     for scale in ("confidence_levels", "importance_levels"):
         if getattr(board, scale) == 1:
             section.note(scale, "a scale needs at least 2 levels; 0 asks for no rating")
-    unweighted = any(cue.weight is None for cue in protocol.cues)
+    unweighted = not board.importance_levels and any(cue.weight is None for cue in protocol.cues)
     if board.show_weights and unweighted and not protocol.main_items[0].weights:
         section.note("show_weights", "neither the table of cues nor the items have weights to show")
     if lack := weights_lack(protocol):

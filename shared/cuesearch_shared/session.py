@@ -175,7 +175,7 @@ class Session:
             return
         if isinstance(event, ev.CueClosed):
             _require(trial.may_close(), "no box could close here")
-            trial.close(seconds)
+            trial.leave(seconds)
             return
         if isinstance(event, ev.ChoiceMade):
             _require(event.choice in trial.item.sides, f"there is no option {event.choice}")

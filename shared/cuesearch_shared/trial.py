@@ -85,10 +85,6 @@ class TrialState:
         own = self.item.costs[cue] if self.item.costs else self.protocol.cues[cue].cost
         return self.block.rules.cue_cost + own
 
-    def weight(self, cue: int) -> float | None:
-        """As stated for this trial, or else in the table of cues."""
-        return self.item.weights[cue] if self.item.weights else self.protocol.cues[cue].weight
-
     def delay_seconds(self, cue: int) -> float:
         return self.block.rules.opening_delay_seconds + self.protocol.cues[cue].delay_seconds
 
@@ -125,9 +121,22 @@ class TrialState:
         return None if self.interrupted else round(seconds - self.onset_seconds, 6)
 
     def open(self, cue: int, side: Side | None, seconds: float) -> None:
-        self.close(seconds)
+        self.leave(seconds)
         self.openings.append(Opening(cue, side, self.elapsed(seconds), self.cost(cue)))
         self._appears_seconds = seconds + self.delay_seconds(cue)
+        self._count(cue, side)
+
+    def leave(self, seconds: float) -> None:
+        """Go on from a box. One that closes before its delay is over showed nothing, and is taken back."""
+        appears = self._appears_seconds
+        self.close(seconds)
+        if self.protocol.board.opening.closes and appears is not None and seconds < appears:
+            del self.openings[-1]
+            self._opened, self.searched = set(), []
+            for opening in self.openings:
+                self._count(opening.cue, opening.side)
+
+    def _count(self, cue: int, side: Side | None) -> None:
         self._opened.update((cue, each) for each in ([side] if side else self.item.sides))
         if cue not in self.searched and all(self.was_opened(cue, each) for each in self.item.sides):
             self.searched.append(cue)

@@ -96,8 +96,18 @@ def test_a_box_that_is_left_during_its_delay_is_never_shown(flats):
     seat.course.point(Open(2, "A"))
     assert values_shown(seat.look(0.25)) == values_shown(seat.look(0.75)) == []
     assert values_shown(seat.look(0.25)) == [Open(2, "A")]
-    assert looks(trial)[0] == (1, "A", 0.0)
+    assert (looks(trial), trial.points) == ([(2, "A", None)], -1)
     assert [event.cue for event in seat.events(ev.Shown) if event.cue] == ["c2"]
+
+
+def test_a_row_that_is_left_during_its_delay_does_not_end_the_search(flats):
+    seat, trial = at_board(flats(HOVER + 'opening_delay_seconds = 1\nstopping = "forced"\nmax_openings = 1'))
+    seat.course.point(Open(0))
+    seat.look(0.25)
+    assert (trial.searched, trial.openings_left) == ([0], 0)
+    seat.course.point(None)
+    assert (trial.searched, trial.openings_left) == ([], 1)
+    assert (trial.may_choose(), trial.may_open(1, None)) == (False, True)
 
 
 @pytest.mark.parametrize(("options_in", "axis"), [("columns", 0), ("rows", 1)])
@@ -133,6 +143,13 @@ def test_every_cue_is_rated_before_the_task_and_a_rating_can_be_changed(flats):
     assert isinstance(seat.course.screen, ImportancePage)
     seat.keys("enter")
     assert seat.session.current is not None
+
+
+def test_the_board_can_show_the_ratings_as_weights(flats):
+    seat = Seat(flats("importance_levels = 9\nshow_weights = true"))
+    seat.press(Button.NEXT, Weigh(0, 9), Weigh(1, 7), Weigh(2, 8), Button.NEXT)
+    seat.to_board()
+    assert {"7", "8", "9"} <= {piece.text for piece in seat.look()}
 
 
 def test_a_resumed_session_keeps_its_ratings(flats):
