@@ -20,10 +20,10 @@ from cuesearch_shared.classification import UNDECIDED, Classification
 from cuesearch_shared.cue_table import cue_statistics
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.notes import gathered_notes
-from cuesearch_shared.protocol import Protocol, Reveal, Stopping
+from cuesearch_shared.protocol import Protocol, Reveal, Stopping, Weights
 from cuesearch_shared.protocol_folder import load_protocol
 from cuesearch_shared.session import Session
-from cuesearch_shared.strategies.built_in import verdict_words
+from cuesearch_shared.strategies.built_in import OWN_ORDER, TAKE_THE_BEST, verdict_words
 from cuesearch_shared.strategies.own import Given, own_strategies
 from cuesearch_shared.strategies.strategy import Strategy
 from cuesearch_shared.wire import Classified
@@ -159,7 +159,7 @@ def _one_person(
                     "evidence": evidence,
                     "simulated": name,
                     "seed": seed,
-                    "truth": behaviour.label,
+                    "truth": _truth(behaviour, session),
                     "trial": result.trials,
                     "final": result.trials == last,
                     "verdict": answer.verdict,
@@ -173,6 +173,12 @@ def _one_person(
             )
     items = [trial.item for trial in session.trials]
     return rows, [cue_statistics(cue, index, items) for index, cue in enumerate(protocol.cues)]
+
+
+def _truth(behaviour: Behaviour, session: Session) -> str:
+    """To take the best cue by weights that nobody else knows is to search in an order of one's own."""
+    is_private = session.weighting is Weights.INFERRED and session.cues[0].validity is None
+    return OWN_ORDER.label if is_private and behaviour.label == TAKE_THE_BEST.label else behaviour.label
 
 
 def _at_checks(session: Session, own: tuple[Strategy, ...]) -> Iterator[Classification]:

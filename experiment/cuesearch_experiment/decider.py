@@ -5,10 +5,11 @@ from functools import cached_property
 from random import Random
 
 import numpy as np
+from msgspec.structs import replace as with_fields
 
 from cuesearch_experiment.behaviour import Behaviour, Errors
-from cuesearch_shared.cues import Array, cue_set
-from cuesearch_shared.protocol import Reveal, Side
+from cuesearch_shared.cues import Array, Cues, cue_set
+from cuesearch_shared.protocol import Reveal, Side, Weights
 from cuesearch_shared.session import Session
 from cuesearch_shared.strategies.decisions import may_stop, must_stop
 from cuesearch_shared.strategies.rule import plain, with_slips
@@ -19,6 +20,7 @@ from cuesearch_shared.strategies.view import View
 from cuesearch_shared.trial import TrialState
 
 _FIRM_HABIT = 1e9  # an order of one's own is a habit that has been followed this often
+_PRIVATE_FALL = 0.6  # each private weight is this share of the one before it
 
 
 class Decider:
@@ -41,7 +43,7 @@ class Decider:
         rows = tuple(session.cue_index[name] for name in session.started.rows)
         own_order = Random(f"{session.started.seed} own order").sample(self._by_name, len(rows))
         habits = np.where(put_first(own_order, len(rows)), _FIRM_HABIT, 0.0)[None]
-        return replace(View.of(cue_set(session.cues, session.weighting), items, rows), habits=habits)
+        return replace(View.of(_weighted(session, own_order), items, rows), habits=habits)
 
     def decide(self, trial: TrialState, rng: Random) -> tuple[list[tuple[int, int]], Side]:
         """What is looked at, in order, as (option, cue), and the choice. Of a whole row the option is 0."""
@@ -82,6 +84,15 @@ class Decider:
             clicks.flat[boxes[-1]] = len(boxes) - 1
             view = replace(view, clicks=clicks)
         return boxes, view
+
+
+def _weighted(session: Session, own_order: list[int]) -> Cues:
+    """Where the study states no weights, a person has private ones, which fall along their own order."""
+    if session.weighting is not Weights.INFERRED:
+        return cue_set(session.cues, session.weighting)
+    weights = {cue: _PRIVATE_FALL**rank for rank, cue in enumerate(own_order)}
+    cues = tuple(with_fields(cue, weight=weights[index]) for index, cue in enumerate(session.cues))
+    return cue_set(cues, Weights.COLUMN)
 
 
 def _next_box(strategy: Strategy, view: View) -> Array:

@@ -149,3 +149,11 @@ def test_resumed_at_any_event_a_simulation_ends_the_same(study):
 def test_an_unknown_name_gets_a_suggestion():
     with pytest.raises(CuesearchError, match="Did you mean 'wadd'"):
         behaviour_named("ttb+wad")
+
+
+def test_where_weights_are_inferred_each_person_keeps_to_private_ones(flats):
+    protocol = flats("[[blocks]]\nrepeats = 3", cues=4)
+    sessions = [simulate_session(protocol, exact("lexicographic"), seed) for seed in range(4)]
+    firsts = [{trial.searched[0] for trial in session.trials} for session in sessions]
+    assert [len(first) for first in firsts] == [1] * 4
+    assert len(set.union(*firsts)) > 1
