@@ -37,9 +37,7 @@ StoppingOption = Annotated[
 ]
 WeightsOption = Annotated[
     Weights | None,
-    typer.Option(
-        case_sensitive=False, help="Weights of the weighted sum.", show_default="the protocol's, or validity"
-    ),
+    typer.Option(case_sensitive=False, help="Weights of the weighted sum.", show_default="the study's own"),
 ]
 TrialsOption = Annotated[str | None, typer.Option(help="Score only these trials, such as 121-168.")]
 ServiceOption = Annotated[

@@ -87,7 +87,7 @@ def _serve(
                 f"fingerprint:\n  {certificate.fingerprint}"
             )
         if own.source:
-            say(f"Classifying with {len(own.strategies)} more strategies, from {own.source}.")
+            say(f"Classifying with your strategies too: {len(own.strategies)} from {own.source}.")
         say(f"Storing sessions in {out}. Ctrl+C stops the service. Start a booth with:")
         for address in addresses:
             where = f"--service {address}:{service.port}" + (f" --key {key.text}" if key else "")

@@ -160,3 +160,13 @@ def test_the_payne_index_sorts_people_by_their_instruction(published):
 def test_classify_gives_the_mean_payne_index(read):
     study = read(searching("A:rent;A:light"), searching("A:rent;B:rent;A:rent;A:light"), searching("A:rent"))
     assert cuesearch.classify(study)["payne_index"].item() == pytest.approx((1 - 1 / 3) / 2)
+
+
+def test_a_preference_task_says_which_directions_it_assumed(read):
+    (note,) = read(ROW).notes
+    assert "more counts as better for 'rent'. Where less" in note
+    assert not read(ROW, cues="cue,levels,direction\nrent,,lower\nlight,dark;bright,").notes
+
+
+def test_a_pilot_of_a_preference_task_is_told_nothing_of_validities(read):
+    assert not [note for note in read(ROW + ",pilot", more=",kind").notes if "validities" in note]
