@@ -42,6 +42,11 @@ def test_the_apartments_tell_the_simulated_strategies_apart(name):
     assert classify(simulated(name, 0, 30, APARTMENTS)).strategy.verdict == behaviour_named(name).label
 
 
+@pytest.mark.parametrize("seed", [1, 2])
+def test_one_good_enough_cue_is_found_though_most_first_cells_pass(seed):
+    assert classify(simulated("good-enough", seed, 30, APARTMENTS)).strategy.verdict == "one cue, good enough"
+
+
 def test_cutoffs_need_cells():
     assert "satisficing" not in classify(simulated("ttb", 0, 5)).strategy.probabilities
     with pytest.raises(CuesearchError, match="needs a board with reveal"):

@@ -8,7 +8,7 @@ import numpy as np
 
 from cuesearch_shared.cues import Array, Mask, Places
 from cuesearch_shared.protocol import ROUNDING
-from cuesearch_shared.strategies.cutoffs import WHEN_ONE_IS_GOOD, WHEN_ONE_IS_LEFT
+from cuesearch_shared.strategies.cutoffs import WHEN_ONE_IS_LEFT
 from cuesearch_shared.strategies.rule import Rule, Stop
 from cuesearch_shared.strategies.view import View, lead_of
 
@@ -117,7 +117,8 @@ def numbers_of(rule: Rule, design: View) -> Array:
     )
 
 
-# A setting that gives the same searches as a rule further left counts as that rule.
+# A setting that gives the same searches as a rule further left counts as that rule. Stopping at the
+# first good option is not here: most such searches end at the first cell, and the rest still tell it apart.
 SIMPLEST_FIRST = (
     AT_FIRST_DIFFERENCE,
     NEVER,
@@ -125,7 +126,6 @@ SIMPLEST_FIRST = (
     AT_A_COUNT,
     AT_A_COUNT_OF_CELLS,
     WHEN_ONE_IS_LEFT,
-    WHEN_ONE_IS_GOOD,
     AT_A_LEAD,
     AT_RANDOM_DEPTH,
 )
