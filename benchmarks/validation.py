@@ -40,8 +40,15 @@ def cities():
     recovery = cuesearch.recover("german-cities", NAMES, people=100)
     yield "Confusion, 100 each", recovery.confusion
     yield "Trials needed", recovery.summary
-    others = ["tally", "contrarian", "last-cue", "fixed-side", "random-depth"]
-    yield "Others, 50 each", cuesearch.recover("german-cities", others, people=50).confusion
+    yield (
+        "Weighted additive at 0.9, with the three as one, 100",
+        simulations.all_cues_governs("wadd", 100, -1),
+    )
+
+
+def others():
+    names = ["tally", "contrarian", "last-cue", "fixed-side", "random-depth"]
+    yield "Others, 20 each", cuesearch.recover("german-cities", names, people=20).confusion
 
 
 def separating_items():
@@ -54,33 +61,33 @@ def _on_cells(name, seed, stated):
 
 
 def cells():
-    yield "Apartments, 30 trials, 50 each", cuesearch.recover("apartments", people=50, trials=30).summary
+    yield "Apartments, 30 trials, 30 each", cuesearch.recover("apartments", people=30, trials=30).summary
     for stated in (True, False):
         names = [
             n for n, (label, _) in independent_cells.STRATEGIES.items() if stated or label in WITH_CUTOFFS
         ]
-        found = {n: Counter(each(_on_cells, [(n, seed, stated) for seed in range(50)], -1)) for n in names}
-        yield f"Random values, 30 trials, 50 each, cutoffs stated: {stated}", found
+        found = {n: Counter(each(_on_cells, [(n, seed, stated) for seed in range(30)], -1)) for n in names}
+        yield f"Random values, 30 trials, 30 each, cutoffs stated: {stated}", found
 
 
 def calibration():
     yield "3,000 people from the prior", recoveries.calibration(from_the_prior, 3000, -1)
-    yield "1,000 people who drift otherwise", recoveries.calibration(drifting_otherwise, 1000, -1)
-    yield "Interval coverage, 1,000 people", recoveries.interval_coverage(1000, -1)
+    yield "500 people who drift otherwise", recoveries.calibration(drifting_otherwise, 500, -1)
+    yield "Interval coverage, 500 people", recoveries.interval_coverage(500, -1)
 
 
 def switches():
     yield (
-        "Placed, 100 each",
-        {n: simulations.switches_placed(n, 100, -1) for n in ("ttb-then-wadd", "wadd-then-ttb")},
+        "Placed, 50 each",
+        {n: simulations.switches_placed(n, 50, -1) for n in ("ttb-then-wadd", "wadd-then-ttb")},
     )
-    steady = {"ttb+wadd": 300} | dict.fromkeys(["ttb", "wadd", "threshold", "count", "guess"], 100)
+    steady = {"ttb+wadd": 200} | dict.fromkeys(["ttb", "wadd", "threshold", "count", "guess"], 30)
     yield (
         f"False alarms, {steady}",
         {n: simulations.false_alarms(n, people, -1) for n, people in steady.items()},
     )
     switchers = ["ttb-then-wadd", "wadd-then-guess", "ttb-then-guess"]
-    yield "Delay to the flag, 100 each", {n: simulations.delays_to_flag(n, 100, -1) for n in switchers}
+    yield "Delay to the flag, 40 each", {n: simulations.delays_to_flag(n, 40, -1) for n in switchers}
 
 
 def _items_met(name, seed):
@@ -92,16 +99,18 @@ def _items_met(name, seed):
 
 
 def steering():
-    yield "Adaptive items, 100 each of ttb and wadd", simulations.trials_to_tell_ttb_from_wadd(100, -1)
-    cases = [(name, seed) for name in ("ttb", "wadd") for seed in range(50)]
+    yield "Adaptive items, 40 each of ttb and wadd", simulations.trials_to_tell_ttb_from_wadd(40, -1)
+    cases = [(name, seed) for name in ("ttb", "wadd") for seed in range(20)]
     items = [item for met in each(_items_met, cases, -1) for item in met]
     rows = {cue.name: (cue.validity, cue_statistics(cue, at, items)[0]) for at, cue in enumerate(CITIES.cues)}
-    yield "Validities in 20 adaptive trials, 50 each", pd.DataFrame(rows, index=["stated", "met"]).T
+    yield "Validities in 20 adaptive trials, 20 each", pd.DataFrame(rows, index=["stated", "met"]).T
     rule = with_fields(CITIES, steering=Steering(stop_when_sure=0.95, minimum_trials=10))
-    yield "Stop when sure at .95, 50 each", cuesearch.recover(rule, NAMES, people=50).summary
+    yield "Stop when sure at .95, 20 each", cuesearch.recover(rule, NAMES, people=20).summary
 
 
-PARTS = {part.__name__: part for part in (cities, separating_items, cells, calibration, switches, steering)}
+PARTS = {
+    part.__name__: part for part in (cities, others, separating_items, cells, calibration, switches, steering)
+}
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:

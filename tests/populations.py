@@ -232,6 +232,12 @@ def drifting_otherwise(seed, design=DESIGN):
         "evidence threshold": (by_validity, ind.at_lead(rng.uniform(1, 1.5), v, v), weigh),
         "guessing": (ind.at_random, rng.choice([ind.at_once, ind.first_difference()]), ind.coin),
     }
+    # Weights that choose as the best cue does have that label.
+    counts_as = (
+        {}
+        if _is_distinct(design, weigh, [ind.by_best_cue])
+        else {"weighted additive": "all cues, one reason"}
+    )
     one, other = rng.sample(list(strategies), 2)
     kind, middle, width = rng.choice(["blocks", "ramp", "lapses"]), rng.uniform(-10, 50), rng.uniform(2, 8)
     lengths, lapses = (rng.randint(4, 30), rng.randint(2, 12)), rng.uniform(0, 0.4)
@@ -246,7 +252,7 @@ def drifting_otherwise(seed, design=DESIGN):
             label = one if rng.random() < 1 / (1 + math.exp((trial - middle) / width)) else other
         tired = [rate * (0.5 + trial / len(design.items)) for rate in rates]
         acts.append(ind.Way(*strategies[label], *tired).act(delta, rng))
-        labels.append(label if acts[-1][0] else "guessing")
+        labels.append(counts_as.get(label, label) if acts[-1][0] else "guessing")
     return ind.participant_of(design, acts), labels
 
 

@@ -48,6 +48,15 @@ def right_at_trial_10(name, people, jobs=1):
     return statistics.mean(each(_right_at_trial_10, [(name, seed) for seed in range(people)], jobs))
 
 
+def _all_cues_governs(name, seed):
+    probabilities = classify(simulated(name, seed)).strategy.probabilities
+    return sum(probabilities[label] for label in ALL_CUES) >= DECISIVE
+
+
+def all_cues_governs(name, people, jobs=1):
+    return statistics.mean(each(_all_cues_governs, [(name, seed) for seed in range(people)], jobs))
+
+
 def _watch_for_switch(name, seed, switch_trial):
     """The first trial at which the flag is up, and the final estimate of the switch's trial."""
     person = simulated(behaviour_named(name, switch_trial=switch_trial), seed)

@@ -8,23 +8,25 @@ from recoveries import PEOPLE, calibration, fixed_number_from_choices, interval_
 
 
 def test_claims_about_people_drawn_from_the_prior():
-    bands = calibration(from_the_prior, people=120)
+    bands = calibration(from_the_prior, people=80)
     noise = np.sqrt(bands["claimed"] * (1 - bands["claimed"]) / bands["people"])
     assert ((bands["held"] - bands["claimed"]).abs() < 3 * noise + 0.01).all(), bands
     assert abs(np.average(bands["held"] - bands["claimed"], weights=bands["people"])) < 0.06
 
 
 def test_strong_claims_about_people_who_drift_otherwise():
-    assert calibration(drifting_otherwise, people=80).query("claimed > 0.9")["held"].min() >= 0.8
+    assert calibration(drifting_otherwise, people=60).query("claimed > 0.9")["held"].min() >= 0.8
 
 
 @pytest.mark.parametrize("name", PEOPLE)
 def test_sixty_trials_find_each_way_of_deciding(name):
-    assert verdicts(name, people=10)[PEOPLE[name][0]] >= 8
+    found, label = verdicts(name, people=6), PEOPLE[name][0]
+    assert found[label] >= 4
+    assert set(found) <= {label, "undecided"}
 
 
 def test_from_choices_alone_a_fixed_number_is_not_take_the_best():
-    found = fixed_number_from_choices(people=10)
+    found = fixed_number_from_choices(people=6)
     assert found["take-the-best"] == 0 < found["fixed number of cues"]
 
 

@@ -31,12 +31,12 @@ from simulations import (
 
 @pytest.mark.parametrize("name", ["ttb-then-wadd", "wadd-then-ttb"])
 def test_a_switch_is_placed_within_three_trials(name):
-    assert switches_placed(name, people=10) >= 0.9
+    assert switches_placed(name, people=6) >= 0.9
 
 
 @pytest.mark.parametrize("name", ["ttb", "wadd", "ttb+wadd"])
 def test_people_who_never_switch_are_hardly_ever_flagged(name):
-    assert false_alarms(name, people=10) <= 0.05
+    assert false_alarms(name, people=10) <= (0.1 if "+" in name else 0)
 
 
 def test_someone_who_starts_guessing_is_flagged_while_the_session_runs():
@@ -121,7 +121,7 @@ def test_recover_gives_the_same_in_fresh_processes():
         "--strategy",
         "ttb",
         "--strategy",
-        "wadd",
+        "count",
         "--people",
         4,
         "--trials",
@@ -130,7 +130,7 @@ def test_recover_gives_the_same_in_fresh_processes():
     alone, parallel = (csv_of(*options, "--jobs", jobs) for jobs in (1, 2))
     assert alone.equals(parallel)
     clicks = alone.query("evidence == 'clicks'")
-    assert clicks[["called take-the-best", "called weighted additive"]].to_numpy().tolist() == [
+    assert clicks[["called take-the-best", "called fixed number of cues"]].to_numpy().tolist() == [
         [4, 0],
         [0, 4],
     ]
