@@ -72,8 +72,8 @@ def _first_to_pass(view: View) -> Array:
 
 
 def _on_the_first_cue(view: View) -> tuple[Mask, Mask]:
-    """(moment, 1, cue): the best of the cues that were looked at. And its cells that pass."""
-    best = best_among(view.importance, view.open.any(axis=1)) > 0
+    """(moment, 1, cue): the best cue, or of several the first to be looked at. And its cells that pass."""
+    best = view.importance == view.importance.max(axis=1, keepdims=True)
     cue = (best_among(-view.clicks.min(axis=1), best) > 0)[:, None]
     return cue, cue & view.open & ~misses(view)
 
