@@ -71,8 +71,9 @@ class FromClicks:
         )
 
     def observe(self, trial: Decisions) -> Surprise:
+        cutoffs = self._cutoffs.best() if self._cutoffs else None
+        trial = replace(trial, view=trial.view.of_someone(self.searches.habit.counts, cutoffs))
         if self._cutoffs:
-            trial = replace(trial, view=replace(trial.view, own_cutoffs=self._cutoffs.best()))
             self._cutoffs.observe(trial)
         (search, at_clicks), ending = self.searches.observe(trial), self.endings.observe(trial)
         counts = self._columns + self.endings.new_numbers(ending)[:, None, None] * self._to_no_rule

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -66,12 +65,11 @@ class Searches:
         self._chain = Chain(prior, ways, self._slips, SEARCH_DRIFTS)
 
     def observe(self, trial: Decisions) -> tuple[Step, float | None]:
-        """With the surprise at the clicks."""
+        """With the surprise at the clicks. The trial's view has the habits so far."""
         view, clicks = trial.view, trial.clicks
         if not len(clicks):
             return self._chain.update(np.ones((self._slips, len(self._chain.members)))), None
-        before = replace(view.at(slice(len(clicks))), habits=self.habit.counts)
-        logs = self._of_cells(before, clicks) if view.has_cells else self._of_rows(before, clicks)
+        logs = self._of_cells(view, clicks) if view.has_cells else self._of_rows(view, clicks)
         cues = len(view.cues)
         self.habit.add(put_first(list(dict.fromkeys(box % cues for box in trial.searched)), cues))
         like = next(compress(self._rankings, self.habit.follows(self._scores)), BY_HABIT)

@@ -53,6 +53,8 @@ type PairFunction = Callable[[Pair], float]
 
 def as_search(name: str, function: Function) -> Rule:
     def at(seen: Seen) -> Array:
+        if not seen.closed:
+            return np.zeros(len(seen.cues))
         cue = _ask(name, function, seen) if len(seen.closed) > 1 else seen.closed[0]
         wanted = "a closed cue's position, or a weight for each cue"
         return _shares(name, cue, np.isin(range(len(seen.cues)), seen.closed), wanted)

@@ -29,13 +29,9 @@ def _between_cues(view: View) -> Mask:
 
 def _first_difference(view: View) -> Array:
     """Once one option is left, or on giving up after all the cues, all but one, and so on."""
-    patience, done, depth = (
-        np.arange(len(view.cues), 0, -1)[:, None],
-        view.by_first_reason.max(axis=1) == 1,
-        view.depth,
-    )
+    patience, depth = np.arange(len(view.cues), 0, -1)[:, None], view.depth
+    done = view.running.sum(axis=1) == 1 if view.has_cells else view.by_first_reason.max(axis=1) == 1
     if view.has_cells:
-        done = view.running.sum(axis=1) == 1
         depth = (view.open | ~view.running[:, :, None]).all(axis=1).sum(axis=1)
     return np.asarray(done | (depth >= patience), dtype=float)
 

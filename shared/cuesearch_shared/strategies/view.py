@@ -1,5 +1,6 @@
 """What a person can see of a board with any number of options. It is all that a rule may go by."""
 
+import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -90,6 +91,12 @@ class View:
         return View(
             self.scene, self.boards[moments], self.clicks[moments], weights, self.habits, self.own_cutoffs
         )
+
+    def of_someone(self, habits: Array, own_cutoffs: Array | None) -> "View":
+        """It keeps what has been worked out so far, none of which depends on the person."""
+        view = copy.copy(self)
+        vars(view).update(habits=habits, own_cutoffs=own_cutoffs)
+        return view
 
     def in_cells(self) -> "View":
         """The same whole boards, opened cell by cell from the left."""
@@ -249,8 +256,9 @@ class View:
         return self._survivors(pick, guess, None, np.arange(len(self.boards)))
 
     def _survivors(self, pick: Pick, guess: bool, running: Mask | None, origins: Places) -> Array:
-        kept, differs, left = self.best, self.differs, np.ones((1, 1, 1), dtype=bool)
-        if running is not None:
+        if running is None:
+            kept, differs, left = self.best, self.differs, np.ones((1, 1, 1), dtype=bool)
+        else:
             left = running[:, :, None]
             values = np.where(left, self.turned, -np.inf)
             kept = values >= values.max(axis=1, keepdims=True) - self.cues.tolerance
