@@ -10,8 +10,10 @@ from cuesearch_shared.errors import CuesearchError, did_you_mean, quoted
 type Data = str | Path | Study
 
 
-def as_study(data: Data) -> Study:
-    return data if isinstance(data, Study) else load_study(data)
+def as_study(data: Data, participants: str | Path | None = None, blocks_of: int | None = None) -> Study:
+    if isinstance(data, Study):
+        return data.with_columns(participants, blocks_of)
+    return load_study(data, participants=participants, blocks_of=blocks_of)
 
 
 def as_names(models: str | Sequence[str]) -> Sequence[str]:

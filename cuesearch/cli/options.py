@@ -40,6 +40,20 @@ WeightsOption = Annotated[
     typer.Option(case_sensitive=False, help="Weights of the weighted sum.", show_default="the study's own"),
 ]
 TrialsOption = Annotated[str | None, typer.Option(help="Score only these trials, such as 121-168.")]
+ParticipantsOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A table with further columns for each participant.")
+]
+BlocksOfOption = Annotated[
+    int | None, typer.Option(metavar="N", min=1, help="Cut the trials into blocks of N, in a column block.")
+]
+WithinOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="A factor within people. NAME=LEVEL sets the reference level."),
+]
+BetweenOption = Annotated[list[str] | None, typer.Option(metavar="NAME", help="A factor between people.")]
+CovariateOption = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="A column of numbers, such as age.")
+]
 ServiceOption = Annotated[
     str, typer.Option(metavar="HOST:PORT", envvar="CUESEARCH_SERVICE", help="Where the service listens.")
 ]

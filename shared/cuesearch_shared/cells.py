@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from cuesearch_shared.errors import InputError, Problem, did_you_mean, quoted
@@ -64,6 +65,15 @@ class Cells:
         self.problems.append(Problem(self.table.path, message, row, column))
         if len(self.problems) >= MAX_PROBLEMS:
             self.raise_problems()
+
+    @contextmanager
+    def set_aside(self) -> Iterator[list[Problem]]:
+        """The problems that are noted inside, which then do not count against the table."""
+        kept, self.problems = self.problems, []
+        try:
+            yield self.problems
+        finally:
+            self.problems = kept
 
     def raise_problems(self) -> None:
         if self.problems:
@@ -150,6 +160,10 @@ def _decimals_among(texts: set[str]) -> dict[str, str]:
     return {mark: text for text in sorted(texts) if (mark := decimal_mark(text)) and mark in text}
 
 
+def is_missing(text: str) -> bool:
+    return text.casefold() in _MISSING
+
+
 def word_key(text: str) -> str:
     """In lower case and normal width, and with 1 for the 1.0 of pandas or the 1,00 of SPSS."""
     text = unicodedata.normalize("NFKC", text)
@@ -206,7 +220,7 @@ class Row:
     def value(self, column: str, *, required: bool = False) -> str:
         """A cell's text, where the marks that statistics programs write for a missing value are empty."""
         text = str(self._cell(column))
-        text = "" if text.casefold() in _MISSING else text
+        text = "" if is_missing(text) else text
         if required and not text:
             self.note(column, "this cell has no value")
         return text

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from decimal import Decimal
 from functools import lru_cache
 
@@ -49,3 +49,20 @@ def id_notes(ids: Iterable[str]) -> Iterator[str]:
             f"A spreadsheet seems to have rounded long IDs to {listed(rounded)}, so several people may share "
             "one. Go back to the original file, and import that column as text."
         )
+
+
+def matched_ids(written: Iterable[str], ids: Collection[str]) -> dict[str, str]:
+    """Whose each ID in another table is. A spreadsheet may have made 7 of 007 in one table alone."""
+    matches = {name: name if name in ids else "" for name in written}
+    spare: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+    for name in [name for name, match in matches.items() if not match]:
+        spare[likeness(name)][0].append(name)
+    for name in [name for name in ids if name not in matches]:
+        spare[likeness(name)][1].append(name)
+    matches |= {names[0]: people[0] for names, people in spare.values() if len(names) == len(people) == 1}
+    return {name: match for name, match in matches.items() if match}
+
+
+def natural_order(text: str) -> list[tuple[int, str]]:
+    """A sort key that puts p2 before p10."""
+    return [(int(run), run) if run.isdecimal() else (-1, run.casefold()) for run in re.split(r"(\d+)", text)]

@@ -11,11 +11,11 @@ from pathlib import Path
 from cuesearch_modeling.data.participant import Opening
 from cuesearch_modeling.data.table_copies import TrialRow
 from cuesearch_modeling.data.table_files import exported_beside, read_peoples_rows
-from cuesearch_modeling.data.table_people import matched_ids
 from cuesearch_modeling.data.table_search import completed_cues
 from cuesearch_shared.cells import Row
 from cuesearch_shared.cue_table import CueTable
 from cuesearch_shared.errors import listed
+from cuesearch_shared.names import matched_ids
 from cuesearch_shared.notes import tell
 from cuesearch_shared.table import column_key
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+from cuesearch_modeling.data.columns import Columns
+from cuesearch_modeling.data.logged_columns import trial_columns
 from cuesearch_shared import limits
 from cuesearch_shared.cues import Cues, cue_set
 from cuesearch_shared.errors import CuesearchError
@@ -40,7 +42,7 @@ class Trial:
 
     `searched` holds the opened cues' indexes in click order, or is None where clicks are not known; then
     `n_searched` may still count them. `predictions` has each option's probability under each strategy that a
-    table supplies as a column.
+    table supplies as a column. `columns` are the further ones, such as its block.
 
     A cell board has `openings`, and a row board `row_openings`: every one in order, repeats included. On a
     cell board a cue counts as searched when its last cell opens.
@@ -56,6 +58,7 @@ class Trial:
     predictions: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
     openings: tuple[Opening, ...] | None = None
     row_openings: tuple[RowOpening, ...] | None = None
+    columns: Columns = field(default_factory=dict, compare=False)
 
     @property
     def first_openings(self) -> tuple[tuple[int, int], ...] | None:
@@ -210,7 +213,7 @@ class Participant:
     """`trials` are the ones to score. `history` has all of them, for models that remember.
 
     `protocol` is the protocol's name and version, `excluded` the exclusion rules that this person broke,
-    and `session` the fold of the log, where there is one.
+    and `session` the fold of the log, where there is one. `columns` are the further ones, such as an age.
     """
 
     id: str
@@ -223,6 +226,7 @@ class Participant:
     protocol: str = ""
     excluded: tuple[str, ...] = ()
     session: Session | None = None
+    columns: Columns = field(default_factory=dict)
 
     def first(self, count: int) -> "Participant":
         """The participant as they stood after `count` scored trials."""
@@ -230,7 +234,10 @@ class Participant:
 
     @classmethod
     def of(cls, session: Session, source: Path, weighting: Weights | None = None) -> "Participant":
-        trials = tuple(map(Trial.of, session.trials))
+        trials = tuple(
+            replace(Trial.of(state), columns=columns)
+            for state, columns in zip(session.trials, trial_columns(session), strict=True)
+        )
         return cls(
             id=session.started.participant,
             task=Task.of(session, weighting),

@@ -6,18 +6,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from cuesearch_modeling.data.blocks import in_blocks
 from cuesearch_modeling.data.conduct import broken_rules
 from cuesearch_modeling.data.live_strategies import BUILT_IN_ONLY, recorded, same_file
 from cuesearch_modeling.data.log_folder import Logged, notes_on_missing, read_sessions
 from cuesearch_modeling.data.participant import Participant
+from cuesearch_modeling.data.participants_file import read_listings, with_listings
 from cuesearch_modeling.data.table_files import dataset_in
 from cuesearch_modeling.data.trials_table import read_trials_table
 from cuesearch_shared.contents import Contents, contents_of, not_downloaded, placeholder_for
 from cuesearch_shared.errors import CuesearchError, listed, quoted
 from cuesearch_shared.events import Ending, Kind
 from cuesearch_shared.log import logs_among
-from cuesearch_shared.names import id_notes
-from cuesearch_shared.notes import tell
+from cuesearch_shared.names import id_notes, natural_order
+from cuesearch_shared.notes import gathered_notes, tell
 from cuesearch_shared.protocol import Stopping, Weights
 from cuesearch_shared.protocol_tables import table_path
 from cuesearch_shared.strategies.own import Own
@@ -49,6 +51,22 @@ class Study:
         people = [replace(p, task=replace(p.task, own_strategies=own.strategies)) for p in self.participants]
         return replace(self, participants=tuple(people), notes=(*self.notes, *notes))
 
+    def with_columns(self, participants: str | Path | None = None, blocks_of: int | None = None) -> "Study":
+        """With what the file `participants` says of each person, and cut into blocks of so many trials."""
+        people = list(self.participants)
+        with gathered_notes() as notes:
+            if participants is not None:
+                people = with_listings(people, read_listings(Path(participants), [p.id for p in people]))
+            if blocks_of is not None:
+                people = in_blocks(people, blocks_of)
+        notes += [_on_exclusion(person) for person in people if person.excluded]
+        return replace(self, participants=tuple(people), notes=tuple(dict.fromkeys([*self.notes, *notes])))
+
+    @property
+    def included(self) -> list[Participant]:
+        """Those who count in group results."""
+        return [person for person in self.participants if person.trials and not person.excluded]
+
     def groups(self) -> dict[str, list[Participant]]:
         """The participants to summarise together, by condition, less those who are excluded.
 
@@ -74,6 +92,8 @@ def load_study(
     stopping: Stopping | None = None,
     weights: Weights | None = None,
     trials: str | None = None,
+    participants: str | Path | None = None,
+    blocks_of: int | None = None,
 ) -> Study:
     """`cues` and `stopping` are for trials tables. `trials`, such as "121-168", limits what is scored."""
     path, notes = Path(data), list[str]()
@@ -98,6 +118,7 @@ def load_study(
                 Path(cues) if cues else None,
                 stopping,
                 weights,
+                Path(participants) if participants else None,
             )
         except CuesearchError:
             for note in notes:  # one may explain the error
@@ -112,7 +133,8 @@ def load_study(
     folders = dict.fromkeys(
         each for log in logs for each in (log.parent, log.absolute().parent.parent / "service")
     )
-    return Study(tuple(people), tuple(dict.fromkeys([*notes, *_differences(people)])), tuple(folders))
+    study = Study(tuple(people), (*notes, *_differences(people)), tuple(folders))
+    return study.with_columns(participants, blocks_of)
 
 
 def _mind_tables(folder: Path, log: Path, notes: list[str]) -> None:
@@ -142,11 +164,6 @@ def _from_logs(logs: list[Logged], weights: Weights | None, notes: list[str]) ->
         for person in people
     ]
     return sorted(people, key=lambda person: natural_order(person.id))
-
-
-def natural_order(text: str) -> list[tuple[int, str]]:
-    """A sort key that puts p2 before p10."""
-    return [(int(run), run) if run.isdecimal() else (-1, run.casefold()) for run in re.split(r"(\d+)", text)]
 
 
 def _limit_trials(people: list[Participant], wanted: str) -> list[Participant]:
@@ -184,5 +201,7 @@ def _differences(people: list[Participant]) -> Iterator[str]:
             yield f"{quoted(person.id)} is unfinished: {done}."
         if not session and len(person.history) < len(person.task.items):
             yield f"{quoted(person.id)} did {len(person.history)} of {len(person.task.items)} planned trials."
-        if person.excluded:
-            yield f"{quoted(person.id)} is excluded from group results: {'; '.join(person.excluded)}."
+
+
+def _on_exclusion(person: Participant) -> str:
+    return f"{quoted(person.id)} is excluded from group results: {'; '.join(person.excluded)}."

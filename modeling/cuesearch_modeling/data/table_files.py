@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from cuesearch_shared import limits
-from cuesearch_shared.cells import Cells
+from cuesearch_shared.cells import Cells, Row, word_key
 from cuesearch_shared.errors import CuesearchError, InputError, Problem, listed
 from cuesearch_shared.names import as_printed
 from cuesearch_shared.notes import tell
@@ -44,8 +44,7 @@ def read_peoples_rows(path: Path, required: Sequence[str] = ("participant",)) ->
 def _less_withdrawn(cells: Cells) -> Cells:
     folder = cells.table.path.parent
     ids = [row.text("participant") for row in cells]
-    # Where two sessions claimed one ID, an export has added the sessions' own.
-    gone = {name for name in set(ids) if has_withdrawn(folder, _SESSION.sub("", as_printed(name)))}
+    gone = {name for name in set(ids) if has_withdrawn(folder, without_session(as_printed(name)))}
     if gone and cells.has("choice"):
         whom = f"{len(gone)} of the table's participants"
         tell(f"Left out, because they have withdrawn: {whom}. Delete their rows.")
@@ -132,3 +131,13 @@ def participants_beside(trials: Path) -> Path | None:
     if unread:
         tell(f"Exclusions come from {path.name} and the trials table. Not read: {listed(unread)}.")
     return path if path.is_file() and path != trials else None
+
+
+def has_no_trials(row: Row) -> bool:
+    """An export has such people in its table of participants alone."""
+    return word_key(row.text("trials")) == "0"
+
+
+def without_session(name: str) -> str:
+    """Where two sessions claimed one ID, each has had its session's own added."""
+    return _SESSION.sub("", name)

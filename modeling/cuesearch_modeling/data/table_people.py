@@ -1,17 +1,19 @@
 """What a trials table and the table of participants beside it say of each person."""
 
-import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
+from cuesearch_modeling.data.columns import Columns
+from cuesearch_modeling.data.exclusions import reasons_in
+from cuesearch_modeling.data.participants_file import conditions_in, listings_in, read_listings
 from cuesearch_modeling.data.table_files import is_exported, participants_beside, read_peoples_rows
 from cuesearch_shared import limits
-from cuesearch_shared.cells import NO_VALUE, YES_OR_NO, Cells, Row, word_key
+from cuesearch_shared.cells import NO_VALUE, YES_OR_NO, Cells, Row
 from cuesearch_shared.errors import listed, quoted
 from cuesearch_shared.events import Kind
-from cuesearch_shared.names import as_printed, likeness, twins
+from cuesearch_shared.names import as_printed, likeness
 from cuesearch_shared.notes import tell
 from cuesearch_shared.protocol import Reveal, Stopping, Weights
 from cuesearch_shared.table import NoHeaderError
@@ -20,13 +22,6 @@ _KINDS = {kind.value: kind for kind in Kind}
 _REGIMES = {regime.value: regime for regime in Stopping}
 _REVEALS = {reveal.value: reveal for reveal in Reveal}
 _WEIGHTS = {weights.value: weights for weights in Weights}
-_IS_EXCLUDED = {
-    **YES_OR_NO,
-    **dict.fromkeys(["none", "ok", "keep", "include", "included", "not excluded", "—"], False),
-}
-# Zero in any notation, and the missing values of Stata and SAS, which run from .a to .z.
-_ZERO_OR_MISSING = re.compile(r"[+-]?0+([.,]0*)?(e[+-]?\d+| ?%)?|\.[a-z_]")
-_CODE_FOR_MISSING = re.compile(r"-\d+|9{2,}|missing")
 
 
 @dataclass(frozen=True)
@@ -52,7 +47,7 @@ class About:
             condition=_condition(row),
             kind=row.one_of("kind", _KINDS) or Kind.REAL,
             protocol=as_printed(row.wording("protocol")),
-            excluded=_reasons(row),
+            excluded=reasons_in(row),
             cue_set=likeness(row.wording("cue_set")),
             stopping=row.one_of("stopping", _REGIMES) or Stopping.FREE,
             weights=row.one_of("weights", _WEIGHTS),
@@ -72,8 +67,14 @@ class About:
 PERSON_COLUMNS = [field.name for field in fields(About)]
 
 
-def read_people(rows: Mapping[str, Sequence[Row]], trials: Path) -> dict[str, About]:
-    """`rows` are each participant's, from the table `trials` or from the tables of its folder."""
+def read_people(
+    rows: Mapping[str, Sequence[Row]], trials: Path, participants: Path | None
+) -> tuple[dict[str, About], dict[str, Columns]]:
+    """`rows` are each participant's, from the table `trials` or from the tables of its folder.
+
+    Also gives their further columns from the table beside it. Of the file `participants`, this takes only
+    what decides whose trials are pooled to count validities.
+    """
     people = {name: _about(name, own) for name, own in rows.items()}
     if marks := [name for name in people if name in NO_VALUE]:
         tell(f"The ID {listed(marks)} may stand for an empty cell. Its rows count as one person's.")
@@ -82,9 +83,23 @@ def read_people(rows: Mapping[str, Sequence[Row]], trials: Path) -> dict[str, Ab
             name: _with_logged_condition(about, rows[name][0], people) for name, about in people.items()
         }
     people = _spelt_alike(people)
-    for name, reasons in _excluded_beside(trials, people).items():
-        people[name] = replace(people[name], excluded=tuple(dict.fromkeys(people[name].excluded + reasons)))
-    return people
+    cells = _participants_table(trials)
+    unused = [column for column in PERSON_COLUMNS if column != "condition"]
+    beside = listings_in(cells, people, unused) if cells else {}
+    if not any(about.condition for about in people.values()):
+        people |= {name: replace(people[name], condition=c) for name, c in conditions_in(beside).items()}
+    if cells:
+        _tell_unused(cells.table.path.name, {name: listing.row for name, listing in beside.items()}, people)
+    named = read_listings(participants, people) if participants else {}
+    for name, condition in conditions_in(named).items():
+        people[name] = replace(people[name], condition=people[name].condition or condition)
+    for name, listing in [*beside.items(), *named.items()]:
+        reasons = tuple(dict.fromkeys(people[name].excluded + listing.excluded))
+        people[name] = replace(people[name], excluded=reasons)
+    return people, {
+        name: {column: value for column, value in listing.columns.items() if column != "condition"}
+        for name, listing in beside.items()
+    }
 
 
 def _about(name: str, rows: Sequence[Row]) -> About:
@@ -114,17 +129,6 @@ def _condition(row: Row) -> str:
     return "" if condition.casefold() in {"n/a", "n.a."} else condition
 
 
-def _reasons(row: Row) -> tuple[str, ...]:
-    text = row.value("excluded") and as_printed(row.wording("excluded"))
-    if word_key(text) in _IS_EXCLUDED:
-        return ("marked in the table",) if _IS_EXCLUDED[word_key(text)] else ()
-    if _ZERO_OR_MISSING.fullmatch(word_key(text)):
-        return ()
-    if _CODE_FOR_MISSING.fullmatch(word_key(text)):
-        row.note("excluded", f"{quoted(text)} may be a code for a missing value. Write 0, 1 or a reason")
-    return tuple(filter(None, (reason.strip() for reason in text.split(";"))))
-
-
 def _with_logged_condition(about: About, row: Row, people: Mapping[str, About]) -> About:
     """A protocol names all of its conditions or has none, so NA beside EU is a name."""
     if about.condition or not about.protocol or not row.text("condition"):
@@ -147,50 +151,6 @@ def _spelt_alike(people: Mapping[str, About]) -> dict[str, About]:
     }
 
 
-def matched_ids(written: Iterable[str], ids: Collection[str]) -> dict[str, str]:
-    """Whose each ID in another table is. A spreadsheet may have made 7 of 007 in one table alone."""
-    matches = {name: name if name in ids else "" for name in written}
-    spare: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
-    for name in [name for name, match in matches.items() if not match]:
-        spare[likeness(name)][0].append(name)
-    for name in [name for name in ids if name not in matches]:
-        spare[likeness(name)][1].append(name)
-    matches |= {names[0]: people[0] for names, people in spare.values() if len(names) == len(people) == 1}
-    return {name: match for name, match in matches.items() if match}
-
-
-def has_no_trials(row: Row) -> bool:
-    """An export has such people in its table of participants alone."""
-    return word_key(row.text("trials")) == "0"
-
-
-def _excluded_beside(trials: Path, people: Mapping[str, About]) -> dict[str, tuple[str, ...]]:
-    cells = _participants_table(trials)
-    if cells is None:
-        return {}
-    file = cells.table.path.name
-    rows = [(row, as_printed(row.wording("participant") or row.text("participant"))) for row in cells]
-    rows = [(row, written) for row, written in rows if not has_no_trials(row)]
-    matches = matched_ids((written for _, written in rows), people)
-    without_row = sorted(people.keys() - matches.values())
-    first_rows: dict[str, Row] = {}
-    for row, written in rows:
-        name, reasons = matches.get(written), _reasons(row)
-        if reasons and (others := twins(written, without_row)):
-            advice = "Give each of them a row, with the ID as text"
-            row.note("participant", f"{quoted(written)} could also be {listed(others)}. {advice}")
-        elif reasons and name is None and without_row:
-            nobody = f"{quoted(written)} is excluded here, and is nobody in the trials table"
-            row.note("participant", f"{nobody}. No row is here for {listed(without_row)}")
-        elif reasons and name is None:
-            tell(f"{file} excludes {quoted(written)} in row {row.number}, who has no trials.")
-        elif name and bool(_reasons(first := first_rows.setdefault(name, row))) != bool(reasons):
-            row.note("excluded", f"differs from row {first.number} of the same participant, {quoted(name)}")
-    _tell_unused(file, first_rows, people)
-    cells.raise_problems()
-    return {name: _reasons(row) for name, row in first_rows.items()}
-
-
 def _participants_table(trials: Path) -> Cells | None:
     path = participants_beside(trials)
     if path is None:
@@ -202,20 +162,13 @@ def _participants_table(trials: Path) -> Cells | None:
             raise
         tell(f"{path.name} has no column 'participant', and is not used.")
         return None
-    refuse_other_name_for_excluded(cells)
     if not cells.has("excluded"):
         tell(f"{path.name} has no column 'excluded', so it excludes nobody.")
     return cells
 
 
-def refuse_other_name_for_excluded(cells: Cells) -> None:
-    for heading in [] if cells.has("excluded") else cells.table.columns:
-        if re.fullmatch(r"(is_|to_)?ex[ck]?l(u\w{0,5})?\??", heading):
-            cells.note("unknown column. Did you mean 'excluded'?", cells.table.header_row, heading)
-
-
 def _tell_unused(file: str, rows: Mapping[str, Row], people: Mapping[str, About]) -> None:
-    """Only an exclusion is taken from the table of participants. No other edit may pass unseen."""
+    """The trials table counts where the two disagree. No such edit may pass unseen."""
     for column in ("condition", "kind"):
         changed = [
             name
@@ -225,7 +178,7 @@ def _tell_unused(file: str, rows: Mapping[str, Row], people: Mapping[str, About]
         if changed:
             tell(f"{file} gives {listed(changed)} another {column} than the trials table, which counts.")
     if cleared := [
-        n for n, row in rows.items() if people[n].excluded and row.value("excluded") and not _reasons(row)
+        n for n, row in rows.items() if people[n].excluded and row.value("excluded") and not reasons_in(row)
     ]:
         tell(
             f"{file} includes {listed(cleared)}, whom the trials table excludes. Clear `excluded` there too."

@@ -1,17 +1,21 @@
 """The rows of a trials table, each as an item and a trial."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from msgspec.structs import replace as with_fields
 
+from cuesearch_modeling.data.columns import Columns, FurtherColumns
 from cuesearch_modeling.data.participant import Trial
 from cuesearch_modeling.data.table_copies import TrialRow
+from cuesearch_modeling.data.table_people import PERSON_COLUMNS
 from cuesearch_modeling.data.table_search import with_search
 from cuesearch_shared.cells import SIDE_WORDS, YES_OR_NO, Cells, Row, word_key
 from cuesearch_shared.cue_table import CueTable
 from cuesearch_shared.errors import did_you_mean, quoted
 from cuesearch_shared.item_columns import (
+    BY_TRIAL,
+    LETTERS,
     among_options,
     read_boards,
     require_value_columns,
@@ -25,18 +29,30 @@ from cuesearch_shared.protocol import (
 )
 
 PREDICTION_PREFIX = "predict_"
+_TRIAL_COLUMNS = ["participant", "trial", "item", "choice", "correct", "feedback", "searched", "n_searched"]
+_TRIAL_COLUMNS += ["timed_out", "response_seconds", "searched_seconds"]
+
+
+def is_read(column: str, cues: Collection[str]) -> bool:
+    """Whether a trials table's column is one that the analysis uses. `cues` are their column keys."""
+    start, _, end = column.partition("_")
+    if (start in (*LETTERS, *BY_TRIAL) and end in cues) or (start == "name" and end in LETTERS):
+        return True
+    return column in (*_TRIAL_COLUMNS, *PERSON_COLUMNS) or column.startswith(PREDICTION_PREFIX)
 
 
 def read_trials(
     files: Sequence[Cells], tables: Mapping[str, CueTable], clicked: set[str], with_cells: set[str]
 ) -> dict[str, list[TrialRow]]:
     trials: dict[str, list[TrialRow]] = defaultdict(list)
+    cues = {key for table in tables.values() for key in table.keys}
     for cells in files:
+        further = FurtherColumns(cells, [c for c in cells.table.columns if not is_read(c, cues)])
         predicted = [column for column in cells.table.columns if column.startswith(PREDICTION_PREFIX)]
         for set_name, rows in rows_by_set(cells, tables).items():
             for row, item in zip(rows, read_items(rows, tables[set_name]), strict=True):
                 name = row.name("participant")
-                trial = _trial(row, item, predicted)
+                trial = _trial(row, item, predicted, further.of(row))
                 if name in clicked:
                     trial = with_search(trial, row, tables[set_name], cells=name in with_cells)
                 trials[name].append(TrialRow(row, trial))
@@ -76,7 +92,7 @@ def _correct(row: Row, options: int) -> Side | None:
     return choice and (choice if correct else other_side(choice))
 
 
-def _trial(row: Row, item: Item, predicted: Sequence[str]) -> Trial:
+def _trial(row: Row, item: Item, predicted: Sequence[str], columns: Columns) -> Trial:
     """Without a column `trial` it has the number 0, until it is known which rows are copies."""
     timed_out, choice = row.one_of("timed_out", YES_OR_NO), row.one_of("choice", SIDE_WORDS)
     if not row.value("choice") and not timed_out:
@@ -90,6 +106,7 @@ def _trial(row: Row, item: Item, predicted: Sequence[str]) -> Trial:
         n_searched=row.count("n_searched"),
         feedback=bool(item.correct and choice) and row.one_of("feedback", YES_OR_NO) is not False,
         response_seconds=row.number_in("response_seconds", at_least=0),
+        columns=columns,
         predictions={
             column.removeprefix(PREDICTION_PREFIX): _prediction(row, column, len(item.options))
             for column in predicted

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from cuesearch_modeling.data.exclusions import refuse_other_name_for_excluded
 from cuesearch_modeling.data.export_1 import with_exported_cells
 from cuesearch_modeling.data.participant import Participant, Task
 from cuesearch_modeling.data.table_copies import TrialRow, without_copies
@@ -17,13 +18,10 @@ from cuesearch_modeling.data.table_files import (
     read_trial_files,
 )
 from cuesearch_modeling.data.table_people import (
-    PERSON_COLUMNS,
     About,
-    matched_ids,
     read_people,
-    refuse_other_name_for_excluded,
 )
-from cuesearch_modeling.data.table_rows import PREDICTION_PREFIX, read_items, read_trials, rows_by_set
+from cuesearch_modeling.data.table_rows import is_read, read_items, read_trials, rows_by_set
 from cuesearch_modeling.data.table_search import names_cells, obeys, tokens_in
 from cuesearch_shared import limits
 from cuesearch_shared.cells import LIKELY_MILLISECONDS, Cells, Row
@@ -31,10 +29,9 @@ from cuesearch_shared.cue_table import CueTable, read_cue_sets
 from cuesearch_shared.cues import cue_set
 from cuesearch_shared.errors import InputError, Problem, listed
 from cuesearch_shared.item_columns import (
-    BY_TRIAL,
-    LETTERS,
     require_alike,
 )
+from cuesearch_shared.names import matched_ids
 from cuesearch_shared.notes import gathered_notes, tell
 from cuesearch_shared.protocol import (
     Cue,
@@ -46,8 +43,6 @@ from cuesearch_shared.protocol import (
 )
 
 _LIKELY_MILLISECONDS_A_LOOK = 50
-_TRIAL_COLUMNS = ["participant", "trial", "item", "choice", "correct", "feedback", "searched", "n_searched"]
-_TRIAL_COLUMNS += ["timed_out", "response_seconds", "searched_seconds"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +54,11 @@ class TableParticipant(Participant):
 
 
 def read_trials_table(
-    path: Path, cues_path: Path | None, stopping: Stopping | None, weighting: Weights | None
+    path: Path,
+    cues_path: Path | None,
+    stopping: Stopping | None,
+    weighting: Weights | None,
+    participants_path: Path | None = None,
 ) -> tuple[list[Participant], list[str]]:
     """The participants in a table or a folder of tables, and notes.
 
@@ -72,7 +71,7 @@ def read_trials_table(
         rows = _rows_by_person(files)
         for cells in files:
             _tell_unused_columns(cells, {key for table in tables.values() for key in table.keys})
-        people = read_people(rows, first)
+        people, columns = read_people(rows, first, participants_path)
         if list(tables) == [""]:
             people = {name: replace(about, cue_set="") for name, about in people.items()}
         clicked = _who_clicked(rows, people)
@@ -107,7 +106,8 @@ def read_trials_table(
                 cells=name in with_cells,
                 max_openings=about.max_openings,
             )
-            participants.append(_participant(name, about, task, trials[name]))
+            person = _participant(name, about, task, trials[name])
+            participants.append(replace(person, columns=columns.get(name, {})))
         _raise_problems(files)
     return participants, notes
 
@@ -133,14 +133,6 @@ def _rows_by_person(files: Sequence[Cells]) -> dict[str, list[Row]]:
     if not rows:
         raise InputError(Problem(files[0].table.path, "the table has no trials"))
     return rows
-
-
-def is_read(column: str, cues: Collection[str]) -> bool:
-    """Whether a trials table's column is one that the analysis uses. `cues` are their column keys."""
-    start, _, end = column.partition("_")
-    if (start in (*LETTERS, *BY_TRIAL) and end in cues) or (start == "name" and end in LETTERS):
-        return True
-    return column in (*_TRIAL_COLUMNS, *PERSON_COLUMNS) or column.startswith(PREDICTION_PREFIX)
 
 
 def _tell_unused_columns(cells: Cells, cues: Collection[str]) -> None:

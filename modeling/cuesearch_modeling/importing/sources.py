@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cuesearch_modeling.data.study import natural_order
 from cuesearch_modeling.importing.layout import Box
 from cuesearch_shared.cells import Cells, Row
 from cuesearch_shared.errors import CuesearchError, InputError, quoted
+from cuesearch_shared.names import natural_order
 
 _TABLES = {".csv", ".tsv", ".txt", ".xlsx"}
 

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cuesearch_modeling.data.study import natural_order
 from cuesearch_modeling.importing.layout import Layout
 from cuesearch_modeling.importing.sources import Cell, FoundTrial, Look, one_value, raise_problems
 from cuesearch_modeling.importing.values import Values, values_of
@@ -17,7 +16,7 @@ from cuesearch_shared.cells import YES_OR_NO, word_key
 from cuesearch_shared.errors import CuesearchError, InputError, Problem, quoted
 from cuesearch_shared.folders import is_new_or_empty, write_folder
 from cuesearch_shared.item_columns import LETTERS
-from cuesearch_shared.names import id_notes, likeness
+from cuesearch_shared.names import id_notes, likeness, natural_order
 from cuesearch_shared.notes import tell
 from cuesearch_shared.numerals import numeral
 from cuesearch_shared.protocol import OPTIONS, Item

@@ -7,13 +7,13 @@ from decimal import Decimal
 from pathlib import Path
 
 from cuesearch_modeling.data.participant import Participant
-from cuesearch_modeling.data.table_files import exported_beside, is_exported, read_peoples_rows
-from cuesearch_modeling.data.table_people import has_no_trials, matched_ids
-from cuesearch_modeling.data.trials_table import TableParticipant, is_read
+from cuesearch_modeling.data.table_files import exported_beside, has_no_trials, is_exported, read_peoples_rows
+from cuesearch_modeling.data.table_rows import is_read
+from cuesearch_modeling.data.trials_table import TableParticipant
 from cuesearch_modeling.sharing.tables import Record, Records
 from cuesearch_shared.cells import Cells, Row
 from cuesearch_shared.errors import listed
-from cuesearch_shared.names import likeness
+from cuesearch_shared.names import likeness, matched_ids
 from cuesearch_shared.notes import gathered_notes, tell
 from cuesearch_shared.table import column_key, read_table
 

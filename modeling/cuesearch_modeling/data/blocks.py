@@ -1,0 +1,45 @@
+"""Any study's trials, cut into blocks of one length."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from cuesearch_modeling.data.columns import Value
+from cuesearch_modeling.data.participant import Participant
+from cuesearch_shared.errors import CuesearchError, listed
+from cuesearch_shared.notes import tell
+
+
+def in_blocks(people: Sequence[Participant], length: int) -> list[Participant]:
+    """With a column `block` that counts from 1."""
+    if length != int(length) or length < 1:
+        raise CuesearchError(f"A block has a whole number of trials, at least 1, and not {length}.")
+    if any("block" in trial.columns for person in people for trial in person.history):
+        tell(f"`block` now stands for blocks of {length} trials, and not for the data's own blocks.")
+    lowest = min((person.history[0].number for person in people if person.history), default=1)
+    cut, short = [], []
+    for person in people:
+        places = _places(person, lowest)
+        blocks = {place // length: Value.of(place // length + 1) for place in places}
+        history = {
+            trial.number: replace(trial, columns={**trial.columns, "block": blocks[place // length]})
+            for trial, place in zip(person.history, places, strict=True)
+        }
+        trials = tuple(history[trial.number] for trial in person.trials)
+        cut.append(replace(person, trials=trials, history=tuple(history.values())))
+        if len(places) < len(blocks) * length:
+            short.append(person.id)
+    if short:
+        whose = "" if len(short) == len(people) else f" for {listed(short)}"
+        tell(f"Not every block has {length} trials{whose}.")
+    return cut
+
+
+def _places(person: Participant, lowest: int) -> Sequence[int]:
+    """From 0. A trial that was dropped from a table leaves its gap, so that later ones keep their block.
+
+    Numbers that run on from person to person, or leap as in 101, 102, 201, are no places.
+    """
+    numbers = [trial.number for trial in person.history]
+    if numbers and numbers[-1] - lowest + 1 < 2 * len(numbers):
+        return [number - lowest for number in numbers]
+    return range(len(numbers))

@@ -1,0 +1,139 @@
+"""A table with a row for each participant: the one beside a trials table, or `--participants FILE`."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from cuesearch_modeling.data.columns import Columns, FurtherColumns, Value
+from cuesearch_modeling.data.exclusions import reasons_in, refuse_other_name_for_excluded
+from cuesearch_modeling.data.levels import level_key
+from cuesearch_modeling.data.participant import Participant
+from cuesearch_modeling.data.table_files import has_no_trials, read_peoples_rows, without_session
+from cuesearch_shared.cells import Cells, Row
+from cuesearch_shared.errors import InputError, Problem, listed, quoted
+from cuesearch_shared.names import as_printed, likeness, matched_ids, twins
+from cuesearch_shared.notes import tell
+
+
+@dataclass(frozen=True)
+class Listing:
+    """What the table says of one person. `row` is the first of theirs."""
+
+    row: Row
+    excluded: tuple[str, ...]
+    columns: Columns
+
+
+def listings_in(
+    cells: Cells, ids: Collection[str], unused: Collection[str] = (), exact: Collection[str] = ()
+) -> dict[str, Listing]:
+    """By each person's ID in the data. The `unused` columns are not carried."""
+    file = cells.table.path.name
+    refuse_other_name_for_excluded(cells)
+    further = [column for column in cells.table.columns if column not in ("participant", "excluded", *unused)]
+    reader = FurtherColumns(cells, further, exact)
+    rows = [(row, as_printed(row.wording("participant") or row.text("participant"))) for row in cells]
+    rows = [(row, written) for row, written in rows if not has_no_trials(row)]
+    matches = _matches((written for _, written in rows), ids)
+    without_row = sorted(set(ids) - set(matches.values()))
+    listings: dict[str, Listing] = {}
+    for row, written in rows:
+        name, reasons = matches.get(written), reasons_in(row)
+        if reasons and (others := twins(written, without_row)):
+            advice = "Give each of them a row, with the ID as text"
+            row.note("participant", f"{quoted(written)} could also be {listed(others)}. {advice}")
+        elif reasons and name is None and without_row:
+            nobody = f"{quoted(written)} is excluded here, and is nobody in the trials table"
+            row.note("participant", f"{nobody}. No row is here for {listed(without_row)}")
+        elif reasons and name is None:
+            tell(f"{file} excludes {quoted(written)} in row {row.number}, who has no trials.")
+        elif name:
+            listing = Listing(row, reasons, reader.of(row))
+            listings[name] = _joined(name, listings[name], listing) if name in listings else listing
+    cells.raise_problems()
+    return listings
+
+
+def _matches(written: Iterable[str], ids: Collection[str]) -> dict[str, str]:
+    """A second row may spell an ID in another way. It is that person's if it can be nobody else's."""
+    written = list(written)
+    matches = matched_ids(written, ids)
+    for name in written:
+        if name not in matches and len(alike := twins(name, ids)) == 1:
+            matches[name] = alike[0]
+    return matches
+
+
+def _joined(name: str, first: Listing, second: Listing) -> Listing:
+    """Two rows of one person fill each other's gaps, and must otherwise agree."""
+    differs = f"differs from row {first.row.number} of the same participant, {quoted(name)}"
+    if bool(first.excluded) != bool(second.excluded):
+        second.row.note("excluded", differs)
+    columns = dict(first.columns)
+    for column, value in second.columns.items():
+        earlier = columns.setdefault(column, value)
+        if earlier.is_code:
+            columns[column] = value
+        elif not value.is_code and level_key(earlier) != level_key(value):
+            fault = Problem(second.row.owner.table.path, differs, second.row.number, column)
+            columns[column] = replace(earlier, fault=fault)
+    return replace(first, columns=columns)
+
+
+def read_listings(path: Path, ids: Collection[str]) -> dict[str, Listing]:
+    """The file that a user names. Whoever is in only one of the file and the data is named."""
+    cells = read_peoples_rows(path)
+    # Two sessions that claimed one ID share its row, unless the file tells them apart.
+    written = {row.text("participant") for row in cells}
+    known_as = {name: name if name in written else without_session(name) for name in ids}
+    found = listings_in(cells, set(known_as.values()))
+    if not found:
+        theirs = listed(sorted(written - {""})) or "no rows"
+        raise InputError(
+            Problem(path, f"nobody here is in the data. It has {theirs}; they have {listed(ids)}")
+        )
+    if missing := [name for name in ids if known_as[name] not in found]:
+        tell(f"{path.name} has no row for {listed(missing)}.")
+    matched = set(map(likeness, found))
+    if extra := sorted(name for name in written - {""} if likeness(name) not in matched):
+        tell(f"{path.name} has rows of {listed(extra)}, who are not in the data.")
+    return {name: found[known_as[name]] for name in ids if known_as[name] in found}
+
+
+def with_listings(people: Sequence[Participant], listings: Mapping[str, Listing]) -> list[Participant]:
+    """The file's values replace a person's own, as corrections. A condition only fills a gap."""
+    conditions = conditions_in(listings)
+    changed: dict[str, list[str]] = {}
+    amended = []
+    for person in people:
+        if listing := listings.get(person.id):
+            columns = {key: value for key, value in listing.columns.items() if key != "condition"}
+            for key, value in columns.items():
+                if key in person.columns and level_key(person.columns[key]) != level_key(value):
+                    changed.setdefault(key, []).append(person.id)
+            person = replace(
+                person,
+                columns={**person.columns, **columns},
+                excluded=tuple(dict.fromkeys(person.excluded + listing.excluded)),
+                condition=person.condition or conditions.get(person.id, ""),
+            )
+        amended.append(person)
+    file = next(iter(listings.values())).row.owner.table.path.name
+    for key, ids in changed.items():
+        tell(f"{file} gives {listed(ids)} another {key} than the data, and counts.")
+    if ids := [p.id for p in amended if likeness(conditions.get(p.id, p.condition)) != likeness(p.condition)]:
+        tell(f"{file} gives {listed(ids)} another condition than the data, which count.")
+    return amended
+
+
+def conditions_in(listings: Mapping[str, Listing]) -> dict[str, str]:
+    """Each person's, with one spelling for High and high."""
+    values: dict[str, Value] = {
+        name: value
+        for name, listing in listings.items()
+        if (value := listing.columns.get("condition")) and not value.is_code
+    }
+    if faults := [value.fault for value in values.values() if value.fault]:
+        raise InputError(*faults)
+    spelling = {level_key(value): value.text for value in sorted(values.values(), key=lambda v: v.text)}
+    return {name: spelling[level_key(value)] for name, value in values.items()}

@@ -1,0 +1,213 @@
+"""From a name, such as `block` or `age`, to a factor or a covariate. Every analysis resolves names here."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from cuesearch_modeling.data.columns import Value
+from cuesearch_modeling.data.levels import level_key, ordered_levels
+from cuesearch_modeling.data.participant import Participant, Trial
+from cuesearch_shared import limits
+from cuesearch_shared.errors import CuesearchError, InputError, did_you_mean, listed, quoted
+from cuesearch_shared.names import likeness
+from cuesearch_shared.table import column_key
+
+
+@dataclass(frozen=True)
+class Factor:
+    """`name` is as it was typed. It is `within` people if anyone has two of its `levels`.
+
+    A trial whose cell is empty has no level, and `notes` says so.
+    """
+
+    name: str
+    levels: tuple[str, ...]
+    within: bool
+    notes: tuple[str, ...]
+    _levels: Mapping[str, str]  # by `level_key`
+
+    @property
+    def reference(self) -> str:
+        return self.levels[0]
+
+    def of(self, person: Participant, trial: Trial | None = None) -> str | None:
+        """The trial's level or, of a factor between people, the person's."""
+        value = _value_of(person, trial, column_key(self.name), within=self.within)
+        return None if value is None else self._levels.get(level_key(value))
+
+
+@dataclass(frozen=True)
+class Covariate:
+    """A number for each person or, if it varies `within` people, for each trial that has one."""
+
+    name: str
+    within: bool
+    notes: tuple[str, ...]
+
+    def of(self, person: Participant, trial: Trial | None = None) -> float | None:
+        value = _value_of(person, trial, column_key(self.name), within=self.within)
+        return None if value is None else value.number
+
+
+def factor(people: Sequence[Participant], name: str, *, complete: bool = True) -> Factor:
+    """`NAME=LEVEL` makes that level the reference. If `complete`, everybody must have a level."""
+    name, _, reference = (name, "", "") if column_key(name) in names(people) else name.partition("=")
+    column = _Column(people, name.strip(), "factor", complete=complete)
+    levels = ordered_levels(column.values)
+    if len(levels) == 1:
+        raise CuesearchError(
+            f"The factor {quoted(column.name)} has only one level, {listed(levels.values())}, "
+            "so there is nothing to compare."
+        )
+    if len(levels) > limits.MAX_BLOCKS:
+        raise CuesearchError(
+            f"The factor {quoted(column.name)} has {len(levels):,} levels, and the limit is "
+            f"{limits.MAX_BLOCKS}. A number can be a --covariate, and --blocks-of makes blocks."
+        )
+    order = list(levels.values())
+    if reference and not any(likeness(level) == likeness(reference) for level in order):
+        advice = did_you_mean(reference, order)
+        raise CuesearchError(f"The factor {quoted(column.name)} has no level {quoted(reference)}. {advice}")
+    order.sort(key=lambda level: likeness(level) != likeness(reference))
+    return Factor(column.name, tuple(order), column.within, tuple(column.notes), levels)
+
+
+def covariate(people: Sequence[Participant], name: str) -> Covariate:
+    """Everybody must have a number, and not the same one."""
+    column = _Column(people, name.strip(), "covariate", complete=True)
+    words = sorted((value for value in column.values if value.number is None), key=lambda value: value.text)
+    if len(words) == len(column.values) and not any(value.text[:1].isdecimal() for value in words):
+        raise CuesearchError(
+            f"The covariate {quoted(column.name)} has words and no numbers: "
+            f"{listed(dict.fromkeys(value.text for value in words))}. Name it as a factor."
+        )
+    if places := [value.place for value in words if value.place]:
+        raise InputError(*sorted(places, key=lambda place: (place.file, place.row)))
+    if words:
+        raise CuesearchError(
+            f"{quoted(words[0].text)} in the covariate {quoted(column.name)} is not a number."
+        )
+    if len({value.number for value in column.values}) == 1:
+        same = next(iter(column.values)).text
+        raise CuesearchError(
+            f"The covariate {quoted(column.name)} is {same} for everybody, so it has no effect."
+        )
+    return Covariate(column.name, column.within, tuple(column.notes))
+
+
+def variable(people: Sequence[Participant], name: str) -> Factor | Covariate:
+    """For a name that comes with no role: a covariate if it holds numbers, unless they are a design's levels."""
+    values = _Column(people, name.strip(), "column", complete=False).values
+    numbers = [value for value in values if value.number is not None and value.rank is None]
+    is_numeric = 2 * len(numbers) > len(values) and column_key(name) not in ("condition", "item")
+    return covariate(people, name) if is_numeric else factor(people, name)
+
+
+def split(person: Participant, *factors: Factor) -> dict[tuple[str, ...], Participant]:
+    """The person in each cell of the crossed factors where they have trials, in the order of the levels.
+
+    Each has only that cell's trials to score. Task and history stay whole.
+    """
+    cells: dict[tuple[str, ...], list[Trial]] = defaultdict(list)
+    for trial in person.trials:
+        levels = [level for each in factors if (level := each.of(person, trial)) is not None]
+        if len(levels) == len(factors):
+            cells[tuple(levels)].append(trial)
+    order = sorted(cells, key=lambda cell: [f.levels.index(at) for f, at in zip(factors, cell, strict=True)])
+    return {cell: replace(person, trials=tuple(cells[cell])) for cell in order}
+
+
+def names(people: Sequence[Participant]) -> list[str]:
+    """All that can be named."""
+    found = {key for person in people for key in person.columns}
+    found.update(key for person in people for trial in person.trials for key in trial.columns)
+    for key in ("condition", "trial", "item", "kind", "protocol", "stopping"):
+        if any(_built_in(person, trial, key) for person in people for trial in person.trials[:1]):
+            found.add(key)
+    return sorted(found)
+
+
+def entry(person: Participant, trial: Trial, key: str) -> Value | None:
+    """What the column `key` has for a trial, be it the trial's own or the person's."""
+    return trial.columns.get(key) or person.columns.get(key) or _built_in(person, trial, key)
+
+
+def _built_in(person: Participant, trial: Trial, key: str) -> Value | None:
+    if key == "trial":
+        return Value.of(trial.number)
+    text = {
+        "condition": person.condition,
+        "item": trial.item.name,
+        "kind": person.kind.value,
+        "protocol": person.protocol,
+        "stopping": person.task.stopping.value,
+    }.get(key)
+    return Value(text) if text else None
+
+
+def _value_of(person: Participant, trial: Trial | None, key: str, *, within: bool) -> Value | None:
+    """What is the same for all of a person's trials may be written on only one of them."""
+    if within and trial is None:
+        raise ValueError(f"{key} varies within people, so it takes a trial")
+    for each in [trial] if trial else person.trials:
+        if (value := entry(person, each, key)) and not value.is_code:
+            return value
+    return _value_of(person, None, key, within=False) if trial and not within else None
+
+
+class _Column:
+    """What some people's scored trials have under one name, once it is known to be usable."""
+
+    def __init__(self, people: Sequence[Participant], name: str, role: str, *, complete: bool) -> None:
+        self.name, self._key, self._title = name, column_key(name), f"The {role} {quoted(name)}"
+        people = [person for person in people if person.trials]
+        entries = [[entry(person, trial, self._key) for trial in person.trials] for person in people]
+        distinct = [{id(value): value for value in own if value}.values() for own in entries]
+        if not any(distinct):
+            raise CuesearchError(_unknown(name, names(people)))
+        if faults := [value.fault for own in distinct for value in own if value.fault]:
+            raise InputError(*faults)
+        self._refuse_two_sources(people)
+        known = [[value for value in own if not value.is_code] for own in distinct]
+        self.values = {value for own in known for value in own}
+        self.within = any(len(set(map(level_key, own))) > 1 for own in known)
+        self.notes = list(_on_codes({value for own in distinct for value in own if value.is_code}))
+        if without := [person.id for person, own in zip(people, known, strict=True) if not own]:
+            missing = (
+                f"{self._title} is missing for {len(without)} of {len(people)} people: {listed(without)}."
+            )
+            if complete or not self.values:
+                advice = "Fill it in, or leave them out with 1 in a column 'excluded' of --participants FILE."
+                raise CuesearchError("\n".join([f"{missing} {advice}", *self.notes]))
+            self.notes.append(f"{missing} They are left out.")
+        empty = sum(not v or v.is_code for own, has in zip(entries, known, strict=True) if has for v in own)
+        if empty and self.within:
+            self.notes.append(f"{self._title} is empty on {empty:,} trials, which are left out.")
+
+    def _refuse_two_sources(self, people: Sequence[Participant]) -> None:
+        for person in people:
+            own = person.columns.get(self._key)
+            for trial in person.trials if own and not own.is_code else ():
+                other = trial.columns.get(self._key)
+                if own and other and level_key(other) != level_key(own):
+                    raise CuesearchError(
+                        f"{self._title} is {quoted(own.text)} for the participant {quoted(person.id)}, and "
+                        f"{quoted(other.text)} in their trial {trial.number}. Rename one of the two columns."
+                    )
+
+
+def _on_codes(codes: set[Value]) -> Iterator[str]:
+    for code in sorted(codes, key=lambda code: code.text):
+        words = f"{quoted(code.text)} is taken as a code for a missing value."
+        words += f" If it is a real one, write {code.number:g}.001." if code.number is not None else ""
+        yield str(replace(code.place, message=words)) if code.place else words
+
+
+def _unknown(name: str, known: Sequence[str]) -> str:
+    guess = did_you_mean(column_key(name), known)
+    return (
+        f"No column {quoted(name)} has values in these data. "
+        + f"{guess} " * guess.startswith("Did")
+        + f"These can be named: {', '.join(known)}. "
+        + ("--blocks-of N makes blocks." if column_key(name) == "block" else "--participants FILE adds more.")
+    )
