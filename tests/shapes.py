@@ -2,11 +2,13 @@
 
 import json
 from pathlib import Path
+from typing import get_args
 
 import msgspec
 from msgspec import inspect
 
 from cuesearch_shared import events, wire
+from cuesearch_shared.questionnaire import QuestionnaireItem
 from cuesearch_shared.texts import Texts
 
 PAGE = Path(__file__).parents[1] / "docs" / "wire.md"
@@ -31,7 +33,9 @@ def words(kind, records):
             return kind.cls.__name__
         case inspect.UnionType(types=types):
             parts = [words(each, records) for each in types]
-            return "an event" if all(getattr(each, "tag", None) for each in types) else " or ".join(parts)
+            if all(getattr(each, "tag", None) for each in types):
+                return "a question" if types[0].cls in get_args(QuestionnaireItem) else "an event"
+            return " or ".join(parts)
         case inspect.ListType() | inspect.VarTupleType():
             return f"[{words(kind.item_type, records)}]"
         case inspect.DictType():
@@ -58,10 +62,15 @@ def table():
     while len(rows) < len(records):
         record = list(records.values())[len(rows)]
         is_message = any(field.name == "wire" for field in record.fields)
-        fields = [field for field in record.fields if not (is_message and field.name in ("wire", "session"))]
+        common = ("wire", "session") if is_message else ()
+        is_further_question = record.cls in get_args(QuestionnaireItem)[1:]
+        if is_further_question:
+            common = ("name", "text", "when", "required", "blocks")
+        fields = [field for field in record.fields if field.name not in common]
         described = [
             f"`{field.encode_name}` {words(field.type, records)}{default(field)}" for field in fields
         ]
+        described = ["the first five of `single`"] * is_further_question + described
         name = f"`{record.tag}`" if record.tag else record.cls.__name__ + ", as a list" * record.array_like
         rows.append(f"| {name} | {'; '.join(described)} |\n")
     return "\n| Record or `type` | Fields |\n|---|---|\n" + "".join(rows)

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from cuesearch_experiment import pages, steering
 from cuesearch_experiment.plan import software, utc_now
 from cuesearch_experiment.preamble import Preamble
+from cuesearch_experiment.questionnaire import Questionnaire
 from cuesearch_experiment.score import Score
 from cuesearch_experiment.screens import (
     Answer,
@@ -22,12 +23,14 @@ from cuesearch_experiment.screens import (
     ImportancePage,
     Open,
     Page,
+    QuestionnairePage,
     Rate,
     Screen,
     Stage,
     Target,
     TrialScreen,
     Weigh,
+    Write,
     trials_of_its_kind,
 )
 from cuesearch_shared import events as ev
@@ -63,6 +66,8 @@ class Course:
         self._text = session.protocol.text
         self._pages: list[Page] = []
         self._preamble = Preamble(session, self.log)
+        self._questionnaire = Questionnaire(session, self.log)
+        self._ticked: tuple[Answer, float] | None = None  # and until when a second press is a double click
         self._hovers = session.protocol.board.opening is Way.HOVER
         self._pointed: Open | None = None
         self._stage: Stage | Gap | None = None  # None while pages are read
@@ -127,8 +132,9 @@ class Course:
         """Where boxes open by hovering, to press one is to point at it."""
         self._keep_time()
         trial = self.session.latest
-        if isinstance(target, Answer | Button | Weigh):
-            if self._stage is None and self._page() is not None and self._clock() >= self._settled_seconds:
+        if isinstance(target, Answer | Button | Weigh | Write):
+            is_meant = isinstance(target, Write) or self._clock() >= self._settled_seconds
+            if self._stage is None and self._page() is not None and is_meant:
                 self._press_page(target)
         elif isinstance(target, Open) and self._hovers:
             self.point(target)
@@ -154,7 +160,9 @@ class Course:
         """End the log here, unless it has ended. A session with nothing left to do counts as completed."""
         session = self.session
         if session.ended is None:
-            done = not session.remaining and session.current is None and not self._awaits_rating()
+            done = not (
+                session.remaining or session.current or session.awaits_confidence or session.unanswered
+            )
             if done and ending is ev.Ending.STOPPED:
                 ending, detail = ev.Ending.COMPLETED, ""
             self.log(ev.SessionEnded(ending=ending, detail=detail))
@@ -175,18 +183,30 @@ class Course:
             else:
                 self._after_gap()
 
-    def _page(self) -> Page | ImportancePage | None:
+    def _page(self) -> Page | ImportancePage | QuestionnairePage | None:
         if self._pages:
             return self._pages[0]
-        return self._preamble.page if self.session.ended is None else None
+        return (self._questionnaire.page or self._preamble.page) if self.session.ended is None else None
 
-    def _press_page(self, target: Answer | Button | Weigh) -> None:
-        if self._pages and target in self._pages[0].buttons:
-            del self._pages[0]
-        elif self._pages or not self._preamble.press(target):
-            return
-        self._settled_seconds = self._clock() + DOUBLE_CLICK_SECONDS
-        self._go_on()
+    def _press_page(self, target: Answer | Button | Weigh | Write) -> None:
+        if self._pages:
+            if turned := target in self._pages[0].buttons:
+                del self._pages[0]
+        elif self._questionnaire.page:
+            turned = not isinstance(target, Weigh) and self._press_question(target)
+        else:
+            turned = not isinstance(target, Write) and self._preamble.press(target)
+        if turned:
+            self._settled_seconds = self._clock() + DOUBLE_CLICK_SECONDS
+            self._go_on()
+
+    def _press_question(self, target: Answer | Button | Write) -> bool:
+        """A double click on an answer must not take it back again."""
+        if isinstance(target, Answer):
+            if self._ticked and self._ticked[0] == target and self._clock() < self._ticked[1]:
+                return False
+            self._ticked = target, self._clock() + DOUBLE_CLICK_SECONDS
+        return self._questionnaire.press(target)
 
     def _go_on(self) -> None:
         """Once there is nothing more to read, take up the session wherever its log stands."""
@@ -195,7 +215,7 @@ class Course:
             return
         if session.consent is False:
             self._close(ev.Ending.DECLINED)
-        elif self._awaits_rating():
+        elif session.awaits_confidence:
             self._stage = Stage.CONFIDENCE
         else:
             self._pause()
@@ -212,6 +232,9 @@ class Course:
                 and (sure := steering.sure_enough(session, self.advice))
             ):
                 self.log(sure)
+            if session.unanswered:
+                self._stage = None
+                return
             if session.sure or not session.remaining:
                 self._close(ev.Ending.SURE if session.sure else ev.Ending.COMPLETED)
                 return
@@ -258,7 +281,7 @@ class Course:
     def _leave_search(self) -> None:
         self.wake_seconds = self.deadline_seconds = math.inf  # a cue that is still opening stays covered
         self._pointed, self.rested_seconds = None, math.inf
-        if self._awaits_rating():
+        if self.session.awaits_confidence:
             self._stage, self._settled_seconds = Stage.CONFIDENCE, self._clock() + DOUBLE_CLICK_SECONDS
         elif self.session.latest is not None:
             self._give_feedback(self.session.latest)
@@ -270,11 +293,6 @@ class Course:
         else:
             self._unshown.clear()  # a cue opened in the same frame as the choice is never seen
             self._pause()
-
-    def _awaits_rating(self) -> bool:
-        trial = self.session.latest
-        asked = self.session.protocol.board.confidence_levels > 0
-        return asked and trial is not None and trial.choice is not None and trial.confidence is None
 
     def _name(self, target: Open | Choose | Rate) -> str:
         match target:

@@ -1,7 +1,8 @@
-"""The plan of a session whose screen a lab's own script draws, so that no seed decides anything."""
+"""The plan of a session whose screen a lab's own script draws, with no item or option shuffled."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 
 from msgspec.structs import replace
 
@@ -16,7 +17,7 @@ from cuesearch_shared.table import column_key
 def arranged(
     started: SessionStarted, *, places: Mapping[str, str | Sequence[str]], rows: Sequence[str] | None
 ) -> SessionStarted:
-    """With the items in the order of their tables, and options and cues where the script will show them."""
+    """With each block's items as in their table, and options and cues where the script will show them."""
     protocol = started.protocol
     board = replace(
         protocol.board,
@@ -28,7 +29,7 @@ def arranged(
         protocol=replace(protocol, board=board),
         software={**started.software, "screen": "the lab's own script"},
         rows=_rows(protocol, rows),
-        plan=_plan(protocol, {_key(item): orders for item, orders in places.items()}),
+        plan=_plan(started, {_key(item): orders for item, orders in places.items()}),
     )
 
 
@@ -46,7 +47,7 @@ def slot_of(session: Session, item: object) -> int:
     if not session.remaining:
         raise CuesearchError("All of the protocol's trials are done. For more, set `repeats` in a block.")
     slots = session.started.plan
-    current = slots[next(iter(session.remaining))].block
+    current = slots[session.next_slot].block
     block = session.protocol.blocks[current]
     left = [slot for slot in session.remaining if slots[slot].block == current]
     exact = [slot for slot in left if block.items[slots[slot].item].name == str(item)]
@@ -68,13 +69,12 @@ def _rows(protocol: Protocol, rows: Sequence[str] | None) -> tuple[str, ...]:
     return tuple(names[key] for key in keys)
 
 
-def _plan(protocol: Protocol, places: Mapping[str, str | Sequence[str]]) -> tuple[Slot, ...]:
-    trials = [
-        (index, place, _key(item.name))
-        for index, block in enumerate(protocol.blocks)
-        for _ in range(block.repeats)
-        for place, item in enumerate(block.items)
-    ]
+def _plan(started: SessionStarted, places: Mapping[str, str | Sequence[str]]) -> tuple[Slot, ...]:
+    """The blocks keep their turns, which belong to the design."""
+    protocol = started.protocol
+    items = [cycle(enumerate(block.items)) for block in protocol.blocks]
+    turns = [(slot.block, *next(items[slot.block])) for slot in started.plan]
+    trials = [(block, place, _key(item.name)) for block, place, item in turns]
     showings = Counter(name for _, _, name in trials)
     for name, orders in places.items():
         if name not in showings:

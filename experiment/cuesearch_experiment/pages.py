@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from cuesearch_experiment.screens import Button, ImportancePage, Page
 from cuesearch_shared.classification import UNDECIDED
+from cuesearch_shared.pay import payment
+from cuesearch_shared.protocol import Block
 from cuesearch_shared.session import Session
 from cuesearch_shared.standard_texts import has_points
 from cuesearch_shared.strategies.built_in import verdict_words
@@ -42,31 +44,54 @@ def question_page(session: Session, index: int) -> Page:
 
 def block_pages(session: Session) -> list[Page]:
     """What is read before the next trial: nothing, unless it opens a block."""
-    text, plan = session.protocol.text, session.started.plan
-    place, last = plan[next(iter(session.remaining))].block, session.latest
-    if last is not None and plan[last.slot].block == place:
+    protocol, last, position = session.protocol, session.latest, session.next_position
+    if position is None or (last is not None and last.position == position):
         return []
-    block = session.protocol.blocks[place]
+    text = protocol.text
     if last is None:
-        lead = text.practice_start if block.practice else ""
+        lead = text.practice_start if position == 0 else ""
     else:
         lead = text.practice_end if last.block.practice else text.rest
-    return [Page(words) for words in (lead, block.introduction) if words]
+    blocks = [block for block, at in zip(protocol.blocks, session.positions, strict=True) if at == position]
+    return [Page(words) for words in (lead, _introduction(blocks)) if words]
+
+
+def _introduction(blocks: Sequence[Block]) -> str:
+    """What interleaved blocks have in common is said once."""
+    if len(blocks) == 1:
+        return blocks[0].introduction
+    paragraphs = [paragraph for block in blocks for paragraph in block.introduction.split("\n\n")]
+    return "\n\n".join(dict.fromkeys(filter(None, paragraphs)))
 
 
 def closing_pages(session: Session, advice: Classified | None = None) -> list[Page]:
     text = session.protocol.text
     if session.consent is False:
         return [Page(text.declined, (Button.FINISH,))]
-    points = text.written(session.points)
-    goodbye = fill(text.goodbye, points=points)
-    if has_points(session.protocol) and goodbye == text.goodbye:
-        goodbye += "\n\n" + fill(text.points, points=points)
-    pages = [Page(goodbye, (Button.FINISH,))]
+    pages = [*(Page(words) for words in text.debriefing if words), Page(_goodbye(session), (Button.FINISH,))]
     if session.strategy_shown is not None:
         words = _words_for(session.strategy_shown, session, advice)
         pages.insert(0, Page(fill(text.your_strategy, strategy=words)))
     return pages
+
+
+def _goodbye(session: Session) -> str:
+    """With the points that count and the pay, unless the author's own words have them."""
+    text, earned = session.protocol.text, payment(session)
+    points, pay = text.written(float(earned.points)), earned.words(text)
+    paragraphs = [fill(text.goodbye, points=points, pay=pay)]
+    if earned.drawn:
+        rounds = [
+            f"{fill(text.progress, trial=number, trials=session.planned_trials)} – "
+            + fill(text.points, points=text.written(session.trials[number - 1].points))
+            for number in earned.drawn
+        ]
+        paragraphs.append("\n".join(filter(None, [text.drawn, *rounds])))
+    if has_points(session.protocol) and "{points}" not in text.goodbye:
+        paragraphs.append(fill(text.points, points=points))
+    if pay and "{pay}" not in text.goodbye:
+        paragraphs.append(fill(text.pay, pay=pay))
+    return "\n\n".join(paragraphs)
 
 
 def strategy_to_show(session: Session, advice: Classified | None) -> str:

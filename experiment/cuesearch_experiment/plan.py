@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from cuesearch_shared import limits
 from cuesearch_shared.events import Entry, Event, Kind, PictureKept, SessionStarted, Slot
 from cuesearch_shared.pictures import Picture
-from cuesearch_shared.protocol import Protocol
+from cuesearch_shared.protocol import Protocol, cells_of
 
 
 def new_seed() -> int:
@@ -29,7 +29,11 @@ def new_session_id() -> str:
 def first_entries(
     protocol: Protocol, participant: str, kind: Kind, seed: int, *, session: str = "", simulated_as: str = ""
 ) -> list[Entry]:
-    """The entries that open a new session's log: its start, and then its pictures."""
+    """The entries that open a new session's log: its start, and then its pictures.
+
+    Where the protocol has not been given one of its orders of blocks, the seed draws one.
+    """
+    protocol = Random(f"{seed} order").choice(cells_of([protocol]))
     started = SessionStarted(
         session=session or new_session_id(),
         participant=participant,
@@ -66,18 +70,39 @@ def row_order(protocol: Protocol, rng: Random) -> tuple[str, ...]:
 
 
 def trial_plan(protocol: Protocol, rng: Random) -> tuple[Slot, ...]:
-    """Block after block. Each repeat shows every item once."""
+    """Block after block in the protocol's order, with those that share a position interleaved."""
+    blocks = [_block_plan(protocol, place, rng) for place in range(len(protocol.blocks))]
     plan: list[Slot] = []
-    for place, block in enumerate(protocol.blocks):
-        for _ in range(block.repeats):
-            items = list(range(len(block.items)))
-            if protocol.board.shuffle_trials:
-                rng.shuffle(items)
-            orders = dict.fromkeys(items, tuple(range(protocol.options)))
-            if protocol.board.shuffle_sides:
-                orders = _shuffled_places(items, protocol.options, rng)
-            plan.extend(Slot(place, item, orders[item]) for item in items)
+    for position in sorted(set(protocol.positions)):
+        together = [slots for slots, at in zip(blocks, protocol.positions, strict=True) if at == position]
+        plan += _interleaved(together, rng if protocol.board.shuffle_trials else None)
     return tuple(plan)
+
+
+def _block_plan(protocol: Protocol, place: int, rng: Random) -> list[Slot]:
+    """Each repeat shows every item once."""
+    block, plan = protocol.blocks[place], list[Slot]()
+    for _ in range(block.repeats):
+        items = list(range(len(block.items)))
+        if protocol.board.shuffle_trials:
+            rng.shuffle(items)
+        orders = dict.fromkeys(items, tuple(range(protocol.options)))
+        if protocol.board.shuffle_sides:
+            orders = _shuffled_places(items, protocol.options, rng)
+        plan.extend(Slot(place, item, orders[item]) for item in items)
+    return plan
+
+
+def _interleaved(blocks: list[list[Slot]], rng: Random | None) -> list[Slot]:
+    """Each block keeps its own order. They take turns at random or, without `rng`, evenly."""
+    spread = sorted(
+        (at / len(slots), block) for block, slots in enumerate(blocks) for at in range(len(slots))
+    )
+    turns = [block for _, block in spread]
+    if rng:
+        rng.shuffle(turns)
+    queues = [iter(slots) for slots in blocks]
+    return [next(queues[block]) for block in turns]
 
 
 def _shuffled_places(items: list[int], options: int, rng: Random) -> dict[int, tuple[int, ...]]:

@@ -41,6 +41,13 @@ class Answer:
     index: int
 
 
+@dataclass(frozen=True)
+class Write:
+    """All that the box for a typed answer should now hold."""
+
+    text: str
+
+
 class Button(StrEnum):
     """Each is named after its label in `Texts`."""
 
@@ -51,7 +58,7 @@ class Button(StrEnum):
     FINISH = "finish"
 
 
-type Target = Open | Choose | Rate | Weigh | Answer | Button
+type Target = Open | Choose | Rate | Weigh | Answer | Write | Button
 
 
 @dataclass(frozen=True)
@@ -71,6 +78,28 @@ class ImportancePage:
 
     text: str
     ratings: tuple[tuple[int, int | None], ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class QuestionnairePage:
+    """One question, with `choices` to press or else a box that holds what has been `typed`.
+
+    A scale has `scale_labels`, one for each choice and most of them empty. A `long` answer may have several
+    lines. `notice` says why Continue did nothing.
+    """
+
+    name: str
+    text: str
+    hint: str
+    notice: str
+    required: bool
+    buttons: tuple[Button, ...]
+    choices: tuple[str, ...]
+    chosen: frozenset[int]
+    several: bool
+    scale_labels: tuple[str, ...]
+    typed: str | None
+    long: bool
 
 
 class Stage(Enum):
@@ -96,7 +125,7 @@ class Gap:
     """The empty screen before each trial."""
 
 
-type Screen = Page | ImportancePage | TrialScreen | Gap
+type Screen = Page | ImportancePage | QuestionnairePage | TrialScreen | Gap
 
 
 def trials_of_its_kind(session: Session, trial: TrialState) -> int:

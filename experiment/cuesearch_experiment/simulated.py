@@ -15,12 +15,14 @@ from cuesearch_experiment.screens import (
     ImportancePage,
     Open,
     Page,
+    QuestionnairePage,
     Rate,
     Stage,
     Target,
     TrialScreen,
     Weigh,
 )
+from cuesearch_experiment.simulated_answers import presses_for
 from cuesearch_shared import events as ev
 from cuesearch_shared.protocol import Protocol, Reveal, Way
 from cuesearch_shared.session import Session
@@ -64,6 +66,11 @@ class SimulatedParticipant:
             if isinstance(screen, Page):
                 self._seconds += _PAGE_SECONDS
                 course.press(self._read(screen))
+            elif isinstance(screen, QuestionnairePage):
+                rng = Random(f"{session.started.seed} {screen.name} response")
+                for press in presses_for(session.askings[screen.name].question, session.protocol.text, rng):
+                    self._seconds += _CHOICE_SECONDS
+                    course.press(press)
             elif isinstance(screen, ImportancePage):
                 self._seconds += _CHOICE_SECONDS
                 course.press(self._weigh(session.unrated[0]) if session.unrated else Button.NEXT)

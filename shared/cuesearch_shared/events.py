@@ -11,6 +11,7 @@ from cuesearch_shared import format_1, limits
 from cuesearch_shared.errors import EventError
 from cuesearch_shared.pictures import MediaType
 from cuesearch_shared.protocol import Amount, Protocol, Share, Side
+from cuesearch_shared.questionnaire import Response
 
 FORMAT = 2
 
@@ -70,6 +71,7 @@ class SessionStarted(_Event, frozen=True, kw_only=True, tag="session_started"):
     rows: tuple[str, ...]
     plan: Annotated[tuple[Slot, ...], Meta(min_length=1, max_length=limits.MAX_TRIALS)]
     simulated_as: str = ""
+    booth: str = ""
 
 
 class PictureKept(_Event, frozen=True, kw_only=True, tag="picture_kept"):
@@ -92,6 +94,14 @@ class SessionResumed(_Event, frozen=True, kw_only=True, tag="session_resumed"):
     interrupted_slot: Index | None
 
 
+class SessionMoved(_Event, frozen=True, kw_only=True, tag="session_moved"):
+    """Another booth has taken the session over. What the last one logged from here on is late."""
+
+    booth: str
+    moved_utc: str
+    token: str  # random, so that no two moves are the same line
+
+
 class WindowOpened(_Event, frozen=True, kw_only=True, tag="window_opened"):
     width_pixels: Index
     height_pixels: Index
@@ -109,6 +119,13 @@ class InstructionsRead(_Event, frozen=True, kw_only=True, tag="instructions_read
 class QuestionAnswered(_Event, frozen=True, kw_only=True, tag="question_answered"):
     question: Index
     answer: str
+
+
+class Responded(_Event, frozen=True, kw_only=True, tag="responded"):
+    """To a question of the questionnaire, by the name of its answer. The last response counts."""
+
+    name: str
+    response: Response
 
 
 class ImportanceRated(_Event, frozen=True, kw_only=True, tag="importance_rated"):
@@ -182,10 +199,12 @@ Event = (
     SessionStarted
     | PictureKept
     | SessionResumed
+    | SessionMoved
     | WindowOpened
     | ConsentAnswered
     | InstructionsRead
     | QuestionAnswered
+    | Responded
     | ImportanceRated
     | TrialStarted
     | Shown

@@ -6,12 +6,24 @@ from collections.abc import Sequence
 import msgspec
 from msgspec.structs import FieldInfo, fields, replace
 
+from cuesearch_shared.design import Design
 from cuesearch_shared.protocol import Item, Protocol
+from cuesearch_shared.texts import Texts
 
 
 def fingerprint(conditions: Sequence[Protocol]) -> str:
-    own = [_own(replace(protocol, note="", version="", pictures=())) for protocol in conditions]
+    own = [_own(_what_counts(protocol)) for protocol in conditions]
     return hashlib.sha256(msgspec.json.encode(own, order="sorted")).hexdigest()[:8]
+
+
+def _what_counts(protocol: Protocol) -> Protocol:
+    """Without what follows from the rest, and what cannot have swayed a participant.
+
+    Pay is shown only after the last answer. What the instructions promise of it is part of their text.
+    """
+    design = Design(factors=protocol.design.factors, ordering=protocol.design.ordering)
+    text = replace(protocol.text, pay=Texts().pay, drawn=Texts().drawn)
+    return replace(protocol, note="", version="", pictures=(), order="", design=design, pay=None, text=text)
 
 
 def _own(value: object) -> object:

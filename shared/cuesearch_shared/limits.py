@@ -14,7 +14,12 @@ MAX_DESIGN_PAIRS = 1_000
 MAX_OWN_STRATEGIES = 200
 MAX_CONDITIONS = 32
 MAX_BLOCKS = 100
-MAX_QUESTIONS = 100
+MAX_CELLS = 256  # conditions times orders
+MAX_QUESTIONS = 100  # of comprehension, and again in the questionnaire
+MAX_ANSWERS = 20  # to choose from
+MAX_SCALE_POINTS = 11
+MAX_TYPED_CHARACTERS = 2_000
+MAX_NAME_CHARACTERS = 60  # of a factor, a level or a question
 MAX_ID_CHARACTERS = 100
 MAX_MAGNITUDE = 1e15  # of any number in a file
 

@@ -4,13 +4,16 @@ They are filled in when a protocol is loaded, so a log holds the words that its 
 """
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 
 from msgspec.structs import asdict, replace
 
 from cuesearch_shared.errors import did_you_mean, quoted
+from cuesearch_shared.pay import as_money, exact, money
 from cuesearch_shared.protocol import Block, Cue, Protocol, Question
+from cuesearch_shared.questionnaire import QuestionnaireItem
 from cuesearch_shared.settings_file import Section
 from cuesearch_shared.standard_texts import with_standard_texts
 from cuesearch_shared.table import column_key
@@ -21,26 +24,31 @@ _IN_BRACES = re.compile(r"\{(\{[^{}]*\})\}|\{([^{}\n]+)\}")
 
 @dataclass(frozen=True)
 class Sources:
-    """Where one condition's texts were written, so that a problem can name its line."""
+    """Where one condition's texts were written, so that a problem can name its line.
+
+    `instructions` has the section of each page, where the protocol has pages of its own.
+    """
 
     task: Section
     text: Section
-    instructions: Section
+    instructions: Sequence[Section]
     questions: Sequence[Section]
-    blocks: Sequence[Section]
+    questionnaire: Sequence[Section]
+    blocks: Sequence[Sequence[Section]]
 
 
 def with_settings_filled_in(protocol: Protocol, sources: Sources) -> Protocol:
     """Problems are noted in the sections that they come from."""
     if protocol.cues:  # there are none where a table could not be read
-        given = {*sources.text.values, *(sources.instructions.values.keys() & {"instructions"})}
+        given = {*sources.text.values, *(["instructions"] if sources.instructions else [])}
         protocol = replace(protocol, text=with_standard_texts(protocol, given))
     main = [block for block in protocol.blocks if not block.practice]
     study = _Filler.of(protocol, main, protocol.cues)
     blocks = [block for block in protocol.blocks if block.practice]
-    for block, section in zip(main, sources.blocks or [sources.task], strict=False):
+    for block, sections in zip(main, sources.blocks, strict=False):
         filler = _Filler.of(protocol, [block], protocol.cues)
-        blocks.append(replace(block, introduction=filler.fill(block.introduction, section, "introduction")))
+        parts = [filler.fill(each.take("introduction", str, ""), each, "introduction") for each in sections]
+        blocks.append(replace(block, introduction="\n\n".join(filter(None, parts))))
     cues = [
         replace(cue, label=_Filler.of(protocol, main, [cue]).label(cue, sources.task))
         for cue in protocol.cues
@@ -54,6 +62,10 @@ def with_settings_filled_in(protocol: Protocol, sources: Sources) -> Protocol:
             _question(question, study, section)
             for question, section in zip(protocol.questions, sources.questions, strict=True)
         ),
+        questionnaire=tuple(
+            _asked(question, study, section)
+            for question, section in zip(protocol.questionnaire, sources.questionnaire, strict=True)
+        ),
     )
 
 
@@ -61,8 +73,7 @@ def with_settings_filled_in(protocol: Protocol, sources: Sources) -> Protocol:
 class _Filler:
     """`values` has every value that a name takes where the text applies. Only one of them can be written."""
 
-    values: dict[str, set[float]]
-    written: Callable[[float], str]
+    values: dict[str, list[str]]
 
     @classmethod
     def of(cls, protocol: Protocol, blocks: Sequence[Block], cues: Sequence[Cue]) -> "_Filler":
@@ -80,7 +91,9 @@ class _Filler:
         }
         if protocol.board.max_openings:
             values["max_openings"] = {protocol.board.max_openings}
-        return cls(values, protocol.text.written)
+        written = protocol.text.written
+        shown = {name: list(dict.fromkeys(map(written, sorted(its)))) for name, its in values.items()}
+        return cls(shown | {name: [words] for name, words in _pay_words(protocol).items()})
 
     def fill(self, words: str, section: Section, key: str, later: Collection[str] = ()) -> str:
         """The names in `later` stay in their braces, to be filled in during the session."""
@@ -94,7 +107,7 @@ class _Filler:
             if name not in self.values:
                 advice = did_you_mean(name, dict.fromkeys([*later, *self.values]))
                 section.note(key, f"{found[0][:60]} has no value here. {advice} Double a brace to show it")
-            elif len(shown := self._shown(name)) > 1:
+            elif len(shown := self.values[name]) > 1:
                 section.note(
                     key,
                     f"{found[0]} is {shown[0]} for one block or cue and {shown[1]} for another. Write the "
@@ -115,8 +128,16 @@ class _Filler:
 
         return _IN_BRACES.sub(value, cue.label)
 
-    def _shown(self, name: str) -> list[str]:
-        return list(dict.fromkeys(map(self.written, sorted(self.values.get(name, ())))))
+
+def _pay_words(protocol: Protocol) -> dict[str, str]:
+    if (pay := protocol.pay) is None:
+        return {}
+    sums = {"base_pay": pay.base, "per_point": pay.per_point, "minimum_pay": pay.minimum}
+    sums |= {} if pay.maximum is None else {"maximum_pay": pay.maximum}
+    words = {
+        name: money(as_money(exact(sum_), pay), pay.currency, protocol.text) for name, sum_ in sums.items()
+    }
+    return words | ({"drawn_trials": str(pay.drawn_trials)} if pay.drawn_trials else {})
 
 
 def _costs(protocol: Protocol, block: Block, cues: Sequence[Cue]) -> set[float]:
@@ -131,8 +152,12 @@ def _texts(texts: Texts, filler: _Filler, sources: Sources) -> Texts:
     return replace(
         texts,
         instructions=tuple(
-            filler.fill(page, sources.instructions, "instructions") for page in texts.instructions
+            filler.fill(page, section, "instructions")
+            for page, section in zip(
+                texts.instructions, sources.instructions or repeat(sources.text), strict=False
+            )
         ),
+        debriefing=tuple(filler.fill(page, sources.text, "debriefing") for page in texts.debriefing),
         strategies={
             label: filler.fill(words, sources.text, "strategies") for label, words in texts.strategies.items()
         },
@@ -142,6 +167,19 @@ def _texts(texts: Texts, filler: _Filler, sources: Sources) -> Texts:
             if isinstance(words, str)
         },
     )
+
+
+def _asked(question: QuestionnaireItem, filler: _Filler, section: Section) -> QuestionnaireItem:
+    lists = {
+        key: tuple(filler.fill(words, section, key) for words in getattr(question, key))
+        for key in ("answers", "labels")
+        if hasattr(question, key)
+    }
+    filled = replace(question, text=filler.fill(question.text, section, "text"), **lists)
+    if not any(question.faults()):
+        for key, reason in filled.faults():
+            section.note(key, f"once the braces are filled in, {reason}")
+    return filled
 
 
 def _question(question: Question, filler: _Filler, section: Section) -> Question:

@@ -8,10 +8,13 @@ from enum import StrEnum
 from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct, field
+from msgspec.structs import replace
 
 from cuesearch_shared import limits
 from cuesearch_shared.classification import DECISIVE
+from cuesearch_shared.design import Design, cell_name
 from cuesearch_shared.pictures import Picture
+from cuesearch_shared.questionnaire import QuestionnaireItem
 from cuesearch_shared.texts import Texts
 
 Number = Annotated[float, Meta(ge=-limits.MAX_MAGNITUDE, le=limits.MAX_MAGNITUDE)]
@@ -24,6 +27,8 @@ OPTIONS: tuple[Side, ...] = get_args(Side)
 
 # Differences smaller than this share of a cue's range are rounding, not information.
 ROUNDING = 1e-9
+# Between the levels in the name of a condition or a block.
+JOINER = "+"
 
 
 def other_side(side: Side) -> Side:
@@ -238,7 +243,10 @@ class TrialRules(Struct, frozen=True, kw_only=True):
 
 
 class Block(Struct, frozen=True, kw_only=True):
-    """A run of trials. Practice is a block too, the first, and is never modeled."""
+    """A run of trials. Practice is a block too, the first, and is never modeled.
+
+    `levels` has its level of each factor that varies within people.
+    """
 
     name: str
     items: Annotated[tuple[Item, ...], Meta(min_length=1, max_length=limits.MAX_ITEMS)]
@@ -246,6 +254,21 @@ class Block(Struct, frozen=True, kw_only=True):
     repeats: Count = 1
     practice: bool = False
     introduction: str = ""
+    levels: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def trials(self) -> int:
+        return len(self.items) * self.repeats
+
+    @property
+    def names(self) -> list[str]:
+        return block_names(self.name, self.levels)
+
+
+def block_names(name: str, levels: dict[str, str]) -> list[str]:
+    """What a block answers to: its whole name, each of its levels, and the name of its `[[blocks]]`."""
+    own = name.removeprefix(JOINER.join(levels.values()) + JOINER) if levels else name
+    return [name, *levels.values(), own]
 
 
 class Question(Struct, frozen=True, kw_only=True):
@@ -291,11 +314,26 @@ class Analysis(Struct, frozen=True, kw_only=True):
     weights: Weights | None = None
 
 
+class Pay(Struct, frozen=True, kw_only=True):
+    """Points become money, as pay.py has it. A `round_up_to` of 0 leaves the sum as it is."""
+
+    currency: str = ""
+    base: Amount = 0.0
+    per_point: Amount = 0.0
+    minimum: Amount = 0.0
+    maximum: Amount | None = None
+    round_up_to: Amount = 0.01
+    drawn_trials: Count | None = None
+
+
 class Protocol(Struct, frozen=True, kw_only=True):
     """`version` is a fingerprint of all of the study's conditions: it changes with any edit that matters.
 
     `instruction_pictures` is empty, or has an entry for each page. In a log `pictures` is empty, since they
     have events of their own.
+
+    `levels` has the condition's level of each factor that varies between people. `blocks` are as they were
+    written; `order` names the one of `design.orders` in which they come, once `cells_of` has given one.
     """
 
     name: str
@@ -312,6 +350,29 @@ class Protocol(Struct, frozen=True, kw_only=True):
     analysis: Analysis = field(default_factory=Analysis)
     instruction_pictures: tuple[str, ...] = ()
     pictures: tuple[Picture, ...] = ()
+    design: Design = field(default_factory=Design)
+    levels: dict[str, str] = field(default_factory=dict)
+    order: str = ""
+    questionnaire: Annotated[tuple[QuestionnaireItem, ...], Meta(max_length=limits.MAX_QUESTIONS)] = ()
+    pay: Pay | None = None
+
+    @property
+    def cell(self) -> str:
+        """Empty in a study that has only one."""
+        return cell_name(self.condition, self.order)
+
+    @property
+    def cells(self) -> list[str]:
+        """All of the study's. An older log knows only of its own."""
+        conditions = self.design.conditions or [self.condition]
+        return [cell_name(condition, order) for condition in conditions for order in self.design.order_names]
+
+    @property
+    def positions(self) -> list[int]:
+        """When each block comes, from 1. Practice has 0, and interleaved blocks share a position."""
+        given = next((order.positions for order in self.design.orders if order.name == self.order), None)
+        main = iter(given or range(1, len(self.blocks) + 1))
+        return [0 if block.practice else next(main) for block in self.blocks]
 
     @property
     def sides(self) -> tuple[Side, ...]:
@@ -339,3 +400,12 @@ class Protocol(Struct, frozen=True, kw_only=True):
         for block in self.blocks:
             digests.update(digest for item in block.items for digest in item.pictures)
         return digests - {""}
+
+
+def cells_of(conditions: Iterable[Protocol]) -> list[Protocol]:
+    """A protocol for each cell: each condition in each order. One that has its order keeps it."""
+    return [
+        replace(protocol, order=order)
+        for protocol in conditions
+        for order in ([protocol.order] if protocol.order else protocol.design.order_names)
+    ]

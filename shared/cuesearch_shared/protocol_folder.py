@@ -2,7 +2,8 @@
 
 import os
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from functools import reduce
 from importlib import resources
 from pathlib import Path
 
@@ -11,13 +12,15 @@ from msgspec.structs import fields, replace
 
 from cuesearch_shared import limits
 from cuesearch_shared import protocol as schema
+from cuesearch_shared.design_sections import read_layout
 from cuesearch_shared.errors import CuesearchError, InputError, did_you_mean, quoted
 from cuesearch_shared.fingerprint import fingerprint
 from cuesearch_shared.notes import each_note_once
 from cuesearch_shared.picture_files import PictureError, PictureFiles
 from cuesearch_shared.placeholders import Sources, with_settings_filled_in
-from cuesearch_shared.protocol import Protocol
+from cuesearch_shared.protocol import Protocol, block_names
 from cuesearch_shared.protocol_tables import Settings, with_tables
+from cuesearch_shared.questionnaire_sections import check_askings, read_question
 from cuesearch_shared.settings_file import Section, SettingsFile
 from cuesearch_shared.start_check import weights_lack
 from cuesearch_shared.strategies.built_in import verdict_words, with_own
@@ -67,6 +70,8 @@ def load_protocol(name: str | Path, *, own: Collection[Strategy] = ()) -> tuple[
         )
         raise InputError(*file.problems)
     text, questions = top.section("text"), top.sections("questions", limits.MAX_QUESTIONS)
+    layout, asked = read_layout(top), top.sections("questionnaire", limits.MAX_QUESTIONS)
+    called = [name for block in layout.blocks for name in block_names(block.name, block.levels)]
     common = Protocol(
         name=top.take("name", str, "").strip() or _folder_name(file.path),
         note=top.take("note", str, ""),
@@ -77,29 +82,25 @@ def load_protocol(name: str | Path, *, own: Collection[Strategy] = ()) -> tuple[
         exclude=top.section("exclude").update(schema.Exclusion()),
         steering=_steering(top.section("steering"), [n for n, s in with_own(own).items() if s.is_model]),
         analysis=top.section("analysis").update(schema.Analysis()),
+        design=layout.design,
+        questionnaire=tuple(read_question(section, called) for section in asked),
+        pay=_pay(top),
     )
     text.known.append("instruction_pictures")  # even where every condition has its own
     task = top.section("task")
     base = Settings().under(task)
-    blocks = top.sections("blocks", limits.MAX_BLOCKS)
-    conditions = top.sections("conditions", limits.MAX_CONDITIONS)
     protocols: list[Protocol] = []
-    for section in conditions or [task]:
-        condition = section.take("name", str, "").strip() if conditions else ""
-        if conditions and condition.casefold() in ["", *(other.condition.casefold() for other in protocols)]:
-            section.note("name", "each condition needs a name of its own")
-        settings = base.under(section)
-        own_pages = section.take("instructions", tuple[str, ...], None) if conditions else None
-        texts = replace(common.text, instructions=own_pages or common.text.instructions)
+    for condition in layout.conditions:
+        settings, section = reduce(Settings.under, condition.sections, base), (task, *condition.sections)[-1]
         files = PictureFiles(file.path.parent)
-        has_own = conditions and (own_pages or "instruction_pictures" in section.values)
-        pictures = _instruction_pictures(section if has_own else text, len(texts.instructions), files)
-        protocol = replace(common, condition=condition, text=texts, instruction_pictures=pictures)
-        protocol = with_tables(protocol, settings, blocks, section, files)
-        sources = Sources(section, text, section if own_pages else text, questions, blocks)
+        protocol = replace(common, condition=condition.name, levels=condition.levels)
+        protocol, pages = _with_instructions(protocol, text, condition.sections, files)
+        protocol = with_tables(protocol, settings, layout, section, files)
+        sources = Sources(section, text, pages, questions, asked, [block.sections for block in layout.blocks])
         protocol = with_settings_filled_in(protocol, sources)
         _check_settings(protocol, section)
         protocols.append(replace(protocol, pictures=tuple(files.pictures.values())))
+    check_askings(protocols[0], asked)
     labels = verdict_words(own)
     for label in sorted({label for each in protocols for label in each.text.strategies} - labels.keys()):
         text.note("strategies", f"{quoted(label)} is no label. {did_you_mean(label, labels)}")
@@ -115,7 +116,25 @@ def _folder_name(path: Path) -> str:
     return unicodedata.normalize("NFC", os.fsencode(path.resolve().parent.name).decode(errors="replace"))
 
 
-def _instruction_pictures(section: Section, pages: int, files: PictureFiles) -> tuple[str, ...]:
+def _with_instructions(
+    protocol: Protocol, text: Section, sections: Sequence[Section], files: PictureFiles
+) -> tuple[Protocol, list[Section]]:
+    """Also gives the section of each of the condition's own pages, which come level after level."""
+    own = [(section, section.take("instructions", tuple[str, ...], ())) for section in sections]
+    pictured = [section for section in sections if "instruction_pictures" in section.values]
+    parts = [(section, pages) for section, pages in own if pages]
+    parts = parts or [((pictured or [text])[0], protocol.text.instructions)]
+    for section in sections:
+        section.known.append("instruction_pictures")
+    for section in [section for section in pictured if all(section is not owner for owner, _ in parts)]:
+        section.note("instruction_pictures", "put these beside the instructions that they belong to")
+    digests = [digest for section, pages in parts for digest in _page_pictures(section, len(pages), files)]
+    texts = replace(protocol.text, instructions=tuple(page for _, pages in parts for page in pages))
+    protocol = replace(protocol, text=texts, instruction_pictures=tuple(digests) if any(digests) else ())
+    return protocol, [section for section, pages in own for _ in pages]
+
+
+def _page_pictures(section: Section, pages: int, files: PictureFiles) -> list[str]:
     names = section.take("instruction_pictures", tuple[str, ...], ())
     if len(names) > pages:
         section.note("instruction_pictures", f"there are {len(names)} pictures for {pages} pages")
@@ -125,12 +144,12 @@ def _instruction_pictures(section: Section, pages: int, files: PictureFiles) -> 
             digests[page] = files.digest(name.strip())
         except PictureError as error:
             section.note("instruction_pictures", str(error))
-    return tuple(digests) if any(digests) else ()
+    return digests
 
 
 def _check_settings(protocol: Protocol, section: Section) -> None:
     board = protocol.board
-    trials = sum(len(block.items) * block.repeats for block in protocol.blocks)
+    trials = sum(block.trials for block in protocol.blocks)
     if trials > limits.MAX_TRIALS:
         section.note(None, f"a session would have {trials:,} trials, and the limit is {limits.MAX_TRIALS:,}")
     elif len(msgspec.json.encode(protocol)) > limits.MAX_EVENT_BYTES - 500_000:
@@ -153,6 +172,17 @@ def _check_settings(protocol: Protocol, section: Section) -> None:
         section.note("show_weights", "neither the table of cues nor the items have weights to show")
     if lack := weights_lack(protocol):
         section.note(None, lack)
+
+
+def _pay(top: Section) -> schema.Pay | None:
+    """An empty section, as in a protocol whose keys are all switched off, pays nothing."""
+    section = top.section("pay")
+    pay = section.update(schema.Pay())
+    if pay.maximum is not None and pay.maximum < pay.minimum:
+        section.note("maximum", "this is below the minimum")
+    if not pay.currency.isprintable() or len(pay.currency) > limits.MAX_NAME_CHARACTERS:
+        section.note("currency", 'write a short name or sign, such as "EUR" or "€"')
+    return replace(pay, currency=pay.currency.strip()) if section.values else None
 
 
 def _steering(section: Section, strategies: Collection[str]) -> schema.Steering:

@@ -11,6 +11,7 @@ from cuesearch_shared import limits
 from cuesearch_shared import protocol as schema
 from cuesearch_shared.cells import MAX_PROBLEMS
 from cuesearch_shared.cue_table import CueTable, read_cue_table
+from cuesearch_shared.design_sections import Layout, Variant
 from cuesearch_shared.errors import InputError, Problem
 from cuesearch_shared.item_table import read_items
 from cuesearch_shared.picture_files import PictureFiles
@@ -41,15 +42,14 @@ class Settings:
 
 
 def with_tables(
-    protocol: Protocol, settings: Settings, sections: list[Section], owner: Section, files: PictureFiles
+    protocol: Protocol, settings: Settings, layout: Layout, owner: Section, files: PictureFiles
 ) -> Protocol:
     """One condition's protocol. Where a table is faulty its problems are noted and it stays empty."""
-    planned = [_Planned(settings.items, Block(name="main", items=(), rules=settings.rules), settings.given)]
-    if sections:
-        planned = [_block(section, settings) for section in sections]
+    planned = [_block(variant, settings) for variant in layout.blocks]
     if settings.practice:
-        practice = Block(name="practice", items=(), rules=planned[0].block.rules, practice=True)
-        planned.insert(0, _Planned(settings.practice, practice, planned[0].given))
+        first = _block(Variant("practice", {}, layout.practice), settings)
+        practice = replace(first.block, repeats=1, practice=True)
+        planned.insert(0, _Planned(settings.practice, practice, first.given))
     folder, problems = owner.file.path.parent, owner.file.problems
     try:
         cue_table = read_cue_table(table_path(folder, settings.cues))
@@ -106,15 +106,14 @@ class _Planned:
         return replace(self.block, items=items, rules=rules)
 
 
-def _block(section: Section, settings: Settings) -> _Planned:
-    block = Block(
-        name=section.take("name", str, str(section.index + 1)),
-        items=(),
-        rules=section.update(settings.rules),
-        repeats=section.take("repeats", schema.Count, 1),
-        introduction=section.take("introduction", str, ""),
-    )
-    return _Planned(section.take("items", str, settings.items), block, settings.given.union(section.values))
+def _block(variant: Variant, settings: Settings) -> _Planned:
+    """Without its introduction, which is read once the settings that it may name are known."""
+    table, rules, repeats, given = settings.items, settings.rules, 1, settings.given
+    for section in variant.sections:
+        table, rules = section.take("items", str, table), section.update(rules)
+        repeats, given = section.take("repeats", schema.Count, repeats), given.union(section.values)
+    block = Block(name=variant.name, items=(), rules=rules, repeats=repeats, levels=variant.levels)
+    return _Planned(table, block, given)
 
 
 def _with_pictures(cues: tuple[Cue, ...], table: CueTable, files: PictureFiles) -> tuple[Cue, ...]:

@@ -5,9 +5,11 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from cuesearch_shared import events as ev
+from cuesearch_shared.askings import askings
 from cuesearch_shared.errors import EventError, quoted
 from cuesearch_shared.pictures import Picture, held_once
 from cuesearch_shared.protocol import Cue, Item, Weights, default_weights
+from cuesearch_shared.questionnaire import Asking, Response, When
 from cuesearch_shared.start_check import check_start
 from cuesearch_shared.trial import TrialState
 
@@ -23,13 +25,18 @@ class Session:
         self.protocol = first.event.protocol
         self.cue_index = {cue.name: index for index, cue in enumerate(self.protocol.cues)}
         self.entries = 1
+        self.booth = first.event.booth
+        self.moves: list[int] = []  # the numbers of the entries at which another booth took over
         self.pictures: dict[str, Picture] = {}  # by digest
         self._pictures_due = self.protocol.picture_digests
         self._picture_parts: list[bytes] = []
         self.ratings: dict[int, int] = {}  # each cue's importance, by its index
         self.consent: bool | None = None
         self.instructed = False
-        self.answers: list[ev.QuestionAnswered] = []
+        self.answers: list[ev.QuestionAnswered] = []  # to the comprehension questions
+        self.askings = {asking.name: asking for asking in askings(self.protocol)}
+        self.responses: dict[str, Response] = {}  # to the questionnaire, by the names of `askings`
+        self.positions = self.protocol.positions
         self.practice: list[TrialState] = []  # finished
         self.trials: list[TrialState] = []  # finished, practice apart
         self.latest: TrialState | None = None  # under way, or else the last one finished
@@ -75,6 +82,53 @@ class Session:
         return self.latest if self.latest and not self.latest.finished else None
 
     @property
+    def next_slot(self) -> int:
+        """The trial that is due, while any remain.
+
+        Blocks take their turns as planned even where items are picked out of turn, so that adaptive items
+        leave interleaved blocks interleaved.
+        """
+        plan = self.started.plan
+        block = plan[len(plan) - len(self.remaining)].block
+        return next(
+            (slot for slot in self.remaining if plan[slot].block == block), next(iter(self.remaining))
+        )
+
+    @property
+    def next_position(self) -> int | None:
+        """That of the trial that is due; None once no further trial will start."""
+        if self.sure or not self.remaining:
+            return None
+        return self.positions[self.started.plan[self.next_slot].block]
+
+    @property
+    def awaits_confidence(self) -> bool:
+        trial, asked = self.latest, self.protocol.board.confidence_levels > 0
+        return asked and trial is not None and trial.choice is not None and trial.confidence is None
+
+    @property
+    def askings_now(self) -> list[Asking]:
+        """The questions that belong where the session stands, answered or not."""
+        if not self.askings or self.current or self.awaits_confidence:
+            return []
+        if self.latest is None:
+            may_ask = self.consent or not self.protocol.text.consent
+            return [each for each in self.askings.values() if may_ask and each.question.when is When.BEFORE]
+        position, next_position = self.latest.position, self.next_position
+        if next_position == position:
+            return []
+        also = When.AFTER if next_position is None else When.BETWEEN_BLOCKS
+        return [
+            each
+            for each in self.askings.values()
+            if each.position in (position, None) and each.question.when in (When.AFTER_EACH_BLOCK, also)
+        ]
+
+    @property
+    def unanswered(self) -> list[Asking]:
+        return [asking for asking in self.askings_now if asking.name not in self.responses]
+
+    @property
     def wrong_answers(self) -> int:
         questions = self.protocol.questions
         return sum(given.answer != questions[given.question].correct for given in self.answers)
@@ -88,7 +142,7 @@ class Session:
         event = entry.event
         _require(entry.number == self.entries, f"found event {entry.number} where {self.entries} belongs")
         if self.ended is not None:
-            resumed = self.ended.ending.resumable and isinstance(event, ev.SessionResumed)
+            resumed = self.ended.ending.resumable and isinstance(event, ev.SessionResumed | ev.SessionMoved)
             _require(resumed, "an event follows the end of the session")
         if self._pictures_due:
             _require(isinstance(event, ev.PictureKept), "the log lacks some of the protocol's pictures")
@@ -101,6 +155,9 @@ class Session:
                 self.ended = None
                 if self.current:
                     self.current.interrupt()
+            case ev.SessionMoved():
+                self.booth = event.booth
+                self.moves.append(entry.number)
             case ev.ConsentAnswered():
                 self.consent = event.given
             case ev.InstructionsRead():
@@ -108,6 +165,8 @@ class Session:
             case ev.QuestionAnswered():
                 _require(event.question < len(self.protocol.questions), "there is no such question")
                 self.answers.append(event)
+            case ev.Responded():
+                self._respond(event)
             case ev.ImportanceRated():
                 _require(self.latest is None, "a rating of importance comes after the first trial")
                 _require(event.level <= self.protocol.board.importance_levels, "the scale has no such level")
@@ -144,6 +203,13 @@ class Session:
         self.pictures[part.digest], self._picture_parts = held, []
         self._pictures_due.remove(part.digest)
 
+    def _respond(self, event: ev.Responded) -> None:
+        _require(event.name in self.askings, f"the questionnaire has no question {quoted(event.name)}")
+        question = self.askings[event.name].question
+        fits = not question.required if event.response is None else question.fits(event.response)
+        _require(fits, f"the response does not fit the question {quoted(event.name)}")
+        self.responses[event.name] = event.response
+
     def _cue(self, name: str) -> int:
         _require(name in self.cue_index, f"there is no cue {quoted(name)}")
         return self.cue_index[name]
@@ -153,7 +219,8 @@ class Session:
         _require(self.current is None, "a trial starts before the last one has finished")
         _require(event.slot in self.remaining, f"slot {event.slot} is not among the trials still to come")
         del self.remaining[event.slot]
-        block = self.protocol.blocks[self.started.plan[event.slot].block]
+        place = self.started.plan[event.slot].block
+        block = self.protocol.blocks[place]
         self.latest = TrialState(
             protocol=self.protocol,
             slot=event.slot,
@@ -162,6 +229,7 @@ class Session:
             item=self.item(event.slot),
             advised=event.advised,
             onset_seconds=seconds,
+            position=self.positions[place],
         )
 
     def _act(self, event: ev.CueOpened | ev.CueClosed | ev.ChoiceMade | ev.TimedOut, seconds: float) -> None:

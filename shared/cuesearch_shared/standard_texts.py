@@ -6,6 +6,7 @@ from collections.abc import Collection
 from msgspec.structs import asdict, replace
 
 from cuesearch_shared.protocol import OPTIONS, Protocol, Reveal, Stopping, Way
+from cuesearch_shared.questionnaire import MultipleChoice, TypedNumber
 from cuesearch_shared.texts import Texts
 
 _NUMBERS = dict(enumerate(["two", "three", "four", "five", "six", "seven", "eight"], start=2))
@@ -30,7 +31,18 @@ def standard_texts(protocol: Protocol) -> Texts:
             "Discrimination rate: how often a cue differs between two options.": board.show_discrimination,
         }
         text = replace(text, reminder="\n".join(line for line, is_shown in lines.items() if is_shown))
+    if seems_translated(protocol):  # so that adding [pay] brings no English with it
+        text = replace(text, pay="{pay}", drawn="")
     return text
+
+
+def seems_translated(protocol: Protocol) -> bool:
+    """New words on the main buttons, a decimal comma or letters beyond ASCII suggest another language."""
+    text, english = protocol.text, Texts()
+    own_words = "".join([text.question, *text.instructions, *(cue.label for cue in protocol.cues)])
+    if any(letter.isalpha() and not letter.isascii() for letter in own_words.replace("é", "e")):  # café
+        return True
+    return any(getattr(text, key) != getattr(english, key) for key in ("next", "reveal", "decimal_mark"))
 
 
 def with_standard_texts(protocol: Protocol, given: Collection[str]) -> Texts:
@@ -59,14 +71,20 @@ def left_standard(protocol: Protocol) -> list[str]:
     """The keys whose standard English a participant would read."""
     board, rules = protocol.board, [block.rules for block in protocol.blocks]
     absent = [side.lower() for side in OPTIONS[protocol.options :]]
+    asked = protocol.questionnaire
     needed = {
-        ("consent", "decimal_mark"): False,
+        ("consent", "decimal_mark", "debriefing", "pay", "drawn"): False,
+        ("tick_all",): any(isinstance(each, MultipleChoice) for each in asked),
+        ("number",): any(isinstance(each, TypedNumber) and not each.whole for each in asked),
+        ("whole_number",): any(isinstance(each, TypedNumber) and each.whole for each in asked),
+        ("optional",): not all(each.required for each in asked),
+        ("answer_needed",): any(each.required for each in asked),
         tuple(f"{start}_{letter}" for start in ("option", "choose") for letter in absent): False,
         ("agree", "decline", "declined"): protocol.text.consent,
         ("try_again",): protocol.questions,
         ("importance", "unimportant", "important"): board.importance_levels,
         ("practice_start", "practice_end", "practice_progress"): protocol.blocks[0].practice,
-        ("rest",): sum(not block.practice for block in protocol.blocks) > 1,
+        ("rest",): max(protocol.positions) > 1,
         ("reveal",): board.reveal is not Reveal.OPEN and board.opening is not Way.HOVER,
         ("validity",): board.show_validities,
         ("discrimination",): board.show_discrimination,

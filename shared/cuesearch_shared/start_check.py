@@ -47,6 +47,21 @@ def _faults(started: SessionStarted) -> Iterator[str]:
         yield "the boxes of an open board cannot close"
     if lack := weights_lack(protocol):
         yield lack
+    yield from _design_faults(protocol)
+    for question in protocol.questionnaire:
+        yield from (f"the question {quoted(question.name)}: {reason}" for _, reason in question.faults())
+
+
+def _design_faults(protocol: Protocol) -> Iterator[str]:
+    design, main = protocol.design, [block for block in protocol.blocks if not block.practice]
+    if protocol.order not in design.order_names:
+        yield "the order of the blocks is none of the design's"
+    if any(len(order.positions) != len(main) for order in design.orders):
+        yield "an order does not give each block one position"
+    for levels, within in [(protocol.levels, False), *((block.levels, True) for block in main)]:
+        factors = {factor.name: factor.levels for factor in design.factors if factor.within is within}
+        if levels.keys() != factors.keys() or any(levels[name] not in factors[name] for name in factors):
+            yield "the condition or a block does not have one level of each of its factors"
 
 
 def _item_faults(item: Item, cues: int, options: int) -> Iterator[str]:

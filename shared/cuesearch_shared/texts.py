@@ -15,7 +15,10 @@ PLACEHOLDERS: Mapping[str, tuple[str, ...]] = {
     "openings_left": ("openings",),
     **{f"choose_{letter}": ("option",) for letter in "abcdefgh"},
     "wrong": ("option",),
-    "goodbye": ("points",),
+    "number": ("minimum", "maximum"),
+    "whole_number": ("minimum", "maximum"),
+    "goodbye": ("points", "pay"),
+    "pay": ("pay",),
     "your_strategy": ("strategy",),
 }
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
@@ -30,7 +33,7 @@ VERDICT_WORDS: Mapping[str, str] = {
 
 
 class Texts(Struct, frozen=True, kw_only=True):
-    """An empty `consent` skips that screen; `instructions` has one entry a page.
+    """An empty `consent` skips that screen; `instructions` and `debriefing` have one entry a page.
 
     These defaults speak of two options and a right answer. For other tasks, see standard_texts.py.
     """
@@ -98,6 +101,14 @@ class Texts(Struct, frozen=True, kw_only=True):
     sure: str = "Certain"
     your_strategy: str = "How you decided:\n\n{strategy}"
     strategies: dict[str, str] = field(default_factory=dict)  # only those that the author has reworded
+    tick_all: str = "Choose all that apply."
+    number: str = "Type a number from {minimum} to {maximum}."
+    whole_number: str = "Type a whole number from {minimum} to {maximum}."
+    optional: str = "You may leave this out."
+    answer_needed: str = "Please answer this question."
+    debriefing: tuple[str, ...] = ()
+    drawn: str = "Drawn at random for your pay:"
+    pay: str = "Your pay: {pay}"
     goodbye: str = "That was the last round. Thank you! Please let the experimenter know."
     finish: str = "Finish"
     stopped: str = "The task has to pause. Please call the experimenter."

@@ -25,7 +25,10 @@ class Opening:
 
 @dataclass
 class TrialState:
-    """`item` is as shown, sides included. `number` counts from 1, practice and main trials apart."""
+    """`item` is as shown, sides included. `number` counts from 1, practice and main trials apart.
+
+    `position` is its block's, as in `Protocol.positions`.
+    """
 
     protocol: Protocol
     slot: int
@@ -34,6 +37,7 @@ class TrialState:
     item: Item
     advised: bool
     onset_seconds: float
+    position: int = 1
     openings: list[Opening] = field(default_factory=list)
     searched: list[int] = field(default_factory=list)  # cues in the order in which all values were known
     choice: Side | None = None
@@ -47,6 +51,11 @@ class TrialState:
     @property
     def finished(self) -> bool:
         return self.choice is not None or self.timed_out
+
+    @property
+    def levels(self) -> dict[str, str]:
+        """Of every factor, between people and within. Practice has only the former."""
+        return self.protocol.levels | self.block.levels
 
     @property
     def discriminated(self) -> bool:
@@ -82,8 +91,10 @@ class TrialState:
         return None if limit is None else limit - len(self.openings)
 
     def cost(self, cue: int) -> float:
-        own = self.item.costs[cue] if self.item.costs else self.protocol.cues[cue].cost
-        return self.block.rules.cue_cost + own
+        return self.block.rules.cue_cost + self.own_cost(cue)
+
+    def own_cost(self, cue: int) -> float:
+        return self.item.costs[cue] if self.item.costs else self.protocol.cues[cue].cost
 
     def delay_seconds(self, cue: int) -> float:
         return self.block.rules.opening_delay_seconds + self.protocol.cues[cue].delay_seconds

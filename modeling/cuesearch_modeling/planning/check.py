@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from msgspec.structs import asdict
 
 from cuesearch_modeling.models.fit import NotApplicableError
 from cuesearch_modeling.planning.separation import gaps, predictions, rightly
@@ -15,7 +14,7 @@ from cuesearch_shared.cues import Array, cue_set
 from cuesearch_shared.errors import quoted
 from cuesearch_shared.numerals import numeral
 from cuesearch_shared.protocol import Analysis, Block, Board, Cue, Item, Protocol, Reveal, Stopping, Weights
-from cuesearch_shared.standard_texts import left_standard
+from cuesearch_shared.standard_texts import left_standard, seems_translated
 from cuesearch_shared.strategies.built_in import with_own
 from cuesearch_shared.strategies.strategy import Strategy
 from cuesearch_shared.strategies.view import View
@@ -229,13 +228,5 @@ def _setting_warnings(protocol: Protocol, items: list[Item], possible: list[str]
 
 
 def _untranslated(protocol: Protocol) -> Iterator[str]:
-    """New words on the main buttons, a decimal comma or letters beyond ASCII suggest another language."""
-    text, english = asdict(protocol.text), asdict(Texts())
-    own_words = "".join(
-        [protocol.text.question, *protocol.text.instructions, *(c.label for c in protocol.cues)]
-    )
-    foreign = any(letter.isalpha() and not letter.isascii() for letter in own_words.replace("é", "e"))  # café
-    if not foreign and all(text[key] == english[key] for key in ("next", "reveal", "decimal_mark")):
-        return
-    if left := left_standard(protocol):
+    if seems_translated(protocol) and (left := left_standard(protocol)):
         yield f"These keys of [text] keep their English default: {', '.join(left)}."
