@@ -42,7 +42,7 @@ def measure(name: str = "german-cities") -> dict:
     course = Course(
         Session.of(first_entries(protocol, "frames", Kind.SIMULATED, 1)), lambda: now, lambda _: None
     )
-    window.attach(course, Controls(course, lambda: now, window.size, typeface), typeface)
+    window.attach(Controls(course, lambda: now, window.size, typeface), typeface)
     window.step()
     milliseconds = []
     while (screen := course.screen) is not None:

@@ -128,8 +128,8 @@ def _play(booth: "Booth", protocol: str, participant: str) -> None:
 def _show_results(service: "Service", participants: set[str]) -> None:
     import pandas as pd
 
-    from cuesearch_modeling.data.study import natural_order
     from cuesearch_shared.headline import headline, sure_switch
+    from cuesearch_shared.names import natural_order
 
     rows, notes = [], []
     for booth in sorted(service.booths(), key=lambda booth: natural_order(booth.session.started.participant)):

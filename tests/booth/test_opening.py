@@ -4,33 +4,12 @@ import pytest
 
 from cuesearch_experiment.screens import Button, Choose, ImportancePage, Open, Weigh
 from cuesearch_experiment.simulated import simulate_session
-from cuesearch_experiment.view.controls import Controls
-from cuesearch_experiment.view.fonts import Typeface
 from cuesearch_shared import events as ev
+from seat import Seat
 from sitting import Sitting
 
 CELLS = 'reveal = "cell"\n'
 HOVER = 'opening = "hover"\nhover_seconds = 0.25\ncue_cost = 1\n'
-
-
-class Seat(Sitting):
-    """A sitting with the window's controls."""
-
-    def __init__(self, protocol):
-        super().__init__(protocol)
-        self.controls = Controls(self.course, lambda: self.now, (1024, 768), Typeface.for_protocol(protocol))
-
-    def look(self, seconds=0.5):
-        self.wait(seconds)
-        pieces = self.controls.next_pieces()
-        self.controls.pieces = self.controls.pieces if pieces is None else pieces
-        return self.controls.pieces
-
-    def keys(self, names):
-        for name in names.split():
-            self.look()
-            self.controls.key(name)
-        return self.look()
 
 
 def at_board(protocol):

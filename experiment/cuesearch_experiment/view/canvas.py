@@ -21,13 +21,11 @@ _PIECES_KEPT = 1000  # the largest board in all its states
 class Canvas:
     """Pixels are BGRA with the top row first, as screens store them, so that no copy has to convert them."""
 
-    def __init__(self, window: Any, typeface: Typeface) -> None:
+    def __init__(self, window: Any) -> None:
         self._window = window
         self._width, self._height = map(int, window.frameBufferSize)
         self._drawn: set[Piece] = set()
-        self._pixels = lru_cache(_PIECES_KEPT)(
-            lambda piece: paint(piece, typeface).convert("RGBA").tobytes("raw", "BGRA")
-        )
+        self._kept = lru_cache(_PIECES_KEPT)(self._pixels)
         self._texture, self._buffer = gl.GLuint(), gl.GLuint()
         gl.glGenTextures(1, byref(self._texture))
         gl.glBindTexture(gl.GL_TEXTURE_2D, self._texture)
@@ -51,11 +49,19 @@ class Canvas:
         )
         gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, 0)
         self._blank = bytes([*reversed(BACKGROUND), 255]) * (self._width * self._height)
+
+    def begin(self, typeface: Typeface) -> None:
+        """Start from an empty picture."""
+        self._typeface, self._drawn = typeface, set()
+        self._kept.cache_clear()
+        gl.glBindTexture(gl.GL_TEXTURE_2D, self._texture)
         self._upload(Box(0, 0, self._width, self._height), self._blank)
 
     def prepare(self, piece: Piece) -> bytes:
         """A piece's pixels. They are kept, and shared by pieces that differ only in place."""
-        return self._pixels(piece._replace(box=Box(0, 0, *piece.box[2:]), target=None))
+        if piece.typed is not None:  # large, and new at each key
+            return self._pixels(piece)
+        return self._kept(piece._replace(box=Box(0, 0, *piece.box[2:]), target=None))
 
     def show(self, pieces: Sequence[Piece]) -> None:
         """Draw, and return at the refresh that shows it."""
@@ -64,6 +70,9 @@ class Canvas:
         else:
             self._window.clearBuffer()  # the texture keeps the board, most of which the next trial shares
         self._window.flip(clearBuffer=False)
+
+    def _pixels(self, piece: Piece) -> bytes:
+        return paint(piece, self._typeface).convert("RGBA").tobytes("raw", "BGRA")
 
     def _draw(self, wanted: set[Piece]) -> None:
         gl.glBindTexture(gl.GL_TEXTURE_2D, self._texture)

@@ -17,6 +17,11 @@ def mostly_right_to_left(text: str) -> bool:
     return from_right > from_left
 
 
+def starts_right_to_left(text: str) -> bool:
+    kinds = map(unicodedata.bidirectional, text)
+    return next((kind != "L" for kind in kinds if kind in ("L", "R", "AL")), False)
+
+
 def is_right_to_left(line: str, *, language: bool) -> bool:
     """A line with letters of both directions follows the protocol's `language`, whichever comes first."""
     if line.startswith((LEFT_TO_RIGHT_MARK, RIGHT_TO_LEFT_MARK)):

@@ -36,15 +36,12 @@ def named(family: str) -> tuple[Face, Face]:
     return regular, next((face for face in faces if face.style == "Bold"), regular)
 
 
-def best_for(characters: frozenset[str], region: str) -> tuple[Face, Face]:
-    """The regular and bold faces that have most of the characters. `region` ends a preferred name."""
+def best_for(characters: frozenset[str], region: str) -> tuple[Face, Face] | None:
+    """The regular and bold faces that have most of the characters, if any. `region` ends a preferred name."""
     face = min(_installed(), key=lambda face: (len(face.lacks(characters)), *_oddness(face, region)))
     lacking = face.lacks(characters)
     if lacking == characters:
-        raise CuesearchError(
-            f"No font on this machine can show {quoted(''.join(sorted(characters)))} from the protocol. "
-            "Install a font that has these characters, such as one of the Noto family."
-        )
+        return None
     bold = named(face.family)[1]
     return face, bold if bold.lacks(characters) <= lacking else face
 

@@ -11,11 +11,14 @@ from fontTools.unicodedata import script as script_of
 from icu4py.breakers import CharacterBreaker, LineBreaker
 from msgspec.structs import astuple
 
+from cuesearch_experiment.questionnaire import question_page
 from cuesearch_experiment.view import direction, faces
 from cuesearch_experiment.view.faces import Face
 from cuesearch_experiment.view.scene import Piece
 from cuesearch_experiment.view.shaping import Line, Run, shaped
+from cuesearch_shared.errors import CuesearchError, quoted
 from cuesearch_shared.protocol import Protocol
+from cuesearch_shared.questionnaire import Asking
 from cuesearch_shared.standard_texts import standard_texts
 from cuesearch_shared.texts import Texts
 
@@ -23,41 +26,47 @@ LINE_HEIGHT = 1.36  # of the font size; Noto Sans's own
 LETTER_HEIGHT = 1.25  # from the top of Ä to the foot of g
 _SMALLEST_PIXELS = 6
 _SCRIPTLESS = {"Zyyy", "Zinh", "Zzzz"}  # digits, punctuation and accents, which go with their neighbours
-_BEFORE_A_MINUS = re.compile(r"(?<!\w)(?=[−-]\d)")
+_MINUS = re.compile(r"(?<!\w)[−-](?=\d)")
 
 
 class _Font(NamedTuple):
     regular: Face
     bold: Face
-    lacking: frozenset[str]  # of the protocol's characters
+    lacking: set[str]  # of the characters met so far
 
 
 class Typeface:
-    """The protocol's font or else Noto Sans, and for other scripts whichever installed fonts have them."""
+    """The protocol's font or else Noto Sans, and for other scripts whichever installed fonts have them.
+
+    Every character of `text` must be in some font. One that is typed later and is in none shows as a box.
+    """
 
     def __init__(self, text: str, family: str = "", *, right_to_left: bool = False) -> None:
         self.right_to_left = right_to_left  # the protocol's language
-        needed = frozenset(filter(_is_drawn, _cleaned(text)))
-        regular, bold = faces.named(family)
-        self._fonts = [_Font(regular, bold, regular.lacks(needed) | bold.lacks(needed))]
-        missing = self._fonts[0].lacking
-        while missing:
-            # Chinese and Japanese share characters but draw them differently.
-            regular, bold = faces.best_for(missing, " JP" if re.search("[\u3040-\u30ff]", text) else " SC")
-            self._fonts.append(_Font(regular, bold, regular.lacks(needed) | bold.lacks(needed)))
-            missing &= self._fonts[-1].lacking
+        self._met: set[str] = set()
+        self._fonts = [_Font(*faces.named(family), set())]
+        if missing := self._meet(_cleaned(text)):
+            raise CuesearchError(
+                f"No font on this machine can show {quoted(''.join(sorted(missing)))} from the protocol. "
+                "Install a font that has these characters, such as one of the Noto family."
+            )
         self.line = lru_cache(20_000)(self._line)
         self.fitting_size = lru_cache(20_000)(self._fitting_size)
 
     @classmethod
     def for_protocol(cls, protocol: Protocol) -> "Typeface":
-        standard, texts = set(_words(standard_texts(protocol))), list(_words(protocol.text))
+        standard = {*_words(standard_texts(protocol)), *_words(Texts())}
+        texts = list(_words(protocol.text))
         own = [words for words in texts if words not in standard]
         own += [words for cue in protocol.cues for words in (cue.label, cue.label_0, cue.label_1, cue.unit)]
         own += [
             words for cue in protocol.cues for at, words in enumerate(cue.levels) if not cue.picture_of(at)
         ]
         own += [words for question in protocol.questions for words in (question.text, *question.answers)]
+        for asked in protocol.questionnaire:
+            page = question_page(Asking(asked.name, asked), protocol.text)
+            own += [page.text, *page.choices, *page.scale_labels]
+        own += [protocol.pay.currency] if protocol.pay else []
         own += [block.introduction for block in protocol.blocks]
         items = [item for block in protocol.blocks for item in block.items if protocol.board.show_names]
         names = [" ".join(item.names) for item in items]
@@ -76,15 +85,22 @@ class Typeface:
     def wrap(self, text: str, size: int, width: float, bold: bool = False) -> list[str]:
         lines: list[str] = []
         for paragraph in _cleaned(text).strip("\n").split("\n"):
-            line, used, right_to_left = "", 0.0, self.is_right_to_left(paragraph)
-            for word in _unbreakable(paragraph):
-                fits = self.width(word.rstrip(), size, bold) <= width
-                for part in [word] if fits else CharacterBreaker(word, "und"):
-                    if line and used + self.width(part.rstrip(), size, bold) > width:
-                        lines.append(self._directed(line.rstrip(), right_to_left))
-                        line, used = "", 0.0
-                    line, used = line + part, used + self.width(part, size, bold)
-            lines.append(self._directed(line.rstrip(), right_to_left))
+            right_to_left = self.is_right_to_left(paragraph)
+            for line in self.broken(paragraph, size, width, bold):
+                lines.append(self._directed(line.rstrip(), right_to_left))
+        return lines
+
+    def broken(self, paragraph: str, size: int, width: float, bold: bool) -> list[str]:
+        """Into lines which, put together, are the paragraph."""
+        lines, used = [""], 0.0
+        for word in _unbreakable(paragraph):
+            fits = self.width(word.rstrip(), size, bold) <= width
+            for part in [word] if fits else CharacterBreaker(word, "und"):
+                if lines[-1] and used + self.width(part.rstrip(), size, bold) > width:
+                    lines.append("")
+                    used = 0.0
+                lines[-1] += part
+                used += self.width(part, size, bold)
         return lines
 
     def fits(self, text: str, size: int, width: float, height: float, bold: bool) -> bool:
@@ -113,11 +129,28 @@ class Typeface:
             return line
         return (direction.RIGHT_TO_LEFT_MARK if right_to_left else direction.LEFT_TO_RIGHT_MARK) + line
 
+    def _meet(self, text: str) -> frozenset[str]:
+        """Find fonts for the characters that are new, and return those that no font has."""
+        new = frozenset(filter(_is_drawn, set(text) - self._met))
+        if not new:
+            return new
+        self._met |= new
+        for font in self._fonts:
+            font.lacking.update(font.regular.lacks(new), font.bold.lacks(new))
+        missing = new.intersection(*(font.lacking for font in self._fonts))
+        # Chinese and Japanese share characters but draw them differently.
+        region = " JP" if re.search("[\u3040-\u30ff]", text) else " SC"
+        while missing and (found := faces.best_for(missing, region)):
+            lacking = {character for face in found for character in face.lacks(frozenset(self._met))}
+            self._fonts.append(_Font(*found, lacking))
+            missing &= lacking
+        return missing
+
     def _line(self, text: str, bold: bool) -> Line:
+        self._meet(text)
         right_to_left = self.is_right_to_left(text)
-        if right_to_left:  # or the sign would stand to the right of its number
-            text = _BEFORE_A_MINUS.sub(direction.LEFT_TO_RIGHT_MARK, text)
-        levels = direction.levels(text, right_to_left)
+        # A minus sign counts as a letter from the left, or it would stand to the right of its number.
+        levels = direction.levels(_MINUS.sub("x", text) if right_to_left else text, right_to_left)
         script = next((name for name in map(script_of, text) if name not in _SCRIPTLESS), "Latn")
         runs: list[Run] = []
         start = 0
@@ -135,6 +168,7 @@ class Typeface:
 def _words(texts: Texts) -> Iterator[str]:
     yield from (value for value in astuple(texts) if isinstance(value, str))
     yield from texts.instructions
+    yield from texts.debriefing
 
 
 @lru_cache(2_000)

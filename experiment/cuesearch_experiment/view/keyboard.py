@@ -4,13 +4,17 @@ pyglet reports only what the layout makes of a key, so where the key sits is tak
 """
 
 import sys
+import unicodedata
 from collections.abc import Callable
 from string import ascii_lowercase, digits
 from typing import Any
 
+from cuesearch_experiment.view.typed import Edit
+
 _LETTERS = "abcdefghq"  # the options, and Cmd+Q
 # By PC scan code. X11's key codes are 8 higher.
 _PC_PLACES = {
+    0x0F: "tab",  # which X11 renames under Shift
     **dict(zip(range(0x02, 0x0C), "1234567890", strict=True)),
     **dict(zip((0x52, 0x4F, 0x50, 0x51, 0x4B, 0x4C, 0x4D, 0x47, 0x48, 0x49), digits, strict=True)),  # numpad
     **dict(zip((0x1E, 0x30, 0x2E, 0x20, 0x12, 0x21, 0x22, 0x23, 0x10), _LETTERS, strict=True)),
@@ -20,7 +24,17 @@ _MAC_PLACES = {
     **dict(zip((0x1D, 0x12, 0x13, 0x14, 0x15, 0x17, 0x16, 0x1A, 0x1C, 0x19), digits, strict=True)),
     **dict(zip((0x00, 0x0B, 0x08, 0x02, 0x0E, 0x03, 0x05, 0x04, 0x0C), _LETTERS, strict=True)),
 }
-_SYNONYMS = {"return": "enter", "space": "enter"}
+_SYNONYMS = {"return": "enter"}
+_EDITS = {
+    "MOTION_BACKSPACE": Edit.BACKSPACE,
+    "MOTION_DELETE": Edit.DELETE,
+    "MOTION_LEFT": Edit.LEFT,
+    "MOTION_RIGHT": Edit.RIGHT,
+    "MOTION_UP": Edit.UP,
+    "MOTION_DOWN": Edit.DOWN,
+    "MOTION_BEGINNING_OF_LINE": Edit.HOME,
+    "MOTION_END_OF_LINE": Edit.END,
+}
 _WM_KEYDOWN, _EXTENDED_KEY = 0x100, 1 << 24
 
 
@@ -41,12 +55,32 @@ def windows_place(details: int) -> str:
     return "" if details & _EXTENDED_KEY else _PC_PLACES.get(details >> 16 & 0xFF, "")
 
 
+class Characters:
+    """Text as it can be stored. Windows sends an emoji or a rare Chinese character in two halves."""
+
+    def __init__(self) -> None:
+        self._first_half = ""
+
+    def whole(self, sent: str) -> str:
+        units = (self._first_half + sent).encode("utf-16", "surrogatepass")
+        self._first_half = sent[-1:] if "\ud800" <= sent[-1:] <= "\udbff" else ""
+        text = units.decode("utf-16", "ignore").replace("\r", "\n")
+        return "".join(each for each in text if each == "\n" or unicodedata.category(each) != "Cc")
+
+
+def edit_for(motion: int) -> Edit | None:
+    from pyglet.window import key
+
+    return next((edit for name, edit in _EDITS.items() if getattr(key, name) == motion), None)
+
+
 class Keyboard:
     """Listens to a pyglet window's own events. During its `on_key_press`, `name` says what was pressed."""
 
     def __init__(self, window: Any) -> None:
         self._window, self._place = window, ""
         self._held: set[int] = set()
+        self._repeating = False
         if sys.platform == "win32":
             self._watch_windows()
         elif sys.platform != "darwin":
@@ -55,6 +89,8 @@ class Keyboard:
     def name(self, symbol: int | None) -> str:
         from pyglet.window import key
 
+        if self._repeating:
+            return ""
         if sys.platform == "darwin":
             import AppKit
 
@@ -85,11 +121,13 @@ class Keyboard:
                 code = event.xkey.keycode
                 if event.type == xlib.KeyRelease:
                     self._held.discard(code)
-                elif code not in self._held:
-                    self._held.add(code)
-                    self._place = _PC_PLACES.get(code - 8, "")
-                    self._window.pressed_keys = set()  # pyglet goes by symbols, which Shift changes
-                    pass_on(event)
+                    return
+                # A held key's repeats still type and erase.
+                self._repeating = code in self._held
+                self._held.add(code)
+                self._place = _PC_PLACES.get(code - 8, "")
+                self._window.pressed_keys = set()  # pyglet goes by symbols, which Shift changes
+                pass_on(event)
 
             return on_key
 

@@ -1,21 +1,25 @@
-"""Whether a protocol's board can be read, which is settled before anyone sits down."""
+"""Whether a protocol's board and questions can be read, which is settled before anyone sits down."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from msgspec import structs
 
 from cuesearch_experiment.pages import importance_page
 from cuesearch_experiment.plan import first_entries
+from cuesearch_experiment.questionnaire import question_page
 from cuesearch_experiment.screens import Stage, TrialScreen
 from cuesearch_experiment.view import board_words
 from cuesearch_experiment.view.board_layout import BoardLayout
 from cuesearch_experiment.view.fonts import Typeface
 from cuesearch_experiment.view.importance_layout import importance_pieces, sheets_for
+from cuesearch_experiment.view.question_layout import QuestionLayout
 from cuesearch_experiment.view.scene import Piece
+from cuesearch_experiment.view.typed import Typed
 from cuesearch_shared.errors import CuesearchError, quoted
 from cuesearch_shared.events import Kind
 from cuesearch_shared.protocol import Block, Item, OptionsIn, Protocol
+from cuesearch_shared.questionnaire import Asking
 from cuesearch_shared.session import Session
 from cuesearch_shared.trial import TrialState
 
@@ -27,28 +31,46 @@ _NAMED = 3
 
 
 def require_legible(protocol: Protocol, typeface: Typeface) -> None:
-    faults = _faults(protocol, typeface)
+    _require_legible_board(protocol, typeface)
+    for question in protocol.questionnaire:
+        page = question_page(Asking(question.name, question), protocol.text, back=True, refused=True)
+        layout = QuestionLayout(page, protocol.text, SMALLEST_SCREEN, typeface)
+        if faults := _faults(layout.pieces(Typed()), typeface):
+            raise CuesearchError(
+                f"The question {quoted(question.name)} would not be legible. {_lack_of_room(faults)} "
+                "Shorten the wording, or divide the question in two."
+            )
+
+
+def _require_legible_board(protocol: Protocol, typeface: Typeface) -> None:
+    faults = _faults(_hardest_pieces(protocol, typeface), typeface)
     if not faults:
         return
     board = protocol.board
     (other,) = set(OptionsIn) - {board.options_in}
     turned = structs.replace(protocol, board=structs.replace(board, options_in=other))
     advice = "Shorten the wording, or show fewer options, cues or numbers beside the cues."
-    if not _faults(turned, typeface):
+    if not _faults(_hardest_pieces(turned, typeface), typeface):
         advice += f' It would be legible as it is with options_in = "{other}".'
     condition = f" of condition {quoted(protocol.condition)}" if protocol.condition else ""
-    more = [f"{len(faults) - _NAMED} more"] if len(faults) > _NAMED else []
     raise CuesearchError(
         f"The board{condition}, with {protocol.options} options in {board.options_in} and "
-        f"{len(protocol.cues)} cues, would not be legible. On a screen of {SMALLEST_SCREEN[0]} × "
-        f"{SMALLEST_SCREEN[1]}, type needs {LEAST_TYPE_PIXELS} pixels and a picture {LEAST_PICTURE_PIXELS}, "
-        f"and there is too little room for {', '.join([*faults[:_NAMED], *more])}. {advice}"
+        f"{len(protocol.cues)} cues, would not be legible. {_lack_of_room(faults)} {advice}"
     )
 
 
-def _faults(protocol: Protocol, typeface: Typeface) -> list[str]:
+def _lack_of_room(faults: list[str]) -> str:
+    more = [f"{len(faults) - _NAMED} more"] if len(faults) > _NAMED else []
+    return (
+        f"On a screen of {SMALLEST_SCREEN[0]} × {SMALLEST_SCREEN[1]}, type needs {LEAST_TYPE_PIXELS} pixels "
+        f"and a picture {LEAST_PICTURE_PIXELS}, and there is too little room for "
+        f"{', '.join([*faults[:_NAMED], *more])}."
+    )
+
+
+def _faults(pieces: Iterable[Piece], typeface: Typeface) -> list[str]:
     faults = []
-    for piece in dict.fromkeys(_hardest_pieces(protocol, typeface)):
+    for piece in dict.fromkeys(pieces):
         if piece.picture and min(piece.picture_room) < LEAST_PICTURE_PIXELS:
             faults.append("the pictures")
         if piece.text and not typeface.fits(piece.text, LEAST_TYPE_PIXELS, *piece.room, piece.look.bold):

@@ -33,6 +33,7 @@ def page_pieces(
         if len(lines) <= per_sheet:
             break
     sheets = math.ceil(len(lines) / per_sheet)
+    sheet %= sheets  # -1 is the last
     lines, last = lines[sheet * per_sheet : (sheet + 1) * per_sheet], sheet == sheets - 1
     brief = sheets == 1 and (len(lines) <= 2 or all(line in page.text.split("\n") for line in lines[:-1]))
     centred = brief and sum(map(bool, lines)) <= 3

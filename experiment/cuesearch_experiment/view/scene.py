@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from cuesearch_experiment.desk_screens import Action
 from cuesearch_experiment.screens import Target
+from cuesearch_experiment.view.typed import Typed
 from cuesearch_shared.pictures import Picture
 
 type Colour = tuple[int, int, int]
@@ -17,6 +19,7 @@ FAINT = (222, 227, 235)
 ACCENT = (31, 84, 176)
 TINT = (224, 234, 251)
 FOCUS = (230, 145, 0)
+SELECTION = (186, 211, 250)
 
 
 class Look(NamedTuple):
@@ -32,9 +35,18 @@ PRIMARY = Look(WHITE, ACCENT, bold=True)
 SECONDARY = Look(ACCENT, TINT, bold=True)
 DISABLED = Look((128, 138, 153), FAINT, bold=True)
 CHOSEN = Look(WHITE, INK, bold=True)
+UNTICKED = Look(INK, TINT)
+TICKED = Look(WHITE, INK)
 # Blue-green and vermilion stay apart for colour-blind eyes, and the words say it too.
 GOOD = Look((0, 92, 70), (209, 240, 229), bold=True)
 BAD = Look((150, 46, 8), (253, 226, 212), bold=True)
+
+
+class Mark(NamedTuple):
+    """Round where one of several answers is chosen, and square where any number are."""
+
+    square: bool
+    ticked: bool
 
 
 class Box(NamedTuple):
@@ -64,6 +76,14 @@ class Turn:
     sheets: int
 
 
+@dataclass(frozen=True)
+class TextBox:
+    """Takes the keyboard."""
+
+
+type Pressable = Target | Turn | TextBox | Action
+
+
 class Piece(NamedTuple):
     """A picture, or text, shrunk from `size` pixels if need be. Pieces are opaque and never overlap.
 
@@ -77,15 +97,22 @@ class Piece(NamedTuple):
     align: Literal["start", "left", "centre", "right"] = "centre"  # "start" is where reading starts
     behind: Colour = BACKGROUND
     margin: int = 0
-    target: Target | Turn | None = None
+    target: Pressable | None = None
     focused: bool = False
     picture: Picture | None = None
+    typed: Typed | None = None  # in a box to type in, which has a caret while it is focused
+    mark: Mark | None = None  # before the text
 
     @property
     def room(self) -> tuple[int, int]:
         """The width and height that the text may take."""
         padding = self.margin + (min(self.box.height // 8, self.box.width // 20) if self.look.fill else 0)
-        return self.box.width - 2 * padding, self.box.height - (2 * self.margin if self.look.fill else 0)
+        width = self.box.width - 2 * padding - self.mark_room
+        return width, self.box.height - (2 * self.margin if self.look.fill else 0)
+
+    @property
+    def mark_room(self) -> int:
+        return 2 * self.size if self.mark else 0
 
     @property
     def picture_room(self) -> tuple[int, int]:
@@ -99,7 +126,7 @@ def unit_pixels(size: tuple[int, int]) -> float:
     return min(size[0] / 1024, size[1] / 768)
 
 
-def target_at(pieces: Iterable[Piece], x: float, y: float) -> Target | Turn | None:
+def target_at(pieces: Iterable[Piece], x: float, y: float) -> Pressable | None:
     return next((piece.target for piece in pieces if piece.box.holds(x, y)), None)
 
 

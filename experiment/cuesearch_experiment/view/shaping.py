@@ -5,6 +5,7 @@ Pillow shapes text only where the system has FriBiDi, which Windows and macOS la
 
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import freetype
@@ -36,13 +37,31 @@ class Glyph(NamedTuple):
     y: float
 
 
+class Cluster(NamedTuple):
+    """Characters that share their glyphs, and the edges in ems at which reading enters and leaves them."""
+
+    start: int
+    end: int
+    enters: float
+    leaves: float
+
+
 class Line(NamedTuple):
     glyphs: tuple[Glyph, ...]
     width_ems: float
+    clusters: tuple[Cluster, ...]
+
+    def edge_after(self, characters: int) -> float:
+        """Where a caret stands once that many have been read. A ligature is shared out evenly."""
+        start, end, enters, leaves = next(
+            each for each in self.clusters if each.start < characters <= each.end
+        )
+        return enters + (leaves - enters) * (characters - start) / (end - start)
 
 
 def shaped(text: str, runs: Sequence[Run]) -> Line:
     glyphs, x, characters = [], 0.0, [ord(character) for character in text]
+    clusters = []
     for place in left_to_right([run.level for run in runs]):
         run, buffer = runs[place], uharfbuzz.Buffer()
         buffer.add_codepoints(characters, run.start, run.end - run.start)  # the rest is context for joining
@@ -55,10 +74,17 @@ def shaped(text: str, runs: Sequence[Run]) -> Line:
         font = _shaper(run.face)
         uharfbuzz.shape(font, buffer)
         em = font.face.upem
+        edges: dict[int, list[float]] = {}  # left and right, by a cluster's first character
         for glyph, spot in zip(buffer.glyph_infos, buffer.glyph_positions, strict=True):
             glyphs.append(Glyph(run.face, glyph.codepoint, x + spot.x_offset / em, spot.y_offset / em))
+            edges.setdefault(glyph.cluster, [x, x])[1] += spot.x_advance / em
             x += spot.x_advance / em
-    return Line(tuple(glyphs), x)
+        for start, end in pairwise([*sorted(edges), run.end]):
+            left, right = edges[start]
+            clusters.append(
+                Cluster(start, end, right, left) if run.level % 2 else Cluster(start, end, left, right)
+            )
+    return Line(tuple(glyphs), x, tuple(clusters))
 
 
 def draw(image: Image.Image, line: Line, left: int, baseline: int, size: int, ink: tuple[int, ...]) -> None:
