@@ -44,3 +44,5 @@ MAX_LOG_BYTES = 100_000_000
 MAX_MESSAGE_BYTES = MAX_EVENT_BYTES + 1_000_000
 MAX_EVENTS_A_MESSAGE = 256
 MAX_SESSIONS = 5_000  # in one service's folder
+MAX_RECORDS = 200  # notes and marks beside one session's log
+MAX_NOTE_CHARACTERS = 2_000
