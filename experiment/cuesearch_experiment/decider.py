@@ -13,7 +13,7 @@ from cuesearch_shared.protocol import Reveal, Side, Weights
 from cuesearch_shared.session import Session
 from cuesearch_shared.strategies.decisions import may_stop, must_stop
 from cuesearch_shared.strategies.rule import plain, with_slips
-from cuesearch_shared.strategies.scans import stages
+from cuesearch_shared.strategies.scans import chances_of
 from cuesearch_shared.strategies.search import Order, put_first
 from cuesearch_shared.strategies.strategy import Strategy
 from cuesearch_shared.strategies.view import View
@@ -99,5 +99,6 @@ def _next_box(strategy: Strategy, view: View) -> Array:
     """Shape (order, box), under the plain setting."""
     if not view.has_cells:
         return strategy.search_rule.apply(view)[:, 0]
-    line, cell = stages([strategy.scan], [strategy.search_rule], view)
-    return np.asarray((line * cell)[:, 0, 0, 0].reshape(-1, view.boxes))
+    options, cues = np.divmod(np.arange(view.boxes), len(view.cues))
+    line, cell = chances_of(options, cues, [strategy.scan], [strategy.search_rule], view.at(0 * cues))
+    return np.asarray((line * cell)[:, 0, 0])

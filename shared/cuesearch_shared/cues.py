@@ -137,6 +137,6 @@ class Pair:
 def best_among(scores: Array | Places, candidates: Mask) -> Array:
     """Each one's share in being the best-scored candidate, along the last axis. Those tied share equally."""
     masked = np.where(candidates, scores, -np.inf)
-    best = masked == masked.max(axis=-1, keepdims=True)
-    shares: Array = best / best.sum(axis=-1, keepdims=True)
-    return shares
+    masked = np.ascontiguousarray(masked.T)  # along a short last axis, a maximum is several times as slow
+    best = masked == masked.max(axis=0)
+    return np.asarray((best / best.sum(axis=0)).T)

@@ -52,7 +52,8 @@ class Chain:
         self.drift = DRIFT_PRIOR[:drifts] / DRIFT_PRIOR[:drifts].sum()
         self.slips = np.full((drifts, slips), 1 / slips)
         self.latest = np.tile(prior / prior.sum(), (drifts, 1))
-        self._rules = self.latest[:, None].repeat(slips, axis=1)  # given the slips too
+        self._rules = self.latest[:, None].repeat(slips, axis=1)  # given the slips too, times `_totals`
+        self._totals = np.ones((drifts, slips, 1))
         self._repertoire, self._draws = PRIOR_TRIALS * self.latest, PRIOR_TRIALS
 
     def _drawn(self) -> Array:
@@ -66,7 +67,7 @@ class Chain:
         """`by_rule` is the likelihood of each (slips, rule), and `by_way` that of the rest of the trial."""
         drawn, rules = self._drawn(), self._rules
         expected = self.drift @ (self._keeps * self.latest + drawn) @ self.members
-        rules *= self._keeps[:, None]
+        rules *= self._keeps[:, None] / self._totals
         rules += drawn[:, None]
         rules *= by_rule
         joint = (self.slips[:, None] @ rules)[:, 0]
@@ -77,11 +78,11 @@ class Chain:
         if by_way is not None:
             ways, rest = first * by_way, by_way @ self.members.T
             rules *= rest[:, None]
-        of_slips, of_drift = rules.sum(axis=2), ways.sum(axis=1, keepdims=True)
+        of_slips, of_drift = rules @ np.ones(rules.shape[2]), ways.sum(axis=1, keepdims=True)
         trial_and_way = self.drift @ ways
         of_all = float(trial_and_way.sum())
 
-        rules *= 1 / of_slips[:, :, None]
+        self._totals = of_slips[:, :, None]
         self.slips = self.slips * of_slips / of_drift + _FLOOR
         self.drift = self.drift * of_drift[:, 0] / of_all + _FLOOR
         self.latest = joint * rest / of_drift

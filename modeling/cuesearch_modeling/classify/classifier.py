@@ -55,6 +55,7 @@ class Classifier:
 
     def observe(self, *trials: Trial) -> None:
         for trial in trials:
+            self._mixtures.observe(trial)
             surprise = self.choices.observe(self.task.place_of(trial.item), trial.option)
             chance = math.log(self.task.design.boards.shape[1]) * (trial.choice is not None)
             if self.clicks:
@@ -65,7 +66,6 @@ class Classifier:
             self._gain_on_chance += chance - sum(filter(None, astuple(surprise)))
             self.surprises.append(surprise)
             self._numbers.append(trial.number)
-            self._mixtures.observe(trial)
             self._quality.observe(trial)
 
     def classification(self) -> Classification:

@@ -115,7 +115,7 @@ class Endings:
         by_rule = goes_on.prod(axis=0) + 1e-130
         if trial.choice is None:
             return self._chain.update(by_rule)
-        made = self._choices.apply(trial.view)[:, -1, trial.choice]
+        made = self._choices.apply(trial.view.at(slice(-1, None)))[:, 0, trial.choice]
         chances = self._choosers.chances(made, trial.view.boards.shape[1])
         step = self._chain.update(by_rule, chances @ self.ending_of.T)
         self._choosers.learn(step.way @ self.ending_of)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -67,7 +66,7 @@ class FromChoices:
         """Some cue that speaks for the choice came before all that speak against it. Gives the chances of
         the choice under the habit as it was.
         """
-        view = replace(self._design.at(slice(board, board + 1)), habits=self._habit.counts)
+        view = self._design.at(slice(board, board + 1)).of_someone(self._habit.counts)
         chances = view.survivors(BY_HABIT.pick)[:, 0, choice]
         in_favour = view.best[:, choice] & view.differs
         self._habit.add(BY_HABIT.pick(view, in_favour).swapaxes(1, 2) * in_favour.T * ~view.best[:, choice])
@@ -82,7 +81,7 @@ class FromChoices:
     def outcomes(self) -> tuple[Array, Array]:
         """Each strategy's probability on the next trial, and its choices: (strategy, board, option)."""
         choices = self._choices.copy()
-        choices[self._of_habit] = replace(self._design, habits=self._habit.counts).survivors(BY_HABIT.pick)
+        choices[self._of_habit] = self._design.of_someone(self._habit.counts).survivors(BY_HABIT.pick)
         return self._chain.expected(), self._choosers.predictions(choices, self._chain.drift)
 
     def plain_outcomes(self, strategies: Sequence[Strategy]) -> tuple[Array, Array]:

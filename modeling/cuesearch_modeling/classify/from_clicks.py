@@ -75,7 +75,8 @@ class FromClicks:
         trial = replace(trial, view=trial.view.of_someone(self.searches.habit.counts, cutoffs))
         if self._cutoffs:
             self._cutoffs.observe(trial)
-        (search, at_clicks), ending = self.searches.observe(trial), self.endings.observe(trial)
+        ending = self.endings.observe(trial)
+        search, at_clicks = self.searches.observe(trial)
         counts = self._columns + self.endings.new_numbers(ending)[:, None, None] * self._to_no_rule
         if trial.choice is not None and not trial.searched:
             counts = np.broadcast_to(self._nothing_opened, self._columns.shape)

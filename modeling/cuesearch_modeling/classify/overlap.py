@@ -12,7 +12,7 @@ from cuesearch_shared.protocol import Stopping
 from cuesearch_shared.strategies.built_in import GUESSING, OWN_ORDER
 from cuesearch_shared.strategies.decisions import may_stop, must_stop
 from cuesearch_shared.strategies.rule import Rule, with_slips
-from cuesearch_shared.strategies.search import Order
+from cuesearch_shared.strategies.search import lasting_rankings
 from cuesearch_shared.strategies.stop import AT_FIRST_DIFFERENCE, SIMPLEST_FIRST
 from cuesearch_shared.strategies.strategy import Strategy
 from cuesearch_shared.strategies.view import View
@@ -103,12 +103,6 @@ def offer_of_choices(design: View, strategies: Sequence[Strategy]) -> tuple[dict
         for (twin, _), names in twins.items()
     ]
     return {each: offers[each] for each in strategies if each in offers}, notes
-
-
-def lasting_rankings(design: View, rules: Iterable[Rule]) -> dict[Rule, Array]:
-    """The scores, (order, cue), of those rules that rank the cues alike on every trial."""
-    scores = {rule: rule.scores(design) for rule in rules if isinstance(rule, Order) and rule.scores}
-    return {rule: each[:, 0] for rule, each in scores.items() if (each == each[:, :1]).all()}
 
 
 def simplest_orders(design: View, rules: Iterable[Rule]) -> dict[Rule, Rule]:

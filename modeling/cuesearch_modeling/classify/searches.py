@@ -8,12 +8,20 @@ import numpy as np
 
 from cuesearch_modeling.classify.chain import Chain, Step, one_hot
 from cuesearch_modeling.classify.habit import Habit
-from cuesearch_modeling.classify.overlap import lasting_rankings, simplest_orders
+from cuesearch_modeling.classify.overlap import simplest_orders
 from cuesearch_shared.cues import Array, Places
 from cuesearch_shared.strategies.decisions import Decisions
 from cuesearch_shared.strategies.rule import Rule, with_slips
-from cuesearch_shared.strategies.scans import BY_CUE, BY_OPTION, TURN_PRIOR, stages
-from cuesearch_shared.strategies.search import BY_HABIT, MEMORIES, Order, is_offered, put_first
+from cuesearch_shared.strategies.scans import BY_CUE, BY_OPTION, TURN_PRIOR, chances_of
+from cuesearch_shared.strategies.search import (
+    BY_HABIT,
+    MEMORIES,
+    Order,
+    is_offered,
+    lasting_rankings,
+    put_first,
+    together,
+)
 from cuesearch_shared.strategies.strategy import Strategy
 from cuesearch_shared.strategies.view import View
 
@@ -35,6 +43,7 @@ class Searches:
             if is_offered(strategy.search_rule, design):
                 priors.setdefault(strategy.search_rule, strategy.prior)
         self.rules = list(priors)
+        self._together = together(self.rules, design)
         self.simplest = {rule: rule for rule in priors} | simplest_orders(design, priors)
         self.fixed_counts_as = one_hot([self.rules.index(self.simplest[r]) for r in priors], len(priors))
         self.counts_as = self.fixed_counts_as.copy()
@@ -83,17 +92,15 @@ class Searches:
     def _of_rows(self, view: View, clicks: Places) -> Array:
         """The log probability of the clicks, shape (slip, order, 1)."""
         moments = np.arange(len(clicks))
-        made = np.concatenate([rule.apply(view) for rule in self.rules])[:, moments, clicks]
+        made = np.concatenate([rule.apply(view) for rule in self._together])[:, moments, clicks]
         return _log_product(with_slips(made, SLIPS[:, None, None], view.boxes - moments))[:, :, None]
 
     def _of_cells(self, view: View, clicks: Places) -> Array:
         """The same, shape (slips, order, scan)."""
         moments, (options, cues), parts = np.arange(len(clicks)), np.divmod(clicks, len(view.cues)), []
+        view = view.at(slice(len(clicks)))
         for scans in self._scans:
-            line, cell = (
-                np.broadcast_to(each, each.shape[:3] + view.boards.shape)[..., moments, options, cues]
-                for each in stages(scans, self.rules, view)
-            )
+            line, cell = chances_of(options, cues, scans, self._together, view)
             closed = ~view.open[moments, options] if scans[0].by_option else ~view.open[moments, :, cues]
             by_rule = line * with_slips(cell, _IN_LINE, closed.sum(axis=1))
             parts.append(_log_product(with_slips(by_rule, _ANY_CELL, view.boxes - moments)))

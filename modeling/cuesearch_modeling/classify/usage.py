@@ -71,5 +71,6 @@ class Usage:
         if isinstance(self._trials, float):
             needed = np.ceil(needed) - 0.5  # whole trials
         shared = SHARED_DOUBT * self._doubt[likely // self._way.shape[1], 0] ** 2
-        steepness = pi / sqrt(12) / np.sqrt(np.maximum(square - mean * mean, 1e-20) + shared)
-        return np.asarray(self._weights[likely] @ (1 + np.tanh((mean - needed) * steepness)) / 2)
+        steepness = pi / sqrt(3) / np.sqrt(np.maximum(square - mean * mean, 1e-20) + shared)
+        odds_against = np.exp(((needed - mean) * steepness).clip(-200, 200))
+        return np.asarray(self._weights[likely] @ (1 / (1 + odds_against)))

@@ -65,8 +65,8 @@ def _contrary(view: View) -> Array:
     return best_among(-np.array([view.by_first_reason, np.maximum(view.sums, -2)]), np.ones(1, dtype=bool))
 
 
-BY_FIRST_CUE = Choice("first cue", lambda view: view.by_one_reason[:1])
-BY_BEST_CUE = Choice("best cue", lambda view: view.by_one_reason[2:3])
+BY_FIRST_CUE = Choice("first cue", lambda view: view.by_one_reason[None, :, 0])
+BY_BEST_CUE = Choice("best cue", lambda view: view.by_one_reason[None, :, 2])
 BY_WEIGHTED_SUM = Choice("weighted sum", _weighted_sum, _weights_prior)
 BY_MAJORITY = Choice("majority", lambda view: _soft(behind(view.votes[None])), lambda _: _MAJORITY_PRIOR)
 BY_EQUAL_WEIGHTS = Choice(
@@ -78,6 +78,6 @@ BY_PLACE = Choice(
     lambda view: np.eye(view.boards.shape[1])[:, None].repeat(len(view.boards), axis=1),
     lambda view: np.full(view.boards.shape[1], float(view.scene.places_matter)),
 )
-BY_LAST_CUE = Choice("last cue", lambda view: view.by_one_reason[1:2])
-BY_WORST_CUE = Choice("worst cue", lambda view: view.by_one_reason[3:])
+BY_LAST_CUE = Choice("last cue", lambda view: view.by_one_reason[None, :, 1])
+BY_WORST_CUE = Choice("worst cue", lambda view: view.by_one_reason[None, :, 3])
 CONTRARY = Choice("contrary", _contrary, lambda _: np.ones(2))

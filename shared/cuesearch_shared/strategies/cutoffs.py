@@ -1,53 +1,47 @@
 """Rules that hold values against cutoffs. Their settings begin with the level of the cutoffs."""
 
-from functools import lru_cache
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 
 from cuesearch_shared.cues import Array, Mask, best_among
 from cuesearch_shared.protocol import ROUNDING
 from cuesearch_shared.strategies.rule import Choice, Stop
-from cuesearch_shared.strategies.view import CLOSED, View
+from cuesearch_shared.strategies.view import CLOSED, View, once
 
 
-@lru_cache(maxsize=4)
+@partial(once, axis=1)
 def misses(view: View) -> Mask:
     """(level, moment, option, cue): open, and below the cutoff."""
     return np.asarray(view.open & (view.turned < view.cutoffs[:, None, None] - ROUNDING))
 
 
-class Elimination(NamedTuple):
-    """`left` is (level, moment, option), and the others are (level, moment)."""
-
-    left: Mask
-    settled: Mask  # one option is left, and the cue that left it is open for it too
-    dead_end: Mask  # some cue would have dropped every option, and was skipped
+def _in_turn(view: View, cells: Mask) -> Mask:
+    """From (level, moment, option, cue) to (level, moment, turn, option): the cues as they were begun."""
+    order = view.clicks.min(axis=1).argsort(axis=1, kind="stable")
+    return np.asarray(cells.swapaxes(2, 3)[:, np.arange(len(order))[:, None], order])
 
 
-@lru_cache(maxsize=4)
-def elimination(view: View) -> Elimination:
-    """The cues in the order in which the person turned to them."""
-    order = view.clicks.min(axis=1).argsort(axis=1, kind="stable")[:, None]
-    missed = np.take_along_axis(misses(view), order[None], axis=3)
-    closed = np.take_along_axis(~view.open, order, axis=2)
-    left = np.ones(missed.shape[:3], dtype=bool)
-    settled, dead_end = np.zeros((2, *left.shape[:2]), dtype=bool)
-    for cue in range(int(view.open.any(axis=1).sum(axis=1).max(initial=0))):
-        after = left & ~missed[..., cue]
-        count = after.sum(axis=2)
-        dead_end |= count == 0
-        settled |= (count == 1) & ~(left & closed[..., cue]).any(axis=2)
-        left = np.where((count == 0)[:, :, None], left, after)
-    return Elimination(left, settled, dead_end)
+@partial(once, axis=1)
+def left_after(view: View) -> Mask:
+    """(level, moment, turns so far, option). A cue that would drop them all is a dead end, and skipped."""
+    passes = ~_in_turn(view, misses(view))
+    left = np.ones((*passes.shape[:2], passes.shape[2] + 1, passes.shape[3]), dtype=bool)
+    for turn in range(passes.shape[2]):
+        after = left[:, :, turn] & passes[:, :, turn]
+        left[:, :, turn + 1] = np.where(after.any(axis=2, keepdims=True), after, left[:, :, turn])
+    return left
 
 
 def _one_is_left(view: View) -> Array:
     """At the end of that cue, or as soon as the others are out; and at a dead end, or not."""
-    left, settled, dead_end = elimination(view)
+    before, left = left_after(view)[:, :, :-1], left_after(view)[:, :, -1]
+    count = (before & ~_in_turn(view, misses(view))).sum(axis=3)
+    settled = ((count == 1) & ~(before & _in_turn(view, ~view.open[None])).any(axis=3)).any(axis=2)
     done = settled | ~(left & ~view.open.all(axis=2)).any(axis=2)
-    early = done | (left.sum(axis=2) == 1)
-    return np.concatenate([done, done | dead_end, early], dtype=float)
+    return np.concatenate(
+        [done, done | (count == 0).any(axis=2), done | (left.sum(axis=2) == 1)], dtype=float
+    )
 
 
 def _passes_everything(view: View) -> Mask:
@@ -101,6 +95,6 @@ def _levels(view: View, variants: int = 1) -> Array:
 WHEN_ONE_IS_LEFT = Stop("one left", _one_is_left, lambda view: _levels(view, 3))
 WHEN_ONE_PASSES = Stop("one passes", _one_passes, _levels)
 WHEN_ONE_IS_GOOD = Stop("good enough", _one_is_good_enough, _levels)
-A_SURVIVOR = Choice("survivor", lambda view: best_among(np.zeros(1), elimination(view).left), _levels)
+A_SURVIVOR = Choice("survivor", lambda view: best_among(np.zeros(1), left_after(view)[:, :, -1]), _levels)
 FIRST_TO_PASS = Choice("first to pass", _first_to_pass, lambda view: _levels(view, 3))
 FIRST_GOOD_ENOUGH = Choice("first good enough", _first_good_enough, lambda view: _levels(view, 3))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cuesearch_shared.cues import Array, Mask, best_among
-from cuesearch_shared.strategies.cutoffs import elimination, misses
+from cuesearch_shared.cues import Array, Mask, Places, best_among
+from cuesearch_shared.strategies.cutoffs import left_after, misses
 from cuesearch_shared.strategies.rule import Rule
 from cuesearch_shared.strategies.search import Order, in_proportion
 from cuesearch_shared.strategies.view import View
@@ -24,24 +24,26 @@ class Scan:
     running: Callable[[View], Mask]
 
 
-def stages(scans: Sequence[Scan], rules: Sequence[Rule], view: View) -> tuple[Array, Array]:
-    """For scans that go the same way: the chance of each line, and of each cell given its line. The two
-    broadcast to (order, turn, level, moment, option, cue), and their product is the chance of each cell.
+def chances_of(
+    options: Places, cues: Places, scans: Sequence[Scan], rules: Sequence[Rule], view: View
+) -> tuple[Array, Array]:
+    """For one cell at each moment, and scans that go the same way: the chance of its line, and of the cell
+    given the line. The two broadcast to (order, turn, level, moment).
     """
-    closed = ~view.open
+    closed, moments = ~view.open, np.arange(len(options))
     cells = closed & np.concatenate([scan.running(view) for scan in scans])[..., None]
     cells = np.where(cells.any(axis=(2, 3), keepdims=True), cells, closed)
-    places, last = np.arange(closed.shape[1]), view.latest.any(axis=2).argmax(axis=1)[:, None]
-    turns = np.array(
-        np.broadcast_arrays(-places, 0, -np.abs(places - last), np.maximum(view.sums, -2), places)
-    )
+    places, on_option = np.arange(closed.shape[1]), view.latest.any(axis=2)
+    turns = np.zeros((len(TURN_PRIOR), 1, *on_option.shape))
+    turns[0], turns[2] = -places, -np.abs(places - on_option.argmax(axis=1)[:, None])
+    turns[3], turns[4] = np.maximum(view.sums, -2), places
     if scans[0].by_option:
-        options = _stay(best_among(turns[:, None], cells.any(axis=3)), view.latest.any(axis=2))
-        cues = _pick(rules, view, closed.swapaxes(0, 1)).swapaxes(1, 2)
-        return options[None, ..., None], cues[:, None, None]
-    cues = _stay(_pick(rules, view, cells.any(axis=2)), view.latest.any(axis=1))
-    options = best_among(turns[:, None, :, None], cells.swapaxes(2, 3)).swapaxes(3, 4)
-    return cues[:, None, :, :, None], options[None]
+        lines = _stay(best_among(turns, cells.any(axis=3)), on_option)
+        within = _pick(rules, view, closed[None, moments, options])
+        return lines[None, ..., moments, options], within[:, None, :, moments, cues]
+    lines = _stay(_pick(rules, view, cells.any(axis=2)), view.latest.any(axis=1))
+    within = best_among(turns, cells.swapaxes(2, 3)[:, moments, cues])
+    return lines[:, None, :, moments, cues], within[None, ..., moments, options]
 
 
 def _pick(rules: Sequence[Rule], view: View, among: Mask) -> Array:
@@ -68,5 +70,5 @@ def _all(view: View) -> Mask:
 BY_CUE = Scan(False, _all)
 BY_OPTION = Scan(True, _all)
 AMONG_THE_TIED = Scan(False, lambda view: view.running[None])
-AMONG_THE_PASSING = Scan(False, lambda view: elimination(view).left)
+AMONG_THE_PASSING = Scan(False, lambda view: left_after(view)[:, :, -1])
 UNTIL_A_MISS = Scan(True, lambda view: np.asarray(~misses(view).any(axis=3)))

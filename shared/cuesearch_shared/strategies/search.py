@@ -1,8 +1,9 @@
 """Search rules: which closed cue comes next?"""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby
 
 import numpy as np
 
@@ -57,6 +58,26 @@ def ranking(
         return best_among(scores(view) if among.ndim == 2 else scores(view)[:, None], among)
 
     return _order(name, pick, draws, scores)
+
+
+def together(rules: Sequence[Rule], design: View) -> list[Rule]:
+    """The same orders from fewer rules: neighbours that rank the cues alike on every trial become one."""
+    fewer: list[Rule] = []
+    lasting = lasting_rankings(design, rules)
+    for is_lasting, group in groupby(rules, lambda rule: rule in lasting and design.weights is None):
+        neighbours = list(group)
+        fewer += [_fixed(np.vstack([lasting[rule] for rule in neighbours]))] if is_lasting else neighbours
+    return fewer
+
+
+def _fixed(scores: Array) -> Order:
+    return ranking("", lambda _: scores[:, None])
+
+
+def lasting_rankings(design: View, rules: Iterable[Rule]) -> dict[Rule, Array]:
+    """The scores, (order, cue), of those rules that rank the cues alike on every trial."""
+    scores = {rule: rule.scores(design) for rule in rules if isinstance(rule, Order) and rule.scores}
+    return {rule: each[:, 0] for rule, each in scores.items() if (each == each[:, :1]).all()}
 
 
 def _screen(view: View) -> Array:

@@ -145,7 +145,7 @@ def walk(search: Rule, stop: Rule, choose: Rule, whole: View) -> Array:
         lot = (np.sqrt(view.clicks[:, 0, ranked] + 2) @ np.arange(1, len(cues) + 1) ** 2.5 % 1)[:, None]
         onward = np.where(thin, np.diff(onward.cumsum(axis=1) > lot, axis=1, prepend=False), onward)
         moment, place = np.nonzero(onward)
-        view, order, board, going = view.at(moment), order[moment], board[moment], going[:, moment]
+        view, order, board, going = replace(view.at(moment)), order[moment], board[moment], going[:, moment]
         view.clicks[np.arange(len(moment)), 0, ranked[place]] = depth
         path = path[moment] * onward[moment, place]
     return chosen.swapaxes(0, 1)

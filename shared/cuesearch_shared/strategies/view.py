@@ -1,9 +1,9 @@
 """What a person can see of a board with any number of options. It is all that a rule may go by."""
 
-import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -50,6 +50,27 @@ class Scene:
         return np.array(levels + levels[:1] * (len(levels) > 1))
 
 
+def once[T: np.ndarray](work: Callable[["View"], T], axis: int = 0) -> Callable[["View"], T]:
+    """Work it out once for a view, unless the view is a part of one that has it. `axis` is the moments'."""
+    name = work.__name__
+
+    def known(view: "View") -> Any:
+        held = vars(view)
+        if name not in held and "_whole" in held and (whole := known(held["_whole"])) is not None:
+            held[name] = whole[:, held["_moments"]] if axis else whole[held["_moments"]]
+        return held.get(name)
+
+    def worked_out(view: "View") -> T:
+        value: T = known(view)
+        return vars(view).setdefault(name, work(view)) if value is None else value
+
+    return worked_out
+
+
+def _by_moment[T: np.ndarray](work: Callable[["View"], T]) -> cached_property[T]:
+    return cached_property(once(work))
+
+
 @dataclass(frozen=True, eq=False)
 class View:
     """Many moments at once, such as those of one trial. Every array has the moment as its first axis.
@@ -88,14 +109,16 @@ class View:
 
     def at(self, moments: Places | slice) -> "View":
         weights = None if self.weights is None else self.weights[moments]
-        return View(
+        part = View(
             self.scene, self.boards[moments], self.clicks[moments], weights, self.habits, self.own_cutoffs
         )
+        vars(part).update(_whole=self, _moments=moments)
+        return part
 
-    def of_someone(self, habits: Array, own_cutoffs: Array | None) -> "View":
-        """It keeps what has been worked out so far, none of which depends on the person."""
-        view = copy.copy(self)
-        vars(view).update(habits=habits, own_cutoffs=own_cutoffs)
+    def of_someone(self, habits: Array, own_cutoffs: Array | None = None) -> "View":
+        view = View(self.scene, self.boards, self.clicks, self.weights, habits, own_cutoffs)
+        if own_cutoffs is self.own_cutoffs:  # nothing that is kept depends on habits
+            vars(view).update(_whole=self, _moments=slice(None))
         return view
 
     def in_cells(self) -> "View":
@@ -145,66 +168,66 @@ class View:
     def largest_share(self) -> Array:
         return np.asarray(np.maximum(np.abs(self.shares).max(axis=1), ROUNDING))
 
-    @cached_property
+    @_by_moment
     def open(self) -> Mask:
         return self.clicks < CLOSED
 
-    @cached_property
+    @_by_moment
     def complete(self) -> Mask:
         """(moment, cue): open for every option."""
         return np.asarray(self.open.all(axis=1)) if self.has_cells else self.open[:, 0]
 
-    @cached_property
+    @_by_moment
     def depth(self) -> Places:
         """How many cues are complete."""
         return np.asarray(self.complete.sum(axis=1))
 
-    @cached_property
+    @_by_moment
     def opened(self) -> Places:
         """How many boxes are open."""
         return np.asarray(self.open.sum(axis=(1, 2))) if self.has_cells else self.depth
 
-    @cached_property
+    @_by_moment
     def latest(self) -> Mask:
         """The box that was opened last."""
         return np.asarray(self.clicks == self.opened[:, None, None] - 1)
 
-    @cached_property
+    @_by_moment
     def _values(self) -> Array:
         """A closed cell counts at its cue's mean."""
         return np.where(self.open, self.boards, self.scene.means)
 
-    @cached_property
+    @_by_moment
     def worth(self) -> Array:
         """(moment, option, cue), from 0 for a cue's worst value to 1 for its best."""
         return np.asarray((self._values - self.cues.worst) * self.cues.scale)
 
-    @cached_property
+    @_by_moment
     def turned(self) -> Array:
         """(moment, option, cue) in the cues' own units, with more being better."""
         return np.asarray(self._values * self.cues.direction)
 
-    @cached_property
+    @_by_moment
     def best(self) -> Mask:
         """(moment, option, cue): no other option is better on this cue, beyond its tolerance."""
         return np.asarray(self.turned >= self.turned.max(axis=1, keepdims=True) - self.cues.tolerance)
 
-    @cached_property
+    @_by_moment
     def differs(self) -> Mask:
         """(moment, cue): as far as it is open, it discriminates."""
         return np.asarray(~self.best.all(axis=1))
 
-    @cached_property
+    @_by_moment
     def discriminated(self) -> Mask:
         """Some complete cue discriminates."""
         return np.asarray((self.differs & self.complete).any(axis=1))
 
-    @cached_property
+    @_by_moment
     def votes(self) -> Places:
         """(moment, option): for how many of the discriminating cues it is among the best."""
         return np.asarray((self.best & self.differs[:, None]).sum(axis=2))
 
-    @cached_property
+    @_by_moment
     def sums(self) -> Array:
         """(moment, option): the weighted sum less the leader's, as a share of the total finite weight."""
         sums = (self.worth @ self.shares[:, :, None])[:, :, 0]
@@ -212,15 +235,15 @@ class View:
             sums = np.where(behind(self.worth @ self.cues.decisive) < 0, -np.inf, sums)
         return behind(sums)
 
-    @cached_property
+    @_by_moment
     def lead(self) -> Array:
         """How far the leader's weighted sum is ahead of the next."""
         return lead_of(self.sums)
 
-    @cached_property
+    @_by_moment
     def by_one_reason(self) -> Array:
         """Who survives the open cues, taken from the first that was opened, from the last, from the most
-        important and from the least. Shape (4, moment, option).
+        important and from the least. Shape (moment, 4, option).
         """
 
         def pick(view: View, among: Mask) -> Array:
@@ -229,20 +252,20 @@ class View:
             ranks[::3] = -ranks[1:3]
             return best_among(ranks, among)
 
-        return self.survivors(pick)
+        return self.survivors(pick).swapaxes(0, 1)
 
     @property
     def by_first_reason(self) -> Array:
-        return np.asarray(self.by_one_reason[0])
+        return self.by_one_reason[:, 0]
 
-    @cached_property
+    @_by_moment
     def running(self) -> Mask:
         """(moment, option): not yet beaten on a cue that is open for all that were still in the running."""
         if not self.has_cells:
             return self.by_first_reason > 0
         return self.survivors(lambda view, among: best_among(-view.finished_at, among), guess=False) > 0
 
-    @property
+    @_by_moment
     def finished_at(self) -> Places:
         """(moment, cue): its latest click."""
         return np.asarray((self.clicks * self.open).max(axis=1)) if self.has_cells else self.clicks[:, 0]
@@ -253,37 +276,40 @@ class View:
         Gives each option's chance of being drawn from those that are left, shape (..., moment, option). Cues
         that are only partly open come last, and without `guess` not at all.
         """
-        return self._survivors(pick, guess, None, np.arange(len(self.boards)))
+        return _survivors(self, pick, guess, None, np.arange(len(self.boards)))
 
-    def _survivors(self, pick: Pick, guess: bool, running: Mask | None, origins: Places) -> Array:
-        if running is None:
-            kept, differs, left = self.best, self.differs, np.ones((1, 1, 1), dtype=bool)
-        else:
-            left = running[:, :, None]
-            values = np.where(left, self.turned, -np.inf)
-            kept = values >= values.max(axis=1, keepdims=True) - self.cues.tolerance
-            differs = np.asarray((kept != left).any(axis=1))
-        if self.has_cells:
-            known = differs & (self.open | ~left).all(axis=1)
-            differs = np.where(known.any(axis=1, keepdims=True), known, differs) if guess else known
-            kept = np.where(differs[:, None], kept, left)
-        count, picked = kept.sum(axis=1), pick(self, differs)
-        after, options = kept / count[:, None], kept.shape[1]
-        if options == 2:
-            return np.asarray((after * picked[..., None, :]).sum(axis=-1))
-        tied = differs & (count > 1) & (picked > 1e-100).reshape(-1, *differs.shape).any(axis=0)
-        shares = np.einsum("moc,...mc->...mo", after * ~tied[:, None], picked)
-        moment, cue = np.nonzero(tied)
-        if len(moment):
-            # Many cues leave the same options of a board, and what follows is worked out once.
-            still = kept[moment, :, cue]
-            keys = origins[moment] << options | still @ (1 << np.arange(options))
-            _, first, same = np.unique(keys, return_index=True, return_inverse=True)
-            later = self.at(moment[first])._survivors(pick, guess, still[first], origins[moment[first]])
-            parts = picked[..., moment, cue, None] * later[..., same, :]
-            unsettled = np.flatnonzero(tied.any(axis=1))
-            shares[..., unsettled, :] += np.add.reduceat(parts, moment.searchsorted(unsettled), axis=-2)
-        return np.asarray(shares)
+
+def _survivors(view: View, pick: Pick, guess: bool, running: Mask | None, origins: Places) -> Array:
+    """`running` are the options that earlier cues have left, and `origins` the moments that they are of."""
+    if running is None:
+        kept, differs, left = view.best, view.differs, np.ones((1, 1, 1), dtype=bool)
+    else:
+        left = running[:, :, None]
+        values = np.where(left, view.turned, -np.inf)
+        kept = values >= values.max(axis=1, keepdims=True) - view.cues.tolerance
+        differs = np.asarray((kept != left).any(axis=1))
+    usable, options = differs, kept.shape[1]
+    if view.has_cells:
+        known = differs & (view.open | ~left).all(axis=1)
+        usable = np.where(known.any(axis=1, keepdims=True), known, differs) if guess else known
+        kept = np.where(usable[:, None], kept, left)
+    count, picked = kept.sum(axis=1), pick(view, usable)
+    after = kept / count[:, None]
+    if options == 2:
+        return np.asarray((after @ picked[..., None])[..., 0])
+    is_picked = picked.reshape(-1, *differs.shape).max(axis=0) > 1e-100
+    tied = usable & is_picked & (count > 1) & (differs.sum(axis=1, keepdims=True) > 1)
+    shares: Array = (after @ (picked * ~tied)[..., None])[..., 0]
+    moment, cue = tied.nonzero()
+    if len(moment):
+        # Many cues leave the same options of a board, and what follows is worked out once.
+        still = kept[moment, :, cue]
+        keys = origins[moment] << options | still @ (1 << np.arange(options))
+        _, first, same = np.unique(keys, return_index=True, return_inverse=True)
+        later = _survivors(view.at(moment[first]), pick, guess, still[first], origins[moment[first]])
+        parts = picked[..., moment, cue, None] * later[..., same, :]
+        np.add.at(shares.swapaxes(0, -2), moment, parts.swapaxes(0, -2))
+    return shares
 
 
 def click_numbers(boxes: Sequence[int], count: int) -> Places:
