@@ -16,6 +16,7 @@ MAX_CONDITIONS = 32
 MAX_BLOCKS = 100
 MAX_CELLS = 256  # conditions times orders
 MAX_QUESTIONS = 100  # of comprehension, and again in the questionnaire
+MAX_ASKINGS = 200  # a session, with each repeat of a question
 MAX_ANSWERS = 20  # to choose from
 MAX_SCALE_POINTS = 11
 MAX_TYPED_CHARACTERS = 2_000
