@@ -1,6 +1,6 @@
 """Simulated people: who follows which strategies, with what errors, and the names for the usual ones."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,6 +16,7 @@ from cuesearch_shared.strategies.scans import BY_OPTION
 from cuesearch_shared.strategies.search import BY_BLEND, BY_SCREEN
 from cuesearch_shared.strategies.strategy import Strategy, tidy_name
 from cuesearch_shared.strategies.view import View
+from cuesearch_shared.trial import TrialState
 
 _SIMILARITY = 0.2  # the exemplar model's s
 
@@ -31,7 +32,7 @@ class Errors:
 
 @dataclass(frozen=True)
 class Behaviour:
-    """Each trial follows one of the `tools`, all equally often. `label` is the person's true one.
+    """Each trial follows one of the `tools`: all equally often, or by `shares`. `label` is the true one.
 
     `chooses` replaces a strategy's choice, and its errors, by something that is no rule of the board. With
     `then`, that behaviour takes over at main trial `switch_trial` (default: halfway).
@@ -43,6 +44,7 @@ class Behaviour:
     errors: Errors = Errors()
     then: "Behaviour | None" = None
     switch_trial: int | None = None
+    shares: Callable[[Session, TrialState], Sequence[float]] | None = None
 
     def with_errors(self, **errors: float) -> "Behaviour":
         return replace(self, errors=Errors(**errors))

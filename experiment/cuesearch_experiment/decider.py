@@ -50,7 +50,7 @@ class Decider:
         who = self._behaviour
         if who.then and not trial.block.practice and trial.number >= self._switch_trial:
             who = who.then
-        while not isinstance(strategy := rng.choice(who.tools), Strategy):
+        while not isinstance(strategy := self._tool(who, trial, rng), Strategy):
             who = strategy
         design, reveal = self._design, self._board.reveal
         board = replace(View.of(design.cues, [trial.item]), scene=design.scene, habits=design.habits)
@@ -64,6 +64,11 @@ class Decider:
         return [divmod(box, len(design.cues)) for box in boxes], rng.choices(
             trial.item.sides, chances.tolist()
         )[0]
+
+    def _tool(self, who: Behaviour, trial: TrialState, rng: Random) -> Strategy | Behaviour:
+        if who.shares is None:
+            return rng.choice(who.tools)
+        return rng.choices(who.tools, who.shares(self._session, trial))[0]
 
     def _search(self, strategy: Strategy, board: View, rng: Random) -> tuple[list[int], View]:
         """The boxes that are opened, and what is then to be seen."""

@@ -40,7 +40,9 @@ class Follower:
     def _advice(self) -> int | None:
         if self._adviser is None or not self._unused.any():
             return None
-        pool = self._unused & (self._blocks == self._blocks[self._unused.argmax()])
+        pool = self._unused & (self._blocks == self._blocks[self._classifier.trials])  # whose turn it is
+        if not pool.any():
+            return None
         information = np.where(pool, self._adviser.information(), -np.inf)
         # Of equally telling pairs, the one that is planned first.
         return self._slots[int(np.argmax(information >= information.max() * (1 - 1e-6) - 1e-15))]
