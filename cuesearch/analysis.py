@@ -9,12 +9,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from cuesearch.arguments import Data, as_member, as_names, as_study
+from cuesearch.arguments import Data, Names, as_member, as_names, as_study
 from cuesearch_modeling.data.study import Study, load_study
 from cuesearch_modeling.models.catalog import Options
 from cuesearch_modeling.models.toolbox import Errors
 from cuesearch_modeling.results import classifications, fits
 from cuesearch_modeling.results.correspondence import correspondence_frame
+from cuesearch_modeling.results.measures import Measures, measures_by_level
 from cuesearch_modeling.results.trial_classes import trial_classes_frame
 from cuesearch_shared.protocol import Stopping, Weights
 from cuesearch_shared.strategies.own import Given, own_strategies
@@ -27,6 +28,8 @@ def load(
     stopping: str | None = None,
     weights: str | None = None,
     trials: str | None = None,
+    participants: str | Path | None = None,
+    blocks_of: int | None = None,
 ) -> Study:
     """Read data once, for any number of analyses.
 
@@ -35,6 +38,8 @@ def load(
         stopping: a trials table's regime: "free" (the default), "after-first" or "forced".
         weights: "validity", "log-odds", "chance-corrected" or "weight". By default the protocol's.
         trials: the trials to score, such as "121-168".
+        participants: a table with further columns for each participant, such as an age.
+        blocks_of: cuts the trials into blocks of this many, in a column `block`.
     """
     return load_study(
         data,
@@ -42,6 +47,8 @@ def load(
         stopping=as_member(Stopping, stopping) if stopping else None,
         weights=as_member(Weights, weights) if weights else None,
         trials=trials,
+        participants=participants,
+        blocks_of=blocks_of,
     )
 
 
@@ -54,6 +61,9 @@ def fit(
     share_prior: float | Sequence[float] = 1.0,
     strategies: Given = None,
     check: bool = False,
+    by: Names = (),
+    participants: str | Path | None = None,
+    blocks_of: int | None = None,
 ) -> pd.DataFrame:
     """Posteriors and evidence: a row for each participant and model.
 
@@ -63,10 +73,12 @@ def fit(
         share_prior: the Dirichlet prior on a toolbox's shares: one number, or one for each tool.
         strategies: your own: a file, or `Strategy` records and functions of a pair, in a list or by name.
         check: adds posterior predictive checks of the choices.
+        by, participants, blocks_of: as for `classify`.
     """
     prior = (share_prior,) if isinstance(share_prior, int | float) else tuple(share_prior)
     options = Options(gamma, as_member(Errors, errors), prior, own_strategies(strategies).strategies)
-    return fits.fit_frame(as_study(data), as_names(models), options, check=check)
+    study = as_study(data, participants, blocks_of).by(as_names(by))
+    return fits.fit_frame(study, as_names(models), options, check=check)
 
 
 def prior_sensitivity(data: Data, models: Sequence[str], *, strategies: Given = None) -> pd.DataFrame:
@@ -81,9 +93,46 @@ def cue_ranks(data: Data, model: str = "order:own") -> pd.DataFrame:
     return fits.cue_ranks_frame(as_study(data), model, Options())
 
 
-def classify(data: Data, *, strategies: Given = None) -> pd.DataFrame:
-    """Each participant's final classification."""
-    return classifications.classification_frame(as_study(data).classified_with(own_strategies(strategies)))
+def classify(
+    data: Data,
+    *,
+    by: Names = (),
+    participants: str | Path | None = None,
+    blocks_of: int | None = None,
+    strategies: Given = None,
+) -> pd.DataFrame:
+    """Each participant's final classification.
+
+    Args:
+        by: one or more factors, for a row for each person and level.
+        participants, blocks_of: as for `load`.
+    """
+    study = as_study(data, participants, blocks_of).classified_with(own_strategies(strategies))
+    return classifications.classification_frame(study.by(as_names(by)))
+
+
+def measures(
+    data: Data,
+    *,
+    within: Names = (),
+    between: Names = (),
+    covariates: Names = (),
+    measures: Names = (),
+    participants: str | Path | None = None,
+    blocks_of: int | None = None,
+    strategies: Given = None,
+) -> Measures:
+    """What people did, by level. The result has the frames `levels`, `effects` and `people`.
+
+    Args:
+        within, between, covariates: names of columns. With none, the protocol's factors or the conditions.
+        measures: such as "depth" or "used_ttb". By default all.
+        participants, blocks_of: as for `load`.
+    """
+    study = as_study(data, participants, blocks_of).classified_with(own_strategies(strategies))
+    return measures_by_level(
+        study, as_names(within), as_names(between), as_names(covariates), as_names(measures)
+    )
 
 
 def replay(data: Data, *, strategies: Given = None) -> pd.DataFrame:
@@ -100,6 +149,14 @@ def trial_classes(data: Data, model: str | None = None, *, gamma: float | None =
     return trial_classes_frame(as_study(data), model, Options(gamma).gamma)
 
 
-def correspondence(data: Data, *, gamma: float | None = None, by_participant: bool = False) -> pd.DataFrame:
+def correspondence(
+    data: Data,
+    *,
+    gamma: float | None = None,
+    by_participant: bool = False,
+    participants: str | Path | None = None,
+) -> pd.DataFrame:
     """The 2014 paper's Tables 2 and 3, and the same measures predicted one trial ahead."""
-    return correspondence_frame(as_study(data), gamma=Options(gamma).gamma, by_participant=by_participant)
+    return correspondence_frame(
+        as_study(data, participants), gamma=Options(gamma).gamma, by_participant=by_participant
+    )

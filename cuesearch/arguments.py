@@ -8,6 +8,7 @@ from cuesearch_modeling.data.study import Study, load_study
 from cuesearch_shared.errors import CuesearchError, did_you_mean, quoted
 
 type Data = str | Path | Study
+type Names = str | Sequence[str]
 
 
 def as_study(data: Data, participants: str | Path | None = None, blocks_of: int | None = None) -> Study:
@@ -16,8 +17,8 @@ def as_study(data: Data, participants: str | Path | None = None, blocks_of: int 
     return load_study(data, participants=participants, blocks_of=blocks_of)
 
 
-def as_names(models: str | Sequence[str]) -> Sequence[str]:
-    return [models] if isinstance(models, str) else models
+def as_names(names: Names) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names
 
 
 def as_member[E: StrEnum](options: type[E], name: str) -> E:

@@ -24,10 +24,13 @@ class FitResult(StrEnum):
 @app.command(rich_help_panel=ANALYSE)
 def classify(
     data: shared.DataArgument,
+    by: shared.ByOption = None,
     cues: shared.CuesOption = None,
     stopping: shared.StoppingOption = None,
     weights: shared.WeightsOption = None,
     trials: shared.TrialsOption = None,
+    participants: shared.ParticipantsOption = None,
+    blocks_of: shared.BlocksOfOption = None,
     strategies: shared.StrategiesOption = None,
     output: shared.FormatOption = Format.TABLE,
 ) -> None:
@@ -37,8 +40,16 @@ def classify(
     from cuesearch_modeling.results.classifications import classification_frame
     from cuesearch_shared.strategies.own import own_strategies
 
-    study = load_study(data, cues=cues, stopping=stopping, weights=weights, trials=trials)
-    study = study.classified_with(own_strategies(strategies))
+    study = load_study(
+        data,
+        cues=cues,
+        stopping=stopping,
+        weights=weights,
+        trials=trials,
+        participants=participants,
+        blocks_of=blocks_of,
+    )
+    study = study.classified_with(own_strategies(strategies)).by(by or ())
     frame = classification_frame(study, partial(progress, description="Classifying"))
     show(frame if output is Format.CSV else readable_classifications(frame), output)
 
@@ -47,9 +58,12 @@ def classify(
 def fit(
     data: shared.DataArgument,
     models: shared.ModelsOption,
+    by: shared.ByOption = None,
     gamma: shared.GammaOption = None,
     weights: shared.WeightsOption = None,
     trials: shared.TrialsOption = None,
+    participants: shared.ParticipantsOption = None,
+    blocks_of: shared.BlocksOfOption = None,
     cues: shared.CuesOption = None,
     stopping: shared.StoppingOption = None,
     errors: shared.ErrorsOption = "shared",
@@ -84,8 +98,16 @@ def fit(
     except ValueError:
         raise CuesearchError("--share-prior takes numbers with commas between them, such as 1,4.") from None
     options = Options(gamma, Errors(errors), prior, own_strategies(strategies).strategies)
-    study = load_study(data, cues=cues, stopping=stopping, weights=weights, trials=trials)
-    fitting = partial(progress, description="Fitting")
+    study = load_study(
+        data,
+        cues=cues,
+        stopping=stopping,
+        weights=weights,
+        trials=trials,
+        participants=participants,
+        blocks_of=blocks_of,
+    )
+    study, fitting = study.by(by or ()), partial(progress, description="Fitting")
     if result in (FitResult.TRIALS, FitResult.RANKS) and len(models) > 1:
         raise CuesearchError(f"--show {result} takes one model.")
     match result:
@@ -108,6 +130,7 @@ def correspondence(
     by_participant: Annotated[bool, typer.Option("--by-participant", help="A row for each person.")] = False,
     weights: shared.WeightsOption = None,
     trials: shared.TrialsOption = None,
+    participants: shared.ParticipantsOption = None,
     cues: shared.CuesOption = None,
     stopping: shared.StoppingOption = None,
     output: shared.FormatOption = Format.TABLE,
@@ -117,7 +140,9 @@ def correspondence(
     from cuesearch_modeling.models.catalog import Options
     from cuesearch_modeling.results.correspondence import correspondence_frame
 
-    study = load_study(data, cues=cues, stopping=stopping, weights=weights, trials=trials)
+    study = load_study(
+        data, cues=cues, stopping=stopping, weights=weights, trials=trials, participants=participants
+    )
     fitting = partial(progress, description="Fitting")
     show(
         correspondence_frame(

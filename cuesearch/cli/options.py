@@ -46,6 +46,10 @@ ParticipantsOption = Annotated[
 BlocksOfOption = Annotated[
     int | None, typer.Option(metavar="N", min=1, help="Cut the trials into blocks of N, in a column block.")
 ]
+ByOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="A row for each level of this column. Repeat it to cross."),
+]
 WithinOption = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME", help="A factor within people. NAME=LEVEL sets the reference level."),

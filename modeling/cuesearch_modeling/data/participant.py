@@ -227,6 +227,13 @@ class Participant:
     excluded: tuple[str, ...] = ()
     session: Session | None = None
     columns: Columns = field(default_factory=dict)
+    factors: tuple[str, ...] = ()  # the columns that the protocol declares as its design
+    levels: Mapping[str, str] = field(default_factory=dict)  # by factor, if `trials` are only those at these
+
+    @property
+    def title(self) -> str:
+        """Who this is, in a note."""
+        return f"{self.id} ({', '.join(self.levels.values())})" if self.levels else self.id
 
     def first(self, count: int) -> "Participant":
         """The participant as they stood after `count` scored trials."""

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.participants_file import read_listings, with_listings
 from cuesearch_modeling.data.table_files import dataset_in
 from cuesearch_modeling.data.trials_table import read_trials_table
+from cuesearch_modeling.data.variables import factor, split
 from cuesearch_shared.contents import Contents, contents_of, not_downloaded, placeholder_for
 from cuesearch_shared.errors import CuesearchError, listed, quoted
 from cuesearch_shared.events import Ending, Kind
@@ -23,6 +24,7 @@ from cuesearch_shared.notes import gathered_notes, tell
 from cuesearch_shared.protocol import Stopping, Weights
 from cuesearch_shared.protocol_tables import table_path
 from cuesearch_shared.strategies.own import Own
+from cuesearch_shared.table import column_key
 
 
 @dataclass(frozen=True)
@@ -62,12 +64,33 @@ class Study:
         notes += [_on_exclusion(person) for person in people if person.excluded]
         return replace(self, participants=tuple(people), notes=tuple(dict.fromkeys([*self.notes, *notes])))
 
+    def by(self, names: Sequence[str]) -> "Study":
+        """With a participant for each person and combination of these factors' levels."""
+        if not names:
+            return self
+        if not any(person.trials for person in self.participants):
+            raise CuesearchError("Nobody has finished a trial, so there are no levels.")
+        factors = {
+            column_key(f.name): f for f in (factor(self.participants, n, complete=False) for n in names)
+        }
+        parts = [
+            replace(part, levels=dict(zip((each.name for each in factors.values()), cell, strict=True)))
+            for person in self.participants
+            for cell, part in split(person, *factors.values()).items()
+        ]
+        if not parts:
+            raise CuesearchError(f"No trial has a level of each of {listed(names)}.")
+        notes = [note for each in factors.values() for note in each.notes]
+        if idle := [person.id for person in self.participants if not person.trials]:
+            notes.append(f"Left out, with no trials: {listed(idle)}.")
+        return replace(self, participants=tuple(parts), notes=(*self.notes, *notes))
+
     @property
     def included(self) -> list[Participant]:
         """Those who count in group results."""
         return [person for person in self.participants if person.trials and not person.excluded]
 
-    def groups(self) -> dict[str, list[Participant]]:
+    def groups(self, *, by_condition: bool = True) -> dict[str, list[Participant]]:
         """The participants to summarise together, by condition, less those who are excluded.
 
         Real, pilot and simulated people are never one group, and neither are different protocols.
@@ -79,9 +102,8 @@ class Study:
                 marks = [protocol_name(person)] * several + [person.kind.value] * (
                     person.kind is not Kind.REAL
                 )
-                groups[(person.condition or "all") + (f" ({', '.join(marks)})" if marks else "")].append(
-                    person
-                )
+                condition = person.condition if by_condition else ""
+                groups[(condition or "all") + (f" ({', '.join(marks)})" if marks else "")].append(person)
         return dict(sorted(groups.items()))
 
 

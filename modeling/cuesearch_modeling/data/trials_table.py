@@ -140,7 +140,9 @@ def _tell_unused_columns(cells: Cells, cues: Collection[str]) -> None:
     unused = [column for column in cells.table.columns if not is_read(column, cues)]
     missing = [column for column in ("searched", "condition") if not cells.has(column)]
     if unused and missing and not cells.has("has_clicks"):
-        tell(f"The table has no column {' or '.join(missing)}, and these are not used: {', '.join(unused)}.")
+        tell(
+            f"The table has no column {' or '.join(missing)}, and these count only as factors or covariates: {', '.join(unused)}."
+        )
 
 
 def _who_clicked(rows: Mapping[str, Sequence[Row]], people: Mapping[str, About]) -> set[str]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from cuesearch_modeling.data.columns import Value
@@ -62,7 +63,7 @@ def factor(people: Sequence[Participant], name: str, *, complete: bool = True) -
     if len(levels) > limits.MAX_BLOCKS:
         raise CuesearchError(
             f"The factor {quoted(column.name)} has {len(levels):,} levels, and the limit is "
-            f"{limits.MAX_BLOCKS}. A number can be a --covariate, and --blocks-of makes blocks."
+            f"{limits.MAX_BLOCKS}. A number can be a --covariate."
         )
     order = list(levels.values())
     if reference and not any(likeness(level) == likeness(reference) for level in order):
@@ -75,24 +76,40 @@ def factor(people: Sequence[Participant], name: str, *, complete: bool = True) -
 def covariate(people: Sequence[Participant], name: str) -> Covariate:
     """Everybody must have a number, and not the same one."""
     column = _Column(people, name.strip(), "covariate", complete=True)
-    words = sorted((value for value in column.values if value.number is None), key=lambda value: value.text)
-    if len(words) == len(column.values) and not any(value.text[:1].isdecimal() for value in words):
-        raise CuesearchError(
-            f"The covariate {quoted(column.name)} has words and no numbers: "
-            f"{listed(dict.fromkeys(value.text for value in words))}. Name it as a factor."
-        )
-    if places := [value.place for value in words if value.place]:
-        raise InputError(*sorted(places, key=lambda place: (place.file, place.row)))
-    if words:
-        raise CuesearchError(
-            f"{quoted(words[0].text)} in the covariate {quoted(column.name)} is not a number."
-        )
+    _require_numbers(column)
     if len({value.number for value in column.values}) == 1:
         same = next(iter(column.values)).text
         raise CuesearchError(
             f"The covariate {quoted(column.name)} is {same} for everybody, so it has no effect."
         )
     return Covariate(column.name, column.within, tuple(column.notes))
+
+
+def require_numbers(people: Sequence[Participant], name: str) -> None:
+    """Refuses a column that has anything but numbers and gaps."""
+    _require_numbers(_Column(people, name, "column", complete=False))
+
+
+def _require_numbers(column: "_Column") -> None:
+    words = sorted((value for value in column.values if value.number is None), key=lambda value: value.text)
+    if len(words) == len(column.values) and not any(value.text[:1].isdecimal() for value in words):
+        raise CuesearchError(
+            f"{column.title} has words and no numbers: "
+            f"{listed(dict.fromkeys(value.text for value in words))}. Name it as a factor."
+        )
+    if places := [value.place for value in words if value.place]:
+        raise InputError(*sorted(places, key=lambda place: (place.file, place.row)))
+    if words:
+        raise CuesearchError(f"{column.title} has {quoted(words[0].text)}, which is not a number.")
+
+
+def designed(people: Sequence[Participant]) -> list[Factor]:
+    """The factors that the protocol declares, where these people all have them and they have two levels."""
+    found = []
+    for name in dict.fromkeys(name for person in people for name in person.factors):
+        with suppress(CuesearchError):
+            found.append(factor(people, name))
+    return found
 
 
 def variable(people: Sequence[Participant], name: str) -> Factor | Covariate:
@@ -159,7 +176,7 @@ class _Column:
     """What some people's scored trials have under one name, once it is known to be usable."""
 
     def __init__(self, people: Sequence[Participant], name: str, role: str, *, complete: bool) -> None:
-        self.name, self._key, self._title = name, column_key(name), f"The {role} {quoted(name)}"
+        self.name, self._key, self.title = name, column_key(name), f"The {role} {quoted(name)}"
         people = [person for person in people if person.trials]
         entries = [[entry(person, trial, self._key) for trial in person.trials] for person in people]
         distinct = [{id(value): value for value in own if value}.values() for own in entries]
@@ -174,7 +191,7 @@ class _Column:
         self.notes = list(_on_codes({value for own in distinct for value in own if value.is_code}))
         if without := [person.id for person, own in zip(people, known, strict=True) if not own]:
             missing = (
-                f"{self._title} is missing for {len(without)} of {len(people)} people: {listed(without)}."
+                f"{self.title} is missing for {len(without)} of {len(people)} people: {listed(without)}."
             )
             if complete or not self.values:
                 advice = "Fill it in, or leave them out with 1 in a column 'excluded' of --participants FILE."
@@ -182,7 +199,7 @@ class _Column:
             self.notes.append(f"{missing} They are left out.")
         empty = sum(not v or v.is_code for own, has in zip(entries, known, strict=True) if has for v in own)
         if empty and self.within:
-            self.notes.append(f"{self._title} is empty on {empty:,} trials, which are left out.")
+            self.notes.append(f"{self.title} is empty on {empty:,} trials, which are left out.")
 
     def _refuse_two_sources(self, people: Sequence[Participant]) -> None:
         for person in people:
@@ -191,7 +208,7 @@ class _Column:
                 other = trial.columns.get(self._key)
                 if own and other and level_key(other) != level_key(own):
                     raise CuesearchError(
-                        f"{self._title} is {quoted(own.text)} for the participant {quoted(person.id)}, and "
+                        f"{self.title} is {quoted(own.text)} for the participant {quoted(person.id)}, and "
                         f"{quoted(other.text)} in their trial {trial.number}. Rename one of the two columns."
                     )
 

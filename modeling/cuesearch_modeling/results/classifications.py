@@ -5,15 +5,22 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 import pandas as pd
-from msgspec.structs import asdict, astuple, replace
+from msgspec.structs import asdict
 
-from cuesearch_modeling.classify.classifier import Classifier, trial_by_trial
+from cuesearch_modeling.classify.classifier import trial_by_trial
 from cuesearch_modeling.data.measures import mean_payne_index
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
-from cuesearch_modeling.results.frames import Progress, Row, about, estimate_columns, frame_of, weights_note
-from cuesearch_modeling.results.trial_classes import class_shares, untold_rates
-from cuesearch_modeling.results.untold import without_untold_shares
+from cuesearch_modeling.results.classified import classified
+from cuesearch_modeling.results.frames import (
+    Progress,
+    Row,
+    about,
+    estimate_columns,
+    frame_of,
+    weights_note,
+    who,
+)
 from cuesearch_shared.classification import (
     CANNOT_TELL,
     MIXTURE,
@@ -21,7 +28,6 @@ from cuesearch_shared.classification import (
     UNDECIDED,
     Answer,
     Classification,
-    Surprise,
 )
 from cuesearch_shared.strategies.built_in import verdict_words
 from cuesearch_shared.strategies.strategy import column_of
@@ -31,16 +37,18 @@ _LAST = ("flags", "flag_details", "notes", "weights", "condition", "kind", "prot
 
 def classification_frame(study: Study, progress: Progress = iter) -> pd.DataFrame:
     rows, results = [], []
-    for person in progress(study.participants):
-        classifier = Classifier(person.task)
-        classifier.observe(*person.trials)
-        result = replace(classifier.classification(), surprise=_mean(classifier.surprises))
-        results.append((person, result))
-        shares = without_untold_shares(class_shares(person), untold_rates(person.task))
+    for person, found in zip(study.participants, classified(study.participants, progress), strict=True):
+        results.append((person, found.result))
         payne_index = mean_payne_index(person.trials)
         process = {"payne_index": math.nan if payne_index is None else payne_index}
         rows.append(
-            {"participant": person.id, **_columns(person, result), **process, **shares, **about(person)}
+            {
+                **who(person),
+                **_columns(person, found.result),
+                **process,
+                **found.class_shares,
+                **about(person),
+            }
         )
     return frame_of(rows, study, [*_notes(results), weights_note(study)], _LAST)
 
@@ -52,14 +60,6 @@ def replay_frame(study: Study, progress: Progress = iter) -> pd.DataFrame:
         for trial, result in zip(person.trials, trial_by_trial(person), strict=True)
     ]
     return frame_of(rows, study, [weights_note(study)], _LAST)
-
-
-def _mean(surprises: list[Surprise]) -> Surprise:
-    """Over all the trials, so that the three parts add up. A part that is empty on a trial costs nothing."""
-    parts = [
-        [each for each in part if each is not None] for part in zip(*map(astuple, surprises), strict=True)
-    ]
-    return Surprise(*(sum(part) / len(surprises) if part else None for part in parts))
 
 
 def _columns(person: Participant, result: Classification) -> Row:
@@ -116,6 +116,6 @@ def _notes(results: list[tuple[Participant, Classification]]) -> Iterable[str]:
     for person, result in results:
         untold = [name for name, estimate in result.estimates.items() if estimate is None]
         for note in (*result.notes, *[f"This design cannot tell {', '.join(untold)}."] * bool(untold)):
-            concerned[note].append(person.id)
+            concerned[note].append(person.title)
     for note, ids in concerned.items():
         yield note if len(ids) == len(results) else f"{', '.join(ids)}: {note}"

@@ -16,7 +16,18 @@ from cuesearch_modeling.models.catalog import MODELS_OF_STRATEGIES, Options, fam
 from cuesearch_modeling.models.fit import Fit, ModelFit, NotApplicableError
 from cuesearch_modeling.models.own_order import OwnOrderFit
 from cuesearch_modeling.models.tools import prediction, require_strategy
-from cuesearch_modeling.results.frames import Progress, Row, about, estimate_columns, frame_of, weights_note
+from cuesearch_modeling.results.frames import (
+    LEVELS,
+    Progress,
+    Row,
+    about,
+    estimate_columns,
+    frame_of,
+    weights_note,
+    who,
+    with_level_columns,
+    without_level_columns,
+)
 from cuesearch_modeling.results.untold import dividing, untold_parameters, without_untold_shares
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.protocol import Stopping
@@ -41,7 +52,7 @@ def fit_frame(
             try:
                 fits[name] = fit_model(name, person, options)
             except NotApplicableError as reason:
-                left_out[name, str(reason)].append(person.id)
+                left_out[name, str(reason)].append(person.title)
         rows += _rows(person, fits, check)
     notes = [
         f"{name} is left out{'' if len(ids) == len(study.participants) else ' for ' + ', '.join(ids)}: {why}."
@@ -62,7 +73,7 @@ def _rows(person: Participant, fits: dict[str, Fit[Any]], check: bool) -> Iterat
         rivals = [other for other in fits if family(other) == family(name)]
         among_rivals = probabilities([fits[other].posterior().log_evidence for other in rivals])
         yield {
-            "participant": person.id,
+            **who(person),
             "model": name,
             "log_evidence": posterior.log_evidence,
             **({"log_evidence_error": posterior.error} if posterior.error else {}),
@@ -130,16 +141,17 @@ def sensitivity_frame(
     """Each model's probability under Dirichlet priors on the shares that favour pure use, or even mixing."""
     if not any("+" in name for name in models):
         raise CuesearchError("The prior on the shares matters only to a toolbox, such as ttb+wadd.")
-    base = fit_frame(study, models, options, progress=progress)
-    frame = base[["participant", "model", "probability"]].copy()
+    base = without_level_columns(fit_frame(study, models, options, progress=progress))
+    frame = base[[name for name in ("participant", LEVELS, "model", "probability") if name in base]].copy()
     for alpha in _PRIORS_TRIED:
         other = fit_frame(study, models, replace(options, share_prior=(alpha,)), progress=progress)
-        frame[f"prior_{alpha:g}"] = other["probability"]
-    keys = [frame["participant"], frame["model"].map(family)]
-    winners = frame.drop(columns=["participant", "model"]).groupby(keys).transform("idxmax")
+        frame[f"prior_{alpha:g}"] = without_level_columns(other)["probability"]
+    keys = [frame[name].map(str) for name in ("participant", LEVELS) if name in frame]
+    by_prior = frame.filter(regex="^(probability|prior_)")
+    winners = by_prior.groupby([*keys, frame["model"].map(family)]).transform("idxmax")
     frame["best_changes"] = winners.nunique(axis=1) > 1
     frame.attrs["notes"] = base.attrs["notes"]
-    return frame
+    return with_level_columns(frame) if LEVELS in frame else frame
 
 
 def cue_ranks_frame(study: Study, model: str, options: Options) -> pd.DataFrame:
@@ -155,7 +167,7 @@ def cue_ranks_frame(study: Study, model: str, options: Options) -> pd.DataFrame:
         ranks = fit.rank_probabilities()
         for place, cue in enumerate(fit.most_probable_order()[0], start=1):
             row: Row = {
-                "participant": person.id,
+                **who(person),
                 "model": tidy_name(model),
                 "cue": person.task.cues.names[cue],
             }

@@ -17,7 +17,7 @@ from cuesearch_modeling.models.choices import SearchAndStop
 from cuesearch_modeling.models.fit import GridFit, Model, NotApplicableError, with_errors
 from cuesearch_modeling.models.order import WeightedOrder
 from cuesearch_modeling.models.stopping import StopMixed
-from cuesearch_modeling.results.frames import Progress, Row, frame_of, weights_note
+from cuesearch_modeling.results.frames import Progress, Row, frame_of, weights_note, who
 from cuesearch_modeling.results.untold import dividing, without_untold_shares
 from cuesearch_shared.cues import Array
 from cuesearch_shared.errors import CuesearchError
@@ -147,7 +147,7 @@ def trial_classes_frame(
         for trial, row in zip(person.trials, classes.tolist(), strict=True):
             rows.append(
                 {
-                    "participant": person.id,
+                    **who(person),
                     "trial": trial.number,
                     "item": trial.item.name,
                     "in_shares": trial.is_telling,

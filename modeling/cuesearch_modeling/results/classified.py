@@ -1,0 +1,74 @@
+"""Many people's final classifications: each made once, and on every core where there are many."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+import joblib
+import msgspec
+
+from cuesearch_modeling.classify.classifier import Classifier
+from cuesearch_modeling.data.participant import Participant, Task, Trial
+from cuesearch_modeling.results.frames import Progress
+from cuesearch_modeling.results.trial_classes import class_shares, untold_rates
+from cuesearch_modeling.results.untold import without_untold_shares
+from cuesearch_shared.classification import Classification, Surprise
+
+TRIALS_WORTH_WORKERS = 10_000  # starting them takes a second or two
+
+
+@dataclass(frozen=True)
+class Classified:
+    """`result` has the mean surprise over the trials. `class_shares` are those of Search and Stop."""
+
+    result: Classification
+    class_shares: dict[str, float]
+
+
+# By the trials' identities. Keeping the trials keeps those from being given to others.
+_KNOWN: WeakKeyDictionary[Task, dict[tuple[int, ...], tuple[Sequence[Trial], Classified]]] = (
+    WeakKeyDictionary()
+)
+
+
+def classified(people: Sequence[Participant], progress: Progress = iter) -> list[Classified]:
+    """In the order of `people`. The result does not depend on how many cores there are."""
+    places = [(_KNOWN.setdefault(person.task, {}), tuple(map(id, person.trials))) for person in people]
+    is_new = [key not in known for known, key in places]
+    fresh = _each([person for person, new in zip(people, is_new, strict=True) if new])
+    for person, (known, key), new in zip(progress(people), places, is_new, strict=True):
+        if new:
+            known[key] = person.trials, next(fresh)
+    next(fresh, None)  # lets the workers finish
+    return [known[key][1] for known, key in places]
+
+
+def _each(people: Sequence[Participant]) -> Iterator[Classified]:
+    is_large = sum(len(person.trials) for person in people) >= TRIALS_WORTH_WORKERS
+    # A researcher's own functions need not survive the journey to another process.
+    if is_large and not any(person.task.own_strategies for person in people):
+        jobs = (
+            joblib.delayed(_classify)(
+                replace(person.task), [replace(trial, columns={}) for trial in person.trials]
+            )
+            for person in people
+        )
+        yield from joblib.Parallel(-1, return_as="generator")(jobs)
+    else:
+        yield from (_classify(person.task, person.trials) for person in people)
+
+
+def _classify(task: Task, trials: Sequence[Trial]) -> Classified:
+    classifier = Classifier(task)
+    classifier.observe(*trials)
+    result = msgspec.structs.replace(classifier.classification(), surprise=_mean(classifier.surprises))
+    person = Participant("", task, tuple(trials), tuple(trials), Path())
+    return Classified(result, without_untold_shares(class_shares(person), untold_rates(task)))
+
+
+def _mean(surprises: list[Surprise]) -> Surprise:
+    """Over all the trials, so that the three parts add up. A part that is empty on a trial costs nothing."""
+    by_part = zip(*map(msgspec.structs.astuple, surprises), strict=True)
+    parts = [[each for each in part if each is not None] for part in by_part]
+    return Surprise(*(sum(part) / len(surprises) if part else None for part in parts))

@@ -1,0 +1,130 @@
+"""What a person did on each trial, as numbers that can be averaged. docs/measures.md defines them."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from cuesearch_modeling.data.columns import Value
+from cuesearch_modeling.data.measures import Transitions
+from cuesearch_modeling.data.participant import Participant, Trial
+from cuesearch_modeling.data.variables import entry, names, require_numbers
+from cuesearch_shared.errors import CuesearchError, quoted
+from cuesearch_shared.table import column_key
+
+USED = "used_"
+SHARE = (0.0, 1.0)
+_AMOUNT = (0.0, math.inf)
+_ANY = (-math.inf, math.inf)
+
+
+@dataclass(frozen=True)
+class Measure:
+    """`of` gives None where a trial has no value."""
+
+    of: Callable[[Participant, Trial], float | None]
+    bounds: tuple[float, float] = _ANY
+
+
+def trial_measures(people: Sequence[Participant]) -> dict[str, Measure]:
+    """Those that any of these people has."""
+    cues = dict.fromkeys(column_key(name) for person in people for name in person.task.cues.names)
+    measures = {
+        "depth": Measure(_depth, SHARE),
+        "n_searched": Measure(lambda _, trial: trial.n_searched, _AMOUNT),
+        "n_openings": Measure(_all_openings, _AMOUNT),
+        "payne_index": Measure(lambda _, trial: Transitions.of(trial.openings or ()).payne_index, (-1, 1)),
+        "response_seconds": Measure(lambda _, trial: trial.response_seconds, _AMOUNT),
+        "accuracy": Measure(lambda _, trial: trial.right, SHARE),
+    }
+    if any(trial.choice is None for person in people for trial in person.trials):
+        measures["timed_out"] = Measure(lambda _, trial: trial.choice is None, SHARE)
+    if any("points" in trial.columns for person in people for trial in person.trials):
+        measures["earnings"] = column_measure(people, "points")
+    for column in _naming_cues(people, cues):
+        measures[f"openings_{column}"] = Measure(partial(_openings_of_named, column), _AMOUNT)
+    for cue in cues:
+        measures[f"openings_{cue}"] = Measure(partial(_openings_of, cue), _AMOUNT)
+    return {
+        name: measure
+        for name, measure in measures.items()
+        if any(measure.of(person, trial) is not None for person in people for trial in person.trials)
+    }
+
+
+def column_measure(people: Sequence[Participant], column: str) -> Measure:
+    """A further column of numbers, such as a rating of confidence."""
+    require_numbers(people, column)
+
+    def number(person: Participant, trial: Trial) -> float | None:
+        value = entry(person, trial, column)
+        return value.number if value and not value.is_code else None
+
+    return Measure(number)
+
+
+def chosen_measures(
+    people: Sequence[Participant], wanted: Sequence[str], labels: Sequence[str]
+) -> tuple[list[str], dict[str, Measure]]:
+    """The `used_` shares among `labels`, and the other measures. `used` and `openings` stand for all such."""
+    offered = trial_measures(people)
+    if not wanted:
+        return list(labels), offered
+    shares: list[str] = []
+    measures: dict[str, Measure] = {}
+    for name in map(column_key, wanted):
+        found = [each for each in (*labels, *offered) if each == name or _is_kind(each, name)]
+        shares += [each for each in found if each in labels and each not in shares]
+        measures |= {each: offered[each] for each in found if each in offered}
+        if not found and name in names(people):
+            measures[name] = column_measure(people, name)
+        elif not found:
+            raise CuesearchError(
+                f"These data have no measure {quoted(name)}. They have {', '.join([*offered, *labels])}. "
+                "Any further column of numbers will do too, and so will openings_COLUMN if all of that "
+                "column's entries are names of cues."
+            )
+    return shares, measures
+
+
+def _is_kind(measure: str, kind: str) -> bool:
+    return kind in ("used", "openings") and measure.startswith(f"{kind}_")
+
+
+def _depth(person: Participant, trial: Trial) -> float | None:
+    return None if trial.n_searched is None else trial.n_searched / len(person.task.cues)
+
+
+def _opened_cues(trial: Trial) -> Sequence[int] | None:
+    openings = trial.row_openings if trial.openings is None else trial.openings
+    return trial.searched if openings is None else [opening.cue for opening in openings]
+
+
+def _all_openings(_: Participant, trial: Trial) -> float | None:
+    opened = _opened_cues(trial)
+    return None if opened is None else len(opened)
+
+
+def _openings_of(cue: str, person: Participant, trial: Trial) -> float | None:
+    opened, keys = _opened_cues(trial), [column_key(name) for name in person.task.cues.names]
+    return opened.count(keys.index(cue)) if opened is not None and cue in keys else None
+
+
+def _openings_of_named(column: str, person: Participant, trial: Trial) -> float | None:
+    value = entry(person, trial, column)
+    return _openings_of(column_key(value.text), person, trial) if value else None
+
+
+def _naming_cues(people: Sequence[Participant], cues: Mapping[str, None]) -> list[str]:
+    """The further columns whose every entry is a cue's name."""
+    entries: dict[str, dict[int, Value]] = {}
+    for person in people:
+        for columns in (person.columns, *(trial.columns for trial in person.trials)):
+            for column, value in columns.items():
+                entries.setdefault(column, {})[id(value)] = value
+    return [
+        column
+        for column, values in sorted(entries.items())
+        if column not in ("block", "position", *cues)
+        and all(value.is_code or column_key(value.text) in cues for value in values.values())
+    ]
