@@ -141,7 +141,8 @@ def _tell_unused_columns(cells: Cells, cues: Collection[str]) -> None:
     missing = [column for column in ("searched", "condition") if not cells.has(column)]
     if unused and missing and not cells.has("has_clicks"):
         tell(
-            f"The table has no column {' or '.join(missing)}, and these count only as factors or covariates: {', '.join(unused)}."
+            f"The table has no column {' or '.join(missing)}, "
+            f"and these count only as factors or covariates: {', '.join(unused)}."
         )
 
 

@@ -212,7 +212,8 @@ class _Rows:
         has_cell: Array = np.max([own.trials for own in scores.values()], axis=0)
         if lacking := [p.id for p, own in zip(comparison.people, has_cell, strict=True) if not own.all()]:
             tell(
-                f"Not every level has trials of {listed(lacking)}. An effect leaves out whoever lacks one of its own."
+                f"Not every level has trials of {listed(lacking)}. "
+                "An effect leaves out whoever lacks a level that it needs."
             )
         terms = len(list(comparison.within.terms())) * len(list(comparison.between.terms())) - 1
         counts = dict.fromkeys(scores, 0)

@@ -64,10 +64,10 @@ def sides_of(
     people: Sequence[Participant], factors: Sequence[Factor], covariates: Sequence[Covariate]
 ) -> tuple[Side, Side]:
     """Within people, and between them. Refuses factors whose effects the data cannot take apart."""
-    if (cells := math.prod(len(factor.levels) for factor in factors)) > limits.MAX_COMPARED_CELLS:
+    if (cells := math.prod(len(factor.levels) for factor in factors)) > limits.MAX_CELLS:
         raise CuesearchError(
             f"{listed(factor.name for factor in factors)} make {cells:,} combinations of levels, and the "
-            f"limit is {limits.MAX_COMPARED_CELLS}."
+            f"limit is {limits.MAX_CELLS}."
         )
     within, between = (
         Side(
