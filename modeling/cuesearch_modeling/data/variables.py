@@ -113,7 +113,7 @@ def designed(people: Sequence[Participant]) -> list[Factor]:
 
 
 def variable(people: Sequence[Participant], name: str) -> Factor | Covariate:
-    """For a name that comes with no role: a covariate if it holds numbers, unless they are a design's levels."""
+    """For a name with no role: a covariate if it holds numbers, unless a protocol has them as levels."""
     values = _Column(people, name.strip(), "column", complete=False).values
     numbers = [value for value in values if value.number is not None and value.rank is None]
     is_numeric = 2 * len(numbers) > len(values) and column_key(name) not in ("condition", "item")
