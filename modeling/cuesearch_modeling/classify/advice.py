@@ -30,9 +30,8 @@ class Adviser:
         else:
             ranks = classifier.clicks.searches.habit.ranks()
             order = sorted(design.cues.by_validity, key=lambda cue: -ranks[cue])
-            weights, outcomes = classifier.clicks.endings.outcomes(
-                whole_searches(classifier.clicks.design, order)
-            )
+            searches = whole_searches(classifier.clicks.design, order)
+            weights, outcomes = classifier.clicks.endings.outcomes(searches)
         return _entropy(np.tensordot(weights, outcomes, 1)) - weights @ _entropy(outcomes)
 
 

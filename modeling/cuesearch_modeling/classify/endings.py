@@ -44,22 +44,16 @@ def endings_of(design: View, stopping: Stopping, strategies: Sequence[Strategy])
     alike: dict[object, list[Strategy]] = {}
     for strategy in strategies:
         alike.setdefault((*strategy.stop_rules, plain(strategy.choice_rules)), []).append(strategy)
-    distinct, endings, simpler = (
-        distinct_stops(design, stopping, (rule for each in strategies for rule in each.stop_rules)),
-        [],
-        list[Array](),
-    )
+    distinct = distinct_stops(design, stopping, (rule for each in strategies for rule in each.stop_rules))
+    endings, simpler = [], list[Array]()
     for group in alike.values():
         first = group[0]
         stops = _settings(first.stop_rules, design, distinct)
         keep = {}
         if stops and plain(first.stop_rules) is NEVER:
             choices = {rule: rule.apply(design) for rule in first.choice_rules}
-            keep = {
-                r: distinct_choices(design, c, simpler)
-                for r, c in choices.items()
-                if first.flexible and simpler
-            }
+            if first.flexible and simpler:
+                keep = {rule: distinct_choices(design, made, simpler) for rule, made in choices.items()}
             simpler += choices.values()
         if stops and (chooser := _settings(first.choice_rules, design, keep)):
             endings.append(Ending(group, stops, chooser))
@@ -102,9 +96,8 @@ class Endings:
         self._choosers = Choosers([prior[prior > 0] for prior in by_ending])
         numbers = np.concatenate([numbers_of(rule, design)[prior > 0] for _, rule, prior in ways])
         self._is_count = numbers > 0
-        self._near = (
-            np.abs(np.arange(1 if design.has_cells else 2, len(design.cues) + 1)[:, None] - numbers) <= 1
-        ) & self._is_count
+        usual_numbers = np.arange(1 if design.has_cells else 2, len(design.cues) + 1)
+        self._near = (np.abs(usual_numbers[:, None] - numbers) <= 1) & self._is_count
         self._lately = np.zeros(len(numbers))
 
     def observe(self, trial: Decisions) -> Step:

@@ -66,9 +66,8 @@ class FromClicks:
         self._to_no_rule = is_fixed * (moved - self._columns) * moved.any()
 
     def _column(self, strategy: Strategy, stop: Rule) -> Array:
-        return np.array(
-            [*(s == strategy.label for s in self.labels), *(s == stop.name for s in self.stop_names)], float
-        )
+        of_label = [label == strategy.label for label in self.labels]
+        return np.array(of_label + [name == stop.name for name in self.stop_names], dtype=float)
 
     def observe(self, trial: Decisions) -> Surprise:
         cutoffs = self._cutoffs.best() if self._cutoffs else None
@@ -102,10 +101,8 @@ class FromClicks:
         bands = of_ending[:, :, :count].copy()
         bands[:, :-1] -= of_ending[:, 1:, :count]
         governs, dominates = (bands * of_search[:-1, :count].reshape(bands.shape)).sum(axis=1)
-        now, used = (
-            endings.now[:count] * searches.now[:count],
-            endings.used()[:count] * searches.used()[:count],
-        )
+        now = endings.now[:count] * searches.now[:count]
+        used = endings.used()[:count] * searches.used()[:count]
         by_search = {rule.name: p for rule, p in zip(self.searches.rules, of_search[-1, count:], strict=True)}
         by_stop = dict(zip(self.stop_names, of_ending[0, 0, count:].tolist(), strict=True))
         return Shares(self.labels, now, used, governs, dominates), by_search, by_stop

@@ -5,9 +5,8 @@ import numpy as np
 from cuesearch_shared.cues import Array, Cues, Mask, Places
 from cuesearch_shared.strategies.search import new_habits
 
-_EXCEPTIONS = (
-    0.1  # a habit follows a ranking unless it reverses two cues on more than this share of the trials
-)
+# A habit follows a ranking unless it reverses two cues on more than this share of the trials.
+_EXCEPTIONS = 0.1
 
 
 class Habit:

@@ -26,7 +26,7 @@ class Mixing:
         spells = ((1 - SPELL_ENDS) * self._spells + SPELL_ENDS * self._spells.sum() * shares) * by_label
         total = float(pairs.sum() + learned.sum() + spells.sum())
         self.counts = self.counts + learned / learned.sum()
-        self._pairs, self._learned, self._spells = (
-            each / total + 1e-100 for each in (pairs, learned, spells)
-        )
+        self._pairs = pairs / total + 1e-100
+        self._learned = learned / total + 1e-100
+        self._spells = spells / total + 1e-100
         return total

@@ -1,5 +1,6 @@
 """Rules overlap, so one counts as the simplest that would do the same on the design's items."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -31,6 +32,10 @@ def sampled_boards(design: View, most: int = _ENOUGH_BOARDS) -> Places:
     return np.random.default_rng(0).permutation(len(design.boards))[:most]
 
 
+def _sample_to_search(design: View) -> View:
+    return design.at(sampled_boards(design, _ENOUGH_MOMENTS // design.boxes))
+
+
 def whole_searches(design: View, order: Sequence[int]) -> View:
     """Every moment of opening each board cue by cue."""
     return design.along([line * len(order) + cue for cue in order for line in range(design.clicks.shape[1])])
@@ -46,10 +51,7 @@ def depths(hazards: Array, searches: View, stopping: Stopping) -> Array:
 
 def distinct_stops(design: View, stopping: Stopping, rules: Iterable[Rule]) -> dict[Rule, Mask]:
     """For the built-in ones among these rules, the settings that no simpler one matches, in three orders."""
-    order, sample = (
-        design.cues.by_validity,
-        design.at(sampled_boards(design, _ENOUGH_MOMENTS // design.boxes)),
-    )
+    order, sample = design.cues.by_validity, _sample_to_search(design)
     searches = [whole_searches(sample, each) for each in (order, order[::-1], (*order[1::2], *order[::2]))]
     distinct, simpler = {}, np.empty((len(searches), 0, len(searches[0].boards)))
     for rule in sorted(set(rules) & set(SIMPLEST_FIRST), key=SIMPLEST_FIRST.index):
@@ -90,7 +92,7 @@ def offer_of_choices(design: View, strategies: Sequence[Strategy]) -> tuple[dict
         keep = np.ones(len(prior), dtype=bool)
         if strategy.flexible:
             keep = distinct_choices(design, choices, list(simpler.values()))
-        twin = next((each for each, made in simpler.items() if np.allclose(made[0], choices[0])), None)
+        twin = next((each for each, made in simpler.items() if abs(made[0] - choices[0]).max() < 1e-8), None)
         has_own_ways = strategy in (OWN_ORDER, GUESSING) or (strategy.flexible and keep.any())
         if twin and not has_own_ways and strategy.label != NONE_OF_THESE:
             twins.setdefault((twin.name, strategy.name * strategy.is_model), []).append(strategy.name)
@@ -107,15 +109,12 @@ def offer_of_choices(design: View, strategies: Sequence[Strategy]) -> tuple[dict
 
 def simplest_orders(design: View, rules: Iterable[Rule]) -> dict[Rule, Rule]:
     """Each ranking counts as the first that it follows for as far as nearly all one-reason searches go."""
-    searches = whole_searches(
-        design.at(sampled_boards(design, _ENOUGH_MOMENTS // design.boxes)), design.cues.by_validity
-    )
+    searches = whole_searches(_sample_to_search(design), design.cues.by_validity)
     reached = depths(AT_FIRST_DIFFERENCE.apply(searches)[0], searches, Stopping.FREE)
     telling = searches.discriminated.reshape(reached.shape)[:, -1]
-    boxes = (
-        np.quantile(reached.argmax(axis=1)[telling], NEARLY_ALWAYS, method="higher") if telling.any() else 1
-    )
-    depth, rankings = -(-int(boxes) // design.clicks.shape[1]), lasting_rankings(design, rules)
+    opened = reached.argmax(axis=1)[telling] if telling.any() else np.ones(1)
+    depth = math.ceil(np.quantile(opened, NEARLY_ALWAYS, method="higher") / design.clicks.shape[1])
+    rankings = lasting_rankings(design, rules)
     return {
         rule: next(
             other

@@ -19,9 +19,8 @@ class OwnCutoffs:
         """An option was kept after a cell if it was looked at again, or chosen."""
         view = trial.view
         clicks = np.where(view.open[-1], view.clicks[-1], -1)
-        kept = (clicks < clicks.max(axis=1, keepdims=True)) | (np.arange(len(clicks)) == trial.choice)[
-            :, None
-        ]
+        chosen = np.arange(len(clicks)) == trial.choice
+        kept = (clicks < clicks.max(axis=1, keepdims=True)) | chosen[:, None]
         passes = view.turned[-1] >= self._candidates[:, None]
         self._agreements += ((passes == kept) & view.open[-1]).sum(axis=1)
 

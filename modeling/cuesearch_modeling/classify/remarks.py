@@ -25,7 +25,6 @@ def flags_on(result: Classification) -> Iterator[tuple[str, str]]:
     if by_clicks == NONE_OF_THESE:
         yield "bad fit", "No strategy that has a label accounts for the choices."
     # Choices alone cannot show how much was opened, so only labels that they offer can disagree.
-    if by_clicks != by_choices and {by_clicks, by_choices} <= result.choices_only.probabilities.keys() - {
-        MIXTURE
-    }:
+    offered = result.choices_only.probabilities.keys() - {MIXTURE}
+    if by_clicks != by_choices and {by_clicks, by_choices} <= offered:
         yield "disagreement", f"The clicks point to {by_clicks}, the choices alone to {by_choices}."

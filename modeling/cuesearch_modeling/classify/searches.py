@@ -54,10 +54,8 @@ class Searches:
         self._draws = _block_diagonal(
             [rule.draws(design) if isinstance(rule, Order) else np.eye(1) for rule in priors]
         )
-        prior, ways = (
-            np.concatenate(settings),
-            np.repeat(range(len(priors)), [len(each) for each in settings]),
-        )
+        prior = np.concatenate(settings)
+        ways = np.repeat(range(len(priors)), [len(each) for each in settings])
         self._slips = len(SLIPS)
         if design.has_cells:
             scans = dict.fromkeys([BY_CUE, BY_OPTION, *(strategy.scan for strategy in strategies)])
@@ -66,11 +64,8 @@ class Searches:
             of_scans = np.concatenate(
                 [np.outer(TURN_PRIOR, 1 / np.repeat(each, each)) for each in levels], axis=1
             )
-            prior, ways, self._slips = (
-                np.outer(prior, of_scans).ravel(),
-                ways.repeat(of_scans.size),
-                len(_IN_LINE),
-            )
+            prior, ways = np.outer(prior, of_scans).ravel(), ways.repeat(of_scans.size)
+            self._slips = len(_IN_LINE)
         self._chain = Chain(prior, ways, self._slips, SEARCH_DRIFTS)
 
     def observe(self, trial: Decisions) -> tuple[Step, float | None]:
@@ -84,9 +79,8 @@ class Searches:
         like = next(compress(self._rankings, self.habit.follows(self._scores)), BY_HABIT)
         self.counts_as[self.rules.index(BY_HABIT)] = self.fixed_counts_as[self.rules.index(like)]
         top = float(logs.max())
-        step = self._chain.update(
-            (self._draws @ np.exp(np.maximum(logs - top, -200))).reshape(self._slips, -1)
-        )
+        by_order = np.exp(np.maximum(logs - top, -200))
+        step = self._chain.update((self._draws @ by_order).reshape(self._slips, -1))
         return step, -top - math.log(step.of_all)
 
     def _of_rows(self, view: View, clicks: Places) -> Array:

@@ -56,9 +56,8 @@ class Switches:
         self.trials += 1
         keeps, counts = (1 - LAPSES) * by_label + LAPSES * (self._prior @ by_label), self._mixing.counts
         # Whoever starts to mix keeps their old label on half of the trials.
-        self._switched[:-1, -1] += np.log(
-            (keeps + self._others @ (counts * keeps) / (self._others @ counts)) / 2
-        )
+        by_others = self._others @ (counts * keeps) / (self._others @ counts)
+        self._switched[:-1, -1] += np.log((keeps + by_others) / 2)
         logs = np.log(np.concatenate([keeps, [self._mixing.observe(keeps)]]))
         self.steady += logs
         self._switched[:, :-1] += logs[:-1]
@@ -74,9 +73,8 @@ class Switches:
         mean, square = (self._moments * routes).sum(axis=(1, 2)).tolist()
         probability = 1 / (1 + math.exp(min(without - with_switch, 700)))
         before, after = divmod(int(routes.round(9).argmax()), len(routes))
-        return Change(
-            probability, self.labels[before], self.labels[after], mean, math.sqrt(max(square - mean**2, 0))
-        )
+        spread = math.sqrt(max(square - mean**2, 0))
+        return Change(probability, self.labels[before], self.labels[after], mean, spread)
 
     def log_bayes_factor(self, label: str) -> float:
         """Of keeping to this label, against keeping to any other or mixing."""

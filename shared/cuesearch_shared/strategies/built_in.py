@@ -5,6 +5,7 @@ Okabe and Ito's set for colour-blind readers, and the others stay apart from tho
 """
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from cuesearch_shared.classification import NONE_OF_THESE
 from cuesearch_shared.strategies import choose, cutoffs, scans, search, stop
@@ -31,22 +32,9 @@ def _built_in(strategy: Strategy) -> Strategy:
 
 def _one_reason(name: str, label: str, order: search.Order, prior: float, colour: str, how: str) -> Strategy:
     words = f"You {how}, and let the first difference decide."
-    first, is_model = stop.AT_FIRST_DIFFERENCE, order in _ORDERS_OF_MODELS
-    return _built_in(
-        Strategy(
-            name,
-            label,
-            words,
-            order,
-            first,
-            _FIRST_REASON,
-            prior,
-            colour,
-            "one reason",
-            is_model=is_model,
-            scan=scans.AMONG_THE_TIED,
-        )
-    )
+    rules = (order, stop.AT_FIRST_DIFFERENCE, _FIRST_REASON)
+    strategy = Strategy(name, label, words, *rules, prior, colour, "one reason", scan=scans.AMONG_THE_TIED)
+    return _built_in(replace(strategy, is_model=order in _ORDERS_OF_MODELS))
 
 
 TAKE_THE_BEST = _one_reason(  # Gigerenzer & Goldstein (1996)

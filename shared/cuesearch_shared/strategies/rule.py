@@ -44,9 +44,8 @@ class Choice(Rule):
     """Gives each option's chance of being chosen."""
 
 
-type Rules = (
-    Rule | Mapping[Any, float]
-)  # several come with their prior weights, and the first is the plain one
+# Several come with their prior weights, and the first is the plain one.
+type Rules = Rule | Mapping[Any, float]
 
 
 def each_of(rules: Rules) -> dict[Rule, float]:

@@ -99,10 +99,8 @@ class Strategy:
             # These choose on the whole board as they would have where their search ends.
             view = view.in_cells() if self.needs_cells else view
             priors = priors_of(self.choice_rules, view)
-            choices, prior = (
-                np.concatenate([rule.apply(view) for rule in priors]),
-                np.concatenate(list(priors.values())),
-            )
+            choices = np.concatenate([rule.apply(view) for rule in priors])
+            prior = np.concatenate(list(priors.values()))
             if not self.needs_cells:
                 return choices, prior
             from_the_right = choose.apply(replace(view, clicks=view.clicks[:, ::-1]))
@@ -141,11 +139,14 @@ def walk(search: Rule, stop: Rule, choose: Rule, whole: View) -> Array:
         if not going.any():
             break
         onward = search.apply(view)[order, np.arange(len(order))][:, ranked] * going.any(axis=0)[:, None]
+        # A path that is too improbable to branch goes one way, drawn by a number that its clicks determine.
         thin = (path < _LEAST_BRANCH * (onward > 0).sum(axis=1))[:, None]
         lot = (np.sqrt(view.clicks[:, 0, ranked] + 2) @ np.arange(1, len(cues) + 1) ** 2.5 % 1)[:, None]
         onward = np.where(thin, np.diff(onward.cumsum(axis=1) > lot, axis=1, prepend=False), onward)
         moment, place = np.nonzero(onward)
-        view, order, board, going = replace(view.at(moment)), order[moment], board[moment], going[:, moment]
-        view.clicks[np.arange(len(moment)), 0, ranked[place]] = depth
+        clicks = view.clicks[moment]
+        clicks[np.arange(len(moment)), 0, ranked[place]] = depth
+        view = replace(view.at(moment), clicks=clicks)
+        order, board, going = order[moment], board[moment], going[:, moment]
         path = path[moment] * onward[moment, place]
     return chosen.swapaxes(0, 1)
