@@ -32,7 +32,7 @@ def _first_difference(view: View) -> Array:
     patience, depth = np.arange(len(view.cues), 0, -1)[:, None], view.depth
     done = view.running.sum(axis=1) == 1 if view.has_cells else view.by_first_reason.max(axis=1) == 1
     if view.has_cells:
-        depth = (view.open | ~view.running[:, :, None]).all(axis=1).sum(axis=1)
+        depth = view.is_open_for(view.running).sum(axis=1)
     return np.asarray(done | (depth >= patience), dtype=float)
 
 

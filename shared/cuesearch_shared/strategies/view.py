@@ -263,36 +263,46 @@ class View:
         """(moment, option): not yet beaten on a cue that is open for all that were still in the running."""
         if not self.has_cells:
             return self.by_first_reason > 0
-        return self.survivors(lambda view, among: best_among(-view.finished_at, among), guess=False) > 0
+        left, moments = np.ones(self.boards.shape[:2], dtype=bool), np.arange(len(self.boards))
+        while True:
+            kept, differs = self.best_of(left)
+            usable = differs & self.is_open_for(left)
+            if not usable.any():
+                return left
+            cue = np.where(usable, self.finished_at, CLOSED).argmin(axis=1)
+            left = np.where(usable[moments, cue, None], kept[moments, :, cue], left)
+
+    def best_of(self, left: Mask) -> tuple[Mask, Mask]:
+        """`best` and `differs` among the options that are `left`, (moment, option)."""
+        values = np.where(left[:, :, None], self.turned, -np.inf)
+        kept = values >= values.max(axis=1, keepdims=True) - self.cues.tolerance
+        return kept, np.asarray((kept != left[:, :, None]).any(axis=1))
+
+    def is_open_for(self, left: Mask) -> Mask:
+        """(moment, cue): for all the options that are `left`."""
+        return np.asarray((self.open >= left[:, :, None]).all(axis=1))
 
     @_by_moment
     def finished_at(self) -> Places:
         """(moment, cue): its latest click."""
         return np.asarray((self.clicks * self.open).max(axis=1)) if self.has_cells else self.clicks[:, 0]
 
-    def survivors(self, pick: Pick, *, guess: bool = True) -> Array:
+    def survivors(self, pick: Pick) -> Array:
         """The lexicographic rule: a cue keeps the options that are best on it, and then the next cue does.
 
         Gives each option's chance of being drawn from those that are left, shape (..., moment, option). Cues
-        that are only partly open come last, and without `guess` not at all.
+        that are only partly open come last.
         """
-        return _survivors(self, pick, guess, None, np.arange(len(self.boards)))
+        return _survivors(self, pick, None, np.arange(len(self.boards)))
 
 
-def _survivors(view: View, pick: Pick, guess: bool, running: Mask | None, origins: Places) -> Array:
-    """`running` are the options that earlier cues have left, and `origins` the moments that they are of."""
-    if running is None:
-        kept, differs, left = view.best, view.differs, np.ones((1, 1, 1), dtype=bool)
-    else:
-        left = running[:, :, None]
-        values = np.where(left, view.turned, -np.inf)
-        kept = values >= values.max(axis=1, keepdims=True) - view.cues.tolerance
-        differs = np.asarray((kept != left).any(axis=1))
+def _survivors(view: View, pick: Pick, left: Mask | None, origins: Places) -> Array:
+    """`left` are the options that earlier cues have kept, and `origins` the moments that they are of."""
+    kept, differs = (view.best, view.differs) if left is None else view.best_of(left)
     usable, options = differs, kept.shape[1]
     if view.has_cells:
-        known = differs & (view.open | ~left).all(axis=1)
-        usable = np.where(known.any(axis=1, keepdims=True), known, differs) if guess else known
-        kept = np.where(usable[:, None], kept, left)
+        known = differs & (view.complete if left is None else view.is_open_for(left))
+        usable = np.where(known.any(axis=1, keepdims=True), known, differs)
     count, picked = kept.sum(axis=1), pick(view, usable)
     after = kept / count[:, None]
     if options == 2:
@@ -306,7 +316,7 @@ def _survivors(view: View, pick: Pick, guess: bool, running: Mask | None, origin
         still = kept[moment, :, cue]
         keys = origins[moment] << options | still @ (1 << np.arange(options))
         _, first, same = np.unique(keys, return_index=True, return_inverse=True)
-        later = _survivors(view.at(moment[first]), pick, guess, still[first], origins[moment[first]])
+        later = _survivors(view.at(moment[first]), pick, still[first], origins[moment[first]])
         parts = picked[..., moment, cue, None] * later[..., same, :]
         np.add.at(shares.swapaxes(0, -2), moment, parts.swapaxes(0, -2))
     return shares
