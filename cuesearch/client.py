@@ -17,12 +17,13 @@ from typing import Self
 from cuesearch.cli.options import BOOTH_FOLDER
 from cuesearch.cli.output import printable
 from cuesearch_experiment import enrolment, own_screen, plan, steering
-from cuesearch_experiment.booth import Booth, recording, start_log
+from cuesearch_experiment.booth import Booth, computer_name
 from cuesearch_experiment.connection import Service
-from cuesearch_experiment.sessions import earlier_log
+from cuesearch_experiment.sessions import seated
+from cuesearch_experiment.starting import Start
 from cuesearch_shared import events as ev
 from cuesearch_shared.classification import Classification
-from cuesearch_shared.errors import CuesearchError, did_you_mean, quoted
+from cuesearch_shared.errors import CuesearchError, StorageError, did_you_mean, quoted
 from cuesearch_shared.lab_key import LabKey
 from cuesearch_shared.protocol import Reveal, Side
 from cuesearch_shared.protocol_folder import load_protocol
@@ -32,7 +33,6 @@ from cuesearch_shared.wire import DEFAULT_SERVICE
 
 # A booth's advice names the options of a command.
 _IN_A_SCRIPT = {
-    "same command with --resume": "script with resume=True",
     "Add --resume": "Pass resume=True",
     "the ID and --out": "the ID and out=",
     "Give --key": "Pass key=",
@@ -65,22 +65,23 @@ class Client:
         key = key or os.environ.get("CUESEARCH_KEY")
         address = service or os.environ.get("CUESEARCH_SERVICE") or DEFAULT_SERVICE
         booth = Booth(
-            folder=Path(out).absolute(), service=Service(address, LabKey(key) if key else None), say=_say
+            folder=Path(out).absolute(),
+            service=Service(address, LabKey(key) if key else None),
+            name=os.environ.get("CUESEARCH_BOOTH") or computer_name(),
+            again="run the script with resume=True",
+            say=_say,
         )
-        participant = enrolment.participant_id(str(participant))
         with _advice_for_a_script(), ExitStack() as held:
-            held.enter_context(enrolment.claimed(booth.folder, participant))
-            log = earlier_log(booth, participant, resume=resume, simulated=False)
-            if log is None:
-                protocols = load_protocol(protocol)
-                if condition is not None:
-                    protocols = (enrolment.condition_named(protocols, str(condition)),)
-                kind = ev.Kind.PILOT if pilot else ev.Kind.REAL
-                arrange = partial(own_screen.arranged, places=places or {}, rows=rows)
-                log = start_log(booth, protocols, participant, kind, arrange=arrange)
-            elif log.session.ended and not log.session.ended.ending.resumable:
+            protocols = None if resume else load_protocol(protocol)
+            if protocols and condition is not None:
+                protocols = (enrolment.condition_named(protocols, str(condition)),)
+            arrange = partial(own_screen.arranged, places=places or {}, rows=rows)
+            start = Start(ev.Kind.PILOT if pilot else ev.Kind.REAL, arrange=arrange)
+            seat = held.enter_context(seated(booth, protocols, str(participant), start=start))
+            log = seat.log
+            if seat.recording is None:
                 raise CuesearchError(f"The session of {quoted(participant)} has finished: {log.path}.")
-            self._recording = held.enter_context(recording(booth, log))
+            self._recording = seat.recording
             self._held = held.pop_all()
         self.path = log.path
         self._session, self._began = log.session, time.perf_counter()
@@ -110,6 +111,17 @@ class Client:
     def condition(self) -> str:
         """As it was given, or assigned in balance."""
         return self._session.protocol.condition
+
+    @property
+    def levels(self) -> dict[str, str]:
+        """Each factor's level in the trial that is under way, or else in the one that is due."""
+        session = self._session
+        if session.current:
+            return dict(session.current.levels)
+        if not session.remaining:
+            return dict(session.protocol.levels)
+        block = session.protocol.blocks[session.started.plan[session.next_slot].block]
+        return {**session.protocol.levels, **block.levels}
 
     @property
     def classification(self) -> Classification | None:
@@ -142,6 +154,9 @@ class Client:
         session = self._session
         if self._recording.recorder.failure:
             self.close()
+        if moved_to := self._recording.link.moved_to:
+            self.close()
+            raise CuesearchError(f"This session has gone on at {quoted(moved_to)}, so it ends here.")
         if current := session.current:
             if not (self._awaits_board and own_screen.is_named(current.item, item)):
                 advice = "Call chose() or timed_out() first"
@@ -197,6 +212,15 @@ class Client:
         protocol = self._session.protocol
         name, levels = protocol.cues[self._cue(cue)].name, protocol.board.importance_levels
         self._log(ev.ImportanceRated(cue=name, level=_level(level, levels)))
+
+    def responded(self, name: str, response: str | float | Sequence[str] | None) -> None:
+        """An answer to the protocol's questionnaire: a list for a multiple choice, None if passed over."""
+        if response is None or isinstance(response, str):
+            self._log(ev.Responded(name=name, response=response))
+        elif isinstance(response, Sequence):
+            self._log(ev.Responded(name=name, response=tuple(response)))
+        else:
+            self._log(ev.Responded(name=name, response=float(response)))
 
     def close(self) -> None:
         """End the log, and wait for the service while it makes progress. Python's exit does it too."""
@@ -269,4 +293,6 @@ def _advice_for_a_script() -> Iterator[None]:
     except CuesearchError as error:
         if _for_a_script(str(error)) == str(error):
             raise
-        raise type(error)(_for_a_script(str(error))) from None
+        raise (StorageError if isinstance(error, StorageError) else CuesearchError)(
+            _for_a_script(str(error))
+        ) from None

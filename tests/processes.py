@@ -77,3 +77,13 @@ def service(folder, *arguments, port=0):
         process.monitor, process.address, process.port = found[1], found[2], int(found[3])
         process.output = output
         yield process
+
+
+@contextmanager
+def serving(folder, **options):
+    """A service on threads of this process, which starts far sooner. It gets `address` too."""
+    from cuesearch_modeling.service.service import running_service
+
+    with running_service(folder, **options) as running:
+        running.address = f"127.0.0.1:{running.port}"
+        yield running

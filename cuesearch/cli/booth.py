@@ -26,7 +26,22 @@ def _rate(words: str, default: str) -> object:
 
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for session logs.")]
-Resume = Annotated[bool, typer.Option("--resume", help="Continue this participant's session.")]
+Resume = Annotated[
+    bool, typer.Option("--resume", help="Continue this participant's session, from any booth.")
+]
+WhichSession = Annotated[
+    str, typer.Option("--session", metavar="ID", help="With --resume: which of several.", show_default=False)
+]
+BoothName = Annotated[
+    str | None,
+    typer.Option(
+        "--booth",
+        metavar="NAME",
+        envvar="CUESEARCH_BOOTH",
+        help="This booth's name in the monitor.",
+        show_default="the computer's",
+    ),
+]
 Condition = Annotated[
     str | None, typer.Option(help="Use this condition.", show_default="assigned in balance")
 ]
@@ -51,16 +66,20 @@ def run(
     seed: Seed = None,
     key: options.KeyOption = None,
     strategies: options.StrategiesOption = None,
+    name: BoothName = None,
+    session: WhichSession = "",
 ) -> None:
     """Run one participant's session in a window. Shift+Esc stops it."""
     from cuesearch_experiment.sessions import run_in_window
     from cuesearch_shared.strategies.own import own_strategies
 
     own = own_strategies(strategies)
-    protocols, where = None if resume else _conditions(protocol, condition, own), _service(service, key)
+    protocols, where = None if resume else _conditions(protocol, condition, own), service_at(service, key)
     participant = typer.prompt("Participant ID", err=True) if participant is None else participant
-    with booth_at_terminal(out, where) as booth:
-        run_in_window(booth, protocols, participant, pilot=pilot, windowed=windowed, seed=seed)
+    with booth_at_terminal(out, where, name) as booth:
+        run_in_window(
+            booth, protocols, participant, pilot=pilot, windowed=windowed, seed=seed, session=session
+        )
 
 
 @app.command(rich_help_panel=options.RUN)
@@ -84,6 +103,8 @@ def simulate(
     gamma: Annotated[float | None, _rate("How often the choice follows the strategy.", "0.95")] = None,
     key: options.KeyOption = None,
     strategies: options.StrategiesOption = None,
+    name: BoothName = None,
+    session: WhichSession = "",
 ) -> None:
     """Run a session with a simulated participant."""
     from cuesearch_experiment.behaviour import behaviour_named
@@ -105,7 +126,7 @@ def simulate(
         behaviour.check(each)
     if protocols and not pace and protocols[0].steering.needs_classification:
         say("This protocol steers by the classification, which needs time to arrive. Add --pace 0.2.")
-    with booth_at_terminal(out, _service(service, key)) as booth:
+    with booth_at_terminal(out, service_at(service, key), name) as booth:
         run_simulated(
             booth,
             protocols,
@@ -114,6 +135,7 @@ def simulate(
             behaviour=behaviour,
             seed=seed,
             pace_seconds=pace,
+            session=session,
         )
 
 
@@ -128,16 +150,20 @@ def send(
     """Deliver logs that the service does not have yet."""
     from cuesearch_experiment.sending import send_logs
 
-    send_logs(logs, _service(service, key), say)
+    send_logs(logs, service_at(service, key), say)
 
 
 @contextmanager
-def booth_at_terminal(folder: Path, service: "Service") -> Iterator["Booth"]:
+def booth_at_terminal(folder: Path, service: "Service", name: str | None = None) -> Iterator["Booth"]:
     """A booth that prints, and stops in good order on Ctrl+C, a closed terminal or SIGTERM."""
-    from cuesearch_experiment.booth import Booth
+    from cuesearch_experiment.booth import Booth, computer_name
 
     booth = Booth(
-        folder=folder, service=service, say=say, show=lambda line: print(printable(line), flush=True)
+        folder=folder,
+        service=service,
+        name=(name or "").strip() or computer_name(),
+        say=say,
+        show=lambda line: print(printable(line), flush=True),
     )
 
     def stop(number: int, _: object) -> None:
@@ -162,7 +188,7 @@ def _conditions(protocol: str, condition: str | None, own: "Own") -> tuple[Proto
     return protocols if condition is None else (condition_named(protocols, condition),)
 
 
-def _service(address: str, key: str | None) -> "Service":
+def service_at(address: str, key: str | None) -> "Service":
     from cuesearch_experiment.connection import Service
     from cuesearch_shared.lab_key import LabKey
 

@@ -38,12 +38,12 @@ def serve(
     ] = "127.0.0.1",
     blind: Annotated[bool, typer.Option("--blind", help="Show neither strategy nor condition.")] = False,
     strategies: StrategiesOption = None,
+    opens: Annotated[bool, typer.Option("--open", help="Open the monitor in the browser.")] = False,
 ) -> None:
     """The service that stores and classifies sessions, and its monitor."""
     with stop_signals() as stopped:
-        _serve(
-            out, "127.0.0.1" if host == "localhost" else host, port, monitor_port, blind, strategies, stopped
-        )
+        host = "127.0.0.1" if host == "localhost" else host
+        _serve(out, host, port, monitor_port, stopped, blind=blind, strategies=strategies, opens=opens)
 
 
 def _serve(
@@ -51,10 +51,13 @@ def _serve(
     host: str,
     port: int,
     monitor_port: int,
+    stopped: Callable[[], bool],
+    *,
     blind: bool,
     strategies: Path | None,
-    stopped: Callable[[], bool],
+    opens: bool,
 ) -> None:
+    from cuesearch.cli.desktop import open_in_browser
     from cuesearch.cli.live_table import watch
     from cuesearch_modeling.monitor.certificate import kept_certificate
     from cuesearch_modeling.monitor.live import running_monitor
@@ -62,15 +65,15 @@ def _serve(
     from cuesearch_shared.strategies.own import own_strategies
 
     own = own_strategies(strategies)
-    key = None if is_loopback(host) else _lab_key()
+    key = None if is_loopback(host) else lab_key()
     # A thread that wakes to answer a booth otherwise waits 5 ms for the one that classifies.
     sys.setswitchinterval(0.0005)
     # A full garbage collection would hold up every booth for a tenth of a second, mostly over libraries.
     gc.freeze()
     gc.set_threshold(50_000)
-    addresses, name = _addresses(host), socket.gethostname().lower()
-    names = [*addresses, name, f"{name}.local"] if key else []
-    certificate = kept_certificate(_settings() / "monitor.pem", names) if key else None
+    reachable, name = addresses(host), socket.gethostname().lower()
+    names = [*reachable, name, f"{name}.local"] if key else []
+    certificate = kept_certificate(settings_folder() / "monitor.pem", names) if key else None
     with (
         running_service(out, host=host, port=port, key=key, blind=blind, own=own) as service,
         running_monitor(
@@ -79,7 +82,7 @@ def _serve(
     ):
         if monitor_port not in (0, monitor.port):
             say(f"Port {monitor_port} cannot be used, so the monitor has another.")
-        for address in addresses:
+        for address in reachable:
             say(f"The monitor is at {monitor.url(address)}")
         if certificate:
             say(
@@ -89,21 +92,24 @@ def _serve(
         if own.source:
             say(f"Classifying with your strategies too: {len(own.strategies)} from {own.source}.")
         say(f"Storing sessions in {out}. Ctrl+C stops the service. Start a booth with:")
-        for address in addresses:
+        for address in reachable:
             where = f"--service {address}:{service.port}" + (f" --key {key.text}" if key else "")
-            say(f"  cuesearch run german-cities --participant ID {where}")
+            say(f"  cuesearch booth german-cities {where}")
+        say(f"Or, for a single session:\n  cuesearch run german-cities --participant ID {where}")
+        if opens:
+            open_in_browser(monitor.url(reachable[0]))
         watch(service, blind=blind, until=stopped)
 
 
-def _settings() -> Path:
+def settings_folder() -> Path:
     return Path(typer.get_app_dir("cuesearch"))
 
 
-def _lab_key() -> "LabKey":
+def lab_key() -> "LabKey":
     """Kept with the user's settings, so that booths outlive a restart and shared data never holds it."""
     from cuesearch_shared.lab_key import LabKey
 
-    path = _settings() / "lab-key"
+    path = settings_folder() / "lab-key"
     path.parent.mkdir(parents=True, exist_ok=True)
     with suppress(FileExistsError), open(path, "x", opener=lambda p, flags: os.open(p, flags, 0o600)) as file:
         file.write(LabKey.new().text)
@@ -111,7 +117,7 @@ def _lab_key() -> "LabKey":
     return LabKey(path.read_text())
 
 
-def _addresses(host: str) -> list[str]:
+def addresses(host: str) -> list[str]:
     """Where other machines find this one."""
     import psutil
 

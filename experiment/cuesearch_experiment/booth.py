@@ -2,45 +2,59 @@
 
 import os
 import shlex
+import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from random import Random
 from threading import Event
 
-from msgspec.structs import replace
-
-from cuesearch_experiment import enrolment, plan
-from cuesearch_experiment.connection import Service, ask_condition
+from cuesearch_experiment.connection import Service
 from cuesearch_experiment.course import Course
 from cuesearch_experiment.link import Link
+from cuesearch_experiment.moving import let_go
 from cuesearch_experiment.recorder import Recorder
 from cuesearch_experiment.sender import Sender
-from cuesearch_shared import events, log, wire
+from cuesearch_shared import events, limits, log, wire
 from cuesearch_shared.classification import Classification
-from cuesearch_shared.errors import StorageError
+from cuesearch_shared.errors import CuesearchError, StorageError, quoted
 from cuesearch_shared.headline import headline, side_answer, sure_switch
-from cuesearch_shared.protocol import Protocol
 
 
 def _unheard(_: str) -> None:
     pass
 
 
+def computer_name() -> str:
+    name = "".join(filter(str.isprintable, socket.gethostname().partition(".")[0]))
+    return name[: limits.MAX_ID_CHARACTERS] or "booth"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Booth:
-    """`say` takes messages, and `show` a line for each classification. Setting `stop` ends the session."""
+    """`say` takes messages, and `show` a line for each classification. Setting `stop` ends the session.
+
+    `again` is how its user resumes a session.
+    """
 
     folder: Path
     service: Service = field(default_factory=Service)
+    name: str = field(default_factory=computer_name)
+    again: str = "run the same command with --resume"
     say: Callable[[str], None] = _unheard
     show: Callable[[str], None] = _unheard
     stop: Event = field(default_factory=Event)
+
+    def __post_init__(self) -> None:
+        if not (0 < len(self.name) <= limits.MAX_ID_CHARACTERS and self.name.isprintable()):
+            raise CuesearchError(
+                f"{quoted(self.name)} cannot be a booth's name. "
+                f"Use 1 to {limits.MAX_ID_CHARACTERS} visible characters."
+            )
 
     def sleep(self, seconds: float) -> None:
         """Cut short by `stop`. `Event.wait` takes a lock, which a signal handler that sets it would need."""
@@ -62,45 +76,13 @@ class Recording:
         course.advice = self.link.advice
         if self.recorder.failure is not None:
             course.stop(events.Ending.FAILED, "the log could not be written")
+        elif self.link.sender.move:
+            course.stop(detail="taken over by another booth")
         elif self.booth.stop.is_set():
             course.stop(detail="told to stop")
         else:
             return True
         return False
-
-
-def start_log(
-    booth: Booth,
-    protocols: Sequence[Protocol],
-    participant: str,
-    kind: events.Kind,
-    *,
-    seed: int | None = None,
-    simulated_as: str = "",
-    arrange: Callable[[events.SessionStarted], events.SessionStarted] | None = None,
-) -> log.Log:
-    """Assign one of the conditions and write a new session's start, which `arrange` may change first."""
-    session, protocol = plan.new_session_id(), protocols[0]
-    seed = plan.new_seed() if seed is None else seed
-    if len(protocols) > 1:
-        conditions = tuple(protocol.condition for protocol in protocols)
-        question = wire.AskCondition(
-            session=session, protocol=protocol.name, kind=kind, conditions=conditions
-        )
-        if (assigned := ask_condition(booth.service, question)) is not None:
-            protocol = protocols[conditions.index(assigned)]
-        else:
-            protocol = enrolment.rarest_condition(booth.folder, protocols, kind, Random(f"{seed} condition"))
-            booth.say(
-                f"The service assigned no condition, so conditions are balanced within {booth.folder} only."
-            )
-    first = plan.first_entries(protocol, participant, kind, seed, session=session, simulated_as=simulated_as)
-    assert isinstance(first[0].event, events.SessionStarted)
-    path = booth.folder / log.log_name(first[0].event)
-    if arrange:
-        first[0] = replace(first[0], event=arrange(first[0].event))
-    log.create_log(path, *map(events.encode, first))
-    return log.read_log(path)
 
 
 @contextmanager
@@ -129,13 +111,17 @@ def recording(booth: Booth, opened: log.Log) -> Iterator[Recording]:
         finally:
             recorder.close()
             link.close(0 if recorder.failure else len(session.trials))
-            if not recorder.failure:
-                tell(_ending(opened, blind=sender.blind))
-            tell(delivery_report(booth.service, link.sender, opened.path))
+            path: Path | None = opened.path
+            if sender.move and not recorder.failure:
+                left = let_go(booth.service, opened.path, sender.lines, sender.move)
+                tell(left.told(blind=sender.blind))
+                path = left.late
+            elif not recorder.failure:
+                tell(_ending(opened, booth.again, blind=sender.blind))
+            if path:
+                tell(delivery_report(booth.service, sender, path))
     if recorder.failure:
-        raise StorageError(
-            f"The session was stopped. {recorder.failure} Then run the same command with --resume."
-        )
+        raise StorageError(f"The session was stopped. {recorder.failure} Then {booth.again}.")
 
 
 @contextmanager
@@ -164,7 +150,7 @@ def trial_line(result: Classification) -> str:
     return " | ".join(parts)
 
 
-def _ending(opened: log.Log, *, blind: bool) -> str:
+def _ending(opened: log.Log, again: str, *, blind: bool) -> str:
     """How many trials there were, and why they ended, can give away the condition or the strategy."""
     session = opened.session
     ending = session.ended and session.ended.ending
@@ -179,7 +165,7 @@ def _ending(opened: log.Log, *, blind: bool) -> str:
         case events.Ending.DECLINED:
             return "The session is over: the participant did not consent."
     when = "early" if blind else f"after {trials}"
-    return f"The session stopped {when}. To go on, run the same command with --resume."
+    return f"The session stopped {when}. To go on, {again}."
 
 
 def delivery_report(service: Service, sender: Sender, path: Path) -> str:

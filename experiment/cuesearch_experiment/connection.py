@@ -4,7 +4,6 @@ import ipaddress
 import re
 import socket
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -21,6 +20,8 @@ _HANDSHAKE_FAILED = (
     | zmq.Event.HANDSHAKE_FAILED_AUTH
 )
 _REDIAL_SECONDS = 0.3
+_ABSENT_SECONDS = 1.5  # how long a question waits for a connection
+_SLOW_SECONDS = 10.0  # and then for its answer
 _FAILURES_BORNE = 12  # handshakes that break off in a row, before the experimenter is told
 # TCP alone takes many minutes to notice that a cable was pulled or a machine restarted. ZeroMQ's own
 # heartbeats would, but libzmq 4.3.5 aborts the process when they meet a full queue.
@@ -64,6 +65,7 @@ class Connection:
         self._context = zmq.Context()
         self._sockets: list[zmq.Socket[bytes]] = []  # the dealer and its monitor, or nothing
         self._dials = 0
+        self._is_turned_away = False  # nothing listens at the address
         self._heard_at = 0.0
         self._redial_at: float | None = None
         if service.lacks_key:
@@ -118,7 +120,8 @@ class Connection:
         dealer.ipv6 = "[" in self._service.address
         if self._service.key:
             self._service.key.secure_booth(dealer)
-        watched = zmq.Event.HANDSHAKE_SUCCEEDED | zmq.Event.DISCONNECTED | _HANDSHAKE_FAILED
+        watched = zmq.Event.HANDSHAKE_SUCCEEDED | zmq.Event.DISCONNECTED | zmq.Event.CONNECT_RETRIED
+        watched |= _HANDSHAKE_FAILED
         self._sockets = [dealer, dealer.get_monitor_socket(watched, f"inproc://monitor-{self._dials}")]
         dealer.connect(wire.endpoint(self._service.address))
 
@@ -130,6 +133,7 @@ class Connection:
 
     def _notice(self, event: int) -> None:
         self.connected = event == zmq.Event.HANDSHAKE_SUCCEEDED
+        self._is_turned_away = event == zmq.Event.CONNECT_RETRIED
         if self.connected:
             self.trouble, self.failures = None, 0
         elif event & _HANDSHAKE_FAILED:
@@ -153,22 +157,31 @@ class Connection:
             )
         return f"The network drops every connection to {address}. Check any tunnel or firewall on the way."
 
-    def replies_to(self, question: wire.Request, seconds: float) -> Iterator[wire.Reply]:
-        """Ask until the caller has its answer, or `seconds` have passed since a connection was last tried."""
-        until, ask_at, failures = time.monotonic() + seconds, 0.0, self.failures
-        while self.trouble is None and (now := time.monotonic()) < until:
+    def ask[R: wire.Reply](
+        self, question: wire.Request, answer: type[R], *, slow_seconds: float = _SLOW_SECONDS
+    ) -> R | wire.Refused | None:
+        """Ask until the service answers. None if it is not there, too slow, or does not know the question."""
+        since, ask_at, failures, pause = time.monotonic(), 0.0, self.failures, _REDIAL_SECONDS
+        while self.trouble is None and not (self._is_turned_away and not self.failures):
+            now = time.monotonic()
+            if now - since > (slow_seconds if self.connected else _ABSENT_SECONDS):
+                break
             if now >= ask_at:
                 self.send(question)
-                ask_at = now + _REDIAL_SECONDS
-            yield from self.receive(until - now)
+                ask_at = now + pause
+                pause *= 2 if self.connected else 1  # a slow link is not helped by more questions
+            for reply in self.receive(_REDIAL_SECONDS):
+                if reply.session == wire.UNKNOWN_SESSION:
+                    return None
+                if isinstance(reply, wire.Refused) or (isinstance(reply, answer) and _fits(reply, question)):
+                    return reply
             if self.failures > failures:
-                until, failures = time.monotonic() + _REDIAL_SECONDS + seconds, self.failures
+                since, failures = time.monotonic() + _REDIAL_SECONDS, self.failures
+        return None
 
 
-def ask_condition(service: Service, question: wire.AskCondition, seconds: float = 1.0) -> str | None:
-    """The condition that the service assigns, or None if it does not answer in time."""
-    with Connection(service) as connection:
-        for reply in connection.replies_to(question, seconds):
-            if isinstance(reply, wire.ConditionAssigned) and reply.condition in question.conditions:
-                return reply.condition
-    return None
+def _fits(reply: wire.Reply, question: wire.Request) -> bool:
+    """An earlier batch may come a second time."""
+    if isinstance(reply, wire.Fetched) and isinstance(question, wire.Fetch):
+        return reply.first == question.first
+    return reply.session == question.session

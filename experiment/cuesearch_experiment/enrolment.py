@@ -1,20 +1,20 @@
-"""Who may start or resume a session in a booth's folder, and in which condition."""
+"""The participants in a booth's folder: their IDs, their logs, and the places that they fill."""
 
 import hashlib
 import unicodedata
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from random import Random
 
 from cuesearch_shared import limits, log
-from cuesearch_shared.contents import contents_of, not_downloaded
-from cuesearch_shared.errors import CuesearchError, InputError, did_you_mean, listed, quoted
+from cuesearch_shared.balance import cell_of
+from cuesearch_shared.contents import contents_of
+from cuesearch_shared.errors import CuesearchError, InputError, did_you_mean, quoted
 from cuesearch_shared.events import Kind, SessionStarted
 from cuesearch_shared.locks import is_locked, locked
-from cuesearch_shared.names import twins
+from cuesearch_shared.moves import MOVED_SUFFIX, has_moved, is_late
 from cuesearch_shared.protocol import Protocol
+from cuesearch_shared.wire import Cell
 from cuesearch_shared.withdrawals import has_withdrawn
 
 
@@ -44,8 +44,13 @@ def _lock_name(participant: str) -> str:
     return hashlib.sha256(participant.encode()).hexdigest()[:32]
 
 
+def is_open(folder: Path, participant: str) -> bool:
+    return is_locked(folder, _lock_name(participant))
+
+
 def is_booth_log(path: Path) -> bool:
-    return not path.name.endswith(log.SERVICE_SUFFIX)
+    """As against a copy of the service's."""
+    return not path.name.endswith((log.SERVICE_SUFFIX, MOVED_SUFFIX))
 
 
 def sessions_in(folder: Path) -> Iterator[tuple[Path, SessionStarted]]:
@@ -55,48 +60,31 @@ def sessions_in(folder: Path) -> Iterator[tuple[Path, SessionStarted]]:
             yield path, log.read_start(path)
 
 
-def admit(folder: Path, participant: str, say: Callable[[str], None]) -> None:
-    """Refuse an ID that the folder already has, and name those that look like it."""
-    owners = _owners(folder)
-    if paths := _logs_of(participant, owners):
-        raise CuesearchError(
-            f"Participant {quoted(participant)} already has a session: {paths[0]}. "
-            "Add --resume to continue it, or use another ID."
-        )
-    if alike := twins(participant, (owner.participant for owner in owners.values())):
-        say(f"Note: {folder} already has {listed(alike)}. {quoted(participant)} counts as another person.")
+def ids_in(folder: Path) -> set[str]:
+    return {owner.participant for owner in _owners(folder).values()}
 
 
-def log_to_resume(folder: Path, participant: str, say: Callable[[str], None]) -> Path:
-    """The booth's own log. Where only the service's copy is here, the log is made from that."""
+def logs_of(folder: Path, participant: str) -> list[Path]:
+    return _logs_of(participant, _owners(folder))
+
+
+def copies_of(folder: Path, participant: str, session: str = "") -> list[Path]:
+    """The copies of the participant's one session, with the booth's own log first. Late logs are none."""
     owners = _owners(folder)
-    copies = _logs_of(participant, owners)
+    paths = [
+        path
+        for path in _logs_of(participant, owners)
+        if owners[path].short_session.startswith(session[: log.SHORT_ID]) and not is_late(path)
+    ]
     # A backup is further down, or has more to its name.
-    paths = sorted(list(filter(is_booth_log, copies)) or copies, key=lambda p: (len(p.parts), len(p.name)))
-    if not paths:
-        alike = twins(participant, (owner.participant for owner in owners.values()))
-        lost = "Check the ID and --out. If the log is lost, put the service's copy of it into that folder."
-        advice = f"Did you mean {listed(alike)}?" if alike else lost
-        raise CuesearchError(f"There is no readable session of {quoted(participant)} in {folder}. {advice}")
-    path = paths[0]
+    paths = list(filter(is_booth_log, paths)) or list(filter(has_moved, paths)) or paths
+    paths.sort(key=lambda path: (len(path.parts), len(path.name)))
     for other in paths:
-        if owners[other].short_session != owners[path].short_session:
-            raise CuesearchError(f"Both {path} and {other} belong to {quoted(participant)}. Move one away.")
-    if not path.exists():
-        raise CuesearchError(not_downloaded(path))
-    if is_booth_log(path):
-        return path
-    copy = log.read_log(path)
-    own = folder / log.log_name(copy.session.started)
-    log.replace_log(own, copy.lines)
-    say(f"The booth's log was missing, and has been made again from {path}.")
-    return own
-
-
-def refuse_other_player(found: log.Log, *, simulated: bool) -> None:
-    if (found.session.started.kind is Kind.SIMULATED) != simulated:
-        was, command = ("a person's", "run") if simulated else ("simulated", "simulate")
-        raise CuesearchError(f"The session in {found.path} is {was}. Resume it with `cuesearch {command}`.")
+        if owners[other].short_session != owners[paths[0]].short_session:
+            raise CuesearchError(
+                f"Both {paths[0]} and {other} belong to {quoted(participant)}. Move one away."
+            )
+    return paths
 
 
 def _owners(folder: Path) -> dict[Path, log.Owner]:
@@ -119,21 +107,20 @@ def condition_named(protocols: Sequence[Protocol], name: str) -> Protocol:
     return by_name[name.strip().casefold()]
 
 
-def rarest_condition(folder: Path, protocols: Sequence[Protocol], kind: Kind, rng: Random) -> Protocol:
-    """The condition with the fewest people of this kind in the folder. Chance settles a tie."""
-    conditions = {
-        started.session: started.protocol.condition  # a service's copy counts once
+def filled_cells(folder: Path, protocol: str, kind: Kind) -> list[Cell]:
+    """The cell of each session in the folder that fills a place."""
+    cells = {
+        started.session: cell_of(started.protocol)  # a service's copy counts once
         for path, started in sessions_in(folder)
-        if started.protocol.name == protocols[0].name
-        and started.kind is kind
+        if (started.protocol.name, started.kind) == (protocol, kind)
+        and not is_late(path)
         and _fills_a_place(path, started)
     }
-    counts = Counter(conditions.values())
-    return min(rng.sample(protocols, len(protocols)), key=lambda protocol: counts[protocol.condition])
+    return list(cells.values())
 
 
 def _fills_a_place(path: Path, started: SessionStarted) -> bool:
     """A session does if it is complete, or open in a booth."""
     if ending := log.read_ending(path):
         return ending.complete
-    return is_locked(path.parent, _lock_name(started.participant))
+    return is_open(path.parent, started.participant)

@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from cuesearch_experiment.connection import Connection, Service
 from cuesearch_experiment.sender import Sender
+from cuesearch_shared.moves import move_in
 from cuesearch_shared.wire import Classified
 
 # How long the end of a session waits: for a service that is not there, for one that is connected but
@@ -36,6 +37,12 @@ class Link:
         self._bell.setblocking(False)
         self._thread = ThreadPoolExecutor(1, "link")
         self._done = self._thread.submit(self._run)
+
+    @property
+    def moved_to(self) -> str | None:
+        """The booth that has taken the session over."""
+        moved = move_in(self.sender.move or b"")
+        return moved.booth if moved else None
 
     def add(self, lines: Sequence[bytes]) -> None:
         """Lines that have been synced. Never waits."""

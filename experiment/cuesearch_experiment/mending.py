@@ -7,13 +7,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from cuesearch_experiment.connection import Connection, Service
+from cuesearch_experiment.asking import ask, service_copy
+from cuesearch_experiment.connection import Service
 from cuesearch_shared import events, limits, log, wire
 from cuesearch_shared.errors import CuesearchError, EventError, InputError
+from cuesearch_shared.moves import is_late, missed_move, move_in
 from cuesearch_shared.session import Session
-
-_ABSENT_SECONDS = 1.5
-_SLOW_SECONDS = 10.0  # for a service that has answered once
 
 
 @dataclass(frozen=True)
@@ -37,23 +36,29 @@ def mended(path: Path, folder: Path, service: Service, say: Callable[[str], None
     except InputError as damage:
         return _recovered(path, damage, folder, service, say)
     session, longest = found.session.started.session, _Copy(path.name, found.lines)
-    for copy in _on_disk(session, path, folder):
+    moves = found.session.moves
+    for copy in _on_disk(session, path, folder, moves):
         longest = copy if copy.goes_on_from(longest.lines) else longest
-    if (copy_there := _at_service(service, session, longest.lines)) and copy_there.goes_on_from(
-        longest.lines
-    ):
+    copy_there = _at_service(service, session, len(longest.lines), moves)
+    if copy_there and copy_there.goes_on_from(longest.lines):
         longest = copy_there
     if longest.lines == found.lines:
         return found
-    log.replace_log(path, longest.lines)
+    log.write_whole(path, longest.lines)
     say(f"{path.name} lacked its last events, and has been completed from {longest.place}.")
     return log.read_log(path)
+
+
+def moved_according_to_disk(found: log.Log, folder: Path) -> log.Log | None:
+    """A copy which shows that the session has gone on at another booth."""
+    others = _others(found.session.started.session, found.path, folder)
+    return next((o for o in others if missed_move(found.session.moves, o.session.moves) is not None), None)
 
 
 def service_has_more(service: Service, found: log.Log) -> bool:
     """Whether the service's copy has all of this log, and goes on beyond its end."""
     with suppress(CuesearchError):
-        copy = _at_service(service, found.session.started.session, found.lines)
+        copy = _at_service(service, found.session.started.session, len(found.lines), found.session.moves)
         return copy is not None and copy.goes_on_from(found.lines)
     return False
 
@@ -64,14 +69,15 @@ def _recovered(
     session, damaged = log.read_owner(path).session, list(log.unchecked_lines(path))
     if not session:
         raise damage
-    copies = list(_on_disk(session, path, folder))
+    moves = [events.decode(line).number for line in damaged if move_in(line)]
+    copies = list(_on_disk(session, path, folder, moves))
     if len(session) > log.SHORT_ID:
         with suppress(CuesearchError):
-            copies += filter(None, [_at_service(service, session, [])])
+            copies += filter(None, [_at_service(service, session, 0, moves)])
     for copy in sorted(copies, key=lambda copy: -len(copy.lines)):
         if lines := _joined(copy.lines, damaged):
             kept = log.keep_damaged(path)
-            log.replace_log(path, lines)
+            log.write_whole(path, lines)
             say(f"{path.name} was damaged, and is restored from {copy.place}. The old file is {kept.name}.")
             return log.read_log(path)
     raise CuesearchError(
@@ -112,39 +118,37 @@ def _fold(lines: Sequence[bytes]) -> Session:
     return session
 
 
-def _on_disk(session: str, path: Path, folder: Path) -> Iterator[_Copy]:
+def _others(session: str, path: Path, folder: Path) -> Iterator[log.Log]:
     """By default, the service's folder is beside the booth's."""
     beside = Path(os.path.normpath(folder.absolute())).parent / "service"
     for other in dict.fromkeys([*log.find_logs(folder), *log.find_logs(beside)]):
-        if other != path and log.read_owner(other).session.startswith(session):
+        if other != path and not is_late(other) and log.read_owner(other).session.startswith(session):
             with suppress(InputError):
-                yield _Copy(str(other), log.read_log(other).lines)
+                yield log.read_log(other)
 
 
-def _at_service(service: Service, session: str, ours: Sequence[bytes]) -> _Copy | None:
-    """The service's copy, if it answers and has more events than ours."""
-    with Connection(service) as connection:
-        heartbeat = wire.Deliver(session=session, first=0, lines=[], classified=limits.MAX_TRIALS)
-        replies = connection.replies_to(heartbeat, _ABSENT_SECONDS)
-        stored = next((reply for reply in replies if isinstance(reply, wire.Stored)), None)
-        if stored is None or stored.events <= len(ours):
-            return None
-        lines: list[bytes] = []
-        while len(lines) < stored.events and (more := _fetch(connection, session, len(lines))):
-            lines += more
-    if zlib.crc32(b"".join(lines[: stored.events])) != stored.checksum:
+def _on_disk(session: str, path: Path, folder: Path, moves: Sequence[int]) -> Iterator[_Copy]:
+    """Each as far as it is this booth's: what came after a move does not mend the log that it left."""
+    for other in _others(session, path, folder):
+        yield _Copy(str(other.path), other.lines[: missed_move(moves, other.session.moves)])
+
+
+def _at_service(service: Service, session: str, count: int, moves: Sequence[int]) -> _Copy | None:
+    """The service's copy, if it answers and has more than `count` of this booth's events."""
+    heartbeat = wire.Deliver(
+        session=session, first=0, lines=[], classified=limits.MAX_TRIALS, moves=tuple(moves)
+    )
+    stored = ask(service, heartbeat, wire.Stored)
+    if not isinstance(stored, wire.Stored):
+        return None
+    end = events.decode(stored.move).number if stored.move else stored.events
+    if end <= count:
+        return None
+    lines = (service_copy(service, session) or [])[:end]
+    if len(lines) < end or (end == stored.events and zlib.crc32(b"".join(lines)) != stored.checksum):
         raise CuesearchError(
             "The service has more of this session than the booth's log, but did not send it intact. Put the "
             f"service's copy, whose name has {session[: log.SHORT_ID]} in it, beside the log, and try again."
         )
     _fold(lines)  # nothing unchecked may replace a log
     return _Copy("the service's copy", lines)
-
-
-def _fetch(connection: Connection, session: str, first: int) -> list[bytes]:
-    for reply in connection.replies_to(wire.Fetch(session=session, first=first), _SLOW_SECONDS):
-        if isinstance(reply, wire.Fetched) and reply.first == first:
-            return reply.lines
-        if isinstance(reply, wire.Refused):  # as by a service that does not know this message
-            break
-    return []

@@ -8,6 +8,7 @@ import math
 from collections.abc import Iterable
 
 from cuesearch_shared import limits, wire
+from cuesearch_shared.moves import move_in
 
 HEARTBEAT_SECONDS = 0.5
 _BLINDED = "The service is blinded, so no classification is shown."
@@ -24,16 +25,20 @@ class Sender:
         self.classifies = True
         self.blind = False  # whether the experimenter must not see classifications
         self.refusal: str | None = None  # why nothing more will be sent
+        self.move: bytes | None = None  # the line with which another booth has taken the session
         self.heard_seconds = -math.inf  # when the service last answered
         self.progress_seconds = -math.inf  # when it last stored or classified something new
         self.wake_seconds = -math.inf  # when the next heartbeat is due
         self._checksums = [0]  # of the first 0, 1, 2 ... lines
         self._awaited: int | None = 0  # the position that frees the next batch; None while none is under way
+        self._moves: tuple[int, ...] = ()
         self._told: set[str] = set()
 
     def add(self, lines: Iterable[bytes]) -> None:
         """Lines that have been synced to the booth's own log."""
         for line in lines:
+            if move_in(line):
+                self._moves += (len(self.lines),)
             self.lines.append(line)
             self._checksums.append(wire.extend_checksum(self._checksums[-1], line))
 
@@ -59,7 +64,13 @@ class Sender:
         else:
             return None
         self.wake_seconds = now + HEARTBEAT_SECONDS
-        return wire.Deliver(session=self.session, first=self.stored, lines=batch, classified=self.classified)
+        return wire.Deliver(
+            session=self.session,
+            first=self.stored,
+            lines=batch,
+            classified=self.classified,
+            moves=self._moves,
+        )
 
     def receive(self, reply: wire.Reply, now: float) -> wire.Classified | str | None:
         """What is news to the booth: the next classification, or something to tell the experimenter."""
@@ -69,6 +80,8 @@ class Sender:
         match reply:
             case wire.Stored():
                 self.blind = reply.blind
+                if reply.move:
+                    self.move, self.classifies = reply.move, False
                 return self._confirm(reply, now) or (self._once(_BLINDED) if self.blind else None)
             case wire.Classified() if reply.classification.trials == self.classified + 1:
                 self.classified, self.progress_seconds = self.classified + 1, now
@@ -79,7 +92,7 @@ class Sender:
                 return self._once(f"The service cannot take this session for now: {reply.reason}")
             case wire.CannotClassify():
                 self.classifies = False
-                if self.blind:  # whether classifications come can depend on the condition
+                if self.blind or self.move:  # whether classifications come can depend on the condition
                     return None
                 return self._once(
                     f"The service stores this session but sends no classification: {reply.reason}"
@@ -87,6 +100,9 @@ class Sender:
         return None
 
     def _confirm(self, reply: wire.Stored, now: float) -> str | None:
+        if reply.move and reply.events > len(self.lines):  # the booth has nothing that is late
+            self.stored, self._awaited = len(self.lines), None
+            return None
         if reply.events > len(self.lines) or reply.checksum != self._checksums[reply.events]:
             self.stored = 0
             fault = "has more events than" if reply.events > len(self.lines) else "differs from"

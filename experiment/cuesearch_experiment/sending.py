@@ -4,15 +4,20 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from cuesearch_experiment.asking import share_records
 from cuesearch_experiment.booth import delivery_report
 from cuesearch_experiment.connection import Service
 from cuesearch_experiment.enrolment import claimed, is_booth_log
 from cuesearch_experiment.link import Link
 from cuesearch_experiment.mending import mended, service_has_more
+from cuesearch_experiment.moving import let_go, refresh
 from cuesearch_experiment.sender import Sender
 from cuesearch_shared import log
 from cuesearch_shared.contents import contents_of, not_downloaded, placeholder_for
 from cuesearch_shared.errors import CuesearchError, InputError, StorageError
+from cuesearch_shared.locks import LockedError
+from cuesearch_shared.moves import MOVED_SUFFIX, has_moved, is_late
+from cuesearch_shared.records import records_in
 from cuesearch_shared.wire import Classified
 from cuesearch_shared.withdrawals import has_withdrawn
 
@@ -43,6 +48,9 @@ def feed(
 
 def send_logs(path: Path, service: Service, say: Callable[[str], None]) -> None:
     """Deliver a log, or every log in a folder. One that fails does not hold up the others."""
+    moved = path.with_name(path.name.partition(".")[0] + MOVED_SUFFIX) if path.suffix == ".jsonl" else path
+    if not path.exists() and moved.exists():
+        path = moved
     paths = _logs_to_send(path, say) if path.is_dir() else [path]
     failed = 0
     for place, each in enumerate(paths):
@@ -50,14 +58,13 @@ def send_logs(path: Path, service: Service, say: Callable[[str], None]) -> None:
             say(f"{each.name}: not sent, because the participant has withdrawn.")
             continue
         try:
-            found = _readable(each, path if path.is_dir() else path.parent, service, say)
+            sender = send_log(each, path if path.is_dir() else path.parent, service, say)
         except CuesearchError as error:
             if not path.is_dir():
                 raise
             say(str(error))
             failed += 1
             continue
-        sender = _send(found, service, say)
         if sender and sender.undelivered and sender.refusal is None:
             left = failed + len(paths) - place
             raise CuesearchError(
@@ -78,8 +85,10 @@ def _logs_to_send(folder: Path, say: Callable[[str], None]) -> list[Path]:
     if not paths:
         raise CuesearchError(f"There is no session log in {folder}.")
     sessions = {path: log.read_owner(path).short_session for path in paths}
-    of_booths = {sessions[path] for path in filter(is_booth_log, paths)}
-    return [path for path in paths if is_booth_log(path) or sessions[path] not in of_booths]
+    of_booths = [path for path in paths if not path.name.endswith(log.SERVICE_SUFFIX)]
+    covered = {(sessions[path], is_late(path)) for path in of_booths}
+    stand_ins = [path for path in paths if (sessions[path], is_late(path)) not in covered]
+    return sorted([*of_booths, *stand_ins], key=lambda path: (is_late(path), path))
 
 
 def _readable(path: Path, folder: Path, service: Service, say: Callable[[str], None]) -> log.Log:
@@ -99,19 +108,41 @@ def _readable(path: Path, folder: Path, service: Service, say: Callable[[str], N
     return found
 
 
-def _send(found: log.Log, service: Service, say: Callable[[str], None]) -> Sender | None:
-    """None where the service is ahead of this log, so that nothing needs sending."""
+def send_log(path: Path, folder: Path, service: Service, say: Callable[[str], None]) -> Sender | None:
+    """With its notes and marks. None where the service is ahead, so that nothing needs sending."""
+    found = _readable(path, folder, service, say)
+    sender, session = _send(found, service, say), found.session.started.session
+    is_delivered = sender is None or not sender.undelivered
+    if is_delivered and records_in(path.parent, [], session=session):
+        with suppress(StorageError):  # a read-only folder does without the service's
+            if not share_records(service, path.parent, session):
+                raise CuesearchError(
+                    f"{path.name}: its notes and marks of payment are undelivered. Send again."
+                )
+    return sender
 
+
+def _send(found: log.Log, service: Service, say: Callable[[str], None]) -> Sender | None:
     def tell(news: Classified | str) -> None:
         if isinstance(news, str):
             told.append(news)
 
-    told: list[str] = []
-    sender = feed(service, found.session.started.session, [found.lines], tell)
-    if sender.refusal is not None and service_has_more(service, found):
-        say(f"{found.path.name}: The service already has all of this log, and later events too.")
+    path, started = found.path, found.session.started
+    if has_moved(path) and refresh(service, path):
+        say(f"{path.name}: The service already has all of this session, which went on at another booth.")
         return None
+    told: list[str] = []
+    sender = feed(service, started.session, [found.lines], tell)
+    if sender.refusal is not None and service_has_more(service, found):
+        say(f"{path.name}: The service already has all of this log, and later events too.")
+        return None
+    if sender.move and is_booth_log(path) and not is_late(path):
+        # A booth that has it open does this itself, and on a read-only drive it cannot be done.
+        with suppress(LockedError, StorageError), claimed(path.parent, started.participant):
+            left = let_go(service, path, log.read_log(path).lines, sender.move)
+            told.append(left.told(blind=sender.blind))
+            path = left.late or path
     for news in told:
         say(news)
-    say(f"{found.path.name}: {delivery_report(service, sender, found.path).splitlines()[0]}")
+    say(f"{found.path.name}: {delivery_report(service, sender, path).splitlines()[0]}")
     return sender

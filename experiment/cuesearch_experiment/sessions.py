@@ -1,17 +1,93 @@
 """What a booth can be asked to do: run a person's session or a simulated one, from the start or resumed."""
 
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
 
 from cuesearch_experiment import enrolment
 from cuesearch_experiment.behaviour import Behaviour, behaviour_named
-from cuesearch_experiment.booth import Booth, ended_on_error, recording, start_log
-from cuesearch_experiment.mending import mended
+from cuesearch_experiment.booth import Booth, Recording, ended_on_error, recording
+from cuesearch_experiment.moving import take_over
+from cuesearch_experiment.resuming import earlier_session
 from cuesearch_experiment.simulated import SimulatedParticipant
+from cuesearch_experiment.starting import Start, admit, start_log
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.events import Kind
 from cuesearch_shared.log import Log
 from cuesearch_shared.protocol import Protocol
+from cuesearch_shared.wire import Cell
+
+
+@dataclass(frozen=True)
+class Seat:
+    """A session that is open at this booth. There is no `recording` of one that had already finished."""
+
+    log: Log
+    resumed: bool
+    recording: Recording | None
+
+    @property
+    def undelivered(self) -> bool:
+        """Once the seat has been left."""
+        return self.recording is not None and self.recording.link.sender.undelivered > 0
+
+    @property
+    def moved_to(self) -> str | None:
+        """The booth that took the session over while it was open here."""
+        return self.recording.link.moved_to if self.recording else None
+
+
+@contextmanager
+def seated(
+    booth: Booth,
+    protocols: Sequence[Protocol] | None,
+    participant: str,
+    *,
+    pilot: bool = False,
+    seed: int | None = None,
+    session: str = "",
+    prepare: Callable[[Sequence[Protocol], bool], None] = lambda protocols, resumed: None,
+    start: Start | None = None,
+) -> Iterator[Seat]:
+    """A new session in one of `protocols`; with None, the participant's own, from whichever booth has it.
+
+    `prepare` is told the protocols and whether the session is resumed. It is for all that can fail, and comes
+    before a log is made or taken over, so that a failure uses up no ID. `start` replaces `pilot` and `seed`.
+    """
+    participant = enrolment.participant_id(participant)
+    start = start or Start(Kind.PILOT if pilot else Kind.REAL, seed)
+    with enrolment.claimed(booth.folder, participant):
+        if protocols is not None:
+            admit(booth, participant)
+            prepare(protocols, False)
+            opened = start_log(booth, protocols, participant, start)
+        else:
+            earlier = earlier_session(booth, participant, session)
+            opened = earlier.log
+            _refuse_other_player(opened, start)
+            if earlier.is_over:
+                booth.say("This session has already finished, so it is only delivered.")
+                if not earlier.is_elsewhere:
+                    with recording(booth, opened):
+                        pass
+                yield Seat(opened, resumed=True, recording=None)
+                return
+            if (began_as := opened.session.started.simulated_as) != start.simulated_as:
+                raise CuesearchError(
+                    f"This session began with --strategy {began_as}. Resume it with the same."
+                )
+            prepare([opened.session.protocol], True)
+            if earlier.is_elsewhere:
+                opened = take_over(booth.service, opened, booth.name)
+        with recording(booth, opened) as taken:
+            yield Seat(opened, protocols is None, taken)
+
+
+def _refuse_other_player(found: Log, start: Start) -> None:
+    simulated = start.kind is Kind.SIMULATED
+    if (found.session.started.kind is Kind.SIMULATED) != simulated:
+        was, command = ("a person's", "run") if simulated else ("simulated", "simulate")
+        raise CuesearchError(f"The session in {found.path} is {was}. Resume it with `cuesearch {command}`.")
 
 
 def run_in_window(
@@ -22,33 +98,34 @@ def run_in_window(
     pilot: bool = False,
     windowed: bool = False,
     seed: int | None = None,
+    session: str = "",
 ) -> Log:
-    """A person's session, in one of the conditions in `protocols`; with None, their own is resumed.
-
-    Call it on the main thread, which is the only one that may open a window on macOS.
-    """
+    """A person's session. Call it on the main thread: on macOS no other may open a window."""
     from cuesearch_experiment.view.fonts import Typeface
     from cuesearch_experiment.view.legibility import require_legible
     from cuesearch_experiment.view.window import Window
 
-    participant = enrolment.participant_id(participant)
-    with enrolment.claimed(booth.folder, participant):
-        earlier = earlier_log(booth, participant, resume=protocols is None, simulated=False)
-        if earlier and _deliver_if_finished(booth, earlier):
-            return earlier
-        protocols = [earlier.session.protocol] if earlier else protocols or []
-        # All that can fail comes before the log is made, so that a failure does not use up the ID.
-        typefaces = {protocol.condition: Typeface.for_protocol(protocol) for protocol in protocols}
-        if earlier is None:  # a session that has begun can always be finished
-            for protocol in protocols:
+    typefaces: dict[str, Typeface] = {}
+    windows: list[Window] = []
+
+    def prepare(protocols: Sequence[Protocol], resumed: bool) -> None:
+        for protocol in protocols:
+            typefaces[protocol.condition] = Typeface.for_protocol(protocol)
+            if not resumed:  # a session that has begun can always be finished
                 require_legible(protocol, typefaces[protocol.condition])
-        with closing(Window(full_screen=not windowed)) as window:
-            kind = Kind.PILOT if pilot else Kind.REAL
-            opened = earlier or start_log(booth, protocols, participant, kind, seed=seed)
-            with recording(booth, opened) as taken, closing(window):
-                typeface = typefaces[opened.session.protocol.condition]
-                window.play(opened.session, typeface, taken, resumed=earlier is not None)
-    return opened
+        windows.append(on_failure.enter_context(closing(Window(full_screen=not windowed))))
+
+    with (
+        ExitStack() as on_failure,
+        seated(
+            booth, protocols, participant, pilot=pilot, seed=seed, session=session, prepare=prepare
+        ) as seat,
+    ):
+        if seat.recording:
+            with closing(windows[0]) as window:
+                typeface = typefaces[seat.log.session.protocol.condition]
+                window.play(seat.log.session, typeface, seat.recording, resumed=seat.resumed)
+    return seat.log
 
 
 def run_simulated(
@@ -60,45 +137,20 @@ def run_simulated(
     behaviour: Behaviour | None = None,
     seed: int | None = None,
     pace_seconds: float = 0.0,
+    session: str = "",
+    cell: Cell | None = None,
 ) -> Log:
     """The same with a simulated participant, on any thread. With `behaviour`, `strategy` only names it."""
-    participant, behaviour = enrolment.participant_id(participant), behaviour or behaviour_named(strategy)
-    with enrolment.claimed(booth.folder, participant):
-        earlier = earlier_log(booth, participant, resume=protocols is None, simulated=True)
-        if earlier and _deliver_if_finished(booth, earlier):
-            return earlier
-        if earlier and (began_as := earlier.session.started.simulated_as) != strategy:
-            raise CuesearchError(f"This session began with --strategy {began_as}. Resume it with the same.")
-        opened = earlier or start_log(
-            booth, protocols or [], participant, Kind.SIMULATED, seed=seed, simulated_as=strategy
-        )
-        with recording(booth, opened) as taken:
+    behaviour = behaviour or behaviour_named(strategy)
+    start = Start(Kind.SIMULATED, seed, simulated_as=strategy, cell=cell)
+    with seated(booth, protocols, participant, session=session, start=start) as seat:
+        if taken := seat.recording:
             player = SimulatedParticipant(
-                opened.session, behaviour, taken.recorder.record, resumed=bool(earlier)
+                seat.log.session, behaviour, taken.recorder.record, resumed=seat.resumed
             )
             with ended_on_error(player.course):
                 for share in player.play():
                     booth.sleep(share * pace_seconds)
                     if not taken.attend(player.course):
                         break
-    return opened
-
-
-def earlier_log(booth: Booth, participant: str, *, resume: bool, simulated: bool) -> Log | None:
-    """The log to resume. For a new session there is none, and the ID must be unused."""
-    if not resume:
-        enrolment.admit(booth.folder, participant, booth.say)
-        return None
-    path = enrolment.log_to_resume(booth.folder, participant, booth.say)
-    earlier = mended(path, booth.folder, booth.service, booth.say)
-    enrolment.refuse_other_player(earlier, simulated=simulated)
-    return earlier
-
-
-def _deliver_if_finished(booth: Booth, earlier: Log) -> bool:
-    ended = earlier.session.ended
-    if ended is None or ended.ending.resumable:
-        return False
-    booth.say("This session has already finished, so it is only delivered.")
-    with recording(booth, earlier):
-        return True
+    return seat.log

@@ -178,16 +178,17 @@ def _as_written(saved: bytes) -> bytes:
 def create_log(path: Path, *first_lines: bytes) -> None:
     """Start a log. It appears with its first lines whole or not at all, and never replaces a file."""
     with storing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
         if path.exists():
             raise FileExistsError(0, "the file already exists")
-    replace_log(path, first_lines)
+    write_whole(path, first_lines)
 
 
-def replace_log(path: Path, lines: Sequence[bytes]) -> None:
-    """Whatever happens, the file has either its old lines or the new ones."""
+def write_whole(path: Path, lines: Sequence[bytes]) -> None:
+    """Whatever happens, the file is as it was or has all the new lines. On return it outlasts a power cut."""
     with storing(path):
         path = path.resolve()
+        new_folders = [folder for folder in path.parents if not folder.exists()]
+        path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_name(f".{path.name}.new")
         try:
             with draft.open("wb") as file:
@@ -197,12 +198,17 @@ def replace_log(path: Path, lines: Sequence[bytes]) -> None:
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
-    with suppress(OSError):  # Windows and many network shares cannot sync a folder
-        folder = os.open(path.parent, os.O_RDONLY)
+    for entry in (path, *new_folders):
+        sync_folder(entry.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    with suppress(OSError):  # Windows and many network shares cannot
+        descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(folder)
+            os.fsync(descriptor)
         finally:
-            os.close(folder)
+            os.close(descriptor)
 
 
 def keep_damaged(path: Path) -> Path:
@@ -211,7 +217,7 @@ def keep_damaged(path: Path) -> Path:
     names = (path.with_name(f"{path.name}{mark}{DAMAGED_SUFFIX}") for mark in marks)
     kept = next(name for name in names if not name.exists())
     with storing(kept):
-        replace_log(kept, [path.read_bytes()])
+        write_whole(kept, [path.read_bytes()])
     return kept
 
 
@@ -233,7 +239,7 @@ def append_lines(path: Path, lines: Sequence[bytes]) -> None:
 def repair(log: Log) -> None:
     """Make a log ready for appending: leave only its lines, and sync what a killed writer had not."""
     if log.resaved:
-        replace_log(log.path, log.lines)
+        write_whole(log.path, log.lines)
         return
     with storing(log.path), log.path.open("r+b") as file:
         if log.torn:

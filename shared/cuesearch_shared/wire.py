@@ -5,6 +5,7 @@ docs/wire.md is the specification. Any message may be lost or repeated without h
 
 import zlib
 from collections.abc import Iterable
+from enum import StrEnum
 from itertools import islice
 from typing import Annotated
 
@@ -14,7 +15,8 @@ from msgspec import Meta, Struct
 from cuesearch_shared import limits
 from cuesearch_shared.classification import Classification
 from cuesearch_shared.errors import CuesearchError, quoted
-from cuesearch_shared.events import Index, SessionId
+from cuesearch_shared.events import Index, Kind, ParticipantId, SessionId
+from cuesearch_shared.records import Record
 
 WIRE_VERSION = 1
 DEFAULT_PORT = 5757
@@ -35,23 +37,64 @@ class Deliver(_Message, frozen=True, kw_only=True, tag="deliver"):
     """Synced lines of the log, from event `first` on. With no lines it is a heartbeat.
 
     `classified` is how many classifications the booth holds; the service sends the ones after those.
+    `moves` has the number of each `session_moved` in the booth's log, which shows whether it missed one.
     """
 
     first: Index
     lines: Annotated[list[bytes], Meta(max_length=limits.MAX_EVENTS_A_MESSAGE)]
     classified: Index
+    moves: tuple[Index, ...] = ()
 
 
 class AskCondition(_Message, frozen=True, kw_only=True, tag="ask_condition"):
-    """Before a session starts: which condition has the fewest people in this protocol and kind?"""
+    """Which condition has the fewest people in this protocol and kind? `Enrol` asks this and more."""
 
     protocol: str
     kind: str
     conditions: Annotated[tuple[str, ...], Meta(min_length=1, max_length=limits.MAX_CONDITIONS)]
 
 
+class Cell(Struct, frozen=True, array_like=True):
+    """A cell of the design: a condition, and an order of the blocks where people differ in that."""
+
+    condition: str
+    order: str = ""
+
+
+class Enrol(_Message, frozen=True, kw_only=True, tag="enrol"):
+    """Before a session starts: keep this ID for it, and say which of these cells has the fewest people.
+
+    `folder` is a digest of the booth's computer and folder. A booth that failed to start may ask again.
+    """
+
+    participant: ParticipantId
+    booth: ParticipantId
+    folder: ParticipantId
+    protocol: str
+    kind: Kind
+    cells: Annotated[tuple[Cell, ...], Meta(min_length=1, max_length=limits.MAX_CELLS)]
+
+
+class AskRoster(_Message, frozen=True, kw_only=True, tag="ask_roster"):
+    """Which sessions are there, of everyone or of one `participant`? `session` only pairs the answer."""
+
+    participant: ParticipantId | None = None
+
+
+class TakeOver(_Message, frozen=True, kw_only=True, tag="take_over"):
+    """Add this `session_moved` to the service's copy, if it is the next event and no booth is at work."""
+
+    line: bytes
+
+
+class ShareRecords(_Message, frozen=True, kw_only=True, tag="share_records"):
+    """The booth's records of this session. The answer has all that the service then holds."""
+
+    records: Annotated[tuple[Record, ...], Meta(max_length=limits.MAX_RECORDS)]
+
+
 class Fetch(_Message, frozen=True, kw_only=True, tag="fetch"):
-    """The booth's log is damaged or too short: what are the service's lines from event `first` on?"""
+    """The booth's log is damaged, short or missing: what are the service's lines from event `first` on?"""
 
     first: Index
 
@@ -66,12 +109,14 @@ class Fetched(_Message, frozen=True, kw_only=True, tag="fetched"):
 class Stored(_Message, frozen=True, kw_only=True, tag="stored"):
     """The service has synced this many events, and `checksum` is the CRC-32 of all their bytes.
 
-    Where the service is `blind`, the booth keeps classifications off its terminal.
+    Where the service is `blind`, the booth keeps classifications off its terminal. `move` is the line with
+    which another booth took the session from this one; the position is then that of the late log.
     """
 
     events: Index
     checksum: int
     blind: bool = False
+    move: bytes | None = None
 
 
 class Refused(_Message, frozen=True, kw_only=True, tag="refused"):
@@ -98,8 +143,55 @@ class ConditionAssigned(_Message, frozen=True, kw_only=True, tag="condition_assi
     condition: str
 
 
-Request = Deliver | AskCondition | Fetch
-Reply = Stored | Refused | Classified | CannotClassify | ConditionAssigned | Fetched
+class Enrolled(_Message, frozen=True, kw_only=True, tag="enrolled"):
+    cell: Cell
+
+
+class Stage(StrEnum):
+    STARTING = "starting"  # its ID is kept, and no event has come
+    RUNNING = "running"
+    RESUMABLE = "resumable"
+    OVER = "over"
+
+
+class OnRoster(Struct, frozen=True, kw_only=True):
+    """One session, with nothing of its condition. `records` are their IDs."""
+
+    session: SessionId
+    participant: str
+    kind: Kind
+    protocol: str
+    booth: str
+    stage: Stage
+    started_utc: str = ""
+    checksum: int = 0
+    moves: tuple[Index, ...] = ()
+    records: tuple[str, ...] = ()
+
+
+class Roster(_Message, frozen=True, kw_only=True, tag="roster"):
+    """`sessions` are oldest first. `withdrawn` has the SHA-256 of each ID that was withdrawn."""
+
+    sessions: tuple[OnRoster, ...]
+    withdrawn: tuple[str, ...]
+
+
+class RecordsHeld(_Message, frozen=True, kw_only=True, tag="records_held"):
+    records: tuple[Record, ...]
+
+
+Request = Deliver | Enrol | AskCondition | AskRoster | Fetch | TakeOver | ShareRecords
+Reply = (
+    Stored
+    | Refused
+    | Classified
+    | CannotClassify
+    | Enrolled
+    | ConditionAssigned
+    | Roster
+    | Fetched
+    | RecordsHeld
+)
 
 # The session named in a refusal when the message that caused it could not be read.
 UNKNOWN_SESSION = "0" * 32

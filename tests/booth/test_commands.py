@@ -7,7 +7,6 @@ import sys
 import threading
 from collections import Counter
 from contextlib import contextmanager
-from functools import partial
 from itertools import count
 
 import pytest
@@ -25,7 +24,7 @@ from cuesearch_shared.lab_key import LabKey
 from cuesearch_shared.protocol import Steering, Stopping
 from cuesearch_shared.protocol_folder import load_protocol
 from cuesearch_shared.withdrawals import record_withdrawal
-from processes import cuesearch, running, service, wait_until
+from processes import cuesearch, running, service, serving, wait_until
 
 CONDITIONS = '[[conditions]]\nname = "low"\n[[conditions]]\nname = "high"\ncue_cost = 5'
 
@@ -46,12 +45,10 @@ def simulate(folder, nowhere):
     return arguments
 
 
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("commands") / "service"
-    with service(folder) as process:
-        process.folder = folder
-        yield process
+@pytest.fixture
+def server(tmp_path):
+    with serving(tmp_path / "service") as running:
+        yield running
 
 
 @contextmanager
@@ -113,10 +110,10 @@ def test_a_late_and_restarted_service_ends_with_the_same_log(study, folder, tmp_
     player = threading.Thread(target=run_simulated, args=(booth, [study(6)], "p", "wadd"), kwargs=options)
     player.start()
     allowed.release(2)
-    with service(tmp_path / "service", port=port):
+    with serving(tmp_path / "service", port=int(port)):
         wait_until(lambda: len(shown) >= 2)
     allowed.release(2)
-    with service(tmp_path / "service", port=port):
+    with serving(tmp_path / "service", port=int(port)):
         wait_until(lambda: len(shown) >= 4)
         allowed.release(99)
         player.join()
@@ -256,10 +253,7 @@ def test_an_open_session_cannot_be_resumed_beside_itself(simulate, folder, tmp_p
         assert "open in another booth" in cuesearch(*simulate("--resume"), succeeds=False).stderr
 
 
-def test_conditions_are_balanced_across_booths(study_folder, tmp_path, server, monkeypatch):
-    monkeypatch.setattr(
-        "cuesearch_experiment.booth.ask_condition", partial(connection.ask_condition, seconds=60)
-    )
+def test_conditions_are_balanced_across_booths(study_folder, tmp_path, server):
     protocols, said = load_protocol(study_folder(CONDITIONS, trials=1)), []
     booths = [
         Booth(folder=tmp_path / str(n), service=Service(server.address), say=said.append) for n in range(8)
@@ -288,6 +282,7 @@ def test_a_wrong_or_missing_key_is_said_and_recording_goes_on(
     study, folder, ours, theirs, words, monkeypatch
 ):
     monkeypatch.setattr("cuesearch_experiment.link._ABSENT_SECONDS", 60)  # only the handshake ends the wait
+    monkeypatch.setattr(connection, "_REDIAL_SECONDS", 0.01)
     said = []
     with listener(theirs) as (address, router):
         run_simulated(

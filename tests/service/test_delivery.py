@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from cuesearch_experiment.sender import Sender
+from cuesearch_modeling.service.clerk import Clerk
 from cuesearch_modeling.service.store import Store
 from cuesearch_shared import log, wire
 from logs import simulated_lines, stored
@@ -49,7 +50,7 @@ class Delivery(RuleBasedStateMachine):
     def a_request_arrives(self, pick, again):
         frame = self.requests.pop(pick % len(self.requests))
         self.requests += [frame] * again
-        reply = self.store.handle(wire.unpack_request(frame), self.now)
+        reply = Clerk(self.store).handle(wire.unpack_request(frame), self.now)
         self.acknowledged = max(self.acknowledged, reply.events)
         self.replies.append(wire.pack(reply))
 

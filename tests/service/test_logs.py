@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cuesearch
+from cuesearch_modeling.service.clerk import Clerk
 from cuesearch_modeling.service.store import Store
 from cuesearch_shared import limits, wire
 from cuesearch_shared.errors import CuesearchError, InputError
@@ -166,4 +167,4 @@ def test_any_frame_gets_an_answer_or_a_clear_error(tmp_path_factory, data):
     except wire.WireError as error:
         assert "cuesearch" in str(error)  # noqa: PT017
     else:
-        assert Store(tmp_path_factory.mktemp("store")).handle(request, 0).session == request.session
+        assert Clerk(Store(tmp_path_factory.mktemp("store"))).handle(request, 0).session == request.session

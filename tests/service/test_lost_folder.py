@@ -12,6 +12,7 @@ from cuesearch_experiment.connection import Service
 from cuesearch_experiment.enrolment import claimed
 from cuesearch_experiment.sending import send_logs
 from cuesearch_experiment.sessions import run_simulated
+from cuesearch_modeling.service.clerk import Clerk
 from cuesearch_modeling.service.service import running_service
 from cuesearch_modeling.service.store import Store
 from cuesearch_shared import log, wire
@@ -46,7 +47,7 @@ def test_a_deleted_folder_is_named_stays_locked_and_is_filled_again_by_send(tmp_
 def store(tmp_path):
     session, lines = simulated_lines(trials=1)
     store = Store(tmp_path / "service")
-    store.handle(wire.Deliver(session=session, first=0, lines=lines, classified=0), 0)
+    Clerk(store).handle(wire.Deliver(session=session, first=0, lines=lines, classified=0), 0)
     return store
 
 
@@ -73,7 +74,8 @@ def test_a_placeholder_is_named_and_a_blind_service_quotes_no_damaged_log(store)
     path.write_bytes(path.read_bytes() + b"?\n")
     (store.folder / ".p2-0123456789ab.service.jsonl.icloud").touch()
     damaged, in_cloud = Store(store.folder, blind=True).problems()
-    assert damaged.endswith(f"{path.name} cannot be used.")
+    assert f"{path.name} cannot be used. The file is left" in damaged
+    assert "cuesearch send" in damaged
     assert "p2-0123456789ab.service.jsonl is in iCloud" in in_cloud
 
 

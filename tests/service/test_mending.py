@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from cuesearch_experiment import connection
+from cuesearch_experiment.asking import ask
 from cuesearch_experiment.booth import Booth
 from cuesearch_experiment.connection import Service
 from cuesearch_experiment.sending import feed, send_logs
@@ -196,7 +197,7 @@ def test_dropped_connections_are_tried_again(tmp_path, key):
         with dropping(running.port, 4) as address:
             send_logs(tmp_path / "booth", Service(address, key), said.append)
         with dropping(running.port, 2) as address:
-            assert connection.ask_condition(Service(address, key), question, seconds=60) == "a"
+            assert ask(Service(address, key), question, wire.ConditionAssigned).condition == "a"
     assert stored(tmp_path / "service") == stored(tmp_path / "booth")
     assert not any("lab key" in message for message in said)
 

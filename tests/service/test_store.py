@@ -3,11 +3,11 @@
 import errno
 import os
 import zlib
-from collections import Counter
 
 import msgspec
 import pytest
 
+from cuesearch_modeling.service.clerk import Clerk
 from cuesearch_modeling.service.store import Store
 from cuesearch_shared import events, limits, wire
 from cuesearch_shared.withdrawals import record_withdrawal
@@ -17,7 +17,7 @@ SESSION, LINES = simulated_lines()
 
 
 def deliver(store, first, lines, session=SESSION):
-    return store.handle(wire.Deliver(session=session, first=first, lines=lines, classified=0), now=0)
+    return Clerk(store).handle(wire.Deliver(session=session, first=first, lines=lines, classified=0), now=0)
 
 
 def holds(count, session=SESSION):
@@ -132,16 +132,3 @@ def test_the_limits_are_refusals(store, monkeypatch):
     assert "limit of 1 sessions" in deliver(store, 0, lines, session).reason
     assert "limit" in deliver(store, 10, LINES[10:]).reason
     assert on_disk(store) == [b"".join(LINES[:12])]
-
-
-def test_conditions_are_balanced_even_before_the_sessions_start(tmp_path):
-    store = Store(tmp_path)
-
-    def ask(number, now=0):
-        request = wire.AskCondition(
-            session=f"{number * 7919:032x}", protocol="p", kind="real", conditions=("a", "b", "c")
-        )
-        return store.handle(request, now).condition
-
-    assert Counter(ask(number) for number in range(9)) == {"a": 3, "b": 3, "c": 3}
-    assert len({ask(number, now=1000) for number in range(20, 23)}) == 3

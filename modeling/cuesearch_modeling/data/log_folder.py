@@ -6,11 +6,13 @@ Notes end up in reports that are shared, so they name no folder above the one th
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice, takewhile
 from pathlib import Path
 
 from cuesearch_shared import log
 from cuesearch_shared.contents import Contents, not_downloaded
 from cuesearch_shared.errors import InputError, quoted
+from cuesearch_shared.moves import missed_move, trials_in
 from cuesearch_shared.session import Session
 from cuesearch_shared.withdrawals import (
     WITHDRAWN_FOLDER,
@@ -29,6 +31,7 @@ class Logged:
     path: Path
     session: Session
     hashes: list[int]
+    late_trials: int = 0  # done at a booth that the session had left, and not counted
 
 
 def notes_on_missing(folder: Path, contents: Contents) -> Iterator[str]:
@@ -59,6 +62,7 @@ def read_sessions(folder: Path, files: Sequence[Path], notes: list[str]) -> list
         else:
             hashes = list(map(hash, found.lines))
             _add_copy(copies[found.session.started.session], Logged(path, found.session, hashes))
+    copies = {session: _less_late(folder, versions, notes) for session, versions in copies.items()}
     read = {session[: log.SHORT_ID] for session, versions in copies.items() if len(versions) == 1}
     for path, damage in damaged.items():
         problem = replace(damage.problems[0], file=Path(path.name))
@@ -81,6 +85,32 @@ def _add_copy(versions: list[Logged], found: Logged) -> None:
             versions[place] = max(known, found, key=lambda each: len(each.hashes))
             return
     versions.append(found)
+
+
+def _less_late(folder: Path, versions: list[Logged], notes: list[str]) -> list[Logged]:
+    """Without the logs of booths that the session had left."""
+    late = [each for each in versions if any(_parts_at_move(each, other) for other in versions)]
+    kept = [each for each in versions if each not in late]
+    for each in late if len(kept) == 1 else ():
+        shared = _shared_events(each, kept[0])
+        trials = trials_in(islice(log.unchecked_lines(each.path), shared, None))
+        kept[0] = replace(kept[0], late_trials=kept[0].late_trials + trials)
+        notes.append(
+            f"{quoted(each.session.started.participant)} went on at another booth from the service's copy, "
+            f"which lacked the first booth's last events (events: {len(each.hashes) - shared}, finished "
+            f"trials: {trials}). These do not count, and the participant may have seen those trials twice. "
+            f"They are kept in {_within(folder, each.path)}."
+        )
+    return kept
+
+
+def _parts_at_move(late: Logged, other: Logged) -> bool:
+    return missed_move(late.session.moves, other.session.moves) == _shared_events(late, other)
+
+
+def _shared_events(one: Logged, other: Logged) -> int:
+    pairs = zip(one.hashes, other.hashes, strict=False)
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
 
 
 def _withdrawn(

@@ -10,7 +10,8 @@ from weakref import WeakKeyDictionary
 
 from cuesearch_modeling.classify.live import Follower
 from cuesearch_modeling.data import live_strategies
-from cuesearch_modeling.service.store import Copy
+from cuesearch_modeling.service.cache import Cache, Kept
+from cuesearch_modeling.service.copy import Copy
 from cuesearch_shared import wire
 from cuesearch_shared.classification import Classification
 from cuesearch_shared.events import Kind
@@ -18,6 +19,7 @@ from cuesearch_shared.headline import TrialLabel, trial_label
 from cuesearch_shared.strategies.own import Own
 
 _GIVE_WAY_SECONDS = 0.1
+_TIDY_SECONDS = 0.5
 _IDLE_SECONDS = 600  # after this long a silent session's grids are freed; they are rebuilt if it comes back
 
 
@@ -47,7 +49,9 @@ class Analyst:
         self._announce, self._folder, self.own = announce, folder, own
         self.has_way = threading.Event()  # cleared while messages wait to be stored
         self._results: WeakKeyDictionary[Copy, Results] = WeakKeyDictionary()
+        self._cache = Cache(folder, own)
         self._waiting: set[Copy] = set()
+        self._uncached: set[Copy] = set()
         self._changed = threading.Condition()
         self._stopping = False
 
@@ -58,6 +62,13 @@ class Analyst:
     def backlog(self, copy: Copy) -> int:
         results = self.results(copy)
         return 0 if results.failure else copy.synced_trials - len(results.frames)
+
+    def recall(self, copy: Copy) -> None:
+        """Before the thread runs: take a session's results from the cache, or else have it classified."""
+        kept = self._cache.read(copy)
+        if kept and kept.frames and isinstance(last := wire.unpack_reply(kept.frames[-1]), wire.Classified):
+            self._results[copy] = Results(kept.frames, kept.labels, last.classification)
+        self.notice(copy)
 
     def notice(self, copy: Copy) -> None:
         with self._changed:
@@ -71,30 +82,38 @@ class Analyst:
             self._changed.notify()
 
     def run(self) -> None:
-        while copy := self._next():
-            # Python runs one thread at a time, and in a rush storing matters more than classifying.
-            self.has_way.wait(_GIVE_WAY_SECONDS)
-            results = self.results(copy)
-            try:
-                self._classify_one_trial(copy, results)
-            except Exception as error:  # whatever went wrong, the other booths go on
-                results.failure, results.follower = f"{type(error).__name__}: {error}", None
-            self._announce(copy.session.started.session)
+        tidied_at = time.monotonic()
+        while not self._stopping:
+            if copy := self._next():
+                # Python runs one thread at a time, and in a rush storing matters more than classifying.
+                self.has_way.wait(_GIVE_WAY_SECONDS)
+                results = self.results(copy)
+                try:
+                    self._classify_one_trial(copy, results)
+                except Exception as error:  # whatever went wrong, the other booths go on
+                    results.failure, results.follower = f"{type(error).__name__}: {error}", None
+                self._announce(copy.session.started.session)
+            if time.monotonic() - tidied_at > _TIDY_SECONDS:
+                self._put_away()
+                tidied_at = time.monotonic()
+        self._put_away()
 
     def _next(self) -> Copy | None:
         """A booth that waits for one answer goes before one that is catching up, and both before old logs."""
         with self._changed:
-            while not self._stopping:
-                self._free_idle_grids()
-                self._waiting = set(filter(self.backlog, self._waiting))
-                if self._waiting:
-                    return min(self._waiting, key=lambda c: (c.heard_at is None, self.backlog(c), c.heard_at))
-                self._changed.wait(timeout=5)
+            self._waiting = set(filter(self.backlog, self._waiting))
+            if self._waiting:
+                return min(
+                    self._waiting, key=lambda c: (c.heard_at is None, self.backlog(c), c.heard_at or 0)
+                )
+            if not self._stopping:
+                self._changed.wait(_TIDY_SECONDS)
         return None
 
     def _classify_one_trial(self, copy: Copy, results: Results) -> None:
         if results.follower is None:
             results.follower = Follower(copy.session, self.own.strategies)
+            self._uncached.add(copy)
         started = copy.session.started
         if copy.heard_at is not None and started.kind is not Kind.REPLAY and not results.recorded:
             with suppress(OSError):  # the store reports a full disk, and the next trial tries again
@@ -106,10 +125,17 @@ class Analyst:
             results.labels.append(trial_label(message.classification))
             results.frames.append(wire.pack(message))
 
-    def _free_idle_grids(self) -> None:
+    def _put_away(self) -> None:
+        """Cache the results of sessions that have ended or fallen silent, and free their grids."""
         now = time.monotonic()
-        for copy, results in list(self._results.items()):
-            if results.follower and len(results.frames) == copy.synced_trials:
-                idle = copy.heard_at is None or now - copy.heard_at > _IDLE_SECONDS
-                if idle or copy.session.ended:
-                    results.follower = None
+        for copy in list(self._uncached):
+            results, events = self.results(copy), copy.session.entries
+            idle = copy.heard_at is None or now - copy.heard_at > _IDLE_SECONDS
+            if results.failure:
+                self._uncached.remove(copy)
+            elif (idle or copy.session.ended) and len(results.frames) == len(copy.session.trials):
+                self._uncached.remove(copy)
+                results.follower = None
+                self._cache.write(
+                    copy, min(events, len(copy.checksums) - 1), Kept(results.frames, results.labels)
+                )

@@ -9,7 +9,9 @@ from msgspec.structs import replace
 from zmq.utils import z85
 
 from cuesearch_modeling.service.analyst import Analyst
-from cuesearch_modeling.service.store import Copy, Store
+from cuesearch_modeling.service.clerk import Clerk
+from cuesearch_modeling.service.copy import Copy
+from cuesearch_modeling.service.store import Store
 from cuesearch_shared import limits, wire
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.lab_key import LabKey
@@ -18,6 +20,7 @@ from cuesearch_shared.strategies.own import Own
 
 _NEWS = "inproc://news"
 _BLINDED = "the service is blinded"
+_MOVED = "it has gone on at another booth, and nothing more that is done here counts. Stop it here"
 _SWEEP_SECONDS = 1.0
 _RESULTS_AT_ONCE = 200  # well under the high-water mark, past which a ROUTER drops messages
 
@@ -35,7 +38,9 @@ class Receiver:
         self, store: Store, host: str, port: int, key: LabKey | None, *, own: Own, blind: bool
     ) -> None:
         self.analyst = Analyst(self._announce, store.folder, own)
-        self._store, self._key, self._blind = store, key, blind
+        for copy in store.copies.values():
+            self.analyst.recall(copy)
+        self._store, self._clerk, self._key, self._blind = store, Clerk(store), key, blind
         self._booths: dict[str, _Booth] = {}
         self._context: zmq.Context[zmq.Socket[bytes]] = zmq.Context()
         self._context.linger = 0  # the default would hang on exit; booths send again what went unanswered
@@ -72,8 +77,7 @@ class Receiver:
         self._context.destroy()
 
     def run(self, stop: threading.Event, lock: Lock) -> None:
-        for copy in self._store.copies.values():
-            self.analyst.notice(copy)
+        self._store.await_booths(time.monotonic())
         handlers = {
             self._news: self._pass_on_news,
             self._doorkeeper: self._admit,
@@ -108,12 +112,15 @@ class Receiver:
         except wire.WireError as error:
             self._send(identity, wire.Refused(session=wire.UNKNOWN_SESSION, reason=str(error), final=True))
             return
-        reply = self._store.handle(request, time.monotonic())
+        reply = self._clerk.handle(request, time.monotonic())
         self._send(identity, replace(reply, blind=self._blind) if isinstance(reply, wire.Stored) else reply)
         copy = self._store.copies.get(request.session)
         if copy is None or not isinstance(request, wire.Deliver):
             return
-        if isinstance(reply, wire.Stored):
+        if isinstance(reply, wire.Stored) and reply.move:
+            # A booth that knows nothing of moves prints this.
+            self._send(identity, wire.CannotClassify(session=request.session, reason=_MOVED))
+        elif isinstance(reply, wire.Stored):
             booth = self._booths.get(request.session)
             if booth is None or booth.identity != identity or not request.lines:
                 self._booths[request.session] = _Booth(identity, request.classified)

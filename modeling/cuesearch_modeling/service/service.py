@@ -7,19 +7,23 @@ from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
 from cuesearch_modeling.service.analyst import Results
+from cuesearch_modeling.service.copy import Copy, Standing
 from cuesearch_modeling.service.receiver import Receiver
-from cuesearch_modeling.service.store import Copy, Store
+from cuesearch_modeling.service.store import Store
+from cuesearch_shared.classification import Classification
 from cuesearch_shared.errors import CuesearchError, quoted
-from cuesearch_shared.events import Kind
 from cuesearch_shared.lab_key import LabKey
 from cuesearch_shared.locks import locked
+from cuesearch_shared.records import Remarks, What
 from cuesearch_shared.session import Session
 from cuesearch_shared.strategies.own import Own
+
+_LIVE_LAG = 5  # trials by which the verdict of a booth at work may trail
 
 
 class State(StrEnum):
@@ -34,7 +38,8 @@ class State(StrEnum):
 class Booth:
     """`session` and `results` keep growing on other threads. `clash`: another session has this ID.
 
-    `delivery` is the state without regard to the models, whose speed depends on the condition.
+    `delivery` is the state without regard to the models, whose speed depends on the condition. Late events
+    came from a booth after the session had moved away from it, and count nowhere.
     """
 
     session: Session
@@ -42,35 +47,78 @@ class Booth:
     delivery: State
     backlog: int  # trials that wait to be classified
     clash: bool
+    standing: Standing = Standing.RUNNING
+    broken_rules: tuple[str, ...] = ()
+    silent_seconds: float | None = None  # after a restart, since the log was last written to
+    remarks: Remarks = field(default_factory=Remarks)
+    late_events: int = 0
+    late_trials: int = 0
+    was_heard: bool = True  # since the service started
 
     @property
     def state(self) -> State:
         allowed = 1 if self.delivery is State.LIVE else 0
-        return State.BEHIND if self.delivery is not State.SILENT and self.backlog > allowed else self.delivery
+        waits = self.was_heard and self.delivery is not State.SILENT and self.backlog > allowed
+        return State.BEHIND if waits else self.delivery
+
+    @property
+    def verdict(self) -> Classification | None:
+        """None while earlier trials are worked through, whose verdicts are no longer true."""
+        allowed = _LIVE_LAG if self.delivery is State.LIVE else 0
+        return self.results.latest if self.backlog <= allowed and not self.results.failure else None
 
 
 class Service:
+    """Any thread may use it. Notes and marks are on the disk when their calls return."""
+
     def __init__(self, store: Store, receiver: Receiver, threads: list[Future[None]]) -> None:
         self._store, self._analyst, self._threads = store, receiver.analyst, threads
-        self.port, self.own = receiver.port, receiver.analyst.own
+        self.folder, self.port, self.own = store.folder, receiver.port, receiver.analyst.own
 
     def booths(self) -> list[Booth]:
-        """In the order in which the sessions started. Any thread may ask."""
+        """In the order in which the sessions started."""
         copies = sorted(self._store.copies.copy().values(), key=lambda copy: copy.session.started.started_utc)
-        claims = Counter(
-            c.session.started.participant for c in copies if c.session.started.kind is not Kind.REPLAY
-        )
+        claims = Counter(copy.session.started.participant for copy in copies if copy.path)
         return [
-            Booth(
-                copy.session,
-                self._analyst.results(copy),
-                _delivery(copy),
-                self._analyst.backlog(copy),
-                clash=copy.session.started.kind is not Kind.REPLAY
-                and claims[copy.session.started.participant] > 1,
-            )
+            self._booth(copy, clash=copy.path is not None and claims[copy.session.started.participant] > 1)
             for copy in copies
         ]
+
+    def _booth(self, copy: Copy, *, clash: bool) -> Booth:
+        now, late = time.monotonic(), list(copy.late.values())
+        delivery, standing = _delivery(copy, now), copy.standing(now)
+        quiet = time.time() - copy.written_at if copy.heard_at is None else now - copy.heard_at
+        return Booth(
+            copy.session,
+            self._analyst.results(copy),
+            delivery,
+            self._analyst.backlog(copy),
+            clash,
+            standing=standing,
+            broken_rules=copy.broken_rules if standing is Standing.EXCLUDED else (),
+            silent_seconds=max(quiet, 0.0) if delivery is State.SILENT else None,
+            remarks=self._store.ledger.remarks(copy.session.started.session),
+            late_events=sum(each.events for each in late),
+            late_trials=sum(each.trials for each in late),
+            was_heard=copy.heard_at is not None,
+        )
+
+    def add_note(self, session: str, text: str) -> None:
+        self._record(session, What.NOTE, text)
+
+    def mark_paid(self, session: str, paid: bool = True, amount: str = "") -> None:
+        self._record(session, What.PAID if paid else What.UNPAID, amount)
+
+    def dismiss(self, session: str, alarm: str) -> None:
+        self._record(session, What.DISMISSED, alarm)
+
+    def _record(self, session: str, what: What, text: str) -> None:
+        copy = self._store.copies.get(session)
+        if copy is None:
+            raise CuesearchError("The service has no such session.")
+        if copy.path is None:
+            raise CuesearchError("A replay is not stored, so it takes no note or mark.")
+        self._store.ledger.add(copy.session.started, what, text)
 
     def problems(self) -> list[str]:
         return self._store.problems()
@@ -82,10 +130,10 @@ class Service:
                 thread.result()
 
 
-def _delivery(copy: Copy) -> State:
+def _delivery(copy: Copy, now: float) -> State:
     if ended := copy.session.ended:
         return State.STOPPED if ended.ending.resumable else State.FINISHED
-    if copy.is_silent(time.monotonic()):
+    if copy.is_silent(now):
         return State.SILENT
     return State.BEHIND if copy.catching_up else State.LIVE
 

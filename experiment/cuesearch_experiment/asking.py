@@ -1,0 +1,44 @@
+"""A booth's questions to the service, outside a session. None stands for a service that does not answer."""
+
+from pathlib import Path
+
+from cuesearch_experiment.connection import Connection, Service
+from cuesearch_experiment.plan import new_session_id
+from cuesearch_shared import wire
+from cuesearch_shared.records import records_in, write_record
+from cuesearch_shared.withdrawals import has_withdrawn
+
+
+def ask[R: wire.Reply](service: Service, question: wire.Request, answer: type[R]) -> R | wire.Refused | None:
+    with Connection(service) as connection:
+        return connection.ask(question, answer)
+
+
+def sessions_of(service: Service, participant: str) -> wire.Roster | None:
+    reply = ask(service, wire.AskRoster(session=new_session_id(), participant=participant), wire.Roster)
+    return reply if isinstance(reply, wire.Roster) else None
+
+
+def service_copy(service: Service, session: str) -> list[bytes] | None:
+    """The lines are not checked. There are none if the service lacks the session."""
+    lines: list[bytes] = []
+    with Connection(service) as connection:
+        while True:
+            reply = connection.ask(wire.Fetch(session=session, first=len(lines)), wire.Fetched)
+            if not isinstance(reply, wire.Fetched):
+                return None
+            if not reply.lines:
+                return lines
+            lines += reply.lines
+
+
+def share_records(service: Service, folder: Path, session: str) -> bool:
+    """Give the service this folder's notes and marks of a session, and take the service's."""
+    ours = records_in(folder, [], session=session).get(session, [])
+    reply = ask(service, wire.ShareRecords(session=session, records=tuple(ours)), wire.RecordsHeld)
+    if not isinstance(reply, wire.RecordsHeld):
+        return False
+    for record in set(reply.records).difference(ours):
+        if not has_withdrawn(folder, record.participant):
+            write_record(folder, record)
+    return True

@@ -1,0 +1,286 @@
+"""What the booth window knows between sessions, and its errands. None of it tells a condition."""
+
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from cuesearch_experiment import enrolment
+from cuesearch_experiment.asking import share_records
+from cuesearch_experiment.booth import Booth
+from cuesearch_experiment.connection import Connection
+from cuesearch_experiment.plan import new_session_id
+from cuesearch_experiment.sending import send_log
+from cuesearch_shared import events, limits, log, wire
+from cuesearch_shared.errors import CuesearchError, quoted
+from cuesearch_shared.events import Kind
+from cuesearch_shared.moves import has_moved, is_late, missed_move, move_in
+from cuesearch_shared.names import likeness
+from cuesearch_shared.protocol import Protocol
+from cuesearch_shared.records import Record, Remarks, What, new_record, records_in, write_record
+from cuesearch_shared.withdrawals import has_withdrawn, marker_name, markers_over
+
+_NUMBERED = re.compile(r"(.*?)([0-9]+)([^0-9]*)")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Listed:
+    """A session that has not finished. While it `is_running`, at another booth, it cannot be resumed."""
+
+    participant: str
+    session: str
+    booth: str
+    started_utc: str
+    kind: Kind
+    is_here: bool
+    is_running: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finished:
+    """A session that ended at this booth, complete or not."""
+
+    participant: str
+    session: str
+    started_utc: str
+    path: Path
+    remarks: Remarks
+
+
+@dataclass(frozen=True, kw_only=True)
+class Overview:
+    """Lists are newest first. `undelivered` counts the logs that a reached service does not have whole."""
+
+    reached: bool
+    trouble: str
+    next_id: str
+    resumable: tuple[Listed, ...]
+    finished: tuple[Finished, ...]
+    undelivered: int
+    notices: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Here:
+    """A log in the booth's folder. `stamp` changes when the file does."""
+
+    path: Path
+    stamp: tuple[int, int]
+    started: events.SessionStarted
+    ending: events.Ending | None
+    checksum: int
+    moves: tuple[int, ...]
+
+    @classmethod
+    def read(cls, path: Path, stamp: tuple[int, int]) -> "_Here":
+        checksum, moves = 0, []
+        for number, line in enumerate(log.unchecked_lines(path)):
+            checksum = zlib.crc32(line, checksum)
+            if move_in(line):
+                moves.append(number)
+        return cls(path, stamp, log.read_start(path), log.read_ending(path), checksum, tuple(moves))
+
+
+class Reception:
+    """For one thread at a time, and not while a session is open. It minds this protocol's sessions only."""
+
+    def __init__(self, booth: Booth, protocols: Sequence[Protocol], *, pilot: bool = False) -> None:
+        self._booth, self._protocol = booth, protocols[0].name
+        self._kind = Kind.PILOT if pilot else Kind.REAL
+        self._files: dict[Path, _Here] = {}
+        self._records: dict[str, list[Record]] = {}
+        self._reached = False
+        self._there: dict[str, wire.OnRoster] = {}  # as the service last had them
+        self._withdrawn: set[str] = set()
+        self._settled: dict[Path, object] = {}  # how both copies stood when there was no more to do for a log
+        self._failures: dict[Path, str] = {}
+
+    def look(self) -> Overview:
+        with Connection(self._booth.service) as connection:
+            roster = connection.ask(wire.AskRoster(session=new_session_id()), wire.Roster, slow_seconds=2.0)
+            trouble = connection.trouble or ""
+        self._reached = isinstance(roster, wire.Roster)
+        if isinstance(roster, wire.Roster):
+            self._there, self._withdrawn = (
+                {each.session: each for each in roster.sessions},
+                set(roster.withdrawn),
+            )
+        damaged: list[str] = []
+        self._read_folder(damaged)
+        lacking = [here for here in self._to_send() if self._is_own(here)]
+        return Overview(
+            reached=self._reached,
+            trouble=trouble,
+            next_id=self._next_id(),
+            resumable=_newest_first(self._resumable()),
+            finished=_newest_first(self._finished()),
+            undelivered=len({here.path for here in lacking} | self._failures.keys()) if self._reached else 0,
+            notices=tuple(dict.fromkeys([*damaged, *self._failures.values(), *self._notices()])),
+        )
+
+    def catch_up(self) -> None:
+        """Deliver what the service lacked at the last look, and take its notes and marks."""
+        folder, service = self._booth.folder, self._booth.service
+        for here in self._to_send():
+            self._failures.pop(here.path, None)
+            try:
+                sender = send_log(here.path, folder, service, lambda _: None)
+            except CuesearchError as error:
+                self._failures[here.path] = str(error)
+            else:
+                if sender and sender.refusal is not None:
+                    self._failures[here.path] = (
+                        f"The service does not take {here.path.name}: {sender.refusal}"
+                    )
+                elif sender and sender.undelivered:
+                    return
+            self._settled[here.path] = self._standing(here)
+        for session in {here.started.session for here in self._ours()} if self._reached else ():
+            ours = {record.id for record in self._records.get(session, ())}
+            if session in self._there and ours != set(self._there[session].records):
+                with suppress(CuesearchError):  # the disk is full, and the next look tries again
+                    share_records(service, folder, session)
+
+    def mark_paid(self, session: str, paid: bool = True, amount: str = "") -> None:
+        self._record(session, What.PAID if paid else What.UNPAID, amount)
+
+    def add_note(self, session: str, text: str) -> None:
+        self._record(session, What.NOTE, text)
+
+    def _record(self, session: str, what: What, text: str) -> None:
+        self._read_folder([])
+        started = next((here.started for here in self._ours() if here.started.session == session), None)
+        if started is None or has_withdrawn(self._booth.folder, started.participant):
+            raise CuesearchError("This booth has no such session.")
+        if record := new_record(started, self._records.get(session, []), what, text, by=self._booth.name):
+            write_record(self._booth.folder, record)
+
+    def _read_folder(self, damaged: list[str]) -> None:
+        known, self._files = self._files, {}
+        for path in log.find_logs(self._booth.folder):
+            try:
+                status = path.stat()
+                stamp = status.st_size, status.st_mtime_ns
+                is_known = path in known and known[path].stamp == stamp
+                self._files[path] = known[path] if is_known else _Here.read(path, stamp)
+            except (OSError, CuesearchError):
+                damaged.append(f"{path.name} cannot be read. Tell the researcher.")
+        self._records = records_in(self._booth.folder, damaged)
+        self._failures = {path: words for path, words in self._failures.items() if path in self._files}
+
+    def _ours(self) -> list[_Here]:
+        return [
+            here
+            for here in self._files.values()
+            if here.started.protocol.name == self._protocol
+            and not here.path.name.endswith(log.SERVICE_SUFFIX)
+            and marker_name(here.started.participant) not in self._withdrawn
+        ]
+
+    def _is_own(self, here: _Here) -> bool:
+        """Whether the session is this booth's, as far as is known."""
+        there = self._there.get(here.started.session)
+        has_left = there is not None and missed_move(here.moves, there.moves) is not None
+        return enrolment.is_booth_log(here.path) and not is_late(here.path) and not has_left
+
+    def _to_send(self) -> list[_Here]:
+        def differs(here: _Here) -> bool:
+            there = self._there.get(here.started.session)
+            if there and (there.checksum == here.checksum or (has_moved(here.path) and _is_running(there))):
+                return False
+            if there and self._settled.get(here.path) == self._standing(here):
+                return False
+            if here.path in self._failures and self._settled.get(here.path) == self._standing(here):
+                return False
+            folder, participant = here.path.parent, here.started.participant
+            return not (enrolment.is_open(folder, participant) or has_withdrawn(folder, participant))
+
+        return list(filter(differs, self._ours())) if self._reached else []
+
+    def _standing(self, here: _Here) -> object:
+        there = self._there.get(here.started.session)
+        return here.stamp, there and (there.moves if is_late(here.path) else there.checksum)
+
+    def _resumable(self) -> Iterator[Listed]:
+        own = {here.started.session: here for here in self._ours() if self._is_own(here)}
+        for session, here in own.items():
+            started, there = here.started, self._there.get(session)
+            if started.kind is not Kind.SIMULATED and (here.ending is None or here.ending.resumable):
+                is_open = enrolment.is_open(here.path.parent, started.participant)
+                yield Listed(
+                    participant=started.participant,
+                    session=session,
+                    booth=there.booth if there else self._booth.name,
+                    started_utc=started.started_utc,
+                    kind=started.kind,
+                    is_here=True,
+                    is_running=is_open,
+                )
+        for session, there in self._there.items() if self._reached else ():
+            is_of_use = there.protocol == self._protocol and there.kind is not Kind.SIMULATED
+            if is_of_use and session not in own and there.stage in (wire.Stage.RESUMABLE, wire.Stage.RUNNING):
+                yield Listed(
+                    participant=there.participant,
+                    session=session,
+                    booth=there.booth,
+                    started_utc=there.started_utc,
+                    kind=there.kind,
+                    is_here=False,
+                    is_running=_is_running(there),
+                )
+
+    def _finished(self) -> Iterator[Finished]:
+        for here in self._ours():
+            if here.ending and self._is_own(here):
+                yield Finished(
+                    participant=here.started.participant,
+                    session=here.started.session,
+                    started_utc=here.started.started_utc,
+                    path=here.path,
+                    remarks=Remarks.of(self._records.get(here.started.session, ())),
+                )
+
+    def _notices(self) -> Iterator[str]:
+        for here in self._files.values():
+            name, there = quoted(here.started.participant), self._there.get(here.started.session)
+            if marker_name(here.started.participant) in self._withdrawn:
+                yield f"{name} has withdrawn, and this computer still has their data. Tell the researcher."
+            elif is_late(here.path) and there and there.stage is not wire.Stage.OVER:
+                yield f"{name} went on at another booth. What only this booth recorded is kept apart."
+
+    def _next_id(self) -> str:
+        """On from this booth's last ID, since labs may give each booth a range, or else the lab's last."""
+        ours = [here.started for here in self._ours()]
+        theirs = [each for each in self._there.values() if each.protocol == self._protocol]
+        last = "pilot-0" if self._kind is Kind.PILOT else "000"
+        for sessions in (theirs, ours):
+            numbered = [
+                (each.started_utc, each.participant)
+                for each in sessions
+                if each.kind is self._kind and _NUMBERED.fullmatch(each.participant)
+            ]
+            last = max(numbered, default=("", last))[1]
+        taken = {likeness(each.participant) for each in self._there.values()}
+        taken |= {likeness(here.started.participant) for here in self._files.values()}
+        withdrawn = self._withdrawn | {marker.name for marker in markers_over(self._booth.folder)}
+        while likeness(last := _following(last)) in taken or marker_name(last) in withdrawn:
+            pass
+        return last if len(last) <= limits.MAX_ID_CHARACTERS else ""
+
+
+def _following(participant: str) -> str:
+    parts = _NUMBERED.fullmatch(participant)
+    assert parts is not None
+    before, number, after = parts.groups()
+    return f"{before}{int(number) + 1:0{len(number)}}{after}"
+
+
+def _is_running(there: wire.OnRoster) -> bool:
+    return there.stage is wire.Stage.RUNNING
+
+
+def _newest_first[T: (Listed, Finished)](sessions: Iterator[T]) -> tuple[T, ...]:
+    once = {each.session: each for each in sessions}
+    return tuple(sorted(once.values(), key=lambda each: (each.started_utc, each.participant), reverse=True))

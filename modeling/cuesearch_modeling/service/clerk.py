@@ -1,0 +1,154 @@
+"""The service's answer to each message. No sockets and no models, and the time is passed in."""
+
+from cuesearch_modeling.service.copy import SILENT_SECONDS, Copy
+from cuesearch_modeling.service.register import Register
+from cuesearch_modeling.service.store import Store
+from cuesearch_shared import events, limits, wire
+from cuesearch_shared.errors import EventError, InputError, StorageError, quoted
+from cuesearch_shared.moves import missed_move, move_in
+from cuesearch_shared.withdrawals import has_withdrawn
+
+
+class Clerk:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self._register = Register(store.copies)
+
+    def handle(self, request: wire.Request, now: float) -> wire.Reply:
+        try:
+            return self._answer(request, now)
+        except (EventError, InputError) as error:
+            return wire.Refused(session=request.session, reason=str(error), final=True)
+        except StorageError as error:
+            self.store.disk_trouble = f"{error} The booths keep their own copies, and will send them again."
+            return wire.Refused(session=request.session, reason=str(error), final=False)
+
+    def _answer(self, request: wire.Request, now: float) -> wire.Reply:
+        session = request.session
+        match request:
+            case wire.Deliver():
+                return self._deliver(request, now)
+            case wire.Enrol():
+                if has_withdrawn(self.store.folder, request.participant):
+                    raise EventError(f"Participant {quoted(request.participant)} has withdrawn.")
+                return wire.Enrolled(session=session, cell=self._register.enrol(request, now))
+            case wire.AskCondition():
+                condition = self._register.assign_condition(request, now)
+                return wire.ConditionAssigned(session=session, condition=condition)
+            case wire.AskRoster():
+                return self._roster(request, now)
+            case wire.Fetch():
+                copy = self.store.copy(session)
+                lines = copy.lines(request.first) if copy and request.first < copy.session.entries else ()
+                return wire.Fetched(session=session, first=request.first, lines=wire.batch(lines))
+            case wire.TakeOver():
+                return self._take_over(request, now)
+            case wire.ShareRecords():
+                self.store.ledger.merge(session, request.records)
+                return wire.RecordsHeld(session=session, records=self.store.ledger.records(session))
+
+    def _deliver(self, message: wire.Deliver, now: float) -> wire.Stored:
+        copy = self.store.copy(message.session)
+        if copy is None and message.first == 0 and message.lines:
+            copy = self.store.start(message.session, message.lines[0])
+        if copy is None:
+            return wire.Stored(session=message.session, events=0, checksum=0)
+        if copy.path and (move := missed_move(message.moves, copy.session.moves)) is not None:
+            return self._deliver_late(copy, move, message)
+        move = missed_move(copy.session.moves, message.moves)
+        if copy.path and move is not None and move < copy.session.entries:
+            line = dict(enumerate(message.lines, start=message.first)).get(move)
+            if line is None:
+                return _position(copy, move)
+            if not move_in(line):
+                raise EventError(f"event {move} is listed in `moves`, and is no session_moved")
+            copy = self.store.give_way(copy, move, line)
+        copy.heard_at, copy.awaited_until = now, 0.0
+        gap = message.first > copy.session.entries
+        copy.catching_up = gap or len(message.lines) == limits.MAX_EVENTS_A_MESSAGE
+        self._store_lines(copy, message)
+        return _position(copy, copy.session.entries)
+
+    def _deliver_late(self, copy: Copy, move: int, message: wire.Deliver) -> wire.Stored:
+        """From a booth that the session has left. It is no sign of life of the session."""
+        copy.sync()  # a booth must never hear of a move that a crash could undo
+        line = dict(enumerate(message.lines, start=message.first)).get(move)
+        if line == copy.move_lines[move]:
+            raise EventError(f"event {move} is a session_moved, and is not listed in `moves`")
+        late = self.store.late_log(copy, move, begin=line is not None)
+        if late is None:
+            return _position(copy, move, copy.move_lines[move])
+        self._store_lines(late, message)
+        return _position(late, late.session.entries, copy.move_lines[move])
+
+    def _store_lines(self, copy: Copy, message: wire.Deliver) -> None:
+        try:
+            if message.first <= copy.session.entries:
+                for number, line in enumerate(message.lines, start=message.first):
+                    copy.take(number, line)
+        finally:
+            if copy.sync():
+                self.store.disk_trouble = None
+
+    def _take_over(self, request: wire.TakeOver, now: float) -> wire.Stored:
+        copy, entry = self.store.copy(request.session), events.decode(request.line)
+        if copy is None or copy.path is None or not isinstance(entry.event, events.SessionMoved):
+            raise EventError("the service has no such session to hand over")
+        copy.sync()
+        if not copy.has(entry.number, request.line):
+            session = copy.session
+            if copy.stage(now) is not wire.Stage.RESUMABLE or entry.number != session.entries:
+                raise EventError(
+                    f"the session has just gone on at {quoted(session.booth or 'another booth')}"
+                )
+            if len(session.pictures) < len(session.protocol.picture_digests):
+                raise EventError("the session's pictures never reached the service")
+            copy.add_move(request.line)
+            copy.awaited_until = now + SILENT_SECONDS
+        return _position(copy, entry.number + 1)
+
+    def _roster(self, request: wire.AskRoster, now: float) -> wire.Roster:
+        def is_wanted(participant: str) -> bool:
+            return request.participant in (None, participant)
+
+        copies = [
+            c for c in self.store.copies.values() if c.path and is_wanted(c.session.started.participant)
+        ]
+        copies.sort(key=lambda copy: copy.session.started.started_utc)
+        starting = [
+            wire.OnRoster(
+                session=each.session,
+                participant=each.participant,
+                kind=each.kind,
+                protocol=each.protocol,
+                booth=each.booth,
+                stage=wire.Stage.STARTING,
+            )
+            for each in self._register.starting(now)
+            if is_wanted(each.participant)
+        ]
+        return wire.Roster(
+            session=request.session,
+            sessions=(*(self._on_roster(copy, now) for copy in copies), *starting),
+            withdrawn=tuple(self.store.withdrawn),
+        )
+
+    def _on_roster(self, copy: Copy, now: float) -> wire.OnRoster:
+        started = copy.session.started
+        return wire.OnRoster(
+            session=started.session,
+            participant=started.participant,
+            kind=started.kind,
+            protocol=started.protocol.name,
+            booth=copy.session.booth,
+            stage=copy.stage(now),
+            started_utc=started.started_utc,
+            checksum=copy.checksums[-1],
+            moves=tuple(copy.session.moves),
+            records=tuple(record.id for record in self.store.ledger.records(started.session)),
+        )
+
+
+def _position(copy: Copy, count: int, move: bytes | None = None) -> wire.Stored:
+    session = copy.session.started.session
+    return wire.Stored(session=session, events=count, checksum=copy.checksums[count], move=move)
