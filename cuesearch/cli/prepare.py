@@ -1,6 +1,7 @@
 """`new`, `check` and `design`."""
 
 import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,7 +11,7 @@ from cuesearch.cli.options import PREPARE, Format, ProtocolArgument, StrategiesO
 from cuesearch.cli.output import printable, say, show
 from cuesearch_shared import folders, limits
 from cuesearch_shared.errors import CuesearchError, quoted
-from cuesearch_shared.protocol import Weights
+from cuesearch_shared.protocol import Protocol, Weights
 
 if TYPE_CHECKING:
     from cuesearch_modeling.planning.check import Findings
@@ -55,9 +56,10 @@ def check(
     pictures: Annotated[Path, typer.Option(metavar="DIR", help="Where to save the board.")] = Path(),
     strategies: StrategiesOption = None,
 ) -> None:
-    """Find a protocol's problems, say what its items can tell apart, and save a picture of its board."""
+    """Find a protocol's problems, show its design and what strategies do and earn, and picture its board."""
     from cuesearch_experiment.view.picture import save_board_picture
     from cuesearch_modeling.planning.check import check_protocol
+    from cuesearch_modeling.planning.outline import design_warnings, outline
     from cuesearch_shared.protocol_folder import built_in_protocols, load_protocol
     from cuesearch_shared.strategies.own import own_strategies
 
@@ -66,7 +68,9 @@ def check(
     if pictures.resolve() in [folder.resolve() for folder in built_in_protocols().values()]:
         raise CuesearchError("That folder holds a built-in protocol. Name another one with --pictures.")
     pictures.mkdir(parents=True, exist_ok=True)
-    warned = 0
+    for title, table in outline(conditions).items():
+        show(table, Format.TABLE, title=title)
+    warned = _warn(design_warnings(conditions))
     before: Findings | None = None
     for number, each in enumerate(conditions, start=1):
         found = check_protocol(each, own)
@@ -78,6 +82,7 @@ def check(
             _report(found)
             warned += len(found.warnings)
         before = found
+        warned += _show_earnings(each, list(found.strategies.get("strategy", [])), own)
         words = [each.name, "board", *([str(number), each.condition] if each.condition else [])]
         picture = pictures / ("-".join(re.sub(r"[^\w-]+", "_", word)[:30] for word in words) + ".png")
         save_board_picture(each, picture)
@@ -90,8 +95,31 @@ def _report(found: "Findings") -> None:
     show(found.strategies, Format.TABLE, title="Trials on which two strategies choose differently")
     for note in found.notes:
         _print(note)
-    for warning in found.warnings:
-        _print(f"Warning: {warning}")
+    _warn(found.warnings)
+
+
+def _show_earnings(protocol: Protocol, strategies: Sequence[str], own: "tuple[Strategy, ...]") -> int:
+    """Gives the number of warnings."""
+    from cuesearch_experiment.prospects import expected_points, sample_size
+    from cuesearch_modeling.planning.earnings import earnings_table, pay_warnings
+    from cuesearch_shared.standard_texts import has_points
+    from cuesearch_shared.strategies.built_in import with_own
+
+    if not (has_points(protocol) or protocol.pay):
+        return 0
+    points = {name: expected_points(protocol, with_own(own)[name]) for name in strategies}
+    title = "What each strategy earns on average, followed without error or hesitation"
+    if size := sample_size(protocol):
+        title += f" (estimated from {size} of the trials)"
+    show(earnings_table(protocol, points), Format.TABLE, title=title)
+    return _warn(pay_warnings(protocol, points))
+
+
+def _warn(warnings: Iterable[str]) -> int:
+    lines = [f"Warning: {warning}" for warning in warnings]
+    for line in lines:
+        _print(line)
+    return len(lines)
 
 
 def _print(line: str) -> None:

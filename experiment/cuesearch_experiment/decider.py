@@ -46,7 +46,12 @@ class Decider:
         return replace(View.of(_weighted(session, own_order), items, rows), habits=habits)
 
     def decide(self, trial: TrialState, rng: Random) -> tuple[list[tuple[int, int]], Side]:
-        """What is looked at, in order, as (option, cue), and the choice. Of a whole row the option is 0."""
+        """What is looked at, and the choice."""
+        looks, chances = self.consider(trial, rng)
+        return looks, rng.choices(trial.item.sides, chances.tolist())[0]
+
+    def consider(self, trial: TrialState, rng: Random) -> tuple[list[tuple[int, int]], Array]:
+        """The looks in order, as (option, cue), and each option's odds. Of a whole row the option is 0."""
         who = self._behaviour
         if who.then and not trial.block.practice and trial.number >= self._switch_trial:
             who = who.then
@@ -61,9 +66,7 @@ class Decider:
         else:
             by_rule = plain(strategy.choice_rules).apply(seen)[0, 0]
             chances = with_slips(by_rule, 2 * (1 - self._errors.gamma), len(by_rule))
-        return [divmod(box, len(design.cues)) for box in boxes], rng.choices(
-            trial.item.sides, chances.tolist()
-        )[0]
+        return [divmod(box, len(design.cues)) for box in boxes], chances
 
     def _tool(self, who: Behaviour, trial: TrialState, rng: Random) -> Strategy | Behaviour:
         if who.shares is None:

@@ -1,5 +1,6 @@
 """The pages of text around the trials."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from cuesearch_experiment.screens import Button, ImportancePage, Page
@@ -57,11 +58,13 @@ def block_pages(session: Session) -> list[Page]:
 
 
 def _introduction(blocks: Sequence[Block]) -> str:
-    """What interleaved blocks have in common is said once."""
+    """What interleaved blocks have in common is said once, after what is their own."""
     if len(blocks) == 1:
         return blocks[0].introduction
-    paragraphs = [paragraph for block in blocks for paragraph in block.introduction.split("\n\n")]
-    return "\n\n".join(dict.fromkeys(filter(None, paragraphs)))
+    counts = Counter(
+        paragraph for block in blocks for paragraph in block.introduction.split("\n\n") if paragraph
+    )
+    return "\n\n".join(sorted(counts, key=lambda paragraph: counts[paragraph] == len(blocks)))
 
 
 def closing_pages(session: Session, advice: Classified | None = None) -> list[Page]:

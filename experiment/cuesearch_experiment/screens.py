@@ -136,8 +136,11 @@ def trials_of_its_kind(session: Session, trial: TrialState) -> int:
 
 def trial_ahead(session: Session, slot: int) -> TrialScreen:
     """How a planned trial would look if it came next. The session is not touched."""
-    block = session.protocol.blocks[session.started.plan[slot].block]
+    place = session.started.plan[slot].block
+    block = session.protocol.blocks[place]
     number = len(session.practice if block.practice else session.trials) + 1
-    trial = TrialState(session.protocol, slot, number, block, session.item(slot), False, 0.0)
+    trial = TrialState(
+        session.protocol, slot, number, block, session.item(slot), False, 0.0, session.positions[place]
+    )
     seconds = math.ceil(block.rules.deadline_seconds) or None
     return TrialScreen(trial, Stage.SEARCH, trials_of_its_kind(session, trial), session.points, None, seconds)

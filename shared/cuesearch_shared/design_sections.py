@@ -11,7 +11,7 @@ from msgspec import Meta
 from cuesearch_shared import limits
 from cuesearch_shared.column_names import take_column_name
 from cuesearch_shared.design import Design, Factor, Order, Ordering, cell_name, sequences
-from cuesearch_shared.errors import InputError, listed, quoted
+from cuesearch_shared.errors import InputError, quoted
 from cuesearch_shared.names import as_printed, likeness
 from cuesearch_shared.protocol import JOINER
 from cuesearch_shared.settings_file import Section
@@ -84,6 +84,10 @@ def read_layout(top: Section) -> Layout:
 def _factors(sections: Sequence[Section]) -> _Levels:
     factors: _Levels = {}
     for section in sections:
+        section.refuse("name", "a level goes by the keys factor and level")
+        section.refuse("levels", f"write [[{section.name}]] once for each level, with the key level")
+        if type(section.values.get("level")) is float:
+            section.values["level"] = f"{section.values['level']:.15g}"
         name, level = take_column_name(section, "factor"), as_printed(section.take("level", str, ""))
         levels = factors.setdefault(name, {})
         if not level and not section.values.get("level"):
@@ -96,10 +100,8 @@ def _factors(sections: Sequence[Section]) -> _Levels:
     for name, levels in factors.items():
         if name and len(levels) == 1:
             header = f"[[{_first(levels).name}]]"
-            others = f" The other factors are {listed(factors.keys() - {name})}." * (len(factors) == 2)
-            _first(levels).note(
-                "factor", f"{quoted(name)} has only one level. Write {header} once for each level.{others}"
-            )
+            advice = f"Write {header} once for each level, and spell the factor alike in all"
+            _first(levels).note("factor", f"{quoted(name)} has only one level. {advice}")
     return factors
 
 

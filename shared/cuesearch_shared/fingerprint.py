@@ -34,7 +34,9 @@ def _own(value: object) -> object:
         return _as_typed(value)
     if isinstance(value, msgspec.Struct):
         held = [(field, getattr(value, field.name)) for field in fields(value)]
-        return {field.name: _own(inner) for field, inner in held if inner != _default(field)}
+        tag = value.__struct_config__.tag
+        own = {field.name: _own(inner) for field, inner in held if inner != _default(field)}
+        return own | {"type": tag} if tag else own
     return value
 
 

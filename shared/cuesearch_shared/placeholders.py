@@ -57,7 +57,7 @@ def with_settings_filled_in(protocol: Protocol, sources: Sources) -> Protocol:
         protocol,
         cues=tuple(cues),
         blocks=tuple(blocks),
-        text=_texts(protocol.text, study, sources),
+        text=_texts(protocol, study, sources),
         questions=tuple(
             _question(question, study, section)
             for question, section in zip(protocol.questions, sources.questions, strict=True)
@@ -148,7 +148,8 @@ def _costs(protocol: Protocol, block: Block, cues: Sequence[Cue]) -> set[float]:
     return {block.rules.cue_cost + costs[place] for costs in prices for place in places}
 
 
-def _texts(texts: Texts, filler: _Filler, sources: Sources) -> Texts:
+def _texts(protocol: Protocol, filler: _Filler, sources: Sources) -> Texts:
+    texts, later = protocol.text, {**PLACEHOLDERS, **({} if protocol.pay else {"goodbye": ("points",)})}
     return replace(
         texts,
         instructions=tuple(
@@ -162,7 +163,7 @@ def _texts(texts: Texts, filler: _Filler, sources: Sources) -> Texts:
             label: filler.fill(words, sources.text, "strategies") for label, words in texts.strategies.items()
         },
         **{
-            key: filler.fill(words, sources.text, key, PLACEHOLDERS.get(key, ()))
+            key: filler.fill(words, sources.text, key, later.get(key, ()))
             for key, words in asdict(texts).items()
             if isinstance(words, str)
         },

@@ -387,6 +387,10 @@ class Protocol(Struct, frozen=True, kw_only=True):
         return [item for block in self.blocks if not block.practice for item in block.items]
 
     @property
+    def main_trials(self) -> int:
+        return sum(block.trials for block in self.blocks if not block.practice)
+
+    @property
     def weighting(self) -> Weights:
         rated = self.board.importance_levels > 0
         return self.analysis.weights or default_weights(self.cues, self.main_items, rated=rated)

@@ -110,6 +110,11 @@ def _block(variant: Variant, settings: Settings) -> _Planned:
     """Without its introduction, which is read once the settings that it may name are known."""
     table, rules, repeats, given = settings.items, settings.rules, 1, settings.given
     for section in variant.sections:
+        section.known.append("introduction")
+        for key in Board.__struct_fields__:
+            section.refuse(
+                key, "this holds for a whole session. Put it under [task], or vary it between people"
+            )
         table, rules = section.take("items", str, table), section.update(rules)
         repeats, given = section.take("repeats", schema.Count, repeats), given.union(section.values)
     block = Block(name=variant.name, items=(), rules=rules, repeats=repeats, levels=variant.levels)

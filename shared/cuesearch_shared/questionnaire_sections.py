@@ -6,6 +6,7 @@ from typing import get_args
 
 from msgspec.structs import replace
 
+from cuesearch_shared import limits
 from cuesearch_shared.askings import askings
 from cuesearch_shared.column_names import take_column_name
 from cuesearch_shared.errors import did_you_mean, quoted
@@ -33,10 +34,12 @@ def read_question(section: Section, blocks: Sequence[str]) -> QuestionnaireItem:
     if len(section.file.problems) == problems:  # or else defaults stand in for what was typed
         for key, reason in question.faults():
             section.note(key, reason)
-    for key in section.values.keys() - set(section.known):
+    for key in section.values:
         if owners := [name for name, each in _TYPES.items() if key in each.__struct_fields__]:
-            section.note(key, f"only a question of the type {' or '.join(owners)} has this key")
-            section.known.append(key)
+            section.refuse(key, f"only a question of the type {' or '.join(owners)} has this key")
+    section.refuse("optional", "write required = false for a question that may be left out")
+    section.refuse("question", "a question's words go under the key text")
+    section.refuse("correct", "only the comprehension questions, under [[questions]], have a right answer")
     if not str(section.values.get("text", "")).strip():
         section.note("text", "this question has no 'text'")
     if "when" not in section.values:
@@ -60,7 +63,13 @@ def check_askings(protocol: Protocol, sections: Sequence[Section]) -> None:
     if not sections or sections[0].file.problems:
         return
     section_of = dict(zip(names, sections, strict=True))
-    orders = [askings(cell) for cell in cells_of([protocol])]
+    # Orders differ only in the block that nothing follows, so any two answers meet in one of three orders.
+    by_last = {cell.positions.index(max(cell.positions)): cell for cell in cells_of([protocol])}
+    orders = [askings(cell) for cell in list(by_last.values())[:3]]
+    if (most := max(map(len, orders))) > limits.MAX_ASKINGS:
+        sections[0].note(
+            None, f"a session would have {most:,} questions, and the limit is {limits.MAX_ASKINGS}"
+        )
     asked = {asking.question.name for order in orders for asking in order}
     for name in [name for name in names if name not in asked]:
         section_of[name].note("when", "no block follows, so this question would never be asked")

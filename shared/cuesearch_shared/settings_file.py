@@ -66,6 +66,12 @@ class Section:
             self.note(key, f"{quoted(value)} does not fit. {advice}")
             return default
 
+    def refuse(self, key: str, reason: str) -> None:
+        """A key that does not belong here, where there is more to say than that it is unknown."""
+        if key in self.values and key not in self.known:
+            self.known.append(key)
+            self.note(key, reason)
+
     def update[S: msgspec.Struct](self, settings: S) -> S:
         """`settings` with the fields that this section sets."""
         fields = msgspec.structs.fields(settings)

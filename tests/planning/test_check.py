@@ -5,13 +5,20 @@ from pathlib import Path
 
 import pytest
 from PIL import Image
+from typer.testing import CliRunner
 
+from cuesearch.cli.main import app
 from cuesearch_modeling.planning.check import check_protocol
+from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.protocol_folder import built_in_protocols, load_protocol
 from processes import cuesearch
 
 CUES = "cue,validity,discrimination\nx,0.75,1\ny,0.5,0.5\n"
 ITEMS = "correct,a_x,a_y,b_x,b_y\nA,1,1,0,0\nA,1,0,0,1\nB,0,1,1,1\nB,1,0,0,0\n"
+
+
+def invoke(*words):
+    return CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
 
 
 def warnings_of(folder, protocol="format = 1", cues=CUES, items=ITEMS):
@@ -26,21 +33,22 @@ def test_the_built_in_protocols_give_no_warning(name):
 
 
 def test_a_new_study_is_checked_and_pictured_and_never_overwritten(tmp_path):
-    cuesearch("new", "Meine Studie", cwd=tmp_path)
-    assert "not an empty folder" in cuesearch("new", "Meine Studie", cwd=tmp_path, succeeds=False).stderr
-    printed = cuesearch("check", "Meine Studie", cwd=tmp_path).stdout
+    invoke("new", tmp_path / "Meine Studie")
+    with pytest.raises(CuesearchError, match="not an empty folder"):
+        invoke("new", tmp_path / "Meine Studie")
+    printed = invoke("check", tmp_path / "Meine Studie", "--pictures", tmp_path).stdout
     assert re.search(r"Meine Studie \(version \w+\), condition high-cost: 80 trials", printed)
     pictures = [Image.open(path).tobytes() for path in tmp_path.glob("Meine_Studie-board-*.png")]
     assert len(set(pictures)) == 2
 
 
 def test_a_copy_that_hides_a_built_in_protocol_is_that_protocol(tmp_path):
-    cuesearch("new", tmp_path / "german-cities")
+    invoke("new", tmp_path / "german-cities")
     assert load_protocol(tmp_path / "german-cities") == load_protocol("german-cities")
 
 
 def test_every_switched_off_line_of_the_template_works_and_shows_its_default(tmp_path):
-    cuesearch("new", tmp_path / "study")
+    invoke("new", tmp_path / "study")
     path = tmp_path / "study" / "protocol.toml"
     text, before = path.read_text(encoding="utf-8"), load_protocol(path)
     path.write_text(re.sub(r"(?m)^# (\w+ = (?!.*such as))", r"\1", text), encoding="utf-8")

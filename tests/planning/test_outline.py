@@ -1,0 +1,89 @@
+"""What `check` says of a design, and of what strategies would earn."""
+
+import re
+
+import pytest
+from typer.testing import CliRunner
+
+from cuesearch.cli.main import app
+from cuesearch_experiment.prospects import expected_points, sample_size
+from cuesearch_modeling.planning.earnings import pay_warnings
+from cuesearch_modeling.planning.outline import design_warnings
+from cuesearch_shared.protocol_folder import load_protocol
+from cuesearch_shared.strategies.built_in import with_own
+from designs import HASTE, factor, study
+
+STAKES = "[task]\nstarting_points = 100\nreward = 10\npenalty = 4\ncue_cost = 1\n"
+
+
+def test_check_prints_the_design_the_questions_and_the_pay_of_a_copied_protocol(tmp_path):
+    folder = str(tmp_path / "haste")
+    CliRunner().invoke(app, ["new", folder, "--from", "time-pressure"], catch_exceptions=False)
+    printed = CliRunner().invoke(app, ["check", folder, "--pictures", folder], catch_exceptions=False).stdout
+    printed = re.sub(" +", " ", printed)
+    for words in [
+        "pressure within people low, high",
+        "high 40 5",
+        "2 cells, with the blocks in a balanced Latin square. The target is 20 people a cell, 40 in all",
+        "high, low practice, then high, then low",
+        "after-each-block scale yes hurried_low, hurried_high",
+        "guess 400.0 8.00 EUR",
+        "Warnings: none",
+    ]:
+        assert words in printed
+
+
+def test_the_switched_off_lines_of_the_designed_protocol_work(tmp_path):
+    CliRunner().invoke(app, ["new", str(tmp_path), "--from", "time-pressure"], catch_exceptions=False)
+    path = tmp_path / "protocol.toml"
+    path.write_text(re.sub(r"(?m)^# (\w+ = |\[\[)", r"\1", path.read_text("utf-8")), "utf-8")
+    protocol, _ = load_protocol(path)
+    assert (len(protocol.cells), protocol.pay.drawn_trials) == (4, 5)
+
+
+@pytest.mark.parametrize(
+    ("settings", "strategy", "points"),
+    [
+        ("", "ttb", 100 + (10 - 1) + (-4 - 2)),
+        ("", "wadd", 100 + (10 - 2) + (-4 - 2)),
+        ("", "tally", 100 + (3 - 2) + (-4 - 2)),
+        ("", "guess", 100 + 3 + 3),
+        ('reveal = "cell"', "ttb", 100 + (10 - 2) + (-4 - 4)),
+        ('reveal = "open"', "ttb", 100 + 10 - 4),
+        ("max_openings = 1", "ttb", 100 + (10 - 1) + (3 - 1)),
+        ("deadline_seconds = 3\nopening_delay_seconds = 2", "ttb", 100 + (10 - 1) - 2),
+        ('practice = "items.csv"\n[pay]\ndrawn_trials = 1', "ttb", 100 + (9 - 6) / 2),
+    ],
+)
+def test_expected_points_are_those_worked_out_by_hand(tmp_path, settings, strategy, points):
+    (protocol,) = study(tmp_path, STAKES + settings)
+    assert expected_points(protocol, with_own(())[strategy]) == pytest.approx(points)
+
+
+def test_a_long_session_is_estimated_from_trials_of_every_block(tmp_path, monkeypatch):
+    monkeypatch.setattr("cuesearch_experiment.prospects._BOXES", 40)
+    (protocol,) = study(
+        tmp_path, "[[blocks]]\nrepeats = 150\nreward = 2\n[[blocks]]\nrepeats = 50\nreward = 10"
+    )
+    assert sample_size(protocol) == 20
+    assert expected_points(protocol, with_own(())["guess"]) == pytest.approx(300 * 1 + 100 * 5)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (HASTE + '[design]\norder = "fixed"', "cannot be told from that of practice"),
+        (factor("within", "f", a="", b=""), "'a' and 'b' of 'f' look the same"),
+        (factor("between", "f", a="reward = 1", b="reward = 2") + "[[blocks]]\nreward = 3", "look the same"),
+        ("[pay]\nper_point = 1", "there are no points"),
+        (STAKES + "[pay]\nper_point = 1\nmaximum = 10", "Every strategy is paid the same"),
+        (STAKES + '[pay]\ncurrency = "EUR"', "worth nothing"),
+        (STAKES + "[pay]\nper_point = 1\ndrawn_trials = 2", "draws all 2 trials"),
+        (STAKES + "[pay]\nper_point = 1\n[steering]\nstop_when_sure = 0.9", "fewer trials to earn in"),
+    ],
+    ids=lambda value: value[-20:],
+)
+def test_a_design_or_pay_that_defeats_itself(tmp_path, text, words):
+    conditions = study(tmp_path, text)
+    (warning,) = [*design_warnings(conditions), *pay_warnings(conditions[0], {"ttb": 103.0, "guess": 106.0})]
+    assert words in warning
