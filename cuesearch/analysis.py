@@ -126,7 +126,7 @@ def measures(
 
     Args:
         within, between, covariates: names of columns. With none, the protocol's factors or the conditions.
-        measures: such as "depth" or "used_ttb". By default all.
+        measures: such as "depth" or "used_take_the_best". By default all.
         participants, blocks_of: as for `load`.
     """
     study = as_study(data, participants, blocks_of).classified_with(own_strategies(strategies))

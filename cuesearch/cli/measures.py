@@ -37,7 +37,7 @@ def measures(
         list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="Such as depth, accuracy, used_ttb, used, openings, or a column of numbers.",
+            help="Such as depth, accuracy, used_take_the_best, used, openings, or a column of numbers.",
             show_default="all",
         ),
     ] = None,

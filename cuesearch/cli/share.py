@@ -18,6 +18,14 @@ app = typer.Typer()
 def export(
     data: options.DataArgument,
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder.")] = Path("cuesearch-dataset"),
+    with_text: Annotated[
+        bool, typer.Option("--with-text", help="Add what people typed, which may name them.")
+    ] = False,
+    keep: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Carry over a further column of a table or of --participants."),
+    ] = None,
+    participants: options.ParticipantsOption = None,
     cues: options.CuesOption = None,
     stopping: options.StoppingOption = None,
 ) -> None:
@@ -25,8 +33,8 @@ def export(
     from cuesearch_modeling.data.study import load_study
     from cuesearch_modeling.sharing.dataset import write_dataset
 
-    study = load_study(data, cues=cues, stopping=stopping)
-    rows = write_dataset(study, out)
+    study = load_study(data, cues=cues, stopping=stopping, participants=participants)
+    rows = write_dataset(study, out, keep=keep or (), with_text=with_text)
     say(f"Wrote {out}. Rows: {', '.join(f'{table} {count:,}' for table, count in rows.items())}.")
     for note in study.notes:
         say(f"Note: {note}")

@@ -140,7 +140,7 @@ def test_it_is_a_psych_ds_dataset(dataset):
         used |= {*header, *described}
     assert used == {variable["name"] for variable in description["variableMeasured"]}
     assert "\ufeffparticipant" in used
-    assert used >= MEANINGS.keys()
+    assert MEANINGS.keys() - used == {"order", "question", "typed_text"}  # of designs and questionnaires
 
 
 def test_text_stays_text_in_a_spreadsheet(dataset):
@@ -227,7 +227,8 @@ def test_the_dataset_names_no_file_and_nobody_who_declined(logs, tmp_path, write
 
 
 def test_nothing_is_overwritten(logs, dataset):
-    assert "not an empty folder" in cuesearch("export", logs, "--out", dataset, succeeds=False).stderr
+    with pytest.raises(CuesearchError, match="not an empty folder"):
+        write_dataset(load_study(logs), dataset)
 
 
 def files_of(folder):

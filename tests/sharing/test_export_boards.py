@@ -39,7 +39,11 @@ def test_all_but_the_pictures_comes_back(folder):
     for logged, read in zip(logs, export, strict=True):
         assert read.task.items == tuple(replace(item, pictures=()) for item in logged.task.items)
         for ours, theirs in zip(logged.trials, read.trials, strict=True):
-            assert vars(ours) | {"item": None} == vars(theirs) | {"item": None}
+            apart = {"item": None, "columns": None}
+            assert vars(ours) | apart == vars(theirs) | apart
+            assert {name: theirs.columns[name].text for name in ours.columns} == {
+                name: value.text for name, value in ours.columns.items()
+            }
         for field in ("cells", "options", "max_openings", "has_clicks", "rows", "validities_shown"):
             assert getattr(read.task, field) == getattr(logged.task, field)
         cues = logged.task.cues

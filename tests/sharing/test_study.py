@@ -4,10 +4,10 @@ import pandas as pd
 import pytest
 
 import cuesearch
+from commands import invoke
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.withdrawals import has_withdrawn
 from logs import simulated_lines, write_log
-from processes import cuesearch as command
 
 
 def write_table(folder, columns, *rows):
@@ -18,7 +18,7 @@ def write_table(folder, columns, *rows):
 
 
 def test_a_withdrawal_holds_for_folders_that_do_not_exist_yet_and_for_logs_that_come_back(tmp_path):
-    command("withdraw", tmp_path, "--participant", "007", "--without-logs", "--yes")
+    invoke("withdraw", tmp_path, "--participant", "007", "--without-logs", "--yes")
     assert has_withdrawn(tmp_path / "booth", "007")
     for name in ("007", "008"):
         write_log(tmp_path / "from a stick", simulated_lines(participant=name)[1])
@@ -58,7 +58,7 @@ def test_clicks_under_another_name_are_not_lost_without_a_word(tmp_path):
 
 def test_an_export_keeps_its_warnings_and_takes_exclusions_in_its_table_of_participants(tmp_path):
     write_log(tmp_path / "logs", simulated_lines()[1])
-    command("export", tmp_path / "logs", "--out", tmp_path / "dataset")
+    invoke("export", tmp_path / "logs", "--out", tmp_path / "dataset")
     path = tmp_path / "dataset" / "data" / "description-participants_data.csv"
     pd.read_csv(path).assign(excluded="phone rang").to_csv(path, index=False)
     study = cuesearch.load(tmp_path / "dataset")
@@ -69,7 +69,7 @@ def test_an_export_keeps_its_warnings_and_takes_exclusions_in_its_table_of_parti
 def test_withdrawing_from_the_booths_folder_names_the_services_copy(tmp_path):
     lines = simulated_lines()[1]
     _, remaining = (write_log(tmp_path / side, lines) for side in ("booth", "service"))
-    assert str(remaining) in command("withdraw", tmp_path / "booth", "--participant", "p1", "--yes").stderr
+    assert str(remaining) in invoke("withdraw", tmp_path / "booth", "--participant", "p1", "--yes").stderr
 
 
 def test_real_and_simulated_groups_are_never_subtracted(tmp_path):

@@ -8,6 +8,8 @@ from cuesearch_modeling.data.participant import Participant
 from cuesearch_shared.errors import CuesearchError, listed
 from cuesearch_shared.notes import tell
 
+_SPARSE = 2  # numbers for each trial
+
 
 def in_blocks(people: Sequence[Participant], length: int) -> list[Participant]:
     """With a column `block` that counts from 1."""
@@ -15,10 +17,10 @@ def in_blocks(people: Sequence[Participant], length: int) -> list[Participant]:
         raise CuesearchError(f"A block has a whole number of trials, at least 1, and not {length}.")
     if any("block" in trial.columns for person in people for trial in person.history):
         tell(f"`block` now stands for blocks of {length} trials, and not for the data's own blocks.")
-    lowest = min((person.history[0].number for person in people if person.history), default=1)
+    first = _first_number([person for person in people if person.history])
     cut, short = [], []
     for person in people:
-        places = _places(person, lowest)
+        places = _places(person, first)
         blocks = {place // length: Value.of(place // length + 1) for place in places}
         history = {
             trial.number: replace(trial, columns={**trial.columns, "block": blocks[place // length]})
@@ -34,12 +36,20 @@ def in_blocks(people: Sequence[Participant], length: int) -> list[Participant]:
     return cut
 
 
-def _places(person: Participant, lowest: int) -> Sequence[int]:
+def _first_number(people: Sequence[Participant]) -> int | None:
+    """Where everybody's numbers count from. None if they run on from person to person."""
+    lowest = min((person.history[0].number for person in people), default=1)
+    end_of_first = max((p.history[-1].number for p in people if p.history[0].number == lowest), default=1)
+    starts_later = sum(person.history[0].number > end_of_first for person in people)
+    return None if 2 * starts_later >= len(people) else lowest
+
+
+def _places(person: Participant, first: int | None) -> Sequence[int]:
     """From 0. A trial that was dropped from a table leaves its gap, so that later ones keep their block.
 
-    Numbers that run on from person to person, or leap as in 101, 102, 201, are no places.
+    Numbers that leap, as in 101, 102, 201, are no places.
     """
     numbers = [trial.number for trial in person.history]
-    if numbers and numbers[-1] - lowest + 1 < 2 * len(numbers):
-        return [number - lowest for number in numbers]
-    return range(len(numbers))
+    if first is None or not numbers or numbers[-1] - first >= _SPARSE * len(numbers):
+        return range(len(numbers))
+    return [number - first for number in numbers]

@@ -5,16 +5,21 @@ A column that nobody names may hold anything. So a fault in a cell is kept with 
 
 import re
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cached_property
 
 from cuesearch_shared.cells import Cells, Row, is_missing
 from cuesearch_shared.errors import Problem
-from cuesearch_shared.names import as_printed
+from cuesearch_shared.names import as_printed, likeness
+from cuesearch_shared.numerals import parse_number
 from cuesearch_shared.workbook_cell import Unreadable
 
 # What SPSS, survey programs and people put where there was no answer.
 _CODE = re.compile(r"-9|-(66|77|88)|-?9{2,6}|-?9{2,5}[78]|-9[78]")
 _WORDS_FOR_MISSING = {"missing", "-", "–", "—", "--", "?", "none given", "k.a.", "k. a."}
+_WITHOUT_CODES = {"points", "cost", "earnings"}  # a program counts these
 _STATA_MISSING = re.compile(r"\.[a-z]")
 
 
@@ -47,36 +52,88 @@ class Value:
 type Columns = Mapping[str, Value]  # by `column_key`. An empty cell has no entry
 
 
-class FurtherColumns:
-    """Reads some columns of one table. In those that are `exact`, no number or word is a code."""
+class Role(StrEnum):
+    FACTOR = "factor"
+    DESIGN = "design"  # the blocks and their order
+    ANSWER = "answer"
+    KEPT = "kept"  # from another program's table
 
-    def __init__(self, cells: Cells, columns: Collection[str], exact: Collection[str] = ()) -> None:
+
+@dataclass(frozen=True)
+class Declared:
+    """A column that a protocol names, with its levels' places if it has levels, and words for a codebook."""
+
+    role: Role
+    ranks: Mapping[str, int]
+    meaning: str = ""
+
+    def value(self, level: str) -> Value:
+        return self._values.get(level) or Value(level)
+
+    @cached_property
+    def _values(self) -> dict[str, Value]:
+        return {level: Value(level, _number(level), rank) for level, rank in self.ranks.items()}
+
+    def level_like(self, text: str) -> str | None:
+        """A spreadsheet may have made 0,5 of the level 0.50."""
+        return (
+            text
+            if text in self.ranks
+            else next((e for e in self.ranks if likeness(e) == likeness(text)), None)
+        )
+
+
+def _number(level: str) -> float | None:
+    with suppress(ValueError):
+        return parse_number(level, None)
+    return None
+
+
+@dataclass(frozen=True)
+class Variables:
+    """What an export declares, by name, and the column of each. That differs where the name was taken."""
+
+    declared: Mapping[str, Declared]
+    columns: Mapping[str, str]
+
+
+NO_VARIABLES = Variables({}, {})
+
+
+class FurtherColumns:
+    """Reads some columns of one table."""
+
+    def __init__(self, cells: Cells, columns: Collection[str], variables: Variables = NO_VARIABLES) -> None:
+        named = {column: column for column in columns if column not in variables.declared}
+        named |= {column: name for name, column in variables.columns.items() if column in columns}
         self._values = [
-            (column, cells.table.columns[column], _values(cells, column, is_exact=column in exact))
-            for column in columns
+            (name, column, cells.table.columns[column], _values(cells, column, variables.declared.get(name)))
+            for column, name in named.items()
         ]
 
     def of(self, row: Row) -> dict[str, Value]:
         found = {}
-        for column, index, values in self._values:
+        for name, column, index, values in self._values:
             cell = row.cells[index] if index < len(row.cells) else ""
             if isinstance(cell, Unreadable):
-                fault = Problem(row.owner.table.path, cell.reason, row.number, column)
-                found[column] = Value("?", fault=fault)
+                found[name] = Value("?", fault=Problem(row.owner.table.path, cell.reason, row.number, column))
             elif cell in values:
-                found[column] = values[cell]
+                found[name] = values[cell]
         return found
 
 
-def _values(cells: Cells, column: str, *, is_exact: bool) -> dict[str, Value]:
+def _values(cells: Cells, column: str, declared: Declared | None) -> dict[str, Value]:
     index = cells.table.columns[column]
     firsts = {row[index]: (number, row) for number, row in reversed(cells.table.rows) if index < len(row)}
     values = {
         cell: _value(Row(cells, *first), column, cell)
         for cell, first in firsts.items()
-        if cell and (is_exact or not is_missing(cell))
+        if not is_missing(cell)
     }
-    if is_exact:
+    if declared:
+        levels = {cell: declared.level_like(cell) for cell in firsts}
+        return values | {cell: declared.value(level) for cell, level in levels.items() if level}
+    if column in _WITHOUT_CODES:
         return values
     numbers = {value.number for value in values.values() if value.number is not None}
     has_words = any(value.number is None and not _says_missing(value) for value in values.values())

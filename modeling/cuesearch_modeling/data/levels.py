@@ -50,6 +50,8 @@ def ordered_levels(values: Iterable[Value]) -> dict[str, str]:
 
 
 def _name(spellings: list[Value]) -> str:
+    if declared := [value.text for value in spellings if value.rank is not None]:
+        return max(declared)
     if (number := spellings[0].number) is not None:
         return Value.of(number).text
     return max(value.text for value in spellings)  # lower case, where anyone wrote that

@@ -1,18 +1,123 @@
-"""The further columns that a log supplies."""
+"""The further columns that a log supplies: its design, and its answers other than typed text."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping, Sequence
 
-from cuesearch_modeling.data.columns import Columns, Value
+from cuesearch_modeling.data.columns import Columns, Declared, Role, Value
+from cuesearch_shared.questionnaire import (
+    MultipleChoice,
+    QuestionnaireItem,
+    Response,
+    Scale,
+    SingleChoice,
+    TypedNumber,
+    TypedText,
+)
 from cuesearch_shared.session import Session
+from cuesearch_shared.table import column_key
+from cuesearch_shared.trial import TrialState
+
+_LONGEST_ANSWER = 30  # characters, in a column's name
 
 
-def trial_columns(session: Session) -> Iterator[Columns]:
-    """For each finished trial. `position` is the place of its block in this person's session."""
-    positions: dict[int, int] = {}
-    for trial in session.trials:
-        block = session.started.plan[trial.slot].block
-        yield {
-            "block": Value.of(trial.block.name, rank=block),
-            "position": Value.of(positions.setdefault(block, len(positions) + 1)),
-            "points": Value.of(round(trial.points, 9)),
+class LoggedColumns:
+    """`declared` describes the columns that the protocol names. Those hide any other of the same name."""
+
+    def __init__(self, session: Session) -> None:
+        protocol = session.protocol
+        self.declared: dict[str, Declared] = {}
+        self._own: dict[str, Value] = {}
+        self._by_position: dict[int, dict[str, Value]] = {}
+        self._session = session
+        self._declare("block", Role.DESIGN, [block.name for block in protocol.blocks if not block.practice])
+        if protocol.order:
+            self._declare("order", Role.DESIGN, protocol.design.order_names)
+            self._own["order"] = self.declared["order"].value(protocol.order)
+        for factor in protocol.design.factors:
+            where = "within" if factor.within else "between"
+            meaning = f"The level of a factor {where} people: {'; '.join(factor.levels)}."
+            self._declare(factor.name, Role.FACTOR, factor.levels, meaning)
+        self._own |= {name: self.declared[name].value(level) for name, level in protocol.levels.items()}
+        for asking in session.askings.values():
+            question, response = asking.question, session.responses.get(asking.name)
+            if asking.position is None:
+                self._own |= self._answer(asking.name, question, response, "")
+            else:
+                when = f"After the block {asking.name.removeprefix(question.name + '_')}. "
+                self._own |= self._answer(asking.name, question, response, when)
+                of_block = self._answer(question.name, question, response, "After this trial's block. ")
+                self._by_position.setdefault(asking.position, {}).update(of_block)
+
+    def of_person(self) -> Columns:
+        session = self._session
+        counts = {"earnings": round(session.points, 9), "wrong_answers": session.wrong_answers}
+        return self._unless_declared(counts) | self._own
+
+    def of_trial(self, trial: TrialState) -> Columns:
+        numbers = {
+            "position": trial.position,
+            "points": round(trial.points, 9),
+            "cost": round(sum(opening.cost for opening in trial.openings), 9),
+            "confidence": trial.confidence,
         }
+        levels = {"block": trial.block.name, **trial.block.levels}
+        return {
+            **self._unless_declared(numbers),
+            **{name: self.declared[name].value(level) for name, level in levels.items() if level},
+            **self._by_position.get(trial.position, {}),
+        }
+
+    def _unless_declared(self, numbers: Mapping[str, float | None]) -> dict[str, Value]:
+        return {
+            name: Value.of(number + 0.0)
+            for name, number in numbers.items()
+            if number is not None and name not in self.declared
+        }
+
+    def _declare(self, name: str, role: Role, levels: Sequence[str] = (), meaning: str = "") -> None:
+        self.declared[name] = Declared(role, {level: rank for rank, level in enumerate(levels, 1)}, meaning)
+
+    def _answer(self, name: str, question: QuestionnaireItem, response: Response, when: str) -> Columns:
+        """A multiple choice has a column of 1 and 0 for each answer."""
+        if isinstance(question, TypedText):
+            return {}
+        asked = f"{when}{_wording(question)}"
+        if isinstance(question, MultipleChoice):
+            ticks = {}
+            for column, answer in self._tick_columns(name, question):
+                meaning = f"{asked} 1 if “{answer}” was ticked, else 0. Empty if nothing was."
+                self._declare(column, Role.ANSWER, (), meaning)
+                if isinstance(response, tuple):
+                    ticks[column] = Value.of(int(answer in response))
+            return ticks
+        levels = question.answers if isinstance(question, SingleChoice) else ()
+        self._declare(name, Role.ANSWER, levels, f"{asked} {_range(question)} Empty if not answered.")
+        if isinstance(response, str):
+            return {name: self.declared[name].value(response)}
+        return {name: Value.of(response)} if isinstance(response, float | int) else {}
+
+    def _tick_columns(self, name: str, question: MultipleChoice) -> Iterator[tuple[str, str]]:
+        protocol = self._session.protocol
+        taken = {*self._session.askings, *(each.name for each in protocol.questionnaire)}
+        taken.update(factor.name for factor in protocol.design.factors)
+        for place, answer in enumerate(question.answers, start=1):
+            words = "_".join(re.findall(r"[^\W_]+", column_key(answer)))[:_LONGEST_ANSWER].rstrip("_")
+            column = f"{name}_{words or place}"
+            while column in taken:
+                column += f"_{place}"
+            taken.add(column)
+            yield column, answer
+
+
+def _wording(question: QuestionnaireItem) -> str:
+    return f"The answer to “{' '.join(question.text.split())}”."
+
+
+def _range(question: SingleChoice | Scale | TypedNumber) -> str:
+    if isinstance(question, SingleChoice):
+        return f"One of: {'; '.join(question.answers)}."
+    if isinstance(question, Scale):
+        labelled = zip(question.points, question.point_labels, strict=True)
+        labels = "; ".join(f"{point} = {label}" for point, label in labelled if label)
+        return f"A scale from {question.minimum} to {question.maximum}{f' ({labels})' * bool(labels)}."
+    return f"A {'whole ' * question.whole}number from {question.minimum:g} to {question.maximum:g}."

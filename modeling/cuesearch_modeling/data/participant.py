@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from cuesearch_modeling.data.columns import Columns
-from cuesearch_modeling.data.logged_columns import trial_columns
+from cuesearch_modeling.data.columns import Columns, Declared
+from cuesearch_modeling.data.logged_columns import LoggedColumns
 from cuesearch_shared import limits
 from cuesearch_shared.cues import Cues, cue_set
 from cuesearch_shared.errors import CuesearchError
@@ -213,7 +213,8 @@ class Participant:
     """`trials` are the ones to score. `history` has all of them, for models that remember.
 
     `protocol` is the protocol's name and version, `excluded` the exclusion rules that this person broke,
-    and `session` the fold of the log, where there is one. `columns` are the further ones, such as an age.
+    and `session` the fold of the log, where there is one. `columns` are the further ones, such as an age, and
+    `declared` says which of those and of the trials' the protocol names.
     """
 
     id: str
@@ -227,7 +228,7 @@ class Participant:
     excluded: tuple[str, ...] = ()
     session: Session | None = None
     columns: Columns = field(default_factory=dict)
-    factors: tuple[str, ...] = ()  # the columns that the protocol declares as its design
+    declared: Mapping[str, Declared] = field(default_factory=dict)
     levels: Mapping[str, str] = field(default_factory=dict)  # by factor, if `trials` are only those at these
 
     @property
@@ -241,10 +242,8 @@ class Participant:
 
     @classmethod
     def of(cls, session: Session, source: Path, weighting: Weights | None = None) -> "Participant":
-        trials = tuple(
-            replace(Trial.of(state), columns=columns)
-            for state, columns in zip(session.trials, trial_columns(session), strict=True)
-        )
+        logged = LoggedColumns(session)
+        trials = tuple(replace(Trial.of(state), columns=logged.of_trial(state)) for state in session.trials)
         return cls(
             id=session.started.participant,
             task=Task.of(session, weighting),
@@ -255,4 +254,6 @@ class Participant:
             kind=session.started.kind,
             protocol=f"{session.protocol.name} {session.protocol.version}".strip(),
             session=session,
+            columns=logged.of_person(),
+            declared=logged.declared,
         )

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cuesearch_modeling.data.columns import Columns, FurtherColumns, Value
+from cuesearch_modeling.data.columns import NO_VARIABLES, Columns, FurtherColumns, Value, Variables
 from cuesearch_modeling.data.exclusions import reasons_in, refuse_other_name_for_excluded
 from cuesearch_modeling.data.levels import level_key
 from cuesearch_modeling.data.participant import Participant
@@ -25,13 +25,13 @@ class Listing:
 
 
 def listings_in(
-    cells: Cells, ids: Collection[str], unused: Collection[str] = (), exact: Collection[str] = ()
+    cells: Cells, ids: Collection[str], unused: Collection[str] = (), variables: Variables = NO_VARIABLES
 ) -> dict[str, Listing]:
     """By each person's ID in the data. The `unused` columns are not carried."""
     file = cells.table.path.name
     refuse_other_name_for_excluded(cells)
     further = [column for column in cells.table.columns if column not in ("participant", "excluded", *unused)]
-    reader = FurtherColumns(cells, further, exact)
+    reader = FurtherColumns(cells, further, variables)
     rows = [(row, as_printed(row.wording("participant") or row.text("participant"))) for row in cells]
     rows = [(row, written) for row, written in rows if not has_no_trials(row)]
     matches = _matches((written for _, written in rows), ids)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
-from cuesearch_modeling.data.columns import Columns
+from cuesearch_modeling.data.columns import Columns, Variables
 from cuesearch_modeling.data.exclusions import reasons_in
 from cuesearch_modeling.data.participants_file import conditions_in, listings_in, read_listings
 from cuesearch_modeling.data.table_files import is_exported, participants_beside, read_peoples_rows
@@ -68,7 +68,7 @@ PERSON_COLUMNS = [field.name for field in fields(About)]
 
 
 def read_people(
-    rows: Mapping[str, Sequence[Row]], trials: Path, participants: Path | None
+    rows: Mapping[str, Sequence[Row]], trials: Path, participants: Path | None, variables: Variables
 ) -> tuple[dict[str, About], dict[str, Columns]]:
     """`rows` are each participant's, from the table `trials` or from the tables of its folder.
 
@@ -85,7 +85,7 @@ def read_people(
     people = _spelt_alike(people)
     cells = _participants_table(trials)
     unused = [column for column in PERSON_COLUMNS if column != "condition"]
-    beside = listings_in(cells, people, unused) if cells else {}
+    beside = listings_in(cells, people, unused, variables) if cells else {}
     if not any(about.condition for about in people.values()):
         people |= {name: replace(people[name], condition=c) for name, c in conditions_in(beside).items()}
     if cells:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from msgspec.structs import replace as with_fields
 
-from cuesearch_modeling.data.columns import Columns, FurtherColumns
+from cuesearch_modeling.data.columns import Columns, FurtherColumns, Variables
 from cuesearch_modeling.data.participant import Trial
 from cuesearch_modeling.data.table_copies import TrialRow
 from cuesearch_modeling.data.table_people import PERSON_COLUMNS
@@ -42,12 +42,16 @@ def is_read(column: str, cues: Collection[str]) -> bool:
 
 
 def read_trials(
-    files: Sequence[Cells], tables: Mapping[str, CueTable], clicked: set[str], with_cells: set[str]
+    files: Sequence[Cells],
+    tables: Mapping[str, CueTable],
+    clicked: set[str],
+    with_cells: set[str],
+    variables: Variables,
 ) -> dict[str, list[TrialRow]]:
     trials: dict[str, list[TrialRow]] = defaultdict(list)
     cues = {key for table in tables.values() for key in table.keys}
     for cells in files:
-        further = FurtherColumns(cells, [c for c in cells.table.columns if not is_read(c, cues)])
+        further = FurtherColumns(cells, [c for c in cells.table.columns if not is_read(c, cues)], variables)
         predicted = [column for column in cells.table.columns if column.startswith(PREDICTION_PREFIX)]
         for set_name, rows in rows_by_set(cells, tables).items():
             for row, item in zip(rows, read_items(rows, tables[set_name]), strict=True):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from cuesearch_modeling.data.exclusions import refuse_other_name_for_excluded
 from cuesearch_modeling.data.export_1 import with_exported_cells
+from cuesearch_modeling.data.exported_variables import variables_beside
 from cuesearch_modeling.data.participant import Participant, Task
 from cuesearch_modeling.data.table_copies import TrialRow, without_copies
 from cuesearch_modeling.data.table_cues import counted_cues
@@ -71,12 +72,13 @@ def read_trials_table(
         rows = _rows_by_person(files)
         for cells in files:
             _tell_unused_columns(cells, {key for table in tables.values() for key in table.keys})
-        people, columns = read_people(rows, first, participants_path)
+        variables = variables_beside(first)
+        people, columns = read_people(rows, first, participants_path, variables)
         if list(tables) == [""]:
             people = {name: replace(about, cue_set="") for name, about in people.items()}
         clicked = _who_clicked(rows, people)
         with_cells = clicked & _who_had_cells(rows, people, tables)
-        trials = read_trials(files, tables, clicked, with_cells)
+        trials = read_trials(files, tables, clicked, with_cells, variables)
         _raise_problems(files)
         trials = without_copies({name: trials[name] for name in people})
         if from_clicks := with_exported_cells(
@@ -107,7 +109,7 @@ def read_trials_table(
                 max_openings=about.max_openings,
             )
             person = _participant(name, about, task, trials[name])
-            participants.append(replace(person, columns=columns.get(name, {})))
+            participants.append(replace(person, columns=columns.get(name, {}), declared=variables.declared))
         _raise_problems(files)
     return participants, notes
 

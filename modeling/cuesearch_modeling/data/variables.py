@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from cuesearch_modeling.data.columns import Value
+from cuesearch_modeling.data.columns import Role, Value
 from cuesearch_modeling.data.levels import level_key, ordered_levels
 from cuesearch_modeling.data.participant import Participant, Trial
 from cuesearch_shared import limits
@@ -78,9 +78,9 @@ def covariate(people: Sequence[Participant], name: str) -> Covariate:
     column = _Column(people, name.strip(), "covariate", complete=True)
     _require_numbers(column)
     if len({value.number for value in column.values}) == 1:
-        same = next(iter(column.values)).text
+        same = min((value.text for value in column.values), key=len)
         raise CuesearchError(
-            f"The covariate {quoted(column.name)} is {same} for everybody, so it has no effect."
+            f"The covariate {quoted(column.name)} is {same} throughout, so it has no effect."
         )
     return Covariate(column.name, column.within, tuple(column.notes))
 
@@ -106,7 +106,8 @@ def _require_numbers(column: "_Column") -> None:
 def designed(people: Sequence[Participant]) -> list[Factor]:
     """The factors that the protocol declares, where these people all have them and they have two levels."""
     found = []
-    for name in dict.fromkeys(name for person in people for name in person.factors):
+    declared = (pair for person in people for pair in person.declared.items())
+    for name in dict.fromkeys(name for name, each in declared if each.role is Role.FACTOR):
         with suppress(CuesearchError):
             found.append(factor(people, name))
     return found
@@ -181,7 +182,7 @@ class _Column:
         entries = [[entry(person, trial, self._key) for trial in person.trials] for person in people]
         distinct = [{id(value): value for value in own if value}.values() for own in entries]
         if not any(distinct):
-            raise CuesearchError(_unknown(name, names(people)))
+            raise CuesearchError(unknown_name(name, names(people)))
         if faults := [value.fault for own in distinct for value in own if value.fault]:
             raise InputError(*faults)
         self._refuse_two_sources(people)
@@ -199,7 +200,7 @@ class _Column:
             self.notes.append(f"{missing} They are left out.")
         empty = sum(not v or v.is_code for own, has in zip(entries, known, strict=True) if has for v in own)
         if empty and self.within:
-            self.notes.append(f"{self.title} is empty on {empty:,} trials, which are left out.")
+            self.notes.append(f"{self.title} is empty on {empty:,} of the trials, and those are left out.")
 
     def _refuse_two_sources(self, people: Sequence[Participant]) -> None:
         for person in people:
@@ -220,7 +221,7 @@ def _on_codes(codes: set[Value]) -> Iterator[str]:
         yield str(replace(code.place, message=words)) if code.place else words
 
 
-def _unknown(name: str, known: Sequence[str]) -> str:
+def unknown_name(name: str, known: Sequence[str]) -> str:
     guess = did_you_mean(column_key(name), known)
     return (
         f"No column {quoted(name)} has values in these data. "

@@ -1,8 +1,8 @@
-"""What an export takes over from the tables that it is made from, although no analysis uses it."""
+"""What an export takes over from the tables that it is made from, beside what the models use."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
 from pathlib import Path
 
@@ -34,10 +34,10 @@ _IF_DELETED = {"kind": "real", "protocol": "", "excluded": ""}  # from a table o
 _NUMBER = re.compile(r"-?[0-9]*[.,]?[0-9]+(e-[0-9]{1,3})?", re.IGNORECASE)
 
 
-def with_carried(fresh: Records, people: Sequence[Participant]) -> Records:
+def with_carried(fresh: Records, people: Sequence[Participant], kept: Collection[str]) -> Records:
     """`fresh` is what follows from `people`. An export of an export has all else that the first one had."""
     from_tables = [person for person in people if isinstance(person, TableParticipant)]
-    tables = {**fresh, "trials": _trials(fresh["trials"], from_tables)}
+    tables = {**fresh, "trials": _trials(fresh["trials"], from_tables, kept)}
     if source := exported_source(people):
         ids = {person.id for person in from_tables}
         tables["clicks"] = _clicks(fresh, _beside(source, "clicks"), ids)
@@ -79,7 +79,7 @@ def _merged(record: Record, row: Row, columns: Iterable[str] | None = None) -> R
     } | record
 
 
-def _trials(records: list[Record], people: Sequence[TableParticipant]) -> list[Record]:
+def _trials(records: list[Record], people: Sequence[TableParticipant], kept: Collection[str]) -> list[Record]:
     places = {
         (person.id, trial.number): place
         for person in people
@@ -96,12 +96,14 @@ def _trials(records: list[Record], people: Sequence[TableParticipant]) -> list[R
                 record, row, [c for c in row.owner.table.columns if c in record or not is_read(c, keys)]
             )
         elif row:
-            record = record | {c: _carried(row, c) for c in row.owner.table.columns if c in _OF_A_TRIAL}
+            record = record | {
+                c: _carried(row, c) for c in row.owner.table.columns if c in _OF_A_TRIAL and c not in record
+            }
         merged.append(record)
-    written = {column for record in merged for column in record}
+    written = {column for record in merged for column in record}.union(kept)
     columns = dict.fromkeys(column for cells in files for column in cells.table.columns)
     if lost := [column for column in columns if column not in written and not is_read(column, keys)]:
-        tell(f"Columns that cuesearch does not know are not exported: {listed(lost)}.")
+        tell(f"Columns that cuesearch does not know are not exported: {listed(lost)}. --keep names any.")
     return merged
 
 

@@ -23,6 +23,8 @@ MEANINGS: Mapping[str, str] = {
     "screen_order": "The cues in their order on the screen, joined by semicolons.",
     "trial": "The trial's place in the session, from 1. Practice is not exported.",
     "block": "The block's name.",
+    "position": "The place of the trial's block in this session, from 1. Interleaved blocks share one.",
+    "order": "The order in which this participant had the blocks.",
     "item": "The item's name in the table of items.",
     "choice": "The option chosen, by its place on the screen, from A. Empty after a timeout.",
     "correct": "The option that was the right answer. Empty if there is none.",
@@ -88,6 +90,13 @@ MEANINGS: Mapping[str, str] = {
     "unit": "The unit of the cue's values.",
     "cutoff": "The worst value that still passes, as the study states it.",
     "levels": "The words that are the cue's values, from least to most, joined by semicolons.",
+    "variable": "The name of a factor or an answer, as an analysis takes it.",
+    "in_column": "The column that has its values. It differs from the name where that was taken.",
+    "role": "factor, design (the blocks and their order), answer, or kept (from another table).",
+    "level": "One of its levels or answers. Empty if it holds numbers, or the protocol lists none.",
+    "level_order": "The level's place in the protocol. The first is the reference.",
+    "question": "The question's wording.",
+    "typed_text": "What the participant typed. It may name them or others, so read it before you share it.",
 }
 
 

@@ -4,21 +4,24 @@ import codecs
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
-from cuesearch_modeling.data.table_files import exported_name
+from cuesearch_modeling.data.table_files import exported_beside, exported_name
 from cuesearch_modeling.sharing.carried import exported_source, with_carried
 from cuesearch_modeling.sharing.codebook import codebook
-from cuesearch_modeling.sharing.tables import as_frames, tidy_records
+from cuesearch_modeling.sharing.tables import Record, as_frames, tidy_records
+from cuesearch_modeling.sharing.variable_columns import VariableColumns, typed_answers
 from cuesearch_modeling.tidy import csv_bytes
 from cuesearch_shared import limits
-from cuesearch_shared.errors import CuesearchError, InputError, Problem
+from cuesearch_shared.errors import CuesearchError, InputError, Problem, listed
 from cuesearch_shared.folders import is_new_or_empty, write_folder
+from cuesearch_shared.notes import tell
 from cuesearch_shared.table import column_key
 from cuesearch_shared.text_file import read_text
 
@@ -31,16 +34,29 @@ _ROWS = {
     "participants": "a participant",
     "cues": "a cue",
     "unplayed": "a planned trial that a session never reached",
+    "variables": "a level of a factor or an answer, or one that has no levels",
+    "text": "a typed answer",
 }
 
 
-def write_dataset(study: Study, folder: Path) -> dict[str, int]:
-    """Returns each table's number of rows. Nothing is ever overwritten, and nothing is left half made."""
+def write_dataset(
+    study: Study, folder: Path, *, keep: Sequence[str] = (), with_text: bool = False
+) -> dict[str, int]:
+    """Returns each table's number of rows. Nothing is ever overwritten, and nothing is left half made.
+
+    `keep` names further columns that no protocol declares. What people typed is written only `with_text`.
+    """
     if not is_new_or_empty(folder):
         raise CuesearchError(f"{folder} exists and is not an empty folder. Choose another with --out.")
     if not any(person.history for person in study.participants):
         raise CuesearchError("Nobody has finished a trial, so there is nothing to export.")
-    tables = as_frames(with_carried(tidy_records(study.participants), study.participants))
+    people = study.participants
+    variables = VariableColumns(people, keep)
+    records = with_carried(tidy_records(people, variables), people, variables.columns)
+    tables = as_frames(records | {"text": _typed_text(people, wanted=with_text)})
+    left = {name for person in people for name in person.columns} - variables.columns.keys()
+    if left := left - set(tables["participants"].columns):
+        tell(f"These columns of the participants are not exported: {listed(sorted(left))}. --keep names any.")
     files = {f"data/{exported_name(name)}": csv_bytes(frame) for name, frame in tables.items()}
     rows, columns = tables["trials"].shape
     size = len(files[f"data/{exported_name('trials')}"])
@@ -50,7 +66,7 @@ def write_dataset(study: Study, folder: Path) -> dict[str, int]:
             "what cuesearch reads back. Sort the logs into several folders, and export each."
         )
     earlier = _earlier_description(study)
-    columns_described = codebook(tables, _meanings_in(earlier))
+    columns_described = codebook(tables, _meanings_in(earlier) | variables.meanings)
     marked = {tables[name].columns[0] for name in tables if _has_mark(files[f"data/{exported_name(name)}"])}
     description = _description(tables["participants"], columns_described, sorted(marked), earlier)
     files["codebook.csv"] = csv_bytes(columns_described)
@@ -58,6 +74,19 @@ def write_dataset(study: Study, folder: Path) -> dict[str, int]:
     files[DESCRIPTION_FILE] = json.dumps(description, ensure_ascii=False, indent=2).encode() + b"\n"
     write_folder(folder, files)
     return {table: len(frame) for table, frame in tables.items()}
+
+
+def _typed_text(people: Sequence[Participant], *, wanted: bool) -> list[Record]:
+    answers, source = list(typed_answers(people)), exported_source(people)
+    if source and exported_beside(source, "text"):
+        tell("The typed answers of that export are not carried over. Export the logs again for those.")
+    elif answers and not wanted:
+        tell(
+            f"{len(answers):,} typed answers are left out, since they may name people. --with-text adds them."
+        )
+    elif wanted and not answers:
+        tell("Nobody has typed an answer.")
+    return answers if wanted else []
 
 
 def _has_mark(content: bytes) -> bool:

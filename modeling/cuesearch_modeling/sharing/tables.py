@@ -12,6 +12,7 @@ from cuesearch_modeling.data.participant import Opening, Participant, RowOpening
 from cuesearch_modeling.data.table_rows import PREDICTION_PREFIX
 from cuesearch_modeling.data.trials_table import TableParticipant
 from cuesearch_modeling.sharing.board_columns import BoardColumns, as_typed
+from cuesearch_modeling.sharing.variable_columns import VariableColumns
 from cuesearch_modeling.tidy import exactly
 from cuesearch_shared.protocol import OPTIONS, Cue, Item, Reveal
 from cuesearch_shared.session import Session
@@ -21,7 +22,7 @@ type Record = dict[str, Any]
 type Records = dict[str, list[Record]]  # by the table's name
 
 
-def tidy_records(people: Sequence[Participant]) -> Records:
+def tidy_records(people: Sequence[Participant], variables: VariableColumns) -> Records:
     # Those without trials come last, so that a second export, which cannot load them, has the same numbers.
     sets = dict.fromkeys(person.task.cues.records for person in sorted(people, key=lambda p: not p.history))
     numbers = {cues: number for number, cues in enumerate(sets, start=1)}
@@ -29,11 +30,16 @@ def tidy_records(people: Sequence[Participant]) -> Records:
     clicks = any(person.task.has_clicks for person in people)
     boards = BoardColumns([person.task for person in people if person.history])
     return {
-        "trials": [row for person, number in own for row in _trials(person, number, boards, clicks=clicks)],
+        "trials": [
+            row for person, number in own for row in _trials(person, number, boards, variables, clicks=clicks)
+        ],
         "clicks": [row for person in people for row in _clicks(person)],
-        "participants": [_participant(person, number) for person, number in own],
+        "participants": [
+            _participant(person, number) | variables.of_person(person) for person, number in own
+        ],
         "cues": [_cue(cue, number) for cues, number in numbers.items() for cue in cues],
         "unplayed": [row for person, number in own for row in _unplayed(person, number, boards)],
+        "variables": list(variables.rows()),
     }
 
 
@@ -82,12 +88,15 @@ def _with_states(person: Participant) -> Iterator[tuple[Trial, TrialState | None
     return zip(person.history, states, strict=True)
 
 
-def _trials(person: Participant, cue_set: int, boards: BoardColumns, *, clicks: bool) -> Iterator[Record]:
+def _trials(
+    person: Participant, cue_set: int, boards: BoardColumns, variables: VariableColumns, *, clicks: bool
+) -> Iterator[Record]:
     task, setting = person.task, _setting(person, cue_set)
     for trial, state in _with_states(person):
         yield {
             **_who(person),
             "trial": trial.number,
+            **variables.of_trial(person, trial),
             "item": trial.item.name,
             "choice": trial.choice,
             "correct": trial.item.correct,
@@ -144,7 +153,7 @@ def _cell_measures(task: Task, openings: Sequence[Opening]) -> Record:
 def _logged(state: TrialState) -> Record:
     """What a log knows of a trial and a trials table does not."""
     return {
-        "block": state.block.name,
+        "position": state.position,
         "confidence": state.confidence,
         "cost": _points(sum(opening.cost for opening in state.openings)),
         "points": _points(state.points),

@@ -1,0 +1,187 @@
+"""Means, differences and slopes agree with SciPy's tests, and with what was published."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import cuesearch
+from commands import csv_of, invoke
+from cuesearch_shared.errors import CuesearchError
+
+TIME = "response_seconds"
+
+
+@pytest.fixture(scope="module")
+def trials():
+    """Eleven simulated people in groups of unequal size and spread, with unequal numbers of trials."""
+    rng, rows = np.random.default_rng(1), []
+    for person in range(11):
+        team, age = "ab"[person > 3], rng.integers(18, 60)
+        for number in range(8 + person):
+            pressure, cost = ["low", "high"][number % 2], number // 2 % 2
+            seconds = 20 + age / 10 + cost * (number % 2) + rng.normal(0, 1 + (team == "b"))
+            rows.append((person, number + 1, team, age, pressure, cost, round(seconds, 4)))
+    columns = ["participant", "trial", "team", "age", "pressure", "cost", TIME]
+    return pd.DataFrame(rows, columns=columns).assign(a_x=1, a_y=0, b_x=0, b_y=1, choice="A", searched="x")
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(trials):
+        (tmp_path / "cues.csv").write_text("cue,validity\nx,.9\ny,.7\n")
+        trials.to_csv(tmp_path / "trials.csv", index=False)
+        return tmp_path
+
+    return save
+
+
+def effects(data, **question):
+    return cuesearch.measures(data, measures=TIME, **question).effects.set_index("term")
+
+
+def means(trials, *columns):
+    return trials.pivot_table(TIME, "participant", list(columns))
+
+
+def assert_is(row, test):
+    interval = test.confidence_interval()
+    expected = [np.mean(interval), *interval, test.statistic, test.df, test.pvalue]
+    assert list(row[["effect", "effect_low", "effect_high", "t", "df", "p"]]) == pytest.approx(expected)
+
+
+def assert_is_slope(row, x, y):
+    line = stats.linregress(stats.zscore(x, ddof=1), y)
+    margin = stats.t.ppf(0.975, len(x) - 2) * line.stderr
+    assert [row.effect, row.effect_high, row.p] == pytest.approx(
+        [line.slope, line.slope + margin, line.pvalue]
+    )
+
+
+def test_within_people_it_is_the_paired_t(trials, saved):
+    found, own = (
+        cuesearch.measures(saved(trials), within="pressure", measures=TIME),
+        means(trials, "pressure"),
+    )
+    assert_is(found.effects.set_index("term").loc["pressure[high]"], stats.ttest_rel(own.high, own.low))
+    low = found.levels.iloc[0]
+    assert (low.pressure, low.people) == ("low", 11)
+    assert [low.mean_low, low.mean_high] == pytest.approx(stats.ttest_1samp(own.low, 0).confidence_interval())
+    assert list(found.people.query("pressure == 'high'").value) == pytest.approx(list(own.high))
+
+
+def test_between_people_it_is_welchs_t_and_a_covariate_has_the_regression_slope(trials, saved):
+    own = trials.groupby("participant")[[TIME, "age"]].mean()
+    welch = stats.ttest_ind(own[TIME][4:], own[TIME][:4], equal_var=False)
+    assert_is(effects(saved(trials), between="team").loc["team[b]"], welch)
+    assert_is_slope(effects(saved(trials), covariates="age").loc["age"], own.age, own[TIME])
+    assert_is(effects(saved(trials.rename(columns={"team": "condition"}))).loc["condition[b]"], welch)
+
+
+def test_crossed_factors_have_main_effects_and_interactions(trials, saved):
+    own = means(trials, "pressure", "cost")
+    found = effects(saved(trials), within=["pressure", "cost"])
+    assert_is(found.loc["pressure[high]"], stats.ttest_rel(own.high.mean(axis=1), own.low.mean(axis=1)))
+    gain = own.high - own.low
+    assert_is(found.loc["pressure[high]:cost[1]"], stats.ttest_rel(gain[1], gain[0]))
+    own = means(trials, "pressure")
+    gain, found = own.high - own.low, effects(saved(trials), within="pressure", between="team")
+    assert_is(found.loc["pressure[high]:team[b]"], stats.ttest_ind(gain[4:], gain[:4], equal_var=False))
+    assert found.effect["pressure[high]"] == pytest.approx((gain[4:].mean() + gain[:4].mean()) / 2)
+    found = effects(saved(trials), within="pressure", covariates="age")
+    assert_is_slope(found.loc["pressure[high]:age"], trials.groupby("participant").age.first(), gain)
+
+
+def test_a_group_difference_is_adjusted_for_a_covariate(trials, saved):
+    own = trials.groupby("participant")[[TIME, "age"]].mean()
+    design = np.column_stack([np.ones(11), own.index > 3, stats.zscore(own.age, ddof=1)])
+    found = effects(saved(trials), between="team", covariates="age")
+    assert list(found.effect[["team[b]", "age"]]) == pytest.approx(np.linalg.lstsq(design, own[TIME])[0][1:])
+
+
+def test_a_covariate_within_people_has_the_mean_of_their_own_slopes(trials, saved):
+    slopes = [stats.linregress(own.trial, own[TIME]).slope for _, own in trials.groupby("participant")]
+    found = cuesearch.measures(saved(trials), covariates="trial")
+    row = found.effects.set_index(["measure", "term"]).loc[TIME, "trial"]
+    assert_is(row, stats.ttest_1samp(np.array(slopes) * trials.trial.std(), 0))
+    assert any(note.startswith("There are no used_ shares") for note in found.notes)
+
+
+def test_whoever_lacks_a_level_or_is_excluded_is_in_no_difference(trials, saved):
+    kept = trials.query("participant != 0 or pressure == 'low'").assign(excluded=lambda t: t.participant == 1)
+    found, own = (
+        cuesearch.measures(saved(kept), within="pressure", measures=TIME),
+        means(trials, "pressure")[2:],
+    )
+    assert_is(found.effects.iloc[0], stats.ttest_rel(own.high, own.low))
+    assert (list(found.levels.people), found.effects.people.item()) == ([10, 9], 9)
+    assert any("Not every level has trials of '0'" in note for note in found.notes)
+
+
+def test_kinds_are_never_pooled_and_one_person_has_no_interval(trials, saved):
+    data = saved(trials.assign(kind=np.where(trials.participant == 0, "pilot", "real")))
+    found = effects(data, within="pressure").set_index("group")
+    assert found.people.to_dict() == {"all": 10, "all (pilot)": 1}
+    assert found.effect_low.isna().tolist() == [False, True]
+    assert list(effects(data, between="team").people) == [10]
+
+
+def test_a_measure_that_never_varies_has_no_test(trials, saved):
+    row = cuesearch.measures(saved(trials), within="pressure", measures="depth").effects.iloc[0]
+    assert (row.effect, row.effect_low, row.effect_high) == (0, 0, 0)
+    assert np.isnan(row.p)
+
+
+@pytest.mark.parametrize(
+    ("question", "message"),
+    [
+        ({"between": ["team", "side"]}, r"'team' and 'side' cannot be separated: nobody has team\[a\] with"),
+        ({"within": ["pressure", "hurry"]}, "'pressure' and 'hurry' cannot be separated"),
+        ({"covariates": ["age", "months"]}, "'age' and 'months' cannot be separated"),
+        ({"between": "team", "covariates": "side"}, "'team' and 'side' cannot be separated"),
+        ({"within": "pressure", "covariates": "hurry"}, "'pressure' and 'hurry' cannot be separated"),
+        ({"within": "cost", "covariates": "Cost"}, "'Cost' is named twice"),
+        ({"within": ["trial", "age", "cost"]}, "combinations of levels, and the limit is 256"),
+        ({"measures": "accuracy"}, "no measure 'accuracy'. They have depth"),
+    ],
+)
+def test_a_question_that_the_data_cannot_answer_is_refused_by_name(trials, saved, question, message):
+    more = {"side": (trials.team == "a") * 1, "hurry": trials.trial % 2, "months": trials.age * 12}
+    with pytest.raises(CuesearchError, match=message):
+        cuesearch.measures(saved(trials.assign(**more)), **{"measures": TIME, **question})
+
+
+def test_the_command_shows_levels_and_effects_whatever_the_factor_is_called(trials, saved):
+    data = saved(trials.rename(columns={"team": "group", "pressure": "measure"}))
+    question = ["measures", data, "--within", "measure", "--between", "group", "--measure", TIME]
+    assert "measure[high]:group[b]" in invoke(*question).stdout
+    levels = csv_of(*question, "--show", "levels")
+    assert (list(levels.group), set(levels.result_measure)) == (list("aabb"), {TIME})
+    assert list(csv_of(*question).term) == ["measure[high]", "group[b]", "measure[high]:group[b]"]
+
+
+def test_highlighting_draws_openings_in_callaway_hardy_and_griffiths(published):
+    data = published / "callaway_2023_highlighting"
+    found = cuesearch.measures(data, within="nudge", measures="openings_target_cue")
+    assert found.levels.set_index("nudge")["mean"].round(2).to_dict() == {"control": 1.89, "highlight": 3.20}
+    raw = pd.read_csv(data / "trials.csv").query("excluded.isna()").fillna({"searched": ""})
+    raw["opened"] = [cells.count(cue) for cells, cue in zip(raw.searched, raw.target_cue, strict=True)]
+    own = raw.pivot_table("opened", "participant", "nudge")
+    assert len(own) == found.effects.people.item() == 88
+    assert_is(found.effects.iloc[0], stats.ttest_rel(own.highlight, own.control))
+
+
+def test_people_learn_over_seven_blocks_in_rieskamp_and_otto(published):
+    data = published / "rieskamp_otto_2006"
+    found = cuesearch.measures(
+        data, blocks_of=24, within="block", measures=["used_take_the_best", "accuracy"]
+    )
+    shares = found.levels.query("measure == 'used_take_the_best'").pivot_table("mean", "block", "group")
+    assert list(shares.index) == [1, 2, 3, 4, 5, 6, 7]
+    last = found.effects.query("term == 'block[7]'").set_index(["measure", "group"])
+    assert last.effect_low["used_take_the_best", "noncompensatory"] > 0
+    assert shares.noncompensatory[7] > 0.4 > 0.2 > shares.compensatory[7]
+    raw = pd.read_csv(data / "trials.csv").assign(block=lambda t: (t.trial - 1) // 24 + 1)
+    for condition, trials in raw.groupby("condition"):
+        own = trials.pivot_table("correct", "participant", "block")
+        assert_is(last.loc["accuracy", condition], stats.ttest_rel(own[7], own[1]))
