@@ -119,20 +119,15 @@ def load_study(
 ) -> Study:
     """`cues` and `stopping` are for trials tables. `trials`, such as "121-168", limits what is scored."""
     path, notes = Path(data), list[str]()
-    if not path.exists():
-        if placeholder_for(path).exists():
-            raise CuesearchError(not_downloaded(path))
-        raise CuesearchError(f"There is no file or folder {path}.")
-    folder, contents = (path, contents_of(path)) if path.is_dir() else (path.parent, Contents([path]))
-    notes += notes_on_missing(folder, contents)
-    if logs := logs_among(contents.files):
+    folder, files = files_of(path, notes)
+    if logs := logs_among(files):
         if path.is_dir():
             _mind_tables(path, logs[0], notes)
         if cues or stopping:
             raise CuesearchError(
                 "A session log holds its own cues and stopping regime. Leave those options out."
             )
-        people = _from_logs(read_sessions(folder, contents.files, notes), weights, notes)
+        people = _from_logs(read_sessions(folder, files, notes), weights, notes)
     else:
         try:
             people, told = read_trials_table(
@@ -157,6 +152,17 @@ def load_study(
     )
     study = Study(tuple(people), (*notes, *_differences(people)), tuple(folders))
     return study.with_columns(participants, blocks_of)
+
+
+def files_of(path: Path, notes: list[str]) -> tuple[Path, Sequence[Path]]:
+    """A folder and every file below it, or one file and its folder."""
+    if not path.exists():
+        if placeholder_for(path).exists():
+            raise CuesearchError(not_downloaded(path))
+        raise CuesearchError(f"There is no file or folder {path}.")
+    folder, contents = (path, contents_of(path)) if path.is_dir() else (path.parent, Contents([path]))
+    notes += notes_on_missing(folder, contents)
+    return folder, contents.files
 
 
 def _mind_tables(folder: Path, log: Path, notes: list[str]) -> None:
