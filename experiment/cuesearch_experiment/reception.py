@@ -154,7 +154,8 @@ class Reception:
         started = next((here.started for here in self._ours() if here.started.session == session), None)
         if started is None or has_withdrawn(self._booth.folder, started.participant):
             raise CuesearchError("This booth has no such session.")
-        if record := new_record(started, self._records.get(session, []), what, text, by=self._booth.name):
+        known = self._records.get(session, [])
+        if record := new_record(started, known, what, text, by=self._booth.name, blind=True):
             write_record(self._booth.folder, record)
 
     def _read_folder(self, damaged: list[str]) -> None:
@@ -239,7 +240,7 @@ class Reception:
                     session=here.started.session,
                     started_utc=here.started.started_utc,
                     path=here.path,
-                    remarks=Remarks.of(self._records.get(here.started.session, ())),
+                    remarks=Remarks.of(self._records.get(here.started.session, ())).blinded(),
                 )
 
     def _notices(self) -> Iterator[str]:

@@ -20,6 +20,7 @@ from cuesearch_shared.session import Session
 
 SERVICE_SUFFIX = ".service.jsonl"
 DAMAGED_SUFFIX = ".damaged"
+CACHE_FOLDER = ".cuesearch-cache"  # beside logs; each file's name begins with its session's ID
 SHORT_ID = 12  # how much of a session's ID is in its log's name
 # How file systems, those of network shares above all, say that they do not offer a call.
 UNSUPPORTED = {errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP}

@@ -7,7 +7,7 @@ together, in any order and any number of times.
 import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from enum import StrEnum
 from pathlib import Path
@@ -32,7 +32,10 @@ class What(StrEnum):
 
 
 class Record(Struct, frozen=True, kw_only=True):
-    """`step` is one above the highest that its writer knew of, which orders records whatever clocks say."""
+    """`step` is one above the highest that its writer knew of, which orders records whatever clocks say.
+
+    A `blind` record was made where neither condition nor strategy is shown, so it may be shown there.
+    """
 
     id: SessionId
     session: SessionId
@@ -42,6 +45,7 @@ class Record(Struct, frozen=True, kw_only=True):
     by: Annotated[str, Meta(max_length=limits.MAX_ID_CHARACTERS)]
     utc: Annotated[str, Meta(max_length=40)]
     step: Annotated[int, Meta(ge=0, le=2**32)]
+    blind: bool = False
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,9 @@ class Remarks:
     paid: Record | None = None
     paid_twice: bool = False
     dismissed: tuple[str, ...] = ()
+
+    def blinded(self) -> "Remarks":
+        return replace(self, notes=tuple(note for note in self.notes if note.blind))
 
     @classmethod
     def of(cls, records: Iterable[Record]) -> "Remarks":
@@ -67,7 +74,7 @@ class Remarks:
 
 
 def new_record(
-    started: SessionStarted, known: Sequence[Record], what: What, text: str, *, by: str
+    started: SessionStarted, known: Sequence[Record], what: What, text: str, *, by: str, blind: bool
 ) -> Record | None:
     """The next record of a session, or None if it would change nothing, as after a double click."""
     text, remarks = text.encode(errors="replace").decode().strip(), Remarks.of(known)
@@ -92,6 +99,7 @@ def new_record(
         by=by,
         utc=datetime.now(UTC).isoformat(timespec="seconds"),
         step=1 + max((record.step for record in known), default=0),
+        blind=blind,
     )
 
 

@@ -19,10 +19,10 @@ import cuesearch_modeling
 import cuesearch_shared
 from cuesearch_modeling.service.copy import Copy
 from cuesearch_shared.headline import TrialLabel
+from cuesearch_shared.log import CACHE_FOLDER
 from cuesearch_shared.strategies.own import Own
 from cuesearch_shared.withdrawals import has_withdrawn
 
-CACHE_FOLDER = ".cache"
 _DIGEST_BYTES = hashlib.sha256().digest_size
 
 

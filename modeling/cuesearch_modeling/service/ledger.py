@@ -23,8 +23,8 @@ _NONE = Remarks()
 
 
 class Ledger:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, *, blind: bool) -> None:
+        self._folder, self._blind = folder, blind
         self.damaged: list[str] = []
         self._records = {session: tuple(its) for session, its in records_in(folder, self.damaged).items()}
         self._remarks = {session: Remarks.of(its) for session, its in self._records.items()}
@@ -38,7 +38,8 @@ class Ledger:
 
     def add(self, started: SessionStarted, what: What, text: str) -> None:
         with self._lock:
-            if record := new_record(started, self.records(started.session), what, text, by=_MONITOR):
+            known = self.records(started.session)
+            if record := new_record(started, known, what, text, by=_MONITOR, blind=self._blind):
                 self.merge(started.session, [record])
 
     def merge(self, session: str, records: Iterable[Record]) -> None:

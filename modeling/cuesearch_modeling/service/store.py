@@ -39,7 +39,7 @@ class Store:
     def __init__(self, folder: Path, *, blind: bool = False) -> None:
         self.folder = folder
         self.copies: dict[str, Copy] = {}
-        self.ledger = Ledger(folder)
+        self.ledger = Ledger(folder, blind=blind)
         self.withdrawn: set[str] = set()  # the markers' names
         self.disk_trouble: str | None = None
         self._blind = blind

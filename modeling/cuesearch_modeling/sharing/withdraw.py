@@ -4,28 +4,35 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from cuesearch_modeling.data import live_strategies
 from cuesearch_modeling.data.table_files import is_exported
 from cuesearch_shared import log
 from cuesearch_shared.contents import contents_of, placeholder_for
 from cuesearch_shared.errors import CuesearchError, InputError
 from cuesearch_shared.locks import LOCKS_FOLDER
+from cuesearch_shared.moves import is_late
 from cuesearch_shared.names import likeness
+from cuesearch_shared.records import RECORDS_FOLDER, read_records, records_among
 from cuesearch_shared.table import read_table
-from cuesearch_shared.withdrawals import record_withdrawal
+from cuesearch_shared.withdrawals import WITHDRAWN_FOLDER, marker_name, record_withdrawal, sessions_listed
 
 _COPY = re.compile(rf"\.jsonl(\.new|\.bak|~|(\.\d+)?{re.escape(log.DAMAGED_SUFFIX)})?$", re.IGNORECASE)
+_SESSION = re.compile(rf"\.?([0-9a-f]{{{log.SHORT_ID}}})")
+_BESIDE = {RECORDS_FOLDER, log.CACHE_FOLDER, live_strategies.FOLDER}
 
 
 @dataclass(frozen=True)
 class Copies:
     """`folders` are all those in which a booth or a service keeps anyone's logs.
 
-    `unreadable` are the logs that name nobody and the folders that cannot be opened. `exports` are trials
-    tables with the participant in them, and `others` has the logs of everyone else.
+    `beside` has the participant's notes, marks of payment and cached results. `unreadable` are the logs that
+    name nobody and the folders that cannot be opened. `exports` are trials tables with the participant in
+    them, and `others` has the logs of everyone else.
     """
 
     participant: str
     logs: list[Path]
+    beside: list[Path]
     sessions: set[str]
     folders: list[Path]
     unreadable: list[Path]
@@ -45,13 +52,19 @@ def find_copies(folder: Path, participant: str) -> Copies:
     for path, owner in owners.items():
         if owner.participant and path not in logs:
             others.setdefault(owner.participant, []).append(path)
-    with_logs = [path.parent for path in in_use if path in owners]
+    with_logs = [path.parents[1] if is_late(path) else path.parent for path in in_use if path in owners]
+    markers = [path for path in everything if path.match(f"{WITHDRAWN_FOLDER}/{marker_name(participant)}")]
+    sessions = {owners[path].short_session for path in logs} - {""}
+    sessions |= _sessions_in_records(participant, everything)
+    with_logs += [path.parents[1] for path in records_among(contents.files)]
+    ever = sessions.union(*map(sessions_listed, markers))
     with_locks = [path.parents[1] for path in contents.discarded if path.parent.name == LOCKS_FOLDER]
     nameless = [path for path, owner in owners.items() if not owner.participant and path not in logs]
     return Copies(
         participant=participant,
         logs=logs,
-        sessions={owners[path].short_session for path in logs} - {""},
+        beside=[path for path in everything if _session_beside(path) in ever],
+        sessions=sessions,
         folders=list({each.resolve(): each for each in sorted({folder, *with_logs, *with_locks})}.values()),
         unreadable=[*nameless, *contents.unreachable],
         exports=[path for path in everything if is_exported(path) and _names(path, participant)],
@@ -64,14 +77,26 @@ def remove(copies: Copies) -> None:
     for folder in copies.folders:
         record_withdrawal(folder, copies.participant, sorted(copies.sessions))
     failures = []
-    for path in copies.logs:
+    for path in [*copies.beside, *copies.logs]:
         try:
             for each in (path.resolve(), path, placeholder_for(path)):  # the first, where it is a link
                 each.unlink(missing_ok=True)
         except OSError as error:
             failures.append(f"{path} ({error.strerror})")
     if failures:
-        raise CuesearchError("\n".join(["The withdrawal is recorded, but these logs remain:", *failures]))
+        raise CuesearchError("\n".join(["The withdrawal is recorded, but these files remain:", *failures]))
+
+
+def _sessions_in_records(participant: str, paths: list[Path]) -> set[str]:
+    """A note may be where its session's log is not."""
+    found = read_records(paths, [])
+    return {session[: log.SHORT_ID] for session, its in found.items() if its[0].participant == participant}
+
+
+def _session_beside(path: Path) -> str | None:
+    """The session to which a file in one of our own folders belongs, drafts and damaged ones too."""
+    named = _SESSION.match(path.name) if path.parent.name in _BESIDE else None
+    return named[1] if named else None
 
 
 def _is_copy(path: Path) -> bool:
