@@ -4,7 +4,7 @@ import re
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from cuesearch_experiment import enrolment
@@ -27,7 +27,10 @@ _NUMBERED = re.compile(r"(.*?)([0-9]+)([^0-9]*)")
 
 @dataclass(frozen=True, kw_only=True)
 class Listed:
-    """A session that has not finished. While it `is_running`, at another booth, it cannot be resumed."""
+    """A session that has not finished. While it `is_running`, at another booth, it cannot be resumed.
+
+    It has a `path` and `remarks` where it `is_here`.
+    """
 
     participant: str
     session: str
@@ -36,6 +39,8 @@ class Listed:
     kind: Kind
     is_here: bool
     is_running: bool
+    path: Path | None = None
+    remarks: Remarks = field(default_factory=Remarks)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +60,9 @@ class Overview:
 
     reached: bool
     trouble: str
+    ids: frozenset[str]  # all that are in use, here or at the service
     next_id: str
+    next_pilot_id: str
     resumable: tuple[Listed, ...]
     finished: tuple[Finished, ...]
     undelivered: int
@@ -86,9 +93,8 @@ class _Here:
 class Reception:
     """For one thread at a time, and not while a session is open. It minds this protocol's sessions only."""
 
-    def __init__(self, booth: Booth, protocols: Sequence[Protocol], *, pilot: bool = False) -> None:
+    def __init__(self, booth: Booth, protocols: Sequence[Protocol]) -> None:
         self._booth, self._protocol = booth, protocols[0].name
-        self._kind = Kind.PILOT if pilot else Kind.REAL
         self._files: dict[Path, _Here] = {}
         self._records: dict[str, list[Record]] = {}
         self._reached = False
@@ -113,7 +119,9 @@ class Reception:
         return Overview(
             reached=self._reached,
             trouble=trouble,
-            next_id=self._next_id(),
+            ids=frozenset(self._ids()),
+            next_id=self._next_id(Kind.REAL),
+            next_pilot_id=self._next_id(Kind.PILOT),
             resumable=_newest_first(self._resumable()),
             finished=_newest_first(self._finished()),
             undelivered=len({here.path for here in lacking} | self._failures.keys()) if self._reached else 0,
@@ -218,6 +226,8 @@ class Reception:
                     kind=started.kind,
                     is_here=True,
                     is_running=is_open,
+                    path=here.path,
+                    remarks=self._remarks(session),
                 )
         for session, there in self._there.items() if self._reached else ():
             is_of_use = there.protocol == self._protocol and there.kind is not Kind.SIMULATED
@@ -240,7 +250,7 @@ class Reception:
                     session=here.started.session,
                     started_utc=here.started.started_utc,
                     path=here.path,
-                    remarks=Remarks.of(self._records.get(here.started.session, ())).blinded(),
+                    remarks=self._remarks(here.started.session),
                 )
 
     def _notices(self) -> Iterator[str]:
@@ -251,16 +261,23 @@ class Reception:
             elif is_late(here.path) and there and there.stage is not wire.Stage.OVER:
                 yield f"{name} went on at another booth. What only this booth recorded is kept apart."
 
-    def _next_id(self) -> str:
+    def _remarks(self, session: str) -> Remarks:
+        return Remarks.of(self._records.get(session, ())).blinded()
+
+    def _ids(self) -> set[str]:
+        there = {each.participant for each in self._there.values() if each.stage is not wire.Stage.STARTING}
+        return there | {here.started.participant for here in self._files.values()}
+
+    def _next_id(self, kind: Kind) -> str:
         """On from this booth's last ID, since labs may give each booth a range, or else the lab's last."""
         ours = [here.started for here in self._ours()]
         theirs = [each for each in self._there.values() if each.protocol == self._protocol]
-        last = "pilot-0" if self._kind is Kind.PILOT else "000"
+        last = "pilot-0" if kind is Kind.PILOT else "000"
         for sessions in (theirs, ours):
             numbered = [
                 (each.started_utc, each.participant)
                 for each in sessions
-                if each.kind is self._kind and _NUMBERED.fullmatch(each.participant)
+                if each.kind is kind and _NUMBERED.fullmatch(each.participant)
             ]
             last = max(numbered, default=("", last))[1]
         taken = {likeness(each.participant) for each in self._there.values()}

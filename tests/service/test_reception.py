@@ -83,13 +83,11 @@ def test_of_booths_that_ask_for_one_id_at_once_one_gets_it(booths, tmp_path):
 
 def test_the_next_id_follows_the_last_and_passes_over_those_in_use(booths, service):
     first, second = (Reception(booth, PROTOCOLS) for booth in booths)
-    assert (first.look().next_id, Reception(booths[0], PROTOCOLS, pilot=True).look().next_id) == (
-        "001",
-        "pilot-1",
-    )
+    assert (first.look().next_id, first.look().next_pilot_id) == ("001", "pilot-1")
     sit(booths[0], "P08b")
     sit(booths[0], "test 5", pilot=True)
     assert first.look().next_id == second.look().next_id == "P09b"
+    assert (second.look().ids, second.look().next_pilot_id) == ({"P08b", "test 5"}, "test 6")
     sit(booths[1], "p09B")
     record_withdrawal(service.folder, "P10b")
     wait_until(lambda: first.look().next_id == "P11b")
