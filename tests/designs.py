@@ -20,7 +20,7 @@ def question(name, kind, when="after", more=""):
 def study(folder, settings):
     """Take-the-best is right on the first item after one cue, and wrong on the other after two."""
     for name, text in {"protocol.toml": settings, "cues.csv": CUES, "items.csv": ITEMS}.items():
-        (folder / name).write_text(text, encoding="utf-8")
+        (folder / name).write_bytes(text.encode() if isinstance(text, str) else text)
     return load_protocol(folder)
 
 

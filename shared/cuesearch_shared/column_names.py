@@ -1,5 +1,7 @@
 """The names of factors and answers, which become columns of the data and terms of a formula."""
 
+import unicodedata
+
 from cuesearch_shared import limits
 from cuesearch_shared.errors import quoted
 from cuesearch_shared.names import as_printed
@@ -16,7 +18,7 @@ TAKEN = frozenset(
 def take_column_name(section: Section, key: str) -> str:
     """The required name under `key`, in lower case and with _ between its words."""
     typed = section.take(key, str, "")
-    name = column_key(as_printed(typed))
+    name = column_key(unicodedata.normalize("NFKC", as_printed(typed)))
     if not name:
         if not section.values.get(key) or typed:
             section.note(key, f"{key!r} is missing. It names a column of the data")

@@ -175,7 +175,7 @@ def _orders(
     if ordering is Ordering.FIXED:
         return ()
     if len(parts) == 1:
-        if "order" in section.values:
+        if "order" in section.values and not section.file.problems:
             section.note("order", "there is nothing to put in order. Add [[within]] levels, or [[blocks]]")
         return ()
     if ordering is Ordering.INTERLEAVED:

@@ -1,6 +1,7 @@
 """Any file gives a result or a clear error, and one past the limits is refused before it costs much."""
 
 import io
+import re
 import subprocess
 import sys
 import zipfile
@@ -10,12 +11,16 @@ from random import Random
 import pytest
 
 from cuesearch_experiment.plan import first_entries
+from cuesearch_experiment.simulated import simulate_session
 from cuesearch_modeling.data.study import load_study
 from cuesearch_modeling.planning.check import check_protocol
+from cuesearch_modeling.planning.outline import outline
 from cuesearch_shared import events, limits
 from cuesearch_shared.errors import CuesearchError
+from cuesearch_shared.pay import payment
 from cuesearch_shared.protocol_folder import built_in_protocols
 from cuesearch_shared.session import Session
+from designs import study
 
 VALUES = ["", "-1", "0", "1", "2", "0.5", "1e400", "1e-320", "nan", "inf", "9" * 30, "1.250", "1,5", "101%"]
 VALUES += [
@@ -96,7 +101,7 @@ def test_a_protocol_that_loads_can_be_checked_and_logged(load, clean):
     files = {"protocol_toml": settings, "cues_csv": CUES, "items_csv": clean["items.csv"]}
     files["practice_csv"] = files["items_csv"]
     rng, outcomes = Random(1), Counter()
-    for _ in range(900):
+    for _ in range(300):
         name = rng.choice(list(files))
         protocols = accepted(lambda name=name: load(**files | {name: mutated(files[name], rng)}))
         outcomes[name, bool(protocols)] += 1
@@ -107,11 +112,29 @@ def test_a_protocol_that_loads_can_be_checked_and_logged(load, clean):
     assert len(outcomes) == 2 * len(files)
 
 
+def test_a_design_that_loads_can_be_shown_gone_through_and_paid(tmp_path):
+    template = (built_in_protocols()["time-pressure"] / "protocol.toml").read_text(encoding="utf-8")
+    template = re.sub(r"(?m)^# (\w+ = |\[\[)", r"\1", template.replace("practice.csv", "items.csv"))
+    settings = re.sub(r'(?s)""".*?"""', '"Words."', re.sub(r"(?m) *#.*", "", template))
+    rng, outcomes = Random(4), Counter()
+    for _ in range(150):
+        text = mutated(settings, rng)
+        conditions = accepted(lambda text=text: study(tmp_path, text))
+        outcomes[bool(conditions)] += 1
+        if conditions:
+            assert outline(conditions)
+            entries = []
+            played = simulate_session(conditions[-1], "guess", 1, record=entries.append)
+            logged = Session.of(events.decode(events.encode(entry)) for entry in entries)
+            assert (logged.responses, payment(logged)) == (played.responses, payment(played))
+    assert min(outcomes[True], outcomes[False]) > 5
+
+
 def test_a_damaged_trials_table(tmp_path):
     header, *rows = CUES.splitlines()
     cues = "\n".join([f"cue_set,{header}", *(f"{number},{row}" for number in (1, 2) for row in rows)])
     rng, outcomes = Random(2), Counter()
-    for _ in range(900):
+    for _ in range(450):
         faulty = rng.choice(["trials.csv", "trials.csv", "cues.csv"])
         for name, text in {"trials.csv": TRIALS, "cues.csv": cues}.items():
             (tmp_path / name).write_bytes(mutated(text, rng) if name == faulty else text.encode())

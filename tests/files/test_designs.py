@@ -109,6 +109,12 @@ def test_the_levels_pages_follow_each_other(load):
     ]
 
 
+def test_a_factor_is_the_same_in_any_letter_case_and_width(load):
+    text = factor("within", "Time pressure", low="") + factor("within", "ｔｉｍｅ-pressure ", high="")
+    (only,) = load(protocol_toml=text)[0].design.factors
+    assert (only.name, only.levels) == ("time_pressure", ("low", "high"))
+
+
 def test_a_level_may_be_a_number(load):
     text = "".join(f'[[between]]\nfactor = "cost"\nlevel = {cost}\ncue_cost = {cost}\n' for cost in (0, 0.5))
     assert [each.condition for each in load(protocol_toml=text)] == ["0", "0.5"]

@@ -11,7 +11,6 @@ from cuesearch.cli.main import app
 from cuesearch_modeling.planning.check import check_protocol
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.protocol_folder import built_in_protocols, load_protocol
-from processes import cuesearch
 
 CUES = "cue,validity,discrimination\nx,0.75,1\ny,0.5,0.5\n"
 ITEMS = "correct,a_x,a_y,b_x,b_y\nA,1,1,0,0\nA,1,0,0,1\nB,0,1,1,1\nB,1,0,0,0\n"
@@ -63,7 +62,9 @@ def test_every_problem_is_listed_at_once(tmp_path):
     Path(tmp_path, "protocol.toml").write_text(protocol)
     Path(tmp_path, "cues.csv").write_text("cue,validity,directon\nx,high\ny,0.6\n")
     Path(tmp_path, "items.csv").write_text("correct,a_x,a_y,b_x,b_y\nC,1,1,0,0\n\nA,1,,0,1\n")
-    said = cuesearch("check", tmp_path, cwd=tmp_path, succeeds=False).stderr
+    with pytest.raises(CuesearchError) as raised:
+        invoke("check", tmp_path)
+    said = str(raised.value)
     for words in [
         "protocol.toml, line 2, key stoping: unknown key. Did you mean 'stopping'?",
         "line 3, key reveal: 'rows' does not fit. Did you mean 'row'?",
