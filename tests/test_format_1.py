@@ -17,6 +17,7 @@ from cuesearch_experiment.sending import feed
 from cuesearch_experiment.sessions import run_simulated
 from cuesearch_modeling.service.service import running_service
 from cuesearch_shared import events
+from cuesearch_shared.design import Design
 from cuesearch_shared.log import read_log
 from cuesearch_shared.protocol_folder import load_protocol
 
@@ -102,7 +103,8 @@ def test_the_protocol_still_means_what_the_log_says_it_did():
     dear, slow = load_protocol(FROZEN / "protocol")
     logged = read_log(LOG).session.protocol
     # The log spells out the standard words for each strategy, and has the version of its own release.
-    assert dear == replace(logged, version=dear.version, text=replace(logged.text, strategies={}))
+    today = {"version": dear.version, "design": Design(conditions=("dear", "slow"))}
+    assert dear == replace(logged, text=replace(logged.text, strategies={}), **today)
     assert (slow.version, slow.blocks[1].rules.opening_delay_seconds) == (dear.version, 0.25)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from cuesearch_experiment.screens import Button, ImportancePage, Page
 from cuesearch_shared.classification import UNDECIDED
-from cuesearch_shared.pay import payment
+from cuesearch_shared.pay import Payment, payment
 from cuesearch_shared.protocol import Block
 from cuesearch_shared.session import Session
 from cuesearch_shared.standard_texts import has_points
@@ -71,25 +71,31 @@ def closing_pages(session: Session, advice: Classified | None = None) -> list[Pa
     text = session.protocol.text
     if session.consent is False:
         return [Page(text.declined, (Button.FINISH,))]
-    pages = [*(Page(words) for words in text.debriefing if words), Page(_goodbye(session), (Button.FINISH,))]
+    earned = payment(session)
+    pages = [Page(words) for words in (*text.debriefing, _drawn(session, earned)) if words]
+    pages.append(Page(_goodbye(session, earned), (Button.FINISH,)))
     if session.strategy_shown is not None:
         words = _words_for(session.strategy_shown, session, advice)
         pages.insert(0, Page(fill(text.your_strategy, strategy=words)))
     return pages
 
 
-def _goodbye(session: Session) -> str:
+def _drawn(session: Session, earned: Payment) -> str:
+    """In the words of the board, so that a translated protocol needs no new ones."""
+    text = session.protocol.text
+    rounds = [
+        f"{fill(text.progress, trial=number, trials=session.planned_trials)} – "
+        + fill(text.points, points=text.written(session.trials[number - 1].points))
+        for number in earned.drawn
+    ]
+    return "\n".join([text.drawn, *rounds]).strip() if rounds else ""
+
+
+def _goodbye(session: Session, earned: Payment) -> str:
     """With the points that count and the pay, unless the author's own words have them."""
-    text, earned = session.protocol.text, payment(session)
+    text = session.protocol.text
     points, pay = text.written(float(earned.points)), earned.words(text)
     paragraphs = [fill(text.goodbye, points=points, pay=pay)]
-    if earned.drawn:
-        rounds = [
-            f"{fill(text.progress, trial=number, trials=session.planned_trials)} – "
-            + fill(text.points, points=text.written(session.trials[number - 1].points))
-            for number in earned.drawn
-        ]
-        paragraphs.append("\n".join(filter(None, [text.drawn, *rounds])))
     if has_points(session.protocol) and "{points}" not in text.goodbye:
         paragraphs.append(fill(text.points, points=points))
     if pay and "{pay}" not in text.goodbye:

@@ -73,7 +73,7 @@ def test_drawn_trials_are_the_same_for_a_seed_and_each_is_as_likely(tmp_path):
     assert all(75 < drawn[number] < 125 for number in range(1, 7))
     session = Hand(protocol, seed=1).play(*"AAAAAA").session
     assert payment(session).drawn == (4, 5)  # pay that was handed out must come out the same for ever
-    assert "Drawn at random for your pay:\nRound " in closing_pages(session)[-1].text
+    assert "Drawn at random for your pay:\nRound " in closing_pages(session)[-2].text
     assert payment(Hand(protocol).play("A").session).drawn == (1,)
 
 

@@ -53,7 +53,7 @@ def _block_rows(protocol: Protocol) -> Iterator[dict[str, object]]:
     rules = [asdict(block.rules) for block in blocks]
     varied = [key for key in rules[0] if len({each[key] for each in rules}) > 1]
     for block, its in zip(blocks, rules, strict=True):
-        settings = {key: _as_typed(its[key]) for key in varied}
+        settings: dict[str, object] = {key: _as_typed(its[key]) for key in varied}
         yield {
             "condition": protocol.condition or None,
             "block": block.name,
