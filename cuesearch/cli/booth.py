@@ -1,4 +1,4 @@
-"""`run`, `simulate` and `send`."""
+"""`run` and `send`, and the options of every booth."""
 
 import signal
 from collections.abc import Iterator
@@ -19,10 +19,6 @@ if TYPE_CHECKING:
     from cuesearch_shared.strategies.own import Own
 
 app = typer.Typer()
-
-
-def _rate(words: str, default: str) -> object:
-    return typer.Option(min=0, max=1, help=words, show_default=default)
 
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for session logs.")]
@@ -74,68 +70,11 @@ def run(
     from cuesearch_shared.strategies.own import own_strategies
 
     own = own_strategies(strategies)
-    protocols, where = None if resume else _conditions(protocol, condition, own), service_at(service, key)
+    protocols, where = None if resume else conditions_of(protocol, condition, own), service_at(service, key)
     participant = typer.prompt("Participant ID", err=True) if participant is None else participant
     with booth_at_terminal(out, where, name) as booth:
         run_in_window(
             booth, protocols, participant, pilot=pilot, windowed=windowed, seed=seed, session=session
-        )
-
-
-@app.command(rich_help_panel=options.RUN)
-def simulate(
-    protocol: options.ProtocolArgument,
-    participant: Annotated[str, typer.Option(metavar="ID", help="The simulated participant's ID.")],
-    strategy: Annotated[
-        str, typer.Option(metavar="NAME", help="Such as ttb, wadd, guess, ttb+wadd or ttb-then-wadd.")
-    ],
-    seed: Seed = None,
-    pace: Annotated[float, typer.Option(min=0, max=3600, metavar="SECONDS", help="Seconds a trial.")] = 0.0,
-    service: options.ServiceOption = DEFAULT_SERVICE,
-    out: Out = options.BOOTH_FOLDER,
-    resume: Resume = False,
-    condition: Condition = None,
-    switch_trial: Annotated[
-        int | None, typer.Option(min=2, help="The first trial after a switch.", show_default="halfway")
-    ] = None,
-    order_slip: Annotated[float | None, _rate("How often a click goes to any cue.", "0.1")] = None,
-    stop_slip: Annotated[float | None, _rate("How often stopping is left to chance.", "0.1")] = None,
-    gamma: Annotated[float | None, _rate("How often the choice follows the strategy.", "0.95")] = None,
-    key: options.KeyOption = None,
-    strategies: options.StrategiesOption = None,
-    name: BoothName = None,
-    session: WhichSession = "",
-) -> None:
-    """Run a session with a simulated participant."""
-    from cuesearch_experiment.behaviour import behaviour_named
-    from cuesearch_experiment.sessions import run_simulated
-    from cuesearch_shared.strategies.own import own_strategies
-
-    own = own_strategies(strategies)
-    rates = {"order_slip": order_slip, "stop_slip": stop_slip, "gamma": gamma}
-    given = {name: rate for name, rate in rates.items() if rate is not None}
-    behaviour = behaviour_named(strategy, switch_trial=switch_trial, own=own.strategies).with_errors(**given)
-    # The log describes the participant by the options that would make them again.
-    settings = {**given, "switch_trial": switch_trial} if switch_trial else given
-    described = [
-        strategy.strip().lower(),
-        *(f"--{name.replace('_', '-')} {v}" for name, v in settings.items()),
-    ]
-    protocols = None if resume else _conditions(protocol, condition, own)
-    for each in protocols or ():
-        behaviour.check(each)
-    if protocols and not pace and protocols[0].steering.needs_classification:
-        say("This protocol steers by the classification, which needs time to arrive. Add --pace 0.2.")
-    with booth_at_terminal(out, service_at(service, key), name) as booth:
-        run_simulated(
-            booth,
-            protocols,
-            participant,
-            " ".join(described),
-            behaviour=behaviour,
-            seed=seed,
-            pace_seconds=pace,
-            session=session,
         )
 
 
@@ -180,7 +119,7 @@ def booth_at_terminal(folder: Path, service: "Service", name: str | None = None)
             signal.signal(number, handler)
 
 
-def _conditions(protocol: str, condition: str | None, own: "Own") -> tuple[Protocol, ...]:
+def conditions_of(protocol: str, condition: str | None, own: "Own") -> tuple[Protocol, ...]:
     from cuesearch_experiment.enrolment import condition_named
     from cuesearch_shared.protocol_folder import load_protocol
 

@@ -22,6 +22,7 @@ from cuesearch.cli import (
     report,
     serve,
     share,
+    simulate,
 )
 from cuesearch.cli.conventions import Group, conventional
 from cuesearch_shared.errors import CuesearchError
@@ -32,7 +33,21 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for commands in (demo, booth, serve, pay, prepare, recover, analyse, measures, group, replay, report, share):
+for commands in (
+    demo,
+    booth,
+    simulate,
+    serve,
+    pay,
+    prepare,
+    recover,
+    analyse,
+    measures,
+    group,
+    replay,
+    report,
+    share,
+):
     app.registered_commands.extend(map(conventional, commands.app.registered_commands))
 _importers = typer.Typer(
     cls=Group, no_args_is_help=True, help="Make a trials table from another program's data."

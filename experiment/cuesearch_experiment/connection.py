@@ -65,7 +65,7 @@ class Connection:
         self._context = zmq.Context()
         self._sockets: list[zmq.Socket[bytes]] = []  # the dealer and its monitor, or nothing
         self._dials = 0
-        self._is_turned_away = False  # nothing listens at the address
+        self.is_turned_away = False  # nothing listens at the address
         self._heard_at = 0.0
         self._redial_at: float | None = None
         if service.lacks_key:
@@ -133,7 +133,7 @@ class Connection:
 
     def _notice(self, event: int) -> None:
         self.connected = event == zmq.Event.HANDSHAKE_SUCCEEDED
-        self._is_turned_away = event == zmq.Event.CONNECT_RETRIED
+        self.is_turned_away = event == zmq.Event.CONNECT_RETRIED and not self.failures
         if self.connected:
             self.trouble, self.failures = None, 0
         elif event & _HANDSHAKE_FAILED:
@@ -162,7 +162,7 @@ class Connection:
     ) -> R | wire.Refused | None:
         """Ask until the service answers. None if it is not there, too slow, or does not know the question."""
         since, ask_at, failures, pause = time.monotonic(), 0.0, self.failures, _REDIAL_SECONDS
-        while self.trouble is None and not (self._is_turned_away and not self.failures):
+        while self.trouble is None and not self.is_turned_away:
             now = time.monotonic()
             if now - since > (slow_seconds if self.connected else _ABSENT_SECONDS):
                 break

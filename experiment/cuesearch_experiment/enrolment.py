@@ -61,19 +61,15 @@ def sessions_in(folder: Path) -> Iterator[tuple[Path, SessionStarted]]:
 
 
 def ids_in(folder: Path) -> set[str]:
-    return {owner.participant for owner in _owners(folder).values()}
-
-
-def logs_of(folder: Path, participant: str) -> list[Path]:
-    return _logs_of(participant, _owners(folder))
+    return {owner.participant for owner in owners_in(folder).values()}
 
 
 def copies_of(folder: Path, participant: str, session: str = "") -> list[Path]:
     """The copies of the participant's one session, with the booth's own log first. Late logs are none."""
-    owners = _owners(folder)
+    owners = owners_in(folder)
     paths = [
         path
-        for path in _logs_of(participant, owners)
+        for path in logs_of(participant, owners)
         if owners[path].short_session.startswith(session[: log.SHORT_ID]) and not is_late(path)
     ]
     # A backup is further down, or has more to its name.
@@ -87,12 +83,12 @@ def copies_of(folder: Path, participant: str, session: str = "") -> list[Path]:
     return paths
 
 
-def _owners(folder: Path) -> dict[Path, log.Owner]:
+def owners_in(folder: Path) -> dict[Path, log.Owner]:
     contents = contents_of(folder)
     return {path: log.read_owner(path) for path in log.logs_among([*contents.files, *contents.in_cloud])}
 
 
-def _logs_of(participant: str, owners: Mapping[Path, log.Owner]) -> list[Path]:
+def logs_of(participant: str, owners: Mapping[Path, log.Owner]) -> list[Path]:
     by_name = [p for p, owner in owners.items() if not owner.participant and owner.in_name == participant]
     return log.logs_of(participant, owners) or by_name
 

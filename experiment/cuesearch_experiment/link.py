@@ -1,5 +1,6 @@
 """The thread that joins a `Sender` to a `Connection`."""
 
+import math
 import socket
 import time
 from collections import deque
@@ -96,6 +97,7 @@ class Link:
         return (
             sender.settled(trials)
             or self.trouble is not None
+            or (self._connection.is_turned_away and sender.heard_seconds == -math.inf)
             or now - max(since, sender.heard_seconds) > patience
             or now - max(since, sender.progress_seconds) > _STUCK_SECONDS
         )

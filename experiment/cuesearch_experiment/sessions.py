@@ -15,7 +15,6 @@ from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.events import Kind
 from cuesearch_shared.log import Log
 from cuesearch_shared.protocol import Protocol
-from cuesearch_shared.wire import Cell
 
 
 @dataclass(frozen=True)
@@ -138,19 +137,22 @@ def run_simulated(
     seed: int | None = None,
     pace_seconds: float = 0.0,
     session: str = "",
-    cell: Cell | None = None,
 ) -> Log:
     """The same with a simulated participant, on any thread. With `behaviour`, `strategy` only names it."""
     behaviour = behaviour or behaviour_named(strategy)
-    start = Start(Kind.SIMULATED, seed, simulated_as=strategy, cell=cell)
+    start = Start(Kind.SIMULATED, seed, simulated_as=strategy)
     with seated(booth, protocols, participant, session=session, start=start) as seat:
-        if taken := seat.recording:
-            player = SimulatedParticipant(
-                seat.log.session, behaviour, taken.recorder.record, resumed=seat.resumed
-            )
-            with ended_on_error(player.course):
-                for share in player.play():
-                    booth.sleep(share * pace_seconds)
-                    if not taken.attend(player.course):
-                        break
+        play_simulated(seat, behaviour, pace_seconds)
     return seat.log
+
+
+def play_simulated(seat: Seat, behaviour: Behaviour, pace_seconds: float) -> None:
+    if taken := seat.recording:
+        player = SimulatedParticipant(
+            seat.log.session, behaviour, taken.recorder.record, resumed=seat.resumed
+        )
+        with ended_on_error(player.course):
+            for share in player.play():
+                taken.booth.sleep(share * pace_seconds)
+                if not taken.attend(player.course):
+                    break

@@ -40,14 +40,15 @@ class Start:
 def admit(booth: Booth, participant: str) -> None:
     """Refuse an ID that the folder or the service already has, and name those here that look like it."""
     name, advice = quoted(participant), "Add --resume to continue it, or use another ID."
-    if paths := enrolment.logs_of(booth.folder, participant):
+    owners = enrolment.owners_in(booth.folder)
+    if paths := enrolment.logs_of(participant, owners):
         raise IdInUseError(f"Participant {name} already has a session: {paths[0]}.", advice)
     roster = sessions_of(booth.service, participant)
     for other in roster.sessions if roster else ():
         if other.stage is not wire.Stage.STARTING:
             where = quoted(other.booth) if other.booth else "another booth"
             raise IdInUseError(f"Participant {name} already has a session, at {where}.", advice)
-    if alike := twins(participant, enrolment.ids_in(booth.folder)):
+    if alike := twins(participant, (owner.participant for owner in owners.values())):
         booth.say(f"Note: {booth.folder} already has {listed(alike)}. {name} counts as another person.")
 
 
