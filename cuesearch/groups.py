@@ -1,10 +1,14 @@
-"""Results for each condition's group. docs/groups.md has examples."""
+"""Results for groups, and effects. docs/groups.md and docs/effects.md have examples."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from cuesearch.arguments import Data, as_member, as_names, as_study
 from cuesearch_modeling.groups.analysis import GroupAnalysis, analyse_groups
+from cuesearch_modeling.groups.effects import Effects, analyse_effects
 from cuesearch_modeling.groups.fit import Method
+from cuesearch_modeling.groups.formula import Question
+from cuesearch_modeling.groups.progress import progress_bar
 from cuesearch_modeling.models.catalog import Options
 from cuesearch_modeling.models.toolbox import Errors
 from cuesearch_shared.strategies.own import Given, own_strategies
@@ -14,28 +18,38 @@ def group(
     data: Data,
     models: str | Sequence[str],
     *,
+    within: str | Sequence[str] = (),
+    between: str | Sequence[str] = (),
+    covariates: str | Sequence[str] = (),
+    formula: str = "",
+    participants: str | Path | None = None,
+    blocks_of: int | None = None,
     gamma: float | None = None,
     errors: str = "shared",
     strategies: Given = None,
     method: str = "auto",
     seed: int = 0,
     progress: bool = True,
-) -> GroupAnalysis:
-    """Hierarchical fits. The result has the frames `table`, `differences` and `shares`, and the methods
-    `arviz(model)` and `save(path)`.
+) -> GroupAnalysis | Effects:
+    """Hierarchical fits. The result has the frames `table`, `differences` and `shares` or, with a factor, a
+    covariate or a formula, `effects` and `levels`. Either has the methods `arviz(model)` and `save(path)`.
 
     Args:
+        within, between: factors. "NAME=LEVEL" makes that level the reference.
+        covariates: columns of numbers.
+        formula: such as "condition * block".
+        participants, blocks_of: as for `load`.
         gamma, errors, strategies: as for `fit`.
         method: "auto" is quadrature for up to two rates a person and PyMC for more; "pymc" always samples.
         seed: for whatever is sampled.
         progress: shows the sampler's progress bar.
     """
     options = Options(gamma, as_member(Errors, errors), strategies=own_strategies(strategies).strategies)
-    return analyse_groups(
-        as_study(data),
-        as_names(models),
-        options,
-        method=as_member(Method, method),
-        seed=seed,
-        progress=progress,
+    study, names, way = as_study(data, participants, blocks_of), as_names(models), as_member(Method, method)
+    question = Question(
+        tuple(as_names(within)), tuple(as_names(between)), tuple(as_names(covariates)), formula
     )
+    with progress_bar(shown=progress) as watch:
+        if question:
+            return analyse_effects(study, names, question, options, seed=seed, watch=watch)
+        return analyse_groups(study, names, options, method=way, seed=seed, watch=watch)

@@ -1,4 +1,4 @@
-"""`group`: hierarchical fits of each condition's group."""
+"""`group`: hierarchical fits of each condition's group, and effects."""
 
 import math
 from enum import StrEnum
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from cuesearch_modeling.groups.analysis import GroupAnalysis
+    from cuesearch_modeling.groups.effects import Effects
 
 app = typer.Typer()
 
@@ -25,16 +26,30 @@ class GroupResult(StrEnum):
     MODELS = "models"
     DIFFERENCES = "differences"
     SHARES = "shares"
+    EFFECTS = "effects"
+    LEVELS = "levels"
 
 
 _TITLES = {
     GroupResult.MODELS: "Models, with the group's centre for each parameter",
     GroupResult.DIFFERENCES: "Differences between conditions",
     GroupResult.SHARES: "Share of the people who follow each model",
+    GroupResult.EFFECTS: "Effects, on the probit scale unless another is named",
+    GroupResult.LEVELS: "The median person's rates at each level",
+}
+_OF_GROUPS = [GroupResult.MODELS, GroupResult.DIFFERENCES, GroupResult.SHARES]
+_OF_EFFECTS = [GroupResult.EFFECTS, GroupResult.LEVELS]
+_ESTIMATES = {
+    GroupResult.DIFFERENCES: "difference",
+    GroupResult.SHARES: "share",
+    GroupResult.EFFECTS: "effect",
+    GroupResult.LEVELS: "rate",
 }
 _EMPTY = {
     GroupResult.DIFFERENCES: "A difference needs two conditions in which a parameter was estimated.",
     GroupResult.SHARES: "Shares of people need at least two models that explain the same data.",
+    GroupResult.EFFECTS: "No model has a rate that could change.",
+    GroupResult.LEVELS: "No model has a rate that could change.",
 }
 
 
@@ -42,6 +57,14 @@ _EMPTY = {
 def group(
     data: shared.DataArgument,
     models: shared.ModelsOption,
+    within: shared.WithinOption = None,
+    between: shared.BetweenOption = None,
+    covariate: shared.CovariateOption = None,
+    formula: Annotated[
+        str | None, typer.Option(help='Terms with their interactions, such as "condition * block".')
+    ] = None,
+    participants: shared.ParticipantsOption = None,
+    blocks_of: shared.BlocksOfOption = None,
     gamma: shared.GammaOption = None,
     weights: shared.WeightsOption = None,
     trials: shared.TrialsOption = None,
@@ -62,71 +85,99 @@ def group(
         typer.Option(
             "--show",
             case_sensitive=False,
-            help="The models; differences between conditions; or the share of people who follow each model.",
-            show_default="all three, or the models as CSV",
+            help="The models, differences between conditions, or shares of people. With a factor, a "
+            "covariate or a formula: their effects, or the rates at their levels.",
+            show_default="all that apply, or the first as CSV",
         ),
     ] = None,
     output: shared.FormatOption = Format.TABLE,
 ) -> None:
-    """Posteriors and model comparison for each condition's group.
+    """Compare models in each condition's group, or find the effects of factors and covariates.
 
     It takes the models of fit, and clicks:search-and-stop and clicks:search-only.
     """
     from cuesearch_modeling.data.study import load_study
     from cuesearch_modeling.groups.analysis import analyse_groups
+    from cuesearch_modeling.groups.effects import analyse_effects
     from cuesearch_modeling.groups.fit import Method
+    from cuesearch_modeling.groups.formula import Question
+    from cuesearch_modeling.groups.progress import progress_bar
     from cuesearch_modeling.models.catalog import Options
     from cuesearch_modeling.models.toolbox import Errors
     from cuesearch_shared.strategies.own import own_strategies
 
     if out and (out.suffix.lower() != ".nc" or not out.parent.is_dir()):
         raise CuesearchError(f"--out takes a file that ends in .nc, in a folder that exists, and not {out}.")
+    question = Question(tuple(within or ()), tuple(between or ()), tuple(covariate or ()), formula or "")
+    offered = _OF_EFFECTS if question else _OF_GROUPS
+    if result and result not in offered:
+        needs = "takes none of" if question else "needs one of"
+        raise CuesearchError(f"--show {result} {needs} --within, --between, --covariate and --formula.")
     options = Options(gamma, Errors(errors), strategies=own_strategies(strategies).strategies)
-    study = load_study(data, cues=cues, stopping=stopping, weights=weights, trials=trials)
-    analysis = analyse_groups(study, models, options, method=Method(method), seed=seed, progress=True)
-    if not analysis.fits and analysis.shares.empty:
+    study = load_study(
+        data,
+        cues=cues,
+        stopping=stopping,
+        weights=weights,
+        trials=trials,
+        participants=participants,
+        blocks_of=blocks_of,
+    )
+    with progress_bar() as watch:
+        analysis = (
+            analyse_effects(study, models, question, options, seed=seed, watch=watch)
+            if question
+            else analyse_groups(study, models, options, method=Method(method), seed=seed, watch=watch)
+        )
+    if not analysis.fits and _frame(analysis, offered[-1], required=False).empty:
         raise CuesearchError("\n".join(["No model could be fitted.", *analysis.notes]))
     if output is Format.CSV:
-        show(_frame(analysis, result or GroupResult.MODELS, required=True), output)
+        show(_frame(analysis, result or offered[0], required=True), output)
     else:
-        _show_readable(analysis, result)
+        _show_readable(
+            {
+                each: _frame(analysis, each, required=bool(result))
+                for each in ([result] if result else offered)
+            }
+        )
     if out:
         analysis.save(out)
         say(f"Saved {out}.")
     if any(fit.problem for fit in analysis.fits.values()):
-        raise CuesearchError("Not every fit converged. Try another --seed, fewer rates, or --gamma.")
+        fewer = "fewer rates or terms" if question else "fewer rates"
+        raise CuesearchError(f"Not every fit converged. Try another --seed, {fewer}, or --gamma.")
 
 
-def _frame(analysis: "GroupAnalysis", result: GroupResult, *, required: bool) -> "pd.DataFrame":
-    if result is GroupResult.MODELS:
-        return analysis.table
-    frame = analysis.shares if result is GroupResult.SHARES else analysis.differences
+def _frame(analysis: "GroupAnalysis | Effects", result: GroupResult, *, required: bool) -> "pd.DataFrame":
+    frame: pd.DataFrame = getattr(analysis, "table" if result is GroupResult.MODELS else result)
     if required and frame.empty:
         raise CuesearchError("\n".join([_EMPTY[result], *analysis.notes]))
     return frame
 
 
-def _show_readable(analysis: "GroupAnalysis", only: GroupResult | None) -> None:
-    notes: list[str] = []
-    for result in [only] if only else GroupResult:
-        frame = _frame(analysis, result, required=bool(only))
-        notes += frame.attrs["notes"]
-        if frame.empty:
-            continue
-        if result is GroupResult.MODELS:
-            compared = frame.filter(regex="^(condition|model|people|log_evidence|probability|elpd_.*)$")
-            short = compared.dropna(axis=1, how="all").assign(parameters=frame.apply(_parameters, axis=1))
-        else:
-            estimate = "share" if result is GroupResult.SHARES else "difference"
-            short = frame.drop(columns=[f"{estimate}_low", f"{estimate}_high"])
-            short[estimate] = frame.apply(_interval, axis=1, args=(estimate,))
-        short.attrs = {}
-        show(short, Format.TABLE, title=_TITLES[result])
-    for note in [
-        *dict.fromkeys(notes),
-        "Posterior means with 95% intervals. --format csv gives every column.",
-    ]:
+def _show_readable(frames: dict[GroupResult, "pd.DataFrame"]) -> None:
+    for result, frame in frames.items():
+        if not frame.empty:
+            short = _short(result, frame)
+            short.attrs = {}
+            show(short, Format.TABLE, title=_TITLES[result])
+    for note in dict.fromkeys(note for frame in frames.values() for note in frame.attrs["notes"]):
         say(f"Note: {note}")
+    say("Note: Posterior means with 95% intervals. --format csv gives every column.")
+
+
+def _short(result: GroupResult, frame: "pd.DataFrame") -> "pd.DataFrame":
+    if result is GroupResult.MODELS:
+        compared = frame.filter(regex="^(condition|model|people|log_evidence|probability|elpd_.*)$")
+        return compared.dropna(axis=1, how="all").assign(parameters=frame.apply(_parameters, axis=1))
+    estimate = _ESTIMATES[result]
+    columns = [*frame.columns[: list(frame).index(estimate) + 1]]
+    if result is GroupResult.EFFECTS:
+        columns[-1:-1] = ["minus"] + ["scale"] * (set(frame["scale"]) != {"probit"})
+    short = frame[
+        columns + ["probability_above_0"] * (result in (GroupResult.EFFECTS, GroupResult.DIFFERENCES))
+    ]
+    return short.assign(**{estimate: frame.apply(_interval, axis=1, args=(estimate,))})
 
 
 def _parameters(row: "pd.Series[Any]") -> str:
@@ -145,5 +196,5 @@ def _parameters(row: "pd.Series[Any]") -> str:
 
 def _interval(row: "pd.Series[Any]", name: str) -> str:
     if math.isnan(row[name]):
-        return CANNOT_TELL
+        return "did not converge" if isinstance(row.get("problem"), str) else CANNOT_TELL
     return f"{row[name]:.2f} [{row[f'{name}_low']:.2f}, {row[f'{name}_high']:.2f}]"

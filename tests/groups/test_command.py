@@ -9,12 +9,11 @@ import pytest
 import xarray as xr
 
 import cuesearch
+from commands import csv_of, invoke
 from cuesearch_experiment.simulated import simulate_session
 from cuesearch_shared import events
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.protocol_folder import load_protocol
-from processes import csv_of
-from processes import cuesearch as run
 
 CENTRES = {"hurried": 0.85, "calm": 0.2}
 
@@ -66,7 +65,7 @@ def test_centres_and_their_difference_are_recovered(table):
 
 
 def test_the_readable_output_has_all_three_tables_and_names_the_weights(table):
-    done = run("group", table, "-m", "search-and-stop", "-m", "wadd", "--weights", "chance-corrected")
+    done = invoke("group", table, "-m", "search-and-stop", "-m", "wadd", "--weights", "chance-corrected")
     for words in ("log_evidence", "phi_w cannot tell", "Differences between", "Share of the people"):
         assert words in done.stdout
     assert done.stderr.count("chance-corrected") == 1
@@ -166,12 +165,15 @@ def test_quadrature_never_loads_pymc(table):
     [
         (["-m", "stop:mixed"], "no clicks"),
         (["-m", "ttb", "--show", "shares"], "at least two models"),
+        (["-m", "ttb", "--show", "effects"], "needs one of --within"),
+        (["-m", "ttb", "--show", "models", "--between", "condition"], "takes none of --within"),
         (["-m", "ttb", "--out", "trials.csv"], "ends in .nc"),
         (["-m", "ttb", "--out", "nowhere/fit.nc"], "a folder that exists"),
     ],
 )
 def test_mistakes_get_a_message(table, arguments, message):
-    assert message in run("group", table, *arguments, succeeds=False, cwd=table.parent).stderr
+    with pytest.raises(CuesearchError, match=message):
+        invoke("group", table, *arguments)
 
 
 @pytest.mark.parametrize(("name", "meant"), [("tbb", "ttb"), ("click:search-only", "clicks:search-only")])

@@ -3,6 +3,7 @@
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from functools import partial
 from io import StringIO
 
 import numpy as np
@@ -12,17 +13,19 @@ from scipy import special, stats
 from typer.testing import CliRunner
 
 import cuesearch
+from commands import csv_of
 from cuesearch.cli.main import app
 from cuesearch_experiment.simulated import simulate_session
 from cuesearch_modeling.data.participant import Participant
+from cuesearch_modeling.groups.blocks import blocks_of
 from cuesearch_modeling.groups.comparison import compare
 from cuesearch_modeling.groups.fit import GroupFit, LeaveOneOut
-from cuesearch_modeling.groups.members import Member, free_rates
-from cuesearch_modeling.inference.likelihood import Updater
+from cuesearch_modeling.groups.layout import Layout
+from cuesearch_modeling.groups.members import free_rates
+from cuesearch_modeling.groups.probit import LogRatio, rate_at
 from cuesearch_modeling.models.catalog import Options
 from cuesearch_modeling.models.toolbox import Errors
 from cuesearch_shared.protocol_folder import load_protocol
-from processes import csv_of
 from small_cases import erratic
 
 
@@ -37,50 +40,39 @@ def people():
 @pytest.mark.parametrize(
     ("model", "errors"),
     [
-        *(
-            (model, "shared")
-            for model in ("ttb", "search-only", "search-and-stop", "exemplar", "ttb+wadd+tally")
-        ),
-        *((model, "shared") for model in ("order:validity", "order:weighted", "stop:first", "stop:mixed")),
-        ("ttb+wadd", "each"),
-        ("ttb+wadd", "ordered"),
+        *((model, "shared") for model in ("search-and-stop", "exemplar", "order:weighted", "stop:threshold")),
+        ("ttb+wadd+tally", "ordered"),
     ],
 )
-def test_pymc_has_the_density_that_quadrature_integrates(people, model, errors):
-    from cuesearch_modeling.groups.pymc_model import hierarchical_model
+def test_pymc_has_the_density_that_quadrature_integrates(people, model, errors, monkeypatch):
+    """Each of the people is a cell, and the last two cells belong to one person."""
+    from cuesearch_modeling.groups import density, pymc_model
 
-    among_four = [] if model == "exemplar" else [erratic(0, options=4)]
-    members = Member.of_all(model, [*people, *among_four], Options(errors=Errors(errors)))
-    rates, rng = free_rates(members), np.random.default_rng(0)
-    mu, sigma = rng.normal(size=(len(rates), 1)), rng.uniform(0.2, 1, (len(rates), 1))
-    residual, (precision, pull) = rng.normal(size=(len(rates), 4)), rng.uniform(0, 5, (2, len(rates), 4))
-    variance = 1 / (1 / sigma**2 + precision)
-    z = variance * (mu / sigma**2 + pull) + np.sqrt(variance) * residual
-    expected = stats.norm.logpdf(mu).sum() - len(rates) * np.log(3.999)
-    expected += (stats.norm.logpdf(z, mu, sigma) + np.log(2 * np.pi * variance) / 2).sum()
-    for member, quantiles in zip(members, special.ndtr(z).T, strict=False):
-        # With every rate fixed at the person's own value, quadrature's evidence is the likelihood there.
-        at = {
-            r.name: r.low + (r.high - r.low) * stats.beta.ppf(q, *r.prior)
-            for r, q in zip(rates, quantiles, strict=True)
-        }
-        likelihood, original = member.likelihood, member.likelihood.rates
-        likelihood.rates = tuple(
-            replace(r, low=at[r.name], high=at[r.name]) if r.name in at else r for r in original
-        )
-        expected += Updater(likelihood, member.observations.elements()).posterior().log_evidence
-        likelihood.rates = original
+    monkeypatch.setattr(density, "_function_for", partial(pymc_model.compile_density, mode="FAST_COMPILE"))
+    among_four = [replace(people[0])] if model == "exemplar" else [erratic(0, options=4)]
+    cells = blocks_of(model, people + among_four, Options(errors=Errors(errors)))[0]
+    rates, rng, person = free_rates(cells), np.random.default_rng(0), np.array([0, 1, 2, 2])
+    layout = Layout(person, rng.normal(size=(2, 4)), np.arange(2), rng.normal(size=(3, 2, 3)) / 2)
+    spreads = len(rates) - isinstance(rates[0], LogRatio)  # two log-ratios have one sigma
+    coefficients, sigmas = rng.normal(size=(len(rates), 3)) / 2, rng.uniform(0.2, 1, (spreads, 2))
+    residual, precision, pull = rng.uniform(0, 1, (3, len(rates), 2, 3))
 
-    hierarchy = hierarchical_model(members, places=4)
-    hierarchy.set_data("guide", np.array([precision, pull]))
-    point = {
-        "mu": mu[:, 0],
-        "sigma_interval__": special.logit((sigma[:, 0] - 0.001) / 3.999),
-        "residual": residual,
-    }
-    assert hierarchy.compile_logp(jacobian=False, mode="FAST_COMPILE")(point) == pytest.approx(
-        expected, abs=1e-4
+    mean, sigma = (
+        np.tensordot(coefficients, layout.means, 1),
+        sigmas[[0] * (len(rates) - spreads) + [*range(spreads)], :, None],
     )
+    variance = 1 / (1 / sigma**2 + precision)
+    own = variance * (mean / sigma**2 + pull) + np.sqrt(variance) * residual
+    unit = (sigmas - 0.001) / 3.999
+    expected = stats.norm.logpdf(coefficients).sum() + np.log(unit * (1 - unit)).sum()
+    expected -= (sigmas[:, 1] ** 2).sum() / 2
+    expected += (stats.norm.logpdf(own, mean, sigma) + np.log(2 * np.pi * variance) / 2).sum()
+    for cell, z in zip(cells, (own[:, :, person] * layout.own).sum(axis=1).T, strict=True):
+        expected += cell.log_likelihood({r.name: rate_at(r, at) for r, at in zip(rates, z, strict=True)})
+
+    function = density.Density(cells, layout).guided_by(np.reshape([precision, pull], (2, len(rates), -1)))
+    point = np.concatenate([each.ravel() for each in (coefficients, special.logit(unit), residual)])
+    assert function(point)[0] == pytest.approx(expected, abs=1e-4)
 
 
 def test_pymc_agrees_with_quadrature_and_repeats_itself_under_spawn(published):

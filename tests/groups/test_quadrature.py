@@ -1,5 +1,3 @@
-from collections import Counter
-
 import numpy as np
 import pytest
 from scipy import special, stats
@@ -21,10 +19,8 @@ def group_of(tools, people):
     """Each person's counts of choices that match (both tools, A only, B only, neither)."""
     members = []
     for counts in people:
-        trials = Counter()
-        for pattern, count in zip(PATTERNS, counts, strict=True):
-            trials[(pattern[: len(tools)],)] += count
-        members.append(Member("", Mixture(tools), +trials))
+        trials = [(PATTERNS[kind][: len(tools)],) for kind in np.repeat(range(4), counts)]
+        members.append(Member("", Mixture(tools), dict(enumerate(trials))))
     return members
 
 
@@ -47,7 +43,7 @@ def test_the_weights_integrate_a_closed_form(sigma):
 def test_a_rate_is_a_quantile_of_its_prior(prior):
     quantiles = np.linspace(0.01, 0.99, 9)
     expected = stats.beta(*prior, loc=0.5, scale=0.5).ppf(quantiles)
-    assert rate_at(Rate("r", 0.5, 1, prior), quantiles) == pytest.approx(expected, abs=1e-7)
+    assert rate_at(Rate("r", 0.5, 1, prior), special.ndtri(quantiles)) == pytest.approx(expected, abs=1e-7)
 
 
 def test_one_rate_equals_brute_force():

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,26 +11,19 @@ import pandas as pd
 
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
+from cuesearch_modeling.groups.blocks import Key, NoHierarchyError, blocks_by_group, model_names, parts_of
 from cuesearch_modeling.groups.comparison import compare, difference
-from cuesearch_modeling.groups.fit import GroupFit, Method
-from cuesearch_modeling.groups.hierarchy import fit_groups, join
-from cuesearch_modeling.groups.members import Member, NoHierarchyError
+from cuesearch_modeling.groups.fit import GroupFit, Method, Watch, unwatched
+from cuesearch_modeling.groups.hierarchy import fit_group, join
 from cuesearch_modeling.groups.shares import inseparable, people_shares
 from cuesearch_modeling.models.catalog import Options, family, fit_model, tidy_name
 from cuesearch_modeling.models.fit import NotApplicableError
 from cuesearch_modeling.results.fits import cautions
 from cuesearch_modeling.results.frames import Row, estimate_columns, weights_note
-from cuesearch_shared.errors import CuesearchError, did_you_mean, quoted
+from cuesearch_shared.errors import CuesearchError, quoted
 
 if TYPE_CHECKING:
     import xarray as xr
-
-FROM_CLICKS = {
-    "clicks:search-only": ("order:weighted", "stop:first"),
-    "clicks:search-and-stop": ("order:weighted", "stop:mixed"),
-}
-
-type Key = tuple[str, str]  # a condition and a model
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,12 +113,8 @@ class GroupAnalysis:
         """As netCDF: the ArviZ data of the one model that was named, or a node for each of several."""
         from cuesearch_modeling.groups.draws import save_netcdf
 
-        if len(self.models) == 1:
-            save_netcdf({"": self.arviz(self.models[0])}, Path(path))
-        else:
-            save_netcdf(
-                {name: self.arviz(name) for name in self.models if self._with_draws(name)}, Path(path)
-            )
+        nodes = {name: self.arviz(name) for name in self.models if self._with_draws(name)}
+        save_netcdf(nodes, Path(path), at_root=len(self.models) == 1)
 
     def _with_draws(self, model: str) -> dict[str, GroupFit]:
         return {
@@ -134,7 +123,7 @@ class GroupAnalysis:
 
     def _own_log_evidence(self, model: str, person: Participant) -> float:
         return sum(
-            fit_model(block, person, self.options).posterior().log_evidence for block in _blocks(model)
+            fit_model(block, person, self.options).posterior().log_evidence for block in parts_of(model)
         )
 
     def _rivals(self) -> Iterator[tuple[str, list[str]]]:
@@ -144,7 +133,7 @@ class GroupAnalysis:
             for model in self.models:
                 reason = self.not_fitted.get((condition, model))
                 if reason is None or isinstance(reason, NoHierarchyError):
-                    rivals.setdefault(tuple(map(family, _blocks(model))), []).append(model)
+                    rivals.setdefault(tuple(map(family, parts_of(model))), []).append(model)
             yield from ((condition, models) for models in rivals.values())
 
     def _row(self, condition: str, model: str) -> Row:
@@ -178,33 +167,22 @@ def analyse_groups(
     *,
     method: Method = Method.AUTO,
     seed: int = 0,
-    progress: bool = False,
+    watch: Watch = unwatched,
 ) -> GroupAnalysis:
-    """Fit every model to every group. `seed` and `progress` are for the fits that PyMC samples."""
-    options, groups, names = (
-        options or Options(),
-        study.groups(),
-        tuple(dict.fromkeys(map(tidy_name, models))),
-    )
-    if not names:
-        raise CuesearchError("Name at least one model.")
+    """Fit every model to every group. `seed` and `watch` are for the fits that PyMC samples."""
+    options, groups, names = options or Options(), study.groups(), model_names(models)
     if not groups:
         raise CuesearchError("\n".join(["Nobody is left to form a group.", *study.notes]))
-    # Every name is checked before the first slow fit starts.
-    members: dict[str, dict[str, list[Member]]] = {block: {} for name in names for block in _blocks(name)}
-    reasons: dict[Key, NotApplicableError] = {}
-    for block, (condition, people) in itertools.product(members, groups.items()):
-        try:
-            members[block][condition] = Member.of_all(block, people, options)
-        except NotApplicableError as reason:
-            reasons[condition, block] = reason
-    blocks = {block: fit_groups(block, each, method, seed, progress) for block, each in members.items()}
-    fits, not_fitted = {}, {}
-    for condition, name in itertools.product(groups, names):
-        if failed := [reasons[condition, block] for block in _blocks(name) if (condition, block) in reasons]:
-            not_fitted[condition, name] = failed[0]
-        else:
-            fits[condition, name] = join([blocks[block][condition] for block in _blocks(name)])
+    blocks, not_fitted = blocks_by_group(groups, names, options)
+    parts = {}
+    for (condition, part), own in blocks.items():
+        told, seeds = partial(watch, f"Sampling {part} in {condition}"), (seed, list(groups).index(condition))
+        parts[condition, part] = [fit_group(block, method, seeds, told) for block in own]
+    fits = {
+        (condition, name): join([fit for part in parts_of(name) for fit in parts[condition, part]])
+        for condition, name in itertools.product(groups, names)
+        if (condition, name) not in not_fitted
+    }
     notes = (
         *study.notes,
         *_failures(fits, not_fitted),
@@ -221,9 +199,3 @@ def _failures(fits: Mapping[Key, GroupFit], not_fitted: Mapping[Key, NotApplicab
     for (condition, model), fit in fits.items():
         if fit.problem:
             yield f"{model} did not converge in {quoted(condition)}, so it has no result: {fit.problem}."
-
-
-def _blocks(model: str) -> tuple[str, ...]:
-    if model.startswith("click") and ":" in model and model not in FROM_CLICKS:
-        raise CuesearchError(f"There is no model {quoted(model)}. {did_you_mean(model, FROM_CLICKS)}")
-    return FROM_CLICKS.get(model, (model,))

@@ -7,9 +7,11 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from cuesearch_modeling.groups.fit import CHAINS, Draws, GroupFit, parameters
+from cuesearch_modeling.groups.effects import EffectsFit
+from cuesearch_modeling.groups.fit import CHAINS, Draws, GroupFit
 from cuesearch_modeling.groups.members import free_rates
-from cuesearch_modeling.groups.probit import normal_cdf, rate_at
+from cuesearch_modeling.groups.parameters import on_linear_scale, parameters, with_spreads
+from cuesearch_modeling.groups.probit import rate_at
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.folders import write_file
 from cuesearch_shared.notes import tell
@@ -32,10 +34,9 @@ def arviz_data(fits: Mapping[str, GroupFit], seed: int, **attrs: str) -> xr.Data
     rng = np.random.default_rng(seed)
     blocks = {condition: [draws(count, rng) for draws in fit.draws] for condition, fit in fits.items()}
     conditions = {member.id: condition for condition, own in blocks.items() for member in own[0].members}
-    about = {**attrs, "seed": str(seed), "cuesearch_version": version("cuesearch")}
     # A second coordinate along a dimension of the posterior would break ArviZ's summary.
     groups = {
-        "posterior": _posterior(blocks).assign_coords(coords).assign_attrs(about),
+        "posterior": _posterior(blocks).assign_coords(coords).assign_attrs(_about(seed, attrs)),
         "constant_data": xr.Dataset(
             {"participant_condition": ("participant", list(conditions.values()))},
             {"participant": list(conditions)},
@@ -69,10 +70,13 @@ def _posterior(blocks: Mapping[str, Sequence[Draws]]) -> xr.Dataset:
 
 def _centres(draws: Draws) -> xr.Dataset:
     centres = parameters(draws.members, draws.mu)
-    told = [name for name, mu in draws.mu.items() if centres.get(name, mu) is not None]
+    scaled = on_linear_scale(draws.members, draws.mu)
     variables = {name: each for name, each in centres.items() if each is not None}
-    variables |= {f"{name}_mu": draws.mu[name] for name in told}
-    variables |= {f"{name}_sigma": draws.sigma[name] for name in told}
+    for name, rate in with_spreads(draws.members).items():
+        variables |= {
+            f"{name}_mu": draws.mu[name] if name == rate else scaled[name],
+            f"{name}_sigma": draws.sigma[rate],
+        }
     return xr.Dataset({name: (_DRAW, each) for name, each in variables.items()})
 
 
@@ -93,10 +97,9 @@ def _log_likelihood(
     for block in blocks:
         free, people = free_rates(block.members), block.people()
         for place, member in enumerate(block.members):
-            rates = {rate.name: rate_at(rate, normal_cdf(people[rate.name][..., place])) for rate in free}
-            of_observation = {seen: member.log_probability(rates, seen) for seen in member.observations}
-            for number, trial in member.by_number.items():
-                values[rows[member.id, number]] += sum(of_observation[seen] for seen in trial)
+            rates = {rate.name: rate_at(rate, people[rate.name][..., place]) for rate in free}
+            for alike, own in member.each_trial(rates):
+                values[[rows[member.id, number] for number in alike]] += own
     variable = xr.Variable((*_DRAW, "trial"), np.moveaxis(values, 0, -1))
     variable.encoding = {
         "zlib": True,
@@ -115,11 +118,34 @@ def _as_one_run(by_run: xr.Dataset) -> xr.Dataset:
     )
 
 
-def save_netcdf(nodes: Mapping[str, xr.DataTree], path: Path) -> None:
-    """The node named "" is the root of the file."""
+def effects_data(fits: Mapping[str, EffectsFit], seed: int, **attrs: str) -> xr.DataTree:
+    """One model's effects and predicted rates, by condition. What a condition cannot tell is NaN there."""
+    arrays = [
+        xr.DataArray(each.draws, dims=_DRAW, name=_plain(each.parameter + ending)).expand_dims(
+            {"condition": [condition], dimension: [each.term]}, axis=[2, 3]
+        )
+        for condition, fit in fits.items()
+        for ending, dimension, found in (("_effect", "term", fit.effects), ("", "level", fit.levels))
+        for each in found
+        if each.draws is not None
+    ]
+    count = min(each.sizes["draw"] for each in arrays)
+    arrays = [each[:, :count].assign_coords(chain=range(CHAINS), draw=range(count)) for each in arrays]
+    posterior = xr.merge(arrays, join="outer", compat="no_conflicts")
+    return xr.DataTree.from_dict({"posterior": posterior.assign_attrs(_about(seed, attrs))})
+
+
+def _about(seed: int, attrs: Mapping[str, str]) -> dict[str, str]:
+    return {**attrs, "seed": str(seed), "cuesearch_version": version("cuesearch")}
+
+
+def save_netcdf(nodes: Mapping[str, xr.DataTree], path: Path, *, at_root: bool) -> None:
+    """A node for each model or, `at_root`, the one model as the whole file."""
     if not nodes:
         raise CuesearchError(f"No model has a posterior to save in {path}.")
-    tree = xr.DataTree.from_dict({f"/{_plain(name)}": node for name, node in nodes.items()})
+    tree = xr.DataTree.from_dict(
+        {"/" if at_root else f"/{_plain(name)}": node for name, node in nodes.items()}
+    )
     # Built in memory, so that the only errors are the system's own, with the file's name in them.
     write_file(path, bytes(tree.to_netcdf(engine="h5netcdf")))
 

@@ -7,16 +7,21 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cuesearch_modeling.groups.members import Member, free_rates
-from cuesearch_modeling.groups.probit import normal_cdf, rate_at
+from cuesearch_modeling.groups.members import Member
+from cuesearch_modeling.groups.parameters import parameters
 from cuesearch_modeling.inference.posterior import Array, Marginal
 from cuesearch_modeling.inference.sampling import sampled
-from cuesearch_modeling.models.toolbox import Errors, Toolbox
 
 if TYPE_CHECKING:
     import xarray as xr
 
 CHAINS = 4
+
+type Watch = Callable[[str, float], None]  # is told what is being done, and the share of it that is done
+
+
+def unwatched(what: str, done: float) -> None:
+    """A `Watch` for when nobody waits."""
 
 
 class Method(StrEnum):
@@ -68,26 +73,6 @@ class GroupFit:
     leave_one_out: Callable[[], LeaveOneOut] | None = None
     draws: Sequence[Callable[[int, np.random.Generator], Draws]] = ()
     sample_stats: "Sequence[xr.Dataset]" = ()
-
-
-def parameters(members: Sequence[Member], probits: Mapping[str, Array]) -> dict[str, Array | None]:
-    """The parameters to report, from values of the free rates on the probit scale.
-
-    A toolbox's shares take the place of its sticks. A parameter that the data cannot tell is None.
-    """
-    likelihood = members[0].likelihood
-    untold = frozenset.intersection(*(member.cannot_tell for member in members))
-    # NaN spreads from a rate that nothing informs to every parameter that is computed from it.
-    rates = {rate.name: np.array(rate.low if rate.fixed else np.nan) for rate in likelihood.rates}
-    rates |= {rate.name: rate_at(rate, normal_cdf(probits[rate.name])) for rate in free_rates(members)}
-    values = {rate.name: rates[rate.name] for rate in likelihood.rates if rate.reported and not rate.fixed}
-    if isinstance(likelihood, Toolbox):
-        mixture = likelihood.mixture
-        shares = mixture.shares(rates)[: 1 if len(mixture.names) == 2 else None]
-        values = {mixture.share_name(tool): share for tool, share in enumerate(shares)} | values
-        if mixture.errors is Errors.ORDERED:
-            values |= zip([f"gamma_{name}" for name in mixture.names], mixture.accuracies(rates), strict=True)
-    return {name: None if name in untold or np.isnan(each).any() else each for name, each in values.items()}
 
 
 def centres_from(members: Sequence[Member], mu: Mapping[str, Array]) -> dict[str, Marginal | None]:

@@ -1,15 +1,15 @@
-"""From a model's name to its hierarchical fit in each group."""
+"""A group's fit, by quadrature where that will do, and a model's fit from those of its blocks."""
 
-import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 
 import numpy as np
 
 from cuesearch_modeling.groups.fit import CHAINS, Draws, GroupFit, LeaveOneOut, Method, centres_from
 from cuesearch_modeling.groups.members import Member, free_rates
+from cuesearch_modeling.groups.parameters import is_own_parameter, with_spreads
 from cuesearch_modeling.groups.people import people_draws
-from cuesearch_modeling.groups.probit import normal_cdf, rate_at
+from cuesearch_modeling.groups.probit import rate_at
 from cuesearch_modeling.groups.quadrature import MAX_RATES, integrate
 from cuesearch_modeling.inference.posterior import Array, Marginal
 
@@ -17,24 +17,16 @@ MAX_EVIDENCE_ERROR = 0.01
 _DRAWS_FOR_SHARES = 400_000
 
 
-def fit_groups(
-    model: str,
-    groups: Mapping[str, Sequence[Member]],
-    method: Method = Method.AUTO,
-    seed: int = 0,
-    progress: bool = False,
-) -> dict[str, GroupFit]:
-    """Each group is fitted by itself. They are taken together so that PyMC compiles once."""
-    most_by_grid = MAX_RATES if method is Method.AUTO else 0
-    large = {name: members for name, members in groups.items() if len(free_rates(members)) > most_by_grid}
-    fits = {name: by_quadrature(members) for name, members in groups.items() if name not in large}
-    if large:
-        if progress:
-            print(f"Compiling and sampling {model!r} with PyMC. That can take a minute.", file=sys.stderr)
-        from cuesearch_modeling.groups.sampler import by_sampling
+def fit_group(
+    members: Sequence[Member], method: Method, seed: Sequence[int], told: Callable[[float], None]
+) -> GroupFit:
+    """`told` hears how much of the sampling is done."""
+    if len(free_rates(members)) <= (MAX_RATES if method is Method.AUTO else 0):
+        return by_quadrature(members)
+    told(0.0)
+    from cuesearch_modeling.groups.sampled_fit import by_sampling
 
-        fits |= by_sampling(large, seed, progress)
-    return {name: fits[name] for name in groups}
+    return by_sampling(members, seed, told)
 
 
 def by_quadrature(members: Sequence[Member]) -> GroupFit:
@@ -54,26 +46,36 @@ def by_quadrature(members: Sequence[Member]) -> GroupFit:
         mu, sigma = mu_and_sigma((CHAINS, count), rng)
         return Draws(members, mu, sigma, lambda: people_draws(grid, mu, sigma, rng), sampled=False)
 
-    # A rate's own centre is exact. Only a parameter that is computed from two rates needs draws.
-    count = 1 if all(rate.reported for rate in rates.values()) else _DRAWS_FOR_SHARES
+    # A rate's own centre is exact. Only a parameter that is computed from rates needs draws.
+    count = 1 if all(map(is_own_parameter, rates.values())) else _DRAWS_FOR_SHARES
     centres = centres_from(members, mu_and_sigma((1, count), np.random.default_rng(0))[0])
-    spreads = {}
+    sigmas = {}
     for place, (name, rate) in enumerate(rates.items()):
-        if centres.get(name) is not None:
+        sigmas[name] = grid.spans[2 * place + 1].marginal(grid.masses[2 * place + 1])
+        if is_own_parameter(rate) and centres[name] is not None:
             span, masses = grid.spans[2 * place], grid.masses[2 * place]
             mu = span.marginal(masses)
-            mean = float(rate_at(rate, normal_cdf(span.values)) @ masses)
-            centres[name] = Marginal(mean, rate_at(rate, normal_cdf(mu.points)), mu.cdf)
-            spreads[name] = grid.spans[2 * place + 1].marginal(grid.masses[2 * place + 1])
+            centres[name] = Marginal(
+                float(rate_at(rate, span.values) @ masses), rate_at(rate, mu.points), mu.cdf
+            )
     return GroupFit(
         "quadrature",
         checks,
         log_evidence=grid.log_evidence,
         centres=centres,
-        spreads=spreads,
+        spreads={name: sigmas[rate] for name, rate in with_spreads(members).items()},
         leave_one_out=cache(lambda: LeaveOneOut(grid.leave_one_trial_out())),
         draws=[draws],
     )
+
+
+def worst_of(blocks: Sequence[Mapping[str, float]]) -> dict[str, float]:
+    """The checks of a model, from those of its blocks."""
+    checks = {}
+    for name in dict.fromkeys(name for block in blocks for name in block):
+        values = [block[name] for block in blocks if name in block]
+        checks[name] = min(values) if name == "ess" else max(values) if name == "r_hat" else sum(values)
+    return checks
 
 
 def join(blocks: Sequence[GroupFit]) -> GroupFit:
@@ -81,10 +83,7 @@ def join(blocks: Sequence[GroupFit]) -> GroupFit:
     if len(blocks) == 1:
         return blocks[0]
     method = " and ".join(dict.fromkeys(block.method for block in blocks))
-    checks: dict[str, float] = {}
-    for name in dict.fromkeys(name for block in blocks for name in block.checks):
-        values = [block.checks[name] for block in blocks if name in block.checks]
-        checks[name] = min(values) if name == "ess" else max(values) if name == "r_hat" else sum(values)
+    checks = worst_of([block.checks for block in blocks])
     if problems := [block.problem for block in blocks if block.problem]:
         return GroupFit(method, checks, "; ".join(problems))
     evidences = [block.log_evidence for block in blocks if block.log_evidence is not None]

@@ -1,57 +1,43 @@
 """The people of a group, each reduced to a likelihood and the trials that it has to explain."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.inference.likelihood import Likelihood, Observation, Tensor
 from cuesearch_modeling.inference.posterior import Array, Rate
-from cuesearch_modeling.models.catalog import Options, make_model
-from cuesearch_modeling.models.fit import Model, NotApplicableError
 
-
-class NoHierarchyError(NotApplicableError):
-    """The model fits each person, but has no group version."""
+type Rates = Mapping[str, Tensor]
 
 
 @dataclass(frozen=True, eq=False)
 class Member:
-    """`trials` counts the trials that look alike to the model. Each is the tuple of its observations.
-
-    `by_number` has the same trials one by one.
-    """
+    """`by_number` has each trial's observations."""
 
     id: str
     likelihood: Likelihood
-    trials: Mapping[tuple[Observation, ...], int]
+    by_number: Mapping[int, tuple[Observation, ...]]
     cannot_tell: frozenset[str] = frozenset()
-    by_number: Mapping[int, tuple[Observation, ...]] = field(default_factory=dict)
 
-    @classmethod
-    def of_all(cls, name: str, people: Sequence[Participant], options: Options) -> list["Member"]:
-        """Raises `NotApplicableError` unless the model applies to everyone."""
-        members = []
-        for person, model in [(person, make_model(name, person, options)) for person in people]:
-            if not isinstance(model, Model):
-                raise NoHierarchyError("it has no group version, only a share of the people")
-            trials = [
-                (trial.number, seen) for trial in person.trials if (seen := tuple(model.observations(trial)))
-            ]
-            counts = Counter(seen for _, seen in trials)
-            members.append(cls(person.id, model, counts, model.cannot_tell, dict(trials)))
-        return members
+    def only(self, numbers: Iterable[int]) -> Self:
+        """The same person on some of their trials."""
+        return replace(self, by_number={n: self.by_number[n] for n in numbers if n in self.by_number})
+
+    @cached_property
+    def trials(self) -> dict[tuple[Observation, ...], list[int]]:
+        """The numbers of the trials that look alike to the model."""
+        alike = defaultdict(list)
+        for number, trial in self.by_number.items():
+            alike[trial].append(number)
+        return alike
 
     @cached_property
     def observations(self) -> Counter[Observation]:
-        counts: Counter[Observation] = Counter()
-        for trial, count in self.trials.items():
-            for observation in trial:
-                counts[observation] += count
-        return counts
+        return Counter(observation for trial in self.by_number.values() for observation in trial)
 
     @cached_property
     def degrees(self) -> dict[str, float]:
@@ -61,13 +47,28 @@ class Member:
             degrees += count * np.array(self.likelihood.degrees(observation), dtype=float)
         return {rate.name: degree for rate, degree in zip(self.likelihood.rates, degrees, strict=True)}
 
-    def log_probability(self, rates: Mapping[str, Tensor], observation: Observation) -> Array:
-        log_probability: Array = np.log(
-            self.likelihood.probability(self.complete(rates), observation) + 1e-300
-        )
-        return log_probability
+    def log_likelihood(self, rates: Rates) -> Tensor:
+        return sum(count * self._log(rates, observation) for observation, count in self.observations.items())
 
-    def complete(self, rates: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    def each_trial(self, rates: Rates) -> Iterator[tuple[list[int], Array]]:
+        """Trials that look alike, and the log probability of one, given the rates and the other trials."""
+        for trial, numbers in self.trials.items():
+            yield numbers, sum(self._log(rates, observation) for observation in trial)
+
+    def rows(self) -> list[tuple[float, ...]]:
+        """This person's part of the table that PyMC takes."""
+        return [(count, *observation) for observation, count in self.observations.items()]
+
+    def of_table(
+        self, rates: Rates, columns: Sequence[Tensor], by_member: Callable[[Tensor], Tensor]
+    ) -> Tensor:
+        """The log likelihood of many members' `rows`, with rates for each row. `by_member` sums rows."""
+        return (columns[0] * self._log(rates, columns[1:])).sum()
+
+    def _log(self, rates: Rates, observation: Sequence[Tensor]) -> Tensor:
+        return np.log(self.likelihood.probability(self._complete(rates), observation) + 1e-300)
+
+    def _complete(self, rates: Rates) -> Rates:
         """With values for the rates that are left out: those that are fixed, or that change nothing."""
         return {rate.name: (rate.low + rate.high) / 2 for rate in self.likelihood.rates} | dict(rates)
 

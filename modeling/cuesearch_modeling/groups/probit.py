@@ -1,6 +1,7 @@
 """The hierarchy: each rate is probit-normal across people, with mu ~ N(0, 1) and sigma ~ U(0.001, 4)."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -21,25 +22,28 @@ _NORMAL_MOMENTS = np.array([1, 0, 1, 0, 3, 0, 15, 0])
 LOG_FLOOR = -340.0
 
 
-def rate_at(rate: Rate, quantile: Tensor) -> Tensor:
-    """The value at this quantile of the prior that one person has alone. Φ(z) is such a quantile.
-
-    So the group's centre has that same prior, and a toolbox's first tool is not favoured over its last.
-    """
-    alpha, beta = rate.prior
-    assert 1 in rate.prior, "only these Beta distributions have a quantile function that is arithmetic"
-    unit = _MARGIN + (1 - 2 * _MARGIN) * quantile
-    if beta != 1:
-        unit = 1 - (1 - unit) ** (1 / beta)
-    if alpha != 1:
-        unit = unit ** (1 / alpha)
-    return rate.low + (rate.high - rate.low) * unit
+class LogRatio(Rate):
+    """A coordinate of three or more shares. It has no bounds, so its value is z itself."""
 
 
 def normal_cdf(z: Array) -> Array:
     from scipy.special import ndtr
 
     return np.asarray(ndtr(z), dtype=float)
+
+
+def rate_at(rate: Rate, z: Tensor, cdf: Callable[[Tensor], Tensor] = normal_cdf) -> Tensor:
+    """The value at the quantile Φ(z) of the prior that one person has alone, so the centre has that prior."""
+    if isinstance(rate, LogRatio):
+        return z
+    alpha, beta = rate.prior
+    assert 1 in rate.prior, "only these Beta distributions have a quantile function that is arithmetic"
+    unit = _MARGIN + (1 - 2 * _MARGIN) * cdf(z)
+    if beta != 1:
+        unit = 1 - (1 - unit) ** (1 / beta)
+    if alpha != 1:
+        unit = unit ** (1 / alpha)
+    return rate.low + (rate.high - rate.low) * unit
 
 
 class ProbitGrid:
@@ -51,11 +55,11 @@ class ProbitGrid:
         even = np.arange(-count, count + 1) * step / _EVEN_WITHIN
         self._nodes = _EVEN_WITHIN * np.sinh(even)
         self._widths = step * np.cosh(even)
-        self._inner = np.flatnonzero(np.abs(self._nodes) < _FLAT_BEYOND)
+        self._inner = np.flatnonzero((np.abs(self._nodes) < _FLAT_BEYOND) | isinstance(rate, LogRatio))
 
     @cached_property
     def values(self) -> Array:
-        values: Array = rate_at(self.rate, normal_cdf(self._nodes[self._inner]))
+        values: Array = rate_at(self.rate, self._nodes[self._inner])
         return values
 
     @cached_property

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cuesearch_modeling.groups.members import Member, free_rates
-from cuesearch_modeling.groups.probit import LOG_FLOOR, SIGMA_RANGE, ProbitGrid
+from cuesearch_modeling.groups.probit import LOG_FLOOR, SIGMA_RANGE, LogRatio, ProbitGrid
 from cuesearch_modeling.groups.span import Span
 from cuesearch_modeling.inference.posterior import Array, log_sum_exp
 
@@ -53,7 +53,7 @@ class GroupGrid:
             marginal = span.marginal(masses)
             quantiles = np.cumsum(masses)[at] - rng.random(count) * masses[at]
             draws.append(np.interp(quantiles, marginal.cdf, marginal.points))
-        return draws
+        return [*draws[:3], draws[1]] if share_a_sigma(self.probits) else draws
 
     def leave_one_trial_out(self) -> Array:
         """For each person, the sum over their trials of log p(trial | all other trials of the group).
@@ -69,11 +69,10 @@ class GroupGrid:
             likelihood = np.exp(below, dtype=float)
             from_others = _apply([each.T for each in weights], mass / _marginal(weights, likelihood))
             log_posterior = np.log(np.maximum(from_others, 1e-300)) + below
-            total = 0.0
-            for trial, count in member.trials.items():
-                own = sum(member.log_probability(rates, observation) for observation in trial)
-                total -= count * float(log_sum_exp(np.ravel(log_posterior - own)))
-            sums.append(total)
+            trials = member.each_trial(rates)
+            sums.append(
+                -sum(len(alike) * log_sum_exp(np.ravel(log_posterior - own)) for alike, own in trials)
+            )
         return np.array(sums)
 
 
@@ -112,12 +111,18 @@ def _posterior(
         log_priors.append(np.log(mu.widths) - mu.values**2 / 2 - math.log(2 * math.pi) / 2)
         log_priors.append(np.log(sigma.widths / (SIGMA_RANGE[1] - SIGMA_RANGE[0])))
     log_mass = reduce(np.add.outer, log_priors, np.zeros(()))
+    if share_a_sigma(probits):
+        log_mass += np.where(np.eye(spans[1].size), -log_priors[3], -np.inf)[:, None]
     weights = _weights(probits, spans)
     for top, below in log_likelihoods:
         log_mass += np.log(_marginal(weights, np.exp(below, dtype=float))).reshape(log_mass.shape) + top
     log_evidence = float(log_sum_exp(log_mass.ravel()))
     mass = np.asarray(np.exp(np.maximum(log_mass - log_evidence, LOG_FLOOR)))
     return GroupGrid(members, probits, spans, log_evidence, mass)
+
+
+def share_a_sigma(probits: Sequence[ProbitGrid]) -> bool:
+    return any(isinstance(probit.rate, LogRatio) for probit in probits)
 
 
 def _rates(probits: Sequence[ProbitGrid]) -> dict[str, Array]:
@@ -128,9 +133,7 @@ def _rates(probits: Sequence[ProbitGrid]) -> dict[str, Array]:
 def log_likelihoods_on(members: Sequence[Member], probits: Sequence[ProbitGrid]) -> Iterator[_LogLikelihood]:
     rates = _rates(probits)
     for member in members:
-        total = np.zeros([len(probit.values) for probit in probits])
-        for observation, count in member.observations.items():
-            total += count * member.log_probability(rates, observation)
+        total = np.zeros([len(probit.values) for probit in probits]) + member.log_likelihood(rates)
         top = float(total.max())
         yield top, np.asarray(np.maximum(total - top, LOG_FLOOR), dtype=np.float32)
 

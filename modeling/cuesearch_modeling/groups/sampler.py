@@ -1,29 +1,29 @@
-"""Hierarchical fits by sampling, with nutpie. A run that fails its checks gives no result."""
+"""Sampling the hierarchy with nutpie. A run that fails its checks gives no result."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import arviz as az
 import numpy as np
 import nutpie
 import xarray as xr
-from arviz_stats.base.array import array_stats
+from nutpie.compiled_pyfunc import from_pyfunc
 
-from cuesearch_modeling.groups.fit import CHAINS, Draws, GroupFit, LeaveOneOut, centres_from
-from cuesearch_modeling.groups.members import Member, free_rates
-from cuesearch_modeling.groups.probit import normal_cdf, rate_at
-from cuesearch_modeling.groups.pymc_model import data_of, guide_from, hierarchical_model, offsets
-from cuesearch_modeling.inference.posterior import Array, log_sum_exp
-from cuesearch_modeling.inference.sampling import sampled
+from cuesearch_modeling.groups.density import Density
+from cuesearch_modeling.groups.fit import CHAINS
+from cuesearch_modeling.groups.layout import Layout, offsets
+from cuesearch_modeling.groups.members import Member
+from cuesearch_modeling.inference.posterior import Array
 
-# The limits of Vehtari, Gelman, Simpson, Carpenter & Bürkner (2021), and of Vehtari, Gelman & Gabry (2017).
+# The limits of Vehtari, Gelman, Simpson, Carpenter & Bürkner (2021).
 MAX_R_HAT = 1.01
 MIN_ESS = 400
-MAX_PARETO_K = 0.7
 
 _KEPT_STATS = ["diverging", "energy", "logp", "n_steps", "step_size"]
+_LEAST_GUIDE = 0.3  # of the group's precision; less than this is the noise of a short run
+_DRAWS = (0, 1)
 
 
 @dataclass(frozen=True)
@@ -31,45 +31,53 @@ class Effort:
     tune: int
     draws: int
     target_accept: float
+    chains: int = CHAINS
+    maxdepth: int = 10
 
 
-PILOT = Effort(tune=300, draws=150, target_accept=0.8)
+PILOT = Effort(tune=150, draws=150, target_accept=0.8, chains=2, maxdepth=6)
 EFFORTS = (
-    Effort(tune=400, draws=1500, target_accept=0.95),
+    Effort(tune=250, draws=1000, target_accept=0.9),
+    Effort(tune=500, draws=2000, target_accept=0.98),
     Effort(tune=1500, draws=5000, target_accept=0.995),
 )
 
 
 @dataclass(frozen=True)
-class _Run:
-    """`mu` and `sigma` have shape (chain, draw, rate), and `people` (chain, draw, rate, place)."""
+class Run:
+    """After chain and draw, `coefficients` has the axes (rate, column), and `own` (rate, own coefficient)."""
 
-    mu: Array
-    sigma: Array
-    people: Array
+    coefficients: Array
+    sigmas: Array
+    own: Array
+    guide: Array  # for a later run
     stats: xr.Dataset
 
+    @cached_property
+    def checks(self) -> dict[str, float]:
+        parts = [each.reshape(*each.shape[:2], -1) for each in (self.coefficients, self.sigmas, self.own)]
+        every = np.concatenate(parts, axis=-1)
+        ess = [az.ess(every, method="bulk"), az.ess(every, method="tail", prob=(0.05, 0.95))]
+        return {
+            "r_hat": float(np.max(az.rhat(every))),
+            "ess": float(np.min(ess)),
+            "divergences": float(self.stats["diverging"].sum()),
+        }
 
-def by_sampling(groups: Mapping[str, Sequence[Member]], seed: int, progress: bool) -> dict[str, GroupFit]:
-    """Compiling takes longer than sampling, so groups with the same kind of data share one model."""
-    places = max(map(len, groups.values()))
-    compiled: dict[object, Any] = {}
-    fits = {}
-    for (name, members), own_seed in zip(
-        groups.items(), np.random.SeedSequence(seed).spawn(len(groups)), strict=True
-    ):
-        data, rates = data_of(members), free_rates(members)
-        kind = (rates, frozenset(data))
-        if kind not in compiled:
-            compiled[kind] = _compile(members, places)
-        model, rng = compiled[kind].with_data(**data), np.random.default_rng(own_seed)
-        run = _sample(model, np.zeros((2, len(rates), places)), PILOT, rng, progress=False)
-        for effort in EFFORTS:
-            run = _sample(model, guide_from(run.mu, run.sigma, run.people), effort, rng, progress)
-            fits[name] = _checked(members, run)
-            if not fits[name].problem:
-                break
-    return fits
+
+def sample(
+    cells: Sequence[Member], layout: Layout, seed: Sequence[int], told: Callable[[float], None]
+) -> Run:
+    """The first run that passes its checks, or the last. `told` hears how much of a run is done."""
+    density = Density(cells, layout)
+    rng = np.random.default_rng(seed)
+    run = _run(density, density.data["guide"], PILOT, rng, lambda _: None)
+    for effort in EFFORTS:
+        run = _run(density, run.guide, effort, rng, told)
+        if not problem_with(run.checks):
+            break
+    told(1.0)
+    return run
 
 
 def problem_with(checks: Mapping[str, float]) -> str:
@@ -83,27 +91,34 @@ def problem_with(checks: Mapping[str, float]) -> str:
     return ", and ".join(problem for problem, found in problems.items() if found)
 
 
-def _compile(members: Sequence[Member], places: int) -> Any:
-    compiled = nutpie.compile_pymc_model(hierarchical_model(members, places))
+def _run(
+    density: Density, guide: Array, effort: Effort, rng: np.random.Generator, told: Callable[[float], None]
+) -> Run:
+    def tell(chains: Sequence[Any]) -> None:
+        told(0.99 * sum(chain.finished_draws / chain.total_draws for chain in chains) / len(chains))
 
-    # PyMC's own scattered starting points are the same, but take seconds more to compile.
-    def start(seed: int) -> Array:
-        return np.random.default_rng(seed).uniform(-1, 1, size=(compiled.n_dim,))
-
-    return replace(compiled, initial_point_func=start)
-
-
-def _sample(model: Any, guide: Array, effort: Effort, rng: np.random.Generator, progress: bool) -> _Run:
+    model = from_pyfunc(
+        density.size,
+        lambda: density.guided_by(guide),
+        lambda *_: lambda point: {"point": point.copy()},
+        [np.dtype(float)],
+        [(density.size,)],
+        ["point"],
+        make_initial_point_fn=lambda seed: np.random.default_rng(seed).uniform(-1, 1, density.size),
+    )
     running = nutpie.sample(
-        model.with_data(guide=guide),
-        chains=CHAINS,
+        model,
+        chains=effort.chains,
+        cores=1,
         tune=effort.tune,
         draws=effort.draws,
         target_accept=effort.target_accept,
+        maxdepth=effort.maxdepth,
         adaptation="draw_diag",
         seed=int(rng.integers(2**63)),
         save_warmup=False,
-        progress_bar=progress,
+        progress_bar=False,
+        progress_callback=tell,
         blocking=False,  # a blocking call swallows Ctrl-C and returns half a run
     )
     try:
@@ -111,58 +126,17 @@ def _sample(model: Any, guide: Array, effort: Effort, rng: np.random.Generator, 
     except KeyboardInterrupt:
         running.cancel()
         raise
-    mu, sigma, residual = (trace.posterior[name].values for name in ("mu", "sigma", "residual"))
-    offset, _ = offsets(mu[..., None], sigma[..., None], residual, guide)
+    coefficients, sigmas, residuals = density.split(trace.posterior["point"].values)
+    mean, sigma = coefficients @ density.data["means"], sigmas[..., density.data["which_sigma"]]
+    own = mean + sigma * offsets(mean, sigma, residuals, guide)[0]
     stats = trace.sample_stats.to_dataset()[_KEPT_STATS].drop_attrs()
-    return _Run(mu, sigma, mu[..., None] + sigma[..., None] * offset, stats)
+    return Run(coefficients, sigmas, own, _guide_from(mean, sigma, own), stats)
 
 
-def _checked(members: Sequence[Member], run: _Run) -> GroupFit:
-    own_places = run.people[..., : len(members)]
-    everything = np.concatenate([run.mu[..., None], run.sigma[..., None], own_places], axis=-1)
-    ess = [az.ess(everything, method="bulk"), az.ess(everything, method="tail", prob=(0.05, 0.95))]
-    checks = {
-        "r_hat": float(np.max(az.rhat(everything))),
-        "ess": float(np.min(ess)),
-        "divergences": float(run.stats["diverging"].sum()),
-    }
-    if problem := problem_with(checks):
-        return GroupFit("pymc", checks, problem)
-    names = [rate.name for rate in free_rates(members)]
-    mu, sigma, people = (
-        dict(zip(names, np.moveaxis(each, 2, 0), strict=True)) for each in (run.mu, run.sigma, own_places)
-    )
-    centres = centres_from(members, mu)
-
-    def first_draws(count: int, _: np.random.Generator) -> Draws:
-        def first(draws: Mapping[str, Array]) -> dict[str, Array]:
-            return {name: each[:, :count] for name, each in draws.items()}
-
-        return Draws(members, first(mu), first(sigma), lambda: first(people), sampled=True)
-
-    return GroupFit(
-        "pymc",
-        checks,
-        centres=centres,
-        spreads={name: sampled(sigma[name]) for name in names if centres.get(name) is not None},
-        leave_one_out=cache(lambda: _leave_one_trial_out(members, people)),
-        draws=[first_draws],
-        sample_stats=[run.stats],
-    )
-
-
-def _leave_one_trial_out(members: Sequence[Member], people: Mapping[str, Array]) -> LeaveOneOut:
-    """By Pareto-smoothed importance sampling. Trials that look alike are each left out alone."""
-    sums, doubtful, free = np.zeros(len(members)), 0, free_rates(members)
-    for place, member in enumerate(members):
-        rates = {rate.name: rate_at(rate, normal_cdf(people[rate.name][..., place].ravel())) for rate in free}
-        for trial, count in member.trials.items():
-            own = np.ravel(sum(member.log_probability(rates, observation) for observation in trial))
-            if np.ptp(own) < 1e-6:  # no rate bears on this trial
-                sums[place] += count * own[0]
-                continue
-            log_weights, pareto_k = array_stats.psislw(own)  # type: ignore[no-untyped-call]
-            sums[place] += count * (log_sum_exp(log_weights + own) - log_sum_exp(log_weights))
-            # Where the weights are all within a factor of e, their tail cannot matter, whatever its shape.
-            doubtful += count * bool(np.ptp(own) > 1 and not pareto_k <= MAX_PARETO_K)
-    return LeaveOneOut(sums, doubtful / sum(sum(member.trials.values()) for member in members))
+def _guide_from(mean: Array, sigma: Array, own: Array) -> Array:
+    """What each person's own data add to the group's distribution."""
+    group_variance = (sigma**2).mean(_DRAWS) + mean.var(_DRAWS)
+    precision = 1 / own.var(_DRAWS) - 1 / group_variance
+    precision_times_mean = own.mean(_DRAWS) / own.var(_DRAWS) - mean.mean(_DRAWS) / group_variance
+    told = precision * group_variance > _LEAST_GUIDE
+    return np.ascontiguousarray(np.where(told, [precision, precision_times_mean], 0.0))

@@ -4,7 +4,6 @@ The likelihood is a step function of the level, so the level is summed out step 
 """
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -12,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from cuesearch_modeling.data.participant import Task, Trial, decisions_of
+from cuesearch_modeling.inference.likelihood import Observation
 from cuesearch_modeling.inference.posterior import (
     ComposedPosterior,
     Marginal,
@@ -24,69 +24,79 @@ from cuesearch_modeling.inference.quadrature import Grid, GridPosterior, Quadrat
 from cuesearch_modeling.models.fit import Fit, GridFit, NotApplicableError
 from cuesearch_modeling.models.stopping import STOP_SLIP, ChoiceBySum, StopMixed
 from cuesearch_modeling.models.tools import require
-from cuesearch_shared.cues import Array
+from cuesearch_shared.cues import Array, Places
 from cuesearch_shared.protocol import Stopping, Weights
 from cuesearch_shared.strategies.choose import BY_WEIGHTED_SUM
 
 
-class LevelFit(Fit[Posterior]):
+class Level:
     """The rule says stop once the number of open cues reaches one of `counts`, or without those once the
-    lead, as a share of the finite weights' sum, reaches a uniform threshold.
+    lead, as a share of the finite weights' sum, reaches a uniform threshold."""
 
-    The choice, by the weighted sum, does not depend on the level, so the evidences add.
-    """
-
-    def __init__(self, task: Task, counts: Sequence[int] | None, gamma: float | None) -> None:
+    def __init__(self, task: Task, counts: Sequence[int] | None) -> None:
+        cues = task.cues
         if counts is None:
-            require(task.cues, BY_WEIGHTED_SUM)
-            if task.cues.total_weight == 0:
+            require(cues, BY_WEIGHTED_SUM)
+            if cues.total_weight == 0:
                 raise NotApplicableError("no cue has a finite weight other than 0")
         elif not counts:
             raise NotApplicableError("a fixed count needs at least 3 cues")
-        self._task, self._counts = task, counts
-        self._name = "count" if counts else "threshold"
-        self._choices = GridFit(ChoiceBySum(task, gamma))
-        self._net_stops: Counter[float] = Counter()  # stops less continuations, by the level that was reached
-        self._points = self._continued = 0
-        self._quadrature = Quadrature([STOP_SLIP])
-        if task.stopping is Stopping.FORCED:
-            self.cannot_tell = frozenset({"stop_slip", self._name})
+        self.task, self.counts, self.name = task, counts, "count" if counts else "threshold"
+        self.unit = 1.0 if counts or cues.weighting is Weights.BY_TRIAL else cues.total_weight
+        self.cannot_tell = frozenset(["stop_slip", self.name] if task.stopping is Stopping.FORCED else [])
+
+    def observations(self, trial: Trial) -> list[Observation]:
+        """At each stop point, the level that was reached and whether the person stopped."""
+        decisions = decisions_of(self.task, trial)
+        reached = (decisions.view.depth if self.counts else decisions.view.lead)[decisions.stop_points]
+        return list(zip(reached.tolist(), decisions.stopped.tolist(), strict=True))
+
+    def steps(self, points: Sequence[Observation]) -> tuple[Array, Array]:
+        """The top and the prior of each stretch of levels within which the rule says the same."""
+        tops = np.array(self.counts or [*sorted({level for level, _ in points if 0 < level < 1}), 1.0])
+        return tops, np.full(len(tops), 1 / len(tops)) if self.counts else np.diff(tops, prepend=0.0)
+
+
+def times_obeyed(points: Sequence[Observation], tops: Array) -> Places:
+    stops, continuations = (np.sort([level for level, did in points if did == want]) for want in (1, 0))
+    return len(stops) - stops.searchsorted(tops) + continuations.searchsorted(tops)
+
+
+class LevelFit(Fit[Posterior]):
+    """The choice, by the weighted sum, does not depend on the level, so the evidences add."""
+
+    def __init__(self, task: Task, counts: Sequence[int] | None, gamma: float | None) -> None:
+        self.level, self.choice = Level(task, counts), ChoiceBySum(task, gamma)
+        self.cannot_tell = self.level.cannot_tell
+        self._choices, self._quadrature = GridFit(self.choice), Quadrature([STOP_SLIP])
+        self._points: list[Observation] = []
 
     def _observe(self, trial: Trial) -> None:
-        decisions = decisions_of(self._task, trial)
-        reached = (decisions.view.depth if self._counts else decisions.view.lead)[decisions.stop_points]
-        for level, stopped in zip(reached.tolist(), decisions.stopped.tolist(), strict=True):
-            self._net_stops[level] += 1 if stopped else -1
-            self._points += 1
-            self._continued += not stopped
+        self._points += self.level.observations(trial)
         self._choices.observe(trial)
 
     def _posterior(self) -> Posterior:
-        reached = np.array(sorted(self._net_stops))
-        tops = np.array(self._counts or [*reached[(reached > 0) & (reached < 1)], 1], dtype=float)
-        prior = np.full(len(tops), 1 / len(tops)) if self._counts else np.diff(tops, prepend=0.0)
-        net_from = np.cumsum([0, *(self._net_stops[level] for level in reached[::-1])])[::-1]
+        (tops, prior), points = self.level.steps(self._points), len(self._points)
         # Steps that the person obeyed equally often are one kind.
-        obeyed, kind = np.unique(self._continued + net_from[reached.searchsorted(tops)], return_inverse=True)
+        obeyed, kind = np.unique(times_obeyed(self._points, tops), return_inverse=True)
 
         def by_kind(grid: Grid) -> tuple[Array, Array]:
             """The log likelihood at each node: of each kind, and summed over the kinds."""
             miss = grid.axes[0].values / 2
-            logs = np.multiply.outer(obeyed, np.log1p(-miss) - np.log(miss)) + self._points * np.log(miss)
+            logs = np.multiply.outer(obeyed, np.log1p(-miss) - np.log(miss)) + points * np.log(miss)
             return logs, log_sum_exp(logs + np.log(np.bincount(kind, prior))[:, None], axis=0)
 
-        stops = self._quadrature.integrate([self._points], lambda on: GridPosterior.of(on, by_kind(on)[1]))
+        stops = self._quadrature.integrate([points], lambda on: GridPosterior.of(on, by_kind(on)[1]))
         masses = (relative_to(*by_kind(stops.grid)) @ stops.mass)[kind] * prior
-        choices, level = self._choices.posterior(), {self._name: self._level(tops, masses)}
+        choices, level = self._choices.posterior(), {self.level.name: self._marginal(tops, masses)}
         return ComposedPosterior(
             stops.log_evidence + choices.log_evidence, lambda: level | stops.marginals() | choices.marginals()
         )
 
-    def _level(self, tops: Array, masses: Array) -> Marginal:
-        cdf, cues = np.append(0.0, np.cumsum(masses)), self._task.cues
-        if self._counts:
-            return Marginal(float(masses @ tops), tops.repeat(2), cdf.repeat(2)[1:-1])
-        edges = np.append(0.0, tops) * (1 if cues.weighting is Weights.BY_TRIAL else cues.total_weight)
+    def _marginal(self, tops: Array, masses: Array) -> Marginal:
+        cdf, edges = np.append(0.0, np.cumsum(masses)), np.append(0.0, tops) * self.level.unit
+        if self.level.counts:
+            return Marginal(float(masses @ tops), edges[1:].repeat(2), cdf.repeat(2)[1:-1])
         return Marginal(float(masses @ (edges[:-1] + edges[1:]) / 2), edges, cdf)
 
 
