@@ -16,6 +16,7 @@ from cuesearch_modeling.inference.likelihood import Likelihood, Tensor
 from cuesearch_modeling.inference.posterior import Array, Rate
 from cuesearch_modeling.models.levels import Level, times_obeyed
 from cuesearch_modeling.models.stopping import STOP_SLIP
+from cuesearch_shared.cues import Places
 
 # The level's logit is logistic around the rate's, with 1/_SHARPNESS as scale: about 0.1 as a probit's SD.
 _SHARPNESS = 10
@@ -56,7 +57,7 @@ class LevelMember(Member):
         return {level.name: 100 * (len(self.rows()) > 1), "stop_slip": points}
 
     @cached_property
-    def _steps(self) -> tuple[Array, Array, Array]:
+    def _steps(self) -> tuple[Array, Places, Array]:
         """Each step's top and number of misses, and the ends of the steps as `Steps` takes them."""
         points = list(self.observations.elements())
         tops, prior = self.likelihood.level.steps(points)

@@ -53,7 +53,7 @@ class Member:
     def each_trial(self, rates: Rates) -> Iterator[tuple[list[int], Array]]:
         """Trials that look alike, and the log probability of one, given the rates and the other trials."""
         for trial, numbers in self.trials.items():
-            yield numbers, sum(self._log(rates, observation) for observation in trial)
+            yield numbers, np.asarray(sum(self._log(rates, observation) for observation in trial))
 
     def rows(self) -> list[tuple[float, ...]]:
         """This person's part of the table that PyMC takes."""

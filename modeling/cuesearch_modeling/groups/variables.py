@@ -55,7 +55,7 @@ class Variable:
             is_level = np.array([[value == level for level in self.levels] for value in values])
             return np.asarray(is_level @ contrasts(len(self.levels)))
         numbers = np.array([[self.mean if value is None else value] for value in values], dtype=float)
-        return (numbers - self.mean) / (self.sd * math.sqrt(2))
+        return np.asarray((numbers - self.mean) / (self.sd * math.sqrt(2)))
 
     def among(self, values: Sequence[Value]) -> "Variable":
         """With only the levels that occur."""

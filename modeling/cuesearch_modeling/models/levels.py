@@ -53,8 +53,10 @@ class Level:
 
     def steps(self, points: Sequence[Observation]) -> tuple[Array, Array]:
         """The top and the prior of each stretch of levels within which the rule says the same."""
-        tops = np.array(self.counts or [*sorted({level for level, _ in points if 0 < level < 1}), 1.0])
-        return tops, np.full(len(tops), 1 / len(tops)) if self.counts else np.diff(tops, prepend=0.0)
+        if self.counts:
+            return np.array(self.counts), np.full(len(self.counts), 1 / len(self.counts))
+        tops = np.unique([1.0, *(level for level, _ in points if 0 < level < 1)])
+        return tops, np.diff(tops, prepend=0.0)
 
 
 def times_obeyed(points: Sequence[Observation], tops: Array) -> Places:
