@@ -31,7 +31,7 @@ def standard_texts(protocol: Protocol) -> Texts:
             "Discrimination rate: how often a cue differs between two options.": board.show_discrimination,
         }
         text = replace(text, reminder="\n".join(line for line, is_shown in lines.items() if is_shown))
-    if seems_translated(protocol):  # so that adding [pay] brings no English with it
+    if protocol.pay and seems_translated(protocol):  # so that adding [pay] brings no English with it
         text = replace(text, pay="{pay}", drawn="")
     return text
 
