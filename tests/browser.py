@@ -1,10 +1,14 @@
 """The system's Chromium, driven by Playwright."""
 
+import re
 from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
 
 expect.set_options(timeout=60_000)
+_IS_TOLD = re.compile(
+    "net::ERR|status of 40[03]"
+)  # a lost service and a refusal, which are no faults of a page
 
 
 @contextmanager
@@ -23,14 +27,17 @@ def chromium(path):
 
 
 @contextmanager
-def watched_page(browser):
-    """A page of 1280×720 that may neither throw nor break its own policy. `page.asked` lists its requests."""
-    with browser.new_context(viewport={"width": 1280, "height": 720}) as context:
+def watched_page(browser, size=(1280, 720), **options):
+    """A page that may neither throw nor break its own policy. `page.asked` lists its requests."""
+    viewport = {"width": size[0], "height": size[1]}
+    with browser.new_context(
+        viewport=viewport, locale="en-GB", timezone_id="Europe/Berlin", **options
+    ) as context:
         page, faults = context.new_page(), []
         page.set_default_timeout(60_000)
         page.asked = []
         page.on("request", lambda request: page.asked.append(request.url))
         page.on("pageerror", lambda error: faults.append(str(error)))
-        page.on("console", lambda message: "net::ERR" in message.text or faults.append(message.text))
+        page.on("console", lambda message: _IS_TOLD.search(message.text) or faults.append(message.text))
         yield page
         assert faults == []

@@ -29,7 +29,7 @@ def page(browser):
 class PacedBooth:
     """A simulated session that reaches the service only as far as the test says."""
 
-    def __init__(self, port, participant, strategy, protocol=None, kind=events.Kind.SIMULATED, trials=None):
+    def __init__(self, port, participant, strategy, protocol=None, trials=None, **start):
         self.entries = []
         self.session = simulate_session(
             protocol or load_protocol("german-cities")[0],
@@ -39,18 +39,29 @@ class PacedBooth:
             trials=trials,
             record=self.entries.append,
         )
-        self.entries[0] = replace(self.entries[0], event=replace(self.session.started, kind=kind))
+        self.session.started = replace(self.session.started, **start)
+        self.entries[0] = replace(self.entries[0], event=self.session.started)
         self.id, self._sent = self.session.started.session, 0
-        self._link = Link(Service(f"127.0.0.1:{port}"), Sender(self.id), lambda _: None)
+        self._service = Service(f"127.0.0.1:{port}")
+        self._link = Link(self._service, Sender(self.id), lambda _: None)
         self.send(1)
+
+    def resume(self):
+        """After all has been sent, from a new connection."""
+        self.hang_up()
+        event = events.SessionResumed(resumed_utc="", software={}, interrupted_slot=None)
+        self.entries.append(events.Entry(number=len(self.entries), seconds=0, event=event))
+        sender = Sender(self.id)
+        sender.add(map(events.encode, self.entries))
+        self._link = Link(self._service, sender, lambda _: None)
 
     def send(self, events_in_all=None):
         self._link.add([events.encode(entry) for entry in self.entries[self._sent : events_in_all]])
         self._sent = events_in_all
 
     def play_to(self, trial):
-        choices = [entry.number for entry in self.entries if isinstance(entry.event, events.ChoiceMade)]
-        self.send(choices[len(self.session.practice) + trial - 1] + 1)
+        ends = [e.number for e in self.entries if isinstance(e.event, events.ChoiceMade | events.TimedOut)]
+        self.send(ends[len(self.session.practice) + trial - 1] + 1)
 
     def click(self):
         later = self.entries[self._sent :]

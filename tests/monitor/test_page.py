@@ -30,7 +30,7 @@ def lab(tmp_path):
 
 
 def card(page, booth):
-    return page.locator(f'.card[href="#{booth.id}"]')
+    return page.locator(f'.card[data-id="{booth.id}"]')
 
 
 def findings_after(page, trials):
@@ -42,8 +42,8 @@ def findings_after(page, trials):
 
 
 def test_booths_appear_change_label_go_silent_and_finish_and_the_replay_agrees(page, booth, tmp_path):
-    with processes.service(tmp_path / "data") as service:
-        page.goto(service.monitor)
+    with running_service(tmp_path / "data") as service, running_monitor(service) as monitor:
+        page.goto(monitor.url())
         expect(page.locator("#empty")).to_be_visible()
         steady, switching = booth(service.port, "007", "ttb"), booth(service.port, "p2", "ttb-then-wadd")
         expect(page.locator(".card")).to_have_count(2)
@@ -86,7 +86,7 @@ def test_booths_appear_change_label_go_silent_and_finish_and_the_replay_agrees(p
         expect(card(page, steady).locator(".label")).to_have_text("take-the-best")
         steady.hang_up()
         expect(card(page, steady).locator(".state")).to_have_text("silent")
-        assert all(url.startswith(service.monitor) for url in page.asked)
+        assert all(url.startswith(monitor.url()) for url in page.asked)
 
     output = tmp_path / "viewer.txt"
     with processes.running(output, "replay", tmp_path / "data", "--viewer") as viewer:
@@ -101,19 +101,15 @@ def test_booths_appear_change_label_go_silent_and_finish_and_the_replay_agrees(p
 
 
 def test_the_page_says_when_the_service_is_lost_and_recovers_by_itself(page, booth, tmp_path):
-    same_port = ("--monitor-port", processes.free_port())
-    with processes.service(tmp_path / "data", *same_port) as service:
+    with running_service(tmp_path / "data") as service, running_monitor(service) as monitor:
         before = booth(service.port, "p1", "ttb")
         before.play_to(15)
-        page.goto(service.monitor)
+        page.goto(monitor.url())
         expect(card(page, before).locator(".label")).to_have_text("take-the-best")
         before.hang_up()
-        service.send_signal(signal.SIGTERM)
-        assert service.wait(20) == 0
-        assert "Traceback" not in service.output.read_text()
     expect(page.locator("#lost")).to_contain_text("not answering")
     (tmp_path / "data" / "broken.service.jsonl").write_text("<b>no log</b>\n")
-    with processes.service(tmp_path / "data", *same_port):
+    with running_service(tmp_path / "data") as service, running_monitor(service, port=monitor.port):
         expect(page.locator("#lost")).to_be_hidden()
         expect(page.locator("#problems")).to_contain_text("broken.service.jsonl, line 1")
         expect(card(page, before)).to_contain_text(re.compile("silent.*15/100.*take-the-best"))
@@ -138,8 +134,7 @@ def test_32_booths_fit_the_screen_with_their_troubles_and_kinds_apart(page, lab,
     expect(card(page, booths[0]).locator(".alert")).to_have_text("model error")
     expect(page.locator(".card:has-text('ID clash') .who")).to_have_text(["p1", "p1"])
     expect(page.locator("#cards .card")).to_have_count(32)
-    bottom = page.locator("#people").bounding_box()
-    assert bottom["y"] + bottom["height"] <= 720
+    assert page.locator("#cards").bounding_box()["height"] <= 720 - 36
 
 
 def test_users_text_stays_text(page, lab, booth):

@@ -1,12 +1,23 @@
 """`cuesearch replay` in a terminal, and into a service."""
 
-import pytest
+from io import StringIO
 
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from cuesearch.cli.main import app
 from cuesearch_experiment.simulated import simulate_session
 from cuesearch_modeling.service.service import running_service
 from cuesearch_shared import events
+from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.protocol_folder import load_protocol
-from processes import csv_of, cuesearch
+
+
+def replay(*words):
+    done = CliRunner().invoke(app, ["replay", *map(str, words)], catch_exceptions=False)
+    assert done.exit_code == 0, done.output
+    return done.stdout
 
 
 @pytest.fixture(scope="module")
@@ -21,11 +32,11 @@ def logs(tmp_path_factory):
 
 
 def test_a_replay_fed_to_a_service_gives_the_printed_numbers_and_is_not_stored(logs, tmp_path):
-    printed = csv_of("replay", logs, "--participant", "007")
+    printed = pd.read_csv(StringIO(replay(logs, "--participant", "007", "--format", "csv")))
     assert list(printed["trial"]) == list(range(1, 13))
     with running_service(tmp_path) as service:
         for _ in range(2):
-            cuesearch("replay", logs, "--service", f"127.0.0.1:{service.port}", "--pace", 0.01)
+            replay(logs, "--service", f"127.0.0.1:{service.port}", "--pace", 0.01)
         booths = service.booths()
     assert [(each.session.started.kind, each.clash) for each in booths] == [(events.Kind.REPLAY, False)] * 6
     assert not list(tmp_path.rglob("*.jsonl"))
@@ -36,7 +47,7 @@ def test_a_replay_fed_to_a_service_gives_the_printed_numbers_and_is_not_stored(l
 
 
 def test_without_a_terminal_it_prints_a_table(logs):
-    assert "take-the-best" in cuesearch("replay", logs / "007.jsonl").stdout
+    assert "take-the-best" in replay(logs / "007.jsonl")
 
 
 @pytest.mark.parametrize(
@@ -49,4 +60,5 @@ def test_without_a_terminal_it_prints_a_table(logs):
     ],
 )
 def test_mistakes_are_explained(logs, options, message):
-    assert message in cuesearch("replay", logs, *options, succeeds=False).stderr
+    with pytest.raises(CuesearchError, match=message):
+        replay(logs, *options)

@@ -2,6 +2,7 @@
 
 import asyncio
 import http.client
+import re
 import socket
 import ssl
 import sys
@@ -11,24 +12,17 @@ from datetime import timedelta
 from urllib.request import urlopen
 
 import pytest
-from msgspec.structs import replace
 from starlette.routing import Route
 
 import processes
-from cuesearch_experiment.simulated import simulate_session
 from cuesearch_modeling.monitor import certificate
-from cuesearch_modeling.monitor.cards import Card, booth_card, in_view
 from cuesearch_modeling.monitor.live import running_monitor
 from cuesearch_modeling.monitor.site import running_site
-from cuesearch_modeling.service.analyst import Results
-from cuesearch_modeling.service.service import Booth, State, running_service
+from cuesearch_modeling.service.service import running_service
 from cuesearch_modeling.sharing.withdraw import find_copies, remove
 from cuesearch_shared.errors import CuesearchError
-from cuesearch_shared.events import Kind
 from cuesearch_shared.lab_key import LabKey
-from cuesearch_shared.protocol import Steering
-from cuesearch_shared.protocol_folder import load_protocol
-from cuesearch_shared.session import Session
+from monitor.studies import store
 
 
 @pytest.fixture
@@ -138,7 +132,7 @@ def test_sigterm_stops_a_service_in_use_however_often_it_comes(tmp_path, booth, 
 
 
 def test_someone_who_withdraws_leaves_an_open_page(service, tmp_path, booth, pushed):
-    leaving, staying = (booth(service.port, name, "ttb", trials=2) for name in ("p1", "p2"))
+    leaving, staying = (booth(service.port, f"p{n}", "ttb", trials=2, started_utc=f"202{n}") for n in (1, 2))
     for each in (leaving, staying):
         each.send()
         each.hang_up()
@@ -150,79 +144,19 @@ def test_someone_who_withdraws_leaves_an_open_page(service, tmp_path, booth, pus
         remove(find_copies(tmp_path, "p1"))
         news = next(message for message in messages if "order" in message)
     assert news["order"] == [staying.id]
-    assert sum(news["tallies"][0]["counts"].values()) == 1
+    assert news["counts"][0]["total"]["dropped"] + news["counts"][0]["total"]["running"] == 1
     assert service.problems() == []
 
 
-def test_blind_cards_go_through_the_same_values_whatever_the_trials_and_the_models_do():
-    (cities,) = load_protocol("german-cities")
-    short = replace(cities, blocks=(replace(cities.blocks[1], items=cities.blocks[1].items[:7]),))
-    steered = replace(cities, steering=Steering(stop_when_sure=0.9))
-
-    def cards(protocol, trials, results, backlog):
-        entries, seen = [], []
-        simulate_session(protocol, "ttb", 0, trials=trials, record=entries.append)
-        session = Session(entries[0])
-        for entry in entries[1:]:
-            session.apply(entry)
-            card = replace(booth_card(Booth(session, results, State.LIVE, backlog, False), blind=True), id="")
-            seen += [card] * (card not in seen)
-        return seen
-
-    usual = cards(cities, None, Results(), 0)
-    assert [card.progress for card in usual] == [0, 0.25, 0.5, 0.75]
-    assert cards(short, None, Results(), 5) == cards(steered, 10, Results(failure="ttb failed"), 0) == usual
-
-
-def test_a_taken_port_is_replaced_and_that_is_said(tmp_path, pushed):
+def test_a_taken_port_is_replaced_and_blind_reaches_both_page_and_terminal(tmp_path, pushed):
+    store(tmp_path / "data", "p1", "fixed-side")
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        with processes.service(tmp_path / "data", "--monitor-port", port) as serving:
+        with processes.service(tmp_path / "data", "--monitor-port", port, "--blind") as serving:
             assert f"Port {port} cannot be used" in serving.output.read_text()
             with pushed(serving.monitor + "events") as messages:
-                assert next(messages)["mode"] == "live"
-
-
-def test_blinded_a_guesser_and_a_careful_person_in_other_conditions_look_alike(tmp_path, booth, pushed):
-    high, low = load_protocol("cue-costs")
-    with processes.service(tmp_path / "data", "--blind") as serving:
-        booths = [
-            booth(serving.port, "p1", "fixed-side", high),
-            booth(serving.port, "p2", "ttb-then-wadd", low),
-        ]
-        for each in booths:
-            each.send()
-        cards, rest = {}, []
-        with pushed(f"{serving.monitor}events?session={booths[1].id}") as messages:
-            for message in messages:
-                cards |= {card.pop("id"): card for card in message.pop("cards", [])}
-                assert {key for card in cards.values() for key in card} <= {
-                    "participant",
-                    "kind",
-                    "state",
-                    "progress",
-                }
-                rest += [(key, part) for key, part in message.items() if part and key != "order"]
-                if [card["state"] for card in cards.values()] == ["finished"] * 2:
-                    break
-        assert rest == [("mode", "blind")]
-        assert not {each.id for each in booths} & set(cards)
-        for card, name in zip(sorted(cards.values(), key=str), ("p1", "p2"), strict=True):
-            assert card == {
-                "participant": name,
-                "kind": "simulated",
-                "state": "finished",
-                "progress": 1,
-            }
-        processes.wait_until(lambda: serving.output.read_text().count("finished") == 2)
-        lines = [line for line in serving.output.read_text().splitlines() if line.startswith("p")]
-        assert {len(line.split()) for line in lines} == {4}  # ID, kind, progress and state
-
-
-def test_old_sessions_make_room_but_a_working_booth_never_does():
-    def card(number, state):
-        return Card(id=str(number), participant="p", kind=Kind.REAL, state=state, progress=0)
-
-    cards = [card(0, State.LIVE), *(card(number, State.FINISHED) for number in range(1, 100))]
-    assert in_view(cards) == {"0", *map(str, range(69, 100))}
-    assert len(in_view([card(number, State.LIVE) for number in range(40)])) == 40
+                assert next(messages) == {"mode": "blind", "colours": []}
+            said = processes.wait_until(
+                lambda: re.search("^p1.*\n", serving.output.read_text(), re.MULTILINE)
+            )
+    assert said[0].split() == ["p1", "(simulated)", "100%", "finished"]

@@ -109,7 +109,7 @@ def test_someone_who_withdraws_leaves_the_open_page(page, tmp_path):
         assert page.request.get(viewer.url() + "recordings/1/timeline").status == 404
         page.click("nav a")
         expect(page.locator(".card .who")).to_have_text(["stayer"])
-        expect(page.locator(".tally")).to_contain_text("n = 1")
+        expect(page.locator("#summary")).to_have_text("1 stopped")
 
 
 def test_with_32_long_cues_the_verdict_is_in_view_and_names_are_told_apart(page, tmp_path):
@@ -134,8 +134,9 @@ def test_with_32_long_cues_the_verdict_is_in_view_and_names_are_told_apart(page,
     ("columns", "note"), [({"n_searched": "1"}, "Cues opened: 1. Which"), ({}, "looked at is not known")]
 )
 def test_cues_that_may_not_have_been_opened_are_drawn_as_unknown(page, tmp_path, columns, note):
-    with running_viewer(study_of(tmp_path, "xy", **columns)) as viewer:
+    with running_viewer(study_of(tmp_path, "xy", nudge="<b>on", block="2", **columns)) as viewer:
         page.goto(viewer.url() + "#1/trial-1")
         expect(page.locator("#board")).to_contain_text(note)
+        expect(page.locator("#board .setting")).to_have_text("block: 2 · nudge: <b>on")
         expect(page.locator("#board .unknown")).to_have_count(4)
         expect(page.locator("#board .open")).to_have_count(0)

@@ -47,6 +47,7 @@ class Board(Struct, frozen=True, kw_only=True):
     """
 
     title: str
+    setting: list[str]
     options: list[Face]
     options_in: OptionsIn
     facts: list[str]
@@ -83,6 +84,7 @@ def board(person: Participant, moment: Moment) -> Board:
         rows.append(Row(Face(cue.label, cue.picture), [fact[index] for fact in facts.values()], cells))
     return Board(
         title=moment.title,
+        setting=[f"{name}: {level}" for name, level in moment.setting.items()],
         options=[
             Face((settings.show_names and item.name_of(place)) or text.option(side), item.picture_of(place))
             for place, side in enumerate(item.sides)

@@ -1,38 +1,69 @@
-"""The overview: a card for each session, and how many people follow each strategy."""
+"""What the page and the terminal are told of each session. Both show only cards, so blinding is done here."""
 
 import hashlib
 import secrets
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from cuesearch_modeling.figures.bands import Run, runs
-from cuesearch_modeling.service.service import Booth, State
+from cuesearch_modeling.monitor.alarms import alarms, signs_of_guessing
+from cuesearch_modeling.service.copy import Standing
+from cuesearch_modeling.service.service import Booth, Service, State
 from cuesearch_shared.classification import Classification, Switch
 from cuesearch_shared.events import Ending, Kind
 from cuesearch_shared.headline import Headline, TrialLabel, headline, side_answer, sure_switch
+from cuesearch_shared.pay import payment
 from cuesearch_shared.session import Session
 
-CARDS_IN_VIEW = 32
 _BLINDING_KEY = secrets.token_bytes(32)
+_AT_WORK = (State.LIVE, State.BEHIND)
+
+
+class Due(Struct, frozen=True):
+    """`amount` is only to sort by. Unless it is `final`, the session may yet be resumed."""
+
+    amount: float
+    words: str
+    final: bool
+
+
+class Paid(Struct, frozen=True, omit_defaults=True):
+    """`amount` is what was due when it was marked."""
+
+    utc: str
+    amount: str = ""
+
+
+class Note(Struct, frozen=True):
+    utc: str
+    text: str
 
 
 class Card(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """`progress` runs from 0 to 1. `alerts` are troubles of the set-up, and `flags` doubts about the data.
+    """`progress` runs from 0 to 1, and `band` has the labels of the trials so far.
 
-    `band` has the labels of the trials so far.
+    `alarms` need a person now, `alerts` are troubles that stay, and `flags` are doubts about the data.
     """
 
     id: str
     participant: str
     kind: Kind
     state: str
+    standing: Standing
     progress: float
+    booth: str = ""
+    started_utc: str = ""
+    alarms: dict[str, str] = field(default_factory=dict)
     alerts: dict[str, str] = field(default_factory=dict)
+    notes: tuple[Note, ...] = ()
+    payable: bool = False
+    paid: Paid | None = None
+    pay: Due | None = None
     protocol: str = ""
     condition: str = ""
+    cell: str = ""
     trials: str = ""
     stage: str = ""
     accuracy: float | None = None
@@ -44,58 +75,123 @@ class Card(Struct, frozen=True, kw_only=True, omit_defaults=True):
     flags: dict[str, str] = field(default_factory=dict)
 
 
-class Tally(Struct, frozen=True):
-    """How many of a group's people have each verdict now."""
+class Cards:
+    """A service's cards, for one thread. Of hundreds, only those of the few at work are made again."""
 
-    group: str
-    counts: dict[str, int]
+    def __init__(self, service: Service, *, blind: bool) -> None:
+        self._service, self._blind = service, blind
+        self._made: dict[str, tuple[object, Card]] = {}
+
+    def now(self) -> list[Card]:
+        return self.of(self._service.booths())
+
+    def of(self, booths: Iterable[Booth]) -> list[Card]:
+        earlier, self._made = self._made, {}
+        for booth in booths:
+            session, sources = booth.session.started.session, _sources(booth)
+            made = earlier.get(session)
+            if made is None or made[0] != sources:
+                made = sources, booth_card(booth, blind=self._blind)
+            self._made[session] = made
+        return [card for _, card in self._made.values()]
+
+
+def _sources(booth: Booth) -> object:
+    """Changes whenever the card may. What grows on other threads is here by its length."""
+    states = booth.state, booth.delivery, booth.standing, booth.clash, booth.late_events
+    models = booth.verdict, booth.backlog, len(booth.results.labels), booth.results.failure
+    return booth.session.entries, states, models, booth.remarks
+
+
+def card_id(session: Session, *, blind: bool) -> str:
+    """A blinded page is not given the session's ID, which is the way to its log."""
+    if not blind:
+        return session.started.session
+    return hashlib.blake2s(session.started.session.encode(), key=_BLINDING_KEY, digest_size=16).hexdigest()
 
 
 def booth_card(booth: Booth, *, blind: bool) -> Card:
-    """The page and the terminal both show nothing but cards, so this is where they are blinded."""
     if blind:
         return _blind_card(booth)
-    session, alerts = booth.session, _clash(booth)
-    if failure := booth.results.failure:
-        alerts["model error"] = f"The data are still being stored. {failure}"
+    session, remarks = booth.session, booth.remarks
+    due = None if booth.delivery in _AT_WORK else pay_due(session)
     card = Card(
-        id=session.started.session,
+        id=card_id(session, blind=False),
         participant=session.started.participant,
         kind=session.started.kind,
         state=booth.state.value,
+        standing=booth.standing,
         progress=len(session.trials) / max(session.planned_trials, 1),
-        alerts=alerts,
+        booth=session.booth,
+        started_utc=session.started.started_utc,
+        alarms={alarm.name: alarm.advice for alarm in alarms(booth, blind=False)},
+        alerts=_clash(booth) | _troubles(booth),
+        notes=tuple(Note(note.utc, note.text) for note in remarks.notes),
+        payable=due is not None and session.started.kind is not Kind.REPLAY,
+        paid=Paid(remarks.paid.utc, remarks.paid.text) if remarks.paid else None,
+        pay=due,
         protocol=session.protocol.name,
         condition=session.protocol.condition,
+        cell=session.protocol.cell,
         trials=f"{len(session.trials)}/{session.planned_trials}",
-        stage=stage(session),
+        stage="being classified" if booth.verdict is None and booth.backlog else stage(session),
     )
-    return with_result(card, booth.results.latest, booth.results.labels[:])
+    return with_result(card, booth.verdict, booth.results.labels[:])
 
 
 def _blind_card(booth: Booth) -> Card:
-    """Everyone's card goes through the same values, whatever their condition and strategy.
+    """Everyone's card goes through the same values, whatever their cell and strategy.
 
-    So progress is in quarters, of the trials that are done before a verdict can end the session. The
-    session's ID stays behind, because it is the way to the log.
+    So progress is in quarters, of the trials that are done before a verdict can end the session. Pay follows
+    from costs and clicks, an exclusion may mean a guesser, and an unblinded note may say anything.
     """
-    session, steering = booth.session, booth.session.protocol.steering
+    session, steering, remarks = booth.session, booth.session.protocol.steering, booth.remarks
     certain = session.planned_trials
     if steering.stop_when_sure is not None:
         certain = min(certain, steering.minimum_trials)
     quarters = min(4 * len(session.trials) // max(certain, 4), 3)
+    standing = Standing.COMPLETE if booth.standing is Standing.EXCLUDED else booth.standing
     return Card(
-        id=hashlib.blake2s(session.started.session.encode(), key=_BLINDING_KEY, digest_size=16).hexdigest(),
+        id=card_id(session, blind=True),
         participant=session.started.participant,
         kind=session.started.kind,
         state=booth.delivery.value,
-        progress=1.0 if booth.delivery is State.FINISHED else quarters / 4,
+        standing=standing,
+        progress=1.0 if standing is Standing.COMPLETE else quarters / 4,
+        booth=session.booth,
+        started_utc=session.started.started_utc,
+        alarms={alarm.name: alarm.advice for alarm in alarms(booth, blind=True)},
         alerts=_clash(booth),
+        notes=tuple(Note(note.utc, note.text) for note in remarks.blinded().notes),
+        payable=booth.delivery not in _AT_WORK and session.started.kind is not Kind.REPLAY,
+        paid=Paid(remarks.paid.utc) if remarks.paid else None,
     )
+
+
+def pay_due(session: Session) -> Due | None:
+    earned = payment(session) if session.protocol.pay else None
+    if earned is None or earned.pay is None:
+        return None
+    return Due(float(earned.pay), earned.words(), earned.is_final)
 
 
 def _clash(booth: Booth) -> dict[str, str]:
     return {"ID clash": "Another session has this participant's ID. Both are kept."} if booth.clash else {}
+
+
+def _troubles(booth: Booth) -> dict[str, str]:
+    troubles = {}
+    if booth.standing is Standing.EXCLUDED:
+        troubles["excluded"] = "; ".join(booth.broken_rules)
+    if booth.verdict and (signs := signs_of_guessing(booth.verdict)):
+        troubles["guessing"] = " ".join(signs)
+    if failure := booth.results.failure:
+        troubles["model error"] = f"The data are still being stored. {failure}"
+    if booth.late_events:
+        troubles["late events"] = (
+            "An earlier booth recorded more after the session had moved. It is kept, and counts nowhere."
+        )
+    return troubles
 
 
 def with_result(card: Card, result: Classification | None, labels: Iterable[TrialLabel]) -> Card:
@@ -123,32 +219,10 @@ def with_result(card: Card, result: Classification | None, labels: Iterable[Tria
 
 def stage(session: Session) -> str:
     """Where a participant is who has not finished a trial that counts."""
+    if session.trials:
+        return ""
     if session.ended and session.ended.ending is Ending.DECLINED:
         return "did not consent"
     if session.latest is None:
         return "instructions"
     return "practice" if session.latest.block.practice else "first trial"
-
-
-def in_view(cards: Sequence[Card]) -> set[str]:
-    """Every booth at work, and as many of the latest other sessions as there is room for."""
-    working = {card.id for card in cards if card.state in (State.LIVE, State.BEHIND)}
-    others = [card.id for card in reversed(cards) if card.id not in working]
-    return working | set(others[: max(CARDS_IN_VIEW - len(working), 0)])
-
-
-def tallies(cards: Iterable[Card]) -> list[Tally]:
-    """Protocols, conditions and kinds of session are all kept apart."""
-    verdicts: dict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
-    for card in cards:
-        if card.strategy:
-            kind = "" if card.kind is Kind.REAL else card.kind.value
-            verdicts[kind, card.protocol, card.condition][card.strategy.verdict] += 1
-    several = len({protocol for _, protocol, _ in verdicts}) > 1
-    return [
-        Tally(
-            ", ".join(filter(None, [kind, protocol if several else "", condition])) or "all",
-            dict(counts),
-        )
-        for (kind, protocol, condition), counts in sorted(verdicts.items())
-    ]

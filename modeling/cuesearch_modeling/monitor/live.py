@@ -2,72 +2,101 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 
 from msgspec import structs
 
 from cuesearch_modeling.data.participant import Participant, Task
-from cuesearch_modeling.data.study import natural_order
 from cuesearch_modeling.figures.style import palette
 from cuesearch_modeling.monitor.board import board
-from cuesearch_modeling.monitor.cards import Card, booth_card, in_view, tallies
+from cuesearch_modeling.monitor.cards import Card, Cards
 from cuesearch_modeling.monitor.certificate import Certificate
+from cuesearch_modeling.monitor.changes import change_routes
+from cuesearch_modeling.monitor.counts import counts, tallies
+from cuesearch_modeling.monitor.downloads import Download, download_routes, offered
 from cuesearch_modeling.monitor.findings import Findings, findings
 from cuesearch_modeling.monitor.moment import Moment
 from cuesearch_modeling.monitor.site import Site, picture_route, running_site
 from cuesearch_modeling.service.service import Booth, Service
 from cuesearch_shared.lab_key import LabKey
-from cuesearch_shared.limits import MAX_SESSIONS
 from cuesearch_shared.pictures import Picture
 from cuesearch_shared.strategies.strategy import Strategy
 
 _TICK_SECONDS = 0.25
 # A page's findings take at most this share of the service's time, however long the session has grown.
 _SHARE_OF_TIME = 0.1
-_sort_key = lru_cache(MAX_SESSIONS)(natural_order)
 
 
+@contextmanager
 def running_monitor(
     service: Service,
     *,
     blind: bool = False,
+    strategies: Path | None = None,
     host: str = "127.0.0.1",
     port: int = 0,
     names: Sequence[str] = (),
     key: LabKey | None = None,
     certificate: Certificate | None = None,
-) -> AbstractContextManager[Site]:
-    updates = partial(_updates, service, blind)
-    routes = [] if blind else [picture_route(partial(_picture, service))]
-    return running_site(updates, routes, host=host, port=port, names=names, key=key, certificate=certificate)
+) -> Iterator[Site]:
+    """`strategies` is the file that the service's own strategies came from."""
+    with ExitStack() as stack:
+        downloads = {} if blind else stack.enter_context(offered(service, strategies))
+        routes = [*change_routes(service, blind=blind), *download_routes(downloads)]
+        if not blind:
+            routes.append(picture_route(partial(_picture, service)))
+        updates = partial(_updates, _Overview(service, downloads, blind=blind))
+        yield stack.enter_context(
+            running_site(updates, routes, host=host, port=port, names=names, key=key, certificate=certificate)
+        )
 
 
 def _picture(service: Service, digest: str) -> Picture | None:
     return next(filter(None, (booth.session.pictures.get(digest) for booth in service.booths())), None)
 
 
-async def _updates(service: Service, blind: bool, session: str) -> AsyncIterator[object]:
-    colours = {} if blind else palette(service.own.strategies)
-    yield {"mode": "blind" if blind else "live", "colours": list(colours.items())}
+class _Overview:
+    """What all open pages share. It is worked out once a tick, however many there are."""
+
+    def __init__(self, service: Service, downloads: Mapping[str, Download], *, blind: bool) -> None:
+        self.service, self.blind, self._downloads = service, blind, downloads
+        self._maker = Cards(service, blind=blind)
+        self._fresh_until = 0.0
+        self.booths: list[Booth] = []
+        self.cards: list[Card] = []
+        self.parts: dict[str, object] = {"order": [], "counts": [], "tallies": []}
+
+    def refresh(self) -> None:
+        if time.monotonic() < self._fresh_until:
+            return
+        self._fresh_until = time.monotonic() + _TICK_SECONDS / 2
+        self.booths = self.service.booths()
+        earlier, self.cards = self.cards, self._maker.of(self.booths)
+        if self.cards != earlier:
+            protocols = (booth.session.protocol for booth in self.booths)
+            self.parts["order"] = [card.id for card in self.cards]
+            self.parts["counts"] = counts(zip(self.cards, protocols, strict=True), blind=self.blind)
+            self.parts["tallies"] = tallies(self.cards)
+        self.parts["problems"] = self.service.problems()
+        self.parts["downloads"] = {name: download.status for name, download in self._downloads.items()}
+
+
+async def _updates(overview: _Overview, session: str) -> AsyncIterator[object]:
+    own = overview.service.own.strategies
+    colours = {} if overview.blind else palette(own)
+    yield {"mode": "blind" if overview.blind else "live", "colours": list(colours.items())}
     sent: dict[str, object] = {}
     sent_cards: dict[str, Card] = {}
-    watcher = _Watcher(service.own.strategies)
+    watcher = _Watcher(own)
     while True:
-        booths = service.booths()
-        cards = [booth_card(booth, blind=blind) for booth in booths]
-        shown, by_name = in_view(cards), sorted(cards, key=lambda card: _sort_key(card.participant))
-        now: dict[str, object] = {
-            "order": [card.id for card in by_name if card.id in shown],
-            "earlier": [card.id for card in by_name if card.id not in shown],
-            "tallies": tallies(cards),
-            "problems": service.problems(),
-        }
-        for booth, card in zip(booths, cards, strict=True):
-            if card.id == session and not blind:
+        overview.refresh()
+        cards, now = overview.cards, overview.parts.copy()
+        for booth in overview.booths if session and not overview.blind else ():
+            if booth.session.started.session == session:
                 now |= await watcher.look_at(booth)
         news = {name: part for name, part in now.items() if name not in sent or sent[name] != part}
         if changed := [card for card in cards if sent_cards.get(card.id) != card]:
@@ -88,7 +117,10 @@ class _Watcher:
 
     async def look_at(self, booth: Booth) -> dict[str, object]:
         session = booth.session
-        if booth.results.latest != self._findings.result and time.monotonic() >= self._rest_until:
+        if booth.verdict is None:
+            notes = ("The trials are being classified.",) if booth.backlog else ()
+            self._findings = Findings(None, {}, notes)
+        elif booth.verdict != self._findings.result and time.monotonic() >= self._rest_until:
             await asyncio.to_thread(self._catch_up, booth)
         trial = session.latest
         if trial is None:

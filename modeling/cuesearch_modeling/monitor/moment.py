@@ -1,11 +1,13 @@
 """One moment of a trial, from a log or from a row of a trials table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from cuesearch_modeling.data.participant import Trial
 from cuesearch_shared.protocol import OPTIONS, Item, Reveal, Side
 from cuesearch_shared.trial import Opening, TrialState
+
+_COLUMNS_SHOWN = 8  # a table does not say which of its further columns are factors
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,9 +15,11 @@ class Moment:
     """`openings` are all the trial's, or None where everything is open, and `clicks` of them are done.
 
     While `looking`, the last of those still lasts. `seconds` is since the board appeared, where known.
+    `setting` has the trial's block and its level of each factor, by name.
     """
 
     title: str
+    setting: Mapping[str, str]
     item: Item
     costs: tuple[float, ...] | None
     openings: tuple[Opening, ...] | None
@@ -31,6 +35,7 @@ class Moment:
         openings = tuple(trial.openings)
         return cls(
             title=f"{'Practice' if trial.block.practice else 'Trial'} {trial.number}",
+            setting=_block(trial) | trial.levels,
             item=trial.item,
             costs=tuple(map(trial.cost, range(len(trial.protocol.cues)))),
             openings=None if trial.protocol.board.reveal is Reveal.OPEN else openings,
@@ -44,8 +49,10 @@ class Moment:
     @classmethod
     def of_row(cls, trial: Trial) -> "Moment":
         openings = tuple(_openings(trial))
+        further = sorted(trial.columns.items(), key=lambda column: column[0] != "block")
         return cls(
             title=f"Trial {trial.number}",
+            setting={name: value.text for name, value in further[:_COLUMNS_SHOWN]},
             item=trial.item,
             costs=trial.item.costs,
             openings=None if trial.searched is None else openings,
@@ -65,6 +72,13 @@ class Moment:
             yield replace(start, clicks=clicks, looking=True, seconds=opening.seconds)
         if self.finished:
             yield self
+
+
+def _block(trial: TrialState) -> dict[str, str]:
+    main = sum(not block.practice for block in trial.protocol.blocks)
+    if trial.block.practice or main == 1:
+        return {}
+    return {"block": trial.block.name, "position": str(trial.position)}
 
 
 def _openings(trial: Trial) -> Iterator[Opening]:

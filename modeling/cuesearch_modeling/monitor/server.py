@@ -48,7 +48,7 @@ def serving(
 
 class _Server(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        """A page only reads, so nothing is gained by waiting for a slow request or a sleeping laptop."""
+        """Waits for no slow request or sleeping laptop. A page keeps a change that has had no answer."""
         for listening in self.servers:
             listening.close()
         state = self.server_state

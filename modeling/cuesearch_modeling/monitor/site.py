@@ -1,4 +1,4 @@
-"""The web server under the monitor and the viewer: what it serves, and who may read it."""
+"""The web server under the monitor and the viewer: what it serves, and who may read and change it."""
 
 import hashlib
 import secrets
@@ -40,6 +40,7 @@ _HEADERS = {
 # Named here because Windows looks types up in its registry, where JavaScript is often plain text.
 _MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
 _COOKIE = "cuesearch-monitor"
+_MAX_REQUEST_BYTES = 64_000  # the longest note fits, however its characters are escaped
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,9 @@ def running_site(
         middleware=[
             Middleware(TrustedHostMiddleware, allowed_hosts=hosts, www_redirect=False),
             *([Middleware(_RequireToken, token=token)] if token else []),
+            Middleware(_ChangesFromOwnPage),
         ],
+        max_body_size=_MAX_REQUEST_BYTES,
     )
     with _listening(host, port) as listener:
         site = Site(listener.getsockname()[1], token, secure=certificate is not None)
@@ -129,6 +132,26 @@ class _RequireToken:
             await self._app(scope, receive, send)
         else:
             refusal = "This monitor needs its token. Open the whole address that `cuesearch serve` printed."
+            await PlainTextResponse(refusal, 403)(scope, receive, send)
+
+
+class _ChangesFromOwnPage:
+    """Any site that is open in the same browser can post here, and one on another port even has the cookie.
+
+    But a browser names that site in Origin, and sends no JSON for it without a consent that is never given.
+    """
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = Request(scope).headers
+        is_own = headers.get("origin") == f"{scope['scheme']}://{headers['host']}"
+        is_json = headers.get("content-type") == "application/json"
+        if scope["method"] in ("GET", "HEAD") or (is_own and is_json):
+            await self._app(scope, receive, send)
+        else:
+            refusal = "Only the monitor's own page may change anything."
             await PlainTextResponse(refusal, 403)(scope, receive, send)
 
 

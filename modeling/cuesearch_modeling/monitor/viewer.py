@@ -17,11 +17,13 @@ from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.figures.style import palette
 from cuesearch_modeling.monitor.board import board
-from cuesearch_modeling.monitor.cards import Card, stage, tallies, with_result
+from cuesearch_modeling.monitor.cards import Card, stage, with_result
+from cuesearch_modeling.monitor.counts import tallies
 from cuesearch_modeling.monitor.findings import findings
 from cuesearch_modeling.monitor.moment import Moment
 from cuesearch_modeling.monitor.site import Site, json_response, picture_route, running_site
 from cuesearch_modeling.results.frames import Progress
+from cuesearch_modeling.service.copy import Standing
 from cuesearch_shared.classification import Classification
 from cuesearch_shared.errors import quoted
 from cuesearch_shared.headline import trial_label
@@ -133,7 +135,7 @@ def _overview(
             names_gone |= {quoted(person.id), quoted(person.session.started.participant), person.source.name}
     return {
         "order": list(places),
-        "tallies": tallies(card for card in shown if not people[card.id].excluded),
+        "tallies": tallies(shown),
         "notes": [note for note in notes if not any(name in note for name in names_gone)],
     }
 
@@ -146,11 +148,16 @@ def _card(place: str, person: Participant) -> Card:
     session, done = person.session, len(person.trials)
     planned = session.planned_trials if session else done
     unfinished = session and (session.ended is None or session.ended.ending.resumable)
+    whole = Standing.EXCLUDED if person.excluded else Standing.COMPLETE
     card = Card(
         id=place,
         participant=person.id,
         kind=person.kind,
         state="stopped" if unfinished else "finished",
+        standing=Standing.DROPPED if unfinished else whole,
+        booth=session.booth if session else "",
+        started_utc=session.started.started_utc if session else "",
+        cell=session.protocol.cell if session else person.condition,
         progress=done / max(planned, 1),
         alerts={"excluded": "; ".join(person.excluded)} if person.excluded else {},
         protocol=session.protocol.name if session else person.protocol,

@@ -43,6 +43,7 @@ export function showBoard(board, otherwise = "No trial has begun.") {
   const lines = board.options_in === "rows" ? byCue[0].map((_, at) => byCue.map((line) => line[at])) : byCue;
   byId("board").replaceChildren(
     element("h2.line", {}, element("span.title", {}, board.title), element("span.outcome", {}, board.outcome)),
+    element("p.setting.whole", {}, board.setting.join(" · ")),
     element("p.quiet", {}, board.note),
     element(`table.options-in-${board.options_in}`, {}, ...lines.map((line) => element("tr", {}, ...line))),
   );
@@ -54,7 +55,7 @@ export function showBoard(board, otherwise = "No trial has begun.") {
 
 // The verdict stands under the board only where that leaves it in view.
 function arrange() {
-  const top = document.querySelector("#player:not([hidden])") ?? document.querySelector("nav");
+  const top = document.querySelector("#player:not([hidden])") ?? byId("remarks");
   const roomBelow = innerHeight - top.offsetTop - top.offsetHeight - byId("board").offsetHeight;
   byId("participant").classList.toggle("tall-board", roomBelow < ROOM_FOR_VERDICT_PX);
 }

@@ -1,11 +1,14 @@
 // The connection to the service, and which of the two views is open.
 
+import { takeActions } from "./actions.js";
 import { place } from "./address.js";
 import { showBoard } from "./board.js";
 import { showOverview } from "./overview.js";
-import { showFindings, showWho } from "./participant.js";
+import { showFindings, showLastKnown, showWho } from "./participant.js";
 import { byId, colours } from "./parts.js";
 import { closeReplay, followAddress, holdReplay, openReplay } from "./player.js";
+import { forgetPlace, keepingPlace } from "./scrolling.js";
+import { onSearchOrSort } from "./sessions.js";
 
 const PATIENCE_MS = 5000; // the service speaks four times a second
 const RETRY_MS = 1000;
@@ -15,6 +18,7 @@ const LOST = {
 };
 
 let lab = null;
+let greeting = null;
 let source = null;
 let timer = null;
 let session = place().session;
@@ -42,7 +46,8 @@ function hangUp() {
 
 function lose() {
   hangUp();
-  setLost(true);
+  if (lab) keepingPlace(() => setLost(true));
+  else setLost(true);
   timer = setTimeout(connect, RETRY_MS);
 }
 
@@ -56,46 +61,72 @@ function setLost(lost) {
 
 function take({ cards = [], board, findings, ...news }) {
   if (news.mode) {
-    // The first message of a connection. All that the service knows follows it.
-    colours.clear();
-    for (const [label, colour] of news.colours) colours.set(label, colour);
-    lab = { mode: news.mode, cards: new Map(), order: [], earlier: [], tallies: [], problems: [], notes: [] };
+    // The first message of a connection. All that the service knows follows it, and until then the page stands.
+    greeting = news;
     return;
   }
+  const known = lab?.cards ?? new Map();
+  if (greeting) {
+    colours.clear();
+    for (const [label, colour] of greeting.colours) colours.set(label, colour);
+    lab = { mode: greeting.mode, cards: known, counts: [], tallies: [], problems: [], notes: [], downloads: {} };
+    greeting = null;
+  }
   Object.assign(lab, news);
-  for (const card of cards) lab.cards.set(card.id, card);
+  // A card that comes again as it was need not be drawn again.
+  for (const card of cards) if (JSON.stringify(card) !== JSON.stringify(known.get(card.id))) known.set(card.id, card);
   // A session that is no longer listed has been withdrawn.
-  const listed = new Set([...lab.order, ...lab.earlier]);
-  for (const id of lab.cards.keys()) if (!listed.has(id)) lab.cards.delete(id);
-  setLost(false);
+  const listed = new Set(lab.order);
+  for (const id of known.keys()) if (!listed.has(id)) known.delete(id);
   const isOnlyOne = justLoaded && lab.mode === "replay" && lab.order.length === 1 && !session;
   justLoaded = false;
   if (isOnlyOne) return location.replace(`#${lab.order[0]}`);
-  const open = lab.mode === "blind" ? "" : session;
-  const card = lab.cards.get(open);
-  byId("overview").hidden = Boolean(open);
-  byId("participant").hidden = !open;
-  showOverview(lab);
-  if (!card) return clearParticipant();
-  showWho(card, lab.mode);
-  if (lab.mode === "replay") openReplay(open, lose);
+  keepingPlace(() => {
+    setLost(false);
+    show();
+  });
+  if (!openCard()) return;
+  if (lab.mode === "replay") openReplay(session, lose);
   if (board !== undefined) showBoard(board);
   if (findings) showFindings(findings);
 }
 
-function clearParticipant() {
+const openCard = () => lab.mode !== "blind" && lab.cards.get(session);
+
+// From what is known, so that both views open with or without the service.
+function show() {
+  if (!lab) return;
+  const isOpen = lab.mode !== "blind" && Boolean(session);
+  byId("overview").hidden = byId("search").hidden = isOpen;
+  byId("participant").hidden = !isOpen;
+  showOverview(lab);
+  showWho(openCard(), lab.mode);
+  if (!openCard()) clearParticipant(null);
+}
+
+function clearParticipant(card) {
   closeReplay();
-  showWho(null);
-  showBoard(null);
-  showFindings({ result: null });
+  showBoard(null, card ? "Waiting for the service." : "");
+  showLastKnown(card);
 }
 
 addEventListener("hashchange", () => {
   if (place().session === session) return followAddress();
   session = place().session;
-  clearParticipant();
-  byId("participant").hidden = true;
+  keepingPlace(() => {
+    clearParticipant(lab && openCard());
+    show();
+  });
   connect();
+});
+onSearchOrSort(() => {
+  show();
+  forgetPlace();
+}, show);
+takeActions((id) => lab.cards.get(id));
+byId("to-alarms").addEventListener("click", () => {
+  forgetPlace();
+  location.hash = "";
 });
 document.addEventListener("visibilitychange", connect);
 // The token is in a cookie by now, and need not stay on the screen.

@@ -1,21 +1,35 @@
 // One participant: who they are, the answers, and the figures.
 
 import { addressOfTrial } from "./address.js";
-import { alerts, byId, colours, element, kind, meter, percent, probability, state, swatch } from "./parts.js";
+import { alerts, band, byId, colours, element, kind, meter, patch, percent, probability, state, swatch, whereAndWhen }
+  from "./parts.js";
+import { addNote, notes as notesOn, pay } from "./remarks.js";
 
 export function showWho(card, mode) {
-  const change = mode === "replay" && card.switch;
+  const change = mode === "replay" && card?.switch;
   Object.assign(byId("to-switch"), {
     hidden: !change,
     href: change ? addressOfTrial(card.id, change.trial) : "#",
     textContent: change ? `Go to the switch at trial ${change.trial}` : "",
   });
-  if (!card) return byId("who").replaceChildren("This session is not here.");
-  byId("who").replaceChildren(...[
+  patch(byId("remarks"), ...(card ? [pay(card), addNote(card, mode), ...notesOn(card)] : []));
+  if (!card) return patch(byId("who"), "This session is not here.");
+  const facts = [whereAndWhen(card), card.protocol, card.cell, card.trials];
+  patch(byId("who"),
     element("b.who.whole", {}, card.participant), kind(card), state(card),
-    element("span.quiet.whole", {}, [card.protocol, card.condition, card.trials].filter(Boolean).join(" · ")),
-    ...alerts(card), ...Object.values(card.alerts ?? {}).map((words) => element("span.cut", { title: words }, words)),
-  ].filter(Boolean));
+    element("span.quiet.whole", {}, facts.filter(Boolean).join(" · ")),
+    ...alerts(card).flatMap((alert) => [alert, element("span.whole", {}, alert.title)]));
+}
+
+// What the overview knew, which stands until the service says more.
+export function showLastKnown(card) {
+  showFindings({ result: null });
+  if (!card?.strategy) return;
+  const { verdict, detail, probability: value } = card.strategy;
+  byId("answers").replaceChildren(
+    element("h2.line.verdict", {},
+      swatch(verdict), element("span.label", {}, verdict), value && element("span.number", {}, probability(value))),
+    element("p.quiet", {}, detail), band(card));
 }
 
 export function showFindings(findings) {
@@ -24,7 +38,7 @@ export function showFindings(findings) {
 }
 
 function showAnswers({ result, notes, strategy, answers, ranking: leading }) {
-  if (!result) return byId("answers").replaceChildren(element("p.quiet", {}, "No trial has been classified."));
+  if (!result) return byId("answers").replaceChildren(element("p.quiet", {}, notes?.[0] ?? "No trial has been classified."));
   const row = (question, words, value) => [
     element("span.quiet", {}, question), element("span", {}, words),
     element("span.number", {}, typeof value === "number" ? probability(value, 3) : ""),

@@ -11,6 +11,63 @@ export function element(tagAndClasses, properties, ...children) {
   return made;
 }
 
+// Gives `node` these children, and keeps every element that need not change. One that is replaced loses the
+// focus, a selection, and a click between press and release.
+export function patch(node, ...children) {
+  const wanted = children.filter(Boolean).map((each) => (typeof each === "string" ? new Text(each) : each));
+  const present = [...node.childNodes];
+  for (const [at, fresh] of wanted.entries()) {
+    const old = present[at];
+    if (!old) node.append(fresh);
+    else if (old.isEqualNode(fresh)) continue;
+    else if (haveSameTag(old, fresh)) patch(old, ...fresh.childNodes);
+    else old.replaceWith(fresh);
+  }
+  for (const old of present.slice(wanted.length)) old.remove();
+}
+
+const haveSameTag = (old, fresh) =>
+  old instanceof Element && old.tagName === fresh.tagName && old.attributes.length === fresh.attributes.length
+  && [...fresh.attributes].every(({ name, value }) => old.getAttribute(name) === value);
+
+// A function that shows cards in `parent`. Each keeps its element, which `fill` is given when the card changes.
+export function lasting(parent, tag, fill) {
+  let drawn = new Map();
+  return (cards, ...context) => {
+    const earlier = drawn;
+    drawn = new Map();
+    for (const card of cards) {
+      const { node = element(tag), shown } = earlier.get(card.id) ?? {};
+      const showing = [card, ...context];
+      if (!shown?.every((part, at) => part === showing[at])) fill(node, ...showing);
+      drawn.set(card.id, { node, shown: showing });
+    }
+    for (const [id, { node }] of earlier) if (!drawn.has(id)) node.remove();
+    let next = parent.firstChild;
+    for (const { node } of drawn.values()) {
+      if (node === next) next = next.nextSibling;
+      else parent.insertBefore(node, next);
+    }
+  };
+}
+
+// A button whose press actions.js carries out.
+export function action(name, about, words, title = "") {
+  const made = element("button", { title }, words);
+  Object.assign(made.dataset, { action: name, ...about });
+  return made;
+}
+
+const TIME = new Intl.DateTimeFormat(undefined, { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" });
+
+// In the reader's own time zone.
+export function when(utc) {
+  const moment = new Date(utc);
+  return Number.isNaN(moment.getTime()) ? "" : TIME.format(moment);
+}
+
+export const whereAndWhen = (card) => [card.booth, when(card.started_utc)].filter(Boolean).join(" · ");
+
 export const percent = (share) => `${Math.round(100 * share)}%`;
 
 // No posterior probability is really 0 or 1.
@@ -48,5 +105,15 @@ export function band({ band: runs = [], progress }) {
 export const state = (card) => element(`span.state.${card.state}`, {}, card.state);
 export const kind = (card) => card.kind !== "real" && element("span.kind", {}, card.kind);
 
-export const alerts = (card) =>
-  Object.entries(card.alerts ?? {}).map(([name, title]) => element("span.alert", { title }, name));
+// Those that need a person now are loud, and the others quiet. The state says that a booth is silent.
+export const alerts = (card) => Object.entries({ ...card.alerts, ...card.alarms }).filter(([alert]) => alert !== "silent")
+  .map(([alert, title]) => element(card.alarms?.[alert] ? "span.alert" : "span.alert.settled", { title }, alert));
+
+export const flags = (card) => Object.entries(card.flags ?? {}).map(([name, title]) =>
+  element("span.flag", { title }, name === "switch" ? `switch at trial ${card.switch.trial}` : name));
+
+export const progress = (card) => card.trials ?? `${percent(card.progress)} done`;
+
+export const name = (card, mode) =>
+  (mode === "blind" ? element("b.who.whole", {}, card.participant)
+    : element("a.who.whole", { href: `#${card.id}` }, card.participant));

@@ -1,0 +1,72 @@
+"""What needs a person now. An alarm stands until its cause is gone, or someone has marked it as seen."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from cuesearch_modeling.service.service import Booth, State
+from cuesearch_shared.classification import Classification
+from cuesearch_shared.events import Ending, Kind
+from cuesearch_shared.headline import sure_switch
+from cuesearch_shared.strategies.built_in import GUESSING
+
+_SIGNS_OF_GUESSING = ("blind", "one side", "fast")  # among a classification's flags
+
+
+@dataclass(frozen=True)
+class Alarm:
+    """`occasion` tells a second silence from the first. It counts clicks, so it is never sent to a page."""
+
+    name: str
+    advice: str
+    occasion: int = 0
+
+    @property
+    def mark(self) -> str:
+        """How the session's records say that it has been seen."""
+        return f"{self.name} {self.occasion}"
+
+
+def alarms(booth: Booth, *, blind: bool) -> list[Alarm]:
+    """The most urgent first. A replay has nobody in a booth, and so has none."""
+    if booth.session.started.kind is Kind.REPLAY:
+        return []
+    raised = [*_of_the_booth(booth), *(() if blind else _of_the_models(booth))]
+    return [alarm for alarm in raised if alarm.mark not in booth.remarks.dismissed]
+
+
+def signs_of_guessing(result: Classification) -> list[str]:
+    """In words. Someone who began by guessing and has since taken up a strategy has none."""
+    switch = sure_switch(result)
+    if switch and switch.before == GUESSING.label:
+        return []
+    signs = [result.flags[name] for name in _SIGNS_OF_GUESSING if name in result.flags]
+    if switch and switch.after == GUESSING.label:
+        return [f"Has been guessing since about trial {switch.trial}.", *signs]
+    if result.strategy.verdict == GUESSING.label:
+        return ["The choices do not depend on the cues.", *signs]
+    return signs
+
+
+def _of_the_booth(booth: Booth) -> Iterator[Alarm]:
+    session = booth.session
+    if booth.delivery is State.SILENT:
+        yield Alarm(
+            "silent",
+            "Look at the booth. If it is running, it keeps recording. If not, resume at any booth.",
+            session.entries,
+        )
+    if session.ended and session.ended.ending is Ending.FAILED:
+        yield Alarm("failed", "The booth met an error. Resume the session at any booth.", session.entries)
+    if booth.clash:
+        yield Alarm("ID clash", "Another session has this ID. Both are kept. Add a note on who was who.")
+    if booth.remarks.paid_twice:
+        yield Alarm("paid twice", "It was marked as paid in two places. Check that it was paid only once.")
+
+
+def _of_the_models(booth: Booth) -> Iterator[Alarm]:
+    if booth.session.ended or booth.delivery is State.SILENT:
+        return
+    if booth.verdict and (signs := signs_of_guessing(booth.verdict)):
+        yield Alarm("guessing", " ".join(signs))
+    if booth.results.failure:
+        yield Alarm("model error", "This session is no longer classified. Its data are still being stored.")

@@ -1,0 +1,49 @@
+"""A short study with two cells, pay and a target, whose simulated logs lie in a service's folder."""
+
+import itertools
+from datetime import UTC, datetime, timedelta
+from functools import cache
+
+from msgspec.structs import replace
+
+from cuesearch_experiment.simulated import simulate_session
+from cuesearch_shared import events
+from cuesearch_shared.log import log_name
+from cuesearch_shared.protocol import Exclusion, Pay, cells_of
+from cuesearch_shared.protocol_folder import load_protocol
+
+_minutes = itertools.count()
+
+
+@cache
+def cells(items=1, target=2):
+    """Whoever chooses without looking is excluded."""
+    (protocol,) = load_protocol("time-pressure")
+    short = replace(
+        protocol,
+        blocks=tuple(
+            replace(each, items=each.items[:items]) for each in protocol.blocks if not each.practice
+        ),
+        design=replace(protocol.design, target_per_cell=target),
+        exclude=Exclusion(max_blind_share=0.5),
+        pay=Pay(currency="EUR", base=4, per_point=0.02),
+        questionnaire=(),
+    )
+    return cells_of([short])
+
+
+def store(folder, name, strategy="ttb", protocol=None, *, trials=None, killed=False, **start):
+    """Each starts a minute after the last, unless `start` says otherwise."""
+    entries = []
+    session = simulate_session(
+        protocol or cells()[0], strategy, 1, trials=trials, participant=name, record=entries.append
+    )
+    began = datetime(2026, 3, 2, 9, tzinfo=UTC) + timedelta(minutes=next(_minutes))
+    session.started = replace(
+        session.started, **{"booth": "Booth 1", "started_utc": began.isoformat(), **start}
+    )
+    entries[0] = replace(entries[0], event=session.started)
+    folder.mkdir(exist_ok=True)
+    lines = map(events.encode, entries[:-1] if killed else entries)
+    (folder / log_name(session.started, service=True)).write_bytes(b"".join(lines))
+    return session

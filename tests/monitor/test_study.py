@@ -1,0 +1,227 @@
+"""Running a study from the monitor, in a browser."""
+
+import itertools
+import re
+import threading
+from contextlib import ExitStack, contextmanager
+
+import pytest
+from msgspec.structs import replace
+from playwright.sync_api import expect
+
+from cuesearch_modeling.classify.live import Follower
+from cuesearch_modeling.data.study import load_study
+from cuesearch_modeling.monitor.live import running_monitor
+from cuesearch_modeling.monitor.viewer import running_viewer
+from cuesearch_modeling.service import copy
+from cuesearch_modeling.service.service import running_service
+from cuesearch_shared import events, limits
+from cuesearch_shared.design import Factor
+from cuesearch_shared.pay import payment
+from cuesearch_shared.records import read_remarks
+from monitor.studies import cells, store
+from processes import wait_until
+
+
+@contextmanager
+def watching(page, folder, *, blind=False):
+    with running_service(folder, blind=blind) as service, running_monitor(service, blind=blind) as monitor:
+        page.goto(monitor.url())
+        yield service
+
+
+def row(page, session):
+    return page.locator(f'tr[data-id="{session.started.session}"]')
+
+
+def counted(page):
+    rows = page.locator("#counts tbody tr").all()
+    return [[" ".join(text.split()) for text in each.locator("th, td").all_inner_texts()] for each in rows]
+
+
+@pytest.fixture
+def forty(tmp_path):
+    return [store(tmp_path, f"p{number}", protocol=cells()[number % 2]) for number in range(1, 41)]
+
+
+def test_each_cell_is_counted_against_the_target_and_dropouts_are_in_no_n(page, booth, tmp_path):
+    first, second = cells(items=3)
+    for name in ("a", "b", "c"):
+        store(tmp_path, name, protocol=first)
+    excluded = store(tmp_path, "lazy", "fixed-side", first)
+    store(tmp_path, "left", protocol=first, trials=2)
+    store(tmp_path, "killed", protocol=first, trials=2, killed=True)
+    store(tmp_path, "trying", protocol=first, kind=events.Kind.PILOT)
+    with watching(page, tmp_path) as service:
+        booth(service.port, "now", "ttb", second).play_to(1)
+        expect(page.locator(".tally > span")).to_have_text(["pilot", "n = 1", "simulated", "n = 4"])
+        assert counted(page) == [
+            ["pilot, time-pressure", "1", "0", "0", "0", "1 of 4"],
+            ["low, high", "1", "0", "0", "0", "1 of 2"],
+            ["high, low", "0", "0", "0", "0", "0 of 2"],
+            ["simulated, time-pressure", "3", "1", "2", "1", "2 of 4"],
+            ["low, high", "3", "0", "2", "1", "✓ 2 of 2"],
+            ["high, low", "0", "1", "0", "0", "0 of 2"],
+        ]
+        expect(row(page, excluded).locator(".alert").first).to_have_attribute(
+            "title", "blind share 1 above 0.5"
+        )
+
+
+def test_the_header_counts_all_and_an_old_session_that_is_resumed_and_killed_raises_the_alarm(
+    page, booth, tmp_path, forty, monkeypatch
+):
+    monkeypatch.setattr(copy, "SILENT_SECONDS", 1.5)
+    with watching(page, tmp_path) as service:
+        expect(page.locator("#summary")).to_have_text("40 finished")
+        old = booth(service.port, "old", "ttb", cells()[0], trials=1, started_utc="2020-01-01T10:00:00+00:00")
+        old.send()
+        expect(page.locator("#summary")).to_have_text("1 stopped40 finished")
+        expect(page.locator("#alarms")).to_be_hidden()
+        for _ in range(2):  # an alarm that was seen does not answer for the next
+            old.resume()
+            wait_until(lambda: service.booths()[0].session.entries == len(old.entries))
+            old.hang_up()
+            expect(page.locator("#alarms li")).to_contain_text(re.compile("silent.*old.*Look at the booth"))
+            expect(page.locator("#alarms li")).to_be_in_viewport()
+            expect(page.locator(f'.card.has-alarm[data-id="{old.id}"]')).to_be_visible()
+            page.click("#alarms >> text=Seen")
+            expect(page.locator("#alarms")).to_be_hidden()
+
+
+def test_while_the_service_rebuilds_states_are_true_and_a_killed_booth_raises_the_alarm(
+    page, tmp_path, forty, monkeypatch
+):
+    store(tmp_path, "killed", killed=True, started_utc="2020-01-01T10:00:00+00:00")
+    next_trial, go_on = Follower.next_trial, threading.Event()
+    asked = itertools.count()
+    monkeypatch.setattr(Follower, "next_trial", lambda f: (next(asked) and go_on.wait(60), next_trial(f))[1])
+    with watching(page, tmp_path) as service:
+        try:
+            wait_until(lambda: any(each.results.latest for each in service.booths()))
+            page.reload()
+            expect(page.locator("#summary")).to_have_text("1 silent40 finished")
+            expect(page.locator("#alarms .who")).to_have_text("killed")
+            expect(page.locator("#sessions tbody tr:has-text('being classified')")).to_have_count(41)
+            assert page.locator(".label, .tally").count() == 0
+        finally:
+            go_on.set()
+        expect(page.locator(".tally")).to_contain_text("n = 40")
+
+
+def test_a_guesser_and_a_clash_come_first_and_two_with_one_id_are_told_apart(page, booth, tmp_path):
+    store(tmp_path, "p1", booth="Booth 1", started_utc="2026-03-02T09:05:00+00:00")
+    store(tmp_path, "p1", booth="<b>Attic", started_utc="2026-03-02T13:30:00+00:00")
+    with watching(page, tmp_path) as service:
+        guesser = booth(service.port, "p2", "fixed-side", cells(items=8)[0])
+        guesser.play_to(14)
+        expect(page.locator("#alarms .alert")).to_have_text(["guessing", "ID clash", "ID clash"])
+        expect(page.locator("#to-alarms")).to_have_text("! 3 to look at")
+        where = [re.compile("<b>Attic · 2 Mar, 14:30"), re.compile("Booth 1 · 2 Mar, 10:05")]
+        for place in ("#alarms li:has-text('ID clash')", ".card:has-text('ID clash')"):
+            expect(page.locator(f"{place} .where")).to_have_text(where)
+        assert page.locator("#overview > :visible").first.get_attribute("id") == "alarms"
+        guesser.send()
+        expect(page.locator("#alarms .alert")).to_have_text(["ID clash"] * 2)
+        expect(row(page, guesser.session)).to_contain_text("guessing")
+
+
+def test_search_and_sorting_and_the_place_outlast_news_a_visit_and_a_reload(page, booth, tmp_path, forty):
+    names = page.locator("#sessions .who")
+    with watching(page, tmp_path) as service:
+        expect(names).to_have_text([f"p{number}" for number in range(40, 0, -1)])
+        page.click("th >> text=participant")
+        expect(names).to_have_text([f"p{number}" for number in range(1, 41)])
+        service.add_note(forty[6].started.session, "Müller came late")
+        service.mark_paid(forty[1].started.session)
+        for typed, found in [("MULLER late", ["p7"]), ("paid", ["p2"]), ("p40 unpaid", ["p40"]), ("(.*", [])]:
+            page.fill("#search", typed)
+            expect(names).to_have_text(found)
+            expect(page.locator("#found")).to_have_text(f"{len(found)} of 40 sessions")
+        page.fill("#search", "")
+        expect(page.locator(".tally")).to_contain_text("n = 40")
+
+        read = row(page, forty[14])
+        read.evaluate("row => row.scrollIntoView({block: 'center'})")
+        place = pytest.approx(read.bounding_box()["y"], abs=1)
+        booth(service.port, "p1", "ttb", cells()[0])  # two alarms, and a row above
+        expect(page.locator("#alarms li")).to_have_count(2)
+        assert read.bounding_box()["y"] == place
+        read.locator("a").click()
+        expect(page.locator("#board h2")).to_be_in_viewport()
+        page.click("nav a")
+        expect(read).to_be_visible()
+        assert read.bounding_box()["y"] == place
+        page.reload()
+        expect(read).to_be_visible()
+        assert read.bounding_box()["y"] == place
+
+
+def test_a_note_stays_text_and_is_not_lost_when_refused_and_pay_is_marked_and_unmarked(page, tmp_path):
+    session = store(tmp_path, "p1")
+    its, typed = row(page, session), "<img src=x onerror=alert(1)>\n=1+1 价格 🙂"
+    with watching(page, tmp_path):
+        expect(its.locator(".amount")).to_have_text(payment(session).words())
+        its.get_by_text("Add a note").click()
+        too_long = "🙂" * (limits.MAX_NOTE_CHARACTERS + 1)
+        page.fill("#note textarea", too_long)
+        page.click("#save-note")
+        expect(page.locator("#note p")).to_contain_text("Not saved. A note can have at most")
+        page.keyboard.press("Escape")
+        its.get_by_text("Add a note").click()
+        expect(page.locator("#note textarea")).to_have_value(too_long)
+        page.fill("#note textarea", typed)
+        page.click("#save-note")
+        expect(its.locator(".note bdi")).to_have_js_property("textContent", typed)
+        assert page.locator("body img").count() == 0
+
+        page.locator(".card").get_by_text("Mark as paid").dblclick()
+        expect(its).to_contain_text("✓ paid")
+        (remarks,) = read_remarks(tmp_path, []).values()
+        assert (remarks.paid.text, remarks.paid_twice) == (payment(session).words(), False)
+        assert [note.text for note in remarks.notes] == [typed]
+        its.locator("a").click()
+        page.once("dialog", lambda question: question.accept())
+        page.click("#remarks >> text=✓ paid")
+        expect(page.locator("#remarks")).to_contain_text("Mark as paid")
+
+
+def test_without_the_service_both_views_stay_and_a_change_says_that_it_failed(page, tmp_path):
+    first, second = (store(tmp_path, name) for name in ("p1", "p2"))
+    with ExitStack() as stack:
+        stack.enter_context(watching(page, tmp_path))
+        expect(page.locator(".tally")).to_contain_text("n = 2")
+        row(page, first).locator("a").click()
+        expect(page.locator("#figures svg")).to_have_count(4)
+        shown = page.inner_text("#participant")
+    expect(page.locator("#lost")).to_be_visible()
+    assert page.inner_text("#participant") == shown
+    page.click("nav a")
+    verdict = row(page, second).locator(".label").inner_text().strip()
+    row(page, second).locator("a").click()
+    expect(page.locator("#who .who")).to_have_text("p2")
+    expect(page.locator("#answers .label")).to_have_text(verdict)
+    expect(page.locator("#board")).to_have_text("Waiting for the service.")
+    page.click("#remarks >> text=Mark as paid")
+    expect(page.locator("#refused")).to_contain_text("That was not done")
+
+
+@pytest.mark.parametrize("blind", [False, True])
+def test_the_bar_for_a_damaged_log_says_what_to_do(page, tmp_path, blind):
+    (tmp_path / "broken.service.jsonl").write_text("<b>no log</b>\n")
+    with watching(page, tmp_path, blind=blind):
+        expect(page.locator("#problems")).to_contain_text(re.compile("broken.service.jsonl.*cuesearch send"))
+
+
+def test_the_viewer_names_the_block_and_the_factors_of_a_trial(page, tmp_path):
+    design = cells()[1].design
+    design = replace(
+        design, factors=(*design.factors, Factor(name="price", levels=("<i>free", "dear"), within=False))
+    )
+    store(tmp_path, "p1", protocol=replace(cells()[1], design=design, levels={"price": "<i>free"}))
+    with running_viewer(load_study(tmp_path)) as viewer:
+        page.goto(viewer.url() + "#1/trial-1")
+        setting = page.locator("#board .setting")
+        expect(setting).to_have_text("block: high · position: 1 · price: <i>free · pressure: high")
+        page.click("#next-trial")
+        expect(setting).to_have_text("block: low · position: 2 · price: <i>free · pressure: low")

@@ -1,0 +1,29 @@
+"""Two machines on one: network namespaces, joined by a cable of their own."""
+
+import subprocess
+import uuid
+from contextlib import contextmanager
+
+import pytest
+
+
+@contextmanager
+def two_machines(ip):
+    """The words to put before a command to run it on 192.0.2.1, and on 192.0.2.2. `ip` is that program."""
+    names = [f"cuesearch-{uuid.uuid4().hex[:8]}" for _ in range(2)]
+    if subprocess.run([ip, "netns", "add", names[0]], capture_output=True).returncode:
+        pytest.skip("needs the right to make network namespaces")
+    try:
+        steps = [
+            f"netns add {names[1]}",
+            f"link add eth0 netns {names[0]} type veth peer eth0 netns {names[1]}",
+        ]
+        for number, name in enumerate(names, start=1):
+            steps += [f"-n {name} addr add 192.0.2.{number}/24 dev eth0"]
+            steps += [f"-n {name} link set {device} up" for device in ("eth0", "lo")]
+        for step in steps:
+            subprocess.run([ip, *step.split()], check=True)
+        yield [[ip, "netns", "exec", name] for name in names]
+    finally:
+        for name in names:
+            subprocess.run([ip, "netns", "delete", name], check=False)
