@@ -74,7 +74,7 @@ class Client:
         with _advice_for_a_script(), ExitStack() as held:
             protocols = None if resume else load_protocol(protocol)
             if protocols and condition is not None:
-                protocols = (enrolment.condition_named(protocols, str(condition)),)
+                protocols = enrolment.conditions_named(protocols, str(condition))
             arrange = partial(own_screen.arranged, places=places or {}, rows=rows)
             start = Start(ev.Kind.PILOT if pilot else ev.Kind.REAL, arrange=arrange)
             seat = held.enter_context(seated(booth, protocols, str(participant), start=start))

@@ -39,7 +39,8 @@ BoothName = Annotated[
     ),
 ]
 Condition = Annotated[
-    str | None, typer.Option(help="Use this condition.", show_default="assigned in balance")
+    str | None,
+    typer.Option(help="Use this condition, or this level of a factor.", show_default="assigned in balance"),
 ]
 Seed = Annotated[
     int | None,
@@ -120,11 +121,11 @@ def booth_at_terminal(folder: Path, service: "Service", name: str | None = None)
 
 
 def conditions_of(protocol: str, condition: str | None, own: "Own") -> tuple[Protocol, ...]:
-    from cuesearch_experiment.enrolment import condition_named
+    from cuesearch_experiment.enrolment import conditions_named
     from cuesearch_shared.protocol_folder import load_protocol
 
     protocols = load_protocol(protocol, own=own.strategies)
-    return protocols if condition is None else (condition_named(protocols, condition),)
+    return protocols if condition is None else conditions_named(protocols, condition)
 
 
 def service_at(address: str, key: str | None) -> "Service":

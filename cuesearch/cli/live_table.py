@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from cuesearch.cli.output import printable
-from cuesearch_modeling.monitor.cards import Card, booth_card
+from cuesearch_modeling.monitor.cards import Card, Cards
 from cuesearch_modeling.service.service import Service, State
 from cuesearch_shared.events import Kind
 
@@ -19,7 +19,7 @@ _REFRESH_SECONDS = 0.5
 
 def watch(service: Service, *, blind: bool = False, until: Callable[[], bool] = lambda: False) -> None:
     """A table that updates in place. Into a file or a pipe, a line whenever a booth's news changes."""
-    console = Console()
+    console, maker = Console(), Cards(service, blind=blind)
     told: dict[str, object] = {}
     problems: list[str] = []
     with Live(console=console, auto_refresh=False, transient=not console.is_terminal) as live:
@@ -30,7 +30,7 @@ def watch(service: Service, *, blind: bool = False, until: Callable[[], bool] = 
             for problem in problems:
                 if problem not in earlier:
                     console.print(Text(printable(problem)), soft_wrap=True)
-            cards = [booth_card(booth, blind=blind) for booth in service.booths()]
+            cards = maker.now()
             rows = {card.id: _row(card) for card in cards}
             verdicts = {card.id: card.strategy and card.strategy.verdict for card in cards}
             if console.is_terminal:

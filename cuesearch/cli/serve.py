@@ -77,7 +77,14 @@ def _serve(
     with (
         running_service(out, host=host, port=port, key=key, blind=blind, own=own) as service,
         running_monitor(
-            service, blind=blind, host=host, port=monitor_port, names=names, key=key, certificate=certificate
+            service,
+            blind=blind,
+            host=host,
+            port=monitor_port,
+            names=names,
+            key=key,
+            certificate=certificate,
+            strategies=strategies,
         ) as monitor,
     ):
         if monitor_port not in (0, monitor.port):

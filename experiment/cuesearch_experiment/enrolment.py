@@ -9,7 +9,7 @@ from pathlib import Path
 from cuesearch_shared import limits, log
 from cuesearch_shared.balance import cell_of
 from cuesearch_shared.contents import contents_of
-from cuesearch_shared.errors import CuesearchError, InputError, did_you_mean, quoted
+from cuesearch_shared.errors import CuesearchError, InputError, did_you_mean, listed, quoted
 from cuesearch_shared.events import Kind, SessionStarted
 from cuesearch_shared.locks import is_locked, locked
 from cuesearch_shared.moves import MOVED_SUFFIX, has_moved, is_late
@@ -101,6 +101,23 @@ def condition_named(protocols: Sequence[Protocol], name: str) -> Protocol:
         known = [protocol.condition for protocol in protocols]
         raise CuesearchError(f"There is no condition {quoted(name)}. {did_you_mean(name, known)}")
     return by_name[name.strip().casefold()]
+
+
+def conditions_named(protocols: Sequence[Protocol], name: str) -> tuple[Protocol, ...]:
+    """One condition, or all that have this level of a factor which is given and not assigned, such as age."""
+    wanted = name.strip().casefold()
+    factors = {
+        factor for each in protocols for factor, level in each.levels.items() if level.casefold() == wanted
+    }
+    if not factors or any(each.condition.casefold() == wanted for each in protocols):
+        return (condition_named(protocols, name),)
+    if len(factors) > 1:
+        raise CuesearchError(
+            f"{quoted(name)} is a level of {listed(sorted(factors))}. Name a whole condition, such as "
+            f"{quoted(protocols[0].condition)}."
+        )
+    (factor,) = factors
+    return tuple(each for each in protocols if each.levels[factor].casefold() == wanted)
 
 
 def filled_cells(folder: Path, protocol: str, kind: Kind) -> list[Cell]:

@@ -6,8 +6,10 @@ import pytest
 from typer.testing import CliRunner
 
 from cuesearch.cli.main import app
+from cuesearch_experiment.enrolment import conditions_named
 from cuesearch_shared import log
 from cuesearch_shared.errors import CuesearchError
+from cuesearch_shared.protocol_folder import load_protocol
 from logs import stored
 from processes import serving
 
@@ -56,6 +58,17 @@ def test_a_group_fills_the_cells_evenly_with_each_strategy_and_a_second_adds_to_
         group = simulate("--people", people)
     assert [each.started.participant for each in group] == [f"sim-{number:03}" for number in range(1, 13)]
     assert set(Counter(each.protocol.cell for each in group).values()) == {3}
+
+
+def test_a_level_that_is_given_leaves_the_other_factors_to_be_balanced(study_folder):
+    def between(factor, *levels):
+        return "".join(f'[[between]]\nfactor = "{factor}"\nlevel = "{level}"\n' for level in levels)
+
+    protocols = load_protocol(study_folder(between("age", "young", "low") + between("cost", "low", "high")))
+    assert [each.condition for each in conditions_named(protocols, " Young")] == ["young+low", "young+high"]
+    assert [each.condition for each in conditions_named(protocols, "low+high")] == ["low+high"]
+    with pytest.raises(CuesearchError, match="a level of 'age' and 'cost'"):
+        conditions_named(protocols, "low")
 
 
 def test_a_seed_gives_the_same_group_and_the_service_gets_it(simulate, tmp_path):

@@ -1,7 +1,9 @@
-from kills import kill
+import random
+
+from mishaps import MISHAPS, one_session
 
 
-def test_a_few_kills_of_booth_and_service_lose_nothing():
-    """pyzmq 1934: the last messages never arrived. benchmarks/kills.py says what is checked."""
-    killed = kill(8, seed=1)
-    assert killed["booth"] + killed["service"] == 8
+def test_a_session_outlives_every_kind_of_mishap():
+    """pyzmq 1934: the last messages never arrived. mishaps.py says what is checked."""
+    counts = one_session("time-pressure", iter(MISHAPS), random.Random(1))
+    assert [counts[mishap] for mishap in MISHAPS] == [1] * len(MISHAPS)

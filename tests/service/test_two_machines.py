@@ -4,35 +4,19 @@ import os
 import re
 import subprocess
 import sys
-import uuid
 
 import psutil
 import pytest
 
 from logs import stored
+from namespaces import two_machines
 from processes import CUESEARCH, running, service, wait_until
 
 
 @pytest.fixture
 def machines(program):
-    """The words to put before a command to run it on the service's machine, and on the booth's."""
-    ip, names = program("ip"), [f"cuesearch-{uuid.uuid4().hex[:8]}" for _ in range(2)]
-    if subprocess.run([ip, "netns", "add", names[0]], capture_output=True).returncode:
-        pytest.skip("needs the right to make network namespaces")
-    try:
-        steps = [
-            f"netns add {names[1]}",
-            f"link add eth0 netns {names[0]} type veth peer eth0 netns {names[1]}",
-        ]
-        for number, name in enumerate(names, start=1):
-            steps += [f"-n {name} addr add 192.0.2.{number}/24 dev eth0"]
-            steps += [f"-n {name} link set {device} up" for device in ("eth0", "lo")]
-        for step in steps:
-            subprocess.run([ip, *step.split()], check=True)
-        yield [[ip, "netns", "exec", name] for name in names]
-    finally:
-        for name in names:
-            subprocess.run([ip, "netns", "delete", name], check=False)
+    with two_machines(program("ip")) as prefixes:
+        yield prefixes
 
 
 def status(machine, address):
