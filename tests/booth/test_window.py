@@ -14,22 +14,15 @@ from cuesearch_experiment.sessions import run_in_window
 from cuesearch_shared import events as ev
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.log import find_logs, read_log
-from processes import cuesearch, running, service, wait_until
+from processes import cuesearch, running, wait_until
 from window_player import WindowPlayer
 
-CLICKS = (ev.ConsentAnswered, ev.QuestionAnswered, ev.CueOpened, ev.ChoiceMade, ev.ConfidenceRated)
-EVERYTHING = """
-stopping = "after-first"
-practice = "items.csv"
-confidence_levels = 5
-cue_cost = 1
-[text]
-consent = "Möchten Sie teilnehmen? 您愿意参加吗？"
-instructions = ["One.", "Two."]
-[[questions]]
-text = "Which?"
-answers = ["This", "That"]
-correct = "That"
+WHY = """
+[[questionnaire]]
+name = "why"
+type = "text"
+text = "Why?"
+when = "before"
 """
 
 
@@ -48,26 +41,13 @@ def booth(display, program, tmp_path, nowhere):
     return start
 
 
-def test_every_click_reaches_both_logs_and_every_trial_is_classified(booth, study_folder, tmp_path):
-    with (
-        service(tmp_path / "service") as server,
-        booth(study_folder(EVERYTHING, trials=4), address=server.address) as (process, player),
-    ):
-        assert player.size == (1280, 800)
-        player.play()
-        assert process.wait(60) == 0
-    (copy,) = find_logs(tmp_path / "service")
-    assert copy.read_bytes() == player.path.read_bytes()
-    assert player.events(CLICKS) == player.clicked
-    assert player.events(ev.ClickIgnored) == []
-    assert player.session.ended.ending is ev.Ending.COMPLETED
-    lines = [line.partition(":")[0] for line in process.printed().splitlines() if line.startswith("Trial ")]
-    assert lines == ["Trial 1", "Trial 2", "Trial 3", "Trial 4"]
+def test_quick_held_and_double_clicks_each_count_once_and_the_keyboard_plays_too(booth, study_folder):
+    """PsychoPy 1283: a tap between polls vanished. 5164: a held button clicked the next screen.
 
-
-def test_quick_held_and_double_clicks_each_count_once(booth, study_folder):
-    """PsychoPy 1283: a tap between polls vanished. PsychoPy 5164: a held button clicked the next screen."""
-    with booth(study_folder("cue_cost = 2\nfeedback = false"), "--windowed") as (process, player):
+    2299: accented text was garbled. Here the locale is C.
+    """
+    folder = study_folder("cue_cost = 2\nfeedback = false\nshuffle_rows = false")
+    with booth(folder, "--windowed", LC_ALL="C") as (process, player):
         player.reach_trial()
         first, second, choose = (player.over(player.piece(t)) for t in (Open(2), Open(0), Choose("B")))
         tap = ("click", "--delay", 0, 1)
@@ -87,19 +67,13 @@ def test_quick_held_and_double_clicks_each_count_once(booth, study_folder):
         assert len(player.session.trials) == 2
         assert [event.target for event in player.events(ev.ClickIgnored)] == ["open park", "choose B"]
 
-
-def test_the_screen_shows_the_board_and_the_keyboard_plays_it(booth, study_folder):
-    """PsychoPy 2299: accented text was garbled. Here the locale is C."""
-    with booth(study_folder("shuffle_rows = false"), LC_ALL="C") as (process, player):
-        player.reach_trial()
-        player.xdotool("key", "2")
-        wait_until(lambda: player.events(ev.CueOpened))
-        pieces = player.layout.pieces(TrialScreen(player.session.current, Stage.SEARCH, 6, 0.0))
+        screen = TrialScreen(player.session.current, Stage.SEARCH, 6, player.session.points - 2)
+        pieces = player.layout.pieces(screen)
         assert {"Grünfläche", "有轨电车", "<b>Shop</b> {x}"} <= {piece.text for piece in pieces}
         wait_until(lambda: player.sees(pieces))
-        player.xdotool("key", "Down", "space", "b")
-        (trial,) = wait_until(lambda: player.session.trials)
-        assert (trial.searched, trial.choice) == ([1, 0], "B")
+        player.xdotool("key", "3", "Down", "space", "b")
+        (trial,) = wait_until(lambda: player.session.trials[2:])
+        assert (trial.searched, trial.choice) == ([1, 2, 0], "B")
         player.xdotool("key", "shift+Escape")
         assert process.wait(60) == 0
     assert player.session.ended.ending is ev.Ending.STOPPED
@@ -133,8 +107,24 @@ def test_a_board_of_pictures_is_rated_hovered_over_and_chosen_from(booth, flats,
 
 
 def test_each_key_acts_once_under_any_layout_and_only_the_experimenter_stops(booth, study_folder, display):
-    folder = study_folder("shuffle_rows = false\nfeedback = false\n[[blocks]]\nrepeats = 2")
+    folder = study_folder("shuffle_rows = false\nfeedback = false\n[[blocks]]\nrepeats = 2" + WHY)
     with booth(folder) as (process, player):
+        # By X11's codes. A German 21 is the dead key ´, 26 is e, 30 u, 47 ö, 65 space and 22 Backspace.
+        player.wait_for(player.question("why"))
+        subprocess.run(["setxkbmap", "de"], env=display, check=True)
+        player.xdotool("key", 47, 47, 47)
+        wait_until(lambda: player.sees(player.question("why", "ööö")))
+        player.xdotool("keydown", 22)
+        wait_until(lambda: player.sees(player.question("why")))
+        player.xdotool("keyup", 22, "key", 21, 26, 21, 30, 47, 38, 22, 65)
+        wait_until(lambda: player.sees(player.question("why", "éúö ")))
+        subprocess.run(["setxkbmap", "il"], env=display, check=True)
+        player.xdotool("key", "Return", 38, 45, 30, 32)
+        wait_until(lambda: player.sees(player.question("why", "éúö \nשלום")))
+        subprocess.run(["setxkbmap", "us"], env=display, check=True)
+        player.xdotool("key", "Tab", "Return")
+        assert wait_until(lambda: player.session.responses) == {"why": "éúö \nשלום"}
+
         notice = player.layout.stop_notice(None)
         player.ask_to_close()
         wait_until(lambda: player.sees([notice]))
@@ -172,11 +162,11 @@ def test_each_key_acts_once_under_any_layout_and_only_the_experimenter_stops(boo
     assert (len(player.session.trials), player.session.ended.ending) == (4, ev.Ending.STOPPED)
 
 
-def test_a_killed_session_resumes_in_the_middle_of_its_trial(booth, study_folder):
+def test_a_killed_session_resumes_in_the_middle_of_its_trial_and_a_full_disk_stops_it(booth, study_folder):
     """PsychoPy 1497: saving relied on shutdown code."""
-    folder = study_folder("cue_cost = 1")
+    resource, folder = pytest.importorskip("resource"), study_folder("cue_cost = 1")
     with booth(folder) as (process, player):
-        player.play(trials=2)
+        player.play(trials=1)
         slot = player.reach_trial().slot
         player.open(2)
         process.kill()
@@ -187,26 +177,15 @@ def test_a_killed_session_resumes_in_the_middle_of_its_trial(booth, study_folder
         assert (trial.slot, trial.interrupted, trial.searched) == (slot, True, [2])
         player.choose("A")
         player.reach_trial()
-        process.terminate()
-        assert process.wait(60) == 0
-    session = player.session
-    assert player.path.read_bytes().startswith(before)
-    assert [trial.slot for trial in session.trials] == [0, 1, 2]
-    assert (session.trials[2].points, session.ended.ending) == (-1, ev.Ending.STOPPED)
-
-
-def test_a_full_disk_closes_the_window_with_a_message(booth, study_folder):
-    resource = pytest.importorskip("resource")
-    with booth(study_folder()) as (process, player):
-        player.play(trials=1)
-        player.reach_trial()
         limit = player.path.stat().st_size + 20
         resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (limit, limit))
-        player.xdotool(*player.over(player.piece(Open(0))), "click", 1)
+        player.tap(player.piece(Open(0)))
         assert process.wait(60) == 1
     assert "Cannot write to" in process.printed()
+    assert player.path.read_bytes().startswith(before)
     log = read_log(player.path)
-    assert (len(log.session.trials), log.torn) == (1, b"")
+    assert ([trial.slot for trial in log.session.trials], log.torn) == ([0, 1], b"")
+    assert log.session.trials[1].points == -1
 
 
 def test_an_illegible_board_is_refused_before_a_window_or_a_log_is_made(

@@ -6,6 +6,7 @@ pyglet reports only what the layout makes of a key, so where the key sits is tak
 import sys
 import unicodedata
 from collections.abc import Callable
+from ctypes import byref
 from string import ascii_lowercase, digits
 from typing import Any
 
@@ -127,7 +128,11 @@ class Keyboard:
                 self._held.add(code)
                 self._place = _PC_PLACES.get(code - 8, "")
                 self._window.pressed_keys = set()  # pyglet goes by symbols, which Shift changes
+                # Dead keys are composed only for the outer window, and keys go to the one under the pointer.
+                event.xkey.window = self._window._window
                 pass_on(event)
+                if (composed := self._composed()) is not None:
+                    pass_on(composed)
 
             return on_key
 
@@ -135,3 +140,16 @@ class Keyboard:
             for kind in (xlib.KeyPress, xlib.KeyRelease):
                 handlers[kind] = watching(handlers[kind])
         self._window.push_handlers(on_deactivate=self._held.clear)  # the release goes to another window
+
+    def _composed(self) -> Any:
+        """The letter that a dead key has just made. pyglet would come to it only after any keys that wait."""
+        from pyglet.libs.x11 import xlib
+
+        display, event = self._window._x_display, xlib.XEvent()
+        if not xlib.XQLength(display):
+            return None
+        xlib.XPeekEvent(display, byref(event))
+        if event.type != xlib.KeyPress or event.xkey.keycode:
+            return None
+        xlib.XNextEvent(display, byref(event))
+        return event
