@@ -8,58 +8,46 @@ with running(output, "run", protocol, "--participant", "p1", "--out", folder, en
 import subprocess
 import time
 from contextlib import closing
+from functools import cache, lru_cache
 
 from PIL import ImageGrab
 
 from cuesearch_experiment import pages
 from cuesearch_experiment.course import DOUBLE_CLICK_SECONDS
+from cuesearch_experiment.desk_screens import DeskScreen, HandOver, Message, Row, Sheet, Shelf, Tone
 from cuesearch_experiment.enrolment import is_booth_log, sessions_in
+from cuesearch_experiment.questionnaire import question_page
 from cuesearch_experiment.screens import Answer, Button, Choose, Open, Page, Rate, Stage, TrialScreen, Weigh
 from cuesearch_experiment.view.board_layout import BoardLayout
+from cuesearch_experiment.view.desk_layout import DeskLayout
 from cuesearch_experiment.view.fonts import Typeface
 from cuesearch_experiment.view.importance_layout import importance_pieces
 from cuesearch_experiment.view.page_layout import page_pieces
 from cuesearch_experiment.view.painter import paint
+from cuesearch_experiment.view.question_layout import QuestionLayout
 from cuesearch_experiment.view.scene import Turn
+from cuesearch_experiment.view.typed import Typed
 from cuesearch_shared import events as ev
 from cuesearch_shared.log import read_log
 from cuesearch_shared.protocol import Reveal
 from processes import wait_until
 
 
-class WindowPlayer:
-    """Waits for the window of the session in `folder`. `clicked` is what its clicks should log."""
+class Onlooker:
+    """Someone in front of the window, once there is one."""
 
-    def __init__(self, display, folder, participant=None, *, resumed=False):
-        self.display = display
-        self.clicked = []
-
-        def logs():
-            found = [
-                path for path, started in sessions_in(folder) if participant in (None, started.participant)
-            ]
-            return list(filter(is_booth_log, found))
-
-        (self.path,) = wait_until(logs)
-        opened = wait_until(lambda: self.events(ev.WindowOpened)[resumed:])[-1]
-        self.size = opened.width_pixels, opened.height_pixels
-        self.window = wait_until(self._windows)[0]
+    def __init__(self, display, typeface):
+        self.display, self.typeface = display, typeface
+        self.window = wait_until(self.windows)[0]
         place = dict(
             line.split("=") for line in self.xdotool("getwindowgeometry", "--shell", self.window).split()
         )
-        self.origin = int(place["X"]), int(place["Y"])
-        started = self.session.started
-        self.protocol, self.typeface = started.protocol, Typeface.for_protocol(started.protocol)
-        self.layout = BoardLayout(self.session, self.size, self.typeface)
+        self.origin, self.size = (
+            (int(place["X"]), int(place["Y"])),
+            (int(place["WIDTH"]), int(place["HEIGHT"])),
+        )
+        self._painted = cache(lambda piece: paint(piece, typeface).tobytes())
         self.xdotool("mousemove", self.origin[0] + 5, self.origin[1] + 50)  # keys go to the window beneath it
-
-    @property
-    def session(self):
-        return read_log(self.path).session
-
-    def events(self, kinds):
-        entries = map(ev.decode, read_log(self.path).lines)
-        return [entry.event for entry in entries if isinstance(entry.event, kinds)]
 
     def xdotool(self, *arguments):
         command = ["xdotool", *map(str, arguments)]
@@ -73,10 +61,96 @@ class WindowPlayer:
         """Whether the screen shows these pieces, pixel for pixel."""
         screen = self.screenshot()
         return all(
-            screen.crop((x, y, x + width, y + height)).tobytes() == paint(piece, self.typeface).tobytes()
+            screen.crop((x, y, x + width, y + height)).tobytes() == self._painted(piece)
             for piece in pieces
             for x, y, width, height in [piece.box]
         )
+
+    def wait_for(self, pieces):
+        """Until they have shown for so long that the window will not take a press for a double click."""
+        wait_until(lambda: self.sees(pieces))
+        time.sleep(DOUBLE_CLICK_SECONDS)
+
+    def over(self, piece):
+        """The xdotool command that moves the mouse to the middle of a piece."""
+        x, y, width, height = piece.box
+        return "mousemove", self.origin[0] + x + width // 2, self.origin[1] + y + height // 2
+
+    def tap(self, piece):
+        self.xdotool(*self.over(piece), "click", "--delay", 0, 1)
+
+    def windows(self):
+        search = ["xdotool", "search", "--onlyvisible", "--name", "^cuesearch$"]
+        return subprocess.run(search, env=self.display, capture_output=True, text=True).stdout.split()
+
+
+class Assistant(Onlooker):
+    """At the desk of `cuesearch booth`. The arguments of `desk` say what should be on it."""
+
+    def __init__(self, display):
+        super().__init__(display, Typeface(""))
+        self.layout = DeskLayout(self.size)
+
+    def desk(self, participant="", *, about=None, news=(), unfinished=(), finished=(), reached=True):
+        """Rows are (session, participant, pay, paid). Their times and the title are not looked at."""
+        service = (
+            Message("The service is reached", Tone.GOOD)
+            if reached
+            else Message("The service is not reached", Tone.BAD)
+        )
+        lists = tuple(
+            Sheet(shelf, tuple(Row(*row[:2], Message(""), *row[2:]) for row in rows), 0, 1)
+            for shelf, rows in zip(Shelf, (unfinished, finished), strict=True)
+        )
+        screen = DeskScreen("", service, participant, about or Message(""), not about, False, news, lists)
+        pieces = self.layout.desk(screen, Typed.of(participant, selected=not about))
+        return [
+            p._replace(focused=p.typed is not None) for p in pieces if p.text or (participant and p.target)
+        ]
+
+    def press(self, pieces, target):
+        self.wait_for(pieces)
+        self.tap(next(piece for piece in pieces if piece.target == target))
+
+    def come_back(self, last_words, typeface):
+        """To the page that the participant has been left with."""
+        self.wait_for(self.layout.hand_over(HandOver(Page(last_words, ())), typeface))
+        self.xdotool("key", "shift+Escape")
+
+
+class WindowPlayer(Onlooker):
+    """Waits for the window of the session in `folder`. `clicked` is what its clicks should log.
+
+    `answers` has, by a question's name, the places of the answers to click or the text to type.
+    """
+
+    def __init__(self, display, folder, participant=None, *, resumed=False, answers=None):
+        self.clicked, self.answers = [], answers
+
+        def logs():
+            found = [
+                path for path, started in sessions_in(folder) if participant in (None, started.participant)
+            ]
+            return list(filter(is_booth_log, found))
+
+        (self.path,) = wait_until(logs)
+        self._read = lru_cache(1)(lambda _bytes: self._log_and_events())
+        opened = wait_until(lambda: self.events(ev.WindowOpened)[resumed:])[-1]
+        self.protocol = self.session.protocol
+        super().__init__(display, Typeface.for_protocol(self.protocol))
+        assert self.size == (opened.width_pixels, opened.height_pixels)
+        self.layout = BoardLayout(self.session, self.size, self.typeface)
+
+    @property
+    def session(self):
+        return self._read(self.path.stat().st_size)[0].session
+
+    def events(self, kinds):
+        return [event for event in self._read(self.path.stat().st_size)[1] if isinstance(event, kinds)]
+
+    def _log_and_events(self):
+        log = read_log(self.path)
+        return log, [ev.decode(line).event for line in log.lines]
 
     def colour_of(self, piece):
         """What the screen shows in the middle of a piece."""
@@ -88,15 +162,10 @@ class WindowPlayer:
         pieces = self.layout.pieces(TrialScreen(self.session.latest, stage, 10_000, 0.0))
         return next(piece for piece in pieces if piece.target == target)
 
-    def over(self, piece):
-        """The xdotool command that moves the mouse to the middle of a piece."""
-        x, y, width, height = piece.box
-        return "mousemove", self.origin[0] + x + width // 2, self.origin[1] + y + height // 2
-
     def click(self, piece, logs):
         """Click, and wait for the event `logs`."""
         before = len(self.events(type(logs)))
-        self.xdotool(*self.over(piece), "click", "--delay", 0, 1)
+        self.tap(piece)
         self.clicked.append(logs)
         assert wait_until(lambda: self.events(type(logs))[before:]) == [logs]
 
@@ -107,7 +176,9 @@ class WindowPlayer:
             session = self.session
             if session.ended or (session.current and self._sees_choice()):
                 return session
-            if not self._answer(session):
+            if session.unanswered:
+                self._respond(session.unanswered[0].name)
+            elif self._has_pages_to_read(session) and not self._answer(session):
                 self.xdotool("key", "Return")
             return None
 
@@ -143,11 +214,17 @@ class WindowPlayer:
             self.finish()
 
     def finish(self):
-        def closed():
-            self.xdotool("key", "Return")
-            return not self._windows()
+        """Read each closing page, and click on."""
+        for page in pages.closing_pages(self.session):
+            pieces = page_pieces(page, 0, self.protocol.text, self.size, self.typeface)
+            self.wait_for(pieces)
+            self.tap(pieces[-1])
 
-        wait_until(closed)
+    def question(self, name, typed=""):
+        """A questionnaire's page as it should look, but for Back."""
+        page = question_page(self.session.askings[name], self.protocol.text)
+        pieces = QuestionLayout(page, self.protocol.text, self.size, self.typeface).pieces(Typed.of(typed))
+        return [piece._replace(focused=piece.typed is not None) for piece in pieces]
 
     def ask_to_close(self):
         """What a window manager sends when the window's close button is pressed."""
@@ -160,9 +237,20 @@ class WindowPlayer:
             window.send_event(protocol.event.ClientMessage(window=window, client_type=kind, data=data))
             server.sync()
 
-    def _windows(self):
-        search = ["xdotool", "search", "--name", "^cuesearch$"]
-        return subprocess.run(search, env=self.display, capture_output=True, text=True).stdout.split()
+    def _respond(self, name):
+        pieces, answer = self.question(name), self.answers[name]
+        self.wait_for(pieces)
+        if isinstance(answer, str):
+            self.xdotool("type", answer)
+        else:
+            for index in answer:
+                self.tap(next(piece for piece in pieces if piece.target == Answer(index)))
+        self.tap(next(piece for piece in pieces if piece.target == Button.NEXT))
+        wait_until(lambda: name in self.session.responses)
+
+    def _has_pages_to_read(self, session):
+        is_resuming = isinstance(self.events(object)[-1], ev.WindowOpened)
+        return is_resuming or not session.latest or (session.remaining and pages.block_pages(session))
 
     def _sees_choice(self):
         shown = self.events((ev.Shown, ev.TrialStarted, ev.SessionResumed))[-1]
@@ -205,6 +293,5 @@ class WindowPlayer:
         return True
 
     def _click_once_settled(self, pieces, logs):
-        wait_until(lambda: self.sees(pieces))
-        time.sleep(DOUBLE_CLICK_SECONDS)  # any sooner, and the window is right to take it for a double click
+        self.wait_for(pieces)
         self.click(pieces[0], logs)

@@ -57,7 +57,7 @@ class Row:
 
     session: str
     participant: str
-    details: str
+    details: Message
     pay: str
     paid: bool | None
 

@@ -58,8 +58,9 @@ class Box(NamedTuple):
     @classmethod
     def of(cls, left: float, top: float, width: float, height: float) -> "Box":
         """On whole pixels, so that boxes which touch neither overlap nor leave a crack."""
-        x, y = round(left), round(top)
-        return cls(x, y, max(1, round(left + width) - x), max(1, round(top + height) - y))
+        # Or two sums that should both come to a half might fall on either side of it.
+        x, y, right, bottom = (round(round(edge, 6)) for edge in (left, top, left + width, top + height))
+        return cls(x, y, max(1, right - x), max(1, bottom - y))
 
     def holds(self, x: float, y: float) -> bool:
         return self.left <= x < self.left + self.width and self.top <= y < self.top + self.height

@@ -1,0 +1,75 @@
+"""What a desktop launcher runs: `python -m cuesearch.cli.launched booth|serve FILE`.
+
+The file remembers a command. It is kept with the user's settings, so the launcher itself holds neither the
+lab key nor anything that was typed.
+"""
+
+import os
+import sys
+import traceback
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from cuesearch_shared.errors import CuesearchError
+from cuesearch_shared.folders import write_file
+
+
+class Remembered(msgspec.Struct, frozen=True):
+    folder: str  # in which the command runs
+    arguments: list[str]
+    key: str = ""
+
+    def save(self, path: Path) -> None:
+        """In a folder that only this user can open."""
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.parent.chmod(0o700)
+        write_file(path, msgspec.json.format(msgspec.json.encode(self)))
+        path.chmod(0o600)
+
+
+def launch(command: str, path: Path) -> None:
+    """Whatever goes wrong stays in view, in a window or in the service's terminal."""
+    try:
+        _run(command, path)
+    except SystemExit as ending:
+        if not ending.code:
+            return
+        failure = str(ending.code)
+    except CuesearchError as error:
+        failure = str(error)
+    except Exception as error:
+        traceback.print_exc()
+        failure = f"{type(error).__name__}: {error}"
+    print(failure, file=sys.stderr)
+    if command == "booth":
+        from cuesearch_experiment.day import show_failure
+
+        show_failure(f"The booth cannot run. Please tell the researcher.\n\n{failure}")
+    else:
+        with suppress(EOFError):
+            input("The service is not running in this window. Enter closes it.")
+    sys.exit(1)
+
+
+def _run(command: str, path: Path) -> None:
+    try:
+        remembered = msgspec.json.decode(path.read_bytes(), type=Remembered)
+        os.chdir(remembered.folder)
+    except (OSError, msgspec.DecodeError) as error:
+        raise CuesearchError(
+            f"This launcher is out of date ({error}). Run `cuesearch launchers` again."
+        ) from error
+    if command == "booth":  # which has no terminal to print in
+        sys.stdout = sys.stderr = path.with_suffix(".txt").open("a", buffering=1, encoding="utf-8")
+    os.environ["CUESEARCH_KEY"] = remembered.key  # other users can read a command line
+    sys.argv = ["cuesearch", command, *remembered.arguments]
+
+    from cuesearch.cli.main import main
+
+    main()
+
+
+if __name__ == "__main__":
+    launch(sys.argv[1], Path(sys.argv[2]))
