@@ -4,14 +4,29 @@ import os
 import re
 
 import processes
-from cuesearch_modeling.data.study import load_study
-from cuesearch_shared.events import Kind
+from cuesearch_experiment.enrolment import sessions_in
+from cuesearch_experiment.screens import Open
+from cuesearch_shared import events as ev
 from window_player import WindowPlayer
 
 
-def test_with_no_display_simulated_booths_are_classified_as_what_they_are(tmp_path):
+def test_you_play_a_pilot_and_then_with_no_display_simulated_booths_are_classified(tmp_path, display):
+    folder, output = tmp_path / "demo", tmp_path / "output.txt"
+    with processes.running(output, "demo", "--out", folder, "--protocol", "apartments", env=display) as demo:
+        player = WindowPlayer(display, folder / "booth", "you-1")
+        while len(player.session.trials) < 2:
+            player.reach_trial()
+            cue = player.protocol.cues[1].name
+            player.click(player.piece(Open(1, "C")), ev.CueOpened(cue=cue, side="C"))
+            player.xdotool("key", "c")
+            processes.wait_until(lambda: player.session.current is None)
+        demo.terminate()
+        assert demo.wait(60) == 0, output.read_text()
+    assert [trial.choice for trial in player.session.trials] == ["C", "C"]
+    assert re.search(r"you-1 +apartments +2 ", output.read_text(encoding="utf-8"))
+
     bare = {name: value for name, value in os.environ.items() if name != "DISPLAY"}
-    done = processes.cuesearch("demo", "--out", tmp_path, env=bare)
+    done = processes.cuesearch("demo", "--out", folder, env=bare)
     assert "The monitor is at http://127.0.0.1:" in done.stderr
     final = done.stdout.partition("Final classifications")[2]
     verdicts = {
@@ -24,24 +39,9 @@ def test_with_no_display_simulated_booths_are_classified_as_what_they_are(tmp_pa
         assert re.search(rf" {strategy} +100 +{verdict}\s", final), final
     assert re.search(r"apartments +eba +36 +elimination by aspects\s", final), final
     assert re.search(r"apartments +satisficing +36 +satisficing\s", final), final
-    copies = [
-        sorted(log.read_bytes() for log in (tmp_path / side).glob("*.jsonl")) for side in ("booth", "service")
-    ]
-    assert len(copies[0]) == 8
-    assert copies[0] == copies[1]
-
-
-def test_with_a_display_your_session_is_a_pilot_and_a_second_demo_adds_to_the_first(tmp_path, display):
-    folder, output = tmp_path / "demo", tmp_path / "output.txt"
-    for yours, task in [("you-1", "german-cities"), ("you-2", "apartments")]:
-        with processes.running(output, "demo", "--out", folder, "--protocol", task, env=display) as demo:
-            player = WindowPlayer(display, folder / "booth", yours)
-            if yours == "you-1":
-                player.xdotool("key", "shift+Escape")
-            else:
-                demo.terminate()
-            assert demo.wait(60) == 0, output.read_text()
-    assert load_study(folder).participants[-1].task.options == 4
-    kinds = {person.id: person.kind for person in load_study(folder).participants}
-    simulated = {f"sim-{number}": Kind.SIMULATED for number in range(1, 17)}
-    assert kinds == simulated | {"you-1": Kind.PILOT, "you-2": Kind.PILOT}
+    kinds = {started.participant: started.kind for _, started in sessions_in(folder / "booth")}
+    assert kinds == {f"sim-{number}": ev.Kind.SIMULATED for number in range(1, 17)} | {"you-1": ev.Kind.PILOT}
+    ours, theirs = (
+        sorted(log.read_bytes() for log in (folder / side).glob("*.jsonl")) for side in ("booth", "service")
+    )
+    assert ours == theirs
