@@ -10,9 +10,11 @@ import typer
 from cuesearch.cli import (
     analyse,
     booth,
+    booth_window,
     demo,
     group,
     imports,
+    launchers,
     measures,
     options,
     pay,
@@ -35,6 +37,8 @@ app = typer.Typer(
 )
 for commands in (
     demo,
+    launchers,
+    booth_window,
     booth,
     simulate,
     serve,
