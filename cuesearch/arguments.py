@@ -13,7 +13,9 @@ type Names = str | Sequence[str]
 
 def as_study(data: Data, participants: str | Path | None = None, blocks_of: int | None = None) -> Study:
     if isinstance(data, Study):
-        return data.with_columns(participants, blocks_of)
+        return (
+            data if participants is None and blocks_of is None else data.with_columns(participants, blocks_of)
+        )
     return load_study(data, participants=participants, blocks_of=blocks_of)
 
 

@@ -26,6 +26,8 @@ from cuesearch_shared.protocol_tables import table_path
 from cuesearch_shared.strategies.own import Own
 from cuesearch_shared.table import column_key
 
+_NAMED_APART = 3  # people who are excluded for one reason
+
 
 @dataclass(frozen=True)
 class Study:
@@ -61,8 +63,9 @@ class Study:
                 people = with_listings(people, read_listings(Path(participants), [p.id for p in people]))
             if blocks_of is not None:
                 people = in_blocks(people, blocks_of)
-        notes += [_on_exclusion(person) for person in people if person.excluded]
-        return replace(self, participants=tuple(people), notes=tuple(dict.fromkeys([*self.notes, *notes])))
+        outdated = set(_on_exclusions(self.participants))
+        notes = [*(note for note in self.notes if note not in outdated), *notes, *_on_exclusions(people)]
+        return replace(self, participants=tuple(people), notes=tuple(dict.fromkeys(notes)))
 
     def by(self, names: Sequence[str]) -> "Study":
         """With a participant for each person and combination of these factors' levels."""
@@ -231,5 +234,13 @@ def _differences(people: list[Participant]) -> Iterator[str]:
             yield f"{quoted(person.id)} did {len(person.history)} of {len(person.task.items)} planned trials."
 
 
-def _on_exclusion(person: Participant) -> str:
-    return f"{quoted(person.id)} is excluded from group results: {'; '.join(person.excluded)}."
+def _on_exclusions(people: Sequence[Participant]) -> Iterator[str]:
+    by_reason: dict[str, list[str]] = defaultdict(list)
+    for person in people:
+        if person.excluded:
+            by_reason["; ".join(person.excluded)].append(quoted(person.id))
+    for reason, ids in by_reason.items():
+        if len(ids) > _NAMED_APART:
+            yield f"{len(ids)} people are excluded from group results ({reason}): {', '.join(ids)}."
+        else:
+            yield from (f"{name} is excluded from group results: {reason}." for name in ids)

@@ -64,7 +64,7 @@ def with_level_columns(frame: pd.DataFrame) -> pd.DataFrame:
     for offset, name in enumerate(levels[0]):
         column = [row[name] for row in levels]
         # R and SPSS would take Strategy for strategy, or so would their users.
-        for other in [other for other in frame if column_key(str(other)) == column_key(name)]:
+        for other in [other for other in frame.columns if column_key(other) == column_key(name)]:
             if other in _ABOUT and list(map(likeness, frame[other])) == list(map(likeness, column)):
                 frame = frame.drop(columns=other)
                 renamed[other] = name

@@ -17,11 +17,13 @@ from cuesearch_modeling.results.trial_measures import SHARE, USED, chosen_measur
 from cuesearch_shared.classification import MIXTURE, SWITCHED, UNDECIDED
 from cuesearch_shared.cues import Array
 from cuesearch_shared.errors import CuesearchError, listed, quoted
+from cuesearch_shared.names import likeness
 from cuesearch_shared.notes import gathered_notes, tell
 from cuesearch_shared.strategies.built_in import verdict_words
 from cuesearch_shared.strategies.strategy import column_of
 from cuesearch_shared.table import column_key
 
+_UNEVEN = 1.25  # the ratio of two levels' numbers of trials
 _EFFECT_COLUMNS = [
     "group",
     "measure",
@@ -71,7 +73,7 @@ def measures_by_level(
     rows = _Rows()
     with gathered_notes() as notes:
         factors = [factor(everybody, name) for name in named]
-        variables = [*factors, *(covariate(everybody, name) for name in covariates)]
+        variables: list[Factor | Covariate] = [*factors, *(covariate(everybody, name) for name in covariates)]
         _check_roles(variables, len(within), len(between))
         labels = verdict_words(everybody[0].task.own_strategies)
         used = [USED + column_of(label) for label in labels if label not in (MIXTURE, SWITCHED, UNDECIDED)]
@@ -84,6 +86,7 @@ def measures_by_level(
                     sides = sides_of(
                         people, [factor(people, n) for n in named], [covariate(people, n) for n in covariates]
                     )
+                    _tell_other_references(sides, factors)
                     comparison = _Comparison(group, people, *sides)
                     rows.add(comparison, scores_of(people, sides[0], shares, chosen, progress), bounds)
             except CuesearchError as refusal:
@@ -125,6 +128,13 @@ def _check_roles(variables: Sequence[Factor | Covariate], within: int, between: 
             tell(f"Some people have several levels of {quoted(each.name)}, so it is compared within people.")
         elif not each.within and place < within:
             tell(f"Nobody has two levels of {quoted(each.name)}, so it is compared between people.")
+
+
+def _tell_other_references(sides: Sequence[Side], factors: Sequence[Factor]) -> None:
+    usual = {each.name: each.reference for each in factors}
+    for each in (each for side in sides for each in side.factors):
+        if likeness(each.reference) != likeness(usual[each.name]):
+            tell(f"Nobody has {each.name}[{usual[each.name]}], so the reference is {quoted(each.reference)}.")
 
 
 def _groups(study: Study, variables: Sequence[Factor | Covariate]) -> dict[str, list[Participant]]:
@@ -209,7 +219,7 @@ class _Rows:
         self.effects.extend(effects)
         if not scores:
             return
-        has_cell: Array = np.max([own.trials for own in scores.values()], axis=0)
+        has_cell = np.max([own.trials for own in scores.values()], axis=0)
         if lacking := [p.id for p, own in zip(comparison.people, has_cell, strict=True) if not own.all()]:
             tell(
                 f"Not every level has trials of {listed(lacking)}. "
@@ -223,5 +233,16 @@ class _Rows:
             tell(
                 f"Some effects on {listed(untold)} cannot be told: nobody has a value at all of their levels."
             )
+        lengths = [own.mean() for cell in comparison.cells.T for own in _filled(has_cell[cell == 1])]
+        if any(name.startswith(USED) for name in scores) and max(lengths) > _UNEVEN * min(lengths):
+            tell(
+                f"The levels have from {min(lengths):.0f} to {max(lengths):.0f} trials a person. Fewer "
+                f"trials leave a {USED} share nearer its prior, which alone can make a difference."
+            )
         if any(pd.isna(row["effect_low"]) for row in effects):
             tell("Where there are too few people for an interval, it is empty.")
+
+
+def _filled(trials: Array) -> list[Array]:
+    """For each cell, the numbers of trials of the people who have any."""
+    return [cell[cell > 0] for cell in trials.T if cell.any()]

@@ -87,7 +87,7 @@ def _doubts(dues: Sequence[_Due]) -> Iterator[str]:
         whose = "these sessions" if len(without) == len(dues) else listed(without)
         yield f"There was no [pay] in the protocol of {whose}. Add it, and name the protocol with --protocol."
     if open_ := [due.participant for due in dues if due.payment.pay is not None and not due.payment.is_final]:
-        yield f"Unfinished, so paid for the trials so far: {listed(open_)}."
+        yield f"Unfinished, so the pay is for the trials so far: {listed(open_)}."
     if twice := [due.participant for due in dues if due.remarks.paid_twice]:
         yield f"Marked as paid in two places, so perhaps paid twice: {listed(twice)}."
     if other := [due.participant for due in dues if due.was_paid_otherwise]:

@@ -7,7 +7,6 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
 
 import numpy as np
 
@@ -46,12 +45,20 @@ class Side:
                     compared = dict(zip(places, levels, strict=True))
                     each = [_weights(factor, compared.get(at)) for at, factor in enumerate(self.factors)]
                     name = ":".join(f"{self.factors[at].name}[{level}]" for at, level in compared.items())
-                    yield Term(name, np.concatenate([reduce(np.kron, each, np.ones(1)), no_slopes]))
+                    yield Term(name, np.concatenate([_crossed(each), no_slopes]))
         for covariate, weights in zip(self.covariates, np.eye(len(self.covariates)), strict=True):
             yield Term(covariate.name, np.concatenate([np.zeros(len(self.cells)), weights]))
 
     def words_for(self, cell: Sequence[str]) -> str:
         return " with ".join(f"{f.name}[{level}]" for f, level in zip(self.factors, cell, strict=True))
+
+
+def _crossed(weights: Sequence[Array]) -> Array:
+    """For each cell, the product of its levels' weights."""
+    crossed: Array = np.ones(1)
+    for each in weights:
+        crossed = np.outer(crossed, each).ravel()
+    return crossed
 
 
 def _weights(factor: Factor, level: str | None) -> Array:

@@ -60,8 +60,8 @@ class VariableColumns:
             return
         for name, each in self._declared.items():
             about = {"variable": name, "in_column": self.columns[name], "role": each.role.value}
-            for level, rank in sorted(each.ranks.items(), key=lambda pair: pair[1]) or [("", None)]:
-                yield {**about, "level": level, "level_order": rank}
+            for level in sorted(each.ranks, key=each.ranks.__getitem__) or [""]:
+                yield {**about, "level": level, "level_order": each.ranks.get(level)}
 
     @property
     def meanings(self) -> dict[str, str]:
