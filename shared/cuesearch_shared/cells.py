@@ -5,10 +5,11 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 
 from cuesearch_shared.errors import InputError, Problem, did_you_mean, quoted
 from cuesearch_shared.names import as_printed
-from cuesearch_shared.numerals import decimal_mark, doubtful_mark, parse_number, thousands_mark
+from cuesearch_shared.numerals import decimal_mark, doubtful_mark, parse_number, plain_number, thousands_mark
 from cuesearch_shared.protocol import OPTIONS, Side
 from cuesearch_shared.table import Table, column_key
 from cuesearch_shared.workbook_cell import Dressed, Unreadable
@@ -96,6 +97,8 @@ class Cells:
 
     def parse_number(self, column: str, text: str) -> float:
         """Raises a `ValueError` with the reason."""
+        if (plain := plain_number(text)) is not None:
+            return plain
         if (column, text) not in self._numbers:
             bare = self._without_unit(column, text)
             if thousands := thousands_mark(bare):
@@ -164,6 +167,7 @@ def is_missing(text: str) -> bool:
     return text.casefold() in _MISSING
 
 
+@lru_cache(maxsize=4096)
 def word_key(text: str) -> str:
     """In lower case and normal width, and with 1 for the 1.0 of pandas or the 1,00 of SPSS."""
     text = unicodedata.normalize("NFKC", text)
@@ -171,7 +175,7 @@ def word_key(text: str) -> str:
     return (whole[1] or "0") if whole else text.casefold()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Row:
     """A column that the table lacks reads as an empty cell."""
 
@@ -219,8 +223,8 @@ class Row:
 
     def value(self, column: str, *, required: bool = False) -> str:
         """A cell's text, where the marks that statistics programs write for a missing value are empty."""
-        text = str(self._cell(column))
-        text = "" if is_missing(text) else text
+        cell = self._cell(column)
+        text = "" if not cell or cell.casefold() in _MISSING else str(cell)
         if required and not text:
             self.note(column, "this cell has no value")
         return text
@@ -228,7 +232,8 @@ class Row:
     def number_in(
         self, column: str, *, required: bool = False, at_least: float | None = None
     ) -> float | None:
-        return self.parse(column, self.value(column, required=required), at_least=at_least)
+        text = self.value(column, required=required)
+        return self.parse(column, text, at_least=at_least) if text else None
 
     def count(self, column: str, *, required: bool = False) -> int | None:
         number = self.number_in(column, required=required, at_least=0)
@@ -257,3 +262,12 @@ class Row:
         if key not in words:
             self.note(column, f"{quoted(text)} is not understood. {did_you_mean(key, words)}")
         return words.get(key)
+
+
+def texts_in(rows: Sequence[Row], column: str) -> list[str]:
+    """`Row.text` for many rows of one table."""
+    index = rows[0].owner.table.columns.get(column) if rows else None
+    if index is None:
+        return [""] * len(rows)
+    cells = (row.cells[index] if index < len(row.cells) else "" for row in rows)
+    return [cell if type(cell) is str else row.text(column) for row, cell in zip(rows, cells, strict=True)]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from cuesearch_shared import limits
-from cuesearch_shared.cells import YES_OR_NO, Row, word_key
+from cuesearch_shared.cells import YES_OR_NO, Row, texts_in, word_key
 from cuesearch_shared.errors import did_you_mean, quoted
 from cuesearch_shared.picture_files import PICTURE_SUFFIXES
 from cuesearch_shared.protocol import Cue
@@ -65,7 +65,7 @@ def cue_values(
     words = {} if cue.levels else _binary_words(cue)
     known: dict[str, float] = {}
     first_word: tuple[Row, str] | None = None
-    texts = {column: [row.text(column) for row in rows] for column in columns}
+    texts = {column: texts_in(rows, column) for column in columns}
     for column in columns:
         for row, text in zip(rows, texts[column], strict=True):
             if text in known:

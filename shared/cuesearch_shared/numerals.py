@@ -9,6 +9,7 @@ _LONGEST = 100
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,' ])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
+_BEYOND_DOUBT = re.compile(r"0\.[0-9]{1,30}|[0-9]{1,12}(\.([0-9]{1,2}|[0-9]{4,30}))?")
 _DECIMAL = re.compile(r"[+-]?\d*([.,])\d+ ?%?")
 # Chinese and Japanese keyboards type full-width digits. NFKC would also turn 10² into 102.
 _TO_ASCII = {ord("−"): "-", ord("’"): "'"} | {code + 0xFEE0: chr(code) for code in range(0x21, 0x7F)}
@@ -19,6 +20,11 @@ def numeral(number: float) -> str:
     """Every digit of a number, in a form that can be read only one way."""
     text = str(number).removesuffix(".0")
     return text + "0" if _EITHER_WAY.fullmatch(text) else text
+
+
+def plain_number(text: str) -> float | None:
+    """The quick way for most cells: a number that every writer means in the same way, such as 7 or 2.51."""
+    return float(text) if _BEYOND_DOUBT.fullmatch(text) else None
 
 
 def doubtful_mark(text: str) -> str | None:

@@ -2,9 +2,9 @@
 
 import itertools
 import re
-import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache, lru_cache
 from pathlib import Path
 
 from cuesearch_shared import limits
@@ -24,6 +24,7 @@ def spreadsheet_text(text: str) -> str:
     return "'" + text if _FORMULA.match(text) else text
 
 
+@lru_cache(maxsize=4096)
 def column_key(heading: str) -> str:
     """A heading or a cue's name, with letter case and the kind of word separator taken out."""
     return re.sub(r"[\s_-]+", "_", composed(heading.strip().casefold()))
@@ -103,12 +104,14 @@ def _body(
     width = max(index + 1 for index, heading in enumerate(headings) if heading)
     first = next(index for index, heading in enumerate(headings) if heading)
     count = 0
+    # A large table repeats few values. A workbook's cells can be equal as text and still differ.
+    trimmed = cache(_trimmed) if separator else _trimmed
     for number, raw in rows:
         if number > limits.MAX_SHEET_ROWS:
             raise InputError(Problem(path, f"more than {limits.MAX_SHEET_ROWS:,} rows, blank ones included"))
         if not any(raw):
             continue
-        cells = list(map(_trimmed, raw))
+        cells = list(map(trimmed, raw))
         if separator and (fault := bad_split(cells, separator, width, len(headings))):
             raise InputError(Problem(path, fault, number))
         cells = cells[:width]
@@ -127,5 +130,4 @@ def _trimmed(cell: str) -> str:
     if type(cell) is not str:
         return cell  # a workbook's, with more to say than its text
     cell = cell.strip().strip(_INVISIBLE).strip()
-    # A large table repeats few values, so sharing them saves most of its memory.
-    return sys.intern(cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell)
+    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell

@@ -1,5 +1,7 @@
 """Means, differences and slopes agree with SciPy's tests, and with what was published."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ from scipy import stats
 
 import cuesearch
 from commands import csv_of, invoke
+from cuesearch_modeling.data.study import Study
 from cuesearch_shared.errors import CuesearchError
 
 TIME = "response_seconds"
@@ -173,15 +176,19 @@ def test_highlighting_draws_openings_in_callaway_hardy_and_griffiths(published):
 
 def test_people_learn_over_seven_blocks_in_rieskamp_and_otto(published):
     data = published / "rieskamp_otto_2006"
-    found = cuesearch.measures(
-        data, blocks_of=24, within="block", measures=["used_take_the_best", "accuracy"]
+    study = cuesearch.load(data, blocks_of=24)
+    found = cuesearch.measures(study, within="block", measures="accuracy").effects.set_index(
+        ["group", "term"]
     )
-    shares = found.levels.query("measure == 'used_take_the_best'").pivot_table("mean", "block", "group")
-    assert list(shares.index) == [1, 2, 3, 4, 5, 6, 7]
-    last = found.effects.query("term == 'block[7]'").set_index(["measure", "group"])
-    assert last.effect_low["used_take_the_best", "noncompensatory"] > 0
-    assert shares.noncompensatory[7] > 0.4 > 0.2 > shares.compensatory[7]
     raw = pd.read_csv(data / "trials.csv").assign(block=lambda t: (t.trial - 1) // 24 + 1)
     for condition, trials in raw.groupby("condition"):
         own = trials.pivot_table("correct", "participant", "block")
-        assert_is(last.loc["accuracy", condition], stats.ttest_rel(own[7], own[1]))
+        for block in range(2, 8):
+            assert_is(found.loc[condition, f"block[{block}]"], stats.ttest_rel(own[block], own[1]))
+        assert found.effect_low[condition, "block[7]"] > 0
+    # Classifying is slow, so only the first and the last block are.
+    ends = Study(tuple(replace(p, trials=p.trials[:24] + p.trials[-24:]) for p in study.participants))
+    gain = cuesearch.measures(ends, within="block", measures="used").effects.set_index(["group", "measure"])
+    assert gain.effect_low["noncompensatory", "used_take_the_best"] > 0.1
+    assert gain.effect_high["noncompensatory", "used_weighted_additive"] < -0.1
+    assert gain.effect_low["compensatory", "used_weighted_additive"] > 0

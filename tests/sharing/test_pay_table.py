@@ -25,7 +25,7 @@ def logs(tmp_path_factory, write_log):
     path.write_bytes(b"".join(lines))
     shutil.copytree(folder / "booth", folder / "service")
     for side in ("booth", "service"):
-        mark = new_record(read_log(path).session.started, [], What.PAID, "1000,00 €", by=side)
+        mark = new_record(read_log(path).session.started, [], What.PAID, "1000,00 €", by=side, blind=False)
         write_record(folder / side, mark)
     write_log(folder, paying, "=excluded", seed=2, trials=3)
     write_log(folder, free, "earlier", seed=3, trials=3)

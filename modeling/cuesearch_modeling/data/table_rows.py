@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from functools import cache
 
 from msgspec.structs import replace as with_fields
 
@@ -9,7 +10,7 @@ from cuesearch_modeling.data.columns import Columns, FurtherColumns, Variables
 from cuesearch_modeling.data.participant import Trial
 from cuesearch_modeling.data.table_copies import TrialRow
 from cuesearch_modeling.data.table_people import PERSON_COLUMNS
-from cuesearch_modeling.data.table_search import with_search
+from cuesearch_modeling.data.table_search import Search, Searches
 from cuesearch_shared.cells import SIDE_WORDS, YES_OR_NO, Cells, Row, word_key
 from cuesearch_shared.cue_table import CueTable
 from cuesearch_shared.errors import did_you_mean, quoted
@@ -54,11 +55,13 @@ def read_trials(
         further = FurtherColumns(cells, [c for c in cells.table.columns if not is_read(c, cues)], variables)
         predicted = [column for column in cells.table.columns if column.startswith(PREDICTION_PREFIX)]
         for set_name, rows in rows_by_set(cells, tables).items():
+            searches = Searches(tables[set_name])
             for row, item in zip(rows, read_items(rows, tables[set_name]), strict=True):
                 name = row.name("participant")
-                trial = _trial(row, item, predicted, further.of(row))
-                if name in clicked:
-                    trial = with_search(trial, row, tables[set_name], cells=name in with_cells)
+                search = (
+                    searches.of(row, len(item.options), cells=name in with_cells) if name in clicked else None
+                )
+                trial = _trial(row, item, search, predicted, further.of(row))
                 trials[name].append(TrialRow(row, trial))
     return trials
 
@@ -81,22 +84,27 @@ def read_items(rows: Sequence[Row], table: CueTable) -> list[Item]:
     ]
 
 
+@cache
+def _words_for_correct(options: int) -> Mapping[str, bool | Side]:
+    return {**YES_OR_NO, **{side.lower(): side for side in OPTIONS[:options]}}
+
+
 def _correct(row: Row, options: int) -> Side | None:
     """The right option. Of a pair, the table may instead say whether the choice was right."""
-    sides = {side.lower(): side for side in OPTIONS[:options]}
-    if word_key(row.text("correct")) in SIDE_WORDS.keys() - sides.keys() - YES_OR_NO.keys():
+    words, written = _words_for_correct(options), word_key(row.text("correct"))
+    if written in SIDE_WORDS and written not in words:
         return among_options(row, "correct", row.one_of("correct", SIDE_WORDS), options)
-    words: dict[str, bool | Side] = {**YES_OR_NO, **sides}
     correct = row.one_of("correct", words)
     if not isinstance(correct, bool):
         return correct
-    choice = sides.get(word_key(row.text("choice")))
+    choice = SIDE_WORDS.get(word_key(row.text("choice")))
+    choice = choice if choice in OPTIONS[:options] else None
     if options > 2 and not correct:
         row.note("correct", f"with {options} options, this does not say which was right. Give its letter")
     return choice and (choice if correct else other_side(choice))
 
 
-def _trial(row: Row, item: Item, predicted: Sequence[str], columns: Columns) -> Trial:
+def _trial(row: Row, item: Item, search: Search | None, predicted: Sequence[str], columns: Columns) -> Trial:
     """Without a column `trial` it has the number 0, until it is known which rows are copies."""
     timed_out, choice = row.one_of("timed_out", YES_OR_NO), row.one_of("choice", SIDE_WORDS)
     if not row.value("choice") and not timed_out:
@@ -107,7 +115,10 @@ def _trial(row: Row, item: Item, predicted: Sequence[str], columns: Columns) -> 
         number=row.count("trial", required=row.owner.has("trial")) or 0,
         item=item,
         choice=among_options(row, "choice", choice, len(item.options)),
-        n_searched=row.count("n_searched"),
+        searched=search and search.cues,
+        n_searched=len(search.cues) if search else row.count("n_searched"),
+        openings=search and search.openings,
+        row_openings=search and search.row_openings,
         feedback=bool(item.correct and choice) and row.one_of("feedback", YES_OR_NO) is not False,
         response_seconds=row.number_in("response_seconds", at_least=0),
         columns=columns,

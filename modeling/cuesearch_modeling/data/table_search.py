@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 
 from cuesearch_modeling.data.participant import Opening, RowOpening, Task, Trial
@@ -61,12 +61,37 @@ def names_cells(row: Row, table: CueTable) -> bool:
     return any(token is not None and token.option is not None for token in tokens)
 
 
-def with_search(trial: Trial, row: Row, table: CueTable, *, cells: bool) -> Trial:
-    """`cells` says that the participant had a cell board."""
-    options = len(trial.item.options)
+@dataclass(frozen=True)
+class Search:
+    """The fields of a `Trial` that its clicks fill."""
+
+    cues: tuple[int, ...]
+    openings: tuple[Opening, ...] | None = None
+    row_openings: tuple[RowOpening, ...] | None = None
+
+
+class Searches:
+    """Reads the rows of one set of cues. Without durations, most searches recur, and are read once."""
+
+    def __init__(self, table: CueTable) -> None:
+        self._table = table
+        self._known: dict[tuple[str, str, int, bool], Search] = {}
+
+    def of(self, row: Row, options: int, *, cells: bool) -> Search:
+        """`cells` says that the participant had a cell board."""
+        if row.value("searched_seconds"):
+            return _search(row, self._table, options, cells=cells)
+        key, faults = (row.text("searched"), row.text("n_searched"), options, cells), len(row.owner.problems)
+        search = self._known.get(key) or _search(row, self._table, options, cells=cells)
+        if len(row.owner.problems) == faults:
+            self._known[key] = search
+        return search
+
+
+def _search(row: Row, table: CueTable, options: int, *, cells: bool) -> Search:
     if row.text("searched").count(";") >= limits.MAX_OPENINGS:
         row.note("searched", f"more than the limit of {limits.MAX_OPENINGS:,} openings in one trial")
-        return trial
+        return Search(())
     tokens = tokens_in(row, "searched", table, options)
     _refuse_unclear_emptiness(row, tokens)
     looks = list(zip(tokens, _durations(row, len(tokens)), strict=True))
@@ -76,12 +101,10 @@ def with_search(trial: Trial, row: Row, table: CueTable, *, cells: bool) -> Tria
             "searched", f"cues and cells are mixed. On this board each token names {board}{table.keys[0]}"
         )
     if not cells:
-        searched = tuple(dict.fromkeys(token.cue for token in tokens))
         rows = tuple(RowOpening(token.cue, seconds) for token, seconds in looks)
-        return replace(trial, searched=searched, n_searched=len(searched), row_openings=rows)
+        return Search(tuple(dict.fromkeys(token.cue for token in tokens)), row_openings=rows)
     openings = tuple(Opening(token.option or 0, token.cue, seconds) for token, seconds in looks)
-    searched = completed_cues(openings, options)
-    return replace(trial, searched=searched, n_searched=len(searched), openings=openings)
+    return Search(completed_cues(openings, options), openings=openings)
 
 
 def completed_cues(openings: Sequence[Opening], options: int) -> tuple[int, ...]:

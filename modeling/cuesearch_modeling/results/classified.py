@@ -48,15 +48,19 @@ def _each(people: Sequence[Participant]) -> Iterator[Classified]:
     is_large = sum(len(person.trials) for person in people) >= TRIALS_WORTH_WORKERS
     # A researcher's own functions need not survive the journey to another process.
     if is_large and not any(person.task.own_strategies for person in people):
-        jobs = (
-            joblib.delayed(_classify)(
-                replace(person.task), [replace(trial, columns={}) for trial in person.trials]
-            )
-            for person in people
-        )
+        jobs = (joblib.delayed(_classify_sent)(*_bare(person)) for person in people)
         yield from joblib.Parallel(-1, return_as="generator")(jobs)
     else:
         yield from (_classify(person.task, person.trials) for person in people)
+
+
+def _bare(person: Participant) -> tuple[Task, list[Trial]]:
+    """Without the columns, and what the task has worked out, which a worker would have to be sent."""
+    return replace(person.task), [replace(trial, columns={}) for trial in person.trials]
+
+
+def _classify_sent(task: Task, trials: Sequence[Trial]) -> Classified:
+    return _classify(task.weighted(task.cues.weighting), trials)  # with the cues that this worker has met
 
 
 def _classify(task: Task, trials: Sequence[Trial]) -> Classified:

@@ -88,8 +88,8 @@ def _responsibilities(
     nothing_seen: Observation = (),
 ) -> Array:
     """`joint` gives the probability of each class together with the observation."""
-    fit = GridFit(model)
-    fit.observe(*person.trials)
+    fit, by_trial = GridFit(model), [tuple(model.observations(trial)) for trial in person.trials]
+    fit.updater.add(seen for own in by_trial for seen in own)
     posterior = fit.posterior()
 
     @cache
@@ -98,7 +98,7 @@ def _responsibilities(
         total = sum(parts) + 1e-300
         return [posterior.mean_of(part / total) for part in parts]
 
-    return np.array([of_observation(next(iter(model.observations(t)), nothing_seen)) for t in person.trials])
+    return np.array([of_observation(own[0] if own else nothing_seen) for own in by_trial])
 
 
 def untold_rates(task: Task, model: str | None = None) -> frozenset[str]:
