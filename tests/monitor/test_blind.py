@@ -67,14 +67,14 @@ def test_blind_cards_go_through_the_same_values_whatever_the_trials_and_the_mode
     short = replace(cities, blocks=(replace(cities.blocks[1], items=cities.blocks[1].items[:7]),))
     steered = replace(cities, steering=Steering(stop_when_sure=0.9))
 
-    def cards(protocol, trials, results, backlog):
+    def cards(protocol, trials, results, backlog, state=State.LIVE):
         entries, seen = [], []
         simulate_session(protocol, "ttb", 0, trials=trials, record=entries.append)
         session = Session(entries[0])
         for entry in entries[1:]:
             session.apply(entry)
             card = replace(
-                booth_card(Booth(session, results, State.LIVE, backlog, False), blind=True),
+                booth_card(Booth(session, results, state, backlog, False), blind=True),
                 id="",
                 started_utc="",
             )
@@ -83,4 +83,8 @@ def test_blind_cards_go_through_the_same_values_whatever_the_trials_and_the_mode
 
     usual = cards(cities, None, Results(), 0)
     assert [card.progress for card in usual] == [0, 0.25, 0.5, 0.75]
-    assert cards(short, None, Results(), 5) == cards(steered, 10, Results(failure="ttb failed"), 0) == usual
+    assert (
+        cards(short, None, Results(), 5, State.BEHIND)
+        == cards(steered, 10, Results(failure="ttb failed"), 0)
+        == usual
+    )

@@ -134,7 +134,10 @@ def test_32_booths_fit_the_screen_with_their_troubles_and_kinds_apart(page, lab,
     expect(card(page, booths[0]).locator(".alert")).to_have_text("model error")
     expect(page.locator(".card:has-text('ID clash') .who")).to_have_text(["p1", "p1"])
     expect(page.locator("#cards .card")).to_have_count(32)
-    assert page.locator("#cards").bounding_box()["height"] <= 720 - 36
+    for seen in range(3):
+        expect(page.locator("#alarms li")).to_have_count(3 - seen)
+        page.click("#alarms >> text=Seen")
+    expect(page.locator("#cards")).to_be_in_viewport(ratio=1)
 
 
 def test_users_text_stays_text(page, lab, booth):

@@ -16,6 +16,7 @@ from starlette.routing import Route
 
 import processes
 from cuesearch_modeling.monitor import certificate
+from cuesearch_modeling.monitor.cards import Cards
 from cuesearch_modeling.monitor.live import running_monitor
 from cuesearch_modeling.monitor.site import running_site
 from cuesearch_modeling.service.service import running_service
@@ -160,3 +161,14 @@ def test_a_taken_port_is_replaced_and_blind_reaches_both_page_and_terminal(tmp_p
                 lambda: re.search("^p1.*\n", serving.output.read_text(), re.MULTILINE)
             )
     assert said[0].split() == ["p1", "(simulated)", "100%", "finished"]
+
+
+def test_only_a_card_that_has_changed_is_made_again(tmp_path):
+    first, _ = (store(tmp_path, name) for name in ("p1", "p2"))
+    with running_service(tmp_path) as service:
+        maker = Cards(service, blind=False)
+        before = processes.wait_until(lambda: all(card.strategy for card in maker.now()) and maker.now())
+        service.add_note(first.started.session, "late")
+        after = maker.now()
+    assert [note.text for note in after[0].notes] == ["late"]
+    assert after[1] is before[1]

@@ -1,5 +1,6 @@
 """Running a study from the monitor, in a browser."""
 
+import asyncio
 import itertools
 import re
 import threading
@@ -11,7 +12,9 @@ from playwright.sync_api import expect
 
 from cuesearch_modeling.classify.live import Follower
 from cuesearch_modeling.data.study import load_study
+from cuesearch_modeling.monitor.cards import Card
 from cuesearch_modeling.monitor.live import running_monitor
+from cuesearch_modeling.monitor.site import running_site
 from cuesearch_modeling.monitor.viewer import running_viewer
 from cuesearch_modeling.service import copy
 from cuesearch_modeling.service.service import running_service
@@ -225,3 +228,35 @@ def test_the_viewer_names_the_block_and_the_factors_of_a_trial(page, tmp_path):
         expect(setting).to_have_text("block: high · position: 1 · price: <i>free · pressure: high")
         page.click("#next-trial")
         expect(setting).to_have_text("block: low · position: 2 · price: <i>free · pressure: low")
+
+
+def test_a_long_list_begins_with_200_and_is_counted_searched_and_sorted_whole(page):
+    cards = [
+        Card(
+            id=str(n),
+            participant=f"p{n}",
+            kind=events.Kind.REAL,
+            state="finished",
+            standing="complete",
+            progress=1,
+        )
+        for n in range(1, 231)
+    ]
+
+    async def updates(_):
+        yield {"mode": "live", "colours": []}
+        yield {"cards": cards, "order": [card.id for card in cards]}
+        await asyncio.Event().wait()
+
+    with running_site(updates) as site:
+        page.goto(site.url())
+        names = page.locator("#sessions .who")
+        expect(page.locator("#summary")).to_have_text("230 finished")
+        expect(names.last).to_have_text("p200")
+        page.click("#reverse")
+        expect(names.first).to_have_text("p230")
+        page.fill("#search", "p3")
+        expect(names).to_have_count(11)
+        page.fill("#search", "")
+        page.click("text=Show the other 30")
+        expect(names).to_have_count(230)

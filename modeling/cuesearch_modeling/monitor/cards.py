@@ -144,6 +144,7 @@ def _blind_card(booth: Booth) -> Card:
 
     So progress is in quarters, of the trials that are done before a verdict can end the session. Pay follows
     from costs and clicks, an exclusion may mean a guesser, and an unblinded note may say anything.
+    Whether a booth falls behind depends on how much was clicked.
     """
     session, steering, remarks = booth.session, booth.session.protocol.steering, booth.remarks
     certain = session.planned_trials
@@ -155,7 +156,7 @@ def _blind_card(booth: Booth) -> Card:
         id=card_id(session, blind=True),
         participant=session.started.participant,
         kind=session.started.kind,
-        state=booth.delivery.value,
+        state=(State.LIVE if booth.delivery in _AT_WORK else booth.delivery).value,
         standing=standing,
         progress=1.0 if standing is Standing.COMPLETE else quarters / 4,
         booth=session.booth,

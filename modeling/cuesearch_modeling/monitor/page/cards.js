@@ -1,7 +1,7 @@
 // A card for each booth at work, and for the latest other sessions while there is room.
 
-import { alerts, band, byId, element, flags, kind, lasting, name, patch, percent, probability, progress, state, swatch,
-  whereAndWhen } from "./parts.js";
+import { alerts, band, byId, byName, element, flags, kind, lasting, name, patch, percent, probability, progress,
+  state, swatch, whereAndWhen } from "./parts.js";
 import { pay } from "./remarks.js";
 
 const FILLED_UP_TO = { live: 8, blind: 8, replay: 32 };
@@ -11,15 +11,18 @@ const show = lasting(byId("cards"), "article", fill);
 
 const isAtWork = (card) => card.state === "live" || card.state === "behind" || Boolean(card.alarms?.silent);
 
-// `cards` are the newest first.
-export function showCards(cards, mode, byName) {
+// `cards` are the newest first. Returns those that are shown.
+export function showCards(cards, mode) {
   const working = cards.filter(isAtWork);
   const room = Math.max(FILLED_UP_TO[mode] - working.length, 0);
   const others = cards.filter((card) => !isAtWork(card));
   // Some of a finished study's people would only be a puzzle beside the list of all.
-  const shown = mode === "replay" && others.length > room ? [] : [...working, ...others.slice(0, room)];
+  const shown = mode === "replay" && others.length > room
+    ? []
+    : [...working.sort(byName), ...others.slice(0, room).sort(byName)];
   byId("cards").className = LAYOUTS.find(([most]) => shown.length <= most)[1];
-  show(shown.sort(byName), mode);
+  show(shown, mode);
+  return shown;
 }
 
 function fill(node, card, mode) {

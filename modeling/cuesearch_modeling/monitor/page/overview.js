@@ -1,9 +1,9 @@
-// The overview as a whole, and the header.
+// The overview as a whole, its header, and the report and the export.
 
 import { showAlarms } from "./alarms.js";
 import { showCards } from "./cards.js";
-import { action, byId, element, patch, when } from "./parts.js";
-import { byName, isSearching, showSessions } from "./sessions.js";
+import { action, byId, element, patch, stateOf, when } from "./parts.js";
+import { isSearching, showSessions } from "./sessions.js";
 import { showStudy } from "./study.js";
 
 const STATES = ["live", "behind", "silent", "stopped", "finished"];
@@ -14,8 +14,7 @@ export function showOverview(lab) {
   patch(byId("problems"), ...lab.problems.map((problem) => element("li", {}, problem)));
   byId("empty").hidden = cards.length > 0 || lab.mode === "replay";
   byId("study").hidden = byId("cards").hidden = cards.length === 0 || isSearching();
-  showStudy(lab, cards);
-  showCards(cards, lab.mode, byName);
+  showStudy(lab, showCards(cards, lab.mode));
   showSessions(cards, lab.mode);
   patch(byId("downloads"), ...Object.entries(lab.downloads).map(download));
   patch(byId("study-notes"), ...lab.notes.map((note) => element("li", {}, note)));
@@ -24,9 +23,8 @@ export function showOverview(lab) {
 
 function showHeader(lab, cards) {
   patch(byId("mode"), { live: "monitor", blind: "blinded monitor", replay: "replay" }[lab.mode]);
-  const count = (name) => cards.filter((card) => card.state === name).length;
-  patch(byId("summary"),
-    ...STATES.filter(count).map((name) => element(`span.state.${name}`, {}, `${count(name)} ${name}`)));
+  const byState = STATES.map((name) => cards.filter((card) => card.state === name)).filter((its) => its.length);
+  patch(byId("summary"), ...byState.map((its) => stateOf(its, `${its.length} ${its[0].state}`)));
 }
 
 function download([name, { making, made_utc: made, problem }]) {

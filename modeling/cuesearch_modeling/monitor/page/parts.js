@@ -68,6 +68,9 @@ export function when(utc) {
 
 export const whereAndWhen = (card) => [card.booth, when(card.started_utc)].filter(Boolean).join(" · ");
 
+export const collator = new Intl.Collator(undefined, { numeric: true });
+export const byName = (one, other) => collator.compare(one.participant, other.participant);
+
 export const percent = (share) => `${Math.round(100 * share)}%`;
 
 // No posterior probability is really 0 or 1.
@@ -93,7 +96,7 @@ export function meter(share, colour = "") {
 export function band({ band: runs = [], progress }) {
   if (runs.length === 0) return meter(progress);
   const filled = element("span", {}, ...runs.map(([label, likely, trials]) => {
-    const run = element(likely ? "i" : "i.doubtful");
+    const run = element(likely ? "i" : "i.doubtful", { title: label });
     run.dataset.label = label;
     Object.assign(run.style, { flexGrow: trials, background: colours.get(label) });
     return run;
@@ -102,7 +105,10 @@ export function band({ band: runs = [], progress }) {
   return element("span.band", {}, filled);
 }
 
-export const state = (card) => element(`span.state.${card.state}`, {}, card.state);
+// A silence is loud only until someone has seen it.
+export const stateOf = (cards, words) =>
+  element(`span.state.${cards[0].state}${cards.some((card) => card.alarms?.silent) ? ".unseen" : ""}`, {}, words);
+export const state = (card) => stateOf([card], card.state);
 export const kind = (card) => card.kind !== "real" && element("span.kind", {}, card.kind);
 
 // Those that need a person now are loud, and the others quiet. The state says that a booth is silent.

@@ -3,7 +3,7 @@
 
 import { byId } from "./parts.js";
 
-const LANDMARKS = "#study, #cards > *, #sessions, #sessions tbody tr";
+const LANDMARKS = "#cards > *, #sessions, #sessions tbody tr";
 const ENOUGH = 9;
 const TOP = { scrolled: 0, landmarks: [] };
 let left = JSON.parse(sessionStorage.getItem("place")) ?? TOP; // while the overview is out of sight

@@ -1,10 +1,8 @@
 // Every session in one list, to search and to sort. Both use only what the cards hold, and so keep a blind.
 
-import { alerts, band, byId, element, flags, kind, lasting, name, patch, progress, state, swatch, when } from "./parts.js";
+import { alerts, band, byId, byName, collator, element, flags, kind, lasting, name, patch, progress, state, swatch, when }
+  from "./parts.js";
 import { addNote, notes, pay } from "./remarks.js";
-
-const collator = new Intl.Collator(undefined, { numeric: true });
-export const byName = (one, other) => collator.compare(one.participant, other.participant);
 
 // `key` is what a column sorts by. One in which no session has a key is left out.
 const COLUMNS = {
@@ -24,6 +22,7 @@ const COLUMNS = {
   notes: { key: (card) => card.notes?.at(-1).utc, show: (card, mode) => [...notes(card), addNote(card, mode)] },
 };
 
+const ROWS_AT_FIRST = 200; // a phone takes seconds over more. Search and sorting always cover all
 const table = byId("sessions").querySelector("table");
 const show = lasting(table.tBodies[0], "tr", (row, card, mode, columns) => {
   row.dataset.id = card.id;
@@ -73,7 +72,10 @@ export function showSessions(cards, mode) {
   const arrow = (column) => column === order.column && (order.descending ? " ▼" : " ▲");
   patch(table.tHead.firstChild, ...columns.map((column) =>
     element(`th.of-${column}`, {}, element("button", { value: column }, column, arrow(column)))));
-  show(sorted(found, order), mode, columns.join(" "));
+  const shown = sorted(found, order).slice(0, sessionStorage.getItem("all") ? Infinity : ROWS_AT_FIRST);
+  byId("show-all").hidden = shown.length === found.length;
+  patch(byId("show-all"), `Show the other ${found.length - shown.length}`);
+  show(shown, mode, columns.join(" "));
 }
 
 export function onSearchOrSort(searched, resorted) {
@@ -85,6 +87,10 @@ export function onSearchOrSort(searched, resorted) {
   table.tHead.addEventListener("click", ({ target }) => target.value && sortBy(target.value));
   byId("sort").addEventListener("change", ({ target }) => sortBy(target.value));
   byId("reverse").addEventListener("click", () => sortBy(byId("sort").value));
+  byId("show-all").addEventListener("click", () => {
+    sessionStorage.setItem("all", "yes");
+    resorted();
+  });
   byId("search").addEventListener("input", ({ target }) => {
     sessionStorage.setItem("search", target.value);
     searched();

@@ -20,10 +20,10 @@ function showCounts(groups, blind) {
     hasTarget && element("td.target", {}, count.target !== null && towards(count, blind)));
   patch(byId("counts").firstChild,
     element("thead", {}, element("tr", {},
-      ...["", ...standings, ...(hasTarget ? ["target"] : [])].map((heading) => element("th", {}, heading)))),
+      ...["", ...standings, ...(hasTarget ? ["target"] : [])].map((heading) => element(heading === "target" ? "th.target" : "th", {}, heading)))),
     ...groups.map(({ total, cells }) =>
       element("tbody", {}, row("tr.total", total), ...cells.map((cell) => row("tr.cell", cell)))));
-  patch(byId("counts").lastChild, blind && BLINDED);
+  patch(byId("counts").querySelector("p"), blind && BLINDED);
 }
 
 function towards({ filled, target }, blind) {
