@@ -6,6 +6,7 @@ from a choice to its classification runs from handing the event to the recorder,
 
 import gc
 import random
+import re
 import shutil
 import sys
 import tempfile
@@ -26,6 +27,7 @@ from logs import simulated_lines, stored, write_log
 from processes import service, wait_until
 
 STRATEGIES = ("ttb", "wadd", "search-and-stop", "threshold")
+VERDICT = re.compile(r"^(p\d+) .* finished  \w", re.MULTILINE)
 
 
 class Booth:
@@ -111,3 +113,29 @@ def measure(booths, trials, trial_seconds=2.0, monitor=True):
     gc.enable()
     median, p99 = np.percentile(waited, [50, 99])
     return {"median": median, "p99": p99, "megabytes": largest / 1e6, "cpu_a_trial": cpu / len(waited)}
+
+
+def restart(sessions=100):
+    """Seconds from starting a service until it shows every finished session's last verdict.
+
+    The first start finds the logs and no cache, and the second is the restart.
+    """
+    with tempfile.TemporaryDirectory() as name:
+        folder, seconds = Path(name) / "service", {}
+        for number in range(sessions):
+            _, lines = simulated_lines(
+                STRATEGIES[number % 4], seed=number, trials=None, participant=f"p{number}"
+            )
+            path = write_log(folder, lines)
+            path.rename(path.with_suffix(".service.jsonl"))
+        for start in ("without_cache", "with_cache"):
+            began = time.perf_counter()
+            with service(folder) as running:
+                wait_until(
+                    lambda: len(set(VERDICT.findall(running.output.read_text("utf-8")))) == sessions, 900
+                )
+                seconds[start] = time.perf_counter() - began
+                seconds[f"{start}_cpu"] = sum(psutil.Process(running.pid).cpu_times()[:2])
+                running.terminate()
+                running.wait()
+    return seconds

@@ -15,7 +15,7 @@ def ask[R: wire.Reply](service: Service, question: wire.Request, answer: type[R]
 
 
 def sessions_of(service: Service, participant: str | None) -> wire.Roster | None:
-    """With None, everyone's."""
+    """Also of IDs that look alike. With None, everyone's."""
     reply = ask(service, wire.AskRoster(session=new_session_id(), participant=participant), wire.Roster)
     return reply if isinstance(reply, wire.Roster) else None
 

@@ -108,6 +108,8 @@ class Reception:
             roster = connection.ask(wire.AskRoster(session=new_session_id()), wire.Roster, slow_seconds=2.0)
             trouble = connection.trouble or ""
         self._reached = isinstance(roster, wire.Roster)
+        if not self._reached:  # when it is back, everything is tried again
+            self._settled.clear()
         if isinstance(roster, wire.Roster):
             self._there, self._withdrawn = (
                 {each.session: each for each in roster.sessions},
@@ -115,6 +117,7 @@ class Reception:
             )
         damaged: list[str] = []
         self._read_folder(damaged)
+        self._failures = {path: words for path, words in self._failures.items() if self._still_fails(path)}
         lacking = [here for here in self._to_send() if self._is_own(here)]
         return Overview(
             reached=self._reached,
@@ -177,7 +180,6 @@ class Reception:
             except (OSError, CuesearchError):
                 damaged.append(f"{path.name} cannot be read. Tell the researcher.")
         self._records = records_in(self._booth.folder, damaged)
-        self._failures = {path: words for path, words in self._failures.items() if path in self._files}
 
     def _ours(self) -> list[_Here]:
         return [
@@ -199,14 +201,17 @@ class Reception:
             there = self._there.get(here.started.session)
             if there and (there.checksum == here.checksum or (has_moved(here.path) and _is_running(there))):
                 return False
-            if there and self._settled.get(here.path) == self._standing(here):
-                return False
-            if here.path in self._failures and self._settled.get(here.path) == self._standing(here):
+            was_tried = there is not None or here.path in self._failures
+            if was_tried and self._settled.get(here.path) == self._standing(here):
                 return False
             folder, participant = here.path.parent, here.started.participant
             return not (enrolment.is_open(folder, participant) or has_withdrawn(folder, participant))
 
         return list(filter(differs, self._ours())) if self._reached else []
+
+    def _still_fails(self, path: Path) -> bool:
+        here = self._files.get(path)
+        return here is not None and self._settled.get(path) == self._standing(here)
 
     def _standing(self, here: _Here) -> object:
         there = self._there.get(here.started.session)

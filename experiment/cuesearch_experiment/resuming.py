@@ -112,7 +112,9 @@ def _at_service(booth: Booth, participant: str, session: str) -> wire.OnRoster |
     found = [
         each
         for each in (roster.sessions if roster else ())
-        if each.session.startswith(session) and each.stage is not wire.Stage.STARTING
+        if each.participant == participant
+        and each.session.startswith(session)
+        and each.stage is not wire.Stage.STARTING
     ]
     found = [each for each in found if each.stage is not wire.Stage.OVER] or found[:1]
     if len(found) > 1:
@@ -135,10 +137,11 @@ def _needs_the_service(session: Session) -> CuesearchError:
 
 
 def _none_found(booth: Booth, participant: str) -> CuesearchError:
-    is_reached = sessions_of(booth.service, participant) is not None
-    if alike := twins(participant, enrolment.ids_in(booth.folder)):
+    roster = sessions_of(booth.service, participant)
+    there = {each.participant for each in (roster.sessions if roster else ())}
+    if alike := twins(participant, enrolment.ids_in(booth.folder) | there):
         advice = f"Did you mean {listed(alike)}?"
-    elif is_reached:
+    elif roster:
         advice = "The service has none either. Check the ID and --out."
     else:
         advice = "Check the ID and --out. One from another booth needs the service, which does not answer."

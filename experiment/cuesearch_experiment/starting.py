@@ -38,18 +38,20 @@ class Start:
 
 
 def admit(booth: Booth, participant: str) -> None:
-    """Refuse an ID that the folder or the service already has, and name those here that look like it."""
+    """Refuse an ID that the folder or the service already has, and name those that look like it."""
     name, advice = quoted(participant), "Add --resume to continue it, or use another ID."
     owners = enrolment.owners_in(booth.folder)
     if paths := enrolment.logs_of(participant, owners):
         raise IdInUseError(f"Participant {name} already has a session: {paths[0]}.", advice)
     roster = sessions_of(booth.service, participant)
-    for other in roster.sessions if roster else ():
-        if other.stage is not wire.Stage.STARTING:
-            where = quoted(other.booth) if other.booth else "another booth"
-            raise IdInUseError(f"Participant {name} already has a session, at {where}.", advice)
-    if alike := twins(participant, (owner.participant for owner in owners.values())):
-        booth.say(f"Note: {booth.folder} already has {listed(alike)}. {name} counts as another person.")
+    started = [each for each in (roster.sessions if roster else ()) if each.stage is not wire.Stage.STARTING]
+    if other := next((each for each in started if each.participant == participant), None):
+        where = quoted(other.booth) if other.booth else "another booth"
+        fact = f"Participant {name} already has a session, at {where}."
+        raise IdInUseError(fact, advice if other.stage is wire.Stage.RESUMABLE else "Use another ID.")
+    known = [owner.participant for owner in owners.values()] + [each.participant for each in started]
+    if alike := twins(participant, known):
+        booth.say(f"Note: the study already has {listed(alike)}. {name} counts as another person.")
 
 
 def start_log(booth: Booth, protocols: Sequence[Protocol], participant: str, start: Start) -> log.Log:

@@ -246,6 +246,7 @@ def repair(log: Log) -> None:
         if log.torn:
             file.truncate(sum(map(len, log.lines)))
         _sync(file.fileno())
+    sync_folder(log.path.parent)
 
 
 def _sync(descriptor: int) -> None:

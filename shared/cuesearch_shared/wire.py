@@ -76,7 +76,7 @@ class Enrol(_Message, frozen=True, kw_only=True, tag="enrol"):
 
 
 class AskRoster(_Message, frozen=True, kw_only=True, tag="ask_roster"):
-    """Which sessions are there, of everyone or of one `participant`? `session` only pairs the answer."""
+    """Which sessions are there, of everyone or with IDs like `participant`? `session` pairs the answer."""
 
     participant: ParticipantId | None = None
 

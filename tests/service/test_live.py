@@ -99,6 +99,19 @@ def test_a_restarted_service_rebuilds_everything_and_goes_on_with_the_same_numbe
         assert running.booths()[0].state is State.FINISHED
 
 
+@pytest.mark.parametrize("study", ["german-cities", "apartments"])
+def test_the_models_are_set_up_before_the_first_choice_but_after_the_ratings(tmp_path, study):
+    session, lines = simulated_lines(protocol=load_protocol(study)[0], trials=2)
+    first_trial = next(number for number, line in enumerate(lines) if b'"trial_started"' in line)
+    with running_service(tmp_path / "service") as running:
+        where, news = Service(f"127.0.0.1:{running.port}"), []
+        for count in (first_trial - 1, first_trial + 1):
+            feed(where, session, [lines[:count]], print)
+        wait_until(lambda: running.booths()[0].results.prepared).result()
+        feed(where, session, [lines], news.append, trials=2)
+    assert [each.classification for each in news] == replayed(tmp_path / "booth", lines)
+
+
 def test_a_model_error_in_one_session_leaves_its_data_and_the_other_booths_alone(tmp_path, monkeypatch):
     working = Classifier.classification
 

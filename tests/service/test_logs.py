@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 import cuesearch
 from cuesearch_modeling.service.clerk import Clerk
 from cuesearch_modeling.service.store import Store
-from cuesearch_shared import limits, wire
+from cuesearch_shared import events, limits, wire
 from cuesearch_shared.errors import CuesearchError, InputError
-from cuesearch_shared.log import read_log
+from cuesearch_shared.log import find_logs, read_log
+from cuesearch_shared.records import What, new_record
 from logs import rewritten, simulated_lines, write_log
 from processes import cuesearch as command
 
@@ -150,13 +151,36 @@ def test_any_change_to_a_log_gives_a_result_or_a_clear_error(tmp_path, data):
         assert 0 < result.loc[0, "probability"] <= 1
 
 
+MOVE = events.encode(
+    events.Entry(number=9, seconds=0, event=events.SessionMoved(booth="b", moved_utc="", token=""))
+)
+NOTE = new_record(events.decode(LINES[0]).event, [], What.NOTE, "x", by="b", blind=False)
+
+
 @settings(max_examples=300)
 @given(st.data())
-def test_any_frame_gets_an_answer_or_a_clear_error(tmp_path_factory, data):
+def test_any_frame_gets_an_answer_or_a_clear_error_and_loses_no_event(tmp_path_factory, data):
+    clerk = Clerk(Store(tmp_path_factory.mktemp("store")))
+    held = data.draw(st.sampled_from([[], LINES[:9], LINES[:12], [*LINES[:9], MOVE]]))
+    clerk.handle(wire.Deliver(session=SESSION, first=0, lines=held, classified=0), 0)
     requests = [
         wire.Deliver(session=SESSION, first=0, lines=LINES[:3], classified=0),
+        wire.Deliver(session=SESSION, first=8, lines=LINES[8:12], classified=0, moves=(11,)),
+        wire.Deliver(session=SESSION, first=8, lines=[LINES[8], MOVE], classified=0, moves=(9,)),
+        wire.Enrol(
+            session="a" * 32,
+            participant="p",
+            booth="b",
+            folder="f",
+            protocol="p",
+            kind="real",
+            cells=(wire.Cell("a"),),
+        ),
         wire.AskCondition(session=SESSION, protocol="p", kind="real", conditions=("a", "b")),
+        wire.AskRoster(session=SESSION, participant="p1"),
         wire.Fetch(session=SESSION, first=0),
+        wire.TakeOver(session=SESSION, line=MOVE),
+        wire.ShareRecords(session=SESSION, records=(NOTE,)),
     ]
     request = msgspec.msgpack.decode(wire.pack(data.draw(st.sampled_from(requests))))
     frame = data.draw(st.binary(max_size=40))
@@ -167,4 +191,6 @@ def test_any_frame_gets_an_answer_or_a_clear_error(tmp_path_factory, data):
     except wire.WireError as error:
         assert "cuesearch" in str(error)  # noqa: PT017
     else:
-        assert Clerk(Store(tmp_path_factory.mktemp("store"))).handle(request, 0).session == request.session
+        assert wire.unpack_reply(wire.pack(clerk.handle(request, 60))).session == request.session
+    kept = [read_log(path).lines[: len(held)] for path in find_logs(clerk.store.folder)]
+    assert held in kept or not held

@@ -112,6 +112,14 @@ def test_a_first_booth_with_nothing_late_only_lets_go(lab):
     assert lab.session_in(".")[0][:RECORDED] == WHOLE[:RECORDED]
 
 
+def test_a_resume_by_mistake_is_pointed_out(lab):
+    lab.path.write_bytes(b"".join(WHOLE))  # the booth had only lost its network
+    lab.resume("b", steps=1)
+    lab.send("a")
+    assert "resumed by mistake" in lab.session_in("service")[1]
+    assert lab.session_in("service/late")[0] == WHOLE
+
+
 def test_a_session_can_move_on_and_back(lab):
     lab.resume("b", steps=20)
     lab.resume("b", steps=20, away=True)

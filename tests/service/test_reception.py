@@ -62,6 +62,9 @@ def test_an_id_of_another_booth_or_a_withdrawn_one_is_refused_before_anything_op
     with pytest.raises(IdInUseError, match="already has a session, at 'a'") as refusal:
         sit(booths[1], "007", prepare=lambda *_: 1 / 0)
     assert "--resume" not in refusal.value.fact
+    said = []
+    sit(replace(booths[0], folder=booths[0].folder / "c", say=said.append), "7")
+    assert "already has '007'" in said[0]
     record_withdrawal(service.folder, "008")
     with pytest.raises(CuesearchError, match="has withdrawn"):
         sit(booths[1], "008")
@@ -198,3 +201,5 @@ def test_records_outlast_a_restart_and_a_deleted_folder_and_a_damaged_one_is_nam
     with serving(tmp_path / "again") as again:
         assert [note.text for note in again.booths()[0].remarks.notes] == ["first", "second"]
         assert "damaged note" in again.problems()[0]
+        next((tmp_path / "again" / "records").glob("*-00000000*")).unlink()
+        wait_until(lambda: not again.problems())

@@ -101,7 +101,16 @@ def _less_late(folder: Path, versions: list[Logged], notes: list[str]) -> list[L
             f"trials: {trials}). These do not count, and the participant may have seen those trials twice. "
             f"They are kept in {_within(folder, each.path)}."
         )
+        if _is_complete(each.session) and not _is_complete(kept[0].session):
+            notes[-1] += (
+                " That log is complete, and the session as it went on is not. If it was resumed by mistake, "
+                "analyse a copy of the folder in which that log is the participant's only one."
+            )
     return kept
+
+
+def _is_complete(session: Session) -> bool:
+    return session.ended is not None and session.ended.ending.complete
 
 
 def _parts_at_move(late: Logged, other: Logged) -> bool:

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -35,6 +36,7 @@ class Results:
     latest: Classification | None = None
     failure: str | None = None
     follower: Follower | None = None
+    prepared: Future[Follower] | None = None
     recorded: bool = False  # with which strategies the session is classified
 
     def history(self) -> list[Classification]:
@@ -52,6 +54,7 @@ class Analyst:
         self._cache = Cache(folder, own)
         self._waiting: set[Copy] = set()
         self._uncached: set[Copy] = set()
+        self._preparer = ThreadPoolExecutor(1, "preparer")
         self._changed = threading.Condition()
         self._stopping = False
 
@@ -75,11 +78,26 @@ class Analyst:
             if self.backlog(copy):
                 self._waiting.add(copy)
                 self._changed.notify()
+            else:
+                self._prepare(copy)
+
+    def _prepare(self, copy: Copy) -> None:
+        """Setting up a session's models takes as long as twenty trials, so it is done before the first.
+
+        It has a thread of its own, or the other booths' trials would wait for it.
+        """
+        session, results = copy.session, self.results(copy)
+        is_rating = session.protocol.board.importance_levels and session.latest is None  # the models' weights
+        is_due = copy.heard_at is not None and not (session.trials or session.ended or is_rating)
+        if is_due and results.prepared is None and not self._stopping:
+            results.prepared = self._preparer.submit(Follower, session, self.own.strategies)
+            self._uncached.add(copy)
 
     def stop(self) -> None:
         with self._changed:
             self._stopping = True
             self._changed.notify()
+        self._preparer.shutdown(cancel_futures=True)
 
     def run(self) -> None:
         tidied_at = time.monotonic()
@@ -112,7 +130,11 @@ class Analyst:
 
     def _classify_one_trial(self, copy: Copy, results: Results) -> None:
         if results.follower is None:
-            results.follower = Follower(copy.session, self.own.strategies)
+            prepared, results.prepared = results.prepared, None
+            if prepared and not prepared.cancel():
+                results.follower = prepared.result()
+            else:
+                results.follower = Follower(copy.session, self.own.strategies)
             self._uncached.add(copy)
         started = copy.session.started
         if copy.heard_at is not None and started.kind is not Kind.REPLAY and not results.recorded:
@@ -135,7 +157,7 @@ class Analyst:
                 self._uncached.remove(copy)
             elif (idle or copy.session.ended) and len(results.frames) == len(copy.session.trials):
                 self._uncached.remove(copy)
-                results.follower = None
+                results.follower = results.prepared = None
                 self._cache.write(
                     copy, min(events, len(copy.checksums) - 1), Kept(results.frames, results.labels)
                 )

@@ -6,6 +6,7 @@ from cuesearch_modeling.service.store import Store
 from cuesearch_shared import events, limits, wire
 from cuesearch_shared.errors import EventError, InputError, StorageError, quoted
 from cuesearch_shared.moves import missed_move, move_in
+from cuesearch_shared.names import likeness
 from cuesearch_shared.withdrawals import has_withdrawn
 
 
@@ -109,7 +110,7 @@ class Clerk:
 
     def _roster(self, request: wire.AskRoster, now: float) -> wire.Roster:
         def is_wanted(participant: str) -> bool:
-            return request.participant in (None, participant)
+            return request.participant is None or likeness(request.participant) == likeness(participant)
 
         copies = [
             c for c in self.store.copies.values() if c.path and is_wanted(c.session.started.participant)

@@ -61,6 +61,9 @@ class Ledger:
     def sweep(self, withdrawn: set[str]) -> None:
         """Forget those who have withdrawn. Put back a deleted folder, since no booth may have a copy."""
         with self._lock:
+            if self.damaged:  # it may have been removed, or replaced by a booth's
+                records_in(self._folder, damaged := list[str]())
+                self.damaged = damaged
             for session, records in list(self._records.items()):
                 if withdrawn and marker_name(records[0].participant) in withdrawn:
                     del self._records[session], self._remarks[session]

@@ -62,7 +62,7 @@ class Store:
         """What the experimenter should know: damaged and deleted logs, and a disk that takes no more."""
         problems = [
             *self._unreadable.copy().values(),
-            *self.ledger.damaged,
+            *(f"{each} Move it out of {self.folder}." for each in self.ledger.damaged),
             *filter(None, [self.disk_trouble]),
         ]
         if lost := sorted(quoted(each.participant) for each in self._lost.copy().values()):
