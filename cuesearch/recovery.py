@@ -68,10 +68,9 @@ def recover(
     The first condition is used unless `condition` names another, and `trials` ends each session early.
     `own` are strategies of your own, as for `fit`.
     """
-    if not (1 <= people <= MAX_PEOPLE and 0 <= slip <= 1 and 0.5 <= gamma <= 1):
-        raise CuesearchError(
-            f"Simulate 1 to {MAX_PEOPLE:,} people, with a slip of 0 to 1 and a gamma of 0.5 to 1."
-        )
+    require_errors(slip, gamma)
+    if not 1 <= people <= MAX_PEOPLE:
+        raise CuesearchError(f"Simulate 1 to {MAX_PEOPLE:,} people.")
     yours = own_strategies(own).strategies
     with gathered_notes() as notes:
         conditions = [protocol] if isinstance(protocol, Protocol) else load_protocol(protocol, own=yours)
@@ -102,6 +101,11 @@ def recover(
         _cues(chosen, met),
         chosen.steering.changes_trials,
     )
+
+
+def require_errors(slip: float, gamma: float) -> None:
+    if not (0 <= slip <= 1 and 0.5 <= gamma <= 1):
+        raise CuesearchError("Simulated people have a slip of 0 to 1, and a gamma of 0.5 to 1.")
 
 
 def _usual_strategies(protocol: Protocol) -> list[str]:

@@ -1,9 +1,14 @@
 """The report, from Python."""
 
+import warnings
+from collections.abc import Sequence
 from pathlib import Path
 
-from cuesearch.arguments import Data, as_study
+from cuesearch.arguments import Data, as_names, as_study
+from cuesearch_modeling.groups.formula import Question
+from cuesearch_modeling.groups.progress import progress_bar
 from cuesearch_modeling.report.document import FigureFormat, write_report
+from cuesearch_modeling.report.question import Request
 from cuesearch_shared.strategies.own import Given, own_strategies
 
 
@@ -11,21 +16,43 @@ def report(
     data: Data,
     out: str | Path = "report.html",
     *,
+    within: str | Sequence[str] = (),
+    between: str | Sequence[str] = (),
+    covariates: str | Sequence[str] = (),
+    formula: str = "",
+    participants: str | Path | None = None,
+    blocks_of: int | None = None,
+    model: str = "",
+    quick: bool = False,
+    seed: int = 0,
     gamma: float | None = None,
     figures: str | Path | None = None,
     figure_format: FigureFormat = "svg",
     strategies: Given = None,
+    progress: bool = True,
 ) -> None:
-    """Write tables, figures and methods to one HTML file.
+    """Write the design, the effects, the details and the methods to one HTML file.
 
     Args:
+        within, between, covariates, formula, participants, blocks_of, seed: as for `group`. With no factor
+            named, the protocol's are taken, or else the conditions.
+        model: the model whose rates the effects are on, in place of the one that suits the data.
+        quick: leaves out whatever would be sampled.
         gamma: fixes the accuracy of execution in the 2014 paper's tables and figures.
         figures: a folder in which each figure is also saved, as "svg" or "pdf".
     """
-    write_report(
-        as_study(data).classified_with(own_strategies(strategies)),
-        Path(out),
-        gamma=gamma,
-        figures=None if figures is None else Path(figures),
-        figure_format=figure_format,
+    study = as_study(data, participants, blocks_of).classified_with(own_strategies(strategies))
+    question = Question(
+        tuple(as_names(within)), tuple(as_names(between)), tuple(as_names(covariates)), formula
     )
+    with progress_bar(shown=progress) as watch:
+        failures = write_report(
+            study,
+            Path(out),
+            Request(question, model, gamma, quick, seed),
+            figures=None if figures is None else Path(figures),
+            figure_format=figure_format,
+            watch=watch,
+        )
+    for failure in failures:
+        warnings.warn(failure, stacklevel=2)

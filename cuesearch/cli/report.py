@@ -1,13 +1,12 @@
 """`report`: a study in one HTML file."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from cuesearch.cli import options as shared
-from cuesearch.cli.output import progress, say
+from cuesearch.cli.output import say
 from cuesearch_shared.errors import CuesearchError
 
 app = typer.Typer()
@@ -17,6 +16,22 @@ app = typer.Typer()
 def report(
     data: shared.DataArgument,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The report.")] = Path("report.html"),
+    within: shared.WithinOption = None,
+    between: shared.BetweenOption = None,
+    covariate: shared.CovariateOption = None,
+    formula: Annotated[
+        str | None, typer.Option(help='With interactions, such as "condition * block".')
+    ] = None,
+    participants: shared.ParticipantsOption = None,
+    blocks_of: shared.BlocksOfOption = None,
+    model: Annotated[
+        str | None,
+        typer.Option(
+            help="The model whose rates the effects are on.", show_default="one that suits the data"
+        ),
+    ] = None,
+    quick: Annotated[bool, typer.Option("--quick", help="Leave out whatever would be sampled.")] = False,
+    seed: Annotated[int, typer.Option(min=0, help="For whatever is sampled.")] = 0,
     figures: Annotated[Path | None, typer.Option(metavar="DIR", help="Also save each figure here.")] = None,
     figure_format: Annotated[
         Literal["svg", "pdf"] | None,
@@ -32,19 +47,34 @@ def report(
     stopping: shared.StoppingOption = None,
     strategies: shared.StrategiesOption = None,
 ) -> None:
-    """Tables, figures and a methods paragraph, in one file that opens offline."""
+    """The design, each effect in a figure and a sentence, details and methods, in one file.
+
+    With no factor named it takes the protocol's, or else the conditions.
+    """
     from cuesearch_modeling.data.study import load_study
+    from cuesearch_modeling.groups.formula import Question
+    from cuesearch_modeling.groups.progress import progress_bar
     from cuesearch_modeling.report.document import write_report
+    from cuesearch_modeling.report.question import Request
     from cuesearch_shared.strategies.own import own_strategies
 
     if figure_format and not figures:
         raise CuesearchError("--figure-format needs a folder for the figures. Add --figures DIR.")
-    study = load_study(data, cues=cues, stopping=stopping, weights=weights, trials=trials)
-    study = study.classified_with(own_strategies(strategies))
-    fitting = partial(progress, description="Fitting")
-    write_report(
-        study, out, gamma=gamma, figures=figures, figure_format=figure_format or "svg", progress=fitting
-    )
-    for note in study.notes:
+    study = load_study(
+        data,
+        cues=cues,
+        stopping=stopping,
+        weights=weights,
+        trials=trials,
+        participants=participants,
+        blocks_of=blocks_of,
+    ).classified_with(own_strategies(strategies))
+    question = Question(tuple(within or ()), tuple(between or ()), tuple(covariate or ()), formula or "")
+    request = Request(question, model or "", gamma, quick, seed)
+    with progress_bar() as watch:
+        failures = write_report(
+            study, out, request, figures=figures, figure_format=figure_format or "svg", watch=watch
+        )
+    for note in (*study.notes, *failures):
         say(f"Note: {note}")
     say(f"Wrote {out}" + (f", and its figures to {figures}." if figures else "."))

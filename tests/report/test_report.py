@@ -1,6 +1,5 @@
 """The report, on published data and on the awkward studies that labs really have."""
 
-import dataclasses
 import re
 import subprocess
 import sys
@@ -15,46 +14,21 @@ import cuesearch
 import processes
 from browser import chromium, watched_page
 from cuesearch.cli.readable import readable_classifications
-from cuesearch_experiment.simulated import simulate_session
 from cuesearch_modeling.figures.style import palette
 from cuesearch_modeling.sharing.dataset import write_dataset
-from cuesearch_shared import events
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.events import Kind
 from cuesearch_shared.protocol import Exclusion
 from cuesearch_shared.protocol_folder import load_protocol
-
-
-def save(folder, protocol, name, strategy, trials=30, kind=Kind.SIMULATED):
-    entries, seed = [], len(list(folder.glob("*.jsonl")))
-    simulate_session(protocol, strategy, seed, trials=trials, participant=name, record=entries.append)
-    entries[0] = replace(entries[0], event=replace(entries[0].event, kind=kind))
-    (folder / f"{seed}.jsonl").write_bytes(b"".join(map(events.encode, entries)))
-
-
-def report_of(data, folder, **options):
-    cuesearch.report(data, folder / "report.html", **options)
-    return BeautifulSoup((folder / "report.html").read_text(encoding="utf-8"), "html.parser")
-
-
-def table(report, title):
-    caption = next(each for each in report.select("figcaption") if title in each.text)
-    return [[cell.text for cell in row.select("td")] for row in caption.parent.select("tbody tr")]
-
-
-def figures(report):
-    return [each["id"] for each in report.select("figure.drawn")]
-
-
-def left_out(report):
-    return " ".join(each.text for each in report.select(".left-out"))
+from reports import figures, first_of, left_out, report_of, save, table
 
 
 def test_newell_and_shanks_opens_offline_with_labelled_figures_in_one_set_of_colours(
     published, program, tmp_path
 ):
     data, out = published / "newell_shanks_2003", tmp_path / "new" / "report.html"
-    processes.cuesearch("report", data, "--out", out, "--figures", tmp_path / "pdf", "--figure-format", "pdf")
+    options = ["--quick", "--trials", "1-20", "--figures", tmp_path / "pdf", "--figure-format", "pdf"]
+    processes.cuesearch("report", data, "--out", out, *options)
     with chromium(program("chromium")) as browser, watched_page(browser) as page:
         page.goto(out.as_uri(), wait_until="networkidle")
         assert page.asked == [out.as_uri()]
@@ -69,7 +43,7 @@ def test_newell_and_shanks_opens_offline_with_labelled_figures_in_one_set_of_col
             swatch = label.find_previous_sibling("path")
             assert label.text.startswith("favours") or swatch["fill"] == palette()[label.text]
         titles = {each.text for each in figure.select('text[font-size="12"][font-weight="normal"]')}
-        assert len(titles) >= 2
+        assert len(titles) >= 2 or figure["id"] == "effect-1"  # whose plots have headings instead
     # All four discrimination rates are equal, so the paper's Figure 4 could show nothing but the prior.
     assert "Figure 4 of van Ravenzwaaij" in left_out(report)
     assert len(table(report, "Classification of each")) == 16
@@ -135,8 +109,23 @@ def test_a_switcher_is_one_thing_and_then_another_and_nowhere_a_mixture(tmp_path
         hints = {each.text.partition(":")[0] for each in report.select(f"#{figure} title")}
         assert hints == {f"p, before trial {trial}", f"p, from trial {trial}"}
     assert f"p, before trial {trial}: favours ttb" in [each.text for each in report.select("title")]
+    assert [row[0] for row in table(report, "Parameters of each")] == [
+        f"p, {when} trial {trial} (simulated)" for when in ("before", "from")
+    ]
     for frame in (cuesearch.classify(tmp_path), cuesearch.replay(tmp_path).tail(25)):
         assert "mix" not in readable_classifications(frame).to_string()
+
+
+def test_no_hierarchical_toolbox_has_a_switcher_in_it(tmp_path):
+    for name, strategy in {"a": "ttb", "b": "ttb", "s": "ttb-then-wadd"}.items():
+        save(tmp_path, load_protocol("german-cities")[0], name, strategy, trials=60 if name == "s" else 15)
+    report = report_of(tmp_path, tmp_path)
+    steady = cuesearch.group(first_of(cuesearch.load(tmp_path), 2), "ttb+wadd").table.iloc[0]
+    (toolbox,) = [row for row in table(report, "Hierarchical models") if row[1] == "ttb+wadd"]
+    assert toolbox[2:4] == ["2", f"{steady['log_evidence']:.1f}".replace("-", "−")]
+    assert "(n = 2, from clicks)" in table(report, "two published mixtures")[0][0]
+    assert "left out of this section: s in all (simulated)" in report.text
+    assert "without the 1 participant who switched" in report.text
 
 
 def test_under_forced_stopping_nothing_that_needs_all_cues_is_offered(tmp_path):
@@ -144,6 +133,7 @@ def test_under_forced_stopping_nothing_that_needs_all_cues_is_offered(tmp_path):
         save(tmp_path, load_protocol("german-cities-forced")[0], name, "search-only")
     report = report_of(tmp_path, tmp_path)
     assert figures(report) == [
+        "strategies-1",
         "classifications",
         "trials",
         "shares-used",
@@ -167,20 +157,6 @@ def test_one_person_with_choices_only_and_no_feedback(tmp_path):
     assert not re.search(r"\bnan\b|None\b(?! of these)", report.body.text)
 
 
-def first_of(study, count):
-    return dataclasses.replace(study, participants=study.participants[:count])
-
-
-def test_five_options_with_weights_by_trial_and_no_right_answer(published, tmp_path):
-    study = first_of(cuesearch.load(published / "callaway_2023_highlighting"), 4)
-    report = report_of(study, tmp_path)
-    assert {"trials", "payne-index", "bayes-factors-wadd"} <= set(figures(report))
-    assert "needs two options" in left_out(report)
-    assert table(report, "The cues as")[0][1::2] == ["–", "by trial"]
-    assert "A trial had 5 options" in report.text
-    assert not re.search(r"\bnan\b|None\b(?! of these)", report.body.text)
-
-
 def test_openings_count_every_fixation_and_models_that_do_not_apply_say_so(published, tmp_path):
     data = published / "schulte_mecklenbeck_2017"
     report = report_of(first_of(cuesearch.load(data), 2), tmp_path)
@@ -196,7 +172,9 @@ def test_openings_count_every_fixation_and_models_that_do_not_apply_say_so(publi
     # Nothing ranks these cues, so none of the papers' models applies, and the methods claim none.
     assert "only inferred" in left_out(report)
     assert all(each.select("tr") for each in report.select("tbody"))
-    assert not re.search("forced stopping|Toolboxes were|hierarchical models each|quadrature", report.text)
+    assert not re.search(
+        "forced stopping|Toolboxes were|hierarchical models of|fitted hierarchically|quadrature", report.text
+    )
     assert not re.search(r"\bnan\b|None\b(?! of these)", report.body.text)
 
 
@@ -238,7 +216,13 @@ def test_a_folder_used_before_has_only_this_report_s_figures_and_the_researcher_
     save(tmp_path, load_protocol("german-cities-forced")[0], "p", "search-only", trials=5)
     folder = tmp_path / "figures"
     folder.mkdir()
-    for name in ("switch-3.svg", "classifications.pdf", "shares-clicks-edited.svg", "notes.txt"):
+    for name in (
+        "switch-3.svg",
+        "effect-12.pdf",
+        "classifications.pdf",
+        "shares-clicks-edited.svg",
+        "notes.txt",
+    ):
         (folder / name).write_text("earlier")
     drawn = figures(report_of(tmp_path, tmp_path, figures=folder))
     assert {file.name for file in folder.iterdir()} == {
@@ -254,7 +238,7 @@ def test_an_exported_dataset_is_titled_after_its_study_and_everyone_is_drawn_or_
     write_dataset(cuesearch.load(tmp_path), tmp_path / "shared")
     report = report_of(tmp_path / "shared", tmp_path)
     assert report.h1.text == "Decision strategies in german-cities and german-cities-forced"
-    for figure in report.select("figure.drawn:not(#group-shares)"):
+    for figure in report.select("figure.drawn:not(#group-shares, #strategies-1)"):
         named = "".join(figure.select_one(".note").text.split("Not drawn:")[1:])
         for name in ("free1", "free2", "forced1", "forced2"):
             assert (name in figure.svg.text) != (name in named), (figure["id"], name)
@@ -273,7 +257,7 @@ def test_a_table_in_a_folder_called_data_is_titled_after_the_folder_above(tmp_pa
 def test_pdf_figures_with_emoji_are_made_within_a_cluster_s_limit_on_address_space(program, tmp_path):
     for name in ("🦊" * 30, "a" + "🧪" * 30):
         save(tmp_path, load_protocol("german-cities-forced")[0], name, "ttb", trials=5)
-    report = "cuesearch.report('.', figures='pdf', figure_format='pdf')"
+    report = "cuesearch.report('.', quick=True, figures='pdf', figure_format='pdf')"
     limited = ["-c", 'ulimit -v 6000000; "$@"', "bash", sys.executable, "-c", f"import cuesearch; {report}"]
     subprocess.run([program("bash"), *limited], cwd=tmp_path, check=True)
     pdf = (tmp_path / "pdf" / "classifications.pdf").read_bytes()

@@ -1,4 +1,4 @@
-"""A labelled bar for each participant, in a panel for each group. A large group goes on in further rows."""
+"""A labelled bar for each person or level, in a panel for each group. A large group takes further rows."""
 
 import itertools
 import math
@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from cuesearch_modeling.figures.drawing import Drawing, column
-from cuesearch_modeling.figures.lettering import TITLE_SIZE, shortened, text_width
+from cuesearch_modeling.figures.lettering import LABEL_SIZE, TITLE_SIZE, shortened, text_width
 from cuesearch_modeling.figures.plot import Plot, Scale, Ticks, legend
-from cuesearch_modeling.figures.style import INK
+from cuesearch_modeling.figures.style import INK, ink_on
 
 WIDTH, _HEIGHT = 660, 150
-_WIDEST_BAR, _NARROWEST_BAR = 38, 12
+_NARROWEST_BAR = 12
 BARS_IN_A_ROW = WIDTH // _NARROWEST_BAR
 _GAP = 20  # between panels
 _ROOM_FOR_NAMES = 140
@@ -22,13 +22,14 @@ class Segment:
     label: str
     low: float
     high: float
+    caption: str = ""
 
 
 @dataclass(frozen=True)
 class Bar:
     """A `marked` bar has an asterisk above it."""
 
-    participant: str
+    name: str
     segments: Sequence[Segment]
     marked: bool = False
 
@@ -42,13 +43,16 @@ class Heights:
     colours: Mapping[str, str]
 
 
-def bar_figure(groups: Mapping[str, Sequence[Bar]], heights: Heights) -> Drawing:
-    names = shortened((bar.participant for bars in groups.values() for bar in bars), _ROOM_FOR_NAMES)
+def bar_figure(
+    groups: Mapping[str, Sequence[Bar]], heights: Heights, across: str = "Participant", widest: float = 38
+) -> Drawing:
+    """`across` says what the bars are, and `widest` how many pixels each may have."""
+    names = shortened((bar.name for bars in groups.values() for bar in bars), _ROOM_FOR_NAMES)
     headings = shortened(groups, WIDTH - 100, TITLE_SIZE)
     largest = max(map(len, groups.values()))
     in_a_panel = math.ceil(largest / math.ceil(largest / BARS_IN_A_ROW))
     all_in_a_row = (WIDTH - _GAP * len(groups)) / sum(map(len, groups.values()))
-    step = min(_WIDEST_BAR, all_in_a_row if all_in_a_row >= _NARROWEST_BAR else WIDTH / in_a_panel)
+    step = min(widest, all_in_a_row if all_in_a_row >= _NARROWEST_BAR else WIDTH / in_a_panel)
     rows: list[Drawing] = []
     for group, bars in groups.items():
         for place, some in enumerate(itertools.batched(bars, in_a_panel)):
@@ -59,6 +63,7 @@ def bar_figure(groups: Mapping[str, Sequence[Bar]], heights: Heights) -> Drawing
                 rows.append(Drawing("row"))
                 x = 0
             panel = _panel(some, names, heights, step, numbered=x == 0)
+            panel.bottom_axis({}, across)
             panel.heading(heading)
             rows[-1].place(panel, x, 0)
     return column([legend(heights.colours, WIDTH), *rows])
@@ -73,18 +78,20 @@ def _panel(
         plot.left_axis(heights.ticks, heights.title, grid=True)
     else:
         plot.left_axis(dict.fromkeys(heights.ticks, ""), grid=True)
-    upward = max(text_width(names[bar.participant]) for bar in bars) > step - 1
+    upward = max(text_width(names[bar.name]) for bar in bars) > step - 1
     for place, bar in enumerate(bars):
         for segment in bar.segments:
             box = plot.box(place - 0.43, place + 0.43, segment.low, segment.high)
-            plot.boxes([box], heights.colours[segment.label], hint=f"{bar.participant}: {segment.label}")
+            plot.boxes([box], heights.colours[segment.label], hint=f"{bar.name}: {segment.label}")
+            if segment.caption and box.bottom - box.top >= LABEL_SIZE and text_width(segment.caption) < step:
+                ink = ink_on(heights.colours[segment.label])
+                plot.text(plot.x(place), (box.top + box.bottom) / 2, segment.caption, "middle", colour=ink)
         if bar.marked:
             plot.text(plot.x(place), -3, "*", "middle", size=15, bold=True)
         if upward:
-            plot.text(plot.x(place), _HEIGHT + 4, names[bar.participant], "end", upward=True)
+            plot.text(plot.x(place), _HEIGHT + 4, names[bar.name], "end", upward=True)
         else:
-            plot.text(plot.x(place), _HEIGHT + 10, names[bar.participant], "middle")
-    plot.bottom_axis({}, "Participant")
+            plot.text(plot.x(place), _HEIGHT + 10, names[bar.name], "middle")
     plot.line([(0, plot.y(0)), (plot.width, plot.y(0))], INK)
     plot.reach([(0, -12)])  # so that headings are level, with or without an asterisk
     return plot

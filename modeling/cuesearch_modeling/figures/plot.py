@@ -12,6 +12,7 @@ from cuesearch_modeling.figures.style import GRID, QUIET
 type Ticks = Mapping[float, str]  # the label at each value
 
 UNIT_TICKS: Ticks = {fifths / 5: f"{fifths / 5:.1f}" for fifths in range(6)}
+PERCENT_TICKS: Ticks = {quarters / 4: f"{quarters / 4:.0%}" for quarters in range(5)}
 _TICK_LENGTH = 4
 _SWATCH, _LEGEND_ROW = 10, 15
 
@@ -85,13 +86,20 @@ class Plot(Drawing):
         self.text(0, self.bounds.top - 8, words, size=TITLE_SIZE, bold=True)
 
 
-def legend(colours: Mapping[str, str], width: float) -> Drawing:
+def legend(colours: Mapping[str, str], width: float, dashes: Mapping[str, str] | None = None) -> Drawing:
+    """With `dashes`, each label has a piece of its line in place of a square."""
+    swatch = 2 * _SWATCH if dashes else _SWATCH
     drawing, x, y = Drawing("legend"), 0.0, 0.0
-    for label, colour in zip(shortened(colours, width / 2).values(), colours.values(), strict=True):
-        length = _SWATCH + 4 + text_width(label)
+    for name, label in shortened(colours, width / 2).items():
+        length = swatch + 4 + text_width(label)
         if x and x + length > width:
             x, y = 0, y + _LEGEND_ROW
-        drawing.boxes([Box(x, y, x + _SWATCH, y + _SWATCH)], colour)
-        drawing.text(x + _SWATCH + 4, y + _SWATCH / 2, label)
+        if dashes:
+            drawing.line(
+                [(x, y + _SWATCH / 2), (x + swatch, y + _SWATCH / 2)], colours[name], 2.5, dashes[name]
+            )
+        else:
+            drawing.boxes([Box(x, y, x + swatch, y + _SWATCH)], colours[name])
+        drawing.text(x + swatch + 4, y + _SWATCH / 2, label)
         x += length + 12
     return drawing

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from cuesearch_modeling.figures.bars import BARS_IN_A_ROW, WIDTH, Bar, Heights, Segment, bar_figure
 from cuesearch_modeling.figures.drawing import Drawing, column
 from cuesearch_modeling.figures.lettering import TITLE_SIZE, shortened
-from cuesearch_modeling.figures.plot import UNIT_TICKS, Plot, Scale
+from cuesearch_modeling.figures.plot import PERCENT_TICKS, UNIT_TICKS, Plot, Scale
 from cuesearch_modeling.figures.style import INK, QUIET, Palette, colours_of, palette
 from cuesearch_modeling.groups.fit import density
 from cuesearch_modeling.inference.posterior import Marginal
@@ -34,6 +35,26 @@ def stacked_strategies(
     }
     drawn = (segment.label for own in bars.values() for bar in own for segment in bar.segments)
     return bar_figure(bars, Heights(title, UNIT_TICKS, colours_of(drawn, colours)))
+
+
+def shares_by_level(
+    panels: Mapping[str, Mapping[str, Mapping[str, float]]], across: str, colours: Palette
+) -> Drawing:
+    """In each panel, a bar for each level with each strategy's share."""
+    bars = {
+        panel: [
+            Bar(level, list(map(_captioned, _stack(shares, colours)))) for level, shares in levels.items()
+        ]
+        for panel, levels in panels.items()
+    }
+    drawn = (segment.label for own in bars.values() for bar in own for segment in bar.segments)
+    return bar_figure(
+        bars, Heights("Share of trials", PERCENT_TICKS, colours_of(drawn, colours)), across, 120
+    )
+
+
+def _captioned(segment: Segment) -> Segment:
+    return replace(segment, caption=f"{100 * (segment.high - segment.low):.0f}")
 
 
 def _by_largest(order: list[str], person: tuple[str, Mapping[str, float]]) -> tuple[int, float]:

@@ -55,6 +55,10 @@ def colours_of(shown: Iterable[str], colours: Palette) -> dict[str, str]:
     return {label: colour for label, colour in colours.items() if label in labels}
 
 
+def ink_on(colour: str) -> str:
+    return INK if _cielab([colour])[0, 0, 0] > 55 else "white"
+
+
 def _least_like(taken: list[str]) -> str:
     """To whichever reader finds it hardest to tell from one of those."""
     distances = np.linalg.norm(_cielab(_CANDIDATES)[:, :, None] - _cielab(taken)[:, None], axis=-1)

@@ -1,8 +1,7 @@
-"""The report as a whole: its sections, its figures drawn, and the files."""
+"""The report as a whole: its page, its figures drawn, and the files."""
 
-import itertools
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Mapping
 from datetime import date
 from importlib import resources
 from pathlib import Path
@@ -10,21 +9,19 @@ from typing import Literal
 
 import jinja2
 
-from cuesearch_modeling.classify.classifier import trial_by_trial
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study, protocol_name
 from cuesearch_modeling.figures.pdf import as_pdf
+from cuesearch_modeling.groups.fit import Watch, unwatched
 from cuesearch_modeling.models.catalog import Options
-from cuesearch_modeling.report import openings, people, toolboxes
-from cuesearch_modeling.report.methods import REFERENCES, methods
-from cuesearch_modeling.report.parts import FIGURE_NAMES, Figure, LeftOut, Part, Table, counted, listed
-from cuesearch_modeling.report.search_and_stop import search_and_stop
-from cuesearch_modeling.results.frames import Progress
-from cuesearch_shared.classification import Classification
+from cuesearch_modeling.report.answers import questions
+from cuesearch_modeling.report.methods import REFERENCES
+from cuesearch_modeling.report.parts import FIGURE_NAME, Figure, LeftOut, counted, listed
+from cuesearch_modeling.report.question import Request
+from cuesearch_modeling.report.sections import sections_of
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.events import Kind
 from cuesearch_shared.folders import write_file
-from cuesearch_shared.headline import TrialLabel, trial_label
 
 type FigureFormat = Literal["svg", "pdf"]
 _FORMATS = ("svg", "pdf")
@@ -33,21 +30,20 @@ _FORMATS = ("svg", "pdf")
 def write_report(
     study: Study,
     out: Path,
+    request: Request | None = None,
     *,
-    gamma: float | None = None,
     figures: Path | None = None,
     figure_format: FigureFormat = "svg",
-    progress: Progress = iter,
-) -> None:
-    """`progress` is called for each pass over the participants."""
-    gamma = Options(gamma).gamma
+    watch: Watch = unwatched,
+) -> list[str]:
+    """Returns a warning for each fit that did not converge. The report says so in that fit's place."""
+    request = request or Request()
+    Options(request.gamma)  # which refuses one that is out of range
+    asked, unasked = questions(study, request)
     _prepare(study, out, figures, figure_format)
-    sections = {title: list(parts) for title, parts in _sections(study, gamma, progress).items()}
-    drawn = {
-        part.name: part.drawing.svg()
-        for part in itertools.chain(*sections.values())
-        if isinstance(part, Figure)
-    }
+    answer, details = sections_of(study, request, asked, unasked, watch)
+    parts = [part for section in (*answer.values(), *details.values()) for part in section]
+    drawn = {part.name: part.drawing.svg() for part in parts if isinstance(part, Figure)}
     template = (resources.files("cuesearch_modeling.report") / "report.html.jinja").read_text("utf-8")
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -61,20 +57,22 @@ def write_report(
         not_real=listed(
             [counted(n, f"{kind} session") for kind, n in kinds.items() if kind is not Kind.REAL]
         ),
-        notes=study.notes,
-        sections=sections,
+        sections=answer | details,
+        first_detail=next(iter(details)),
         drawn=drawn,
         references=REFERENCES,
     )
     write_file(out, page.encode())
     if figures:
         _save_figures(drawn, figures, figure_format)
+    return [f"{part.what}: {part.reason}" for part in parts if isinstance(part, LeftOut) and part.is_failure]
 
 
 def _save_figures(drawn: Mapping[str, str], folder: Path, figure_format: FigureFormat) -> None:
     """An earlier report's figures go first, so that even a full disk leaves no mix of the two."""
-    for name, extension in itertools.product(FIGURE_NAMES, _FORMATS):
-        (folder / f"{name}.{extension}").unlink(missing_ok=True)
+    for file in list(folder.iterdir()):
+        if FIGURE_NAME.fullmatch(file.stem) and file.suffix[1:] in _FORMATS:
+            file.unlink()
     for name, svg in drawn.items():
         write_file(
             folder / f"{name}.{figure_format}", as_pdf(svg) if figure_format == "pdf" else svg.encode()
@@ -90,31 +88,6 @@ def _prepare(study: Study, out: Path, figures: Path | None, figure_format: str) 
         raise CuesearchError("Figures can be saved as svg or pdf.")
     for folder in filter(None, [out.parent, figures]):
         folder.mkdir(parents=True, exist_ok=True)
-
-
-def _sections(study: Study, gamma: float | None, progress: Progress) -> dict[str, Iterable[Part]]:
-    results: dict[Participant, Classification] = {}
-    labels: dict[Participant, dict[int, TrialLabel]] = defaultdict(dict)
-    for person in progress(study.participants):
-        for trial, result in zip(person.trials, trial_by_trial(person), strict=True):
-            results[person], labels[person][trial.number] = result, trial_label(result)
-    by_group: dict[str, Iterable[Part]] = {
-        **({"Openings": openings.openings(study)} if openings.on_cells(study) else {}),
-        "Search and stopping": search_and_stop(study, results, gamma, progress),
-        "Toolboxes": toolboxes.toolboxes(study, results, progress),
-        "Groups": toolboxes.groups(study, results),
-    }
-    nobody = LeftOut("All results for groups", "Every participant is excluded or has no trial.")
-    by_group = {title: list(parts) for title, parts in by_group.items()} if study.groups() else {}
-    fitted = {title for title, parts in by_group.items() if any(isinstance(p, Figure | Table) for p in parts)}
-    return {
-        "Participants": people.participants(study, results),
-        "Classifications": people.classifications(study, results),
-        **({"Trial by trial": people.trials(study, results, labels)} if study.groups() else {}),
-        **({"Switches": people.switches(results)} if results else {}),
-        **(by_group or {"Groups": [nobody]}),
-        "Methods": methods(study, results, gamma, toolboxes="Toolboxes" in fitted, groups="Groups" in fitted),
-    }
 
 
 def _study_name(person: Participant) -> str:

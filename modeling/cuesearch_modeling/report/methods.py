@@ -2,7 +2,7 @@
 
 import platform
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib import metadata
 
 from cuesearch_modeling.classify.chain import DRIFT_PRIOR, DRIFTS
@@ -12,8 +12,12 @@ from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.groups.probit import SIGMA_RANGE
 from cuesearch_modeling.inference.posterior import INTERVAL
 from cuesearch_modeling.models.fit import accuracy
-from cuesearch_modeling.report.parts import Part, Table, counted, decimal, listed
+from cuesearch_modeling.report.answers import Answer
+from cuesearch_modeling.report.group_fits import GroupFits
+from cuesearch_modeling.report.paper import paragraph, sampled_checks
+from cuesearch_modeling.report.parts import Heading, Part, Table, counted, decimal, listed
 from cuesearch_modeling.report.people import Results
+from cuesearch_modeling.report.question import Request
 from cuesearch_shared.classification import DECISIVE, NONE_OF_THESE
 from cuesearch_shared.protocol import Reveal, Stopping, Way, Weights
 from cuesearch_shared.strategies.built_in import with_own
@@ -46,15 +50,27 @@ _WAYS = {
 
 
 def methods(
-    study: Study, results: Results, gamma: float | None, *, toolboxes: bool, groups: bool
+    study: Study,
+    results: Results,
+    answers: Sequence[Answer],
+    fits: GroupFits,
+    request: Request,
+    *,
+    toolboxes: bool,
 ) -> Iterator[Part]:
-    """`toolboxes` and `groups` say whether any such model was fitted."""
+    """`toolboxes` says whether any person's was fitted."""
+    if study.included:
+        yield Heading("For a paper")
+        yield paragraph(study, results, answers, fits)
+        yield Heading("For a supplement")
     yield " ".join(_data(study))
     if results:
         yield " ".join(_classification(results))
-    if study.groups() and (comparisons := " ".join(_comparisons(gamma, toolboxes, groups))):
+    groups = any(not fit.problem for analysis in fits.analyses for fit in analysis.fits.values())
+    if study.groups() and (comparisons := " ".join(_comparisons(request.gamma, toolboxes, groups))):
         yield comparisons
-    yield _software(study)
+    seed = f" The sampler's seed was {request.seed}." * bool(sampled_checks(answers, fits))
+    yield _software(study) + seed
     yield _cues(study)
 
 
@@ -90,17 +106,12 @@ def _cues(study: Study) -> Table:
 def _data(study: Study) -> Iterator[str]:
     people = study.participants
     trials = [trial for person in people for trial in person.trials]
-    numbers = [trial.number for trial in trials]
     yield f"The data are {counted(len(trials), 'trial')} of {counted(len(people), 'participant')}."
-    if numbers and any(len(person.trials) < len(person.history) for person in people):
-        yield f"Only trials {min(numbers)} to {max(numbers)} were scored."
     if protocols := sorted({person.protocol for person in people} - {""}):
         yield f"Protocol and version: {listed(protocols)}."
     if regimes := sorted({_STOPPING[person.task.stopping] for person in people}):
         yield f"The analysis takes it that {', or that '.join(regimes)}."
     sessions = [person.session for person in people if person.session]
-    options = [str(count) for count in sorted({person.task.options for person in people})]
-    yield f"A trial had {' or '.join(options)} options."
     if any(person.task.cells for person in people):
         yield "Where cells opened one by one, the classification scored the first opening of each."
     boards = [session.protocol.board for session in sessions]
@@ -117,7 +128,7 @@ def _data(study: Study) -> Iterator[str]:
     if timeouts := sum(trial.choice is None for trial in trials):
         yield f"The clicks of {counted(timeouts, 'trial')} that timed out were kept, without a choice."
     if excluded := sum(bool(person.excluded) for person in people):
-        yield f"Exclusion rules removed {counted(excluded, 'participant')} from the results for groups."
+        yield f"Exclusions removed {counted(excluded, 'participant')} from the results for groups."
 
 
 def _classification(results: Results) -> Iterator[str]:
@@ -178,9 +189,9 @@ def _comparisons(gamma: float | None, toolboxes: bool, groups: bool) -> Iterator
     if groups:
         low, high = SIGMA_RANGE
         yield (
-            "In the hierarchical models each rate was probit-normal across a group's participants, with "
-            f"μ ~ Normal(0, 1) and σ ~ Uniform({low:g}, {high:g}), and these too were integrated "
-            "numerically. The shares of people had a uniform Dirichlet prior."
+            "In the hierarchical models of whole sessions each rate was probit-normal across a group's "
+            f"participants, with μ ~ Normal(0, 1) and σ ~ Uniform({low:g}, {high:g}), integrated numerically "
+            "for up to two rates. The shares of people had a uniform Dirichlet prior."
         )
 
 

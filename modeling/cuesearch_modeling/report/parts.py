@@ -1,29 +1,30 @@
 """What a section of the report is made of. The template numbers, escapes and lays them out."""
 
 import math
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.figures.drawing import Drawing
+from cuesearch_modeling.groups.fit import Watch
+from cuesearch_modeling.results.frames import Progress
 
 NOTHING = "–"
 SWITCHES_DRAWN = 4
 # Every figure that any report can have. Files of other names in a folder of figures are the researcher's.
-FIGURE_NAMES = (
-    "classifications",
-    "trials",
-    "shares-used",
-    "payne-index",
-    *(f"switch-{place}" for place in range(1, SWITCHES_DRAWN + 1)),
-    *(f"shares-{model}" for model in ("search-only", "search-and-stop", "clicks")),
-    *(f"bayes-factors-{rival}" for rival in ("ttb", "wadd", "ttb-wadd-tally", "exemplar")),
-    "group-shares",
+FIGURE_NAME = re.compile(
+    r"(effect|strategies|switch)-[1-9][0-9]*|classifications|trials|payne-index|group-shares"
+    r"|shares-(used|search-only|search-and-stop|clicks)|bayes-factors-(ttb|wadd|ttb-wadd-tally|exemplar)"
 )
 
 
 @dataclass(frozen=True)
 class Table:
-    """The first `words` columns hold words, and the others numbers. `spans` are headings above headings."""
+    """The first `words` columns hold words, and the others numbers. `spans` are headings above headings.
+
+    A table that `is_folded` opens at a click.
+    """
 
     title: str
     headings: Sequence[str]
@@ -31,6 +32,7 @@ class Table:
     words: int
     note: str = ""
     spans: Sequence[tuple[str, int]] = ()
+    is_folded: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,18 +45,50 @@ class Figure:
     note: str = ""
 
     def __post_init__(self) -> None:
-        assert self.name in FIGURE_NAMES, "a later report could not clear this figure's file away"
+        assert FIGURE_NAME.fullmatch(self.name), "a later report could not clear this figure's file away"
 
 
 @dataclass(frozen=True)
 class LeftOut:
-    """A table or figure that these data cannot support."""
+    """A table or figure that these data cannot support, or whose fit `is_failure`."""
 
     what: str
     reason: str
+    is_failure: bool = False
 
 
-type Part = str | Table | Figure | LeftOut
+@dataclass(frozen=True)
+class Heading:
+    words: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A sentence on an effect, in one `group`. Those that `lead` are about strategy."""
+
+    group: str
+    words: str
+    leads: bool = False
+
+
+@dataclass(frozen=True)
+class Notes:
+    lines: Sequence[str]
+
+
+type Part = str | Table | Figure | LeftOut | Heading | Finding | Notes
+
+
+def passes(watch: Watch, what: str) -> Progress:
+    """Tells `watch` how far a pass over some participants has come."""
+
+    def over(people: Sequence[Participant]) -> Iterator[Participant]:
+        for place, person in enumerate(people):
+            watch(what, (place + 0.5) / len(people))
+            yield person
+        watch(what, 1.0)
+
+    return over
 
 
 def decimal(value: float | None, places: int = 2) -> str:
@@ -77,11 +111,22 @@ def probability(value: float | None) -> str:
 
 
 def with_interval(mean: float, low: float, high: float) -> str:
-    return NOTHING if math.isnan(mean) else f"{decimal(mean)} [{decimal(low)}, {decimal(high)}]"
+    return decimal(mean) if math.isnan(low) else f"{decimal(mean)} [{decimal(low)}, {decimal(high)}]"
 
 
-def listed(words: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+def listed(words: Sequence[str], last: str = "and") -> str:
+    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def in_runs(levels: Sequence[str]) -> list[str]:
+    """With three or more whole numbers in a row as one, such as "2 to 7"."""
+    runs: list[list[str]] = []
+    for level in levels:
+        if runs and runs[-1][-1].isdecimal() and level == str(int(runs[-1][-1]) + 1):
+            runs[-1].append(level)
+        else:
+            runs.append([level])
+    return [each for run in runs for each in ([f"{run[0]} to {run[-1]}"] if run[2:] else run)]
 
 
 def not_drawn(who_by_reason: Mapping[str, Sequence[str]]) -> str:

@@ -5,7 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from msgspec.structs import astuple
+
 from cuesearch_modeling.classify.classifier import trial_by_trial
+from cuesearch_modeling.classify.mixtures import Mixtures
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.figures import participant as figures
@@ -25,7 +28,14 @@ from cuesearch_modeling.report.parts import (
     probability,
     with_interval,
 )
-from cuesearch_shared.classification import CANNOT_TELL, DECISIVE, NONE_OF_THESE, SWITCHED, Classification
+from cuesearch_shared.classification import (
+    CANNOT_TELL,
+    DECISIVE,
+    NONE_OF_THESE,
+    SWITCHED,
+    Classification,
+    Estimate,
+)
 from cuesearch_shared.events import Kind
 from cuesearch_shared.headline import TrialLabel, headline, label_probabilities, side_answer, sure_switch
 
@@ -92,25 +102,29 @@ def participants(study: Study, results: Results) -> Iterator[Part]:
         yield "Nobody was flagged or excluded."
 
 
+def verdict_counts(study: Study, results: Results) -> Table:
+    groups = study.groups()
+    counts = [Counter(results[p].strategy.verdict for p in people) for people in groups.values()]
+    verdicts = list(colours_of((verdict for count in counts for verdict in count), palette_of(results)))
+    return Table(
+        "Participants by strategy, over the whole session",
+        ["Group", *verdicts, "Total"],
+        [
+            [group, *(str(count[verdict]) for verdict in verdicts), str(count.total())]
+            for group, count in zip(groups, counts, strict=True)
+        ],
+        words=1,
+        note=f"Undecided: no strategy reached a probability of {DECISIVE}. Switched: the participant "
+        "did one thing and then another. Mixture: they went back and forth. None of these: no strategy "
+        "that has a label accounts for the choices.",
+    )
+
+
 def classifications(study: Study, results: Results) -> Iterator[Part]:
     if not results:
         yield LeftOut("Classifications", "Nobody has finished a trial.")
         return
     if groups := study.groups():
-        counts = [Counter(results[p].strategy.verdict for p in people) for people in groups.values()]
-        verdicts = list(colours_of((verdict for count in counts for verdict in count), palette_of(results)))
-        yield Table(
-            "Participants by strategy",
-            ["Group", *verdicts, "Total"],
-            [
-                [group, *(str(count[verdict]) for verdict in verdicts), str(count.total())]
-                for group, count in zip(groups, counts, strict=True)
-            ],
-            words=1,
-            note=f"Undecided: no strategy reached a probability of {DECISIVE}. Switched: the participant "
-            "did one thing and then another. Mixture: they went back and forth. None of these: no strategy "
-            "that has a label accounts for the choices.",
-        )
         everyone = [person for people in groups.values() for person in people]
         marked = {
             person.id for person in everyone if results[person].strategy.verdict in (SWITCHED, NONE_OF_THESE)
@@ -219,26 +233,27 @@ def _estimates(results: Results) -> Part:
     names = [name for name in figures.PARAMETER_WORDS if name in used]
     if not any(any(result.estimates.values()) for result in results.values()):
         return LeftOut("Parameters of each participant", "Search and Stop does not apply to this task.")
-    rows = [
-        [
-            name_of(person),
-            *(
-                with_interval(each.mean, each.low, each.high)
-                if (each := result.estimates.get(name))
-                else CANNOT_TELL
-                for name in names
-            ),
-        ]
-        for person, result in results.items()
-    ]
+    rows = []
+    for whole, result in results.items():
+        for person in stretches(whole, result):
+            estimates = result.estimates if person is whole else _estimates_of(person)
+            known = {name: with_interval(*astuple(each)) for name, each in estimates.items() if each}
+            rows.append([name_of(person), *(known.get(name, CANNOT_TELL) for name in names)])
     meanings = "; ".join(f"{name}: {figures.PARAMETER_WORDS[name]}" for name in names)
     note = (
         "Posterior means with 95% intervals under the mixture of strategies, from the clicks where the data "
         f"have them. Each is a rate. {meanings}."
     )
-    if switchers := [person.id for person, result in results.items() if sure_switch(result)]:
-        note += f" For those who switched ({listed(switchers)}), a rate averages over before and after."
+    if len(rows) > len(results):
+        note += " Someone who switched has two rows, for the trials before and after."
     return Table("Parameters of each participant", ["Participant", *names], rows, words=1, note=note)
+
+
+def _estimates_of(person: Participant) -> dict[str, Estimate | None]:
+    mixtures = Mixtures(person.task)
+    for trial in person.trials:
+        mixtures.observe(trial)
+    return mixtures.estimates()
 
 
 def switches(results: Results) -> Iterator[Part]:

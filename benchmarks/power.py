@@ -1,0 +1,77 @@
+"""Does the quick analysis of `recover --effect` find what the hierarchical fit finds?
+
+Each simulated study is played in full and analysed both ways. Run: python benchmarks/power.py [STUDIES]
+"""
+
+import sys
+from collections.abc import Iterable, Sequence
+
+import joblib
+import numpy as np
+import pandas as pd
+from msgspec.structs import replace
+
+from cuesearch import power_shortcut as shortcut
+from cuesearch.power_studies import Plan, by_shortcut, played_cells, sampled_effects, simulated_study
+from cuesearch_experiment.behaviour import behaviour_named
+from cuesearch_experiment.population import Population, effects_named
+from cuesearch_shared.protocol import Protocol, Reveal
+from cuesearch_shared.protocol_folder import load_protocol
+
+PEOPLE = 20
+
+
+def _plan(conditions: Sequence[Protocol], effect: str, model: str) -> Plan:
+    return Plan(
+        conditions, Population(behaviour_named("ttb+wadd"), effects_named([effect], conditions)), model
+    )
+
+
+def cases() -> dict[str, Plan]:
+    pressure, costs = load_protocol("time-pressure"), load_protocol("cue-costs")
+    in_view = [replace(each, board=replace(each.board, reveal=Reveal.OPEN)) for each in pressure]
+    return {
+        "within, clicks": _plan(pressure, "pressure=0.25", "stop:mixed"),
+        "within, clicks, no effect": _plan(pressure, "pressure=0", "stop:mixed"),
+        "between, clicks": _plan(costs, "condition=0.7", "stop:mixed"),
+        "within, choices": _plan(in_view, "pressure=0.7", "ttb+wadd"),
+    }
+
+
+def _silently[T](steps: Iterable[T], total: int) -> Iterable[T]:
+    return steps
+
+
+def both_ways(plan: Plan, cells: Sequence[Sequence[shortcut.Cell]], study: int) -> tuple[float, float]:
+    """The estimate in half-widths of its interval: from the hierarchical fit, and from the quick analysis."""
+    people, shares = simulated_study(plan, PEOPLE, (0, study)), []
+    for place, person in enumerate(people):
+        scored, own = plan.scored(person), cells[place % len(cells)]
+        trials = list(zip(scored.levels, scored.scores, strict=True))
+        by_cell = [[score for at, score in trials if cell.levels.items() <= at.items()] for cell in own]
+        shares.append((own, np.array([c.share(np.array([s])) for c, s in zip(own, by_cell, strict=True)])))
+    row = sampled_effects(plan, people).iloc[0]
+    toward_zero = row["effect_low"] if row["effect"] > 0 else row["effect_high"]
+    quick = shortcut.margins(plan.population.effects[0], plan.factors, shares)
+    return row["effect"] / abs(row["effect"] - toward_zero), float(quick[0])
+
+
+def agreement(plan: Plan, studies: int, jobs: int = -1) -> dict[str, float]:
+    cells = played_cells(plan, 0, jobs, _silently)
+    pairs = joblib.Parallel(jobs)(joblib.delayed(both_ways)(plan, cells, study) for study in range(studies))
+    sampled, quick = np.array([pair for pair in pairs if not np.isnan(pair[0])]).T
+    return {
+        "converged": len(sampled),
+        "found by the fit": np.mean(np.abs(sampled) > 1),
+        "found quickly": np.mean(np.abs(quick) > 1),
+        "same verdict": np.mean((np.abs(sampled) > 1) == (np.abs(quick) > 1)),
+        "correlation": np.corrcoef(sampled, quick)[0, 1],
+        "fit over quick": sampled @ quick / (quick @ quick),
+        "recover says": np.abs(by_shortcut(plan, [PEOPLE], 2000, 0, jobs, _silently)).mean(),
+    }
+
+
+if __name__ == "__main__":
+    count = int(sys.argv[1]) if sys.argv[1:] else 100
+    table = pd.DataFrame({name: agreement(plan, count) for name, plan in cases().items()})
+    print(f"{count} simulated studies of {PEOPLE} people each\n{table.T.round(2).to_string()}")

@@ -1,0 +1,116 @@
+"""A report's effects, worked out: first the questions, which is quick, and then their answers."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from cuesearch_modeling.data.study import Study
+from cuesearch_modeling.groups.blocks import blocks_by_group, model_names
+from cuesearch_modeling.groups.design import Design, designs_of
+from cuesearch_modeling.groups.effects import Effects, analyse_effects
+from cuesearch_modeling.groups.fit import Watch
+from cuesearch_modeling.groups.formula import Question
+from cuesearch_modeling.models.catalog import Options
+from cuesearch_modeling.report.parts import LeftOut, passes
+from cuesearch_modeling.report.question import (
+    CONDITIONS,
+    Request,
+    any_forced,
+    has_conditions,
+    have_clicks,
+    main_people,
+    usual_model,
+    with_design,
+)
+from cuesearch_modeling.report.readings import Reading, from_measures, from_model
+from cuesearch_modeling.results.measures import Measures, measures_by_level
+from cuesearch_shared.errors import CuesearchError
+
+QUICK = "A quick report samples nothing. Make it again without --quick."
+
+
+@dataclass(frozen=True, eq=False)
+class Asked:
+    """A question that these data allow, with the design of each group that answers it."""
+
+    question: Question
+    model: str
+    designs: Mapping[str, Design]
+    notes: Sequence[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """`effects` is None in a quick report. `measures` is by group."""
+
+    asked: Asked
+    effects: Effects | None
+    measures: Mapping[str, Measures]
+    readings: Sequence[Reading]
+    left_out: Sequence[LeftOut]
+
+
+def questions(study: Study, request: Request) -> tuple[list[Asked], list[LeftOut]]:
+    """What the researcher named is refused if the data cannot answer it. What they did not is left out."""
+    people, asked, left_out = main_people(study), list[Asked](), []
+    if not people and not request.question:
+        return [], []
+    [model] = model_names(
+        [request.model or usual_model(clicks=have_clicks(people), forced=any_forced(people))]
+    )
+    if request.model:
+        blocks_by_group({"": people[:1]}, [model], Options())  # which refuses an unknown name
+
+    def ask(question: Question, *, named: bool) -> None:
+        try:
+            asked.append(Asked(question, model, *designs_of(study, question)))
+        except CuesearchError as refusal:
+            if named:
+                raise
+            left_out.append(LeftOut("Effects of the design", str(refusal)))
+
+    if question := with_design(request.question, people):
+        ask(question, named=bool(request.question))
+    designs = [design for each in asked for design in each.designs.values()]
+    if has_conditions(people) and not any(has_conditions(design.people) for design in designs):
+        ask(CONDITIONS, named=False)
+    return asked, left_out
+
+
+def answer(study: Study, asked: Asked, request: Request, watch: Watch) -> Answer:
+    effects, readings, left_out, measures = None, list[Reading](), list[LeftOut](), {}
+    if request.quick:
+        left_out.append(LeftOut("The hierarchical model of the effects", QUICK))
+    else:
+        effects = analyse_effects(study, [asked.model], asked.question, seed=request.seed, watch=watch)
+        left_out += _without_result(effects)
+        for (group, model), fit in effects.fits.items():
+            if not fit.problem:
+                readings += from_model(group, effects.designs[group], model, fit)
+    for group, design in asked.designs.items():
+        try:
+            measures[group] = _measures(study, design, watch, group)
+        except CuesearchError as refusal:
+            left_out.append(LeftOut(f"What people did in {group}", str(refusal)))
+        else:
+            readings += from_measures(group, design, measures[group])
+    return Answer(asked, effects, measures, readings, left_out)
+
+
+def _without_result(effects: Effects) -> Iterator[LeftOut]:
+    for (group, model), reason in effects.not_fitted.items():
+        yield LeftOut(f"Effects on {model} in {group}", f"It cannot be fitted: {reason}.")
+    for (group, model), fit in effects.fits.items():
+        if fit.problem:
+            reason = f"The fit did not converge, so it has no result: {fit.problem}. Try another --seed."
+            yield LeftOut(f"Effects on {model} in {group}", reason, is_failure=True)
+
+
+def _measures(study: Study, design: Design, watch: Watch, group: str) -> Measures:
+    factors = [each for each in design.variables if each.levels]
+    return measures_by_level(
+        replace(study, participants=tuple(design.people), notes=()),
+        within=[f"{each.name}={each.reference}" for each in factors if each.within],
+        between=[f"{each.name}={each.reference}" for each in factors if not each.within],
+        covariates=[each.name for each in design.variables if not each.levels],
+        progress=passes(watch, f"Classifying by level in {group}"),
+    )

@@ -1,0 +1,117 @@
+"""The first section: who took part, and what varied."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from statistics import fmean, stdev
+
+from cuesearch_modeling.data.participant import Participant
+from cuesearch_modeling.data.study import Study
+from cuesearch_modeling.groups.design import Design
+from cuesearch_modeling.groups.variables import Variable
+from cuesearch_modeling.report.answers import Asked
+from cuesearch_modeling.report.parts import Part, Table, counted, in_runs, listed
+from cuesearch_shared.design import Ordering
+
+_ORDERINGS = {
+    Ordering.LATIN_SQUARE: "The order of the blocks was counterbalanced with a balanced Latin square.",
+    Ordering.ALL_ORDERS: "The order of the blocks was counterbalanced over all orders.",
+    Ordering.INTERLEAVED: "The trials of the blocks were interleaved.",
+    Ordering.FIXED: "The blocks came in one fixed order, so their effects include those of practice.",
+}
+_LEVELS_LISTED = 8
+
+
+def design(study: Study, questions: Sequence[Asked]) -> Iterator[Part]:
+    yield " ".join([*who_took_part(study), *what_varied(study, questions)])
+    if len(rows := _cells(study)) > 1:
+        has_orders = any(order for _, order, *_ in rows)
+        yield Table(
+            "Participants in each cell",
+            ["Group", *["Order"] * has_orders, "Analysed", "Excluded"],
+            [row if has_orders else [row[0], *row[2:]] for row in rows],
+            words=1 + has_orders,
+        )
+    if study.notes:
+        yield f"“About these data”, below, has {counted(len(study.notes), 'note')} to read as well."
+
+
+def who_took_part(study: Study) -> Iterator[str]:
+    people, everybody = study.included, study.participants
+    if not people:
+        yield "Every participant is excluded or has no trial."
+        return
+    kinds = Counter(person.kind.value for person in people)
+    who = listed([counted(n, f"{kind} participant".removeprefix("real ")) for kind, n in kinds.items()])
+    reasons = Counter("excluded" if p.excluded else "without a trial" for p in everybody if p not in people)
+    others = listed([f"{count:,} {reason}" for reason, count in reasons.items()])
+    yield f"We analysed the data of {who}" + (f", leaving out {others}." if others else ".")
+    options, cues = _span([p.task.options for p in people]), _span([len(p.task.cues) for p in people])
+    trials = _span([len(person.trials) for person in people])
+    yield f"Each had {trials} trial{'s' * (trials != '1')} with {options} options and {cues} cues."
+    if any(len(person.trials) < len(person.history) for person in people):
+        numbers = [trial.number for person in people for trial in person.trials]
+        yield f"Only trials {min(numbers)} to {max(numbers)} were scored."
+
+
+def what_varied(study: Study, questions: Sequence[Asked]) -> Iterator[str]:
+    seen: dict[str, list[tuple[Variable, Design]]] = {}
+    for design in (design for asked in questions for design in asked.designs.values()):
+        for variable in design.variables:
+            seen.setdefault(variable.name, []).append((variable, design))
+    for name, uses in seen.items():
+        how = "within" if uses[0][0].within else "between"
+        if levels := list(dict.fromkeys(level for variable, _ in uses for level in variable.levels)):
+            levels = in_runs(levels)
+            shown = levels if len(levels) <= _LEVELS_LISTED else [*levels[:2], "…", levels[-1]]
+            each = f", with {_span(_trials_a_level(uses))} trials at each level" if how == "within" else ""
+            yield f"The factor {name} ({', '.join(shown)}) varied {how} participants{each}."
+        else:
+            yield f"The covariate {name} ({_summary(uses)}) varied {how} participants."
+    designs = [person.session.protocol.design for person in study.included if person.session]
+    orderings = [each.ordering for each in designs if each.orders or any(f.within for f in each.factors)]
+    yield from (_ORDERINGS[ordering] for ordering in dict.fromkeys(orderings))
+
+
+def _trials_a_level(uses: Sequence[tuple[Variable, Design]]) -> list[int]:
+    counts = []
+    for factor, design in uses:
+        for person in design.people:
+            own = Counter(factor.of(person, trial) for trial in person.trials)
+            counts += [own[level] for level in factor.levels]
+    return counts
+
+
+def _summary(uses: Sequence[tuple[Variable, Design]]) -> str:
+    """Over trials if it varies within people. Those of another kind than the first are left out."""
+    kind = uses[0][1].people[0].kind
+    numbers = [
+        float(value)
+        for covariate, design in uses
+        for person in design.people
+        if person.kind is kind
+        for trial in (person.trials if covariate.within else [None])
+        if (value := covariate.of(person, trial)) is not None
+    ]
+    return f"M = {fmean(numbers):.4g}, SD = {stdev(numbers):.3g}, from {min(numbers):g} to {max(numbers):g}"
+
+
+def _span(counts: Sequence[int]) -> str:
+    return " to ".join(dict.fromkeys(f"{count:,}" for count in (min(counts), max(counts))))
+
+
+def _cells(study: Study) -> list[list[str]]:
+    """An order that nobody has had yet has a row too."""
+    included, rows = {person.id for person in study.included}, []
+    readmitted = tuple(replace(person, excluded=()) for person in study.participants)
+    for group, people in Study(readmitted).groups().items():
+        designs = [person.session.protocol.design for person in people if person.session]
+        planned = [name for each in designs for name in each.order_names]
+        for order in dict.fromkeys([*planned, *map(_order, people)]):
+            counts = Counter(person.id in included for person in people if _order(person) == order)
+            rows.append([group, order, str(counts[True]), str(counts[False])])
+    return rows
+
+
+def _order(person: Participant) -> str:
+    return person.session.protocol.order if person.session else ""

@@ -1,0 +1,154 @@
+"""The report's first sections: the design, the effects and the strategies, and the paragraph for a paper."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import cuesearch
+from cuesearch_experiment.behaviour import behaviour_named
+from cuesearch_experiment.population import Population, effects_named
+from cuesearch_modeling.groups import sampler
+from cuesearch_modeling.report.document import write_report
+from cuesearch_shared.errors import CuesearchError
+from cuesearch_shared.protocol import cells_of
+from cuesearch_shared.protocol_folder import load_protocol
+from reports import figures, findings, first_of, left_out, paper, read, report_of, save, shortened, table
+
+
+@pytest.fixture(scope="module")
+def counterbalanced(tmp_path_factory):
+    """Six simulated people who use take-the-best far more under pressure."""
+    folder, conditions = tmp_path_factory.mktemp("logs"), shortened(load_protocol("time-pressure"), 12)
+    population = Population(behaviour_named("ttb+wadd"), effects_named(["pressure=2"], conditions), 0.15, 0.3)
+    for number, cell in enumerate(cells_of(conditions) * 3):
+        save(folder, cell, f"p{number}", population.person(number))
+    return cuesearch.load(folder)
+
+
+def numbers_in(words):
+    return [float(each) for each in re.findall(r"-?\d+\.?\d*", words.replace("−", "-").replace("95%", ""))]
+
+
+def test_a_designed_study_needs_no_option_and_leads_with_its_answer(counterbalanced, tmp_path):
+    steps = []
+    assert write_report(counterbalanced, tmp_path / "r.html", watch=lambda *step: steps.append(step)) == []
+    report = read(tmp_path / "r.html")
+    assert [each.text for each in report.select("h2")][:3] == ["Design", "Effects", "Strategies"]
+    assert figures(report)[:3] == ["effect-1", "strategies-1", "strategies-2"]
+    assert [row[1:3] for row in table(report, "in each cell")] == [["low, high", "3"], ["high, low", "3"]]
+
+    lead = findings(report)[0]
+    assert lead.startswith(
+        "simulated: The share of trials decided by one reason was higher for pressure “high”"
+    )
+    high, low, *effect = numbers_in(lead)
+    assert low < 35 < 65 < high
+    assert effect[1] < 2 < effect[2]
+    assert numbers_in(table(report, "Effects on the rates of stop:mixed")[0][4]) == effect
+    assert "simulated" in report.select_one("#effect-1 svg").text
+
+    mixtures = table(report, "two published mixtures")
+    assert "from clicks" in mixtures[0][0]
+    assert {row[1]: row[3] for row in mixtures}["Prediction"] == "better"
+    for words in (
+        "6 simulated participants",
+        "Latin square",
+        "12 trials at each level",
+        "R-hat was at most 1.0",
+    ):
+        assert words in paper(report)
+    assert any("stop:mixed" in what and 0 < done < 1 for what, done in steps)
+
+
+def test_a_fit_that_did_not_converge_has_no_sentence_figure_number_or_method(
+    counterbalanced, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(sampler, "EFFORTS", [sampler.Effort(tune=20, draws=20, target_accept=0.8)])
+    with pytest.warns(UserWarning, match="did not converge"):
+        report = report_of(counterbalanced, tmp_path, quick=False)
+    assert "Effects on stop:mixed in all (simulated). The fit did not converge" in left_out(report)
+    assert "clicks:search-and-stop and stop:mixed for all (simulated). Each did not" in left_out(report)
+    assert not report.select(".leads")
+    assert not re.search(
+        r"\(model\)|Effects on the rates|Search and Stop models of van.*hierarch", report.text
+    )
+    assert {len(row) for row in table(report, "two published mixtures")} == {3}
+    assert "did not converge" in paper(report)
+    assert not re.search("probit-linear|R-hat|Search and Stop", paper(report))
+
+
+def test_a_quick_report_claims_no_model_and_has_the_shares_of_classify(counterbalanced, tmp_path):
+    report = report_of(counterbalanced, tmp_path, covariates="age")
+    assert "without --quick" in left_out(report)
+    assert not re.search("probit-linear|R-hat|Search and Stop", paper(report))
+    assert [each.text for each in report.select("h3")][:2] == ["Effect of pressure", "Effect of age"]
+    used = cuesearch.classify(counterbalanced, by="pressure").groupby("pressure")["used_take_the_best"].mean()
+    bars = report.select("#strategies-1 path:has(title)")
+    drawn = {bar.text: bar.find_next_sibling().text for bar in bars}
+    assert [drawn[f"{at}: take-the-best"] for at in used.index] == [f"{100 * each:.0f}" for each in used]
+
+
+def test_highlighting_in_callaway_s_table_is_a_paired_difference(published, tmp_path):
+    data = published / "callaway_2023_highlighting"
+    study = first_of(cuesearch.load(data), 7)
+    report = report_of(study, tmp_path, within="nudge")
+    rows = pd.read_csv(data / "trials.csv").fillna({"searched": ""})
+    rows = rows[rows["participant"].isin([int(person.id) for person in study.included])]
+    rows["opened"] = [
+        cells.count(cue) for cells, cue in zip(rows["searched"], rows["target_cue"], strict=True)
+    ]
+    means = rows.pivot_table("opened", "participant", "nudge")
+    interval = stats.ttest_rel(means["highlight"], means["control"]).confidence_interval()
+    (row,) = [row for row in table(report, "what people did") if row[1] == "openings_target_cue"]
+    assert numbers_in(row[4]) == pytest.approx([np.mean(interval), *interval], abs=0.006)
+    assert "the cue in target_cue" in " ".join(findings(report))
+    # Five options, weights by trial and no right answer.
+    assert {"trials", "payne-index", "bayes-factors-wadd"} <= set(figures(report))
+    assert "needs two options" in left_out(report)
+    assert table(report, "The cues as")[0][1::2] == ["–", "by trial"]
+    assert "with 5 options and 3 cues" in report.text
+    assert not re.search(r"\bnan\b|None\b(?! of these)", report.body.text)
+
+
+@pytest.fixture
+def crossed(tmp_path):
+    """A table whose times are known: 1 s more for `load` high, and 2 s more again for the old."""
+    (tmp_path / "cues.csv").write_text("cue,validity,discrimination\nx,0.9,0.2\ny,0.7,0.5\n")
+    rng, cells = np.random.default_rng(0), {"a_x": 1, "b_x": 0, "a_y": 0, "b_y": 1, "choice": "A"}
+    rows = [
+        {"participant": person, "load": load, **cells}
+        | {"response_seconds": 3 + (load == "high") * (1 + 2 * (person < 3)) + rng.normal(0, 0.01)}
+        for person in range(9)
+        for load in ("low", "high")
+    ]
+    pd.DataFrame(rows).to_csv(tmp_path / "trials.csv", index=False)
+    people = {"participant": range(9), "<i>band": ["old"] * 3 + ["<b>young"] * 6, "site": "here"}
+    pd.DataFrame(people).to_csv(tmp_path / "people.txt", index=False)
+    return tmp_path
+
+
+def test_an_effect_that_depends_on_another_says_so_and_its_means_weigh_cells_alike(crossed):
+    options = {"formula": "`<i>band` * load", "participants": crossed / "people.txt"}
+    report = report_of(crossed / "trials.csv", crossed, **options)
+    _, load, both = findings(report)
+    assert "was higher for load “high” than for “low”: 5.00 s against 3.00 s (difference 2.00 s" in load
+    assert load.endswith("That is an average over <i>band, on which it depends.")
+    assert both.startswith("The effect of <i>band on the time to choose depended on load (interaction 2.0")
+    assert not report.select("i, .finding b")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"between": "site"}, "'site' has only one level"),
+        ({"within": "laod"}, "Did you mean 'load'"),
+        ({"within": "load", "model": "ttb+wad"}, "Did you mean 'wadd'"),
+    ],
+)
+def test_a_question_that_the_data_cannot_answer_is_refused_and_nothing_is_written(crossed, options, message):
+    with pytest.raises(CuesearchError, match=message):
+        report_of(crossed / "trials.csv", crossed, participants=crossed / "people.txt", **options)
+    assert not (crossed / "report.html").exists()
