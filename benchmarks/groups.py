@@ -2,7 +2,8 @@
 
 Every figure is a whole `cuesearch` process, from its start to its exit. The first two use Rieskamp & Otto's
 data in ../shared/data. The hierarchical fit is Search and Stop from the clicks of simulated people: first
-cold, with an empty compile cache, and then warm, with the cache that the cold run left.
+cold, with an empty compile cache, and then warm, with the cache that the cold run left. The fit of effects
+adds a factor within people and a covariate to the same data.
 """
 
 import os
@@ -80,12 +81,29 @@ def measure() -> dict:
             "NUMBA_CACHE_DIR": str(folder / "numba"),
         }
         (cold, _), (warm, _) = timed(*hierarchical, **cache), timed(*hierarchical, **cache)
+        ages = folder / "ages.csv"
+        ages.write_text("participant,age\n" + "".join(f"p{n},{20 + 17 * n % 45}\n" for n in range(40)))
+        effects = [
+            *hierarchical,
+            "--blocks-of",
+            50,
+            "--within",
+            "block",
+            "--participants",
+            ages,
+            "--covariate",
+            "age",
+        ]
+        first, again = timed(*effects, **cache), timed(*effects, **cache)
     return {
         "comparison_of_40_people_seconds": comparison,
         "group_bayes_factor_of_20_people_seconds": factor[0],
         "group_bayes_factor_of_20_people_mb": factor[1],
         "hierarchical_40_by_100_cold_seconds": cold,
         "hierarchical_40_by_100_warm_seconds": warm,
+        "effects_40_by_100_first_seconds": first[0],
+        "effects_40_by_100_warm_seconds": again[0],
+        "effects_40_by_100_mb": max(first[1], again[1]),
     }
 
 

@@ -84,7 +84,7 @@ class Cell:
         _, sessions, trials = self.scores.shape
         shape = (len(shares), trials)
         strategy = (rng.random(shape) >= shares[:, None]).astype(int)
-        return self.scores[strategy, rng.integers(sessions, size=shape), np.arange(trials)]
+        return np.asarray(self.scores[strategy, rng.integers(sessions, size=shape), np.arange(trials)])
 
 
 def cells_from(played: Sequence[Sequence[Scored]], factors: Sequence[Factor]) -> list[Cell]:

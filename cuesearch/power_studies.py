@@ -147,7 +147,7 @@ def by_sampling(
     results = joblib.Parallel(jobs, return_as="generator")(
         joblib.delayed(_one_study)(plan, sizes, (seed, study)) for study in range(studies)
     )
-    return np.sign(first.gap) * np.swapaxes(list(progress(results, total=studies)), 0, 1)
+    return np.asarray(np.sign(first.gap) * np.swapaxes(list(progress(results, total=studies)), 0, 1))
 
 
 def simulated_study(plan: Plan, size: int, seed: Sequence[int]) -> list[Participant]:
@@ -176,5 +176,5 @@ def _one_study(plan: Plan, sizes: Sequence[int], seed: Sequence[int]) -> list[Ar
     for size in sizes:
         rows = sampled_effects(plan, people[:size])
         side = (rows["effect_low"] > 0).astype(float) - (rows["effect_high"] < 0)
-        sides.append(side.where(rows["problem"].isna()).to_numpy())
+        sides.append(side.where(rows["problem"].isna()).to_numpy(np.float64))
     return sides

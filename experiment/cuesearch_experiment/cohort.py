@@ -47,7 +47,7 @@ class Sort:
         """What is their own follows from the session's seed, so a resumed session has the same person."""
 
         def shares(session: Session, trial: TrialState) -> Sequence[float]:
-            own = self.population and self.population.person(session.started.seed).shares
+            own = self.population.person(session.started.seed).shares if self.population else None
             assert own is not None
             return own(session, trial)
 

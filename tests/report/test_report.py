@@ -27,7 +27,7 @@ def test_newell_and_shanks_opens_offline_with_labelled_figures_in_one_set_of_col
     published, program, tmp_path
 ):
     data, out = published / "newell_shanks_2003", tmp_path / "new" / "report.html"
-    options = ["--quick", "--trials", "1-20", "--figures", tmp_path / "pdf", "--figure-format", "pdf"]
+    options = ["--quick", "--trials", "61-80", "--figures", tmp_path / "pdf", "--figure-format", "pdf"]
     processes.cuesearch("report", data, "--out", out, *options)
     with chromium(program("chromium")) as browser, watched_page(browser) as page:
         page.goto(out.as_uri(), wait_until="networkidle")
@@ -192,7 +192,9 @@ def test_users_text_stays_text_in_the_page_and_in_the_figures(tmp_path):
         save(tmp_path, protocol, name, strategy, trials=70 if "then" in strategy else 12)
     report = report_of(tmp_path, tmp_path, figures=tmp_path / "figures")
     assert not report.select("script, img, td b")
-    assert {row[0] for row in table(report, "Participants")} == {f"{name} (simulated)" for name in names}
+    assert {row[0] for row in table(report, "Classification of each")} == {
+        f"{name} (simulated)" for name in names
+    }
     drawn = {
         file.stem: list(ElementTree.parse(file).getroot().itertext())
         for file in (tmp_path / "figures").iterdir()

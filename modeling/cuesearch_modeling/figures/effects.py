@@ -30,7 +30,7 @@ class Series:
 
 @dataclass(frozen=True)
 class Panel:
-    """`series` is by group, and a lone one may be called "". `span` is the least that the vertical axis covers."""
+    """`series` is by group, and a lone one may be called "". The axis covers at least `span`."""
 
     title: str
     series: Mapping[str, Series]

@@ -119,6 +119,7 @@ def _function_for(data: Mapping[str, Tensor], z: Tensor, log_likelihood: Tensor)
             with suppress(OSError, CuesearchError):
                 write_file(path, hashlib.sha256(kept).digest() + kept)
         _compiled[name] = pickle.loads(kept).vm.jit_fn
+        _compiled[name].targetoptions["nogil"] = True  # so that chains can run side by side
     return _compiled[name]
 
 

@@ -3,13 +3,17 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
+from itertools import batched, groupby
+from operator import itemgetter, mul
 from typing import Self
 
 import numpy as np
 
 from cuesearch_modeling.inference.likelihood import Likelihood, Observation, Tensor
 from cuesearch_modeling.inference.posterior import Array, Rate
+
+_BATCH = 6  # so few that their product underflows only far out in the tails
 
 type Rates = Mapping[str, Tensor]
 
@@ -48,7 +52,13 @@ class Member:
         return {rate.name: degree for rate, degree in zip(self.likelihood.rates, degrees, strict=True)}
 
     def log_likelihood(self, rates: Rates) -> Tensor:
-        return sum(count * self._log(rates, observation) for observation, count in self.observations.items())
+        """Logarithms take most of the time, so observations that came as often share one."""
+        complete, total = self._complete(rates), 0.0
+        for count, alike in groupby(self.observations.most_common(), itemgetter(1)):
+            for batch in batched(alike, _BATCH):
+                product = reduce(mul, (self.likelihood.probability(complete, seen) for seen, _ in batch))
+                total = total + count * np.log(product + 1e-300)
+        return total
 
     def each_trial(self, rates: Rates) -> Iterator[tuple[list[int], Array]]:
         """Trials that look alike, and the log probability of one, given the rates and the other trials."""

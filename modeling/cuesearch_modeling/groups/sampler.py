@@ -1,5 +1,6 @@
 """Sampling the hierarchy with nutpie. A run that fails its checks gives no result."""
 
+import ctypes
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -37,8 +38,8 @@ class Effort:
 
 PILOT = Effort(tune=150, draws=150, target_accept=0.8, chains=2, maxdepth=6)
 EFFORTS = (
-    Effort(tune=250, draws=1000, target_accept=0.9),
-    Effort(tune=500, draws=2000, target_accept=0.98),
+    Effort(tune=250, draws=1250, target_accept=0.87),
+    Effort(tune=500, draws=2500, target_accept=0.98),
     Effort(tune=1500, draws=5000, target_accept=0.995),
 )
 
@@ -97,9 +98,14 @@ def _run(
     def tell(chains: Sequence[Any]) -> None:
         told(0.99 * sum(chain.finished_draws / chain.total_draws for chain in chains) / len(chains))
 
+    def start_chain() -> Callable[[Array], tuple[float, Array]]:
+        # Python then keeps its record of this thread. Making one for every step doubles a small fit's time.
+        ctypes.pythonapi.PyGILState_Ensure()
+        return density.guided_by(guide)
+
     model = from_pyfunc(
         density.size,
-        lambda: density.guided_by(guide),
+        start_chain,
         lambda *_: lambda point: {"point": point.copy()},
         [np.dtype(float)],
         [(density.size,)],
@@ -109,12 +115,10 @@ def _run(
     running = nutpie.sample(
         model,
         chains=effort.chains,
-        cores=1,
         tune=effort.tune,
         draws=effort.draws,
         target_accept=effort.target_accept,
         maxdepth=effort.maxdepth,
-        adaptation="draw_diag",
         seed=int(rng.integers(2**63)),
         save_warmup=False,
         progress_bar=False,

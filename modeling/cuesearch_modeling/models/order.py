@@ -79,12 +79,12 @@ class WeightedOrder(Model):
         for power in reversed(range(count)):
             by_validity = by_validity * odds + observation[1 + power]
             weighted = weighted * odds + observation[1 + count + power]
-        all_slips = slip ** observation[0]
+        all_slips = np.exp(observation[0] * np.log(slip))
         return by_validity * all_slips, weighted * all_slips
 
     def probability(self, rates: Mapping[str, Tensor], observation: Sequence[Tensor]) -> Tensor:
         by_validity, weighted = self.by_class(rates["order_slip"], observation)
-        return rates["phi_w"] * by_validity + (1 - rates["phi_w"]) * weighted
+        return weighted + rates["phi_w"] * (by_validity - weighted)
 
     def degrees(self, observation: Observation) -> Sequence[float]:
         return not self.cannot_tell, observation[0]

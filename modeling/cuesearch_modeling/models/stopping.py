@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+import numpy as np
+
 from cuesearch_modeling.data.participant import Task, Trial, decisions_of
 from cuesearch_modeling.inference.likelihood import Observation, Tensor
 from cuesearch_modeling.inference.posterior import Rate
@@ -52,10 +54,12 @@ class StopMixed(Model):
     def by_class(rates: Mapping[str, Tensor], observation: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         """The probability of the trial under `first`, and under `all`."""
         points, first, every, by_first, by_sum, chance = observation
-        miss, gamma = rates["stop_slip"] / 2, rates["gamma"]
+        # A sampler takes logarithms far faster than powers.
+        hit, miss = np.log(1 - rates["stop_slip"] / 2), np.log(rates["stop_slip"] / 2 + 1e-300)
+        gamma = rates["gamma"]
         return (
-            (1 - miss) ** first * miss ** (points - first) * with_errors(gamma, by_first, chance),
-            (1 - miss) ** every * miss ** (points - every) * with_errors(gamma, by_sum, chance),
+            np.exp(first * hit + (points - first) * miss) * with_errors(gamma, by_first, chance),
+            np.exp(every * hit + (points - every) * miss) * with_errors(gamma, by_sum, chance),
         )
 
     def probability(self, rates: Mapping[str, Tensor], observation: Sequence[Tensor]) -> Tensor:

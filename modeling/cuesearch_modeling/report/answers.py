@@ -101,8 +101,8 @@ def _without_result(effects: Effects) -> Iterator[LeftOut]:
         yield LeftOut(f"Effects on {model} in {group}", f"It cannot be fitted: {reason}.")
     for (group, model), fit in effects.fits.items():
         if fit.problem:
-            reason = f"The fit did not converge, so it has no result: {fit.problem}. Try another --seed."
-            yield LeftOut(f"Effects on {model} in {group}", reason, is_failure=True)
+            why = f"The fit did not converge, so it has no result: {fit.problem}. Try another --seed."
+            yield LeftOut(f"Effects on {model} in {group}", why, is_failure=True)
 
 
 def _measures(study: Study, design: Design, watch: Watch, group: str) -> Measures:

@@ -115,7 +115,7 @@ def _of_many_levels(reading: Reading, among: int) -> str:
     [factor], subject = reading.term, reading.outcome.subject
     reference = _at(factor, factor.reference)
     claims: dict[str, list[str]] = {}
-    unclear = []
+    unclear: list[str] = []
     for comparison in reading.comparisons:
         if strength(comparison, among) is Strength.UNTOLD:
             unclear += comparison.levels

@@ -51,8 +51,8 @@ def strategies(study: Study, questions: Sequence[Asked], results: Results, watch
     yield verdict_counts(study, results)
     if named_within := [each.name for each in factors if each.within]:
         yield (
-            f"Someone whose strategy goes with {listed(named_within, 'or')} has no one strategy for the whole "
-            "session. The command classify, with --by, gives a verdict for each level."
+            f"Someone whose strategy goes with {listed(named_within, 'or')} has no one strategy for the "
+            "whole session. The command classify, with --by, gives a verdict for each level."
         )
 
 
