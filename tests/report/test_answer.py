@@ -52,7 +52,8 @@ def test_a_designed_study_needs_no_option_and_leads_with_its_answer(counterbalan
 
     mixtures = table(report, "two published mixtures")
     assert "from clicks" in mixtures[0][0]
-    assert {row[1]: row[3] for row in mixtures}["Prediction"] == "better"
+    slips = next(row[2:] for row in mixtures if row[1] == "stop_slip")
+    assert numbers_in(slips[0])[0] > 2 * numbers_in(slips[1])[0]  # Search Only calls every long search a slip
     for words in (
         "6 simulated participants",
         "Latin square",

@@ -45,7 +45,7 @@ def test_people_who_are_alike_and_never_slip_have_the_power_of_a_t_test_of_binom
     expected = [of_t_test((after - 0.5) / error * np.sqrt(n), n - 1) for n in (12, 30)]
     assert within["found"].tolist() == pytest.approx(expected, abs=0.035)
     assert within["share_to"].tolist() == pytest.approx([after] * 2)
-    error = np.sqrt((0.25 + after * (1 - after)) / telling(COSTS[0]))
+    error = np.sqrt((0.25 + after * (1 - after)) / (2 * telling(COSTS[0])))  # in two blocks
     between = power(COSTS, "condition=-0.25", 40, **exact).iloc[0]
     assert between["found"] == pytest.approx(of_t_test((after - 0.5) / error * np.sqrt(20), 38), abs=0.035)
 

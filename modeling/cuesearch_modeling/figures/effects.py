@@ -78,7 +78,7 @@ def _plot(across: Across, panel: Panel, looks: Mapping[str, tuple[str, str]], wi
     apart = min(9, plot.width / len(across.levels) / (len(panel.series) + 2)) if across.levels else 0
     shifts = {group: apart * (at - (len(panel.series) - 1) / 2) for at, group in enumerate(panel.series)}
     for group, series in panel.series.items():
-        _draw_people(plot, series, looks[group][0], shifts[group])
+        _draw_people(plot, series, looks[group][0], shifts[group], across)
     for group, series in panel.series.items():
         _draw_estimates(plot, series, looks[group], shifts[group], across)
     return plot
@@ -116,14 +116,14 @@ def _level_axis(plot: Plot, across: Across) -> None:
     plot.bottom_axis(dict.fromkeys(range(len(names)), ""), _fitted(across.title, plot.width))
 
 
-def _draw_people(plot: Plot, series: Series, colour: str, shift: float) -> None:
+def _draw_people(plot: Plot, series: Series, colour: str, shift: float, across: Across) -> None:
     faint = _paler(colour)
     for number, own in enumerate(series.people):
         points = [(plot.x(place) + shift, plot.y(value)) for place, value in own.items()]
         if points[1:]:
             plot.line(points, faint, 0.6)
         elif points:
-            beside = (6 + number % 5 * 2) * bool(series.estimates and shift == 0)
+            beside = (6 + number % 5 * 2) * bool(across.levels and series.estimates and shift == 0)
             plot.dot(points[0][0] + beside, points[0][1], _paler(colour, 0.45), radius=1.8)
 
 
