@@ -172,9 +172,9 @@ def sampled_effects(plan: Plan, people: Sequence[Participant]) -> pd.DataFrame:
 
 
 def _one_study(plan: Plan, sizes: Sequence[int], seed: Sequence[int]) -> list[Array]:
-    people, sides = simulated_study(plan, sizes[-1], seed), []
+    people, sides = simulated_study(plan, sizes[-1], seed), list[Array]()
     for size in sizes:
         rows = sampled_effects(plan, people[:size])
         side = (rows["effect_low"] > 0).astype(float) - (rows["effect_high"] < 0)
-        sides.append(side.where(rows["problem"].isna()).to_numpy(np.float64))
+        sides.append(np.where(rows["problem"].isna(), side, np.nan))
     return sides

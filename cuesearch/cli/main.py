@@ -1,5 +1,6 @@
 """The `cuesearch` command."""
 
+import gc
 import io
 import os
 import sys
@@ -87,9 +88,13 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # Libraries and loaded studies are millions of objects, which the collector would keep going through.
+    gc.set_threshold(50_000)
     try:
         app()
     except CuesearchError as error:
         sys.exit(f"Error: {error}")
     except OSError as error:
         sys.exit(f"Error: {error.filename or 'the system'}: {error.strerror or error}")
+    finally:
+        gc.freeze()  # and once more on exit

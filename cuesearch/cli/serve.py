@@ -70,7 +70,6 @@ def _serve(
     sys.setswitchinterval(0.0005)
     # A full garbage collection would hold up every booth for a tenth of a second, mostly over libraries.
     gc.freeze()
-    gc.set_threshold(50_000)
     reachable, name = addresses(host), socket.gethostname().lower()
     names = [*reachable, name, f"{name}.local"] if key else []
     certificate = kept_certificate(settings_folder() / "monitor.pem", names) if key else None

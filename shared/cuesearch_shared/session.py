@@ -140,13 +140,22 @@ class Session:
 
     def apply(self, entry: ev.Entry) -> None:
         event = entry.event
-        _require(entry.number == self.entries, f"found event {entry.number} where {self.entries} belongs")
+        if entry.number != self.entries:
+            raise EventError(f"found event {entry.number} where {self.entries} belongs")
         if self.ended is not None:
             resumed = self.ended.ending.resumable and isinstance(event, ev.SessionResumed | ev.SessionMoved)
             _require(resumed, "an event follows the end of the session")
         if self._pictures_due:
             _require(isinstance(event, ev.PictureKept), "the log lacks some of the protocol's pictures")
         match event:
+            case ev.TrialStarted():
+                self._start_trial(event, entry.seconds)
+            case ev.Shown(what="board"):
+                # Response times run from the refresh that showed the board, unless a click came sooner.
+                if self.current and not self.current.openings:
+                    self.current.onset_seconds = entry.seconds
+            case ev.CueOpened() | ev.CueClosed() | ev.ChoiceMade() | ev.TimedOut():
+                self._act(event, entry.seconds)
             case ev.SessionStarted():
                 raise EventError("the session starts a second time")
             case ev.PictureKept():
@@ -171,14 +180,6 @@ class Session:
                 _require(self.latest is None, "a rating of importance comes after the first trial")
                 _require(event.level <= self.protocol.board.importance_levels, "the scale has no such level")
                 self.ratings[self._cue(event.cue)] = event.level
-            case ev.TrialStarted():
-                self._start_trial(event, entry.seconds)
-            case ev.Shown(what="board"):
-                # Response times run from the refresh that showed the board, unless a click came sooner.
-                if self.current and not self.current.openings:
-                    self.current.onset_seconds = entry.seconds
-            case ev.CueOpened() | ev.CueClosed() | ev.ChoiceMade() | ev.TimedOut():
-                self._act(event, entry.seconds)
             case ev.ConfidenceRated():
                 if self.latest is None or self.latest.choice is None:
                     raise EventError("a confidence rating comes without a choice")
@@ -211,7 +212,8 @@ class Session:
         self.responses[event.name] = event.response
 
     def _cue(self, name: str) -> int:
-        _require(name in self.cue_index, f"there is no cue {quoted(name)}")
+        if name not in self.cue_index:
+            raise EventError(f"there is no cue {quoted(name)}")
         return self.cue_index[name]
 
     def _start_trial(self, event: ev.TrialStarted, seconds: float) -> None:
@@ -238,7 +240,8 @@ class Session:
             raise EventError("a click or a timeout comes outside any trial")
         if isinstance(event, ev.CueOpened):
             cue = self._cue(event.cue)
-            _require(trial.may_open(cue, event.side), f"cue {quoted(event.cue)} could not be opened here")
+            if not trial.may_open(cue, event.side):
+                raise EventError(f"cue {quoted(event.cue)} could not be opened here")
             trial.open(cue, event.side, seconds)
             return
         if isinstance(event, ev.CueClosed):

@@ -3,14 +3,16 @@
 The booth asks these rules before it records a click, and every reader of a log checks them again.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from cuesearch_shared import limits
 from cuesearch_shared.protocol import Block, Item, Protocol, Reveal, Side
 
 
-@dataclass(frozen=True)
-class Opening:
+class Opening(Struct, frozen=True):
     """One look at a row or, where `side` is set, at a cell. `cue` indexes `Protocol.cues`.
 
     It lasts from when the value appears until the box closes, another opens or the trial ends.
@@ -40,6 +42,7 @@ class TrialState:
     position: int = 1
     openings: list[Opening] = field(default_factory=list)
     searched: list[int] = field(default_factory=list)  # cues in the order in which all values were known
+    discriminated: bool = False  # one of those tells the options apart
     choice: Side | None = None
     timed_out: bool = False
     response_seconds: float | None = None
@@ -56,12 +59,6 @@ class TrialState:
     def levels(self) -> dict[str, str]:
         """Of every factor, between people and within. Practice has only the former."""
         return self.protocol.levels | self.block.levels
-
-    @property
-    def discriminated(self) -> bool:
-        """Whether a cue that tells the options apart has been opened for all of them."""
-        cues, item = self.protocol.cues, self.item
-        return any(cues[cue].differs(item.values(cue)) for cue in self.searched)
 
     @property
     def right(self) -> bool | None:
@@ -143,14 +140,16 @@ class TrialState:
         self.close(seconds)
         if self.protocol.board.opening.closes and appears is not None and seconds < appears:
             del self.openings[-1]
-            self._opened, self.searched = set(), []
+            self._opened, self.searched, self.discriminated = set(), [], False
             for opening in self.openings:
                 self._count(opening.cue, opening.side)
 
     def _count(self, cue: int, side: Side | None) -> None:
-        self._opened.update((cue, each) for each in ([side] if side else self.item.sides))
-        if cue not in self.searched and all(self.was_opened(cue, each) for each in self.item.sides):
+        sides = self.item.sides
+        self._opened.update([(cue, each) for each in ([side] if side else sides)])
+        if cue not in self.searched and (not side or all(self.was_opened(cue, each) for each in sides)):
             self.searched.append(cue)
+            self.discriminated |= self.protocol.cues[cue].differs(self.item.values(cue))
 
     def close(self, seconds: float) -> None:
         """End the opening that still lasts, if there is one."""

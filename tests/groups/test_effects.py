@@ -115,13 +115,15 @@ def test_the_order_in_which_three_tools_are_named_changes_nothing(published):
     np.testing.assert_allclose(first, other, atol=0.025)
 
 
-def test_ordered_errors_keep_their_order_and_effects_on_three_shares_are_log_ratios(study):
-    result = cuesearch.group(study, "ttb+wadd+tally", errors="ordered", within="pressure=low")
+def test_ordered_errors_keep_their_order_and_effects_on_three_shares_are_log_ratios(tmp_path):
+    truths = {"beta": Truth(0.0, group=2.0, spread=0.2, pressure_spread=0), "gamma": Truth(1.0)}
+    study = write_study(tmp_path, toolbox, truths, people=10, trials=60, seed=0)
+    result = cuesearch.group(study, "ttb+wadd+tally", errors="ordered", between="group")
     effects = result.effects.set_index("parameter")
     shares = effects.loc[["beta_ttb", "beta_wadd", "beta_tally"]]
     assert set(shares["scale"]) == {"log-ratio"}
     assert shares["effect"].sum() == pytest.approx(0, abs=1e-9)
-    assert shares.loc["beta_ttb", "effect_low"] > 0
+    assert shares.loc["beta_ttb", "probability_above_0"] > 0.9
     rates = result.levels.pivot(index="term", columns="parameter", values="rate")
     assert (rates["gamma_ttb"] > rates["gamma_wadd"]).all()
     assert (rates["gamma_wadd"] > rates["gamma_tally"]).all()

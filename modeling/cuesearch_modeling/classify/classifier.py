@@ -39,7 +39,7 @@ class Classifier:
         strategies = list(with_own(task.own_strategies).values())
         possible = [each for each in strategies if _shows_in_choices(each, task)]
         self.choices = FromChoices(task.design, possible, is_main=not task.has_clicks)
-        design = task.design.in_cells() if task.cells else task.design
+        design = task.boards.in_cells if task.cells else task.design
         self.clicks = FromClicks(design, task.stopping, strategies) if task.has_clicks else None
         self._families = {each.label: each.family for each in strategies if each.family}
         self._words = {each.label: each.words for each in strategies}

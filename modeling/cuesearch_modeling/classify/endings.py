@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -39,7 +40,8 @@ class Ending:
         return float(prior * choices if self.strategies[0].flexible else prior / stops)
 
 
-def endings_of(design: View, stopping: Stopping, strategies: Sequence[Strategy]) -> list[Ending]:
+@lru_cache(maxsize=2)
+def endings_of(design: View, stopping: Stopping, strategies: tuple[Strategy, ...]) -> list[Ending]:
     """Those that the design leaves room for."""
     alike: dict[object, list[Strategy]] = {}
     for strategy in strategies:

@@ -31,7 +31,7 @@ class FromChoices:
 
     def __init__(self, design: View, strategies: Sequence[Strategy], *, is_main: bool) -> None:
         self._design, self._is_main = design, is_main
-        self._offers, self.notes = offer_of_choices(design, strategies)
+        self._offers, self.notes = offer_of_choices(design, tuple(strategies))
         self.offered = list(self._offers)
         self.labels = list(dict.fromkeys(strategy.label for strategy in self.offered))
         self._members = one_hot([self.labels.index(strategy.label) for strategy in self.offered])

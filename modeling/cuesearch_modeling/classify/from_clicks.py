@@ -37,7 +37,7 @@ class FromClicks:
     def __init__(self, design: View, stopping: Stopping, strategies: Sequence[Strategy]) -> None:
         self.design = design
         strategies = [each for each in strategies if design.has_cells or not each.needs_cells]
-        endings = endings_of(design, stopping, strategies)
+        endings = endings_of(design, stopping, tuple(strategies))
         self.searches = Searches(design, strategies)
         self.endings = Endings(endings, stopping, design)
         self._cutoffs = OwnCutoffs(design) if design.has_cells and len(design.cutoffs) > 1 else None

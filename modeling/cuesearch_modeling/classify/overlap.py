@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -83,7 +84,10 @@ class Offer(NamedTuple):
     prior: Array
 
 
-def offer_of_choices(design: View, strategies: Sequence[Strategy]) -> tuple[dict[Strategy, Offer], list[str]]:
+@lru_cache(maxsize=2)  # each level of a factor is classified with the same design
+def offer_of_choices(
+    design: View, strategies: tuple[Strategy, ...]
+) -> tuple[dict[Strategy, Offer], list[str]]:
     """What choices alone can tell apart, and notes on what they cannot."""
     offers, twins = dict[Strategy, Offer](), dict[tuple[str, str], list[str]]()
     for strategy in sorted(strategies, key=lambda each: each.flexible):

@@ -13,11 +13,12 @@ def is_blind(task: Task, trial: Trial) -> bool | None:
     """
     if trial.searched is None or trial.choice is None:
         return None
-    differs = [cue.differs(trial.item.values(index)) for index, cue in enumerate(task.cues.records)]
-    if not any(differs):
+    cues, item = task.cues.records, trial.item
+    if any(cues[index].differs(item.values(index)) for index in trial.searched):
+        return False
+    if not any(cue.differs(item.values(index)) for index, cue in enumerate(cues)):
         return None
-    half_open = {opening.cue for opening in trial.openings or ()}.difference(trial.searched)
-    return not half_open and not any(differs[cue] for cue in trial.searched)
+    return not {opening.cue for opening in trial.openings or ()}.difference(trial.searched)
 
 
 class Share:

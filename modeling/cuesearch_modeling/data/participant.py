@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+from cuesearch_modeling.data.boards import Boards, Predictions, boards_of
 from cuesearch_modeling.data.columns import Columns, Declared
 from cuesearch_modeling.data.logged_columns import LoggedColumns
 from cuesearch_shared import limits
@@ -124,9 +125,6 @@ class Task:
     own_strategies: tuple[Strategy, ...] = ()
     cells: bool = False
     max_openings: int | None = None
-    _predictions: dict[Strategy, tuple[tuple[float, ...], ...]] = field(
-        default_factory=dict, init=False, repr=False
-    )
 
     def __post_init__(self) -> None:
         if self.cues.weighting is Weights.BY_TRIAL and any(item.weights is None for item in self.items):
@@ -140,33 +138,29 @@ class Task:
         return replace(self, cues=cue_set(self.cues.records, weighting))
 
     @cached_property
-    def design(self) -> View:
-        """The items, with every cue open."""
-        design = View.of(self.cues, self.items, self.rows)
+    def boards(self) -> Boards:
         # Of two options, a row shows both at once, and many a table calls the better one A.
         has_screen = self.rows is not None or any(cue.cutoff is not None for cue in self.cues.records)
         places_matter = self.options > 2 or self.cells or (has_screen and not self.has_clicks)
-        return replace(design, scene=replace(design.scene, places_matter=places_matter))
+        return boards_of(self.cues, self.items, self.rows, places_matter)
 
-    @cached_property
-    def _places(self) -> dict[object, int]:
-        return {(item.options, item.weights, item.costs): place for place, item in enumerate(self.items)}
+    @property
+    def design(self) -> View:
+        """The items, with every cue open."""
+        return self.boards.whole
 
     def place_of(self, item: Item) -> int:
         """Where the design has an item with these values."""
-        return self._places[item.options, item.weights, item.costs]
+        return self.boards.place_of(item)
 
     @cached_property
     def chance(self) -> float:
         """Rounded as `predictions` are, so that a strategy that guesses gives exactly this."""
         return round(1 / self.options, 12)
 
-    def predictions(self, strategy: Strategy) -> tuple[tuple[float, ...], ...]:
-        """For each item, each option's probability under the strategy's plain setting."""
-        if strategy not in self._predictions:
-            plain = strategy.choices(self.design)[0][0].round(12)
-            self._predictions[strategy] = tuple(map(tuple, plain.tolist()))
-        return self._predictions[strategy]
+    def predictions(self, strategy: Strategy) -> Predictions:
+        """Under the strategy's plain setting."""
+        return self.boards.predictions(strategy)
 
     @classmethod
     def of(cls, session: Session, weighting: Weights | None = None) -> "Task":
@@ -191,14 +185,11 @@ def decisions_of(task: Task, trial: Trial) -> Decisions:
 
 
 def decisions_on_cells(task: Task, trial: Trial) -> Decisions:
-    place, cells = (
-        task.place_of(trial.item),
-        [option * len(task.cues) + cue for option, cue in trial.first_openings or ()],
-    )
+    place = task.place_of(trial.item)
+    cells = [option * len(task.cues) + cue for option, cue in trial.first_openings or ()]
     at_limit = task.max_openings is not None and trial.n_openings == task.max_openings
-    return Decisions.of(
-        task.design.at(slice(place, place + 1)).in_cells(), task.stopping, cells, trial.option, at_limit
-    )
+    board = task.boards.in_cells.at(slice(place, place + 1))
+    return Decisions.of(board, task.stopping, cells, trial.option, at_limit)
 
 
 @lru_cache(maxsize=256)  # several models read each trial

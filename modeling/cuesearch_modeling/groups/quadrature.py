@@ -152,6 +152,8 @@ def _marginal(weights: Sequence[Array], likelihood: Array) -> Array:
 
 def _apply(matrices: Sequence[Array], array: Array) -> Array:
     """One matrix along each axis."""
+    if len(matrices) == 2:
+        return np.asarray(np.linalg.multi_dot([matrices[0], array, matrices[1].T]))  # in the cheaper order
     for matrix in matrices:
         array = np.tensordot(array, matrix, axes=(0, 1))
     return array

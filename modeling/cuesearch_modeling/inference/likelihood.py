@@ -41,7 +41,7 @@ class Updater:
     def __init__(self, likelihood: Likelihood, observations: Iterable[Observation] = ()) -> None:
         self.likelihood = likelihood
         self.counts: Counter[Observation] = Counter()
-        self._pending: Counter[Observation] = Counter(observations)
+        self._pending = list(observations)
         self._degrees = [0.0] * len(likelihood.rates)
         self._free_rates = sum(not rate.fixed for rate in likelihood.rates)
         self._quadrature = Quadrature(likelihood.rates, roomy=self._free_rates <= 2)
@@ -49,8 +49,7 @@ class Updater:
         self._on_grid: dict[Observation, Array] = {}  # the probabilities that came one by one, which recur
 
     def add(self, observations: Iterable[Observation]) -> None:
-        for observation in observations:
-            self._pending[observation] += 1
+        self._pending += observations
 
     def posterior(self) -> JointPosterior:
         if self._free_rates <= MAX_GRID_RATES:
@@ -72,13 +71,13 @@ class Updater:
         return self._quadrature.integrate(self._degrees, self._on)
 
     def _take_pending(self) -> None:
-        for observation, count in self._pending.items():
+        for observation, count in Counter(self._pending).items():
             self.counts[observation] += count
             for index, degree in enumerate(self.likelihood.degrees(observation)):
                 self._degrees[index] += count * degree
         # One observation multiplies the posterior. Many could underflow that way, so they start afresh.
         if self._latest is not None and self._pending:
-            seen, alone = next(iter(self._pending)), self._pending.total() == 1
+            seen, alone = self._pending[0], len(self._pending) == 1
             if alone and seen not in self._on_grid:
                 self._on_grid[seen] = self._probability(self._latest.grid, seen)
             self._latest = self._latest.given(self._on_grid[seen]) if alone else None

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from cuesearch_shared.classification import Estimate
@@ -35,8 +36,7 @@ class Rate:
         return self.low == self.high
 
 
-@dataclass(frozen=True)
-class Marginal:
+class Marginal(Struct, frozen=True):
     """One parameter's posterior: its mean, and its distribution function, linear between `points`."""
 
     mean: float

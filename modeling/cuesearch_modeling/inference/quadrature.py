@@ -16,7 +16,7 @@ from cuesearch_modeling.inference.posterior import Array, JointPosterior, Margin
 
 _SCOUT_NODES = 12
 _MOVES = 6
-_LEAST_MASS = 1e-200
+_LEAST_MASS, _LEAST_TOTAL = 1e-200, 1e-20  # which keep clear of the slow subnormal numbers
 # Masses relative to the largest: a new window holds all above the first, and is left at the second.
 _NEGLIGIBLE = math.exp(-24)
 _AT_THE_EDGE = math.exp(-16)
@@ -39,14 +39,19 @@ class Grid:
 
 
 class GridPosterior(JointPosterior):
-    """`mass` has the grid's shape and sums to 1."""
+    """`axis_masses` has each rate's marginal posterior at its nodes."""
 
-    def __init__(self, grid: Grid, mass: Array, log_scale: float) -> None:
-        """`mass` times exp(`log_scale`) is the prior times the likelihood."""
-        total = float(mass.sum())
-        self.grid = grid
-        self.mass: Array = mass * (1 / total)
-        self.log_evidence = log_scale + math.log(total)
+    def __init__(self, grid: Grid, weights: Array, log_scale: float) -> None:
+        """`weights` times exp(`log_scale`) is the prior times the likelihood."""
+        self.grid, self._weights, self._log_scale = grid, weights, log_scale
+        sums, rest = [], weights
+        for size in grid.shape[:-1]:
+            rest = rest.reshape(size, -1)
+            sums.append(rest @ _ones(rest.shape[1]))  # several times as fast as a sum
+            rest = _ones(size) @ rest
+        self._total = float(rest.sum())
+        self.axis_masses = [each / self._total for each in (*sums, rest)] if grid.axes else []
+        self.log_evidence = log_scale + math.log(self._total)
 
     @classmethod
     def of(cls, grid: Grid, log_likelihood: Array) -> "GridPosterior":
@@ -54,18 +59,18 @@ class GridPosterior(JointPosterior):
         top = float(log_mass.max())
         return cls(grid, relative_to(log_mass, top), top)
 
+    @cached_property
+    def mass(self) -> Array:
+        """Has the grid's shape, and sums to 1."""
+        return self._weights * (1 / self._total)
+
     def given(self, probability: Array) -> "GridPosterior":
         """After one more observation."""
-        return GridPosterior(self.grid, self.mass * probability + _LEAST_MASS, self.log_evidence)
-
-    @cached_property
-    def axis_masses(self) -> list[Array]:
-        masses, rest = [], self.mass
-        for size in self.grid.shape[:-1]:
-            rest = rest.reshape(size, -1)
-            masses.append(rest @ _ones(rest.shape[1]))  # several times as fast as a sum
-            rest = _ones(size) @ rest
-        return [*masses, rest] if self.grid.axes else []
+        if self._total < _LEAST_TOTAL:
+            return GridPosterior(self.grid, self.mass, self.log_evidence).given(probability)
+        weights = self._weights * probability
+        weights += _LEAST_MASS * self._total
+        return GridPosterior(self.grid, weights, self._log_scale)
 
     def marginals(self) -> dict[str, Marginal]:
         pairs = zip(self.grid.axes, self.axis_masses, strict=True)
