@@ -5,12 +5,13 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from random import Random
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
 from cuesearch_shared import limits
-from cuesearch_shared.numerals import parse_number
+from cuesearch_shared.numerals import numeral, parse_number
 from cuesearch_shared.table import column_key
 from cuesearch_shared.texts import Texts, fill
 
@@ -72,7 +73,16 @@ class _Question(Struct, frozen=True, kw_only=True, tag_field="type"):
         raise NotImplementedError
 
     def fits(self, response: Response) -> bool:
+        """Whether the booth accepts this answer, and a log may hold it."""
         raise NotImplementedError
+
+    def described(self) -> str:
+        """What a codebook says of the values in its column."""
+        raise NotImplementedError
+
+    def made_up(self, rng: Random, text: Texts) -> Draft:
+        """A simulated participant's answer."""
+        return Draft(frozenset(rng.sample(range(len(self.choices(text))), 1)))
 
 
 class _Choice(_Question, frozen=True, kw_only=True):
@@ -98,8 +108,13 @@ class SingleChoice(_Choice, frozen=True, kw_only=True, tag="single"):
     def fits(self, response: Response) -> bool:
         return response in self.answers
 
+    def described(self) -> str:
+        return f"One of: {'; '.join(self.answers)}."
+
 
 class MultipleChoice(_Choice, frozen=True, kw_only=True, tag="multiple"):
+    """Each of its answers becomes a column of 1 and 0."""
+
     def hint(self, text: Texts) -> str:
         return text.tick_all
 
@@ -112,6 +127,10 @@ class MultipleChoice(_Choice, frozen=True, kw_only=True, tag="multiple"):
 
     def fits(self, response: Response) -> bool:
         return isinstance(response, tuple) and 0 < len(response) == len(set(response) & set(self.answers))
+
+    def made_up(self, rng: Random, text: Texts) -> Draft:
+        ticks = rng.randint(1, len(self.answers))
+        return Draft(frozenset(rng.sample(range(len(self.answers)), ticks)))
 
 
 class Scale(_Question, frozen=True, kw_only=True, tag="scale"):
@@ -153,6 +172,11 @@ class Scale(_Question, frozen=True, kw_only=True, tag="scale"):
     def fits(self, response: Response) -> bool:
         return response in self.points
 
+    def described(self) -> str:
+        labelled = zip(self.points, self.point_labels, strict=True)
+        labels = "; ".join(f"{point} = {label}" for point, label in labelled if label)
+        return f"A scale from {self.minimum} to {self.maximum}" + (f" ({labels})." if labels else ".")
+
 
 class TypedNumber(_Question, frozen=True, kw_only=True, tag="number"):
     minimum: _Bound | None = None
@@ -186,8 +210,19 @@ class TypedNumber(_Question, frozen=True, kw_only=True, tag="number"):
             return False
         return self.minimum <= response <= self.maximum and not (self.whole and response % 1)
 
+    def described(self) -> str:
+        return f"A {'whole ' if self.whole else ''}number from {self.minimum:g} to {self.maximum:g}."
+
+    def made_up(self, rng: Random, text: Texts) -> Draft:
+        low, high = self.minimum or 0.0, self.maximum or 0.0
+        if self.whole:
+            return Draft(typed=numeral(rng.randint(int(low), int(high))))
+        return Draft(typed=numeral(min(max(low, round(rng.uniform(low, high), 2)), high)))
+
 
 class TypedText(_Question, frozen=True, kw_only=True, tag="text"):
+    """Its answers may name someone, so they are in no analysis, and in an export only on request."""
+
     def read(self, draft: Draft, text: Texts) -> Response:
         return unicodedata.normalize("NFC", draft.typed.strip())[: limits.MAX_TYPED_CHARACTERS]
 
@@ -196,6 +231,9 @@ class TypedText(_Question, frozen=True, kw_only=True, tag="text"):
 
     def fits(self, response: Response) -> bool:
         return isinstance(response, str) and 0 < len(response) <= limits.MAX_TYPED_CHARACTERS
+
+    def made_up(self, rng: Random, text: Texts) -> Draft:
+        return Draft(typed="A simulated answer.")
 
 
 QuestionnaireItem = SingleChoice | MultipleChoice | Scale | TypedNumber | TypedText

@@ -8,9 +8,7 @@ from cuesearch_shared.questionnaire import (
     MultipleChoice,
     QuestionnaireItem,
     Response,
-    Scale,
     SingleChoice,
-    TypedNumber,
     TypedText,
 )
 from cuesearch_shared.session import Session
@@ -91,7 +89,7 @@ class LoggedColumns:
                     ticks[column] = Value.of(int(answer in response))
             return ticks
         levels = question.answers if isinstance(question, SingleChoice) else ()
-        self._declare(name, Role.ANSWER, levels, f"{asked} {_range(question)} Empty if not answered.")
+        self._declare(name, Role.ANSWER, levels, f"{asked} {question.described()} Empty if not answered.")
         if isinstance(response, str):
             return {name: self.declared[name].value(response)}
         return {name: Value.of(response)} if isinstance(response, float | int) else {}
@@ -111,13 +109,3 @@ class LoggedColumns:
 
 def _wording(question: QuestionnaireItem) -> str:
     return f"The answer to “{' '.join(question.text.split())}”."
-
-
-def _range(question: SingleChoice | Scale | TypedNumber) -> str:
-    if isinstance(question, SingleChoice):
-        return f"One of: {'; '.join(question.answers)}."
-    if isinstance(question, Scale):
-        labelled = zip(question.points, question.point_labels, strict=True)
-        labels = "; ".join(f"{point} = {label}" for point, label in labelled if label)
-        return f"A scale from {question.minimum} to {question.maximum}{f' ({labels})' * bool(labels)}."
-    return f"A {'whole ' * question.whole}number from {question.minimum:g} to {question.maximum:g}."
