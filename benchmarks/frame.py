@@ -3,41 +3,79 @@
 A simulated participant's clicks are played through the real window at full screen. The window draws only
 when something changes, so every frame timed is one with a change. A frame's time runs from taking the
 click to the end of the flip. Where the display waits for its refresh that wait is included, so use Xvfb.
+
+The board is the largest that `check` accepts with a picture in every cell and for every option and cue.
+All of its cells are opened on each trial.
 """
 
-import sys
+import tempfile
 import time
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
+from PIL import Image
 
 from cuesearch_experiment.course import Course
-from cuesearch_experiment.pages import open_question
 from cuesearch_experiment.plan import first_entries
-from cuesearch_experiment.screens import Answer, Choose, Open, Page, Stage, TrialScreen
+from cuesearch_experiment.screens import Choose, Open, Page, Stage, TrialScreen
 from cuesearch_experiment.view.controls import Controls
 from cuesearch_experiment.view.fonts import Typeface
+from cuesearch_experiment.view.legibility import require_legible
 from cuesearch_experiment.view.window import Window
+from cuesearch_shared import limits
+from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.events import Kind
 from cuesearch_shared.protocol_folder import load_protocol
 from cuesearch_shared.session import Session
 
 IDLE_STEPS = 150  # of the 500 or so that fit in the gap before a trial
+TRIALS, LEVELS = 8, 5
+
+
+def write_board(folder, cues):
+    rng, names = np.random.default_rng(0), [f"q{cue}" for cue in range(cues)]
+
+    def photo(name):
+        blurred = Image.fromarray(rng.integers(256, size=(15, 20, 3), dtype=np.uint8)).resize((800, 600))
+        blurred.save(folder / f"{name}.jpg")
+        return f"{name}.jpg"
+
+    levels = {name: [photo(f"{name}-{level}") for level in range(LEVELS)] for name in names}
+    table = {"cue": names, "picture": list(map(photo, names)), "levels": map(";".join, levels.values())}
+    pd.DataFrame(table).to_csv(folder / "cues.csv", index=False)
+    items = {f"{side}_{name}": rng.choice(levels[name], TRIALS) for side in "abcdefgh" for name in names}
+    items |= {f"picture_{side}": [photo(f"{side}{item}") for item in range(TRIALS)] for side in "abcdefgh"}
+    pd.DataFrame(items).to_csv(folder / "items.csv", index=False)
+    (folder / "protocol.toml").write_text('[task]\nreveal = "cell"\n')
+
+
+def largest_board():
+    legible = []
+    for cues in range(limits.MIN_CUES, limits.MAX_CUES + 1):
+        with tempfile.TemporaryDirectory() as folder:
+            write_board(Path(folder), cues)
+            (protocol,) = load_protocol(folder)
+        try:
+            require_legible(protocol, Typeface.for_protocol(protocol))
+        except CuesearchError:
+            break
+        legible.append(protocol)
+    return legible[-1]
 
 
 def next_press(screen):
-    """Read on, open cues until a choice is allowed and three are open, and choose."""
     if isinstance(screen, Page):
         return screen.buttons[-1]
     if isinstance(screen, TrialScreen) and screen.stage is Stage.SEARCH:
-        trial = screen.trial
-        closed = [cue for cue in range(len(trial.protocol.cues)) if trial.may_open(cue, None)]
-        enough = trial.may_choose() and (len(trial.openings) >= 3 or not closed)
-        return Choose("A") if enough else Open(closed[trial.number % len(closed)])
+        cue, place = divmod(len(screen.trial.openings), limits.MAX_OPTIONS)
+        is_done = cue == len(screen.trial.protocol.cues)
+        return Choose("A") if is_done else Open(cue, screen.trial.item.sides[place])
     return None
 
 
-def measure(name: str = "german-cities") -> dict:
-    protocol = load_protocol(name)[0]
+def measure() -> dict:
+    protocol = largest_board()
     typeface, window, now = Typeface.for_protocol(protocol), Window(full_screen=True), 0.0
     course = Course(
         Session.of(first_entries(protocol, "frames", Kind.SIMULATED, 1)), lambda: now, lambda _: None
@@ -46,10 +84,7 @@ def measure(name: str = "german-cities") -> dict:
     window.step()
     milliseconds = []
     while (screen := course.screen) is not None:
-        if isinstance(screen, Page) and screen.answers:
-            press = Answer(screen.answers.index(protocol.questions[open_question(course.session)].correct))
-        else:
-            press = next_press(screen)
+        press = next_press(screen)
         for _ in range(1 if isinstance(screen, TrialScreen) else IDLE_STEPS):
             window.idle()
         now += 1 if press else 60
@@ -65,9 +100,10 @@ def measure(name: str = "german-cities") -> dict:
     median, p99, longest = np.percentile(milliseconds, [50, 99, 100]).round(2).tolist()
     size = "{}x{}".format(*window.size)
     figures = {"median_ms": median, "p99_ms": p99, "max_ms": longest}
+    figures["board"] = f"{protocol.options} options × {len(protocol.cues)} cues"
     return {**figures, "frames": len(milliseconds), "size": size, "renderer": renderer}
 
 
 if __name__ == "__main__":
-    for key, value in measure(*sys.argv[1:]).items():
+    for key, value in measure().items():
         print(f"{key}: {value}")

@@ -1,4 +1,4 @@
-"""How long toolbox comparisons and group fits take. Run it alone with `python groups.py`.
+"""How long the analyses of whole groups take.
 
 Every figure is a whole `cuesearch` process, from its start to its exit. The first two use Rieskamp & Otto's
 data in ../shared/data. The hierarchical fit is Search and Stop from the clicks of simulated people: first
@@ -7,12 +7,12 @@ adds a factor within people and a covariate to the same data.
 """
 
 import os
-import sysconfig
 import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
 from subprocess import DEVNULL
+from typing import NamedTuple
 
 import numpy as np
 import psutil
@@ -24,14 +24,19 @@ from cuesearch_shared import events
 from cuesearch_shared.protocol_folder import load_protocol
 from cuesearch_shared.strategies.built_in import TAKE_THE_BEST, WEIGHTED_ADDITIVE
 from cuesearch_shared.strategies.search import BY_BLEND, BY_VALIDITY
+from processes import CUESEARCH
 
-CUESEARCH = Path(sysconfig.get_path("scripts")) / "cuesearch"
 RIESKAMP_OTTO = Path(__file__).resolve().parents[2] / "shared" / "data" / "rieskamp_otto_2006"
 COMPARISON = ["--trials", "121-168", "--model", "ttb", "--model", "wadd", "--model", "ttb+wadd"]
 
 
-def timed(*arguments: object, **environment: str) -> tuple[float, float]:
-    """Seconds, and the largest resident size in MB at any look. A fit that did not converge fails."""
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float  # the main process's largest resident size at any look
+
+
+def timed(*arguments: object, **environment: str) -> Cost:
+    """A fit that did not converge fails."""
     command = [str(CUESEARCH), *map(str, arguments), "--format", "csv"]
     start, largest = time.perf_counter(), 0
     process = psutil.Popen(command, stdout=DEVNULL, stderr=DEVNULL, env=os.environ | environment)
@@ -40,7 +45,7 @@ def timed(*arguments: object, **environment: str) -> tuple[float, float]:
         time.sleep(0.01)
     if process.returncode:
         raise RuntimeError(f"{' '.join(command)} failed")
-    return time.perf_counter() - start, largest / 1e6
+    return Cost(time.perf_counter() - start, largest / 1e6)
 
 
 def one_condition(folder: Path) -> Path:
@@ -70,43 +75,27 @@ def simulated_logs(folder: Path, people: int = 40) -> Path:
     return folder
 
 
-def measure() -> dict:
+def classify_crowd() -> Cost:
+    with tempfile.TemporaryDirectory() as name:
+        return timed("classify", simulated_logs(Path(name) / "logs", people=1000))
+
+
+def measure() -> dict[str, Cost]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        comparison, _ = timed("fit", RIESKAMP_OTTO, *COMPARISON)
-        factor = timed("group", one_condition(folder), "--cues", RIESKAMP_OTTO / "cues.csv", *COMPARISON)
+        ages = folder / "ages.csv"
+        ages.write_text("participant,age\n" + "".join(f"p{n},{20 + 17 * n % 45}\n" for n in range(40)))
         hierarchical = ["group", simulated_logs(folder / "logs"), "--model", "clicks:search-and-stop"]
+        terms = ["--blocks-of", 50, "--within", "block", "--participants", ages, "--covariate", "age"]
         cache = {
             "PYTENSOR_FLAGS": f"base_compiledir={folder / 'cache'}",
             "NUMBA_CACHE_DIR": str(folder / "numba"),
         }
-        (cold, _), (warm, _) = timed(*hierarchical, **cache), timed(*hierarchical, **cache)
-        ages = folder / "ages.csv"
-        ages.write_text("participant,age\n" + "".join(f"p{n},{20 + 17 * n % 45}\n" for n in range(40)))
-        effects = [
-            *hierarchical,
-            "--blocks-of",
-            50,
-            "--within",
-            "block",
-            "--participants",
-            ages,
-            "--covariate",
-            "age",
-        ]
-        first, again = timed(*effects, **cache), timed(*effects, **cache)
-    return {
-        "comparison_of_40_people_seconds": comparison,
-        "group_bayes_factor_of_20_people_seconds": factor[0],
-        "group_bayes_factor_of_20_people_mb": factor[1],
-        "hierarchical_40_by_100_cold_seconds": cold,
-        "hierarchical_40_by_100_warm_seconds": warm,
-        "effects_40_by_100_first_seconds": first[0],
-        "effects_40_by_100_warm_seconds": again[0],
-        "effects_40_by_100_mb": max(first[1], again[1]),
-    }
-
-
-if __name__ == "__main__":
-    for measured, value in measure().items():
-        print(f"{measured}: {value:.1f}")
+        cues = ["--cues", RIESKAMP_OTTO / "cues.csv"]
+        return {
+            "comparison": timed("fit", RIESKAMP_OTTO, *COMPARISON),
+            "bayes_factor": timed("group", one_condition(folder), *cues, *COMPARISON),
+            "hierarchical_first": timed(*hierarchical, **cache),
+            "hierarchical": timed(*hierarchical, **cache),
+            "effects": timed(*hierarchical, *terms, **cache),
+        }

@@ -135,7 +135,6 @@ def restart(sessions=100):
                     lambda: len(set(VERDICT.findall(running.output.read_text("utf-8")))) == sessions, 900
                 )
                 seconds[start] = time.perf_counter() - began
-                seconds[f"{start}_cpu"] = sum(psutil.Process(running.pid).cpu_times()[:2])
                 running.terminate()
                 running.wait()
     return seconds

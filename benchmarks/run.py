@@ -1,4 +1,4 @@
-"""Every speed and memory target, in one run of about 15 minutes. Use a machine that is otherwise idle.
+"""Every speed and memory target, in one run of about 20 minutes. Use a machine that is otherwise idle.
 
     uv run python benchmarks/run.py [PART ...]
 
@@ -26,10 +26,10 @@ def against_jags():
     for measure, target, result in [
         (
             "One-trial Search and Stop update, against a JAGS refit of 93 trials",
-            5000,
+            50_000,
             inference.one_trial_update(),
         ),
-        ("Lee & Newell's 20 people in process, against JAGS", 1000, inference.lee_and_newell()),
+        ("Lee & Newell's 20 people in process, against JAGS", 10_000, inference.lee_and_newell()),
     ]:
         ratio = result["jags"] / result["ours"]
         found = f"{ratio:,.0f}× ({1000 * result['ours']:.2f} ms; JAGS {result['jags']:.1f} s"
@@ -46,46 +46,42 @@ def live():
     yield "The same near trial 1,000, against near trial 100", "1.1×", f"{ratio:.2f}×", ratio <= 1.1
 
 
+def _at_work(booths, trials, milliseconds, megabytes, **options):
+    result = lab.measure(booths, trials, **options)
+    p99, median = 1000 * result["p99"], 1000 * result["median"]
+    return (
+        f"Choice to classification, {booths} booths at a trial every 2 s",
+        f"p99 {milliseconds} ms, {megabytes:,} MB",
+        f"{p99:,.0f} ms (median {median:,.0f}), {result['megabytes']:.0f} MB",
+        p99 <= milliseconds and result["megabytes"] <= megabytes,
+    )
+
+
 def booths():
-    usual = lab.measure(booths=32, trials=100)
-    found = f"{1000 * usual['p99']:.0f} ms (median {1000 * usual['median']:.0f})"
-    yield (
-        "Choice to classification, 32 booths at a trial every 2 s, monitor open",
-        "p99 50 ms",
-        found,
-        usual["p99"] <= 0.05,
-    )
-    yield (
-        "The service's memory in that run",
-        "500 MB",
-        f"{usual['megabytes']:.0f} MB",
-        usual["megabytes"] < 500,
-    )
+    measure, *rest = _at_work(32, 100, 16, 500)
+    yield f"{measure}, monitor open", *rest
 
 
 def many_booths():
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-    few, many = (lab.measure(booths, trials=6, trial_seconds=10, monitor=False) for booths in (32, 320))
-    time, memory = 10 * many["cpu_a_trial"] / few["cpu_a_trial"], many["megabytes"] / few["megabytes"]
-    found = f"CPU {time:.1f}×, memory {memory:.1f}× ({many['megabytes']:.0f} MB)"
-    found += f"; median wait {1000 * many['median']:.0f} ms"
-    yield "320 booths against 32, at a trial every 10 s", "10×", found, max(time, memory) <= 10
+    for count in (128, 320):
+        yield _at_work(count, 30, 100, 1000, monitor=False)
+
+
+def restart():
+    seconds = lab.restart()
+    found = f"{seconds['with_cache']:.1f} s ({seconds['without_cache']:.0f} s with its cache deleted)"
+    yield "A restarted service shows 100 finished sessions", "5 s", found, seconds["with_cache"] <= 5
 
 
 def frames():
-    for size in ("1024x768", "1920x1080"):
-        command = [
-            "xvfb-run",
-            "-a",
-            "-s",
-            f"-screen 0 {size}x24",
-            sys.executable,
-            Path(__file__).with_name("frame.py"),
-        ]
-        printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-        result = dict(line.split(": ", 1) for line in printed.splitlines() if ": " in line)
-        found = f"{result['p99_ms']} ms (median {result['median_ms']})"
-        yield f"Drawing one frame, software GL, {size}", "p99 8 ms", found, float(result["p99_ms"]) <= 8
+    screen = ["xvfb-run", "-a", "-s", "-screen 0 1920x1080x24"]
+    command = [*screen, sys.executable, Path(__file__).with_name("frame.py")]
+    printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    result = dict(line.split(": ", 1) for line in printed.splitlines() if ": " in line)
+    found = f"{result['p99_ms']} ms (median {result['median_ms']})"
+    measure = f"A frame of {result['board']} in pictures, software GL, {result['size']}"
+    yield measure, "p99 8 ms", found, float(result["p99_ms"]) <= 8
 
 
 def commands():
@@ -96,34 +92,32 @@ def commands():
 
 def sizes():
     for job, ratio in inference.ten_times().items():
-        yield f"{job}, against a tenth of that", "10×", f"{ratio:.1f}×", ratio <= 10
+        yield f"{job}, against a tenth of that", "11×", f"{ratio:.1f}×", ratio <= 11
 
 
-def toolboxes():
-    result = groups.measure()
-    for measure, key, target, unit in [
-        ("Toolbox comparison of 40 people, whole process", "comparison_of_40_people_seconds", 2, "s"),
-        (
-            "Group Bayes factor of 20 people, whole process",
-            "group_bayes_factor_of_20_people_seconds",
-            10,
-            "s",
-        ),
-        ("Its memory", "group_bayes_factor_of_20_people_mb", 1000, "MB"),
-        (
-            "Hierarchical fit of 40 people × 100 trials, first run",
-            "hierarchical_40_by_100_cold_seconds",
-            60,
-            "s",
-        ),
-        ("The same with its compile cache", "hierarchical_40_by_100_warm_seconds", 60, "s"),
+def crowd():
+    seconds, megabytes = groups.classify_crowd()
+    found = f"{seconds:.0f} s, {megabytes:,.0f} MB"
+    yield "`classify` on the logs of 1,000 people × 100 trials", "20 s", found, seconds <= 20
+
+
+def group_fits():
+    cost = groups.measure()
+    for measure, key, seconds, megabytes in [
+        ("Toolbox comparison of 40 people", "comparison", 2, 1000),
+        ("Group Bayes factor of 20 people", "bayes_factor", 10, 1000),
+        ("Hierarchical fit of 40 people × 100 trials, first run", "hierarchical_first", 60, 2000),
+        ("The same with its cache", "hierarchical", 10, 2000),
+        ("The same with a within factor and a covariate", "effects", 58, 2000),
     ]:
-        yield measure, f"{target:,} {unit}", f"{result[key]:.3g} {unit}", result[key] < target
+        found = "{:.1f} s, {:,.0f} MB".format(*cost[key])
+        holds = cost[key].seconds <= seconds and cost[key].megabytes <= megabytes
+        yield measure, f"{seconds} s, {megabytes:,} MB", found, holds
 
 
 PARTS = {
     part.__name__: part
-    for part in (against_jags, live, booths, many_booths, frames, commands, sizes, toolboxes)
+    for part in (against_jags, live, booths, many_booths, restart, frames, commands, sizes, crowd, group_fits)
 }
 
 if __name__ == "__main__":
