@@ -36,7 +36,7 @@ def load(
     Args:
         cues: a trials table's cues, if they are not in `cues.csv` beside it.
         stopping: a trials table's regime: "free" (the default), "after-first" or "forced".
-        weights: "validity", "log-odds", "chance-corrected" or "weight". By default the protocol's.
+        weights: as under `[analysis]` in a protocol. By default the study's own.
         trials: the trials to score, such as "121-168".
         participants: a table with further columns for each participant, such as an age.
         blocks_of: cuts the trials into blocks of this many, in a column `block`.
@@ -74,6 +74,14 @@ def fit(
         strategies: your own: a file, or `Strategy` records and functions of a pair, in a list or by name.
         check: adds posterior predictive checks of the choices.
         by, participants, blocks_of: as for `classify`.
+
+    Columns:
+        log_evidence, probability: the log marginal likelihood, and the probability among the named models of
+            the same data.
+        <parameter>, share_<strategy>: posterior means.
+        order, order_probability: the most probable own order.
+        predictive_match, predictive_p: with `--check`, the share of choices that a replication would match,
+            and the check's p-value.
     """
     prior = (share_prior,) if isinstance(share_prior, int | float) else tuple(share_prior)
     options = Options(gamma, as_member(Errors, errors), prior, own_strategies(strategies).strategies)
@@ -106,6 +114,28 @@ def classify(
     Args:
         by: one or more factors, for a row for each person and level.
         participants, blocks_of: as for `load`.
+
+    Columns:
+        strategy, evidence: the verdict, and whether it rests on `clicks` or `choices`.
+        p_<label>, most_probable, probability: the probability that a label governs, and the largest.
+            `p_mixture` is that none does, so it is also high after a switch.
+        now, now_probability, used_<label>: the latest trial's label; each label's expected share of the
+            trials.
+        surprise_search, surprise_stop, surprise_choice: minus the natural log of the probability given
+            beforehand, as a mean over trials.
+        search, stopping, choice, choices_only: three separate answers, and the verdict from choices alone,
+            each with `_most_probable` and `_probability`.
+        switch_probability, switch_trial, switch_trial_sd, switch_from, switch_to: a lasting change, and the
+            first trial after it.
+        guessing_log10_bf: the Bayes factor for guessing, as a power of 10.
+        accuracy, blind_share: the shares of right choices, and of those made with no discriminating cue or
+            half-open row seen.
+        phi_w, phi_a, gamma, order_slip, stop_slip, choices_<parameter>: of Search and Stop, from clicks and
+            from choices alone.
+        share_ttb, share_weighted, share_wadd: its division of the trials whose options differ (the 2014
+            paper's Figures 4 and 5).
+        payne_index: the mean over trials, from −1 (cue by cue) to 1 (option by option).
+        flags, flag_details, notes: doubts about the data, and limits of the design.
     """
     study = as_study(data, participants, blocks_of).classified_with(own_strategies(strategies))
     return classifications.classification_frame(study.by(as_names(by)))
@@ -128,6 +158,10 @@ def measures(
         within, between, covariates: names of columns. With none, the protocol's factors or the conditions.
         measures: such as "depth" or "used_take_the_best". By default all.
         participants, blocks_of: as for `load`.
+
+    Columns:
+        measure, term, effect, t, df, p: a difference or slope, and its uncorrected test.
+        mean, value: of a level, and of a person.
     """
     study = as_study(data, participants, blocks_of).classified_with(own_strategies(strategies))
     return measures_by_level(
@@ -156,7 +190,13 @@ def correspondence(
     by_participant: bool = False,
     participants: str | Path | None = None,
 ) -> pd.DataFrame:
-    """The 2014 paper's Tables 2 and 3, and the same measures predicted one trial ahead."""
+    """The 2014 paper's Tables 2 and 3, and the same measures predicted one trial ahead.
+
+    Columns:
+        accuracy, choice, search, stop: how often the model is right, makes the person's choice, ends on their
+            last cue, and opens as many. As in the paper, these have seen the trial, and overstate prediction.
+        choice_ahead, search_ahead, stop_ahead: the same from earlier trials alone.
+    """
     return correspondence_frame(
         as_study(data, participants), gamma=Options(gamma).gamma, by_participant=by_participant
     )

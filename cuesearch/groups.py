@@ -43,6 +43,15 @@ def group(
         method: "auto" is quadrature for up to two rates a person and PyMC for more; "pymc" always samples.
         seed: for whatever is sampled.
         progress: shows the sampler's progress bar.
+
+    Columns:
+        <parameter>, <parameter>_sigma: the median person's rate, and the spread on the probit scale.
+        log_evidence, probability, elpd_loo, elpd_diff, elpd_diff_se: the comparison of models.
+        share: of the people who follow a model.
+        difference, minus: `condition` less another.
+        parameter, term, effect, scale, rate: an effect, and the median person's rate at a level.
+        probability_above_0: the posterior probability of the sign, not of there being any effect.
+        method, log_evidence_error, r_hat, ess, divergences, problem: convergence.
     """
     options = Options(gamma, as_member(Errors, errors), strategies=own_strategies(strategies).strategies)
     study, names, way = as_study(data, participants, blocks_of), as_names(models), as_member(Method, method)

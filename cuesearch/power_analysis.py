@@ -47,13 +47,19 @@ def power(
     jobs: int = -1,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
-    """A row for each effect and number of people. docs/recovery.md explains the columns.
+    """A row for each effect and number of people.
 
     Args:
         effects: such as "pressure[high]=0.5", on the share of the first of the two tools of `strategy`.
         people: in the whole study, dealt evenly to the cells of its design.
         model: the one that `group` would be given, in place of the one that a report takes.
         method: "auto" takes seconds. "pymc" plays every session and samples every study as `group` does.
+
+    Columns:
+        term, effect, share_from, share_to, parameter: what was simulated.
+        found, wrong_sign, meaning: how often the 95% interval lay on the true side of 0, and on the other.
+            For an effect of 0, `found` counts false alarms.
+        studies, not_converged, method: a fit that failed has found nothing.
     """
     require_errors(slip, gamma)
     if method not in STUDIES:

@@ -35,7 +35,7 @@ _CHECKED = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 80, 100, 15
 
 @dataclass(frozen=True)
 class Recovery:
-    """All of it is about simulated people. docs/recovery.md explains the columns.
+    """All of it is about simulated people.
 
     `people` has a row for each person, kind of evidence and checked trial. `confusion` counts their final
     verdicts, and `summary` gives the error rates and the trials needed. `cues` sets the cue statistics that
@@ -67,6 +67,12 @@ def recover(
 
     The first condition is used unless `condition` names another, and `trials` ends each session early.
     `own` are strategies of your own, as for `fit`.
+
+    Columns:
+        evidence, simulated, truth: from clicks or choices, the strategy, and the only label that is right.
+        right, wrong, undecided, timed_out: shares of verdicts, and of trials.
+        trials_needed: from which on 90% are right.
+        stopped_when_sure, mean_trials, wrong_when_stopped: under `stop_when_sure`.
     """
     require_errors(slip, gamma)
     if not 1 <= people <= MAX_PEOPLE:

@@ -8,7 +8,11 @@ from pathlib import Path
 
 import pytest
 
+import write_reference
+from commands import csv_of, invoke
+from cuesearch_modeling.data.table_people import PERSON_COLUMNS
 from cuesearch_shared import limits
+from cuesearch_shared.cue_table import CUE_COLUMNS
 from processes import cuesearch
 
 ROOT = Path(__file__).parents[1]
@@ -30,13 +34,9 @@ def words_of(line):
     [p for p in PAGES if p.name not in RUN_ELSEWHERE and blocks(p, "(?:sh|python)")],
     ids=lambda p: p.name,
 )
-def test_the_examples_run(page, tmp_path, monkeypatch, request):
+def test_the_examples_run(page, tmp_path, monkeypatch):
     """AEPsych 341: the quick start was stale."""
     monkeypatch.delenv("DISPLAY", raising=False)
-    if "../shared" in "".join(blocks(page, "sh")):
-        (tmp_path / "shared").symlink_to(request.getfixturevalue("published").parent)
-    tmp_path = tmp_path / "checkout"
-    tmp_path.mkdir()
     commands = [words_of(line) for block in blocks(page, "sh") for line in block.splitlines()]
     for program, *arguments in filter(None, commands):
         if program != "pytest":  # which is running now
@@ -84,3 +84,26 @@ def test_the_links_lead_somewhere(page):
 def test_every_limit_is_stated():
     stated = re.findall(r"\d[\d,]*\d|\d", (ROOT / "docs" / "limits.md").read_text("utf-8"))
     assert {f"{value:,.0f}" for name, value in vars(limits).items() if name.isupper()} <= set(stated)
+
+
+def test_the_reference_is_that_of_the_code():
+    assert write_reference.PAGE.read_text("utf-8") == write_reference.page(), "Run docs/write_reference.py."
+
+
+def described(source):
+    """A pattern for the columns that a docstring describes. A word in <brackets> stands for any."""
+    names = [name for names, _ in write_reference.entries(source, "Columns") for name in names]
+    return "|".join(re.sub(r"<\w+>", r"\\w+", name) for name in names)
+
+
+def test_the_reference_has_the_columns_of_cues_and_of_people():
+    assert set(described(write_reference.TABLES["Cues"]).split("|")) == set(CUE_COLUMNS)
+    assert set(described(write_reference.table_people).split("|")) == set(PERSON_COLUMNS)
+
+
+def test_the_reference_has_the_columns_of_results(tmp_path):
+    invoke("simulate", "time-pressure", "--people", 2, "--strategy", "ttb", "--seed", 1, "--out", tmp_path)
+    for title in ("classify and replay", "correspondence", "measures", "pay"):
+        known = "|".join([described(write_reference.RESULTS[title]), *write_reference.LABELS, "cannot_tell"])
+        pattern = f"({known})(_low|_high|_most_probable|_probability)?"
+        assert [name for name in csv_of(title.split()[0], tmp_path) if not re.fullmatch(pattern, name)] == []

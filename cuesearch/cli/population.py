@@ -9,8 +9,8 @@ EffectOption = Annotated[
     typer.Option(
         "--effect",
         metavar="TERM=SIZE",
-        help='Such as "pressure=0.5", or with the level in square brackets after the factor: how far it '
-        "moves the first strategy's share of trials, on the probit scale. 0.5 is from 50% to 69%. Repeat it.",
+        help='Such as "pressure=0.5": how far it moves the first strategy\'s share of trials, on the probit '
+        "scale. 0.5 is from 50% to 69%. Repeat it.",
     ),
 ]
 ShareOption = Annotated[

@@ -52,13 +52,13 @@ def recover(
         Literal["auto", "pymc"],
         typer.Option(help="With --effect: auto takes seconds, and pymc samples every study as group does."),
     ] = "auto",
-    condition: Annotated[str | None, typer.Option(show_default="the first")] = None,
+    condition: Annotated[str | None, typer.Option(help="Which one.", show_default="the first")] = None,
     trials: Annotated[
         int | None, typer.Option(min=1, help="End each session here.", show_default="all")
     ] = None,
     slip: Annotated[float, typer.Option(help="How often a click or a stop is at random.")] = 0.1,
     gamma: Annotated[float, typer.Option(help="How often a choice follows the strategy.")] = 0.95,
-    seed: Annotated[int, typer.Option(min=0, max=10**9)] = 0,
+    seed: Annotated[int, typer.Option(min=0, max=10**9, help="For whatever is sampled.")] = 0,
     jobs: Annotated[int | None, typer.Option(min=1, help="Processes.", show_default="one a core")] = None,
     own: Annotated[
         Path | None, typer.Option("--strategies", help="A Python file with strategies of your own.")

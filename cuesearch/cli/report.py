@@ -20,7 +20,7 @@ def report(
     between: shared.BetweenOption = None,
     covariate: shared.CovariateOption = None,
     formula: Annotated[
-        str | None, typer.Option(help='With interactions, such as "condition * block".')
+        str | None, typer.Option(help='Terms with their interactions, such as "condition * block".')
     ] = None,
     participants: shared.ParticipantsOption = None,
     blocks_of: shared.BlocksOfOption = None,

@@ -1,4 +1,20 @@
-"""The table of cues, and what the items have to supply where it is blank."""
+"""The table of cues, and what the items have to supply where it is blank.
+
+Columns:
+    cue: a short name, and the only required column.
+    label, unit, label_0, label_1: the wording on the board. A cue is binary if it has no unit and only 0 and
+        1.
+    validity, discrimination: 0.8, 80% or 80, for all cues, or else counted from the items. With more options
+        they count the right option's pairs, and all pairs.
+    direction: whether `higher` or `lower` is better.
+    minimum, maximum: scale the cue for the weighted sum; by default the items' range.
+    tolerance: a difference up to this does not discriminate.
+    weight: its importance.
+    cutoff: the worst value that passes; otherwise inferred for each person.
+    levels: equally spaced words, from least to most: `poor;fair;good`.
+    picture, level_pictures: file names, the latter joined by `;` unless the levels are file names.
+    cost, delay_seconds: added to `cue_cost` and `opening_delay_seconds`.
+"""
 
 import difflib
 import itertools

@@ -1,4 +1,12 @@
-"""What tables of items and of trials share: `a_<cue>` to `h_<cue>`, `weight_<cue>`, `cost_<cue>`."""
+"""What tables of items and of trials share.
+
+Columns:
+    a_<cue>, b_<cue>: up to `h_<cue>`, each option's values. Binary ones may be 1/0, Yes/No, +/− or the cue's
+        labels.
+    correct: A to H. A preference task has none.
+    item, name_a, picture_a: the item's name, and each option's name and picture.
+    weight_<cue>, cost_<cue>: this trial's, in place of the cue's.
+"""
 
 from collections.abc import Iterable, Sequence
 

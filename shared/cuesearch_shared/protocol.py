@@ -209,7 +209,27 @@ def default_weights(cues: Sequence[Cue], items: Iterable[Item], *, rated: bool =
 
 
 class Board(Struct, frozen=True, kw_only=True):
-    """Settings that hold for a whole session."""
+    """Settings that hold for a whole session.
+
+    Attributes:
+        stopping: choose at any time, or `after-first` discriminating cue; with `forced`, nothing new opens
+            then.
+        reveal: a box is a cue's `row` or one `cell`. An `open` board shows everything.
+        opening: a box stays open, or closes at the next (`click-close`), or opens under the pointer
+            (`hover`).
+        hover_seconds: a shorter pass shows nothing.
+        max_openings: in a trial. Reopening counts, and costs, again.
+        options_in: options stand in `columns` or `rows`.
+        show_validities, show_discrimination: where there are validities.
+        show_weights: they are shown unasked for `weight_<cue>`, and for `weight` without validities or ratings.
+        show_names: show the items' `name_a`, `name_b` and so on.
+        importance_levels: 2 to 11 has each cue rated first. The ratings replace `weight`.
+        confidence_levels: 2 to 9 asks for a rating after each choice.
+        shuffle_rows, shuffle_trials, shuffle_sides: cues, each block's trials, and the options' places, in
+            balance.
+        starting_points: earnings begin here.
+        font: an installed one, in place of Noto Sans.
+    """
 
     stopping: Stopping = Stopping.FREE
     reveal: Reveal = Reveal.ROW
@@ -231,7 +251,15 @@ class Board(Struct, frozen=True, kw_only=True):
 
 
 class TrialRules(Struct, frozen=True, kw_only=True):
-    """Settings that a block may change. A `deadline_seconds` of 0 means no deadline."""
+    """Settings that a block may change.
+
+    Attributes:
+        feedback, feedback_seconds: say whether the choice was right, except in a preference task.
+        reward, penalty: points for a right and a wrong choice.
+        cue_cost, opening_delay_seconds: what each opening costs, in points and in time.
+        deadline_seconds: 0 is none. A timeout keeps its clicks and costs, has no reward or penalty, and is
+            never a guess.
+    """
 
     feedback: bool = True
     feedback_seconds: Seconds = 1.0
@@ -272,7 +300,12 @@ def block_names(name: str, levels: dict[str, str]) -> list[str]:
 
 
 class Question(Struct, frozen=True, kw_only=True):
-    """A comprehension question, asked until `correct`, one of its `answers`, is given."""
+    """It follows the instructions.
+
+    Attributes:
+        text, answers, correct: a comprehension question with 2 to 6 answers, asked until it is answered
+            rightly.
+    """
 
     text: str
     answers: Annotated[tuple[str, ...], Meta(min_length=2, max_length=6)]
@@ -280,7 +313,13 @@ class Question(Struct, frozen=True, kw_only=True):
 
 
 class Exclusion(Struct, frozen=True, kw_only=True):
-    """Who is left out of group results. A rule that is not set excludes nobody."""
+    """Who is left out of group results. A rule that is not set excludes nobody.
+
+    Attributes:
+        min_trials, min_median_seconds: finished trials, timeouts included; response time.
+        min_accuracy, max_timeout_share, max_blind_share: from 0 to 1.
+        max_wrong_answers: wrong answers to comprehension questions.
+    """
 
     min_trials: Count | None = None
     min_accuracy: Share | None = None
@@ -291,7 +330,13 @@ class Exclusion(Struct, frozen=True, kw_only=True):
 
 
 class Steering(Struct, frozen=True, kw_only=True):
-    """What the live classification may change in a session. By default, nothing."""
+    """What the live classification may change in a session. By default, nothing.
+
+    Attributes:
+        adaptive_items, between: show the block's most telling item next, perhaps for just `["ttb", "wadd"]`.
+        stop_when_sure, minimum_trials: end once a strategy has this probability, from 0.9.
+        show_strategy: tell participants theirs at the end.
+    """
 
     adaptive_items: bool = False
     between: tuple[str, ...] = ()
@@ -309,13 +354,24 @@ class Steering(Struct, frozen=True, kw_only=True):
 
 
 class Analysis(Struct, frozen=True, kw_only=True):
-    """How the study's sessions are modeled, live and by default offline. See `default_weights`."""
+    """How the study's sessions are modeled, live and by default offline.
+
+    Attributes:
+        weights: of the weighted sum: `by-trial`, `validity`, `weight`, `inferred`, `log-odds` or
+            `chance-corrected`. By default, the first that the study has.
+    """
 
     weights: Weights | None = None
 
 
 class Pay(Struct, frozen=True, kw_only=True):
-    """Points become money, as pay.py has it. A `round_up_to` of 0 leaves the sum as it is."""
+    """Points become money, as pay.py has it.
+
+    Attributes:
+        currency, base, per_point: pay is base + per_point × points.
+        round_up_to, minimum, maximum: it is rounded up, unless that is 0, and then held between the bounds.
+        drawn_trials: only so many random trials count.
+    """
 
     currency: str = ""
     base: Amount = 0.0

@@ -44,12 +44,18 @@ class Draft:
         return not self.chosen and not self.typed.strip()
 
 
-class _Question(Struct, frozen=True, kw_only=True, tag_field="type"):
-    """A question that repeats follows only the `blocks` of these names or levels, if any are given."""
+class AnyQuestion(Struct, frozen=True, kw_only=True, tag_field="type"):
+    """What all types of question have.
+
+    Attributes:
+        name, text, required: its column, its wording, and whether it must be answered.
+        when: `before` the instructions, `after` the task, `after-each-block`, or `between-blocks`.
+        blocks: confines the last two to these blocks or levels.
+    """
 
     name: str = ""
     text: str = ""
-    when: When = When.AFTER
+    when: When = When.AFTER  # a protocol must state it
     required: bool = True
     blocks: tuple[str, ...] = ()
 
@@ -85,7 +91,7 @@ class _Question(Struct, frozen=True, kw_only=True, tag_field="type"):
         return Draft(frozenset(rng.sample(range(len(self.choices(text))), 1)))
 
 
-class _Choice(_Question, frozen=True, kw_only=True):
+class _Choice(AnyQuestion, frozen=True, kw_only=True):
     answers: tuple[str, ...] = ()
 
     def faults(self) -> Iterator[tuple[str, str]]:
@@ -133,7 +139,7 @@ class MultipleChoice(_Choice, frozen=True, kw_only=True, tag="multiple"):
         return Draft(frozenset(rng.sample(range(len(self.answers)), ticks)))
 
 
-class Scale(_Question, frozen=True, kw_only=True, tag="scale"):
+class Scale(AnyQuestion, frozen=True, kw_only=True, tag="scale"):
     """`labels` are for its two ends, or one for each point."""
 
     minimum: _Point = 1
@@ -178,7 +184,7 @@ class Scale(_Question, frozen=True, kw_only=True, tag="scale"):
         return f"A scale from {self.minimum} to {self.maximum}" + (f" ({labels})." if labels else ".")
 
 
-class TypedNumber(_Question, frozen=True, kw_only=True, tag="number"):
+class TypedNumber(AnyQuestion, frozen=True, kw_only=True, tag="number"):
     minimum: _Bound | None = None
     maximum: _Bound | None = None
     whole: bool = False
@@ -220,7 +226,7 @@ class TypedNumber(_Question, frozen=True, kw_only=True, tag="number"):
         return Draft(typed=numeral(min(max(low, round(rng.uniform(low, high), 2)), high)))
 
 
-class TypedText(_Question, frozen=True, kw_only=True, tag="text"):
+class TypedText(AnyQuestion, frozen=True, kw_only=True, tag="text"):
     """Its answers may name someone, so they are in no analysis, and in an export only on request."""
 
     def read(self, draft: Draft, text: Texts) -> Response:

@@ -6,17 +6,17 @@ import sys
 
 import pytest
 
-import shapes
+import write_shapes
 from cuesearch_modeling.service.service import running_service
 from cuesearch_shared.lab_key import LabKey
 from logs import stored
 
-PAGE = shapes.PAGE.read_text("utf-8")
+PAGE = write_shapes.PAGE.read_text("utf-8")
 (CLIENT,) = re.findall(r"^```python\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL)
 
 
 def test_the_documented_shapes_are_those_of_the_code():
-    assert PAGE.partition(shapes.MARK)[2] == shapes.table(), "Run `python tests/shapes.py`."
+    assert PAGE.partition(write_shapes.MARK)[2] == write_shapes.shapes(), "Run docs/write_shapes.py."
 
 
 def test_the_pages_client_needs_only_zeromq_and_msgpack():
@@ -35,6 +35,6 @@ def test_the_pages_client_is_stored_and_classified(tmp_path, monkeypatch, key):
         exec(CLIENT, client)
     assert list(stored(tmp_path).values()) == [b"".join(client["lines"])]
     (result,) = client["results"]
-    documented = re.search(r"^\| Classification \|(.*)", PAGE, re.MULTILINE)[1]
-    assert list(result) == re.findall(r"`(\w+)`", documented)
+    documented = re.search(r"^- Classification: (.*)", PAGE, re.MULTILINE)[1]
+    assert list(result) == re.findall(r"`(\w+)[`=]", documented)
     assert (result["trials"], result["from_clicks"]) == (1, True)

@@ -4,17 +4,11 @@ import io
 import re
 import unicodedata
 import zipfile
-from pathlib import Path
-from typing import get_args
 
 import pytest
-from msgspec.structs import fields
 
 from cuesearch_shared import protocol as schema
-from cuesearch_shared.cue_table import CUE_COLUMNS
-from cuesearch_shared.design import Ordering
 from cuesearch_shared.errors import InputError
-from cuesearch_shared.questionnaire import QuestionnaireItem, When
 from cuesearch_shared.texts import Texts
 
 HEADER = ["item", "correct", "a_rent", "a_größe", "a_own_balcony", "b_rent", "b_größe", "b_own_balcony"]
@@ -230,18 +224,3 @@ def test_blocks_override_conditions_which_override_the_task(load):
     assert (plain.text.instructions, dear.text.instructions) == (Texts().instructions, ("Mind the costs.",))
     assert plain.version == dear.version != load(protocol_toml=text.replace("3", "4"))[0].version
     assert plain.version == load(protocol_toml='note = "edited"' + text)[0].version
-
-
-def test_the_reference_names_every_key_and_column():
-    docs = Path(__file__).parents[2] / "docs"
-    page = "".join((docs / name).read_text(encoding="utf-8") for name in ("protocol.md", "session.md"))
-    sections = [schema.Board, schema.TrialRules, schema.Question, schema.Exclusion, schema.Steering]
-    sections += [schema.Pay, *get_args(QuestionnaireItem)]
-    keys = {field.name for section in [*sections, schema.Analysis, Texts] for field in fields(section)}
-    keys |= {*CUE_COLUMNS, "format", "name", "note", "cues", "items", "practice", "repeats", "introduction"}
-    keys |= {
-        f'"{value}"'
-        for kind in (schema.Stopping, schema.Reveal, schema.Weights, Ordering, When)
-        for value in kind
-    }
-    assert [key for key in sorted(keys) if f"`{key}`" not in page] == []

@@ -1,4 +1,13 @@
-"""What a trials table and the table of participants beside it say of each person."""
+"""What a trials table and the table of participants beside it say of each person.
+
+Columns:
+    condition, protocol, kind: the group. A kind is `real`, `pilot`, `simulated` or `replay`.
+    excluded: 1 or a reason.
+    stopping, weights, max_openings, reveal: as in a protocol.
+    has_clicks, validities_shown: 0 if `searched` is unknown, or validities were hidden.
+    screen_order: all cues from the top, joined by `;`.
+    cue_set: which rows of the cues table apply, if that has this column too.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,17 @@
-"""The rows of a trials table, each as an item and a trial."""
+"""The rows of a trials table, each as an item and a trial.
+
+Columns:
+    participant, choice: required. IDs are text: `007` and `7` are two people.
+    trial: the order of presentation; otherwise that of the rows.
+    correct: with two options, also whether the choice was right (1 or 0).
+    feedback: 0 if the right answer was not shown.
+    searched, searched_seconds: every opening in order, and its duration, joined by `;`. Empty means that
+        nothing was opened, unless it is empty for a whole group.
+    n_searched: the number of cues opened, where their order is unknown.
+    timed_out, response_seconds: 1 for a timeout; the time to the choice.
+    predict_<name>: your own strategy's option, ties (`A;C`), probabilities (`0.2;0.2;0.6`), or of two options
+        the probability of A.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""A trials table: one row a trial, with its cues in a second table. docs/data.md lists the columns."""
+"""A trials table: one row a trial, with its cues in a second table."""
 
 import statistics
 from collections import defaultdict

@@ -1,4 +1,10 @@
-"""Group fits as ArviZ data, laid out so that ArviZ's functions need no arguments."""
+"""Group fits as ArviZ data, laid out so that ArviZ's functions need no arguments.
+
+`posterior` has, by condition, each median rate as NAME, and NAME_mu and NAME_sigma on the probit scale.
+`gamma_mu` rises with accuracy, so it is minus the mu of ε. Sampled fits add NAME_person; a fit by quadrature
+gives independent draws from its grid. `log_likelihood` has every trial, named PARTICIPANT:NUMBER.
+`sample_stats` takes all runs of the sampler as one, and `sample_stats_by_run` keeps them apart.
+"""
 
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version

@@ -41,7 +41,7 @@ _EFFECT_COLUMNS = [
 @dataclass(frozen=True)
 class Measures:
     """Frames with a row for each measure and, in `people`, each person and cell; in `levels`, each cell;
-    and in `effects`, each term. docs/measures.md lists the columns.
+    and in `effects`, each term.
     """
 
     people: pd.DataFrame

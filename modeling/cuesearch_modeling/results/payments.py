@@ -25,6 +25,10 @@ def payments_frame(data: Path, rules: Pay | None = None) -> pd.DataFrame:
     """A row for every session, whatever its kind and ending. `rules` replace those in the logs.
 
     Points and pay are exact decimals.
+
+    Columns:
+        session, started_utc, ending, points, drawn_trials, pay, currency: what each session earned.
+        paid, paid_amount: whether it is marked as paid, and with what.
     """
     notes: list[str] = []
     folder, files = files_of(data, notes)

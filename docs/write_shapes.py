@@ -11,8 +11,8 @@ from cuesearch_shared import events, wire
 from cuesearch_shared.questionnaire import QuestionnaireItem
 from cuesearch_shared.texts import Texts
 
-PAGE = Path(__file__).parents[1] / "docs" / "wire.md"
-MARK = "<!-- Written by `python tests/shapes.py`, from the code. -->\n"
+PAGE = Path(__file__).with_name("wire.md")
+MARK = "<!-- Written by `python docs/write_shapes.py`, from the code. -->\n"
 PLAIN = {
     inspect.StrType: "text",
     inspect.IntType: "integer",
@@ -47,14 +47,18 @@ def words(kind, records):
     return PLAIN[type(kind)]
 
 
-def default(field):
+def described(field, records):
+    """A type that the default shows is left out."""
+    kind = words(field.type, records)
     if field.required:
-        return ""
+        return f"`{field.encode_name}` {kind}"
     value = field.default if field.default_factory is msgspec.NODEFAULT else field.default_factory()
-    return " = …" if isinstance(value, msgspec.Struct) else f" = {json.dumps(value)}"
+    default = "…" if isinstance(value, msgspec.Struct) else json.dumps(value)
+    kind = "" if kind in PLAIN.values() else f" {kind.removesuffix(' or null')}"
+    return f"`{field.encode_name}={default}`{kind}"
 
 
-def table():
+def shapes():
     records = {}
     for root in (wire.Request, wire.Reply, events.Entry):
         words(inspect.type_info(root), records)
@@ -67,14 +71,12 @@ def table():
         if is_further_question:
             common = ("name", "text", "when", "required", "blocks")
         fields = [field for field in record.fields if field.name not in common]
-        described = [
-            f"`{field.encode_name}` {words(field.type, records)}{default(field)}" for field in fields
-        ]
-        described = ["the first five of `single`"] * is_further_question + described
+        parts = [described(field, records) for field in fields]
+        parts = ["the first five of `single`"] * is_further_question + parts
         name = f"`{record.tag}`" if record.tag else record.cls.__name__ + ", as a list" * record.array_like
-        rows.append(f"| {name} | {'; '.join(described)} |\n")
-    return "\n| Record or `type` | Fields |\n|---|---|\n" + "".join(rows)
+        rows.append(f"- {name}: {'; '.join(parts) or 'nothing'}\n")
+    return "\n" + "".join(rows)
 
 
 if __name__ == "__main__":
-    PAGE.write_text(PAGE.read_text("utf-8").partition(MARK)[0] + MARK + table(), "utf-8", newline="\n")
+    PAGE.write_text(PAGE.read_text("utf-8").partition(MARK)[0] + MARK + shapes(), "utf-8", newline="\n")
