@@ -15,13 +15,11 @@ _BLINDED = "The service is blinded, so no classification is shown."
 
 
 class Sender:
-    """`classified` is the number of trials whose classifications are not wanted."""
-
-    def __init__(self, session: str, *, classified: int = 0) -> None:
+    def __init__(self, session: str) -> None:
         self.session = session
         self.lines: list[bytes] = []
         self.stored = 0  # events that the service has confirmed, checksum and all
-        self.classified = classified
+        self.classified = 0  # trials whose classifications have come
         self.classifies = True
         self.blind = False  # whether the experimenter must not see classifications
         self.refusal: str | None = None  # why nothing more will be sent

@@ -124,15 +124,6 @@ class Pair:
     signs: Array
     predictions: dict[object, float] = field(default_factory=dict, repr=False)  # each function's, once asked
 
-    @cached_property
-    def differs(self) -> bool:
-        """Even if only within the cues' tolerances, which a weighted sum still feels."""
-        return bool(self.delta.any())
-
-    @cached_property
-    def discriminates(self) -> bool:
-        return bool(self.signs.any())
-
 
 def best_among(scores: Array | Places, candidates: Mask) -> Array:
     """Each one's share in being the best-scored candidate, along the last axis. Those tied share equally."""

@@ -84,7 +84,7 @@ def test_a_booth_at_work_goes_before_the_rebuild_and_its_death_shows(folder, all
         def booth(name):
             return next(each for each in service.booths() if each.session.started.participant == name)
 
-        wait_until(lambda: booth("p2").state is State.SILENT and booth("p2").silent_seconds)
+        wait_until(lambda: booth("p2").state is State.SILENT)
         allowed.release(3)  # one may have been under way
         wait_until(lambda: booth("p2").verdict)
         assert booth("p1").backlog >= 5

@@ -31,7 +31,6 @@ class Logged:
     path: Path
     session: Session
     hashes: list[int]
-    late_trials: int = 0  # done at a booth that the session had left, and not counted
 
 
 def notes_on_missing(folder: Path, contents: Contents) -> Iterator[str]:
@@ -94,7 +93,6 @@ def _less_late(folder: Path, versions: list[Logged], notes: list[str]) -> list[L
     for each in late if len(kept) == 1 else ():
         shared = _shared_events(each, kept[0])
         trials = trials_in(islice(log.unchecked_lines(each.path), shared, None))
-        kept[0] = replace(kept[0], late_trials=kept[0].late_trials + trials)
         notes.append(
             f"{quoted(each.session.started.participant)} went on at another booth from the service's copy, "
             f"which lacked the first booth's last events (events: {len(each.hashes) - shared}, finished "

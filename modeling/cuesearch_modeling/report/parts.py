@@ -99,8 +99,8 @@ def decimal(value: float | None, places: int = 2) -> str:
     )
 
 
-def percentage(share: float | None, places: int = 1) -> str:
-    return decimal(None if share is None else 100 * share, places)
+def percentage(share: float | None) -> str:
+    return decimal(None if share is None else 100 * share, 1)
 
 
 def probability(value: float | None) -> str:

@@ -49,7 +49,6 @@ class Booth:
     clash: bool
     standing: Standing = Standing.RUNNING
     broken_rules: tuple[str, ...] = ()
-    silent_seconds: float | None = None  # after a restart, since the log was last written to
     remarks: Remarks = field(default_factory=Remarks)
     late_events: int = 0
     late_trials: int = 0
@@ -87,7 +86,6 @@ class Service:
     def _booth(self, copy: Copy, *, clash: bool) -> Booth:
         now, late = time.monotonic(), list(copy.late.values())
         delivery, standing = _delivery(copy, now), copy.standing(now)
-        quiet = time.time() - copy.written_at if copy.heard_at is None else now - copy.heard_at
         return Booth(
             copy.session,
             self._analyst.results(copy),
@@ -96,7 +94,6 @@ class Service:
             clash,
             standing=standing,
             broken_rules=copy.broken_rules if standing is Standing.EXCLUDED else (),
-            silent_seconds=max(quiet, 0.0) if delivery is State.SILENT else None,
             remarks=self._store.ledger.remarks(copy.session.started.session),
             late_events=sum(each.events for each in late),
             late_trials=sum(each.trials for each in late),
