@@ -99,7 +99,7 @@ class Plan:
 def played_cells(plan: Plan, seed: int, jobs: int, progress: Progress) -> list[list[shortcut.Cell]]:
     """Each condition's cells, from sessions of either strategy alone."""
     toolbox, conditions = plan.population.toolbox, len(plan.conditions)
-    trials = min(sum(len(b.items) * b.repeats for b in p.blocks if not b.practice) for p in plan.conditions)
+    trials = min(protocol.main_trials for protocol in plan.conditions)
     sessions = max(_LEAST_PLAYED, math.ceil(_PLAYED_TRIALS / trials))
     cases = [
         (turn * conditions + condition, replace(toolbox, tools=(tool,)))

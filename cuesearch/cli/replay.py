@@ -113,14 +113,13 @@ def _view(study: "Study") -> None:
 def _feed(study: "Study", address: str, key: str | None, pace_seconds: float) -> None:
     from concurrent.futures import ThreadPoolExecutor
 
-    from cuesearch_experiment.connection import Service
+    from cuesearch.cli.booth import service_at
     from cuesearch_experiment.plan import new_session_id
     from cuesearch_experiment.sending import feed
-    from cuesearch_shared.lab_key import LabKey
 
     if any(person.session is None for person in study.participants):
         raise CuesearchError("Only session logs can be fed to a service. For a trials table, use --viewer.")
-    service, stop = Service(address, LabKey(key) if key else None), Event()
+    service, stop = service_at(address, key), Event()
 
     def is_delivered(person: "Participant") -> bool:
         def tell(news: object) -> None:

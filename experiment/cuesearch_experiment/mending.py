@@ -89,7 +89,7 @@ def _recovered(
 
 def _joined(intact: list[bytes], damaged: Sequence[bytes]) -> list[bytes] | None:
     """An intact copy, and then the damaged log's later events. None if that would lose an event."""
-    lines, session = list(intact), _fold(intact)
+    lines, session = list(intact), Session.of(map(events.decode, intact))
     agrees = True
     expected = reached = 0  # the next event's number, and how far the events have run in order
     for line in damaged:
@@ -109,13 +109,6 @@ def _joined(intact: list[bytes], damaged: Sequence[bytes]) -> list[bytes] | None
         expected = entry.number + 1
     is_over = session.ended is not None and not session.ended.ending.resumable
     return lines if agrees and (is_over or len(lines) >= max(reached, expected)) else None
-
-
-def _fold(lines: Sequence[bytes]) -> Session:
-    session = Session(events.decode(lines[0]))
-    for line in lines[1:]:
-        session.apply(events.decode(line))
-    return session
 
 
 def _others(session: str, path: Path, folder: Path) -> Iterator[log.Log]:
@@ -150,5 +143,5 @@ def _at_service(service: Service, session: str, count: int, moves: Sequence[int]
             "The service has more of this session than the booth's log, but did not send it intact. Put the "
             f"service's copy, whose name has {session[: log.SHORT_ID]} in it, beside the log, and try again."
         )
-    _fold(lines)  # nothing unchecked may replace a log
+    Session.of(map(events.decode, lines))  # nothing unchecked may replace a log
     return _Copy("the service's copy", lines)

@@ -85,7 +85,7 @@ class _Filler:
             "reward": {each.reward for each in rules},
             "penalty": {each.penalty for each in rules},
             "starting_points": {protocol.board.starting_points},
-            "trials": {sum(len(block.items) * block.repeats for block in blocks)},
+            "trials": {sum(block.trials for block in blocks)},
             "cues": {len(protocol.cues)},
             "options": {len(item.options) for block in blocks for item in block.items[:1]},
         }

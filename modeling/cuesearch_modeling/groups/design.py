@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -126,13 +126,11 @@ def designs_of(study: Study, question: Question) -> tuple[dict[str, Design], lis
 
     A condition or a pilot that cannot answer the question gets a note, as long as another group can.
     """
-    conditions, by_id = study.groups(), {person.id: person for person in study.participants}
-    pooled = Study(tuple(replace(person, condition="") for person in study.participants)).groups()
+    conditions, pooled = study.groups(), study.groups(by_condition=False)
     if not pooled:
         raise CuesearchError("\n".join(["Nobody is left to form a group.", *study.notes]))
     designs, notes, failures = {}, [], {}
-    for name, copies in pooled.items():
-        people = [by_id[person.id] for person in copies]
+    for name, people in pooled.items():
         try:
             terms, told = terms_of(question, people)
         except CuesearchError as error:
