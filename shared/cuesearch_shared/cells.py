@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -156,6 +156,11 @@ class Cells:
             if column in columns
             for text in {cells[index] for _, cells in self.table.rows if index < len(cells)}
         }
+
+
+def raise_problems(tables: Iterable[Cells]) -> None:
+    if problems := [problem for cells in tables for problem in cells.problems]:
+        raise InputError(*problems)
 
 
 def _decimals_among(texts: set[str]) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import statistics
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -25,7 +25,7 @@ from cuesearch_modeling.data.table_people import (
 from cuesearch_modeling.data.table_rows import is_read, read_items, read_trials, rows_by_set
 from cuesearch_modeling.data.table_search import names_cells, obeys, tokens_in
 from cuesearch_shared import limits
-from cuesearch_shared.cells import LIKELY_MILLISECONDS, Cells, Row
+from cuesearch_shared.cells import LIKELY_MILLISECONDS, Cells, Row, raise_problems
 from cuesearch_shared.cue_table import CueTable, read_cue_sets
 from cuesearch_shared.cues import cue_set
 from cuesearch_shared.errors import InputError, Problem, listed
@@ -79,7 +79,7 @@ def read_trials_table(
         clicked = _who_clicked(rows, people)
         with_cells = clicked & _who_had_cells(rows, people, tables)
         trials = read_trials(files, tables, clicked, with_cells, variables)
-        _raise_problems(files)
+        raise_problems(files)
         trials = without_copies({name: trials[name] for name in people})
         if from_clicks := with_exported_cells(
             first, trials, {n: tables[a.cue_set] for n, a in people.items()}
@@ -89,7 +89,7 @@ def read_trials_table(
         items = {name: [each.trial.item for each in own] for name, own in trials.items()}
         for name, own in trials.items():
             require_alike([each.row for each in own], items[name], tables[people[name].cue_set])
-        _raise_problems(files)
+        raise_problems(files)
         _tell_milliseconds(trials)
         cues: dict[str, tuple[Cue, ...]] = {}
         for set_name, table in tables.items():
@@ -110,13 +110,8 @@ def read_trials_table(
             )
             person = _participant(name, about, task, trials[name])
             participants.append(replace(person, columns=columns.get(name, {}), declared=variables.declared))
-        _raise_problems(files)
+        raise_problems(files)
     return participants, notes
-
-
-def _raise_problems(files: Iterable[Cells]) -> None:
-    if problems := [problem for cells in files for problem in cells.problems]:
-        raise InputError(*problems)
 
 
 def _rows_by_person(files: Sequence[Cells]) -> dict[str, list[Row]]:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cuesearch_modeling.importing.layout import Box, Layout
-from cuesearch_modeling.importing.sources import Cell, FoundTrial, Look, one_value, raise_problems
-from cuesearch_shared.cells import Cells, Row, word_key
+from cuesearch_modeling.importing.sources import Cell, FoundTrial, Look, one_value
+from cuesearch_shared.cells import Cells, Row, raise_problems, word_key
 from cuesearch_shared.errors import InputError, Problem, listed, quoted
 from cuesearch_shared.notes import tell
 from cuesearch_shared.table import NoHeaderError, read_table

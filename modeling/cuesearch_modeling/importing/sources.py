@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cuesearch_modeling.importing.layout import Box
-from cuesearch_shared.cells import Cells, Row
-from cuesearch_shared.errors import CuesearchError, InputError, quoted
+from cuesearch_shared.cells import Row
+from cuesearch_shared.errors import CuesearchError, quoted
 from cuesearch_shared.names import natural_order
 
 _TABLES = {".csv", ".tsv", ".txt", ".xlsx"}
@@ -85,8 +85,3 @@ def one_value(rows: Sequence[Row], column: str, advice: str = "") -> Cell | None
             f"of the same trial{advice}",
         )
     return Cell(filled[0], column, filled[0].value(column)) if filled else None
-
-
-def raise_problems(tables: Iterable[Cells]) -> None:
-    if problems := [problem for cells in tables for problem in cells.problems]:
-        raise InputError(*problems)

@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cuesearch_modeling.importing.layout import Layout
-from cuesearch_modeling.importing.sources import Cell, FoundTrial, Look, one_value, raise_problems
+from cuesearch_modeling.importing.sources import Cell, FoundTrial, Look, one_value
 from cuesearch_modeling.importing.values import Values, values_of
 from cuesearch_shared import limits
-from cuesearch_shared.cells import YES_OR_NO, word_key
+from cuesearch_shared.cells import YES_OR_NO, raise_problems, word_key
 from cuesearch_shared.errors import CuesearchError, InputError, Problem, quoted
 from cuesearch_shared.folders import is_new_or_empty, write_folder
 from cuesearch_shared.item_columns import LETTERS

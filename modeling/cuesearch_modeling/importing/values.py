@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from cuesearch_modeling.importing.displayed import displayed_values
 from cuesearch_modeling.importing.layout import Layout
-from cuesearch_modeling.importing.sources import Cell, FoundTrial, one_value, raise_problems
+from cuesearch_modeling.importing.sources import Cell, FoundTrial, one_value
 from cuesearch_shared import limits
-from cuesearch_shared.cells import Cells, Row, word_key
+from cuesearch_shared.cells import Cells, Row, raise_problems, word_key
 from cuesearch_shared.cue_table import CueTable
 from cuesearch_shared.errors import InputError, Problem, did_you_mean, quoted
 from cuesearch_shared.item_columns import BY_TRIAL, LETTERS, read_boards, require_value_columns
