@@ -60,9 +60,7 @@ def group(
     within: shared.WithinOption = None,
     between: shared.BetweenOption = None,
     covariate: shared.CovariateOption = None,
-    formula: Annotated[
-        str | None, typer.Option(help='Terms with their interactions, such as "condition * block".')
-    ] = None,
+    formula: shared.FormulaOption = None,
     participants: shared.ParticipantsOption = None,
     blocks_of: shared.BlocksOfOption = None,
     gamma: shared.GammaOption = None,

@@ -58,6 +58,9 @@ BetweenOption = Annotated[list[str] | None, typer.Option(metavar="NAME", help="A
 CovariateOption = Annotated[
     list[str] | None, typer.Option(metavar="NAME", help="A column of numbers, such as age.")
 ]
+FormulaOption = Annotated[
+    str | None, typer.Option(help='Terms with their interactions, such as "condition * block".')
+]
 ServiceOption = Annotated[
     str, typer.Option(metavar="HOST:PORT", envvar="CUESEARCH_SERVICE", help="Where the service listens.")
 ]

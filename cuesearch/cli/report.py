@@ -19,9 +19,7 @@ def report(
     within: shared.WithinOption = None,
     between: shared.BetweenOption = None,
     covariate: shared.CovariateOption = None,
-    formula: Annotated[
-        str | None, typer.Option(help='Terms with their interactions, such as "condition * block".')
-    ] = None,
+    formula: shared.FormulaOption = None,
     participants: shared.ParticipantsOption = None,
     blocks_of: shared.BlocksOfOption = None,
     model: Annotated[
