@@ -1,4 +1,7 @@
-"""What a session log holds: one numbered `Entry` a line. docs/log-and-wire.md is the specification."""
+"""What a session log holds: one numbered `Entry` a line.
+
+docs/log-and-wire.md specifies the file, and docs/wire.md each event's fields.
+"""
 
 import zlib
 from enum import StrEnum

@@ -47,7 +47,7 @@ class Deliver(_Message, frozen=True, kw_only=True, tag="deliver"):
 
 
 class AskCondition(_Message, frozen=True, kw_only=True, tag="ask_condition"):
-    """Which condition has the fewest people in this protocol and kind? `Enrol` asks this and more."""
+    """Which condition has the fewest people in this protocol and kind? From booths of 0.1.0; see `Enrol`."""
 
     protocol: str
     kind: str

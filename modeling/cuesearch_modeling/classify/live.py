@@ -44,5 +44,5 @@ class Follower:
         if not pool.any():
             return None
         information = np.where(pool, self._adviser.information(), -np.inf)
-        # Of equally telling pairs, the one that is planned first.
+        # Of equally telling items, the one that is planned first.
         return self._slots[int(np.argmax(information >= information.max() * (1 - 1e-6) - 1e-15))]

@@ -12,7 +12,7 @@ from cuesearch_modeling.figures.plot import PERCENT_TICKS, Plot, Scale, Ticks, l
 from cuesearch_modeling.figures.style import INK
 from cuesearch_shared.classification import Estimate
 
-# Of Paul Tol's muted set, which no strategy uses.
+# Of Paul Tol's muted set. They stand for groups here, never for strategies.
 _COLOURS = ("#332288", "#cc6677", "#117733", "#999933", "#882255", "#44aa99")
 _DASHES = ("none", "5 3", "1.5 2.5")
 _HEIGHT, _ROOM_FOR_AXIS, _ROOM_FOR_LEVELS = 140, 52, 130

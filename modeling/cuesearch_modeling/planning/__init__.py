@@ -1,1 +1,1 @@
-"""Before anyone is paid: choosing the pairs of a study, and checking them."""
+"""Before anyone is paid: choosing the items of a study, and checking them."""

@@ -1,4 +1,4 @@
-"""The built-in strategies, simplest first. To add one, define it here and change nothing else.
+"""The built-in strategies, simplest first. One that is added here joins every classification.
 
 A prior is a judgement of how common a strategy is. The colours that are met most are from
 Okabe and Ito's set for colour-blind readers, and the others stay apart from those.
