@@ -221,7 +221,8 @@ class Board(Struct, frozen=True, kw_only=True):
         max_openings: in a trial. Reopening counts, and costs, again.
         options_in: options stand in `columns` or `rows`.
         show_validities, show_discrimination: where there are validities.
-        show_weights: they are shown unasked for `weight_<cue>`, and for `weight` without validities or ratings.
+        show_weights: they are shown unasked for `weight_<cue>`, and for `weight` without validities or
+            ratings.
         show_names: show the items' `name_a`, `name_b` and so on.
         importance_levels: 2 to 11 has each cue rated first. The ratings replace `weight`.
         confidence_levels: 2 to 9 asks for a rating after each choice.
