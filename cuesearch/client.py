@@ -27,6 +27,7 @@ from cuesearch_shared.errors import CuesearchError, StorageError, did_you_mean, 
 from cuesearch_shared.lab_key import LabKey
 from cuesearch_shared.protocol import Reveal, Side
 from cuesearch_shared.protocol_folder import load_protocol
+from cuesearch_shared.strategies.own import Given, own_strategies
 from cuesearch_shared.table import column_key
 from cuesearch_shared.trial import TrialState
 from cuesearch_shared.wire import DEFAULT_SERVICE
@@ -46,6 +47,7 @@ class Client:
     `protocol` is a folder or a built-in name, and describes the script's task. `places` gives an item's
     options from the first place on the screen on, such as "BA", or a list of those for its repeats. `rows`
     lists the cues from the top down. Without them the screen is taken to be as the tables are.
+    `strategies` are your own, where the protocol names them.
     """
 
     def __init__(
@@ -61,6 +63,7 @@ class Client:
         out: str | Path = BOOTH_FOLDER,
         service: str | None = None,
         key: str | None = None,
+        strategies: Given = None,
     ) -> None:
         key = key or os.environ.get("CUESEARCH_KEY")
         address = service or os.environ.get("CUESEARCH_SERVICE") or DEFAULT_SERVICE
@@ -72,7 +75,7 @@ class Client:
             say=_say,
         )
         with _advice_for_a_script(), ExitStack() as held:
-            protocols = None if resume else load_protocol(protocol)
+            protocols = None if resume else load_protocol(protocol, own=own_strategies(strategies).strategies)
             if protocols and condition is not None:
                 protocols = enrolment.conditions_named(protocols, str(condition))
             arrange = partial(own_screen.arranged, places=places or {}, rows=rows)

@@ -161,7 +161,7 @@ def design(
     alike: Annotated[int | None, typer.Option(min=0, help="No cue discriminates on this many items.")] = None,
     ties: Annotated[bool, typer.Option(help="Allow other items on which a named strategy guesses.")] = True,
     weights: Annotated[Weights | None, typer.Option(case_sensitive=False, help="For wadd.")] = None,
-    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same items.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, help="Repeats the items on this installation.")] = 0,
     seconds: Annotated[int, typer.Option(min=0, max=3600, help="How long to search at most.")] = 60,
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite the table of items.")] = False,
     strategies: StrategiesOption = None,

@@ -76,7 +76,7 @@ def question_page(
 ) -> QuestionnairePage:
     question, draft = asking.question, draft or Draft()
     choices, hint = question.choices(text), question.hint(text)
-    notice = text.answer_needed if draft.is_empty else hint
+    notice = text.answer_needed if draft.is_empty or not hint else hint
     return QuestionnairePage(
         name=asking.name,
         text=question.text,

@@ -155,18 +155,13 @@ class Reception:
                     share_records(service, folder, session)
 
     def mark_paid(self, session: str, paid: bool = True, amount: str = "") -> None:
-        self._record(session, What.PAID if paid else What.UNPAID, amount)
-
-    def add_note(self, session: str, text: str) -> None:
-        self._record(session, What.NOTE, text)
-
-    def _record(self, session: str, what: What, text: str) -> None:
         self._read_folder([])
         started = next((here.started for here in self._ours() if here.started.session == session), None)
         if started is None or has_withdrawn(self._booth.folder, started.participant):
             raise CuesearchError("This booth has no such session.")
         known = self._records.get(session, [])
-        if record := new_record(started, known, what, text, by=self._booth.name, blind=True):
+        what = What.PAID if paid else What.UNPAID
+        if record := new_record(started, known, what, amount, by=self._booth.name, blind=True):
             write_record(self._booth.folder, record)
 
     def _read_folder(self, damaged: list[str]) -> None:

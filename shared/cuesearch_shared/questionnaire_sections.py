@@ -17,7 +17,7 @@ from cuesearch_shared.settings_file import Section
 from cuesearch_shared.table import column_key
 
 _TYPES: dict[str, type[QuestionnaireItem]] = {
-    kind.__struct_config__.tag: kind for kind in get_args(QuestionnaireItem)
+    column_key(kind.__struct_config__.tag): kind for kind in get_args(QuestionnaireItem)
 }
 
 

@@ -99,7 +99,7 @@ def test_late_events_are_kept_and_count_nowhere(lab, comes_back_with):
         assert lab.session_in(name)[1].count(f"events: {RECORDED - DELIVERED}, finished trials: 3") == 1
     assert any("has gone on at 'b'" in message for message in lab.said)
     (booth,) = lab.service.booths()
-    assert (booth.late_events, booth.late_trials, booth.clash) == (RECORDED - DELIVERED, 3, False)
+    assert (booth.late_events, booth.clash) == (RECORDED - DELIVERED, False)
 
 
 def test_a_first_booth_with_nothing_late_only_lets_go(lab):

@@ -129,7 +129,6 @@ def test_what_was_done_while_the_service_was_away_reaches_it_unasked(booths, ser
     offline = Reception(away(booth), PROTOCOLS)
     for _ in range(2):  # a double click
         offline.mark_paid(session, amount="12.50 EUR")
-    offline.add_note(session, "=Größe <b>")
     reception = Reception(booth, PROTOCOLS)
     assert reception.look().undelivered == 1
     synced(reception)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.models.fit import NotApplicableError
-from cuesearch_modeling.results.trial_classes import class_probabilities, class_shares, usual_model
+from cuesearch_modeling.results.trial_classes import class_probabilities, class_shares, mixture_for
 from cuesearch_shared.classification import Classification
 from cuesearch_shared.strategies import built_in
 
@@ -37,7 +37,7 @@ def told_shares(
     person: Participant, result: Classification, model: str | None = None, gamma: float | None = None
 ) -> Shares:
     """A share that only repeats its prior is never drawn. `result` says which rates the design informs."""
-    model = model or usual_model(person.task)
+    model = model or mixture_for(person.task)
     try:
         class_probabilities(person.first(1), model, gamma)
     except NotApplicableError as reason:

@@ -34,6 +34,8 @@ from cuesearch_shared.protocol import Stopping
 
 _LAST = ("cannot_tell", "trials", "weights", "condition", "kind", "protocol", "excluded")
 _PREDICTIVE_DRAWS = 400
+# The predictive check groups trials by these, so that a new strategy moves no model's p-value.
+_GROUPED_BY = ("ttb", "ttb-d", "ttb-weighted", "tally", "wadd", "guess")
 _PRIORS_TRIED = (0.5, 1.0, 2.0, 4.0)
 
 
@@ -105,7 +107,7 @@ def _predictive(person: Participant, fit: ModelFit[Any]) -> Row:
         seen = [each for trial in trials for each in fit.model.observations(replace(trial, choice=side))]
         by_option.append(fit.model.probability(rates, list(np.array(seen).T)))
     by_rules = []
-    for strategy in MODELS_OF_STRATEGIES.values():
+    for strategy in (MODELS_OF_STRATEGIES[name] for name in _GROUPED_BY):
         with suppress(NotApplicableError):
             require_strategy(task, strategy)
             by_rules.append([prediction(strategy, task, trial) for trial in trials])

@@ -33,7 +33,7 @@ _MODELS = {
 }
 
 
-def usual_model(task: Task, *, clicks: bool = True) -> str:
+def mixture_for(task: Task, *, clicks: bool = True) -> str:
     """The mixture that suits a task. `stop:mixed` and `stop:first` go together with `order:weighted`."""
     wanted = (clicks and task.has_clicks, task.stopping is Stopping.FORCED)
     return next(name for name, properties in _MODELS.items() if properties == wanted)
@@ -55,7 +55,7 @@ def _classes(person: Participant, model: str | None, gamma: float | None) -> Arr
             "Trials have latent classes under search-and-stop and search-only and, with clicks, under "
             "stop:mixed and stop:first."
         )
-    clicks, one_reason = _MODELS[model or usual_model(task)]
+    clicks, one_reason = _MODELS[model or mixture_for(task)]
     if not clicks:
         mixture = SearchAndStop(task, gamma, search_only=one_reason)
 
@@ -103,7 +103,7 @@ def _responsibilities(
 
 def untold_rates(task: Task, model: str | None = None) -> frozenset[str]:
     """Those that leave shares unknown."""
-    clicks, one_reason = _MODELS[model or usual_model(task)]
+    clicks, one_reason = _MODELS[model or mixture_for(task)]
     try:
         if clicks:
             untold = WeightedOrder(task).cannot_tell
@@ -138,7 +138,7 @@ def trial_classes_frame(
             classes = class_probabilities(person, model, gamma)
         except NotApplicableError as reason:
             raise CuesearchError(
-                f"{model or usual_model(person.task)} has no classes for {person.id}: {reason}."
+                f"{model or mixture_for(person.task)} has no classes for {person.id}: {reason}."
             ) from reason
         told = without_untold_shares(
             {f"share_{name}": 1.0 for name in CLASSES}, untold_rates(person.task, model)
@@ -152,7 +152,7 @@ def trial_classes_frame(
                     "item": trial.item.name,
                     "in_shares": trial.is_telling,
                     **{f"p_{name}": probability for name, probability in zip(CLASSES, row, strict=True)},
-                    "model": model or usual_model(person.task),
+                    "model": model or mixture_for(person.task),
                 }
             )
     return frame_of(rows, study, [weights_note(study)])

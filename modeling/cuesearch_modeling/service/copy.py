@@ -13,7 +13,6 @@ from cuesearch_modeling.data.conduct import broken_rules
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_shared import events, limits, log, wire
 from cuesearch_shared.errors import EventError
-from cuesearch_shared.moves import trials_in
 from cuesearch_shared.session import Session
 
 SILENT_SECONDS = 3.0  # a booth sends a heartbeat twice a second
@@ -147,24 +146,18 @@ class Copy:
 
 @dataclass(frozen=True)
 class Late:
-    """A late log, with how many events and finished trials the session had when it moved."""
+    """A late log, with how many events the session had when it moved."""
 
     copy: Copy
     events_before: int
-    trials_before: int
 
     @classmethod
     def of(cls, copy: Copy, before: Sequence[bytes]) -> "Late":
-        return cls(copy, len(before), trials_in(before))
+        return cls(copy, len(before))
 
     @property
     def events(self) -> int:
         return self.copy.session.entries - self.events_before
-
-    @property
-    def trials(self) -> int:
-        """Practice included."""
-        return len(self.copy.session.trials) + len(self.copy.session.practice) - self.trials_before
 
 
 def size_of(path: Path) -> int:

@@ -51,7 +51,6 @@ class Booth:
     broken_rules: tuple[str, ...] = ()
     remarks: Remarks = field(default_factory=Remarks)
     late_events: int = 0
-    late_trials: int = 0
     was_heard: bool = True  # since the service started
 
     @property
@@ -96,7 +95,6 @@ class Service:
             broken_rules=copy.broken_rules if standing is Standing.EXCLUDED else (),
             remarks=self._store.ledger.remarks(copy.session.started.session),
             late_events=sum(each.events for each in late),
-            late_trials=sum(each.trials for each in late),
             was_heard=copy.heard_at is not None,
         )
 
