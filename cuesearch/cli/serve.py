@@ -100,8 +100,8 @@ def _serve(
         say(f"Storing sessions in {out}. Ctrl+C stops the service. Start a booth with:")
         for address in reachable:
             where = f"--service {address}:{service.port}" + (f" --key {key.text}" if key else "")
-            say(f"  cuesearch booth german-cities {where}")
-        say(f"Or, for a single session:\n  cuesearch run german-cities --participant ID {where}")
+            say(f"  cuesearch booth PROTOCOL {where}")
+        say(f"Or, for a single session:\n  cuesearch run PROTOCOL --participant ID {where}")
         if opens:
             open_in_browser(monitor.url(reachable[0]))
         watch(service, blind=blind, until=stopped)

@@ -42,7 +42,8 @@ def typefaces_for(protocols: Sequence[Protocol]) -> dict[str, Typeface]:
 def run_day(booth: Booth, protocols: Sequence[Protocol], *, pilot: bool, windowed: bool) -> None:
     """Until the assistant closes the window or `booth.stop` is set. Call it on the main thread."""
     typefaces_for(protocols)
-    booth = replace(booth, again="resume it from the list", show=lambda _: None)
+    # The window says what matters. A launcher keeps what is printed, where a withdrawal would not find it.
+    booth = replace(booth, again="resume it from the list", say=lambda _: None, show=lambda _: None)
     reception = Reception(booth, protocols)
     with ThreadPoolExecutor(1, "errands") as worker:
         first_look = worker.submit(reception.look)

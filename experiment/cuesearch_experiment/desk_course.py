@@ -155,8 +155,15 @@ class DeskCourse:
         else:
             how = "did not consent" if ending is Ending.DECLINED else "has finished"
             self._news = [Message(f"{who} {how}." + (f" Pay: {pay}" if pay else ""), Tone.GOOD)]
+            if earlier := self._paid_before(session):
+                words = f"{who} {how}. Pay: {pay} in all. {earlier} was paid before it was resumed."
+                self._news = [Message(words, Tone.BAD)]
             page = Page(pages.closing_pages(session)[-1].text, ())
         self._cover = None if attended else HandOver(page)
+
+    def _paid_before(self, session: Session) -> str:
+        rows = [each for each in self.view.finished if each.session == session.started.session]
+        return next((each.remarks.paid.text or "Something" for each in rows if each.remarks.paid), "")
 
     @property
     def _participant(self) -> str:

@@ -9,11 +9,13 @@ import pytest
 from cuesearch_experiment.desk_course import Begin, Close, DeskCourse, RecordPay
 from cuesearch_experiment.reception import Finished, Listed, Overview
 from cuesearch_experiment.screens import Choose
+from cuesearch_experiment.simulated import simulate_session
 from cuesearch_experiment.view.desk_controls import DeskControls
 from cuesearch_experiment.view.fonts import Typeface
 from cuesearch_experiment.view.typed import Edit
 from cuesearch_shared.events import Kind
 from cuesearch_shared.protocol import Pay
+from cuesearch_shared.protocol_folder import load_protocol
 from cuesearch_shared.records import Record, Remarks, What
 from sitting import Sitting
 
@@ -150,6 +152,17 @@ def test_someone_who_was_paid_and_then_went_on_is_pointed_out(pay, is_short):
     desk = Desk(finished=(finished("1", paid=mark),))
     desk.course.pay["s1"] = pay
     assert ("5.00 EUR was paid so far" in desk.words()) == is_short
+
+
+def test_the_news_of_a_finished_session_says_what_was_paid_before():
+    session = simulate_session(load_protocol("time-pressure")[0], "ttb", 1, participant="1")
+    name = session.started.session
+    mark = Record(
+        id="a", session=name, participant="1", what=What.PAID, text="5 EUR", by="", utc=WHEN, step=1
+    )
+    desk = Desk(finished=(replace(finished("1", paid=mark), session=name),))
+    desk.course.ended(session, attended=True)
+    assert "EUR in all. 5 EUR was paid before it was resumed." in desk.words()
 
 
 def test_a_participant_who_is_left_alone_sees_only_their_last_page_and_can_do_nothing(study):

@@ -58,6 +58,8 @@ def test_a_designed_study_needs_no_option_and_leads_with_its_answer(counterbalan
         "6 simulated participants",
         "Latin square",
         "12 trials at each level",
+        "The deadline was none for low and 5 s for high.",
+        "probit-linear in pressure, with",
         "R-hat was at most 1.0",
     ):
         assert words in paper(report)

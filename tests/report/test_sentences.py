@@ -1,5 +1,7 @@
 """Sentences on effects say what the numbers allow, and no more."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -52,6 +54,11 @@ def test_many_levels_are_grouped_and_the_numbers_are_the_last_level_s_and_not_th
         "For block 2 these data cannot tell. For block 6 it was 60% against 10% for the median person "
         "(effect 0.40 on the probit scale, 95% interval 0.20 to 0.60)."
     )
+
+
+def test_a_difference_that_is_not_that_of_the_means_says_what_it_is_adjusted_for():
+    reading = replace(of_blocks(3), scale="", adjusted_for=["age"])
+    assert "20% against 10% (adjusted for age, difference 30.0 percentage points" in sentence(reading, 1)
 
 
 def test_an_interval_that_barely_excludes_0_shows_it():

@@ -192,3 +192,18 @@ def test_people_learn_over_seven_blocks_in_rieskamp_and_otto(published):
     assert gain.effect_low["noncompensatory", "used_take_the_best"] > 0.1
     assert gain.effect_high["noncompensatory", "used_weighted_additive"] < -0.1
     assert gain.effect_low["compensatory", "used_weighted_additive"] > 0
+
+
+def test_timeouts_are_a_caution_for_choices_and_shares_but_not_for_clicks(tmp_path):
+    """Slow strategies time out, so the choices that are left overstate the fast ones."""
+    invoke("simulate", "time-pressure", "--people", 2, "--strategy", "wadd", "--seed", 1, "--out", tmp_path)
+    study = cuesearch.load(tmp_path)
+
+    def cautions(notes):
+        return any("A deadline alone can then look like an effect" in note for note in notes)
+
+    assert len(study.included) == 2
+    assert cautions(cuesearch.fit(study, "ttb+wadd").attrs["notes"])
+    assert cautions(cuesearch.measures(study, measures="used").notes)
+    assert not cautions(cuesearch.fit(study, "stop:mixed").attrs["notes"])
+    assert not cautions(cuesearch.measures(study, measures="depth").notes)

@@ -12,6 +12,8 @@ def notes_on(result: Classification, task: Task) -> Iterator[str]:
     if result.strategy.verdict == MIXTURE:
         first, second = sorted(used, key=lambda label: -round(used[label], 9))[:2]
         yield f"The mixture is mostly {first} ({used[first]:.0%}) and {second} ({used[second]:.0%})."
+        if best != MIXTURE:
+            yield f"Though {best} may have two thirds of the trials, it has fewer than four fifths."
     if best == OWN_ORDER.label and task.cues.has_validities and not task.validities_shown:
         yield "Validities were hidden, so an own order may be take-the-best on learned validities."
     if best in (TALLYING.label, ALL_CUES_ONE_REASON.label) and WEIGHTED_ADDITIVE.label not in used:

@@ -1,8 +1,12 @@
 """Plain counts of how a participant behaved, and the exclusion rules that rest on them."""
 
+import re
 import statistics
+from collections.abc import Iterable
 
 from cuesearch_modeling.data.participant import Participant, Task, Trial
+
+_TIMEOUTS_THAT_MATTER = 0.02  # of the trials
 
 
 def is_blind(task: Task, trial: Trial) -> bool | None:
@@ -36,6 +40,21 @@ class Share:
     @property
     def value(self) -> float | None:
         return self.yes / self.known if self.known else None
+
+
+def timeout_caution(people: Iterable[Participant], consequence: str) -> list[str]:
+    """Nothing where hardly any trial timed out."""
+    share = Share(*(trial.choice is None for person in people for trial in person.trials)).value or 0
+    if share < _TIMEOUTS_THAT_MATTER:
+        return []
+    return [
+        f"{share:.0%} of the trials timed out. {consequence} A deadline alone can then look like an effect."
+    ]
+
+
+def rule_of(reason: str) -> str:
+    """A reason from `broken_rules` without the person's own value. Any other stays as it is."""
+    return re.sub(r" [\d.e+-]+( (?:above|below) [\d.e+-]+)$", r"\1", reason)
 
 
 def broken_rules(participant: Participant) -> tuple[str, ...]:

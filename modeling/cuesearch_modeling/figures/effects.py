@@ -70,7 +70,9 @@ def _plot(across: Across, panel: Panel, looks: Mapping[str, tuple[str, str]], wi
         plot = Plot(Scale(-0.5, len(across.levels) - 0.5, width), up)
         _level_axis(plot, across)
     else:
-        plot = Plot(_scale([place for place, _ in points], width), up)
+        places = [place for place, _ in points]
+        clear_of_axis = min(places) - 0.03 * (max(places) - min(places))
+        plot = Plot(_scale([clear_of_axis, *places], width), up)
         plot.bottom_axis(_ticks(plot.x, 45), _fitted(across.title, width))
     plot.left_axis(PERCENT_TICKS if panel.is_share else _ticks(up, 24), grid=True)
     plot.reach([(0, -8)])  # so that headings are level, wherever the top tick is

@@ -218,7 +218,9 @@ def _on_designs(designs: Mapping[str, Design]) -> Iterator[str]:
     for design in designs.values():
         if any(len(term) > 1 for term in design.terms):
             yield "An effect is the average over the levels of what it interacts with, at a covariate's mean."
-        for each in design.variables:
+        for place, each in enumerate(design.variables):
             if not each.levels:
+                numbers = [float(cell.values[place]) for cell in design.cells]
+                yield f"{quoted(each.name)} is a covariate, from {min(numbers):g} to {max(numbers):g}."
                 units = "trials" if each.within else "people"
                 yield f"The effect of {quoted(each.name)} is for one SD across {units}, {each.sd:.4g}."

@@ -43,6 +43,12 @@ class Findings:
 
 
 def check_protocol(protocol: Protocol, own: tuple[Strategy, ...] = ()) -> Findings:
+    found = _check_task(protocol, own)
+    found.warnings.extend(_untranslated(protocol))
+    return found
+
+
+def _check_task(protocol: Protocol, own: tuple[Strategy, ...]) -> Findings:
     items = [item for block in protocol.blocks if not block.practice for item in block.items * block.repeats]
     cues = pd.DataFrame([_cue_row(cue, index, items) for index, cue in enumerate(protocol.cues)])
     cues = cues.dropna(axis="columns", how="all")
@@ -64,7 +70,6 @@ def check_protocol(protocol: Protocol, own: tuple[Strategy, ...] = ()) -> Findin
         *_separation_warnings(protocol, apart),
         *_board_warnings(protocol, items),
         *_setting_warnings(protocol, items, names),
-        *_untranslated(protocol),
     ]
     return Findings(len(items), cues, strategies, warnings, notes)
 
@@ -109,7 +114,7 @@ def check_design(
         reveal=Reveal.CELL if any(with_own(own)[name].needs_cells for name in named) else Reveal.ROW
     )
     blocks, analysis = (Block(name="main", items=items),), Analysis(weights=weights)
-    return check_protocol(
+    return _check_task(
         Protocol(name="", cues=table.resolve(items), blocks=blocks, board=board, analysis=analysis), own
     )
 

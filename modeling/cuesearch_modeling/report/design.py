@@ -1,10 +1,13 @@
 """The first section: who took part, and what varied."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean, stdev
 
+from msgspec.structs import asdict
+
+from cuesearch_modeling.data.conduct import rule_of
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.groups.design import Design
@@ -12,6 +15,7 @@ from cuesearch_modeling.groups.variables import Variable
 from cuesearch_modeling.report.answers import Asked
 from cuesearch_modeling.report.parts import Part, Table, counted, in_runs, listed
 from cuesearch_shared.design import Ordering
+from cuesearch_shared.table import column_key
 
 _ORDERINGS = {
     Ordering.LATIN_SQUARE: "The order of the blocks was counterbalanced with a balanced Latin square.",
@@ -46,6 +50,9 @@ def who_took_part(study: Study) -> Iterator[str]:
     reasons = Counter("excluded" if p.excluded else "without a trial" for p in everybody if p not in people)
     others = listed([f"{count:,} {reason}" for reason, count in reasons.items()])
     yield f"We analysed the data of {who}" + (f", leaving out {others}." if others else ".")
+    rules = Counter(rule_of(reason) for person in everybody for reason in person.excluded)
+    if rules:
+        yield f"The reasons for exclusion were {listed([f'“{rule}” ({n:,})' for rule, n in rules.items()])}."
     options, cues = _span([p.task.options for p in people]), _span([len(p.task.cues) for p in people])
     trials = _span([len(person.trials) for person in people])
     yield f"Each had {trials} trial{'s' * (trials != '1')} with {options} options and {cues} cues."
@@ -66,11 +73,47 @@ def what_varied(study: Study, questions: Sequence[Asked]) -> Iterator[str]:
             shown = levels if len(levels) <= _LEVELS_LISTED else [*levels[:2], "…", levels[-1]]
             each = f", with {_span(_trials_a_level(uses))} trials at each level" if how == "within" else ""
             yield f"The factor {name} ({', '.join(shown)}) varied {how} participants{each}."
+            if len(levels) <= _LEVELS_LISTED:
+                yield from _people_a_level(uses, levels) if how == "between" else ()
+                yield from _settings_by_level(study.included, name, levels)
         else:
             yield f"The covariate {name} ({_summary(uses)}) varied {how} participants."
     designs = [person.session.protocol.design for person in study.included if person.session]
     orderings = [each.ordering for each in designs if each.orders or any(f.within for f in each.factors)]
     yield from (_ORDERINGS[ordering] for ordering in dict.fromkeys(orderings))
+
+
+def _people_a_level(uses: Sequence[tuple[Variable, Design]], levels: Sequence[str]) -> Iterator[str]:
+    """Those of another kind than the first are left out."""
+    kind = uses[0][1].people[0].kind
+    level_of = {p.id: factor.of(p) for factor, design in uses for p in design.people if p.kind is kind}
+    counts = Counter(level_of.values())
+    yield f"There were {listed([f'{counts[level]:,} in {level}' for level in levels])}."
+
+
+def _settings_by_level(people: Sequence[Participant], factor: str, levels: Sequence[str]) -> Iterator[str]:
+    """The protocol's settings that had one value at each level, and not the same at all."""
+    values: dict[str, dict[str | None, set[object]]] = defaultdict(lambda: defaultdict(set))
+    for protocol in [person.session.protocol for person in people if person.session]:
+        for block in [block for block in protocol.blocks if not block.practice]:
+            at = {"condition": protocol.condition, "block": block.name} | protocol.levels | block.levels
+            for setting, value in (asdict(protocol.board) | asdict(block.rules)).items():
+                values[setting][at.get(column_key(factor))].add(value)
+    for setting, by_level in values.items():
+        own = [by_level[level] for level in levels]
+        if all(len(each) == 1 for each in own) and len(set().union(*own)) > 1:
+            parts = [f"{_in_words(setting, *each)} for {at}" for at, each in zip(levels, own, strict=True)]
+            yield f"The {setting.removesuffix('_seconds').replace('_', ' ')} was {listed(parts)}."
+
+
+def _in_words(setting: str, value: object) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if not value:
+        return "none"
+    if isinstance(value, float):
+        return f"{value:g} s" if setting.endswith("_seconds") else f"{value:g}"
+    return str(value)
 
 
 def _trials_a_level(uses: Sequence[tuple[Variable, Design]]) -> list[int]:

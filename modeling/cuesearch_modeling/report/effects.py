@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+from cuesearch_modeling.data.conduct import timeout_caution
 from cuesearch_modeling.figures.effects import Across, Panel, Series, effect_figure
 from cuesearch_modeling.groups.variables import Term, Value
 from cuesearch_modeling.report.answers import Answer
@@ -17,6 +18,7 @@ from cuesearch_modeling.report.people import Results
 from cuesearch_modeling.report.question import any_forced, usual_model
 from cuesearch_modeling.report.readings import At, Reading
 from cuesearch_modeling.report.sentences import Strength, sentence, strongest, untold
+from cuesearch_modeling.results.fits import CHOICES_UNDER_A_DEADLINE
 from cuesearch_shared.classification import Estimate
 from cuesearch_shared.strategies.built_in import STRATEGIES
 
@@ -129,6 +131,8 @@ def _cautions(answer: Answer, results: Results) -> Iterator[str]:
         f"The model is {answer.asked.model}. Its shares count trials: they include those who switched, and "
         "do not say that anybody mixed strategies."
     )
+    if ":" not in answer.asked.model:
+        yield from timeout_caution(people, CHOICES_UNDER_A_DEADLINE)
     known = [each.label for each in STRATEGIES.values() if each.family]
     other = 1 - fmean(sum(results[person].used.get(label, 0.0) for label in known) for person in people)
     usual = [usual_model(clicks=clicks, forced=False) for clicks in (True, False)]

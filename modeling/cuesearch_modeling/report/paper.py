@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from importlib import metadata
 
 from cuesearch_modeling.data.study import Study
-from cuesearch_modeling.groups.design import PRIORS
+from cuesearch_modeling.groups.design import PRIORS, Design
 from cuesearch_modeling.groups.fit import CHAINS
 from cuesearch_modeling.report.answers import Answer
 from cuesearch_modeling.report.design import what_varied, who_took_part
@@ -58,15 +58,20 @@ def _classification(clicks: Sequence[bool]) -> Iterator[str]:
     )
 
 
+def _terms(design: Design) -> str:
+    names = [[variable.name for variable in term] for term in design.terms]
+    return listed([f"the interaction of {listed(each)}" if each[1:] else each[0] for each in names])
+
+
 def _effects(answers: Sequence[Answer]) -> Iterator[str]:
     fitted, failed = [], []
     for answer in answers:
         fits = answer.effects.fits if answer.effects else {}
         good = {group: answer.asked.designs[group] for (group, _), fit in fits.items() if not fit.problem}
         failed += [group for (group, _), fit in fits.items() if fit.problem]
-        for formula in dict.fromkeys(design.formula for design in good.values()):
-            groups = [group for group, design in good.items() if design.formula == formula]
-            fitted.append(formula + f" (separately in {listed(groups)})" * (len(answer.asked.designs) > 1))
+        for terms in dict.fromkeys(map(_terms, good.values())):
+            groups = [group for group, design in good.items() if _terms(design) == terms]
+            fitted.append(terms + f" (separately in {listed(groups)})" * (len(answer.asked.designs) > 1))
     if fitted:
         model = answers[0].asked.model
         yield f"Effects on strategy were estimated with {_MODELS.get(model, f'the model {model}')}."

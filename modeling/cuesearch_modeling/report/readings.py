@@ -39,7 +39,10 @@ class Comparison:
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """`scale` is that of a model's effects, and empty for a measure. `sd` is a lone covariate's."""
+    """`scale` is that of a model's effects, and empty for a measure. `sd` is a lone covariate's.
+
+    The comparisons are `adjusted_for` these covariates, and the means are not.
+    """
 
     group: str
     term: Term
@@ -49,6 +52,7 @@ class Reading:
     means: Mapping[At, Estimate]
     people: Sequence[Mapping[At, float]] = ()
     sd: float = math.nan
+    adjusted_for: Sequence[str] = ()
 
 
 def _steps(term: Term) -> Iterator[tuple[str, ...]]:
@@ -95,7 +99,9 @@ def from_measures(group: str, design: Design, measures: Measures) -> Iterator[Re
             if not comparisons:
                 continue
             if all(each.levels for each in term):
-                yield Reading(group, term, outcome, "", comparisons, table.means(term), table.people(term))
+                beside = [v.name for v in design.variables if not v.levels and v.within == term[0].within]
+                means, own = table.means(term), table.people(term)
+                yield Reading(group, term, outcome, "", comparisons, means, own, adjusted_for=beside)
             elif len(term) == 1:
                 yield table.along(Reading(group, term, outcome, "", comparisons, {}))
             else:

@@ -93,6 +93,8 @@ def _size(reading: Reading, comparison: Comparison) -> str:
 
 def _numbers(reading: Reading, comparison: Comparison) -> str:
     size = f"{'effect' if reading.scale else 'difference'} {_size(reading, comparison)}"
+    if reading.adjusted_for:
+        size = f"adjusted for {listed(reading.adjusted_for)}, {size}"
     one, other = (reading.means.get((at,)) for at in (*comparison.levels, reading.term[0].reference))
     if one is None or other is None:
         return f"{'higher' if _is_up(comparison) else 'lower'} by {_size(reading, comparison)}"

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from statistics import fmean
 
+from cuesearch_modeling.data.conduct import timeout_caution
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.data.variables import Factor, factor, split
@@ -14,6 +15,7 @@ from cuesearch_modeling.report.answers import Asked
 from cuesearch_modeling.report.parts import Figure, Part, listed, passes
 from cuesearch_modeling.report.people import Results, palette_of, verdict_counts
 from cuesearch_modeling.results.classified import classified
+from cuesearch_modeling.results.measures import SHARES_UNDER_A_DEADLINE
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.table import column_key
 
@@ -48,6 +50,7 @@ def strategies(study: Study, questions: Sequence[Asked], results: Results, watch
         yield Figure(
             "strategies-1", "Strategies by group", shares_by_level({"": bars}, "Group", colours), _MEANS
         )
+    yield from timeout_caution(study.included, SHARES_UNDER_A_DEADLINE)
     yield verdict_counts(study, results)
     if named_within := [each.name for each in factors if each.within]:
         yield (

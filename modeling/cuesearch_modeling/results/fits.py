@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cuesearch_modeling.data.conduct import timeout_caution
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.inference.posterior import probabilities
@@ -36,6 +37,10 @@ _LAST = ("cannot_tell", "trials", "weights", "condition", "kind", "protocol", "e
 _PREDICTIVE_DRAWS = 400
 # The predictive check groups trials by these, so that a new strategy moves no model's p-value.
 _GROUPED_BY = ("ttb", "ttb-d", "ttb-weighted", "tally", "wadd", "guess")
+CHOICES_UNDER_A_DEADLINE = (
+    "Models of choices leave those out, and so find too little of the slow strategies, which stop:mixed "
+    "sees in the clicks."
+)
 _PRIORS_TRIED = (0.5, 1.0, 2.0, 4.0)
 
 
@@ -131,6 +136,8 @@ def cautions(study: Study, names: Sequence[str]) -> Iterator[str]:
     if needs_all_cues and any(person.task.stopping is Stopping.FORCED for person in study.participants):
         yield f"Under forced stopping nobody saw the cues that these need: {', '.join(needs_all_cues)}."
     tasks, kinds = [person.task for person in study.participants], set(map(family, names))
+    if "choices" in kinds:
+        yield from timeout_caution(study.participants, CHOICES_UNDER_A_DEADLINE)
     if "choices" in kinds and any(task.stopping is Stopping.FORCED and task.options > 2 for task in tasks):
         yield "Where a forced stop leaves options tied, models of choices go on to cues that nobody saw."
     if any(":" in name for name in names) and any(task.cells for task in tasks):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from cuesearch_modeling.data.conduct import timeout_caution
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.data.variables import Covariate, Factor, covariate, designed, factor
@@ -24,6 +25,7 @@ from cuesearch_shared.strategies.strategy import column_of
 from cuesearch_shared.table import column_key
 
 _UNEVEN = 1.25  # the ratio of two levels' numbers of trials
+SHARES_UNDER_A_DEADLINE = "Without a choice, a trial cannot tell apart the strategies that search alike."
 _EFFECT_COLUMNS = [
     "group",
     "measure",
@@ -158,6 +160,7 @@ class _Comparison:
             numbers = np.array([each.of(person) for person in people], dtype=float)
             self.covariates[:, place] = (numbers - numbers.mean()) / numbers.std(ddof=1)
             tell(f"A standard deviation of {each.name} is {numbers.std(ddof=1):.4g}.")
+            tell(f"{each.name} runs from {numbers.min():g} to {numbers.max():g}.")
         require_separable(between, self.cells, self.covariates)
 
     def levels(self, between: Sequence[str], within: Sequence[str]) -> dict[str, str]:
@@ -239,6 +242,9 @@ class _Rows:
                 f"The levels have from {min(lengths):.0f} to {max(lengths):.0f} trials a person. Fewer "
                 f"trials leave a {USED} share nearer its prior, which alone can make a difference."
             )
+        if any(name.startswith(USED) for name in scores):
+            for caution in timeout_caution(comparison.people, SHARES_UNDER_A_DEADLINE):
+                tell(caution)
         if any(pd.isna(row["effect_low"]) for row in effects):
             tell("Where there are too few people for an interval, it is empty.")
 

@@ -76,11 +76,13 @@ class _Due:
         }
 
     @property
-    def was_paid_otherwise(self) -> bool:
-        """A mark keeps the amount as it was shown, with either decimal mark."""
+    def paid_otherwise(self) -> Decimal | None:
+        """What was paid, where that is not what is due. A mark has it as shown, with either decimal mark."""
         shown = self.remarks.paid.text.partition(" ")[0] if self.remarks.paid else ""
-        is_amount = re.fullmatch(r"-?[0-9]+([.,][0-9]+)?", shown) and self.payment.pay is not None
-        return bool(is_amount) and Decimal(shown.replace(",", ".")) != self.payment.pay
+        if not re.fullmatch(r"-?[0-9]+([.,][0-9]+)?", shown) or self.payment.pay is None:
+            return None
+        paid = Decimal(shown.replace(",", "."))
+        return None if paid == self.payment.pay else paid
 
 
 def _doubts(dues: Sequence[_Due]) -> Iterator[str]:
@@ -94,8 +96,9 @@ def _doubts(dues: Sequence[_Due]) -> Iterator[str]:
         yield f"Unfinished, so the pay is for the trials so far: {listed(open_)}."
     if twice := [due.participant for due in dues if due.remarks.paid_twice]:
         yield f"Marked as paid in two places, so perhaps paid twice: {listed(twice)}."
-    if other := [due.participant for due in dues if due.was_paid_otherwise]:
-        yield f"Marked as paid with another amount than is due now: {listed(other)}."
+    for due in [due for due in dues if due.paid_otherwise is not None]:
+        amounts = f"was paid {due.paid_otherwise}, and is due {due.payment.pay}"
+        yield f"Marked as paid with another amount than is due now: {quoted(due.participant)} {amounts}."
 
 
 def _totals(dues: Sequence[_Due]) -> Iterator[str]:
@@ -105,4 +108,4 @@ def _totals(dues: Sequence[_Due]) -> Iterator[str]:
             amounts[due.payment.currency].append((due.payment.pay, due.remarks.paid is None))
     for currency, own in amounts.items():
         total, unpaid = sum(pay for pay, _ in own), sum(pay for pay, is_open in own if is_open)
-        yield f"Real sessions come to {total} {currency}, of which {unpaid} is not marked as paid."
+        yield f"Real sessions have earned {total} {currency}, of which {unpaid} is not marked as paid."

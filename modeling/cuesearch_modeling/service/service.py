@@ -17,6 +17,7 @@ from cuesearch_modeling.service.receiver import Receiver
 from cuesearch_modeling.service.store import Store
 from cuesearch_shared.classification import Classification
 from cuesearch_shared.errors import CuesearchError, quoted
+from cuesearch_shared.events import Ending
 from cuesearch_shared.lab_key import LabKey
 from cuesearch_shared.locks import locked
 from cuesearch_shared.records import Remarks, What
@@ -32,6 +33,7 @@ class State(StrEnum):
     SILENT = "silent"
     STOPPED = "stopped"  # ended early, and can be resumed
     FINISHED = "finished"
+    DECLINED = "declined"
 
 
 @dataclass(frozen=True)
@@ -127,6 +129,8 @@ class Service:
 
 def _delivery(copy: Copy, now: float) -> State:
     if ended := copy.session.ended:
+        if ended.ending is Ending.DECLINED:
+            return State.DECLINED
         return State.STOPPED if ended.ending.resumable else State.FINISHED
     if copy.is_silent(now):
         return State.SILENT

@@ -6,7 +6,7 @@ import { action, byId, element, patch, stateOf, when } from "./parts.js";
 import { isSearching, showSessions } from "./sessions.js";
 import { showStudy } from "./study.js";
 
-const STATES = ["live", "behind", "silent", "stopped", "finished"];
+const STATES = ["live", "behind", "silent", "stopped", "declined", "finished"];
 
 export function showOverview(lab) {
   const cards = lab.order.map((id) => lab.cards.get(id)).reverse();
@@ -31,7 +31,7 @@ function download([name, { making, made_utc: made, problem }]) {
   return element("span.download", {},
     making
       ? element("span.quiet", {}, `Making the ${name}…`)
-      : action("make", { download: name }, made ? "Make it again" : `Make the ${name}`),
+      : action("make", { download: name }, `Make the ${name}${made ? " again" : ""}`),
     made && action("save", { download: name }, `Download the ${name} of ${when(made)}`),
     problem && element("span.problem", {}, `No ${name}. ${problem}`));
 }
