@@ -72,6 +72,6 @@ def agreement(plan: Plan, studies: int, jobs: int = -1) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    count = int(sys.argv[1]) if sys.argv[1:] else 100
+    count = int(sys.argv[1]) if sys.argv[1:] else 50
     table = pd.DataFrame({name: agreement(plan, count) for name, plan in cases().items()})
     print(f"{count} simulated studies of {PEOPLE} people each\n{table.T.round(2).to_string()}")

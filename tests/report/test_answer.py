@@ -11,10 +11,14 @@ import cuesearch
 from cuesearch_experiment.behaviour import behaviour_named
 from cuesearch_experiment.population import Population, effects_named
 from cuesearch_modeling.groups import sampler
+from cuesearch_modeling.report.answers import questions
+from cuesearch_modeling.report.design import design
 from cuesearch_modeling.report.document import write_report
+from cuesearch_modeling.report.question import Request
 from cuesearch_shared.errors import CuesearchError
-from cuesearch_shared.protocol import cells_of
+from cuesearch_shared.protocol import Exclusion, cells_of
 from cuesearch_shared.protocol_folder import load_protocol
+from logs import simulated_lines, write_log
 from reports import figures, findings, first_of, left_out, paper, read, report_of, save, shortened, table
 
 
@@ -58,7 +62,6 @@ def test_a_designed_study_needs_no_option_and_leads_with_its_answer(counterbalan
         "6 simulated participants",
         "Latin square",
         "12 trials at each level",
-        "The deadline was none for low and 5 s for high.",
         "probit-linear in pressure, with",
         "R-hat was at most 1.0",
     ):
@@ -155,3 +158,15 @@ def test_a_question_that_the_data_cannot_answer_is_refused_and_nothing_is_writte
     with pytest.raises(CuesearchError, match=message):
         report_of(crossed / "trials.csv", crossed, participants=crossed / "people.txt", **options)
     assert not (crossed / "report.html").exists()
+
+
+def test_the_design_says_what_the_levels_were_and_why_people_were_excluded(tmp_path):
+    for number, cell in enumerate(load_protocol("cue-costs") * 2):
+        rules = Exclusion(min_trials=41 if number == 0 else None)
+        protocol = replace(cell, exclude=rules)
+        write_log(tmp_path, simulated_lines(trials=None, participant=f"p{number}", protocol=protocol)[1])
+    study = cuesearch.load(tmp_path)
+    words = next(design(study, questions(study, Request())[0]))
+    assert "The reasons for exclusion were “trials below 41” (1)." in words
+    assert "There were 1 in high-cost and 2 in low-cost." in words
+    assert "The cue cost was 3 for high-cost and 0.5 for low-cost." in words

@@ -50,15 +50,15 @@ def who_took_part(study: Study) -> Iterator[str]:
     reasons = Counter("excluded" if p.excluded else "without a trial" for p in everybody if p not in people)
     others = listed([f"{count:,} {reason}" for reason, count in reasons.items()])
     yield f"We analysed the data of {who}" + (f", leaving out {others}." if others else ".")
-    rules = Counter(rule_of(reason) for person in everybody for reason in person.excluded)
-    if rules:
-        yield f"The reasons for exclusion were {listed([f'“{rule}” ({n:,})' for rule, n in rules.items()])}."
     options, cues = _span([p.task.options for p in people]), _span([len(p.task.cues) for p in people])
     trials = _span([len(person.trials) for person in people])
     yield f"Each had {trials} trial{'s' * (trials != '1')} with {options} options and {cues} cues."
     if any(len(person.trials) < len(person.history) for person in people):
         numbers = [trial.number for person in people for trial in person.trials]
         yield f"Only trials {min(numbers)} to {max(numbers)} were scored."
+    rules = Counter(rule_of(reason) for person in everybody for reason in person.excluded)
+    if rules:
+        yield f"The reasons for exclusion were {listed([f'“{rule}” ({n:,})' for rule, n in rules.items()])}."
 
 
 def what_varied(study: Study, questions: Sequence[Asked]) -> Iterator[str]:

@@ -99,7 +99,8 @@ def from_measures(group: str, design: Design, measures: Measures) -> Iterator[Re
             if not comparisons:
                 continue
             if all(each.levels for each in term):
-                beside = [v.name for v in design.variables if not v.levels and v.within == term[0].within]
+                covariates = [each for each in design.variables if not each.levels]
+                beside = [each.name for each in covariates if term[0].within or not each.within]
                 means, own = table.means(term), table.people(term)
                 yield Reading(group, term, outcome, "", comparisons, means, own, adjusted_for=beside)
             elif len(term) == 1:
