@@ -50,6 +50,7 @@ class TrialState:
     interrupted: bool = False
     _opened: set[tuple[int, Side]] = field(default_factory=set, repr=False)
     _appears_seconds: float | None = field(default=None, repr=False)  # of the last opening, while it lasts
+    _is_first_look: bool = field(default=False, repr=False)  # the last opening, at its box
 
     @property
     def finished(self) -> bool:
@@ -132,6 +133,7 @@ class TrialState:
         self.leave(seconds)
         self.openings.append(Opening(cue, side, self.elapsed(seconds), self.cost(cue)))
         self._appears_seconds = seconds + self.delay_seconds(cue)
+        self._is_first_look = not self.was_opened(cue, side or "A")
         self._count(cue, side)
 
     def leave(self, seconds: float) -> None:
@@ -139,10 +141,9 @@ class TrialState:
         appears = self._appears_seconds
         self.close(seconds)
         if self.protocol.board.opening.closes and appears is not None and seconds < appears:
-            del self.openings[-1]
-            self._opened, self.searched, self.discriminated = set(), [], False
-            for opening in self.openings:
-                self._count(opening.cue, opening.side)
+            opening = self.openings.pop()
+            if self._is_first_look:
+                self._uncount(opening.cue, opening.side)
 
     def _count(self, cue: int, side: Side | None) -> None:
         sides = self.item.sides
@@ -150,6 +151,13 @@ class TrialState:
         if cue not in self.searched and (not side or all(self.was_opened(cue, each) for each in sides)):
             self.searched.append(cue)
             self.discriminated |= self.protocol.cues[cue].differs(self.item.values(cue))
+
+    def _uncount(self, cue: int, side: Side | None) -> None:
+        self._opened.difference_update([(cue, each) for each in ([side] if side else self.item.sides)])
+        if cue in self.searched:
+            self.searched.remove(cue)
+            cues = self.protocol.cues
+            self.discriminated = any(cues[each].differs(self.item.values(each)) for each in self.searched)
 
     def close(self, seconds: float) -> None:
         """End the opening that still lasts, if there is one."""

@@ -89,6 +89,17 @@ def test_a_row_that_is_left_during_its_delay_does_not_end_the_search(flats):
     assert (trial.may_choose(), trial.may_open(1, None)) == (False, True)
 
 
+def test_a_box_that_was_read_stays_read_when_a_second_look_is_cut_short(flats):
+    seat, trial = at_board(flats(HOVER + "opening_delay_seconds = 1"))
+    for cue, waits in [(0, [0.25, 1.25]), (1, [0.25]), (0, [0.25])]:
+        seat.course.point(Open(cue))
+        for seconds in waits:
+            seat.look(seconds)
+    seat.course.point(None)
+    assert (len(trial.openings), trial.searched, trial.discriminated) == (1, [0], True)
+    assert (trial.was_opened(0, "B"), trial.was_opened(1, "B")) == (True, False)
+
+
 @pytest.mark.parametrize(("options_in", "axis"), [("columns", 0), ("rows", 1)])
 def test_a_pointer_goes_along_a_whole_row_in_one_opening(flats, options_in, axis):
     seat, trial = at_board(flats(f'{HOVER}options_in = "{options_in}"'))
