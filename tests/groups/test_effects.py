@@ -96,6 +96,8 @@ def test_people_learn_the_strategy_that_pays_in_rieskamp_and_otto(published):
         (lambda rows: rows, {"formula": "pressure + (1 | participant)"}, "own intercept"),
         (lambda rows: rows, {"formula": "pressure + np.log(age)"}, "not a column"),
         (lambda rows: rows, {"formula": "pressure +* ("}, "cannot be read"),
+        (lambda rows: rows, {"formula": "(pressure * [age)"}, "cannot be read"),
+        (lambda rows: rows, {"formula": "pressure %in% (-age)"}, "cannot be read"),
         (lambda rows: rows, {"formula": "C(age) * pressure * group"}, "limits are|cannot be separated"),
     ],
 )

@@ -1,6 +1,7 @@
 """What is asked of the data, and the terms that it stands for. A formula is parsed and never run."""
 
 import re
+import warnings
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -50,11 +51,14 @@ def read_formula(text: str) -> Formula:
     powers = re.findall(r"(?:\^|\*\*)([\s(+]*\w*)", operators)
     if len(text) > _MAX_CHARACTERS or [power.strip() for power in powers] not in ([], ["2"], ["3"]):
         raise CuesearchError(f"{title} may have {_MAX_CHARACTERS} characters, and one power, ^2 or ^3.")
-    if len(set(re.findall(r"`[^`]*`|[\w.]+", _AS_FACTOR.sub(r"`\1\2`", text)))) > 2 * MAX_NAMES:
+    # Each further name doubles the terms that a product expands to.
+    words = {word.strip("`") for word in re.findall(r"`[^`]*`|[\w.]+", _AS_FACTOR.sub(r"`\1\2`", text))}
+    if len(words - {"0", "1", *map(str.strip, powers)}) > MAX_NAMES + ("~" in operators):
         raise CuesearchError(f"{title} may name at most {MAX_NAMES} columns.")
     try:
-        parsed = DefaultFormulaParser(feature_flags={"twosided"}).get_terms(text)
-    except (FormulaicError, SyntaxError, ValueError, IndexError, RecursionError) as error:
+        with warnings.catch_warnings(action="ignore", category=SyntaxWarning):
+            parsed = DefaultFormulaParser(feature_flags={"twosided"}).get_terms(text)
+    except Exception as error:  # formulaic lets errors of any type escape, as for (a*[b)
         why = str(error).partition("\n")[0] + " " if isinstance(error, FormulaicError) else ""
         raise CuesearchError(f"{title} cannot be read. {why}{_HOW}") from None
     left, right = getattr(parsed, "lhs", None), parsed.rhs if hasattr(parsed, "rhs") else parsed.root
