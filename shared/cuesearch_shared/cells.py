@@ -219,7 +219,11 @@ class Row:
     def name(self, column: str) -> str:
         """An ID or another name, which is the same wherever it looks the same."""
         name = self.wording(column, required=True)
-        return name if name.isascii() and name.isprintable() else as_printed(name)
+        if name.isascii() and name.isprintable():
+            return name
+        if not (printed := as_printed(name)):
+            self.note(column, "this cell has only characters that cannot be seen")
+        return printed
 
     def value(self, column: str, *, required: bool = False) -> str:
         """A cell's text, where the marks that statistics programs write for a missing value are empty."""

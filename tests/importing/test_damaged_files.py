@@ -110,3 +110,9 @@ def test_further_columns_are_refused_or_give_finite_effects(desk):
             write_dataset(study, desk.folder / "out", keep=["pace", "age"])
             shutil.rmtree("out")
     assert 0 < results < ROUNDS
+
+
+@pytest.mark.parametrize("command", RAW)
+def test_an_id_that_prints_as_nothing_is_refused(desk, command):
+    desk.save(raw=re.sub(r"\b(p1|p|007),", "\xad,", RAW[command]))
+    assert re.search("row 2, column (subject|participant): .* cannot be seen", desk.refuses(command))
