@@ -65,6 +65,11 @@ def write_dataset(
             f"A trials table of {rows:,} rows, {columns} columns and {size:,} bytes is past the limits of "
             "what cuesearch reads back. Sort the logs into several folders, and export each."
         )
+    if (width := len(tables["participants"].columns)) > limits.MAX_TABLE_COLUMNS:
+        tell(
+            f"The participants table has {width:,} columns, and cuesearch reads back at most "
+            f"{limits.MAX_TABLE_COLUMNS}. Other programs can read this export; give cuesearch the logs."
+        )
     earlier = _earlier_description(study)
     columns_described = codebook(tables, _meanings_in(earlier) | variables.meanings)
     marked = {tables[name].columns[0] for name in tables if _has_mark(files[f"data/{exported_name(name)}"])}
