@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from cuesearch_shared import events as ev
+from cuesearch_shared import limits
 from cuesearch_shared.askings import askings
 from cuesearch_shared.errors import EventError, quoted
 from cuesearch_shared.pictures import Picture, held_once
@@ -240,6 +241,8 @@ class Session:
             raise EventError("a click or a timeout comes outside any trial")
         if isinstance(event, ev.CueOpened):
             cue = self._cue(event.cue)
+            if len(trial.openings) >= limits.MAX_OPENINGS:
+                raise EventError(f"more than the limit of {limits.MAX_OPENINGS:,} openings in one trial")
             if not trial.may_open(cue, event.side):
                 raise EventError(f"cue {quoted(event.cue)} could not be opened here")
             trial.open(cue, event.side, seconds)
