@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from msgspec.structs import replace
 from scipy import stats
 
 import cuesearch
@@ -162,11 +163,11 @@ def test_a_question_that_the_data_cannot_answer_is_refused_and_nothing_is_writte
 
 def test_the_design_says_what_the_levels_were_and_why_people_were_excluded(tmp_path):
     for number, cell in enumerate(load_protocol("cue-costs") * 2):
-        rules = Exclusion(min_trials=41 if number == 0 else None)
+        rules = Exclusion(min_trials=81 if number == 0 else None)
         protocol = replace(cell, exclude=rules)
         write_log(tmp_path, simulated_lines(trials=None, participant=f"p{number}", protocol=protocol)[1])
     study = cuesearch.load(tmp_path)
     words = next(design(study, questions(study, Request())[0]))
-    assert "The reasons for exclusion were “trials below 41” (1)." in words
+    assert "The reasons for exclusion were “trials below 81” (1)." in words
     assert "There were 1 in high-cost and 2 in low-cost." in words
     assert "The cue cost was 3 for high-cost and 0.5 for low-cost." in words
