@@ -149,9 +149,10 @@ class Quadrature:
         return posterior_on(whole)
 
     def _sized(self, windows: Sequence[Window]) -> Grid:
-        return Grid(
-            [
-                axis(rate, nodes_needed(rate, degree, window), window)
-                for rate, degree, window in zip(self._rates, self._capacity, windows, strict=True)
-            ]
-        )
+        return _grid_for(self._rates, tuple(self._capacity), tuple(windows))
+
+
+@lru_cache(maxsize=8)  # people who met the same items start from the same grid
+def _grid_for(rates: tuple[Rate, ...], degrees: tuple[float, ...], windows: tuple[Window, ...]) -> Grid:
+    parts = zip(rates, degrees, windows, strict=True)
+    return Grid([axis(rate, nodes_needed(rate, degree, window), window) for rate, degree, window in parts])

@@ -6,7 +6,7 @@ from cuesearch_modeling.data.participant import Task, Trial
 from cuesearch_modeling.inference.likelihood import Observation, Tensor
 from cuesearch_modeling.inference.posterior import Rate
 from cuesearch_modeling.models.fit import GridFit, Model, accuracy, with_errors
-from cuesearch_modeling.models.tools import Tool, ever_differ, prediction, require_strategy
+from cuesearch_modeling.models.tools import Tool, ever_differ, require_strategy
 from cuesearch_shared.strategies.built_in import GUESSING, TAKE_THE_BEST, WEIGHTED_ADDITIVE, WEIGHTED_ORDER
 from cuesearch_shared.strategies.strategy import Strategy
 
@@ -20,11 +20,15 @@ class ChoiceModel(Model):
         for tool in tools:
             if isinstance(tool, Strategy):
                 require_strategy(task, tool)
+        # A column's name, or a strategy's predictions for every item.
+        self._sources = [tool if isinstance(tool, str) else task.predictions(tool) for tool in tools]
 
     def observations(self, trial: Trial) -> Iterable[Observation]:
         if (option := trial.option) is None:
             return ()
-        return ((*[prediction(tool, self.task, trial)[option] for tool in self.tools], self.task.chance),)
+        place = self.task.place_of(trial.item)
+        made = [(trial.predictions[by] if isinstance(by, str) else by[place])[option] for by in self._sources]
+        return ((*made, self.task.chance),)
 
 
 class SingleStrategy(ChoiceModel):
