@@ -12,7 +12,14 @@ import pandas as pd
 from msgspec.structs import replace
 
 from cuesearch import power_shortcut as shortcut
-from cuesearch.power_studies import Plan, by_shortcut, played_cells, sampled_effects, simulated_study
+from cuesearch.power_studies import (
+    FIT_OVER_QUICK,
+    Plan,
+    by_shortcut,
+    played_cells,
+    sampled_effects,
+    simulated_study,
+)
 from cuesearch_experiment.behaviour import behaviour_named
 from cuesearch_experiment.population import Population, effects_named
 from cuesearch_shared.protocol import Protocol, Reveal
@@ -56,15 +63,26 @@ def both_ways(plan: Plan, cells: Sequence[Sequence[shortcut.Cell]], study: int) 
     return row["effect"] / abs(row["effect"] - toward_zero), float(quick[0])
 
 
+def well_known_cells(plan: Plan, jobs: int) -> list[list[shortcut.Cell]]:
+    """From many played sessions. Luck in a few would shift the quick analysis of every other session."""
+    by_seed = [played_cells(plan, seed, jobs, _silently) for seed in range(20)]
+    return [
+        [
+            shortcut.Cell(same[0].levels, np.concatenate([cell.scores for cell in same], axis=1))
+            for same in zip(*of_condition, strict=True)
+        ]
+        for of_condition in zip(*by_seed, strict=True)
+    ]
+
+
 def agreement(plan: Plan, studies: int, jobs: int = -1) -> dict[str, float]:
-    cells = played_cells(plan, 0, jobs, _silently)
+    cells = well_known_cells(plan, jobs)
     pairs = joblib.Parallel(jobs)(joblib.delayed(both_ways)(plan, cells, study) for study in range(studies))
     sampled, quick = np.array([pair for pair in pairs if not np.isnan(pair[0])]).T
     return {
         "converged": len(sampled),
         "found by the fit": np.mean(np.abs(sampled) > 1),
-        "found quickly": np.mean(np.abs(quick) > 1),
-        "same verdict": np.mean((np.abs(sampled) > 1) == (np.abs(quick) > 1)),
+        "same verdict": np.mean((np.abs(sampled) > 1) == (FIT_OVER_QUICK * np.abs(quick) > 1)),
         "correlation": np.corrcoef(sampled, quick)[0, 1],
         "fit over quick": sampled @ quick / (quick @ quick),
         "recover says": np.abs(by_shortcut(plan, [PEOPLE], 2000, 0, jobs, _silently)).mean(),

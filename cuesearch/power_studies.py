@@ -34,6 +34,8 @@ type Progress = Callable[..., Iterable[Any]]
 
 MAX_ESTIMATES = 50_000_000  # studies times people times their cells, at 8 bytes each
 _PLAYED_TRIALS, _LEAST_PLAYED = 800, 8  # of each strategy in each condition, and sessions for that
+# The hierarchical fit's intervals are wider than the quick analysis's. benchmarks/power.py measures this.
+FIT_OVER_QUICK = 0.9
 _SHARES = ("phi_a", "beta", "phi_w")
 
 
@@ -135,7 +137,7 @@ def by_shortcut(
         people.append((own, shortcut.new_person(plan.population, own, studies, rng)))
     effects = plan.population.effects
     margins = [[shortcut.margins(effect, plan.factors, people[:n]) for effect in effects] for n in sizes]
-    return np.sign(np.trunc(np.swapaxes(margins, 1, 2)))
+    return np.sign(np.trunc(FIT_OVER_QUICK * np.swapaxes(margins, 1, 2)))
 
 
 def by_sampling(
