@@ -121,19 +121,30 @@ def commands():
     return {"help": whole_process("--help"), "fit": whole_process("fit", str(LEE_NEWELL), *models)}
 
 
+def _long_against_short(long_people):
+    """Each hundred trials of a long session take turns with a whole short one, as in `late_against_early`."""
+    long = short = 0
+    for name, person in zip(STRATEGIES, long_people, strict=True):
+        steps = trial_by_trial(person)
+        for seed in range(10):
+            long += seconds_of(list, islice(steps, 100))[0]
+            short += seconds_of(list, trial_by_trial(simulated(name, seed)))[0] / 10
+    return long / short
+
+
 def ten_times():
     """For each job, the cost at ten times the size over the cost at the usual size."""
     long = with_fields(CITIES, blocks=(with_fields(CITIES.blocks[1], repeats=10),))
     sizes = [[simulated(name, 0, protocol=protocol) for name in STRATEGIES] for protocol in (CITIES, long)]
-    crowd = [simulated(STRATEGIES[seed % 4], seed) for seed in range(400)]
+    crowd = [simulated(STRATEGIES[seed % 4], seed) for seed in range(440)]
 
     def ratio(job, usual, large):
         return seconds_of(job, large)[0] / seconds_of(job, usual)[0]
 
     return {
-        "1,000 trials, live": ratio(lambda people: [list(trial_by_trial(p)) for p in people], *sizes),
+        "1,000 trials, live": _long_against_short(sizes[1]),
         "1,000 trials, classify": ratio(lambda people: list(map(classify, people)), *sizes),
         "400 participants, classify": ratio(
-            lambda p: classification_frame(Study(tuple(p))), crowd[:40], crowd
+            lambda p: classification_frame(Study(tuple(p))), crowd[:40], crowd[40:]
         ),
     }

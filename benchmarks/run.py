@@ -1,4 +1,4 @@
-"""Every speed and memory target, in one run of about 20 minutes. Use a machine that is otherwise idle.
+"""Every speed and memory target, in one run of about 15 minutes. Use a machine that is otherwise idle.
 
     uv run python benchmarks/run.py [PART ...]
 
@@ -46,11 +46,11 @@ def live():
     yield "The same near trial 1,000, against near trial 100", "1.1×", f"{ratio:.2f}×", ratio <= 1.1
 
 
-def _at_work(booths, trials, milliseconds, megabytes, **options):
-    result = lab.measure(booths, trials, **options)
+def _at_work(booths, trials, milliseconds, megabytes, trial_seconds=2, monitor=False):
+    result = lab.measure(booths, trials, trial_seconds, monitor)
     p99, median = 1000 * result["p99"], 1000 * result["median"]
     return (
-        f"Choice to classification, {booths} booths at a trial every 2 s",
+        f"Choice to classification, {booths} booths at a trial every {trial_seconds} s",
         f"p99 {milliseconds} ms, {megabytes:,} MB",
         f"{p99:,.0f} ms (median {median:,.0f}), {result['megabytes']:.0f} MB",
         p99 <= milliseconds and result["megabytes"] <= megabytes,
@@ -58,14 +58,14 @@ def _at_work(booths, trials, milliseconds, megabytes, **options):
 
 
 def booths():
-    measure, *rest = _at_work(32, 100, 16, 500)
+    measure, *rest = _at_work(32, 100, 16, 500, monitor=True)
     yield f"{measure}, monitor open", *rest
 
 
 def many_booths():
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-    for count in (128, 320):
-        yield _at_work(count, 30, 100, 1000, monitor=False)
+    for count, trials, trial_seconds in [(128, 30, 2), (320, 6, 10), (320, 30, 2)]:
+        yield _at_work(count, trials, 100, 1000, trial_seconds)
 
 
 def restart():
