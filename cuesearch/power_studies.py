@@ -137,7 +137,7 @@ def by_shortcut(
         people.append((own, shortcut.new_person(plan.population, own, studies, rng)))
     effects = plan.population.effects
     margins = [[shortcut.margins(effect, plan.factors, people[:n]) for effect in effects] for n in sizes]
-    return np.sign(np.trunc(FIT_OVER_QUICK * np.swapaxes(margins, 1, 2)))
+    return np.asarray(np.sign(np.trunc(FIT_OVER_QUICK * np.swapaxes(margins, 1, 2))))
 
 
 def by_sampling(
