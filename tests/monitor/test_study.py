@@ -58,9 +58,7 @@ def test_each_cell_is_counted_against_the_target_and_dropouts_are_in_no_n(page, 
     with watching(page, tmp_path) as service:
         booth(service.port, "now", "ttb", second).play_to(1)
         expect(page.locator(".tally > span")).to_have_text(["pilot", "n = 1", "simulated", "n = 4"])
-        # A service that has just started gives each unfinished session's booth a moment to answer.
-        wait_until(lambda: counted(page)[3][2] == "1")
-        assert counted(page) == [
+        expected = [
             ["pilot, time-pressure", "1", "0", "0", "0", "1 of 4"],
             ["low, high", "1", "0", "0", "0", "1 of 2"],
             ["high, low", "0", "0", "0", "0", "0 of 2"],
@@ -68,6 +66,8 @@ def test_each_cell_is_counted_against_the_target_and_dropouts_are_in_no_n(page, 
             ["low, high", "3", "0", "2", "1", "✓ 2 of 2"],
             ["high, low", "0", "1", "0", "0", "0 of 2"],
         ]
+        # A service that has just started gives each unfinished session's booth a moment to answer.
+        wait_until(lambda: counted(page) == expected)
         expect(row(page, excluded).locator(".alert").first).to_have_attribute(
             "title", "blind share 1 above 0.5"
         )
