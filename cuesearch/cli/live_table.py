@@ -63,9 +63,8 @@ def _row(card: Card) -> dict[str, str]:
 def _table(rows: list[dict[str, str]], room: int) -> Table | Text:
     if not rows:
         return Text("Waiting for a booth.")
-    shown = sorted(rows, key=lambda row: row["state"] not in (State.FINISHED, State.DECLINED))[
-        -max(room, 1) :
-    ]
+    over = (State.FINISHED, State.DECLINED)
+    shown = sorted(rows, key=lambda row: row["state"] not in over)[-max(room, 1) :]
     columns = [column for column in rows[0] if any(row[column] for row in rows)]
     hidden = len(rows) - len(shown)
     table = Table(*columns, box=box.SIMPLE_HEAD, caption=f"and {hidden} more" if hidden else None)

@@ -97,4 +97,4 @@ def main() -> None:
     except OSError as error:
         sys.exit(f"Error: {error.filename or 'the system'}: {error.strerror or error}")
     finally:
-        gc.freeze()  # and once more on exit
+        gc.freeze()  # or Python would go through them all as it exits

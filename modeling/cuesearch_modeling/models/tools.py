@@ -36,13 +36,9 @@ def require_strategy(task: Task, strategy: Strategy) -> None:
         raise NotApplicableError("a function of a pair needs two options") from error
 
 
-def prediction(tool: Tool, task: Task, trial: Trial) -> Sequence[float]:
-    """Each option's probability under the tool, followed without error."""
-    return (
-        trial.predictions[tool]
-        if isinstance(tool, str)
-        else task.predictions(tool)[task.place_of(trial.item)]
-    )
+def prediction(strategy: Strategy, task: Task, trial: Trial) -> Sequence[float]:
+    """Each option's probability under the strategy, followed without error."""
+    return task.predictions(strategy)[task.place_of(trial.item)]
 
 
 def ever_differ(task: Task, *tools: Tool) -> bool:

@@ -237,12 +237,12 @@ class _Rows:
                 f"Some effects on {listed(untold)} cannot be told: nobody has a value at all of their levels."
             )
         lengths = [own.mean() for cell in comparison.cells.T for own in _filled(has_cell[cell == 1])]
-        if any(name.startswith(USED) for name in scores) and max(lengths) > _UNEVEN * min(lengths):
-            tell(
-                f"The levels have from {min(lengths):.0f} to {max(lengths):.0f} trials a person. Fewer "
-                f"trials leave a {USED} share nearer its prior, which alone can make a difference."
-            )
         if any(name.startswith(USED) for name in scores):
+            if max(lengths) > _UNEVEN * min(lengths):
+                tell(
+                    f"The levels have from {min(lengths):.0f} to {max(lengths):.0f} trials a person. Fewer "
+                    f"trials leave a {USED} share nearer its prior, which alone can make a difference."
+                )
             for caution in timeout_caution(comparison.people, SHARES_UNDER_A_DEADLINE):
                 tell(caution)
         if any(pd.isna(row["effect_low"]) for row in effects):

@@ -151,10 +151,6 @@ class Late:
     copy: Copy
     events_before: int
 
-    @classmethod
-    def of(cls, copy: Copy, before: Sequence[bytes]) -> "Late":
-        return cls(copy, len(before))
-
     @property
     def events(self) -> int:
         return self.copy.session.entries - self.events_before

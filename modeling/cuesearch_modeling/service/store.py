@@ -108,8 +108,7 @@ class Store:
             return copy.late[move].copy
         self._load_late(copy, move)
         if move not in copy.late and begin:
-            before = list(copy.lines(end=move))
-            copy.late[move] = Late.of(Copy.of(before, path), before)
+            copy.late[move] = Late(Copy.of(list(copy.lines(end=move)), path), move)
         return copy.late[move].copy if move in copy.late else None
 
     def give_way(self, copy: Copy, move: int, line: bytes) -> Copy:
@@ -181,7 +180,7 @@ class Store:
         path = late_path(self.folder, copy.session.started, move, service=True)
         if path.exists():
             try:
-                copy.late[move] = Late.of(Copy.read(path), list(copy.lines(end=move)))
+                copy.late[move] = Late(Copy.read(path), move)
             except InputError:
                 log.keep_damaged(path)
                 with log.storing(path):
