@@ -206,4 +206,5 @@ def test_timeouts_are_a_caution_for_choices_and_shares_but_not_for_clicks(tmp_pa
     assert cautions(cuesearch.fit(study, "ttb+wadd").attrs["notes"])
     assert cautions(cuesearch.measures(study, measures="used").notes)
     assert not cautions(cuesearch.fit(study, "stop:mixed").attrs["notes"])
+    assert not cautions(cuesearch.group(study, "clicks:search-only", progress=False).notes)
     assert not cautions(cuesearch.measures(study, measures="depth").notes)

@@ -136,7 +136,7 @@ def cautions(study: Study, names: Sequence[str]) -> Iterator[str]:
     if needs_all_cues and any(person.task.stopping is Stopping.FORCED for person in study.participants):
         yield f"Under forced stopping nobody saw the cues that these need: {', '.join(needs_all_cues)}."
     tasks, kinds = [person.task for person in study.participants], set(map(family, names))
-    if "choices" in kinds:
+    if any(":" not in name for name in names):  # the clicks: models of a group have no family of their own
         yield from timeout_caution(study.participants, CHOICES_UNDER_A_DEADLINE)
     if "choices" in kinds and any(task.stopping is Stopping.FORCED and task.options > 2 for task in tasks):
         yield "Where a forced stop leaves options tied, models of choices go on to cues that nobody saw."
