@@ -48,11 +48,11 @@ def live():
 
 def _at_work(booths, trials, milliseconds, megabytes, trial_seconds=2, monitor=False):
     result = lab.measure(booths, trials, trial_seconds, monitor)
-    p99, median = 1000 * result["p99"], 1000 * result["median"]
+    p99, median, cpu = (1000 * result[name] for name in ("p99", "median", "cpu_a_trial"))
     return (
         f"Choice to classification, {booths} booths at a trial every {trial_seconds} s",
         f"p99 {milliseconds} ms, {megabytes:,} MB",
-        f"{p99:,.0f} ms (median {median:,.0f}), {result['megabytes']:.0f} MB",
+        f"{p99:,.0f} ms (median {median:,.0f}), {result['megabytes']:.0f} MB, {cpu:.0f} ms of CPU a trial",
         p99 <= milliseconds and result["megabytes"] <= megabytes,
     )
 
@@ -92,7 +92,8 @@ def commands():
 
 def sizes():
     for job, ratio in inference.ten_times().items():
-        yield f"{job}, against a tenth of that", "11×", f"{ratio:.1f}×", ratio <= 11
+        target = 11 if job.endswith("live") else 10
+        yield f"{job}, against a tenth of that", f"{target}×", f"{ratio:.1f}×", ratio <= target
 
 
 def crowd():

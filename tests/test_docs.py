@@ -13,6 +13,9 @@ from commands import csv_of, invoke
 from cuesearch_modeling.data.table_people import PERSON_COLUMNS
 from cuesearch_shared import limits
 from cuesearch_shared.cue_table import CUE_COLUMNS
+from cuesearch_shared.design import Ordering
+from cuesearch_shared.protocol import Reveal, Stopping, Weights
+from cuesearch_shared.questionnaire import When
 from processes import cuesearch
 
 ROOT = Path(__file__).parents[1]
@@ -88,6 +91,15 @@ def test_every_limit_is_stated():
 
 def test_the_reference_is_that_of_the_code():
     assert write_reference.PAGE.read_text("utf-8") == write_reference.page(), "Run docs/write_reference.py."
+
+
+def test_the_manual_names_the_values_of_keys_and_the_keys_that_no_record_holds():
+    manual = "".join(
+        (ROOT / "docs" / f"{name}.md").read_text("utf-8") for name in ("reference", "protocol", "session")
+    )
+    words = {"format", "name", "note", "cues", "items", "practice", "repeats", "introduction"}
+    words |= {each.value for kind in (Stopping, Reveal, Weights, Ordering, When) for each in kind}
+    assert [word for word in sorted(words) if f"`{word}`" not in manual and f'"{word}"`' not in manual] == []
 
 
 def described(source):

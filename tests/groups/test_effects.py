@@ -125,7 +125,7 @@ def test_ordered_errors_keep_their_order_and_effects_on_three_shares_are_log_rat
     shares = effects.loc[["beta_ttb", "beta_wadd", "beta_tally"]]
     assert set(shares["scale"]) == {"log-ratio"}
     assert shares["effect"].sum() == pytest.approx(0, abs=1e-9)
-    assert shares.loc["beta_ttb", "probability_above_0"] > 0.9
+    assert shares.loc["beta_ttb", "effect_low"] > 0
     rates = result.levels.pivot(index="term", columns="parameter", values="rate")
     assert (rates["gamma_ttb"] > rates["gamma_wadd"]).all()
     assert (rates["gamma_wadd"] > rates["gamma_tally"]).all()
