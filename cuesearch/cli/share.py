@@ -44,6 +44,9 @@ def export(
 def withdraw(
     participant: Annotated[str, typer.Option(metavar="ID", help="Who has withdrawn.")],
     folder: Annotated[Path, typer.Argument(help="Logs are removed here and below.")] = options.DATA_FOLDER,
+    session: Annotated[
+        str | None, typer.Option(metavar="ID", help="Only this session, where two people had one ID.")
+    ] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask for confirmation.")] = False,
     without_logs: Annotated[
         bool, typer.Option("--without-logs", help="Record the withdrawal even if no log has arrived here.")
@@ -51,30 +54,32 @@ def withdraw(
 ) -> None:
     """Delete one participant's logs, and refuse them from then on."""
     from cuesearch_experiment.enrolment import claimed, participant_id
-    from cuesearch_modeling.sharing.withdraw import find_copies, remove
+    from cuesearch_modeling.sharing.withdraw import find_copies, remove, session_named
     from cuesearch_shared.locks import LockedError
     from cuesearch_shared.names import twins
     from cuesearch_shared.withdrawals import has_withdrawn
 
     participant = participant_id(participant)
-    copies, name = find_copies(folder, participant), quoted(participant)
+    only = "" if session is None else session_named(session)
+    copies = find_copies(folder, participant, only)
+    name = quoted(participant) + (f" in session {only}" if only else "")
     alike = twins(participant, copies.others)
     for twin in alike:
         _list(
             f"The ID {quoted(twin)} looks like {name}. If they are one person, withdraw both. These stay:",
             copies.others[twin],
         )
-    if not (copies.logs or without_logs or has_withdrawn(folder, participant)):
+    if not (copies.logs or without_logs or has_withdrawn(folder, participant, only)):
         _list("These are damaged or out of reach, and may be anyone's:", copies.unreadable)
         _list("These exports hold the participant. Withdraw from the logs, and export again:", copies.exports)
-        advice = did_you_mean(participant, sorted(copies.others)) if copies.others else ""
+        advice = did_you_mean(participant, sorted(copies.others)) if copies.others and not only else ""
         raise CuesearchError(
             f"There is no log of {name} under {folder}. {advice}\n"
             "To refuse a later upload all the same, add --without-logs."
         )
     with ExitStack() as claims:
         for each in copies.folders:
-            if not has_withdrawn(each, participant):
+            if not has_withdrawn(each, participant, only):
                 try:
                     claims.enter_context(claimed(each, participant))
                 except LockedError as error:
@@ -84,7 +89,10 @@ def withdraw(
                     ) from error
         _list(f"This deletes for good the logs of {name}:", copies.logs)
         if len(copies.sessions) > 1:
-            say(f"They are {len(copies.sessions)} different sessions. Make sure that all are this person's.")
+            say(
+                f"They are {len(copies.sessions)} different sessions. Unless all are this person's, name one "
+                f"with --session: {', '.join(sorted(copies.sessions))}."
+            )
         if not yes and not typer.confirm(f"Withdraw {name}?", err=True):
             raise CuesearchError("Nothing was deleted.")
         remove(copies)
@@ -92,9 +100,8 @@ def withdraw(
     _list("These are damaged or out of reach, may be anyone's, and were kept:", copies.unreadable)
     if folder.resolve().name in (options.BOOTH_FOLDER.name, options.SERVICE_FOLDER.name):
         above = folder.resolve().parent
-        _list(
-            f"These copies next door remain. Withdraw from {above} too:", find_copies(above, participant).logs
-        )
+        next_door = find_copies(above, participant, only).logs
+        _list(f"These copies next door remain. Withdraw from {above} too:", next_door)
     _list("These exports still hold the participant. Delete them, and export again:", copies.exports)
     say(
         "Copies may remain on the booth's or the service's computer if that is another one (withdraw there "

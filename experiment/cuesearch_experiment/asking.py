@@ -40,6 +40,6 @@ def share_records(service: Service, folder: Path, session: str) -> bool:
     if not isinstance(reply, wire.RecordsHeld):
         return False
     for record in set(reply.records).difference(ours):
-        if not has_withdrawn(folder, record.participant):
+        if not has_withdrawn(folder, record.participant, session):
             write_record(folder, record)
     return True

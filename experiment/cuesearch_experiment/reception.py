@@ -20,7 +20,7 @@ from cuesearch_shared.moves import has_moved, is_late, missed_move, move_in
 from cuesearch_shared.names import likeness
 from cuesearch_shared.protocol import Protocol
 from cuesearch_shared.records import Record, Remarks, What, new_record, records_in, write_record
-from cuesearch_shared.withdrawals import has_withdrawn, marker_name, markers_over
+from cuesearch_shared.withdrawals import has_withdrawn, marker_name, marker_names, markers_over
 
 _NUMBERED = re.compile(r"(.*?)([0-9]+)([^0-9]*)")
 
@@ -157,7 +157,7 @@ class Reception:
     def mark_paid(self, session: str, paid: bool = True, amount: str = "") -> None:
         self._read_folder([])
         started = next((here.started for here in self._ours() if here.started.session == session), None)
-        if started is None or has_withdrawn(self._booth.folder, started.participant):
+        if started is None or has_withdrawn(self._booth.folder, started.participant, session):
             raise CuesearchError("This booth has no such session.")
         known = self._records.get(session, [])
         what = What.PAID if paid else What.UNPAID
@@ -182,8 +182,12 @@ class Reception:
             for here in self._files.values()
             if here.started.protocol.name == self._protocol
             and not here.path.name.endswith(log.SERVICE_SUFFIX)
-            and marker_name(here.started.participant) not in self._withdrawn
+            and not self._is_withdrawn(here)
         ]
+
+    def _is_withdrawn(self, here: _Here) -> bool:
+        """According to the service."""
+        return bool(marker_names(here.started.participant, here.started.session) & self._withdrawn)
 
     def _is_own(self, here: _Here) -> bool:
         """Whether the session is this booth's, as far as is known."""
@@ -200,7 +204,8 @@ class Reception:
             if was_tried and self._settled.get(here.path) == self._standing(here):
                 return False
             folder, participant = here.path.parent, here.started.participant
-            return not (enrolment.is_open(folder, participant) or has_withdrawn(folder, participant))
+            is_gone = has_withdrawn(folder, participant, here.started.session)
+            return not (is_gone or enrolment.is_open(folder, participant))
 
         return list(filter(differs, self._ours())) if self._reached else []
 
@@ -256,7 +261,7 @@ class Reception:
     def _notices(self) -> Iterator[str]:
         for here in self._files.values():
             name, there = quoted(here.started.participant), self._there.get(here.started.session)
-            if marker_name(here.started.participant) in self._withdrawn:
+            if self._is_withdrawn(here):
                 yield f"{name} has withdrawn, and this computer still has their data. Tell the researcher."
             elif is_late(here.path) and there and there.stage is not wire.Stage.OVER:
                 yield f"{name} went on at another booth. What only this booth recorded is kept apart."

@@ -54,7 +54,8 @@ def send_logs(path: Path, service: Service, say: Callable[[str], None]) -> None:
     paths = _logs_to_send(path, say) if path.is_dir() else [path]
     failed = 0
     for place, each in enumerate(paths):
-        if has_withdrawn(each.parent, log.read_owner(each).participant):
+        owner = log.read_owner(each)
+        if has_withdrawn(each.parent, owner.participant, owner.session):
             say(f"{each.name}: not sent, because the participant has withdrawn.")
             continue
         try:

@@ -1,24 +1,33 @@
 """Who has withdrawn from a study, so that a folder never takes their data back in.
 
 Each withdrawal is a file named by a hash of the participant's ID, which keeps the ID itself out of the
-folder. It lists the sessions that were deleted, by the part of their IDs that is in a log's name.
+folder. It lists the sessions that were deleted, by the part of their IDs that is in a log's name. Where two people
+had one ID, a withdrawal can be of one session, and then the hash is of both IDs.
 """
 
 import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 
+from cuesearch_shared.log import SHORT_ID
+
 WITHDRAWN_FOLDER = "withdrawn"
 
 
-def marker_name(participant: str) -> str:
-    return hashlib.sha256(participant.encode()).hexdigest()
+def marker_name(participant: str, session: str = "") -> str:
+    who = f"{participant}\n{session[:SHORT_ID]}" if session else participant
+    return hashlib.sha256(who.encode()).hexdigest()
 
 
-def has_withdrawn(folder: Path, participant: str) -> bool:
+def marker_names(participant: str, session: str) -> set[str]:
+    """Those of the withdrawals that would cover a session."""
+    return {marker_name(participant), marker_name(participant, session)}
+
+
+def has_withdrawn(folder: Path, participant: str, session: str = "") -> bool:
     """A withdrawal holds for its folder and for all below it."""
-    name = marker_name(participant)
-    return any((each / WITHDRAWN_FOLDER / name).exists() for each in _and_above(folder))
+    names = marker_names(participant, session)
+    return any((each / WITHDRAWN_FOLDER / name).exists() for each in _and_above(folder) for name in names)
 
 
 def markers_in(folder: Path) -> list[Path]:
@@ -34,8 +43,9 @@ def sessions_listed(marker: Path) -> list[str]:
     return marker.read_text("ascii", "replace").split()
 
 
-def record_withdrawal(folder: Path, participant: str, sessions: Iterable[str] = ()) -> None:
-    write_marker(folder / WITHDRAWN_FOLDER / marker_name(participant), sessions)
+def record_withdrawal(folder: Path, participant: str, sessions: Iterable[str] = (), only: str = "") -> None:
+    """`only` is the one session that it is of, if it is not of the ID."""
+    write_marker(folder / WITHDRAWN_FOLDER / marker_name(participant, only), sessions)
 
 
 def write_marker(marker: Path, sessions: Iterable[str]) -> None:

@@ -7,6 +7,7 @@ import pytest
 from cuesearch_experiment.enrolment import claimed
 from cuesearch_modeling.data.study import load_study
 from cuesearch_modeling.sharing.dataset import write_dataset
+from cuesearch_shared.log import read_owner
 from cuesearch_shared.protocol_folder import load_protocol
 from cuesearch_shared.withdrawals import has_withdrawn
 from processes import cuesearch, service
@@ -75,3 +76,25 @@ def test_a_running_service_and_the_booth_refuse_the_id_afterwards(data, tmp_path
     assert "withdrawn" in sent.stderr
     assert "withdrawn" in started.stderr
     assert logs_in(data) == ["7", "7"]
+
+
+def test_of_two_people_with_one_id_only_the_one_who_withdraws_goes(data, tmp_path, write_log):
+    (leaver,) = (data / "booth").glob("007-*")
+    stayer = write_log(data / "booth", load_protocol("cue-costs")[0], "007", "wadd", seed=2, trials=3)
+    session, elsewhere = read_owner(leaver).short_session, shutil.copy(leaver, tmp_path)
+    write_dataset(load_study(data), data / "shared")
+    asked = cuesearch("withdraw", data, "--participant", "007", input="n\n", succeeds=False).stderr
+    assert session in asked.partition("--session")[2]
+    for wrong, words in [("", "names no session"), ("12", "names no session"), ("0" * 12, "no log of")]:
+        command = ("withdraw", data, "--participant", "007", "--session", wrong, "--yes")
+        assert words in cuesearch(*command, succeeds=False).stderr
+    with service(data / "service") as running:
+        cuesearch("withdraw", data, "--participant", "007", "--session", session.upper(), "--yes")
+        refused = cuesearch("send", elsewhere, "--service", running.address, succeeds=False)
+        cuesearch("send", stayer, "--service", running.address)
+    assert "withdrawn" in refused.stderr
+    assert logs_in(data) == ["007", "007", "7", "7"]
+    assert not list(data.rglob(f"*{session}*"))
+    shutil.copy(elsewhere, data / "booth")
+    for source in (data, data / "shared"):
+        assert [len(each.trials) for each in load_study(source).participants if each.id != "7"] == [3]

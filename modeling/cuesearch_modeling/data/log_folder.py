@@ -134,8 +134,10 @@ def _withdrawn(
     left_out: set[Path] = set()
     for path, owner in owners.items():
         beside = {marker: sessions_listed(marker) for marker in markers[marker_name(owner.participant)]}
-        if has_withdrawn(path.parent, owner.participant) or any(
-            not sessions or owner.short_session in sessions for sessions in beside.values()
+        if (
+            has_withdrawn(path.parent, owner.participant, owner.session)
+            or any(not sessions or owner.short_session in sessions for sessions in beside.values())
+            or markers[marker_name(owner.participant, owner.session)]
         ):
             left_out.update(log.logs_of(owner.participant, _of_session(owner, owners)))
             notes.append(

@@ -15,7 +15,7 @@ from cuesearch_shared.table import NoHeaderError, read_table
 from cuesearch_shared.withdrawals import has_withdrawn
 
 _REQUIRED = ["participant", "choice"]
-_SESSION = re.compile(r" \[[0-9a-f]{12}\]$")
+_SESSION = re.compile(r" \[([0-9a-f]{12})\]$")
 _READABLE = {".csv", ".tsv", ".txt", ".dat", ".xlsx"}
 _UNREADABLE = {".xls", ".xlsm", ".ods", ".numbers", ".sav"}
 
@@ -44,12 +44,17 @@ def read_peoples_rows(path: Path, required: Sequence[str] = ("participant",)) ->
 def _less_withdrawn(cells: Cells) -> Cells:
     folder = cells.table.path.parent
     ids = [row.text("participant") for row in cells]
-    gone = {name for name in set(ids) if has_withdrawn(folder, without_session(as_printed(name)))}
+    gone = {name for name in set(ids) if _has_withdrawn(folder, as_printed(name))}
     if gone and cells.has("choice"):
         whom = f"{len(gone)} of the table's participants"
         tell(f"Left out, because they have withdrawn: {whom}. Delete their rows.")
     rows = [row for row, name in zip(cells.table.rows, ids, strict=True) if name not in gone]
     return Cells(replace(cells.table, rows=rows))
+
+
+def _has_withdrawn(folder: Path, name: str) -> bool:
+    session = _SESSION.search(name)
+    return has_withdrawn(folder, without_session(name), session[1] if session else "")
 
 
 def read_trial_files(path: Path, cues: Path | None = None) -> list[Cells]:

@@ -121,8 +121,8 @@ def running_viewer(study: Study, progress: Progress = iter) -> AbstractContextMa
 
 
 def _has_withdrawn(person: Participant) -> bool:
-    session = person.session
-    return session is not None and has_withdrawn(person.source.parent, session.started.participant)
+    started = person.session.started if person.session else None
+    return started is not None and has_withdrawn(person.source.parent, started.participant, started.session)
 
 
 def _overview(

@@ -58,7 +58,8 @@ class Cache:
             with suppress(OSError):
                 path.parent.mkdir(exist_ok=True)
                 path.write_bytes(seal + body)
-                if has_withdrawn(self._folder, copy.session.started.participant):  # in the meantime
+                started = copy.session.started
+                if has_withdrawn(self._folder, started.participant, started.session):  # in the meantime
                     path.unlink()
 
     def _path(self, copy: Copy) -> Path:

@@ -16,7 +16,7 @@ from cuesearch_shared.records import (
     records_in,
     write_record,
 )
-from cuesearch_shared.withdrawals import has_withdrawn, marker_name
+from cuesearch_shared.withdrawals import has_withdrawn, marker_names
 
 _MONITOR = "monitor"
 _NONE = Remarks()
@@ -50,7 +50,7 @@ class Ledger:
                     raise EventError("a record belongs to another session than the message")
                 if any(record.id == each.id for each in known):
                     continue
-                if has_withdrawn(self._folder, record.participant):
+                if has_withdrawn(self._folder, record.participant, session):
                     raise EventError("this participant has withdrawn from the study")
                 if len(known) >= limits.MAX_RECORDS:
                     raise EventError(f"a session can have at most {limits.MAX_RECORDS} notes and marks")
@@ -65,7 +65,7 @@ class Ledger:
                 records_in(self._folder, damaged := list[str]())
                 self.damaged = damaged
             for session, records in list(self._records.items()):
-                if withdrawn and marker_name(records[0].participant) in withdrawn:
+                if withdrawn and marker_names(records[0].participant, session) & withdrawn:
                     del self._records[session], self._remarks[session]
             if self._records and not (self._folder / RECORDS_FOLDER).exists():
                 for records in self._records.values():

@@ -17,7 +17,7 @@ from cuesearch_shared.moves import late_path
 from cuesearch_shared.withdrawals import (
     WITHDRAWN_FOLDER,
     has_withdrawn,
-    marker_name,
+    marker_names,
     markers_in,
     markers_over,
     sessions_listed,
@@ -79,7 +79,7 @@ class Store:
             del self.copies[session]
             if size_of(copy.path):
                 self._load(copy.path)
-            elif not has_withdrawn(self.folder, participant := copy.session.started.participant):
+            elif not has_withdrawn(self.folder, participant := copy.session.started.participant, session):
                 self._lost[session] = _Lost(participant, copy.path)
         return self.copies.get(session)
 
@@ -88,7 +88,7 @@ class Store:
         started = copy.session.started
         if started.session != session:
             raise EventError("the log belongs to another session than the message")
-        if has_withdrawn(self.folder, started.participant):
+        if has_withdrawn(self.folder, started.participant, session):
             raise EventError("this participant has withdrawn from the study")
         if len(self.copies) >= limits.MAX_SESSIONS:  # the oldest replay makes room
             self.copies.pop(next((name for name, copy in self.copies.items() if copy.path is None), ""), None)
@@ -136,12 +136,12 @@ class Store:
         except OSError:
             return
         for session, copy in list(self.copies.items()):
-            if self.withdrawn and marker_name(copy.session.started.participant) in self.withdrawn:
+            if self.withdrawn and marker_names(copy.session.started.participant, session) & self.withdrawn:
                 del self.copies[session]
             elif copy.path and copy.path.name not in names:
                 self.copy(session)
         for session, lost in list(self._lost.items()):
-            if marker_name(lost.participant) in self.withdrawn:
+            if marker_names(lost.participant, session) & self.withdrawn:
                 del self._lost[session]
             elif lost.path.name in names and lost.path not in self._unreadable:
                 self._load(lost.path)

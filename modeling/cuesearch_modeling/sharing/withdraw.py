@@ -8,7 +8,7 @@ from cuesearch_modeling.data import live_strategies
 from cuesearch_modeling.data.table_files import is_exported
 from cuesearch_shared import log
 from cuesearch_shared.contents import contents_of, placeholder_for
-from cuesearch_shared.errors import CuesearchError, InputError
+from cuesearch_shared.errors import CuesearchError, InputError, quoted
 from cuesearch_shared.locks import LOCKS_FOLDER
 from cuesearch_shared.moves import is_late
 from cuesearch_shared.names import likeness
@@ -27,10 +27,11 @@ class Copies:
 
     `beside` has the participant's notes, marks of payment and cached results. `unreadable` are the logs that
     name nobody and the folders that cannot be opened. `exports` are trials tables with the participant in
-    them, and `others` has the logs of everyone else.
+    them, and `others` has the logs of everyone else. With `only`, they are those of that one session.
     """
 
     participant: str
+    only: str
     logs: list[Path]
     beside: list[Path]
     sessions: set[str]
@@ -40,28 +41,40 @@ class Copies:
     others: dict[str, list[Path]]
 
 
-def find_copies(folder: Path, participant: str) -> Copies:
+def session_named(typed: str) -> str:
+    """From a session's ID or its start, the part that is in its logs' names."""
+    session = typed.strip().lower()[: log.SHORT_ID]
+    if not _SESSION.fullmatch(session):
+        raise CuesearchError(
+            f"{quoted(typed)} names no session. Give the {log.SHORT_ID} characters after the ID in its log's name."
+        )
+    return session
+
+
+def find_copies(folder: Path, participant: str, only: str = "") -> Copies:
     """Bins are looked in too: a log that was deleted into one is still there."""
     if not folder.is_dir():
         raise CuesearchError(f"{folder} is not a folder. Name the folder that holds the session logs.")
     contents = contents_of(folder)
     in_use, everything = [*contents.files, *contents.in_cloud], [*contents.files, *contents.discarded]
     owners = {path: log.read_owner(path) for path in [*in_use, *contents.discarded] if _is_copy(path)}
-    logs = log.logs_of(participant, owners)
+    logs = [path for path in log.logs_of(participant, owners) if only in ("", owners[path].short_session)]
     others: dict[str, list[Path]] = {}
     for path, owner in owners.items():
-        if owner.participant and path not in logs:
+        if owner.participant not in ("", participant):
             others.setdefault(owner.participant, []).append(path)
     with_logs = [path.parents[1] if is_late(path) else path.parent for path in in_use if path in owners]
-    markers = [path for path in everything if path.match(f"{WITHDRAWN_FOLDER}/{marker_name(participant)}")]
+    marker = f"{WITHDRAWN_FOLDER}/{marker_name(participant, only)}"
+    markers = [path for path in everything if path.match(marker)]
     sessions = {owners[path].short_session for path in logs} - {""}
-    sessions |= _sessions_in_records(participant, everything)
+    sessions |= {each for each in _sessions_in_records(participant, everything) if only in ("", each)}
     with_logs += [path.parents[1] for path in records_among(contents.files)]
     ever = sessions.union(*map(sessions_listed, markers))
     with_locks = [path.parents[1] for path in contents.discarded if path.parent.name == LOCKS_FOLDER]
     nameless = [path for path, owner in owners.items() if not owner.participant and path not in logs]
     return Copies(
         participant=participant,
+        only=only,
         logs=logs,
         beside=[path for path in everything if _session_beside(path) in ever],
         sessions=sessions,
@@ -75,7 +88,7 @@ def find_copies(folder: Path, participant: str) -> Copies:
 def remove(copies: Copies) -> None:
     """The withdrawal is recorded first, so that nothing can deliver a log again once it is gone."""
     for folder in copies.folders:
-        record_withdrawal(folder, copies.participant, sorted(copies.sessions))
+        record_withdrawal(folder, copies.participant, sorted(copies.sessions), copies.only)
     failures = []
     for path in [*copies.beside, *copies.logs]:
         try:
