@@ -177,6 +177,7 @@ class _Day:
             self._course.failed(failure)
         else:
             self._course.ended(seat.log.session, failure, moved_to=seat.moved_to, attended=attended)
+            self._course.note(seat.notes)
 
     def _meanwhile[T](self, work: Callable[[], T]) -> T:
         done = self._worker.submit(work)

@@ -137,6 +137,11 @@ class DeskCourse:
     def failed(self, words: str) -> None:
         self._news = [Message(words, Tone.BAD)]
 
+    def note(self, notes: Sequence[str]) -> None:
+        """Under the news of the session that has just ended."""
+        if notes:
+            self._news.append(Message(" ".join(notes)))
+
     def ended(
         self, session: Session, failure: str = "", *, moved_to: str | None = None, attended: bool
     ) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cuesearch_experiment import enrolment
 from cuesearch_experiment.behaviour import Behaviour, behaviour_named
@@ -19,11 +19,15 @@ from cuesearch_shared.protocol import Protocol
 
 @dataclass(frozen=True)
 class Seat:
-    """A session that is open at this booth. There is no `recording` of one that had already finished."""
+    """A session that is open at this booth. There is no `recording` of one that had already finished.
+
+    `notes` are what the booth has said about getting the log back.
+    """
 
     log: Log
     resumed: bool
     recording: Recording | None
+    notes: Sequence[str] = ()
 
     @property
     def undelivered(self) -> bool:
@@ -55,13 +59,19 @@ def seated(
     """
     participant = enrolment.participant_id(participant)
     start = start or Start(Kind.PILOT if pilot else Kind.REAL, seed)
+    notes: list[str] = []
+
+    def note(words: str) -> None:
+        notes.append(words)
+        booth.say(words)
+
     with enrolment.claimed(booth.folder, participant):
         if protocols is not None:
             admit(booth, participant)
             prepare(protocols, False)
             opened = start_log(booth, protocols, participant, start)
         else:
-            earlier = earlier_session(booth, participant, session)
+            earlier = earlier_session(replace(booth, say=note), participant, session)
             opened = earlier.log
             _refuse_other_player(opened, start)
             if earlier.is_over:
@@ -69,7 +79,7 @@ def seated(
                 if not earlier.is_elsewhere:
                     with recording(booth, opened):
                         pass
-                yield Seat(opened, resumed=True, recording=None)
+                yield Seat(opened, resumed=True, recording=None, notes=notes)
                 return
             if (began_as := opened.session.started.simulated_as) != start.simulated_as:
                 raise CuesearchError(
@@ -79,7 +89,7 @@ def seated(
             if earlier.is_elsewhere:
                 opened = take_over(booth.service, opened, booth.name)
         with recording(booth, opened) as taken:
-            yield Seat(opened, protocols is None, taken)
+            yield Seat(opened, protocols is None, taken, notes)
 
 
 def _refuse_other_player(found: Log, start: Start) -> None:

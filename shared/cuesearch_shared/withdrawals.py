@@ -1,8 +1,8 @@
 """Who has withdrawn from a study, so that a folder never takes their data back in.
 
 Each withdrawal is a file named by a hash of the participant's ID, which keeps the ID itself out of the
-folder. It lists the sessions that were deleted, by the part of their IDs that is in a log's name. Where two people
-had one ID, a withdrawal can be of one session, and then the hash is of both IDs.
+folder. It lists the sessions that were deleted, by the part of their IDs that is in a log's name.
+Where two people had one ID, a withdrawal can be of one session, and then the hash is of both IDs.
 """
 
 import hashlib

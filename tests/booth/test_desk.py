@@ -199,8 +199,9 @@ def test_the_desk_says_why_a_session_ended_early_and_the_participant_is_not_told
     desk.course.ended(sitting.session, **how, attended=False)
     assert ("Please call the experimenter" in desk.words(), words in desk.words()) == (True, False)
     desk.course.ended(sitting.session, **how, attended=True)
+    desk.course.note(["The log was restored."])
     desk.controls.shift_escape()
-    assert words in desk.words()
+    assert words in desk.words().partition("The log was restored.")[0] != desk.words()
 
 
 @pytest.mark.parametrize("size", [(1024, 768), (1280, 800), (1200, 1920)])

@@ -11,10 +11,12 @@ from cuesearch_experiment.asking import ask
 from cuesearch_experiment.booth import Booth
 from cuesearch_experiment.connection import Service
 from cuesearch_experiment.sending import feed, send_logs
-from cuesearch_experiment.sessions import run_simulated
+from cuesearch_experiment.sessions import run_simulated, seated
+from cuesearch_experiment.starting import Start
 from cuesearch_modeling.service.service import running_service
 from cuesearch_shared import log, wire
 from cuesearch_shared.errors import CuesearchError
+from cuesearch_shared.events import Kind
 from cuesearch_shared.lab_key import LabKey
 from cuesearch_shared.protocol_folder import load_protocol
 from logs import rewritten, simulated_lines, stored, write_log
@@ -78,6 +80,15 @@ def test_a_short_log_goes_on_from_the_services_copy(lab):
     lab.send()
     assert "already has all" in lab.said[-1]
     lab.resume()
+
+
+def test_the_seat_has_what_was_said_of_the_log_for_a_window_to_show(lab):
+    lab.deliver()
+    lab.save(lab.lines[:20])
+    with seated(lab.booth, None, "p1", start=Start(Kind.SIMULATED, simulated_as="ttb")) as seat:
+        (note,) = seat.notes
+    assert "lacked its last events" in note
+    assert note in lab.said
 
 
 def test_a_short_log_goes_on_from_the_folder_of_a_service_that_is_not_running(lab, tmp_path):

@@ -46,7 +46,8 @@ def session_named(typed: str) -> str:
     session = typed.strip().lower()[: log.SHORT_ID]
     if not _SESSION.fullmatch(session):
         raise CuesearchError(
-            f"{quoted(typed)} names no session. Give the {log.SHORT_ID} characters after the ID in its log's name."
+            f"{quoted(typed)} names no session. Give the {log.SHORT_ID} characters that follow the ID in "
+            "the name of its log."
         )
     return session
 
