@@ -15,7 +15,7 @@ from cuesearch_shared.classification import MIXTURE
 from cuesearch_shared.cues import Array
 
 SWITCH_PRIOR = 0.1
-MIXTURE_PRIOR = 0.4
+MIXTURE_PRIOR = 0.25
 LAPSES = 0.002  # how often someone who keeps to a label does something else all the same
 
 
