@@ -131,3 +131,7 @@ def best_among(scores: Array | Places, candidates: Mask) -> Array:
     masked = np.ascontiguousarray(masked.T)  # along a short last axis, a maximum is several times as slow
     best = masked == masked.max(axis=0)
     return np.asarray((best / best.sum(axis=0)).T)
+
+
+def best_of_all(scores: Array | Places) -> Array:
+    return best_among(scores, np.ones(1, dtype=bool))

@@ -14,6 +14,7 @@ from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.protocol import Stopping, Weights
 from cuesearch_shared.protocol_folder import load_protocol
 from cuesearch_shared.strategies.built_in import STRATEGIES as BUILT_IN
+from cuesearch_shared.strategies.cutoffs import FIRST_GOOD_ENOUGH
 from cuesearch_shared.strategies.decisions import Decisions
 from cuesearch_shared.strategies.view import View
 from independent_cells import STRATEGIES, person
@@ -45,6 +46,15 @@ def test_the_apartments_tell_the_simulated_strategies_apart(name):
 @pytest.mark.parametrize("seed", [1, 2])
 def test_one_good_enough_cue_is_found_though_most_first_cells_pass(seed):
     assert classify(simulated("good-enough", seed, 30, APARTMENTS)).strategy.verdict == "one cue, good enough"
+
+
+def test_the_last_option_that_was_not_good_enough_is_one_that_was_looked_at():
+    cues = cue_set(tuple(cues_with([0.9, 0.6])), Weights.VALIDITY)
+    board = View.whole(cues, np.array([[[0.0, 1], [1, 0], [0, 0]]])).in_cells()
+    after_a_poor_first_cell = board.along([0]).at(slice(1, None))
+    *_, any_option, the_last = FIRST_GOOD_ENOUGH.apply(after_a_poor_first_cell)[:, 0]
+    assert any_option == pytest.approx([1 / 3] * 3)
+    assert the_last.tolist() == [1, 0, 0]
 
 
 def test_cutoffs_need_cells():

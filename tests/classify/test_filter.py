@@ -19,7 +19,7 @@ from cuesearch_shared.protocol import Stopping, Weights
 from cuesearch_shared.strategies.built_in import STRATEGIES
 from cuesearch_shared.strategies.decisions import Decisions
 from cuesearch_shared.strategies.rule import plain
-from cuesearch_shared.strategies.strategy import walk
+from cuesearch_shared.strategies.unseen import run_on, walk
 from cuesearch_shared.strategies.view import View
 from small_cases import cues_with
 
@@ -79,12 +79,12 @@ def test_so_has_every_choice_where_there_are_no_clicks(options):
 def test_one_reason_is_the_same_whether_or_not_each_cue_is_gone_through(name, options):
     strategy, design = STRATEGIES[name], design_of(options, 40)
     walked = walk(strategy.search_rule, plain(strategy.stop_rules), plain(strategy.choice_rules), design)
-    assert strategy.choices(design)[0][0] == pytest.approx(walked[0])
+    assert run_on(design, strategy).plain == pytest.approx(walked[0])
 
 
 def test_with_more_options_take_the_best_is_the_lexicographic_rule():
     design = design_of(5, 60, cue_set(tuple(cues_with([0.9, 0.8, 0.7])), Weights.VALIDITY))
-    for board, chances in zip(design.boards.tolist(), STRATEGIES["ttb"].choices(design)[0][0], strict=True):
+    for board, chances in zip(design.boards.tolist(), run_on(design, STRATEGIES["ttb"]).plain, strict=True):
         assert chances == pytest.approx(
             [(option == max(board)) / board.count(max(board)) for option in board]
         )

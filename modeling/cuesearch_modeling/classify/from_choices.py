@@ -16,6 +16,7 @@ from cuesearch_modeling.inference.posterior import probabilities
 from cuesearch_shared.classification import Surprise
 from cuesearch_shared.cues import Array, best_among
 from cuesearch_shared.strategies.built_in import OWN_ORDER
+from cuesearch_shared.strategies.one_reason import survivors
 from cuesearch_shared.strategies.rule import with_slips
 from cuesearch_shared.strategies.search import BY_HABIT
 from cuesearch_shared.strategies.strategy import Strategy
@@ -67,7 +68,7 @@ class FromChoices:
         the choice under the habit as it was.
         """
         view = self._design.at(slice(board, board + 1)).of_someone(self._habit.counts)
-        chances = view.survivors(BY_HABIT.pick)[:, 0, choice]
+        chances = survivors(view, BY_HABIT.pick)[:, 0, choice]
         in_favour = view.best[:, choice] & view.differs
         self._habit.add(BY_HABIT.pick(view, in_favour).swapaxes(1, 2) * in_favour.T * ~view.best[:, choice])
         like = self._label_like.of(tuple(self._habit.ranks().tolist()))
@@ -81,7 +82,7 @@ class FromChoices:
     def outcomes(self) -> tuple[Array, Array]:
         """Each strategy's probability on the next trial, and its choices: (strategy, board, option)."""
         choices = self._choices.copy()
-        choices[self._of_habit] = self._design.of_someone(self._habit.counts).survivors(BY_HABIT.pick)
+        choices[self._of_habit] = survivors(self._design.of_someone(self._habit.counts), BY_HABIT.pick)
         return self._chain.expected(), self._choosers.predictions(choices, self._chain.drift)
 
     def plain_outcomes(self, strategies: Sequence[Strategy]) -> tuple[Array, Array]:
@@ -107,6 +108,6 @@ class _LabelOfOrder:
         self.of = lru_cache(64)(self._of)
 
     def _of(self, ranks: tuple[int, ...]) -> Array | None:
-        by_order = self._sample.survivors(lambda _, among: best_among(np.array(ranks, dtype=float), among))
+        by_order = survivors(self._sample, lambda _, among: best_among(np.array(ranks, dtype=float), among))
         misses = np.tensordot(self._misses, by_order, 2).round(9)
         return self._labels[misses.argmin()] if misses.min(initial=1) <= _SAME_CHOICES else None

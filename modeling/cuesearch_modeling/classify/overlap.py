@@ -17,6 +17,7 @@ from cuesearch_shared.strategies.rule import Rule, with_slips
 from cuesearch_shared.strategies.search import lasting_rankings
 from cuesearch_shared.strategies.stop import AT_FIRST_DIFFERENCE, SIMPLEST_FIRST
 from cuesearch_shared.strategies.strategy import Strategy
+from cuesearch_shared.strategies.unseen import run_on
 from cuesearch_shared.strategies.view import View
 
 NEARLY_ALWAYS = 0.9  # two orders are one where they give the same search on this share of the items
@@ -91,7 +92,7 @@ def offer_of_choices(
     """What choices alone can tell apart, and notes on what they cannot."""
     offers, twins = dict[Strategy, Offer](), dict[tuple[str, str], list[str]]()
     for strategy in sorted(strategies, key=lambda each: each.flexible):
-        choices, prior = strategy.choices(design)
+        choices, prior = run_on(design, strategy)
         simpler = {each: offer.choices for each, offer in offers.items() if each is not OWN_ORDER}
         keep = np.ones(len(prior), dtype=bool)
         if strategy.flexible:

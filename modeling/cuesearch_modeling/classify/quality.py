@@ -1,5 +1,7 @@
 """Signs that a participant is not doing the task, which no model of the task would notice."""
 
+import numpy as np
+
 from cuesearch_modeling.data.conduct import Share, is_blind
 from cuesearch_modeling.data.participant import Task, Trial
 from cuesearch_shared.protocol import OPTIONS
@@ -20,7 +22,7 @@ class Quality:
         self._task = task
         self.right, self.blind, self._fast = Share(), Share(), Share()
         self._timed_out = Share()
-        ttb, wadd = (each.choices(task.design)[0][0] for each in (TAKE_THE_BEST, WEIGHTED_ADDITIVE))
+        ttb, wadd = (np.array(task.predictions(each)) for each in (TAKE_THE_BEST, WEIGHTED_ADDITIVE))
         self._rejected = (ttb + wadd == 0).tolist()  # (item, option)
         self._chosen = {side: Share() for side in OPTIONS[: task.options]}
         self._against_the_cues = {side: Share() for side in OPTIONS[: task.options]}

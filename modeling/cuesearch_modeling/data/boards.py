@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 from cuesearch_shared.cues import Cues
 from cuesearch_shared.protocol import Item
 from cuesearch_shared.strategies.strategy import Strategy
+from cuesearch_shared.strategies.unseen import run_on
 from cuesearch_shared.strategies.view import View
 
 type Predictions = tuple[tuple[float, ...], ...]  # for each item, each option's probability
@@ -31,7 +32,7 @@ class Boards:
 
     def predictions(self, strategy: Strategy) -> Predictions:
         if strategy not in self._predictions:
-            plain = strategy.choices(self.whole)[0][0].round(12)
+            plain = run_on(self.whole, strategy).plain.round(12)
             self._predictions[strategy] = tuple(map(tuple, plain.tolist()))
         return self._predictions[strategy]
 

@@ -12,6 +12,7 @@ from cuesearch_modeling.models.tools import require
 from cuesearch_shared.protocol import Stopping
 from cuesearch_shared.strategies.choose import BY_WEIGHTED_SUM
 from cuesearch_shared.strategies.decisions import Decisions
+from cuesearch_shared.strategies.one_reason import by_reason
 
 STOP_SLIP = Rate("stop_slip", scale=0.5)
 
@@ -23,7 +24,7 @@ def _choice(task: Task, decisions: Decisions) -> tuple[float, float, float]:
         return 1.0, 1.0, 1.0
     sums = view.sums[-1].tolist()
     by_sum = (sums[choice] == 0) / sums.count(0)
-    return round(float(view.by_first_reason[-1, choice]), 12), round(by_sum, 12), task.chance
+    return round(float(by_reason(view)[-1, choice]), 12), round(by_sum, 12), task.chance
 
 
 class StopMixed(Model):
@@ -45,7 +46,7 @@ class StopMixed(Model):
     def observations(self, trial: Trial) -> Iterable[Observation]:
         """The stop points, how many went by `first` and by `all`, and the choice."""
         decisions = decisions_of(self._task, trial)
-        shares, stopped = decisions.view.by_first_reason.tolist(), decisions.stopped.tolist()
+        shares, stopped = by_reason(decisions.view).tolist(), decisions.stopped.tolist()
         points = zip(decisions.stop_points.tolist(), stopped, strict=True)
         first = sum((max(shares[moment]) == 1) == stops for moment, stops in points)
         return ((len(stopped), first, stopped.count(False), *_choice(self._task, decisions)),)

@@ -5,7 +5,6 @@ Okabe and Ito's set for colour-blind readers, and the others stay apart from tho
 """
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from cuesearch_shared.classification import NONE_OF_THESE
 from cuesearch_shared.strategies import choose, cutoffs, scans, search, stop
@@ -32,9 +31,20 @@ def _built_in(strategy: Strategy) -> Strategy:
 
 def _one_reason(name: str, label: str, order: search.Order, prior: float, colour: str, how: str) -> Strategy:
     words = f"You {how}, and let the first difference decide."
-    rules = (order, stop.AT_FIRST_DIFFERENCE, _FIRST_REASON)
-    strategy = Strategy(name, label, words, *rules, prior, colour, "one reason", scan=scans.AMONG_THE_TIED)
-    return _built_in(replace(strategy, is_model=order in _ORDERS_OF_MODELS))
+    strategy = Strategy(
+        name,
+        label,
+        words,
+        search=order,
+        stop=stop.AT_FIRST_DIFFERENCE,
+        choose=_FIRST_REASON,
+        prior=prior,
+        colour=colour,
+        family="one reason",
+        is_model=order in _ORDERS_OF_MODELS,
+        scan=scans.AMONG_THE_TIED,
+    )
+    return _built_in(strategy)
 
 
 TAKE_THE_BEST = _one_reason(  # Gigerenzer & Goldstein (1996)
@@ -238,4 +248,5 @@ def verdict_words(own: Iterable[Strategy] = ()) -> dict[str, str]:
 def with_own(own: Iterable[Strategy]) -> dict[str, Strategy]:
     """Built-in strategies and a researcher's own, by name. A name that both have means their own."""
     named = {strategy.name: strategy for strategy in own}
-    return {name + " (built in)" * (name in named): each for name, each in STRATEGIES.items()} | named
+    built_in = {f"{name} (built in)" if name in named else name: each for name, each in STRATEGIES.items()}
+    return built_in | named

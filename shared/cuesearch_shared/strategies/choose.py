@@ -4,8 +4,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from cuesearch_shared.cues import Array, Cues, best_among
+from cuesearch_shared.cues import Array, Cues, best_of_all
 from cuesearch_shared.protocol import ROUNDING, Weights
+from cuesearch_shared.strategies.one_reason import Reason, by_reason
 from cuesearch_shared.strategies.rule import Choice
 from cuesearch_shared.strategies.view import View, behind
 
@@ -20,7 +21,7 @@ _UNKNOWN_WEIGHTINGS = 48
 def _soft(sums: Array) -> Array:
     """From (weighting, moment, option), with the leader at 0, to (weighting and slope, moment, option)."""
     logs = (sums[:, None] * _SLOPES[:, None, None]).reshape(-1, *sums.shape[1:])
-    odds = np.exp(np.maximum(logs, -40)) * (logs > -40)
+    odds = np.exp(logs, out=np.zeros_like(logs), where=logs > -40)
     return np.asarray(odds / (odds @ np.ones((odds.shape[2], 1))))
 
 
@@ -50,8 +51,9 @@ def _other_weights(view: View) -> Array:
 
 
 def _weighted_sum(view: View) -> Array:
-    others = behind((view.worth @ _other_weights(view).transpose(1, 2, 0)).transpose(2, 0, 1))
-    return _soft(np.concatenate([[view.sums / view.largest_share[:, None]], others]))
+    own = view.sums / view.largest_share[:, None]
+    others = (view.worth @ _other_weights(view).transpose(1, 2, 0)).transpose(2, 0, 1)
+    return _soft(np.concatenate([[own], behind(others)]))
 
 
 def _weights_prior(view: View) -> Array:
@@ -62,22 +64,27 @@ def _weights_prior(view: View) -> Array:
 
 
 def _contrary(view: View) -> Array:
-    return best_among(-np.array([view.by_first_reason, np.maximum(view.sums, -2)]), np.ones(1, dtype=bool))
+    """Against the first cue, or against the weighted sum."""
+    return best_of_all(-np.array([by_reason(view), view.finite_sums]))
 
 
-BY_FIRST_CUE = Choice("first cue", lambda view: view.by_one_reason[None, :, 0])
-BY_BEST_CUE = Choice("best cue", lambda view: view.by_one_reason[None, :, 2])
+def _place(view: View) -> Array:
+    return np.eye(view.options)[:, None].repeat(len(view.boards), axis=1)
+
+
+def _by_one(name: str, reason: Reason) -> Choice:
+    return Choice(name, lambda view: by_reason(view, reason)[None])
+
+
+BY_FIRST_CUE = _by_one("first cue", Reason.FIRST_OPENED)
+BY_LAST_CUE = _by_one("last cue", Reason.LAST_OPENED)
+BY_BEST_CUE = _by_one("best cue", Reason.BEST)
+BY_WORST_CUE = _by_one("worst cue", Reason.WORST)
 BY_WEIGHTED_SUM = Choice("weighted sum", _weighted_sum, _weights_prior)
 BY_MAJORITY = Choice("majority", lambda view: _soft(behind(view.votes[None])), lambda _: _MAJORITY_PRIOR)
 BY_EQUAL_WEIGHTS = Choice(
     "equal weights", lambda view: _soft(behind(view.worth.sum(axis=2)[None])), lambda _: _MAJORITY_PRIOR
 )
-BY_A_COIN = Choice("coin", lambda view: np.full((1, *view.boards.shape[:2]), 1 / view.boards.shape[1]))
-BY_PLACE = Choice(
-    "place",
-    lambda view: np.eye(view.boards.shape[1])[:, None].repeat(len(view.boards), axis=1),
-    lambda view: np.full(view.boards.shape[1], float(view.scene.places_matter)),
-)
-BY_LAST_CUE = Choice("last cue", lambda view: view.by_one_reason[None, :, 1])
-BY_WORST_CUE = Choice("worst cue", lambda view: view.by_one_reason[None, :, 3])
+BY_A_COIN = Choice("coin", lambda view: np.full((1, len(view.boards), view.options), 1 / view.options))
+BY_PLACE = Choice("place", _place, lambda view: np.full(view.options, float(view.scene.places_matter)))
 CONTRARY = Choice("contrary", _contrary, lambda _: np.ones(2))

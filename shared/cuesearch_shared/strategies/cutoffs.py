@@ -1,16 +1,16 @@
 """Rules that hold values against cutoffs. Their settings begin with the level of the cutoffs."""
 
-from functools import partial
+from functools import lru_cache
 
 import numpy as np
 
-from cuesearch_shared.cues import Array, Mask, best_among
+from cuesearch_shared.cues import Array, Mask, best_among, best_of_all
 from cuesearch_shared.protocol import ROUNDING
 from cuesearch_shared.strategies.rule import Choice, Stop
-from cuesearch_shared.strategies.view import CLOSED, View, once
+from cuesearch_shared.strategies.view import CLOSED, View
 
 
-@partial(once, axis=1)
+@lru_cache(maxsize=4)
 def misses(view: View) -> Mask:
     """(level, moment, option, cue): open, and below the cutoff."""
     return np.asarray(view.open & (view.turned < view.cutoffs[:, None, None] - ROUNDING))
@@ -22,7 +22,7 @@ def _in_turn(view: View, cells: Mask) -> Mask:
     return np.asarray(cells.swapaxes(2, 3)[:, np.arange(len(order))[:, None], order])
 
 
-@partial(once, axis=1)
+@lru_cache(maxsize=4)
 def left_after(view: View) -> Mask:
     """(level, moment, turns so far, option). A cue that would drop them all is a dead end, and skipped."""
     passes = ~_in_turn(view, misses(view))
@@ -35,13 +35,13 @@ def left_after(view: View) -> Mask:
 
 def _one_is_left(view: View) -> Array:
     """At the end of that cue, or as soon as the others are out; and at a dead end, or not."""
-    before, left = left_after(view)[:, :, :-1], left_after(view)[:, :, -1]
-    count = (before & ~_in_turn(view, misses(view))).sum(axis=3)
-    settled = ((count == 1) & ~(before & _in_turn(view, ~view.open[None])).any(axis=3)).any(axis=2)
-    done = settled | ~(left & ~view.open.all(axis=2)).any(axis=2)
-    return np.concatenate(
-        [done, done | (count == 0).any(axis=2), done | (left.sum(axis=2) == 1)], dtype=float
-    )
+    before_turn, left = left_after(view)[:, :, :-1], left_after(view)[:, :, -1]
+    passing = (before_turn & ~_in_turn(view, misses(view))).sum(axis=3)
+    is_unfinished = (before_turn & _in_turn(view, ~view.open[None])).any(axis=3)
+    nothing_to_open = ~(left & ~view.open.all(axis=2)).any(axis=2)
+    done = ((passing == 1) & ~is_unfinished).any(axis=2) | nothing_to_open
+    dead_end, others_out = (passing == 0).any(axis=2), left.sum(axis=2) == 1
+    return np.concatenate([done, done | dead_end, done | others_out], dtype=float)
 
 
 def _passes_everything(view: View) -> Mask:
@@ -49,43 +49,51 @@ def _passes_everything(view: View) -> Mask:
 
 
 def _one_passes(view: View) -> Array:
-    return np.asarray(
-        _passes_everything(view).any(axis=2) | misses(view).any(axis=3).all(axis=2), dtype=float
-    )
+    all_miss = misses(view).any(axis=3).all(axis=2)
+    return np.asarray(_passes_everything(view).any(axis=2) | all_miss, dtype=float)
+
+
+def _earliest(when: Array, found: Mask, otherwise: list[Array]) -> Array:
+    """The first option to be found, and if there is none, the best by each of the scores in turn."""
+    first, any_found = best_among(-when, found), found.any(axis=2, keepdims=True)
+    return np.concatenate([np.where(any_found, first, best_of_all(scores)) for scores in otherwise])
+
+
+def _last_look(view: View, cells: Mask) -> Array:
+    """(moment, option): its latest click among these cells. Those with none come first, from the left."""
+    return np.asarray(np.where(cells, view.clicks, -1).max(axis=2) + np.arange(view.options) / 100)
 
 
 def _first_to_pass(view: View) -> Array:
     """If none does: any option, the last that was looked at, or the best as far as its first miss."""
-    passes, latest = _passes_everything(view), np.where(view.open, view.clicks, -1).max(axis=2)
-    last = np.broadcast_to(latest + np.arange(passes.shape[2]) / 100, passes.shape)
-    until = np.where(misses(view), view.clicks, CLOSED).min(axis=3, keepdims=True)
+    first_miss = np.where(misses(view), view.clicks, CLOSED).min(axis=3, keepdims=True)
     unseen = (view.scene.means - view.cues.worst) * view.cues.scale
-    seen = (np.where(view.clicks <= until, view.worth, unseen) * view.shares[:, None]).sum(axis=3).round(9)
-    otherwise = best_among(np.array([0 * last, last, seen]), np.ones(1, dtype=bool))
-    return np.concatenate(np.where(passes.any(axis=2, keepdims=True), best_among(-last, passes), otherwise))
+    worth = np.where(view.clicks <= first_miss, view.worth, unseen)
+    sums, when = (worth * view.shares[:, None]).sum(axis=3).round(9), _last_look(view, view.open)
+    return _earliest(when, _passes_everything(view), otherwise=[np.zeros_like(when), when, sums])
 
 
-def _on_the_first_cue(view: View) -> tuple[Mask, Mask]:
-    """(moment, 1, cue): the best cue, or of several the first to be looked at. And its cells that pass."""
+def _leading_cue(view: View) -> Mask:
+    """(moment, 1, cue): the best cue, or of several the first to be looked at."""
     best = view.importance == view.importance.max(axis=1, keepdims=True)
-    cue = (best_among(-view.clicks.min(axis=1), best) > 0)[:, None]
-    return cue, cue & view.open & ~misses(view)
+    return np.asarray(best_among(-view.clicks.min(axis=1), best) > 0)[:, None]
+
+
+def _is_good(view: View, cue: Mask) -> Mask:
+    return np.asarray((cue & view.open & ~misses(view)).any(axis=3))
 
 
 def _one_is_good_enough(view: View) -> Array:
-    cue, good = _on_the_first_cue(view)
-    return np.asarray(good.any(axis=(2, 3)) | (cue[:, 0] & view.complete).any(axis=1), dtype=float)
+    cue = _leading_cue(view)
+    all_seen = (cue[:, 0] & view.complete).any(axis=1)
+    return np.asarray(_is_good(view, cue).any(axis=2) | all_seen, dtype=float)
 
 
 def _first_good_enough(view: View) -> Array:
     """If none is: the best on that cue, any option, or the last."""
-    cue, good = _on_the_first_cue(view)
-    found = good.any(axis=3)
-    when = (view.clicks * cue * view.open).sum(axis=2) + np.arange(found.shape[2]) / 100
-    otherwise = best_among(np.array([(view.worth * cue).sum(axis=2), 0 * when, when]), np.ones(1, dtype=bool))
-    return np.concatenate(
-        np.where(found.any(axis=2, keepdims=True), best_among(-when, found), otherwise[:, None])
-    )
+    cue = _leading_cue(view)
+    worth, when = (view.worth * cue).sum(axis=2), _last_look(view, cue & view.open)
+    return _earliest(when, _is_good(view, cue), otherwise=[worth, np.zeros_like(when), when])
 
 
 def _levels(view: View, variants: int = 1) -> Array:

@@ -46,13 +46,16 @@ class Decisions:
 
 def may_stop(view: View, stopping: Stopping) -> Mask:
     """For each moment, whether it is a stop point."""
-    before, after = (
-        stopping.may_choose(discriminated=found, all_open=False) and stopping.may_open(discriminated=found)
-        for found in (False, True)
+
+    def is_free(discriminated: bool) -> bool:
+        may_choose = stopping.may_choose(discriminated=discriminated, all_open=False)
+        return may_choose and stopping.may_open(discriminated=discriminated)
+
+    return np.asarray(
+        np.where(view.discriminated, is_free(True), is_free(False)) & (view.opened < view.boxes)
     )
-    return np.asarray(np.where(view.discriminated, after, before) & (view.opened < view.boxes))
 
 
 def must_stop(view: View, stopping: Stopping) -> Mask:
-    closed = not stopping.may_open(discriminated=True)
-    return np.asarray((view.discriminated & closed) | (view.opened == view.boxes))
+    is_forced = not stopping.may_open(discriminated=True)
+    return np.asarray((view.discriminated & is_forced) | (view.opened == view.boxes))

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from cuesearch_shared.cues import Array, Mask, Places, best_among
 from cuesearch_shared.strategies.cutoffs import left_after, misses
+from cuesearch_shared.strategies.one_reason import running
 from cuesearch_shared.strategies.rule import Rule
 from cuesearch_shared.strategies.search import Order, in_proportion
-from cuesearch_shared.strategies.view import View
+from cuesearch_shared.strategies.view import View, kept
 
-# A turn is the order in which options are taken: from the left, any, next to the last, the leader's, and
-# from the right.
-TURN_PRIOR = np.array([4.0, 2, 2, 1, 1])
+TURN_PRIOR = np.array([4.0, 2, 2, 1, 1])  # of the `_turns`
 
 
 @dataclass(frozen=True)
@@ -24,38 +24,52 @@ class Scan:
     running: Callable[[View], Mask]
 
 
+class Chances(NamedTuple):
+    """Of a cell's line, and of the cell given the line. They broadcast to (order, turn, level, moment)."""
+
+    line: Array
+    cell: Array
+
+
 def chances_of(
     options: Places, cues: Places, scans: Sequence[Scan], rules: Sequence[Rule], view: View
-) -> tuple[Array, Array]:
-    """For one cell at each moment, and scans that go the same way: the chance of its line, and of the cell
-    given the line. The two broadcast to (order, turn, level, moment).
-    """
+) -> Chances:
+    """For one cell at each moment, under scans that go the same way."""
     closed, moments = ~view.open, np.arange(len(options))
-    cells = closed & np.concatenate([scan.running(view) for scan in scans])[..., None]
-    cells = np.where(cells.any(axis=(2, 3), keepdims=True), cells, closed)
-    places, on_option = np.arange(closed.shape[1]), view.latest.any(axis=2)
-    turns = np.zeros((len(TURN_PRIOR), 1, *on_option.shape))
-    turns[0], turns[2] = -places, -np.abs(places - on_option.argmax(axis=1)[:, None])
-    turns[3], turns[4] = np.maximum(view.sums, -2), places
+    wanted = closed & np.concatenate([scan.running(view) for scan in scans])[..., None]
+    wanted = np.where(wanted.any(axis=(2, 3), keepdims=True), wanted, closed)
     if scans[0].by_option:
-        lines = _stay(best_among(turns, cells.any(axis=3)), on_option)
+        lines = _stay(best_among(_turns(view), wanted.any(axis=3)), view.latest.any(axis=2))
         within = _pick(rules, view, closed[None, moments, options])
-        return lines[None, ..., moments, options], within[:, None, :, moments, cues]
-    lines = _stay(_pick(rules, view, cells.any(axis=2)), view.latest.any(axis=1))
-    within = best_among(turns, cells.swapaxes(2, 3)[:, moments, cues])
-    return lines[:, None, :, moments, cues], within[None, ..., moments, options]
+        return Chances(lines[None, ..., moments, options], within[:, None, :, moments, cues])
+    lines = _stay(_pick(rules, view, wanted.any(axis=2)), view.latest.any(axis=1))
+    within = best_among(_turns(view), wanted.swapaxes(2, 3)[:, moments, cues])
+    return Chances(lines[:, None, :, moments, cues], within[None, ..., moments, options])
+
+
+@kept
+def _scores_by_turn(view: View) -> Array:
+    places = np.tile(np.arange(view.options), (len(view.boards), 1))
+    last = view.latest.any(axis=2).argmax(axis=1)[:, None]
+    from_the_left, any_order, next_to_the_last = -places, np.zeros(places.shape), -np.abs(places - last)
+    from_the_leader, from_the_right = view.finite_sums, places
+    return np.stack([from_the_left, any_order, next_to_the_last, from_the_leader, from_the_right], axis=1)
+
+
+def _turns(view: View) -> Array:
+    """(turn, 1, moment, option): the options' scores under each order in which they may be taken."""
+    return _scores_by_turn(view).swapaxes(0, 1)[:, None]
 
 
 def _pick(rules: Sequence[Rule], view: View, among: Mask) -> Array:
     """A researcher's function does not know which cues are in question, so it is held to those."""
-    return np.concatenate(
-        [
-            rule.pick(view, among)
-            if isinstance(rule, Order)
-            else in_proportion((rule.apply(view)[:, None] + 1e-12) * among)
-            for rule in rules
-        ]
-    )
+    chances = []
+    for rule in rules:
+        if isinstance(rule, Order):
+            chances.append(rule.pick(view, among))
+        else:
+            chances.append(in_proportion((rule.apply(view)[:, None] + 1e-12) * among))
+    return np.concatenate(chances)
 
 
 def _stay(chances: Array, current: Mask) -> Array:
@@ -69,6 +83,6 @@ def _all(view: View) -> Mask:
 
 BY_CUE = Scan(False, _all)
 BY_OPTION = Scan(True, _all)
-AMONG_THE_TIED = Scan(False, lambda view: view.running[None])
+AMONG_THE_TIED = Scan(False, lambda view: running(view)[None])
 AMONG_THE_PASSING = Scan(False, lambda view: left_after(view)[:, :, -1])
 UNTIL_A_MISS = Scan(True, lambda view: np.asarray(~misses(view).any(axis=3)))

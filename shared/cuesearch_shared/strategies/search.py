@@ -8,8 +8,9 @@ from itertools import groupby
 import numpy as np
 
 from cuesearch_shared.cues import Array, Cues, Mask, best_among
+from cuesearch_shared.strategies.one_reason import Pick
 from cuesearch_shared.strategies.rule import Rule, Search
-from cuesearch_shared.strategies.view import Pick, View, click_numbers
+from cuesearch_shared.strategies.view import View, click_numbers
 
 # The share of a habit that is left after one more trial.
 MEMORIES = np.array([0.95, 0.7, 0.3])
@@ -32,9 +33,9 @@ class Order(Search):
 
 def is_offered(rule: Rule, view: View) -> bool:
     """A ranking in which all cues tie is no order at all."""
-    return (
-        not isinstance(rule, Order) or rule.scores is None or bool(np.ptp(rule.scores(view)[0], axis=1).any())
-    )
+    if not isinstance(rule, Order) or rule.scores is None:
+        return True
+    return bool(np.ptp(rule.scores(view)[0], axis=1).any())
 
 
 def _order(
@@ -62,11 +63,15 @@ def ranking(
 
 def together(rules: Sequence[Rule], design: View) -> list[Rule]:
     """The same orders from fewer rules: neighbours that rank the cues alike on every trial become one."""
+    if design.weights is not None:
+        return list(rules)
     fewer: list[Rule] = []
     lasting = lasting_rankings(design, rules)
-    for is_lasting, group in groupby(rules, lambda rule: rule in lasting and design.weights is None):
-        neighbours = list(group)
-        fewer += [_fixed(np.vstack([lasting[rule] for rule in neighbours]))] if is_lasting else neighbours
+    for is_lasting, neighbours in groupby(rules, lambda rule: rule in lasting):
+        if is_lasting:
+            fewer.append(_fixed(np.vstack([lasting[rule] for rule in neighbours])))
+        else:
+            fewer.extend(neighbours)
     return fewer
 
 
@@ -87,7 +92,8 @@ def _screen(view: View) -> Array:
 
 def _discrimination(view: View) -> Array:
     """Nobody goes by it where there is nothing to be right about."""
-    return view.cues.discrimination[None, None] * view.cues.has_validities
+    cues = view.cues
+    return cues.discrimination[None, None] if cues.has_validities else np.zeros((1, 1, len(cues)))
 
 
 @lru_cache(maxsize=64)

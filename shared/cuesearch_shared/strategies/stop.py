@@ -9,6 +9,7 @@ import numpy as np
 from cuesearch_shared.cues import Array, Mask, Places
 from cuesearch_shared.protocol import ROUNDING
 from cuesearch_shared.strategies.cutoffs import WHEN_ONE_IS_LEFT
+from cuesearch_shared.strategies.one_reason import is_open_for, running
 from cuesearch_shared.strategies.rule import Rule, Stop
 from cuesearch_shared.strategies.view import View, lead_of
 
@@ -18,6 +19,7 @@ _CELL_LEADS = np.array([0.5, 0.07, 0.13, 0.2, 0.3, 0.4, 0.75, 1.2, np.inf])  # a
 _VOTE_LEADS = np.array([2, 3, 4])
 _HAZARDS = np.array([0.15, 0.3, 0.5])
 _MOST_CELLS = 12
+_DECISIVE = 1e300  # stands for an infinite weight, which is more than any finite lead
 
 
 def _between_cues(view: View) -> Mask:
@@ -29,11 +31,9 @@ def _between_cues(view: View) -> Mask:
 
 def _first_difference(view: View) -> Array:
     """Once one option is left, or on giving up after all the cues, all but one, and so on."""
-    patience, depth = np.arange(len(view.cues), 0, -1)[:, None], view.depth
-    done = view.running.sum(axis=1) == 1 if view.has_cells else view.by_first_reason.max(axis=1) == 1
-    if view.has_cells:
-        depth = view.is_open_for(view.running).sum(axis=1)
-    return np.asarray(done | (depth >= patience), dtype=float)
+    left, patience = running(view), np.arange(len(view.cues), 0, -1)[:, None]
+    depth = is_open_for(view, left).sum(axis=1) if view.has_cells else view.depth
+    return np.asarray((left.sum(axis=1) == 1) | (depth >= patience), dtype=float)
 
 
 def _patience_prior(view: View) -> Array:
@@ -51,16 +51,16 @@ class Counts(NamedTuple):
 
 @lru_cache
 def counts(cues: int) -> Counts:
-    numbers = dict.fromkeys([max(2, cues // 2), *range(2, cues)])
+    numbers = dict.fromkeys([max(2, cues // 2), *range(2, cues)])  # the plain one is half of the cues
     tie_breaks = {0: 2.0, 1: 1.0, cues + 1: 1.0}  # more cues, with their prior weights
     least, more = np.array(list(itertools.product(numbers, tie_breaks))).T
     return Counts(least, least + more, np.array([tie_breaks[each] for each in more]))
 
 
 def _count(view: View) -> Array:
-    least, most, _ = counts(len(view.cues))
-    enough = view.depth >= np.where(lead_of(view.votes) > 0, least[:, None], most[:, None])
-    return np.asarray(enough & _between_cues(view), dtype=float)
+    settings, is_tied = counts(len(view.cues)), lead_of(view.votes) == 0
+    needed = np.where(is_tied, settings.most[:, None], settings.least[:, None])
+    return np.asarray((view.depth >= needed) & _between_cues(view), dtype=float)
 
 
 def _cells(view: View) -> Array:
@@ -71,26 +71,30 @@ def _lead(view: View) -> Array:
     """At a lead in the weighted sum or in votes. Some also stop once the closed cues cannot overturn the
     lead, and some give up after two thirds of the cues.
     """
-    cues, votes = view.cues, lead_of(view.votes)
-    leads = _LEADS if view.boards.shape[1] == 2 else _CELL_LEADS
-    levels = np.minimum(np.maximum(leads[:, None] * view.largest_share - ROUNDING, ROUNDING), 1e300)
-    reached = np.concatenate([view.lead >= levels, votes >= _VOTE_LEADS[:, None]])
-    rest = (~view.complete * np.where(cues.decisive, 1e300, np.abs(view.shares))).sum(axis=1)
-    safe, tired = reached | (view.lead > rest + ROUNDING), view.depth >= round(2 * len(cues) / 3)
+    leads = _LEADS if view.options == 2 else _CELL_LEADS
+    needed = (leads[:, None] * view.largest_share - ROUNDING).clip(ROUNDING, _DECISIVE)
+    reached = np.concatenate([view.lead >= needed, lead_of(view.votes) >= _VOTE_LEADS[:, None]])
+    weights = np.where(view.cues.decisive, _DECISIVE, np.abs(view.shares))
+    still_closed = np.where(view.complete, 0, weights).sum(axis=1)
+    safe = reached | (view.lead > still_closed + ROUNDING)
+    tired = view.depth >= round(2 * len(view.cues) / 3)
     stops = np.concatenate([reached, safe, reached | tired, safe | tired]) & _between_cues(view)
-    return np.concatenate([stops, reached] if view.has_cells else [stops], dtype=float)
+    if view.has_cells:  # where some stop in the middle of a cue
+        stops = np.concatenate([stops, reached])
+    return stops.astype(float)
 
 
 def _lead_prior(view: View) -> Array:
-    """On a cell board, some stop in the middle of a cue."""
-    return np.repeat([4.0, 2, 1, 1, 4][: 4 + view.has_cells], len(_LEADS) + len(_VOTE_LEADS))
+    variants = [4.0, 2, 1, 1, 4] if view.has_cells else [4.0, 2, 1, 1]
+    return np.repeat(variants, len(_LEADS) + len(_VOTE_LEADS))
 
 
 def _random_depth(view: View) -> Array:
     """Any number of cues from 1 up is as likely as another, or each further box is the last by a coin."""
     hazards = np.empty((1 + len(_HAZARDS), len(view.depth)))
-    hazards[0], hazards[1:] = _between_cues(view) / (len(view.cues) + 1 - view.depth), _HAZARDS[:, None]
-    return hazards * (view.opened > 0)
+    hazards[0] = _between_cues(view) / (len(view.cues) + 1 - view.depth)
+    hazards[1:] = _HAZARDS[:, None]
+    return np.where(view.opened > 0, hazards, 0.0)
 
 
 AT_FIRST_DIFFERENCE = Stop("first", _first_difference, _patience_prior)
@@ -105,12 +109,10 @@ AT_RANDOM_DEPTH = Stop("no rule", _random_depth, lambda _: np.array([3.0, *np.on
 def numbers_of(rule: Rule, design: View) -> Array:
     """For each setting, how many cues' worth it always opens, or 0 if it keeps to no number."""
     if rule is AT_A_COUNT_OF_CELLS:
-        return np.asarray(np.arange(1, _MOST_CELLS + 1) / design.boards.shape[1])
-    return (
-        counts(len(design.cues)).least.astype(np.float64)
-        if rule is AT_A_COUNT
-        else np.zeros_like(rule.settings(design))
-    )
+        return np.asarray(np.arange(1, _MOST_CELLS + 1) / design.options)
+    if rule is AT_A_COUNT:
+        return counts(len(design.cues)).least.astype(np.float64)
+    return np.zeros_like(rule.settings(design))
 
 
 # A setting that gives the same searches as a rule further left counts as that rule. Stopping at the

@@ -1,77 +1,33 @@
 """What a person can see of a board with any number of options. It is all that a rule may go by."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from cuesearch_shared.cues import Array, Cues, Mask, Places, best_among
+from cuesearch_shared.cues import Array, Cues, Mask, Places
 from cuesearch_shared.protocol import ROUNDING, Item, Weights
+from cuesearch_shared.strategies.scene import Scene
 
 CLOSED = 10_000  # later than any click
-_CUTOFF_QUANTILES = np.array([0.5, 0.12, 0.3, 0.7, 0.88])
-
-# Given a view and the cues to pick from, (..., moment, cue), each cue's share: (order, ..., moment, cue).
-type Pick = Callable[["View", Mask], Array]
 
 
-@dataclass(frozen=True, eq=False)
-class Scene:
-    """What stays the same all session. `rows` are the cues from the top of the screen down, and `design`
-    has the values of all its items, shape (item, option, cue). Unless `places_matter`, no rule may go by
-    which option is called A.
-    """
+def kept[T: np.ndarray](work: Callable[["View"], T]) -> Callable[["View"], T]:
+    """For an array by moment that needs only the board: it is worked out once for a view and its parts."""
 
-    cues: Cues
-    design: Array
-    rows: tuple[int, ...] | None = None
-    places_matter: bool = True
+    def array_of(view: "View") -> T:
+        array: T | None = view.known.get(work)
+        if array is None:
+            of_whole = view.known_of_whole.get(work)
+            array = view.known[work] = work(view) if of_whole is None else of_whole[view.place_in_whole]
+        return array
 
-    @cached_property
-    def means(self) -> Array:
-        return np.asarray(self.design.mean(axis=(0, 1)) if len(self.design) else self.cues.worst)
-
-    def cutoffs_at(self, shares: Array) -> Array:
-        """(share, cue), turned so that more is better: the cutoff that is stated, or else the value that far
-        up among those that the cue takes.
-        """
-        turned = (self.design * self.cues.direction).reshape(-1, len(self.cues))
-        # Every value passes the lowest, so that is no cutoff.
-        values = [np.unique(each)[-max(len(set(each)) - 1, 1) :] for each in turned.T]
-        levels = np.array([each[(shares * len(each)).astype(int)] for each in values]).T
-        return np.where(np.isnan(self.cues.cutoff), levels, self.cues.cutoff * self.cues.direction)
-
-    @cached_property
-    def cutoffs(self) -> Array:
-        """(level, cue): middling ones, then laxer and stricter, and last a place for a person's own."""
-        levels = list(dict.fromkeys(map(tuple, self.cutoffs_at(_CUTOFF_QUANTILES).tolist())))
-        return np.array(levels + levels[:1] * (len(levels) > 1))
+    return array_of
 
 
-def once[T: np.ndarray](work: Callable[["View"], T], axis: int = 0) -> Callable[["View"], T]:
-    """Work it out once for a view, unless the view is a part of one that has it. `axis` is the moments'."""
-    name = work.__name__
-
-    def known(view: "View") -> Any:
-        held = vars(view)
-        if name not in held and "_whole" in held and (whole := known(held["_whole"])) is not None:
-            held[name] = whole[:, held["_moments"]] if axis else whole[held["_moments"]]
-        return held.get(name)
-
-    def worked_out(view: "View") -> T:
-        value: T = known(view)
-        return vars(view).setdefault(name, work(view)) if value is None else value
-
-    return worked_out
-
-
-def _by_moment[T: np.ndarray](work: Callable[["View"], T]) -> cached_property[T]:
-    return cached_property(once(work))
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class View:
     """Many moments at once, such as those of one trial. Every array has the moment as its first axis.
 
@@ -87,58 +43,61 @@ class View:
     weights: Array | None = None
     habits: Array | None = None
     own_cutoffs: Array | None = None
+    known: dict[object, Any] = field(init=False, default_factory=dict)  # these three are for `kept`
+    known_of_whole: dict[object, Any] = field(init=False, default_factory=dict)
+    place_in_whole: Places | slice = field(init=False, default=slice(None))
 
     @classmethod
     def whole(
         cls, cues: Cues, boards: Array, rows: tuple[int, ...] | None = None, weights: Array | None = None
     ) -> "View":
         """A design's boards with every row open, as if from the most important cue down."""
-        places = np.argsort(cues.by_validity)
-        order = np.lexsort(
-            np.broadcast_arrays(places, np.zeros((len(boards), 1)) if weights is None else -weights)
-        )
-        return cls(Scene(cues, boards, rows), boards, order.argsort(axis=1)[:, None], weights)
+        places = np.tile(np.argsort(cues.by_validity), (len(boards), 1))
+        if weights is not None:
+            places = np.lexsort((places, -weights)).argsort(axis=1)
+        return cls(Scene(cues, boards, rows), boards, places[:, None], weights)
 
     @classmethod
     def of(cls, cues: Cues, items: Sequence[Item], rows: tuple[int, ...] | None = None) -> "View":
-        by_trial = cues.weighting is Weights.BY_TRIAL
-        weights = (
-            np.array([item.weights or cues.weights for item in items], dtype=float) if by_trial else None
-        )
+        weights = None
+        if cues.weighting is Weights.BY_TRIAL:
+            weights = np.array([item.weights or cues.weights for item in items], dtype=float)
         return cls.whole(cues, cues.boards(items), rows, weights)
 
     def at(self, moments: Places | slice) -> "View":
         weights = None if self.weights is None else self.weights[moments]
-        part = View(
-            self.scene, self.boards[moments], self.clicks[moments], weights, self.habits, self.own_cutoffs
-        )
-        vars(part).update(_whole=self, _moments=moments)
+        boards, clicks = self.boards[moments], self.clicks[moments]
+        part = View(self.scene, boards, clicks, weights, self.habits, self.own_cutoffs)
+        part.known_of_whole, part.place_in_whole = self.known, moments
         return part
 
     def of_someone(self, habits: Array, own_cutoffs: Array | None = None) -> "View":
         view = View(self.scene, self.boards, self.clicks, self.weights, habits, own_cutoffs)
-        if own_cutoffs is self.own_cutoffs:  # nothing that is kept depends on habits
-            vars(view).update(_whole=self, _moments=slice(None))
+        view.known, view.known_of_whole = self.known, self.known_of_whole
+        view.place_in_whole = self.place_in_whole
         return view
 
     def in_cells(self) -> "View":
         """The same whole boards, opened cell by cell from the left."""
-        options = self.boards.shape[1]
-        return replace(self, clicks=self.clicks * options + np.arange(options)[:, None])
+        return replace(self, clicks=self.clicks * self.options + np.arange(self.options)[:, None])
 
     def along(self, boxes: Sequence[int]) -> "View":
         """Each board before the first of these clicks, and after each. A cell is option · cues + cue."""
-        moments, clicks = len(boxes) + 1, click_numbers(boxes, self.boxes).reshape(self.clicks.shape[1:])
-        steps = np.where(clicks < np.arange(moments)[:, None, None], clicks, CLOSED)
-        every = steps[None].repeat(len(self.boards), axis=0).reshape(-1, *clicks.shape)
+        moments = len(boxes) + 1
+        numbers = click_numbers(boxes, self.boxes).reshape(self.clicks.shape[1:])
+        of_a_board = np.where(numbers < np.arange(moments)[:, None, None], numbers, CLOSED)
+        clicks = np.concatenate([of_a_board] * len(self.boards))
+        boards = self.boards.repeat(moments, axis=0)
         weights = None if self.weights is None else self.weights.repeat(moments, axis=0)
-        return View(
-            self.scene, self.boards.repeat(moments, axis=0), every, weights, self.habits, self.own_cutoffs
-        )
+        return View(self.scene, boards, clicks, weights, self.habits, self.own_cutoffs)
 
     @property
     def cues(self) -> Cues:
         return self.scene.cues
+
+    @property
+    def options(self) -> int:
+        return int(self.boards.shape[1])
 
     @property
     def has_cells(self) -> bool:
@@ -168,66 +127,79 @@ class View:
     def largest_share(self) -> Array:
         return np.asarray(np.maximum(np.abs(self.shares).max(axis=1), ROUNDING))
 
-    @_by_moment
+    @property
+    @kept
     def open(self) -> Mask:
         return self.clicks < CLOSED
 
-    @_by_moment
+    @property
+    @kept
     def complete(self) -> Mask:
         """(moment, cue): open for every option."""
         return np.asarray(self.open.all(axis=1)) if self.has_cells else self.open[:, 0]
 
-    @_by_moment
+    @property
+    @kept
     def depth(self) -> Places:
         """How many cues are complete."""
         return np.asarray(self.complete.sum(axis=1))
 
-    @_by_moment
+    @property
+    @kept
     def opened(self) -> Places:
         """How many boxes are open."""
         return np.asarray(self.open.sum(axis=(1, 2))) if self.has_cells else self.depth
 
-    @_by_moment
+    @property
+    @kept
     def latest(self) -> Mask:
         """The box that was opened last."""
         return np.asarray(self.clicks == self.opened[:, None, None] - 1)
 
-    @_by_moment
+    @property
+    @kept
     def _values(self) -> Array:
         """A closed cell counts at its cue's mean."""
         return np.where(self.open, self.boards, self.scene.means)
 
-    @_by_moment
+    @property
+    @kept
     def worth(self) -> Array:
         """(moment, option, cue), from 0 for a cue's worst value to 1 for its best."""
         return np.asarray((self._values - self.cues.worst) * self.cues.scale)
 
-    @_by_moment
+    @property
+    @kept
     def turned(self) -> Array:
         """(moment, option, cue) in the cues' own units, with more being better."""
         return np.asarray(self._values * self.cues.direction)
 
-    @_by_moment
+    @property
+    @kept
     def best(self) -> Mask:
         """(moment, option, cue): no other option is better on this cue, beyond its tolerance."""
         return np.asarray(self.turned >= self.turned.max(axis=1, keepdims=True) - self.cues.tolerance)
 
-    @_by_moment
+    @property
+    @kept
     def differs(self) -> Mask:
         """(moment, cue): as far as it is open, it discriminates."""
         return np.asarray(~self.best.all(axis=1))
 
-    @_by_moment
+    @property
+    @kept
     def discriminated(self) -> Mask:
         """Some complete cue discriminates."""
         return np.asarray((self.differs & self.complete).any(axis=1))
 
-    @_by_moment
+    @property
+    @kept
     def votes(self) -> Places:
         """(moment, option): for how many of the discriminating cues it is among the best."""
         return np.asarray((self.best & self.differs[:, None]).sum(axis=2))
 
-    @_by_moment
+    @property
+    @kept
     def sums(self) -> Array:
         """(moment, option): the weighted sum less the leader's, as a share of the total finite weight."""
         sums = (self.worth @ self.shares[:, :, None])[:, :, 0]
@@ -235,91 +207,22 @@ class View:
             sums = np.where(behind(self.worth @ self.cues.decisive) < 0, -np.inf, sums)
         return behind(sums)
 
-    @_by_moment
+    @property
+    def finite_sums(self) -> Array:
+        """The same, with an option that an infinite weight has beaten merely behind all the others."""
+        return np.maximum(self.sums, -2)
+
+    @property
+    @kept
     def lead(self) -> Array:
         """How far the leader's weighted sum is ahead of the next."""
         return lead_of(self.sums)
 
-    @_by_moment
-    def by_one_reason(self) -> Array:
-        """Who survives the open cues, taken from the first that was opened, from the last, from the most
-        important and from the least. Shape (moment, 4, option).
-        """
-
-        def pick(view: View, among: Mask) -> Array:
-            ranks = np.empty((4, *among.shape))
-            ranks[1], ranks[2] = view.finished_at, view.importance
-            ranks[::3] = -ranks[1:3]
-            return best_among(ranks, among)
-
-        return self.survivors(pick).swapaxes(0, 1)
-
     @property
-    def by_first_reason(self) -> Array:
-        return self.by_one_reason[:, 0]
-
-    @_by_moment
-    def running(self) -> Mask:
-        """(moment, option): not yet beaten on a cue that is open for all that were still in the running."""
-        if not self.has_cells:
-            return self.by_first_reason > 0
-        left, moments = np.ones(self.boards.shape[:2], dtype=bool), np.arange(len(self.boards))
-        while True:
-            kept, differs = self.best_of(left)
-            usable = differs & self.is_open_for(left)
-            if not usable.any():
-                return left
-            cue = np.where(usable, self.finished_at, CLOSED).argmin(axis=1)
-            left = np.where(usable[moments, cue, None], kept[moments, :, cue], left)
-
-    def best_of(self, left: Mask) -> tuple[Mask, Mask]:
-        """`best` and `differs` among the options that are `left`, (moment, option)."""
-        values = np.where(left[:, :, None], self.turned, -np.inf)
-        kept = values >= values.max(axis=1, keepdims=True) - self.cues.tolerance
-        return kept, np.asarray((kept != left[:, :, None]).any(axis=1))
-
-    def is_open_for(self, left: Mask) -> Mask:
-        """(moment, cue): for all the options that are `left`."""
-        return np.asarray((self.open >= left[:, :, None]).all(axis=1))
-
-    @_by_moment
+    @kept
     def finished_at(self) -> Places:
         """(moment, cue): its latest click."""
         return np.asarray((self.clicks * self.open).max(axis=1)) if self.has_cells else self.clicks[:, 0]
-
-    def survivors(self, pick: Pick) -> Array:
-        """The lexicographic rule: a cue keeps the options that are best on it, and then the next cue does.
-
-        Gives each option's chance of being drawn from those that are left, shape (..., moment, option). Cues
-        that are only partly open come last.
-        """
-        return _survivors(self, pick, None, np.arange(len(self.boards)))
-
-
-def _survivors(view: View, pick: Pick, left: Mask | None, origins: Places) -> Array:
-    """`left` are the options that earlier cues have kept, and `origins` the moments that they are of."""
-    kept, differs = (view.best, view.differs) if left is None else view.best_of(left)
-    usable, options = differs, kept.shape[1]
-    if view.has_cells:
-        known = differs & (view.complete if left is None else view.is_open_for(left))
-        usable = np.where(known.any(axis=1, keepdims=True), known, differs)
-    count, picked = kept.sum(axis=1), pick(view, usable)
-    after = kept / count[:, None]
-    if options == 2:
-        return np.asarray((after @ picked[..., None])[..., 0])
-    is_picked = picked.reshape(-1, *differs.shape).max(axis=0) > 1e-100
-    tied = usable & is_picked & (count > 1) & (differs.sum(axis=1, keepdims=True) > 1)
-    shares: Array = (after @ (picked * ~tied)[..., None])[..., 0]
-    moment, cue = tied.nonzero()
-    if len(moment):
-        # Many cues leave the same options of a board, and what follows is worked out once.
-        still = kept[moment, :, cue]
-        keys = origins[moment] << options | still @ (1 << np.arange(options))
-        _, first, same = np.unique(keys, return_index=True, return_inverse=True)
-        later = _survivors(view.at(moment[first]), pick, still[first], origins[moment[first]])
-        parts = picked[..., moment, cue, None] * later[..., same, :]
-        np.add.at(shares.swapaxes(0, -2), moment, parts.swapaxes(0, -2))
-    return shares
 
 
 def click_numbers(boxes: Sequence[int], count: int) -> Places:

@@ -1,0 +1,96 @@
+"""What a strategy chooses on a board whose search nobody saw: it is run on the board."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from cuesearch_shared.cues import Array, Places
+from cuesearch_shared.strategies.choose import BY_A_COIN, BY_FIRST_CUE
+from cuesearch_shared.strategies.one_reason import survivors
+from cuesearch_shared.strategies.rule import Rule, plain, priors_of
+from cuesearch_shared.strategies.search import BY_VALIDITY, Order
+from cuesearch_shared.strategies.stop import AT_FIRST_DIFFERENCE, NEVER
+from cuesearch_shared.strategies.strategy import Strategy
+from cuesearch_shared.strategies.view import View
+
+# A search is followed into every order that is at least this probable, and beyond that into one of them.
+_LEAST_BRANCH = 1 / 121
+_VALUES_AT_ONCE = 2000
+
+
+class Settings(NamedTuple):
+    """A strategy's `choices` under each of its settings, shape (setting, board, option), and their prior."""
+
+    choices: Array
+    prior: Array
+
+    @property
+    def plain(self) -> Array:
+        return np.asarray(self.choices[0])
+
+
+def run_on(boards: View, strategy: Strategy) -> Settings:
+    search, stop, choose = strategy.search_rule, plain(strategy.stop_rules), plain(strategy.choice_rules)
+    # The first two choose on the whole board as they would have where their search ends.
+    if strategy.needs_cells:
+        cells = boards.in_cells()
+        from_the_left = _with_all_open(cells, strategy)
+        from_the_right = choose.apply(replace(cells, clicks=cells.clicks[:, ::-1]))
+        return Settings(
+            np.concatenate([from_the_left.choices, from_the_right]), np.tile(from_the_left.prior, 2) / 2
+        )
+    if (stop is NEVER and search is BY_VALIDITY) or choose is BY_A_COIN:
+        return _with_all_open(boards, strategy)
+    step = max(_VALUES_AT_ONCE // boards.boards[:1].size, 1)
+    parts = [boards.at(slice(at, at + step)) for at in range(0, len(boards.boards), step)]
+    if stop is AT_FIRST_DIFFERENCE and choose is BY_FIRST_CUE and isinstance(search, Order):
+        # Cues that do not differ change nothing, so there is no need to go through them.
+        by_order = np.hstack([survivors(part, search.pick) for part in parts])
+        return Settings(np.tensordot(search.draws(boards), by_order, 1), search.settings(boards))
+    return Settings(np.hstack([walk(search, stop, choose, part) for part in parts]), stop.settings(boards))
+
+
+def _with_all_open(boards: View, strategy: Strategy) -> Settings:
+    priors = priors_of(strategy.choice_rules, boards)
+    choices = np.concatenate([rule.apply(boards) for rule in priors])
+    return Settings(choices, np.concatenate(list(priors.values())))
+
+
+def walk(search: Rule, stop: Rule, choose: Rule, whole: View) -> Array:
+    """Open cue after cue, down every path that the search may take. Shape (stop setting, board, option).
+
+    The view has a moment for each path. A path is on a `board`, follows one `order` of the search, and has a
+    `chance`. `going` is (stop setting, path): the probability that the person has not stopped on it.
+    """
+    cues, settings = len(whole.cues), len(stop.settings(whole))
+    chosen = np.zeros((len(whole.boards), settings, whole.options))
+    draws = search.draws(whole)[0] if isinstance(search, Order) else np.ones(1)
+    board, order = np.tile(draws, (len(whole.boards), 1)).nonzero()
+    view, chance, going = whole.along([]).at(board), draws[order], np.ones((settings, len(board)))
+    ranked = np.array(whole.cues.by_validity)
+    for depth in range(cues + 1):
+        stops = stop.apply(view) if depth < cues else np.ones(1)
+        ends_here = (chance * going * stops).T
+        np.add.at(chosen, board, ends_here[:, :, None] * choose.apply(view)[0][:, None])
+        going = going * (1 - stops)
+        if not going.any():
+            break
+        onward = search.apply(view)[order, np.arange(len(order))][:, ranked]
+        onward[~going.any(axis=0)] = 0
+        onward = _thinned(onward, chance, view.clicks[:, 0, ranked])
+        path, rank = onward.nonzero()
+        clicks = view.clicks[path]
+        clicks[np.arange(len(path)), 0, ranked[rank]] = depth
+        view = replace(view.at(path), clicks=clicks)
+        board, order, going = board[path], order[path], going[:, path]
+        chance = chance[path] * onward[path, rank]
+    return chosen.swapaxes(0, 1)
+
+
+def _thinned(onward: Array, chance: Array, clicks: Places) -> Array:
+    """A path that is too improbable to branch goes one way, drawn by a lot that its clicks determine."""
+    is_thin = chance < _LEAST_BRANCH * (onward > 0).sum(axis=1)
+    lot = np.sqrt(clicks + 2) @ np.arange(1, clicks.shape[1] + 1) ** 2.5 % 1
+    drawn = np.diff(onward.cumsum(axis=1) > lot[:, None], axis=1, prepend=False)
+    return np.where(is_thin[:, None], drawn, onward)
