@@ -24,14 +24,14 @@ class Adviser:
         """For each of the task's items, in nats."""
         classifier, design = self._classifier, self._classifier.task.design
         if len(self._between) > 1:
-            weights, outcomes = classifier.choices.plain_outcomes(self._between)
+            weights, outcomes = classifier.choices.plain_forecast(self._between)
         elif classifier.clicks is None:
-            weights, outcomes = classifier.choices.outcomes()
+            weights, outcomes = classifier.choices.forecast()
         else:
             ranks = classifier.clicks.searches.habit.ranks()
             order = sorted(design.cues.by_validity, key=lambda cue: -ranks[cue])
             searches = whole_searches(classifier.clicks.design, order)
-            weights, outcomes = classifier.clicks.endings.outcomes(searches)
+            weights, outcomes = classifier.clicks.endings.forecast(searches)
         return _entropy(np.tensordot(weights, outcomes, 1)) - weights @ _entropy(outcomes)
 
 

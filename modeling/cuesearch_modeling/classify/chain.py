@@ -5,7 +5,9 @@ a mixture. The draw comes from their repertoire: the prior, plus all that they h
 the same however long the session is.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,45 +21,61 @@ _FLOOR = 1e-100  # keeps every hypothesis alive, and clear of the subnormal numb
 
 @dataclass(frozen=True)
 class Step:
-    """What one trial said. Rules are grouped into ways, and arrays are (drift, way) or (way,).
+    """What one trial said. Rules are grouped into ways, and arrays are (drift, way) or (way,)."""
 
-    `way` is the posterior given the drift, and `kept` the probability that the rule was not drawn anew, given
-    the way too. `of_rules` is the probability of the part that the rules predict, and `of_all` that of the
-    whole trial.
-    """
-
-    drift: Array
-    way: Array
-    kept: Array
+    drift: Array  # the posterior of each drift
+    way: Array  # that of each way, given the drift
+    kept: Array  # the probability that the rule was not drawn anew, given both
     expected: Array  # each way's probability before the trial
     joint: Array  # that of each way together with the trial
-    of_rules: float
-    of_all: float
+    of_rules: float  # the probability of the part of the trial that the rules predict
+    of_all: float  # that of the whole trial
 
     def by_label(self, members: Array) -> Array:
         """The trial's probability under each label. `members` is (way, label)."""
         return np.asarray((self.joint @ members + 1e-300) / (self.expected @ members + 1e-200))
 
 
+class Forecast(NamedTuple):
+    """Of the next trial: each strategy's probability, and what it would do, (strategy, board, outcome)."""
+
+    weights: Array
+    outcomes: Array
+
+
 def one_hot(places: Places | list[int], size: int | None = None) -> Array:
     return np.eye(size or max(places) + 1)[places]
 
 
+def groups_of(priors: Sequence[Array]) -> Places:
+    """For each entry of these priors when they are joined, which of them it is from."""
+    return np.repeat(range(len(priors)), [len(prior) for prior in priors])
+
+
 class Chain:
-    """`latest` is the posterior of the rules on the latest trial, given the drift: (drift, rule)."""
+    """Each of these is a posterior, and `members` is (rule, way).
+
+    Attributes:
+        drift: (drift,)
+        slips: (drift, slips), given the drift.
+        latest: (drift, rule), of the latest trial's rule given the drift.
+    """
 
     def __init__(self, prior: Array, ways: Places, slips: int = 1, drifts: int = len(DRIFTS)) -> None:
         self.members = one_hot(ways)
-        self._drifts, self._keeps = DRIFTS[:drifts, None], 1 - DRIFTS[:drifts, None]
         self.drift = DRIFT_PRIOR[:drifts] / DRIFT_PRIOR[:drifts].sum()
         self.slips = np.full((drifts, slips), 1 / slips)
         self.latest = np.tile(prior / prior.sum(), (drifts, 1))
-        self._rules = self.latest[:, None].repeat(slips, axis=1)  # given the slips too, times `_totals`
-        self._totals = np.ones((drifts, slips, 1))
+        self._draws_anew, self._keeps = DRIFTS[:drifts, None], 1 - DRIFTS[:drifts, None]
         self._repertoire, self._draws = PRIOR_TRIALS * self.latest, PRIOR_TRIALS
+        # (drift, slips, rule). It is by far the largest array, so it is changed in place, and divided by its
+        # sums only along with the next trial's first step.
+        self._belief = self.latest[:, None].repeat(slips, axis=1)
+        self._sums = np.ones((drifts, slips))
 
     def _drawn(self) -> Array:
-        return np.asarray(self._repertoire * (self._drifts / self._draws) + _FLOOR)
+        """(drift, rule): the probability that it is drawn anew for the next trial."""
+        return np.asarray(self._repertoire * (self._draws_anew / self._draws) + _FLOOR)
 
     def expected(self) -> Array:
         """Each rule's probability on the next trial."""
@@ -65,26 +83,28 @@ class Chain:
 
     def update(self, by_rule: Array, by_way: Array | None = None) -> Step:
         """`by_rule` is the likelihood of each (slips, rule), and `by_way` that of the rest of the trial."""
-        drawn, rules = self._drawn(), self._rules
-        expected = self.drift @ (self._keeps * self.latest + drawn) @ self.members
-        rules *= self._keeps[:, None] / self._totals
-        rules += drawn[:, None]
-        rules *= by_rule
-        joint = (self.slips[:, None] @ rules)[:, 0]
-        first = joint @ self.members
-        kept = 1 - (self.slips @ by_rule * drawn) @ self.members / first
-        of_rules = float((self.drift @ first).sum())
-        ways, rest = first, np.ones_like(joint)
-        if by_way is not None:
-            ways, rest = first * by_way, by_way @ self.members.T
-            rules *= rest[:, None]
-        of_slips, of_drift = rules @ np.ones(rules.shape[2]), ways.sum(axis=1, keepdims=True)
-        trial_and_way = self.drift @ ways
-        of_all = float(trial_and_way.sum())
+        drawn, belief = self._drawn(), self._belief
+        expected = self.expected() @ self.members
+        belief *= (self._keeps / self._sums)[:, :, None]
+        belief += drawn[:, None]
 
-        self._totals = of_slips[:, :, None]
-        self.slips = self.slips * of_slips / of_drift + _FLOOR
-        self.drift = self.drift * of_drift[:, 0] / of_all + _FLOOR
-        self.latest = joint * rest / of_drift
-        self._repertoire, self._draws = self._repertoire + self.latest, self._draws + 1
-        return Step(self.drift, ways / of_drift, kept, expected, trial_and_way, of_rules, of_all)
+        belief *= by_rule
+        with_rule = (self.slips[:, None] @ belief)[:, 0]  # the trial's probability together with each
+        with_way = with_rule @ self.members
+        kept = 1 - (self.slips @ by_rule * drawn) @ self.members / with_way
+        of_rules = float((self.drift @ with_way).sum())
+        if by_way is not None:
+            rest = by_way @ self.members.T
+            belief *= rest[:, None]
+            with_rule *= rest
+            with_way *= by_way
+
+        joint, given_drift = self.drift @ with_way, with_way.sum(axis=1, keepdims=True)
+        of_all = float(joint.sum())
+        self._sums = belief @ np.ones(belief.shape[2])
+        self.slips = self.slips * self._sums / given_drift + _FLOOR
+        self.drift = self.drift * given_drift[:, 0] / of_all + _FLOOR
+        self.latest = with_rule / given_drift
+        self._repertoire += self.latest
+        self._draws += 1
+        return Step(self.drift, with_way / given_drift, kept, expected, joint, of_rules, of_all)

@@ -1,10 +1,11 @@
 """How a person chooses under each choice rule. Their weights, slope and errors do not drift."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from cuesearch_modeling.classify.chain import DRIFTS, one_hot
+from cuesearch_modeling.classify.chain import DRIFTS, groups_of, one_hot
 from cuesearch_shared.cues import Array
 from cuesearch_shared.strategies.rule import with_slips
 
@@ -13,29 +14,36 @@ ERRORS = np.array([0.002, 0.02, 0.06, 0.15, 0.3, 0.55])
 ERROR_PRIOR = np.array([0.2, 0.2, 0.2, 0.2, 0.15, 0.05])
 
 
+class Chosen(NamedTuple):
+    """The probability of a choice: with each (drift, error, setting), and given each (drift, chooser)."""
+
+    joint: Array
+    by_chooser: Array
+
+
 class Choosers:
-    """`belief` is (drift, error, setting), and sums to 1 over the settings and errors of each chooser."""
+    """A chooser is a choice rule's settings with their prior. `members` is (setting, chooser)."""
 
     def __init__(self, priors: Sequence[Array]) -> None:
-        self.members = one_hot(np.repeat(range(len(priors)), [len(prior) for prior in priors]))
+        self.members = one_hot(groups_of(priors))
         prior = np.concatenate([prior / prior.sum() for prior in priors])
-        self.belief = np.tile(np.outer(ERROR_PRIOR, prior), (len(DRIFTS), 1, 1))
+        # (drift, error, setting), which sums to 1 over the errors and settings of each chooser
+        self._belief = np.tile(np.outer(ERROR_PRIOR, prior), (len(DRIFTS), 1, 1))
 
-    def chances(self, made: Array, options: int) -> Array:
-        """From each setting's probability of the choice, to each chooser's, shape (drift, chooser)."""
-        self._joint = self.belief * with_slips(made, ERRORS[:, None], options)
-        self._chances = self._joint.sum(axis=1) @ self.members
-        return np.asarray(self._chances)
+    def weigh(self, made: Array, options: int) -> Chosen:
+        """`made` is each setting's probability of the choice, without errors."""
+        joint = self._belief * with_slips(made, ERRORS[:, None], options)
+        return Chosen(joint, joint.sum(axis=1) @ self.members)
 
-    def learn(self, in_use: Array) -> None:
-        """Each chooser learns from that choice as far as it was in use, which for the steady is always."""
-        in_use[0] = 1
-        self.belief *= (np.maximum(1 - in_use, 0) @ self.members.T)[:, None]
-        self.belief += self._joint * ((in_use / self._chances) @ self.members.T)[:, None] + 1e-100
+    def learn(self, chosen: Chosen, in_use: Array) -> None:
+        """Each chooser learns from a choice as far as it was `in_use`, (drift, chooser)."""
+        in_use = np.where(DRIFTS[:, None] == 0, 1, in_use)  # the steady have one chooser for all trials
+        self._belief *= (np.maximum(1 - in_use, 0) @ self.members.T)[:, None]
+        self._belief += chosen.joint * (in_use / chosen.by_chooser @ self.members.T)[:, None] + 1e-100
 
     def predictions(self, choices: Array, drift: Array) -> Array:
         """From the settings' choices, shape (setting, ..., option), to the choosers', with their errors."""
-        belief = np.tensordot(drift, self.belief, 1)
-        followed, erred = ((each @ belief)[:, None] * self.members for each in (1 - ERRORS, ERRORS))
+        belief = np.tensordot(drift, self._belief, 1)
+        follows, errs = (1 - ERRORS) @ belief * self.members.T, ERRORS @ belief * self.members.T
         uniform = np.full_like(choices, 1 / choices.shape[-1])
-        return np.asarray(np.tensordot(followed.T, choices, 1) + np.tensordot(erred.T, uniform, 1))
+        return np.asarray(np.tensordot(follows, choices, 1) + np.tensordot(errs, uniform, 1))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import astuple, replace
@@ -31,6 +32,14 @@ from cuesearch_shared.strategies.strategy import Strategy
 FOLLOWS, AT_RANDOM = "follows the cues", "at random"
 
 
+class _Parts(NamedTuple):
+    """What clicks tell of each part of a strategy."""
+
+    search: Answer | None = None
+    stopping: Answer | None = None
+    choice: Answer | None = None
+
+
 class Classifier:
     """`surprises` has one for each trial so far."""
 
@@ -54,49 +63,45 @@ class Classifier:
         return len(self._numbers)
 
     def observe(self, *trials: Trial) -> None:
+        task = self.task
         for trial in trials:
             self._mixtures.observe(trial)
-            surprise = self.choices.observe(self.task.place_of(trial.item), trial.option)
-            chance = math.log(self.task.design.boards.shape[1]) * (trial.choice is not None)
+            self._quality.observe(trial)
+            surprise = self.choices.observe(task.place_of(trial.item), trial.option)
+            by_chance = 0.0 if trial.choice is None else math.log(task.options)
             if self.clicks:
-                decisions = (decisions_on_cells if self.task.cells else decisions_of)(self.task, trial)
+                decisions = decisions_on_cells(task, trial) if task.cells else decisions_of(task, trial)
                 surprise = self.clicks.observe(decisions)
-                chance += math.log(math.perm(decisions.view.boxes, len(decisions.clicks)))
-                chance += math.log(2) * len(decisions.stop_points)
-            self._gain_on_chance += chance - sum(filter(None, astuple(surprise)))
+                by_chance += math.log(math.perm(decisions.view.boxes, len(decisions.clicks)))
+                by_chance += math.log(2) * len(decisions.stop_points)
+            self._gain_on_chance += by_chance - sum(filter(None, astuple(surprise)))
             self.surprises.append(surprise)
             self._numbers.append(trial.number)
-            self._quality.observe(trial)
 
     def classification(self) -> Classification:
         main = self.clicks or self.choices
         shares = self.choices.shares() if self.trials else _before_any_trial(self.choices)
-        choices_only = verdict(shares, self.trials)
-        search = stopping = choice = None
-        if self.clicks and not self.trials:
-            shares = _before_any_trial(self.clicks)
-        elif self.clicks:
-            shares, by_search, by_stop = self.clicks.shares()
-            search = answer_with_rest(by_search, "mixed")
-            stopping = None if self.task.stopping is Stopping.FORCED else answer_with_rest(by_stop, "mixed")
-            guesses = min(float(shares.governs[shares.labels.index(GUESSING.label)]), 1.0)
-            choice = Answer.of({FOLLOWS: 1 - guesses, AT_RANDOM: guesses})
-        steady = verdict(shares, self.trials) if self.clicks else choices_only
+        choices_only = steady = verdict(shares, self.trials)
+        parts = _Parts()
+        if self.clicks:
+            shares, parts = self._by_clicks(self.clicks)
+            steady = verdict(shares, self.trials)
         strategy, switch = with_switch(steady, main.switches, self._families, self._numbers)
         if switch and switch.probability >= DECISIVE and choices_only.verdict == MIXTURE:
             choices_only = replace(choices_only, verdict=UNDECIDED)  # a switch looks like a mixture
         now = dict(zip(shares.labels, shares.now.tolist(), strict=True))
         used = dict(zip(shares.labels, (shares.used / shares.used.sum()).tolist(), strict=True))
-        if self.trials >= 3 * ENOUGH_TRIALS and self._gain_on_chance < 0 and used[GUESSING.label] < 0.1:
+        is_unpredictable = self.trials >= 3 * ENOUGH_TRIALS and self._gain_on_chance < 0
+        if is_unpredictable and used[GUESSING.label] < 0.1:
             strategy = replace(strategy, verdict=NONE_OF_THESE)
         result = Classification(
             trials=self.trials,
             from_clicks=self.clicks is not None,
             weights=self.task.cues.weighting.value,
             strategy=strategy,
-            search=search,
-            stopping=stopping,
-            choice=choice,
+            search=parts.search,
+            stopping=parts.stopping,
+            choice=parts.choice,
             choices_only=choices_only if self.clicks else strategy,
             estimates=self._mixtures.estimates(),
             log_evidence=self._mixtures.log_evidence(),
@@ -113,6 +118,17 @@ class Classifier:
         )
         notes = (*notes_on(result, self.task), *self._notes)
         return replace(result, flags=result.flags | dict(flags_on(result)), notes=notes)
+
+    def _by_clicks(self, clicks: FromClicks) -> tuple[Shares, _Parts]:
+        if not self.trials:
+            return _before_any_trial(clicks), _Parts()
+        shares, searches, stops = clicks.shares()
+        guesses = min(float(shares.governs[shares.labels.index(GUESSING.label)]), 1.0)
+        return shares, _Parts(
+            search=answer_with_rest(searches, "mixed"),
+            stopping=None if self.task.stopping is Stopping.FORCED else answer_with_rest(stops, "mixed"),
+            choice=Answer.of({FOLLOWS: 1 - guesses, AT_RANDOM: guesses}),
+        )
 
 
 def _shows_in_choices(strategy: Strategy, task: Task) -> bool:

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from cuesearch_modeling.classify.chain import Chain, one_hot
+from cuesearch_modeling.classify.chain import Chain, Forecast, one_hot
 from cuesearch_modeling.classify.choosers import ERRORS, Choosers
 from cuesearch_modeling.classify.habit import Habit
 from cuesearch_modeling.classify.overlap import NEARLY_ALWAYS, offer_of_choices, sampled_boards
@@ -49,15 +49,16 @@ class FromChoices:
 
     def observe(self, board: int, choice: int | None) -> Surprise:
         """`board` is a place in the design."""
-        chances = None
-        if choice is not None:
+        nothing_seen = np.ones((1, len(self.offered)))  # of the search
+        if choice is None:
+            step = self._chain.update(nothing_seen)
+        else:
             made = self._choices[:, board, choice].copy()
             made[self._of_habit] = self._learn_habit(board, choice)
             self._chosen.append((board, choice))
-            chances = self._choosers.chances(made, self._choices.shape[2])
-        step = self._chain.update(np.ones((1, len(self.offered))), chances)
-        if choice is not None:
-            self._choosers.learn(step.way.copy())
+            chosen = self._choosers.weigh(made, self._design.options)
+            step = self._chain.update(nothing_seen, chosen.by_chooser)
+            self._choosers.learn(chosen, step.way)
         self._used.add(step, self._counts)
         if self._is_main:
             self.switches.observe(step.by_label(self._members))
@@ -69,8 +70,9 @@ class FromChoices:
         """
         view = self._design.at(slice(board, board + 1)).of_someone(self._habit.counts)
         chances = survivors(view, BY_HABIT.pick)[:, 0, choice]
-        in_favour = view.best[:, choice] & view.differs
-        self._habit.add(BY_HABIT.pick(view, in_favour).swapaxes(1, 2) * in_favour.T * ~view.best[:, choice])
+        in_favour, against = view.best[:, choice] & view.differs, ~view.best[:, choice]
+        decided = np.where(in_favour, BY_HABIT.pick(view, in_favour), 0)  # (memory, 1, cue)
+        self._habit.add(decided.swapaxes(1, 2) * against)
         like = self._label_like.of(tuple(self._habit.ranks().tolist()))
         self._counts[self._own_order] = self._members[self._own_order] if like is None else like
         return chances
@@ -79,19 +81,19 @@ class FromChoices:
         governs, dominates = self._used.at_least(np.array([GOVERNS, DOMINATES]))
         return Shares(self.labels, self._used.now, self._used.used(), governs, dominates)
 
-    def outcomes(self) -> tuple[Array, Array]:
-        """Each strategy's probability on the next trial, and its choices: (strategy, board, option)."""
+    def forecast(self) -> Forecast:
         choices = self._choices.copy()
         choices[self._of_habit] = survivors(self._design.of_someone(self._habit.counts), BY_HABIT.pick)
-        return self._chain.expected(), self._choosers.predictions(choices, self._chain.drift)
+        return Forecast(self._chain.expected(), self._choosers.predictions(choices, self._chain.drift))
 
-    def plain_outcomes(self, strategies: Sequence[Strategy]) -> tuple[Array, Array]:
-        """The same for a person who keeps to one of these strategies, under its plain setting."""
-        plain = np.array([self._offers[strategy].choices[0] for strategy in strategies])
+    def plain_forecast(self, strategies: Sequence[Strategy]) -> Forecast:
+        """For a person who keeps to one of these strategies, under its plain setting."""
+        plain = np.array([self._offers[strategy].plain for strategy in strategies])
         choices = with_slips(plain, ERRORS[:, None, None, None], plain.shape[2])
         boards, chosen = np.array(self._chosen, dtype=np.intp).reshape(-1, 2).T
         belief = probabilities(np.log(choices[:, :, boards, chosen]).sum(axis=2)) + 1e-100
-        return belief.sum(axis=0), np.einsum("es,esbo->sbo", belief / belief.sum(axis=0), choices)
+        weights = belief.sum(axis=0)  # over the errors
+        return Forecast(weights, np.einsum("es,esbo->sbo", belief / weights, choices))
 
 
 class _LabelOfOrder:

@@ -20,6 +20,7 @@ class Mixing:
         self._learned, self._spells = LEARNED_PRIOR * prior, SPELLS_PRIOR * prior
 
     def observe(self, by_label: Array) -> float:
+        """From the trial's probability under each label, to that under mixing."""
         shares, first = self.counts / self.counts.sum(), PAIR_SHARES[:, None, None]
         pairs = self._pairs * (first * by_label[:, None] + (1 - first) * by_label)
         learned = self._learned.sum() * shares * by_label

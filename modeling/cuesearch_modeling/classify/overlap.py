@@ -17,7 +17,7 @@ from cuesearch_shared.strategies.rule import Rule, with_slips
 from cuesearch_shared.strategies.search import lasting_rankings
 from cuesearch_shared.strategies.stop import AT_FIRST_DIFFERENCE, SIMPLEST_FIRST
 from cuesearch_shared.strategies.strategy import Strategy
-from cuesearch_shared.strategies.unseen import run_on
+from cuesearch_shared.strategies.unseen import Settings, run_on
 from cuesearch_shared.strategies.view import View
 
 NEARLY_ALWAYS = 0.9  # two orders are one where they give the same search on this share of the items
@@ -67,7 +67,7 @@ def distinct_stops(design: View, stopping: Stopping, rules: Iterable[Rule]) -> d
 
 def distinct_choices(design: View, choices: Array, simpler: Sequence[Array]) -> Mask:
     """The settings of `choices`, (setting, board, option), that none of the `simpler` ones matches."""
-    (_, boards, options), sample = choices.shape, sampled_boards(design)
+    boards, options, sample = len(design.boards), design.options, sampled_boards(design)
     own = with_slips(choices[:, sample], _TYPICAL_ERROR, options).reshape(len(choices), -1)
     others = np.concatenate(simpler)[:, sample].reshape(-1, own.shape[1])
     errors = np.append(ERRORS, _TYPICAL_ERROR)[:, None, None]
@@ -78,38 +78,37 @@ def distinct_choices(design: View, choices: Array, simpler: Sequence[Array]) -> 
     return np.asarray(divergence > limit)
 
 
-class Offer(NamedTuple):
-    """The settings of a strategy that are left: their choices, (setting, board, option), and their prior."""
+class Offers(NamedTuple):
+    """What choices alone can tell apart, with the settings that are left, and notes on what they cannot."""
 
-    choices: Array
-    prior: Array
+    settings: dict[Strategy, Settings]
+    notes: list[str]
 
 
 @lru_cache(maxsize=2)  # each level of a factor is classified with the same design
-def offer_of_choices(
-    design: View, strategies: tuple[Strategy, ...]
-) -> tuple[dict[Strategy, Offer], list[str]]:
-    """What choices alone can tell apart, and notes on what they cannot."""
-    offers, twins = dict[Strategy, Offer](), dict[tuple[str, str], list[str]]()
+def offer_of_choices(design: View, strategies: tuple[Strategy, ...]) -> Offers:
+    offers: dict[Strategy, Settings] = {}
+    twins: dict[tuple[str, str], list[str]] = {}  # a model has a note of its own, and the others share one
     for strategy in sorted(strategies, key=lambda each: each.flexible):
-        choices, prior = run_on(design, strategy)
-        simpler = {each: offer.choices for each, offer in offers.items() if each is not OWN_ORDER}
-        keep = np.ones(len(prior), dtype=bool)
+        own = run_on(design, strategy)
+        simpler = {each: settings for each, settings in offers.items() if each is not OWN_ORDER}
+        keep = np.ones(len(own.prior), dtype=bool)
         if strategy.flexible:
-            keep = distinct_choices(design, choices, list(simpler.values()))
-        twin = next((each for each, made in simpler.items() if abs(made[0] - choices[0]).max() < 1e-8), None)
+            keep = distinct_choices(design, own.choices, [each.choices for each in simpler.values()])
+        twin = next((each for each, its in simpler.items() if abs(its.plain - own.plain).max() < 1e-8), None)
         has_own_ways = strategy in (OWN_ORDER, GUESSING) or (strategy.flexible and keep.any())
         if twin and not has_own_ways and strategy.label != NONE_OF_THESE:
-            twins.setdefault((twin.name, strategy.name * strategy.is_model), []).append(strategy.name)
-            # Two orders that come to the same are one strategy. Other twins split the probability.
-            keep &= not (twin.one_reason and strategy.one_reason)
+            note = twin.name, strategy.name if strategy.is_model else ""
+            twins.setdefault(note, []).append(strategy.name)
+            if twin.one_reason and strategy.one_reason:
+                continue  # two orders that come to the same are one strategy, but other twins share
         if keep.any():
-            offers[strategy] = Offer(choices[keep], prior[keep])
+            offers[strategy] = Settings(own.choices[keep], own.prior[keep])
     notes = [
         f"Choices on these items cannot separate {' or '.join(names)} from {twin}."
         for (twin, _), names in twins.items()
     ]
-    return {each: offers[each] for each in strategies if each in offers}, notes
+    return Offers({each: offers[each] for each in strategies if each in offers}, notes)
 
 
 def simplest_orders(design: View, rules: Iterable[Rule]) -> dict[Rule, Rule]:
@@ -120,14 +119,13 @@ def simplest_orders(design: View, rules: Iterable[Rule]) -> dict[Rule, Rule]:
     opened = reached.argmax(axis=1)[telling] if telling.any() else np.ones(1)
     depth = math.ceil(np.quantile(opened, NEARLY_ALWAYS, method="higher") / design.clicks.shape[1])
     rankings = lasting_rankings(design, rules)
-    return {
-        rule: next(
-            other
-            for other, by in rankings.items()
-            if other is rule or (len(by) == 1 and _follows(scores, by[0], depth))
-        )
-        for rule, scores in rankings.items()
-    }
+    simplest = {}
+    for rule, scores in rankings.items():
+        for other, by in rankings.items():
+            if other is rule or (len(by) == 1 and _follows(scores, by[0], depth)):
+                simplest[rule] = other
+                break
+    return simplest
 
 
 def _follows(scores: Array, other: Array, depth: int) -> bool:

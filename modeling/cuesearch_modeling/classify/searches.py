@@ -6,13 +6,13 @@ from itertools import compress
 
 import numpy as np
 
-from cuesearch_modeling.classify.chain import Chain, Step, one_hot
+from cuesearch_modeling.classify.chain import Chain, Step, groups_of, one_hot
 from cuesearch_modeling.classify.habit import Habit
 from cuesearch_modeling.classify.overlap import simplest_orders
 from cuesearch_shared.cues import Array, Places
 from cuesearch_shared.strategies.decisions import Decisions
 from cuesearch_shared.strategies.rule import Rule, with_slips
-from cuesearch_shared.strategies.scans import BY_CUE, BY_OPTION, TURN_PRIOR, chances_of
+from cuesearch_shared.strategies.scans import BY_CUE, BY_OPTION, TURN_PRIOR, Scan, chances_of
 from cuesearch_shared.strategies.search import (
     BY_HABIT,
     MEMORIES,
@@ -54,16 +54,12 @@ class Searches:
         self._draws = _block_diagonal(
             [rule.draws(design) if isinstance(rule, Order) else np.eye(1) for rule in priors]
         )
-        prior = np.concatenate(settings)
-        ways = np.repeat(range(len(priors)), [len(each) for each in settings])
-        self._slips = len(SLIPS)
+        prior, ways, self._slips = np.concatenate(settings), groups_of(settings), len(SLIPS)
         if design.has_cells:
             scans = dict.fromkeys([BY_CUE, BY_OPTION, *(strategy.scan for strategy in strategies)])
-            self._scans = [[scan for scan in scans if scan.by_option == by] for by in (False, True)]
-            levels = [[len(scan.running(design.at(slice(1)))) for scan in each] for each in self._scans]
-            of_scans = np.concatenate(
-                [np.outer(TURN_PRIOR, 1 / np.repeat(each, each)) for each in levels], axis=1
-            )
+            by_cue = [scan for scan in scans if not scan.by_option]
+            self._scans = [by_cue, [scan for scan in scans if scan.by_option]]
+            of_scans = np.outer(TURN_PRIOR, _prior_of_levels([*by_cue, *self._scans[1]], design))
             prior, ways = np.outer(prior, of_scans).ravel(), ways.repeat(of_scans.size)
             self._slips = len(_IN_LINE)
         self._chain = Chain(prior, ways, self._slips, SEARCH_DRIFTS)
@@ -74,14 +70,18 @@ class Searches:
         if not len(clicks):
             return self._chain.update(np.ones((self._slips, len(self._chain.members)))), None
         logs = self._of_cells(view, clicks) if view.has_cells else self._of_rows(view, clicks)
-        cues = len(view.cues)
-        self.habit.add(put_first(list(dict.fromkeys(box % cues for box in trial.searched)), cues))
-        like = next(compress(self._rankings, self.habit.follows(self._scores)), BY_HABIT)
-        self.counts_as[self.rules.index(BY_HABIT)] = self.fixed_counts_as[self.rules.index(like)]
+        self._learn_habit(trial)
         top = float(logs.max())
         by_order = np.exp(np.maximum(logs - top, -200))
         step = self._chain.update((self._draws @ by_order).reshape(self._slips, -1))
         return step, -top - math.log(step.of_all)
+
+    def _learn_habit(self, trial: Decisions) -> None:
+        """A habit that follows one of the rankings counts as that."""
+        cues = len(trial.view.cues)
+        self.habit.add(put_first(list(dict.fromkeys(box % cues for box in trial.searched)), cues))
+        like = next(compress(self._rankings, self.habit.follows(self._scores)), BY_HABIT)
+        self.counts_as[self.rules.index(BY_HABIT)] = self.fixed_counts_as[self.rules.index(like)]
 
     def _of_rows(self, view: View, clicks: Places) -> Array:
         """The log probability of the clicks, shape (slip, order, 1)."""
@@ -91,14 +91,21 @@ class Searches:
 
     def _of_cells(self, view: View, clicks: Places) -> Array:
         """The same, shape (slips, order, scan)."""
-        moments, (options, cues), parts = np.arange(len(clicks)), np.divmod(clicks, len(view.cues)), []
-        view = view.at(slice(len(clicks)))
+        view, moments = view.at(slice(len(clicks))), np.arange(len(clicks))
+        options, cues = np.divmod(clicks, len(view.cues))
+        parts = []
         for scans in self._scans:
             line, cell = chances_of(options, cues, scans, self._together, view)
             closed = ~view.open[moments, options] if scans[0].by_option else ~view.open[moments, :, cues]
             by_rule = line * with_slips(cell, _IN_LINE, closed.sum(axis=1))
             parts.append(_log_product(with_slips(by_rule, _ANY_CELL, view.boxes - moments)))
         return np.concatenate(parts, axis=3).reshape(*parts[0].shape[:2], -1)
+
+
+def _prior_of_levels(scans: Sequence[Scan], design: View) -> Array:
+    """Scans are equally likely, and one with cutoffs shares its part among their levels."""
+    levels = [len(scan.running(design.at(slice(1)))) for scan in scans]
+    return np.asarray(1 / np.repeat(levels, levels))
 
 
 def _log_product(chances: Array) -> Array:

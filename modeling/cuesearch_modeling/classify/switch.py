@@ -54,7 +54,8 @@ class Switches:
             place = np.array([[[self.trials]], [[self.trials**2]]])
             self._moments += np.exp(entering - self._switched) * (place - self._moments)
         self.trials += 1
-        keeps, counts = (1 - LAPSES) * by_label + LAPSES * (self._prior @ by_label), self._mixing.counts
+        keeps = (1 - LAPSES) * by_label + LAPSES * (self._prior @ by_label)
+        counts = self._mixing.counts
         # Whoever starts to mix keeps their old label on half of the trials.
         by_others = self._others @ (counts * keeps) / (self._others @ counts)
         self._switched[:-1, -1] += np.log((keeps + by_others) / 2)

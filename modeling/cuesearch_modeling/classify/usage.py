@@ -41,24 +41,24 @@ class Usage:
     def __init__(self, columns: int) -> None:
         self._moments = np.zeros((2, 1, 1, columns))  # of the count and of its square
         self._way = np.ones((1, 1))
-        self._doubt = np.zeros((1, 1, columns))
+        self._doubt = np.zeros((1, 1, columns))  # the summed standard deviations of the draws
         self._trials: Array | float = 0.0
 
-    def add(self, step: Step, counts: Array, weight: Array | None = None) -> None:
+    def add(self, step: Step, counts: Array, weight: Array | float = 1.0) -> None:
         """`counts` is how far each way counts toward each column on this trial, which has that `weight`."""
         self._weights = (step.drift[:, None] * step.way).ravel()
         by_drift = step.way[:, None] @ counts
         self.now: Array = step.drift @ by_drift[:, 0]
-        doubt = np.sqrt(np.abs(by_drift * (1 - by_drift))) * (1 - step.way[:, None] @ step.kept[:, :, None])
-        self._doubt = self._doubt + (doubt if weight is None else doubt * weight)
-        # After a new draw, the past is that of any way.
-        anew = self._way[:, None] @ self._moments
-        moments = anew + step.kept[:, :, None] * (self._moments - anew)
-        added = counts if weight is None else counts * weight
-        moments[1] += added * (2 * moments[0] + added)
-        moments[0] += added
-        self._moments, self._way = moments, step.way
-        self._trials = self._trials + (1.0 if weight is None else weight)
+        is_new_draw = 1 - step.way[:, None] @ step.kept[:, :, None]
+        self._doubt = self._doubt + np.sqrt(np.abs(by_drift * (1 - by_drift))) * is_new_draw * weight
+        # A way that was kept has its own past. After a new draw, the past is that of any way.
+        of_any_way = self._way[:, None] @ self._moments
+        self._moments = of_any_way + step.kept[:, :, None] * (self._moments - of_any_way)
+        mean, square = self._moments
+        added = counts * weight
+        square += added * (2 * mean + added)
+        mean += added
+        self._way, self._trials = step.way, self._trials + weight
 
     def used(self) -> Array:
         return np.asarray(self._weights @ self._moments[0].reshape(len(self._weights), -1) / self._trials)
@@ -70,7 +70,8 @@ class Usage:
         needed = shares[:, None, None] * self._trials - 1e-9
         if isinstance(self._trials, float):
             needed = np.ceil(needed) - 0.5  # whole trials
-        shared = SHARED_DOUBT * self._doubt[likely // self._way.shape[1], 0] ** 2
-        steepness = pi / sqrt(3) / np.sqrt(np.maximum(square - mean * mean, 1e-20) + shared)
+        drifts = likely // self._way.shape[1]
+        variance = np.maximum(square - mean * mean, 1e-20) + SHARED_DOUBT * self._doubt[drifts, 0] ** 2
+        steepness = pi / sqrt(3) / np.sqrt(variance)
         odds_against = np.exp(((needed - mean) * steepness).clip(-200, 200))
         return np.asarray(self._weights[likely] @ (1 / (1 + odds_against)))

@@ -44,18 +44,23 @@ def with_switch(
     if len(numbers) < 2:
         return answer, None
     change = switches.change()
-    old = round(round(change.trials_before, 6))
-    before, after, called = (
-        families.get(each, each) for each in (change.before, change.after, answer.verdict)
-    )
+    old_trials = round(round(change.trials_before, 6))
+    new_trials = len(numbers) - old_trials
+    before, after = families.get(change.before, change.before), families.get(change.after, change.after)
     if change.probability >= DECISIVE and answer.verdict != NONE_OF_THESE:
         enough = max(HELD_TRIALS, HELD_SHARE * len(numbers))
-        if min(old, len(numbers) - old) >= enough:
+        held = before if new_trials < enough else after
+        if min(old_trials, new_trials) >= enough:
             answer = replace(answer, verdict=SWITCHED)
-        elif called != (before if len(numbers) - old < enough else after):
+        elif families.get(answer.verdict, answer.verdict) != held:
             answer = replace(answer, verdict=UNDECIDED)
     if before == after:
         before, after = change.before, change.after
-    return answer, Switch(
-        probability=change.probability, trial=numbers[old], trial_sd=change.spread, before=before, after=after
+    switch = Switch(
+        probability=change.probability,
+        trial=numbers[old_trials],
+        trial_sd=change.spread,
+        before=before,
+        after=after,
     )
+    return answer, switch

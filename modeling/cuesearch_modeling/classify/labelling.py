@@ -1,0 +1,88 @@
+"""Which label a trial with clicks has, given how it ended and how it was searched."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cuesearch_modeling.classify.chain import Step, one_hot
+from cuesearch_modeling.classify.endings import Ending, Way
+from cuesearch_shared.cues import Array
+from cuesearch_shared.strategies.built_in import FIXED_NUMBER, GUESSING, NO_STOPPING_RULE
+from cuesearch_shared.strategies.rule import Rule
+from cuesearch_shared.strategies.search import BY_HABIT
+from cuesearch_shared.strategies.stop import AT_A_COUNT, AT_ONCE, AT_RANDOM_DEPTH, numbers_of
+from cuesearch_shared.strategies.strategy import Strategy
+from cuesearch_shared.strategies.view import View
+
+_USUAL_NUMBER_MEMORY = 0.9
+
+
+class Labelling:
+    """`of_way` is (way, label) and `of_search` (search rule, label): a trial has the label that both allow.
+
+    The names of the stop rules are counted along with the labels, in the columns after theirs.
+    """
+
+    def __init__(
+        self,
+        endings: Sequence[Ending],
+        ways: Sequence[Way],
+        searches: Sequence[Rule],
+        strategies: Sequence[Strategy],
+    ) -> None:
+        named = [[_strategy_for(search, ending) for search in searches] for ending in endings]
+        offered = [strategy for strategy in strategies if any(strategy in row for row in named)]
+        self.labels = list(dict.fromkeys(strategy.label for strategy in offered))
+        self.prior = np.bincount([self._place(each) for each in offered], [each.prior for each in offered])
+        has_label = np.array([one_hot(list(map(self._place, row)), len(self.labels)) for row in named])
+        self.of_way = has_label.max(axis=1)[[way.ending for way in ways]]
+        self.of_search = has_label.max(axis=0)
+
+        self.stop_names = list(dict.fromkeys(way.stop.name for way in ways))
+        self.columns = np.hstack(
+            [self.of_way, one_hot([self.stop_names.index(way.stop.name) for way in ways])]
+        )
+        self.nothing_opened = np.tile(self._counts(GUESSING, AT_ONCE), (len(ways), 1))
+        self._to_no_rule = np.zeros_like(self.columns)
+        if (no_rule := self._counts(NO_STOPPING_RULE, AT_RANDOM_DEPTH)).any():
+            is_fixed = (self.columns == self._counts(FIXED_NUMBER, AT_A_COUNT)).all(axis=1)
+            self._to_no_rule[is_fixed] = no_rule - self.columns[is_fixed]
+
+    def _place(self, strategy: Strategy) -> int:
+        return self.labels.index(strategy.label)
+
+    def _counts(self, strategy: Strategy, stop: Rule) -> Array:
+        of_label = [label == strategy.label for label in self.labels]
+        return np.array(of_label + [name == stop.name for name in self.stop_names], dtype=float)
+
+    def with_new_numbers(self, is_new: Array) -> Array:
+        """(drift, way, column). A fixed number that `is_new`, (drift,), is no stopping rule."""
+        return self.columns + is_new[:, None, None] * self._to_no_rule
+
+
+class UsualNumber:
+    """How many cues a person has lately opened, give or take one, where they kept to a number."""
+
+    def __init__(self, ways: Sequence[Way], design: View) -> None:
+        numbers = np.concatenate([numbers_of(way.stop, design)[way.prior > 0] for way in ways])
+        candidates = np.arange(1 if design.has_cells else 2, len(design.cues) + 1)
+        self._is_count = numbers > 0
+        self._is_near = (np.abs(candidates[:, None] - numbers) <= 1) & self._is_count  # (candidate, setting)
+        self._lately = np.zeros(len(numbers))
+
+    def observe(self, step: Step, latest: Array) -> Array:
+        """Shape (drift,): the probability that the latest number, if there was one, was not the usual one."""
+        self._lately = _USUAL_NUMBER_MEMORY * self._lately + step.drift @ latest
+        is_usual = self._is_near[np.round(self._is_near @ self._lately, 9).argmax()]
+        is_new: Array = 1 - (latest @ is_usual + 1e-200) / (latest @ self._is_count + 1e-200)
+        is_new[0] = 0  # a steady person has only the one
+        return is_new
+
+
+def _strategy_for(search: Rule, ending: Ending) -> Strategy:
+    """The one that searches so, or else the one with an order of its own, or else the first."""
+    for wanted in (search, BY_HABIT):
+        for strategy in ending.strategies:
+            if strategy.search_rule is wanted:
+                return strategy
+    return ending.strategies[0]
