@@ -171,11 +171,12 @@ def _short(result: GroupResult, frame: "pd.DataFrame") -> "pd.DataFrame":
     estimate = _ESTIMATES[result]
     columns = [*frame.columns[: list(frame).index(estimate) + 1]]
     if result is GroupResult.EFFECTS:
-        columns[-1:-1] = ["minus"] + ["scale"] * (set(frame["scale"]) != {"probit"})
-    short = frame[
-        columns + ["probability_above_0"] * (result in (GroupResult.EFFECTS, GroupResult.DIFFERENCES))
-    ]
-    return short.assign(**{estimate: frame.apply(_interval, axis=1, args=(estimate,))})
+        columns.insert(-1, "minus")
+        if set(frame["scale"]) != {"probit"}:
+            columns.insert(-1, "scale")
+    if result in (GroupResult.EFFECTS, GroupResult.DIFFERENCES):
+        columns.append("probability_above_0")
+    return frame[columns].assign(**{estimate: frame.apply(_interval, axis=1, args=(estimate,))})
 
 
 def _parameters(row: "pd.Series[Any]") -> str:

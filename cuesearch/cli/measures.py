@@ -87,14 +87,16 @@ def measures(
         MeasuresResult.EFFECTS: found.effects,
         MeasuresResult.PEOPLE: found.people,
     }
-    usual = [MeasuresResult.LEVELS] + [MeasuresResult.EFFECTS] * (not found.effects.empty)
+    usual = [MeasuresResult.LEVELS]
+    if not found.effects.empty:
+        usual.append(MeasuresResult.EFFECTS)
     if output is Format.CSV:
         show(frames[result or usual[-1]], output)
         return
     rare = [] if measure else found.rare_shares
     for each in [result] if result else usual:
         show(readable_measures(frames[each], rare), output, title=_TITLES[each])
-    hidden = "Strategies used on under 5% of trials are not shown. " * bool(rare)
+    hidden = "Strategies used on under 5% of trials are not shown. " if rare else ""
     closing = "Intervals are 95%, and no p is corrected for the number of tests. "
     for note in [*found.notes, f"{closing}{hidden}--format csv gives everything."]:
         say(f"Note: {note}")

@@ -74,7 +74,7 @@ def _show_table(frame: "pd.DataFrame", title: str) -> None:
     def put(cells: Sequence[str]) -> None:
         for parts in zip_longest(*(cell.split("\n") for cell in cells[:fitting]), fillvalue=""):
             padded = [
-                (pad := " " * (width - cell_len(part))) * right + part + pad * (not right)
+                _padded(part, width, to_the_right=right)
                 for part, width, right in zip(parts, widths, numeric, strict=False)
             ]
             print(_GAP.join(padded).rstrip())
@@ -96,3 +96,10 @@ def _cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.3f}" if abs(value) < 1e6 else f"{value:.3g}"
     return printable(str(value))
+
+
+def _padded(text: str, width: int, *, to_the_right: bool) -> str:
+    from rich.cells import cell_len
+
+    spaces = " " * (width - cell_len(text))
+    return spaces + text if to_the_right else text + spaces

@@ -84,9 +84,8 @@ def _parameters(row: "pd.Series[Any]") -> str:
 def _telling(frame: pd.DataFrame) -> list[str]:
     """The columns about participants that have something to say."""
     usual = {"condition": "", "kind": "real"}
-    return [LEVELS] * (LEVELS in frame) + [
-        name for name, value in usual.items() if (frame[name] != value).any()
-    ]
+    unusual = [name for name, value in usual.items() if (frame[name] != value).any()]
+    return [LEVELS, *unusual] if LEVELS in frame else unusual
 
 
 def _with_levels(short: pd.DataFrame) -> pd.DataFrame:
@@ -106,7 +105,8 @@ def readable_measures(frame: pd.DataFrame, hidden: Collection[str]) -> pd.DataFr
     for name in [name for name in ("mean", "effect") if name in short]:
         estimates = zip(short[name], short.pop(f"{name}_low"), short.pop(f"{name}_high"), strict=True)
         short[name] = [
-            f"{mean:.3f}" + f" [{low:.3f}, {high:.3f}]" * pd.notna(low) for mean, low, high in estimates
+            f"{mean:.3f}" if pd.isna(low) else f"{mean:.3f} [{low:.3f}, {high:.3f}]"
+            for mean, low, high in estimates
         ]
     if "p" in short:
         short["p"] = ["" if pd.isna(p) else "< 0.001" if p < 0.001 else f"{p:.3f}" for p in short["p"]]

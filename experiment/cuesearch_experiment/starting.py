@@ -63,7 +63,7 @@ def start_log(booth: Booth, protocols: Sequence[Protocol], participant: str, sta
     if cell is None:
         filled = enrolment.filled_cells(booth.folder, protocols[0].name, start.kind) if len(cells) > 1 else []
         cell = emptiest(cells, filled, Random(f"{seed} condition"))
-        balanced = " and conditions are balanced" * (len(cells) > 1)
+        balanced = " and conditions are balanced" if len(cells) > 1 else ""
         booth.say(f"The service did not answer, so the ID is checked{balanced} within {booth.folder} only.")
     first = plan.first_entries(
         protocol_of[cell], participant, start.kind, seed, session=session, simulated_as=start.simulated_as

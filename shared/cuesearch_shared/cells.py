@@ -193,7 +193,9 @@ class Row:
 
     def seen_from(self, other: "Row") -> str:
         """How a message about `other` refers to this row."""
-        return f"row {self.number}" + f" of {self.owner.table.path.name}" * (self.owner is not other.owner)
+        if self.owner is other.owner:
+            return f"row {self.number}"
+        return f"row {self.number} of {self.owner.table.path.name}"
 
     def _cell(self, column: str) -> str:
         index = self.owner.table.columns.get(column)

@@ -18,7 +18,8 @@ _ROWS_TO_JUDGE_BY = 100
 def separators_of(text: str) -> str:
     """Those worth trying. Any title has spaces, so they part cells only where R's write.table is likely."""
     start = text[:1000]
-    return ",;\t|" + " " * bool(re.match(r'"[^"\n]+" "', start) or not re.search(r"[,\t|]|\A.*;", start))
+    is_from_r = re.match(r'"[^"\n]+" "', start) or not re.search(r"[,\t|]|\A.*;", start)
+    return ",;\t| " if is_from_r else ",;\t|"
 
 
 def csv_rows(path: Path, text: str, separator: str) -> Rows:

@@ -84,7 +84,7 @@ def read_table(path: Path, required: Sequence[str], max_rows: int = limits.MAX_T
     advice = (
         did_you_mean(missing, [s[:60] for s in seen]).replace("Known", "Found") if seen else "It is empty."
     )
-    limit = f" within the limit of {limits.MAX_TITLE_ROWS} rows above it" * goes_on
+    limit = f" within the limit of {limits.MAX_TITLE_ROWS} rows above it" if goes_on else ""
     error = NoHeaderError(Problem(path, f"found no header row with the column {missing!r}{limit}. {advice}"))
     error.headings = seen
     raise error

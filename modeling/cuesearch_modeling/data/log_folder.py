@@ -65,7 +65,7 @@ def read_sessions(folder: Path, files: Sequence[Path], notes: list[str]) -> list
     read = {session[: log.SHORT_ID] for session, versions in copies.items() if len(versions) == 1}
     for path, damage in damaged.items():
         problem = replace(damage.problems[0], file=Path(path.name))
-        instead = " Another copy of that session is used." * (owners[path].short_session in read)
+        instead = " Another copy of that session is used." if owners[path].short_session in read else ""
         notes.append(f"Left out, because it cannot be read: {str(problem).rstrip('.')}.{instead}")
     for first, *others in copies.values():
         if others:

@@ -48,7 +48,7 @@ class Study:
                     differing[source].append(person.id)
         notes = [
             f"These numbers differ from the live ones, for which the service used {source}: {listed(ids)}."
-            + " Give that file to --strategies." * (source != BUILT_IN_ONLY)
+            + (" Give that file to --strategies." if source != BUILT_IN_ONLY else "")
             for source, ids in differing.items()
         ]
         notes += [f"Strategies of your own: {own.source}."] if own.source else []
@@ -102,9 +102,9 @@ class Study:
         groups: dict[str, list[Participant]] = defaultdict(list)
         for person in self.participants:
             if person.trials and not person.excluded:
-                marks = [protocol_name(person)] * several + [person.kind.value] * (
-                    person.kind is not Kind.REAL
-                )
+                marks = [protocol_name(person)] if several else []
+                if person.kind is not Kind.REAL:
+                    marks.append(person.kind.value)
                 condition = person.condition if by_condition else ""
                 groups[(condition or "all") + (f" ({', '.join(marks)})" if marks else "")].append(person)
         return dict(sorted(groups.items()))
@@ -217,7 +217,7 @@ def _differences(people: list[Participant]) -> Iterator[str]:
     kinds = Counter(person.kind.value for person in people)
     if set(kinds) != {Kind.REAL}:
         counts = ", ".join(f"{count} {kind}" for kind, count in kinds.items())
-        yield f"Sessions: {counts}." + " Group results keep them apart." * (len(kinds) > 1)
+        yield f"Sessions: {counts}." + (" Group results keep them apart." if len(kinds) > 1 else "")
     versions = Counter(person.protocol for person in people)
     if len(versions) > 1:
         counts = ", ".join(f"{count} of {quoted(version)}" for version, count in versions.items())

@@ -148,5 +148,7 @@ def _tell(copies: Mapping[str, Sequence[Row]], verdict: str) -> None:
         ranges = [
             f"{start}" if start == end else f"{start}–{end}" for start, end in zip(starts, ends, strict=True)
         ]
-        shown = ", ".join(ranges[:_RANGES_SHOWN]) + ", ..." * (len(ranges) > _RANGES_SHOWN)
+        shown = ", ".join(ranges[:_RANGES_SHOWN])
+        if len(ranges) > _RANGES_SHOWN:
+            shown += ", ..."
         tell(f"In {file}, the rows {shown} (of {listed(dict.fromkeys(names.values()))}) {verdict}")

@@ -59,6 +59,7 @@ def _tell_assumed_direction(table: CueTable, cues: Sequence[Cue]) -> None:
 
 
 def _whose(about: About) -> str:
-    kind = f" for {about.kind.value} sessions" * (about.kind is not Kind.REAL)
-    condition = f" in condition {quoted(about.condition)}" * bool(about.condition)
-    return kind + condition + f" of {quoted(about.protocol)}" * bool(about.protocol)
+    kind = f" for {about.kind.value} sessions" if about.kind is not Kind.REAL else ""
+    condition = f" in condition {quoted(about.condition)}" if about.condition else ""
+    protocol = f" of {quoted(about.protocol)}" if about.protocol else ""
+    return kind + condition + protocol

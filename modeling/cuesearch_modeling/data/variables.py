@@ -225,7 +225,7 @@ def unknown_name(name: str, known: Sequence[str]) -> str:
     guess = did_you_mean(column_key(name), known)
     return (
         f"No column {quoted(name)} has values in these data. "
-        + f"{guess} " * guess.startswith("Did")
+        + (f"{guess} " if guess.startswith("Did") else "")
         + f"These can be named: {', '.join(known)}. "
         + ("--blocks-of N makes blocks." if column_key(name) == "block" else "--participants FILE adds more.")
     )

@@ -19,7 +19,9 @@ def progress_bar(*, shown: bool = True) -> Iterator[Watch]:
     task = bar.add_task("", total=1)
 
     def watch(what: str, done: float) -> None:
-        words = "".join(filter(str.isprintable, what)) + " (slower the first time)" * (done == 0)
+        words = "".join(filter(str.isprintable, what))
+        if done == 0:
+            words += " (slower the first time)"
         bar.update(task, description=words, completed=min(done, 0.99))
         bar.start()
 

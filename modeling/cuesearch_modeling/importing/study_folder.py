@@ -89,7 +89,7 @@ def _answered(found: Sequence[FoundTrial], wishes: Wishes) -> list[FoundTrial]:
             f"{trial} ({trial.rows[0].owner.table.path.name}, row {trial.rows[0].number})"
             for trial in left_out[:_NAMED]
         ]
-        more = f" and {len(left_out) - _NAMED:,} more" * (len(left_out) > _NAMED)
+        more = f" and {len(left_out) - _NAMED:,} more" if len(left_out) > _NAMED else ""
         tell(f"Left out, with no choice: {', '.join(names)}{more}.")
     return kept
 

@@ -83,7 +83,8 @@ def _from_items(
         name = row.name("item")
         if name and word_key(name) in by_name:
             row.note("item", f"{quoted(name)} appears twice")
-        by_name[word_key(name)] = _cells_in([row], columns + ["correct"] * bool(row.value("correct")))
+        given = [*columns, "correct"] if row.value("correct") else columns
+        by_name[word_key(name)] = _cells_in([row], given)
     items.raise_problems()
     unknown = {
         name: t for t, name in zip(trials[::-1], names[::-1], strict=True) if word_key(name) not in by_name
@@ -110,7 +111,8 @@ def _boards(trials: Sequence[FoundTrial], found: Sequence[Mapping[str, Cell]], c
         boards = [distinct[each] for each in texts]
     for problem in table.problems:
         cell = found[problem.row or 0][problem.column or columns[0]]
-        cell.note(problem.message + ". Or give the values with --items" * (cell.column not in columns))
+        advice = "" if cell.column in columns else ". Or give the values with --items"
+        cell.note(problem.message + advice)
     shapes: dict[str, tuple[int, bool]] = {}
     for trial, board, cells in zip(trials, boards, found, strict=False):
         shape = len(board.options), board.weights is None

@@ -41,7 +41,7 @@ class Findings(Struct, frozen=True):
         return cls(
             result,
             {},
-            (*result.notes, *[_OVER_A_SWITCH] * bool(switch)),
+            (*result.notes, _OVER_A_SWITCH) if switch else result.notes,
             strategy=headline(result.strategy, switch),
             answers={name: side_answer(each, switch) if each else None for name, each in asked.items()},
             ranking=() if switch else tuple(leading[:3]),

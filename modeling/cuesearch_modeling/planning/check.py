@@ -198,7 +198,7 @@ def _separation_warnings(protocol: Protocol, apart: dict[tuple[str, str], float]
         apart = {two: trials for two, trials in apart.items() if "eba" not in two}
     never = [f"{a} from {b}" for (a, b), trials in apart.items() if trials < 1e-9]
     barely = [f"{a} from {b}" for (a, b), trials in apart.items() if 1e-9 <= trials < BARELY_TRIALS]
-    hope = " Clicks still may: see `cuesearch recover`." * (protocol.board.reveal is not Reveal.OPEN)
+    hope = " Clicks still may: see `cuesearch recover`." if protocol.board.reveal is not Reveal.OPEN else ""
     if never:
         yield f"Choices on these items cannot separate {'; '.join(never)}.{hope}"
     if barely:

@@ -33,7 +33,8 @@ def outline(conditions: Sequence[Protocol]) -> dict[str, pd.DataFrame]:
         tables["Blocks"] = pd.DataFrame(rows).dropna(axis="columns", how="all")
     if has_blocks or len(cells) > 1 or design.target_per_cell:
         title = f"Design: {len(cells)} {'cell' if len(cells) == 1 else 'cells'}"
-        title += f", with the blocks {_ORDERINGS[design.ordering]}" * has_blocks
+        if has_blocks:
+            title += f", with the blocks {_ORDERINGS[design.ordering]}"
         if target := design.target_per_cell:
             title += f". The target is {target} people a cell, {target * len(cells)} in all"
         tables[title] = pd.DataFrame(map(_cell_row, cells))

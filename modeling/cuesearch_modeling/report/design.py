@@ -32,9 +32,9 @@ def design(study: Study, questions: Sequence[Asked]) -> Iterator[Part]:
         has_orders = any(order for _, order, *_ in rows)
         yield Table(
             "Participants in each cell",
-            ["Group", *["Order"] * has_orders, "Analysed", "Excluded"],
+            ["Group", "Order", "Analysed", "Excluded"] if has_orders else ["Group", "Analysed", "Excluded"],
             [row if has_orders else [row[0], *row[2:]] for row in rows],
-            words=1 + has_orders,
+            words=2 if has_orders else 1,
         )
     if study.notes:
         yield f"“About these data”, below, has {counted(len(study.notes), 'note')} to read as well."
@@ -52,7 +52,8 @@ def who_took_part(study: Study) -> Iterator[str]:
     yield f"We analysed the data of {who}" + (f", leaving out {others}." if others else ".")
     options, cues = _span([p.task.options for p in people]), _span([len(p.task.cues) for p in people])
     trials = _span([len(person.trials) for person in people])
-    yield f"Each had {trials} trial{'s' * (trials != '1')} with {options} options and {cues} cues."
+    noun = "trial" if trials == "1" else "trials"
+    yield f"Each had {trials} {noun} with {options} options and {cues} cues."
     if any(len(person.trials) < len(person.history) for person in people):
         numbers = [trial.number for person in people for trial in person.trials]
         yield f"Only trials {min(numbers)} to {max(numbers)} were scored."

@@ -33,7 +33,8 @@ def effect_tables(answers: Sequence[Answer], told: Sequence[str]) -> Iterator[Pa
     notes = [note for answer in answers for note in (answer.effects or answer.asked).notes]
     for answer in answers:
         several = len(answer.measures) > 1
-        notes += [f"{name}: " * several + note for name, own in answer.measures.items() for note in own.notes]
+        for name, own in answer.measures.items():
+            notes += [f"{name}: {note}" if several else note for note in own.notes]
     if notes := [note for note in dict.fromkeys(notes) if note not in told]:
         yield Notes(notes)
 

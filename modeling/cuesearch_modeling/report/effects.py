@@ -118,9 +118,9 @@ def _dependence(reading: Reading, answer: Answer, counts: Counts) -> str:
         for name in _names(each.term)
         if name not in _names(reading.term)
     ]
-    return f" That is an average over {listed(list(dict.fromkeys(others)))}, on which it depends." * bool(
-        others
-    )
+    if not others:
+        return ""
+    return f" That is an average over {listed(list(dict.fromkeys(others)))}, on which it depends."
 
 
 def _cautions(answer: Answer, results: Results) -> Iterator[str]:

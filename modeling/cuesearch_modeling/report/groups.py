@@ -51,7 +51,9 @@ def groups(fits: GroupFits, *, quick: bool, within: Sequence[str]) -> Iterator[P
             "To keep more people, score only the trials on one side of the switches, with --trials."
         )
     if fits.too_small:
-        reason = "A group needs at least two participants" + " who did not switch" * bool(fits.switchers)
+        reason = "A group needs at least two participants"
+        if fits.switchers:
+            reason += " who did not switch"
         yield LeftOut(f"Group results for {'; '.join(fits.too_small)}", f"{reason}.")
     free = [each for each in fits.mixtures if not any(map(any_forced, each.groups.values()))]
     if quick and free:

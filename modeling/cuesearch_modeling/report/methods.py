@@ -69,7 +69,7 @@ def methods(
     groups = any(not fit.problem for analysis in fits.analyses for fit in analysis.fits.values())
     if study.groups() and (comparisons := " ".join(_comparisons(request.gamma, toolboxes, groups))):
         yield comparisons
-    seed = f" The sampler's seed was {request.seed}." * bool(sampled_checks(answers, fits))
+    seed = f" The sampler's seed was {request.seed}." if sampled_checks(answers, fits) else ""
     yield _software(study) + seed
     yield _cues(study)
 

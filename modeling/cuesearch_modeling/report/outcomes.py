@@ -25,7 +25,7 @@ class Outcome:
     def words(self, value: float) -> str:
         if self.unit is Unit.SHARE:
             return f"{decimal(100 * value, 0)}%"
-        return decimal(value) + " s" * (self.unit is Unit.SECONDS)
+        return f"{decimal(value)} s" if self.unit is Unit.SECONDS else decimal(value)
 
 
 def _share(name: str, title: str, subject: str) -> Outcome:

@@ -50,7 +50,10 @@ def sampled_checks(answers: Sequence[Answer], fits: GroupFits) -> list[Mapping[s
 
 
 def _classification(clicks: Sequence[bool]) -> Iterator[str]:
-    data = "clicks and choices" if all(clicks) else "choices" + " and, where recorded, clicks" * any(clicks)
+    if all(clicks):
+        data = "clicks and choices"
+    else:
+        data = "choices and, where recorded, clicks" if any(clicks) else "choices"
     yield (
         f"With cuesearch {metadata.version('cuesearch')}, each participant's {data} were classified trial by "
         "trial by a Bayesian filter over rules for searching, stopping and choosing. A strategy was assigned "
@@ -71,14 +74,16 @@ def _effects(answers: Sequence[Answer]) -> Iterator[str]:
         failed += [group for (group, _), fit in fits.items() if fit.problem]
         for terms in dict.fromkeys(map(_terms, good.values())):
             groups = [group for group, design in good.items() if _terms(design) == terms]
-            fitted.append(terms + f" (separately in {listed(groups)})" * (len(answer.asked.designs) > 1))
+            is_one_of_several = len(answer.asked.designs) > 1
+            fitted.append(f"{terms} (separately in {listed(groups)})" if is_one_of_several else terms)
     if fitted:
         model = answers[0].asked.model
         yield f"Effects on strategy were estimated with {_MODELS.get(model, f'the model {model}')}."
         is_within = any(v.within for a in answers for d in a.asked.designs.values() for v in d.variables)
+        own = "intercept and within-participant effects" if is_within else "intercept"
         yield (
             f"Each of its rates was probit-linear in {', and in a further fit in '.join(fitted)}, with an "
-            f"intercept{' and within-participant effects' * is_within} for each participant."
+            f"{own} for each participant."
         )
         if any(reading.scale == "log-ratio" for answer in answers for reading in answer.readings):
             yield "The shares of its tools were linear as log-ratios instead."
@@ -125,7 +130,11 @@ def _groups(fits: GroupFits) -> Iterator[str]:
             f"The {listed(names)} {'models' if names[1:] else 'model'} of van Ravenzwaaij et al. (2014) "
             f"{'were' if names[1:] else 'was'} fitted hierarchically to each group's "
             f"{listed(list(kinds), 'or')}"
-            + f", without the {counted(switchers, 'participant')} who switched strategy" * bool(switchers)
+            + (
+                f", without the {counted(switchers, 'participant')} who switched strategy"
+                if switchers
+                else ""
+            )
             + "."
         )
 

@@ -135,4 +135,4 @@ def not_drawn(who_by_reason: Mapping[str, Sequence[str]]) -> str:
 
 
 def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
+    return f"1 {thing}" if count == 1 else f"{count:,} {thing}s"

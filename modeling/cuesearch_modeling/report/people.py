@@ -61,7 +61,9 @@ def stretches(person: Participant, result: Classification) -> list[Participant]:
 
 
 def name_of(person: Participant) -> str:
-    marks = [person.kind.value] * (person.kind is not Kind.REAL) + ["excluded"] * bool(person.excluded)
+    marks = [] if person.kind is Kind.REAL else [person.kind.value]
+    if person.excluded:
+        marks.append("excluded")
     return person.id + (f" ({', '.join(marks)})" if marks else "")
 
 
@@ -171,7 +173,7 @@ def trials(
         "The strategy of each trial",
         bands(drawn, colours),
         "The most probable strategy, given that trial and those before it, as it was live. The band is "
-        "thin where its probability was 0.5 or less." + " A dot marks a switch." * bool(changes),
+        "thin where its probability was 0.5 or less." + (" A dot marks a switch." if changes else ""),
     )
     shares = {
         group: {person.id: results[person].used for person in people} for group, people in groups.items()
@@ -181,7 +183,11 @@ def trials(
         "Each strategy's share of the trials",
         stacked_strategies(shares, "Share of trials", colours, {person.id for person in changes}),
         "Expected shares, given all of a participant's trials."
-        + " An asterisk marks those who switched: they used one strategy and then another." * bool(changes),
+        + (
+            " An asterisk marks those who switched: they used one strategy and then another."
+            if changes
+            else ""
+        ),
     )
     yield Table(
         "The last trial, and the largest shares",
@@ -203,12 +209,12 @@ def _largest(used: Mapping[str, float]) -> str:
 
 def _answers(results: Results) -> Table:
     clicks = any(result.from_clicks for result in results.values())
-    questions = ["Search order", "Stopping", "Choice", "From choices alone"] * clicks
+    questions = ["Search order", "Stopping", "Choice", "From choices alone"] if clicks else []
     rows = []
     for person, result in results.items():
         switch = sure_switch(result)
         told = headline(result.strategy, switch)
-        answers = [result.search, result.stopping, result.choice, result.choices_only] * clicks
+        answers = [result.search, result.stopping, result.choice, result.choices_only] if clicks else []
         rows.append(
             [
                 name_of(person),
@@ -290,8 +296,7 @@ def switches(results: Results) -> Iterator[Part]:
             "The band divides each trial among the strategies by their probabilities. The lines are the "
             "probabilities that one governed the trials so far, and that of a switch; the dotted line is at "
             f"{DECISIVE}. Strategies that never reached {figures.LEAST_DRAWN} are not drawn."
-            + " Below, what was opened, the first darkest."
-            * person.task.has_clicks,
+            + (" Below, what was opened, the first darkest." if person.task.has_clicks else ""),
         )
     if len(drawn) > SWITCHES_DRAWN:
         yield f"The figures show the {SWITCHES_DRAWN} most probable changes. The replay viewer shows all."

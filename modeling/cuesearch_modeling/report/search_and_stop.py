@@ -68,8 +68,7 @@ def _tables(study: Study, gamma: float | None, progress: Progress) -> Iterator[P
             words=2,
             note=f"After Table 2 of {_PAPER}. {among} Search Only and Search and Stop include errors of "
             f"execution, with gamma {errors}; the heuristics are followed without error."
-            + f" {FORCED} Models that need more are left out there."
-            * forced,
+            + (f" {FORCED} Models that need more are left out there." if forced else ""),
         )
     columns = [*_MEASURES, *(f"{measure}_ahead" for measure in _MEASURES)]
     yield Table(
@@ -128,7 +127,7 @@ def _shares(
         else "Here the mixture also sees which cues were opened, and in what order.",
         "Each trial whose options differ is divided among the strategies by their posterior probabilities, "
         "so a share is the best that this model can offer, and no proof of fit.",
-        *[IN_TWO] * in_two,
+        *([IN_TWO] if in_two else []),
         *(caveat if len(ids) == everyone else f"{listed(ids)}: {caveat}" for caveat, ids in caveats.items()),
     ]
     return Figure(

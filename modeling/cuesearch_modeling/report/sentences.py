@@ -79,7 +79,8 @@ def _size(reading: Reading, comparison: Comparison) -> str:
     """Such as "0.61 on the probit scale, 95% interval 0.40 to 0.82"."""
     effect, unit = comparison.effect, reading.outcome.unit
     assert effect is not None
-    times, places, words = 1, 2, " s" * (unit is Unit.SECONDS)
+    times, places = 1, 2
+    words = " s" if unit is Unit.SECONDS else ""
     if reading.scale:
         words = f" on the {reading.scale} scale"
     elif unit is Unit.SHARE:
@@ -98,7 +99,7 @@ def _numbers(reading: Reading, comparison: Comparison) -> str:
     one, other = (reading.means.get((at,)) for at in (*comparison.levels, reading.term[0].reference))
     if one is None or other is None:
         return f"{'higher' if _is_up(comparison) else 'lower'} by {_size(reading, comparison)}"
-    whose = " for the median person" * bool(reading.scale)
+    whose = " for the median person" if reading.scale else ""
     return f"{reading.outcome.words(one.mean)} against {reading.outcome.words(other.mean)}{whose} ({size})"
 
 
@@ -145,7 +146,8 @@ def _of_covariate(reading: Reading, among: int) -> str:
 def _of_interaction(reading: Reading, among: int) -> str:
     first, *others = reading.term
     effect, on = f"the effect of {first.name} on {reading.outcome.subject}", listed([v.name for v in others])
-    on += " together" * (len(others) > 1)
+    if len(others) > 1:
+        on += " together"
     words = {
         Strength.CLEAR: f"{effect} depended on {on}",
         Strength.POSSIBLE: f"{effect} may have depended on {on}",

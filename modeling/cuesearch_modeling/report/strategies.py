@@ -43,7 +43,9 @@ def strategies(study: Study, questions: Sequence[Asked], results: Results, watch
             if used:
                 panels[group] = {level: _mean(used[level]) for level in each.levels if level in used}
         drawing = shares_by_level(panels, each.name, colours)
-        title = f"Strategies by {each.name}" + " of the block in the session" * (each.name == "position")
+        title = f"Strategies by {each.name}"
+        if each.name == "position":
+            title += " of the block in the session"
         yield Figure(f"strategies-{number}", title, drawing, _MEANS + _APART)
     if not within:
         bars = {group: _mean([results[person].used for person in people]) for group, people in groups.items()}
@@ -66,7 +68,8 @@ def _by_levels(study: Study, between: Sequence[Factor]) -> dict[str, list[Partic
         dividing = [each for each in between if len({each.of(person) for person in people}) > 1]
         levels = {person: [f"{f.name} {f.of(person) or 'unknown'}" for f in dividing] for person in people}
         for person in sorted(people, key=levels.__getitem__):
-            groups[", ".join([group] * (group != "all" or not dividing) + levels[person])].append(person)
+            names = levels[person] if group == "all" and dividing else [group, *levels[person]]
+            groups[", ".join(names)].append(person)
     return groups
 
 

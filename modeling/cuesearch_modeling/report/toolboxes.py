@@ -83,7 +83,7 @@ def toolboxes(study: Study, results: Results, progress: Progress) -> Iterator[Pa
             except NotApplicableError as reason:
                 unfitted[rival][f"It cannot be fitted: {reason}."].append(person.id)
     halves = {person.id for person in group_of if person not in results}
-    in_two = f" {IN_TWO} Those are not counted." * bool(halves)
+    in_two = f" {IN_TWO} Those are not counted." if halves else ""
     for rival, groups in factors.items():
         above, below = [(rival.model, rival.label), (TOOLBOX, MIXTURE)][:: 1 if rival.is_above else -1]
         title, after = f"Bayes factors of {above[0]} over {below[0]}", f"Figure {rival.figure} of {PAPER}"

@@ -115,7 +115,9 @@ def _notes(results: list[tuple[Participant, Classification]]) -> Iterable[str]:
     concerned: dict[str, list[str]] = defaultdict(list)
     for person, result in results:
         untold = [name for name, estimate in result.estimates.items() if estimate is None]
-        for note in (*result.notes, *[f"This design cannot tell {', '.join(untold)}."] * bool(untold)):
+        for note in result.notes:
             concerned[note].append(person.title)
+        if untold:
+            concerned[f"This design cannot tell {', '.join(untold)}."].append(person.title)
     for note, ids in concerned.items():
         yield note if len(ids) == len(results) else f"{', '.join(ids)}: {note}"

@@ -167,7 +167,8 @@ def _person(person: Participant, gamma: float | None, notes: list[str]) -> Itera
             matches[-1][3] = np.nan  # how many cues were opened was not the person's to decide
     by_way, heuristics = np.array(matches).transpose(2, 0, 1), []
     ways = {"ttb": 1, "ttb-d": 0} | ({} if forced else {"wadd": -1})
-    for name in ["search-only", *["search-and-stop"] * (not forced), *ways]:
+    mixtures = ["search-only"] if forced else ["search-only", "search-and-stop"]
+    for name in [*mixtures, *ways]:
         try:
             if name in ways:
                 require_strategy(task, STRATEGIES[name])
@@ -208,5 +209,7 @@ def correspondence_frame(
     note = (
         "choice, search and stop describe fit and overstate prediction; the _ahead columns are predictions."
     )
-    errors = "The mixtures' rows include errors of execution. The paper fixes gamma at 0.9999."
-    return frame_of(rows, study, [*left_out, note, *[errors] * (gamma is None), weights_note(study)])
+    notes = [*left_out, note]
+    if gamma is None:
+        notes.append("The mixtures' rows include errors of execution. The paper fixes gamma at 0.9999.")
+    return frame_of(rows, study, [*notes, weights_note(study)])

@@ -96,7 +96,7 @@ def measures_by_level(
                     raise
                 refusals.append(f"The group {quoted(group)} is left out. {refusal}")
             else:
-                notes += [f"{group}: " * (len(groups) > 1) + note for note in own]
+                notes += [f"{group}: {note}" if len(groups) > 1 else note for note in own]
         if len(refusals) == len(groups):
             raise CuesearchError("\n".join(refusals))
     if not rows.levels:
@@ -117,7 +117,8 @@ def _usual_factors(people: Sequence[Participant]) -> list[str]:
     factors = designed(people)
     has_conditions = len({person.condition for person in people}) > 1
     is_named = not all(each.within for each in factors)
-    return [each.name for each in factors] + ["condition"] * (has_conditions and not is_named)
+    names = [each.name for each in factors]
+    return [*names, "condition"] if has_conditions and not is_named else names
 
 
 def _check_roles(variables: Sequence[Factor | Covariate], within: int, between: int) -> None:

@@ -123,9 +123,10 @@ def _summary(people: pd.DataFrame) -> str:
     """Not the study's notes, which name files on this computer and people who did not consent."""
     kinds = ", ".join(f"{count} {kind}" for kind, count in Counter(people["kind"]).items())
     versions = people["protocol"].nunique()
-    return (
-        f"{_OPENING} Participants: {kinds}. Marked as excluded: {sum(map(bool, people['excluded']))}."
-    ) + f" The sessions ran under {versions} different protocols or versions of one." * (versions > 1)
+    words = f"{_OPENING} Participants: {kinds}. Marked as excluded: {sum(map(bool, people['excluded']))}."
+    if versions > 1:
+        words += f" The sessions ran under {versions} different protocols or versions of one."
+    return words
 
 
 def _description(
