@@ -100,7 +100,10 @@ def _sources(booth: Booth) -> object:
     """Changes whenever the card may. What grows on other threads is here by its length."""
     states = booth.state, booth.delivery, booth.standing, booth.clash, booth.late_events
     models = booth.verdict, booth.backlog, len(booth.results.labels), booth.results.failure
-    return booth.session.entries, states, models, booth.remarks
+    session = booth.session
+    if booth.delivery in _AT_WORK:  # no click shows on such a card
+        return len(session.trials), stage(session), session.booth, states, models, booth.remarks
+    return session.entries, states, models, booth.remarks
 
 
 def card_id(session: Session, *, blind: bool) -> str:
