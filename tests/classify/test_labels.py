@@ -170,3 +170,13 @@ def test_a_table_names_its_stopping_regime(tmp_path):
     (tmp_path / "trials.csv").write_text(rows)
     assert csv_of("classify", tmp_path).loc[0, ["participant", "stopping"]].tolist() == ["007", "first"]
     assert csv_of("classify", tmp_path, "--stopping", "forced").loc[0, "stopping"] == "cannot tell"
+
+
+def test_an_undecided_verdict_names_the_two_labels_between_which_it_lies():
+    results = [classify(simulated("wadd", seed, 40)) for seed in range(8)]
+    note = "The verdict lies between tallying and weighted additive, which these trials do not separate."
+    named = [result.strategy for result in results if note in result.notes]
+    assert 0 < len(named) < len(results)
+    for answer in named:
+        assert answer.verdict == "undecided"
+        assert answer.probabilities["tallying"] + answer.probabilities["weighted additive"] >= 0.9

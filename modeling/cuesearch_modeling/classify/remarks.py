@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from cuesearch_modeling.data.participant import Task
-from cuesearch_shared.classification import DECISIVE, MIXTURE, NONE_OF_THESE, Classification
+from cuesearch_shared.classification import DECISIVE, MIXTURE, NONE_OF_THESE, UNDECIDED, Classification
 from cuesearch_shared.strategies.built_in import ALL_CUES_ONE_REASON, OWN_ORDER, TALLYING, WEIGHTED_ADDITIVE
 
 
@@ -14,6 +14,12 @@ def notes_on(result: Classification, task: Task) -> Iterator[str]:
         yield f"The mixture is mostly {first} ({used[first]:.0%}) and {second} ({used[second]:.0%})."
         if best != MIXTURE:
             yield f"Though {best} may have two thirds of the trials, it has fewer than four fifths."
+    if result.strategy.verdict == UNDECIDED:
+        chances = result.strategy.probabilities
+        rivals = sorted(chances, key=lambda label: -round(chances[label], 9))[:2]
+        if max(chances.values()) < DECISIVE <= sum(chances[label] for label in rivals):
+            first, second = (label for label in chances if label in rivals)
+            yield f"The verdict lies between {first} and {second}, which these trials do not separate."
     if best == OWN_ORDER.label and task.cues.has_validities and not task.validities_shown:
         yield "Validities were hidden, so an own order may be take-the-best on learned validities."
     if best in (TALLYING.label, ALL_CUES_ONE_REASON.label) and WEIGHTED_ADDITIVE.label not in used:
