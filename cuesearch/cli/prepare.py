@@ -100,19 +100,19 @@ def _report(found: "Findings") -> None:
 
 def _show_earnings(protocol: Protocol, strategies: Sequence[str], own: "tuple[Strategy, ...]") -> int:
     """Gives the number of warnings."""
-    from cuesearch_experiment.prospects import expected_points, sample_size
+    from cuesearch_experiment.prospects import prospect_of, sample_size
     from cuesearch_modeling.planning.earnings import earnings_table, pay_warnings
     from cuesearch_shared.standard_texts import has_points
     from cuesearch_shared.strategies.built_in import with_own
 
     if not (has_points(protocol) or protocol.pay):
         return 0
-    points = {name: expected_points(protocol, with_own(own)[name]) for name in strategies}
+    prospects = {name: prospect_of(protocol, with_own(own)[name]) for name in strategies}
     title = "What each strategy earns on average, followed without error or hesitation"
     if size := sample_size(protocol):
         title += f" (estimated from {size} of the trials)"
-    show(earnings_table(protocol, points), Format.TABLE, title=title)
-    return _warn(pay_warnings(protocol, points))
+    show(earnings_table(protocol, prospects), Format.TABLE, title=title)
+    return _warn(pay_warnings(protocol, prospects))
 
 
 def _warn(warnings: Iterable[str]) -> int:

@@ -1,13 +1,17 @@
 """The points that someone can expect who follows a strategy without error."""
 
 from random import Random
-from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
 
 from cuesearch_experiment.behaviour import Behaviour, Errors
 from cuesearch_experiment.decider import Decider
 from cuesearch_experiment.plan import first_entries
 from cuesearch_experiment.screens import trial_ahead
+from cuesearch_shared.cues import Array
 from cuesearch_shared.events import Kind
+from cuesearch_shared.pay import Prospect
 from cuesearch_shared.protocol import Protocol, Reveal
 from cuesearch_shared.session import Session
 from cuesearch_shared.strategies.strategy import Strategy
@@ -15,6 +19,15 @@ from cuesearch_shared.trial import TrialState
 
 _BOXES = 5_000  # on all the boards that one strategy is tried on, which take about a second
 _FEWEST_TRIALS = 20
+_SESSIONS = 500
+
+
+class _Gamble(NamedTuple):
+    """One trial once its search is over: the chance of a right choice, and the points if so and if not."""
+
+    chance: float
+    if_right: float
+    if_wrong: float
 
 
 def sample_size(protocol: Protocol) -> int | None:
@@ -27,20 +40,34 @@ def _affordable(protocol: Protocol) -> int:
     return max(_FEWEST_TRIALS, _BOXES // boxes)
 
 
-def expected_points(protocol: Protocol, strategy: Strategy) -> float:
-    """Those that count for pay. Guesses are averaged exactly, and a random search over several sessions."""
+def prospect_of(protocol: Protocol, strategy: Strategy) -> Prospect:
+    """Of the points that count. Guesses are averaged exactly, and a random search over several sessions."""
     session = Session.of(first_entries(protocol, "prospect", Kind.SIMULATED, seed=1))
     faultless = Behaviour(strategy.label, (strategy,), errors=Errors(order_slip=0, stop_slip=0, gamma=1))
     decider, rng = Decider(session, faultless, session.planned_trials), Random(1)
     trials = _sample(session, rng)
-    passes: list[list[float]] = []
+    passes: list[list[_Gamble]] = []
     for _ in range(_affordable(protocol) // len(trials)):
-        passes.append([_expected(trial, decider, rng) for trial in trials])
+        passes.append([_gamble(trial, decider, rng) for trial in trials])
         if len(passes) == 2 and passes[0] == passes[1]:
             break  # chance has no say
     drawn = protocol.pay.drawn_trials if protocol.pay else None
     counted = min(protocol.main_trials, drawn or protocol.main_trials)
-    return protocol.board.starting_points + counted * fmean(map(fmean, passes))
+    gambles, start = np.array(passes), protocol.board.starting_points
+    chance, if_right, if_wrong = gambles.T
+    mean = float(np.mean(chance * if_right + (1 - chance) * if_wrong))
+    sessions = _played(gambles, protocol.main_trials, counted)
+    return Prospect(start + counted * mean, [start + points for points in sessions])
+
+
+def _played(gambles: Array, trials: int, counted: int) -> list[float]:
+    """The points of many sessions. `gambles` is (pass, trial, 3), and its trials may stand in for more."""
+    rng, (passes, sampled, _), sessions = np.random.default_rng(1), gambles.shape, []
+    for _ in range(_SESSIONS):
+        places = rng.choice(trials, counted, replace=False) * sampled // trials
+        chance, if_right, if_wrong = gambles[rng.integers(passes, size=counted), places].T
+        sessions.append(float(np.where(rng.random(counted) < chance, if_right, if_wrong).sum()))
+    return sessions
 
 
 def _sample(session: Session, rng: Random) -> list[TrialState]:
@@ -52,15 +79,15 @@ def _sample(session: Session, rng: Random) -> list[TrialState]:
     return [trial_ahead(session, slots[place * len(slots) // size]).trial for place in range(size)]
 
 
-def _expected(trial: TrialState, decider: Decider, rng: Random) -> float:
+def _gamble(trial: TrialState, decider: Decider, rng: Random) -> _Gamble:
     """Only the delays of openings can make this person miss a deadline."""
     looks, chances = decider.consider(trial, rng)
     rules, spent, waited = trial.block.rules, 0.0, 0.0
     for _, cue in [] if trial.protocol.board.reveal is Reveal.OPEN else looks:
         spent, waited = spent + trial.cost(cue), waited + trial.delay_seconds(cue)
         if 0 < rules.deadline_seconds <= waited:
-            return -spent
+            return _Gamble(0, -spent, -spent)
     if trial.item.correct is None:
-        return -spent
+        return _Gamble(0, -spent, -spent)
     right = float(chances[trial.item.sides.index(trial.item.correct)] / chances.sum())
-    return right * rules.reward - (1 - right) * rules.penalty - spent
+    return _Gamble(right, rules.reward - spent, -rules.penalty - spent)

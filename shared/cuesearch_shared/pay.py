@@ -35,6 +35,14 @@ class Payment:
         return "" if self.pay is None else money(self.pay, self.currency, text or Texts())
 
 
+@dataclass(frozen=True)
+class Prospect:
+    """The `points` that someone can expect, and those of many `sessions` as luck might have them."""
+
+    points: float
+    sessions: Sequence[float]
+
+
 def payment(session: Session, rules: Pay | None = None) -> Payment:
     """For a session of any kind and ending, by its own protocol unless other `rules` are given."""
     rules = rules or session.protocol.pay

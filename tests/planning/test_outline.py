@@ -6,9 +6,10 @@ import pytest
 from typer.testing import CliRunner
 
 from cuesearch.cli.main import app
-from cuesearch_experiment.prospects import expected_points, sample_size
-from cuesearch_modeling.planning.earnings import pay_warnings
+from cuesearch_experiment.prospects import prospect_of, sample_size
+from cuesearch_modeling.planning.earnings import mean_pay, pay_warnings
 from cuesearch_modeling.planning.outline import design_warnings
+from cuesearch_shared.pay import Prospect
 from cuesearch_shared.protocol_folder import load_protocol
 from cuesearch_shared.strategies.built_in import with_own
 from designs import HASTE, factor, study
@@ -27,7 +28,7 @@ def test_check_prints_the_design_the_questions_and_the_pay_of_a_copied_protocol(
         "2 cells, with the blocks in a balanced Latin square. The target is 20 people a cell, 40 in all",
         "high, low practice, then high, then low",
         "after-each-block scale yes hurried_low, hurried_high",
-        "guess 400.0 8.00 EUR",
+        "guess 400.0 8.2",  # steps of 0.1 are rounded up to 0.5, which adds 0.2 on average
         "Warnings: none",
     ]:
         assert words in printed
@@ -57,7 +58,22 @@ def test_the_switched_off_lines_of_the_designed_protocol_work(tmp_path):
 )
 def test_expected_points_are_those_worked_out_by_hand(tmp_path, settings, strategy, points):
     (protocol,) = study(tmp_path, STAKES + settings)
-    assert expected_points(protocol, with_own(())[strategy]) == pytest.approx(points)
+    assert prospect_of(protocol, with_own(())[strategy]).points == pytest.approx(points)
+
+
+@pytest.mark.parametrize(
+    ("pay", "mean", "within"),
+    [
+        ("", 10, 0),
+        ("minimum = 5\ndrawn_trials = 1", (5 + 10) / 2, 0),
+        ("maximum = 12", (0 + 10 + 10 + 12) / 4, 0.2),
+        ("round_up_to = 7", (0 + 14 + 14 + 21) / 4, 0.2),
+    ],
+)
+def test_a_guessers_mean_pay_is_over_the_sessions_that_luck_can_give(tmp_path, pay, mean, within):
+    (protocol,) = study(tmp_path, f"[task]\nreward = 10\n[pay]\nper_point = 1\n{pay}")
+    found = mean_pay(prospect_of(protocol, with_own(())["guess"]), protocol.pay)
+    assert abs(float(found) - mean) <= within
 
 
 def test_a_long_session_is_estimated_from_trials_of_every_block(tmp_path, monkeypatch):
@@ -66,7 +82,7 @@ def test_a_long_session_is_estimated_from_trials_of_every_block(tmp_path, monkey
         tmp_path, "[[blocks]]\nrepeats = 150\nreward = 2\n[[blocks]]\nrepeats = 50\nreward = 10"
     )
     assert sample_size(protocol) == 20
-    assert expected_points(protocol, with_own(())["guess"]) == pytest.approx(300 * 1 + 100 * 5)
+    assert prospect_of(protocol, with_own(())["guess"]).points == pytest.approx(300 * 1 + 100 * 5)
 
 
 @pytest.mark.parametrize(
@@ -85,5 +101,6 @@ def test_a_long_session_is_estimated_from_trials_of_every_block(tmp_path, monkey
 )
 def test_a_design_or_pay_that_defeats_itself(tmp_path, text, words):
     conditions = study(tmp_path, text)
-    (warning,) = [*design_warnings(conditions), *pay_warnings(conditions[0], {"ttb": 103.0, "guess": 106.0})]
+    prospects = {"ttb": Prospect(103.0, [103.0]), "guess": Prospect(106.0, [106.0])}
+    (warning,) = [*design_warnings(conditions), *pay_warnings(conditions[0], prospects)]
     assert words in warning
