@@ -54,13 +54,14 @@ def withdraw(
 ) -> None:
     """Delete one participant's logs, and refuse them from then on."""
     from cuesearch_experiment.enrolment import claimed, participant_id
+    from cuesearch_modeling.data.table_files import session_in, without_session
     from cuesearch_modeling.sharing.withdraw import find_copies, remove, session_named
     from cuesearch_shared.locks import LockedError
     from cuesearch_shared.names import twins
     from cuesearch_shared.withdrawals import has_withdrawn
 
-    participant = participant_id(participant)
-    only = "" if session is None else session_named(session)
+    only = session_in(participant.strip()) if session is None else session_named(session)
+    participant = participant_id(without_session(participant.strip()))
     copies = find_copies(folder, participant, only)
     name = quoted(participant) + (f" in session {only}" if only else "")
     alike = twins(participant, copies.others)

@@ -98,3 +98,8 @@ def test_of_two_people_with_one_id_only_the_one_who_withdraws_goes(data, tmp_pat
     shutil.copy(elsewhere, data / "booth")
     for source in (data, data / "shared"):
         assert [len(each.trials) for each in load_study(source).participants if each.id != "7"] == [3]
+    as_results_name_them = f"007 [{session}]"
+    assert (
+        "Deleted 1 log" in cuesearch("withdraw", data, "--participant", as_results_name_them, "--yes").stderr
+    )
+    assert stayer.exists()

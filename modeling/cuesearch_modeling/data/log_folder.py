@@ -142,7 +142,7 @@ def _withdrawn(
             left_out.update(log.logs_of(owner.participant, _of_session(owner, owners)))
             notes.append(
                 f"Session {owner.short_session} is left out: its participant has withdrawn. To delete its "
-                "logs, run `withdraw` on this whole folder."
+                f"logs, run `withdraw --session {owner.short_session}` on this whole folder."
             )
         elif beside:
             place = _within(folder, next(iter(beside)).parents[1])

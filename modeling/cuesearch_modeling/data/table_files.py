@@ -53,8 +53,7 @@ def _less_withdrawn(cells: Cells) -> Cells:
 
 
 def _has_withdrawn(folder: Path, name: str) -> bool:
-    session = _SESSION.search(name)
-    return has_withdrawn(folder, without_session(name), session[1] if session else "")
+    return has_withdrawn(folder, without_session(name), session_in(name))
 
 
 def read_trial_files(path: Path, cues: Path | None = None) -> list[Cells]:
@@ -146,3 +145,8 @@ def has_no_trials(row: Row) -> bool:
 def without_session(name: str) -> str:
     """Where two sessions claimed one ID, each has had its session's own added."""
     return _SESSION.sub("", name)
+
+
+def session_in(name: str) -> str:
+    added = _SESSION.search(name)
+    return added[1] if added else ""
