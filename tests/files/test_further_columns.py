@@ -188,6 +188,15 @@ def test_blocks_of_so_many_trials(tmp_path, numbers, blocks):
     assert ("Not every block has 2 trials." in study.notes) == (len(numbers) == 5)
 
 
+@pytest.mark.parametrize("other", ["pilot;0", "real;1"])
+def test_blocks_are_set_by_those_who_count_and_keep_the_gaps_of_one_who_missed_many(tmp_path, other):
+    rows = [f"p;{number};real;0" for number in range(1, 7)] + [f"q;{number};real;0" for number in (3, 6)]
+    write_trials(tmp_path, "trial;kind;excluded", [*rows, *(f"r;{number};{other}" for number in range(6))])
+    people = cuesearch.load(tmp_path, blocks_of=3).participants
+    blocks = {each.id: "".join(trial.columns["block"].text for trial in each.trials) for each in people}
+    assert blocks == {"p": "111222", "q": "12", "r": "111222"}
+
+
 def test_trial_numbers_that_run_on_from_person_to_person_give_each_the_same_blocks(tmp_path):
     write_trials(tmp_path, "trial", [f"{'pq'[number // 6]};{number}" for number in range(12)])
     frame = cuesearch.classify(tmp_path, by="block", blocks_of=4)

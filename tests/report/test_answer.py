@@ -171,3 +171,23 @@ def test_the_design_says_what_the_levels_were_and_why_people_were_excluded(tmp_p
     assert "The reasons for exclusion were “trials below 81” (1)." in words
     assert "There were 1 in high-cost and 2 in low-cost." in words
     assert "The cue cost was 3 for high-cost and 0.5 for low-cost." in words
+
+
+def test_with_dropouts_a_sentence_has_the_means_of_those_in_its_difference_and_missing_clicks_are_named(
+    tmp_path,
+):
+    rows = [
+        (f"p{person}", half, 3 + (half == "late") * (1 + person / 10) + 20 * (person == 5), int(person > 0))
+        for person in range(6)
+        for half in ["early", "late"][: 1 if person == 5 else 2] * 3
+    ]
+    trials = pd.DataFrame(rows, columns=["participant", "half", "response_seconds", "has_clicks"])
+    trials = trials.assign(
+        a_x=1, a_y=0, b_x=0, b_y=1, choice="A", searched=np.where(trials.has_clicks, "x", "")
+    )
+    trials.to_csv(tmp_path / "trials.csv", index=False)
+    (tmp_path / "cues.csv").write_text("cue,validity\nx,.9\ny,.7\n")
+    report = report_of(tmp_path, tmp_path, within="half")
+    (words,) = (each for each in findings(report) if each.startswith("The time to choose"))
+    assert "4.20 s against 3.00 s in the 5 participants with both (difference 1.20 s" in words
+    assert "There are no clicks of 'p0'" in left_out(report)

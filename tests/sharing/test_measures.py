@@ -208,3 +208,36 @@ def test_timeouts_are_a_caution_for_choices_and_shares_but_not_for_clicks(tmp_pa
     assert not cautions(cuesearch.fit(study, "stop:mixed").attrs["notes"])
     assert not cautions(cuesearch.group(study, "clicks:search-only", progress=False).notes)
     assert not cautions(cuesearch.measures(study, measures="depth").notes)
+
+
+def test_a_number_that_is_taken_for_a_code_is_named_and_an_export_keeps_it(trials, saved, tmp_path):
+    folder = saved(trials.assign(bid=np.resize([10, 20, 30, 99], len(trials))))
+    notes = cuesearch.measures(folder, within="pressure", measures="bid").notes
+    assert any("'99' is taken as a code" in note for note in notes)
+    invoke("export", folder, "--out", tmp_path / "export", "--keep", "bid")
+    exported = pd.read_csv(next((tmp_path / "export" / "data").glob("*trials*")))
+    assert (exported.bid == 99).sum() == len(trials) // 4
+
+
+def test_pilots_neither_block_nor_regroup_the_real_people(trials, saved):
+    real = trials.assign(kind="real", condition=trials.team)
+    pilots = real[real.participant.isin([3, 4])].assign(kind="pilot", condition="a", age=None)
+    both = pd.concat([real, pilots.assign(participant=pilots.participant + 100)])
+    for question in ({"between": "team"}, {"covariates": "age"}):
+        alone, beside = (effects(saved(each), **question) for each in (real, both))
+        pd.testing.assert_frame_equal(beside[~beside.group.str.contains("pilot")], alone)
+
+
+def test_a_covariate_that_changes_only_with_the_level_is_named(trials, saved):
+    asked_once_a_level = trials.assign(hurry=trials.participant % 3 * (trials.pressure == "high"))
+    with pytest.raises(CuesearchError, match=r"'pressure'.* 'hurry' cannot be separated: within each person"):
+        effects(saved(asked_once_a_level), within="pressure", covariates="hurry")
+
+
+def test_whoever_an_effect_leaves_out_is_named(trials, saved):
+    varied = trials.assign(sure=np.where(trials.participant == 2, 7, trials.trial % 3))
+    varied.loc[(trials.participant == 5) & (trials.pressure == "high"), TIME] = None
+    found = cuesearch.measures(saved(varied), within="pressure", covariates="sure", measures=TIME)
+    assert found.effects.set_index("term").people["pressure[high]"] == 9
+    assert any("trials of '5'" in note for note in found.notes)
+    assert any(note.endswith("'sure' does not vary enough: '2'.") for note in found.notes)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from cuesearch_modeling.data.columns import Value
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_shared.errors import CuesearchError, listed
+from cuesearch_shared.events import Kind
 from cuesearch_shared.notes import tell
 
 _SPARSE = 2  # numbers for each trial
@@ -17,10 +18,10 @@ def in_blocks(people: Sequence[Participant], length: int) -> list[Participant]:
         raise CuesearchError(f"A block has a whole number of trials, at least 1, and not {length}.")
     if any("block" in trial.columns for person in people for trial in person.history):
         tell(f"`block` now stands for blocks of {length} trials, and not for the data's own blocks.")
-    first = _first_number([person for person in people if person.history])
+    numberings = {kind: _numbering(people, kind) for kind in {person.kind for person in people}}
     cut, short = [], []
     for person in people:
-        places = _places(person, first)
+        places = _places(person, numberings[person.kind])
         blocks = {place // length: Value.of(place // length + 1) for place in places}
         history = {
             trial.number: replace(trial, columns={**trial.columns, "block": blocks[place // length]})
@@ -36,20 +37,31 @@ def in_blocks(people: Sequence[Participant], length: int) -> list[Participant]:
     return cut
 
 
-def _first_number(people: Sequence[Participant]) -> int | None:
-    """Where everybody's numbers count from. None if they run on from person to person."""
+def _numbering(people: Sequence[Participant], kind: Kind) -> set[int] | None:
+    """The trial numbers that these people share. None if they run on from person to person.
+
+    Pilots and excluded people have no say in the blocks of those who count.
+    """
+    people = [person for person in people if person.history and person.kind is kind]
+    people = [person for person in people if not person.excluded] or people
     lowest = min((person.history[0].number for person in people), default=1)
     end_of_first = max((p.history[-1].number for p in people if p.history[0].number == lowest), default=1)
     starts_later = sum(person.history[0].number > end_of_first for person in people)
-    return None if 2 * starts_later >= len(people) else lowest
+    if 2 * starts_later >= len(people):
+        return None
+    return {trial.number for person in people for trial in person.history}
 
 
-def _places(person: Participant, first: int | None) -> Sequence[int]:
+def _places(person: Participant, numbering: set[int] | None) -> Sequence[int]:
     """From 0. A trial that was dropped from a table leaves its gap, so that later ones keep their block.
 
-    Numbers that leap, as in 101, 102, 201, are no places.
+    Numbers that leap, as in 101, 102, 201, are no places, unless other people have those in between.
     """
     numbers = [trial.number for trial in person.history]
-    if first is None or not numbers or numbers[-1] - first >= _SPARSE * len(numbers):
+    if numbering is None or not numbers:
+        return range(len(numbers))
+    first, last = min(numbers[0], *numbering), numbers[-1]
+    in_use = {number for number in numbering if number <= last}.union(numbers)
+    if last - first >= _SPARSE * len(in_use):
         return range(len(numbers))
     return [number - first for number in numbers]

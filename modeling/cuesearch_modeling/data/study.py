@@ -93,6 +93,11 @@ class Study:
         """Those who count in group results."""
         return [person for person in self.participants if person.trials and not person.excluded]
 
+    @property
+    def main_people(self) -> list[Participant]:
+        """Pilots and simulations do not set the question for real people."""
+        return [person for person in self.included if person.kind is Kind.REAL] or self.included
+
     def groups(self, *, by_condition: bool = True) -> dict[str, list[Participant]]:
         """The participants to summarise together, by condition, less those who are excluded.
 

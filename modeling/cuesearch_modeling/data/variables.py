@@ -11,6 +11,7 @@ from cuesearch_modeling.data.participant import Participant, Trial
 from cuesearch_shared import limits
 from cuesearch_shared.errors import CuesearchError, InputError, did_you_mean, listed, quoted
 from cuesearch_shared.names import likeness
+from cuesearch_shared.notes import tell
 from cuesearch_shared.table import column_key
 
 
@@ -86,8 +87,11 @@ def covariate(people: Sequence[Participant], name: str) -> Covariate:
 
 
 def require_numbers(people: Sequence[Participant], name: str) -> None:
-    """Refuses a column that has anything but numbers and gaps."""
-    _require_numbers(_Column(people, name, "column", complete=False))
+    """Refuses a column that has anything but numbers and gaps, and names the codes among them."""
+    column = _Column(people, name, "column", complete=False)
+    _require_numbers(column)
+    for note in _on_codes(column.codes):
+        tell(note)
 
 
 def _require_numbers(column: "_Column") -> None:
@@ -189,7 +193,8 @@ class _Column:
         known = [[value for value in own if not value.is_code] for own in distinct]
         self.values = {value for own in known for value in own}
         self.within = any(len(set(map(level_key, own))) > 1 for own in known)
-        self.notes = list(_on_codes({value for own in distinct for value in own if value.is_code}))
+        self.codes = {value for own in distinct for value in own if value.is_code}
+        self.notes = list(_on_codes(self.codes))
         if without := [person.id for person, own in zip(people, known, strict=True) if not own]:
             missing = (
                 f"{self.title} is missing for {len(without)} of {len(people)} people: {listed(without)}."

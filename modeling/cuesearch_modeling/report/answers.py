@@ -17,14 +17,14 @@ from cuesearch_modeling.report.question import (
     any_forced,
     has_conditions,
     have_clicks,
-    main_people,
     usual_model,
     with_design,
 )
 from cuesearch_modeling.report.readings import Reading, from_measures, from_model
 from cuesearch_modeling.results.measures import Measures, measures_by_level
-from cuesearch_shared.errors import CuesearchError
+from cuesearch_shared.errors import CuesearchError, listed
 
+OF_THE_DESIGN = "Effects of the design"
 QUICK = "A quick report samples nothing. Make it again without --quick."
 
 
@@ -51,7 +51,7 @@ class Answer:
 
 def questions(study: Study, request: Request) -> tuple[list[Asked], list[LeftOut]]:
     """What the researcher named is refused if the data cannot answer it. What they did not is left out."""
-    people, asked, left_out = main_people(study), list[Asked](), []
+    people, asked, left_out = study.main_people, list[Asked](), []
     if not people and not request.question:
         return [], []
     [model] = model_names(
@@ -59,6 +59,13 @@ def questions(study: Study, request: Request) -> tuple[list[Asked], list[LeftOut
     )
     if request.model:
         blocks_by_group({"": people[:1]}, [model], Options())  # which refuses an unknown name
+    without_clicks = [person.id for person in people if not person.task.has_clicks]
+    if not request.model and 0 < len(without_clicks) < len(people):
+        why = (
+            f"There are no clicks of {listed(without_clicks)}, and a model has to cover all who are "
+            "compared, so it goes by choices. To use the clicks, exclude those participants."
+        )
+        left_out.append(LeftOut("The model of clicks", why))
 
     def ask(question: Question, *, named: bool) -> None:
         try:
@@ -66,7 +73,7 @@ def questions(study: Study, request: Request) -> tuple[list[Asked], list[LeftOut
         except CuesearchError as refusal:
             if named:
                 raise
-            left_out.append(LeftOut("Effects of the design", str(refusal)))
+            left_out.append(LeftOut(OF_THE_DESIGN, str(refusal)))
 
     if question := with_design(request.question, people):
         ask(question, named=bool(request.question))

@@ -17,6 +17,18 @@ from cuesearch_modeling.report.parts import Part, Table, counted, in_runs, liste
 from cuesearch_shared.design import Ordering
 from cuesearch_shared.table import column_key
 
+_SETTINGS = {
+    "deadline_seconds": "deadline",
+    "opening_delay_seconds": "opening delay",
+    "cue_cost": "cue cost",
+    "reward": "reward",
+    "penalty": "penalty",
+    "feedback": "feedback",
+    "stopping": "stopping",
+    "max_openings": "limit on openings",
+    "show_validities": "display of validities",
+    "show_weights": "display of weights",
+}
 _ORDERINGS = {
     Ordering.LATIN_SQUARE: "The order of the blocks was counterbalanced with a balanced Latin square.",
     Ordering.ALL_ORDERS: "The order of the blocks was counterbalanced over all orders.",
@@ -104,7 +116,7 @@ def _settings_by_level(people: Sequence[Participant], factor: str, levels: Seque
         own = [by_level[level] for level in levels]
         if all(len(each) == 1 for each in own) and len(set().union(*own)) > 1:
             parts = [f"{_in_words(setting, *each)} for {at}" for at, each in zip(levels, own, strict=True)]
-            yield f"The {setting.removesuffix('_seconds').replace('_', ' ')} was {listed(parts)}."
+            yield f"The {_SETTINGS.get(setting, f'setting {setting}')} was {listed(parts)}."
 
 
 def _in_words(setting: str, value: object) -> str:

@@ -11,7 +11,7 @@ from statistics import fmean
 from cuesearch_modeling.data.conduct import timeout_caution
 from cuesearch_modeling.figures.effects import Across, Panel, Series, effect_figure
 from cuesearch_modeling.groups.variables import Term, Value
-from cuesearch_modeling.report.answers import Answer
+from cuesearch_modeling.report.answers import OF_THE_DESIGN, Answer
 from cuesearch_modeling.report.outcomes import Unit
 from cuesearch_modeling.report.parts import Figure, Finding, Heading, LeftOut, Part, counted, listed
 from cuesearch_modeling.report.people import Results
@@ -57,7 +57,7 @@ class Counts:
 
 def effects(answers: Sequence[Answer], unasked: Sequence[LeftOut], results: Results) -> Iterator[Part]:
     yield from unasked
-    if not answers and not unasked:
+    if not answers and not any(each.what == OF_THE_DESIGN for each in unasked):
         yield LeftOut("Effects", _NO_QUESTION)
     yield from dict.fromkeys(part for answer in answers for part in answer.left_out)
     counts, numbers = Counts.of(answers), itertools.count(1)

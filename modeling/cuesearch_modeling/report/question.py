@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from cuesearch_modeling.data.participant import Participant
-from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.data.variables import designed
 from cuesearch_modeling.groups.formula import Question
-from cuesearch_shared.events import Kind
 from cuesearch_shared.protocol import Stopping
 
 CONDITIONS = Question(between=("condition",))
@@ -40,11 +38,6 @@ def have_clicks(people: Sequence[Participant]) -> bool:
 
 def any_forced(people: Sequence[Participant]) -> bool:
     return any(person.task.stopping is Stopping.FORCED for person in people)
-
-
-def main_people(study: Study) -> list[Participant]:
-    """Pilots and simulations do not set the question for real people."""
-    return [person for person in study.included if person.kind is Kind.REAL] or study.included
 
 
 def has_conditions(people: Sequence[Participant]) -> bool:

@@ -7,6 +7,7 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -25,16 +26,24 @@ from cuesearch_shared.table import column_key
 type At = tuple[Value, ...]  # a value of each of a term's variables
 
 
+class Paired(NamedTuple):
+    people: int
+    at_level: Estimate
+    at_reference: Estimate
+
+
 @dataclass(frozen=True)
 class Comparison:
     """`levels` are set against their references; a covariate has "". `effect` is None if nothing tells it.
 
-    `doubt` is a two-sided p value, or twice the posterior probability of the other sign.
+    `doubt` is a two-sided p value, or twice the posterior probability of the other sign. Where not
+    everybody has both levels, `among` has the means of those who do.
     """
 
     levels: tuple[str, ...]
     effect: Estimate | None
     doubt: float = 1.0
+    among: Paired | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +111,8 @@ def from_measures(group: str, design: Design, measures: Measures) -> Iterator[Re
                 covariates = [each for each in design.variables if not each.levels]
                 beside = [each.name for each in covariates if term[0].within or not each.within]
                 means, own = table.means(term), table.people(term)
+                if len(term) == 1 and term[0].within:
+                    comparisons = [replace(c, among=table.paired(term[0], *c.levels)) for c in comparisons]
                 yield Reading(group, term, outcome, "", comparisons, means, own, adjusted_for=beside)
             elif len(term) == 1:
                 yield table.along(Reading(group, term, outcome, "", comparisons, {}))
@@ -149,9 +160,8 @@ class _Table:
         is_there = [all(at.get(each, level) == level for each, level in own.items()) for own in self._between]
         return np.where(is_there, self._values[:, wanted].mean(axis=1), np.nan)
 
-    def _mean(self, at: Mapping[Variable, Value]) -> Estimate | None:
+    def _mean(self, values: np.ndarray) -> Estimate | None:
         """Every cell between people counts alike, as it does in an effect."""
-        values = self._own(at)
         known = np.flatnonzero(~np.isnan(values))
         if not len(known):
             return None
@@ -162,13 +172,29 @@ class _Table:
         assert found is not None
         return Estimate(found.estimate, *found.interval)
 
-    def means(self, term: Term) -> dict[At, Estimate]:
+    def _by_level(self, term: Term) -> dict[At, np.ndarray]:
+        """Whoever has just one level of a term within people is in none of its effects, so is left out."""
         every = itertools.product(*(each.levels for each in term))
-        return {at: mean for at in every if (mean := self._mean(dict(zip(term, at, strict=True))))}
+        values: dict[At, np.ndarray] = {at: self._own(dict(zip(term, at, strict=True))) for at in every}
+        if any(each.within for each in term):
+            has_two = (~np.isnan(list(values.values()))).sum(axis=0) >= 2
+            values = {at: np.where(has_two, own, np.nan) for at, own in values.items()}
+        return values
+
+    def means(self, term: Term) -> dict[At, Estimate]:
+        return {at: mean for at, values in self._by_level(term).items() if (mean := self._mean(values))}
+
+    def paired(self, factor: Variable, level: str) -> Paired | None:
+        """None if everybody has both the level and the reference, or nobody."""
+        values = np.array([self._own({factor: level}), self._own({factor: factor.reference})])
+        has_both = ~np.isnan(values).any(axis=0)
+        at_level, at_reference = map(self._mean, np.where(has_both, values, np.nan))
+        if has_both.all() or at_level is None or at_reference is None:
+            return None
+        return Paired(int(has_both.sum()), at_level, at_reference)
 
     def people(self, term: Term) -> list[dict[At, float]]:
-        every = itertools.product(*(each.levels for each in term))
-        values = {at: self._own(dict(zip(term, at, strict=True))) for at in every}
+        values = self._by_level(term)
         return [
             {at: float(own[person]) for at, own in values.items() if not np.isnan(own[person])}
             for person in range(len(self._between))
@@ -188,7 +214,7 @@ class _Table:
             pairs = zip(numbers.tolist(), self._own({}).tolist(), strict=True)
             people = [{(number,): value} for number, value in pairs if not math.isnan(value)]
         centre, sd, means = float(numbers.mean()), float(numbers.std(ddof=1)), dict[At, Estimate]()
-        if (middle := self._mean({})) and (slope := comparison.effect):
+        if (middle := self._mean(self._own({}))) and (slope := comparison.effect):
             for sds in (-1, 0, 1):
                 low, high = sorted(middle.mean + sds * end for end in (slope.low, slope.high))
                 means[(centre + sds * sd,)] = Estimate(middle.mean + sds * slope.mean, low, high)

@@ -6,7 +6,7 @@ from enum import Enum
 from cuesearch_modeling.groups.variables import Variable
 from cuesearch_modeling.inference.posterior import INTERVAL
 from cuesearch_modeling.report.outcomes import Unit
-from cuesearch_modeling.report.parts import decimal, in_runs, listed
+from cuesearch_modeling.report.parts import counted, decimal, in_runs, listed
 from cuesearch_modeling.report.readings import Comparison, Reading
 
 OUTSIDE_INTERVAL = 1 - (INTERVAL[1] - INTERVAL[0])
@@ -100,6 +100,9 @@ def _numbers(reading: Reading, comparison: Comparison) -> str:
     if one is None or other is None:
         return f"{'higher' if _is_up(comparison) else 'lower'} by {_size(reading, comparison)}"
     whose = " for the median person" if reading.scale else ""
+    if comparison.among:
+        people, one, other = comparison.among
+        whose = f" in the {counted(people, 'participant')} with both"
     return f"{reading.outcome.words(one.mean)} against {reading.outcome.words(other.mean)}{whose} ({size})"
 
 
@@ -114,7 +117,9 @@ def _of_two_levels(reading: Reading, among: int) -> str:
 
 
 def _of_many_levels(reading: Reading, among: int) -> str:
-    """The numbers are those of the last level. Those of the largest effect would overstate it."""
+    """The numbers are those of the last level that is claimed, if any is. Those of the largest effect would
+    overstate it.
+    """
     [factor], subject = reading.term, reading.outcome.subject
     reference = _at(factor, factor.reference)
     claims: dict[str, list[str]] = {}
@@ -131,7 +136,8 @@ def _of_many_levels(reading: Reading, among: int) -> str:
         words += f" For {_at(factor, *unclear)} these data cannot tell." if unclear else ""
     else:
         words = f"these data cannot tell whether {subject} differed between {reference} and any other."
-    last = [each for each in reading.comparisons if each.effect][-1]
+    told = [each for each in reading.comparisons if each.effect]
+    last = ([each for each in told if each.levels[0] not in unclear] or told)[-1]
     return f"{words} For {_at(factor, *last.levels)} it was {_numbers(reading, last)}."
 
 

@@ -1,6 +1,7 @@
 """What people did, by level: means, differences and slopes, with the person as the unit."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -68,14 +69,14 @@ def measures_by_level(
     progress: Progress = iter,
 ) -> Measures:
     """With no factor or covariate named, it takes the protocol's factors, or else the conditions."""
-    everybody = study.included
+    everybody, main = study.included, study.main_people
     if not everybody:
         raise CuesearchError("\n".join(["Nobody is left to compare.", *study.notes]))
-    named = [*within, *between] or ([] if covariates else _usual_factors(everybody))
+    named = [*within, *between] or ([] if covariates else _usual_factors(main))
     rows = _Rows()
     with gathered_notes() as notes:
-        factors = [factor(everybody, name) for name in named]
-        variables: list[Factor | Covariate] = [*factors, *(covariate(everybody, name) for name in covariates)]
+        factors = [factor(main, name) for name in named]
+        variables: list[Factor | Covariate] = [*factors, *(covariate(main, name) for name in covariates)]
         _check_roles(variables, len(within), len(between))
         labels = verdict_words(everybody[0].task.own_strategies)
         used = [USED + column_of(label) for label in labels if label not in (MIXTURE, SWITCHED, UNDECIDED)]
@@ -142,11 +143,16 @@ def _tell_other_references(sides: Sequence[Side], factors: Sequence[Factor]) -> 
 
 def _groups(study: Study, variables: Sequence[Factor | Covariate]) -> dict[str, list[Participant]]:
     """Each condition apart, unless what is compared is the conditions themselves."""
-    groups = study.groups()
-    for each in [each for each in variables if not each.within]:
-        if all(len({each.of(person) for person in people}) == 1 for people in groups.values()):
-            return study.groups(by_condition=False)
-    return groups
+    conditions, groups = study.groups(), dict[str, list[Participant]]()
+    for name, people in study.groups(by_condition=False).items():
+        own = {condition: members for condition, members in conditions.items() if members[0] in people}
+        is_pooled = any(_is_constant_in(own.values(), each) for each in variables if not each.within)
+        groups |= {name: people} if is_pooled else own
+    return dict(sorted(groups.items()))
+
+
+def _is_constant_in(groups: Iterable[Sequence[Participant]], variable: Factor | Covariate) -> bool:
+    return all(len({variable.of(person) for person in people}) == 1 for people in groups)
 
 
 class _Comparison:
@@ -229,6 +235,7 @@ class _Rows:
                 f"Not every level has trials of {listed(lacking)}. "
                 "An effect leaves out whoever lacks a level that it needs."
             )
+        _tell_of_gaps(comparison, scores, named=lacking)
         terms = len(list(comparison.within.terms())) * len(list(comparison.between.terms())) - 1
         counts = dict.fromkeys(scores, 0)
         for row in effects:
@@ -248,6 +255,20 @@ class _Rows:
                 tell(caution)
         if any(pd.isna(row["effect_low"]) for row in effects):
             tell("Where there are too few people for an interval, it is empty.")
+
+
+def _tell_of_gaps(comparison: _Comparison, scores: Mapping[str, Scores], named: Sequence[str]) -> None:
+    """Of the people whom an effect leaves out though they have trials at every level."""
+    measures: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for measure, own in scores.items():
+        gaps = zip(comparison.people, np.isnan(own.adjusted).any(axis=1), strict=True)
+        if ids := tuple(person.id for person, has_gap in gaps if has_gap and person.id not in named):
+            measures[ids].append(measure)
+    reason = "lack a value at some level"
+    if covariates := [each.name for each in comparison.within.covariates]:
+        reason += f", or whose {listed(covariates)} does not vary enough"
+    for ids, names in measures.items():
+        tell(f"Effects on {listed(names)} leave out those who {reason}: {listed(ids)}.")
 
 
 def _filled(trials: Array) -> list[Array]:

@@ -10,7 +10,7 @@ from cuesearch_modeling.data.participant import Participant, Trial
 from cuesearch_modeling.data.variables import split
 from cuesearch_modeling.results.classified import classified
 from cuesearch_modeling.results.frames import Progress
-from cuesearch_modeling.results.terms import Side, require_separable
+from cuesearch_modeling.results.terms import Side, inseparable, require_separable
 from cuesearch_modeling.results.trial_measures import USED, Measure
 from cuesearch_shared.cues import Array
 from cuesearch_shared.errors import listed
@@ -65,6 +65,11 @@ def scores_of(
             tell(f"A standard deviation of {covariate.name} is {deviation:.4g}, over trials.")
     cells = np.eye(len(within.cells))[[run.cell for run in runs]]
     require_separable(within, cells, covariates)
+    owners = np.array([run.person for run in runs])
+    own_runs = [np.flatnonzero(owners == place) for place in range(len(people))]
+    if within.covariates and not any(_tells_slopes(cells[own], covariates[own]) for own in own_runs):
+        names = [each.name for each in within.factors] + [each.name for each in within.covariates]
+        raise inseparable(names, "within each person, one changes only together with the others")
     sums: dict[str, Array] = {}  # (run, 2): the measure's total and its number of trials
     if shares and within.covariates and lengths.mean() < FEWEST_TO_CLASSIFY:
         tell(
@@ -78,8 +83,6 @@ def scores_of(
             sums[name] = np.column_stack([lengths * [each.get(name, 0.0) for each in used], lengths])
     for name, measure in measures.items():
         sums[name] = np.array([_total(run.part, measure) for run in runs])
-    owners = np.array([run.person for run in runs])
-    own_runs = [np.flatnonzero(owners == place) for place in range(len(people))]
     return {name: _scores(own, own_runs, cells, covariates) for name, own in sums.items()}
 
 
@@ -97,6 +100,12 @@ def _runs(people: Sequence[Participant], within: Side) -> list[_Run]:
                 for numbers, trials in alike.items()
             ]
     return runs
+
+
+def _tells_slopes(cells: Array, covariates: Array) -> bool:
+    """Whether one person's covariates vary apart from their cells, and from each other."""
+    unknowns = cells.any(axis=0).sum() + covariates.shape[1]
+    return bool(len(cells) >= unknowns and np.linalg.matrix_rank(np.hstack([cells, covariates])) == unknowns)
 
 
 def _total(person: Participant, measure: Measure) -> tuple[float, int]:
