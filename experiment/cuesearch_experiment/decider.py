@@ -16,7 +16,7 @@ from cuesearch_shared.strategies.rule import plain, with_slips
 from cuesearch_shared.strategies.scans import chances_of
 from cuesearch_shared.strategies.search import Order, put_first
 from cuesearch_shared.strategies.strategy import Strategy
-from cuesearch_shared.strategies.view import View
+from cuesearch_shared.strategies.view import Personal, View
 from cuesearch_shared.trial import TrialState
 
 _FIRM_HABIT = 1e9  # an order of one's own is a habit that has been followed this often
@@ -43,7 +43,7 @@ class Decider:
         rows = tuple(session.cue_index[name] for name in session.started.rows)
         own_order = Random(f"{session.started.seed} own order").sample(self._by_name, len(rows))
         habits = np.where(put_first(own_order, len(rows)), _FIRM_HABIT, 0.0)[None]
-        return replace(View.of(_weighted(session, own_order), items, rows), habits=habits)
+        return replace(View.of(_weighted(session, own_order), items, rows), personal=Personal(habits))
 
     def decide(self, trial: TrialState, rng: Random) -> tuple[list[tuple[int, int]], Side]:
         """What is looked at, and the choice."""
@@ -58,7 +58,7 @@ class Decider:
         while not isinstance(strategy := self._tool(who, trial, rng), Strategy):
             who = strategy
         design, reveal = self._design, self._board.reveal
-        board = replace(View.of(design.cues, [trial.item]), scene=design.scene, habits=design.habits)
+        board = replace(View.of(design.cues, [trial.item]), scene=design.scene, personal=design.personal)
         in_cells = reveal is Reveal.CELL or (reveal is Reveal.OPEN and strategy.needs_cells)
         boxes, seen = self._search(strategy, board.in_cells() if in_cells else board, rng)
         if who.chooses:

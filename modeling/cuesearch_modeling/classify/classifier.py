@@ -25,8 +25,8 @@ from cuesearch_shared.classification import (
     Surprise,
 )
 from cuesearch_shared.protocol import Stopping
-from cuesearch_shared.strategies.built_in import GUESSING, with_own
-from cuesearch_shared.strategies.search import is_offered
+from cuesearch_shared.strategies.built_in import CONTRARIAN, GUESSING, LAST_CUE, with_own
+from cuesearch_shared.strategies.search import BY_VALIDITY, is_offered
 from cuesearch_shared.strategies.strategy import Strategy
 
 FOLLOWS, AT_RANDOM = "follows the cues", "at random"
@@ -137,7 +137,10 @@ def _shows_in_choices(strategy: Strategy, task: Task) -> bool:
     is_forced = task.stopping is Stopping.FORCED
     if strategy.needs_clicks or (strategy.needs_cells and on_rows) or (is_forced and not strategy.one_reason):
         return False
-    return strategy.opens_everything or is_offered(strategy.search_rule, task.design)
+    if strategy is LAST_CUE:  # where nothing ranks the cues, that is an order like any other
+        return is_offered(BY_VALIDITY, task.design)
+    needs_no_order = strategy.opens_everything or strategy is CONTRARIAN
+    return needs_no_order or is_offered(strategy.search_rule, task.design)
 
 
 def _before_any_trial(follower: FromChoices | FromClicks) -> Shares:

@@ -12,6 +12,7 @@ from cuesearch_modeling.classify.choosers import Choosers
 from cuesearch_modeling.classify.overlap import depths, distinct_choices, distinct_stops
 from cuesearch_shared.cues import Array, Mask
 from cuesearch_shared.protocol import Stopping
+from cuesearch_shared.strategies.choose import are_personal
 from cuesearch_shared.strategies.decisions import Decisions
 from cuesearch_shared.strategies.rule import Rule, plain, priors_of
 from cuesearch_shared.strategies.strategy import Strategy
@@ -65,7 +66,8 @@ def endings_of(design: View, stopping: Stopping, strategies: tuple[Strategy, ...
         if strategy.opens_everything:
             choices = {rule: rule.apply(design) for rule in strategy.choice_rules}
             if strategy.flexible and simpler:
-                keep = {rule: distinct_choices(design, made, simpler) for rule, made in choices.items()}
+                for rule, made in choices.items():
+                    keep[rule] = distinct_choices(design, made, simpler) | are_personal(rule, design)
             simpler += choices.values()
         if chooser := _settings(strategy.choice_rules, design, keep):
             endings.append(Ending(group, stops, chooser))

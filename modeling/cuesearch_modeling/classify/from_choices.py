@@ -10,17 +10,19 @@ from cuesearch_modeling.classify.chain import Chain, Forecast, one_hot
 from cuesearch_modeling.classify.choosers import ERRORS, Choosers
 from cuesearch_modeling.classify.habit import Habit
 from cuesearch_modeling.classify.overlap import NEARLY_ALWAYS, offer_of_choices, sampled_boards
+from cuesearch_modeling.classify.own_weights import OwnWeights
 from cuesearch_modeling.classify.switch import Switches
 from cuesearch_modeling.classify.usage import DOMINATES, GOVERNS, Shares, Usage
 from cuesearch_modeling.inference.posterior import probabilities
 from cuesearch_shared.classification import Surprise
 from cuesearch_shared.cues import Array, best_among
 from cuesearch_shared.strategies.built_in import OWN_ORDER
+from cuesearch_shared.strategies.choose import by_personal_weights
 from cuesearch_shared.strategies.one_reason import survivors
 from cuesearch_shared.strategies.rule import with_slips
 from cuesearch_shared.strategies.search import BY_HABIT
 from cuesearch_shared.strategies.strategy import Strategy
-from cuesearch_shared.strategies.view import View
+from cuesearch_shared.strategies.view import Personal, View
 
 # A choice says far less of an order than a search does, so a habit has to be remembered for longer.
 _MEMORIES = np.array([1, 0.99, 0.95])
@@ -45,7 +47,11 @@ class FromChoices:
         self._chosen: list[tuple[int, int]] = []
         self._habit, self._own_order = Habit(design.cues, _MEMORIES), self.offered.index(OWN_ORDER)
         self._of_habit = self._choosers.members[:, self._own_order] > 0
-        self._label_like = _LabelOfOrder(design, self._choices, self._choosers.members @ self._members)
+        self._weights = OwnWeights(design.cues)
+        self._of_weights = np.concatenate([offer.personal for offer in self._offers.values()])
+        is_fixed = ~self._of_weights
+        labels = self._choosers.members @ self._members
+        self._label_like = _LabelOfOrder(design, self._choices[is_fixed], labels[is_fixed])
 
     def observe(self, board: int, choice: int | None) -> Surprise:
         """`board` is a place in the design."""
@@ -53,8 +59,10 @@ class FromChoices:
         if choice is None:
             step = self._chain.update(nothing_seen)
         else:
-            made = self._choices[:, board, choice].copy()
-            made[self._of_habit] = self._learn_habit(board, choice)
+            view = self._design.at(slice(board, board + 1))
+            made = self._as_learned(self._choices[:, board, None], view)[:, 0, choice]
+            self._weights.observe(view.worth[0], choice)
+            self._learn_habit(view, choice)
             self._chosen.append((board, choice))
             chosen = self._choosers.weigh(made, self._design.options)
             step = self._chain.update(nothing_seen, chosen.by_chooser)
@@ -64,26 +72,30 @@ class FromChoices:
             self.switches.observe(step.by_label(self._members))
         return Surprise(choice=None if choice is None else -math.log(step.of_all))
 
-    def _learn_habit(self, board: int, choice: int) -> Array:
-        """Some cue that speaks for the choice came before all that speak against it. Gives the chances of
-        the choice under the habit as it was.
-        """
-        view = self._design.at(slice(board, board + 1)).of_someone(self._habit.counts)
-        chances = survivors(view, BY_HABIT.pick)[:, 0, choice]
+    def _as_learned(self, choices: Array, view: View) -> Array:
+        """The settings' choices on these boards, given the person's habit and weights so far."""
+        view = view.of_someone(Personal(self._habit.counts, weights=self._weights.best()))
+        choices = choices.copy()
+        choices[self._of_habit] = survivors(view, BY_HABIT.pick)
+        by_weights = by_personal_weights(view)
+        choices[np.flatnonzero(self._of_weights).reshape(-1, len(by_weights))] = by_weights
+        return choices
+
+    def _learn_habit(self, view: View, choice: int) -> None:
+        """Some cue that speaks for the choice came before all that speak against it."""
+        view = view.of_someone(Personal(self._habit.counts))
         in_favour, against = view.best[:, choice] & view.differs, ~view.best[:, choice]
         decided = np.where(in_favour, BY_HABIT.pick(view, in_favour), 0)  # (memory, 1, cue)
         self._habit.add(decided.swapaxes(1, 2) * against)
         like = self._label_like.of(tuple(self._habit.ranks().tolist()))
         self._counts[self._own_order] = self._members[self._own_order] if like is None else like
-        return chances
 
     def shares(self) -> Shares:
         governs, dominates = self._used.at_least(np.array([GOVERNS, DOMINATES]))
         return Shares(self.labels, self._used.now, self._used.used(), governs, dominates)
 
     def forecast(self) -> Forecast:
-        choices = self._choices.copy()
-        choices[self._of_habit] = survivors(self._design.of_someone(self._habit.counts), BY_HABIT.pick)
+        choices = self._as_learned(self._choices, self._design)
         return Forecast(self._chain.expected(), self._choosers.predictions(choices, self._chain.drift))
 
     def plain_forecast(self, strategies: Sequence[Strategy]) -> Forecast:

@@ -10,6 +10,7 @@ import numpy as np
 from cuesearch_modeling.classify.endings import Endings, endings_of
 from cuesearch_modeling.classify.labelling import Labelling, UsualNumber
 from cuesearch_modeling.classify.own_cutoffs import OwnCutoffs
+from cuesearch_modeling.classify.own_weights import OwnWeights
 from cuesearch_modeling.classify.searches import Searches
 from cuesearch_modeling.classify.switch import Switches
 from cuesearch_modeling.classify.usage import DOMINATES, GOVERNS, Shares, Usage
@@ -17,7 +18,7 @@ from cuesearch_shared.classification import Surprise
 from cuesearch_shared.protocol import Stopping
 from cuesearch_shared.strategies.decisions import Decisions
 from cuesearch_shared.strategies.strategy import Strategy
-from cuesearch_shared.strategies.view import View
+from cuesearch_shared.strategies.view import Personal, View
 
 # A label's share is that of its ending times that of its search. To reach a level, the first has to be in one
 # of four bands above it, and the second has to make up the rest from the middle of that band: (level, band).
@@ -44,6 +45,7 @@ class FromClicks:
         endings = endings_of(design, stopping, tuple(strategies))
         self.searches, self.endings = Searches(design, strategies), Endings(endings, stopping, design)
         self._cutoffs = OwnCutoffs(design) if design.has_cells and len(design.cutoffs) > 1 else None
+        self._weights = OwnWeights(design.cues)
         self._usual_number = UsualNumber(self.endings.ways, design)
         self._labelling = Labelling(endings, self.endings.ways, self.searches.rules, strategies)
         self.labels = self._labelling.labels
@@ -55,7 +57,10 @@ class FromClicks:
     def observe(self, trial: Decisions) -> Surprise:
         labelling, labels = self._labelling, len(self.labels)
         cutoffs = self._cutoffs.best() if self._cutoffs else None
-        trial = replace(trial, view=trial.view.of_someone(self.searches.habit.counts, cutoffs))
+        personal = Personal(self.searches.habit.counts, cutoffs, self._weights.best())
+        trial = replace(trial, view=trial.view.of_someone(personal))
+        if trial.choice is not None:
+            self._weights.observe(trial.view.worth[-1], trial.choice)
         if self._cutoffs:
             self._cutoffs.observe(trial)
         ending = self.endings.observe(trial)

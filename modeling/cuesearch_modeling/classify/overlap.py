@@ -95,15 +95,16 @@ def offer_of_choices(design: View, strategies: tuple[Strategy, ...]) -> Offers:
         keep = np.ones(len(own.prior), dtype=bool)
         if strategy.flexible:
             keep = distinct_choices(design, own.choices, [each.choices for each in simpler.values()])
+            keep |= own.personal
         twin = next((each for each, its in simpler.items() if abs(its.plain - own.plain).max() < 1e-8), None)
-        has_own_ways = strategy in (OWN_ORDER, GUESSING) or (strategy.flexible and keep.any())
+        has_own_ways = strategy in (OWN_ORDER, GUESSING) or (strategy.flexible and keep[~own.personal].any())
         if twin and not has_own_ways and strategy.label != NONE_OF_THESE:
             note = twin.name, strategy.name if strategy.is_model else ""
             twins.setdefault(note, []).append(strategy.name)
             if twin.one_reason and strategy.one_reason:
                 continue  # two orders that come to the same are one strategy, but other twins share
         if keep.any():
-            offers[strategy] = Settings(own.choices[keep], own.prior[keep])
+            offers[strategy] = Settings(own.choices[keep], own.prior[keep], own.personal[keep])
     notes = [
         f"Choices on these items cannot separate {' or '.join(names)} from {twin}."
         for (twin, _), names in twins.items()

@@ -4,18 +4,18 @@ from functools import lru_cache
 
 import numpy as np
 
-from cuesearch_shared.cues import Array, Cues, best_of_all
+from cuesearch_shared.cues import Array, Cues, Mask, best_of_all
 from cuesearch_shared.protocol import ROUNDING, Weights
 from cuesearch_shared.strategies.one_reason import Reason, by_reason
-from cuesearch_shared.strategies.rule import Choice
+from cuesearch_shared.strategies.rule import Choice, Rule
 from cuesearch_shared.strategies.view import View, behind
 
 # How sharply a choice follows sums whose largest weight is 1. The first never misses the leader.
 _SLOPES = np.array([1000 / ROUNDING, 32, 16, 8, 4, 2])
 _SLOPE_PRIOR = np.array([5.0, 1, 1, 1, 1, 1])
 _MAJORITY_PRIOR = np.array([15.0, 1, 1, 1, 1, 1])  # votes are easier to compare than sums
+_PERSONAL_BESIDE_VALIDITIES = 0.2  # where there is a right answer, tastes count for less
 _STEEPEST_LOG_ODDS = np.log(99)
-_UNKNOWN_WEIGHTINGS = 48
 
 
 def _soft(sums: Array) -> Array:
@@ -32,8 +32,7 @@ def _largest_at_one(weights: Array) -> Array:
 @lru_cache(maxsize=64)
 def _lasting_weights(cues: Cues) -> Array:
     if cues.weighting is Weights.INFERRED:
-        draws = np.random.default_rng(0).exponential(size=(_UNKNOWN_WEIGHTINGS, len(cues)))
-        return _largest_at_one(draws[:, None, np.argsort(cues.by_validity)])
+        return np.empty((0, 1, len(cues)))
     if not cues.has_validities:
         return _largest_at_one((cues.weights * np.abs(cues.weights))[None, None])
     log_odds = np.clip(cues.weights_by(Weights.LOG_ODDS), -_STEEPEST_LOG_ODDS, _STEEPEST_LOG_ODDS)
@@ -44,23 +43,41 @@ def _lasting_weights(cues: Cues) -> Array:
 
 
 def _other_weights(view: View) -> Array:
-    """(weighting, moment or 1, cue): those that a person may use in place of the study's own."""
+    """(weighting, moment or 1, cue): those that a person may use in place of the study's."""
     if view.weights is None:
         return _lasting_weights(view.cues)
     return _largest_at_one((view.weights * np.abs(view.weights))[None])
 
 
+def _personal_sums(view: View) -> Array:
+    weights = view.personal.weights
+    return view.worth.sum(axis=2) if weights is None else view.worth @ _largest_at_one(weights)
+
+
+def by_personal_weights(view: View) -> Array:
+    """The last settings of the weighted sum."""
+    return _soft(behind(_personal_sums(view)[None]))
+
+
 def _weighted_sum(view: View) -> Array:
-    own = view.sums / view.largest_share[:, None]
+    stated = view.sums / view.largest_share[:, None]
     others = (view.worth @ _other_weights(view).transpose(1, 2, 0)).transpose(2, 0, 1)
-    return _soft(np.concatenate([[own], behind(others)]))
+    return _soft(np.concatenate([[stated], behind(np.concatenate([others, [_personal_sums(view)]]))]))
 
 
 def _weights_prior(view: View) -> Array:
-    """The study's own weights, where it has any, are as likely as all the others together."""
-    others = len(_other_weights(view))
-    own = 1 if view.cues.weighting is Weights.INFERRED else others
-    return np.outer([own, *[1] * others], _SLOPE_PRIOR).ravel()
+    """The study's weights, where it has any, are as likely as all the others together."""
+    personal = _PERSONAL_BESIDE_VALIDITIES if view.cues.has_validities else 1.0
+    others = np.append(np.ones(len(_other_weights(view))), personal)
+    stated = 0.1 if view.cues.weighting is Weights.INFERRED else others.sum()
+    return np.outer([stated, *others], _SLOPE_PRIOR).ravel()
+
+
+def are_personal(rule: Rule, design: View) -> Mask:
+    """For each setting, whether it goes by weights that are learned from the person."""
+    personal = np.zeros(len(rule.prior(design)), dtype=bool)
+    personal[-len(_SLOPES) :] = rule is BY_WEIGHTED_SUM
+    return personal
 
 
 def _contrary(view: View) -> Array:

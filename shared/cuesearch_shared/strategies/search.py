@@ -109,7 +109,8 @@ def _blend_draws(view: View) -> Array:
 
 def _by_habit(view: View, among: Mask) -> Array:
     """A cue comes next in proportion to its chances of coming before each of the others."""
-    before = (new_habits(view.cues) if view.habits is None else view.habits) + _HABIT_DOUBT
+    habits = view.personal.habits
+    before = (new_habits(view.cues) if habits is None else habits) + _HABIT_DOUBT
     log_chances = np.log(before / (before + before.swapaxes(1, 2))).swapaxes(1, 2)
     logs = among @ (log_chances if among.ndim == 2 else log_chances[:, None])
     return in_proportion(np.exp(logs) * among)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuesearch_shared.cues import Array, Places
-from cuesearch_shared.strategies.choose import BY_A_COIN, BY_FIRST_CUE
+from cuesearch_shared.cues import Array, Mask, Places
+from cuesearch_shared.strategies.choose import BY_A_COIN, BY_FIRST_CUE, are_personal
 from cuesearch_shared.strategies.one_reason import survivors
 from cuesearch_shared.strategies.rule import Rule, plain, priors_of
 from cuesearch_shared.strategies.search import BY_VALIDITY, Order
@@ -20,10 +20,18 @@ _VALUES_AT_ONCE = 2000
 
 
 class Settings(NamedTuple):
-    """A strategy's `choices` under each of its settings, shape (setting, board, option), and their prior."""
+    """A strategy's `choices` under each of its settings, shape (setting, board, option), and their prior.
+
+    Those that are `personal` go by the person's own weights, and so far have equal ones.
+    """
 
     choices: Array
     prior: Array
+    personal: Mask
+
+    @classmethod
+    def fixed(cls, choices: Array, prior: Array) -> "Settings":
+        return cls(choices, prior, np.zeros(len(prior), dtype=bool))
 
     @property
     def plain(self) -> Array:
@@ -37,7 +45,7 @@ def run_on(boards: View, strategy: Strategy) -> Settings:
         cells = boards.in_cells()
         from_the_left = _with_all_open(cells, strategy)
         from_the_right = choose.apply(replace(cells, clicks=cells.clicks[:, ::-1]))
-        return Settings(
+        return Settings.fixed(
             np.concatenate([from_the_left.choices, from_the_right]), np.tile(from_the_left.prior, 2) / 2
         )
     if (stop is NEVER and search is BY_VALIDITY) or choose is BY_A_COIN:
@@ -47,14 +55,17 @@ def run_on(boards: View, strategy: Strategy) -> Settings:
     if stop is AT_FIRST_DIFFERENCE and choose is BY_FIRST_CUE and isinstance(search, Order):
         # Cues that do not differ change nothing, so there is no need to go through them.
         by_order = np.hstack([survivors(part, search.pick) for part in parts])
-        return Settings(np.tensordot(search.draws(boards), by_order, 1), search.settings(boards))
-    return Settings(np.hstack([walk(search, stop, choose, part) for part in parts]), stop.settings(boards))
+        return Settings.fixed(np.tensordot(search.draws(boards), by_order, 1), search.settings(boards))
+    return Settings.fixed(
+        np.hstack([walk(search, stop, choose, part) for part in parts]), stop.settings(boards)
+    )
 
 
 def _with_all_open(boards: View, strategy: Strategy) -> Settings:
     priors = priors_of(strategy.choice_rules, boards)
     choices = np.concatenate([rule.apply(boards) for rule in priors])
-    return Settings(choices, np.concatenate(list(priors.values())))
+    personal = np.concatenate([are_personal(rule, boards) for rule in priors])
+    return Settings(choices, np.concatenate(list(priors.values())), personal)
 
 
 def walk(search: Rule, stop: Rule, choose: Rule, whole: View) -> Array:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,14 @@ from cuesearch_shared.protocol import ROUNDING, Item, Weights
 from cuesearch_shared.strategies.scene import Scene
 
 CLOSED = 10_000  # later than any click
+
+
+class Personal(NamedTuple):
+    """What rules take from the person. Where it is None, nothing is known of them yet."""
+
+    habits: Array | None = None  # (memory, cue, cue): how often they have put one cue before the other
+    cutoffs: Array | None = None  # (1, cue)
+    weights: Array | None = None  # (cue,)
 
 
 def kept[T: np.ndarray](work: Callable[["View"], T]) -> Callable[["View"], T]:
@@ -33,16 +41,14 @@ class View:
 
     `boards` is (moment, option, cue). A box is what one click opens: a cue's row, or on a cell board one
     cell. `clicks` says how many boxes were open when each was opened, or is CLOSED. It has the shape of
-    `boards` on a cell board, and else (moment, 1, cue). `weights` are the cues' where they change by trial,
-    and `habits` is (memory, cue, cue): how often the person has put one cue before the other.
+    `boards` on a cell board, and else (moment, 1, cue). `weights` are the cues' where they change by trial.
     """
 
     scene: Scene
     boards: Array
     clicks: Places
     weights: Array | None = None
-    habits: Array | None = None
-    own_cutoffs: Array | None = None
+    personal: Personal = field(default_factory=Personal)
     known: dict[object, Any] = field(init=False, default_factory=dict)  # these three are for `kept`
     known_of_whole: dict[object, Any] = field(init=False, default_factory=dict)
     place_in_whole: Places | slice = field(init=False, default=slice(None))
@@ -67,12 +73,12 @@ class View:
     def at(self, moments: Places | slice) -> "View":
         weights = None if self.weights is None else self.weights[moments]
         boards, clicks = self.boards[moments], self.clicks[moments]
-        part = View(self.scene, boards, clicks, weights, self.habits, self.own_cutoffs)
+        part = View(self.scene, boards, clicks, weights, self.personal)
         part.known_of_whole, part.place_in_whole = self.known, moments
         return part
 
-    def of_someone(self, habits: Array, own_cutoffs: Array | None = None) -> "View":
-        view = View(self.scene, self.boards, self.clicks, self.weights, habits, own_cutoffs)
+    def of_someone(self, personal: Personal) -> "View":
+        view = View(self.scene, self.boards, self.clicks, self.weights, personal)
         view.known, view.known_of_whole = self.known, self.known_of_whole
         view.place_in_whole = self.place_in_whole
         return view
@@ -89,7 +95,7 @@ class View:
         clicks = np.concatenate([of_a_board] * len(self.boards))
         boards = self.boards.repeat(moments, axis=0)
         weights = None if self.weights is None else self.weights.repeat(moments, axis=0)
-        return View(self.scene, boards, clicks, weights, self.habits, self.own_cutoffs)
+        return View(self.scene, boards, clicks, weights, self.personal)
 
     @property
     def cues(self) -> Cues:
@@ -114,8 +120,8 @@ class View:
 
     @property
     def cutoffs(self) -> Array:
-        levels = self.scene.cutoffs
-        return levels if self.own_cutoffs is None else np.concatenate([levels[:-1], self.own_cutoffs])
+        levels, own = self.scene.cutoffs, self.personal.cutoffs
+        return levels if own is None else np.concatenate([levels[:-1], own])
 
     @cached_property
     def shares(self) -> Array:
