@@ -1,6 +1,6 @@
 """When does the person stop, and what do they then choose? A chain over stop rules, each with its chooser."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -74,10 +74,8 @@ def endings_of(design: View, stopping: Stopping, strategies: tuple[Strategy, ...
     return endings
 
 
-def _settings(rules: dict[Rule, float], design: View, keep: dict[Rule, Mask]) -> dict[Rule, Array]:
-    priors = {
-        rule: np.where(keep.get(rule, True), prior, 0) for rule, prior in priors_of(rules, design).items()
-    }
+def _settings(rules: dict[Rule, float], design: View, keep: Mapping[Rule, Array | Mask]) -> dict[Rule, Array]:
+    priors = {rule: prior * keep.get(rule, 1) for rule, prior in priors_of(rules, design).items()}
     return {rule: prior for rule, prior in priors.items() if prior.any()}
 
 

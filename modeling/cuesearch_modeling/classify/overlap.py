@@ -21,7 +21,9 @@ from cuesearch_shared.strategies.unseen import Settings, run_on
 from cuesearch_shared.strategies.view import View
 
 NEARLY_ALWAYS = 0.9  # two orders are one where they give the same search on this share of the items
-SAME_STOPS = 0.8  # the same for stop rules, whose slips blur more
+# Two ways of stopping are one where they differ on no more trials than this. One that agrees with a simpler
+# one on this share of the items has only this much of its prior, since slips blur the two.
+_SAME_BUT_FOR_TRIALS, _ALIKE_STOPS, _ALIKE_PRIOR = 2, 0.8, 0.05
 # Two ways of choosing are one where the whole session is expected to give less evidence than this, in nats,
 # and so is a single trial. One that leaves some choices to chance is more pliable, and must differ by more.
 _SAME_IN_A_SESSION, _SAME_IN_A_TRIAL, _PLIABLE = 2.0, 0.04, 3.0
@@ -51,18 +53,24 @@ def depths(hazards: Array, searches: View, stopping: Stopping) -> Array:
     return hazards
 
 
-def distinct_stops(design: View, stopping: Stopping, rules: Iterable[Rule]) -> dict[Rule, Mask]:
-    """For the built-in ones among these rules, the settings that no simpler one matches, in three orders."""
+def distinct_stops(design: View, stopping: Stopping, rules: Iterable[Rule]) -> dict[Rule, Array]:
+    """For the built-in ones among these rules, what is left of each setting's prior, from 0 to 1.
+
+    Each is held against the simpler ones, in three orders of search.
+    """
     order, sample = design.cues.by_validity, _sample_to_search(design)
     searches = [whole_searches(sample, each) for each in (order, order[::-1], (*order[1::2], *order[::2]))]
-    distinct, simpler = {}, np.empty((len(searches), 0, len(searches[0].boards)))
+    same_from = max(_ALIKE_STOPS, 1 - _SAME_BUT_FOR_TRIALS / len(design.boards))
+    left, simpler = {}, np.empty((len(searches), 0, len(searches[0].boards)))
     for rule in sorted(set(rules) & set(SIMPLEST_FIRST), key=SIMPLEST_FIRST.index):
         own = np.array([depths(rule.apply(each), each, stopping) for each in searches])
         own = own.reshape(*own.shape[:2], -1)
-        same = (own @ simpler.swapaxes(1, 2)).mean(axis=0) / len(sample.boards)
-        distinct[rule] = ~(same >= SAME_STOPS - 1e-9).any(axis=1) & (rule.settings(design) > 0)
-        simpler = np.concatenate([simpler, own[:, distinct[rule]]], axis=1)
-    return distinct
+        agreements = (own @ simpler.swapaxes(1, 2)).mean(axis=0) / len(sample.boards)
+        closest = agreements.max(axis=1, initial=0) + 1e-9
+        is_none = (closest >= same_from) | (rule.settings(design) == 0)
+        left[rule] = np.select([is_none, closest >= _ALIKE_STOPS], [0, _ALIKE_PRIOR], 1)
+        simpler = np.concatenate([simpler, own[:, left[rule] > 0]], axis=1)
+    return left
 
 
 def distinct_choices(design: View, choices: Array, simpler: Sequence[Array]) -> Mask:
