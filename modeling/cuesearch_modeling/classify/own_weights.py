@@ -12,21 +12,26 @@ import numpy as np
 from cuesearch_shared.cues import Array, Cues
 
 # In units of the average weight.
-PRIOR_SD, NOISE_SD = 0.7, 0.15
-_ERRORS = 0.03
+PRIOR_SD, _NOISE_SD, _LEAST_SD = 0.7, 0.2, 0.5
+_ERRORS = 0.05
 
 
 class OwnWeights:
-    """They start halfway between the study's and equal weights."""
+    """They start at the study's weights, or else at equal ones."""
 
     def __init__(self, cues: Cues) -> None:
         stated = np.abs(cues.finite_weights)
-        self._mean = (1 + stated / stated.mean()) / 2 if stated.any() else np.ones(len(cues))
+        self._mean = stated / stated.mean() if stated.any() else np.ones(len(cues))
         self._covariance = PRIOR_SD**2 * np.eye(len(cues))
 
     def best(self) -> Array:
-        """None is negative: going against a cue is no way of weighing it."""
-        return np.maximum(self._mean, 0)
+        """The nearest that are clearly unequal, since the rest is tallying, and of which none is negative."""
+        average = self._mean.mean()
+        deviations = self._mean - average
+        spread = math.sqrt(deviations @ deviations / len(deviations))
+        if 0 < spread < _LEAST_SD * average:
+            deviations *= _LEAST_SD * average / spread
+        return np.maximum(average + deviations, 0)
 
     def observe(self, worth: Array, choice: int) -> None:
         """`worth` is (option, cue), as it was seen."""
@@ -34,7 +39,7 @@ class OwnWeights:
             along = self._covariance @ lead
             if (variance := float(lead @ along)) == 0:
                 continue
-            spread = math.sqrt(variance + NOISE_SD**2)
+            spread = math.sqrt(variance + _NOISE_SD**2)
             z = float(lead @ self._mean) / spread
             chance = _ERRORS + (1 - 2 * _ERRORS) * math.erfc(-z / math.sqrt(2)) / 2
             pull = (1 - 2 * _ERRORS) * math.exp(-z * z / 2) / math.sqrt(2 * math.pi) / chance

@@ -14,7 +14,7 @@ from cuesearch_shared.strategies.view import View, behind
 _SLOPES = np.array([1000 / ROUNDING, 32, 16, 8, 4, 2])
 _SLOPE_PRIOR = np.array([5.0, 1, 1, 1, 1, 1])
 _MAJORITY_PRIOR = np.array([15.0, 1, 1, 1, 1, 1])  # votes are easier to compare than sums
-_PERSONAL_BESIDE_VALIDITIES = 0.2  # where there is a right answer, tastes count for less
+_PERSONAL = 0.1  # against 1 for each other weighting: they can fit anybody, so have to be earned
 _STEEPEST_LOG_ODDS = np.log(99)
 
 
@@ -67,10 +67,10 @@ def _weighted_sum(view: View) -> Array:
 
 def _weights_prior(view: View) -> Array:
     """The study's weights, where it has any, are as likely as all the others together."""
-    personal = _PERSONAL_BESIDE_VALIDITIES if view.cues.has_validities else 1.0
-    others = np.append(np.ones(len(_other_weights(view))), personal)
-    stated = 0.1 if view.cues.weighting is Weights.INFERRED else others.sum()
-    return np.outer([stated, *others], _SLOPE_PRIOR).ravel()
+    if not len(_other_weights(view)):
+        return np.outer([0.1, 1], _SLOPE_PRIOR).ravel()
+    others = np.append(np.ones(len(_other_weights(view))), _PERSONAL)
+    return np.outer([others.sum(), *others], _SLOPE_PRIOR).ravel()
 
 
 def are_personal(rule: Rule, design: View) -> Mask:
