@@ -6,7 +6,9 @@ Like `independent`, this shares no code with the product.
 
 import itertools
 import math
+import operator
 import random
+import statistics
 from functools import cache
 
 import independent as ind
@@ -74,7 +76,10 @@ def _stop_rules(design):
 
 
 def _without_twins(design, rules):
-    """Leave out each setting that searches as a simpler rule does on 80% of the items, in three orders."""
+    """Leave out each setting that searches as a simpler rule does on all but 2 items, in three orders.
+
+    One that does on 80% of them keeps a twentieth of its weight.
+    """
     cues = list(design.cues)
 
     def depths(stop):
@@ -83,13 +88,14 @@ def _without_twins(design, rules):
             for order in (cues, cues[::-1], cues[1::2] + cues[::2])
         ]
 
-    def same(ours, theirs):
-        pairs = list(zip(itertools.chain(*ours), itertools.chain(*theirs), strict=True))
-        return 5 * sum(a == b for a, b in pairs) >= 4 * len(pairs)
+    def left_of(stop):
+        ours = list(itertools.chain(*depths(stop)))
+        fewest = min((sum(map(operator.ne, ours, itertools.chain(*d))) for d in simpler), default=len(ours))
+        return 0 if fewest <= 3 * 2 else 0.05 if 5 * fewest <= len(ours) else 1
 
     simpler = []
     for name in [name for name in rules if name != "no rule"]:
-        rules[name] = {s: w for s, w in rules[name].items() if not any(same(depths(s), d) for d in simpler)}
+        rules[name] = {stop: w * left for stop, w in rules[name].items() if (left := left_of(stop))}
         simpler += map(depths, rules[name])
     return rules
 
@@ -110,18 +116,37 @@ def _is_distinct(design, choose, simpler):
     return all(divergence(other, error) > limit for other in simpler for error in (*ERRORS, 0.1))
 
 
+class PersonalWeights:
+    def __init__(self, slope):
+        self.slope = slope
+
+    def drawn(self, design, rng):
+        """Around the validities, and clearly unequal."""
+        while True:
+            weights = [max(rng.gauss(v / statistics.mean(design.validity), 0.7), 0) for v in design.validity]
+            if statistics.pstdev(weights) > 0.5 * statistics.mean(weights):
+                return ind.by_sum(weights, self.slope)
+
+
+def _chooser(design, rng, prior):
+    chooser = draw(rng, prior)
+    return chooser.drawn(design, rng) if isinstance(chooser, PersonalWeights) else chooser
+
+
 @cache
 def endings(design):
     """The prior of each (label, stop rule), and each label's prior over ways of choosing."""
     v, odds = design.validity, design.log_odds
-    schemes = [(v, 5), ([x - 0.5 for x in v], 1), (odds, 1), ([x * x for x in odds], 1)]
+    schemes = [(v, 5.1), ([x - 0.5 for x in v], 1), (odds, 1), ([x * x for x in odds], 1)]
     sums = {ind.by_sum(w, slope): a * b for w, a in schemes for slope, b in SLOPES.items()}
+    personal = {PersonalWeights(slope): 0.1 * weight for slope, weight in SLOPES.items()}
     majority = {ind.by_sum([1] * len(v), slope): 15 if slope == math.inf else 1 for slope in SLOPES}
     first, best = {ind.by_first_cue: 1}, {ind.by_best_cue: 1}
+    distinct = {s: w for s, w in sums.items() if _is_distinct(design, s, [*majority, *best])} | personal
+    sums |= personal
     weighing = mixed((3, sums), (1, majority), (1, best))
     contrary = {lambda *at, rule=rule: 1 - rule(*at): 1 for rule in (ind.by_first_cue, ind.by_sum(v))}
     last = {ind.by_one_cue(reversed): 1, ind.by_one_cue(lambda seen: sorted(seen)[::-1]): 1}
-    distinct = {s: w for s, w in sums.items() if _is_distinct(design, s, [*majority, *best])}
     whole = _stop_rules(design)
     stops = _without_twins(design, dict(whole))
     left = {name: sum(stops[name].values()) / sum(whole[name].values()) for name in whole}
@@ -184,7 +209,9 @@ def _rankings(design):
 def from_the_prior(seed, design=DESIGN):
     rng, rankings = random.Random(seed), _rankings(design)
     ending_prior, choice_priors = endings(design)
-    choosers = {label: (draw(rng, prior), draw(rng, ERRORS)) for label, prior in choice_priors.items()}
+    choosers = {
+        label: (_chooser(design, rng, prior), draw(rng, ERRORS)) for label, prior in choice_priors.items()
+    }
     habits = [Habit(design, memory) for memory in (0.95, 0.7, 0.3)]
     settings = {"weighted": (0, 0.3, 0.6), "own": habits}
     search_prior = mixed(*((p, {(o, s): 1 for s in settings.get(o, [None])}) for o, p in ORDERS.items()))

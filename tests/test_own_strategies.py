@@ -182,3 +182,35 @@ def test_the_architecture_pages_strategy_is_recovered_and_takes_nobody_from_the_
     people = ["confirming", "ttb", "threshold"]
     found = cuesearch.recover("german-cities", people, own=[names["CONFIRMING"]], people=2, trials=60, jobs=1)
     assert list(found.summary.query("evidence == 'clicks'")["right"]) == [1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "largest(total)",
+        "partial(largest_of, total)",
+        "partial(largest_of, score=total)",
+        "Pick()",
+        "Pick().__call__",
+        "Held(total)",
+        "lambda seen, score=total: score(seen).argmax()",
+        "lambda seen: SCORES['sum'](seen).argmax()",
+    ],
+)
+def test_a_helper_is_no_strategy_however_it_is_handed_over_and_one_in_a_dict_is_found(tmp_path, rule):
+    (tmp_path / "own.py").write_text(
+        "from functools import partial\n"
+        "from cuesearch import Strategy\n"
+        "def total(seen): return seen.worth.sum(axis=1)\n"
+        "def unused(pair): return 0.5\n"
+        "def _largest_of(score=None, seen=None): return score(seen).argmax()\n"
+        "def _largest(score): return lambda seen: score(seen).argmax()\n"
+        "SCORES = {'sum': total}\n"
+        "class Pick:\n"
+        "    def __call__(self, seen): return total(seen).argmax()\n"
+        "class Held:\n"
+        "    def __init__(self, score): self.score = score\n"
+        "    def __call__(self, seen): return self.score(seen).argmax()\n"
+        f"MINE = {{'x': Strategy('summer', choose={rule.replace('largest', '_largest')})}}\n"
+    )
+    assert [each.name for each in own_strategies(tmp_path / "own.py").strategies] == ["summer", "unused"]

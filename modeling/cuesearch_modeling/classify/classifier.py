@@ -30,6 +30,7 @@ from cuesearch_shared.strategies.search import BY_VALIDITY, is_offered
 from cuesearch_shared.strategies.strategy import Strategy
 
 FOLLOWS, AT_RANDOM = "follows the cues", "at random"
+_FEWEST_CHOICES = 5
 
 
 class _Parts(NamedTuple):
@@ -124,10 +125,13 @@ class Classifier:
             return _before_any_trial(clicks), _Parts()
         shares, searches, stops = clicks.shares()
         guesses = min(float(shares.governs[shares.labels.index(GUESSING.label)]), 1.0)
+        choice = Answer.of({FOLLOWS: 1 - guesses, AT_RANDOM: guesses})
+        if self.choices.made < _FEWEST_CHOICES:  # the prior alone would say that they follow the cues
+            choice = replace(choice, verdict=UNDECIDED)
         return shares, _Parts(
             search=answer_with_rest(searches, "mixed"),
             stopping=None if self.task.stopping is Stopping.FORCED else answer_with_rest(stops, "mixed"),
-            choice=Answer.of({FOLLOWS: 1 - guesses, AT_RANDOM: guesses}),
+            choice=choice,
         )
 
 

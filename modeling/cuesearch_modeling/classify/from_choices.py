@@ -53,6 +53,11 @@ class FromChoices:
         labels = self._choosers.members @ self._members
         self._label_like = _LabelOfOrder(design, self._choices[is_fixed], labels[is_fixed])
 
+    @property
+    def made(self) -> int:
+        """How many choices there have been."""
+        return len(self._chosen)
+
     def observe(self, board: int, choice: int | None) -> Surprise:
         """`board` is a place in the design."""
         nothing_seen = np.ones((1, len(self.offered)))  # of the search

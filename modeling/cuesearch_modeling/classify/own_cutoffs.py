@@ -6,7 +6,8 @@ from cuesearch_shared.cues import Array
 from cuesearch_shared.strategies.decisions import Decisions
 from cuesearch_shared.strategies.view import View
 
-_CANDIDATES = 12
+_CANDIDATES = 48
+_LOG_ODDS = 2.0  # for a cutoff, from each cell after which the person did as it says
 
 
 class OwnCutoffs:
@@ -18,11 +19,19 @@ class OwnCutoffs:
     def observe(self, trial: Decisions) -> None:
         """An option was kept after a cell if it was looked at again, or chosen."""
         view = trial.view
-        clicks = np.where(view.open[-1], view.clicks[-1], -1)
+        seen = view.open[-1]
+        clicks = np.where(seen, view.clicks[-1], -1)
         chosen = np.arange(len(clicks)) == trial.choice
         kept = (clicks < clicks.max(axis=1, keepdims=True)) | chosen[:, None]
         passes = view.turned[-1] >= self._candidates[:, None]
-        self._agreements += ((passes == kept) & view.open[-1]).sum(axis=1)
+        # Whoever keeps every option may have skipped a cue that would have dropped them all.
+        all_kept = (kept | ~seen).all(axis=0) & (seen.sum(axis=0) > 1)
+        is_dead_end = ~(passes & seen).any(axis=1, keepdims=True)
+        agrees = (passes == kept) | (all_kept & is_dead_end)
+        self._agreements += (agrees & seen).sum(axis=1)
 
     def best(self) -> Array:
-        return np.take_along_axis(self._candidates, self._agreements.argmax(axis=0)[None], axis=0)
+        """(1, cue): each one's posterior median."""
+        masses = np.exp(_LOG_ODDS * (self._agreements - self._agreements.max(axis=0))).cumsum(axis=0)
+        median = (masses >= masses[-1] / 2 * (1 - 1e-9)).argmax(axis=0)
+        return np.take_along_axis(self._candidates, median[None], axis=0)

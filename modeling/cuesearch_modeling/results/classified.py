@@ -66,7 +66,10 @@ def _classify_sent(task: Task, trials: Sequence[Trial]) -> Classified:
 def _classify(task: Task, trials: Sequence[Trial]) -> Classified:
     classifier = Classifier(task)
     classifier.observe(*trials)
-    result = msgspec.structs.replace(classifier.classification(), surprise=_mean(classifier.surprises))
+    mean = _mean(classifier.surprises)
+    if trials and task.has_clicks and mean.search is None:  # or a mean over people would leave them out
+        mean = msgspec.structs.replace(mean, search=0.0)
+    result = msgspec.structs.replace(classifier.classification(), surprise=mean)
     person = Participant("", task, tuple(trials), tuple(trials), Path())
     return Classified(result, without_untold_shares(class_shares(person), untold_rates(task)))
 

@@ -1,5 +1,6 @@
 """A researcher's own strategies. They come from a Python file or the Python API, and from nowhere else."""
 
+import gc
 import hashlib
 import inspect
 import re
@@ -7,13 +8,17 @@ import runpy
 import traceback
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from types import CellType, MethodType
 
 from cuesearch_shared.errors import CuesearchError, InputError, Problem, quoted
 from cuesearch_shared.limits import MAX_OWN_STRATEGIES
 from cuesearch_shared.strategies.built_in import STRATEGIES, verdict_words
 from cuesearch_shared.strategies.functions import PairFunction, as_choice_of_pair
 from cuesearch_shared.strategies.strategy import Strategy, column_of, tidy_name
+
+_MODULE = "strategies"  # the name under which the file is run
 
 
 @dataclass(frozen=True)
@@ -48,37 +53,49 @@ def _read(path: Path) -> Own:
         raise CuesearchError(f"There is no file {path}.")
     try:
         digest = hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
-        names = runpy.run_path(str(path), run_name="strategies")
+        names = runpy.run_path(str(path), run_name=_MODULE)
     except (Exception, SystemExit) as error:  # the researcher's own code
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == str(path)]
         where = f" in line {lines[-1]}" if lines else ""
         raise InputError(Problem(path, f"{type(error).__name__}{where}: {error}")) from error
-    found = [
-        each for value in names.values() for each in (value if isinstance(value, list | tuple) else [value])
-    ]
+    found = [each for value in names.values() for each in (value, *_members(value))]
     whole = [each for each in found if isinstance(each, Strategy) and each not in STRATEGIES.values()]
-    functions = {
-        name: f for name, f in names.items() if inspect.isfunction(f) and f.__module__ == "strategies"
-    }
-    used = _used_by([rule for each in whole for rule in (each.search, each.stop, each.choose)], functions)
-    plain = [(name, f) for name, f in functions.items() if not name.startswith("_") and f not in used]
+    functions = {name: f for name, f in names.items() if inspect.isfunction(f) and f.__module__ == _MODULE}
+    used = _used_by([rule for each in whole for rule in (each.search, each.stop, each.choose)], names)
+    plain = [(name, f) for name, f in functions.items() if not name.startswith("_") and id(f) not in used]
     if not whole and not plain:
         raise InputError(Problem(path, "there is no Strategy in it, and no function"))
     named = [(each.name, each) for each in dict.fromkeys(whole)]
     return _checked([*named, *plain], f"{path.name} (SHA-256 {digest})")
 
 
-def _used_by(rules: list[object], functions: Mapping[str, object]) -> list[object]:
-    """The rules, and the file's functions that they call or were made by, however indirectly."""
-    used = [getattr(rule, "func", rule) for rule in rules]
-    for function in filter(inspect.isfunction, used):
-        codes, names = [function.__code__], [function.__qualname__.partition(".")[0]]
-        for code in codes:
-            codes += filter(inspect.iscode, code.co_consts)
-            names += code.co_names
-        used += [functions[name] for name in names if name in functions and functions[name] not in used]
+def _members(value: object) -> list[object]:
+    if isinstance(value, dict):
+        return list(value.values())
+    return list(value) if isinstance(value, list | tuple) else []
+
+
+def _used_by(rules: list[object], names: Mapping[str, object]) -> dict[int, object]:
+    """By identity: the rules, and whatever they call, hold or were made by, however indirectly."""
+    used, waiting = dict[int, object](), list(rules)
+    while waiting:
+        if id(thing := waiting.pop()) not in used:
+            used[id(thing)] = thing
+            waiting += _parts(thing, names)
     return used
+
+
+def _parts(thing: object, names: Mapping[str, object]) -> list[object]:
+    if inspect.isfunction(thing) and thing.__module__ == _MODULE:
+        maker = names.get(thing.__qualname__.partition(".")[0])
+        return [thing.__code__, thing.__closure__, thing.__defaults__, thing.__kwdefaults__, maker]
+    if inspect.iscode(thing):
+        return [*thing.co_consts, *map(names.get, thing.co_names)]
+    is_the_files = getattr(thing, "__module__", None) == _MODULE
+    if is_the_files or isinstance(thing, partial | CellType | MethodType | staticmethod):
+        return gc.get_referents(thing)
+    return _members(thing)
 
 
 def _checked(named: list[tuple[str, Strategy | PairFunction]], source: str = "") -> Own:

@@ -1,0 +1,102 @@
+"""People with weights, an order or cutoffs of their own, simulated without error by code in this file."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import cuesearch
+from cuesearch_modeling.classify.own_weights import PRIOR_SD, OwnWeights
+from cuesearch_shared.cues import cue_set
+from cuesearch_shared.protocol import Weights
+from small_cases import cues_with
+
+NAMES, PEOPLE = list("pqrst"), 5
+STATED = {"weight": [5, 4, 3, 2, 1]}
+
+
+def classified(folder, decide, *, options, levels=101, trials=60, cues=STATED, **more):
+    """`decide` takes a board, (option, cue), and gives what is searched and the options that are left."""
+    rng, rows = np.random.default_rng(0), []
+    for person in range(PEOPLE):
+        for _ in range(trials):
+            board = rng.integers(levels, size=(options, len(NAMES))) / (levels - 1)
+            searched, left = decide(board)
+            values = {f"{'abcde'[option]}_{NAMES[cue]}": v for (option, cue), v in np.ndenumerate(board)}
+            clicks = {} if searched is None else {"searched": ";".join(searched)}
+            rows.append({"participant": person, "choice": "ABCDE"[rng.choice(left)], **clicks, **values})
+    pd.DataFrame(rows).assign(**more).to_csv(folder / "trials.csv", index=False)
+    pd.DataFrame({"cue": NAMES, "direction": "higher", **cues}).to_csv(folder / "cues.csv", index=False)
+    return cuesearch.classify(folder)
+
+
+def assert_found(frame, label):
+    verdicts = Counter(frame.strategy)
+    assert verdicts[label] >= PEOPLE - 1
+    assert set(verdicts) <= {label, "undecided"}
+
+
+def best(scores):
+    return np.flatnonzero(scores > scores.max() - 1e-9)
+
+
+@pytest.mark.parametrize(
+    "cues", [STATED, {"validity": [0.9, 0.8, 0.7, 0.65, 0.6]}, {}], ids=["weights", "validities", "none"]
+)
+@pytest.mark.parametrize(
+    ("weights", "label"), [([2, 1, 5, 1, 4.5], "weighted additive"), ([1, 1, 1, 1, 1], "tallying")]
+)
+def test_weights_of_ones_own_are_weighted_additive_unless_they_are_equal(tmp_path, cues, weights, label):
+    frame = classified(tmp_path, lambda board: (NAMES, best(board @ weights)), options=3, cues=cues)
+    assert_found(frame, label)
+
+
+def test_one_choice_moves_the_weights_to_their_posterior_mean():
+    weights = OwnWeights(cue_set(tuple(cues_with([0.9, 0.6, 0.1])), Weights.VALIDITY))
+    draws = np.random.default_rng(0).normal(weights.best(), PRIOR_SD, size=(400_000, 3))
+    worth = np.array([[0.0, 0.2, 1], [0.1, 1, 0]])
+    likelihood = 0.05 + 0.9 * stats.norm.cdf(draws @ (worth[1] - worth[0]), scale=0.2)
+    weights.observe(worth, 1)
+    assert weights.best() == pytest.approx(np.average(draws, axis=0, weights=likelihood).clip(0), abs=0.005)
+
+
+@pytest.mark.parametrize("order", [[4, 3, 2, 1, 0], [2, 0, 4, 1, 3]], ids=str)
+@pytest.mark.parametrize("stopping", ["free", "forced"])
+def test_where_nothing_ranks_the_cues_every_order_is_an_own_order(tmp_path, order, stopping):
+    def one_reason(board):
+        return None, best(board[:, order] @ [16, 8, 4, 2, 1])
+
+    frame = classified(tmp_path, one_reason, options=3, levels=2, trials=100, cues={}, stopping=stopping)
+    assert_found(frame, "one reason, own order")
+
+
+def test_always_two_cues_is_a_fixed_number_though_one_reason_would_seldom_stop_sooner(tmp_path):
+    frame = classified(tmp_path, lambda board: (NAMES[:2], best(board[:, :2] @ [5, 4])), options=5, levels=2)
+    assert_found(frame, "fixed number of cues")
+
+
+def test_an_eliminators_cutoffs_are_found_though_they_differ_and_dead_ends_are_skipped(tmp_path):
+    def eliminate(board):
+        searched, left = [], range(4)
+        for cue, cutoff in enumerate([0.6, 0.4, 0.3, 0.5, 0.2]):
+            searched += [f"{'ABCD'[option]}:{NAMES[cue]}" for option in left]
+            left = [option for option in left if board[option, cue] >= cutoff] or left
+            if len(left) == 1:
+                break
+        return searched, left
+
+    assert_found(classified(tmp_path, eliminate, options=4, trials=30), "elimination by aspects")
+
+
+def test_someone_who_opens_nothing_has_no_surprise_at_their_search(tmp_path):
+    frame = classified(tmp_path, lambda _: ([], [0, 1]), options=2, trials=4, has_clicks=1)
+    assert list(frame.surprise_search) == [0] * PEOPLE
+
+
+def test_whether_choices_follow_the_cues_takes_choices_to_tell(tmp_path):
+    classified(tmp_path, lambda _: (NAMES, [0]), options=2, trials=12)
+    trials = pd.read_csv(tmp_path / "trials.csv").assign(choice="", timed_out=1)
+    trials.to_csv(tmp_path / "trials.csv", index=False)
+    assert set(cuesearch.classify(tmp_path).choice) == {"undecided"}
