@@ -124,7 +124,7 @@ class PersonalWeights:
         """Around the validities, and clearly unequal."""
         while True:
             weights = [max(rng.gauss(v / statistics.mean(design.validity), 0.7), 0) for v in design.validity]
-            if statistics.pstdev(weights) > 0.5 * statistics.mean(weights):
+            if statistics.pstdev(weights) > 0.4 * statistics.mean(weights):
                 return ind.by_sum(weights, self.slope)
 
 

@@ -25,7 +25,8 @@ from cuesearch_shared.strategies.strategy import Strategy
 from cuesearch_shared.strategies.view import Personal, View
 
 # A choice says far less of an order than a search does, so a habit has to be remembered for longer.
-_MEMORIES = np.array([1, 0.99, 0.95])
+_MEMORIES = np.array([1, 0.98])
+_TIMES_SEEN = 100  # the order of a person's weights is a third habit, as if it came from so many trials
 _SAME_CHOICES = 0.03  # a habit counts as a rule from which it differs on no more than this share of the items
 
 
@@ -79,7 +80,8 @@ class FromChoices:
 
     def _as_learned(self, choices: Array, view: View) -> Array:
         """The settings' choices on these boards, given the person's habit and weights so far."""
-        view = view.of_someone(Personal(self._habit.counts, weights=self._weights.best()))
+        habits = np.concatenate([self._habit.counts, [_TIMES_SEEN * self._weights.ahead()]])
+        view = view.of_someone(Personal(habits, weights=self._weights.best()))
         choices = choices.copy()
         choices[self._of_habit] = survivors(view, BY_HABIT.pick)
         by_weights = by_personal_weights(view)

@@ -3,7 +3,6 @@
 import numpy as np
 
 from cuesearch_shared.cues import Array, Cues, Mask, Places
-from cuesearch_shared.strategies.search import new_habits
 
 # A habit follows a ranking unless it reverses two cues on more than this share of the trials.
 _EXCEPTIONS = 0.1
@@ -13,7 +12,7 @@ class Habit:
     """`memories` is the share of the counts that is left after one more trial, the longest first."""
 
     def __init__(self, cues: Cues, memories: Array) -> None:
-        self.counts = new_habits(cues)
+        self.counts = np.zeros((len(memories), len(cues), len(cues)))
         self._memories, self._trials = memories[:, None, None], 0.0
 
     def add(self, put_first: Array | Mask) -> None:

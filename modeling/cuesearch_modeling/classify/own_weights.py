@@ -12,7 +12,7 @@ import numpy as np
 from cuesearch_shared.cues import Array, Cues
 
 # In units of the average weight.
-PRIOR_SD, _NOISE_SD, _LEAST_SD = 0.7, 0.2, 0.5
+PRIOR_SD, _NOISE_SD, _LEAST_SD = 0.7, 0.2, 0.4
 _ERRORS = 0.05
 
 
@@ -32,6 +32,12 @@ class OwnWeights:
         if 0 < spread < _LEAST_SD * average:
             deviations *= _LEAST_SD * average / spread
         return np.maximum(average + deviations, 0)
+
+    def ahead(self) -> Array:
+        """(cue, cue): the probability that the first has the larger weight, by a logistic curve."""
+        variances = self._covariance.diagonal()
+        spreads = np.sqrt(variances[:, None] + variances - 2 * self._covariance + 1e-12)
+        return np.asarray((1 + np.tanh(0.85 * (self._mean[:, None] - self._mean) / spreads)) / 2)
 
     def observe(self, worth: Array, choice: int) -> None:
         """`worth` is (option, cue), as it was seen."""

@@ -109,8 +109,8 @@ def _blend_draws(view: View) -> Array:
 
 def _by_habit(view: View, among: Mask) -> Array:
     """A cue comes next in proportion to its chances of coming before each of the others."""
-    habits = view.personal.habits
-    before = (new_habits(view.cues) if habits is None else habits) + _HABIT_DOUBT
+    habits, cues = view.personal.habits, len(view.cues)
+    before = (np.zeros((len(MEMORIES), cues, cues)) if habits is None else habits) + _HABIT_DOUBT
     log_chances = np.log(before / (before + before.swapaxes(1, 2))).swapaxes(1, 2)
     logs = among @ (log_chances if among.ndim == 2 else log_chances[:, None])
     return in_proportion(np.exp(logs) * among)
@@ -120,10 +120,6 @@ def in_proportion(weights: Array | Mask) -> Array:
     """Shares along the last axis, which are even where there is no weight at all."""
     chances = weights + 1e-300
     return np.asarray(chances / chances.sum(axis=-1, keepdims=True))
-
-
-def new_habits(cues: Cues) -> Array:
-    return np.zeros((len(MEMORIES), len(cues), len(cues)))
 
 
 def put_first(searched: Sequence[int], cues: int) -> Mask:
