@@ -1,4 +1,4 @@
-"""A booth's ZeroMQ socket. Nothing here blocks for longer than it is told to."""
+"""A booth's ZeroMQ socket. Nothing here blocks for longer than it is told to, but for `_wants_key`."""
 
 import ipaddress
 import re
@@ -60,6 +60,7 @@ class Connection:
     def __init__(self, service: Service) -> None:
         self.connected = False
         self.failures = 0  # handshakes that have failed since the last good one
+        self.failed_at = 0.0
         self.trouble: str | None = None
         self._service = service
         self._context = zmq.Context()
@@ -140,15 +141,17 @@ class Connection:
             # libzmq gives up for good after some failed handshakes, but the service may yet be put right.
             self._hang_up()
             self.failures += 1
+            self.failed_at = time.monotonic()
             self.trouble = self.trouble or self._why_no_handshake(event)
 
     def _why_no_handshake(self, event: int) -> str | None:
         """A service that cannot decrypt a greeting just hangs up, which looks the same as a bad network."""
         address, key = self._service.address, self._service.key
-        if event != zmq.Event.HANDSHAKE_FAILED_NO_DETAIL:
+        is_last = self.failures >= _FAILURES_BORNE
+        if event != zmq.Event.HANDSHAKE_FAILED_NO_DETAIL or (is_last and not key and _wants_key(address)):
             fault = "does not accept this lab key" if key else "needs a lab key"
             return f"The service at {address} {fault}. Use the command that `cuesearch serve` printed."
-        if self.failures < _FAILURES_BORNE:
+        if not is_last:
             return None
         if key:
             return (
@@ -178,6 +181,22 @@ class Connection:
             if self.failures > failures:
                 since, failures = time.monotonic() + _REDIAL_SECONDS, self.failures
         return None
+
+
+def _wants_key(address: str) -> bool:
+    """A service may hang up on a booth without a key before it has said why.
+
+    Sent only the start of a greeting (RFC 23), it cannot yet, and names its mechanism in bytes 12 to 16.
+    """
+    host, _, port = address.strip().rpartition(":")
+    with (
+        suppress(OSError),
+        socket.create_connection((host.strip("[]"), int(port)), _ABSENT_SECONDS) as connection,
+        connection.makefile("rb") as greeting,
+    ):
+        connection.sendall(b"\xff" + bytes(8) + b"\x7f\x03")
+        return greeting.read(17)[12:] == b"CURVE"
+    return False
 
 
 def _fits(reply: wire.Reply, question: wire.Request) -> bool:

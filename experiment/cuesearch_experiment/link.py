@@ -71,6 +71,7 @@ class Link:
 
     def _run(self) -> None:
         sender, began = self.sender, time.monotonic()
+        looked = -math.inf  # when replies were last waited for; a stall since then is not the service's
         self._ringing.setblocking(False)
         with self._connection as connection:
             while not self._abandoned:
@@ -81,8 +82,9 @@ class Link:
                     sender.add(self._lines.popleft())
                 now = time.monotonic()
                 self._tell_of_connection(now - max(began, sender.heard_seconds))
-                if closing and self._finished(now, *closing):
+                if closing and self._finished(looked, *closing):
                     return
+                looked = now
                 if message := sender.outgoing(now):
                     connection.send(message)
                 for reply in connection.receive(sender.wake_seconds - now, or_until=self._ringing):
@@ -98,7 +100,7 @@ class Link:
             sender.settled(trials)
             or self.trouble is not None
             or (self._connection.is_turned_away and sender.heard_seconds == -math.inf)
-            or now - max(since, sender.heard_seconds) > patience
+            or now - max(since, sender.heard_seconds, self._connection.failed_at) > patience
             or now - max(since, sender.progress_seconds) > _STUCK_SECONDS
         )
 

@@ -293,6 +293,12 @@ def test_a_wrong_or_missing_key_is_said_and_recording_goes_on(
     assert trials_done(folder) == 6
 
 
+@pytest.mark.parametrize("key", [None, LabKey.new()], ids=["open", "with a key"])
+def test_a_services_greeting_tells_whether_it_wants_a_key(key):
+    with listener(key) as (address, _):
+        assert connection._wants_key(address) == (key is not None)
+
+
 def test_the_right_key_gets_through():
     key, message = LabKey.new(), wire.Deliver(session="a" * 32, first=0, lines=[], classified=0)
     with listener(key) as (address, router), connection.Connection(Service(address, key)) as booth:
