@@ -122,7 +122,7 @@ def classify(
         now, now_probability, used_<label>: the latest trial's label; each label's expected share of the
             trials.
         surprise_search, surprise_stop, surprise_choice: minus the natural log of the probability given
-            beforehand, as a mean over trials.
+            beforehand, as a mean over trials, in which an empty one counts as 0.
         search, stopping, choice, choices_only: three separate answers, and the verdict from choices alone,
             each with `_most_probable` and `_probability`.
         switch_probability, switch_trial, switch_trial_sd, switch_from, switch_to: a lasting change, and the

@@ -18,8 +18,9 @@ def test_you_play_a_pilot_and_then_with_no_display_simulated_booths_are_classifi
             player.reach_trial()
             cue = player.protocol.cues[1].name
             player.click(player.piece(Open(1, "C")), ev.CueOpened(cue=cue, side="C"))
+            chosen = len(player.events(ev.ChoiceMade))
             player.xdotool("key", "c")
-            processes.wait_until(lambda: player.session.current is None)
+            processes.wait_until(lambda before=chosen: player.events(ev.ChoiceMade)[before:])
         demo.terminate()
         assert demo.wait(60) == 0, output.read_text()
     assert [trial.choice for trial in player.session.trials] == ["C", "C"]

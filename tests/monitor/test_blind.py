@@ -19,7 +19,8 @@ from monitor.studies import cells, store
 from processes import wait_until
 
 
-def test_two_studies_that_differ_in_every_secret_send_the_same_bytes(tmp_path, booth):
+def test_two_studies_that_differ_in_every_secret_send_the_same_bytes(tmp_path, booth, monkeypatch):
+    monkeypatch.setattr("cuesearch_modeling.service.store.SILENT_SECONDS", 0.0)
     first, second = cells(items=8)
 
     def sent(folder, strategy, protocols, remark):

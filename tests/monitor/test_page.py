@@ -117,6 +117,7 @@ def test_the_page_says_when_the_service_is_lost_and_recovers_by_itself(page, boo
 
 def test_32_booths_fit_the_screen_with_their_troubles_and_kinds_apart(page, lab, booth, monkeypatch):
     port, url = lab
+    monkeypatch.setattr("cuesearch_modeling.service.copy.SILENT_SECONDS", 600.0)  # all share one interpreter
     next_trial = Follower.next_trial
     monkeypatch.setattr(
         Follower, "next_trial", lambda f: 1 / 0 if f._session.started.participant == "p0" else next_trial(f)

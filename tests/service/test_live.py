@@ -226,7 +226,8 @@ def test_the_commands_from_booth_to_replay(tmp_path):
     """AEPsych 341: the idle server said nothing. Here booth and service also share one folder."""
     folder = tmp_path / "data"
     with service(folder) as running:
-        assert re.search(r"cuesearch run \S+ --participant \S+ --service", running.output.read_text("utf-8"))
+        advice = re.compile(r"cuesearch run \S+ --participant \S+ --service")
+        wait_until(lambda: advice.search(running.output.read_text("utf-8")))
         assert "already using" in command("serve", "--out", folder, "--port", 0, succeeds=False).stderr
         assert (
             "--port"

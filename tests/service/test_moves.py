@@ -79,7 +79,6 @@ class Lab:
 def lab(tmp_path, monkeypatch):
     """Blind, so that no booth waits for classifications."""
     monkeypatch.setattr(service_copy, "SILENT_SECONDS", 0.0)
-    monkeypatch.setattr("cuesearch_experiment.link._ABSENT_SECONDS", 0.5)
     with serving(tmp_path / "service", blind=True) as service:
         yield Lab(tmp_path, service)
 
@@ -153,6 +152,7 @@ def test_a_booth_whose_network_comes_back_stops_at_once(lab, monkeypatch):
         def sleep(self, seconds):
             if next(self.steps) == 30:
                 monkeypatch.setattr(Link, "add", add)
+                wait_until(lambda: lab.service.booths()[0].session.entries == RECORDED)
                 lab.resume("b")
                 wait_until(lambda: held and held[0][0].moved_to)
                 for link, lines in held:
@@ -216,7 +216,7 @@ def test_a_service_that_lost_its_folder_sorts_the_logs_out_in_any_order(lab, ord
     lab.resume("b")
     if was_told:
         lab.send("a")
-    shutil.rmtree(lab.root / "service")
+    shutil.rmtree((lab.root / "service").rename(lab.root / "bin"))
     for name in order + order:
         lab.send(name)
     assert lab.late("service") == [b"".join(WHOLE[:RECORDED])]

@@ -27,7 +27,6 @@ PROTOCOLS = load_protocol("cue-costs")
 @pytest.fixture
 def service(tmp_path, monkeypatch):
     monkeypatch.setattr(service_copy, "SILENT_SECONDS", 0.0)
-    monkeypatch.setattr("cuesearch_experiment.link._ABSENT_SECONDS", 0.3)
     with serving(tmp_path / "service") as running:
         yield running
 

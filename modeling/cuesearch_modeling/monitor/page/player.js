@@ -84,7 +84,8 @@ async function show(shown) {
         ask(shown, `board/${step}`),
         trials !== shown.seen[shown.shownStep] && ask(shown, `findings/${trials}`),
       ]);
-      if (shown !== replay) return;
+      const isHeld = byId("play").disabled && shown.shownStep !== undefined;
+      if (shown !== replay || isHeld) return;
       if (board === null || findings === null) return pause();
       showBoard(board);
       if (findings) showFindings(findings);
