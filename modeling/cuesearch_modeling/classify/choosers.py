@@ -12,6 +12,7 @@ from cuesearch_shared.strategies.rule import with_slips
 # How often a choice is a uniform draw. Someone who errs much more often than this is guessing.
 ERRORS = np.array([0.002, 0.02, 0.06, 0.15, 0.3, 0.55])
 ERROR_PRIOR = np.array([0.2, 0.2, 0.2, 0.2, 0.15, 0.05])
+_IS_STEADY = DRIFTS[:, None] == 0
 
 
 class Chosen(NamedTuple):
@@ -37,7 +38,7 @@ class Choosers:
 
     def learn(self, chosen: Chosen, in_use: Array) -> None:
         """Each chooser learns from a choice as far as it was `in_use`, (drift, chooser)."""
-        in_use = np.where(DRIFTS[:, None] == 0, 1, in_use)  # the steady have one chooser for all trials
+        in_use = np.where(_IS_STEADY, 1, in_use)  # the steady have one chooser for all trials
         self._belief *= (np.maximum(1 - in_use, 0) @ self.members.T)[:, None]
         self._belief += chosen.joint * (in_use / chosen.by_chooser @ self.members.T)[:, None] + 1e-100
 

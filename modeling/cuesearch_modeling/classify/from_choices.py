@@ -49,8 +49,8 @@ class FromChoices:
         self._habit, self._own_order = Habit(design.cues, _MEMORIES), self.offered.index(OWN_ORDER)
         self._of_habit = self._choosers.members[:, self._own_order] > 0
         self._weights = OwnWeights(design.cues)
-        self._of_weights = np.concatenate([offer.personal for offer in self._offers.values()])
-        is_fixed = ~self._of_weights
+        is_fixed = ~np.concatenate([offer.personal for offer in self._offers.values()])
+        self._of_weights = np.flatnonzero(~is_fixed)
         labels = self._choosers.members @ self._members
         self._label_like = _LabelOfOrder(design, self._choices[is_fixed], labels[is_fixed])
 
@@ -85,7 +85,7 @@ class FromChoices:
         choices = choices.copy()
         choices[self._of_habit] = survivors(view, BY_HABIT.pick)
         by_weights = by_personal_weights(view)
-        choices[np.flatnonzero(self._of_weights).reshape(-1, len(by_weights))] = by_weights
+        choices[self._of_weights.reshape(-1, len(by_weights))] = by_weights
         return choices
 
     def _learn_habit(self, view: View, choice: int) -> None:

@@ -25,6 +25,7 @@ from cuesearch_shared.strategies.view import Personal, View
 _EDGES = np.linspace([GOVERNS, DOMINATES], 1, 5, axis=1)
 _BANDS = _EDGES[:, :-1]
 _RESTS = _EDGES[:, :1] / ((_EDGES[:, :-1] + _EDGES[:, 1:]) / 2)
+_SEARCH_SHARES = np.append(_RESTS, GOVERNS)
 _LEAST_WEIGHT = 1e-3
 
 
@@ -87,7 +88,7 @@ class FromClicks:
     def shares(self) -> ClickShares:
         endings, searches, labels = self._endings_used, self._searches_used, len(self.labels)
         of_ending = endings.at_least(_BANDS.ravel()).reshape(*_BANDS.shape, -1)
-        of_search = searches.at_least(np.append(_RESTS, GOVERNS))
+        of_search = searches.at_least(_SEARCH_SHARES)
         stop_governs, search_governs = of_ending[0, 0, labels:], of_search[-1, labels:]
         in_band = of_ending[:, :, :labels].copy()
         in_band[:, :-1] -= of_ending[:, 1:, :labels]

@@ -26,7 +26,7 @@ class OwnWeights:
 
     def best(self) -> Array:
         """The nearest that are clearly unequal, since the rest is tallying, and of which none is negative."""
-        average = self._mean.mean()
+        average = math.fsum(self._mean) / len(self._mean)
         deviations = self._mean - average
         spread = math.sqrt(deviations @ deviations / len(deviations))
         if 0 < spread < _LEAST_SD * average:
@@ -41,7 +41,9 @@ class OwnWeights:
 
     def observe(self, worth: Array, choice: int) -> None:
         """`worth` is (option, cue), as it was seen."""
-        for lead in worth[choice] - worth:
+        for option, lead in enumerate(worth[choice] - worth):
+            if option == choice:
+                continue
             along = self._covariance @ lead
             if (variance := float(lead @ along)) == 0:
                 continue

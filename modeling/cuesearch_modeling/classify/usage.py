@@ -73,5 +73,5 @@ class Usage:
         drifts = likely // self._way.shape[1]
         variance = np.maximum(square - mean * mean, 1e-20) + SHARED_DOUBT * self._doubt[drifts, 0] ** 2
         steepness = pi / sqrt(3) / np.sqrt(variance)
-        odds_against = np.exp(((needed - mean) * steepness).clip(-200, 200))
+        odds_against = np.exp(np.minimum(np.maximum((needed - mean) * steepness, -200), 200))
         return np.asarray(self._weights[likely] @ (1 / (1 + odds_against)))

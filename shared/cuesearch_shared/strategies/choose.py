@@ -21,7 +21,7 @@ _STEEPEST_LOG_ODDS = np.log(99)
 def _soft(sums: Array) -> Array:
     """From (weighting, moment, option), with the leader at 0, to (weighting and slope, moment, option)."""
     logs = (sums[:, None] * _SLOPES[:, None, None]).reshape(-1, *sums.shape[1:])
-    odds = np.exp(logs, out=np.zeros_like(logs), where=logs > -40)
+    odds = np.exp(logs, out=np.zeros(logs.shape), where=logs > -40)
     return np.asarray(odds / (odds @ np.ones((odds.shape[2], 1))))
 
 

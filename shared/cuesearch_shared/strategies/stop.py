@@ -72,7 +72,7 @@ def _lead(view: View) -> Array:
     lead, and some give up after two thirds of the cues.
     """
     leads = _LEADS if view.options == 2 else _CELL_LEADS
-    needed = (leads[:, None] * view.largest_share - ROUNDING).clip(ROUNDING, _DECISIVE)
+    needed = np.minimum(np.maximum(leads[:, None] * view.largest_share - ROUNDING, ROUNDING), _DECISIVE)
     reached = np.concatenate([view.lead >= needed, lead_of(view.votes) >= _VOTE_LEADS[:, None]])
     weights = np.where(view.cues.decisive, _DECISIVE, np.abs(view.shares))
     still_closed = np.where(view.complete, 0, weights).sum(axis=1)
