@@ -76,9 +76,8 @@ def _stop_rules(design):
 
 
 def _without_twins(design, rules):
-    """Leave out each setting that searches as a simpler rule does on all but 2 items, in three orders.
-
-    One that does on 80% of them keeps a twentieth of its weight.
+    """Leave out each setting that searches as a simpler rule does on 80% of the items, in three orders, and a
+    threshold that does on 90% in the first. A count keeps a twentieth, unless it differs on 2 at most.
     """
     cues = list(design.cues)
 
@@ -88,14 +87,19 @@ def _without_twins(design, rules):
             for order in (cues, cues[::-1], cues[1::2] + cues[::2])
         ]
 
-    def left_of(stop):
-        ours = list(itertools.chain(*depths(stop)))
-        fewest = min((sum(map(operator.ne, ours, itertools.chain(*d))) for d in simpler), default=len(ours))
-        return 0 if fewest <= 3 * 2 else 0.05 if 5 * fewest <= len(ours) else 1
+    def left_of(name, stop):
+        ours, items = depths(stop), len(design.items)
+        differing = [[sum(map(operator.ne, *pair)) for pair in zip(ours, d, strict=True)] for d in simpler]
+        fewest = min(map(statistics.mean, differing), default=items)
+        if name == "threshold" and any(10 * by_order[0] <= items for by_order in differing):
+            return 0
+        if 5 * fewest > items:
+            return 1
+        return 0.05 if name == "count" and fewest > 2 else 0
 
     simpler = []
     for name in [name for name in rules if name != "no rule"]:
-        rules[name] = {stop: w * left for stop, w in rules[name].items() if (left := left_of(stop))}
+        rules[name] = {stop: w * left for stop, w in rules[name].items() if (left := left_of(name, stop))}
         simpler += map(depths, rules[name])
     return rules
 

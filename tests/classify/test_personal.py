@@ -1,5 +1,6 @@
-"""People with weights, an order or cutoffs of their own, simulated without error by code in this file."""
+"""People with ways of their own, simulated without error by code in this file."""
 
+import itertools
 from collections import Counter
 
 import numpy as np
@@ -53,6 +54,17 @@ def test_weights_of_ones_own_are_weighted_additive_unless_they_are_equal(tmp_pat
     assert_found(frame, label)
 
 
+@pytest.mark.parametrize(
+    ("cues", "is_said"), [({"weight": [1] * 5}, True), (STATED, False), ({}, False)], ids=str
+)
+def test_a_note_says_where_the_studys_weights_choose_as_tallying_does(tmp_path, cues, is_said):
+    frame = classified(
+        tmp_path, lambda board: (NAMES, best(board.sum(axis=1))), options=2, levels=2, cues=cues
+    )
+    assert_found(frame, "tallying")
+    assert any("cannot separate weighted additive from tallying" in each for each in frame.notes) == is_said
+
+
 def test_one_choice_moves_the_weights_to_their_posterior_mean():
     weights = OwnWeights(cue_set(tuple(cues_with([0.9, 0.6, 0.1])), Weights.VALIDITY))
     draws = np.random.default_rng(0).normal(weights.best(), PRIOR_SD, size=(400_000, 3))
@@ -72,22 +84,76 @@ def test_where_nothing_ranks_the_cues_every_order_is_an_own_order(tmp_path, orde
     assert_found(frame, "one reason, own order")
 
 
+def test_one_reason_on_values_that_never_tie_is_not_a_good_enough_cue(tmp_path):
+    frame = classified(tmp_path, lambda board: (None, best(board[:, 2])), options=3, levels=1001, cues={})
+    assert_found(frame, "one reason, own order")
+
+
 def test_always_two_cues_is_a_fixed_number_though_one_reason_would_seldom_stop_sooner(tmp_path):
     frame = classified(tmp_path, lambda board: (NAMES[:2], best(board[:, :2] @ [5, 4])), options=5, levels=2)
     assert_found(frame, "fixed number of cues")
 
 
-def test_an_eliminators_cutoffs_are_found_though_they_differ_and_dead_ends_are_skipped(tmp_path):
-    def eliminate(board):
-        searched, left = [], range(4)
-        for cue, cutoff in enumerate([0.6, 0.4, 0.3, 0.5, 0.2]):
-            searched += [f"{'ABCD'[option]}:{NAMES[cue]}" for option in left]
-            left = [option for option in left if board[option, cue] >= cutoff] or left
-            if len(left) == 1:
-                break
-        return searched, left
+def cells(options, cue):
+    return [f"{'ABCD'[option]}:{NAMES[cue]}" for option in options]
 
+
+def eliminate(board, cutoffs=(0.6, 0.4, 0.3, 0.5, 0.2)):
+    searched, left = [], range(4)
+    for cue, cutoff in enumerate(cutoffs):
+        searched += cells(left, cue)
+        left = [option for option in left if board[option, cue] >= cutoff] or left
+        if len(left) == 1:
+            break
+    return searched, left
+
+
+def test_an_eliminators_cutoffs_are_found_though_they_differ_and_dead_ends_are_skipped(tmp_path):
     assert_found(classified(tmp_path, eliminate, options=4, trials=30), "elimination by aspects")
+
+
+def test_choices_alone_tell_an_eliminator_where_nothing_ranks_the_cues(tmp_path):
+    frame = classified(tmp_path, lambda board: (None, eliminate(board, [0.5] * 5)[1]), options=4, cues={})
+    assert_found(frame, "elimination by aspects")
+
+
+def test_take_the_best_may_open_each_cue_for_every_option_of_a_cell_board(tmp_path):
+    def whole_cues(board):
+        for depth in range(1, 6):
+            if len(left := best(board[:, :depth] @ [16, 8, 4, 2, 1][:depth])) == 1:
+                break
+        return [cell for cue in range(depth) for cell in cells(range(3), cue)], left
+
+    assert_found(classified(tmp_path, whole_cues, options=3, levels=2, trials=40), "take-the-best")
+
+
+def test_a_fixed_number_may_be_most_of_the_cells(tmp_path):
+    def eighteen(board):
+        seen = np.where(np.arange(20).reshape(5, 4).T < 18, board, 0.5)
+        return [cell for cue in range(5) for cell in cells(range(4), cue)][:18], best(seen @ STATED["weight"])
+
+    assert_found(classified(tmp_path, eighteen, options=4, levels=5, trials=30), "fixed number of cues")
+
+
+def test_from_choices_alone_giving_up_is_no_other_strategy(tmp_path):
+    def after_four(board):
+        return None, best(board[:, :4] @ [8, 4, 2, 1])
+
+    frame = classified(tmp_path, after_four, options=2, levels=2, trials=300)
+    assert_found(frame, "take-the-best")
+
+
+def test_going_from_the_first_difference_to_a_lead_of_two_is_a_switch(tmp_path):
+    numbers = itertools.cycle(range(80))
+
+    def at_a_lead(board):
+        leads, needed = np.cumsum(board[0] - board[1]), 1 if next(numbers) < 40 else 2
+        depth = min([*np.flatnonzero(np.abs(leads) >= needed) + 1, 5])
+        return NAMES[:depth], best(board[:, :depth].sum(axis=1))
+
+    frame = classified(tmp_path, at_a_lead, options=2, levels=2, trials=80)
+    assert list(frame.strategy) == ["switched"] * PEOPLE
+    assert frame.switch_trial.between(37, 45).all()
 
 
 def test_someone_who_opens_nothing_has_no_surprise_at_their_search(tmp_path):

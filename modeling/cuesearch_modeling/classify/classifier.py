@@ -117,7 +117,8 @@ class Classifier:
             surprise=self.surprises[-1] if self.trials else Surprise(),
             words=self._words.get(strategy.verdict, ""),
         )
-        notes = (*notes_on(result, self.task), *self._notes)
+        remarks = notes_on(result, self.task, tells_stated_weights=self.choices.tells_stated_weights)
+        notes = (*remarks, *self._notes)
         return replace(result, flags=result.flags | dict(flags_on(result)), notes=notes)
 
     def _by_clicks(self, clicks: FromClicks) -> tuple[Shares, _Parts]:
@@ -143,7 +144,7 @@ def _shows_in_choices(strategy: Strategy, task: Task) -> bool:
         return False
     if strategy is LAST_CUE:  # where nothing ranks the cues, that is an order like any other
         return is_offered(BY_VALIDITY, task.design)
-    needs_no_order = strategy.opens_everything or strategy is CONTRARIAN
+    needs_no_order = strategy.opens_everything or strategy.needs_cells or strategy is CONTRARIAN
     return needs_no_order or is_offered(strategy.search_rule, task.design)
 
 

@@ -9,18 +9,19 @@ import numpy as np
 from cuesearch_modeling.classify.chain import Chain, Forecast, one_hot
 from cuesearch_modeling.classify.choosers import ERRORS, Choosers
 from cuesearch_modeling.classify.habit import Habit
-from cuesearch_modeling.classify.overlap import NEARLY_ALWAYS, offer_of_choices, sampled_boards
+from cuesearch_modeling.classify.offers import offer_of_choices
+from cuesearch_modeling.classify.overlap import NEARLY_ALWAYS, sampled_boards
 from cuesearch_modeling.classify.own_weights import OwnWeights
 from cuesearch_modeling.classify.switch import Switches
 from cuesearch_modeling.classify.usage import DOMINATES, GOVERNS, Shares, Usage
 from cuesearch_modeling.inference.posterior import probabilities
 from cuesearch_shared.classification import Surprise
 from cuesearch_shared.cues import Array, best_among
-from cuesearch_shared.strategies.built_in import OWN_ORDER
+from cuesearch_shared.strategies.built_in import OWN_ORDER, WEIGHTED_ADDITIVE
 from cuesearch_shared.strategies.choose import by_personal_weights
 from cuesearch_shared.strategies.one_reason import survivors
 from cuesearch_shared.strategies.rule import with_slips
-from cuesearch_shared.strategies.search import BY_HABIT
+from cuesearch_shared.strategies.search import BY_HABIT, MEMORIES
 from cuesearch_shared.strategies.strategy import Strategy
 from cuesearch_shared.strategies.view import Personal, View
 
@@ -47,12 +48,17 @@ class FromChoices:
         self._choices = np.concatenate([offer.choices for offer in self._offers.values()])
         self._chosen: list[tuple[int, int]] = []
         self._habit, self._own_order = Habit(design.cues, _MEMORIES), self.offered.index(OWN_ORDER)
-        self._of_habit = self._choosers.members[:, self._own_order] > 0
+        self._of_habit = np.flatnonzero(self._choosers.members[:, self._own_order])[: len(MEMORIES)]
         self._weights = OwnWeights(design.cues)
         is_fixed = ~np.concatenate([offer.personal for offer in self._offers.values()])
         self._of_weights = np.flatnonzero(~is_fixed)
         labels = self._choosers.members @ self._members
         self._label_like = _LabelOfOrder(design, self._choices[is_fixed], labels[is_fixed])
+
+    @property
+    def tells_stated_weights(self) -> bool:
+        """Whether a sum by the study's weights, or any like them, differs from the simpler rules."""
+        return WEIGHTED_ADDITIVE in self._offers and not self._offers[WEIGHTED_ADDITIVE].personal.all()
 
     @property
     def made(self) -> int:

@@ -2,28 +2,22 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
 from cuesearch_modeling.classify.choosers import ERRORS
-from cuesearch_shared.classification import NONE_OF_THESE
 from cuesearch_shared.cues import Array, Mask, Places
 from cuesearch_shared.protocol import Stopping
-from cuesearch_shared.strategies.built_in import GUESSING, OWN_ORDER
 from cuesearch_shared.strategies.decisions import may_stop, must_stop
 from cuesearch_shared.strategies.rule import Rule, with_slips
 from cuesearch_shared.strategies.search import lasting_rankings
-from cuesearch_shared.strategies.stop import AT_FIRST_DIFFERENCE, SIMPLEST_FIRST
-from cuesearch_shared.strategies.strategy import Strategy
-from cuesearch_shared.strategies.unseen import Settings, run_on
+from cuesearch_shared.strategies.stop import AT_A_COUNT, AT_A_LEAD, AT_FIRST_DIFFERENCE, SIMPLEST_FIRST
 from cuesearch_shared.strategies.view import View
 
 NEARLY_ALWAYS = 0.9  # two orders are one where they give the same search on this share of the items
-# Two ways of stopping are one where they differ on no more trials than this. One that agrees with a simpler
-# one on this share of the items has only this much of its prior, since slips blur the two.
-_SAME_BUT_FOR_TRIALS, _ALIKE_STOPS, _ALIKE_PRIOR = 2, 0.8, 0.05
+# Two ways of stopping are one where they agree on this share of the items, since slips blur them. But a
+# fixed number is plain to see: unless it differs on just a few trials, it stays, with a part of its prior.
+_SAME_STOPS, _FEW_TRIALS, _LIKE_A_SIMPLER = 0.8, 2, 0.05
 # Two ways of choosing are one where the whole session is expected to give less evidence than this, in nats,
 # and so is a single trial. One that leaves some choices to chance is more pliable, and must differ by more.
 _SAME_IN_A_SESSION, _SAME_IN_A_TRIAL, _PLIABLE = 2.0, 0.04, 3.0
@@ -60,16 +54,25 @@ def distinct_stops(design: View, stopping: Stopping, rules: Iterable[Rule]) -> d
     """
     order, sample = design.cues.by_validity, _sample_to_search(design)
     searches = [whole_searches(sample, each) for each in (order, order[::-1], (*order[1::2], *order[::2]))]
-    same_from = max(_ALIKE_STOPS, 1 - _SAME_BUT_FOR_TRIALS / len(design.boards))
     left, simpler = {}, np.empty((len(searches), 0, len(searches[0].boards)))
     for rule in sorted(set(rules) & set(SIMPLEST_FIRST), key=SIMPLEST_FIRST.index):
         own = np.array([depths(rule.apply(each), each, stopping) for each in searches])
         own = own.reshape(*own.shape[:2], -1)
-        agreements = (own @ simpler.swapaxes(1, 2)).mean(axis=0) / len(sample.boards)
-        closest = agreements.max(axis=1, initial=0) + 1e-9
-        is_none = (closest >= same_from) | (rule.settings(design) == 0)
-        left[rule] = np.select([is_none, closest >= _ALIKE_STOPS], [0, _ALIKE_PRIOR], 1)
+        by_order = own @ simpler.swapaxes(1, 2) / len(sample.boards)
+        left[rule] = np.where(rule.settings(design) > 0, _prior_left(rule, by_order, len(design.boards)), 0)
         simpler = np.concatenate([simpler, own[:, left[rule] > 0]], axis=1)
+    return left
+
+
+def _prior_left(rule: Rule, by_order: Array, trials: int) -> Array:
+    """`by_order` is (order, setting, simpler setting): the share of the items on which the two agree."""
+    closest = by_order.mean(axis=0).max(axis=1, initial=0) + 1e-9
+    left = np.where(closest < _SAME_STOPS, 1.0, 0.0)
+    if rule is AT_A_LEAD:  # a small lead is the first difference for the many who go by validity
+        by_validity = by_order[0].max(axis=1, initial=0) + 1e-9
+        left[by_validity >= NEARLY_ALWAYS] = 0
+    if rule is AT_A_COUNT:
+        left[(left == 0) & (closest < 1 - _FEW_TRIALS / trials)] = _LIKE_A_SIMPLER
     return left
 
 
@@ -84,40 +87,6 @@ def distinct_choices(design: View, choices: Array, simpler: Sequence[Array]) -> 
     is_soft = (np.abs(choices * _EVEN_SPLITS - np.rint(choices * _EVEN_SPLITS)) > 1e-9).any(axis=(1, 2))
     limit = min(_SAME_IN_A_TRIAL, _SAME_IN_A_SESSION / boards) * np.where(is_soft, _PLIABLE, 1)
     return np.asarray(divergence > limit)
-
-
-class Offers(NamedTuple):
-    """What choices alone can tell apart, with the settings that are left, and notes on what they cannot."""
-
-    settings: dict[Strategy, Settings]
-    notes: list[str]
-
-
-@lru_cache(maxsize=2)  # each level of a factor is classified with the same design
-def offer_of_choices(design: View, strategies: tuple[Strategy, ...]) -> Offers:
-    offers: dict[Strategy, Settings] = {}
-    twins: dict[tuple[str, str], list[str]] = {}  # a model has a note of its own, and the others share one
-    for strategy in sorted(strategies, key=lambda each: each.flexible):
-        own = run_on(design, strategy)
-        simpler = {each: settings for each, settings in offers.items() if each is not OWN_ORDER}
-        keep = np.ones(len(own.prior), dtype=bool)
-        if strategy.flexible:
-            keep = distinct_choices(design, own.choices, [each.choices for each in simpler.values()])
-            keep |= own.personal
-        twin = next((each for each, its in simpler.items() if abs(its.plain - own.plain).max() < 1e-8), None)
-        has_own_ways = strategy in (OWN_ORDER, GUESSING) or (strategy.flexible and keep[~own.personal].any())
-        if twin and not has_own_ways and strategy.label != NONE_OF_THESE:
-            note = twin.name, strategy.name if strategy.is_model else ""
-            twins.setdefault(note, []).append(strategy.name)
-            if twin.one_reason and strategy.one_reason:
-                continue  # two orders that come to the same are one strategy, but other twins share
-        if keep.any():
-            offers[strategy] = Settings(own.choices[keep], own.prior[keep], own.personal[keep])
-    notes = [
-        f"Choices on these items cannot separate {' or '.join(names)} from {twin}."
-        for (twin, _), names in twins.items()
-    ]
-    return Offers({each: offers[each] for each in strategies if each in offers}, notes)
 
 
 def simplest_orders(design: View, rules: Iterable[Rule]) -> dict[Rule, Rule]:

@@ -25,12 +25,18 @@ class OwnWeights:
         self._covariance = PRIOR_SD**2 * np.eye(len(cues))
 
     def best(self) -> Array:
-        """The nearest that are clearly unequal, since the rest is tallying, and of which none is negative."""
-        average = math.fsum(self._mean) / len(self._mean)
+        """The nearest that are unequal by more than their doubt, and of which none is negative.
+
+        Weights that cannot be told from equal ones would predict what tallying does, and are left to that.
+        """
+        cues = len(self._mean)
+        average = math.fsum(self._mean) / cues
         deviations = self._mean - average
-        spread = math.sqrt(deviations @ deviations / len(deviations))
-        if 0 < spread < _LEAST_SD * average:
-            deviations *= _LEAST_SD * average / spread
+        spread = math.sqrt(deviations @ deviations / cues)
+        doubt = math.sqrt(max(self._covariance.trace() - self._covariance.sum() / cues, 0) / cues)
+        least = min(_LEAST_SD * average, 2 * doubt)
+        if 0 < spread < least:
+            deviations *= least / spread
         return np.maximum(average + deviations, 0)
 
     def ahead(self) -> Array:

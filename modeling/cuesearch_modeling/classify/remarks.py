@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from cuesearch_modeling.data.participant import Task
 from cuesearch_shared.classification import DECISIVE, MIXTURE, NONE_OF_THESE, UNDECIDED, Classification
-from cuesearch_shared.strategies.built_in import ALL_CUES_ONE_REASON, OWN_ORDER, TALLYING, WEIGHTED_ADDITIVE
+from cuesearch_shared.protocol import Weights
+from cuesearch_shared.strategies.built_in import ALL_CUES_ONE_REASON, OWN_ORDER, TALLYING
 
 
-def notes_on(result: Classification, task: Task) -> Iterator[str]:
+def notes_on(result: Classification, task: Task, *, tells_stated_weights: bool) -> Iterator[str]:
     best, used = result.strategy.best, result.used
     if result.strategy.verdict == MIXTURE:
         first, second = sorted(used, key=lambda label: -round(used[label], 9))[:2]
@@ -22,7 +23,8 @@ def notes_on(result: Classification, task: Task) -> Iterator[str]:
             yield f"The verdict lies between {first} and {second}, which these trials do not separate."
     if best == OWN_ORDER.label and task.cues.has_validities and not task.validities_shown:
         yield "Validities were hidden, so an own order may be take-the-best on learned validities."
-    if best in (TALLYING.label, ALL_CUES_ONE_REASON.label) and WEIGHTED_ADDITIVE.label not in used:
+    is_sum_like = best in (TALLYING.label, ALL_CUES_ONE_REASON.label)
+    if is_sum_like and not tells_stated_weights and task.cues.weighting is not Weights.INFERRED:
         yield f"These items cannot separate weighted additive from {best}."
 
 

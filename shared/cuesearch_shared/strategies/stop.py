@@ -16,9 +16,8 @@ from cuesearch_shared.strategies.view import View, lead_of
 _GIVES_UP = 0.4  # the prior share of one-reason searches that end early if nothing differs
 _LEADS = np.array([1.2, 0.3, 0.6, 0.9, 1.5, 1.9, 2.4, 3.2, np.inf])  # in units of the largest finite weight
 _CELL_LEADS = np.array([0.5, 0.07, 0.13, 0.2, 0.3, 0.4, 0.75, 1.2, np.inf])  # a lead among many is smaller
-_VOTE_LEADS = np.array([2, 3, 4])
 _HAZARDS = np.array([0.15, 0.3, 0.5])
-_MOST_CELLS = 12
+_FEW_CELLS, _MOST_CELLS = 12, 40
 _DECISIVE = 1e300  # stands for an infinite weight, which is more than any finite lead
 
 
@@ -30,15 +29,22 @@ def _between_cues(view: View) -> Mask:
 
 
 def _first_difference(view: View) -> Array:
-    """Once one option is left, or on giving up after all the cues, all but one, and so on."""
+    """Once one option is left, or on giving up after all the cues, all but one, and so on.
+
+    On a cell board, some first finish the cue for the options that are out too.
+    """
     left, patience = running(view), np.arange(len(view.cues), 0, -1)[:, None]
     depth = is_open_for(view, left).sum(axis=1) if view.has_cells else view.depth
-    return np.asarray((left.sum(axis=1) == 1) | (depth >= patience), dtype=float)
+    stops = (left.sum(axis=1) == 1) | (depth >= patience)
+    if view.has_cells:
+        stops = np.concatenate([stops, stops & _between_cues(view)])
+    return np.asarray(stops, dtype=float)
 
 
 def _patience_prior(view: View) -> Array:
     early = len(view.cues) - 1
-    return np.array([1 - _GIVES_UP, *[_GIVES_UP / early] * early])
+    prior = np.array([1 - _GIVES_UP, *[_GIVES_UP / early] * early])
+    return np.tile(prior, 2) if view.has_cells else prior
 
 
 class Counts(NamedTuple):
@@ -63,8 +69,23 @@ def _count(view: View) -> Array:
     return np.asarray((view.depth >= needed) & _between_cues(view), dtype=float)
 
 
+def _numbers_of_cells(view: View) -> Places:
+    return np.arange(1, min(view.boxes, _MOST_CELLS + 1))
+
+
 def _cells(view: View) -> Array:
-    return np.asarray(view.opened >= np.arange(1, _MOST_CELLS + 1)[:, None], dtype=float)
+    return np.asarray(view.opened >= _numbers_of_cells(view)[:, None], dtype=float)
+
+
+def _cells_prior(view: View) -> Array:
+    """It is hard to keep count of many."""
+    prior = np.where(_numbers_of_cells(view) <= _FEW_CELLS, 1, 0.2)
+    return prior if view.has_cells else np.zeros_like(prior)
+
+
+def _vote_leads(view: View) -> Places:
+    """2, 3 and 4, and up to a third of many cues."""
+    return np.arange(2, max(4, len(view.cues) // 3) + 1)
 
 
 def _lead(view: View) -> Array:
@@ -73,7 +94,7 @@ def _lead(view: View) -> Array:
     """
     leads = _LEADS if view.options == 2 else _CELL_LEADS
     needed = np.minimum(np.maximum(leads[:, None] * view.largest_share - ROUNDING, ROUNDING), _DECISIVE)
-    reached = np.concatenate([view.lead >= needed, lead_of(view.votes) >= _VOTE_LEADS[:, None]])
+    reached = np.concatenate([view.lead >= needed, lead_of(view.votes) >= _vote_leads(view)[:, None]])
     weights = np.where(view.cues.decisive, _DECISIVE, np.abs(view.shares))
     still_closed = np.where(view.complete, 0, weights).sum(axis=1)
     safe = reached | (view.lead > still_closed + ROUNDING)
@@ -86,7 +107,7 @@ def _lead(view: View) -> Array:
 
 def _lead_prior(view: View) -> Array:
     variants = [4.0, 2, 1, 1, 4] if view.has_cells else [4.0, 2, 1, 1]
-    return np.repeat(variants, len(_LEADS) + len(_VOTE_LEADS))
+    return np.repeat(variants, len(_LEADS) + len(_vote_leads(view)))
 
 
 def _random_depth(view: View) -> Array:
@@ -101,7 +122,7 @@ AT_FIRST_DIFFERENCE = Stop("first", _first_difference, _patience_prior)
 NEVER = Stop("all", lambda view: np.zeros((1, len(view.clicks))))
 AT_ONCE = Stop("at once", lambda view: np.ones((1, len(view.clicks))))
 AT_A_COUNT = Stop("count", _count, lambda view: counts(len(view.cues)).prior)
-AT_A_COUNT_OF_CELLS = Stop("count", _cells, lambda view: np.full(_MOST_CELLS, float(view.has_cells)))
+AT_A_COUNT_OF_CELLS = Stop("count", _cells, _cells_prior)
 AT_A_LEAD = Stop("threshold", _lead, _lead_prior)
 AT_RANDOM_DEPTH = Stop("no rule", _random_depth, lambda _: np.array([3.0, *np.ones(len(_HAZARDS))]))
 
@@ -109,7 +130,7 @@ AT_RANDOM_DEPTH = Stop("no rule", _random_depth, lambda _: np.array([3.0, *np.on
 def numbers_of(rule: Rule, design: View) -> Array:
     """For each setting, how many cues' worth it always opens, or 0 if it keeps to no number."""
     if rule is AT_A_COUNT_OF_CELLS:
-        return np.asarray(np.arange(1, _MOST_CELLS + 1) / design.options)
+        return np.asarray(_numbers_of_cells(design) / design.options)
     if rule is AT_A_COUNT:
         return counts(len(design.cues)).least.astype(np.float64)
     return np.zeros_like(rule.settings(design))

@@ -7,16 +7,17 @@ import numpy as np
 
 from cuesearch_shared.cues import Array, Mask, Places
 from cuesearch_shared.strategies.choose import BY_A_COIN, BY_FIRST_CUE, are_personal
-from cuesearch_shared.strategies.one_reason import survivors
+from cuesearch_shared.strategies.one_reason import Reason, by_reason, survivors
 from cuesearch_shared.strategies.rule import Rule, plain, priors_of
-from cuesearch_shared.strategies.search import BY_VALIDITY, Order
+from cuesearch_shared.strategies.search import BY_VALIDITY, Order, is_offered
 from cuesearch_shared.strategies.stop import AT_FIRST_DIFFERENCE, NEVER
 from cuesearch_shared.strategies.strategy import Strategy
-from cuesearch_shared.strategies.view import View
+from cuesearch_shared.strategies.view import CLOSED, View
 
 # A search is followed into every order that is at least this probable, and beyond that into one of them.
 _LEAST_BRANCH = 1 / 121
 _VALUES_AT_ONCE = 2000
+_MOST_FIRST_CUES = 12
 
 
 class Settings(NamedTuple):
@@ -33,6 +34,10 @@ class Settings(NamedTuple):
     def fixed(cls, choices: Array, prior: Array) -> "Settings":
         return cls(choices, prior, np.zeros(len(prior), dtype=bool))
 
+    def along_with(self, choices: Array, prior: Array) -> "Settings":
+        personal = np.pad(self.personal, (0, len(prior)))
+        return Settings(np.concatenate([self.choices, choices]), np.append(self.prior, prior), personal)
+
     @property
     def plain(self) -> Array:
         return np.asarray(self.choices[0])
@@ -42,12 +47,7 @@ def run_on(boards: View, strategy: Strategy) -> Settings:
     search, stop, choose = strategy.search_rule, plain(strategy.stop_rules), plain(strategy.choice_rules)
     # The first two choose on the whole board as they would have where their search ends.
     if strategy.needs_cells:
-        cells = boards.in_cells()
-        from_the_left = _with_all_open(cells, strategy)
-        from_the_right = choose.apply(replace(cells, clicks=cells.clicks[:, ::-1]))
-        return Settings.fixed(
-            np.concatenate([from_the_left.choices, from_the_right]), np.tile(from_the_left.prior, 2) / 2
-        )
+        return _by_cutoffs(boards, strategy)
     if (stop is NEVER and search is BY_VALIDITY) or choose is BY_A_COIN:
         return _with_all_open(boards, strategy)
     step = max(_VALUES_AT_ONCE // boards.boards[:1].size, 1)
@@ -59,6 +59,35 @@ def run_on(boards: View, strategy: Strategy) -> Settings:
     return Settings.fixed(
         np.hstack([walk(search, stop, choose, part) for part in parts]), stop.settings(boards)
     )
+
+
+def giving_up(boards: View) -> Array:
+    """Take-the-best's choices if it gives up after one cue, two, and so on: (patience, board, option)."""
+    choices = []
+    for patience in range(1, len(boards.cues)):
+        clicks = np.where(boards.clicks < patience, boards.clicks, CLOSED)
+        choices.append(by_reason(replace(boards, clicks=clicks), Reason.BEST))
+    return np.array(choices)
+
+
+def in_each_order(boards: View) -> list[View]:
+    """The boards as they are or, where nothing ranks the cues, with each cue first in turn."""
+    if is_offered(BY_VALIDITY, boards):
+        return [boards]
+    cues = len(boards.cues)
+    return [
+        replace(boards, clicks=(boards.clicks + turn) % cues) for turn in range(min(cues, _MOST_FIRST_CUES))
+    ]
+
+
+def _by_cutoffs(boards: View, strategy: Strategy) -> Settings:
+    """From the left, and from the right."""
+    parts = []
+    for cells in map(View.in_cells, in_each_order(boards)):
+        parts.append(_with_all_open(cells, strategy))
+        parts.append(_with_all_open(replace(cells, clicks=cells.clicks[:, ::-1]), strategy))
+    prior = np.concatenate([part.prior for part in parts]) / len(parts)
+    return Settings.fixed(np.concatenate([part.choices for part in parts]), prior)
 
 
 def _with_all_open(boards: View, strategy: Strategy) -> Settings:
