@@ -52,7 +52,7 @@ def others():
 
 
 def separating_items():
-    yield "60 trials, 100 each", {name: recoveries.verdicts(name, 100, -1) for name in recoveries.PEOPLE}
+    yield "60 trials, 200 each", {name: recoveries.verdicts(name, 200, -1) for name in recoveries.PEOPLE}
     yield "A fixed number from choices alone, 100", recoveries.fixed_number_from_choices(100, -1)
 
 
@@ -81,13 +81,13 @@ def switches():
         "Placed, 50 each",
         {n: simulations.switches_placed(n, 50, -1) for n in ("ttb-then-wadd", "wadd-then-ttb")},
     )
-    steady = {"ttb+wadd": 200} | dict.fromkeys(["ttb", "wadd", "threshold", "count", "guess"], 30)
+    steady = {"ttb+wadd": 600} | dict.fromkeys(["ttb", "wadd", "threshold", "count", "guess"], 30)
     yield (
         f"False alarms, {steady}",
         {n: simulations.false_alarms(n, people, -1) for n, people in steady.items()},
     )
     switchers = ["ttb-then-wadd", "wadd-then-guess", "ttb-then-guess"]
-    yield "Delay to the flag, 40 each", {n: simulations.delays_to_flag(n, 40, -1) for n in switchers}
+    yield "Delay to the flag, 150 each", {n: simulations.delays_to_flag(n, 150, -1) for n in switchers}
 
 
 def _items_met(name, seed):
