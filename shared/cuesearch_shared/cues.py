@@ -34,6 +34,7 @@ class Cues:
         self.finite_weights = np.where(np.isfinite(self.weights), self.weights, 0.0)
         self.decisive = np.where(np.isinf(self.weights), np.sign(self.weights), 0.0)
         self.total_weight = float(np.abs(self.finite_weights).sum())
+        self.shares = shares_of(self.finite_weights[None])
         self.importance = self.validity if self.has_validities else self.weights  # what ranks the cues
         self.cutoff = np.array([np.nan if cue.cutoff is None else cue.cutoff for cue in cues])
         spans = np.array([cue.maximum - cue.minimum for cue in cues])
@@ -123,6 +124,11 @@ class Pair:
     delta: Array
     signs: Array
     predictions: dict[object, float] = field(default_factory=dict, repr=False)  # each function's, once asked
+
+
+def shares_of(weights: Array) -> Array:
+    """Of their total size, along the last axis."""
+    return np.asarray(weights / np.maximum(np.abs(weights).sum(axis=-1, keepdims=True), 1e-300))
 
 
 def best_among(scores: Array | Places, candidates: Mask) -> Array:

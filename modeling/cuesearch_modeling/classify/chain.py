@@ -6,7 +6,6 @@ the same however long the session is.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -19,8 +18,7 @@ PRIOR_TRIALS = 2.0  # how many trials the prior counts for in a repertoire
 _FLOOR = 1e-100  # keeps every hypothesis alive, and clear of the subnormal numbers on which arithmetic crawls
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(NamedTuple):
     """What one trial said. Rules are grouped into ways, and arrays are (drift, way) or (way,)."""
 
     drift: Array  # the posterior of each drift
@@ -71,19 +69,16 @@ class Chain:
         # (drift, slips, rule). It is by far the largest array, so it is changed in place, and divided by its
         # sums only along with the next trial's first step.
         self._belief = self.latest[:, None].repeat(slips, axis=1)
-        self._sums = np.ones((drifts, slips))
-
-    def _drawn(self) -> Array:
-        """(drift, rule): the probability that it is drawn anew for the next trial."""
-        return np.asarray(self._repertoire * (self._draws_anew / self._draws) + _FLOOR)
+        self._sums, self._ones = np.ones((drifts, slips)), np.ones(len(prior))
+        self._drawn = self._draws_anew * self.latest + _FLOOR  # (drift, rule), anew for the next trial
 
     def expected(self) -> Array:
         """Each rule's probability on the next trial."""
-        return np.asarray(self.drift @ (self._keeps * self.latest + self._drawn()))
+        return np.asarray(self.drift @ (self._keeps * self.latest + self._drawn))
 
     def update(self, by_rule: Array, by_way: Array | None = None) -> Step:
         """`by_rule` is the likelihood of each (slips, rule), and `by_way` that of the rest of the trial."""
-        drawn, belief = self._drawn(), self._belief
+        drawn, belief = self._drawn, self._belief
         expected = self.expected() @ self.members
         belief *= (self._keeps / self._sums)[:, :, None]
         belief += drawn[:, None]
@@ -101,10 +96,11 @@ class Chain:
 
         joint, given_drift = self.drift @ with_way, with_way.sum(axis=1, keepdims=True)
         of_all = float(joint.sum())
-        self._sums = belief @ np.ones(belief.shape[2])
+        self._sums = belief @ self._ones
         self.slips = self.slips * self._sums / given_drift + _FLOOR
         self.drift = self.drift * given_drift[:, 0] / of_all + _FLOOR
         self.latest = with_rule / given_drift
         self._repertoire += self.latest
         self._draws += 1
+        self._drawn = self._repertoire * (self._draws_anew / self._draws) + _FLOOR
         return Step(self.drift, with_way / given_drift, kept, expected, joint, of_rules, of_all)

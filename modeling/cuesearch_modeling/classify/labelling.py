@@ -66,14 +66,14 @@ class UsualNumber:
     def __init__(self, ways: Sequence[Way], design: View) -> None:
         numbers = np.concatenate([numbers_of(way.stop, design)[way.prior > 0] for way in ways])
         candidates = np.arange(1 if design.has_cells else 2, len(design.cues) + 1)
-        self._is_count = numbers > 0
-        self._is_near = (np.abs(candidates[:, None] - numbers) <= 1) & self._is_count  # (candidate, setting)
+        self._is_count = (numbers > 0).astype(float)
+        self._is_near = (np.abs(candidates[:, None] - numbers) <= 1) * self._is_count  # (candidate, setting)
         self._lately = np.zeros(len(numbers))
 
     def observe(self, step: Step, latest: Array) -> Array:
         """Shape (drift,): the probability that the latest number, if there was one, was not the usual one."""
         self._lately = _USUAL_NUMBER_MEMORY * self._lately + step.drift @ latest
-        is_usual = self._is_near[np.round(self._is_near @ self._lately, 9).argmax()]
+        is_usual = self._is_near[(self._is_near @ self._lately).round(9).argmax()]
         is_new: Array = 1 - (latest @ is_usual + 1e-200) / (latest @ self._is_count + 1e-200)
         is_new[0] = 0  # a steady person has only the one
         return is_new

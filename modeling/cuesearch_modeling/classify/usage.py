@@ -4,8 +4,8 @@ For each drift and present way, the mean and the variance of the count are carri
 looked at twice. The count's distribution is taken to be the mixture of logistic ones with those moments.
 """
 
-from dataclasses import dataclass
 from math import pi, sqrt
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +19,7 @@ DOMINATES = 4 / 5  # if no label has this share, the person mixes
 SHARED_DOUBT = 0.25
 
 
-@dataclass(frozen=True)
-class Shares:
+class Shares(NamedTuple):
     """For each of the `labels`: its probability on the latest trial, its expected share of the trials, and
     the probabilities that it governs and that it dominates.
     """
@@ -54,8 +53,7 @@ class Usage:
         # A way that was kept has its own past. After a new draw, the past is that of any way.
         of_any_way = self._way[:, None] @ self._moments
         self._moments = of_any_way + step.kept[:, :, None] * (self._moments - of_any_way)
-        mean, square = self._moments
-        added = counts * weight
+        mean, square, added = self._moments[0], self._moments[1], counts * weight
         square += added * (2 * mean + added)
         mean += added
         self._way, self._trials = step.way, self._trials + weight
@@ -70,8 +68,7 @@ class Usage:
         needed = shares[:, None, None] * self._trials - 1e-9
         if isinstance(self._trials, float):
             needed = np.ceil(needed) - 0.5  # whole trials
-        drifts = likely // self._way.shape[1]
-        variance = np.maximum(square - mean * mean, 1e-20) + SHARED_DOUBT * self._doubt[drifts, 0] ** 2
-        steepness = pi / sqrt(3) / np.sqrt(variance)
-        odds_against = np.exp(np.minimum(np.maximum((needed - mean) * steepness, -200), 200))
-        return np.asarray(self._weights[likely] @ (1 / (1 + odds_against)))
+        doubt = self._doubt[:, 0].take(likely // self._way.shape[1], axis=0)
+        variance = np.maximum(square - mean * mean, 1e-20) + SHARED_DOUBT * doubt * doubt
+        half_log_odds = (mean - needed) * (pi / sqrt(12) / np.sqrt(variance))
+        return np.asarray(self._weights[likely] @ (1 + np.tanh(half_log_odds)) / 2)

@@ -1,7 +1,7 @@
 """A likelihood over rates, and its posterior as observations come in."""
 
 from abc import ABC, abstractmethod
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -41,15 +41,17 @@ class Updater:
     def __init__(self, likelihood: Likelihood, observations: Iterable[Observation] = ()) -> None:
         self.likelihood = likelihood
         self.counts: Counter[Observation] = Counter()
-        self._pending = list(observations)
+        self._pending: defaultdict[Observation, int] = defaultdict(int)
         self._degrees = [0.0] * len(likelihood.rates)
         self._free_rates = sum(not rate.fixed for rate in likelihood.rates)
         self._quadrature = Quadrature(likelihood.rates, roomy=self._free_rates <= 2)
         self._latest: GridPosterior | None = None
         self._on_grid: dict[Observation, Array] = {}  # the probabilities that came one by one, which recur
+        self.add(observations)
 
     def add(self, observations: Iterable[Observation]) -> None:
-        self._pending += observations
+        for observation in observations:
+            self._pending[observation] += 1
 
     def posterior(self) -> JointPosterior:
         if self._free_rates <= MAX_GRID_RATES:
@@ -71,13 +73,13 @@ class Updater:
         return self._quadrature.integrate(self._degrees, self._on)
 
     def _take_pending(self) -> None:
-        for observation, count in Counter(self._pending).items():
+        for observation, count in self._pending.items():
             self.counts[observation] += count
             for index, degree in enumerate(self.likelihood.degrees(observation)):
                 self._degrees[index] += count * degree
         # One observation multiplies the posterior. Many could underflow that way, so they start afresh.
         if self._latest is not None and self._pending:
-            seen, alone = self._pending[0], len(self._pending) == 1
+            seen, alone = next(iter(self._pending)), sum(self._pending.values()) == 1
             if alone and seen not in self._on_grid:
                 self._on_grid[seen] = self._probability(self._latest.grid, seen)
             self._latest = self._latest.given(self._on_grid[seen]) if alone else None

@@ -42,6 +42,7 @@ def weights_in_use(cues: Cues, item: Item) -> tuple[float, ...] | None:
     return item.weights if cues.weighting is Weights.BY_TRIAL else None
 
 
+@lru_cache(maxsize=64)
 def rankings(cues: Cues, weights: tuple[float, ...] | None) -> tuple[Array, Array]:
     """The length of each stretch of w, and the cues' scores by validity and then in each stretch.
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cuesearch_shared.cues import Array, Cues, Mask, Places
+from cuesearch_shared.cues import Array, Cues, Mask, Places, shares_of
 from cuesearch_shared.protocol import ROUNDING, Item, Weights
 from cuesearch_shared.strategies.scene import Scene
 
@@ -126,8 +126,7 @@ class View:
     @cached_property
     def shares(self) -> Array:
         """The finite weights as shares of their total, shape (moment or 1, cue)."""
-        weights = self.cues.finite_weights[None] if self.weights is None else self.weights
-        return np.asarray(weights / np.maximum(np.abs(weights).sum(axis=1, keepdims=True), 1e-300))
+        return self.cues.shares if self.weights is None else shares_of(self.weights)
 
     @cached_property
     def largest_share(self) -> Array:
