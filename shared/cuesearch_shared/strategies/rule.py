@@ -61,7 +61,7 @@ def priors_of(rules: dict[Rule, float], design: View) -> dict[Rule, Array]:
 
 
 def plain(rules: Rules) -> Rule:
-    return next(iter(each_of(rules)))
+    return rules if isinstance(rules, Rule) else next(iter(rules))
 
 
 def with_slips(probability: Array, slip: Array | float, alternatives: Places | int) -> Array:
