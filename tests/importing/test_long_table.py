@@ -164,3 +164,44 @@ def test_an_earlier_result_is_not_overwritten(desk):
     desk.imports(PLAIN)
     with pytest.raises(CuesearchError, match="not an empty folder"):
         desk.imports(PLAIN)
+
+
+OPENED = "participant,trial,item,option,cue,value,choice"
+
+
+def test_a_trials_own_weights_and_an_items_names_come_along(desk):
+    desk.save(
+        items="item,a_rent,a_size,b_rent,b_size,name_a,name_b,floor\nflats,650,40,700,62,Elm,Oak,2\n",
+        raw=f"{OPENED},weight_rent,weight_size,shown\np,1,flats,A,rent,650,A,0.2,0.8,BA\n",
+    )
+    trials = desk.imports(f"{PLAIN} --order shown --keep weight_rent")
+    assert columns(trials, "weight_rent", "weight_size", "name_a", "a_rent") == [("0.2", "0.8", "Oak", "700")]
+    assert "items.csv stay behind: 'floor'" in desk.said
+
+
+def test_weights_come_along_with_the_boxes_text_too(desk):
+    cells = ["A,rent,650", "B,rent,700", "A,size,40", "B,size,62"]
+    desk.save(raw=f"{OPENED},weight_rent,weight_size\n" + "".join(f"p,1,,{each},A,3,1\n" for each in cells))
+    assert columns(desk.imports("table raw.csv --value value"), "weight_rent", "b_size") == [("3", "62")]
+
+
+@pytest.mark.parametrize(
+    ("more", "rows", "words"),
+    [
+        ("", ["A,rent,700,A", "B,rent,650,A"], "row 2, column value: '700' differs from a_rent, '650'"),
+        ("", ["A,rent,650,A", "A,rent,900,A"], "row 3, column value: '900' differs from '650' in row 2"),
+        (",a_size,b_size", ["A,rent,650,A,62,40"], "column a_size: '62' differs from a_size, '40'"),
+        ("", ["A,rent,€6.5k,A", "B,rent,€7k,A"], None),
+    ],
+)
+def test_what_was_shown_must_not_contradict_itself_or_the_items(desk, more, rows, words):
+    desk.save(raw=f"{OPENED}{more}\n" + "".join(f"p,1,flats,{row}\n" for row in rows))
+    if words:
+        assert words in desk.refuses(f"{PLAIN} --value value")
+    else:
+        assert columns(desk.imports(f"{PLAIN} --value value"), "a_rent", "a_size") == [("650", "40")]
+
+
+def test_predictions_are_not_kept_under_other_letters(desk):
+    desk.save(raw=f"{OPENED},predict_mine,shown\np,1,flats,A,rent,650,A,B,BA\n")
+    assert "letters change" in desk.refuses(f"{PLAIN} --order shown --keep predict_mine")

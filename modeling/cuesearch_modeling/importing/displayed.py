@@ -9,6 +9,7 @@ from dataclasses import replace
 from cuesearch_modeling.importing.layout import Box, Layout
 from cuesearch_modeling.importing.sources import Cell, FoundTrial
 from cuesearch_shared.errors import InputError, Problem, quoted
+from cuesearch_shared.item_columns import LETTERS
 from cuesearch_shared.protocol import OPTIONS
 
 _TAG = re.compile(r"</?[A-Za-z][^<>]*>")
@@ -21,13 +22,11 @@ def displayed_values(
     """Each trial's values by column. A box that stayed closed has its text from the same item elsewhere."""
     seen: dict[str, dict[Box, Cell]] = defaultdict(dict)
     varying = {""}  # trials that name no item have nothing in common
-    texts: dict[int, set[str]] = defaultdict(set)
     for trial, item in zip(trials, items, strict=True):
         for box, cell in trial.displayed.items():
-            texts[box.cue].add(cell.text)
             if seen[item].setdefault(box, cell).text != cell.text:
                 varying.add(item)
-    plain = {cue: _values_in(own) for cue, own in texts.items()}
+    plain = _plain_by_cue(trials)
     known = [*filter(None, layout.boxes.values()), *(box for trial in trials for box in trial.displayed)]
     options = max(2, *((box.option or 0) + 1 for box in known))
     values = []
@@ -38,9 +37,30 @@ def displayed_values(
                 if Box(option, cue) not in cells:
                     raise _unknown(trial, f"{OPTIONS[option]}:{layout.cues.stated[cue].cue.name}")
                 cell = cells[Box(option, cue)]
-                own[f"{OPTIONS[option].lower()}_{key}"] = replace(cell, text=plain[cue][cell.text])
+                own[f"{LETTERS[option]}_{key}"] = replace(cell, text=plain[cue][cell.text])
         values.append(own)
     return values
+
+
+def opened_values(trials: Sequence[FoundTrial], layout: Layout) -> list[dict[str, Cell]]:
+    """The same, of only the cells that each trial opened."""
+    plain, keys = _plain_by_cue(trials), layout.cues.keys
+    return [
+        {
+            f"{LETTERS[box.option]}_{keys[box.cue]}": replace(cell, text=plain[box.cue][cell.text])
+            for box, cell in trial.displayed.items()
+            if box.option is not None
+        }
+        for trial in trials
+    ]
+
+
+def _plain_by_cue(trials: Sequence[FoundTrial]) -> dict[int, dict[str, str]]:
+    texts: dict[int, set[str]] = defaultdict(set)
+    for trial in trials:
+        for box, cell in trial.displayed.items():
+            texts[box.cue].add(cell.text)
+    return {cue: _values_in(own) for cue, own in texts.items()}
 
 
 def _unknown(trial: FoundTrial, cell: str) -> InputError:

@@ -158,7 +158,7 @@ def _entries(row: Row, trial: FoundTrial, layout: Layout, columns: Columns) -> l
         if box and columns.start and not texts.get(columns.start):
             row.note(columns.start, "this opening has no time, so its place in the order is not known")
         if box and count == 1 and row.value(columns.value):
-            trial.displayed[box] = Cell(row, columns.value, row.value(columns.value))
+            trial.display(box, Cell(row, columns.value, row.value(columns.value)))
         source = Cell(row, columns.option or main, texts.get(columns.option or main, ""))
         look = Look(box, _duration(row, texts, start, columns), source) if box else None
         entries.append(_Entry(look, start))

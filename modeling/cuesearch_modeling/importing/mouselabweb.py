@@ -142,6 +142,6 @@ def _find_looks(page: FoundTrial, events: Sequence[_Event], layout: Layout) -> N
         ms = closed_ms.get(place, events[-1].ms) - event.ms
         delay = _DELAY.fullmatch(text)
         if text and not delay:
-            page.displayed[box] = Cell(event.row, "value", text)
+            page.display(box, Cell(event.row, "value", text))
         if not delay or ms >= int(delay[1]):
             page.looks.append(Look(box, ms / 1000 if closing else None, Cell(event.row, "name", event.name)))

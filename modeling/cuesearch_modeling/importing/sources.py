@@ -7,7 +7,7 @@ from pathlib import Path
 from cuesearch_modeling.importing.layout import Box
 from cuesearch_shared.cells import Row
 from cuesearch_shared.errors import CuesearchError, quoted
-from cuesearch_shared.names import natural_order
+from cuesearch_shared.names import likeness, natural_order
 
 _TABLES = {".csv", ".tsv", ".txt", ".xlsx"}
 
@@ -48,6 +48,14 @@ class FoundTrial:
 
     def __str__(self) -> str:
         return f"{self.name} of {quoted(self.participant)}"
+
+    def display(self, box: Box, cell: Cell) -> None:
+        first = self.displayed.setdefault(box, cell)
+        if likeness(first.text) != likeness(cell.text):
+            cell.note(
+                f"{quoted(cell.text)} differs from {quoted(first.text)} in row {first.row.number}, "
+                "for the same box of the same trial"
+            )
 
 
 def source_files(paths: Sequence[Path], others: Iterable[Path | None]) -> list[Path]:

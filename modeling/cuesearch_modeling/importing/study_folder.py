@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from cuesearch_modeling.data.table_rows import PREDICTION_PREFIX
 from cuesearch_modeling.importing.layout import Layout
 from cuesearch_modeling.importing.sources import Cell, FoundTrial, Look, one_value
 from cuesearch_modeling.importing.values import Values, values_of
@@ -197,7 +198,8 @@ class _Lettering:
 def _row(trial: FoundTrial, values: Values, condition: str, layout: Layout, wishes: Wishes) -> dict[str, str]:
     lettering = _Lettering(trial, _shown_order(trial, len(values.item.options), layout, wishes.order), layout)
     row = {"participant": trial.participant, "condition": condition, "trial": str(trial.number)}
-    row |= _item_cells(values.item.in_order(lettering.order), layout)
+    board = _item_cells(values.item.in_order(lettering.order), layout)
+    row |= board
     durations = [_seconds(look.seconds) for look in trial.looks]
     row |= {
         "choice": lettering.named(trial.choice) if trial.choice else "",
@@ -209,6 +211,10 @@ def _row(trial: FoundTrial, values: Values, condition: str, layout: Layout, wish
         "has_clicks": "1",
     }
     for column in wishes.keep:
+        if column.startswith(PREDICTION_PREFIX) and wishes.order:
+            raise CuesearchError(f"With --order the letters change, so {quoted(column)} cannot be kept.")
+        if column in board and column != "item":
+            continue
         if column in row:
             raise CuesearchError(
                 f"The trials table has its own column {quoted(column)}. Rename yours to keep it."
@@ -224,6 +230,7 @@ def _item_cells(item: Item, layout: Layout) -> dict[str, str]:
     for letter, option in zip(LETTERS, item.options, strict=False):
         for key, stated, value in zip(keys, layout.cues.stated, option, strict=True):
             cells[f"{letter}_{key}"] = stated.cue.levels[int(value)] if stated.cue.levels else numeral(value)
+    cells |= {f"name_{letter}": name for letter, name in zip(LETTERS, item.names, strict=False)}
     for start, numbers in (("weight", item.weights), ("cost", item.costs)):
         cells |= {f"{start}_{key}": numeral(number) for key, number in zip(keys, numbers or (), strict=False)}
     return cells

@@ -1,5 +1,6 @@
 """What was on the board in each trial: from a table of items, the trial's own rows, or the boxes' text."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -7,16 +8,20 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from cuesearch_modeling.importing.displayed import displayed_values
+from cuesearch_modeling.importing.displayed import displayed_values, opened_values
 from cuesearch_modeling.importing.layout import Layout
 from cuesearch_modeling.importing.sources import Cell, FoundTrial, one_value
 from cuesearch_shared import limits
 from cuesearch_shared.cells import Cells, Row, raise_problems, word_key
 from cuesearch_shared.cue_table import CueTable
-from cuesearch_shared.errors import InputError, Problem, did_you_mean, quoted
+from cuesearch_shared.errors import InputError, Problem, did_you_mean, listed, quoted
 from cuesearch_shared.item_columns import BY_TRIAL, LETTERS, read_boards, require_value_columns
+from cuesearch_shared.names import likeness
+from cuesearch_shared.notes import tell
 from cuesearch_shared.protocol import Item
 from cuesearch_shared.table import Table, read_table
+
+_NAMES = [f"name_{letter}" for letter in LETTERS]
 
 
 @dataclass(frozen=True)
@@ -35,21 +40,27 @@ def values_of(trials: Sequence[FoundTrial], layout: Layout, items: Path | None, 
     raise_problems(tables)
     named = [one_value(trial.rows, column) for trial in trials]
     names = [cell.row.name(column) if cell else "" for cell in named]
-    keys = layout.cues.keys
+    keys, own_columns = layout.cues.keys, _board_columns(tables, layout.cues)
+    in_rows = [_cells_in(trial.rows, own_columns) for trial in trials]
     if items:
         tables.append(Cells(read_table(items, ["item"], limits.MAX_TABLE_ROWS)))
         found = _from_items(trials, names, column, tables[-1], layout.cues)
         spelt = {word_key(row.name("item")): row.name("item") for row in tables[-1]}
         names = [spelt.get(word_key(name), name) for name in names]
     elif any(cells.has(f"a_{key}") for cells in tables for key in keys):
-        columns = _value_columns(tables, layout.cues)
-        found = [_cells_in(trial.rows, columns) for trial in trials]
+        for cells in tables:
+            require_value_columns(cells, [layout.cues])
+        found = in_rows
     elif any(trial.displayed for trial in trials):
         found = displayed_values(trials, names, layout)
     else:
         wanted = f"the columns item, a_{keys[0]}, b_{keys[0]} and so on"
         message = f"the options' values are not in this file. Give --items a table with {wanted}"
         raise InputError(Problem(tables[0].table.path, message))
+    raise_problems(tables)
+    for also in (in_rows, opened_values(trials, layout)):
+        _note_contradictions(found, also)
+    found = [_filled_in(cells, own) for cells, own in zip(found, in_rows, strict=True)]
     raise_problems(tables)
     boards = _boards(trials, found, layout.cues)
     values = [
@@ -60,11 +71,45 @@ def values_of(trials: Sequence[FoundTrial], layout: Layout, items: Path | None, 
     return values
 
 
-def _value_columns(tables: Sequence[Cells], cues: CueTable) -> list[str]:
-    for cells in tables:
-        require_value_columns(cells, [cues])
-    columns = [f"{start}_{key}" for start in (*LETTERS, *BY_TRIAL) for key in cues.keys]
-    return [column for column in columns if any(cells.has(column) for cells in tables)]
+def _board_columns(tables: Sequence[Cells], cues: CueTable) -> list[str]:
+    """Those of values, weights, costs and names that these tables have."""
+    columns = {f"{start}_{key}": start for start in (*LETTERS, *BY_TRIAL) for key in cues.keys}
+    present = [column for column in (*columns, *_NAMES) if any(cells.has(column) for cells in tables)]
+    if any(columns.get(column) == "weight" for column in present):
+        for cells in tables:
+            cells.require([f"weight_{key}" for key in cues.keys])
+    return present
+
+
+def _filled_in(cells: Mapping[str, Cell], own: Mapping[str, Cell]) -> dict[str, Cell]:
+    """A trial's own weights, costs and names fill what its item leaves empty."""
+    filled = dict(cells)
+    for column, cell in own.items():
+        if column.partition("_")[0] not in LETTERS and not (column in cells and cells[column].text):
+            filled[column] = cell
+    return filled
+
+
+def _note_contradictions(found: Sequence[Mapping[str, Cell]], also: Sequence[Mapping[str, Cell]]) -> None:
+    """Where a trial has a value from two sources. A cue that one of them has recoded cannot be compared."""
+    by_cue: dict[str, list[tuple[Cell, Cell]]] = defaultdict(list)
+    for cells, others in zip(found, also, strict=True):
+        for column, other in others.items():
+            if other.text and column in cells and cells[column].text:
+                start, _, cue = column.partition("_")
+                by_cue[cue if start in LETTERS else column].append((cells[column], other))
+    for cue, pairs in by_cue.items():
+        known = {likeness(cell.text) for cell, _ in pairs}
+        is_recoded = 2 * sum(likeness(other.text) in known for _, other in pairs) < len(pairs)
+        if is_recoded and not cue.startswith(BY_TRIAL):
+            continue
+        for cell, other in pairs:
+            if likeness(cell.text) != likeness(other.text):
+                other.note(
+                    f"{quoted(other.text)} differs from {cell.column}, {quoted(cell.text)}, in "
+                    f"{cell.row.seen_from(other.row)}. Did the options change places, or is it another item?"
+                )
+                break
 
 
 def _cells_in(rows: Sequence[Row], columns: Sequence[str]) -> dict[str, Cell]:
@@ -74,8 +119,11 @@ def _cells_in(rows: Sequence[Row], columns: Sequence[str]) -> dict[str, Cell]:
 def _from_items(
     trials: Sequence[FoundTrial], names: Sequence[str], column: str, items: Cells, cues: CueTable
 ) -> list[dict[str, Cell]]:
-    columns = _value_columns([items], cues)
+    require_value_columns(items, [cues])
+    columns = _board_columns([items], cues)
     items.refuse_misspelt(["correct"])
+    if unused := [each for each in items.table.columns if each not in ("item", "correct", *columns)]:
+        tell(f"These columns of {items.table.path.name} stay behind: {listed(unused)}.")
     if not items.table.rows:
         items.note("the table has no items")
     by_name: dict[str, dict[str, Cell]] = {}
