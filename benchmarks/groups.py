@@ -33,19 +33,22 @@ COMPARISON = ["--trials", "121-168", "--model", "ttb", "--model", "wadd", "--mod
 class Cost(NamedTuple):
     seconds: float
     megabytes: float  # the main process's largest resident size at any look
+    printed: bytes
 
 
 def timed(*arguments: object, **environment: str) -> Cost:
     """A fit that did not converge fails."""
     command = [str(CUESEARCH), *map(str, arguments), "--format", "csv"]
     start, largest = time.perf_counter(), 0
-    process = psutil.Popen(command, stdout=DEVNULL, stderr=DEVNULL, env=os.environ | environment)
-    while process.poll() is None:
-        largest = max(largest, process.memory_info().rss)
-        time.sleep(0.01)
-    if process.returncode:
-        raise RuntimeError(f"{' '.join(command)} failed")
-    return Cost(time.perf_counter() - start, largest / 1e6)
+    with tempfile.TemporaryFile() as output:
+        process = psutil.Popen(command, stdout=output, stderr=DEVNULL, env=os.environ | environment)
+        while process.poll() is None:
+            largest = max(largest, process.memory_info().rss)
+            time.sleep(0.01)
+        if process.returncode:
+            raise RuntimeError(f"{' '.join(command)} failed")
+        output.seek(0)
+        return Cost(time.perf_counter() - start, largest / 1e6, output.read())
 
 
 def one_condition(folder: Path) -> Path:

@@ -92,6 +92,7 @@ def measure(booths, trials, trial_seconds=2.0, monitor=True):
         ]
         steps.sort(key=lambda step: step[0])
         began, cpu_before, largest, looked = time.perf_counter(), sum(process.cpu_times()[:2]), 0, 0
+        booth_cpu_before = time.process_time()
         for when, booth, entry in steps:
             time.sleep(max(0, began + when - time.perf_counter()))
             booth.record(entry)
@@ -105,14 +106,15 @@ def measure(booths, trials, trial_seconds=2.0, monitor=True):
         with ThreadPoolExecutor(booths) as pool:
             list(pool.map(lambda booth: booth.link.close(trials), lab))
         assert running.poll() is None, running.output.read_text()[-500:]
-        cpu = sum(process.cpu_times()[:2]) - cpu_before
+        cpu, booth_cpu = sum(process.cpu_times()[:2]) - cpu_before, time.process_time() - booth_cpu_before
         waited = np.concatenate([booth.waited for booth in lab])
         assert len(waited) == booths * trials, "a classification is missing"
         assert stored(folder / "service") == stored(folder / "booths"), "the logs differ"
         assert not page or f"p{booths - 1}" in page.inner_text("body"), "the monitor did not follow"
     gc.enable()
     median, p99 = np.percentile(waited, [50, 99])
-    return {"median": median, "p99": p99, "megabytes": largest / 1e6, "cpu_a_trial": cpu / len(waited)}
+    a_trial = {"cpu": cpu / len(waited), "booth_cpu": booth_cpu / len(waited)}
+    return {"median": median, "p99": p99, "megabytes": largest / 1e6, **a_trial}
 
 
 def restart(sessions=100):

@@ -48,11 +48,12 @@ def live():
 
 def _at_work(booths, trials, milliseconds, megabytes, trial_seconds=2, monitor=False):
     result = lab.measure(booths, trials, trial_seconds, monitor)
-    p99, median, cpu = (1000 * result[name] for name in ("p99", "median", "cpu_a_trial"))
+    p99, median, cpu, booth_cpu = (1000 * result[name] for name in ("p99", "median", "cpu", "booth_cpu"))
     return (
         f"Choice to classification, {booths} booths at a trial every {trial_seconds} s",
         f"p99 {milliseconds} ms, {megabytes:,} MB",
-        f"{p99:,.0f} ms (median {median:,.0f}), {result['megabytes']:.0f} MB, {cpu:.0f} ms of CPU a trial",
+        f"{p99:,.0f} ms (median {median:,.0f}), {result['megabytes']:.0f} MB; "
+        f"CPU a trial: {cpu:.0f} ms in the service, {booth_cpu:.0f} ms in the booth",
         p99 <= milliseconds and result["megabytes"] <= megabytes,
     )
 
@@ -97,13 +98,14 @@ def sizes():
 
 
 def crowd():
-    seconds, megabytes = groups.classify_crowd()
+    seconds, megabytes, _ = groups.classify_crowd()
     found = f"{seconds:.0f} s, {megabytes:,.0f} MB"
     yield "`classify` on the logs of 1,000 people × 100 trials", "20 s", found, seconds <= 20
 
 
 def group_fits():
     cost = groups.measure()
+    assert cost["hierarchical_first"].printed == cost["hierarchical"].printed, "the cache changed a result"
     for measure, key, seconds, megabytes in [
         ("Toolbox comparison of 40 people", "comparison", 2, 1000),
         ("Group Bayes factor of 20 people", "bayes_factor", 10, 1000),

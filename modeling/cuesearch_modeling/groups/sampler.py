@@ -9,6 +9,7 @@ from typing import Any
 import arviz as az
 import numpy as np
 import nutpie
+import pytensor
 import xarray as xr
 from nutpie.compiled_pyfunc import from_pyfunc
 
@@ -70,13 +71,16 @@ def sample(
     cells: Sequence[Member], layout: Layout, seed: Sequence[int], told: Callable[[float], None]
 ) -> Run:
     """The first run that passes its checks, or the last. `told` hears how much of a run is done."""
-    density = Density(cells, layout)
     rng = np.random.default_rng(seed)
-    run = _run(density, density.data["guide"], PILOT, rng, lambda _: None)
-    for effort in EFFORTS:
-        run = _run(density, run.guide, effort, rng, told)
-        if not problem_with(run.checks):
-            break
+    # With fast maths, code that is compiled afresh rounds otherwise than code from the cache, and so a
+    # first fit would have other draws than all later ones.
+    with pytensor.config.change_flags(numba__fastmath=False):
+        density = Density(cells, layout)
+        run = _run(density, density.data["guide"], PILOT, rng, lambda _: None)
+        for effort in EFFORTS:
+            run = _run(density, run.guide, effort, rng, told)
+            if not problem_with(run.checks):
+                break
     told(1.0)
     return run
 
