@@ -72,7 +72,8 @@ def withdraw(
         )
     if not (copies.logs or without_logs or has_withdrawn(folder, participant, only)):
         _list("These are damaged or out of reach, and may be anyone's:", copies.unreadable)
-        _list("These exports hold the participant. Withdraw from the logs, and export again:", copies.exports)
+        _list("These exports have such an ID. Withdraw from the logs, and export again:", copies.exports)
+        _list("These tables have such an ID. Delete its rows there:", copies.tables)
         advice = did_you_mean(participant, sorted(copies.others)) if copies.others and not only else ""
         raise CuesearchError(
             f"There is no log of {name} under {folder}. {advice}\n"
@@ -104,6 +105,7 @@ def withdraw(
         next_door = find_copies(above, participant, only).logs
         _list(f"These copies next door remain. Withdraw from {above} too:", next_door)
     _list("These exports still hold the participant. Delete them, and export again:", copies.exports)
+    _list("These tables still hold the participant. Delete their rows:", copies.tables)
     say(
         "Copies may remain on the booth's or the service's computer if that is another one (withdraw there "
         "too), and in exports, reports, saved fits and backups."

@@ -7,7 +7,8 @@ import pytest
 from cuesearch_experiment.enrolment import claimed
 from cuesearch_modeling.data.study import load_study
 from cuesearch_modeling.sharing.dataset import write_dataset
-from cuesearch_shared.log import read_owner
+from cuesearch_modeling.sharing.withdraw import find_copies, remove
+from cuesearch_shared.log import CACHE_FOLDER, read_owner
 from cuesearch_shared.protocol_folder import load_protocol
 from cuesearch_shared.withdrawals import has_withdrawn
 from processes import cuesearch, service
@@ -37,7 +38,7 @@ def test_every_copy_goes_and_the_rest_is_named(data):
     (data / "unknown.jsonl").write_bytes(b"\xff\n")
     said = cuesearch("withdraw", data, "--participant", " 007", input="y\n").stderr
     assert logs_in(data) == ["7", "7", "unknown.jsonl"]
-    for words in ["Deleted 5 logs", "unknown.jsonl", "description-trials_data.csv", "backups"]:
+    for words in ["Deleted 5 logs", "unknown.jsonl", f"{data / 'shared'}\n", "backups"]:
         assert words in said
     assert all(has_withdrawn(data / name, "007") for name in ("booth", "service"))
     assert not has_withdrawn(data / "booth", "7")
@@ -103,3 +104,22 @@ def test_of_two_people_with_one_id_only_the_one_who_withdraws_goes(data, tmp_pat
         "Deleted 1 log" in cuesearch("withdraw", data, "--participant", as_results_name_them, "--yes").stderr
     )
     assert stayer.exists()
+
+
+def test_what_the_service_caches_while_the_question_is_open_goes_too(data):
+    copies = find_copies(data, "007")
+    (data / "service" / CACHE_FOLDER).mkdir()
+    (cached := data / "service" / CACHE_FOLDER / f"{read_owner(copies.logs[0]).session}.classified").touch()
+    remove(copies)
+    assert not cached.exists()
+
+
+def test_what_is_left_of_an_export_and_a_labs_own_tables_are_named(data):
+    write_dataset(load_study(data), data / "shared")
+    (data / "shared" / "data" / "description-trials_data.csv").unlink()
+    shutil.copy(data / "shared" / "data" / "description-clicks_data.csv", data)
+    (data / "participants.csv").write_text("participant,age\n007,30\n")
+    (data / "booth" / "participants.csv").write_text("participant,age\n8,30\n")
+    copies = find_copies(data, "007")
+    assert set(copies.exports) == {data / "shared", data / "description-clicks_data.csv"}
+    assert copies.tables == [data / "participants.csv"]

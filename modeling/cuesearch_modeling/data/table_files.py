@@ -14,6 +14,7 @@ from cuesearch_shared.protocol_tables import table_path
 from cuesearch_shared.table import NoHeaderError, read_table
 from cuesearch_shared.withdrawals import has_withdrawn
 
+DESCRIPTION_FILE = "dataset_description.json"
 _REQUIRED = ["participant", "choice"]
 _SESSION = re.compile(r" \[([0-9a-f]{12})\]$")
 _READABLE = {".csv", ".tsv", ".txt", ".dat", ".xlsx"}

@@ -12,7 +12,7 @@ import pandas as pd
 
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
-from cuesearch_modeling.data.table_files import exported_beside, exported_name
+from cuesearch_modeling.data.table_files import DESCRIPTION_FILE, exported_beside, exported_name
 from cuesearch_modeling.sharing.carried import exported_source, with_carried
 from cuesearch_modeling.sharing.codebook import codebook
 from cuesearch_modeling.sharing.tables import Record, as_frames, tidy_records
@@ -25,7 +25,6 @@ from cuesearch_shared.notes import tell
 from cuesearch_shared.table import column_key
 from cuesearch_shared.text_file import read_text
 
-DESCRIPTION_FILE = "dataset_description.json"
 _OPENING = "Choices between options described by cues, exported by cuesearch."
 _OUR_OPENING = re.compile(_OPENING.replace("options", "(two )?options"))
 _ROWS = {
@@ -54,8 +53,7 @@ def write_dataset(
     variables = VariableColumns(people, keep)
     records = with_carried(tidy_records(people, variables), people, variables.columns)
     tables = as_frames(records | {"text": _typed_text(people, wanted=with_text)})
-    left = {name for person in people for name in person.columns} - variables.columns.keys()
-    if left := left - set(tables["participants"].columns):
+    if left := _left_of_people(people, tables["participants"]) - variables.columns.keys():
         tell(f"These columns of the participants are not exported: {listed(sorted(left))}. --keep names any.")
     files = {f"data/{exported_name(name)}": csv_bytes(frame) for name, frame in tables.items()}
     rows, columns = tables["trials"].shape
@@ -79,6 +77,13 @@ def write_dataset(
     files[DESCRIPTION_FILE] = json.dumps(description, ensure_ascii=False, indent=2).encode() + b"\n"
     write_folder(folder, files)
     return {table: len(frame) for table, frame in tables.items()}
+
+
+def _left_of_people(people: Sequence[Participant], written: pd.DataFrame) -> set[str]:
+    """A lab's own `accuracy` is among them, although the export works out a column of that name."""
+    values = [pair for person in people for pair in person.columns.items()]
+    typed = set() if exported_source(people) else {name for name, value in values if value.place}
+    return typed | ({name for name, _ in values} - set(written.columns))
 
 
 def _typed_text(people: Sequence[Participant], *, wanted: bool) -> list[Record]:

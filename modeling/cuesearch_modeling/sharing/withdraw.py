@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cuesearch_modeling.data import live_strategies
-from cuesearch_modeling.data.table_files import is_exported
+from cuesearch_modeling.data.table_files import DESCRIPTION_FILE, exported_name, is_exported
 from cuesearch_shared import log
 from cuesearch_shared.contents import contents_of, placeholder_for
 from cuesearch_shared.errors import CuesearchError, InputError, quoted
@@ -19,6 +19,10 @@ from cuesearch_shared.withdrawals import WITHDRAWN_FOLDER, marker_name, record_w
 _COPY = re.compile(rf"\.jsonl(\.new|\.bak|~|(\.\d+)?{re.escape(log.DAMAGED_SUFFIX)})?$", re.IGNORECASE)
 _SESSION = re.compile(rf"\.?([0-9a-f]{{{log.SHORT_ID}}})")
 _BESIDE = {RECORDS_FOLDER, log.CACHE_FOLDER, live_strategies.FOLDER}
+_EXPORTED = {
+    Path(exported_name(name)).stem for name in ("trials", "clicks", "participants", "unplayed", "text")
+}
+_OWN_TABLES = {"trials", "participants"}
 
 
 @dataclass(frozen=True)
@@ -26,10 +30,11 @@ class Copies:
     """`folders` are all those in which a booth or a service keeps anyone's logs.
 
     `beside` has the participant's notes, marks of payment and cached results. `unreadable` are the logs that
-    name nobody and the folders that cannot be opened. `exports` are trials tables with the participant in
+    name nobody and the folders that cannot be opened. `exports` and the lab's own `tables` have the ID in
     them, and `others` has the logs of everyone else. With `only`, they are those of that one session.
     """
 
+    root: Path
     participant: str
     only: str
     logs: list[Path]
@@ -38,6 +43,7 @@ class Copies:
     folders: list[Path]
     unreadable: list[Path]
     exports: list[Path]
+    tables: list[Path]
     others: dict[str, list[Path]]
 
 
@@ -74,6 +80,7 @@ def find_copies(folder: Path, participant: str, only: str = "") -> Copies:
     with_locks = [path.parents[1] for path in contents.discarded if path.parent.name == LOCKS_FOLDER]
     nameless = [path for path, owner in owners.items() if not owner.participant and path not in logs]
     return Copies(
+        root=folder,
         participant=participant,
         only=only,
         logs=logs,
@@ -81,7 +88,8 @@ def find_copies(folder: Path, participant: str, only: str = "") -> Copies:
         sessions=sessions,
         folders=list({each.resolve(): each for each in sorted({folder, *with_logs, *with_locks})}.values()),
         unreadable=[*nameless, *contents.unreachable],
-        exports=[path for path in everything if is_exported(path) and _names(path, participant)],
+        exports=list(dict.fromkeys(map(_whole_export, _holding(participant, everything, _EXPORTED)))),
+        tables=_holding(participant, everything, _OWN_TABLES),
         others=others,
     )
 
@@ -91,7 +99,9 @@ def remove(copies: Copies) -> None:
     for folder in copies.folders:
         record_withdrawal(folder, copies.participant, sorted(copies.sessions), copies.only)
     failures = []
-    for path in [*copies.beside, *copies.logs]:
+    # A running service may have cached results or taken a note since the copies were listed.
+    newer = find_copies(copies.root, copies.participant, copies.only).beside
+    for path in dict.fromkeys([*copies.beside, *newer, *copies.logs]):
         try:
             for each in (path.resolve(), path, placeholder_for(path)):  # the first, where it is a link
                 each.unlink(missing_ok=True)
@@ -121,12 +131,23 @@ def _is_copy(path: Path) -> bool:
     return bool(_COPY.search(path.name)) and path.name[:2] != "._"
 
 
-def _names(trials: Path, participant: str) -> bool:
+def _holding(participant: str, paths: list[Path], stems: set[str]) -> list[Path]:
+    tables = [path for path in paths if path.suffix.lower() in (".csv", ".tsv", ".txt", ".xlsx")]
+    return [path for path in tables if path.stem.casefold() in stems and _names(path, participant)]
+
+
+def _whole_export(table: Path) -> Path:
+    """The export's folder, unless the table was copied out of it."""
+    folder = table.parent.parent
+    return folder if table.parent.name == "data" and (folder / DESCRIPTION_FILE).is_file() else table
+
+
+def _names(path: Path, participant: str) -> bool:
     """Also in the form that a spreadsheet may have given the ID."""
     try:
-        table = read_table(trials, ["participant"])
+        table = read_table(path, ["participant"])
     except InputError:
-        return True  # it may
+        return is_exported(path)  # it may, and can be made again
     at = table.columns["participant"]
     names = {name for _, cells in table.rows for name in cells[at : at + 1]}
     return likeness(participant) in {likeness(each) for n in names for each in (n, n.rpartition(" [")[0])}
