@@ -171,12 +171,21 @@ def test_the_participants_beside_any_trials_table(study, tmp_path):
         rows("a") + rows("b"), participants_csv="participant,excluded,kind\na,1,\nb,,pilot\nc,no show,"
     )
     assert excluded(found) == ["a"]
-    for words in [
-        "Not read: 'participants (1).csv'",
-        "gives 'b' another kind",
-        "'c' in row 4, who has no trials",
-    ]:
+    assert [person.kind for person in found.participants] == ["real", "pilot"]
+    for words in ["Not read: 'participants (1).csv'", "'c' in row 4, who has no trials"]:
         assert noted(found, words)
+
+
+def test_a_table_of_participants_states_what_the_trials_table_has_no_column_for(study):
+    settings = "participant,has_clicks,stopping,kind,weights\na,1,after-first,pilot,yes\nb,0,,,no"
+    found = study(
+        rows("a", "x;y", "real") + rows("b", "", "real"), "searched,kind", participants_csv=settings
+    )
+    assert [(each.task.has_clicks, each.task.stopping, each.kind) for each in found.participants] == [
+        (True, "after-first", "real"),
+        (False, "free", "real"),
+    ]
+    assert noted(found, "gives 'a' another kind than the trials table")
 
 
 def timed(name, count, *, numbered=False, digits=3):
@@ -285,3 +294,10 @@ def test_a_folder_with_a_table_for_each_participant(study, tmp_path):
     assert noted(parts, "In p2 copy.csv, the rows 2–7")
     with pytest.raises(CuesearchError, match=r"p3\.csv: found no header row with the column 'choice'"):
         study("", trials_csv=None, p3_csv=tables["p2_csv"].replace("choice", "key"))
+
+
+def test_an_export_names_the_columns_in_whose_place_it_has_its_own(study, tmp_path, caplog):
+    found = study(rows("a", "x", "7"), "searched,depth", participants_csv="participant,accuracy\na,3")
+    write_dataset(found, tmp_path / "out")
+    assert "in place of 'depth'" in caplog.text
+    assert "participants are not exported: 'accuracy'" in caplog.text

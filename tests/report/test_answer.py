@@ -16,6 +16,7 @@ from cuesearch_modeling.report.answers import questions
 from cuesearch_modeling.report.design import design
 from cuesearch_modeling.report.document import write_report
 from cuesearch_modeling.report.question import Request
+from cuesearch_modeling.sharing.dataset import write_dataset
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.protocol import Exclusion, cells_of
 from cuesearch_shared.protocol_folder import load_protocol
@@ -191,3 +192,33 @@ def test_with_dropouts_a_sentence_has_the_means_of_those_in_its_difference_and_m
     (words,) = (each for each in findings(report) if each.startswith("The time to choose"))
     assert "4.20 s against 3.00 s in the 5 participants with both (difference 1.20 s" in words
     assert "There are no clicks of 'p0'" in left_out(report)
+
+
+def test_a_study_keeps_its_effects_beside_another_in_the_same_folder(tmp_path):
+    (logs := tmp_path / "logs").mkdir()
+    [cities] = shortened(load_protocol("german-cities"), 4)
+    save(logs, replace(cities, name="other"), "x", "ttb")
+    for number, (condition, strategy) in enumerate([("1.1", "ttb"), ("1.10", "wadd")] * 3):
+        save(logs, replace(cities, condition=condition), f"p{number}", strategy)
+    write_dataset(cuesearch.load(logs), tmp_path / "export")
+    assert cuesearch.load(tmp_path / "export").groups().keys() == cuesearch.load(logs).groups().keys()
+    report = report_of(logs, tmp_path)
+    assert "Effects of the design" not in left_out(report)
+    assert any(
+        "cues opened" in each and "condition “1.10” than for “1.1”" in each for each in findings(report)
+    )
+
+
+def test_an_average_over_unequal_groups_says_how_they_count_and_that_they_differ(tmp_path):
+    rows = []
+    for person, number in np.ndindex(12, 8):
+        is_old, is_high = person < 3, number % 2
+        seconds = 10 + is_high * (6 if is_old else -1) + (7 * person + 3 * number) % 5 / 10
+        rows.append((person, "old" if is_old else "young", ["low", "high"][is_high], seconds))
+    trials = pd.DataFrame(rows, columns=["participant", "age", "pressure", "response_seconds"])
+    trials.assign(a_x=1, a_y=0, b_x=0, b_y=1, choice="A").to_csv(tmp_path / "trials.csv", index=False)
+    (tmp_path / "cues.csv").write_text("cue,validity\nx,.9\ny,.7\n")
+    report = report_of(tmp_path, tmp_path, within="pressure", between="age")
+    [words] = [each for each in findings(report) if "higher for pressure" in each]
+    assert "The levels of age count alike, however many people each has." in words
+    assert "an average over age, on which it depends" in words

@@ -58,7 +58,8 @@ def test_many_levels_are_grouped_and_the_numbers_are_the_last_level_s_and_not_th
 
 def test_a_difference_that_is_not_that_of_the_means_says_what_it_is_adjusted_for():
     reading = replace(of_blocks(3), scale="", adjusted_for=["age"])
-    assert "20% against 10% (adjusted for age, difference 30.0 percentage points" in sentence(reading, 1)
+    assert sentence(reading, 1).startswith("Adjusted for age, ")
+    assert "20% against 10% before that adjustment (adjusted difference 30.0 percent" in sentence(reading, 1)
 
 
 def test_an_interval_that_barely_excludes_0_shows_it():

@@ -118,7 +118,7 @@ def test_whoever_lacks_a_level_or_is_excluded_is_in_no_difference(trials, saved)
     )
     assert_is(found.effects.iloc[0], stats.ttest_rel(own.high, own.low))
     assert (list(found.levels.people), found.effects.people.item()) == ([10, 9], 9)
-    assert any("Not every level has trials of '0'" in note for note in found.notes)
+    assert any("Not every level has a value for '0'" in note for note in found.notes)
 
 
 def test_kinds_are_never_pooled_and_one_person_has_no_interval(trials, saved):
@@ -239,5 +239,47 @@ def test_whoever_an_effect_leaves_out_is_named(trials, saved):
     varied.loc[(trials.participant == 5) & (trials.pressure == "high"), TIME] = None
     found = cuesearch.measures(saved(varied), within="pressure", covariates="sure", measures=TIME)
     assert found.effects.set_index("term").people["pressure[high]"] == 9
-    assert any("trials of '5'" in note for note in found.notes)
+    assert any("a value for '5'" in note for note in found.notes)
     assert any(note.endswith("'sure' does not vary enough: '2'.") for note in found.notes)
+
+
+def test_a_code_among_the_times_is_left_out(trials, saved):
+    coded = trials.assign(**{TIME: trials[TIME].mask(trials.trial == 2, 999)})
+    found, own = cuesearch.measures(saved(coded), within="pressure", measures=TIME), trials[trials.trial != 2]
+    own = means(own, "pressure")
+    assert_is(found.effects.iloc[0], stats.ttest_rel(own.high, own.low))
+    assert any("row 3, column response_seconds: '999' is taken as a code" in note for note in found.notes)
+
+
+def test_a_column_that_has_a_measures_name_and_other_numbers_is_not_passed_over(trials, saved):
+    data = saved(trials.assign(depth=0.5, earnings=10, points=10 * trials.trial))
+    assert set(cuesearch.measures(data, within="pressure", measures="depth").levels["mean"]) == {0.5}
+    with pytest.raises(CuesearchError, match="column earnings holds something else, as in trial 2 of '0'"):
+        cuesearch.measures(data, within="pressure", measures="earnings")
+
+
+@pytest.mark.parametrize(("column", "role", "slip"), [("age", "covariates", 61), ("team", "between", "b")])
+def test_one_mistyped_cell_does_not_make_a_column_vary_within_people(trials, saved, column, role, slip):
+    mistyped = trials.copy()
+    mistyped.loc[4, column] = slip
+    with pytest.raises(CuesearchError, match=f"except for '0'. In trials.csv, .* and '{slip}' in trial 5"):
+        effects(saved(mistyped), **{role: column})
+
+
+def test_each_protocol_is_compared_by_the_factors_that_it_has(trials, saved):
+    is_first = trials.team == "b"
+    data = saved(trials.assign(protocol=trials.team, pressure=trials.pressure.where(is_first)))
+    found, own = (
+        cuesearch.measures(data, within="pressure", measures=TIME),
+        means(trials[is_first], "pressure"),
+    )
+    assert list(found.effects.group) == ["all (b)"]
+    assert_is(found.effects.iloc[0], stats.ttest_rel(own.high, own.low))
+    assert any("The protocol 'a' is left out" in note for note in found.notes)
+    data = saved(trials.assign(protocol=trials.team, condition=(trials.participant % 2).where(is_first)))
+    levels = cuesearch.measures(data, measures=TIME).levels
+    assert list(zip(levels.group, levels.people, strict=True)) == [
+        ("all (a)", 4),
+        ("all (b)", 4),
+        ("all (b)", 3),
+    ]

@@ -11,7 +11,7 @@ from enum import StrEnum
 from functools import cached_property
 
 from cuesearch_shared.cells import Cells, Row, is_missing
-from cuesearch_shared.errors import Problem
+from cuesearch_shared.errors import Problem, quoted
 from cuesearch_shared.names import as_printed, likeness
 from cuesearch_shared.numerals import parse_number
 from cuesearch_shared.workbook_cell import Unreadable
@@ -33,6 +33,7 @@ class Value:
         place: the first cell that has it, with the reason why it is no number, if it is none.
         fault: why it cannot be used at all.
         is_code: it stands for a missing value, as -99 does among ages.
+        is_settled: spellings have been reconciled already, so 1.1 and 1.10 are two names.
     """
 
     text: str
@@ -41,6 +42,7 @@ class Value:
     place: Problem | None = None
     fault: Problem | None = None
     is_code: bool = False
+    is_settled: bool = False
 
     @classmethod
     def of(cls, value: str | float, rank: int | None = None) -> "Value":
@@ -137,14 +139,26 @@ def _values(cells: Cells, column: str, declared: Declared | None) -> dict[str, V
         return values
     numbers = {value.number for value in values.values() if value.number is not None}
     has_words = any(value.number is None and not _says_missing(value) for value in values.values())
-    codes = {number for number in numbers if _CODE.fullmatch(f"{number:g}")}
-    codes = {code for code in codes if _stands_apart(code, numbers - codes, among_words=has_words)}
+    codes = codes_among(numbers, among_words=has_words)
     return {
         cell: replace(value, is_code=True)
         if value.number in codes or (_says_missing(value) and not (value.text == "-" and "+" in values))
         else value
         for cell, value in values.items()
     }
+
+
+def codes_among(numbers: set[float], *, among_words: bool = False) -> set[float]:
+    """Those of a column's numbers that stand for a missing value."""
+    codes = {number for number in numbers if _CODE.fullmatch(f"{number:g}")}
+    others = numbers - codes
+    return {code for code in codes if _stands_apart(code, others, among_words=among_words)}
+
+
+def on_code(code: Value) -> str:
+    words = f"{quoted(code.text)} is taken as a code for a missing value."
+    words += f" If it is a real one, write {code.number:g}.001." if code.number is not None else ""
+    return str(replace(code.place, message=words)) if code.place else words
 
 
 def _value(row: Row, column: str, cell: str) -> Value:

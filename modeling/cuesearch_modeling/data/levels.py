@@ -21,6 +21,8 @@ _SCALES = (
 
 def level_key(value: Value) -> str:
     """The same for High and high, and for 1, 1.0 and 1,00."""
+    if value.is_settled:
+        return value.text.casefold()
     return likeness(value.text) if value.number is None else repr(value.number)
 
 

@@ -11,6 +11,7 @@ from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.table_files import has_no_trials, read_peoples_rows, without_session
 from cuesearch_shared.cells import Cells, Row
 from cuesearch_shared.errors import InputError, Problem, listed, quoted
+from cuesearch_shared.events import Kind
 from cuesearch_shared.names import as_printed, likeness, matched_ids, twins
 from cuesearch_shared.notes import tell
 
@@ -123,6 +124,10 @@ def with_listings(people: Sequence[Participant], listings: Mapping[str, Listing]
         tell(f"{file} gives {listed(ids)} another {key} than the data, and counts.")
     if ids := [p.id for p in amended if likeness(conditions.get(p.id, p.condition)) != likeness(p.condition)]:
         tell(f"{file} gives {listed(ids)} another condition than the data, which count.")
+    for kind in Kind:
+        marked = {name for name, each in listings.items() if likeness(each.row.text("kind")) == kind}
+        if ids := [p.id for p in amended if p.session and p.id in marked and p.kind is not kind]:
+            tell(f"{file} calls {listed(ids)} {kind}, but their logs count. To leave them out, exclude them.")
     return amended
 
 

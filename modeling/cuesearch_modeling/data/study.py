@@ -36,6 +36,7 @@ class Study:
     participants: tuple[Participant, ...]
     notes: tuple[str, ...] = ()
     log_folders: tuple[Path, ...] = ()
+    is_one_of_several: bool = False  # protocols in the data, so that its groups bear its name
 
     def classified_with(self, own: Own) -> "Study":
         """With the researcher's own strategies, and a note where the service had others."""
@@ -98,12 +99,25 @@ class Study:
         """Pilots and simulations do not set the question for real people."""
         return [person for person in self.included if person.kind is Kind.REAL] or self.included
 
+    def by_protocol(self) -> list["Study"]:
+        """Each has factors of its own. One that has nobody to compare is left out."""
+        if len(set(map(protocol_name, self.participants))) < 2 or not self.included:
+            return [self]
+        return [
+            replace(
+                self,
+                participants=tuple(person for person in self.participants if protocol_name(person) == name),
+                is_one_of_several=True,
+            )
+            for name in sorted(set(map(protocol_name, self.included)))
+        ]
+
     def groups(self, *, by_condition: bool = True) -> dict[str, list[Participant]]:
         """The participants to summarise together, by condition, less those who are excluded.
 
         Real, pilot and simulated people are never one group, and neither are different protocols.
         """
-        several = len({protocol_name(person) for person in self.participants}) > 1
+        several = self.is_one_of_several or len(set(map(protocol_name, self.participants))) > 1
         groups: dict[str, list[Participant]] = defaultdict(list)
         for person in self.participants:
             if person.trials and not person.excluded:

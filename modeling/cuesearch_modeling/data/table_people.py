@@ -10,7 +10,7 @@ Columns:
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
@@ -74,6 +74,7 @@ class About:
 
 
 PERSON_COLUMNS = [field.name for field in fields(About)]
+_SETTINGS = ("kind", "stopping", "weights", "has_clicks", "validities_shown", "max_openings")
 
 
 def read_people(
@@ -82,7 +83,7 @@ def read_people(
     """`rows` are each participant's, from the table `trials` or from the tables of its folder.
 
     Also gives their further columns from the table beside it. Of the file `participants`, this takes only
-    what decides whose trials are pooled to count validities.
+    what the trials are read by.
     """
     people = {name: _about(name, own) for name, own in rows.items()}
     if marks := [name for name in people if name in NO_VALUE]:
@@ -91,7 +92,8 @@ def read_people(
         people = {
             name: _with_logged_condition(about, rows[name][0], people) for name, about in people.items()
         }
-    people = _spelt_alike(people)
+    # A spreadsheet would have left an export one spelling of 1.1 and 1.10, so two are two conditions.
+    people = _spelt_alike(people, str.casefold if is_exported(trials) else likeness)
     cells = _participants_table(trials)
     unused = [column for column in PERSON_COLUMNS if column != "condition"]
     beside = listings_in(cells, people, unused, variables) if cells else {}
@@ -102,6 +104,8 @@ def read_people(
     named = read_listings(participants, people) if participants else {}
     for name, condition in conditions_in(named).items():
         people[name] = replace(people[name], condition=people[name].condition or condition)
+    for listings in (beside, named):
+        people |= _with_settings(people, {name: each.row for name, each in listings.items()}, rows)
     for name, listing in [*beside.items(), *named.items()]:
         reasons = tuple(dict.fromkeys(people[name].excluded + listing.excluded))
         people[name] = replace(people[name], excluded=reasons)
@@ -109,6 +113,26 @@ def read_people(
         name: {column: value for column, value in listing.columns.items() if column != "condition"}
         for name, listing in beside.items()
     }
+
+
+def _with_settings(
+    people: Mapping[str, About], listed_rows: Mapping[str, Row], trials: Mapping[str, Sequence[Row]]
+) -> dict[str, About]:
+    """A table of participants may state what the trials table has no column for."""
+    amended, overruled = {}, defaultdict(list)
+    for name, row in listed_rows.items():
+        with row.owner.set_aside() as faults:  # the column may mean something else, such as a kind of school
+            stated = About.of(row)
+        unreadable, about = {fault.column for fault in faults}, people[name]
+        for column in [each for each in _SETTINGS if row.value(each) and each not in unreadable]:
+            if not trials[name][0].owner.has(column):
+                about = replace(about, **{column: getattr(stated, column)})
+            elif getattr(stated, column) != getattr(about, column):
+                overruled[row.owner.table.path.name, column].append(name)
+        amended[name] = about
+    for (file, column), names in overruled.items():
+        tell(f"{file} gives {listed(names)} another {column} than the trials table, which counts.")
+    return amended
 
 
 def _about(name: str, rows: Sequence[Row]) -> About:
@@ -146,16 +170,16 @@ def _with_logged_condition(about: About, row: Row, people: Mapping[str, About]) 
     return replace(about, condition=row.text("condition")) if has_conditions else about
 
 
-def _spelt_alike(people: Mapping[str, About]) -> dict[str, About]:
+def _spelt_alike(people: Mapping[str, About], key: Callable[[str], str]) -> dict[str, About]:
     """High and high are one condition, as are 1 and 1.0."""
     spellings: dict[tuple[str, str], list[str]] = defaultdict(list)
     for protocol, condition in dict.fromkeys((about.protocol, about.condition) for about in people.values()):
-        spellings[protocol, likeness(condition)].append(condition)
+        spellings[protocol, key(condition)].append(condition)
     for alike in spellings.values():
         if len({condition.casefold() for condition in alike}) > 1:
             tell(f"The conditions {listed(alike)} are taken as one.")
     return {
-        name: replace(about, condition=min(spellings[about.protocol, likeness(about.condition)], key=len))
+        name: replace(about, condition=min(spellings[about.protocol, key(about.condition)], key=len))
         for name, about in people.items()
     }
 
@@ -178,7 +202,7 @@ def _participants_table(trials: Path) -> Cells | None:
 
 def _tell_unused(file: str, rows: Mapping[str, Row], people: Mapping[str, About]) -> None:
     """The trials table counts where the two disagree. No such edit may pass unseen."""
-    for column in ("condition", "kind"):
+    for column in ("condition", "protocol", "screen_order"):
         changed = [
             name
             for name, row in rows.items()

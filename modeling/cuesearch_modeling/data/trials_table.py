@@ -1,6 +1,5 @@
 """A trials table: one row a trial, with its cues in a second table."""
 
-import statistics
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -24,8 +23,9 @@ from cuesearch_modeling.data.table_people import (
 )
 from cuesearch_modeling.data.table_rows import is_read, read_items, read_trials, rows_by_set
 from cuesearch_modeling.data.table_search import names_cells, obeys, tokens_in
+from cuesearch_modeling.data.table_times import tell_milliseconds, without_time_codes
 from cuesearch_shared import limits
-from cuesearch_shared.cells import LIKELY_MILLISECONDS, Cells, Row, raise_problems
+from cuesearch_shared.cells import Cells, Row, raise_problems
 from cuesearch_shared.cue_table import CueTable, read_cue_sets
 from cuesearch_shared.cues import cue_set
 from cuesearch_shared.errors import InputError, Problem, listed
@@ -42,8 +42,6 @@ from cuesearch_shared.protocol import (
     Weights,
     default_weights,
 )
-
-_LIKELY_MILLISECONDS_A_LOOK = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +88,8 @@ def read_trials_table(
         for name, own in trials.items():
             require_alike([each.row for each in own], items[name], tables[people[name].cue_set])
         raise_problems(files)
-        _tell_milliseconds(trials)
+        trials = without_time_codes(trials)
+        tell_milliseconds(trials)
         cues: dict[str, tuple[Cue, ...]] = {}
         for set_name, table in tables.items():
             cues |= counted_cues(table, {n: a for n, a in people.items() if a.cue_set == set_name}, items)
@@ -152,7 +151,8 @@ def _who_clicked(rows: Mapping[str, Sequence[Row]], people: Mapping[str, About])
         table = rows[name][0].owner
         if not table.has("searched") or about.has_clicks is False or about.reveal is Reveal.OPEN:
             continue
-        if table.has("has_clicks") or about.reveal or name in opened or about.group in groups:
+        is_stated = table.has("has_clicks") or about.has_clicks or about.reveal
+        if is_stated or name in opened or about.group in groups:
             clicked.add(name)
         else:
             unrecorded.append(name)
@@ -174,26 +174,6 @@ def _who_had_cells(
         groups[people[name].group] |= cells
     anybody = any(groups.values())
     return {name for name, about in people.items() if had.get(name, groups.get(about.group, anybody))}
-
-
-def _tell_milliseconds(trials: Mapping[str, Sequence[TrialRow]]) -> None:
-    medians = {
-        name: statistics.median(
-            [each.trial.response_seconds for each in own if each.trial.response_seconds] or [0]
-        )
-        for name, own in trials.items()
-    }
-    if slow := [name for name, median in medians.items() if median >= LIKELY_MILLISECONDS]:
-        tell(
-            f"response_seconds seems to be in milliseconds for {listed(slow)} (a median of "
-            f"{medians[slow[0]]:g}). It is taken as seconds, so divide it by 1000."
-        )
-    every = (each.trial for own in trials.values() for each in own)
-    durations = [look.seconds for t in every for look in t.openings or t.row_openings or () if look.seconds]
-    if durations and (median := statistics.median(durations)) >= _LIKELY_MILLISECONDS_A_LOOK:
-        tell(
-            f"searched_seconds seems to be in milliseconds (a median of {median:g}). It is taken as seconds."
-        )
 
 
 def _unplayed(

@@ -1,11 +1,11 @@
 """From a name, such as `block` or `age`, to a factor or a covariate. Every analysis resolves names here."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from cuesearch_modeling.data.columns import Role, Value
+from cuesearch_modeling.data.columns import Role, Value, on_code
 from cuesearch_modeling.data.levels import level_key, ordered_levels
 from cuesearch_modeling.data.participant import Participant, Trial
 from cuesearch_shared import limits
@@ -13,6 +13,8 @@ from cuesearch_shared.errors import CuesearchError, InputError, did_you_mean, li
 from cuesearch_shared.names import likeness
 from cuesearch_shared.notes import tell
 from cuesearch_shared.table import column_key
+
+_FEW_PEOPLE = 0.2  # of them all
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ def factor(people: Sequence[Participant], name: str, *, complete: bool = True) -
     if reference and not any(likeness(level) == likeness(reference) for level in order):
         advice = did_you_mean(reference, order)
         raise CuesearchError(f"The factor {quoted(column.name)} has no level {quoted(reference)}. {advice}")
-    order.sort(key=lambda level: likeness(level) != likeness(reference))
+    order.sort(key=lambda level: (level != reference, likeness(level) != likeness(reference)))
     return Factor(column.name, tuple(order), column.within, tuple(column.notes), levels)
 
 
@@ -164,7 +166,7 @@ def _built_in(person: Participant, trial: Trial, key: str) -> Value | None:
         "protocol": person.protocol,
         "stopping": person.task.stopping.value,
     }.get(key)
-    return Value(text) if text else None
+    return Value(text, is_settled=key == "condition") if text else None
 
 
 def _value_of(person: Participant, trial: Trial | None, key: str, *, within: bool) -> Value | None:
@@ -193,8 +195,10 @@ class _Column:
         known = [[value for value in own if not value.is_code] for own in distinct]
         self.values = {value for own in known for value in own}
         self.within = any(len(set(map(level_key, own))) > 1 for own in known)
+        if complete and self.within and all(value.place and value.rank is None for value in self.values):
+            self._refuse_slips(people, known)
         self.codes = {value for own in distinct for value in own if value.is_code}
-        self.notes = list(_on_codes(self.codes))
+        self.notes = _on_codes(self.codes)
         if without := [person.id for person, own in zip(people, known, strict=True) if not own]:
             missing = (
                 f"{self.title} is missing for {len(without)} of {len(people)} people: {listed(without)}."
@@ -206,6 +210,24 @@ class _Column:
         empty = sum(not v or v.is_code for own, has in zip(entries, known, strict=True) if has for v in own)
         if empty and self.within:
             self.notes.append(f"{self.title} is empty on {empty:,} of the trials, and those are left out.")
+
+    def _refuse_slips(self, people: Sequence[Participant], values: Sequence[Sequence[Value]]) -> None:
+        """One mistyped age would make age vary within people, and its effects rest on that one person."""
+        keys = [set(map(level_key, own)) for own in values]
+        varying = [person for person, own in zip(people, keys, strict=True) if len(own) > 1]
+        differs_between = len({key for own in keys if len(own) == 1 for key in own}) > 1
+        if len(varying) > _FEW_PEOPLE * len(people) or not differs_between:
+            return
+        first, first_trials = varying[0], dict[str, str]()
+        for trial in first.trials:
+            if (value := entry(first, trial, self._key)) and not value.is_code:
+                first_trials.setdefault(level_key(value), f"{quoted(value.text)} in trial {trial.number}")
+        one, other, *_ = first_trials.values()
+        raise CuesearchError(
+            f"{self.title} is the same in all of a person's rows, except for "
+            f"{listed(person.id for person in varying)}. In {first.source.name}, {quoted(first.id)} "
+            f"has {one} and {other}. Correct that, or exclude them."
+        )
 
     def _refuse_two_sources(self, people: Sequence[Participant]) -> None:
         for person in people:
@@ -219,11 +241,8 @@ class _Column:
                     )
 
 
-def _on_codes(codes: set[Value]) -> Iterator[str]:
-    for code in sorted(codes, key=lambda code: code.text):
-        words = f"{quoted(code.text)} is taken as a code for a missing value."
-        words += f" If it is a real one, write {code.number:g}.001." if code.number is not None else ""
-        yield str(replace(code.place, message=words)) if code.place else words
+def _on_codes(codes: set[Value]) -> list[str]:
+    return [on_code(code) for code in sorted(codes, key=lambda code: code.text)]
 
 
 def unknown_name(name: str, known: Sequence[str]) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import product
+from typing import Any
 
 from cuesearch_modeling.data.participant import Participant, Trial
 from cuesearch_modeling.groups.levels import LevelMember, Steps
@@ -9,10 +10,10 @@ from cuesearch_modeling.groups.log_ratios import LogRatioMixture
 from cuesearch_modeling.groups.members import Member
 from cuesearch_modeling.inference.likelihood import Observation
 from cuesearch_modeling.models.catalog import Options, make_model, tidy_name
-from cuesearch_modeling.models.fit import Model, NotApplicableError
+from cuesearch_modeling.models.fit import Fit, Model, NotApplicableError
 from cuesearch_modeling.models.levels import LevelFit
 from cuesearch_modeling.models.toolbox import Toolbox
-from cuesearch_shared.errors import CuesearchError, did_you_mean, quoted
+from cuesearch_shared.errors import CuesearchError, did_you_mean, listed, quoted
 
 FROM_CLICKS = {
     "clicks:search-only": ("order:weighted", "stop:first"),
@@ -57,13 +58,28 @@ def blocks_by_group(
 
 def blocks_of(part: str, people: Sequence[Participant], options: Options) -> list[Block]:
     """Raises `NotApplicableError` unless this model of `fit` applies to everyone."""
-    models = {person: make_model(part, person, options) for person in people}
+    models = _models(part, people, options)
     if levels := {person: fit for person, fit in models.items() if isinstance(fit, LevelFit)}:
         return [_level_members(levels), [_member(person, fit.choice) for person, fit in levels.items()]]
     members = [_member(person, model) for person, model in models.items() if isinstance(model, Model)]
     if not members:
         raise NoHierarchyError("it has no group version, only a share of the people")
     return [members]
+
+
+def _models(
+    part: str, people: Sequence[Participant], options: Options
+) -> dict[Participant, Model | Fit[Any]]:
+    models, reasons = {}, {}
+    for person in people:
+        try:
+            models[person] = make_model(part, person, options)
+        except NotApplicableError as reason:
+            reasons[person.id] = reason
+    if reasons:
+        first = next(iter(reasons.values()))
+        raise NotApplicableError(f"for {listed(reasons)}, {first}") if models else first
+    return models
 
 
 def _member(person: Participant, model: Model) -> Member:

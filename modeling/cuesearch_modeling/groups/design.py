@@ -124,18 +124,19 @@ def unseen_by(columns: Array) -> Array:
 def designs_of(study: Study, question: Question) -> tuple[dict[str, Design], list[str]]:
     """A design for each condition, or one for all where a variable tells them apart; and the notes.
 
-    A condition or a pilot that cannot answer the question gets a note, as long as another group can.
+    A condition, protocol or pilot that cannot answer the question gets a note, if another group can.
     """
     conditions, pooled = study.groups(), study.groups(by_condition=False)
     if not pooled:
         raise CuesearchError("\n".join(["Nobody is left to form a group.", *study.notes]))
-    designs, notes, failures = {}, [], {}
+    designs, notes, failures = dict[str, Design](), [], {}
+    refusals = []  # for real people, whose question a pilot cannot answer in their place
     for name, people in pooled.items():
         try:
             terms, told = terms_of(question, people)
         except CuesearchError as error:
             if people[0].kind is Kind.REAL:
-                raise
+                refusals.append(error)
             failures[name] = error
             continue
         groups = {condition: own for condition, own in conditions.items() if own[0] in people}
@@ -149,6 +150,8 @@ def designs_of(study: Study, question: Question) -> tuple[dict[str, Design], lis
                 designs[condition] = Design.of(own, terms)
             except CuesearchError as error:
                 failures[condition] = error
+    if refusals and not any(design.people[0].kind is Kind.REAL for design in designs.values()):
+        raise refusals[0]
     if not designs:
         raise next(iter(failures.values()))
     return designs, notes + [f"{quoted(name)} has no effects. {error}" for name, error in failures.items()]

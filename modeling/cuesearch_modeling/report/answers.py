@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from cuesearch_modeling.data.study import Study
+from cuesearch_modeling.data.study import Study, protocol_name
 from cuesearch_modeling.groups.blocks import blocks_by_group, model_names
 from cuesearch_modeling.groups.design import Design, designs_of
 from cuesearch_modeling.groups.effects import Effects, analyse_effects
@@ -22,7 +22,7 @@ from cuesearch_modeling.report.question import (
 )
 from cuesearch_modeling.report.readings import Reading, from_measures, from_model
 from cuesearch_modeling.results.measures import Measures, measures_by_level
-from cuesearch_shared.errors import CuesearchError, listed
+from cuesearch_shared.errors import CuesearchError, listed, quoted
 
 OF_THE_DESIGN = "Effects of the design"
 QUICK = "A quick report samples nothing. Make it again without --quick."
@@ -32,6 +32,7 @@ QUICK = "A quick report samples nothing. Make it again without --quick."
 class Asked:
     """A question that these data allow, with the design of each group that answers it."""
 
+    study: Study  # of one protocol
     question: Question
     model: str
     designs: Mapping[str, Design]
@@ -67,35 +68,38 @@ def questions(study: Study, request: Request) -> tuple[list[Asked], list[LeftOut
         )
         left_out.append(LeftOut("The model of clicks", why))
 
-    def ask(question: Question, *, named: bool) -> None:
+    def ask(part: Study, question: Question) -> list[Design]:
         try:
-            asked.append(Asked(question, model, *designs_of(study, question)))
+            asked.append(Asked(part, question, model, *designs_of(part, question)))
         except CuesearchError as refusal:
-            if named:
-                raise
-            left_out.append(LeftOut(OF_THE_DESIGN, str(refusal)))
+            whose = f"In {quoted(protocol_name(part.included[0]))}: " if part.is_one_of_several else ""
+            left_out.append(LeftOut(OF_THE_DESIGN, f"{whose}{refusal}"))
+            return []
+        return list(asked[-1].designs.values())
 
-    if question := with_design(request.question, people):
-        ask(question, named=bool(request.question))
-    designs = [design for each in asked for design in each.designs.values()]
-    if has_conditions(people) and not any(has_conditions(design.people) for design in designs):
-        ask(CONDITIONS, named=False)
+    if request.question:
+        designs_of(study, with_design(request.question, people))  # which refuses what no protocol can answer
+    for part in study.by_protocol():
+        question = with_design(request.question, part.main_people)
+        designs = ask(part, question) if question else []
+        if has_conditions(part.main_people) and not any(has_conditions(each.people) for each in designs):
+            ask(part, CONDITIONS)
     return asked, left_out
 
 
-def answer(study: Study, asked: Asked, request: Request, watch: Watch) -> Answer:
+def answer(asked: Asked, request: Request, watch: Watch) -> Answer:
     effects, readings, left_out, measures = None, list[Reading](), list[LeftOut](), {}
     if request.quick:
         left_out.append(LeftOut("The hierarchical model of the effects", QUICK))
     else:
-        effects = analyse_effects(study, [asked.model], asked.question, seed=request.seed, watch=watch)
+        effects = analyse_effects(asked.study, [asked.model], asked.question, seed=request.seed, watch=watch)
         left_out += _without_result(effects)
         for (group, model), fit in effects.fits.items():
             if not fit.problem:
                 readings += from_model(group, effects.designs[group], model, fit)
     for group, design in asked.designs.items():
         try:
-            measures[group] = _measures(study, design, watch, group)
+            measures[group] = _measures(asked.study, design, watch, group)
         except CuesearchError as refusal:
             left_out.append(LeftOut(f"What people did in {group}", str(refusal)))
         else:

@@ -15,6 +15,7 @@ from cuesearch_modeling.groups.variables import Variable
 from cuesearch_modeling.report.answers import Asked
 from cuesearch_modeling.report.parts import Part, Table, counted, in_runs, listed
 from cuesearch_shared.design import Ordering
+from cuesearch_shared.protocol import Way
 from cuesearch_shared.table import column_key
 
 _SETTINGS = {
@@ -25,6 +26,8 @@ _SETTINGS = {
     "penalty": "penalty",
     "feedback": "feedback",
     "stopping": "stopping",
+    "opening": "way of opening",
+    "hover_seconds": "least duration of hovering",
     "max_openings": "limit on openings",
     "show_validities": "display of validities",
     "show_weights": "display of weights",
@@ -111,7 +114,8 @@ def _settings_by_level(people: Sequence[Participant], factor: str, levels: Seque
         for block in [block for block in protocol.blocks if not block.practice]:
             at = {"condition": protocol.condition, "block": block.name} | protocol.levels | block.levels
             for setting, value in (asdict(protocol.board) | asdict(block.rules)).items():
-                values[setting][at.get(column_key(factor))].add(value)
+                if setting != "hover_seconds" or protocol.board.opening is Way.HOVER:
+                    values[setting][at.get(column_key(factor))].add(value)
     for setting, by_level in values.items():
         own = [by_level[level] for level in levels]
         if all(len(each) == 1 for each in own) and len(set().union(*own)) > 1:

@@ -17,7 +17,7 @@ from cuesearch_modeling.report.parts import Figure, Finding, Heading, LeftOut, P
 from cuesearch_modeling.report.people import Results
 from cuesearch_modeling.report.question import any_forced, usual_model
 from cuesearch_modeling.report.readings import At, Reading
-from cuesearch_modeling.report.sentences import Strength, sentence, strongest, untold
+from cuesearch_modeling.report.sentences import OUTSIDE_INTERVAL, Strength, sentence, strongest, untold
 from cuesearch_modeling.results.fits import CHOICES_UNDER_A_DEADLINE
 from cuesearch_shared.classification import Estimate
 from cuesearch_shared.strategies.built_in import STRATEGIES
@@ -75,7 +75,7 @@ def effects(answers: Sequence[Answer], unasked: Sequence[LeftOut], results: Resu
                 drawing = effect_figure(_across(readings), panels)
                 yield Figure(f"effect-{next(numbers)}", title, drawing, _figure_note(readings, answer))
             yield from (each for each in findings if has_lead and not each.leads)
-    if cautions := [words for answer in answers[:1] for words in _cautions(answer, results)]:
+    if cautions := list(_cautions(answers, results)):
         yield " ".join(cautions)
     if counts.rates or counts.measures:
         yield (
@@ -118,25 +118,30 @@ def _dependence(reading: Reading, answer: Answer, counts: Counts) -> str:
         for name in _names(each.term)
         if name not in _names(reading.term)
     ]
+    others += [
+        name for name, p in reading.interactions.items() if p < OUTSIDE_INTERVAL / counts.like(reading)
+    ]
     if not others:
         return ""
     return f" That is an average over {listed(list(dict.fromkeys(others)))}, on which it depends."
 
 
-def _cautions(answer: Answer, results: Results) -> Iterator[str]:
-    if not any(reading.scale for reading in answer.readings):
+def _cautions(answers: Sequence[Answer], results: Results) -> Iterator[str]:
+    fitted = [answer.asked for answer in answers if any(reading.scale for reading in answer.readings)]
+    if not fitted:
         return
-    people = [person for design in answer.asked.designs.values() for person in design.people]
+    designs, model = [design for asked in fitted for design in asked.designs.values()], fitted[0].model
+    people = list(dict.fromkeys(person for design in designs for person in design.people))
     yield (
-        f"The model is {answer.asked.model}. Its shares count trials: they include those who switched, and "
+        f"The model is {model}. Its shares count trials: they include those who switched, and "
         "do not say that anybody mixed strategies."
     )
-    if ":" not in answer.asked.model:
+    if ":" not in model:
         yield from timeout_caution(people, CHOICES_UNDER_A_DEADLINE)
     known = [each.label for each in STRATEGIES.values() if each.family]
     other = 1 - fmean(sum(results[person].used.get(label, 0.0) for label in known) for person in people)
     usual = [usual_model(clicks=clicks, forced=False) for clicks in (True, False)]
-    if answer.asked.model in usual and not any_forced(people) and other >= _MOSTLY_OTHER:
+    if model in usual and not any_forced(people) and other >= _MOSTLY_OTHER:
         yield (
             f"It knows only one reason and all cues, while the classification finds something else on "
             f"{other:.0%} of the trials. So read its share together with what people did."
@@ -220,5 +225,7 @@ def _figure_note(readings: Sequence[Reading], answer: Answer) -> str:
     if any(reading.outcome.name == "timed_out" for reading in drawn):
         sentences.append("Times and right choices are of the trials that did not time out.")
     if any(len(design.variables) > len(term) for design in answer.asked.designs.values()):
-        sentences.append("Other factors are averaged over.")
+        sentences.append("Other factors are averaged over, with every level counting alike.")
+    if covariates := dict.fromkeys(name for reading in drawn for name in reading.adjusted_for):
+        sentences.append(f"The means of what people did are not adjusted for {listed(list(covariates))}.")
     return " ".join(sentences)

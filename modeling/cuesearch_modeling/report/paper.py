@@ -74,7 +74,7 @@ def _effects(answers: Sequence[Answer]) -> Iterator[str]:
         failed += [group for (group, _), fit in fits.items() if fit.problem]
         for terms in dict.fromkeys(map(_terms, good.values())):
             groups = [group for group, design in good.items() if _terms(design) == terms]
-            is_one_of_several = len(answer.asked.designs) > 1
+            is_one_of_several = len(answer.asked.designs) > 1 or answer.asked.study.is_one_of_several
             fitted.append(f"{terms} (separately in {listed(groups)})" if is_one_of_several else terms)
     if fitted:
         model = answers[0].asked.model

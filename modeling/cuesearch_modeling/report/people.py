@@ -94,8 +94,8 @@ def participants(study: Study, results: Results) -> Iterator[Part]:
         rows,
         words=3,
         note="Cues opened is the mean for a trial, of those opened for all options. Blind choices were "
-        "made with no discriminating cue open, although there was one. Guessing is the log10 Bayes factor "
-        "of guessing over the other models.",
+        "made with no discriminating cue open and none partly open, although one discriminated. Guessing is "
+        "the log10 Bayes factor of guessing over the other models.",
     )
     if doubts:
         note = "A flag excludes nobody. Those who are excluded are in no figure and no result for a group."

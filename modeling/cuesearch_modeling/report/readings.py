@@ -5,8 +5,9 @@ A sentence and a plot are made of the same reading, so they cannot disagree.
 
 import itertools
 import math
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -37,20 +38,24 @@ class Comparison:
     """`levels` are set against their references; a covariate has "". `effect` is None if nothing tells it.
 
     `doubt` is a two-sided p value, or twice the posterior probability of the other sign. Where not
-    everybody has both levels, `among` has the means of those who do.
+    everybody has both levels, `among` has the means of those who do. Where a covariate leaves some out,
+    `people` says how many remain.
     """
 
     levels: tuple[str, ...]
     effect: Estimate | None
     doubt: float = 1.0
     among: Paired | None = None
+    people: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Reading:
     """`scale` is that of a model's effects, and empty for a measure. `sd` is a lone covariate's.
 
-    The comparisons are `adjusted_for` these covariates, and the means are not.
+    The comparisons are `adjusted_for` these covariates, and the means are not. The levels of the factors in
+    `evened` count alike, though they differ in their number of people. `interactions` has the smallest p
+    value of the term's with each other factor.
     """
 
     group: str
@@ -62,6 +67,8 @@ class Reading:
     people: Sequence[Mapping[At, float]] = ()
     sd: float = math.nan
     adjusted_for: Sequence[str] = ()
+    evened: Sequence[str] = ()
+    interactions: Mapping[str, float] = field(default_factory=dict)
 
 
 def _steps(term: Term) -> Iterator[tuple[str, ...]]:
@@ -113,11 +120,30 @@ def from_measures(group: str, design: Design, measures: Measures) -> Iterator[Re
                 means, own = table.means(term), table.people(term)
                 if len(term) == 1 and term[0].within:
                     comparisons = [replace(c, among=table.paired(term[0], *c.levels)) for c in comparisons]
-                yield Reading(group, term, outcome, "", comparisons, means, own, adjusted_for=beside)
+                yield replace(
+                    Reading(group, term, outcome, "", comparisons, means, own),
+                    adjusted_for=beside,
+                    evened=_uneven_factors(design, term),
+                    interactions=_interactions(design, term, effects),
+                )
             elif len(term) == 1:
                 yield table.along(Reading(group, term, outcome, "", comparisons, {}))
             else:
                 yield Reading(group, term, outcome, "", comparisons, {})
+
+
+def _uneven_factors(design: Design, term: Term) -> list[str]:
+    others = [each for each in design.variables if each.levels and not each.within and each not in term]
+    return [each.name for each in others if len(set(Counter(map(each.of, design.people)).values())) > 1]
+
+
+def _interactions(design: Design, term: Term, effects: pd.DataFrame) -> dict[str, float]:
+    """Measures have them all, whether or not the question does."""
+    return {
+        other.name: min((each.doubt for each in _comparisons(design, (*term, other), effects)), default=1.0)
+        for other in design.variables
+        if other.levels and other not in term
+    }
 
 
 def _comparisons(design: Design, term: Term, effects: pd.DataFrame) -> Iterator[Comparison]:
@@ -133,7 +159,9 @@ def _comparisons(design: Design, term: Term, effects: pd.DataFrame) -> Iterator[
         elif math.isnan(row["p"]):  # everybody has the same difference, so there is only the sign test
             yield Comparison(levels, effect, 2 * 0.5 ** row["people"] if effect.mean else 1.0)
         else:
-            yield Comparison(levels, effect, row["p"])
+            has_slopes = any(each.within and not each.levels for each in design.variables)
+            is_part = has_slopes and any(each.within for each in term) and row["people"] < len(design.people)
+            yield Comparison(levels, effect, row["p"], people=int(row["people"]) if is_part else None)
 
 
 class _Table:

@@ -35,7 +35,7 @@ def sections_of(
     for person in passes(watch, "Classifying")(study.participants):
         for trial, result in zip(person.trials, trial_by_trial(person), strict=True):
             results[person], labels[person][trial.number] = result, trial_label(result)
-    answers = [answer(study, each, request, watch) for each in asked]
+    answers = [answer(each, request, watch) for each in asked]
     fits = group_fits(study, results, request, watch)
     lead: dict[str, Iterable[Part]] = {"Design": design(study, asked)}
     details: dict[str, Iterable[Part]] = {

@@ -44,6 +44,10 @@ def sentence(reading: Reading, among: int) -> str:
         words = _of_two_levels(reading, among)
     else:
         words = _of_many_levels(reading, among)
+    if reading.adjusted_for:
+        words = f"adjusted for {listed(reading.adjusted_for)}, {words}"
+    if reading.evened:
+        words += f" The levels of {listed(reading.evened)} count alike, however many people each has."
     return words[0].upper() + words[1:]
 
 
@@ -89,13 +93,12 @@ def _size(reading: Reading, comparison: Comparison) -> str:
     while places < 4 and any(0 < abs(times * end) < 0.5 / 10**places for end in (effect.low, effect.high)):
         places += 1
     mean, low, high = (decimal(times * each, places) for each in (effect.mean, effect.low, effect.high))
-    return f"{mean}{words}, {1 - OUTSIDE_INTERVAL:.0%} interval {low} to {high}"
+    people = f", from {counted(comparison.people, 'participant')}" if comparison.people else ""
+    return f"{mean}{words}, {1 - OUTSIDE_INTERVAL:.0%} interval {low} to {high}{people}"
 
 
 def _numbers(reading: Reading, comparison: Comparison) -> str:
     size = f"{'effect' if reading.scale else 'difference'} {_size(reading, comparison)}"
-    if reading.adjusted_for:
-        size = f"adjusted for {listed(reading.adjusted_for)}, {size}"
     one, other = (reading.means.get((at,)) for at in (*comparison.levels, reading.term[0].reference))
     if one is None or other is None:
         return f"{'higher' if _is_up(comparison) else 'lower'} by {_size(reading, comparison)}"
@@ -103,6 +106,8 @@ def _numbers(reading: Reading, comparison: Comparison) -> str:
     if comparison.among:
         people, one, other = comparison.among
         whose = f" in the {counted(people, 'participant')} with both"
+    if reading.adjusted_for:
+        whose, size = f"{whose} before that adjustment", f"adjusted {size}"
     return f"{reading.outcome.words(one.mean)} against {reading.outcome.words(other.mean)}{whose} ({size})"
 
 

@@ -15,7 +15,7 @@ from cuesearch_modeling.report.answers import Asked
 from cuesearch_modeling.report.parts import Figure, Part, listed, passes
 from cuesearch_modeling.report.people import Results, palette_of, verdict_counts
 from cuesearch_modeling.results.classified import classified
-from cuesearch_modeling.results.measures import SHARES_UNDER_A_DEADLINE
+from cuesearch_modeling.results.measure_rows import SHARES_UNDER_A_DEADLINE
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.table import column_key
 

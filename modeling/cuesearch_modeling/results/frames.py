@@ -60,9 +60,9 @@ def with_level_columns(frame: pd.DataFrame) -> pd.DataFrame:
     """With a column for each factor in place of the column `LEVELS`."""
     place, levels = list(frame.columns).index(LEVELS), list(frame[LEVELS])
     frame = frame.drop(columns=LEVELS)
-    renamed = {}
-    for offset, name in enumerate(levels[0]):
-        column = [row[name] for row in levels]
+    factors, renamed = list(dict.fromkeys(name for row in levels for name in row)), {}
+    for offset, name in enumerate(factors):
+        column = [row.get(name, "") for row in levels]  # protocols differ in their factors
         # R and SPSS would take Strategy for strategy, or so would their users.
         for other in [other for other in frame.columns if column_key(other) == column_key(name)]:
             if other in _ABOUT and list(map(likeness, frame[other])) == list(map(likeness, column)):
@@ -76,7 +76,7 @@ def with_level_columns(frame: pd.DataFrame) -> pd.DataFrame:
                     f"The column {name} has the factor's levels, so the result {other} is in result_{other}.",
                 ]
         frame.insert(min(place + offset, frame.shape[1]), name, _as_numbers(column))
-    frame.attrs |= {"factors": list(levels[0]), "renamed": renamed}
+    frame.attrs |= {"factors": factors, "renamed": renamed}
     return frame
 
 

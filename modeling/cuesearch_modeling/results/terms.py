@@ -88,7 +88,11 @@ def sides_of(
         raise inseparable([f.name for f in between.factors], f"nobody has {between.words_for(empty[0])}")
     most = max(len(split(person, *within.factors)) for person in people)
     if len(within.factors) > 1 and most < len(within.cells):
-        raise inseparable([f.name for f in within.factors], "nobody has every combination of their levels")
+        raise CuesearchError(
+            f"The effects of {listed(f.name for f in within.factors)} cannot be separated in people's own "
+            "means: nobody has every combination of their levels. Leave one out or, where blocks were "
+            "counterbalanced, name their order as a factor between people."
+        )
     return within, between
 
 

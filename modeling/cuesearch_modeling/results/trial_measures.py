@@ -1,7 +1,7 @@
 """What a person did on each trial, as numbers that can be averaged. docs/effects.md lists them."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,12 +10,14 @@ from cuesearch_modeling.data.measures import Transitions
 from cuesearch_modeling.data.participant import Participant, Trial
 from cuesearch_modeling.data.variables import entry, names, require_numbers
 from cuesearch_shared.errors import CuesearchError, quoted
+from cuesearch_shared.notes import tell
 from cuesearch_shared.table import column_key
 
 USED = "used_"
 SHARE = (0.0, 1.0)
 _AMOUNT = (0.0, math.inf)
 _ANY = (-math.inf, math.inf)
+_ROUNDED = 0.051  # a table may have a measure to one decimal
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,8 @@ def chosen_measures(
     """The `used_` shares among `labels`, and the other measures. `used` and `openings` stand for all such."""
     offered = trial_measures(people)
     if not wanted:
+        for words in _on_namesakes(people, offered):
+            tell(words)
         return list(labels), offered
     shares: list[str] = []
     measures: dict[str, Measure] = {}
@@ -84,7 +88,24 @@ def chosen_measures(
                 "Any further column of numbers will do too, and so will openings_COLUMN if all of that "
                 "column's entries are names of cues."
             )
+    if namesakes := list(_on_namesakes(people, measures)):
+        raise CuesearchError("\n".join(namesakes))
     return shares, measures
+
+
+def _on_namesakes(people: Sequence[Participant], measures: Mapping[str, Measure]) -> Iterator[str]:
+    """Of a table's columns that are named as a measure, and hold something else."""
+    for name, measure in measures.items():
+        for person, trial in ((p, t) for p in people for t in p.trials if name in t.columns):
+            own, worked_out = trial.columns[name], measure.of(person, trial)
+            is_known = own.number is not None and not own.is_code and worked_out is not None
+            if is_known and abs((own.number or 0) - (worked_out or 0)) > _ROUNDED:
+                source = "is the column points" if name == "earnings" else "is worked out from the trials"
+                yield (
+                    f"The measure {name} {source}, and the table's column {name} holds something else, as in "
+                    f"trial {trial.number} of {quoted(person.id)}. Rename that column to have both."
+                )
+                break
 
 
 def _is_kind(measure: str, kind: str) -> bool:

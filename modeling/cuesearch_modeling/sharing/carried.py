@@ -104,6 +104,14 @@ def _trials(records: list[Record], people: Sequence[TableParticipant], kept: Col
     columns = dict.fromkeys(column for cells in files for column in cells.table.columns)
     if lost := [column for column in columns if column not in written and not is_read(column, keys)]:
         tell(f"Columns that cuesearch does not know are not exported: {listed(lost)}. --keep names any.")
+    foreign = {
+        column for cells in files if not is_exported(cells.table.path) for column in cells.table.columns
+    }
+    taken = foreign & written - {*kept, *_OF_A_TRIAL}
+    if replaced := sorted(column for column in taken if not is_read(column, keys)):
+        tell(
+            f"The export has columns of its own in place of {listed(replaced)}. --keep saves the table's too."
+        )
     return merged
 
 
