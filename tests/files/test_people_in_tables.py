@@ -301,3 +301,12 @@ def test_an_export_names_the_columns_in_whose_place_it_has_its_own(study, tmp_pa
     write_dataset(found, tmp_path / "out")
     assert "in place of 'depth'" in caplog.text
     assert "participants are not exported: 'accuracy'" in caplog.text
+
+
+def test_a_column_of_settings_is_read_whole_or_not_at_all(study):
+    body = rows("a") + rows("b") + rows("c")
+    found = study(body, participants_csv="participant,kind\na,nurse\nb,pilot\nc,student")
+    assert {person.kind for person in found.participants} == {"real"}
+    assert noted(found, "The column kind of participants.csv holds something else")
+    with pytest.raises(CuesearchError, match="row 3, column kind"):
+        study(body, participants_csv="participant,kind\na,real\nb,pilott\nc,real")

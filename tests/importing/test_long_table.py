@@ -205,3 +205,16 @@ def test_what_was_shown_must_not_contradict_itself_or_the_items(desk, more, rows
 def test_predictions_are_not_kept_under_other_letters(desk):
     desk.save(raw=f"{OPENED},predict_mine,shown\np,1,flats,A,rent,650,A,B,BA\n")
     assert "letters change" in desk.refuses(f"{PLAIN} --order shown --keep predict_mine")
+
+
+@pytest.mark.parametrize(
+    ("shown", "is_named"), [("1,200 €", False), ("1.200", False), ("1200.5", False), ("1.2k", True)]
+)
+def test_a_value_may_be_shown_rounded_or_in_thousands_and_a_recoded_cue_is_named(desk, shown, is_named):
+    stated = "1200.46" if shown == "1200.5" else "1200"
+    desk.save(
+        items=f"item,a_rent,a_size,b_rent,b_size\nflats,{stated},40,700,62\n",
+        raw=f'{OPENED}\np,1,flats,A,rent,"{shown}",A\n',
+    )
+    assert columns(desk.imports(f"{PLAIN} --value value"), "a_rent") == [(stated,)]
+    assert ("other values of 'rent'" in desk.said) == is_named

@@ -12,6 +12,7 @@ import cuesearch
 from cuesearch_experiment.behaviour import behaviour_named
 from cuesearch_experiment.population import Population, effects_named
 from cuesearch_modeling.groups import sampler
+from cuesearch_modeling.groups.formula import Question
 from cuesearch_modeling.report.answers import questions
 from cuesearch_modeling.report.design import design
 from cuesearch_modeling.report.document import write_report
@@ -222,3 +223,28 @@ def test_an_average_over_unequal_groups_says_how_they_count_and_that_they_differ
     [words] = [each for each in findings(report) if "higher for pressure" in each]
     assert "The levels of age count alike, however many people each has." in words
     assert "an average over age, on which it depends" in words
+
+
+def test_each_protocol_has_its_own_description_and_model_and_pilots_have_none(tmp_path):
+    rows = []
+    for protocol, kind, stopping, people in [
+        ("a", "pilot", "free", 2),
+        ("b", "real", "free", 6),
+        ("c", "real", "forced", 4),
+    ]:
+        for person, number in np.ndindex(people, 4):
+            level = "uv"[(number if protocol == "c" else person) % 2]
+            rows.append((f"{protocol}{person}", protocol, kind, stopping, level))
+    trials = pd.DataFrame(rows, columns=["participant", "protocol", "kind", "stopping", "g"])
+    trials.assign(a_x=1, a_y=0, b_x=0, b_y=1, choice="A", searched="x").to_csv(
+        tmp_path / "trials.csv", index=False
+    )
+    (tmp_path / "cues.csv").write_text("cue,validity\nx,.9\ny,.7\n")
+    study = cuesearch.load(tmp_path)
+    asked, _ = questions(study, Request(Question(between=("g",))))
+    assert [each.model for each in asked] == ["stop:mixed", "stop:mixed", "order:weighted"]
+    assert next(design(study, asked)).endswith(
+        "In the protocol “b”, with 6 participants: The factor g (u, v) varied between participants. There "
+        "were 3 in u and 3 in v. In the protocol “c”, with 4 participants: The factor g (u, v) varied within "
+        "participants, with 2 trials at each level."
+    )

@@ -10,6 +10,8 @@ from scipy import stats
 import cuesearch
 from commands import csv_of, invoke
 from cuesearch_modeling.data.study import Study
+from cuesearch_modeling.groups.design import designs_of
+from cuesearch_modeling.groups.formula import Question
 from cuesearch_shared.errors import CuesearchError
 
 TIME = "response_seconds"
@@ -262,7 +264,7 @@ def test_a_column_that_has_a_measures_name_and_other_numbers_is_not_passed_over(
 def test_one_mistyped_cell_does_not_make_a_column_vary_within_people(trials, saved, column, role, slip):
     mistyped = trials.copy()
     mistyped.loc[4, column] = slip
-    with pytest.raises(CuesearchError, match=f"except for '0'. In trials.csv, .* and '{slip}' in trial 5"):
+    with pytest.raises(CuesearchError, match=f"except for '0'. In trials.csv, '0' has '{slip}' in trial 5"):
         effects(saved(mistyped), **{role: column})
 
 
@@ -283,3 +285,19 @@ def test_each_protocol_is_compared_by_the_factors_that_it_has(trials, saved):
         ("all (b)", 4),
         ("all (b)", 3),
     ]
+
+
+def test_a_factor_may_vary_within_few_people(trials, saved):
+    moved = trials.assign(team=trials.team.mask((trials.participant < 2) & (trials.trial > 4), "b"))
+    assert effects(saved(moved), within="team").people["team[b]"] == 2
+
+
+def test_a_bad_cell_is_refused_though_another_protocol_could_answer(trials, saved):
+    data = saved(trials.assign(protocol=trials.team))
+    notes = cuesearch.measures(data, covariates="age", measures=TIME).notes
+    assert sum(note.startswith(("all (a): A standard dev", "all (b): A standard dev")) for note in notes) == 2
+    data = saved(trials.assign(protocol=trials.team, age=trials.age.mask(trials.participant == 2, -99)))
+    with pytest.raises(CuesearchError, match="'age' is missing for 1 of 4 people: '2'"):
+        effects(data, covariates="age")
+    with pytest.raises(CuesearchError, match="'age' is missing for 1 of 4 people: '2'"):
+        designs_of(cuesearch.load(data), Question(covariates=("age",)))

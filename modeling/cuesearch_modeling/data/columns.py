@@ -150,7 +150,7 @@ def _values(cells: Cells, column: str, declared: Declared | None) -> dict[str, V
 
 def codes_among(numbers: set[float], *, among_words: bool = False) -> set[float]:
     """Those of a column's numbers that stand for a missing value."""
-    codes = {number for number in numbers if _CODE.fullmatch(f"{number:g}")}
+    codes = {number for number in numbers if _CODE.fullmatch(f"{number:.15g}")}
     others = numbers - codes
     return {code for code in codes if _stands_apart(code, others, among_words=among_words)}
 

@@ -16,11 +16,11 @@ from pathlib import Path
 
 from cuesearch_modeling.data.columns import Columns, Variables
 from cuesearch_modeling.data.exclusions import reasons_in
-from cuesearch_modeling.data.participants_file import conditions_in, listings_in, read_listings
+from cuesearch_modeling.data.participants_file import Listing, conditions_in, listings_in, read_listings
 from cuesearch_modeling.data.table_files import is_exported, participants_beside, read_peoples_rows
 from cuesearch_shared import limits
 from cuesearch_shared.cells import NO_VALUE, YES_OR_NO, Cells, Row
-from cuesearch_shared.errors import listed, quoted
+from cuesearch_shared.errors import InputError, listed, quoted
 from cuesearch_shared.events import Kind
 from cuesearch_shared.names import as_printed, likeness
 from cuesearch_shared.notes import tell
@@ -75,6 +75,7 @@ class About:
 
 PERSON_COLUMNS = [field.name for field in fields(About)]
 _SETTINGS = ("kind", "stopping", "weights", "has_clicks", "validities_shown", "max_openings")
+_COMMON_WORDS = ("kind", "weights")  # a lab may mean a kind of school
 
 
 def read_people(
@@ -105,7 +106,7 @@ def read_people(
     for name, condition in conditions_in(named).items():
         people[name] = replace(people[name], condition=people[name].condition or condition)
     for listings in (beside, named):
-        people |= _with_settings(people, {name: each.row for name, each in listings.items()}, rows)
+        people = _with_settings(people, listings, rows)
     for name, listing in [*beside.items(), *named.items()]:
         reasons = tuple(dict.fromkeys(people[name].excluded + listing.excluded))
         people[name] = replace(people[name], excluded=reasons)
@@ -116,22 +117,32 @@ def read_people(
 
 
 def _with_settings(
-    people: Mapping[str, About], listed_rows: Mapping[str, Row], trials: Mapping[str, Sequence[Row]]
+    people: Mapping[str, About], listings: Mapping[str, Listing], trials: Mapping[str, Sequence[Row]]
 ) -> dict[str, About]:
     """A table of participants may state what the trials table has no column for."""
-    amended, overruled = {}, defaultdict(list)
-    for name, row in listed_rows.items():
-        with row.owner.set_aside() as faults:  # the column may mean something else, such as a kind of school
-            stated = About.of(row)
-        unreadable, about = {fault.column for fault in faults}, people[name]
-        for column in [each for each in _SETTINGS if row.value(each) and each not in unreadable]:
+    amended = dict(people)
+    if not listings:
+        return amended
+    cells = next(iter(listings.values())).row.owner
+    with cells.set_aside() as faults:
+        stated = {name: About.of(listing.row) for name, listing in listings.items()}
+    for column in _SETTINGS:
+        filled = [name for name, listing in listings.items() if listing.row.value(column)]
+        unreadable = [fault for fault in faults if fault.column == column]
+        if column in _COMMON_WORDS and 2 * len(unreadable) > len(filled):
+            tell(f"The column {column} of {cells.table.path.name} holds something else than a setting.")
+            continue
+        if unreadable:
+            raise InputError(*unreadable)
+        overruled = []
+        for name in filled:
             if not trials[name][0].owner.has(column):
-                about = replace(about, **{column: getattr(stated, column)})
-            elif getattr(stated, column) != getattr(about, column):
-                overruled[row.owner.table.path.name, column].append(name)
-        amended[name] = about
-    for (file, column), names in overruled.items():
-        tell(f"{file} gives {listed(names)} another {column} than the trials table, which counts.")
+                amended[name] = replace(amended[name], **{column: getattr(stated[name], column)})
+            elif getattr(stated[name], column) != getattr(people[name], column):
+                overruled.append(name)
+        if overruled:
+            file = cells.table.path.name
+            tell(f"{file} gives {listed(overruled)} another {column} than the trials table, which counts.")
     return amended
 
 

@@ -1,6 +1,6 @@
 """From a name, such as `block` or `age`, to a factor or a covariate. Every analysis resolves names here."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -14,7 +14,11 @@ from cuesearch_shared.names import likeness
 from cuesearch_shared.notes import tell
 from cuesearch_shared.table import column_key
 
-_FEW_PEOPLE = 0.2  # of them all
+_FEW_PEOPLE, _FEW_ROWS = 0.2, 0.1  # as shares, though one is always few
+
+
+class AbsentError(CuesearchError):
+    """These people have no such column or measure, or it does not vary. Those of another protocol may."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,7 @@ def factor(people: Sequence[Participant], name: str, *, complete: bool = True) -
     column = _Column(people, name.strip(), "factor", complete=complete)
     levels = ordered_levels(column.values)
     if len(levels) == 1:
-        raise CuesearchError(
+        raise AbsentError(
             f"The factor {quoted(column.name)} has only one level, {listed(levels.values())}, "
             "so there is nothing to compare."
         )
@@ -82,9 +86,7 @@ def covariate(people: Sequence[Participant], name: str) -> Covariate:
     _require_numbers(column)
     if len({value.number for value in column.values}) == 1:
         same = min((value.text for value in column.values), key=len)
-        raise CuesearchError(
-            f"The covariate {quoted(column.name)} is {same} throughout, so it has no effect."
-        )
+        raise AbsentError(f"The covariate {quoted(column.name)} is {same} throughout, so it has no effect.")
     return Covariate(column.name, column.within, tuple(column.notes))
 
 
@@ -188,7 +190,7 @@ class _Column:
         entries = [[entry(person, trial, self._key) for trial in person.trials] for person in people]
         distinct = [{id(value): value for value in own if value}.values() for own in entries]
         if not any(distinct):
-            raise CuesearchError(unknown_name(name, names(people)))
+            raise AbsentError(unknown_name(name, names(people)))
         if faults := [value.fault for own in distinct for value in own if value.fault]:
             raise InputError(*faults)
         self._refuse_two_sources(people)
@@ -196,7 +198,7 @@ class _Column:
         self.values = {value for own in known for value in own}
         self.within = any(len(set(map(level_key, own))) > 1 for own in known)
         if complete and self.within and all(value.place and value.rank is None for value in self.values):
-            self._refuse_slips(people, known)
+            self._refuse_slips(people, known, is_factor=role != "covariate")
         self.codes = {value for own in distinct for value in own if value.is_code}
         self.notes = _on_codes(self.codes)
         if without := [person.id for person, own in zip(people, known, strict=True) if not own]:
@@ -211,23 +213,27 @@ class _Column:
         if empty and self.within:
             self.notes.append(f"{self.title} is empty on {empty:,} of the trials, and those are left out.")
 
-    def _refuse_slips(self, people: Sequence[Participant], values: Sequence[Sequence[Value]]) -> None:
+    def _refuse_slips(
+        self, people: Sequence[Participant], values: Sequence[Sequence[Value]], *, is_factor: bool
+    ) -> None:
         """One mistyped age would make age vary within people, and its effects rest on that one person."""
         keys = [set(map(level_key, own)) for own in values]
         varying = [person for person, own in zip(people, keys, strict=True) if len(own) > 1]
         differs_between = len({key for own in keys if len(own) == 1 for key in own}) > 1
-        if len(varying) > _FEW_PEOPLE * len(people) or not differs_between:
+        if len(varying) > max(_FEW_PEOPLE * len(people), 1) or not differs_between:
             return
-        first, first_trials = varying[0], dict[str, str]()
-        for trial in first.trials:
-            if (value := entry(first, trial, self._key)) and not value.is_code:
-                first_trials.setdefault(level_key(value), f"{quoted(value.text)} in trial {trial.number}")
-        one, other, *_ = first_trials.values()
-        raise CuesearchError(
-            f"{self.title} is the same in all of a person's rows, except for "
-            f"{listed(person.id for person in varying)}. In {first.source.name}, {quoted(first.id)} "
-            f"has {one} and {other}. Correct that, or exclude them."
-        )
+        for person in varying:
+            entries = [(trial, entry(person, trial, self._key)) for trial in person.trials]
+            known = [(trial, value) for trial, value in entries if value and not value.is_code]
+            usual = Counter(level_key(value) for _, value in known).most_common(1)[0][0]
+            odd = [(trial, value) for trial, value in known if level_key(value) != usual]
+            if not is_factor or len(odd) <= max(_FEW_ROWS * len(known), 1):
+                trial, value = odd[0]
+                raise CuesearchError(
+                    f"{self.title} is the same in all of a person's rows, except for "
+                    f"{listed(each.id for each in varying)}. In {person.source.name}, {quoted(person.id)} "
+                    f"has {quoted(value.text)} in trial {trial.number}, unlike their other rows. Correct it."
+                )
 
     def _refuse_two_sources(self, people: Sequence[Participant]) -> None:
         for person in people:

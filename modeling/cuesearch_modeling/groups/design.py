@@ -10,6 +10,7 @@ import numpy as np
 
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
+from cuesearch_modeling.data.variables import AbsentError
 from cuesearch_modeling.groups.formula import Question
 from cuesearch_modeling.groups.layout import Layout
 from cuesearch_modeling.groups.variables import Term, Value, Variable, name_of, terms_of
@@ -124,7 +125,8 @@ def unseen_by(columns: Array) -> Array:
 def designs_of(study: Study, question: Question) -> tuple[dict[str, Design], list[str]]:
     """A design for each condition, or one for all where a variable tells them apart; and the notes.
 
-    A condition, protocol or pilot that cannot answer the question gets a note, if another group can.
+    A condition or a pilot that cannot answer the question gets a note, as long as another group can. So does
+    a protocol that lacks what was named.
     """
     conditions, pooled = study.groups(), study.groups(by_condition=False)
     if not pooled:
@@ -135,6 +137,8 @@ def designs_of(study: Study, question: Question) -> tuple[dict[str, Design], lis
         try:
             terms, told = terms_of(question, people)
         except CuesearchError as error:
+            if people[0].kind is Kind.REAL and not isinstance(error, AbsentError):
+                raise
             if people[0].kind is Kind.REAL:
                 refusals.append(error)
             failures[name] = error

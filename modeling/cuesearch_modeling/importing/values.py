@@ -1,9 +1,11 @@
 """What was on the board in each trial: from a table of items, the trial's own rows, or the boxes' text."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -98,18 +100,38 @@ def _note_contradictions(found: Sequence[Mapping[str, Cell]], also: Sequence[Map
             if other.text and column in cells and cells[column].text:
                 start, _, cue = column.partition("_")
                 by_cue[cue if start in LETTERS else column].append((cells[column], other))
+    recoded = []
     for cue, pairs in by_cue.items():
         known = {likeness(cell.text) for cell, _ in pairs}
-        is_recoded = 2 * sum(likeness(other.text) in known for _, other in pairs) < len(pairs)
-        if is_recoded and not cue.startswith(BY_TRIAL):
-            continue
-        for cell, other in pairs:
-            if likeness(cell.text) != likeness(other.text):
-                other.note(
-                    f"{quoted(other.text)} differs from {cell.column}, {quoted(cell.text)}, in "
-                    f"{cell.row.seen_from(other.row)}. Did the options change places, or is it another item?"
-                )
-                break
+        differing = [(cell, other) for cell, other in pairs if not _stands_for(other.text, cell.text)]
+        foreign = sum(likeness(other.text) not in known for _, other in differing)
+        if 2 * foreign > len(pairs) and not cue.startswith(BY_TRIAL):
+            recoded.append(cue)
+        elif differing:
+            cell, other = differing[0]
+            other.note(
+                f"{quoted(other.text)} differs from {cell.column}, {quoted(cell.text)}, in "
+                f"{cell.row.seen_from(other.row)}. Did the options change places, or is it another item?"
+            )
+    if recoded:
+        tell(
+            f"The data show other values of {listed(recoded)} than the items, which count. "
+            "Check that the one is a recoding of the other."
+        )
+
+
+def _stands_for(shown: str, stated: str) -> bool:
+    """Also rounded, or with marks between the thousands."""
+    if likeness(shown) == likeness(stated):
+        return True
+    for decimal_mark, others in ((".", "[,'’]"), (",", "[.'’]")):
+        with suppress(ArithmeticError, ValueError):
+            number = Decimal(re.sub(others, "", shown).replace(decimal_mark, ".").replace("−", "-"))
+            if abs(number - Decimal(likeness(stated))) <= Decimal("0.5").scaleb(
+                int(number.as_tuple().exponent)
+            ):
+                return True
+    return False
 
 
 def _cells_in(rows: Sequence[Row], columns: Sequence[str]) -> dict[str, Cell]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study, protocol_name
 from cuesearch_modeling.groups.blocks import blocks_by_group, model_names
 from cuesearch_modeling.groups.design import Design, designs_of
@@ -52,39 +53,41 @@ class Answer:
 
 def questions(study: Study, request: Request) -> tuple[list[Asked], list[LeftOut]]:
     """What the researcher named is refused if the data cannot answer it. What they did not is left out."""
-    people, asked, left_out = study.main_people, list[Asked](), []
-    if not people and not request.question:
-        return [], []
-    [model] = model_names(
-        [request.model or usual_model(clicks=have_clicks(people), forced=any_forced(people))]
-    )
-    if request.model:
-        blocks_by_group({"": people[:1]}, [model], Options())  # which refuses an unknown name
-    without_clicks = [person.id for person in people if not person.task.has_clicks]
-    if not request.model and 0 < len(without_clicks) < len(people):
-        why = (
-            f"There are no clicks of {listed(without_clicks)}, and a model has to cover all who are "
-            "compared, so it goes by choices. To use the clicks, exclude those participants."
-        )
-        left_out.append(LeftOut("The model of clicks", why))
+    people, asked, left_out = study.main_people, list[Asked](), list[LeftOut]()
+    if request.model and (people or request.question):
+        blocks_by_group({"": people[:1]}, model_names([request.model]), Options())  # refuses an unknown name
+    if request.question:
+        designs_of(study, with_design(request.question, people))  # refuses what no protocol can answer
 
     def ask(part: Study, question: Question) -> list[Design]:
+        own = part.main_people
+        [model] = model_names([request.model or usual_model(clicks=have_clicks(own), forced=any_forced(own))])
         try:
             asked.append(Asked(part, question, model, *designs_of(part, question)))
         except CuesearchError as refusal:
-            whose = f"In {quoted(protocol_name(part.included[0]))}: " if part.is_one_of_several else ""
+            whose = f"In {quoted(protocol_name(own[0]))}: " if part.is_one_of_several else ""
             left_out.append(LeftOut(OF_THE_DESIGN, f"{whose}{refusal}"))
             return []
         return list(asked[-1].designs.values())
 
-    if request.question:
-        designs_of(study, with_design(request.question, people))  # which refuses what no protocol can answer
     for part in study.by_protocol():
+        if not request.model:
+            left_out += _without_clicks(part.main_people)
         question = with_design(request.question, part.main_people)
         designs = ask(part, question) if question else []
         if has_conditions(part.main_people) and not any(has_conditions(each.people) for each in designs):
             ask(part, CONDITIONS)
     return asked, left_out
+
+
+def _without_clicks(people: Sequence[Participant]) -> Iterator[LeftOut]:
+    ids = [person.id for person in people if not person.task.has_clicks]
+    if 0 < len(ids) < len(people):
+        why = (
+            f"There are no clicks of {listed(ids)}, and a model has to cover all who are compared, so it "
+            "goes by choices. To use the clicks, exclude those participants."
+        )
+        yield LeftOut("The model of clicks", why)
 
 
 def answer(asked: Asked, request: Request, watch: Watch) -> Answer:

@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 
 from cuesearch_modeling.data.conduct import rule_of
 from cuesearch_modeling.data.participant import Participant
-from cuesearch_modeling.data.study import Study
+from cuesearch_modeling.data.study import Study, protocol_name
 from cuesearch_modeling.groups.design import Design
 from cuesearch_modeling.groups.variables import Variable
 from cuesearch_modeling.report.answers import Asked
@@ -22,6 +22,7 @@ _SETTINGS = {
     "deadline_seconds": "deadline",
     "opening_delay_seconds": "opening delay",
     "cue_cost": "cue cost",
+    "starting_points": "number of points at the start",
     "reward": "reward",
     "penalty": "penalty",
     "feedback": "feedback",
@@ -78,12 +79,25 @@ def who_took_part(study: Study) -> Iterator[str]:
 
 
 def what_varied(study: Study, questions: Sequence[Asked]) -> Iterator[str]:
-    seen: dict[str, list[tuple[Variable, Design]]] = {}
+    """Each protocol by itself. Beside real people, pilots and simulations are not described."""
+    main, by_protocol = set(study.main_people), defaultdict[str, list[Design]](list)
     for design in (design for asked in questions for design in asked.designs.values()):
+        if design.people[0] in main:
+            by_protocol[protocol_name(design.people[0])].append(design)
+    for name, designs in by_protocol.items():
+        people = [person for person in study.main_people if protocol_name(person) == name]
+        if len(people) < len(main):
+            yield f"In the protocol “{name}”, with {counted(len(people), 'participant')}:"
+        yield from _varied_among(people, designs)
+
+
+def _varied_among(people: Sequence[Participant], analysed: Sequence[Design]) -> Iterator[str]:
+    seen: dict[tuple[str, bool], list[tuple[Variable, Design]]] = {}
+    for design in analysed:
         for variable in design.variables:
-            seen.setdefault(variable.name, []).append((variable, design))
-    for name, uses in seen.items():
-        how = "within" if uses[0][0].within else "between"
+            seen.setdefault((variable.name, variable.within), []).append((variable, design))
+    for (name, is_within), uses in seen.items():
+        how = "within" if is_within else "between"
         if levels := list(dict.fromkeys(level for variable, _ in uses for level in variable.levels)):
             levels = in_runs(levels)
             shown = levels if len(levels) <= _LEVELS_LISTED else [*levels[:2], "…", levels[-1]]
@@ -91,10 +105,10 @@ def what_varied(study: Study, questions: Sequence[Asked]) -> Iterator[str]:
             yield f"The factor {name} ({', '.join(shown)}) varied {how} participants{each}."
             if len(levels) <= _LEVELS_LISTED:
                 yield from _people_a_level(uses, levels) if how == "between" else ()
-                yield from _settings_by_level(study.included, name, levels)
+                yield from _settings_by_level(people, name, levels)
         else:
             yield f"The covariate {name} ({_summary(uses)}) varied {how} participants."
-    designs = [person.session.protocol.design for person in study.included if person.session]
+    designs = [person.session.protocol.design for person in people if person.session]
     orderings = [each.ordering for each in designs if each.orders or any(f.within for f in each.factors)]
     yield from (_ORDERINGS[ordering] for ordering in dict.fromkeys(orderings))
 

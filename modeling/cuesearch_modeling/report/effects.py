@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from cuesearch_modeling.data.conduct import timeout_caution
+from cuesearch_modeling.data.participant import Participant
+from cuesearch_modeling.data.study import protocol_name
 from cuesearch_modeling.figures.effects import Across, Panel, Series, effect_figure
 from cuesearch_modeling.groups.variables import Term, Value
 from cuesearch_modeling.report.answers import OF_THE_DESIGN, Answer
@@ -75,8 +77,11 @@ def effects(answers: Sequence[Answer], unasked: Sequence[LeftOut], results: Resu
                 drawing = effect_figure(_across(readings), panels)
                 yield Figure(f"effect-{next(numbers)}", title, drawing, _figure_note(readings, answer))
             yield from (each for each in findings if has_lead and not each.leads)
-    if cautions := list(_cautions(answers, results)):
-        yield " ".join(cautions)
+    fitted = [answer.asked for answer in answers if any(reading.scale for reading in answer.readings)]
+    for model in dict.fromkeys(asked.model for asked in fitted):
+        designs = [design for asked in fitted if asked.model == model for design in asked.designs.values()]
+        people = list(dict.fromkeys(person for design in designs for person in design.people))
+        yield " ".join(_cautions(model, people, results))
     if counts.rates or counts.measures:
         yield (
             f"This section makes {counts}. An effect is stated only where its interval would still exclude "
@@ -126,14 +131,11 @@ def _dependence(reading: Reading, answer: Answer, counts: Counts) -> str:
     return f" That is an average over {listed(list(dict.fromkeys(others)))}, on which it depends."
 
 
-def _cautions(answers: Sequence[Answer], results: Results) -> Iterator[str]:
-    fitted = [answer.asked for answer in answers if any(reading.scale for reading in answer.readings)]
-    if not fitted:
-        return
-    designs, model = [design for asked in fitted for design in asked.designs.values()], fitted[0].model
-    people = list(dict.fromkeys(person for design in designs for person in design.people))
+def _cautions(model: str, people: Sequence[Participant], results: Results) -> Iterator[str]:
+    protocols = list(dict.fromkeys(map(protocol_name, people)))
+    where = f" in {listed(protocols)}" if set(map(protocol_name, results)) - set(protocols) else ""
     yield (
-        f"The model is {model}. Its shares count trials: they include those who switched, and "
+        f"The model is {model}{where}. Its shares count trials: they include those who switched, and "
         "do not say that anybody mixed strategies."
     )
     if ":" not in model:

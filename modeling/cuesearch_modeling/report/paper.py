@@ -77,8 +77,9 @@ def _effects(answers: Sequence[Answer]) -> Iterator[str]:
             is_one_of_several = len(answer.asked.designs) > 1 or answer.asked.study.is_one_of_several
             fitted.append(f"{terms} (separately in {listed(groups)})" if is_one_of_several else terms)
     if fitted:
-        model = answers[0].asked.model
-        yield f"Effects on strategy were estimated with {_MODELS.get(model, f'the model {model}')}."
+        models = dict.fromkeys(answer.asked.model for answer in answers if answer.effects)
+        described = [_MODELS.get(model, f"the model {model}") for model in models]
+        yield f"Effects on strategy were estimated with {' or, depending on the protocol, '.join(described)}."
         is_within = any(v.within for a in answers for d in a.asked.designs.values() for v in d.variables)
         own = "intercept and within-participant effects" if is_within else "intercept"
         yield (

@@ -17,6 +17,7 @@ from cuesearch_modeling.report.people import Results, palette_of, verdict_counts
 from cuesearch_modeling.results.classified import classified
 from cuesearch_modeling.results.measure_rows import SHARES_UNDER_A_DEADLINE
 from cuesearch_shared.errors import CuesearchError
+from cuesearch_shared.events import Kind
 from cuesearch_shared.table import column_key
 
 _MEANS = "The mean over people of each strategy's expected share of their trials, in percent."
@@ -27,8 +28,10 @@ _APART = (
 
 
 def strategies(study: Study, questions: Sequence[Asked], results: Results, watch: Watch) -> Iterator[Part]:
-    named = [v.source for asked in questions for design in asked.designs.values() for v in design.variables]
-    factors = list({column_key(each.name): each for each in named if isinstance(each, Factor)}.values())
+    designs = [design for asked in questions for design in asked.designs.values()]
+    designs.sort(key=lambda design: design.people[0].kind is Kind.REAL)  # whose levels then count
+    named = [v.source for design in designs for v in design.variables if isinstance(v.source, Factor)]
+    factors = list({(column_key(each.name), each.within): each for each in named}.values())
     groups = _by_levels(study, [each for each in factors if not each.within])
     colours, within = palette_of(results), _with_blocks(study, [each for each in factors if each.within])
     for number, each in enumerate(within, start=1):

@@ -7,7 +7,7 @@ import pandas as pd
 
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study, protocol_name
-from cuesearch_modeling.data.variables import Covariate, Factor, covariate, designed, factor
+from cuesearch_modeling.data.variables import AbsentError, Covariate, Factor, covariate, designed, factor
 from cuesearch_modeling.results.frames import Progress, frame_of, result_column
 from cuesearch_modeling.results.measure_rows import EFFECT_COLUMNS, Comparison, Rows
 from cuesearch_modeling.results.scores import scores_of
@@ -58,8 +58,11 @@ def measures_by_level(
         try:
             notes += _compare(part, within, between, covariates, measures, progress, rows)
         except CuesearchError as refusal:
+            is_main = bool(main.intersection(part.included))
+            if is_main and not isinstance(refusal, AbsentError):
+                raise
             notes.append(f"The protocol {quoted(protocol_name(part.included[0]))} is left out. {refusal}")
-            if main.intersection(part.included):
+            if is_main:
                 refusals.append(refusal)
     if len(refusals) == sum(bool(main.intersection(part.included)) for part in parts):
         raise refusals[0]
@@ -109,12 +112,14 @@ def _compare(
                     raise
                 refusals.append(f"The group {quoted(group)} is left out. {refusal}")
             else:
-                notes += [f"{group}: {note}" if len(groups) > 1 else note for note in own]
+                is_named = len(groups) > 1 or study.is_one_of_several
+                notes += [f"{group}: {note}" if is_named else note for note in own]
         if len(refusals) == len(groups):
             raise CuesearchError("\n".join(refusals))
     notes += [*refusals, *(note for each in variables for note in each.notes)]
     if factors:
-        notes.append(f"Reference levels: {', '.join(f'{f.name}[{f.reference}]' for f in factors)}.")
+        whose = f" of {quoted(protocol_name(main[0]))}" if study.is_one_of_several else ""
+        notes.append(f"Reference levels{whose}: {', '.join(f'{f.name}[{f.reference}]' for f in factors)}.")
     return notes
 
 

@@ -8,7 +8,7 @@ from functools import partial
 from cuesearch_modeling.data.columns import Value
 from cuesearch_modeling.data.measures import Transitions
 from cuesearch_modeling.data.participant import Participant, Trial
-from cuesearch_modeling.data.variables import entry, names, require_numbers
+from cuesearch_modeling.data.variables import AbsentError, entry, names, require_numbers
 from cuesearch_shared.errors import CuesearchError, quoted
 from cuesearch_shared.notes import tell
 from cuesearch_shared.table import column_key
@@ -83,7 +83,7 @@ def chosen_measures(
         if not found and name in names(people):
             measures[name] = column_measure(people, name)
         elif not found:
-            raise CuesearchError(
+            raise AbsentError(
                 f"These data have no measure {quoted(name)}. They have {', '.join([*offered, *labels])}. "
                 "Any further column of numbers will do too, and so will openings_COLUMN if all of that "
                 "column's entries are names of cues."
