@@ -1,21 +1,18 @@
 """When does the person stop, and what do they then choose? A chain over stop rules, each with its chooser."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from cuesearch_modeling.classify.chain import Chain, Forecast, Step, groups_of, one_hot
 from cuesearch_modeling.classify.choosers import Choosers
-from cuesearch_modeling.classify.overlap import depths, distinct_choices, distinct_stops
-from cuesearch_shared.cues import Array, Mask
+from cuesearch_modeling.classify.offered_endings import Ending, joined
+from cuesearch_modeling.classify.overlap import depths
+from cuesearch_shared.cues import Array
 from cuesearch_shared.protocol import Stopping
-from cuesearch_shared.strategies.choose import are_personal
 from cuesearch_shared.strategies.decisions import Decisions
-from cuesearch_shared.strategies.rule import Rule, plain, priors_of
-from cuesearch_shared.strategies.strategy import Strategy
+from cuesearch_shared.strategies.rule import Rule
 from cuesearch_shared.strategies.view import View
 
 # How often a person stops where the rule goes on, and goes on where it stops: every pair of these.
@@ -24,64 +21,12 @@ _EARLY, _LATE = (each.ravel() for each in np.meshgrid(STOP_SLIPS, STOP_SLIPS))
 _GOES_ON = np.column_stack([1 - _EARLY, _LATE])  # where the rule says go on, and where it says stop
 
 
-@dataclass(frozen=True, eq=False)
-class Ending:
-    """Strategies that stop and choose alike, and so differ only in how they search."""
-
-    strategies: list[Strategy]
-    stops: dict[Rule, Array]  # the prior of each setting, with 0 for those that a simpler rule matches
-    choices: dict[Rule, Array]
-
-    @property
-    def weight(self) -> float:
-        """What a flexible strategy has given up to simpler ones is gone from its prior too."""
-        prior = sum(strategy.prior for strategy in self.strategies)
-        if self.strategies[0].flexible:
-            return prior * float(_joined(self.choices).sum())
-        return prior / float(_joined(self.stops).sum())
-
-
 class Way(NamedTuple):
     """An ending, by its place, with one of its stop rules and the prior of that rule's settings."""
 
     ending: int
     stop: Rule
     prior: Array
-
-
-@lru_cache(maxsize=2)
-def endings_of(design: View, stopping: Stopping, strategies: tuple[Strategy, ...]) -> list[Ending]:
-    """Those that the design leaves room for."""
-    alike: dict[object, list[Strategy]] = {}
-    for strategy in strategies:
-        alike.setdefault((*strategy.stop_rules, plain(strategy.choice_rules)), []).append(strategy)
-    distinct = distinct_stops(design, stopping, (rule for each in strategies for rule in each.stop_rules))
-    endings, simpler = [], list[Array]()
-    for group in alike.values():
-        strategy = group[0]
-        stops = _settings(strategy.stop_rules, design, distinct)
-        if not stops:
-            continue
-        keep = {}
-        if strategy.opens_everything:
-            choices = {rule: rule.apply(design) for rule in strategy.choice_rules}
-            if strategy.flexible and simpler:
-                for rule, made in choices.items():
-                    keep[rule] = distinct_choices(design, made, simpler) | are_personal(rule, design)
-            simpler += choices.values()
-        if chooser := _settings(strategy.choice_rules, design, keep):
-            endings.append(Ending(group, stops, chooser))
-    return endings
-
-
-def _settings(rules: dict[Rule, float], design: View, keep: Mapping[Rule, Array | Mask]) -> dict[Rule, Array]:
-    priors = {rule: prior * keep.get(rule, 1) for rule, prior in priors_of(rules, design).items()}
-    return {rule: prior for rule, prior in priors.items() if prior.any()}
-
-
-def _joined(priors: dict[Rule, Array]) -> Array:
-    """Those of the settings that are in use."""
-    return np.concatenate([prior[prior > 0] for prior in priors.values()])
 
 
 class _Stack:
@@ -108,7 +53,7 @@ class Endings:
         self._chain = Chain(np.concatenate(priors), groups_of(priors), len(_EARLY))
         self._stops = _Stack([(way.stop, way.prior) for way in self.ways])
         self._choices = _Stack([part for ending in endings for part in ending.choices.items()])
-        self._choosers = Choosers([_joined(ending.choices) for ending in endings])
+        self._choosers = Choosers([joined(ending.choices) for ending in endings])
 
     @property
     def latest(self) -> Array:

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuesearch_modeling.classify.endings import Endings, endings_of
+from cuesearch_modeling.classify.endings import Endings
 from cuesearch_modeling.classify.labelling import Labelling, UsualNumber
+from cuesearch_modeling.classify.offered_endings import endings_of
 from cuesearch_modeling.classify.own_cutoffs import OwnCutoffs
 from cuesearch_modeling.classify.own_weights import OwnWeights
 from cuesearch_modeling.classify.searches import Searches
@@ -48,7 +49,7 @@ class FromClicks:
         self._cutoffs = OwnCutoffs(design) if design.has_cells and len(design.cutoffs) > 1 else None
         self._weights = OwnWeights(design.cues)
         self._usual_number = UsualNumber(self.endings.ways, design)
-        self._labelling = Labelling(endings, self.endings.ways, self.searches.rules, strategies)
+        self._labelling = Labelling(endings, self.endings.ways, self.searches.simplest, strategies)
         self.labels = self._labelling.labels
         self._search_columns = np.hstack([self._labelling.of_search, np.eye(len(self.searches.rules))])
         self._endings_used = Usage(self._labelling.columns.shape[1])
@@ -56,7 +57,7 @@ class FromClicks:
         self.switches = Switches(self.labels, self._labelling.prior)
 
     def observe(self, trial: Decisions) -> Surprise:
-        labelling, labels = self._labelling, len(self.labels)
+        labelling, cases = self._labelling, len(self._labelling.of_case)
         cutoffs = self._cutoffs.best() if self._cutoffs else None
         personal = Personal(self.searches.habit.counts, cutoffs, self._weights.best())
         trial = replace(trial, view=trial.view.of_someone(personal))
@@ -74,11 +75,13 @@ class FromClicks:
             self._endings_used.add(ending, labelling.with_new_numbers(is_new_number))
         # A search counts toward a label as far as the trial had that label's ending.
         weights = np.ones(self._search_columns.shape[1])
-        weights[:labels] = self._endings_used.now[:labels] + _LEAST_WEIGHT
+        weights[:cases] = self._endings_used.now[:cases] + _LEAST_WEIGHT
         self._searches_used.add(search, self.searches.counts_as @ self._search_columns, weights)
 
         by_search = search.by_label(self.searches.fixed_counts_as @ labelling.of_search)
-        self.switches.observe(ending.by_label(labelling.of_way) * by_search)
+        by_case = ending.by_label(labelling.of_way) * by_search
+        expected = ending.expected @ labelling.of_way + 1e-100
+        self.switches.observe((by_case * (expected / (labelling.same_label @ expected))) @ labelling.of_case)
         return Surprise(
             search=at_clicks,
             stop=-math.log(ending.of_rules) if len(trial.stop_points) else None,
@@ -86,16 +89,17 @@ class FromClicks:
         )
 
     def shares(self) -> ClickShares:
-        endings, searches, labels = self._endings_used, self._searches_used, len(self.labels)
+        endings, searches, of_case = self._endings_used, self._searches_used, self._labelling.of_case
+        cases = len(of_case)
         of_ending = endings.at_least(_BANDS.ravel()).reshape(*_BANDS.shape, -1)
         of_search = searches.at_least(_SEARCH_SHARES)
-        stop_governs, search_governs = of_ending[0, 0, labels:], of_search[-1, labels:]
-        in_band = of_ending[:, :, :labels].copy()
-        in_band[:, :-1] -= of_ending[:, 1:, :labels]
-        has_rest = of_search[:-1, :labels].reshape(in_band.shape)
-        governs, dominates = (in_band * has_rest).sum(axis=1)
-        now = endings.now[:labels] * searches.now[:labels]
-        used = endings.used()[:labels] * searches.used()[:labels]
+        stop_governs, search_governs = of_ending[0, 0, cases:], of_search[-1, cases:]
+        in_band = of_ending[:, :, :cases].copy()
+        in_band[:, :-1] -= of_ending[:, 1:, :cases]
+        has_rest = of_search[:-1, :cases].reshape(in_band.shape)
+        governs, dominates = (in_band * has_rest).sum(axis=1) @ of_case
+        now = (endings.now[:cases] * searches.now[:cases]) @ of_case
+        used = (endings.used()[:cases] * searches.used()[:cases]) @ of_case
         return ClickShares(
             Shares(self.labels, now, used, governs, dominates),
             dict(zip((rule.name for rule in self.searches.rules), search_governs.tolist(), strict=True)),

@@ -1,11 +1,13 @@
 """Which label a trial with clicks has, given how it ended and how it was searched."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from cuesearch_modeling.classify.chain import Step, one_hot
-from cuesearch_modeling.classify.endings import Ending, Way
+from cuesearch_modeling.classify.endings import Way
+from cuesearch_modeling.classify.offered_endings import Ending
 from cuesearch_shared.cues import Array
 from cuesearch_shared.strategies.built_in import FIXED_NUMBER, GUESSING, NO_STOPPING_RULE
 from cuesearch_shared.strategies.rule import Rule
@@ -17,26 +19,44 @@ from cuesearch_shared.strategies.view import View
 _USUAL_NUMBER_MEMORY = 0.9
 
 
-class Labelling:
-    """`of_way` is (way, label) and `of_search` (search rule, label): a trial has the label that both allow.
+class _Case(NamedTuple):
+    """A label's place, and for each search rule whether it leads to that."""
 
-    The names of the stop rules are counted along with the labels, in the columns after theirs.
+    label: int
+    searches: tuple[bool, ...]
+
+
+def _cases_in(by_search: Sequence[int]) -> set[_Case]:
+    return {_Case(label, tuple(each == label for each in by_search)) for label in by_search}
+
+
+class Labelling:
+    """`of_way` is (way, case) and `of_search` (search rule, case): a trial is the case that both allow.
+
+    A label is one case, unless it goes with other searches for another ending; `of_case` is (case, label).
+    The names of the stop rules are counted along with the cases, in the columns after theirs. `searches`
+    has the simplest rule that each one counts as.
     """
 
     def __init__(
         self,
         endings: Sequence[Ending],
         ways: Sequence[Way],
-        searches: Sequence[Rule],
+        searches: Mapping[Rule, Rule],
         strategies: Sequence[Strategy],
     ) -> None:
-        named = [[_strategy_for(search, ending) for search in searches] for ending in endings]
+        named = [[_strategy_for(search, ending, searches) for search in searches] for ending in endings]
         offered = [strategy for strategy in strategies if any(strategy in row for row in named)]
         self.labels = list(dict.fromkeys(strategy.label for strategy in offered))
         self.prior = np.bincount([self._place(each) for each in offered], [each.prior for each in offered])
-        has_label = np.array([one_hot(list(map(self._place, row)), len(self.labels)) for row in named])
-        self.of_way = has_label.max(axis=1)[[way.ending for way in ways]]
-        self.of_search = has_label.max(axis=0)
+        by_ending = [_cases_in(list(map(self._place, row))) for row in named]
+        self._cases = sorted(set[_Case]().union(*by_ending))
+        self.of_way = np.array(
+            [[case in by_ending[way.ending] for case in self._cases] for way in ways], float
+        )
+        self.of_search = np.array([case.searches for case in self._cases], float).T
+        self.of_case = one_hot([case.label for case in self._cases])
+        self.same_label = self.of_case @ self.of_case.T
 
         self.stop_names = list(dict.fromkeys(way.stop.name for way in ways))
         self.columns = np.hstack(
@@ -52,12 +72,14 @@ class Labelling:
         return self.labels.index(strategy.label)
 
     def _counts(self, strategy: Strategy, stop: Rule) -> Array:
-        of_label = [label == strategy.label for label in self.labels]
-        return np.array(of_label + [name == stop.name for name in self.stop_names], dtype=float)
+        own = [case for case in self._cases if self.labels[case.label] == strategy.label]
+        widest = max(own, key=lambda case: sum(case.searches), default=None)
+        of_case = [case == widest for case in self._cases]
+        return np.array(of_case + [name == stop.name for name in self.stop_names], dtype=float)
 
     def with_new_numbers(self, is_new: Array) -> Array:
         """(drift, way, column). A fixed number that `is_new`, (drift,), is no stopping rule."""
-        return self.columns + is_new[:, None, None] * self._to_no_rule
+        return np.asarray(self.columns + is_new[:, None, None] * self._to_no_rule)
 
 
 class UsualNumber:
@@ -79,10 +101,10 @@ class UsualNumber:
         return is_new
 
 
-def _strategy_for(search: Rule, ending: Ending) -> Strategy:
+def _strategy_for(search: Rule, ending: Ending, simplest: Mapping[Rule, Rule]) -> Strategy:
     """The one that searches so, or else the one with an order of its own, or else the first."""
-    for wanted in (search, BY_HABIT):
-        for strategy in ending.strategies:
-            if strategy.search_rule is wanted:
-                return strategy
-    return ending.strategies[0]
+    exact = [each for each in ending.strategies if each.search_rule is search]
+    alike = [each for each in ending.strategies if simplest.get(each.search_rule) is search]
+    by_others = [each for each in ending.otherwise if each.search_rule is search]
+    by_habit = [each for each in ending.otherwise if each.search_rule is BY_HABIT]
+    return [*exact, *alike, *by_others, *by_habit, *ending.otherwise][0]

@@ -1,7 +1,7 @@
 """Rules overlap, so one counts as the simplest that would do the same on the design's items."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
@@ -10,28 +10,35 @@ from cuesearch_shared.cues import Array, Mask, Places
 from cuesearch_shared.protocol import Stopping
 from cuesearch_shared.strategies.decisions import may_stop, must_stop
 from cuesearch_shared.strategies.rule import Rule, with_slips
-from cuesearch_shared.strategies.search import lasting_rankings
+from cuesearch_shared.strategies.search import Order, lasting_rankings
 from cuesearch_shared.strategies.stop import AT_A_COUNT, AT_A_LEAD, AT_FIRST_DIFFERENCE, SIMPLEST_FIRST
 from cuesearch_shared.strategies.view import View
 
 NEARLY_ALWAYS = 0.9  # two orders are one where they give the same search on this share of the items
 # Two ways of stopping are one where they agree on this share of the items, since slips blur them. But a
 # fixed number is plain to see: unless it differs on just a few trials, it stays, with a part of its prior.
-_SAME_STOPS, _FEW_TRIALS, _LIKE_A_SIMPLER = 0.8, 2, 0.05
+SAME_STOPS, _FEW_TRIALS, _LIKE_A_SIMPLER = 0.8, 2, 0.05
 # Two ways of choosing are one where the whole session is expected to give less evidence than this, in nats,
 # and so is a single trial. One that leaves some choices to chance is more pliable, and must differ by more.
 _SAME_IN_A_SESSION, _SAME_IN_A_TRIAL, _PLIABLE = 2.0, 0.04, 3.0
 _TYPICAL_ERROR = 0.1
 _EVEN_SPLITS = 840  # parts of a whole, into which any of up to 8 tied options' shares go evenly
 _ENOUGH_BOARDS, _ENOUGH_MOMENTS = 150, 1500
+FEW_MOMENTS = 400  # for a researcher's functions, which are asked one moment at a time
 
 
 def sampled_boards(design: View, most: int = _ENOUGH_BOARDS) -> Places:
     return np.random.default_rng(0).permutation(len(design.boards))[:most]
 
 
-def _sample_to_search(design: View) -> View:
-    return design.at(sampled_boards(design, _ENOUGH_MOMENTS // design.boxes))
+def _sample_to_search(design: View, moments: int = _ENOUGH_MOMENTS) -> View:
+    return design.at(sampled_boards(design, max(moments // design.boxes, 1)))
+
+
+def in_three_orders(design: View, moments: int = _ENOUGH_MOMENTS) -> list[View]:
+    """Whole searches of some boards, the first by validity."""
+    order, sample = design.cues.by_validity, _sample_to_search(design, moments)
+    return [whole_searches(sample, each) for each in (order, order[::-1], (*order[1::2], *order[::2]))]
 
 
 def whole_searches(design: View, order: Sequence[int]) -> View:
@@ -52,13 +59,13 @@ def distinct_stops(design: View, stopping: Stopping, rules: Iterable[Rule]) -> d
 
     Each is held against the simpler ones, in three orders of search.
     """
-    order, sample = design.cues.by_validity, _sample_to_search(design)
-    searches = [whole_searches(sample, each) for each in (order, order[::-1], (*order[1::2], *order[::2]))]
+    searches = in_three_orders(design)
+    boards = len(searches[0].boards) // (design.boxes + 1)
     left, simpler = {}, np.empty((len(searches), 0, len(searches[0].boards)))
     for rule in sorted(set(rules) & set(SIMPLEST_FIRST), key=SIMPLEST_FIRST.index):
         own = np.array([depths(rule.apply(each), each, stopping) for each in searches])
         own = own.reshape(*own.shape[:2], -1)
-        by_order = own @ simpler.swapaxes(1, 2) / len(sample.boards)
+        by_order = own @ simpler.swapaxes(1, 2) / boards
         left[rule] = np.where(rule.settings(design) > 0, _prior_left(rule, by_order, len(design.boards)), 0)
         simpler = np.concatenate([simpler, own[:, left[rule] > 0]], axis=1)
     return left
@@ -67,7 +74,7 @@ def distinct_stops(design: View, stopping: Stopping, rules: Iterable[Rule]) -> d
 def _prior_left(rule: Rule, by_order: Array, trials: int) -> Array:
     """`by_order` is (order, setting, simpler setting): the share of the items on which the two agree."""
     closest = by_order.mean(axis=0).max(axis=1, initial=0) + 1e-9
-    left = np.where(closest < _SAME_STOPS, 1.0, 0.0)
+    left = np.where(closest < SAME_STOPS, 1.0, 0.0)
     if rule is AT_A_LEAD:  # a small lead is the first difference for the many who go by validity
         by_validity = by_order[0].max(axis=1, initial=0) + 1e-9
         left[by_validity >= NEARLY_ALWAYS] = 0
@@ -89,7 +96,7 @@ def distinct_choices(design: View, choices: Array, simpler: Sequence[Array]) -> 
     return np.asarray(divergence > limit)
 
 
-def simplest_orders(design: View, rules: Iterable[Rule]) -> dict[Rule, Rule]:
+def simplest_orders(design: View, rules: Collection[Rule]) -> dict[Rule, Rule]:
     """Each ranking counts as the first that it follows for as far as nearly all one-reason searches go."""
     searches = whole_searches(_sample_to_search(design), design.cues.by_validity)
     reached = depths(AT_FIRST_DIFFERENCE.apply(searches)[0], searches, Stopping.FREE)
@@ -103,7 +110,23 @@ def simplest_orders(design: View, rules: Iterable[Rule]) -> dict[Rule, Rule]:
             if other is rule or (len(by) == 1 and _follows(scores, by[0], depth)):
                 simplest[rule] = other
                 break
+    for function in [rule for rule in rules if not isinstance(rule, Order)]:
+        if twin := _order_like(function, design, [rule for rule in rules if isinstance(rule, Order)]):
+            simplest[function] = simplest.get(twin, twin)
     return simplest
+
+
+def _order_like(function: Rule, design: View, orders: Sequence[Rule]) -> Rule | None:
+    """The built-in order that a researcher's function merely spells out."""
+    searches = [
+        each.at(np.flatnonzero(~each.complete.all(axis=1))) for each in in_three_orders(design, FEW_MOMENTS)
+    ]
+    own = np.hstack([function.apply(each) for each in searches])
+    for order in orders:
+        made = np.hstack([order.apply(each) for each in searches])
+        if len(made) == 1 and np.allclose(made, own):
+            return order
+    return None
 
 
 def _follows(scores: Array, other: Array, depth: int) -> bool:
