@@ -39,6 +39,8 @@ _IN_A_SCRIPT = {
     "Give --key": "Pass key=",
     "Leave out --condition": "Leave out condition=",
 }
+_PRACTICE_IS_DUE = "The protocol has practice trials first. Start those with practice=True, or remove them."
+_PRACTICE_IS_OVER = "The protocol has no practice trial left, so start this one without practice=True."
 
 
 class Client:
@@ -127,6 +129,15 @@ class Client:
         return {**session.protocol.levels, **block.levels}
 
     @property
+    def in_practice(self) -> bool:
+        """Whether the trial that is under way, or else the one that is due, is one of practice."""
+        session = self._session
+        if session.current:
+            return session.current.block.practice
+        due = session.started.plan[session.next_slot].block if session.remaining else None
+        return due is not None and session.protocol.blocks[due].practice
+
+    @property
     def classification(self) -> Classification | None:
         """The latest that has arrived. Its `trials` says how many trials it rests on."""
         advice = self._recording.link.advice
@@ -152,8 +163,11 @@ class Client:
         self._offered = steering.next_trial(session, advice)
         return session.item(self._offered.slot).name
 
-    def start_trial(self, item: str | int) -> None:
-        """The board of this item has just appeared. Times run from here."""
+    def start_trial(self, item: str | int, *, practice: bool = False) -> None:
+        """The board of this item has just appeared. Times run from here.
+
+        A practice item may have the name of a main one, so the script says which it shows.
+        """
         session = self._session
         if self._recording.recorder.failure:
             self.close()
@@ -169,6 +183,8 @@ class Client:
                     advice = "The protocol's stopping rule allows no choice in it yet"
                 raise CuesearchError(f"The trial of item {quoted(current.item.name)} is under way. {advice}.")
         else:
+            if session.remaining and practice != self.in_practice:
+                raise CuesearchError(_PRACTICE_IS_OVER if practice else _PRACTICE_IS_DUE)
             started = ev.TrialStarted(slot=own_screen.slot_of(session, item))
             self._log(self._offered if self._offered and self._offered.slot == started.slot else started)
         self._awaits_board = False

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from cuesearch_shared import events as ev
 from cuesearch_shared import limits
 from cuesearch_shared.askings import askings
-from cuesearch_shared.errors import EventError, quoted
+from cuesearch_shared.errors import EventError, listed, quoted
 from cuesearch_shared.pictures import Picture, held_once
 from cuesearch_shared.protocol import Cue, Item, Weights, default_weights
 from cuesearch_shared.questionnaire import Asking, Response, When
@@ -206,7 +206,9 @@ class Session:
         self._pictures_due.remove(part.digest)
 
     def _respond(self, event: ev.Responded) -> None:
-        _require(event.name in self.askings, f"the questionnaire has no question {quoted(event.name)}")
+        if event.name not in self.askings:
+            known = listed(self.askings) or "none"
+            raise EventError(f"the questionnaire has no question {quoted(event.name)}. Its answers: {known}")
         question = self.askings[event.name].question
         fits = not question.required if event.response is None else question.fits(event.response)
         _require(fits, f"the response does not fit the question {quoted(event.name)}")

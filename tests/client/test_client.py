@@ -62,8 +62,10 @@ def test_the_service_gets_the_log_and_the_script_the_classifications(tmp_path, k
     with running_service(tmp_path / "service", key=key) as service:
         where = {"service": f"127.0.0.1:{service.port}", "key": key and key.text}
         with cuesearch.Client("cue-costs", "p1", out="booth", **where) as client:
-            for item in (1, 2, 3, 30, 2, 11):  # the first three are practice
-                client.start_trial(item)
+            with pytest.raises(CuesearchError, match="practice trials first"):
+                client.start_trial(1)
+            for place, item in enumerate((1, 2, 3, 30, 2, 11)):
+                client.start_trial(item, practice=place < 3)
                 client.opened("location")
                 client.chose("A")
             wait_until(lambda: client.classification and client.classification.trials == 3)
@@ -85,7 +87,7 @@ def test_a_script_can_let_the_protocol_steer(tmp_path):
         cuesearch.Client("cities", "p1", service=f"127.0.0.1:{service.port}") as client,
     ):
         for count, name in enumerate(iter(client.next_item, None), start=1):
-            client.start_trial(name)
+            client.start_trial(name, practice=client.in_practice)
             for index, cue in by_validity:
                 client.opened(cue.name)
                 if favours := cue.favours(*items[name].values(index)):

@@ -171,7 +171,7 @@ def test_a_script_is_told_that_its_session_has_moved(lab):
         with seated(lab.booth("b"), None, "s"):
             wait_until(lambda: client._recording.link.moved_to)
         with pytest.raises(CuesearchError, match="has gone on at 'b'"):
-            client.start_trial(client.remaining[0])
+            client.start_trial(client.remaining[0], practice=client.in_practice)
 
 
 def test_a_session_that_is_running_is_not_taken_away(lab, monkeypatch):
