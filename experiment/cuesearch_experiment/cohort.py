@@ -80,19 +80,21 @@ def members(
     prefix: str,
     seed: int | None,
 ) -> list[Member]:
-    """The folder's simulated sessions count towards the cells. Each cell gets the sorts in turn."""
+    """The folder's simulated sessions count towards the cells. Each gets the sort that it, and then the
+    group, has least of.
+    """
     seed = plan.new_seed() if seed is None else seed
     cells, rng = list(by_cell(protocols)), Random(f"{seed} cells")
     filled = enrolment.filled_cells(booth.folder, protocols[0].name, Kind.SIMULATED)
     group: list[Member] = []
-    turns: Counter[Cell] = Counter()
+    in_cell, in_all = Counter[tuple[Cell, int]](), Counter[int]()
     for participant in itertools.islice(_free_ids(booth, prefix), people):
         cell, own = emptiest(cells, filled, rng), Random(f"{seed} {participant}")
-        # Cells begin with different sorts, so that a small group has all of them.
-        sort = sorts[(cells.index(cell) + turns[cell]) % len(sorts)]
-        group.append(Member(participant, sort.with_own_rates(own), cell, own.getrandbits(31)))
+        turn = min(range(len(sorts)), key=lambda each: (in_cell[cell, each], in_all[each]))
+        group.append(Member(participant, sorts[turn].with_own_rates(own), cell, own.getrandbits(31)))
         filled.append(cell)
-        turns[cell] += 1
+        in_cell[cell, turn] += 1
+        in_all[turn] += 1
     return group
 
 

@@ -105,3 +105,8 @@ def test_a_mistake_is_named_before_anything_is_recorded(simulate, tmp_path, word
     with pytest.raises(CuesearchError, match=message):
         simulate(*words)
     assert log.find_logs(tmp_path) == []
+
+
+def test_a_small_group_has_every_strategy(simulate):
+    group = simulate("--people", 5, "--strategy", "ttb,wadd,guess,tally,ttb-d")
+    assert len({each.started.simulated_as.split()[0] for each in group}) == 5
