@@ -80,6 +80,7 @@ def power(
     sizes = sorted({people} if isinstance(people, int) else set(people))
     plan.check(sizes)
     count = by_sampling if method == "pymc" else by_shortcut
+    jobs = 1 if yours else jobs  # as in `recover`
     sides = count(plan, sizes, studies, seed, jobs, progress or (lambda steps, total: steps))
     frame = pd.DataFrame(
         _row(plan, effect, size, sides[at, :, place])

@@ -88,7 +88,8 @@ def recover(
     for behaviour in behaviours.values():
         behaviour.check(chosen)
     cases = [(name, behaviour) for name, behaviour in behaviours.items() for _ in range(people)]
-    results = joblib.Parallel(jobs, return_as="generator")(
+    # In another process the rules of a strategy of one's own would be copies, and so no longer built in.
+    results = joblib.Parallel(1 if yours else jobs, return_as="generator")(
         joblib.delayed(_one_person)(chosen, name, behaviour, seed * len(cases) + number, trials, yours)
         for number, (name, behaviour) in enumerate(cases)
     )

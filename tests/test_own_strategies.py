@@ -1,5 +1,6 @@
 """A researcher's file of strategies, with the manual's example in it, through every command."""
 
+import dataclasses
 import hashlib
 import re
 from io import StringIO
@@ -18,6 +19,8 @@ from cuesearch.recovery import in_process
 from cuesearch_experiment.behaviour import behaviour_named
 from cuesearch_experiment.pages import closing_pages
 from cuesearch_experiment.simulated import simulate_session
+from cuesearch_modeling.classify.classifier import classify
+from cuesearch_modeling.data.participant import Participant
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.protocol import Steering
 from cuesearch_shared.protocol_folder import built_in_protocols, load_protocol
@@ -214,3 +217,51 @@ def test_a_helper_is_no_strategy_however_it_is_handed_over_and_one_in_a_dict_is_
         f"MINE = {{'x': Strategy('summer', choose={rule.replace('largest', '_largest')})}}\n"
     )
     assert [each.name for each in own_strategies(tmp_path / "own.py").strategies] == ["summer", "unused"]
+
+
+SPELT_OUT = """
+from cuesearch import Strategy, rules
+
+def upward(seen): return max(seen.closed, key=seen.rows.index) if seen.rows else seen.closed[-1]
+def by_validity(seen): return seen.closed[0]
+def differs(seen): return seen.votes.max() > seen.votes.min()
+def two_ahead(seen): return seen.votes.max() - seen.votes.min() >= 2
+def most(seen): return seen.votes == seen.votes.max()
+
+bottom = Strategy("bottom", search=upward, stop=differs, choose=most)
+confirming = Strategy("confirming", search=by_validity, stop=two_ahead, choose=most)
+by_rules = Strategy("by-rules", search=upward, stop=rules.AT_FIRST_DIFFERENCE, choose=rules.BY_FIRST_CUE)
+"""
+
+
+@pytest.mark.parametrize(
+    ("simulated", "offered", "label"),
+    [
+        ("confirming", "climber", "evidence threshold"),
+        ("confirming", "confirming", "confirming"),
+        ("ttb", "bottom", "take-the-best"),
+        ("bottom", "bottom", "bottom"),
+    ],
+)
+def test_a_label_needs_its_search_and_takes_nobody_from_a_built_in_twin(tmp_path, simulated, offered, label):
+    own = own_strategies(saved(tmp_path, CLIMBER.replace("upward", "up") + SPELT_OUT)).strategies
+    session = simulate_session(load_protocol("german-cities")[0], behaviour_named(simulated, own=own), 1)
+    person = Participant.of(session, tmp_path)
+    task = dataclasses.replace(
+        person.task, own_strategies=tuple(each for each in own if each.name == offered)
+    )
+    result = classify(dataclasses.replace(person, task=task))
+    assert result.strategy.verdict == label
+
+
+def test_recovery_does_not_depend_on_the_number_of_jobs(tmp_path):
+    own = own_strategies(saved(tmp_path, SPELT_OUT)).strategies[-1:]
+    options = {"strategies": ["by-rules"], "own": own, "people": 2, "trials": 20, "jobs": 2}
+    assert cuesearch.recover("cue-costs", **options).confusion["by-rules"].iloc[0] == 2
+
+
+def test_an_export_knows_which_strategies_the_service_used(mine, served, tmp_path):
+    run("export", served[0], "--out", tmp_path / "first")
+    run("export", tmp_path / "first", "--out", tmp_path / "second")
+    assert "the service used mine.py (SHA-256" in run("classify", tmp_path / "second").stderr
+    assert "differ from the live" not in run("classify", tmp_path / "second", "--strategies", mine).stderr

@@ -140,7 +140,12 @@ def test_it_is_a_psych_ds_dataset(dataset):
         used |= {*header, *described}
     assert used == {variable["name"] for variable in description["variableMeasured"]}
     assert "\ufeffparticipant" in used
-    assert MEANINGS.keys() - used == {"order", "question", "typed_text"}  # of designs and questionnaires
+    assert MEANINGS.keys() - used == {
+        "order",
+        "question",
+        "typed_text",
+        "live_strategies",
+    }  # of designs and questionnaires
 
 
 def test_text_stays_text_in_a_spreadsheet(dataset):

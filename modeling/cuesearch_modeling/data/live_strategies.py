@@ -6,6 +6,7 @@ from pathlib import Path
 from cuesearch_shared.folders import write_file
 
 FOLDER = "strategies-used"
+COLUMN, SEPARATOR = "live_strategies", " | "  # in an export's table of participants
 BUILT_IN_ONLY = "the built-in strategies alone"
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cuesearch_modeling.data.blocks import in_blocks
 from cuesearch_modeling.data.conduct import broken_rules
-from cuesearch_modeling.data.live_strategies import BUILT_IN_ONLY, recorded, same_file
+from cuesearch_modeling.data.live_strategies import BUILT_IN_ONLY, COLUMN, SEPARATOR, recorded, same_file
 from cuesearch_modeling.data.log_folder import Logged, notes_on_missing, read_sessions
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.participants_file import read_listings, with_listings
@@ -38,13 +38,18 @@ class Study:
     log_folders: tuple[Path, ...] = ()
     is_one_of_several: bool = False  # protocols in the data, so that its groups bear its name
 
+    def live_sources(self, person: Participant) -> list[str]:
+        """The files of strategies with which the service classified this person, as far as that is known."""
+        if person.session:
+            return recorded(self.log_folders, person.session.started.session)
+        exported = person.columns.get(COLUMN)
+        return exported.text.split(SEPARATOR) if exported else []
+
     def classified_with(self, own: Own) -> "Study":
         """With the researcher's own strategies, and a note where the service had others."""
         differing: dict[str, list[str]] = defaultdict(list)
         for person in self.participants:
-            for source in (
-                recorded(self.log_folders, person.session.started.session) if person.session else []
-            ):
+            for source in self.live_sources(person):
                 if not same_file(source, own.source or BUILT_IN_ONLY):
                     differing[source].append(person.id)
         notes = [

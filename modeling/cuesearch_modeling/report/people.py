@@ -172,7 +172,7 @@ def trials(
         "trials",
         "The strategy of each trial",
         bands(drawn, colours),
-        "The most probable strategy, given that trial and those before it, as it was live. The band is "
+        "The most probable strategy, given that trial and those before it. The band is "
         "thin where its probability was 0.5 or less." + (" A dot marks a switch." if changes else ""),
     )
     shares = {

@@ -69,6 +69,7 @@ MEANINGS: Mapping[str, str] = {
     "mean_payne_index": "The mean of payne_index.",
     "blind_share": "The mean of blind.",
     "earnings": "Points after the last finished trial, starting points included.",
+    "live_strategies": "The file of the lab's own strategies, and its hash, that the service used.",
     "wrong_answers": "Wrong attempts at the comprehension questions.",
     "ending": "completed, sure (stopped once the strategy was clear), stopped, failed, or none.",
     "reveal": "What a click opened: row or cell; or open, for a board that needs no clicks.",
