@@ -208,7 +208,8 @@ def test_predictions_are_not_kept_under_other_letters(desk):
 
 
 @pytest.mark.parametrize(
-    ("shown", "is_named"), [("1,200 €", False), ("1.200", False), ("1200.5", False), ("1.2k", True)]
+    ("shown", "is_named"),
+    [("1,200 €", False), ("1.200", False), ("1 200", False), ("1200.5", False), ("1.2k", True)],
 )
 def test_a_value_may_be_shown_rounded_or_in_thousands_and_a_recoded_cue_is_named(desk, shown, is_named):
     stated = "1200.46" if shown == "1200.5" else "1200"

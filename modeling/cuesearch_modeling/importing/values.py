@@ -124,7 +124,7 @@ def _stands_for(shown: str, stated: str) -> bool:
     """Also rounded, or with marks between the thousands."""
     if likeness(shown) == likeness(stated):
         return True
-    for decimal_mark, others in ((".", "[,'’]"), (",", "[.'’]")):
+    for decimal_mark, others in ((".", r"[,'’\s]"), (",", r"[.'’\s]")):
         with suppress(ArithmeticError, ValueError):
             number = Decimal(re.sub(others, "", shown).replace(decimal_mark, ".").replace("−", "-"))
             if abs(number - Decimal(likeness(stated))) <= Decimal("0.5").scaleb(
