@@ -52,6 +52,11 @@ def thousands_mark(text: str) -> str | None:
 
 def parse_number(text: str, mark: str | None) -> float:
     """`mark` is the decimal mark, where it is known. Raises a `ValueError` with the reason."""
+    return float(plain_digits(text, mark)) + 0.0  # no negative zero
+
+
+def plain_digits(text: str, mark: str | None) -> str:
+    """The same number as text, with a decimal point, no other mark, and the decimals that were written."""
     typed, doubtful = _tidied(text), doubtful_mark(text)
     if doubtful and mark is None:
         raise ValueError(
@@ -66,7 +71,7 @@ def parse_number(text: str, mark: str | None) -> float:
         raise ValueError(f"{quoted(text)} is not a number")
     if abs(float(typed)) > limits.MAX_MAGNITUDE:
         raise ValueError(f"{quoted(text)} is beyond the limit of {limits.MAX_MAGNITUDE:g}")
-    return float(typed) + 0.0  # no negative zero
+    return typed
 
 
 def _tidied(text: str) -> str:

@@ -219,3 +219,8 @@ def test_a_value_may_be_shown_rounded_or_in_thousands_and_a_recoded_cue_is_named
     )
     assert columns(desk.imports(f"{PLAIN} --value value"), "a_rent") == [(stated,)]
     assert ("other values of 'rent'" in desk.said) == is_named
+
+
+def test_a_decimal_mark_is_no_mark_between_thousands(desk):
+    desk.save(raw=f"{OPENED}\np,1,flats,A,size,40,A\np,1,flats,B,size,6.2,A\n")
+    assert "'6.2' differs from b_size, '62'" in desk.refuses(f"{PLAIN} --value value")

@@ -1,6 +1,5 @@
 """What was on the board in each trial: from a table of items, the trial's own rows, or the boxes' text."""
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -20,6 +19,7 @@ from cuesearch_shared.errors import InputError, Problem, did_you_mean, listed, q
 from cuesearch_shared.item_columns import BY_TRIAL, LETTERS, read_boards, require_value_columns
 from cuesearch_shared.names import likeness
 from cuesearch_shared.notes import tell
+from cuesearch_shared.numerals import plain_digits
 from cuesearch_shared.protocol import Item
 from cuesearch_shared.table import Table, read_table
 
@@ -49,18 +49,19 @@ def values_of(trials: Sequence[FoundTrial], layout: Layout, items: Path | None, 
         found = _from_items(trials, names, column, tables[-1], layout.cues)
         spelt = {word_key(row.name("item")): row.name("item") for row in tables[-1]}
         names = [spelt.get(word_key(name), name) for name in names]
+        other_sources = [in_rows, opened_values(trials, layout)]
     elif any(cells.has(f"a_{key}") for cells in tables for key in keys):
         for cells in tables:
             require_value_columns(cells, [layout.cues])
-        found = in_rows
+        found, other_sources = in_rows, [opened_values(trials, layout)]
     elif any(trial.displayed for trial in trials):
-        found = displayed_values(trials, names, layout)
+        found, other_sources = displayed_values(trials, names, layout), [in_rows]
     else:
         wanted = f"the columns item, a_{keys[0]}, b_{keys[0]} and so on"
         message = f"the options' values are not in this file. Give --items a table with {wanted}"
         raise InputError(Problem(tables[0].table.path, message))
     raise_problems(tables)
-    for also in (in_rows, opened_values(trials, layout)):
+    for also in other_sources:
         _note_contradictions(found, also)
     found = [_filled_in(cells, own) for cells, own in zip(found, in_rows, strict=True)]
     raise_problems(tables)
@@ -124,12 +125,11 @@ def _stands_for(shown: str, stated: str) -> bool:
     """Also rounded, or with marks between the thousands."""
     if likeness(shown) == likeness(stated):
         return True
-    for decimal_mark, others in ((".", r"[,'’\s]"), (",", r"[.'’\s]")):
+    for decimal_mark in ".,":
         with suppress(ArithmeticError, ValueError):
-            number = Decimal(re.sub(others, "", shown).replace(decimal_mark, ".").replace("−", "-"))
-            if abs(number - Decimal(likeness(stated))) <= Decimal("0.5").scaleb(
-                int(number.as_tuple().exponent)
-            ):
+            number = Decimal(plain_digits(shown, decimal_mark))
+            rounding = Decimal("0.5").scaleb(int(number.as_tuple().exponent))
+            if abs(number - Decimal(likeness(stated))) <= rounding:
                 return True
     return False
 
