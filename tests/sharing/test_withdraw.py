@@ -123,3 +123,5 @@ def test_what_is_left_of_an_export_and_a_labs_own_tables_are_named(data):
     copies = find_copies(data, "007")
     assert set(copies.exports) == {data / "shared", data / "description-clicks_data.csv"}
     assert copies.tables == [data / "participants.csv"]
+    (resaved := data / "description-trials_data.sav").write_bytes(b"$FL2\0")
+    assert resaved in find_copies(data, "007").exports

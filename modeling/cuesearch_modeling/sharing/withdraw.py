@@ -30,8 +30,8 @@ class Copies:
     """`folders` are all those in which a booth or a service keeps anyone's logs.
 
     `beside` has the participant's notes, marks of payment and cached results. `unreadable` are the logs that
-    name nobody and the folders that cannot be opened. `exports` and the lab's own `tables` have the ID in
-    them, and `others` has the logs of everyone else. With `only`, they are those of that one session.
+    name nobody and the folders that cannot be opened. `files` are all under `root`, and `others` has the
+    logs of everyone else. With `only`, they are those of that one session.
     """
 
     root: Path
@@ -42,9 +42,23 @@ class Copies:
     sessions: set[str]
     folders: list[Path]
     unreadable: list[Path]
-    exports: list[Path]
-    tables: list[Path]
+    files: list[Path]
     others: dict[str, list[Path]]
+
+    @property
+    def exports(self) -> list[Path]:
+        """Those that have the ID in them. This reads their tables."""
+        return list(dict.fromkeys(map(_whole_export, self._holding(_EXPORTED))))
+
+    @property
+    def tables(self) -> list[Path]:
+        """The same, of the lab's own."""
+        return self._holding(_OWN_TABLES)
+
+    def _holding(self, stems: set[str]) -> list[Path]:
+        return [
+            path for path in self.files if path.stem.casefold() in stems and _names(path, self.participant)
+        ]
 
 
 def session_named(typed: str) -> str:
@@ -88,8 +102,7 @@ def find_copies(folder: Path, participant: str, only: str = "") -> Copies:
         sessions=sessions,
         folders=list({each.resolve(): each for each in sorted({folder, *with_logs, *with_locks})}.values()),
         unreadable=[*nameless, *contents.unreachable],
-        exports=list(dict.fromkeys(map(_whole_export, _holding(participant, everything, _EXPORTED)))),
-        tables=_holding(participant, everything, _OWN_TABLES),
+        files=everything,
         others=others,
     )
 
@@ -129,11 +142,6 @@ def _is_copy(path: Path) -> bool:
     `._name` is only what macOS knows of a file.
     """
     return bool(_COPY.search(path.name)) and path.name[:2] != "._"
-
-
-def _holding(participant: str, paths: list[Path], stems: set[str]) -> list[Path]:
-    tables = [path for path in paths if path.suffix.lower() in (".csv", ".tsv", ".txt", ".xlsx")]
-    return [path for path in tables if path.stem.casefold() in stems and _names(path, participant)]
 
 
 def _whole_export(table: Path) -> Path:
