@@ -25,7 +25,7 @@ from cuesearch_shared import events as ev
 from cuesearch_shared.classification import Classification
 from cuesearch_shared.errors import CuesearchError, StorageError, did_you_mean, quoted
 from cuesearch_shared.lab_key import LabKey
-from cuesearch_shared.protocol import Reveal, Side
+from cuesearch_shared.protocol import Block, Reveal, Side
 from cuesearch_shared.protocol_folder import load_protocol
 from cuesearch_shared.strategies.own import Given, own_strategies
 from cuesearch_shared.table import column_key
@@ -125,8 +125,7 @@ class Client:
             return dict(session.current.levels)
         if not session.remaining:
             return dict(session.protocol.levels)
-        block = session.protocol.blocks[session.started.plan[session.next_slot].block]
-        return {**session.protocol.levels, **block.levels}
+        return {**session.protocol.levels, **self._due_block.levels}
 
     @property
     def in_practice(self) -> bool:
@@ -134,8 +133,12 @@ class Client:
         session = self._session
         if session.current:
             return session.current.block.practice
-        due = session.started.plan[session.next_slot].block if session.remaining else None
-        return due is not None and session.protocol.blocks[due].practice
+        return bool(session.remaining) and self._due_block.practice
+
+    @property
+    def _due_block(self) -> Block:
+        session = self._session
+        return session.protocol.blocks[session.started.plan[session.next_slot].block]
 
     @property
     def classification(self) -> Classification | None:

@@ -145,7 +145,7 @@ def test_it_is_a_psych_ds_dataset(dataset):
         "question",
         "typed_text",
         "live_strategies",
-    }  # of designs and questionnaires
+    }  # of designs, questionnaires and own strategies
 
 
 def test_text_stays_text_in_a_spreadsheet(dataset):

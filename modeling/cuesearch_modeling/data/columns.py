@@ -4,7 +4,7 @@ A column that nobody names may hold anything. So a fault in a cell is kept with 
 """
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -155,10 +155,11 @@ def codes_among(numbers: set[float], *, among_words: bool = False) -> set[float]
     return {code for code in codes if _stands_apart(code, others, among_words=among_words)}
 
 
-def on_code(code: Value) -> str:
-    words = f"{quoted(code.text)} is taken as a code for a missing value."
-    words += f" If it is a real one, write {code.number:g}.001." if code.number is not None else ""
-    return str(replace(code.place, message=words)) if code.place else words
+def on_codes(codes: Iterable[Value]) -> Iterator[str]:
+    for code in sorted(codes, key=lambda code: code.text):
+        words = f"{quoted(code.text)} is taken as a code for a missing value."
+        words += f" If it is a real one, write {code.number:g}.001." if code.number is not None else ""
+        yield str(replace(code.place, message=words)) if code.place else words
 
 
 def _value(row: Row, column: str, cell: str) -> Value:

@@ -140,10 +140,13 @@ def _with_settings(
                 amended[name] = replace(amended[name], **{column: getattr(stated[name], column)})
             elif getattr(stated[name], column) != getattr(people[name], column):
                 overruled.append(name)
-        if overruled:
-            file = cells.table.path.name
-            tell(f"{file} gives {listed(overruled)} another {column} than the trials table, which counts.")
+        _tell_overruled(cells.table.path.name, overruled, column)
     return amended
+
+
+def _tell_overruled(file: str, names: Sequence[str], column: str) -> None:
+    if names:
+        tell(f"{file} gives {listed(names)} another {column} than the trials table, which counts.")
 
 
 def _about(name: str, rows: Sequence[Row]) -> About:
@@ -219,8 +222,7 @@ def _tell_unused(file: str, rows: Mapping[str, Row], people: Mapping[str, About]
             for name, row in rows.items()
             if row.value(column) and likeness(row.wording(column)) != likeness(getattr(people[name], column))
         ]
-        if changed:
-            tell(f"{file} gives {listed(changed)} another {column} than the trials table, which counts.")
+        _tell_overruled(file, changed, column)
     if cleared := [
         n for n, row in rows.items() if people[n].excluded and row.value("excluded") and not reasons_in(row)
     ]:

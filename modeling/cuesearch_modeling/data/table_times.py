@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from cuesearch_modeling.data.columns import Value, codes_among, on_code
+from cuesearch_modeling.data.columns import Value, codes_among, on_codes
 from cuesearch_modeling.data.table_copies import TrialRow
 from cuesearch_shared.cells import LIKELY_MILLISECONDS, Row
 from cuesearch_shared.errors import Problem, listed
@@ -20,15 +20,18 @@ def without_time_codes(trials: Mapping[str, Sequence[TrialRow]]) -> dict[str, li
         if each.trial.response_seconds is not None:
             first_rows.setdefault(each.trial.response_seconds, each.row)
     codes = codes_among(set(first_rows))
-    for code in sorted(codes):
-        place = Problem(first_rows[code].owner.table.path, "", first_rows[code].number, "response_seconds")
-        tell(on_code(replace(Value.of(code), place=place)))
+    for note in on_codes(_in_row(code, first_rows[code]) for code in codes):
+        tell(note)
 
     def cleaned(each: TrialRow) -> TrialRow:
         is_code = each.trial.response_seconds in codes
         return TrialRow(each.row, replace(each.trial, response_seconds=None)) if is_code else each
 
     return {name: list(map(cleaned, own)) for name, own in trials.items()}
+
+
+def _in_row(seconds: float, row: Row) -> Value:
+    return replace(Value.of(seconds), place=Problem(row.owner.table.path, "", row.number, "response_seconds"))
 
 
 def tell_milliseconds(trials: Mapping[str, Sequence[TrialRow]]) -> None:

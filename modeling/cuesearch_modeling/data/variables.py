@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from cuesearch_modeling.data.columns import Role, Value, on_code
+from cuesearch_modeling.data.columns import Role, Value, on_codes
 from cuesearch_modeling.data.levels import level_key, ordered_levels
 from cuesearch_modeling.data.participant import Participant, Trial
 from cuesearch_shared import limits
@@ -94,7 +94,7 @@ def require_numbers(people: Sequence[Participant], name: str) -> None:
     """Refuses a column that has anything but numbers and gaps, and names the codes among them."""
     column = _Column(people, name, "column", complete=False)
     _require_numbers(column)
-    for note in _on_codes(column.codes):
+    for note in on_codes(column.codes):
         tell(note)
 
 
@@ -200,7 +200,7 @@ class _Column:
         if complete and self.within and all(value.place and value.rank is None for value in self.values):
             self._refuse_slips(people, known, is_factor=role != "covariate")
         self.codes = {value for own in distinct for value in own if value.is_code}
-        self.notes = _on_codes(self.codes)
+        self.notes = list(on_codes(self.codes))
         if without := [person.id for person, own in zip(people, known, strict=True) if not own]:
             missing = (
                 f"{self.title} is missing for {len(without)} of {len(people)} people: {listed(without)}."
@@ -245,10 +245,6 @@ class _Column:
                         f"{self.title} is {quoted(own.text)} for the participant {quoted(person.id)}, and "
                         f"{quoted(other.text)} in their trial {trial.number}. Rename one of the two columns."
                     )
-
-
-def _on_codes(codes: set[Value]) -> list[str]:
-    return [on_code(code) for code in sorted(codes, key=lambda code: code.text)]
 
 
 def unknown_name(name: str, known: Sequence[str]) -> str:

@@ -76,10 +76,12 @@ def _models(
             models[person] = make_model(part, person, options)
         except NotApplicableError as reason:
             reasons[person.id] = reason
-    if reasons:
-        first = next(iter(reasons.values()))
-        raise NotApplicableError(f"for {listed(reasons)}, {first}") if models else first
-    return models
+    if not reasons:
+        return models
+    first = next(iter(reasons.values()))
+    if not models:
+        raise first
+    raise NotApplicableError(f"for {listed(reasons)}, {first}")
 
 
 def _member(person: Participant, model: Model) -> Member:

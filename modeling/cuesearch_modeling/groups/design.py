@@ -137,9 +137,9 @@ def designs_of(study: Study, question: Question) -> tuple[dict[str, Design], lis
         try:
             terms, told = terms_of(question, people)
         except CuesearchError as error:
-            if people[0].kind is Kind.REAL and not isinstance(error, AbsentError):
-                raise
             if people[0].kind is Kind.REAL:
+                if not isinstance(error, AbsentError):
+                    raise
                 refusals.append(error)
             failures[name] = error
             continue

@@ -98,8 +98,9 @@ def _on_namesakes(people: Sequence[Participant], measures: Mapping[str, Measure]
     for name, measure in measures.items():
         for person, trial in ((p, t) for p in people for t in p.trials if name in t.columns):
             own, worked_out = trial.columns[name], measure.of(person, trial)
-            is_known = own.number is not None and not own.is_code and worked_out is not None
-            if is_known and abs((own.number or 0) - (worked_out or 0)) > _ROUNDED:
+            if own.number is None or own.is_code or worked_out is None:
+                continue
+            if abs(own.number - worked_out) > _ROUNDED:
                 source = "is the column points" if name == "earnings" else "is worked out from the trials"
                 yield (
                     f"The measure {name} {source}, and the table's column {name} holds something else, as in "

@@ -54,8 +54,9 @@ def write_dataset(
     variables = VariableColumns(people, keep)
     records = with_carried(tidy_records(people, variables), people, variables.columns)
     live = {person.id: live_strategies.SEPARATOR.join(study.live_sources(person)) for person in people}
-    for record in records["participants"] if any(live.values()) else []:
-        record[live_strategies.COLUMN] = live.get(record["participant"], "")
+    if any(live.values()):
+        for record in records["participants"]:
+            record[live_strategies.COLUMN] = live.get(record["participant"], "")
     tables = as_frames(records | {"text": _typed_text(people, wanted=with_text)})
     if left := _left_of_people(people, tables["participants"]) - variables.columns.keys():
         tell(f"These columns of the participants are not exported: {listed(sorted(left))}. --keep names any.")
