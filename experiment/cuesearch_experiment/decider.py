@@ -14,7 +14,7 @@ from cuesearch_shared.session import Session
 from cuesearch_shared.strategies.decisions import may_stop, must_stop
 from cuesearch_shared.strategies.rule import plain, with_slips
 from cuesearch_shared.strategies.scans import chances_of
-from cuesearch_shared.strategies.search import Order, put_first
+from cuesearch_shared.strategies.search import Order, habits_from, put_first
 from cuesearch_shared.strategies.strategy import Strategy
 from cuesearch_shared.strategies.view import Personal, View
 from cuesearch_shared.trial import TrialState
@@ -42,7 +42,7 @@ class Decider:
         items = [item for block in blocks if not block.practice for item in block.items * block.repeats]
         rows = tuple(session.cue_index[name] for name in session.started.rows)
         own_order = Random(f"{session.started.seed} own order").sample(self._by_name, len(rows))
-        habits = np.where(put_first(own_order, len(rows)), _FIRM_HABIT, 0.0)[None]
+        habits = habits_from(_FIRM_HABIT * put_first(own_order, len(rows))[None])
         return replace(View.of(_weighted(session, own_order), items, rows), personal=Personal(habits))
 
     def decide(self, trial: TrialState, rng: Random) -> tuple[list[tuple[int, int]], Side]:

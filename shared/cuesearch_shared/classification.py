@@ -27,8 +27,8 @@ class Answer(Struct, frozen=True, kw_only=True):
 
     @classmethod
     def of(cls, masses: dict[str, float]) -> "Answer":
-        total = float(sum(masses.values()))
-        probabilities = {label: float(mass) / total for label, mass in masses.items()}
+        total = sum(masses.values())
+        probabilities = {label: mass / total for label, mass in masses.items()}
         # Of labels that the data cannot separate, always the first.
         nearly_most = max(probabilities.values()) - 1e-9
         best = next(label for label, probability in probabilities.items() if probability >= nearly_most)

@@ -33,6 +33,7 @@ class Cues:
         # Under log-odds a validity of 1 is an infinite weight, which outvotes all the finite ones.
         self.finite_weights = np.where(np.isfinite(self.weights), self.weights, 0.0)
         self.decisive = np.where(np.isinf(self.weights), np.sign(self.weights), 0.0)
+        self.has_decisive = bool(self.decisive.any())
         self.total_weight = float(np.abs(self.finite_weights).sum())
         self.shares = shares_of(self.finite_weights[None])
         self.importance = self.validity if self.has_validities else self.weights  # what ranks the cues
@@ -140,4 +141,5 @@ def best_among(scores: Array | Places, candidates: Mask) -> Array:
 
 
 def best_of_all(scores: Array | Places) -> Array:
-    return best_among(scores, np.ones(1, dtype=bool))
+    best = scores == scores.max(axis=-1, keepdims=True)
+    return np.asarray(best / best.sum(axis=-1, keepdims=True))

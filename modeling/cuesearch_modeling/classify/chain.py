@@ -5,6 +5,7 @@ a mixture. The draw comes from their repertoire: the prior, plus all that they h
 the same however long the session is.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ class Step(NamedTuple):
 
     drift: Array  # the posterior of each drift
     way: Array  # that of each way, given the drift
-    kept: Array  # the probability that the rule was not drawn anew, given both
+    anew: Array  # the probability that the rule was drawn anew, given both
     expected: Array  # each way's probability before the trial
     joint: Array  # that of each way together with the trial
     of_rules: float  # the probability of the part of the trial that the rules predict
@@ -31,7 +32,7 @@ class Step(NamedTuple):
 
     def by_label(self, members: Array) -> Array:
         """The trial's probability under each label. `members` is (way, label)."""
-        return np.asarray((self.joint @ members + 1e-300) / (self.expected @ members + 1e-200))
+        return np.asarray((self.joint.dot(members) + 1e-300) / (self.expected.dot(members) + 1e-200))
 
 
 class Forecast(NamedTuple):
@@ -41,8 +42,8 @@ class Forecast(NamedTuple):
     outcomes: Array
 
 
-def one_hot(places: Places | list[int], size: int | None = None) -> Array:
-    return np.eye(size or max(places) + 1)[places]
+def one_hot(places: Places | list[int]) -> Array:
+    return np.eye(max(places) + 1)[places]
 
 
 def groups_of(priors: Sequence[Array]) -> Places:
@@ -74,28 +75,30 @@ class Chain:
 
     def expected(self) -> Array:
         """Each rule's probability on the next trial."""
-        return np.asarray(self.drift @ (self._keeps * self.latest + self._drawn))
+        return np.asarray(self.drift.dot(self._keeps * self.latest + self._drawn))
 
     def update(self, by_rule: Array, by_way: Array | None = None) -> Step:
-        """`by_rule` is the likelihood of each (slips, rule), and `by_way` that of the rest of the trial."""
-        drawn, belief = self._drawn, self._belief
-        expected = self.expected() @ self.members
+        """`by_rule` is the likelihood of each (slips, rule) or (drift, slips, rule), and `by_way` that of the
+        rest of the trial, (drift, way).
+        """
+        belief, slips = self._belief, self.slips[:, None]
+        expected = self.expected().dot(self.members)
         belief *= (self._keeps / self._sums)[:, :, None]
-        belief += drawn[:, None]
+        belief += self._drawn[:, None]
 
         belief *= by_rule
-        with_rule = (self.slips[:, None] @ belief)[:, 0]  # the trial's probability together with each
-        with_way = with_rule @ self.members
-        kept = 1 - (self.slips @ by_rule * drawn) @ self.members / with_way
-        of_rules = float((self.drift @ with_way).sum())
+        with_rule = (slips @ belief)[:, 0]  # the trial's probability together with each
+        with_way = with_rule.dot(self.members)
+        anew = ((slips @ by_rule)[:, 0] * self._drawn).dot(self.members) / with_way
+        joint = of_rules = self.drift.dot(with_way)
         if by_way is not None:
-            rest = by_way @ self.members.T
+            rest = by_way.dot(self.members.T)
             belief *= rest[:, None]
             with_rule *= rest
             with_way *= by_way
+            joint = self.drift.dot(with_way)
 
-        joint, given_drift = self.drift @ with_way, with_way.sum(axis=1, keepdims=True)
-        of_all = float(joint.sum())
+        given_drift, of_all = with_way.sum(axis=1, keepdims=True), math.fsum(joint.tolist())
         self._sums = belief @ self._ones
         self.slips = self.slips * self._sums / given_drift + _FLOOR
         self.drift = self.drift * given_drift[:, 0] / of_all + _FLOOR
@@ -103,4 +106,5 @@ class Chain:
         self._repertoire += self.latest
         self._draws += 1
         self._drawn = self._repertoire * (self._draws_anew / self._draws) + _FLOOR
-        return Step(self.drift, with_way / given_drift, kept, expected, joint, of_rules, of_all)
+        way = with_way / given_drift
+        return Step(self.drift, way, anew, expected, joint, math.fsum(of_rules.tolist()), of_all)

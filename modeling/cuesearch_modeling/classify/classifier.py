@@ -124,7 +124,7 @@ class Classifier:
     def _by_clicks(self, clicks: FromClicks) -> tuple[Shares, _Parts]:
         if not self.trials:
             return _before_any_trial(clicks), _Parts()
-        shares, searches, stops = clicks.shares()
+        shares, searches, stops = clicks.usage.shares()
         guesses = min(float(shares.governs[shares.labels.index(GUESSING.label)]), 1.0)
         choice = Answer.of({FOLLOWS: 1 - guesses, AT_RANDOM: guesses})
         if self.choices.made < _FEWEST_CHOICES:  # the prior alone would say that they follow the cues

@@ -70,8 +70,8 @@ class Endings:
             return self._chain.update(by_rule)
         made = self._choices.apply(trial.view.at(slice(-1, None)))[:, 0, trial.choice]
         chosen = self._choosers.weigh(made, trial.view.options)
-        step = self._chain.update(by_rule, chosen.by_chooser @ self.ending_of.T)
-        self._choosers.learn(chosen, step.way @ self.ending_of)
+        step = self._chain.update(by_rule, chosen.by_chooser.dot(self.ending_of.T))
+        self._choosers.learn(chosen, step.way.dot(self.ending_of))
         return step
 
     def forecast(self, searches: View) -> Forecast:

@@ -21,7 +21,7 @@ from cuesearch_shared.strategies.built_in import OWN_ORDER, WEIGHTED_ADDITIVE
 from cuesearch_shared.strategies.choose import by_personal_weights
 from cuesearch_shared.strategies.one_reason import survivors
 from cuesearch_shared.strategies.rule import with_slips
-from cuesearch_shared.strategies.search import BY_HABIT, MEMORIES
+from cuesearch_shared.strategies.search import BY_HABIT, MEMORIES, habits_from
 from cuesearch_shared.strategies.strategy import Strategy
 from cuesearch_shared.strategies.view import Personal, View
 
@@ -54,11 +54,9 @@ class FromChoices:
         self._of_weights = np.flatnonzero(~is_fixed)
         labels = self._choosers.members @ self._members
         self._label_like = _LabelOfOrder(design, self._choices[is_fixed], labels[is_fixed])
-
-    @property
-    def tells_stated_weights(self) -> bool:
-        """Whether a sum by the study's weights, or any like them, differs from the simpler rules."""
-        return WEIGHTED_ADDITIVE in self._offers and not self._offers[WEIGHTED_ADDITIVE].personal.all()
+        # Whether a sum by the study's weights, or any like them, differs from the simpler rules.
+        sums = self._offers.get(WEIGHTED_ADDITIVE)
+        self.tells_stated_weights = sums is not None and not sums.personal.all()
 
     @property
     def made(self) -> int:
@@ -67,27 +65,28 @@ class FromChoices:
 
     def observe(self, board: int, choice: int | None) -> Surprise:
         """`board` is a place in the design."""
-        nothing_seen = np.ones((1, len(self.offered)))  # of the search
         if choice is None:
-            step = self._chain.update(nothing_seen)
+            step = self._chain.update(np.ones((1, len(self.offered))))
         else:
-            view = self._design.at(slice(board, board + 1))
+            view = self._design.at(slice(board, board + 1)).of_someone(self._personal())
             made = self._as_learned(self._choices[:, board, None], view)[:, 0, choice]
             self._weights.observe(view.worth[0], choice)
             self._learn_habit(view, choice)
             self._chosen.append((board, choice))
             chosen = self._choosers.weigh(made, self._design.options)
-            step = self._chain.update(nothing_seen, chosen.by_chooser)
+            step = self._chain.update(chosen.by_chooser[:, None])
             self._choosers.learn(chosen, step.way)
         self._used.add(step, self._counts)
         if self._is_main:
             self.switches.observe(step.by_label(self._members))
         return Surprise(choice=None if choice is None else -math.log(step.of_all))
 
+    def _personal(self) -> Personal:
+        counts = np.concatenate([self._habit.counts, _TIMES_SEEN * self._weights.ahead()[None]])
+        return Personal(habits_from(counts), weights=self._weights.best())
+
     def _as_learned(self, choices: Array, view: View) -> Array:
-        """The settings' choices on these boards, given the person's habit and weights so far."""
-        habits = np.concatenate([self._habit.counts, [_TIMES_SEEN * self._weights.ahead()]])
-        view = view.of_someone(Personal(habits, weights=self._weights.best()))
+        """The settings' choices on these boards, given the view's habits and weights."""
         choices = choices.copy()
         choices[self._of_habit] = survivors(view, BY_HABIT.pick)
         by_weights = by_personal_weights(view)
@@ -96,9 +95,8 @@ class FromChoices:
 
     def _learn_habit(self, view: View, choice: int) -> None:
         """Some cue that speaks for the choice came before all that speak against it."""
-        view = view.of_someone(Personal(self._habit.counts))
         in_favour, against = view.best[:, choice] & view.differs, ~view.best[:, choice]
-        decided = np.where(in_favour, BY_HABIT.pick(view, in_favour), 0)  # (memory, 1, cue)
+        decided = BY_HABIT.pick(view, in_favour)[: len(_MEMORIES)] * in_favour  # (memory, 1, cue)
         self._habit.add(decided.swapaxes(1, 2) * against)
         like = self._label_like.of(tuple(self._habit.ranks().tolist()))
         self._counts[self._own_order] = self._members[self._own_order] if like is None else like
@@ -108,7 +106,7 @@ class FromChoices:
         return Shares(self.labels, self._used.now, self._used.used(), governs, dominates)
 
     def forecast(self) -> Forecast:
-        choices = self._as_learned(self._choices, self._design)
+        choices = self._as_learned(self._choices, self._design.of_someone(self._personal()))
         return Forecast(self._chain.expected(), self._choosers.predictions(choices, self._chain.drift))
 
     def plain_forecast(self, strategies: Sequence[Strategy]) -> Forecast:
@@ -130,7 +128,7 @@ class _LabelOfOrder:
         # Only a rule that leaves next to nothing to chance can do the same as one order.
         decisive = (choices.max(axis=2) == 1) | ~self._sample.differs.any(axis=1)
         rivals = decisive.mean(axis=1) >= NEARLY_ALWAYS
-        self._misses = np.where(decisive[:, :, None], choices == 0, 0.5)[rivals] / len(places)
+        self._misses = np.where(decisive[:, :, None], choices < 1e-17, 0.5)[rivals] / len(places)
         self._labels = labels[rivals]
         self.of = lru_cache(64)(self._of)
 

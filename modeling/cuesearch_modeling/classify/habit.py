@@ -19,10 +19,10 @@ class Habit:
         self.counts = self.counts * self._memories + put_first
         self._trials = self._trials * float(self._memories[0, 0, 0]) + 1
 
-    def follows(self, rankings: Array) -> Mask:
-        """For each row of scores, whether the habit keeps to it."""
-        reversals = (rankings[:, :, None] < rankings[:, None]) * (self.counts[0] - self.counts[0].T)
-        return np.asarray(reversals.max(axis=(1, 2), initial=0) <= _EXCEPTIONS * self._trials)
+    def follows(self, is_below: Mask) -> Mask:
+        """For each ranking, whether the habit keeps to it. `is_below` is (ranking, cue and cue)."""
+        is_habit = self.counts[0] - self.counts[0].T > _EXCEPTIONS * self._trials
+        return np.asarray(~is_below.dot(is_habit.ravel()))
 
     def ranks(self) -> Places:
         """For each cue, how many are lower in their summed chances of coming before the others."""

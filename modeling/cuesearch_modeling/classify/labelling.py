@@ -56,8 +56,10 @@ class Labelling:
         )
         self.of_search = np.array([case.searches for case in self._cases], float).T
         self.of_case = one_hot([case.label for case in self._cases])
-        self.same_label = self.of_case @ self.of_case.T
+        self._ways_of_label = self.of_way @ self.of_case
+        self._of_simplest = self.of_search[[list(searches).index(rule) for rule in searches.values()]]
 
+        self.search_names = [rule.name for rule in searches]
         self.stop_names = list(dict.fromkeys(way.stop.name for way in ways))
         self.columns = np.hstack(
             [self.of_way, one_hot([self.stop_names.index(way.stop.name) for way in ways])]
@@ -77,6 +79,11 @@ class Labelling:
         of_case = [case == widest for case in self._cases]
         return np.array(of_case + [name == stop.name for name in self.stop_names], dtype=float)
 
+    def by_label(self, ending: Step, search: Step) -> Array:
+        """The trial's probability under each label."""
+        by_case = (ending.joint.dot(self.of_way) + 1e-300) * search.by_label(self._of_simplest)
+        return np.asarray(by_case.dot(self.of_case) / ending.expected.dot(self._ways_of_label))
+
     def with_new_numbers(self, is_new: Array) -> Array:
         """(drift, way, column). A fixed number that `is_new`, (drift,), is no stopping rule."""
         return np.asarray(self.columns + is_new[:, None, None] * self._to_no_rule)
@@ -94,9 +101,9 @@ class UsualNumber:
 
     def observe(self, step: Step, latest: Array) -> Array:
         """Shape (drift,): the probability that the latest number, if there was one, was not the usual one."""
-        self._lately = _USUAL_NUMBER_MEMORY * self._lately + step.drift @ latest
-        is_usual = self._is_near[(self._is_near @ self._lately).round(9).argmax()]
-        is_new: Array = 1 - (latest @ is_usual + 1e-200) / (latest @ self._is_count + 1e-200)
+        self._lately = _USUAL_NUMBER_MEMORY * self._lately + step.drift.dot(latest)
+        is_usual = self._is_near[self._is_near.dot(self._lately).round(9).argmax()]
+        is_new: Array = 1 - (latest.dot(is_usual) + 1e-200) / (latest.dot(self._is_count) + 1e-200)
         is_new[0] = 0  # a steady person has only the one
         return is_new
 

@@ -30,9 +30,9 @@ class OwnWeights:
         Weights that cannot be told from equal ones would predict what tallying does, and are left to that.
         """
         cues = len(self._mean)
-        average = math.fsum(self._mean) / cues
+        average = math.fsum(self._mean.tolist()) / cues
         deviations = self._mean - average
-        spread = math.sqrt(deviations @ deviations / cues)
+        spread = math.sqrt(deviations.dot(deviations) / cues)
         doubt = math.sqrt(max(self._covariance.trace() - self._covariance.sum() / cues, 0) / cues)
         least = min(_LEAST_SD * average, 2 * doubt)
         if 0 < spread < least:
@@ -50,11 +50,11 @@ class OwnWeights:
         for option, lead in enumerate(worth[choice] - worth):
             if option == choice:
                 continue
-            along = self._covariance @ lead
-            if (variance := float(lead @ along)) == 0:
+            along = self._covariance.dot(lead)
+            if (variance := float(lead.dot(along))) == 0:
                 continue
             spread = math.sqrt(variance + _NOISE_SD**2)
-            z = float(lead @ self._mean) / spread
+            z = float(lead.dot(self._mean)) / spread
             chance = _ERRORS + (1 - 2 * _ERRORS) * math.erfc(-z / math.sqrt(2)) / 2
             pull = (1 - 2 * _ERRORS) * math.exp(-z * z / 2) / math.sqrt(2 * math.pi) / chance
             self._mean = self._mean + along * (pull / spread)

@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from cuesearch_modeling.classify.chain import Chain, Step, groups_of, one_hot
+from cuesearch_modeling.classify.chain import Chain, Step, groups_of
 from cuesearch_modeling.classify.habit import Habit
 from cuesearch_modeling.classify.overlap import simplest_orders
 from cuesearch_shared.cues import Array, Places
@@ -35,7 +35,7 @@ SEARCH_DRIFTS = 4
 
 
 class Searches:
-    """`counts_as` is (rule, rule): which of the `rules` each one amounts to, as of the latest trial."""
+    """`counts_as` has, for each rule, the place of the one that it amounts to as of the latest trial."""
 
     def __init__(self, design: View, strategies: Sequence[Strategy]) -> None:
         priors: dict[Rule, float] = {}
@@ -45,11 +45,11 @@ class Searches:
         self.rules = list(priors)
         self._together = together(self.rules, design)
         self.simplest = {rule: rule for rule in priors} | simplest_orders(design, priors)
-        self.fixed_counts_as = one_hot([self.rules.index(self.simplest[r]) for r in priors], len(priors))
-        self.counts_as = self.fixed_counts_as.copy()
+        self.counts_as = np.array([self.rules.index(rule) for rule in self.simplest.values()])
         self.habit = Habit(design.cues, MEMORIES)
         self._rankings = {r: by[0] for r, by in lasting_rankings(design, priors).items() if len(by) == 1}
-        self._scores = np.reshape(list(self._rankings.values()), (-1, len(design.cues)))
+        is_below = [np.less.outer(scores, scores) for scores in self._rankings.values()]
+        self._is_below = np.array(is_below, dtype=bool).reshape(-1, len(design.cues) ** 2)
         settings = [rule.settings(design) * prior for rule, prior in priors.items()]
         self._draws = _block_diagonal(
             [rule.draws(design) if isinstance(rule, Order) else np.eye(1) for rule in priors]
@@ -79,9 +79,9 @@ class Searches:
     def _learn_habit(self, trial: Decisions) -> None:
         """A habit that follows one of the rankings counts as that."""
         cues = len(trial.view.cues)
-        self.habit.add(put_first(list(dict.fromkeys(box % cues for box in trial.searched)), cues))
-        like = next(compress(self._rankings, self.habit.follows(self._scores)), BY_HABIT)
-        self.counts_as[self.rules.index(BY_HABIT)] = self.fixed_counts_as[self.rules.index(like)]
+        self.habit.add(put_first(list(dict.fromkeys([box % cues for box in trial.searched])), cues))
+        like = next(compress(self._rankings, self.habit.follows(self._is_below)), BY_HABIT)
+        self.counts_as[self.rules.index(BY_HABIT)] = self.rules.index(self.simplest[like])
 
     def _of_rows(self, view: View, clicks: Places) -> Array:
         """The log probability of the clicks, shape (slip, order, 1)."""

@@ -54,10 +54,10 @@ class Switches:
             place = np.array([[[self.trials]], [[self.trials**2]]])
             self._moments += np.exp(entering - self._switched) * (place - self._moments)
         self.trials += 1
-        keeps = (1 - LAPSES) * by_label + LAPSES * (self._prior @ by_label)
+        keeps = (1 - LAPSES) * by_label + LAPSES * self._prior.dot(by_label)
         counts = self._mixing.counts
         # Whoever starts to mix keeps their old label on half of the trials.
-        by_others = self._others @ (counts * keeps) / (self._others @ counts)
+        by_others = self._others.dot(counts * keeps) / self._others.dot(counts)
         self._switched[:-1, -1] += np.log((keeps + by_others) / 2)
         logs = np.log(np.concatenate([keeps, [self._mixing.observe(keeps)]]))
         self.steady += logs

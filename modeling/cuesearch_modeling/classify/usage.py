@@ -39,36 +39,38 @@ class Usage:
 
     def __init__(self, columns: int) -> None:
         self._moments = np.zeros((2, 1, 1, columns))  # of the count and of its square
-        self._way = np.ones((1, 1))
+        self._way = np.ones((1, 1, 1))  # the posterior given the drift, (drift, 1, way)
         self._doubt = np.zeros((1, 1, columns))  # the summed standard deviations of the draws
         self._trials: Array | float = 0.0
 
-    def add(self, step: Step, counts: Array, weight: Array | float = 1.0) -> None:
-        """`counts` is how far each way counts toward each column on this trial, which has that `weight`."""
-        self._weights = (step.drift[:, None] * step.way).ravel()
-        by_drift = step.way[:, None] @ counts
-        self.now: Array = step.drift @ by_drift[:, 0]
-        is_new_draw = 1 - step.way[:, None] @ step.kept[:, :, None]
-        self._doubt = self._doubt + np.sqrt(np.abs(by_drift * (1 - by_drift))) * is_new_draw * weight
+    def add(self, step: Step, counts: Array, weight: Array | None = None) -> None:
+        """`counts` is how far each way counts toward each column, in which the trial may have a `weight`."""
+        way, anew = step.way[:, None], step.anew[:, :, None]
+        by_drift = way @ counts
+        self.now: Array = step.drift.dot(by_drift[:, 0])
+        doubt = np.sqrt(np.abs(by_drift * (1 - by_drift))) * (way @ anew)
+        if weight is not None:
+            counts, doubt = counts * weight, doubt * weight
         # A way that was kept has its own past. After a new draw, the past is that of any way.
-        of_any_way = self._way[:, None] @ self._moments
-        self._moments = of_any_way + step.kept[:, :, None] * (self._moments - of_any_way)
-        mean, square, added = self._moments[0], self._moments[1], counts * weight
-        square += added * (2 * mean + added)
-        mean += added
-        self._way, self._trials = step.way, self._trials + weight
+        self._moments = self._moments + anew * (self._way @ self._moments - self._moments)
+        mean, square = self._moments[0], self._moments[1]
+        square += counts * (mean + mean + counts)
+        mean += counts
+        self._way, self._weights = way, (step.drift[:, None] * step.way).ravel()
+        self._doubt, self._trials = self._doubt + doubt, self._trials + (1 if weight is None else weight)
 
     def used(self) -> Array:
-        return np.asarray(self._weights @ self._moments[0].reshape(len(self._weights), -1) / self._trials)
+        return np.asarray(self._weights.dot(self._moments[0].reshape(len(self._weights), -1)) / self._trials)
 
     def at_least(self, shares: Array) -> Array:
         """Shape (share, column): the probability that the column has at least that share of the trials."""
         likely = (self._weights > 1e-5).nonzero()[0]
-        mean, square = self._moments.reshape(2, len(self._weights), -1).take(likely, axis=1)
+        moments = self._moments.reshape(2, len(self._weights), -1).take(likely, axis=1)
+        mean, square, weights = moments[0], moments[1], self._weights[likely]
         needed = shares[:, None, None] * self._trials - 1e-9
         if isinstance(self._trials, float):
             needed = np.ceil(needed) - 0.5  # whole trials
-        doubt = self._doubt[:, 0].take(likely // self._way.shape[1], axis=0)
+        doubt = self._doubt[:, 0].take(likely // self._way.shape[2], axis=0)
         variance = np.maximum(square - mean * mean, 1e-20) + SHARED_DOUBT * doubt * doubt
         half_log_odds = (mean - needed) * (pi / sqrt(12) / np.sqrt(variance))
-        return np.asarray(self._weights[likely] @ (1 + np.tanh(half_log_odds)) / 2)
+        return np.asarray(weights @ (1 + np.tanh(half_log_odds)) / 2)

@@ -71,8 +71,8 @@ class Axis:
 
     def marginal(self, masses: Array) -> Marginal:
         """The distribution whose masses at the nodes these are."""
-        cdf = np.maximum.accumulate(self._rule.cdf @ masses)
-        return Marginal(float(self.values @ masses), self._points, cdf)
+        cdf = np.maximum.accumulate(self._rule.cdf.dot(masses))
+        return Marginal(float(self.values.dot(masses)), self._points, cdf)
 
 
 @lru_cache(maxsize=1024)

@@ -6,6 +6,7 @@ posterior, and moves whenever the posterior comes near its edge.
 """
 
 import math
+import operator
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache, reduce
 
@@ -25,13 +26,19 @@ _ones = lru_cache(maxsize=256)(np.ones)
 
 
 class Grid:
-    """`values` holds each rate's nodes, shaped to broadcast against the others."""
+    """`values` holds each rate's nodes, shaped to broadcast against the others.
+
+    `edges` are the axis and the node wherever a window ends short of its rate's range.
+    """
 
     def __init__(self, axes: Sequence[Axis]) -> None:
         self.axes = tuple(axes)
         self.shape = tuple(each.size for each in axes)
         names = [each.rate.name for each in axes]
         self.values: dict[str, Array] = dict(zip(names, np.ix_(*(each.values for each in axes)), strict=True))
+        self.edges = [
+            (at, end) for at, each in enumerate(axes) for end in (0, -1) if each.window[end] != WHOLE[end]
+        ]
 
     @cached_property
     def log_prior(self) -> Array:
@@ -47,8 +54,8 @@ class GridPosterior(JointPosterior):
         sums, rest = [], weights
         for size in grid.shape[:-1]:
             rest = rest.reshape(size, -1)
-            sums.append(rest @ _ones(rest.shape[1]))  # several times as fast as a sum
-            rest = _ones(size) @ rest
+            sums.append(rest.dot(_ones(rest.shape[1])))  # several times as fast as a sum
+            rest = _ones(size).dot(rest)
         self._total = float(rest.sum())
         self.axis_masses = [each / self._total for each in (*sums, rest)] if grid.axes else []
         self.log_evidence = log_scale + math.log(self._total)
@@ -104,13 +111,11 @@ class GridPosterior(JointPosterior):
         )
 
     def is_contained(self) -> bool:
-        if all(each.window == WHOLE for each in self.grid.axes):
-            return True
-        return not any(
-            max(masses[0] * (each.window[0] > 0), masses[-1] * (each.window[1] < 1))
-            > _AT_THE_EDGE * masses.max()
-            for each, masses in zip(self.grid.axes, self.axis_masses, strict=True)
-        )
+        for place, edge in self.grid.edges:
+            masses = self.axis_masses[place].tolist()
+            if masses[edge] > _AT_THE_EDGE * max(masses):
+                return False
+        return True
 
 
 class Quadrature:
@@ -131,7 +136,7 @@ class Quadrature:
             return evaluate(grid)
 
         posterior = posterior_on(self._grid) if self._grid else None
-        fits = posterior is not None and all(d <= c for d, c in zip(degrees, self._capacity, strict=True))
+        fits = posterior is not None and all(map(operator.le, degrees, self._capacity))
         if posterior is not None and fits and posterior.is_contained():
             return posterior
         # A second call means that trials are arriving one by one, so leave room for more.

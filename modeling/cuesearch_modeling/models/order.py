@@ -1,5 +1,6 @@
 """Models of the order of clicks: the best-ranked closed cue or, with probability `order_slip`, any."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
@@ -95,11 +96,9 @@ class WeightedOrder(Model):
 def _click_polynomials(cues: Cues, weights: tuple[float, ...] | None, clicks: tuple[int, ...]) -> Observation:
     (lengths, scores), steps = rankings(cues, weights), np.arange(len(clicks))
     closed = click_numbers(clicks, len(cues)) >= steps[:, None]
-    by_rule = best_among(scores[:, None, :], closed)[:, steps, clicks]
-    coefficients = np.zeros((len(scores), len(cues)))
-    coefficients[:, 0] = 1
+    against_chance = best_among(scores[:, None, :], closed)[:, steps, clicks] * (len(cues) - steps)
+    coefficients = np.zeros((len(cues), len(scores)))
+    coefficients[0] = 1 / math.perm(len(cues), len(clicks))
     for step in range(len(clicks)):
-        followed = coefficients[:, :-1] * by_rule[:, step, None]
-        coefficients /= len(cues) - step
-        coefficients[:, 1:] += followed
-    return (float(len(clicks)), *coefficients[0].tolist(), *(lengths @ coefficients[1:]).tolist())
+        coefficients[1:] += coefficients[:-1] * against_chance[:, step]
+    return (float(len(clicks)), *coefficients[:, 0].tolist(), *coefficients[:, 1:].dot(lengths).tolist())

@@ -20,9 +20,8 @@ _STEEPEST_LOG_ODDS = np.log(99)
 
 def _soft(sums: Array) -> Array:
     """From (weighting, moment, option), with the leader at 0, to (weighting and slope, moment, option)."""
-    logs = (sums[:, None] * _SLOPES[:, None, None]).reshape(-1, *sums.shape[1:])
-    odds = np.exp(logs, out=np.zeros(logs.shape), where=logs > -40)
-    return np.asarray(odds / (odds @ np.ones((odds.shape[2], 1))))
+    odds = np.exp(sums[:, None] * _SLOPES[:, None, None]).reshape(-1, *sums.shape[1:])
+    return np.asarray(odds / odds.sum(axis=2, keepdims=True))
 
 
 def _largest_at_one(weights: Array) -> Array:
@@ -98,7 +97,7 @@ BY_LAST_CUE = _by_one("last cue", Reason.LAST_OPENED)
 BY_BEST_CUE = _by_one("best cue", Reason.BEST)
 BY_WORST_CUE = _by_one("worst cue", Reason.WORST)
 BY_WEIGHTED_SUM = Choice("weighted sum", _weighted_sum, _weights_prior)
-BY_MAJORITY = Choice("majority", lambda view: _soft(behind(view.votes[None])), lambda _: _MAJORITY_PRIOR)
+BY_MAJORITY = Choice("majority", lambda view: _soft(behind(view.votes)[None]), lambda _: _MAJORITY_PRIOR)
 BY_EQUAL_WEIGHTS = Choice(
     "equal weights", lambda view: _soft(behind(view.worth.sum(axis=2)[None])), lambda _: _MAJORITY_PRIOR
 )

@@ -1,17 +1,16 @@
 """One replay of a trial: what was seen at each moment, what was allowed, and what was done."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from cuesearch_shared.cues import Mask, Places
 from cuesearch_shared.protocol import Stopping
-from cuesearch_shared.strategies.view import View
+from cuesearch_shared.strategies.view import Personal, View
 
 
-@dataclass(frozen=True)
-class Decisions:
+class Decisions(NamedTuple):
     """`view` has the moment before each box was first opened, and the last. After a timeout `choice` is None.
 
     `clicks` are the boxes that were a decision: opening the last closed one is none. `stop_points` are the
@@ -43,17 +42,16 @@ class Decisions:
         clicks = np.array(searched[: view.boxes - 1], dtype=np.intp)
         return cls(view, searched, clicks, points, points == len(searched), choice)
 
+    def of_someone(self, personal: Personal) -> "Decisions":
+        return self._replace(view=self.view.of_someone(personal))
+
 
 def may_stop(view: View, stopping: Stopping) -> Mask:
     """For each moment, whether it is a stop point."""
-
-    def is_free(discriminated: bool) -> bool:
-        may_choose = stopping.may_choose(discriminated=discriminated, all_open=False)
-        return may_choose and stopping.may_open(discriminated=discriminated)
-
-    return np.asarray(
-        np.where(view.discriminated, is_free(True), is_free(False)) & (view.opened < view.boxes)
-    )
+    is_free = (view.opened < view.boxes) & stopping.may_open(discriminated=True)
+    if not stopping.may_choose(discriminated=False, all_open=False):
+        is_free &= view.discriminated
+    return np.asarray(is_free)
 
 
 def must_stop(view: View, stopping: Stopping) -> Mask:

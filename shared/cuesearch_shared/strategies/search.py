@@ -107,12 +107,19 @@ def _blend_draws(view: View) -> Array:
     return np.hstack([by_validity, (1 - by_validity) * view.cues.stretches[0]])
 
 
+def habits_from(counts: Array) -> Array:
+    """From how often one cue was put before another, (memory, cue, cue), to `Personal.habits`."""
+    before = counts + _HABIT_DOUBT
+    after = before.swapaxes(1, 2)
+    return np.log(after / (before + after))
+
+
 def _by_habit(view: View, among: Mask) -> Array:
     """A cue comes next in proportion to its chances of coming before each of the others."""
     habits, cues = view.personal.habits, len(view.cues)
-    before = (np.zeros((len(MEMORIES), cues, cues)) if habits is None else habits) + _HABIT_DOUBT
-    log_chances = np.log(before / (before + before.swapaxes(1, 2))).swapaxes(1, 2)
-    logs = among @ (log_chances if among.ndim == 2 else log_chances[:, None])
+    if habits is None:
+        habits = np.zeros((len(MEMORIES), cues, cues))
+    logs = among @ (habits if among.ndim == 2 else habits[:, None])
     return in_proportion(np.exp(logs) * among)
 
 

@@ -11,7 +11,7 @@ from cuesearch_shared.protocol import ROUNDING
 from cuesearch_shared.strategies.cutoffs import WHEN_ONE_IS_LEFT
 from cuesearch_shared.strategies.one_reason import is_open_for, running
 from cuesearch_shared.strategies.rule import Rule, Stop
-from cuesearch_shared.strategies.view import View, lead_of
+from cuesearch_shared.strategies.view import View, kept
 
 _GIVES_UP = 0.4  # the prior share of one-reason searches that end early if nothing differs
 _LEADS = np.array([1.2, 0.3, 0.6, 0.9, 1.5, 1.9, 2.4, 3.2, np.inf])  # in units of the largest finite weight
@@ -21,10 +21,11 @@ _FEW_CELLS, _MOST_CELLS = 12, 40
 _DECISIVE = 1e300  # stands for an infinite weight, which is more than any finite lead
 
 
+@kept
 def _between_cues(view: View) -> Mask:
     """The cue that was looked at last is complete, as it always is on a row board."""
     if not view.has_cells:
-        return np.ones(1, dtype=bool)
+        return np.ones(len(view.boards), dtype=bool)
     return np.asarray(~(view.latest.any(axis=1) & ~view.complete).any(axis=1))
 
 
@@ -64,7 +65,7 @@ def counts(cues: int) -> Counts:
 
 
 def _count(view: View) -> Array:
-    settings, is_tied = counts(len(view.cues)), lead_of(view.votes) == 0
+    settings, is_tied = counts(len(view.cues)), view.lead_in_votes == 0
     needed = np.where(is_tied, settings.most[:, None], settings.least[:, None])
     return np.asarray((view.depth >= needed) & _between_cues(view), dtype=float)
 
@@ -94,7 +95,7 @@ def _lead(view: View) -> Array:
     """
     leads = _LEADS if view.options == 2 else _CELL_LEADS
     needed = np.minimum(np.maximum(leads[:, None] * view.largest_share - ROUNDING, ROUNDING), _DECISIVE)
-    reached = np.concatenate([view.lead >= needed, lead_of(view.votes) >= _vote_leads(view)[:, None]])
+    reached = np.concatenate([view.lead >= needed, view.lead_in_votes >= _vote_leads(view)[:, None]])
     weights = np.where(view.cues.decisive, _DECISIVE, np.abs(view.shares))
     still_closed = np.where(view.complete, 0, weights).sum(axis=1)
     safe = reached | (view.lead > still_closed + ROUNDING)

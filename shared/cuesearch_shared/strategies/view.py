@@ -1,8 +1,7 @@
 """What a person can see of a board with any number of options. It is all that a rule may go by."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,22 +16,32 @@ CLOSED = 10_000  # later than any click
 class Personal(NamedTuple):
     """What rules take from the person. Where it is None, nothing is known of them yet."""
 
-    habits: Array | None = None  # (memory, cue, cue): how often they have put one cue before the other
+    habits: Array | None = None  # (memory, cue, cue): the log chance that the second comes before the first
     cutoffs: Array | None = None  # (1, cue)
     weights: Array | None = None  # (cue,)
 
 
-def kept[T: np.ndarray](work: Callable[["View"], T]) -> Callable[["View"], T]:
-    """For an array by moment that needs only the board: it is worked out once for a view and its parts."""
+_STRANGER = Personal()
 
-    def array_of(view: "View") -> T:
-        array: T | None = view.known.get(work)
+
+class kept[T: np.ndarray]:  # noqa: N801
+    """A view's array by moment that does not depend on the person, as a property or a function.
+
+    It is worked out once, and a part of a view takes it from the whole if that has it.
+    """
+
+    def __init__(self, work: Callable[["View"], T]) -> None:
+        self._work, self._name = work, work.__name__
+
+    def __get__(self, view: "View", _: object = None) -> T:
+        array: T | None = view.__dict__.get(self._name)
         if array is None:
-            of_whole = view.known_of_whole.get(work)
-            array = view.known[work] = work(view) if of_whole is None else of_whole[view.place_in_whole]
+            of_whole = view.known_of_whole.get(self._name)
+            array = self._work(view) if of_whole is None else of_whole[view.place_in_whole]
+            view.__dict__[self._name] = array
         return array
 
-    return array_of
+    __call__ = __get__
 
 
 @dataclass(eq=False)
@@ -48,10 +57,18 @@ class View:
     boards: Array
     clicks: Places
     weights: Array | None = None
-    personal: Personal = field(default_factory=Personal)
-    known: dict[object, Any] = field(init=False, default_factory=dict)  # these three are for `kept`
-    known_of_whole: dict[object, Any] = field(init=False, default_factory=dict)
-    place_in_whole: Places | slice = field(init=False, default=slice(None))
+    personal: Personal = _STRANGER
+
+    def __post_init__(self) -> None:
+        self.cues = self.scene.cues
+        self.options: int = self.boards.shape[1]
+        self.has_cells: bool = self.clicks.shape[1] > 1
+        self.boxes: int = self.clicks.shape[1] * self.clicks.shape[2]
+        # Each is (moment or 1, cue): what ranks the cues, and the finite weights as shares of their total.
+        self.importance = self.cues.importance[None] if self.weights is None else self.weights
+        self.shares = self.cues.shares if self.weights is None else shares_of(self.weights)
+        self.known_of_whole: dict[str, Any] = {}
+        self.place_in_whole: Places | slice = slice(None)
 
     @classmethod
     def whole(
@@ -72,15 +89,13 @@ class View:
 
     def at(self, moments: Places | slice) -> "View":
         weights = None if self.weights is None else self.weights[moments]
-        boards, clicks = self.boards[moments], self.clicks[moments]
-        part = View(self.scene, boards, clicks, weights, self.personal)
-        part.known_of_whole, part.place_in_whole = self.known, moments
+        part = View(self.scene, self.boards[moments], self.clicks[moments], weights, self.personal)
+        part.known_of_whole, part.place_in_whole = self.__dict__, moments
         return part
 
     def of_someone(self, personal: Personal) -> "View":
-        view = View(self.scene, self.boards, self.clicks, self.weights, personal)
-        view.known, view.known_of_whole = self.known, self.known_of_whole
-        view.place_in_whole = self.place_in_whole
+        view = object.__new__(View)
+        view.__dict__.update(self.__dict__, personal=personal)
         return view
 
     def in_cells(self) -> "View":
@@ -98,117 +113,79 @@ class View:
         return View(self.scene, boards, clicks, weights, self.personal)
 
     @property
-    def cues(self) -> Cues:
-        return self.scene.cues
-
-    @property
-    def options(self) -> int:
-        return int(self.boards.shape[1])
-
-    @property
-    def has_cells(self) -> bool:
-        return bool(self.clicks.shape[1] > 1)
-
-    @property
-    def boxes(self) -> int:
-        return int(self.clicks.shape[1] * self.clicks.shape[2])
-
-    @property
-    def importance(self) -> Array:
-        """What ranks the cues, shape (moment or 1, cue)."""
-        return self.cues.importance[None] if self.weights is None else self.weights
-
-    @property
     def cutoffs(self) -> Array:
         levels, own = self.scene.cutoffs, self.personal.cutoffs
         return levels if own is None else np.concatenate([levels[:-1], own])
 
-    @cached_property
-    def shares(self) -> Array:
-        """The finite weights as shares of their total, shape (moment or 1, cue)."""
-        return self.cues.shares if self.weights is None else shares_of(self.weights)
-
-    @cached_property
+    @kept
     def largest_share(self) -> Array:
-        return np.asarray(np.maximum(np.abs(self.shares).max(axis=1), ROUNDING))
+        largest = np.maximum(np.abs(self.shares).max(axis=1), ROUNDING)
+        return np.asarray(largest.repeat(len(self.boards) // len(largest)))
 
-    @property
     @kept
     def open(self) -> Mask:
         return self.clicks < CLOSED
 
-    @property
     @kept
     def complete(self) -> Mask:
         """(moment, cue): open for every option."""
         return np.asarray(self.open.all(axis=1)) if self.has_cells else self.open[:, 0]
 
-    @property
     @kept
     def depth(self) -> Places:
         """How many cues are complete."""
         return np.asarray(self.complete.sum(axis=1))
 
-    @property
     @kept
     def opened(self) -> Places:
         """How many boxes are open."""
         return np.asarray(self.open.sum(axis=(1, 2))) if self.has_cells else self.depth
 
-    @property
     @kept
     def latest(self) -> Mask:
         """The box that was opened last."""
         return np.asarray(self.clicks == self.opened[:, None, None] - 1)
 
-    @property
     @kept
     def _values(self) -> Array:
         """A closed cell counts at its cue's mean."""
         return np.where(self.open, self.boards, self.scene.means)
 
-    @property
     @kept
     def worth(self) -> Array:
         """(moment, option, cue), from 0 for a cue's worst value to 1 for its best."""
         return np.asarray((self._values - self.cues.worst) * self.cues.scale)
 
-    @property
     @kept
     def turned(self) -> Array:
         """(moment, option, cue) in the cues' own units, with more being better."""
         return np.asarray(self._values * self.cues.direction)
 
-    @property
     @kept
     def best(self) -> Mask:
         """(moment, option, cue): no other option is better on this cue, beyond its tolerance."""
         return np.asarray(self.turned >= self.turned.max(axis=1, keepdims=True) - self.cues.tolerance)
 
-    @property
     @kept
     def differs(self) -> Mask:
         """(moment, cue): as far as it is open, it discriminates."""
         return np.asarray(~self.best.all(axis=1))
 
-    @property
     @kept
     def discriminated(self) -> Mask:
         """Some complete cue discriminates."""
         return np.asarray((self.differs & self.complete).any(axis=1))
 
-    @property
     @kept
     def votes(self) -> Places:
         """(moment, option): for how many of the discriminating cues it is among the best."""
         return np.asarray((self.best & self.differs[:, None]).sum(axis=2))
 
-    @property
     @kept
     def sums(self) -> Array:
         """(moment, option): the weighted sum less the leader's, as a share of the total finite weight."""
         sums = (self.worth @ self.shares[:, :, None])[:, :, 0]
-        if self.cues.decisive.any():
+        if self.cues.has_decisive:
             sums = np.where(behind(self.worth @ self.cues.decisive) < 0, -np.inf, sums)
         return behind(sums)
 
@@ -217,13 +194,15 @@ class View:
         """The same, with an option that an infinite weight has beaten merely behind all the others."""
         return np.maximum(self.sums, -2)
 
-    @property
     @kept
     def lead(self) -> Array:
         """How far the leader's weighted sum is ahead of the next."""
-        return lead_of(self.sums)
+        return _lead_of(self.sums)
 
-    @property
+    @kept
+    def lead_in_votes(self) -> Array:
+        return _lead_of(self.votes)
+
     @kept
     def finished_at(self) -> Places:
         """(moment, cue): its latest click."""
@@ -232,8 +211,10 @@ class View:
 
 def click_numbers(boxes: Sequence[int], count: int) -> Places:
     """For each of `count` boxes, how many were open when it was opened."""
-    numbers = {box: number for number, box in enumerate(boxes)}
-    return np.array([numbers.get(box, CLOSED) for box in range(count)])
+    numbers = [CLOSED] * count
+    for number, box in enumerate(boxes):
+        numbers[box] = number
+    return np.array(numbers)
 
 
 def behind(sums: Array | Places) -> Array:
@@ -241,6 +222,6 @@ def behind(sums: Array | Places) -> Array:
     return np.asarray(np.rint((sums - sums.max(axis=-1, keepdims=True)) / ROUNDING) * ROUNDING)
 
 
-def lead_of(scores: Array | Places) -> Array:
+def _lead_of(scores: Array | Places) -> Array:
     ranked = np.sort(scores, axis=-1)
     return np.asarray(ranked[..., -1] - ranked[..., -2])
