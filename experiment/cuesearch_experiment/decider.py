@@ -42,7 +42,7 @@ class Decider:
         items = [item for block in blocks if not block.practice for item in block.items * block.repeats]
         rows = tuple(session.cue_index[name] for name in session.started.rows)
         own_order = Random(f"{session.started.seed} own order").sample(self._by_name, len(rows))
-        habits = habits_from(_FIRM_HABIT * put_first(own_order, len(rows))[None])
+        habits = habits_from(np.where(put_first(own_order, len(rows)), _FIRM_HABIT, 0.0)[None])
         return replace(View.of(_weighted(session, own_order), items, rows), personal=Personal(habits))
 
     def decide(self, trial: TrialState, rng: Random) -> tuple[list[tuple[int, int]], Side]:

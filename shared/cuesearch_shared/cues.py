@@ -36,6 +36,7 @@ class Cues:
         self.has_decisive = bool(self.decisive.any())
         self.total_weight = float(np.abs(self.finite_weights).sum())
         self.shares = shares_of(self.finite_weights[None])
+        self.largest_share = largest_of(self.shares)
         self.importance = self.validity if self.has_validities else self.weights  # what ranks the cues
         self.cutoff = np.array([np.nan if cue.cutoff is None else cue.cutoff for cue in cues])
         spans = np.array([cue.maximum - cue.minimum for cue in cues])
@@ -130,6 +131,11 @@ class Pair:
 def shares_of(weights: Array) -> Array:
     """Of their total size, along the last axis."""
     return np.asarray(weights / np.maximum(np.abs(weights).sum(axis=-1, keepdims=True), 1e-300))
+
+
+def largest_of(weights: Array) -> Array:
+    """In size, along the last axis, and never 0."""
+    return np.asarray(np.abs(weights).max(axis=-1, initial=ROUNDING))
 
 
 def best_among(scores: Array | Places, candidates: Mask) -> Array:

@@ -70,4 +70,4 @@ def test_the_largest_board_opened_at_random_overflows_nothing():
     follower = FromClicks(design, Stopping.FREE, list(BUILT_IN.values()))
     surprise = follower.observe(Decisions.of(design, Stopping.FREE, rng.permutation(256).tolist(), 0))
     assert surprise.search == pytest.approx(math.lgamma(257), rel=0.2)
-    assert follower.shares()[0].used.sum() == pytest.approx(1)
+    assert follower.usage.shares().of_labels.used.sum() == pytest.approx(1)

@@ -90,3 +90,13 @@ def test_sampling_is_within_the_error_that_it_reports():
     assert 0 < posterior.error < 0.05
     assert abs(posterior.log_evidence - exact) < 4 * posterior.error
     assert posterior.estimates()["p5"].mean == pytest.approx((heads + 2) / (heads + tails + 3), abs=0.005)
+
+
+@pytest.mark.parametrize("prior", [(1, 1), (0.1, 0.1), (0.1, 100), (7.5, 2)], ids=str)
+@pytest.mark.parametrize(("hits", "misses"), [(0, 0), (1, 0), (0, 400), (3, 9), (900, 100)])
+def test_an_interval_is_that_of_the_whole_distribution_function(prior, hits, misses):
+    posterior = Updater(Coins(Rate("rate", prior=prior)), [(1, 1)] * hits + [(1, 0)] * misses).posterior()
+    interval, whole = posterior.estimates()["rate"], posterior.marginals()["rate"].estimate()
+    assert (interval.low, interval.high) == pytest.approx((whole.low, whole.high), abs=1e-12)
+    exact = stats.beta(prior[0] + hits, prior[1] + misses).ppf([0.025, 0.975])
+    assert (interval.low, interval.high) == pytest.approx(exact, abs=1e-3)

@@ -69,9 +69,9 @@ class Endings:
         if trial.choice is None:
             return self._chain.update(by_rule)
         made = self._choices.apply(trial.view.at(slice(-1, None)))[:, 0, trial.choice]
-        chosen = self._choosers.weigh(made, trial.view.options)
-        step = self._chain.update(by_rule, chosen.by_chooser.dot(self.ending_of.T))
-        self._choosers.learn(chosen, step.way.dot(self.ending_of))
+        by_chooser = self._choosers.weigh(made, trial.view.options)
+        step = self._chain.update(by_rule, by_chooser.dot(self.ending_of.T))
+        self._choosers.learn(step.way.dot(self.ending_of))
         return step
 
     def forecast(self, searches: View) -> Forecast:

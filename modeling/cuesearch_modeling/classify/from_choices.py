@@ -73,9 +73,8 @@ class FromChoices:
             self._weights.observe(view.worth[0], choice)
             self._learn_habit(view, choice)
             self._chosen.append((board, choice))
-            chosen = self._choosers.weigh(made, self._design.options)
-            step = self._chain.update(chosen.by_chooser[:, None])
-            self._choosers.learn(chosen, step.way)
+            step = self._chain.update(self._choosers.weigh(made, view.options)[:, None])
+            self._choosers.learn(step.way)
         self._used.add(step, self._counts)
         if self._is_main:
             self.switches.observe(step.by_label(self._members))

@@ -21,8 +21,8 @@ class Mixing:
 
     def observe(self, by_label: Array) -> float:
         """From the trial's probability under each label, to that under mixing."""
-        shares, first = self.counts / self.counts.sum(), PAIR_SHARES[:, None, None]
-        pairs = self._pairs * (first * by_label[:, None] + (1 - first) * by_label)
+        shares = self.counts / self.counts.sum()
+        pairs = self._pairs * (by_label + PAIR_SHARES[:, None, None] * (by_label[:, None] - by_label))
         learned = self._learned.sum() * shares * by_label
         spells = ((1 - SPELL_ENDS) * self._spells + SPELL_ENDS * self._spells.sum() * shares) * by_label
         total = float(pairs.sum() + learned.sum() + spells.sum())

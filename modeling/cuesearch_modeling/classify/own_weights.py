@@ -47,9 +47,10 @@ class OwnWeights:
 
     def observe(self, worth: Array, choice: int) -> None:
         """`worth` is (option, cue), as it was seen."""
-        for option, lead in enumerate(worth[choice] - worth):
+        for option in range(len(worth)):
             if option == choice:
                 continue
+            lead = worth[choice] - worth[option]
             along = self._covariance.dot(lead)
             if (variance := float(lead.dot(along))) == 0:
                 continue

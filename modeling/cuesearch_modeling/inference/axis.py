@@ -1,13 +1,15 @@
 """Gaussian quadrature nodes for one rate, over its whole range or over a window of it."""
 
 import math
+from bisect import bisect
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.polynomial import legendre
 
-from cuesearch_modeling.inference.posterior import Array, Marginal, Rate
+from cuesearch_modeling.inference.posterior import INTERVAL, Array, Marginal, Rate
+from cuesearch_shared.classification import Estimate
 
 # A binomial posterior from n observations is about 1/√n wide on the arcsine scale, on which Gaussian nodes
 # are evenly spaced. With c·√n nodes an integral is off by about exp(-2c²), and the polynomial through the
@@ -74,6 +76,18 @@ class Axis:
         cdf = np.maximum.accumulate(self._rule.cdf.dot(masses))
         return Marginal(float(self.values.dot(masses)), self._points, cdf)
 
+    def estimate(self, masses: Array) -> Estimate:
+        """That distribution's mean and interval. Its whole table is too large to read after every trial."""
+        ends, rule = [], self._rule
+        coarse = rule.coarse_cdf.dot(masses).tolist()
+        for level in INTERVAL:
+            first = _CELLS_PER_NODE * bisect(coarse, level)
+            cdf = rule.cdf[first : first + _CELLS_PER_NODE + 1].dot(masses).tolist()
+            cell = bisect(cdf, level, 1, _CELLS_PER_NODE) - 1
+            low, high = self._points[first + cell : first + cell + 2].tolist()
+            ends.append(low + (high - low) * (level - cdf[cell]) / (cdf[cell + 1] - cdf[cell]))
+        return Estimate(float(self.values.dot(masses)), *ends)
+
 
 @lru_cache(maxsize=1024)
 def axis(rate: Rate, size: int, window: Window = WHOLE) -> Axis:
@@ -108,6 +122,11 @@ class _Rule:
         likelihood = BarycentricInterpolator(self.nodes, np.diag(1 / self.weights), rng=0)(middles)
         cells = likelihood * np.diff(betainc(self.alpha, self.beta, self.points))[:, None]
         return np.vstack([np.zeros(len(self.nodes)), np.cumsum(cells, axis=0)])
+
+    @cached_property
+    def coarse_cdf(self) -> Array:
+        """The same, at the end of each `_CELLS_PER_NODE` cells."""
+        return self.cdf[_CELLS_PER_NODE::_CELLS_PER_NODE].copy()
 
     @cached_property
     def _integrated(self) -> Array:

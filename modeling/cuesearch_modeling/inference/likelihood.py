@@ -73,17 +73,18 @@ class Updater:
         return self._quadrature.integrate(self._degrees, self._on)
 
     def _take_pending(self) -> None:
-        for observation, count in self._pending.items():
-            self.counts[observation] += count
+        pending, self._pending = self._pending, defaultdict(int)
+        for observation, count in pending.items():
+            self.counts[observation] = self.counts.get(observation, 0) + count
             for index, degree in enumerate(self.likelihood.degrees(observation)):
                 self._degrees[index] += count * degree
-        # One observation multiplies the posterior. Many could underflow that way, so they start afresh.
-        if self._latest is not None and self._pending:
-            seen, alone = next(iter(self._pending)), sum(self._pending.values()) == 1
-            if alone and seen not in self._on_grid:
-                self._on_grid[seen] = self._probability(self._latest.grid, seen)
-            self._latest = self._latest.given(self._on_grid[seen]) if alone else None
-        self._pending.clear()
+            # One observation multiplies the posterior. Many could underflow that way, so they start afresh.
+            if self._latest is None or count * len(pending) > 1:
+                self._latest = None
+                continue
+            if (probability := self._on_grid.get(observation)) is None:
+                probability = self._on_grid[observation] = self._probability(self._latest.grid, observation)
+            self._latest = self._latest.given(probability)
 
     def _on(self, grid: Grid) -> GridPosterior:
         if self._latest is None or grid is not self._latest.grid:

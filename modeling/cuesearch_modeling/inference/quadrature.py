@@ -14,6 +14,7 @@ import numpy as np
 
 from cuesearch_modeling.inference.axis import WHOLE, Axis, Window, axis, nodes_needed
 from cuesearch_modeling.inference.posterior import Array, JointPosterior, Marginal, Rate, relative_to
+from cuesearch_shared.classification import Estimate
 
 _SCOUT_NODES = 12
 _MOVES = 6
@@ -82,6 +83,10 @@ class GridPosterior(JointPosterior):
     def marginals(self) -> dict[str, Marginal]:
         pairs = zip(self.grid.axes, self.axis_masses, strict=True)
         return {each.rate.name: each.marginal(masses) for each, masses in pairs if each.rate.reported}
+
+    def estimates(self) -> dict[str, Estimate]:
+        pairs = zip(self.grid.axes, self.axis_masses, strict=True)
+        return {each.rate.name: each.estimate(masses) for each, masses in pairs if each.rate.reported}
 
     def mean_of(self, quantity: Array | float) -> float:
         """The posterior mean of something computed from `grid.values`."""

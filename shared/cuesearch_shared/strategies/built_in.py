@@ -11,8 +11,6 @@ from cuesearch_shared.strategies import choose, cutoffs, scans, search, stop
 from cuesearch_shared.strategies.strategy import Strategy
 from cuesearch_shared.texts import VERDICT_WORDS
 
-STRATEGIES: dict[str, Strategy] = {}
-
 # Whoever opens more than they meant to may well weigh it, and a few cues can be combined in any way.
 _FIRST_REASON = {choose.BY_FIRST_CUE: 3.0, choose.BY_BEST_CUE: 1.0, choose.BY_WEIGHTED_SUM: 1.0}
 _WEIGHING = {
@@ -24,17 +22,11 @@ _WEIGHING = {
 _ORDERS_OF_MODELS = (search.BY_VALIDITY, search.BY_DISCRIMINATION, search.BY_BLEND)
 
 
-def _built_in(strategy: Strategy) -> Strategy:
-    STRATEGIES[strategy.name] = strategy
-    return strategy
-
-
 def _one_reason(name: str, label: str, order: search.Order, prior: float, colour: str, how: str) -> Strategy:
-    words = f"You {how}, and let the first difference decide."
-    strategy = Strategy(
+    return Strategy(
         name,
         label,
-        words,
+        f"You {how}, and let the first difference decide.",
         search=order,
         stop=stop.AT_FIRST_DIFFERENCE,
         choose=_FIRST_REASON,
@@ -44,7 +36,6 @@ def _one_reason(name: str, label: str, order: search.Order, prior: float, colour
         is_model=order in _ORDERS_OF_MODELS,
         scan=scans.AMONG_THE_TIED,
     )
-    return _built_in(strategy)
 
 
 TAKE_THE_BEST = _one_reason(  # Gigerenzer & Goldstein (1996)
@@ -80,163 +71,141 @@ RANDOM_ORDER = _one_reason(
     "#b9ac70",
     "varied the order of the cues",
 )
-TALLYING = _built_in(
-    Strategy(  # Dawes (1979)
-        "tally",
-        "tallying",
-        "You counted the cues in favour of each option and went with the majority.",
-        choose={choose.BY_MAJORITY: 1.0, choose.BY_EQUAL_WEIGHTS: 1.0},
-        prior=0.05,
-        colour="#d55e00",
-        family="all cues",
-    )
+TALLYING = Strategy(  # Dawes (1979)
+    "tally",
+    "tallying",
+    "You counted the cues in favour of each option and went with the majority.",
+    choose={choose.BY_MAJORITY: 1.0, choose.BY_EQUAL_WEIGHTS: 1.0},
+    prior=0.05,
+    colour="#d55e00",
+    family="all cues",
 )
-ALL_CUES_ONE_REASON = _built_in(
-    Strategy(
-        "all-best",
-        "all cues, one reason",
-        "You looked at all the cues, and let the best one that differed decide.",
-        choose={choose.BY_BEST_CUE: 3.0, choose.BY_FIRST_CUE: 1.0},
-        prior=0.03,
-        colour="#eedd88",
-        family="all cues",
-        needs_clicks=True,
-        is_model=False,
-    )
+ALL_CUES_ONE_REASON = Strategy(
+    "all-best",
+    "all cues, one reason",
+    "You looked at all the cues, and let the best one that differed decide.",
+    choose={choose.BY_BEST_CUE: 3.0, choose.BY_FIRST_CUE: 1.0},
+    prior=0.03,
+    colour="#eedd88",
+    family="all cues",
+    needs_clicks=True,
+    is_model=False,
 )
-WEIGHTED_ADDITIVE = _built_in(
-    Strategy(
-        "wadd",
-        "weighted additive",
-        "You took all the cues into account and weighed them against each other.",
-        choose=choose.BY_WEIGHTED_SUM,
-        prior=0.2,
-        colour="#e69f00",
-        family="all cues",
-        flexible=True,
-    )
+WEIGHTED_ADDITIVE = Strategy(
+    "wadd",
+    "weighted additive",
+    "You took all the cues into account and weighed them against each other.",
+    choose=choose.BY_WEIGHTED_SUM,
+    prior=0.2,
+    colour="#e69f00",
+    family="all cues",
+    flexible=True,
 )
-FIXED_NUMBER = _built_in(
-    Strategy(
-        "count",
-        "fixed number of cues",
-        "You opened about the same number of cues each time and weighed those.",
-        stop={stop.AT_A_COUNT: 1.0, stop.AT_A_COUNT_OF_CELLS: 1.0},
-        choose=_WEIGHING,
-        prior=0.1,
-        colour="#a96b59",
-        is_model=False,
-        flexible=True,
-    )
+FIXED_NUMBER = Strategy(
+    "count",
+    "fixed number of cues",
+    "You opened about the same number of cues each time and weighed those.",
+    stop={stop.AT_A_COUNT: 1.0, stop.AT_A_COUNT_OF_CELLS: 1.0},
+    choose=_WEIGHING,
+    prior=0.1,
+    colour="#a96b59",
+    is_model=False,
+    flexible=True,
 )
-THRESHOLD = _built_in(
-    Strategy(
-        "threshold",
-        "evidence threshold",
-        "You kept opening cues until one option was far enough ahead.",
-        stop=stop.AT_A_LEAD,
-        choose=_WEIGHING,
-        prior=0.08,
-        colour="#663300",
-        is_model=False,
-        flexible=True,
-    )
+THRESHOLD = Strategy(
+    "threshold",
+    "evidence threshold",
+    "You kept opening cues until one option was far enough ahead.",
+    stop=stop.AT_A_LEAD,
+    choose=_WEIGHING,
+    prior=0.08,
+    colour="#663300",
+    is_model=False,
+    flexible=True,
 )
-ELIMINATION = _built_in(
-    Strategy(  # Tversky (1972)
-        "eba",
-        "elimination by aspects",
-        "You went cue by cue, and dropped the options that were not good enough.",
-        stop=cutoffs.WHEN_ONE_IS_LEFT,
-        choose=cutoffs.A_SURVIVOR,
-        prior=0.08,
-        colour="#cc1133",
-        flexible=True,
-        needs_cells=True,
-        is_model=False,
-        scan=scans.AMONG_THE_PASSING,
-    )
+ELIMINATION = Strategy(  # Tversky (1972)
+    "eba",
+    "elimination by aspects",
+    "You went cue by cue, and dropped the options that were not good enough.",
+    stop=cutoffs.WHEN_ONE_IS_LEFT,
+    choose=cutoffs.A_SURVIVOR,
+    prior=0.08,
+    colour="#cc1133",
+    flexible=True,
+    needs_cells=True,
+    is_model=False,
+    scan=scans.AMONG_THE_PASSING,
 )
-SATISFICING = _built_in(
-    Strategy(  # Simon (1955)
-        "satisficing",
-        "satisficing",
-        "You went option by option, and took the first that was good enough in every way.",
-        stop=cutoffs.WHEN_ONE_PASSES,
-        choose=cutoffs.FIRST_TO_PASS,
-        prior=0.06,
-        colour="#88dd44",
-        flexible=True,
-        needs_cells=True,
-        is_model=False,
-        scan=scans.UNTIL_A_MISS,
-    )
+SATISFICING = Strategy(  # Simon (1955)
+    "satisficing",
+    "satisficing",
+    "You went option by option, and took the first that was good enough in every way.",
+    stop=cutoffs.WHEN_ONE_PASSES,
+    choose=cutoffs.FIRST_TO_PASS,
+    prior=0.06,
+    colour="#88dd44",
+    flexible=True,
+    needs_cells=True,
+    is_model=False,
+    scan=scans.UNTIL_A_MISS,
 )
-GOOD_ENOUGH = _built_in(
-    Strategy(
-        "good-enough",
-        "one cue, good enough",
-        "You went along the best cue, and took the first option that was good enough on it.",
-        stop=cutoffs.WHEN_ONE_IS_GOOD,
-        choose=cutoffs.FIRST_GOOD_ENOUGH,
-        prior=0.06,
-        colour="#99eecc",
-        flexible=True,
-        needs_cells=True,
-        is_model=False,
-    )
+GOOD_ENOUGH = Strategy(
+    "good-enough",
+    "one cue, good enough",
+    "You went along the best cue, and took the first option that was good enough on it.",
+    stop=cutoffs.WHEN_ONE_IS_GOOD,
+    choose=cutoffs.FIRST_GOOD_ENOUGH,
+    prior=0.06,
+    colour="#99eecc",
+    flexible=True,
+    needs_cells=True,
+    is_model=False,
 )
-NO_STOPPING_RULE = _built_in(
-    Strategy(
-        "random-depth",
-        "no stopping rule",
-        "How long you searched did not seem to depend on what you found.",
-        search.AT_RANDOM,
-        stop.AT_RANDOM_DEPTH,
-        _WEIGHING,
-        prior=0.02,
-        colour="#880066",
-        needs_clicks=True,
-        is_model=False,
-    )
+NO_STOPPING_RULE = Strategy(
+    "random-depth",
+    "no stopping rule",
+    "How long you searched did not seem to depend on what you found.",
+    search.AT_RANDOM,
+    stop.AT_RANDOM_DEPTH,
+    _WEIGHING,
+    prior=0.02,
+    colour="#880066",
+    needs_clicks=True,
+    is_model=False,
 )
-GUESSING = _built_in(
-    Strategy(
-        "guess",
-        "guessing",
-        "Your choices did not seem to depend on the cues.",
-        search.AT_RANDOM,
-        {
-            stop.AT_ONCE: 5.0,
-            stop.AT_FIRST_DIFFERENCE: 2,
-            stop.NEVER: 1,
-            stop.AT_A_COUNT: 1,
-            stop.AT_RANDOM_DEPTH: 1,
-        },
-        {choose.BY_A_COIN: 9.0, choose.BY_PLACE: 1.0},
-        colour="#222222",
-    )
+GUESSING = Strategy(
+    "guess",
+    "guessing",
+    "Your choices did not seem to depend on the cues.",
+    search.AT_RANDOM,
+    {
+        stop.AT_ONCE: 5.0,
+        stop.AT_FIRST_DIFFERENCE: 2,
+        stop.NEVER: 1,
+        stop.AT_A_COUNT: 1,
+        stop.AT_RANDOM_DEPTH: 1,
+    },
+    {choose.BY_A_COIN: 9.0, choose.BY_PLACE: 1.0},
+    colour="#222222",
 )
 # These two are here so that whoever follows them gets no label.
-CONTRARIAN = _built_in(
-    Strategy(
-        "contrarian",
-        NONE_OF_THESE,
-        stop={stop.AT_FIRST_DIFFERENCE: 2.0, stop.NEVER: 1.0, stop.AT_A_COUNT: 1.0},
-        choose=choose.CONTRARY,
-        prior=0.01,
-        is_model=False,
-    )
+CONTRARIAN = Strategy(
+    "contrarian",
+    NONE_OF_THESE,
+    stop={stop.AT_FIRST_DIFFERENCE: 2.0, stop.NEVER: 1.0, stop.AT_A_COUNT: 1.0},
+    choose=choose.CONTRARY,
+    prior=0.01,
+    is_model=False,
 )
-LAST_CUE = _built_in(
-    Strategy(
-        "last-cue",
-        NONE_OF_THESE,
-        choose={choose.BY_LAST_CUE: 1.0, choose.BY_WORST_CUE: 1.0},
-        prior=0.01,
-        is_model=False,
-    )
+LAST_CUE = Strategy(
+    "last-cue",
+    NONE_OF_THESE,
+    choose={choose.BY_LAST_CUE: 1.0, choose.BY_WORST_CUE: 1.0},
+    prior=0.01,
+    is_model=False,
 )
+
+STRATEGIES = {each.name: each for each in list(globals().values()) if isinstance(each, Strategy)}
 
 
 def verdict_words(own: Iterable[Strategy] = ()) -> dict[str, str]:

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from cuesearch_shared.cues import Array, Cues, Mask, best_of_all
+from cuesearch_shared.cues import Array, Cues, Mask, Places, best_of_all, largest_of
 from cuesearch_shared.protocol import ROUNDING, Weights
 from cuesearch_shared.strategies.one_reason import Reason, by_reason
 from cuesearch_shared.strategies.rule import Choice, Rule
@@ -18,14 +18,14 @@ _PERSONAL = 0.1  # against 1 for each other weighting: they can fit anybody, so 
 _STEEPEST_LOG_ODDS = np.log(99)
 
 
-def _soft(sums: Array) -> Array:
-    """From (weighting, moment, option), with the leader at 0, to (weighting and slope, moment, option)."""
-    odds = np.exp(sums[:, None] * _SLOPES[:, None, None]).reshape(-1, *sums.shape[1:])
+def _soft(sums: Array | Places) -> Array:
+    """From (weighting, moment, option) or (moment, option), to (weighting and slope, moment, option)."""
+    odds = np.exp(behind(sums)[..., None, :, :] * _SLOPES[:, None, None]).reshape(-1, *sums.shape[-2:])
     return np.asarray(odds / odds.sum(axis=2, keepdims=True))
 
 
 def _largest_at_one(weights: Array) -> Array:
-    return np.asarray(weights / np.maximum(np.abs(weights).max(axis=-1, keepdims=True), ROUNDING))
+    return np.asarray(weights / largest_of(weights)[..., None])
 
 
 @lru_cache(maxsize=64)
@@ -55,13 +55,13 @@ def _personal_sums(view: View) -> Array:
 
 def by_personal_weights(view: View) -> Array:
     """The last settings of the weighted sum."""
-    return _soft(behind(_personal_sums(view)[None]))
+    return _soft(_personal_sums(view))
 
 
 def _weighted_sum(view: View) -> Array:
     stated = view.sums / view.largest_share[:, None]
-    others = (view.worth @ _other_weights(view).transpose(1, 2, 0)).transpose(2, 0, 1)
-    return _soft(np.concatenate([[stated], behind(np.concatenate([others, [_personal_sums(view)]]))]))
+    others = np.vecdot(view.worth, _other_weights(view)[:, :, None])
+    return _soft(np.concatenate([stated[None], others, _personal_sums(view)[None]]))
 
 
 def _weights_prior(view: View) -> Array:
@@ -97,9 +97,9 @@ BY_LAST_CUE = _by_one("last cue", Reason.LAST_OPENED)
 BY_BEST_CUE = _by_one("best cue", Reason.BEST)
 BY_WORST_CUE = _by_one("worst cue", Reason.WORST)
 BY_WEIGHTED_SUM = Choice("weighted sum", _weighted_sum, _weights_prior)
-BY_MAJORITY = Choice("majority", lambda view: _soft(behind(view.votes)[None]), lambda _: _MAJORITY_PRIOR)
+BY_MAJORITY = Choice("majority", lambda view: _soft(view.votes), lambda _: _MAJORITY_PRIOR)
 BY_EQUAL_WEIGHTS = Choice(
-    "equal weights", lambda view: _soft(behind(view.worth.sum(axis=2)[None])), lambda _: _MAJORITY_PRIOR
+    "equal weights", lambda view: _soft(view.worth.sum(axis=2)), lambda _: _MAJORITY_PRIOR
 )
 BY_A_COIN = Choice("coin", lambda view: np.full((1, len(view.boards), view.options), 1 / view.options))
 BY_PLACE = Choice("place", _place, lambda view: np.full(view.options, float(view.scene.places_matter)))

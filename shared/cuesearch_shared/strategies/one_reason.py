@@ -40,10 +40,9 @@ def _by_each_reason(view: View) -> Array:
 
 
 def _pick_by_each_reason(view: View, among: Mask) -> Array:
-    scores = np.empty((len(Reason), *among.shape))
-    scores[Reason.FIRST_OPENED], scores[Reason.LAST_OPENED] = -view.finished_at, view.finished_at
-    scores[Reason.BEST], scores[Reason.WORST] = view.importance, -view.importance
-    return best_among(scores, among)
+    """In the order of `Reason`."""
+    importance = view.importance + np.zeros(among.shape)
+    return best_among(np.array([-view.finished_at, view.finished_at, importance, -importance]), among)
 
 
 @kept
@@ -90,12 +89,12 @@ def _survivors(view: View, pick: Pick, left: Mask | None, origins: Places) -> Ar
     picked, winners = pick(view, usable), best.sum(axis=1)
     after_cue = best / winners[:, None]
     if view.options == 2:
-        return np.asarray((after_cue @ picked[..., None])[..., 0])
+        return np.asarray(np.vecdot(after_cue, picked[..., None, :]))
 
     is_picked = picked.reshape(-1, *differs.shape).max(axis=0) > 1e-100
     has_next_cue = differs.sum(axis=1, keepdims=True) > 1
     goes_on = usable & is_picked & (winners > 1) & has_next_cue
-    chances: Array = (after_cue @ np.where(goes_on, 0, picked)[..., None])[..., 0]
+    chances: Array = np.vecdot(after_cue, np.where(goes_on, 0, picked)[..., None, :])
     moment, cue = goes_on.nonzero()
     if len(moment):
         # Many cues leave the same options of a board, and what follows is worked out once for those.

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cuesearch_shared.cues import Array, Cues, Mask, Places, shares_of
+from cuesearch_shared.cues import Array, Cues, Mask, Places, largest_of, shares_of
 from cuesearch_shared.protocol import ROUNDING, Item, Weights
 from cuesearch_shared.strategies.scene import Scene
 
@@ -67,6 +67,7 @@ class View:
         # Each is (moment or 1, cue): what ranks the cues, and the finite weights as shares of their total.
         self.importance = self.cues.importance[None] if self.weights is None else self.weights
         self.shares = self.cues.shares if self.weights is None else shares_of(self.weights)
+        self.largest_share = self.cues.largest_share if self.weights is None else largest_of(self.shares)
         self.known_of_whole: dict[str, Any] = {}
         self.place_in_whole: Places | slice = slice(None)
 
@@ -116,11 +117,6 @@ class View:
     def cutoffs(self) -> Array:
         levels, own = self.scene.cutoffs, self.personal.cutoffs
         return levels if own is None else np.concatenate([levels[:-1], own])
-
-    @kept
-    def largest_share(self) -> Array:
-        largest = np.maximum(np.abs(self.shares).max(axis=1), ROUNDING)
-        return np.asarray(largest.repeat(len(self.boards) // len(largest)))
 
     @kept
     def open(self) -> Mask:
@@ -184,7 +180,7 @@ class View:
     @kept
     def sums(self) -> Array:
         """(moment, option): the weighted sum less the leader's, as a share of the total finite weight."""
-        sums = (self.worth @ self.shares[:, :, None])[:, :, 0]
+        sums = np.vecdot(self.worth, self.shares[:, None])
         if self.cues.has_decisive:
             sums = np.where(behind(self.worth @ self.cues.decisive) < 0, -np.inf, sums)
         return behind(sums)
@@ -223,5 +219,5 @@ def behind(sums: Array | Places) -> Array:
 
 
 def _lead_of(scores: Array | Places) -> Array:
-    ranked = np.sort(scores, axis=-1)
+    ranked = np.sort(scores)
     return np.asarray(ranked[..., -1] - ranked[..., -2])
