@@ -9,9 +9,13 @@ import pytest
 from scipy import stats
 
 import cuesearch
+from cuesearch_modeling.classify.from_clicks import FromClicks
 from cuesearch_modeling.classify.own_weights import PRIOR_SD, OwnWeights
 from cuesearch_shared.cues import cue_set
-from cuesearch_shared.protocol import Weights
+from cuesearch_shared.protocol import Cue, Stopping, Weights
+from cuesearch_shared.strategies.built_in import STRATEGIES
+from cuesearch_shared.strategies.decisions import Decisions
+from cuesearch_shared.strategies.view import View
 from small_cases import cues_with
 
 NAMES, PEOPLE = list("pqrst"), 5
@@ -72,6 +76,19 @@ def test_one_choice_moves_the_weights_to_their_posterior_mean():
     likelihood = 0.05 + 0.9 * stats.norm.cdf(draws @ (worth[1] - worth[0]), scale=0.2)
     weights.observe(worth, 1)
     assert weights.best() == pytest.approx(np.average(draws, axis=0, weights=likelihood).clip(0), abs=0.005)
+
+
+def test_adaptive_items_are_chosen_by_what_the_persons_own_weights_forecast():
+    unranked = tuple(Cue(name=name, label="", validity=None, discrimination=0.5) for name in NAMES)
+    boards = np.random.default_rng(0).integers(2, size=(120, 2, len(NAMES))).astype(float)
+    design = View.whole(cue_set(unranked, Weights.INFERRED), boards)
+    follower, sums = FromClicks(design, Stopping.FREE, list(STRATEGIES.values())), boards @ [1, 2, 8, 5, 0.5]
+    for at in range(60):
+        board = design.at(slice(at, at + 1))
+        follower.observe(Decisions.of(board, Stopping.FREE, range(5), int(sums[at].argmax())))
+    by_option = np.tensordot(*follower.forecast(), 1).reshape(120, -1, 2).sum(axis=1)
+    unseen = [at for at in range(60, 120) if np.ptp(sums[at])]
+    assert np.mean([by_option[at, sums[at].argmax()] > 0.55 for at in unseen]) > 0.9
 
 
 @pytest.mark.parametrize("order", [[4, 3, 2, 1, 0], [2, 0, 4, 1, 3]], ids=str)

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from cuesearch_modeling.classify.classifier import Classifier
-from cuesearch_modeling.classify.overlap import whole_searches
 from cuesearch_shared.cues import Array
 from cuesearch_shared.strategies.strategy import tidy_name
 
@@ -22,16 +21,11 @@ class Adviser:
 
     def information(self) -> Array:
         """For each of the task's items, in nats."""
-        classifier, design = self._classifier, self._classifier.task.design
+        classifier = self._classifier
         if len(self._between) > 1:
             weights, outcomes = classifier.choices.plain_forecast(self._between)
-        elif classifier.clicks is None:
-            weights, outcomes = classifier.choices.forecast()
         else:
-            ranks = classifier.clicks.searches.habit.ranks()
-            order = sorted(design.cues.by_validity, key=lambda cue: -ranks[cue])
-            searches = whole_searches(classifier.clicks.design, order)
-            weights, outcomes = classifier.clicks.endings.forecast(searches)
+            weights, outcomes = (classifier.clicks or classifier.choices).forecast()
         return _entropy(np.tensordot(weights, outcomes, 1)) - weights @ _entropy(outcomes)
 
 

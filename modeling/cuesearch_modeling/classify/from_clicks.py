@@ -3,10 +3,12 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from cuesearch_modeling.classify.chain import Forecast
 from cuesearch_modeling.classify.click_usage import ClickUsage
 from cuesearch_modeling.classify.endings import Endings
 from cuesearch_modeling.classify.labelling import Labelling, UsualNumber
 from cuesearch_modeling.classify.offered_endings import endings_of
+from cuesearch_modeling.classify.overlap import whole_searches
 from cuesearch_modeling.classify.own_cutoffs import OwnCutoffs
 from cuesearch_modeling.classify.own_weights import OwnWeights
 from cuesearch_modeling.classify.searches import Searches
@@ -21,7 +23,7 @@ from cuesearch_shared.strategies.view import Personal, View
 
 class FromClicks:
     def __init__(self, design: View, stopping: Stopping, strategies: Sequence[Strategy]) -> None:
-        self.design = design
+        self._design = design
         strategies = [each for each in strategies if design.has_cells or not each.needs_cells]
         endings = endings_of(design, stopping, tuple(strategies))
         self.searches, self.endings = Searches(design, strategies), Endings(endings, stopping, design)
@@ -57,6 +59,12 @@ class FromClicks:
     def _personal(self) -> Personal:
         cutoffs = self._cutoffs.best() if self._cutoffs else None
         return Personal(habits_from(self.searches.habit.counts), cutoffs, self._weights.best())
+
+    def forecast(self) -> Forecast:
+        """For a search in the order of the person's habit, with their own weights and cutoffs so far."""
+        ranks = self.searches.habit.ranks()
+        order = sorted(self._design.cues.by_validity, key=lambda cue: -ranks[cue])
+        return self.endings.forecast(whole_searches(self._design.of_someone(self._personal()), order))
 
     def notes(self) -> Iterator[str]:
         for rule, simplest in self.searches.simplest.items():
