@@ -180,7 +180,7 @@ def test_a_function_may_be_named_like_a_label(tmp_path):
 
 def test_the_architecture_pages_strategy_is_recovered_and_takes_nobody_from_the_others():
     page = (Path(__file__).parents[1] / "docs" / "architecture.md").read_text("utf-8")
-    names = {"Strategy": cuesearch.Strategy, "_built_in": lambda strategy: strategy}
+    names = {"Strategy": cuesearch.Strategy}
     exec(re.search(r"```text\n(CONFIRMING = .*?)```", page, re.DOTALL)[1], names)
     people = ["confirming", "ttb", "threshold"]
     found = cuesearch.recover("german-cities", people, own=[names["CONFIRMING"]], people=2, trials=60, jobs=1)

@@ -97,7 +97,7 @@ def test_a_chain_is_exact_where_each_trial_shows_its_rule():
     for rule in shown:
         step = chain.update(np.eye(3)[[rule]] + 1e-30)
         usage.add(step, np.eye(3))
-        evidence *= step.of_all
+        evidence *= step.of_trial
     exact = prior[0] * DRIFT_PRIOR
     for trial, rule in list(enumerate(shown))[1:]:
         drawn = (2 * prior[rule] + shown[:trial].count(rule)) / (2 + trial)
@@ -113,7 +113,7 @@ def test_a_steady_person_is_bayes_rule_over_rules_and_slips():
     chain = Chain(prior, np.arange(3), slips=2, drifts=1)
     steps = [chain.update(likelihood) for likelihood in likelihoods]
     joint = likelihoods.prod(axis=0).mean(axis=0) * prior
-    assert math.prod(step.of_all for step in steps) == pytest.approx(joint.sum())
+    assert math.prod(step.of_trial for step in steps) == pytest.approx(joint.sum())
     assert steps[-1].way[0] == pytest.approx(joint / joint.sum())
 
 

@@ -3,6 +3,9 @@
 With a probability of their own, the drift, a person draws their rule anew. So 0 is the steady person and 1 is
 a mixture. The draw comes from their repertoire: the prior, plus all that they have done so far. A trial costs
 the same however long the session is.
+
+The dictionary holds each *setting* of each rule, such as each number of cues to open. Results are given by
+*way*, which is the settings that are counted together: a search rule, an ending's stop rule, or a strategy.
 """
 
 import math
@@ -20,15 +23,15 @@ _FLOOR = 1e-100  # keeps every hypothesis alive, and clear of the subnormal numb
 
 
 class Step(NamedTuple):
-    """What one trial said. Rules are grouped into ways, and arrays are (drift, way) or (way,)."""
+    """What one trial said. Arrays are (drift, way) or (way,)."""
 
     drift: Array  # the posterior of each drift
     way: Array  # that of each way, given the drift
     anew: Array  # the probability that the rule was drawn anew, given both
     expected: Array  # each way's probability before the trial
     joint: Array  # that of each way together with the trial
-    of_rules: float  # the probability of the part of the trial that the rules predict
-    of_all: float  # that of the whole trial
+    before_choice: float  # the probability of the trial without its choice, where `update` had that apart
+    of_trial: float  # that of the whole trial
 
     def by_label(self, members: Array) -> Array:
         """The trial's probability under each label. `members` is (way, label)."""
@@ -52,12 +55,12 @@ def groups_of(priors: Sequence[Array]) -> Places:
 
 
 class Chain:
-    """Each of these is a posterior, and `members` is (rule, way).
+    """Each of these is a posterior, and `members` is (setting, way).
 
     Attributes:
         drift: (drift,)
         slips: (drift, slips), given the drift.
-        latest: (drift, rule), of the latest trial's rule given the drift.
+        latest: (drift, setting), of the latest trial's given the drift.
     """
 
     def __init__(self, prior: Array, ways: Places, slips: int = 1, drifts: int = len(DRIFTS)) -> None:
@@ -67,44 +70,46 @@ class Chain:
         self.latest = np.tile(prior / prior.sum(), (drifts, 1))
         self._draws_anew, self._keeps = DRIFTS[:drifts, None], 1 - DRIFTS[:drifts, None]
         self._repertoire, self._draws = PRIOR_TRIALS * self.latest, PRIOR_TRIALS
-        # (drift, slips, rule). It is by far the largest array, so it is changed in place, and divided by its
-        # sums only along with the next trial's first step.
+        # (drift, slips, setting). It is by far the largest array, so it is changed in place, and divided by
+        # its sums only along with the next trial's first step.
         self._belief = self.latest[:, None].repeat(slips, axis=1)
         self._sums, self._ones = np.ones((drifts, slips)), np.ones(len(prior))
-        self._drawn = self._draws_anew * self.latest + _FLOOR  # (drift, rule), anew for the next trial
+        self._drawn = self._draws_anew * self.latest + _FLOOR  # (drift, setting), anew for the next trial
 
     def expected(self) -> Array:
-        """Each rule's probability on the next trial."""
+        """Each setting's probability on the next trial."""
         return np.asarray(self.drift.dot(self._keeps * self.latest + self._drawn))
 
-    def update(self, by_rule: Array, by_way: Array | None = None) -> Step:
-        """`by_rule` is the likelihood of each (slips, rule) or (drift, slips, rule), and `by_way` that of the
-        rest of the trial, (drift, way).
+    def update(self, by_setting: Array, by_way: Array | None = None) -> Step:
+        """`by_setting` is the trial's likelihood, (slips, setting) or (drift, slips, setting). If it leaves
+        the choice out, `by_way` has that, (drift, way).
         """
         belief, slips = self._belief, self.slips[:, None]
         expected = self.expected().dot(self.members)
+        # Before the trial, a setting is kept or drawn anew.
         belief *= (self._keeps / self._sums)[:, :, None]
         belief += self._drawn[:, None]
 
-        belief *= by_rule
-        with_rule = (slips @ belief)[:, 0]  # the trial's probability together with each
-        with_way = with_rule.dot(self.members)
-        anew = ((slips @ by_rule)[:, 0] * self._drawn).dot(self.members) / with_way
-        joint = of_rules = self.drift.dot(with_way)
+        # Bayes' rule. `with_` is the trial's probability together with each, given the drift.
+        belief *= by_setting
+        with_setting = (slips @ belief)[:, 0]
+        with_way = with_setting.dot(self.members)
+        anew = ((slips @ by_setting)[:, 0] * self._drawn).dot(self.members) / with_way
+        joint = before_choice = self.drift.dot(with_way)
         if by_way is not None:
             rest = by_way.dot(self.members.T)
             belief *= rest[:, None]
-            with_rule *= rest
+            with_setting *= rest
             with_way *= by_way
             joint = self.drift.dot(with_way)
 
-        given_drift, of_all = with_way.sum(axis=1, keepdims=True), math.fsum(joint.tolist())
+        given_drift, of_trial = with_way.sum(axis=1, keepdims=True), math.fsum(joint.tolist())
         self._sums = belief @ self._ones
         self.slips = self.slips * self._sums / given_drift + _FLOOR
-        self.drift = self.drift * given_drift[:, 0] / of_all + _FLOOR
-        self.latest = with_rule / given_drift
+        self.drift = self.drift * given_drift[:, 0] / of_trial + _FLOOR
+        self.latest = with_setting / given_drift
         self._repertoire += self.latest
         self._draws += 1
         self._drawn = self._repertoire * (self._draws_anew / self._draws) + _FLOOR
         way = with_way / given_drift
-        return Step(self.drift, way, anew, expected, joint, math.fsum(of_rules.tolist()), of_all)
+        return Step(self.drift, way, anew, expected, joint, math.fsum(before_choice.tolist()), of_trial)

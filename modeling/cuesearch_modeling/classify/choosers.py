@@ -1,6 +1,7 @@
 """How a person chooses under each choice rule. Their weights, slope and errors do not drift."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,13 @@ ERRORS = np.array([0.002, 0.02, 0.06, 0.15, 0.3, 0.55])
 ERROR_PRIOR = np.array([0.2, 0.2, 0.2, 0.2, 0.15, 0.05])
 _FOLLOWS_OR_ERRS = np.array([1 - ERRORS, ERRORS])
 _IS_STEADY = DRIFTS[:, None] == 0
+
+
+class Chosen(NamedTuple):
+    """A choice's probability: by each setting and by an error, (2, 1, setting), and by (drift, chooser)."""
+
+    by_setting: Array
+    by_chooser: Array
 
 
 class Choosers:
@@ -27,19 +35,18 @@ class Choosers:
         """(2, drift, setting): the probability of each setting together with following it, or an error."""
         return np.asarray(_FOLLOWS_OR_ERRS.dot(self._belief).reshape(2, len(DRIFTS), -1))
 
-    def weigh(self, made: Array, options: int) -> Array:
-        """From a choice's probability under each setting without errors, to that given (drift, chooser)."""
-        self._chances = np.full((2, 1, len(made)), 1 / options)
-        self._chances[0] = made
-        with_each = self._follows_or_errs() * self._chances
-        self._by_chooser = (with_each[0] + with_each[1]).dot(self.members)
-        return np.asarray(self._by_chooser)
+    def weigh(self, made: Array, options: int) -> Chosen:
+        """`made` is each setting's probability of the choice, without errors."""
+        by_setting = np.full((2, 1, len(made)), 1 / options)
+        by_setting[0] = made
+        joint = self._follows_or_errs() * by_setting
+        return Chosen(by_setting, (joint[0] + joint[1]).dot(self.members))
 
-    def learn(self, in_use: Array) -> None:
-        """Each chooser learns from the choice just weighed, as far as it was `in_use`, (drift, chooser)."""
+    def learn(self, chosen: Chosen, in_use: Array) -> None:
+        """Each chooser learns from a choice as far as it was `in_use`, (drift, chooser)."""
         in_use = np.where(_IS_STEADY, 1, in_use)  # the steady have one chooser for all trials
         as_before = np.maximum(1 - in_use, 0).dot(self.members.T)
-        by_bayes_rule = (in_use / self._by_chooser).dot(self.members.T) * self._chances
+        by_bayes_rule = (in_use / chosen.by_chooser).dot(self.members.T) * chosen.by_setting
         self._belief *= _FOLLOWS_OR_ERRS.T.dot((as_before + by_bayes_rule).reshape(2, -1))
         self._belief += 1e-100
 

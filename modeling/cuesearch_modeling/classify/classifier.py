@@ -117,8 +117,7 @@ class Classifier:
             surprise=self.surprises[-1] if self.trials else Surprise(),
             words=self._words.get(strategy.verdict, ""),
         )
-        remarks = notes_on(result, self.task, tells_stated_weights=self.choices.tells_stated_weights)
-        notes = (*remarks, *self._notes)
+        notes = (*notes_on(result, self.task, self.choices.like_the_sum), *self._notes)
         return replace(result, flags=result.flags | dict(flags_on(result)), notes=notes)
 
     def _by_clicks(self, clicks: FromClicks) -> tuple[Shares, _Parts]:

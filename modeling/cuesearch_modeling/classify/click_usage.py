@@ -9,8 +9,8 @@ from cuesearch_modeling.classify.labelling import Labelling
 from cuesearch_modeling.classify.usage import DOMINATES, GOVERNS, Shares, Usage
 from cuesearch_shared.cues import Array, Places
 
-# To reach a level, the ending's share has to be in one of four bands above it, and the search's has to make
-# up the rest from the middle of that band. Both are (level, band).
+# P(the ending's share × the search's ≥ a level) is summed over four bands of the ending's share. From the
+# middle of a band, the search's has to make up the rest. Both are (level, band).
 _EDGES = np.linspace([GOVERNS, DOMINATES], 1, 5, axis=1)
 _BANDS = _EDGES[:, :-1]
 _RESTS = _EDGES[:, :1] / ((_EDGES[:, :-1] + _EDGES[:, 1:]) / 2)

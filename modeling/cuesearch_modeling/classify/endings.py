@@ -21,7 +21,7 @@ _EARLY, _LATE = (each.ravel() for each in np.meshgrid(STOP_SLIPS, STOP_SLIPS))
 _GOES_ON = np.column_stack([1 - _EARLY, _LATE])  # where the rule says go on, and where it says stop
 
 
-class Way(NamedTuple):
+class WayToEnd(NamedTuple):
     """An ending, by its place, with one of its stop rules and the prior of that rule's settings."""
 
     ending: int
@@ -47,7 +47,9 @@ class Endings:
 
     def __init__(self, endings: Sequence[Ending], stopping: Stopping, design: View) -> None:
         self._stopping = stopping
-        self.ways = [Way(at, *stop) for at, ending in enumerate(endings) for stop in ending.stops.items()]
+        self.ways = [
+            WayToEnd(at, *stop) for at, ending in enumerate(endings) for stop in ending.stops.items()
+        ]
         self.ending_of = one_hot([way.ending for way in self.ways])
         priors = [endings[way.ending].weight * way.prior[way.prior > 0] for way in self.ways]
         self._chain = Chain(np.concatenate(priors), groups_of(priors), len(_EARLY))
@@ -65,13 +67,13 @@ class Endings:
         done = _GOES_ON @ np.array([1 - says_stop, says_stop]).swapaxes(0, 1)  # (stop point, slips, setting)
         if trial.stopped.any():
             done[-1] = 1 - done[-1]
-        by_rule = done.prod(axis=0) + 1e-130
+        by_setting = done.prod(axis=0) + 1e-130
         if trial.choice is None:
-            return self._chain.update(by_rule)
+            return self._chain.update(by_setting)
         made = self._choices.apply(trial.view.at(slice(-1, None)))[:, 0, trial.choice]
-        by_chooser = self._choosers.weigh(made, trial.view.options)
-        step = self._chain.update(by_rule, by_chooser.dot(self.ending_of.T))
-        self._choosers.learn(step.way.dot(self.ending_of))
+        chosen = self._choosers.weigh(made, trial.view.options)
+        step = self._chain.update(by_setting, chosen.by_chooser.dot(self.ending_of.T))
+        self._choosers.learn(chosen, step.way.dot(self.ending_of))
         return step
 
     def forecast(self, searches: View) -> Forecast:
@@ -79,10 +81,12 @@ class Endings:
         chain = self._chain
         slips = chain.drift @ chain.slips
         early, late = slips @ _EARLY, slips @ _LATE
-        by_rule = depths(early + (1 - early - late) * self._stops.apply(searches), searches, self._stopping)
-        with_rule = (chain.expected()[:, None] * chain.members @ self.ending_of).T + 1e-200
-        weights = with_rule.sum(axis=1)
-        by_ending = np.tensordot(with_rule / weights[:, None], by_rule, 1)  # (ending, board, depth)
+        by_setting = depths(
+            early + (1 - early - late) * self._stops.apply(searches), searches, self._stopping
+        )
+        with_setting = (chain.expected()[:, None] * chain.members @ self.ending_of).T + 1e-200
+        weights = with_setting.sum(axis=1)
+        by_ending = np.tensordot(with_setting / weights[:, None], by_setting, 1)  # (ending, board, depth)
         choices = self._choosers.predictions(self._choices.apply(searches), chain.drift)
         joint = by_ending[..., None] * choices.reshape(*by_ending.shape, -1)
         return Forecast(weights, joint.reshape(*by_ending.shape[:2], -1))

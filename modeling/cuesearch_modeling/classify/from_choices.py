@@ -17,7 +17,7 @@ from cuesearch_modeling.classify.usage import DOMINATES, GOVERNS, Shares, Usage
 from cuesearch_modeling.inference.posterior import probabilities
 from cuesearch_shared.classification import Surprise
 from cuesearch_shared.cues import Array, best_among
-from cuesearch_shared.strategies.built_in import OWN_ORDER, WEIGHTED_ADDITIVE
+from cuesearch_shared.strategies.built_in import OWN_ORDER
 from cuesearch_shared.strategies.choose import by_personal_weights
 from cuesearch_shared.strategies.one_reason import survivors
 from cuesearch_shared.strategies.rule import with_slips
@@ -36,7 +36,7 @@ class FromChoices:
 
     def __init__(self, design: View, strategies: Sequence[Strategy], *, is_main: bool) -> None:
         self._design, self._is_main = design, is_main
-        self._offers, self.notes = offer_of_choices(design, tuple(strategies))
+        self._offers, self.notes, self.like_the_sum = offer_of_choices(design, tuple(strategies))
         self.offered = list(self._offers)
         self.labels = list(dict.fromkeys(strategy.label for strategy in self.offered))
         self._members = one_hot([self.labels.index(strategy.label) for strategy in self.offered])
@@ -54,9 +54,6 @@ class FromChoices:
         self._of_weights = np.flatnonzero(~is_fixed)
         labels = self._choosers.members @ self._members
         self._label_like = _LabelOfOrder(design, self._choices[is_fixed], labels[is_fixed])
-        # Whether a sum by the study's weights, or any like them, differs from the simpler rules.
-        sums = self._offers.get(WEIGHTED_ADDITIVE)
-        self.tells_stated_weights = sums is not None and not sums.personal.all()
 
     @property
     def made(self) -> int:
@@ -73,12 +70,13 @@ class FromChoices:
             self._weights.observe(view.worth[0], choice)
             self._learn_habit(view, choice)
             self._chosen.append((board, choice))
-            step = self._chain.update(self._choosers.weigh(made, view.options)[:, None])
-            self._choosers.learn(step.way)
+            chosen = self._choosers.weigh(made, view.options)
+            step = self._chain.update(chosen.by_chooser[:, None])
+            self._choosers.learn(chosen, step.way)
         self._used.add(step, self._counts)
         if self._is_main:
             self.switches.observe(step.by_label(self._members))
-        return Surprise(choice=None if choice is None else -math.log(step.of_all))
+        return Surprise(choice=None if choice is None else -math.log(step.of_trial))
 
     def _personal(self) -> Personal:
         counts = np.concatenate([self._habit.counts, _TIMES_SEEN * self._weights.ahead()[None]])

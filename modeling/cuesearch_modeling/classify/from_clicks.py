@@ -15,6 +15,7 @@ from cuesearch_modeling.classify.searches import Searches
 from cuesearch_modeling.classify.switch import Switches
 from cuesearch_shared.classification import Surprise
 from cuesearch_shared.protocol import Stopping
+from cuesearch_shared.strategies.built_in import STRATEGIES
 from cuesearch_shared.strategies.decisions import Decisions
 from cuesearch_shared.strategies.search import habits_from
 from cuesearch_shared.strategies.strategy import Strategy
@@ -52,8 +53,8 @@ class FromClicks:
         self.switches.observe(self._labelling.by_label(ending, search))
         return Surprise(
             search=at_clicks,
-            stop=-math.log(ending.of_rules) if len(trial.stop_points) else None,
-            choice=None if trial.choice is None else math.log(ending.of_rules / ending.of_all),
+            stop=-math.log(ending.before_choice) if len(trial.stop_points) else None,
+            choice=None if trial.choice is None else math.log(ending.before_choice / ending.of_trial),
         )
 
     def _personal(self) -> Personal:
@@ -71,3 +72,6 @@ class FromClicks:
             if rule is not simplest:
                 same = f"{rule.name} order is {simplest.name} order"
                 yield f"As far as the searches go, {same}: the two cannot be separated."
+        for strategy, other in self._labelling.counted_as.items():
+            if strategy is not other and strategy not in STRATEGIES.values():
+                yield f"On these items {strategy.label} does the same as {other.label}, and counts as that."

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cuesearch_modeling.classify.chain import Step, one_hot
-from cuesearch_modeling.classify.endings import Way
+from cuesearch_modeling.classify.endings import WayToEnd
 from cuesearch_modeling.classify.offered_endings import Ending
 from cuesearch_shared.cues import Array
 from cuesearch_shared.strategies.built_in import FIXED_NUMBER, GUESSING, NO_STOPPING_RULE
@@ -20,7 +20,7 @@ _USUAL_NUMBER_MEMORY = 0.9
 
 
 class _Case(NamedTuple):
-    """A label's place, and for each search rule whether it leads to that."""
+    """A label, by its place, and which search rules lead to it. An ending may have several."""
 
     label: int
     searches: tuple[bool, ...]
@@ -35,19 +35,26 @@ class Labelling:
 
     A label is one case, unless it goes with other searches for another ending; `of_case` is (case, label).
     The names of the stop rules are counted along with the cases, in the columns after theirs. `searches`
-    has the simplest rule that each one counts as.
+    has the simplest rule that each one counts as, and `counted_as` the strategy that each one's users get.
     """
 
     def __init__(
         self,
         endings: Sequence[Ending],
-        ways: Sequence[Way],
+        ways: Sequence[WayToEnd],
         searches: Mapping[Rule, Rule],
         strategies: Sequence[Strategy],
     ) -> None:
         named = [[_strategy_for(search, ending, searches) for search in searches] for ending in endings]
         offered = [strategy for strategy in strategies if any(strategy in row for row in named)]
         self.labels = list(dict.fromkeys(strategy.label for strategy in offered))
+        self.counted_as = {
+            strategy: _strategy_for(
+                searches.get(strategy.search_rule, strategy.search_rule), ending, searches
+            )
+            for ending in endings
+            for strategy in ending.strategies
+        }
         self.prior = np.bincount([self._place(each) for each in offered], [each.prior for each in offered])
         by_ending = [_cases_in(list(map(self._place, row))) for row in named]
         self._cases = sorted(set[_Case]().union(*by_ending))
@@ -64,16 +71,16 @@ class Labelling:
         self.columns = np.hstack(
             [self.of_way, one_hot([self.stop_names.index(way.stop.name) for way in ways])]
         )
-        self.nothing_opened = np.tile(self._counts(GUESSING, AT_ONCE), (len(ways), 1))
+        self.nothing_opened = np.tile(self._columns_of(GUESSING, AT_ONCE), (len(ways), 1))
         self._to_no_rule = np.zeros_like(self.columns)
-        if (no_rule := self._counts(NO_STOPPING_RULE, AT_RANDOM_DEPTH)).any():
-            is_fixed = (self.columns == self._counts(FIXED_NUMBER, AT_A_COUNT)).all(axis=1)
+        if (no_rule := self._columns_of(NO_STOPPING_RULE, AT_RANDOM_DEPTH)).any():
+            is_fixed = (self.columns == self._columns_of(FIXED_NUMBER, AT_A_COUNT)).all(axis=1)
             self._to_no_rule[is_fixed] = no_rule - self.columns[is_fixed]
 
     def _place(self, strategy: Strategy) -> int:
         return self.labels.index(strategy.label)
 
-    def _counts(self, strategy: Strategy, stop: Rule) -> Array:
+    def _columns_of(self, strategy: Strategy, stop: Rule) -> Array:
         own = [case for case in self._cases if self.labels[case.label] == strategy.label]
         widest = max(own, key=lambda case: sum(case.searches), default=None)
         of_case = [case == widest for case in self._cases]
@@ -92,7 +99,7 @@ class Labelling:
 class UsualNumber:
     """How many cues a person has lately opened, give or take one, where they kept to a number."""
 
-    def __init__(self, ways: Sequence[Way], design: View) -> None:
+    def __init__(self, ways: Sequence[WayToEnd], design: View) -> None:
         numbers = np.concatenate([numbers_of(way.stop, design)[way.prior > 0] for way in ways])
         candidates = np.arange(1 if design.has_cells else 2, len(design.cues) + 1)
         self._is_count = (numbers > 0).astype(float)

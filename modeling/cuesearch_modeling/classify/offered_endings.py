@@ -3,18 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
-from cuesearch_modeling.classify.overlap import (
-    FEW_MOMENTS,
-    SAME_STOPS,
-    depths,
-    distinct_choices,
-    distinct_stops,
-    in_three_orders,
-)
+from cuesearch_modeling.classify.likeness import Likenesses
+from cuesearch_modeling.classify.overlap import SAME_STOPS, distinct_choices, distinct_stops
 from cuesearch_shared.cues import Array, Mask
 from cuesearch_shared.protocol import Stopping
 from cuesearch_shared.strategies.built_in import CONTRARIAN, STRATEGIES
@@ -41,7 +34,9 @@ class Ending:
 
     @property
     def weight(self) -> float:
-        """What a flexible strategy has given up to simpler ones is gone from its prior too."""
+        """What a flexible strategy has given up to simpler ones is gone from its prior too. Any other keeps
+        its whole prior, spread over the stop settings that remain.
+        """
         prior = sum(strategy.prior for strategy in self.strategies)
         if self.strategies[0].flexible:
             return prior * float(joined(self.choices).sum())
@@ -72,63 +67,40 @@ def endings_of(design: View, stopping: Stopping, strategies: tuple[Strategy, ...
             endings.append(
                 Ending(group, stops, chooser, [each for each in group if not _needs_its_search(each)])
             )
-    return _with_own_searches(endings, design, stopping)
+    return _with_own_placed(endings, design, stopping)
+
+
+def _is_own(strategy: Strategy) -> bool:
+    return strategy not in STRATEGIES.values()
 
 
 def _needs_its_search(strategy: Strategy) -> bool:
     """A researcher who writes a search rule means it."""
-    return strategy.search_rule is not BY_VALIDITY and strategy not in STRATEGIES.values()
+    return strategy.search_rule is not BY_VALIDITY and _is_own(strategy)
 
 
-class _Likeness(NamedTuple):
-    """The share of trials that would end alike: under an ending's plain settings, and under its closest."""
+def _with_own_placed(endings: Sequence[Ending], design: View, stopping: Stopping) -> list[Ending]:
+    """A researcher's ending joins an earlier one that does the same, or the two would share every person.
 
-    plain: float
-    closest: float
-
-
-def _with_own_searches(endings: Sequence[Ending], design: View, stopping: Stopping) -> list[Ending]:
-    """Whoever ends as such a strategy does and searches otherwise has the label of the closest ending.
-
-    One that spells out one reason or all cues joins that ending, or the two would share every person.
+    Whoever ends as a strategy with its own search does, and searches otherwise, has the closest label.
     """
-    known, apart = [ending for ending in endings if ending.otherwise], []
-    for own in [ending for ending in endings if not ending.otherwise]:
-        likenesses = _likenesses(own.strategies[0], known, in_three_orders(design, FEW_MOMENTS), stopping)
-        twins = [
-            place
-            for place, (ending, likeness) in enumerate(zip(known, likenesses, strict=True))
-            if ending.strategies[0].family and likeness.plain >= _THE_SAME
-        ]
+    placed = [ending for ending in endings if not _is_own(ending.strategies[0])]
+    if len(placed) == len(endings):
+        return placed
+    likenesses = Likenesses(design, stopping)
+    for own in sorted(endings[len(placed) :], key=lambda ending: not ending.otherwise):
+        alike = [likenesses.of(own.strategies[0], ending.stops, ending.choices) for ending in placed]
+        # A fixed number or a threshold has many settings, and a researcher may single one of them out.
+        can_join = [bool(each.strategies[0].family) or _is_own(each.strategies[0]) for each in placed]
+        twins = [at for at, likeness in enumerate(alike) if can_join[at] and likeness.plain >= _THE_SAME]
         if twins:
-            known[twins[0]] = replace(known[twins[0]], strategies=known[twins[0]].strategies + own.strategies)
+            twin = placed[twins[0]]
+            placed[twins[0]] = replace(twin, strategies=twin.strategies + own.strategies)
             continue
-        closest = int(np.argmax([round(each.closest, 9) for each in likenesses]))
-        is_close = likenesses[closest].closest >= SAME_STOPS
-        apart.append(replace(own, otherwise=known[closest].otherwise if is_close else [CONTRARIAN]))
-    return known + apart
-
-
-def _likenesses(
-    strategy: Strategy, endings: Sequence[Ending], searches: Sequence[View], stopping: Stopping
-) -> list[_Likeness]:
-    def ends_at(rule: Rule) -> Array:
-        """(setting, moment), which sums to 1 over all the searches."""
-        each = np.hstack([depths(rule.apply(view), view, stopping) for view in searches])
-        return np.asarray(each.reshape(len(each), -1) / each.shape[1])
-
-    def choices_by(rule: Rule) -> Array:
-        return np.hstack([rule.apply(view) for view in searches])
-
-    ends, choices = ends_at(plain(strategy.stop_rules))[0], choices_by(plain(strategy.choice_rules))[0]
-    likenesses = []
-    for ending in endings:
-        other_ends = np.concatenate([ends_at(rule)[prior > 0] for rule, prior in ending.stops.items()])
-        others = np.concatenate([choices_by(rule)[prior > 0] for rule, prior in ending.choices.items()])
-        of_stops = np.minimum(other_ends, ends).sum(axis=1)
-        of_choices = np.minimum(others, choices).sum(axis=2) @ ends
-        likenesses.append(_Likeness(of_stops[0] * of_choices[0], of_stops.max() * of_choices.max()))
-    return likenesses
+        closest = int(np.argmax([likeness.closest for likeness in alike]))
+        otherwise = placed[closest].otherwise if alike[closest].closest >= SAME_STOPS else [CONTRARIAN]
+        placed.append(replace(own, otherwise=own.otherwise or otherwise))
+    return placed
 
 
 def _settings(rules: dict[Rule, float], design: View, keep: Mapping[Rule, Array | Mask]) -> dict[Rule, Array]:

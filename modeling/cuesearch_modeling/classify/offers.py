@@ -8,22 +8,34 @@ import numpy as np
 from cuesearch_modeling.classify.overlap import distinct_choices
 from cuesearch_shared.classification import NONE_OF_THESE
 from cuesearch_shared.protocol import Weights
-from cuesearch_shared.strategies.built_in import GUESSING, OWN_ORDER, TAKE_THE_BEST
+from cuesearch_shared.strategies.built_in import (
+    ALL_CUES_ONE_REASON,
+    GUESSING,
+    OWN_ORDER,
+    TAKE_THE_BEST,
+    TALLYING,
+    WEIGHTED_ADDITIVE,
+)
 from cuesearch_shared.strategies.choose import BY_A_COIN
 from cuesearch_shared.strategies.one_reason import by_reason
 from cuesearch_shared.strategies.strategy import Strategy
-from cuesearch_shared.strategies.unseen import Settings, giving_up, in_each_order, run_on
+from cuesearch_shared.strategies.unseen import Settings, breaking_ties, giving_up, in_each_order, run_on
 from cuesearch_shared.strategies.view import View
 
 _GIVES_UP = 0.15  # against 1 for never. It is little, since a fixed number chooses much the same
+_FIXED_TIES = 1.0  # against 1 for taking cues that rank equally in a new order each time
 _FIRST_CUES = 0.5  # against 1 for an order that is learned
 
 
 class Offers(NamedTuple):
-    """The settings that are left of each strategy, and notes on what cannot be told apart."""
+    """The settings that are left of each strategy, and notes on what cannot be told apart.
+
+    `like_the_sum` are the labels from which no sum by the study's weights, or by any like them, differs.
+    """
 
     settings: dict[Strategy, Settings]
     notes: list[str]
+    like_the_sum: list[str]
 
 
 @lru_cache(maxsize=2)  # each level of a factor is classified with the same design
@@ -34,16 +46,16 @@ def offer_of_choices(design: View, strategies: tuple[Strategy, ...]) -> Offers:
     for strategy in sorted(strategies, key=lambda each: each.flexible):
         own = run_on(design, strategy)
         simpler = {each: settings for each, settings in offers.items() if each is not OWN_ORDER}
+        rivals = [each.choices for each in simpler.values()]
+        if strategy.needs_cells:
+            rivals.append(by_first_cue)
         keep = np.ones(len(own.prior), dtype=bool)
         if strategy.flexible:
-            rivals = [each.choices for each in simpler.values()]
-            if strategy.needs_cells:
-                rivals.append(by_first_cue)
             keep = distinct_choices(design, own.choices, rivals) | own.personal
-        twin = next((each for each, its in simpler.items() if abs(its.plain - own.plain).max() < 1e-8), None)
+        # Weights of one's own set a strategy apart only where the study has none.
         telling = keep if design.cues.weighting is Weights.INFERRED else keep & ~own.personal
-        has_own_ways = strategy in (OWN_ORDER, GUESSING) or (strategy.flexible and telling.any())
-        if twin and not has_own_ways and strategy.label != NONE_OF_THESE:
+        is_apart = strategy.flexible and telling.any()
+        if not is_apart and (twin := _twin_of(strategy, own, simpler)):
             note = twin.name, strategy.name if strategy.is_model else ""
             twins.setdefault(note, []).append(strategy.name)
             if twin.one_reason and strategy.one_reason:
@@ -52,7 +64,7 @@ def offer_of_choices(design: View, strategies: tuple[Strategy, ...]) -> Offers:
             offers[strategy] = Settings(own.choices[keep], own.prior[keep], own.personal[keep])
 
     if TAKE_THE_BEST in offers:  # only now, so that a fixed number that does the same shares with it
-        offers[TAKE_THE_BEST] = _with_giving_up(design, offers[TAKE_THE_BEST])
+        offers[TAKE_THE_BEST] = _with_fixed_ties(design, _with_giving_up(design, offers[TAKE_THE_BEST]))
     if len(by_first_cue) > 1:  # where values seldom tie, an order is its first cue, and needs no learning
         prior = np.full(len(by_first_cue), _FIRST_CUES / len(by_first_cue))
         offers[OWN_ORDER] = offers[OWN_ORDER].along_with(by_first_cue, prior)
@@ -60,7 +72,36 @@ def offer_of_choices(design: View, strategies: tuple[Strategy, ...]) -> Offers:
         f"Choices on these items cannot separate {' or '.join(names)} from {twin}."
         for (twin, _), names in twins.items()
     ]
-    return Offers({each: offers[each] for each in strategies if each in offers}, notes)
+    return Offers(
+        {each: offers[each] for each in strategies if each in offers}, notes, _like_the_sum(design, offers)
+    )
+
+
+def _like_the_sum(design: View, offers: dict[Strategy, Settings]) -> list[str]:
+    sums = offers.get(WEIGHTED_ADDITIVE)
+    if design.cues.weighting is Weights.INFERRED or (sums and not sums.personal.all()):
+        return []
+    stated = run_on(design, WEIGHTED_ADDITIVE).choices[:1]
+    return [
+        simpler.label
+        for simpler in (TALLYING, ALL_CUES_ONE_REASON)
+        if not distinct_choices(design, stated, [run_on(design, simpler).choices]).any()
+    ]
+
+
+def _twin_of(strategy: Strategy, own: Settings, simpler: dict[Strategy, Settings]) -> Strategy | None:
+    """The first whose plain setting makes the same choices."""
+    if strategy in (OWN_ORDER, GUESSING) or strategy.label == NONE_OF_THESE:
+        return None
+    return next((each for each, its in simpler.items() if abs(its.plain - own.plain).max() < 1e-8), None)
+
+
+def _with_fixed_ties(design: View, take_the_best: Settings) -> Settings:
+    """They share its prior with the settings that it has."""
+    if not (choices := breaking_ties(design)):
+        return take_the_best
+    more = take_the_best.along_with(np.array(choices), np.full(len(choices), _FIXED_TIES / len(choices)))
+    return more._replace(prior=more.prior * take_the_best.prior.sum() / more.prior.sum())
 
 
 def _with_giving_up(design: View, take_the_best: Settings) -> Settings:

@@ -110,23 +110,24 @@ def simplest_orders(design: View, rules: Collection[Rule]) -> dict[Rule, Rule]:
             if other is rule or (len(by) == 1 and _follows(scores, by[0], depth)):
                 simplest[rule] = other
                 break
-    for function in [rule for rule in rules if not isinstance(rule, Order)]:
-        if twin := _order_like(function, design, [rule for rule in rules if isinstance(rule, Order)]):
+    if not all(isinstance(rule, Order) for rule in rules):
+        for function, twin in _twins_of_functions(design, rules).items():
             simplest[function] = simplest.get(twin, twin)
     return simplest
 
 
-def _order_like(function: Rule, design: View, orders: Sequence[Rule]) -> Rule | None:
-    """The built-in order that a researcher's function merely spells out."""
+def _twins_of_functions(design: View, rules: Collection[Rule]) -> dict[Rule, Rule]:
+    """For each function of a researcher's, the first rule that searches as it does, which may be itself."""
     searches = [
         each.at(np.flatnonzero(~each.complete.all(axis=1))) for each in in_three_orders(design, FEW_MOMENTS)
     ]
-    own = np.hstack([function.apply(each) for each in searches])
-    for order in orders:
-        made = np.hstack([order.apply(each) for each in searches])
-        if len(made) == 1 and np.allclose(made, own):
-            return order
-    return None
+    clicks = {rule: np.hstack([rule.apply(each) for each in searches]) for rule in rules}
+    single = {rule: made for rule, made in clicks.items() if len(made) == 1}
+    return {
+        function: next(rule for rule, made in single.items() if np.allclose(made, clicks[function]))
+        for function in rules
+        if not isinstance(function, Order)
+    }
 
 
 def _follows(scores: Array, other: Array, depth: int) -> bool:

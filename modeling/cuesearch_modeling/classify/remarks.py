@@ -1,20 +1,21 @@
 """What a reader must know beside a verdict: flags are doubts about the data, and notes explain it."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from cuesearch_modeling.data.participant import Task
 from cuesearch_shared.classification import DECISIVE, MIXTURE, NONE_OF_THESE, UNDECIDED, Classification
-from cuesearch_shared.protocol import Weights
-from cuesearch_shared.strategies.built_in import ALL_CUES_ONE_REASON, OWN_ORDER, TALLYING
+from cuesearch_shared.strategies.built_in import OWN_ORDER
 
 
-def notes_on(result: Classification, task: Task, *, tells_stated_weights: bool) -> Iterator[str]:
+def notes_on(result: Classification, task: Task, like_the_sum: Collection[str]) -> Iterator[str]:
     best, used = result.strategy.best, result.used
     if result.strategy.verdict == MIXTURE:
         first, second = sorted(used, key=lambda label: -round(used[label], 9))[:2]
         yield f"The mixture is mostly {first} ({used[first]:.0%}) and {second} ({used[second]:.0%})."
         if best != MIXTURE:
             yield f"Though {best} may have two thirds of the trials, it has fewer than four fifths."
+        if result.switch and result.switch.probability > 0.5:
+            yield f"More likely than not, it is one change of strategy, at about trial {result.switch.trial}."
     if result.strategy.verdict == UNDECIDED:
         chances = result.strategy.probabilities
         rivals = sorted(chances, key=lambda label: -round(chances[label], 9))[:2]
@@ -23,8 +24,7 @@ def notes_on(result: Classification, task: Task, *, tells_stated_weights: bool) 
             yield f"The verdict lies between {first} and {second}, which these trials do not separate."
     if best == OWN_ORDER.label and task.cues.has_validities and not task.validities_shown:
         yield "Validities were hidden, so an own order may be take-the-best on learned validities."
-    is_sum_like = best in (TALLYING.label, ALL_CUES_ONE_REASON.label)
-    if is_sum_like and not tells_stated_weights and task.cues.weighting is not Weights.INFERRED:
+    if best in like_the_sum:
         yield f"These items cannot separate weighted additive from {best}."
 
 

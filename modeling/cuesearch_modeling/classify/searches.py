@@ -74,7 +74,7 @@ class Searches:
         top = float(logs.max())
         by_order = np.exp(np.maximum(logs - top, -200))
         step = self._chain.update((self._draws @ by_order).reshape(self._slips, -1))
-        return step, -top - math.log(step.of_all)
+        return step, -top - math.log(step.of_trial)
 
     def _learn_habit(self, trial: Decisions) -> None:
         """A habit that follows one of the rankings counts as that."""

@@ -68,8 +68,8 @@ class Usage:
         moments = self._moments.reshape(2, len(self._weights), -1).take(likely, axis=1)
         mean, square, weights = moments[0], moments[1], self._weights[likely]
         needed = shares[:, None, None] * self._trials - 1e-9
-        if isinstance(self._trials, float):
-            needed = np.ceil(needed) - 0.5  # whole trials
+        if isinstance(self._trials, float):  # no trial had a weight, so the count is a whole number
+            needed = np.ceil(needed) - 0.5
         doubt = self._doubt[:, 0].take(likely // self._way.shape[2], axis=0)
         variance = np.maximum(square - mean * mean, 1e-20) + SHARED_DOUBT * doubt * doubt
         half_log_odds = (mean - needed) * (pi / sqrt(12) / np.sqrt(variance))

@@ -25,6 +25,8 @@ from cuesearch_shared.cues import Array, Places
 
 MAX_OWN_ORDER_CUES = 12
 _MAX_STEPS = 110_000  # enough for 8 cues even where no two beginnings are alike
+# Placing a cue moves an observation to its next state, or settles it: as a miss, or as a hit of some kind.
+_SETTLED, _FIRST_KIND_OF_HIT = 0, -1  # further kinds count down from the first
 
 
 class _Layer(NamedTuple):
@@ -36,7 +38,7 @@ class _Layer(NamedTuple):
 
 
 def _layers(start: NDArray[Any], moves: NDArray[Any], counts: Places, kinds: int) -> list[_Layer]:
-    """`moves` is (observation, state, cue): the next state, 0 once it is settled, or −1 − kind for a hit."""
+    """`start` is each observation's first state, and `moves` is (observation, state, cue)."""
     cues, layers, steps = moves.shape[2], [], 0
     free, states = np.ones((1, cues), dtype=bool), start[None]
     for size in range(cues, 0, -1):
@@ -44,9 +46,11 @@ def _layers(start: NDArray[Any], moves: NDArray[Any], counts: Places, kinds: int
         if (steps := steps + len(node)) > _MAX_STEPS:
             raise NotApplicableError("with so many cues and ties between options, too many orders differ")
         moved = moves[np.arange(len(start)), states[node], cue[:, None]]
-        step, seen = np.nonzero(moved < 0)
-        hits = np.bincount(step * kinds - 1 - moved[step, seen], counts[seen], len(node) * kinds)
-        onward = np.hstack([free[node] & (np.arange(cues) != cue[:, None]), moved.clip(0)]).astype(np.uint8)
+        step, seen = np.nonzero(moved <= _FIRST_KIND_OF_HIT)
+        kind = _FIRST_KIND_OF_HIT - moved[step, seen]
+        hits = np.bincount(step * kinds + kind, counts[seen], len(node) * kinds)
+        still_free = free[node] & (np.arange(cues) != cue[:, None])
+        onward = np.hstack([still_free, moved.clip(_SETTLED)]).astype(np.uint8)
         _, first, after = np.unique(onward.view(f"V{onward.shape[1]}"), True, True)
         layers.append(_Layer(cue.reshape(-1, size), after.reshape(-1, size), hits.reshape(-1, size, kinds)))
         free, states = onward[first, :cues] > 0, onward[first, cues:]
@@ -138,8 +142,9 @@ class OwnSearchOrder(OwnOrderFit):
     def _observe(self, trial: Trial) -> None:
         cues, searched = range(len(self._cues)), trial.searched or ()
         for kind, clicked in enumerate(searched[: len(cues) - 1]):
-            moves = [-1 - kind if cue == clicked else int(cue in searched[:kind]) for cue in cues]
-            self._seen[1, *[0] * len(cues), *moves] += 1
+            moves = [1 if cue in searched[:kind] else _SETTLED for cue in cues]
+            moves[clicked] = _FIRST_KIND_OF_HIT - kind
+            self._seen[1, *[_SETTLED] * len(cues), *moves] += 1
             self._misses[kind] += 1
 
     def _hit_and_miss(self, rate: Array) -> tuple[Array, Array]:
@@ -161,9 +166,9 @@ class OwnTakeTheBest(OwnOrderFit):
         if is_final[-1]:
             self._log_constant += math.log(self._task.chance)
             return
-        moves = np.where(is_final[kept], -np.bitwise_count(kept).astype(int), kept) * (
-            kept >> trial.option & 1
-        )
+        rivals, keeps_the_choice = np.bitwise_count(kept).astype(int) - 1, kept >> trial.option & 1
+        moves = np.where(is_final[kept], _FIRST_KIND_OF_HIT - rivals, kept)
+        moves = np.where(keeps_the_choice, moves, _SETTLED)
         self._seen[len(kept) - 1, *moves.ravel().tolist()] += 1
         self._misses[0] += 1
 

@@ -34,7 +34,7 @@ def left_after(view: View) -> Mask:
 
 
 def _one_is_left(view: View) -> Array:
-    """At the end of that cue, or as soon as the others are out; and at a dead end, or not."""
+    """Three variants: when a finished cue leaves one; also at a dead end; also once the others are out."""
     before_turn, left = left_after(view)[:, :, :-1], left_after(view)[:, :, -1]
     passing = (before_turn & ~_in_turn(view, misses(view))).sum(axis=3)
     is_unfinished = (before_turn & _in_turn(view, ~view.open[None])).any(axis=3)

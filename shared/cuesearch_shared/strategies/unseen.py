@@ -17,7 +17,7 @@ from cuesearch_shared.strategies.view import CLOSED, View
 # A search is followed into every order that is at least this probable, and beyond that into one of them.
 _LEAST_BRANCH = 1 / 121
 _VALUES_AT_ONCE = 2000
-_MOST_FIRST_CUES = 12
+_MOST_FIRST_CUES, _MOST_TIE_BREAKS = 12, 120
 
 
 class Settings(NamedTuple):
@@ -68,6 +68,20 @@ def giving_up(boards: View) -> Array:
         clicks = np.where(boards.clicks < patience, boards.clicks, CLOSED)
         choices.append(by_reason(replace(boards, clicks=clicks), Reason.BEST))
     return np.array(choices)
+
+
+def breaking_ties(boards: View) -> list[Array]:
+    """Take-the-best's choices, (board, option), for each fixed order of the cues that rank equally."""
+    ranked = np.array(boards.cues.by_validity)
+    importance = boards.cues.importance[ranked]
+    if boards.weights is not None or len(set(importance)) == len(ranked):
+        return []
+    lots = np.random.default_rng(0).random((10 * _MOST_TIE_BREAKS, len(ranked)))
+    orders = dict.fromkeys(tuple(ranked[np.lexsort((lot, -importance))]) for lot in lots)
+    return [
+        by_reason(replace(boards, clicks=np.tile(np.argsort(order), (len(boards.boards), 1, 1))))
+        for order in list(orders)[:_MOST_TIE_BREAKS]
+    ]
 
 
 def in_each_order(boards: View) -> list[View]:
