@@ -71,7 +71,7 @@ def cells():
 
 
 def calibration():
-    yield "3,000 people from the prior", recoveries.calibration(from_the_prior, 3000, -1)
+    yield "10,000 people from the prior", recoveries.calibration(from_the_prior, 10_000, -1)
     yield "500 people who drift otherwise", recoveries.calibration(drifting_otherwise, 500, -1)
     yield "Interval coverage, 500 people", recoveries.interval_coverage(500, -1)
 

@@ -254,6 +254,32 @@ def test_a_label_needs_its_search_and_takes_nobody_from_a_built_in_twin(tmp_path
     assert result.strategy.verdict == label
 
 
+SHARING_RULES = """
+from cuesearch import Strategy
+
+def worst(seen): return seen.closed[-1]
+def two_differ(seen): return (seen.values[0, seen.opened] != seen.values[1, seen.opened]).sum() >= 2
+def most(seen): return seen.votes == seen.votes.max()
+
+upward = Strategy("upward", search=worst, stop=two_differ, choose=most)
+downward = Strategy("downward", stop=lambda seen: two_differ(seen), choose=most)
+backward = Strategy("backward", search=worst, stop=lambda seen: len(seen.opened) == 3, choose=most)
+counter = Strategy("counter", choose=most)
+"""
+
+
+@pytest.mark.parametrize("simulated", ["upward", "downward", "backward", "counter"])
+def test_strategies_that_share_a_rule_do_not_share_their_users(tmp_path, simulated):
+    own = own_strategies(saved(tmp_path, SHARING_RULES)).strategies
+    session = simulate_session(load_protocol("german-cities")[0], behaviour_named(simulated, own=own), 1)
+    person = Participant.of(session, tmp_path)
+    result = classify(dataclasses.replace(person, task=dataclasses.replace(person.task, own_strategies=own)))
+    assert result.strategy.verdict == ("tallying" if simulated == "counter" else simulated)
+    assert [note for note in result.notes if "counts as" in note] == [
+        "On these items counter does the same as tallying, and counts as that."
+    ]
+
+
 def test_recovery_does_not_depend_on_the_number_of_jobs(tmp_path):
     own = own_strategies(saved(tmp_path, SPELT_OUT)).strategies[-1:]
     options = {"strategies": ["by-rules"], "own": own, "people": 2, "trials": 20, "jobs": 2}

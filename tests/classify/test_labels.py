@@ -1,13 +1,16 @@
 """What simulated and real people are called, and when the classification declines to say."""
 
+import random
 from dataclasses import replace
 
 import pytest
 from msgspec.structs import replace as with_fields
 
 import cuesearch
+import independent as ind
 from cuesearch_experiment.behaviour import behaviour_named
 from cuesearch_modeling.classify.classifier import AT_RANDOM, FOLLOWS, classify
+from cuesearch_modeling.classify.remarks import notes_on
 from cuesearch_modeling.data.participant import Trial
 from cuesearch_modeling.data.study import Study
 from cuesearch_shared.classification import NONE_OF_THESE, SWITCHED, UNDECIDED
@@ -52,6 +55,30 @@ def test_overlapping_models_do_not_split_a_clear_case(name, protocol):
     assert sum(result.strategy.probabilities.values()) == pytest.approx(1)
     assert result.choice.verdict == (AT_RANDOM if name == "guess" else FOLLOWS)
     assert (result.guessing_log_bayes_factor > 0) == (name == "guess")
+
+
+def test_a_switch_from_the_screen_to_validity_is_no_mixture_though_a_habit_could_learn_both():
+    design = ind.design_of([0.8, 0.72, 0.65], 60)
+    by_screen, by_validity = (
+        ind.Way(ind.ranked(scores), ind.first_difference(), ind.by_first_cue, order_slip=0)
+        for scores in ([3, 1, 2], design.validity)
+    )
+    verdicts = []
+    for rng in map(random.Random, range(10)):
+        acts = [(by_screen if at < 30 else by_validity).act(d, rng) for at, d in enumerate(design.deltas)]
+        person = ind.participant_of(design, acts)
+        person = replace(person, task=replace(person.task, rows=(0, 2, 1)))
+        verdicts.append(classify(person).strategy.verdict)
+    assert verdicts.count(SWITCHED) >= 9
+
+
+def test_a_mixture_that_is_more_likely_one_change_has_a_note():
+    result = classify(simulated("search-and-stop", 1))
+    task, note = simulated("search-and-stop", 1).task, "More likely than not, it is one change of strategy"
+    assert result.strategy.verdict == "mixture"
+    assert not any(note in each for each in result.notes)
+    doubtful = with_fields(result, switch=with_fields(result.switch, probability=0.8, trial=31))
+    assert f"{note}, at about trial 31." in notes_on(doubtful, task, like_the_sum=[])
 
 
 def test_with_four_cues_the_validity_order_collects_its_mass_from_the_own_orders():

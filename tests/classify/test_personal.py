@@ -69,6 +69,32 @@ def test_a_note_says_where_the_studys_weights_choose_as_tallying_does(tmp_path, 
     assert any("cannot separate weighted additive from tallying" in each for each in frame.notes) == is_said
 
 
+def test_that_note_is_not_about_a_rule_that_the_weights_differ_from(tmp_path):
+    def first_cue(board):
+        return NAMES, best(board @ [16, 8, 4, 2, 1])
+
+    frame = classified(tmp_path, first_cue, options=2, levels=2, cues={"validity": [0.7] * 5})
+    assert_found(frame, "all cues, one reason")
+    assert not any("cannot separate weighted additive from all cues" in each for each in frame.notes)
+
+
+@pytest.mark.parametrize(
+    ("order", "label"),
+    [
+        ([0, 1, 2, 3, 4], "take-the-best"),
+        ([2, 1, 0, 4, 3], "take-the-best"),
+        ([3, 1, 0, 4, 2], "one reason, own order"),
+    ],
+    ids=str,
+)
+def test_a_fixed_order_among_equally_valid_cues_is_still_the_order_of_validity(tmp_path, order, label):
+    def one_reason(board):
+        return None, best(board[:, order] @ [16, 8, 4, 2, 1])
+
+    cues = {"validity": [0.8, 0.8, 0.8, 0.6, 0.6]}
+    assert_found(classified(tmp_path, one_reason, options=2, levels=2, cues=cues), label)
+
+
 def test_one_choice_moves_the_weights_to_their_posterior_mean():
     weights = OwnWeights(cue_set(tuple(cues_with([0.9, 0.6, 0.1])), Weights.VALIDITY))
     draws = np.random.default_rng(0).normal(weights.best(), PRIOR_SD, size=(400_000, 3))

@@ -211,6 +211,12 @@ def test_timeouts_are_a_caution_for_choices_and_shares_but_not_for_clicks(tmp_pa
     assert not cautions(cuesearch.group(study, "clicks:search-only", progress=False).notes)
     assert not cautions(cuesearch.measures(study, measures="depth").notes)
 
+    trials = [trial for person in study.included for trial in person.trials]
+    share = sum(trial.choice is None for trial in trials) / len(trials)
+    invoke("simulate", "cue-costs", "--people", 1, "--strategy", "wadd", "--seed", 1, "--out", tmp_path)
+    notes = " ".join(cuesearch.fit(tmp_path, "ttb+wadd").attrs["notes"])
+    assert f"{share:.0%} of the trials of time-pressure timed out." in notes
+
 
 def test_a_number_that_is_taken_for_a_code_is_named_and_an_export_keeps_it(trials, saved, tmp_path):
     folder = saved(trials.assign(bid=np.resize([10, 20, 30, 99], len(trials))))

@@ -50,7 +50,7 @@ class FromClicks:
         else:
             columns = self._labelling.with_new_numbers(is_new_number)
         self.usage.add(ending, columns, search, self.searches.counts_as)
-        self.switches.observe(self._labelling.by_label(ending, search))
+        self.switches.observe(self._labelling.by_label(ending, search, self.searches.counts_as))
         return Surprise(
             search=at_clicks,
             stop=-math.log(ending.before_choice) if len(trial.stop_points) else None,

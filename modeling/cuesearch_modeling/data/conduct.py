@@ -2,9 +2,10 @@
 
 import re
 import statistics
+from collections import defaultdict
 from collections.abc import Iterable
 
-from cuesearch_modeling.data.participant import Participant, Task, Trial
+from cuesearch_modeling.data.participant import Participant, Task, Trial, protocol_name
 
 _TIMEOUTS_THAT_MATTER = 0.02  # of the trials
 
@@ -43,13 +44,21 @@ class Share:
 
 
 def timeout_caution(people: Iterable[Participant], consequence: str) -> list[str]:
-    """Nothing where hardly any trial timed out."""
-    share = Share(*(trial.choice is None for person in people for trial in person.trials)).value or 0
-    if share < _TIMEOUTS_THAT_MATTER:
-        return []
-    return [
-        f"{share:.0%} of the trials timed out. {consequence} A deadline alone can then look like an effect."
+    """Each protocol has its own share. Nothing where hardly any trial timed out."""
+    timed_out: dict[str, Share] = defaultdict(Share)
+    for person in people:
+        share = timed_out[protocol_name(person)]
+        for trial in person.trials:
+            share.add(trial.choice is None)
+    shares = [
+        f"{share.value:.0%} of the trials" + (f" of {protocol}" if len(timed_out) > 1 else "")
+        for protocol, share in timed_out.items()
+        if (share.value or 0) >= _TIMEOUTS_THAT_MATTER
     ]
+    if not shares:
+        return []
+    how_many = " and ".join(shares)
+    return [f"{how_many} timed out. {consequence} A deadline alone can then look like an effect."]
 
 
 def rule_of(reason: str) -> str:

@@ -1,5 +1,6 @@
 """One participant as the models see them, wherever the data came from."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -248,3 +249,7 @@ class Participant:
             columns=logged.of_person(),
             declared=logged.declared,
         )
+
+
+def protocol_name(person: Participant) -> str:
+    return re.sub(r" [0-9a-f]{8}$", "", person.protocol)  # without the version's fingerprint

@@ -10,7 +10,7 @@ from cuesearch_modeling.data.blocks import in_blocks
 from cuesearch_modeling.data.conduct import broken_rules
 from cuesearch_modeling.data.live_strategies import BUILT_IN_ONLY, COLUMN, SEPARATOR, recorded, same_file
 from cuesearch_modeling.data.log_folder import Logged, notes_on_missing, read_sessions
-from cuesearch_modeling.data.participant import Participant
+from cuesearch_modeling.data.participant import Participant, protocol_name
 from cuesearch_modeling.data.participants_file import read_listings, with_listings
 from cuesearch_modeling.data.table_files import dataset_in
 from cuesearch_modeling.data.trials_table import read_trials_table
@@ -230,10 +230,6 @@ def _limit_trials(people: list[Participant], wanted: str) -> list[Participant]:
     if not any(person.trials for person in people):
         raise CuesearchError(f"Nobody has a trial numbered {wanted}.")
     return people
-
-
-def protocol_name(person: Participant) -> str:
-    return re.sub(r" [0-9a-f]{8}$", "", person.protocol)  # without the version's fingerprint
 
 
 def _differences(people: list[Participant]) -> Iterator[str]:

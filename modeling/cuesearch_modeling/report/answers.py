@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from cuesearch_modeling.data.participant import Participant
-from cuesearch_modeling.data.study import Study, protocol_name
+from cuesearch_modeling.data.participant import Participant, protocol_name
+from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.groups.blocks import blocks_by_group, model_names
 from cuesearch_modeling.groups.design import Design, designs_of
 from cuesearch_modeling.groups.effects import Effects, analyse_effects

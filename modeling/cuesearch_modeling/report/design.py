@@ -8,8 +8,8 @@ from statistics import fmean, stdev
 from msgspec.structs import asdict
 
 from cuesearch_modeling.data.conduct import rule_of
-from cuesearch_modeling.data.participant import Participant
-from cuesearch_modeling.data.study import Study, protocol_name
+from cuesearch_modeling.data.participant import Participant, protocol_name
+from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.groups.design import Design
 from cuesearch_modeling.groups.variables import Variable
 from cuesearch_modeling.report.answers import Asked

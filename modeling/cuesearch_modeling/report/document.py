@@ -9,8 +9,8 @@ from typing import Literal
 
 import jinja2
 
-from cuesearch_modeling.data.participant import Participant
-from cuesearch_modeling.data.study import Study, protocol_name
+from cuesearch_modeling.data.participant import Participant, protocol_name
+from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.figures.pdf import as_pdf
 from cuesearch_modeling.groups.fit import Watch, unwatched
 from cuesearch_modeling.models.catalog import Options

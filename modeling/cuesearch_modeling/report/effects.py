@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from cuesearch_modeling.data.conduct import timeout_caution
-from cuesearch_modeling.data.participant import Participant
-from cuesearch_modeling.data.study import protocol_name
+from cuesearch_modeling.data.participant import Participant, protocol_name
 from cuesearch_modeling.figures.effects import Across, Panel, Series, effect_figure
 from cuesearch_modeling.groups.variables import Term, Value
 from cuesearch_modeling.report.answers import OF_THE_DESIGN, Answer

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from cuesearch_modeling.data.participant import Participant
-from cuesearch_modeling.data.study import Study, protocol_name
+from cuesearch_modeling.data.participant import Participant, protocol_name
+from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.data.variables import AbsentError, Covariate, Factor, covariate, designed, factor
 from cuesearch_modeling.results.frames import Progress, frame_of, result_column
 from cuesearch_modeling.results.measure_rows import EFFECT_COLUMNS, Comparison, Rows
