@@ -187,6 +187,7 @@ class Habit:
     def __init__(self, design, memory):
         self.memory, self.trials = memory, 0
         self.before = dict.fromkeys(itertools.product(design.cues, repeat=2), 0.0)
+        self.ever = dict(self.before)
 
     def __call__(self, closed, rng):
         def ahead(i, j):
@@ -195,14 +196,31 @@ class Habit:
         return draw(rng, {i: math.prod(ahead(i, j) for j in closed) for i in closed})
 
     def note(self, seen):
-        self.trials = self.memory * self.trials + 1
+        self.trials += 1
         for i, j in self.before:
             first = i in seen and j not in seen[: seen.index(i) + 1]
             self.before[i, j] = self.memory * self.before[i, j] + first
+            self.ever[i, j] += first
 
-    def follows(self, scores):
-        reversals = [self.before[i, j] - self.before[j, i] for i, j in self.before if scores[i] < scores[j]]
-        return max(reversals) <= 0.1 * self.trials
+    def follows(self, scores, depth):
+        """Searches seldom need more than `depth` cues."""
+        for i, j in self.before:
+            if scores[i] <= scores[j]:
+                continue
+            met = self.ever[i, j] + self.ever[j, i]
+            is_usual = sum(score > scores[i] for score in scores) < depth
+            if is_usual and not met and self.trials <= 15:
+                return False
+            matters = met * (25 if is_usual else 3) > self.trials
+            if matters and self.before[j, i] > self.before[i, j]:
+                return False
+        return True
+
+
+def _usual_depth(design):
+    """Nine in ten of the pairs differ within this many of the most valid cues."""
+    depths = sorted(next(cue + 1 for cue in design.cues if delta[cue]) for delta in design.deltas)
+    return depths[math.ceil(0.9 * (len(depths) - 1))]
 
 
 def _rankings(design):
@@ -211,7 +229,7 @@ def _rankings(design):
 
 
 def from_the_prior(seed, design=DESIGN):
-    rng, rankings = random.Random(seed), _rankings(design)
+    rng, rankings, depth = random.Random(seed), _rankings(design), _usual_depth(design)
     ending_prior, choice_priors = endings(design)
     choosers = {
         label: (_chooser(design, rng, prior), draw(rng, ERRORS)) for label, prior in choice_priors.items()
@@ -234,7 +252,8 @@ def from_the_prior(seed, design=DESIGN):
         for habit in habits if seen else ():
             habit.note(seen)
         if order == "own":
-            order = next((name for name, scores in rankings.items() if habits[0].follows(scores)), order)
+            followed = [name for name, by in rankings.items() if setting.follows(by, depth)]
+            order = [*followed, order][0]
         lately = {n: 0.9 * used + (getattr(stop, "number", 0) == n) for n, used in lately.items()}
         usual = max(design.cues[2:], key=lambda n: lately[n - 1] + lately[n] + lately[n + 1])
         if label == "fixed number of cues" and abs(stop.number - usual) > 1:

@@ -6,6 +6,7 @@ import re
 from io import StringIO
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
@@ -21,10 +22,15 @@ from cuesearch_experiment.pages import closing_pages
 from cuesearch_experiment.simulated import simulate_session
 from cuesearch_modeling.classify.classifier import classify
 from cuesearch_modeling.data.participant import Participant
+from cuesearch_shared.cues import cue_set
 from cuesearch_shared.errors import CuesearchError
-from cuesearch_shared.protocol import Steering
+from cuesearch_shared.protocol import Steering, Weights
 from cuesearch_shared.protocol_folder import built_in_protocols, load_protocol
+from cuesearch_shared.strategies.functions import Seen
 from cuesearch_shared.strategies.own import own_strategies
+from cuesearch_shared.strategies.view import View
+from simulations import simulated
+from small_cases import cues_with
 
 MANUAL = (Path(__file__).parents[1] / "docs" / "python.md").read_text("utf-8")
 CLIMBER = re.search(r"```python\n(from cuesearch import Strategy\n.*?)```", MANUAL, re.DOTALL)[1]
@@ -278,6 +284,24 @@ def test_strategies_that_share_a_rule_do_not_share_their_users(tmp_path, simulat
     assert [note for note in result.notes if "counts as" in note] == [
         "On these items counter does the same as tallying, and counts as that."
     ]
+
+
+def test_on_a_cell_board_a_cue_has_a_vote_only_once_it_is_open_for_all():
+    board = View.whole(
+        cue_set(tuple(cues_with([0.9, 0.8])), Weights.VALIDITY), np.array([[[1.0, 1], [0, 0]]])
+    )
+    view = board.in_cells().along([0, 2, 1, 3])
+    assert [Seen.of(view, moment).votes[0] for moment in range(5)] == [0, 0, 1, 1, 2]
+
+
+def test_a_copy_of_the_weighted_sum_counts_as_that_from_choices_too(tmp_path):
+    source = IMPORT + "mine = Strategy('mine', choose=lambda seen: _best(seen.worth @ seen.weights))\n"
+    source += "def _best(sums): return sums > sums.max() - 1e-9\n"
+    person = simulated("wadd", 1)
+    task = dataclasses.replace(person.task, own_strategies=own_strategies(saved(tmp_path, source)).strategies)
+    result = classify(dataclasses.replace(person, task=task))
+    assert result.choices_only == classify(person).choices_only
+    assert "Choices on these items cannot separate mine from wadd." in result.notes
 
 
 def test_recovery_does_not_depend_on_the_number_of_jobs(tmp_path):

@@ -119,8 +119,10 @@ def test_a_steady_person_is_bayes_rule_over_rules_and_slips():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_switch_is_summed_over_every_trial_and_route(seed):
-    prior, trials = np.array([0.5, 0.3, 0.2]), np.random.default_rng(seed).random((7, 3)) ** 3
-    keeps = (1 - switch.LAPSES) * trials + switch.LAPSES * (trials @ prior)[:, None]
+    prior, trials = np.array([0.5, 0.3, 0.2]), np.random.default_rng(seed).random((7, 2, 3)) ** 3
+    always, keeps = ((1 - switch.LAPSES) * trials + switch.LAPSES * (trials @ prior)[:, :, None]).swapaxes(
+        0, 1
+    )
     shares, starts, counts = [], [], mixing.LEARNED_TRIALS * prior
     for trial in keeps:
         shares.append(counts / counts.sum())
@@ -142,11 +144,11 @@ def test_a_switch_is_summed_over_every_trial_and_route(seed):
         for length in range(1, 8)
     ]
     mixed = 0.3 * np.cumprod((shares * keeps).sum(axis=1)) + 0.02 * np.array(spells) + 0.68 * paired
-    by_way = np.column_stack([keeps, mixed / np.append(1, mixed[:-1])])
+    by_way = np.column_stack([always, mixed / np.append(1, mixed[:-1])])
     ways = np.append((1 - switch.MIXTURE_PRIOR) * prior, switch.MIXTURE_PRIOR)
     by_place, by_route = np.zeros(7), defaultdict(float)
     for (before, after), place in itertools.product(itertools.permutations(range(4), 2), range(1, 7)):
-        later = np.array(starts)[place:, before] if after == 3 else by_way[place:, after]
+        later = np.array(starts)[place:, before] if after == 3 else keeps[place:, after]
         mass = ways[before] * ways[after] / (1 - ways[before]) * by_way[:place, before].prod() * later.prod()
         by_place[place] += 0.1 * mass / 6
         by_route["abc"[before : before + 1] or "mixture", "abc"[after : after + 1] or "mixture"] += mass

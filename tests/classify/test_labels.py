@@ -1,13 +1,11 @@
 """What simulated and real people are called, and when the classification declines to say."""
 
-import random
 from dataclasses import replace
 
 import pytest
 from msgspec.structs import replace as with_fields
 
 import cuesearch
-import independent as ind
 from cuesearch_experiment.behaviour import behaviour_named
 from cuesearch_modeling.classify.classifier import AT_RANDOM, FOLLOWS, classify
 from cuesearch_modeling.classify.remarks import notes_on
@@ -55,21 +53,6 @@ def test_overlapping_models_do_not_split_a_clear_case(name, protocol):
     assert sum(result.strategy.probabilities.values()) == pytest.approx(1)
     assert result.choice.verdict == (AT_RANDOM if name == "guess" else FOLLOWS)
     assert (result.guessing_log_bayes_factor > 0) == (name == "guess")
-
-
-def test_a_switch_from_the_screen_to_validity_is_no_mixture_though_a_habit_could_learn_both():
-    design = ind.design_of([0.8, 0.72, 0.65], 60)
-    by_screen, by_validity = (
-        ind.Way(ind.ranked(scores), ind.first_difference(), ind.by_first_cue, order_slip=0)
-        for scores in ([3, 1, 2], design.validity)
-    )
-    verdicts = []
-    for rng in map(random.Random, range(10)):
-        acts = [(by_screen if at < 30 else by_validity).act(d, rng) for at, d in enumerate(design.deltas)]
-        person = ind.participant_of(design, acts)
-        person = replace(person, task=replace(person.task, rows=(0, 2, 1)))
-        verdicts.append(classify(person).strategy.verdict)
-    assert verdicts.count(SWITCHED) >= 9
 
 
 def test_a_mixture_that_is_more_likely_one_change_has_a_note():

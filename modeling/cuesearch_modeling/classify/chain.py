@@ -19,6 +19,7 @@ from cuesearch_shared.cues import Array, Places
 DRIFTS = np.array([0, 0.01, 0.04, 0.15, 0.4, 1])
 DRIFT_PRIOR = np.array([0.88, 0.04, 0.03, 0.02, 0.015, 0.015])
 PRIOR_TRIALS = 2.0  # how many trials the prior counts for in a repertoire
+_KEPT_OR_NOT = np.ones((2, 1))
 _FLOOR = 1e-100  # keeps every hypothesis alive, and clear of the subnormal numbers on which arithmetic crawls
 
 
@@ -29,12 +30,12 @@ class Step(NamedTuple):
     way: Array  # that of each way, given the drift
     anew: Array  # the probability that the rule was drawn anew, given both
     expected: Array  # each way's probability before the trial
-    joint: Array  # that of each way together with the trial
-    before_choice: float  # the probability of the trial without its choice, where `update` had that apart
+    joint: Array  # that of each way together with the trial, (2, way): if it was always kept to, and if not
+    before_choice: float  # the probability of the clicks
     of_trial: float  # that of the whole trial
 
     def by_label(self, members: Array) -> Array:
-        """The trial's probability under each label. `members` is (way, label)."""
+        """The trial's probability, as `joint` has it, under each label. `members` is (way, label)."""
         return np.asarray((self.joint.dot(members) + 1e-300) / (self.expected.dot(members) + 1e-200))
 
 
@@ -81,10 +82,10 @@ class Chain:
         return np.asarray(self.drift.dot(self._keeps * self.latest + self._drawn))
 
     def update(self, by_setting: Array, by_way: Array | None = None) -> Step:
-        """`by_setting` is the trial's likelihood, (slips, setting) or (drift, slips, setting). If it leaves
-        the choice out, `by_way` has that, (drift, way).
+        """`by_setting` is the likelihood of the clicks, (slips, setting), and `by_way` that of the choice,
+        (drift, way).
         """
-        belief, slips = self._belief, self.slips[:, None]
+        belief = self._belief
         expected = self.expected().dot(self.members)
         # Before the trial, a setting is kept or drawn anew.
         belief *= (self._keeps / self._sums)[:, :, None]
@@ -92,18 +93,22 @@ class Chain:
 
         # Bayes' rule. `with_` is the trial's probability together with each, given the drift.
         belief *= by_setting
-        with_setting = (slips @ belief)[:, 0]
+        with_setting = (self.slips[:, None] @ belief)[:, 0]
         with_way = with_setting.dot(self.members)
-        anew = ((slips @ by_setting)[:, 0] * self._drawn).dot(self.members) / with_way
-        joint = before_choice = self.drift.dot(with_way)
+        anew = (self.slips.dot(by_setting) * self._drawn).dot(self.members) / with_way
+        before_choice = self.drift.dot(with_way)
+        joint = _KEPT_OR_NOT * before_choice
         if by_way is not None:
             rest = by_way.dot(self.members.T)
             belief *= rest[:, None]
             with_setting *= rest
             with_way *= by_way
-            joint = self.drift.dot(with_way)
+            # The steady learn a way of choosing from all trials, even from those before they took it up.
+            joint[0] *= by_way[0]
+            joint[1] *= self.drift[1:].dot(by_way[1:]) / math.fsum(self.drift[1:].tolist())
 
-        given_drift, of_trial = with_way.sum(axis=1, keepdims=True), math.fsum(joint.tolist())
+        given_drift = with_way.sum(axis=1, keepdims=True)
+        of_trial = float(self.drift.dot(given_drift[:, 0]))
         self._sums = belief @ self._ones
         self.slips = self.slips * self._sums / given_drift + _FLOOR
         self.drift = self.drift * given_drift[:, 0] / of_trial + _FLOOR

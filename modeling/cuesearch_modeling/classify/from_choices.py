@@ -42,7 +42,7 @@ class FromChoices:
         self._members = one_hot([self.labels.index(strategy.label) for strategy in self.offered])
         self._counts = self._members.copy()  # but an own order may count as another label
         prior = np.array([strategy.prior * offer.prior.sum() for strategy, offer in self._offers.items()])
-        self._chain = Chain(prior, np.arange(len(prior)))
+        self._chain, self._no_clicks = Chain(prior, np.arange(len(prior))), np.ones((1, len(prior)))
         self._choosers = Choosers([offer.prior for offer in self._offers.values()])
         self._used, self.switches = Usage(len(self.labels)), Switches(self.labels, prior @ self._members)
         self._choices = np.concatenate([offer.choices for offer in self._offers.values()])
@@ -63,7 +63,7 @@ class FromChoices:
     def observe(self, board: int, choice: int | None) -> Surprise:
         """`board` is a place in the design."""
         if choice is None:
-            step = self._chain.update(np.ones((1, len(self.offered))))
+            step = self._chain.update(self._no_clicks)
         else:
             view = self._design.at(slice(board, board + 1)).of_someone(self._personal())
             made = self._as_learned(self._choices[:, board, None], view)[:, 0, choice]
@@ -71,7 +71,7 @@ class FromChoices:
             self._learn_habit(view, choice)
             self._chosen.append((board, choice))
             chosen = self._choosers.weigh(made, view.options)
-            step = self._chain.update(chosen.by_chooser[:, None])
+            step = self._chain.update(self._no_clicks, chosen.by_chooser)
             self._choosers.learn(chosen, step.way)
         self._used.add(step, self._counts)
         if self._is_main:

@@ -38,7 +38,7 @@ class FromClicks:
     def observe(self, trial: Decisions) -> Surprise:
         as_theirs = trial.of_someone(self._personal())
         ending = self.endings.observe(as_theirs)
-        search, at_clicks = self.searches.observe(as_theirs)
+        search = self.searches.observe(as_theirs)
         if trial.choice is not None:
             self._weights.observe(as_theirs.view.worth[-1], trial.choice)
         if self._cutoffs:
@@ -49,10 +49,10 @@ class FromClicks:
             columns = self._labelling.nothing_opened
         else:
             columns = self._labelling.with_new_numbers(is_new_number)
-        self.usage.add(ending, columns, search, self.searches.counts_as)
-        self.switches.observe(self._labelling.by_label(ending, search, self.searches.counts_as))
+        self.usage.add(ending, columns, search.step, search.counts_as)
+        self.switches.observe(self._labelling.by_label(ending, search))
         return Surprise(
-            search=at_clicks,
+            search=search.surprise,
             stop=-math.log(ending.before_choice) if len(trial.stop_points) else None,
             choice=None if trial.choice is None else math.log(ending.before_choice / ending.of_trial),
         )

@@ -8,8 +8,9 @@ import numpy as np
 from cuesearch_modeling.classify.chain import Step, one_hot
 from cuesearch_modeling.classify.endings import WayToEnd
 from cuesearch_modeling.classify.offered_endings import Ending
-from cuesearch_shared.cues import Array, Places
-from cuesearch_shared.strategies.built_in import FIXED_NUMBER, GUESSING, NO_STOPPING_RULE, OWN_ORDER
+from cuesearch_modeling.classify.searches import Searched
+from cuesearch_shared.cues import Array
+from cuesearch_shared.strategies.built_in import FIXED_NUMBER, GUESSING, NO_STOPPING_RULE
 from cuesearch_shared.strategies.rule import Rule
 from cuesearch_shared.strategies.search import BY_HABIT
 from cuesearch_shared.strategies.stop import AT_A_COUNT, AT_ONCE, AT_RANDOM_DEPTH, numbers_of
@@ -17,9 +18,6 @@ from cuesearch_shared.strategies.strategy import Strategy
 from cuesearch_shared.strategies.view import View
 
 _USUAL_NUMBER_MEMORY = 0.9
-# A habit can learn any order, and so would explain away a switch between two rankings. So each trial on which
-# it follows one of them counts against an order of one's own, by this factor.
-_OWN_ORDER_FOLLOWS_A_RANKING = 0.9
 
 
 class _Case(NamedTuple):
@@ -67,10 +65,6 @@ class Labelling:
         self.of_search = np.array([case.searches for case in self._cases], float).T
         self.of_case = one_hot([case.label for case in self._cases])
         self._ways_of_label = self.of_way @ self.of_case
-        self._of_simplest = self.of_search[[list(searches).index(rule) for rule in searches.values()]]
-        self._habit = list(searches).index(BY_HABIT)
-        is_own_order = self.of_case[:, self._place(OWN_ORDER)] > 0
-        self._unless_own_order = np.where(is_own_order, _OWN_ORDER_FOLLOWS_A_RANKING, 1)
 
         self.search_names = [rule.name for rule in searches]
         self.stop_names = list(dict.fromkeys(way.stop.name for way in ways))
@@ -92,12 +86,10 @@ class Labelling:
         of_case = [case == widest for case in self._cases]
         return np.array(of_case + [name == stop.name for name in self.stop_names], dtype=float)
 
-    def by_label(self, ending: Step, search: Step, search_counts_as: Places) -> Array:
-        """The trial's probability under each label."""
-        by_search = search.by_label(self._of_simplest)
-        if search_counts_as[self._habit] != self._habit:
-            by_search *= self._unless_own_order
-        by_case = (ending.joint.dot(self.of_way) + 1e-300) * by_search
+    def by_label(self, ending: Step, search: Searched) -> Array:
+        """The trial's probability under each label, as in `Step.by_label`."""
+        by_search = search.joint.dot(self.of_search) / (search.expected.dot(self.of_search) + 1e-200)
+        by_case = ending.joint.dot(self.of_way) * by_search + 1e-300
         return np.asarray(by_case.dot(self.of_case) / ending.expected.dot(self._ways_of_label))
 
     def with_new_numbers(self, is_new: Array) -> Array:

@@ -12,6 +12,7 @@ from cuesearch_shared.strategies.built_in import (
     ALL_CUES_ONE_REASON,
     GUESSING,
     OWN_ORDER,
+    STRATEGIES,
     TAKE_THE_BEST,
     TALLYING,
     WEIGHTED_ADDITIVE,
@@ -45,6 +46,9 @@ def offer_of_choices(design: View, strategies: tuple[Strategy, ...]) -> Offers:
     by_first_cue = np.array([by_reason(order) for order in in_each_order(design)])
     for strategy in sorted(strategies, key=lambda each: each.flexible):
         own = run_on(design, strategy)
+        if repeated := _repeated_by(strategy, own, design):
+            twins[repeated.name, strategy.name] = [strategy.name]
+            continue
         simpler = {each: settings for each, settings in offers.items() if each is not OWN_ORDER}
         rivals = [each.choices for each in simpler.values()]
         if strategy.needs_cells:
@@ -87,6 +91,14 @@ def _like_the_sum(design: View, offers: dict[Strategy, Settings]) -> list[str]:
         for simpler in (TALLYING, ALL_CUES_ONE_REASON)
         if not distinct_choices(design, stated, [run_on(design, simpler).choices]).any()
     ]
+
+
+def _repeated_by(strategy: Strategy, own: Settings, design: View) -> Strategy | None:
+    """A researcher's strategy that spells out a sum of all the cues counts as that, as with clicks."""
+    if strategy in STRATEGIES.values() or not strategy.opens_everything:
+        return None
+    sums = (TALLYING, WEIGHTED_ADDITIVE)
+    return next((each for each in sums if np.allclose(run_on(design, each).plain, own.plain)), None)
 
 
 def _twin_of(strategy: Strategy, own: Settings, simpler: dict[Strategy, Settings]) -> Strategy | None:

@@ -96,13 +96,17 @@ def distinct_choices(design: View, choices: Array, simpler: Sequence[Array]) -> 
     return np.asarray(divergence > limit)
 
 
-def simplest_orders(design: View, rules: Collection[Rule]) -> dict[Rule, Rule]:
-    """Each ranking counts as the first that it follows for as far as nearly all one-reason searches go."""
+def usual_depth(design: View) -> int:
+    """How many cues nearly all one-reason searches need."""
     searches = whole_searches(_sample_to_search(design), design.cues.by_validity)
     reached = depths(AT_FIRST_DIFFERENCE.apply(searches)[0], searches, Stopping.FREE)
     telling = searches.discriminated.reshape(reached.shape)[:, -1]
     opened = reached.argmax(axis=1)[telling] if telling.any() else np.ones(1)
-    depth = math.ceil(np.quantile(opened, NEARLY_ALWAYS, method="higher") / design.clicks.shape[1])
+    return math.ceil(float(np.quantile(opened, NEARLY_ALWAYS, method="higher") / design.clicks.shape[1]))
+
+
+def simplest_orders(design: View, rules: Collection[Rule], depth: int) -> dict[Rule, Rule]:
+    """Each ranking counts as the first that it follows for `depth` cues."""
     rankings = lasting_rankings(design, rules)
     simplest = {}
     for rule, scores in rankings.items():

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
 from cuesearch_modeling.classify.chain import Chain, Step, groups_of
 from cuesearch_modeling.classify.habit import Habit
-from cuesearch_modeling.classify.overlap import simplest_orders
+from cuesearch_modeling.classify.habit_labels import HabitLabels
+from cuesearch_modeling.classify.overlap import simplest_orders, usual_depth
 from cuesearch_shared.cues import Array, Places
 from cuesearch_shared.strategies.decisions import Decisions
 from cuesearch_shared.strategies.rule import Rule, with_slips
@@ -34,25 +35,47 @@ _ANY_CELL, _IN_LINE = (
 SEARCH_DRIFTS = 4
 
 
+class Searched(NamedTuple):
+    """What a trial's clicks said. A way is a search rule, or one memory of the habit.
+
+    `counts_as` has the place of the rule that each way amounts to. `joint` and `expected` are as in a `Step`,
+    but by rule, with a habit as an order of one's own.
+    """
+
+    step: Step
+    surprise: float | None
+    counts_as: Places
+    joint: Array
+    expected: Array
+
+
 class Searches:
-    """`counts_as` has, for each rule, the place of the one that it amounts to as of the latest trial."""
+    """`simplest` has the rule that each one counts as."""
 
     def __init__(self, design: View, strategies: Sequence[Strategy]) -> None:
         priors: dict[Rule, float] = {}
         for strategy in strategies:
             if is_offered(strategy.search_rule, design):
                 priors.setdefault(strategy.search_rule, strategy.prior)
-        self.rules = list(priors)
-        self._together = together(self.rules, design)
-        self.simplest = {rule: rule for rule in priors} | simplest_orders(design, priors)
-        self.counts_as = np.array([self.rules.index(rule) for rule in self.simplest.values()])
+        rules, depth = list(priors), usual_depth(design)
+        self._together = together(rules, design)
+        self.simplest = {rule: rule for rule in rules} | simplest_orders(design, rules, depth)
+        place = {rule: rules.index(simplest) for rule, simplest in self.simplest.items()}
         self.habit = Habit(design.cues, MEMORIES)
-        self._rankings = {r: by[0] for r, by in lasting_rankings(design, priors).items() if len(by) == 1}
-        is_below = [np.less.outer(scores, scores) for scores in self._rankings.values()]
-        self._is_below = np.array(is_below, dtype=bool).reshape(-1, len(design.cues) ** 2)
-        settings = [rule.settings(design) * prior for rule, prior in priors.items()]
+        rankings = {rule: by[0] for rule, by in lasting_rankings(design, rules).items() if len(by) == 1}
+        self._habit_labels = HabitLabels(np.reshape(list(rankings.values()), (-1, len(design.cues))), depth)
+        self._own_order, self._ranked = place[BY_HABIT], [place[rule] for rule in rankings]
+        settings, of_way = [], list[Rule]()
+        for rule, weight in priors.items():
+            parts = np.split(weight * rule.settings(design), len(MEMORIES) if rule is BY_HABIT else 1)
+            settings += parts
+            of_way += [rule] * len(parts)
+        self._memories = [way for way, rule in enumerate(of_way) if rule is BY_HABIT]
+        self._counts_as = np.array([place[rule] for rule in of_way])
+        self._members = np.eye(len(rules))[self._counts_as]
+        self._as_own = np.ones(len(of_way))
         self._draws = _block_diagonal(
-            [rule.draws(design) if isinstance(rule, Order) else np.eye(1) for rule in priors]
+            [rule.draws(design) if isinstance(rule, Order) else np.eye(1) for rule in rules]
         )
         prior, ways, self._slips = np.concatenate(settings), groups_of(settings), len(SLIPS)
         if design.has_cells:
@@ -64,24 +87,29 @@ class Searches:
             self._slips = len(_IN_LINE)
         self._chain = Chain(prior, ways, self._slips, SEARCH_DRIFTS)
 
-    def observe(self, trial: Decisions) -> tuple[Step, float | None]:
-        """With the surprise at the clicks. The trial's view has the habits so far."""
+    def observe(self, trial: Decisions) -> Searched:
+        """The trial's view has the habits so far."""
         view, clicks = trial.view, trial.clicks
-        if not len(clicks):
-            return self._chain.update(np.ones((self._slips, len(self._chain.members)))), None
-        logs = self._of_cells(view, clicks) if view.has_cells else self._of_rows(view, clicks)
-        self._learn_habit(trial)
-        top = float(logs.max())
-        by_order = np.exp(np.maximum(logs - top, -200))
-        step = self._chain.update((self._draws @ by_order).reshape(self._slips, -1))
-        return step, -top - math.log(step.of_trial)
+        if len(clicks):
+            logs = self._of_cells(view, clicks) if view.has_cells else self._of_rows(view, clicks)
+            self._learn_habit(trial)
+            top = float(logs.max())
+            by_order = np.exp(np.maximum(logs - top, -200))
+            step = self._chain.update((self._draws @ by_order).reshape(self._slips, -1))
+            surprise = -top - math.log(step.of_trial)
+        else:
+            step, surprise = self._chain.update(np.ones((self._slips, len(self._chain.members)))), None
+        joint = (step.joint[0] * self._as_own).dot(self._members)
+        return Searched(step, surprise, self._counts_as, joint, step.expected.dot(self._members))
 
     def _learn_habit(self, trial: Decisions) -> None:
-        """A habit that follows one of the rankings counts as that."""
         cues = len(trial.view.cues)
-        self.habit.add(put_first(list(dict.fromkeys([box % cues for box in trial.searched])), cues))
-        like = next(compress(self._rankings, self.habit.follows(self._is_below)), BY_HABIT)
-        self.counts_as[self.rules.index(BY_HABIT)] = self.rules.index(self.simplest[like])
+        order = put_first(list(dict.fromkeys([box % cues for box in trial.searched])), cues)
+        self.habit.add(order)
+        labels = self._habit_labels.observe(order, self.habit.counts)
+        for way, label in zip(self._memories, labels, strict=True):
+            self._counts_as[way] = self._own_order if label.ranking is None else self._ranked[label.ranking]
+            self._as_own[way] = label.as_own_order
 
     def _of_rows(self, view: View, clicks: Places) -> Array:
         """The log probability of the clicks, shape (slip, order, 1)."""

@@ -40,6 +40,7 @@ class Switches:
         routes = np.outer(self.start / (1 - self.start), self.start)
         self._log_routes = np.where(np.eye(len(routes)), -1e300, np.log(routes))
         self._others = 1 - np.eye(len(labels))
+        self._lapses = (1 - LAPSES) * np.eye(len(labels)) + LAPSES * self._prior[:, None]
         self._mixing = Mixing(self._prior)
         self.steady = np.zeros(len(routes))
         self._switched = np.full_like(routes, -1e301)
@@ -47,21 +48,22 @@ class Switches:
         self.trials = 0
 
     def observe(self, by_label: Array) -> None:
-        """`by_label` is the trial's probability under each label."""
+        """The trial's probability, (2, label): for those who have always kept to a label, and for others."""
         if self.trials:
             entering = self.steady[:, None] + self._log_routes
             self._switched = np.logaddexp(self._switched, entering)
             place = np.array([[[self.trials]], [[self.trials**2]]])
             self._moments += np.exp(entering - self._switched) * (place - self._moments)
         self.trials += 1
-        keeps = (1 - LAPSES) * by_label + LAPSES * self._prior.dot(by_label)
+        with_lapses = by_label.dot(self._lapses)
+        always, keeps = with_lapses[0], with_lapses[1]
         counts = self._mixing.counts
         # Whoever starts to mix keeps their old label on half of the trials.
         by_others = self._others.dot(counts * keeps) / self._others.dot(counts)
         self._switched[:-1, -1] += np.log((keeps + by_others) / 2)
-        logs = np.log(np.concatenate([keeps, [self._mixing.observe(keeps)]]))
-        self.steady += logs
-        self._switched[:, :-1] += logs[:-1]
+        self._switched[:, :-1] += np.log(keeps)
+        self.steady[:-1] += np.log(always)
+        self.steady[-1] += math.log(self._mixing.observe(keeps))
 
     def change(self) -> Change:
         """A switch is equally likely before each trial but the first."""

@@ -41,7 +41,7 @@ class Seen:
             closed=[cue for cue in view.cues.by_validity if not view.complete[moment, cue]],
             values=np.where(is_open, view.boards[moment], np.nan),
             worth=view.worth[moment].copy(),
-            votes=view.votes[moment].copy(),
+            votes=(view.best[moment] & (view.differs[moment] & view.complete[moment])).sum(axis=1),
             weights=view.cues.weights if view.weights is None else view.weights[moment].copy(),
             rows=view.scene.rows,
         )
