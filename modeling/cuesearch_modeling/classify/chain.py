@@ -19,7 +19,6 @@ from cuesearch_shared.cues import Array, Places
 DRIFTS = np.array([0, 0.01, 0.04, 0.15, 0.4, 1])
 DRIFT_PRIOR = np.array([0.88, 0.04, 0.03, 0.02, 0.015, 0.015])
 PRIOR_TRIALS = 2.0  # how many trials the prior counts for in a repertoire
-_KEPT_OR_NOT = np.ones((2, 1))
 _FLOOR = 1e-100  # keeps every hypothesis alive, and clear of the subnormal numbers on which arithmetic crawls
 
 
@@ -30,13 +29,21 @@ class Step(NamedTuple):
     way: Array  # that of each way, given the drift
     anew: Array  # the probability that the rule was drawn anew, given both
     expected: Array  # each way's probability before the trial
-    joint: Array  # that of each way together with the trial, (2, way): if it was always kept to, and if not
-    before_choice: float  # the probability of the clicks
-    of_trial: float  # that of the whole trial
+    with_clicks: Array  # and together with the trial's clicks
+    of_trial: float  # the probability of the whole trial
+    drift_before: Array
+    choice: Array | None  # its probability, given the drift and the way
 
-    def by_label(self, members: Array) -> Array:
-        """The trial's probability, as `joint` has it, under each label. `members` is (way, label)."""
-        return np.asarray((self.joint.dot(members) + 1e-300) / (self.expected.dot(members) + 1e-200))
+    def with_trial(self) -> Array:
+        """Each way's probability together with the trial, (2, way): if it was always kept to, and if not.
+
+        They differ since the steady learn a way of choosing from all trials, even from another strategy's.
+        """
+        if self.choice is None:
+            return np.array([self.with_clicks, self.with_clicks])
+        drifting = self.drift_before[1:]
+        by_others = drifting.dot(self.choice[1:]) / math.fsum(drifting.tolist())
+        return np.asarray(np.array([self.choice[0], by_others]) * self.with_clicks)
 
 
 class Forecast(NamedTuple):
@@ -85,7 +92,7 @@ class Chain:
         """`by_setting` is the likelihood of the clicks, (slips, setting), and `by_way` that of the choice,
         (drift, way).
         """
-        belief = self._belief
+        belief, drift = self._belief, self.drift
         expected = self.expected().dot(self.members)
         # Before the trial, a setting is kept or drawn anew.
         belief *= (self._keeps / self._sums)[:, :, None]
@@ -96,25 +103,21 @@ class Chain:
         with_setting = (self.slips[:, None] @ belief)[:, 0]
         with_way = with_setting.dot(self.members)
         anew = (self.slips.dot(by_setting) * self._drawn).dot(self.members) / with_way
-        before_choice = self.drift.dot(with_way)
-        joint = _KEPT_OR_NOT * before_choice
+        with_clicks = drift.dot(with_way)
         if by_way is not None:
             rest = by_way.dot(self.members.T)
             belief *= rest[:, None]
             with_setting *= rest
             with_way *= by_way
-            # The steady learn a way of choosing from all trials, even from those before they took it up.
-            joint[0] *= by_way[0]
-            joint[1] *= self.drift[1:].dot(by_way[1:]) / math.fsum(self.drift[1:].tolist())
 
         given_drift = with_way.sum(axis=1, keepdims=True)
-        of_trial = float(self.drift.dot(given_drift[:, 0]))
+        with_drift = drift * given_drift[:, 0]
+        of_trial = math.fsum(with_drift.tolist())
         self._sums = belief @ self._ones
         self.slips = self.slips * self._sums / given_drift + _FLOOR
-        self.drift = self.drift * given_drift[:, 0] / of_trial + _FLOOR
+        self.drift = with_drift / of_trial + _FLOOR
         self.latest = with_setting / given_drift
         self._repertoire += self.latest
         self._draws += 1
         self._drawn = self._repertoire * (self._draws_anew / self._draws) + _FLOOR
-        way = with_way / given_drift
-        return Step(self.drift, way, anew, expected, joint, math.fsum(before_choice.tolist()), of_trial)
+        return Step(self.drift, with_way / given_drift, anew, expected, with_clicks, of_trial, drift, by_way)

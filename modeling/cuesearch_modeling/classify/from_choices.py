@@ -75,7 +75,8 @@ class FromChoices:
             self._choosers.learn(chosen, step.way)
         self._used.add(step, self._counts)
         if self._is_main:
-            self.switches.observe(step.by_label(self._members))
+            with_label, expected = step.with_trial().dot(self._members), step.expected.dot(self._members)
+            self.switches.observe((with_label + 1e-300) / (expected + 1e-200))
         return Surprise(choice=None if choice is None else -math.log(step.of_trial))
 
     def _personal(self) -> Personal:

@@ -51,10 +51,11 @@ class FromClicks:
             columns = self._labelling.with_new_numbers(is_new_number)
         self.usage.add(ending, columns, search.step, search.counts_as)
         self.switches.observe(self._labelling.by_label(ending, search))
+        of_stops = math.fsum(ending.with_clicks.tolist())
         return Surprise(
             search=search.surprise,
-            stop=-math.log(ending.before_choice) if len(trial.stop_points) else None,
-            choice=None if trial.choice is None else math.log(ending.before_choice / ending.of_trial),
+            stop=-math.log(of_stops) if len(trial.stop_points) else None,
+            choice=None if trial.choice is None else math.log(of_stops / ending.of_trial),
         )
 
     def _personal(self) -> Personal:

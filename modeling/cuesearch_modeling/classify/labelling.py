@@ -87,9 +87,9 @@ class Labelling:
         return np.array(of_case + [name == stop.name for name in self.stop_names], dtype=float)
 
     def by_label(self, ending: Step, search: Searched) -> Array:
-        """The trial's probability under each label, as in `Step.by_label`."""
+        """The trial's probability under each label, as `Switches` takes it."""
         by_search = search.joint.dot(self.of_search) / (search.expected.dot(self.of_search) + 1e-200)
-        by_case = ending.joint.dot(self.of_way) * by_search + 1e-300
+        by_case = ending.with_trial().dot(self.of_way) * by_search + 1e-300
         return np.asarray(by_case.dot(self.of_case) / ending.expected.dot(self._ways_of_label))
 
     def with_new_numbers(self, is_new: Array) -> Array:

@@ -38,8 +38,8 @@ SEARCH_DRIFTS = 4
 class Searched(NamedTuple):
     """What a trial's clicks said. A way is a search rule, or one memory of the habit.
 
-    `counts_as` has the place of the rule that each way amounts to. `joint` and `expected` are as in a `Step`,
-    but by rule, with a habit as an order of one's own.
+    `counts_as` has the place of the rule that each way amounts to. `expected` is each rule's probability
+    before the trial, and `joint` that together with the clicks. There a habit is an order of one's own.
     """
 
     step: Step
@@ -99,7 +99,7 @@ class Searches:
             surprise = -top - math.log(step.of_trial)
         else:
             step, surprise = self._chain.update(np.ones((self._slips, len(self._chain.members)))), None
-        joint = (step.joint[0] * self._as_own).dot(self._members)
+        joint = (step.with_clicks * self._as_own).dot(self._members)
         return Searched(step, surprise, self._counts_as, joint, step.expected.dot(self._members))
 
     def _learn_habit(self, trial: Decisions) -> None:
