@@ -52,6 +52,11 @@ def saved(folder, source):
     return folder / "mine.py"
 
 
+def classified_with(own, person):
+    task = dataclasses.replace(person.task, own_strategies=tuple(own))
+    return classify(dataclasses.replace(person, task=task))
+
+
 @pytest.fixture(scope="module")
 def mine(tmp_path_factory):
     return saved(tmp_path_factory.mktemp("own"), CLIMBER + LAST_WORD)
@@ -252,11 +257,9 @@ by_rules = Strategy("by-rules", search=upward, stop=rules.AT_FIRST_DIFFERENCE, c
 def test_a_label_needs_its_search_and_takes_nobody_from_a_built_in_twin(tmp_path, simulated, offered, label):
     own = own_strategies(saved(tmp_path, CLIMBER.replace("upward", "up") + SPELT_OUT)).strategies
     session = simulate_session(load_protocol("german-cities")[0], behaviour_named(simulated, own=own), 1)
-    person = Participant.of(session, tmp_path)
-    task = dataclasses.replace(
-        person.task, own_strategies=tuple(each for each in own if each.name == offered)
+    result = classified_with(
+        [each for each in own if each.name == offered], Participant.of(session, tmp_path)
     )
-    result = classify(dataclasses.replace(person, task=task))
     assert result.strategy.verdict == label
 
 
@@ -278,8 +281,7 @@ counter = Strategy("counter", choose=most)
 def test_strategies_that_share_a_rule_do_not_share_their_users(tmp_path, simulated):
     own = own_strategies(saved(tmp_path, SHARING_RULES)).strategies
     session = simulate_session(load_protocol("german-cities")[0], behaviour_named(simulated, own=own), 1)
-    person = Participant.of(session, tmp_path)
-    result = classify(dataclasses.replace(person, task=dataclasses.replace(person.task, own_strategies=own)))
+    result = classified_with(own, Participant.of(session, tmp_path))
     assert result.strategy.verdict == ("tallying" if simulated == "counter" else simulated)
     assert [note for note in result.notes if "counts as" in note] == [
         "On these items counter does the same as tallying, and counts as that."
@@ -298,8 +300,7 @@ def test_a_copy_of_the_weighted_sum_counts_as_that_from_choices_too(tmp_path):
     source = IMPORT + "mine = Strategy('mine', choose=lambda seen: _best(seen.worth @ seen.weights))\n"
     source += "def _best(sums): return sums > sums.max() - 1e-9\n"
     person = simulated("wadd", 1)
-    task = dataclasses.replace(person.task, own_strategies=own_strategies(saved(tmp_path, source)).strategies)
-    result = classify(dataclasses.replace(person, task=task))
+    result = classified_with(own_strategies(saved(tmp_path, source)).strategies, person)
     assert result.choices_only == classify(person).choices_only
     assert "Choices on these items cannot separate mine from wadd." in result.notes
 

@@ -53,8 +53,8 @@ class Forecast(NamedTuple):
     outcomes: Array
 
 
-def one_hot(places: Places | list[int]) -> Array:
-    return np.eye(max(places) + 1)[places]
+def one_hot(places: Places | list[int], size: int | None = None) -> Array:
+    return np.eye(size or max(places) + 1)[places]
 
 
 def groups_of(priors: Sequence[Array]) -> Places:

@@ -15,7 +15,7 @@ from cuesearch_modeling.classify.searches import Searches
 from cuesearch_modeling.classify.switch import Switches
 from cuesearch_shared.classification import Surprise
 from cuesearch_shared.protocol import Stopping
-from cuesearch_shared.strategies.built_in import STRATEGIES
+from cuesearch_shared.strategies.built_in import is_own
 from cuesearch_shared.strategies.decisions import Decisions
 from cuesearch_shared.strategies.search import habits_from
 from cuesearch_shared.strategies.strategy import Strategy
@@ -74,5 +74,5 @@ class FromClicks:
                 same = f"{rule.name} order is {simplest.name} order"
                 yield f"As far as the searches go, {same}: the two cannot be separated."
         for strategy, other in self._labelling.counted_as.items():
-            if strategy is not other and strategy not in STRATEGIES.values():
+            if strategy is not other and is_own(strategy):
                 yield f"On these items {strategy.label} does the same as {other.label}, and counts as that."

@@ -10,7 +10,7 @@ from cuesearch_modeling.classify.likeness import Likenesses
 from cuesearch_modeling.classify.overlap import SAME_STOPS, distinct_choices, distinct_stops
 from cuesearch_shared.cues import Array, Mask
 from cuesearch_shared.protocol import Stopping
-from cuesearch_shared.strategies.built_in import CONTRARIAN, STRATEGIES
+from cuesearch_shared.strategies.built_in import CONTRARIAN, is_own
 from cuesearch_shared.strategies.choose import are_personal
 from cuesearch_shared.strategies.rule import Rule, plain, priors_of
 from cuesearch_shared.strategies.search import BY_VALIDITY
@@ -70,13 +70,9 @@ def endings_of(design: View, stopping: Stopping, strategies: tuple[Strategy, ...
     return _with_own_placed(endings, design, stopping)
 
 
-def _is_own(strategy: Strategy) -> bool:
-    return strategy not in STRATEGIES.values()
-
-
 def _needs_its_search(strategy: Strategy) -> bool:
     """A researcher who writes a search rule means it."""
-    return strategy.search_rule is not BY_VALIDITY and _is_own(strategy)
+    return strategy.search_rule is not BY_VALIDITY and is_own(strategy)
 
 
 def _with_own_placed(endings: Sequence[Ending], design: View, stopping: Stopping) -> list[Ending]:
@@ -84,14 +80,14 @@ def _with_own_placed(endings: Sequence[Ending], design: View, stopping: Stopping
 
     Whoever ends as a strategy with its own search does, and searches otherwise, has the closest label.
     """
-    placed = [ending for ending in endings if not _is_own(ending.strategies[0])]
+    placed = [ending for ending in endings if not is_own(ending.strategies[0])]
     if len(placed) == len(endings):
         return placed
     likenesses = Likenesses(design, stopping)
     for own in sorted(endings[len(placed) :], key=lambda ending: not ending.otherwise):
         alike = [likenesses.of(own.strategies[0], ending.stops, ending.choices) for ending in placed]
         # A fixed number or a threshold has many settings, and a researcher may single one of them out.
-        can_join = [bool(each.strategies[0].family) or _is_own(each.strategies[0]) for each in placed]
+        can_join = [bool(each.strategies[0].family) or is_own(each.strategies[0]) for each in placed]
         twins = [at for at, likeness in enumerate(alike) if can_join[at] and likeness.plain >= _THE_SAME]
         if twins:
             twin = placed[twins[0]]

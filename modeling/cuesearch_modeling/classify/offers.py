@@ -1,6 +1,7 @@
 """Which strategies choices alone can tell apart on a design's items."""
 
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +13,10 @@ from cuesearch_shared.strategies.built_in import (
     ALL_CUES_ONE_REASON,
     GUESSING,
     OWN_ORDER,
-    STRATEGIES,
     TAKE_THE_BEST,
     TALLYING,
     WEIGHTED_ADDITIVE,
+    is_own,
 )
 from cuesearch_shared.strategies.choose import BY_A_COIN
 from cuesearch_shared.strategies.one_reason import by_reason
@@ -26,6 +27,8 @@ from cuesearch_shared.strategies.view import View
 _GIVES_UP = 0.15  # against 1 for never. It is little, since a fixed number chooses much the same
 _FIXED_TIES = 1.0  # against 1 for taking cues that rank equally in a new order each time
 _FIRST_CUES = 0.5  # against 1 for an order that is learned
+
+type _Run = Callable[[Strategy], Settings]  # on the design
 
 
 class Offers(NamedTuple):
@@ -44,17 +47,18 @@ def offer_of_choices(design: View, strategies: tuple[Strategy, ...]) -> Offers:
     offers: dict[Strategy, Settings] = {}
     twins: dict[tuple[str, str], list[str]] = {}  # a model has a note of its own, and the others share one
     by_first_cue = np.array([by_reason(order) for order in in_each_order(design)])
+    run = cache(partial(run_on, design))
     for strategy in sorted(strategies, key=lambda each: each.flexible):
-        own = run_on(design, strategy)
-        if repeated := _repeated_by(strategy, own, design):
+        own = run(strategy)
+        if repeated := _repeated_by(strategy, run):
             twins[repeated.name, strategy.name] = [strategy.name]
             continue
         simpler = {each: settings for each, settings in offers.items() if each is not OWN_ORDER}
-        rivals = [each.choices for each in simpler.values()]
-        if strategy.needs_cells:
-            rivals.append(by_first_cue)
         keep = np.ones(len(own.prior), dtype=bool)
         if strategy.flexible:
+            rivals = [each.choices for each in simpler.values()]
+            if strategy.needs_cells:
+                rivals.append(by_first_cue)
             keep = distinct_choices(design, own.choices, rivals) | own.personal
         # Weights of one's own set a strategy apart only where the study has none.
         telling = keep if design.cues.weighting is Weights.INFERRED else keep & ~own.personal
@@ -76,29 +80,28 @@ def offer_of_choices(design: View, strategies: tuple[Strategy, ...]) -> Offers:
         f"Choices on these items cannot separate {' or '.join(names)} from {twin}."
         for (twin, _), names in twins.items()
     ]
-    return Offers(
-        {each: offers[each] for each in strategies if each in offers}, notes, _like_the_sum(design, offers)
-    )
+    in_order = {each: offers[each] for each in strategies if each in offers}
+    return Offers(in_order, notes, _like_the_sum(design, offers, run))
 
 
-def _like_the_sum(design: View, offers: dict[Strategy, Settings]) -> list[str]:
+def _like_the_sum(design: View, offers: dict[Strategy, Settings], run: _Run) -> list[str]:
     sums = offers.get(WEIGHTED_ADDITIVE)
     if design.cues.weighting is Weights.INFERRED or (sums and not sums.personal.all()):
         return []
-    stated = run_on(design, WEIGHTED_ADDITIVE).choices[:1]
+    stated = run(WEIGHTED_ADDITIVE).choices[:1]
     return [
         simpler.label
         for simpler in (TALLYING, ALL_CUES_ONE_REASON)
-        if not distinct_choices(design, stated, [run_on(design, simpler).choices]).any()
+        if not distinct_choices(design, stated, [run(simpler).choices]).any()
     ]
 
 
-def _repeated_by(strategy: Strategy, own: Settings, design: View) -> Strategy | None:
+def _repeated_by(strategy: Strategy, run: _Run) -> Strategy | None:
     """A researcher's strategy that spells out a sum of all the cues counts as that, as with clicks."""
-    if strategy in STRATEGIES.values() or not strategy.opens_everything:
+    if not is_own(strategy) or not strategy.opens_everything:
         return None
     sums = (TALLYING, WEIGHTED_ADDITIVE)
-    return next((each for each in sums if np.allclose(run_on(design, each).plain, own.plain)), None)
+    return next((each for each in sums if np.allclose(run(each).plain, run(strategy).plain)), None)
 
 
 def _twin_of(strategy: Strategy, own: Settings, simpler: dict[Strategy, Settings]) -> Strategy | None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuesearch_modeling.classify.chain import Chain, Step, groups_of
+from cuesearch_modeling.classify.chain import Chain, Step, groups_of, one_hot
 from cuesearch_modeling.classify.habit import Habit
 from cuesearch_modeling.classify.habit_labels import HabitLabels
 from cuesearch_modeling.classify.overlap import simplest_orders, usual_depth
@@ -72,7 +72,7 @@ class Searches:
             of_way += [rule] * len(parts)
         self._memories = [way for way, rule in enumerate(of_way) if rule is BY_HABIT]
         self._counts_as = np.array([place[rule] for rule in of_way])
-        self._members = np.eye(len(rules))[self._counts_as]
+        self._members = one_hot(self._counts_as, len(rules))
         self._as_own = np.ones(len(of_way))
         self._draws = _block_diagonal(
             [rule.draws(design) if isinstance(rule, Order) else np.eye(1) for rule in rules]

@@ -75,7 +75,7 @@ class Updater:
     def _take_pending(self) -> None:
         pending, self._pending = self._pending, defaultdict(int)
         for observation, count in pending.items():
-            self.counts[observation] = self.counts.get(observation, 0) + count
+            self.counts[observation] += count
             for index, degree in enumerate(self.likelihood.degrees(observation)):
                 self._degrees[index] += count * degree
             # One observation multiplies the posterior. Many could underflow that way, so they start afresh.

@@ -208,6 +208,11 @@ LAST_CUE = Strategy(
 STRATEGIES = {each.name: each for each in list(globals().values()) if isinstance(each, Strategy)}
 
 
+def is_own(strategy: Strategy) -> bool:
+    """Whether it is a researcher's, and not built in."""
+    return strategy not in STRATEGIES.values()
+
+
 def verdict_words(own: Iterable[Strategy] = ()) -> dict[str, str]:
     """Every verdict, in the order of tables and legends, with what a participant may be told of it."""
     labelled = [each for each in with_own(own).values() if each.label not in VERDICT_WORDS]

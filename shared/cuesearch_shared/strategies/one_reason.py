@@ -40,9 +40,10 @@ def _by_each_reason(view: View) -> Array:
 
 
 def _pick_by_each_reason(view: View, among: Mask) -> Array:
-    """In the order of `Reason`."""
-    importance = view.importance + np.zeros(among.shape)
-    return best_among(np.array([-view.finished_at, view.finished_at, importance, -importance]), among)
+    scores = np.empty((len(Reason), *among.shape))
+    scores[Reason.FIRST_OPENED], scores[Reason.LAST_OPENED] = -view.finished_at, view.finished_at
+    scores[Reason.BEST], scores[Reason.WORST] = view.importance, -view.importance
+    return best_among(scores, among)
 
 
 @kept

@@ -14,7 +14,7 @@ from types import CellType, MethodType
 
 from cuesearch_shared.errors import CuesearchError, InputError, Problem, quoted
 from cuesearch_shared.limits import MAX_OWN_STRATEGIES
-from cuesearch_shared.strategies.built_in import STRATEGIES, verdict_words
+from cuesearch_shared.strategies.built_in import STRATEGIES, is_own, verdict_words
 from cuesearch_shared.strategies.functions import PairFunction, as_choice_of_pair
 from cuesearch_shared.strategies.strategy import Strategy, column_of, tidy_name
 
@@ -60,7 +60,7 @@ def _read(path: Path) -> Own:
         where = f" in line {lines[-1]}" if lines else ""
         raise InputError(Problem(path, f"{type(error).__name__}{where}: {error}")) from error
     found = [each for value in names.values() for each in (value, *_members(value))]
-    whole = [each for each in found if isinstance(each, Strategy) and each not in STRATEGIES.values()]
+    whole = [each for each in found if isinstance(each, Strategy) and is_own(each)]
     functions = {name: f for name, f in names.items() if inspect.isfunction(f) and f.__module__ == _MODULE}
     used = _used_by([rule for each in whole for rule in (each.search, each.stop, each.choose)], names)
     plain = [(name, f) for name, f in functions.items() if not name.startswith("_") and id(f) not in used]
