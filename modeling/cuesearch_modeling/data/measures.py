@@ -1,4 +1,4 @@
-"""Process measures of search. They use every opening, repeats included."""
+"""Measures that are worked out from trials. The export, the report and `measures` all take them from here."""
 
 import itertools
 import math
@@ -6,7 +6,30 @@ import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from cuesearch_modeling.data.participant import Opening, Task, Trial
+from cuesearch_modeling.data.conduct import Share, is_blind
+from cuesearch_modeling.data.participant import Opening, Participant, Task, Trial
+
+
+def cells_opened(trial: Trial) -> int | None:
+    """The number of different cells that were opened. None unless the board opens single cells."""
+    return None if trial.first_openings is None else len(trial.first_openings)
+
+
+def search_depth(task: Task, trial: Trial) -> float | None:
+    """The share of the board that was opened: of its cells on a cell board, and otherwise of its cues."""
+    if (cells := cells_opened(trial)) is not None:
+        return cells / (task.options * len(task.cues))
+    return None if trial.n_searched is None else trial.n_searched / len(task.cues)
+
+
+def payne_index(trial: Trial) -> float | None:
+    """The direction of search by Payne's index, from every opening of a cell, repeats included."""
+    return Transitions.of(trial.openings or ()).payne_index
+
+
+def strategy_measure(task: Task, trial: Trial) -> float | None:
+    """The direction of search by Böckenholt and Hynan's measure, from the same openings."""
+    return Transitions.of(trial.openings or ()).strategy_measure(task.options, len(task.cues))
 
 
 def opened_after_first(task: Task, trial: Trial) -> int | None:
@@ -20,8 +43,30 @@ def opened_after_first(task: Task, trial: Trial) -> int | None:
 
 def mean_payne_index(trials: Iterable[Trial]) -> float | None:
     """Over the trials that have an index, each counting once."""
-    indexes = [Transitions.of(trial.openings or ()).payne_index for trial in trials]
-    known = [index for index in indexes if index is not None]
+    return _mean_of_known(map(payne_index, trials))
+
+
+def session_summary(person: Participant) -> dict[str, float | None]:
+    """One number of each kind for a person's whole session, by its column in an export."""
+    task, trials = person.task, person.history
+    seconds = [trial.response_seconds for trial in trials if trial.response_seconds is not None]
+    summary = {
+        "trials": len(trials),
+        "timeouts": sum(trial.choice is None for trial in trials),
+        "accuracy": Share(*(trial.right for trial in trials)).value,
+        "median_seconds": round(statistics.median(seconds), 7) if seconds else None,
+        "mean_searched": _mean_of_known(trial.n_searched for trial in trials),
+        "mean_after_first": _mean_of_known(opened_after_first(task, trial) for trial in trials),
+        "blind_share": Share(*(is_blind(task, trial) for trial in trials)).value,
+    }
+    if task.cells:
+        summary["mean_cells"] = _mean_of_known(map(cells_opened, trials))
+        summary["mean_payne_index"] = mean_payne_index(trials)
+    return summary
+
+
+def _mean_of_known(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
     return statistics.fmean(known) if known else None
 
 

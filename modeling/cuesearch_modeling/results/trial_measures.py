@@ -6,8 +6,17 @@ from dataclasses import dataclass
 from functools import partial
 
 from cuesearch_modeling.data.columns import Value
-from cuesearch_modeling.data.measures import Transitions
+from cuesearch_modeling.data.conduct import is_blind
+from cuesearch_modeling.data.measures import (
+    cells_opened,
+    opened_after_first,
+    payne_index,
+    search_depth,
+    session_summary,
+    strategy_measure,
+)
 from cuesearch_modeling.data.participant import Participant, Trial
+from cuesearch_modeling.data.table_files import is_exported
 from cuesearch_modeling.data.variables import AbsentError, entry, names, require_numbers
 from cuesearch_shared.errors import CuesearchError, quoted
 from cuesearch_shared.notes import tell
@@ -28,16 +37,27 @@ class Measure:
     bounds: tuple[float, float] = _ANY
 
 
+# An export has a column for each of these.
+_OF_SEARCH = {
+    "depth": Measure(lambda person, trial: search_depth(person.task, trial), SHARE),
+    "n_searched": Measure(lambda _, trial: trial.n_searched, _AMOUNT),
+    "n_cells": Measure(lambda _, trial: cells_opened(trial), _AMOUNT),
+    "n_openings": Measure(lambda _, trial: _count_openings(trial), _AMOUNT),
+    "n_after_first": Measure(lambda person, trial: opened_after_first(person.task, trial), _AMOUNT),
+    "blind": Measure(lambda person, trial: is_blind(person.task, trial), SHARE),
+    "payne_index": Measure(lambda _, trial: payne_index(trial), (-1, 1)),
+    "strategy_measure": Measure(lambda person, trial: strategy_measure(person.task, trial)),
+}
+_RIGHT = Measure(lambda _, trial: trial.right, SHARE)
+
+
 def trial_measures(people: Sequence[Participant]) -> dict[str, Measure]:
     """Those that any of these people has."""
     cues = dict.fromkeys(column_key(name) for person in people for name in person.task.cues.names)
     measures = {
-        "depth": Measure(_depth, SHARE),
-        "n_searched": Measure(lambda _, trial: trial.n_searched, _AMOUNT),
-        "n_openings": Measure(_all_openings, _AMOUNT),
-        "payne_index": Measure(lambda _, trial: Transitions.of(trial.openings or ()).payne_index, (-1, 1)),
+        **_OF_SEARCH,
         "response_seconds": Measure(lambda _, trial: trial.response_seconds, _AMOUNT),
-        "accuracy": Measure(lambda _, trial: trial.right, SHARE),
+        "accuracy": _RIGHT,
     }
     if any(trial.choice is None for person in people for trial in person.trials):
         measures["timed_out"] = Measure(lambda _, trial: trial.choice is None, SHARE)
@@ -47,11 +67,26 @@ def trial_measures(people: Sequence[Participant]) -> dict[str, Measure]:
         measures[f"openings_{column}"] = Measure(partial(_openings_of_named, column), _AMOUNT)
     for cue in cues:
         measures[f"openings_{cue}"] = Measure(partial(_openings_of, cue), _AMOUNT)
-    return {
-        name: measure
-        for name, measure in measures.items()
-        if any(measure.of(person, trial) is not None for person in people for trial in person.trials)
-    }
+    return {name: measure for name, measure in measures.items() if _has_values(people, measure)}
+
+
+def _has_values(people: Sequence[Participant], measure: Measure) -> bool:
+    return any(measure.of(person, trial) is not None for person in people for trial in person.trials)
+
+
+def _column_or_summary(people: Sequence[Participant], name: str) -> Measure | None:
+    """The measure for a name that is not among the `trial_measures`, or None if these people have none.
+
+    That is a column of the data, or else one that an export of these data would have.
+    """
+    if name in names(people):
+        return column_measure(people, name)
+    if name == "right":
+        measure = _RIGHT
+    else:
+        values = {person.id: session_summary(person).get(name) for person in people}
+        measure = Measure(lambda person, _: values[person.id])
+    return measure if _has_values(people, measure) else None
 
 
 def column_measure(people: Sequence[Participant], column: str) -> Measure:
@@ -80,8 +115,8 @@ def chosen_measures(
         found = [each for each in (*labels, *offered) if each == name or _is_kind(each, name)]
         shares += [each for each in found if each in labels and each not in shares]
         measures |= {each: offered[each] for each in found if each in offered}
-        if not found and name in names(people):
-            measures[name] = column_measure(people, name)
+        if not found and (other := _column_or_summary(people, name)):
+            measures[name] = other
         elif not found:
             raise AbsentError(
                 f"These data have no measure {quoted(name)}. They have {', '.join([*offered, *labels])}. "
@@ -96,7 +131,8 @@ def chosen_measures(
 def _on_namesakes(people: Sequence[Participant], measures: Mapping[str, Measure]) -> Iterator[str]:
     """Of a table's columns that are named as a measure, and hold something else."""
     for name, measure in measures.items():
-        for person, trial in ((p, t) for p in people for t in p.trials if name in t.columns):
+        with_own_column = [person for person in people if not _is_written_by_export(person, name)]
+        for person, trial in ((p, t) for p in with_own_column for t in p.trials if name in t.columns):
             own, worked_out = trial.columns[name], measure.of(person, trial)
             if own.number is None or own.is_code or worked_out is None:
                 continue
@@ -113,8 +149,9 @@ def _is_kind(measure: str, kind: str) -> bool:
     return kind in ("used", "openings") and measure.startswith(f"{kind}_")
 
 
-def _depth(person: Participant, trial: Trial) -> float | None:
-    return None if trial.n_searched is None else trial.n_searched / len(person.task.cues)
+def _is_written_by_export(person: Participant, column: str) -> bool:
+    """Whether cuesearch worked the column out itself, perhaps by an earlier release's definition."""
+    return column in _OF_SEARCH and column not in person.declared and is_exported(person.source)
 
 
 def _opened_cues(trial: Trial) -> Sequence[int] | None:
@@ -122,7 +159,7 @@ def _opened_cues(trial: Trial) -> Sequence[int] | None:
     return trial.searched if openings is None else [opening.cue for opening in openings]
 
 
-def _all_openings(_: Participant, trial: Trial) -> float | None:
+def _count_openings(trial: Trial) -> int | None:
     opened = _opened_cues(trial)
     return None if opened is None else len(opened)
 
