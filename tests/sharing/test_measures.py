@@ -56,11 +56,13 @@ def assert_is(row, test):
 
 
 def assert_is_slope(row, x, y):
-    line = stats.linregress(stats.zscore(x, ddof=1), y)
-    margin = stats.t.ppf(0.975, len(x) - 2) * line.stderr
-    assert [row.effect, row.effect_high, row.p] == pytest.approx(
-        [line.slope, line.slope + margin, line.pvalue]
-    )
+    """HC3's variance is the sum of the squared changes in the slope when each person is left out."""
+    x, y = np.array(stats.zscore(x, ddof=1)), np.array(y)
+    slope = stats.linregress(x, y).slope
+    changes = [stats.linregress(np.delete(x, at), np.delete(y, at)).slope - slope for at in range(len(x))]
+    error = np.linalg.norm(changes)
+    assert [row.effect, row.t] == pytest.approx([slope, slope / error])
+    assert row.effect_high == pytest.approx(slope + stats.t.ppf(0.975, row.df) * error)
 
 
 def test_within_people_it_is_the_paired_t(trials, saved):
@@ -131,10 +133,12 @@ def test_kinds_are_never_pooled_and_one_person_has_no_interval(trials, saved):
     assert list(effects(data, between="team").people) == [10]
 
 
-def test_a_measure_that_never_varies_has_no_test(trials, saved):
-    row = cuesearch.measures(saved(trials), within="pressure", measures="depth").effects.iloc[0]
-    assert (row.effect, row.effect_low, row.effect_high) == (0, 0, 0)
-    assert np.isnan(row.p)
+def test_a_measure_that_never_varies_has_no_interval_and_no_test(trials, saved):
+    found = cuesearch.measures(saved(trials), within="pressure", measures="depth")
+    assert (found.effects.effect.item(), list(found.levels["mean"])) == (0, [0.5, 0.5])
+    assert found.effects[["effect_low", "effect_high", "t", "p"]].isna().all(axis=None)
+    assert found.levels[["mean_low", "mean_high"]].isna().all(axis=None)
+    assert any("all have the same value" in note for note in found.notes)
 
 
 @pytest.mark.parametrize(

@@ -100,11 +100,13 @@ class Rows:
     def add(
         self, comparison: Comparison, scores: Mapping[str, Scores], bounds: Mapping[str, tuple[float, float]]
     ) -> None:
+        levels: list[Row] = []
         effects: list[Row] = []
         for measure, own in scores.items():
             self.people.extend(comparison.person_rows(measure, own))
-            self.levels.extend(comparison.level_rows(measure, own, bounds[measure]))
+            levels += comparison.level_rows(measure, own, bounds[measure])
             effects += comparison.effect_rows(measure, own)
+        self.levels.extend(levels)
         self.effects.extend(effects)
         if not scores:
             return
@@ -132,8 +134,9 @@ class Rows:
                 )
             for caution in timeout_caution(comparison.people, SHARES_UNDER_A_DEADLINE):
                 tell(caution)
-        if any(pd.isna(row["effect_low"]) for row in effects):
-            tell("Where there are too few people for an interval, it is empty.")
+        low_ends = [row["mean_low"] for row in levels] + [row["effect_low"] for row in effects]
+        if any(map(pd.isna, low_ends)):
+            tell("An interval is empty where there are too few people, or where all have the same value.")
 
 
 def _tell_of_gaps(comparison: Comparison, scores: Mapping[str, Scores], named: Sequence[str]) -> None:
