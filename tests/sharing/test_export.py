@@ -172,7 +172,7 @@ def test_the_measures_follow_from_the_events(logs, dataset):
         its = clicks[clicks.trial == trial.trial]
         whole_rows = its[its.duplicated("cue")]
         assert (trial.n_cells, trial.n_searched) == (len(its), len(whole_rows))
-        assert trial.depth == len(whole_rows) / 4
+        assert trial.depth == len(its) / 8
         telling = list(whole_rows.favours.notna())
         after = len(telling) - 1 - telling.index(True) if any(telling) else math.nan
         assert trial.n_after_first == pytest.approx(after, nan_ok=True)

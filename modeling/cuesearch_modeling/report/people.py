@@ -9,6 +9,7 @@ from msgspec.structs import astuple
 
 from cuesearch_modeling.classify.classifier import trial_by_trial
 from cuesearch_modeling.classify.mixtures import Mixtures
+from cuesearch_modeling.data.measures import cells_opened
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.figures import participant as figures
@@ -67,12 +68,20 @@ def name_of(person: Participant) -> str:
     return person.id + (f" ({', '.join(marks)})" if marks else "")
 
 
+def _mean_opened(person: Participant) -> str:
+    """Such as "2.4 cues" or, where a click opens one cell, "9.8 cells"."""
+    counts = [cells_opened(trial) if person.task.cells else trial.n_searched for trial in person.trials]
+    known = [count for count in counts if count is not None]
+    if not known:
+        return NOTHING
+    return f"{decimal(sum(known) / len(known), 1)} {'cells' if person.task.cells else 'cues'}"
+
+
 def participants(study: Study, results: Results) -> Iterator[Part]:
     group_of = {person: group for group, people in study.groups().items() for person in people}
     rows, doubts = [], []
     for person in study.participants:
         result = results.get(person)
-        depths = [trial.n_searched for trial in person.trials if trial.n_searched is not None]
         flags = result.flags if result else {}
         rows.append(
             [
@@ -81,7 +90,7 @@ def participants(study: Study, results: Results) -> Iterator[Part]:
                 ", ".join(flags) if result else "no trials",
                 str(len(person.trials)),
                 percentage(result.accuracy if result else None),
-                decimal(sum(depths) / len(depths) if depths else None, 1),
+                _mean_opened(person),
                 percentage(result.blind_share if result else None),
                 decimal(result.guessing_log_bayes_factor / math.log(10) if result else None, 1),
             ]
@@ -90,10 +99,10 @@ def participants(study: Study, results: Results) -> Iterator[Part]:
         doubts += [[name_of(person), flag, words] for flag, words in flags.items()]
     yield Table(
         "Participants",
-        ["Participant", "Group", "Flags", "Trials", "Right, %", "Cues opened", "Blind, %", "Guessing"],
+        ["Participant", "Group", "Flags", "Trials", "Right, %", "Opened", "Blind, %", "Guessing"],
         rows,
         words=3,
-        note="Cues opened is the mean for a trial, of those opened for all options. Blind choices were "
+        note="Opened is the mean number of different cues or cells in a trial. Blind choices were "
         "made with no discriminating cue open and none partly open, although one discriminated. Guessing is "
         "the log10 Bayes factor of guessing over the other models.",
     )

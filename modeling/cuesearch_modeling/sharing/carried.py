@@ -29,7 +29,7 @@ _MEASURED |= {
     "delay_seconds",
     "duration_seconds",
 }
-_MEASURED |= {"cutoff", "mean_payne_index"}
+_MEASURED |= {"cutoff", "mean_cells", "mean_payne_index"}
 _IF_DELETED = {"kind": "real", "protocol": "", "excluded": ""}  # from a table of participants
 _NUMBER = re.compile(r"-?[0-9]*[.,]?[0-9]+(e-[0-9]{1,3})?", re.IGNORECASE)
 

@@ -38,7 +38,8 @@ MEANINGS: Mapping[str, str] = {
     "n_openings": "The number of openings, repeats included.",
     "max_openings": "The most openings that a trial allowed. Empty if there was no limit.",
     "n_searched": "The number of cues opened for all options. A half-open row does not count.",
-    "depth": "Depth of search: the share of the cues that were opened.",
+    "depth": "Depth of search: the share of the cues that were opened or, where a click opens one cell, the "
+    "share of the cells.",
     "n_after_first": "Cues opened after the first discriminating one. Empty if none discriminated.",
     "blind": "1 if neither a discriminating cue nor a part of any cue was seen before the choice, else 0. "
     "Empty if no cue discriminates.",
@@ -65,6 +66,7 @@ MEANINGS: Mapping[str, str] = {
     "accuracy": "The mean of right.",
     "median_seconds": "The median of response_seconds.",
     "mean_searched": "The mean of n_searched.",
+    "mean_cells": "The mean of n_cells.",
     "mean_after_first": "The mean of n_after_first.",
     "mean_payne_index": "The mean of payne_index.",
     "blind_share": "The mean of blind.",

@@ -1,13 +1,19 @@
 """A study as tidy tables. `codebook.py` says what each column means."""
 
-import statistics
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import pandas as pd
 
-from cuesearch_modeling.data.conduct import Share, is_blind
-from cuesearch_modeling.data.measures import Transitions, mean_payne_index, opened_after_first
+from cuesearch_modeling.data.conduct import is_blind
+from cuesearch_modeling.data.measures import (
+    cells_opened,
+    opened_after_first,
+    payne_index,
+    search_depth,
+    session_summary,
+    strategy_measure,
+)
 from cuesearch_modeling.data.participant import Opening, Participant, RowOpening, Task, Trial
 from cuesearch_modeling.data.table_rows import PREDICTION_PREFIX
 from cuesearch_modeling.data.trials_table import TableParticipant
@@ -106,11 +112,11 @@ def _trials(
             "response_seconds": trial.response_seconds,
             **(_search(task, trial) if clicks else {}),
             "n_searched": trial.n_searched,
-            "depth": None if trial.n_searched is None else trial.n_searched / len(task.cues),
+            "depth": search_depth(task, trial),
             "n_after_first": opened_after_first(task, trial),
             "blind": is_blind(task, trial),
             **(_logged(state) if state else {}),
-            **(_cell_measures(task, trial.openings) if trial.openings is not None else {}),
+            **(_cell_measures(task, trial) if trial.openings is not None else {}),
             **boards.names(trial.item),
             **boards.values(task, trial.item),
             **{PREDICTION_PREFIX + name: _prediction(shares) for name, shares in trial.predictions.items()},
@@ -141,12 +147,11 @@ def _search(task: Task, trial: Trial) -> Record:
     }
 
 
-def _cell_measures(task: Task, openings: Sequence[Opening]) -> Record:
-    steps = Transitions.of(openings)
+def _cell_measures(task: Task, trial: Trial) -> Record:
     return {
-        "n_cells": len({(each.option, each.cue) for each in openings}),
-        "payne_index": steps.payne_index,
-        "strategy_measure": steps.strategy_measure(task.options, len(task.cues)),
+        "n_cells": cells_opened(trial),
+        "payne_index": payne_index(trial),
+        "strategy_measure": strategy_measure(task, trial),
     }
 
 
@@ -196,20 +201,9 @@ def _favoured(cue: Cue, values: Sequence[float]) -> str | None:
 
 
 def _participant(person: Participant, cue_set: int) -> Record:
-    task, trials = person.task, person.history
-    seconds = [trial.response_seconds for trial in trials if trial.response_seconds is not None]
-    searched = [trial.n_searched for trial in trials if trial.n_searched is not None]
-    after = [count for trial in trials if (count := opened_after_first(task, trial)) is not None]
     return {
         **_who(person),
-        "trials": len(trials),
-        "timeouts": sum(trial.choice is None for trial in trials),
-        "accuracy": Share(*(trial.right for trial in trials)).value,
-        "median_seconds": round(statistics.median(seconds), 7) if seconds else None,
-        "mean_searched": statistics.fmean(searched) if searched else None,
-        "mean_after_first": statistics.fmean(after) if after else None,
-        "blind_share": Share(*(is_blind(task, trial) for trial in trials)).value,
-        **({"mean_payne_index": mean_payne_index(trials)} if task.cells else {}),
+        **session_summary(person),
         **(_session(person.session) if person.session else {}),
         **_setting(person, cue_set),
     }
