@@ -2,14 +2,26 @@
 
 import re
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Any
 
 from cuesearch_shared.errors import CuesearchError, quoted
+from cuesearch_shared.table import column_key
 
+type Names = tuple[str, ...]
+type Node = Any  # of formulaic's syntax tree: an ASTNode, or a Token
+
+_INTERCEPT: Names = ()
 MAX_NAMES = 6
 _MAX_CHARACTERS = 500
 _AS_FACTOR = re.compile(r"(?:C|factor|as\.factor)\(\s*(?:`([^`]+)`|([\w.]+))\s*\)")
+_WITH_CODING = re.compile(r"(?:C|factor|ordered|relevel)\((?:\w+\()?(?:`([^`]+)`|([\w.]+))\)?,")
+_NO_ARITHMETIC = (
+    "A formula does no arithmetic: for a square, a logarithm, a difference or a ratio, add a column that "
+    "holds it, as with --participants FILE, and name that column."
+)
 _HOW = "Join columns with + : * and brackets. C(NAME) is a factor, and an odd name goes in `backticks`."
 
 
@@ -31,55 +43,158 @@ class Question:
 
 @dataclass(frozen=True)
 class Formula:
-    """Each term is a tuple of names. `factors` are the names that stood in C()."""
+    """Each term is a tuple of names. `factors` are the names that stood in C(), and `outcome` has those
+    before a ~.
+    """
 
-    terms: tuple[tuple[str, ...], ...] = ()
-    factors: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
+    terms: tuple[Names, ...] = ()
+    factors: Names = ()
+    outcome: Names = ()
+
+
+class _FormulaError(Exception):
+    """What is wrong with a formula, as the rest of a sentence that begins with the formula."""
 
 
 def read_formula(text: str) -> Formula:
+    """Return the terms that `text` stands for, in the notation of R.
+
+    That notation lets arithmetic pass for something else: `age^2` is `age`, and `after - before` is `after`.
+    Such formulas are refused, with the way to write what was meant.
+    """
+    try:
+        tree, outcome = _parse(text), ()
+        if _symbol(tree) == "~":
+            *left, tree = tree.args
+            outcome = tuple(token.token for side in left for token in _columns_in(side))
+        tokens = list(_columns_in(tree))
+        if len(set(map(_name, tokens))) > MAX_NAMES:
+            raise _FormulaError(f"may name at most {MAX_NAMES} columns.")
+        terms = [term for term in _expand(tree) if term != _INTERCEPT]
+    except _FormulaError as error:
+        raise CuesearchError(f"The formula {quoted(text)} {error}") from None
+    factors = [_name(token) for token in tokens if token.kind.value == "python"]
+    in_terms = {name for term in terms for name in term}
+    return Formula(tuple(terms), tuple(name for name in factors if name in in_terms), outcome)
+
+
+def _parse(text: str) -> Node:
     from formulaic.errors import FormulaicError
     from formulaic.parser import DefaultFormulaParser
 
-    title, operators = f"The formula {quoted(text)}", re.sub(r"`[^`]*`", "x", text)
-    if "|" in operators:
-        raise CuesearchError(
-            f"{title} needs no part with |. Every person has their own intercept and within-person effects."
+    if len(text) > _MAX_CHARACTERS:
+        raise _FormulaError(f"may have {_MAX_CHARACTERS} characters.")
+    outside_names = re.sub(r"`[^`]*`", "x", text)
+    if "|" in outside_names:
+        raise _FormulaError(
+            "needs no part with |. Every person has their own intercept and within-person effects."
         )
-    # A power is expanded before its repeats are dropped, so it could take for ever.
-    powers = re.findall(r"(?:\^|\*\*)([\s(+]*\w*)", operators)
-    if len(text) > _MAX_CHARACTERS or [power.strip() for power in powers] not in ([], ["2"], ["3"]):
-        raise CuesearchError(f"{title} may have {_MAX_CHARACTERS} characters, and one power, ^2 or ^3.")
-    # Each further name doubles the terms that a product expands to.
-    words = {word.strip("`") for word in re.findall(r"`[^`]*`|[\w.]+", _AS_FACTOR.sub(r"`\1\2`", text))}
-    if len(words - {"0", "1", *map(str.strip, powers)}) > MAX_NAMES + ("~" in operators):
-        raise CuesearchError(f"{title} may name at most {MAX_NAMES} columns.")
     try:
         with warnings.catch_warnings(action="ignore", category=SyntaxWarning):
-            parsed = DefaultFormulaParser(feature_flags={"twosided"}).get_terms(text)
+            tree = DefaultFormulaParser(include_intercept=False, feature_flags={"twosided"}).get_ast(text)
     except Exception as error:  # formulaic lets errors of any type escape, as for (a*[b)
         why = str(error).partition("\n")[0] + " " if isinstance(error, FormulaicError) else ""
-        raise CuesearchError(f"{title} cannot be read. {why}{_HOW}") from None
-    left, right = getattr(parsed, "lhs", None), parsed.rhs if hasattr(parsed, "rhs") else parsed.root
-    if "1" not in right:
-        raise CuesearchError(
-            f"{title} cannot drop the intercept. --show levels gives the rate at each level."
+        advice = _reference_advice("NAME", "LEVEL") if "=" in outside_names else _HOW
+        raise _FormulaError(f"cannot be read. {why}{advice}") from None
+    if tree is None:
+        raise _FormulaError(f"is empty. {_HOW}")
+    return tree
+
+
+def _symbol(node: Node) -> str | None:
+    """The node's operator, or None for a token."""
+    return str(node.operator.symbol) if hasattr(node, "operator") else None
+
+
+def _columns_in(node: Node) -> Iterator[Node]:
+    """The tokens under a node, other than numbers and quoted text."""
+    if _symbol(node):
+        for argument in node.args:
+            yield from _columns_in(argument)
+    elif node.kind.value != "value":
+        yield node
+
+
+def _name(token: Node) -> str:
+    """The column that a token names, by itself or in C()."""
+    text = str(token.token)
+    if token.kind.value == "name":
+        return text
+    if found := _AS_FACTOR.fullmatch(text):
+        return found[1] or found[2]
+    if found := _WITH_CODING.match(text):
+        level = re.search(r"""['"]([^'"]+)['"]""", text[found.end() :])
+        advice = _reference_advice(found[1] or found[2], level[1] if level else "LEVEL")
+        raise _FormulaError(f"cannot set how a factor is coded, as {quoted(text)} does. {advice}")
+    raise _FormulaError(f"has {quoted(text)}, which is not a column. {_HOW} {_NO_ARITHMETIC}")
+
+
+def _reference_advice(name: str, level: str) -> str:
+    option = f"{name}={level}"
+    option = f'"{option}"' if " " in option else option
+    return (
+        f"Write only the name in the formula, and set the reference level with --between {option} or, if it "
+        f"varies within people, --within {option}."
+    )
+
+
+def _expand(node: Node) -> list[Names]:
+    """The terms that a node stands for, each once."""
+    symbol = _symbol(node)
+    if symbol is None:
+        return [_INTERCEPT if node.kind.value == "value" and node.token == "1" else (_name(node),)]
+    if symbol in ("^", "**"):
+        return _power(*node.args)
+    if symbol not in ("+", "-", ":", "*"):
+        raise _FormulaError(f"cannot be read. {_HOW} {_NO_ARITHMETIC}")
+    *first, right = map(_expand, node.args)
+    left = first[0] if first else []
+    if symbol == "+":
+        return _distinct(left + right)
+    if symbol == "-":
+        return _without(left, right)
+    on_the_left = {column_key(name) for term in left for name in term}
+    if twice := [name for term in right for name in term if column_key(name) in on_the_left]:
+        raise _FormulaError(f"multiplies {quoted(twice[0])} by itself. {_NO_ARITHMETIC}")
+    products = _products(left, right)
+    return products if symbol == ":" else _distinct(left + right + products)
+
+
+def _power(base: Node, exponent: Node) -> list[Names]:
+    """(a + b + c)^2 is those terms and the interactions of any two."""
+    terms = _expand(base)
+    columns = {frozenset(map(column_key, term)) for term in terms if term != _INTERCEPT}
+    if len(columns) < 2:
+        raise _FormulaError(f"has a power of one term, which in a formula is that term. {_NO_ARITHMETIC}")
+    if _symbol(exponent) or exponent.token not in ("2", "3"):
+        raise _FormulaError("may have only the powers ^2 and ^3, as in (a + b + c)^2.")
+    expanded = terms
+    for _ in range(int(exponent.token) - 1):
+        expanded = _products(expanded, terms)
+    return expanded
+
+
+def _without(terms: list[Names], removed: list[Names]) -> list[Names]:
+    if _INTERCEPT in removed:
+        raise _FormulaError("cannot drop the intercept. --show levels gives the rate at each level.")
+    if absent := [term for term in removed if set(term) not in map(set, terms)]:
+        raise _FormulaError(
+            f"takes away {quoted(':'.join(absent[0]))}, which is not among the terms before the minus. "
+            f"{_NO_ARITHMETIC}"
         )
-    terms, factors = [], []
-    for term in [term for term in right if term != "1"]:
-        names = []
-        for part in term.factors:
-            if part.eval_method.value == "lookup":
-                names.append(part.expr)
-            elif found := _AS_FACTOR.fullmatch(part.expr):
-                factors.append(found[1] or found[2])
-                names.append(factors[-1])
-            else:
-                raise CuesearchError(f"{title} has {quoted(part.expr)}, which is not a column. {_HOW}")
-        terms.append(tuple(names))
-    notes = ("A formula is fitted to every rate of a model, whatever stands before the ~.",) if left else ()
-    return Formula(tuple(terms), tuple(factors), notes)
+    return [term for term in terms if set(term) not in map(set, removed)]
+
+
+def _products(left: list[Names], right: list[Names]) -> list[Names]:
+    return _distinct([tuple(dict.fromkeys(one + other)) for one in left for other in right])
+
+
+def _distinct(terms: list[Names]) -> list[Names]:
+    """a:b and b:a are one term."""
+    found: dict[frozenset[str], Names] = {}
+    for term in terms:
+        found.setdefault(frozenset(term), term)
+    return list(found.values())
 
 
 def with_lower_terms[T](terms: list[tuple[T, ...]]) -> list[tuple[T, ...]]:

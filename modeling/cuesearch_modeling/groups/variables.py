@@ -15,6 +15,7 @@ from cuesearch_modeling.data.participant import Participant, Trial
 from cuesearch_modeling.groups.formula import MAX_NAMES, Formula, Question, read_formula, with_lower_terms
 from cuesearch_modeling.groups.log_ratios import contrasts
 from cuesearch_modeling.inference.posterior import Array
+from cuesearch_modeling.results.trial_measures import USED, trial_measures
 from cuesearch_shared.errors import CuesearchError, listed, quoted
 from cuesearch_shared.table import column_key
 
@@ -73,7 +74,7 @@ def terms_of(question: Question, people: Sequence[Participant]) -> tuple[list[Te
     """Main effects first, and the notes that belong beside the results."""
     formula = read_formula(question.formula) if question.formula else Formula()
     named: dict[str, Variable] = {}
-    notes = list(formula.notes)
+    notes = _notes_on_outcome(formula, people)
 
     def add(source: columns.Factor | columns.Covariate) -> Variable:
         known = named.setdefault(column_key(source.name), _variable(source, people))
@@ -101,6 +102,20 @@ def terms_of(question: Question, people: Sequence[Participant]) -> tuple[list[Te
     if added := [name_of(term) for term in terms if set(term) not in map(set, asked)]:
         notes.append(f"An interaction needs its parts, so the formula also has {listed(added)}.")
     return terms, notes + [note for variable in named.values() for note in variable.source.notes]
+
+
+def _notes_on_outcome(formula: Formula, people: Sequence[Participant]) -> list[str]:
+    """A formula's outcome is always the model's rates, so one that asks for a measure is refused."""
+    if not formula.outcome:
+        return []
+    in_the_data = {*columns.names(people), *trial_measures(people)}
+    for name in formula.outcome:
+        if column_key(name) in in_the_data or column_key(name).startswith(USED) or "(" in name:
+            raise CuesearchError(
+                f"A formula is fitted to the rates of a model, and not to {quoted(name)}. Leave out the ~ "
+                "and what stands before it. For a measure, use `cuesearch measures --measure NAME`."
+            )
+    return ["A formula is fitted to every rate of a model, whatever stands before the ~."]
 
 
 def name_of(term: Term) -> str:
