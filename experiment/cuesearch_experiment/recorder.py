@@ -1,6 +1,5 @@
 """The thread that syncs a session's events to its log, so that the window never waits for the disk."""
 
-import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from queue import SimpleQueue
@@ -8,8 +7,6 @@ from threading import Thread
 
 from cuesearch_shared import events, log
 from cuesearch_shared.errors import StorageError
-
-_HELD_SECONDS = 3.0
 
 
 class Recorder:
@@ -33,21 +30,6 @@ class Recorder:
         self._entries.put(None)
         self._thread.join()
 
-    def _append(self, lines: Sequence[bytes]) -> None:
-        """On Windows a backup or a virus scanner may hold the file for a moment."""
-        until = time.monotonic() + _HELD_SECONDS
-        while True:
-            try:
-                return log.append_lines(self._path, lines)
-            except StorageError as error:
-                if (
-                    self.failure
-                    or not isinstance(error.__cause__, PermissionError)
-                    or time.monotonic() > until
-                ):
-                    raise
-                time.sleep(0.05)
-
     def _run(self) -> None:
         lines: list[bytes] = []
         closed = False
@@ -58,7 +40,7 @@ class Recorder:
             try:
                 lines += [events.encode(entry) for entry in entries if entry is not None]
                 if lines:
-                    self._append(lines)
+                    log.append_lines(self._path, lines, wait_if_held=self.failure is None)
                     self._synced(lines)
                 lines = []
             except StorageError as error:

@@ -1,11 +1,12 @@
 """Making a folder or a file whole or not at all, so that a full disk leaves nothing in the retry's way."""
 
-import os
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
+from cuesearch_shared import disk
 from cuesearch_shared.errors import CuesearchError
 
 _DRAFT = ".cuesearch-draft"
@@ -28,10 +29,9 @@ def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
         shutil.rmtree(draft, ignore_errors=True)
         for name, content in files.items():
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
-            _write(draft / name, content)
+            disk.write_synced(draft / name, [content])
         for name in dict.fromkeys(Path(name).parts[0] for name in files):
-            moved.append((draft / name).rename(folder / name))
-        draft.rmdir()
+            moved.append(disk.retry_while_held(partial((draft / name).rename, folder / name)))
     except BaseException as error:
         for path in [*moved, draft]:
             shutil.rmtree(path, ignore_errors=True)
@@ -42,26 +42,18 @@ def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
                 each.rmdir()
         if isinstance(error, OSError):
             raise CuesearchError(
-                f"{folder} cannot be written ({error.strerror}). Nothing was kept."
+                f"{folder} cannot be written ({error.strerror}). Nothing was kept. {disk.advice_for(error)}"
             ) from error
         raise
+    with suppress(OSError):  # all files are in place, and an empty draft is in nobody's way
+        disk.retry_while_held(draft.rmdir)
 
 
 def write_file(path: Path, content: bytes) -> None:
-    """A file that is there already stays as it is until the new one is whole."""
-    draft = path.with_name(f".{path.name}{_DRAFT}")
+    """Create or replace a file atomically. Raises a `CuesearchError`."""
     try:
-        _write(draft, content)
-        draft.replace(path)
+        disk.write_atomically(path, [content])
     except OSError as error:
-        raise CuesearchError(f"{path} cannot be written ({error.strerror}). Nothing was changed.") from error
-    finally:
-        with suppress(OSError):
-            draft.unlink()
-
-
-def _write(path: Path, content: bytes) -> None:
-    with path.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())  # a network share may say only now that it is full
+        raise CuesearchError(
+            f"{path} cannot be written ({error.strerror}). Nothing was changed. {disk.advice_for(error)}"
+        ) from error

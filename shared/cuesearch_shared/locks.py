@@ -9,8 +9,9 @@ from pathlib import Path
 
 import filelock
 
+from cuesearch_shared.disk import UNSUPPORTED
 from cuesearch_shared.errors import CuesearchError, StorageError
-from cuesearch_shared.log import UNSUPPORTED, storing
+from cuesearch_shared.log import storing
 
 LOCKS_FOLDER = ".locks"
 _PATIENCE_SECONDS = 0.2  # `is_locked` holds a lock for a moment

@@ -1,20 +1,19 @@
 """Session logs on disk: their names, reading them, and appending so that a crash loses nothing synced."""
 
 import codecs
-import errno
 import itertools
 import json
 import os
 import re
-import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from cuesearch_shared import events, limits
+from cuesearch_shared import disk, events, limits
 from cuesearch_shared.contents import contents_of
+from cuesearch_shared.disk import sync_folder as sync_folder
 from cuesearch_shared.errors import EventError, InputError, Problem, StorageError
 from cuesearch_shared.session import Session
 
@@ -22,8 +21,6 @@ SERVICE_SUFFIX = ".service.jsonl"
 DAMAGED_SUFFIX = ".damaged"
 CACHE_FOLDER = ".cuesearch-cache"  # beside logs; each file's name begins with its session's ID
 SHORT_ID = 12  # how much of a session's ID is in its log's name
-# How file systems, those of network shares above all, say that they do not offer a call.
-UNSUPPORTED = {errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP}
 
 _PARTICIPANT = re.compile(rb'"participant"\s*:\s*("(?:[^"\\\n]|\\.)*")')
 _SESSION = re.compile(rb'"session"\s*:\s*"([0-9a-f]{32})"')
@@ -185,31 +182,14 @@ def create_log(path: Path, *first_lines: bytes) -> None:
 
 
 def write_whole(path: Path, lines: Sequence[bytes]) -> None:
-    """Whatever happens, the file is as it was or has all the new lines. On return it outlasts a power cut."""
+    """Create or replace a file atomically, with any folders that it needs. Raises a `StorageError`."""
     with storing(path):
         path = path.resolve()
         new_folders = [folder for folder in path.parents if not folder.exists()]
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f".{path.name}.new")
-        try:
-            with draft.open("wb") as file:
-                file.writelines(lines)
-                file.flush()
-                _sync(file.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    for entry in (path, *new_folders):
-        sync_folder(entry.parent)
-
-
-def sync_folder(folder: Path) -> None:
-    with suppress(OSError):  # Windows and many network shares cannot
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+        disk.write_atomically(path, lines)
+    for folder in new_folders:
+        disk.sync_folder(folder.parent)
 
 
 def keep_damaged(path: Path) -> Path:
@@ -222,15 +202,20 @@ def keep_damaged(path: Path) -> Path:
     return kept
 
 
-def append_lines(path: Path, lines: Sequence[bytes]) -> None:
-    """Add whole lines to an existing log and sync them. A write that fails is taken back."""
-    with storing(path), path.open("r+b", buffering=0) as file:
+def append_lines(path: Path, lines: Sequence[bytes], *, wait_if_held: bool = False) -> None:
+    """Add whole lines to an existing log and sync them. A write that fails is taken back.
+
+    The service does not `wait_if_held` by another program: other booths would wait too, and this one sends
+    the lines again.
+    """
+    open_log = partial(path.open, "r+b", buffering=0)
+    with storing(path), disk.retry_while_held(open_log) if wait_if_held else open_log() as file:
         size = file.seek(0, os.SEEK_END)
         data = memoryview(b"".join(lines))
         try:
             while data:
                 data = data[file.write(data) :]
-            _sync(file.fileno())
+            disk.sync_file(file.fileno())
         except OSError:
             with suppress(OSError):
                 file.truncate(size)
@@ -242,24 +227,11 @@ def repair(log: Log) -> None:
     if log.resaved:
         write_whole(log.path, log.lines)
         return
-    with storing(log.path), log.path.open("r+b") as file:
+    with storing(log.path), disk.retry_while_held(lambda: log.path.open("r+b")) as file:
         if log.torn:
             file.truncate(sum(map(len, log.lines)))
-        _sync(file.fileno())
-    sync_folder(log.path.parent)
-
-
-def _sync(descriptor: int) -> None:
-    try:
-        os.fsync(descriptor)
-    except OSError as error:
-        if error.errno not in UNSUPPORTED:
-            raise
-    if sys.platform == "darwin":  # where fsync stops at the drive's own cache
-        import fcntl
-
-        with suppress(OSError):  # network drives do not offer it
-            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+        disk.sync_file(file.fileno())
+    disk.sync_folder(log.path.parent)
 
 
 @contextmanager
@@ -267,6 +239,4 @@ def storing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise StorageError(
-            f"Cannot write to {path}: {error.strerror}. Check that the disk has room and may be written to."
-        ) from error
+        raise StorageError(f"Cannot write to {path}: {error.strerror}. {disk.advice_for(error)}") from error

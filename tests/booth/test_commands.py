@@ -206,7 +206,7 @@ def test_a_full_disk_stops_the_session_and_leaves_it_resumable(simulate, folder,
 
 
 def test_nothing_is_sent_before_it_is_synced(study, folder, server, monkeypatch):
-    def read_only(path, lines):
+    def read_only(path, lines, **_):
         raise StorageError("Read-only file system.")
 
     monkeypatch.setattr(log, "append_lines", read_only)
@@ -224,7 +224,7 @@ def test_a_stalled_disk_and_terminal_do_not_hold_up_the_session(study, folder, s
         played.set()
 
     monkeypatch.setattr(simulated.SimulatedParticipant, "play", playing)
-    monkeypatch.setattr(log, "append_lines", lambda *a: (waits.append(played.wait(20)), append(*a)))
+    monkeypatch.setattr(log, "append_lines", lambda *a, **_: (waits.append(played.wait(20)), append(*a)))
     booth = Booth(folder=folder, service=Service(server.address), say=lambda _: waits.append(played.wait(20)))
     run_simulated(booth, [study()], "stalled", "ttb")
     assert set(waits) == {True}

@@ -101,7 +101,7 @@ def test_a_script_can_let_the_protocol_steer(tmp_path):
 
 def test_no_report_waits_for_the_disk(monkeypatch):
     freed, append = threading.Event(), log.append_lines
-    monkeypatch.setattr(log, "append_lines", lambda *arguments: freed.wait() and append(*arguments))
+    monkeypatch.setattr(log, "append_lines", lambda *arguments, **_: freed.wait() and append(*arguments))
     with cuesearch.Client("flats", "p1") as client:
         play(client, 1)
         play(client, 2)
@@ -111,7 +111,7 @@ def test_no_report_waits_for_the_disk(monkeypatch):
 
 
 def test_a_log_that_cannot_be_written_stops_the_next_trial(monkeypatch):
-    def full(*_):
+    def full(*_, **__):
         raise StorageError("The disk is full.")
 
     client = cuesearch.Client("flats", "p1")
