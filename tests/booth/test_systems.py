@@ -1,13 +1,16 @@
 """What Windows and macOS need of the window, against stand-ins for what they and pyglet provide."""
 
+import importlib
 import sys
 from types import SimpleNamespace
-from unittest.mock import Mock, call
+from unittest.mock import Mock, call, patch
 
+import pyglet
 import pytest
 
 from cuesearch_experiment.view import opening
-from cuesearch_experiment.view.keyboard import key_name, windows_place
+from cuesearch_experiment.view.keyboard import Keyboard, key_name, windows_place
+from cuesearch_experiment.view.window import Window
 
 
 @pytest.mark.parametrize(
@@ -47,3 +50,52 @@ def test_a_flip_in_a_window_on_windows_returns_once_the_desktop_has_drawn_it():
     opening.flip_with_the_desktop(handle, system.wait)
     handle.flip()
     assert system.mock_calls == [call.set_vsync(False), call.swap(), call.wait()]
+
+
+class WindowsKeys:
+    """The key handling of `Window`, on a stand-in for pyglet 1.4.11's window on Windows.
+
+    That has one handler for WM_KEYDOWN and WM_SYSKEYDOWN, which calls `on_key_press` for both.
+    """
+
+    KEYDOWN, SYSKEYDOWN = 0x100, 0x104
+
+    def __init__(self):
+        self._event_handlers = dict.fromkeys([self.KEYDOWN, self.SYSKEYDOWN], self.handle)
+        self._presses = []
+        with patch("sys.platform", "win32"):
+            self._keyboard = Keyboard(self)
+
+    def handle(self, message, symbol, details):
+        Window._on_key_press(self, symbol, self.modifiers)
+
+    def press(self, message, symbol, scan_code, modifiers=0):
+        """Returns the names of the keys that the controls are given."""
+        self.modifiers, self._presses, names = modifiers, [], []
+        self._event_handlers[message](message, symbol, scan_code << 16 | 1)
+        for press in self._presses:
+            press(SimpleNamespace(key=names.append))
+        return names
+
+
+@pytest.fixture
+def key(monkeypatch):
+    """pyglet's names for keys, without the window that it makes on import."""
+    monkeypatch.setitem(pyglet.options, "shadow_window", False)
+    return importlib.import_module("pyglet.window.key")
+
+
+def test_alt_and_f10_on_windows_do_not_repeat_the_last_key(key):
+    window = WindowsKeys()
+    assert window.press(window.KEYDOWN, key.A, 0x1E) == ["a"]
+    assert window.press(window.SYSKEYDOWN, key.LALT, 0x38, key.MOD_ALT) == []
+    assert window.press(window.SYSKEYDOWN, key.TAB, 0x0F, key.MOD_ALT) == []
+    assert window.press(window.SYSKEYDOWN, key.F10, 0x44) == ["f10"]
+    assert window.press(window.KEYDOWN, key.END, 0x4F) == ["1"]
+
+
+@pytest.mark.parametrize("modifier", ["MOD_ALT", "MOD_CTRL", "MOD_COMMAND", "MOD_WINDOWS"])
+def test_a_shortcut_is_no_choice(key, modifier):
+    window = WindowsKeys()
+    assert window.press(window.KEYDOWN, key.C, 0x2E, getattr(key, modifier)) == []
+    assert window.press(window.KEYDOWN, key.C, 0x2E, key.MOD_CAPSLOCK | key.MOD_NUMLOCK) == ["c"]

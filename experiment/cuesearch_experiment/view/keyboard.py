@@ -75,6 +75,13 @@ def edit_for(motion: int) -> Edit | None:
     return next((edit for name, edit in _EDITS.items() if getattr(key, name) == motion), None)
 
 
+def is_shortcut(modifiers: int) -> bool:
+    """Whether a key pressed with these modifiers is meant for the system, as in Alt+Tab or Ctrl+C."""
+    from pyglet.window import key
+
+    return bool(modifiers & (key.MOD_ALT | key.MOD_CTRL | key.MOD_COMMAND | key.MOD_WINDOWS))
+
+
 class Keyboard:
     """Listens to a pyglet window's own events. During its `on_key_press`, `name` says what was pressed."""
 
@@ -100,12 +107,19 @@ class Keyboard:
         return key_name(key.symbol_string(symbol), self._place)
 
     def _watch_windows(self) -> None:
-        """Here, as on a Mac, pyglet drops a held key's repeats."""
+        """Note a key's place for as long as its message is handled.
+
+        pyglet also reports presses from other messages, such as that of Alt, and those have no place.
+        Here, as on a Mac, it drops a held key's repeats.
+        """
         pass_on = self._window._event_handlers[_WM_KEYDOWN]
 
         def on_key(message: int, code: int, details: int) -> object:
             self._place = windows_place(details)
-            return pass_on(message, code, details)
+            try:
+                return pass_on(message, code, details)
+            finally:
+                self._place = ""
 
         self._window._event_handlers[_WM_KEYDOWN] = on_key
 

@@ -10,7 +10,7 @@ from cuesearch_experiment.screens import Page
 from cuesearch_experiment.view.controls import Controls
 from cuesearch_experiment.view.fonts import Typeface
 from cuesearch_experiment.view.inputs import Inputs
-from cuesearch_experiment.view.keyboard import Characters, Keyboard, edit_for
+from cuesearch_experiment.view.keyboard import Characters, Keyboard, edit_for, is_shortcut
 from cuesearch_experiment.view.opening import open_window
 from cuesearch_experiment.view.scene import Piece, pixel_of
 from cuesearch_shared.events import WindowOpened
@@ -152,7 +152,7 @@ class Window:
             self._presses.append(lambda controls: controls.shift_escape() if shift else controls.escape())
         elif name == "q" and modifiers & key.MOD_COMMAND:
             self._on_close()
-        else:
+        elif not is_shortcut(modifiers):
             self._presses.append(
                 lambda controls: controls.key("shift+tab" if name == "tab" and shift else name)
             )
