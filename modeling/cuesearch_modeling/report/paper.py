@@ -100,7 +100,7 @@ def _measures(answers: Sequence[Answer]) -> Iterator[str]:
         tests = dict.fromkeys(
             ("paired differences" if each.within else "Welch's t")
             if each.levels
-            else ("each participant's slope" if each.within else "regression")
+            else ("each participant's slope" if each.within else "regression with HC3 standard errors")
             for reading in readings
             for each in reading.term
         )

@@ -154,7 +154,7 @@ def _comparisons(design: Design, term: Term, effects: pd.DataFrame) -> Iterator[
         if row is None:
             continue
         effect = Estimate(row["effect"], row["effect_low"], row["effect_high"])
-        if math.isnan(effect.low):
+        if math.isnan(row["df"]):  # too few people
             yield Comparison(levels, None)
         elif math.isnan(row["p"]):  # everybody has the same difference, so there is only the sign test
             yield Comparison(levels, effect, 2 * 0.5 ** row["people"] if effect.mean else 1.0)

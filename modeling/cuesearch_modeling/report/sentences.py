@@ -1,5 +1,6 @@
 """An effect in words that claim no more than the data do."""
 
+import math
 from collections.abc import Sequence
 from enum import Enum
 
@@ -23,6 +24,8 @@ class Strength(Enum):
 def strength(comparison: Comparison, among: int) -> Strength:
     effect = comparison.effect
     if effect is None or effect.low <= 0 <= effect.high:
+        return Strength.UNTOLD
+    if math.isnan(effect.low) and comparison.doubt >= OUTSIDE_INTERVAL:
         return Strength.UNTOLD
     return Strength.CLEAR if comparison.doubt < OUTSIDE_INTERVAL / among else Strength.POSSIBLE
 
@@ -94,6 +97,8 @@ def _size(reading: Reading, comparison: Comparison) -> str:
         places += 1
     mean, low, high = (decimal(times * each, places) for each in (effect.mean, effect.low, effect.high))
     people = f", from {counted(comparison.people, 'participant')}" if comparison.people else ""
+    if math.isnan(effect.low):
+        return f"{mean}{words}, with no spread among participants{people}"
     return f"{mean}{words}, {1 - OUTSIDE_INTERVAL:.0%} interval {low} to {high}{people}"
 
 
