@@ -22,11 +22,7 @@ _CODE_PAGES = {
     "cp932": "Shift-JIS (Japanese)",
     "cp949": "Windows-949 (Korean)",
 }
-# A table's digits and column names say nothing about its encoding, and would outvote the cells that do.
-_BEYOND_ASCII = re.compile(rb"(?<![^,;|\t\r\n])[^,;|\t\r\n\x80-\xff]*+[\x80-\xff][^,;\t\r\n]*+")
-# chardet takes no prior, and a lone à is as good a Cyrillic letter. These Western words outweigh
-# one such sign, and a few words in another code page outweigh them.
-_WESTERN_PRIOR = b"Which of the two? Welke van de twee? Laquelle des deux? Welche der beiden? "
+_LONGEST_WORD = 30  # characters
 
 
 def read_bytes(path: Path, max_bytes: int) -> bytes:
@@ -41,16 +37,19 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
 
 
 def read_text(path: Path, max_bytes: int) -> str:
-    """With plain line ends. No file says which code page it is in, so a note shows the one taken."""
+    """A file's text, with plain line ends.
+
+    No file says which code page it is in, so a note shows a word as it was read.
+    """
     import chardet
 
     raw = read_bytes(path, max_bytes)
     if not raw:
         raise InputError(Problem(path, "the file is empty"))
     not_text = "this is not a text file. Save it as UTF-8 text, or a table as .xlsx"
-    cells = list(dict.fromkeys(_BEYOND_ASCII.findall(raw)))
-    sample = raw if b"\0" in raw else b",".join([_WESTERN_PRIOR, *cells, b""])  # UTF-16 cannot be cut up
-    found = chardet.detect(sample, include_encodings=[*_UNICODE, *_CODE_PAGES], compat_names=False)
+    found = chardet.detect(
+        raw, max_bytes=len(raw), include_encodings=[*_UNICODE, *_CODE_PAGES], compat_names=False
+    )
     encoding = found["encoding"]
     if encoding is None:
         raise InputError(Problem(path, not_text))
@@ -62,9 +61,10 @@ def read_text(path: Path, max_bytes: int) -> str:
         raise InputError(Problem(path, not_text) if b"\0" in raw else Problem(path, message, row)) from error
     if "\0" in text:
         raise InputError(Problem(path, not_text))
-    if cells and encoding in _CODE_PAGES:
-        words = re.split('[ |"]', cells[0].decode(encoding, "replace"))
-        word = next((word for word in words if not word.isascii()), "")
+    if encoding in _CODE_PAGES and (beyond_ascii := re.search(r"[^\x00-\x7f]", text)):
+        start = max(beyond_ascii.start() - _LONGEST_WORD, 0)
+        words = re.split(r'[ \t\r\n,;|"]', text[start : beyond_ascii.end() + _LONGEST_WORD])
+        word = next(word for word in words if not word.isascii())
         better = "UTF-8" if path.suffix == ".toml" else "CSV UTF-8"
         tell(
             f"{path.name} is not in UTF-8, and was read as {_CODE_PAGES[encoding]}, which gives "
