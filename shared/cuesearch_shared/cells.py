@@ -21,25 +21,18 @@ _NO = "0 no n false f - − – nein falsch non faux nee nej nei não falso onwa
 _NO += " fałsz nepravda hamis yanlış yanliş ложь нет"
 YES_OR_NO: Mapping[str, bool] = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
 SIDE_WORDS: Mapping[str, Side] = {side.lower(): side for side in OPTIONS}
-# How R, SPSS, Stata, pandas and spreadsheets write that a cell has no value. Nobody types these as words.
+# How R, SPSS, Stata, pandas, spreadsheets and Prolific write that a cell has no value.
 NO_VALUE = frozenset(
     ["NA", "<NA>", "NaN", "nan", "NULL", ".", "#NULL!", "#N/A", "#NV", "#N/D", "#N/B", "#Н/Д"]
-)
-# Where a number or one of a few words is due, these cannot mean anything else either.
-_MISSING = {"", "n/a", "n.a.", "nat", "\\n", *(mark.casefold() for mark in NO_VALUE)}
+) | {"DATA_EXPIRED", "CONSENT_REVOKED"}
+# Those of JavaScript, databases and typists could be a label on the board, but name no group or level.
+NO_LEVEL = NO_VALUE | {"", "N/A", "n/a", "N.A.", "n.a.", "NaT", "\\N", "null", "undefined"}
+# Where a number or one of a few words is due, letter case does not matter.
+_MISSING = {mark.casefold() for mark in NO_LEVEL}
 _FORMULA_ERROR = re.compile(r"#[^\W\d][\w/]+[!?]|#{3,}|Err:\d{3}")
 _WHOLE = re.compile(r"(-?[0-9]*)[.,]0+")
-# An item called 1.5 says nothing about its author's decimal mark.
-_NAME_COLUMNS = {
-    "participant",
-    "item",
-    *(f"name_{letter}" for letter in SIDE_WORDS),
-    "condition",
-    "protocol",
-    "cue",
-    "cue_set",
-    "label",
-}
+# A file has semicolons between its cells because its numbers have commas.
+_DECIMAL_MARK_BY_SEPARATOR = {",": ".", ";": ","}
 _BELOW_A_THOUSAND = {"validity", "discrimination", "delay_seconds", "response_seconds", "searched_seconds"}
 LIKELY_MILLISECONDS = 150  # no choice takes as many seconds, and none fewer milliseconds
 MAX_PROBLEMS = 1000  # past which a file is given up on
@@ -104,7 +97,7 @@ class Cells:
             if thousands := thousands_mark(bare):
                 self._refuse_among_decimals(column, text, thousands)
             mark = doubtful_mark(bare)
-            if mark and column not in _BELOW_A_THOUSAND:
+            if mark:
                 if (column, mark) not in self._marks:
                     self._marks[column, mark] = self._decimal_mark(column, mark)
                 mark = self._marks[column, mark]
@@ -120,9 +113,7 @@ class Cells:
     def _refuse_among_decimals(self, column: str, text: str, thousands: str) -> None:
         """A spreadsheet that expects the other decimal mark makes 2.817.076 of 2.817076, and leaves 3.5."""
         if column not in self._decimals:
-            own = _decimals_among(self._own_texts(column))
-            others = {} if own else _decimals_among(self._numeric_texts())
-            self._decimals[column] = others if len(others) == 1 else own
+            self._decimals[column] = _decimals_among(self._own_texts(column))
         decimal = self._decimals[column].get(thousands)
         if decimal or column in _BELOW_A_THOUSAND:
             beside = f" beside decimals such as {quoted(decimal)}" if decimal else ""
@@ -132,22 +123,23 @@ class Cells:
             )
 
     def _decimal_mark(self, column: str, doubtful: str) -> str | None:
-        """The decimal mark of the column's other numbers or, failing that, of the table's."""
+        """The decimal mark of a column that has a number such as 1.250, or None if it cannot be known.
+
+        The column's other numbers decide. Where they show nothing, the file's separator may.
+        """
         own = self._own_texts(column)
-        marks = set(map(decimal_mark, own)) - {None}
-        if not marks:
-            marks = set(map(decimal_mark, self._numeric_texts())) - {None}
-            if doubtful in marks and any(len(text) == 3 and text.isdecimal() for text in own):
-                return None  # 1.250 among rents such as 950
-        return marks.pop() if len(marks) == 1 else None
+        if marks := set(map(decimal_mark, own)) - {None}:
+            return marks.pop() if len(marks) == 1 else None
+        if any(len(text) == 3 and text.isdecimal() and text != "999" for text in own):
+            return None  # 1.250 among rents such as 950. 999 may stand for a missing value
+        if column in _BELOW_A_THOUSAND or doubtful == _DECIMAL_MARK_BY_SEPARATOR.get(self.table.separator):
+            return doubtful
+        return None
 
     def _own_texts(self, column: str) -> set[str]:
-        if column[1:2] != "_":
-            return self._texts({column})
-        return self._texts({column, *(letter + column[1:] for letter in SIDE_WORDS)})
-
-    def _numeric_texts(self) -> set[str]:
-        return self._texts(self.table.columns.keys() - _NAME_COLUMNS - set(list(self.table.columns)[:1]))
+        """A column's cells. The values of one cue, as in a_rent and b_rent, count as one column."""
+        is_cue_value = column in self.units and column[1:2] == "_"
+        return self._texts({letter + column[1:] for letter in SIDE_WORDS} if is_cue_value else {column})
 
     def _texts(self, columns: set[str]) -> set[str]:
         return {

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -38,20 +38,35 @@ class NoHeaderError(InputError):
 
 @dataclass(frozen=True)
 class Table:
-    """`rows` holds each row's number in the file and its trimmed cells. Blank rows are gone."""
+    """A table as text. `rows` holds each row's number in the file and its trimmed cells, without blank rows.
+
+    `separator` is what parts a text file's cells, and is empty for a workbook.
+    """
 
     path: Path
     header_row: int
     columns: dict[str, int]
     rows: list[tuple[int, Sequence[str]]]
+    separator: str = ""
 
 
-def read_table(path: Path, required: Sequence[str], max_rows: int = limits.MAX_TABLE_ROWS) -> Table:
-    """Read the table whose header row has the `required` columns. Rows above the header are a title."""
+def read_table(
+    path: Path,
+    required: Sequence[str],
+    max_rows: int = limits.MAX_TABLE_ROWS,
+    *,
+    repair: Callable[[str], str] | None = None,
+) -> Table:
+    """Read the table whose header row has the `required` columns. Rows above the header are a title.
+
+    `repair` is applied to a text file before it is split, for programs that write faulty CSV.
+    """
     if is_workbook := path.suffix.lower() == ".xlsx":
         readings = sheets(path, read_bytes(path, limits.MAX_WORKBOOK_BYTES))
     else:
         text = read_text(path, limits.MAX_TABLE_BYTES)
+        if repair:
+            text = repair(text)
         readings = {separator: csv_rows(path, text, separator) for separator in separators_of(text)}
     found: dict[str, tuple[int, list[str]]] = {}
     seen: list[str] = []
@@ -78,8 +93,9 @@ def read_table(path: Path, required: Sequence[str], max_rows: int = limits.MAX_T
                 Problem(path, f"more than the limit of {limits.MAX_TABLE_COLUMNS} columns", number)
             )
     for name, (number, headings) in found.items():
-        body = _body(path, readings[name], headings, "" if is_workbook else name, max_rows)
-        return Table(path, number, _columns(path, number, headings), list(body))
+        separator = "" if is_workbook else name
+        body = _body(path, _below_qualtrics_header(readings[name], headings), headings, separator, max_rows)
+        return Table(path, number, _columns(path, number, headings), list(body), separator)
     missing = next(name for name in required if name not in seen)
     advice = (
         did_you_mean(missing, [s[:60] for s in seen]).replace("Known", "Found") if seen else "It is empty."
@@ -96,6 +112,23 @@ def _columns(path: Path, row: int, headings: list[str]) -> dict[str, int]:
         if heading and columns.setdefault(heading, index) != index:
             raise InputError(Problem(path, "this column appears twice", row, heading))
     return columns
+
+
+def _below_qualtrics_header(rows: Rows, headings: list[str]) -> Rows:
+    """The rows without the further header rows of Qualtrics.
+
+    Under the columns' names it writes the questions' wording, and in a CSV file then their import IDs.
+    """
+    top = list(itertools.islice(rows, 2))
+    has_import_ids = [any(cell.startswith('{"ImportId":') for cell in cells) for _, cells in top]
+    if any(has_import_ids):
+        top = top[has_import_ids.index(True) + 1 :]
+    elif "responseid" in headings:
+        at = headings.index("responseid")
+        is_response = [at < len(cells) and cells[at].startswith("R_") for _, cells in top]
+        if is_response == [False, True]:
+            del top[0]
+    return itertools.chain(top, rows)
 
 
 def _body(

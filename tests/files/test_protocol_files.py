@@ -58,9 +58,9 @@ def test_tables_as_they_are_saved(load, clean, save):
 @pytest.mark.parametrize(
     "row",
     [
-        "one;a;950;54,5;Yes;1.250;60;No",
+        "one;a;950;54,5;Yes;1.250,0;60;No",
         "one;A;950 €;54,5 m²;+;1.250,00 €;60m²;−",
-        "one;A;€950;54.5;MIT;1,250;60.0;ohne",
+        "one;A;€950;54.5;MIT;1,250.0;60.0;ohne",
         "one;A;９５０;54,50;WAHR;1 250;6e1;falsch",
     ],
 )

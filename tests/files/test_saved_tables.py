@@ -46,25 +46,27 @@ def labels(cells):
     return found
 
 
-@pytest.mark.parametrize("rows_before", [0, 10_000])
 @pytest.mark.parametrize(("encoding", "name", "words"), WORDS)
-def test_a_code_page_is_read_and_named(rows_of, encoding, name, words, rows_before):
-    text = "cue,label,x\n" + "p1,high_cost,rent;size\n" * rows_before + "".join(f"c,{w},1\n" for w in words)
+def test_a_code_page_is_read_and_named(rows_of, encoding, name, words):
+    text = "cue,label,x\n" + "".join(f"c,{w},1\n" for w in words)
     with gathered_notes() as notes:
         cells = rows_of(text.encode(encoding))
-    assert [row[1] for _, row in cells.table.rows[rows_before:]] == words
+    assert [row[1] for _, row in cells.table.rows] == words
     (note,) = notes
     assert all(part in note for part in [name, repr(words[0]), "CSV UTF-8"])
 
 
-LONE = "it’s m³ m² à € £5 °C µg ½ 1–2 “cheap” Brand™ é ü ø È nº naïve però niño Tamaño preço Müller École"
+@pytest.mark.parametrize(
+    ("encoding", "name"), [("cp1250", "Łukasz Żółć"), ("cp1251", "Дмитрий"), ("cp1252", "Jürgen Müller")]
+)
+def test_one_id_is_all_the_text_beyond_ascii(rows_of, encoding, name):
+    rows = "".join(f"{who},{trial},1,0,A,price;size\n" for who in ("p1", name, "p3") for trial in range(40))
+    cells = rows_of(f"cue,trial,a_price,b_price,choice,searched\n{rows}".encode(encoding))
+    assert {row.text("cue") for row in cells} == {"p1", name, "p3"}
 
 
-@pytest.mark.parametrize("word", [*LONE.split(), "à pied", "Price in £", "BMW Coupé"])
-@pytest.mark.parametrize("separator", ",|")
-def test_one_accented_word_stays_western(rows_of, word, separator):
-    text = "cue,label,x\r\n" + "p1,high_cost,0.25\r\n" * 200 + f"c,{word},1\r\n"
-    assert labels(rows_of(text.replace(",", separator).encode("cp1252")))[-1] == word
+def test_utf_8_that_shows_only_at_the_end_of_a_long_file(rows_of):
+    assert labels(rows_of("cue,label\n" + "p1,high_cost\n" * 30_000 + "c,Größe\n"))[-1] == "Größe"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -114,10 +116,32 @@ def test_a_further_cell_in_every_row_is_not_always_a_row_name(rows_of):
         rows_of("cue,validity\n1,0,8\n2,0,7\n")
 
 
-@pytest.mark.parametrize(("old", "column"), [(",40,", "a_grösse"), (",700,", "a_rent")])
-def test_thousands_among_decimals_are_refused(load, clean, old, column):
-    with pytest.raises(InputError, match=f"row 3, column {column}: '2.817.076' has thousands separators"):
-        load(items_csv=clean["items.csv"].replace(old, ",2.817.076,"))
+def test_thousands_among_decimals_are_refused(load, clean):
+    with pytest.raises(InputError, match=r"row 3, column a_grösse: '2\.817\.076' has thousands separators"):
+        load(items_csv=clean["items.csv"].replace(",40,", ",2.817.076,"))
+
+
+@pytest.mark.parametrize("other", ['"1,2"', "1.5", "x"])
+@pytest.mark.parametrize(
+    ("separator", "cells", "numbers"),
+    [
+        (",", ["2.345", "12.871"], [2.345, 12.871]),
+        (",", ["2.345", '"1.200,5"'], [2345, 1200.5]),
+        (",", ["2.345", "950"], [None, 950]),
+        (",", ['"2,345"', "12"], [None, 12]),
+        (";", ["2,345", "12"], [2.345, 12]),
+        (";", ["2.345", "12"], [None, 12]),
+        (";", ["2.345", "1.5"], [2.345, 1.5]),
+        ("\t", ["2.345", "12"], [None, 12]),
+    ],
+)
+def test_no_column_sets_the_decimal_mark_of_another(rows_of, separator, cells, numbers, other):
+    rows = [("cue", "a_size", "b_size"), *(("c", cell, other) for cell in cells)]
+    table = rows_of("\n".join(map(separator.join, rows)))
+    assert [row.number_in("a_size") for row in table] == numbers
+    assert ["could have decimals" in problem.message for problem in table.problems] == [True] * (
+        None in numbers
+    )
 
 
 def test_thousands_among_decimal_commas_are_read(load, clean):
