@@ -7,7 +7,8 @@ Columns:
     validity, discrimination: 0.8, 80% or 80, for all cues, or else counted from the items. With more options
         they count the right option's pairs, and all pairs.
     direction: whether `higher` or `lower` is better.
-    minimum, maximum: scale the cue for the weighted sum; by default the items' range.
+    minimum, maximum: scale the cue for the weighted sum; by default the items' range. With weights by
+        trial, cues that have the same `unit` share one scale.
     tolerance: a difference up to this does not discriminate.
     weight: its importance.
     cutoff: the worst value that passes; otherwise inferred for each person.
@@ -28,7 +29,7 @@ from msgspec.structs import replace
 from cuesearch_shared import limits
 from cuesearch_shared.cells import LIKELY_MILLISECONDS, Cells, Row
 from cuesearch_shared.cue_values import cue_values, read_levels, value_in
-from cuesearch_shared.errors import InputError, Problem, quoted
+from cuesearch_shared.errors import InputError, Problem, listed, quoted
 from cuesearch_shared.names import likeness
 from cuesearch_shared.notes import tell
 from cuesearch_shared.protocol import OPTIONS, Cue, Item
@@ -137,7 +138,24 @@ class CueTable:
 
         `whose` tells a message which items these are, as in " in condition 'slow'".
         """
-        return tuple(self._resolve(index, items, whose) for index in range(len(self.stated)))
+        cues = tuple(self._resolve(index, items, whose) for index in range(len(self.stated)))
+        if all(item.weights is not None for item in items):
+            self._tell_separate_scales(cues)
+        return cues
+
+    def _tell_separate_scales(self, cues: Sequence[Cue]) -> None:
+        """Numbers without a unit may be a gamble's outcomes, or have nothing in common."""
+        spans = {
+            cue.name: cue.maximum - cue.minimum
+            for cue, stated in zip(cues, self.stated, strict=True)
+            if not (cue.unit or cue.levels or cue.binary) and "maximum" in stated.blank
+        }
+        if len(set(spans.values())) > 1:
+            tell(
+                f"The cues {listed(spans)} have no unit, so each is scaled by its own range in the weighted "
+                "sum. If they are amounts of one thing, as a gamble's outcomes are, give them the same unit "
+                f"in a column unit of {self.cells.table.path.name}."
+            )
 
     def can_resolve(self, items: Sequence[Item]) -> bool:
         blank = [(index, each) for index, each in enumerate(self.stated) if "validity" in each.blank]

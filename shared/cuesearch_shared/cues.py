@@ -42,7 +42,8 @@ class Cues:
         spans = np.array([cue.maximum - cue.minimum for cue in cues])
         self.direction = np.array([-1.0 if cue.lower_is_better else 1.0 for cue in cues])
         self.worst = np.array([cue.maximum if cue.lower_is_better else cue.minimum for cue in cues])
-        self.scale = self.direction / np.where(spans > 0, spans, np.inf)
+        self._divisors = _divisors(cues, weighting)
+        self.scale = self.direction / self._divisors
         self.tolerance = np.array([cue.tolerance for cue in cues]) + ROUNDING * spans
         self._pairs: dict[tuple[tuple[float, ...], tuple[float, ...]], Pair] = {}
 
@@ -74,7 +75,7 @@ class Cues:
                 cues=self,
                 a=item.a,
                 b=item.b,
-                delta=np.array([cue.difference(a, b) for cue, a, b in values]),
+                delta=self.direction * np.subtract(item.a, item.b) / self._divisors + 0.0,
                 signs=np.array([cue.favours(a, b) for cue, a, b in values], dtype=float),
             )
         return pair
@@ -107,6 +108,20 @@ class Cues:
         return tuple(sorted(range(len(self)), key=keys.__getitem__))
 
 
+def _divisors(cues: tuple[Cue, ...], weighting: Weights) -> Array:
+    """What each cue's values are divided by in a weighted sum: its range, or infinity if it has none.
+
+    Weights by trial, such as the probabilities of a gamble's outcomes, multiply the values as they stand.
+    So there a dollar counts the same in every cue: those with one unit share the widest of their ranges.
+    """
+    spans = np.array([cue.maximum - cue.minimum for cue in cues])
+    if weighting is Weights.BY_TRIAL:
+        units = np.array([cue.unit.casefold() for cue in cues])
+        for unit in set(units) - {""}:
+            spans[units == unit] = spans[units == unit].max()
+    return np.where(spans > 0, spans, np.inf)
+
+
 @lru_cache(maxsize=64)
 def cue_set(cues: tuple[Cue, ...], weighting: Weights) -> Cues:
     return Cues(cues, weighting)
@@ -116,8 +131,9 @@ def cue_set(cues: tuple[Cue, ...], weighting: Weights) -> Cues:
 class Pair:
     """Two options. Every sequence has one entry for each cue, in the order of `cues.names`.
 
-    `a` and `b` are the values as given. `delta` is A minus B, turned so that more is better and scaled by
-    the cue's range. `signs` is 1 where a cue speaks for A, -1 for B, and 0 where it does not discriminate.
+    `a` and `b` are the values as given. `delta` is A minus B, turned so that more is better and scaled as
+    in the weighted sum. `signs` is 1 where a cue speaks for A, -1 for B, and 0 where it does not
+    discriminate.
     """
 
     cues: Cues

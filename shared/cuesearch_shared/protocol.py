@@ -116,13 +116,6 @@ class Cue(Struct, frozen=True, kw_only=True):
     picture: str = ""
     level_pictures: tuple[str, ...] = ()
 
-    def difference(self, a: float, b: float) -> float:
-        """A's value minus B's, turned so that more is better and scaled by the cue's range."""
-        span = self.maximum - self.minimum
-        if span <= 0:
-            return 0.0
-        return (b - a if self.lower_is_better else a - b) / span
-
     def words(self, value: float, text: Texts) -> str:
         """A value as the board shows it."""
         if self.levels:
