@@ -1,6 +1,7 @@
 """A protocol's table of items."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -25,21 +26,30 @@ _OTHER_NAME_FOR_PICTURE = re.compile(r"(?:image|img|photo)_([a-h])|([a-h])_(?:im
 
 
 def read_items(
-    path: Path, cue_table: CueTable, files: PictureFiles, *, needs_answers: bool, would_tell: bool
+    path: Path, cue_table: CueTable, files: PictureFiles, *, needing_answers: Sequence[str], would_tell: bool
 ) -> tuple[Item, ...]:
-    """`would_tell` says that feedback is due if the table has right answers."""
+    """`needing_answers` names the settings that need right answers: feedback, reward or penalty.
+
+    `would_tell` says that feedback is due if the table has right answers.
+    """
     cells = Cells(read_table(path, [f"a_{cue_table.keys[0]}"], limits.MAX_ITEMS))
     if not cells.table.rows:
         cells.note("the table has no items")
     _refuse_unseen_columns(cells, cue_table)
     require_value_columns(cells, [cue_table])
     cells.refuse_misspelt(["correct"])
-    if needs_answers and not cells.has("correct"):
-        message = "feedback and rewards need the column 'correct'. Add it, or set feedback = false"
+    if needing_answers and not cells.has("correct"):
+        changes = [
+            "set feedback = false" if key == "feedback" else f"remove {key}" for key in needing_answers
+        ]
+        message = (
+            f"the column 'correct' is needed for {' and '.join(needing_answers)}. Add it or, if no choice is "
+            f"right or wrong, {' and '.join(changes)} in the protocol"
+        )
         cells.note(message, cells.table.header_row)
     rows = list(cells)
     answered = cells.has("correct") and (
-        needs_answers or (would_tell and any(r.value("correct") for r in rows))
+        bool(needing_answers) or (would_tell and any(r.value("correct") for r in rows))
     )
     boards = read_boards(rows, cue_table)
     require_alike(rows, boards, cue_table)

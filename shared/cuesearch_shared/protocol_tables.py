@@ -64,7 +64,7 @@ def with_tables(
                 table_path(folder, name),
                 cue_table,
                 files,
-                needs_answers=any(each.needs_answers(cue_table) for each in users),
+                needing_answers=sorted({key for each in users for key in each.needing_answers(cue_table)}),
                 would_tell=any(each.block.rules.feedback for each in users),
             )
         except InputError as error:
@@ -93,11 +93,14 @@ class _Planned:
     block: Block
     given: frozenset[str]
 
-    def needs_answers(self, cue_table: CueTable) -> bool:
-        """With no validities, and no feedback asked for, it may be a preference task."""
+    def needing_answers(self, cue_table: CueTable) -> list[str]:
+        """The keys that need right answers. With no validities, and no feedback asked for, it may be a
+        preference task.
+        """
         rules = self.block.rules
         is_meant = "feedback" in self.given or cue_table.stated[0].cue.validity is not None
-        return (rules.feedback and is_meant) or rules.reward > 0 or rules.penalty > 0
+        in_use = {"feedback": rules.feedback and is_meant, "reward": rules.reward, "penalty": rules.penalty}
+        return [key for key, value in in_use.items() if value]
 
     def filled(self, items: tuple[Item, ...]) -> Block:
         rules = self.block.rules

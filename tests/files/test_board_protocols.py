@@ -139,7 +139,7 @@ FAULTS = {
         "task": 'practice = "few.csv"',
         "few_csv": "a_rent,a_light,a_lift,b_rent,b_light,b_lift\n1,dark,1,2,dark,0",
     },
-    "feedback and rewards need the column 'correct'": {"task": "feedback = true"},
+    "the column 'correct' is needed for feedback": {"task": "feedback = true"},
     "feedback needs the column 'correct' in few.csv": {
         "task": 'practice = "few.csv"',
         "few_csv": UNANSWERED,

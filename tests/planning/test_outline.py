@@ -91,7 +91,7 @@ def test_a_long_session_is_estimated_from_trials_of_every_block(tmp_path, monkey
         (HASTE + '[design]\norder = "fixed"', "cannot be told from that of practice"),
         (factor("within", "f", a="", b=""), "'a' and 'b' of 'f' look the same"),
         (factor("between", "f", a="reward = 1", b="reward = 2") + "[[blocks]]\nreward = 3", "look the same"),
-        ("[pay]\nper_point = 1", "there are no points"),
+        ("[pay]\nper_point = 1", "There are no points"),
         (STAKES + "[pay]\nper_point = 1\nmaximum = 10", "Every strategy is paid the same"),
         (STAKES + '[pay]\ncurrency = "EUR"', "worth nothing"),
         (STAKES + "[pay]\nper_point = 1\ndrawn_trials = 2", "draws all 2 trials"),

@@ -1,5 +1,6 @@
 """What a protocol would pay for the points that its strategies can expect."""
 
+import math
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cuesearch_shared.pay import Prospect, as_money, exact, money, pay_for
-from cuesearch_shared.protocol import Pay, Protocol
+from cuesearch_shared.protocol import Pay, Protocol, Reveal
 from cuesearch_shared.standard_texts import has_points
 from cuesearch_shared.texts import Texts
 
@@ -37,18 +38,42 @@ def pay_warnings(protocol: Protocol, prospects: Mapping[str, Prospect]) -> Itera
     pay = protocol.pay
     if pay is None:
         return
+    if not has_points(protocol):
+        yield from _without_points(protocol, pay)
+        return
     amounts = {mean_pay(each, pay) for each in prospects.values()}
     points = {_tidied(each.points) for each in prospects.values()}
-    if pay.per_point and not has_points(protocol):
-        yield "per_point has no effect, because there are no points. Set a reward."
-    elif pay.per_point and len(amounts) == 1 and len(points) > 1:
-        yield "Every strategy is paid the same. Check per_point, round_up_to, minimum and maximum."
+    if pay.per_point and len(amounts) == 1 and len(points) > 1:
+        yield (
+            "Every strategy is paid the same. Check per_point, round_up_to, minimum and maximum, and "
+            "starting_points if the points fall below 0."
+        )
     elif not pay.per_point and (pay.drawn_trials or amounts == {0}):
         yield "[pay] has no per_point, so points are worth nothing."
     if pay.drawn_trials and pay.drawn_trials >= protocol.main_trials:
         yield f"drawn_trials draws all {protocol.main_trials} trials of a session."
-    if pay.per_point and not pay.drawn_trials and protocol.steering.stop_when_sure:
-        yield "Whoever stop_when_sure stops early has fewer trials to earn in. drawn_trials evens that out."
+    fewest = protocol.steering.minimum_trials
+    if pay.per_point and protocol.steering.stop_when_sure and (pay.drawn_trials or math.inf) > fewest:
+        yield (
+            "Whoever stop_when_sure stops early has fewer trials to earn in. To even that out, set "
+            f"drawn_trials to {fewest} or less."
+        )
+
+
+def _without_points(protocol: Protocol, pay: Pay) -> Iterator[str]:
+    """The warning for a task in which nobody wins or loses points. A reward needs right answers."""
+    unused = [key for key in ("per_point", "drawn_trials") if getattr(pay, key)]
+    amount = pay_for(Decimal(0), pay)
+    if amount and not unused:
+        return
+    flat_fee = [f"remove {key}" for key in unused] + ([] if amount else ["set base"])
+    advice = f"For a flat fee, {' and '.join(flat_fee)} under [pay]."
+    and_per_point = "" if pay.per_point else ", and per_point under [pay]"
+    if all(item.correct for block in protocol.blocks for item in block.items):
+        advice += f" To pay for right choices, set reward under [task]{and_per_point}."
+    elif protocol.board.reveal is not Reveal.OPEN:
+        advice += f" To make search cost money, set starting_points and cue_cost under [task]{and_per_point}."
+    yield f"There are no points, so everybody is paid {money(amount, pay.currency, Texts())}. {advice}"
 
 
 def _tidied(points: float) -> Decimal:
