@@ -20,12 +20,13 @@ def sessions_of(service: Service, participant: str | None) -> wire.Roster | None
     return reply if isinstance(reply, wire.Roster) else None
 
 
-def service_copy(service: Service, session: str) -> list[bytes] | None:
-    """The lines are not checked. There are none if the service lacks the session."""
+def service_copy(service: Service, session: str, version: str = "") -> list[bytes] | None:
+    """Return the unchecked lines of the service's log, or of the version with this code. It may have none."""
     lines: list[bytes] = []
     with Connection(service) as connection:
         while True:
-            reply = connection.ask(wire.Fetch(session=session, first=len(lines)), wire.Fetched)
+            question = wire.Fetch(session=session, first=len(lines), version=version)
+            reply = connection.ask(question, wire.Fetched)
             if not isinstance(reply, wire.Fetched):
                 return None
             if not reply.lines:

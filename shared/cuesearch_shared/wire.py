@@ -16,6 +16,7 @@ from cuesearch_shared import limits
 from cuesearch_shared.classification import Classification
 from cuesearch_shared.errors import CuesearchError, quoted
 from cuesearch_shared.events import Index, Kind, ParticipantId, SessionId
+from cuesearch_shared.picks import Pick
 from cuesearch_shared.records import Record
 
 WIRE_VERSION = 1
@@ -93,10 +94,20 @@ class ShareRecords(_Message, frozen=True, kw_only=True, tag="share_records"):
     records: Annotated[tuple[Record, ...], Meta(max_length=limits.MAX_RECORDS)]
 
 
+class SharePicks(_Message, frozen=True, kw_only=True, tag="share_picks"):
+    """The booth's picks among this session's versions. The answer has all that the service then holds."""
+
+    picks: Annotated[tuple[Pick, ...], Meta(max_length=limits.MAX_RECORDS)]
+
+
 class Fetch(_Message, frozen=True, kw_only=True, tag="fetch"):
-    """The booth's log is damaged, short or missing: what are the service's lines from event `first` on?"""
+    """The booth's log is damaged, short or missing: what are the service's lines from event `first` on?
+
+    With `version`, a code from `VersionsHeld`, they are the lines of that version.
+    """
 
     first: Index
+    version: str = ""
 
 
 class Fetched(_Message, frozen=True, kw_only=True, tag="fetched"):
@@ -155,7 +166,10 @@ class Stage(StrEnum):
 
 
 class OnRoster(Struct, frozen=True, kw_only=True):
-    """One session, with nothing of its condition. `records` are their IDs."""
+    """One session, with nothing of its condition. `records` are their IDs.
+
+    `versions` has the codes and the picks' IDs that `VersionsHeld` would give.
+    """
 
     session: SessionId
     participant: str
@@ -167,6 +181,7 @@ class OnRoster(Struct, frozen=True, kw_only=True):
     checksum: int = 0
     moves: tuple[Index, ...] = ()
     records: tuple[str, ...] = ()
+    versions: tuple[str, ...] = ()
 
 
 class Roster(_Message, frozen=True, kw_only=True, tag="roster"):
@@ -180,7 +195,14 @@ class RecordsHeld(_Message, frozen=True, kw_only=True, tag="records_held"):
     records: tuple[Record, ...]
 
 
-Request = Deliver | Enrol | AskCondition | AskRoster | Fetch | TakeOver | ShareRecords
+class VersionsHeld(_Message, frozen=True, kw_only=True, tag="versions_held"):
+    """Where a session has several versions, `codes` names those that no booth is adding to."""
+
+    codes: tuple[str, ...]
+    picks: tuple[Pick, ...]
+
+
+Request = Deliver | Enrol | AskCondition | AskRoster | Fetch | TakeOver | ShareRecords | SharePicks
 Reply = (
     Stored
     | Refused
@@ -191,6 +213,7 @@ Reply = (
     | Roster
     | Fetched
     | RecordsHeld
+    | VersionsHeld
 )
 
 # The session named in a refusal when the message that caused it could not be read.
