@@ -25,6 +25,7 @@ from cuesearch_shared.log import read_log
 from cuesearch_shared.protocol_folder import load_protocol
 from logs import rewritten
 from processes import cuesearch
+from psych_ds import checked_headings
 
 PROTOCOL = """
 [task]
@@ -98,6 +99,7 @@ def dataset(logs, tmp_path_factory):
     said = cuesearch("export", logs, "--out", folder, env=plain_locale).stderr
     assert "'=1+1' is excluded from group results: trials 6 below 10" in said
     assert "The sessions differ in protocol" in said
+    assert "Data > From Text/CSV" in said
     return folder
 
 
@@ -129,17 +131,10 @@ def test_it_is_a_psych_ds_dataset(dataset):
     assert (description["@context"], description["@type"]) == ("https://schema.org/", "Dataset")
     assert description["name"]
     assert "4 simulated, 1 pilot. Marked as excluded: 1." in description["description"]
-    codebook, used = pd.read_csv(dataset / "codebook.csv"), set()
-    for path in (dataset / "data").iterdir():
-        assert re.fullmatch(r"([a-z]+-[a-zA-Z0-9]+)(_[a-z]+-[a-zA-Z0-9]+)*_data\.csv", path.name)
-        with path.open(encoding="utf-8", newline="") as file:  # as the validator does, it keeps the mark
-            header, *rows = csv.reader(file, strict=True)
-        assert {len(row) for row in rows} == {len(set(header))}
-        described = list(codebook[codebook.table == re.split("[-_]", path.name)[1]].column)
-        assert [header[0].removeprefix("\ufeff"), *header[1:]] == described
-        used |= {*header, *described}
-    assert used == {variable["name"] for variable in description["variableMeasured"]}
-    assert "\ufeffparticipant" in used
+    codebook, tables = pd.read_csv(dataset / "codebook.csv"), checked_headings(dataset)
+    for name, headings in tables.items():
+        assert headings == list(codebook[codebook.table == name].column)
+    used = set(codebook.column)
     assert MEANINGS.keys() - used == {
         "order",
         "question",
@@ -155,7 +150,7 @@ def test_text_stays_text_in_a_spreadsheet(dataset):
         assert all(re.fullmatch(r"-[\d.e-]+", cell) for cell in cells if cell.startswith(tuple("=+-@")))
     assert list(table(dataset, "participants").participant) == ["007", "7", "'=1+1", "NA", "Zoë 李"]
     assert table(dataset, "cues").label[0] == '\'=Miete, "kalt" 租金'
-    assert (dataset / TRIALS).read_bytes().startswith(b"\xef\xbb\xbf")
+    assert "Data > From Text/CSV" in (dataset / "README.md").read_text(encoding="utf-8")
 
 
 def test_the_measures_follow_from_the_events(logs, dataset):

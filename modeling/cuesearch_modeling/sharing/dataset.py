@@ -1,6 +1,5 @@
 """A study as a Psych-DS dataset: tables under data/, and a description of every column beside them."""
 
-import codecs
 import json
 import re
 from collections import Counter
@@ -17,17 +16,21 @@ from cuesearch_modeling.data.table_files import DESCRIPTION_FILE, exported_besid
 from cuesearch_modeling.sharing.carried import exported_source, with_carried
 from cuesearch_modeling.sharing.codebook import codebook
 from cuesearch_modeling.sharing.tables import Record, as_frames, tidy_records
-from cuesearch_modeling.sharing.variable_columns import VariableColumns, typed_answers
-from cuesearch_modeling.tidy import csv_bytes
+from cuesearch_modeling.sharing.variable_columns import ROW_ID, VariableColumns, typed_answers
+from cuesearch_modeling.tidy import csv_bytes, csv_text
 from cuesearch_shared import limits
 from cuesearch_shared.errors import CuesearchError, InputError, Problem, listed
 from cuesearch_shared.folders import is_new_or_empty, write_folder
 from cuesearch_shared.notes import tell
-from cuesearch_shared.table import column_key
+from cuesearch_shared.table import column_key, spreadsheet_text
 from cuesearch_shared.text_file import read_text
 
 _OPENING = "Choices between options described by cues, exported by cuesearch."
 _OUR_OPENING = re.compile(_OPENING.replace("options", "(two )?options"))
+_IN_EXCEL = (
+    "The tables are in UTF-8, with text that Excel garbles at a double click. Open them there with "
+    "Data > From Text/CSV, and choose UTF-8."
+)
 _ROWS = {
     "trials": "a finished trial",
     "clicks": "an opening of a cue or a cell",
@@ -53,6 +56,9 @@ def write_dataset(
     people = study.participants
     variables = VariableColumns(people, keep)
     records = with_carried(tidy_records(people, variables), people, variables.columns)
+    if ROW_ID in variables.columns:  # an earlier release wrote it under that heading, which was carried over
+        for record in (*records["trials"], *records["participants"]):
+            record.pop(ROW_ID, None)
     live = {person.id: live_strategies.SEPARATOR.join(study.live_sources(person)) for person in people}
     if any(live.values()):
         for record in records["participants"]:
@@ -60,7 +66,11 @@ def write_dataset(
     tables = as_frames(records | {"text": _typed_text(people, wanted=with_text)})
     if left := _left_of_people(people, tables["participants"]) - variables.columns.keys():
         tell(f"These columns of the participants are not exported: {listed(sorted(left))}. --keep names any.")
-    files = {f"data/{exported_name(name)}": csv_bytes(frame) for name, frame in tables.items()}
+    # Without a byte-order mark. The Psych-DS validator takes one for a part of the first column's name on the
+    # command line and not in a browser, so no list of variables would satisfy both.
+    files = {f"data/{exported_name(name)}": csv_text(frame).encode() for name, frame in tables.items()}
+    if not all(content.isascii() for content in files.values()):
+        tell(_IN_EXCEL)
     rows, columns = tables["trials"].shape
     size = len(files[f"data/{exported_name('trials')}"])
     if rows > limits.MAX_TABLE_ROWS or columns > limits.MAX_TABLE_COLUMNS or size > limits.MAX_TABLE_BYTES:
@@ -75,8 +85,7 @@ def write_dataset(
         )
     earlier = _earlier_description(study)
     columns_described = codebook(tables, _meanings_in(earlier) | variables.meanings)
-    marked = {tables[name].columns[0] for name in tables if _has_mark(files[f"data/{exported_name(name)}"])}
-    description = _description(tables["participants"], columns_described, sorted(marked), earlier)
+    description = _description(tables["participants"], columns_described, earlier)
     files["codebook.csv"] = csv_bytes(columns_described)
     files["README.md"] = "\n".join(_readme(tables)).encode()
     files[DESCRIPTION_FILE] = json.dumps(description, ensure_ascii=False, indent=2).encode() + b"\n"
@@ -104,10 +113,6 @@ def _typed_text(people: Sequence[Participant], *, wanted: bool) -> list[Record]:
     return answers if wanted else []
 
 
-def _has_mark(content: bytes) -> bool:
-    return content.startswith(codecs.BOM_UTF8)
-
-
 def _earlier_description(study: Study) -> dict[str, Any]:
     """That of the export which this one is made from: it may have gained authors and a licence."""
     source = exported_source(study.participants)
@@ -123,7 +128,7 @@ def _earlier_description(study: Study) -> dict[str, Any]:
 def _meanings_in(description: Mapping[str, Any]) -> dict[str, str]:
     variables = description.get("variableMeasured")
     return {
-        column_key(str(variable.get("name"))): str(variable.get("description", ""))
+        column_key(str(variable.get("name")).removeprefix("'")): str(variable.get("description", ""))
         for variable in (variables if isinstance(variables, list) else [])
         if isinstance(variable, dict)
     }
@@ -139,15 +144,9 @@ def _summary(people: pd.DataFrame) -> str:
     return words
 
 
-def _description(
-    people: pd.DataFrame, columns: pd.DataFrame, marked: list[str], earlier: Mapping[str, Any]
-) -> dict[str, Any]:
-    """`marked` are the headings that follow a byte-order mark."""
-    meanings = dict(zip(columns["column"], columns["description"], strict=True))
-    # Excel needs the mark, and the Psych-DS validator takes it for a part of the first column's name.
-    meanings |= {
-        f"\ufeff{c}": f"The column {c}, to a program that keeps the byte-order mark." for c in marked
-    }
+def _description(people: pd.DataFrame, columns: pd.DataFrame, earlier: Mapping[str, Any]) -> dict[str, Any]:
+    """The dataset's metadata. Its variables are exactly the tables' headings, as they are written."""
+    meanings = dict(zip(map(spreadsheet_text, columns["column"]), columns["description"], strict=True))
     is_own_words = not _OUR_OPENING.match(str(earlier.get("description", _OPENING)))
     return {
         "@context": "https://schema.org/",
@@ -168,3 +167,4 @@ def _readme(tables: Mapping[str, pd.DataFrame]) -> Iterator[str]:
     for name, frame in tables.items():
         yield f"| data/{exported_name(name)} | {len(frame)} | {_ROWS[name]} |"
     yield "\nEveryone is in the tables. Filter on the columns `excluded` and `kind` before you analyse.\n"
+    yield "The tables are in UTF-8. In Excel, open them with Data > From Text/CSV, and choose UTF-8.\n"

@@ -12,6 +12,7 @@ from cuesearch_shared.errors import CuesearchError, InputError
 from cuesearch_shared.questionnaire import TypedText
 from cuesearch_shared.table import column_key
 
+ROW_ID = "row_id"  # Psych-DS reserves this heading for a value that no two rows share
 _OWN = ("block", "order", "position", "points")  # these mean the same wherever they come from
 _OF_DESIGN = (Role.FACTOR, Role.DESIGN)
 
@@ -33,7 +34,10 @@ class VariableColumns:
         for name, declared in self._declared.items():
             column = name
             while name not in _OWN and (
-                column in MEANINGS or is_read(column, cues) or (column != name and column in self._declared)
+                column in MEANINGS
+                or column == ROW_ID
+                or is_read(column, cues)
+                or (column != name and column in self._declared)
             ):
                 column = f"{declared.role}_{column}"
             self.columns[name] = column
