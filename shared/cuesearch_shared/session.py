@@ -40,6 +40,7 @@ class Session:
         self.positions = self.protocol.positions
         self.practice: list[TrialState] = []  # finished
         self.trials: list[TrialState] = []  # finished, practice apart
+        self.trial_ends: list[int] = []  # the number of the entry that finished each of `trials`
         self.latest: TrialState | None = None  # under way, or else the last one finished
         self.remaining = dict.fromkeys(range(len(self.started.plan)))  # slots not yet started, in order
         self.planned_trials = sum(not self.protocol.blocks[s.block].practice for s in self.started.plan)
@@ -265,6 +266,7 @@ class Session:
             self.practice.append(trial)
         else:
             self.trials.append(trial)
+            self.trial_ends.append(self.entries)
             self.points += trial.points
 
 
