@@ -9,8 +9,9 @@ from pathlib import Path
 
 from cuesearch_experiment.asking import ask, service_copy, share_records
 from cuesearch_experiment.connection import Service
+from cuesearch_experiment.other_versions import share_versions, versions_in
 from cuesearch_experiment.plan import utc_now
-from cuesearch_shared import events, log, wire
+from cuesearch_shared import disk, events, log, wire
 from cuesearch_shared.errors import CuesearchError, EventError, quoted
 from cuesearch_shared.moves import late_path, moved_path, trials_in
 from cuesearch_shared.session import Session
@@ -42,13 +43,19 @@ class Left:
     booth: str
     late: Path | None
     late_trials: int
+    late_counts: bool | None  # None where someone has to pick
 
     def told(self, *, blind: bool) -> str:
         moved = f"The session of {quoted(self.participant)} has gone on at {quoted(self.booth)}."
         if self.late is None:
             return moved
         trials = "" if blind else f" (trials: {self.late_trials})"
-        return f"{moved} What only this booth had recorded{trials} does not count, and is kept in {self.late}"
+        outcome = {
+            True: "counts, unless that booth adds a trial,",
+            False: "does not count,",
+            None: "counts only if the researcher picks it with `cuesearch pick`,",
+        }[self.late_counts]
+        return f"{moved} What only this booth had recorded{trials} {outcome} and is kept in {self.late}"
 
 
 def let_go(service: Service, path: Path, lines: Sequence[bytes], move: bytes) -> Left:
@@ -68,7 +75,10 @@ def let_go(service: Service, path: Path, lines: Sequence[bytes], move: bytes) ->
         log.write_whole(late, lines)
     _remove(path)
     refresh(service, moved_path(path.parent, started))
-    return Left(started.participant, entry.event.booth, late, trials_in(lines[entry.number :]))
+    share_versions(service, path.parent, started.session)
+    versions = versions_in(path.parent, started.session) if late else None
+    counts = None if versions is None or versions.counted is None else versions.counted.path == late
+    return Left(started.participant, entry.event.booth, late, trials_in(lines[entry.number :]), counts)
 
 
 def refresh(service: Service, path: Path) -> bool:
@@ -92,5 +102,4 @@ def _place_for(late: Path, lines: Sequence[bytes]) -> Path:
 
 def _remove(path: Path) -> None:
     with log.storing(path):
-        path.unlink(missing_ok=True)
-    log.sync_folder(path.parent)
+        disk.delete_file(path)

@@ -9,6 +9,7 @@ from cuesearch_experiment.asking import service_copy, sessions_of
 from cuesearch_experiment.booth import Booth
 from cuesearch_experiment.mending import mended, moved_according_to_disk
 from cuesearch_experiment.moving import let_go, refresh
+from cuesearch_experiment.other_versions import share_versions, versions_in
 from cuesearch_experiment.sending import feed
 from cuesearch_shared import events, log, wire
 from cuesearch_shared.contents import not_downloaded
@@ -16,6 +17,7 @@ from cuesearch_shared.errors import CuesearchError, listed, quoted
 from cuesearch_shared.moves import has_moved, missed_move, moved_path
 from cuesearch_shared.names import twins
 from cuesearch_shared.session import Session
+from cuesearch_shared.versions import Version
 
 _PATIENCE_SECONDS = 5.0  # for a booth that has just crashed to count as silent
 
@@ -35,6 +37,25 @@ class Earlier:
 
 def earlier_session(booth: Booth, participant: str, session: str = "") -> Earlier:
     """`session`, an ID or its start, picks among several. The caller has claimed the participant."""
+    earlier = _latest_log(booth, participant, session)
+    if earlier.is_over:
+        return earlier
+    session_id = earlier.log.session.started.session
+    share_versions(booth.service, booth.folder, session_id)
+    versions = versions_in(booth.folder, session_id)
+    counted = versions.counted if versions else None
+    if counted and counted.is_over:
+        return Earlier(log.read_log(counted.path), is_elsewhere=True)
+    if counted and counted.trials_beyond(Version.from_log(earlier.log)):
+        booth.say(
+            f"The session goes on from {earlier.log.path.name}, so the participant repeats the trials that "
+            f"only {counted.path} has."
+        )
+    return earlier
+
+
+def _latest_log(booth: Booth, participant: str, session: str) -> Earlier:
+    """Return the log that booths may add to, whether or not another version counts."""
     here = enrolment.copies_of(booth.folder, participant, session)
     if here and not here[0].exists():
         raise CuesearchError(not_downloaded(here[0]))
@@ -89,9 +110,11 @@ def _from_service(booth: Booth, there: wire.OnRoster, path: Path | None) -> Earl
         raise CuesearchError(f"The service did not send the session of {name}. Try again.")
     session = Session.of(map(events.decode, lines))
     found = Earlier(log.Log(path or booth.folder / log.log_name(session.started), lines, session, b""), True)
-    if not found.is_over:
-        return found
     copy = moved_path(booth.folder, session.started)
+    if not found.is_over:
+        if there.stage is wire.Stage.OVER and not copy.exists():  # another version counts
+            raise CuesearchError(f"The session of {name} has finished, at another booth.")
+        return found
     if not copy.exists():
         raise CuesearchError(
             f"The session of {name} has finished, at {quoted(session.booth or 'another booth')}."
@@ -142,9 +165,12 @@ def _none_found(booth: Booth, participant: str) -> CuesearchError:
     if alike := twins(participant, enrolment.ids_in(booth.folder) | there):
         advice = f"Did you mean {listed(alike)}?"
     elif roster:
-        advice = "The service has none either. Check the ID and --out."
+        advice = "The service has none either. Check the ID and --out (out= in a script)."
     else:
-        advice = "Check the ID and --out. One from another booth needs the service, which does not answer."
+        advice = (
+            "Check the ID and --out (out= in a script). One from another booth needs the service, which does "
+            "not answer."
+        )
     return CuesearchError(
         f"There is no readable session of {quoted(participant)} in {booth.folder}. {advice}"
     )

@@ -105,7 +105,7 @@ class Sender:
             self.stored = 0
             fault = "has more events than" if reply.events > len(self.lines) else "differs from"
             return self._give_up(
-                f"its copy {fault} the booth's log. Keep both files, and analyse the one that is right"
+                f"its copy {fault} the booth's log. Run `cuesearch pick` on a folder that holds both"
             )
         if reply.events > self.stored:
             self.progress_seconds = now

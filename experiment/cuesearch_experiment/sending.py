@@ -11,12 +11,13 @@ from cuesearch_experiment.enrolment import claimed, is_booth_log
 from cuesearch_experiment.link import Link
 from cuesearch_experiment.mending import mended, service_has_more
 from cuesearch_experiment.moving import let_go, refresh
+from cuesearch_experiment.other_versions import share_versions
 from cuesearch_experiment.sender import Sender
 from cuesearch_shared import log
 from cuesearch_shared.contents import contents_of, not_downloaded, placeholder_for
 from cuesearch_shared.errors import CuesearchError, InputError, StorageError
 from cuesearch_shared.locks import LockedError
-from cuesearch_shared.moves import MOVED_SUFFIX, has_moved, is_late
+from cuesearch_shared.moves import MOVED_SUFFIX, has_moved, home_folder, is_late
 from cuesearch_shared.records import records_in
 from cuesearch_shared.wire import Classified
 from cuesearch_shared.withdrawals import has_withdrawn
@@ -110,7 +111,7 @@ def _readable(path: Path, folder: Path, service: Service, say: Callable[[str], N
 
 
 def send_log(path: Path, folder: Path, service: Service, say: Callable[[str], None]) -> Sender | None:
-    """With its notes and marks. None where the service is ahead, so that nothing needs sending."""
+    """With its notes, marks and picks. None where the service is ahead, so that nothing needs sending."""
     found = _readable(path, folder, service, say)
     sender, session = _send(found, service, say), found.session.started.session
     is_delivered = sender is None or not sender.undelivered
@@ -120,6 +121,8 @@ def send_log(path: Path, folder: Path, service: Service, say: Callable[[str], No
                 raise CuesearchError(
                     f"{path.name}: its notes and marks of payment are undelivered. Send again."
                 )
+    if is_delivered:
+        share_versions(service, home_folder(path), session)
     return sender
 
 

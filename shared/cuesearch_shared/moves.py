@@ -1,8 +1,8 @@
 """Sessions that went on at another booth, and the late events of the booth that they left.
 
 Only the service lets a session move: it adds `session_moved` to its copy, and then the new booth goes on. So
-where two logs of a session part, the one with that event at the parting is the session. The other is a late
-log. It is kept whole, in the folder `late`, and its events after the parting count nowhere.
+where two logs of a session part, the one with that event at the parting is the one that booths may add to.
+The other is a late log, which is kept whole in the folder `late`. `versions.py` decides which of them counts.
 """
 
 from collections.abc import Iterable, Sequence
@@ -12,6 +12,7 @@ from pathlib import Path
 
 from cuesearch_shared import events, log
 from cuesearch_shared.errors import EventError
+from cuesearch_shared.picks import version_copies_among
 
 LATE_FOLDER = "late"
 MOVED_SUFFIX = ".moved.jsonl"  # a booth's copy of a session that it no longer has
@@ -46,6 +47,12 @@ def late_path(folder: Path, started: events.SessionStarted, move: int, *, servic
 def is_late(path: Path) -> bool:
     """By its name too, since a lab may have a folder of that name for other reasons."""
     return path.parent.name == LATE_FOLDER and path.name.partition(".")[0].count("-") == 2
+
+
+def home_folder(path: Path) -> Path:
+    """Return the folder of the booth or the service that keeps this log."""
+    is_in_subfolder = is_late(path) or bool(version_copies_among([path]))
+    return path.parent.parent if is_in_subfolder else path.parent
 
 
 def moved_path(folder: Path, started: events.SessionStarted) -> Path:

@@ -76,7 +76,8 @@ class Version:
 
     def contains(self, other: "Version") -> bool:
         """Return whether `other` is this log, or its start."""
-        return other.events <= self.events and self.checksums[other.events] == other.checksums[other.events]
+        events = other.events  # read once, since the service's logs grow on another thread
+        return events <= self.events and self.checksums[events] == other.checksums[events]
 
 
 @dataclass(frozen=True)

@@ -57,6 +57,7 @@ def test_a_log_that_is_put_back_is_no_longer_missed(store, tmp_path):
     store.sweep()
     assert (len(store.problems()), len(store.copies)) == (1, 0)
     shutil.move(tmp_path / path.name, path)
+    store.sweep()  # which waits to see whether the file is still being copied
     store.sweep()
     assert (len(store.problems()), len(store.copies)) == (0, 1)
 

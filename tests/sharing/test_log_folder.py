@@ -73,10 +73,13 @@ def test_copies_that_disagree_leave_out_that_session_alone(data):
     lines = simulated_lines(participant="p2")[1]
     write_log(data / "backup", lines[:5])
     write_log(data / "booth", lines)
-    name = write_log(data / "service", [*lines[:7], rewritten(lines[7], b'"seconds":', b'"seconds":1')]).name
+    edited = rewritten(lines[7], b'"seconds":', b'"seconds":1')
+    name = write_log(data / "service", [*lines[:7], edited, *lines[8:]]).name
     people, notes = read(data)
     assert people == ["p1"]
-    assert f"'p2' is left out: booth/{name} and service/{name}" in notes
+    assert "'p2' is left out" in notes
+    assert f"booth/{name}" in notes
+    assert f"service/{name}" in notes
 
 
 @pytest.mark.parametrize("place", ["", "data"])

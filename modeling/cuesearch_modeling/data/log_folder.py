@@ -5,15 +5,14 @@ Notes end up in reports that are shared, so they name no folder above the one th
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import islice, takewhile
+from dataclasses import replace
 from pathlib import Path
 
 from cuesearch_shared import log
 from cuesearch_shared.contents import Contents, not_downloaded
 from cuesearch_shared.errors import InputError, quoted
-from cuesearch_shared.moves import missed_move, trials_in
-from cuesearch_shared.session import Session
+from cuesearch_shared.picks import read_picks, version_copies_among
+from cuesearch_shared.versions import SessionVersions, Version, compare_versions
 from cuesearch_shared.withdrawals import (
     WITHDRAWN_FOLDER,
     has_withdrawn,
@@ -23,14 +22,7 @@ from cuesearch_shared.withdrawals import (
 
 _DATA_SUFFIXES = {".jsonl", ".csv", ".tsv", ".txt", ".xlsx"}
 
-
-@dataclass(frozen=True)
-class Logged:
-    """A log with a hash for each line, since with their pictures a study's lines need not fit in memory."""
-
-    path: Path
-    session: Session
-    hashes: list[int]
+type Logged = Version
 
 
 def notes_on_missing(folder: Path, contents: Contents) -> Iterator[str]:
@@ -45,79 +37,68 @@ def notes_on_missing(folder: Path, contents: Contents) -> Iterator[str]:
         yield f"Left out: the logs in {name}, which is a bin or a hidden folder."
 
 
-def read_sessions(folder: Path, files: Sequence[Path], notes: list[str]) -> list[Logged]:
-    """Where the booth's and the service's copies are both among `files`, the longer."""
-    owners = {path: log.read_owner(path) for path in log.logs_among(files)}
+def read_sessions(folder: Path, files: Sequence[Path], notes: list[str]) -> list[Version]:
+    """Return the log that counts for each session among `files`. A session where none does is left out."""
+    sessions = read_session_versions(folder, files, notes)
+    notes += (_note_on_conflict(folder, each) for each in sessions if each.counted is None)
+    return [each.counted for each in sessions if each.counted]
+
+
+def read_session_versions(folder: Path, files: Sequence[Path], notes: list[str]) -> list[SessionVersions]:
+    """Return every readable session among `files` with all its versions, less those who have withdrawn."""
+    owners = {path: log.read_owner(path) for path in [*log.logs_among(files), *version_copies_among(files)]}
     withdrawn = _withdrawn(folder, files, owners, notes)
-    copies: dict[str, list[Logged]] = defaultdict(list)
+    logs: dict[str, list[Version]] = defaultdict(list)
     damaged: dict[Path, InputError] = {}
     for path in (path for path in owners if path not in withdrawn):
         try:
-            found = log.read_log(path)
+            version = Version.from_log(log.read_log(path))
         except InputError as error:
             if len(owners) == 1:
                 raise
             damaged[path] = error
         else:
-            hashes = list(map(hash, found.lines))
-            _add_copy(copies[found.session.started.session], Logged(path, found.session, hashes))
-    copies = {session: _less_late(folder, versions, notes) for session, versions in copies.items()}
-    read = {session[: log.SHORT_ID] for session, versions in copies.items() if len(versions) == 1}
+            known = logs[version.session.started.session]
+            if not any(each.contains(version) for each in known):  # so that a second copy takes no memory
+                known.append(version)
+    picks = read_picks(files, notes)
+    sessions = [compare_versions(its, picks.get(session, ())) for session, its in logs.items()]
+    counted = {each.session_id[: log.SHORT_ID] for each in sessions if each.counted}
     for path, damage in damaged.items():
         problem = replace(damage.problems[0], file=Path(path.name))
-        instead = " Another copy of that session is used." if owners[path].short_session in read else ""
+        instead = " Another copy of that session is used." if owners[path].short_session in counted else ""
         notes.append(f"Left out, because it cannot be read: {str(problem).rstrip('.')}.{instead}")
-    for first, *others in copies.values():
-        if others:
-            names = " and ".join(_within(folder, each.path) for each in (first, *others))
-            notes.append(
-                f"{quoted(first.session.started.participant)} is left out: {names} are the same session with "
-                "different events. Keep the right one here, and move the other away."
-            )
-    return [versions[0] for versions in copies.values() if len(versions) == 1]
+    for each in sessions:
+        if each.counted and len(each.versions) > 1:
+            notes.append(_note_on_counted(folder, each, each.counted))
+    return sessions
 
 
-def _add_copy(versions: list[Logged], found: Logged) -> None:
-    """`versions` are the copies of one session that disagree with each other."""
-    for place, known in enumerate(versions):
-        if all(ours == theirs for ours, theirs in zip(found.hashes, known.hashes, strict=False)):
-            versions[place] = max(known, found, key=lambda each: len(each.hashes))
-            return
-    versions.append(found)
+def _note_on_conflict(folder: Path, session: SessionVersions) -> str:
+    name, logs = quoted(session.participant), _described(folder, session.versions)
+    if len(session.versions) == 1:
+        return f"{name} is left out: another version than {logs} was picked, and its log is not here."
+    return f"{name} is left out: {logs} are versions of one session. Say which counts with `cuesearch pick`."
 
 
-def _less_late(folder: Path, versions: list[Logged], notes: list[str]) -> list[Logged]:
-    """Without the logs of booths that the session had left."""
-    late = [each for each in versions if any(_parts_at_move(each, other) for other in versions)]
-    kept = [each for each in versions if each not in late]
-    for each in late if len(kept) == 1 else ():
-        shared = _shared_events(each, kept[0])
-        trials = trials_in(islice(log.unchecked_lines(each.path), shared, None))
-        notes.append(
-            f"{quoted(each.session.started.participant)} went on at another booth from the service's copy, "
-            f"which lacked the first booth's last events (events: {len(each.hashes) - shared}, finished "
-            f"trials: {trials}). These do not count, and the participant may have seen those trials twice. "
-            f"They are kept in {_within(folder, each.path)}."
+def _note_on_counted(folder: Path, session: SessionVersions, counted: Version) -> str:
+    others = [version for version in session.versions if version is not counted]
+    why = ", as was picked" if session.is_picked else ""
+    rest = f"No trial was added in {_described(folder, others)}."
+    if trials := sum(version.trials_beyond(counted) for version in others):
+        events = sum(version.events - version.shared_events(counted) for version in others)
+        rest = (
+            f"What was recorded only in {_described(folder, others)} does not count (events: {events}, "
+            f"finished trials: {trials}), and the participant may have seen those trials twice."
         )
-        if _is_complete(each.session) and not _is_complete(kept[0].session):
-            notes[-1] += (
-                " That log is complete, and the session as it went on is not. If it was resumed by mistake, "
-                "analyse a copy of the folder in which that log is the participant's only one."
-            )
-    return kept
+    return (
+        f"{quoted(session.participant)} has {len(session.versions)} versions of one session, of which "
+        f"{_described(folder, [counted])} counts{why}. {rest} `cuesearch pick` can change which counts."
+    )
 
 
-def _is_complete(session: Session) -> bool:
-    return session.ended is not None and session.ended.ending.complete
-
-
-def _parts_at_move(late: Logged, other: Logged) -> bool:
-    return missed_move(late.session.moves, other.session.moves) == _shared_events(late, other)
-
-
-def _shared_events(one: Logged, other: Logged) -> int:
-    pairs = zip(one.hashes, other.hashes, strict=False)
-    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+def _described(folder: Path, versions: Sequence[Version]) -> str:
+    return " and ".join(f"{_within(folder, version.path)} ({version.summary})" for version in versions)
 
 
 def _withdrawn(

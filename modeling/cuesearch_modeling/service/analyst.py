@@ -67,10 +67,14 @@ class Analyst:
         return 0 if results.failure else copy.synced_trials - len(results.frames)
 
     def recall(self, copy: Copy) -> None:
-        """Before the thread runs: take a session's results from the cache, or else have it classified."""
+        """See that a copy which no booth delivers gets its results: from the cache, or by classifying it."""
+        with self._changed:
+            if copy in self._waiting or not self.backlog(copy):
+                return
         kept = self._cache.read(copy)
         if kept and kept.frames and isinstance(last := wire.unpack_reply(kept.frames[-1]), wire.Classified):
-            self._results[copy] = Results(kept.frames, kept.labels, last.classification)
+            with self._changed:
+                self._results[copy] = Results(kept.frames, kept.labels, last.classification)
         self.notice(copy)
 
     def notice(self, copy: Copy) -> None:

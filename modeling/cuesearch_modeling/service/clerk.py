@@ -39,14 +39,29 @@ class Clerk:
             case wire.AskRoster():
                 return self._roster(request, now)
             case wire.Fetch():
-                copy = self.store.copy(session)
-                lines = copy.lines(request.first) if copy and request.first < copy.session.entries else ()
-                return wire.Fetched(session=session, first=request.first, lines=wire.batch(lines))
+                return self._fetch(request)
             case wire.TakeOver():
                 return self._take_over(request, now)
             case wire.ShareRecords():
                 self.store.ledger.merge(session, request.records)
                 return wire.RecordsHeld(session=session, records=self.store.ledger.records(session))
+            case wire.SharePicks():
+                return self._share_picks(request, now)
+
+    def _fetch(self, request: wire.Fetch) -> wire.Fetched:
+        copy = self.store.copy(request.session)
+        if copy and request.version:
+            wanted = [each for each in copy.compare().versions if each.code == request.version]
+            copy = copy.copy_of(wanted[0]) if wanted else None
+        lines = copy.lines(request.first) if copy and request.first < copy.session.entries else ()
+        return wire.Fetched(session=request.session, first=request.first, lines=wire.batch(lines))
+
+    def _share_picks(self, request: wire.SharePicks, now: float) -> wire.VersionsHeld:
+        copy = self.store.copy(request.session)
+        if copy is None or copy.path is None:
+            return wire.VersionsHeld(session=request.session, codes=(), picks=())
+        self.store.add_picks(copy, request.picks)
+        return wire.VersionsHeld(session=request.session, codes=_codes(copy, now), picks=tuple(copy.picks))
 
     def _deliver(self, message: wire.Deliver, now: float) -> wire.Stored:
         copy = self.store.copy(message.session)
@@ -98,6 +113,8 @@ class Clerk:
         copy.sync()
         if not copy.has(entry.number, request.line):
             session = copy.session
+            if (counted := copy.counted(now)).version.is_over:
+                raise EventError(f"it has finished, at {quoted(counted.session.booth or 'another booth')}")
             if copy.stage(now) is not wire.Stage.RESUMABLE or entry.number != session.entries:
                 raise EventError(
                     f"the session has just gone on at {quoted(session.booth or 'another booth')}"
@@ -147,7 +164,16 @@ class Clerk:
             checksum=copy.checksums[-1],
             moves=tuple(copy.session.moves),
             records=tuple(record.id for record in self.store.ledger.records(started.session)),
+            versions=(*_codes(copy, now), *sorted(pick.id for pick in copy.picks)),
         )
+
+
+def _codes(copy: Copy, now: float) -> tuple[str, ...]:
+    """Return the codes of the versions that a booth may fetch: none if there is only one."""
+    versions = copy.compare().versions
+    if len(versions) == 1:
+        return ()
+    return tuple(each.code for each in versions if not copy.copy_of(each).is_running(now))
 
 
 def _position(copy: Copy, count: int, move: bytes | None = None) -> wire.Stored:

@@ -13,7 +13,9 @@ from cuesearch_modeling.data.conduct import broken_rules
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_shared import events, limits, log, wire
 from cuesearch_shared.errors import EventError
+from cuesearch_shared.picks import Pick
 from cuesearch_shared.session import Session
+from cuesearch_shared.versions import SessionVersions, Version, compare_versions
 
 SILENT_SECONDS = 3.0  # a booth sends a heartbeat twice a second
 
@@ -23,7 +25,7 @@ class Standing(StrEnum):
 
     COMPLETE = "complete"
     RUNNING = "running"
-    DROPPED = "dropped"  # declined, stopped, failed or silent, until it goes on
+    DROPPED = "dropped"  # declined, stopped, failed or silent, until it goes on; or in need of a pick
     EXCLUDED = "excluded"  # finished, and breaks one of the protocol's rules
 
 
@@ -32,6 +34,8 @@ class Copy:
 
     Events are taken into `session` first and synced second. Only what is synced is acknowledged, and
     only that is classified.
+
+    The copy that booths add to also holds the session's other versions, one of which may count in its place.
     """
 
     def __init__(self, session: Session, lines: Iterable[bytes], path: Path | None) -> None:
@@ -45,6 +49,8 @@ class Copy:
         self.catching_up = False
         self.move_lines: dict[int, bytes] = {}  # by their numbers
         self.late: dict[int, Late] = {}  # by the number of the move that each missed
+        self.version_copies: list[Copy] = []  # from the folder `versions`
+        self.picks: frozenset[Pick] = frozenset()
         self._unsynced: list[bytes] = []
         for line in lines:
             self._accept(line)
@@ -111,17 +117,55 @@ class Copy:
     def is_silent(self, now: float) -> bool:
         return self.heard_at is None or now - self.heard_at > SILENT_SECONDS
 
+    @property
+    def version(self) -> Version:
+        return Version(self.path or Path(), self.session, self.checksums)
+
+    def compare(self) -> SessionVersions:
+        """Return the session's versions, and which of them counts."""
+        return compare_versions([copy.version for copy in self._with_others()], self.picks)
+
+    def copy_of(self, version: Version) -> "Copy":
+        """Return the copy that holds one of the session's versions."""
+        return next((copy for copy in self._with_others() if copy.session is version.session), self)
+
+    def counted(self, now: float) -> "Copy":
+        """Return the copy to show and to count: this one while a booth is at work on it, or a pick is due."""
+        return self if self.is_running(now) else self._winner() or self
+
+    def needs_pick(self, now: float) -> bool:
+        """Return whether no version counts until someone picks one."""
+        return not self.is_running(now) and self._winner() is None
+
+    def is_running(self, now: float) -> bool:
+        """Return whether a booth is at work on this copy, or is about to be."""
+        if self.version.is_over:
+            return False
+        return now < self.awaited_until or not (self.session.ended or self.is_silent(now))
+
     def stage(self, now: float) -> wire.Stage:
-        ended = self.session.ended
-        if ended and not ended.ending.resumable:
-            return wire.Stage.OVER
-        at_work = now < self.awaited_until or not (ended or self.is_silent(now))
-        return wire.Stage.RUNNING if at_work else wire.Stage.RESUMABLE
+        if self.is_running(now):
+            return wire.Stage.RUNNING
+        is_over = self.version.is_over or self.counted(now).version.is_over
+        return wire.Stage.OVER if is_over else wire.Stage.RESUMABLE
 
     def standing(self, now: float) -> Standing:
-        if (ended := self.session.ended) and ended.ending.complete:
-            return Standing.EXCLUDED if self.broken_rules else Standing.COMPLETE
-        return Standing.RUNNING if self.stage(now) is wire.Stage.RUNNING else Standing.DROPPED
+        if self.is_running(now):
+            return Standing.RUNNING
+        winner = self._winner()
+        if winner is None or not winner.version.is_complete:
+            return Standing.DROPPED
+        return Standing.EXCLUDED if winner.broken_rules else Standing.COMPLETE
+
+    def _winner(self) -> "Copy | None":
+        """Return the copy that analyses of the folder would count, if any."""
+        if not (self.late or self.version_copies or self.picks):
+            return self
+        version = self.compare().counted
+        return self.copy_of(version) if version else None
+
+    def _with_others(self) -> list["Copy"]:
+        return [self, *(late.copy for late in list(self.late.values())), *self.version_copies]
 
     @cached_property
     def broken_rules(self) -> tuple[str, ...]:

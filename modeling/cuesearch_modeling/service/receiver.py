@@ -20,7 +20,7 @@ from cuesearch_shared.strategies.own import Own
 
 _NEWS = "inproc://news"
 _BLINDED = "the service is blinded"
-_MOVED = "it has gone on at another booth, and nothing more that is done here counts. Stop it here"
+_MOVED = "it has gone on at another booth. Stop it here"
 _SWEEP_SECONDS = 1.0
 _RESULTS_AT_ONCE = 200  # well under the high-water mark, past which a ROUTER drops messages
 
@@ -38,9 +38,8 @@ class Receiver:
         self, store: Store, host: str, port: int, key: LabKey | None, *, own: Own, blind: bool
     ) -> None:
         self.analyst = Analyst(self._announce, store.folder, own)
-        for copy in store.copies.values():
-            self.analyst.recall(copy)
         self._store, self._clerk, self._key, self._blind = store, Clerk(store), key, blind
+        self._recall_results()
         self._booths: dict[str, _Booth] = {}
         self._context: zmq.Context[zmq.Socket[bytes]] = zmq.Context()
         self._context.linger = 0  # the default would hang on exit; booths send again what went unanswered
@@ -97,7 +96,14 @@ class Receiver:
             if time.monotonic() - swept_at > _SWEEP_SECONDS:
                 lock.renew()
                 self._store.sweep()
+                self._recall_results()
                 swept_at = time.monotonic()
+
+    def _recall_results(self) -> None:
+        """Have the copies classified that count and were read from the folder, or delivered late."""
+        now = time.monotonic()
+        for copy in self._store.copies.values():
+            self.analyst.recall(copy.counted(now))
 
     def _admit(self) -> None:
         """Answer one request of ZeroMQ's authentication protocol (RFC 27)."""

@@ -2,18 +2,20 @@
 
 import itertools
 import time
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
+from cuesearch_modeling.service.arrivals import Arrivals
 from cuesearch_modeling.service.copy import SILENT_SECONDS, Copy, Late, size_of
 from cuesearch_modeling.service.ledger import Ledger
-from cuesearch_shared import events, limits, log
+from cuesearch_shared import disk, events, limits, log
 from cuesearch_shared.contents import not_downloaded, placeholder_for, stands_for
 from cuesearch_shared.errors import EventError, InputError, StorageError, quoted
 from cuesearch_shared.events import Kind
 from cuesearch_shared.log import SERVICE_SUFFIX
-from cuesearch_shared.moves import late_path
+from cuesearch_shared.moves import LATE_FOLDER, late_path
+from cuesearch_shared.picks import VERSIONS_FOLDER, Pick, read_picks, version_copies_among, write_pick
 from cuesearch_shared.withdrawals import (
     WITHDRAWN_FOLDER,
     has_withdrawn,
@@ -24,13 +26,8 @@ from cuesearch_shared.withdrawals import (
     write_marker,
 )
 
+_LOGS = f"[!.]*{SERVICE_SUFFIX}"
 _RECENT_SECONDS = 3600  # a log that nobody wrote to for longer is not one that a booth has open
-
-
-@dataclass(frozen=True)
-class _Lost:
-    participant: str
-    path: Path
 
 
 class Store:
@@ -44,9 +41,14 @@ class Store:
         self.disk_trouble: str | None = None
         self._blind = blind
         self._unreadable: dict[Path, str] = {}
-        self._lost: dict[str, _Lost] = {}  # by session
+        self._lost: dict[str, str] = {}  # the participant of each session whose log is gone
         self._withdrawals: dict[Path, list[str]] = {}  # the folder's own markers, and what they list
-        for path in sorted(folder.glob(f"[!.]*{SERVICE_SUFFIX}")):
+        self._arrivals = Arrivals()
+        self._version_files: list[Path] = []  # in the folder `versions`, when it was last read
+        self._version_copies: dict[str, list[Copy]] = {}  # by session
+        self._picks: dict[str, set[Pick]] = {}  # by session
+        self._damaged_versions: list[str] = []
+        for path in sorted(folder.glob(_LOGS)):
             self._load(path)
         for path in filter(None, map(stands_for, folder.glob(f".*{SERVICE_SUFFIX}.*"))):
             self._unreadable[placeholder_for(path)] = f"{not_downloaded(path)} Then start the service again."
@@ -63,9 +65,10 @@ class Store:
         problems = [
             *self._unreadable.copy().values(),
             *(f"{each} Move it out of {self.folder}." for each in self.ledger.damaged),
+            *self._damaged_versions,
             *filter(None, [self.disk_trouble]),
         ]
-        if lost := sorted(quoted(each.participant) for each in self._lost.copy().values()):
+        if lost := sorted(map(quoted, self._lost.copy().values())):
             problems.append(
                 f"The service's logs of {', '.join(lost)} are gone from {self.folder}. To get them back, run "
                 "`cuesearch send` on the folder of each booth."
@@ -80,7 +83,7 @@ class Store:
             if size_of(copy.path):
                 self._load(copy.path)
             elif not has_withdrawn(self.folder, participant := copy.session.started.participant, session):
-                self._lost[session] = _Lost(participant, copy.path)
+                self._lost[session] = participant
         return self.copies.get(session)
 
     def start(self, session: str, line: bytes) -> Copy:
@@ -126,8 +129,19 @@ class Store:
         self._hold(fresh := Copy.read(copy.path))
         return fresh
 
+    def add_picks(self, copy: Copy, picks: Iterable[Pick]) -> None:
+        """Store those of a booth's picks that are new here."""
+        started = copy.session.started
+        for pick in set(picks) - copy.picks:
+            if (pick.session, pick.participant) != (started.session, started.participant):
+                raise EventError("a pick belongs to another session than the message")
+            if len(copy.picks) >= limits.MAX_RECORDS:
+                raise EventError(f"a session can have at most {limits.MAX_RECORDS} picks")
+            write_pick(self.folder, pick)
+            copy.picks |= {pick}
+
     def sweep(self) -> None:
-        """Forget those who have withdrawn, and notice the logs that have gone or come back."""
+        """Forget those who have withdrawn, and notice the logs and picks that have gone or come."""
         with suppress(OSError):  # the drive may come back
             self._keep_withdrawals()
         try:
@@ -140,14 +154,58 @@ class Store:
                 del self.copies[session]
             elif copy.path and copy.path.name not in names:
                 self.copy(session)
-        for session, lost in list(self._lost.items()):
-            if marker_names(lost.participant, session) & self.withdrawn:
+        for session, participant in list(self._lost.items()):
+            if marker_names(participant, session) & self.withdrawn:
                 del self._lost[session]
-            elif lost.path.name in names and lost.path not in self._unreadable:
-                self._load(lost.path)
+        with suppress(OSError):
+            self._load_arrivals()
+            self._read_versions_folder()
         self._unreadable = {path: words for path, words in self._unreadable.items() if path.name in names}
         with suppress(StorageError, OSError):
             self.ledger.sweep(self.withdrawn)
+
+    def _load_arrivals(self) -> None:
+        """Take in the logs and late logs that someone has put here, and forget late logs that are gone."""
+        held = {copy.path for copy in self.copies.values()}
+        late_files = set((self.folder / LATE_FOLDER).glob(_LOGS))
+        absent: dict[Path, tuple[Copy, int]] = {}  # where a late log would be, with its session and move
+        for copy in self.copies.values():
+            for move in copy.session.moves if copy.path else ():
+                path = late_path(self.folder, copy.session.started, move, service=True)
+                if path not in late_files:
+                    copy.late.pop(move, None)
+                if move not in copy.late:
+                    absent[path] = copy, move
+        for path in self._arrivals.ready({*self.folder.glob(_LOGS), *absent} - held):
+            if path in absent:
+                with suppress(StorageError):  # tried again when that booth delivers
+                    self._load_late(*absent[path])
+            else:
+                self._load(path)
+
+    def _read_versions_folder(self) -> None:
+        """Read it again if its files have changed, as they do when someone runs `pick`."""
+        files = sorted((self.folder / VERSIONS_FOLDER).glob("[!.]*"))
+        if files == self._version_files:
+            return
+        damaged: list[str] = []
+        self._version_files, self._version_copies = files, {}
+        self._picks = read_picks(files, damaged)
+        for path in version_copies_among(files):
+            try:
+                version = Copy.read(path)
+            except (InputError, StorageError):
+                damaged.append(f"{path} cannot be used. Delete it, and run `cuesearch pick` again.")
+            else:
+                self._version_copies.setdefault(version.session.started.session, []).append(version)
+        self._damaged_versions = damaged
+        for copy in self.copies.values():
+            self._attach_versions(copy)
+
+    def _attach_versions(self, copy: Copy) -> None:
+        session = copy.session.started.session
+        copy.version_copies = self._version_copies.get(session, [])
+        copy.picks = frozenset(self._picks.get(session, ()))
 
     def _keep_withdrawals(self) -> None:
         """They outlive a deleted folder, so that sending the logs again brings back nobody who has left."""
@@ -170,7 +228,11 @@ class Store:
                 f"the folder of its booth. Then move this file out of {self.folder}."
             )
             return
-        known = self.copies.get(copy.session.started.session)
+        self._unreadable.pop(path, None)
+        started = copy.session.started
+        if marker_names(started.participant, started.session) & self.withdrawn:
+            return
+        known = self.copies.get(started.session)
         if known is None or known.session.entries < copy.session.entries:
             self._hold(copy)
 
@@ -184,12 +246,13 @@ class Store:
             except InputError:
                 log.keep_damaged(path)
                 with log.storing(path):
-                    path.unlink()
+                    disk.delete_file(path)
 
     def _hold(self, copy: Copy) -> None:
         for move in copy.session.moves:
             with suppress(StorageError):  # tried again when that booth delivers
                 self._load_late(copy, move)
+        self._attach_versions(copy)
         self.copies[copy.session.started.session] = copy
         self._lost.pop(copy.session.started.session, None)
 
