@@ -17,13 +17,13 @@ from cuesearch_modeling.classify.classifier import classify
 from cuesearch_modeling.classify.from_clicks import FromClicks
 from cuesearch_modeling.data.participant import Participant, decisions_of
 from cuesearch_modeling.models.catalog import Options, fit_model
-from cuesearch_shared.classification import DECISIVE
 from cuesearch_shared.protocol import Reveal, Steering, Stopping
 from cuesearch_shared.protocol_folder import load_protocol
 from cuesearch_shared.strategies.built_in import STRATEGIES
 
 (CITIES,) = load_protocol("german-cities")
 OPEN_CITIES = with_fields(CITIES, board=with_fields(CITIES.board, reveal=Reveal.OPEN, stopping=Stopping.FREE))
+DECISIVE = 0.9  # the probability of a verdict, as docs/models.md states it
 ALL_CUES = ("weighted additive", "tallying", "all cues, one reason")
 
 

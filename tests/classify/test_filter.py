@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from msgspec.structs import astuple
 
-from cuesearch_modeling.classify import mixing, switch
-from cuesearch_modeling.classify.chain import DRIFT_PRIOR, DRIFTS, Chain
+from cuesearch_modeling.classify import switch
+from cuesearch_modeling.classify.chain import Chain
 from cuesearch_modeling.classify.from_choices import FromChoices
 from cuesearch_modeling.classify.from_clicks import FromClicks
 from cuesearch_modeling.classify.usage import Usage
@@ -22,6 +22,12 @@ from cuesearch_shared.strategies.rule import plain
 from cuesearch_shared.strategies.unseen import run_on, walk
 from cuesearch_shared.strategies.view import View
 from small_cases import cues_with
+
+# As docs/method.md states them.
+DRIFTS = np.array([0, 0.01, 0.04, 0.15, 0.4, 1])
+DRIFT_PRIOR = np.array([0.88, 0.04, 0.03, 0.02, 0.015, 0.015])
+MIXTURE_PRIOR, LAPSES = 0.25, 0.002
+PAIR_SHARES, LEARNED_TRIALS = (0.5, 0.75), 3
 
 CUES = cue_set(tuple(cues_with([0.9, 0.7, 0.7], [0.3, 0.6, 0.5])), Weights.VALIDITY)
 ALL = list(STRATEGIES.values())
@@ -120,16 +126,14 @@ def test_a_steady_person_is_bayes_rule_over_rules_and_slips():
 @pytest.mark.parametrize("seed", range(3))
 def test_a_switch_is_summed_over_every_trial_and_route(seed):
     prior, trials = np.array([0.5, 0.3, 0.2]), np.random.default_rng(seed).random((7, 2, 3)) ** 3
-    always, keeps = ((1 - switch.LAPSES) * trials + switch.LAPSES * (trials @ prior)[:, :, None]).swapaxes(
-        0, 1
-    )
-    shares, starts, counts = [], [], mixing.LEARNED_TRIALS * prior
+    always, keeps = ((1 - LAPSES) * trials + LAPSES * (trials @ prior)[:, :, None]).swapaxes(0, 1)
+    shares, starts, counts = [], [], LEARNED_TRIALS * prior
     for trial in keeps:
         shares.append(counts / counts.sum())
         others = [np.average(np.delete(trial, old), weights=np.delete(counts, old)) for old in range(3)]
         starts.append((trial + others) / 2)
         counts += counts * trial / (counts @ trial)
-    pairs = list(itertools.product(itertools.permutations(range(3), 2), mixing.PAIR_SHARES))
+    pairs = list(itertools.product(itertools.permutations(range(3), 2), PAIR_SHARES))
     by_pair = [np.cumprod(share * keeps[:, a] + (1 - share) * keeps[:, b]) for (a, b), share in pairs]
     paired = np.average(by_pair, axis=0, weights=[prior[a] * prior[b] for (a, b), _ in pairs])
     spells = [
@@ -145,7 +149,7 @@ def test_a_switch_is_summed_over_every_trial_and_route(seed):
     ]
     mixed = 0.3 * np.cumprod((shares * keeps).sum(axis=1)) + 0.02 * np.array(spells) + 0.68 * paired
     by_way = np.column_stack([always, mixed / np.append(1, mixed[:-1])])
-    ways = np.append((1 - switch.MIXTURE_PRIOR) * prior, switch.MIXTURE_PRIOR)
+    ways = np.append((1 - MIXTURE_PRIOR) * prior, MIXTURE_PRIOR)
     by_place, by_route = np.zeros(7), defaultdict(float)
     for (before, after), place in itertools.product(itertools.permutations(range(4), 2), range(1, 7)):
         later = np.array(starts)[place:, before] if after == 3 else keeps[place:, after]

@@ -10,7 +10,7 @@ from scipy import stats
 
 import cuesearch
 from cuesearch_modeling.classify.from_clicks import FromClicks
-from cuesearch_modeling.classify.own_weights import PRIOR_SD, OwnWeights
+from cuesearch_modeling.classify.own_weights import OwnWeights
 from cuesearch_shared.cues import cue_set
 from cuesearch_shared.protocol import Cue, Stopping, Weights
 from cuesearch_shared.strategies.built_in import STRATEGIES
@@ -97,7 +97,7 @@ def test_a_fixed_order_among_equally_valid_cues_is_still_the_order_of_validity(t
 
 def test_one_choice_moves_the_weights_to_their_posterior_mean():
     weights = OwnWeights(cue_set(tuple(cues_with([0.9, 0.6, 0.1])), Weights.VALIDITY))
-    draws = np.random.default_rng(0).normal(weights.best(), PRIOR_SD, size=(400_000, 3))
+    draws = np.random.default_rng(0).normal(weights.best(), 0.7, size=(400_000, 3))
     worth = np.array([[0.0, 0.2, 1], [0.1, 1, 0]])
     likelihood = 0.05 + 0.9 * stats.norm.cdf(draws @ (worth[1] - worth[0]), scale=0.2)
     weights.observe(worth, 1)
