@@ -38,7 +38,7 @@ def power(
     share: float = usual.SHARE,
     spread: float = usual.SPREAD,
     effect_spread: float = usual.EFFECT_SPREAD,
-    slip: float = 0.1,
+    slip: float | None = None,
     gamma: float = 0.95,
     model: str = "",
     method: str = "auto",

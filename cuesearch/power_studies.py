@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import batched
 from pathlib import Path
@@ -94,7 +94,7 @@ class Plan:
         return model
 
     def scored(self, person: Participant) -> shortcut.Scored:
-        errors = asdict(self.population.toolbox.errors)
+        errors = self.population.toolbox.errors.rates(len(person.task.cues))
         return shortcut.Scored.of(person, self.model_of(person), self.rate, errors)
 
 

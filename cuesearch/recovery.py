@@ -57,7 +57,7 @@ def recover(
     people: int = 20,
     condition: str | None = None,
     trials: int | None = None,
-    slip: float = 0.1,
+    slip: float | None = None,
     gamma: float = 0.95,
     seed: int = 0,
     jobs: int = -1,
@@ -65,6 +65,7 @@ def recover(
 ) -> Recovery:
     """Simulate `people` of each strategy, with that slip in order and stopping and that accuracy.
 
+    The slip is for each cue: by default 0.1, and less with more than 9 cues.
     The first condition is used unless `condition` names another, and `trials` ends each session early.
     `own` are strategies of your own, as for `fit`.
 
@@ -110,8 +111,8 @@ def recover(
     )
 
 
-def require_errors(slip: float, gamma: float) -> None:
-    if not (0 <= slip <= 1 and 0.5 <= gamma <= 1):
+def require_errors(slip: float | None, gamma: float) -> None:
+    if not (0 <= (slip or 0) <= 1 and 0.5 <= gamma <= 1):
         raise CuesearchError("Simulated people have a slip of 0 to 1, and a gamma of 0.5 to 1.")
 
 

@@ -56,7 +56,13 @@ def recover(
     trials: Annotated[
         int | None, typer.Option(min=1, help="End each session here.", show_default="all")
     ] = None,
-    slip: Annotated[float, typer.Option(help="How often a click or a stop is at random.")] = 0.1,
+    slip: Annotated[
+        float | None,
+        typer.Option(
+            help="How often a click or a stop is at random, for each cue.",
+            show_default="0.1, and less with over 9 cues",
+        ),
+    ] = None,
     gamma: Annotated[float, typer.Option(help="How often a choice follows the strategy.")] = 0.95,
     seed: Annotated[int, typer.Option(min=0, max=10**9, help="For whatever is sampled.")] = 0,
     jobs: Annotated[int | None, typer.Option(min=1, help="Processes.", show_default="one a core")] = None,
@@ -122,8 +128,9 @@ def recover(
         progress=simulating,
     )
     _show_recovery(result, output)
+    slips = "the usual slips" if slip is None else f"slips of {slip:g}"
     say(
-        f"{count} simulated people of each strategy, with slips of {slip:g} and gamma {gamma:g}.\n"
+        f"{count} simulated people of each strategy, with {slips} and gamma {gamma:g}.\n"
         f"trials_needed: from then on {recovery.ENOUGH:.0%} have the right verdict. Blank: never."
     )
 

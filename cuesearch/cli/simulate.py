@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+_USUAL_SLIP = "0.1 a cue, and less with over 9 cues"
+
 
 def _rate(words: str, default: str) -> object:
     return typer.Option(min=0, max=1, help=words, show_default=default)
@@ -61,8 +63,8 @@ def simulate(
     switch_trial: Annotated[
         int | None, typer.Option(min=2, help="The first trial after a switch.", show_default="halfway")
     ] = None,
-    order_slip: Annotated[float | None, _rate("How often a click goes to any cue.", "0.1")] = None,
-    stop_slip: Annotated[float | None, _rate("How often stopping is left to chance.", "0.1")] = None,
+    order_slip: Annotated[float | None, _rate("How often a click goes to any cue.", _USUAL_SLIP)] = None,
+    stop_slip: Annotated[float | None, _rate("How often stopping is left to chance.", _USUAL_SLIP)] = None,
     gamma: Annotated[float | None, _rate("How often the choice follows the strategy.", "0.95")] = None,
     key: options.KeyOption = None,
     strategies: options.StrategiesOption = None,

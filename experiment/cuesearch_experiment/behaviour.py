@@ -1,5 +1,6 @@
 """Simulated people: who follows which strategies, with what errors, and the names for the usual ones."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -19,15 +20,36 @@ from cuesearch_shared.strategies.view import View
 from cuesearch_shared.trial import TrialState
 
 _SIMILARITY = 0.2  # the exemplar model's s
+_USUAL_SLIP, _USUAL_CUES = 0.1, 9  # as for the German cities, on which recovery is measured
 
 
 @dataclass(frozen=True)
 class Errors:
-    """How often a click goes to any cue, stopping is left to a coin, and a choice of two follows the rule."""
+    """How often a click goes to any cue, stopping is left to a coin, and a choice of two follows the rule.
 
-    order_slip: float = 0.1
-    stop_slip: float = 0.1
+    The slips are for each cue, like the models' parameters of these names. None stands for the usual one.
+    """
+
+    order_slip: float | None = None
+    stop_slip: float | None = None
     gamma: float = 0.95
+
+    def rates(self, cues: int) -> dict[str, float]:
+        """The three rates by name, on a board with so many cues.
+
+        The usual slip is smaller on a long board. Otherwise nearly every search there would end in one.
+        """
+        usual = spread_over(_USUAL_SLIP, max(cues / _USUAL_CUES, 1))
+        return {
+            "order_slip": usual if self.order_slip is None else self.order_slip,
+            "stop_slip": usual if self.stop_slip is None else self.stop_slip,
+            "gamma": self.gamma,
+        }
+
+
+def spread_over(chance: float, steps: float) -> float:
+    """The chance of a slip at each of so many steps that gives this `chance` of any slip among them."""
+    return chance if steps == 1 else 1 - math.pow(1 - chance, 1 / steps)
 
 
 @dataclass(frozen=True)
@@ -46,8 +68,10 @@ class Behaviour:
     switch_trial: int | None = None
     shares: Callable[[Session, TrialState], Sequence[float]] | None = None
 
-    def with_errors(self, **errors: float) -> "Behaviour":
-        return replace(self, errors=Errors(**errors))
+    def with_errors(
+        self, order_slip: float | None = None, stop_slip: float | None = None, gamma: float = Errors.gamma
+    ) -> "Behaviour":
+        return replace(self, errors=Errors(order_slip, stop_slip, gamma))
 
     def check(self, protocol: Protocol) -> None:
         """Refuse a board on which nobody could behave so."""

@@ -4,7 +4,7 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from random import Random
 from statistics import NormalDist
 
@@ -54,12 +54,12 @@ class Sort:
         behaviour = self.behaviour.with_errors(**self.rates)
         return replace(behaviour, shares=shares) if self.population else behaviour
 
-    def with_own_rates(self, rng: Random) -> "Sort":
-        """Those that were not given vary around the usual ones."""
+    def with_own_rates(self, rng: Random, cues: int) -> "Sort":
+        """Those that were not given vary around the usual ones for a board with so many cues."""
         normal = NormalDist()
         drawn = {
             name: round(normal.cdf(rng.gauss(normal.inv_cdf(usual), _ERROR_SPREAD)), 3)
-            for name, usual in asdict(Errors()).items()
+            for name, usual in Errors().rates(cues).items()
         }
         return replace(self, rates={**drawn, **self.rates})
 
@@ -84,14 +84,16 @@ def members(
     group, has least of.
     """
     seed = plan.new_seed() if seed is None else seed
-    cells, rng = list(by_cell(protocols)), Random(f"{seed} cells")
+    in_cells = by_cell(protocols)
+    cells, rng = list(in_cells), Random(f"{seed} cells")
     filled = enrolment.filled_cells(booth.folder, protocols[0].name, Kind.SIMULATED)
     group: list[Member] = []
     in_cell, in_all = Counter[tuple[Cell, int]](), Counter[int]()
     for participant in itertools.islice(_free_ids(booth, prefix), people):
         cell, own = emptiest(cells, filled, rng), Random(f"{seed} {participant}")
         turn = min(range(len(sorts)), key=lambda each: (in_cell[cell, each], in_all[each]))
-        group.append(Member(participant, sorts[turn].with_own_rates(own), cell, own.getrandbits(31)))
+        sort = sorts[turn].with_own_rates(own, len(in_cells[cell].cues))
+        group.append(Member(participant, sort, cell, own.getrandbits(31)))
         filled.append(cell)
         in_cell[cell, turn] += 1
         in_all[turn] += 1

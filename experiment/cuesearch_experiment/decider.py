@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 from msgspec.structs import replace as with_fields
 
-from cuesearch_experiment.behaviour import Behaviour, Errors
+from cuesearch_experiment.behaviour import Behaviour, spread_over
 from cuesearch_shared.cues import Array, Cues, cue_set
 from cuesearch_shared.protocol import Reveal, Side, Weights
 from cuesearch_shared.session import Session
@@ -31,9 +31,13 @@ class Decider:
         self._switch_trial = behaviour.switch_trial or trials // 2 + 1
         # Cues are drawn by name, so that the order of a file's rows does not change what a seed means.
         self._by_name = [session.cue_index[name] for name in sorted(session.cue_index)]
+        rates = behaviour.errors.rates(len(self._by_name))
         # Slips are slips of the hand: with nothing to click, only the choice can go wrong.
-        clicks = self._board.reveal is not Reveal.OPEN
-        self._errors = behaviour.errors if clicks else Errors(0, 0, behaviour.errors.gamma)
+        self._order_slip = self._stop_slip = 0.0
+        if self._board.reveal is not Reveal.OPEN:
+            clicks_a_cue = session.protocol.options if self._board.reveal is Reveal.CELL else 1
+            self._order_slip = spread_over(rates["order_slip"], clicks_a_cue)
+            self._stop_slip = spread_over(rates["stop_slip"], clicks_a_cue)
 
     @cached_property
     def _design(self) -> View:
@@ -65,7 +69,7 @@ class Decider:
             chances = who.chooses(self._session, seen)
         else:
             by_rule = plain(strategy.choice_rules).apply(seen)[0, 0]
-            chances = with_slips(by_rule, 2 * (1 - self._errors.gamma), len(by_rule))
+            chances = with_slips(by_rule, 2 * (1 - self._behaviour.errors.gamma), len(by_rule))
         return [divmod(box, len(design.cues)) for box in boxes], chances
 
     def _tool(self, who: Behaviour, trial: TrialState, rng: Random) -> Strategy | Behaviour:
@@ -82,10 +86,10 @@ class Decider:
         view, boxes = board.along([]), list[int]()
         while len(boxes) != self._board.max_openings and not must_stop(view, regime)[0]:
             if may_stop(view, regime)[0] and rng.random() < with_slips(
-                stop.apply(view)[0, 0], self._errors.stop_slip, 2
+                stop.apply(view)[0, 0], self._stop_slip, 2
             ):
                 break
-            slips = rng.random() < self._errors.order_slip
+            slips = rng.random() < self._order_slip
             boxes += rng.choices(closed, None if slips else _next_box(strategy, view)[order, closed].tolist())
             closed.remove(boxes[-1])
             clicks = view.clicks.copy()
