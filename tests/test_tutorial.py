@@ -14,9 +14,9 @@ import pandas as pd
 from typer.testing import CliRunner
 
 from cuesearch.cli.main import app
-from cuesearch_experiment.desk_course import pay_words
-from cuesearch_experiment.desk_screens import Command, MarkPaid, Message, Tone
+from cuesearch_experiment.desk_screens import Command, Message, Tone
 from cuesearch_experiment.pages import closing_pages
+from cuesearch_shared.pay import payment
 from cuesearch_shared.records import read_remarks
 from processes import wait_until
 from window_player import Assistant, WindowPlayer
@@ -66,11 +66,9 @@ def a_day_of_testing(home, data, display):
         player.play()
         session, name = player.session, player.session.started.session
         assistant.come_back(closing_pages(session)[-1].text, player.typeface)
-        pay = pay_words(session)
+        pay = payment(session).words(session.protocol.text)
         news = (Message(f"001 has finished. Pay: {pay}", Tone.GOOD),)
-        assistant.press(
-            assistant.desk("002", news=news, finished=[(name, "001", pay, False)]), MarkPaid(name, True)
-        )
+        assistant.pay(assistant.desk("002", news=news, finished=[(name, "001", pay, False)]), name, pay)
         assistant.press(assistant.desk("002", finished=[(name, "001", pay, True)]), Command.CLOSE)
         wait_until(lambda: not assistant.windows() and read_remarks(data / "service", []))
         assert (home / "url").read_text().startswith("http://127.0.0.1:")

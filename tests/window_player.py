@@ -14,7 +14,18 @@ from PIL import ImageGrab
 
 from cuesearch_experiment import pages
 from cuesearch_experiment.course import DOUBLE_CLICK_SECONDS
-from cuesearch_experiment.desk_screens import DeskScreen, HandOver, Message, Row, Sheet, Shelf, Tone
+from cuesearch_experiment.desk_screens import (
+    Command,
+    DeskScreen,
+    HandOver,
+    Message,
+    OpenAccount,
+    Query,
+    Row,
+    Sheet,
+    Shelf,
+    Tone,
+)
 from cuesearch_experiment.enrolment import is_booth_log, sessions_in
 from cuesearch_experiment.questionnaire import question_page
 from cuesearch_experiment.screens import Answer, Button, Choose, Open, Page, Rate, Stage, TrialScreen, Weigh
@@ -99,7 +110,12 @@ class Assistant(Onlooker):
             else Message("The service is not reached", Tone.BAD)
         )
         lists = tuple(
-            Sheet(shelf, tuple(Row(*row[:2], Message(""), *row[2:]) for row in rows), 0, 1)
+            Sheet(
+                shelf,
+                tuple(Row(*row[:2], Message(""), *row[2:], shelf is Shelf.UNFINISHED) for row in rows),
+                0,
+                1,
+            )
             for shelf, rows in zip(Shelf, (unfinished, finished), strict=True)
         )
         screen = DeskScreen("", service, participant, about or Message(""), not about, False, news, lists)
@@ -111,6 +127,11 @@ class Assistant(Onlooker):
     def press(self, pieces, target):
         self.wait_for(pieces)
         self.tap(next(piece for piece in pieces if piece.target == target))
+
+    def pay(self, desk, session, amount):
+        """Mark a session's first payment, and confirm its amount."""
+        self.press(desk, OpenAccount(session))
+        self.press(self.layout.query(Query("", f"Yes, {amount} is paid", "Go back"))[1:], Command.CONFIRM)
 
     def come_back(self, last_words, typeface):
         """To the page that the participant has been left with."""

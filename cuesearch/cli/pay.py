@@ -23,26 +23,27 @@ def pay(
         typer.Option(
             "--protocol",
             metavar="PROTOCOL",
-            help="Take the pay section of this protocol.",
-            show_default="that in each log",
+            help="Price the logs that have no pay section by that of this protocol.",
         ),
     ] = None,
     strategies: options.StrategiesOption = None,
     output: options.FormatOption = Format.TABLE,
 ) -> None:
-    """Every session's points and pay, and whether it is marked as paid."""
+    """What each session has earned, what has been paid, and what is owed."""
     from cuesearch_modeling.results.payments import payments_frame
     from cuesearch_shared.protocol_folder import load_protocol
     from cuesearch_shared.strategies.own import own_strategies
 
-    rules = None
+    priced = None
     if protocol is not None:
-        rules = load_protocol(protocol, own=own_strategies(strategies).strategies)[0].pay
-        if rules is None:
+        priced = load_protocol(protocol, own=own_strategies(strategies).strategies)[0]
+        if priced.pay is None:
             raise CuesearchError(f"The protocol {protocol} has no section [pay].")
-    frame = payments_frame(data, rules)
+    frame = payments_frame(data, priced)
     if output is Format.TABLE:
-        frame = frame.drop(columns=["paid_amount", "drawn_trials", "session"])
+        balance = ["paid_total", "owed", *["overpaid"] * bool(frame["overpaid"].any())]
+        session = ["participant", "kind", "ending", "started_utc", "points"]
+        frame = frame[[*session, "pay", *balance, "currency", "paid"]]
         frame["paid"] = frame["paid"].map({1: "yes", 0: "no"})
         frame["started_utc"] = frame["started_utc"].str[:16].str.replace("T", " ")
     show(frame, output)

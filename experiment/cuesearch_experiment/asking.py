@@ -40,7 +40,8 @@ def share_records(service: Service, folder: Path, session: str) -> bool:
     reply = ask(service, wire.ShareRecords(session=session, records=tuple(ours)), wire.RecordsHeld)
     if not isinstance(reply, wire.RecordsHeld):
         return False
-    for record in set(reply.records).difference(ours):
-        if not has_withdrawn(folder, record.participant, session):
+    known = {record.id for record in ours}
+    for record in reply.records:
+        if record.id not in known and not has_withdrawn(folder, record.participant, session):
             write_record(folder, record)
     return True

@@ -7,12 +7,12 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 from cuesearch_experiment.booth import Booth
-from cuesearch_experiment.desk_course import Begin, Close, DeskCourse, RecordPay, pay_words
+from cuesearch_experiment.desk_accounts import SessionPay
+from cuesearch_experiment.desk_course import Begin, Close, DeskCourse, RecordPay
 from cuesearch_experiment.desk_screens import Query
 from cuesearch_experiment.reception import Overview, Reception
 from cuesearch_experiment.sessions import Seat, seated
@@ -62,13 +62,6 @@ def show_failure(words: str) -> None:
             time.sleep(_POLL_SECONDS)
 
 
-class _Errand(NamedTuple):
-    """It gives a new overview, if it has one. `marked` is the session whose pay it records."""
-
-    done: Future[Overview | None]
-    marked: str = ""
-
-
 class _Day:
     """The `worker` does whatever waits for the service, in turn, so that the window keeps answering."""
 
@@ -84,7 +77,7 @@ class _Day:
         self._booth, self._protocols, self._reception, self._course = booth, protocols, reception, course
         self._window, self._worker = window, worker
         self._typeface = Typeface("")
-        self._errands = deque([_Errand(worker.submit(reception.catch_up))])
+        self._errands = deque[Future[Overview | None]]([worker.submit(reception.catch_up)])
         self._look_at = 0.0
         self._priced: dict[str, Path] = {}
 
@@ -102,43 +95,50 @@ class _Day:
                     self._hold_session(order)
                     controls = self._take_desk()
                 case RecordPay():
-                    self._send_errand(partial(self._record_pay, order), order.session)
+                    self._record_pay(order)
+                    controls = self._take_desk()
 
     def _take_desk(self) -> DeskControls:
         controls = DeskControls(self._course, time.perf_counter, self._window.size, self._typeface)
         self._window.attach(controls, self._typeface)
         return controls
 
-    def _send_errand(self, work: Callable[[], Overview | None], marked: str = "") -> Future[Overview | None]:
-        """After each, the service is sent whatever it lacks."""
-        errand = _Errand(self._worker.submit(work), marked)
-        self._errands += [errand, _Errand(self._worker.submit(self._reception.catch_up))]
-        return errand.done
+    def _look(self) -> Future[Overview | None]:
+        """Start a look at the folder and the service, after which the service is sent whatever it lacks."""
+        look: Future[Overview | None] = self._worker.submit(self._reception.look)
+        self._errands += [look, self._worker.submit(self._reception.catch_up)]
+        return look
 
-    def _record_pay(self, order: RecordPay) -> Overview:
-        self._reception.mark_paid(order.session, paid=order.paid, amount=order.amount)
-        return self._reception.look()
+    def _refresh(self) -> None:
+        """Wait until the desk shows how things stand."""
+        self._wait_for(self._look())
+        self._keep_up()
+
+    def _record_pay(self, order: RecordPay) -> None:
+        """Store a payment or a take-back. The desk shows it only once it is on the disk."""
+        try:
+            self._meanwhile(lambda: self._reception.record(order.session, order.change))
+        except Exception as error:
+            self._course.failed(f"The mark was not kept. {_words_for(error)}")
+        self._refresh()
 
     def _keep_up(self) -> None:
         course = self._course
-        while self._errands and self._errands[0].done.done():
-            done, marked = self._errands.popleft()
-            if all(errand.marked != marked for errand in self._errands):
-                course.marking.pop(marked, None)
+        while self._errands and self._errands[0].done():
             try:
-                course.view = done.result() or course.view
+                course.view = self._errands.popleft().result() or course.view
             except Exception as error:
-                course.failed(("The mark was not kept. " if marked else "") + _words_for(error))
+                course.failed(_words_for(error))
             self._look_at, self._priced = time.monotonic() + _LOOK_SECONDS, {}
         if not self._errands and time.monotonic() >= self._look_at:
-            self._send_errand(self._reception.look)
+            self._look()
         if (logs := course.logs_in_view()) != self._priced:
             self._priced = logs
             for session, path in logs.items():
                 try:
                     course.pay[session] = _pay_in(path, path.stat().st_size)
                 except (CuesearchError, OSError) as error:
-                    course.pay[session] = ""
+                    course.pay.pop(session, None)
                     course.failed(f"A session's pay is not known. {_words_for(error)}")
 
     def _hold_session(self, order: Begin) -> None:
@@ -171,8 +171,7 @@ class _Day:
             self._meanwhile(stack.close)
         except Exception as error:
             failure = _words_for(error)
-        self._wait_for(self._send_errand(self._reception.look))  # or the desk would offer the same ID again
-        self._keep_up()
+        self._refresh()  # or the desk would offer the same ID again
         if seat is None:
             self._course.failed(failure)
         else:
@@ -192,9 +191,9 @@ class _Day:
 
 
 @lru_cache(1_000)
-def _pay_in(path: Path, _bytes: int) -> str:
-    """A log that has grown is read again."""
-    return pay_words(read_log(path).session)
+def _pay_in(path: Path, _bytes: int) -> SessionPay:
+    """Return what a log has earned. One that has grown is read again."""
+    return SessionPay.of(read_log(path).session)
 
 
 def _words_for(error: Exception) -> str:

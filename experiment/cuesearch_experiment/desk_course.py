@@ -1,24 +1,24 @@
 """The course of the assistant's day, without I/O.
 
-Whoever drives it keeps `view`, `pay` and `marking` up to date, carries out the order that a press returns,
+Whoever drives it keeps `view` and `pay` up to date, carries out the order that a press returns,
 and says what came of it with `failed` or `ended`.
 """
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cuesearch_experiment import pages
+from cuesearch_experiment.desk_accounts import DeskAccount, SessionPay, local_time
 from cuesearch_experiment.desk_screens import (
     Action,
     Browse,
     Command,
     DeskScreen,
     HandOver,
-    MarkPaid,
     Message,
+    OpenAccount,
     Query,
     Resume,
     Row,
@@ -32,7 +32,7 @@ from cuesearch_experiment.screens import Page
 from cuesearch_shared.errors import CuesearchError, listed, quoted
 from cuesearch_shared.events import Ending, Kind
 from cuesearch_shared.names import twins
-from cuesearch_shared.pay import payment
+from cuesearch_shared.records import AddPayment, Remarks, TakeBack
 from cuesearch_shared.session import Session
 
 ROWS = {Shelf.UNFINISHED: 3, Shelf.FINISHED: 4}
@@ -50,8 +50,7 @@ class Begin:
 @dataclass(frozen=True)
 class RecordPay:
     session: str
-    paid: bool
-    amount: str
+    change: AddPayment | TakeBack
 
 
 @dataclass(frozen=True)
@@ -62,23 +61,18 @@ class Close:
 type Order = Begin | RecordPay | Close
 
 
-def pay_words(session: Session) -> str:
-    """As the participant's last page has it."""
-    return payment(session).words(session.protocol.text)
-
-
 class DeskCourse:
     def __init__(self, title: str, view: Overview, *, pilot: bool = False) -> None:
         self.view = view
-        self.pay: dict[str, str] = {}  # by session, as it is shown; empty where the protocol has none
-        self.marking: dict[str, bool] = {}  # paid or not, by session, until the view has it
+        self.pay: dict[str, SessionPay] = {}  # by session
         self._title = title
         self._pilot = self._usually_pilot = pilot
         self._typed: str | None = None  # None while the next free ID is on offer
         self._sheets = dict.fromkeys(Shelf, 0)
         self._news: list[Message] = []
         self._cover: Query | HandOver | None = None
-        self._to_confirm: Order | None = None
+        self._orders: dict[Action, Order] = {}  # what each button of the query asks for
+        self._own_unfinished = _own_unfinished(view)
 
     @property
     def screen(self) -> DeskScreen | Query | HandOver:
@@ -128,10 +122,8 @@ class DeskCourse:
                 self._sheets[shelf] = self._sheet(shelf).number + sheets
             case Resume(session):
                 return self._resume(session)
-            case MarkPaid(session, paid):
-                self._news = [message for message in self._news if message.tone is Tone.BAD]
-                self.marking[session] = paid
-                return RecordPay(session, paid, self.pay.get(session, ""))
+            case OpenAccount(session):
+                self._open_account(session)
         return None
 
     def failed(self, words: str) -> None:
@@ -148,7 +140,8 @@ class DeskCourse:
         """Unless the assistant is known to be there, the participant keeps their last page."""
         self._typed, self._pilot, self._sheets = None, self._usually_pilot, dict.fromkeys(Shelf, 0)
         ending = session.ended.ending if session.ended else None
-        who, pay = session.started.participant, pay_words(session)
+        who = session.started.participant
+        self._own_unfinished = _own_unfinished(self.view)
         self._turn_to(who)
         page = Page(session.protocol.text.stopped, ())
         if moved_to is not None:
@@ -159,16 +152,18 @@ class DeskCourse:
             self._news = [Message(f"The session of {who} stopped early. It can be resumed from the list.")]
         else:
             how = "did not consent" if ending is Ending.DECLINED else "has finished"
-            self._news = [Message(f"{who} {how}." + (f" Pay: {pay}" if pay else ""), Tone.GOOD)]
-            if earlier := self._paid_before(session):
-                words = f"{who} {how}. Pay: {pay} in all. {earlier} was paid before it was resumed."
-                self._news = [Message(words, Tone.BAD)]
+            self._news = [self._with_pay(f"{who} {how}.", session)]
             page = Page(pages.closing_pages(session)[-1].text, ())
         self._cover = None if attended else HandOver(page)
 
-    def _paid_before(self, session: Session) -> str:
-        rows = [each for each in self.view.finished if each.session == session.started.session]
-        return next((each.remarks.paid.text or "Something" for each in rows if each.remarks.paid), "")
+    def _with_pay(self, news: str, session: Session) -> Message:
+        """Return the news of a finished session, with what is to be handed over."""
+        entry = self._entry(session.started.session)
+        remarks = entry.remarks if entry else Remarks()
+        account = DeskAccount(session.started.participant, SessionPay.of(session), remarks)
+        if account.earned and remarks.payments:
+            return Message(f"{news} Pay: {account.earned} in all. {account.balance()}", Tone.BAD)
+        return Message(f"{news} Pay: {account.earned}" if account.earned else news, Tone.GOOD)
 
     @property
     def _participant(self) -> str:
@@ -193,7 +188,7 @@ class DeskCourse:
             participant = participant_id(self._participant)
         except CuesearchError as error:
             return Message(str(error), Tone.BAD)
-        if any(each.participant == participant for each in self._shelf(Shelf.UNFINISHED)):
+        if any(each.participant == participant for each in self._resumable()):
             return Message(f"{participant} has an unfinished session. Resume it from the list.", Tone.BAD)
         if participant in self.view.ids:
             return Message(f"{participant} has been used. Esc brings back the next free ID.", Tone.BAD)
@@ -209,11 +204,11 @@ class DeskCourse:
         begin = Begin(participant_id(self._participant), self._pilot)
         if alike := twins(begin.participant, self.view.ids):
             words = f"There is already {listed(alike)}. Is {quoted(begin.participant)} another person?"
-            return self._ask(Query(words, "Yes, start", "Go back"), begin)
+            return self._ask(Query(words, "Yes, start", "Go back"), {Command.CONFIRM: begin})
         return begin
 
     def _resume(self, session: str) -> Order | None:
-        found = next((each for each in self._unfinished() if each.session == session), None)
+        found = next((each for each in self._resumable() if each.session == session), None)
         if found is None:
             self.failed("That session has just gone on at another booth.")
             return None
@@ -222,19 +217,35 @@ class DeskCourse:
             return begin
         words = (
             f"The session of {found.participant} was last at {found.booth or 'another booth'}. "
-            "Move it here only if the participant is here, and no longer at work there."
+            "Move it here only if the participant is here, and no longer at work there. If they went on "
+            "there while the service was away, open that booth's window first, so that it sends the rest."
         )
-        return self._ask(Query(words, "Resume here", "Go back"), begin)
+        return self._ask(Query(words, "Resume here", "Go back"), {Command.CONFIRM: begin})
 
-    def _ask(self, query: Query, order: Order) -> Order | None:
-        self._cover, self._to_confirm = query, order
+    def _open_account(self, session: str) -> None:
+        entry = self._entry(session)
+        shown = entry and self._account(entry)
+        if not shown:
+            return
+        payments, orders = shown.account.payments, dict[Action, Order]()
+        if not shown.account.is_settled:
+            seen = tuple(payment.id for payment in payments)
+            orders[Command.CONFIRM] = RecordPay(session, AddPayment(shown.owed, seen))
+        if payments:
+            orders[Command.TAKE_BACK] = RecordPay(session, TakeBack(payments[-1].id))
+        self._ask(shown.query(service_reached=self.view.reached), orders)
+
+    def _ask(self, query: Query, orders: dict[Action, Order]) -> Order | None:
+        self._cover, self._orders = query, orders
         return None
 
     def _answer(self, action: Action) -> Order | None:
-        if not isinstance(self._cover, Query) or action not in (Command.CONFIRM, Command.CANCEL):
+        if not isinstance(self._cover, Query) or action not in (*self._orders, Command.CANCEL):
             return None
-        self._cover = None
-        return self._to_confirm if action is Command.CONFIRM else None
+        self._cover, order = None, self._orders.get(action)
+        if isinstance(order, RecordPay):
+            self._news = []  # which may say what was owed before
+        return order
 
     def _turn_to(self, participant: str) -> None:
         for shelf in Shelf:
@@ -242,8 +253,31 @@ class DeskCourse:
             if participant in ids:
                 self._sheets[shelf] = ids.index(participant) // ROWS[shelf]
 
-    def _unfinished(self) -> list[Listed]:
+    def _resumable(self) -> list[Listed]:
         return [each for each in self.view.resumable if not each.is_running]
+
+    def _unfinished(self) -> list[Listed]:
+        """Return the rows of unfinished sessions, with this booth's own first.
+
+        Those keep their places until the next session ends, even if one goes on elsewhere. So what other
+        booths do never moves a button that acts on this booth's sessions under the pointer.
+        """
+        resumable = {each.session: each for each in self._resumable()}
+        own = [
+            resumable.pop(each.session, replace(each, is_here=False, is_running=True, path=None))
+            for each in self._own_unfinished
+        ]
+        return [*own, *resumable.values()]
+
+    def _entry(self, session: str) -> Listed | Finished | None:
+        return next((each for shelf in Shelf for each in self._shelf(shelf) if each.session == session), None)
+
+    def _account(self, entry: Listed | Finished) -> DeskAccount | None:
+        """Return a session's account, if its log is at this booth and its protocol has `[pay]`."""
+        pay = self.pay.get(entry.session)
+        if entry.path is None or pay is None or pay.earnings.pay is None:
+            return None
+        return DeskAccount(entry.participant, pay, entry.remarks)
 
     def _shelf(self, shelf: Shelf) -> Sequence[Listed | Finished]:
         if shelf is Shelf.UNFINISHED:
@@ -265,21 +299,29 @@ class DeskCourse:
         rows = tuple(map(self._row, self._in_view(shelf)))
         return Sheet(shelf, rows, self._sheet_number(shelf), self._sheet_count(shelf))
 
-    def _row(self, each: Listed | Finished) -> Row:
-        details = [f"{datetime.fromisoformat(each.started_utc).astimezone():%d %b, %H:%M}"]
-        if isinstance(each, Listed):
-            details += [] if each.is_here else [f"at {each.booth or 'another booth'}"]
-            details += [] if each.kind is Kind.REAL else [each.kind]
-        pay, paid = self.pay.get(each.session, "") if each.path else "", each.remarks.paid
-        about = Message(" · ".join(details))
-        if each.remarks.paid_twice:
-            about = Message("Marked as paid in two places", Tone.BAD)
-        elif paid and pay and paid.text and not _same_sum(paid.text, pay):  # paid, and then resumed
-            about = Message(f"{paid.text} was paid so far", Tone.BAD)
-        is_paid = self.marking.get(each.session, paid is not None)
-        return Row(each.session, each.participant, about, pay, is_paid if pay else None)
+    def _row(self, entry: Listed | Finished) -> Row:
+        shown = self._account(entry)
+        return Row(
+            session=entry.session,
+            participant=entry.participant,
+            details=(shown and shown.warning()) or Message(_details(entry)),
+            pay=shown.earned if shown else "",
+            paid=shown.account.is_settled if shown else None,
+            can_resume=isinstance(entry, Listed) and not entry.is_running,
+        )
 
 
-def _same_sum(one: str, other: str) -> bool:
-    """The monitor writes a decimal point where the protocol may have a comma."""
-    return one.replace(",", ".") == other.replace(",", ".")
+def _own_unfinished(view: Overview) -> list[Listed]:
+    return [each for each in view.resumable if each.is_here and not each.is_running]
+
+
+def _details(entry: Listed | Finished) -> str:
+    details = [local_time(entry.started_utc)]
+    if isinstance(entry, Listed):
+        if entry.is_running:
+            details.append("no longer at this booth")
+        elif not entry.is_here:
+            details.append(f"at {entry.booth or 'another booth'}")
+        if entry.kind is not Kind.REAL:
+            details.append(entry.kind)
+    return " · ".join(details)

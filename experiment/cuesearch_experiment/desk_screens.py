@@ -12,6 +12,7 @@ class Command(Enum):
     CLOSE = auto()
     CONFIRM = auto()
     CANCEL = auto()
+    TAKE_BACK = auto()
 
 
 class Shelf(Enum):
@@ -25,9 +26,8 @@ class Resume:
 
 
 @dataclass(frozen=True)
-class MarkPaid:
+class OpenAccount:
     session: str
-    paid: bool
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Browse:
     sheets: int
 
 
-type Action = Command | Resume | MarkPaid | Browse
+type Action = Command | Resume | OpenAccount | Browse
 
 
 class Tone(Enum):
@@ -53,13 +53,17 @@ class Message:
 
 @dataclass(frozen=True)
 class Row:
-    """`pay` is empty where there is none to show, and `paid` is None where it cannot be marked."""
+    """One session in a list. `pay` is what it has earned, and is empty where there is none to show.
+
+    `paid` says whether its account is settled, and is None where no payment can be marked.
+    """
 
     session: str
     participant: str
     details: Message
     pay: str
     paid: bool | None
+    can_resume: bool
 
 
 @dataclass(frozen=True)
@@ -86,11 +90,12 @@ class DeskScreen:
 
 @dataclass(frozen=True)
 class Query:
-    """`yes` and `no` are the labels of Confirm and Cancel. An empty one has no button."""
+    """A question with the labels of Confirm, Cancel and Take back. An empty label has no button."""
 
     text: str
     yes: str = ""
     no: str = ""
+    take_back: str = ""
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from cuesearch_experiment import enrolment
 from cuesearch_experiment.asking import share_records
 from cuesearch_experiment.booth import Booth
 from cuesearch_experiment.connection import Connection
+from cuesearch_experiment.other_versions import share_versions, versions_in
 from cuesearch_experiment.plan import new_session_id
 from cuesearch_experiment.sending import send_log
 from cuesearch_shared import events, limits, log, wire
@@ -18,8 +20,10 @@ from cuesearch_shared.errors import CuesearchError, quoted
 from cuesearch_shared.events import Kind
 from cuesearch_shared.moves import has_moved, is_late, missed_move, move_in
 from cuesearch_shared.names import likeness
+from cuesearch_shared.picks import VERSIONS_FOLDER
 from cuesearch_shared.protocol import Protocol
-from cuesearch_shared.records import Record, Remarks, What, new_record, records_in, write_record
+from cuesearch_shared.records import Change, Record, Remarks, new_record, records_in, write_record
+from cuesearch_shared.versions import SessionVersions
 from cuesearch_shared.withdrawals import has_withdrawn, marker_name, marker_names, markers_over
 
 _NUMBERED = re.compile(r"(.*?)([0-9]+)([^0-9]*)")
@@ -29,7 +33,7 @@ _NUMBERED = re.compile(r"(.*?)([0-9]+)([^0-9]*)")
 class Listed:
     """A session that has not finished. While it `is_running`, at another booth, it cannot be resumed.
 
-    It has a `path` and `remarks` where it `is_here`.
+    It has `remarks` where it `is_here`, and then a `path` to the log that counts, unless its logs disagree.
     """
 
     participant: str
@@ -45,12 +49,12 @@ class Listed:
 
 @dataclass(frozen=True, kw_only=True)
 class Finished:
-    """A session that ended at this booth, complete or not."""
+    """A session that ended at this booth, complete or not. `path` is the log that counts, if one does."""
 
     participant: str
     session: str
     started_utc: str
-    path: Path
+    path: Path | None
     remarks: Remarks
 
 
@@ -90,6 +94,14 @@ class _Here:
         return cls(path, stamp, log.read_start(path), log.read_ending(path), checksum, tuple(moves))
 
 
+@dataclass(frozen=True)
+class _Compared:
+    """A session's versions, as they were when its files had these names and stamps."""
+
+    files: object
+    versions: SessionVersions | None
+
+
 class Reception:
     """For one thread at a time, and not while a session is open. It minds this protocol's sessions only."""
 
@@ -102,6 +114,7 @@ class Reception:
         self._withdrawn: set[str] = set()
         self._settled: dict[Path, object] = {}  # how both copies stood when there was no more to do for a log
         self._failures: dict[Path, str] = {}
+        self._versions: dict[str, _Compared] = {}  # by session, for those that may have several versions
 
     def look(self) -> Overview:
         with Connection(self._booth.service) as connection:
@@ -153,15 +166,17 @@ class Reception:
             if session in self._there and ours != set(self._there[session].records):
                 with suppress(CuesearchError):  # the disk is full, and the next look tries again
                     share_records(service, folder, session)
+            if session in self._there and self._lacks_versions(session):
+                share_versions(service, folder, session)
 
-    def mark_paid(self, session: str, paid: bool = True, amount: str = "") -> None:
+    def record(self, session: str, change: Change) -> None:
+        """Store a payment or a take-back in this booth's folder."""
         self._read_folder([])
         started = next((here.started for here in self._ours() if here.started.session == session), None)
         if started is None or has_withdrawn(self._booth.folder, started.participant, session):
             raise CuesearchError("This booth has no such session.")
         known = self._records.get(session, [])
-        what = What.PAID if paid else What.UNPAID
-        if record := new_record(started, known, what, amount, by=self._booth.name, blind=True):
+        if record := new_record(started, known, change, by=self._booth.name, blind=True):
             write_record(self._booth.folder, record)
 
     def _read_folder(self, damaged: list[str]) -> None:
@@ -175,6 +190,44 @@ class Reception:
             except (OSError, CuesearchError):
                 damaged.append(f"{path.name} cannot be read. Tell the researcher.")
         self._records = records_in(self._booth.folder, damaged)
+        self._compare_versions()
+
+    def _compare_versions(self) -> None:
+        """Comparing reads whole logs, so it is done only where there is a late log or another version."""
+        folder, known, self._versions = self._booth.folder, self._versions, {}
+        others = sorted(path.name for path in (folder / VERSIONS_FOLDER).glob("*"))
+        logs: dict[str, list[_Here]] = defaultdict(list)
+        for here in self._ours():
+            logs[here.started.session].append(here)
+        for session, its in logs.items():
+            names = [name for name in others if session[: log.SHORT_ID] in name]
+            if names or any(is_late(here.path) for here in its):
+                files = names, [(here.path, here.stamp) for here in its]
+                is_known = session in known and known[session].files == files
+                self._versions[session] = (
+                    known[session] if is_known else _Compared(files, versions_in(folder, session))
+                )
+
+    def _versions_of(self, session: str) -> SessionVersions | None:
+        return self._versions[session].versions if session in self._versions else None
+
+    def _lacks_versions(self, session: str) -> bool:
+        """Return whether the service names a version or a pick that this folder lacks, or lacks a pick."""
+        theirs, ours = set(self._there[session].versions), self._versions_of(session)
+        codes = {version.code for version in ours.versions} if ours else set()
+        picks = {pick.id for pick in ours.picks} if ours else set()
+        return bool(theirs - codes - picks or picks - theirs)
+
+    def _counted_log(self, here: _Here) -> Path | None:
+        """Return the log that counts for the session of this one, or None if the researcher must pick."""
+        versions = self._versions_of(here.started.session)
+        if versions is None:
+            return here.path
+        return versions.counted.path if versions.counted else None
+
+    def _is_over_in_another_version(self, session: str) -> bool:
+        versions = self._versions_of(session)
+        return bool(versions and versions.counted and versions.counted.is_over)
 
     def _ours(self) -> list[_Here]:
         return [
@@ -221,7 +274,12 @@ class Reception:
         own = {here.started.session: here for here in self._ours() if self._is_own(here)}
         for session, here in own.items():
             started, there = here.started, self._there.get(session)
-            if started.kind is not Kind.SIMULATED and (here.ending is None or here.ending.resumable):
+            is_unfinished = here.ending is None or here.ending.resumable
+            if (
+                started.kind is not Kind.SIMULATED
+                and is_unfinished
+                and not self._is_over_in_another_version(session)
+            ):
                 is_open = enrolment.is_open(here.path.parent, started.participant)
                 yield Listed(
                     participant=started.participant,
@@ -231,7 +289,7 @@ class Reception:
                     kind=started.kind,
                     is_here=True,
                     is_running=is_open,
-                    path=here.path,
+                    path=self._counted_log(here),
                     remarks=self._remarks(session),
                 )
         for session, there in self._there.items() if self._reached else ():
@@ -249,12 +307,14 @@ class Reception:
 
     def _finished(self) -> Iterator[Finished]:
         for here in self._ours():
-            if here.ending and self._is_own(here):
+            counted = self._counted_log(here)
+            has_ended = here.ending or self._is_over_in_another_version(here.started.session)
+            if has_ended and (self._is_own(here) or (is_late(here.path) and counted == here.path)):
                 yield Finished(
                     participant=here.started.participant,
                     session=here.started.session,
                     started_utc=here.started.started_utc,
-                    path=here.path,
+                    path=counted,
                     remarks=self._remarks(here.started.session),
                 )
 
@@ -263,6 +323,8 @@ class Reception:
             name, there = quoted(here.started.participant), self._there.get(here.started.session)
             if self._is_withdrawn(here):
                 yield f"{name} has withdrawn, and this computer still has their data. Tell the researcher."
+            elif self._counted_log(here) is None:
+                yield f"{name} has two logs that disagree, so their pay is open. Tell the researcher."
             elif is_late(here.path) and there and there.stage is not wire.Stage.OVER:
                 yield f"{name} went on at another booth. What only this booth recorded is kept apart."
 

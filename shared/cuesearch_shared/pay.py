@@ -14,7 +14,7 @@ from cuesearch_shared.session import Session
 from cuesearch_shared.texts import Texts
 from cuesearch_shared.trial import TrialState
 
-_DIGITS = 1_000  # enough for any product of the numbers that a protocol can hold
+EXACT_DIGITS = 1_000  # enough for any product of the numbers that a protocol can hold
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def payment(session: Session, rules: Pay | None = None) -> Payment:
     trials = list(session.trials)
     if rules and rules.drawn_trials:
         trials = _drawn(trials, rules.drawn_trials, session.started.seed)
-    with localcontext(prec=_DIGITS):
+    with localcontext(prec=EXACT_DIGITS):
         points = _tidy(exact(session.protocol.board.starting_points) + sum(map(_points, trials)))
     return Payment(
         points=points,
@@ -62,7 +62,7 @@ def payment(session: Session, rules: Pay | None = None) -> Payment:
 
 def pay_for(points: Decimal, rules: Pay) -> Decimal:
     """Base + per_point × points, rounded up, and then held between the bounds."""
-    with localcontext(prec=_DIGITS):
+    with localcontext(prec=EXACT_DIGITS):
         amount, step = exact(rules.base) + exact(rules.per_point) * points, exact(rules.round_up_to)
         if step:
             steps, rest = divmod(amount, step)
@@ -75,7 +75,7 @@ def pay_for(points: Decimal, rules: Pay) -> Decimal:
 
 def as_money(amount: Decimal, rules: Pay) -> Decimal:
     """The same number with two decimals or more, or with none where pay comes in whole units."""
-    with localcontext(prec=_DIGITS):
+    with localcontext(prec=EXACT_DIGITS):
         in_whole_units = rules.round_up_to >= 1 and amount % 1 == 0
         return _tidy(amount) + Decimal("0" if in_whole_units else "0.00")
 

@@ -5,7 +5,7 @@ import pytest
 from cuesearch_experiment.booth import Booth
 from cuesearch_experiment.connection import Service
 from cuesearch_experiment.course import Course
-from cuesearch_experiment.desk_screens import Command, MarkPaid, Message, Query, Resume, Tone
+from cuesearch_experiment.desk_screens import Command, Message, Query, Resume, Tone
 from cuesearch_experiment.pages import closing_pages
 from cuesearch_experiment.screens import Open
 from cuesearch_experiment.sessions import seated
@@ -105,8 +105,8 @@ def test_a_session_is_run_and_paid_and_another_booths_is_resumed(display, progra
         assistant.come_back(last_words, player.typeface)
         news, done = (Message(f"008 has finished. Pay: {pay}", Tone.GOOD),), [(name, "008", pay, False)]
         desk = assistant.desk("009", news=news, unfinished=waiting, finished=done)
-        assistant.press(desk, MarkPaid(name, True))
-        assert wait_until(lambda: read_remarks(tmp_path / "service", []))[name].paid.text == pay
+        assistant.pay(desk, name, pay)
+        assert wait_until(lambda: read_remarks(tmp_path / "service", []))[name].payments[0].text == pay
         assert player.path.read_bytes() in [log.read_bytes() for log in find_logs(tmp_path / "service")]
 
         done = [(name, "008", pay, True)]

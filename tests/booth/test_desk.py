@@ -1,11 +1,13 @@
 """The assistant's desk by mouse and keyboard, without a window."""
 
 from dataclasses import replace
+from decimal import Decimal
 from itertools import combinations
 from pathlib import Path
 
 import pytest
 
+from cuesearch_experiment.desk_accounts import SessionPay
 from cuesearch_experiment.desk_course import Begin, Close, DeskCourse, RecordPay
 from cuesearch_experiment.reception import Finished, Listed, Overview
 from cuesearch_experiment.screens import Choose
@@ -14,9 +16,10 @@ from cuesearch_experiment.view.desk_controls import DeskControls
 from cuesearch_experiment.view.fonts import Typeface
 from cuesearch_experiment.view.typed import Edit
 from cuesearch_shared.events import Kind
+from cuesearch_shared.pay import Payment
 from cuesearch_shared.protocol import Pay
-from cuesearch_shared.protocol_folder import load_protocol
-from cuesearch_shared.records import Record, Remarks, What
+from cuesearch_shared.records import AddPayment, Record, Remarks, TakeBack, What
+from cuesearch_shared.texts import Texts
 from sitting import Sitting
 
 WHEN = "2026-03-01T09:30:00+00:00"
@@ -44,6 +47,24 @@ def unfinished(participant, *, here=True, running=False):
         is_running=running,
         path=Path(participant) if here else None,
         remarks=Remarks(),
+    )
+
+
+def earned(amount, **text):
+    return SessionPay(Payment(Decimal(0), Decimal(amount), "EUR", (), is_final=True), Texts(**text))
+
+
+def marked(amount, name="a", **more):
+    return Record(
+        id=name,
+        session="s1",
+        participant="1",
+        what=What.PAID,
+        text=amount,
+        by="monitor",
+        utc=WHEN,
+        step=1,
+        **more,
     )
 
 
@@ -136,33 +157,60 @@ def test_a_session_that_went_on_elsewhere_meanwhile_is_not_resumed():
     assert (desk.order(), "just gone on" in desk.words()) == (None, True)
 
 
-def test_a_double_click_marks_once_and_a_later_click_takes_it_back():
+def test_a_payment_is_marked_only_once_whom_and_how_much_are_confirmed():
     desk = Desk(finished=(finished("1"),))
-    desk.course.pay["s1"] = "7.50 EUR"
-    assert desk.click("Mark as paid") == RecordPay("s1", True, "7.50 EUR")
-    assert desk.click("Paid", after=0.1) is None
-    assert desk.click("Paid") == RecordPay("s1", False, "7.50 EUR")
+    desk.course.pay["s1"] = earned("7.50")
+    assert desk.click("Mark as paid") is None
+    assert desk.click("Yes, 7.50 EUR is paid", after=0.1) is None  # the second of a double click
+    assert "Have you handed 7.50 EUR to 1?" in desk.words()
+    assert desk.click("Go back") is None
+    desk.click("Mark as paid")
+    assert desk.keys("enter") == RecordPay("s1", AddPayment("7.50 EUR"))
 
 
-@pytest.mark.parametrize(("pay", "is_short"), [("9,00 EUR", True), ("5,00 EUR", False)])
-def test_someone_who_was_paid_and_then_went_on_is_pointed_out(pay, is_short):
-    mark = Record(
-        id="a", session="s1", participant="1", what=What.PAID, text="5.00 EUR", by="", utc=WHEN, step=1
+def test_a_payment_is_taken_back_by_its_own_button_and_never_by_enter():
+    desk = Desk(finished=(finished("1", payments=(marked("7.50 EUR"),)),))
+    desk.course.pay["s1"] = earned("7.50")
+    assert (desk.click("Paid"), desk.keys("enter")) == (None, None)
+    assert desk.click("Take back 7.50 EUR") == RecordPay("s1", TakeBack("a"))
+
+
+def test_someone_who_was_paid_and_then_went_on_is_paid_the_rest():
+    desk = Desk(finished=(finished("1", payments=(marked("6.00 EUR"),)),))
+    desk.course.pay["s1"] = earned("14.00", decimal_mark=",")
+    assert "8,00 EUR is still owed" in desk.words()
+    desk.click("Mark as paid")
+    assert desk.click("Yes, 8,00 EUR is paid") == RecordPay("s1", AddPayment("8,00 EUR", seen=("a",)))
+
+
+@pytest.mark.parametrize(
+    ("follows", "pay", "words"),
+    [(("a",), "11.00", "Overpaid by 1.00 EUR"), ((), "14.00", "Marked as paid in two places")],
+)
+def test_a_row_names_an_overpayment_and_marks_that_may_be_of_one_payment(follows, pay, words):
+    payments = (marked("6.00 EUR"), marked("6,00 EUR", "b", follows=follows))
+    desk = Desk(finished=(finished("1", payments=payments),))
+    desk.course.pay["s1"] = earned(pay)
+    assert words in desk.words()
+
+
+def test_the_news_of_a_finished_session_says_what_is_left_to_pay(study):
+    session = simulate_session(study(pay=Pay(currency="EUR", base=14)), "ttb", 1, participant="1")
+    desk = Desk(
+        finished=(replace(finished("1", payments=(marked("6 EUR"),)), session=session.started.session),)
     )
-    desk = Desk(finished=(finished("1", paid=mark),))
-    desk.course.pay["s1"] = pay
-    assert ("5.00 EUR was paid so far" in desk.words()) == is_short
-
-
-def test_the_news_of_a_finished_session_says_what_was_paid_before():
-    session = simulate_session(load_protocol("time-pressure")[0], "ttb", 1, participant="1")
-    name = session.started.session
-    mark = Record(
-        id="a", session=name, participant="1", what=What.PAID, text="5 EUR", by="", utc=WHEN, step=1
-    )
-    desk = Desk(finished=(replace(finished("1", paid=mark), session=name),))
     desk.course.ended(session, attended=True)
-    assert "EUR in all. 5 EUR was paid before it was resumed." in desk.words()
+    assert "Pay: 14.00 EUR in all. 6.00 EUR has been paid, so 8.00 EUR is owed." in desk.words()
+
+
+def test_what_other_booths_do_moves_none_of_this_booths_buttons():
+    desk = Desk(resumable=(unfinished("1"), unfinished("2")))
+    (_, box) = [piece.box for piece in desk.look() if piece.text == "Resume"]
+    newer = (unfinished("4", here=False), unfinished("3", here=False))
+    desk.course.view = replace(desk.course.view, resumable=(*newer, unfinished("2")))
+    assert "no longer at this booth" in desk.words()
+    desk.controls.click(box.left + 5, box.top + 5)
+    assert desk.order() == Begin("2", session="s2")
 
 
 def test_a_participant_who_is_left_alone_sees_only_their_last_page_and_can_do_nothing(study):
@@ -214,7 +262,7 @@ def test_a_full_desk_fits_and_stays_legible(size):
         finished=tuple(map(finished, "123456")),
         notices=notices,
     )
-    desk.course.pay = dict.fromkeys(desk.course.logs_in_view(), "12000.50 EUR")
+    desk.course.pay = dict.fromkeys(desk.course.logs_in_view(), earned("12000.50"))
     desk.course.failed("Something went wrong in a folder with a long name. " * 5)
     pieces = desk.look()
     boxes = [piece.box for piece in pieces]

@@ -1,12 +1,15 @@
 """A short study with two cells, pay and a target, whose simulated logs lie in a service's folder."""
 
 import itertools
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import cache
 
 from msgspec.structs import replace
 
 from cuesearch_experiment.simulated import simulate_session
+from cuesearch_modeling.monitor.live import running_monitor
+from cuesearch_modeling.service.service import running_service
 from cuesearch_shared import events
 from cuesearch_shared.log import log_name
 from cuesearch_shared.protocol import Exclusion, Pay, cells_of
@@ -47,3 +50,15 @@ def store(folder, name, strategy="ttb", protocol=None, *, trials=None, killed=Fa
     lines = map(events.encode, entries[:-1] if killed else entries)
     (folder / log_name(session.started, service=True)).write_bytes(b"".join(lines))
     return session
+
+
+@contextmanager
+def watching(page, folder, *, blind=False):
+    """A service on the folder, with its monitor open in the page."""
+    with running_service(folder, blind=blind) as service, running_monitor(service, blind=blind) as monitor:
+        page.goto(monitor.url())
+        yield service
+
+
+def row(page, session):
+    return page.locator(f'tr[data-id="{session.started.session}"]')

@@ -12,7 +12,7 @@ from cuesearch_modeling.service.analyst import Results
 from cuesearch_modeling.service.service import Booth, State, running_service
 from cuesearch_shared.protocol import Steering
 from cuesearch_shared.protocol_folder import load_protocol
-from cuesearch_shared.records import read_remarks
+from cuesearch_shared.records import AddNote, read_remarks
 from cuesearch_shared.session import Session
 from monitor.asking import ask, post
 from monitor.studies import cells, store
@@ -30,7 +30,7 @@ def test_two_studies_that_differ_in_every_secret_send_the_same_bytes(tmp_path, b
         store(folder, "p2", strategy, protocols[0], trials=5, killed=True, **starts[2])
         with running_service(folder) as service:
             if remark:
-                service.add_note("0" * 32, remark)
+                service.record("0" * 32, AddNote(remark))
         with running_service(folder, blind=True) as service, running_monitor(service, blind=True) as site:
             booth(service.port, "p3", strategy, protocols[1], **starts[3]).play_to(14)
             wait_until(
@@ -38,15 +38,18 @@ def test_two_studies_that_differ_in_every_secret_send_the_same_bytes(tmp_path, b
             )
             done, _, _, running = (card_id(each.session, blind=True) for each in service.booths())
             answers = [
-                post(site, f"/sessions/{done}/paid", {"paid": True}),
+                post(site, f"/sessions/{done}/payment", {"amount": ""}),
                 post(site, f"/sessions/{done}/note", {"text": "came late"}),
                 post(site, f"/sessions/{running}/seen", {"alarm": "guessing"}),
-                post(site, f"/sessions/{'0' * 32}/paid", {"paid": False}),
+                post(site, f"/sessions/{'0' * 32}/take-back", {"record": ""}),
                 post(site, "/downloads/report", {}),
                 ask(site, "/downloads/export"),
             ]
             with urlopen(f"{site.url()}events?session={'0' * 32}", timeout=60) as stream:
-                messages = [re.sub(rb'"utc":"[^"]+"', b"NOW", stream.readline()) for _ in range(6)]
+                messages = [
+                    re.sub(rb'"id":"\w+",("by":"monitor",)?"utc":"[^"]+"', b"RECORD", stream.readline())
+                    for _ in range(6)
+                ]
             in_sight = [booth_card(each, blind=False) for each in service.booths()]
         return answers, messages, in_sight
 
@@ -55,12 +58,14 @@ def test_two_studies_that_differ_in_every_secret_send_the_same_bytes(tmp_path, b
     assert careful == lazy
     answers, messages = lazy
     assert [status for status, _ in answers] == [204, 204, 204, 404, 405, 404]
-    assert all(words in messages[2] for words in (b"came late", b'"paid":{', b'"target":4', b'"silent":'))
+    assert all(
+        words in messages[2] for words in (b"came late", b'"status":"paid"', b'"target":4', b'"silent":')
+    )
     assert b"0" * 32 not in messages[2]
-    for secret in ("cell", "pay", "standing", "strategy", "notes"):
+    for secret in ("cell", "account", "standing", "strategy", "notes"):
         assert getattr(careful_cards[0], secret) != getattr(lazy_cards[0], secret)
     assert (list(careful_cards[3].alarms), list(lazy_cards[3].alarms)) == ([], ["guessing"])
-    assert read_remarks(tmp_path / "other", [])["0" * 32].paid.text == lazy_cards[0].pay.words
+    assert read_remarks(tmp_path / "other", [])["0" * 32].payments[0].text == lazy_cards[0].account.earned
 
 
 def test_blind_cards_go_through_the_same_values_whatever_the_trials_and_the_models_do():

@@ -47,6 +47,7 @@ def test_an_assistant_sees_an_alarm_takes_a_note_pays_and_exports(program, tmp_p
             page.tap("#alarms >> text=Seen")
             expect(page.locator("#alarms")).to_be_hidden()
             page.tap(".card.is-finished >> text=Mark as paid")
+            page.tap("#question [value=yes]")
             expect(page.locator(".card.is-finished .pay")).to_have_text(f"{payment(finished).words()}✓ paid")
             with page.expect_download() as download:
                 page.tap("text=Download the export")
@@ -58,4 +59,4 @@ def test_an_assistant_sees_an_alarm_takes_a_note_pays_and_exports(program, tmp_p
             page.tap(".card.is-finished")
             expect(page.locator("#figures svg")).to_have_count(4)
             assert not page.evaluate(TOO_WIDE)
-    assert read_remarks(folder, [])[finished.started.session].paid.text == payment(finished).words()
+    assert read_remarks(folder, [])[finished.started.session].payments[0].text == payment(finished).words()

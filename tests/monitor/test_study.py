@@ -4,37 +4,26 @@ import asyncio
 import itertools
 import re
 import threading
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
+from urllib.parse import urlsplit
 
 import pytest
 from msgspec.structs import replace
 from playwright.sync_api import expect
 
+import processes
 from cuesearch_modeling.classify.live import Follower
 from cuesearch_modeling.data.study import load_study
 from cuesearch_modeling.monitor.cards import Card
-from cuesearch_modeling.monitor.live import running_monitor
 from cuesearch_modeling.monitor.site import running_site
 from cuesearch_modeling.monitor.viewer import running_viewer
 from cuesearch_modeling.service import copy
-from cuesearch_modeling.service.service import running_service
 from cuesearch_shared import events, limits
 from cuesearch_shared.design import Factor
 from cuesearch_shared.pay import payment
-from cuesearch_shared.records import read_remarks
-from monitor.studies import cells, store
+from cuesearch_shared.records import AddNote, AddPayment, read_remarks
+from monitor.studies import cells, row, store, watching
 from processes import wait_until
-
-
-@contextmanager
-def watching(page, folder, *, blind=False):
-    with running_service(folder, blind=blind) as service, running_monitor(service, blind=blind) as monitor:
-        page.goto(monitor.url())
-        yield service
-
-
-def row(page, session):
-    return page.locator(f'tr[data-id="{session.started.session}"]')
 
 
 def counted(page):
@@ -137,8 +126,8 @@ def test_search_and_sorting_and_the_place_outlast_news_a_visit_and_a_reload(page
         expect(names).to_have_text([f"p{number}" for number in range(40, 0, -1)])
         page.click("th >> text=participant")
         expect(names).to_have_text([f"p{number}" for number in range(1, 41)])
-        service.add_note(forty[6].started.session, "Müller came late")
-        service.mark_paid(forty[1].started.session)
+        service.record(forty[6].started.session, AddNote("Müller came late"))
+        service.record(forty[1].started.session, AddPayment(payment(forty[1]).words()))
         for typed, found in [("MULLER late", ["p7"]), ("paid", ["p2"]), ("p40 unpaid", ["p40"]), ("(.*", [])]:
             page.fill("#search", typed)
             expect(names).to_have_text(found)
@@ -162,11 +151,10 @@ def test_search_and_sorting_and_the_place_outlast_news_a_visit_and_a_reload(page
         assert read.bounding_box()["y"] == place
 
 
-def test_a_note_stays_text_and_is_not_lost_when_refused_and_pay_is_marked_and_unmarked(page, tmp_path):
+def test_a_note_stays_text_is_not_lost_when_refused_and_can_be_taken_back(page, tmp_path):
     session = store(tmp_path, "p1")
     its, typed = row(page, session), "<img src=x onerror=alert(1)>\n=1+1 价格 🙂"
     with watching(page, tmp_path):
-        expect(its.locator(".amount")).to_have_text(payment(session).words())
         its.get_by_text("Add a note").click()
         too_long = "🙂" * (limits.MAX_NOTE_CHARACTERS + 1)
         page.fill("#note textarea", too_long)
@@ -179,16 +167,81 @@ def test_a_note_stays_text_and_is_not_lost_when_refused_and_pay_is_marked_and_un
         page.click("#save-note")
         expect(its.locator(".note bdi")).to_have_js_property("textContent", typed)
         assert page.locator("body img").count() == 0
+        its.get_by_title("Take this note back").click()
+        page.click("#question >> text=Take it back")
+        expect(its.locator(".note")).to_have_count(0)
+    assert read_remarks(tmp_path, [])[session.started.session].notes == ()
 
-        page.locator(".card").get_by_text("Mark as paid").dblclick()
-        expect(its).to_contain_text("✓ paid")
-        (remarks,) = read_remarks(tmp_path, []).values()
-        assert (remarks.paid.text, remarks.paid_twice) == (payment(session).words(), False)
-        assert [note.text for note in remarks.notes] == [typed]
-        its.locator("a").click()
-        page.once("dialog", lambda question: question.accept())
-        page.click("#remarks >> text=✓ paid")
-        expect(page.locator("#remarks")).to_contain_text("Mark as paid")
+
+def test_a_note_that_was_typed_before_a_blinded_service_restarted_is_saved(page, tmp_path):
+    session, folder = store(tmp_path / "data", "p1"), tmp_path / "data"
+    with processes.service(folder, "--blind") as first:
+        page.goto(first.monitor)
+        page.click("text=Add a note")
+        page.fill("#note textarea", "came late")
+    expect(page.locator("#lost")).to_be_visible()
+    with processes.service(folder, "--blind", "--monitor-port", urlsplit(first.monitor).port):
+        expect(page.locator("#lost")).to_be_hidden()
+        page.click("#save-note")
+        expect(page.locator("#sessions .note bdi")).to_have_text("came late")
+    assert [note.text for note in read_remarks(folder, [])[session.started.session].notes] == ["came late"]
+
+
+def test_an_exact_id_comes_first_and_a_state_is_a_filter(page, tmp_path):
+    sessions = {name: store(tmp_path, name) for name in ("1", "001", "21", "7", "stopped")}
+    store(tmp_path, "8", trials=1)
+    with watching(page, tmp_path) as service:
+        service.record(sessions["7"].started.session, AddNote("NOT paid, stopped for 1 minute"))
+        service.record(sessions["21"].started.session, AddPayment("100.00 EUR"))
+        for typed, found in [
+            ("1", ["1", "001", "21"]),
+            ("paid", ["21"]),
+            ("overpaid", ["21"]),
+            ("unpaid 1", ["1", "001"]),
+            ("stopped", ["stopped", "8"]),
+            ("1 minute", ["7"]),
+            ("Mar", []),
+        ]:
+            page.fill("#search", typed)
+            expect(page.locator("#sessions .who")).to_have_text(found)
+
+
+@pytest.mark.parametrize("ids", [("P01", "p01"), ("12", "012")])
+def test_ids_that_look_alike_raise_the_alarm(page, tmp_path, ids):
+    for name in (*ids, "120"):
+        store(tmp_path, name)
+    with watching(page, tmp_path):
+        expect(page.locator("#alarms li:has-text('ID clash') .who")).to_have_text(list(reversed(ids)))
+
+
+def test_the_target_stays_while_booths_that_differ_take_turns_and_follows_an_edit(page, booth, tmp_path):
+    def run(name, at, target):
+        booth(service.port, name, "ttb", cells(target=target)[0], booth=at).send()
+        wait_until(lambda: counted(page)[:1] and counted(page)[0][1] == name)
+        return counted(page)[0][-1].partition(" of ")[2]
+
+    with watching(page, tmp_path) as service:
+        turns = [("1", "A", 20), ("2", "B", 30), ("3", "A", 20), ("4", "B", 30), ("5", "A", 20)]
+        assert [run(*turn) for turn in turns] == ["40", "60", "60", "60", "60"]
+        expect(page.locator("#disagreements")).to_contain_text(
+            "Counted with target_per_cell = 30. Sessions at A were run with target_per_cell = 20."
+        )
+        assert run("6", "B", 20) == "40"
+
+
+def test_cells_are_summed_by_condition(page, tmp_path):
+    def cell(condition, order):
+        protocol = cells()[order]
+        return replace(protocol, condition=condition, design=replace(protocol.design, conditions=("x", "y")))
+
+    for number, (condition, order) in enumerate([("x", 0), ("x", 0), ("x", 0), ("x", 1), ("y", 1)]):
+        store(tmp_path, f"p{number}", protocol=cell(condition, order))
+    with watching(page, tmp_path):
+        assert wait_until(lambda: counted(page))[:3] == [
+            ["simulated, time-pressure", "5", "0", "0", "0", "4 of 8"],
+            ["x, in all", "4", "0", "0", "0", "3 of 4"],
+            ["y, in all", "1", "0", "0", "0", "1 of 4"],
+        ]
 
 
 def test_without_the_service_both_views_stay_and_a_change_says_that_it_failed(page, tmp_path):
@@ -208,6 +261,7 @@ def test_without_the_service_both_views_stay_and_a_change_says_that_it_failed(pa
     expect(page.locator("#answers .label")).to_have_text(verdict)
     expect(page.locator("#board")).to_have_text("Waiting for the service.")
     page.click("#remarks >> text=Mark as paid")
+    page.click("#question [value=yes]")
     expect(page.locator("#refused")).to_contain_text("That was not done")
 
 

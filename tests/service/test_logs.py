@@ -15,7 +15,7 @@ from cuesearch_modeling.service.store import Store
 from cuesearch_shared import events, limits, wire
 from cuesearch_shared.errors import CuesearchError, InputError
 from cuesearch_shared.log import find_logs, read_log
-from cuesearch_shared.records import What, new_record
+from cuesearch_shared.records import AddNote, new_record
 from logs import rewritten, simulated_lines, write_log
 from processes import cuesearch as command
 
@@ -154,7 +154,7 @@ def test_any_change_to_a_log_gives_a_result_or_a_clear_error(tmp_path, data):
 MOVE = events.encode(
     events.Entry(number=9, seconds=0, event=events.SessionMoved(booth="b", moved_utc="", token=""))
 )
-NOTE = new_record(events.decode(LINES[0]).event, [], What.NOTE, "x", by="b", blind=False)
+NOTE = new_record(events.decode(LINES[0]).event, [], AddNote("x"), by="b", blind=False)
 
 
 @settings(max_examples=300)

@@ -22,6 +22,7 @@ from cuesearch_shared import events, log, wire
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.moves import missed_move
 from cuesearch_shared.protocol_folder import load_protocol
+from cuesearch_shared.records import AddNote, AddPayment
 from logs import simulated_lines, write_log
 from processes import free_port, serving, wait_until
 
@@ -109,14 +110,6 @@ def test_a_first_booth_with_nothing_late_only_lets_go(lab):
     assert lab.late("a") == lab.late("service") == []
     assert lab.is_consistent("a", "b")
     assert lab.session_in(".")[0][:RECORDED] == WHOLE[:RECORDED]
-
-
-def test_a_resume_by_mistake_is_pointed_out(lab):
-    lab.path.write_bytes(b"".join(WHOLE))  # the booth had only lost its network
-    lab.resume("b", steps=1)
-    lab.send("a")
-    assert "resumed by mistake" in lab.session_in("service")[1]
-    assert lab.session_in("service/late")[0] == WHOLE
 
 
 def test_a_session_can_move_on_and_back(lab):
@@ -268,8 +261,8 @@ def test_a_finished_session_is_not_fetched(lab):
 
 
 def test_withdrawing_leaves_nothing_of_the_session(lab):
-    lab.service.add_note(SESSION, "p1 felt unwell")
-    lab.service.mark_paid(SESSION)
+    lab.service.record(SESSION, AddNote("p1 felt unwell"))
+    lab.service.record(SESSION, AddPayment(""))
     lab.resume("b")
     lab.send("a")
     wait_until(lambda: list((lab.root / "service" / log.CACHE_FOLDER).glob("*")))

@@ -17,7 +17,7 @@ from cuesearch_modeling.service import copy as service_copy
 from cuesearch_shared import events, limits, log, records
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.protocol_folder import load_protocol
-from cuesearch_shared.records import read_remarks
+from cuesearch_shared.records import AddNote, AddPayment, TakeBack, read_remarks
 from cuesearch_shared.withdrawals import record_withdrawal
 from processes import free_port, serving, wait_until
 
@@ -126,18 +126,15 @@ def test_what_was_done_while_the_service_was_away_reaches_it_unasked(booths, ser
     session = sit(away(booth), "007")
     sit(away(booth), "last year", protocols=load_protocol("german-cities"))
     offline = Reception(away(booth), PROTOCOLS)
-    for _ in range(2):  # a double click
-        offline.mark_paid(session, amount="12.50 EUR")
+    offline.record(session, AddPayment("12.50 EUR"))
+    with pytest.raises(CuesearchError, match="have just changed"):  # the same request again
+        offline.record(session, AddPayment("12.50 EUR"))
     reception = Reception(booth, PROTOCOLS)
     assert reception.look().undelivered == 1
     synced(reception)
     assert synced(reception).undelivered == 0
     (held,) = service.booths()
-    assert (held.remarks.paid.text, held.remarks.paid.by, held.remarks.paid_twice) == (
-        "12.50 EUR",
-        "a",
-        False,
-    )
+    assert [(mark.text, mark.by) for mark in held.remarks.payments] == [("12.50 EUR", "a")]
     for folder in (booth.folder, service.folder, booth.folder.parent):
         assert read_remarks(folder, []) == {session: held.remarks}
 
@@ -166,10 +163,11 @@ def test_a_log_that_the_service_refuses_is_named(booths, service):
 
 def test_marks_go_both_ways_and_keep_their_order_when_the_clock_is_wrong(booths, service, monkeypatch):
     session, reception = sit(booths[0], "007"), Reception(booths[0], PROTOCOLS)
-    service.mark_paid(session)
-    service.add_note(session, "looks like a guesser")
+    service.record(session, AddPayment("5.00 EUR"))
+    service.record(session, AddNote("looks like a guesser"))
     (finished,) = synced(reception).finished
-    assert (finished.remarks.paid.by, finished.remarks.notes) == ("monitor", ())
+    (mark,) = finished.remarks.payments
+    assert (mark.by, finished.remarks.notes) == ("monitor", ())
 
     class Behind(records.datetime):
         @classmethod
@@ -177,21 +175,21 @@ def test_marks_go_both_ways_and_keep_their_order_when_the_clock_is_wrong(booths,
             return cls(2001, 1, 1, tzinfo=zone)
 
     monkeypatch.setattr(records, "datetime", Behind)
-    reception.mark_paid(session, paid=False)
+    reception.record(session, TakeBack(mark.id))
     synced(reception)
-    assert service.booths()[0].remarks.paid is None
-    reception.mark_paid(session)
-    service.mark_paid(session)
+    assert service.booths()[0].remarks.payments == ()
+    reception.record(session, AddPayment("5.00 EUR"))
+    service.record(session, AddPayment("5.00 EUR"))
     send_logs(booths[0].folder, booths[0].service, print)
     assert service.booths()[0].remarks.paid_twice
 
 
 def test_records_outlast_a_restart_and_a_deleted_folder_and_a_damaged_one_is_named(booths, service, tmp_path):
     session = sit(booths[0], "007")
-    service.add_note(session, "first")
-    service.add_note(session, "second")
+    service.record(session, AddNote("first"))
+    service.record(session, AddNote("second"))
     with pytest.raises(CuesearchError, match="at most 2,000 characters"):
-        service.add_note(session, "x" * (limits.MAX_NOTE_CHARACTERS + 1))
+        service.record(session, AddNote("x" * (limits.MAX_NOTE_CHARACTERS + 1)))
     shutil.rmtree(service.folder / "records")
     wait_until(lambda: len(list(service.folder.glob("records/[!.]*"))) == 2)
     shutil.copytree(service.folder, tmp_path / "again", ignore=shutil.ignore_patterns(".locks"))

@@ -4,7 +4,15 @@ from collections.abc import Callable
 
 from cuesearch_experiment.course import DOUBLE_CLICK_SECONDS
 from cuesearch_experiment.desk_course import DeskCourse, Order
-from cuesearch_experiment.desk_screens import Browse, Command, DeskScreen, HandOver, MarkPaid, Query, Resume
+from cuesearch_experiment.desk_screens import (
+    Browse,
+    Command,
+    DeskScreen,
+    HandOver,
+    OpenAccount,
+    Query,
+    Resume,
+)
 from cuesearch_experiment.view import focus
 from cuesearch_experiment.view.desk_layout import DeskLayout
 from cuesearch_experiment.view.field import Field
@@ -99,7 +107,7 @@ class DeskControls(Inputs):
         self._course.enter(typed.text)
 
     def _press(self, target: Pressable | None) -> None:
-        if self.order is not None or not isinstance(target, Command | Resume | MarkPaid | Browse):
+        if self.order is not None or not isinstance(target, Command | Resume | OpenAccount | Browse):
             return
         if not isinstance(target, Browse):
             if self._clock() < self._settled_seconds:

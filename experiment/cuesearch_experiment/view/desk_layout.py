@@ -7,7 +7,7 @@ from cuesearch_experiment.desk_screens import (
     Command,
     DeskScreen,
     HandOver,
-    MarkPaid,
+    OpenAccount,
     Query,
     Resume,
     Row,
@@ -76,11 +76,15 @@ class DeskLayout:
 
     def query(self, query: Query) -> list[Piece]:
         pieces = [Piece(self._box(70, 60, 820, 520), _cut(query.text), round(22 * self._u))]
-        buttons = [(query.no, Command.CANCEL, scene.SECONDARY), (query.yes, Command.CONFIRM, scene.PRIMARY)]
+        buttons = [
+            (query.take_back, Command.TAKE_BACK, scene.SECONDARY),
+            (query.no, Command.CANCEL, scene.SECONDARY),
+            (query.yes, Command.CONFIRM, scene.PRIMARY),
+        ]
         buttons = [button for button in buttons if button[0]]
         for place, (label, command, look) in enumerate(buttons):
-            left = _WIDTH / 2 + 240 * (place - len(buttons) / 2)
-            pieces.append(self._button(self._box(left, 600, 240, 64), label, command, look, 20))
+            left = _WIDTH / 2 + 300 * (place - len(buttons) / 2)
+            pieces.append(self._button(self._box(left, 600, 300, 64), label, command, look, 20))
         return pieces
 
     def hand_over(self, screen: HandOver, typeface: Typeface) -> list[Piece]:
@@ -105,11 +109,11 @@ class DeskLayout:
         if not sheet.rows:
             pieces.append(self._words(self._box(0, top + 44, 500, _ROW), "None", 16, scene.QUIET))
         for place, row in enumerate(sheet.rows):
-            cells = self._row(row, sheet.shelf, top + 44 + place * _ROW)
+            cells = self._row(row, top + 44 + place * _ROW)
             pieces += [cell._replace(behind=scene.WHITE) for cell in cells]
         return pieces
 
-    def _row(self, row: Row, shelf: Shelf, top: float) -> list[Piece]:
+    def _row(self, row: Row, top: float) -> list[Piece]:
         def box(left: float, right: float) -> Box:
             return self._box(left, top, right - left, _ROW - 2)
 
@@ -123,9 +127,9 @@ class DeskLayout:
             cells.append(Piece(box(660, 830)))
         else:
             label, look = ("Paid", scene.GOOD) if row.paid else ("Mark as paid", scene.SECONDARY)
-            button = self._button(box(660, 830), label, MarkPaid(row.session, not row.paid), look, 15)
+            button = self._button(box(660, 830), label, OpenAccount(row.session), look, 15)
             cells.append(button._replace(mark=Mark(True, row.paid), align="start"))
-        if shelf is Shelf.FINISHED:
+        if not row.can_resume:
             return [*cells, Piece(box(830, _WIDTH))]
         return [*cells, self._button(box(830, _WIDTH), "Resume", Resume(row.session))]
 

@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from cuesearch_modeling.monitor.accounts import FETCH_THE_REST
 from cuesearch_modeling.service.service import Booth, State
 from cuesearch_shared.classification import Classification
 from cuesearch_shared.events import Ending, Kind
 from cuesearch_shared.headline import sure_switch
 from cuesearch_shared.strategies.built_in import GUESSING
 
+ID_CLASH = "Another session has this ID, or one that looks the same. Both are kept."
+NEEDS_PICK = "Its logs disagree, so none counts and its pay is open. Decide with `cuesearch pick`."
 _SIGNS_OF_GUESSING = ("blind", "one side", "fast")  # among a classification's flags
 
 
@@ -52,15 +55,22 @@ def _of_the_booth(booth: Booth) -> Iterator[Alarm]:
     if booth.delivery is State.SILENT:
         yield Alarm(
             "silent",
-            "Look at the booth. If it is running, it keeps recording. If not, resume at any booth.",
+            "Look at the booth. If it is running, it keeps recording. If not, it may hold more than has "
+            f"arrived here, even the whole session. {FETCH_THE_REST} Resume only if it is still unfinished.",
             session.entries,
         )
     if session.ended and session.ended.ending is Ending.FAILED:
         yield Alarm("failed", "The booth met an error. Resume the session at any booth.", session.entries)
+    if booth.needs_pick:
+        yield Alarm("two versions", NEEDS_PICK, session.entries + booth.late_events)
     if booth.clash:
-        yield Alarm("ID clash", "Another session has this ID. Both are kept. Add a note on who was who.")
+        yield Alarm("ID clash", f"{ID_CLASH} Add a note on who was who.")
     if booth.remarks.paid_twice:
-        yield Alarm("paid twice", "It was marked as paid in two places. Check that it was paid only once.")
+        yield Alarm(
+            "paid twice",
+            "Two places marked a payment, and both count. If the money was handed over once, take one back.",
+            booth.remarks.payments[-1].step,
+        )
 
 
 def _of_the_models(booth: Booth) -> Iterator[Alarm]:

@@ -1,42 +1,24 @@
 """What the page and the terminal are told of each session. Both show only cards, so blinding is done here."""
 
 import hashlib
-import secrets
 from collections.abc import Iterable
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from cuesearch_modeling.figures.bands import Run, runs
-from cuesearch_modeling.monitor.alarms import alarms, signs_of_guessing
+from cuesearch_modeling.monitor.accounts import ShownAccount, shown_account
+from cuesearch_modeling.monitor.alarms import ID_CLASH, NEEDS_PICK, alarms, signs_of_guessing
 from cuesearch_modeling.service.copy import Standing
 from cuesearch_modeling.service.service import Booth, Service, State
 from cuesearch_shared.classification import Classification, Switch
 from cuesearch_shared.events import Ending, Kind
 from cuesearch_shared.headline import Headline, TrialLabel, headline, side_answer, sure_switch
-from cuesearch_shared.pay import payment
 from cuesearch_shared.session import Session
-
-_BLINDING_KEY = secrets.token_bytes(32)
-_AT_WORK = (State.LIVE, State.BEHIND)
-
-
-class Due(Struct, frozen=True):
-    """`amount` is only to sort by. Unless it is `final`, the session may yet be resumed."""
-
-    amount: float
-    words: str
-    final: bool
-
-
-class Paid(Struct, frozen=True, omit_defaults=True):
-    """`amount` is what was due when it was marked."""
-
-    utc: str
-    amount: str = ""
 
 
 class Note(Struct, frozen=True):
+    id: str
     utc: str
     text: str
 
@@ -58,9 +40,7 @@ class Card(Struct, frozen=True, kw_only=True, omit_defaults=True):
     alarms: dict[str, str] = field(default_factory=dict)
     alerts: dict[str, str] = field(default_factory=dict)
     notes: tuple[Note, ...] = ()
-    payable: bool = False
-    paid: Paid | None = None
-    pay: Due | None = None
+    account: ShownAccount | None = None
     protocol: str = ""
     condition: str = ""
     cell: str = ""
@@ -98,26 +78,28 @@ class Cards:
 
 def _sources(booth: Booth) -> object:
     """Changes whenever the card may. What grows on other threads is here by its length."""
-    states = booth.state, booth.delivery, booth.standing, booth.clash, booth.late_events
+    states = booth.state, booth.delivery, booth.standing, booth.clash, booth.late_events, booth.needs_pick
     models = booth.verdict, booth.backlog, len(booth.results.labels), booth.results.failure
     session = booth.session
-    if booth.delivery in _AT_WORK:  # no click shows on such a card
+    if booth.delivery.is_at_work:  # no click shows on such a card
         return len(session.trials), stage(session), session.booth, states, models, booth.remarks
-    return session.entries, states, models, booth.remarks
+    return id(session), session.entries, states, models, booth.remarks
 
 
 def card_id(session: Session, *, blind: bool) -> str:
-    """A blinded page is not given the session's ID, which is the way to its log."""
+    """Return the name by which a page asks for a session. It is the same after a restart.
+
+    A blinded page gets a hash in place of the session's ID, which is the way to its log.
+    """
     if not blind:
         return session.started.session
-    return hashlib.blake2s(session.started.session.encode(), key=_BLINDING_KEY, digest_size=16).hexdigest()
+    return hashlib.blake2s(session.started.session.encode(), digest_size=16).hexdigest()
 
 
 def booth_card(booth: Booth, *, blind: bool) -> Card:
     if blind:
         return _blind_card(booth)
     session, remarks = booth.session, booth.remarks
-    due = None if booth.delivery in _AT_WORK else pay_due(session)
     card = Card(
         id=card_id(session, blind=False),
         participant=session.started.participant,
@@ -129,10 +111,8 @@ def booth_card(booth: Booth, *, blind: bool) -> Card:
         started_utc=session.started.started_utc,
         alarms={alarm.name: alarm.advice for alarm in alarms(booth, blind=False)},
         alerts=_clash(booth) | _troubles(booth),
-        notes=tuple(Note(note.utc, note.text) for note in remarks.notes),
-        payable=due is not None and session.started.kind is not Kind.REPLAY,
-        paid=Paid(remarks.paid.utc, remarks.paid.text) if remarks.paid else None,
-        pay=due,
+        notes=tuple(Note(note.id, note.utc, note.text) for note in remarks.notes),
+        account=shown_account(booth, blind=False),
         protocol=session.protocol.name,
         condition=session.protocol.condition,
         cell=session.protocol.cell,
@@ -159,28 +139,20 @@ def _blind_card(booth: Booth) -> Card:
         id=card_id(session, blind=True),
         participant=session.started.participant,
         kind=session.started.kind,
-        state=(State.LIVE if booth.delivery in _AT_WORK else booth.delivery).value,
+        state=(State.LIVE if booth.delivery.is_at_work else booth.delivery).value,
         standing=standing,
         progress=1.0 if standing is Standing.COMPLETE else quarters / 4,
         booth=session.booth,
         started_utc=session.started.started_utc,
         alarms={alarm.name: alarm.advice for alarm in alarms(booth, blind=True)},
         alerts=_clash(booth),
-        notes=tuple(Note(note.utc, note.text) for note in remarks.blinded().notes),
-        payable=booth.delivery not in _AT_WORK and session.started.kind is not Kind.REPLAY,
-        paid=Paid(remarks.paid.utc) if remarks.paid else None,
+        notes=tuple(Note(note.id, note.utc, note.text) for note in remarks.blinded().notes),
+        account=shown_account(booth, blind=True),
     )
 
 
-def pay_due(session: Session) -> Due | None:
-    earned = payment(session) if session.protocol.pay else None
-    if earned is None or earned.pay is None:
-        return None
-    return Due(float(earned.pay), earned.words(), earned.is_final)
-
-
 def _clash(booth: Booth) -> dict[str, str]:
-    return {"ID clash": "Another session has this participant's ID. Both are kept."} if booth.clash else {}
+    return {"ID clash": ID_CLASH} if booth.clash else {}
 
 
 def _troubles(booth: Booth) -> dict[str, str]:
@@ -191,9 +163,12 @@ def _troubles(booth: Booth) -> dict[str, str]:
         troubles["guessing"] = " ".join(signs)
     if failure := booth.results.failure:
         troubles["model error"] = f"The data are still being stored. {failure}"
-    if booth.late_events:
+    if booth.needs_pick:
+        troubles["two versions"] = NEEDS_PICK
+    elif booth.late_events:
         troubles["late events"] = (
-            "An earlier booth recorded more after the session had moved. It is kept, and counts nowhere."
+            "An earlier booth recorded more after the session had moved. `cuesearch pick` lists the "
+            "versions, and says which counts."
         )
     return troubles
 

@@ -1,4 +1,4 @@
-"""What a page may change: a note on a session, the mark that it is paid, and that an alarm has been seen."""
+"""What a page may change: a session's notes and payments, and that an alarm has been seen."""
 
 from collections.abc import Callable
 
@@ -10,18 +10,13 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from cuesearch_modeling.monitor.accounts import account_of
 from cuesearch_modeling.monitor.alarms import alarms
-from cuesearch_modeling.monitor.cards import card_id, pay_due
+from cuesearch_modeling.monitor.cards import card_id
 from cuesearch_modeling.service.service import Booth, Service
+from cuesearch_shared.account import amount_in
 from cuesearch_shared.errors import CuesearchError
-
-
-class _Note(Struct):
-    text: str
-
-
-class _Paid(Struct):
-    paid: bool
+from cuesearch_shared.records import AddNote, AddPayment, Change, DismissAlarm, TakeBack
 
 
 class _Seen(Struct):
@@ -29,26 +24,29 @@ class _Seen(Struct):
 
 
 def change_routes(service: Service, *, blind: bool) -> list[Route]:
-    """Each answers only once the change is on the disk."""
+    """Return the routes that change a session. Each answers only once the change is on the disk."""
 
-    def add_note(booth: Booth, note: _Note) -> None:
-        service.add_note(booth.session.started.session, note.text)
+    def payment(booth: Booth, confirmed: AddPayment) -> AddPayment:
+        """Return the payment as the page confirmed it. A blinded page, with no amount, pays what is owed."""
+        account = account_of(booth)
+        if account.is_settled and len(confirmed.seen) == len(account.payments):
+            raise CuesearchError("Nothing is owed for this session.")
+        amount = account.owed if blind else amount_in(confirmed.amount)
+        if amount is None and not blind:
+            raise CuesearchError("A payment needs its amount.")
+        return AddPayment(account.words(amount), confirmed.seen)
 
-    def mark_paid(booth: Booth, mark: _Paid) -> None:
-        due = pay_due(booth.session)
-        service.mark_paid(booth.session.started.session, mark.paid, due.words if due else "")
+    def dismissal(booth: Booth, seen: _Seen) -> DismissAlarm | None:
+        raised = [alarm for alarm in alarms(booth, blind=blind) if alarm.name == seen.alarm]
+        return DismissAlarm(raised[0].mark) if raised else None
 
-    def mark_seen(booth: Booth, seen: _Seen) -> None:
-        for alarm in alarms(booth, blind=blind):
-            if alarm.name == seen.alarm:
-                service.dismiss(booth.session.started.session, alarm.mark)
-
-    def route[T](name: str, shape: type[T], change: Callable[[Booth, T], None]) -> Route:
-        def apply(card: str, wanted: T) -> None:
-            for booth in service.booths():
-                if card_id(booth.session, blind=blind) == card:
-                    return change(booth, wanted)
-            raise HTTPException(404, "This session is no longer here.")
+    def route[T](name: str, shape: type[T], change_for: Callable[[Booth, T], Change | None]) -> Route:
+        def apply(card: str, request: T) -> None:
+            booths = [booth for booth in service.booths() if card_id(booth.session, blind=blind) == card]
+            if not booths:
+                raise HTTPException(404, "This session is no longer here.")
+            if change := change_for(booths[0], request):
+                service.record(booths[0].session.started.session, change)
 
         async def respond(request: Request) -> Response:
             try:
@@ -60,4 +58,9 @@ def change_routes(service: Service, *, blind: bool) -> list[Route]:
 
         return Route("/sessions/{card}/" + name, respond, methods=["POST"])
 
-    return [route("note", _Note, add_note), route("paid", _Paid, mark_paid), route("seen", _Seen, mark_seen)]
+    return [
+        route("note", AddNote, lambda _, note: note),
+        route("payment", AddPayment, payment),
+        route("take-back", TakeBack, lambda _, take_back: take_back),
+        route("seen", _Seen, dismissal),
+    ]

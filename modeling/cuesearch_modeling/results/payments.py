@@ -1,34 +1,58 @@
-"""What each session has earned, and whether it has been paid."""
+"""Every session's account as a table: what it has earned, what has been paid, and what is owed."""
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
 import pandas as pd
 
-from cuesearch_modeling.data.log_folder import read_sessions
+from cuesearch_modeling.data.log_folder import read_session_versions
 from cuesearch_modeling.data.study import files_of
+from cuesearch_shared.account import Account, PayStatus, amount_in
 from cuesearch_shared.errors import CuesearchError, listed, quoted
 from cuesearch_shared.events import Kind
 from cuesearch_shared.log import SHORT_ID, logs_among
-from cuesearch_shared.names import natural_order
-from cuesearch_shared.pay import Payment, payment
-from cuesearch_shared.protocol import Pay
+from cuesearch_shared.names import id_notes, natural_order
+from cuesearch_shared.pay import payment
+from cuesearch_shared.protocol import Pay, Protocol
 from cuesearch_shared.records import Remarks, read_remarks
 from cuesearch_shared.session import Session
+from cuesearch_shared.versions import SessionVersions, Version
+
+_COLUMNS = [
+    "participant",
+    "kind",
+    "ending",
+    "points",
+    "pay",
+    "currency",
+    "paid",
+    "paid_amount",
+    "drawn_trials",
+    "started_utc",
+    "session",
+    "paid_total",
+    "owed",
+    "overpaid",
+    "problem",
+    "notes",
+]
 
 
-def payments_frame(data: Path, rules: Pay | None = None) -> pd.DataFrame:
-    """A row for every session, whatever its kind and ending. `rules` replace those in the logs.
+def payments_frame(data: Path, protocol: Protocol | None = None) -> pd.DataFrame:
+    """Return a row for every session, whatever its kind and ending. Points and money are exact decimals.
 
-    Points and pay are exact decimals.
+    The `[pay]` of `protocol` is for the logs that have none of their own.
 
     Columns:
         session, started_utc, ending, points, drawn_trials, pay, currency: what each session earned.
-        paid, paid_amount: whether it is marked as paid, and with what.
+        paid: 1 if it is marked as paid and nothing more is owed.
+        paid_amount, paid_total: each payment, with `;` between them, and their sum.
+        owed, overpaid: what is still to be handed over, or was handed over beyond `pay`.
+        problem: names logs of the session that conflict or cannot be read. `pay` is empty unless one counts.
+        notes: the experimenters' notes from the monitor.
     """
     notes: list[str] = []
     folder, files = files_of(data, notes)
@@ -36,76 +60,168 @@ def payments_frame(data: Path, rules: Pay | None = None) -> pd.DataFrame:
         raise CuesearchError(
             "\n".join([f"Pay is worked out from session logs, and {data} has none.", *notes])
         )
-    sessions = [log.session for log in read_sessions(folder, files, notes)]
+    sessions = read_session_versions(folder, files, notes)
     if not sessions:
         raise CuesearchError("\n".join(["There is no session to pay.", *notes]))
-    sessions.sort(key=lambda each: (natural_order(each.started.participant), each.started.started_utc))
-    remarks = read_remarks(data, notes)
-    dues = [
-        _Due(each, payment(each, rules), remarks.get(each.started.session, Remarks())) for each in sessions
+    remarks = defaultdict(Remarks, read_remarks(data, notes))
+    supplied = _supplied_rules([each.versions[0].session for each in sessions], protocol, notes)
+    accounts = [
+        _SessionAccount(each.counted, each.versions, _account(each.counted.session, supplied, remarks))
+        for each in sessions
+        if each.counted
     ]
-    frame = pd.DataFrame([due.row() for due in dues])
-    frame.attrs["notes"] = [*notes, *_doubts(dues), *_totals(dues)]
+    accounts.sort(key=lambda each: natural_order(each.participant))
+    conflicts = [_conflict_row(each, supplied, remarks) for each in sessions if each.counted is None]
+    rows = [*(each.row() for each in accounts), *conflicts]
+    rows.sort(key=lambda row: (natural_order(str(row["participant"])), row["started_utc"]))
+    frame = pd.DataFrame(rows, columns=_COLUMNS, dtype=object).astype({"paid": int})
+    frame.attrs["notes"] = [*notes, *_notes_on_rows(rows), *_notes_on_accounts(accounts), *_totals(accounts)]
     return frame
 
 
+def _supplied_rules(
+    sessions: Sequence[Session], protocol: Protocol | None, notes: list[str]
+) -> dict[str, Pay]:
+    """Return the rules that `--protocol` gives to logs without any, by the name of the protocol in the logs.
+
+    Where some of those logs are of that very protocol, the others are of another study, and get none.
+    """
+    if protocol is None or protocol.pay is None:
+        return {}
+    names = sorted({session.protocol.name for session in sessions if session.protocol.pay is None})
+    if protocol.name in names:
+        names = [protocol.name]
+    if names:
+        notes.append(
+            f"The [pay] of {quoted(protocol.name)} prices the logs of {listed(names)} that have none."
+        )
+    if any(session.protocol.pay for session in sessions):
+        notes.append("Logs that have a [pay] of their own keep it, whatever --protocol says.")
+    return dict.fromkeys(names, protocol.pay)
+
+
+def _account(session: Session, supplied: Mapping[str, Pay], remarks: Mapping[str, Remarks]) -> Account:
+    rules = session.protocol.pay or supplied.get(session.protocol.name)
+    return Account.of(payment(session, rules), remarks[session.started.session])
+
+
 @dataclass(frozen=True)
-class _Due:
-    session: Session
-    payment: Payment
-    remarks: Remarks
+class _SessionAccount:
+    """The account of the version of a session that is `counted`, among all its `versions`."""
+
+    counted: Version
+    versions: Sequence[Version]
+    account: Account
+
+    @property
+    def session(self) -> Session:
+        return self.counted.session
 
     @property
     def participant(self) -> str:
         return self.session.started.participant
 
     def row(self) -> dict[str, object]:
-        started, ended, paid = self.session.started, self.session.ended, self.remarks.paid
-        return {
-            "participant": self.participant,
-            "kind": started.kind.value,
+        account, ended = self.account, self.session.ended
+        return _recorded_cells(self.session, account.remarks) | {
             "ending": ended.ending.value if ended else "none",
-            "points": self.payment.points,
-            "pay": self.payment.pay,
-            "currency": self.payment.currency,
-            "paid": int(paid is not None),
-            "paid_amount": paid.text if paid else "",
-            "drawn_trials": ";".join(map(str, self.payment.drawn)),
-            "started_utc": started.started_utc,
-            "session": started.session[:SHORT_ID],
+            "points": account.earnings.points,
+            "pay": account.earned,
+            "currency": account.earnings.currency,
+            "drawn_trials": ";".join(map(str, account.earnings.drawn)),
+            "paid": int(account.is_settled),
+            "paid_total": account.paid,
+            "owed": account.owed,
+            "overpaid": account.overpaid,
+            "problem": self._settled_conflict(),
         }
 
-    @property
-    def paid_otherwise(self) -> Decimal | None:
-        """What was paid, where that is not what is due. A mark has it as shown, with either decimal mark."""
-        shown = self.remarks.paid.text.partition(" ")[0] if self.remarks.paid else ""
-        if not re.fullmatch(r"-?[0-9]+([.,][0-9]+)?", shown) or self.payment.pay is None:
-            return None
-        paid = Decimal(shown.replace(",", "."))
-        return None if paid == self.payment.pay else paid
+    def _settled_conflict(self) -> str:
+        others = "; ".join(version.summary for version in self.versions if version is not self.counted)
+        return others and f"Its logs conflict. This row counts ({self.counted.summary}), and not ({others})."
 
 
-def _doubts(dues: Sequence[_Due]) -> Iterator[str]:
-    for name, count in Counter(due.participant for due in dues).items():
+def _recorded_cells(session: Session, remarks: Remarks) -> dict[str, object]:
+    """Return the cells of a row that are the same whichever version of the session counts."""
+    started = session.started
+    return {
+        "participant": started.participant,
+        "kind": started.kind.value,
+        "started_utc": started.started_utc,
+        "session": started.session[:SHORT_ID],
+        "paid_amount": ";".join(mark.text for mark in remarks.payments),
+        "notes": "\n".join(note.text for note in remarks.notes),
+    }
+
+
+def _conflict_row(
+    session: SessionVersions, supplied: Mapping[str, Pay], remarks: Mapping[str, Remarks]
+) -> dict[str, object]:
+    """Return the row of a session whose versions disagree. It says what each would pay."""
+    accounts = [_account(version.session, supplied, remarks) for version in session.versions]
+    versions = [
+        ": ".join(filter(None, [version.summary, account.earnings.words()]))
+        for version, account in zip(session.versions, accounts, strict=True)
+    ]
+    stated = [amount_in(mark.text) for mark in accounts[0].payments]
+    return _recorded_cells(session.versions[0].session, accounts[0].remarks) | {
+        "ending": "conflict",
+        "currency": accounts[0].earnings.currency,
+        "paid": int(all(account.is_settled for account in accounts)),
+        "paid_total": sum(filter(None, stated), Decimal(0)),
+        "problem": f"Its logs conflict ({'; '.join(versions)}). Say which counts with `cuesearch pick`.",
+    }
+
+
+def _notes_on_rows(rows: Sequence[Mapping[str, object]]) -> Iterator[str]:
+    ids = [str(row["participant"]) for row in rows]
+    for name, count in Counter(ids).items():
         if count > 1:
             yield f"{count} sessions have the ID {quoted(name)}. Each has a row."
-    if without := [due.participant for due in dues if due.payment.pay is None]:
-        whose = "these sessions" if len(without) == len(dues) else listed(without)
+    yield from id_notes(ids)
+    for name, row in zip(ids, rows, strict=True):
+        if row.get("problem") and "pay" not in row:
+            yield f"The pay of {quoted(name)} is not known, and is in no total. {row['problem']}"
+        if written := row.get("notes"):
+            yield f"Experimenters wrote of {quoted(name)}: {written}"
+
+
+def _notes_on_accounts(accounts: Sequence[_SessionAccount]) -> Iterator[str]:
+    priced = [each for each in accounts if each.account.earned is not None]
+    if without := [each.participant for each in accounts if each.account.earned is None]:
+        whose = listed(without) if priced else "these sessions"
         yield f"There was no [pay] in the protocol of {whose}. Add it, and name the protocol with --protocol."
-    if open_ := [due.participant for due in dues if due.payment.pay is not None and not due.payment.is_final]:
-        yield f"Unfinished, so the pay is for the trials so far: {listed(open_)}."
-    if twice := [due.participant for due in dues if due.remarks.paid_twice]:
-        yield f"Marked as paid in two places, so perhaps paid twice: {listed(twice)}."
-    for due in [due for due in dues if due.paid_otherwise is not None]:
-        amounts = f"was paid {due.paid_otherwise}, and is due {due.payment.pay}"
-        yield f"Marked as paid with another amount than is due now: {quoted(due.participant)} {amounts}."
+    if unfinished := [each.participant for each in priced if not each.account.earnings.is_final]:
+        yield (
+            f"Unfinished, so the pay is for the trials so far: {listed(unfinished)}. A booth that was cut "
+            "off from the service may hold more. To fetch that, run `cuesearch send` on the booth's folder."
+        )
+    if twice := [each.participant for each in accounts if each.account.remarks.paid_twice]:
+        yield (
+            f"Marked as paid in two places, so perhaps paid twice: {listed(twice)}. Both marks count. If the "
+            "money was handed over once, take one back in the monitor or the booth window."
+        )
+    for each in priced:
+        account = each.account
+        paid = f"{quoted(each.participant)} was paid {account.paid} of {account.words(account.earned)}"
+        if account.status is PayStatus.PART_PAID:
+            yield f"{paid}, and is still owed {account.words(account.owed)}."
+        elif account.status is PayStatus.OVERPAID:
+            yield f"{paid}, and so is overpaid by {account.words(account.overpaid)}."
 
 
-def _totals(dues: Sequence[_Due]) -> Iterator[str]:
-    amounts: dict[str, list[tuple[Decimal, bool]]] = defaultdict(list)
-    for due in dues:
-        if due.payment.pay is not None and due.session.started.kind is Kind.REAL:
-            amounts[due.payment.currency].append((due.payment.pay, due.remarks.paid is None))
-    for currency, own in amounts.items():
-        total, unpaid = sum(pay for pay, _ in own), sum(pay for pay, is_open in own if is_open)
-        yield f"Real sessions have earned {total} {currency}, of which {unpaid} is not marked as paid."
+def _totals(accounts: Sequence[_SessionAccount]) -> Iterator[str]:
+    """Yield a sentence for each currency. One person's overpayment settles nobody else's account."""
+    by_currency: dict[str, list[Account]] = defaultdict(list)
+    for each in accounts:
+        if each.account.earned is not None and each.session.started.kind is Kind.REAL:
+            by_currency[each.account.earnings.currency].append(each.account)
+    for its in by_currency.values():
+        sums = [(account.earned, account.paid, account.owed, account.overpaid) for account in its]
+        earned, paid, owed, overpaid = (sum(column, Decimal(0)) for column in zip(*sums, strict=True))
+        words = its[0].words
+        too_much = f", of which {words(overpaid)} is overpaid" if overpaid else ""
+        yield (
+            f"Real sessions have earned {words(earned)}. {words(paid)} has been paid{too_much}, and "
+            f"{words(owed)} is owed."
+        )

@@ -9,9 +9,9 @@ from cuesearch_shared.errors import EventError
 from cuesearch_shared.events import SessionStarted
 from cuesearch_shared.records import (
     RECORDS_FOLDER,
+    Change,
     Record,
     Remarks,
-    What,
     new_record,
     records_in,
     write_record,
@@ -36,10 +36,10 @@ class Ledger:
     def remarks(self, session: str) -> Remarks:
         return self._remarks.get(session, _NONE)
 
-    def add(self, started: SessionStarted, what: What, text: str) -> None:
+    def add(self, started: SessionStarted, change: Change) -> None:
         with self._lock:
             known = self.records(started.session)
-            if record := new_record(started, known, what, text, by=_MONITOR, blind=self._blind):
+            if record := new_record(started, known, change, by=_MONITOR, blind=self._blind):
                 self.merge(started.session, [record])
 
     def merge(self, session: str, records: Iterable[Record]) -> None:

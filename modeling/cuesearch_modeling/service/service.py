@@ -20,7 +20,8 @@ from cuesearch_shared.errors import CuesearchError, quoted
 from cuesearch_shared.events import Ending
 from cuesearch_shared.lab_key import LabKey
 from cuesearch_shared.locks import locked
-from cuesearch_shared.records import Remarks, What
+from cuesearch_shared.names import likeness
+from cuesearch_shared.records import Change, Remarks
 from cuesearch_shared.session import Session
 from cuesearch_shared.strategies.own import Own
 
@@ -35,13 +36,18 @@ class State(StrEnum):
     FINISHED = "finished"
     DECLINED = "declined"
 
+    @property
+    def is_at_work(self) -> bool:
+        return self in (State.LIVE, State.BEHIND)
+
 
 @dataclass(frozen=True)
 class Booth:
-    """`session` and `results` keep growing on other threads. `clash`: another session has this ID.
+    """`session` and `results` keep growing on other threads.
 
+    There is a `clash` where another session has this ID, or one that looks alike, as P01 and p01 do.
     `delivery` is the state without regard to the models, whose speed depends on the condition. Late events
-    came from a booth after the session had moved away from it, and count nowhere.
+    came from a booth after the session had moved away from it. `session` is the version that counts.
     """
 
     session: Session
@@ -53,6 +59,7 @@ class Booth:
     broken_rules: tuple[str, ...] = ()
     remarks: Remarks = field(default_factory=Remarks)
     late_events: int = 0
+    needs_pick: bool = False  # its versions disagree, and none counts until `cuesearch pick` is run
     was_heard: bool = True  # since the service started
 
     @property
@@ -78,44 +85,40 @@ class Service:
     def booths(self) -> list[Booth]:
         """In the order in which the sessions started."""
         copies = sorted(self._store.copies.copy().values(), key=lambda copy: copy.session.started.started_utc)
-        claims = Counter(copy.session.started.participant for copy in copies if copy.path)
+        claims = Counter(likeness(copy.session.started.participant) for copy in copies if copy.path)
         return [
-            self._booth(copy, clash=copy.path is not None and claims[copy.session.started.participant] > 1)
+            self._booth(
+                copy, clash=copy.path is not None and claims[likeness(copy.session.started.participant)] > 1
+            )
             for copy in copies
         ]
 
     def _booth(self, copy: Copy, *, clash: bool) -> Booth:
         now, late = time.monotonic(), list(copy.late.values())
-        delivery, standing = _delivery(copy, now), copy.standing(now)
+        counted = copy.counted(now)
+        delivery, standing = _delivery(counted, now), copy.standing(now)
         return Booth(
-            copy.session,
-            self._analyst.results(copy),
+            counted.session,
+            self._analyst.results(counted),
             delivery,
-            self._analyst.backlog(copy),
+            self._analyst.backlog(counted),
             clash,
             standing=standing,
-            broken_rules=copy.broken_rules if standing is Standing.EXCLUDED else (),
+            broken_rules=counted.broken_rules if standing is Standing.EXCLUDED else (),
             remarks=self._store.ledger.remarks(copy.session.started.session),
             late_events=sum(each.events for each in late),
-            was_heard=copy.heard_at is not None,
+            needs_pick=copy.needs_pick(now),
+            was_heard=counted.heard_at is not None,
         )
 
-    def add_note(self, session: str, text: str) -> None:
-        self._record(session, What.NOTE, text)
-
-    def mark_paid(self, session: str, paid: bool = True, amount: str = "") -> None:
-        self._record(session, What.PAID if paid else What.UNPAID, amount)
-
-    def dismiss(self, session: str, alarm: str) -> None:
-        self._record(session, What.DISMISSED, alarm)
-
-    def _record(self, session: str, what: What, text: str) -> None:
+    def record(self, session: str, change: Change) -> None:
+        """Store a note, a payment, a take-back or a seen alarm beside a session's log."""
         copy = self._store.copies.get(session)
         if copy is None:
             raise CuesearchError("The service has no such session.")
         if copy.path is None:
             raise CuesearchError("A replay is not stored, so it takes no note or mark.")
-        self._store.ledger.add(copy.session.started, what, text)
+        self._store.ledger.add(copy.session.started, change)
 
     def problems(self) -> list[str]:
         return self._store.problems()

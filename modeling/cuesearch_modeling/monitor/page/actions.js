@@ -1,9 +1,10 @@
 // The buttons that change something. The page shows a change only when the service reports it.
 
-import { byId, element, whereAndWhen } from "./parts.js";
+import { byId, element, when, whereAndWhen } from "./parts.js";
 
 const PATIENCE_MS = 15000;
 const NO_ANSWER = "The service is not answering. Try again when it is back.";
+const BLINDED_AMOUNT = "A blinded monitor shows no amounts. The booth window does.";
 const dialog = byId("note");
 const box = dialog.querySelector("textarea");
 const drafts = new Map(); // by session, so that a slip onto Escape loses nothing
@@ -49,7 +50,44 @@ async function save(download) {
 }
 
 const about = (card, what) => `sessions/${encodeURIComponent(card.id)}/${what}`;
-const called = (card) => `${card.participant} (${whereAndWhen(card)})`;
+const isolated = (text) => `\u2068${text}\u2069`; // so that right-to-left text reorders nothing around it
+const called = (card) => `${isolated(card.participant)} (${whereAndWhen(card)})`;
+
+// Whether the user says yes. The question keeps its words, whatever news comes while it is open.
+function isConfirmed(heading, paragraphs, yes) {
+  const question = byId("question");
+  question.querySelector("h2").textContent = heading;
+  question.querySelector("div").replaceChildren(
+    ...paragraphs.filter(Boolean).map((words) => element("p.whole", {}, words)));
+  question.querySelector("[value=yes]").textContent = yes;
+  question.returnValue = "";
+  question.showModal();
+  return new Promise((resolve) => {
+    question.addEventListener("close", () => {
+      if (!question.open) for (const words of question.querySelectorAll("h2, form > div:first-of-type")) words.replaceChildren();
+      resolve(question.returnValue === "yes");
+    }, { once: true });
+  });
+}
+
+const paymentLine = ({ by, utc, amount }) => `${amount ?? "A payment"} was marked at ${isolated(by)}, ${when(utc)}.`;
+
+async function markPayment(card) {
+  const { earned, owed, payments = [], caution } = card.account;
+  const paragraphs = [
+    earned ? `Earned${caution ? " so far" : ""}: ${earned}.` : BLINDED_AMOUNT,
+    ...payments.map(paymentLine),
+    caution,
+  ];
+  const heading = `Have you handed ${owed ?? "what is owed"} to ${called(card)}?`;
+  if (await isConfirmed(heading, paragraphs, owed ? `Yes, ${owed} is paid` : "Yes, it is paid")) {
+    await send(about(card, "payment"), { amount: owed ?? "", seen: payments.map(({ id }) => id) });
+  }
+}
+
+async function takeBack(card, record, heading, words) {
+  if (await isConfirmed(heading, [words], "Take it back")) await send(about(card, "take-back"), { record });
+}
 
 function openNote(card) {
   noting = card;
@@ -73,8 +111,11 @@ async function saveNote() {
 
 const actions = {
   note: openNote,
-  paid: (card) => send(about(card, "paid"), { paid: true }),
-  unpaid: (card) => confirm(`Mark ${called(card)} as not paid?`) && send(about(card, "paid"), { paid: false }),
+  pay: markPayment,
+  takeBackPayment: (card, { record }) => takeBack(card, record, `Take back this payment to ${called(card)}?`,
+    paymentLine(card.account.payments.find(({ id }) => id === record))),
+  takeBackNote: (card, { record }) => takeBack(card, record, `Take back this note on ${called(card)}?`,
+    card.notes.find(({ id }) => id === record).text),
   seen: (card, { alarm }) => send(about(card, "seen"), { alarm }),
   save: (_, { download }) => save(download),
   make: (_, { download }) => send(`downloads/${download}`),

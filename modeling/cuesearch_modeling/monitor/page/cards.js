@@ -2,6 +2,7 @@
 
 import { alerts, band, byId, byName, element, flags, kind, lasting, name, patch, percent, probability, progress,
   state, swatch, whereAndWhen } from "./parts.js";
+import { holdsItemIn, withHeldItem } from "./pointer.js";
 import { pay } from "./remarks.js";
 
 const FILLED_UP_TO = { live: 8, blind: 8, replay: 32 };
@@ -20,8 +21,8 @@ export function showCards(cards, mode) {
   const shown = mode === "replay" && others.length > room
     ? []
     : [...working.sort(byName), ...others.slice(0, room).sort(byName)];
-  byId("cards").className = LAYOUTS.find(([most]) => shown.length <= most)[1];
-  show(shown, mode);
+  if (!holdsItemIn(byId("cards"))) byId("cards").className = LAYOUTS.find(([most]) => shown.length <= most)[1];
+  show(withHeldItem(byId("cards"), shown, cards), mode);
   return shown;
 }
 

@@ -7,6 +7,7 @@ import { showOverview } from "./overview.js";
 import { showFindings, showLastKnown, showWho } from "./participant.js";
 import { byId, colours } from "./parts.js";
 import { closeReplay, followAddress, holdReplay, openReplay } from "./player.js";
+import { holdingButton, onRelease } from "./pointer.js";
 import { forgetPlace, keepingPlace } from "./scrolling.js";
 import { onSearchOrSort } from "./sessions.js";
 
@@ -23,6 +24,9 @@ let source = null;
 let timer = null;
 let session = place().session;
 let justLoaded = true;
+
+// For changes that the reader did not ask for, which must move neither their place nor the button that they point at.
+const redraw = (draw) => holdingButton(() => keepingPlace(draw));
 
 function connect() {
   hangUp();
@@ -46,7 +50,7 @@ function hangUp() {
 
 function lose() {
   hangUp();
-  if (lab) keepingPlace(() => setLost(true));
+  if (lab) redraw(() => setLost(true));
   else setLost(true);
   timer = setTimeout(connect, RETRY_MS);
 }
@@ -81,7 +85,7 @@ function take({ cards = [], board, findings, ...news }) {
   const isOnlyOne = justLoaded && lab.mode === "replay" && lab.order.length === 1 && !session;
   justLoaded = false;
   if (isOnlyOne) return location.replace(`#${lab.order[0]}`);
-  keepingPlace(() => {
+  redraw(() => {
     setLost(false);
     show();
   });
@@ -123,6 +127,7 @@ onSearchOrSort(() => {
   show();
   forgetPlace();
 }, show);
+onRelease(() => keepingPlace(show));
 takeActions((id) => lab.cards.get(id));
 byId("to-alarms").addEventListener("click", () => {
   forgetPlace();

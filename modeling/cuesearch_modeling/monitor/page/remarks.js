@@ -1,21 +1,25 @@
-// A session's pay and notes, wherever they are shown.
+// A session's account and notes, wherever they are shown.
 
 import { action, element, when } from "./parts.js";
 
-export function pay(card) {
-  const { id, pay: due, paid, payable } = card;
-  if (!due && !paid && !payable) return null;
-  const differs = paid?.amount && due && paid.amount !== due.words;
+export function pay({ id, account, state }) {
+  if (!account) return null;
+  const { status, earned, owed, overpaid, payments = [], caution } = account;
+  const isPaidAtOnce = status === "paid" && payments.length === 1;
   return element("span.pay.line.wraps", {},
-    due && element(due.final ? "b.amount" : "span.amount", {}, due.final ? due.words : `${due.words} so far`),
-    paid
-      ? action("unpaid", { id }, "✓ paid", `Marked ${when(paid.utc)}. Press to take the mark back.`)
-      : payable && action("paid", { id }, "Mark as paid"),
-    differs && element("span.flag", {}, `was paid ${paid.amount}`));
+    earned && element(caution ? "span.amount" : "b.amount", { title: caution ?? "" }, caution ? `${earned} so far` : earned),
+    ...payments.map(({ id: record, by, utc, amount }) =>
+      action("takeBackPayment", { id, record }, amount && !isPaidAtOnce ? `✓ ${amount} paid` : "✓ paid",
+        `Marked at ${by}, ${when(utc)}. Press to take it back.`)),
+    status === "part paid" && element("span.flag", {}, `${owed ?? "more"} owed`),
+    status === "overpaid" && element("span.flag", {}, overpaid ? `overpaid by ${overpaid}` : "overpaid"),
+    state === "silent" && element("span.flag", { title: caution }, "the booth may hold more"),
+    account.can_be_marked && action("pay", { id }, "Mark as paid"));
 }
 
-export const notes = (card) => (card.notes ?? []).map(({ text, utc }) =>
-  element("p.note", {}, element("span.quiet", {}, `${when(utc)} `), element("bdi", {}, text)));
+export const notes = (card, mode) => (card.notes ?? []).map(({ id: record, text, utc }) =>
+  element("p.note", {}, element("span.quiet", {}, `${when(utc)} `), element("bdi", {}, text), " ",
+    mode !== "replay" && action("takeBackNote", { id: card.id, record }, "×", "Take this note back")));
 
 export const addNote = (card, mode) =>
   mode !== "replay" && card.kind !== "replay" && action("note", { id: card.id }, "Add a note");

@@ -1,8 +1,10 @@
-// Every session in one list, to search and to sort. Both use only what the cards hold, and so keep a blind.
+// Every session in one list, to search and to sort.
 
 import { alerts, band, byId, byName, collator, element, flags, kind, lasting, name, patch, progress, state, swatch, when }
   from "./parts.js";
+import { withHeldItem } from "./pointer.js";
 import { addNote, notes, pay } from "./remarks.js";
+import { rank, searchWords } from "./search.js";
 
 // `key` is what a column sorts by. One in which no session has a key is left out.
 const COLUMNS = {
@@ -18,8 +20,8 @@ const COLUMNS = {
       ? [element("span.label", {}, swatch(card.strategy.verdict), " ", card.strategy.verdict), " ", ...flags(card)]
       : [element("span.quiet", {}, card.stage)]),
   },
-  pay: { key: (card) => card.pay?.amount ?? (card.payable ? Number(Boolean(card.paid)) : undefined), show: (card) => [pay(card)] },
-  notes: { key: (card) => card.notes?.at(-1).utc, show: (card, mode) => [...notes(card), addNote(card, mode)] },
+  pay: { key: (card) => card.account?.number ?? card.account?.status, show: (card) => [pay(card)] },
+  notes: { key: (card) => card.notes?.at(-1).utc, show: (card, mode) => [...notes(card, mode), addNote(card, mode)] },
 };
 
 const ROWS_AT_FIRST = 200; // a phone takes seconds over more. Search and sorting always cover all
@@ -31,22 +33,7 @@ const show = lasting(table.tBodies[0], "tr", (row, card, mode, columns) => {
 const order = JSON.parse(sessionStorage.getItem("order")) ?? { column: "started", descending: true };
 byId("search").value = sessionStorage.getItem("search") ?? "";
 
-const plain = (text) => text.normalize("NFKD").replace(/\p{Mn}/gu, "").toLowerCase();
-const searchable = new WeakMap();
-
-function wordsOf(card) {
-  if (!searchable.has(card)) {
-    const words = [card.participant, card.booth, when(card.started_utc), card.kind, card.protocol, card.cell, card.state,
-      card.standing, card.strategy?.verdict, ...Object.keys({ ...card.alerts, ...card.alarms, ...card.flags }),
-      ...(card.notes ?? []).map(({ text }) => text), card.paid ? "paid" : card.payable && "unpaid"];
-    searchable.set(card, plain(words.filter(Boolean).join(" ")));
-  }
-  return searchable.get(card);
-}
-
-// Any part of a word will do, except that "paid" must not find the unpaid.
-const has = (card, word) => (word === "paid" ? /\bpaid\b/.test(wordsOf(card)) : wordsOf(card).includes(word));
-const wanted = () => plain(byId("search").value).split(/\s+/).filter(Boolean);
+const wanted = () => searchWords(byId("search").value);
 export const isSearching = () => wanted().length > 0;
 
 function sorted(cards, { column, descending }) {
@@ -63,7 +50,7 @@ export function showSessions(cards, mode) {
     (column === "notes" && mode !== "replay") || cards.some((card) => COLUMNS[column].key(card) !== undefined));
   if (cards.length && !columns.includes(order.column)) Object.assign(order, { column: "participant", descending: false });
   const words = wanted();
-  const found = cards.filter((card) => words.every((word) => has(card, word)));
+  const found = cards.filter((card) => rank(card, words) !== null);
   const all = `${cards.length} ${cards.length === 1 ? "session" : "sessions"}`;
   byId("sessions").hidden = cards.length === 0;
   patch(byId("found"), words.length ? `${found.length} of ${all}` : all);
@@ -72,10 +59,11 @@ export function showSessions(cards, mode) {
   const arrow = (column) => column === order.column && (order.descending ? " ▼" : " ▲");
   patch(table.tHead.firstChild, ...columns.map((column) =>
     element(`th.of-${column}`, {}, element("button", { value: column }, column, arrow(column)))));
-  const shown = sorted(found, order).slice(0, sessionStorage.getItem("all") ? Infinity : ROWS_AT_FIRST);
+  const bestFirst = sorted(found, order).sort((one, other) => rank(one, words) - rank(other, words));
+  const shown = bestFirst.slice(0, sessionStorage.getItem("all") ? Infinity : ROWS_AT_FIRST);
   byId("show-all").hidden = shown.length === found.length;
   patch(byId("show-all"), `Show the other ${found.length - shown.length}`);
-  show(shown, mode, columns.join(" "));
+  show(withHeldItem(table.tBodies[0], shown, cards), mode, columns.join(" "));
 }
 
 export function onSearchOrSort(searched, resorted) {

@@ -21,9 +21,13 @@ function showCounts(groups, blind) {
   patch(byId("counts").firstChild,
     element("thead", {}, element("tr", {},
       ...["", ...standings, ...(hasTarget ? ["target"] : [])].map((heading) => element(heading === "target" ? "th.target" : "th", {}, heading)))),
-    ...groups.map(({ total, cells }) =>
-      element("tbody", {}, row("tr.total", total), ...cells.map((cell) => row("tr.cell", cell)))));
+    ...groups.map(({ total, conditions, cells }) => element("tbody", {},
+      row("tr.total", total),
+      ...conditions.map((condition) => row("tr.cell.condition", condition)),
+      ...cells.map((cell) => row("tr.cell", cell)))));
   patch(byId("counts").querySelector("p"), blind && BLINDED);
+  patch(byId("disagreements"),
+    ...groups.flatMap(({ disagreements }) => disagreements).map((words) => element("li.whole", {}, words)));
 }
 
 function towards({ filled, target }, blind) {
