@@ -19,7 +19,9 @@ from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.protocol_folder import load_protocol
 from cuesearch_shared.records import AddNote, AddPayment, TakeBack, read_remarks
 from cuesearch_shared.withdrawals import record_withdrawal
+from logs import rewritten, write_log
 from processes import free_port, serving, wait_until
+from service import test_versions
 
 PROTOCOLS = load_protocol("cue-costs")
 
@@ -199,3 +201,19 @@ def test_records_outlast_a_restart_and_a_deleted_folder_and_a_damaged_one_is_nam
         assert "damaged note" in again.problems()[0]
         next((tmp_path / "again" / "records").glob("*-00000000*")).unlink()
         wait_until(lambda: not again.problems())
+
+
+@pytest.mark.parametrize(("trials_at_b", "trials_paid"), [(2, 10), (3, None)])
+def test_both_desks_pay_by_the_version_that_counts_or_not_at_all(booths, service, trials_at_b, trials_paid):
+    """Booth a lost its network after 2 trials and finished all 10. Booth b resumed, and stopped."""
+    logs = [test_versions.WHOLE, test_versions.resumed(trials_at_b)]
+    for booth, lines in reversed(list(zip(booths, logs, strict=True))):
+        write_log(booth.folder, [rewritten(lines[0], b'"kind":"simulated"', b'"kind":"real"'), *lines[1:]])
+        send_logs(booth.folder, booth.service, print)
+    for booth in booths:
+        view = synced(Reception(booth, [test_versions.PROTOCOL]))
+        paths = {each.path for each in (*view.finished, *view.resumable)} - {None}
+        if trials_paid:
+            assert ([len(log.read_log(path).session.trials) for path in paths], view.resumable) == ([10], ())
+        else:
+            assert (paths, "two logs that disagree" in view.notices[0]) == (set(), True)
