@@ -3,12 +3,16 @@
 import io
 import warnings
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cuesearch_shared import limits
 from cuesearch_shared.cells import Cells
 from cuesearch_shared.errors import InputError, did_you_mean, quoted
 from cuesearch_shared.pictures import MediaType, Picture, digest_of
 from cuesearch_shared.text_file import composed, read_bytes
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 _MEDIA_TYPES: dict[str, MediaType] = {
@@ -18,7 +22,10 @@ _MEDIA_TYPES: dict[str, MediaType] = {
     "GIF": "image/gif",
     "WEBP": "image/webp",
 }
-_SHRINK = "Save it at the size at which it is shown"
+_TOO_LARGE = (
+    f"has more than the limit of {limits.MAX_PICTURE_PIXELS:,} pixels. "
+    "Save it at the size at which it is shown"
+)
 
 
 class PictureError(ValueError):
@@ -98,19 +105,46 @@ def _read(path: Path, name: str) -> Picture:
         data = read_bytes(path, limits.MAX_PICTURE_BYTES)
     except InputError as error:
         raise PictureError(f"the picture {quoted(name)}: {error.problems[0].message}") from error
-    too_large = f"the picture {quoted(name)} has more than the limit of {limits.MAX_PICTURE_PIXELS:,} pixels"
     try:
         with (
             warnings.catch_warnings(action="ignore"),
             Image.open(io.BytesIO(data), formats=["PNG", "JPEG", "GIF", "WEBP"]) as image,
         ):
-            if image.width * image.height > limits.MAX_PICTURE_PIXELS:
-                raise Image.DecompressionBombError
-            image.load()
-            return Picture(digest=digest_of(data), media_type=_MEDIA_TYPES[str(image.format)], data=data)
-    except Image.DecompressionBombError as error:
-        raise PictureError(f"{too_large}. {_SHRINK}") from error
-    except (OSError, SyntaxError, ValueError) as error:  # Pillow reports damage in all three ways
-        raise PictureError(
-            f"the picture {quoted(name)} cannot be read. Save it again as PNG, JPEG, GIF or WebP"
-        ) from error
+            fault = _why_unusable(image)
+            media_type = _MEDIA_TYPES[str(image.format)]
+    except Image.DecompressionBombError:
+        fault = _TOO_LARGE
+    except Exception:  # Pillow's decoders report damage with errors of many types
+        fault = "cannot be read. Save it again as PNG, JPEG, GIF or WebP"
+    if fault:
+        raise PictureError(f"the picture {quoted(name)} {fault}")
+    return Picture(digest=digest_of(data), media_type=media_type, data=data)
+
+
+def _why_unusable(image: "Image") -> str | None:
+    """Decode a picture, and return why the booth would not show it as a viewer does, if there is a reason."""
+    if image.width * image.height > limits.MAX_PICTURE_PIXELS:
+        return _TOO_LARGE
+    image.load()
+    if image.format != "MPO" and getattr(image, "is_animated", False):
+        return "is animated, and only its first frame would be shown. Save one frame as a still picture"
+    if _has_damaged_exif(image):
+        return (
+            "has damaged EXIF data, which is where a camera notes which way is up. "
+            "Open it in an image editor, and export it without metadata"
+        )
+    return None
+
+
+def _has_damaged_exif(image: "Image") -> bool:
+    """Whether damage hides a picture's orientation, or keeps Pillow from turning it upright."""
+    from PIL import ExifTags, Image, ImageOps
+
+    exif = Image.Exif()
+    try:
+        with warnings.catch_warnings(record=True, action="always") as unreadable_tags:
+            exif.load(image.info.get("exif", b""))
+        ImageOps.exif_transpose(image)
+    except Exception:  # a tag of the wrong type fails wherever it is used
+        return True
+    return bool(unreadable_tags) and ExifTags.Base.Orientation not in exif
