@@ -98,12 +98,22 @@ def _rule(kind: type[Rule], name: str, at: Callable[[Seen], Array | float]) -> R
 
 
 def _ask(name: str, function: Function, seen: Seen) -> object:
+    """Return the function's answer. However it fails, the error names the strategy and the board."""
     try:
         return function(seen)
-    except Exception as error:  # a researcher's own code
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # sys.exit() would end the service, or a command with no result
         options = zip("ABCDEFGH", seen.values.tolist(), strict=False)
         board = ", ".join(f"{option} = {tuple(values)}" for option, values in options)
-        raise CuesearchError(f"The strategy {name!r} failed on {board}: {error!r}") from error
+        raise CuesearchError(f"The strategy {name!r} failed on {board}: {failure_words(error)}") from error
+
+
+def failure_words(error: BaseException) -> str:
+    """Return what went wrong in a researcher's code, for the end of a message."""
+    if isinstance(error, SystemExit):
+        return f"it called sys.exit({'' if error.code is None else repr(error.code)}). Remove that call."
+    return repr(error)
 
 
 def _probability(name: str, answer: object, wanted: str) -> float:

@@ -15,7 +15,7 @@ from types import CellType, MethodType
 from cuesearch_shared.errors import CuesearchError, InputError, Problem, quoted
 from cuesearch_shared.limits import MAX_OWN_STRATEGIES
 from cuesearch_shared.strategies.built_in import STRATEGIES, is_own, verdict_words
-from cuesearch_shared.strategies.functions import PairFunction, as_choice_of_pair
+from cuesearch_shared.strategies.functions import PairFunction, as_choice_of_pair, failure_words
 from cuesearch_shared.strategies.strategy import Strategy, column_of, tidy_name
 
 _MODULE = "strategies"  # the name under which the file is run
@@ -54,11 +54,14 @@ def _read(path: Path) -> Own:
     try:
         digest = hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
         names = runpy.run_path(str(path), run_name=_MODULE)
-    except (Exception, SystemExit) as error:  # the researcher's own code
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # the researcher's own code
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == str(path)]
         where = f" in line {lines[-1]}" if lines else ""
-        raise InputError(Problem(path, f"{type(error).__name__}{where}: {error}")) from error
+        cause = failure_words(error) if isinstance(error, SystemExit) else error
+        raise InputError(Problem(path, f"{type(error).__name__}{where}: {cause}")) from error
     found = [each for value in names.values() for each in (value, *_members(value))]
     whole = [each for each in found if isinstance(each, Strategy) and is_own(each)]
     functions = {name: f for name, f in names.items() if inspect.isfunction(f) and f.__module__ == _MODULE}
