@@ -1,14 +1,15 @@
 """A lab's own script as a booth: it draws the board, and reports what the participant does.
 
-docs/client.md describes it. The log, its thread and the link to the service are those of every booth.
+docs/client.md describes it. The session's rules, its log and the link to the service are those of every
+booth. This module only translates a script's names and values, and reads the clock.
 """
 
+import atexit
 import os
 import sys
-import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from types import TracebackType
@@ -16,29 +17,26 @@ from typing import Self
 
 from cuesearch.cli.options import BOOTH_FOLDER
 from cuesearch.cli.output import printable
-from cuesearch_experiment import enrolment, own_screen, plan, steering
+from cuesearch_experiment import enrolment, own_screen
 from cuesearch_experiment.booth import Booth, computer_name
 from cuesearch_experiment.connection import Service
+from cuesearch_experiment.controller import SessionController
+from cuesearch_experiment.resume_checks import require_same_enrolment, require_same_items
+from cuesearch_experiment.screens import Open
 from cuesearch_experiment.sessions import seated
 from cuesearch_experiment.starting import Start
 from cuesearch_shared import events as ev
 from cuesearch_shared.classification import Classification
-from cuesearch_shared.errors import CuesearchError, StorageError, did_you_mean, quoted
+from cuesearch_shared.errors import CuesearchError, did_you_mean, listed, quoted
 from cuesearch_shared.lab_key import LabKey
-from cuesearch_shared.protocol import Block, Reveal, Side
+from cuesearch_shared.protocol import Block, Protocol, Reveal, Side
 from cuesearch_shared.protocol_folder import load_protocol
+from cuesearch_shared.questionnaire import Response
+from cuesearch_shared.session import Session
 from cuesearch_shared.strategies.own import Given, own_strategies
 from cuesearch_shared.table import column_key
-from cuesearch_shared.trial import TrialState
 from cuesearch_shared.wire import DEFAULT_SERVICE
 
-# A booth's advice names the options of a command.
-_IN_A_SCRIPT = {
-    "Add --resume": "Pass resume=True",
-    "the ID and --out": "the ID and out=",
-    "Give --key": "Pass key=",
-    "Leave out --condition": "Leave out condition=",
-}
 _PRACTICE_IS_DUE = "The protocol has practice trials first. Start those with practice=True, or remove them."
 _PRACTICE_IS_OVER = "The protocol has no practice trial left, so start this one without practice=True."
 
@@ -50,6 +48,8 @@ class Client:
     options from the first place on the screen on, such as "BA", or a list of those for its repeats. `rows`
     lists the cues from the top down. Without them the screen is taken to be as the tables are.
     `strategies` are your own, where the protocol names them.
+
+    With `resume`, whatever is left out is as in the log, and whatever contradicts the log is refused.
     """
 
     def __init__(
@@ -58,9 +58,9 @@ class Client:
         participant: str,
         *,
         condition: str | None = None,
-        places: Mapping[str, str | Sequence[str]] | None = None,
+        places: own_screen.Places | None = None,
         rows: Sequence[str] | None = None,
-        pilot: bool = False,
+        pilot: bool | None = None,
         resume: bool = False,
         out: str | Path = BOOTH_FOLDER,
         service: str | None = None,
@@ -74,33 +74,40 @@ class Client:
             service=Service(address, LabKey(key) if key else None),
             name=os.environ.get("CUESEARCH_BOOTH") or computer_name(),
             again="run the script with resume=True",
+            ask_to_resume="Pass resume=True",
             say=_say,
         )
-        with _advice_for_a_script(), ExitStack() as held:
-            protocols = None if resume else load_protocol(protocol, own=own_strategies(strategies).strategies)
-            if protocols and condition is not None:
-                protocols = enrolment.conditions_named(protocols, str(condition))
-            arrange = partial(own_screen.arranged, places=places or {}, rows=rows)
-            start = Start(ev.Kind.PILOT if pilot else ev.Kind.REAL, arrange=arrange)
-            seat = held.enter_context(seated(booth, protocols, str(participant), start=start))
-            log = seat.log
-            if seat.recording is None:
-                raise CuesearchError(f"The session of {quoted(participant)} has finished: {log.path}.")
-            self._recording = seat.recording
-            self._held = held.pop_all()
-        self.path = log.path
-        self._session, self._began = log.session, time.perf_counter()
-        self._cues = {column_key(name): cue for name, cue in log.session.cue_index.items()}
-        self._awaits_board = log.session.current is not None  # of a trial that was interrupted
-        self._offered: ev.TrialStarted | None = None
-        self._ignored = 0
-        # PsychoPy's core.quit() leaves by SystemExit, and Python waits for our threads before it runs atexit.
-        threading._register_atexit(self.close)  # type: ignore[attr-defined]
-        if resume:
-            slot = log.session.current.slot if log.session.current else None
-            self._log(
-                ev.SessionResumed(resumed_utc=plan.utc_now(), software=plan.software(), interrupted_slot=slot)
+
+        def load() -> Sequence[Protocol]:
+            return load_protocol(protocol, own=own_strategies(strategies).strategies)
+
+        def check_resumed(session: Session) -> None:
+            require_same_enrolment(session, condition=condition, pilot=pilot)
+            require_same_items(session, load)
+            own_screen.require_same_screen(session, places=places, rows=rows)
+
+        protocols = None if resume else load()
+        if protocols and condition is not None:
+            protocols = enrolment.conditions_named(protocols, str(condition))
+        arrange = partial(own_screen.arranged, places=places or {}, rows=rows)
+        start = Start(ev.Kind.PILOT if pilot else ev.Kind.REAL, arrange=arrange)
+        with ExitStack() as held:
+            seat = held.enter_context(
+                seated(booth, protocols, str(participant), start=start, check_resumed=check_resumed)
             )
+            if seat.recording is None:
+                raise CuesearchError(f"The session of {quoted(participant)} has finished: {seat.log.path}.")
+            self.path = seat.log.path
+            self._recording, self._session = seat.recording, seat.log.session
+            self._controller = SessionController(self._session, seat.recording.recorder.record)
+            self._began = time.perf_counter()
+            if resume:
+                self._controller.resume(self._now())
+            held.callback(self._end_log)
+            self._held = held.pop_all()
+        self._cues = {column_key(name): cue for name, cue in self._session.cue_index.items()}
+        self._proposed: ev.TrialStarted | None = None  # by `next_item`
+        atexit.register(self.close)
 
     def __enter__(self) -> Self:
         return self
@@ -108,8 +115,8 @@ class Client:
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
-        if isinstance(error, Exception) and self._session.ended is None:
-            self._log(ev.SessionEnded(ending=ev.Ending.FAILED, detail=type(error).__name__))
+        if isinstance(error, Exception):
+            self._controller.fail(type(error).__name__, self._now())
         self.close()
 
     @property
@@ -149,38 +156,57 @@ class Client:
     @property
     def remaining(self) -> list[str]:
         """The items that are still to be finished, starting with one that is under way."""
-        current = self._session.current
-        slots = [*([current.slot] if current else []), *self._session.remaining]
-        blocks, planned = self._session.protocol.blocks, self._session.started.plan
-        return [blocks[planned[slot].block].items[planned[slot].item].name for slot in slots]
+        blocks, plan = self._session.protocol.blocks, self._session.started.plan
+        return [
+            blocks[plan[slot].block].items[plan[slot].item].name for slot in self._session.unfinished_slots
+        ]
+
+    @property
+    def unanswered(self) -> list[str]:
+        """The names of the questionnaire's answers that are due now."""
+        return [asking.name for asking in self._session.unanswered]
+
+    @property
+    def in_trial(self) -> bool:
+        """Whether a trial is under way. A choice ends it, and so does the protocol's deadline."""
+        self._controller.advance(self._now())
+        return self._session.current is not None
+
+    @property
+    def rows(self) -> list[str]:
+        """The cues from the top of the screen down, as the log has them."""
+        return list(self._session.started.rows)
+
+    def places_of(self, item: str | int) -> str:
+        """The order of the options, such as "BA", that the log has for this item's current or next trial."""
+        return own_screen.places_of(self._session, item)
 
     def next_item(self) -> str | None:
         """For a script that lets the protocol steer: the item to show, or None when the trials are over."""
-        session, advice = self._session, self._recording.link.advice
-        if session.current:
-            return session.current.item.name
-        if session.remaining and not session.sure and (sure := steering.sure_enough(session, advice)):
-            self._log(sure)
-        if session.sure or not session.remaining:
-            return None
-        self._offered = steering.next_trial(session, advice)
-        return session.item(self._offered.slot).name
+        now = self._now()
+        self._controller.advance(now)
+        if current := self._session.current:
+            return current.item.name
+        self._controller.advice = self._recording.link.advice
+        self._proposed = self._controller.next_trial(now)
+        return self._session.item(self._proposed.slot).name if self._proposed else None
 
     def start_trial(self, item: str | int, *, practice: bool = False) -> None:
-        """The board of this item has just appeared. Times run from here.
+        """The board of this item has just appeared. Times and the deadline run from here.
 
         A practice item may have the name of a main one, so the script says which it shows.
         """
-        session = self._session
-        if self._recording.recorder.failure:
-            self.close()
-        if moved_to := self._recording.link.moved_to:
-            self.close()
-            raise CuesearchError(f"This session has gone on at {quoted(moved_to)}, so it ends here.")
+        session, controller, now = self._session, self._controller, self._now()
+        if not self._recording.attend(controller, now):
+            moved_to = self._recording.link.moved_to
+            self.close()  # which raises the error of a log that cannot be written
+            where = f"has gone on at {quoted(moved_to)}" if moved_to else "cannot be recorded"
+            raise CuesearchError(f"This session {where}, so it ends here.")
+        controller.advance(now)
         if current := session.current:
-            if not (self._awaits_board and own_screen.is_named(current.item, item)):
+            if not (controller.awaits_board and own_screen.is_named(current.item, item)):
                 advice = "Call chose() or timed_out() first"
-                if self._awaits_board:
+                if controller.awaits_board:
                     advice = "Show it again first"
                 elif not current.may_choose():
                     advice = "The protocol's stopping rule allows no choice in it yet"
@@ -188,86 +214,77 @@ class Client:
         else:
             if session.remaining and practice != self.in_practice:
                 raise CuesearchError(_PRACTICE_IS_OVER if practice else _PRACTICE_IS_DUE)
-            started = ev.TrialStarted(slot=own_screen.slot_of(session, item))
-            self._log(self._offered if self._offered and self._offered.slot == started.slot else started)
-        self._awaits_board = False
+            slot = own_screen.slot_of(session, item)
+            proposed = self._proposed
+            controller.start_trial(
+                proposed if proposed and proposed.slot == slot else ev.TrialStarted(slot=slot), now
+            )
+        controller.board_shown(now)
 
     def opened(self, cue: str, option: str | None = None) -> bool:
         """A cue's row, or with `option` one cell, was opened. False where the protocol does not allow it."""
-        trial, index = self._session.current, self._cue(cue)
-        side = None if option is None else self._side(option)
-        reveal, name = self._session.protocol.board.reveal, self._session.protocol.cues[index].name
-        if reveal is not (Reveal.CELL if side else Reveal.ROW):
-            needed = "cell" if side else "row"
+        now = self._now()
+        box = Open(self._cue(cue), None if option is None else self._side(option))
+        reveal = self._session.protocol.board.reveal
+        if reveal is not (Reveal.CELL if box.side else Reveal.ROW):
+            needed = "cell" if box.side else "row"
             raise CuesearchError(f'This opening needs reveal = "{needed}", and the protocol has "{reveal}".')
-        if trial and trial.may_open(index, side):
-            self._log(ev.CueOpened(cue=name, side=side))
-            return True
-        if not (trial and _is_showing(trial, index, side)):  # a script may report the same box on every frame
-            self._ignore(f"open {name} {side or ''}".rstrip())
-        return False
+        trial = self._session.current
+        if trial and trial.showing and Open(trial.showing.cue, trial.showing.side) == box:
+            return False  # a script may report the same box on every frame
+        return self._controller.open_cue(box, now)
 
     def closed(self) -> None:
         """The open box has closed, and no other has opened."""
-        if self._session.current and self._session.current.may_close():
-            self._log(ev.CueClosed())
+        self._controller.close_cue(self._now())
 
     def chose(self, option: str) -> bool:
-        """This ends the trial. False where the protocol's stopping rule allows no choice yet."""
-        trial, side = self._session.current, self._side(option)
-        if trial and trial.may_choose():
-            self._log(ev.ChoiceMade(choice=side))
-            return True
-        self._ignore(f"choose {side}")
-        return False
+        """This ends the trial. False where the protocol allows no choice yet, or its deadline has passed."""
+        return self._controller.choose(self._side(option), self._now())
 
     def timed_out(self) -> None:
-        """The trial ends without a choice."""
-        self._log(ev.TimedOut())
+        """The trial ends without a choice, if the protocol's deadline has not ended it already."""
+        self._controller.time_out(self._now())
 
     def rated_confidence(self, level: int) -> None:
         """In the last choice, from 1 up."""
-        self._log(ev.ConfidenceRated(level=_level(level, self._session.protocol.board.confidence_levels)))
+        levels = self._session.protocol.board.confidence_levels
+        self._controller.rate_confidence(_level(level, levels), self._now())
 
     def rated_importance(self, cue: str, level: int) -> None:
         """Before the first trial, from 1 up."""
         protocol = self._session.protocol
         name, levels = protocol.cues[self._cue(cue)].name, protocol.board.importance_levels
-        self._log(ev.ImportanceRated(cue=name, level=_level(level, levels)))
+        self._controller.log(ev.ImportanceRated(cue=name, level=_level(level, levels)), self._now())
 
-    def responded(self, name: str, response: str | float | Sequence[str] | None) -> None:
+    def responded(self, name: str, response: str | float | Iterable[str] | None) -> None:
         """An answer to the protocol's questionnaire: a list for a multiple choice, None if passed over."""
-        if response is None or isinstance(response, str):
-            self._log(ev.Responded(name=name, response=response))
-        elif isinstance(response, Sequence):
-            self._log(ev.Responded(name=name, response=tuple(response)))
-        else:
-            self._log(ev.Responded(name=name, response=float(response)))
+        self._controller.log(ev.Responded(name=_text(name), response=_response(response)), self._now())
 
     def close(self) -> None:
         """End the log, and wait for the service while it makes progress. Python's exit does it too."""
+        atexit.unregister(self.close)
+        self._held.close()
+
+    def _end_log(self) -> None:
+        """End the log, and tell the script's author of what they may have overlooked."""
         session = self._session
-        if session.ended is None:
-            done = ev.Ending.STOPPED if session.remaining or session.current else ev.Ending.COMPLETED
-            self._log(ev.SessionEnded(ending=ev.Ending.SURE if session.sure else done))
-        if ignored := self._ignored:
-            self._ignored = 0
+        self._controller.end(self._now())
+        if ignored := self._controller.ignored_clicks:
             _say(
                 f"Note: the protocol did not allow {ignored} of the script's reports, which are logged as "
-                "ignored clicks. Check its keys opening, stopping and max_openings."
+                "ignored clicks. Check its keys opening, stopping and max_openings, and its deadlines and "
+                "delays."
             )
-        with _advice_for_a_script():
-            self._held.close()
+        if session.unfinished_slots:
+            return
+        if session.awaits_confidence:
+            _say("Note: the session is not complete without rated_confidence() for its last choice.")
+        elif self.unanswered:
+            _say(f"Note: the session is not complete without responded() for {listed(self.unanswered)}.")
 
-    def _log(self, event: ev.Event) -> None:
-        seconds = round(time.perf_counter() - self._began, 6)
-        entry = ev.Entry(number=self._session.entries, seconds=seconds, event=event)
-        self._session.apply(entry)
-        self._recording.recorder.record(entry)
-
-    def _ignore(self, target: str) -> None:
-        self._log(ev.ClickIgnored(target=target))
-        self._ignored += 1
+    def _now(self) -> float:
+        return time.perf_counter() - self._began
 
     def _cue(self, name: str) -> int:
         key = column_key(str(name))
@@ -285,8 +302,18 @@ class Client:
         )
 
 
-def _is_showing(trial: TrialState, cue: int, side: Side | None) -> bool:
-    return trial.showing is not None and (trial.showing.cue, trial.showing.side) == (cue, side)
+def _response(given: str | float | Iterable[str] | None) -> Response:
+    """Return an answer in the types that a log holds. Scripts often have NumPy's."""
+    if given is None:
+        return None
+    if isinstance(given, str):
+        return _text(given)
+    return tuple(map(_text, given)) if isinstance(given, Iterable) else float(given)
+
+
+def _text(given: object) -> str:
+    """Return plain text, with any emoji joined that Windows has sent in two halves."""
+    return str(given).encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
 
 
 def _level(level: float, levels: int) -> int:
@@ -298,23 +325,5 @@ def _level(level: float, levels: int) -> int:
     return int(level)
 
 
-def _for_a_script(message: str) -> str:
-    for command, script in _IN_A_SCRIPT.items():
-        message = message.replace(command, script)
-    return message
-
-
 def _say(message: str) -> None:
-    print(printable(_for_a_script(message)), file=sys.stderr, flush=True)
-
-
-@contextmanager
-def _advice_for_a_script() -> Iterator[None]:
-    try:
-        yield
-    except CuesearchError as error:
-        if _for_a_script(str(error)) == str(error):
-            raise
-        raise (StorageError if isinstance(error, StorageError) else CuesearchError)(
-            _for_a_script(str(error))
-        ) from None
+    print(printable(message), file=sys.stderr, flush=True)

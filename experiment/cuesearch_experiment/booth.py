@@ -7,14 +7,15 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from threading import Event
 
+from cuesearch_experiment.background import printing_in_background
 from cuesearch_experiment.connection import Service
-from cuesearch_experiment.course import Course
+from cuesearch_experiment.controller import SessionController
 from cuesearch_experiment.link import Link
 from cuesearch_experiment.moving import let_go
 from cuesearch_experiment.recorder import Recorder
@@ -38,13 +39,15 @@ def computer_name() -> str:
 class Booth:
     """`say` takes messages, and `show` a line for each classification. Setting `stop` ends the session.
 
-    `again` is how its user resumes a session.
+    `again` is how its user resumes a session that has just stopped, and `ask_to_resume` how they ask for that
+    in place of a new one.
     """
 
     folder: Path
     service: Service = field(default_factory=Service)
     name: str = field(default_factory=computer_name)
     again: str = "run the same command with --resume"
+    ask_to_resume: str = "Add --resume"
     say: Callable[[str], None] = _unheard
     show: Callable[[str], None] = _unheard
     stop: Event = field(default_factory=Event)
@@ -71,15 +74,15 @@ class Recording:
     recorder: Recorder
     link: Link
 
-    def attend(self, course: Course) -> bool:
-        """Pass on the latest advice, and say whether the session may go on."""
-        course.advice = self.link.advice
+    def attend(self, controller: SessionController, seconds: float) -> bool:
+        """Pass on the latest advice, end the session if it cannot go on, and return whether it can."""
+        controller.advice = self.link.advice
         if self.recorder.failure is not None:
-            course.stop(events.Ending.FAILED, "the log could not be written")
+            controller.fail("the log could not be written", seconds)
         elif self.link.sender.move:
-            course.stop(detail="taken over by another booth")
+            controller.end(seconds, "taken over by another booth")
         elif self.booth.stop.is_set():
-            course.stop(detail="told to stop")
+            controller.end(seconds, "told to stop")
         else:
             return True
         return False
@@ -90,14 +93,13 @@ def recording(booth: Booth, opened: log.Log) -> Iterator[Recording]:
     """Record and deliver whatever is logged inside. On the way out, wait for both and say what came of it."""
     session = opened.session
     log.repair(opened)
-    # A terminal can block, for one while text is selected in it, so printing has a thread of its own.
-    with ThreadPoolExecutor(1, "terminal") as terminal:
+    with printing_in_background() as print_soon:
 
         def tell(news: wire.Classified | str) -> None:
             if isinstance(news, str):
-                terminal.submit(booth.say, news)
+                print_soon(partial(booth.say, news))
             elif not sender.blind:
-                terminal.submit(booth.show, trial_line(news.classification))
+                print_soon(partial(booth.show, trial_line(news.classification)))
 
         sender = Sender(session.started.session)
         sender.add(
@@ -125,15 +127,15 @@ def recording(booth: Booth, opened: log.Log) -> Iterator[Recording]:
 
 
 @contextmanager
-def ended_on_error(course: Course) -> Iterator[None]:
-    """However the player leaves, the log says how the session ended."""
+def ending_the_log(controller: SessionController, clock: Callable[[], float]) -> Iterator[None]:
+    """However the code inside is left, the log says how the session ended."""
     try:
         yield
     except Exception as error:
-        course.stop(events.Ending.FAILED, type(error).__name__)
+        controller.fail(type(error).__name__, clock())
         raise
     finally:
-        course.stop()
+        controller.end(clock())
 
 
 def trial_line(result: Classification) -> str:

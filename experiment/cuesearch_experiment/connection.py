@@ -72,7 +72,7 @@ class Connection:
         if service.lacks_key:
             self.trouble = (
                 f"Nothing is sent to {service.address}: a service on another machine needs the lab key. "
-                "Give --key, as `cuesearch serve` prints it."
+                "Give --key (key= in a script), as `cuesearch serve` prints it."
             )
         else:
             self._dial()

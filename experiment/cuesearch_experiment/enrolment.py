@@ -96,7 +96,9 @@ def logs_of(participant: str, owners: Mapping[Path, log.Owner]) -> list[Path]:
 def condition_named(protocols: Sequence[Protocol], name: str) -> Protocol:
     by_name = {protocol.condition.casefold(): protocol for protocol in protocols if protocol.condition}
     if not by_name:
-        raise CuesearchError("This protocol has no conditions. Leave out --condition.")
+        raise CuesearchError(
+            "This protocol has no conditions. Leave out --condition (condition= in a script)."
+        )
     if name.strip().casefold() not in by_name:
         known = [protocol.condition for protocol in protocols]
         raise CuesearchError(f"There is no condition {quoted(name)}. {did_you_mean(name, known)}")

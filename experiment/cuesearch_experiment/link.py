@@ -5,9 +5,10 @@ import socket
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import wait
 from contextlib import suppress
 
+from cuesearch_experiment.background import run_in_background
 from cuesearch_experiment.connection import Connection, Service
 from cuesearch_experiment.sender import Sender
 from cuesearch_shared.moves import move_in
@@ -36,8 +37,7 @@ class Link:
         self._absent = False
         self._bell, self._ringing = socket.socketpair()
         self._bell.setblocking(False)
-        self._thread = ThreadPoolExecutor(1, "link")
-        self._done = self._thread.submit(self._run)
+        self._done = run_in_background(self._run, "link")
 
     @property
     def moved_to(self) -> str | None:
@@ -61,7 +61,7 @@ class Link:
             self._done.result()
         finally:
             self._abandoned = True
-            self._thread.shutdown()
+            wait([self._done])
             self._bell.close()
             self._ringing.close()
 

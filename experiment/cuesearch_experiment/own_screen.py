@@ -13,10 +13,13 @@ from cuesearch_shared.protocol import Item, Protocol
 from cuesearch_shared.session import Session
 from cuesearch_shared.table import column_key
 
+# For each item's name, its options from the first place on, such as "BA", or a list of those for its repeats.
+type Places = Mapping[str, str | Sequence[str]]
 
-def arranged(
-    started: SessionStarted, *, places: Mapping[str, str | Sequence[str]], rows: Sequence[str] | None
-) -> SessionStarted:
+_OWN_SCRIPT = "the lab's own script"
+
+
+def arranged(started: SessionStarted, *, places: Places, rows: Sequence[str] | None) -> SessionStarted:
     """With each block's items as in their table, and options and cues where the script will show them."""
     protocol = started.protocol
     board = replace(
@@ -27,10 +30,48 @@ def arranged(
     return replace(
         started,
         protocol=replace(protocol, board=board),
-        software={**started.software, "screen": "the lab's own script"},
+        software={**started.software, "screen": _OWN_SCRIPT},
         rows=_rows(protocol, rows),
-        plan=_plan(started, {_key(item): orders for item, orders in places.items()}),
+        plan=_plan(started, places),
     )
+
+
+def require_same_screen(session: Session, *, places: Places | None, rows: Sequence[str] | None) -> None:
+    """Refuse to resume with a screen on which the trials still to come would not be as they are logged.
+
+    A script that gives no `places` or `rows` keeps to those that it began with. Only a session that began in
+    cuesearch's window can have some that it knows nothing of, and there they stand for the tables' order.
+    """
+    started, protocol = session.started, session.protocol
+    if not session.unfinished_slots:
+        return
+    if started.software.get("screen") == _OWN_SCRIPT:
+        advice = "Leave out {0}=, and draw the board as {1} says."
+    else:
+        advice = "It began in cuesearch's own window, so resume it there."
+        places, rows = places or {}, _rows(protocol, rows)
+    if rows is not None and _rows(protocol, rows) != started.rows:
+        raise CuesearchError(
+            f"The session has the rows {listed(started.rows)}, not {listed(_rows(protocol, rows))}. "
+            + advice.format("rows", "client.rows")
+        )
+    if places is not None:
+        given = _orders(protocol, [session.item(slot) for slot in range(len(started.plan))], places)
+        for slot in session.unfinished_slots:
+            if (logged := started.plan[slot].order) != given[slot]:
+                raise CuesearchError(
+                    f"The session has the places {_letters(protocol, logged)} for item "
+                    f"{quoted(session.item(slot).name)}, not {_letters(protocol, given[slot])}. "
+                    + advice.format("places", "client.places_of(item)")
+                )
+
+
+def places_of(session: Session, item: object) -> str:
+    """Return the order of the options, such as "BA", in the item's trial that is under way or comes next."""
+    slot = _first_slot_of(session, item, session.unfinished_slots)
+    if slot is None:
+        raise CuesearchError(f"The item {quoted(item)} has no trial left.")
+    return _letters(session.protocol, session.started.plan[slot].order)
 
 
 def is_named(item: Item, name: object) -> bool:
@@ -50,15 +91,21 @@ def slot_of(session: Session, item: object) -> int:
     current = slots[session.next_slot].block
     block = session.protocol.blocks[current]
     left = [slot for slot in session.remaining if slots[slot].block == current]
-    exact = [slot for slot in left if block.items[slots[slot].item].name == str(item)]
-    for slot in exact or left:
-        if is_named(block.items[slots[slot].item], item):
-            return slot
+    if (found := _first_slot_of(session, item, left)) is not None:
+        return found
     names = dict.fromkeys(block.items[slots[slot].item].name for slot in left)
     raise CuesearchError(
         f"The item {quoted(item)} has no trial left in the block {quoted(block.name)}, "
         f"which still has {listed(names)}."
     )
+
+
+def _first_slot_of(session: Session, item: object, slots: Sequence[int]) -> int | None:
+    """Return the first of these trials that shows the item. Its exact name counts before a similar one."""
+    blocks, plan = session.protocol.blocks, session.started.plan
+    items = {slot: blocks[plan[slot].block].items[plan[slot].item] for slot in slots}
+    exact = [slot for slot in slots if items[slot].name == str(item)]
+    return next((slot for slot in exact or slots if is_named(items[slot], item)), None)
 
 
 def _rows(protocol: Protocol, rows: Sequence[str] | None) -> tuple[str, ...]:
@@ -69,13 +116,20 @@ def _rows(protocol: Protocol, rows: Sequence[str] | None) -> tuple[str, ...]:
     return tuple(names[key] for key in keys)
 
 
-def _plan(started: SessionStarted, places: Mapping[str, str | Sequence[str]]) -> tuple[Slot, ...]:
+def _plan(started: SessionStarted, places: Places) -> tuple[Slot, ...]:
     """The blocks keep their turns, which belong to the design."""
     protocol = started.protocol
-    items = [cycle(enumerate(block.items)) for block in protocol.blocks]
-    turns = [(slot.block, *next(items[slot.block])) for slot in started.plan]
-    trials = [(block, place, _key(item.name)) for block, place, item in turns]
-    showings = Counter(name for _, _, name in trials)
+    items = [cycle(range(len(block.items))) for block in protocol.blocks]
+    trials = [(slot.block, next(items[slot.block])) for slot in started.plan]
+    orders = _orders(protocol, [protocol.blocks[block].items[item] for block, item in trials], places)
+    return tuple(Slot(block, item, order) for (block, item), order in zip(trials, orders, strict=True))
+
+
+def _orders(protocol: Protocol, items: Sequence[Item], places: Places) -> list[tuple[int, ...]]:
+    """Return the order of the options in each trial, given the `items` of all of a session's trials."""
+    places = {_key(item): orders for item, orders in places.items()}
+    names = [_key(item.name) for item in items]
+    showings = Counter(names)
     for name, orders in places.items():
         if name not in showings:
             raise CuesearchError(
@@ -85,14 +139,16 @@ def _plan(started: SessionStarted, places: Mapping[str, str | Sequence[str]]) ->
             raise CuesearchError(
                 f"places has {len(orders)} orders for the {showings[name]} trials of item {quoted(name)}."
             )
-    slots, shown = [], Counter[str]()
-    for block, item, name in trials:
+    by_trial, shown = [], Counter[str]()
+    for name in names:
         orders = places.get(name, "".join(protocol.sides))
-        slots.append(
-            Slot(block, item, _order(protocol, orders if isinstance(orders, str) else orders[shown[name]]))
-        )
+        by_trial.append(_order(protocol, orders if isinstance(orders, str) else orders[shown[name]]))
         shown[name] += 1
-    return tuple(slots)
+    return by_trial
+
+
+def _letters(protocol: Protocol, order: tuple[int, ...]) -> str:
+    return "".join(protocol.sides[option] for option in order)
 
 
 def _order(protocol: Protocol, letters: str) -> tuple[int, ...]:

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from queue import SimpleQueue
-from threading import Thread
 
+from cuesearch_experiment.background import run_in_background
 from cuesearch_shared import events, log
 from cuesearch_shared.errors import StorageError
 
@@ -20,15 +20,14 @@ class Recorder:
         self.failure: StorageError | None = None
         self._path, self._synced = path, synced
         self._entries: SimpleQueue[events.Entry | None] = SimpleQueue()
-        self._thread = Thread(target=self._run, name="recorder")
-        self._thread.start()
+        self._done = run_in_background(self._run, "recorder")
 
     def record(self, entry: events.Entry) -> None:
         self._entries.put(entry)
 
     def close(self) -> None:
         self._entries.put(None)
-        self._thread.join()
+        self._done.result()
 
     def _run(self) -> None:
         lines: list[bytes] = []
@@ -47,4 +46,4 @@ class Recorder:
                 self.failure = error
             except BaseException as error:  # a session must never go on unrecorded
                 self.failure = StorageError(f"Recording failed ({error!r}).")
-                raise
+                return

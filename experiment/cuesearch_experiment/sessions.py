@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 
 from cuesearch_experiment import enrolment
 from cuesearch_experiment.behaviour import Behaviour, behaviour_named
-from cuesearch_experiment.booth import Booth, Recording, ended_on_error, recording
+from cuesearch_experiment.booth import Booth, Recording, ending_the_log, recording
 from cuesearch_experiment.moving import take_over
+from cuesearch_experiment.resume_checks import require_same_enrolment
 from cuesearch_experiment.resuming import earlier_session
 from cuesearch_experiment.simulated import SimulatedParticipant
 from cuesearch_experiment.starting import Start, admit, start_log
@@ -15,6 +17,7 @@ from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.events import Kind
 from cuesearch_shared.log import Log
 from cuesearch_shared.protocol import Protocol
+from cuesearch_shared.session import Session
 
 
 @dataclass(frozen=True)
@@ -51,11 +54,13 @@ def seated(
     session: str = "",
     prepare: Callable[[Sequence[Protocol], bool], None] = lambda protocols, resumed: None,
     start: Start | None = None,
+    check_resumed: Callable[[Session], None] = lambda session: None,
 ) -> Iterator[Seat]:
     """A new session in one of `protocols`; with None, the participant's own, from whichever booth has it.
 
     `prepare` is told the protocols and whether the session is resumed. It is for all that can fail, and comes
     before a log is made or taken over, so that a failure uses up no ID. `start` replaces `pilot` and `seed`.
+    `check_resumed` is given a session that is about to be resumed, and may refuse it by raising an error.
     """
     participant = enrolment.participant_id(participant)
     start = start or Start(Kind.PILOT if pilot else Kind.REAL, seed)
@@ -85,6 +90,7 @@ def seated(
                 raise CuesearchError(
                     f"This session began with --strategy {began_as}. Resume it with the same."
                 )
+            check_resumed(opened.session)
             prepare([opened.session.protocol], True)
             if earlier.is_elsewhere:
                 opened = take_over(booth.service, opened, booth.name)
@@ -108,8 +114,12 @@ def run_in_window(
     windowed: bool = False,
     seed: int | None = None,
     session: str = "",
+    condition: str | None = None,
 ) -> Log:
-    """A person's session. Call it on the main thread: on macOS no other may open a window."""
+    """A person's session. Call it on the main thread: on macOS no other may open a window.
+
+    A session that is resumed must agree with `pilot` and `condition`, where they are given.
+    """
     from cuesearch_experiment.view.fonts import Typeface
     from cuesearch_experiment.view.legibility import require_legible
     from cuesearch_experiment.view.window import Window
@@ -127,7 +137,14 @@ def run_in_window(
     with (
         ExitStack() as on_failure,
         seated(
-            booth, protocols, participant, pilot=pilot, seed=seed, session=session, prepare=prepare
+            booth,
+            protocols,
+            participant,
+            pilot=pilot,
+            seed=seed,
+            session=session,
+            prepare=prepare,
+            check_resumed=partial(require_same_enrolment, condition=condition, pilot=pilot or None),
         ) as seat,
     ):
         if seat.recording:
@@ -161,8 +178,9 @@ def play_simulated(seat: Seat, behaviour: Behaviour, pace_seconds: float) -> Non
         player = SimulatedParticipant(
             seat.log.session, behaviour, taken.recorder.record, resumed=seat.resumed
         )
-        with ended_on_error(player.course):
+        controller = player.course.controller
+        with ending_the_log(controller, player.clock):
             for share in player.play():
                 taken.booth.sleep(share * pace_seconds)
-                if not taken.attend(player.course):
+                if not taken.attend(controller, player.clock()):
                     break

@@ -53,7 +53,11 @@ class SimulatedParticipant:
         self._seconds = 0.0
         self._trials = session.planned_trials if trials is None else min(trials, session.planned_trials)
         self._decider = Decider(session, behaviour, self._trials)
-        self.course = Course(session, lambda: self._seconds, record, resumed=resumed)
+        self.course = Course(session, self.clock, record, resumed=resumed)
+
+    def clock(self) -> float:
+        """Return the simulated seconds since the session started or resumed."""
+        return self._seconds
 
     def play(self) -> Iterator[float]:
         """Go through the session, pausing at each step with the share of a trial's time that it takes.
@@ -82,7 +86,7 @@ class SimulatedParticipant:
                 levels = session.protocol.board.confidence_levels
                 course.press(Rate(self._generator(screen.trial, "rating").randint(1, levels)))
             elif session.remaining and len(session.trials) >= self._trials:
-                course.stop(detail="the simulation had played its trials")
+                course.stop("the simulation had played its trials")
             else:
                 self._wait(0.0, until=course.wake_seconds)
 
@@ -134,7 +138,7 @@ class SimulatedParticipant:
             course.press(Choose(choice))
 
     def _wait(self, seconds: float, *, until: float = 0.0) -> None:
-        self._seconds = min(max(self._seconds + seconds, until), self.course.deadline_seconds)
+        self._seconds = min(max(self._seconds + seconds, until), self.course.controller.deadline_seconds)
         self.course.tick()
 
     def _generator(self, trial: TrialState, purpose: str) -> Random:
@@ -165,5 +169,5 @@ def simulate_session(
     player = SimulatedParticipant(session, behaviour, record, trials=trials)
     for _ in player.play():
         if classify is not None and len(session.trials) > classified:
-            player.course.advice, classified = classify(session), len(session.trials)
+            player.course.controller.advice, classified = classify(session), len(session.trials)
     return session

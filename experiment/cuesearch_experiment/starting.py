@@ -39,7 +39,7 @@ class Start:
 
 def admit(booth: Booth, participant: str) -> None:
     """Refuse an ID that the folder or the service already has, and name those that look like it."""
-    name, advice = quoted(participant), "Add --resume to continue it, or use another ID."
+    name, advice = quoted(participant), f"{booth.ask_to_resume} to continue it, or use another ID."
     owners = enrolment.owners_in(booth.folder)
     if paths := enrolment.logs_of(participant, owners):
         raise IdInUseError(f"Participant {name} already has a session: {paths[0]}.", advice)

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from cuesearch_shared import format_1, limits
-from cuesearch_shared.errors import EventError
+from cuesearch_shared.errors import EventError, quoted
 from cuesearch_shared.pictures import MediaType
 from cuesearch_shared.protocol import Amount, Protocol, Share, Side
 from cuesearch_shared.questionnaire import Response
@@ -242,8 +242,14 @@ _VERSION = msgspec.json.Decoder(_Versioned)
 
 
 def encode(entry: Entry) -> bytes:
-    """One line of a log, with its newline."""
-    body = msgspec.json.encode(entry).removesuffix(b"}")
+    """One line of a log, with its newline. Raises an `EventError` for text that is not valid Unicode."""
+    try:
+        body = msgspec.json.encode(entry).removesuffix(b"}")
+    except UnicodeEncodeError as error:
+        raise EventError(
+            f"the text {quoted(error.object)} cannot be logged, since it has half of a character "
+            f"(U+{ord(error.object[error.start]):04X})"
+        ) from error
     return body + _ending(body)
 
 

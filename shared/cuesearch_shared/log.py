@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from io import FileIO
 from pathlib import Path
 
 from cuesearch_shared import disk, events, limits
@@ -208,7 +209,10 @@ def append_lines(path: Path, lines: Sequence[bytes], *, wait_if_held: bool = Fal
     The service does not `wait_if_held` by another program: other booths would wait too, and this one sends
     the lines again.
     """
-    open_log = partial(path.open, "r+b", buffering=0)
+
+    def open_log() -> FileIO:
+        return path.open("r+b", buffering=0)
+
     with storing(path), disk.retry_while_held(open_log) if wait_if_held else open_log() as file:
         size = file.seek(0, os.SEEK_END)
         data = memoryview(b"".join(lines))

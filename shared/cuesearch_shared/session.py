@@ -37,6 +37,7 @@ class Session:
         self.answers: list[ev.QuestionAnswered] = []  # to the comprehension questions
         self.askings = {asking.name: asking for asking in askings(self.protocol)}
         self.responses: dict[str, Response] = {}  # to the questionnaire, by the names of `askings`
+        self._skipped: list[Asking] = []  # unanswered when the next trial started, as a script may leave them
         self.positions = self.protocol.positions
         self.practice: list[TrialState] = []  # finished
         self.trials: list[TrialState] = []  # finished, practice apart
@@ -84,6 +85,17 @@ class Session:
         return self.latest if self.latest and not self.latest.finished else None
 
     @property
+    def trials_remain(self) -> bool:
+        """Whether a further trial is to start."""
+        return bool(self.remaining) and self.sure is None
+
+    @property
+    def unfinished_slots(self) -> list[int]:
+        """The trial under way, if there is one, and then those that are still to start."""
+        under_way = [self.current.slot] if self.current else []
+        return [*under_way, *self.remaining] if self.trials_remain else under_way
+
+    @property
     def next_slot(self) -> int:
         """The trial that is due, while any remain.
 
@@ -99,7 +111,7 @@ class Session:
     @property
     def next_position(self) -> int | None:
         """That of the trial that is due; None once no further trial will start."""
-        if self.sure or not self.remaining:
+        if not self.trials_remain:
             return None
         return self.positions[self.started.plan[self.next_slot].block]
 
@@ -110,21 +122,29 @@ class Session:
 
     @property
     def askings_now(self) -> list[Asking]:
-        """The questions that belong where the session stands, answered or not."""
+        """The questions that belong where the session stands, answered or not.
+
+        Any that were skipped in their place belong after the last trial.
+        """
         if not self.askings or self.current or self.awaits_confidence:
             return []
         if self.latest is None:
             may_ask = self.consent or not self.protocol.text.consent
-            return [each for each in self.askings.values() if may_ask and each.question.when is When.BEFORE]
+            return self._askings_before if may_ask else []
         position, next_position = self.latest.position, self.next_position
         if next_position == position:
             return []
         also = When.AFTER if next_position is None else When.BETWEEN_BLOCKS
-        return [
+        due = [
             each
             for each in self.askings.values()
             if each.position in (position, None) and each.question.when in (When.AFTER_EACH_BLOCK, also)
         ]
+        return list(dict.fromkeys([*self._skipped, *due])) if next_position is None else due
+
+    @property
+    def _askings_before(self) -> list[Asking]:
+        return [each for each in self.askings.values() if each.question.when is When.BEFORE]
 
     @property
     def unanswered(self) -> list[Asking]:
@@ -224,6 +244,8 @@ class Session:
         _require(not self.unrated, "a trial starts before every cue's importance is rated")
         _require(self.current is None, "a trial starts before the last one has finished")
         _require(event.slot in self.remaining, f"slot {event.slot} is not among the trials still to come")
+        due = self.askings_now if self.latest else self._askings_before
+        self._skipped += [each for each in due if each.name not in self.responses]
         del self.remaining[event.slot]
         place = self.started.plan[event.slot].block
         block = self.protocol.blocks[place]

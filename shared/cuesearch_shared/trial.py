@@ -97,6 +97,10 @@ class TrialState:
     def delay_seconds(self, cue: int) -> float:
         return self.block.rules.opening_delay_seconds + self.protocol.cues[cue].delay_seconds
 
+    def is_delayed(self, seconds: float) -> bool:
+        """Whether the last box to be opened is still waiting out its delay at that time."""
+        return self._appears_seconds is not None and round(seconds, 6) < round(self._appears_seconds, 6)
+
     def was_opened(self, cue: int, side: Side) -> bool:
         return self.protocol.board.reveal is Reveal.OPEN or (cue, side) in self._opened
 

@@ -6,10 +6,11 @@ import pytest
 from msgspec.structs import replace
 
 from cuesearch_experiment.plan import first_entries
-from cuesearch_experiment.screens import Answer, Button, Choose, Gap, Open, Rate, Stage
+from cuesearch_experiment.screens import Answer, Button, Choose, Gap, Open, Rate, Stage, Write
 from cuesearch_experiment.simulated import simulate_session
 from cuesearch_shared import events as ev
 from cuesearch_shared.protocol import Question, Reveal, Steering, Stopping
+from cuesearch_shared.questionnaire import TypedText
 from cuesearch_shared.strategies.built_in import verdict_words
 from cuesearch_shared.texts import Texts
 from sitting import Sitting
@@ -185,7 +186,7 @@ def test_only_fresh_advice_within_the_block_is_taken(study, classified, adaptive
     sitting = Sitting(replace(protocol, blocks=protocol.blocks * 2))
     sitting.to_board()
     sitting.press(Choose("A"))
-    sitting.course.advice = classified(trials, next_slot=slot)
+    sitting.course.controller.advice = classified(trials, next_slot=slot)
     sitting.to_board()
     assert (sitting.session.current.slot, sitting.session.current.advised) == started
 
@@ -219,7 +220,20 @@ def test_the_participant_sees_a_strategy_only_where_the_protocol_asks(
     sitting = Sitting(study(1, steering=Steering(show_strategy=bool(show))))
     sitting.to_board()
     sitting.press(Choose("A"))
-    sitting.course.advice = classified(1) if advised else None
+    sitting.course.controller.advice = classified(1) if advised else None
     read = "".join(sitting.to_board())
     assert [name for name, words in verdict_words().items() if words in read] == ([label] if label else [])
     assert sitting.session.strategy_shown == label
+
+
+def test_a_stop_once_the_classification_is_sure_and_all_is_answered_is_complete(study, classified):
+    why = TypedText(name="why", text="Why?")
+    sitting = Sitting(study(3, steering=Steering(stop_when_sure=0.9, minimum_trials=1), questionnaire=(why,)))
+    sitting.to_board()
+    sitting.press(Choose("A"))
+    sitting.course.controller.advice = classified(1, "take-the-best", 0.99)
+    sitting.wait(5)
+    assert sitting.wait(5).name == "why"
+    sitting.press(Write("Because."), Button.NEXT)
+    sitting.course.stop()
+    assert sitting.session.ended.ending is ev.Ending.SURE

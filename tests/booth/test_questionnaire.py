@@ -198,7 +198,7 @@ def test_back_shows_the_earlier_answer_even_after_a_resume_and_the_last_one_coun
 def test_a_log_cannot_hold_a_response_that_does_not_fit(tmp_path, name, response):
     sitting = Sitting(study(tmp_path, WHOLE)[0])
     with pytest.raises(EventError, match=name):
-        sitting.course.log(ev.Responded(name=name, response=response))
+        sitting.course.controller.log(ev.Responded(name=name, response=response), sitting.now)
 
 
 @pytest.mark.parametrize(

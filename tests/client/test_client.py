@@ -23,7 +23,6 @@ ITEMS = "item,a_rent,a_size,b_rent,b_size,c_rent,c_size\n1,650,40,700,62,500,30\
 @pytest.fixture(autouse=True)
 def flats(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("cuesearch_experiment.link._ABSENT_SECONDS", 0.0)
     (tmp_path / "flats").mkdir()
     (tmp_path / "flats" / "cues.csv").write_text("cue,direction\nrent,lower\nsize,higher\n")
     (tmp_path / "flats" / "items.csv").write_text(ITEMS)

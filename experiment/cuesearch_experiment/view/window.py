@@ -4,7 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 
-from cuesearch_experiment.booth import Recording, ended_on_error
+from cuesearch_experiment.booth import Recording, ending_the_log
 from cuesearch_experiment.course import Course
 from cuesearch_experiment.screens import Page
 from cuesearch_experiment.view.controls import Controls
@@ -67,12 +67,13 @@ class Window:
             return time.perf_counter() - began
 
         course = Course(session, clock, recording.recorder.record, resumed=resumed)
-        with ended_on_error(course):
+        with ending_the_log(course.controller, clock):
             width, height = self.size
-            course.log(WindowOpened(width_pixels=width, height_pixels=height, full_screen=self._full_screen))
+            opened = WindowOpened(width_pixels=width, height_pixels=height, full_screen=self._full_screen)
+            course.controller.log(opened, clock())
             controls = Controls(course, clock, self.size, typeface)
             self.attach(controls, typeface)
-            while recording.attend(course) and course.screen is not None:
+            while recording.attend(course.controller, clock()) and course.screen is not None:
                 if not self.step():
                     self.idle()
         if recording.recorder.failure is not None:
