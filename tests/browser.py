@@ -41,3 +41,22 @@ def watched_page(browser, size=(1280, 720), **options):
         page.on("console", lambda message: _IS_TOLD.search(message.text) or faults.append(message.text))
         yield page
         assert faults == []
+
+
+_LEFT_EDGES = """(element, words) => words.map((word) => {
+  const texts = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+  while (texts.nextNode()) {
+    const start = texts.currentNode.data.indexOf(word);
+    if (start < 0) continue;
+    const range = new Range();
+    range.setStart(texts.currentNode, start);
+    range.setEnd(texts.currentNode, start + word.length);
+    return range.getBoundingClientRect().left;
+  }
+  throw new Error(`${word} is not in ${element.textContent}`);
+})"""
+
+
+def as_drawn(element, *words):
+    """Return these words of a one-line element in the order in which they stand, from the left."""
+    return [word for _, word in sorted(zip(element.evaluate(_LEFT_EDGES, words), words, strict=True))]

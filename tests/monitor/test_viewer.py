@@ -6,6 +6,7 @@ from contextlib import ExitStack
 import pytest
 from playwright.sync_api import expect
 
+from browser import as_drawn
 from cuesearch_experiment.simulated import simulate_session
 from cuesearch_modeling.data.study import load_study
 from cuesearch_modeling.monitor.viewer import running_viewer
@@ -84,6 +85,10 @@ def test_a_link_leads_to_the_switch_and_a_reload_keeps_the_place(page, tmp_path)
         trial = int(link.inner_text().split()[-1])
         link.click()
         expect(heading).to_contain_text(f"Trial {trial}chose")
+        expect(page.locator("#answers .hindsight")).to_contain_text(
+            f"As known at this trial. The whole session shows a switch at trial {trial}"
+        )
+        expect(page.locator("#strategies svg text", has_text=re.compile("^switch$"))).to_have_count(1)
         page.click("#next")
         page.click("#next")
         expect(page.locator("#board .open")).to_have_count(2)
@@ -140,3 +145,25 @@ def test_cues_that_may_not_have_been_opened_are_drawn_as_unknown(page, tmp_path,
         expect(page.locator("#board .setting")).to_have_text("block: 2 · nudge: <b>on")
         expect(page.locator("#board .unknown")).to_have_count(4)
         expect(page.locator("#board .open")).to_have_count(0)
+
+
+def test_right_to_left_names_stay_beside_their_own_numbers(page, tmp_path):
+    columns = {"condition": "יקר", "מחיר": "זול", "רמה": "7"}
+    with running_viewer(study_of(tmp_path, "xy", ["דני A"], searched="x", **columns)) as viewer:
+        page.goto(viewer.url() + "#1/trial-1")
+        expect(page.locator("#board .setting")).to_contain_text("זול")
+        words = ["מחיר", "זול", "רמה", "7"]
+        assert as_drawn(page.locator("#board .setting"), *words) == words
+        assert as_drawn(page.locator("#who .quiet"), "יקר", "1/1") == ["יקר", "1/1"]
+        assert as_drawn(page.locator("#who .who"), "דני", "A") == ["A", "דני"]
+
+
+@pytest.mark.parametrize("width", [1280, 680])
+def test_ids_of_63_characters_wrap_in_the_list_and_on_a_person_s_page(page, tmp_path, width):
+    people = [("5f3a9c1e" * 8)[:62] + str(number) for number in range(2)]
+    page.set_viewport_size({"width": width, "height": 720})
+    with running_viewer(study_of(tmp_path, "xy", people, searched="x")) as viewer:
+        for address, names in [("", "#sessions .who"), ("#1/trial-1", "#who .who")]:
+            page.goto(viewer.url() + address)
+            expect(page.locator(names).first).to_contain_text(people[0][:62])
+            assert page.evaluate("document.documentElement.scrollWidth") <= width

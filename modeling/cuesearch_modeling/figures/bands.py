@@ -10,6 +10,7 @@ from cuesearch_modeling.figures.drawing import Box, Drawing, column
 from cuesearch_modeling.figures.lettering import TITLE_SIZE, shortened, text_width
 from cuesearch_modeling.figures.plot import Plot, Scale, legend, rows
 from cuesearch_modeling.figures.style import INK, Palette, colours_of
+from cuesearch_modeling.text_direction import isolated
 from cuesearch_shared.headline import TrialLabel
 
 _ROOM_FOR_NAMES = 140
@@ -62,7 +63,7 @@ def _draw(plot: Plot, row: int, name: str, band: Band, palette: Palette) -> None
         half = 0.4 if each.likely else 0.15
         boxes[each.label].append(plot.box(numbers[0] - 0.5, numbers[-1] + 0.5, row + half, row - half))
     for label, its in boxes.items():
-        plot.boxes(its, palette[label], hint=f"{name}: {label}")
+        plot.boxes(its, palette[label], hint=f"{isolated(name)}: {label}")
     if band.switch is not None:
         plot.dot(plot.x(band.switch - 0.5), plot.y(row), "white", radius=4.5)
         plot.dot(plot.x(band.switch - 0.5), plot.y(row), INK, radius=2.5)

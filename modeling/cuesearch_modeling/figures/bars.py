@@ -9,6 +9,7 @@ from cuesearch_modeling.figures.drawing import Drawing, column
 from cuesearch_modeling.figures.lettering import LABEL_SIZE, TITLE_SIZE, shortened, text_width
 from cuesearch_modeling.figures.plot import Plot, Scale, Ticks, legend
 from cuesearch_modeling.figures.style import INK, ink_on
+from cuesearch_modeling.text_direction import isolated
 
 WIDTH, _HEIGHT = 660, 150
 _NARROWEST_BAR = 12
@@ -63,7 +64,7 @@ def bar_figure(
                 rows.append(Drawing("row"))
                 x = 0
             panel = _panel(some, names, heights, step, numbered=x == 0)
-            panel.bottom_axis({}, across)
+            panel.bottom_axis({}, isolated(across))
             panel.heading(heading)
             rows[-1].place(panel, x, 0)
     return column([legend(heights.colours, WIDTH), *rows])
@@ -82,7 +83,7 @@ def _panel(
     for place, bar in enumerate(bars):
         for segment in bar.segments:
             box = plot.box(place - 0.43, place + 0.43, segment.low, segment.high)
-            plot.boxes([box], heights.colours[segment.label], hint=f"{bar.name}: {segment.label}")
+            plot.boxes([box], heights.colours[segment.label], hint=f"{isolated(bar.name)}: {segment.label}")
             if segment.caption and box.bottom - box.top >= LABEL_SIZE and text_width(segment.caption) < step:
                 ink = ink_on(heights.colours[segment.label])
                 plot.text(plot.x(place), (box.top + box.bottom) / 2, segment.caption, "middle", colour=ink)

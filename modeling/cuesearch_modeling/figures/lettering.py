@@ -4,6 +4,8 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
+from cuesearch_modeling.text_direction import isolated
+
 FONT = "Arial, Liberation Sans, Helvetica, sans-serif"
 LABEL_SIZE, TITLE_SIZE = 11, 12
 
@@ -31,7 +33,10 @@ def _ems(character: str) -> float:
 
 
 def shortened(texts: Iterable[str], room: float, size: float = LABEL_SIZE) -> dict[str, str]:
-    """A label for each text. Different texts get different labels, even if that takes more than `room`."""
+    """Return a label for each of a user's texts, isolated from what a figure puts beside it.
+
+    Different texts get different labels, even if that takes more than `room`.
+    """
     labels = {text: _without_middle(text, room, size) for text in texts}
     alike = defaultdict(list)
     for text, label in labels.items():
@@ -42,7 +47,7 @@ def shortened(texts: Iterable[str], room: float, size: float = LABEL_SIZE) -> di
             start = max([*agree, False].index(False) - _CONTEXT, 0)
             labels |= {text: _without_middle("…" + text[start:], room, size) for text in twins}
     uses = Counter(labels.values())
-    return {text: label if uses[label] == 1 else text for text, label in labels.items()}
+    return {text: isolated(label if uses[label] == 1 else text) for text, label in labels.items()}
 
 
 def _without_middle(text: str, room: float, size: float) -> str:

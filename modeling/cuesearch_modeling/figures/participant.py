@@ -11,7 +11,7 @@ from cuesearch_modeling.figures.drawing import Box, Drawing, column
 from cuesearch_modeling.figures.lettering import TITLE_SIZE, shortened, text_width
 from cuesearch_modeling.figures.plot import UNIT_TICKS, Plot, Scale, legend, rows
 from cuesearch_modeling.figures.style import GRID, INK, QUIET, Palette, colours_of, palette
-from cuesearch_shared.classification import DECISIVE, MIXTURE, SWITCHED, Classification, Estimate
+from cuesearch_shared.classification import DECISIVE, MIXTURE, SWITCHED, Classification, Estimate, Switch
 from cuesearch_shared.headline import sure_switch
 from cuesearch_shared.protocol import OPTIONS
 
@@ -54,9 +54,14 @@ def _over_trials(person: Participant, up: Scale, *, numbered: bool = True) -> Pl
     return plot
 
 
-def strategy_over_trials(person: Participant, history: Sequence[Classification]) -> Drawing:
-    """Each trial's band, above the session so far. `history` has a classification for each trial."""
-    colours, switch = palette(person.task.own_strategies), sure_switch(history[-1])
+def strategy_over_trials(
+    person: Participant, history: Sequence[Classification], switch: Switch | None
+) -> Drawing:
+    """Draw each trial's band above the session so far, and mark the `switch`.
+
+    `history` has a classification for each trial. In a replay the switch may lie beyond its end.
+    """
+    colours = palette(person.task.own_strategies)
     band, in_band = _band(person, history, colours)
     lines = _lines(history)
     plot = _over_trials(person, Scale(0, 1, 76))
@@ -70,6 +75,7 @@ def strategy_over_trials(person: Participant, history: Sequence[Classification])
     if switch:
         x = plot.x(switch.trial - 0.5)
         plot.line([(x, 0), (x, plot.height)], INK, dashes="6 3")
+        band.line([(x, 0), (x, band.height)], INK, dashes="6 3")
         band.text(x, -7, "switch", "middle")
     band.reach([(0, -14)])
     return column([legend(colours_of([*in_band, *lines], colours), plot.width), band, plot], gap=2)

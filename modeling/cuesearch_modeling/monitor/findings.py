@@ -18,6 +18,7 @@ class Findings(Struct, frozen=True):
     """`figures` are SVG, by name. `left_out` says of each other figure why there is none.
 
     `answers` are by question. `ranking` has the leading labels for the session, and none after a switch.
+    `hindsight` says, in a replay, how these findings stand to those of the whole session.
     """
 
     result: Classification | None
@@ -27,6 +28,7 @@ class Findings(Struct, frozen=True):
     strategy: Headline | None = None
     answers: dict[str, Headline | None] = field(default_factory=dict)
     ranking: tuple[tuple[str, float], ...] = ()
+    hindsight: str = ""
 
     @classmethod
     def in_words(cls, result: Classification) -> "Findings":
@@ -48,13 +50,18 @@ class Findings(Struct, frozen=True):
         )
 
 
-def findings(person: Participant, history: Sequence[Classification]) -> Findings:
-    """After as many trials as `history` has classifications. Later trials play no part."""
+def findings(
+    person: Participant, history: Sequence[Classification], final: Classification | None = None
+) -> Findings:
+    """Return the findings after as many trials as `history` has classifications.
+
+    A replay also knows the `final` classification. Its switch is named and marked, and changes no number.
+    """
     if not history:
         return Findings(None, {})
     person, result = person.first(len(history)), history[-1]
     drawn = {
-        "strategies": figures.strategy_over_trials(person, history),
+        "strategies": figures.strategy_over_trials(person, history, sure_switch(final or result)),
         "shares": figures.trial_shares(result.used, palette(person.task.own_strategies)),
     }
     left_out = {}
@@ -69,4 +76,20 @@ def findings(person: Participant, history: Sequence[Classification]) -> Findings
     else:
         left_out["clicks"] = "These data have no clicks."
     svgs = {name: drawing.svg() for name, drawing in drawn.items()}
-    return replace(Findings.in_words(result), figures=svgs, left_out=left_out)
+    hindsight = _hindsight(result, final) if final else ""
+    return replace(Findings.in_words(result), figures=svgs, left_out=left_out, hindsight=hindsight)
+
+
+def _hindsight(result: Classification, final: Classification) -> str:
+    if result.trials == final.trials:
+        return ""
+    sentences = ["As known at this trial."]
+    if switch := sure_switch(final):
+        sentences.append(
+            f"The whole session shows a switch at trial {switch.trial}: {switch.before}, then {switch.after}."
+        )
+        if not sure_switch(result):
+            sentences.append("It takes later trials to see that.")
+    elif sure_switch(result):
+        sentences.append("Later trials do not bear this switch out.")
+    return " ".join(sentences)

@@ -19,7 +19,7 @@ from cuesearch_modeling.figures.style import palette
 from cuesearch_modeling.monitor.board import board
 from cuesearch_modeling.monitor.cards import Card, stage, with_result
 from cuesearch_modeling.monitor.counts import tallies
-from cuesearch_modeling.monitor.findings import findings
+from cuesearch_modeling.monitor.findings import Findings, findings
 from cuesearch_modeling.monitor.moment import Moment
 from cuesearch_modeling.monitor.site import Site, json_response, picture_route, running_site
 from cuesearch_modeling.results.frames import Progress
@@ -115,7 +115,7 @@ def running_viewer(study: Study, progress: Progress = iter) -> AbstractContextMa
         picture_route(picture),
         route("timeline", lambda recording, _: recording.timeline()),
         route("board/{place:int}", _board_at),
-        route("findings/{place:int}", lambda each, trials: findings(each.person, each.history[:trials])),
+        route("findings/{place:int}", _findings_after),
     ]
     return running_site(updates, routes)
 
@@ -138,6 +138,11 @@ def _overview(
         "tallies": tallies(shown),
         "notes": [note for note in notes if not any(name in note for name in names_gone)],
     }
+
+
+def _findings_after(recording: Recording, trials: int) -> Findings:
+    history = recording.history
+    return findings(recording.person, history[:trials], final=history[-1] if history else None)
 
 
 def _board_at(recording: Recording, step: int) -> object:

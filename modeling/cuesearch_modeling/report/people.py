@@ -296,7 +296,7 @@ def switches(results: Results) -> Iterator[Part]:
     )
     drawn = sorted((p for p in found if not p.excluded), key=lambda person: -found[person].probability)
     for place, person in enumerate(drawn[:SWITCHES_DRAWN], start=1):
-        panels = [figures.strategy_over_trials(person, list(trial_by_trial(person)))]
+        panels = [figures.strategy_over_trials(person, list(trial_by_trial(person)), found[person])]
         panels += [figures.click_order(person)] if person.task.has_clicks else []
         yield Figure(
             f"switch-{place}",

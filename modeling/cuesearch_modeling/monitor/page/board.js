@@ -1,6 +1,6 @@
 // The information board, laid out as the participant had it.
 
-import { byId, element } from "./parts.js";
+import { byId, element, userText } from "./parts.js";
 
 const ROOM_FOR_VERDICT_PX = 220;
 // Up to so many columns, the layout of that name.
@@ -21,7 +21,7 @@ export function showBoard(board, otherwise = "No trial has begun.") {
   const cell = (given) => {
     if (!given) return element("td.closed");
     const { value, clicks, seconds } = given;
-    const shown = picture(value) ?? value.words;
+    const shown = picture(value) ?? userText(value.words);
     if (!board.search_known) {
       return element("td.unknown", { title: `${value.words}; not known whether it was seen` }, shown);
     }
@@ -35,9 +35,9 @@ export function showBoard(board, otherwise = "No trial has begun.") {
   const byCue = [
     [element("th"), ...board.facts.map((name) => element("th.fact", {}, name)),
       ...board.options.map((option, place) =>
-        element(place === board.choice ? "th.option.chosen" : "th.option", {}, picture(option), option.words))],
+        element(place === board.choice ? "th.option.chosen" : "th.option", {}, picture(option), userText(option.words)))],
     ...board.rows.map(({ cue, facts, cells }) => [
-      element("td.cue", {}, picture(cue), cue.words), ...facts.map((fact) => element("td.quiet", {}, fact)),
+      element("td.cue", {}, picture(cue), userText(cue.words)), ...facts.map((fact) => element("td.quiet", {}, fact)),
       ...cells.map(cell)]),
   ];
   const lines = board.options_in === "rows" ? byCue[0].map((_, at) => byCue.map((line) => line[at])) : byCue;

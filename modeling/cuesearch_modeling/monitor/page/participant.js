@@ -1,8 +1,8 @@
 // One participant: who they are, the answers, and the figures.
 
 import { addressOfTrial } from "./address.js";
-import { alerts, band, byId, colours, element, kind, meter, patch, percent, probability, state, swatch, whereAndWhen }
-  from "./parts.js";
+import { alerts, band, byId, colours, element, kind, meter, patch, percent, probability, state, swatch, userText,
+  whereAndWhen } from "./parts.js";
 import { addNote, notes as notesOn, pay } from "./remarks.js";
 
 export function showWho(card, mode) {
@@ -16,7 +16,7 @@ export function showWho(card, mode) {
   if (!card) return patch(byId("who"), "This session is not here.");
   const facts = [whereAndWhen(card), card.protocol, card.cell, card.trials];
   patch(byId("who"),
-    element("b.who.whole", {}, card.participant), kind(card), state(card),
+    element("b.who.whole", {}, userText(card.participant)), kind(card), state(card),
     element("span.quiet.whole", {}, facts.filter(Boolean).join(" · ")),
     ...alerts(card).flatMap((alert) => [alert, element("span.whole", {}, alert.title)]));
 }
@@ -37,7 +37,7 @@ export function showFindings(findings) {
   showFigures(findings);
 }
 
-function showAnswers({ result, notes, strategy, answers, ranking: leading }) {
+function showAnswers({ result, notes, strategy, answers, ranking: leading, hindsight }) {
   if (!result) return byId("answers").replaceChildren(element("p.quiet", {}, notes?.[0] ?? "No trial has been classified."));
   const row = (question, words, value) => [
     element("span.quiet", {}, question), element("span", {}, words),
@@ -47,11 +47,12 @@ function showAnswers({ result, notes, strategy, answers, ranking: leading }) {
     ? row(question, given.detail ? `${given.verdict} (${given.detail})` : given.verdict, given.probability)
     : row(question, "this design cannot tell");
   const change = result.switch;
-  const perhaps = ({ before, after, trial, probability: p }) => (p < 0.5 ? "" : `${before} → ${after}, trial ${trial}`);
+  const perhaps = ({ before, after, trial, probability: p }) => (p < 0.5 ? "none so far" : `${before} → ${after}, trial ${trial}`);
   byId("answers").replaceChildren(
     element("h2.line.verdict", {},
       swatch(result.strategy.verdict), element("span.label", {}, result.strategy.verdict),
       element("span.after.quiet", {}, `after ${result.trials} ${result.trials === 1 ? "trial" : "trials"}`)),
+    ...(hindsight ? [element("p.hindsight", {}, hindsight)] : []),
     leading.length ? ranking(leading) : element("div.in-turn", {}, strategy.detail),
     element("div.questions", {},
       ...row("Now", element("span.now", {}, swatch(result.now.best), " ", result.now.best), result.now.probability),

@@ -1,5 +1,7 @@
 // Small pieces of the page. Strings only ever become text nodes, so users' text is never markup.
 
+import { withPhrasesIsolated } from "./direction.js";
+
 export const byId = (id) => document.getElementById(id);
 export const colours = new Map(); // by label, in the order of legends
 
@@ -7,14 +9,23 @@ export function element(tagAndClasses, properties, ...children) {
   const [tag, ...classes] = tagAndClasses.split(".");
   const made = Object.assign(document.createElement(tag), properties);
   made.classList.add(...classes);
-  made.append(...children.filter(Boolean));
+  made.append(...nodesFor(made, children));
   return made;
+}
+
+// One whole text of a user's, such as an ID, a label or a note. It runs in its own direction.
+export const userText = (text) => element("bdi", {}, text);
+
+// Outside a <bdi>, a string is the page's own sentence, which may quote several of a user's names.
+function nodesFor(parent, children) {
+  const textNode = (text) => new Text(parent.localName === "bdi" ? text : withPhrasesIsolated(text));
+  return children.filter(Boolean).map((child) => (child instanceof Node ? child : textNode(String(child))));
 }
 
 // Gives `node` these children, and keeps every element that need not change. One that is replaced loses the
 // focus, a selection, and a click between press and release.
 export function patch(node, ...children) {
-  const wanted = children.filter(Boolean).map((each) => (typeof each === "string" ? new Text(each) : each));
+  const wanted = nodesFor(node, children);
   const present = [...node.childNodes];
   for (const [at, fresh] of wanted.entries()) {
     const old = present[at];
@@ -121,5 +132,5 @@ export const flags = (card) => Object.entries(card.flags ?? {}).map(([name, titl
 export const progress = (card) => card.trials ?? `${percent(card.progress)} done`;
 
 export const name = (card, mode) =>
-  (mode === "blind" ? element("b.who.whole", {}, card.participant)
-    : element("a.who.whole", { href: `#${card.id}` }, card.participant));
+  (mode === "blind" ? element("b.who.whole", {}, userText(card.participant))
+    : element("a.who.whole", { href: `#${card.id}` }, userText(card.participant)));
