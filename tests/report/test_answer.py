@@ -78,7 +78,7 @@ def test_a_fit_that_did_not_converge_has_no_sentence_figure_number_or_method(
     monkeypatch.setattr(sampler, "EFFORTS", [sampler.Effort(tune=20, draws=20, target_accept=0.8)])
     with pytest.warns(UserWarning, match="did not converge"):
         report = report_of(counterbalanced, tmp_path, quick=False)
-    assert "Effects on stop:mixed in all (simulated). The fit did not converge" in left_out(report)
+    assert "Effects on stop:mixed in “all (simulated)”. The fit did not converge" in left_out(report)
     assert "clicks:search-and-stop and stop:mixed for all (simulated). Each did not" in left_out(report)
     assert not report.select(".leads")
     assert not re.search(
@@ -171,8 +171,8 @@ def test_the_design_says_what_the_levels_were_and_why_people_were_excluded(tmp_p
     study = cuesearch.load(tmp_path)
     words = next(design(study, questions(study, Request())[0]))
     assert "The reasons for exclusion were “trials below 81” (1)." in words
-    assert "There were 1 in high-cost and 2 in low-cost." in words
-    assert "The cue cost was 3 for high-cost and 0.5 for low-cost." in words
+    assert "Level “high-cost” had 1 participant and level “low-cost” had 2." in words
+    assert "At level “high-cost” the cue cost was 3; at level “low-cost” the cue cost was 0.5." in words
 
 
 def test_with_dropouts_a_sentence_has_the_means_of_those_in_its_difference_and_missing_clicks_are_named(
@@ -244,7 +244,7 @@ def test_each_protocol_has_its_own_description_and_model_and_pilots_have_none(tm
     asked, _ = questions(study, Request(Question(between=("g",))))
     assert [each.model for each in asked] == ["stop:mixed", "stop:mixed", "order:weighted"]
     assert next(design(study, asked)).endswith(
-        "In the protocol “b”, with 6 participants: The factor g (u, v) varied between participants. There "
-        "were 3 in u and 3 in v. In the protocol “c”, with 4 participants: The factor g (u, v) varied within "
-        "participants, with 2 trials at each level."
+        "In the protocol “b”, with 6 participants: The factor g (“u”, “v”) varied between participants. "
+        "Level “u” had 3 participants and level “v” had 3. In the protocol “c”, with 4 participants: The "
+        "factor g (“u”, “v”) varied within participants, with 2 trials at each level."
     )

@@ -11,7 +11,7 @@ from cuesearch_modeling.groups.effects import Effects, analyse_effects
 from cuesearch_modeling.groups.fit import Watch
 from cuesearch_modeling.groups.formula import Question
 from cuesearch_modeling.models.catalog import Options
-from cuesearch_modeling.report.parts import LeftOut, passes
+from cuesearch_modeling.report.parts import LeftOut, in_quotes, passes
 from cuesearch_modeling.report.question import (
     CONDITIONS,
     Request,
@@ -104,7 +104,7 @@ def answer(asked: Asked, request: Request, watch: Watch) -> Answer:
         try:
             measures[group] = _measures(asked.study, design, watch, group)
         except CuesearchError as refusal:
-            left_out.append(LeftOut(f"What people did in {group}", str(refusal)))
+            left_out.append(LeftOut(f"What people did in {in_quotes(group)}", str(refusal)))
         else:
             readings += from_measures(group, design, measures[group])
     return Answer(asked, effects, measures, readings, left_out)
@@ -112,11 +112,11 @@ def answer(asked: Asked, request: Request, watch: Watch) -> Answer:
 
 def _without_result(effects: Effects) -> Iterator[LeftOut]:
     for (group, model), reason in effects.not_fitted.items():
-        yield LeftOut(f"Effects on {model} in {group}", f"It cannot be fitted: {reason}.")
+        yield LeftOut(f"Effects on {model} in {in_quotes(group)}", f"It cannot be fitted: {reason}.")
     for (group, model), fit in effects.fits.items():
         if fit.problem:
             why = f"The fit did not converge, so it has no result: {fit.problem}. Try another --seed."
-            yield LeftOut(f"Effects on {model} in {group}", why, is_failure=True)
+            yield LeftOut(f"Effects on {model} in {in_quotes(group)}", why, is_failure=True)
 
 
 def _measures(study: Study, design: Design, watch: Watch, group: str) -> Measures:

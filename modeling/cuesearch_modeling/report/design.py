@@ -13,9 +13,9 @@ from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.groups.design import Design
 from cuesearch_modeling.groups.variables import Variable
 from cuesearch_modeling.report.answers import Asked
-from cuesearch_modeling.report.parts import Part, Table, counted, in_runs, listed
+from cuesearch_modeling.report.parts import Part, Table, counted, in_quotes, in_runs, listed
 from cuesearch_shared.design import Ordering
-from cuesearch_shared.protocol import Way
+from cuesearch_shared.protocol import Protocol, Way
 from cuesearch_shared.table import column_key
 
 _SETTINGS = {
@@ -33,6 +33,7 @@ _SETTINGS = {
     "show_validities": "display of validities",
     "show_weights": "display of weights",
 }
+_OFF_AT_ZERO = ("deadline_seconds", "opening_delay_seconds", "max_openings")
 _ORDERINGS = {
     Ordering.LATIN_SQUARE: "The order of the blocks was counterbalanced with a balanced Latin square.",
     Ordering.ALL_ORDERS: "The order of the blocks was counterbalanced over all orders.",
@@ -69,7 +70,8 @@ def who_took_part(study: Study) -> Iterator[str]:
     options, cues = _span([p.task.options for p in people]), _span([len(p.task.cues) for p in people])
     trials = _span([len(person.trials) for person in people])
     noun = "trial" if trials == "1" else "trials"
-    yield f"Each had {trials} {noun} with {options} options and {cues} cues."
+    subject = "Each" if len(people) > 1 else "That participant"
+    yield f"{subject} had {trials} {noun} with {options} options and {cues} cues."
     if any(len(person.trials) < len(person.history) for person in people):
         numbers = [trial.number for person in people for trial in person.trials]
         yield f"Only trials {min(numbers)} to {max(numbers)} were scored."
@@ -99,8 +101,8 @@ def _varied_among(people: Sequence[Participant], analysed: Sequence[Design]) -> 
     for (name, is_within), uses in seen.items():
         how = "within" if is_within else "between"
         if levels := list(dict.fromkeys(level for variable, _ in uses for level in variable.levels)):
-            levels = in_runs(levels)
-            shown = levels if len(levels) <= _LEVELS_LISTED else [*levels[:2], "…", levels[-1]]
+            runs = in_runs([in_quotes(level) for level in levels])
+            shown = runs if len(runs) <= _LEVELS_LISTED else [*runs[:2], "…", runs[-1]]
             each = f", with {_span(_trials_a_level(uses))} trials at each level" if how == "within" else ""
             yield f"The factor {name} ({', '.join(shown)}) varied {how} participants{each}."
             if len(levels) <= _LEVELS_LISTED:
@@ -108,9 +110,25 @@ def _varied_among(people: Sequence[Participant], analysed: Sequence[Design]) -> 
                 yield from _settings_by_level(people, name, levels)
         else:
             yield f"The covariate {name} ({_summary(uses)}) varied {how} participants."
-    designs = [person.session.protocol.design for person in people if person.session]
-    orderings = [each.ordering for each in designs if each.orders or any(f.within for f in each.factors)]
-    yield from (_ORDERINGS[ordering] for ordering in dict.fromkeys(orderings))
+    yield from _block_orders(people)
+
+
+def _block_orders(people: Sequence[Participant]) -> Iterator[str]:
+    """Yield how the blocks were ordered. Orders are only counterbalanced if each was given to somebody."""
+    protocols: dict[Ordering, list[Protocol]] = defaultdict(list)
+    for protocol in [person.session.protocol for person in people if person.session]:
+        if protocol.design.orders or any(factor.within for factor in protocol.design.factors):
+            protocols[protocol.design.ordering].append(protocol)
+    for ordering, own in protocols.items():
+        planned = {name for protocol in own for name in protocol.design.order_names}
+        given = {protocol.order for protocol in own}
+        if given < planned:
+            yield (
+                f"The data have {len(given):,} of the {len(planned):,} planned orders of the blocks, so the "
+                "order is not counterbalanced."
+            )
+        else:
+            yield _ORDERINGS[ordering]
 
 
 def _people_a_level(uses: Sequence[tuple[Variable, Design]], levels: Sequence[str]) -> Iterator[str]:
@@ -118,7 +136,10 @@ def _people_a_level(uses: Sequence[tuple[Variable, Design]], levels: Sequence[st
     kind = uses[0][1].people[0].kind
     level_of = {p.id: factor.of(p) for factor, design in uses for p in design.people if p.kind is kind}
     counts = Counter(level_of.values())
-    yield f"There were {listed([f'{counts[level]:,} in {level}' for level in levels])}."
+    first, *others = levels
+    sizes = [f"Level {in_quotes(first)} had {counted(counts[first], 'participant')}"]
+    sizes += [f"level {in_quotes(level)} had {counts[level]:,}" for level in others]
+    yield f"{listed(sizes)}."
 
 
 def _settings_by_level(people: Sequence[Participant], factor: str, levels: Sequence[str]) -> Iterator[str]:
@@ -133,15 +154,26 @@ def _settings_by_level(people: Sequence[Participant], factor: str, levels: Seque
     for setting, by_level in values.items():
         own = [by_level[level] for level in levels]
         if all(len(each) == 1 for each in own) and len(set().union(*own)) > 1:
-            parts = [f"{_in_words(setting, *each)} for {at}" for at, each in zip(levels, own, strict=True)]
-            yield f"The {_SETTINGS.get(setting, f'setting {setting}')} was {listed(parts)}."
+            clauses = [
+                f"level {in_quotes(level)} {_setting_clause(setting, value)}"
+                for level, [value] in zip(levels, own, strict=True)
+            ]
+            yield f"At {'; at '.join(clauses)}."
+
+
+def _setting_clause(setting: str, value: object) -> str:
+    """Return a clause such as "the deadline was 15 s" or "there was no deadline"."""
+    noun = _SETTINGS.get(setting, f"setting {setting}")
+    if setting in _OFF_AT_ZERO and not value:
+        return f"there was no {noun}"
+    return f"the {noun} was {_in_words(setting, value)}"
 
 
 def _in_words(setting: str, value: object) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
-    if not value:
-        return "none"
+    if value == "":
+        return "not set"
     if isinstance(value, float):
         return f"{value:g} s" if setting.endswith("_seconds") else f"{value:g}"
     return str(value)

@@ -1,13 +1,14 @@
 """The report as a whole: its page, its figures drawn, and the files."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import date
 from importlib import resources
 from pathlib import Path
 from typing import Literal
 
 import jinja2
+from markupsafe import Markup
 
 from cuesearch_modeling.data.participant import Participant, protocol_name
 from cuesearch_modeling.data.study import Study
@@ -19,12 +20,14 @@ from cuesearch_modeling.report.methods import REFERENCES
 from cuesearch_modeling.report.parts import FIGURE_NAME, Figure, LeftOut, counted, listed
 from cuesearch_modeling.report.question import Request
 from cuesearch_modeling.report.sections import sections_of
+from cuesearch_modeling.text_direction import HtmlIsolator
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.events import Kind
 from cuesearch_shared.folders import write_file
 
 type FigureFormat = Literal["svg", "pdf"]
 _FORMATS = ("svg", "pdf")
+_LONGEST_UNBROKEN_WORD = 16  # characters, in a table. The report's own words are no longer
 
 
 def write_report(
@@ -45,27 +48,61 @@ def write_report(
     parts = [part for section in (*answer.values(), *details.values()) for part in section]
     drawn = {part.name: part.drawing.svg() for part in parts if isinstance(part, Figure)}
     template = (resources.files("cuesearch_modeling.report") / "report.html.jinja").read_text("utf-8")
-    environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.tests["a"] = lambda part, name: type(part).__name__ == name
     kinds = Counter(person.kind for person in study.participants)
-    page = environment.from_string(template).render(
-        title=listed(sorted({_study_name(person) for person in study.participants})),
-        today=date.today().isoformat(),
-        people=counted(len(study.participants), "participant"),
-        not_real=listed(
-            [counted(n, f"{kind} session") for kind, n in kinds.items() if kind is not Kind.REAL]
-        ),
-        sections=answer | details,
-        first_detail=next(iter(details)),
-        drawn=drawn,
-        references=REFERENCES,
+    page = (
+        _environment(study)
+        .from_string(template)
+        .render(
+            title=listed(sorted({_study_name(person) for person in study.participants})),
+            today=date.today().isoformat(),
+            people=counted(len(study.participants), "participant"),
+            not_real=listed(
+                [counted(n, f"{kind} session") for kind, n in kinds.items() if kind is not Kind.REAL]
+            ),
+            sections=answer | details,
+            first_detail=next(iter(details)),
+            drawn=drawn,
+            references=REFERENCES,
+        )
     )
     write_file(out, page.encode())
     if figures:
         _save_figures(drawn, figures, figure_format)
     return [f"{part.what}: {part.reason}" for part in parts if isinstance(part, LeftOut) and part.is_failure]
+
+
+def _environment(study: Study) -> jinja2.Environment:
+    """Return the template's environment, which escapes every text and isolates the users' part of it."""
+    isolator = HtmlIsolator(_users_names(study))
+
+    def as_html(value: object) -> Markup:
+        return value if isinstance(value, Markup) else isolator.html(str(value))
+
+    environment = jinja2.Environment(
+        autoescape=True,
+        finalize=as_html,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.tests["a"] = lambda part, name: type(part).__name__ == name
+    environment.tests["with_long_word"] = _has_long_word
+    return environment
+
+
+def _has_long_word(text: str) -> bool:
+    return any(len(word) > _LONGEST_UNBROKEN_WORD for word in text.split())
+
+
+def _users_names(study: Study) -> Iterator[str]:
+    """Yield what the researcher named or typed, and the report may quote."""
+    for person in study.participants:
+        yield from (person.id, person.condition, _study_name(person), *person.excluded)
+        yield from (cue.label for cue in person.task.cues.records)
+        yield from (strategy.label for strategy in person.task.own_strategies)
+        for columns in (person.columns, *(trial.columns for trial in person.trials)):
+            for name, value in columns.items():
+                yield from (name, value.text)
 
 
 def _save_figures(drawn: Mapping[str, str], folder: Path, figure_format: FigureFormat) -> None:

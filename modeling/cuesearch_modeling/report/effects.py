@@ -14,7 +14,16 @@ from cuesearch_modeling.figures.effects import Across, Panel, Series, effect_fig
 from cuesearch_modeling.groups.variables import Term, Value
 from cuesearch_modeling.report.answers import OF_THE_DESIGN, Answer
 from cuesearch_modeling.report.outcomes import Unit
-from cuesearch_modeling.report.parts import Figure, Finding, Heading, LeftOut, Part, counted, listed
+from cuesearch_modeling.report.parts import (
+    Figure,
+    Finding,
+    Heading,
+    LeftOut,
+    Part,
+    counted,
+    in_quotes,
+    listed,
+)
 from cuesearch_modeling.report.people import Results
 from cuesearch_modeling.report.question import any_forced, usual_model
 from cuesearch_modeling.report.readings import At, Reading
@@ -94,14 +103,16 @@ def _names(term: Term) -> tuple[str, ...]:
     return tuple(each.name for each in term)
 
 
-def _short(group: str) -> str:
-    """Nothing for everybody, and only the marks of "all (simulated)"."""
+def _short(group: str, people: Sequence[Participant]) -> str:
+    """Return a group's name without the "all" that stands for everybody, as in "all (simulated)"."""
+    if all(person.condition == "all" for person in people):  # then it is the researcher's own word
+        return group
     return re.sub(r"^all( \((.*)\))?$", r"\2", group)
 
 
 def _findings(readings: Sequence[Reading], answer: Answer, counts: Counts) -> Iterator[Finding]:
-    for group in answer.asked.designs:
-        name, unclear = _short(group), []
+    for group, design in answer.asked.designs.items():
+        name, unclear = _short(group, design.people), []
         for reading in [each for each in readings if each.group == group]:
             if reading.scale or strongest(reading, counts.like(reading)) is not Strength.UNTOLD:
                 words = sentence(reading, counts.like(reading)) + _dependence(reading, answer, counts)
@@ -132,7 +143,8 @@ def _dependence(reading: Reading, answer: Answer, counts: Counts) -> str:
 
 def _cautions(model: str, people: Sequence[Participant], results: Results) -> Iterator[str]:
     protocols = list(dict.fromkeys(map(protocol_name, people)))
-    where = f" in {listed(protocols)}" if set(map(protocol_name, results)) - set(protocols) else ""
+    has_others = bool(set(map(protocol_name, results)) - set(protocols))
+    where = f" in {listed([in_quotes(each) for each in protocols])}" if has_others else ""
     yield (
         f"The model is {model}{where}. Its shares count trials: they include those who switched, and "
         "do not say that anybody mixed strategies."
@@ -210,6 +222,7 @@ def _words(value: Value) -> str:
 def _figure_note(readings: Sequence[Reading], answer: Answer) -> str:
     term = readings[0].term
     drawn = [reading for reading in readings if reading.means]
+    with_intervals = [each for each in drawn if any(not math.isnan(m.low) for m in each.means.values())]
     sentences = []
     if any(reading.scale for reading in drawn):
         sentences.append(
@@ -219,9 +232,11 @@ def _figure_note(readings: Sequence[Reading], answer: Answer) -> str:
         sentences.append("Lines run from one standard deviation below the mean to one above.")
         if any(not reading.scale for reading in drawn):
             sentences.append("What people did: the slope with its 95% interval. Dots are people.")
-    elif any(not reading.scale for reading in drawn):
+    elif any(not reading.scale for reading in with_intervals):
         sentences.append("What people did: means over people with 95% intervals. Faint marks are people.")
-    if any(each.within and each.levels for each in term):
+    elif any(not reading.scale for reading in drawn):
+        sentences.append("What people did: means, which have no interval without spread among people.")
+    if with_intervals and any(each.within and each.levels for each in term):
         sentences.append("Two levels' intervals may overlap although the change within people is clear.")
     if any(reading.outcome.name == "timed_out" for reading in drawn):
         sentences.append("Times and right choices are of the trials that did not time out.")

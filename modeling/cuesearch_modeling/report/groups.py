@@ -16,6 +16,7 @@ from cuesearch_modeling.report.parts import (
     Part,
     Table,
     decimal,
+    in_quotes,
     listed,
     not_drawn,
     probability,
@@ -44,7 +45,7 @@ _CENTRES = "Parameters are the group's centre Φ(μ), as posterior means with 95
 def groups(fits: GroupFits, *, quick: bool, within: Sequence[str]) -> Iterator[Part]:
     """`within` names the factors that vary within people."""
     if fits.switchers:
-        who = "; ".join(f"{listed(ids)} in {group}" for group, ids in fits.switchers.items())
+        who = "; ".join(f"{listed(ids)} in {in_quotes(group)}" for group, ids in fits.switchers.items())
         yield (
             "These models know no switch, and would take one strategy and then another for a mixture. So "
             f"those who switched are left out of this section: {who}. Its results are about the others. "
@@ -54,7 +55,9 @@ def groups(fits: GroupFits, *, quick: bool, within: Sequence[str]) -> Iterator[P
         reason = "A group needs at least two participants"
         if fits.switchers:
             reason += " who did not switch"
-        yield LeftOut(f"Group results for {'; '.join(fits.too_small)}", f"{reason}.")
+        yield LeftOut(
+            f"Group results for {listed([in_quotes(group) for group in fits.too_small])}", f"{reason}."
+        )
     free = [each for each in fits.mixtures if not any(map(any_forced, each.groups.values()))]
     if quick and free:
         yield LeftOut("The hierarchical Search and Stop model", QUICK)
@@ -98,7 +101,7 @@ def _without_result(rows: Sequence[Row]) -> Iterator[LeftOut]:
     for (group, problem), names in models.items():
         failed = problem.startswith("did not converge")
         reason = f"{'Each' if len(names) > 1 else 'It'} {'' if failed else 'was '}{problem}."
-        yield LeftOut(f"{listed(list(names))} for {group}", reason, is_failure=failed)
+        yield LeftOut(f"{listed(list(names))} for {in_quotes(group)}", reason, is_failure=failed)
 
 
 def _estimate(row: Row, name: str) -> str:

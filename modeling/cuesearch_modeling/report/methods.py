@@ -15,7 +15,7 @@ from cuesearch_modeling.models.fit import accuracy
 from cuesearch_modeling.report.answers import Answer
 from cuesearch_modeling.report.group_fits import GroupFits
 from cuesearch_modeling.report.paper import paragraph, sampled_checks
-from cuesearch_modeling.report.parts import Heading, Part, Table, counted, decimal, listed
+from cuesearch_modeling.report.parts import Heading, Part, Table, counted, decimal, in_quotes, listed
 from cuesearch_modeling.report.people import Results
 from cuesearch_modeling.report.question import Request
 from cuesearch_shared.classification import DECISIVE, NONE_OF_THESE
@@ -108,7 +108,7 @@ def _data(study: Study) -> Iterator[str]:
     trials = [trial for person in people for trial in person.trials]
     yield f"The data are {counted(len(trials), 'trial')} of {counted(len(people), 'participant')}."
     if protocols := sorted({person.protocol for person in people} - {""}):
-        yield f"Protocol and version: {listed(protocols)}."
+        yield f"Protocol and version: {listed([in_quotes(each) for each in protocols])}."
     if regimes := sorted({_STOPPING[person.task.stopping] for person in people}):
         yield f"The analysis takes it that {', or that '.join(regimes)}."
     sessions = [person.session for person in people if person.session]
@@ -136,7 +136,7 @@ def _classification(results: Results) -> Iterator[str]:
     priors = {
         each.label: each.prior for person in results for each in with_own(person.task.own_strategies).values()
     }
-    labels = [f"{label} ({priors[label]:g})" for label in offered if label != NONE_OF_THESE]
+    labels = [f"{in_quotes(label)} ({priors[label]:g})" for label in offered if label != NONE_OF_THESE]
     yield (
         "Each participant was followed trial by trial with a forward filter over rules for searching, "
         f"stopping and choosing. The strategies, with their prior weights, were {listed(labels)}."

@@ -5,14 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from importlib import metadata
 
 from cuesearch_modeling.data.study import Study
-from cuesearch_modeling.groups.design import PRIORS, Design
+from cuesearch_modeling.groups.design import Design
 from cuesearch_modeling.groups.fit import CHAINS
+from cuesearch_modeling.groups.probit import SIGMA_RANGE
 from cuesearch_modeling.report.answers import Answer
 from cuesearch_modeling.report.design import what_varied, who_took_part
 from cuesearch_modeling.report.effects import Counts
 from cuesearch_modeling.report.group_fits import GroupFits
-from cuesearch_modeling.report.parts import counted, listed
+from cuesearch_modeling.report.parts import counted, in_quotes, listed
 from cuesearch_modeling.report.people import Results
+from cuesearch_modeling.report.readings import Comparison, Reading
 from cuesearch_shared.classification import DECISIVE
 
 _MODELS = {
@@ -54,8 +56,9 @@ def _classification(clicks: Sequence[bool]) -> Iterator[str]:
         data = "clicks and choices"
     else:
         data = "choices and, where recorded, clicks" if any(clicks) else "choices"
+    whose = "each participant's" if len(clicks) > 1 else "the participant's"
     yield (
-        f"With cuesearch {metadata.version('cuesearch')}, each participant's {data} were classified trial by "
+        f"With cuesearch {metadata.version('cuesearch')}, {whose} {data} were classified trial by "
         "trial by a Bayesian filter over rules for searching, stopping and choosing. A strategy was assigned "
         f"where it governed two thirds of the trials with a posterior probability of {DECISIVE} or more."
     )
@@ -66,21 +69,27 @@ def _terms(design: Design) -> str:
     return listed([f"the interaction of {listed(each)}" if each[1:] else each[0] for each in names])
 
 
+def _groups_named(groups: Sequence[str]) -> str:
+    return f"the {'groups' if groups[1:] else 'group'} {listed([in_quotes(group) for group in groups])}"
+
+
 def _effects(answers: Sequence[Answer]) -> Iterator[str]:
     fitted, failed = [], []
+    models, designs = dict[str, None](), list[Design]()
     for answer in answers:
         fits = answer.effects.fits if answer.effects else {}
         good = {group: answer.asked.designs[group] for (group, _), fit in fits.items() if not fit.problem}
         failed += [group for (group, _), fit in fits.items() if fit.problem]
+        designs += good.values()
         for terms in dict.fromkeys(map(_terms, good.values())):
+            models[answer.asked.model] = None
             groups = [group for group, design in good.items() if _terms(design) == terms]
             is_one_of_several = len(answer.asked.designs) > 1 or answer.asked.study.is_one_of_several
-            fitted.append(f"{terms} (separately in {listed(groups)})" if is_one_of_several else terms)
+            fitted.append(f"{terms} (separately in {_groups_named(groups)})" if is_one_of_several else terms)
     if fitted:
-        models = dict.fromkeys(answer.asked.model for answer in answers if answer.effects)
         described = [_MODELS.get(model, f"the model {model}") for model in models]
         yield f"Effects on strategy were estimated with {' or, depending on the protocol, '.join(described)}."
-        is_within = any(v.within for a in answers for d in a.asked.designs.values() for v in d.variables)
+        is_within = any(variable.within for design in designs for variable in design.variables)
         own = "intercept and within-participant effects" if is_within else "intercept"
         yield (
             f"Each of its rates was probit-linear in {', and in a further fit in '.join(fitted)}, with an "
@@ -88,15 +97,46 @@ def _effects(answers: Sequence[Answer]) -> Iterator[str]:
         )
         if any(reading.scale == "log-ratio" for answer in answers for reading in answer.readings):
             yield "The shares of its tools were linear as log-ratios instead."
-        yield PRIORS
+        yield _priors(designs)
     if failed:
-        where = listed(list(dict.fromkeys(failed)))
+        where = _groups_named(list(dict.fromkeys(failed)))
         yield f"A fit of the effects in {where} did not converge and is not reported."
 
 
+def _priors(designs: Sequence[Design]) -> str:
+    """Return the priors of those coefficients that the designs have."""
+    variables = [variable for design in designs for variable in design.variables]
+    effects = []
+    if any(variable.levels for variable in variables):
+        effects.append("the difference between any two levels")
+    if not all(variable.levels for variable in variables):
+        effects.append("two SDs of a covariate")
+    low, high = SIGMA_RANGE
+    priors = [
+        "N(0, 1) for the grand mean",
+        f"normal with SD √2 for {' and for '.join(effects)}",
+        f"U({low:g}, {high:g}) for the SD of people's intercepts",
+    ]
+    if any(variable.within for variable in variables):
+        priors.append("half-normal with scale √2 for the SD of their own effects")
+    return f"On the probit scale the priors were {listed(priors)}."
+
+
+def _has_interval(comparison: Comparison) -> bool:
+    return comparison.effect is not None and not math.isnan(comparison.effect.low)
+
+
+def _has_sign_test(comparison: Comparison) -> bool:
+    return comparison.effect is not None and comparison.effect.mean != 0 and not _has_interval(comparison)
+
+
+def _subjects(readings: Sequence[Reading]) -> str:
+    return listed(list(dict.fromkeys(reading.outcome.subject for reading in readings)))
+
+
 def _measures(answers: Sequence[Answer]) -> Iterator[str]:
-    readings = [reading for answer in answers for reading in answer.readings if not reading.scale]
-    if subjects := list(dict.fromkeys(reading.outcome.subject for reading in readings)):
+    measured = [reading for answer in answers for reading in answer.readings if not reading.scale]
+    if readings := [reading for reading in measured if any(map(_has_interval, reading.comparisons))]:
         tests = dict.fromkeys(
             ("paired differences" if each.within else "Welch's t")
             if each.levels
@@ -105,8 +145,13 @@ def _measures(answers: Sequence[Answer]) -> Iterator[str]:
             for each in reading.term
         )
         yield (
-            f"We compared {listed(subjects)} with the participant as the unit, by {listed(list(tests))}, "
+            f"We compared {_subjects(readings)} with the participant as the unit, by {listed(list(tests))}, "
             "with 95% t intervals."
+        )
+    if readings := [reading for reading in measured if any(map(_has_sign_test, reading.comparisons))]:
+        yield (
+            f"Where a difference in {_subjects(readings)} had no spread among participants, we used a sign "
+            "test."
         )
     counts = Counts.of(answers)
     if max(counts.rates, counts.measures) > 1:
@@ -136,7 +181,7 @@ def _groups(fits: GroupFits) -> Iterator[str]:
                 if switchers
                 else ""
             )
-            + "."
+            + ("." if not fits.too_small else f". Too few people were in {_groups_named(fits.too_small)}.")
         )
 
 

@@ -118,6 +118,11 @@ def listed(words: Sequence[str], last: str = "and") -> str:
     return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
+def in_quotes(name: str) -> str:
+    """Return a name as a sentence has it. Unquoted, a level called none or all would read as that word."""
+    return name if name.isdecimal() else f"“{name}”"
+
+
 def in_runs(levels: Sequence[str]) -> list[str]:
     """With three or more whole numbers in a row as one, such as "2 to 7"."""
     runs: list[list[str]] = []

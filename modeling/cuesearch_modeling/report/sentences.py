@@ -7,7 +7,7 @@ from enum import Enum
 from cuesearch_modeling.groups.variables import Variable
 from cuesearch_modeling.inference.posterior import INTERVAL
 from cuesearch_modeling.report.outcomes import Unit
-from cuesearch_modeling.report.parts import counted, decimal, in_runs, listed
+from cuesearch_modeling.report.parts import counted, decimal, in_quotes, in_runs, listed
 from cuesearch_modeling.report.readings import Comparison, Reading
 
 OUTSIDE_INTERVAL = 1 - (INTERVAL[1] - INTERVAL[0])
@@ -65,12 +65,8 @@ def _names(reading: Reading) -> str:
     return listed([each.name for each in reading.term])
 
 
-def _level(level: str) -> str:
-    return level if level.isdecimal() else f"“{level}”"
-
-
 def _at(variable: Variable, *levels: str) -> str:
-    return f"{variable.name} {listed(in_runs(list(map(_level, levels))))}"
+    return f"{variable.name} {listed(in_runs(list(map(in_quotes, levels))))}"
 
 
 def _is_up(comparison: Comparison) -> bool:
@@ -118,7 +114,7 @@ def _numbers(reading: Reading, comparison: Comparison) -> str:
 
 def _of_two_levels(reading: Reading, among: int) -> str:
     [factor], [comparison], subject = reading.term, reading.comparisons, reading.outcome.subject
-    levels = f"for {_at(factor, *comparison.levels)} than for {_level(factor.reference)}"
+    levels = f"for {_at(factor, *comparison.levels)} than for {in_quotes(factor.reference)}"
     if strength(comparison, among) is Strength.UNTOLD:
         words = f"these data cannot tell whether {subject} was higher or lower {levels}"
     else:

@@ -16,6 +16,7 @@ from cuesearch_modeling.report.parts import (
     Figure,
     LeftOut,
     Part,
+    in_quotes,
     not_drawn,
 )
 from cuesearch_modeling.report.people import IN_TWO, Results, stretches
@@ -94,7 +95,9 @@ def toolboxes(study: Study, results: Results, progress: Progress) -> Iterator[Pa
         for group, people in groups.items():
             whole = [factor for name, factor in people.items() if name not in halves]
             high, low = (sum(sign * factor > math.log10(3) for factor in whole) for sign in (1, -1))
-            counts.append(f"{group}: {high} of {len(whole)} favour {above[0]} and {low} {below[0]}")
+            counts.append(
+                f"{in_quotes(group)}: {high} of {len(whole)} favour {above[0]} and {low} {below[0]}"
+            )
         yield Figure(
             f"bayes-factors-{rival.model.replace('+', '-')}",
             title,
