@@ -75,7 +75,8 @@ class Classification(Struct, frozen=True, kw_only=True):
     that the design does not inform. With clicks, the estimates from choices alone are there too, under
     names that begin `choices_`. `flags` are doubts about the data, by short name; `notes` are limits of
     the design. `now` and `surprise` are of the latest trial, `used` is each label's expected share of the
-    trials so far, and `words` is what a participant may be told of the verdict.
+    trials so far, and `words` is what a participant may be told of the verdict. `guessing_now` is the
+    probability that the latest choice was a guess, judged by the recent choices and not by the search.
     """
 
     trials: int
@@ -98,3 +99,4 @@ class Classification(Struct, frozen=True, kw_only=True):
     used: dict[str, float] = field(default_factory=dict)
     surprise: Surprise = field(default_factory=Surprise)
     words: str = ""
+    guessing_now: float = 0.0

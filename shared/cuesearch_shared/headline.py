@@ -15,9 +15,12 @@ from cuesearch_shared.classification import (
     Classification,
     Switch,
 )
+from cuesearch_shared.strategies.built_in import GUESSING
 
 _MIXED = "mixed"  # in the answers on search order and stopping
 _CHANGING = "not one throughout"
+_FLAGS_OF_GUESSING = ("blind", "one side", "fast")
+_TRIALS_BEFORE_AN_ALARM = 10  # people try the board out at first
 
 
 class Headline(Struct, frozen=True):
@@ -57,14 +60,37 @@ def label_probabilities(result: Classification) -> dict[str, float]:
     return {rest if label == MIXTURE else label: p for label, p in result.strategy.probabilities.items()}
 
 
+def signs_of_guessing(result: Classification) -> list[str]:
+    """The reasons, in words, to think that the person is guessing at present. Empty if there are none."""
+    if result.trials < _TRIALS_BEFORE_AN_ALARM:
+        return []
+    switch = sure_switch(result)
+    lately = ["The latest choices do not depend on the cues."] if result.guessing_now >= DECISIVE else []
+    if switch and switch.before == GUESSING.label:
+        return lately  # the verdict and the flags still count the trials before the switch
+    flags = [result.flags[name] for name in _FLAGS_OF_GUESSING if name in result.flags]
+    if switch and switch.after == GUESSING.label:
+        return [f"Has been guessing since about trial {switch.trial}.", *flags]
+    by_choices_alone = result.choices_only.verdict == GUESSING.label and not result.strategy.decided
+    if result.strategy.verdict == GUESSING.label or by_choices_alone:
+        return ["The choices do not depend on the cues.", *flags]
+    return [*lately, *flags]
+
+
 class TrialLabel(Struct, frozen=True):
-    """A trial's most probable label. It is `likely` if it is more probable than all the others together."""
+    """A trial's most probable label. It is `likely` if it is more probable than all the others together.
+
+    `seemed_to_guess` says that there were `signs_of_guessing` when the trial ended.
+    """
 
     label: str
     likely: bool
+    seemed_to_guess: bool = False
 
 
 def trial_label(result: Classification) -> TrialLabel:
     """That of the latest trial."""
     now = result.now
-    return TrialLabel(now.best, now.probability > 0.5) if now else TrialLabel(UNDECIDED, likely=False)
+    if now is None:
+        return TrialLabel(UNDECIDED, likely=False)
+    return TrialLabel(now.best, now.probability > 0.5, bool(signs_of_guessing(result)))

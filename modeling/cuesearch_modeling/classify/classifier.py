@@ -68,10 +68,13 @@ class Classifier:
         for trial in trials:
             self._mixtures.observe(trial)
             self._quality.observe(trial)
-            surprise = self.choices.observe(task.place_of(trial.item), trial.option)
+            board = task.place_of(trial.item)
             by_chance = 0.0 if trial.choice is None else math.log(task.options)
-            if self.clicks:
+            if self.clicks is None:
+                surprise = self.choices.observe(board, trial.option)
+            else:
                 decisions = decisions_on_cells(task, trial) if task.cells else decisions_of(task, trial)
+                self.choices.observe(board, trial.option, seen=decisions.view.at(slice(-1, None)))
                 surprise = self.clicks.observe(decisions)
                 by_chance += math.log(math.perm(decisions.view.boxes, len(decisions.clicks)))
                 by_chance += math.log(2) * len(decisions.stop_points)
@@ -108,6 +111,7 @@ class Classifier:
             log_evidence=self._mixtures.log_evidence(),
             switch=switch,
             guessing_log_bayes_factor=main.switches.log_bayes_factor(GUESSING.label),
+            guessing_now=self.choices.guessing.probability,
             accuracy=self._quality.right.value,
             blind_share=self._quality.blind.value,
             flags=self._quality.flags(),

@@ -8,6 +8,7 @@ import numpy as np
 
 from cuesearch_modeling.classify.chain import Chain, Forecast, one_hot
 from cuesearch_modeling.classify.choosers import ERRORS, Choosers
+from cuesearch_modeling.classify.guessing import GuessingFilter
 from cuesearch_modeling.classify.habit import Habit
 from cuesearch_modeling.classify.offers import offer_of_choices
 from cuesearch_modeling.classify.overlap import NEARLY_ALWAYS, sampled_boards
@@ -17,7 +18,7 @@ from cuesearch_modeling.classify.usage import DOMINATES, GOVERNS, Shares, Usage
 from cuesearch_modeling.inference.posterior import probabilities
 from cuesearch_shared.classification import Surprise
 from cuesearch_shared.cues import Array, best_among
-from cuesearch_shared.strategies.built_in import OWN_ORDER
+from cuesearch_shared.strategies.built_in import GUESSING, OWN_ORDER
 from cuesearch_shared.strategies.choose import by_personal_weights
 from cuesearch_shared.strategies.one_reason import survivors
 from cuesearch_shared.strategies.rule import with_slips
@@ -54,19 +55,23 @@ class FromChoices:
         self._of_weights = np.flatnonzero(~is_fixed)
         labels = self._choosers.members @ self._members
         self._label_like = _LabelOfOrder(design, self._choices[is_fixed], labels[is_fixed])
+        self._uses_cues = self._choosers.members @ [each is not GUESSING for each in self.offered] > 0
+        by_setting = np.concatenate([strategy.prior * each.prior for strategy, each in self._offers.items()])
+        self.guessing = GuessingFilter(by_setting[self._uses_cues], design.options, has_clicks=not is_main)
 
     @property
     def made(self) -> int:
         """How many choices there have been."""
         return len(self._chosen)
 
-    def observe(self, board: int, choice: int | None) -> Surprise:
-        """`board` is a place in the design."""
+    def observe(self, board: int, choice: int | None, seen: View | None = None) -> Surprise:
+        """`board` is a place in the design. `seen` is what was open at the choice, where there are clicks."""
         if choice is None:
             step = self._chain.update(self._no_clicks)
         else:
             view = self._design.at(slice(board, board + 1)).of_someone(self._personal())
             made = self._as_learned(self._choices[:, board, None], view)[:, 0, choice]
+            self.guessing.observe(made[self._uses_cues], choice, seen)
             self._weights.observe(view.worth[0], choice)
             self._learn_habit(view, choice)
             self._chosen.append((board, choice))
