@@ -139,8 +139,9 @@ def test_it_is_a_psych_ds_dataset(dataset):
         "order",
         "question",
         "typed_text",
+        "experimenter_note",
         "live_strategies",
-    }  # of designs, questionnaires and own strategies
+    }  # of designs, questionnaires, notes and own strategies
 
 
 def test_text_stays_text_in_a_spreadsheet(dataset):

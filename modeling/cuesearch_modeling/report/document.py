@@ -1,7 +1,8 @@
 """The report as a whole: its page, its figures drawn, and the files."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from importlib import resources
 from pathlib import Path
@@ -11,6 +12,7 @@ import jinja2
 from markupsafe import Markup
 
 from cuesearch_modeling.data.participant import Participant, protocol_name
+from cuesearch_modeling.data.session_notes import SessionNote, session_notes
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.figures.pdf import as_pdf
 from cuesearch_modeling.groups.fit import Watch, unwatched
@@ -44,26 +46,26 @@ def write_report(
     Options(request.gamma)  # which refuses one that is out of range
     asked, unasked = questions(study, request)
     _prepare(study, out, figures, figure_format)
-    answer, details = sections_of(study, request, asked, unasked, watch)
+    damaged: list[str] = []
+    notes = session_notes(study, damaged)
+    study = replace(study, notes=tuple(dict.fromkeys([*study.notes, *damaged])))
+    answer, details = sections_of(study, notes, request, asked, unasked, watch)
     parts = [part for section in (*answer.values(), *details.values()) for part in section]
     drawn = {part.name: part.drawing.svg() for part in parts if isinstance(part, Figure)}
     template = (resources.files("cuesearch_modeling.report") / "report.html.jinja").read_text("utf-8")
     kinds = Counter(person.kind for person in study.participants)
-    page = (
-        _environment(study)
-        .from_string(template)
-        .render(
-            title=listed(sorted({_study_name(person) for person in study.participants})),
-            today=date.today().isoformat(),
-            people=counted(len(study.participants), "participant"),
-            not_real=listed(
-                [counted(n, f"{kind} session") for kind, n in kinds.items() if kind is not Kind.REAL]
-            ),
-            sections=answer | details,
-            first_detail=next(iter(details)),
-            drawn=drawn,
-            references=REFERENCES,
-        )
+    environment = _environment(_users_texts(study, notes))
+    page = environment.from_string(template).render(
+        title=listed(sorted({_study_name(person) for person in study.participants})),
+        today=date.today().isoformat(),
+        people=counted(len(study.participants), "participant"),
+        not_real=listed(
+            [counted(n, f"{kind} session") for kind, n in kinds.items() if kind is not Kind.REAL]
+        ),
+        sections=answer | details,
+        first_detail=next(iter(details)),
+        drawn=drawn,
+        references=REFERENCES,
     )
     write_file(out, page.encode())
     if figures:
@@ -71,9 +73,9 @@ def write_report(
     return [f"{part.what}: {part.reason}" for part in parts if isinstance(part, LeftOut) and part.is_failure]
 
 
-def _environment(study: Study) -> jinja2.Environment:
+def _environment(users_texts: Iterable[str]) -> jinja2.Environment:
     """Return the template's environment, which escapes every text and isolates the users' part of it."""
-    isolator = HtmlIsolator(_users_names(study))
+    isolator = HtmlIsolator(users_texts)
 
     def as_html(value: object) -> Markup:
         return value if isinstance(value, Markup) else isolator.html(str(value))
@@ -94,8 +96,9 @@ def _has_long_word(text: str) -> bool:
     return any(len(word) > _LONGEST_UNBROKEN_WORD for word in text.split())
 
 
-def _users_names(study: Study) -> Iterator[str]:
+def _users_texts(study: Study, notes: Sequence[SessionNote]) -> Iterator[str]:
     """Yield what the researcher named or typed, and the report may quote."""
+    yield from (note.text for note in notes)
     for person in study.participants:
         yield from (person.id, person.condition, _study_name(person), *person.excluded)
         yield from (cue.label for cue in person.task.cues.records)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from cuesearch_modeling.classify.classifier import trial_by_trial
 from cuesearch_modeling.data.participant import Participant
+from cuesearch_modeling.data.session_notes import SessionNote
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.groups.fit import Watch
 from cuesearch_modeling.report import openings, people
@@ -15,7 +16,7 @@ from cuesearch_modeling.report.effects import effects
 from cuesearch_modeling.report.group_fits import group_fits
 from cuesearch_modeling.report.groups import groups
 from cuesearch_modeling.report.methods import methods
-from cuesearch_modeling.report.parts import Figure, LeftOut, Notes, Part, passes
+from cuesearch_modeling.report.parts import Figure, LeftOut, Notes, Part, Table, counted, passes
 from cuesearch_modeling.report.question import Request
 from cuesearch_modeling.report.search_and_stop import search_and_stop
 from cuesearch_modeling.report.strategies import strategies
@@ -25,9 +26,16 @@ from cuesearch_shared.headline import TrialLabel, trial_label
 
 type Sections = dict[str, list[Part]]  # by title
 
+_NOTES = "Experimenters' notes"
+
 
 def sections_of(
-    study: Study, request: Request, asked: Sequence[Asked], unasked: Sequence[LeftOut], watch: Watch
+    study: Study,
+    notes: Sequence[SessionNote],
+    request: Request,
+    asked: Sequence[Asked],
+    unasked: Sequence[LeftOut],
+    watch: Watch,
 ) -> tuple[Sections, Sections]:
     """Those that answer the study's question, and the details. An empty one is left out."""
     results: dict[Participant, Classification] = {}
@@ -37,9 +45,10 @@ def sections_of(
             results[person], labels[person][trial.number] = result, trial_label(result)
     answers = [answer(each, request, watch) for each in asked]
     fits = group_fits(study, results, request, watch)
-    lead: dict[str, Iterable[Part]] = {"Design": design(study, asked)}
+    lead: dict[str, Iterable[Part]] = {"Design": [*design(study, asked), *_pointer_to(notes)]}
     details: dict[str, Iterable[Part]] = {
         "About these data": [Notes(study.notes)] if study.notes else [],
+        _NOTES: [_notes_table(notes)] if notes else [],
         "Effects in numbers": effect_tables(answers, study.notes),
         "Participants": people.participants(study, results),
         "Classifications": people.classifications(study, results),
@@ -64,6 +73,22 @@ def sections_of(
     has_toolboxes = any(isinstance(part, Figure) for part in of_toolboxes)
     details["Methods"] = methods(study, results, answers, fits, request, toolboxes=has_toolboxes)
     return _filled(lead), _filled(details)
+
+
+def _pointer_to(notes: Sequence[SessionNote]) -> list[Part]:
+    if not notes:
+        return []
+    return [
+        f"“{_NOTES}”, below, has {counted(len(notes), 'note')} on the sessions. Notes may name people, so "
+        "read them before you share this report."
+    ]
+
+
+def _notes_table(notes: Sequence[SessionNote]) -> Table:
+    rows = [[note.participant, note.text] for note in notes]
+    return Table(
+        "Notes on the sessions", ["Participant", "Note"], rows, words=2, note="A note excludes nobody."
+    )
 
 
 def _filled(sections: dict[str, Iterable[Part]]) -> Sections:

@@ -100,6 +100,8 @@ MEANINGS: Mapping[str, str] = {
     "level_order": "The level's place in the protocol. The first is the reference.",
     "question": "The question's wording.",
     "typed_text": "What the participant typed. It may name them or others, so read it before you share it.",
+    "experimenter_note": "An experimenter's note on the session. It may name people, so read it before you "
+    "share it.",
 }
 
 

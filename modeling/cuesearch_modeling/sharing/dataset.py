@@ -11,11 +11,12 @@ import pandas as pd
 
 from cuesearch_modeling.data import live_strategies
 from cuesearch_modeling.data.participant import Participant
+from cuesearch_modeling.data.session_notes import session_notes
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.data.table_files import DESCRIPTION_FILE, exported_beside, exported_name
 from cuesearch_modeling.sharing.carried import exported_source, with_carried
 from cuesearch_modeling.sharing.codebook import codebook
-from cuesearch_modeling.sharing.tables import Record, as_frames, tidy_records
+from cuesearch_modeling.sharing.tables import Records, as_frames, tidy_records
 from cuesearch_modeling.sharing.variable_columns import ROW_ID, VariableColumns, typed_answers
 from cuesearch_modeling.tidy import csv_bytes, csv_text
 from cuesearch_shared import limits
@@ -39,6 +40,7 @@ _ROWS = {
     "unplayed": "a planned trial that a session never reached",
     "variables": "a level of a factor or an answer, or one that has no levels",
     "text": "a typed answer",
+    "notes": "an experimenter's note on a session",
 }
 
 
@@ -47,7 +49,8 @@ def write_dataset(
 ) -> dict[str, int]:
     """Returns each table's number of rows. Nothing is ever overwritten, and nothing is left half made.
 
-    `keep` names further columns that no protocol declares. What people typed is written only `with_text`.
+    `keep` names further columns that no protocol declares. What participants typed, and experimenters' notes,
+    are written only `with_text`.
     """
     if not is_new_or_empty(folder):
         raise CuesearchError(f"{folder} exists and is not an empty folder. Choose another with --out.")
@@ -63,7 +66,7 @@ def write_dataset(
     if any(live.values()):
         for record in records["participants"]:
             record[live_strategies.COLUMN] = live.get(record["participant"], "")
-    tables = as_frames(records | {"text": _typed_text(people, wanted=with_text)})
+    tables = as_frames(records | _free_text(study, wanted=with_text))
     if left := _left_of_people(people, tables["participants"]) - variables.columns.keys():
         tell(f"These columns of the participants are not exported: {listed(sorted(left))}. --keep names any.")
     # Without a byte-order mark. The Psych-DS validator takes one for a part of the first column's name on the
@@ -100,17 +103,28 @@ def _left_of_people(people: Sequence[Participant], written: pd.DataFrame) -> set
     return typed | ({name for name, _ in values} - set(written.columns))
 
 
-def _typed_text(people: Sequence[Participant], *, wanted: bool) -> list[Record]:
-    answers, source = list(typed_answers(people)), exported_source(people)
-    if source and exported_beside(source, "text"):
-        tell("The typed answers of that export are not carried over. Export the logs again for those.")
-    elif answers and not wanted:
-        tell(
-            f"{len(answers):,} typed answers are left out, since they may name people. --with-text adds them."
-        )
-    elif wanted and not answers:
-        tell("Nobody has typed an answer.")
-    return answers if wanted else []
+def _free_text(study: Study, *, wanted: bool) -> Records:
+    """Return the tables that may name people, if they are `wanted`. A note says what is left out."""
+    damaged: list[str] = []
+    tables: Records = {
+        "text": list(typed_answers(study.participants)),
+        "notes": [
+            {"participant": note.participant, "experimenter_note": note.text}
+            for note in session_notes(study, damaged)
+        ],
+    }
+    for problem in damaged:
+        tell(problem)
+    source = exported_source(study.participants)
+    for table, contents in {"text": "typed answers", "notes": "experimenters' notes"}.items():
+        if source and exported_beside(source, table):
+            tell(f"The {contents} of that export are not carried over. Export the logs again for those.")
+        elif tables[table] and not wanted:
+            count = len(tables[table])
+            tell(f"{count:,} {contents} are left out, since they may name people. --with-text adds them.")
+    if wanted and not source and not any(tables.values()):
+        tell("Nobody has typed an answer or a note.")
+    return tables if wanted else {}
 
 
 def _earlier_description(study: Study) -> dict[str, Any]:

@@ -12,7 +12,7 @@ export function showWho(card, mode) {
     href: change ? addressOfTrial(card.id, change.trial) : "#",
     textContent: change ? `Go to the switch at trial ${change.trial}` : "",
   });
-  patch(byId("remarks"), ...(card ? [pay(card), addNote(card, mode), ...notesOn(card)] : []));
+  patch(byId("remarks"), ...(card ? [pay(card), addNote(card, mode), ...notesOn(card, mode)] : []));
   if (!card) return patch(byId("who"), "This session is not here.");
   const facts = [whereAndWhen(card), card.protocol, card.cell, card.trials];
   patch(byId("who"),
