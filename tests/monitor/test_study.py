@@ -116,6 +116,8 @@ def test_a_guesser_and_a_clash_come_first_and_two_with_one_id_are_told_apart(pag
             expect(page.locator(f"{place} .where")).to_have_text(where)
         assert page.locator("#overview > :visible").first.get_attribute("id") == "alarms"
         guesser.send()
+        expect(row(page, guesser.session)).to_contain_text("16/16")
+        page.locator("#alarms li").first.get_by_text("Seen").click()
         expect(page.locator("#alarms .alert")).to_have_text(["ID clash"] * 2)
         expect(row(page, guesser.session)).to_contain_text("guessing")
 

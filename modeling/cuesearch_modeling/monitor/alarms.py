@@ -1,18 +1,18 @@
-"""What needs a person now. An alarm stands until its cause is gone, or someone has marked it as seen."""
+"""What needs a person now. An alarm stands until its cause is gone, or someone has marked it as seen.
+
+The guessing alarm ends only when it is seen, since guessed trials stay in the data.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from cuesearch_modeling.monitor.accounts import FETCH_THE_REST
 from cuesearch_modeling.service.service import Booth, State
-from cuesearch_shared.classification import Classification
 from cuesearch_shared.events import Ending, Kind
-from cuesearch_shared.headline import sure_switch
-from cuesearch_shared.strategies.built_in import GUESSING
+from cuesearch_shared.headline import signs_of_guessing
 
 ID_CLASH = "Another session has this ID, or one that looks the same. Both are kept."
 NEEDS_PICK = "Its logs disagree, so none counts and its pay is open. Decide with `cuesearch pick`."
-_SIGNS_OF_GUESSING = ("blind", "one side", "fast")  # among a classification's flags
 
 
 @dataclass(frozen=True)
@@ -35,19 +35,6 @@ def alarms(booth: Booth, *, blind: bool) -> list[Alarm]:
         return []
     raised = [*_of_the_booth(booth), *(() if blind else _of_the_models(booth))]
     return [alarm for alarm in raised if alarm.mark not in booth.remarks.dismissed]
-
-
-def signs_of_guessing(result: Classification) -> list[str]:
-    """In words. Someone who began by guessing and has since taken up a strategy has none."""
-    switch = sure_switch(result)
-    if switch and switch.before == GUESSING.label:
-        return []
-    signs = [result.flags[name] for name in _SIGNS_OF_GUESSING if name in result.flags]
-    if switch and switch.after == GUESSING.label:
-        return [f"Has been guessing since about trial {switch.trial}.", *signs]
-    if result.strategy.verdict == GUESSING.label:
-        return ["The choices do not depend on the cues.", *signs]
-    return signs
 
 
 def _of_the_booth(booth: Booth) -> Iterator[Alarm]:
@@ -74,9 +61,9 @@ def _of_the_booth(booth: Booth) -> Iterator[Alarm]:
 
 
 def _of_the_models(booth: Booth) -> Iterator[Alarm]:
-    if booth.session.ended or booth.delivery is State.SILENT:
-        return
-    if booth.verdict and (signs := signs_of_guessing(booth.verdict)):
-        yield Alarm("guessing", " ".join(signs))
-    if booth.results.failure:
+    guessed = [trial for trial, label in enumerate(booth.results.labels[:], 1) if label.seemed_to_guess]
+    if booth.verdict and guessed:
+        earlier = f"There were signs of guessing from trial {guessed[0]} to {guessed[-1]}, and not since."
+        yield Alarm("guessing", " ".join(signs_of_guessing(booth.verdict)) or earlier)
+    if booth.results.failure and not booth.session.ended and booth.delivery is not State.SILENT:
         yield Alarm("model error", "This session is no longer classified. Its data are still being stored.")

@@ -8,12 +8,19 @@ from msgspec.structs import replace
 
 from cuesearch_modeling.figures.bands import Run, runs
 from cuesearch_modeling.monitor.accounts import ShownAccount, shown_account
-from cuesearch_modeling.monitor.alarms import ID_CLASH, NEEDS_PICK, alarms, signs_of_guessing
+from cuesearch_modeling.monitor.alarms import ID_CLASH, NEEDS_PICK, alarms
 from cuesearch_modeling.service.copy import Standing
 from cuesearch_modeling.service.service import Booth, Service, State
 from cuesearch_shared.classification import Classification, Switch
 from cuesearch_shared.events import Ending, Kind
-from cuesearch_shared.headline import Headline, TrialLabel, headline, side_answer, sure_switch
+from cuesearch_shared.headline import (
+    Headline,
+    TrialLabel,
+    headline,
+    side_answer,
+    signs_of_guessing,
+    sure_switch,
+)
 from cuesearch_shared.session import Session
 
 
