@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from cuesearch_modeling.data.table_people import About
+from cuesearch_shared.cue_direction import tell_wrong_way
 from cuesearch_shared.cue_table import CueTable, widened
 from cuesearch_shared.errors import listed, quoted
 from cuesearch_shared.events import Kind
@@ -34,7 +35,7 @@ def counted_cues(
             tell(f"There are too few trials to count validities{whose}, so these come from the whole table.")
             pool = [item for name in people for item in items[name]]
         common = table.resolve(pool, whose)
-        table.tell_wrong_way(pool, whose)
+        tell_wrong_way(table, pool, whose)
         counted.add(common)
         cues |= {name: widened(common, items[name]) if people[name].excluded else common for name in names}
     table.cells.raise_problems()
