@@ -1,37 +1,29 @@
 """Each participant's results, as pandas frames. docs/python.md has examples.
 
-`data` is a session log, a folder of logs, a trials table, or a `Study` from `load`. Warnings that belong
-with a result, such as a damaged log that was left out, are in the frame's `attrs["notes"]`.
+`data` is a session log, a folder of logs, a trials table, or a `Study` from `load`. `reading` stands for the
+keywords of `load`. Warnings that belong with a result, such as a damaged log that was left out, are in the
+frame's `attrs["notes"]`.
 """
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Unpack
 
 import pandas as pd
 
-from cuesearch.arguments import Data, Names, as_member, as_names, as_study
-from cuesearch_modeling.data.study import Study, load_study
+from cuesearch.arguments import Data, Names, ReadKeywords, as_member, as_names, as_study
+from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.models.catalog import Options
 from cuesearch_modeling.models.toolbox import Errors
 from cuesearch_modeling.results import classifications, fits
 from cuesearch_modeling.results.correspondence import correspondence_frame
 from cuesearch_modeling.results.measures import Measures, measures_by_level
 from cuesearch_modeling.results.trial_classes import trial_classes_frame
-from cuesearch_shared.protocol import Stopping, Weights
 from cuesearch_shared.strategies.own import Given, own_strategies
 
 
-def load(
-    data: str | Path,
-    *,
-    cues: str | Path | None = None,
-    stopping: str | None = None,
-    weights: str | None = None,
-    trials: str | None = None,
-    participants: str | Path | None = None,
-    blocks_of: int | None = None,
-) -> Study:
-    """Read data once, for any number of analyses.
+def load(data: str | Path, **reading: Unpack[ReadKeywords]) -> Study:
+    """Read data once, for any number of analyses. Every analysis of a path takes these keywords too.
 
     Args:
         cues: a trials table's cues, if they are not in `cues.csv` beside it.
@@ -39,17 +31,13 @@ def load(
         weights: as under `[analysis]` in a protocol. By default the study's own.
         trials: the trials to score, such as "121-168".
         participants: a table with further columns for each participant, such as an age.
+        id_column: that table's column of IDs, if it is not `participant`.
+        missing: one or more codes for a missing value in tables, such as -99 or "age=99". "age=" says that
+            the column's values are all real.
+        min_trials: whoever has this many trials counts in group results, finished or not, and nobody else.
         blocks_of: cuts the trials into blocks of this many, in a column `block`.
     """
-    return load_study(
-        data,
-        cues=cues,
-        stopping=as_member(Stopping, stopping) if stopping else None,
-        weights=as_member(Weights, weights) if weights else None,
-        trials=trials,
-        participants=participants,
-        blocks_of=blocks_of,
-    )
+    return as_study(data, reading)
 
 
 def fit(
@@ -62,8 +50,7 @@ def fit(
     strategies: Given = None,
     check: bool = False,
     by: Names = (),
-    participants: str | Path | None = None,
-    blocks_of: int | None = None,
+    **reading: Unpack[ReadKeywords],
 ) -> pd.DataFrame:
     """Posteriors and evidence: a row for each participant and model.
 
@@ -73,7 +60,8 @@ def fit(
         share_prior: the Dirichlet prior on a toolbox's shares: one number, or one for each tool.
         strategies: your own: a file, or `Strategy` records and functions of a pair, in a list or by name.
         check: adds posterior predictive checks of the choices.
-        by, participants, blocks_of: as for `classify`.
+        by: as for `classify`.
+        reading: as for `load`.
 
     Columns:
         log_evidence, probability: the log marginal likelihood, and the probability among the named models of
@@ -85,35 +73,36 @@ def fit(
     """
     prior = (share_prior,) if isinstance(share_prior, int | float) else tuple(share_prior)
     options = Options(gamma, as_member(Errors, errors), prior, own_strategies(strategies).strategies)
-    study = as_study(data, participants, blocks_of).by(as_names(by))
+    study = as_study(data, reading).by(as_names(by))
     return fits.fit_frame(study, as_names(models), options, check=check)
 
 
-def prior_sensitivity(data: Data, models: Sequence[str], *, strategies: Given = None) -> pd.DataFrame:
+def prior_sensitivity(
+    data: Data, models: Sequence[str], *, strategies: Given = None, **reading: Unpack[ReadKeywords]
+) -> pd.DataFrame:
     """The models' probabilities under four priors on a toolbox's shares, and whether the best one changes."""
     return fits.sensitivity_frame(
-        as_study(data), as_names(models), Options(strategies=own_strategies(strategies).strategies)
+        as_study(data, reading), as_names(models), Options(strategies=own_strategies(strategies).strategies)
     )
 
 
-def cue_ranks(data: Data, model: str = "order:own") -> pd.DataFrame:
+def cue_ranks(data: Data, model: str = "order:own", **reading: Unpack[ReadKeywords]) -> pd.DataFrame:
     """Each person's most probable own order, and each cue's probability of each rank."""
-    return fits.cue_ranks_frame(as_study(data), model, Options())
+    return fits.cue_ranks_frame(as_study(data, reading), model, Options())
 
 
 def classify(
     data: Data,
     *,
     by: Names = (),
-    participants: str | Path | None = None,
-    blocks_of: int | None = None,
     strategies: Given = None,
+    **reading: Unpack[ReadKeywords],
 ) -> pd.DataFrame:
     """Each participant's final classification.
 
     Args:
         by: one or more factors, for a row for each person and level.
-        participants, blocks_of: as for `load`.
+        reading: as for `load`.
 
     Columns:
         strategy, evidence: the verdict, and whether it rests on `clicks` or `choices`.
@@ -137,7 +126,7 @@ def classify(
         payne_index: the mean over trials, from −1 (cue by cue) to 1 (option by option).
         flags, flag_details, notes: doubts about the data, and limits of the design.
     """
-    study = as_study(data, participants, blocks_of).classified_with(own_strategies(strategies))
+    study = as_study(data, reading).classified_with(own_strategies(strategies))
     return classifications.classification_frame(study.by(as_names(by)))
 
 
@@ -148,39 +137,40 @@ def measures(
     between: Names = (),
     covariates: Names = (),
     measures: Names = (),
-    participants: str | Path | None = None,
-    blocks_of: int | None = None,
     strategies: Given = None,
+    **reading: Unpack[ReadKeywords],
 ) -> Measures:
     """What people did, by level. The result has the frames `levels`, `effects` and `people`.
 
     Args:
         within, between, covariates: names of columns. With none, the protocol's factors or the conditions.
         measures: such as "depth" or "used_take_the_best". By default all.
-        participants, blocks_of: as for `load`.
+        reading: as for `load`.
 
     Columns:
         measure, term, effect, t, df, p: a difference or slope, and its uncorrected test.
         mean, value: of a level, and of a person.
     """
-    study = as_study(data, participants, blocks_of).classified_with(own_strategies(strategies))
+    study = as_study(data, reading).classified_with(own_strategies(strategies))
     return measures_by_level(
         study, as_names(within), as_names(between), as_names(covariates), as_names(measures)
     )
 
 
-def replay(data: Data, *, strategies: Given = None) -> pd.DataFrame:
+def replay(data: Data, *, strategies: Given = None, **reading: Unpack[ReadKeywords]) -> pd.DataFrame:
     """The classification after every trial, as the service gave it."""
-    return classifications.replay_frame(as_study(data).classified_with(own_strategies(strategies)))
+    return classifications.replay_frame(as_study(data, reading).classified_with(own_strategies(strategies)))
 
 
-def trial_classes(data: Data, model: str | None = None, *, gamma: float | None = None) -> pd.DataFrame:
+def trial_classes(
+    data: Data, model: str | None = None, *, gamma: float | None = None, **reading: Unpack[ReadKeywords]
+) -> pd.DataFrame:
     """For each trial, the probability that take-the-best, a weighted order or the weighted sum decided it.
 
     By default clicks count where there are any. "search-and-stop" and "search-only" see choices alone, as
     in the 2014 paper.
     """
-    return trial_classes_frame(as_study(data), model, Options(gamma).gamma)
+    return trial_classes_frame(as_study(data, reading), model, Options(gamma).gamma)
 
 
 def correspondence(
@@ -188,7 +178,7 @@ def correspondence(
     *,
     gamma: float | None = None,
     by_participant: bool = False,
-    participants: str | Path | None = None,
+    **reading: Unpack[ReadKeywords],
 ) -> pd.DataFrame:
     """The 2014 paper's Tables 2 and 3, and the same measures predicted one trial ahead.
 
@@ -198,5 +188,5 @@ def correspondence(
         choice_ahead, search_ahead, stop_ahead: the same from earlier trials alone.
     """
     return correspondence_frame(
-        as_study(data, participants), gamma=Options(gamma).gamma, by_participant=by_participant
+        as_study(data, reading), gamma=Options(gamma).gamma, by_participant=by_participant
     )

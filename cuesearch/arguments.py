@@ -3,20 +3,63 @@
 from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
+from typing import TypedDict
 
+from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_modeling.data.study import Study, load_study
 from cuesearch_shared.errors import CuesearchError, did_you_mean, quoted
+from cuesearch_shared.missing_codes import MissingCodes
+from cuesearch_shared.protocol import Stopping, Weights
 
 type Data = str | Path | Study
 type Names = str | Sequence[str]
 
 
-def as_study(data: Data, participants: str | Path | None = None, blocks_of: int | None = None) -> Study:
-    if isinstance(data, Study):
-        return (
-            data if participants is None and blocks_of is None else data.with_columns(participants, blocks_of)
-        )
-    return load_study(data, participants=participants, blocks_of=blocks_of)
+class ReadKeywords(TypedDict, total=False):
+    """The keywords of every function that reads data. `cuesearch.load` describes them."""
+
+    cues: str | Path | None
+    stopping: str | None
+    weights: str | None
+    trials: str | None
+    participants: str | Path | None
+    id_column: str | None
+    missing: str | float | Sequence[str | float] | None
+    min_trials: int | None
+    blocks_of: int | None
+
+
+def as_study(data: Data, keywords: ReadKeywords) -> Study:
+    """Read the data. To a study that has been read, only a table of participants and blocks can be added."""
+    options = _read_options(keywords)
+    if not isinstance(data, Study):
+        return load_study(data, options)
+    given = [name for name, value in keywords.items() if value is not None]
+    addable = ["blocks_of", *(["participants", "id_column", "missing"] if options.participants else [])]
+    if too_late := [name for name in given if name not in addable]:
+        raise CuesearchError(f"This study has been read already. Give {too_late[0]} to cuesearch.load.")
+    return data.with_columns(options) if given else data
+
+
+def _read_options(keywords: ReadKeywords) -> ReadOptions:
+    for name in keywords:
+        if name not in ReadKeywords.__annotations__:
+            advice = did_you_mean(name, ReadKeywords.__annotations__)
+            raise TypeError(f"Unexpected keyword argument {name!r}. {advice}")
+    cues, participants = keywords.get("cues"), keywords.get("participants")
+    stopping, weights, missing = keywords.get("stopping"), keywords.get("weights"), keywords.get("missing")
+    codes = [missing] if isinstance(missing, str | float | int) else missing or ()
+    return ReadOptions(
+        cues=Path(cues) if cues else None,
+        stopping=as_member(Stopping, stopping) if stopping else None,
+        weights=as_member(Weights, weights) if weights else None,
+        trials=keywords.get("trials"),
+        participants=Path(participants) if participants else None,
+        id_column=keywords.get("id_column"),
+        missing=MissingCodes.parse(map(str, codes)),
+        min_trials=keywords.get("min_trials"),
+        blocks_of=keywords.get("blocks_of"),
+    )
 
 
 def as_names(names: Names) -> Sequence[str]:

@@ -1,9 +1,9 @@
 """Results for groups, and effects. docs/groups.md and docs/effects.md have examples."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from typing import Unpack
 
-from cuesearch.arguments import Data, as_member, as_names, as_study
+from cuesearch.arguments import Data, ReadKeywords, as_member, as_names, as_study
 from cuesearch_modeling.groups.analysis import GroupAnalysis, analyse_groups
 from cuesearch_modeling.groups.effects import Effects, analyse_effects
 from cuesearch_modeling.groups.fit import Method
@@ -22,14 +22,13 @@ def group(
     between: str | Sequence[str] = (),
     covariates: str | Sequence[str] = (),
     formula: str = "",
-    participants: str | Path | None = None,
-    blocks_of: int | None = None,
     gamma: float | None = None,
     errors: str = "shared",
     strategies: Given = None,
     method: str = "auto",
     seed: int = 0,
     progress: bool = True,
+    **reading: Unpack[ReadKeywords],
 ) -> GroupAnalysis | Effects:
     """Hierarchical fits. The result has the frames `table`, `differences` and `shares` or, with a factor, a
     covariate or a formula, `effects` and `levels`. Either has the methods `arviz(model)` and `save(path)`.
@@ -38,7 +37,7 @@ def group(
         within, between: factors. "NAME=LEVEL" makes that level the reference.
         covariates: columns of numbers.
         formula: such as "condition * block".
-        participants, blocks_of: as for `load`.
+        reading: as for `load`.
         gamma, errors, strategies: as for `fit`.
         method: "auto" is quadrature for up to two rates a person and PyMC for more; "pymc" always samples.
         seed: for whatever is sampled.
@@ -54,7 +53,7 @@ def group(
         method, log_evidence_error, r_hat, ess, divergences, problem: convergence.
     """
     options = Options(gamma, as_member(Errors, errors), strategies=own_strategies(strategies).strategies)
-    study, names, way = as_study(data, participants, blocks_of), as_names(models), as_member(Method, method)
+    study, names, way = as_study(data, reading), as_names(models), as_member(Method, method)
     question = Question(
         tuple(as_names(within)), tuple(as_names(between)), tuple(as_names(covariates)), formula
     )

@@ -3,8 +3,9 @@
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Unpack
 
-from cuesearch.arguments import Data, as_names, as_study
+from cuesearch.arguments import Data, ReadKeywords, as_names, as_study
 from cuesearch_modeling.groups.formula import Question
 from cuesearch_modeling.groups.progress import progress_bar
 from cuesearch_modeling.report.document import FigureFormat, write_report
@@ -20,8 +21,6 @@ def report(
     between: str | Sequence[str] = (),
     covariates: str | Sequence[str] = (),
     formula: str = "",
-    participants: str | Path | None = None,
-    blocks_of: int | None = None,
     model: str = "",
     quick: bool = False,
     seed: int = 0,
@@ -30,18 +29,19 @@ def report(
     figure_format: FigureFormat = "svg",
     strategies: Given = None,
     progress: bool = True,
+    **reading: Unpack[ReadKeywords],
 ) -> None:
     """Write the design, the effects, the details and the methods to one HTML file.
 
     Args:
-        within, between, covariates, formula, participants, blocks_of, seed: as for `group`. With no factor
+        within, between, covariates, formula, seed, reading: as for `group`. With no factor
             named, the protocol's are taken, or else the conditions.
         model: the model whose rates the effects are on, in place of the one that suits the data.
         quick: leaves out whatever would be sampled.
         gamma: fixes the accuracy of execution in the 2014 paper's tables and figures.
         figures: a folder in which each figure is also saved, as "svg" or "pdf".
     """
-    study = as_study(data, participants, blocks_of).classified_with(own_strategies(strategies))
+    study = as_study(data, reading).classified_with(own_strategies(strategies))
     question = Question(
         tuple(as_names(within)), tuple(as_names(between)), tuple(as_names(covariates)), formula
     )

@@ -12,6 +12,9 @@ from cuesearch_shared.events import Kind
 
 
 def save(folder, protocol, name, strategy, trials=30, kind=Kind.SIMULATED):
+    """A session of so many trials, which counts in group results unless the protocol has its own rule."""
+    if trials and protocol.exclude.min_trials is None:
+        protocol = replace(protocol, exclude=replace(protocol.exclude, min_trials=1))
     entries, seed = [], len(list(folder.glob("*.jsonl")))
     simulate_session(protocol, strategy, seed, trials=trials, participant=name, record=entries.append)
     entries[0] = replace(entries[0], event=replace(entries[0].event, kind=kind))

@@ -9,6 +9,7 @@ import typer
 from cuesearch.cli import options as shared
 from cuesearch.cli.options import ANALYSE, Format
 from cuesearch.cli.output import progress, show
+from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_shared.errors import CuesearchError
 
 app = typer.Typer()
@@ -24,13 +25,8 @@ class FitResult(StrEnum):
 @app.command(rich_help_panel=ANALYSE)
 def classify(
     data: shared.DataArgument,
+    reading: ReadOptions,
     by: shared.ByOption = None,
-    cues: shared.CuesOption = None,
-    stopping: shared.StoppingOption = None,
-    weights: shared.WeightsOption = None,
-    trials: shared.TrialsOption = None,
-    participants: shared.ParticipantsOption = None,
-    blocks_of: shared.BlocksOfOption = None,
     strategies: shared.StrategiesOption = None,
     output: shared.FormatOption = Format.TABLE,
 ) -> None:
@@ -40,15 +36,7 @@ def classify(
     from cuesearch_modeling.results.classifications import classification_frame
     from cuesearch_shared.strategies.own import own_strategies
 
-    study = load_study(
-        data,
-        cues=cues,
-        stopping=stopping,
-        weights=weights,
-        trials=trials,
-        participants=participants,
-        blocks_of=blocks_of,
-    )
+    study = load_study(data, reading)
     study = study.classified_with(own_strategies(strategies)).by(by or ())
     frame = classification_frame(study, partial(progress, description="Classifying"))
     show(frame if output is Format.CSV else readable_classifications(frame), output)
@@ -57,15 +45,10 @@ def classify(
 @app.command(rich_help_panel=ANALYSE)
 def fit(
     data: shared.DataArgument,
+    reading: ReadOptions,
     models: shared.ModelsOption,
     by: shared.ByOption = None,
     gamma: shared.GammaOption = None,
-    weights: shared.WeightsOption = None,
-    trials: shared.TrialsOption = None,
-    participants: shared.ParticipantsOption = None,
-    blocks_of: shared.BlocksOfOption = None,
-    cues: shared.CuesOption = None,
-    stopping: shared.StoppingOption = None,
     errors: shared.ErrorsOption = "shared",
     share_prior: Annotated[
         str, typer.Option(help="The Dirichlet prior on a toolbox's shares: one number, or one a tool (1,4).")
@@ -98,15 +81,7 @@ def fit(
     except ValueError:
         raise CuesearchError("--share-prior takes numbers with commas between them, such as 1,4.") from None
     options = Options(gamma, Errors(errors), prior, own_strategies(strategies).strategies)
-    study = load_study(
-        data,
-        cues=cues,
-        stopping=stopping,
-        weights=weights,
-        trials=trials,
-        participants=participants,
-        blocks_of=blocks_of,
-    )
+    study = load_study(data, reading)
     study, fitting = study.by(by or ()), partial(progress, description="Fitting")
     if result in (FitResult.TRIALS, FitResult.RANKS) and len(models) > 1:
         raise CuesearchError(f"--show {result} takes one model.")
@@ -126,13 +101,9 @@ def fit(
 @app.command(rich_help_panel=ANALYSE)
 def correspondence(
     data: shared.DataArgument,
+    reading: Annotated[ReadOptions, shared.Without(("blocks_of",))],
     gamma: shared.GammaOption = None,
     by_participant: Annotated[bool, typer.Option("--by-participant", help="A row for each person.")] = False,
-    weights: shared.WeightsOption = None,
-    trials: shared.TrialsOption = None,
-    participants: shared.ParticipantsOption = None,
-    cues: shared.CuesOption = None,
-    stopping: shared.StoppingOption = None,
     output: shared.FormatOption = Format.TABLE,
 ) -> None:
     """How well each model matches choices, last cues and search depths."""
@@ -140,9 +111,7 @@ def correspondence(
     from cuesearch_modeling.models.catalog import Options
     from cuesearch_modeling.results.correspondence import correspondence_frame
 
-    study = load_study(
-        data, cues=cues, stopping=stopping, weights=weights, trials=trials, participants=participants
-    )
+    study = load_study(data, reading)
     fitting = partial(progress, description="Fitting")
     show(
         correspondence_frame(

@@ -1,4 +1,4 @@
-"""What holds for every command, so that none can forget it: numbers, `--save`, and the look of `--help`."""
+"""What holds for every command, so that none can forget it: numbers, reading options, `--save`, `--help`."""
 
 import inspect
 import io
@@ -14,10 +14,12 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 from typer.models import CommandInfo, OptionInfo
 
-from cuesearch.cli.options import Format
+from cuesearch.cli.options import READ_OPTIONS, Format
 from cuesearch.cli.output import BYTE_ORDER_MARK, say
+from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_shared.errors import CuesearchError, quoted
 from cuesearch_shared.folders import write_file
+from cuesearch_shared.missing_codes import MissingCodes
 from cuesearch_shared.numerals import parse_number
 
 _METAVARS: dict[object, str] = {int: "N", float: "NUMBER", Path: "PATH", str: "TEXT", list[str]: "TEXT"}
@@ -51,11 +53,18 @@ def conventional(command: CommandInfo) -> CommandInfo:
     """The same command with its options rewritten. Typer reads them from the function's signature."""
     function = command.callback
     assert function is not None
-    parameters = [_rewritten(each) for each in inspect.signature(function).parameters.values()]
+    declared = inspect.signature(function).parameters.values()
+    reading = next((each for each in declared if _kind(each) is ReadOptions), None)
+    read_options = _read_options(reading) if reading else []
+    parameters = [_rewritten(each) for each in (*declared, *read_options) if each is not reading]
     format_name = next((each.name for each in parameters if _kind(each) is Format), None)
 
     @wraps(function)
     def run(*, save: Path | None = None, **values: Any) -> None:
+        if reading:
+            given = {each.name: values.pop(each.name) for each in read_options}
+            given["missing"] = MissingCodes.parse(given["missing"] or ())
+            values[reading.name] = ReadOptions(**given)
         if save is None or format_name is None:
             function(**values)
         else:
@@ -67,6 +76,16 @@ def conventional(command: CommandInfo) -> CommandInfo:
     command = copy(command)
     command.callback, command.cls = run, Command
     return command
+
+
+def _read_options(reading: inspect.Parameter) -> list[inspect.Parameter]:
+    """The options that stand for a parameter of the type `ReadOptions`, less those that it is `Without`."""
+    omitted = [name for without in get_args(reading.annotation)[1:] for name in without.names]
+    return [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        for name, annotation in READ_OPTIONS.items()
+        if name not in omitted
+    ]
 
 
 def _kind(parameter: inspect.Parameter) -> object:

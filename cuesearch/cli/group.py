@@ -10,6 +10,7 @@ import typer
 from cuesearch.cli import options as shared
 from cuesearch.cli.options import ANALYSE, Format
 from cuesearch.cli.output import say, show
+from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_shared.classification import CANNOT_TELL
 from cuesearch_shared.errors import CuesearchError
 
@@ -56,18 +57,13 @@ _EMPTY = {
 @app.command(rich_help_panel=ANALYSE)
 def group(
     data: shared.DataArgument,
+    reading: ReadOptions,
     models: shared.ModelsOption,
     within: shared.WithinOption = None,
     between: shared.BetweenOption = None,
     covariate: shared.CovariateOption = None,
     formula: shared.FormulaOption = None,
-    participants: shared.ParticipantsOption = None,
-    blocks_of: shared.BlocksOfOption = None,
     gamma: shared.GammaOption = None,
-    weights: shared.WeightsOption = None,
-    trials: shared.TrialsOption = None,
-    cues: shared.CuesOption = None,
-    stopping: shared.StoppingOption = None,
     errors: shared.ErrorsOption = "shared",
     strategies: shared.StrategiesOption = None,
     method: Annotated[
@@ -112,15 +108,7 @@ def group(
         needs = "takes none of" if question else "needs one of"
         raise CuesearchError(f"--show {result} {needs} --within, --between, --covariate and --formula.")
     options = Options(gamma, Errors(errors), strategies=own_strategies(strategies).strategies)
-    study = load_study(
-        data,
-        cues=cues,
-        stopping=stopping,
-        weights=weights,
-        trials=trials,
-        participants=participants,
-        blocks_of=blocks_of,
-    )
+    study = load_study(data, reading)
     with progress_bar() as watch:
         analysis = (
             analyse_effects(study, models, question, options, seed=seed, watch=watch)

@@ -9,6 +9,7 @@ import typer
 from cuesearch.cli import options as shared
 from cuesearch.cli.options import ANALYSE, Format
 from cuesearch.cli.output import progress, say, show
+from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_shared.errors import CuesearchError
 
 app = typer.Typer()
@@ -30,6 +31,7 @@ _TITLES = {
 @app.command(rich_help_panel=ANALYSE)
 def measures(
     data: shared.DataArgument,
+    reading: ReadOptions,
     within: shared.WithinOption = None,
     between: shared.BetweenOption = None,
     covariate: shared.CovariateOption = None,
@@ -41,12 +43,6 @@ def measures(
             show_default="all",
         ),
     ] = None,
-    participants: shared.ParticipantsOption = None,
-    blocks_of: shared.BlocksOfOption = None,
-    weights: shared.WeightsOption = None,
-    trials: shared.TrialsOption = None,
-    cues: shared.CuesOption = None,
-    stopping: shared.StoppingOption = None,
     strategies: shared.StrategiesOption = None,
     result: Annotated[
         MeasuresResult | None,
@@ -68,15 +64,7 @@ def measures(
     from cuesearch_modeling.results.measures import measures_by_level
     from cuesearch_shared.strategies.own import own_strategies
 
-    study = load_study(
-        data,
-        cues=cues,
-        stopping=stopping,
-        weights=weights,
-        trials=trials,
-        participants=participants,
-        blocks_of=blocks_of,
-    ).classified_with(own_strategies(strategies))
+    study = load_study(data, reading).classified_with(own_strategies(strategies))
     classifying = partial(progress, description="Classifying")
     found = measures_by_level(study, within or (), between or (), covariate or (), measure or (), classifying)
     if result is MeasuresResult.EFFECTS and found.effects.empty:

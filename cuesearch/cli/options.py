@@ -1,5 +1,6 @@
 """Arguments and options that several commands share, and the headings of `--help`."""
 
+from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Literal
@@ -23,29 +24,64 @@ class Format(StrEnum):
     CSV = "csv"
 
 
+@dataclass(frozen=True)
+class Without:
+    """Marks a command's `ReadOptions` parameter with the options that would have no effect on it."""
+
+    names: tuple[str, ...]
+
+
 ProtocolArgument = Annotated[str, typer.Argument(metavar="PROTOCOL", help="A built-in name or a folder.")]
 DataArgument = Annotated[
     Path, typer.Argument(metavar="DATA", help="A session log, a folder of logs, or a trials table.")
 ]
 FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print.")]
-CuesOption = Annotated[
-    Path | None, typer.Option(help="A trials table's cues.", show_default="cues.csv beside it")
-]
-StoppingOption = Annotated[
-    Stopping | None,
-    typer.Option(case_sensitive=False, help="A trials table's stopping regime.", show_default="free"),
-]
 WeightsOption = Annotated[
     Weights | None,
     typer.Option(case_sensitive=False, help="Weights of the weighted sum.", show_default="the study's own"),
 ]
-TrialsOption = Annotated[str | None, typer.Option(help="Score only these trials, such as 121-168.")]
-ParticipantsOption = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="A table with further columns for each participant.")
+MissingOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="CODE",
+        help="A code for a missing value in tables: -99, or age=99 for one column. "
+        "age= says that the column's values are all real. Repeat it for several.",
+    ),
 ]
-BlocksOfOption = Annotated[
-    int | None, typer.Option(metavar="N", min=1, help="Cut the trials into blocks of N, in a column block.")
-]
+# The option for each field of `ReadOptions`. A command gets them all by having a parameter of that type.
+READ_OPTIONS: dict[str, object] = {
+    "cues": Annotated[
+        Path | None, typer.Option(help="A trials table's cues.", show_default="cues.csv beside it")
+    ],
+    "stopping": Annotated[
+        Stopping | None,
+        typer.Option(case_sensitive=False, help="A trials table's stopping regime.", show_default="free"),
+    ],
+    "weights": WeightsOption,
+    "trials": Annotated[str | None, typer.Option(help="Score only these trials, such as 121-168.")],
+    "participants": Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A table with further columns for each participant.")
+    ],
+    "id_column": Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="The column of IDs in the table of participants.", show_default="participant"
+        ),
+    ],
+    "missing": MissingOption,
+    "min_trials": Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            help="Group results take whoever has this many trials, finished or not.",
+            show_default="the protocol's, or else finished sessions",
+        ),
+    ],
+    "blocks_of": Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, help="Cut the trials into blocks of N, in a column block."),
+    ],
+}
 ByOption = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME", help="A row for each level of this column. Repeat it to cross."),

@@ -14,6 +14,7 @@ from cuesearch.cli import options as shared
 from cuesearch.cli.options import ANALYSE, Format
 from cuesearch.cli.output import progress, say, show
 from cuesearch.cli.stopping import stop_signals
+from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_shared.errors import CuesearchError, did_you_mean, quoted
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ _FED_AT_ONCE = 12  # each takes about 15 of the 256 open files that macOS allows
 @app.command(rich_help_panel=ANALYSE)
 def replay(
     data: shared.DataArgument,
+    reading: Annotated[ReadOptions, shared.Without(("trials", "blocks_of"))],
     participant: Annotated[str | None, typer.Option(metavar="ID", help="Only this participant.")] = None,
     viewer: Annotated[
         bool | None,
@@ -38,9 +40,6 @@ def replay(
     output: Annotated[
         Format | None, typer.Option("--format", case_sensitive=False, help="Print it, in this format.")
     ] = None,
-    cues: shared.CuesOption = None,
-    stopping: shared.StoppingOption = None,
-    weights: shared.WeightsOption = None,
     service: Annotated[
         str | None, typer.Option(metavar="HOST:PORT", help="Feed the logs to this service, as replays.")
     ] = None,
@@ -54,7 +53,7 @@ def replay(
     from cuesearch_modeling.data.study import load_study
     from cuesearch_shared.strategies.own import own_strategies
 
-    if service and (viewer is not None or output or weights or strategies):
+    if service and (viewer is not None or output or reading.weights or strategies):
         raise CuesearchError(
             "--service cannot go with --viewer, --print, --format, --weights or --strategies."
         )
@@ -62,7 +61,7 @@ def replay(
         raise CuesearchError("--format prints the replay, so it cannot go with --viewer.")
     if math.isnan(pace) or (pace and not service):
         raise CuesearchError("--pace is a number of seconds, and goes with --service.")
-    study = load_study(data, cues=cues, stopping=stopping, weights=weights)
+    study = load_study(data, reading)
     study = study if participant is None else _only(study, participant.strip())
     study = study.classified_with(own_strategies(strategies))
     if service:

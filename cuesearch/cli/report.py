@@ -7,6 +7,7 @@ import typer
 
 from cuesearch.cli import options as shared
 from cuesearch.cli.output import say
+from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_shared.errors import CuesearchError
 
 app = typer.Typer()
@@ -15,13 +16,12 @@ app = typer.Typer()
 @app.command(rich_help_panel=shared.ANALYSE)
 def report(
     data: shared.DataArgument,
+    reading: ReadOptions,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The report.")] = Path("report.html"),
     within: shared.WithinOption = None,
     between: shared.BetweenOption = None,
     covariate: shared.CovariateOption = None,
     formula: shared.FormulaOption = None,
-    participants: shared.ParticipantsOption = None,
-    blocks_of: shared.BlocksOfOption = None,
     model: Annotated[
         str | None,
         typer.Option(
@@ -39,10 +39,6 @@ def report(
         float | None,
         typer.Option(help="Fix gamma in the 2014 paper's tables and figures.", show_default="estimated"),
     ] = None,
-    weights: shared.WeightsOption = None,
-    trials: shared.TrialsOption = None,
-    cues: shared.CuesOption = None,
-    stopping: shared.StoppingOption = None,
     strategies: shared.StrategiesOption = None,
 ) -> None:
     """The design, each effect in a figure and a sentence, details and methods, in one file.
@@ -58,15 +54,7 @@ def report(
 
     if figure_format and not figures:
         raise CuesearchError("--figure-format needs a folder for the figures. Add --figures DIR.")
-    study = load_study(
-        data,
-        cues=cues,
-        stopping=stopping,
-        weights=weights,
-        trials=trials,
-        participants=participants,
-        blocks_of=blocks_of,
-    ).classified_with(own_strategies(strategies))
+    study = load_study(data, reading).classified_with(own_strategies(strategies))
     question = Question(tuple(within or ()), tuple(between or ()), tuple(covariate or ()), formula or "")
     request = Request(question, model or "", gamma, quick, seed)
     with progress_bar() as watch:

@@ -9,6 +9,7 @@ import typer
 
 from cuesearch.cli import options
 from cuesearch.cli.output import say
+from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_shared.errors import CuesearchError, did_you_mean, quoted
 
 app = typer.Typer()
@@ -17,6 +18,7 @@ app = typer.Typer()
 @app.command(rich_help_panel=options.SHARE)
 def export(
     data: options.DataArgument,
+    reading: Annotated[ReadOptions, options.Without(("weights", "trials", "blocks_of"))],
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder.")] = Path("cuesearch-dataset"),
     with_text: Annotated[
         bool, typer.Option("--with-text", help="Add what people typed, which may name them.")
@@ -25,15 +27,12 @@ def export(
         list[str] | None,
         typer.Option(metavar="COLUMN", help="Carry over a further column of a table or of --participants."),
     ] = None,
-    participants: options.ParticipantsOption = None,
-    cues: options.CuesOption = None,
-    stopping: options.StoppingOption = None,
 ) -> None:
     """Write tidy tables with a codebook, as a Psych-DS dataset."""
     from cuesearch_modeling.data.study import load_study
     from cuesearch_modeling.sharing.dataset import write_dataset
 
-    study = load_study(data, cues=cues, stopping=stopping, participants=participants)
+    study = load_study(data, reading)
     rows = write_dataset(study, out, keep=keep or (), with_text=with_text)
     say(f"Wrote {out}. Rows: {', '.join(f'{table} {count:,}' for table, count in rows.items())}.")
     for note in study.notes:

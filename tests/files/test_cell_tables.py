@@ -8,6 +8,7 @@ import cuesearch
 from cuesearch_modeling.data.conduct import is_blind
 from cuesearch_modeling.data.measures import mean_payne_index
 from cuesearch_modeling.data.participant import Opening, RowOpening
+from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_modeling.data.study import load_study
 from cuesearch_shared.errors import CuesearchError, InputError
 
@@ -20,7 +21,7 @@ def read(tmp_path):
     def read(*rows, more="", cues="cue,levels\nrent,\nlight,dark;bright", **options):
         (tmp_path / "cues.csv").write_text(cues)
         (tmp_path / "trials.csv").write_text("\n".join([HEADER + more, *rows]))
-        return load_study(tmp_path, **options)
+        return load_study(tmp_path, ReadOptions(**options))
 
     return read
 
@@ -134,10 +135,6 @@ def test_weights_that_the_data_lack_are_refused(read, weights, words):
 
 def test_a_misspelt_cost_gets_a_note(read):
     assert "'cost_rnet' names no cue" in " ".join(read(ROW + ",1", more=",cost_rnet").notes)
-
-
-def test_durations_in_milliseconds_get_a_note(read):
-    assert "in milliseconds" in " ".join(read(searching("A:rent;B:rent") + "240;410").notes)
 
 
 def test_callaways_people_open_what_the_paper_says(published):

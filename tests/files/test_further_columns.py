@@ -43,11 +43,12 @@ def load(tmp_path):
     [
         (["High", "low", " high", "MEDIUM"], ("low", "MEDIUM", "high")),
         (["alcohol", "control", "Alcohol"], ("control", "alcohol")),
-        (["10", "2,5", "2", "2,0", "010", "-1"], ("-1", "2", "2.5", "10")),
+        (["10", "2,5", "2", "2,0", "010", "-2"], ("-2", "2", "2.5", "10")),
         (["b10", "b9", "a"], ("a", "b9", "b10")),
-        (["post", "pre", "NA", "", ".", "-99", "missing"], ("pre", "post")),
+        (["post", "pre", "NA", "", ".", "undefined", "null", "DATA_EXPIRED"], ("pre", "post")),
         (["+", "-"], ("+", "-")),
-        (["1", "2", "99"], ("1", "2")),
+        (["nat", "art"], ("art", "nat")),
+        (["-1", "0", "1"], ("-1", "0", "1")),
     ],
 )
 def test_levels_have_one_spelling_and_an_order_that_no_sorting_of_rows_changes(tmp_path, cells, levels):
@@ -125,7 +126,7 @@ def test_a_workbook_of_participants_whose_dates_matter_only_when_named(load, tmp
         factor(people, "tested")
 
 
-@pytest.mark.parametrize("mark", ["", "NA", ".", "n/a", "-", "-9", "-99", "99", "999", "999.00", ".a", "?"])
+@pytest.mark.parametrize("mark", ["", "NA", ".", "n/a", "-", "na", "undefined", "CONSENT_REVOKED", ".a", "?"])
 def test_a_covariate_that_is_missing_names_the_people(load, mark):
     people = load(CLEAN.replace("31", mark)).included
     with pytest.raises(CuesearchError, match="The covariate 'age' is missing for 1 of 4 people: '008'"):
@@ -144,7 +145,7 @@ def test_people_who_are_in_only_the_file_or_the_data_are_named(load):
     )
     with pytest.raises(CuesearchError, match=r"nobody here is in the data.*'s1'.*'007'"):
         load("participant,age\ns1,20\n")
-    with pytest.raises(CuesearchError, match=r"column 'participant'.*subject"):
+    with pytest.raises(CuesearchError, match=r"column 'participant'.*--id-column .subject"):
         load("subject,age\n007,20\n")
 
 

@@ -65,6 +65,9 @@ INCLUDED = [
     ".a",
     "n.a.",
     "NaT",
+    "undefined",
+    "null",
+    "DATA_EXPIRED",
 ]
 
 
@@ -118,11 +121,6 @@ def test_suspect_ids_are_named():
     case, zeros, rounded = id_notes(["P01", "p01", "p02", "007", "7.0", "70", "2.02612E+11"])
     assert ("'P01' and 'p01'" in case, "'007' and '7.0'" in zeros, "'2.02612E+11'" in rounded) == (True,) * 3
     assert twins("p01", ["P01", "p01", "p1"]) == ["P01"]
-
-
-def test_milliseconds_are_named(study):
-    found = study(rows("slow", "95") + rows("ms", "1520"), "response_seconds")
-    assert noted(found, "milliseconds for 'ms' (a median of 1520)")
 
 
 @pytest.fixture
@@ -194,36 +192,6 @@ def timed(name, count, *, numbered=False, digits=3):
         f"{name},{PAIRS[n % 4]},{round(rng.uniform(1, 4), digits)}{f',{n + 1}' * numbered}\n"
         for n in range(count)
     ]
-
-
-@pytest.mark.parametrize("numbered", [False, True])
-@pytest.mark.parametrize(
-    ("again", "places"),
-    [
-        (lambda own: own * 2, "14–25"),
-        (lambda own: own[:8] + own[1:], "10–16"),
-        (lambda own: own[:1] + own, None),
-    ],
-)
-def test_copies_of_rows_are_named(study, numbered, again, places):
-    columns, own = "response_seconds" + ",trial" * numbered, timed("p", 12, numbered=numbered)
-    (clean,), found = study("".join(own), columns).participants, study("".join(again(own)), columns)
-    if places or numbered:
-        assert found.participants[0].trials == clean.trials
-        assert noted(found, f"the rows {places or 3} (of 'p') are copies")
-    else:
-        assert len(found.participants[0].trials) == 13
-        assert noted(found, "the rows 3 (of 'p') may be copies")
-
-
-def test_a_repeated_item_is_no_copy(study):
-    found = study("".join(timed("p", 400, digits=0)) + rows("q", "") * 3, "response_seconds")
-    assert ([len(person.trials) for person in found.participants], found.notes) == ([400, 12], ())
-
-
-def test_a_few_rows_timed_to_the_second_may_be_alike_by_chance(study):
-    body = rows("p", "1", pairs=PAIRS[:2]) + rows("p", "2", pairs=PAIRS[:2])
-    assert len(study(body * 2, "response_seconds").participants[0].trials) == 8
 
 
 def cues_of(study, name):

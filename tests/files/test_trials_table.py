@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_modeling.data.study import load_study
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.protocol import Stopping
@@ -21,7 +22,7 @@ def read(tmp_path):
     def read(trials=TRIALS, cues=CUES, **options):
         (tmp_path / "trials.csv").write_text(trials, encoding="utf-8")
         (tmp_path / "cues.csv").write_text(cues, encoding="utf-8")
-        return load_study(tmp_path, **options).participants
+        return load_study(tmp_path, ReadOptions(**options)).participants
 
     return read
 

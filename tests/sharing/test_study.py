@@ -62,7 +62,7 @@ def test_an_export_keeps_its_warnings_and_takes_exclusions_in_its_table_of_parti
     path = tmp_path / "dataset" / "data" / "description-participants_data.csv"
     pd.read_csv(path).assign(excluded="phone rang").to_csv(path, index=False)
     study = cuesearch.load(tmp_path / "dataset")
-    assert (study.participants[0].excluded, study.groups()) == (("phone rang",), {})
+    assert (study.participants[0].excluded, study.groups()) == (("unfinished session", "phone rang"), {})
     assert "'p1' did 5 of 100 planned trials." in study.notes
 
 

@@ -4,23 +4,30 @@ A column that nobody names may hold anything. So a fault in a cell is kept with 
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 
-from cuesearch_shared.cells import Cells, Row, is_missing
-from cuesearch_shared.errors import Problem, quoted
+from cuesearch_shared.cells import NO_LEVEL, Cells, Row, is_missing
+from cuesearch_shared.errors import Problem
+from cuesearch_shared.missing_codes import MissingCodes, likely_code_message, likely_codes
 from cuesearch_shared.names import as_printed, likeness
 from cuesearch_shared.numerals import parse_number
 from cuesearch_shared.workbook_cell import Unreadable
 
-# What SPSS, survey programs and people put where there was no answer.
-_CODE = re.compile(r"-9|-(66|77|88)|-?9{2,6}|-?9{2,5}[78]|-9[78]")
-_WORDS_FOR_MISSING = {"missing", "-", "–", "—", "--", "?", "none given", "k.a.", "k. a."}
-_WITHOUT_CODES = {"points", "cost", "earnings"}  # a program counts these
-_STATA_MISSING = re.compile(r"\.[a-z]")
+# Among numbers these can only mean that there is none. Among words they may be a level.
+_WORD_FOR_MISSING = re.compile(r"missing|[-–—?]|--|none given|k\. ?a\.|\.[a-z]", re.IGNORECASE)
+_CALCULATED = {
+    "points",
+    "cost",
+    "earnings",
+    "position",
+    "payne_index",
+    "mean_payne_index",
+    "strategy_measure",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +39,7 @@ class Value:
         rank: its place among the column's levels, where a protocol has put them in an order.
         place: the first cell that has it, with the reason why it is no number, if it is none.
         fault: why it cannot be used at all.
-        is_code: it stands for a missing value, as -99 does among ages.
+        is_code: the fault is that it may stand for a missing value, as -99 may among ages.
         is_settled: spellings have been reconciled already, so 1.1 and 1.10 are two names.
     """
 
@@ -63,11 +70,18 @@ class Role(StrEnum):
 
 @dataclass(frozen=True)
 class Declared:
-    """A column that a protocol names, with its levels' places if it has levels, and words for a codebook."""
+    """A column that a protocol names.
+
+    Attributes:
+        ranks: its levels' places, if it has levels.
+        meaning: words for a codebook.
+        scale: what could be answered. Answers on different scales are never pooled.
+    """
 
     role: Role
     ranks: Mapping[str, int]
     meaning: str = ""
+    scale: str = ""
 
     def value(self, level: str) -> Value:
         return self._values.get(level) or Value(level)
@@ -98,20 +112,30 @@ class Variables:
     declared: Mapping[str, Declared]
     columns: Mapping[str, str]
 
+    def may_have_codes(self, columns: Iterable[str]) -> list[str]:
+        """Those of the columns that neither a protocol nor a calculation has filled."""
+        logged = {self.columns[name] for name, each in self.declared.items() if each.role is not Role.KEPT}
+        return [column for column in columns if column not in logged and column not in _CALCULATED]
+
 
 NO_VARIABLES = Variables({}, {})
 
 
 class FurtherColumns:
-    """Reads some columns of one table."""
+    """Reads some columns of one table, whose declared `codes` have been emptied already."""
 
-    def __init__(self, cells: Cells, columns: Collection[str], variables: Variables = NO_VARIABLES) -> None:
+    def __init__(
+        self, cells: Cells, columns: Collection[str], variables: Variables, codes: MissingCodes
+    ) -> None:
         named = {column: column for column in columns if column not in variables.declared}
         named |= {column: name for name, column in variables.columns.items() if column in columns}
-        self._values = [
-            (name, column, cells.table.columns[column], _values(cells, column, variables.declared.get(name)))
-            for column, name in named.items()
-        ]
+        doubted = set(variables.may_have_codes(named)) - codes.real
+        self._values = []
+        for column, name in named.items():
+            values = _values(cells, column, variables.declared.get(name))
+            if column in doubted:
+                values = _with_likely_codes_marked(values, column)
+            self._values.append((name, column, cells.table.columns[column], values))
 
     def of(self, row: Row) -> dict[str, Value]:
         found = {}
@@ -125,41 +149,35 @@ class FurtherColumns:
 
 
 def _values(cells: Cells, column: str, declared: Declared | None) -> dict[str, Value]:
+    """The value of each different cell of a column, except those that say that there is none."""
     index = cells.table.columns[column]
     firsts = {row[index]: (number, row) for number, row in reversed(cells.table.rows) if index < len(row)}
     values = {
         cell: _value(Row(cells, *first), column, cell)
         for cell, first in firsts.items()
-        if not is_missing(cell)
+        if cell not in NO_LEVEL
     }
+    numbers = {cell: value for cell, value in values.items() if value.number is not None}
+    words = values.keys() - numbers.keys()
+    if numbers and all(is_missing(word) or _WORD_FOR_MISSING.fullmatch(word) for word in words):
+        values = numbers
     if declared:
         levels = {cell: declared.level_like(cell) for cell in firsts}
-        return values | {cell: declared.value(level) for cell, level in levels.items() if level}
-    if column in _WITHOUT_CODES:
-        return values
+        values |= {cell: declared.value(level) for cell, level in levels.items() if level}
+    return values
+
+
+def _with_likely_codes_marked(values: Mapping[str, Value], column: str) -> dict[str, Value]:
+    """The values, with a fault on each that may stand for a missing one."""
     numbers = {value.number for value in values.values() if value.number is not None}
-    has_words = any(value.number is None and not _says_missing(value) for value in values.values())
-    codes = codes_among(numbers, among_words=has_words)
-    return {
-        cell: replace(value, is_code=True)
-        if value.number in codes or (_says_missing(value) and not (value.text == "-" and "+" in values))
-        else value
-        for cell, value in values.items()
-    }
-
-
-def codes_among(numbers: set[float], *, among_words: bool = False) -> set[float]:
-    """Those of a column's numbers that stand for a missing value."""
-    codes = {number for number in numbers if _CODE.fullmatch(f"{number:.15g}")}
-    others = numbers - codes
-    return {code for code in codes if _stands_apart(code, others, among_words=among_words)}
-
-
-def on_codes(codes: Iterable[Value]) -> Iterator[str]:
-    for code in sorted(codes, key=lambda code: code.text):
-        words = f"{quoted(code.text)} is taken as a code for a missing value."
-        words += f" If it is a real one, write {code.number:g}.001." if code.number is not None else ""
-        yield str(replace(code.place, message=words)) if code.place else words
+    codes = likely_codes(numbers, among_words=any(value.number is None for value in values.values()))
+    marked = dict(values)
+    for cell, value in values.items():
+        is_sign = cell == "-" and "+" in values
+        if value.place and (value.number in codes or (_WORD_FOR_MISSING.fullmatch(cell) and not is_sign)):
+            fault = replace(value.place, message=likely_code_message(value.text, column))
+            marked[cell] = replace(value, fault=fault, is_code=True)
+    return marked
 
 
 def _value(row: Row, column: str, cell: str) -> Value:
@@ -172,17 +190,3 @@ def _value(row: Row, column: str, cell: str) -> Value:
         number, reason = None, str(error)
     place = Problem(cells.table.path, reason, row.number, column)
     return Value(text, number, place=place, fault=faults[0] if faults and number is None else None)
-
-
-def _says_missing(value: Value) -> bool:
-    return value.text.casefold() in _WORDS_FOR_MISSING or bool(_STATA_MISSING.fullmatch(value.text))
-
-
-def _stands_apart(code: float, others: Collection[float], *, among_words: bool) -> bool:
-    """99 is a code among ages of 18 to 35, and a value among scores of 0 to 100."""
-    if len(others) < 2:
-        return among_words and not others
-    low, high = min(others), max(others)
-    if code < 0 <= low:
-        return low - code > (high - low) / 4
-    return max(low - code, code - high) > high - low

@@ -84,7 +84,11 @@ def broken_rules(participant: Participant) -> tuple[str, ...]:
     for rule, value in measured.items():
         limit, is_minimum = getattr(rules, rule), rule.startswith("min")
         if limit is not None and value is not None and (value < limit if is_minimum else value > limit):
-            broken.append(
-                f"{rule[4:].replace('_', ' ')} {value:.4g} {'below' if is_minimum else 'above'} {limit:g}"
-            )
+            broken.append(reason_for(rule, value, limit))
     return tuple(broken)
+
+
+def reason_for(rule: str, value: float, limit: float) -> str:
+    """A broken rule in words, such as "trials 3 below 10"."""
+    side = "below" if rule.startswith("min") else "above"
+    return f"{rule[4:].replace('_', ' ')} {value:.4g} {side} {limit:g}"

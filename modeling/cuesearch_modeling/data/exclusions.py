@@ -12,7 +12,7 @@ _IS_EXCLUDED = {
 }
 # Zero in any notation, and the missing values of Stata and SAS, which run from .a to .z.
 _ZERO_OR_MISSING = re.compile(r"[+-]?0+([.,]0*)?(e[+-]?\d+| ?%)?|\.[a-z_]")
-_CODE_FOR_MISSING = re.compile(r"-\d+|9{2,}|missing")
+_CODE_FOR_MISSING = re.compile(r"-\d+|9{2,}|missing|\?+")
 
 
 def reasons_in(row: Row) -> tuple[str, ...]:
@@ -22,7 +22,8 @@ def reasons_in(row: Row) -> tuple[str, ...]:
     if _ZERO_OR_MISSING.fullmatch(word_key(text)):
         return ()
     if _CODE_FOR_MISSING.fullmatch(word_key(text)):
-        row.note("excluded", f"{quoted(text)} may be a code for a missing value. Write 0, 1 or a reason")
+        advice = f'If it is, add --missing "excluded={text}". Otherwise write 0, 1 or a reason'
+        row.note("excluded", f"{quoted(text)} may be a code for a missing value. {advice}")
     return tuple(filter(None, (reason.strip() for reason in text.split(";"))))
 
 

@@ -57,6 +57,8 @@ class LoggedColumns:
             "points": round(trial.points, 9),
             "cost": round(sum(opening.cost for opening in trial.openings), 9),
             "confidence": trial.confidence,
+            "interrupted": trial.interrupted,
+            "advised": trial.advised,
         }
         levels = {"block": trial.block.name, **trial.block.levels}
         return {
@@ -72,8 +74,11 @@ class LoggedColumns:
             if number is not None and name not in self.declared
         }
 
-    def _declare(self, name: str, role: Role, levels: Sequence[str] = (), meaning: str = "") -> None:
-        self.declared[name] = Declared(role, {level: rank for rank, level in enumerate(levels, 1)}, meaning)
+    def _declare(
+        self, name: str, role: Role, levels: Sequence[str] = (), meaning: str = "", scale: str = ""
+    ) -> None:
+        ranks = {level: rank for rank, level in enumerate(levels, 1)}
+        self.declared[name] = Declared(role, ranks, meaning, scale)
 
     def _answer(self, name: str, question: QuestionnaireItem, response: Response, when: str) -> Columns:
         """A multiple choice has a column of 1 and 0 for each answer."""
@@ -84,12 +89,13 @@ class LoggedColumns:
             ticks = {}
             for column, answer in self._tick_columns(name, question):
                 meaning = f"{asked} 1 if “{answer}” was ticked, else 0. Empty if nothing was."
-                self._declare(column, Role.ANSWER, (), meaning)
+                self._declare(column, Role.ANSWER, (), meaning, _scale(question))
                 if isinstance(response, tuple):
                     ticks[column] = Value.of(int(answer in response))
             return ticks
         levels = question.answers if isinstance(question, SingleChoice) else ()
-        self._declare(name, Role.ANSWER, levels, f"{asked} {question.described()} Empty if not answered.")
+        meaning = f"{asked} {question.described()} Empty if not answered."
+        self._declare(name, Role.ANSWER, levels, meaning, _scale(question))
         if isinstance(response, str):
             return {name: self.declared[name].value(response)}
         return {name: Value.of(response)} if isinstance(response, float | int) else {}
@@ -105,6 +111,14 @@ class LoggedColumns:
                 column += f"_{place}"
             taken.add(column)
             yield column, answer
+
+
+def _scale(question: QuestionnaireItem) -> str:
+    """What could be answered. A choice is stored by its wording, so the order of its answers is no part."""
+    if isinstance(question, SingleChoice | MultipleChoice):
+        how_many = "One" if isinstance(question, SingleChoice) else "Any"
+        return f"{how_many} of: {'; '.join(sorted(question.answers))}."
+    return question.described()
 
 
 def _wording(question: QuestionnaireItem) -> str:

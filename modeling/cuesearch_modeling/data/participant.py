@@ -206,7 +206,8 @@ class Participant:
 
     `protocol` is the protocol's name and version, `excluded` the exclusion rules that this person broke,
     and `session` the fold of the log, where there is one. `columns` are the further ones, such as an age, and
-    `declared` says which of those and of the trials' the protocol names.
+    `declared` says which of those and of the trials' the protocol names. `min_trials` is the number of trials
+    that was stated for counting in group results, if any was.
     """
 
     id: str
@@ -222,6 +223,17 @@ class Participant:
     columns: Columns = field(default_factory=dict)
     declared: Mapping[str, Declared] = field(default_factory=dict)
     levels: Mapping[str, str] = field(default_factory=dict)  # by factor, if `trials` are only those at these
+    min_trials: int | None = None
+
+    @cached_property
+    def question_versions(self) -> dict[str, str]:
+        """Of each question that has versions, the column with this person's answers: trust.v2 for trust."""
+        return {
+            version[1]: name
+            for name in self.declared
+            if (version := re.fullmatch(r"(.+)\.v\d+", name))
+            and (name in self.columns or any(name in trial.columns for trial in self.history))
+        }
 
     @property
     def title(self) -> str:
@@ -248,6 +260,7 @@ class Participant:
             session=session,
             columns=logged.of_person(),
             declared=logged.declared,
+            min_trials=session.protocol.exclude.min_trials,
         )
 
 

@@ -1,6 +1,7 @@
 """A table with a row for each participant: the one beside a trials table, or `--participants FILE`."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,12 +9,17 @@ from cuesearch_modeling.data.columns import NO_VARIABLES, Columns, FurtherColumn
 from cuesearch_modeling.data.exclusions import reasons_in, refuse_other_name_for_excluded
 from cuesearch_modeling.data.levels import level_key
 from cuesearch_modeling.data.participant import Participant
+from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_modeling.data.table_files import has_no_trials, read_peoples_rows, without_session
 from cuesearch_shared.cells import Cells, Row
 from cuesearch_shared.errors import InputError, Problem, listed, quoted
 from cuesearch_shared.events import Kind
+from cuesearch_shared.missing_codes import MissingCodes, without_codes
 from cuesearch_shared.names import as_printed, likeness, matched_ids, twins
-from cuesearch_shared.notes import tell
+from cuesearch_shared.notes import gathered_notes, tell
+from cuesearch_shared.table import NoHeaderError, column_key, read_table
+
+NO_TABLE_FOR_ID_COLUMN = "--id-column names a column of a table of participants. Add --participants FILE."
 
 
 @dataclass(frozen=True)
@@ -26,14 +32,21 @@ class Listing:
 
 
 def listings_in(
-    cells: Cells, ids: Collection[str], unused: Collection[str] = (), variables: Variables = NO_VARIABLES
+    cells: Cells,
+    id_column: str,
+    ids: Collection[str],
+    codes: MissingCodes,
+    unused: Collection[str] = (),
+    variables: Variables = NO_VARIABLES,
 ) -> dict[str, Listing]:
-    """By each person's ID in the data. The `unused` columns are not carried."""
+    """What a table says of each person, by their ID in the data. The `unused` columns are not carried."""
     file = cells.table.path.name
     refuse_other_name_for_excluded(cells)
-    further = [column for column in cells.table.columns if column not in ("participant", "excluded", *unused)]
-    reader = FurtherColumns(cells, further, variables)
-    rows = [(row, as_printed(row.wording("participant") or row.text("participant"))) for row in cells]
+    not_carried = (id_column, "participant", "excluded", *unused)
+    further = [column for column in cells.table.columns if column not in not_carried]
+    cells = without_codes(cells, codes, ["excluded", *variables.may_have_codes(further)])
+    reader = FurtherColumns(cells, further, variables, codes)
+    rows = [(row, as_printed(row.wording(id_column) or row.text(id_column))) for row in cells]
     rows = [(row, written) for row, written in rows if not has_no_trials(row)]
     matches = _matches((written for _, written in rows), ids)
     without_row = sorted(set(ids) - set(matches.values()))
@@ -42,10 +55,10 @@ def listings_in(
         name, reasons = matches.get(written), reasons_in(row)
         if reasons and (others := twins(written, without_row)):
             advice = "Give each of them a row, with the ID as text"
-            row.note("participant", f"{quoted(written)} could also be {listed(others)}. {advice}")
+            row.note(id_column, f"{quoted(written)} could also be {listed(others)}. {advice}")
         elif reasons and name is None and without_row:
             nobody = f"{quoted(written)} is excluded here, and is nobody in the trials table"
-            row.note("participant", f"{nobody}. No row is here for {listed(without_row)}")
+            row.note(id_column, f"{nobody}. No row is here for {listed(without_row)}")
         elif reasons and name is None:
             tell(f"{file} excludes {quoted(written)} in row {row.number}, who has no trials.")
         elif name:
@@ -73,26 +86,56 @@ def _joined(name: str, first: Listing, second: Listing) -> Listing:
     columns = dict(first.columns)
     for column, value in second.columns.items():
         earlier = columns.setdefault(column, value)
-        if earlier.is_code:
-            columns[column] = value
-        elif not value.is_code and level_key(earlier) != level_key(value):
+        if level_key(earlier) != level_key(value):
             fault = Problem(second.row.owner.table.path, differs, second.row.number, column)
             columns[column] = replace(earlier, fault=fault)
     return replace(first, columns=columns)
 
 
-def read_listings(path: Path, ids: Collection[str]) -> dict[str, Listing]:
-    """The file that a user names. Whoever is in only one of the file and the data is named."""
-    cells = read_peoples_rows(path)
+def id_column_in(options: ReadOptions) -> str:
+    """The key of the column of IDs in a table of participants."""
+    return column_key(options.id_column or "participant")
+
+
+def id_column_advice(path: Path, headings: Sequence[str], ids: Collection[str]) -> str:
+    """A sentence that suggests `--id-column`, with the columns that hold the most of the data's IDs.
+
+    The choice stays the user's, since a row counter can match IDs such as 1, 2, 3 too.
+    """
+    wanted = {likeness(without_session(name)) for name in ids}
+    counts: dict[str, int] = {}
+    with suppress(InputError), gathered_notes():
+        cells = Cells(read_table(path, headings[:1]))
+        for column, index in cells.table.columns.items():
+            texts = {row[index] for _, row in cells.table.rows if index < len(row)}
+            counts[column] = len(wanted.intersection(map(likeness, texts)))
+    most = max(counts.values(), default=0)
+    if not most:
+        return (
+            f"Name the column of IDs with --id-column. None has the data's, such as {listed(list(ids)[:3])}."
+        )
+    choices = " or ".join(f'--id-column "{column}"' for column, count in counts.items() if count == most)
+    return f"Add {choices}, which has {most} of the data's {len(wanted)} IDs."
+
+
+def read_listings(path: Path, ids: Collection[str], options: ReadOptions) -> dict[str, Listing]:
+    """What the file that a user names says of each person. Whoever is only in it or the data is named."""
+    id_column = id_column_in(options)
+    try:
+        cells = read_peoples_rows(path, id_column)
+    except NoHeaderError as error:
+        if not error.headings:
+            raise
+        advice = id_column_advice(path, error.headings, ids)
+        raise InputError(Problem(path, f"there is no column {quoted(id_column)}. {advice}")) from error
     # Two sessions that claimed one ID share its row, unless the file tells them apart.
-    written = {row.text("participant") for row in cells}
+    written = {row.text(id_column) for row in cells}
     known_as = {name: name if name in written else without_session(name) for name in ids}
-    found = listings_in(cells, set(known_as.values()))
+    found = listings_in(cells, id_column, set(known_as.values()), options.missing)
     if not found:
         theirs = listed(sorted(written - {""})) or "no rows"
-        raise InputError(
-            Problem(path, f"nobody here is in the data. It has {theirs}; they have {listed(ids)}")
-        )
+        nobody = f"nobody here is in the data. It has {theirs}; they have {listed(ids)}"
+        raise InputError(Problem(path, f"{nobody}. {id_column_advice(path, [id_column], ids)}"))
     if missing := [name for name in ids if known_as[name] not in found]:
         tell(f"{path.name} has no row for {listed(missing)}.")
     matched = set(map(likeness, found))
@@ -134,9 +177,7 @@ def with_listings(people: Sequence[Participant], listings: Mapping[str, Listing]
 def conditions_in(listings: Mapping[str, Listing]) -> dict[str, str]:
     """Each person's, with one spelling for High and high."""
     values: dict[str, Value] = {
-        name: value
-        for name, listing in listings.items()
-        if (value := listing.columns.get("condition")) and not value.is_code
+        name: value for name, listing in listings.items() if (value := listing.columns.get("condition"))
     }
     if faults := [value.fault for value in values.values() if value.fault]:
         raise InputError(*faults)

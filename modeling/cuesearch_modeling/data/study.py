@@ -1,6 +1,7 @@
 """All the participants in a log, a folder of logs or a trials table, and what a reader must know of them."""
 
 import re
+import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,9 +12,12 @@ from cuesearch_modeling.data.conduct import broken_rules
 from cuesearch_modeling.data.live_strategies import BUILT_IN_ONLY, COLUMN, SEPARATOR, recorded, same_file
 from cuesearch_modeling.data.log_folder import Logged, notes_on_missing, read_sessions
 from cuesearch_modeling.data.participant import Participant, protocol_name
-from cuesearch_modeling.data.participants_file import read_listings, with_listings
+from cuesearch_modeling.data.participants_file import NO_TABLE_FOR_ID_COLUMN, read_listings, with_listings
+from cuesearch_modeling.data.question_versions import with_versions_apart
+from cuesearch_modeling.data.read_options import DEFAULT_OPTIONS, ReadOptions
 from cuesearch_modeling.data.table_files import dataset_in
 from cuesearch_modeling.data.trials_table import read_trials_table
+from cuesearch_modeling.data.unfinished import UNFINISHED, is_unfinished, with_trial_rule
 from cuesearch_modeling.data.variables import factor, split
 from cuesearch_shared.contents import Contents, contents_of, not_downloaded, placeholder_for
 from cuesearch_shared.errors import CuesearchError, listed, quoted
@@ -21,7 +25,6 @@ from cuesearch_shared.events import Ending, Kind
 from cuesearch_shared.log import logs_among
 from cuesearch_shared.names import id_notes, natural_order
 from cuesearch_shared.notes import gathered_notes, tell
-from cuesearch_shared.protocol import Stopping, Weights
 from cuesearch_shared.protocol_tables import table_path
 from cuesearch_shared.strategies.own import Own
 from cuesearch_shared.table import column_key
@@ -61,14 +64,15 @@ class Study:
         people = [replace(p, task=replace(p.task, own_strategies=own.strategies)) for p in self.participants]
         return replace(self, participants=tuple(people), notes=(*self.notes, *notes))
 
-    def with_columns(self, participants: str | Path | None = None, blocks_of: int | None = None) -> "Study":
-        """With what the file `participants` says of each person, and cut into blocks of so many trials."""
+    def with_columns(self, options: ReadOptions) -> "Study":
+        """With what the file `options.participants` says of each person, and cut into blocks."""
         people = list(self.participants)
         with gathered_notes() as notes:
-            if participants is not None:
-                people = with_listings(people, read_listings(Path(participants), [p.id for p in people]))
-            if blocks_of is not None:
-                people = in_blocks(people, blocks_of)
+            if options.participants is not None:
+                listings = read_listings(options.participants, [person.id for person in people], options)
+                people = with_listings(people, listings)
+            if options.blocks_of is not None:
+                people = in_blocks(people, options.blocks_of)
         outdated = set(_on_exclusions(self.participants))
         notes = [*(note for note in self.notes if note not in outdated), *notes, *_on_exclusions(people)]
         return replace(self, participants=tuple(people), notes=tuple(dict.fromkeys(notes)))
@@ -134,36 +138,23 @@ class Study:
         return dict(sorted(groups.items()))
 
 
-def load_study(
-    data: str | Path,
-    *,
-    cues: str | Path | None = None,
-    stopping: Stopping | None = None,
-    weights: Weights | None = None,
-    trials: str | None = None,
-    participants: str | Path | None = None,
-    blocks_of: int | None = None,
-) -> Study:
-    """`cues` and `stopping` are for trials tables. `trials`, such as "121-168", limits what is scored."""
+def load_study(data: str | Path, options: ReadOptions = DEFAULT_OPTIONS) -> Study:
+    """Read a log, a trials table, a folder of either, or an export."""
     path, notes = Path(data), list[str]()
     folder, files = files_of(path, notes)
     if logs := logs_among(files):
         if path.is_dir():
             _mind_tables(path, logs[0], notes)
-        if cues or stopping:
+        if options.id_column and not options.participants:
+            raise CuesearchError(NO_TABLE_FOR_ID_COLUMN)
+        if options.cues or options.stopping:
             raise CuesearchError(
                 "A session log holds its own cues and stopping regime. Leave those options out."
             )
-        people = _from_logs(read_sessions(folder, files, notes), weights, notes)
+        people = _from_logs(read_sessions(folder, files, notes), options, notes)
     else:
         try:
-            people, told = read_trials_table(
-                path,
-                Path(cues) if cues else None,
-                stopping,
-                weights,
-                Path(participants) if participants else None,
-            )
+            people, told = read_trials_table(path, options)
         except CuesearchError:
             for note in notes:  # one may explain the error
                 tell(note)
@@ -171,14 +162,14 @@ def load_study(
         notes += told
     if not people:
         raise CuesearchError("\n".join(["There is no session to analyse.", *notes]))
-    if trials:
-        people = _limit_trials(people, trials)
+    if options.trials:
+        people = _limit_trials(people, options.trials)
     # A booth's folder has the service's next door, unless they were moved.
     folders = dict.fromkeys(
         each for log in logs for each in (log.parent, log.absolute().parent.parent / "service")
     )
     study = Study(tuple(people), (*notes, *_differences(people)), tuple(folders))
-    return study.with_columns(participants, blocks_of)
+    return study.with_columns(options)
 
 
 def files_of(path: Path, notes: list[str]) -> tuple[Path, Sequence[Path]]:
@@ -200,15 +191,20 @@ def _mind_tables(folder: Path, log: Path, notes: list[str]) -> None:
         notes.append(f"Logs such as {log.name} are read, and any trials tables beside cues.csv are not.")
 
 
-def _from_logs(logs: list[Logged], weights: Weights | None, notes: list[str]) -> list[Participant]:
+def _from_logs(logs: list[Logged], options: ReadOptions, notes: list[str]) -> list[Participant]:
     people = []
     for log in logs:
         session = log.session
         if session.ended and session.ended.ending is Ending.DECLINED:
             notes.append(f"{quoted(session.started.participant)} did not consent and is left out.")
             continue
-        person = Participant.of(session, log.path, weights)
-        people.append(replace(person, excluded=broken_rules(person)))
+        person = Participant.of(session, log.path, options.weights)
+        min_trials = person.min_trials if options.min_trials is None else options.min_trials
+        reasons = with_trial_rule(
+            broken_rules(person), len(person.history), min_trials, unfinished=is_unfinished(session)
+        )
+        people.append(replace(person, excluded=reasons, min_trials=min_trials))
+    people = with_versions_apart(people, notes)
     claims = Counter(person.id for person in people)
     for name in [name for name, count in claims.items() if count > 1]:
         notes.append(f"{claims[name]} sessions claim the ID {quoted(name)}. Each has its session's ID added.")
@@ -252,6 +248,25 @@ def _differences(people: list[Participant]) -> Iterator[str]:
             yield f"{quoted(person.id)} is unfinished: {done}."
         if not session and len(person.history) < len(person.task.items):
             yield f"{quoted(person.id)} did {len(person.history)} of {len(person.task.items)} planned trials."
+    yield from _on_short_sessions([person for person in people if not person.session and not person.excluded])
+
+
+def _on_short_sessions(people: Sequence[Participant]) -> Iterator[str]:
+    """Another program's table does not say how many trials were planned, so short sessions are only named."""
+    lengths: dict[tuple[str, str], list[int]] = defaultdict(list)
+    for person in people:
+        lengths[person.protocol, person.condition].append(len(person.task.items))
+    usual = {group: statistics.median_high(own) for group, own in lengths.items()}
+    short = [
+        person.id
+        for person in people
+        if person.min_trials is None and 2 * len(person.task.items) < usual[person.protocol, person.condition]
+    ]
+    if short:
+        yield (
+            f"Under half as many trials as is usual in their group were done by {listed(short)}. They count "
+            "in group results, unless --min-trials N leaves them out."
+        )
 
 
 def _on_exclusions(people: Sequence[Participant]) -> Iterator[str]:
@@ -264,3 +279,5 @@ def _on_exclusions(people: Sequence[Participant]) -> Iterator[str]:
             yield f"{len(ids)} people are excluded from group results ({reason}): {', '.join(ids)}."
         else:
             yield from (f"{name} is excluded from group results: {reason}." for name in ids)
+    if any(UNFINISHED in person.excluded for person in people):
+        yield "To count unfinished sessions that have at least N trials, add --min-trials N."

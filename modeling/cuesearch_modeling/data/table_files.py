@@ -1,7 +1,6 @@
 """Which files make up a study that is kept in tables: its trials, its cues and the tables beside them."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -37,14 +36,14 @@ def dataset_in(folder: Path) -> Path | None:
     return next((table for table in tables if table.is_file()), None)
 
 
-def read_peoples_rows(path: Path, required: Sequence[str] = ("participant",)) -> Cells:
+def read_peoples_rows(path: Path, id_column: str = "participant") -> Cells:
     """A table with a column of IDs, less those who have withdrawn since it was written."""
-    return _less_withdrawn(Cells(read_table(path, required)))
+    return _less_withdrawn(Cells(read_table(path, [id_column])), id_column)
 
 
-def _less_withdrawn(cells: Cells) -> Cells:
+def _less_withdrawn(cells: Cells, id_column: str = "participant") -> Cells:
     folder = cells.table.path.parent
-    ids = [row.text("participant") for row in cells]
+    ids = [row.text(id_column) for row in cells]
     gone = {name for name in set(ids) if _has_withdrawn(folder, as_printed(name))}
     if gone and cells.has("choice"):
         whom = f"{len(gone)} of the table's participants"
@@ -60,7 +59,7 @@ def _has_withdrawn(folder: Path, name: str) -> bool:
 def read_trial_files(path: Path, cues: Path | None = None) -> list[Cells]:
     """A trials table, or those of a folder."""
     if table := dataset_in(path) if path.is_dir() else path:
-        return [read_peoples_rows(table, _REQUIRED)]
+        return [_less_withdrawn(Cells(read_table(table, _REQUIRED)))]
     files: list[Cells] = []
     others: list[str] = []
     # By length first, so that p2 comes before p10.

@@ -3,6 +3,7 @@
 Columns:
     condition, protocol, kind: the group. A kind is `real`, `pilot`, `simulated` or `replay`.
     excluded: 1 or a reason.
+    min_trials: someone with fewer trials is excluded.
     stopping, weights, max_openings, reveal: as in a protocol.
     has_clicks, validities_shown: 0 if `searched` is unknown, or validities were hidden.
     screen_order: all cues from the top, joined by `;`.
@@ -11,19 +12,31 @@ Columns:
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 from cuesearch_modeling.data.columns import Columns, Variables
 from cuesearch_modeling.data.exclusions import reasons_in
-from cuesearch_modeling.data.participants_file import Listing, conditions_in, listings_in, read_listings
+from cuesearch_modeling.data.participants_file import (
+    NO_TABLE_FOR_ID_COLUMN,
+    Listing,
+    conditions_in,
+    id_column_advice,
+    id_column_in,
+    listings_in,
+    read_listings,
+)
+from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_modeling.data.table_files import is_exported, participants_beside, read_peoples_rows
 from cuesearch_shared import limits
-from cuesearch_shared.cells import NO_VALUE, YES_OR_NO, Cells, Row
-from cuesearch_shared.errors import InputError, listed, quoted
-from cuesearch_shared.events import Kind
+from cuesearch_shared.cells import NO_LEVEL, YES_OR_NO, Row
+from cuesearch_shared.errors import CuesearchError, InputError, Problem, listed, quoted
+from cuesearch_shared.events import Ending, Kind
+from cuesearch_shared.missing_codes import likely_code_message, likely_codes
 from cuesearch_shared.names import as_printed, likeness
 from cuesearch_shared.notes import tell
+from cuesearch_shared.numerals import parse_number
 from cuesearch_shared.protocol import Reveal, Stopping, Weights
 from cuesearch_shared.table import NoHeaderError
 
@@ -49,6 +62,7 @@ class About:
     validities_shown: bool
     reveal: Reveal | None
     max_openings: int | None
+    min_trials: int | None
 
     @classmethod
     def of(cls, row: Row) -> "About":
@@ -65,6 +79,7 @@ class About:
             validities_shown=row.one_of("validities_shown", YES_OR_NO) is not False,
             reveal=row.one_of("reveal", _REVEALS),
             max_openings=row.count("max_openings") or None,
+            min_trials=row.count("min_trials"),
         )
 
     @property
@@ -74,35 +89,34 @@ class About:
 
 
 PERSON_COLUMNS = [field.name for field in fields(About)]
-_SETTINGS = ("kind", "stopping", "weights", "has_clicks", "validities_shown", "max_openings")
+_SETTINGS = ("kind", "stopping", "weights", "has_clicks", "validities_shown", "max_openings", "min_trials")
 _COMMON_WORDS = ("kind", "weights")  # a lab may mean a kind of school
 
 
 def read_people(
-    rows: Mapping[str, Sequence[Row]], trials: Path, participants: Path | None, variables: Variables
+    rows: Mapping[str, Sequence[Row]], trials: Path, options: ReadOptions, variables: Variables
 ) -> tuple[dict[str, About], dict[str, Columns]]:
     """`rows` are each participant's, from the table `trials` or from the tables of its folder.
 
-    Also gives their further columns from the table beside it. Of the file `participants`, this takes only
+    Also gives their further columns from the table beside it. Of the file `--participants`, this takes only
     what the trials are read by.
     """
     people = {name: _about(name, own) for name, own in rows.items()}
-    if marks := [name for name in people if name in NO_VALUE]:
-        tell(f"The ID {listed(marks)} may stand for an empty cell. Its rows count as one person's.")
     if is_exported(trials):
         people = {
             name: _with_logged_condition(about, rows[name][0], people) for name, about in people.items()
         }
+    else:
+        _refuse_likely_codes(people, rows, options)
     # A spreadsheet would have left an export one spelling of 1.1 and 1.10, so two are two conditions.
     people = _spelt_alike(people, str.casefold if is_exported(trials) else likeness)
-    cells = _participants_table(trials)
-    unused = [column for column in PERSON_COLUMNS if column != "condition"]
-    beside = listings_in(cells, people, unused, variables) if cells else {}
+    beside = _listings_beside(trials, people, options, variables)
     if not any(about.condition for about in people.values()):
         people |= {name: replace(people[name], condition=c) for name, c in conditions_in(beside).items()}
-    if cells:
-        _tell_unused(cells.table.path.name, {name: listing.row for name, listing in beside.items()}, people)
-    named = read_listings(participants, people) if participants else {}
+    if beside:
+        file = next(iter(beside.values())).row.owner.table.path.name
+        _tell_unused(file, {name: listing.row for name, listing in beside.items()}, people)
+    named = read_listings(options.participants, people, options) if options.participants else {}
     for name, condition in conditions_in(named).items():
         people[name] = replace(people[name], condition=people[name].condition or condition)
     for listings in (beside, named):
@@ -114,6 +128,36 @@ def read_people(
         name: {column: value for column, value in listing.columns.items() if column != "condition"}
         for name, listing in beside.items()
     }
+
+
+def _refuse_likely_codes(
+    people: Mapping[str, About], rows: Mapping[str, Sequence[Row]], options: ReadOptions
+) -> None:
+    """Rows without an ID must not become one person, nor people without a condition one group."""
+    if "participant" not in options.missing.real:
+        for name in NO_LEVEL.intersection(people) - {""}:
+            rows[name][0].note(
+                "participant",
+                f"{quoted(name)} may stand for a missing ID, so these rows may be several people's. Fill in "
+                "the IDs. If it is one person's, add --missing participant= with nothing after the =",
+            )
+    if "condition" not in options.missing.real:
+        numbers: dict[float, str] = {}  # each with a person who has it
+        for name, about in people.items():
+            with suppress(ValueError):
+                numbers.setdefault(parse_number(about.condition, None), name)
+        has_words = len({about.condition for about in people.values()} - {""}) > len(numbers)
+        for code in likely_codes(numbers, among_words=has_words):
+            name = numbers[code]
+            rows[name][0].note("condition", likely_code_message(people[name].condition, "condition"))
+
+
+def broke_off(columns: Columns) -> bool:
+    """Whether a person's columns in an export's table of participants say that they left trials undone."""
+    ending, done, planned = (columns.get(key) for key in ("ending", "trials", "planned_trials"))
+    if not (ending and done and planned) or any(each.complete and each == ending.text for each in Ending):
+        return False
+    return (done.number or 0) < (planned.number or 0)
 
 
 def _with_settings(
@@ -173,7 +217,7 @@ def _differences(one: About, other: About) -> list[str]:
 def _condition(row: Row) -> str:
     """N/A can be a label on the board, and is no group's name."""
     condition = as_printed(row.wording("condition"))
-    return "" if condition.casefold() in {"n/a", "n.a."} else condition
+    return "" if condition in NO_LEVEL else condition
 
 
 def _with_logged_condition(about: About, row: Row, people: Mapping[str, About]) -> About:
@@ -198,20 +242,30 @@ def _spelt_alike(people: Mapping[str, About], key: Callable[[str], str]) -> dict
     }
 
 
-def _participants_table(trials: Path) -> Cells | None:
-    path = participants_beside(trials)
+def _listings_beside(
+    trials: Path, people: Mapping[str, About], options: ReadOptions, variables: Variables
+) -> dict[str, Listing]:
+    """What the table of participants beside the trials says of each person, if there is one."""
+    path, named = participants_beside(trials), options.participants
     if path is None:
-        return None
+        if options.id_column and not named:
+            raise CuesearchError(NO_TABLE_FOR_ID_COLUMN)
+        return {}
+    is_meant = named is None or named.resolve() == path.resolve()
+    id_column = id_column_in(options) if is_meant else "participant"
     try:
-        cells = read_peoples_rows(path)
+        cells = read_peoples_rows(path, id_column)
     except NoHeaderError as error:
-        if is_exported(trials) or "excluded" in error.headings:
-            raise
-        tell(f"{path.name} has no column 'participant', and is not used.")
-        return None
+        absent = f"no column {quoted(id_column)}"
+        advice = id_column_advice(path, error.headings, people) if is_meant else "Rename its column of IDs."
+        if is_exported(trials) or "excluded" in error.headings or (is_meant and options.id_column):
+            raise InputError(Problem(path, f"there is {absent}. {advice}")) from error
+        tell(f"{path.name} has {absent}, and is not used. {advice}")
+        return {}
     if not cells.has("excluded"):
         tell(f"{path.name} has no column 'excluded', so it excludes nobody.")
-    return cells
+    unused = [column for column in PERSON_COLUMNS if column != "condition"]
+    return listings_in(cells, id_column, people, options.missing, unused, variables)
 
 
 def _tell_unused(file: str, rows: Mapping[str, Row], people: Mapping[str, About]) -> None:

@@ -9,6 +9,7 @@ Columns:
         nothing was opened, unless it is empty for a whole group.
     n_searched: the number of cues opened, where their order is unknown.
     timed_out, response_seconds: 1 for a timeout; the time to the choice.
+    response_ms, searched_ms: the times in milliseconds, for a table without them in seconds.
     predict_<name>: your own strategy's option, ties (`A;C`), probabilities (`0.2;0.2;0.6`), or of two options
         the probability of A.
 """
@@ -24,6 +25,7 @@ from cuesearch_modeling.data.participant import Trial
 from cuesearch_modeling.data.table_copies import TrialRow
 from cuesearch_modeling.data.table_people import PERSON_COLUMNS
 from cuesearch_modeling.data.table_search import Search, Searches
+from cuesearch_modeling.data.table_times import RESPONSE_TIME
 from cuesearch_shared.cells import SIDE_WORDS, YES_OR_NO, Cells, Row, word_key
 from cuesearch_shared.cue_table import CueTable
 from cuesearch_shared.errors import did_you_mean, quoted
@@ -34,6 +36,7 @@ from cuesearch_shared.item_columns import (
     read_boards,
     require_value_columns,
 )
+from cuesearch_shared.missing_codes import MissingCodes
 from cuesearch_shared.names import likeness
 from cuesearch_shared.protocol import (
     OPTIONS,
@@ -44,7 +47,7 @@ from cuesearch_shared.protocol import (
 
 PREDICTION_PREFIX = "predict_"
 _TRIAL_COLUMNS = ["participant", "trial", "item", "choice", "correct", "feedback", "searched", "n_searched"]
-_TRIAL_COLUMNS += ["timed_out", "response_seconds", "searched_seconds"]
+_TRIAL_COLUMNS += ["timed_out", "response_seconds", "searched_seconds", "searched_ms"]
 
 
 def is_read(column: str, cues: Collection[str]) -> bool:
@@ -61,11 +64,14 @@ def read_trials(
     clicked: set[str],
     with_cells: set[str],
     variables: Variables,
+    codes: MissingCodes,
 ) -> dict[str, list[TrialRow]]:
     trials: dict[str, list[TrialRow]] = defaultdict(list)
     cues = {key for table in tables.values() for key in table.keys}
     for cells in files:
-        further = FurtherColumns(cells, [c for c in cells.table.columns if not is_read(c, cues)], variables)
+        further = FurtherColumns(
+            cells, [c for c in cells.table.columns if not is_read(c, cues)], variables, codes
+        )
         predicted = [column for column in cells.table.columns if column.startswith(PREDICTION_PREFIX)]
         for set_name, rows in rows_by_set(cells, tables).items():
             searches = Searches(tables[set_name])
@@ -129,17 +135,25 @@ def _trial(row: Row, item: Item, search: Search | None, predicted: Sequence[str]
         item=item,
         choice=among_options(row, "choice", choice, len(item.options)),
         searched=search.cues if search else None,
-        n_searched=len(search.cues) if search else row.count("n_searched"),
+        n_searched=len(search.cues) if search else _n_searched(row, len(item.options[0])),
         openings=search.openings if search else None,
         row_openings=search.row_openings if search else None,
         feedback=bool(item.correct and choice) and row.one_of("feedback", YES_OR_NO) is not False,
-        response_seconds=row.number_in("response_seconds", at_least=0),
+        response_seconds=RESPONSE_TIME.seconds(row, row.value(RESPONSE_TIME.column(row))),
         columns=columns,
         predictions={
             column.removeprefix(PREDICTION_PREFIX): _prediction(row, column, len(item.options))
             for column in predicted
         },
     )
+
+
+def _n_searched(row: Row, cues: int) -> int | None:
+    count = row.count("n_searched")
+    if count is not None and count > cues:
+        advice = f"If it is a code for a missing value, add --missing n_searched={count}"
+        row.note("n_searched", f"{count} is more than the {cues} cues, each of which counts once. {advice}")
+    return count
 
 
 def _prediction(row: Row, column: str, options: int) -> tuple[float, ...]:

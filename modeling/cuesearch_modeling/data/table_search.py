@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from cuesearch_modeling.data.participant import Opening, RowOpening, Task, Trial
+from cuesearch_modeling.data.table_times import OPENING_TIMES
 from cuesearch_shared import limits
-from cuesearch_shared.cells import NO_VALUE, SIDE_WORDS, Row
+from cuesearch_shared.cells import SIDE_WORDS, Row, is_missing
 from cuesearch_shared.cue_table import CueTable
 from cuesearch_shared.errors import did_you_mean, quoted
 from cuesearch_shared.protocol import OPTIONS
@@ -79,7 +80,7 @@ class Searches:
 
     def of(self, row: Row, options: int, *, cells: bool) -> Search:
         """`cells` says that the participant had a cell board."""
-        if row.value("searched_seconds"):
+        if row.value(OPENING_TIMES.column(row)):
             return _search(row, self._table, options, cells=cells)
         key, faults = (row.text("searched"), row.text("n_searched"), options, cells), len(row.owner.problems)
         search = self._known.get(key) or _search(row, self._table, options, cells=cells)
@@ -129,15 +130,16 @@ def _refuse_unclear_emptiness(row: Row, tokens: Sequence[Token]) -> None:
 
 def _durations(row: Row, count: int) -> list[float | None]:
     """One for each token. An empty one is not known."""
-    text = row.value("searched_seconds")
+    column = OPENING_TIMES.column(row)
+    text = row.value(column)
     parts = [part.strip() for part in text.split(";")] if text else []
     if len(parts) == count + 1 and not parts[-1]:
         del parts[-1]
     if len(parts) == count:
-        return [None if p in NO_VALUE else row.parse("searched_seconds", p, at_least=0) for p in parts]
+        return [None if is_missing(part) else OPENING_TIMES.seconds(row, part) for part in parts]
     named = len([part for part in row.text("searched").split(";") if part.strip()])
     if parts and len(parts) != named:
-        row.note("searched_seconds", f"there are {len(parts)} durations for the {named} openings in searched")
+        row.note(column, f"there are {len(parts)} durations for the {named} openings in searched")
     return [None] * count
 
 

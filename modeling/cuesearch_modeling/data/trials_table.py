@@ -5,25 +5,30 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from cuesearch_modeling.data.columns import Variables
 from cuesearch_modeling.data.exclusions import refuse_other_name_for_excluded
 from cuesearch_modeling.data.export_1 import with_exported_cells
 from cuesearch_modeling.data.exported_variables import variables_beside
 from cuesearch_modeling.data.participant import Participant, Task
+from cuesearch_modeling.data.read_options import DEFAULT_OPTIONS, ReadOptions
 from cuesearch_modeling.data.table_copies import TrialRow, without_copies
 from cuesearch_modeling.data.table_cues import counted_cues
 from cuesearch_modeling.data.table_files import (
     cues_beside,
     exported_beside,
+    is_exported,
     read_peoples_rows,
     read_trial_files,
 )
 from cuesearch_modeling.data.table_people import (
     About,
+    broke_off,
     read_people,
 )
 from cuesearch_modeling.data.table_rows import is_read, read_items, read_trials, rows_by_set
 from cuesearch_modeling.data.table_search import names_cells, obeys, tokens_in
-from cuesearch_modeling.data.table_times import tell_milliseconds, without_time_codes
+from cuesearch_modeling.data.table_times import TIME_COLUMNS, refuse_doubtful_times
+from cuesearch_modeling.data.unfinished import with_trial_rule
 from cuesearch_shared import limits
 from cuesearch_shared.cells import Cells, Row, raise_problems
 from cuesearch_shared.cue_table import CueTable, read_cue_sets
@@ -32,6 +37,7 @@ from cuesearch_shared.errors import InputError, Problem, listed
 from cuesearch_shared.item_columns import (
     require_alike,
 )
+from cuesearch_shared.missing_codes import MissingCodes, without_codes
 from cuesearch_shared.names import matched_ids
 from cuesearch_shared.notes import gathered_notes, tell
 from cuesearch_shared.protocol import (
@@ -39,7 +45,6 @@ from cuesearch_shared.protocol import (
     Item,
     Reveal,
     Stopping,
-    Weights,
     default_weights,
 )
 
@@ -53,30 +58,25 @@ class TableParticipant(Participant):
 
 
 def read_trials_table(
-    path: Path,
-    cues_path: Path | None,
-    stopping: Stopping | None,
-    weighting: Weights | None,
-    participants_path: Path | None = None,
+    path: Path, options: ReadOptions = DEFAULT_OPTIONS
 ) -> tuple[list[Participant], list[str]]:
-    """The participants in a table or a folder of tables, and notes.
-
-    `stopping` and `weighting` overrule the table's own columns.
-    """
+    """The participants in a table or a folder of tables, and notes."""
     with gathered_notes() as notes:
-        files = read_trial_files(path, cues_path)
+        files = read_trial_files(path, options.cues)
         first = files[0].table.path
-        tables = read_cue_sets(cues_path or cues_beside(first))
+        tables = read_cue_sets(options.cues or cues_beside(first))
+        cue_keys = {key for table in tables.values() for key in table.keys}
+        variables = variables_beside(first)
+        files = [_without_codes(cells, options.missing, cue_keys, variables) for cells in files]
         rows = _rows_by_person(files)
         for cells in files:
-            _tell_unused_columns(cells, {key for table in tables.values() for key in table.keys})
-        variables = variables_beside(first)
-        people, columns = read_people(rows, first, participants_path, variables)
+            _tell_unused_columns(cells, cue_keys)
+        people, columns = read_people(rows, first, options, variables)
         if list(tables) == [""]:
             people = {name: replace(about, cue_set="") for name, about in people.items()}
         clicked = _who_clicked(rows, people)
         with_cells = clicked & _who_had_cells(rows, people, tables)
-        trials = read_trials(files, tables, clicked, with_cells, variables)
+        trials = read_trials(files, tables, clicked, with_cells, variables, options.missing)
         raise_problems(files)
         trials = without_copies({name: trials[name] for name in people})
         if from_clicks := with_exported_cells(
@@ -87,9 +87,14 @@ def read_trials_table(
         items = {name: [each.trial.item for each in own] for name, own in trials.items()}
         for name, own in trials.items():
             require_alike([each.row for each in own], items[name], tables[people[name].cue_set])
+        if not is_exported(first):  # an export's times were measured, or checked when it was made
+            refuse_doubtful_times(trials, options.missing)
         raise_problems(files)
-        trials = without_time_codes(trials)
-        tell_milliseconds(trials)
+        for name, about in people.items():
+            min_trials = about.min_trials if options.min_trials is None else options.min_trials
+            unfinished = broke_off(columns.get(name, {}))
+            reasons = with_trial_rule(about.excluded, len(trials[name]), min_trials, unfinished=unfinished)
+            people[name] = replace(about, excluded=reasons, min_trials=min_trials)
         cues: dict[str, tuple[Cue, ...]] = {}
         for set_name, table in tables.items():
             cues |= counted_cues(table, {n: a for n, a in people.items() if a.cue_set == set_name}, items)
@@ -98,9 +103,11 @@ def read_trials_table(
         for name, about in people.items():
             design = (*items[name], *unplayed.get(name, ()))
             task = Task(
-                cues=cue_set(cues[name], weighting or about.weights or default_weights(cues[name], design)),
+                cues=cue_set(
+                    cues[name], options.weights or about.weights or default_weights(cues[name], design)
+                ),
                 items=design,
-                stopping=stopping or about.stopping,
+                stopping=options.stopping or about.stopping,
                 has_clicks=trials[name][0].trial.searched is not None,
                 rows=_screen_order(rows[name][0], tables[about.cue_set]),
                 validities_shown=about.validities_shown and cues[name][0].validity is not None,
@@ -111,6 +118,11 @@ def read_trials_table(
             participants.append(replace(person, columns=columns.get(name, {}), declared=variables.declared))
         raise_problems(files)
     return participants, notes
+
+
+def _without_codes(cells: Cells, codes: MissingCodes, cues: Collection[str], variables: Variables) -> Cells:
+    further = variables.may_have_codes(column for column in cells.table.columns if not is_read(column, cues))
+    return without_codes(cells, codes, [*further, *TIME_COLUMNS, "condition", "excluded"])
 
 
 def _rows_by_person(files: Sequence[Cells]) -> dict[str, list[Row]]:
@@ -133,7 +145,9 @@ def _rows_by_person(files: Sequence[Cells]) -> dict[str, list[Row]]:
 
 def _tell_unused_columns(cells: Cells, cues: Collection[str]) -> None:
     """Other software has other names for the clicks and the groups, and losing either changes results."""
-    unused = [column for column in cells.table.columns if not is_read(column, cues)]
+    unused = [
+        column for column in cells.table.columns if not is_read(column, cues) and column not in TIME_COLUMNS
+    ]
     missing = [column for column in ("searched", "condition") if not cells.has(column)]
     if unused and missing and not cells.has("has_clicks"):
         tell(
@@ -227,6 +241,7 @@ def _participant(name: str, about: About, task: Task, rows: Sequence[TrialRow]) 
         kind=about.kind,
         protocol=about.protocol,
         excluded=about.excluded,
+        min_trials=about.min_trials,
         places=tuple((each.row.owner.table.path, each.row.number) for each in rows),
         reveal=about.reveal,
     )

@@ -5,13 +5,12 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from cuesearch_modeling.data.columns import Role, Value, on_codes
+from cuesearch_modeling.data.columns import Role, Value
 from cuesearch_modeling.data.levels import level_key, ordered_levels
 from cuesearch_modeling.data.participant import Participant, Trial
 from cuesearch_shared import limits
 from cuesearch_shared.errors import CuesearchError, InputError, did_you_mean, listed, quoted
 from cuesearch_shared.names import likeness
-from cuesearch_shared.notes import tell
 from cuesearch_shared.table import column_key
 
 _FEW_PEOPLE, _FEW_ROWS = 0.2, 0.1  # as shares, though one is always few
@@ -91,11 +90,8 @@ def covariate(people: Sequence[Participant], name: str) -> Covariate:
 
 
 def require_numbers(people: Sequence[Participant], name: str) -> None:
-    """Refuses a column that has anything but numbers and gaps, and names the codes among them."""
-    column = _Column(people, name, "column", complete=False)
-    _require_numbers(column)
-    for note in on_codes(column.codes):
-        tell(note)
+    """Refuses a column that has anything but numbers and gaps."""
+    _require_numbers(_Column(people, name, "column", complete=False))
 
 
 def _require_numbers(column: "_Column") -> None:
@@ -145,7 +141,7 @@ def split(person: Participant, *factors: Factor) -> dict[tuple[str, ...], Partic
 
 def names(people: Sequence[Participant]) -> list[str]:
     """All that can be named."""
-    found = {key for person in people for key in person.columns}
+    found = {key for person in people for key in (*person.columns, *person.question_versions)}
     found.update(key for person in people for trial in person.trials for key in trial.columns)
     for key in ("condition", "trial", "item", "kind", "protocol", "stopping"):
         if any(_built_in(person, trial, key) for person in people for trial in person.trials[:1]):
@@ -155,6 +151,7 @@ def names(people: Sequence[Participant]) -> list[str]:
 
 def entry(person: Participant, trial: Trial, key: str) -> Value | None:
     """What the column `key` has for a trial, be it the trial's own or the person's."""
+    key = person.question_versions.get(key, key)
     return trial.columns.get(key) or person.columns.get(key) or _built_in(person, trial, key)
 
 
@@ -176,7 +173,7 @@ def _value_of(person: Participant, trial: Trial | None, key: str, *, within: boo
     if within and trial is None:
         raise ValueError(f"{key} varies within people, so it takes a trial")
     for each in [trial] if trial else person.trials:
-        if (value := entry(person, each, key)) and not value.is_code:
+        if value := entry(person, each, key):
             return value
     return _value_of(person, None, key, within=False) if trial and not within else None
 
@@ -188,30 +185,56 @@ class _Column:
         self.name, self._key, self.title = name, column_key(name), f"The {role} {quoted(name)}"
         people = [person for person in people if person.trials]
         entries = [[entry(person, trial, self._key) for trial in person.trials] for person in people]
-        distinct = [{id(value): value for value in own if value}.values() for own in entries]
-        if not any(distinct):
+        known = [list({id(value): value for value in own if value}.values()) for own in entries]
+        if not any(known):
             raise AbsentError(unknown_name(name, names(people)))
-        if faults := [value.fault for own in distinct for value in own if value.fault]:
-            raise InputError(*faults)
+        self._refuse_faults(people, known)
         self._refuse_two_sources(people)
-        known = [[value for value in own if not value.is_code] for own in distinct]
+        self._refuse_two_scales(people)
         self.values = {value for own in known for value in own}
         self.within = any(len(set(map(level_key, own))) > 1 for own in known)
         if complete and self.within and all(value.place and value.rank is None for value in self.values):
             self._refuse_slips(people, known, is_factor=role != "covariate")
-        self.codes = {value for own in distinct for value in own if value.is_code}
-        self.notes = list(on_codes(self.codes))
+        self.notes: list[str] = []
         if without := [person.id for person, own in zip(people, known, strict=True) if not own]:
             missing = (
                 f"{self.title} is missing for {len(without)} of {len(people)} people: {listed(without)}."
             )
-            if complete or not self.values:
+            if complete:
                 advice = "Fill it in, or leave them out with 1 in a column 'excluded' of --participants FILE."
-                raise CuesearchError("\n".join([f"{missing} {advice}", *self.notes]))
+                raise CuesearchError(f"{missing} {advice}")
             self.notes.append(f"{missing} They are left out.")
-        empty = sum(not v or v.is_code for own, has in zip(entries, known, strict=True) if has for v in own)
+        empty = sum(not v for own, has in zip(entries, known, strict=True) if has for v in own)
         if empty and self.within:
             self.notes.append(f"{self.title} is empty on {empty:,} of the trials, and those are left out.")
+
+    def _refuse_faults(self, people: Sequence[Participant], values: Sequence[Sequence[Value]]) -> None:
+        """A likely code is named with the people who have it."""
+        holders: dict[Value, list[str]] = defaultdict(list)
+        for person, own in zip(people, values, strict=True):
+            for value in own:
+                if value.fault:
+                    holders[value].append(person.id)
+        problems = []
+        for value, ids in holders.items():
+            assert value.fault
+            whose = f"for {len(ids)} of {len(people)} people ({listed(ids)}), " if value.is_code else ""
+            problems.append(replace(value.fault, message=whose + value.fault.message))
+        if problems:
+            raise InputError(*problems)
+
+    def _refuse_two_scales(self, people: Sequence[Participant]) -> None:
+        asked: dict[str, list[str]] = defaultdict(list)
+        for person in people:
+            if version := person.question_versions.get(self._key):
+                asked[version].append(person.id)
+        if len(asked) > 1:
+            columns = "; ".join(f"{version} for {listed(ids)}" for version, ids in sorted(asked.items()))
+            raise CuesearchError(
+                f"{self.title} was asked with different answers to choose from, which are kept apart: "
+                f"{columns}. Convert them to one scale, in a new column of --participants FILE, or exclude "
+                "the people of all versions but one."
+            )
 
     def _refuse_slips(
         self, people: Sequence[Participant], values: Sequence[Sequence[Value]], *, is_factor: bool
@@ -224,7 +247,7 @@ class _Column:
             return
         for person in varying:
             entries = [(trial, entry(person, trial, self._key)) for trial in person.trials]
-            known = [(trial, value) for trial, value in entries if value and not value.is_code]
+            known = [(trial, value) for trial, value in entries if value]
             usual = Counter(level_key(value) for _, value in known).most_common(1)[0][0]
             odd = [(trial, value) for trial, value in known if level_key(value) != usual]
             if not is_factor or len(odd) <= max(_FEW_ROWS * len(known), 1):
@@ -238,7 +261,7 @@ class _Column:
     def _refuse_two_sources(self, people: Sequence[Participant]) -> None:
         for person in people:
             own = person.columns.get(self._key)
-            for trial in person.trials if own and not own.is_code else ():
+            for trial in person.trials if own else ():
                 other = trial.columns.get(self._key)
                 if own and other and level_key(other) != level_key(own):
                     raise CuesearchError(
