@@ -19,10 +19,8 @@ def require_same_enrolment(session: Session, *, condition: str | None, pilot: bo
     try:
         conditions_named([session.protocol], str(condition))
     except CuesearchError:
-        logged = session.protocol.condition
-        began_in = f"in the condition {quoted(logged)}" if logged else "without a condition"
-        raise CuesearchError(
-            f"This session began {began_in}, not in {quoted(condition)}. "
+        raise CuesearchError(  # which condition it has is not for a blinded experimenter to know
+            f"This session did not begin in the condition {quoted(condition)}. "
             "Resume it without --condition (condition= in a script)."
         ) from None
 

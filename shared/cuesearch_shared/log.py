@@ -14,7 +14,6 @@ from pathlib import Path
 
 from cuesearch_shared import disk, events, limits
 from cuesearch_shared.contents import contents_of
-from cuesearch_shared.disk import sync_folder as sync_folder
 from cuesearch_shared.errors import EventError, InputError, Problem, StorageError
 from cuesearch_shared.session import Session
 

@@ -179,7 +179,7 @@ def test_half_a_character_is_refused_and_the_recording_goes_on(task):
         ({"places": {2: "AB", 3: "BA"}}, "places BA for item '2', not AB"),
         ({"places": {}}, "places BA for item '2', not AB"),
         ({"rows": ["x", "y"]}, "rows 'y' and 'x', not 'x' and 'y'"),
-        ({"condition": "old"}, "in the condition 'young', not in 'old'"),
+        ({"condition": "old"}, "did not begin in the condition 'old'"),
         ({"pilot": True}, "a real session, not a pilot"),
     ],
 )
