@@ -32,7 +32,8 @@ class Band(NamedTuple):
 
 
 def runs(labels: Iterable[TrialLabel]) -> tuple[Run, ...]:
-    return tuple(Run(each.label, each.likely, len(list(same))) for each, same in itertools.groupby(labels))
+    alike = itertools.groupby(labels, key=lambda each: (each.label, each.likely))
+    return tuple(Run(label, likely, len(list(same))) for (label, likely), same in alike)
 
 
 def bands(groups: Mapping[str, Mapping[str, Band]], palette: Palette) -> Drawing:
