@@ -27,8 +27,10 @@ from cuesearch.cli import (
     serve,
     share,
     simulate,
+    withdraw,
 )
 from cuesearch.cli.conventions import Group, conventional
+from cuesearch_modeling.monitor.child_process import end_with_parent
 from cuesearch_shared.errors import CuesearchError
 
 app = typer.Typer(
@@ -54,6 +56,7 @@ for commands in (
     replay,
     report,
     share,
+    withdraw,
 ):
     app.registered_commands.extend(map(conventional, commands.app.registered_commands))
 _importers = typer.Typer(
@@ -92,6 +95,7 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Libraries and loaded studies are millions of objects, which the collector would keep going through.
     gc.set_threshold(50_000)
+    end_with_parent()
     try:
         app()
     except CuesearchError as error:

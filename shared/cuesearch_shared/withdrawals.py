@@ -9,9 +9,11 @@ import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 
-from cuesearch_shared.log import SHORT_ID
+from cuesearch_shared.log import CACHE_FOLDER, SHORT_ID
 
 WITHDRAWN_FOLDER = "withdrawn"
+# Where a service makes the monitor's downloads. They hold everyone's data, so any withdrawal deletes them.
+DRAFTS_FOLDER = Path(CACHE_FOLDER, "downloads")
 
 
 def marker_name(participant: str, session: str = "") -> str:

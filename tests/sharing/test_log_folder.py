@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 import cuesearch
-from cuesearch.cli.share import withdraw
+from cuesearch.cli.withdraw import withdraw
 from cuesearch_modeling.sharing.dataset import write_dataset
 from cuesearch_shared import log
 from cuesearch_shared.errors import CuesearchError

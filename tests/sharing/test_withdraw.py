@@ -1,13 +1,19 @@
 """Withdrawing removes every copy, and only that person's."""
 
+import errno
 import shutil
+import zipfile
+from pathlib import Path
 
 import pytest
 
+from commands import invoke
 from cuesearch_experiment.enrolment import claimed
 from cuesearch_modeling.data.study import load_study
 from cuesearch_modeling.sharing.dataset import write_dataset
 from cuesearch_modeling.sharing.withdraw import find_copies, remove
+from cuesearch_shared import locks
+from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.log import CACHE_FOLDER, read_owner
 from cuesearch_shared.protocol_folder import load_protocol
 from cuesearch_shared.withdrawals import has_withdrawn
@@ -120,8 +126,89 @@ def test_what_is_left_of_an_export_and_a_labs_own_tables_are_named(data):
     shutil.copy(data / "shared" / "data" / "description-clicks_data.csv", data)
     (data / "participants.csv").write_text("participant,age\n007,30\n")
     (data / "booth" / "participants.csv").write_text("participant,age\n8,30\n")
-    copies = find_copies(data, "007")
-    assert set(copies.exports) == {data / "shared", data / "description-clicks_data.csv"}
-    assert copies.tables == [data / "participants.csv"]
+    traces = find_copies(data, "007").traces()
+    assert set(traces.exports) == {data / "shared", data / "description-clicks_data.csv"}
+    assert traces.tables == [data / "participants.csv"]
     (resaved := data / "description-trials_data.sav").write_bytes(b"$FL2\0")
-    assert resaved in find_copies(data, "007").exports
+    assert resaved in find_copies(data, "007").traces().exports
+
+
+def withdraw(folder):
+    return invoke("withdraw", folder, "--participant", "007", "--yes").stderr
+
+
+def test_a_log_is_known_by_its_content_whatever_its_name(data):
+    kept = set()
+    for path in list((data / "booth").glob("*.jsonl")):
+        whole, name = path.read_bytes(), path.name
+        names = (f".syncthing.{name}.tmp", f".{name}.Ab3xYz", f"{name}.partial", f"{name}.txt")
+        copies = dict.fromkeys([*names, f"notes {len(name)}"], whole)
+        copies[f"notepad {len(name)}.txt"] = whole.decode().encode("utf-16")
+        copies[f"~syncthing~{name}.tmp"] = bytes(5000) + whole[5000:]  # whose blocks come in any order
+        for copy, content in copies.items():
+            (data / copy).write_bytes(content)
+        kept |= set(copies) if name.startswith("7") else set()
+    assert "Deleted 9 logs" in withdraw(data)
+    assert {path.name for path in data.iterdir() if path.is_file()} == kept
+
+
+def test_files_that_also_hold_other_people_are_listed_and_kept(data):
+    leaver, stayer = (next((data / "booth").glob(f"{name}-*")).read_bytes() for name in ("007", "7"))
+    (data / "joined.txt").write_bytes(leaver + stayer)
+    (data / "joined.jsonl").write_bytes(stayer + leaver)
+    (data / "ours.jsonl").write_text('{"participant": "007", "age": 30}\n{"participant": "8", "age": 31}\n')
+    invoke("pay", data / "booth", "--save", data / "pay list")
+    invoke("replay", data / "booth", "--save", data / "replay.csv")
+    (data / "panel.csv").write_text("age,code\n30,007\n")
+    write_dataset(load_study(data / "booth"), data / "dataset")
+    shutil.make_archive(data / "cuesearch-dataset", "zip", data, "dataset")
+    shutil.rmtree(data / "dataset")
+    shutil.make_archive(data / "backup", "zip", data, "booth")
+    for name in ("report.html", "fit.nc", "broken.zip"):
+        (data / name).write_bytes(b"PK\x03\x04" if name == "broken.zip" else b"results")
+    listed = {path for path in data.iterdir() if path.is_file()}
+    (data / "others.csv").write_text("participant,age\n8,007\n")
+    (data / "README.txt").write_text("Each participant had 7 minutes.\n")
+    with zipfile.ZipFile(data / "stayer.zip", "w") as archive:
+        archive.writestr("7.jsonl", stayer)
+    said = withdraw(data).partition("Deleted 2 logs")[2]
+    assert {Path(line.strip()) for line in said.splitlines() if line.startswith("  ")} == listed
+    assert all(path.exists() for path in listed)
+
+
+def test_an_export_that_is_made_again_is_no_longer_listed(data):
+    shutil.rmtree(data / "service")
+    withdraw(data)
+    write_dataset(load_study(data), data / "dataset")
+    shutil.make_archive(data / "cuesearch-dataset", "zip", data, "dataset")
+    shutil.rmtree(data / "dataset")
+    assert "cuesearch-dataset" not in withdraw(data)
+
+
+@pytest.mark.parametrize("logs_make_room", [True, False])
+def test_on_a_full_disk_the_logs_go_and_the_message_says_what_is_left(data, monkeypatch, logs_make_room):
+    def when_there_is_room(operation):
+        def attempt(*arguments, **options):
+            if not logs_make_room or "007" in logs_in(data):
+                raise OSError(errno.ENOSPC, "No space left on device")
+            return operation(*arguments, **options)
+
+        return attempt
+
+    monkeypatch.setattr(Path, "mkdir", when_there_is_room(Path.mkdir))
+    monkeypatch.setattr(locks, "_acquired", when_there_is_room(locks._acquired))
+    if logs_make_room:
+        withdraw(data)
+    else:
+        with pytest.raises(CuesearchError, match=r"(?s)The logs are deleted.*not recorded.*No space left"):
+            withdraw(data)
+    assert (logs_in(data), has_withdrawn(data / "booth", "007")) == (["7", "7"], logs_make_room)
+
+
+def test_a_log_that_cannot_be_deleted_is_said_to_be_there(data, monkeypatch):
+    def refuse(path, **_):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    monkeypatch.setattr("cuesearch_shared.disk.delete_file", refuse)
+    with pytest.raises(CuesearchError, match=r"still there:\n.*007-.*Read-only"):
+        withdraw(data)

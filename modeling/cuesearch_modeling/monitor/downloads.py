@@ -1,29 +1,30 @@
 """The report and the export, made by their commands in a process that gives way to the service.
 
-What is made stays in memory, and only for as long as every session in it is still the service's.
+What is made stays in memory, and only for as long as every session in it is still the service's. While it is
+being made, its files are in the service's folder, where `withdraw` finds what a killed service has left.
 """
 
 import shutil
-import subprocess
 import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import psutil
 from msgspec import Struct
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from cuesearch_modeling.monitor.child_process import in_background
 from cuesearch_modeling.service.service import Service
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.events import Kind
+from cuesearch_shared.withdrawals import DRAFTS_FOLDER
 
 # -P: a lab's own cuesearch.py in the working folder must not stand in for the package.
 _CUESEARCH = [sys.executable, "-P", "-m", "cuesearch"]
@@ -85,7 +86,9 @@ class Download:
     def _make_and_keep(self) -> None:
         try:
             began = datetime.now(UTC).isoformat(timespec="seconds")
-            with TemporaryDirectory(prefix="cuesearch-", ignore_cleanup_errors=True) as folder:
+            work = self._service.folder.absolute() / DRAFTS_FOLDER
+            work.mkdir(parents=True, exist_ok=True)
+            with TemporaryDirectory(dir=work, ignore_cleanup_errors=True) as folder:
                 self._file = self._made_in(Path(folder))
             self.status = Status(made_utc=began)
             while not self._stop.wait(1):
@@ -102,7 +105,7 @@ class Download:
     def _made_in(self, folder: Path) -> _File:
         out, said = folder / self._recipe.name, folder / "said.txt"
         words = [*self._recipe.command, str(self._service.folder.absolute()), "--out", str(out)]
-        with _in_background(words, said) as process:
+        with in_background([*_CUESEARCH, *words], said) as process:
             while process.poll() is None:
                 if self._stop.wait(_POLL_SECONDS):
                     raise CuesearchError("The service has stopped.")
@@ -114,31 +117,6 @@ class Download:
         if out.is_dir():
             out = Path(shutil.make_archive(str(out), "zip", folder, out.name))
         return _File(out.name, out.read_bytes())
-
-
-@contextmanager
-def _in_background(words: Sequence[str], said: Path) -> Iterator[subprocess.Popen[bytes]]:
-    with (
-        said.open("wb") as file,
-        subprocess.Popen(
-            [*_CUESEARCH, *words], stdin=subprocess.DEVNULL, stdout=file, stderr=file
-        ) as process,
-    ):
-        try:
-            with suppress(psutil.Error):
-                psutil.Process(process.pid).nice(psutil.IDLE_PRIORITY_CLASS if psutil.WINDOWS else 19)
-            yield process
-        finally:
-            if process.poll() is None:
-                _kill_with_children(process.pid)
-
-
-def _kill_with_children(pid: int) -> None:
-    with suppress(psutil.Error):
-        parent = psutil.Process(pid)
-        for each in [parent, *parent.children(recursive=True)]:
-            with suppress(psutil.Error):
-                each.kill()
 
 
 @contextmanager

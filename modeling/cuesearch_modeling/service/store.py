@@ -1,6 +1,7 @@
 """The service's copies of the session logs: which there are, and what has happened to their files."""
 
 import itertools
+import shutil
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -17,6 +18,7 @@ from cuesearch_shared.log import SERVICE_SUFFIX
 from cuesearch_shared.moves import LATE_FOLDER, late_path
 from cuesearch_shared.picks import VERSIONS_FOLDER, Pick, read_picks, version_copies_among, write_pick
 from cuesearch_shared.withdrawals import (
+    DRAFTS_FOLDER,
     WITHDRAWN_FOLDER,
     has_withdrawn,
     marker_names,
@@ -48,6 +50,7 @@ class Store:
         self._version_copies: dict[str, list[Copy]] = {}  # by session
         self._picks: dict[str, set[Pick]] = {}  # by session
         self._damaged_versions: list[str] = []
+        shutil.rmtree(folder / DRAFTS_FOLDER, ignore_errors=True)  # which a killed service may have left
         for path in sorted(folder.glob(_LOGS)):
             self._load(path)
         for path in filter(None, map(stands_for, folder.glob(f".*{SERVICE_SUFFIX}.*"))):

@@ -1,64 +1,57 @@
 """Finding every copy of one participant's sessions under a folder, and removing them."""
 
 import re
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from cuesearch_modeling.data import live_strategies
-from cuesearch_modeling.data.table_files import DESCRIPTION_FILE, exported_name, is_exported
-from cuesearch_shared import log
+from cuesearch_modeling.sharing.traces import (
+    Traces,
+    find_traces,
+    is_only_of,
+    may_be_log,
+    names_session,
+)
+from cuesearch_shared import disk, log
 from cuesearch_shared.contents import contents_of, placeholder_for
-from cuesearch_shared.errors import CuesearchError, InputError, quoted
+from cuesearch_shared.errors import CuesearchError, quoted
 from cuesearch_shared.locks import LOCKS_FOLDER
-from cuesearch_shared.moves import is_late
-from cuesearch_shared.names import likeness
+from cuesearch_shared.moves import home_folder
+from cuesearch_shared.picks import VERSIONS_FOLDER
 from cuesearch_shared.records import RECORDS_FOLDER, read_records, records_among
-from cuesearch_shared.table import read_table
-from cuesearch_shared.withdrawals import WITHDRAWN_FOLDER, marker_name, record_withdrawal, sessions_listed
+from cuesearch_shared.withdrawals import (
+    DRAFTS_FOLDER,
+    WITHDRAWN_FOLDER,
+    marker_name,
+    record_withdrawal,
+    sessions_listed,
+)
 
-_COPY = re.compile(rf"\.jsonl(\.new|\.bak|~|(\.\d+)?{re.escape(log.DAMAGED_SUFFIX)})?$", re.IGNORECASE)
 _SESSION = re.compile(rf"\.?([0-9a-f]{{{log.SHORT_ID}}})")
-_BESIDE = {RECORDS_FOLDER, log.CACHE_FOLDER, live_strategies.FOLDER}
-_EXPORTED = {
-    Path(exported_name(name)).stem for name in ("trials", "clicks", "participants", "unplayed", "text")
-}
-_OWN_TABLES = {"trials", "participants"}
+_BESIDE = {RECORDS_FOLDER, VERSIONS_FOLDER, log.CACHE_FOLDER, live_strategies.FOLDER}
 
 
 @dataclass(frozen=True)
 class Copies:
-    """`folders` are all those in which a booth or a service keeps anyone's logs.
-
-    `beside` has the participant's notes, marks of payment and cached results. `unreadable` are the logs that
-    name nobody and the folders that cannot be opened. `files` are all under `root`, and `others` has the
-    logs of everyone else. With `only`, they are those of that one session.
-    """
+    """What a folder, `root`, holds of one participant or, with `only`, of one of their sessions."""
 
     root: Path
     participant: str
     only: str
     logs: list[Path]
-    beside: list[Path]
+    beside: list[Path]  # their notes, marks of payment, picks and cached results
+    drafts: list[Path]  # the folders in which a service was making downloads
     sessions: set[str]
-    folders: list[Path]
-    unreadable: list[Path]
-    files: list[Path]
-    others: dict[str, list[Path]]
+    earlier_sessions: set[str]  # which an earlier withdrawal of theirs has deleted
+    folders: list[Path]  # all in which a booth or a service keeps anyone's logs
+    unreadable: list[Path]  # logs that name nobody, and folders that cannot be opened
+    others: dict[str, list[Path]]  # everyone else's logs, by ID
+    further_files: list[Path]  # all that are neither one person's log nor kept beside one
 
-    @property
-    def exports(self) -> list[Path]:
-        """Those that have the ID in them. This reads their tables."""
-        return list(dict.fromkeys(map(_whole_export, self._holding(_EXPORTED))))
-
-    @property
-    def tables(self) -> list[Path]:
-        """The same, of the lab's own."""
-        return self._holding(_OWN_TABLES)
-
-    def _holding(self, stems: set[str]) -> list[Path]:
-        return [
-            path for path in self.files if path.stem.casefold() in stems and _names(path, self.participant)
-        ]
+    def traces(self) -> Traces:
+        """Return the further files that hold something of the participant. This reads them."""
+        return find_traces(self.further_files, self.participant, self.sessions | self.earlier_sessions)
 
 
 def session_named(typed: str) -> str:
@@ -73,55 +66,119 @@ def session_named(typed: str) -> str:
 
 
 def find_copies(folder: Path, participant: str, only: str = "") -> Copies:
-    """Bins are looked in too: a log that was deleted into one is still there."""
+    """Find a participant's files under a folder, also those that were deleted into a bin."""
     if not folder.is_dir():
         raise CuesearchError(f"{folder} is not a folder. Name the folder that holds the session logs.")
     contents = contents_of(folder)
-    in_use, everything = [*contents.files, *contents.in_cloud], [*contents.files, *contents.discarded]
-    owners = {path: log.read_owner(path) for path in [*in_use, *contents.discarded] if _is_copy(path)}
-    logs = [path for path in log.logs_of(participant, owners) if only in ("", owners[path].short_session)]
+    everything = [*contents.files, *filter(Path.is_file, contents.discarded)]
+    owners = {path: log.read_owner(path) for path in [*everything, *contents.in_cloud] if may_be_log(path)}
+    markers = [
+        path for path in everything if path.match(f"{WITHDRAWN_FOLDER}/{marker_name(participant, only)}")
+    ]
+    earlier_sessions = {session for marker in markers for session in sessions_listed(marker)}
+
+    named = [path for path in log.logs_of(participant, owners) if only in ("", owners[path].short_session)]
+    sessions = {owners[path].short_session for path in named} - {""}
+    sessions |= {each for each in _sessions_in_records(participant, everything) if only in ("", each)}
+    ever = sessions | earlier_sessions
+    nameless = [path for path, owner in owners.items() if not owner.participant and path not in named]
+    unnamed = [path for path in nameless if names_session(path, ever)]
+    logs = [path for path in [*named, *unnamed] if is_only_of(path, ever)]
+
     others: dict[str, list[Path]] = {}
     for path, owner in owners.items():
-        if owner.participant not in ("", participant):
+        if owner.participant not in ("", participant) and owner.session:
             others.setdefault(owner.participant, []).append(path)
-    with_logs = [path.parents[1] if is_late(path) else path.parent for path in in_use if path in owners]
-    marker = f"{WITHDRAWN_FOLDER}/{marker_name(participant, only)}"
-    markers = [path for path in everything if path.match(marker)]
-    sessions = {owners[path].short_session for path in logs} - {""}
-    sessions |= {each for each in _sessions_in_records(participant, everything) if only in ("", each)}
-    with_logs += [path.parents[1] for path in records_among(contents.files)]
-    ever = sessions.union(*map(sessions_listed, markers))
-    with_locks = [path.parents[1] for path in contents.discarded if path.parent.name == LOCKS_FOLDER]
-    nameless = [path for path, owner in owners.items() if not owner.participant and path not in logs]
+    in_use = [*contents.files, *contents.in_cloud]
+    folders = {
+        folder,
+        *(home_folder(path) for path in in_use if path in owners),
+        *(path.parents[1] for path in records_among(contents.files)),
+        *(path.parents[1] for path in contents.discarded if path.parent.name == LOCKS_FOLDER),
+    }
+    drafts = {
+        above
+        for path in contents.discarded
+        for above in path.parents
+        if above.parts[-2:] == DRAFTS_FOLDER.parts
+    }
+    deleted = set(logs)
     return Copies(
         root=folder,
         participant=participant,
         only=only,
         logs=logs,
-        beside=[path for path in everything if _session_beside(path) in ever],
+        beside=[path for path in everything if _session_beside(path) in ever and path not in owners],
+        drafts=sorted(drafts),
         sessions=sessions,
-        folders=list({each.resolve(): each for each in sorted({folder, *with_logs, *with_locks})}.values()),
-        unreadable=[*nameless, *contents.unreachable],
-        files=everything,
+        earlier_sessions=earlier_sessions,
+        folders=list({each.resolve(): each for each in sorted(folders)}.values()),
+        unreadable=[*(path for path in nameless if path not in unnamed), *contents.unreachable],
         others=others,
+        further_files=[
+            path
+            for path in everything
+            if path not in deleted
+            and path.parent.name != WITHDRAWN_FOLDER
+            and not (_session_beside(path) or drafts.intersection(path.parents))
+        ],
     )
 
 
 def remove(copies: Copies) -> None:
-    """The withdrawal is recorded first, so that nothing can deliver a log again once it is gone."""
-    for folder in copies.folders:
-        record_withdrawal(folder, copies.participant, sorted(copies.sessions), copies.only)
-    failures = []
-    # A running service may have cached results or taken a note since the copies were listed.
-    newer = find_copies(copies.root, copies.participant, copies.only).beside
-    for path in dict.fromkeys([*copies.beside, *newer, *copies.logs]):
+    """Delete a participant's files, and record the withdrawal. An error says what is left undone.
+
+    It is recorded first, so that nothing can deliver a log again once it is gone. On a full disk that
+    succeeds only after the logs have made room.
+    """
+    unrecorded = _record(copies, copies.folders)
+    remaining = _delete(copies)
+    unrecorded = _record(copies, list(unrecorded))
+    # A running service may have cached results, taken a note or been sent the log since they were listed.
+    remaining |= _delete(find_copies(copies.root, copies.participant, copies.only))
+    remaining = {path: why for path, why in remaining.items() if path.exists()}
+    if not (remaining or unrecorded):
+        return
+    lines = ["These files are still there:" if remaining else "The logs are deleted."]
+    lines += [f"  {path} ({why})" for path, why in remaining.items()]
+    if unrecorded:
+        lines.append(
+            "The withdrawal is not recorded in these folders, so a booth could deliver the log again:"
+        )
+        lines += [f"  {folder} ({why})" for folder, why in unrecorded.items()]
+    lines.append(
+        "Check that the disk has room and that you may write there. Then run this command again, with "
+        "--without-logs."
+    )
+    raise CuesearchError("\n".join(lines))
+
+
+def _record(copies: Copies, folders: list[Path]) -> dict[Path, str | None]:
+    """Record the withdrawal in these folders, and return those in which that fails, with the reason."""
+    failures = {}
+    for folder in folders:
+        try:
+            record_withdrawal(folder, copies.participant, sorted(copies.sessions), copies.only)
+        except OSError as error:
+            failures[folder] = error.strerror
+    return failures
+
+
+def _delete(copies: Copies) -> dict[Path, str | None]:
+    """Delete the files, and return those for which that fails, with the reason."""
+    failures = {}
+    for path in [*copies.beside, *copies.logs]:
         try:
             for each in (path.resolve(), path, placeholder_for(path)):  # the first, where it is a link
-                each.unlink(missing_ok=True)
+                disk.delete_file(each)
         except OSError as error:
-            failures.append(f"{path} ({error.strerror})")
-    if failures:
-        raise CuesearchError("\n".join(["The withdrawal is recorded, but these files remain:", *failures]))
+            failures[path] = error.strerror
+    for draft in copies.drafts:
+        try:
+            shutil.rmtree(draft)
+        except OSError as error:
+            failures[draft] = error.strerror
+    return failures
 
 
 def _sessions_in_records(participant: str, paths: list[Path]) -> set[str]:
@@ -134,28 +191,3 @@ def _session_beside(path: Path) -> str | None:
     """The session to which a file in one of our own folders belongs, drafts and damaged ones too."""
     named = _SESSION.match(path.name) if path.parent.name in _BESIDE else None
     return named[1] if named else None
-
-
-def _is_copy(path: Path) -> bool:
-    """Also a draft that a crash left, a damaged log that was kept, or an editor's backup.
-
-    `._name` is only what macOS knows of a file.
-    """
-    return bool(_COPY.search(path.name)) and path.name[:2] != "._"
-
-
-def _whole_export(table: Path) -> Path:
-    """The export's folder, unless the table was copied out of it."""
-    folder = table.parent.parent
-    return folder if table.parent.name == "data" and (folder / DESCRIPTION_FILE).is_file() else table
-
-
-def _names(path: Path, participant: str) -> bool:
-    """Also in the form that a spreadsheet may have given the ID."""
-    try:
-        table = read_table(path, ["participant"])
-    except InputError:
-        return is_exported(path)  # it may, and can be made again
-    at = table.columns["participant"]
-    names = {name for _, cells in table.rows for name in cells[at : at + 1]}
-    return likeness(participant) in {likeness(each) for n in names for each in (n, n.rpartition(" [")[0])}
