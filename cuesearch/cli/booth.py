@@ -75,7 +75,14 @@ def run(
     participant = typer.prompt("Participant ID", err=True) if participant is None else participant
     with booth_at_terminal(out, where, name) as booth:
         run_in_window(
-            booth, protocols, participant, pilot=pilot, windowed=windowed, seed=seed, session=session
+            booth,
+            protocols,
+            participant,
+            pilot=pilot,
+            windowed=windowed,
+            seed=seed,
+            session=session,
+            condition=condition,
         )
 
 
