@@ -69,6 +69,13 @@ def _keep_away_from_a_real_service(monkeypatch):
     monkeypatch.delenv("CUESEARCH_KEY", raising=False)
 
 
+@pytest.fixture(autouse=True)
+def _keep_away_from_the_developers_settings(monkeypatch, tmp_path_factory):
+    """`serve` keeps the lab key with the user's settings."""
+    for name in ("XDG_CONFIG_HOME", "APPDATA"):
+        monkeypatch.setenv(name, str(tmp_path_factory.getbasetemp() / "settings"))
+
+
 def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
     if os.environ.get("CI") and reporter and reporter.stats.get("skipped"):

@@ -58,7 +58,7 @@ def demo(
     ):
         say(f"The monitor is at {monitor.url()}")
         if with_window and desktop.is_attended():
-            desktop.open_in_browser(monitor.url())
+            desktop.open_in_browser(monitor.single_use_url())
         unused = _unused_ids(service, booth.folder)
         yours, simulated = unused("you"), {unused("sim"): part for part in cast}
         ours = {yours, *simulated}

@@ -34,6 +34,7 @@ def launchers(
         str | None, typer.Option(help="0.0.0.0 lets this machine's service admit booths on other machines.")
     ] = None,
     monitor_port: Annotated[int, typer.Option(min=0, max=65535, help="For the monitor.")] = DEFAULT_PORT + 1,
+    monitor_names: serve.MonitorNames = None,
     blind: Annotated[bool, typer.Option("--blind", help="The service hides strategy and condition.")] = False,
     strategies: options.StrategiesOption = None,
     desktop: Annotated[
@@ -62,6 +63,9 @@ def launchers(
         )
     if blind and not serves_here:
         raise CuesearchError("--blind is for the machine that runs the service. Its booths follow it.")
+    further_names = serve.host_names(monitor_names)
+    if further_names and not serves_here:
+        raise CuesearchError("--monitor-name is for the machine that runs the service.")
 
     both = [f"--strategies={strategies}"] if strategies else []
     for_booth = [f"--service={where.address}", f"--out={data / 'booth'}", *both]
@@ -73,6 +77,7 @@ def launchers(
     if serves_here:
         for_service = [f"--out={data / 'service'}", f"--port={port}", f"--monitor-port={monitor_port}", *both]
         for_service += [f"--host={host}"] if host else []
+        for_service += [f"--monitor-name={each}" for each in further_names]
         for_service += ["--blind"] if blind else []
         _make(f"{study} service", "serve", [*for_service, "--open"], "", desktop)
     say(f"Logs go to {data.absolute()}. Run this command again if you move that, the study or cuesearch.")

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import re
 import socket
 import sys
 from collections.abc import Callable
@@ -14,12 +15,20 @@ import typer
 from cuesearch.cli.options import RUN, SERVICE_FOLDER, StrategiesOption
 from cuesearch.cli.output import say
 from cuesearch.cli.stopping import stop_signals
+from cuesearch_shared.errors import CuesearchError, quoted
 from cuesearch_shared.wire import DEFAULT_PORT
 
 if TYPE_CHECKING:
     from cuesearch_shared.lab_key import LabKey
 
 app = typer.Typer()
+
+MonitorNames = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--monitor-name", metavar="NAME", help="A further name of this machine, by which to open the monitor."
+    ),
+]
 
 
 @app.command(rich_help_panel=RUN)
@@ -36,6 +45,7 @@ def serve(
     host: Annotated[
         str, typer.Option(help="0.0.0.0 admits other machines, and turns on encryption and the lab key.")
     ] = "127.0.0.1",
+    monitor_names: MonitorNames = None,
     blind: Annotated[bool, typer.Option("--blind", help="Show neither strategy nor condition.")] = False,
     strategies: StrategiesOption = None,
     opens: Annotated[bool, typer.Option("--open", help="Open the monitor in the browser.")] = False,
@@ -43,7 +53,8 @@ def serve(
     """The service that stores and classifies sessions, and its monitor."""
     with stop_signals() as stopped:
         host = "127.0.0.1" if host == "localhost" else host
-        _serve(out, host, port, monitor_port, stopped, blind=blind, strategies=strategies, opens=opens)
+        names = host_names(monitor_names)
+        _serve(out, host, port, monitor_port, names, stopped, blind=blind, strategies=strategies, opens=opens)
 
 
 def _serve(
@@ -51,6 +62,7 @@ def _serve(
     host: str,
     port: int,
     monitor_port: int,
+    monitor_names: list[str],
     stopped: Callable[[], bool],
     *,
     blind: bool,
@@ -71,7 +83,7 @@ def _serve(
     # A full garbage collection would hold up every booth for a tenth of a second, mostly over libraries.
     gc.freeze()
     reachable, name = addresses(host), socket.gethostname().lower()
-    names = [*reachable, name, f"{name}.local"] if key else []
+    names = [*monitor_names, *([*reachable, name, f"{name}.local"] if key else [])]
     certificate = kept_certificate(settings_folder() / "monitor.pem", names) if key else None
     with (
         running_service(out, host=host, port=port, key=key, blind=blind, own=own) as service,
@@ -81,14 +93,14 @@ def _serve(
             host=host,
             port=monitor_port,
             names=names,
-            key=key,
+            key=key or _key_for_token(),
             certificate=certificate,
             strategies=strategies,
         ) as monitor,
     ):
         if monitor_port not in (0, monitor.port):
             say(f"Port {monitor_port} cannot be used, so the monitor has another.")
-        for address in reachable:
+        for address in [*reachable, *monitor_names]:
             say(f"The monitor is at {monitor.url(address)}")
         if certificate:
             say(
@@ -103,7 +115,7 @@ def _serve(
             say(f"  cuesearch booth PROTOCOL {where}")
         say(f"Or, for a single session:\n  cuesearch run PROTOCOL --participant ID {where}")
         if opens:
-            open_in_browser(monitor.url(reachable[0]))
+            open_in_browser(monitor.single_use_url(reachable[0]))
         watch(service, blind=blind, until=stopped)
 
 
@@ -112,15 +124,49 @@ def settings_folder() -> Path:
 
 
 def lab_key() -> "LabKey":
-    """Kept with the user's settings, so that booths outlive a restart and shared data never holds it."""
+    """Return the lab key, and say where it is kept."""
+    key = _kept_key()
+    say(f"The lab key is in {_key_path()}. Delete that file to get a new one.")
+    return key
+
+
+def _key_for_token() -> "LabKey | None":
+    """Return the key from which the monitor's token follows, for a service that asks booths for none."""
+    try:
+        return _kept_key()
+    except (OSError, CuesearchError) as error:
+        say(f"The monitor's address will change when the service restarts. {error}")
+        return None
+
+
+def _kept_key() -> "LabKey":
+    """It is kept with the user's settings, so that it outlives a restart and shared data never holds it."""
     from cuesearch_shared.lab_key import LabKey
 
-    path = settings_folder() / "lab-key"
+    path = _key_path()
     path.parent.mkdir(parents=True, exist_ok=True)
     with suppress(FileExistsError), open(path, "x", opener=lambda p, flags: os.open(p, flags, 0o600)) as file:
         file.write(LabKey.new().text)
-    say(f"The lab key is in {path}. Delete that file to get a new one.")
-    return LabKey(path.read_text())
+    try:
+        return LabKey(path.read_text("ascii", "replace"))
+    except CuesearchError as error:
+        raise CuesearchError(f"{path} holds no lab key. Delete that file to get a new one.") from error
+
+
+def _key_path() -> Path:
+    return settings_folder() / "lab-key"
+
+
+def host_names(typed: list[str] | None) -> list[str]:
+    """Return the values of --monitor-name as a browser sends them."""
+    names = [name.strip().lower().removesuffix(".") for name in typed or ()]
+    for name in names:
+        if not re.fullmatch(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*", name):
+            raise CuesearchError(
+                f"{quoted(name)} is not a computer's name. Give --monitor-name the name alone, such as "
+                "lab1.psych.example.edu, without https:// or a port."
+            )
+    return names
 
 
 def addresses(host: str) -> list[str]:

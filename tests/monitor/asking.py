@@ -6,9 +6,10 @@ from contextlib import closing
 
 
 def ask(site, path, method="GET", body=None, headers=None):
-    """The status and the body of the answer."""
+    """The status and the body of the answer. The token goes in a `Cookie`, unless `headers` replace that."""
+    headers = {"Cookie": f"cuesearch-monitor-{site.port}={site.token}", **(headers or {})}
     with closing(http.client.HTTPConnection("127.0.0.1", site.port, timeout=60)) as connection:
-        connection.request(method, path, body, {name: v for name, v in (headers or {}).items() if v})
+        connection.request(method, path, body, {name: v for name, v in headers.items() if v})
         response = connection.getresponse()
         return response.status, response.read()
 

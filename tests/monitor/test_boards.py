@@ -60,12 +60,12 @@ def test_a_hovering_session_replays_from_its_log_alone_with_options_in_rows(page
         expect(page.locator("#board .open img")).to_have_attribute("alt", "Yes")
         for picture in page.locator("#board img").all():
             expect(picture).to_have_js_property("naturalWidth", 4)
-        assert page.asked.count(viewer.url() + RED) == 1
+        assert sum(url.endswith(RED) for url in page.asked) == 1
         expect(page.locator("#direction svg")).to_be_visible()
         assert page.locator("#clicks .plot path[fill^='#']").count() == 3  # first openings
-        assert status(viewer.url() + "pictures/p1.jsonl") == 404
+        assert status(viewer.url(path="pictures/p1.jsonl")) == 404
         record_withdrawal(logs, "p1")
-        assert status(viewer.url() + RED) == 404
+        assert status(viewer.url(path=RED)) == 404
 
 
 @pytest.mark.parametrize(("blind", "answer"), [(False, 200), (True, 404)])
@@ -78,7 +78,7 @@ def test_the_monitor_serves_a_sessions_pictures_unless_it_is_blind(tmp_path, bli
         link.add(hand.lines)
         wait_until(lambda: any(booth.session.trials for booth in service.booths()))
         link.close()
-        assert status(monitor.url() + RED) == answer
+        assert status(monitor.url(path=RED)) == answer
 
 
 def test_a_table_of_eight_options_plays_at_its_own_speed_and_keeps_the_verdict_in_view(page, tmp_path):
@@ -92,4 +92,4 @@ def test_a_table_of_eight_options_plays_at_its_own_speed_and_keeps_the_verdict_i
         assert grid(page)[1] == ["x", *[""] * 6, "2 607 2.0 s", "1 707 ×2 · 1.3 s"]
         for part in ("#answers .questions", "#board table"):
             expect(page.locator(part)).to_be_in_viewport(ratio=1)
-        assert page.request.get(viewer.url() + "recordings/1/timeline").json()["seconds"][1:3] == [0.25, 2]
+        assert page.request.get(viewer.url(path="recordings/1/timeline")).json()["seconds"][1:3] == [0.25, 2]

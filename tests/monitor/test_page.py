@@ -86,7 +86,7 @@ def test_booths_appear_change_label_go_silent_and_finish_and_the_replay_agrees(p
         expect(card(page, steady).locator(".label")).to_have_text("take-the-best")
         steady.hang_up()
         expect(card(page, steady).locator(".state")).to_have_text("silent")
-        assert all(url.startswith(monitor.url()) for url in page.asked)
+        assert all(url.startswith(f"http://127.0.0.1:{monitor.port}/") for url in page.asked)
 
     output = tmp_path / "viewer.txt"
     with processes.running(output, "replay", tmp_path / "data", "--viewer") as viewer:
@@ -101,7 +101,8 @@ def test_booths_appear_change_label_go_silent_and_finish_and_the_replay_agrees(p
 
 
 def test_the_page_says_when_the_service_is_lost_and_recovers_by_itself(page, booth, tmp_path):
-    with running_service(tmp_path / "data") as service, running_monitor(service) as monitor:
+    key = LabKey.new()
+    with running_service(tmp_path / "data") as service, running_monitor(service, key=key) as monitor:
         before = booth(service.port, "p1", "ttb")
         before.play_to(15)
         page.goto(monitor.url())
@@ -109,7 +110,7 @@ def test_the_page_says_when_the_service_is_lost_and_recovers_by_itself(page, boo
         before.hang_up()
     expect(page.locator("#lost")).to_contain_text("not answering")
     (tmp_path / "data" / "broken.service.jsonl").write_text("<b>no log</b>\n")
-    with running_service(tmp_path / "data") as service, running_monitor(service, port=monitor.port):
+    with running_service(tmp_path / "data") as service, running_monitor(service, port=monitor.port, key=key):
         expect(page.locator("#lost")).to_be_hidden()
         expect(page.locator("#problems")).to_contain_text("broken.service.jsonl, line 1")
         expect(card(page, before)).to_contain_text(re.compile("silent.*15/100.*take-the-best"))

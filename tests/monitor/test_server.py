@@ -9,20 +9,27 @@ import sys
 import threading
 from contextlib import ExitStack
 from datetime import timedelta
+from types import SimpleNamespace
+from urllib.parse import urlsplit
 from urllib.request import urlopen
 
 import pytest
 from starlette.routing import Route
 
 import processes
+from commands import invoke
+from cuesearch_modeling.data.study import load_study
 from cuesearch_modeling.monitor import certificate
 from cuesearch_modeling.monitor.cards import Cards
 from cuesearch_modeling.monitor.live import running_monitor
 from cuesearch_modeling.monitor.site import running_site
+from cuesearch_modeling.monitor.viewer import running_viewer
 from cuesearch_modeling.service.service import running_service
 from cuesearch_modeling.sharing.withdraw import find_copies, remove
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.lab_key import LabKey
+from cuesearch_shared.records import AddNote
+from monitor.asking import ask
 from monitor.studies import store
 
 
@@ -45,14 +52,49 @@ def get(site, path, **headers):
 
 def test_foreign_host_headers_are_refused(service):
     with running_monitor(service, names=["desk"]) as site:
-        for path in ("/", "/events"):
+        for path in (f"/?token={site.token}", f"/events?token={site.token}"):
             for host in ("lab.example", "127.0.0.1.lab.example", f"localhost.example:{site.port}", ""):
                 assert get(site, path, Host=host).status == 400
-            for host in ("localhost", "127.0.0.1", "desk"):
+            for host in ("localhost", "127.0.0.1", "desk", "Desk."):
                 assert get(site, path, Host=f"{host}:{site.port}").status == 200
         assert "default-src 'none'" in (policy := get(site, "/").getheader("Content-Security-Policy"))
         assert "unsafe" not in policy
-        assert get(site, "/../site.py").status == get(site, "/%2e%2e/site.py").status == 404
+        assert ask(site, "/../site.py")[0] == ask(site, "/%2e%2e/site.py")[0] == 404
+
+
+def test_without_a_lab_key_the_monitor_and_the_viewer_need_their_tokens_too(service, tmp_path):
+    store(tmp_path / "logs", "p1")
+    with running_monitor(service) as monitor, running_viewer(load_study(tmp_path / "logs")) as viewer:
+        for site, other in [(monitor, viewer), (viewer, monitor)]:
+            for path in ("/", "/events", "/downloads/export", "/recordings/0/timeline"):
+                assert get(site, path).status == get(site, f"{path}?token={other.token}").status == 403
+            assert get(site, f"/?token={site.token}").status == 200
+
+
+def test_the_address_that_a_browser_is_started_with_admits_only_once(service):
+    with running_monitor(service) as site:
+        path = "/?" + urlsplit(site.single_use_url()).query
+        cookie = get(site, path).getheader("Set-Cookie").split(";")[0]
+        assert (site.token in path, get(site, path).status) == (False, 403)
+        assert get(site, path, Cookie=cookie).status == get(site, "/events", Cookie=cookie).status == 200
+
+
+def test_serve_prints_a_token_that_lasts_and_takes_a_further_name(tmp_path):
+    name = "lab1.psych.example.edu"
+    with processes.service(tmp_path / "data") as first:
+        address = urlsplit(first.monitor)
+        status, advice = ask(SimpleNamespace(port=address.port, token=""), "/", headers={"Host": name})
+    assert (status, name.encode() in advice, b"--monitor-name" in advice) == (400, True, True)
+    with processes.service(tmp_path / "data", "--monitor-name", name.title()) as second:
+        again = urlsplit(second.monitor)
+        assert get(again, f"/?{address.query}", Host=name).status == 200
+        assert get(again, "/", Host=name).status == 403
+        assert f"http://{name}:{again.port}/?{address.query}" in second.output.read_text()
+
+
+def test_an_address_is_no_monitor_name(tmp_path):
+    with pytest.raises(CuesearchError, match="without https:// or a port"):
+        invoke("serve", "--out", tmp_path, "--port", 0, "--monitor-port", 0, "--monitor-name", "lab1:5758")
 
 
 def test_with_a_lab_key_nothing_is_served_without_the_token(service):
@@ -110,9 +152,9 @@ def test_the_site_stops_without_a_word_in_the_middle_of_its_requests(capfd, capl
         await asyncio.Event().wait()
 
     with ExitStack() as pages, running_site(updates, [Route("/endless", endless)]) as site:
-        next(pages.enter_context(pushed(site.url() + "events")))
+        next(pages.enter_context(pushed(site.url(path="events"))))
         waiting = pages.enter_context(socket.create_connection(("127.0.0.1", site.port)))
-        waiting.sendall(b"GET /endless HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        waiting.sendall(f"GET /endless?token={site.token} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
         assert asked.wait(60)
     assert (capfd.readouterr().err, caplog.text) == ("", "")
     assert isinstance(loops[0], asyncio.SelectorEventLoop)
@@ -123,7 +165,7 @@ def test_sigterm_stops_a_service_in_use_however_often_it_comes(tmp_path, booth, 
     with processes.service(tmp_path / "data") as serving:
         playing = booth(serving.port, "p1", "ttb")
         playing.play_to(3)
-        with pushed(f"{serving.monitor}events?session={playing.id}") as messages:
+        with pushed(serving.monitor.replace("?", f"events?session={playing.id}&")) as messages:
             next(message for message in messages if message.get("board"))
             processes.wait_until(lambda: serving.terminate() or serving.poll() is not None)
     assert serving.returncode == 0
@@ -137,7 +179,7 @@ def test_someone_who_withdraws_leaves_an_open_page(service, tmp_path, booth, pus
     for each in (leaving, staying):
         each.send()
         each.hang_up()
-    with running_monitor(service) as site, pushed(f"{site.url()}events?session={leaving.id}") as messages:
+    with running_monitor(service) as site, pushed(site.url(path=f"events?session={leaving.id}")) as messages:
         assert next(message for message in messages if "order" in message)["order"] == [
             leaving.id,
             staying.id,
@@ -155,7 +197,7 @@ def test_a_taken_port_is_replaced_and_blind_reaches_both_page_and_terminal(tmp_p
         port = taken.getsockname()[1]
         with processes.service(tmp_path / "data", "--monitor-port", port, "--blind") as serving:
             assert f"Port {port} cannot be used" in serving.output.read_text()
-            with pushed(serving.monitor + "events") as messages:
+            with pushed(serving.monitor.replace("?", "events?")) as messages:
                 assert next(messages) == {"mode": "blind", "colours": []}
             said = processes.wait_until(
                 lambda: re.search("^p1.*\n", serving.output.read_text(), re.MULTILINE)
@@ -168,7 +210,7 @@ def test_only_a_card_that_has_changed_is_made_again(tmp_path):
     with running_service(tmp_path) as service:
         maker = Cards(service, blind=False)
         before = processes.wait_until(lambda: all(card.strategy for card in maker.now()) and maker.now())
-        service.add_note(first.started.session, "late")
+        service.record(first.started.session, AddNote("late"))
         after = maker.now()
     assert [note.text for note in after[0].notes] == ["late"]
     assert after[1] is before[1]
