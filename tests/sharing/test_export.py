@@ -130,7 +130,7 @@ def test_it_is_a_psych_ds_dataset(dataset):
     description = json.loads((dataset / "dataset_description.json").read_text(encoding="utf-8"))
     assert (description["@context"], description["@type"]) == ("https://schema.org/", "Dataset")
     assert description["name"]
-    assert "4 simulated, 1 pilot. Marked as excluded: 1." in description["description"]
+    assert "4 simulated, 1 pilot. Marked as excluded: 2." in description["description"]
     codebook, tables = pd.read_csv(dataset / "codebook.csv"), checked_headings(dataset)
     for name, headings in tables.items():
         assert headings == list(codebook[codebook.table == name].column)

@@ -159,7 +159,7 @@ def _card(place: str, person: Participant) -> Card:
         participant=person.id,
         kind=person.kind,
         state="stopped" if unfinished else "finished",
-        standing=Standing.DROPPED if unfinished else whole,
+        standing=Standing.DROPPED if unfinished and (person.excluded or not done) else whole,
         booth=session.booth if session else "",
         started_utc=session.started.started_utc if session else "",
         cell=session.protocol.cell if session else person.condition,

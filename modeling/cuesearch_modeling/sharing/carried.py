@@ -87,6 +87,7 @@ def _trials(records: list[Record], people: Sequence[TableParticipant], kept: Col
     }
     files = [_read(path, "participant") for path in dict.fromkeys(path for path, _ in places.values())]
     rows = {(cells.table.path, row.number): row for cells in files for row in cells}
+    filled = {(person.id, trial.number): trial.columns for person in people for trial in person.history}
     keys = {column_key(name) for person in people for name in person.task.cues.names}
     merged = []
     for record in records:
@@ -97,7 +98,9 @@ def _trials(records: list[Record], people: Sequence[TableParticipant], kept: Col
             )
         elif row:
             record = record | {
-                c: _carried(row, c) for c in row.owner.table.columns if c in _OF_A_TRIAL and c not in record
+                c: _carried(row, c) if c in filled[record["participant"], record["trial"]] else None
+                for c in row.owner.table.columns
+                if c in _OF_A_TRIAL and c not in record
             }
         merged.append(record)
     written = {column for record in merged for column in record}.union(kept)

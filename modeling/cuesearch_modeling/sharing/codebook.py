@@ -36,6 +36,7 @@ MEANINGS: Mapping[str, str] = {
     "searched": "Every opening in order, joined by semicolons: a cue, or a cell as option:cue.",
     "searched_seconds": "The duration_seconds of each opening in searched, joined by semicolons.",
     "n_openings": "The number of openings, repeats included.",
+    "min_trials": "The number of trials needed to count in group results. If empty, a whole session.",
     "max_openings": "The most openings that a trial allowed. Empty if there was no limit.",
     "n_searched": "The number of cues opened for all options. A half-open row does not count.",
     "depth": "Depth of search: the share of the cues that were opened or, where a click opens one cell, the "

@@ -70,6 +70,7 @@ def _setting(person: Participant, cue_set: int) -> Record:
     return {
         "kind": person.kind.value,
         "excluded": "; ".join(person.excluded),
+        "min_trials": person.min_trials,
         "protocol": person.protocol,
         "cue_set": cue_set,
         "stopping": task.stopping.value,
@@ -115,7 +116,7 @@ def _trials(
             "depth": search_depth(task, trial),
             "n_after_first": opened_after_first(task, trial),
             "blind": is_blind(task, trial),
-            **(_logged(state) if state else {}),
+            **(_logged(person, state) if state else {}),
             **(_cell_measures(task, trial) if trial.openings is not None else {}),
             **boards.names(trial.item),
             **boards.values(task, trial.item),
@@ -155,11 +156,11 @@ def _cell_measures(task: Task, trial: Trial) -> Record:
     }
 
 
-def _logged(state: TrialState) -> Record:
+def _logged(person: Participant, state: TrialState) -> Record:
     """What a log knows of a trial and a trials table does not."""
     return {
         "position": state.position,
-        "confidence": state.confidence,
+        **({} if "confidence" in person.question_versions else {"confidence": state.confidence}),
         "cost": _points(sum(opening.cost for opening in state.openings)),
         "points": _points(state.points),
         "interrupted": state.interrupted,

@@ -90,8 +90,7 @@ def _united(people: Sequence[Participant]) -> dict[str, Declared]:
 
 
 def _written(value: Value | None) -> object:
-    """A number that looks like a code stays, since it may be a real one."""
-    if value is None or (value.is_code and value.number is None):
+    if value is None:
         return None
     if value.fault:
         raise InputError(value.fault)
