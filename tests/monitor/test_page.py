@@ -34,11 +34,14 @@ def card(page, booth):
 
 
 def findings_after(page, trials):
-    """Every word, number and drawn shape of the answers and the figures."""
+    """Every word, number and drawn shape of the answers and the figures, less a replay's hindsight."""
     expect(page.locator("#figures")).to_have_attribute("data-trials", str(trials))
     expect(page.locator("#figures svg")).to_have_count(4)
-    shapes = page.locator("#figures path").evaluate_all("paths => paths.map(path => path.getAttribute('d'))")
-    return page.inner_text("#answers"), page.locator("#figures text").all_text_contents(), shapes
+    without_switch_line = page.locator("#figures path:not([stroke-dasharray='6 3'])")
+    shapes = without_switch_line.evaluate_all("paths => paths.map(path => path.getAttribute('d'))")
+    words = "\n".join(page.locator("#answers > :not(.hindsight)").all_inner_texts())
+    labels = [label for label in page.locator("#figures text").all_text_contents() if label != "switch"]
+    return words, labels, shapes
 
 
 def test_booths_appear_change_label_go_silent_and_finish_and_the_replay_agrees(page, booth, tmp_path):
