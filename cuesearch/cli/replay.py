@@ -104,7 +104,7 @@ def _view(study: "Study") -> None:
     with running_viewer(study, partial(progress, description="Reading")) as site, stop_signals() as stopped:
         say(f"The replay is at {site.url()} until you press Ctrl+C.")
         if desktop.is_attended():
-            desktop.open_in_browser(site.url())
+            desktop.open_in_browser(site.single_use_url())
         while not stopped():
             time.sleep(0.1)
 
