@@ -69,6 +69,8 @@ def test_a_designed_study_needs_no_option_and_leads_with_its_answer(counterbalan
         "R-hat was at most 1.0",
     ):
         assert words in paper(report)
+    assert "half-normal" in paper(report)
+    assert "covariate" not in paper(report)
     assert any("stop:mixed" in what and 0 < done < 1 for what, done in steps)
 
 
