@@ -92,7 +92,7 @@ def test_a_link_leads_to_the_switch_and_a_reload_keeps_the_place(page, tmp_path)
         page.click("#next")
         page.click("#next")
         expect(page.locator("#board .open")).to_have_count(2)
-        expect(page).to_have_url(f"{viewer.url()}#1/{page.input_value('#slider')}")
+        expect(page).to_have_url(f"http://127.0.0.1:{viewer.port}/#1/{page.input_value('#slider')}")
         page.reload()
         expect(heading).to_have_text(f"Trial {trial + 1}deciding")
         expect(page.locator("#board .open")).to_have_count(2)
@@ -111,7 +111,7 @@ def test_someone_who_withdraws_leaves_the_open_page(page, tmp_path):
         expect(page.locator("#who")).to_have_text("This session is not here.")
         assert page.locator("#figures svg, #board table, #answers h2").count() == 0
         assert "leaver" not in page.content()
-        assert page.request.get(viewer.url() + "recordings/1/timeline").status == 404
+        assert page.request.get(viewer.url(path="recordings/1/timeline")).status == 404
         page.click("nav a")
         expect(page.locator(".card .who")).to_have_text(["stayer"])
         expect(page.locator("#summary")).to_have_text("1 stopped")
