@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from cuesearch.cli.options import MissingOption
 from cuesearch.cli.output import say
-from cuesearch_shared.errors import CuesearchError
+from cuesearch_shared.errors import CuesearchError, quoted
 from cuesearch_shared.notes import gathered_notes
 
 if TYPE_CHECKING:
+    from cuesearch_modeling.importing.files import DataFiles
     from cuesearch_modeling.importing.study_folder import Imported
 
 app = typer.Typer()
@@ -29,15 +32,26 @@ OptionNames = Annotated[
     list[str] | None,
     typer.Option("--options", metavar="NAMES", help="What the file calls A, B and so on: left,right."),
 ]
-Timeouts = Annotated[
-    bool, typer.Option("--timeouts", help="Keep a search that has no choice, as a trial that timed out.")
+Recoded = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="CUE", help="A cue that the data show in another form than the items, as stars for 3."
+    ),
 ]
+Unit = Literal["ms", "s"] | None
 Participant = Annotated[str, _column("The participant's ID.")]
 Choice = Annotated[str, _column("The option that was chosen.")]
 Item = Annotated[str, _column("The item's name.")]
 Condition = Annotated[str | None, _column("The participant's group.")]
 Order = Annotated[str | None, _column("The options' order on the screen, such as B-A.")]
 Keep = Annotated[list[str] | None, _column("Another column to carry over. Repeat it for several.")]
+Drop = Annotated[list[str] | None, _column("A column to ignore. Repeat it for several.")]
+Rename = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="OLD=NEW", help="Carry a column over under another name.", rich_help_panel="Columns"
+    ),
+]
 _BOXES = "A table with each box's option and cue."
 _LONGER = "Keep only openings longer than this many milliseconds."
 
@@ -51,37 +65,54 @@ def mouselabweb(
     items: Items = None,
     option_names: OptionNames = None,
     threshold: Annotated[float, typer.Option(min=0, metavar="MS", help=_LONGER)] = 100,
-    timeouts: Timeouts = False,
+    timeouts: Annotated[
+        bool, typer.Option("--timeouts", help="Keep a search that has no choice, as a trial that timed out.")
+    ] = False,
+    recoded: Recoded = None,
+    missing: MissingOption = None,
     participant: Participant = "subject",
     choice: Choice = "choice",
     item: Item = "expname",
     condition: Condition = None,
     order: Order = None,
     keep: Keep = None,
+    rename: Rename = None,
+    drop: Drop = None,
 ) -> None:
     """Make a trials table from the raw files of MouselabWEB 1 or 2."""
     from cuesearch_modeling.importing.layout import Layout
-    from cuesearch_modeling.importing.mouselabweb import read_pages
-    from cuesearch_modeling.importing.sources import source_files
-    from cuesearch_modeling.importing.study_folder import Wishes, refuse_used_folder, write_study
+    from cuesearch_modeling.importing.mouselabweb import READ_COLUMNS, read_downloads, read_pages
+    from cuesearch_modeling.importing.mouselabweb_screen import read_screens
+    from cuesearch_modeling.importing.study_folder import ImportOptions, refuse_used_folder, write_study
 
     refuse_used_folder(out)
-    wishes = Wishes(
+    data = _data_files(files, [boxes, cues, items], drop, rename, missing)
+    options = ImportOptions(
         items=items,
+        participant=_key(participant),
         choice=_key(choice),
         item=_key(item),
         condition=_key(condition),
         order=_key(order),
         keep=_keys(keep),
+        renamed=list(data.renamed.values()),
+        recoded=_keys(recoded),
         longer_than_ms=threshold,
-        timeouts=timeouts,
+        real=data.missing.real,
     )
     with _notes_last():
-        layout, files = Layout(cues, boxes, option_names or []), source_files(files, [boxes, cues, items])
+        layout = Layout(cues, boxes, option_names or [])
+        tables = read_downloads(data, [options.participant, options.choice], options.coded_columns)
         pages = read_pages(
-            files, layout, participant=_key(participant), choice=_key(choice), timeouts=timeouts
+            tables,
+            layout,
+            data.missing,
+            participant=options.participant,
+            choice=options.choice,
+            timeouts=timeouts,
         )
-        _say_written(write_study(pages, layout, wishes, out), out)
+        read_screens(pages, layout, option_order=not order)
+        _say_written(write_study(pages, layout, options, READ_COLUMNS, out), out)
 
 
 @app.command()
@@ -92,14 +123,20 @@ def table(
     boxes: Annotated[Path | None, typer.Option(metavar="FILE", help=_BOXES)] = None,
     items: Items = None,
     option_names: OptionNames = None,
-    unit: Annotated[
-        Literal["ms", "s"] | None, typer.Option(case_sensitive=False, help="The unit of the file's times.")
+    unit: Annotated[Unit, typer.Option(case_sensitive=False, help="The unit of the file's times.")] = None,
+    response_unit: Annotated[
+        Unit, typer.Option(case_sensitive=False, help="The unit of the time to the choice, if it differs.")
     ] = None,
     merge: Annotated[
         bool, typer.Option("--merge", help="Make one opening of a run of rows on one box, such as fixations.")
     ] = False,
     threshold: Annotated[float | None, typer.Option(min=0, metavar="MS", help=_LONGER)] = None,
-    timeouts: Timeouts = False,
+    timeouts: Annotated[
+        bool,
+        typer.Option("--timeouts", help="Keep even a trial with no opening and no choice, as a timeout."),
+    ] = False,
+    recoded: Recoded = None,
+    missing: MissingOption = None,
     participant: Participant = "participant",
     trial: Annotated[list[str] | None, _column("The trial. Repeat it for block and trial.", "trial")] = None,
     choice: Choice = "choice",
@@ -115,18 +152,22 @@ def table(
     condition: Condition = None,
     order: Order = None,
     keep: Keep = None,
+    rename: Rename = None,
+    drop: Drop = None,
 ) -> None:
     """Make a trials table from any table with a row for each opening."""
     from cuesearch_modeling.importing.layout import Layout
     from cuesearch_modeling.importing.long_table import Columns, read_long_tables
-    from cuesearch_modeling.importing.sources import source_files
-    from cuesearch_modeling.importing.study_folder import Wishes, refuse_used_folder, write_study
+    from cuesearch_modeling.importing.study_folder import ImportOptions, refuse_used_folder, write_study
 
     mistakes = [
         (box and not boxes, "--box needs --boxes, a table with each box's option and cue."),
         (boxes and (option or cue), "Give either --boxes, or --option and --cue."),
         (end and (duration or not start), "Give --end with --start, or --duration in its place."),
-        ((end or duration or response_time) and not unit, "Add --unit ms or --unit s, for the file's times."),
+        (
+            (end or duration or (response_time and not response_unit)) and not unit,
+            "Add --unit ms or --unit s, for the file's times.",
+        ),
         (
             threshold is not None and not (end or duration),
             "--threshold needs --duration, or --start and --end.",
@@ -140,6 +181,7 @@ def table(
         participant=_key(participant),
         trial=_keys(trial or ["trial"]),
         choice=_key(choice),
+        item=_key(item),
         box=_key(box or "box") if boxes else "",
         option=_key(option),
         cue="" if boxes else _key(cue or "cue"),
@@ -148,22 +190,55 @@ def table(
         end=_key(end),
         duration=_key(duration),
         response_time=_key(response_time),
-        units_a_second=1000 if unit == "ms" else 1,
+        unit=unit or "s",
+        response_unit=response_unit or "",
     )
-    wishes = Wishes(
+    data = _data_files(files, [boxes, cues, items], drop, rename, missing)
+    options = ImportOptions(
         items=items,
+        participant=_key(participant),
         choice=_key(choice),
         item=_key(item),
         condition=_key(condition),
         order=_key(order),
         keep=_keys(keep),
+        renamed=list(data.renamed.values()),
+        recoded=_keys(recoded),
         longer_than_ms=threshold,
-        timeouts=timeouts,
+        real=data.missing.real,
     )
     with _notes_last():
-        layout, files = Layout(cues, boxes, option_names or []), source_files(files, [boxes, cues, items])
-        trials = read_long_tables(files, layout, columns, merge=merge)
-        _say_written(write_study(trials, layout, wishes, out), out)
+        layout = Layout(cues, boxes, option_names or [])
+        tables = data.read(columns.required, coded=[*options.coded_columns, *columns.coded])
+        columns = columns.with_defaults(tables)
+        options = replace(options, real=columns.with_new_names(options.real))
+        trials = read_long_tables(tables, layout, columns, data.missing, merge=merge, timeouts=timeouts)
+        _say_written(write_study(trials, layout, options, columns.used, out), out)
+
+
+def _data_files(
+    paths: list[Path],
+    other_tables: list[Path | None],
+    drop: list[str] | None,
+    rename: list[str] | None,
+    missing: list[str] | None,
+) -> "DataFiles":
+    from cuesearch_modeling.importing.files import DataFiles
+    from cuesearch_shared.missing_codes import MissingCodes
+
+    renamed = {}
+    for typed in rename or []:
+        old, _, new = map(_key, typed.rpartition("="))
+        if not old or not new:
+            raise CuesearchError(f"--rename takes OLD=NEW, such as condition=pace, and not {quoted(typed)}.")
+        renamed[old] = new
+    return DataFiles(
+        paths=paths,
+        other_tables=[path for path in other_tables if path],
+        dropped=_keys(drop),
+        renamed=renamed,
+        missing=MissingCodes.parse(missing or []),
+    )
 
 
 def _key(column: str | None) -> str:

@@ -1,4 +1,6 @@
 import csv
+import shlex
+import shutil
 
 import pytest
 from typer.testing import CliRunner
@@ -26,17 +28,22 @@ class Desk:
 
     def imports(self, typed):
         """The rows that were written. `said` has what the command printed."""
-        words = ["import", *typed.split(), "--cues", "cues.csv", "--out", "out"]
+        words = ["import", *shlex.split(typed), "--cues", "cues.csv", "--out", "out"]
         result = CliRunner().invoke(app, words, catch_exceptions=False)
         assert result.exit_code == 0, result.output
         self.said = result.stderr
         with (self.folder / "out" / "trials.csv").open(encoding="utf-8-sig", newline="") as file:
             return list(csv.DictReader(file))
 
+    def imports_again(self, typed):
+        shutil.rmtree(self.folder / "out")
+        return self.imports(typed)
+
     def refuses(self, typed):
         with pytest.raises(CuesearchError) as refusal:
             self.imports(typed)
         assert not (self.folder / "out").exists()
+        assert not list(self.folder.glob(".*"))
         return str(refusal.value)
 
 

@@ -34,8 +34,8 @@ def test_rows_of_events_among_other_screens_as_from_jspsych(desk):
     assert columns(
         trials, "participant", "condition", "choice", "correct", "searched", "searched_seconds"
     ) == [
-        ("007", "fast", "B", "1", "A:rent;B:rent", "0.3;1.25"),
-        ("007", "fast", "A", "0", "", ""),
+        ("007", "fast", "B", "B", "A:rent;B:rent", "0.3;1.25"),
+        ("007", "fast", "A", "B", "", ""),
     ]
     first, second = cuesearch.load("out").participants[0].trials
     assert [(each.option, each.cue, each.seconds) for each in first.openings] == [(0, 0, 0.3), (1, 0, 1.25)]
@@ -108,8 +108,9 @@ def test_a_real_study_comes_back_from_its_long_form(desk, published):
                 writer.writerow(trial | {"option": token[:1], "cue": token[2:]})
     desk.save(cues=(study / "cues.csv").read_text("utf-8"))
     trials = desk.imports("table raw.csv")
-    names = [name for name in trials[0] if name != "has_clicks"]
-    assert len(names) == 25
+    names = [name for name in trials[0] if name not in ("has_clicks", "response_seconds")]
+    assert len(names) == 26
+    assert [float(t["response_seconds"]) for t in trials] == [float(t["response_seconds"]) for t in original]
     assert columns(trials, *names) == columns(original, *names)
 
 
@@ -122,7 +123,7 @@ def test_a_real_study_comes_back_from_its_long_form(desk, published):
         ("p,1,flats,C,rent,A", "", "row 2, column option: trial 1 of 'p' has the option C"),
         ("p,1,flats,A,rent,A p,1,flats,B,rent,B", "", "row 3, column choice: 'B' differs from 'A' in row 2"),
         ("p,1,flats,A,rent,A p,2,lofts,,,A p,1,flats,,,A", "", "row 4, column trial: trial 1 of 'p' began"),
-        ("p,1,flats,,,A p,2,lofts,,,A", "--condition item", "row 3, column item: 'p' is in the condition"),
+        ("p,1,flats,,,A p,2,lofts,,,A", "--condition item", "row 3, column item: 'p' has 'lofts' here"),
         ("p,1,flats,A,rent,A", "--order option", "column option: 'A' does not name each of the 2 options"),
         ("p,1,flats,A,rent,A", "--choice choise", "row 1: the column 'choise' is missing. Did you mean"),
         ("p,1,flats,A,rent,A", "--duration trial", "--unit ms"),
@@ -138,7 +139,7 @@ def test_a_fault_is_named_and_nothing_is_written(desk, monkeypatch, rows, more, 
 
 
 def test_a_fault_in_another_table_is_named_there(desk):
-    desk.save(raw=HEADER + "p,1,lofts,A,rent,A", copy=HEADER + "p,1,lofts,A,rent,A")
+    desk.save(raw=HEADER + "p,1,lofts,A,rent,A", copy=HEADER + "p,1,lofts,B,rent,A")
     assert "copy.csv, row 2, column trial: trial 1 of 'p' is in row 2 of raw.csv" in desk.refuses(
         f"{PLAIN} copy.csv"
     )
@@ -176,7 +177,7 @@ def test_a_trials_own_weights_and_an_items_names_come_along(desk):
     )
     trials = desk.imports(f"{PLAIN} --order shown --keep weight_rent")
     assert columns(trials, "weight_rent", "weight_size", "name_a", "a_rent") == [("0.2", "0.8", "Oak", "700")]
-    assert "items.csv stay behind: 'floor'" in desk.said
+    assert "the items stay behind: 'floor'" in desk.said
 
 
 def test_weights_come_along_with_the_boxes_text_too(desk):
@@ -191,15 +192,31 @@ def test_weights_come_along_with_the_boxes_text_too(desk):
         ("", ["A,rent,700,A", "B,rent,650,A"], "row 2, column value: '700' differs from a_rent, '650'"),
         ("", ["A,rent,650,A", "A,rent,900,A"], "row 3, column value: '900' differs from '650' in row 2"),
         (",a_size,b_size", ["A,rent,650,A,62,40"], "column a_size: '62' differs from a_size, '40'"),
-        ("", ["A,rent,€6.5k,A", "B,rent,€7k,A"], None),
+        ("", ["A,rent,€6.5k,A", "B,rent,€7k,A"], "add --recoded 'rent'"),
     ],
 )
 def test_what_was_shown_must_not_contradict_itself_or_the_items(desk, more, rows, words):
     desk.save(raw=f"{OPENED}{more}\n" + "".join(f"p,1,flats,{row}\n" for row in rows))
-    if words:
-        assert words in desk.refuses(f"{PLAIN} --value value")
-    else:
-        assert columns(desk.imports(f"{PLAIN} --value value"), "a_rent", "a_size") == [("650", "40")]
+    assert words in desk.refuses(f"{PLAIN} --value value")
+
+
+def test_a_cue_that_is_declared_as_recoded_must_be_so_consistently(desk):
+    command = f"{PLAIN} --value value --recoded rent"
+    desk.save(raw=f"{OPENED}\np,1,flats,A,rent,**,A\np,2,lofts,A,rent,**,A\n")
+    assert "row 3, column value: '**' stands for '900' here, and for '650' in row 2" in desk.refuses(command)
+    desk.save(raw=f"{OPENED}\np,1,flats,A,rent,**,A\np,2,lofts,A,rent,****,A\n")
+    assert columns(desk.imports(command), "a_rent") == [("650",), ("900",)]
+
+
+def test_a_cues_labels_are_its_values(desk):
+    desk.save(
+        cues="cue,label_0,label_1\nlift,Stairs,Lift\nbath,,\n",
+        items="item,a_lift,a_bath,b_lift,b_bath\nflats,1,0,0,1\n",
+        raw=f"{OPENED}\np,1,flats,A,lift,Stairs,A\n",
+    )
+    assert "'Stairs' differs from a_lift, '1'" in desk.refuses(f"{PLAIN} --value value")
+    desk.save(raw=f"{OPENED}\np,1,flats,A,lift,Lift,A\np,1,flats,B,bath,Yes,A\n")
+    assert columns(desk.imports(f"{PLAIN} --value value"), "a_lift", "b_bath") == [("1", "1")]
 
 
 def test_predictions_are_not_kept_under_other_letters(desk):
@@ -207,18 +224,14 @@ def test_predictions_are_not_kept_under_other_letters(desk):
     assert "letters change" in desk.refuses(f"{PLAIN} --order shown --keep predict_mine")
 
 
-@pytest.mark.parametrize(
-    ("shown", "is_named"),
-    [("1,200 €", False), ("1.200", False), ("1 200", False), ("1200.5", False), ("1.2k", True)],
-)
-def test_a_value_may_be_shown_rounded_or_in_thousands_and_a_recoded_cue_is_named(desk, shown, is_named):
+@pytest.mark.parametrize("shown", ["1,200 €", "1.200", "1 200", "1200.5"])
+def test_a_value_may_be_shown_rounded_or_in_thousands(desk, shown):
     stated = "1200.46" if shown == "1200.5" else "1200"
     desk.save(
         items=f"item,a_rent,a_size,b_rent,b_size\nflats,{stated},40,700,62\n",
         raw=f'{OPENED}\np,1,flats,A,rent,"{shown}",A\n',
     )
     assert columns(desk.imports(f"{PLAIN} --value value"), "a_rent") == [(stated,)]
-    assert ("other values of 'rent'" in desk.said) == is_named
 
 
 def test_a_decimal_mark_is_no_mark_between_thousands(desk):

@@ -39,7 +39,7 @@ def samples(desk, published):
 
 
 def test_the_openings_are_those_of_mouselabwebs_own_processing(samples):
-    trials = samples.imports(VERSION_2)
+    trials = samples.imports(f"{VERSION_2} --drop optionOrder")
     cells = {row["box"]: f"{row['option']}:{row['cue']}" for row in rows_of(samples.folder / "boxes.csv")}
     theirs = defaultdict(list)
     for row in rows_of(samples.folder / "version_2_processed.csv"):
@@ -56,7 +56,6 @@ def test_the_openings_are_those_of_mouselabwebs_own_processing(samples):
     assert ours == theirs
     assert (len(ours), sum(map(len, ours.values()))) == (31, 212)
     assert "no choice: id 30 of 'p4' (version_2.csv, row" in samples.said
-    assert "add --order optionOrder" in samples.said
     assert [row["item"] for row in trials[:8]] == ["19", "4", "13", "15", "22", "1", "3", "5"]
     assert (trials[5]["a_amount"], trials[5]["b_delay"], trials[5]["response_seconds"]) == (
         "15.1",
@@ -66,8 +65,10 @@ def test_the_openings_are_those_of_mouselabwebs_own_processing(samples):
     assert cuesearch.classify("out")["trials"].tolist() == [8, 8, 8, 7]
 
 
-def test_options_can_be_lettered_as_they_were_shown(samples):
-    swapped = samples.imports(f"{VERSION_2} --order optionOrder")[5]
+@pytest.mark.parametrize("more", ["", "--order optionOrder"])
+def test_options_are_lettered_as_they_were_shown(samples, more):
+    swapped = samples.imports(f"{VERSION_2} {more}")[5]
+    assert (swapped["option_order"], swapped["screen_order"]) == ("B-A", "amount;delay")
     assert (swapped["choice"], swapped["a_amount"], swapped["b_amount"]) == ("B", "17.4", "15.1")
     assert swapped["searched"].startswith("A:amount;B:amount;A:delay")
 
@@ -101,9 +102,140 @@ def test_the_ways_to_open_and_close(desk, ways, events, searched, seconds):
     assert (trial["searched"], trial.get("searched_seconds")) == (searched, seconds)
 
 
-def test_a_box_that_was_left_before_its_delay_ended_showed_nothing(desk):
-    desk.save(raw=HEADER + page(hovering(a0="d=800", a1="d=200")))
-    assert desk.imports(WITH_ITEMS)[0]["searched"] == "B:rent"
+def test_the_delay_of_version_2_comes_off_before_the_threshold(desk):
+    events = [*hovering(a0="d=800", b0="d=450"), "mouseover,a1,d=700,3000", "mouseout,a1,,4122"]
+    desk.save(raw=HEADER + page(events))
+    (trial,) = desk.imports(WITH_ITEMS)
+    assert (trial["searched"], trial["searched_seconds"]) == ("B:rent", "0.422")
+
+
+def test_version_1_takes_the_delay_off_the_next_time_which_may_then_be_negative(desk):
+    events = ["mouseover,a0,650,100", "mouseout,a0,,-1700", "mouseover,a1,700,400", "mouseout,a1,,750"]
+    events += ["mouseover,b0,40,2800", "mouseout,b0,,1000"]
+    desk.save(raw=HEADER + page(events))
+    (trial,) = desk.imports(f"{WITH_ITEMS} --threshold 0")
+    assert (trial["searched"], trial["searched_seconds"]) == ("B:rent", "0.35")
+
+
+def test_a_page_that_was_sent_twice_counts_once(desk):
+    events = [*hovering(a0="d=0"), "btnClick,A,,2600"]
+    again = page(events, 12) + "12,flats,p1,192.0.2.1,A,submit,submit,succeeded,9400\n"
+    desk.save(raw=HEADER + page(events, 11) + again + page(events, 13, item="lofts"))
+    assert [(t["trial"], t["item"]) for t in desk.imports(WITH_ITEMS)] == [("1", "flats"), ("2", "lofts")]
+    assert "sent twice, and counts once: id 11 and id 12 of 'p1'" in desk.said
+
+
+def test_a_page_that_was_sent_again_with_another_choice_is_refused(desk):
+    again = page([], 2, "B") + "2,flats,p1,192.0.2.1,B,btnClick,B,,9400\n"
+    desk.save(raw=HEADER + page([]) + again)
+    assert "id 2 of 'p1' is id 1 sent again, with another choice" in desk.refuses(WITH_ITEMS)
+
+
+def test_a_page_that_was_answered_anew_is_another_trial_and_is_named(desk):
+    others = "".join(page([], number, subject=f"p{number}") for number in (3, 4))
+    desk.save(raw=HEADER + page(hovering(a0="")) + page(hovering(a1=""), 2) + others)
+    assert len(desk.imports(WITH_ITEMS)) == 4
+    assert "answered before, and count as further trials: id 2 of 'p1'" in desk.said
+
+
+def test_a_download_that_was_appended_to_itself_counts_once(desk):
+    desk.save(raw=(HEADER + page(hovering(a0="")) + page(hovering(a1=""), 2, item="lofts")) * 2)
+    assert [trial["searched"] for trial in desk.imports(WITH_ITEMS)] == ["A:rent", "B:rent"]
+    assert "twice count once: id '1' and '2'" in desk.said
+
+
+def test_a_page_that_was_reloaded_keeps_its_openings_and_has_no_response_time(desk):
+    before = page(hovering(a0="", b1="")).rpartition("1,flats")[0]
+    desk.save(raw=HEADER + before + page(hovering(a1="")))
+    (trial,) = desk.imports(WITH_ITEMS)
+    assert (trial["searched"], trial.get("response_seconds")) == ("A:rent;B:size;B:rent", None)
+    assert "Reloaded in the browser" in desk.said
+
+
+def test_people_without_a_subject_are_not_taken_for_one(desk):
+    desk.save(raw=HEADER + page([], subject="anonymous") + page([], 2))
+    assert "row 2, column subject: 'anonymous' is what MouselabWEB calls" in desk.refuses(WITH_ITEMS)
+    assert [t["participant"] for t in desk.imports(f"{WITH_ITEMS} --missing anonymous")] == ["p1"]
+
+
+@pytest.mark.parametrize(
+    "form", ['<span class="big">{}</span>', '{}"', '<i title="a, b">{}</i>', '<i title="a","b">{}</i>']
+)
+@pytest.mark.parametrize("is_escaped", [False, True])
+def test_a_boxs_text_may_have_quotation_marks(desk, form, is_escaped):
+    rows = [["id", "expname", "subject", "choice", "event", "name", "value", "time", "remark"]]
+    for place, (box, value) in enumerate({"a0": 650, "a1": 700, "b0": 40, "b1": 62}.items(), start=1):
+        text = form.format(value).replace('"', '""' if is_escaped else '"')
+        rows += [["1", "x", "p1", "A", "mouseover", box, text, f"{place}000", "two\nlines"]]
+        rows += [["1", "x", "p1", "A", "mouseout", box, "", f"{place}500", "two\nlines"]]
+    desk.save(raw="".join('"' + '","'.join(row) + '"\n' for row in rows))
+    (trial,) = desk.imports("mouselabweb raw.csv --boxes boxes.csv")
+    assert [trial[column] for column in ("a_rent", "b_rent", "a_size", "b_size")] == [
+        "650",
+        "700",
+        "40",
+        "62",
+    ]
+
+
+def ordered(columns, rows, events=(), **page_options):
+    return page([f"order,col,{columns},20", f"order,row,{rows},20", *events], **page_options)
+
+
+def test_the_order_events_of_version_1_give_the_places(desk):
+    desk.save(
+        raw=HEADER + ordered("1_0", "1_0", hovering(a0="")) + ordered("0_1", "0_1", number=2, subject="p2")
+    )
+    moved, plain = desk.imports(WITH_ITEMS)
+    names = ("a_rent", "choice", "searched", "screen_order")
+    assert [moved[name] for name in names] == ["700", "B", "B:rent", "size;rent"]
+    assert [plain[name] for name in names] == ["650", "A", "", "rent;size"]
+    assert [person.task.rows for person in cuesearch.load("out").participants] == [(1, 0), (0, 1)]
+
+
+@pytest.mark.parametrize("heading", ["optionOrder", "Option order"])
+def test_a_page_of_version_2_may_show_some_of_the_options(desk, heading):
+    desk.save(
+        items="item,a_rent,a_size,b_rent,b_size,c_rent,c_size\nflats,1,4,2,5,3,6\n",
+        raw=HEADER.replace("\n", f",{heading}\n") + page([]).replace("\n", ",C-A\n"),
+    )
+    (trial,) = desk.imports(WITH_ITEMS)
+    assert [trial.get(name) for name in ("a_rent", "b_rent", "c_rent", "choice")] == ["3", "1", None, "B"]
+
+
+def test_boxes_with_names_of_ones_own_need_their_places(desk):
+    boxes = ["a1,A,rent,2,2", "a2,A,size,3,2", "b1,B,rent,2,3", "b2,B,size,3,3"]
+    desk.save(raw=HEADER + ordered("0_2_1", "0_1_2", hovering(a2="")))
+    desk.save(boxes="box,option,cue\n" + "\n".join(box[:-4] for box in boxes))
+    assert "Add the columns row and column" in desk.refuses(WITH_ITEMS)
+    desk.save(boxes="box,option,cue,row,column\n" + "\n".join(boxes))
+    (trial,) = desk.imports(WITH_ITEMS)
+    assert (trial["searched"], trial["screen_order"]) == ("B:size", "rent;size")
+
+
+def test_options_in_rows_take_the_order_in_which_the_rows_were_shown(desk):
+    desk.save(
+        boxes="box,option,cue\n" + "".join(f"{o}0,{o},rent\n{o}1,{o},size\n" for o in "abc"),
+        items="item,a_rent,a_size,b_rent,b_size,c_rent,c_size,correct\nflats,1,4,2,5,3,6,C\n",
+        raw=HEADER + ordered("0_1", "2_0_1"),
+    )
+    (trial,) = desk.imports(WITH_ITEMS)
+    assert [trial[name] for name in ("a_rent", "b_rent", "c_rent", "choice", "correct")] == list("312BA")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "screen_order", "note"),
+    [
+        ("Size/picture/Rent", "Size/picture/Rent", "size;rent", ""),
+        ("area/price", "area/price", None, "attributeOrder lacks 'rent' and 'size'"),
+        ("size/rent", "rent/size", None, "changed places between the trials of 'p1'"),
+    ],
+)
+def test_the_attribute_order_of_version_2_is_the_screen_order(desk, first, second, screen_order, note):
+    pages = [page([]).replace("\n", f",{first}\n"), page([], 2, item="lofts").replace("\n", f",{second}\n")]
+    desk.save(raw=HEADER.replace("\n", ",attributeOrder\n") + "".join(pages))
+    assert {trial.get("screen_order") for trial in desk.imports(WITH_ITEMS)} == {screen_order}
+    assert note in desk.said
 
 
 def test_version_1_has_its_values_in_the_boxes_text(desk):
@@ -135,7 +267,7 @@ def test_downloads_that_overlap_count_once_and_pages_go_by_id(desk):
     desk.save(**{"downloads/a": HEADER + late, "downloads/b": HEADER + late + early})
     trials = desk.imports("mouselabweb downloads --boxes boxes.csv --items items.csv")
     assert [(t["trial"], t["item"]) for t in trials] == [("1", "flats"), ("2", "lofts")]
-    assert "in two files count once" in desk.said
+    assert "in the files twice count once" in desk.said
 
 
 def test_a_search_without_a_choice_can_be_a_timeout_and_a_questionnaire_is_none(desk):
@@ -150,7 +282,16 @@ def test_a_search_without_a_choice_can_be_a_timeout_and_a_questionnaire_is_none(
     [
         (HEADER + page(hovering(c0="")), "raw.csv, row 3, column name: 'c0' is not in boxes.csv"),
         (HEADER + page(["mouseover,a0,,soon"]), "row 3, column time: 'soon' is not a number"),
-        (HEADER + page([]) * 2, "row 4, column time: earlier than row 3"),
+        (
+            HEADER + page(["mouseover,a0,d=0,500", "mouseout,a0,,400"]),
+            "row 4, column time: earlier than row 3",
+        ),
+        (
+            HEADER + page(["mouseout,a0,,900", "mouseover,a0,650,400"]),
+            "row 4, column time: earlier than row 3",
+        ),
+        (HEADER + page(hovering(c="")), "row 3, column name: 'c' is not in boxes.csv"),
+        (HEADER + page(["order,col,0_2,20", "order,row,0_1,20"]), "'0_2' is no order of rows or columns"),
         (HEADER + page(["click,a0,,50"]), "row 3, column event: 'click' neither opens nor closes"),
         (HEADER + page([], choice="btn1"), "row 2, column choice: 'btn1' is no option"),
         (HEADER + page([], choice="C"), "column choice: id 1 of 'p1' has the option C, and there are values"),

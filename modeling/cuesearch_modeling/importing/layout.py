@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from cuesearch_modeling.importing.option_names import BY_LETTER, Naming, OptionNames
 from cuesearch_shared.cells import Cells, Row, word_key
 from cuesearch_shared.cue_table import read_cue_table
-from cuesearch_shared.errors import CuesearchError, did_you_mean, quoted
+from cuesearch_shared.errors import did_you_mean, listed, quoted
+from cuesearch_shared.notes import tell
 from cuesearch_shared.protocol import OPTIONS
 from cuesearch_shared.table import column_key, read_table
 
-_LETTERS = {letter.casefold(): option for option, letter in enumerate(OPTIONS)}
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Box:
     """A cell of the board or, without an option, a cue's whole row."""
 
@@ -22,89 +22,98 @@ class Box:
 
 
 class Layout:
-    """Each of `option_names` lists the options' names from A on, joined by commas.
+    """Looks up the names in the data. One that is not known is noted in the first row that has it.
 
-    A name that is not known is noted in its table, where it first comes, and gives None.
+    Attributes:
+        boxes: each box of the table of boxes, by the `word_key` of its name. None if it shows no value.
+        box_rows: its row in that table.
     """
 
     def __init__(self, cues: Path, boxes: Path | None, option_names: Sequence[str]) -> None:
         self.cues = read_cue_table(cues)
         self.cues.cells.raise_problems()
+        self.option_names = OptionNames(option_names)
         self.boxes_path = boxes
-        self._options = _named_options(option_names)
+        self.boxes: dict[str, Box | None] = {}
+        self.box_rows: dict[str, Row] = {}
         self._cues = {column_key(each.cue.label): cue for cue, each in enumerate(self.cues.stated)}
         self._cues |= {key: cue for cue, key in enumerate(self.cues.keys)}
         self._noted: set[tuple[str, str]] = set()
-        self.boxes = self._read_boxes(boxes) if boxes else {}
-
-    def is_option(self, name: str) -> bool:
-        return word_key(name) in self._options or word_key(name) in _LETTERS
+        if boxes:
+            self._read_boxes(boxes)
+        self._options_with_boxes = {box.option for box in self.boxes.values() if box} - {None}
 
     def is_box(self, name: str) -> bool:
+        """Whether this is a box that shows a value."""
         return self.boxes.get(word_key(name)) is not None
 
-    def option(self, row: Row, column: str, name: str) -> int | None:
-        if not self.is_option(name):
-            advice = "Say what the options are called, from A on, as in --options left,right"
-            self._note(row, column, name, f"is no option. {advice}")
-        return self._options.get(word_key(name), _LETTERS.get(word_key(name)))
+    def is_button(self, name: str) -> bool:
+        """Whether a name among the boxes or cues is that of an option's button."""
+        naming = self.option_names.of_choices
+        option = naming.get(name)
+        if option is None or self.is_box(name):
+            return False
+        if naming is BY_LETTER and self._options_with_boxes:
+            return option in self._options_with_boxes
+        return self.boxes_path is not None or self.find_cue(name) is None
 
-    def cue(self, row: Row, column: str, name: str) -> int | None:
-        if column_key(name) not in self._cues:
-            advice = did_you_mean(column_key(name), self.cues.keys)
-            self._note(row, column, name, f"is no cue in {self.cues.cells.table.path.name}. {advice}")
+    def is_known(self, name: str) -> bool:
+        """Whether this names a box, a button or, where there is no table of boxes, a cue."""
+        is_listed = word_key(name) in self.boxes if self.boxes_path else self.find_cue(name) is not None
+        return is_listed or self.is_button(name)
+
+    def find_cue(self, name: str) -> int | None:
+        """The cue with this name or label."""
         return self._cues.get(column_key(name))
 
+    def option(self, row: Row, column: str, name: str, naming: Naming) -> int | None:
+        option = naming.get(name)
+        if option is None and self._is_first_fault(column, name):
+            row.note(column, naming.fault(name))
+        return option
+
+    def cue(self, row: Row, column: str, name: str) -> int | None:
+        cue = self.find_cue(name)
+        if cue is None and self._is_first_fault(column, name):
+            advice = did_you_mean(column_key(name), self.cues.keys)
+            row.note(column, f"{quoted(name)} is no cue in {self.cues.cells.table.path.name}. {advice}")
+        return cue
+
     def box(self, row: Row, column: str, name: str) -> Box | None:
-        """None too for what is not on the board, such as a heading or an option's button."""
-        if word_key(name) not in self.boxes and not self.is_option(name):
+        """The box with this name. None also for what shows no value, such as a heading or a button."""
+        if not self.is_known(name) and self._is_first_fault(column, name):
             file = self.boxes_path.name if self.boxes_path else "the table of boxes"
             advice = "Add it there: with its option and cue, or with neither if it shows no value"
-            self._note(row, column, name, f"is not in {file}. {advice}")
+            row.note(column, f"{quoted(name)} is not in {file}. {advice}")
         return self.boxes.get(word_key(name))
 
-    def _note(self, row: Row, column: str, name: str, fault: str) -> None:
-        if (column, name) not in self._noted:
-            self._noted.add((column, name))
-            row.note(column, f"{quoted(name)} {fault}")
+    def _is_first_fault(self, column: str, name: str) -> bool:
+        is_first = (column, name) not in self._noted
+        self._noted.add((column, name))
+        return is_first
 
-    def _read_boxes(self, path: Path) -> dict[str, Box | None]:
+    def _read_boxes(self, path: Path) -> None:
         cells = Cells(read_table(path, ["box", "cue"]))
         cells.refuse_misspelt(["option"])
-        boxes: dict[str, Box | None] = {}
-        by_cell = any(row.value("option") for row in cells)
+        options = {row.value("option") for row in cells} - {""}
+        naming = self.option_names.in_own_table(options)
         for row in cells:
             name, option, cue = row.name("box"), row.value("option"), row.wording("cue")
-            if name and word_key(name) in boxes:
+            key = word_key(name)
+            if name and key in self.boxes:
                 row.note("box", f"{quoted(name)} appears twice")
-            boxes[word_key(name)] = None
-            if by_cell and bool(option) != bool(cue):
+            self.boxes[key], self.box_rows[key] = None, row
+            if options and bool(option) != bool(cue):
                 row.note("cue" if option else "option", "a box has both an option and a cue, or neither")
             elif cue and (index := self.cue(row, "cue", cue)) is not None:
-                place = _LETTERS.get(word_key(option))
-                if option and place is None:
-                    place = self.option(row, "option", option)
-                boxes[word_key(name)] = Box(place, index)
+                self.boxes[key] = Box(self.option(row, "option", option, naming) if option else None, index)
         cells.raise_problems()
-        options = {box.option for box in boxes.values() if box}
-        if not options:
+        boxes = [box for box in self.boxes.values() if box]
+        if not boxes:
             cells.note("no box has a cue")
-        elif by_cell and len(options) == 1:
+        elif options and len({box.option for box in boxes}) == 1:
             cells.note(f"all boxes belong to one option, and a choice takes 2 to {len(OPTIONS)}")
         cells.raise_problems()
-        return boxes
-
-
-def _named_options(lists: Sequence[str]) -> dict[str, int]:
-    options: dict[str, int] = {}
-    for typed in lists:
-        names = [name.strip() for name in typed.split(",")]
-        if not 2 <= len(names) <= len(OPTIONS) or not all(names):
-            raise CuesearchError(
-                f"--options takes 2 to {len(OPTIONS)} names joined by commas, such as left,right, "
-                f"and not {quoted(typed)}."
-            )
-        for option, name in enumerate(names):
-            if options.setdefault(word_key(name), option) != option:
-                raise CuesearchError(f"--options gives the name {quoted(name)} to two options.")
-    return options
+        with_box = {box.cue for box in boxes}
+        if without := [each.cue.name for cue, each in enumerate(self.cues.stated) if cue not in with_box]:
+            tell(f"These cues have no box in {path.name}, and count as never seen: {listed(without)}.")

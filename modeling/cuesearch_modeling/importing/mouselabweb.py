@@ -1,147 +1,188 @@
 """MouselabWEB's download with its events unpacked: a row for each event, and an `id` for each page."""
 
+import csv
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Collection, Sequence
 
-from cuesearch_modeling.importing.layout import Box, Layout
-from cuesearch_modeling.importing.sources import Cell, FoundTrial, Look, one_value
+from cuesearch_modeling.importing.files import DataFiles
+from cuesearch_modeling.importing.layout import Layout
+from cuesearch_modeling.importing.mouselabweb_events import read_events, split_at_loads
+from cuesearch_modeling.importing.mouselabweb_screen import ATTRIBUTE_ORDER, OPTION_ORDER
+from cuesearch_modeling.importing.sources import Cell, FoundTrial, list_trials, one_value
 from cuesearch_shared.cells import Cells, Row, raise_problems, word_key
 from cuesearch_shared.errors import InputError, Problem, listed, quoted
+from cuesearch_shared.missing_codes import MissingCodes
 from cuesearch_shared.notes import tell
-from cuesearch_shared.table import NoHeaderError, read_table
 
-_OVER = {"mouseover", "touchover"}
-_OUT = {"mouseout", "touchout"}
-# The event `events` has two digits. The first says what opens a box: 0 the pointer, 1 a click. The second
-# says what closes it: 0 leaving it, 1 or 2 a click, 3 nothing.
-_WAYS = re.compile(r"([01])_([0-3])")
-# Where version 1 records a box's text, version 2 has nothing, or the milliseconds until the text appears.
-_DELAY = re.compile(r"d=(\d{1,9})")
+_EVENT_COLUMNS = ("id", "event", "name", "value", "time")
+READ_COLUMNS = (*_EVENT_COLUMNS, *OPTION_ORDER, *ATTRIBUTE_ORDER)
 _OTHER_DOWNLOADS = {
     "procdata": "the events of each page are packed into one cell. Download it with its events unpacked",
     "boxname": "this is processed data. Import the raw download, which has a row for each event",
 }
+_NO_SUBJECT = "anonymous"  # what version 2 writes when the link has no ?subject=
 
 
-@dataclass(frozen=True)
-class _Event:
-    row: Row
-    kind: str
-    name: str
-    ms: float
+def read_downloads(files: DataFiles, columns: Sequence[str], coded: Collection[str]) -> list[Cells]:
+    """The files' tables, which must have the events and these `columns`. See `DataFiles.read` for `coded`."""
+    tables = files.read([*_EVENT_COLUMNS, *columns], coded=coded, repair=with_quotes_escaped)
+    for cells in tables:
+        for heading, message in _OTHER_DOWNLOADS.items():
+            if cells.has(heading) and not cells.has("time"):
+                raise InputError(Problem(cells.table.path, message))
+        cells.require([*_EVENT_COLUMNS, *columns])
+    raise_problems(tables)
+    return tables
+
+
+def with_quotes_escaped(text: str) -> str:
+    """A download as valid CSV. MouselabWEB puts quotes around each cell, and leaves those in a box's text.
+
+    That text is whatever lies between the cells before it and the time.
+    """
+    header = re.match(r'(?:"[^"\n]*",)*"value","time"(?:,"[^"\n]*")*$', text, re.MULTILINE)
+    if not header:
+        return text
+    headings = next(csv.reader([header[0]]))
+    before = headings.index("value")
+    after = len(headings) - before - 2
+    row = re.compile(
+        rf'^((?:"[^"\n]*",){{{before}}}")(.*)(","-?[0-9]+"(?:,"[^"]*"){{{after}}})$', re.MULTILINE
+    )
+
+    def escaped(found: re.Match[str]) -> str:
+        is_escaped = '"' not in found[2].replace('""', "")
+        return found[0] if is_escaped else found[1] + found[2].replace('"', '""') + found[3]
+
+    return row.sub(escaped, text)
 
 
 def read_pages(
-    files: Sequence[Path], layout: Layout, *, participant: str, choice: str, timeouts: bool
+    tables: Sequence[Cells],
+    layout: Layout,
+    missing: MissingCodes,
+    *,
+    participant: str,
+    choice: str,
+    timeouts: bool,
 ) -> list[FoundTrial]:
-    """Each participant's pages in the order of their `id`. `participant` and `choice` are columns."""
-    tables = [_read(file, [participant, choice]) for file in files]
-    pages: dict[tuple[str, int], FoundTrial] = {}
-    copies = []
-    for cells in tables:
-        for (person, page_id), rows in _rows_by_page(cells, participant).items():
-            page = FoundTrial(person, f"id {page_id}", rows, one_value(rows, choice))
-            first = pages.setdefault((person, page_id), page)
-            if first is not page and _record(first) == _record(page):
-                copies.append(page_id)
-            elif first is not page:
-                rows[0].note("id", f"another page has this id, in {first.rows[0].seen_from(rows[0])}")
+    """Each participant's pages in the order of their `id`. `participant` and `choice` are columns.
+
+    With `timeouts`, a page with an opening and no choice timed out.
+    """
+    pages = _distinct_pages(tables, participant)
+    for page in pages:
+        page.choice = one_value(page.rows, choice)
+        has_boxes = any(layout.is_box(row.text("name")) for row in page.rows)
+        page.timed_out = timeouts and has_boxes and not page.choice
     raise_problems(tables)
-    if copies:
-        tell(f"Pages that are in two files count once: id {listed(copies)}.")
-    trials, counts = [], Counter[str]()
-    for (person, _), page in sorted(pages.items(), key=lambda entry: entry[0][1]):
-        counts[person] += 1
-        page.number = counts[person]
-        trials.append(page)
-        if page.choice or (timeouts and any(layout.is_box(row.text("name")) for row in page.rows)):
-            _read_events(page, layout)
+    pages = _without_resubmissions(_without_anonymous(pages, participant, missing))
+    counts = Counter[str]()
+    for page in pages:
+        counts[page.participant] += 1
+        page.number = counts[page.participant]
+        if page.choice or page.timed_out:
+            read_events(page, layout)
+            page.timed_out = page.timed_out and bool(page.looks)
     raise_problems(tables)
-    return trials
-
-
-def _read(path: Path, columns: Sequence[str]) -> Cells:
-    try:
-        cells = Cells(read_table(path, ["id", "event", "name", "time"]))
-    except NoHeaderError as error:
-        for heading, message in _OTHER_DOWNLOADS.items():
-            if heading in error.headings:
-                raise InputError(Problem(path, message)) from error
-        raise
-    cells.require(columns)
-    cells.raise_problems()
-    return cells
-
-
-def _rows_by_page(cells: Cells, participant: str) -> dict[tuple[str, int], list[Row]]:
-    pages: dict[tuple[str, int], list[Row]] = defaultdict(list)
-    for row in cells:
-        pages[row.name(participant), row.count("id", required=True) or 0].append(row)
+    if reloaded := [page for page in pages if page.choice and len(split_at_loads(page.rows)) > 1]:
+        tell(f"Reloaded in the browser, so with no response time: {list_trials(reloaded)}.")
+    _tell_repeated_items([page for page in pages if page.choice])
     return pages
 
 
-def _record(page: FoundTrial) -> list[list[str]]:
-    return [[row.text(column) for column in ("event", "name", "time")] for row in page.rows]
+def _distinct_pages(tables: Sequence[Cells], participant: str) -> list[FoundTrial]:
+    """In the order of their `id`, and once each where downloads overlap or were joined."""
+    pages: dict[tuple[int, str], FoundTrial] = {}
+    copies = []
+    for cells in tables:
+        for (page_id, person), rows in _rows_by_page(cells, participant).items():
+            one_value(rows, "submitted", ". Are these two pages with one id?")
+            loads = {_events_of(load): load for load in split_at_loads(rows)}
+            page = FoundTrial(person, f"id {page_id}", [row for load in loads.values() for row in load])
+            first = pages.setdefault((page_id, person), page)
+            if _events_of(first.rows) != _events_of(page.rows):
+                rows[0].note("id", f"another page has this id, in {first.rows[0].seen_from(rows[0])}")
+            elif first is not page or len(page.rows) < len(rows):
+                copies.append(page_id)
+    raise_problems(tables)
+    if copies:
+        tell(f"Pages that are in the files twice count once: id {listed(copies)}.")
+    return [pages[key] for key in sorted(pages)]
 
 
-def _read_events(page: FoundTrial, layout: Layout) -> None:
-    events: list[_Event] = []
-    for row in page.rows:
-        ms = row.number_in("time", required=True, at_least=0)
-        if ms is None:
-            return
-        if events and ms < events[-1].ms:
-            advice = "Were the rows sorted, or is the page here twice?"
-            row.note("time", f"earlier than row {events[-1].row.number} of the same page. {advice}")
-            return
-        events.append(_Event(row, row.text("event").casefold(), row.text("name"), ms))
-    _find_looks(page, events, layout)
-    if page.choice:
-        chosen = word_key(page.choice.text)
-        clicks = [each for each in events if "click" in each.kind and word_key(each.name) == chosen]
-        answers = clicks or [each for each in events if each.kind == "submit"]
-        loaded = next((each.ms for each in events if each.kind == "onload"), 0.0)
-        if answers and answers[-1].ms >= loaded:
-            page.response_seconds = (answers[-1].ms - loaded) / 1000
+def _rows_by_page(cells: Cells, participant: str) -> dict[tuple[int, str], list[Row]]:
+    pages = defaultdict(list)
+    for row in cells:
+        pages[row.count("id", required=True) or 0, row.name(participant)].append(row)
+    return pages
 
 
-def _ways(events: Sequence[_Event]) -> tuple[set[str], set[str]]:
-    """The kinds of event that open a box on this page, and those that close one."""
-    for event in events:
-        if event.kind == "events":
-            if ways := _WAYS.fullmatch(event.row.text("value")):
-                closing = {"0": _OUT, "1": {"click"}, "2": {"click"}, "3": set()}
-                return {"click"} if ways[1] == "1" else _OVER, closing[ways[2]]
-            event.row.note("value", f"{quoted(event.row.text('value'))} is no way to open boxes, such as 0_0")
-    return _OVER, _OUT
+def _events_of(rows: Sequence[Row]) -> tuple[tuple[str, ...], ...]:
+    return tuple((row.text("event"), row.text("name"), word_key(row.text("time"))) for row in rows)
 
 
-def _find_looks(page: FoundTrial, events: Sequence[_Event], layout: Layout) -> None:
-    opening, closing = _ways(events)
-    opened: list[tuple[Box, _Event]] = []
-    still_open: dict[Box, int] = {}  # the place in `opened`
-    closed_ms: dict[int, float] = {}
-    for event in events:
-        if event.kind not in opening and not layout.is_box(event.name):
-            continue
-        box = layout.box(event.row, "name", event.name) if event.row.text("name", required=True) else None
-        if box is None:
-            continue
-        if event.kind not in opening | closing | _OVER | _OUT:
-            event.row.note("event", f"{quoted(event.kind)} neither opens nor closes a box on this page")
-        elif event.kind in closing and box in still_open:
-            closed_ms[still_open.pop(box)] = event.ms
-        elif event.kind in opening and not (closing and box in still_open):
-            still_open[box] = len(opened)
-            opened.append((box, event))
-    for place, (box, event) in enumerate(opened):
-        text = event.row.text("value")
-        ms = closed_ms.get(place, events[-1].ms) - event.ms
-        delay = _DELAY.fullmatch(text)
-        if text and not delay:
-            page.display(box, Cell(event.row, "value", text))
-        if not delay or ms >= int(delay[1]):
-            page.looks.append(Look(box, ms / 1000 if closing else None, Cell(event.row, "name", event.name)))
+def _without_anonymous(pages: list[FoundTrial], column: str, missing: MissingCodes) -> list[FoundTrial]:
+    anonymous = [page for page in pages if page.participant.casefold() == _NO_SUBJECT]
+    played = [page for page in anonymous if page.choice or page.timed_out]
+    if not played or column in missing.real:
+        return pages
+    if _NO_SUBJECT not in missing.general:
+        raise Cell(played[0].rows[0], column, "").error(
+            f"{quoted(_NO_SUBJECT)} is what MouselabWEB calls everybody whose link had no subject, so these "
+            "pages may be several people's. Name a column that tells people apart with --participant. If "
+            f"they are test runs, leave them out with --missing {_NO_SUBJECT}"
+        )
+    tell(f"Left out, with no subject: {list_trials(anonymous)}.")
+    return [page for page in pages if page.participant.casefold() != _NO_SUBJECT]
+
+
+def _without_resubmissions(pages: list[FoundTrial]) -> list[FoundTrial]:
+    """A second click on the submit button saves the page again, with its events so far under a new `id`."""
+    kept, pairs = [], []
+    latest: dict[tuple[str, str], FoundTrial] = {}
+    for page in pages:
+        key = page.participant, page.rows[0].text("expname")
+        first = latest.get(key)
+        if first and _continues(first, page):
+            if first.choice and page.choice and word_key(first.choice.text) != word_key(page.choice.text):
+                raise page.choice.error(
+                    f"{page} is {first.name} sent again, with another choice. Delete the rows of the one "
+                    "that does not count"
+                )
+            pairs.append(f"{first.name} and {page.name} of {quoted(page.participant)}")
+            if first.choice or not page.choice:
+                continue
+            first.timed_out = False
+        kept.append(page)
+        if page.choice or page.timed_out:
+            latest[key] = page
+    if pairs:
+        more = f"; and {len(pairs) - 20:,} more" if len(pairs) > 20 else ""
+        tell(
+            f"Each of these is one page that was sent twice, and counts once: {'; '.join(pairs[:20])}{more}."
+        )
+    return kept
+
+
+def _continues(first: FoundTrial, second: FoundTrial) -> bool:
+    """Whether one page has all events of the other, to the millisecond. Two may be saved out of order."""
+    return all(
+        one == other for one, other in zip(_events_of(first.rows), _events_of(second.rows), strict=False)
+    )
+
+
+def _tell_repeated_items(pages: Sequence[FoundTrial]) -> None:
+    """Where pages are answered once as a rule, a repeat may come from the browser's Back button."""
+    seen, repeats = set(), []
+    for page in pages:
+        key = page.participant, page.rows[0].text("expname")
+        if key in seen:
+            repeats.append(page)
+        seen.add(key)
+    if repeats and 2 * len(repeats) < len(seen):
+        tell(
+            f"These pages were answered before, and count as further trials: {list_trials(repeats)}. "
+            "If the person went back in the browser, delete their rows."
+        )

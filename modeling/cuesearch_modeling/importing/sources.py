@@ -1,18 +1,17 @@
-"""The files to import, and the trials that are found in them."""
+"""The trials as they are found in another program's files, with the cells that they came from."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from cuesearch_modeling.importing.layout import Box
-from cuesearch_shared.cells import Row
-from cuesearch_shared.errors import CuesearchError, quoted
-from cuesearch_shared.names import likeness, natural_order
+from cuesearch_shared.cells import Cells, Row
+from cuesearch_shared.errors import InputError, Problem, quoted
+from cuesearch_shared.names import likeness
 
-_TABLES = {".csv", ".tsv", ".txt", ".xlsx"}
+_TRIALS_IN_A_NOTE = 20
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Cell:
     """Some text, and the place that a message about it should name."""
 
@@ -23,8 +22,12 @@ class Cell:
     def note(self, message: str) -> None:
         self.row.note(self.column, message)
 
+    def error(self, message: str) -> InputError:
+        """For a fault that would recur in every trial, and is better named once."""
+        return InputError(Problem(self.row.owner.table.path, message, self.row.number, self.column))
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, slots=True)
 class Look:
     """One opening of a box, and how long it lasted."""
 
@@ -35,19 +38,35 @@ class Look:
 
 @dataclass
 class FoundTrial:
-    """`name` is what the file calls the trial. `displayed` has the text of the boxes that were opened."""
+    """One trial, with the options lettered as in the tables of boxes and items.
+
+    Attributes:
+        name: what the file calls the trial, for messages.
+        rows: all its rows, which are in one file.
+        choice_rows: those that hold the choice.
+        displayed: the text of the boxes that were opened.
+        option_order, cue_order: those on the screen from the first place to the last, or empty if not known.
+    """
 
     participant: str
     name: str
     rows: list[Row]
-    choice: Cell | None
+    choice: Cell | None = None
+    choice_rows: list[Row] = field(default_factory=list)
+    timed_out: bool = False
     number: int = 0
     looks: list[Look] = field(default_factory=list)
     displayed: dict[Box, Cell] = field(default_factory=dict)
     response_seconds: float | None = None
+    option_order: tuple[int, ...] = ()
+    cue_order: tuple[int, ...] = ()
 
     def __str__(self) -> str:
         return f"{self.name} of {quoted(self.participant)}"
+
+    @property
+    def table(self) -> Cells:
+        return self.rows[0].owner
 
     def display(self, box: Box, cell: Cell) -> None:
         first = self.displayed.setdefault(box, cell)
@@ -57,39 +76,48 @@ class FoundTrial:
                 "for the same box of the same trial"
             )
 
-
-def source_files(paths: Sequence[Path], others: Iterable[Path | None]) -> list[Path]:
-    """The files, and the tables in the folders less the `others`, each once."""
-    taken = {path.resolve() for path in others if path}
-    files: dict[Path, Path] = {}
-    for path in paths:
-        found = (
-            [file for file in _tables_in(path) if file.resolve() not in taken] if path.is_dir() else [path]
-        )
-        if not found:
-            raise CuesearchError(f"The folder {path} has no CSV or .xlsx table to import.")
-        files |= {file.resolve(): file for file in found}
-    return list(files.values())
+    def outcome(self, column: str) -> Cell | None:
+        """The cell of a column that describes the choice. Other rows may say the same of other clicks."""
+        return one_value(self.choice_rows or self.rows, column) or one_value(self.rows, column)
 
 
-def _tables_in(folder: Path) -> Iterator[Path]:
-    for file in sorted(folder.iterdir(), key=lambda file: natural_order(file.name)):
-        if file.suffix.lower() in _TABLES and not file.name.startswith((".", "~$")) and file.is_file():
-            yield file
+def tables_of(trials: Iterable[FoundTrial]) -> list[Cells]:
+    return list(dict.fromkeys(trial.table for trial in trials))
+
+
+def list_trials(trials: Sequence[FoundTrial]) -> str:
+    """The first few trials with their places, for a note."""
+    names = [
+        f"{trial} ({trial.table.table.path.name}, row {trial.rows[0].number})"
+        for trial in trials[:_TRIALS_IN_A_NOTE]
+    ]
+    more = len(trials) - len(names)
+    return ", ".join(names) + (f" and {more:,} more" if more else "")
+
+
+def distinct_cells(rows: Sequence[Row], column: str) -> list[Cell]:
+    """The first cell with each value that a column has in these rows of one table."""
+    index = rows[0].owner.table.columns.get(column) if rows else None
+    if index is None:
+        return []
+    first_with = {row.cells[index]: row for row in reversed(rows) if index < len(row.cells)}
+    firsts = sorted(first_with.values(), key=lambda row: row.number)
+    return [Cell(row, column, text) for row in firsts if (text := row.value(column))]
 
 
 def one_value(rows: Sequence[Row], column: str, advice: str = "") -> Cell | None:
-    """What holds for a whole trial may stand in any of its rows, or in all. It is None where none has it."""
-    index = rows[0].owner.table.columns.get(column)
-    if index is None:
+    """The cell of what holds for a whole trial, which may stand in any of its rows or in all."""
+    return only_cell(distinct_cells(rows, column), advice)
+
+
+def only_cell(cells: Sequence[Cell], advice: str = "") -> Cell | None:
+    """The first of one trial's cells, if any. Another that says something else is noted as a fault."""
+    if not cells:
         return None
-    first_with = {row.cells[index]: row for row in reversed(rows) if index < len(row.cells)}
-    filled = sorted((row for row in first_with.values() if row.value(column)), key=lambda row: row.number)
-    if len(filled) > 1:
-        first, other = filled[:2]
+    first = cells[0]
+    if other := next((cell for cell in cells[1:] if likeness(cell.text) != likeness(first.text)), None):
         other.note(
-            column,
-            f"{quoted(other.text(column))} differs from {quoted(first.text(column))} in row {first.number} "
-            f"of the same trial{advice}",
+            f"{quoted(other.text)} differs from {quoted(first.text)} in row {first.row.number} "
+            f"of the same trial{advice}"
         )
-    return Cell(filled[0], column, filled[0].value(column)) if filled else None
+    return first

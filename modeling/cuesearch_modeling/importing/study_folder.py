@@ -1,44 +1,68 @@
 """From the trials that were found to a folder with `trials.csv` and its cues, whole or not at all."""
 
-import csv
-import io
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from cuesearch_modeling.data.table_rows import PREDICTION_PREFIX
+from cuesearch_modeling.data.read_options import ReadOptions
+from cuesearch_modeling.data.table_rows import is_read
+from cuesearch_modeling.data.trials_table import read_trials_table
+from cuesearch_modeling.importing.carried import (
+    carried_cells,
+    carried_columns,
+    comes_unasked,
+    other_name_advice,
+    tell_left_behind,
+)
 from cuesearch_modeling.importing.layout import Layout
-from cuesearch_modeling.importing.sources import Cell, FoundTrial, Look, one_value
-from cuesearch_modeling.importing.values import Values, values_of
+from cuesearch_modeling.importing.right_answers import right_options
+from cuesearch_modeling.importing.sources import Cell, FoundTrial, list_trials, one_value, tables_of
+from cuesearch_modeling.importing.table_text import as_csv, trial_row
+from cuesearch_modeling.importing.values import Values, board_columns, values_of
 from cuesearch_shared import limits
-from cuesearch_shared.cells import YES_OR_NO, raise_problems, word_key
-from cuesearch_shared.errors import CuesearchError, InputError, Problem, quoted
+from cuesearch_shared.cells import raise_problems
+from cuesearch_shared.errors import CuesearchError, InputError, Problem, did_you_mean, listed, quoted
 from cuesearch_shared.folders import is_new_or_empty, write_folder
-from cuesearch_shared.item_columns import LETTERS
-from cuesearch_shared.names import id_notes, likeness, natural_order
+from cuesearch_shared.missing_codes import MissingCodes
+from cuesearch_shared.names import id_notes, natural_order
 from cuesearch_shared.notes import tell
-from cuesearch_shared.numerals import numeral
-from cuesearch_shared.protocol import OPTIONS, Item
-from cuesearch_shared.table import spreadsheet_text
+from cuesearch_shared.protocol import OPTIONS
 from cuesearch_shared.text_file import read_bytes
 
-_NAMED = 20  # trials in a note
+_TRIALS_FILE = "trials.csv"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Wishes:
-    """`choice`, `item`, `condition`, `order` and `keep` name columns. An empty name says there is none."""
+class ImportOptions:
+    """What all importers share. Columns go by their `column_key`, and an empty name says there is none.
+
+    Attributes:
+        participant, choice, item, condition, order: the columns that hold these.
+        keep, renamed: further columns to carry over, and the new names of those that were renamed.
+        recoded: the cues that the data show in another form than the items.
+        longer_than_ms: openings up to this long are left out.
+        real: the columns of the new table whose values are no codes, however much they look like one.
+    """
 
     items: Path | None
+    participant: str
     choice: str
     item: str
     condition: str = ""
     order: str = ""
-    keep: tuple[str, ...] = ()
+    keep: Sequence[str] = ()
+    renamed: Sequence[str] = ()
+    recoded: Collection[str] = ()
     longer_than_ms: float | None = None
-    timeouts: bool = False
+    real: frozenset[str] = frozenset()
+
+    @property
+    def coded_columns(self) -> list[str]:
+        """Those in which a code for missing values holds without naming them. 99 may be an ID or an item."""
+        return [self.choice, "correct", "excluded", self.condition or "condition", *self.keep, *self.renamed]
 
 
 @dataclass(frozen=True)
@@ -53,46 +77,76 @@ def refuse_used_folder(folder: Path) -> None:
         raise CuesearchError(f"{folder} is not an empty folder. Choose a new one with --out.")
 
 
-def write_study(found: Sequence[FoundTrial], layout: Layout, wishes: Wishes, folder: Path) -> Imported:
-    tables = list(dict.fromkeys(trial.rows[0].owner for trial in found))
-    for cells in tables:
-        cells.require([*filter(None, [wishes.condition, wishes.order]), *wishes.keep])
-    raise_problems(tables)
-    trials = sorted(_answered(found, wishes), key=lambda t: (natural_order(t.participant), t.number))
-    trials = _without_glances(trials, wishes.longer_than_ms)
+def write_study(
+    found: Sequence[FoundTrial], layout: Layout, options: ImportOptions, used: Collection[str], folder: Path
+) -> Imported:
+    """Write the trials that have a choice or timed out. `used` are the columns that the importer has read."""
+    keys = layout.cues.keys
+    for cue in options.recoded:
+        if cue not in keys:
+            raise CuesearchError(f"--recoded names {quoted(cue)}, which is no cue. {did_you_mean(cue, keys)}")
+    trials = sorted(_played(found, options.choice), key=lambda t: (natural_order(t.participant), t.number))
+    trials = _without_glances(trials, options.longer_than_ms)
     _check_limits(trials)
-    conditions = _conditions(trials, wishes.condition)
-    values = values_of(trials, layout, wishes.items, wishes.item)
-    rows = [
-        _row(trial, own, conditions.get(trial.participant, ""), layout, wishes)
-        for trial, own in zip(trials, values, strict=True)
+    tables = tables_of(trials)
+    values = values_of(trials, layout, options.items, options.item, options.recoded)
+    item_tables = [values[0].item_row.owner] if values[0].item_row else []
+    _read_option_orders(trials, values, layout, options.order)
+    _keep_constant_cue_orders(trials)
+    choices = [_chosen_option(trial, layout) for trial in trials]
+    raise_problems(tables)
+    rights = right_options(trials, values, choices, layout)
+    used = {*used, options.participant, options.choice, options.item, options.order, "correct"}
+    keep = [
+        *options.keep,
+        *(name for name in options.renamed if name not in used and not is_read(name, keys)),
     ]
-    raise_problems(dict.fromkeys([*tables, *(own.correct.row.owner for own in values if own.correct)]))
-    _tell_doubts(trials, wishes)
+    columns = carried_columns(tables, values, keep=keep, condition=options.condition, cues=keys)
+    carried = carried_cells(trials, values, columns, options.participant)
+    rows = [
+        trial_row(trial, values[at].item, choices[at], rights[at], carried[at], layout)
+        for at, trial in enumerate(trials)
+    ]
+    raise_problems([*tables, *item_tables])
+
     cues = layout.cues.cells.table.path
-    name = "cues.xlsx" if cues.suffix.lower() == ".xlsx" else "cues.csv"
-    write_folder(folder, {"trials.csv": _csv(rows), name: read_bytes(cues, limits.MAX_TABLE_BYTES)})
+    cues_name = "cues.xlsx" if cues.suffix.lower() == ".xlsx" else "cues.csv"
+    files = {_TRIALS_FILE: as_csv(rows), cues_name: read_bytes(cues, limits.MAX_TABLE_BYTES)}
+    reading = ReadOptions(cues=cues, missing=MissingCodes(real=options.real))
+    _refuse_unreadable(files[_TRIALS_FILE], trials, carried, reading, folder)
+    write_folder(folder, files)
+
+    used |= {*columns.values(), *board_columns([*tables, *item_tables], layout.cues)}
+    tell_left_behind(tables, used, "the data")
+    tell_left_behind(item_tables, used | {"item"}, "the items")
+    for note in id_notes(trial.participant for trial in trials):
+        tell(note)
+    if not any(trial.looks for trial in trials):
+        tell("Nothing was opened in any trial. Check which column names the boxes, and the threshold.")
     people = {trial.participant for trial in trials}
     return Imported(len(people), len(trials), sum(len(trial.looks) for trial in trials))
 
 
-def _answered(found: Sequence[FoundTrial], wishes: Wishes) -> list[FoundTrial]:
+def _played(found: Sequence[FoundTrial], choice_column: str) -> list[FoundTrial]:
+    """The trials that have a choice or timed out. The others are named."""
     if not found:
         raise CuesearchError("There is no trial to import.")
     if not any(trial.choice for trial in found):
-        message = "no trial has a choice. If the answers are in another column, name it with --choice"
-        raise InputError(Problem(found[0].rows[0].owner.table.path, message, column=wishes.choice))
-    kept, left_out = list[FoundTrial](), list[FoundTrial]()
-    for trial in found:
-        (kept if trial.choice or (wishes.timeouts and trial.looks) else left_out).append(trial)
-    if left_out:
-        names = [
-            f"{trial} ({trial.rows[0].owner.table.path.name}, row {trial.rows[0].number})"
-            for trial in left_out[:_NAMED]
-        ]
-        more = f" and {len(left_out) - _NAMED:,} more" if len(left_out) > _NAMED else ""
-        tell(f"Left out, with no choice: {', '.join(names)}{more}.")
-    return kept
+        message = (
+            "no trial has a choice. If the answers are in another column, name it with --choice. If they are "
+            "clicks among the boxes, name the buttons with --options"
+        )
+        raise InputError(Problem(found[0].table.table.path, message, column=choice_column))
+    if timeouts := [trial for trial in found if trial.timed_out]:
+        tell(f"Kept as timeouts, with no choice: {list_trials(timeouts)}.")
+    if left_out := [trial for trial in found if not trial.choice and not trial.timed_out]:
+        tell(f"Left out, with no choice: {list_trials(left_out)}. For trials that timed out, see --timeouts.")
+    return [trial for trial in found if trial.choice or trial.timed_out]
+
+
+def _chosen_option(trial: FoundTrial, layout: Layout) -> int | None:
+    cell = trial.choice
+    return layout.option(cell.row, cell.column, cell.text, layout.option_names.of_choices) if cell else None
 
 
 def _check_limits(trials: Sequence[FoundTrial]) -> None:
@@ -107,7 +161,7 @@ def _check_limits(trials: Sequence[FoundTrial]) -> None:
             fault = f"{trial} has more than the limit of {limits.MAX_OPENINGS:,} openings"
         else:
             continue
-        raise InputError(Problem(trial.rows[0].owner.table.path, fault, trial.rows[0].number))
+        raise InputError(Problem(trial.table.table.path, fault, trial.rows[0].number))
     if len(trials) > limits.MAX_TABLE_ROWS:
         raise CuesearchError(f"There are more than the limit of {limits.MAX_TABLE_ROWS:,} trials.")
 
@@ -126,141 +180,87 @@ def _without_glances(trials: list[FoundTrial], longer_than_ms: float | None) -> 
     return kept
 
 
-def _conditions(trials: Sequence[FoundTrial], column: str) -> dict[str, str]:
-    conditions: dict[str, str] = {}
-    for trial in trials:
-        if cell := one_value(trial.rows, column):
-            first = conditions.setdefault(trial.participant, cell.row.name(column))
-            if likeness(first) != likeness(cell.row.name(column)):
-                cell.note(
-                    f"{quoted(trial.participant)} is in the condition {quoted(first)} too. For what varies "
-                    "within a person, use --keep"
-                )
-    return conditions
+def _read_option_orders(
+    trials: Sequence[FoundTrial], values: Sequence[Values], layout: Layout, column: str
+) -> None:
+    """Set each trial's order of options from the `column`, if there is one, and check it against its item."""
+    for cells in tables_of(trials) if column else []:
+        cells.require([column])
+        cells.raise_problems()
+    for trial, own in zip(trials, values, strict=True):
+        count = len(own.item.options)
+        if column:
+            cell = one_value(trial.rows, column) or Cell(trial.rows[0], column, "")
+            trial.option_order = _option_order(cell, count, layout)
+        elif (last := max(trial.option_order, default=0)) >= count:
+            message = f"{trial} showed the option {OPTIONS[last]}, and there are values for {count} options"
+            raise InputError(Problem(trial.table.table.path, message, trial.rows[0].number))
+    if any(list(trial.option_order) != sorted(trial.option_order) for trial in trials):
+        tell(
+            "The options changed places. A is the one shown first, and option_order has the tables' letters."
+        )
 
 
-def _shown_order(trial: FoundTrial, count: int, layout: Layout, column: str) -> list[int]:
-    """The options from the first place on the screen to the last."""
-    plain = list(range(count))
-    if not column:
-        return plain
-    cell = one_value(trial.rows, column)
-    text = cell.text if cell else ""
+def _option_order(cell: Cell, count: int, layout: Layout) -> tuple[int, ...]:
+    """The options in a cell such as B-A, BA or ['right', 'left']."""
+    text = cell.text
     names = [name.strip(" '\"") for name in re.split(r"[-,;/|]", text.strip("[]"))]
-    names = names if len(names) > 1 else text.split() if " " in text else list(text)
-    row = cell.row if cell else trial.rows[0]
-    order = [layout.option(row, column, name) for name in names if layout.is_option(name)]
-    if len(names) != count or set(order) != set(plain):
-        row.note(
-            column, f"{quoted(text)} does not name each of the {count} options once, as B-A does for two"
-        )
-        return plain
-    return [option for option in order if option is not None]
+    if len(names) == 1:
+        names = text.split() if " " in text else list(text)
+    naming = layout.option_names.in_data(names)
+    order = tuple(option for name in names if (option := naming.get(name)) is not None)
+    if len(names) != count or set(order) != set(range(count)):
+        cell.note(f"{quoted(text)} does not name each of the {count} options once, as B-A does for two")
+        return ()
+    return order
 
 
-@dataclass(frozen=True)
-class _Lettering:
-    """One trial's options by the letters of their places. `order` starts with the option that is A."""
-
-    trial: FoundTrial
-    order: list[int]
-    layout: Layout
-
-    def letter(self, option: int, source: Cell) -> str:
-        if option in self.order:
-            return OPTIONS[self.order.index(option)]
-        count = len(self.order)
-        source.note(
-            f"{self.trial} has the option {OPTIONS[option]}, and there are values for {count} options"
-        )
-        return ""
-
-    def named(self, cell: Cell) -> str:
-        option = self.layout.option(cell.row, cell.column, cell.text)
-        return "" if option is None else self.letter(option, cell)
-
-    def token(self, look: Look) -> str:
-        cue = self.layout.cues.stated[look.box.cue].cue.name
-        return cue if look.box.option is None else f"{self.letter(look.box.option, look.source)}:{cue}"
-
-    def correct(self, cell: Cell) -> str:
-        """The right option, or whether the choice was right."""
-        is_right = YES_OR_NO.get(word_key(cell.text))
-        if is_right is None:
-            return self.named(cell)
-        if self.layout.is_option(cell.text) and self.layout.option(cell.row, "", cell.text) in self.order:
-            cell.note(
-                f"{quoted(cell.text)} may be an option, or mean right or wrong. Write A, B or true, false"
-            )
-        return str(int(is_right))
+def _keep_constant_cue_orders(trials: Sequence[FoundTrial]) -> None:
+    """A trials table has one order of cues for each person. Where theirs changed, it is not known."""
+    orders = defaultdict(set)
+    for trial in trials:
+        orders[trial.participant].add(trial.cue_order)
+    changed = [person for person, own in orders.items() if len(own) > 1]
+    for trial in trials:
+        if len(orders[trial.participant]) > 1:
+            trial.cue_order = ()
+    if changed:
+        tell(f"The cues changed places between the trials of {listed(changed)}, who have no screen_order.")
 
 
-def _row(trial: FoundTrial, values: Values, condition: str, layout: Layout, wishes: Wishes) -> dict[str, str]:
-    lettering = _Lettering(trial, _shown_order(trial, len(values.item.options), layout, wishes.order), layout)
-    row = {"participant": trial.participant, "condition": condition, "trial": str(trial.number)}
-    board = _item_cells(values.item.in_order(lettering.order), layout)
-    row |= board
-    durations = [_seconds(look.seconds) for look in trial.looks]
-    row |= {
-        "choice": lettering.named(trial.choice) if trial.choice else "",
-        "timed_out": str(int(not trial.choice)) if wishes.timeouts else "",
-        "correct": lettering.correct(values.correct) if values.correct else "",
-        "response_seconds": _seconds(trial.response_seconds),
-        "searched": ";".join(map(lettering.token, trial.looks)),
-        "searched_seconds": ";".join(durations) if any(durations) else "",
-        "has_clicks": "1",
-    }
-    for column in wishes.keep:
-        if column.startswith(PREDICTION_PREFIX) and wishes.order:
-            raise CuesearchError(f"With --order the letters change, so {quoted(column)} cannot be kept.")
-        if column in board and column != "item":
-            continue
-        if column in row:
-            raise CuesearchError(
-                f"The trials table has its own column {quoted(column)}. Rename yours to keep it."
-            )
-        cell = one_value(trial.rows, column)
-        row[column] = cell.row.text(column) if cell else ""
-    return row
-
-
-def _item_cells(item: Item, layout: Layout) -> dict[str, str]:
-    """Numbers with a decimal point and no unit, and ordered words as the table of cues spells them."""
-    cells, keys = {"item": item.name}, layout.cues.keys
-    for letter, option in zip(LETTERS, item.options, strict=False):
-        for key, stated, value in zip(keys, layout.cues.stated, option, strict=True):
-            cells[f"{letter}_{key}"] = stated.cue.levels[int(value)] if stated.cue.levels else numeral(value)
-    cells |= {f"name_{letter}": name for letter, name in zip(LETTERS, item.names, strict=False)}
-    for start, numbers in (("weight", item.weights), ("cost", item.costs)):
-        cells |= {f"{start}_{key}": numeral(number) for key, number in zip(keys, numbers or (), strict=False)}
-    return cells
-
-
-def _seconds(seconds: float | None) -> str:
-    return "" if seconds is None else numeral(round(seconds, 6))
-
-
-def _tell_doubts(trials: Sequence[FoundTrial], wishes: Wishes) -> None:
-    for note in id_notes(trial.participant for trial in trials):
+def _refuse_unreadable(
+    table: bytes,
+    trials: Sequence[FoundTrial],
+    carried: Sequence[Mapping[str, Cell]],
+    options: ReadOptions,
+    folder: Path,
+) -> None:
+    """Read the table as an analysis will, and name each fault at its source in the data."""
+    try:
+        # Beside the result, so that no copy of the data is ever elsewhere.
+        with TemporaryDirectory(
+            prefix=".", dir=next(p for p in (folder, *folder.parents) if p.exists())
+        ) as draft:
+            path = Path(draft) / _TRIALS_FILE
+            path.write_bytes(table)
+            _, notes = read_trials_table(path, options)
+    except OSError as error:
+        raise CuesearchError(f"{folder} cannot be written ({error.strerror}). Nothing was kept.") from error
+    except InputError as error:
+        problems = (_at_source(p, trials, carried) if p.file == path else p for p in error.problems)
+        raise InputError(*problems) from error
+    for note in notes:
         tell(note)
-    if not any(trial.looks for trial in trials):
-        tell("Nothing was opened in any trial. Check which column names the boxes, and the unit of time.")
-    if not wishes.order and len({trial.rows[0].text("optionorder") for trial in trials} - {""}) > 1:
-        tell("The options changed places. To letter them as they were shown, add --order optionOrder.")
 
 
-def _csv(rows: Sequence[dict[str, str]]) -> bytes:
-    filled = {column for row in rows for column, text in row.items() if text} | {"searched"}
-    named = dict.fromkeys(column for row in [max(rows, key=len), *rows] for column in row)
-    columns = [column for column in named if column in filled]
-    file = io.StringIO()
-    writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(map(spreadsheet_text, columns))
-    for row in rows:
-        writer.writerow(_as_data(row.get(column, "")) for column in columns)
-    text = file.getvalue()
-    return text.encode("utf-8" if text.isascii() else "utf-8-sig")  # the mark is for Excel
-
-
-def _as_data(text: str) -> str:
-    return text if re.fullmatch(r"-[0-9]+(\.[0-9]+)?(e[-+][0-9]+)?", text) else spreadsheet_text(text)
+def _at_source(
+    problem: Problem, trials: Sequence[FoundTrial], carried: Sequence[Mapping[str, Cell]]
+) -> Problem:
+    """A fault in the new table, moved to the row that it came from."""
+    at = max((problem.row or 0) - 2, 0)
+    if cell := carried[at].get(problem.column or ""):
+        advice = f" {other_name_advice(cell.column)}" if comes_unasked(cell.column) else ""
+        message = f"{problem.message.removesuffix('.')}.{advice}"
+        return Problem(cell.row.owner.table.path, message, cell.row.number, cell.column)
+    place = f"in the imported {trials[at]}" + (f", column {problem.column}" if problem.column else "")
+    return Problem(trials[at].table.table.path, f"{place}: {problem.message}", trials[at].rows[0].number)

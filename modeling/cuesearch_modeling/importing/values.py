@@ -1,54 +1,61 @@
 """What was on the board in each trial: from a table of items, the trial's own rows, or the boxes' text."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from decimal import Decimal
+from itertools import islice
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from cuesearch_modeling.importing.contradictions import note_contradictions
 from cuesearch_modeling.importing.displayed import displayed_values, opened_values
 from cuesearch_modeling.importing.layout import Layout
-from cuesearch_modeling.importing.sources import Cell, FoundTrial, one_value
+from cuesearch_modeling.importing.sources import Cell, FoundTrial, one_value, tables_of
 from cuesearch_shared import limits
 from cuesearch_shared.cells import Cells, Row, raise_problems, word_key
 from cuesearch_shared.cue_table import CueTable
-from cuesearch_shared.errors import InputError, Problem, did_you_mean, listed, quoted
+from cuesearch_shared.errors import InputError, Problem, did_you_mean, quoted
 from cuesearch_shared.item_columns import BY_TRIAL, LETTERS, read_boards, require_value_columns
-from cuesearch_shared.names import likeness
-from cuesearch_shared.notes import tell
-from cuesearch_shared.numerals import plain_digits
 from cuesearch_shared.protocol import Item
 from cuesearch_shared.table import Table, read_table
 
+_UNKNOWN_ITEMS_NAMED = 20  # finding the closest name takes a pass over all items
 _NAMES = [f"name_{letter}" for letter in LETTERS]
 
 
 @dataclass(frozen=True)
 class Values:
-    """One trial's item, and the cell that has its right answer or says whether the choice was right."""
+    """One trial's item, and its row in the table of items if there is one."""
 
     item: Item
-    correct: Cell | None
+    item_row: Row | None
+
+    @property
+    def correct(self) -> Cell | None:
+        """The cell of that row which names the right option."""
+        return one_value([self.item_row], "correct") if self.item_row else None
 
 
-def values_of(trials: Sequence[FoundTrial], layout: Layout, items: Path | None, column: str) -> list[Values]:
-    """`column` names each trial's item."""
-    tables = list(dict.fromkeys(trial.rows[0].owner for trial in trials))
+def values_of(
+    trials: Sequence[FoundTrial], layout: Layout, items: Path | None, column: str, recoded: Collection[str]
+) -> list[Values]:
+    """Each trial's values. `column` names its item. The data may show the cues `recoded` in another form."""
+    tables = tables_of(trials)
     for cells in tables if items else []:
         cells.require([column])
     raise_problems(tables)
     named = [one_value(trial.rows, column) for trial in trials]
     names = [cell.row.name(column) if cell else "" for cell in named]
-    keys, own_columns = layout.cues.keys, _board_columns(tables, layout.cues)
+    keys, own_columns = layout.cues.keys, board_columns(tables, layout.cues)
     in_rows = [_cells_in(trial.rows, own_columns) for trial in trials]
+    item_rows: Sequence[Row | None] = [None] * len(trials)
     if items:
         tables.append(Cells(read_table(items, ["item"], limits.MAX_TABLE_ROWS)))
-        found = _from_items(trials, names, column, tables[-1], layout.cues)
-        spelt = {word_key(row.name("item")): row.name("item") for row in tables[-1]}
-        names = [spelt.get(word_key(name), name) for name in names]
+        item_rows = rows = _item_rows(trials, names, column, tables[-1], layout.cues)
+        item_columns = board_columns(tables[-1:], layout.cues)
+        found = [_cells_in([row], item_columns) for row in rows]
+        names = [row.name("item") for row in rows]
         other_sources = [in_rows, opened_values(trials, layout)]
     elif any(cells.has(f"a_{key}") for cells in tables for key in keys):
         for cells in tables:
@@ -62,20 +69,19 @@ def values_of(trials: Sequence[FoundTrial], layout: Layout, items: Path | None, 
         raise InputError(Problem(tables[0].table.path, message))
     raise_problems(tables)
     for also in other_sources:
-        _note_contradictions(found, also)
+        note_contradictions(found, also, layout.cues, recoded)
     found = [_filled_in(cells, own) for cells, own in zip(found, in_rows, strict=True)]
     raise_problems(tables)
     boards = _boards(trials, found, layout.cues)
-    values = [
-        Values(replace(board, name=name), cells.get("correct") or one_value(trial.rows, "correct"))
-        for trial, name, board, cells in zip(trials, names, boards, found, strict=False)
-    ]
     raise_problems(tables)
-    return values
+    return [
+        Values(replace(board, name=name), row)
+        for name, board, row in zip(names, boards, item_rows, strict=True)
+    ]
 
 
-def _board_columns(tables: Sequence[Cells], cues: CueTable) -> list[str]:
-    """Those of values, weights, costs and names that these tables have."""
+def board_columns(tables: Sequence[Cells], cues: CueTable) -> list[str]:
+    """The columns of values, weights, costs and names that these tables have."""
     columns = {f"{start}_{key}": start for start in (*LETTERS, *BY_TRIAL) for key in cues.keys}
     present = [column for column in (*columns, *_NAMES) if any(cells.has(column) for cells in tables)]
     if any(columns.get(column) == "weight" for column in present):
@@ -93,88 +99,49 @@ def _filled_in(cells: Mapping[str, Cell], own: Mapping[str, Cell]) -> dict[str, 
     return filled
 
 
-def _note_contradictions(found: Sequence[Mapping[str, Cell]], also: Sequence[Mapping[str, Cell]]) -> None:
-    """Where a trial has a value from two sources. A cue that one of them has recoded cannot be compared."""
-    by_cue: dict[str, list[tuple[Cell, Cell]]] = defaultdict(list)
-    for cells, others in zip(found, also, strict=True):
-        for column, other in others.items():
-            if other.text and column in cells and cells[column].text:
-                start, _, cue = column.partition("_")
-                by_cue[cue if start in LETTERS else column].append((cells[column], other))
-    recoded = []
-    for cue, pairs in by_cue.items():
-        known = {likeness(cell.text) for cell, _ in pairs}
-        differing = [(cell, other) for cell, other in pairs if not _stands_for(other.text, cell.text)]
-        foreign = sum(likeness(other.text) not in known for _, other in differing)
-        if 2 * foreign > len(pairs) and not cue.startswith(BY_TRIAL):
-            recoded.append(cue)
-        elif differing:
-            cell, other = differing[0]
-            other.note(
-                f"{quoted(other.text)} differs from {cell.column}, {quoted(cell.text)}, in "
-                f"{cell.row.seen_from(other.row)}. Did the options change places, or is it another item?"
-            )
-    if recoded:
-        tell(
-            f"The data show other values of {listed(recoded)} than the items, which count. "
-            "Check that the one is a recoding of the other."
-        )
-
-
-def _stands_for(shown: str, stated: str) -> bool:
-    """Also rounded, or with marks between the thousands."""
-    if likeness(shown) == likeness(stated):
-        return True
-    for decimal_mark in ".,":
-        with suppress(ArithmeticError, ValueError):
-            number = Decimal(plain_digits(shown, decimal_mark))
-            rounding = Decimal("0.5").scaleb(int(number.as_tuple().exponent))
-            if abs(number - Decimal(likeness(stated))) <= rounding:
-                return True
-    return False
-
-
 def _cells_in(rows: Sequence[Row], columns: Sequence[str]) -> dict[str, Cell]:
     return {column: one_value(rows, column) or Cell(rows[0], column, "") for column in columns}
 
 
-def _from_items(
+def _item_rows(
     trials: Sequence[FoundTrial], names: Sequence[str], column: str, items: Cells, cues: CueTable
-) -> list[dict[str, Cell]]:
+) -> list[Row]:
+    """Each trial's row in the table of items."""
     require_value_columns(items, [cues])
-    columns = _board_columns([items], cues)
     items.refuse_misspelt(["correct"])
-    if unused := [each for each in items.table.columns if each not in ("item", "correct", *columns)]:
-        tell(f"These columns of {items.table.path.name} stay behind: {listed(unused)}.")
     if not items.table.rows:
         items.note("the table has no items")
-    by_name: dict[str, dict[str, Cell]] = {}
+    by_name: dict[str, Row] = {}
     for row in items:
         name = row.name("item")
-        if name and word_key(name) in by_name:
+        if by_name.setdefault(word_key(name), row) is not row and name:
             row.note("item", f"{quoted(name)} appears twice")
-        given = [*columns, "correct"] if row.value("correct") else columns
-        by_name[word_key(name)] = _cells_in([row], given)
     items.raise_problems()
-    unknown = {
-        name: t for t, name in zip(trials[::-1], names[::-1], strict=True) if word_key(name) not in by_name
-    }
-    for name, trial in reversed(unknown.items()):
+    unknown: dict[str, FoundTrial] = {}
+    for trial, name in zip(trials, names, strict=True):
+        if word_key(name) not in by_name:
+            unknown.setdefault(name, trial)
+    for name, trial in islice(unknown.items(), _UNKNOWN_ITEMS_NAMED):
         advice = did_you_mean(word_key(name), by_name)
         fault = f"{quoted(name)} is no item in {items.table.path.name}. {advice}"
         trial.rows[0].note(column, fault if name else f"{trial} names no item")
-    return [by_name.get(word_key(name), {}) for name in names]
+    raise_problems(tables_of(trials))
+    return [by_name[word_key(name)] for name in names]
 
 
 def _boards(trials: Sequence[FoundTrial], found: Sequence[Mapping[str, Cell]], cues: CueTable) -> list[Item]:
     """The values go through the reader of trials tables, and its faults back to where each value stood."""
-    columns = [column for column in found[0] if column != "correct"]
+    columns = list(found[0])
     texts = [("", *(cells[column].text for column in columns)) for cells in found]
     first: dict[tuple[str, ...], int] = {}
     for place, each in enumerate(texts):
         first.setdefault(each, place)
     headings = {column: place for place, column in enumerate(["item", *columns])}
-    table = Cells(Table(Path(), 0, headings, [(place, each) for each, place in first.items()]))
+    separators = {cell.row.owner.table.separator for cells in found for cell in cells.values()}
+    # A box's text was written for the screen, whatever the file's separator suggests about its numbers.
+    is_from_text = any(cell.column != column for column, cell in found[0].items())
+    separator = separators.pop() if len(separators) == 1 and not is_from_text else ""
+    table = Cells(Table(Path(), 0, headings, [(place, each) for each, place in first.items()], separator))
     boards: list[Item] = []
     with suppress(InputError):  # there are too many faults to go on
         distinct = dict(zip(first, read_boards(list(table), cues), strict=True))

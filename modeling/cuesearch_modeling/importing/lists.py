@@ -1,0 +1,81 @@
+"""Cells that hold a whole trial's clicks or times, as PsychoPy, jsPsych and oTree programs write them."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+_NOTHING = {"", "none", "null", "nan", "na", "undefined"}
+# Python and JSON, NumPy's arrays, Python's tuples and R's vectors.
+_BRACKETS = re.compile(r"\[(.*)\]|array\(\[(.*)\][^\[\]]*\)|c?\((.*)\)", re.DOTALL)
+# NumPy 2 prints a number in a list as np.float64(0.81), and a word as np.str_('a1').
+_NUMPY_SCALAR = re.compile(r"\bnp\.\w+\(([^()]*)\)")
+_QUOTED = r"""'[^']*'|"[^"]*\""""
+_BETWEEN_COMMAS = re.compile(rf"(?:^|,)\s*({_QUOTED}|[^,]*)")
+_BETWEEN_SPACES = re.compile(rf"{_QUOTED}|\S+")
+# These cannot be part of a number, as a comma or a space can.
+_PLAIN_SEPARATORS = ";|"
+
+
+@dataclass(frozen=True, slots=True)
+class Entries:
+    """The entries of one cell, of which those that say nothing are empty.
+
+    Attributes:
+        is_list: the cell is written as a list, even if of one entry.
+        separator: what joins the entries of a list without brackets.
+    """
+
+    texts: tuple[str, ...]
+    is_list: bool = False
+    separator: str = ""
+
+
+def names_in(text: str, is_known: Callable[[str], bool]) -> Entries:
+    """The names in a cell. A name that `is_known` stays whole, whatever characters it has."""
+    if is_known(text):
+        return Entries((text,))
+    if in_brackets := _in_brackets(text):
+        return in_brackets
+    for separator in _PLAIN_SEPARATORS + ", ":
+        if separator in text:
+            entries = _split(text, separator)
+            known = [is_known(name) for name in entries.texts if name]
+            if separator in _PLAIN_SEPARATORS or (all if separator == " " else any)(known):
+                return entries
+    return _single(text)
+
+
+def values_in(text: str, separator: str = "") -> Entries:
+    """The numbers or other values in a cell. `separator` joins the names that they belong to."""
+    if in_brackets := _in_brackets(text):
+        return in_brackets
+    for candidate in _PLAIN_SEPARATORS + separator:
+        if candidate in text:
+            return _split(text, candidate)
+    return _single(text)
+
+
+def _single(text: str) -> Entries:
+    text = _NUMPY_SCALAR.sub(r"\1", text)
+    return Entries(() if text.casefold() in _NOTHING else (text,))
+
+
+def _in_brackets(text: str) -> Entries | None:
+    found = _BRACKETS.fullmatch(text)
+    if not found:
+        return None
+    inner = _NUMPY_SCALAR.sub(r"\1", "".join(found.groups(""))).strip().removesuffix(",")
+    has_commas = "," in re.sub(_QUOTED, "", inner)
+    parts = (_BETWEEN_COMMAS if has_commas else _BETWEEN_SPACES).findall(inner)
+    return Entries(tuple(map(_bare, parts)), is_list=True)
+
+
+def _split(text: str, separator: str) -> Entries:
+    """A script that adds each click to a text leaves a separator at one end."""
+    parts = text.split() if separator == " " else text.strip(separator).split(separator)
+    return Entries(tuple(map(_bare, parts)), is_list=True, separator=separator)
+
+
+def _bare(part: str) -> str:
+    part = part.strip().strip("'\"")
+    return "" if part.casefold() in _NOTHING else part
