@@ -26,7 +26,7 @@ def pick(
     ] = None,
 ) -> None:
     """List the sessions whose logs disagree, or say which version of one counts."""
-    from cuesearch_modeling.data.log_folder import read_session_versions
+    from cuesearch_modeling.data.log_folder import read_log_folder
     from cuesearch_modeling.data.picking import record_pick
     from cuesearch_modeling.data.study import files_of
 
@@ -34,7 +34,7 @@ def pick(
         raise CuesearchError(f"{data} is not a folder. Name the folder that holds the session logs.")
     notes: list[str] = []
     folder, files = files_of(data, notes)
-    sessions = read_session_versions(folder, files, notes)
+    sessions = read_log_folder(folder, files, notes).sessions
     disputed = [each for each in sessions if len(each.versions) > 1 or each.counted is None]
     if use is None:
         _list_versions(folder, disputed, len(sessions))

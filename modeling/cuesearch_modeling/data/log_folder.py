@@ -5,7 +5,7 @@ Notes end up in reports that are shared, so they name no folder above the one th
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cuesearch_shared import log
@@ -25,6 +25,17 @@ _DATA_SUFFIXES = {".jsonl", ".csv", ".tsv", ".txt", ".xlsx"}
 type Logged = Version
 
 
+@dataclass(frozen=True)
+class LogFolder:
+    """The sessions in a folder, less those who have withdrawn.
+
+    `unreadable` has an owner for each session, or each nameless file, of which no log can be read.
+    """
+
+    sessions: list[SessionVersions]
+    unreadable: list[log.Owner]
+
+
 def notes_on_missing(folder: Path, contents: Contents) -> Iterator[str]:
     """What seems to be in a folder, and is not read."""
     for path in contents.in_cloud:
@@ -39,13 +50,20 @@ def notes_on_missing(folder: Path, contents: Contents) -> Iterator[str]:
 
 def read_sessions(folder: Path, files: Sequence[Path], notes: list[str]) -> list[Version]:
     """Return the log that counts for each session among `files`. A session where none does is left out."""
-    sessions = read_session_versions(folder, files, notes)
+    found = read_log_folder(folder, files, notes)
+    sessions, logs = found.sessions, log.logs_among(files)
+    if len(logs) == 1 and found.unreadable and not sessions:
+        log.read_log(logs[0])  # whose error says more than that there is no session
     notes += (_note_on_conflict(folder, each) for each in sessions if each.counted is None)
     return [each.counted for each in sessions if each.counted]
 
 
 def read_session_versions(folder: Path, files: Sequence[Path], notes: list[str]) -> list[SessionVersions]:
-    """Return every readable session among `files` with all its versions, less those who have withdrawn."""
+    return read_log_folder(folder, files, notes).sessions
+
+
+def read_log_folder(folder: Path, files: Sequence[Path], notes: list[str]) -> LogFolder:
+    """Return every session among `files` with all its versions."""
     owners = {path: log.read_owner(path) for path in [*log.logs_among(files), *version_copies_among(files)]}
     withdrawn = _withdrawn(folder, files, owners, notes)
     logs: dict[str, list[Version]] = defaultdict(list)
@@ -54,8 +72,6 @@ def read_session_versions(folder: Path, files: Sequence[Path], notes: list[str])
         try:
             version = Version.from_log(log.read_log(path))
         except InputError as error:
-            if len(owners) == 1:
-                raise
             damaged[path] = error
         else:
             known = logs[version.session.started.session]
@@ -71,7 +87,11 @@ def read_session_versions(folder: Path, files: Sequence[Path], notes: list[str])
     for each in sessions:
         if each.counted and len(each.versions) > 1:
             notes.append(_note_on_counted(folder, each, each.counted))
-    return sessions
+    readable = {each.session_id[: log.SHORT_ID] for each in sessions}
+    # Of a session's damaged copies, one that still names the participant comes last, and is kept.
+    lost = sorted(damaged, key=lambda path: bool(owners[path].participant))
+    unreadable = {owners[path].short_session or str(path): owners[path] for path in lost}
+    return LogFolder(sessions, [owner for session, owner in unreadable.items() if session not in readable])
 
 
 def _note_on_conflict(folder: Path, session: SessionVersions) -> str:
