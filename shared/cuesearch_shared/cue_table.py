@@ -19,7 +19,6 @@ Columns:
 
 import difflib
 import itertools
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -176,26 +175,6 @@ class CueTable:
             elif "validity" in blank:
                 cue = replace(cue, validity=validity)
         return cue
-
-    def tell_wrong_way(self, items: Sequence[Item], whose: str = "") -> None:
-        """Name the cues that speak for the wrong option: most likely, `direction` was forgotten."""
-        different = list({(item.options, item.correct): item for item in items}.values())
-        for index, stated in enumerate(self.stated):
-            cue, is_counted = stated.cue, "validity" in stated.blank
-            counted, discrimination = cue_statistics(cue, index, items if is_counted else different)
-            # Against a stated validity, the items have to differ from chance by two standard errors.
-            margin = 0 if is_counted else 1 / math.sqrt(max(discrimination * len(different), 1))
-            if counted is not None and round(counted, 2) < 0.5 - margin:
-                found = f"a counted validity of {counted:.2f}{whose}"
-            elif cue.validity is not None and round(cue.validity, 2) < 0.5:
-                found = f"a stated validity of {cue.validity:.2f}"
-            else:
-                continue
-            tell(
-                f"The cue {quoted(cue.name)} points the wrong way: it has {found}. If "
-                f"{'more' if cue.lower_is_better else 'less'} is better, set its direction to "
-                f"{'higher' if cue.lower_is_better else 'lower'} in {self.cells.table.path.name}."
-            )
 
 
 def widened(cues: Sequence[Cue], items: Sequence[Item]) -> tuple[Cue, ...]:

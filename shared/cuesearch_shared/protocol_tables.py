@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from cuesearch_shared import limits
 from cuesearch_shared import protocol as schema
 from cuesearch_shared.cells import MAX_PROBLEMS
+from cuesearch_shared.cue_direction import tell_wrong_way
 from cuesearch_shared.cue_table import CueTable, read_cue_table
 from cuesearch_shared.design_sections import Layout, Variant
 from cuesearch_shared.errors import InputError, Problem
@@ -76,7 +77,7 @@ def with_tables(
         main = dict.fromkeys(each.table for each in planned if not each.block.practice)
         main_items = [item for name in main for item in items[name]]
         cues = _with_pictures(cue_table.resolve(main_items), cue_table, files)
-        cue_table.tell_wrong_way(main_items)
+        tell_wrong_way(cue_table, main_items)
         _check_tables_alike(items, owner)
         _check_answers(planned, items, owner)
     problems.extend(cue_table.cells.problems)

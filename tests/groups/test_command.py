@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from msgspec.structs import replace
 
 import cuesearch
 from commands import csv_of, invoke
 from cuesearch_experiment.simulated import simulate_session
 from cuesearch_shared import events
 from cuesearch_shared.errors import CuesearchError
+from cuesearch_shared.protocol import Exclusion
 from cuesearch_shared.protocol_folder import load_protocol
 
 CENTRES = {"hurried": 0.85, "calm": 0.2}
@@ -39,7 +41,7 @@ def logs(folder, protocol, strategies):
     for seed, strategy in enumerate(strategies):
         entries = []
         simulate_session(
-            load_protocol(protocol)[0],
+            replace(load_protocol(protocol)[0], exclude=Exclusion(min_trials=25)),
             strategy,
             seed,
             trials=25,

@@ -16,6 +16,7 @@ from cuesearch_shared.errors import CuesearchError
         "1 + a + a",
         "~ b:a + a:b",
         "a * b + c",
+        "player.age * trust.v1",
         "a * (b + c)",
         "(a + b):(c + d)",
         "a * b * c - c:b:a",

@@ -222,11 +222,11 @@ def test_timeouts_are_a_caution_for_choices_and_shares_but_not_for_clicks(tmp_pa
     assert f"{share:.0%} of the trials of time-pressure timed out." in notes
 
 
-def test_a_number_that_is_taken_for_a_code_is_named_and_an_export_keeps_it(trials, saved, tmp_path):
+def test_a_likely_code_is_refused_and_an_export_keeps_it_if_it_is_real(trials, saved, tmp_path):
     folder = saved(trials.assign(bid=np.resize([10, 20, 30, 99], len(trials))))
-    notes = cuesearch.measures(folder, within="pressure", measures="bid").notes
-    assert any("'99' is taken as a code" in note for note in notes)
-    invoke("export", folder, "--out", tmp_path / "export", "--keep", "bid")
+    with pytest.raises(CuesearchError, match="'99' may be a code"):
+        cuesearch.measures(folder, within="pressure", measures="bid")
+    invoke("export", folder, "--out", tmp_path / "export", "--keep", "bid", "--missing", "bid=")
     exported = pd.read_csv(next((tmp_path / "export" / "data").glob("*trials*")))
     assert (exported.bid == 99).sum() == len(trials) // 4
 
@@ -257,10 +257,9 @@ def test_whoever_an_effect_leaves_out_is_named(trials, saved):
 
 def test_a_code_among_the_times_is_left_out(trials, saved):
     coded = trials.assign(**{TIME: trials[TIME].mask(trials.trial == 2, 999)})
-    found, own = cuesearch.measures(saved(coded), within="pressure", measures=TIME), trials[trials.trial != 2]
-    own = means(own, "pressure")
+    found = cuesearch.measures(saved(coded), within="pressure", measures=TIME, missing=999)
+    own = means(trials[trials.trial != 2], "pressure")
     assert_is(found.effects.iloc[0], stats.ttest_rel(own.high, own.low))
-    assert any("row 3, column response_seconds: '999' is taken as a code" in note for note in found.notes)
 
 
 def test_a_column_that_has_a_measures_name_and_other_numbers_is_not_passed_over(trials, saved):
@@ -306,7 +305,7 @@ def test_a_bad_cell_is_refused_though_another_protocol_could_answer(trials, save
     data = saved(trials.assign(protocol=trials.team))
     notes = cuesearch.measures(data, covariates="age", measures=TIME).notes
     assert sum(note.startswith(("all (a): A standard dev", "all (b): A standard dev")) for note in notes) == 2
-    data = saved(trials.assign(protocol=trials.team, age=trials.age.mask(trials.participant == 2, -99)))
+    data = saved(trials.assign(protocol=trials.team, age=trials.age.mask(trials.participant == 2)))
     with pytest.raises(CuesearchError, match="'age' is missing for 1 of 4 people: '2'"):
         effects(data, covariates="age")
     with pytest.raises(CuesearchError, match="'age' is missing for 1 of 4 people: '2'"):

@@ -54,7 +54,7 @@ def test_every_measure_in_an_export_is_the_same_on_its_logs(folder):
         "planned_trials",
         "seed",
     ]
-    settings += ["item", "planned_trials", "seed", "interrupted", "advised"]
+    settings += ["item", "planned_trials", "seed"]
     numbers = {*trials.select_dtypes("number"), *people.select_dtypes("number")} - set(settings)
     names = sorted(name for name in numbers if name[1] != "_" or name.startswith("n_"))
     assert {"depth", "n_after_first", "blind", "median_seconds"} <= set(names)

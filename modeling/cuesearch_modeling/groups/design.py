@@ -20,11 +20,6 @@ from cuesearch_shared.events import Kind
 
 MAX_COEFFICIENTS = 64
 MAX_OWN_COEFFICIENTS = 3000
-PRIORS = (
-    "On the probit scale the priors were N(0, 1) for the grand mean, normal with SD √2 for the difference "
-    "between any two levels and for two SDs of a covariate, U(0.001, 4) for the SD of people's intercepts, "
-    "and half-normal with scale √2 for the SD of their own differences between levels."
-)
 
 
 @dataclass(frozen=True)

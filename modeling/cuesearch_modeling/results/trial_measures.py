@@ -95,7 +95,7 @@ def column_measure(people: Sequence[Participant], column: str) -> Measure:
 
     def number(person: Participant, trial: Trial) -> float | None:
         value = entry(person, trial, column)
-        return value.number if value and not value.is_code else None
+        return value.number if value else None
 
     return Measure(number)
 
@@ -134,7 +134,7 @@ def _on_namesakes(people: Sequence[Participant], measures: Mapping[str, Measure]
         with_own_column = [person for person in people if not _is_written_by_export(person, name)]
         for person, trial in ((p, t) for p in with_own_column for t in p.trials if name in t.columns):
             own, worked_out = trial.columns[name], measure.of(person, trial)
-            if own.number is None or own.is_code or worked_out is None:
+            if own.number is None or own.fault or worked_out is None:
                 continue
             if abs(own.number - worked_out) > _ROUNDED:
                 source = "is the column points" if name == "earnings" else "is worked out from the trials"
