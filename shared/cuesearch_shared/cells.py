@@ -9,7 +9,14 @@ from functools import lru_cache
 
 from cuesearch_shared.errors import InputError, Problem, did_you_mean, quoted
 from cuesearch_shared.names import as_printed
-from cuesearch_shared.numerals import decimal_mark, doubtful_mark, parse_number, plain_number, thousands_mark
+from cuesearch_shared.numerals import (
+    decimal_mark,
+    doubt_about,
+    doubtful_mark,
+    parse_number,
+    plain_number,
+    thousands_mark,
+)
 from cuesearch_shared.protocol import OPTIONS, Side
 from cuesearch_shared.table import Table, column_key
 from cuesearch_shared.workbook_cell import Dressed, Unreadable
@@ -100,7 +107,9 @@ class Cells:
             if mark:
                 if (column, mark) not in self._marks:
                     self._marks[column, mark] = self._decimal_mark(column, mark)
-                mark = self._marks[column, mark]
+                if (known := self._marks[column, mark]) is None:
+                    raise ValueError(f"{doubt_about(bare, mark)}. One with clear decimals settles a column")
+                mark = known
             self._numbers[column, text] = parse_number(bare, mark)
         return self._numbers[column, text]
 

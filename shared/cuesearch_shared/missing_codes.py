@@ -49,6 +49,13 @@ class MissingCodes:
                 real.add(column)
         return cls(frozenset(general - {""}), by_column, frozenset(real))
 
+    def __or__(self, other: "MissingCodes") -> "MissingCodes":
+        by_column = {
+            column: self.by_column.get(column, frozenset()) | other.by_column.get(column, frozenset())
+            for column in {*self.by_column, *other.by_column}
+        }
+        return MissingCodes(self.general | other.general, by_column, self.real | other.real)
+
 
 NO_CODES = MissingCodes()
 

@@ -33,6 +33,15 @@ def doubtful_mark(text: str) -> str | None:
     return found[1] if found else None
 
 
+def doubt_about(text: str, mark: str) -> str:
+    """Why a number such as 1.250 is refused, and how to write it."""
+    typed = _tidied(text)
+    return (
+        f"{quoted(text)} could have decimals or a thousands separator. Write it as "
+        f"{typed.replace(mark, '')} or as {typed}0"
+    )
+
+
 def decimal_mark(text: str) -> str | None:
     """The writer's decimal mark, where this number gives it away."""
     text = _tidied(text)
@@ -59,10 +68,7 @@ def plain_digits(text: str, mark: str | None) -> str:
     """The same number as text, with a decimal point, no other mark, and the decimals that were written."""
     typed, doubtful = _tidied(text), doubtful_mark(text)
     if doubtful and mark is None:
-        raise ValueError(
-            f"{quoted(text)} could have decimals or a thousands separator. Write it as "
-            f"{typed.replace(doubtful, '')} or as {typed}0"
-        )
+        raise ValueError(doubt_about(text, doubtful))
     grouped = _GROUPED.fullmatch(typed)
     if grouped and not (doubtful and doubtful == mark):
         typed = typed.replace(grouped[1], "")

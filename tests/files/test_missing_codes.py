@@ -62,6 +62,20 @@ def test_a_general_code_spares_ids_trial_numbers_and_cue_values(write):
     assert "Values in trials.csv that count as missing, as declared: 1 in age." in study.notes
 
 
+def test_a_code_for_a_misspelt_column_is_refused(write):
+    with pytest.raises(CuesearchError, match=r"--missing names 'trsut'.* Did you mean 'trust'"):
+        cuesearch.load(write("trust", [1, 5, 0]), missing="trsut=0")
+
+
+def test_a_studys_codes_hold_for_a_table_that_is_added_later(write):
+    data = write("age", [20, 25, 30])
+    (data / "survey.csv").write_text("participant,trust\n97,1\n98,0\n99,5\n")
+    with pytest.raises(CuesearchError, match="'trust' is missing for 1 of 3 people: '98'"):
+        cuesearch.measures(
+            cuesearch.load(data, missing=0), participants=data / "survey.csv", covariates="trust"
+        )
+
+
 def test_a_word_that_may_be_a_level(write):
     data = write("cue_state", ["shown", "missing"])
     with pytest.raises(CuesearchError, match="'missing' may be a code"):
@@ -83,12 +97,10 @@ def test_a_code_in_a_column_that_every_analysis_reads(write, column, cells):
     assert (last.condition, last.excluded, last.trials[0].n_searched) == ("", (), None)
 
 
-@pytest.mark.parametrize("mark", ["NA", "undefined"])
+@pytest.mark.parametrize("mark", ["NA", "undefined", "2.02612E+11"])
 def test_rows_without_an_id_do_not_become_one_person(write, mark):
     data = write("age", [20, 30], ids=["p", mark])
-    with pytest.raises(
-        CuesearchError, match=f"row 3, column participant: '{mark}' may stand for a missing ID"
-    ):
+    with pytest.raises(CuesearchError, match=r"row 3, column participant: .* may be several people"):
         cuesearch.load(data)
     assert cuesearch.load(data, missing="participant=").participants[1].id == mark
 

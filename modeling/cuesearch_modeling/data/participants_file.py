@@ -132,8 +132,10 @@ def read_listings(path: Path, ids: Collection[str], options: ReadOptions) -> dic
     written = {row.text(id_column) for row in cells}
     known_as = {name: name if name in written else without_session(name) for name in ids}
     found = listings_in(cells, id_column, set(known_as.values()), options.missing)
+    if not written:
+        raise InputError(Problem(path, "the table has no rows"))
     if not found:
-        theirs = listed(sorted(written - {""})) or "no rows"
+        theirs = listed(sorted(written - {""})) or "no IDs"
         nobody = f"nobody here is in the data. It has {theirs}; they have {listed(ids)}"
         raise InputError(Problem(path, f"{nobody}. {id_column_advice(path, [id_column], ids)}"))
     if missing := [name for name in ids if known_as[name] not in found]:

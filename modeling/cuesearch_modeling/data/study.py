@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cuesearch_modeling.data.blocks import in_blocks
+from cuesearch_modeling.data.columns import Role
 from cuesearch_modeling.data.conduct import broken_rules
 from cuesearch_modeling.data.live_strategies import BUILT_IN_ONLY, COLUMN, SEPARATOR, recorded, same_file
 from cuesearch_modeling.data.log_folder import Logged, notes_on_missing, read_sessions
@@ -16,13 +17,15 @@ from cuesearch_modeling.data.participants_file import NO_TABLE_FOR_ID_COLUMN, re
 from cuesearch_modeling.data.question_versions import with_versions_apart
 from cuesearch_modeling.data.read_options import DEFAULT_OPTIONS, ReadOptions
 from cuesearch_modeling.data.table_files import dataset_in
+from cuesearch_modeling.data.table_rows import is_read
 from cuesearch_modeling.data.trials_table import read_trials_table
 from cuesearch_modeling.data.unfinished import UNFINISHED, is_unfinished, with_trial_rule
-from cuesearch_modeling.data.variables import factor, split
+from cuesearch_modeling.data.variables import factor, names, split
 from cuesearch_shared.contents import Contents, contents_of, not_downloaded, placeholder_for
-from cuesearch_shared.errors import CuesearchError, listed, quoted
+from cuesearch_shared.errors import CuesearchError, did_you_mean, listed, quoted
 from cuesearch_shared.events import Ending, Kind
 from cuesearch_shared.log import logs_among
+from cuesearch_shared.missing_codes import NO_CODES, MissingCodes
 from cuesearch_shared.names import id_notes, natural_order
 from cuesearch_shared.notes import gathered_notes, tell
 from cuesearch_shared.protocol_tables import table_path
@@ -40,6 +43,7 @@ class Study:
     notes: tuple[str, ...] = ()
     log_folders: tuple[Path, ...] = ()
     is_one_of_several: bool = False  # protocols in the data, so that its groups bear its name
+    missing: MissingCodes = NO_CODES  # as declared when it was read, and for any table that is added
 
     def live_sources(self, person: Participant) -> list[str]:
         """The files of strategies with which the service classified this person, as far as that is known."""
@@ -67,15 +71,19 @@ class Study:
     def with_columns(self, options: ReadOptions) -> "Study":
         """With what the file `options.participants` says of each person, and cut into blocks."""
         people = list(self.participants)
+        options = replace(options, missing=self.missing | options.missing)
         with gathered_notes() as notes:
             if options.participants is not None:
                 listings = read_listings(options.participants, [person.id for person in people], options)
                 people = with_listings(people, listings)
             if options.blocks_of is not None:
                 people = in_blocks(people, options.blocks_of)
+        _refuse_unknown_columns(options.missing, people)
         outdated = set(_on_exclusions(self.participants))
         notes = [*(note for note in self.notes if note not in outdated), *notes, *_on_exclusions(people)]
-        return replace(self, participants=tuple(people), notes=tuple(dict.fromkeys(notes)))
+        return replace(
+            self, participants=tuple(people), notes=tuple(dict.fromkeys(notes)), missing=options.missing
+        )
 
     def by(self, names: Sequence[str]) -> "Study":
         """With a participant for each person and combination of these factors' levels."""
@@ -170,6 +178,19 @@ def load_study(data: str | Path, options: ReadOptions = DEFAULT_OPTIONS) -> Stud
     )
     study = Study(tuple(people), (*notes, *_differences(people)), tuple(folders))
     return study.with_columns(options)
+
+
+def _refuse_unknown_columns(codes: MissingCodes, people: Sequence[Participant]) -> None:
+    """A code that is declared for a misspelt column would count as a value in the right one."""
+    if not codes.by_column:
+        return
+    known = names([replace(person, trials=person.history) for person in people])
+    cues = {column_key(name) for person in people for name in person.task.cues.names}
+    for column in codes.by_column:
+        # An export heads a kept column so where it has a column of that name itself.
+        if not (column in known or column.removeprefix(f"{Role.KEPT}_") in known or is_read(column, cues)):
+            advice = did_you_mean(column, known)
+            raise CuesearchError(f"--missing names {quoted(column)}, and no such column has values. {advice}")
 
 
 def files_of(path: Path, notes: list[str]) -> tuple[Path, Sequence[Path]]:

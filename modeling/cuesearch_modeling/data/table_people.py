@@ -10,6 +10,7 @@ Columns:
     cue_set: which rows of the cues table apply, if that has this column too.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -40,6 +41,7 @@ from cuesearch_shared.numerals import parse_number
 from cuesearch_shared.protocol import Reveal, Stopping, Weights
 from cuesearch_shared.table import NoHeaderError
 
+_ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+\d\d")
 _KINDS = {kind.value: kind for kind in Kind}
 _REGIMES = {regime.value: regime for regime in Stopping}
 _REVEALS = {reveal.value: reveal for reveal in Reveal}
@@ -135,11 +137,17 @@ def _refuse_likely_codes(
 ) -> None:
     """Rows without an ID must not become one person, nor people without a condition one group."""
     if "participant" not in options.missing.real:
-        for name in NO_LEVEL.intersection(people) - {""}:
+        for name in filter(None, people):
+            if name in NO_LEVEL:
+                doubt = "may stand for a missing ID"
+            elif _ROUNDED_ID.fullmatch(name):
+                doubt = "looks like a long ID that a spreadsheet has rounded"
+            else:
+                continue
             rows[name][0].note(
                 "participant",
-                f"{quoted(name)} may stand for a missing ID, so these rows may be several people's. Fill in "
-                "the IDs. If it is one person's, add --missing participant= with nothing after the =",
+                f"{quoted(name)} {doubt}, so these rows may be several people's. Put in the original IDs, "
+                "as text. If it is one person's, add --missing participant= with nothing after the =",
             )
     if "condition" not in options.missing.real:
         numbers: dict[float, str] = {}  # each with a person who has it
