@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from cuesearch_experiment.other_versions import versions_in
 from cuesearch_shared import limits, log
 from cuesearch_shared.balance import cell_of
 from cuesearch_shared.contents import contents_of
@@ -13,6 +14,7 @@ from cuesearch_shared.errors import CuesearchError, InputError, did_you_mean, li
 from cuesearch_shared.events import Kind, SessionStarted
 from cuesearch_shared.locks import is_locked, locked
 from cuesearch_shared.moves import MOVED_SUFFIX, has_moved, is_late
+from cuesearch_shared.picks import VERSIONS_FOLDER
 from cuesearch_shared.protocol import Protocol
 from cuesearch_shared.wire import Cell
 from cuesearch_shared.withdrawals import has_withdrawn
@@ -123,14 +125,18 @@ def conditions_named(protocols: Sequence[Protocol], name: str) -> tuple[Protocol
 
 
 def filled_cells(folder: Path, protocol: str, kind: Kind) -> list[Cell]:
-    """The cell of each session in the folder that fills a place."""
-    cells = {
-        started.session: cell_of(started.protocol)  # a service's copy counts once
-        for path, started in sessions_in(folder)
-        if (started.protocol.name, started.kind) == (protocol, kind)
-        and not is_late(path)
-        and _fills_a_place(path, started)
-    }
+    """Return the cell of each session in the folder that fills a place."""
+    other_versions = " ".join(path.name for path in (folder / VERSIONS_FOLDER).glob("*"))
+    cells: dict[str, Cell] = {}  # by session, so that a service's copy counts once
+    logs = [each for each in sessions_in(folder) if (each[1].protocol.name, each[1].kind) == (protocol, kind)]
+    with_late_log = {started.session for path, started in logs if is_late(path)}
+    for path, started in logs:
+        counted: Path | None = path
+        if started.session in with_late_log or started.session[: log.SHORT_ID] in other_versions:
+            versions = versions_in(folder, started.session)
+            counted = versions.counted.path if versions and versions.counted else None
+        if counted and _fills_a_place(counted, started):
+            cells[started.session] = cell_of(started.protocol)
     return list(cells.values())
 
 

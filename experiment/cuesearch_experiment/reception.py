@@ -246,6 +246,9 @@ class Reception:
         """Whether the session is this booth's, as far as is known."""
         there = self._there.get(here.started.session)
         has_left = there is not None and missed_move(here.moves, there.moves) is not None
+        versions = self._versions_of(here.started.session)
+        if versions and len(versions.versions) > 1 and self._counted_log(here) == here.path:
+            has_left = False  # the other booth added no trial, so the session stays here
         return enrolment.is_booth_log(here.path) and not is_late(here.path) and not has_left
 
     def _to_send(self) -> list[_Here]:

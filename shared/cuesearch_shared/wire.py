@@ -121,13 +121,15 @@ class Stored(_Message, frozen=True, kw_only=True, tag="stored"):
     """The service has synced this many events, and `checksum` is the CRC-32 of all their bytes.
 
     Where the service is `blind`, the booth keeps classifications off its terminal. `move` is the line with
-    which another booth took the session from this one; the position is then that of the late log.
+    which another booth took the session from this one; the position is then that of the late log. With
+    `may_go_on`, that booth has stopped without a trial, so this one stays if it has finished one since.
     """
 
     events: Index
     checksum: int
     blind: bool = False
     move: bytes | None = None
+    may_go_on: bool = False
 
 
 class Refused(_Message, frozen=True, kw_only=True, tag="refused"):

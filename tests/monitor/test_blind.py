@@ -45,7 +45,7 @@ def test_two_studies_that_differ_in_every_secret_send_the_same_bytes(tmp_path, b
                 post(site, "/downloads/report", {}),
                 ask(site, "/downloads/export"),
             ]
-            with urlopen(f"{site.url()}events?session={'0' * 32}", timeout=60) as stream:
+            with urlopen(site.url(path=f"events?session={'0' * 32}"), timeout=60) as stream:
                 messages = [
                     re.sub(rb'"id":"\w+",("by":"monitor",)?"utc":"[^"]+"', b"RECORD", stream.readline())
                     for _ in range(6)

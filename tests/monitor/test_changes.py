@@ -34,7 +34,7 @@ def test_only_the_monitors_own_page_with_its_token_changes_anything(service):
     with running_monitor(service, key=LabKey.new()) as site:
         cookie, note = f"cuesearch-monitor-{site.port}={site.token}", {"text": "hello"}
         for path in (NOTE, "/downloads/export"):
-            assert post(site, path, note)[0] == 403
+            assert post(site, path, note, Cookie=None)[0] == 403
             for origin in (None, "null", "http://lab.example", f"http://127.0.0.1:{site.port + 1}"):
                 assert post(site, path, note, Cookie=cookie, Origin=origin)[0] == 403
             for form in (None, "text/plain", "application/x-www-form-urlencoded"):
@@ -45,7 +45,7 @@ def test_only_the_monitors_own_page_with_its_token_changes_anything(service):
             )
             assert ask(site, path, "OPTIONS", headers={"Cookie": cookie})[0] == 403
             assert ask(site, path + "?text=hello", headers={"Cookie": cookie})[0] == 404
-        assert ask(site, "/downloads/export")[0] == 403
+        assert ask(site, "/downloads/export", headers={"Cookie": None})[0] == 403
         assert notes(service) == []
         assert post(site, NOTE, note, Cookie=cookie)[0] == 204
         assert notes(service) == ["hello"]
@@ -89,7 +89,7 @@ def test_booths_are_served_while_a_report_is_made_and_a_withdrawal_takes_it_away
     service, commands, booth, pushed, tmp_path
 ):
     own = tmp_path / "mine.py"
-    with running_monitor(service, strategies=own) as site, pushed(site.url() + "events") as messages:
+    with running_monitor(service, strategies=own) as site, pushed(site.url(path="events")) as messages:
         assert [post(site, "/downloads/report", {})[0] for _ in range(2)] == [202, 202]
         booth(service.port, "meanwhile", "ttb", cells()[0]).play_to(1)
         wait_until(lambda: [each.verdict for each in service.booths()[2:] if each.verdict])
@@ -107,7 +107,7 @@ def test_booths_are_served_while_a_report_is_made_and_a_withdrawal_takes_it_away
 def test_a_report_ends_with_a_withdrawal_or_the_service_and_a_failure_is_told(
     service, commands, pushed, tmp_path
 ):
-    with running_monitor(service) as site, pushed(site.url() + "events") as messages:
+    with running_monitor(service) as site, pushed(site.url(path="events")) as messages:
         post(site, "/downloads/report", {})
         wait_until(commands)
         record_withdrawal(service.folder, "leaver")

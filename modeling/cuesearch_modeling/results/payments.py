@@ -8,12 +8,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from cuesearch_modeling.data.log_folder import read_session_versions
+from cuesearch_modeling.data.log_folder import read_log_folder
 from cuesearch_modeling.data.study import files_of
 from cuesearch_shared.account import Account, PayStatus, amount_in
 from cuesearch_shared.errors import CuesearchError, listed, quoted
 from cuesearch_shared.events import Kind
-from cuesearch_shared.log import SHORT_ID, logs_among
+from cuesearch_shared.log import SHORT_ID, Owner, logs_among
 from cuesearch_shared.names import id_notes, natural_order
 from cuesearch_shared.pay import payment
 from cuesearch_shared.protocol import Pay, Protocol
@@ -60,8 +60,9 @@ def payments_frame(data: Path, protocol: Protocol | None = None) -> pd.DataFrame
         raise CuesearchError(
             "\n".join([f"Pay is worked out from session logs, and {data} has none.", *notes])
         )
-    sessions = read_session_versions(folder, files, notes)
-    if not sessions:
+    found = read_log_folder(folder, files, notes)
+    sessions, unreadable = found.sessions, [owner for owner in found.unreadable if owner.session]
+    if not (sessions or unreadable):
         raise CuesearchError("\n".join(["There is no session to pay.", *notes]))
     remarks = defaultdict(Remarks, read_remarks(data, notes))
     supplied = _supplied_rules([each.versions[0].session for each in sessions], protocol, notes)
@@ -72,7 +73,11 @@ def payments_frame(data: Path, protocol: Protocol | None = None) -> pd.DataFrame
     ]
     accounts.sort(key=lambda each: natural_order(each.participant))
     conflicts = [_conflict_row(each, supplied, remarks) for each in sessions if each.counted is None]
-    rows = [*(each.row() for each in accounts), *conflicts]
+    rows = [
+        *(each.row() for each in accounts),
+        *conflicts,
+        *(_unreadable_row(each, remarks) for each in unreadable),
+    ]
     rows.sort(key=lambda row: (natural_order(str(row["participant"])), row["started_utc"]))
     frame = pd.DataFrame(rows, columns=_COLUMNS, dtype=object).astype({"paid": int})
     frame.attrs["notes"] = [*notes, *_notes_on_rows(rows), *_notes_on_accounts(accounts), *_totals(accounts)]
@@ -149,7 +154,15 @@ def _recorded_cells(session: Session, remarks: Remarks) -> dict[str, object]:
         "kind": started.kind.value,
         "started_utc": started.started_utc,
         "session": started.session[:SHORT_ID],
+    } | _remark_cells(remarks)
+
+
+def _remark_cells(remarks: Remarks) -> dict[str, object]:
+    """Return the cells of a row that follow from its payments and notes alone."""
+    amounts = [amount_in(mark.text) for mark in remarks.payments]
+    return {
         "paid_amount": ";".join(mark.text for mark in remarks.payments),
+        "paid_total": sum(filter(None, amounts), Decimal(0)),
         "notes": "\n".join(note.text for note in remarks.notes),
     }
 
@@ -163,13 +176,24 @@ def _conflict_row(
         ": ".join(filter(None, [version.summary, account.earnings.words()]))
         for version, account in zip(session.versions, accounts, strict=True)
     ]
-    stated = [amount_in(mark.text) for mark in accounts[0].payments]
     return _recorded_cells(session.versions[0].session, accounts[0].remarks) | {
         "ending": "conflict",
         "currency": accounts[0].earnings.currency,
         "paid": int(all(account.is_settled for account in accounts)),
-        "paid_total": sum(filter(None, stated), Decimal(0)),
         "problem": f"Its logs conflict ({'; '.join(versions)}). Say which counts with `cuesearch pick`.",
+    }
+
+
+def _unreadable_row(owner: Owner, remarks: Mapping[str, Remarks]) -> dict[str, object]:
+    """Return the row of a session of which no log can be read."""
+    its = next((each for session, each in remarks.items() if session.startswith(owner.session)), Remarks())
+    return _remark_cells(its) | {
+        "participant": owner.participant or owner.in_name,
+        "ending": "unreadable",
+        "started_utc": "",
+        "session": owner.short_session,
+        "paid": int(bool(its.payments)),
+        "problem": "No log of it can be read. To restore one, run `cuesearch send` on its booth's folder.",
     }
 
 

@@ -12,7 +12,7 @@ const show = lasting(byId("cards"), "article", fill);
 
 const isAtWork = (card) => card.state === "live" || card.state === "behind" || Boolean(card.alarms?.silent);
 
-// `cards` are the newest first. Returns those that are shown.
+// `cards` are the newest first.
 export function showCards(cards, mode) {
   const working = cards.filter(isAtWork);
   const room = Math.max(FILLED_UP_TO[mode] - working.length, 0);
@@ -23,7 +23,6 @@ export function showCards(cards, mode) {
     : [...working.sort(byName), ...others.slice(0, room).sort(byName)];
   if (!holdsItemIn(byId("cards"))) byId("cards").className = LAYOUTS.find(([most]) => shown.length <= most)[1];
   show(withHeldItem(byId("cards"), shown, cards), mode);
-  return shown;
 }
 
 function fill(node, card, mode) {

@@ -2,6 +2,7 @@
 
 import { showAlarms } from "./alarms.js";
 import { showCards } from "./cards.js";
+import { showLegend } from "./legend.js";
 import { action, byId, element, patch, stateOf, when } from "./parts.js";
 import { isSearching, showSessions } from "./sessions.js";
 import { showStudy } from "./study.js";
@@ -14,7 +15,9 @@ export function showOverview(lab) {
   patch(byId("problems"), ...lab.problems.map((problem) => element("li", {}, problem)));
   byId("empty").hidden = cards.length > 0 || lab.mode === "replay";
   byId("study").hidden = byId("cards").hidden = cards.length === 0 || isSearching();
-  showStudy(lab, showCards(cards, lab.mode));
+  showCards(cards, lab.mode);
+  showStudy(lab);
+  showLegend(cards);
   showSessions(cards, lab.mode);
   patch(byId("downloads"), ...Object.entries(lab.downloads).map(download));
   patch(byId("study-notes"), ...lab.notes.map((note) => element("li", {}, note)));

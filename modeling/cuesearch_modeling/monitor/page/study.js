@@ -1,13 +1,13 @@
 // How far the study has come: each cell of the design against its target, and the people by strategy.
 
-import { byId, colours, element, meter, patch, percent, swatch } from "./parts.js";
+import { byId, colours, element, meter, patch, percent } from "./parts.js";
 
 const STANDINGS = ["complete", "running", "dropped", "excluded"];
 const BLINDED = "Blinded: the cells are counted together, and the excluded count as complete.";
 
-export function showStudy(lab, cards) {
+export function showStudy(lab) {
   showCounts(lab.counts, lab.mode === "blind");
-  showTallies(lab.tallies, cards);
+  showTallies(lab.tallies);
 }
 
 function showCounts(groups, blind) {
@@ -36,15 +36,11 @@ function towards({ filled, target }, blind) {
     meter(filled / target, isFull ? "#0b6b4b" : ""), `${isFull ? "✓ " : ""}${filled} of ${target}`);
 }
 
-function showTallies(tallies, cards) {
+function showTallies(tallies) {
   byId("people").hidden = tallies.length === 0;
-  const inBands = new Set(cards.flatMap(({ band: runs = [] }) => runs.map(([label]) => label)));
-  const labels = [...colours.keys()]
-    .filter((label) => inBands.has(label) || tallies.some(({ counts }) => Object.hasOwn(counts, label)));
-  patch(byId("legend"), ...labels.map((label) => element("span", {}, swatch(label), label)));
   patch(byId("tallies"), ...tallies.map(({ group, counts }) => {
     const people = Object.values(counts).reduce((sum, count) => sum + count);
-    const parts = labels.filter((label) => Object.hasOwn(counts, label)).map((label) => {
+    const parts = [...colours.keys()].filter((label) => Object.hasOwn(counts, label)).map((label) => {
       const count = counts[label];
       const title = `${label}: ${count} of ${people} (${percent(count / people)})`;
       const part = element("span", { title }, element("b", {}, percent(count / people)));
