@@ -81,7 +81,7 @@ def test_a_fit_that_did_not_converge_has_no_sentence_figure_number_or_method(
     with pytest.warns(UserWarning, match="did not converge"):
         report = report_of(counterbalanced, tmp_path, quick=False)
     assert "Effects on stop:mixed in “all (simulated)”. The fit did not converge" in left_out(report)
-    assert "clicks:search-and-stop and stop:mixed for all (simulated). Each did not" in left_out(report)
+    assert "clicks:search-and-stop and stop:mixed for “all (simulated)”. Each did not" in left_out(report)
     assert not report.select(".leads")
     assert not re.search(
         r"\(model\)|Effects on the rates|Search and Stop models of van.*hierarch", report.text
