@@ -11,7 +11,7 @@ from cuesearch_modeling.data.blocks import in_blocks
 from cuesearch_modeling.data.columns import Role
 from cuesearch_modeling.data.conduct import broken_rules
 from cuesearch_modeling.data.live_strategies import BUILT_IN_ONLY, COLUMN, SEPARATOR, recorded, same_file
-from cuesearch_modeling.data.log_folder import Logged, notes_on_missing, read_sessions
+from cuesearch_modeling.data.log_folder import notes_on_missing, read_sessions
 from cuesearch_modeling.data.participant import Participant, protocol_name
 from cuesearch_modeling.data.participants_file import NO_TABLE_FOR_ID_COLUMN, read_listings, with_listings
 from cuesearch_modeling.data.question_versions import with_versions_apart
@@ -31,6 +31,7 @@ from cuesearch_shared.notes import gathered_notes, tell
 from cuesearch_shared.protocol_tables import table_path
 from cuesearch_shared.strategies.own import Own
 from cuesearch_shared.table import column_key
+from cuesearch_shared.versions import Version
 
 _NAMED_APART = 3  # people who are excluded for one reason
 
@@ -212,7 +213,7 @@ def _mind_tables(folder: Path, log: Path, notes: list[str]) -> None:
         notes.append(f"Logs such as {log.name} are read, and any trials tables beside cues.csv are not.")
 
 
-def _from_logs(logs: list[Logged], options: ReadOptions, notes: list[str]) -> list[Participant]:
+def _from_logs(logs: list[Version], options: ReadOptions, notes: list[str]) -> list[Participant]:
     people = []
     for log in logs:
         session = log.session
