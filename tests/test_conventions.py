@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from cuesearch.cli.main import app, main
 from cuesearch.cli.options import Format
 from cuesearch.cli.output import show
-from cuesearch_shared.errors import CuesearchError
+from cuesearch_shared.errors import CuesearchError, quoted
 
 COMMANDS = dict(typer.main.get_command(app).commands)
 COMMANDS |= {f"import {name}": command for name, command in COMMANDS.pop("import").commands.items()}
@@ -108,3 +108,7 @@ def test_pytensor_is_told_to_seek_no_compiler(monkeypatch):
     with pytest.raises(SystemExit):
         main()
     assert environment["PYTENSOR_FLAGS"] == "cxx=,floatX=float64"
+
+
+def test_messages_keep_the_longest_ids_apart():
+    assert quoted("x" * 99 + "1") != quoted("x" * 99 + "2")

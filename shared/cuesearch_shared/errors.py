@@ -7,6 +7,7 @@ from pathlib import Path
 
 _PROBLEMS_SHOWN = 50
 _VALUES_SHOWN = 10
+_CHARACTERS_SHOWN = 120  # enough for the longest ID with its session's, so that no two read alike
 
 
 class CuesearchError(Exception):
@@ -58,7 +59,7 @@ class StorageError(CuesearchError):
 def quoted(text: object) -> str:
     """A user's value as it appears in a message: short, and without control characters."""
     text = str(text)
-    return repr(text if len(text) <= 60 else text[:57] + "...")
+    return repr(text if len(text) <= _CHARACTERS_SHOWN else text[: _CHARACTERS_SHOWN - 3] + "...")
 
 
 def listed(values: Iterable[object]) -> str:
