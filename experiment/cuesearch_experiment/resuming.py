@@ -49,7 +49,7 @@ def earlier_session(booth: Booth, participant: str, session: str = "") -> Earlie
     if counted and counted.trials_beyond(Version.from_log(earlier.log)):
         booth.say(
             f"The session goes on from {earlier.log.path.name}, so the participant repeats the trials that "
-            f"only {counted.path} has."
+            f"only booth {quoted(counted.session.booth)} recorded."
         )
     return earlier
 
@@ -92,7 +92,9 @@ def _from_own_log(booth: Booth, found: log.Log) -> Earlier:
             booth.say("The service has not got that yet.")
         return _from_service(booth, there, None)
     if has_left:
-        raise _needs_the_service(session)
+        if sender.undelivered:
+            raise _needs_the_service(session)
+        return Earlier(found)  # the other booth added no trial, so the service lets this one go on
     return Earlier(found) if sender.undelivered else _from_service(booth, there, found.path)
 
 

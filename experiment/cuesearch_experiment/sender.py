@@ -7,8 +7,8 @@ heartbeat, and goes on from there, even if that is further back than before.
 import math
 from collections.abc import Iterable
 
-from cuesearch_shared import limits, wire
-from cuesearch_shared.moves import move_in
+from cuesearch_shared import events, limits, wire
+from cuesearch_shared.moves import move_in, trials_in
 
 HEARTBEAT_SECONDS = 0.5
 _BLINDED = "The service is blinded, so no classification is shown."
@@ -78,7 +78,7 @@ class Sender:
         match reply:
             case wire.Stored():
                 self.blind = reply.blind
-                if reply.move:
+                if reply.move and not (reply.may_go_on and self._has_trial_after(reply.move)):
                     self.move, self.classifies = reply.move, False
                 return self._confirm(reply, now) or (self._once(_BLINDED) if self.blind else None)
             case wire.Classified() if reply.classification.trials == self.classified + 1:
@@ -96,6 +96,10 @@ class Sender:
                     f"The service stores this session but sends no classification: {reply.reason}"
                 )
         return None
+
+    def _has_trial_after(self, move: bytes) -> bool:
+        """Return whether this log has finished a trial that the booth which took over did not get."""
+        return any(trials_in([line]) for line in self.lines[events.decode(move).number :])
 
     def _confirm(self, reply: wire.Stored, now: float) -> str | None:
         if reply.move and reply.events > len(self.lines):  # the booth has nothing that is late

@@ -9,9 +9,12 @@ from msgspec.structs import replace
 from commands import csv_of, invoke
 from cuesearch_experiment.booth import Booth
 from cuesearch_experiment.connection import Service
+from cuesearch_experiment.enrolment import filled_cells
+from cuesearch_experiment.link import Link
+from cuesearch_experiment.sender import Sender
 from cuesearch_experiment.sending import feed, send_logs
 from cuesearch_experiment.sessions import run_simulated
-from cuesearch_modeling.data.log_folder import read_session_versions
+from cuesearch_modeling.data.log_folder import read_log_folder
 from cuesearch_modeling.data.study import files_of, load_study
 from cuesearch_modeling.service import copy as service_copy
 from cuesearch_modeling.service.store import Store
@@ -47,7 +50,7 @@ def resumed(trials, *, moved=True, booth="b"):
 
 
 def versions_of(folder):
-    (session,) = read_session_versions(*files_of(folder, []), [])
+    (session,) = read_log_folder(*files_of(folder, []), []).sessions
     return session
 
 
@@ -208,7 +211,6 @@ def service(tmp_path, monkeypatch):
 
 def test_a_complete_log_counts_everywhere_if_the_second_booth_added_no_trial(tmp_path, service):
     lab = Lab(tmp_path, service, trials_at_b=2)
-    assert any("counts, unless" in words for words in lab.said)
     assert lab.shown() == ("finished", "complete", 10, False)
     assert wait_until(lambda: service.booths()[0].verdict).trials == 10
     lab.send("b")
@@ -216,6 +218,7 @@ def test_a_complete_log_counts_everywhere_if_the_second_booth_added_no_trial(tmp
         assert counted_lines(tmp_path / name) == WHOLE
         assert len(load_study(tmp_path / name).participants[0].trials) == 10
         assert list(csv_of("pay", tmp_path / name)["ending"]) == ["completed"]
+        assert len(filled_cells(tmp_path / name, PROTOCOL.name, events.Kind.SIMULATED)) == 1
     assert Store(tmp_path / "service").copies[SESSION].standing(now=0) == "complete"
 
 
@@ -224,10 +227,46 @@ def test_that_session_cannot_be_resumed_again(tmp_path, service, name):
     lab = Lab(tmp_path, service, trials_at_b=2)
     booth = Booth(folder=tmp_path / name, service=Service(service.address), name=name, say=lab.said.append)
     assert run_simulated(booth, None, "p1", "ttb").lines == WHOLE
-    assert "already finished" in lab.said[-1]
+    assert "already finished" in " ".join(lab.said)
 
 
-def test_nor_at_a_third_booth(tmp_path, service):
+def test_the_first_booth_goes_on_when_its_network_is_back_if_the_second_added_no_trial(tmp_path):
+    with serving(tmp_path / "service") as service:
+        feed(Service(service.address), SESSION, [resumed(2)], print)
+        told, sender = [], Sender(SESSION)
+        sender.add(unfinished(6))
+        link = Link(Service(service.address), sender, told.append)
+        try:
+            wait_until(lambda: sender.classified == 6)
+            (booth,) = service.booths()
+            assert (booth.delivery, booth.standing, len(booth.session.trials)) == ("live", "running", 6)
+            link.add(WHOLE[AFTER_TRIAL[6] :])
+        finally:
+            link.close(trials=10)
+    assert (sender.move, sender.classified, [news for news in told if isinstance(news, str)]) == (
+        None,
+        10,
+        [],
+    )
+    assert counted_lines(tmp_path / "service") == WHOLE
+
+
+@pytest.mark.parametrize(
+    ("first_booth_had", "keeps_its_log"), [(unfinished(6), True), (WHOLE[: PARTING + 1], False)]
+)
+def test_a_resume_at_the_first_booth_repeats_no_trial(tmp_path, service, first_booth_had, keeps_its_log):
+    write_log(tmp_path / "a", first_booth_had)
+    feed(Service(service.address), SESSION, [resumed(2)], print)
+    booth = Booth(folder=tmp_path / "a", service=Service(service.address), name="a")
+    done = run_simulated(booth, None, "p1", "ttb")
+    assert (done.lines[: len(first_booth_had)] == first_booth_had) == keeps_its_log
+    assert len(done.session.trials) == 10
+    assert (
+        counted_lines(tmp_path / "a") == counted_lines(tmp_path / "service") == log.read_log(done.path).lines
+    )
+
+
+def test_a_third_booth_is_told_that_it_has_finished(tmp_path, service):
     Lab(tmp_path, service, trials_at_b=2)
     with pytest.raises(CuesearchError, match="has finished"):
         run_simulated(

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 import cuesearch
+from commands import csv_of
 from cuesearch.cli.withdraw import withdraw
 from cuesearch_modeling.sharing.dataset import write_dataset
 from cuesearch_shared import log
@@ -59,6 +60,15 @@ def test_a_damaged_log_is_named_by_its_name_alone(data):
     path.write_bytes(path.read_bytes() + b"\n?\n")
     people, notes = read(data)
     assert (people, f"cannot be read: {path.name}, line" in notes) == (["p1"], True)
+
+
+@pytest.mark.parametrize("damage", [lambda whole: whole + b"?\n", lambda whole: bytes(len(whole))])
+def test_someone_whose_only_log_is_damaged_has_a_row_in_pay(data, damage):
+    path = add(data / "booth", "p2")
+    path.write_bytes(damage(path.read_bytes()))
+    for source, people in [(data, ["p1", "p2"]), (path, ["p2"])]:
+        table = csv_of("pay", source)
+        assert (list(table["participant"]), table["ending"].iloc[-1]) == (people, "unreadable")
 
 
 def test_a_blank_line_is_not_damage(data):

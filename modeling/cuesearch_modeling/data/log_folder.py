@@ -22,8 +22,6 @@ from cuesearch_shared.withdrawals import (
 
 _DATA_SUFFIXES = {".jsonl", ".csv", ".tsv", ".txt", ".xlsx"}
 
-type Logged = Version
-
 
 @dataclass(frozen=True)
 class LogFolder:
@@ -56,10 +54,6 @@ def read_sessions(folder: Path, files: Sequence[Path], notes: list[str]) -> list
         log.read_log(logs[0])  # whose error says more than that there is no session
     notes += (_note_on_conflict(folder, each) for each in sessions if each.counted is None)
     return [each.counted for each in sessions if each.counted]
-
-
-def read_session_versions(folder: Path, files: Sequence[Path], notes: list[str]) -> list[SessionVersions]:
-    return read_log_folder(folder, files, notes).sessions
 
 
 def read_log_folder(folder: Path, files: Sequence[Path], notes: list[str]) -> LogFolder:

@@ -1,5 +1,7 @@
 """The service's answer to each message. No sockets and no models, and the time is passed in."""
 
+from msgspec.structs import replace
+
 from cuesearch_modeling.service.copy import SILENT_SECONDS, Copy
 from cuesearch_modeling.service.register import Register
 from cuesearch_modeling.service.store import Store
@@ -70,7 +72,7 @@ class Clerk:
         if copy is None:
             return wire.Stored(session=message.session, events=0, checksum=0)
         if copy.path and (move := missed_move(message.moves, copy.session.moves)) is not None:
-            return self._deliver_late(copy, move, message)
+            return self._deliver_late(copy, move, message, now)
         move = missed_move(copy.session.moves, message.moves)
         if copy.path and move is not None and move < copy.session.entries:
             line = dict(enumerate(message.lines, start=message.first)).get(move)
@@ -85,17 +87,25 @@ class Clerk:
         self._store_lines(copy, message)
         return _position(copy, copy.session.entries)
 
-    def _deliver_late(self, copy: Copy, move: int, message: wire.Deliver) -> wire.Stored:
-        """From a booth that the session has left. It is no sign of life of the session."""
+    def _deliver_late(self, copy: Copy, move: int, message: wire.Deliver, now: float) -> wire.Stored:
+        """Store what comes from a booth that the session has left.
+
+        If the move has led to no trial, it was a mistake, and this booth may still have the participant.
+        """
         copy.sync()  # a booth must never hear of a move that a crash could undo
         line = dict(enumerate(message.lines, start=message.first)).get(move)
         if line == copy.move_lines[move]:
             raise EventError(f"event {move} is a session_moved, and is not listed in `moves`")
+        may_go_on = copy.has_stopped_without_trial(move, now)
         late = self.store.late_log(copy, move, begin=line is not None)
         if late is None:
-            return _position(copy, move, copy.move_lines[move])
-        self._store_lines(late, message)
-        return _position(late, late.session.entries, copy.move_lines[move])
+            position = _position(copy, move)
+        else:
+            self._store_lines(late, message)
+            position = _position(late, late.session.entries)
+            if may_go_on:
+                late.heard_at = now
+        return replace(position, move=copy.move_lines[move], may_go_on=may_go_on)
 
     def _store_lines(self, copy: Copy, message: wire.Deliver) -> None:
         try:
@@ -176,6 +186,6 @@ def _codes(copy: Copy, now: float) -> tuple[str, ...]:
     return tuple(each.code for each in versions if not copy.copy_of(each).is_running(now))
 
 
-def _position(copy: Copy, count: int, move: bytes | None = None) -> wire.Stored:
+def _position(copy: Copy, count: int) -> wire.Stored:
     session = copy.session.started.session
-    return wire.Stored(session=session, events=count, checksum=copy.checksums[count], move=move)
+    return wire.Stored(session=session, events=count, checksum=copy.checksums[count])

@@ -130,12 +130,12 @@ class Copy:
         return next((copy for copy in self._with_others() if copy.session is version.session), self)
 
     def counted(self, now: float) -> "Copy":
-        """Return the copy to show and to count: this one while a booth is at work on it, or a pick is due."""
-        return self if self.is_running(now) else self._winner() or self
+        """Return the copy to show and to count: one that a booth is at work on, or else the winner."""
+        return self._running(now) or self._winner() or self
 
     def needs_pick(self, now: float) -> bool:
         """Return whether no version counts until someone picks one."""
-        return not self.is_running(now) and self._winner() is None
+        return not self._running(now) and self._winner() is None
 
     def is_running(self, now: float) -> bool:
         """Return whether a booth is at work on this copy, or is about to be."""
@@ -143,19 +143,27 @@ class Copy:
             return False
         return now < self.awaited_until or not (self.session.ended or self.is_silent(now))
 
+    def has_stopped_without_trial(self, move: int, now: float) -> bool:
+        """Return whether the booth that took over at this event has stopped, and finished no trial."""
+        has_stopped = self.session.ended is not None and not (self.version.is_over or self.is_running(now))
+        return has_stopped and not self.picks and all(end < move for end in self.session.trial_ends)
+
     def stage(self, now: float) -> wire.Stage:
-        if self.is_running(now):
+        if self._running(now):
             return wire.Stage.RUNNING
         is_over = self.version.is_over or self.counted(now).version.is_over
         return wire.Stage.OVER if is_over else wire.Stage.RESUMABLE
 
     def standing(self, now: float) -> Standing:
-        if self.is_running(now):
+        if self._running(now):
             return Standing.RUNNING
         winner = self._winner()
         if winner is None or not winner.version.is_complete:
             return Standing.DROPPED
         return Standing.EXCLUDED if winner.broken_rules else Standing.COMPLETE
+
+    def _running(self, now: float) -> "Copy | None":
+        return next((copy for copy in self._with_others() if copy.is_running(now)), None)
 
     def _winner(self) -> "Copy | None":
         """Return the copy that analyses of the folder would count, if any."""

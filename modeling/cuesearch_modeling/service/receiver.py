@@ -12,7 +12,7 @@ from cuesearch_modeling.service.analyst import Analyst
 from cuesearch_modeling.service.clerk import Clerk
 from cuesearch_modeling.service.copy import Copy
 from cuesearch_modeling.service.store import Store
-from cuesearch_shared import limits, wire
+from cuesearch_shared import events, limits, wire
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.lab_key import LabKey
 from cuesearch_shared.locks import Lock
@@ -28,6 +28,7 @@ _RESULTS_AT_ONCE = 200  # well under the high-water mark, past which a ROUTER dr
 @dataclass
 class _Booth:
     identity: bytes
+    copy: Copy
     sent: int  # classifications
 
 
@@ -96,6 +97,7 @@ class Receiver:
             if time.monotonic() - swept_at > _SWEEP_SECONDS:
                 lock.renew()
                 self._store.sweep()
+                self._booths = {key: each for key, each in self._booths.items() if key in self._store.copies}
                 self._recall_results()
                 swept_at = time.monotonic()
 
@@ -123,25 +125,31 @@ class Receiver:
         copy = self._store.copies.get(request.session)
         if copy is None or not isinstance(request, wire.Deliver):
             return
-        if isinstance(reply, wire.Stored) and reply.move:
+        if not isinstance(reply, wire.Stored):
+            self.analyst.notice(copy)
+        elif reply.move is None:
+            self._serve_booth(identity, request, copy)
+        elif not reply.may_go_on:
             # A booth that knows nothing of moves prints this.
             self._send(identity, wire.CannotClassify(session=request.session, reason=_MOVED))
-        elif isinstance(reply, wire.Stored):
-            booth = self._booths.get(request.session)
-            if booth is None or booth.identity != identity or not request.lines:
-                self._booths[request.session] = _Booth(identity, request.classified)
-            self._pass_on(copy)
+        elif late := copy.late.get(events.decode(reply.move).number):
+            self._serve_booth(identity, request, late.copy)
+
+    def _serve_booth(self, identity: bytes, request: wire.Deliver, copy: Copy) -> None:
+        """Have the copy that a booth is delivering classified, and send the booth the results."""
+        booth = self._booths.get(request.session)
+        if booth is None or booth.identity != identity or booth.copy is not copy or not request.lines:
+            self._booths[request.session] = booth = _Booth(identity, copy, request.classified)
+        self._pass_on(booth)
         self.analyst.notice(copy)
 
     def _pass_on_news(self) -> None:
-        if copy := self._store.copies.get(self._news.recv_string()):
-            self._pass_on(copy)
+        if booth := self._booths.get(self._news.recv_string()):
+            self._pass_on(booth)
 
-    def _pass_on(self, copy: Copy) -> None:
+    def _pass_on(self, booth: _Booth) -> None:
+        copy = booth.copy
         session, results = copy.session.started.session, self.analyst.results(copy)
-        booth = self._booths.get(session)
-        if booth is None:
-            return
         # A blinded experimenter works at the booths too. Only steering needs the result there.
         if self._blind and not copy.session.protocol.steering.needs_classification:
             self._send(booth.identity, wire.CannotClassify(session=session, reason=_BLINDED))
