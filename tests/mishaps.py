@@ -16,7 +16,9 @@ from cuesearch_experiment.asking import sessions_of
 from cuesearch_experiment.connection import Service
 from cuesearch_experiment.sending import feed
 from cuesearch_modeling.classify.classifier import trial_by_trial
-from cuesearch_modeling.data.study import load_study
+from cuesearch_modeling.data.log_folder import read_log_folder
+from cuesearch_modeling.data.picking import record_pick
+from cuesearch_modeling.data.study import files_of, load_study
 from cuesearch_modeling.service.copy import size_of
 from cuesearch_shared import log, wire
 from logs import write_log
@@ -122,12 +124,21 @@ class Lab:
                 booth.process.join(120)
                 assert booth.process.exitcode == 0, booth.output.read_text()[-2000:]
 
+    def pick_if_due(self):
+        """A booth that was cut off may have finished the session while another added trials."""
+        folder, files = files_of(self.root / "lab", [])
+        (session,) = read_log_folder(folder, files, []).sessions
+        if session.counted is None:
+            assert session.versions[0].is_complete
+            record_pick(files, session, session.versions[0])
+
     def check(self):
         """The number of late logs."""
         for machine in (self.service, *self.booths):
             assert not machine.output.exists() or "Traceback" not in machine.output.read_text(), (
                 machine.output.read_text()
             )
+        self.pick_if_due()
         (person,) = load_study(self.service.folder).participants
         session, lines = person.session, log.read_log(person.source).lines
         assert session.ended.ending == "completed"
@@ -143,10 +154,15 @@ class Lab:
         ):
             (same,) = load_study(folder).participants
             assert log.read_log(same.source).lines == lines, f"{folder} gives another session"
-        news = []
-        feed(Service(self.direct), session.started.session, [lines], news.append, trials=len(session.trials))
+        # A late log may be the one that counts, but a booth gets the results of the log that it may add to.
+        (latest,) = self.service.folder.glob("[!.]*.jsonl")
+        (person,), lines, news = load_study(latest).participants, log.read_log(latest).lines, []
+        feed(Service(self.direct), session.started.session, [lines], news.append, trials=len(person.trials))
         live = [each.classification for each in news if isinstance(each, wire.Classified)]
-        assert live == list(trial_by_trial(person)), "live differs from replay"
+        assert live == list(trial_by_trial(person)), (
+            f"live differs from replay, with {len(live)} of {len(person.trials)} trials classified and the "
+            f"messages {[each for each in news if isinstance(each, str)]}"
+        )
         return len(kept) - 1
 
 
