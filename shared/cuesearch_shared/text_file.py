@@ -5,7 +5,7 @@ import re
 import unicodedata
 from pathlib import Path
 
-from cuesearch_shared.errors import InputError, Problem, quoted
+from cuesearch_shared.errors import InputError, Problem, listed
 from cuesearch_shared.notes import tell
 
 # What labs' computers save in. Each further candidate would be one more way to misread a short text.
@@ -39,7 +39,7 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
 def read_text(path: Path, max_bytes: int) -> str:
     """A file's text, with plain line ends.
 
-    No file says which code page it is in, so a note shows a word as it was read.
+    No file says which code page it is in, so a note shows words as they were read.
     """
     import chardet
 
@@ -61,16 +61,28 @@ def read_text(path: Path, max_bytes: int) -> str:
         raise InputError(Problem(path, not_text) if b"\0" in raw else Problem(path, message, row)) from error
     if "\0" in text:
         raise InputError(Problem(path, not_text))
-    if encoding in _CODE_PAGES and (beyond_ascii := re.search(r"[^\x00-\x7f]", text)):
-        start = max(beyond_ascii.start() - _LONGEST_WORD, 0)
-        words = re.split(r'[ \t\r\n,;|"]', text[start : beyond_ascii.end() + _LONGEST_WORD])
-        word = next(word for word in words if not word.isascii())
+    if encoding in _CODE_PAGES and (words := _words_beyond_ascii(text)):
         better = "UTF-8" if path.suffix == ".toml" else "CSV UTF-8"
         tell(
             f"{path.name} is not in UTF-8, and was read as {_CODE_PAGES[encoding]}, which gives "
-            f"{quoted(word)}. To be sure of such text, save it as {better}."
+            f"{listed(words)}. To be sure of such text, save it as {better}."
         )
     return composed(io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True))
+
+
+def _words_beyond_ascii(text: str) -> list[str]:
+    """The first word with each character beyond ASCII.
+
+    One word would not do: code pages share some letters, so a wrong one may get é right and è wrong.
+    """
+    first_places: dict[str, int] = {}
+    for found in re.finditer(r"[^\x00-\x7f]", text):
+        first_places.setdefault(found[0], found.start())
+    words = []
+    for character, place in first_places.items():
+        nearby = text[max(place - _LONGEST_WORD, 0) : place + 1 + _LONGEST_WORD]
+        words.append(next(word for word in re.split(r'[ \t\r\n,;|"]', nearby) if character in word))
+    return list(dict.fromkeys(words))
 
 
 def composed(text: str) -> str:

@@ -1,0 +1,13 @@
+"""The note on a file's code page lets its reader see a misreading."""
+
+from cuesearch_shared.notes import gathered_notes
+from cuesearch_shared.text_file import read_text
+
+
+def test_note_shows_a_word_for_each_accented_letter(tmp_path):
+    path = tmp_path / "participants.csv"
+    path.write_bytes("participant\r\nZoé\r\nRené\r\nHélène\r\n".encode("cp1252"))
+    with gathered_notes() as notes:
+        last_as_read = read_text(path, 1000).split()[-1]
+    [note] = notes
+    assert f"gives 'Zoé' and '{last_as_read}'." in note
