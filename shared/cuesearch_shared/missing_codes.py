@@ -115,7 +115,10 @@ def _stands_apart(code: float, others: set[float]) -> bool:
     if code < 0 <= low:
         is_contrast_coding = code == -1 and others in ({1}, {0, 1})
         return not is_contrast_coding
-    return len(others) > 1 and max(low - code, code - high) > high - low
+    gap, span = max(low - code, code - high), high - low
+    if len(others) == 2:
+        return gap > span  # an equal gap is one more even step, as in -3, -2, -1
+    return len(others) > 2 and gap >= span
 
 
 def likely_code_message(text: str, column: str) -> str:
