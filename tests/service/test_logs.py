@@ -75,8 +75,9 @@ def test_both_copies_of_a_session_count_once_and_must_agree(tmp_path):
     write_log(tmp_path / "booth", LINES)
     write_log(tmp_path / "service", LINES[:8])
     assert [len(person.trials) for person in cuesearch.load(tmp_path).participants] == [3]
-    write_log(tmp_path / "service", [*LINES[:7], rewritten(LINES[7], b'"seconds":', b'"seconds":1')])
-    with pytest.raises(CuesearchError, match="same session with different events"):
+    edited = rewritten(LINES[7], b'"seconds":', b'"seconds":1')
+    write_log(tmp_path / "service", [*LINES[:7], edited, *LINES[8:]])
+    with pytest.raises(CuesearchError, match="are versions of one session"):
         cuesearch.load(tmp_path)
 
 
