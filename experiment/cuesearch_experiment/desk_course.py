@@ -270,7 +270,9 @@ class DeskCourse:
         return [*own, *resumable.values()]
 
     def _entry(self, session: str) -> Listed | Finished | None:
-        return next((each for shelf in Shelf for each in self._shelf(shelf) if each.session == session), None)
+        """Return a session as it stands, and never a row that only keeps its place in the list."""
+        entries = (*self.view.resumable, *self.view.finished)
+        return next((each for each in entries if each.session == session), None)
 
     def _account(self, entry: Listed | Finished) -> DeskAccount | None:
         """Return a session's account, if its log is at this booth and its protocol has `[pay]`."""

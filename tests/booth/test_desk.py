@@ -213,6 +213,14 @@ def test_what_other_booths_do_moves_none_of_this_booths_buttons():
     assert desk.order() == Begin("2", session="s2")
 
 
+def test_a_session_that_turns_out_to_be_finished_while_the_window_is_open_can_be_paid():
+    desk = Desk(resumable=(unfinished("1"),))
+    desk.course.view = replace(desk.course.view, resumable=(), finished=(finished("1"),))
+    desk.course.pay["s1"] = earned("14.00")
+    desk.click("Mark as paid")
+    assert desk.click("Yes, 14.00 EUR is paid") == RecordPay("s1", AddPayment("14.00 EUR"))
+
+
 def test_a_participant_who_is_left_alone_sees_only_their_last_page_and_can_do_nothing(study):
     sitting = Sitting(study(1, condition="secret", pay=Pay(currency="EUR", base=5)))
     sitting.to_board()
