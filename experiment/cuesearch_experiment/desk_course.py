@@ -61,6 +61,16 @@ class Close:
 type Order = Begin | RecordPay | Close
 
 
+@dataclass(frozen=True)
+class _PayNews:
+    """The news of a finished session. Its balance is worked out when shown, as payments may arrive later."""
+
+    words: str
+    participant: str
+    session: str
+    pay: SessionPay
+
+
 class DeskCourse:
     def __init__(self, title: str, view: Overview, *, pilot: bool = False) -> None:
         self.view = view
@@ -69,7 +79,7 @@ class DeskCourse:
         self._pilot = self._usually_pilot = pilot
         self._typed: str | None = None  # None while the next free ID is on offer
         self._sheets = dict.fromkeys(Shelf, 0)
-        self._news: list[Message] = []
+        self._news: list[Message | _PayNews] = []
         self._cover: Query | HandOver | None = None
         self._orders: dict[Action, Order] = {}  # what each button of the query asks for
         self._own_unfinished = _own_unfinished(view)
@@ -79,6 +89,7 @@ class DeskCourse:
         if self._cover is not None:
             return self._cover
         about_id = self._about_id()
+        news = [self._with_pay(each) if isinstance(each, _PayNews) else each for each in self._news]
         return DeskScreen(
             title=self._title,
             service=self._about_service(),
@@ -86,7 +97,7 @@ class DeskCourse:
             about_id=about_id,
             may_start=about_id.tone is not Tone.BAD and bool(self._participant.strip()),
             pilot=self._pilot,
-            messages=(*self._news, *self._notices()),
+            messages=(*news, *self._notices()),
             lists=tuple(map(self._sheet, Shelf)),
         )
 
@@ -152,18 +163,18 @@ class DeskCourse:
             self._news = [Message(f"The session of {who} stopped early. It can be resumed from the list.")]
         else:
             how = "did not consent" if ending is Ending.DECLINED else "has finished"
-            self._news = [self._with_pay(f"{who} {how}.", session)]
+            self._news = [_PayNews(f"{who} {how}.", who, session.started.session, SessionPay.of(session))]
             page = Page(pages.closing_pages(session)[-1].text, ())
         self._cover = None if attended else HandOver(page)
 
-    def _with_pay(self, news: str, session: Session) -> Message:
+    def _with_pay(self, news: _PayNews) -> Message:
         """Return the news of a finished session, with what is to be handed over."""
-        entry = self._entry(session.started.session)
+        entry = self._entry(news.session)
         remarks = entry.remarks if entry else Remarks()
-        account = DeskAccount(session.started.participant, SessionPay.of(session), remarks)
+        account = DeskAccount(news.participant, news.pay, remarks)
         if account.earned and remarks.payments:
-            return Message(f"{news} Pay: {account.earned} in all. {account.balance()}", Tone.BAD)
-        return Message(f"{news} Pay: {account.earned}" if account.earned else news, Tone.GOOD)
+            return Message(f"{news.words} Pay: {account.earned} in all. {account.balance()}", Tone.BAD)
+        return Message(f"{news.words} Pay: {account.earned}" if account.earned else news.words, Tone.GOOD)
 
     @property
     def _participant(self) -> str:
@@ -244,7 +255,7 @@ class DeskCourse:
             return None
         self._cover, order = None, self._orders.get(action)
         if isinstance(order, RecordPay):
-            self._news = []  # which may say what was owed before
+            self._news = []  # which has been acted on
         return order
 
     def _turn_to(self, participant: str) -> None:
@@ -271,7 +282,7 @@ class DeskCourse:
 
     def _entry(self, session: str) -> Listed | Finished | None:
         """Return a session as it stands, and never a row that only keeps its place in the list."""
-        entries = (*self.view.resumable, *self.view.finished)
+        entries: list[Listed | Finished] = [*self.view.resumable, *self.view.finished]
         return next((each for each in entries if each.session == session), None)
 
     def _account(self, entry: Listed | Finished) -> DeskAccount | None:

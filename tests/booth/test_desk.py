@@ -203,6 +203,17 @@ def test_the_news_of_a_finished_session_says_what_is_left_to_pay(study):
     assert "Pay: 14.00 EUR in all. 6.00 EUR has been paid, so 8.00 EUR is owed." in desk.words()
 
 
+def test_the_news_of_a_finished_session_takes_in_a_payment_that_arrives_after_it(study):
+    session = simulate_session(study(pay=Pay(currency="EUR", base=14)), "ttb", 1, participant="1")
+    entry = replace(finished("1"), session=session.started.session)
+    desk = Desk(finished=(entry,))
+    desk.course.ended(session, attended=True)
+    assert "1 has finished. Pay: 14.00 EUR |" in desk.words()
+    entry = replace(entry, remarks=Remarks(payments=(marked("6 EUR"),)))
+    desk.course.view = replace(desk.course.view, finished=(entry,))
+    assert "Pay: 14.00 EUR in all. 6.00 EUR has been paid, so 8.00 EUR is owed." in desk.words()
+
+
 def test_what_other_booths_do_moves_none_of_this_booths_buttons():
     desk = Desk(resumable=(unfinished("1"), unfinished("2")))
     (_, box) = [piece.box for piece in desk.look() if piece.text == "Resume"]
