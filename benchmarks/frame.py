@@ -16,18 +16,18 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from cuesearch_experiment.course import Course
-from cuesearch_experiment.plan import first_entries
-from cuesearch_experiment.screens import Choose, Open, Page, Stage, TrialScreen
-from cuesearch_experiment.view.controls import Controls
-from cuesearch_experiment.view.fonts import Typeface
-from cuesearch_experiment.view.legibility import require_legible
-from cuesearch_experiment.view.window import Window
+from cuesearch_experiment.display.input.session_controls import Controls
+from cuesearch_experiment.display.layout.legibility import require_legible
+from cuesearch_experiment.display.psychopy.window import Window
+from cuesearch_experiment.display.text.typeface import Typeface
+from cuesearch_experiment.task.randomization import first_entries
+from cuesearch_experiment.task.screen_flow import Course
+from cuesearch_experiment.task.screens import Choose, Open, Page, Stage, TrialScreen
 from cuesearch_shared import limits
 from cuesearch_shared.errors import CuesearchError
-from cuesearch_shared.events import Kind
-from cuesearch_shared.protocol_folder import load_protocol
-from cuesearch_shared.session import Session
+from cuesearch_shared.loading.protocol_folder import load_protocol
+from cuesearch_shared.session.events import Kind
+from cuesearch_shared.session.session_state import Session
 
 IDLE_STEPS = 150  # of the 500 or so that fit in the gap before a trial
 TRIALS, LEVELS = 8, 5

@@ -18,13 +18,13 @@ import numpy as np
 import psutil
 from scipy.special import ndtr
 
-from cuesearch_experiment.behaviour import Behaviour, Errors
-from cuesearch_experiment.simulated import simulate_session
-from cuesearch_shared import events
-from cuesearch_shared.protocol_folder import load_protocol
+from cuesearch_experiment.simulation.behaviour import Behaviour, Errors
+from cuesearch_experiment.simulation.participant import simulate_session
+from cuesearch_shared.loading.protocol_folder import load_protocol
+from cuesearch_shared.session import events
 from cuesearch_shared.strategies.built_in import TAKE_THE_BEST, WEIGHTED_ADDITIVE
-from cuesearch_shared.strategies.search import BY_BLEND, BY_VALIDITY
-from processes import CUESEARCH
+from cuesearch_shared.strategies.rules.search import BY_BLEND, BY_VALIDITY
+from support.processes import CUESEARCH
 
 RIESKAMP_OTTO = Path(__file__).resolve().parents[2] / "shared" / "data" / "rieskamp_otto_2006"
 COMPARISON = ["--trials", "121-168", "--model", "ttb", "--model", "wadd", "--model", "ttb+wadd"]

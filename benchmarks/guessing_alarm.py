@@ -9,12 +9,12 @@ import statistics
 from pathlib import Path
 
 import cuesearch
-from cuesearch_experiment.behaviour import behaviour_named
-from cuesearch_experiment.simulated import simulate_session
+from cuesearch_experiment.simulation.behaviour import behaviour_named
+from cuesearch_experiment.simulation.participant import simulate_session
 from cuesearch_modeling.classify.classifier import trial_by_trial
 from cuesearch_modeling.data.participant import Participant
-from cuesearch_shared.headline import signs_of_guessing
-from cuesearch_shared.protocol_folder import load_protocol
+from cuesearch_shared.loading.protocol_folder import load_protocol
+from cuesearch_shared.wire.headline import signs_of_guessing
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 SEEDS = range(1000, 1050)

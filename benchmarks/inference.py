@@ -15,10 +15,10 @@ from cuesearch_modeling.classify.classifier import classify, trial_by_trial
 from cuesearch_modeling.data.study import Study, load_study
 from cuesearch_modeling.models.catalog import Options, fit_model, start_fit
 from cuesearch_modeling.results.classifications import classification_frame
-from cuesearch_shared.cues import cue_set
-from cuesearch_shared.protocol_folder import load_protocol
-from processes import CUESEARCH
-from simulations import CITIES, simulated
+from cuesearch_shared.loading.protocol_folder import load_protocol
+from cuesearch_shared.strategies.cue_arrays import cue_set
+from support.processes import CUESEARCH
+from support.simulations import CITIES, simulated
 
 LEE_NEWELL = Path(__file__).resolve().parents[2] / "shared" / "data" / "lee_newell_2011" / "trials.csv"
 STRATEGIES = ("ttb", "wadd", "search-and-stop", "threshold")

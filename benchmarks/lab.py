@@ -18,13 +18,14 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from cuesearch_experiment.connection import Service
-from cuesearch_experiment.link import Link
-from cuesearch_experiment.recorder import Recorder
-from cuesearch_experiment.sender import Sender
-from cuesearch_shared import events, wire
-from logs import simulated_lines, stored, write_log
-from processes import service, wait_until
+from cuesearch_experiment.network.connection import Service
+from cuesearch_experiment.network.link import Link
+from cuesearch_experiment.network.sender import Sender
+from cuesearch_experiment.recording.recorder import Recorder
+from cuesearch_shared.session import events
+from cuesearch_shared.wire import messages
+from support.logs import simulated_lines, stored, write_log
+from support.processes import service, wait_until
 
 STRATEGIES = ("ttb", "wadd", "search-and-stop", "threshold")
 VERDICT = re.compile(r"^(p\d+) .* finished  \w", re.MULTILINE)
@@ -57,7 +58,7 @@ class Booth:
         self.recorder.record(entry)
 
     def hear(self, news):
-        if isinstance(news, wire.Classified):
+        if isinstance(news, messages.Classified):
             self.waited.append(time.perf_counter() - self.chosen_at[self.practice + len(self.waited)])
 
 

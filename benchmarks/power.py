@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
-from cuesearch import power_shortcut as shortcut
-from cuesearch.power_studies import (
+from cuesearch.studies import power_shortcut as shortcut
+from cuesearch.studies.power_studies import (
     FIT_OVER_QUICK,
     Plan,
     by_shortcut,
@@ -20,10 +20,10 @@ from cuesearch.power_studies import (
     sampled_effects,
     simulated_study,
 )
-from cuesearch_experiment.behaviour import behaviour_named
-from cuesearch_experiment.population import Population, effects_named
-from cuesearch_shared.protocol import Protocol, Reveal
-from cuesearch_shared.protocol_folder import load_protocol
+from cuesearch_experiment.simulation.behaviour import behaviour_named
+from cuesearch_experiment.simulation.population import Population, effects_named
+from cuesearch_shared.loading.protocol_folder import load_protocol
+from cuesearch_shared.protocol.schema import Protocol, Reveal
 
 PEOPLE = 20
 

@@ -17,16 +17,14 @@ import pandas as pd
 from msgspec.structs import replace as with_fields
 
 import cuesearch
-import independent_cells
-import recoveries
-import simulations
-from cuesearch.recovery import in_process
-from cuesearch_experiment.simulated import simulate_session
+from cuesearch.studies.recovery import in_process
+from cuesearch_experiment.simulation.participant import simulate_session
 from cuesearch_modeling.classify.classifier import classify
-from cuesearch_shared.cue_table import cue_statistics
-from cuesearch_shared.protocol import Steering
-from populations import drifting_otherwise, from_the_prior
-from simulations import CITIES, OPEN_CITIES, each
+from cuesearch_shared.loading.cue_tables.cue_table import cue_statistics
+from cuesearch_shared.protocol.schema import Steering
+from support import independent_cells, recoveries, simulations
+from support.populations import drifting_otherwise, from_the_prior
+from support.simulations import CITIES, OPEN_CITIES, each
 
 WITH_CUTOFFS = ("elimination by aspects", "satisficing", "one cue, good enough")
 NAMES = ["ttb", "ttb-d", "ttb-own", "wadd", "search-and-stop", "threshold", "count", "guess"]

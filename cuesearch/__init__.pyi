@@ -11,7 +11,7 @@ from .analysis import replay as replay
 from .analysis import trial_classes as trial_classes
 from .client import Client as Client
 from .groups import group as group
-from .power_analysis import power as power
-from .recovery import recover as recover
 from .reports import report as report
 from .rules import Strategy as Strategy
+from .studies.power import power as power
+from .studies.recovery import recover as recover

@@ -13,13 +13,13 @@ import pandas as pd
 
 from cuesearch.arguments import Data, Names, ReadKeywords, as_member, as_names, as_study
 from cuesearch_modeling.data.study import Study
+from cuesearch_modeling.effects.measures import Measures, measures_by_level
 from cuesearch_modeling.models.catalog import Options
 from cuesearch_modeling.models.toolbox import Errors
 from cuesearch_modeling.results import classifications, fits
 from cuesearch_modeling.results.correspondence import correspondence_frame
-from cuesearch_modeling.results.measures import Measures, measures_by_level
 from cuesearch_modeling.results.trial_classes import trial_classes_frame
-from cuesearch_shared.strategies.own import Given, own_strategies
+from cuesearch_shared.strategies.user_strategies import Given, own_strategies
 
 
 def load(data: str | Path, **reading: Unpack[ReadKeywords]) -> Study:

@@ -8,8 +8,8 @@ from typing import TypedDict
 from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_modeling.data.study import Study, load_study
 from cuesearch_shared.errors import CuesearchError, did_you_mean, quoted
-from cuesearch_shared.missing_codes import MissingCodes
-from cuesearch_shared.protocol import Stopping, Weights
+from cuesearch_shared.protocol.schema import Stopping, Weights
+from cuesearch_shared.tables.missing_codes import MissingCodes
 
 type Data = str | Path | Study
 type Names = str | Sequence[str]

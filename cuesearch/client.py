@@ -16,26 +16,27 @@ from types import TracebackType
 from typing import Self
 
 from cuesearch.cli.options import BOOTH_FOLDER
-from cuesearch.cli.output import printable
-from cuesearch_experiment import enrolment, own_screen
-from cuesearch_experiment.booth import Booth, computer_name
-from cuesearch_experiment.connection import Service
-from cuesearch_experiment.controller import SessionController
-from cuesearch_experiment.resume_checks import require_same_enrolment, require_same_items
-from cuesearch_experiment.screens import Open
-from cuesearch_experiment.sessions import seated
-from cuesearch_experiment.starting import Start
-from cuesearch_shared import events as ev
-from cuesearch_shared.classification import Classification
+from cuesearch.cli.terminal.output import printable
+from cuesearch_experiment.network.connection import Service
+from cuesearch_experiment.recording import enrolment
+from cuesearch_experiment.recording.booth import Booth, computer_name
+from cuesearch_experiment.recording.open_session import seated
+from cuesearch_experiment.recording.resume_checks import require_same_enrolment, require_same_items
+from cuesearch_experiment.recording.starting import Start
+from cuesearch_experiment.task import script_plan
+from cuesearch_experiment.task.controller import SessionController
+from cuesearch_experiment.task.screens import Open
 from cuesearch_shared.errors import CuesearchError, did_you_mean, listed, quoted
-from cuesearch_shared.lab_key import LabKey
-from cuesearch_shared.protocol import Block, Protocol, Reveal, Side
-from cuesearch_shared.protocol_folder import load_protocol
-from cuesearch_shared.questionnaire import Response
-from cuesearch_shared.session import Session
-from cuesearch_shared.strategies.own import Given, own_strategies
-from cuesearch_shared.table import column_key
-from cuesearch_shared.wire import DEFAULT_SERVICE
+from cuesearch_shared.loading.protocol_folder import load_protocol
+from cuesearch_shared.protocol.questionnaire import Response
+from cuesearch_shared.protocol.schema import Block, Protocol, Reveal, Side
+from cuesearch_shared.session import events as ev
+from cuesearch_shared.session.session_state import Session
+from cuesearch_shared.strategies.user_strategies import Given, own_strategies
+from cuesearch_shared.tables.table import column_key
+from cuesearch_shared.wire.classification import Classification
+from cuesearch_shared.wire.lab_key import LabKey
+from cuesearch_shared.wire.messages import DEFAULT_SERVICE
 
 _PRACTICE_IS_DUE = "The protocol has practice trials first. Start those with practice=True, or remove them."
 _PRACTICE_IS_OVER = "The protocol has no practice trial left, so start this one without practice=True."
@@ -58,7 +59,7 @@ class Client:
         participant: str,
         *,
         condition: str | None = None,
-        places: own_screen.Places | None = None,
+        places: script_plan.Places | None = None,
         rows: Sequence[str] | None = None,
         pilot: bool | None = None,
         resume: bool = False,
@@ -84,12 +85,12 @@ class Client:
         def check_resumed(session: Session) -> None:
             require_same_enrolment(session, condition=condition, pilot=pilot)
             require_same_items(session, load)
-            own_screen.require_same_screen(session, places=places, rows=rows)
+            script_plan.require_same_screen(session, places=places, rows=rows)
 
         protocols = None if resume else load()
         if protocols and condition is not None:
             protocols = enrolment.conditions_named(protocols, str(condition))
-        arrange = partial(own_screen.arranged, places=places or {}, rows=rows)
+        arrange = partial(script_plan.arranged, places=places or {}, rows=rows)
         start = Start(ev.Kind.PILOT if pilot else ev.Kind.REAL, arrange=arrange)
         with ExitStack() as held:
             seat = held.enter_context(
@@ -179,7 +180,7 @@ class Client:
 
     def places_of(self, item: str | int) -> str:
         """The order of the options, such as "BA", that the log has for this item's current or next trial."""
-        return own_screen.places_of(self._session, item)
+        return script_plan.places_of(self._session, item)
 
     def next_item(self) -> str | None:
         """For a script that lets the protocol steer: the item to show, or None when the trials are over."""
@@ -204,7 +205,7 @@ class Client:
             raise CuesearchError(f"This session {where}, so it ends here.")
         controller.advance(now)
         if current := session.current:
-            if not (controller.awaits_board and own_screen.is_named(current.item, item)):
+            if not (controller.awaits_board and script_plan.is_named(current.item, item)):
                 advice = "Call chose() or timed_out() first"
                 if controller.awaits_board:
                     advice = "Show it again first"
@@ -214,7 +215,7 @@ class Client:
         else:
             if session.remaining and practice != self.in_practice:
                 raise CuesearchError(_PRACTICE_IS_OVER if practice else _PRACTICE_IS_DUE)
-            slot = own_screen.slot_of(session, item)
+            slot = script_plan.slot_of(session, item)
             proposed = self._proposed
             controller.start_trial(
                 proposed if proposed and proposed.slot == slot else ev.TrialStarted(slot=slot), now

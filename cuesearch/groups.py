@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from typing import Unpack
 
 from cuesearch.arguments import Data, ReadKeywords, as_member, as_names, as_study
+from cuesearch_modeling.effects.formula import Question
+from cuesearch_modeling.effects.model_effects import Effects, analyse_effects
 from cuesearch_modeling.groups.analysis import GroupAnalysis, analyse_groups
-from cuesearch_modeling.groups.effects import Effects, analyse_effects
 from cuesearch_modeling.groups.fit import Method
-from cuesearch_modeling.groups.formula import Question
 from cuesearch_modeling.groups.progress import progress_bar
 from cuesearch_modeling.models.catalog import Options
 from cuesearch_modeling.models.toolbox import Errors
-from cuesearch_shared.strategies.own import Given, own_strategies
+from cuesearch_shared.strategies.user_strategies import Given, own_strategies
 
 
 def group(

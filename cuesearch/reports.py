@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Unpack
 
 from cuesearch.arguments import Data, ReadKeywords, as_names, as_study
-from cuesearch_modeling.groups.formula import Question
+from cuesearch_modeling.effects.formula import Question
 from cuesearch_modeling.groups.progress import progress_bar
 from cuesearch_modeling.report.document import FigureFormat, write_report
 from cuesearch_modeling.report.question import Request
-from cuesearch_shared.strategies.own import Given, own_strategies
+from cuesearch_shared.strategies.user_strategies import Given, own_strategies
 
 
 def report(

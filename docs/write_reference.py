@@ -12,28 +12,29 @@ from msgspec import NODEFAULT, structs
 
 import cuesearch
 from cuesearch.cli.main import app
-from cuesearch_modeling.data import table_people, table_rows
+from cuesearch_modeling.data.tables import people, rows
 from cuesearch_modeling.results.payments import payments_frame
-from cuesearch_shared import cue_table, item_columns, protocol
-from cuesearch_shared.questionnaire import AnyQuestion, QuestionnaireItem
-from cuesearch_shared.texts import PLACEHOLDERS, Texts
+from cuesearch_shared.loading.cue_tables import cue_table, item_columns
+from cuesearch_shared.protocol import schema
+from cuesearch_shared.protocol.questionnaire import AnyQuestion, QuestionnaireItem
+from cuesearch_shared.protocol.texts import PLACEHOLDERS, Texts
 
 PAGE = Path(__file__).with_name("reference.md")
 SECTIONS = {
-    "[task]": protocol.Board,
-    "[task] or [[blocks]]": protocol.TrialRules,
-    "[[questions]]": protocol.Question,
-    "[exclude]": protocol.Exclusion,
-    "[analysis]": protocol.Analysis,
-    "[steering]": protocol.Steering,
-    "[pay]": protocol.Pay,
+    "[task]": schema.Board,
+    "[task] or [[blocks]]": schema.TrialRules,
+    "[[questions]]": schema.Question,
+    "[exclude]": schema.Exclusion,
+    "[analysis]": schema.Analysis,
+    "[steering]": schema.Steering,
+    "[pay]": schema.Pay,
     "[[questionnaire]]": AnyQuestion,
 }
 TABLES = {
     "Cues": cue_table,
     "Items and trials": item_columns,
-    "Trials": table_rows,
-    "Trials, the same in all of a person's rows": table_people,
+    "Trials": rows,
+    "Trials, the same in all of a person's rows": people,
 }
 RESULTS = {
     "classify and replay": cuesearch.classify,

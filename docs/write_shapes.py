@@ -7,9 +7,10 @@ from typing import get_args
 import msgspec
 from msgspec import inspect
 
-from cuesearch_shared import events, wire
-from cuesearch_shared.questionnaire import QuestionnaireItem
-from cuesearch_shared.texts import Texts
+from cuesearch_shared.protocol.questionnaire import QuestionnaireItem
+from cuesearch_shared.protocol.texts import Texts
+from cuesearch_shared.session import events
+from cuesearch_shared.wire import messages
 
 PAGE = Path(__file__).with_name("wire.md")
 MARK = "<!-- Written by `python docs/write_shapes.py`, from the code. -->\n"
@@ -60,7 +61,7 @@ def described(field, records):
 
 def shapes():
     records = {}
-    for root in (wire.Request, wire.Reply, events.Entry):
+    for root in (messages.Request, messages.Reply, events.Entry):
         words(inspect.type_info(root), records)
     rows = []
     while len(rows) < len(records):

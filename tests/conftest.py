@@ -11,7 +11,9 @@ from hypothesis import HealthCheck, settings
 # As the command line does: the matrices are small, and tests run side by side. NumPy reads it on import.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-from processes import free_port
+from support.processes import free_port
+
+pytest_plugins = ["support.fixtures.files", "support.fixtures.logs", "support.fixtures.studies"]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)

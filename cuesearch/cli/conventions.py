@@ -15,12 +15,12 @@ from typer.core import TyperCommand, TyperGroup
 from typer.models import CommandInfo, OptionInfo
 
 from cuesearch.cli.options import READ_OPTIONS, Format
-from cuesearch.cli.output import BYTE_ORDER_MARK, say
+from cuesearch.cli.terminal.output import BYTE_ORDER_MARK, say
 from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_shared.errors import CuesearchError, quoted
-from cuesearch_shared.folders import write_file
-from cuesearch_shared.missing_codes import MissingCodes
-from cuesearch_shared.numerals import parse_number
+from cuesearch_shared.files.folders import write_file
+from cuesearch_shared.tables.missing_codes import MissingCodes
+from cuesearch_shared.tables.numbers import parse_number
 
 _METAVARS: dict[object, str] = {int: "N", float: "NUMBER", Path: "PATH", str: "TEXT", list[str]: "TEXT"}
 _SAVE = inspect.Parameter(

@@ -13,7 +13,7 @@ from pathlib import Path
 import msgspec
 
 from cuesearch_shared.errors import CuesearchError
-from cuesearch_shared.folders import write_file
+from cuesearch_shared.files.folders import write_file
 
 
 class Remembered(msgspec.Struct, frozen=True):
@@ -44,7 +44,7 @@ def launch(command: str, path: Path) -> None:
         failure = f"{type(error).__name__}: {error}"
     print(failure, file=sys.stderr)
     if command == "booth":
-        from cuesearch_experiment.day import show_failure
+        from cuesearch_experiment.display.booth_day import show_failure
 
         show_failure(f"The booth cannot run. Please tell the researcher.\n\n{failure}")
     else:

@@ -8,16 +8,16 @@ from typing import Annotated
 
 import typer
 
-from cuesearch.cli import (
+from cuesearch.cli import options
+from cuesearch.cli.commands import (
     analyse,
     booth,
     booth_window,
     demo,
+    export,
     group,
     imports,
-    launchers,
     measures,
-    options,
     pay,
     pick,
     prepare,
@@ -25,11 +25,11 @@ from cuesearch.cli import (
     replay,
     report,
     serve,
-    share,
     simulate,
     withdraw,
 )
 from cuesearch.cli.conventions import Group, conventional
+from cuesearch.cli.launchers import command
 from cuesearch_modeling.monitor.child_process import end_with_parent
 from cuesearch_shared.errors import CuesearchError
 
@@ -41,7 +41,7 @@ app = typer.Typer(
 )
 for commands in (
     demo,
-    launchers,
+    command,
     booth_window,
     booth,
     simulate,
@@ -55,7 +55,7 @@ for commands in (
     group,
     replay,
     report,
-    share,
+    export,
     withdraw,
 ):
     app.registered_commands.extend(map(conventional, commands.app.registered_commands))

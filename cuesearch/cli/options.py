@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from cuesearch_shared.protocol import Stopping, Weights
+from cuesearch_shared.protocol.schema import Stopping, Weights
 
 PREPARE = "Prepare a study"
 RUN = "Run sessions"

@@ -1,7 +1,7 @@
 """The note on a file's code page lets its reader see a misreading."""
 
-from cuesearch_shared.notes import gathered_notes
-from cuesearch_shared.text_file import read_text
+from cuesearch_shared.files.decoding import read_text
+from cuesearch_shared.warnings import gathered_notes
 
 
 def test_note_shows_a_word_for_each_accented_letter(tmp_path):

@@ -7,15 +7,19 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import astuple, replace
 
-from cuesearch_modeling.classify.from_choices import FromChoices
-from cuesearch_modeling.classify.from_clicks import FromClicks
-from cuesearch_modeling.classify.mixtures import Mixtures
-from cuesearch_modeling.classify.quality import ENOUGH_TRIALS, Quality
-from cuesearch_modeling.classify.remarks import flags_on, notes_on
-from cuesearch_modeling.classify.usage import Shares
-from cuesearch_modeling.classify.verdict import answer_with_rest, verdict, with_switch
+from cuesearch_modeling.classify.evidence.from_choices import FromChoices
+from cuesearch_modeling.classify.evidence.from_clicks import FromClicks
+from cuesearch_modeling.classify.exact_models import Mixtures
+from cuesearch_modeling.classify.filter.occupancy import Shares
+from cuesearch_modeling.classify.summary.flags import flags_on, notes_on
+from cuesearch_modeling.classify.summary.quality import ENOUGH_TRIALS, Quality
+from cuesearch_modeling.classify.summary.verdict import answer_with_rest, verdict, with_switch
 from cuesearch_modeling.data.participant import Participant, Task, Trial, decisions_of, decisions_on_cells
-from cuesearch_shared.classification import (
+from cuesearch_shared.protocol.schema import Stopping
+from cuesearch_shared.strategies.built_in import CONTRARIAN, GUESSING, LAST_CUE, with_own
+from cuesearch_shared.strategies.rules.search import BY_VALIDITY, is_offered
+from cuesearch_shared.strategies.strategy import Strategy
+from cuesearch_shared.wire.classification import (
     DECISIVE,
     MIXTURE,
     NONE_OF_THESE,
@@ -24,10 +28,6 @@ from cuesearch_shared.classification import (
     Classification,
     Surprise,
 )
-from cuesearch_shared.protocol import Stopping
-from cuesearch_shared.strategies.built_in import CONTRARIAN, GUESSING, LAST_CUE, with_own
-from cuesearch_shared.strategies.search import BY_VALIDITY, is_offered
-from cuesearch_shared.strategies.strategy import Strategy
 
 FOLLOWS, AT_RANDOM = "follows the cues", "at random"
 _FEWEST_CHOICES = 5

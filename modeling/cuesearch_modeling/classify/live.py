@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from cuesearch_modeling.classify.advice import Adviser
 from cuesearch_modeling.classify.classifier import Classifier
+from cuesearch_modeling.classify.item_selector import Adviser
 from cuesearch_modeling.data.participant import Task, Trial
-from cuesearch_shared.session import Session
+from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.strategies.strategy import Strategy
-from cuesearch_shared.wire import Classified
+from cuesearch_shared.wire.messages import Classified
 
 
 class Follower:

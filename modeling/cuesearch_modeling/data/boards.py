@@ -3,11 +3,11 @@
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
-from cuesearch_shared.cues import Cues
-from cuesearch_shared.protocol import Item
+from cuesearch_shared.protocol.schema import Item
+from cuesearch_shared.strategies.board_states import View
+from cuesearch_shared.strategies.cue_arrays import Cues
 from cuesearch_shared.strategies.strategy import Strategy
-from cuesearch_shared.strategies.unseen import run_on
-from cuesearch_shared.strategies.view import View
+from cuesearch_shared.strategies.unobserved_search import run_on
 
 type Predictions = tuple[tuple[float, ...], ...]  # for each item, each option's probability
 

@@ -10,12 +10,12 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 
-from cuesearch_shared.cells import NO_LEVEL, Cells, Row, is_missing
 from cuesearch_shared.errors import Problem
-from cuesearch_shared.missing_codes import MissingCodes, likely_code_message, likely_codes
-from cuesearch_shared.names import as_printed, likeness
-from cuesearch_shared.numerals import parse_number
-from cuesearch_shared.workbook_cell import Unreadable
+from cuesearch_shared.ids import as_printed, likeness
+from cuesearch_shared.tables.cells import NO_LEVEL, Cells, Row, is_missing
+from cuesearch_shared.tables.missing_codes import MissingCodes, likely_code_message, likely_codes
+from cuesearch_shared.tables.numbers import parse_number
+from cuesearch_shared.tables.workbook_cell import Unreadable
 
 # Among numbers these can only mean that there is none. Among words they may be a level.
 _WORD_FOR_MISSING = re.compile(r"missing|[-–—?]|--|none given|k\. ?a\.|\.[a-z]", re.IGNORECASE)

@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from cuesearch_modeling.data.columns import Columns, Declared, Role, Value
-from cuesearch_shared.questionnaire import (
+from cuesearch_shared.protocol.questionnaire import (
     MultipleChoice,
     QuestionnaireItem,
     Response,
     SingleChoice,
     TypedText,
 )
-from cuesearch_shared.session import Session
-from cuesearch_shared.table import column_key
-from cuesearch_shared.trial import TrialState
+from cuesearch_shared.session.session_state import Session
+from cuesearch_shared.session.trial_state import TrialState
+from cuesearch_shared.tables.table import column_key
 
 _LONGEST_ANSWER = 30  # characters, in a column's name
 

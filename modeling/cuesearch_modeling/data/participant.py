@@ -10,15 +10,15 @@ from cuesearch_modeling.data.boards import Boards, Predictions, boards_of
 from cuesearch_modeling.data.columns import Columns, Declared
 from cuesearch_modeling.data.logged_columns import LoggedColumns
 from cuesearch_shared import limits
-from cuesearch_shared.cues import Cues, cue_set
 from cuesearch_shared.errors import CuesearchError
-from cuesearch_shared.events import Kind
-from cuesearch_shared.protocol import OPTIONS, Item, Reveal, Side, Stopping, Weights
-from cuesearch_shared.session import Session
+from cuesearch_shared.protocol.schema import OPTIONS, Item, Reveal, Side, Stopping, Weights
+from cuesearch_shared.session.events import Kind
+from cuesearch_shared.session.session_state import Session
+from cuesearch_shared.session.trial_state import TrialState
+from cuesearch_shared.strategies.board_states import View
+from cuesearch_shared.strategies.cue_arrays import Cues, cue_set
 from cuesearch_shared.strategies.decisions import Decisions
 from cuesearch_shared.strategies.strategy import Strategy
-from cuesearch_shared.strategies.view import View
-from cuesearch_shared.trial import TrialState
 
 
 @dataclass(frozen=True, slots=True)

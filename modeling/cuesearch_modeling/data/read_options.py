@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from cuesearch_shared.missing_codes import NO_CODES, MissingCodes
-from cuesearch_shared.protocol import Stopping, Weights
+from cuesearch_shared.protocol.schema import Stopping, Weights
+from cuesearch_shared.tables.missing_codes import NO_CODES, MissingCodes
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from cuesearch_modeling.data.study import Study
-from cuesearch_shared.records import Record, Remarks, records_in
+from cuesearch_shared.storage.annotations import Record, Remarks, records_in
 
 
 @dataclass(frozen=True)

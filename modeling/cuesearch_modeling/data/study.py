@@ -7,31 +7,35 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cuesearch_modeling.data.blocks import in_blocks
 from cuesearch_modeling.data.columns import Role
 from cuesearch_modeling.data.conduct import broken_rules
-from cuesearch_modeling.data.live_strategies import BUILT_IN_ONLY, COLUMN, SEPARATOR, recorded, same_file
-from cuesearch_modeling.data.log_folder import notes_on_missing, read_sessions
+from cuesearch_modeling.data.logs.live_strategies import BUILT_IN_ONLY, COLUMN, SEPARATOR, recorded, same_file
+from cuesearch_modeling.data.logs.log_folder import notes_on_missing, read_sessions
 from cuesearch_modeling.data.participant import Participant, protocol_name
-from cuesearch_modeling.data.participants_file import NO_TABLE_FOR_ID_COLUMN, read_listings, with_listings
-from cuesearch_modeling.data.question_versions import with_versions_apart
 from cuesearch_modeling.data.read_options import DEFAULT_OPTIONS, ReadOptions
-from cuesearch_modeling.data.table_files import dataset_in
-from cuesearch_modeling.data.table_rows import is_read
-from cuesearch_modeling.data.trials_table import read_trials_table
+from cuesearch_modeling.data.tables.files import dataset_in
+from cuesearch_modeling.data.tables.participants_file import (
+    NO_TABLE_FOR_ID_COLUMN,
+    read_listings,
+    with_listings,
+)
+from cuesearch_modeling.data.tables.rows import is_read
+from cuesearch_modeling.data.tables.trials_table import read_trials_table
 from cuesearch_modeling.data.unfinished import UNFINISHED, is_unfinished, with_trial_rule
-from cuesearch_modeling.data.variables import factor, names, split
-from cuesearch_shared.contents import Contents, contents_of, not_downloaded, placeholder_for
+from cuesearch_modeling.data.variables.lookup import factor, names, split
+from cuesearch_modeling.data.variables.question_versions import with_versions_apart
+from cuesearch_modeling.data.variables.trial_blocks import in_blocks
 from cuesearch_shared.errors import CuesearchError, did_you_mean, listed, quoted
-from cuesearch_shared.events import Ending, Kind
-from cuesearch_shared.log import logs_among
-from cuesearch_shared.missing_codes import NO_CODES, MissingCodes
-from cuesearch_shared.names import id_notes, natural_order
-from cuesearch_shared.notes import gathered_notes, tell
-from cuesearch_shared.protocol_tables import table_path
-from cuesearch_shared.strategies.own import Own
-from cuesearch_shared.table import column_key
-from cuesearch_shared.versions import Version
+from cuesearch_shared.files.folder_contents import Contents, contents_of, not_downloaded, placeholder_for
+from cuesearch_shared.ids import id_notes, natural_order
+from cuesearch_shared.loading.protocol_tables import table_path
+from cuesearch_shared.session.events import Ending, Kind
+from cuesearch_shared.storage.log import logs_among
+from cuesearch_shared.storage.versions import Version
+from cuesearch_shared.strategies.user_strategies import Own
+from cuesearch_shared.tables.missing_codes import NO_CODES, MissingCodes
+from cuesearch_shared.tables.table import column_key
+from cuesearch_shared.warnings import gathered_notes, tell
 
 _NAMED_APART = 3  # people who are excluded for one reason
 

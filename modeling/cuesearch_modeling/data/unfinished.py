@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from cuesearch_modeling.data.conduct import reason_for, rule_of
-from cuesearch_shared.session import Session
+from cuesearch_shared.session.session_state import Session
 
 UNFINISHED = "unfinished session"
 

@@ -12,8 +12,8 @@ from cuesearch_modeling.inference.likelihood import Likelihood, Tensor
 from cuesearch_modeling.inference.posterior import Rate
 from cuesearch_modeling.models.toolbox import Mixture
 from cuesearch_modeling.results.frames import Row
-from cuesearch_shared import cells
-from cuesearch_shared.protocol import ROUNDING
+from cuesearch_shared.protocol.schema import ROUNDING
+from cuesearch_shared.tables import cells
 
 LEFT, BALANCE, RIGHT = 1, 0, -1
 ANY_ANSWER = frozenset({LEFT, BALANCE, RIGHT})

@@ -20,7 +20,7 @@ from cuesearch_modeling.domains.comparison import (
 from cuesearch_modeling.inference.likelihood import Likelihood, Tensor
 from cuesearch_modeling.inference.posterior import Rate
 from cuesearch_modeling.results.frames import Row
-from cuesearch_shared import cells
+from cuesearch_shared.tables import cells
 
 # The paper gives no priors. Its true boundary is at 0.93, and at theta = 20 a boundary is all but sharp.
 MAX_ALPHA = 3.0

@@ -13,11 +13,11 @@ from cuesearch_modeling.inference.likelihood import Likelihood, Observation, Upd
 from cuesearch_modeling.inference.posterior import Array, probabilities
 from cuesearch_modeling.models.fit import NotApplicableError
 from cuesearch_modeling.results.frames import Row, estimate_columns
-from cuesearch_shared import cells
 from cuesearch_shared.errors import CuesearchError, quoted
-from cuesearch_shared.names import id_notes
-from cuesearch_shared.notes import gathered_notes
-from cuesearch_shared.table import Table, column_key, read_table
+from cuesearch_shared.ids import id_notes
+from cuesearch_shared.tables import cells
+from cuesearch_shared.tables.table import Table, column_key, read_table
+from cuesearch_shared.warnings import gathered_notes
 
 type Responses = pd.DataFrame | str | Path
 

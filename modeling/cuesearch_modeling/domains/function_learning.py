@@ -10,8 +10,8 @@ from cuesearch_modeling.domains.comparison import Responses, compare_models, rea
 from cuesearch_modeling.inference.posterior import Array
 from cuesearch_modeling.models.fit import NotApplicableError
 from cuesearch_modeling.results.frames import Row
-from cuesearch_shared import cells
-from cuesearch_shared.names import likeness
+from cuesearch_shared.ids import likeness
+from cuesearch_shared.tables import cells
 
 type Trial = tuple[str, float, float]  # context, stimulus, response
 

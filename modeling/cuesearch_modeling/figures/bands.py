@@ -10,8 +10,8 @@ from cuesearch_modeling.figures.drawing import Box, Drawing, column
 from cuesearch_modeling.figures.lettering import TITLE_SIZE, shortened, text_width
 from cuesearch_modeling.figures.plot import Plot, Scale, legend, rows
 from cuesearch_modeling.figures.style import INK, Palette, colours_of
-from cuesearch_modeling.text_direction import isolated
-from cuesearch_shared.headline import TrialLabel
+from cuesearch_modeling.figures.text_direction import isolated
+from cuesearch_shared.wire.headline import TrialLabel
 
 _ROOM_FOR_NAMES = 140
 

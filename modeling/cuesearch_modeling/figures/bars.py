@@ -9,7 +9,7 @@ from cuesearch_modeling.figures.drawing import Drawing, column
 from cuesearch_modeling.figures.lettering import LABEL_SIZE, TITLE_SIZE, shortened, text_width
 from cuesearch_modeling.figures.plot import Plot, Scale, Ticks, legend
 from cuesearch_modeling.figures.style import INK, ink_on
-from cuesearch_modeling.text_direction import isolated
+from cuesearch_modeling.figures.text_direction import isolated
 
 WIDTH, _HEIGHT = 660, 150
 _NARROWEST_BAR = 12

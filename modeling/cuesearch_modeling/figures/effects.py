@@ -10,7 +10,7 @@ from cuesearch_modeling.figures.drawing import Drawing, column
 from cuesearch_modeling.figures.lettering import TITLE_SIZE, shortened, text_width
 from cuesearch_modeling.figures.plot import PERCENT_TICKS, Plot, Scale, Ticks, legend
 from cuesearch_modeling.figures.style import INK
-from cuesearch_shared.classification import Estimate
+from cuesearch_shared.wire.classification import Estimate
 
 # Of Paul Tol's muted set. They stand for groups here, never for strategies.
 _COLOURS = ("#332288", "#cc6677", "#117733", "#999933", "#882255", "#44aa99")

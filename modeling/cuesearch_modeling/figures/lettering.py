@@ -4,7 +4,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from cuesearch_modeling.text_direction import isolated
+from cuesearch_modeling.figures.text_direction import isolated
 
 FONT = "Arial, Liberation Sans, Helvetica, sans-serif"
 LABEL_SIZE, TITLE_SIZE = 11, 12

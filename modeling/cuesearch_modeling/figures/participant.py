@@ -5,15 +5,15 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from cuesearch_modeling.data.measures import Transitions
 from cuesearch_modeling.data.participant import Participant
+from cuesearch_modeling.data.process_measures import Transitions
 from cuesearch_modeling.figures.drawing import Box, Drawing, column
 from cuesearch_modeling.figures.lettering import TITLE_SIZE, shortened, text_width
 from cuesearch_modeling.figures.plot import UNIT_TICKS, Plot, Scale, legend, rows
 from cuesearch_modeling.figures.style import GRID, INK, QUIET, Palette, colours_of, palette
-from cuesearch_shared.classification import DECISIVE, MIXTURE, SWITCHED, Classification, Estimate, Switch
-from cuesearch_shared.headline import sure_switch
-from cuesearch_shared.protocol import OPTIONS
+from cuesearch_shared.protocol.schema import OPTIONS
+from cuesearch_shared.wire.classification import DECISIVE, MIXTURE, SWITCHED, Classification, Estimate, Switch
+from cuesearch_shared.wire.headline import sure_switch
 
 LEAST_DRAWN = 0.25  # a strategy that never gets this probable has no line
 _LEAST_IN_BAND = 0.02

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.models.fit import NotApplicableError
 from cuesearch_modeling.results.trial_classes import class_probabilities, class_shares, mixture_for
-from cuesearch_shared.classification import Classification
 from cuesearch_shared.strategies import built_in
+from cuesearch_shared.wire.classification import Classification
 
 _ONE_REASON_MODELS = ("search-only", "stop:first")
 _ORDERS = ("validity", "discrimination", "weighted")  # those that the mixture can describe

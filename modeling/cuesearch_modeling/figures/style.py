@@ -6,10 +6,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from cuesearch_shared.classification import MIXTURE, NONE_OF_THESE, SWITCHED, UNDECIDED
-from cuesearch_shared.cues import Array
 from cuesearch_shared.strategies.built_in import with_own
+from cuesearch_shared.strategies.cue_arrays import Array
 from cuesearch_shared.strategies.strategy import Strategy
+from cuesearch_shared.wire.classification import MIXTURE, NONE_OF_THESE, SWITCHED, UNDECIDED
 
 type Palette = Mapping[str, str]  # the colour of each label, in the order of every legend and stack
 

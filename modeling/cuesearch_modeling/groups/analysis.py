@@ -11,10 +11,16 @@ import pandas as pd
 
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
-from cuesearch_modeling.groups.blocks import Key, NoHierarchyError, blocks_by_group, model_names, parts_of
 from cuesearch_modeling.groups.comparison import compare, difference
 from cuesearch_modeling.groups.fit import GroupFit, Method, Watch, unwatched
 from cuesearch_modeling.groups.hierarchy import fit_group, join
+from cuesearch_modeling.groups.model.components import (
+    Key,
+    NoHierarchyError,
+    blocks_by_group,
+    model_names,
+    parts_of,
+)
 from cuesearch_modeling.groups.shares import inseparable, people_shares
 from cuesearch_modeling.models.catalog import Options, family, fit_model, tidy_name
 from cuesearch_modeling.models.fit import NotApplicableError

@@ -13,14 +13,14 @@ from pathlib import Path
 import numpy as np
 import xarray as xr
 
-from cuesearch_modeling.groups.effects import EffectsFit
+from cuesearch_modeling.effects.model_effects import EffectsFit
 from cuesearch_modeling.groups.fit import CHAINS, Draws, GroupFit
-from cuesearch_modeling.groups.members import free_rates
-from cuesearch_modeling.groups.parameters import on_linear_scale, parameters, with_spreads
-from cuesearch_modeling.groups.probit import rate_at
+from cuesearch_modeling.groups.model.members import free_rates
+from cuesearch_modeling.groups.model.parameters import on_linear_scale, parameters, with_spreads
+from cuesearch_modeling.groups.model.probit import rate_at
 from cuesearch_shared.errors import CuesearchError
-from cuesearch_shared.folders import write_file
-from cuesearch_shared.notes import tell
+from cuesearch_shared.files.folders import write_file
+from cuesearch_shared.warnings import tell
 
 MAX_LOG_LIKELIHOODS = 160_000_000  # draws times trials, at 8 bytes each
 

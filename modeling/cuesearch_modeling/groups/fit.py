@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cuesearch_modeling.groups.members import Member
-from cuesearch_modeling.groups.parameters import parameters
+from cuesearch_modeling.groups.model.members import Member
+from cuesearch_modeling.groups.model.parameters import parameters
 from cuesearch_modeling.inference.posterior import Array, Marginal
 from cuesearch_modeling.inference.sampling import sampled
 

@@ -6,11 +6,11 @@ from functools import cache
 import numpy as np
 
 from cuesearch_modeling.groups.fit import CHAINS, Draws, GroupFit, LeaveOneOut, Method, centres_from
-from cuesearch_modeling.groups.members import Member, free_rates
-from cuesearch_modeling.groups.parameters import is_own_parameter, with_spreads
-from cuesearch_modeling.groups.people import people_draws
-from cuesearch_modeling.groups.probit import rate_at
-from cuesearch_modeling.groups.quadrature import MAX_RATES, integrate
+from cuesearch_modeling.groups.model.members import Member, free_rates
+from cuesearch_modeling.groups.model.parameters import is_own_parameter, with_spreads
+from cuesearch_modeling.groups.model.probit import rate_at
+from cuesearch_modeling.groups.quadrature.individuals import people_draws
+from cuesearch_modeling.groups.quadrature.posterior import MAX_RATES, integrate
 from cuesearch_modeling.inference.posterior import Array, Marginal
 
 MAX_EVIDENCE_ERROR = 0.01
@@ -24,7 +24,7 @@ def fit_group(
     if len(free_rates(members)) <= (MAX_RATES if method is Method.AUTO else 0):
         return by_quadrature(members)
     told(0.0)
-    from cuesearch_modeling.groups.sampled_fit import by_sampling
+    from cuesearch_modeling.groups.nuts.sampled_fit import by_sampling
 
     return by_sampling(members, seed, told)
 

@@ -13,7 +13,7 @@ from cuesearch_modeling.inference.likelihood import Updater
 from cuesearch_modeling.inference.posterior import Array
 from cuesearch_modeling.inference.sampling import SampledPosterior, sampled
 from cuesearch_modeling.models.toolbox import Mixture
-from cuesearch_shared.classification import Estimate
+from cuesearch_shared.wire.classification import Estimate
 
 _MAX_GRID_CLASSES = 4
 _FLOOR = 1e-15

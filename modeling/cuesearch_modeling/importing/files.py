@@ -4,12 +4,12 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cuesearch_shared.cells import Cells, raise_problems
 from cuesearch_shared.errors import CuesearchError, did_you_mean, listed, quoted
-from cuesearch_shared.missing_codes import MissingCodes, without_codes
-from cuesearch_shared.names import natural_order
-from cuesearch_shared.notes import tell
-from cuesearch_shared.table import NoHeaderError, read_table
+from cuesearch_shared.ids import natural_order
+from cuesearch_shared.tables.cells import Cells, raise_problems
+from cuesearch_shared.tables.missing_codes import MissingCodes, without_codes
+from cuesearch_shared.tables.table import NoHeaderError, read_table
+from cuesearch_shared.warnings import tell
 
 # Eye trackers give their text reports the ending .xls.
 _TABLE_ENDINGS = {".csv", ".tsv", ".tab", ".txt", ".dat", ".xls", ".xlsx"}

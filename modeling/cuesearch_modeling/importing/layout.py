@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cuesearch_modeling.importing.option_names import BY_LETTER, Naming, OptionNames
-from cuesearch_shared.cells import Cells, Row, word_key
-from cuesearch_shared.cue_table import read_cue_table
 from cuesearch_shared.errors import did_you_mean, listed, quoted
-from cuesearch_shared.notes import tell
-from cuesearch_shared.protocol import OPTIONS
-from cuesearch_shared.table import column_key, read_table
+from cuesearch_shared.loading.cue_tables.cue_table import read_cue_table
+from cuesearch_shared.protocol.schema import OPTIONS
+from cuesearch_shared.tables.cells import Cells, Row, word_key
+from cuesearch_shared.tables.table import column_key, read_table
+from cuesearch_shared.warnings import tell
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from cuesearch_shared.cells import word_key
 from cuesearch_shared.errors import CuesearchError, listed, quoted
-from cuesearch_shared.protocol import OPTIONS
+from cuesearch_shared.protocol.schema import OPTIONS
+from cuesearch_shared.tables.cells import word_key
 
 
 @dataclass(frozen=True)

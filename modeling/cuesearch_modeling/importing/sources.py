@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from cuesearch_modeling.importing.layout import Box
-from cuesearch_shared.cells import Cells, Row
 from cuesearch_shared.errors import InputError, Problem, quoted
-from cuesearch_shared.names import likeness
+from cuesearch_shared.ids import likeness
+from cuesearch_shared.tables.cells import Cells, Row
 
 _TRIALS_IN_A_NOTE = 20
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.polynomial import legendre
 
 from cuesearch_modeling.inference.posterior import INTERVAL, Array, Marginal, Rate
-from cuesearch_shared.classification import Estimate
+from cuesearch_shared.wire.classification import Estimate
 
 # A binomial posterior from n observations is about 1/√n wide on the arcsine scale, on which Gaussian nodes
 # are evenly spaced. With c·√n nodes an integral is off by about exp(-2c²), and the polynomial through the

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from cuesearch_shared.classification import Estimate
+from cuesearch_shared.wire.classification import Estimate
 
 type Array = NDArray[np.float64]
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from cuesearch_modeling.inference.axis import WHOLE, Axis, Window, axis, nodes_needed
 from cuesearch_modeling.inference.posterior import Array, JointPosterior, Marginal, Rate, relative_to
-from cuesearch_shared.classification import Estimate
+from cuesearch_shared.wire.classification import Estimate
 
 _SCOUT_NODES = 12
 _MOVES = 6

@@ -15,8 +15,8 @@ from cuesearch_modeling.models.stopping import StopMixed
 from cuesearch_modeling.models.toolbox import Errors, Mixture, Toolbox, ToolboxFit
 from cuesearch_modeling.models.tools import Tool
 from cuesearch_shared.errors import CuesearchError, did_you_mean, quoted
-from cuesearch_shared.strategies import search
 from cuesearch_shared.strategies.built_in import STRATEGIES
+from cuesearch_shared.strategies.rules import search
 from cuesearch_shared.strategies.strategy import Strategy
 from cuesearch_shared.strategies.strategy import tidy_name as tidy_name
 

@@ -7,8 +7,8 @@ from cuesearch_modeling.data.participant import Trial
 from cuesearch_modeling.inference.likelihood import Likelihood, Observation, Tensor, Updater
 from cuesearch_modeling.inference.posterior import JointPosterior, Posterior, Rate
 from cuesearch_modeling.inference.quadrature import GridPosterior
-from cuesearch_shared.classification import Estimate
 from cuesearch_shared.errors import CuesearchError
+from cuesearch_shared.wire.classification import Estimate
 
 
 class NotApplicableError(CuesearchError):

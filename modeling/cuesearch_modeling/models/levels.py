@@ -24,9 +24,9 @@ from cuesearch_modeling.inference.quadrature import Grid, GridPosterior, Quadrat
 from cuesearch_modeling.models.fit import Fit, GridFit, NotApplicableError
 from cuesearch_modeling.models.stopping import STOP_SLIP, ChoiceBySum, StopMixed
 from cuesearch_modeling.models.tools import require
-from cuesearch_shared.cues import Array, Places
-from cuesearch_shared.protocol import Stopping, Weights
-from cuesearch_shared.strategies.choose import BY_WEIGHTED_SUM
+from cuesearch_shared.protocol.schema import Stopping, Weights
+from cuesearch_shared.strategies.cue_arrays import Array, Places
+from cuesearch_shared.strategies.rules.choose import BY_WEIGHTED_SUM
 
 
 class Level:

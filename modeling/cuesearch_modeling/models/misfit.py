@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import chdtrc, rel_entr
 
-from cuesearch_shared.cues import Array, Places
+from cuesearch_shared.strategies.cue_arrays import Array, Places
 
 
 def predictive_p(by_rules: Array, by_model: Array, chosen: Places) -> float:

@@ -11,10 +11,10 @@ from cuesearch_modeling.inference.likelihood import Observation, Tensor
 from cuesearch_modeling.inference.posterior import Rate
 from cuesearch_modeling.models.fit import Model, NotApplicableError
 from cuesearch_modeling.models.tools import require
-from cuesearch_shared.cues import Array, Cues, best_among
-from cuesearch_shared.protocol import Item, Weights
-from cuesearch_shared.strategies.search import AT_RANDOM, BY_SCREEN, BY_VALIDITY, Order, is_offered
-from cuesearch_shared.strategies.view import click_numbers
+from cuesearch_shared.protocol.schema import Item, Weights
+from cuesearch_shared.strategies.board_states import click_numbers
+from cuesearch_shared.strategies.cue_arrays import Array, Cues, best_among
+from cuesearch_shared.strategies.rules.search import AT_RANDOM, BY_SCREEN, BY_VALIDITY, Order, is_offered
 
 ORDER_SLIP = Rate("order_slip")
 

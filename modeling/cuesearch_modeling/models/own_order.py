@@ -21,7 +21,7 @@ from cuesearch_modeling.inference.quadrature import Grid, GridPosterior, Quadrat
 from cuesearch_modeling.models.fit import Fit, NotApplicableError, accuracy, with_errors
 from cuesearch_modeling.models.order import ORDER_SLIP
 from cuesearch_modeling.models.tools import narrowing
-from cuesearch_shared.cues import Array, Places
+from cuesearch_shared.strategies.cue_arrays import Array, Places
 
 MAX_OWN_ORDER_CUES = 12
 _MAX_STEPS = 110_000  # enough for 8 cues even where no two beginnings are alike

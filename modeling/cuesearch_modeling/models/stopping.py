@@ -9,10 +9,10 @@ from cuesearch_modeling.inference.likelihood import Observation, Tensor
 from cuesearch_modeling.inference.posterior import Rate
 from cuesearch_modeling.models.fit import Model, accuracy, with_errors
 from cuesearch_modeling.models.tools import require
-from cuesearch_shared.protocol import Stopping
-from cuesearch_shared.strategies.choose import BY_WEIGHTED_SUM
+from cuesearch_shared.protocol.schema import Stopping
 from cuesearch_shared.strategies.decisions import Decisions
-from cuesearch_shared.strategies.one_reason import by_reason
+from cuesearch_shared.strategies.rules.choose import BY_WEIGHTED_SUM
+from cuesearch_shared.strategies.rules.lexicographic import by_reason
 
 STOP_SLIP = Rate("stop_slip", scale=0.5)
 

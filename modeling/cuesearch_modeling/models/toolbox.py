@@ -14,7 +14,7 @@ from cuesearch_modeling.inference.sampling import SampledPosterior, sampled
 from cuesearch_modeling.models.choices import ChoiceModel
 from cuesearch_modeling.models.fit import ModelFit, accuracy, with_errors
 from cuesearch_modeling.models.tools import Tool, ever_differ
-from cuesearch_shared.classification import Estimate
+from cuesearch_shared.wire.classification import Estimate
 
 
 class Errors(StrEnum):

@@ -7,12 +7,12 @@ import numpy as np
 
 from cuesearch_modeling.data.participant import Task, Trial
 from cuesearch_modeling.models.fit import NotApplicableError
-from cuesearch_shared.cues import Cues, Places
-from cuesearch_shared.protocol import Weights
-from cuesearch_shared.strategies.choose import BY_BEST_CUE, BY_WEIGHTED_SUM
-from cuesearch_shared.strategies.functions import NotAPairError
-from cuesearch_shared.strategies.rule import Rule, plain
-from cuesearch_shared.strategies.search import BY_BLEND, BY_DISCRIMINATION, BY_VALIDITY
+from cuesearch_shared.protocol.schema import Weights
+from cuesearch_shared.strategies.cue_arrays import Cues, Places
+from cuesearch_shared.strategies.rules.choose import BY_BEST_CUE, BY_WEIGHTED_SUM
+from cuesearch_shared.strategies.rules.rule import Rule, plain
+from cuesearch_shared.strategies.rules.search import BY_BLEND, BY_DISCRIMINATION, BY_VALIDITY
+from cuesearch_shared.strategies.rules.user_functions import NotAPairError
 from cuesearch_shared.strategies.strategy import Strategy
 
 type Tool = Strategy | str  # the name of a column

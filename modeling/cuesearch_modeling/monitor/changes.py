@@ -10,13 +10,13 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from cuesearch_modeling.monitor.accounts import account_of
-from cuesearch_modeling.monitor.alarms import alarms
-from cuesearch_modeling.monitor.cards import card_id
+from cuesearch_modeling.monitor.overview.accounts import account_of
+from cuesearch_modeling.monitor.overview.alarms import alarms
+from cuesearch_modeling.monitor.overview.cards import card_id
 from cuesearch_modeling.service.service import Booth, Service
-from cuesearch_shared.account import amount_in
 from cuesearch_shared.errors import CuesearchError
-from cuesearch_shared.records import AddNote, AddPayment, Change, DismissAlarm, TakeBack
+from cuesearch_shared.storage.account import amount_in
+from cuesearch_shared.storage.annotations import AddNote, AddPayment, Change, DismissAlarm, TakeBack
 
 
 class _Seen(Struct):

@@ -23,8 +23,8 @@ from starlette.routing import Route
 from cuesearch_modeling.monitor.child_process import in_background
 from cuesearch_modeling.service.service import Service
 from cuesearch_shared.errors import CuesearchError
-from cuesearch_shared.events import Kind
-from cuesearch_shared.withdrawals import DRAFTS_FOLDER
+from cuesearch_shared.session.events import Kind
+from cuesearch_shared.storage.withdrawals import DRAFTS_FOLDER
 
 # -P: a lab's own cuesearch.py in the working folder must not stand in for the package.
 _CUESEARCH = [sys.executable, "-P", "-m", "cuesearch"]

@@ -12,19 +12,19 @@ from msgspec import structs
 
 from cuesearch_modeling.data.participant import Participant, Task
 from cuesearch_modeling.figures.style import palette
-from cuesearch_modeling.monitor.board import board
-from cuesearch_modeling.monitor.cards import Card, Cards
-from cuesearch_modeling.monitor.certificate import Certificate
 from cuesearch_modeling.monitor.changes import change_routes
-from cuesearch_modeling.monitor.counts import counts, tallies
 from cuesearch_modeling.monitor.downloads import Download, download_routes, offered
-from cuesearch_modeling.monitor.findings import Findings, findings
-from cuesearch_modeling.monitor.moment import Moment
-from cuesearch_modeling.monitor.site import Site, picture_route, running_site
+from cuesearch_modeling.monitor.overview.cards import Card, Cards
+from cuesearch_modeling.monitor.overview.counts import counts, tallies
+from cuesearch_modeling.monitor.participant.board import board
+from cuesearch_modeling.monitor.participant.findings import Findings, findings
+from cuesearch_modeling.monitor.participant.moment import Moment
+from cuesearch_modeling.monitor.web.certificate import Certificate
+from cuesearch_modeling.monitor.web.site import Site, picture_route, running_site
 from cuesearch_modeling.service.service import Booth, Service
-from cuesearch_shared.lab_key import LabKey
-from cuesearch_shared.pictures import Picture
+from cuesearch_shared.protocol.pictures import Picture
 from cuesearch_shared.strategies.strategy import Strategy
+from cuesearch_shared.wire.lab_key import LabKey
 
 _TICK_SECONDS = 0.25
 # A page's findings take at most this share of the service's time, however long the session has grown.

@@ -16,19 +16,19 @@ from cuesearch_modeling.classify.classifier import trial_by_trial
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.figures.style import palette
-from cuesearch_modeling.monitor.board import board
-from cuesearch_modeling.monitor.cards import Card, stage, with_result
-from cuesearch_modeling.monitor.counts import tallies
-from cuesearch_modeling.monitor.findings import Findings, findings
-from cuesearch_modeling.monitor.moment import Moment
-from cuesearch_modeling.monitor.site import Site, json_response, picture_route, running_site
+from cuesearch_modeling.monitor.overview.cards import Card, stage, with_result
+from cuesearch_modeling.monitor.overview.counts import tallies
+from cuesearch_modeling.monitor.participant.board import board
+from cuesearch_modeling.monitor.participant.findings import Findings, findings
+from cuesearch_modeling.monitor.participant.moment import Moment
+from cuesearch_modeling.monitor.web.site import Site, json_response, picture_route, running_site
 from cuesearch_modeling.results.frames import Progress
-from cuesearch_modeling.service.copy import Standing
-from cuesearch_shared.classification import Classification
+from cuesearch_modeling.service.stored_session import Standing
 from cuesearch_shared.errors import quoted
-from cuesearch_shared.headline import trial_label
-from cuesearch_shared.pictures import Picture
-from cuesearch_shared.withdrawals import has_withdrawn
+from cuesearch_shared.protocol.pictures import Picture
+from cuesearch_shared.storage.withdrawals import has_withdrawn
+from cuesearch_shared.wire.classification import Classification
+from cuesearch_shared.wire.headline import trial_label
 
 _UNTIMED_SECONDS = 0.6  # for a step whose time the data do not give
 _LONGEST_SECONDS = 5.0

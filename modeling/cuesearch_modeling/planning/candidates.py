@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from cuesearch_shared import limits
-from cuesearch_shared.cells import Cells
-from cuesearch_shared.cue_table import CueTable, StatedCue
 from cuesearch_shared.errors import quoted
-from cuesearch_shared.protocol import OPTIONS, Item
-from cuesearch_shared.table import column_key, read_table
+from cuesearch_shared.loading.cue_tables.cue_table import CueTable, StatedCue
+from cuesearch_shared.protocol.schema import OPTIONS, Item
+from cuesearch_shared.tables.cells import Cells
+from cuesearch_shared.tables.table import column_key, read_table
 
 # Past these sizes the solver is slow, and a sample holds solutions enough.
 _ALL_OBJECT_SETS = 20_000

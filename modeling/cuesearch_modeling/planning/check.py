@@ -9,16 +9,26 @@ import pandas as pd
 
 from cuesearch_modeling.models.fit import NotApplicableError
 from cuesearch_modeling.planning.separation import gaps, predictions, rightly
-from cuesearch_shared.cue_table import CueTable, cue_statistics
-from cuesearch_shared.cues import Array, cue_set
 from cuesearch_shared.errors import quoted
-from cuesearch_shared.numerals import numeral
-from cuesearch_shared.protocol import Analysis, Block, Board, Cue, Item, Protocol, Reveal, Stopping, Weights
-from cuesearch_shared.standard_texts import left_standard, seems_translated
+from cuesearch_shared.loading.cue_tables.cue_table import CueTable, cue_statistics
+from cuesearch_shared.protocol.schema import (
+    Analysis,
+    Block,
+    Board,
+    Cue,
+    Item,
+    Protocol,
+    Reveal,
+    Stopping,
+    Weights,
+)
+from cuesearch_shared.protocol.standard_texts import left_standard, seems_translated
+from cuesearch_shared.protocol.texts import Texts
+from cuesearch_shared.strategies.board_states import View
 from cuesearch_shared.strategies.built_in import with_own
+from cuesearch_shared.strategies.cue_arrays import Array, cue_set
 from cuesearch_shared.strategies.strategy import Strategy
-from cuesearch_shared.strategies.view import View
-from cuesearch_shared.texts import Texts
+from cuesearch_shared.tables.numbers import numeral
 
 # With fewer trials between two strategies, a slip or two decides which one a person seems to follow.
 BARELY_TRIALS = 5

@@ -14,11 +14,11 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 from cuesearch_modeling.planning.candidates import Candidates
 from cuesearch_modeling.planning.quiet import compiled_code_silenced
 from cuesearch_modeling.planning.separation import gap, gaps, predictions, rightly
-from cuesearch_shared.cue_table import CueTable
-from cuesearch_shared.cues import Array, Cues, Mask
 from cuesearch_shared.errors import CuesearchError
-from cuesearch_shared.protocol import OPTIONS, Item, Weights, default_weights
+from cuesearch_shared.loading.cue_tables.cue_table import CueTable
+from cuesearch_shared.protocol.schema import OPTIONS, Item, Weights, default_weights
 from cuesearch_shared.strategies.built_in import with_own
+from cuesearch_shared.strategies.cue_arrays import Array, Cues, Mask
 from cuesearch_shared.strategies.strategy import Strategy
 
 # With more candidates, the solver's first pass takes far longer than the search that it saves.

@@ -7,10 +7,10 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 
-from cuesearch_shared.pay import Prospect, as_money, exact, money, pay_for
-from cuesearch_shared.protocol import Pay, Protocol, Reveal
-from cuesearch_shared.standard_texts import has_points
-from cuesearch_shared.texts import Texts
+from cuesearch_shared.protocol.schema import Pay, Protocol, Reveal
+from cuesearch_shared.protocol.standard_texts import has_points
+from cuesearch_shared.protocol.texts import Texts
+from cuesearch_shared.session.earnings import Prospect, as_money, exact, money, pay_for
 
 
 def earnings_table(protocol: Protocol, prospects: Mapping[str, Prospect]) -> pd.DataFrame:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from cuesearch_modeling.tidy import exactly
-from cuesearch_shared.protocol import Cue, Item
-from cuesearch_shared.table import column_key
+from cuesearch_modeling.csv_output import exactly
+from cuesearch_shared.protocol.schema import Cue, Item
+from cuesearch_shared.tables.table import column_key
 
 
 def items_frame(cues: Sequence[Cue], items: Sequence[Item]) -> pd.DataFrame:

@@ -7,11 +7,11 @@ from itertools import combinations
 import pandas as pd
 from msgspec.structs import asdict, replace
 
-from cuesearch_shared.askings import askings
-from cuesearch_shared.design import Factor, Ordering
 from cuesearch_shared.errors import quoted
-from cuesearch_shared.protocol import Block, Protocol, cells_of
-from cuesearch_shared.texts import Texts
+from cuesearch_shared.protocol.design import Factor, Ordering
+from cuesearch_shared.protocol.question_schedule import askings
+from cuesearch_shared.protocol.schema import Block, Protocol, cells_of
+from cuesearch_shared.protocol.texts import Texts
 
 _ORDERINGS = {
     Ordering.FIXED: "as written",

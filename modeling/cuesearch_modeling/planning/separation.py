@@ -8,10 +8,10 @@ import numpy as np
 from cuesearch_modeling.data.participant import Task
 from cuesearch_modeling.models.fit import NotApplicableError
 from cuesearch_modeling.models.tools import require_strategy
-from cuesearch_shared.cues import Array, Cues
 from cuesearch_shared.errors import CuesearchError, did_you_mean, quoted
-from cuesearch_shared.protocol import OPTIONS, Item
+from cuesearch_shared.protocol.schema import OPTIONS, Item
 from cuesearch_shared.strategies.built_in import with_own
+from cuesearch_shared.strategies.cue_arrays import Array, Cues
 from cuesearch_shared.strategies.strategy import Strategy, tidy_name
 
 

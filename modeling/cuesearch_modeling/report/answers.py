@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 
 from cuesearch_modeling.data.participant import Participant, protocol_name
 from cuesearch_modeling.data.study import Study
-from cuesearch_modeling.groups.blocks import blocks_by_group, model_names
-from cuesearch_modeling.groups.design import Design, designs_of
-from cuesearch_modeling.groups.effects import Effects, analyse_effects
+from cuesearch_modeling.effects.design import Design, designs_of
+from cuesearch_modeling.effects.formula import Question
+from cuesearch_modeling.effects.measures import Measures, measures_by_level
+from cuesearch_modeling.effects.model_effects import Effects, analyse_effects
 from cuesearch_modeling.groups.fit import Watch
-from cuesearch_modeling.groups.formula import Question
+from cuesearch_modeling.groups.model.components import blocks_by_group, model_names
 from cuesearch_modeling.models.catalog import Options
 from cuesearch_modeling.report.parts import LeftOut, in_quotes, passes
+from cuesearch_modeling.report.prose.readings import Reading, from_measures, from_model
 from cuesearch_modeling.report.question import (
     CONDITIONS,
     Request,
@@ -21,8 +23,6 @@ from cuesearch_modeling.report.question import (
     usual_model,
     with_design,
 )
-from cuesearch_modeling.report.readings import Reading, from_measures, from_model
-from cuesearch_modeling.results.measures import Measures, measures_by_level
 from cuesearch_shared.errors import CuesearchError, listed, quoted
 
 OF_THE_DESIGN = "Effects of the design"

@@ -15,17 +15,17 @@ from cuesearch_modeling.data.participant import Participant, protocol_name
 from cuesearch_modeling.data.session_notes import SessionNote, session_notes
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.figures.pdf import as_pdf
+from cuesearch_modeling.figures.text_direction import HtmlIsolator
 from cuesearch_modeling.groups.fit import Watch, unwatched
 from cuesearch_modeling.models.catalog import Options
 from cuesearch_modeling.report.answers import questions
-from cuesearch_modeling.report.methods import REFERENCES
+from cuesearch_modeling.report.outline import sections_of
 from cuesearch_modeling.report.parts import FIGURE_NAME, Figure, LeftOut, counted, listed
 from cuesearch_modeling.report.question import Request
-from cuesearch_modeling.report.sections import sections_of
-from cuesearch_modeling.text_direction import HtmlIsolator
+from cuesearch_modeling.report.sections.methods import REFERENCES
 from cuesearch_shared.errors import CuesearchError
-from cuesearch_shared.events import Kind
-from cuesearch_shared.folders import write_file
+from cuesearch_shared.files.folders import write_file
+from cuesearch_shared.session.events import Kind
 
 type FigureFormat = Literal["svg", "pdf"]
 _FORMATS = ("svg", "pdf")

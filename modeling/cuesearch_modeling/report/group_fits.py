@@ -8,10 +8,10 @@ from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.groups.analysis import GroupAnalysis, analyse_groups
 from cuesearch_modeling.groups.fit import Watch
-from cuesearch_modeling.report.people import Results
 from cuesearch_modeling.report.question import Request, any_forced, have_clicks
-from cuesearch_shared.events import Kind
-from cuesearch_shared.headline import sure_switch
+from cuesearch_modeling.report.sections.people import Results
+from cuesearch_shared.session.events import Kind
+from cuesearch_shared.wire.headline import sure_switch
 
 STOPPING = ("stop:first", "stop:all", "stop:mixed")
 # None has more than two rates a person, so all are integrated and none is sampled.

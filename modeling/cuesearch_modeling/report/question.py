@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from cuesearch_modeling.data.participant import Participant
-from cuesearch_modeling.data.variables import designed
-from cuesearch_modeling.groups.formula import Question
-from cuesearch_shared.protocol import Stopping
+from cuesearch_modeling.data.variables.lookup import designed
+from cuesearch_modeling.effects.formula import Question
+from cuesearch_shared.protocol.schema import Stopping
 
 CONDITIONS = Question(between=("condition",))
 

@@ -8,8 +8,8 @@ import pandas as pd
 from msgspec.structs import asdict
 
 from cuesearch_modeling.classify.classifier import trial_by_trial
-from cuesearch_modeling.data.measures import mean_payne_index
 from cuesearch_modeling.data.participant import Participant
+from cuesearch_modeling.data.process_measures import mean_payne_index
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.results.classified import classified
 from cuesearch_modeling.results.frames import (
@@ -21,7 +21,9 @@ from cuesearch_modeling.results.frames import (
     weights_note,
     who,
 )
-from cuesearch_shared.classification import (
+from cuesearch_shared.strategies.built_in import verdict_words
+from cuesearch_shared.strategies.strategy import column_of
+from cuesearch_shared.wire.classification import (
     CANNOT_TELL,
     MIXTURE,
     SWITCHED,
@@ -29,8 +31,6 @@ from cuesearch_shared.classification import (
     Answer,
     Classification,
 )
-from cuesearch_shared.strategies.built_in import verdict_words
-from cuesearch_shared.strategies.strategy import column_of
 
 _LAST = ("flags", "flag_details", "notes", "weights", "condition", "kind", "protocol", "excluded")
 

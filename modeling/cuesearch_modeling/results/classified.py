@@ -12,8 +12,8 @@ from cuesearch_modeling.classify.classifier import Classifier
 from cuesearch_modeling.data.participant import Participant, Task, Trial
 from cuesearch_modeling.results.frames import Progress
 from cuesearch_modeling.results.trial_classes import class_shares, untold_rates
-from cuesearch_modeling.results.untold import without_untold_shares
-from cuesearch_shared.classification import Classification, Surprise
+from cuesearch_modeling.results.unidentified import without_untold_shares
+from cuesearch_shared.wire.classification import Classification, Surprise
 
 TRIALS_WORTH_WORKERS = 10_000  # starting them takes a second or two
 

@@ -21,9 +21,9 @@ from cuesearch_modeling.models.fit import GridFit, NotApplicableError
 from cuesearch_modeling.models.order import rankings, weights_in_use
 from cuesearch_modeling.models.tools import narrowing, prediction, require_strategy
 from cuesearch_modeling.results.frames import Progress, Row, frame_of, weights_note
-from cuesearch_shared.cues import Array, Cues, best_among
-from cuesearch_shared.protocol import OPTIONS, Stopping
+from cuesearch_shared.protocol.schema import OPTIONS, Stopping
 from cuesearch_shared.strategies.built_in import STRATEGIES, WEIGHTED_ADDITIVE
+from cuesearch_shared.strategies.cue_arrays import Array, Cues, best_among
 
 MEASURES = ("accuracy", "choice", "search", "stop")
 _AHEAD = tuple(f"{measure}_ahead" for measure in MEASURES[1:])

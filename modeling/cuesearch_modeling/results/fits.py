@@ -29,9 +29,9 @@ from cuesearch_modeling.results.frames import (
     with_level_columns,
     without_level_columns,
 )
-from cuesearch_modeling.results.untold import dividing, untold_parameters, without_untold_shares
+from cuesearch_modeling.results.unidentified import dividing, untold_parameters, without_untold_shares
 from cuesearch_shared.errors import CuesearchError
-from cuesearch_shared.protocol import Stopping
+from cuesearch_shared.protocol.schema import Stopping
 
 _LAST = ("cannot_tell", "trials", "weights", "condition", "kind", "protocol", "excluded")
 _PREDICTIVE_DRAWS = 400

@@ -8,9 +8,9 @@ import pandas as pd
 
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
-from cuesearch_shared.classification import Estimate
-from cuesearch_shared.names import likeness
-from cuesearch_shared.table import column_key
+from cuesearch_shared.ids import likeness
+from cuesearch_shared.tables.table import column_key
+from cuesearch_shared.wire.classification import Estimate
 
 LEVELS = "levels of the row"  # a key of a `Row`, which stands for a column for each factor
 _ABOUT = ("condition", "kind", "protocol")

@@ -8,18 +8,18 @@ from pathlib import Path
 
 import pandas as pd
 
-from cuesearch_modeling.data.log_folder import read_log_folder
+from cuesearch_modeling.data.logs.log_folder import read_log_folder
 from cuesearch_modeling.data.study import files_of
-from cuesearch_shared.account import Account, PayStatus, amount_in
 from cuesearch_shared.errors import CuesearchError, listed, quoted
-from cuesearch_shared.events import Kind
-from cuesearch_shared.log import SHORT_ID, Owner, logs_among
-from cuesearch_shared.names import id_notes, natural_order
-from cuesearch_shared.pay import payment
-from cuesearch_shared.protocol import Pay, Protocol
-from cuesearch_shared.records import Remarks, read_remarks
-from cuesearch_shared.session import Session
-from cuesearch_shared.versions import SessionVersions, Version
+from cuesearch_shared.ids import id_notes, natural_order
+from cuesearch_shared.protocol.schema import Pay, Protocol
+from cuesearch_shared.session.earnings import payment
+from cuesearch_shared.session.events import Kind
+from cuesearch_shared.session.session_state import Session
+from cuesearch_shared.storage.account import Account, PayStatus, amount_in
+from cuesearch_shared.storage.annotations import Remarks, read_remarks
+from cuesearch_shared.storage.log import SHORT_ID, Owner, logs_among
+from cuesearch_shared.storage.versions import SessionVersions, Version
 
 _COLUMNS = [
     "participant",

@@ -18,10 +18,10 @@ from cuesearch_modeling.models.fit import GridFit, Model, NotApplicableError, wi
 from cuesearch_modeling.models.order import WeightedOrder
 from cuesearch_modeling.models.stopping import StopMixed
 from cuesearch_modeling.results.frames import Progress, Row, frame_of, weights_note, who
-from cuesearch_modeling.results.untold import dividing, without_untold_shares
-from cuesearch_shared.cues import Array
+from cuesearch_modeling.results.unidentified import dividing, without_untold_shares
 from cuesearch_shared.errors import CuesearchError
-from cuesearch_shared.protocol import Stopping
+from cuesearch_shared.protocol.schema import Stopping
+from cuesearch_shared.strategies.cue_arrays import Array
 
 CLASSES = ("ttb", "weighted", "wadd")
 # For each model: whether it sees the clicks, and whether one reason decides every trial.

@@ -17,11 +17,11 @@ from msgspec import Struct
 
 import cuesearch_modeling
 import cuesearch_shared
-from cuesearch_modeling.service.copy import Copy
-from cuesearch_shared.headline import TrialLabel
-from cuesearch_shared.log import CACHE_FOLDER
-from cuesearch_shared.strategies.own import Own
-from cuesearch_shared.withdrawals import has_withdrawn
+from cuesearch_modeling.service.stored_session import Copy
+from cuesearch_shared.storage.log import CACHE_FOLDER
+from cuesearch_shared.storage.withdrawals import has_withdrawn
+from cuesearch_shared.strategies.user_strategies import Own
+from cuesearch_shared.wire.headline import TrialLabel
 
 _DIGEST_BYTES = hashlib.sha256().digest_size
 

@@ -8,15 +8,17 @@ import zmq
 from msgspec.structs import replace
 from zmq.utils import z85
 
-from cuesearch_modeling.service.analyst import Analyst
-from cuesearch_modeling.service.clerk import Clerk
-from cuesearch_modeling.service.copy import Copy
+from cuesearch_modeling.service.classifier_worker import Analyst
+from cuesearch_modeling.service.request_handler import Clerk
 from cuesearch_modeling.service.store import Store
-from cuesearch_shared import events, limits, wire
+from cuesearch_modeling.service.stored_session import Copy
+from cuesearch_shared import limits
 from cuesearch_shared.errors import CuesearchError
-from cuesearch_shared.lab_key import LabKey
-from cuesearch_shared.locks import Lock
-from cuesearch_shared.strategies.own import Own
+from cuesearch_shared.files.locks import Lock
+from cuesearch_shared.session import events
+from cuesearch_shared.strategies.user_strategies import Own
+from cuesearch_shared.wire import messages
+from cuesearch_shared.wire.lab_key import LabKey
 
 _NEWS = "inproc://news"
 _BLINDED = "the service is blinded"
@@ -116,26 +118,30 @@ class Receiver:
     def _receive(self) -> None:
         identity, *frames = self._router.recv_multipart()
         try:
-            request = wire.unpack_request(b"".join(frames))
-        except wire.WireError as error:
-            self._send(identity, wire.Refused(session=wire.UNKNOWN_SESSION, reason=str(error), final=True))
+            request = messages.unpack_request(b"".join(frames))
+        except messages.WireError as error:
+            self._send(
+                identity, messages.Refused(session=messages.UNKNOWN_SESSION, reason=str(error), final=True)
+            )
             return
         reply = self._clerk.handle(request, time.monotonic())
-        self._send(identity, replace(reply, blind=self._blind) if isinstance(reply, wire.Stored) else reply)
+        self._send(
+            identity, replace(reply, blind=self._blind) if isinstance(reply, messages.Stored) else reply
+        )
         copy = self._store.copies.get(request.session)
-        if copy is None or not isinstance(request, wire.Deliver):
+        if copy is None or not isinstance(request, messages.Deliver):
             return
-        if not isinstance(reply, wire.Stored):
+        if not isinstance(reply, messages.Stored):
             self.analyst.notice(copy)
         elif reply.move is None:
             self._serve_booth(identity, request, copy)
         elif not reply.may_go_on:
             # A booth that knows nothing of moves prints this.
-            self._send(identity, wire.CannotClassify(session=request.session, reason=_MOVED))
+            self._send(identity, messages.CannotClassify(session=request.session, reason=_MOVED))
         elif late := copy.late.get(events.decode(reply.move).number):
             self._serve_booth(identity, request, late.copy)
 
-    def _serve_booth(self, identity: bytes, request: wire.Deliver, copy: Copy) -> None:
+    def _serve_booth(self, identity: bytes, request: messages.Deliver, copy: Copy) -> None:
         """Have the copy that a booth is delivering classified, and send the booth the results."""
         booth = self._booths.get(request.session)
         if booth is None or booth.identity != identity or booth.copy is not copy or not request.lines:
@@ -152,14 +158,14 @@ class Receiver:
         session, results = copy.session.started.session, self.analyst.results(copy)
         # A blinded experimenter works at the booths too. Only steering needs the result there.
         if self._blind and not copy.session.protocol.steering.needs_classification:
-            self._send(booth.identity, wire.CannotClassify(session=session, reason=_BLINDED))
+            self._send(booth.identity, messages.CannotClassify(session=session, reason=_BLINDED))
             return
         for frame in results.frames[booth.sent : booth.sent + _RESULTS_AT_ONCE]:
             self._router.send_multipart([booth.identity, frame])
             booth.sent += 1
         if results.failure:
             reason = _BLINDED if self._blind else results.failure  # which may name a model
-            self._send(booth.identity, wire.CannotClassify(session=session, reason=reason))
+            self._send(booth.identity, messages.CannotClassify(session=session, reason=reason))
 
-    def _send(self, identity: bytes, reply: wire.Reply) -> None:
-        self._router.send_multipart([identity, wire.pack(reply)])
+    def _send(self, identity: bytes, reply: messages.Reply) -> None:
+        self._router.send_multipart([identity, messages.pack(reply)])

@@ -11,19 +11,19 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
-from cuesearch_modeling.service.analyst import Results
-from cuesearch_modeling.service.copy import Copy, Standing
+from cuesearch_modeling.service.classifier_worker import Results
 from cuesearch_modeling.service.receiver import Receiver
 from cuesearch_modeling.service.store import Store
-from cuesearch_shared.classification import Classification
+from cuesearch_modeling.service.stored_session import Copy, Standing
 from cuesearch_shared.errors import CuesearchError, quoted
-from cuesearch_shared.events import Ending
-from cuesearch_shared.lab_key import LabKey
-from cuesearch_shared.locks import locked
-from cuesearch_shared.names import likeness
-from cuesearch_shared.records import Change, Remarks
-from cuesearch_shared.session import Session
-from cuesearch_shared.strategies.own import Own
+from cuesearch_shared.files.locks import locked
+from cuesearch_shared.ids import likeness
+from cuesearch_shared.session.events import Ending
+from cuesearch_shared.session.session_state import Session
+from cuesearch_shared.storage.annotations import Change, Remarks
+from cuesearch_shared.strategies.user_strategies import Own
+from cuesearch_shared.wire.classification import Classification
+from cuesearch_shared.wire.lab_key import LabKey
 
 _LIVE_LAG = 5  # trials by which the verdict of a booth at work may trail
 

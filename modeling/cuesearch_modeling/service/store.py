@@ -7,17 +7,20 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from cuesearch_modeling.service.annotation_store import Ledger
 from cuesearch_modeling.service.arrivals import Arrivals
-from cuesearch_modeling.service.copy import SILENT_SECONDS, Copy, Late, size_of
-from cuesearch_modeling.service.ledger import Ledger
-from cuesearch_shared import disk, events, limits, log
-from cuesearch_shared.contents import not_downloaded, placeholder_for, stands_for
+from cuesearch_modeling.service.stored_session import SILENT_SECONDS, Copy, Late, size_of
+from cuesearch_shared import limits
 from cuesearch_shared.errors import EventError, InputError, StorageError, quoted
-from cuesearch_shared.events import Kind
-from cuesearch_shared.log import SERVICE_SUFFIX
-from cuesearch_shared.moves import LATE_FOLDER, late_path
-from cuesearch_shared.picks import VERSIONS_FOLDER, Pick, read_picks, version_copies_among, write_pick
-from cuesearch_shared.withdrawals import (
+from cuesearch_shared.files import atomic
+from cuesearch_shared.files.folder_contents import not_downloaded, placeholder_for, stands_for
+from cuesearch_shared.session import events
+from cuesearch_shared.session.events import Kind
+from cuesearch_shared.storage import log
+from cuesearch_shared.storage.log import SERVICE_SUFFIX
+from cuesearch_shared.storage.picks import VERSIONS_FOLDER, Pick, read_picks, version_copies_among, write_pick
+from cuesearch_shared.storage.transfers import LATE_FOLDER, late_path
+from cuesearch_shared.storage.withdrawals import (
     DRAFTS_FOLDER,
     WITHDRAWN_FOLDER,
     has_withdrawn,
@@ -249,7 +252,7 @@ class Store:
             except InputError:
                 log.keep_damaged(path)
                 with log.storing(path):
-                    disk.delete_file(path)
+                    atomic.delete_file(path)
 
     def _hold(self, copy: Copy) -> None:
         for move in copy.session.moves:

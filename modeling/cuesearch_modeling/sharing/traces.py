@@ -9,12 +9,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cuesearch_modeling.data.table_files import DESCRIPTION_FILE, exported_name, without_session
-from cuesearch_shared import limits, log
+from cuesearch_modeling.data.tables.files import DESCRIPTION_FILE, exported_name, without_session
+from cuesearch_shared import limits
 from cuesearch_shared.errors import InputError
-from cuesearch_shared.names import as_printed, likeness
-from cuesearch_shared.notes import gathered_notes
-from cuesearch_shared.table import NoHeaderError, read_table
+from cuesearch_shared.ids import as_printed, likeness
+from cuesearch_shared.storage import log
+from cuesearch_shared.tables.table import NoHeaderError, read_table
+from cuesearch_shared.warnings import gathered_notes
 
 _START_BYTES = 4096
 _LOG_START = re.compile(rb'\W*\{[^\n]*"type"\s*:\s*"session_started"')

@@ -5,7 +5,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from cuesearch_modeling.data import live_strategies
+from cuesearch_modeling.data.logs import live_strategies
 from cuesearch_modeling.sharing.traces import (
     Traces,
     find_traces,
@@ -13,14 +13,15 @@ from cuesearch_modeling.sharing.traces import (
     may_be_log,
     names_session,
 )
-from cuesearch_shared import disk, log
-from cuesearch_shared.contents import contents_of, placeholder_for
 from cuesearch_shared.errors import CuesearchError, quoted
-from cuesearch_shared.locks import LOCKS_FOLDER
-from cuesearch_shared.moves import home_folder
-from cuesearch_shared.picks import VERSIONS_FOLDER
-from cuesearch_shared.records import RECORDS_FOLDER, read_records, records_among
-from cuesearch_shared.withdrawals import (
+from cuesearch_shared.files import atomic
+from cuesearch_shared.files.folder_contents import contents_of, placeholder_for
+from cuesearch_shared.files.locks import LOCKS_FOLDER
+from cuesearch_shared.storage import log
+from cuesearch_shared.storage.annotations import RECORDS_FOLDER, read_records, records_among
+from cuesearch_shared.storage.picks import VERSIONS_FOLDER
+from cuesearch_shared.storage.transfers import home_folder
+from cuesearch_shared.storage.withdrawals import (
     DRAFTS_FOLDER,
     WITHDRAWN_FOLDER,
     marker_name,
@@ -170,7 +171,7 @@ def _delete(copies: Copies) -> dict[Path, str | None]:
     for path in [*copies.beside, *copies.logs]:
         try:
             for each in (path.resolve(), path, placeholder_for(path)):  # the first, where it is a link
-                disk.delete_file(each)
+                atomic.delete_file(each)
         except OSError as error:
             failures[path] = error.strerror
     for draft in copies.drafts:

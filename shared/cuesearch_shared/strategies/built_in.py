@@ -6,10 +6,10 @@ Okabe and Ito's set for colour-blind readers, and the others stay apart from tho
 
 from collections.abc import Iterable
 
-from cuesearch_shared.classification import NONE_OF_THESE
-from cuesearch_shared.strategies import choose, cutoffs, scans, search, stop
+from cuesearch_shared.protocol.texts import VERDICT_WORDS
+from cuesearch_shared.strategies.rules import choose, cutoffs, scans, search, stop
 from cuesearch_shared.strategies.strategy import Strategy
-from cuesearch_shared.texts import VERDICT_WORDS
+from cuesearch_shared.wire.classification import NONE_OF_THESE
 
 # Whoever opens more than they meant to may well weigh it, and a few cues can be combined in any way.
 _FIRST_REASON = {choose.BY_FIRST_CUE: 3.0, choose.BY_BEST_CUE: 1.0, choose.BY_WEIGHTED_SUM: 1.0}

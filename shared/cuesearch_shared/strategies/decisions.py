@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuesearch_shared.cues import Mask, Places
-from cuesearch_shared.protocol import Stopping
-from cuesearch_shared.strategies.view import Personal, View
+from cuesearch_shared.protocol.schema import Stopping
+from cuesearch_shared.strategies.board_states import Personal, View
+from cuesearch_shared.strategies.cue_arrays import Mask, Places
 
 
 class Decisions(NamedTuple):

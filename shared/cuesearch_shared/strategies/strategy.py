@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from cuesearch_shared.errors import CuesearchError
-from cuesearch_shared.strategies.choose import BY_A_COIN
-from cuesearch_shared.strategies.functions import Function, as_choice, as_search, as_stop
-from cuesearch_shared.strategies.rule import Choice, Rule, Rules, Search, Stop, each_of, plain
-from cuesearch_shared.strategies.scans import BY_CUE, Scan
-from cuesearch_shared.strategies.search import BY_HABIT, BY_SCREEN, BY_VALIDITY
-from cuesearch_shared.strategies.stop import AT_FIRST_DIFFERENCE, NEVER
-from cuesearch_shared.table import column_key
+from cuesearch_shared.strategies.rules.choose import BY_A_COIN
+from cuesearch_shared.strategies.rules.rule import Choice, Rule, Rules, Search, Stop, each_of, plain
+from cuesearch_shared.strategies.rules.scans import BY_CUE, Scan
+from cuesearch_shared.strategies.rules.search import BY_HABIT, BY_SCREEN, BY_VALIDITY
+from cuesearch_shared.strategies.rules.stop import AT_FIRST_DIFFERENCE, NEVER
+from cuesearch_shared.strategies.rules.user_functions import Function, as_choice, as_search, as_stop
+from cuesearch_shared.tables.table import column_key
 
 _KINDS = {"search": Search, "stop": Stop, "choose": Choice}
 

@@ -1,0 +1,121 @@
+"""`classify`, `fit` and `correspondence`: each participant's results, offline."""
+
+from enum import StrEnum
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from cuesearch.cli import options as shared
+from cuesearch.cli.options import ANALYSE, Format
+from cuesearch.cli.terminal.output import progress, show
+from cuesearch_modeling.data.read_options import ReadOptions
+from cuesearch_shared.errors import CuesearchError
+
+app = typer.Typer()
+
+
+class FitResult(StrEnum):
+    MODELS = "models"
+    TRIALS = "trials"
+    RANKS = "ranks"
+    SENSITIVITY = "sensitivity"
+
+
+@app.command(rich_help_panel=ANALYSE)
+def classify(
+    data: shared.DataArgument,
+    reading: ReadOptions,
+    by: shared.ByOption = None,
+    strategies: shared.StrategiesOption = None,
+    output: shared.FormatOption = Format.TABLE,
+) -> None:
+    """Each participant's final classification."""
+    from cuesearch.cli.terminal.readable import readable_classifications
+    from cuesearch_modeling.data.study import load_study
+    from cuesearch_modeling.results.classifications import classification_frame
+    from cuesearch_shared.strategies.user_strategies import own_strategies
+
+    study = load_study(data, reading)
+    study = study.classified_with(own_strategies(strategies)).by(by or ())
+    frame = classification_frame(study, partial(progress, description="Classifying"))
+    show(frame if output is Format.CSV else readable_classifications(frame), output)
+
+
+@app.command(rich_help_panel=ANALYSE)
+def fit(
+    data: shared.DataArgument,
+    reading: ReadOptions,
+    models: shared.ModelsOption,
+    by: shared.ByOption = None,
+    gamma: shared.GammaOption = None,
+    errors: shared.ErrorsOption = "shared",
+    share_prior: Annotated[
+        str, typer.Option(help="The Dirichlet prior on a toolbox's shares: one number, or one a tool (1,4).")
+    ] = "1",
+    strategies: shared.StrategiesOption = None,
+    check: Annotated[bool, typer.Option("--check", help="Add posterior predictive checks.")] = False,
+    result: Annotated[
+        FitResult,
+        typer.Option(
+            "--show",
+            case_sensitive=False,
+            help="The models; each trial's latent class; an own order's cue ranks; or the prior's influence.",
+        ),
+    ] = FitResult.MODELS,
+    output: shared.FormatOption = Format.TABLE,
+) -> None:
+    """Posteriors and model comparison for each participant."""
+    from cuesearch.cli.terminal.readable import readable_fits
+    from cuesearch_modeling.data.study import load_study
+    from cuesearch_modeling.models.catalog import Options, tidy_name
+    from cuesearch_modeling.models.toolbox import Errors
+    from cuesearch_modeling.results import fits
+    from cuesearch_modeling.results.trial_classes import trial_classes_frame
+    from cuesearch_shared.strategies.user_strategies import own_strategies
+
+    if share_prior.strip().startswith("0,"):
+        raise CuesearchError("In --share-prior a comma separates the tools. Write a half as 0.5.")
+    try:
+        prior = tuple(map(float, share_prior.split(",")))
+    except ValueError:
+        raise CuesearchError("--share-prior takes numbers with commas between them, such as 1,4.") from None
+    options = Options(gamma, Errors(errors), prior, own_strategies(strategies).strategies)
+    study = load_study(data, reading)
+    study, fitting = study.by(by or ()), partial(progress, description="Fitting")
+    if result in (FitResult.TRIALS, FitResult.RANKS) and len(models) > 1:
+        raise CuesearchError(f"--show {result} takes one model.")
+    match result:
+        case FitResult.MODELS:
+            frame = fits.fit_frame(study, models, options, check=check, progress=fitting)
+            frame = frame if output is Format.CSV else readable_fits(frame)
+        case FitResult.TRIALS:
+            frame = trial_classes_frame(study, tidy_name(models[0]), gamma, fitting)
+        case FitResult.RANKS:
+            frame = fits.cue_ranks_frame(study, models[0], options)
+        case FitResult.SENSITIVITY:
+            frame = fits.sensitivity_frame(study, models, options, fitting)
+    show(frame, output)
+
+
+@app.command(rich_help_panel=ANALYSE)
+def correspondence(
+    data: shared.DataArgument,
+    reading: Annotated[ReadOptions, shared.Without(("blocks_of",))],
+    gamma: shared.GammaOption = None,
+    by_participant: Annotated[bool, typer.Option("--by-participant", help="A row for each person.")] = False,
+    output: shared.FormatOption = Format.TABLE,
+) -> None:
+    """How well each model matches choices, last cues and search depths."""
+    from cuesearch_modeling.data.study import load_study
+    from cuesearch_modeling.models.catalog import Options
+    from cuesearch_modeling.results.correspondence import correspondence_frame
+
+    study = load_study(data, reading)
+    fitting = partial(progress, description="Fitting")
+    show(
+        correspondence_frame(
+            study, gamma=Options(gamma).gamma, by_participant=by_participant, progress=fitting
+        ),
+        output,
+    )

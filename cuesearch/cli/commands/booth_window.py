@@ -1,0 +1,32 @@
+"""`booth`: the window from which an assistant runs a day of sessions."""
+
+from typing import Annotated
+
+import typer
+
+from cuesearch.cli import options
+from cuesearch.cli.commands.booth import BoothName, Out, booth_at_terminal, service_at
+from cuesearch_shared.wire.messages import DEFAULT_SERVICE
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel=options.RUN)
+def booth(
+    protocol: options.ProtocolArgument,
+    service: options.ServiceOption = DEFAULT_SERVICE,
+    key: options.KeyOption = None,
+    name: BoothName = None,
+    out: Out = options.BOOTH_FOLDER,
+    windowed: Annotated[bool, typer.Option("--windowed", help="Do not fill the screen.")] = False,
+    pilot: Annotated[bool, typer.Option("--pilot", help="Offer each session as a trial run.")] = False,
+    strategies: options.StrategiesOption = None,
+) -> None:
+    """A window that stays up all day, to start, resume and pay sessions. Shift+Esc returns to it."""
+    from cuesearch_experiment.display.booth_day import run_day
+    from cuesearch_shared.loading.protocol_folder import load_protocol
+    from cuesearch_shared.strategies.user_strategies import own_strategies
+
+    protocols = load_protocol(protocol, own=own_strategies(strategies).strategies)
+    with booth_at_terminal(out, service_at(service, key), name) as here:
+        run_day(here, protocols, pilot=pilot, windowed=windowed)

@@ -1,0 +1,146 @@
+"""`demo`: a whole lab in one process."""
+
+import itertools
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from cuesearch.cli.options import RUN, Format
+from cuesearch.cli.terminal import desktop
+from cuesearch.cli.terminal.output import say, show
+from cuesearch_shared.errors import CuesearchError
+
+if TYPE_CHECKING:
+    from cuesearch_experiment.recording.booth import Booth
+    from cuesearch_modeling.service.service import Service
+
+app = typer.Typer()
+
+_SIMULATED = {
+    "german-cities": ("ttb", "wadd", "ttb-d", "ttb+wadd", "guess", "ttb-then-wadd"),
+    "apartments": ("eba", "satisficing"),
+}
+_PACE_SECONDS, _HEADLESS_PACE_SECONDS = 1.5, 0.05
+
+
+@app.command(rich_help_panel=RUN)
+def demo(
+    headless: Annotated[bool, typer.Option("--headless", help="Simulated booths only, no window.")] = False,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the demo's logs.")] = Path(
+        "cuesearch-demo"
+    ),
+    protocol: Annotated[
+        Literal["german-cities", "apartments"], typer.Option(case_sensitive=False, help="Your own task.")
+    ] = "german-cities",
+) -> None:
+    """Service, monitor, simulated booths, and a window for you."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    from cuesearch.cli.commands.booth import booth_at_terminal
+    from cuesearch.cli.terminal.live_table import watch
+    from cuesearch_experiment.network.connection import Service
+    from cuesearch_experiment.recording.open_session import run_simulated
+    from cuesearch_modeling.monitor.live import running_monitor
+    from cuesearch_modeling.service.service import State, running_service
+    from cuesearch_shared.loading.protocol_folder import load_protocol
+
+    cast = [(load_protocol(name), strategy) for name, its in _SIMULATED.items() for strategy in its]
+    with_window = desktop.has_display() and not headless
+    with (
+        running_service(out / "service") as service,
+        running_monitor(service) as monitor,
+        booth_at_terminal(out / "booth", Service(f"127.0.0.1:{service.port}")) as booth,
+        ThreadPoolExecutor(len(cast), "simulated") as pool,
+    ):
+        say(f"The monitor is at {monitor.url()}")
+        if with_window and desktop.is_attended():
+            desktop.open_in_browser(monitor.single_use_url())
+        unused = _unused_ids(service, booth.folder)
+        yours, simulated = unused("you"), {unused("sim"): part for part in cast}
+        ours = {yours, *simulated}
+        quiet = replace(booth, say=lambda _: None, show=lambda _: None)
+        pace = _PACE_SECONDS if with_window else _HEADLESS_PACE_SECONDS
+        running = [
+            pool.submit(run_simulated, quiet, protocols, name, strategy, seed=seed, pace_seconds=pace)
+            for seed, (name, (protocols, strategy)) in enumerate(simulated.items(), start=1)
+        ]
+
+        def finished() -> bool:
+            states = [each.state for each in service.booths() if each.session.started.participant in ours]
+            return all(each.done() for each in running) and State.BEHIND not in states
+
+        try:
+            if not with_window:
+                watch(service, until=finished)
+            else:
+                _play(booth, protocol, yours)
+                if desktop.is_attended() and not booth.stop.is_set():
+                    say("The monitor stays open. Ctrl+C ends the demo.")
+                    watch(service, until=booth.stop.is_set)
+        finally:
+            booth.stop.set()
+        while not finished():
+            service.check()
+            time.sleep(0.05)
+        for each in running:
+            each.result()
+        _show_results(service, ours)
+    say(f"The logs are in {out}. Give that folder to `cuesearch replay` or `cuesearch report`.")
+
+
+def _unused_ids(service: "Service", folder: Path) -> Callable[[str], str]:
+    """An earlier demo's sessions stay as they are, so the numbering goes on from them."""
+    from cuesearch_experiment.recording.enrolment import sessions_in
+    from cuesearch_shared.storage.withdrawals import has_withdrawn
+
+    taken = {started.participant for _, started in sessions_in(folder)}
+    taken |= {booth.session.started.participant for booth in service.booths()}
+
+    def unused(stem: str) -> str:
+        names = (f"{stem}-{number}" for number in itertools.count(1))
+        taken.add(name := next(n for n in names if n not in taken and not has_withdrawn(folder, n)))
+        return name
+
+    return unused
+
+
+def _play(booth: "Booth", protocol: str, participant: str) -> None:
+    from cuesearch_experiment.recording.open_session import run_in_window
+    from cuesearch_shared.loading.protocol_folder import load_protocol
+
+    say(f"In the window you are {participant}, marked as a pilot. Play as long as you like; Shift+Esc stops.")
+    try:
+        run_in_window(
+            replace(booth, say=lambda _: None),
+            load_protocol(protocol),
+            participant,
+            pilot=True,
+            windowed=True,
+        )
+    except CuesearchError as error:
+        raise CuesearchError(f"{error}\n`cuesearch demo --headless` needs no window.") from error
+
+
+def _show_results(service: "Service", participants: set[str]) -> None:
+    import pandas as pd
+
+    from cuesearch_shared.ids import natural_order
+    from cuesearch_shared.wire.headline import headline, sure_switch
+
+    rows, notes = [], []
+    for booth in sorted(service.booths(), key=lambda booth: natural_order(booth.session.started.participant)):
+        started, result = booth.session.started, booth.results.latest
+        if result and started.participant in participants:
+            told = headline(result.strategy, sure_switch(result))
+            who = (started.participant, started.protocol.name, started.simulated_as)
+            rows.append((*who, result.trials, str(told), told.probability))
+            notes += [f"{started.participant}: {words}" for words in result.flags.values()]
+    frame = pd.DataFrame(
+        rows, columns=["ID", "task", "simulated as", "trials", "classified as", "probability"]
+    )
+    frame.attrs["notes"] = notes
+    show(frame, Format.TABLE, title="Final classifications")

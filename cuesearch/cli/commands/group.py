@@ -1,0 +1,187 @@
+"""`group`: hierarchical fits of each condition's group, and effects."""
+
+import math
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from cuesearch.cli import options as shared
+from cuesearch.cli.options import ANALYSE, Format
+from cuesearch.cli.terminal.output import say, show
+from cuesearch_modeling.data.read_options import ReadOptions
+from cuesearch_shared.errors import CuesearchError
+from cuesearch_shared.wire.classification import CANNOT_TELL
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from cuesearch_modeling.effects.model_effects import Effects
+    from cuesearch_modeling.groups.analysis import GroupAnalysis
+
+app = typer.Typer()
+
+
+class GroupResult(StrEnum):
+    MODELS = "models"
+    DIFFERENCES = "differences"
+    SHARES = "shares"
+    EFFECTS = "effects"
+    LEVELS = "levels"
+
+
+_TITLES = {
+    GroupResult.MODELS: "Models, with the group's centre for each parameter",
+    GroupResult.DIFFERENCES: "Differences between conditions",
+    GroupResult.SHARES: "Share of the people who follow each model",
+    GroupResult.EFFECTS: "Effects, on the probit scale unless another is named",
+    GroupResult.LEVELS: "The median person's rates at each level",
+}
+_OF_GROUPS = [GroupResult.MODELS, GroupResult.DIFFERENCES, GroupResult.SHARES]
+_OF_EFFECTS = [GroupResult.EFFECTS, GroupResult.LEVELS]
+_ESTIMATES = {
+    GroupResult.DIFFERENCES: "difference",
+    GroupResult.SHARES: "share",
+    GroupResult.EFFECTS: "effect",
+    GroupResult.LEVELS: "rate",
+}
+_EMPTY = {
+    GroupResult.DIFFERENCES: "A difference needs two conditions in which a parameter was estimated.",
+    GroupResult.SHARES: "Shares of people need at least two models that explain the same data.",
+    GroupResult.EFFECTS: "No model has a rate that could change.",
+    GroupResult.LEVELS: "No model has a rate that could change.",
+}
+
+
+@app.command(rich_help_panel=ANALYSE)
+def group(
+    data: shared.DataArgument,
+    reading: ReadOptions,
+    models: shared.ModelsOption,
+    within: shared.WithinOption = None,
+    between: shared.BetweenOption = None,
+    covariate: shared.CovariateOption = None,
+    formula: shared.FormulaOption = None,
+    gamma: shared.GammaOption = None,
+    errors: shared.ErrorsOption = "shared",
+    strategies: shared.StrategiesOption = None,
+    method: Annotated[
+        Literal["auto", "pymc"],
+        typer.Option(help="auto: quadrature for up to two rates a person, and PyMC for more."),
+    ] = "auto",
+    seed: Annotated[int, typer.Option(min=0, help="For whatever is sampled.")] = 0,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE.nc", dir_okay=False, help="Save ArviZ data as netCDF.")
+    ] = None,
+    result: Annotated[
+        GroupResult | None,
+        typer.Option(
+            "--show",
+            case_sensitive=False,
+            help="The models, differences between conditions, or shares of people. With a factor, a "
+            "covariate or a formula: their effects, or the rates at their levels.",
+            show_default="all that apply, or the first as CSV",
+        ),
+    ] = None,
+    output: shared.FormatOption = Format.TABLE,
+) -> None:
+    """Compare models in each condition's group, or find the effects of factors and covariates.
+
+    It takes the models of fit, and clicks:search-and-stop and clicks:search-only.
+    """
+    from cuesearch_modeling.data.study import load_study
+    from cuesearch_modeling.effects.formula import Question
+    from cuesearch_modeling.effects.model_effects import analyse_effects
+    from cuesearch_modeling.groups.analysis import analyse_groups
+    from cuesearch_modeling.groups.fit import Method
+    from cuesearch_modeling.groups.progress import progress_bar
+    from cuesearch_modeling.models.catalog import Options
+    from cuesearch_modeling.models.toolbox import Errors
+    from cuesearch_shared.strategies.user_strategies import own_strategies
+
+    if out and (out.suffix.lower() != ".nc" or not out.parent.is_dir()):
+        raise CuesearchError(f"--out takes a file that ends in .nc, in a folder that exists, and not {out}.")
+    question = Question(tuple(within or ()), tuple(between or ()), tuple(covariate or ()), formula or "")
+    offered = _OF_EFFECTS if question else _OF_GROUPS
+    if result and result not in offered:
+        needs = "takes none of" if question else "needs one of"
+        raise CuesearchError(f"--show {result} {needs} --within, --between, --covariate and --formula.")
+    options = Options(gamma, Errors(errors), strategies=own_strategies(strategies).strategies)
+    study = load_study(data, reading)
+    with progress_bar() as watch:
+        analysis = (
+            analyse_effects(study, models, question, options, seed=seed, watch=watch)
+            if question
+            else analyse_groups(study, models, options, method=Method(method), seed=seed, watch=watch)
+        )
+    if not analysis.fits and _frame(analysis, offered[-1], required=False).empty:
+        raise CuesearchError("\n".join(["No model could be fitted.", *analysis.notes]))
+    if output is Format.CSV:
+        show(_frame(analysis, result or offered[0], required=True), output)
+    else:
+        _show_readable(
+            {
+                each: _frame(analysis, each, required=bool(result))
+                for each in ([result] if result else offered)
+            }
+        )
+    if out:
+        analysis.save(out)
+        say(f"Saved {out}.")
+    if any(fit.problem for fit in analysis.fits.values()):
+        fewer = "fewer rates or terms" if question else "fewer rates"
+        raise CuesearchError(f"Not every fit converged. Try another --seed, {fewer}, or --gamma.")
+
+
+def _frame(analysis: "GroupAnalysis | Effects", result: GroupResult, *, required: bool) -> "pd.DataFrame":
+    frame: pd.DataFrame = getattr(analysis, "table" if result is GroupResult.MODELS else result)
+    if required and frame.empty:
+        raise CuesearchError("\n".join([_EMPTY[result], *analysis.notes]))
+    return frame
+
+
+def _show_readable(frames: dict[GroupResult, "pd.DataFrame"]) -> None:
+    for result, frame in frames.items():
+        if not frame.empty:
+            short = _short(result, frame)
+            short.attrs = {}
+            show(short, Format.TABLE, title=_TITLES[result])
+    for note in dict.fromkeys(note for frame in frames.values() for note in frame.attrs["notes"]):
+        say(f"Note: {note}")
+    say("Note: Posterior means with 95% intervals. --format csv gives every column.")
+
+
+def _short(result: GroupResult, frame: "pd.DataFrame") -> "pd.DataFrame":
+    if result is GroupResult.MODELS:
+        compared = frame.filter(regex="^(condition|model|people|log_evidence|probability|elpd_.*)$")
+        return compared.dropna(axis=1, how="all").assign(parameters=frame.apply(_parameters, axis=1))
+    estimate = _ESTIMATES[result]
+    columns = [*frame.columns[: list(frame).index(estimate) + 1]]
+    if result is GroupResult.EFFECTS:
+        columns.insert(-1, "minus")
+        if set(frame["scale"]) != {"probit"}:
+            columns.insert(-1, "scale")
+    if result in (GroupResult.EFFECTS, GroupResult.DIFFERENCES):
+        columns.append("probability_above_0")
+    return frame[columns].assign(**{estimate: frame.apply(_interval, axis=1, args=(estimate,))})
+
+
+def _parameters(row: "pd.Series[Any]") -> str:
+    known = row.dropna()
+    if "problem" in known:
+        return str(known["problem"]).partition(":")[0]
+    names = [str(name) for name in known.index if f"{name}_low" in known and not str(name).endswith("_sigma")]
+    lines = [f"{name} {_interval(row, name)}" for name in names]
+    lines += [f"{name} {CANNOT_TELL}" for name in known.get("cannot_tell", "").split(";") if name]
+    if "r_hat" in known:
+        lines.append(
+            f"(R-hat {row['r_hat']:.3f}, ESS {row['ess']:.0f}, {row['divergences']:.0f} divergences)"
+        )
+    return "\n".join(lines)
+
+
+def _interval(row: "pd.Series[Any]", name: str) -> str:
+    if math.isnan(row[name]):
+        return "did not converge" if isinstance(row.get("problem"), str) else CANNOT_TELL
+    return f"{row[name]:.2f} [{row[f'{name}_low']:.2f}, {row[f'{name}_high']:.2f}]"

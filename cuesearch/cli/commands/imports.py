@@ -1,0 +1,274 @@
+"""`import mouselabweb` and `import table`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from cuesearch.cli.options import MissingOption
+from cuesearch.cli.terminal.output import say
+from cuesearch_shared.errors import CuesearchError, quoted
+from cuesearch_shared.warnings import gathered_notes
+
+if TYPE_CHECKING:
+    from cuesearch_modeling.importing.files import DataFiles
+    from cuesearch_modeling.importing.output.study_folder import Imported
+
+app = typer.Typer()
+
+
+def _column(holds: str, default: str | bool = True) -> Any:
+    return typer.Option(metavar="COLUMN", help=holds, show_default=default, rich_help_panel="Columns")
+
+
+Files = Annotated[list[Path], typer.Argument(metavar="DATA", help="Files, or folders of them.")]
+Cues = Annotated[Path, typer.Option(metavar="FILE", help="The table of cues.")]
+Out = Annotated[Path, typer.Option(metavar="DIR", help="A new folder, for trials.csv and cues.csv.")]
+Items = Annotated[Path | None, typer.Option(metavar="FILE", help="A table of each item's values.")]
+OptionNames = Annotated[
+    list[str] | None,
+    typer.Option("--options", metavar="NAMES", help="What the file calls A, B and so on: left,right."),
+]
+Recoded = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="CUE", help="A cue that the data show in another form than the items, as stars for 3."
+    ),
+]
+Unit = Literal["ms", "s"] | None
+Participant = Annotated[str, _column("The participant's ID.")]
+Choice = Annotated[str, _column("The option that was chosen.")]
+Item = Annotated[str, _column("The item's name.")]
+Condition = Annotated[str | None, _column("The participant's group.")]
+Order = Annotated[str | None, _column("The options' order on the screen, such as B-A.")]
+Keep = Annotated[list[str] | None, _column("Another column to carry over. Repeat it for several.")]
+Drop = Annotated[list[str] | None, _column("A column to ignore. Repeat it for several.")]
+Rename = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="OLD=NEW", help="Carry a column over under another name.", rich_help_panel="Columns"
+    ),
+]
+_BOXES = "A table with each box's option and cue."
+_LONGER = "Keep only openings longer than this many milliseconds."
+
+
+@app.command()
+def mouselabweb(
+    files: Files,
+    boxes: Annotated[Path, typer.Option(metavar="FILE", help=_BOXES)],
+    cues: Cues,
+    out: Out,
+    items: Items = None,
+    option_names: OptionNames = None,
+    threshold: Annotated[float, typer.Option(min=0, metavar="MS", help=_LONGER)] = 100,
+    timeouts: Annotated[
+        bool, typer.Option("--timeouts", help="Keep a search that has no choice, as a trial that timed out.")
+    ] = False,
+    recoded: Recoded = None,
+    missing: MissingOption = None,
+    participant: Participant = "subject",
+    choice: Choice = "choice",
+    item: Item = "expname",
+    condition: Condition = None,
+    order: Order = None,
+    keep: Keep = None,
+    rename: Rename = None,
+    drop: Drop = None,
+) -> None:
+    """Make a trials table from the raw files of MouselabWEB 1 or 2."""
+    from cuesearch_modeling.importing.layout import Layout
+    from cuesearch_modeling.importing.mouselabweb.reader import READ_COLUMNS, read_downloads, read_pages
+    from cuesearch_modeling.importing.mouselabweb.screen import read_screens
+    from cuesearch_modeling.importing.output.study_folder import (
+        ImportOptions,
+        refuse_used_folder,
+        write_study,
+    )
+
+    refuse_used_folder(out)
+    data = _data_files(files, [boxes, cues, items], drop, rename, missing)
+    options = ImportOptions(
+        items=items,
+        participant=_key(participant),
+        choice=_key(choice),
+        item=_key(item),
+        condition=_key(condition),
+        order=_key(order),
+        keep=_keys(keep),
+        renamed=list(data.renamed.values()),
+        recoded=_keys(recoded),
+        longer_than_ms=threshold,
+        real=data.missing.real,
+    )
+    with _notes_last():
+        layout = Layout(cues, boxes, option_names or [])
+        tables = read_downloads(data, [options.participant, options.choice], options.coded_columns)
+        pages = read_pages(
+            tables,
+            layout,
+            data.missing,
+            participant=options.participant,
+            choice=options.choice,
+            timeouts=timeouts,
+        )
+        read_screens(pages, layout, option_order=not order)
+        _say_written(write_study(pages, layout, options, READ_COLUMNS, out), out)
+
+
+@app.command()
+def table(
+    files: Files,
+    cues: Cues,
+    out: Out,
+    boxes: Annotated[Path | None, typer.Option(metavar="FILE", help=_BOXES)] = None,
+    items: Items = None,
+    option_names: OptionNames = None,
+    unit: Annotated[Unit, typer.Option(case_sensitive=False, help="The unit of the file's times.")] = None,
+    response_unit: Annotated[
+        Unit, typer.Option(case_sensitive=False, help="The unit of the time to the choice, if it differs.")
+    ] = None,
+    merge: Annotated[
+        bool, typer.Option("--merge", help="Make one opening of a run of rows on one box, such as fixations.")
+    ] = False,
+    threshold: Annotated[float | None, typer.Option(min=0, metavar="MS", help=_LONGER)] = None,
+    timeouts: Annotated[
+        bool,
+        typer.Option("--timeouts", help="Keep even a trial with no opening and no choice, as a timeout."),
+    ] = False,
+    recoded: Recoded = None,
+    missing: MissingOption = None,
+    participant: Participant = "participant",
+    trial: Annotated[list[str] | None, _column("The trial. Repeat it for block and trial.", "trial")] = None,
+    choice: Choice = "choice",
+    box: Annotated[str | None, _column("The box that was opened, with --boxes.", "box")] = None,
+    option: Annotated[str | None, _column("Without --boxes: the option that was opened.", "option")] = None,
+    cue: Annotated[str | None, _column("Without --boxes: the cue that was opened.", "cue")] = None,
+    value: Annotated[str | None, _column("The value that the box showed.")] = None,
+    start: Annotated[str | None, _column("When the opening began. It sets their order.")] = None,
+    end: Annotated[str | None, _column("When it ended.")] = None,
+    duration: Annotated[str | None, _column("How long it lasted.")] = None,
+    response_time: Annotated[str | None, _column("The time to the choice.")] = None,
+    item: Item = "item",
+    condition: Condition = None,
+    order: Order = None,
+    keep: Keep = None,
+    rename: Rename = None,
+    drop: Drop = None,
+) -> None:
+    """Make a trials table from any table with a row for each opening."""
+    from cuesearch_modeling.importing.layout import Layout
+    from cuesearch_modeling.importing.long_table.reader import Columns, read_long_tables
+    from cuesearch_modeling.importing.output.study_folder import (
+        ImportOptions,
+        refuse_used_folder,
+        write_study,
+    )
+
+    mistakes = [
+        (box and not boxes, "--box needs --boxes, a table with each box's option and cue."),
+        (boxes and (option or cue), "Give either --boxes, or --option and --cue."),
+        (end and (duration or not start), "Give --end with --start, or --duration in its place."),
+        (
+            (end or duration or (response_time and not response_unit)) and not unit,
+            "Add --unit ms or --unit s, for the file's times.",
+        ),
+        (
+            threshold is not None and not (end or duration),
+            "--threshold needs --duration, or --start and --end.",
+        ),
+    ]
+    for is_made, message in mistakes:
+        if is_made:
+            raise CuesearchError(message)
+    refuse_used_folder(out)
+    columns = Columns(
+        participant=_key(participant),
+        trial=_keys(trial or ["trial"]),
+        choice=_key(choice),
+        item=_key(item),
+        box=_key(box or "box") if boxes else "",
+        option=_key(option),
+        cue="" if boxes else _key(cue or "cue"),
+        value=_key(value),
+        start=_key(start),
+        end=_key(end),
+        duration=_key(duration),
+        response_time=_key(response_time),
+        unit=unit or "s",
+        response_unit=response_unit or "",
+    )
+    data = _data_files(files, [boxes, cues, items], drop, rename, missing)
+    options = ImportOptions(
+        items=items,
+        participant=_key(participant),
+        choice=_key(choice),
+        item=_key(item),
+        condition=_key(condition),
+        order=_key(order),
+        keep=_keys(keep),
+        renamed=list(data.renamed.values()),
+        recoded=_keys(recoded),
+        longer_than_ms=threshold,
+        real=data.missing.real,
+    )
+    with _notes_last():
+        layout = Layout(cues, boxes, option_names or [])
+        tables = data.read(columns.required, coded=[*options.coded_columns, *columns.coded])
+        columns = columns.with_defaults(tables)
+        options = replace(options, real=columns.with_new_names(options.real))
+        trials = read_long_tables(tables, layout, columns, data.missing, merge=merge, timeouts=timeouts)
+        _say_written(write_study(trials, layout, options, columns.used, out), out)
+
+
+def _data_files(
+    paths: list[Path],
+    other_tables: list[Path | None],
+    drop: list[str] | None,
+    rename: list[str] | None,
+    missing: list[str] | None,
+) -> "DataFiles":
+    from cuesearch_modeling.importing.files import DataFiles
+    from cuesearch_shared.tables.missing_codes import MissingCodes
+
+    renamed = {}
+    for typed in rename or []:
+        old, _, new = map(_key, typed.rpartition("="))
+        if not old or not new:
+            raise CuesearchError(f"--rename takes OLD=NEW, such as condition=pace, and not {quoted(typed)}.")
+        renamed[old] = new
+    return DataFiles(
+        paths=paths,
+        other_tables=[path for path in other_tables if path],
+        dropped=_keys(drop),
+        renamed=renamed,
+        missing=MissingCodes.parse(missing or []),
+    )
+
+
+def _key(column: str | None) -> str:
+    from cuesearch_shared.tables.table import column_key
+
+    return column_key(column or "")
+
+
+def _keys(columns: list[str] | None) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(_key, columns or [])))
+
+
+@contextmanager
+def _notes_last() -> Iterator[None]:
+    with gathered_notes() as notes:
+        yield
+    for note in notes:
+        say(f"Note: {note}")
+
+
+def _say_written(done: "Imported", out: Path) -> None:
+    say(
+        f"Wrote {out / 'trials.csv'}. Participants: {done.participants:,}, trials: {done.trials:,}, "
+        f"openings: {done.openings:,}."
+    )

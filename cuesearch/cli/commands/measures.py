@@ -1,0 +1,90 @@
+"""`measures`: what people did, by level."""
+
+from enum import StrEnum
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from cuesearch.cli import options as shared
+from cuesearch.cli.options import ANALYSE, Format
+from cuesearch.cli.terminal.output import progress, say, show
+from cuesearch_modeling.data.read_options import ReadOptions
+from cuesearch_shared.errors import CuesearchError
+
+app = typer.Typer()
+
+
+class MeasuresResult(StrEnum):
+    EFFECTS = "effects"
+    LEVELS = "levels"
+    PEOPLE = "people"
+
+
+_TITLES = {
+    MeasuresResult.LEVELS: "Means over people",
+    MeasuresResult.EFFECTS: "Differences from the reference level, and slopes per standard deviation",
+    MeasuresResult.PEOPLE: "Each person's means",
+}
+
+
+@app.command(rich_help_panel=ANALYSE)
+def measures(
+    data: shared.DataArgument,
+    reading: ReadOptions,
+    within: shared.WithinOption = None,
+    between: shared.BetweenOption = None,
+    covariate: shared.CovariateOption = None,
+    measure: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="Such as depth, accuracy, used_take_the_best, used, openings, or a column of numbers.",
+            show_default="all",
+        ),
+    ] = None,
+    strategies: shared.StrategiesOption = None,
+    result: Annotated[
+        MeasuresResult | None,
+        typer.Option(
+            "--show",
+            case_sensitive=False,
+            help="Differences and slopes; the mean at each level; or each person's.",
+            show_default="levels and effects, or the effects as CSV",
+        ),
+    ] = None,
+    output: shared.FormatOption = Format.TABLE,
+) -> None:
+    """What people did at each level: strategy shares, search, time, accuracy and earnings.
+
+    Repeat an option to cross factors. With none, it compares the protocol's factors or the conditions.
+    """
+    from cuesearch.cli.terminal.readable import readable_measures
+    from cuesearch_modeling.data.study import load_study
+    from cuesearch_modeling.effects.measures import measures_by_level
+    from cuesearch_shared.strategies.user_strategies import own_strategies
+
+    study = load_study(data, reading).classified_with(own_strategies(strategies))
+    classifying = partial(progress, description="Classifying")
+    found = measures_by_level(study, within or (), between or (), covariate or (), measure or (), classifying)
+    if result is MeasuresResult.EFFECTS and found.effects.empty:
+        advice = "There is no effect to show. Name a factor with --within or --between, or a --covariate."
+        raise CuesearchError("\n".join([advice, *found.notes]))
+    frames = {
+        MeasuresResult.LEVELS: found.levels,
+        MeasuresResult.EFFECTS: found.effects,
+        MeasuresResult.PEOPLE: found.people,
+    }
+    usual = [MeasuresResult.LEVELS]
+    if not found.effects.empty:
+        usual.append(MeasuresResult.EFFECTS)
+    if output is Format.CSV:
+        show(frames[result or usual[-1]], output)
+        return
+    rare = [] if measure else found.rare_shares
+    for each in [result] if result else usual:
+        show(readable_measures(frames[each], rare), output, title=_TITLES[each])
+    hidden = "Strategies used on under 5% of trials are not shown. " if rare else ""
+    closing = "Intervals are 95%, and no p is corrected for the number of tests. "
+    for note in [*found.notes, f"{closing}{hidden}--format csv gives everything."]:
+        say(f"Note: {note}")

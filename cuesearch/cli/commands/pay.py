@@ -1,0 +1,49 @@
+"""`pay`: what each session has earned."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cuesearch.cli import options
+from cuesearch.cli.options import Format
+from cuesearch.cli.terminal.output import show
+from cuesearch_shared.errors import CuesearchError
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel=options.RUN)
+def pay(
+    data: Annotated[
+        Path, typer.Argument(metavar="DATA", help="A session log, or a folder of logs.")
+    ] = options.DATA_FOLDER,
+    protocol: Annotated[
+        str | None,
+        typer.Option(
+            "--protocol",
+            metavar="PROTOCOL",
+            help="Price the logs that have no pay section by that of this protocol.",
+        ),
+    ] = None,
+    strategies: options.StrategiesOption = None,
+    output: options.FormatOption = Format.TABLE,
+) -> None:
+    """What each session has earned, what has been paid, and what is owed."""
+    from cuesearch_modeling.results.payments import payments_frame
+    from cuesearch_shared.loading.protocol_folder import load_protocol
+    from cuesearch_shared.strategies.user_strategies import own_strategies
+
+    priced = None
+    if protocol is not None:
+        priced = load_protocol(protocol, own=own_strategies(strategies).strategies)[0]
+        if priced.pay is None:
+            raise CuesearchError(f"The protocol {protocol} has no section [pay].")
+    frame = payments_frame(data, priced)
+    if output is Format.TABLE:
+        balance = ["paid_total", "owed", *["overpaid"] * bool(frame["overpaid"].any())]
+        session = ["participant", "kind", "ending", "started_utc", "points"]
+        frame = frame[[*session, "pay", *balance, "currency", "paid"]]
+        frame["paid"] = frame["paid"].map({1: "yes", 0: "no"})
+        frame["started_utc"] = frame["started_utc"].str[:16].str.replace("T", " ")
+    show(frame, output)

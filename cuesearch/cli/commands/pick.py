@@ -1,0 +1,83 @@
+"""`pick`: which version of a session counts, where its logs disagree."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cuesearch.cli import options
+from cuesearch.cli.options import Format
+from cuesearch.cli.terminal.output import say, show
+from cuesearch_shared.errors import CuesearchError, quoted
+
+if TYPE_CHECKING:
+    from cuesearch_shared.storage.versions import SessionVersions
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel=options.RUN)
+def pick(
+    data: Annotated[
+        Path, typer.Argument(metavar="DATA", help="A folder that holds the booths' and the service's logs.")
+    ] = options.DATA_FOLDER,
+    use: Annotated[
+        str | None, typer.Option(metavar="VERSION", help="Make this version count. Nothing is deleted.")
+    ] = None,
+) -> None:
+    """List the sessions whose logs disagree, or say which version of one counts."""
+    from cuesearch_modeling.data.logs.log_folder import read_log_folder
+    from cuesearch_modeling.data.logs.picking import record_pick
+    from cuesearch_modeling.data.study import files_of
+
+    if not data.is_dir():
+        raise CuesearchError(f"{data} is not a folder. Name the folder that holds the session logs.")
+    notes: list[str] = []
+    folder, files = files_of(data, notes)
+    sessions = read_log_folder(folder, files, notes).sessions
+    disputed = [each for each in sessions if len(each.versions) > 1 or each.counted is None]
+    if use is None:
+        _list_versions(folder, disputed, len(sessions))
+        for note in notes:
+            say(f"Note: {note}")
+        return
+    code = use.strip().lower()
+    matches = [(each, version) for each in disputed for version in each.versions if version.code == code]
+    if len(matches) != 1:
+        raise CuesearchError(
+            f"{quoted(use)} names no single version under {data}. Run this command without --use, and copy "
+            "one from the list. A version gets a new name when its log grows."
+        )
+    session, chosen = matches[0]
+    folders = record_pick(files, session, chosen)
+    say(f"For {quoted(session.participant)}, version {code} counts ({chosen.summary}). This is recorded in:")
+    for each in folders:
+        say(f"  {each}")
+    say(
+        "Nothing was deleted. Booths and the service pass it on through the booth window or `cuesearch send`."
+    )
+
+
+def _list_versions(folder: Path, disputed: list["SessionVersions"], sessions: int) -> None:
+    import pandas as pd
+
+    from cuesearch_shared.ids import natural_order
+
+    if not disputed:
+        say(f"No logs under {folder} disagree, so there is nothing to pick. Sessions: {sessions}.")
+        return
+    rows = [
+        {
+            "participant": each.participant,
+            "version": version.code,
+            "booth": version.session.booth,
+            "trials": f"{len(version.session.trials)} of {version.session.planned_trials}",
+            "ending": version.session.ended.ending.value if version.session.ended else "none",
+            "counts": "undecided" if each.counted is None else "yes" if version is each.counted else "no",
+            "log": version.path.relative_to(folder).as_posix(),
+        }
+        for each in sorted(disputed, key=lambda each: (natural_order(each.participant), each.session_id))
+        for version in each.versions
+    ]
+    show(pd.DataFrame(rows), Format.TABLE)
+    say("To make a version count, run this command again with --use VERSION.")

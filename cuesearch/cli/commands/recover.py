@@ -1,0 +1,175 @@
+"""`recover`: how well a protocol tells simulated participants apart, or how often it finds an effect."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from cuesearch.cli.options import PREPARE, Format, FormatOption, ProtocolArgument
+from cuesearch.cli.population import EffectOption, EffectSpreadOption, ShareOption, SpreadOption
+from cuesearch.cli.terminal.output import progress, say, show
+from cuesearch_shared.errors import CuesearchError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from cuesearch.studies.recovery import Recovery
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel=PREPARE)
+def recover(
+    protocol: ProtocolArgument,
+    strategies: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--strategy", help="Whom to simulate; repeat it.", show_default="those that suit the board"
+        ),
+    ] = None,
+    people: Annotated[
+        list[int] | None,
+        typer.Option(
+            metavar="N",
+            help="How many of each strategy. With --effect: in the whole study; repeat it.",
+            show_default="20; with --effect 20, 40 and 80",
+        ),
+    ] = None,
+    effects: EffectOption = None,
+    share: ShareOption = 0.5,
+    spread: SpreadOption = 0.7,
+    effect_spread: EffectSpreadOption = 0.3,
+    studies: Annotated[
+        int | None,
+        typer.Option(help="With --effect: how many to simulate.", show_default="2000, or 100 sampled"),
+    ] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(help="With --effect: the model of the analysis.", show_default="the report's"),
+    ] = None,
+    method: Annotated[
+        Literal["auto", "pymc"],
+        typer.Option(help="With --effect: auto takes seconds, and pymc samples every study as group does."),
+    ] = "auto",
+    condition: Annotated[str | None, typer.Option(help="Which one.", show_default="the first")] = None,
+    trials: Annotated[
+        int | None, typer.Option(min=1, help="End each session here.", show_default="all")
+    ] = None,
+    slip: Annotated[
+        float | None,
+        typer.Option(
+            help="How often a click or a stop is at random, for each cue.",
+            show_default="0.1, and less with over 9 cues",
+        ),
+    ] = None,
+    gamma: Annotated[float, typer.Option(help="How often a choice follows the strategy.")] = 0.95,
+    seed: Annotated[int, typer.Option(min=0, max=10**9, help="For whatever is sampled.")] = 0,
+    jobs: Annotated[int | None, typer.Option(min=1, help="Processes.", show_default="one a core")] = None,
+    own: Annotated[
+        Path | None, typer.Option("--strategies", help="A Python file with strategies of your own.")
+    ] = None,
+    output: FormatOption = Format.TABLE,
+) -> None:
+    """Simulate a protocol: the confusion matrix and the trials needed or, with --effect, the power."""
+    from cuesearch.studies import power, recovery
+    from cuesearch_experiment.simulation.population import EFFECT_SPREAD, SHARE, SPREAD, USUAL_TOOLBOX
+
+    simulating = partial(progress, description="Simulating")
+    if effects:
+        if condition or trials or len(strategies or ()) > 1:
+            raise CuesearchError(
+                "--effect simulates the whole design, so it takes no --condition or --trials, and one "
+                f"--strategy such as {USUAL_TOOLBOX}. To try other numbers of trials, edit the protocol."
+            )
+        strategy = strategies[0] if strategies else USUAL_TOOLBOX
+        frame = power.power(
+            protocol,
+            effects,
+            people or power.PEOPLE,
+            strategy=strategy,
+            own=own,
+            share=share,
+            spread=spread,
+            effect_spread=effect_spread,
+            slip=slip,
+            gamma=gamma,
+            model=model or "",
+            method=method,
+            studies=studies,
+            seed=seed,
+            jobs=jobs or -1,
+            progress=simulating,
+        )
+        _show_power(frame, output)
+        say(
+            f"Simulated: {strategy}, with --spread {spread:g} and --effect-spread {effect_spread:g}. "
+            "Nobody drops out or is excluded, so plan for more people."
+        )
+        return
+    is_usual = (share, spread, effect_spread, method) == (SHARE, SPREAD, EFFECT_SPREAD, "auto")
+    if not is_usual or studies or model or len(people or ()) > 1:
+        raise CuesearchError(
+            "--share, --spread, --effect-spread, --studies, --model, --method and several numbers of "
+            "--people are for power. Add an --effect."
+        )
+    count = people[0] if people else 20
+    result = recovery.recover(
+        protocol,
+        strategies or (),
+        own=own,
+        people=count,
+        condition=condition,
+        trials=trials,
+        slip=slip,
+        gamma=gamma,
+        seed=seed,
+        jobs=jobs or -1,
+        progress=simulating,
+    )
+    _show_recovery(result, output)
+    slips = "the usual slips" if slip is None else f"slips of {slip:g}"
+    say(
+        f"{count} simulated people of each strategy, with {slips} and gamma {gamma:g}.\n"
+        f"trials_needed: from then on {recovery.ENOUGH:.0%} have the right verdict. Blank: never."
+    )
+
+
+def _show_power(frame: "pd.DataFrame", output: Format) -> None:
+    if output is Format.CSV:
+        show(frame, output)
+    else:
+        short = frame[["term", "effect", "people", "meaning"]].assign(
+            found=[
+                f"{row.found:.1%} [{row.found_low:.1%}, {row.found_high:.1%}]" for row in frame.itertuples()
+            ]
+        )
+        short.insert(
+            2, "share", [f"{row.share_from:.0%} to {row.share_to:.0%}" for row in frame.itertuples()]
+        )
+        show(short, output, title="How often the effect would be found")
+    first = frame.iloc[0]
+    say(
+        f"found: the share of {first['studies']:,} simulated studies in which the effect on "
+        f"{first['parameter']} of {first['model']} has a 95% interval on its true side of 0, or for an "
+        "effect of 0 on either side. The brackets are the simulation's 95% interval."
+    )
+    if first["method"] == "auto":
+        say("A quick analysis stood in for the hierarchical fit. --method pymc runs that, slowly.")
+    elif failures := frame["not_converged"].max():
+        say(f"Up to {failures} of a row's fits did not converge, and count as finding nothing.")
+
+
+def _show_recovery(result: "Recovery", output: Format) -> None:
+    if output is Format.CSV:
+        counts = result.confusion.iloc[:, 2:].add_prefix("called ")
+        joined = result.summary.join(counts)
+        joined.attrs = result.summary.attrs
+        show(joined, output)
+    else:
+        for evidence, matrix in result.confusion.groupby("evidence", sort=False):
+            called = matrix.loc[:, (matrix != 0).any()].drop(columns="evidence")
+            show(called, output, title=f"Final verdicts from {evidence}")
+        show(result.summary, output, title="Error rates and trials needed")
+        if result.steered:
+            show(result.cues, output, title="Cue statistics as stated, and as met under steering")

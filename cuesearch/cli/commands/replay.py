@@ -1,0 +1,170 @@
+"""`replay`: sessions again, trial by trial: printed, in the viewer, or fed to a running service."""
+
+import math
+import time
+from collections.abc import Iterator
+from functools import partial
+from threading import Event
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cuesearch.cli import options as shared
+from cuesearch.cli.options import ANALYSE, Format
+from cuesearch.cli.terminal import desktop
+from cuesearch.cli.terminal.output import progress, say, show
+from cuesearch.cli.terminal.stopping import stop_signals
+from cuesearch_modeling.data.read_options import ReadOptions
+from cuesearch_shared.errors import CuesearchError, did_you_mean, quoted
+
+if TYPE_CHECKING:
+    from cuesearch_modeling.data.participant import Participant
+    from cuesearch_modeling.data.study import Study
+
+app = typer.Typer()
+
+_FED_AT_ONCE = 12  # each takes about 15 of the 256 open files that macOS allows a process
+
+
+@app.command(rich_help_panel=ANALYSE)
+def replay(
+    data: shared.DataArgument,
+    reading: Annotated[ReadOptions, shared.Without(("trials", "blocks_of"))],
+    participant: Annotated[str | None, typer.Option(metavar="ID", help="Only this participant.")] = None,
+    viewer: Annotated[
+        bool | None,
+        typer.Option(
+            "--viewer/--print", help="Step through it in a browser, or print it.", show_default="by desktop"
+        ),
+    ] = None,
+    output: Annotated[
+        Format | None, typer.Option("--format", case_sensitive=False, help="Print it, in this format.")
+    ] = None,
+    service: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="Feed the logs to this service, as replays.")
+    ] = None,
+    pace: Annotated[
+        float, typer.Option(min=0, max=3600, metavar="SECONDS", help="With --service: seconds a trial.")
+    ] = 0.0,
+    key: shared.KeyOption = None,
+    strategies: shared.StrategiesOption = None,
+) -> None:
+    """A session again, trial by trial."""
+    from cuesearch_modeling.data.study import load_study
+    from cuesearch_shared.strategies.user_strategies import own_strategies
+
+    if service and (viewer is not None or output or reading.weights or strategies):
+        raise CuesearchError(
+            "--service cannot go with --viewer, --print, --format, --weights or --strategies."
+        )
+    if viewer and output:
+        raise CuesearchError("--format prints the replay, so it cannot go with --viewer.")
+    if math.isnan(pace) or (pace and not service):
+        raise CuesearchError("--pace is a number of seconds, and goes with --service.")
+    study = load_study(data, reading)
+    study = study if participant is None else _only(study, participant.strip())
+    study = study.classified_with(own_strategies(strategies))
+    if service:
+        _feed(study, service, key, pace)
+    elif viewer or (viewer is None and output is None and desktop.is_attended()):
+        _view(study)
+    else:
+        _print(study, output or Format.TABLE)
+
+
+def _only(study: "Study", wanted: str) -> "Study":
+    from dataclasses import replace
+
+    people = tuple(
+        person
+        for person in study.participants
+        if person.id == wanted or (person.session and person.session.started.participant == wanted)
+    )
+    if not people:
+        known = [person.id for person in study.participants]
+        raise CuesearchError(f"There is no participant {quoted(wanted)}. {did_you_mean(wanted, known)}")
+    others = tuple(f"{quoted(person.id)} " for person in study.participants if person not in people)
+    notes = tuple(note for note in study.notes if not note.startswith(others))
+    return replace(study, participants=people, notes=notes)
+
+
+def _print(study: "Study", output: Format) -> None:
+    from cuesearch.cli.terminal.readable import readable_classifications
+    from cuesearch_modeling.results.classifications import replay_frame
+
+    frame = replay_frame(study, partial(progress, description="Replaying"))
+    if frame.empty:
+        raise CuesearchError("\n".join(["There is no finished trial to replay.", *study.notes]))
+    show(frame if output is Format.CSV else readable_classifications(frame), output)
+
+
+def _view(study: "Study") -> None:
+    from cuesearch_modeling.monitor.viewer import running_viewer
+
+    with running_viewer(study, partial(progress, description="Reading")) as site, stop_signals() as stopped:
+        say(f"The replay is at {site.url()} until you press Ctrl+C.")
+        if desktop.is_attended():
+            desktop.open_in_browser(site.single_use_url())
+        while not stopped():
+            time.sleep(0.1)
+
+
+def _feed(study: "Study", address: str, key: str | None, pace_seconds: float) -> None:
+    from concurrent.futures import ThreadPoolExecutor
+
+    from cuesearch.cli.commands.booth import service_at
+    from cuesearch_experiment.recording.upload import feed
+    from cuesearch_experiment.task.randomization import new_session_id
+
+    if any(person.session is None for person in study.participants):
+        raise CuesearchError("Only session logs can be fed to a service. For a trials table, use --viewer.")
+    service, stop = service_at(address, key), Event()
+
+    def is_delivered(person: "Participant") -> bool:
+        def tell(news: object) -> None:
+            if isinstance(news, str):
+                say(f"{person.id}: {news}")
+
+        session = new_session_id()
+        batches = _as_replay(person, session, pace_seconds, stop)
+        sender = feed(service, session, batches, tell, trials=len(person.trials))
+        if sender.undelivered and sender.refusal is None:
+            stop.set()  # there is no service for the others either
+        elif not sender.undelivered and not stop.is_set():
+            tell("replayed.")
+        return not sender.undelivered
+
+    pool = ThreadPoolExecutor(_FED_AT_ONCE)
+    try:
+        delivered = all(pool.map(is_delivered, study.participants))
+    finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)
+    if not delivered:
+        raise CuesearchError(
+            f"The service at {address} did not take the replay. Is `cuesearch serve` running?"
+        )
+
+
+def _as_replay(
+    person: "Participant", session: str, pace_seconds: float, stop: Event
+) -> Iterator[list[bytes]]:
+    """The log's lines under another session's ID and marked as a replay, which a service never stores."""
+    from msgspec.structs import replace
+
+    from cuesearch_shared.session import events
+    from cuesearch_shared.storage.log import read_log
+
+    log = read_log(person.source)
+    started = replace(log.session.started, session=session, kind=events.Kind.REPLAY)
+    yield [events.encode(replace(events.decode(log.lines[0]), event=started))]
+    trials: list[list[bytes]] = [[]]
+    for line in log.lines[1:]:
+        if isinstance(events.decode(line).event, events.TrialStarted):
+            trials.append([])
+        trials[-1].append(line)
+    for lines in trials:
+        for line in lines:
+            if stop.wait(pace_seconds / len(lines)):
+                return
+            yield [line]

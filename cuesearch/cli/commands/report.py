@@ -1,0 +1,66 @@
+"""`report`: a study in one HTML file."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from cuesearch.cli import options as shared
+from cuesearch.cli.terminal.output import say
+from cuesearch_modeling.data.read_options import ReadOptions
+from cuesearch_shared.errors import CuesearchError
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel=shared.ANALYSE)
+def report(
+    data: shared.DataArgument,
+    reading: ReadOptions,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The report.")] = Path("report.html"),
+    within: shared.WithinOption = None,
+    between: shared.BetweenOption = None,
+    covariate: shared.CovariateOption = None,
+    formula: shared.FormulaOption = None,
+    model: Annotated[
+        str | None,
+        typer.Option(
+            help="The model whose rates the effects are on.", show_default="one that suits the data"
+        ),
+    ] = None,
+    quick: Annotated[bool, typer.Option("--quick", help="Leave out whatever would be sampled.")] = False,
+    seed: Annotated[int, typer.Option(min=0, help="For whatever is sampled.")] = 0,
+    figures: Annotated[Path | None, typer.Option(metavar="DIR", help="Also save each figure here.")] = None,
+    figure_format: Annotated[
+        Literal["svg", "pdf"] | None,
+        typer.Option(case_sensitive=False, help="Of the saved figures.", show_default="svg"),
+    ] = None,
+    gamma: Annotated[
+        float | None,
+        typer.Option(help="Fix gamma in the 2014 paper's tables and figures.", show_default="estimated"),
+    ] = None,
+    strategies: shared.StrategiesOption = None,
+) -> None:
+    """The design, each effect in a figure and a sentence, details and methods, in one file.
+
+    With no factor named it takes the protocol's, or else the conditions.
+    """
+    from cuesearch_modeling.data.study import load_study
+    from cuesearch_modeling.effects.formula import Question
+    from cuesearch_modeling.groups.progress import progress_bar
+    from cuesearch_modeling.report.document import write_report
+    from cuesearch_modeling.report.question import Request
+    from cuesearch_shared.strategies.user_strategies import own_strategies
+
+    if figure_format and not figures:
+        raise CuesearchError("--figure-format needs a folder for the figures. Add --figures DIR.")
+    study = load_study(data, reading).classified_with(own_strategies(strategies))
+    question = Question(tuple(within or ()), tuple(between or ()), tuple(covariate or ()), formula or "")
+    request = Request(question, model or "", gamma, quick, seed)
+    with progress_bar() as watch:
+        failures = write_report(
+            study, out, request, figures=figures, figure_format=figure_format or "svg", watch=watch
+        )
+    for note in (*study.notes, *failures):
+        say(f"Note: {note}")
+    say(f"Wrote {out}" + (f", and its figures to {figures}." if figures else "."))

@@ -1,0 +1,154 @@
+"""`simulate`: one simulated participant, or a whole group."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cuesearch.cli import options
+from cuesearch.cli.commands import booth as shared
+from cuesearch.cli.population import EffectOption, EffectSpreadOption, ShareOption, SpreadOption
+from cuesearch.cli.terminal.output import progress, say
+from cuesearch_shared import limits
+from cuesearch_shared.errors import CuesearchError
+from cuesearch_shared.protocol.schema import Protocol
+from cuesearch_shared.wire.messages import DEFAULT_SERVICE
+
+if TYPE_CHECKING:
+    from cuesearch_experiment.recording.booth import Booth
+    from cuesearch_experiment.simulation.group import Member
+
+app = typer.Typer()
+
+_USUAL_SLIP = "0.1 a cue, and less with over 9 cues"
+
+
+def _rate(words: str, default: str) -> object:
+    return typer.Option(min=0, max=1, help=words, show_default=default)
+
+
+@app.command(rich_help_panel=options.RUN)
+def simulate(
+    protocol: options.ProtocolArgument,
+    participant: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="The ID or, with --people, how the IDs begin.", show_default="sim"),
+    ] = None,
+    strategy: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="Such as ttb, wadd, guess, ttb+wadd or ttb-then-wadd. With --people, several: ttb,wadd.",
+            show_default="ttb+wadd",
+        ),
+    ] = None,
+    people: Annotated[
+        int | None,
+        typer.Option(
+            min=1, max=limits.MAX_SESSIONS, help="A group of so many, spread evenly over the cells."
+        ),
+    ] = None,
+    effect: EffectOption = None,
+    share: ShareOption = 0.5,
+    spread: SpreadOption = 0.7,
+    effect_spread: EffectSpreadOption = 0.3,
+    seed: shared.Seed = None,
+    pace: Annotated[float, typer.Option(min=0, max=3600, metavar="SECONDS", help="Seconds a trial.")] = 0.0,
+    service: options.ServiceOption = DEFAULT_SERVICE,
+    out: shared.Out = options.BOOTH_FOLDER,
+    resume: shared.Resume = False,
+    condition: shared.Condition = None,
+    switch_trial: Annotated[
+        int | None, typer.Option(min=2, help="The first trial after a switch.", show_default="halfway")
+    ] = None,
+    order_slip: Annotated[float | None, _rate("How often a click goes to any cue.", _USUAL_SLIP)] = None,
+    stop_slip: Annotated[float | None, _rate("How often stopping is left to chance.", _USUAL_SLIP)] = None,
+    gamma: Annotated[float | None, _rate("How often the choice follows the strategy.", "0.95")] = None,
+    key: options.KeyOption = None,
+    strategies: options.StrategiesOption = None,
+    name: shared.BoothName = None,
+    session: shared.WhichSession = "",
+) -> None:
+    """Run a session with a simulated participant, or one each for a whole group."""
+    from cuesearch_experiment.recording.open_session import run_simulated
+    from cuesearch_experiment.simulation import group, population
+    from cuesearch_experiment.simulation.behaviour import behaviour_named
+    from cuesearch_shared.strategies.user_strategies import own_strategies
+
+    if people is None and participant is None:
+        raise CuesearchError("Give --participant ID for one session, or --people N for a group.")
+    if people and resume:
+        raise CuesearchError(
+            "A group is not resumed. Run it again with the number of people that is missing."
+        )
+    names = [
+        each.strip().lower()
+        for each in (population.USUAL_TOOLBOX if strategy is None else strategy).split(",")
+    ]
+    if len(names) > 1 and not people:
+        raise CuesearchError(
+            "Several strategies need --people. For one person who uses both, write ttb+wadd."
+        )
+    own = own_strategies(strategies)
+    protocols = None if resume else shared.conditions_of(protocol, condition, own)
+    effects = population.effects_named(effect, shared.conditions_of(protocol, None, own)) if effect else ()
+    rates = {"order_slip": order_slip, "stop_slip": stop_slip, "gamma": gamma}
+    is_asked = effects or (share, spread, effect_spread) != (
+        population.SHARE,
+        population.SPREAD,
+        population.EFFECT_SPREAD,
+    )
+    sorts = []
+    for each in names:
+        behaviour = behaviour_named(each, switch_trial=switch_trial, own=own.strategies)
+        for one in protocols or ():
+            behaviour.check(one)
+        words = each + (f" --switch-trial {switch_trial}" if switch_trial else "")
+        sort = group.Sort(
+            words, behaviour, {rate: value for rate, value in rates.items() if value is not None}
+        )
+        if is_asked or (people and len(behaviour.tools) == 2 and not behaviour.then):
+            words += "".join(f" --effect {one.term}={one.size:g}" for one in effects)
+            words += f" --share {share:g} --spread {spread:g} --effect-spread {effect_spread:g}"
+            theirs = population.Population(behaviour, effects, share, spread, effect_spread)
+            sort = replace(sort, words=words, population=theirs)
+        sorts.append(sort)
+    if protocols and not pace and protocols[0].steering.needs_classification:
+        say("This protocol steers by the classification, which needs time to arrive. Add --pace 0.2.")
+    with shared.booth_at_terminal(out, shared.service_at(service, key), name) as booth:
+        if people and protocols:
+            members = group.members(booth, protocols, sorts, people, (participant or "sim").strip(), seed)
+            _run_group(booth, protocols, members, pace)
+        else:
+            run_simulated(
+                booth,
+                protocols,
+                participant or "",
+                sorts[0].described,
+                behaviour=sorts[0].person(),
+                seed=seed,
+                pace_seconds=pace,
+                session=session,
+            )
+
+
+def _run_group(booth: "Booth", protocols: Sequence[Protocol], group: Sequence["Member"], pace: float) -> None:
+    from cuesearch_experiment.recording.booth import send_command
+    from cuesearch_experiment.simulation.group import run_group
+
+    quiet = replace(booth, say=lambda _: None, show=lambda _: None)
+    cells: Counter[str] = Counter()
+    undelivered = 0
+    for seat in progress(run_group(quiet, protocols, group, pace), "Simulating", len(group)):
+        session = seat.log.session
+        cells[session.protocol.cell] += bool(session.ended and session.ended.ending.complete)
+        undelivered += seat.undelivered
+    ids = f"{group[0].participant} to {group[-1].participant}"
+    say(f"{cells.total()} of {len(group)} simulated people, {ids}, are complete in {booth.folder}.")
+    for cell, count in sorted(cells.items()) if len(cells) > 1 else ():
+        say(f"  {count} in {cell}")
+    if undelivered:
+        command = send_command(booth.service, booth.folder)
+        say(f"The service did not get {undelivered} of them. To deliver them:\n  {command}")

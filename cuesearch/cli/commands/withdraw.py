@@ -1,0 +1,115 @@
+"""`withdraw`: delete one participant's logs, and name the files that still hold their data."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cuesearch.cli import options
+from cuesearch.cli.terminal.output import say
+from cuesearch_shared.errors import CuesearchError, StorageError, did_you_mean, quoted
+
+if TYPE_CHECKING:
+    from cuesearch_modeling.sharing.withdraw import Copies
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel=options.SHARE)
+def withdraw(
+    participant: Annotated[str, typer.Option(metavar="ID", help="Who has withdrawn.")],
+    folder: Annotated[Path, typer.Argument(help="Logs are removed here and below.")] = options.DATA_FOLDER,
+    session: Annotated[
+        str | None, typer.Option(metavar="ID", help="Only this session, where two people had one ID.")
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask for confirmation.")] = False,
+    without_logs: Annotated[
+        bool, typer.Option("--without-logs", help="Record the withdrawal even if no log has arrived here.")
+    ] = False,
+) -> None:
+    """Delete one participant's logs, and refuse them from then on."""
+    from cuesearch_experiment.recording.enrolment import participant_id
+    from cuesearch_modeling.data.tables.files import session_in, without_session
+    from cuesearch_modeling.sharing.withdraw import find_copies, remove, session_named
+    from cuesearch_shared.ids import twins
+    from cuesearch_shared.storage.withdrawals import has_withdrawn
+
+    only = session_in(participant.strip()) if session is None else session_named(session)
+    participant = participant_id(without_session(participant.strip()))
+    copies = find_copies(folder, participant, only)
+    name = quoted(participant) + (f" in session {only}" if only else "")
+    for twin in twins(participant, copies.others):
+        _list(
+            f"The ID {quoted(twin)} looks like {name}. If they are one person, withdraw both. These stay:",
+            copies.others[twin],
+        )
+    if not (copies.logs or without_logs or has_withdrawn(folder, participant, only)):
+        _list_remaining(copies)
+        advice = did_you_mean(participant, sorted(copies.others)) if copies.others and not only else ""
+        raise CuesearchError(
+            f"There is no log of {name} under {folder}. {advice}\n"
+            "To refuse a later upload all the same, add --without-logs."
+        )
+    with _closed_to_booths(copies, name):
+        _list(f"This deletes for good the logs of {name}:", copies.logs)
+        if len(copies.sessions) > 1:
+            say(
+                f"They are {len(copies.sessions)} different sessions. Unless all are this person's, name one "
+                f"with --session: {', '.join(sorted(copies.sessions))}."
+            )
+        if not yes and not typer.confirm(f"Withdraw {name}?", err=True):
+            raise CuesearchError("Nothing was deleted.")
+        try:
+            remove(copies)
+        except CuesearchError:
+            _list_remaining(copies)
+            raise
+    say(f"Deleted {len(copies.logs)} logs. Booths and services that use {folder} now refuse the ID {name}.")
+    if folder.resolve().name in (options.BOOTH_FOLDER.name, options.SERVICE_FOLDER.name):
+        above = folder.resolve().parent
+        next_door = find_copies(above, participant, only).logs
+        _list(f"These copies next door remain. Withdraw from {above} too:", next_door)
+    _list_remaining(copies)
+    say(
+        "Copies may remain on the booth's or the service's computer if that is another one (withdraw there "
+        f"too), and in exports, reports, saved fits and backups outside {folder}, such as in Downloads."
+    )
+
+
+@contextmanager
+def _closed_to_booths(copies: "Copies", name: str) -> Iterator[None]:
+    """Keep every booth from opening the participant's session, and refuse if one has it open."""
+    from cuesearch_experiment.recording.enrolment import claimed
+    from cuesearch_shared.files.locks import LockedError
+    from cuesearch_shared.storage.withdrawals import has_withdrawn
+
+    with ExitStack() as claims:
+        for folder in copies.folders:
+            if has_withdrawn(folder, copies.participant, copies.only):
+                continue
+            try:
+                claims.enter_context(claimed(folder, copies.participant))
+            except LockedError as error:
+                raise CuesearchError(
+                    f"The session of {name} is open in a booth. Stop it with Shift+Esc, and try again."
+                    + error.advice
+                ) from error
+            except StorageError:
+                pass  # the disk has no room for a new lock, and an open session would have made one
+        yield
+
+
+def _list_remaining(copies: "Copies") -> None:
+    traces = copies.traces()
+    _list("These are damaged or out of reach, may be anyone's, and were kept:", copies.unreadable)
+    _list("These exports and archives still hold the participant. Make them again:", traces.exports)
+    _list("These tables still hold the participant. Delete their rows:", traces.tables)
+    _list("These files still hold or name one of their sessions. Look at each:", traces.others)
+    _list("These reports, saved fits and other files may hold the participant:", traces.unchecked)
+
+
+def _list(heading: str, paths: Iterable[Path]) -> None:
+    if lines := [f"  {path}" for path in paths]:
+        say("\n".join([heading, *lines]))

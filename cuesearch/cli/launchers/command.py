@@ -1,0 +1,117 @@
+"""`launchers`: icons on the desktop that start a booth and the service."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cuesearch.cli import options
+from cuesearch.cli.commands import serve
+from cuesearch.cli.commands.booth import BoothName, service_at
+from cuesearch.cli.launchers.files import file_stem, launcher_file
+from cuesearch.cli.terminal.output import say
+from cuesearch_shared.errors import CuesearchError
+from cuesearch_shared.files.folders import write_file
+from cuesearch_shared.wire.messages import DEFAULT_PORT, DEFAULT_SERVICE
+
+app = typer.Typer()
+
+_MODULE = "cuesearch.cli.launched"
+_MOST_NAME_CHARACTERS = 50
+
+
+@app.command(rich_help_panel=options.RUN)
+def launchers(
+    protocol: options.ProtocolArgument,
+    service: options.ServiceOption = DEFAULT_SERVICE,
+    key: options.KeyOption = None,
+    name: BoothName = None,
+    data: Annotated[
+        Path, typer.Option(metavar="DIR", help="Logs go to its folders booth and service.")
+    ] = options.DATA_FOLDER,
+    windowed: Annotated[bool, typer.Option("--windowed", help="The booth does not fill the screen.")] = False,
+    host: Annotated[
+        str | None, typer.Option(help="0.0.0.0 lets this machine's service admit booths on other machines.")
+    ] = None,
+    monitor_port: Annotated[int, typer.Option(min=0, max=65535, help="For the monitor.")] = DEFAULT_PORT + 1,
+    monitor_names: serve.MonitorNames = None,
+    blind: Annotated[bool, typer.Option("--blind", help="The service hides strategy and condition.")] = False,
+    strategies: options.StrategiesOption = None,
+    desktop: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Where to put the launchers.", show_default="the desktop"),
+    ] = None,
+) -> None:
+    """Put launchers on the desktop: one for the booth, and one for the service if it runs on this machine."""
+    from cuesearch_experiment.display.booth_day import typefaces_for
+    from cuesearch_experiment.network.connection import Service
+    from cuesearch_modeling.service.service import is_loopback
+    from cuesearch_shared.loading.protocol_folder import load_protocol
+    from cuesearch_shared.strategies.user_strategies import own_strategies
+
+    protocols = load_protocol(protocol, own=own_strategies(strategies).strategies)
+    typefaces_for(protocols)  # so that it is the researcher who hears of a problem, not the assistant
+    study, where = protocols[0].name[:_MOST_NAME_CHARACTERS], service_at(service, key)
+    port = service.strip().rpartition(":")[2]
+    serves_here = host is not None or not Service(service).lacks_key
+    is_open = host is not None and host != "localhost" and not is_loopback(host)
+    if host is not None and is_open:
+        where = Service(f"{'127.0.0.1' if host == '0.0.0.0' else host}:{port}", serve.lab_key())
+    if where.lacks_key:
+        raise CuesearchError(
+            "A service on another machine needs the lab key. Add --key, as `cuesearch serve` prints it."
+        )
+    if blind and not serves_here:
+        raise CuesearchError("--blind is for the machine that runs the service. Its booths follow it.")
+    further_names = serve.host_names(monitor_names)
+    if further_names and not serves_here:
+        raise CuesearchError("--monitor-name is for the machine that runs the service.")
+
+    both = [f"--strategies={strategies}"] if strategies else []
+    for_booth = [f"--service={where.address}", f"--out={data / 'booth'}", *both]
+    for_booth += [f"--booth={name}"] if name else []
+    for_booth += ["--windowed"] if windowed else []
+    _make(
+        f"{study} booth", "booth", [*for_booth, "--", protocol], where.key.text if where.key else "", desktop
+    )
+    if serves_here:
+        for_service = [f"--out={data / 'service'}", f"--port={port}", f"--monitor-port={monitor_port}", *both]
+        for_service += [f"--host={host}"] if host else []
+        for_service += [f"--monitor-name={each}" for each in further_names]
+        for_service += ["--blind"] if blind else []
+        _make(f"{study} service", "serve", [*for_service, "--open"], "", desktop)
+    say(f"Logs go to {data.absolute()}. Run this command again if you move that, the study or cuesearch.")
+    if host is not None and is_open and where.key:
+        say("On each other booth, run this once:")
+        for address in serve.addresses(host):
+            say(f"  cuesearch launchers PROTOCOL --service {address}:{port} --key {where.key.text}")
+
+
+def _make(title: str, command: str, arguments: list[str], key: str, desktop: Path | None) -> None:
+    from cuesearch.cli.launched import Remembered
+
+    remembered = serve.settings_folder() / "launchers" / f"{file_stem(title)}.json"
+    # Without -P, a folder named cuesearch in the launcher's own would be taken for the program.
+    words = [sys.executable, "-P", "-m", _MODULE, command, str(remembered)]
+    file = launcher_file(sys.platform, title, words, terminal=command == "serve")
+    paths = [folder / file.name for folder in ([desktop] if desktop else _usual_folders())]
+    for path in paths:
+        if path.exists() and _MODULE.encode() not in path.read_bytes():
+            raise CuesearchError(
+                f"{path} is there already, and is not a launcher of cuesearch. Move it away."
+            )
+    Remembered(str(Path.cwd()), arguments, key).save(remembered)
+    for path in paths:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_file(path, file.content)
+        path.chmod(0o755)
+        say(f"Made {path}")
+
+
+def _usual_folders() -> list[Path]:
+    """Some Linux desktops show no icons, so there the menu of applications gets the launchers too."""
+    import platformdirs
+
+    menu = [platformdirs.user_data_path() / "applications"] if sys.platform == "linux" else []
+    return [platformdirs.user_desktop_path(), *menu]

@@ -1,0 +1,105 @@
+"""Results on standard output; messages and progress on standard error."""
+
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, zip_longest
+from typing import TYPE_CHECKING
+
+from cuesearch.cli.options import Format
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+BYTE_ORDER_MARK = "\ufeff"
+_GAP = "  "
+
+
+def say(message: object) -> None:
+    """A message for the person at the terminal."""
+    print(printable(str(message)), file=sys.stderr, flush=True)
+
+
+def printable(text: str) -> str:
+    """A user's text without the control characters that a terminal would obey."""
+    return "".join("?" if (c < " " and c != "\n") or "\x7f" <= c <= "\x9f" else c for c in text)
+
+
+def progress[T](steps: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
+    """`steps`, with a progress bar where standard error is a terminal."""
+    from rich.console import Console
+    from rich.progress import track
+
+    console = Console(stderr=True)
+    yield from track(
+        steps, description, total=total, console=console, transient=True, disable=not console.is_terminal
+    )
+
+
+def show(frame: "pd.DataFrame", output: Format, title: str = "") -> None:
+    """Print a result, and the notes in its `attrs`."""
+    from cuesearch_modeling.csv_output import csv_text
+
+    if output is Format.CSV:
+        print(_marked_for_windows(csv_text(frame)), end="", flush=True)
+    else:
+        _show_table(frame, title)
+    for note in frame.attrs.get("notes", ()):
+        say(f"Note: {note}")
+
+
+def _marked_for_windows(text: str) -> str:
+    """Without the mark, Windows PowerShell takes redirected UTF-8 for the console's code page."""
+    if sys.platform == "win32" and not sys.stdout.isatty() and not text.isascii():
+        return BYTE_ORDER_MARK + text
+    return text
+
+
+def _show_table(frame: "pd.DataFrame", title: str) -> None:
+    """No cell is ever wrapped or cut. Columns that a narrow terminal has no room for go below their row."""
+    import pandas as pd
+    from rich.cells import cell_len
+
+    headings = [printable(str(name)) for name in frame.columns]
+    rows = [
+        ["" if pd.isna(value) else _cell(value) for value in row] for row in frame.itertuples(index=False)
+    ]
+    columns = zip(headings, *rows, strict=True)
+    widths = [max(cell_len(line) for cell in column for line in cell.split("\n")) for column in columns]
+    numeric = [pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes]
+    room = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    fitting = max(1, sum(end - len(_GAP) < room for end in accumulate(width + len(_GAP) for width in widths)))
+
+    def put(cells: Sequence[str]) -> None:
+        for parts in zip_longest(*(cell.split("\n") for cell in cells[:fitting]), fillvalue=""):
+            padded = [
+                _padded(part, width, to_the_right=right)
+                for part, width, right in zip(parts, widths, numeric, strict=False)
+            ]
+            print(_GAP.join(padded).rstrip())
+
+    print(f"\n{title}\n" if title else "")
+    put(headings)
+    put(["─" * width for width in widths])
+    for row in rows:
+        put(row)
+        rest = [f"{name}: {', '.join(cell.splitlines())}" for name, cell in zip(headings, row, strict=True)]
+        if rest := [words for words, cell in zip(rest[fitting:], row[fitting:], strict=True) if cell]:
+            print(
+                textwrap.fill(" | ".join(rest), room - 1, initial_indent=_GAP * 2, subsequent_indent=_GAP * 2)
+            )
+    print(flush=True)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.3f}" if abs(value) < 1e6 else f"{value:.3g}"
+    return printable(str(value))
+
+
+def _padded(text: str, width: int, *, to_the_right: bool) -> str:
+    from rich.cells import cell_len
+
+    spaces = " " * (width - cell_len(text))
+    return spaces + text if to_the_right else text + spaces

@@ -1,0 +1,116 @@
+"""The wide frames of results, cut down to what reads well in a terminal."""
+
+from collections.abc import Collection
+from typing import Any
+
+import pandas as pd
+
+from cuesearch_modeling.results.frames import LEVELS, with_level_columns, without_level_columns
+from cuesearch_shared.wire.classification import CANNOT_TELL, DECISIVE, Answer, Switch
+from cuesearch_shared.wire.headline import headline, side_answer
+
+_MORE = "--format csv gives every column."
+
+
+def readable_classifications(frame: pd.DataFrame) -> pd.DataFrame:
+    if frame.empty:
+        return frame
+    frame = without_level_columns(frame)
+    counter = "trial" if "trial" in frame else "trials"
+    short = frame[["participant", *_telling(frame), counter]].copy()
+    rows = [(row, _sure_switch(row)) for row in frame.to_dict("records")]
+    told = [headline(_answer(row, "strategy", ""), switch) for row, switch in rows]
+    short["strategy"] = list(map(str, told))
+    short["probability"] = pd.array([each.probability for each in told], dtype=float)
+    if counter == "trial":
+        short["now"] = frame["now"]
+    if (frame["evidence"] == "clicks").any():
+        for name in ("search", "stopping", "choices_only"):
+            answers = [side_answer(_answer(row, name, f"{name}_"), switch) for row, switch in rows]
+            short[name.replace("_", " ")] = [each.verdict for each in answers]
+    if "payne_index" in frame and frame["payne_index"].notna().any():
+        short["payne index"] = frame["payne_index"]
+    short["flags"] = frame["flags"].str.replace(";", ", ")
+    titles = frame["participant"]
+    if LEVELS in frame:
+        titles = titles + [f" ({', '.join(levels.values())})" for levels in frame[LEVELS]]
+    latest = dict(zip(titles, frame["flag_details"], strict=True))
+    details = [f"{title}: {words}" for title, words in latest.items() if words]
+    short.attrs["notes"] = [*details, *frame.attrs["notes"], _MORE]
+    return _with_levels(short)
+
+
+def _answer(row: dict[Any, Any], question: str, prefix: str) -> Answer:
+    best, probability = row[f"{prefix}most_probable"], row[f"{prefix}probability"]
+    return Answer(verdict=row[question], best=best, probability=probability, probabilities={})
+
+
+def _sure_switch(row: dict[Any, Any]) -> Switch | None:
+    if pd.isna(row["switch_probability"]) or row["switch_probability"] < DECISIVE:
+        return None
+    return Switch(
+        probability=row["switch_probability"],
+        trial=row["switch_trial"],
+        trial_sd=row["switch_trial_sd"],
+        before=row["switch_from"],
+        after=row["switch_to"],
+    )
+
+
+def readable_fits(frame: pd.DataFrame) -> pd.DataFrame:
+    frame = without_level_columns(frame)
+    leading = ["participant", *_telling(frame), "model", "log_evidence", "log_evidence_error", "probability"]
+    short = frame[[name for name in leading if name in frame]].copy()
+    short["parameters"] = [_parameters(row) for _, row in frame.iterrows()]
+    for name in ("order", "predictive_match", "predictive_p"):
+        if name in frame:
+            short[name] = frame[name]
+    notes = [note for note in frame.attrs["notes"] if "cannot_tell" not in note]
+    short.attrs["notes"] = [*notes, f"Posterior means with 95% intervals. {_MORE}"]
+    return _with_levels(short)
+
+
+def _parameters(row: "pd.Series[Any]") -> str:
+    parts = []
+    for name in [str(name) for name in row.index if f"{name}_low" in row]:
+        mean, low, high = row[[name, f"{name}_low", f"{name}_high"]]
+        if name in row["cannot_tell"].split(";"):
+            parts.append(f"{name} {CANNOT_TELL}")
+        elif pd.notna(mean):
+            parts.append(f"{name} {mean:g}" if low == high else f"{name} {mean:.2f} [{low:.2f}, {high:.2f}]")
+    return "\n".join(parts)
+
+
+def _telling(frame: pd.DataFrame) -> list[str]:
+    """The columns about participants that have something to say."""
+    usual = {"condition": "", "kind": "real"}
+    unusual = [name for name, value in usual.items() if (frame[name] != value).any()]
+    return [LEVELS, *unusual] if LEVELS in frame else unusual
+
+
+def _with_levels(short: pd.DataFrame) -> pd.DataFrame:
+    if LEVELS not in short:
+        return short
+    short = with_level_columns(short)
+    short.attrs["notes"] = list(dict.fromkeys(short.attrs["notes"]))
+    return short
+
+
+def readable_measures(frame: pd.DataFrame, hidden: Collection[str]) -> pd.DataFrame:
+    """Each estimate with its interval in one cell, and without the notes."""
+    short = without_level_columns(frame).drop(columns=["t", "df"], errors="ignore")
+    short = short[~short["measure"].isin(hidden)].reset_index(drop=True)
+    if set(short["group"]) == {"all"}:
+        short = short.drop(columns="group")
+    for name in [name for name in ("mean", "effect") if name in short]:
+        estimates = zip(short[name], short.pop(f"{name}_low"), short.pop(f"{name}_high"), strict=True)
+        short[name] = [
+            f"{mean:.3f}" if pd.isna(low) else f"{mean:.3f} [{low:.3f}, {high:.3f}]"
+            for mean, low, high in estimates
+        ]
+    if "p" in short:
+        short["p"] = ["" if pd.isna(p) else "< 0.001" if p < 0.001 else f"{p:.3f}" for p in short["p"]]
+    short = short[sorted(short, key=lambda name: name not in ("group", "measure"))]
+    short = _with_levels(short)
+    short.attrs = {}
+    return short

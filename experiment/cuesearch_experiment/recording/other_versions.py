@@ -1,0 +1,79 @@
+"""A session's other versions in a booth's folder, so that the same one counts there as at the service."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from cuesearch_experiment.network.connection import Service
+from cuesearch_experiment.network.requests import ask, service_copy
+from cuesearch_shared.errors import EventError, InputError, StorageError
+from cuesearch_shared.files import atomic
+from cuesearch_shared.files.folder_contents import contents_of
+from cuesearch_shared.session import events
+from cuesearch_shared.session.session_state import Session
+from cuesearch_shared.storage import log
+from cuesearch_shared.storage.picks import (
+    VERSIONS_FOLDER,
+    Pick,
+    read_picks,
+    version_copies_among,
+    version_copy_path,
+    write_pick,
+)
+from cuesearch_shared.storage.versions import SessionVersions, Version, compare_versions
+from cuesearch_shared.storage.withdrawals import has_withdrawn
+from cuesearch_shared.wire import messages
+
+
+def versions_in(folder: Path, session: str) -> SessionVersions | None:
+    """Return a session's versions in a booth's folder, or None if it has no readable log there."""
+    logs = _logs_in(folder, session)
+    return compare_versions(logs, _picks_in(folder, session)) if logs else None
+
+
+def share_versions(service: Service, folder: Path, session: str) -> None:
+    """Give the service this folder's picks of a session, and take its picks and its other versions.
+
+    What fails for a lost network or a full disk is done at the next call.
+    """
+    picks = _picks_in(folder, session)
+    reply = ask(service, messages.SharePicks(session=session, picks=tuple(picks)), messages.VersionsHeld)
+    if not isinstance(reply, messages.VersionsHeld):
+        return
+    with suppress(StorageError, OSError):
+        for code in reply.codes:
+            _fetch_version(service, folder, session, code)
+        for pick in set(reply.picks) - picks:
+            if not has_withdrawn(folder, pick.participant, session):
+                write_pick(folder, pick)
+
+
+def _fetch_version(service: Service, folder: Path, session: str, code: str) -> None:
+    """Keep a copy of one of the service's versions, in place of any earlier and shorter copy of it."""
+    ours = _logs_in(folder, session)
+    if any(each.code == code for each in ours) or not (lines := service_copy(service, session, code)):
+        return
+    try:
+        state = Session.of(map(events.decode, lines))
+    except EventError:
+        return
+    fetched = Version.from_log(log.Log(Path(), lines, state, torn=b""))
+    is_known = any(each.contains(fetched) for each in ours)
+    if is_known or has_withdrawn(folder, state.started.participant, session):
+        return
+    log.write_whole(version_copy_path(folder, state.started, fetched.code), lines)
+    for path in version_copies_among(each.path for each in ours if fetched.contains(each)):
+        atomic.delete_file(path)
+
+
+def _logs_in(folder: Path, session: str) -> list[Version]:
+    files, logs = contents_of(folder).files, []
+    for path in [*log.logs_among(files), *version_copies_among(files)]:
+        if log.read_owner(path).session == session:
+            with suppress(InputError):  # resuming or sending it mends it, and analyses name it
+                logs.append(Version.from_log(log.read_log(path)))
+    return logs
+
+
+def _picks_in(folder: Path, session: str) -> set[Pick]:
+    paths = (folder / VERSIONS_FOLDER).glob(f"{session[: log.SHORT_ID]}-*")
+    return read_picks(paths, []).get(session, set())

@@ -1,0 +1,158 @@
+"""Simulated people who share an effect: a factor changes how often they use the first of two strategies.
+
+On the probit scale a person's share is the group's, plus an intercept of their own, plus the effects of the
+trial's levels. That is the model that `group` fits, so a size here is what its column `effect` estimates.
+"""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from random import Random
+from statistics import NormalDist
+
+from cuesearch_experiment.simulation.behaviour import Behaviour
+from cuesearch_shared.errors import CuesearchError, did_you_mean, listed, quoted
+from cuesearch_shared.ids import likeness
+from cuesearch_shared.protocol.design import Factor
+from cuesearch_shared.protocol.schema import Protocol
+from cuesearch_shared.session.session_state import Session
+from cuesearch_shared.session.trial_state import TrialState
+from cuesearch_shared.tables.numbers import parse_number
+
+USUAL_TOOLBOX = "ttb+wadd"
+SHARE, SPREAD, EFFECT_SPREAD = 0.5, 0.7, 0.3
+MAX_PROBITS = 5.0  # which takes a share from a half to all but 1
+
+
+@dataclass(frozen=True)
+class Effect:
+    """`size` is this level minus the factor's first, on the probit scale."""
+
+    factor: Factor
+    level: str
+    size: float
+
+    @property
+    def term(self) -> str:
+        return f"{self.factor.name}[{self.level}]"
+
+
+@dataclass(frozen=True)
+class Population:
+    """`share` is that of the toolbox's first tool, for the median person at every factor's first level.
+
+    `spread` is the standard deviation of people's intercepts, and `effect_spread` that of their own effects
+    of a factor that varies within them.
+    """
+
+    toolbox: Behaviour
+    effects: tuple[Effect, ...]
+    share: float = SHARE
+    spread: float = SPREAD
+    effect_spread: float = EFFECT_SPREAD
+
+    def __post_init__(self) -> None:
+        if len(self.toolbox.tools) != 2 or self.toolbox.then:
+            raise CuesearchError(
+                f"An effect moves people between two strategies, so name a pair such as {USUAL_TOOLBOX}."
+            )
+        if not 0 < self.share < 1:
+            raise CuesearchError("The share of the first strategy must lie between 0 and 1.")
+        if not (0 <= self.spread <= MAX_PROBITS and 0 <= self.effect_spread <= MAX_PROBITS):
+            raise CuesearchError(f"A spread is a standard deviation from 0 to {MAX_PROBITS:g}.")
+
+    @property
+    def level_spread(self) -> float:
+        """A person departs from the group at every level alike, so that no level is more varied than another.
+
+        Otherwise an effect of 0 would still move the mean share.
+        """
+        return self.effect_spread / math.sqrt(2)
+
+    @property
+    def within(self) -> list[Factor]:
+        return list(dict.fromkeys(effect.factor for effect in self.effects if effect.factor.within))
+
+    def probit(self, levels: Mapping[str, str]) -> float:
+        """The median person's, on a trial with these levels."""
+        sizes = [each.size for each in self.effects if levels.get(each.factor.name) == each.level]
+        return NormalDist().inv_cdf(self.share) + sum(sizes)
+
+    def person(self, seed: int) -> Behaviour:
+        return replace(self.toolbox, shares=partial(self._shares, seed))
+
+    def _shares(self, seed: int, _: Session, trial: TrialState) -> Sequence[float]:
+        levels = levels_of(trial)
+        own = Random(f"{seed} intercept").gauss(0, self.spread)
+        for factor in self.within:
+            own += Random(f"{seed} {factor.name} {levels.get(factor.name)}").gauss(0, self.level_spread)
+        share = NormalDist().cdf(self.probit(levels) + own)
+        return share, 1 - share
+
+
+def levels_of(trial: TrialState) -> dict[str, str]:
+    return {"condition": trial.protocol.condition, "block": trial.block.name} | trial.levels
+
+
+def factors_of(conditions: Sequence[Protocol]) -> list[Factor]:
+    """Those of the design, and the conditions and blocks themselves."""
+    blocks = [block.name for protocol in conditions for block in protocol.blocks if not block.practice]
+    plain = [
+        Factor(name="condition", levels=tuple(dict.fromkeys(p.condition for p in conditions)), within=False),
+        Factor(name="block", levels=tuple(dict.fromkeys(blocks)), within=True),
+    ]
+    by_name = {factor.name: factor for factor in (*plain, *conditions[0].design.factors)}
+    return [factor for factor in by_name.values() if len(factor.levels) > 1]
+
+
+def effects_named(typed: Iterable[str], conditions: Sequence[Protocol]) -> tuple[Effect, ...]:
+    """Each is `FACTOR[LEVEL]=SIZE` or, for the second of two levels, `FACTOR=SIZE`."""
+    effects = tuple(_effect(text, factors_of(conditions)) for text in typed)
+    terms = [effect.term for effect in effects]
+    if twice := {term for term in terms if terms.count(term) > 1}:
+        raise CuesearchError(f"The effect {listed(sorted(twice))} is given more than once.")
+    return effects
+
+
+def _effect(text: str, factors: Sequence[Factor]) -> Effect:
+    if not factors:
+        raise CuesearchError(
+            "An effect needs a protocol with a factor, or with several conditions or blocks."
+        )
+    term, equals, size = text.rpartition("=")
+    if not equals:
+        example = f"{factors[-1].name}[{factors[-1].levels[1]}]=0.5"
+        raise CuesearchError(f'An effect is written like "{example}", and not {quoted(text)}.')
+    name, _, level = term.strip().removesuffix("]").partition("[")
+    factor = next((each for each in factors if likeness(each.name) == likeness(name.strip())), None)
+    if factor is None:
+        advice = did_you_mean(name, [each.name for each in factors])
+        raise CuesearchError(f"The protocol has no factor {quoted(name)}. {advice}")
+    return Effect(factor, _level(factor, level.strip()), _size(size))
+
+
+def _level(factor: Factor, typed: str) -> str:
+    first, *others = factor.levels
+    if not typed and len(others) == 1:
+        return others[0]
+    for level in others:
+        if likeness(level) == likeness(typed):
+            return level
+    raise CuesearchError(
+        f"An effect of {quoted(factor.name)} sets a level against the first, {quoted(first)}. The others "
+        f'are {listed(others)}: write it like "{factor.name}[{others[0]}]=0.5".'
+    )
+
+
+def _size(typed: str) -> float:
+    try:
+        size = parse_number(typed.strip(), "." if "." in typed else ",")
+    except ValueError as error:
+        raise CuesearchError(f"The size of an effect is a number: {error}.") from error
+    if abs(size) > MAX_PROBITS:
+        raise CuesearchError(
+            f"An effect is on the probit scale, from -{MAX_PROBITS:g} to {MAX_PROBITS:g}, and not {size:g}. "
+            "0.5 takes a share from 50% to 69%."
+        )
+    return size

@@ -1,0 +1,170 @@
+"""The rules of a running session, for the window, the simulator and a lab's own script alike."""
+
+import math
+from collections.abc import Callable
+
+from cuesearch_experiment.task import steering
+from cuesearch_experiment.task.randomization import software, utc_now
+from cuesearch_experiment.task.screens import Choose, Open, Rate
+from cuesearch_shared.errors import EventError
+from cuesearch_shared.protocol.schema import Side, Way
+from cuesearch_shared.session import events as ev
+from cuesearch_shared.session.session_state import Session
+from cuesearch_shared.wire.messages import Classified
+
+
+class SessionController:
+    """Decides what each input means under the protocol, and logs that.
+
+    It has no clock, no I/O and no screens. Every input comes with its `seconds` since the session started or
+    resumed, and is judged and logged at that one time. A deadline that has passed by then takes effect
+    first, so it does not matter how often the caller looks at its clock. An action that the protocol forbids
+    is logged as an ignored click, and returns False.
+
+    Attributes:
+        advice: the latest classification, which the caller keeps up to date.
+        deadline_seconds: when the trial under way times out; infinite if it does not.
+        ignored_clicks: how many actions have been forbidden.
+        awaits_board: whether a trial is under way whose board has not appeared since it started or resumed.
+    """
+
+    def __init__(self, session: Session, record: Callable[[ev.Entry], None]) -> None:
+        self.session = session
+        self.advice: Classified | None = None
+        self.deadline_seconds = math.inf
+        self.ignored_clicks = 0
+        self.awaits_board = session.current is not None
+        self._record = record
+
+    def advance(self, seconds: float) -> None:
+        """Let time pass. A timeout is logged at its deadline, however late it is noticed."""
+        if seconds >= self.deadline_seconds:
+            self._append(ev.TimedOut(), self.deadline_seconds)
+
+    def log(self, event: ev.Event, seconds: float) -> None:
+        """Log an event that needs no decision, such as an answer. An `EventError` changes nothing."""
+        self.advance(seconds)
+        self._append(event, seconds)
+
+    def resume(self, seconds: float) -> None:
+        """Take up a session that was stopped or cut off."""
+        trial = self.session.current
+        slot = trial.slot if trial else None
+        self.log(
+            ev.SessionResumed(resumed_utc=utc_now(), software=software(), interrupted_slot=slot), seconds
+        )
+
+    def next_trial(self, seconds: float) -> ev.TrialStarted | None:
+        """Return the trial to start next, or None if the trials are over. Call it between trials.
+
+        This is where the protocol's stop-when-sure rule ends the trials.
+        """
+        session = self.session
+        if session.trials_remain and (sure := steering.sure_enough(session, self.advice)):
+            self.log(sure, seconds)
+        return steering.next_trial(session, self.advice) if session.trials_remain else None
+
+    def start_trial(self, trial: ev.TrialStarted, seconds: float) -> None:
+        """Start a trial, which need not be the one that `next_trial` proposed."""
+        if self.session.sure:
+            raise EventError("The protocol's stop_when_sure has ended the trials, so no other can start.")
+        self.log(trial, seconds)
+        self.awaits_board = True
+
+    def board_shown(self, seconds: float) -> None:
+        """The board has appeared, and the trial's deadline runs from here."""
+        self.log(ev.Shown(what="board"), seconds)
+        self.awaits_board = False
+        trial = self.session.current
+        if trial and trial.block.rules.deadline_seconds:
+            self.deadline_seconds = seconds + trial.block.rules.deadline_seconds
+
+    def open_cue(self, box: Open, seconds: float) -> bool:
+        """Open a row or a cell.
+
+        A box that is waiting out its delay holds up the others, unless the pointer can leave it by hovering.
+        """
+        self.advance(seconds)
+        trial, protocol = self.session.current, self.session.protocol
+        hovers = protocol.board.opening is Way.HOVER
+        if trial and trial.may_open(box.cue, box.side) and (hovers or not trial.is_delayed(seconds)):
+            self.log(ev.CueOpened(cue=protocol.cues[box.cue].name, side=box.side), seconds)
+            return True
+        return self.ignore(box, seconds)
+
+    def close_cue(self, seconds: float) -> bool:
+        """Close the open box, if there is one and boxes close. Returns whether one closed."""
+        self.advance(seconds)
+        trial = self.session.current
+        if trial and trial.may_close():
+            self.log(ev.CueClosed(), seconds)
+            return True
+        return False
+
+    def choose(self, side: Side, seconds: float) -> bool:
+        """End the trial with a choice."""
+        self.advance(seconds)
+        trial = self.session.current
+        if trial and trial.may_choose() and not trial.is_delayed(seconds):
+            self.log(ev.ChoiceMade(choice=side), seconds)
+            return True
+        return self.ignore(Choose(side), seconds)
+
+    def time_out(self, seconds: float) -> None:
+        """End the trial without a choice, unless its deadline has done so."""
+        self.advance(seconds)
+        if not self._has_timed_out:
+            self.log(ev.TimedOut(), seconds)
+
+    def rate_confidence(self, level: int, seconds: float) -> bool:
+        """Rate the last trial's choice. One that came too late has no rating."""
+        self.advance(seconds)
+        if self._has_timed_out:
+            return self.ignore(Rate(level), seconds)
+        self.log(ev.ConfidenceRated(level=level), seconds)
+        return True
+
+    def ignore(self, action: Open | Choose | Rate, seconds: float) -> bool:
+        """Log an action that could not be taken, and return False."""
+        match action:
+            case Open(cue, side):
+                target = f"open {self.session.protocol.cues[cue].name} {side or ''}".rstrip()
+            case Choose(side):
+                target = f"choose {side}"
+            case Rate(level):
+                target = f"rate {level}"
+        self.log(ev.ClickIgnored(target=target), seconds)
+        self.ignored_clicks += 1
+        return False
+
+    def end(self, seconds: float, why_early: str = "") -> None:
+        """End the log, unless it has ended. With anything outstanding, the session counts as stopped."""
+        self.advance(seconds)
+        session = self.session
+        if session.ended is not None:
+            return
+        if session.consent is False:
+            ended = ev.SessionEnded(ending=ev.Ending.DECLINED)
+        elif session.trials_remain or session.current or session.awaits_confidence or session.unanswered:
+            ended = ev.SessionEnded(ending=ev.Ending.STOPPED, detail=why_early)
+        else:
+            ended = ev.SessionEnded(ending=ev.Ending.SURE if session.sure else ev.Ending.COMPLETED)
+        self.log(ended, seconds)
+
+    def fail(self, cause: str, seconds: float) -> None:
+        """End the log after an error, unless it has ended."""
+        if self.session.ended is None:
+            self.log(ev.SessionEnded(ending=ev.Ending.FAILED, detail=cause), seconds)
+
+    @property
+    def _has_timed_out(self) -> bool:
+        return self.session.latest is not None and self.session.latest.timed_out
+
+    def _append(self, event: ev.Event, seconds: float) -> None:
+        session = self.session
+        entry = ev.Entry(number=session.entries, seconds=round(seconds, 6), event=event)
+        ev.encode(entry)  # what no log can hold is refused here, and not on the recorder's thread
+        session.apply(entry)
+        if session.current is None or session.ended is not None:
+            self.deadline_seconds = math.inf
+        self._record(entry)

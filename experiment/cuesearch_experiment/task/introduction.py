@@ -1,0 +1,69 @@
+"""What comes before the trials: consent, instructions, comprehension questions and ratings of importance."""
+
+from collections.abc import Callable
+
+from cuesearch_experiment.task import pages
+from cuesearch_experiment.task.screens import Answer, Button, ImportancePage, Page, Weigh
+from cuesearch_shared.session import events as ev
+from cuesearch_shared.session.session_state import Session
+
+
+class Preamble:
+    """`log` records an event and applies it to the session."""
+
+    def __init__(self, session: Session, log: Callable[[ev.Event], None]) -> None:
+        self._session, self._log, self._text = session, log, session.protocol.text
+        self._instruction = None if session.instructed or not self._text.instructions else 0  # the open page
+        # Ratings can be changed until Continue is pressed.
+        self._rating = session.protocol.board.importance_levels > 0 and session.latest is None
+
+    @property
+    def page(self) -> Page | ImportancePage | None:
+        """None once all is done, or consent was refused."""
+        session = self._session
+        if session.consent is False:
+            return None
+        if self._text.consent and session.consent is None:
+            return Page(self._text.consent, (Button.DECLINE, Button.AGREE))
+        if self._instruction is not None:
+            return pages.instruction_page(session, self._instruction)
+        if (question := pages.open_question(session)) is not None:
+            return pages.question_page(session, question)
+        return pages.importance_page(session) if self._rating else None
+
+    def press(self, target: Answer | Button | Weigh) -> bool:
+        """Whether the press turned the page."""
+        page = self.page
+        if isinstance(page, ImportancePage):
+            return self._rate(target)
+        if page is not None and isinstance(target, Answer):
+            return self._answer(page, target)
+        if page is None or target not in page.buttons:
+            return False
+        if target in (Button.AGREE, Button.DECLINE):
+            self._log(ev.ConsentAnswered(given=target is Button.AGREE))
+        elif self._instruction is None:  # back from a question
+            self._instruction = len(self._text.instructions) - 1
+        elif target is Button.BACK:
+            self._instruction -= 1
+        elif self._instruction + 1 < len(self._text.instructions):
+            self._instruction += 1
+        else:
+            self._instruction = None
+            self._log(ev.InstructionsRead())
+        return True
+
+    def _answer(self, page: Page, answer: Answer) -> bool:
+        question = pages.open_question(self._session)
+        if question is None or answer.index >= len(page.answers):
+            return False
+        self._log(ev.QuestionAnswered(question=question, answer=page.answers[answer.index]))
+        return True
+
+    def _rate(self, target: Answer | Button | Weigh) -> bool:
+        session = self._session
+        if isinstance(target, Weigh) and session.ratings.get(target.cue) != target.level:
+            self._log(ev.ImportanceRated(cue=session.protocol.cues[target.cue].name, level=target.level))
+        elif target is Button.NEXT and not session.unrated:
+            self._rating = False
+        return not self._rating

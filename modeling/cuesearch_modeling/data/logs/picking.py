@@ -1,0 +1,42 @@
+"""Recording which version of a session counts, in every folder that has a log of it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from cuesearch_shared.errors import CuesearchError, InputError, StorageError
+from cuesearch_shared.storage import log
+from cuesearch_shared.storage.picks import version_copies_among, version_copy_path, write_pick
+from cuesearch_shared.storage.transfers import home_folder
+from cuesearch_shared.storage.versions import SessionVersions, Version
+
+
+def record_pick(files: Sequence[Path], session: SessionVersions, chosen: Version) -> list[Path]:
+    """Make `chosen` count, and return the folders in which that was recorded. No file is changed or deleted.
+
+    A folder that lacks the chosen version gets a copy, so that each gives the same result when read alone.
+    """
+    logs_by_folder: dict[Path, list[Path]] = defaultdict(list)
+    for path in [*log.logs_among(files), *version_copies_among(files)]:
+        if log.read_owner(path).session == session.session_id:
+            logs_by_folder[home_folder(path)].append(path)
+    found, pick, failures = log.read_log(chosen.path), session.new_pick(chosen), []
+    chosen = Version.from_log(found)  # a booth may have added to it
+    for folder, paths in logs_by_folder.items():
+        try:
+            if not any(_contains(path, chosen) for path in paths):
+                log.write_whole(version_copy_path(folder, chosen.session.started, chosen.code), found.lines)
+            write_pick(folder, pick)
+        except StorageError as error:
+            failures.append(str(error))
+    if failures:
+        heading = f"The pick is missing from {len(failures)} of {len(logs_by_folder)} folders."
+        raise CuesearchError("\n".join([heading, *failures, "Then run this command again."]))
+    return list(logs_by_folder)
+
+
+def _contains(path: Path, version: Version) -> bool:
+    with suppress(InputError):
+        return Version.from_log(log.read_log(path)).contains(version)
+    return False

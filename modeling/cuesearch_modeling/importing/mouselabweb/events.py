@@ -1,0 +1,143 @@
+"""The openings and the response time of one MouselabWEB page, from its events.
+
+The rules follow MouselabWEB's scripts `mlweb.js` (version 1) and `mlweb20.js` (version 2). They record a box
+with a delay differently. Version 2 writes the delay beside the opening. Version 1 subtracts it from the time
+of the next event, which may then be earlier than the opening, or negative.
+"""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from cuesearch_modeling.importing.layout import Box, Layout
+from cuesearch_modeling.importing.sources import Cell, FoundTrial, Look
+from cuesearch_shared.errors import quoted
+from cuesearch_shared.tables.cells import Row, word_key
+
+_OVER = frozenset({"mouseover", "touchover"})
+_OUT = frozenset({"mouseout", "touchout"})
+_CLICK = frozenset({"click"})
+# The event `events` has two digits: what opens a box, and what closes it.
+_OPENED_BY = {"0": _OVER, "1": _CLICK}
+_CLOSED_BY = {"0": _OUT, "1": _CLICK, "2": _CLICK, "3": frozenset[str]()}
+# Version 2 has this where version 1 has the box's text: the milliseconds until the text appears.
+_DELAY = re.compile(r"d=(\d{1,9})")
+
+
+@dataclass(frozen=True)
+class _Event:
+    row: Row
+    kind: str
+    name: str
+    value: str
+    ms: float
+
+
+@dataclass
+class _Opening:
+    box: Box
+    event: _Event
+    closed_ms: float | None = None
+
+
+def split_at_loads(rows: Sequence[Row]) -> list[list[Row]]:
+    """A page's rows for each time that it was loaded. On a reload a browser may keep the events so far."""
+    loads: list[list[Row]] = [[]]
+    has_loaded = False
+    for row in rows:
+        if row.text("event").casefold() == "onload":
+            if has_loaded:
+                loads.append([])
+            has_loaded = True
+        loads[-1].append(row)
+    return loads
+
+
+def read_events(page: FoundTrial, layout: Layout) -> None:
+    """Fill in the page's openings, the boxes' text and the response time."""
+    loads = split_at_loads(page.rows)
+    for rows in loads:
+        _read_load(rows, page, layout)
+    if len(loads) > 1:
+        page.response_seconds = None  # the clock began anew
+
+
+def _read_load(rows: Sequence[Row], page: FoundTrial, layout: Layout) -> None:
+    events = []
+    for row in rows:
+        ms = row.number_in("time", required=True)
+        if ms is None:
+            return
+        events.append(_Event(row, row.text("event").casefold(), row.text("name"), row.text("value"), ms))
+    opened_by, closed_by = _opening_and_closing_kinds(events)
+    if not _is_in_order(events, opened_by):
+        return
+    last_ms = max(event.ms for event in events)
+    for opening in _openings(events, layout, opened_by, closed_by):
+        event = opening.event
+        delay = _DELAY.fullmatch(event.value)
+        if event.value and not delay:
+            page.display(opening.box, Cell(event.row, "value", event.value))
+        closed_ms = last_ms if opening.closed_ms is None else opening.closed_ms
+        visible_ms = closed_ms - event.ms - (int(delay[1]) if delay else 0)
+        if visible_ms >= 0:
+            seconds = visible_ms / 1000 if closed_by else None
+            page.looks.append(Look(opening.box, seconds, Cell(event.row, "name", event.name)))
+    if page.choice:
+        page.response_seconds = _response_seconds(events, page.choice.text)
+
+
+def _opening_and_closing_kinds(events: Sequence[_Event]) -> tuple[Collection[str], Collection[str]]:
+    for event in events:
+        if event.kind == "events":
+            opens, _, closes = event.value.partition("_")
+            if opens in _OPENED_BY and closes in _CLOSED_BY:
+                return _OPENED_BY[opens], _CLOSED_BY[closes]
+            event.row.note("value", f"{quoted(event.value)} is no way to open boxes, such as 0_0")
+    return _OVER, _OUT
+
+
+def _is_in_order(events: Sequence[_Event], opened_by: Collection[str]) -> bool:
+    """Whether the times rise, except right after an opening of version 1. If not, the fault is noted."""
+    latest = previous = events[0]
+    for event in events[1:]:
+        may_be_early = previous.kind in opened_by and not _DELAY.fullmatch(previous.value)
+        if event.ms >= latest.ms:
+            latest = event
+        elif not may_be_early:
+            advice = "Were the rows sorted? Import the download as it came"
+            event.row.note("time", f"earlier than row {latest.row.number} of the same page. {advice}")
+            return False
+        previous = event
+    return True
+
+
+def _openings(
+    events: Sequence[_Event], layout: Layout, opened_by: Collection[str], closed_by: Collection[str]
+) -> list[_Opening]:
+    openings = []
+    still_open: dict[Box, _Opening] = {}
+    for event in events:
+        if event.kind not in opened_by and not layout.is_box(event.name):
+            continue
+        box = layout.box(event.row, "name", event.name) if event.row.text("name", required=True) else None
+        if box is None:
+            continue
+        if event.kind not in {*opened_by, *closed_by, *_OVER, *_OUT}:
+            event.row.note("event", f"{quoted(event.kind)} neither opens nor closes a box on this page")
+        elif event.kind in closed_by and box in still_open:
+            still_open.pop(box).closed_ms = event.ms
+        elif event.kind in opened_by and not (closed_by and box in still_open):
+            still_open[box] = _Opening(box, event)
+            openings.append(still_open[box])
+    return openings
+
+
+def _response_seconds(events: Sequence[_Event], choice: str) -> float | None:
+    """From the loading of the page to the last click on the chosen option or, without one, to submitting."""
+    clicks = [event for event in events if "click" in event.kind and word_key(event.name) == word_key(choice)]
+    answers = clicks or [event for event in events if event.kind == "submit"]
+    loaded_ms = next((event.ms for event in events if event.kind == "onload"), 0.0)
+    if not answers or answers[-1].ms < loaded_ms:
+        return None
+    return (answers[-1].ms - loaded_ms) / 1000

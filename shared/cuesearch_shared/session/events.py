@@ -1,0 +1,284 @@
+"""What a session log holds: one numbered `Entry` a line.
+
+docs/log-and-wire.md specifies the file, and docs/wire.md each event's fields.
+"""
+
+import zlib
+from enum import StrEnum
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from cuesearch_shared import limits
+from cuesearch_shared.errors import EventError, quoted
+from cuesearch_shared.protocol.pictures import MediaType
+from cuesearch_shared.protocol.questionnaire import Response
+from cuesearch_shared.protocol.schema import Amount, Protocol, Share, Side
+from cuesearch_shared.session import migrations
+
+FORMAT = 2
+
+Index = Annotated[int, Meta(ge=0)]
+SessionId = Annotated[str, Meta(pattern=r"\A[0-9a-f]{32}\Z")]
+ParticipantId = Annotated[str, Meta(min_length=1, max_length=limits.MAX_ID_CHARACTERS)]
+
+
+class Kind(StrEnum):
+    """Whose data a session holds. Only `REAL` sessions belong in a paper."""
+
+    REAL = "real"
+    PILOT = "pilot"
+    SIMULATED = "simulated"
+    REPLAY = "replay"
+
+
+class Ending(StrEnum):
+    COMPLETED = "completed"
+    SURE = "sure"  # the protocol's stop-when-sure rule was met
+    DECLINED = "declined"  # no consent
+    STOPPED = "stopped"  # Shift+Esc or a signal
+    FAILED = "failed"
+
+    @property
+    def resumable(self) -> bool:
+        return self in {Ending.STOPPED, Ending.FAILED}
+
+    @property
+    def complete(self) -> bool:
+        """Whether the participant did all that the protocol asked."""
+        return self in {Ending.COMPLETED, Ending.SURE}
+
+
+class Slot(Struct, frozen=True, array_like=True):
+    """One planned trial: an item of a block, and for each place on the screen the option shown there."""
+
+    block: Index
+    item: Index
+    order: tuple[Index, ...]
+
+
+class _Event(Struct, frozen=True, kw_only=True, tag_field="type"):
+    pass
+
+
+class SessionStarted(_Event, frozen=True, kw_only=True, tag="session_started"):
+    """`rows` lists the cues' names from the top of the screen down."""
+
+    session: SessionId
+    participant: ParticipantId
+    kind: Kind
+    started_utc: str
+    seed: int
+    software: dict[str, str]
+    protocol: Protocol
+    rows: tuple[str, ...]
+    plan: Annotated[tuple[Slot, ...], Meta(min_length=1, max_length=limits.MAX_TRIALS)]
+    simulated_as: str = ""
+    booth: str = ""
+
+
+class PictureKept(_Event, frozen=True, kw_only=True, tag="picture_kept"):
+    """A part of one of the protocol's pictures, which all come straight after the start.
+
+    Parts are small, so that a slow network carries each before the booth takes it for a dead one.
+    """
+
+    digest: str
+    media_type: MediaType
+    data: bytes
+    is_last_part: bool
+
+
+class SessionResumed(_Event, frozen=True, kw_only=True, tag="session_resumed"):
+    """The clock starts again at 0. A trial that was under way goes on, marked as interrupted."""
+
+    resumed_utc: str
+    software: dict[str, str]
+    interrupted_slot: Index | None
+
+
+class SessionMoved(_Event, frozen=True, kw_only=True, tag="session_moved"):
+    """Another booth has taken the session over. What the last one logged from here on is late."""
+
+    booth: str
+    moved_utc: str
+    token: str  # random, so that no two moves are the same line
+
+
+class WindowOpened(_Event, frozen=True, kw_only=True, tag="window_opened"):
+    width_pixels: Index
+    height_pixels: Index
+    full_screen: bool
+
+
+class ConsentAnswered(_Event, frozen=True, kw_only=True, tag="consent_answered"):
+    given: bool
+
+
+class InstructionsRead(_Event, frozen=True, kw_only=True, tag="instructions_read"):
+    pass
+
+
+class QuestionAnswered(_Event, frozen=True, kw_only=True, tag="question_answered"):
+    question: Index
+    answer: str
+
+
+class Responded(_Event, frozen=True, kw_only=True, tag="responded"):
+    """To a question of the questionnaire, by the name of its answer. The last response counts."""
+
+    name: str
+    response: Response
+
+
+class ImportanceRated(_Event, frozen=True, kw_only=True, tag="importance_rated"):
+    """Before the first trial. A cue's last rating counts."""
+
+    cue: str
+    level: Annotated[int, Meta(ge=1)]
+
+
+class TrialStarted(_Event, frozen=True, kw_only=True, tag="trial_started"):
+    """`slot` is a place in the plan; `advised` says that the service picked it."""
+
+    slot: Index
+    advised: bool = False
+
+
+class Shown(_Event, frozen=True, kw_only=True, tag="shown"):
+    """The screen refresh that first showed a new board, an opened cue or the feedback."""
+
+    what: Literal["board", "cue", "feedback"]
+    cue: str | None = None
+
+
+class CueOpened(_Event, frozen=True, kw_only=True, tag="cue_opened"):
+    """`side` is set on a board that opens single cells. Where boxes close, this closes the open one."""
+
+    cue: str
+    side: Side | None = None
+
+
+class CueClosed(_Event, frozen=True, kw_only=True, tag="cue_closed"):
+    """The open box closes and no other opens, as when the pointer leaves it."""
+
+
+class ClickIgnored(_Event, frozen=True, kw_only=True, tag="click_ignored"):
+    """A press on a part of the board that could not act at that moment."""
+
+    target: str
+
+
+class ChoiceMade(_Event, frozen=True, kw_only=True, tag="choice_made"):
+    choice: Side
+
+
+class TimedOut(_Event, frozen=True, kw_only=True, tag="timed_out"):
+    pass
+
+
+class ConfidenceRated(_Event, frozen=True, kw_only=True, tag="confidence_rated"):
+    level: Annotated[int, Meta(ge=1)]
+
+
+class SureReached(_Event, frozen=True, kw_only=True, tag="sure_reached"):
+    """The classification that made the stop-when-sure rule end the trials."""
+
+    strategy: str
+    probability: Share
+    trials: Index
+
+
+class StrategyShown(_Event, frozen=True, kw_only=True, tag="strategy_shown"):
+    strategy: str
+
+
+class SessionEnded(_Event, frozen=True, kw_only=True, tag="session_ended"):
+    ending: Ending
+    detail: str = ""
+
+
+Event = (
+    SessionStarted
+    | PictureKept
+    | SessionResumed
+    | SessionMoved
+    | WindowOpened
+    | ConsentAnswered
+    | InstructionsRead
+    | QuestionAnswered
+    | Responded
+    | ImportanceRated
+    | TrialStarted
+    | Shown
+    | CueOpened
+    | CueClosed
+    | ClickIgnored
+    | ChoiceMade
+    | TimedOut
+    | ConfidenceRated
+    | SureReached
+    | StrategyShown
+    | SessionEnded
+)
+
+
+class Entry(Struct, frozen=True, kw_only=True):
+    """An event with its place in the log, from 0, and the seconds since the session started or resumed."""
+
+    format: int = FORMAT
+    number: Index
+    seconds: Amount
+    event: Event
+
+
+class _Versioned(Struct):
+    format: int
+    checksum: str | None = None
+
+
+_ENTRY = msgspec.json.Decoder(Entry)
+_VERSION = msgspec.json.Decoder(_Versioned)
+
+
+def encode(entry: Entry) -> bytes:
+    """One line of a log, with its newline. Raises an `EventError` for text that is not valid Unicode."""
+    try:
+        body = msgspec.json.encode(entry).removesuffix(b"}")
+    except UnicodeEncodeError as error:
+        raise EventError(
+            f"the text {quoted(error.object)} cannot be logged, since it has half of a character "
+            f"(U+{ord(error.object[error.start]):04X})"
+        ) from error
+    return body + _ending(body)
+
+
+def _ending(body: bytes) -> bytes:
+    return b',"checksum":"%08x"}\n' % zlib.crc32(body)
+
+
+_ENDING_BYTES = len(_ending(b""))
+
+
+def decode(line: bytes) -> Entry:
+    """The entry on one whole line of a log, in today's format whichever it was written in."""
+    if len(line) > limits.MAX_EVENT_BYTES:
+        raise EventError(f"the event is longer than the limit of {limits.MAX_EVENT_BYTES:,} bytes")
+    if not line.endswith(b"\n") or line.count(b"\n") != 1:
+        raise EventError("an event must be exactly one line")
+    try:
+        head = _VERSION.decode(line)
+        if head.format == 1 and head.checksum is None:
+            return _ENTRY.decode(migrations.migrated(line))
+        if head.format > FORMAT:
+            raise EventError(
+                f"this is log format {head.format}, and this cuesearch reads up to format {FORMAT}. "
+                "Upgrade cuesearch to read a newer log"
+            )
+        entry = _ENTRY.decode(line)
+        if head.format != FORMAT or not line.endswith(_ending(line[:-_ENDING_BYTES])):
+            raise EventError("the line does not match its checksum, so it has changed since it was written")
+        return entry
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise EventError(f"not a cuesearch event ({error})") from error

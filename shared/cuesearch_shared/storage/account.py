@@ -1,0 +1,82 @@
+"""A session's account: what was earned, each payment, and what is owed.
+
+The booth window, the monitor and `pay` all show this one account.
+"""
+
+import re
+from dataclasses import dataclass
+from decimal import Decimal, localcontext
+from enum import StrEnum
+
+from cuesearch_shared.protocol.texts import Texts
+from cuesearch_shared.session.earnings import EXACT_DIGITS, Payment, money
+from cuesearch_shared.storage.annotations import Record, Remarks
+
+# A payment's text is the amount as it was shown, with either decimal mark, and then the currency.
+_AMOUNT = re.compile(r"[0-9]+([.,][0-9]+)?(?= |$)")
+
+
+class PayStatus(StrEnum):
+    UNPAID = "unpaid"  # no payment has been marked
+    PART_PAID = "part paid"
+    PAID = "paid"
+    OVERPAID = "overpaid"
+
+
+@dataclass(frozen=True)
+class Account:
+    """A session's earnings, set against the payments among its `remarks`.
+
+    `paid` is the sum of the payments. It and the balance are None where the protocol has no `[pay]`.
+    """
+
+    earnings: Payment
+    remarks: Remarks
+    paid: Decimal | None = None
+    owed: Decimal | None = None
+    overpaid: Decimal | None = None
+
+    @classmethod
+    def of(cls, earnings: Payment, remarks: Remarks) -> "Account":
+        """Return the account. A payment that was marked without an amount counts as payment in full."""
+        earned = earnings.pay
+        if earned is None:
+            return cls(earnings, remarks)
+        amounts = [amount_in(payment.text) for payment in remarks.payments]
+        with localcontext(prec=EXACT_DIGITS):
+            nothing = earned - earned  # zero, with as many decimals as the earnings
+            paid = sum((amount for amount in amounts if amount is not None), nothing)
+            if None in amounts:
+                paid = max(paid, earned)
+            return cls(earnings, remarks, paid, max(nothing, earned - paid), max(nothing, paid - earned))
+
+    @property
+    def payments(self) -> tuple[Record, ...]:
+        return self.remarks.payments
+
+    @property
+    def earned(self) -> Decimal | None:
+        return self.earnings.pay
+
+    @property
+    def status(self) -> PayStatus:
+        if not self.payments:
+            return PayStatus.UNPAID
+        if self.owed:
+            return PayStatus.PART_PAID
+        return PayStatus.OVERPAID if self.overpaid else PayStatus.PAID
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether there is no payment left to mark."""
+        return self.status in (PayStatus.PAID, PayStatus.OVERPAID)
+
+    def words(self, amount: Decimal | None, text: Texts | None = None) -> str:
+        """Return an amount such as "7.50 EUR", with the decimal mark of `text`. None gives no words."""
+        return "" if amount is None else money(amount, self.earnings.currency, text or Texts())
+
+
+def amount_in(text: str) -> Decimal | None:
+    """Return the amount in a payment's text, such as "7,50 EUR", or None if it has none."""
+    found = _AMOUNT.match(text)
+    return Decimal(found[0].replace(",", ".")) if found else None

@@ -1,0 +1,69 @@
+"""What rules of all three kinds have in common."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cuesearch_shared.strategies.board_states import View
+from cuesearch_shared.strategies.cue_arrays import Array, Places
+
+
+def _one_setting(_: View) -> Array:
+    return np.ones(1)
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """A rule without errors, under each of its settings, such as each number of cues to open.
+
+    `apply` gives probabilities, with the setting and the moment as the first two axes. `prior` gives the
+    settings' relative weights. The first setting is the plain one, which a simulated participant has.
+    """
+
+    name: str
+    apply: Callable[[View], Array]
+    prior: Callable[[View], Array] = _one_setting
+
+    def settings(self, design: View) -> Array:
+        """The prior, which is all 0 for a rule that means nothing on these boards."""
+        weights = self.prior(design)
+        return np.asarray(weights / (weights.sum() or 1))
+
+
+class Search(Rule):
+    """Gives each cue's chance of being opened next."""
+
+
+class Stop(Rule):
+    """Gives the chance of stopping."""
+
+
+class Choice(Rule):
+    """Gives each option's chance of being chosen."""
+
+
+# Several come with their prior weights, and the first is the plain one.
+type Rules = Rule | Mapping[Any, float]
+
+
+def each_of(rules: Rules) -> dict[Rule, float]:
+    weights = {rules: 1.0} if isinstance(rules, Rule) else rules
+    return {rule: weight / sum(weights.values()) for rule, weight in weights.items()}
+
+
+def priors_of(rules: dict[Rule, float], design: View) -> dict[Rule, Array]:
+    """Each setting's share, among the rules that mean something on these boards."""
+    priors = {rule: weight * rule.settings(design) for rule, weight in rules.items()}
+    total = sum(prior.sum() for prior in priors.values())
+    return {rule: prior / total for rule, prior in priors.items() if prior.any()}
+
+
+def plain(rules: Rules) -> Rule:
+    return rules if isinstance(rules, Rule) else next(iter(rules))
+
+
+def with_slips(probability: Array, slip: Array | float, alternatives: Places | int) -> Array:
+    """An error is a uniform draw among the alternatives."""
+    return (1 - slip) * probability + slip / alternatives

@@ -1,0 +1,135 @@
+"""Codes for missing values, such as -99: those that a user declares, and numbers that are likely to be one.
+
+A number is never dropped on suspicion. A likely code is refused until the user says what it is.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+from cuesearch_shared.errors import quoted
+from cuesearch_shared.ids import likeness
+from cuesearch_shared.tables.cells import Cells
+from cuesearch_shared.tables.table import column_key
+from cuesearch_shared.warnings import tell
+
+# What SPSS, survey programs and people put where there was no answer.
+_USUAL_CODE = re.compile(r"-1|-9|-(66|77|88|97|98)|-?9{2,6}|-?9{2,5}[78]")
+_LISTS = {"searched_seconds", "searched_ms"}  # columns with several numbers in a cell
+
+
+@dataclass(frozen=True)
+class MissingCodes:
+    """What a user has declared with `--missing`. Codes are kept by their `likeness`, so -99 is -99.00.
+
+    Attributes:
+        general: the codes that were given without a column.
+        by_column: those of one column.
+        real: the columns whose other values are all to be taken as they stand.
+    """
+
+    general: frozenset[str] = frozenset()
+    by_column: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    real: frozenset[str] = frozenset()
+
+    @classmethod
+    def parse(cls, declarations: Iterable[str]) -> "MissingCodes":
+        """From declarations of the forms `CODE`, `COLUMN=CODE` and `COLUMN=`."""
+        general, real = set(), set()
+        by_column: dict[str, frozenset[str]] = {}
+        for declaration in declarations:
+            heading, _, code = declaration.rpartition("=")
+            column, code = column_key(heading), _code_key(code)
+            if not column:
+                general.add(code)
+            elif code:
+                by_column[column] = by_column.get(column, frozenset()) | {code}
+            else:
+                real.add(column)
+        return cls(frozenset(general - {""}), by_column, frozenset(real))
+
+    def __or__(self, other: "MissingCodes") -> "MissingCodes":
+        by_column = {
+            column: self.by_column.get(column, frozenset()) | other.by_column.get(column, frozenset())
+            for column in {*self.by_column, *other.by_column}
+        }
+        return MissingCodes(self.general | other.general, by_column, self.real | other.real)
+
+
+NO_CODES = MissingCodes()
+
+
+def _code_key(text: str) -> str:
+    return likeness(text.replace("−", "-"))
+
+
+def without_codes(cells: Cells, codes: MissingCodes, columns: Collection[str]) -> Cells:
+    """The table with its declared codes as empty cells. A note counts them by column.
+
+    A code that was given without a column applies to `columns` alone, since 99 may also be a trial's number.
+    """
+    table = cells.table
+    declared = {
+        column: codes.by_column.get(column, frozenset()) | (codes.general if column in columns else set())
+        for column in table.columns
+    }
+    declared = {column: own for column, own in declared.items() if own}
+    if not declared:
+        return cells
+    emptied: Counter[str] = Counter()
+    rows = []
+    for number, row in table.rows:
+        texts = list(row)
+        for column, own in declared.items():
+            index = table.columns[column]
+            if index >= len(texts):
+                continue
+            parts = texts[index].split(";") if column in _LISTS else [texts[index]]
+            if count := sum(_code_key(part) in own for part in parts):
+                texts[index] = ";".join("" if _code_key(part) in own else part for part in parts)
+                emptied[column] += count
+        rows.append((number, texts))
+    if emptied:
+        counts = ", ".join(f"{count:,} in {column}" for column, count in emptied.items())
+        tell(f"Values in {table.path.name} that count as missing, as declared: {counts}.")
+    cleaned = Cells(replace(table, rows=list(rows)))
+    cleaned.problems = cells.problems
+    return cleaned
+
+
+def likely_codes(numbers: Collection[float], *, among_words: bool = False) -> set[float]:
+    """Those of a column's numbers that are usual codes and stand apart from the rest.
+
+    99 is a likely code among ages of 18 to 35, and not among scores of 0 to 100.
+    """
+    usual = {number for number in numbers if _USUAL_CODE.fullmatch(f"{number:.15g}")}
+    others = set(numbers) - usual
+    if not others:
+        return usual if among_words else set()
+    return {code for code in usual if _stands_apart(code, others)}
+
+
+def _stands_apart(code: float, others: set[float]) -> bool:
+    low, high = min(others), max(others)
+    if code < 0 <= low:
+        is_contrast_coding = code == -1 and others in ({1}, {0, 1})
+        return not is_contrast_coding
+    gap, span = max(low - code, code - high), high - low
+    if len(others) == 2:
+        return gap > span  # an equal gap is one more even step, as in -3, -2, -1
+    return len(others) > 2 and gap >= span
+
+
+def likely_code_message(text: str, column: str) -> str:
+    """Why a likely code is refused, and the two ways to settle it."""
+    return (
+        f"{quoted(text)} may be a code for a missing value. If it is, add "
+        f"--missing {_argument(f'{column}={text}')}. If it is a real value, add "
+        f"--missing {_argument(f'{column}=')} with nothing after the ="
+    )
+
+
+def _argument(text: str) -> str:
+    """As it must be typed in a shell."""
+    return text if re.fullmatch(r"[\w=.-]+", text) else f'"{text}"'

@@ -1,0 +1,120 @@
+"""The manual is true: its examples run, its links lead somewhere, and its limits are the code's."""
+
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+import write_reference
+from cuesearch_modeling.data.tables.people import PERSON_COLUMNS
+from cuesearch_shared import limits
+from cuesearch_shared.loading.cue_tables.cue_table import CUE_COLUMNS
+from cuesearch_shared.protocol.design import Ordering
+from cuesearch_shared.protocol.questionnaire import When
+from cuesearch_shared.protocol.schema import Reveal, Stopping, Weights
+from support.commands import csv_of, invoke
+from support.paths import ROOT
+from support.processes import cuesearch
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# These have tests of their own, and the benchmarks take far too long.
+RUN_ELSEWHERE = {"tutorial.md", "domains.md", "validation.md", "wire.md"}
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
+
+
+def words_of(line):
+    return shlex.split(line.removeprefix("uv run "), comments=True)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [p for p in PAGES if p.name not in RUN_ELSEWHERE and blocks(p, "(?:sh|python)")],
+    ids=lambda p: p.name,
+)
+def test_the_examples_run(page, tmp_path, monkeypatch):
+    """AEPsych 341: the quick start was stale."""
+    monkeypatch.delenv("DISPLAY", raising=False)
+    commands = [words_of(line) for block in blocks(page, "sh") for line in block.splitlines()]
+    for program, *arguments in filter(None, commands):
+        if program != "pytest":  # which is running now
+            assert program == "cuesearch"
+            cuesearch(
+                *arguments,
+                *["--headless"] * (arguments == ["demo"] and sys.platform != "linux"),
+                cwd=tmp_path,
+            )
+    if script := "\n".join(blocks(page, "python")):
+        subprocess.run([sys.executable, "-X", "utf8", "-c", script], cwd=tmp_path, check=True)
+
+
+def test_the_commands_that_need_a_person_or_a_lab_have_the_options_shown():
+    import typer.main
+
+    from cuesearch.cli.main import app
+
+    commands = typer.main.get_command(app).commands
+    shown = [
+        words_of(line)
+        for page in PAGES
+        for block in blocks(page, "text")
+        for line in block.splitlines()
+        if line.startswith("cuesearch ")
+    ]
+    assert shown
+    for _, name, *arguments in shown:
+        command = commands[name].commands[arguments[0]] if name == "import" else commands[name]
+        known = {option for parameter in command.params for option in parameter.opts}
+        assert {word for word in arguments if word.startswith("--")} <= known
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_links_lead_somewhere(page):
+    for target in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text("utf-8")):
+        name, _, anchor = target.partition("#")
+        path = page.parent / name if name else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings], target
+
+
+def test_every_limit_is_stated():
+    stated = re.findall(r"\d[\d,]*\d|\d", (ROOT / "docs" / "limits.md").read_text("utf-8"))
+    assert {f"{value:,.0f}" for name, value in vars(limits).items() if name.isupper()} <= set(stated)
+
+
+def test_the_reference_is_that_of_the_code():
+    assert write_reference.PAGE.read_text("utf-8") == write_reference.page(), "Run docs/write_reference.py."
+
+
+def test_the_manual_names_the_values_of_keys_and_the_keys_that_no_record_holds():
+    manual = "".join(
+        (ROOT / "docs" / f"{name}.md").read_text("utf-8") for name in ("reference", "protocol", "session")
+    )
+    words = {"format", "name", "note", "cues", "items", "practice", "repeats", "introduction"}
+    words |= {each.value for kind in (Stopping, Reveal, Weights, Ordering, When) for each in kind}
+    assert [word for word in sorted(words) if f"`{word}`" not in manual and f'"{word}"`' not in manual] == []
+
+
+def described(source):
+    """A pattern for the columns that a docstring describes. A word in <brackets> stands for any."""
+    names = [name for names, _ in write_reference.entries(source, "Columns") for name in names]
+    return "|".join(re.sub(r"<\w+>", r"\\w+", name) for name in names)
+
+
+def test_the_reference_has_the_columns_of_cues_and_of_people():
+    assert set(described(write_reference.TABLES["Cues"]).split("|")) == set(CUE_COLUMNS)
+    assert set(described(write_reference.table_people).split("|")) == set(PERSON_COLUMNS)
+
+
+def test_the_reference_has_the_columns_of_results(tmp_path):
+    invoke("simulate", "time-pressure", "--people", 2, "--strategy", "ttb", "--seed", 1, "--out", tmp_path)
+    for title in ("classify and replay", "correspondence", "measures", "pay"):
+        known = "|".join([described(write_reference.RESULTS[title]), *write_reference.LABELS, "cannot_tell"])
+        pattern = f"({known})(_low|_high|_most_probable|_probability)?"
+        assert [name for name in csv_of(title.split()[0], tmp_path) if not re.fullmatch(pattern, name)] == []

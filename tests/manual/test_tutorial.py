@@ -1,0 +1,130 @@
+"""The steps of docs/tutorial.md, in their order, from the launchers on in the real window."""
+
+import math
+import os
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+from contextlib import suppress
+
+import pandas as pd
+from typer.testing import CliRunner
+
+from cuesearch.cli.main import app
+from cuesearch_experiment.desk.screens import Command, Message, Tone
+from cuesearch_experiment.task.pages import closing_pages
+from cuesearch_shared.session.earnings import payment
+from cuesearch_shared.storage.annotations import read_remarks
+from support.paths import DOCS
+from support.processes import wait_until
+from support.window_player import Assistant, WindowPlayer
+
+PAGE = (DOCS / "tutorial.md").read_text(encoding="utf-8")
+
+
+def test_the_page_shows_the_example_files_as_they_are():
+    (settings,) = re.findall(r"```toml\n(.*?)```", PAGE, re.DOTALL)
+    assert settings in (DOCS / "tutorial" / "protocol.toml").read_text(encoding="utf-8")
+    typed = [
+        row for path in DOCS.glob("tutorial/*.csv") for row in path.read_text(encoding="utf-8").splitlines()
+    ]
+    shown = "".join(re.findall(r"```csv\n(.*?)```", PAGE, re.DOTALL)).splitlines()
+    assert len(shown) == 5
+    assert set(shown) <= set(typed)
+
+
+def with_stand_ins(environment, home):
+    """For the desktop's terminal and browser. Each notes what it was given."""
+    terminal = f'case $1 in -x|--) shift;; esac\necho $$ >"{home}/service.pid"\nexec "$@"'
+    scripts = {
+        "xdg-terminal-exec": terminal,
+        "gnome-terminal": terminal,
+        "browser": f'echo "$1" >"{home}/url"',
+    }
+    (home / "bin").mkdir()
+    for name, script in scripts.items():
+        (home / "bin" / name).write_text(f"#!/bin/sh\n{script}\n")
+        (home / "bin" / name).chmod(0o755)
+    return environment | {"PATH": f"{home / 'bin'}:{environment['PATH']}", "BROWSER": "browser"}
+
+
+def a_day_of_testing(home, data, display):
+    """Returns the pay that was handed over."""
+    environment = with_stand_ins(display, home)
+    try:
+        for name in ("service", "booth"):
+            icon = home / "Desktop" / f"wohnungen-{name}.desktop"
+            subprocess.run(
+                ["gio", "launch", icon], env=environment, cwd=home, stdin=subprocess.DEVNULL, check=True
+            )
+        assistant = Assistant(display)
+        assistant.press(assistant.desk("001"), Command.START)
+        player = WindowPlayer(display, data / "booth", answers={"alter": "34"})
+        player.play()
+        session, name = player.session, player.session.started.session
+        assistant.come_back(closing_pages(session)[-1].text, player.typeface)
+        pay = payment(session).words(session.protocol.text)
+        news = (Message(f"001 has finished. Pay: {pay}", Tone.GOOD),)
+        assistant.pay(assistant.desk("002", news=news, finished=[(name, "001", pay, False)]), name, pay)
+        assistant.press(assistant.desk("002", finished=[(name, "001", pay, True)]), Command.CLOSE)
+        wait_until(lambda: not assistant.windows() and read_remarks(data / "service", []))
+        assert (home / "url").read_text().startswith("http://127.0.0.1:")
+        return pay
+    finally:
+        with suppress(FileNotFoundError, ProcessLookupError):
+            os.kill(int((home / "service.pid").read_text()), signal.SIGKILL)
+
+
+def test_the_walk_from_new_to_paid_participants(tmp_path, display, program, monkeypatch):
+    """The service gets ports from the system, and the user a home of their own."""
+    program("xdotool"), program("gio")
+    home, checkout = tmp_path / "home", tmp_path / "cuesearch"
+    shutil.copytree(DOCS / "tutorial", checkout / "docs" / "tutorial")
+    monkeypatch.chdir(checkout)
+    monkeypatch.setenv("HOME", str(home))
+    for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_DESKTOP_DIR"):
+        monkeypatch.delenv(name, raising=False)
+    printed = {}
+    for line in "".join(re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)).splitlines():
+        name, *arguments = shlex.split(line)
+        if name != "cuesearch":
+            subprocess.run(line, shell=True, check=True)
+            continue
+        ports = ["--monitor-port", "0"] if arguments[0] == "launchers" else []
+        done = CliRunner().invoke(app, [*arguments, *ports], catch_exceptions=False)
+        assert done.exit_code == 0, done.output
+        printed[arguments[0]] = done.stdout
+        if arguments[0] == "launchers":
+            pay = a_day_of_testing(home, checkout / "cuesearch-data", display)
+
+    assert list(printed) == [
+        "new",
+        "design",
+        "check",
+        "recover",
+        "launchers",
+        "pay",
+        "report",
+        "export",
+        "fit",
+    ]
+    assert not re.search("English|stated", printed["check"])
+    assert len(list(checkout.glob("wohnungen-board-*.png"))) == 2
+    assert "trials_needed" in printed["recover"]
+    assert "take-the-best" in (checkout / "report.html").read_text(encoding="utf-8")
+    assert re.search(r"001 .*stop:first.* 1\.000", printed["fit"])
+
+    tables = {
+        name: pd.read_csv(checkout / f"dataset/data/description-{name}_data.csv", dtype={"participant": str})
+        for name in ("participants", "trials", "clicks", "cues")
+    }
+    (person,) = tables["participants"].itertuples()
+    cost = {"teuer": 2, "günstig": 0.5}[person.condition]
+    assert (person.participant, person.kind, person.trials, person.mean_after_first) == ("001", "real", 20, 0)
+    assert person.earnings == 50 + 10 * tables["trials"].right.sum() - cost * len(tables["clicks"])
+    euros = math.ceil((300 + 2 * person.earnings) / 50) / 2
+    assert (pay, person.alter) == (f"{euros:.2f} €".replace(".", ","), 34)
+    assert re.search(rf"001 .* {euros:.2f} ", printed["pay"])
+    assert "Weg zur Universität" in set(tables["cues"].label)

@@ -1,0 +1,61 @@
+"""Changes that a rule which learns could explain away, and steady people whom it could take for mixers."""
+
+import math
+import random
+from dataclasses import replace
+
+import pytest
+
+from cuesearch_modeling.classify.classifier import classify, trial_by_trial
+from support import independent as ind
+
+VALIDITY = [0.9, 0.83, 0.76, 0.7, 0.64, 0.58]
+SIX_CUES = ind.design_of(VALIDITY, 100)
+
+
+def one_reason(scores, early=0):
+    return ind.Way(ind.ranked(scores), ind.first_difference(), ind.by_first_cue, 0, early, 0)
+
+
+def switcher(design, before, after, trials_before, seed, clicks=True):
+    rng = random.Random(seed)
+    acts = [(before if at < trials_before else after).act(d, rng) for at, d in enumerate(design.deltas)]
+    return ind.participant_of(design, acts, clicks=clicks)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_from_the_screen_to_validity_where_they_differ_only_in_the_last_two_cues(seed):
+    design = ind.design_of([0.8, 0.72, 0.65], 60)
+    person = switcher(design, one_reason([3, 1, 2]), one_reason(design.validity), 30, seed)
+    result = classify(replace(person, task=replace(person.task, rows=(0, 2, 1))))
+    assert result.strategy.verdict == "switched"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_order_of_ones_own_shows_from_the_trials_on_which_it_begins(seed):
+    person = switcher(SIX_CUES, one_reason(VALIDITY), one_reason([5, 6, 4, 3, 2, 1]), 80, seed)
+    results = list(trial_by_trial(person))
+    assert {each.now.best for each in results[20:80]} == {"take-the-best"}
+    assert {each.now.best for each in results[84:]} == {"one reason, own order"}
+    assert results[-1].switch.trial == pytest.approx(81, abs=2)
+    assert results[-1].used["take-the-best"] == pytest.approx(0.8, abs=0.05)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_from_choices_alone_steep_weights_do_not_cover_for_an_earlier_take_the_best(seed):
+    weigh = ind.by_sum([math.log(v / (1 - v)) for v in VALIDITY])
+    wanted = [lambda delta: True, lambda delta: weigh(range(6), delta) != ind.by_best_cue(range(6), delta)]
+    design = ind.design_of(VALIDITY, 100, wanted)
+    before, after = (ind.Way(ind.ranked(VALIDITY), ind.never, by, 0, 0, 0) for by in (ind.by_best_cue, weigh))
+    result = classify(switcher(design, before, after, 50, seed, clicks=False))
+    assert result.strategy.verdict == "switched"
+    assert result.switch.trial == pytest.approx(51, abs=5)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(("scores", "trials"), [([5, 4, 3, 1, 2], 100), ([4, 3, 1, 2], 20)], ids=str)
+def test_swapping_two_cues_that_are_seldom_reached_is_one_label_all_session(scores, trials, seed):
+    design = ind.design_of(VALIDITY[: len(scores)], trials, seed=seed)
+    result = classify(ind.steady(design, one_reason(scores, early=0.05), seed))
+    assert result.strategy.best in ("take-the-best", "one reason, own order")
+    assert result.strategy.verdict not in ("mixture", "switched")

@@ -1,0 +1,192 @@
+"""What simulated and real people are called, and when the classification declines to say."""
+
+from dataclasses import replace
+
+import pytest
+from msgspec.structs import replace as with_fields
+
+import cuesearch
+from cuesearch_experiment.simulation.behaviour import behaviour_named
+from cuesearch_modeling.classify.classifier import AT_RANDOM, FOLLOWS, classify
+from cuesearch_modeling.classify.summary.flags import notes_on
+from cuesearch_modeling.data.participant import Trial
+from cuesearch_modeling.data.study import Study
+from cuesearch_shared.loading.protocol_folder import load_protocol
+from cuesearch_shared.protocol.schema import Item, Stopping
+from cuesearch_shared.strategies.built_in import verdict_words
+from cuesearch_shared.wire.classification import NONE_OF_THESE, SWITCHED, UNDECIDED
+from support.processes import csv_of
+from support.simulations import CITIES, OPEN_CITIES, right_at_trial_10, simulated
+from support.small_cases import cues_with, erratic, participant
+
+(FORCED,) = load_protocol("german-cities-forced")
+FREE = with_fields(CITIES, board=with_fields(CITIES.board, stopping=Stopping.FREE))
+FOUR_CUES = load_protocol("cue-costs")[0]
+ONE_REASON = {
+    "ttb": "take-the-best",
+    "ttb-d": "one reason, by discrimination",
+    "ttb-weighted": "one reason, weighted order",
+    "ttb-screen": "one reason, screen order",
+    "ttb-own": "one reason, own order",
+    "ttb-random": "one reason, random order",
+}
+LABELS = ONE_REASON | {
+    "wadd": "weighted additive",
+    "search-and-stop": "mixture",
+    "threshold": "evidence threshold",
+    "count": "fixed number of cues",
+    "random-depth": "no stopping rule",
+    "guess": "guessing",
+}
+
+
+@pytest.mark.parametrize("name", ["ttb", "wadd"])
+def test_ten_trials_find_ttb_and_wadd(name):
+    assert right_at_trial_10(name, people=40) >= 0.95
+
+
+@pytest.mark.parametrize("protocol", [CITIES, FREE], ids=["after-first", "free"])
+@pytest.mark.parametrize("name", LABELS)
+def test_overlapping_models_do_not_split_a_clear_case(name, protocol):
+    result = classify(simulated(name, 1, protocol=protocol))
+    assert result.strategy.verdict == LABELS[name]
+    assert sum(result.strategy.probabilities.values()) == pytest.approx(1)
+    assert result.choice.verdict == (AT_RANDOM if name == "guess" else FOLLOWS)
+    assert (result.guessing_log_bayes_factor > 0) == (name == "guess")
+
+
+def test_a_mixture_that_is_more_likely_one_change_has_a_note():
+    result = classify(simulated("search-and-stop", 1))
+    task, note = simulated("search-and-stop", 1).task, "More likely than not, it is one change of strategy"
+    assert result.strategy.verdict == "mixture"
+    assert not any(note in each for each in result.notes)
+    doubtful = with_fields(result, switch=with_fields(result.switch, probability=0.8, trial=31))
+    assert f"{note}, at about trial 31." in notes_on(doubtful, task, like_the_sum=[])
+
+
+def test_with_four_cues_the_validity_order_collects_its_mass_from_the_own_orders():
+    # One own order in 24 is the validity order, which would hold the probability below 0.96.
+    result = classify(simulated("ttb", 0, protocol=FOUR_CUES))
+    assert result.search.probabilities["validity"] > 0.99
+
+
+@pytest.mark.parametrize("name", [*ONE_REASON, "wadd", "threshold"])
+def test_forced_stopping_offers_only_what_could_have_been_used(name):
+    result = classify(simulated(name, 2, protocol=FORCED))
+    for answer in (result.strategy, result.choices_only):
+        assert all(
+            label.startswith(("take-the-best", "one reason", "guessing", "mixture", "none"))
+            for label in answer.probabilities
+        )
+    assert result.strategy.verdict == ONE_REASON.get(name, "take-the-best")
+    assert result.stopping is None
+    assert result.estimates["phi_a"] is None
+    assert result.estimates["stop_slip"] is None
+
+
+@pytest.mark.parametrize("trials", [0, 1, 2])
+def test_thin_evidence_is_undecided(trials):
+    person = simulated("ttb", 0).first(trials)
+    assert classify(person).strategy.verdict == classify(person).choices_only.verdict == UNDECIDED
+
+
+@pytest.mark.parametrize(
+    ("name", "protocol"), [("contrarian", CITIES), ("contrarian", OPEN_CITIES), ("last-cue", FREE)]
+)
+def test_someone_who_follows_no_model_is_none_of_these(name, protocol):
+    result = classify(simulated(name, 0, protocol=protocol))
+    assert (result.strategy.verdict, "bad fit" in result.flags) == (NONE_OF_THESE, True)
+
+
+@pytest.mark.parametrize(("name", "label"), [("ttb-own", "own order"), ("ttb-d", "by discrimination")])
+def test_with_equal_validities_nobody_takes_the_best(name, label):
+    cues = tuple(with_fields(cue, validity=0.7) for cue in CITIES.cues)
+    result = classify(simulated(name, 0, protocol=with_fields(CITIES, cues=cues)))
+    assert "take-the-best" not in result.strategy.probabilities | result.choices_only.probabilities
+    assert result.strategy.verdict == result.choices_only.best == f"one reason, {label}"
+
+
+def test_a_screen_in_validity_order_is_said_to_be_inseparable():
+    unshuffled = with_fields(CITIES, board=with_fields(CITIES.board, shuffle_rows=False))
+    result = classify(simulated("ttb-screen", 0, protocol=unshuffled))
+    assert result.strategy.verdict == "take-the-best"
+    assert any("screen order is validity order" in note for note in result.notes)
+    assert not classify(simulated("ttb", 0)).notes
+
+
+def test_an_own_order_with_hidden_validities_may_be_learned():
+    hidden = with_fields(CITIES, board=with_fields(CITIES.board, show_validities=False))
+    assert any(
+        "learned validities" in note for note in classify(simulated("ttb-own", 0, protocol=hidden)).notes
+    )
+
+
+def test_a_habit_has_no_limit_of_cues_and_the_sum_over_orders_has():
+    many = erratic(0, cues=32)
+    assert "own" in classify(many).search.probabilities
+    fits = cuesearch.fit(Study((many,)), ["ttb", "ttb-own"])
+    assert fits["model"].tolist() == ["ttb"]
+    assert any("ttb-own is left out" in note for note in fits.attrs["notes"])
+
+
+def test_items_on_which_ttb_and_wadd_agree_leave_the_choices_undecided():
+    item = Item(name="", options=((1.0, 1.0, 0.0), (0.0, 0.0, 0.0)))
+    result = classify(participant(cues_with([0.9, 0.8, 0.7]), [Trial(n, item, "A") for n in range(50)]))
+    assert result.strategy.verdict == UNDECIDED
+    assert any("cannot separate wadd from ttb" in note for note in result.notes)
+    assert result.estimates["phi_a"] is None
+    assert "one side" not in result.flags  # A is the better option every time
+
+
+def test_quality_flags():
+    honest = simulated("ttb", 0)
+    assert classify(honest).flags == {}
+    assert "one side" in classify(simulated("fixed-side", 0)).flags
+    assert "blind" in classify(simulated("guess", 0, protocol=FREE)).flags
+    hasty = replace(honest, trials=tuple(replace(trial, response_seconds=0.25) for trial in honest.trials))
+    assert list(classify(hasty).flags) == ["fast"]
+    slow = tuple(replace(trial, choice=None) if trial.number % 4 == 0 else trial for trial in honest.trials)
+    assert list(classify(replace(honest, trials=slow)).flags) == ["timeouts"]
+
+
+def test_opening_everything_does_not_make_a_weighted_sum_of_one_reason():
+    person = simulated(behaviour_named("ttb").with_errors(gamma=1, order_slip=0, stop_slip=0), 0)
+    result = classify(
+        replace(person, trials=tuple(replace(t, searched=tuple(range(9))) for t in person.trials))
+    )
+    assert (result.strategy.verdict, result.flags) == ("all cues, one reason", {})
+
+
+def test_a_disagreement_between_clicks_and_choices_is_pointed_out():
+    person = simulated(
+        behaviour_named("ttb-d").with_errors(gamma=1, order_slip=0, stop_slip=0), 0, protocol=FREE
+    )
+    result = classify(replace(person, trials=tuple(replace(t, searched=()) for t in person.trials)))
+    assert (result.strategy.verdict, result.choices_only.verdict) == (
+        "guessing",
+        "one reason, by discrimination",
+    )
+    assert "disagreement" in result.flags
+
+
+def test_every_verdict_has_words_for_the_closing_screen():
+    words = verdict_words()
+    assert all(words[label] for label in (*LABELS.values(), UNDECIDED, NONE_OF_THESE, SWITCHED))
+
+
+def test_a_table_names_its_stopping_regime(tmp_path):
+    (tmp_path / "cues.csv").write_text("cue,validity,discrimination\nx,.9,.5\ny,.7,.6\n")
+    rows = "participant,a_x,a_y,b_x,b_y,choice,searched\n" + "007,1,0,0,1,A,x\n" * 30
+    (tmp_path / "trials.csv").write_text(rows)
+    assert csv_of("classify", tmp_path).loc[0, ["participant", "stopping"]].tolist() == ["007", "first"]
+    assert csv_of("classify", tmp_path, "--stopping", "forced").loc[0, "stopping"] == "cannot tell"
+
+
+def test_an_undecided_verdict_names_the_two_labels_between_which_it_lies():
+    results = [classify(simulated("wadd", seed, 40)) for seed in range(8)]
+    note = "The verdict lies between tallying and weighted additive, which these trials do not separate."
+    named = [result.strategy for result in results if note in result.notes]
+    assert 0 < len(named) < len(results)
+    for answer in named:
+        assert answer.verdict == "undecided"
+        assert answer.probabilities["tallying"] + answer.probabilities["weighted additive"] >= 0.9

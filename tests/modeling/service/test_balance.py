@@ -1,0 +1,133 @@
+"""Who counts when a cell of the design is assigned, by the service or within a booth's folder."""
+
+import secrets
+from collections import Counter
+from random import Random
+
+import pytest
+from msgspec.structs import replace
+
+from cuesearch_experiment.recording.enrolment import claimed, filled_cells
+from cuesearch_modeling.service.request_handler import Clerk
+from cuesearch_modeling.service.store import Store
+from cuesearch_modeling.service.stored_session import Standing
+from cuesearch_shared.loading.protocol_folder import load_protocol
+from cuesearch_shared.protocol.schema import Exclusion
+from cuesearch_shared.session import events
+from cuesearch_shared.session.events import Ending, Kind
+from cuesearch_shared.wire import messages
+from cuesearch_shared.wire.cell_balance import by_cell, cell_of, emptiest
+from support.logs import simulated_lines, write_log
+
+PROTOCOLS = FIRST, SECOND = load_protocol("cue-costs")
+CELLS = A, B = tuple(by_cell(PROTOCOLS))
+
+
+@pytest.fixture
+def clerk(tmp_path):
+    return Clerk(Store(tmp_path))
+
+
+def session_in(protocol, ending, participant="p"):
+    """With no `ending`, the booth was killed or is still at work."""
+    session, (start, *_) = simulated_lines(protocol=protocol, trials=1, participant=participant)
+    end = [events.Entry(number=1, seconds=0, event=events.SessionEnded(ending=ending))] if ending else []
+    return session, [start, *map(events.encode, end)]
+
+
+def deliver(clerk, session, lines, now):
+    clerk.handle(messages.Deliver(session=session, first=0, lines=lines, classified=0), now)
+    return clerk.store.copies[session]
+
+
+def enrol(clerk, now, *, protocol=FIRST.name, cells=CELLS, **fields):
+    session = secrets.token_hex(16)
+    fields = {"session": session, "participant": session, "booth": "one", "folder": "one", **fields}
+    return clerk.handle(messages.Enrol(protocol=protocol, kind=Kind.SIMULATED, cells=cells, **fields), now)
+
+
+@pytest.mark.parametrize("ending", [Ending.STOPPED, Ending.FAILED, Ending.DECLINED, None])
+def test_dropouts_leave_their_places(clerk, tmp_path, ending):
+    for name in "ab":
+        assert deliver(clerk, *session_in(FIRST, ending, name), now=0).standing(60) is Standing.DROPPED
+        write_log(tmp_path / "booth", session_in(FIRST, ending, name)[1])
+    assert Counter(enrol(clerk, 60).cell for _ in range(4)) == {A: 2, B: 2}
+    write_log(tmp_path / "booth", session_in(SECOND, Ending.COMPLETED)[1])
+    assert filled_cells(tmp_path / "booth", FIRST.name, Kind.SIMULATED) == [B]
+
+
+def test_someone_who_is_excluded_is_replaced(clerk):
+    strict = replace(FIRST, exclude=Exclusion(min_trials=5))
+    copy = deliver(clerk, *session_in(strict, Ending.COMPLETED), now=0)
+    assert (copy.standing(0), copy.broken_rules) == (Standing.EXCLUDED, ("trials 0 below 5",))
+    deliver(clerk, *session_in(replace(SECOND, exclude=Exclusion()), Ending.COMPLETED, "q"), now=0)
+    assert {enrol(Clerk(clerk.store), 0).cell for _ in range(20)} == {A}
+
+
+def test_sessions_that_are_complete_or_under_way_keep_theirs(clerk, tmp_path):
+    booth, lenient = tmp_path / "booth", replace(FIRST, exclude=Exclusion())
+    for ending, name in [(Ending.SURE, "a"), (Ending.COMPLETED, "b"), (None, "at work")]:
+        session, lines = session_in(lenient, ending, name)
+        assert deliver(clerk, session, lines, 59).standing(60) == ("complete" if ending else "running")
+        write_log(booth, lines)
+    assert {enrol(clerk, 60).cell for _ in range(3)} == {B}
+    with claimed(booth, "at work"):
+        assert filled_cells(booth, FIRST.name, Kind.SIMULATED) == [A] * 3
+    assert filled_cells(booth, FIRST.name, Kind.SIMULATED) == [A] * 2
+
+
+def test_after_a_restart_a_booth_keeps_its_place_until_it_could_have_been_heard(clerk, tmp_path):
+    session, lines = session_in(FIRST, None)
+    deliver(clerk, session, lines, now=0)
+    store = Store(tmp_path)
+    store.await_booths(100)
+    assert [store.copies[session].standing(now) for now in (101, 104)] == [Standing.RUNNING, Standing.DROPPED]
+
+
+def test_conditions_and_orders_fill_evenly_and_make_up_for_a_dropout(clerk):
+    cells = by_cell(load_protocol("time-pressure"))
+    assert len({cell.order for cell in cells}) > 1
+    complete = Counter()
+    for number in range(2 * len(cells) + 1):
+        cell = enrol(Clerk(clerk.store), 0, protocol="time-pressure", cells=tuple(cells)).cell
+        ending = Ending.STOPPED if number == 1 else Ending.COMPLETED
+        session, lines = session_in(replace(cells[cell], exclude=Exclusion()), ending, f"p{number}")
+        complete[cell_of(deliver(clerk, session, lines, 0).session.protocol)] += ending.complete
+    assert complete == dict.fromkeys(cells, 2)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_half_filled_design_is_even_in_conditions_and_in_orders(seed):
+    cells, filled = [messages.Cell(condition, order) for condition in "ab" for order in "xy"], []
+    for _ in range(2):
+        filled.append(emptiest(cells, filled, Random(seed)))
+    assert ({cell.condition for cell in filled}, {cell.order for cell in filled}) == ({"a", "b"}, {"x", "y"})
+
+
+def test_the_sessions_id_does_not_decide_its_cell_and_asking_twice_changes_nothing(tmp_path):
+    answers = set()
+    for _ in range(40):
+        clerk = Clerk(Store(tmp_path))
+        answers.add(tuple(enrol(clerk, now, session="a" * 32, participant="p").cell for now in (0, 1)))
+    assert answers == {(A, A), (B, B)}
+
+
+def test_a_booth_of_the_first_release_is_balanced_with_the_others(clerk):
+    def ask(now):
+        conditions = (A.condition, B.condition)
+        question = messages.AskCondition(
+            session=secrets.token_hex(16), protocol=FIRST.name, kind="simulated", conditions=conditions
+        )
+        return clerk.handle(question, now).condition
+
+    for now in range(0, 2000, 200):  # by then, the last two are forgotten
+        assert enrol(clerk, now).cell.condition != ask(now)
+
+
+def test_an_id_is_kept_for_the_booth_that_asked_first(clerk):
+    assert isinstance(enrol(clerk, 0, participant="p"), messages.Enrolled)
+    assert "being started at 'one'" in enrol(clerk, 1, participant="p", folder="two").reason
+    assert isinstance(enrol(clerk, 2, participant="p"), messages.Enrolled)  # its first start has failed
+    assert isinstance(enrol(clerk, 500, participant="p", folder="two"), messages.Enrolled)
+    deliver(clerk, *session_in(FIRST, Ending.STOPPED, "q"), now=0)
+    assert "already has a session" in enrol(clerk, 9999, participant="q").reason

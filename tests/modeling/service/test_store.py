@@ -1,0 +1,138 @@
+"""The service's answers to each message, without a socket."""
+
+import errno
+import os
+import zlib
+
+import msgspec
+import pytest
+
+from cuesearch_modeling.service.request_handler import Clerk
+from cuesearch_modeling.service.store import Store
+from cuesearch_shared import limits
+from cuesearch_shared.session import events
+from cuesearch_shared.storage.withdrawals import record_withdrawal
+from cuesearch_shared.wire import messages
+from support.logs import simulated_lines, stored
+
+SESSION, LINES = simulated_lines()
+
+
+def deliver(store, first, lines, session=SESSION):
+    return Clerk(store).handle(
+        messages.Deliver(session=session, first=first, lines=lines, classified=0), now=0
+    )
+
+
+def holds(count, session=SESSION):
+    return messages.Stored(session=session, events=count, checksum=zlib.crc32(b"".join(LINES[:count])))
+
+
+@pytest.fixture
+def store(tmp_path):
+    store = Store(tmp_path)
+    assert deliver(store, 0, LINES[:10]) == holds(10)
+    return store
+
+
+def on_disk(store):
+    return list(stored(store.folder).values())
+
+
+def test_repeats_and_gaps_change_nothing(store):
+    assert (
+        deliver(store, 3, LINES[3:8])
+        == deliver(store, 12, LINES[12:15])
+        == deliver(store, 0, [])
+        == holds(10)
+    )
+    assert deliver(store, 8, LINES[8:]) == holds(len(LINES))
+    assert on_disk(store) == [b"".join(LINES)]
+
+
+@pytest.mark.parametrize(
+    ("first", "line", "reason"),
+    [
+        (5, LINES[5].replace(b'"seconds":', b'"seconds":1'), "differs from"),
+        (10, LINES[11], "found event 11 where 10 belongs"),
+        (10, LINES[10][:-1], "exactly one line"),
+        (10, LINES[10] + LINES[11], "exactly one line"),
+        (10, b"\xff\n", "not a cuesearch event"),
+        (10, LINES[10].replace(b'"format":2', b'"format":3'), "Upgrade"),
+        (10, LINES[10].replace(b'"seconds":', b'"seconds":1'), "checksum"),
+        (10, events.encode(events.Entry(number=10, seconds=0, event=events.CueOpened(cue="x"))), "event 10"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_event_is_refused_and_harms_nothing(store, first, line, reason):
+    refusal = deliver(store, first, [line])
+    assert (refusal.final, reason in refusal.reason) == (True, True), refusal
+    assert on_disk(store) == [b"".join(LINES[:10])]
+    assert deliver(store, 10, LINES[10:]) == holds(len(LINES))
+
+
+def test_a_log_cannot_be_filed_under_another_session(store):
+    assert "another session" in deliver(store, 0, LINES[:2], session="f" * 32).reason
+
+
+def test_what_a_full_disk_did_not_take_is_neither_acknowledged_nor_classified(store, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", full)
+        for refusal in (deliver(store, 10, LINES[10:]), deliver(store, 10, [])):
+            assert (refusal.final, "No space left" in refusal.reason) == (False, True)
+    assert on_disk(store) == [b"".join(LINES[:10])]
+    assert (store.copies[SESSION].synced_trials, len(store.problems())) == (0, 1)
+    assert deliver(store, 10, []) == holds(len(LINES))
+    assert (store.copies[SESSION].synced_trials, store.problems()) == (5, [])
+
+
+def test_a_damaged_copy_is_named_and_kept_and_the_booths_is_taken_beside_it(store):
+    path = store.copies[SESSION].path
+    damaged = path.read_bytes().replace(LINES[4], b"?\n")
+    path.write_bytes(damaged)
+    restarted = Store(store.folder)
+    assert "line 5" in " ".join(restarted.problems())
+    assert deliver(restarted, 10, []) == holds(0)
+    assert deliver(restarted, 0, LINES) == holds(len(LINES))
+    assert sorted(on_disk(restarted), key=len) == [damaged, b"".join(LINES)]
+
+
+def test_a_withdrawn_participant_is_forgotten_and_refused(store):
+    record_withdrawal(store.folder, "p1")
+    store.copies[SESSION].path.unlink()
+    store.sweep()
+    assert not store.copies
+    assert "withdrawn" in deliver(store, 0, LINES).reason
+    assert on_disk(store) == []
+
+
+@pytest.mark.parametrize("name", ["../../outside", "CON", "a/b\\c:*?", "..", "李", "P1", "p1"])
+def test_any_id_is_a_safe_file_of_its_own(store, name):
+    session, lines = simulated_lines(participant=name)
+    assert deliver(store, 0, lines, session).events == len(lines)
+    assert sorted(on_disk(store), key=len) == [b"".join(LINES[:10]), b"".join(lines)]
+    assert store.copies[session].path.name.isascii()
+
+
+def test_a_replay_never_reaches_the_folder_and_makes_room_for_a_real_session(tmp_path, monkeypatch):
+    first = events.decode(LINES[0])
+    started = msgspec.structs.replace(first.event, kind=events.Kind.REPLAY)
+    lines = [events.encode(msgspec.structs.replace(first, event=started)), *LINES[1:]]
+    store = Store(tmp_path)
+    assert deliver(store, 0, lines).events == len(LINES)
+    assert not list(tmp_path.iterdir())
+    monkeypatch.setattr(limits, "MAX_SESSIONS", 1)
+    session, real = simulated_lines()
+    assert deliver(store, 0, real, session).events == len(real)
+
+
+def test_the_limits_are_refusals(store, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_SESSIONS", 1)
+    monkeypatch.setattr(limits, "MAX_LOG_BYTES", len(b"".join(LINES[:12])))
+    session, lines = simulated_lines()
+    assert "limit of 1 sessions" in deliver(store, 0, lines, session).reason
+    assert "limit" in deliver(store, 10, LINES[10:]).reason
+    assert on_disk(store) == [b"".join(LINES[:12])]

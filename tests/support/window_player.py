@@ -1,0 +1,328 @@
+"""Playing a real window as a person does: looking at the screen, and moving the mouse with xdotool.
+
+with running(output, "run", protocol, "--participant", "p1", "--out", folder, env=display) as booth:
+    WindowPlayer(display, folder).play()
+    assert booth.wait(60) == 0
+"""
+
+import subprocess
+import time
+from contextlib import closing
+from functools import cache, lru_cache
+
+from PIL import ImageGrab
+
+from cuesearch_experiment.desk.screens import (
+    Command,
+    DeskScreen,
+    HandOver,
+    Message,
+    OpenAccount,
+    Query,
+    Row,
+    Sheet,
+    Shelf,
+    Tone,
+)
+from cuesearch_experiment.display.layout.board import BoardLayout
+from cuesearch_experiment.display.layout.desk import DeskLayout
+from cuesearch_experiment.display.layout.importance import importance_pieces
+from cuesearch_experiment.display.layout.page import page_pieces
+from cuesearch_experiment.display.layout.question import QuestionLayout
+from cuesearch_experiment.display.render.painter import paint
+from cuesearch_experiment.display.text.editing import Typed
+from cuesearch_experiment.display.text.typeface import Typeface
+from cuesearch_experiment.display.widgets import Turn
+from cuesearch_experiment.recording.enrolment import is_booth_log, sessions_in
+from cuesearch_experiment.task import pages
+from cuesearch_experiment.task.questionnaire import question_page
+from cuesearch_experiment.task.screen_flow import DOUBLE_CLICK_SECONDS
+from cuesearch_experiment.task.screens import (
+    Answer,
+    Button,
+    Choose,
+    Open,
+    Page,
+    Rate,
+    Stage,
+    TrialScreen,
+    Weigh,
+)
+from cuesearch_shared.protocol.schema import Reveal
+from cuesearch_shared.session import events as ev
+from cuesearch_shared.storage.log import read_log
+from support.processes import wait_until
+
+
+class Onlooker:
+    """Someone in front of the window, once there is one."""
+
+    def __init__(self, display, typeface):
+        self.display, self.typeface = display, typeface
+        self.window = wait_until(self.windows)[0]
+        place = dict(
+            line.split("=") for line in self.xdotool("getwindowgeometry", "--shell", self.window).split()
+        )
+        self.origin, self.size = (
+            (int(place["X"]), int(place["Y"])),
+            (int(place["WIDTH"]), int(place["HEIGHT"])),
+        )
+        self._painted = cache(lambda piece: paint(piece, typeface).tobytes())
+        self.xdotool("mousemove", self.origin[0] + 5, self.origin[1] + 50)  # keys go to the window beneath it
+
+    def xdotool(self, *arguments):
+        command = ["xdotool", *map(str, arguments)]
+        return subprocess.run(command, env=self.display, check=True, capture_output=True, text=True).stdout
+
+    def screenshot(self):
+        (x, y), (width, height) = self.origin, self.size
+        return ImageGrab.grab((x, y, x + width, y + height), xdisplay=self.display["DISPLAY"])
+
+    def sees(self, pieces):
+        """Whether the screen shows these pieces, pixel for pixel."""
+        screen = self.screenshot()
+        return all(
+            screen.crop((x, y, x + width, y + height)).tobytes() == self._painted(piece)
+            for piece in pieces
+            for x, y, width, height in [piece.box]
+        )
+
+    def wait_for(self, pieces):
+        """Until they have shown for so long that the window will not take a press for a double click."""
+        wait_until(lambda: self.sees(pieces))
+        time.sleep(DOUBLE_CLICK_SECONDS)
+
+    def over(self, piece):
+        """The xdotool command that moves the mouse to the middle of a piece."""
+        x, y, width, height = piece.box
+        return "mousemove", self.origin[0] + x + width // 2, self.origin[1] + y + height // 2
+
+    def tap(self, piece):
+        self.xdotool(*self.over(piece), "click", "--delay", 0, 1)
+
+    def windows(self):
+        search = ["xdotool", "search", "--onlyvisible", "--name", "^cuesearch$"]
+        return subprocess.run(search, env=self.display, capture_output=True, text=True).stdout.split()
+
+
+class Assistant(Onlooker):
+    """At the desk of `cuesearch booth`. The arguments of `desk` say what should be on it."""
+
+    def __init__(self, display):
+        super().__init__(display, Typeface(""))
+        self.layout = DeskLayout(self.size)
+
+    def desk(self, participant="", *, about=None, news=(), unfinished=(), finished=(), reached=True):
+        """Rows are (session, participant, pay, paid). Their times and the title are not looked at."""
+        service = (
+            Message("The service is reached", Tone.GOOD)
+            if reached
+            else Message("The service is not reached", Tone.BAD)
+        )
+        lists = tuple(
+            Sheet(
+                shelf,
+                tuple(Row(*row[:2], Message(""), *row[2:], shelf is Shelf.UNFINISHED) for row in rows),
+                0,
+                1,
+            )
+            for shelf, rows in zip(Shelf, (unfinished, finished), strict=True)
+        )
+        screen = DeskScreen("", service, participant, about or Message(""), not about, False, news, lists)
+        pieces = self.layout.desk(screen, Typed.of(participant, selected=not about))
+        return [
+            p._replace(focused=p.typed is not None) for p in pieces if p.text or (participant and p.target)
+        ]
+
+    def press(self, pieces, target):
+        self.wait_for(pieces)
+        self.tap(next(piece for piece in pieces if piece.target == target))
+
+    def pay(self, desk, session, amount):
+        """Mark a session's first payment, and confirm its amount."""
+        self.press(desk, OpenAccount(session))
+        self.press(self.layout.query(Query("", f"Yes, {amount} is paid", "Go back"))[1:], Command.CONFIRM)
+
+    def come_back(self, last_words, typeface):
+        """To the page that the participant has been left with."""
+        self.wait_for(self.layout.hand_over(HandOver(Page(last_words, ())), typeface))
+        self.xdotool("key", "shift+Escape")
+
+
+class WindowPlayer(Onlooker):
+    """Waits for the window of the session in `folder`. `clicked` is what its clicks should log.
+
+    `answers` has, by a question's name, the places of the answers to click or the text to type.
+    """
+
+    def __init__(self, display, folder, participant=None, *, resumed=False, answers=None):
+        self.clicked, self.answers = [], answers
+
+        def logs():
+            found = [
+                path for path, started in sessions_in(folder) if participant in (None, started.participant)
+            ]
+            return list(filter(is_booth_log, found))
+
+        (self.path,) = wait_until(logs)
+        self._read = lru_cache(1)(lambda _bytes: self._log_and_events())
+        opened = wait_until(lambda: self.events(ev.WindowOpened)[resumed:])[-1]
+        self.protocol = self.session.protocol
+        super().__init__(display, Typeface.for_protocol(self.protocol))
+        assert self.size == (opened.width_pixels, opened.height_pixels)
+        self.layout = BoardLayout(self.session, self.size, self.typeface)
+
+    @property
+    def session(self):
+        return self._read(self.path.stat().st_size)[0].session
+
+    def events(self, kinds):
+        return [event for event in self._read(self.path.stat().st_size)[1] if isinstance(event, kinds)]
+
+    def _log_and_events(self):
+        log = read_log(self.path)
+        return log, [ev.decode(line).event for line in log.lines]
+
+    def colour_of(self, piece):
+        """What the screen shows in the middle of a piece."""
+        x, y, width, height = piece.box
+        return self.screenshot().getpixel((x + width // 2, y + height // 2))
+
+    def piece(self, target, stage=Stage.SEARCH):
+        """The part of the board that takes presses for `target`, as it should look now."""
+        pieces = self.layout.pieces(TrialScreen(self.session.latest, stage, 10_000, 0.0))
+        return next(piece for piece in pieces if piece.target == target)
+
+    def click(self, piece, logs):
+        """Click, and wait for the event `logs`."""
+        before = len(self.events(type(logs)))
+        self.tap(piece)
+        self.clicked.append(logs)
+        assert wait_until(lambda: self.events(type(logs))[before:]) == [logs]
+
+    def reach_trial(self):
+        """Consent, read and answer until a board is on display. Returns its trial, or None at the end."""
+
+        def arrived():
+            session = self.session
+            if session.ended or (session.current and self._sees_choice()):
+                return session
+            if session.unanswered:
+                self._respond(session.unanswered[0].name)
+            elif self._has_pages_to_read(session) and not self._answer(session):
+                self.xdotool("key", "Return")
+            return None
+
+        return wait_until(arrived, 120).current
+
+    def open(self, cue):
+        """Open a whole row, and wait until it shows."""
+        for side in self.protocol.sides if self.protocol.board.reveal is Reveal.CELL else [None]:
+            self.click(self.piece(Open(cue, side)), ev.CueOpened(cue=self.protocol.cues[cue].name, side=side))
+            wait_until(lambda: isinstance(self.events(object)[-1], ev.Shown))
+
+    def choose(self, side):
+        self.click(self.piece(Choose(side)), ev.ChoiceMade(choice=side))
+        if levels := self.protocol.board.confidence_levels:
+            self._click_once_settled(
+                [self.piece(Rate(levels), Stage.CONFIDENCE)], ev.ConfidenceRated(level=levels)
+            )
+
+    def take_the_best(self, trial):
+        cues, item = self.protocol.cues, trial.item
+        for cue in sorted(range(len(cues)), key=lambda cue: -cues[cue].validity):
+            if trial.may_open(cue, "A" if self.protocol.board.reveal is Reveal.CELL else None):
+                self.open(cue)
+            if leaning := cues[cue].favours(item.a[cue], item.b[cue]):
+                break
+        self.choose("B" if leaning < 0 else "A")
+
+    def play(self, trials=None):
+        """Play by take-the-best until that many main trials are done, or else to the end and its Finish."""
+        while (trials is None or len(self.session.trials) < trials) and (trial := self.reach_trial()):
+            self.take_the_best(trial)
+        if trials is None:
+            self.finish()
+
+    def finish(self):
+        """Read each closing page, and click on."""
+        for page in pages.closing_pages(self.session):
+            pieces = page_pieces(page, 0, self.protocol.text, self.size, self.typeface)
+            self.wait_for(pieces)
+            self.tap(pieces[-1])
+
+    def question(self, name, typed=""):
+        """A questionnaire's page as it should look, but for Back."""
+        page = question_page(self.session.askings[name], self.protocol.text)
+        pieces = QuestionLayout(page, self.protocol.text, self.size, self.typeface).pieces(Typed.of(typed))
+        return [piece._replace(focused=piece.typed is not None) for piece in pieces]
+
+    def ask_to_close(self):
+        """What a window manager sends when the window's close button is pressed."""
+        from Xlib import X, display, protocol
+
+        with closing(display.Display(self.display["DISPLAY"])) as server:
+            window = server.create_resource_object("window", int(self.window))
+            data = 32, [server.intern_atom("WM_DELETE_WINDOW"), X.CurrentTime, 0, 0, 0]
+            kind = server.intern_atom("WM_PROTOCOLS")
+            window.send_event(protocol.event.ClientMessage(window=window, client_type=kind, data=data))
+            server.sync()
+
+    def _respond(self, name):
+        pieces, answer = self.question(name), self.answers[name]
+        self.wait_for(pieces)
+        if isinstance(answer, str):
+            self.xdotool("type", answer)
+        else:
+            for index in answer:
+                self.tap(next(piece for piece in pieces if piece.target == Answer(index)))
+        self.tap(next(piece for piece in pieces if piece.target == Button.NEXT))
+        wait_until(lambda: name in self.session.responses)
+
+    def _has_pages_to_read(self, session):
+        is_resuming = isinstance(self.events(object)[-1], ev.WindowOpened)
+        return is_resuming or not session.latest or (session.remaining and pages.block_pages(session))
+
+    def _sees_choice(self):
+        shown = self.events((ev.Shown, ev.TrialStarted, ev.SessionResumed))[-1]
+        return isinstance(shown, ev.Shown) and self.sees([self.piece(Choose("A"))])
+
+    def _answer(self, session):
+        """Give consent, the right answer or a rating, if that is what the screen asks for."""
+        text, question = self.protocol.text, pages.open_question(session)
+        if text.consent and session.consent is None:
+            page, target = Page(text.consent, (Button.DECLINE, Button.AGREE)), Button.AGREE
+            event = ev.ConsentAnswered(given=True)
+        elif question is not None:
+            page, correct = pages.question_page(session, question), self.protocol.questions[question].correct
+            target, event = (
+                Answer(page.answers.index(correct)),
+                ev.QuestionAnswered(question=question, answer=correct),
+            )
+        else:
+            return bool(session.unrated) and self._rate(session)
+        sheet = 0
+        while Turn(1) in (p.target for p in page_pieces(page, sheet, text, self.size, self.typeface)):
+            sheet += 1
+        pieces = sorted(
+            page_pieces(page, sheet, text, self.size, self.typeface), key=lambda p: p.target != target
+        )
+        if not self.sees(pieces):
+            return False
+        self._click_once_settled(pieces, event)
+        return True
+
+    def _rate(self, session):
+        """Each cue gets its number as its level, up to the end of the scale. There must be one sheet only."""
+        cue = session.unrated[0]
+        target = Weigh(cue, min(cue + 1, self.protocol.board.importance_levels))
+        pieces = importance_pieces(pages.importance_page(session), 0, session, self.size, self.typeface)
+        if not self.sees(pieces):
+            return False
+        event = ev.ImportanceRated(cue=self.protocol.cues[cue].name, level=target.level)
+        self._click_once_settled([piece for piece in pieces if piece.target == target], event)
+        return True
+
+    def _click_once_settled(self, pieces, logs):
+        self.wait_for(pieces)
+        self.click(pieces[0], logs)
