@@ -27,7 +27,7 @@ def test_the_button_under_the_pointer_stays_while_booths_start(page, booth, tmp_
         store(tmp_path, f"p{number}", protocol=paying(number))
     with watching(page, tmp_path) as service:
         expect(page.locator(".tally")).to_contain_text("n = 7")
-        button = page.locator(f"{place}:has(.who:text-is('p3'))").get_by_text("Mark as paid")
+        button = page.locator(f"{place}:has(.who:has-text('p3'))").get_by_text("Mark as paid")
         button.hover()
         box = button.bounding_box()
         for name in ("p1", "p2", *(f"a longer name {number}" for number in range(8))):  # one is a clash
