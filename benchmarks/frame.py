@@ -16,17 +16,17 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from cuesearch_experiment.display.input.session_controls import Controls
+from cuesearch_experiment.display.input.session_controls import SessionControls
 from cuesearch_experiment.display.layout.legibility import require_legible
 from cuesearch_experiment.display.psychopy.window import Window
 from cuesearch_experiment.display.text.typeface import Typeface
 from cuesearch_experiment.task.randomization import first_entries
-from cuesearch_experiment.task.screen_flow import Course
-from cuesearch_experiment.task.screens import Choose, Open, Page, Stage, TrialScreen
+from cuesearch_experiment.task.screen_flow import ScreenFlow
+from cuesearch_experiment.task.screens import ChooseOption, OpenBox, TextPage, TrialScreen, TrialStage
 from cuesearch_shared import limits
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.loading.protocol_folder import load_protocol
-from cuesearch_shared.session.events import Kind
+from cuesearch_shared.session.events import SessionKind
 from cuesearch_shared.session.session_state import Session
 
 IDLE_STEPS = 150  # of the 500 or so that fit in the gap before a trial
@@ -65,22 +65,24 @@ def largest_board():
 
 
 def next_press(screen):
-    if isinstance(screen, Page):
+    if isinstance(screen, TextPage):
         return screen.buttons[-1]
-    if isinstance(screen, TrialScreen) and screen.stage is Stage.SEARCH:
+    if isinstance(screen, TrialScreen) and screen.stage is TrialStage.SEARCH:
         cue, place = divmod(len(screen.trial.openings), limits.MAX_OPTIONS)
         is_done = cue == len(screen.trial.protocol.cues)
-        return Choose("A") if is_done else Open(cue, screen.trial.item.sides[place])
+        return ChooseOption("A") if is_done else OpenBox(cue, screen.trial.item.sides[place])
     return None
 
 
 def measure() -> dict:
     protocol = largest_board()
     typeface, window, now = Typeface.for_protocol(protocol), Window(full_screen=True), 0.0
-    course = Course(
-        Session.of(first_entries(protocol, "frames", Kind.SIMULATED, 1)), lambda: now, lambda _: None
+    course = ScreenFlow(
+        Session.from_entries(first_entries(protocol, "frames", SessionKind.SIMULATED, 1)),
+        lambda: now,
+        lambda _: None,
     )
-    window.attach(Controls(course, lambda: now, window.size, typeface), typeface)
+    window.attach(SessionControls(course, lambda: now, window.size, typeface), typeface)
     window.step()
     milliseconds = []
     while (screen := course.screen) is not None:

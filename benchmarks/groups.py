@@ -18,7 +18,7 @@ import numpy as np
 import psutil
 from scipy.special import ndtr
 
-from cuesearch_experiment.simulation.behaviour import Behaviour, Errors
+from cuesearch_experiment.simulation.behaviour import Behaviour, ErrorRates
 from cuesearch_experiment.simulation.participant import simulate_session
 from cuesearch_shared.loading.protocol_folder import load_protocol
 from cuesearch_shared.session import events
@@ -71,7 +71,7 @@ def simulated_logs(folder: Path, people: int = 40) -> Path:
             for strategy in (TAKE_THE_BEST, WEIGHTED_ADDITIVE)
         )
         tools = tuple(one_reason * round(20 * phi_a) + all_cues * round(20 - 20 * phi_a))
-        behaviour = Behaviour("mixture", tools, errors=Errors(order_slip, stop_slip, 1 - error / 2))
+        behaviour = Behaviour("mixture", tools, errors=ErrorRates(order_slip, stop_slip, 1 - error / 2))
         entries: list[events.Entry] = []
         simulate_session(protocol, behaviour, person, participant=f"p{person}", record=entries.append)
         (folder / f"p{person}.jsonl").write_bytes(b"".join(map(events.encode, entries)))

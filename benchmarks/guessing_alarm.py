@@ -40,7 +40,10 @@ def show(name, people):
 if __name__ == "__main__":
     (cities,) = load_protocol("german-cities")
     for name, behaviour in SIMULATED.items():
-        show(name, [Participant.of(simulate_session(cities, behaviour, seed), Path()) for seed in SEEDS])
+        show(
+            name,
+            [Participant.from_session(simulate_session(cities, behaviour, seed), Path()) for seed in SEEDS],
+        )
     for table in sorted(DATA.glob("*/trials.csv")):
         if (table.parent / "cues.csv").exists():
             show(table.parent.name, cuesearch.load(table.parent).participants)

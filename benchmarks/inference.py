@@ -13,10 +13,10 @@ from msgspec.structs import replace as with_fields
 import jags
 from cuesearch_modeling.classify.classifier import classify, trial_by_trial
 from cuesearch_modeling.data.study import Study, load_study
-from cuesearch_modeling.models.catalog import Options, fit_model, start_fit
+from cuesearch_modeling.models.catalog import ModelOptions, fit_model, start_fit
 from cuesearch_modeling.results.classifications import classification_frame
 from cuesearch_shared.loading.protocol_folder import load_protocol
-from cuesearch_shared.strategies.cue_arrays import cue_set
+from cuesearch_shared.strategies.cue_arrays import cached_cue_arrays
 from support.processes import CUESEARCH
 from support.simulations import CITIES, simulated
 
@@ -46,7 +46,7 @@ def _summarised(fit):
 
 def _unseen(people):
     """The same people, with nothing about their items worked out yet."""
-    cue_set.cache_clear()
+    cached_cue_arrays.cache_clear()
     return [replace(person, task=person.task.weighted(person.task.cues.weighting)) for person in people]
 
 
@@ -56,7 +56,7 @@ def one_trial_update():
     person = replace(person, trials=tuple(t for t in person.trials if t.item.a != t.item.b))
 
     def updates():
-        fit = start_fit(MODEL, _unseen([person])[0], Options())
+        fit = start_fit(MODEL, _unseen([person])[0], ModelOptions())
         for trial in person.trials:
             fit.observe(trial)
             yield _summarised(fit)
@@ -72,7 +72,7 @@ def lee_and_newell():
     people = load_study(LEE_NEWELL).participants
 
     def fit_all(people):
-        return [_summarised(fit_model(MODEL, person, Options()))[1]["phi_a"].mean for person in people]
+        return [_summarised(fit_model(MODEL, person, ModelOptions()))[1]["phi_a"].mean for person in people]
 
     runs = [seconds_of(fit_all, _unseen(people)) for _ in range(9)]
     theirs, phi_a = jags.fit(people)

@@ -18,8 +18,8 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from cuesearch_experiment.network.connection import Service
-from cuesearch_experiment.network.link import Link
+from cuesearch_experiment.network.connection import ServiceAddress
+from cuesearch_experiment.network.link import ServiceLink
 from cuesearch_experiment.network.sender import Sender
 from cuesearch_experiment.recording.recorder import Recorder
 from cuesearch_shared.session import events
@@ -38,7 +38,7 @@ class Booth:
         )
         self.entries, self.chosen_at, self.waited = list(map(events.decode, lines)), [], []
         self.practice = sum(len(b.items) for b in self.entries[0].event.protocol.blocks if b.practice)
-        self.link = Link(Service(address), Sender(session), self.hear)
+        self.link = ServiceLink(ServiceAddress(address), Sender(session), self.hear)
         self.link.add(lines[:1])
         self.recorder = Recorder(write_log(folder, lines[:1]), self.link.add)
 

@@ -13,28 +13,28 @@ from msgspec.structs import replace
 
 from cuesearch.studies import power_shortcut as shortcut
 from cuesearch.studies.power_studies import (
-    FIT_OVER_QUICK,
-    Plan,
-    by_shortcut,
-    played_cells,
+    FIT_TO_SHORTCUT_RATIO,
+    StudyPlan,
+    detect_by_shortcut,
     sampled_effects,
-    simulated_study,
+    simulate_score_pools,
+    simulate_study,
 )
 from cuesearch_experiment.simulation.behaviour import behaviour_named
-from cuesearch_experiment.simulation.population import Population, effects_named
+from cuesearch_experiment.simulation.population import Population, parse_effects
 from cuesearch_shared.loading.protocol_folder import load_protocol
 from cuesearch_shared.protocol.schema import Protocol, Reveal
 
 PEOPLE = 20
 
 
-def _plan(conditions: Sequence[Protocol], effect: str, model: str) -> Plan:
-    return Plan(
-        conditions, Population(behaviour_named("ttb+wadd"), effects_named([effect], conditions)), model
+def _plan(conditions: Sequence[Protocol], effect: str, model: str) -> StudyPlan:
+    return StudyPlan(
+        conditions, Population(behaviour_named("ttb+wadd"), parse_effects([effect], conditions)), model
     )
 
 
-def cases() -> dict[str, Plan]:
+def cases() -> dict[str, StudyPlan]:
     pressure, costs = load_protocol("time-pressure"), load_protocol("cue-costs")
     in_view = [replace(each, board=replace(each.board, reveal=Reveal.OPEN)) for each in pressure]
     return {
@@ -49,43 +49,47 @@ def _silently[T](steps: Iterable[T], total: int) -> Iterable[T]:
     return steps
 
 
-def both_ways(plan: Plan, cells: Sequence[Sequence[shortcut.Cell]], study: int) -> tuple[float, float]:
+def both_ways(
+    plan: StudyPlan, cells: Sequence[Sequence[shortcut.ScorePool]], study: int
+) -> tuple[float, float]:
     """The estimate in half-widths of its interval: from the hierarchical fit, and from the quick analysis."""
-    people, shares = simulated_study(plan, PEOPLE, (0, study)), []
+    people, shares = simulate_study(plan, PEOPLE, (0, study)), []
     for place, person in enumerate(people):
-        scored, own = plan.scored(person), cells[place % len(cells)]
+        scored, own = plan.score_session(person), cells[place % len(cells)]
         trials = list(zip(scored.levels, scored.scores, strict=True))
         by_cell = [[score for at, score in trials if cell.levels.items() <= at.items()] for cell in own]
-        shares.append((own, np.array([c.share(np.array([s])) for c, s in zip(own, by_cell, strict=True)])))
+        shares.append(
+            (own, np.array([c.estimate_shares(np.array([s])) for c, s in zip(own, by_cell, strict=True)]))
+        )
     row = sampled_effects(plan, people).iloc[0]
     toward_zero = row["effect_low"] if row["effect"] > 0 else row["effect_high"]
-    quick = shortcut.margins(plan.population.effects[0], plan.factors, shares)
+    quick = shortcut.effect_in_half_widths(plan.population.effects[0], plan.factors, shares)
     return row["effect"] / abs(row["effect"] - toward_zero), float(quick[0])
 
 
-def well_known_cells(plan: Plan, jobs: int) -> list[list[shortcut.Cell]]:
+def well_known_cells(plan: StudyPlan, jobs: int) -> list[list[shortcut.ScorePool]]:
     """From many played sessions. Luck in a few would shift the quick analysis of every other session."""
-    by_seed = [played_cells(plan, seed, jobs, _silently) for seed in range(20)]
+    by_seed = [simulate_score_pools(plan, seed, jobs, _silently) for seed in range(20)]
     return [
         [
-            shortcut.Cell(same[0].levels, np.concatenate([cell.scores for cell in same], axis=1))
+            shortcut.ScorePool(same[0].levels, np.concatenate([cell.scores for cell in same], axis=1))
             for same in zip(*of_condition, strict=True)
         ]
         for of_condition in zip(*by_seed, strict=True)
     ]
 
 
-def agreement(plan: Plan, studies: int, jobs: int = -1) -> dict[str, float]:
+def agreement(plan: StudyPlan, studies: int, jobs: int = -1) -> dict[str, float]:
     cells = well_known_cells(plan, jobs)
     pairs = joblib.Parallel(jobs)(joblib.delayed(both_ways)(plan, cells, study) for study in range(studies))
     sampled, quick = np.array([pair for pair in pairs if not np.isnan(pair[0])]).T
     return {
         "converged": len(sampled),
         "found by the fit": np.mean(np.abs(sampled) > 1),
-        "same verdict": np.mean((np.abs(sampled) > 1) == (FIT_OVER_QUICK * np.abs(quick) > 1)),
+        "same verdict": np.mean((np.abs(sampled) > 1) == (FIT_TO_SHORTCUT_RATIO * np.abs(quick) > 1)),
         "correlation": np.corrcoef(sampled, quick)[0, 1],
         "fit over quick": sampled @ quick / (quick @ quick),
-        "recover says": np.abs(by_shortcut(plan, [PEOPLE], 2000, 0, jobs, _silently)).mean(),
+        "recover says": np.abs(detect_by_shortcut(plan, [PEOPLE], 2000, 0, jobs, _silently)).mean(),
     }
 
 

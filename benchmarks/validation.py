@@ -17,7 +17,7 @@ import pandas as pd
 from msgspec.structs import replace as with_fields
 
 import cuesearch
-from cuesearch.studies.recovery import in_process
+from cuesearch.studies.recovery import in_process_classifier
 from cuesearch_experiment.simulation.participant import simulate_session
 from cuesearch_modeling.classify.classifier import classify
 from cuesearch_shared.loading.cue_tables.cue_table import cue_statistics
@@ -92,7 +92,9 @@ def _items_met(name, seed):
     protocol = with_fields(OPEN_CITIES, steering=Steering(adaptive_items=True))
     return [
         trial.item
-        for trial in simulate_session(protocol, name, seed, trials=20, classify=in_process([])).trials
+        for trial in simulate_session(
+            protocol, name, seed, trials=20, classify=in_process_classifier([])
+        ).trials
     ]
 
 

@@ -11,15 +11,15 @@ from typing import Unpack
 
 import pandas as pd
 
-from cuesearch.arguments import Data, Names, ReadKeywords, as_member, as_names, as_study
+from cuesearch.arguments import DataSource, OneOrMoreNames, ReadKeywords, as_enum_member, as_names, as_study
 from cuesearch_modeling.data.study import Study
-from cuesearch_modeling.effects.measures import Measures, measures_by_level
-from cuesearch_modeling.models.catalog import Options
-from cuesearch_modeling.models.toolbox import Errors
+from cuesearch_modeling.effects.measures import MeasureTables, measures_by_level
+from cuesearch_modeling.models.catalog import ModelOptions
+from cuesearch_modeling.models.toolbox import ErrorModel
 from cuesearch_modeling.results import classifications, fits
 from cuesearch_modeling.results.correspondence import correspondence_frame
 from cuesearch_modeling.results.trial_classes import trial_classes_frame
-from cuesearch_shared.strategies.user_strategies import Given, own_strategies
+from cuesearch_shared.strategies.user_strategies import StrategySource, load_user_strategies
 
 
 def load(data: str | Path, **reading: Unpack[ReadKeywords]) -> Study:
@@ -41,15 +41,15 @@ def load(data: str | Path, **reading: Unpack[ReadKeywords]) -> Study:
 
 
 def fit(
-    data: Data,
+    data: DataSource,
     models: str | Sequence[str],
     *,
     gamma: float | None = None,
     errors: str = "shared",
     share_prior: float | Sequence[float] = 1.0,
-    strategies: Given = None,
+    strategies: StrategySource = None,
     check: bool = False,
-    by: Names = (),
+    by: OneOrMoreNames = (),
     **reading: Unpack[ReadKeywords],
 ) -> pd.DataFrame:
     """Posteriors and evidence: a row for each participant and model.
@@ -72,30 +72,38 @@ def fit(
             and the check's p-value.
     """
     prior = (share_prior,) if isinstance(share_prior, int | float) else tuple(share_prior)
-    options = Options(gamma, as_member(Errors, errors), prior, own_strategies(strategies).strategies)
-    study = as_study(data, reading).by(as_names(by))
+    options = ModelOptions(
+        gamma, as_enum_member(ErrorModel, errors), prior, load_user_strategies(strategies).strategies
+    )
+    study = as_study(data, reading).split_by(as_names(by))
     return fits.fit_frame(study, as_names(models), options, check=check)
 
 
 def prior_sensitivity(
-    data: Data, models: Sequence[str], *, strategies: Given = None, **reading: Unpack[ReadKeywords]
+    data: DataSource,
+    models: Sequence[str],
+    *,
+    strategies: StrategySource = None,
+    **reading: Unpack[ReadKeywords],
 ) -> pd.DataFrame:
     """The models' probabilities under four priors on a toolbox's shares, and whether the best one changes."""
     return fits.sensitivity_frame(
-        as_study(data, reading), as_names(models), Options(strategies=own_strategies(strategies).strategies)
+        as_study(data, reading),
+        as_names(models),
+        ModelOptions(strategies=load_user_strategies(strategies).strategies),
     )
 
 
-def cue_ranks(data: Data, model: str = "order:own", **reading: Unpack[ReadKeywords]) -> pd.DataFrame:
+def cue_ranks(data: DataSource, model: str = "order:own", **reading: Unpack[ReadKeywords]) -> pd.DataFrame:
     """Each person's most probable own order, and each cue's probability of each rank."""
-    return fits.cue_ranks_frame(as_study(data, reading), model, Options())
+    return fits.cue_ranks_frame(as_study(data, reading), model, ModelOptions())
 
 
 def classify(
-    data: Data,
+    data: DataSource,
     *,
-    by: Names = (),
-    strategies: Given = None,
+    by: OneOrMoreNames = (),
+    strategies: StrategySource = None,
     **reading: Unpack[ReadKeywords],
 ) -> pd.DataFrame:
     """Each participant's final classification.
@@ -126,20 +134,20 @@ def classify(
         payne_index: the mean over trials, from −1 (cue by cue) to 1 (option by option).
         flags, flag_details, notes: doubts about the data, and limits of the design.
     """
-    study = as_study(data, reading).classified_with(own_strategies(strategies))
-    return classifications.classification_frame(study.by(as_names(by)))
+    study = as_study(data, reading).with_user_strategies(load_user_strategies(strategies))
+    return classifications.classification_frame(study.split_by(as_names(by)))
 
 
 def measures(
-    data: Data,
+    data: DataSource,
     *,
-    within: Names = (),
-    between: Names = (),
-    covariates: Names = (),
-    measures: Names = (),
-    strategies: Given = None,
+    within: OneOrMoreNames = (),
+    between: OneOrMoreNames = (),
+    covariates: OneOrMoreNames = (),
+    measures: OneOrMoreNames = (),
+    strategies: StrategySource = None,
     **reading: Unpack[ReadKeywords],
-) -> Measures:
+) -> MeasureTables:
     """What people did, by level. The result has the frames `levels`, `effects` and `people`.
 
     Args:
@@ -151,30 +159,34 @@ def measures(
         measure, term, effect, t, df, p: a difference or slope, and its uncorrected test.
         mean, value: of a level, and of a person.
     """
-    study = as_study(data, reading).classified_with(own_strategies(strategies))
+    study = as_study(data, reading).with_user_strategies(load_user_strategies(strategies))
     return measures_by_level(
         study, as_names(within), as_names(between), as_names(covariates), as_names(measures)
     )
 
 
-def replay(data: Data, *, strategies: Given = None, **reading: Unpack[ReadKeywords]) -> pd.DataFrame:
+def replay(
+    data: DataSource, *, strategies: StrategySource = None, **reading: Unpack[ReadKeywords]
+) -> pd.DataFrame:
     """The classification after every trial, as the service gave it."""
-    return classifications.replay_frame(as_study(data, reading).classified_with(own_strategies(strategies)))
+    return classifications.replay_frame(
+        as_study(data, reading).with_user_strategies(load_user_strategies(strategies))
+    )
 
 
 def trial_classes(
-    data: Data, model: str | None = None, *, gamma: float | None = None, **reading: Unpack[ReadKeywords]
+    data: DataSource, model: str | None = None, *, gamma: float | None = None, **reading: Unpack[ReadKeywords]
 ) -> pd.DataFrame:
     """For each trial, the probability that take-the-best, a weighted order or the weighted sum decided it.
 
     By default clicks count where there are any. "search-and-stop" and "search-only" see choices alone, as
     in the 2014 paper.
     """
-    return trial_classes_frame(as_study(data, reading), model, Options(gamma).gamma)
+    return trial_classes_frame(as_study(data, reading), model, ModelOptions(gamma).gamma)
 
 
 def correspondence(
-    data: Data,
+    data: DataSource,
     *,
     gamma: float | None = None,
     by_participant: bool = False,
@@ -188,5 +200,5 @@ def correspondence(
         choice_ahead, search_ahead, stop_ahead: the same from earlier trials alone.
     """
     return correspondence_frame(
-        as_study(data, reading), gamma=Options(gamma).gamma, by_participant=by_participant
+        as_study(data, reading), gamma=ModelOptions(gamma).gamma, by_participant=by_participant
     )

@@ -11,8 +11,8 @@ from cuesearch_shared.errors import CuesearchError, did_you_mean, quoted
 from cuesearch_shared.protocol.schema import Stopping, Weights
 from cuesearch_shared.tables.missing_codes import MissingCodes
 
-type Data = str | Path | Study
-type Names = str | Sequence[str]
+type DataSource = str | Path | Study
+type OneOrMoreNames = str | Sequence[str]
 
 
 class ReadKeywords(TypedDict, total=False):
@@ -29,7 +29,7 @@ class ReadKeywords(TypedDict, total=False):
     blocks_of: int | None
 
 
-def as_study(data: Data, keywords: ReadKeywords) -> Study:
+def as_study(data: DataSource, keywords: ReadKeywords) -> Study:
     """Read the data. To a study that has been read, only a table of participants and blocks can be added."""
     options = _read_options(keywords)
     if not isinstance(data, Study):
@@ -51,8 +51,8 @@ def _read_options(keywords: ReadKeywords) -> ReadOptions:
     codes = [missing] if isinstance(missing, str | float | int) else missing or ()
     return ReadOptions(
         cues=Path(cues) if cues else None,
-        stopping=as_member(Stopping, stopping) if stopping else None,
-        weights=as_member(Weights, weights) if weights else None,
+        stopping=as_enum_member(Stopping, stopping) if stopping else None,
+        weights=as_enum_member(Weights, weights) if weights else None,
         trials=keywords.get("trials"),
         participants=Path(participants) if participants else None,
         id_column=keywords.get("id_column"),
@@ -62,11 +62,11 @@ def _read_options(keywords: ReadKeywords) -> ReadOptions:
     )
 
 
-def as_names(names: Names) -> Sequence[str]:
+def as_names(names: OneOrMoreNames) -> Sequence[str]:
     return [names] if isinstance(names, str) else names
 
 
-def as_member[E: StrEnum](options: type[E], name: str) -> E:
+def as_enum_member[E: StrEnum](options: type[E], name: str) -> E:
     try:
         return options(name.lower())
     except ValueError:

@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from typing import Unpack
 
-from cuesearch.arguments import Data, ReadKeywords, as_member, as_names, as_study
-from cuesearch_modeling.effects.formula import Question
-from cuesearch_modeling.effects.model_effects import Effects, analyse_effects
+from cuesearch.arguments import DataSource, ReadKeywords, as_enum_member, as_names, as_study
+from cuesearch_modeling.effects.formula import EffectsQuestion
+from cuesearch_modeling.effects.model_effects import ModelEffects, analyse_effects
 from cuesearch_modeling.groups.analysis import GroupAnalysis, analyse_groups
-from cuesearch_modeling.groups.fit import Method
+from cuesearch_modeling.groups.fit import FitMethod
 from cuesearch_modeling.groups.progress import progress_bar
-from cuesearch_modeling.models.catalog import Options
-from cuesearch_modeling.models.toolbox import Errors
-from cuesearch_shared.strategies.user_strategies import Given, own_strategies
+from cuesearch_modeling.models.catalog import ModelOptions
+from cuesearch_modeling.models.toolbox import ErrorModel
+from cuesearch_shared.strategies.user_strategies import StrategySource, load_user_strategies
 
 
 def group(
-    data: Data,
+    data: DataSource,
     models: str | Sequence[str],
     *,
     within: str | Sequence[str] = (),
@@ -24,12 +24,12 @@ def group(
     formula: str = "",
     gamma: float | None = None,
     errors: str = "shared",
-    strategies: Given = None,
+    strategies: StrategySource = None,
     method: str = "auto",
     seed: int = 0,
     progress: bool = True,
     **reading: Unpack[ReadKeywords],
-) -> GroupAnalysis | Effects:
+) -> GroupAnalysis | ModelEffects:
     """Hierarchical fits. The result has the frames `table`, `differences` and `shares` or, with a factor, a
     covariate or a formula, `effects` and `levels`. Either has the methods `arviz(model)` and `save(path)`.
 
@@ -52,12 +52,14 @@ def group(
         probability_above_0: the posterior probability of the sign, not of there being any effect.
         method, log_evidence_error, r_hat, ess, divergences, problem: convergence.
     """
-    options = Options(gamma, as_member(Errors, errors), strategies=own_strategies(strategies).strategies)
-    study, names, way = as_study(data, reading), as_names(models), as_member(Method, method)
-    question = Question(
+    options = ModelOptions(
+        gamma, as_enum_member(ErrorModel, errors), strategies=load_user_strategies(strategies).strategies
+    )
+    study, names, way = as_study(data, reading), as_names(models), as_enum_member(FitMethod, method)
+    question = EffectsQuestion(
         tuple(as_names(within)), tuple(as_names(between)), tuple(as_names(covariates)), formula
     )
     with progress_bar(shown=progress) as watch:
         if question:
             return analyse_effects(study, names, question, options, seed=seed, watch=watch)
-        return analyse_groups(study, names, options, method=way, seed=seed, watch=watch)
+        return analyse_groups(study, names, options, method=way, seed=seed, on_progress=watch)

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
 
-from cuesearch.arguments import Data, ReadKeywords, as_names, as_study
-from cuesearch_modeling.effects.formula import Question
+from cuesearch.arguments import DataSource, ReadKeywords, as_names, as_study
+from cuesearch_modeling.effects.formula import EffectsQuestion
 from cuesearch_modeling.groups.progress import progress_bar
 from cuesearch_modeling.report.document import FigureFormat, write_report
-from cuesearch_modeling.report.question import Request
-from cuesearch_shared.strategies.user_strategies import Given, own_strategies
+from cuesearch_modeling.report.question import ReportRequest
+from cuesearch_shared.strategies.user_strategies import StrategySource, load_user_strategies
 
 
 def report(
-    data: Data,
+    data: DataSource,
     out: str | Path = "report.html",
     *,
     within: str | Sequence[str] = (),
@@ -27,7 +27,7 @@ def report(
     gamma: float | None = None,
     figures: str | Path | None = None,
     figure_format: FigureFormat = "svg",
-    strategies: Given = None,
+    strategies: StrategySource = None,
     progress: bool = True,
     **reading: Unpack[ReadKeywords],
 ) -> None:
@@ -41,15 +41,15 @@ def report(
         gamma: fixes the accuracy of execution in the 2014 paper's tables and figures.
         figures: a folder in which each figure is also saved, as "svg" or "pdf".
     """
-    study = as_study(data, reading).classified_with(own_strategies(strategies))
-    question = Question(
+    study = as_study(data, reading).with_user_strategies(load_user_strategies(strategies))
+    question = EffectsQuestion(
         tuple(as_names(within)), tuple(as_names(between)), tuple(as_names(covariates)), formula
     )
     with progress_bar(shown=progress) as watch:
         failures = write_report(
             study,
             Path(out),
-            Request(question, model, gamma, quick, seed),
+            ReportRequest(question, model, gamma, quick, seed),
             figures=None if figures is None else Path(figures),
             figure_format=figure_format,
             watch=watch,

@@ -16,7 +16,7 @@ from cuesearch_modeling.data.tables import people, rows
 from cuesearch_modeling.results.payments import payments_frame
 from cuesearch_shared.loading.cue_tables import cue_table, item_columns
 from cuesearch_shared.protocol import schema
-from cuesearch_shared.protocol.questionnaire import AnyQuestion, QuestionnaireItem
+from cuesearch_shared.protocol.questionnaire import BaseQuestion, QuestionnaireItem
 from cuesearch_shared.protocol.texts import PLACEHOLDERS, Texts
 
 PAGE = Path(__file__).with_name("reference.md")
@@ -28,7 +28,7 @@ SECTIONS = {
     "[analysis]": schema.Analysis,
     "[steering]": schema.Steering,
     "[pay]": schema.Pay,
-    "[[questionnaire]]": AnyQuestion,
+    "[[questionnaire]]": BaseQuestion,
 }
 TABLES = {
     "Cues": cue_table,
@@ -109,7 +109,7 @@ def keys():
             shown = [with_default(name, None if name == "when" else defaults[name]) for name in names]
             yield f"- {', '.join(shown)}: {text}"
     for kind in get_args(QuestionnaireItem):
-        own = [f for f in structs.fields(kind) if f.name not in AnyQuestion.__struct_fields__]
+        own = [f for f in structs.fields(kind) if f.name not in BaseQuestion.__struct_fields__]
         takes = ", ".join(with_default(field.name, field.default) for field in own)
         yield f'- `type="{kind.__struct_config__.tag}"`' + (f": {takes}" if takes else "")
     yield "\n**`[text]`**, with its wording for two options and a right answer\n"

@@ -14,7 +14,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 from typer.models import CommandInfo, OptionInfo
 
-from cuesearch.cli.options import READ_OPTIONS, Format
+from cuesearch.cli.options import READ_OPTIONS, OutputFormat
 from cuesearch.cli.terminal.output import BYTE_ORDER_MARK, say
 from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_shared.errors import CuesearchError, quoted
@@ -31,12 +31,12 @@ _SAVE = inspect.Parameter(
 )
 
 
-class Command(TyperCommand):
+class CliCommand(TyperCommand):
     def get_params(self, ctx: Any) -> list[Any]:
         return _with_bare_flags(super().get_params(ctx))
 
 
-class Group(TyperGroup):
+class CliGroup(TyperGroup):
     def get_params(self, ctx: Any) -> list[Any]:
         return _with_bare_flags(super().get_params(ctx))
 
@@ -49,7 +49,7 @@ def _with_bare_flags(parameters: list[Any]) -> list[Any]:
     return parameters
 
 
-def conventional(command: CommandInfo) -> CommandInfo:
+def with_conventions(command: CommandInfo) -> CommandInfo:
     """The same command with its options rewritten. Typer reads them from the function's signature."""
     function = command.callback
     assert function is not None
@@ -57,7 +57,7 @@ def conventional(command: CommandInfo) -> CommandInfo:
     reading = next((each for each in declared if _kind(each) is ReadOptions), None)
     read_options = _read_options(reading) if reading else []
     parameters = [_rewritten(each) for each in (*declared, *read_options) if each is not reading]
-    format_name = next((each.name for each in parameters if _kind(each) is Format), None)
+    format_name = next((each.name for each in parameters if _kind(each) is OutputFormat), None)
 
     @wraps(function)
     def run(*, save: Path | None = None, **values: Any) -> None:
@@ -68,13 +68,13 @@ def conventional(command: CommandInfo) -> CommandInfo:
         if save is None or format_name is None:
             function(**values)
         else:
-            _save_output(partial(function, **values | {format_name: Format.CSV}), save)
+            _save_output(partial(function, **values | {format_name: OutputFormat.CSV}), save)
 
     parameters += [_SAVE] if format_name else []
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in parameters}
     command = copy(command)
-    command.callback, command.cls = run, Command
+    command.callback, command.cls = run, CliCommand
     return command
 
 

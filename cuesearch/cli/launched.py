@@ -16,7 +16,7 @@ from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.files.folders import write_file
 
 
-class Remembered(msgspec.Struct, frozen=True):
+class SavedCommand(msgspec.Struct, frozen=True):
     folder: str  # in which the command runs
     arguments: list[str]
     key: str = ""
@@ -55,7 +55,7 @@ def launch(command: str, path: Path) -> None:
 
 def _run(command: str, path: Path) -> None:
     try:
-        remembered = msgspec.json.decode(path.read_bytes(), type=Remembered)
+        remembered = msgspec.json.decode(path.read_bytes(), type=SavedCommand)
         os.chdir(remembered.folder)
     except (OSError, msgspec.DecodeError) as error:
         raise CuesearchError(

@@ -28,13 +28,13 @@ from cuesearch.cli.commands import (
     simulate,
     withdraw,
 )
-from cuesearch.cli.conventions import Group, conventional
+from cuesearch.cli.conventions import CliGroup, with_conventions
 from cuesearch.cli.launchers import command
 from cuesearch_modeling.monitor.child_process import end_with_parent
 from cuesearch_shared.errors import CuesearchError
 
 app = typer.Typer(
-    cls=Group,
+    cls=CliGroup,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -58,11 +58,11 @@ for commands in (
     export,
     withdraw,
 ):
-    app.registered_commands.extend(map(conventional, commands.app.registered_commands))
+    app.registered_commands.extend(map(with_conventions, commands.app.registered_commands))
 _importers = typer.Typer(
-    cls=Group, no_args_is_help=True, help="Make a trials table from another program's data."
+    cls=CliGroup, no_args_is_help=True, help="Make a trials table from another program's data."
 )
-_importers.registered_commands.extend(map(conventional, imports.app.registered_commands))
+_importers.registered_commands.extend(map(with_conventions, imports.app.registered_commands))
 app.add_typer(_importers, name="import", rich_help_panel=options.ANALYSE)
 
 

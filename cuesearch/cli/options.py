@@ -19,13 +19,13 @@ BOOTH_FOLDER = DATA_FOLDER / "booth"
 SERVICE_FOLDER = DATA_FOLDER / "service"
 
 
-class Format(StrEnum):
+class OutputFormat(StrEnum):
     TABLE = "table"
     CSV = "csv"
 
 
 @dataclass(frozen=True)
-class Without:
+class OmittedOptions:
     """Marks a command's `ReadOptions` parameter with the options that would have no effect on it."""
 
     names: tuple[str, ...]
@@ -35,7 +35,7 @@ ProtocolArgument = Annotated[str, typer.Argument(metavar="PROTOCOL", help="A bui
 DataArgument = Annotated[
     Path, typer.Argument(metavar="DATA", help="A session log, a folder of logs, or a trials table.")
 ]
-FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print.")]
+FormatOption = Annotated[OutputFormat, typer.Option("--format", case_sensitive=False, help="How to print.")]
 WeightsOption = Annotated[
     Weights | None,
     typer.Option(case_sensitive=False, help="Weights of the weighted sum.", show_default="the study's own"),

@@ -9,32 +9,32 @@ import numpy as np
 import pandas as pd
 
 from cuesearch.arguments import as_names
-from cuesearch.studies.power_studies import Plan, Progress, by_sampling, by_shortcut
-from cuesearch.studies.recovery import require_errors
+from cuesearch.studies.power_studies import StepProgress, StudyPlan, detect_by_sampling, detect_by_shortcut
+from cuesearch.studies.recovery import check_error_rates
 from cuesearch_experiment.simulation import population as usual
 from cuesearch_experiment.simulation.behaviour import behaviour_named
-from cuesearch_experiment.simulation.population import Effect, Population, effects_named
+from cuesearch_experiment.simulation.population import Population, SimulatedEffect, parse_effects
 from cuesearch_modeling.models.catalog import tidy_name
-from cuesearch_modeling.report.question import usual_model
+from cuesearch_modeling.report.question import default_model
 from cuesearch_shared.errors import CuesearchError, quoted
 from cuesearch_shared.loading.protocol_folder import load_protocol
 from cuesearch_shared.protocol.schema import Protocol, Reveal, Stopping
 from cuesearch_shared.strategies.cue_arrays import Array
-from cuesearch_shared.strategies.user_strategies import Given, own_strategies
-from cuesearch_shared.warnings import gathered_notes
+from cuesearch_shared.strategies.user_strategies import StrategySource, load_user_strategies
+from cuesearch_shared.warnings import collect_warnings
 
-PEOPLE = (20, 40, 80)
-STUDIES = {"auto": 2000, "pymc": 100}
+DEFAULT_SAMPLE_SIZES = (20, 40, 80)
+DEFAULT_STUDIES = {"auto": 2000, "pymc": 100}
 MAX_STUDIES = 10_000
 
 
 def power(
     protocol: str | Path | Sequence[Protocol],
     effects: str | Sequence[str],
-    people: int | Sequence[int] = PEOPLE,
+    people: int | Sequence[int] = DEFAULT_SAMPLE_SIZES,
     *,
     strategy: str = usual.USUAL_TOOLBOX,
-    own: Given = None,
+    own: StrategySource = None,
     share: float = usual.SHARE,
     spread: float = usual.SPREAD,
     effect_spread: float = usual.EFFECT_SPREAD,
@@ -45,7 +45,7 @@ def power(
     studies: int | None = None,
     seed: int = 0,
     jobs: int = -1,
-    progress: Progress | None = None,
+    progress: StepProgress | None = None,
 ) -> pd.DataFrame:
     """A row for each effect and number of people.
 
@@ -61,32 +61,36 @@ def power(
             For an effect of 0, `found` counts false alarms.
         studies, not_converged, method: a fit that failed has found nothing.
     """
-    require_errors(slip, gamma)
-    if method not in STUDIES:
+    check_error_rates(slip, gamma)
+    if method not in DEFAULT_STUDIES:
         raise CuesearchError(f"The method is auto or pymc, and not {quoted(method)}.")
-    studies = STUDIES[method] if studies is None else studies
+    studies = DEFAULT_STUDIES[method] if studies is None else studies
     if not 2 <= studies <= MAX_STUDIES:
         raise CuesearchError(f"Simulate 2 to {MAX_STUDIES:,} studies.")
-    yours = own_strategies(own).strategies
-    with gathered_notes() as notes:
+    yours = load_user_strategies(own).strategies
+    with collect_warnings() as notes:
         conditions = (
-            load_protocol(protocol, own=yours) if isinstance(protocol, str | Path) else list(protocol)
+            load_protocol(protocol, user_strategies=yours)
+            if isinstance(protocol, str | Path)
+            else list(protocol)
         )
-    toolbox = behaviour_named(strategy, own=yours).with_errors(order_slip=slip, stop_slip=slip, gamma=gamma)
-    population = Population(
-        toolbox, effects_named(as_names(effects), conditions), share, spread, effect_spread
+    toolbox = behaviour_named(strategy, user_strategies=yours).with_errors(
+        order_slip=slip, stop_slip=slip, gamma=gamma
     )
-    plan = Plan(conditions, population, tidy_name(model or _model_for(conditions, strategy)), yours)
+    population = Population(
+        toolbox, parse_effects(as_names(effects), conditions), share, spread, effect_spread
+    )
+    plan = StudyPlan(conditions, population, tidy_name(model or _model_for(conditions, strategy)), yours)
     sizes = sorted({people} if isinstance(people, int) else set(people))
     plan.check(sizes)
-    count = by_sampling if method == "pymc" else by_shortcut
+    count = detect_by_sampling if method == "pymc" else detect_by_shortcut
     jobs = 1 if yours else jobs  # as in `recover`
     sides = count(plan, sizes, studies, seed, jobs, progress or (lambda steps, total: steps))
     frame = pd.DataFrame(
         _row(plan, effect, size, sides[at, :, place])
         for place, effect in enumerate(population.effects)
         for at, size in enumerate(sizes)
-    ).assign(model=plan.model, parameter=plan.rate, method=method)
+    ).assign(model=plan.model, parameter=plan.share_parameter, method=method)
     frame.attrs["notes"] = notes
     return frame
 
@@ -99,10 +103,12 @@ def _model_for(conditions: Sequence[Protocol], strategy: str) -> str:
             "Under forced stopping nobody can open all cues. Name another pair of strategies, and its model: "
             "--strategy ttb+ttb-weighted --model order:weighted."
         )
-    return usual_model(clicks=all(each.board.reveal is not Reveal.OPEN for each in conditions), forced=False)
+    return default_model(
+        clicks=all(each.board.reveal is not Reveal.OPEN for each in conditions), forced=False
+    )
 
 
-def _row(plan: Plan, effect: Effect, people: int, sides: Array) -> dict[str, object]:
+def _row(plan: StudyPlan, effect: SimulatedEffect, people: int, sides: Array) -> dict[str, object]:
     """A fit that did not converge has found nothing."""
     direction = np.sign(effect.size)
     found = float(np.mean(sides == direction if direction else np.abs(sides) == 1))

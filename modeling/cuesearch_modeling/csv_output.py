@@ -5,15 +5,15 @@ from functools import lru_cache
 
 import pandas as pd
 
-from cuesearch_shared.tables.numbers import numeral
-from cuesearch_shared.tables.table import spreadsheet_text
+from cuesearch_shared.tables.numbers import format_number
+from cuesearch_shared.tables.table import escape_formula
 
 
 def csv_text(frame: pd.DataFrame) -> str:
     """Numbers keep every digit; text that a spreadsheet would run as a formula stays text."""
-    safe = frame.rename(columns=lambda name: spreadsheet_text(str(name)))
+    safe = frame.rename(columns=lambda name: escape_formula(str(name)))
     for name in safe.select_dtypes(exclude=["number", "bool"]).columns:
-        safe[name] = safe[name].map(lambda cell: spreadsheet_text(cell) if isinstance(cell, str) else cell)
+        safe[name] = safe[name].map(lambda cell: escape_formula(cell) if isinstance(cell, str) else cell)
     return safe.to_csv(index=False, lineterminator="\n")
 
 
@@ -24,6 +24,6 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
 
 
 @lru_cache(maxsize=4096)
-def exactly(number: float) -> Decimal:
+def exact_decimal(number: float) -> Decimal:
     """A number that is written with no ".0", and never so that it could pass for thousands."""
-    return Decimal(numeral(number))
+    return Decimal(format_number(number))

@@ -14,33 +14,33 @@ _NUMBER = re.compile(r"[+-]?([0-9]{1,30}([.,][0-9]{0,30})?|[.,][0-9]{1,30})")
 _SCIENTIFIC = re.compile(r"[0-9]([.,][0-9]{1,20})?e\+[0-9]{2}", re.IGNORECASE)
 
 
-def as_printed(name: str) -> str:
+def visible_text(name: str) -> str:
     """With every kind of space as the plain one, and without the characters that print as nothing."""
     return re.sub(r"\s", " ", _UNSEEN.sub("", unicodedata.normalize("NFC", name))).strip()
 
 
 @lru_cache(maxsize=4096)
-def likeness(name: str) -> str:
+def loose_key(name: str) -> str:
     """The same for names that a slip or a spreadsheet turns into each other: P01 and p01; 007, 7 and 7.0."""
-    name = " ".join(unicodedata.normalize("NFKC", as_printed(name)).casefold().split())
+    name = " ".join(unicodedata.normalize("NFKC", visible_text(name)).casefold().split())
     if not _NUMBER.fullmatch(name):
         return name
     digits = f"{Decimal(name.replace(',', '.')):f}"
     return digits.rstrip("0").rstrip(".") if "." in digits else digits
 
 
-def twins(participant: str, others: Iterable[str]) -> list[str]:
+def lookalike_ids(participant: str, others: Iterable[str]) -> list[str]:
     """The other IDs that may be the same person's."""
-    wanted = likeness(participant)
-    return sorted({other for other in others if other != participant and likeness(other) == wanted})
+    wanted = loose_key(participant)
+    return sorted({other for other in others if other != participant and loose_key(other) == wanted})
 
 
-def id_notes(ids: Iterable[str]) -> Iterator[str]:
+def id_warnings(ids: Iterable[str]) -> Iterator[str]:
     """What is suspect about a study's IDs."""
     ids = list(dict.fromkeys(ids))
     alike: dict[str, list[str]] = defaultdict(list)
     for name in ids:
-        alike[likeness(name)].append(name)
+        alike[loose_key(name)].append(name)
     for names in alike.values():
         if len(names) > 1:
             yield f"The IDs {listed(names)} look alike, and count as different people."
@@ -51,18 +51,18 @@ def id_notes(ids: Iterable[str]) -> Iterator[str]:
         )
 
 
-def matched_ids(written: Iterable[str], ids: Collection[str]) -> dict[str, str]:
+def match_ids(written: Iterable[str], ids: Collection[str]) -> dict[str, str]:
     """Whose each ID in another table is. A spreadsheet may have made 7 of 007 in one table alone."""
     matches = {name: name if name in ids else "" for name in written}
     spare: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
     for name in [name for name, match in matches.items() if not match]:
-        spare[likeness(name)][0].append(name)
+        spare[loose_key(name)][0].append(name)
     for name in [name for name in ids if name not in matches]:
-        spare[likeness(name)][1].append(name)
+        spare[loose_key(name)][1].append(name)
     matches |= {names[0]: people[0] for names, people in spare.values() if len(names) == len(people) == 1}
     return {name: match for name, match in matches.items() if match}
 
 
-def natural_order(text: str) -> list[tuple[int, str]]:
+def natural_sort_key(text: str) -> list[tuple[int, str]]:
     """A sort key that puts p2 before p10."""
     return [(int(run), run) if run.isdecimal() else (-1, run.casefold()) for run in re.split(r"(\d+)", text)]

@@ -11,7 +11,7 @@ from contextvars import ContextVar
 _gathered: ContextVar[list[str] | None] = ContextVar("gathered", default=None)
 
 
-def tell(note: str) -> None:
+def warn(note: str) -> None:
     notes = _gathered.get()
     if notes is None:
         logging.getLogger("cuesearch").warning("Note: %s", note)
@@ -20,7 +20,7 @@ def tell(note: str) -> None:
 
 
 @contextmanager
-def gathered_notes() -> Iterator[list[str]]:
+def collect_warnings() -> Iterator[list[str]]:
     """The notes that are told inside, each once. After an error they are passed on: one may explain it."""
     notes: list[str] = []
     before = _gathered.set(notes)
@@ -29,15 +29,15 @@ def gathered_notes() -> Iterator[list[str]]:
     except BaseException:
         _gathered.reset(before)
         for note in notes:
-            tell(note)
+            warn(note)
         raise
     _gathered.reset(before)
 
 
 @contextmanager
-def each_note_once() -> Iterator[None]:
+def deduplicate_warnings() -> Iterator[None]:
     """For work that reads the same file several times. It also serves as a decorator."""
-    with gathered_notes() as notes:
+    with collect_warnings() as notes:
         yield
     for note in notes:
-        tell(note)
+        warn(note)

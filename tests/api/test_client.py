@@ -50,14 +50,14 @@ def test_what_the_script_reports_is_what_the_analysis_reads():
         client.timed_out()
     (person,) = cuesearch.load("cuesearch-data").participants
     first, second = person.trials
-    assert (person.id, person.task.rows, person.session.ended.ending) == ("007", (1, 0), "completed")
+    assert (person.id, person.task.screen_order, person.session.ended.ending) == ("007", (1, 0), "completed")
     assert (first.item.options, first.choice) == (((950, 90), (900, 81), (820, 55)), "A")
     assert [(each.option, each.cue) for each in first.openings] == [(1, 0), (1, 0)]
     assert (second.item.options[0], second.choice, client.classification) == ((650, 40), None, None)
     assert b"click_ignored" not in client.path.read_bytes()
 
 
-@pytest.mark.parametrize("key", [None, LabKey.new()], ids=["without a key", "with a key"])
+@pytest.mark.parametrize("key", [None, LabKey.generate()], ids=["without a key", "with a key"])
 def test_the_service_gets_the_log_and_the_script_the_classifications(tmp_path, key):
     with running_service(tmp_path / "service", key=key) as service:
         where = {"service": f"127.0.0.1:{service.port}", "key": key and key.text}
@@ -95,7 +95,7 @@ def test_a_script_can_let_the_protocol_steer(tmp_path):
             client.chose("A" if favours >= 0 else "B")
             wait_until(lambda n=count: client.classification and client.classification.trials == n)
     session = log.read_log(client.path).session
-    assert (session.ended.ending, session.sure.strategy) == ("sure", "take-the-best")
+    assert (session.ended.ending, session.sure_reached.strategy) == ("sure", "take-the-best")
     assert [trial.advised for trial in session.trials[:3]] == [False, True, True]
 
 
@@ -105,7 +105,7 @@ def test_no_report_waits_for_the_disk(monkeypatch):
     with cuesearch.Client("flats", "p1") as client:
         play(client, 1)
         play(client, 2)
-        before = log.read_log(client.path).session.entries
+        before = log.read_log(client.path).session.entry_count
         freed.set()
     assert (before, len(log.read_log(client.path).session.trials)) == (1, 2)
 
@@ -161,7 +161,7 @@ def test_what_the_rules_forbid_is_logged_and_told_and_ratings_are_kept(flats, ca
         assert client.chose("A")
         client.rated_confidence(3)
     session = log.read_log(client.path).session
-    assert (session.ratings, session.trials[0].confidence) == ({0: 5, 1: 2}, 3)
+    assert (session.importance_ratings, session.trials[0].confidence) == ({0: 5, 1: 2}, 3)
     assert client.path.read_bytes().count(b"click_ignored") == 2
     assert "did not allow 2 of the script's reports" in capsys.readouterr().err
 

@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 
 import cuesearch
-from cuesearch_experiment.network.connection import Service
+from cuesearch_experiment.network.connection import ServiceAddress
 from cuesearch_experiment.recording.booth import Booth
-from cuesearch_experiment.recording.open_session import run_in_window, seated
-from cuesearch_experiment.task.screens import Button, Choose, Open
+from cuesearch_experiment.recording.open_session import open_session, run_in_window
+from cuesearch_experiment.task.screens import Button, ChooseOption, OpenBox
 from cuesearch_modeling.service.service import running_service
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.loading.protocol_folder import load_protocol
@@ -124,14 +124,14 @@ def test_the_window_and_a_script_log_the_same_trial(task, clock, last_step, choi
     with cuesearch.Client("task", "p1") as client:
         client.start_trial(1)
         for seconds, target, report in [
-            (0.5, Open(0), lambda: client.opened("x")),
-            (1, Open(1), lambda: client.opened("y")),
-            (last_step, Choose("A"), lambda: client.chose("A")),
+            (0.5, OpenBox(0), lambda: client.opened("x")),
+            (1, OpenBox(1), lambda: client.opened("y")),
+            (last_step, ChooseOption("A"), lambda: client.chose("A")),
         ]:
             sitting.press(target, after=seconds)
             clock.seconds += seconds
             report()
-    in_window, in_script = sitting.session.latest, logged(client).latest
+    in_window, in_script = sitting.session.latest_trial, logged(client).latest
     assert (in_script.searched, in_script.choice, in_script.timed_out) == ([0], choice, last_step == 4)
     for field in ("openings", "choice", "timed_out", "response_seconds"):
         assert getattr(in_script, field) == getattr(in_window, field)
@@ -228,8 +228,8 @@ def test_a_table_that_has_changed_is_refused_but_a_protocol_that_has_gone_is_not
 
 
 def test_a_session_that_the_window_shuffled_is_not_resumed_as_if_it_were_in_order(nowhere):
-    booth = Booth(folder=Path("cuesearch-data/booth"), service=Service(nowhere))
-    with seated(booth, load_protocol("task"), "p1", seed=1):
+    booth = Booth(folder=Path("cuesearch-data/booth"), service=ServiceAddress(nowhere))
+    with open_session(booth, load_protocol("task"), "p1", seed=1):
         pass
     with pytest.raises(CuesearchError, match="began in cuesearch's own window"):
         cuesearch.Client("task", "p1", resume=True)

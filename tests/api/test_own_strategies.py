@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 
 import cuesearch
 from cuesearch.cli.main import app
-from cuesearch.studies.recovery import in_process
+from cuesearch.studies.recovery import in_process_classifier
 from cuesearch_experiment.simulation.behaviour import behaviour_named
 from cuesearch_experiment.simulation.participant import simulate_session
 from cuesearch_experiment.task.pages import closing_pages
@@ -23,10 +23,10 @@ from cuesearch_modeling.data.participant import Participant
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.loading.protocol_folder import built_in_protocols, load_protocol
 from cuesearch_shared.protocol.schema import Steering, Weights
-from cuesearch_shared.strategies.board_states import View
-from cuesearch_shared.strategies.cue_arrays import cue_set
+from cuesearch_shared.strategies.board_states import BoardStates
+from cuesearch_shared.strategies.cue_arrays import cached_cue_arrays
 from cuesearch_shared.strategies.rules.user_functions import Seen
-from cuesearch_shared.strategies.user_strategies import own_strategies
+from cuesearch_shared.strategies.user_strategies import load_user_strategies
 from support import processes
 from support.paths import DOCS
 from support.simulations import simulated
@@ -53,7 +53,7 @@ def saved(folder, source):
 
 
 def classified_with(own, person):
-    task = dataclasses.replace(person.task, own_strategies=tuple(own))
+    task = dataclasses.replace(person.task, user_strategies=tuple(own))
     return classify(dataclasses.replace(person, task=task))
 
 
@@ -122,18 +122,18 @@ def test_check_and_design_know_it_and_the_protocol_keeps_its_version(mine, tmp_p
 
 
 def test_no_fingerprint_changes(mine):
-    own = own_strategies(mine).strategies
+    own = load_user_strategies(mine).strategies
     for name in built_in_protocols():
-        assert load_protocol(name, own=own)[0].version == load_protocol(name)[0].version
+        assert load_protocol(name, user_strategies=own)[0].version == load_protocol(name)[0].version
 
 
 def test_the_closing_page_has_its_words(mine):
-    own, advice = own_strategies(mine).strategies, []
+    own, advice = load_user_strategies(mine).strategies, []
     protocol = load_protocol("cue-costs")[0]
-    classify = in_process([], own)
+    classify = in_process_classifier([], own)
     session = simulate_session(
         replace(protocol, steering=Steering(show_strategy=True)),
-        behaviour_named("climber", own=own),
+        behaviour_named("climber", user_strategies=own),
         1,
         classify=lambda session: advice.append(classify(session)) or advice[-1],
     )
@@ -154,7 +154,7 @@ def _private(pair): return 0.0
 two = again = Strategy("two", stop=enough, choose=rules.BY_MAJORITY)
 three = Strategy("Three Cues", stop=after(3), choose=rules.BY_MAJORITY)
 """
-    names = [each.name for each in own_strategies(saved(tmp_path, source)).strategies]
+    names = [each.name for each in load_user_strategies(saved(tmp_path, source)).strategies]
     assert names == ["two", "three-cues", "always-a"]
 
 
@@ -185,7 +185,7 @@ def test_a_bad_file_gets_a_clear_error(served, tmp_path, source, message):
 
 
 def test_a_function_may_be_named_like_a_label(tmp_path):
-    (strategy,) = own_strategies(saved(tmp_path, "def satisficing(pair):\n    return 0.5\n")).strategies
+    (strategy,) = load_user_strategies(saved(tmp_path, "def satisficing(pair):\n    return 0.5\n")).strategies
     assert (strategy.name, strategy.label) == ("satisficing", "own satisficing")
 
 
@@ -227,7 +227,10 @@ def test_a_helper_is_no_strategy_however_it_is_handed_over_and_one_in_a_dict_is_
         "    def __call__(self, seen): return self.score(seen).argmax()\n"
         f"MINE = {{'x': Strategy('summer', choose={rule.replace('largest', '_largest')})}}\n"
     )
-    assert [each.name for each in own_strategies(tmp_path / "own.py").strategies] == ["summer", "unused"]
+    assert [each.name for each in load_user_strategies(tmp_path / "own.py").strategies] == [
+        "summer",
+        "unused",
+    ]
 
 
 SPELT_OUT = """
@@ -255,10 +258,12 @@ by_rules = Strategy("by-rules", search=upward, stop=rules.AT_FIRST_DIFFERENCE, c
     ],
 )
 def test_a_label_needs_its_search_and_takes_nobody_from_a_built_in_twin(tmp_path, simulated, offered, label):
-    own = own_strategies(saved(tmp_path, CLIMBER.replace("upward", "up") + SPELT_OUT)).strategies
-    session = simulate_session(load_protocol("german-cities")[0], behaviour_named(simulated, own=own), 1)
+    own = load_user_strategies(saved(tmp_path, CLIMBER.replace("upward", "up") + SPELT_OUT)).strategies
+    session = simulate_session(
+        load_protocol("german-cities")[0], behaviour_named(simulated, user_strategies=own), 1
+    )
     result = classified_with(
-        [each for each in own if each.name == offered], Participant.of(session, tmp_path)
+        [each for each in own if each.name == offered], Participant.from_session(session, tmp_path)
     )
     assert result.strategy.verdict == label
 
@@ -279,9 +284,11 @@ counter = Strategy("counter", choose=most)
 
 @pytest.mark.parametrize("simulated", ["upward", "downward", "backward", "counter"])
 def test_strategies_that_share_a_rule_do_not_share_their_users(tmp_path, simulated):
-    own = own_strategies(saved(tmp_path, SHARING_RULES)).strategies
-    session = simulate_session(load_protocol("german-cities")[0], behaviour_named(simulated, own=own), 1)
-    result = classified_with(own, Participant.of(session, tmp_path))
+    own = load_user_strategies(saved(tmp_path, SHARING_RULES)).strategies
+    session = simulate_session(
+        load_protocol("german-cities")[0], behaviour_named(simulated, user_strategies=own), 1
+    )
+    result = classified_with(own, Participant.from_session(session, tmp_path))
     assert result.strategy.verdict == ("tallying" if simulated == "counter" else simulated)
     assert [note for note in result.notes if "counts as" in note] == [
         "On these items counter does the same as tallying, and counts as that."
@@ -289,24 +296,24 @@ def test_strategies_that_share_a_rule_do_not_share_their_users(tmp_path, simulat
 
 
 def test_on_a_cell_board_a_cue_has_a_vote_only_once_it_is_open_for_all():
-    board = View.whole(
-        cue_set(tuple(cues_with([0.9, 0.8])), Weights.VALIDITY), np.array([[[1.0, 1], [0, 0]]])
+    board = BoardStates.from_values(
+        cached_cue_arrays(tuple(cues_with([0.9, 0.8])), Weights.VALIDITY), np.array([[[1.0, 1], [0, 0]]])
     )
-    view = board.in_cells().along([0, 2, 1, 3])
-    assert [Seen.of(view, moment).votes[0] for moment in range(5)] == [0, 0, 1, 1, 2]
+    view = board.as_cell_boards().replay_clicks([0, 2, 1, 3])
+    assert [Seen.from_states(view, moment).votes[0] for moment in range(5)] == [0, 0, 1, 1, 2]
 
 
 def test_a_copy_of_the_weighted_sum_counts_as_that_from_choices_too(tmp_path):
     source = IMPORT + "mine = Strategy('mine', choose=lambda seen: _best(seen.worth @ seen.weights))\n"
     source += "def _best(sums): return sums > sums.max() - 1e-9\n"
     person = simulated("wadd", 1)
-    result = classified_with(own_strategies(saved(tmp_path, source)).strategies, person)
+    result = classified_with(load_user_strategies(saved(tmp_path, source)).strategies, person)
     assert result.choices_only == classify(person).choices_only
     assert "Choices on these items cannot separate mine from wadd." in result.notes
 
 
 def test_recovery_does_not_depend_on_the_number_of_jobs(tmp_path):
-    own = own_strategies(saved(tmp_path, SPELT_OUT)).strategies[-1:]
+    own = load_user_strategies(saved(tmp_path, SPELT_OUT)).strategies[-1:]
     options = {"strategies": ["by-rules"], "own": own, "people": 2, "trials": 20, "jobs": 2}
     assert cuesearch.recover("cue-costs", **options).confusion["by-rules"].iloc[0] == 2
 

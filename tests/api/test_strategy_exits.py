@@ -3,7 +3,7 @@
 import pytest
 
 import cuesearch
-from cuesearch_experiment.network.connection import Service
+from cuesearch_experiment.network.connection import ServiceAddress
 from cuesearch_experiment.recording.booth import Booth
 from cuesearch_experiment.recording.open_session import run_simulated
 from cuesearch_modeling.service.service import running_service
@@ -11,7 +11,7 @@ from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.loading.protocol_folder import load_protocol
 from cuesearch_shared.session import events
 from cuesearch_shared.storage import log
-from cuesearch_shared.strategies.user_strategies import own_strategies
+from cuesearch_shared.strategies.user_strategies import load_user_strategies
 from support.commands import invoke
 from support.logs import simulated_lines, stored, write_log
 
@@ -45,9 +45,9 @@ def test_a_simulated_session_is_logged_as_failed(mine, tmp_path):
 
 def test_the_service_goes_on_storing_and_tells_each_booth(mine, tmp_path):
     said = []
-    with running_service(tmp_path / "service", own=own_strategies(mine)) as service:
+    with running_service(tmp_path / "service", user_strategies=load_user_strategies(mine)) as service:
         booth = Booth(
-            folder=tmp_path / "booth", service=Service(f"127.0.0.1:{service.port}"), say=said.append
+            folder=tmp_path / "booth", service=ServiceAddress(f"127.0.0.1:{service.port}"), say=said.append
         )
         for participant in ("p1", "p2"):
             run_simulated(booth, load_protocol("cue-costs")[:1], participant, "ttb")
@@ -58,7 +58,7 @@ def test_the_service_goes_on_storing_and_tells_each_booth(mine, tmp_path):
 def test_a_file_that_exits_as_it_is_loaded_is_named_with_the_line(mine):
     mine.write_text("import sys\nsys.exit()\n")
     with pytest.raises(CuesearchError, match=r"mine\.py: SystemExit in line 2: it called sys\.exit\(\)"):
-        own_strategies(mine)
+        load_user_strategies(mine)
 
 
 def test_ctrl_c_inside_a_strategy_still_interrupts(mine, tmp_path):

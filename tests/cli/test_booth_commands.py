@@ -13,8 +13,8 @@ import pytest
 import zmq
 
 from cuesearch_experiment.network import connection
-from cuesearch_experiment.network.connection import Service
-from cuesearch_experiment.network.link import Link
+from cuesearch_experiment.network.connection import ServiceAddress
+from cuesearch_experiment.network.link import ServiceLink
 from cuesearch_experiment.recording.booth import Booth
 from cuesearch_experiment.recording.open_session import run_simulated
 from cuesearch_experiment.simulation import participant
@@ -23,7 +23,7 @@ from cuesearch_shared.loading.protocol_folder import load_protocol
 from cuesearch_shared.protocol.schema import Steering, Stopping
 from cuesearch_shared.session.events import Ending
 from cuesearch_shared.storage import log
-from cuesearch_shared.storage.withdrawals import record_withdrawal
+from cuesearch_shared.storage.withdrawals import write_withdrawal
 from cuesearch_shared.wire import messages
 from cuesearch_shared.wire.lab_key import LabKey
 from support.processes import cuesearch, running, service, serving, wait_until
@@ -107,7 +107,7 @@ def test_a_late_and_restarted_service_ends_with_the_same_log(study, folder, tmp_
             if seconds == 0.5:  # the step after a choice
                 assert allowed.acquire(timeout=120)
 
-    booth = SteppedBooth(folder=folder, service=Service(nowhere), show=shown.append)
+    booth = SteppedBooth(folder=folder, service=ServiceAddress(nowhere), show_classification=shown.append)
     options = {"pace_seconds": 1, "seed": 1}
     player = threading.Thread(target=run_simulated, args=(booth, [study(6)], "p", "wadd"), kwargs=options)
     player.start()
@@ -148,15 +148,15 @@ def test_a_session_cut_off_resumes_to_the_same_end(simulate, folder, tmp_path, s
 
 
 def test_a_resumed_booth_knows_its_log_before_the_service_can_answer(study, folder, server, monkeypatch):
-    booth = Booth(folder=folder, service=Service(server.address))
+    booth = Booth(folder=folder, service=ServiceAddress(server.address))
     run_simulated(booth, [study(3)], "quick", "ttb")
-    starting, said = Link.__init__, []
+    starting, said = ServiceLink.__init__, []
 
     def slow_to_return(self, *arguments):
         starting(self, *arguments)
-        wait_until(lambda: self.sender.heard_seconds > 0)
+        wait_until(lambda: self.sender.heard_at > 0)
 
-    monkeypatch.setattr(Link, "__init__", slow_to_return)
+    monkeypatch.setattr(ServiceLink, "__init__", slow_to_return)
     run_simulated(Booth(folder=folder, service=booth.service, say=said.append), None, "quick", "ttb")
     assert "were delivered" in said[-1]
 
@@ -177,7 +177,9 @@ def test_an_adaptive_session_outlives_its_service(study, folder, tmp_path):
 
         finished, booth = (
             count(1),
-            PatientBooth(folder=folder, service=Service(server.address), show=shown.append),
+            PatientBooth(
+                folder=folder, service=ServiceAddress(server.address), show_classification=shown.append
+            ),
         )
         live = run_simulated(booth, [protocol], "p", "ttb", seed=1, pace_seconds=1).session
     replayed = only_log(folder).session
@@ -188,10 +190,12 @@ def test_an_adaptive_session_outlives_its_service(study, folder, tmp_path):
 
 def test_an_exception_in_trial_7_leaves_six_whole(study, folder, nowhere, monkeypatch):
     """PsychoPy 1497: saving relied on shutdown code."""
-    decide = participant.Decider.decide
-    monkeypatch.setattr(participant.Decider, "decide", lambda *a: 1 / 0 if a[1].number == 7 else decide(*a))
+    decide = participant.TrialPlayer.decide
+    monkeypatch.setattr(
+        participant.TrialPlayer, "decide", lambda *a: 1 / 0 if a[1].number == 7 else decide(*a)
+    )
     with pytest.raises(ZeroDivisionError):
-        run_simulated(Booth(folder=folder, service=Service(nowhere)), [study(9)], "p", "ttb")
+        run_simulated(Booth(folder=folder, service=ServiceAddress(nowhere)), [study(9)], "p", "ttb")
     session = only_log(folder).session
     assert (len(session.trials), session.ended.ending) == (6, Ending.FAILED)
 
@@ -215,7 +219,7 @@ def test_nothing_is_sent_before_it_is_synced(study, folder, server, monkeypatch)
 
     monkeypatch.setattr(log, "append_lines", read_only)
     with pytest.raises(StorageError, match="Read-only"):
-        run_simulated(Booth(folder=folder, service=Service(server.address)), [study()], "p", "ttb")
+        run_simulated(Booth(folder=folder, service=ServiceAddress(server.address)), [study()], "p", "ttb")
     assert copy_of(only_log(folder), server.folder).count(b"\n") == 1
 
 
@@ -229,7 +233,9 @@ def test_a_stalled_disk_and_terminal_do_not_hold_up_the_session(study, folder, s
 
     monkeypatch.setattr(participant.SimulatedParticipant, "play", playing)
     monkeypatch.setattr(log, "append_lines", lambda *a, **_: (waits.append(played.wait(20)), append(*a)))
-    booth = Booth(folder=folder, service=Service(server.address), say=lambda _: waits.append(played.wait(20)))
+    booth = Booth(
+        folder=folder, service=ServiceAddress(server.address), say=lambda _: waits.append(played.wait(20))
+    )
     run_simulated(booth, [study()], "stalled", "ttb")
     assert set(waits) == {True}
     assert trials_done(folder) == 6
@@ -237,7 +243,7 @@ def test_a_stalled_disk_and_terminal_do_not_hold_up_the_session(study, folder, s
 
 def test_an_id_is_used_once(study, folder, server):
     said = []
-    booth = Booth(folder=folder, service=Service(server.address), say=said.append)
+    booth = Booth(folder=folder, service=ServiceAddress(server.address), say=said.append)
     before = run_simulated(booth, [study()], "007", "ttb").path.read_bytes()
     with pytest.raises(CuesearchError, match="--resume"):
         run_simulated(booth, [study()], " 007", "ttb")
@@ -246,7 +252,7 @@ def test_an_id_is_used_once(study, folder, server):
     (folder / "007-copy.service.jsonl").write_bytes(before)
     assert run_simulated(booth, None, "007", "ttb").path.read_bytes() == before
     assert any("already finished" in message for message in said)
-    record_withdrawal(folder, "8")
+    write_withdrawal(folder, "8")
     with pytest.raises(CuesearchError, match="has withdrawn"):
         run_simulated(booth, [study()], "8", "ttb")
 
@@ -260,7 +266,8 @@ def test_an_open_session_cannot_be_resumed_beside_itself(simulate, folder, tmp_p
 def test_conditions_are_balanced_across_booths(study_folder, tmp_path, server):
     protocols, said = load_protocol(study_folder(CONDITIONS, trials=1)), []
     booths = [
-        Booth(folder=tmp_path / str(n), service=Service(server.address), say=said.append) for n in range(8)
+        Booth(folder=tmp_path / str(n), service=ServiceAddress(server.address), say=said.append)
+        for n in range(8)
     ]
     logs = [run_simulated(booth, protocols, f"c{n}", "ttb", seed=1) for n, booth in enumerate(booths)]
     assert Counter(found.session.protocol.condition for found in logs) == {"low": 4, "high": 4}
@@ -268,7 +275,7 @@ def test_conditions_are_balanced_across_booths(study_folder, tmp_path, server):
 
 def test_without_a_service_conditions_are_balanced_in_the_folder(study_folder, folder, nowhere):
     protocols, said = load_protocol(study_folder(CONDITIONS, trials=1)), []
-    booth = Booth(folder=folder, service=Service(nowhere), say=said.append)
+    booth = Booth(folder=folder, service=ServiceAddress(nowhere), say=said.append)
     logs = [run_simulated(booth, protocols, str(n), "ttb", seed=1) for n in range(2)]
     assert {found.session.protocol.condition for found in logs} == {"low", "high"}
     assert "balanced within" in said[0]
@@ -277,9 +284,9 @@ def test_without_a_service_conditions_are_balanced_in_the_folder(study_folder, f
 @pytest.mark.parametrize(
     ("ours", "theirs", "words"),
     [
-        (None, LabKey.new(), "needs a lab key"),
-        (LabKey.new(), LabKey.new(), "does not accept"),
-        (LabKey.new(), None, "does not accept"),
+        (None, LabKey.generate(), "needs a lab key"),
+        (LabKey.generate(), LabKey.generate(), "does not accept"),
+        (LabKey.generate(), None, "does not accept"),
     ],
 )
 def test_a_wrong_or_missing_key_is_said_and_recording_goes_on(
@@ -288,26 +295,29 @@ def test_a_wrong_or_missing_key_is_said_and_recording_goes_on(
     monkeypatch.setattr(
         "cuesearch_experiment.network.link._ABSENT_SECONDS", 60
     )  # only the handshake ends the wait
-    monkeypatch.setattr(connection, "_REDIAL_SECONDS", 0.01)
+    monkeypatch.setattr(connection, "_RECONNECT_SECONDS", 0.01)
     said = []
     with listener(theirs) as (address, router):
         run_simulated(
-            Booth(folder=folder, service=Service(address, ours), say=said.append), [study()], "p", "ttb"
+            Booth(folder=folder, service=ServiceAddress(address, ours), say=said.append),
+            [study()],
+            "p",
+            "ttb",
         )
         assert not router.poll(0)
     assert sum(words in message for message in said) == 1
     assert trials_done(folder) == 6
 
 
-@pytest.mark.parametrize("key", [None, LabKey.new()], ids=["open", "with a key"])
+@pytest.mark.parametrize("key", [None, LabKey.generate()], ids=["open", "with a key"])
 def test_a_services_greeting_tells_whether_it_wants_a_key(key):
     with listener(key) as (address, _):
-        assert connection._wants_key(address) == (key is not None)
+        assert connection._service_requires_key(address) == (key is not None)
 
 
 def test_the_right_key_gets_through():
-    key, message = LabKey.new(), messages.Deliver(session="a" * 32, first=0, lines=[], classified=0)
-    with listener(key) as (address, router), connection.Connection(Service(address, key)) as booth:
+    key, message = LabKey.generate(), messages.Deliver(session="a" * 32, first=0, lines=[], classified=0)
+    with listener(key) as (address, router), connection.Connection(ServiceAddress(address, key)) as booth:
         booth.send(message)
         assert router.poll(60_000)
         assert messages.unpack_request(router.recv_multipart()[1]) == message
@@ -315,9 +325,12 @@ def test_the_right_key_gets_through():
 
 def test_without_a_key_no_socket_is_opened_to_another_machine(study, folder, monkeypatch):
     said, dialled = [], []
-    monkeypatch.setattr(connection.Connection, "_dial", dialled.append)
+    monkeypatch.setattr(connection.Connection, "_connect", dialled.append)
     run_simulated(
-        Booth(folder=folder, service=Service("lab.invalid:5757"), say=said.append), [study()], "p", "ttb"
+        Booth(folder=folder, service=ServiceAddress("lab.invalid:5757"), say=said.append),
+        [study()],
+        "p",
+        "ttb",
     )
     assert dialled == []
     assert any("needs the lab key" in message for message in said)

@@ -9,7 +9,7 @@ import typer.main
 from typer.testing import CliRunner
 
 from cuesearch.cli.main import app, main
-from cuesearch.cli.options import Format
+from cuesearch.cli.options import OutputFormat
 from cuesearch.cli.terminal.output import show
 from cuesearch_shared.errors import CuesearchError, quoted
 from support.paths import FORMATS
@@ -89,7 +89,7 @@ def test_save_writes_the_csv_without_the_shell_and_overwrites_nothing(tmp_path):
 def test_redirected_csv_tells_powershell_its_encoding(system, name, mark, monkeypatch, capsys):
     frame = pd.DataFrame({"participant": [name]})
     monkeypatch.setattr(sys, "platform", system)
-    show(frame, Format.CSV)
+    show(frame, OutputFormat.CSV)
     assert capsys.readouterr().out == f"{mark}participant\n{name}\n"
 
 

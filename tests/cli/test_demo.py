@@ -3,8 +3,8 @@
 import os
 import re
 
-from cuesearch_experiment.recording.enrolment import sessions_in
-from cuesearch_experiment.task.screens import Open
+from cuesearch_experiment.recording.enrolment import session_starts_in
+from cuesearch_experiment.task.screens import OpenBox
 from cuesearch_shared.session import events as ev
 from support import processes
 from support.window_player import WindowPlayer
@@ -17,7 +17,7 @@ def test_you_play_a_pilot_and_then_with_no_display_simulated_booths_are_classifi
         while len(player.session.trials) < 2:
             player.reach_trial()
             cue = player.protocol.cues[1].name
-            player.click(player.piece(Open(1, "C")), ev.CueOpened(cue=cue, side="C"))
+            player.click(player.piece(OpenBox(1, "C")), ev.CueOpened(cue=cue, side="C"))
             chosen = len(player.events(ev.ChoiceMade))
             player.xdotool("key", "c")
             processes.wait_until(lambda before=chosen: player.events(ev.ChoiceMade)[before:])
@@ -40,8 +40,10 @@ def test_you_play_a_pilot_and_then_with_no_display_simulated_booths_are_classifi
         assert re.search(rf" {strategy} +100 +{verdict}\s", final), final
     assert re.search(r"apartments +eba +36 +elimination by aspects\s", final), final
     assert re.search(r"apartments +satisficing +36 +satisficing\s", final), final
-    kinds = {started.participant: started.kind for _, started in sessions_in(folder / "booth")}
-    assert kinds == {f"sim-{number}": ev.Kind.SIMULATED for number in range(1, 17)} | {"you-1": ev.Kind.PILOT}
+    kinds = {started.participant: started.kind for _, started in session_starts_in(folder / "booth")}
+    assert kinds == {f"sim-{number}": ev.SessionKind.SIMULATED for number in range(1, 17)} | {
+        "you-1": ev.SessionKind.PILOT
+    }
     ours, theirs = (
         sorted(log.read_bytes() for log in (folder / side).glob("*.jsonl")) for side in ("booth", "service")
     )

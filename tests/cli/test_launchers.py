@@ -65,7 +65,7 @@ def test_a_windows_launcher_quotes_its_paths_and_only_the_service_keeps_a_consol
 
 
 def test_a_booth_for_another_machines_service_keeps_the_key_to_its_user(launchers, tmp_path):
-    key = LabKey.new().text
+    key = LabKey.generate().text
     with pytest.raises(CuesearchError, match="needs the lab key"):
         launchers("--service", "lab-server:5757")
     printed = launchers("--service", "lab-server:5757", "--key", key, "--booth", "--help & co")

@@ -187,11 +187,11 @@ SESSION = "a" * 32
 
 
 def note(text):
-    return annotations.Record(
+    return annotations.Annotation(
         id=SESSION,
         session=SESSION,
         participant="p",
-        what=annotations.What.NOTE,
+        what=annotations.AnnotationKind.NOTE,
         text=text,
         by="",
         utc="",
@@ -202,14 +202,18 @@ def note(text):
 def enrol(participant="p", cells=1):
     who = {"participant": participant, "booth": "b", "folder": "f"}
     return messages.Enrol(
-        session=SESSION, protocol="", kind=events.Kind.REAL, cells=(messages.Cell(""),) * cells, **who
+        session=SESSION,
+        protocol="",
+        kind=events.SessionKind.REAL,
+        cells=(messages.DesignCell(""),) * cells,
+        **who,
     )
 
 
 MESSAGES = {
     "events": (256, lambda n: messages.Deliver(session=SESSION, first=0, lines=[b""] * n, classified=0)),
-    "notes": (200, lambda n: messages.ShareRecords(session=SESSION, records=(note(""),) * n)),
-    "a note": (2_000, lambda n: messages.ShareRecords(session=SESSION, records=(note("x" * n),))),
+    "notes": (200, lambda n: messages.ShareAnnotations(session=SESSION, records=(note(""),) * n)),
+    "a note": (2_000, lambda n: messages.ShareAnnotations(session=SESSION, records=(note("x" * n),))),
     "cells": (256, lambda n: enrol(cells=n)),
     "an ID": (100, lambda n: enrol("p" * n)),
 }
@@ -229,9 +233,9 @@ def test_openings_in_a_log(tmp_path):
     openings = [events.CueOpened(cue=("rain", "sun")[n % 2]) for n in range(10_001)]
     numbered = enumerate([events.TrialStarted(slot=0), *openings], start=1)
     entries = [events.decode(log[0]), *(events.Entry(number=n, seconds=n, event=e) for n, e in numbered)]
-    assert len(Session.of(entries[:-1]).current.openings) == 10_000
+    assert len(Session.from_entries(entries[:-1]).current_trial.openings) == 10_000
     with pytest.raises(CuesearchError, match="limit of 10,000 openings"):
-        Session.of(entries)
+        Session.from_entries(entries)
 
 
 def test_an_export_says_when_it_has_too_many_answers_to_be_read_back(tmp_path, caplog):

@@ -37,8 +37,10 @@ def test_a_replay_fed_to_a_service_gives_the_printed_numbers_and_is_not_stored(l
     with running_service(tmp_path) as service:
         for _ in range(2):
             replay(logs, "--service", f"127.0.0.1:{service.port}", "--pace", 0.01)
-        booths = service.booths()
-    assert [(each.session.started.kind, each.clash) for each in booths] == [(events.Kind.REPLAY, False)] * 6
+        booths = service.session_statuses()
+    assert [(each.session.started.kind, each.has_id_clash) for each in booths] == [
+        (events.SessionKind.REPLAY, False)
+    ] * 6
     assert not list(tmp_path.rglob("*.jsonl"))
     fed = next(each for each in booths if each.session.started.participant == "007").results.history()
     assert [each.strategy.probability for each in fed] == pytest.approx(

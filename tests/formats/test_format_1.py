@@ -9,10 +9,10 @@ import pytest
 from msgspec.structs import replace
 
 import cuesearch
-from cuesearch_experiment.network.connection import Service
+from cuesearch_experiment.network.connection import ServiceAddress
 from cuesearch_experiment.recording.booth import Booth
 from cuesearch_experiment.recording.open_session import run_simulated
-from cuesearch_experiment.recording.upload import feed
+from cuesearch_experiment.recording.upload import deliver_batches
 from cuesearch_modeling.service.service import running_service
 from cuesearch_shared.loading.protocol_folder import load_protocol
 from cuesearch_shared.protocol.design import Design
@@ -49,12 +49,12 @@ def test_the_log_opens_whole():
     assert (len(log.lines), session.started.participant, session.ended.ending) == (255, "007", "completed")
     assert [trial.choice for trial in session.trials] == [*"BBBBABAB", None, None, None, None]
     assert [trial.number for trial in session.trials if trial.interrupted] == [4]
-    assert (session.trials[0].searched, len(session.practice), session.points) == ([2, 0, 1], 4, 2.0)
+    assert (session.trials[0].searched, len(session.practice_trials), session.points) == ([2, 0, 1], 4, 2.0)
     start, *others = (json.loads(line) for line in log.lines)
     for line, then in zip(log.lines[1:], others, strict=True):
         assert holds(json.loads(events.encode(events.decode(line))), then | {"format": events.FORMAT})
     for slot, (block, item, mirrored) in enumerate(start["event"]["plan"]):
-        then, now = start["event"]["protocol"]["blocks"][block]["items"][item], session.item(slot)
+        then, now = start["event"]["protocol"]["blocks"][block]["items"][item], session.item_as_shown(slot)
         letters = "ba" if mirrored else "ab"
         assert now.options == tuple(tuple(then[letter]) for letter in letters)
         assert now.names == tuple(then[f"name_{letter}"] for letter in letters)
@@ -70,8 +70,10 @@ def test_an_unfinished_session_resumes_and_its_copies_stay_identical(tmp_path):
     begun, own = read_log(UNFINISHED), Path(shutil.copy(UNFINISHED, tmp_path))
     started = begun.session.started
     with running_service(tmp_path / "service", blind=True) as running:
-        service = Service(f"127.0.0.1:{running.port}")
-        feed(service, started.session, [begun.lines[:-5]], print)  # as the released booth delivered them
+        service = ServiceAddress(f"127.0.0.1:{running.port}")
+        deliver_batches(
+            service, started.session, [begun.lines[:-5]], print
+        )  # as the released booth delivered them
         run_simulated(
             Booth(folder=tmp_path, service=service), None, started.participant, started.simulated_as
         )
@@ -80,12 +82,14 @@ def test_an_unfinished_session_resumes_and_its_copies_stay_identical(tmp_path):
     assert own.read_bytes().startswith(UNFINISHED.read_bytes() + b'{"format":2,')
     session = read_log(own).session
     assert (len(session.trials), session.ended.ending) == (12, "completed")
-    assert [trial.number for trial in session.trials if trial.interrupted] == [begun.session.current.number]
+    assert [trial.number for trial in session.trials if trial.interrupted] == [
+        begun.session.current_trial.number
+    ]
 
 
 def test_an_export_of_a_cell_board_opens_with_its_cells():
     (logged,), (read,) = (cuesearch.load(data).participants for data in (LOG, EXPORT))
-    assert read.task.cells
+    assert read.task.is_cell_board
     for ours, theirs in zip(logged.trials, read.trials, strict=True):
         assert (ours.item, ours.choice, ours.searched) == (theirs.item, theirs.choice, theirs.searched)
         assert ours.first_openings == theirs.first_openings
@@ -94,7 +98,7 @@ def test_an_export_of_a_cell_board_opens_with_its_cells():
 def test_without_its_clicks_such_an_export_says_what_is_lost(tmp_path):
     shutil.copytree(EXPORT, tmp_path / "export", ignore=shutil.ignore_patterns("*clicks*"))
     study = cuesearch.load(tmp_path / "export")
-    assert not study.participants[0].task.cells
+    assert not study.participants[0].task.is_cell_board
     assert "Only whole cues are known for '007'" in " ".join(study.notes)
 
 

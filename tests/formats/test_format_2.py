@@ -36,7 +36,7 @@ def test_the_log_opens_whole():
 
 def test_the_log_gives_the_same_results():
     (person,) = cuesearch.load(LOG).participants
-    assert (person.task.options, list(person.task.cues.weights)) == (3, [5, 4, 1])
+    assert (person.task.n_options, list(person.task.cues.weights)) == (3, [5, 4, 1])
     assert cuesearch.classify(LOG)[["trials", "payne_index"]].to_numpy().tolist() == [[4, -0.5]]
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 import cuesearch
-from cuesearch_shared.storage.annotations import read_remarks
+from cuesearch_shared.storage.annotations import read_session_annotations
 from support.commands import csv_of
 
 DATA = Path(__file__).with_name("format_2_records")
@@ -31,8 +31,11 @@ def test_payments_and_take_backs_give_accounts_and_a_withdrawal_holds():
 
 
 def test_notes_and_seen_alarms_are_kept():
-    remarks = read_remarks(DATA, [])["2" * 32]
-    assert ([note.text for note in remarks.notes], remarks.dismissed) == (["Came late. 价格"], ("silent 12",))
+    remarks = read_session_annotations(DATA, [])["2" * 32]
+    assert ([note.text for note in remarks.notes], remarks.dismissed_alarms) == (
+        ["Came late. 价格"],
+        ("silent 12",),
+    )
 
 
 def test_the_export_gives_the_results_of_its_logs():

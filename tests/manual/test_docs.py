@@ -12,7 +12,7 @@ from cuesearch_modeling.data.tables.people import PERSON_COLUMNS
 from cuesearch_shared import limits
 from cuesearch_shared.loading.cue_tables.cue_table import CUE_COLUMNS
 from cuesearch_shared.protocol.design import Ordering
-from cuesearch_shared.protocol.questionnaire import When
+from cuesearch_shared.protocol.questionnaire import QuestionTiming
 from cuesearch_shared.protocol.schema import Reveal, Stopping, Weights
 from support.commands import csv_of, invoke
 from support.paths import ROOT
@@ -97,7 +97,7 @@ def test_the_manual_names_the_values_of_keys_and_the_keys_that_no_record_holds()
         (ROOT / "docs" / f"{name}.md").read_text("utf-8") for name in ("reference", "protocol", "session")
     )
     words = {"format", "name", "note", "cues", "items", "practice", "repeats", "introduction"}
-    words |= {each.value for kind in (Stopping, Reveal, Weights, Ordering, When) for each in kind}
+    words |= {each.value for kind in (Stopping, Reveal, Weights, Ordering, QuestionTiming) for each in kind}
     assert [word for word in sorted(words) if f"`{word}`" not in manual and f'"{word}"`' not in manual] == []
 
 

@@ -13,9 +13,9 @@ import pytest
 from scipy import integrate
 
 import cuesearch
-from cuesearch_modeling.inference.likelihood import Updater
-from cuesearch_modeling.models.toolbox import Mixture
-from cuesearch_modeling.models.tools import prediction
+from cuesearch_modeling.inference.likelihood import PosteriorUpdater
+from cuesearch_modeling.models.toolbox import ToolMixture
+from cuesearch_modeling.models.tools import choice_probabilities
 from cuesearch_shared.strategies.built_in import STRATEGIES
 from support.processes import csv_of
 
@@ -126,7 +126,7 @@ def test_two_tools_over_three_for_someone_who_always_follows_wadd(
     real = rieskamp_otto.groups()[condition][0]
     wadd = real.task.predictions(STRATEGIES["wadd"])
     trials = tuple(
-        replace(trial, choice="A" if wadd[real.task.place_of(trial.item)][0] > 0.5 else "B")
+        replace(trial, choice="A" if wadd[real.task.item_index(trial.item)][0] > 0.5 else "B")
         for trial in real.trials
     )
     study = replace(rieskamp_otto, participants=(replace(real, trials=trials),))
@@ -134,13 +134,13 @@ def test_two_tools_over_three_for_someone_who_always_follows_wadd(
     assert factor(fits, "ttb+wadd", "ttb+wadd+tally") == figure(dirichlet)
 
     # No Dirichlet has a uniform share for tally and a uniform split of the rest, so the prior is set by hand.
-    three = Mixture(["tally", "ttb", "wadd"])
-    three.rates = tuple(replace(rate, prior=(1, 1)) for rate in three.rates)
+    three = ToolMixture(["tally", "ttb", "wadd"])
+    three.parameters = tuple(replace(rate, prior=(1, 1)) for rate in three.parameters)
     observations = [
-        tuple(prediction(STRATEGIES[tool], real.task, trial)[trial.option] for tool in three.names)
+        tuple(choice_probabilities(STRATEGIES[tool], real.task, trial)[trial.option] for tool in three.names)
         for trial in trials
     ]
-    log_evidence = Updater(three, observations).posterior().log_evidence
+    log_evidence = PosteriorUpdater(three, observations).posterior().log_evidence
     assert math.exp(fits["log_evidence"][0] - log_evidence) == figure(uniform_share)
 
 

@@ -13,10 +13,10 @@ import pandas as pd
 from typer.testing import CliRunner
 
 from cuesearch.cli.main import app
-from cuesearch_experiment.desk.screens import Command, Message, Tone
+from cuesearch_experiment.desk.screens import DeskButton, DeskMessage, MessageTone
 from cuesearch_experiment.task.pages import closing_pages
-from cuesearch_shared.session.earnings import payment
-from cuesearch_shared.storage.annotations import read_remarks
+from cuesearch_shared.session.earnings import session_earnings
+from cuesearch_shared.storage.annotations import read_session_annotations
 from support.paths import DOCS
 from support.processes import wait_until
 from support.window_player import Assistant, WindowPlayer
@@ -60,16 +60,16 @@ def a_day_of_testing(home, data, display):
                 ["gio", "launch", icon], env=environment, cwd=home, stdin=subprocess.DEVNULL, check=True
             )
         assistant = Assistant(display)
-        assistant.press(assistant.desk("001"), Command.START)
+        assistant.press(assistant.desk("001"), DeskButton.START)
         player = WindowPlayer(display, data / "booth", answers={"alter": "34"})
         player.play()
         session, name = player.session, player.session.started.session
         assistant.come_back(closing_pages(session)[-1].text, player.typeface)
-        pay = payment(session).words(session.protocol.text)
-        news = (Message(f"001 has finished. Pay: {pay}", Tone.GOOD),)
+        pay = session_earnings(session).formatted_pay(session.protocol.text)
+        news = (DeskMessage(f"001 has finished. Pay: {pay}", MessageTone.GOOD),)
         assistant.pay(assistant.desk("002", news=news, finished=[(name, "001", pay, False)]), name, pay)
-        assistant.press(assistant.desk("002", finished=[(name, "001", pay, True)]), Command.CLOSE)
-        wait_until(lambda: not assistant.windows() and read_remarks(data / "service", []))
+        assistant.press(assistant.desk("002", finished=[(name, "001", pay, True)]), DeskButton.CLOSE)
+        wait_until(lambda: not assistant.windows() and read_session_annotations(data / "service", []))
         assert (home / "url").read_text().startswith("http://127.0.0.1:")
         return pay
     finally:

@@ -26,7 +26,7 @@ def test_the_pages_client_needs_only_zeromq_and_msgpack():
     assert {module.partition(".")[0] for module in modules} - sys.stdlib_module_names == {"zmq", "msgpack"}
 
 
-@pytest.mark.parametrize("key", [None, LabKey.new()], ids=["without a key", "with a key"])
+@pytest.mark.parametrize("key", [None, LabKey.generate()], ids=["without a key", "with a key"])
 def test_the_pages_client_is_stored_and_classified(tmp_path, monkeypatch, key):
     client = {}
     with running_service(tmp_path, key=key) as service:

@@ -50,8 +50,8 @@ class Hand:
     """Each event comes half a second after the last."""
 
     def __init__(self, protocol, participant="p1", seed=1):
-        self.entries = first_entries(protocol, participant, ev.Kind.SIMULATED, seed)
-        self.session = Session.of(self.entries)
+        self.entries = first_entries(protocol, participant, ev.SessionKind.SIMULATED, seed)
+        self.session = Session.from_entries(self.entries)
 
     def log(self, *events):
         for event in events:
@@ -60,8 +60,8 @@ class Hand:
             self.entries.append(entry)
 
     def start(self):
-        self.log(ev.TrialStarted(slot=next(iter(self.session.remaining))))
-        return self.session.latest
+        self.log(ev.TrialStarted(slot=next(iter(self.session.remaining_slots))))
+        return self.session.latest_trial
 
     def do(self, steps):
         """Steps such as "B:rent light - C": a cell, a row, a closing, a choice."""

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from cuesearch_modeling.data.participant import Participant, Task, Trial
 from cuesearch_shared.protocol.schema import Cue, Item, Stopping, Weights
-from cuesearch_shared.strategies.cue_arrays import cue_set
+from cuesearch_shared.strategies.cue_arrays import cached_cue_arrays
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,7 +153,9 @@ def participant_of(design, acts, *, clicks=True):
         Trial(number, item, choice, seen if clicks else None, len(seen) if clicks else None)
         for number, item, (seen, choice) in zip(itertools.count(1), items, acts)
     )
-    task = Task(cue_set(cues, design.weights), items, Stopping.FREE, clicks, design.rows if clicks else None)
+    task = Task(
+        cached_cue_arrays(cues, design.weights), items, Stopping.FREE, clicks, design.rows if clicks else None
+    )
     return Participant("simulated", task, trials, trials, Path())
 
 

@@ -5,9 +5,9 @@ import random
 from dataclasses import dataclass
 from pathlib import Path
 
-from cuesearch_modeling.data.participant import Opening, Participant, Task, Trial
+from cuesearch_modeling.data.participant import CellOpening, Participant, Task, Trial
 from cuesearch_shared.protocol.schema import Cue, Item, Weights
-from cuesearch_shared.strategies.cue_arrays import cue_set
+from cuesearch_shared.strategies.cue_arrays import cached_cue_arrays
 
 OPTIONS, CUES = range(4), range(5)
 WEIGHTS = (8, 5, 3, 2, 1)
@@ -95,7 +95,12 @@ def _trial(number, values, strategy, rng, slip=0.1):
         cue for at, (_, cue) in enumerate(seen.cells) if [c for _, c in seen.cells[: at + 1]].count(cue) == 4
     )
     return Trial(
-        number, item, "ABCD"[choice], searched, len(searched), openings=tuple(Opening(*c) for c in seen.cells)
+        number,
+        item,
+        "ABCD"[choice],
+        searched,
+        len(searched),
+        openings=tuple(CellOpening(*c) for c in seen.cells),
     )
 
 
@@ -119,5 +124,10 @@ def person(name, seed, *, cutoffs_stated=True):
     )
     boards = [[[rng.randint(1, 5) for _ in CUES] for _ in OPTIONS] for _ in range(30)]
     trials = tuple(_trial(n, values, STRATEGIES[name][1], rng) for n, values in enumerate(boards, start=1))
-    task = Task(cue_set(cues, Weights.COLUMN), tuple(t.item for t in trials), has_clicks=True, cells=True)
+    task = Task(
+        cached_cue_arrays(cues, Weights.COLUMN),
+        tuple(t.item for t in trials),
+        has_clicks=True,
+        is_cell_board=True,
+    )
     return Participant("simulated", task, trials, trials, Path())

@@ -12,14 +12,14 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
-from cuesearch_experiment.network.connection import Service
-from cuesearch_experiment.network.requests import sessions_of
-from cuesearch_experiment.recording.upload import feed
+from cuesearch_experiment.network.connection import ServiceAddress
+from cuesearch_experiment.network.requests import fetch_roster
+from cuesearch_experiment.recording.upload import deliver_batches
 from cuesearch_modeling.classify.classifier import trial_by_trial
 from cuesearch_modeling.data.logs.log_folder import read_log_folder
-from cuesearch_modeling.data.logs.picking import record_pick
-from cuesearch_modeling.data.study import files_of, load_study
-from cuesearch_modeling.service.stored_session import size_of
+from cuesearch_modeling.data.logs.picking import save_pick
+from cuesearch_modeling.data.study import list_data_files, load_study
+from cuesearch_modeling.service.stored_session import file_size
 from cuesearch_shared.storage import log
 from cuesearch_shared.wire import messages
 from support.logs import write_log
@@ -36,7 +36,7 @@ MISHAPS = ("booth killed", "service killed", "moved", "disk full", *["power cut"
 
 class Lab:
     def __init__(self, root, study, rng):
-        self.root, self.rng, self.port, self.seen = root, rng, free_port(), set()
+        self.root, self.rng, self.port, self.seen_payment_ids = root, rng, free_port(), set()
         # Apart, as on four computers, so that no booth finds the service's folder beside its own.
         self.service, *self.booths = (
             Machine(root / "lab" / name / "data", root / "aside" / name)
@@ -57,7 +57,7 @@ class Lab:
 
     def start_service(self):
         self.service.start("serve", "--out", self.service.folder, "--port", self.port, "--monitor-port", 0)
-        wait_until(lambda: sessions_of(Service(self.direct), "p1") or not self.service.is_running)
+        wait_until(lambda: fetch_roster(ServiceAddress(self.direct), "p1") or not self.service.is_running)
         assert self.service.is_running, self.service.output.read_text()
 
     def start_booth(self, *, pace=None):
@@ -81,7 +81,7 @@ class Lab:
         """Most mishaps should fall while events flow, and some while a process is still starting."""
 
         def size():
-            return sum(map(size_of, self.booth.folder.glob("*.jsonl")))
+            return sum(map(file_size, self.booth.folder.glob("*.jsonl")))
 
         if not self.booth.is_running:
             self.start_booth()
@@ -104,7 +104,7 @@ class Lab:
         machine.cut_power(self.rng) if mishap == "power cut" else machine.kill()
         self.link.is_cut = False
         machine.fill_disk(False)
-        self.seen.update(machine.synced_logs())
+        self.seen_payment_ids.update(machine.synced_logs())
         if machine is self.service:
             self.start_service()
         if self.rng.random() < 0.3:
@@ -128,11 +128,11 @@ class Lab:
 
     def pick_if_due(self):
         """A booth that was cut off may have finished the session while another added trials."""
-        folder, files = files_of(self.root / "lab", [])
+        folder, files = list_data_files(self.root / "lab", [])
         (session,) = read_log_folder(folder, files, []).sessions
         if session.counted is None:
             assert session.versions[0].is_complete
-            record_pick(files, session, session.versions[0])
+            save_pick(files, session, session.versions[0])
 
     def check(self):
         """The number of late logs."""
@@ -145,9 +145,9 @@ class Lab:
         session, lines = person.session, log.read_log(person.source).lines
         assert session.ended.ending == "completed"
         assert len({trial.slot for trial in session.trials}) == len(session.trials) == session.planned_trials
-        assert session.responses.keys() == session.askings.keys()
+        assert session.responses.keys() == session.scheduled_questions.keys()
         kept = [path.read_bytes() for path in log.find_logs(self.service.folder)]
-        assert all(any(each.startswith(earlier) for each in kept) for earlier in self.seen), (
+        assert all(any(each.startswith(earlier) for each in kept) for earlier in self.seen_payment_ids), (
             "an event was lost"
         )
         for folder in (
@@ -159,7 +159,13 @@ class Lab:
         # A late log may be the one that counts, but a booth gets the results of the log that it may add to.
         (latest,) = self.service.folder.glob("[!.]*.jsonl")
         (person,), lines, news = load_study(latest).participants, log.read_log(latest).lines, []
-        feed(Service(self.direct), session.started.session, [lines], news.append, trials=len(person.trials))
+        deliver_batches(
+            ServiceAddress(self.direct),
+            session.started.session,
+            [lines],
+            news.append,
+            trials=len(person.trials),
+        )
         live = [each.classification for each in news if isinstance(each, messages.Classified)]
         assert live == list(trial_by_trial(person)), (
             f"live differs from replay, with {len(live)} of {len(person.trials)} trials classified and the "

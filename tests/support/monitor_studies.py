@@ -11,7 +11,7 @@ from cuesearch_experiment.simulation.participant import simulate_session
 from cuesearch_modeling.monitor.live import running_monitor
 from cuesearch_modeling.service.service import running_service
 from cuesearch_shared.loading.protocol_folder import load_protocol
-from cuesearch_shared.protocol.schema import Exclusion, Pay, cells_of
+from cuesearch_shared.protocol.schema import Exclusion, Pay, design_cell_protocols
 from cuesearch_shared.session import events
 from cuesearch_shared.storage.log import log_name
 
@@ -32,7 +32,7 @@ def cells(items=1, target=2):
         pay=Pay(currency="EUR", base=4, per_point=0.02),
         questionnaire=(),
     )
-    return cells_of([short])
+    return design_cell_protocols([short])
 
 
 def store(folder, name, strategy="ttb", protocol=None, *, trials=None, killed=False, **start):

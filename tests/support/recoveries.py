@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cuesearch_modeling.classify.classifier import classify
-from cuesearch_modeling.models.catalog import Options, fit_model
+from cuesearch_modeling.models.catalog import ModelOptions, fit_model
 from cuesearch_shared.protocol.schema import Weights
 from support import independent as ind
 from support.populations import DESIGN, governing
@@ -115,7 +115,7 @@ def _covered(seed):
         ("stop:mixed", clicking),
         ("search-and-stop", choosing),
     ]:
-        for name, marginal in fit_model(model, person, Options()).posterior().marginals().items():
+        for name, marginal in fit_model(model, person, ModelOptions()).posterior().marginals().items():
             estimate = marginal.estimate()
             covered[model, name, "90%"] = (
                 0.05 <= np.interp(truth[name], marginal.points, marginal.cdf) <= 0.95

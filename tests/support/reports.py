@@ -8,10 +8,10 @@ from msgspec.structs import replace
 import cuesearch
 from cuesearch_experiment.simulation.participant import simulate_session
 from cuesearch_shared.session import events
-from cuesearch_shared.session.events import Kind
+from cuesearch_shared.session.events import SessionKind
 
 
-def save(folder, protocol, name, strategy, trials=30, kind=Kind.SIMULATED):
+def save(folder, protocol, name, strategy, trials=30, kind=SessionKind.SIMULATED):
     """A session of so many trials, which counts in group results unless the protocol has its own rule."""
     if trials and protocol.exclude.min_trials is None:
         protocol = replace(protocol, exclude=replace(protocol.exclude, min_trials=1))

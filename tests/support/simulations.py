@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 from msgspec.structs import replace as with_fields
 
-from cuesearch.studies.recovery import in_process
+from cuesearch.studies.recovery import in_process_classifier
 from cuesearch_experiment.simulation.behaviour import behaviour_named
 from cuesearch_experiment.simulation.participant import simulate_session
 from cuesearch_modeling.classify.classifier import classify
-from cuesearch_modeling.classify.evidence.from_clicks import FromClicks
-from cuesearch_modeling.data.participant import Participant, decisions_of
-from cuesearch_modeling.models.catalog import Options, fit_model
+from cuesearch_modeling.classify.evidence.from_clicks import ClickEvidence
+from cuesearch_modeling.data.participant import Participant, cue_decisions
+from cuesearch_modeling.models.catalog import ModelOptions, fit_model
 from cuesearch_shared.loading.protocol_folder import load_protocol
 from cuesearch_shared.protocol.schema import Reveal, Steering, Stopping
 from cuesearch_shared.strategies.built_in import STRATEGIES
@@ -28,7 +28,7 @@ ALL_CUES = ("weighted additive", "tallying", "all cues, one reason")
 
 
 def simulated(behaviour, seed, trials=None, protocol=CITIES):
-    return Participant.of(simulate_session(protocol, behaviour, seed, trials=trials), Path())
+    return Participant.from_session(simulate_session(protocol, behaviour, seed, trials=trials), Path())
 
 
 def each(function, cases, jobs=1):
@@ -60,11 +60,13 @@ def all_cues_governs(name, people, jobs=1):
 def _watch_for_switch(name, seed, switch_trial):
     """The first trial at which the flag is up, and the final estimate of the switch's trial."""
     person = simulated(behaviour_named(name, switch_trial=switch_trial), seed)
-    follower, flagged = FromClicks(person.task.design, person.task.stopping, list(STRATEGIES.values())), []
+    follower, flagged = ClickEvidence(person.task.design, person.task.stopping, list(STRATEGIES.values())), []
     for trial in person.trials:
-        follower.observe(decisions_of(person.task, trial))
-        flagged += [trial.number] * (trial.number > 1 and follower.switches.change().probability >= DECISIVE)
-    return min(flagged, default=None), follower.switches.change()
+        follower.observe(cue_decisions(person.task, trial))
+        flagged += [trial.number] * (
+            trial.number > 1 and follower.change_point.estimate().probability >= DECISIVE
+        )
+    return min(flagged, default=None), follower.change_point.estimate()
 
 
 def switches_placed(name, people, jobs=1):
@@ -94,12 +96,12 @@ class _SureError(Exception):
 
 
 def _until_sure(name, seed, steering):
-    advise, log_odds = in_process([]), []
+    advise, log_odds = in_process_classifier([]), []
 
     def classify_until_sure(session):
-        person = Participant.of(session, Path())
+        person = Participant.from_session(session, Path())
         ttb, wadd = (
-            fit_model(model, person, Options()).posterior().log_evidence for model in ("ttb", "wadd")
+            fit_model(model, person, ModelOptions()).posterior().log_evidence for model in ("ttb", "wadd")
         )
         log_odds.append(ttb - wadd)
         if abs(log_odds[-1]) >= np.log(19):

@@ -7,13 +7,15 @@ from msgspec.structs import replace
 
 from cuesearch_modeling.data.participant import Participant, Task, Trial
 from cuesearch_shared.protocol.schema import Cue, Item, Stopping, Weights
-from cuesearch_shared.strategies.cue_arrays import cue_set
+from cuesearch_shared.strategies.cue_arrays import cached_cue_arrays
 
 
 def participant(cues, trials, stopping=Stopping.FREE, weights=Weights.VALIDITY, rows=None):
     trials = tuple(trials)
     items = tuple(trial.item for trial in trials)
-    task = Task(cue_set(tuple(cues), weights), items, stopping, trials[0].searched is not None, rows)
+    task = Task(
+        cached_cue_arrays(tuple(cues), weights), items, stopping, trials[0].searched is not None, rows
+    )
     return Participant("p", task, trials, trials, Path())
 
 

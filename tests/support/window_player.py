@@ -13,40 +13,40 @@ from functools import cache, lru_cache
 from PIL import ImageGrab
 
 from cuesearch_experiment.desk.screens import (
-    Command,
+    DeskButton,
+    DeskDialog,
+    DeskMessage,
     DeskScreen,
-    HandOver,
-    Message,
+    HandOverScreen,
+    ListPage,
+    MessageTone,
     OpenAccount,
-    Query,
-    Row,
-    Sheet,
-    Shelf,
-    Tone,
+    SessionList,
+    SessionRow,
 )
 from cuesearch_experiment.display.layout.board import BoardLayout
 from cuesearch_experiment.display.layout.desk import DeskLayout
-from cuesearch_experiment.display.layout.importance import importance_pieces
-from cuesearch_experiment.display.layout.page import page_pieces
+from cuesearch_experiment.display.layout.importance import importance_widgets
+from cuesearch_experiment.display.layout.page import page_widgets
 from cuesearch_experiment.display.layout.question import QuestionLayout
 from cuesearch_experiment.display.render.painter import paint
-from cuesearch_experiment.display.text.editing import Typed
+from cuesearch_experiment.display.text.editing import EditableText
 from cuesearch_experiment.display.text.typeface import Typeface
-from cuesearch_experiment.display.widgets import Turn
-from cuesearch_experiment.recording.enrolment import is_booth_log, sessions_in
+from cuesearch_experiment.display.widgets import TurnSheet
+from cuesearch_experiment.recording.enrolment import is_booth_log, session_starts_in
 from cuesearch_experiment.task import pages
-from cuesearch_experiment.task.questionnaire import question_page
+from cuesearch_experiment.task.questionnaire import questionnaire_page
 from cuesearch_experiment.task.screen_flow import DOUBLE_CLICK_SECONDS
 from cuesearch_experiment.task.screens import (
-    Answer,
     Button,
-    Choose,
-    Open,
-    Page,
-    Rate,
-    Stage,
+    ChooseOption,
+    OpenBox,
+    PickAnswer,
+    RateConfidence,
+    RateImportance,
+    TextPage,
     TrialScreen,
-    Weigh,
+    TrialStage,
 )
 from cuesearch_shared.protocol.schema import Reveal
 from cuesearch_shared.session import events as ev
@@ -115,21 +115,26 @@ class Assistant(Onlooker):
     def desk(self, participant="", *, about=None, news=(), unfinished=(), finished=(), reached=True):
         """Rows are (session, participant, pay, paid). Their times and the title are not looked at."""
         service = (
-            Message("The service is reached", Tone.GOOD)
+            DeskMessage("The service is reached", MessageTone.GOOD)
             if reached
-            else Message("The service is not reached", Tone.BAD)
+            else DeskMessage("The service is not reached", MessageTone.BAD)
         )
         lists = tuple(
-            Sheet(
+            ListPage(
                 shelf,
-                tuple(Row(*row[:2], Message(""), *row[2:], shelf is Shelf.UNFINISHED) for row in rows),
+                tuple(
+                    SessionRow(*row[:2], DeskMessage(""), *row[2:], shelf is SessionList.UNFINISHED)
+                    for row in rows
+                ),
                 0,
                 1,
             )
-            for shelf, rows in zip(Shelf, (unfinished, finished), strict=True)
+            for shelf, rows in zip(SessionList, (unfinished, finished), strict=True)
         )
-        screen = DeskScreen("", service, participant, about or Message(""), not about, False, news, lists)
-        pieces = self.layout.desk(screen, Typed.of(participant, selected=not about))
+        screen = DeskScreen("", service, participant, about or DeskMessage(""), not about, False, news, lists)
+        pieces = self.layout.desk_widgets(
+            screen, EditableText.with_caret_at_end(participant, selected=not about)
+        )
         return [
             p._replace(focused=p.typed is not None) for p in pieces if p.text or (participant and p.target)
         ]
@@ -141,11 +146,14 @@ class Assistant(Onlooker):
     def pay(self, desk, session, amount):
         """Mark a session's first payment, and confirm its amount."""
         self.press(desk, OpenAccount(session))
-        self.press(self.layout.query(Query("", f"Yes, {amount} is paid", "Go back"))[1:], Command.CONFIRM)
+        self.press(
+            self.layout.dialog_widgets(DeskDialog("", f"Yes, {amount} is paid", "Go back"))[1:],
+            DeskButton.CONFIRM,
+        )
 
     def come_back(self, last_words, typeface):
         """To the page that the participant has been left with."""
-        self.wait_for(self.layout.hand_over(HandOver(Page(last_words, ())), typeface))
+        self.wait_for(self.layout.hand_over_widgets(HandOverScreen(TextPage(last_words, ())), typeface))
         self.xdotool("key", "shift+Escape")
 
 
@@ -156,11 +164,13 @@ class WindowPlayer(Onlooker):
     """
 
     def __init__(self, display, folder, participant=None, *, resumed=False, answers=None):
-        self.clicked, self.answers = [], answers
+        self.after_click, self.answers = [], answers
 
         def logs():
             found = [
-                path for path, started in sessions_in(folder) if participant in (None, started.participant)
+                path
+                for path, started in session_starts_in(folder)
+                if participant in (None, started.participant)
             ]
             return list(filter(is_booth_log, found))
 
@@ -188,16 +198,16 @@ class WindowPlayer(Onlooker):
         x, y, width, height = piece.box
         return self.screenshot().getpixel((x + width // 2, y + height // 2))
 
-    def piece(self, target, stage=Stage.SEARCH):
+    def piece(self, target, stage=TrialStage.SEARCH):
         """The part of the board that takes presses for `target`, as it should look now."""
-        pieces = self.layout.pieces(TrialScreen(self.session.latest, stage, 10_000, 0.0))
+        pieces = self.layout.widgets(TrialScreen(self.session.latest, stage, 10_000, 0.0))
         return next(piece for piece in pieces if piece.target == target)
 
     def click(self, piece, logs):
         """Click, and wait for the event `logs`."""
         before = len(self.events(type(logs)))
         self.tap(piece)
-        self.clicked.append(logs)
+        self.after_click.append(logs)
         assert wait_until(lambda: self.events(type(logs))[before:]) == [logs]
 
     def reach_trial(self):
@@ -205,7 +215,7 @@ class WindowPlayer(Onlooker):
 
         def arrived():
             session = self.session
-            if session.ended or (session.current and self._sees_choice()):
+            if session.ended or (session.current_trial and self._sees_choice()):
                 return session
             if session.unanswered:
                 self._respond(session.unanswered[0].name)
@@ -213,19 +223,21 @@ class WindowPlayer(Onlooker):
                 self.xdotool("key", "Return")
             return None
 
-        return wait_until(arrived, 120).current
+        return wait_until(arrived, 120).current_trial
 
     def open(self, cue):
         """Open a whole row, and wait until it shows."""
         for side in self.protocol.sides if self.protocol.board.reveal is Reveal.CELL else [None]:
-            self.click(self.piece(Open(cue, side)), ev.CueOpened(cue=self.protocol.cues[cue].name, side=side))
+            self.click(
+                self.piece(OpenBox(cue, side)), ev.CueOpened(cue=self.protocol.cues[cue].name, side=side)
+            )
             wait_until(lambda: isinstance(self.events(object)[-1], ev.Shown))
 
     def choose(self, side):
-        self.click(self.piece(Choose(side)), ev.ChoiceMade(choice=side))
+        self.click(self.piece(ChooseOption(side)), ev.ChoiceMade(choice=side))
         if levels := self.protocol.board.confidence_levels:
             self._click_once_settled(
-                [self.piece(Rate(levels), Stage.CONFIDENCE)], ev.ConfidenceRated(level=levels)
+                [self.piece(RateConfidence(levels), TrialStage.CONFIDENCE)], ev.ConfidenceRated(level=levels)
             )
 
     def take_the_best(self, trial):
@@ -247,14 +259,16 @@ class WindowPlayer(Onlooker):
     def finish(self):
         """Read each closing page, and click on."""
         for page in pages.closing_pages(self.session):
-            pieces = page_pieces(page, 0, self.protocol.text, self.size, self.typeface)
+            pieces = page_widgets(page, 0, self.protocol.text, self.size, self.typeface)
             self.wait_for(pieces)
             self.tap(pieces[-1])
 
     def question(self, name, typed=""):
         """A questionnaire's page as it should look, but for Back."""
-        page = question_page(self.session.askings[name], self.protocol.text)
-        pieces = QuestionLayout(page, self.protocol.text, self.size, self.typeface).pieces(Typed.of(typed))
+        page = questionnaire_page(self.session.scheduled_questions[name], self.protocol.text)
+        pieces = QuestionLayout(page, self.protocol.text, self.size, self.typeface).widgets(
+            EditableText.with_caret_at_end(typed)
+        )
         return [piece._replace(focused=piece.typed is not None) for piece in pieces]
 
     def ask_to_close(self):
@@ -275,7 +289,7 @@ class WindowPlayer(Onlooker):
             self.xdotool("type", answer)
         else:
             for index in answer:
-                self.tap(next(piece for piece in pieces if piece.target == Answer(index)))
+                self.tap(next(piece for piece in pieces if piece.target == PickAnswer(index)))
         self.tap(next(piece for piece in pieces if piece.target == Button.NEXT))
         wait_until(lambda: name in self.session.responses)
 
@@ -285,27 +299,30 @@ class WindowPlayer(Onlooker):
 
     def _sees_choice(self):
         shown = self.events((ev.Shown, ev.TrialStarted, ev.SessionResumed))[-1]
-        return isinstance(shown, ev.Shown) and self.sees([self.piece(Choose("A"))])
+        return isinstance(shown, ev.Shown) and self.sees([self.piece(ChooseOption("A"))])
 
     def _answer(self, session):
         """Give consent, the right answer or a rating, if that is what the screen asks for."""
-        text, question = self.protocol.text, pages.open_question(session)
+        text, question = self.protocol.text, pages.next_comprehension_question(session)
         if text.consent and session.consent is None:
-            page, target = Page(text.consent, (Button.DECLINE, Button.AGREE)), Button.AGREE
+            page, target = TextPage(text.consent, (Button.DECLINE, Button.AGREE)), Button.AGREE
             event = ev.ConsentAnswered(given=True)
         elif question is not None:
-            page, correct = pages.question_page(session, question), self.protocol.questions[question].correct
+            page, correct = (
+                pages.comprehension_page(session, question),
+                self.protocol.questions[question].correct,
+            )
             target, event = (
-                Answer(page.answers.index(correct)),
+                PickAnswer(page.answers.index(correct)),
                 ev.QuestionAnswered(question=question, answer=correct),
             )
         else:
-            return bool(session.unrated) and self._rate(session)
+            return bool(session.unrated_cues) and self._rate(session)
         sheet = 0
-        while Turn(1) in (p.target for p in page_pieces(page, sheet, text, self.size, self.typeface)):
+        while TurnSheet(1) in (p.target for p in page_widgets(page, sheet, text, self.size, self.typeface)):
             sheet += 1
         pieces = sorted(
-            page_pieces(page, sheet, text, self.size, self.typeface), key=lambda p: p.target != target
+            page_widgets(page, sheet, text, self.size, self.typeface), key=lambda p: p.target != target
         )
         if not self.sees(pieces):
             return False
@@ -314,9 +331,9 @@ class WindowPlayer(Onlooker):
 
     def _rate(self, session):
         """Each cue gets its number as its level, up to the end of the scale. There must be one sheet only."""
-        cue = session.unrated[0]
-        target = Weigh(cue, min(cue + 1, self.protocol.board.importance_levels))
-        pieces = importance_pieces(pages.importance_page(session), 0, session, self.size, self.typeface)
+        cue = session.unrated_cues[0]
+        target = RateImportance(cue, min(cue + 1, self.protocol.board.importance_levels))
+        pieces = importance_widgets(pages.importance_page(session), 0, session, self.size, self.typeface)
         if not self.sees(pieces):
             return False
         event = ev.ImportanceRated(cue=self.protocol.cues[cue].name, level=target.level)

@@ -1,6 +1,6 @@
 """A sitting with the window's controls, but no window."""
 
-from cuesearch_experiment.display.input.session_controls import Controls
+from cuesearch_experiment.display.input.session_controls import SessionControls
 from cuesearch_experiment.display.text.typeface import Typeface
 from support.sitting import Sitting
 
@@ -8,18 +8,20 @@ from support.sitting import Sitting
 class Seat(Sitting):
     def __init__(self, protocol):
         super().__init__(protocol)
-        self.controls = Controls(self.course, lambda: self.now, (1024, 768), Typeface.for_protocol(protocol))
+        self.controls = SessionControls(
+            self.flow, lambda: self.now, (1024, 768), Typeface.for_protocol(protocol)
+        )
 
     def look(self, seconds=0.5):
         self.wait(seconds)
-        pieces = self.controls.next_pieces()
-        self.controls.pieces = self.controls.pieces if pieces is None else pieces
-        return self.controls.pieces
+        pieces = self.controls.next_widgets()
+        self.controls.widgets = self.controls.widgets if pieces is None else pieces
+        return self.controls.widgets
 
     def keys(self, names):
         for name in names.split():
             self.look()
-            self.controls.key(name)
+            self.controls.press_key(name)
         return self.look()
 
     def piece(self, target):

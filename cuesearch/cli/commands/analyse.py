@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from cuesearch.cli import options as shared
-from cuesearch.cli.options import ANALYSE, Format
+from cuesearch.cli.options import ANALYSE, OutputFormat
 from cuesearch.cli.terminal.output import progress, show
 from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_shared.errors import CuesearchError
@@ -28,18 +28,18 @@ def classify(
     reading: ReadOptions,
     by: shared.ByOption = None,
     strategies: shared.StrategiesOption = None,
-    output: shared.FormatOption = Format.TABLE,
+    output: shared.FormatOption = OutputFormat.TABLE,
 ) -> None:
     """Each participant's final classification."""
     from cuesearch.cli.terminal.readable import readable_classifications
     from cuesearch_modeling.data.study import load_study
     from cuesearch_modeling.results.classifications import classification_frame
-    from cuesearch_shared.strategies.user_strategies import own_strategies
+    from cuesearch_shared.strategies.user_strategies import load_user_strategies
 
     study = load_study(data, reading)
-    study = study.classified_with(own_strategies(strategies)).by(by or ())
+    study = study.with_user_strategies(load_user_strategies(strategies)).split_by(by or ())
     frame = classification_frame(study, partial(progress, description="Classifying"))
-    show(frame if output is Format.CSV else readable_classifications(frame), output)
+    show(frame if output is OutputFormat.CSV else readable_classifications(frame), output)
 
 
 @app.command(rich_help_panel=ANALYSE)
@@ -63,16 +63,16 @@ def fit(
             help="The models; each trial's latent class; an own order's cue ranks; or the prior's influence.",
         ),
     ] = FitResult.MODELS,
-    output: shared.FormatOption = Format.TABLE,
+    output: shared.FormatOption = OutputFormat.TABLE,
 ) -> None:
     """Posteriors and model comparison for each participant."""
     from cuesearch.cli.terminal.readable import readable_fits
     from cuesearch_modeling.data.study import load_study
-    from cuesearch_modeling.models.catalog import Options, tidy_name
-    from cuesearch_modeling.models.toolbox import Errors
+    from cuesearch_modeling.models.catalog import ModelOptions, tidy_name
+    from cuesearch_modeling.models.toolbox import ErrorModel
     from cuesearch_modeling.results import fits
     from cuesearch_modeling.results.trial_classes import trial_classes_frame
-    from cuesearch_shared.strategies.user_strategies import own_strategies
+    from cuesearch_shared.strategies.user_strategies import load_user_strategies
 
     if share_prior.strip().startswith("0,"):
         raise CuesearchError("In --share-prior a comma separates the tools. Write a half as 0.5.")
@@ -80,15 +80,15 @@ def fit(
         prior = tuple(map(float, share_prior.split(",")))
     except ValueError:
         raise CuesearchError("--share-prior takes numbers with commas between them, such as 1,4.") from None
-    options = Options(gamma, Errors(errors), prior, own_strategies(strategies).strategies)
+    options = ModelOptions(gamma, ErrorModel(errors), prior, load_user_strategies(strategies).strategies)
     study = load_study(data, reading)
-    study, fitting = study.by(by or ()), partial(progress, description="Fitting")
+    study, fitting = study.split_by(by or ()), partial(progress, description="Fitting")
     if result in (FitResult.TRIALS, FitResult.RANKS) and len(models) > 1:
         raise CuesearchError(f"--show {result} takes one model.")
     match result:
         case FitResult.MODELS:
             frame = fits.fit_frame(study, models, options, check=check, progress=fitting)
-            frame = frame if output is Format.CSV else readable_fits(frame)
+            frame = frame if output is OutputFormat.CSV else readable_fits(frame)
         case FitResult.TRIALS:
             frame = trial_classes_frame(study, tidy_name(models[0]), gamma, fitting)
         case FitResult.RANKS:
@@ -101,21 +101,21 @@ def fit(
 @app.command(rich_help_panel=ANALYSE)
 def correspondence(
     data: shared.DataArgument,
-    reading: Annotated[ReadOptions, shared.Without(("blocks_of",))],
+    reading: Annotated[ReadOptions, shared.OmittedOptions(("blocks_of",))],
     gamma: shared.GammaOption = None,
     by_participant: Annotated[bool, typer.Option("--by-participant", help="A row for each person.")] = False,
-    output: shared.FormatOption = Format.TABLE,
+    output: shared.FormatOption = OutputFormat.TABLE,
 ) -> None:
     """How well each model matches choices, last cues and search depths."""
     from cuesearch_modeling.data.study import load_study
-    from cuesearch_modeling.models.catalog import Options
+    from cuesearch_modeling.models.catalog import ModelOptions
     from cuesearch_modeling.results.correspondence import correspondence_frame
 
     study = load_study(data, reading)
     fitting = partial(progress, description="Fitting")
     show(
         correspondence_frame(
-            study, gamma=Options(gamma).gamma, by_participant=by_participant, progress=fitting
+            study, gamma=ModelOptions(gamma).gamma, by_participant=by_participant, progress=fitting
         ),
         output,
     )

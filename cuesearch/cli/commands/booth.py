@@ -14,21 +14,21 @@ from cuesearch_shared.protocol.schema import Protocol
 from cuesearch_shared.wire.messages import DEFAULT_SERVICE
 
 if TYPE_CHECKING:
-    from cuesearch_experiment.network.connection import Service
+    from cuesearch_experiment.network.connection import ServiceAddress
     from cuesearch_experiment.recording.booth import Booth
-    from cuesearch_shared.strategies.user_strategies import Own
+    from cuesearch_shared.strategies.user_strategies import UserStrategies
 
 app = typer.Typer()
 
 
-Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for session logs.")]
-Resume = Annotated[
+BoothFolderOption = Annotated[Path, typer.Option(metavar="DIR", help="The folder for session logs.")]
+ResumeOption = Annotated[
     bool, typer.Option("--resume", help="Continue this participant's session, from any booth.")
 ]
-WhichSession = Annotated[
+SessionOption = Annotated[
     str, typer.Option("--session", metavar="ID", help="With --resume: which of several.", show_default=False)
 ]
-BoothName = Annotated[
+BoothNameOption = Annotated[
     str | None,
     typer.Option(
         "--booth",
@@ -38,11 +38,11 @@ BoothName = Annotated[
         show_default="the computer's",
     ),
 ]
-Condition = Annotated[
+ConditionOption = Annotated[
     str | None,
     typer.Option(help="Use this condition, or this level of a factor.", show_default="assigned in balance"),
 ]
-Seed = Annotated[
+SeedOption = Annotated[
     int | None,
     typer.Option(min=0, max=2**53, help="Fixes everything left to chance.", show_default="a new one"),
 ]
@@ -55,23 +55,23 @@ def run(
         str | None, typer.Option(metavar="ID", help="The participant's ID.", show_default="asked for")
     ] = None,
     service: options.ServiceOption = DEFAULT_SERVICE,
-    out: Out = options.BOOTH_FOLDER,
+    out: BoothFolderOption = options.BOOTH_FOLDER,
     windowed: Annotated[bool, typer.Option("--windowed", help="Do not fill the screen.")] = False,
-    resume: Resume = False,
+    resume: ResumeOption = False,
     pilot: Annotated[bool, typer.Option("--pilot", help="Mark the session as a trial run.")] = False,
-    condition: Condition = None,
-    seed: Seed = None,
+    condition: ConditionOption = None,
+    seed: SeedOption = None,
     key: options.KeyOption = None,
     strategies: options.StrategiesOption = None,
-    name: BoothName = None,
-    session: WhichSession = "",
+    name: BoothNameOption = None,
+    session: SessionOption = "",
 ) -> None:
     """Run one participant's session in a window. Shift+Esc stops it."""
     from cuesearch_experiment.recording.open_session import run_in_window
-    from cuesearch_shared.strategies.user_strategies import own_strategies
+    from cuesearch_shared.strategies.user_strategies import load_user_strategies
 
-    own = own_strategies(strategies)
-    protocols, where = None if resume else conditions_of(protocol, condition, own), service_at(service, key)
+    own = load_user_strategies(strategies)
+    protocols, where = None if resume else load_conditions(protocol, condition, own), service_at(service, key)
     participant = typer.prompt("Participant ID", err=True) if participant is None else participant
     with booth_at_terminal(out, where, name) as booth:
         run_in_window(
@@ -101,7 +101,7 @@ def send(
 
 
 @contextmanager
-def booth_at_terminal(folder: Path, service: "Service", name: str | None = None) -> Iterator["Booth"]:
+def booth_at_terminal(folder: Path, service: "ServiceAddress", name: str | None = None) -> Iterator["Booth"]:
     """A booth that prints, and stops in good order on Ctrl+C, a closed terminal or SIGTERM."""
     from cuesearch_experiment.recording.booth import Booth, computer_name
 
@@ -110,7 +110,7 @@ def booth_at_terminal(folder: Path, service: "Service", name: str | None = None)
         service=service,
         name=(name or "").strip() or computer_name(),
         say=say,
-        show=lambda line: print(printable(line), flush=True),
+        show_classification=lambda line: print(printable(line), flush=True),
     )
 
     def stop(number: int, _: object) -> None:
@@ -127,16 +127,16 @@ def booth_at_terminal(folder: Path, service: "Service", name: str | None = None)
             signal.signal(number, handler)
 
 
-def conditions_of(protocol: str, condition: str | None, own: "Own") -> tuple[Protocol, ...]:
+def load_conditions(protocol: str, condition: str | None, own: "UserStrategies") -> tuple[Protocol, ...]:
     from cuesearch_experiment.recording.enrolment import conditions_named
     from cuesearch_shared.loading.protocol_folder import load_protocol
 
-    protocols = load_protocol(protocol, own=own.strategies)
+    protocols = load_protocol(protocol, user_strategies=own.strategies)
     return protocols if condition is None else conditions_named(protocols, condition)
 
 
-def service_at(address: str, key: str | None) -> "Service":
-    from cuesearch_experiment.network.connection import Service
+def service_at(address: str, key: str | None) -> "ServiceAddress":
+    from cuesearch_experiment.network.connection import ServiceAddress
     from cuesearch_shared.wire.lab_key import LabKey
 
-    return Service(address, LabKey(key) if key else None)
+    return ServiceAddress(address, LabKey(key) if key else None)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from cuesearch.cli import options
-from cuesearch.cli.commands.booth import BoothName, Out, booth_at_terminal, service_at
+from cuesearch.cli.commands.booth import BoothFolderOption, BoothNameOption, booth_at_terminal, service_at
 from cuesearch_shared.wire.messages import DEFAULT_SERVICE
 
 app = typer.Typer()
@@ -16,17 +16,17 @@ def booth(
     protocol: options.ProtocolArgument,
     service: options.ServiceOption = DEFAULT_SERVICE,
     key: options.KeyOption = None,
-    name: BoothName = None,
-    out: Out = options.BOOTH_FOLDER,
+    name: BoothNameOption = None,
+    out: BoothFolderOption = options.BOOTH_FOLDER,
     windowed: Annotated[bool, typer.Option("--windowed", help="Do not fill the screen.")] = False,
     pilot: Annotated[bool, typer.Option("--pilot", help="Offer each session as a trial run.")] = False,
     strategies: options.StrategiesOption = None,
 ) -> None:
     """A window that stays up all day, to start, resume and pay sessions. Shift+Esc returns to it."""
-    from cuesearch_experiment.display.booth_day import run_day
+    from cuesearch_experiment.display.booth_day import run_booth_window
     from cuesearch_shared.loading.protocol_folder import load_protocol
-    from cuesearch_shared.strategies.user_strategies import own_strategies
+    from cuesearch_shared.strategies.user_strategies import load_user_strategies
 
-    protocols = load_protocol(protocol, own=own_strategies(strategies).strategies)
+    protocols = load_protocol(protocol, user_strategies=load_user_strategies(strategies).strategies)
     with booth_at_terminal(out, service_at(service, key), name) as here:
-        run_day(here, protocols, pilot=pilot, windowed=windowed)
+        run_booth_window(here, protocols, pilot=pilot, windowed=windowed)

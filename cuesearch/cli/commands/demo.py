@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from cuesearch.cli.options import RUN, Format
+from cuesearch.cli.options import RUN, OutputFormat
 from cuesearch.cli.terminal import desktop
 from cuesearch.cli.terminal.output import say, show
 from cuesearch_shared.errors import CuesearchError
 
 if TYPE_CHECKING:
     from cuesearch_experiment.recording.booth import Booth
-    from cuesearch_modeling.service.service import Service
+    from cuesearch_modeling.service.service import RunningService
 
 app = typer.Typer()
 
@@ -41,11 +41,11 @@ def demo(
     from concurrent.futures import ThreadPoolExecutor
 
     from cuesearch.cli.commands.booth import booth_at_terminal
-    from cuesearch.cli.terminal.live_table import watch
-    from cuesearch_experiment.network.connection import Service
+    from cuesearch.cli.terminal.live_table import show_live_table
+    from cuesearch_experiment.network.connection import ServiceAddress
     from cuesearch_experiment.recording.open_session import run_simulated
     from cuesearch_modeling.monitor.live import running_monitor
-    from cuesearch_modeling.service.service import State, running_service
+    from cuesearch_modeling.service.service import ActivityState, running_service
     from cuesearch_shared.loading.protocol_folder import load_protocol
 
     cast = [(load_protocol(name), strategy) for name, its in _SIMULATED.items() for strategy in its]
@@ -53,7 +53,7 @@ def demo(
     with (
         running_service(out / "service") as service,
         running_monitor(service) as monitor,
-        booth_at_terminal(out / "booth", Service(f"127.0.0.1:{service.port}")) as booth,
+        booth_at_terminal(out / "booth", ServiceAddress(f"127.0.0.1:{service.port}")) as booth,
         ThreadPoolExecutor(len(cast), "simulated") as pool,
     ):
         say(f"The monitor is at {monitor.url()}")
@@ -62,7 +62,7 @@ def demo(
         unused = _unused_ids(service, booth.folder)
         yours, simulated = unused("you"), {unused("sim"): part for part in cast}
         ours = {yours, *simulated}
-        quiet = replace(booth, say=lambda _: None, show=lambda _: None)
+        quiet = replace(booth, say=lambda _: None, show_classification=lambda _: None)
         pace = _PACE_SECONDS if with_window else _HEADLESS_PACE_SECONDS
         running = [
             pool.submit(run_simulated, quiet, protocols, name, strategy, seed=seed, pace_seconds=pace)
@@ -70,21 +70,23 @@ def demo(
         ]
 
         def finished() -> bool:
-            states = [each.state for each in service.booths() if each.session.started.participant in ours]
-            return all(each.done() for each in running) and State.BEHIND not in states
+            states = [
+                each.state for each in service.session_statuses() if each.session.started.participant in ours
+            ]
+            return all(each.done() for each in running) and ActivityState.BEHIND not in states
 
         try:
             if not with_window:
-                watch(service, until=finished)
+                show_live_table(service, until=finished)
             else:
                 _play(booth, protocol, yours)
                 if desktop.is_attended() and not booth.stop.is_set():
                     say("The monitor stays open. Ctrl+C ends the demo.")
-                    watch(service, until=booth.stop.is_set)
+                    show_live_table(service, until=booth.stop.is_set)
         finally:
             booth.stop.set()
         while not finished():
-            service.check()
+            service.raise_if_failed()
             time.sleep(0.05)
         for each in running:
             each.result()
@@ -92,13 +94,13 @@ def demo(
     say(f"The logs are in {out}. Give that folder to `cuesearch replay` or `cuesearch report`.")
 
 
-def _unused_ids(service: "Service", folder: Path) -> Callable[[str], str]:
+def _unused_ids(service: "RunningService", folder: Path) -> Callable[[str], str]:
     """An earlier demo's sessions stay as they are, so the numbering goes on from them."""
-    from cuesearch_experiment.recording.enrolment import sessions_in
+    from cuesearch_experiment.recording.enrolment import session_starts_in
     from cuesearch_shared.storage.withdrawals import has_withdrawn
 
-    taken = {started.participant for _, started in sessions_in(folder)}
-    taken |= {booth.session.started.participant for booth in service.booths()}
+    taken = {started.participant for _, started in session_starts_in(folder)}
+    taken |= {booth.session.started.participant for booth in service.session_statuses()}
 
     def unused(stem: str) -> str:
         names = (f"{stem}-{number}" for number in itertools.count(1))
@@ -125,17 +127,19 @@ def _play(booth: "Booth", protocol: str, participant: str) -> None:
         raise CuesearchError(f"{error}\n`cuesearch demo --headless` needs no window.") from error
 
 
-def _show_results(service: "Service", participants: set[str]) -> None:
+def _show_results(service: "RunningService", participants: set[str]) -> None:
     import pandas as pd
 
-    from cuesearch_shared.ids import natural_order
-    from cuesearch_shared.wire.headline import headline, sure_switch
+    from cuesearch_shared.ids import natural_sort_key
+    from cuesearch_shared.wire.headline import decisive_switch, strategy_headline
 
     rows, notes = [], []
-    for booth in sorted(service.booths(), key=lambda booth: natural_order(booth.session.started.participant)):
+    for booth in sorted(
+        service.session_statuses(), key=lambda booth: natural_sort_key(booth.session.started.participant)
+    ):
         started, result = booth.session.started, booth.results.latest
         if result and started.participant in participants:
-            told = headline(result.strategy, sure_switch(result))
+            told = strategy_headline(result.strategy, decisive_switch(result))
             who = (started.participant, started.protocol.name, started.simulated_as)
             rows.append((*who, result.trials, str(told), told.probability))
             notes += [f"{started.participant}: {words}" for words in result.flags.values()]
@@ -143,4 +147,4 @@ def _show_results(service: "Service", participants: set[str]) -> None:
         rows, columns=["ID", "task", "simulated as", "trials", "classified as", "probability"]
     )
     frame.attrs["notes"] = notes
-    show(frame, Format.TABLE, title="Final classifications")
+    show(frame, OutputFormat.TABLE, title="Final classifications")

@@ -15,7 +15,7 @@ app = typer.Typer()
 @app.command(rich_help_panel=options.SHARE)
 def export(
     data: options.DataArgument,
-    reading: Annotated[ReadOptions, options.Without(("weights", "trials", "blocks_of"))],
+    reading: Annotated[ReadOptions, options.OmittedOptions(("weights", "trials", "blocks_of"))],
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder.")] = Path("cuesearch-dataset"),
     with_text: Annotated[
         bool,

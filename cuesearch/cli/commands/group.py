@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from cuesearch.cli import options as shared
-from cuesearch.cli.options import ANALYSE, Format
+from cuesearch.cli.options import ANALYSE, OutputFormat
 from cuesearch.cli.terminal.output import say, show
 from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_shared.errors import CuesearchError
@@ -17,7 +17,7 @@ from cuesearch_shared.wire.classification import CANNOT_TELL
 if TYPE_CHECKING:
     import pandas as pd
 
-    from cuesearch_modeling.effects.model_effects import Effects
+    from cuesearch_modeling.effects.model_effects import ModelEffects
     from cuesearch_modeling.groups.analysis import GroupAnalysis
 
 app = typer.Typer()
@@ -84,40 +84,44 @@ def group(
             show_default="all that apply, or the first as CSV",
         ),
     ] = None,
-    output: shared.FormatOption = Format.TABLE,
+    output: shared.FormatOption = OutputFormat.TABLE,
 ) -> None:
     """Compare models in each condition's group, or find the effects of factors and covariates.
 
     It takes the models of fit, and clicks:search-and-stop and clicks:search-only.
     """
     from cuesearch_modeling.data.study import load_study
-    from cuesearch_modeling.effects.formula import Question
+    from cuesearch_modeling.effects.formula import EffectsQuestion
     from cuesearch_modeling.effects.model_effects import analyse_effects
     from cuesearch_modeling.groups.analysis import analyse_groups
-    from cuesearch_modeling.groups.fit import Method
+    from cuesearch_modeling.groups.fit import FitMethod
     from cuesearch_modeling.groups.progress import progress_bar
-    from cuesearch_modeling.models.catalog import Options
-    from cuesearch_modeling.models.toolbox import Errors
-    from cuesearch_shared.strategies.user_strategies import own_strategies
+    from cuesearch_modeling.models.catalog import ModelOptions
+    from cuesearch_modeling.models.toolbox import ErrorModel
+    from cuesearch_shared.strategies.user_strategies import load_user_strategies
 
     if out and (out.suffix.lower() != ".nc" or not out.parent.is_dir()):
         raise CuesearchError(f"--out takes a file that ends in .nc, in a folder that exists, and not {out}.")
-    question = Question(tuple(within or ()), tuple(between or ()), tuple(covariate or ()), formula or "")
+    question = EffectsQuestion(
+        tuple(within or ()), tuple(between or ()), tuple(covariate or ()), formula or ""
+    )
     offered = _OF_EFFECTS if question else _OF_GROUPS
     if result and result not in offered:
         needs = "takes none of" if question else "needs one of"
         raise CuesearchError(f"--show {result} {needs} --within, --between, --covariate and --formula.")
-    options = Options(gamma, Errors(errors), strategies=own_strategies(strategies).strategies)
+    options = ModelOptions(gamma, ErrorModel(errors), strategies=load_user_strategies(strategies).strategies)
     study = load_study(data, reading)
     with progress_bar() as watch:
         analysis = (
             analyse_effects(study, models, question, options, seed=seed, watch=watch)
             if question
-            else analyse_groups(study, models, options, method=Method(method), seed=seed, watch=watch)
+            else analyse_groups(
+                study, models, options, method=FitMethod(method), seed=seed, on_progress=watch
+            )
         )
     if not analysis.fits and _frame(analysis, offered[-1], required=False).empty:
         raise CuesearchError("\n".join(["No model could be fitted.", *analysis.notes]))
-    if output is Format.CSV:
+    if output is OutputFormat.CSV:
         show(_frame(analysis, result or offered[0], required=True), output)
     else:
         _show_readable(
@@ -134,7 +138,9 @@ def group(
         raise CuesearchError(f"Not every fit converged. Try another --seed, {fewer}, or --gamma.")
 
 
-def _frame(analysis: "GroupAnalysis | Effects", result: GroupResult, *, required: bool) -> "pd.DataFrame":
+def _frame(
+    analysis: "GroupAnalysis | ModelEffects", result: GroupResult, *, required: bool
+) -> "pd.DataFrame":
     frame: pd.DataFrame = getattr(analysis, "table" if result is GroupResult.MODELS else result)
     if required and frame.empty:
         raise CuesearchError("\n".join([_EMPTY[result], *analysis.notes]))
@@ -146,7 +152,7 @@ def _show_readable(frames: dict[GroupResult, "pd.DataFrame"]) -> None:
         if not frame.empty:
             short = _short(result, frame)
             short.attrs = {}
-            show(short, Format.TABLE, title=_TITLES[result])
+            show(short, OutputFormat.TABLE, title=_TITLES[result])
     for note in dict.fromkeys(note for frame in frames.values() for note in frame.attrs["notes"]):
         say(f"Note: {note}")
     say("Note: Posterior means with 95% intervals. --format csv gives every column.")

@@ -11,11 +11,11 @@ import typer
 from cuesearch.cli.options import MissingOption
 from cuesearch.cli.terminal.output import say
 from cuesearch_shared.errors import CuesearchError, quoted
-from cuesearch_shared.warnings import gathered_notes
+from cuesearch_shared.warnings import collect_warnings
 
 if TYPE_CHECKING:
     from cuesearch_modeling.importing.files import DataFiles
-    from cuesearch_modeling.importing.output.study_folder import Imported
+    from cuesearch_modeling.importing.output.study_folder import ImportCounts
 
 app = typer.Typer()
 
@@ -80,7 +80,7 @@ def mouselabweb(
     drop: Drop = None,
 ) -> None:
     """Make a trials table from the raw files of MouselabWEB 1 or 2."""
-    from cuesearch_modeling.importing.layout import Layout
+    from cuesearch_modeling.importing.layout import BoardNames
     from cuesearch_modeling.importing.mouselabweb.reader import READ_COLUMNS, read_downloads, read_pages
     from cuesearch_modeling.importing.mouselabweb.screen import read_screens
     from cuesearch_modeling.importing.output.study_folder import (
@@ -102,10 +102,10 @@ def mouselabweb(
         renamed=list(data.renamed.values()),
         recoded=_keys(recoded),
         longer_than_ms=threshold,
-        real=data.missing.real,
+        real_columns=data.missing.real_columns,
     )
     with _notes_last():
-        layout = Layout(cues, boxes, option_names or [])
+        layout = BoardNames(cues, boxes, option_names or [])
         tables = read_downloads(data, [options.participant, options.choice], options.coded_columns)
         pages = read_pages(
             tables,
@@ -160,8 +160,8 @@ def table(
     drop: Drop = None,
 ) -> None:
     """Make a trials table from any table with a row for each opening."""
-    from cuesearch_modeling.importing.layout import Layout
-    from cuesearch_modeling.importing.long_table.reader import Columns, read_long_tables
+    from cuesearch_modeling.importing.layout import BoardNames
+    from cuesearch_modeling.importing.long_table.reader import LongTableColumns, read_long_tables
     from cuesearch_modeling.importing.output.study_folder import (
         ImportOptions,
         refuse_used_folder,
@@ -185,7 +185,7 @@ def table(
         if is_made:
             raise CuesearchError(message)
     refuse_used_folder(out)
-    columns = Columns(
+    columns = LongTableColumns(
         participant=_key(participant),
         trial=_keys(trial or ["trial"]),
         choice=_key(choice),
@@ -213,13 +213,13 @@ def table(
         renamed=list(data.renamed.values()),
         recoded=_keys(recoded),
         longer_than_ms=threshold,
-        real=data.missing.real,
+        real_columns=data.missing.real_columns,
     )
     with _notes_last():
-        layout = Layout(cues, boxes, option_names or [])
-        tables = data.read(columns.required, coded=[*options.coded_columns, *columns.coded])
+        layout = BoardNames(cues, boxes, option_names or [])
+        tables = data.read(columns.required, coded_columns=[*options.coded_columns, *columns.coded])
         columns = columns.with_defaults(tables)
-        options = replace(options, real=columns.with_new_names(options.real))
+        options = replace(options, real_columns=columns.with_output_names(options.real_columns))
         trials = read_long_tables(tables, layout, columns, data.missing, merge=merge, timeouts=timeouts)
         _say_written(write_study(trials, layout, options, columns.used, out), out)
 
@@ -261,13 +261,13 @@ def _keys(columns: list[str] | None) -> tuple[str, ...]:
 
 @contextmanager
 def _notes_last() -> Iterator[None]:
-    with gathered_notes() as notes:
+    with collect_warnings() as notes:
         yield
     for note in notes:
         say(f"Note: {note}")
 
 
-def _say_written(done: "Imported", out: Path) -> None:
+def _say_written(done: "ImportCounts", out: Path) -> None:
     say(
         f"Wrote {out / 'trials.csv'}. Participants: {done.participants:,}, trials: {done.trials:,}, "
         f"openings: {done.openings:,}."

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from cuesearch.cli import options as shared
-from cuesearch.cli.options import ANALYSE, Format
+from cuesearch.cli.options import ANALYSE, OutputFormat
 from cuesearch.cli.terminal.output import progress, say, show
 from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_shared.errors import CuesearchError
@@ -53,7 +53,7 @@ def measures(
             show_default="levels and effects, or the effects as CSV",
         ),
     ] = None,
-    output: shared.FormatOption = Format.TABLE,
+    output: shared.FormatOption = OutputFormat.TABLE,
 ) -> None:
     """What people did at each level: strategy shares, search, time, accuracy and earnings.
 
@@ -62,9 +62,9 @@ def measures(
     from cuesearch.cli.terminal.readable import readable_measures
     from cuesearch_modeling.data.study import load_study
     from cuesearch_modeling.effects.measures import measures_by_level
-    from cuesearch_shared.strategies.user_strategies import own_strategies
+    from cuesearch_shared.strategies.user_strategies import load_user_strategies
 
-    study = load_study(data, reading).classified_with(own_strategies(strategies))
+    study = load_study(data, reading).with_user_strategies(load_user_strategies(strategies))
     classifying = partial(progress, description="Classifying")
     found = measures_by_level(study, within or (), between or (), covariate or (), measure or (), classifying)
     if result is MeasuresResult.EFFECTS and found.effects.empty:
@@ -78,7 +78,7 @@ def measures(
     usual = [MeasuresResult.LEVELS]
     if not found.effects.empty:
         usual.append(MeasuresResult.EFFECTS)
-    if output is Format.CSV:
+    if output is OutputFormat.CSV:
         show(frames[result or usual[-1]], output)
         return
     rare = [] if measure else found.rare_shares

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from cuesearch.cli import options
-from cuesearch.cli.options import Format
+from cuesearch.cli.options import OutputFormat
 from cuesearch.cli.terminal.output import show
 from cuesearch_shared.errors import CuesearchError
 
@@ -27,20 +27,20 @@ def pay(
         ),
     ] = None,
     strategies: options.StrategiesOption = None,
-    output: options.FormatOption = Format.TABLE,
+    output: options.FormatOption = OutputFormat.TABLE,
 ) -> None:
     """What each session has earned, what has been paid, and what is owed."""
     from cuesearch_modeling.results.payments import payments_frame
     from cuesearch_shared.loading.protocol_folder import load_protocol
-    from cuesearch_shared.strategies.user_strategies import own_strategies
+    from cuesearch_shared.strategies.user_strategies import load_user_strategies
 
     priced = None
     if protocol is not None:
-        priced = load_protocol(protocol, own=own_strategies(strategies).strategies)[0]
+        priced = load_protocol(protocol, user_strategies=load_user_strategies(strategies).strategies)[0]
         if priced.pay is None:
             raise CuesearchError(f"The protocol {protocol} has no section [pay].")
     frame = payments_frame(data, priced)
-    if output is Format.TABLE:
+    if output is OutputFormat.TABLE:
         balance = ["paid_total", "owed", *["overpaid"] * bool(frame["overpaid"].any())]
         session = ["participant", "kind", "ending", "started_utc", "points"]
         frame = frame[[*session, "pay", *balance, "currency", "paid"]]

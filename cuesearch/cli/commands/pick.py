@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cuesearch.cli import options
-from cuesearch.cli.options import Format
+from cuesearch.cli.options import OutputFormat
 from cuesearch.cli.terminal.output import say, show
 from cuesearch_shared.errors import CuesearchError, quoted
 
@@ -27,13 +27,13 @@ def pick(
 ) -> None:
     """List the sessions whose logs disagree, or say which version of one counts."""
     from cuesearch_modeling.data.logs.log_folder import read_log_folder
-    from cuesearch_modeling.data.logs.picking import record_pick
-    from cuesearch_modeling.data.study import files_of
+    from cuesearch_modeling.data.logs.picking import save_pick
+    from cuesearch_modeling.data.study import list_data_files
 
     if not data.is_dir():
         raise CuesearchError(f"{data} is not a folder. Name the folder that holds the session logs.")
     notes: list[str] = []
-    folder, files = files_of(data, notes)
+    folder, files = list_data_files(data, notes)
     sessions = read_log_folder(folder, files, notes).sessions
     disputed = [each for each in sessions if len(each.versions) > 1 or each.counted is None]
     if use is None:
@@ -49,7 +49,7 @@ def pick(
             "one from the list. A version gets a new name when its log grows."
         )
     session, chosen = matches[0]
-    folders = record_pick(files, session, chosen)
+    folders = save_pick(files, session, chosen)
     say(f"For {quoted(session.participant)}, version {code} counts ({chosen.summary}). This is recorded in:")
     for each in folders:
         say(f"  {each}")
@@ -61,7 +61,7 @@ def pick(
 def _list_versions(folder: Path, disputed: list["SessionVersions"], sessions: int) -> None:
     import pandas as pd
 
-    from cuesearch_shared.ids import natural_order
+    from cuesearch_shared.ids import natural_sort_key
 
     if not disputed:
         say(f"No logs under {folder} disagree, so there is nothing to pick. Sessions: {sessions}.")
@@ -76,8 +76,8 @@ def _list_versions(folder: Path, disputed: list["SessionVersions"], sessions: in
             "counts": "undecided" if each.counted is None else "yes" if version is each.counted else "no",
             "log": version.path.relative_to(folder).as_posix(),
         }
-        for each in sorted(disputed, key=lambda each: (natural_order(each.participant), each.session_id))
+        for each in sorted(disputed, key=lambda each: (natural_sort_key(each.participant), each.session_id))
         for version in each.versions
     ]
-    show(pd.DataFrame(rows), Format.TABLE)
+    show(pd.DataFrame(rows), OutputFormat.TABLE)
     say("To make a version count, run this command again with --use VERSION.")

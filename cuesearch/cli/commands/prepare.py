@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cuesearch.cli.options import PREPARE, Format, ProtocolArgument, StrategiesOption
+from cuesearch.cli.options import PREPARE, OutputFormat, ProtocolArgument, StrategiesOption
 from cuesearch.cli.terminal.output import printable, say, show
 from cuesearch_shared import limits
 from cuesearch_shared.errors import CuesearchError, quoted
@@ -15,7 +15,7 @@ from cuesearch_shared.files import folders
 from cuesearch_shared.protocol.schema import Protocol, Weights
 
 if TYPE_CHECKING:
-    from cuesearch_modeling.planning.check import Findings
+    from cuesearch_modeling.planning.check import ProtocolCheck
     from cuesearch_shared.strategies.strategy import Strategy
 
 TEMPLATE = "cue-costs"
@@ -60,19 +60,19 @@ def check(
     """Find a protocol's problems, show its design and what strategies do and earn, and picture its board."""
     from cuesearch_experiment.display.render.board_preview import save_board_picture
     from cuesearch_modeling.planning.check import check_protocol
-    from cuesearch_modeling.planning.outline import design_warnings, outline
+    from cuesearch_modeling.planning.outline import design_warnings, outline_tables
     from cuesearch_shared.loading.protocol_folder import built_in_protocols, load_protocol
-    from cuesearch_shared.strategies.user_strategies import own_strategies
+    from cuesearch_shared.strategies.user_strategies import load_user_strategies
 
-    own = own_strategies(strategies).strategies
-    conditions = load_protocol(protocol, own=own)
+    own = load_user_strategies(strategies).strategies
+    conditions = load_protocol(protocol, user_strategies=own)
     if pictures.resolve() in [folder.resolve() for folder in built_in_protocols().values()]:
         raise CuesearchError("That folder holds a built-in protocol. Name another one with --pictures.")
     pictures.mkdir(parents=True, exist_ok=True)
-    for title, table in outline(conditions).items():
-        show(table, Format.TABLE, title=title)
+    for title, table in outline_tables(conditions).items():
+        show(table, OutputFormat.TABLE, title=title)
     warned = _warn(design_warnings(conditions))
-    before: Findings | None = None
+    before: ProtocolCheck | None = None
     for number, each in enumerate(conditions, start=1):
         found = check_protocol(each, own)
         condition = f", condition {each.condition}" if each.condition else ""
@@ -91,9 +91,9 @@ def check(
     _print(f"The protocol can be run. Warnings: {warned or 'none'}.")
 
 
-def _report(found: "Findings") -> None:
-    show(found.cues, Format.TABLE)
-    show(found.strategies, Format.TABLE, title="Trials on which two strategies choose differently")
+def _report(found: "ProtocolCheck") -> None:
+    show(found.cues, OutputFormat.TABLE)
+    show(found.strategies, OutputFormat.TABLE, title="Trials on which two strategies choose differently")
     for note in found.notes:
         _print(note)
     _warn(found.warnings)
@@ -101,18 +101,20 @@ def _report(found: "Findings") -> None:
 
 def _show_earnings(protocol: Protocol, strategies: Sequence[str], own: "tuple[Strategy, ...]") -> int:
     """Gives the number of warnings."""
-    from cuesearch_experiment.simulation.expected_points import prospect_of, sample_size
+    from cuesearch_experiment.simulation.expected_points import sample_size, simulate_expected_points
     from cuesearch_modeling.planning.earnings import earnings_table, pay_warnings
     from cuesearch_shared.protocol.standard_texts import has_points
-    from cuesearch_shared.strategies.built_in import with_own
+    from cuesearch_shared.strategies.built_in import strategies_by_name
 
     if not (has_points(protocol) or protocol.pay):
         return 0
-    prospects = {name: prospect_of(protocol, with_own(own)[name]) for name in strategies}
+    prospects = {
+        name: simulate_expected_points(protocol, strategies_by_name(own)[name]) for name in strategies
+    }
     title = "What each strategy earns on average, followed without error or hesitation"
     if size := sample_size(protocol):
         title += f" (estimated from {size} of the trials)"
-    show(earnings_table(protocol, prospects), Format.TABLE, title=title)
+    show(earnings_table(protocol, prospects), OutputFormat.TABLE, title=title)
     return _warn(pay_warnings(protocol, prospects))
 
 
@@ -171,14 +173,14 @@ def design(
     import numpy as np
 
     from cuesearch_modeling.csv_output import csv_bytes
-    from cuesearch_modeling.planning.candidates import of_objects, of_patterns
-    from cuesearch_modeling.planning.check import check_design
-    from cuesearch_modeling.planning.design import Targets, pick_items
+    from cuesearch_modeling.planning.candidates import candidates_from_objects, candidates_from_patterns
+    from cuesearch_modeling.planning.check import check_item_selection
+    from cuesearch_modeling.planning.design import SelectionTargets, pick_items
     from cuesearch_modeling.planning.items_table import items_frame
     from cuesearch_shared.loading.cue_tables.cue_table import read_cue_table
-    from cuesearch_shared.strategies.user_strategies import own_strategies
+    from cuesearch_shared.strategies.user_strategies import load_user_strategies
 
-    own = own_strategies(strategies).strategies
+    own = load_user_strategies(strategies).strategies
     if out.suffix.lower() != ".csv":
         raise CuesearchError("The items are written as CSV, so --out has to end in .csv.")
     if out.exists() and not replace:
@@ -189,7 +191,7 @@ def design(
         raise CuesearchError("--criterion and --every-object need --objects.")
     if objects and right and not criterion:
         raise CuesearchError("--right needs --criterion, which says which object is the right answer.")
-    targets = Targets(
+    targets = SelectionTargets(
         items=items,
         statistics=statistics,
         slack=slack,
@@ -202,32 +204,32 @@ def design(
         ties=ties,
         every_object=every_object,
         weights=weights,
-        own=own,
+        user_strategies=own,
     )
     if len(targets.separate) == 1:
         raise CuesearchError("--separate takes two strategies or more, as in --separate ttb,wadd.")
     table, rng = read_cue_table(cues), np.random.default_rng(seed)
-    table.cells.raise_problems()
+    table.reader.raise_problems()
     if objects:
-        candidates = of_objects(objects, table, criterion, options, rng)
+        candidates = candidates_from_objects(objects, table, criterion, options, rng)
     else:
         has_validities = any("validity" not in stated.blank for stated in table.stated)
-        candidates = of_patterns(
-            table, items, options, rng, answers=(statistics and has_validities) or bool(right)
+        candidates = candidates_from_patterns(
+            table, items, options, rng, has_answers=(statistics and has_validities) or bool(right)
         )
     picked = pick_items(table, candidates, targets, rng, seconds)
     frame = items_frame([stated.cue for stated in table.stated], picked.items)
     folders.write_file(out, csv_bytes(frame))
-    _report(check_design(table, picked.items, weights, targets.strategies, own))
+    _report(check_item_selection(table, picked.items, weights, targets.strategies, own))
     say(f"Wrote {len(picked.items)} {candidates.noun} to {out}.")
     if not picked.optimal:
         say("Note: the time ran out. They meet every target, but more --seconds may separate better.")
 
 
 def _strategies(typed: str, own: "tuple[Strategy, ...]") -> tuple[str, ...]:
-    from cuesearch_modeling.planning.separation import strategy_named
+    from cuesearch_modeling.planning.separation import parse_strategy_name
 
-    return tuple(dict.fromkeys(strategy_named(name, own) for name in typed.split(",")))
+    return tuple(dict.fromkeys(parse_strategy_name(name, own) for name in typed.split(",")))
 
 
 def _counts(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from cuesearch.cli.options import PREPARE, Format, FormatOption, ProtocolArgument
+from cuesearch.cli.options import PREPARE, FormatOption, OutputFormat, ProtocolArgument
 from cuesearch.cli.population import EffectOption, EffectSpreadOption, ShareOption, SpreadOption
 from cuesearch.cli.terminal.output import progress, say, show
 from cuesearch_shared.errors import CuesearchError
@@ -69,7 +69,7 @@ def recover(
     own: Annotated[
         Path | None, typer.Option("--strategies", help="A Python file with strategies of your own.")
     ] = None,
-    output: FormatOption = Format.TABLE,
+    output: FormatOption = OutputFormat.TABLE,
 ) -> None:
     """Simulate a protocol: the confusion matrix and the trials needed or, with --effect, the power."""
     from cuesearch.studies import power, recovery
@@ -86,7 +86,7 @@ def recover(
         frame = power.power(
             protocol,
             effects,
-            people or power.PEOPLE,
+            people or power.DEFAULT_SAMPLE_SIZES,
             strategy=strategy,
             own=own,
             share=share,
@@ -131,12 +131,12 @@ def recover(
     slips = "the usual slips" if slip is None else f"slips of {slip:g}"
     say(
         f"{count} simulated people of each strategy, with {slips} and gamma {gamma:g}.\n"
-        f"trials_needed: from then on {recovery.ENOUGH:.0%} have the right verdict. Blank: never."
+        f"trials_needed: from then on {recovery.REQUIRED_ACCURACY:.0%} have the right verdict. Blank: never."
     )
 
 
-def _show_power(frame: "pd.DataFrame", output: Format) -> None:
-    if output is Format.CSV:
+def _show_power(frame: "pd.DataFrame", output: OutputFormat) -> None:
+    if output is OutputFormat.CSV:
         show(frame, output)
     else:
         short = frame[["term", "effect", "people", "meaning"]].assign(
@@ -160,8 +160,8 @@ def _show_power(frame: "pd.DataFrame", output: Format) -> None:
         say(f"Up to {failures} of a row's fits did not converge, and count as finding nothing.")
 
 
-def _show_recovery(result: "Recovery", output: Format) -> None:
-    if output is Format.CSV:
+def _show_recovery(result: "Recovery", output: OutputFormat) -> None:
+    if output is OutputFormat.CSV:
         counts = result.confusion.iloc[:, 2:].add_prefix("called ")
         joined = result.summary.join(counts)
         joined.attrs = result.summary.attrs

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cuesearch.cli import options as shared
-from cuesearch.cli.options import ANALYSE, Format
+from cuesearch.cli.options import ANALYSE, OutputFormat
 from cuesearch.cli.terminal import desktop
 from cuesearch.cli.terminal.output import progress, say, show
 from cuesearch.cli.terminal.stopping import stop_signals
@@ -29,7 +29,7 @@ _FED_AT_ONCE = 12  # each takes about 15 of the 256 open files that macOS allows
 @app.command(rich_help_panel=ANALYSE)
 def replay(
     data: shared.DataArgument,
-    reading: Annotated[ReadOptions, shared.Without(("trials", "blocks_of"))],
+    reading: Annotated[ReadOptions, shared.OmittedOptions(("trials", "blocks_of"))],
     participant: Annotated[str | None, typer.Option(metavar="ID", help="Only this participant.")] = None,
     viewer: Annotated[
         bool | None,
@@ -38,7 +38,7 @@ def replay(
         ),
     ] = None,
     output: Annotated[
-        Format | None, typer.Option("--format", case_sensitive=False, help="Print it, in this format.")
+        OutputFormat | None, typer.Option("--format", case_sensitive=False, help="Print it, in this format.")
     ] = None,
     service: Annotated[
         str | None, typer.Option(metavar="HOST:PORT", help="Feed the logs to this service, as replays.")
@@ -51,7 +51,7 @@ def replay(
 ) -> None:
     """A session again, trial by trial."""
     from cuesearch_modeling.data.study import load_study
-    from cuesearch_shared.strategies.user_strategies import own_strategies
+    from cuesearch_shared.strategies.user_strategies import load_user_strategies
 
     if service and (viewer is not None or output or reading.weights or strategies):
         raise CuesearchError(
@@ -63,13 +63,13 @@ def replay(
         raise CuesearchError("--pace is a number of seconds, and goes with --service.")
     study = load_study(data, reading)
     study = study if participant is None else _only(study, participant.strip())
-    study = study.classified_with(own_strategies(strategies))
+    study = study.with_user_strategies(load_user_strategies(strategies))
     if service:
         _feed(study, service, key, pace)
     elif viewer or (viewer is None and output is None and desktop.is_attended()):
         _view(study)
     else:
-        _print(study, output or Format.TABLE)
+        _print(study, output or OutputFormat.TABLE)
 
 
 def _only(study: "Study", wanted: str) -> "Study":
@@ -88,14 +88,14 @@ def _only(study: "Study", wanted: str) -> "Study":
     return replace(study, participants=people, notes=notes)
 
 
-def _print(study: "Study", output: Format) -> None:
+def _print(study: "Study", output: OutputFormat) -> None:
     from cuesearch.cli.terminal.readable import readable_classifications
     from cuesearch_modeling.results.classifications import replay_frame
 
     frame = replay_frame(study, partial(progress, description="Replaying"))
     if frame.empty:
         raise CuesearchError("\n".join(["There is no finished trial to replay.", *study.notes]))
-    show(frame if output is Format.CSV else readable_classifications(frame), output)
+    show(frame if output is OutputFormat.CSV else readable_classifications(frame), output)
 
 
 def _view(study: "Study") -> None:
@@ -113,7 +113,7 @@ def _feed(study: "Study", address: str, key: str | None, pace_seconds: float) ->
     from concurrent.futures import ThreadPoolExecutor
 
     from cuesearch.cli.commands.booth import service_at
-    from cuesearch_experiment.recording.upload import feed
+    from cuesearch_experiment.recording.upload import deliver_batches
     from cuesearch_experiment.task.randomization import new_session_id
 
     if any(person.session is None for person in study.participants):
@@ -127,7 +127,7 @@ def _feed(study: "Study", address: str, key: str | None, pace_seconds: float) ->
 
         session = new_session_id()
         batches = _as_replay(person, session, pace_seconds, stop)
-        sender = feed(service, session, batches, tell, trials=len(person.trials))
+        sender = deliver_batches(service, session, batches, tell, trials=len(person.trials))
         if sender.undelivered and sender.refusal is None:
             stop.set()  # there is no service for the others either
         elif not sender.undelivered and not stop.is_set():
@@ -156,7 +156,7 @@ def _as_replay(
     from cuesearch_shared.storage.log import read_log
 
     log = read_log(person.source)
-    started = replace(log.session.started, session=session, kind=events.Kind.REPLAY)
+    started = replace(log.session.started, session=session, kind=events.SessionKind.REPLAY)
     yield [events.encode(replace(events.decode(log.lines[0]), event=started))]
     trials: list[list[bytes]] = [[]]
     for line in log.lines[1:]:

@@ -46,17 +46,19 @@ def report(
     With no factor named it takes the protocol's, or else the conditions.
     """
     from cuesearch_modeling.data.study import load_study
-    from cuesearch_modeling.effects.formula import Question
+    from cuesearch_modeling.effects.formula import EffectsQuestion
     from cuesearch_modeling.groups.progress import progress_bar
     from cuesearch_modeling.report.document import write_report
-    from cuesearch_modeling.report.question import Request
-    from cuesearch_shared.strategies.user_strategies import own_strategies
+    from cuesearch_modeling.report.question import ReportRequest
+    from cuesearch_shared.strategies.user_strategies import load_user_strategies
 
     if figure_format and not figures:
         raise CuesearchError("--figure-format needs a folder for the figures. Add --figures DIR.")
-    study = load_study(data, reading).classified_with(own_strategies(strategies))
-    question = Question(tuple(within or ()), tuple(between or ()), tuple(covariate or ()), formula or "")
-    request = Request(question, model or "", gamma, quick, seed)
+    study = load_study(data, reading).with_user_strategies(load_user_strategies(strategies))
+    question = EffectsQuestion(
+        tuple(within or ()), tuple(between or ()), tuple(covariate or ()), formula or ""
+    )
+    request = ReportRequest(question, model or "", gamma, quick, seed)
     with progress_bar() as watch:
         failures = write_report(
             study, out, request, figures=figures, figure_format=figure_format or "svg", watch=watch

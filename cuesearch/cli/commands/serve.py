@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-MonitorNames = Annotated[
+MonitorNamesOption = Annotated[
     list[str] | None,
     typer.Option(
         "--monitor-name", metavar="NAME", help="A further name of this machine, by which to open the monitor."
@@ -45,7 +45,7 @@ def serve(
     host: Annotated[
         str, typer.Option(help="0.0.0.0 admits other machines, and turns on encryption and the lab key.")
     ] = "127.0.0.1",
-    monitor_names: MonitorNames = None,
+    monitor_names: MonitorNamesOption = None,
     blind: Annotated[bool, typer.Option("--blind", help="Show neither strategy nor condition.")] = False,
     strategies: StrategiesOption = None,
     opens: Annotated[bool, typer.Option("--open", help="Open the monitor in the browser.")] = False,
@@ -70,13 +70,13 @@ def _serve(
     opens: bool,
 ) -> None:
     from cuesearch.cli.terminal.desktop import open_in_browser
-    from cuesearch.cli.terminal.live_table import watch
+    from cuesearch.cli.terminal.live_table import show_live_table
     from cuesearch_modeling.monitor.live import running_monitor
-    from cuesearch_modeling.monitor.web.certificate import kept_certificate
+    from cuesearch_modeling.monitor.web.certificate import load_or_create_certificate
     from cuesearch_modeling.service.service import is_loopback, running_service
-    from cuesearch_shared.strategies.user_strategies import own_strategies
+    from cuesearch_shared.strategies.user_strategies import load_user_strategies
 
-    own = own_strategies(strategies)
+    own = load_user_strategies(strategies)
     key = None if is_loopback(host) else lab_key()
     # A thread that wakes to answer a booth otherwise waits 5 ms for the one that classifies.
     sys.setswitchinterval(0.0005)
@@ -84,9 +84,9 @@ def _serve(
     gc.freeze()
     reachable, name = addresses(host), socket.gethostname().lower()
     names = [*monitor_names, *([*reachable, name, f"{name}.local"] if key else [])]
-    certificate = kept_certificate(settings_folder() / "monitor.pem", names) if key else None
+    certificate = load_or_create_certificate(settings_folder() / "monitor.pem", names) if key else None
     with (
-        running_service(out, host=host, port=port, key=key, blind=blind, own=own) as service,
+        running_service(out, host=host, port=port, key=key, blind=blind, user_strategies=own) as service,
         running_monitor(
             service,
             blind=blind,
@@ -116,7 +116,7 @@ def _serve(
         say(f"Or, for a single session:\n  cuesearch run PROTOCOL --participant ID {where}")
         if opens:
             open_in_browser(monitor.single_use_url(reachable[0]))
-        watch(service, blind=blind, until=stopped)
+        show_live_table(service, blind=blind, until=stopped)
 
 
 def settings_folder() -> Path:
@@ -146,7 +146,7 @@ def _kept_key() -> "LabKey":
     path = _key_path()
     path.parent.mkdir(parents=True, exist_ok=True)
     with suppress(FileExistsError), open(path, "x", opener=lambda p, flags: os.open(p, flags, 0o600)) as file:
-        file.write(LabKey.new().text)
+        file.write(LabKey.generate().text)
     try:
         return LabKey(path.read_text("ascii", "replace"))
     except CuesearchError as error:

@@ -18,7 +18,7 @@ from cuesearch_shared.wire.messages import DEFAULT_SERVICE
 
 if TYPE_CHECKING:
     from cuesearch_experiment.recording.booth import Booth
-    from cuesearch_experiment.simulation.group import Member
+    from cuesearch_experiment.simulation.group import SimulatedPerson
 
 app = typer.Typer()
 
@@ -54,12 +54,12 @@ def simulate(
     share: ShareOption = 0.5,
     spread: SpreadOption = 0.7,
     effect_spread: EffectSpreadOption = 0.3,
-    seed: shared.Seed = None,
+    seed: shared.SeedOption = None,
     pace: Annotated[float, typer.Option(min=0, max=3600, metavar="SECONDS", help="Seconds a trial.")] = 0.0,
     service: options.ServiceOption = DEFAULT_SERVICE,
-    out: shared.Out = options.BOOTH_FOLDER,
-    resume: shared.Resume = False,
-    condition: shared.Condition = None,
+    out: shared.BoothFolderOption = options.BOOTH_FOLDER,
+    resume: shared.ResumeOption = False,
+    condition: shared.ConditionOption = None,
     switch_trial: Annotated[
         int | None, typer.Option(min=2, help="The first trial after a switch.", show_default="halfway")
     ] = None,
@@ -68,14 +68,14 @@ def simulate(
     gamma: Annotated[float | None, _rate("How often the choice follows the strategy.", "0.95")] = None,
     key: options.KeyOption = None,
     strategies: options.StrategiesOption = None,
-    name: shared.BoothName = None,
-    session: shared.WhichSession = "",
+    name: shared.BoothNameOption = None,
+    session: shared.SessionOption = "",
 ) -> None:
     """Run a session with a simulated participant, or one each for a whole group."""
     from cuesearch_experiment.recording.open_session import run_simulated
     from cuesearch_experiment.simulation import group, population
     from cuesearch_experiment.simulation.behaviour import behaviour_named
-    from cuesearch_shared.strategies.user_strategies import own_strategies
+    from cuesearch_shared.strategies.user_strategies import load_user_strategies
 
     if people is None and participant is None:
         raise CuesearchError("Give --participant ID for one session, or --people N for a group.")
@@ -91,9 +91,9 @@ def simulate(
         raise CuesearchError(
             "Several strategies need --people. For one person who uses both, write ttb+wadd."
         )
-    own = own_strategies(strategies)
-    protocols = None if resume else shared.conditions_of(protocol, condition, own)
-    effects = population.effects_named(effect, shared.conditions_of(protocol, None, own)) if effect else ()
+    own = load_user_strategies(strategies)
+    protocols = None if resume else shared.load_conditions(protocol, condition, own)
+    effects = population.parse_effects(effect, shared.load_conditions(protocol, None, own)) if effect else ()
     rates = {"order_slip": order_slip, "stop_slip": stop_slip, "gamma": gamma}
     is_asked = effects or (share, spread, effect_spread) != (
         population.SHARE,
@@ -102,49 +102,51 @@ def simulate(
     )
     sorts = []
     for each in names:
-        behaviour = behaviour_named(each, switch_trial=switch_trial, own=own.strategies)
+        behaviour = behaviour_named(each, switch_trial=switch_trial, user_strategies=own.strategies)
         for one in protocols or ():
             behaviour.check(one)
         words = each + (f" --switch-trial {switch_trial}" if switch_trial else "")
-        sort = group.Sort(
+        sort = group.AgentType(
             words, behaviour, {rate: value for rate, value in rates.items() if value is not None}
         )
-        if is_asked or (people and len(behaviour.tools) == 2 and not behaviour.then):
+        if is_asked or (people and len(behaviour.tools) == 2 and not behaviour.after_switch):
             words += "".join(f" --effect {one.term}={one.size:g}" for one in effects)
             words += f" --share {share:g} --spread {spread:g} --effect-spread {effect_spread:g}"
             theirs = population.Population(behaviour, effects, share, spread, effect_spread)
-            sort = replace(sort, words=words, population=theirs)
+            sort = replace(sort, options=words, population=theirs)
         sorts.append(sort)
     if protocols and not pace and protocols[0].steering.needs_classification:
         say("This protocol steers by the classification, which needs time to arrive. Add --pace 0.2.")
     with shared.booth_at_terminal(out, shared.service_at(service, key), name) as booth:
         if people and protocols:
-            members = group.members(booth, protocols, sorts, people, (participant or "sim").strip(), seed)
+            members = group.plan_group(booth, protocols, sorts, people, (participant or "sim").strip(), seed)
             _run_group(booth, protocols, members, pace)
         else:
             run_simulated(
                 booth,
                 protocols,
                 participant or "",
-                sorts[0].described,
-                behaviour=sorts[0].person(),
+                sorts[0].description,
+                behaviour=sorts[0].make_behaviour(),
                 seed=seed,
                 pace_seconds=pace,
                 session=session,
             )
 
 
-def _run_group(booth: "Booth", protocols: Sequence[Protocol], group: Sequence["Member"], pace: float) -> None:
+def _run_group(
+    booth: "Booth", protocols: Sequence[Protocol], group: Sequence["SimulatedPerson"], pace: float
+) -> None:
     from cuesearch_experiment.recording.booth import send_command
     from cuesearch_experiment.simulation.group import run_group
 
-    quiet = replace(booth, say=lambda _: None, show=lambda _: None)
+    quiet = replace(booth, say=lambda _: None, show_classification=lambda _: None)
     cells: Counter[str] = Counter()
     undelivered = 0
     for seat in progress(run_group(quiet, protocols, group, pace), "Simulating", len(group)):
         session = seat.log.session
-        cells[session.protocol.cell] += bool(session.ended and session.ended.ending.complete)
-        undelivered += seat.undelivered
+        cells[session.protocol.design_cell] += bool(session.ended and session.ended.ending.is_complete)
+        undelivered += seat.has_undelivered_events
     ids = f"{group[0].participant} to {group[-1].participant}"
     say(f"{cells.total()} of {len(group)} simulated people, {ids}, are complete in {booth.folder}.")
     for cell, count in sorted(cells.items()) if len(cells) > 1 else ():

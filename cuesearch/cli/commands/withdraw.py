@@ -12,7 +12,7 @@ from cuesearch.cli.terminal.output import say
 from cuesearch_shared.errors import CuesearchError, StorageError, did_you_mean, quoted
 
 if TYPE_CHECKING:
-    from cuesearch_modeling.sharing.withdraw import Copies
+    from cuesearch_modeling.sharing.withdraw import ParticipantFiles
 
 app = typer.Typer()
 
@@ -30,24 +30,30 @@ def withdraw(
     ] = False,
 ) -> None:
     """Delete one participant's logs, and refuse them from then on."""
-    from cuesearch_experiment.recording.enrolment import participant_id
-    from cuesearch_modeling.data.tables.files import session_in, without_session
-    from cuesearch_modeling.sharing.withdraw import find_copies, remove, session_named
-    from cuesearch_shared.ids import twins
+    from cuesearch_experiment.recording.enrolment import normalize_participant_id
+    from cuesearch_modeling.data.tables.files import session_suffix, without_session_suffix
+    from cuesearch_modeling.sharing.withdraw import (
+        find_participant_files,
+        parse_session_id,
+        withdraw_participant,
+    )
+    from cuesearch_shared.ids import lookalike_ids
     from cuesearch_shared.storage.withdrawals import has_withdrawn
 
-    only = session_in(participant.strip()) if session is None else session_named(session)
-    participant = participant_id(without_session(participant.strip()))
-    copies = find_copies(folder, participant, only)
+    only = session_suffix(participant.strip()) if session is None else parse_session_id(session)
+    participant = normalize_participant_id(without_session_suffix(participant.strip()))
+    copies = find_participant_files(folder, participant, only)
     name = quoted(participant) + (f" in session {only}" if only else "")
-    for twin in twins(participant, copies.others):
+    for twin in lookalike_ids(participant, copies.other_logs):
         _list(
             f"The ID {quoted(twin)} looks like {name}. If they are one person, withdraw both. These stay:",
-            copies.others[twin],
+            copies.other_logs[twin],
         )
     if not (copies.logs or without_logs or has_withdrawn(folder, participant, only)):
         _list_remaining(copies)
-        advice = did_you_mean(participant, sorted(copies.others)) if copies.others and not only else ""
+        advice = (
+            did_you_mean(participant, sorted(copies.other_logs)) if copies.other_logs and not only else ""
+        )
         raise CuesearchError(
             f"There is no log of {name} under {folder}. {advice}\n"
             "To refuse a later upload all the same, add --without-logs."
@@ -62,14 +68,14 @@ def withdraw(
         if not yes and not typer.confirm(f"Withdraw {name}?", err=True):
             raise CuesearchError("Nothing was deleted.")
         try:
-            remove(copies)
+            withdraw_participant(copies)
         except CuesearchError:
             _list_remaining(copies)
             raise
     say(f"Deleted {len(copies.logs)} logs. Booths and services that use {folder} now refuse the ID {name}.")
     if folder.resolve().name in (options.BOOTH_FOLDER.name, options.SERVICE_FOLDER.name):
         above = folder.resolve().parent
-        next_door = find_copies(above, participant, only).logs
+        next_door = find_participant_files(above, participant, only).logs
         _list(f"These copies next door remain. Withdraw from {above} too:", next_door)
     _list_remaining(copies)
     say(
@@ -79,18 +85,18 @@ def withdraw(
 
 
 @contextmanager
-def _closed_to_booths(copies: "Copies", name: str) -> Iterator[None]:
+def _closed_to_booths(copies: "ParticipantFiles", name: str) -> Iterator[None]:
     """Keep every booth from opening the participant's session, and refuse if one has it open."""
-    from cuesearch_experiment.recording.enrolment import claimed
+    from cuesearch_experiment.recording.enrolment import lock_participant
     from cuesearch_shared.files.locks import LockedError
     from cuesearch_shared.storage.withdrawals import has_withdrawn
 
     with ExitStack() as claims:
         for folder in copies.folders:
-            if has_withdrawn(folder, copies.participant, copies.only):
+            if has_withdrawn(folder, copies.participant, copies.only_session):
                 continue
             try:
-                claims.enter_context(claimed(folder, copies.participant))
+                claims.enter_context(lock_participant(folder, copies.participant))
             except LockedError as error:
                 raise CuesearchError(
                     f"The session of {name} is open in a booth. Stop it with Shift+Esc, and try again."
@@ -101,8 +107,8 @@ def _closed_to_booths(copies: "Copies", name: str) -> Iterator[None]:
         yield
 
 
-def _list_remaining(copies: "Copies") -> None:
-    traces = copies.traces()
+def _list_remaining(copies: "ParticipantFiles") -> None:
+    traces = copies.remaining_data()
     _list("These are damaged or out of reach, may be anyone's, and were kept:", copies.unreadable)
     _list("These exports and archives still hold the participant. Make them again:", traces.exports)
     _list("These tables still hold the participant. Delete their rows:", traces.tables)

@@ -8,7 +8,7 @@ import typer
 
 from cuesearch.cli import options
 from cuesearch.cli.commands import serve
-from cuesearch.cli.commands.booth import BoothName, service_at
+from cuesearch.cli.commands.booth import BoothNameOption, service_at
 from cuesearch.cli.launchers.files import file_stem, launcher_file
 from cuesearch.cli.terminal.output import say
 from cuesearch_shared.errors import CuesearchError
@@ -26,7 +26,7 @@ def launchers(
     protocol: options.ProtocolArgument,
     service: options.ServiceOption = DEFAULT_SERVICE,
     key: options.KeyOption = None,
-    name: BoothName = None,
+    name: BoothNameOption = None,
     data: Annotated[
         Path, typer.Option(metavar="DIR", help="Logs go to its folders booth and service.")
     ] = options.DATA_FOLDER,
@@ -35,7 +35,7 @@ def launchers(
         str | None, typer.Option(help="0.0.0.0 lets this machine's service admit booths on other machines.")
     ] = None,
     monitor_port: Annotated[int, typer.Option(min=0, max=65535, help="For the monitor.")] = DEFAULT_PORT + 1,
-    monitor_names: serve.MonitorNames = None,
+    monitor_names: serve.MonitorNamesOption = None,
     blind: Annotated[bool, typer.Option("--blind", help="The service hides strategy and condition.")] = False,
     strategies: options.StrategiesOption = None,
     desktop: Annotated[
@@ -44,20 +44,20 @@ def launchers(
     ] = None,
 ) -> None:
     """Put launchers on the desktop: one for the booth, and one for the service if it runs on this machine."""
-    from cuesearch_experiment.display.booth_day import typefaces_for
-    from cuesearch_experiment.network.connection import Service
+    from cuesearch_experiment.display.booth_day import legible_typefaces
+    from cuesearch_experiment.network.connection import ServiceAddress
     from cuesearch_modeling.service.service import is_loopback
     from cuesearch_shared.loading.protocol_folder import load_protocol
-    from cuesearch_shared.strategies.user_strategies import own_strategies
+    from cuesearch_shared.strategies.user_strategies import load_user_strategies
 
-    protocols = load_protocol(protocol, own=own_strategies(strategies).strategies)
-    typefaces_for(protocols)  # so that it is the researcher who hears of a problem, not the assistant
+    protocols = load_protocol(protocol, user_strategies=load_user_strategies(strategies).strategies)
+    legible_typefaces(protocols)  # so that it is the researcher who hears of a problem, not the assistant
     study, where = protocols[0].name[:_MOST_NAME_CHARACTERS], service_at(service, key)
     port = service.strip().rpartition(":")[2]
-    serves_here = host is not None or not Service(service).lacks_key
+    serves_here = host is not None or not ServiceAddress(service).lacks_key
     is_open = host is not None and host != "localhost" and not is_loopback(host)
     if host is not None and is_open:
-        where = Service(f"{'127.0.0.1' if host == '0.0.0.0' else host}:{port}", serve.lab_key())
+        where = ServiceAddress(f"{'127.0.0.1' if host == '0.0.0.0' else host}:{port}", serve.lab_key())
     if where.lacks_key:
         raise CuesearchError(
             "A service on another machine needs the lab key. Add --key, as `cuesearch serve` prints it."
@@ -89,7 +89,7 @@ def launchers(
 
 
 def _make(title: str, command: str, arguments: list[str], key: str, desktop: Path | None) -> None:
-    from cuesearch.cli.launched import Remembered
+    from cuesearch.cli.launched import SavedCommand
 
     remembered = serve.settings_folder() / "launchers" / f"{file_stem(title)}.json"
     # Without -P, a folder named cuesearch in the launcher's own would be taken for the program.
@@ -101,7 +101,7 @@ def _make(title: str, command: str, arguments: list[str], key: str, desktop: Pat
             raise CuesearchError(
                 f"{path} is there already, and is not a launcher of cuesearch. Move it away."
             )
-    Remembered(str(Path.cwd()), arguments, key).save(remembered)
+    SavedCommand(str(Path.cwd()), arguments, key).save(remembered)
     for path in paths:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_file(path, file.content)

@@ -10,27 +10,29 @@ from rich.table import Table
 from rich.text import Text
 
 from cuesearch.cli.terminal.output import printable
-from cuesearch_modeling.monitor.overview.cards import Card, Cards
-from cuesearch_modeling.service.service import Service, State
-from cuesearch_shared.session.events import Kind
+from cuesearch_modeling.monitor.overview.cards import CardCache, SessionCard
+from cuesearch_modeling.service.service import ActivityState, RunningService
+from cuesearch_shared.session.events import SessionKind
 
 _REFRESH_SECONDS = 0.5
 
 
-def watch(service: Service, *, blind: bool = False, until: Callable[[], bool] = lambda: False) -> None:
+def show_live_table(
+    service: RunningService, *, blind: bool = False, until: Callable[[], bool] = lambda: False
+) -> None:
     """A table that updates in place. Into a file or a pipe, a line whenever a booth's news changes."""
-    console, maker = Console(), Cards(service, blind=blind)
+    console, maker = Console(), CardCache(service, blind=blind)
     told: dict[str, object] = {}
     problems: list[str] = []
     with Live(console=console, auto_refresh=False, transient=not console.is_terminal) as live:
         while True:
             done = until()
-            service.check()
+            service.raise_if_failed()
             problems, earlier = service.problems(), problems
             for problem in problems:
                 if problem not in earlier:
                     console.print(Text(printable(problem)), soft_wrap=True)
-            cards = maker.now()
+            cards = maker.current_cards()
             rows = {card.id: _row(card) for card in cards}
             verdicts = {card.id: card.strategy and card.strategy.verdict for card in cards}
             if console.is_terminal:
@@ -46,10 +48,10 @@ def watch(service: Service, *, blind: bool = False, until: Callable[[], bool] = 
             time.sleep(_REFRESH_SECONDS)
 
 
-def _row(card: Card) -> dict[str, str]:
+def _row(card: SessionCard) -> dict[str, str]:
     answer = card.strategy
     return {
-        "participant": card.participant + ("" if card.kind is Kind.REAL else f" ({card.kind})"),
+        "participant": card.participant + ("" if card.kind is SessionKind.REAL else f" ({card.kind})"),
         "condition": card.condition,
         "progress": card.trials or f"{card.progress:.0%}",
         "state": card.state,
@@ -63,7 +65,7 @@ def _row(card: Card) -> dict[str, str]:
 def _table(rows: list[dict[str, str]], room: int) -> Table | Text:
     if not rows:
         return Text("Waiting for a booth.")
-    over = (State.FINISHED, State.DECLINED)
+    over = (ActivityState.FINISHED, ActivityState.DECLINED)
     shown = sorted(rows, key=lambda row: row["state"] not in over)[-max(room, 1) :]
     columns = [column for column in rows[0] if any(row[column] for row in rows)]
     hidden = len(rows) - len(shown)

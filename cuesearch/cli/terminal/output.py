@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, zip_longest
 from typing import TYPE_CHECKING
 
-from cuesearch.cli.options import Format
+from cuesearch.cli.options import OutputFormat
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,11 +37,11 @@ def progress[T](steps: Iterable[T], description: str, total: int | None = None) 
     )
 
 
-def show(frame: "pd.DataFrame", output: Format, title: str = "") -> None:
+def show(frame: "pd.DataFrame", output: OutputFormat, title: str = "") -> None:
     """Print a result, and the notes in its `attrs`."""
     from cuesearch_modeling.csv_output import csv_text
 
-    if output is Format.CSV:
+    if output is OutputFormat.CSV:
         print(_marked_for_windows(csv_text(frame)), end="", flush=True)
     else:
         _show_table(frame, title)

@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from cuesearch_modeling.results.frames import LEVELS, with_level_columns, without_level_columns
-from cuesearch_shared.wire.classification import CANNOT_TELL, DECISIVE, Answer, Switch
-from cuesearch_shared.wire.headline import headline, side_answer
+from cuesearch_modeling.results.frames import LEVELS_KEY, with_level_columns, without_level_columns
+from cuesearch_shared.wire.classification import CANNOT_TELL, DECISIVE, LabelPosterior, StrategySwitch
+from cuesearch_shared.wire.headline import component_headline, strategy_headline
 
 _MORE = "--format csv gives every column."
 
@@ -19,36 +19,36 @@ def readable_classifications(frame: pd.DataFrame) -> pd.DataFrame:
     counter = "trial" if "trial" in frame else "trials"
     short = frame[["participant", *_telling(frame), counter]].copy()
     rows = [(row, _sure_switch(row)) for row in frame.to_dict("records")]
-    told = [headline(_answer(row, "strategy", ""), switch) for row, switch in rows]
+    told = [strategy_headline(_answer(row, "strategy", ""), switch) for row, switch in rows]
     short["strategy"] = list(map(str, told))
     short["probability"] = pd.array([each.probability for each in told], dtype=float)
     if counter == "trial":
         short["now"] = frame["now"]
     if (frame["evidence"] == "clicks").any():
         for name in ("search", "stopping", "choices_only"):
-            answers = [side_answer(_answer(row, name, f"{name}_"), switch) for row, switch in rows]
+            answers = [component_headline(_answer(row, name, f"{name}_"), switch) for row, switch in rows]
             short[name.replace("_", " ")] = [each.verdict for each in answers]
     if "payne_index" in frame and frame["payne_index"].notna().any():
         short["payne index"] = frame["payne_index"]
     short["flags"] = frame["flags"].str.replace(";", ", ")
     titles = frame["participant"]
-    if LEVELS in frame:
-        titles = titles + [f" ({', '.join(levels.values())})" for levels in frame[LEVELS]]
+    if LEVELS_KEY in frame:
+        titles = titles + [f" ({', '.join(levels.values())})" for levels in frame[LEVELS_KEY]]
     latest = dict(zip(titles, frame["flag_details"], strict=True))
     details = [f"{title}: {words}" for title, words in latest.items() if words]
     short.attrs["notes"] = [*details, *frame.attrs["notes"], _MORE]
     return _with_levels(short)
 
 
-def _answer(row: dict[Any, Any], question: str, prefix: str) -> Answer:
+def _answer(row: dict[Any, Any], question: str, prefix: str) -> LabelPosterior:
     best, probability = row[f"{prefix}most_probable"], row[f"{prefix}probability"]
-    return Answer(verdict=row[question], best=best, probability=probability, probabilities={})
+    return LabelPosterior(verdict=row[question], best=best, probability=probability, probabilities={})
 
 
-def _sure_switch(row: dict[Any, Any]) -> Switch | None:
+def _sure_switch(row: dict[Any, Any]) -> StrategySwitch | None:
     if pd.isna(row["switch_probability"]) or row["switch_probability"] < DECISIVE:
         return None
-    return Switch(
+    return StrategySwitch(
         probability=row["switch_probability"],
         trial=row["switch_trial"],
         trial_sd=row["switch_trial_sd"],
@@ -85,11 +85,11 @@ def _telling(frame: pd.DataFrame) -> list[str]:
     """The columns about participants that have something to say."""
     usual = {"condition": "", "kind": "real"}
     unusual = [name for name, value in usual.items() if (frame[name] != value).any()]
-    return [LEVELS, *unusual] if LEVELS in frame else unusual
+    return [LEVELS_KEY, *unusual] if LEVELS_KEY in frame else unusual
 
 
 def _with_levels(short: pd.DataFrame) -> pd.DataFrame:
-    if LEVELS not in short:
+    if LEVELS_KEY not in short:
         return short
     short = with_level_columns(short)
     short.attrs["notes"] = list(dict.fromkeys(short.attrs["notes"]))

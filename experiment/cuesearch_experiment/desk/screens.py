@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from cuesearch_experiment.task.screens import Page
+from cuesearch_experiment.task.screens import TextPage
 
 
-class Command(Enum):
+class DeskButton(Enum):
     START = auto()
     PILOT = auto()
     CLOSE = auto()
@@ -15,13 +15,13 @@ class Command(Enum):
     TAKE_BACK = auto()
 
 
-class Shelf(Enum):
+class SessionList(Enum):
     UNFINISHED = auto()
     FINISHED = auto()
 
 
 @dataclass(frozen=True)
-class Resume:
+class ResumeSession:
     session: str
 
 
@@ -31,28 +31,28 @@ class OpenAccount:
 
 
 @dataclass(frozen=True)
-class Browse:
-    shelf: Shelf
-    sheets: int
+class TurnPage:
+    session_list: SessionList
+    step: int
 
 
-type Action = Command | Resume | OpenAccount | Browse
+type DeskAction = DeskButton | ResumeSession | OpenAccount | TurnPage
 
 
-class Tone(Enum):
+class MessageTone(Enum):
     PLAIN = auto()
     GOOD = auto()
     BAD = auto()
 
 
 @dataclass(frozen=True)
-class Message:
+class DeskMessage:
     text: str
-    tone: Tone = Tone.PLAIN
+    tone: MessageTone = MessageTone.PLAIN
 
 
 @dataclass(frozen=True)
-class Row:
+class SessionRow:
     """One session in a list. `pay` is what it has earned, and is empty where there is none to show.
 
     `paid` says whether its account is settled, and is None where no payment can be marked.
@@ -60,36 +60,36 @@ class Row:
 
     session: str
     participant: str
-    details: Message
+    details: DeskMessage
     pay: str
     paid: bool | None
     can_resume: bool
 
 
 @dataclass(frozen=True)
-class Sheet:
+class ListPage:
     """The part of a list that is in view. `number` counts from 0."""
 
-    shelf: Shelf
-    rows: tuple[Row, ...]
+    session_list: SessionList
+    rows: tuple[SessionRow, ...]
     number: int
-    sheets: int
+    page_count: int
 
 
 @dataclass(frozen=True)
 class DeskScreen:
     title: str
-    service: Message
+    service_message: DeskMessage
     participant: str
-    about_id: Message
+    id_message: DeskMessage
     may_start: bool
     pilot: bool
-    messages: tuple[Message, ...]
-    lists: tuple[Sheet, ...]
+    messages: tuple[DeskMessage, ...]
+    lists: tuple[ListPage, ...]
 
 
 @dataclass(frozen=True)
-class Query:
+class DeskDialog:
     """A question with the labels of Confirm, Cancel and Take back. An empty label has no button."""
 
     text: str
@@ -99,7 +99,7 @@ class Query:
 
 
 @dataclass(frozen=True)
-class HandOver:
+class HandOverScreen:
     """Covers the desk, which has other people's IDs and pay, until the assistant is back."""
 
-    page: Page
+    page: TextPage

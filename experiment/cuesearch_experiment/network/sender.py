@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 from cuesearch_shared import limits
 from cuesearch_shared.session import events
-from cuesearch_shared.storage.transfers import move_in, trials_in
+from cuesearch_shared.storage.transfers import count_trials, parse_transfer
 from cuesearch_shared.wire import messages
 
 HEARTBEAT_SECONDS = 0.5
@@ -22,23 +22,23 @@ class Sender:
         self.lines: list[bytes] = []
         self.stored = 0  # events that the service has confirmed, checksum and all
         self.classified = 0  # trials whose classifications have come
-        self.classifies = True
+        self.expects_classifications = True
         self.blind = False  # whether the experimenter must not see classifications
         self.refusal: str | None = None  # why nothing more will be sent
-        self.move: bytes | None = None  # the line with which another booth has taken the session
-        self.heard_seconds = -math.inf  # when the service last answered
-        self.progress_seconds = -math.inf  # when it last stored or classified something new
-        self.wake_seconds = -math.inf  # when the next heartbeat is due
+        self.transfer_line: bytes | None = None  # the line with which another booth has taken the session
+        self.heard_at = -math.inf  # when the service last answered
+        self.progress_at = -math.inf  # when it last stored or classified something new
+        self.heartbeat_at = -math.inf  # when the next heartbeat is due
         self._checksums = [0]  # of the first 0, 1, 2 ... lines
         self._awaited: int | None = 0  # the position that frees the next batch; None while none is under way
-        self._moves: tuple[int, ...] = ()
-        self._told: set[str] = set()
+        self._transfers: tuple[int, ...] = ()
+        self._reported: set[str] = set()
 
     def add(self, lines: Iterable[bytes]) -> None:
         """Lines that have been synced to the booth's own log."""
         for line in lines:
-            if move_in(line):
-                self._moves += (len(self.lines),)
+            if parse_transfer(line):
+                self._transfers += (len(self.lines),)
             self.lines.append(line)
             self._checksums.append(messages.extend_checksum(self._checksums[-1], line))
 
@@ -46,62 +46,66 @@ class Sender:
     def undelivered(self) -> int:
         return len(self.lines) - self.stored
 
-    def settled(self, trials: int) -> bool:
+    def is_finished(self, trials: int) -> bool:
         """Whether there is nothing to wait for, in a session with that many finished main trials."""
-        answered = self.classified >= trials or not self.classifies
+        answered = self.classified >= trials or not self.expects_classifications
         return self.refusal is not None or (not self.undelivered and answered)
 
-    def outgoing(self, now: float) -> messages.Deliver | None:
+    def next_message(self, now: float) -> messages.Deliver | None:
         """The message to send now, if any. Ask after every `add` and `receive`, and at `wake_seconds`."""
         if self.refusal is not None:
             return None
         if self._awaited is None and self.undelivered:
-            batch = messages.batch(self.lines[self.stored : self.stored + limits.MAX_EVENTS_A_MESSAGE])
+            batch = messages.first_batch(
+                self.lines[self.stored : self.stored + limits.MAX_EVENTS_PER_MESSAGE]
+            )
             self._awaited = self.stored + len(batch)
-        elif now >= self.wake_seconds:
+        elif now >= self.heartbeat_at:
             batch = []
             self._awaited = None if self._awaited is None else self.stored
         else:
             return None
-        self.wake_seconds = now + HEARTBEAT_SECONDS
+        self.heartbeat_at = now + HEARTBEAT_SECONDS
         return messages.Deliver(
             session=self.session,
             first=self.stored,
             lines=batch,
             classified=self.classified,
-            moves=self._moves,
+            moves=self._transfers,
         )
 
     def receive(self, reply: messages.Reply, now: float) -> messages.Classified | str | None:
         """What is news to the booth: the next classification, or something to tell the experimenter."""
         if self.refusal is not None or reply.session not in (self.session, messages.UNKNOWN_SESSION):
             return None
-        self.heard_seconds = now
+        self.heard_at = now
         match reply:
             case messages.Stored():
                 self.blind = reply.blind
                 if reply.move and not (reply.may_go_on and self._has_trial_after(reply.move)):
-                    self.move, self.classifies = reply.move, False
-                return self._confirm(reply, now) or (self._once(_BLINDED) if self.blind else None)
+                    self.transfer_line, self.expects_classifications = reply.move, False
+                return self._confirm(reply, now) or (self._report_once(_BLINDED) if self.blind else None)
             case messages.Classified() if reply.classification.trials == self.classified + 1:
-                self.classified, self.progress_seconds = self.classified + 1, now
+                self.classified, self.progress_at = self.classified + 1, now
                 return reply
             case messages.Refused(final=True):
                 return self._give_up(reply.reason)
             case messages.Refused():
-                return self._once(f"The service cannot take this session for now: {reply.reason}")
+                return self._report_once(f"The service cannot take this session for now: {reply.reason}")
             case messages.CannotClassify():
-                self.classifies = False
-                if self.blind or self.move:  # whether classifications come can depend on the condition
+                self.expects_classifications = False
+                if (
+                    self.blind or self.transfer_line
+                ):  # whether classifications come can depend on the condition
                     return None
-                return self._once(
+                return self._report_once(
                     f"The service stores this session but sends no classification: {reply.reason}"
                 )
         return None
 
     def _has_trial_after(self, move: bytes) -> bool:
         """Return whether this log has finished a trial that the booth which took over did not get."""
-        return any(trials_in([line]) for line in self.lines[events.decode(move).number :])
+        return any(count_trials([line]) for line in self.lines[events.decode(move).number :])
 
     def _confirm(self, reply: messages.Stored, now: float) -> str | None:
         if reply.move and reply.events > len(self.lines):  # the booth has nothing that is late
@@ -114,7 +118,7 @@ class Sender:
                 f"its copy {fault} the booth's log. Run `cuesearch pick` on a folder that holds both"
             )
         if reply.events > self.stored:
-            self.progress_seconds = now
+            self.progress_at = now
         # A late answer to an earlier message must not send the batch that is under way a second time.
         if self._awaited is not None and not self.stored <= reply.events < self._awaited:
             self._awaited = None
@@ -122,10 +126,10 @@ class Sender:
         return None
 
     def _give_up(self, reason: str) -> str:
-        self.refusal, self.wake_seconds = reason, math.inf
+        self.refusal, self.heartbeat_at = reason, math.inf
         return f"The service will not take this session: {reason.rstrip('.')}. The booth keeps its own log."
 
-    def _once(self, message: str) -> str | None:
-        fresh = message not in self._told
-        self._told.add(message)
+    def _report_once(self, message: str) -> str | None:
+        fresh = message not in self._reported
+        self._reported.add(message)
         return message if fresh else None

@@ -13,11 +13,11 @@ from functools import partial
 from pathlib import Path
 from threading import Event
 
-from cuesearch_experiment.network.connection import Service
-from cuesearch_experiment.network.link import Link
+from cuesearch_experiment.network.connection import ServiceAddress
+from cuesearch_experiment.network.link import ServiceLink
 from cuesearch_experiment.network.sender import Sender
 from cuesearch_experiment.recording.recorder import Recorder
-from cuesearch_experiment.recording.transfer import let_go
+from cuesearch_experiment.recording.transfer import release_session
 from cuesearch_experiment.task.controller import SessionController
 from cuesearch_experiment.threads import printing_in_background
 from cuesearch_shared import limits
@@ -26,10 +26,10 @@ from cuesearch_shared.session import events
 from cuesearch_shared.storage import log
 from cuesearch_shared.wire import messages
 from cuesearch_shared.wire.classification import Classification
-from cuesearch_shared.wire.headline import headline, side_answer, sure_switch
+from cuesearch_shared.wire.headline import component_headline, decisive_switch, strategy_headline
 
 
-def _unheard(_: str) -> None:
+def _discard_message(_: str) -> None:
     pass
 
 
@@ -47,12 +47,12 @@ class Booth:
     """
 
     folder: Path
-    service: Service = field(default_factory=Service)
+    service: ServiceAddress = field(default_factory=ServiceAddress)
     name: str = field(default_factory=computer_name)
-    again: str = "run the same command with --resume"
-    ask_to_resume: str = "Add --resume"
-    say: Callable[[str], None] = _unheard
-    show: Callable[[str], None] = _unheard
+    resume_advice: str = "run the same command with --resume"
+    resume_option_advice: str = "Add --resume"
+    say: Callable[[str], None] = _discard_message
+    show_classification: Callable[[str], None] = _discard_message
     stop: Event = field(default_factory=Event)
 
     def __post_init__(self) -> None:
@@ -70,19 +70,19 @@ class Booth:
 
 
 @dataclass(frozen=True)
-class Recording:
+class ActiveRecording:
     """What the player of a session needs from the booth."""
 
     booth: Booth
     recorder: Recorder
-    link: Link
+    link: ServiceLink
 
-    def attend(self, controller: SessionController, seconds: float) -> bool:
+    def check_can_continue(self, controller: SessionController, seconds: float) -> bool:
         """Pass on the latest advice, end the session if it cannot go on, and return whether it can."""
         controller.advice = self.link.advice
         if self.recorder.failure is not None:
             controller.fail("the log could not be written", seconds)
-        elif self.link.sender.move:
+        elif self.link.sender.transfer_line:
             controller.end(seconds, "taken over by another booth")
         elif self.booth.stop.is_set():
             controller.end(seconds, "told to stop")
@@ -92,41 +92,41 @@ class Recording:
 
 
 @contextmanager
-def recording(booth: Booth, opened: log.Log) -> Iterator[Recording]:
+def record_session(booth: Booth, session_log: log.Log) -> Iterator[ActiveRecording]:
     """Record and deliver whatever is logged inside. On the way out, wait for both and say what came of it."""
-    session = opened.session
-    log.repair(opened)
+    session = session_log.session
+    log.prepare_for_appending(session_log)
     with printing_in_background() as print_soon:
 
         def tell(news: messages.Classified | str) -> None:
             if isinstance(news, str):
                 print_soon(partial(booth.say, news))
             elif not sender.blind:
-                print_soon(partial(booth.show, trial_line(news.classification)))
+                print_soon(partial(booth.show_classification, format_classification(news.classification)))
 
         sender = Sender(session.started.session)
         sender.add(
-            opened.lines
+            session_log.lines
         )  # before the link starts, or a quick service would seem to be ahead of the log
-        tell(f"Participant {session.started.participant} is recorded in {opened.path}")
-        link = Link(booth.service, sender, tell)
-        recorder = Recorder(opened.path, link.add)
+        tell(f"Participant {session.started.participant} is recorded in {session_log.path}")
+        link = ServiceLink(booth.service, sender, tell)
+        recorder = Recorder(session_log.path, link.add)
         try:
-            yield Recording(booth, recorder, link)
+            yield ActiveRecording(booth, recorder, link)
         finally:
             recorder.close()
             link.close(0 if recorder.failure else len(session.trials))
-            path: Path | None = opened.path
-            if sender.move and not recorder.failure:
-                left = let_go(booth.service, opened.path, sender.lines, sender.move)
-                tell(left.told(blind=sender.blind))
-                path = left.late
+            path: Path | None = session_log.path
+            if sender.transfer_line and not recorder.failure:
+                left = release_session(booth.service, session_log.path, sender.lines, sender.transfer_line)
+                tell(left.describe(blind=sender.blind))
+                path = left.late_log
             elif not recorder.failure:
-                tell(_ending(opened, booth.again, blind=sender.blind))
+                tell(_describe_ending(session_log, booth.resume_advice, blind=sender.blind))
             if path:
                 tell(delivery_report(booth.service, sender, path))
     if recorder.failure:
-        raise StorageError(f"The session was stopped. {recorder.failure} Then {booth.again}.")
+        raise StorageError(f"The session was stopped. {recorder.failure} Then {booth.resume_advice}.")
 
 
 @contextmanager
@@ -141,25 +141,25 @@ def ending_the_log(controller: SessionController, clock: Callable[[], float]) ->
         controller.end(clock())
 
 
-def trial_line(result: Classification) -> str:
-    switch = sure_switch(result)
-    told = headline(result.strategy, switch)
+def format_classification(result: Classification) -> str:
+    switch = decisive_switch(result)
+    told = strategy_headline(result.strategy, switch)
     aside = told.detail if told.probability is None else f"{told.detail} {told.probability:.2f}".strip()
     parts = [f"Trial {result.trials}: {told.verdict}" + (f" ({aside})" if aside else "")]
     if result.now and result.now.best != told.verdict:
         parts.append(f"now: {result.now.best} ({result.now.probability:.2f})")
     if result.from_clicks:
-        parts.append(f"choices alone: {side_answer(result.choices_only, switch).verdict}")
+        parts.append(f"choices alone: {component_headline(result.choices_only, switch).verdict}")
     if result.flags:
         parts.append(f"flags: {', '.join(result.flags)}")
     return " | ".join(parts)
 
 
-def _ending(opened: log.Log, again: str, *, blind: bool) -> str:
+def _describe_ending(session_log: log.Log, resume_advice: str, *, blind: bool) -> str:
     """How many trials there were, and why they ended, can give away the condition or the strategy."""
-    session = opened.session
+    session = session_log.session
     ending = session.ended and session.ended.ending
-    if blind and ending and ending.complete:
+    if blind and ending and ending.is_complete:
         return "The session is complete."
     trials = f"{len(session.trials)} of {session.planned_trials} trials"
     match ending:
@@ -170,10 +170,10 @@ def _ending(opened: log.Log, again: str, *, blind: bool) -> str:
         case events.Ending.DECLINED:
             return "The session is over: the participant did not consent."
     when = "early" if blind else f"after {trials}"
-    return f"The session stopped {when}. To go on, {again}."
+    return f"The session stopped {when}. To go on, {resume_advice}."
 
 
-def delivery_report(service: Service, sender: Sender, path: Path) -> str:
+def delivery_report(service: ServiceAddress, sender: Sender, path: Path) -> str:
     """The number of events says how much someone searched, so a blinded experimenter is not told it."""
     total = len(sender.lines)
     if not sender.undelivered:
@@ -185,7 +185,7 @@ def delivery_report(service: Service, sender: Sender, path: Path) -> str:
     return f"{missing}\nTo deliver them later:\n  {send_command(service, path)}"
 
 
-def send_command(service: Service, path: Path) -> str:
+def send_command(service: ServiceAddress, path: Path) -> str:
     words = ["cuesearch", "send", str(path.absolute()), "--service", service.address.strip()]
     if service.lacks_key:
         words += ["--key", "LAB-KEY"]

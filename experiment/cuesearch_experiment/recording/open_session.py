@@ -6,22 +6,22 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from cuesearch_experiment.recording import enrolment
-from cuesearch_experiment.recording.booth import Booth, Recording, ending_the_log, recording
+from cuesearch_experiment.recording.booth import ActiveRecording, Booth, ending_the_log, record_session
 from cuesearch_experiment.recording.resume_checks import require_same_enrolment
-from cuesearch_experiment.recording.resuming import earlier_session
-from cuesearch_experiment.recording.starting import Start, admit, start_log
+from cuesearch_experiment.recording.resuming import find_earlier_session
+from cuesearch_experiment.recording.starting import StartOptions, require_unused_id, start_log
 from cuesearch_experiment.recording.transfer import take_over
 from cuesearch_experiment.simulation.behaviour import Behaviour, behaviour_named
 from cuesearch_experiment.simulation.participant import SimulatedParticipant
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.protocol.schema import Protocol
-from cuesearch_shared.session.events import Kind
+from cuesearch_shared.session.events import SessionKind
 from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.storage.log import Log
 
 
 @dataclass(frozen=True)
-class Seat:
+class OpenSession:
     """A session that is open at this booth. There is no `recording` of one that had already finished.
 
     `notes` are what the booth has said about getting the log back.
@@ -29,22 +29,22 @@ class Seat:
 
     log: Log
     resumed: bool
-    recording: Recording | None
+    recording: ActiveRecording | None
     notes: Sequence[str] = ()
 
     @property
-    def undelivered(self) -> bool:
+    def has_undelivered_events(self) -> bool:
         """Once the seat has been left."""
         return self.recording is not None and self.recording.link.sender.undelivered > 0
 
     @property
-    def moved_to(self) -> str | None:
+    def transferred_to(self) -> str | None:
         """The booth that took the session over while it was open here."""
-        return self.recording.link.moved_to if self.recording else None
+        return self.recording.link.transferred_to if self.recording else None
 
 
 @contextmanager
-def seated(
+def open_session(
     booth: Booth,
     protocols: Sequence[Protocol] | None,
     participant: str,
@@ -53,38 +53,38 @@ def seated(
     seed: int | None = None,
     session: str = "",
     prepare: Callable[[Sequence[Protocol], bool], None] = lambda protocols, resumed: None,
-    start: Start | None = None,
+    start: StartOptions | None = None,
     check_resumed: Callable[[Session], None] = lambda session: None,
-) -> Iterator[Seat]:
+) -> Iterator[OpenSession]:
     """A new session in one of `protocols`; with None, the participant's own, from whichever booth has it.
 
     `prepare` is told the protocols and whether the session is resumed. It is for all that can fail, and comes
     before a log is made or taken over, so that a failure uses up no ID. `start` replaces `pilot` and `seed`.
     `check_resumed` is given a session that is about to be resumed, and may refuse it by raising an error.
     """
-    participant = enrolment.participant_id(participant)
-    start = start or Start(Kind.PILOT if pilot else Kind.REAL, seed)
+    participant = enrolment.normalize_participant_id(participant)
+    start = start or StartOptions(SessionKind.PILOT if pilot else SessionKind.REAL, seed)
     notes: list[str] = []
 
     def note(words: str) -> None:
         notes.append(words)
         booth.say(words)
 
-    with enrolment.claimed(booth.folder, participant):
+    with enrolment.lock_participant(booth.folder, participant):
         if protocols is not None:
-            admit(booth, participant)
+            require_unused_id(booth, participant)
             prepare(protocols, False)
             opened = start_log(booth, protocols, participant, start)
         else:
-            earlier = earlier_session(replace(booth, say=note), participant, session)
+            earlier = find_earlier_session(replace(booth, say=note), participant, session)
             opened = earlier.log
-            _refuse_other_player(opened, start)
+            _require_same_participant_kind(opened, start)
             if earlier.is_over:
                 booth.say("This session has already finished, so it is only delivered.")
                 if not earlier.is_elsewhere:
-                    with recording(booth, opened):
+                    with record_session(booth, opened):
                         pass
-                yield Seat(opened, resumed=True, recording=None, notes=notes)
+                yield OpenSession(opened, resumed=True, recording=None, notes=notes)
                 return
             if (began_as := opened.session.started.simulated_as) != start.simulated_as:
                 raise CuesearchError(
@@ -94,15 +94,17 @@ def seated(
             prepare([opened.session.protocol], True)
             if earlier.is_elsewhere:
                 opened = take_over(booth.service, opened, booth.name)
-        with recording(booth, opened) as taken:
-            yield Seat(opened, protocols is None, taken, notes)
+        with record_session(booth, opened) as taken:
+            yield OpenSession(opened, protocols is None, taken, notes)
 
 
-def _refuse_other_player(found: Log, start: Start) -> None:
-    simulated = start.kind is Kind.SIMULATED
-    if (found.session.started.kind is Kind.SIMULATED) != simulated:
+def _require_same_participant_kind(session_log: Log, start: StartOptions) -> None:
+    simulated = start.kind is SessionKind.SIMULATED
+    if (session_log.session.started.kind is SessionKind.SIMULATED) != simulated:
         was, command = ("a person's", "run") if simulated else ("simulated", "simulate")
-        raise CuesearchError(f"The session in {found.path} is {was}. Resume it with `cuesearch {command}`.")
+        raise CuesearchError(
+            f"The session in {session_log.path} is {was}. Resume it with `cuesearch {command}`."
+        )
 
 
 def run_in_window(
@@ -136,7 +138,7 @@ def run_in_window(
 
     with (
         ExitStack() as on_failure,
-        seated(
+        open_session(
             booth,
             protocols,
             participant,
@@ -150,7 +152,7 @@ def run_in_window(
         if seat.recording:
             with closing(windows[0]) as window:
                 typeface = typefaces[seat.log.session.protocol.condition]
-                window.play(seat.log.session, typeface, seat.recording, resumed=seat.resumed)
+                window.run_session(seat.log.session, typeface, seat.recording, resumed=seat.resumed)
     return seat.log
 
 
@@ -167,20 +169,20 @@ def run_simulated(
 ) -> Log:
     """The same with a simulated participant, on any thread. With `behaviour`, `strategy` only names it."""
     behaviour = behaviour or behaviour_named(strategy)
-    start = Start(Kind.SIMULATED, seed, simulated_as=strategy)
-    with seated(booth, protocols, participant, session=session, start=start) as seat:
+    start = StartOptions(SessionKind.SIMULATED, seed, simulated_as=strategy)
+    with open_session(booth, protocols, participant, session=session, start=start) as seat:
         play_simulated(seat, behaviour, pace_seconds)
     return seat.log
 
 
-def play_simulated(seat: Seat, behaviour: Behaviour, pace_seconds: float) -> None:
-    if taken := seat.recording:
+def play_simulated(opened: OpenSession, behaviour: Behaviour, pace_seconds: float) -> None:
+    if taken := opened.recording:
         player = SimulatedParticipant(
-            seat.log.session, behaviour, taken.recorder.record, resumed=seat.resumed
+            opened.log.session, behaviour, taken.recorder.record, resumed=opened.resumed
         )
-        controller = player.course.controller
+        controller = player.flow.controller
         with ending_the_log(controller, player.clock):
             for share in player.play():
                 taken.booth.sleep(share * pace_seconds)
-                if not taken.attend(controller, player.clock()):
+                if not taken.check_can_continue(controller, player.clock()):
                     break

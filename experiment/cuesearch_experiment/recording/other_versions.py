@@ -3,11 +3,11 @@
 from contextlib import suppress
 from pathlib import Path
 
-from cuesearch_experiment.network.connection import Service
-from cuesearch_experiment.network.requests import ask, service_copy
+from cuesearch_experiment.network.connection import ServiceAddress
+from cuesearch_experiment.network.requests import ask, fetch_log
 from cuesearch_shared.errors import EventError, InputError, StorageError
 from cuesearch_shared.files import atomic
-from cuesearch_shared.files.folder_contents import contents_of
+from cuesearch_shared.files.folder_contents import scan_folder
 from cuesearch_shared.session import events
 from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.storage import log
@@ -19,23 +19,23 @@ from cuesearch_shared.storage.picks import (
     version_copy_path,
     write_pick,
 )
-from cuesearch_shared.storage.versions import SessionVersions, Version, compare_versions
+from cuesearch_shared.storage.versions import LogVersion, SessionVersions, compare_versions
 from cuesearch_shared.storage.withdrawals import has_withdrawn
 from cuesearch_shared.wire import messages
 
 
 def versions_in(folder: Path, session: str) -> SessionVersions | None:
     """Return a session's versions in a booth's folder, or None if it has no readable log there."""
-    logs = _logs_in(folder, session)
-    return compare_versions(logs, _picks_in(folder, session)) if logs else None
+    logs = _read_session_logs(folder, session)
+    return compare_versions(logs, _read_session_picks(folder, session)) if logs else None
 
 
-def share_versions(service: Service, folder: Path, session: str) -> None:
+def share_versions(service: ServiceAddress, folder: Path, session: str) -> None:
     """Give the service this folder's picks of a session, and take its picks and its other versions.
 
     What fails for a lost network or a full disk is done at the next call.
     """
-    picks = _picks_in(folder, session)
+    picks = _read_session_picks(folder, session)
     reply = ask(service, messages.SharePicks(session=session, picks=tuple(picks)), messages.VersionsHeld)
     if not isinstance(reply, messages.VersionsHeld):
         return
@@ -47,16 +47,16 @@ def share_versions(service: Service, folder: Path, session: str) -> None:
                 write_pick(folder, pick)
 
 
-def _fetch_version(service: Service, folder: Path, session: str, code: str) -> None:
+def _fetch_version(service: ServiceAddress, folder: Path, session: str, code: str) -> None:
     """Keep a copy of one of the service's versions, in place of any earlier and shorter copy of it."""
-    ours = _logs_in(folder, session)
-    if any(each.code == code for each in ours) or not (lines := service_copy(service, session, code)):
+    ours = _read_session_logs(folder, session)
+    if any(each.code == code for each in ours) or not (lines := fetch_log(service, session, code)):
         return
     try:
-        state = Session.of(map(events.decode, lines))
+        state = Session.from_entries(map(events.decode, lines))
     except EventError:
         return
-    fetched = Version.from_log(log.Log(Path(), lines, state, torn=b""))
+    fetched = LogVersion.from_log(log.Log(Path(), lines, state, torn_line=b""))
     is_known = any(each.contains(fetched) for each in ours)
     if is_known or has_withdrawn(folder, state.started.participant, session):
         return
@@ -65,15 +65,15 @@ def _fetch_version(service: Service, folder: Path, session: str, code: str) -> N
         atomic.delete_file(path)
 
 
-def _logs_in(folder: Path, session: str) -> list[Version]:
-    files, logs = contents_of(folder).files, []
+def _read_session_logs(folder: Path, session: str) -> list[LogVersion]:
+    files, logs = scan_folder(folder).files, []
     for path in [*log.logs_among(files), *version_copies_among(files)]:
         if log.read_owner(path).session == session:
             with suppress(InputError):  # resuming or sending it mends it, and analyses name it
-                logs.append(Version.from_log(log.read_log(path)))
+                logs.append(LogVersion.from_log(log.read_log(path)))
     return logs
 
 
-def _picks_in(folder: Path, session: str) -> set[Pick]:
-    paths = (folder / VERSIONS_FOLDER).glob(f"{session[: log.SHORT_ID]}-*")
+def _read_session_picks(folder: Path, session: str) -> set[Pick]:
+    paths = (folder / VERSIONS_FOLDER).glob(f"{session[: log.SHORT_ID_LENGTH]}-*")
     return read_picks(paths, []).get(session, set())

@@ -17,9 +17,9 @@ class Recorder:
     and tried again with each later event and on closing.
     """
 
-    def __init__(self, path: Path, synced: Callable[[Sequence[bytes]], None]) -> None:
+    def __init__(self, path: Path, on_synced: Callable[[Sequence[bytes]], None]) -> None:
         self.failure: StorageError | None = None
-        self._path, self._synced = path, synced
+        self._path, self._on_synced = path, on_synced
         self._entries: SimpleQueue[events.Entry | None] = SimpleQueue()
         self._done = run_in_background(self._run, "recorder")
 
@@ -41,7 +41,7 @@ class Recorder:
                 lines += [events.encode(entry) for entry in entries if entry is not None]
                 if lines:
                     log.append_lines(self._path, lines, wait_if_held=self.failure is None)
-                    self._synced(lines)
+                    self._on_synced(lines)
                 lines = []
             except StorageError as error:
                 self.failure = error

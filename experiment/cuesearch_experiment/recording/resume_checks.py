@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from cuesearch_experiment.recording.enrolment import conditions_named
 from cuesearch_shared.errors import CuesearchError, quoted
 from cuesearch_shared.protocol.schema import Block, Item, Protocol
-from cuesearch_shared.session.events import Kind
+from cuesearch_shared.session.events import SessionKind
 from cuesearch_shared.session.session_state import Session
 
 
 def require_same_enrolment(session: Session, *, condition: str | None, pilot: bool | None) -> None:
     """Refuse another condition or kind of session than the log's. None stands for whatever the log has."""
-    if pilot is not None and bool(pilot) != (session.started.kind is Kind.PILOT):
+    if pilot is not None and bool(pilot) != (session.started.kind is SessionKind.PILOT):
         began_as = "a real session, not a pilot" if pilot else "a pilot, not a real session"
         raise CuesearchError(f"This began as {began_as}. Resume it without --pilot (pilot= in a script).")
     if condition is None:
@@ -37,7 +37,7 @@ def require_same_items(session: Session, load: Callable[[], Sequence[Protocol]])
         return
     logged = session.protocol
     given = {
-        _values(protocol, block, item)
+        _item_identity(protocol, block, item)
         for protocol in protocols
         if protocol.condition == logged.condition
         for block in protocol.blocks
@@ -47,14 +47,14 @@ def require_same_items(session: Session, load: Callable[[], Sequence[Protocol]])
         planned = session.started.plan[slot]
         block = logged.blocks[planned.block]
         item = block.items[planned.item]
-        if _values(logged, block, item) not in given:
+        if _item_identity(logged, block, item) not in given:
             raise CuesearchError(
                 f"The item {quoted(item.name)} is not as it was when this session began, with the protocol "
                 f"{quoted(logged.name)}. Resume it with that protocol, and its tables as they were."
             )
 
 
-def _values(protocol: Protocol, block: Block, item: Item) -> object:
+def _item_identity(protocol: Protocol, block: Block, item: Item) -> object:
     """Return what identifies an item and its board, whatever the order of the cues in their table."""
     by_cue = frozenset((cue.name, tuple(item.values(index))) for index, cue in enumerate(protocol.cues))
     return block.practice, item.name, by_cue

@@ -4,30 +4,35 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from cuesearch_experiment.network.connection import Service
-from cuesearch_experiment.network.link import Link
-from cuesearch_experiment.network.requests import share_records
+from cuesearch_experiment.network.connection import ServiceAddress
+from cuesearch_experiment.network.link import ServiceLink
+from cuesearch_experiment.network.requests import share_annotations
 from cuesearch_experiment.network.sender import Sender
 from cuesearch_experiment.recording.booth import delivery_report
-from cuesearch_experiment.recording.enrolment import claimed, is_booth_log
+from cuesearch_experiment.recording.enrolment import is_booth_log, lock_participant
 from cuesearch_experiment.recording.other_versions import share_versions
-from cuesearch_experiment.recording.repair import mended, service_has_more
-from cuesearch_experiment.recording.transfer import let_go, refresh
+from cuesearch_experiment.recording.repair import repair_log, service_has_more
+from cuesearch_experiment.recording.transfer import refresh_transferred_log, release_session
 from cuesearch_shared.errors import CuesearchError, InputError, StorageError
-from cuesearch_shared.files.folder_contents import contents_of, not_downloaded, placeholder_for
+from cuesearch_shared.files.folder_contents import icloud_placeholder, not_downloaded_message, scan_folder
 from cuesearch_shared.files.locks import LockedError
 from cuesearch_shared.storage import log
-from cuesearch_shared.storage.annotations import records_in
-from cuesearch_shared.storage.transfers import MOVED_SUFFIX, has_moved, home_folder, is_late
+from cuesearch_shared.storage.annotations import annotations_in
+from cuesearch_shared.storage.transfers import (
+    TRANSFERRED_SUFFIX,
+    home_folder,
+    is_late_log,
+    is_transferred_log,
+)
 from cuesearch_shared.storage.withdrawals import has_withdrawn
 from cuesearch_shared.wire.messages import Classified
 
 
-def feed(
-    service: Service,
+def deliver_batches(
+    service: ServiceAddress,
     session: str,
     batches: Iterable[Sequence[bytes]],
-    news: Callable[[Classified | str], None],
+    on_news: Callable[[Classified | str], None],
     *,
     trials: int = 0,
 ) -> Sender:
@@ -38,7 +43,7 @@ def feed(
     """
     batches, sender = iter(batches), Sender(session)
     sender.add(next(batches, ()))
-    link = Link(service, sender, news)
+    link = ServiceLink(service, sender, on_news)
     try:
         for batch in batches:
             link.add(batch)
@@ -47,9 +52,11 @@ def feed(
     return sender
 
 
-def send_logs(path: Path, service: Service, say: Callable[[str], None]) -> None:
+def send_logs(path: Path, service: ServiceAddress, say: Callable[[str], None]) -> None:
     """Deliver a log, or every log in a folder. One that fails does not hold up the others."""
-    moved = path.with_name(path.name.partition(".")[0] + MOVED_SUFFIX) if path.suffix == ".jsonl" else path
+    moved = (
+        path.with_name(path.name.partition(".")[0] + TRANSFERRED_SUFFIX) if path.suffix == ".jsonl" else path
+    )
     if not path.exists() and moved.exists():
         path = moved
     paths = _logs_to_send(path, say) if path.is_dir() else [path]
@@ -80,7 +87,7 @@ def send_logs(path: Path, service: Service, say: Callable[[str], None]) -> None:
 
 def _logs_to_send(folder: Path, say: Callable[[str], None]) -> list[Path]:
     """A service's copy is sent only where it stands in for the booth's log."""
-    contents = contents_of(folder)
+    contents = scan_folder(folder)
     for path in contents.unreachable:
         say(f"Note: {path} cannot be opened, so any logs in it are not sent.")
     paths = log.logs_among([*contents.files, *contents.in_cloud])
@@ -88,36 +95,36 @@ def _logs_to_send(folder: Path, say: Callable[[str], None]) -> list[Path]:
         raise CuesearchError(f"There is no session log in {folder}.")
     sessions = {path: log.read_owner(path).short_session for path in paths}
     of_booths = [path for path in paths if not path.name.endswith(log.SERVICE_SUFFIX)]
-    covered = {(sessions[path], is_late(path)) for path in of_booths}
-    stand_ins = [path for path in paths if (sessions[path], is_late(path)) not in covered]
-    return sorted([*of_booths, *stand_ins], key=lambda path: (is_late(path), path))
+    covered = {(sessions[path], is_late_log(path)) for path in of_booths}
+    stand_ins = [path for path in paths if (sessions[path], is_late_log(path)) not in covered]
+    return sorted([*of_booths, *stand_ins], key=lambda path: (is_late_log(path), path))
 
 
-def _readable(path: Path, folder: Path, service: Service, say: Callable[[str], None]) -> log.Log:
-    if not path.exists() and placeholder_for(path).exists():
-        raise CuesearchError(not_downloaded(path))
+def _read_or_repair(path: Path, folder: Path, service: ServiceAddress, say: Callable[[str], None]) -> log.Log:
+    if not path.exists() and icloud_placeholder(path).exists():
+        raise CuesearchError(not_downloaded_message(path))
     try:
         found = log.read_log(path)
     except InputError:
         if not path.is_file() or not is_booth_log(path) or not log.read_owner(path).session:
             raise
-        with claimed(path.parent, log.read_owner(path).participant):
-            return mended(path, folder, service, say)
+        with lock_participant(path.parent, log.read_owner(path).participant):
+            return repair_log(path, folder, service, say)
     # A torn line may be one that a running booth is writing, and is not ours to cut.
-    if not (found.torn or found.resaved):
+    if not (found.torn_line or found.resaved):
         with suppress(StorageError):  # a log on a read-only drive has been synced long since
-            log.repair(found)
+            log.prepare_for_appending(found)
     return found
 
 
-def send_log(path: Path, folder: Path, service: Service, say: Callable[[str], None]) -> Sender | None:
+def send_log(path: Path, folder: Path, service: ServiceAddress, say: Callable[[str], None]) -> Sender | None:
     """With its notes, marks and picks. None where the service is ahead, so that nothing needs sending."""
-    found = _readable(path, folder, service, say)
-    sender, session = _send(found, service, say), found.session.started.session
+    found = _read_or_repair(path, folder, service, say)
+    sender, session = _deliver_log(found, service, say), found.session.started.session
     is_delivered = sender is None or not sender.undelivered
-    if is_delivered and records_in(path.parent, [], session=session):
+    if is_delivered and annotations_in(path.parent, [], session=session):
         with suppress(StorageError):  # a read-only folder does without the service's
-            if not share_records(service, path.parent, session):
+            if not share_annotations(service, path.parent, session):
                 raise CuesearchError(
                     f"{path.name}: its notes and marks of payment are undelivered. Send again."
                 )
@@ -126,26 +133,26 @@ def send_log(path: Path, folder: Path, service: Service, say: Callable[[str], No
     return sender
 
 
-def _send(found: log.Log, service: Service, say: Callable[[str], None]) -> Sender | None:
+def _deliver_log(found: log.Log, service: ServiceAddress, say: Callable[[str], None]) -> Sender | None:
     def tell(news: Classified | str) -> None:
         if isinstance(news, str):
             told.append(news)
 
     path, started = found.path, found.session.started
-    if has_moved(path) and refresh(service, path):
+    if is_transferred_log(path) and refresh_transferred_log(service, path):
         say(f"{path.name}: The service already has all of this session, which went on at another booth.")
         return None
     told: list[str] = []
-    sender = feed(service, started.session, [found.lines], tell)
+    sender = deliver_batches(service, started.session, [found.lines], tell)
     if sender.refusal is not None and service_has_more(service, found):
         say(f"{path.name}: The service already has all of this log, and later events too.")
         return None
-    if sender.move and is_booth_log(path) and not is_late(path):
+    if sender.transfer_line and is_booth_log(path) and not is_late_log(path):
         # A booth that has it open does this itself, and on a read-only drive it cannot be done.
-        with suppress(LockedError, StorageError), claimed(path.parent, started.participant):
-            left = let_go(service, path, log.read_log(path).lines, sender.move)
-            told.append(left.told(blind=sender.blind))
-            path = left.late or path
+        with suppress(LockedError, StorageError), lock_participant(path.parent, started.participant):
+            left = release_session(service, path, log.read_log(path).lines, sender.transfer_line)
+            told.append(left.describe(blind=sender.blind))
+            path = left.late_log or path
     for news in told:
         say(news)
     say(f"{found.path.name}: {delivery_report(service, sender, path).splitlines()[0]}")

@@ -5,20 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuesearch_experiment.simulation.behaviour import Behaviour, Errors
-from cuesearch_experiment.simulation.trial_player import Decider
+from cuesearch_experiment.simulation.behaviour import Behaviour, ErrorRates
+from cuesearch_experiment.simulation.trial_player import TrialPlayer
 from cuesearch_experiment.task.randomization import first_entries
-from cuesearch_experiment.task.screens import trial_ahead
+from cuesearch_experiment.task.screens import preview_trial
 from cuesearch_shared.protocol.schema import Protocol, Reveal
-from cuesearch_shared.session.earnings import Prospect
-from cuesearch_shared.session.events import Kind
+from cuesearch_shared.session.earnings import ExpectedPoints
+from cuesearch_shared.session.events import SessionKind
 from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.session.trial_state import TrialState
 from cuesearch_shared.strategies.cue_arrays import Array
 from cuesearch_shared.strategies.strategy import Strategy
 
-_BOXES = 5_000  # on all the boards that one strategy is tried on, which take about a second
-_FEWEST_TRIALS = 20
+_BOX_BUDGET = 5_000  # on all the boards that one strategy is tried on, which take about a second
+_MIN_TRIALS = 20
 _SESSIONS = 500
 
 
@@ -32,35 +32,35 @@ class _Gamble(NamedTuple):
 
 def sample_size(protocol: Protocol) -> int | None:
     """How many trials stand in for a session that would take too long to think through."""
-    return _affordable(protocol) if _affordable(protocol) < protocol.main_trials else None
+    return _trial_budget(protocol) if _trial_budget(protocol) < protocol.main_trial_count else None
 
 
-def _affordable(protocol: Protocol) -> int:
-    boxes = len(protocol.cues) * (1 if protocol.board.reveal is Reveal.ROW else protocol.options)
-    return max(_FEWEST_TRIALS, _BOXES // boxes)
+def _trial_budget(protocol: Protocol) -> int:
+    boxes = len(protocol.cues) * (1 if protocol.board.reveal is Reveal.ROW else protocol.option_count)
+    return max(_MIN_TRIALS, _BOX_BUDGET // boxes)
 
 
-def prospect_of(protocol: Protocol, strategy: Strategy) -> Prospect:
+def simulate_expected_points(protocol: Protocol, strategy: Strategy) -> ExpectedPoints:
     """Of the points that count. Guesses are averaged exactly, and a random search over several sessions."""
-    session = Session.of(first_entries(protocol, "prospect", Kind.SIMULATED, seed=1))
-    faultless = Behaviour(strategy.label, (strategy,), errors=Errors(order_slip=0, stop_slip=0, gamma=1))
-    decider, rng = Decider(session, faultless, session.planned_trials), Random(1)
-    trials = _sample(session, rng)
+    session = Session.from_entries(first_entries(protocol, "prospect", SessionKind.SIMULATED, seed=1))
+    faultless = Behaviour(strategy.label, (strategy,), errors=ErrorRates(order_slip=0, stop_slip=0, gamma=1))
+    decider, rng = TrialPlayer(session, faultless, session.planned_trials), Random(1)
+    trials = _sample_trials(session, rng)
     passes: list[list[_Gamble]] = []
-    for _ in range(_affordable(protocol) // len(trials)):
-        passes.append([_gamble(trial, decider, rng) for trial in trials])
+    for _ in range(_trial_budget(protocol) // len(trials)):
+        passes.append([_play_trial(trial, decider, rng) for trial in trials])
         if len(passes) == 2 and passes[0] == passes[1]:
             break  # chance has no say
     drawn = protocol.pay.drawn_trials if protocol.pay else None
-    counted = min(protocol.main_trials, drawn or protocol.main_trials)
+    counted = min(protocol.main_trial_count, drawn or protocol.main_trial_count)
     gambles, start = np.array(passes), protocol.board.starting_points
     chance, if_right, if_wrong = gambles.T
     mean = float(np.mean(chance * if_right + (1 - chance) * if_wrong))
-    sessions = _played(gambles, protocol.main_trials, counted)
-    return Prospect(start + counted * mean, [start + points for points in sessions])
+    sessions = _simulate_session_points(gambles, protocol.main_trial_count, counted)
+    return ExpectedPoints(start + counted * mean, [start + points for points in sessions])
 
 
-def _played(gambles: Array, trials: int, counted: int) -> list[float]:
+def _simulate_session_points(gambles: Array, trials: int, counted: int) -> list[float]:
     """The points of many sessions. `gambles` is (pass, trial, 3), and its trials may stand in for more."""
     rng, (passes, sampled, _), sessions = np.random.default_rng(1), gambles.shape, []
     for _ in range(_SESSIONS):
@@ -70,18 +70,18 @@ def _played(gambles: Array, trials: int, counted: int) -> list[float]:
     return sessions
 
 
-def _sample(session: Session, rng: Random) -> list[TrialState]:
+def _sample_trials(session: Session, rng: Random) -> list[TrialState]:
     """All main trials, or else each block's share of the sample."""
     plan = session.started.plan
-    slots = [slot for slot, planned in enumerate(plan) if session.positions[planned.block]]
+    slots = [slot for slot, planned in enumerate(plan) if session.block_positions[planned.block]]
     slots.sort(key=lambda slot: (plan[slot].block, rng.random()))
     size = sample_size(session.protocol) or len(slots)
-    return [trial_ahead(session, slots[place * len(slots) // size]).trial for place in range(size)]
+    return [preview_trial(session, slots[place * len(slots) // size]).trial for place in range(size)]
 
 
-def _gamble(trial: TrialState, decider: Decider, rng: Random) -> _Gamble:
+def _play_trial(trial: TrialState, decider: TrialPlayer, rng: Random) -> _Gamble:
     """Only the delays of openings can make this person miss a deadline."""
-    looks, chances = decider.consider(trial, rng)
+    looks, chances = decider.search(trial, rng)
     rules, spent, waited = trial.block.rules, 0.0, 0.0
     for _, cue in [] if trial.protocol.board.reveal is Reveal.OPEN else looks:
         spent, waited = spent + trial.cost(cue), waited + trial.delay_seconds(cue)

@@ -5,25 +5,25 @@ from random import Random
 
 from cuesearch_experiment.simulation.answers import presses_for
 from cuesearch_experiment.simulation.behaviour import Behaviour, behaviour_named
-from cuesearch_experiment.simulation.trial_player import Decider
-from cuesearch_experiment.task.pages import open_question
+from cuesearch_experiment.simulation.trial_player import TrialPlayer
+from cuesearch_experiment.task.pages import next_comprehension_question
 from cuesearch_experiment.task.randomization import first_entries
-from cuesearch_experiment.task.screen_flow import Course
+from cuesearch_experiment.task.screen_flow import ScreenFlow
 from cuesearch_experiment.task.screens import (
-    Answer,
     Button,
-    Choose,
+    ChooseOption,
     ImportancePage,
-    Open,
-    Page,
+    OpenBox,
+    ParticipantAction,
+    PickAnswer,
     QuestionnairePage,
-    Rate,
-    Stage,
-    Target,
+    RateConfidence,
+    RateImportance,
+    TextPage,
     TrialScreen,
-    Weigh,
+    TrialStage,
 )
-from cuesearch_shared.protocol.schema import Protocol, Reveal, Way
+from cuesearch_shared.protocol.schema import OpeningMode, Protocol, Reveal
 from cuesearch_shared.session import events as ev
 from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.session.trial_state import TrialState
@@ -35,7 +35,7 @@ _GLANCE_SECONDS = 0.35
 _CHOICE_SECONDS = 1.0
 _PAGE_SECONDS = 8.0
 _REACH_SECONDS = 0.3  # from a box to a button
-_SPREAD = 0.3
+_LOG_TIME_SD = 0.3
 
 
 class SimulatedParticipant:
@@ -52,8 +52,8 @@ class SimulatedParticipant:
     ) -> None:
         self._seconds = 0.0
         self._trials = session.planned_trials if trials is None else min(trials, session.planned_trials)
-        self._decider = Decider(session, behaviour, self._trials)
-        self.course = Course(session, self.clock, record, resumed=resumed)
+        self._player = TrialPlayer(session, behaviour, self._trials)
+        self.flow = ScreenFlow(session, self.clock, record, resumed=resumed)
 
     def clock(self) -> float:
         """Return the simulated seconds since the session started or resumed."""
@@ -64,55 +64,61 @@ class SimulatedParticipant:
 
         Half of each trial's share comes after the choice, so that advice can arrive before the next trial.
         """
-        course, session = self.course, self.course.session
+        course, session = self.flow, self.flow.session
         while (screen := course.screen) is not None:
-            course.shown()
-            if isinstance(screen, Page):
+            course.mark_shown()
+            if isinstance(screen, TextPage):
                 self._seconds += _PAGE_SECONDS
-                course.press(self._read(screen))
+                course.press(self._respond_to_page(screen))
             elif isinstance(screen, QuestionnairePage):
                 rng = Random(f"{session.started.seed} {screen.name} response")
-                for press in presses_for(session.askings[screen.name].question, session.protocol.text, rng):
+                for press in presses_for(
+                    session.scheduled_questions[screen.name].question, session.protocol.text, rng
+                ):
                     self._seconds += _CHOICE_SECONDS
                     course.press(press)
             elif isinstance(screen, ImportancePage):
                 self._seconds += _CHOICE_SECONDS
-                course.press(self._weigh(session.unrated[0]) if session.unrated else Button.NEXT)
-            elif isinstance(screen, TrialScreen) and screen.stage is Stage.SEARCH:
+                course.press(
+                    self._rate_importance(session.unrated_cues[0]) if session.unrated_cues else Button.NEXT
+                )
+            elif isinstance(screen, TrialScreen) and screen.stage is TrialStage.SEARCH:
                 yield from self._search(screen.trial)
                 yield 0.5
-            elif isinstance(screen, TrialScreen) and screen.stage is Stage.CONFIDENCE:
+            elif isinstance(screen, TrialScreen) and screen.stage is TrialStage.CONFIDENCE:
                 self._seconds += _CHOICE_SECONDS
                 levels = session.protocol.board.confidence_levels
-                course.press(Rate(self._generator(screen.trial, "rating").randint(1, levels)))
-            elif session.remaining and len(session.trials) >= self._trials:
+                course.press(RateConfidence(self._generator(screen.trial, "rating").randint(1, levels)))
+            elif session.remaining_slots and len(session.trials) >= self._trials:
                 course.stop("the simulation had played its trials")
             else:
                 self._wait(0.0, until=course.wake_seconds)
 
-    def _read(self, page: Page) -> Target:
-        session = self.course.session
-        if page.answers and (question := open_question(session)) is not None:
-            return Answer(page.answers.index(session.protocol.questions[question].correct))
+    def _respond_to_page(self, page: TextPage) -> ParticipantAction:
+        session = self.flow.session
+        if page.answers and (question := next_comprehension_question(session)) is not None:
+            return PickAnswer(page.answers.index(session.protocol.questions[question].correct))
         return page.buttons[-1]
 
-    def _weigh(self, cue: int) -> Weigh:
+    def _rate_importance(self, cue: int) -> RateImportance:
         """Each person has tastes of their own, with as few ties as the scale allows."""
-        session = self.course.session
+        session = self.flow.session
         names, levels = sorted(session.cue_index), session.protocol.board.importance_levels
         Random(f"{session.started.seed} importance").shuffle(names)
         rank = names.index(session.protocol.cues[cue].name)
-        return Weigh(cue, 1 + round(rank * (levels - 1) / (len(names) - 1)))
+        return RateImportance(cue, 1 + round(rank * (levels - 1) / (len(names) - 1)))
 
     def _search(self, trial: TrialState) -> Iterator[float]:
         """A resumed trial is thought through again from its start, so that it ends as it would have."""
-        course, board = self.course, trial.protocol.board
-        reveal, hovers = board.reveal, board.opening is Way.HOVER
+        course, board = self.flow, trial.protocol.board
+        reveal, hovers = board.reveal, board.opening is OpeningMode.HOVER
         rng = self._generator(trial, "search")
-        seen, choice = self._decider.decide(trial, rng)
-        clicks: list[Open] = []
+        seen, choice = self._player.decide(trial, rng)
+        clicks: list[OpenBox] = []
         if reveal is not Reveal.OPEN:
-            clicks = [Open(cue, trial.item.sides[at] if reveal is Reveal.CELL else None) for at, cue in seen]
+            clicks = [
+                OpenBox(cue, trial.item.sides[at] if reveal is Reveal.CELL else None) for at, cue in seen
+            ]
         thinking = _CHOICE_SECONDS + (_GLANCE_SECONDS * len(seen) if reveal is Reveal.OPEN else 0.0)
         haste = 1.0
         if deadline := trial.block.rules.deadline_seconds:
@@ -120,7 +126,7 @@ class SimulatedParticipant:
         share = 0.5 / (len(clicks) + 1)
         for click in clicks:
             yield share
-            self._wait(haste * _CLICK_SECONDS * rng.lognormvariate(0, _SPREAD))
+            self._wait(haste * _CLICK_SECONDS * rng.lognormvariate(0, _LOG_TIME_SD))
             if not trial.was_opened(click.cue, click.side or "A") and not trial.finished:
                 course.press(click)
             if hovers:
@@ -128,21 +134,21 @@ class SimulatedParticipant:
             self._wait(trial.delay_seconds(click.cue))
             if trial.finished:
                 return
-            course.shown()
+            course.mark_shown()
         yield share
-        self._wait(haste * thinking * rng.lognormvariate(0, _SPREAD))
+        self._wait(haste * thinking * rng.lognormvariate(0, _LOG_TIME_SD))
         if hovers:
-            course.point(None)
+            course.point_at(None)
             self._wait(haste * _REACH_SECONDS)
         if not trial.finished:
-            course.press(Choose(choice))
+            course.press(ChooseOption(choice))
 
     def _wait(self, seconds: float, *, until: float = 0.0) -> None:
-        self._seconds = min(max(self._seconds + seconds, until), self.course.controller.deadline_seconds)
-        self.course.tick()
+        self._seconds = min(max(self._seconds + seconds, until), self.flow.controller.deadline_seconds)
+        self.flow.tick()
 
     def _generator(self, trial: TrialState, purpose: str) -> Random:
-        return Random(f"{self.course.session.started.seed} {trial.slot} {purpose}")
+        return Random(f"{self.flow.session.started.seed} {trial.slot} {purpose}")
 
 
 def simulate_session(
@@ -162,12 +168,12 @@ def simulate_session(
     """
     name = behaviour if isinstance(behaviour, str) else "custom"
     behaviour = behaviour_named(behaviour) if isinstance(behaviour, str) else behaviour
-    first = first_entries(protocol, participant, ev.Kind.SIMULATED, seed, simulated_as=name)
+    first = first_entries(protocol, participant, ev.SessionKind.SIMULATED, seed, simulated_as=name)
     for entry in first:
         record(entry)
-    session, classified = Session.of(first), 0
+    session, classified = Session.from_entries(first), 0
     player = SimulatedParticipant(session, behaviour, record, trials=trials)
     for _ in player.play():
         if classify is not None and len(session.trials) > classified:
-            player.course.controller.advice, classified = classify(session), len(session.trials)
+            player.flow.controller.advice, classified = classify(session), len(session.trials)
     return session

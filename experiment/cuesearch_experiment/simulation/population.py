@@ -13,7 +13,7 @@ from statistics import NormalDist
 
 from cuesearch_experiment.simulation.behaviour import Behaviour
 from cuesearch_shared.errors import CuesearchError, did_you_mean, listed, quoted
-from cuesearch_shared.ids import likeness
+from cuesearch_shared.ids import loose_key
 from cuesearch_shared.protocol.design import Factor
 from cuesearch_shared.protocol.schema import Protocol
 from cuesearch_shared.session.session_state import Session
@@ -26,7 +26,7 @@ MAX_PROBITS = 5.0  # which takes a share from a half to all but 1
 
 
 @dataclass(frozen=True)
-class Effect:
+class SimulatedEffect:
     """`size` is this level minus the factor's first, on the probit scale."""
 
     factor: Factor
@@ -47,13 +47,13 @@ class Population:
     """
 
     toolbox: Behaviour
-    effects: tuple[Effect, ...]
+    effects: tuple[SimulatedEffect, ...]
     share: float = SHARE
     spread: float = SPREAD
     effect_spread: float = EFFECT_SPREAD
 
     def __post_init__(self) -> None:
-        if len(self.toolbox.tools) != 2 or self.toolbox.then:
+        if len(self.toolbox.tools) != 2 or self.toolbox.after_switch:
             raise CuesearchError(
                 f"An effect moves people between two strategies, so name a pair such as {USUAL_TOOLBOX}."
             )
@@ -71,7 +71,7 @@ class Population:
         return self.effect_spread / math.sqrt(2)
 
     @property
-    def within(self) -> list[Factor]:
+    def within_factors(self) -> list[Factor]:
         return list(dict.fromkeys(effect.factor for effect in self.effects if effect.factor.within))
 
     def probit(self, levels: Mapping[str, str]) -> float:
@@ -79,23 +79,23 @@ class Population:
         sizes = [each.size for each in self.effects if levels.get(each.factor.name) == each.level]
         return NormalDist().inv_cdf(self.share) + sum(sizes)
 
-    def person(self, seed: int) -> Behaviour:
+    def make_behaviour(self, seed: int) -> Behaviour:
         return replace(self.toolbox, shares=partial(self._shares, seed))
 
     def _shares(self, seed: int, _: Session, trial: TrialState) -> Sequence[float]:
-        levels = levels_of(trial)
+        levels = trial_levels(trial)
         own = Random(f"{seed} intercept").gauss(0, self.spread)
-        for factor in self.within:
+        for factor in self.within_factors:
             own += Random(f"{seed} {factor.name} {levels.get(factor.name)}").gauss(0, self.level_spread)
         share = NormalDist().cdf(self.probit(levels) + own)
         return share, 1 - share
 
 
-def levels_of(trial: TrialState) -> dict[str, str]:
+def trial_levels(trial: TrialState) -> dict[str, str]:
     return {"condition": trial.protocol.condition, "block": trial.block.name} | trial.levels
 
 
-def factors_of(conditions: Sequence[Protocol]) -> list[Factor]:
+def available_factors(conditions: Sequence[Protocol]) -> list[Factor]:
     """Those of the design, and the conditions and blocks themselves."""
     blocks = [block.name for protocol in conditions for block in protocol.blocks if not block.practice]
     plain = [
@@ -106,16 +106,16 @@ def factors_of(conditions: Sequence[Protocol]) -> list[Factor]:
     return [factor for factor in by_name.values() if len(factor.levels) > 1]
 
 
-def effects_named(typed: Iterable[str], conditions: Sequence[Protocol]) -> tuple[Effect, ...]:
+def parse_effects(typed: Iterable[str], conditions: Sequence[Protocol]) -> tuple[SimulatedEffect, ...]:
     """Each is `FACTOR[LEVEL]=SIZE` or, for the second of two levels, `FACTOR=SIZE`."""
-    effects = tuple(_effect(text, factors_of(conditions)) for text in typed)
+    effects = tuple(_parse_effect(text, available_factors(conditions)) for text in typed)
     terms = [effect.term for effect in effects]
     if twice := {term for term in terms if terms.count(term) > 1}:
         raise CuesearchError(f"The effect {listed(sorted(twice))} is given more than once.")
     return effects
 
 
-def _effect(text: str, factors: Sequence[Factor]) -> Effect:
+def _parse_effect(text: str, factors: Sequence[Factor]) -> SimulatedEffect:
     if not factors:
         raise CuesearchError(
             "An effect needs a protocol with a factor, or with several conditions or blocks."
@@ -125,19 +125,19 @@ def _effect(text: str, factors: Sequence[Factor]) -> Effect:
         example = f"{factors[-1].name}[{factors[-1].levels[1]}]=0.5"
         raise CuesearchError(f'An effect is written like "{example}", and not {quoted(text)}.')
     name, _, level = term.strip().removesuffix("]").partition("[")
-    factor = next((each for each in factors if likeness(each.name) == likeness(name.strip())), None)
+    factor = next((each for each in factors if loose_key(each.name) == loose_key(name.strip())), None)
     if factor is None:
         advice = did_you_mean(name, [each.name for each in factors])
         raise CuesearchError(f"The protocol has no factor {quoted(name)}. {advice}")
-    return Effect(factor, _level(factor, level.strip()), _size(size))
+    return SimulatedEffect(factor, _parse_level(factor, level.strip()), _parse_size(size))
 
 
-def _level(factor: Factor, typed: str) -> str:
+def _parse_level(factor: Factor, typed: str) -> str:
     first, *others = factor.levels
     if not typed and len(others) == 1:
         return others[0]
     for level in others:
-        if likeness(level) == likeness(typed):
+        if loose_key(level) == loose_key(typed):
             return level
     raise CuesearchError(
         f"An effect of {quoted(factor.name)} sets a level against the first, {quoted(first)}. The others "
@@ -145,7 +145,7 @@ def _level(factor: Factor, typed: str) -> str:
     )
 
 
-def _size(typed: str) -> float:
+def _parse_size(typed: str) -> float:
     try:
         size = parse_number(typed.strip(), "." if "." in typed else ",")
     except ValueError as error:

@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable
 
 from cuesearch_experiment.task import steering
-from cuesearch_experiment.task.randomization import software, utc_now
-from cuesearch_experiment.task.screens import Choose, Open, Rate
+from cuesearch_experiment.task.randomization import software_versions, utc_now
+from cuesearch_experiment.task.screens import ChooseOption, OpenBox, RateConfidence
 from cuesearch_shared.errors import EventError
-from cuesearch_shared.protocol.schema import Side, Way
+from cuesearch_shared.protocol.schema import OpeningMode, Side
 from cuesearch_shared.session import events as ev
 from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.wire.messages import Classified
@@ -33,7 +33,7 @@ class SessionController:
         self.advice: Classified | None = None
         self.deadline_seconds = math.inf
         self.ignored_clicks = 0
-        self.awaits_board = session.current is not None
+        self.awaits_board = session.current_trial is not None
         self._record = record
 
     def advance(self, seconds: float) -> None:
@@ -48,10 +48,11 @@ class SessionController:
 
     def resume(self, seconds: float) -> None:
         """Take up a session that was stopped or cut off."""
-        trial = self.session.current
+        trial = self.session.current_trial
         slot = trial.slot if trial else None
         self.log(
-            ev.SessionResumed(resumed_utc=utc_now(), software=software(), interrupted_slot=slot), seconds
+            ev.SessionResumed(resumed_utc=utc_now(), software=software_versions(), interrupted_slot=slot),
+            seconds,
         )
 
     def next_trial(self, seconds: float) -> ev.TrialStarted | None:
@@ -60,13 +61,13 @@ class SessionController:
         This is where the protocol's stop-when-sure rule ends the trials.
         """
         session = self.session
-        if session.trials_remain and (sure := steering.sure_enough(session, self.advice)):
+        if session.trials_remain and (sure := steering.sure_reached_event(session, self.advice)):
             self.log(sure, seconds)
         return steering.next_trial(session, self.advice) if session.trials_remain else None
 
     def start_trial(self, trial: ev.TrialStarted, seconds: float) -> None:
         """Start a trial, which need not be the one that `next_trial` proposed."""
-        if self.session.sure:
+        if self.session.sure_reached:
             raise EventError("The protocol's stop_when_sure has ended the trials, so no other can start.")
         self.log(trial, seconds)
         self.awaits_board = True
@@ -75,18 +76,18 @@ class SessionController:
         """The board has appeared, and the trial's deadline runs from here."""
         self.log(ev.Shown(what="board"), seconds)
         self.awaits_board = False
-        trial = self.session.current
+        trial = self.session.current_trial
         if trial and trial.block.rules.deadline_seconds:
             self.deadline_seconds = seconds + trial.block.rules.deadline_seconds
 
-    def open_cue(self, box: Open, seconds: float) -> bool:
+    def open_cue(self, box: OpenBox, seconds: float) -> bool:
         """Open a row or a cell.
 
         A box that is waiting out its delay holds up the others, unless the pointer can leave it by hovering.
         """
         self.advance(seconds)
-        trial, protocol = self.session.current, self.session.protocol
-        hovers = protocol.board.opening is Way.HOVER
+        trial, protocol = self.session.current_trial, self.session.protocol
+        hovers = protocol.board.opening is OpeningMode.HOVER
         if trial and trial.may_open(box.cue, box.side) and (hovers or not trial.is_delayed(seconds)):
             self.log(ev.CueOpened(cue=protocol.cues[box.cue].name, side=box.side), seconds)
             return True
@@ -95,7 +96,7 @@ class SessionController:
     def close_cue(self, seconds: float) -> bool:
         """Close the open box, if there is one and boxes close. Returns whether one closed."""
         self.advance(seconds)
-        trial = self.session.current
+        trial = self.session.current_trial
         if trial and trial.may_close():
             self.log(ev.CueClosed(), seconds)
             return True
@@ -104,11 +105,11 @@ class SessionController:
     def choose(self, side: Side, seconds: float) -> bool:
         """End the trial with a choice."""
         self.advance(seconds)
-        trial = self.session.current
+        trial = self.session.current_trial
         if trial and trial.may_choose() and not trial.is_delayed(seconds):
             self.log(ev.ChoiceMade(choice=side), seconds)
             return True
-        return self.ignore(Choose(side), seconds)
+        return self.ignore(ChooseOption(side), seconds)
 
     def time_out(self, seconds: float) -> None:
         """End the trial without a choice, unless its deadline has done so."""
@@ -120,24 +121,24 @@ class SessionController:
         """Rate the last trial's choice. One that came too late has no rating."""
         self.advance(seconds)
         if self._has_timed_out:
-            return self.ignore(Rate(level), seconds)
+            return self.ignore(RateConfidence(level), seconds)
         self.log(ev.ConfidenceRated(level=level), seconds)
         return True
 
-    def ignore(self, action: Open | Choose | Rate, seconds: float) -> bool:
+    def ignore(self, action: OpenBox | ChooseOption | RateConfidence, seconds: float) -> bool:
         """Log an action that could not be taken, and return False."""
         match action:
-            case Open(cue, side):
+            case OpenBox(cue, side):
                 target = f"open {self.session.protocol.cues[cue].name} {side or ''}".rstrip()
-            case Choose(side):
+            case ChooseOption(side):
                 target = f"choose {side}"
-            case Rate(level):
+            case RateConfidence(level):
                 target = f"rate {level}"
         self.log(ev.ClickIgnored(target=target), seconds)
         self.ignored_clicks += 1
         return False
 
-    def end(self, seconds: float, why_early: str = "") -> None:
+    def end(self, seconds: float, stop_reason: str = "") -> None:
         """End the log, unless it has ended. With anything outstanding, the session counts as stopped."""
         self.advance(seconds)
         session = self.session
@@ -145,10 +146,15 @@ class SessionController:
             return
         if session.consent is False:
             ended = ev.SessionEnded(ending=ev.Ending.DECLINED)
-        elif session.trials_remain or session.current or session.awaits_confidence or session.unanswered:
-            ended = ev.SessionEnded(ending=ev.Ending.STOPPED, detail=why_early)
+        elif (
+            session.trials_remain
+            or session.current_trial
+            or session.awaits_confidence
+            or session.unanswered_questions
+        ):
+            ended = ev.SessionEnded(ending=ev.Ending.STOPPED, detail=stop_reason)
         else:
-            ended = ev.SessionEnded(ending=ev.Ending.SURE if session.sure else ev.Ending.COMPLETED)
+            ended = ev.SessionEnded(ending=ev.Ending.SURE if session.sure_reached else ev.Ending.COMPLETED)
         self.log(ended, seconds)
 
     def fail(self, cause: str, seconds: float) -> None:
@@ -158,13 +164,13 @@ class SessionController:
 
     @property
     def _has_timed_out(self) -> bool:
-        return self.session.latest is not None and self.session.latest.timed_out
+        return self.session.latest_trial is not None and self.session.latest_trial.timed_out
 
     def _append(self, event: ev.Event, seconds: float) -> None:
         session = self.session
-        entry = ev.Entry(number=session.entries, seconds=round(seconds, 6), event=event)
+        entry = ev.Entry(number=session.entry_count, seconds=round(seconds, 6), event=event)
         ev.encode(entry)  # what no log can hold is refused here, and not on the recorder's thread
         session.apply(entry)
-        if session.current is None or session.ended is not None:
+        if session.current_trial is None or session.ended is not None:
             self.deadline_seconds = math.inf
         self._record(entry)

@@ -14,8 +14,8 @@ from msgspec.structs import replace
 
 from cuesearch_shared import limits
 from cuesearch_shared.protocol.pictures import Picture
-from cuesearch_shared.protocol.schema import Protocol, cells_of
-from cuesearch_shared.session.events import Entry, Event, Kind, PictureKept, SessionStarted, Slot
+from cuesearch_shared.protocol.schema import Protocol, design_cell_protocols
+from cuesearch_shared.session.events import Entry, Event, PicturePart, SessionKind, SessionStarted, Slot
 
 
 def new_seed() -> int:
@@ -27,20 +27,26 @@ def new_session_id() -> str:
 
 
 def first_entries(
-    protocol: Protocol, participant: str, kind: Kind, seed: int, *, session: str = "", simulated_as: str = ""
+    protocol: Protocol,
+    participant: str,
+    kind: SessionKind,
+    seed: int,
+    *,
+    session: str = "",
+    simulated_as: str = "",
 ) -> list[Entry]:
     """The entries that open a new session's log: its start, and then its pictures.
 
     Where the protocol has not been given one of its orders of blocks, the seed draws one.
     """
-    protocol = Random(f"{seed} order").choice(cells_of([protocol]))
+    protocol = Random(f"{seed} order").choice(design_cell_protocols([protocol]))
     started = SessionStarted(
         session=session or new_session_id(),
         participant=participant,
         kind=kind,
         started_utc=utc_now(),
         seed=seed,
-        software=software(),
+        software=software_versions(),
         protocol=replace(protocol, pictures=()),
         rows=row_order(protocol, Random(f"{seed} rows")),
         plan=trial_plan(protocol, Random(f"{seed} trials")),
@@ -50,10 +56,10 @@ def first_entries(
     return [Entry(number=number, seconds=0.0, event=event) for number, event in enumerate(events)]
 
 
-def _parts(picture: Picture) -> Iterator[PictureKept]:
+def _parts(picture: Picture) -> Iterator[PicturePart]:
     for start in range(0, len(picture.data), limits.PICTURE_PART_BYTES):
         end = start + limits.PICTURE_PART_BYTES
-        yield PictureKept(
+        yield PicturePart(
             digest=picture.digest,
             media_type=picture.media_type,
             data=picture.data[start:end],
@@ -86,9 +92,9 @@ def _block_plan(protocol: Protocol, place: int, rng: Random) -> list[Slot]:
         items = list(range(len(block.items)))
         if protocol.board.shuffle_trials:
             rng.shuffle(items)
-        orders = dict.fromkeys(items, tuple(range(protocol.options)))
+        orders = dict.fromkeys(items, tuple(range(protocol.option_count)))
         if protocol.board.shuffle_sides:
-            orders = _shuffled_places(items, protocol.options, rng)
+            orders = _shuffled_places(items, protocol.option_count, rng)
         plan.extend(Slot(place, item, orders[item]) for item in items)
     return plan
 
@@ -134,6 +140,6 @@ def utc_now() -> str:
 
 
 @cache
-def software() -> dict[str, str]:
+def software_versions() -> dict[str, str]:
     versions = {name: metadata.version(name) for name in ("cuesearch", "psychopy-lib", "pyglet")}
     return {**versions, "python": platform.python_version(), "system": platform.platform(terse=True)}

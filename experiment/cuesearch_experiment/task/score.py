@@ -4,7 +4,7 @@ from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.session.trial_state import TrialState
 
 
-class Score:
+class VisibleScore:
     """The running score, less the rewards that would give away an answer which feedback has not told."""
 
     def __init__(self, session: Session) -> None:
@@ -15,7 +15,7 @@ class Score:
     def on_display(self, trial: TrialState, *, told: bool) -> float:
         """The score during the latest trial. Practice has a score of its own."""
         practice = trial.block.practice
-        finished = self._session.practice if practice else self._session.trials
+        finished = self._session.practice_trials if practice else self._session.trials
         for earlier in finished[self._counted[practice] : trial.number - 1]:
             self._points[practice] += _known_points(earlier, told=earlier.block.rules.feedback)
         self._counted[practice] = trial.number - 1

@@ -11,7 +11,7 @@ from cuesearch_shared.session.trial_state import TrialState
 
 
 @dataclass(frozen=True)
-class Open:
+class OpenBox:
     """A row's Reveal button or, where `side` is set, one cell. `cue` indexes `Protocol.cues`."""
 
     cue: int
@@ -19,17 +19,17 @@ class Open:
 
 
 @dataclass(frozen=True)
-class Choose:
+class ChooseOption:
     side: Side
 
 
 @dataclass(frozen=True)
-class Rate:
+class RateConfidence:
     level: int
 
 
 @dataclass(frozen=True)
-class Weigh:
+class RateImportance:
     """One level of a cue's importance."""
 
     cue: int
@@ -37,12 +37,12 @@ class Weigh:
 
 
 @dataclass(frozen=True)
-class Answer:
+class PickAnswer:
     index: int
 
 
 @dataclass(frozen=True)
-class Write:
+class SetTypedText:
     """All that the box for a typed answer should now hold."""
 
     text: str
@@ -58,11 +58,13 @@ class Button(StrEnum):
     FINISH = "finish"
 
 
-type Target = Open | Choose | Rate | Weigh | Answer | Write | Button
+type ParticipantAction = (
+    OpenBox | ChooseOption | RateConfidence | RateImportance | PickAnswer | SetTypedText | Button
+)
 
 
 @dataclass(frozen=True)
-class Page:
+class TextPage:
     """Text with buttons beneath it, or a question with its answers."""
 
     text: str
@@ -96,13 +98,13 @@ class QuestionnairePage:
     buttons: tuple[Button, ...]
     choices: tuple[str, ...]
     chosen: frozenset[int]
-    several: bool
+    allows_several: bool
     scale_labels: tuple[str, ...]
     typed: str | None
-    long: bool
+    is_multiline: bool
 
 
-class Stage(Enum):
+class TrialStage(Enum):
     SEARCH = auto()
     CONFIDENCE = auto()
     FEEDBACK = auto()
@@ -113,19 +115,19 @@ class TrialScreen:
     """The board. `opening` has been paid for and waits out its delay; `trials` is the total for progress."""
 
     trial: TrialState
-    stage: Stage
+    stage: TrialStage
     trials: int
     points: float
-    opening: Open | None = None
+    opening: OpenBox | None = None
     seconds_left: int | None = None
 
 
 @dataclass(frozen=True)
-class Gap:
+class BlankScreen:
     """The empty screen before each trial."""
 
 
-type Screen = Page | ImportancePage | QuestionnairePage | TrialScreen | Gap
+type Screen = TextPage | ImportancePage | QuestionnairePage | TrialScreen | BlankScreen
 
 
 def trials_of_its_kind(session: Session, trial: TrialState) -> int:
@@ -134,13 +136,22 @@ def trials_of_its_kind(session: Session, trial: TrialState) -> int:
     return practice if trial.block.practice else session.planned_trials
 
 
-def trial_ahead(session: Session, slot: int) -> TrialScreen:
+def preview_trial(session: Session, slot: int) -> TrialScreen:
     """How a planned trial would look if it came next. The session is not touched."""
     place = session.started.plan[slot].block
     block = session.protocol.blocks[place]
-    number = len(session.practice if block.practice else session.trials) + 1
+    number = len(session.practice_trials if block.practice else session.trials) + 1
     trial = TrialState(
-        session.protocol, slot, number, block, session.item(slot), False, 0.0, session.positions[place]
+        session.protocol,
+        slot,
+        number,
+        block,
+        session.item_as_shown(slot),
+        False,
+        0.0,
+        session.block_positions[place],
     )
     seconds = math.ceil(block.rules.deadline_seconds) or None
-    return TrialScreen(trial, Stage.SEARCH, trials_of_its_kind(session, trial), session.points, None, seconds)
+    return TrialScreen(
+        trial, TrialStage.SEARCH, trials_of_its_kind(session, trial), session.points, None, seconds
+    )

@@ -14,12 +14,14 @@ from cuesearch_shared.tables.cells import word_key
 from cuesearch_shared.tables.table import column_key
 
 # For each item's name, its options from the first place on, such as "BA", or a list of those for its repeats.
-type Places = Mapping[str, str | Sequence[str]]
+type OptionOrders = Mapping[str, str | Sequence[str]]
 
 _OWN_SCRIPT = "the lab's own script"
 
 
-def arranged(started: SessionStarted, *, places: Places, rows: Sequence[str] | None) -> SessionStarted:
+def arrange_for_script(
+    started: SessionStarted, *, places: OptionOrders, rows: Sequence[str] | None
+) -> SessionStarted:
     """With each block's items as in their table, and options and cues where the script will show them."""
     protocol = started.protocol
     board = replace(
@@ -36,7 +38,7 @@ def arranged(started: SessionStarted, *, places: Places, rows: Sequence[str] | N
     )
 
 
-def require_same_screen(session: Session, *, places: Places | None, rows: Sequence[str] | None) -> None:
+def require_same_screen(session: Session, *, places: OptionOrders | None, rows: Sequence[str] | None) -> None:
     """Refuse to resume with a screen on which the trials still to come would not be as they are logged.
 
     A script that gives no `places` or `rows` keeps to those that it began with. Only a session that began in
@@ -56,17 +58,17 @@ def require_same_screen(session: Session, *, places: Places | None, rows: Sequen
             + advice.format("rows", "client.rows")
         )
     if places is not None:
-        given = _orders(protocol, [session.item(slot) for slot in range(len(started.plan))], places)
+        given = _orders(protocol, [session.item_as_shown(slot) for slot in range(len(started.plan))], places)
         for slot in session.unfinished_slots:
             if (logged := started.plan[slot].order) != given[slot]:
                 raise CuesearchError(
                     f"The session has the places {_letters(protocol, logged)} for item "
-                    f"{quoted(session.item(slot).name)}, not {_letters(protocol, given[slot])}. "
+                    f"{quoted(session.item_as_shown(slot).name)}, not {_letters(protocol, given[slot])}. "
                     + advice.format("places", "client.places_of(item)")
                 )
 
 
-def places_of(session: Session, item: object) -> str:
+def logged_option_order(session: Session, item: object) -> str:
     """Return the order of the options, such as "BA", in the item's trial that is under way or comes next."""
     slot = _first_slot_of(session, item, session.unfinished_slots)
     if slot is None:
@@ -74,7 +76,7 @@ def places_of(session: Session, item: object) -> str:
     return _letters(session.protocol, session.started.plan[slot].order)
 
 
-def is_named(item: Item, name: object) -> bool:
+def has_name(item: Item, name: object) -> bool:
     return item.name == name or _key(item.name) == _key(name)
 
 
@@ -83,14 +85,14 @@ def _key(name: object) -> str:
     return word_key(str(name).strip())
 
 
-def slot_of(session: Session, item: object) -> int:
+def next_slot_for_item(session: Session, item: object) -> int:
     """The item's next trial. Blocks go in their order, since practice and others may share a name."""
-    if not session.remaining:
+    if not session.remaining_slots:
         raise CuesearchError("All of the protocol's trials are done. For more, set `repeats` in a block.")
     slots = session.started.plan
     current = slots[session.next_slot].block
     block = session.protocol.blocks[current]
-    left = [slot for slot in session.remaining if slots[slot].block == current]
+    left = [slot for slot in session.remaining_slots if slots[slot].block == current]
     if (found := _first_slot_of(session, item, left)) is not None:
         return found
     names = dict.fromkeys(block.items[slots[slot].item].name for slot in left)
@@ -105,7 +107,7 @@ def _first_slot_of(session: Session, item: object, slots: Sequence[int]) -> int 
     blocks, plan = session.protocol.blocks, session.started.plan
     items = {slot: blocks[plan[slot].block].items[plan[slot].item] for slot in slots}
     exact = [slot for slot in slots if items[slot].name == str(item)]
-    return next((slot for slot in exact or slots if is_named(items[slot], item)), None)
+    return next((slot for slot in exact or slots if has_name(items[slot], item)), None)
 
 
 def _rows(protocol: Protocol, rows: Sequence[str] | None) -> tuple[str, ...]:
@@ -116,7 +118,7 @@ def _rows(protocol: Protocol, rows: Sequence[str] | None) -> tuple[str, ...]:
     return tuple(names[key] for key in keys)
 
 
-def _plan(started: SessionStarted, places: Places) -> tuple[Slot, ...]:
+def _plan(started: SessionStarted, places: OptionOrders) -> tuple[Slot, ...]:
     """The blocks keep their turns, which belong to the design."""
     protocol = started.protocol
     items = [cycle(range(len(block.items))) for block in protocol.blocks]
@@ -125,7 +127,7 @@ def _plan(started: SessionStarted, places: Places) -> tuple[Slot, ...]:
     return tuple(Slot(block, item, order) for (block, item), order in zip(trials, orders, strict=True))
 
 
-def _orders(protocol: Protocol, items: Sequence[Item], places: Places) -> list[tuple[int, ...]]:
+def _orders(protocol: Protocol, items: Sequence[Item], places: OptionOrders) -> list[tuple[int, ...]]:
     """Return the order of the options in each trial, given the `items` of all of a session's trials."""
     places = {_key(item): orders for item, orders in places.items()}
     names = [_key(item.name) for item in items]

@@ -16,14 +16,14 @@ def next_trial(session: Session, advice: Classified | None) -> TrialStarted:
         and advice is not None
         and advice.classification.trials == len(session.trials)
         and advice.next_slot is not None
-        and advice.next_slot in session.remaining
+        and advice.next_slot in session.remaining_slots
         and plan[advice.next_slot].block == plan[planned].block
     ):
         return TrialStarted(slot=advice.next_slot, advised=True)
     return TrialStarted(slot=planned)
 
 
-def sure_enough(session: Session, advice: Classified | None) -> SureReached | None:
+def sure_reached_event(session: Session, advice: Classified | None) -> SureReached | None:
     steering = session.protocol.steering
     if steering.stop_when_sure is None or advice is None:
         return None
@@ -45,7 +45,7 @@ def _has_met_every_level(session: Session) -> bool:
         return True
     planned = Counter[object]()
     for block in protocol.blocks:
-        planned[_compared(block)] += 0 if block.practice else block.trials
+        planned[_compared(block)] += 0 if block.practice else block.trial_count
     played = Counter(_compared(trial.block) for trial in session.trials)
     return all(
         played[each] >= min(trials, protocol.steering.minimum_trials) for each, trials in planned.items()

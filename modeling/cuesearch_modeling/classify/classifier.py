@@ -7,38 +7,38 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import astuple, replace
 
-from cuesearch_modeling.classify.evidence.from_choices import FromChoices
-from cuesearch_modeling.classify.evidence.from_clicks import FromClicks
-from cuesearch_modeling.classify.exact_models import Mixtures
-from cuesearch_modeling.classify.filter.occupancy import Shares
-from cuesearch_modeling.classify.summary.flags import flags_on, notes_on
-from cuesearch_modeling.classify.summary.quality import ENOUGH_TRIALS, Quality
-from cuesearch_modeling.classify.summary.verdict import answer_with_rest, verdict, with_switch
-from cuesearch_modeling.data.participant import Participant, Task, Trial, decisions_of, decisions_on_cells
+from cuesearch_modeling.classify.evidence.from_choices import ChoiceEvidence
+from cuesearch_modeling.classify.evidence.from_clicks import ClickEvidence
+from cuesearch_modeling.classify.exact_models import ExactModels
+from cuesearch_modeling.classify.filter.occupancy import LabelOccupancy
+from cuesearch_modeling.classify.summary.flags import verdict_flags, verdict_notes
+from cuesearch_modeling.classify.summary.quality import ENOUGH_TRIALS, QualityMonitor
+from cuesearch_modeling.classify.summary.verdict import answer_with_rest, apply_switch, steady_verdict
+from cuesearch_modeling.data.participant import Participant, Task, Trial, cell_decisions, cue_decisions
 from cuesearch_shared.protocol.schema import Stopping
-from cuesearch_shared.strategies.built_in import CONTRARIAN, GUESSING, LAST_CUE, with_own
-from cuesearch_shared.strategies.rules.search import BY_VALIDITY, is_offered
+from cuesearch_shared.strategies.built_in import CONTRARIAN, GUESSING, LAST_CUE, strategies_by_name
+from cuesearch_shared.strategies.rules.search import BY_VALIDITY, is_identifiable
 from cuesearch_shared.strategies.strategy import Strategy
 from cuesearch_shared.wire.classification import (
     DECISIVE,
     MIXTURE,
     NONE_OF_THESE,
     UNDECIDED,
-    Answer,
     Classification,
+    LabelPosterior,
     Surprise,
 )
 
 FOLLOWS, AT_RANDOM = "follows the cues", "at random"
-_FEWEST_CHOICES = 5
+_MIN_CHOICES = 5
 
 
-class _Parts(NamedTuple):
+class _RuleAnswers(NamedTuple):
     """What clicks tell of each part of a strategy."""
 
-    search: Answer | None = None
-    stopping: Answer | None = None
-    choice: Answer | None = None
+    search: LabelPosterior | None = None
+    stopping: LabelPosterior | None = None
+    choice: LabelPosterior | None = None
 
 
 class Classifier:
@@ -46,51 +46,51 @@ class Classifier:
 
     def __init__(self, task: Task) -> None:
         self.task = task
-        strategies = list(with_own(task.own_strategies).values())
+        strategies = list(strategies_by_name(task.user_strategies).values())
         possible = [each for each in strategies if _shows_in_choices(each, task)]
-        self.choices = FromChoices(task.design, possible, is_main=not task.has_clicks)
-        design = task.boards.in_cells if task.cells else task.design
-        self.clicks = FromClicks(design, task.stopping, strategies) if task.has_clicks else None
+        self.choices = ChoiceEvidence(task.open_boards, possible, is_main=not task.has_clicks)
+        design = task.boards.as_cells if task.is_cell_board else task.open_boards
+        self.clicks = ClickEvidence(design, task.stopping, strategies) if task.has_clicks else None
         self._families = {each.label: each.family for each in strategies if each.family}
         self._words = {each.label: each.words for each in strategies}
         self._notes = (*(self.clicks.notes() if self.clicks else ()), *self.choices.notes)
-        self._mixtures, self._quality = Mixtures(task), Quality(task)
-        self._numbers: list[int] = []
+        self._exact_models, self._quality = ExactModels(task), QualityMonitor(task)
+        self._trial_numbers: list[int] = []
         self.surprises: list[Surprise] = []
         self._gain_on_chance = 0.0
 
     @property
     def trials(self) -> int:
-        return len(self._numbers)
+        return len(self._trial_numbers)
 
     def observe(self, *trials: Trial) -> None:
         task = self.task
         for trial in trials:
-            self._mixtures.observe(trial)
+            self._exact_models.observe(trial)
             self._quality.observe(trial)
-            board = task.place_of(trial.item)
-            by_chance = 0.0 if trial.choice is None else math.log(task.options)
+            board = task.item_index(trial.item)
+            by_chance = 0.0 if trial.choice is None else math.log(task.n_options)
             if self.clicks is None:
-                surprise = self.choices.observe(board, trial.option)
+                surprise = self.choices.observe(board, trial.choice_index)
             else:
-                decisions = decisions_on_cells(task, trial) if task.cells else decisions_of(task, trial)
-                self.choices.observe(board, trial.option, seen=decisions.view.at(slice(-1, None)))
+                decisions = cell_decisions(task, trial) if task.is_cell_board else cue_decisions(task, trial)
+                self.choices.observe(board, trial.choice_index, seen=decisions.states.select(slice(-1, None)))
                 surprise = self.clicks.observe(decisions)
-                by_chance += math.log(math.perm(decisions.view.boxes, len(decisions.clicks)))
+                by_chance += math.log(math.perm(decisions.states.n_boxes, len(decisions.clicks)))
                 by_chance += math.log(2) * len(decisions.stop_points)
             self._gain_on_chance += by_chance - sum(filter(None, astuple(surprise)))
             self.surprises.append(surprise)
-            self._numbers.append(trial.number)
+            self._trial_numbers.append(trial.number)
 
     def classification(self) -> Classification:
         main = self.clicks or self.choices
-        shares = self.choices.shares() if self.trials else _before_any_trial(self.choices)
-        choices_only = steady = verdict(shares, self.trials)
-        parts = _Parts()
+        shares = self.choices.label_occupancy() if self.trials else _prior_occupancy(self.choices)
+        choices_only = steady = steady_verdict(shares, self.trials)
+        parts = _RuleAnswers()
         if self.clicks:
-            shares, parts = self._by_clicks(self.clicks)
-            steady = verdict(shares, self.trials)
-        strategy, switch = with_switch(steady, main.switches, self._families, self._numbers)
+            shares, parts = self._summarize_clicks(self.clicks)
+            steady = steady_verdict(shares, self.trials)
+        strategy, switch = apply_switch(steady, main.change_point, self._families, self._trial_numbers)
         if switch and switch.probability >= DECISIVE and choices_only.verdict == MIXTURE:
             choices_only = replace(choices_only, verdict=UNDECIDED)  # a switch looks like a mixture
         now = dict(zip(shares.labels, shares.now.tolist(), strict=True))
@@ -107,32 +107,32 @@ class Classifier:
             stopping=parts.stopping,
             choice=parts.choice,
             choices_only=choices_only if self.clicks else strategy,
-            estimates=self._mixtures.estimates(),
-            log_evidence=self._mixtures.log_evidence(),
+            estimates=self._exact_models.estimates(),
+            log_evidence=self._exact_models.log_evidence(),
             switch=switch,
-            guessing_log_bayes_factor=main.switches.log_bayes_factor(GUESSING.label),
+            guessing_log_bayes_factor=main.change_point.log_bayes_factor(GUESSING.label),
             guessing_now=self.choices.guessing.probability,
             accuracy=self._quality.right.value,
             blind_share=self._quality.blind.value,
             flags=self._quality.flags(),
             notes=(),
-            now=Answer.of(now) if self.trials else None,
+            now=LabelPosterior.from_masses(now) if self.trials else None,
             used=used if self.trials else {},
             surprise=self.surprises[-1] if self.trials else Surprise(),
             words=self._words.get(strategy.verdict, ""),
         )
-        notes = (*notes_on(result, self.task, self.choices.like_the_sum), *self._notes)
-        return replace(result, flags=result.flags | dict(flags_on(result)), notes=notes)
+        notes = (*verdict_notes(result, self.task, self.choices.same_as_weighted_sum), *self._notes)
+        return replace(result, flags=result.flags | dict(verdict_flags(result)), notes=notes)
 
-    def _by_clicks(self, clicks: FromClicks) -> tuple[Shares, _Parts]:
+    def _summarize_clicks(self, clicks: ClickEvidence) -> tuple[LabelOccupancy, _RuleAnswers]:
         if not self.trials:
-            return _before_any_trial(clicks), _Parts()
-        shares, searches, stops = clicks.usage.shares()
+            return _prior_occupancy(clicks), _RuleAnswers()
+        shares, searches, stops = clicks.occupancy.summary()
         guesses = min(float(shares.governs[shares.labels.index(GUESSING.label)]), 1.0)
-        choice = Answer.of({FOLLOWS: 1 - guesses, AT_RANDOM: guesses})
-        if self.choices.made < _FEWEST_CHOICES:  # the prior alone would say that they follow the cues
+        choice = LabelPosterior.from_masses({FOLLOWS: 1 - guesses, AT_RANDOM: guesses})
+        if self.choices.n_choices < _MIN_CHOICES:  # the prior alone would say that they follow the cues
             choice = replace(choice, verdict=UNDECIDED)
-        return shares, _Parts(
+        return shares, _RuleAnswers(
             search=answer_with_rest(searches, "mixed"),
             stopping=None if self.task.stopping is Stopping.FORCED else answer_with_rest(stops, "mixed"),
             choice=choice,
@@ -141,19 +141,23 @@ class Classifier:
 
 def _shows_in_choices(strategy: Strategy, task: Task) -> bool:
     """Whether the task allows it, and choices alone could tell it."""
-    on_rows = (task.has_clicks and not task.cells) or not task.design.scene.places_matter
+    on_rows = (task.has_clicks and not task.is_cell_board) or not task.open_boards.task_info.positions_matter
     is_forced = task.stopping is Stopping.FORCED
-    if strategy.needs_clicks or (strategy.needs_cells and on_rows) or (is_forced and not strategy.one_reason):
+    if (
+        strategy.needs_clicks
+        or (strategy.needs_cells and on_rows)
+        or (is_forced and not strategy.is_one_reason)
+    ):
         return False
     if strategy is LAST_CUE:  # where nothing ranks the cues, that is an order like any other
-        return is_offered(BY_VALIDITY, task.design)
+        return is_identifiable(BY_VALIDITY, task.open_boards)
     needs_no_order = strategy.opens_everything or strategy.needs_cells or strategy is CONTRARIAN
-    return needs_no_order or is_offered(strategy.search_rule, task.design)
+    return needs_no_order or is_identifiable(strategy.search_rule, task.open_boards)
 
 
-def _before_any_trial(follower: FromChoices | FromClicks) -> Shares:
-    prior = follower.switches.start[:-1]
-    return Shares(follower.labels, prior, prior, prior, np.ones(1))
+def _prior_occupancy(follower: ChoiceEvidence | ClickEvidence) -> LabelOccupancy:
+    prior = follower.change_point.initial[:-1]
+    return LabelOccupancy(follower.labels, prior, prior, prior, np.ones(1))
 
 
 def classify(participant: Participant) -> Classification:

@@ -5,22 +5,22 @@ from dataclasses import replace
 import numpy as np
 
 from cuesearch_modeling.classify.classifier import Classifier
-from cuesearch_modeling.classify.item_selector import Adviser
+from cuesearch_modeling.classify.item_selector import ItemSelector
 from cuesearch_modeling.data.participant import Task, Trial
 from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.strategies.strategy import Strategy
 from cuesearch_shared.wire.messages import Classified
 
 
-class Follower:
+class LiveClassifier:
     """It reads only the session's start and its finished trials, so another thread may be adding events."""
 
-    def __init__(self, session: Session, own: tuple[Strategy, ...] = ()) -> None:
+    def __init__(self, session: Session, user_strategies: tuple[Strategy, ...] = ()) -> None:
         self._session = session
-        self._classifier = Classifier(replace(Task.of(session), own_strategies=own))
+        self._classifier = Classifier(replace(Task.from_session(session), user_strategies=user_strategies))
         protocol, plan = session.protocol, session.started.plan
         steering = protocol.steering
-        self._adviser = Adviser(self._classifier, steering.between) if steering.adaptive_items else None
+        self._selector = ItemSelector(self._classifier, steering.between) if steering.adaptive_items else None
         # In the order of the task's items.
         self._slots = [index for index, slot in enumerate(plan) if not protocol.blocks[slot.block].practice]
         self._blocks = np.array([plan[index].block for index in self._slots])
@@ -29,20 +29,20 @@ class Follower:
     def next_trial(self) -> Classified:
         """Take in the first finished trial that has not been classified yet."""
         trial = self._session.trials[self._classifier.trials]
-        self._classifier.observe(Trial.of(trial))
+        self._classifier.observe(Trial.from_state(trial))
         self._unused[np.searchsorted(self._slots, trial.slot)] = False
         return Classified(
             session=self._session.started.session,
             classification=self._classifier.classification(),
-            next_slot=self._advice(),
+            next_slot=self._select_next_slot(),
         )
 
-    def _advice(self) -> int | None:
-        if self._adviser is None or not self._unused.any():
+    def _select_next_slot(self) -> int | None:
+        if self._selector is None or not self._unused.any():
             return None
         pool = self._unused & (self._blocks == self._blocks[self._classifier.trials])  # whose turn it is
         if not pool.any():
             return None
-        information = np.where(pool, self._adviser.information(), -np.inf)
+        information = np.where(pool, self._selector.information(), -np.inf)
         # Of equally telling items, the one that is planned first.
         return self._slots[int(np.argmax(information >= information.max() * (1 - 1e-6) - 1e-15))]

@@ -11,11 +11,11 @@ from enum import StrEnum
 from functools import cached_property
 
 from cuesearch_shared.errors import Problem
-from cuesearch_shared.ids import as_printed, likeness
-from cuesearch_shared.tables.cells import NO_LEVEL, Cells, Row, is_missing
+from cuesearch_shared.ids import loose_key, visible_text
+from cuesearch_shared.tables.cells import MISSING_LEVEL_MARKS, TableReader, TableRow, is_missing
 from cuesearch_shared.tables.missing_codes import MissingCodes, likely_code_message, likely_codes
 from cuesearch_shared.tables.numbers import parse_number
-from cuesearch_shared.tables.workbook_cell import Unreadable
+from cuesearch_shared.tables.workbook_cell import UnreadableTableCell
 
 # Among numbers these can only mean that there is none. Among words they may be a level.
 _WORD_FOR_MISSING = re.compile(r"missing|[-–—?]|--|none given|k\. ?a\.|\.[a-z]", re.IGNORECASE)
@@ -31,7 +31,7 @@ _CALCULATED = {
 
 
 @dataclass(frozen=True, slots=True)
-class Value:
+class ColumnValue:
     """One entry of a column.
 
     Attributes:
@@ -46,22 +46,22 @@ class Value:
     text: str
     number: float | None = None
     rank: int | None = None
-    place: Problem | None = None
+    source: Problem | None = None
     fault: Problem | None = None
-    is_code: bool = False
-    is_settled: bool = False
+    is_likely_code: bool = False
+    is_spelling_final: bool = False
 
     @classmethod
-    def of(cls, value: str | float, rank: int | None = None) -> "Value":
+    def from_plain(cls, value: str | float, rank: int | None = None) -> "ColumnValue":
         if isinstance(value, str):
             return cls(value, rank=rank)
         return cls(str(value).removesuffix(".0"), float(value), rank)
 
 
-type Columns = Mapping[str, Value]  # by `column_key`. An empty cell has no entry
+type ColumnValues = Mapping[str, ColumnValue]  # by `column_key`. An empty cell has no entry
 
 
-class Role(StrEnum):
+class ColumnRole(StrEnum):
     FACTOR = "factor"
     DESIGN = "design"  # the blocks and their order
     ANSWER = "answer"
@@ -69,7 +69,7 @@ class Role(StrEnum):
 
 
 @dataclass(frozen=True)
-class Declared:
+class DeclaredColumn:
     """A column that a protocol names.
 
     Attributes:
@@ -78,24 +78,24 @@ class Declared:
         scale: what could be answered. Answers on different scales are never pooled.
     """
 
-    role: Role
+    role: ColumnRole
     ranks: Mapping[str, int]
     meaning: str = ""
     scale: str = ""
 
-    def value(self, level: str) -> Value:
-        return self._values.get(level) or Value(level)
+    def value(self, level: str) -> ColumnValue:
+        return self._values.get(level) or ColumnValue(level)
 
     @cached_property
-    def _values(self) -> dict[str, Value]:
-        return {level: Value(level, _number(level), rank) for level, rank in self.ranks.items()}
+    def _values(self) -> dict[str, ColumnValue]:
+        return {level: ColumnValue(level, _number(level), rank) for level, rank in self.ranks.items()}
 
-    def level_like(self, text: str) -> str | None:
+    def matching_level(self, text: str) -> str | None:
         """A spreadsheet may have made 0,5 of the level 0.50."""
         return (
             text
             if text in self.ranks
-            else next((e for e in self.ranks if likeness(e) == likeness(text)), None)
+            else next((e for e in self.ranks if loose_key(e) == loose_key(text)), None)
         )
 
 
@@ -106,30 +106,32 @@ def _number(level: str) -> float | None:
 
 
 @dataclass(frozen=True)
-class Variables:
+class ExportedVariables:
     """What an export declares, by name, and the column of each. That differs where the name was taken."""
 
-    declared: Mapping[str, Declared]
+    declared: Mapping[str, DeclaredColumn]
     columns: Mapping[str, str]
 
-    def may_have_codes(self, columns: Iterable[str]) -> list[str]:
+    def columns_open_to_codes(self, columns: Iterable[str]) -> list[str]:
         """Those of the columns that neither a protocol nor a calculation has filled."""
-        logged = {self.columns[name] for name, each in self.declared.items() if each.role is not Role.KEPT}
+        logged = {
+            self.columns[name] for name, each in self.declared.items() if each.role is not ColumnRole.KEPT
+        }
         return [column for column in columns if column not in logged and column not in _CALCULATED]
 
 
-NO_VARIABLES = Variables({}, {})
+NO_VARIABLES = ExportedVariables({}, {})
 
 
-class FurtherColumns:
+class FurtherColumnReader:
     """Reads some columns of one table, whose declared `codes` have been emptied already."""
 
     def __init__(
-        self, cells: Cells, columns: Collection[str], variables: Variables, codes: MissingCodes
+        self, cells: TableReader, columns: Collection[str], variables: ExportedVariables, codes: MissingCodes
     ) -> None:
         named = {column: column for column in columns if column not in variables.declared}
         named |= {column: name for name, column in variables.columns.items() if column in columns}
-        doubted = set(variables.may_have_codes(named)) - codes.real
+        doubted = set(variables.columns_open_to_codes(named)) - codes.real_columns
         self._values = []
         for column, name in named.items():
             values = _values(cells, column, variables.declared.get(name))
@@ -137,56 +139,58 @@ class FurtherColumns:
                 values = _with_likely_codes_marked(values, column)
             self._values.append((name, column, cells.table.columns[column], values))
 
-    def of(self, row: Row) -> dict[str, Value]:
+    def read(self, row: TableRow) -> dict[str, ColumnValue]:
         found = {}
         for name, column, index, values in self._values:
             cell = row.cells[index] if index < len(row.cells) else ""
-            if isinstance(cell, Unreadable):
-                found[name] = Value("?", fault=Problem(row.owner.table.path, cell.reason, row.number, column))
+            if isinstance(cell, UnreadableTableCell):
+                found[name] = ColumnValue(
+                    "?", fault=Problem(row.reader.table.path, cell.reason, row.number, column)
+                )
             elif cell in values:
                 found[name] = values[cell]
         return found
 
 
-def _values(cells: Cells, column: str, declared: Declared | None) -> dict[str, Value]:
+def _values(cells: TableReader, column: str, declared: DeclaredColumn | None) -> dict[str, ColumnValue]:
     """The value of each different cell of a column, except those that say that there is none."""
     index = cells.table.columns[column]
     firsts = {row[index]: (number, row) for number, row in reversed(cells.table.rows) if index < len(row)}
     values = {
-        cell: _value(Row(cells, *first), column, cell)
+        cell: _value(TableRow(cells, *first), column, cell)
         for cell, first in firsts.items()
-        if cell not in NO_LEVEL
+        if cell not in MISSING_LEVEL_MARKS
     }
     numbers = {cell: value for cell, value in values.items() if value.number is not None}
     words = values.keys() - numbers.keys()
     if numbers and all(is_missing(word) or _WORD_FOR_MISSING.fullmatch(word) for word in words):
         values = numbers
     if declared:
-        levels = {cell: declared.level_like(cell) for cell in firsts}
+        levels = {cell: declared.matching_level(cell) for cell in firsts}
         values |= {cell: declared.value(level) for cell, level in levels.items() if level}
     return values
 
 
-def _with_likely_codes_marked(values: Mapping[str, Value], column: str) -> dict[str, Value]:
+def _with_likely_codes_marked(values: Mapping[str, ColumnValue], column: str) -> dict[str, ColumnValue]:
     """The values, with a fault on each that may stand for a missing one."""
     numbers = {value.number for value in values.values() if value.number is not None}
     codes = likely_codes(numbers, among_words=any(value.number is None for value in values.values()))
     marked = dict(values)
     for cell, value in values.items():
         is_sign = cell == "-" and "+" in values
-        if value.place and (value.number in codes or (_WORD_FOR_MISSING.fullmatch(cell) and not is_sign)):
-            fault = replace(value.place, message=likely_code_message(value.text, column))
-            marked[cell] = replace(value, fault=fault, is_code=True)
+        if value.source and (value.number in codes or (_WORD_FOR_MISSING.fullmatch(cell) and not is_sign)):
+            fault = replace(value.source, message=likely_code_message(value.text, column))
+            marked[cell] = replace(value, fault=fault, is_likely_code=True)
     return marked
 
 
-def _value(row: Row, column: str, cell: str) -> Value:
-    cells = row.owner
-    with cells.set_aside() as faults:
-        text = as_printed(row.wording(column, required=True))
+def _value(row: TableRow, column: str, cell: str) -> ColumnValue:
+    cells = row.reader
+    with cells.separate_problems() as faults:
+        text = visible_text(row.wording(column, required=True))
     try:
         number, reason = cells.parse_number(column, str(cell)), ""
     except ValueError as error:
         number, reason = None, str(error)
     place = Problem(cells.table.path, reason, row.number, column)
-    return Value(text, number, place=place, fault=faults[0] if faults and number is None else None)
+    return ColumnValue(text, number, source=place, fault=faults[0] if faults and number is None else None)

@@ -18,7 +18,7 @@ def is_blind(task: Task, trial: Trial) -> bool | None:
     """
     if trial.searched is None or trial.choice is None:
         return None
-    cues, item = task.cues.records, trial.item
+    cues, item = task.cues.definitions, trial.item
     if any(cues[index].differs(item.values(index)) for index in trial.searched):
         return False
     if not any(cue.differs(item.values(index)) for index, cue in enumerate(cues)):
@@ -26,7 +26,7 @@ def is_blind(task: Task, trial: Trial) -> bool | None:
     return not {opening.cue for opening in trial.openings or ()}.difference(trial.searched)
 
 
-class Share:
+class RunningShare:
     """A running share of yes among the answers that are known."""
 
     def __init__(self, *answers: bool | None) -> None:
@@ -43,9 +43,9 @@ class Share:
         return self.yes / self.known if self.known else None
 
 
-def timeout_caution(people: Iterable[Participant], consequence: str) -> list[str]:
+def timeout_warnings(people: Iterable[Participant], consequence: str) -> list[str]:
     """Each protocol has its own share. Nothing where hardly any trial timed out."""
-    timed_out: dict[str, Share] = defaultdict(Share)
+    timed_out: dict[str, RunningShare] = defaultdict(RunningShare)
     for person in people:
         share = timed_out[protocol_name(person)]
         for trial in person.trials:
@@ -61,12 +61,12 @@ def timeout_caution(people: Iterable[Participant], consequence: str) -> list[str
     return [f"{how_many} timed out. {consequence} A deadline alone can then look like an effect."]
 
 
-def rule_of(reason: str) -> str:
+def without_measured_value(reason: str) -> str:
     """A reason from `broken_rules` without the person's own value. Any other stays as it is."""
     return re.sub(r" [\d.e+-]+( (?:above|below) [\d.e+-]+)$", r"\1", reason)
 
 
-def broken_rules(participant: Participant) -> tuple[str, ...]:
+def broken_exclusion_rules(participant: Participant) -> tuple[str, ...]:
     """The protocol's exclusion rules that this participant's whole session breaks, in words."""
     if participant.session is None:
         return ()
@@ -74,9 +74,9 @@ def broken_rules(participant: Participant) -> tuple[str, ...]:
     seconds = [trial.response_seconds for trial in trials if trial.response_seconds is not None]
     measured = {
         "min_trials": len(trials),
-        "min_accuracy": Share(*(trial.right for trial in trials)).value,
-        "max_blind_share": Share(*(is_blind(participant.task, trial) for trial in trials)).value,
-        "max_timeout_share": Share(*(trial.choice is None for trial in trials)).value,
+        "min_accuracy": RunningShare(*(trial.right for trial in trials)).value,
+        "max_blind_share": RunningShare(*(is_blind(participant.task, trial) for trial in trials)).value,
+        "max_timeout_share": RunningShare(*(trial.choice is None for trial in trials)).value,
         "min_median_seconds": statistics.median(seconds) if seconds else None,
         "max_wrong_answers": participant.session.wrong_answers,
     }
@@ -84,11 +84,11 @@ def broken_rules(participant: Participant) -> tuple[str, ...]:
     for rule, value in measured.items():
         limit, is_minimum = getattr(rules, rule), rule.startswith("min")
         if limit is not None and value is not None and (value < limit if is_minimum else value > limit):
-            broken.append(reason_for(rule, value, limit))
+            broken.append(describe_broken_rule(rule, value, limit))
     return tuple(broken)
 
 
-def reason_for(rule: str, value: float, limit: float) -> str:
+def describe_broken_rule(rule: str, value: float, limit: float) -> str:
     """A broken rule in words, such as "trials 3 below 10"."""
     side = "below" if rule.startswith("min") else "above"
     return f"{rule[4:].replace('_', ' ')} {value:.4g} {side} {limit:g}"

@@ -6,23 +6,23 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from cuesearch_modeling.data.boards import Boards, Predictions, boards_of
-from cuesearch_modeling.data.columns import Columns, Declared
+from cuesearch_modeling.data.boards import ItemBoards, ItemPredictions, shared_boards
+from cuesearch_modeling.data.columns import ColumnValues, DeclaredColumn
 from cuesearch_modeling.data.logged_columns import LoggedColumns
 from cuesearch_shared import limits
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.protocol.schema import OPTIONS, Item, Reveal, Side, Stopping, Weights
-from cuesearch_shared.session.events import Kind
+from cuesearch_shared.session.events import SessionKind
 from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.session.trial_state import TrialState
-from cuesearch_shared.strategies.board_states import View
-from cuesearch_shared.strategies.cue_arrays import Cues, cue_set
-from cuesearch_shared.strategies.decisions import Decisions
+from cuesearch_shared.strategies.board_states import BoardStates
+from cuesearch_shared.strategies.cue_arrays import CueArrays, cached_cue_arrays
+from cuesearch_shared.strategies.decisions import TrialDecisions
 from cuesearch_shared.strategies.strategy import Strategy
 
 
 @dataclass(frozen=True, slots=True)
-class Opening:
+class CellOpening:
     """One look at a cell. `option` is its place on the screen, and `seconds` how long the look lasted."""
 
     option: int
@@ -58,9 +58,9 @@ class Trial:
     feedback: bool = False
     response_seconds: float | None = None
     predictions: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
-    openings: tuple[Opening, ...] | None = None
+    openings: tuple[CellOpening, ...] | None = None
     row_openings: tuple[RowOpening, ...] | None = None
-    columns: Columns = field(default_factory=dict, compare=False)
+    columns: ColumnValues = field(default_factory=dict, compare=False)
 
     @property
     def first_openings(self) -> tuple[tuple[int, int], ...] | None:
@@ -80,20 +80,22 @@ class Trial:
         return None if self.choice is None or self.item.correct is None else self.choice == self.item.correct
 
     @property
-    def option(self) -> int | None:
+    def choice_index(self) -> int | None:
         """The place of the option that was chosen."""
         return None if self.choice is None else OPTIONS.index(self.choice)
 
     @property
-    def is_telling(self) -> bool:
+    def is_informative(self) -> bool:
         """It has a choice among options that differ, if only within the cues' tolerances."""
         return self.choice is not None and len(set(self.item.options)) > 1
 
     @classmethod
-    def of(cls, state: TrialState) -> "Trial":
+    def from_state(cls, state: TrialState) -> "Trial":
         reveal = state.protocol.board.reveal
         clicks = reveal is not Reveal.OPEN
-        cells = (Opening(OPTIONS.index(o.side), o.cue, o.duration_seconds) for o in state.openings if o.side)
+        cells = (
+            CellOpening(OPTIONS.index(o.side), o.cue, o.duration_seconds) for o in state.openings if o.side
+        )
         rows = (RowOpening(opening.cue, opening.duration_seconds) for opening in state.openings)
         return cls(
             number=state.number,
@@ -102,7 +104,7 @@ class Trial:
             searched=tuple(state.searched) if clicks else None,
             n_searched=len(state.searched) if clicks else None,
             feedback=state.block.rules.feedback
-            and state.right is not None,  # a timeout is not told the answer
+            and state.is_correct is not None,  # a timeout is not told the answer
             response_seconds=state.response_seconds,
             openings=tuple(cells) if reveal is Reveal.CELL else None,
             row_openings=tuple(rows) if reveal is Reveal.ROW else None,
@@ -117,14 +119,14 @@ class Task:
     down. `own_strategies` are the researcher's, which the classification has beside the built-in ones.
     """
 
-    cues: Cues
+    cues: CueArrays
     items: tuple[Item, ...]
     stopping: Stopping = Stopping.FREE
     has_clicks: bool = False
-    rows: tuple[int, ...] | None = None
+    screen_order: tuple[int, ...] | None = None
     validities_shown: bool = True
-    own_strategies: tuple[Strategy, ...] = ()
-    cells: bool = False
+    user_strategies: tuple[Strategy, ...] = ()
+    is_cell_board: bool = False
     max_openings: int | None = None
 
     def __post_init__(self) -> None:
@@ -132,72 +134,76 @@ class Task:
             raise CuesearchError("The weights 'by-trial' need the columns weight_<cue> for every trial.")
 
     @property
-    def options(self) -> int:
+    def n_options(self) -> int:
         return len(self.items[0].options) if self.items else limits.MIN_OPTIONS
 
-    def weighted(self, weighting: Weights) -> "Task":
-        return replace(self, cues=cue_set(self.cues.records, weighting))
+    def with_weights(self, weighting: Weights) -> "Task":
+        return replace(self, cues=cached_cue_arrays(self.cues.definitions, weighting))
 
     @cached_property
-    def boards(self) -> Boards:
+    def boards(self) -> ItemBoards:
         # Of two options, a row shows both at once, and many a table calls the better one A.
-        has_screen = self.rows is not None or any(cue.cutoff is not None for cue in self.cues.records)
-        places_matter = self.options > 2 or self.cells or (has_screen and not self.has_clicks)
-        return boards_of(self.cues, self.items, self.rows, places_matter)
+        has_screen = self.screen_order is not None or any(
+            cue.cutoff is not None for cue in self.cues.definitions
+        )
+        places_matter = self.n_options > 2 or self.is_cell_board or (has_screen and not self.has_clicks)
+        return shared_boards(self.cues, self.items, self.screen_order, places_matter)
 
     @property
-    def design(self) -> View:
+    def open_boards(self) -> BoardStates:
         """The items, with every cue open."""
-        return self.boards.whole
+        return self.boards.all_open
 
-    def place_of(self, item: Item) -> int:
+    def item_index(self, item: Item) -> int:
         """Where the design has an item with these values."""
-        return self.boards.place_of(item)
+        return self.boards.item_index(item)
 
     @cached_property
     def chance(self) -> float:
         """Rounded as `predictions` are, so that a strategy that guesses gives exactly this."""
-        return round(1 / self.options, 12)
+        return round(1 / self.n_options, 12)
 
-    def predictions(self, strategy: Strategy) -> Predictions:
+    def predictions(self, strategy: Strategy) -> ItemPredictions:
         """Under the strategy's plain setting."""
         return self.boards.predictions(strategy)
 
     @classmethod
-    def of(cls, session: Session, weighting: Weights | None = None) -> "Task":
+    def from_session(cls, session: Session, weighting: Weights | None = None) -> "Task":
         protocol, started = session.protocol, session.started
         slots = [at for at, slot in enumerate(started.plan) if not protocol.blocks[slot.block].practice]
         return cls(
-            cues=cue_set(session.cues, weighting or session.weighting),
-            items=tuple(map(session.item, slots)),
+            cues=cached_cue_arrays(session.cues, weighting or session.weighting),
+            items=tuple(map(session.item_as_shown, slots)),
             stopping=protocol.board.stopping,
             has_clicks=protocol.board.reveal is not Reveal.OPEN,
-            rows=tuple(session.cue_index[name] for name in started.rows),
+            screen_order=tuple(session.cue_index[name] for name in started.rows),
             validities_shown=protocol.board.show_validities,
-            cells=protocol.board.reveal is Reveal.CELL,
+            is_cell_board=protocol.board.reveal is Reveal.CELL,
             max_openings=protocol.board.max_openings,
         )
 
 
-def decisions_of(task: Task, trial: Trial) -> Decisions:
+def cue_decisions(task: Task, trial: Trial) -> TrialDecisions:
     """About whole cues, even on a cell board."""
     at_limit = task.max_openings is not None and trial.n_openings == task.max_openings
-    return _decisions(task, task.place_of(trial.item), trial.searched or (), trial.option, at_limit)
+    return _decisions(task, task.item_index(trial.item), trial.searched or (), trial.choice_index, at_limit)
 
 
-def decisions_on_cells(task: Task, trial: Trial) -> Decisions:
-    place = task.place_of(trial.item)
+def cell_decisions(task: Task, trial: Trial) -> TrialDecisions:
+    place = task.item_index(trial.item)
     cells = [option * len(task.cues) + cue for option, cue in trial.first_openings or ()]
     at_limit = task.max_openings is not None and trial.n_openings == task.max_openings
-    board = task.boards.in_cells.at(slice(place, place + 1))
-    return Decisions.of(board, task.stopping, cells, trial.option, at_limit)
+    board = task.boards.as_cells.select(slice(place, place + 1))
+    return TrialDecisions.from_clicks(board, task.stopping, cells, trial.choice_index, at_limit)
 
 
 @lru_cache(maxsize=256)  # several models read each trial
 def _decisions(
     task: Task, place: int, searched: tuple[int, ...], choice: int | None, at_limit: bool
-) -> Decisions:
-    return Decisions.of(task.design.at(slice(place, place + 1)), task.stopping, searched, choice, at_limit)
+) -> TrialDecisions:
+    return TrialDecisions.from_clicks(
+        task.open_boards.select(slice(place, place + 1)), task.stopping, searched, choice, at_limit
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -216,12 +222,12 @@ class Participant:
     history: tuple[Trial, ...]
     source: Path
     condition: str = ""
-    kind: Kind = Kind.REAL
+    kind: SessionKind = SessionKind.REAL
     protocol: str = ""
     excluded: tuple[str, ...] = ()
     session: Session | None = None
-    columns: Columns = field(default_factory=dict)
-    declared: Mapping[str, Declared] = field(default_factory=dict)
+    columns: ColumnValues = field(default_factory=dict)
+    declared: Mapping[str, DeclaredColumn] = field(default_factory=dict)
     levels: Mapping[str, str] = field(default_factory=dict)  # by factor, if `trials` are only those at these
     min_trials: int | None = None
 
@@ -236,21 +242,23 @@ class Participant:
         }
 
     @property
-    def title(self) -> str:
+    def display_name(self) -> str:
         """Who this is, in a note."""
         return f"{self.id} ({', '.join(self.levels.values())})" if self.levels else self.id
 
-    def first(self, count: int) -> "Participant":
+    def after_trials(self, count: int) -> "Participant":
         """The participant as they stood after `count` scored trials."""
         return replace(self, trials=self.trials[:count])
 
     @classmethod
-    def of(cls, session: Session, source: Path, weighting: Weights | None = None) -> "Participant":
+    def from_session(cls, session: Session, source: Path, weighting: Weights | None = None) -> "Participant":
         logged = LoggedColumns(session)
-        trials = tuple(replace(Trial.of(state), columns=logged.of_trial(state)) for state in session.trials)
+        trials = tuple(
+            replace(Trial.from_state(state), columns=logged.trial_columns(state)) for state in session.trials
+        )
         return cls(
             id=session.started.participant,
-            task=Task.of(session, weighting),
+            task=Task.from_session(session, weighting),
             trials=trials,
             history=trials,
             source=source,
@@ -258,7 +266,7 @@ class Participant:
             kind=session.started.kind,
             protocol=f"{session.protocol.name} {session.protocol.version}".strip(),
             session=session,
-            columns=logged.of_person(),
+            columns=logged.participant_columns(),
             declared=logged.declared,
             min_trials=session.protocol.exclude.min_trials,
         )

@@ -6,8 +6,8 @@ import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from cuesearch_modeling.data.conduct import Share, is_blind
-from cuesearch_modeling.data.participant import Opening, Participant, Task, Trial
+from cuesearch_modeling.data.conduct import RunningShare, is_blind
+from cuesearch_modeling.data.participant import CellOpening, Participant, Task, Trial
 
 
 def cells_opened(trial: Trial) -> int | None:
@@ -18,25 +18,27 @@ def cells_opened(trial: Trial) -> int | None:
 def search_depth(task: Task, trial: Trial) -> float | None:
     """The share of the board that was opened: of its cells on a cell board, and otherwise of its cues."""
     if (cells := cells_opened(trial)) is not None:
-        return cells / (task.options * len(task.cues))
+        return cells / (task.n_options * len(task.cues))
     return None if trial.n_searched is None else trial.n_searched / len(task.cues)
 
 
 def payne_index(trial: Trial) -> float | None:
     """The direction of search by Payne's index, from every opening of a cell, repeats included."""
-    return Transitions.of(trial.openings or ()).payne_index
+    return CellTransitions.from_openings(trial.openings or ()).payne_index
 
 
 def strategy_measure(task: Task, trial: Trial) -> float | None:
     """The direction of search by Böckenholt and Hynan's measure, from the same openings."""
-    return Transitions.of(trial.openings or ()).strategy_measure(task.options, len(task.cues))
+    return CellTransitions.from_openings(trial.openings or ()).strategy_measure(
+        task.n_options, len(task.cues)
+    )
 
 
 def opened_after_first(task: Task, trial: Trial) -> int | None:
     """How many cues were opened after the first that discriminated. None if none did."""
     searched = trial.searched or ()
     for place, cue in enumerate(searched):
-        if task.cues.records[cue].differs(trial.item.values(cue)):
+        if task.cues.definitions[cue].differs(trial.item.values(cue)):
             return len(searched) - place - 1
     return None
 
@@ -53,13 +55,13 @@ def session_summary(person: Participant) -> dict[str, float | None]:
     summary = {
         "trials": len(trials),
         "timeouts": sum(trial.choice is None for trial in trials),
-        "accuracy": Share(*(trial.right for trial in trials)).value,
+        "accuracy": RunningShare(*(trial.right for trial in trials)).value,
         "median_seconds": round(statistics.median(seconds), 7) if seconds else None,
         "mean_searched": _mean_of_known(trial.n_searched for trial in trials),
         "mean_after_first": _mean_of_known(opened_after_first(task, trial) for trial in trials),
-        "blind_share": Share(*(is_blind(task, trial) for trial in trials)).value,
+        "blind_share": RunningShare(*(is_blind(task, trial) for trial in trials)).value,
     }
-    if task.cells:
+    if task.is_cell_board:
         summary["mean_cells"] = _mean_of_known(map(cells_opened, trials))
         summary["mean_payne_index"] = mean_payne_index(trials)
     return summary
@@ -71,7 +73,7 @@ def _mean_of_known(values: Iterable[float | None]) -> float | None:
 
 
 @dataclass(frozen=True)
-class Transitions:
+class CellTransitions:
     """The steps from one opened cell to another. A diagonal step counts only toward `total`."""
 
     within_option: int
@@ -79,7 +81,7 @@ class Transitions:
     total: int
 
     @classmethod
-    def of(cls, openings: Sequence[Opening]) -> "Transitions":
+    def from_openings(cls, openings: Sequence[CellOpening]) -> "CellTransitions":
         steps = [(a, b) for a, b in itertools.pairwise(openings) if (a.option, a.cue) != (b.option, b.cue)]
         return cls(
             sum(a.option == b.option for a, b in steps), sum(a.cue == b.cue for a, b in steps), len(steps)

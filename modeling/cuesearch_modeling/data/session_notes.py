@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from cuesearch_modeling.data.study import Study
-from cuesearch_shared.storage.annotations import Record, Remarks, records_in
+from cuesearch_shared.storage.annotations import Annotation, SessionAnnotations, annotations_in
 
 
 @dataclass(frozen=True)
@@ -18,13 +18,13 @@ class SessionNote:
 
 def session_notes(study: Study, problems: list[str]) -> list[SessionNote]:
     """Return the notes that have not been taken back, by participant. A damaged one joins `problems`."""
-    records: dict[str, list[Record]] = defaultdict(list)
+    records: dict[str, list[Annotation]] = defaultdict(list)
     for folder in study.log_folders:
-        for session, its in records_in(folder, problems).items():
+        for session, its in annotations_in(folder, problems).items():
             records[session] += its
     return [
         SessionNote(person.id, note.utc, note.text)
         for person in study.participants
         if person.session
-        for note in Remarks.of(records[person.session.started.session]).notes
+        for note in SessionAnnotations.from_annotations(records[person.session.started.session]).notes
     ]

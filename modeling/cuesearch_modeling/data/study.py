@@ -7,35 +7,46 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cuesearch_modeling.data.columns import Role
-from cuesearch_modeling.data.conduct import broken_rules
-from cuesearch_modeling.data.logs.live_strategies import BUILT_IN_ONLY, COLUMN, SEPARATOR, recorded, same_file
-from cuesearch_modeling.data.logs.log_folder import notes_on_missing, read_sessions
+from cuesearch_modeling.data.columns import ColumnRole
+from cuesearch_modeling.data.conduct import broken_exclusion_rules
+from cuesearch_modeling.data.logs.live_strategies import (
+    BUILT_IN_ONLY,
+    COLUMN,
+    SEPARATOR,
+    is_same_source,
+    read_sources,
+)
+from cuesearch_modeling.data.logs.log_folder import notes_on_skipped_files, read_counted_logs
 from cuesearch_modeling.data.participant import Participant, protocol_name
 from cuesearch_modeling.data.read_options import DEFAULT_OPTIONS, ReadOptions
-from cuesearch_modeling.data.tables.files import dataset_in
+from cuesearch_modeling.data.tables.files import find_trials_table
 from cuesearch_modeling.data.tables.participants_file import (
     NO_TABLE_FOR_ID_COLUMN,
-    read_listings,
-    with_listings,
+    apply_entries,
+    read_participants_file,
 )
-from cuesearch_modeling.data.tables.rows import is_read
+from cuesearch_modeling.data.tables.rows import is_standard_column
 from cuesearch_modeling.data.tables.trials_table import read_trials_table
-from cuesearch_modeling.data.unfinished import UNFINISHED, is_unfinished, with_trial_rule
-from cuesearch_modeling.data.variables.lookup import factor, names, split
-from cuesearch_modeling.data.variables.question_versions import with_versions_apart
-from cuesearch_modeling.data.variables.trial_blocks import in_blocks
+from cuesearch_modeling.data.unfinished import UNFINISHED, apply_min_trials, is_unfinished
+from cuesearch_modeling.data.variables.lookup import find_factor, split_by_levels, variable_names
+from cuesearch_modeling.data.variables.question_versions import separate_question_versions
+from cuesearch_modeling.data.variables.trial_blocks import cut_into_blocks
 from cuesearch_shared.errors import CuesearchError, did_you_mean, listed, quoted
-from cuesearch_shared.files.folder_contents import Contents, contents_of, not_downloaded, placeholder_for
-from cuesearch_shared.ids import id_notes, natural_order
+from cuesearch_shared.files.folder_contents import (
+    FolderContents,
+    icloud_placeholder,
+    not_downloaded_message,
+    scan_folder,
+)
+from cuesearch_shared.ids import id_warnings, natural_sort_key
 from cuesearch_shared.loading.protocol_tables import table_path
-from cuesearch_shared.session.events import Ending, Kind
+from cuesearch_shared.session.events import Ending, SessionKind
 from cuesearch_shared.storage.log import logs_among
-from cuesearch_shared.storage.versions import Version
-from cuesearch_shared.strategies.user_strategies import Own
+from cuesearch_shared.storage.versions import LogVersion
+from cuesearch_shared.strategies.user_strategies import UserStrategies
 from cuesearch_shared.tables.missing_codes import NO_CODES, MissingCodes
 from cuesearch_shared.tables.table import column_key
-from cuesearch_shared.warnings import gathered_notes, tell
+from cuesearch_shared.warnings import collect_warnings, warn
 
 _NAMED_APART = 3  # people who are excluded for one reason
 
@@ -50,39 +61,44 @@ class Study:
     is_one_of_several: bool = False  # protocols in the data, so that its groups bear its name
     missing: MissingCodes = NO_CODES  # as declared when it was read, and for any table that is added
 
-    def live_sources(self, person: Participant) -> list[str]:
+    def live_strategy_sources(self, person: Participant) -> list[str]:
         """The files of strategies with which the service classified this person, as far as that is known."""
         if person.session:
-            return recorded(self.log_folders, person.session.started.session)
+            return read_sources(self.log_folders, person.session.started.session)
         exported = person.columns.get(COLUMN)
         return exported.text.split(SEPARATOR) if exported else []
 
-    def classified_with(self, own: Own) -> "Study":
+    def with_user_strategies(self, user_strategies: UserStrategies) -> "Study":
         """With the researcher's own strategies, and a note where the service had others."""
         differing: dict[str, list[str]] = defaultdict(list)
         for person in self.participants:
-            for source in self.live_sources(person):
-                if not same_file(source, own.source or BUILT_IN_ONLY):
+            for source in self.live_strategy_sources(person):
+                if not is_same_source(source, user_strategies.source or BUILT_IN_ONLY):
                     differing[source].append(person.id)
         notes = [
             f"These numbers differ from the live ones, for which the service used {source}: {listed(ids)}."
             + (" Give that file to --strategies." if source != BUILT_IN_ONLY else "")
             for source, ids in differing.items()
         ]
-        notes += [f"Strategies of your own: {own.source}."] if own.source else []
-        people = [replace(p, task=replace(p.task, own_strategies=own.strategies)) for p in self.participants]
+        notes += [f"Strategies of your own: {user_strategies.source}."] if user_strategies.source else []
+        people = [
+            replace(p, task=replace(p.task, user_strategies=user_strategies.strategies))
+            for p in self.participants
+        ]
         return replace(self, participants=tuple(people), notes=(*self.notes, *notes))
 
     def with_columns(self, options: ReadOptions) -> "Study":
         """With what the file `options.participants` says of each person, and cut into blocks."""
         people = list(self.participants)
         options = replace(options, missing=self.missing | options.missing)
-        with gathered_notes() as notes:
+        with collect_warnings() as notes:
             if options.participants is not None:
-                listings = read_listings(options.participants, [person.id for person in people], options)
-                people = with_listings(people, listings)
+                listings = read_participants_file(
+                    options.participants, [person.id for person in people], options
+                )
+                people = apply_entries(people, listings)
             if options.blocks_of is not None:
-                people = in_blocks(people, options.blocks_of)
+                people = cut_into_blocks(people, options.blocks_of)
         _refuse_unknown_columns(options.missing, people)
         outdated = set(_on_exclusions(self.participants))
         notes = [*(note for note in self.notes if note not in outdated), *notes, *_on_exclusions(people)]
@@ -90,19 +106,19 @@ class Study:
             self, participants=tuple(people), notes=tuple(dict.fromkeys(notes)), missing=options.missing
         )
 
-    def by(self, names: Sequence[str]) -> "Study":
+    def split_by(self, names: Sequence[str]) -> "Study":
         """With a participant for each person and combination of these factors' levels."""
         if not names:
             return self
         if not any(person.trials for person in self.participants):
             raise CuesearchError("Nobody has finished a trial, so there are no levels.")
         factors = {
-            column_key(f.name): f for f in (factor(self.participants, n, complete=False) for n in names)
+            column_key(f.name): f for f in (find_factor(self.participants, n, complete=False) for n in names)
         }
         parts = [
             replace(part, levels=dict(zip((each.name for each in factors.values()), cell, strict=True)))
             for person in self.participants
-            for cell, part in split(person, *factors.values()).items()
+            for cell, part in split_by_levels(person, *factors.values()).items()
         ]
         if not parts:
             raise CuesearchError(f"No trial has a level of each of {listed(names)}.")
@@ -117,9 +133,9 @@ class Study:
         return [person for person in self.participants if person.trials and not person.excluded]
 
     @property
-    def main_people(self) -> list[Participant]:
+    def primary_participants(self) -> list[Participant]:
         """Pilots and simulations do not set the question for real people."""
-        return [person for person in self.included if person.kind is Kind.REAL] or self.included
+        return [person for person in self.included if person.kind is SessionKind.REAL] or self.included
 
     def by_protocol(self) -> list["Study"]:
         """Each has factors of its own. One that has nobody to compare is left out."""
@@ -144,7 +160,7 @@ class Study:
         for person in self.participants:
             if person.trials and not person.excluded:
                 marks = [protocol_name(person)] if several else []
-                if person.kind is not Kind.REAL:
+                if person.kind is not SessionKind.REAL:
                     marks.append(person.kind.value)
                 condition = person.condition if by_condition else ""
                 groups[(condition or "all") + (f" ({', '.join(marks)})" if marks else "")].append(person)
@@ -154,7 +170,7 @@ class Study:
 def load_study(data: str | Path, options: ReadOptions = DEFAULT_OPTIONS) -> Study:
     """Read a log, a trials table, a folder of either, or an export."""
     path, notes = Path(data), list[str]()
-    folder, files = files_of(path, notes)
+    folder, files = list_data_files(path, notes)
     if logs := logs_among(files):
         if path.is_dir():
             _mind_tables(path, logs[0], notes)
@@ -164,13 +180,13 @@ def load_study(data: str | Path, options: ReadOptions = DEFAULT_OPTIONS) -> Stud
             raise CuesearchError(
                 "A session log holds its own cues and stopping regime. Leave those options out."
             )
-        people = _from_logs(read_sessions(folder, files, notes), options, notes)
+        people = _from_logs(read_counted_logs(folder, files, notes), options, notes)
     else:
         try:
             people, told = read_trials_table(path, options)
         except CuesearchError:
             for note in notes:  # one may explain the error
-                tell(note)
+                warn(note)
             raise
         notes += told
     if not people:
@@ -189,48 +205,52 @@ def _refuse_unknown_columns(codes: MissingCodes, people: Sequence[Participant]) 
     """A code that is declared for a misspelt column would count as a value in the right one."""
     if not codes.by_column:
         return
-    known = names([replace(person, trials=person.history) for person in people])
+    known = variable_names([replace(person, trials=person.history) for person in people])
     cues = {column_key(name) for person in people for name in person.task.cues.names}
     for column in codes.by_column:
         # An export heads a kept column so where it has a column of that name itself.
-        if not (column in known or column.removeprefix(f"{Role.KEPT}_") in known or is_read(column, cues)):
+        if not (
+            column in known
+            or column.removeprefix(f"{ColumnRole.KEPT}_") in known
+            or is_standard_column(column, cues)
+        ):
             advice = did_you_mean(column, known)
             raise CuesearchError(f"--missing names {quoted(column)}, and no such column has values. {advice}")
 
 
-def files_of(path: Path, notes: list[str]) -> tuple[Path, Sequence[Path]]:
+def list_data_files(path: Path, notes: list[str]) -> tuple[Path, Sequence[Path]]:
     """A folder and every file below it, or one file and its folder."""
     if not path.exists():
-        if placeholder_for(path).exists():
-            raise CuesearchError(not_downloaded(path))
+        if icloud_placeholder(path).exists():
+            raise CuesearchError(not_downloaded_message(path))
         raise CuesearchError(f"There is no file or folder {path}.")
-    folder, contents = (path, contents_of(path)) if path.is_dir() else (path.parent, Contents([path]))
-    notes += notes_on_missing(folder, contents)
+    folder, contents = (path, scan_folder(path)) if path.is_dir() else (path.parent, FolderContents([path]))
+    notes += notes_on_skipped_files(folder, contents)
     return folder, contents.files
 
 
 def _mind_tables(folder: Path, log: Path, notes: list[str]) -> None:
     """A stray log must not hide a study that is kept in tables."""
-    if table := dataset_in(folder):
+    if table := find_trials_table(folder):
         raise CuesearchError(f"Both {table} and logs such as {log} are here. Name the table or the logs.")
     if table_path(folder, "cues.csv").is_file() and not (folder / "protocol.toml").exists():
         notes.append(f"Logs such as {log.name} are read, and any trials tables beside cues.csv are not.")
 
 
-def _from_logs(logs: list[Version], options: ReadOptions, notes: list[str]) -> list[Participant]:
+def _from_logs(logs: list[LogVersion], options: ReadOptions, notes: list[str]) -> list[Participant]:
     people = []
     for log in logs:
         session = log.session
         if session.ended and session.ended.ending is Ending.DECLINED:
             notes.append(f"{quoted(session.started.participant)} did not consent and is left out.")
             continue
-        person = Participant.of(session, log.path, options.weights)
+        person = Participant.from_session(session, log.path, options.weights)
         min_trials = person.min_trials if options.min_trials is None else options.min_trials
-        reasons = with_trial_rule(
-            broken_rules(person), len(person.history), min_trials, unfinished=is_unfinished(session)
+        reasons = apply_min_trials(
+            broken_exclusion_rules(person), len(person.history), min_trials, unfinished=is_unfinished(session)
         )
         people.append(replace(person, excluded=reasons, min_trials=min_trials))
-    people = with_versions_apart(people, notes)
+    people = separate_question_versions(people, notes)
     claims = Counter(person.id for person in people)
     for name in [name for name, count in claims.items() if count > 1]:
         notes.append(f"{claims[name]} sessions claim the ID {quoted(name)}. Each has its session's ID added.")
@@ -240,7 +260,7 @@ def _from_logs(logs: list[Version], options: ReadOptions, notes: list[str]) -> l
         else person
         for person in people
     ]
-    return sorted(people, key=lambda person: natural_order(person.id))
+    return sorted(people, key=lambda person: natural_sort_key(person.id))
 
 
 def _limit_trials(people: list[Participant], wanted: str) -> list[Participant]:
@@ -255,9 +275,9 @@ def _limit_trials(people: list[Participant], wanted: str) -> list[Participant]:
 
 
 def _differences(people: list[Participant]) -> Iterator[str]:
-    yield from id_notes(p.session.started.participant if p.session else p.id for p in people)
+    yield from id_warnings(p.session.started.participant if p.session else p.id for p in people)
     kinds = Counter(person.kind.value for person in people)
-    if set(kinds) != {Kind.REAL}:
+    if set(kinds) != {SessionKind.REAL}:
         counts = ", ".join(f"{count} {kind}" for kind, count in kinds.items())
         yield f"Sessions: {counts}." + (" Group results keep them apart." if len(kinds) > 1 else "")
     versions = Counter(person.protocol for person in people)
@@ -269,7 +289,7 @@ def _differences(people: list[Participant]) -> Iterator[str]:
         )
     for person in people:
         session = person.session
-        if session and (session.ended is None or session.ended.ending.resumable):
+        if session and (session.ended is None or session.ended.ending.is_resumable):
             done = f"{len(session.trials)} of {session.planned_trials} trials"
             yield f"{quoted(person.id)} is unfinished: {done}."
         if not session and len(person.history) < len(person.task.items):

@@ -7,12 +7,12 @@ from dataclasses import dataclass, fields
 import numpy as np
 import pandas as pd
 
-from cuesearch_modeling.domains.comparison import Responses, by_quadrature, compare_models, read_responses
+from cuesearch_modeling.domains.comparison import Responses, compare_models, fit_columns, read_responses
 from cuesearch_modeling.inference.likelihood import Likelihood, Tensor
-from cuesearch_modeling.inference.posterior import Rate
-from cuesearch_modeling.models.toolbox import Mixture
-from cuesearch_modeling.results.frames import Row
-from cuesearch_shared.protocol.schema import ROUNDING
+from cuesearch_modeling.inference.posterior import Parameter
+from cuesearch_modeling.models.toolbox import ToolMixture
+from cuesearch_modeling.results.frames import ResultRow
+from cuesearch_shared.protocol.schema import ROUNDING_TOLERANCE
 from cuesearch_shared.tables import cells
 
 LEFT, BALANCE, RIGHT = 1, 0, -1
@@ -21,7 +21,7 @@ _ANSWERS = {"left": LEFT, "balance": BALANCE, "right": RIGHT}
 
 
 @dataclass(frozen=True)
-class Scale:
+class BalanceScale:
     left_weight: float
     left_distance: float
     right_weight: float
@@ -38,11 +38,11 @@ class Scale:
     @property
     def tips(self) -> int:
         left, right = self.left_weight * self.left_distance, self.right_weight * self.right_distance
-        return int(np.sign(left - right)) * (abs(left - right) > ROUNDING * max(left, right))
+        return int(np.sign(left - right)) * (abs(left - right) > ROUNDING_TOLERANCE * max(left, right))
 
 
 # Each rule gives the answers among which it picks at random.
-RULES: dict[str, Callable[[Scale], frozenset[int]]] = {
+RULES: dict[str, Callable[[BalanceScale], frozenset[int]]] = {
     "rule1": lambda scale: frozenset({scale.heavier}),
     "rule2": lambda scale: frozenset({scale.heavier or scale.further}),
     "rule3": lambda scale: ANY_ANSWER if scale.heavier * scale.further < 0 else RULES["rule2"](scale),
@@ -52,26 +52,26 @@ MODELS = (*RULES, "rule1+rule2", "rule2+rule3", "rule3+rule4")
 
 # The rules treat all items of a type alike, so one example stands for each.
 ITEM_TYPES = {
-    "b": Scale(1, 1, 1, 1),
-    "w": Scale(2, 1, 1, 1),
-    "d": Scale(1, 2, 1, 1),
-    "cw": Scale(3, 1, 1, 2),
-    "cd": Scale(2, 1, 1, 3),
-    "cb": Scale(2, 1, 1, 2),
+    "b": BalanceScale(1, 1, 1, 1),
+    "w": BalanceScale(2, 1, 1, 1),
+    "d": BalanceScale(1, 2, 1, 1),
+    "cw": BalanceScale(3, 1, 1, 2),
+    "cd": BalanceScale(2, 1, 1, 3),
+    "cb": BalanceScale(2, 1, 1, 2),
 }
 
-type Trial = tuple[Scale, frozenset[int]]  # with the answers that the child may have given
+type Trial = tuple[BalanceScale, frozenset[int]]  # with the answers that the child may have given
 
 
-class ChildsRules(Likelihood):
+class RuleMixture(Likelihood):
     """A rule is drawn for each item. With probability `epsilon` the answer is any of the three instead.
 
     An observation is the probability of what was recorded by chance, and then under each rule.
     """
 
     def __init__(self, rules: Sequence[str]) -> None:
-        self._mixture = Mixture(rules, gamma=1.0)
-        self.rates = (*(rate for rate in self._mixture.rates if not rate.fixed), Rate("epsilon"))
+        self._mixture = ToolMixture(rules, gamma=1.0)
+        self.rates = (*(rate for rate in self._mixture.parameters if not rate.is_fixed), Parameter("epsilon"))
 
     def probability(self, rates: Mapping[str, Tensor], observation: Sequence[Tensor]) -> Tensor:
         by_rules = self._mixture.probability({**rates, "gamma": 1.0}, observation[1:])
@@ -85,25 +85,29 @@ def compare(responses: Responses) -> pd.DataFrame:
         for column in table.table.columns
         if (found := re.fullmatch(rf"({'|'.join(ITEM_TYPES)})_?\d+", column))
     }
-    if table.has("response") or not items:
-        return compare_models(table, [*(field.name for field in fields(Scale)), "response"], _answered, _fit)
+    if table.has_column("response") or not items:
+        return compare_models(
+            table, [*(field.name for field in fields(BalanceScale)), "response"], _answered, _fit
+        )
     return compare_models(table, [], lambda row: _scored(row, items), _fit)
 
 
-def _answered(row: cells.Row) -> Iterator[Trial]:
-    scale = Scale(*(row.number_in(field.name, required=True, at_least=0) or 0.0 for field in fields(Scale)))
-    if (answer := row.one_of("response", _ANSWERS)) is not None:
+def _answered(row: cells.TableRow) -> Iterator[Trial]:
+    scale = BalanceScale(
+        *(row.read_number(field.name, required=True, at_least=0) or 0.0 for field in fields(BalanceScale))
+    )
+    if (answer := row.read_keyword("response", _ANSWERS)) is not None:
         yield scale, frozenset({answer})
 
 
-def _scored(row: cells.Row, items: Mapping[str, Scale]) -> Iterator[Trial]:
+def _scored(row: cells.TableRow, items: Mapping[str, BalanceScale]) -> Iterator[Trial]:
     """A wrong answer is either of the two others."""
     for column, scale in items.items():
-        if (right := row.one_of(column, cells.YES_OR_NO)) is not None:
+        if (right := row.read_keyword(column, cells.YES_OR_NO)) is not None:
             yield scale, frozenset({scale.tips}) if right else ANY_ANSWER - {scale.tips}
 
 
-def _fit(trials: list[Trial]) -> dict[str, Row]:
+def _fit(trials: list[Trial]) -> dict[str, ResultRow]:
     fits = {}
     for model in MODELS:
         rules = model.split("+")
@@ -113,5 +117,5 @@ def _fit(trials: list[Trial]) -> dict[str, Row]:
             )
             for scale, given in trials
         ]
-        fits[model] = by_quadrature(ChildsRules(rules), observations)
+        fits[model] = fit_columns(RuleMixture(rules), observations)
     return fits

@@ -12,14 +12,14 @@ import pandas as pd
 
 from cuesearch_modeling.domains.comparison import (
     Responses,
-    by_quadrature,
     compare_models,
+    fit_columns,
     read_responses,
     standardised,
 )
 from cuesearch_modeling.inference.likelihood import Likelihood, Tensor
-from cuesearch_modeling.inference.posterior import Rate
-from cuesearch_modeling.results.frames import Row
+from cuesearch_modeling.inference.posterior import Parameter
+from cuesearch_modeling.results.frames import ResultRow
 from cuesearch_shared.tables import cells
 
 # The paper gives no priors. Its true boundary is at 0.93, and at theta = 20 a boundary is all but sharp.
@@ -32,13 +32,13 @@ _CATEGORIES = {"a": 1, "b": -1}
 type Trial = tuple[float, float, int, int]  # x, y, context, response
 
 
-class Boundary(Likelihood):
+class CategoryBoundary(Likelihood):
     """An observation is y − x after any mirroring, and the response: 1 for A and -1 for B."""
 
     # The likelihood is no polynomial, so no number of nodes is exact.
     rates = (
-        Rate("alpha", high=MAX_ALPHA, scale=1 / MAX_ALPHA, least_nodes=128),
-        Rate("theta", high=MAX_THETA, scale=1 / MAX_THETA, least_nodes=64),
+        Parameter("alpha", high=MAX_ALPHA, probability_scale=1 / MAX_ALPHA, min_nodes=128),
+        Parameter("theta", high=MAX_THETA, probability_scale=1 / MAX_THETA, min_nodes=64),
     )
 
     def probability(self, rates: Mapping[str, Tensor], observation: Sequence[Tensor]) -> Tensor:
@@ -50,17 +50,24 @@ def compare(responses: Responses) -> pd.DataFrame:
     return compare_models(read_responses(responses), ["x", "y", "context", "response"], _trial, _fit)
 
 
-def _trial(row: cells.Row) -> Iterator[Trial]:
+def _trial(row: cells.TableRow) -> Iterator[Trial]:
     """A trial without a response stays, as 0, because it counts toward where the diagonal is."""
-    x, y = (row.number_in(column, required=True) or 0.0 for column in "xy")
-    yield x, y, row.one_of("context", _CONTEXTS, required=True) or 0, row.one_of("response", _CATEGORIES) or 0
+    x, y = (row.read_number(column, required=True) or 0.0 for column in "xy")
+    yield (
+        x,
+        y,
+        row.read_keyword("context", _CONTEXTS, required=True) or 0,
+        row.read_keyword("response", _CATEGORIES) or 0,
+    )
 
 
-def _fit(trials: list[Trial]) -> dict[str, Row]:
+def _fit(trials: list[Trial]) -> dict[str, ResultRow]:
     x, y, contexts, responses = zip(*trials, strict=True)
     height = standardised(y, "y") - standardised(x, "x")
     mirrored = {"parallel-boundaries": np.abs(height), "context-partitioned": height * np.array(contexts)}
     return {
-        model: by_quadrature(Boundary(), [pair for pair in zip(heights, responses, strict=True) if pair[1]])
+        model: fit_columns(
+            CategoryBoundary(), [pair for pair in zip(heights, responses, strict=True) if pair[1]]
+        )
         for model, heights in mirrored.items()
     }

@@ -9,20 +9,20 @@ import numpy as np
 import pandas as pd
 
 from cuesearch_modeling.groups.shares import people_shares
-from cuesearch_modeling.inference.likelihood import Likelihood, Observation, Updater
-from cuesearch_modeling.inference.posterior import Array, probabilities
+from cuesearch_modeling.inference.likelihood import Likelihood, Observation, PosteriorUpdater
+from cuesearch_modeling.inference.posterior import Array, probabilities_from_logs
 from cuesearch_modeling.models.fit import NotApplicableError
-from cuesearch_modeling.results.frames import Row, estimate_columns
+from cuesearch_modeling.results.frames import ResultRow, estimate_columns
 from cuesearch_shared.errors import CuesearchError, quoted
-from cuesearch_shared.ids import id_notes
+from cuesearch_shared.ids import id_warnings
 from cuesearch_shared.tables import cells
 from cuesearch_shared.tables.table import Table, column_key, read_table
-from cuesearch_shared.warnings import gathered_notes
+from cuesearch_shared.warnings import collect_warnings
 
 type Responses = pd.DataFrame | str | Path
 
 
-class Answers(cells.Cells):
+class ResponseTable(cells.TableReader):
     """A table of responses, with the notes from reading it."""
 
     def __init__(self, table: Table, notes: Sequence[str] = ()) -> None:
@@ -30,11 +30,11 @@ class Answers(cells.Cells):
         self.notes = notes
 
 
-def read_responses(responses: Responses) -> Answers:
+def read_responses(responses: Responses) -> ResponseTable:
     """A frame is checked as a file would be, with its rows counted from 1."""
     if not isinstance(responses, pd.DataFrame):
-        with gathered_notes() as notes:
-            return Answers(read_table(Path(responses), ["participant"]), notes)
+        with collect_warnings() as notes:
+            return ResponseTable(read_table(Path(responses), ["participant"]), notes)
     columns = {column_key(str(name)): place for place, name in enumerate(responses.columns)}
     if len(columns) < len(responses.columns):
         raise CuesearchError("Two columns of the frame have the same name.")
@@ -42,7 +42,7 @@ def read_responses(responses: Responses) -> Answers:
         (number, [_cell(value) for value in row])
         for number, row in enumerate(responses.itertuples(index=False), start=1)
     ]
-    return Answers(Table(Path("the frame"), 0, columns, rows))
+    return ResponseTable(Table(Path("the frame"), 0, columns, rows))
 
 
 def _cell(value: Any) -> str:
@@ -52,19 +52,19 @@ def _cell(value: Any) -> str:
 
 
 def compare_models[T](
-    table: Answers,
+    table: ResponseTable,
     columns: Sequence[str],
-    trials_in: Callable[[cells.Row], Iterable[T]],
-    fit: Callable[[list[T]], dict[str, Row]],
+    trials_in: Callable[[cells.TableRow], Iterable[T]],
+    fit: Callable[[list[T]], dict[str, ResultRow]],
 ) -> pd.DataFrame:
     """A row for each participant and model. `fit` gives each model's `log_evidence` and other columns."""
-    table.require(["participant", *columns])
+    table.require_columns(["participant", *columns])
     table.raise_problems()
     people: dict[str, list[T]] = defaultdict(list)
     for row in table:
         people[row.name("participant")] += trials_in(row)
     table.raise_problems()
-    rows, notes = [], [*table.notes, *id_notes(people)]
+    rows, notes = [], [*table.notes, *id_warnings(people)]
     for person, trials in people.items():
         try:
             if not trials:
@@ -74,7 +74,7 @@ def compare_models[T](
             notes.append(f"{quoted(person)} is left out: {reason}.")
             continue
         own = pd.DataFrame([{"participant": person, "model": model} | row for model, row in fits.items()])
-        own.insert(3, "probability", probabilities(own["log_evidence"].to_numpy()))
+        own.insert(3, "probability", probabilities_from_logs(own["log_evidence"].to_numpy()))
         rows.append(own)
     if not rows:
         raise CuesearchError("\n".join(["There is nobody to fit.", *notes]))
@@ -83,8 +83,8 @@ def compare_models[T](
     return frame
 
 
-def by_quadrature(likelihood: Likelihood, observations: Iterable[Observation]) -> Row:
-    posterior = Updater(likelihood, observations).posterior()
+def fit_columns(likelihood: Likelihood, observations: Iterable[Observation]) -> ResultRow:
+    posterior = PosteriorUpdater(likelihood, observations).posterior()
     return {"log_evidence": posterior.log_evidence, **estimate_columns(posterior.estimates())}
 
 

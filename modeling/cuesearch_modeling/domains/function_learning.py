@@ -9,14 +9,14 @@ import pandas as pd
 from cuesearch_modeling.domains.comparison import Responses, compare_models, read_responses, standardised
 from cuesearch_modeling.inference.posterior import Array
 from cuesearch_modeling.models.fit import NotApplicableError
-from cuesearch_modeling.results.frames import Row
-from cuesearch_shared.ids import likeness
+from cuesearch_modeling.results.frames import ResultRow
+from cuesearch_shared.ids import loose_key
 from cuesearch_shared.tables import cells
 
 type Trial = tuple[str, float, float]  # context, stimulus, response
 
 
-def regression(design: Array, responses: Array) -> Row:
+def regression(design: Array, responses: Array) -> ResultRow:
     """Zellner's (1986) g prior with g = n, worth one trial: coefficients ~ N(0, g·σ²·(X'X)⁻¹), p(σ²) = 1/σ².
 
     The prior on σ² is improper, so only differences between log evidences mean anything.
@@ -38,13 +38,13 @@ def compare(responses: Responses) -> pd.DataFrame:
     return compare_models(read_responses(responses), ["context", "stimulus", "response"], _trial, _fit)
 
 
-def _trial(row: cells.Row) -> Iterator[Trial]:
-    context, stimulus = likeness(row.name("context")), row.number_in("stimulus", required=True)
-    if (response := row.number_in("response")) is not None and stimulus is not None:
+def _trial(row: cells.TableRow) -> Iterator[Trial]:
+    context, stimulus = loose_key(row.name("context")), row.read_number("stimulus", required=True)
+    if (response := row.read_number("response")) is not None and stimulus is not None:
         yield context, stimulus, response
 
 
-def _fit(trials: list[Trial]) -> dict[str, Row]:
+def _fit(trials: list[Trial]) -> dict[str, ResultRow]:
     contexts, stimuli, responses = zip(*trials, strict=True)
     if len(set(contexts)) != 2:
         raise NotApplicableError(f"the models need two contexts, not {len(set(contexts))}")

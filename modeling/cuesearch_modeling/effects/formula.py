@@ -14,7 +14,7 @@ type Names = tuple[str, ...]
 type Node = Any  # of formulaic's syntax tree: an ASTNode, or a Token
 
 _INTERCEPT: Names = ()
-MAX_NAMES = 6
+MAX_VARIABLES = 6
 _MAX_CHARACTERS = 500
 _AS_FACTOR = re.compile(r"(?:C|factor|as\.factor)\(\s*(?:`([^`]+)`|([\w.]+))\s*\)")
 _WITH_CODING = re.compile(r"(?:C|factor|ordered|relevel)\((?:\w+\()?(?:`([^`]+)`|([\w.]+))\)?,")
@@ -26,7 +26,7 @@ _HOW = "Join columns with + : * and brackets. C(NAME) is a factor, and an odd na
 
 
 @dataclass(frozen=True)
-class Question:
+class EffectsQuestion:
     """Factors `within` and `between` people, and `covariates`, each get a main effect. `formula` adds more.
 
     A factor may be given as NAME=LEVEL, which makes that level the reference.
@@ -42,7 +42,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Formula:
+class ParsedFormula:
     """Each term is a tuple of names. `factors` are the names that stood in C(), and `outcome` has those
     before a ~.
     """
@@ -56,7 +56,7 @@ class _FormulaError(Exception):
     """What is wrong with a formula, as the rest of a sentence that begins with the formula."""
 
 
-def read_formula(text: str) -> Formula:
+def parse_formula(text: str) -> ParsedFormula:
     """Return the terms that `text` stands for, in the notation of R.
 
     That notation lets arithmetic pass for something else: `age^2` is `age`, and `after - before` is `after`.
@@ -68,14 +68,14 @@ def read_formula(text: str) -> Formula:
             *left, tree = tree.args
             outcome = tuple(token.token for side in left for token in _columns_in(side))
         tokens = list(_columns_in(tree))
-        if len(set(map(_name, tokens))) > MAX_NAMES:
-            raise _FormulaError(f"may name at most {MAX_NAMES} columns.")
+        if len(set(map(_name, tokens))) > MAX_VARIABLES:
+            raise _FormulaError(f"may name at most {MAX_VARIABLES} columns.")
         terms = [term for term in _expand(tree) if term != _INTERCEPT]
     except _FormulaError as error:
         raise CuesearchError(f"The formula {quoted(text)} {error}") from None
     factors = [_name(token) for token in tokens if token.kind.value == "python"]
     in_terms = {name for term in terms for name in term}
-    return Formula(tuple(terms), tuple(name for name in factors if name in in_terms), outcome)
+    return ParsedFormula(tuple(terms), tuple(name for name in factors if name in in_terms), outcome)
 
 
 def _parse(text: str) -> Node:
@@ -197,7 +197,7 @@ def _distinct(terms: list[Names]) -> list[Names]:
     return list(found.values())
 
 
-def with_lower_terms[T](terms: list[tuple[T, ...]]) -> list[tuple[T, ...]]:
+def add_lower_order_terms[T](terms: list[tuple[T, ...]]) -> list[tuple[T, ...]]:
     """An interaction brings its main effects, or the result would depend on how the levels are coded."""
     found: dict[frozenset[T], tuple[T, ...]] = {}
     for term in terms:

@@ -11,19 +11,25 @@ import numpy as np
 import pandas as pd
 
 from cuesearch_modeling.data.study import Study
-from cuesearch_modeling.effects.design import Design, designs_of
-from cuesearch_modeling.effects.formula import Question
-from cuesearch_modeling.effects.model_contrasts import Effect, Level, Predictions
-from cuesearch_modeling.groups.fit import CHAINS, Watch, unwatched
-from cuesearch_modeling.groups.hierarchy import worst_of
-from cuesearch_modeling.groups.model.components import Block, Key, blocks_by_group, model_names, parts_of
-from cuesearch_modeling.groups.model.members import free_rates
+from cuesearch_modeling.effects.design import EffectsDesign, build_designs
+from cuesearch_modeling.effects.formula import EffectsQuestion
+from cuesearch_modeling.effects.model_contrasts import EffectDraws, LevelDraws, RatePredictions
+from cuesearch_modeling.groups.fit import CHAINS, ProgressCallback, ignore_progress
+from cuesearch_modeling.groups.hierarchy import worst_checks
+from cuesearch_modeling.groups.model.components import (
+    Component,
+    FitKey,
+    components_by_group,
+    submodel_names,
+    tidy_model_names,
+)
+from cuesearch_modeling.groups.model.members import free_parameters
 from cuesearch_modeling.inference.posterior import Array
-from cuesearch_modeling.inference.sampling import sampled
-from cuesearch_modeling.models.catalog import Options, tidy_name
+from cuesearch_modeling.inference.sampling import marginal_from_draws
+from cuesearch_modeling.models.catalog import ModelOptions, tidy_name
 from cuesearch_modeling.models.fit import NotApplicableError
-from cuesearch_modeling.results.fits import cautions
-from cuesearch_modeling.results.frames import Row, estimate_columns, weights_note
+from cuesearch_modeling.results.fits import comparison_cautions
+from cuesearch_modeling.results.frames import ResultRow, estimate_columns, weights_note
 from cuesearch_shared.errors import CuesearchError, listed, quoted
 
 if TYPE_CHECKING:
@@ -43,23 +49,25 @@ class EffectsFit:
 
     checks: Mapping[str, float]
     problem: str
-    effects: Sequence[Effect]
-    levels: Sequence[Level]
-    weak: Sequence[Effect]
+    effects: Sequence[EffectDraws]
+    levels: Sequence[LevelDraws]
+    prior_dominated: Sequence[EffectDraws]
 
     def without_draws(self) -> "EffectsFit":
         effects = [replace(effect, draws=None) for effect in self.effects]
-        return replace(self, effects=effects, levels=[replace(at, draws=None) for at in self.levels], weak=[])
+        return replace(
+            self, effects=effects, levels=[replace(at, draws=None) for at in self.levels], prior_dominated=[]
+        )
 
 
 @dataclass(frozen=True, eq=False)
-class Effects:
+class ModelEffects:
     """`fits` and `not_fitted` are keyed by condition and model. Every table has the notes in `attrs`."""
 
-    designs: Mapping[str, Design]
+    designs: Mapping[str, EffectsDesign]
     models: tuple[str, ...]
-    fits: Mapping[Key, EffectsFit]
-    not_fitted: Mapping[Key, NotApplicableError]
+    fits: Mapping[FitKey, EffectsFit]
+    not_fitted: Mapping[FitKey, NotApplicableError]
     seed: int
     notes: tuple[str, ...]
 
@@ -69,7 +77,7 @@ class Effects:
         rows = []
         for (condition, model), fit in self.fits.items():
             people = self.designs[condition].people
-            about: Row = {"condition": condition, "model": model, "people": len(people), **fit.checks}
+            about: ResultRow = {"condition": condition, "model": model, "people": len(people), **fit.checks}
             about["weights"] = ";".join(sorted({person.task.cues.weighting.value for person in people}))
             about |= {"problem": f"did not converge: {fit.problem}"} if fit.problem else {}
             for effect in fit.effects:
@@ -88,7 +96,12 @@ class Effects:
         rows, names = [], [each.name for design in self.designs.values() for each in design.variables]
         for (condition, model), fit in self.fits.items():
             for level in fit.levels:
-                row: Row = {"condition": condition, **level.at, "model": model, "parameter": level.parameter}
+                row: ResultRow = {
+                    "condition": condition,
+                    **level.at,
+                    "model": model,
+                    "parameter": level.parameter,
+                }
                 row |= {"term": level.term} | _estimate("rate", level.draws)
                 rows.append(row | ({"problem": f"did not converge: {fit.problem}"} if fit.problem else {}))
         return self._frame(rows, list(dict.fromkeys([*_LEVELS, *names, "problem"])))
@@ -113,7 +126,7 @@ class Effects:
         fits = {condition: fit for (condition, name), fit in self.fits.items() if name == model}
         return {name: fit for name, fit in fits.items() if any(at.draws is not None for at in fit.levels)}
 
-    def _frame(self, rows: list[Row], columns: list[str]) -> pd.DataFrame:
+    def _frame(self, rows: list[ResultRow], columns: list[str]) -> pd.DataFrame:
         frame = pd.DataFrame(rows, columns=columns)
         frame.attrs["notes"] = list(self.notes)
         return frame
@@ -122,16 +135,16 @@ class Effects:
 def analyse_effects(
     study: Study,
     models: Sequence[str],
-    question: Question,
-    options: Options | None = None,
+    question: EffectsQuestion,
+    options: ModelOptions | None = None,
     *,
     seed: int = 0,
-    watch: Watch = unwatched,
-) -> Effects:
+    watch: ProgressCallback = ignore_progress,
+) -> ModelEffects:
     """A question that these data cannot answer raises `CuesearchError` before anything is sampled."""
-    options, names = options or Options(), model_names(models)
-    designs, notes = designs_of(study, question)
-    blocks, not_fitted = blocks_by_group(
+    options, names = options or ModelOptions(), tidy_model_names(models)
+    designs, notes = build_designs(study, question)
+    blocks, not_fitted = components_by_group(
         {name: each.people for name, each in designs.items()}, names, options
     )
     notes += [f"{name} is not fitted to {quoted(group)}: {why}." for (group, name), why in not_fitted.items()]
@@ -143,14 +156,14 @@ def analyse_effects(
         )
         parts[condition, part] = [_fit(designs[condition], block, seeds, told) for block in own]
     fits = {
-        (condition, name): _join([fit for part in parts_of(name) for fit in parts[condition, part]])
+        (condition, name): _join([fit for part in submodel_names(name) for fit in parts[condition, part]])
         for condition, name in itertools.product(designs, names)
         if (condition, name) not in not_fitted
     }
     notes += [*_on_fits(fits), *_on_designs(designs)]
     notes += [f"gamma is fixed at {options.gamma:g}."] if options.gamma else []
-    notes += [note for name in names for note in cautions(study, [name])]
-    return Effects(
+    notes += [note for name in names for note in comparison_cautions(study, [name])]
+    return ModelEffects(
         designs,
         names,
         fits,
@@ -160,18 +173,20 @@ def analyse_effects(
     )
 
 
-def _fit(design: Design, block: Block, seed: Sequence[int], told: Callable[[float], None]) -> EffectsFit:
-    cells = [block[cell.person].only(cell.trials) for cell in design.cells]
-    shape = (CHAINS, 250, len(free_rates(cells)), len(design.layout.means))
-    prior = posterior = Predictions(design, cells, np.random.default_rng(0).normal(size=shape))
+def _fit(
+    design: EffectsDesign, block: Component, seed: Sequence[int], told: Callable[[float], None]
+) -> EffectsFit:
+    cells = [block[cell.person_index].restricted_to(cell.trial_numbers) for cell in design.design_cells]
+    shape = (CHAINS, 250, len(free_parameters(cells)), len(design.layout.mean_map))
+    prior = posterior = RatePredictions(design, cells, np.random.default_rng(0).normal(size=shape))
     checks, problem = {}, ""
-    if free_rates(cells):
+    if free_parameters(cells):
         told(0.0)
-        from cuesearch_modeling.groups.nuts.sampler import problem_with, sample
+        from cuesearch_modeling.groups.nuts.sampler import convergence_problem, sample_hierarchy
 
-        run = sample(cells, design.layout, seed, told)
-        checks, problem = run.checks, problem_with(run.checks)
-        posterior = Predictions(design, cells, run.coefficients)
+        run = sample_hierarchy(cells, design.layout, seed, told)
+        checks, problem = run.checks, convergence_problem(run.checks)
+        posterior = RatePredictions(design, cells, run.coefficients)
     effects, levels = list(posterior.effects()), list(posterior.levels())
     weak = [
         now
@@ -187,26 +202,26 @@ def _fit(design: Design, block: Block, seed: Sequence[int], told: Callable[[floa
 
 def _join(blocks: Sequence[EffectsFit]) -> EffectsFit:
     fit = EffectsFit(
-        worst_of([block.checks for block in blocks]),
+        worst_checks([block.checks for block in blocks]),
         "; ".join(block.problem for block in blocks if block.problem),
         [effect for block in blocks for effect in block.effects],
         [level for block in blocks for level in block.levels],
-        [effect for block in blocks for effect in block.weak],
+        [effect for block in blocks for effect in block.prior_dominated],
     )
     return fit.without_draws() if fit.problem else fit
 
 
-def _estimate(name: str, draws: Array | None) -> Row:
-    return estimate_columns({name: None if draws is None else sampled(draws).estimate()})
+def _estimate(name: str, draws: Array | None) -> ResultRow:
+    return estimate_columns({name: None if draws is None else marginal_from_draws(draws).estimate()})
 
 
-def _on_fits(fits: Mapping[Key, EffectsFit]) -> Iterator[str]:
+def _on_fits(fits: Mapping[FitKey, EffectsFit]) -> Iterator[str]:
     for (condition, model), fit in fits.items():
         if fit.problem:
             yield f"{model} did not converge in {quoted(condition)}, so it has no result: {fit.problem}."
         elif not fit.effects:
             yield f"{model} has no rate that could change."
-        for parameter, weak in itertools.groupby(fit.weak, lambda effect: effect.parameter):
+        for parameter, weak in itertools.groupby(fit.prior_dominated, lambda effect: effect.parameter):
             terms = listed(effect.term for effect in weak)
             yield (
                 f"In {quoted(condition)}, the data say little about the effect of {terms} "
@@ -214,13 +229,13 @@ def _on_fits(fits: Mapping[Key, EffectsFit]) -> Iterator[str]:
             )
 
 
-def _on_designs(designs: Mapping[str, Design]) -> Iterator[str]:
+def _on_designs(designs: Mapping[str, EffectsDesign]) -> Iterator[str]:
     for design in designs.values():
         if any(len(term) > 1 for term in design.terms):
             yield "An effect is the average over the levels of what it interacts with, at a covariate's mean."
         for place, each in enumerate(design.variables):
             if not each.levels:
-                numbers = [float(cell.values[place]) for cell in design.cells]
+                numbers = [float(cell.values[place]) for cell in design.design_cells]
                 yield f"{quoted(each.name)} is a covariate, from {min(numbers):g} to {max(numbers):g}."
                 units = "trials" if each.within else "people"
                 yield f"The effect of {quoted(each.name)} is for one SD across {units}, {each.sd:.4g}."

@@ -7,21 +7,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cuesearch_modeling.data.participant import Participant, Trial
-from cuesearch_modeling.data.variables.lookup import split
+from cuesearch_modeling.data.variables.lookup import split_by_levels
 from cuesearch_modeling.effects.terms import Side, inseparable, require_separable
-from cuesearch_modeling.effects.trial_measures import USED, Measure
-from cuesearch_modeling.results.classified import classified
+from cuesearch_modeling.effects.trial_measures import USED_PREFIX, TrialMeasure
+from cuesearch_modeling.results.classified import classify_people
 from cuesearch_modeling.results.frames import Progress
 from cuesearch_shared.errors import listed
 from cuesearch_shared.strategies.cue_arrays import Array
-from cuesearch_shared.strategies.strategy import column_of
-from cuesearch_shared.warnings import tell
+from cuesearch_shared.strategies.strategy import label_column_name
+from cuesearch_shared.warnings import warn
 
 FEWEST_TO_CLASSIFY = 5  # trials for each value of a covariate, on average
 
 
 @dataclass(frozen=True)
-class Scores:
+class PersonScores:
     """One measure. `means` and `trials` are (person, cell), and NaN or 0 where a person has no value.
 
     `adjusted` has the means at the average of the covariates that vary within people, and then their slopes.
@@ -46,13 +46,13 @@ class _Run:
     part: Participant
 
 
-def scores_of(
+def person_scores(
     people: Sequence[Participant],
     within: Side,
     shares: Sequence[str],
-    measures: Mapping[str, Measure],
+    measures: Mapping[str, TrialMeasure],
     progress: Progress,
-) -> dict[str, Scores]:
+) -> dict[str, PersonScores]:
     """`shares` are the `used_` columns that are wanted. Each run of trials is classified on its own."""
     runs = _runs(people, within)
     lengths = np.array([len(run.part.trials) for run in runs])
@@ -62,7 +62,7 @@ def scores_of(
         spread = every.std(axis=0, ddof=1)
         covariates = (covariates - every.mean(axis=0)) / spread
         for covariate, deviation in zip(within.covariates, spread, strict=True):
-            tell(f"A standard deviation of {covariate.name} is {deviation:.4g}, over trials.")
+            warn(f"A standard deviation of {covariate.name} is {deviation:.4g}, over trials.")
     cells = np.eye(len(within.cells))[[run.cell for run in runs]]
     require_separable(within, cells, covariates)
     owners = np.array([run.person for run in runs])
@@ -72,13 +72,16 @@ def scores_of(
         raise inseparable(names, "within each person, one changes only together with the others")
     sums: dict[str, Array] = {}  # (run, 2): the measure's total and its number of trials
     if shares and within.covariates and lengths.mean() < FEWEST_TO_CLASSIFY:
-        tell(
-            f"There are no {USED} shares: each value of {listed(c.name for c in within.covariates)} has too "
+        warn(
+            f"There are no {USED_PREFIX} shares: each value of {listed(c.name for c in within.covariates)} has too "
             "few trials to classify. For a trend over time, use --blocks-of N with --covariate block."
         )
     elif shares:
-        results = classified([run.part for run in runs], progress)
-        used = [{USED + column_of(label): share for label, share in r.result.used.items()} for r in results]
+        results = classify_people([run.part for run in runs], progress)
+        used = [
+            {USED_PREFIX + label_column_name(label): share for label, share in r.result.used.items()}
+            for r in results
+        ]
         for name in [name for name in shares if any(name in each for each in used)]:
             sums[name] = np.column_stack([lengths * [each.get(name, 0.0) for each in used], lengths])
     for name, measure in measures.items():
@@ -89,10 +92,12 @@ def scores_of(
 def _runs(people: Sequence[Participant], within: Side) -> list[_Run]:
     runs, cells = [], within.cells
     for place, person in enumerate(people):
-        for cell, part in split(person, *within.factors).items():
+        for cell, part in split_by_levels(person, *within.factors).items():
             alike: dict[tuple[float, ...], list[Trial]] = defaultdict(list)
             for trial in part.trials:
-                numbers = [n for each in within.covariates if (n := each.of(person, trial)) is not None]
+                numbers = [
+                    n for each in within.covariates if (n := each.value_for(person, trial)) is not None
+                ]
                 if len(numbers) == len(within.covariates):
                     alike[tuple(numbers)].append(trial)
             runs += [
@@ -108,18 +113,18 @@ def _tells_slopes(cells: Array, covariates: Array) -> bool:
     return bool(len(cells) >= unknowns and np.linalg.matrix_rank(np.hstack([cells, covariates])) == unknowns)
 
 
-def _total(person: Participant, measure: Measure) -> tuple[float, int]:
-    known = [value for trial in person.trials if (value := measure.of(person, trial)) is not None]
+def _total(person: Participant, measure: TrialMeasure) -> tuple[float, int]:
+    known = [value for trial in person.trials if (value := measure.value_for(person, trial)) is not None]
     return sum(known), len(known)
 
 
-def _scores(sums: Array, own_runs: Sequence[np.ndarray], cells: Array, covariates: Array) -> Scores:
+def _scores(sums: Array, own_runs: Sequence[np.ndarray], cells: Array, covariates: Array) -> PersonScores:
     totals, trials = np.stack([sums[own].T @ cells[own] for own in own_runs], axis=1)
     means = np.divide(totals, trials, out=np.full_like(totals, np.nan), where=trials > 0)
     if not covariates.shape[1]:
-        return Scores(means, trials, means)
+        return PersonScores(means, trials, means)
     design = np.hstack([cells, covariates])
-    return Scores(means, trials, np.array([_regressed(sums[own], design[own]) for own in own_runs]))
+    return PersonScores(means, trials, np.array([_regressed(sums[own], design[own]) for own in own_runs]))
 
 
 def _regressed(sums: Array, design: Array) -> Array:

@@ -12,7 +12,7 @@ _ROUNDING = 1e-12  # of the largest score
 
 
 @dataclass(frozen=True)
-class Contrast:
+class TTest:
     """An estimate with its standard error and degrees of freedom.
 
     Both are NaN where there are too few people. Where the people's scores have no spread, the error is 0,
@@ -20,31 +20,33 @@ class Contrast:
     """
 
     estimate: float
-    error: float
+    standard_error: float
     df: float
     people: int
 
     @property
     def interval(self) -> tuple[float, float]:
-        margin = float(special.stdtrit(self.df, 0.975)) * self.error if self.error else math.nan
+        margin = (
+            float(special.stdtrit(self.df, 0.975)) * self.standard_error if self.standard_error else math.nan
+        )
         return self.estimate - margin, self.estimate + margin
 
     @property
     def t(self) -> float:
-        return self.estimate / self.error if self.error else math.nan
+        return self.estimate / self.standard_error if self.standard_error else math.nan
 
     @property
     def p(self) -> float:
         return 2 * float(special.stdtr(self.df, -abs(self.t)))
 
 
-def mean_of(scores: Array) -> Contrast:
-    found = contrast(scores, np.ones((len(scores), 1)), np.empty((len(scores), 0)), np.ones(1))
+def one_sample_t_test(scores: Array) -> TTest:
+    found = t_test(scores, np.ones((len(scores), 1)), np.empty((len(scores), 0)), np.ones(1))
     assert found is not None
     return found
 
 
-def contrast(scores: Array, cells: Array, covariates: Array, weights: Array) -> Contrast | None:
+def t_test(scores: Array, cells: Array, covariates: Array, weights: Array) -> TTest | None:
     """A weighted sum of the cells' means and then the covariates' slopes. None if the scores cannot tell it.
 
     `cells` is (person, cell), with a 1 for each person's. Cells share the slopes. The scores' spread may
@@ -69,14 +71,14 @@ def contrast(scores: Array, cells: Array, covariates: Array, weights: Array) -> 
     used = cells[:, cells[counts].any(axis=0)]
     people = int(used.sum())
     if leverage[counts].max() > 1 - 1e-9:  # someone is fitted exactly, whatever their score
-        return Contrast(estimate, math.nan, math.nan, people)
+        return TTest(estimate, math.nan, math.nan, people)
     if covariates.shape[1]:
         # HC3 (MacKinnon & White, 1985) weighs each residual as if its person had been left out of the fit.
         loads = np.divide(by_person, 1 - leverage, out=np.zeros_like(scores), where=counts) ** 2
         variance, df = float(loads @ residuals**2), _robust_df(loads, leverage, design, inverse)
     else:
         variance, df = _welch(by_person**2 @ used, residuals**2 @ used, used.sum(axis=0) - 1)
-    return Contrast(estimate, math.sqrt(variance), round(df, 9), people)
+    return TTest(estimate, math.sqrt(variance), round(df, 9), people)
 
 
 def _welch(loads: Array, squares: Array, freedom: Array) -> tuple[float, float]:

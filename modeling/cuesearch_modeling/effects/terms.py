@@ -11,14 +11,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from cuesearch_modeling.data.participant import Participant
-from cuesearch_modeling.data.variables.lookup import Covariate, Factor, split
+from cuesearch_modeling.data.variables.lookup import Covariate, StudyFactor, split_by_levels
 from cuesearch_shared import limits
 from cuesearch_shared.errors import CuesearchError, listed
 from cuesearch_shared.strategies.cue_arrays import Array
 
 
 @dataclass(frozen=True)
-class Term:
+class WeightedTerm:
     """`weights` has an entry for each cell and then for each covariate. The plain mean has no `name`."""
 
     name: str
@@ -29,14 +29,14 @@ class Term:
 class Side:
     """The crossed factors and the covariates that are all within people, or all between them."""
 
-    factors: tuple[Factor, ...]
+    factors: tuple[StudyFactor, ...]
     covariates: tuple[Covariate, ...]
 
     @property
     def cells(self) -> list[tuple[str, ...]]:
         return list(itertools.product(*(factor.levels for factor in self.factors)))
 
-    def terms(self) -> Iterator[Term]:
+    def terms(self) -> Iterator[WeightedTerm]:
         """The mean, the factors, their interactions, and the slopes."""
         no_slopes = np.zeros(len(self.covariates))
         for order in range(len(self.factors) + 1):
@@ -45,9 +45,9 @@ class Side:
                     compared = dict(zip(places, levels, strict=True))
                     each = [_weights(factor, compared.get(at)) for at, factor in enumerate(self.factors)]
                     name = ":".join(f"{self.factors[at].name}[{level}]" for at, level in compared.items())
-                    yield Term(name, np.concatenate([_crossed(each), no_slopes]))
+                    yield WeightedTerm(name, np.concatenate([_crossed(each), no_slopes]))
         for covariate, weights in zip(self.covariates, np.eye(len(self.covariates)), strict=True):
-            yield Term(covariate.name, np.concatenate([np.zeros(len(self.cells)), weights]))
+            yield WeightedTerm(covariate.name, np.concatenate([np.zeros(len(self.cells)), weights]))
 
     def words_for(self, cell: Sequence[str]) -> str:
         return " with ".join(f"{f.name}[{level}]" for f, level in zip(self.factors, cell, strict=True))
@@ -61,20 +61,20 @@ def _crossed(weights: Sequence[Array]) -> Array:
     return crossed
 
 
-def _weights(factor: Factor, level: str | None) -> Array:
+def _weights(factor: StudyFactor, level: str | None) -> Array:
     if level is None:
         return np.full(len(factor.levels), 1 / len(factor.levels))
     return np.array([(each == level) - (each == factor.reference) for each in factor.levels], dtype=float)
 
 
 def sides_of(
-    people: Sequence[Participant], factors: Sequence[Factor], covariates: Sequence[Covariate]
+    people: Sequence[Participant], factors: Sequence[StudyFactor], covariates: Sequence[Covariate]
 ) -> tuple[Side, Side]:
     """Within people, and between them. Refuses factors whose effects the data cannot take apart."""
-    if (cells := math.prod(len(factor.levels) for factor in factors)) > limits.MAX_CELLS:
+    if (cells := math.prod(len(factor.levels) for factor in factors)) > limits.MAX_DESIGN_CELLS:
         raise CuesearchError(
             f"{listed(factor.name for factor in factors)} make {cells:,} combinations of levels, and the "
-            f"limit is {limits.MAX_CELLS}."
+            f"limit is {limits.MAX_DESIGN_CELLS}."
         )
     within, between = (
         Side(
@@ -83,10 +83,10 @@ def sides_of(
         )
         for wanted in (True, False)
     )
-    had = {tuple(factor.of(person) for factor in between.factors) for person in people}
+    had = {tuple(factor.value_for(person) for factor in between.factors) for person in people}
     if empty := [cell for cell in between.cells if cell not in had]:
         raise inseparable([f.name for f in between.factors], f"nobody has {between.words_for(empty[0])}")
-    most = max(len(split(person, *within.factors)) for person in people)
+    most = max(len(split_by_levels(person, *within.factors)) for person in people)
     if len(within.factors) > 1 and most < len(within.cells):
         raise CuesearchError(
             f"The effects of {listed(f.name for f in within.factors)} cannot be separated in people's own "

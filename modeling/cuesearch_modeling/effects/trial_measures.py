@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from cuesearch_modeling.data.columns import Value
+from cuesearch_modeling.data.columns import ColumnValue
 from cuesearch_modeling.data.conduct import is_blind
 from cuesearch_modeling.data.participant import Participant, Trial
 from cuesearch_modeling.data.process_measures import (
@@ -17,100 +17,105 @@ from cuesearch_modeling.data.process_measures import (
     strategy_measure,
 )
 from cuesearch_modeling.data.tables.files import is_exported
-from cuesearch_modeling.data.variables.lookup import AbsentError, entry, names, require_numbers
+from cuesearch_modeling.data.variables.lookup import (
+    AbsentVariableError,
+    column_value,
+    require_numbers,
+    variable_names,
+)
 from cuesearch_shared.errors import CuesearchError, quoted
 from cuesearch_shared.tables.table import column_key
-from cuesearch_shared.warnings import tell
+from cuesearch_shared.warnings import warn
 
-USED = "used_"
-SHARE = (0.0, 1.0)
+USED_PREFIX = "used_"
+SHARE_BOUNDS = (0.0, 1.0)
 _AMOUNT = (0.0, math.inf)
 _ANY = (-math.inf, math.inf)
 _ROUNDED = 0.051  # a table may have a measure to one decimal
 
 
 @dataclass(frozen=True)
-class Measure:
+class TrialMeasure:
     """`of` gives None where a trial has no value."""
 
-    of: Callable[[Participant, Trial], float | None]
+    value_for: Callable[[Participant, Trial], float | None]
     bounds: tuple[float, float] = _ANY
 
 
 # An export has a column for each of these.
 _OF_SEARCH = {
-    "depth": Measure(lambda person, trial: search_depth(person.task, trial), SHARE),
-    "n_searched": Measure(lambda _, trial: trial.n_searched, _AMOUNT),
-    "n_cells": Measure(lambda _, trial: cells_opened(trial), _AMOUNT),
-    "n_openings": Measure(lambda _, trial: _count_openings(trial), _AMOUNT),
-    "n_after_first": Measure(lambda person, trial: opened_after_first(person.task, trial), _AMOUNT),
-    "blind": Measure(lambda person, trial: is_blind(person.task, trial), SHARE),
-    "payne_index": Measure(lambda _, trial: payne_index(trial), (-1, 1)),
-    "strategy_measure": Measure(lambda person, trial: strategy_measure(person.task, trial)),
+    "depth": TrialMeasure(lambda person, trial: search_depth(person.task, trial), SHARE_BOUNDS),
+    "n_searched": TrialMeasure(lambda _, trial: trial.n_searched, _AMOUNT),
+    "n_cells": TrialMeasure(lambda _, trial: cells_opened(trial), _AMOUNT),
+    "n_openings": TrialMeasure(lambda _, trial: _count_openings(trial), _AMOUNT),
+    "n_after_first": TrialMeasure(lambda person, trial: opened_after_first(person.task, trial), _AMOUNT),
+    "blind": TrialMeasure(lambda person, trial: is_blind(person.task, trial), SHARE_BOUNDS),
+    "payne_index": TrialMeasure(lambda _, trial: payne_index(trial), (-1, 1)),
+    "strategy_measure": TrialMeasure(lambda person, trial: strategy_measure(person.task, trial)),
 }
-_RIGHT = Measure(lambda _, trial: trial.right, SHARE)
+_RIGHT = TrialMeasure(lambda _, trial: trial.right, SHARE_BOUNDS)
 
 
-def trial_measures(people: Sequence[Participant]) -> dict[str, Measure]:
+def available_measures(people: Sequence[Participant]) -> dict[str, TrialMeasure]:
     """Those that any of these people has."""
     cues = dict.fromkeys(column_key(name) for person in people for name in person.task.cues.names)
     measures = {
         **_OF_SEARCH,
-        "response_seconds": Measure(lambda _, trial: trial.response_seconds, _AMOUNT),
+        "response_seconds": TrialMeasure(lambda _, trial: trial.response_seconds, _AMOUNT),
         "accuracy": _RIGHT,
     }
     if any(trial.choice is None for person in people for trial in person.trials):
-        measures["timed_out"] = Measure(lambda _, trial: trial.choice is None, SHARE)
+        measures["timed_out"] = TrialMeasure(lambda _, trial: trial.choice is None, SHARE_BOUNDS)
     if any("points" in trial.columns for person in people for trial in person.trials):
         measures["earnings"] = column_measure(people, "points")
     for column in _naming_cues(people, cues):
-        measures[f"openings_{column}"] = Measure(partial(_openings_of_named, column), _AMOUNT)
+        measures[f"openings_{column}"] = TrialMeasure(partial(_openings_of_named, column), _AMOUNT)
     for cue in cues:
-        measures[f"openings_{cue}"] = Measure(partial(_openings_of, cue), _AMOUNT)
+        measures[f"openings_{cue}"] = TrialMeasure(partial(_openings_of, cue), _AMOUNT)
     return {name: measure for name, measure in measures.items() if _has_values(people, measure)}
 
 
-def _has_values(people: Sequence[Participant], measure: Measure) -> bool:
-    return any(measure.of(person, trial) is not None for person in people for trial in person.trials)
+def _has_values(people: Sequence[Participant], measure: TrialMeasure) -> bool:
+    return any(measure.value_for(person, trial) is not None for person in people for trial in person.trials)
 
 
-def _column_or_summary(people: Sequence[Participant], name: str) -> Measure | None:
+def _column_or_summary(people: Sequence[Participant], name: str) -> TrialMeasure | None:
     """The measure for a name that is not among the `trial_measures`, or None if these people have none.
 
     That is a column of the data, or else one that an export of these data would have.
     """
-    if name in names(people):
+    if name in variable_names(people):
         return column_measure(people, name)
     if name == "right":
         measure = _RIGHT
     else:
         values = {person.id: session_summary(person).get(name) for person in people}
-        measure = Measure(lambda person, _: values[person.id])
+        measure = TrialMeasure(lambda person, _: values[person.id])
     return measure if _has_values(people, measure) else None
 
 
-def column_measure(people: Sequence[Participant], column: str) -> Measure:
+def column_measure(people: Sequence[Participant], column: str) -> TrialMeasure:
     """A further column of numbers, such as a rating of confidence."""
     require_numbers(people, column)
 
     def number(person: Participant, trial: Trial) -> float | None:
-        value = entry(person, trial, column)
+        value = column_value(person, trial, column)
         return value.number if value else None
 
-    return Measure(number)
+    return TrialMeasure(number)
 
 
-def chosen_measures(
+def select_measures(
     people: Sequence[Participant], wanted: Sequence[str], labels: Sequence[str]
-) -> tuple[list[str], dict[str, Measure]]:
+) -> tuple[list[str], dict[str, TrialMeasure]]:
     """The `used_` shares among `labels`, and the other measures. `used` and `openings` stand for all such."""
-    offered = trial_measures(people)
+    offered = available_measures(people)
     if not wanted:
         for words in _on_namesakes(people, offered):
-            tell(words)
+            warn(words)
         return list(labels), offered
     shares: list[str] = []
-    measures: dict[str, Measure] = {}
+    measures: dict[str, TrialMeasure] = {}
     for name in map(column_key, wanted):
         found = [each for each in (*labels, *offered) if each == name or _is_kind(each, name)]
         shares += [each for each in found if each in labels and each not in shares]
@@ -118,7 +123,7 @@ def chosen_measures(
         if not found and (other := _column_or_summary(people, name)):
             measures[name] = other
         elif not found:
-            raise AbsentError(
+            raise AbsentVariableError(
                 f"These data have no measure {quoted(name)}. They have {', '.join([*offered, *labels])}. "
                 "Any further column of numbers will do too, and so will openings_COLUMN if all of that "
                 "column's entries are names of cues."
@@ -128,12 +133,12 @@ def chosen_measures(
     return shares, measures
 
 
-def _on_namesakes(people: Sequence[Participant], measures: Mapping[str, Measure]) -> Iterator[str]:
+def _on_namesakes(people: Sequence[Participant], measures: Mapping[str, TrialMeasure]) -> Iterator[str]:
     """Of a table's columns that are named as a measure, and hold something else."""
     for name, measure in measures.items():
         with_own_column = [person for person in people if not _is_written_by_export(person, name)]
         for person, trial in ((p, t) for p in with_own_column for t in p.trials if name in t.columns):
-            own, worked_out = trial.columns[name], measure.of(person, trial)
+            own, worked_out = trial.columns[name], measure.value_for(person, trial)
             if own.number is None or own.fault or worked_out is None:
                 continue
             if abs(own.number - worked_out) > _ROUNDED:
@@ -170,13 +175,13 @@ def _openings_of(cue: str, person: Participant, trial: Trial) -> float | None:
 
 
 def _openings_of_named(column: str, person: Participant, trial: Trial) -> float | None:
-    value = entry(person, trial, column)
+    value = column_value(person, trial, column)
     return _openings_of(column_key(value.text), person, trial) if value else None
 
 
 def _naming_cues(people: Sequence[Participant], cues: Mapping[str, None]) -> list[str]:
     """The further columns whose every entry is a cue's name."""
-    entries: dict[str, dict[int, Value]] = {}
+    entries: dict[str, dict[int, ColumnValue]] = {}
     for person in people:
         for columns in (person.columns, *(trial.columns for trial in person.trials)):
             for column, value in columns.items():
@@ -185,5 +190,5 @@ def _naming_cues(people: Sequence[Participant], cues: Mapping[str, None]) -> lis
         column
         for column, values in sorted(entries.items())
         if column not in ("block", "position", *cues)
-        and all(value.is_code or column_key(value.text) in cues for value in values.values())
+        and all(value.is_likely_code or column_key(value.text) in cues for value in values.values())
     ]

@@ -12,21 +12,27 @@ import numpy as np
 
 from cuesearch_modeling.data.participant import Participant, Trial
 from cuesearch_modeling.data.variables import lookup as columns
-from cuesearch_modeling.effects.formula import MAX_NAMES, Formula, Question, read_formula, with_lower_terms
-from cuesearch_modeling.effects.trial_measures import USED, trial_measures
+from cuesearch_modeling.effects.formula import (
+    MAX_VARIABLES,
+    EffectsQuestion,
+    ParsedFormula,
+    add_lower_order_terms,
+    parse_formula,
+)
+from cuesearch_modeling.effects.trial_measures import USED_PREFIX, available_measures
 from cuesearch_modeling.groups.model.log_ratios import contrasts
 from cuesearch_modeling.inference.posterior import Array
 from cuesearch_shared.errors import CuesearchError, listed, quoted
 from cuesearch_shared.tables.table import column_key
 
-type Value = str | float
+type VariableValue = str | float
 
 
 @dataclass(frozen=True, eq=False)
 class Variable:
     """A factor has `levels`, of which the first is the reference. A covariate has a `mean` and an `sd`."""
 
-    source: columns.Factor | columns.Covariate
+    source: columns.StudyFactor | columns.Covariate
     levels: tuple[str, ...] = ()
     mean: float = 0.0
     sd: float = 1.0
@@ -47,10 +53,10 @@ class Variable:
     def width(self) -> int:
         return len(self.levels) - 1 if self.levels else 1
 
-    def of(self, person: Participant, trial: Trial | None = None) -> Value | None:
-        return self.source.of(person, trial)
+    def value_for(self, person: Participant, trial: Trial | None = None) -> VariableValue | None:
+        return self.source.value_for(person, trial)
 
-    def codes(self, values: Sequence[Value | None]) -> Array:
+    def codes(self, values: Sequence[VariableValue | None]) -> Array:
         """Shape (value, column). Two SDs of a covariate are as far as two levels. None is the average."""
         if self.levels:
             is_level = np.array([[value == level for level in self.levels] for value in values])
@@ -58,7 +64,7 @@ class Variable:
         numbers = np.array([[self.mean if value is None else value] for value in values], dtype=float)
         return np.asarray((numbers - self.mean) / (self.sd * math.sqrt(2)))
 
-    def among(self, values: Sequence[Value]) -> "Variable":
+    def among(self, values: Sequence[VariableValue]) -> "Variable":
         """With only the levels that occur."""
         present = set(values)
         if len(present) == 1:
@@ -70,47 +76,49 @@ class Variable:
 type Term = tuple[Variable, ...]
 
 
-def terms_of(question: Question, people: Sequence[Participant]) -> tuple[list[Term], list[str]]:
+def resolve_terms(question: EffectsQuestion, people: Sequence[Participant]) -> tuple[list[Term], list[str]]:
     """Main effects first, and the notes that belong beside the results."""
-    formula = read_formula(question.formula) if question.formula else Formula()
+    formula = parse_formula(question.formula) if question.formula else ParsedFormula()
     named: dict[str, Variable] = {}
     notes = _notes_on_outcome(formula, people)
 
-    def add(source: columns.Factor | columns.Covariate) -> Variable:
+    def add(source: columns.StudyFactor | columns.Covariate) -> Variable:
         known = named.setdefault(column_key(source.name), _variable(source, people))
         if type(known.source) is not type(source):
             raise CuesearchError(f"{quoted(source.name)} is named both as a factor and as a covariate.")
         return known
 
     for role, names in {"within": question.within, "between": question.between}.items():
-        for factor in [add(columns.factor(people, name)) for name in names]:
+        for factor in [add(columns.find_factor(people, name)) for name in names]:
             if factor.within != (role == "within"):
                 other = "within" if factor.within else "between"
                 notes.append(f"{quoted(factor.name)} varies {other} people, and is fitted as that.")
     for name in question.covariates:
-        add(columns.covariate(people, name))
+        add(columns.find_covariate(people, name))
     asked: list[Term] = [(variable,) for variable in named.values()]
     for name in formula.factors:
-        add(columns.factor(people, name))
+        add(columns.find_factor(people, name))
     asked += [
-        tuple(named.get(column_key(name)) or add(columns.variable(people, name)) for name in term)
+        tuple(named.get(column_key(name)) or add(columns.find_variable(people, name)) for name in term)
         for term in formula.terms
     ]
-    if not 0 < len(named) <= MAX_NAMES:
-        raise CuesearchError(f"Effects need from 1 to {MAX_NAMES} factors and covariates, not {len(named)}.")
-    terms = with_lower_terms(asked)
-    if added := [name_of(term) for term in terms if set(term) not in map(set, asked)]:
+    if not 0 < len(named) <= MAX_VARIABLES:
+        raise CuesearchError(
+            f"Effects need from 1 to {MAX_VARIABLES} factors and covariates, not {len(named)}."
+        )
+    terms = add_lower_order_terms(asked)
+    if added := [term_name(term) for term in terms if set(term) not in map(set, asked)]:
         notes.append(f"An interaction needs its parts, so the formula also has {listed(added)}.")
     return terms, notes + [note for variable in named.values() for note in variable.source.notes]
 
 
-def _notes_on_outcome(formula: Formula, people: Sequence[Participant]) -> list[str]:
+def _notes_on_outcome(formula: ParsedFormula, people: Sequence[Participant]) -> list[str]:
     """A formula's outcome is always the model's rates, so one that asks for a measure is refused."""
     if not formula.outcome:
         return []
-    in_the_data = {*columns.names(people), *trial_measures(people)}
+    in_the_data = {*columns.variable_names(people), *available_measures(people)}
     for name in formula.outcome:
-        if column_key(name) in in_the_data or column_key(name).startswith(USED) or "(" in name:
+        if column_key(name) in in_the_data or column_key(name).startswith(USED_PREFIX) or "(" in name:
             raise CuesearchError(
                 f"A formula is fitted to the rates of a model, and not to {quoted(name)}. Leave out the ~ "
                 "and what stands before it. For a measure, use `cuesearch measures --measure NAME`."
@@ -118,13 +126,13 @@ def _notes_on_outcome(formula: Formula, people: Sequence[Participant]) -> list[s
     return ["A formula is fitted to every rate of a model, whatever stands before the ~."]
 
 
-def name_of(term: Term) -> str:
+def term_name(term: Term) -> str:
     return ":".join(variable.name for variable in term)
 
 
-def _variable(source: columns.Factor | columns.Covariate, people: Sequence[Participant]) -> Variable:
-    if isinstance(source, columns.Factor):
+def _variable(source: columns.StudyFactor | columns.Covariate, people: Sequence[Participant]) -> Variable:
+    if isinstance(source, columns.StudyFactor):
         return Variable(source, source.levels)
-    values = [source.of(p, trial) for p in people for trial in (p.trials if source.within else [None])]
+    values = [source.value_for(p, trial) for p in people for trial in (p.trials if source.within else [None])]
     numbers = np.array([value for value in values if value is not None])
     return Variable(source, mean=float(numbers.mean()), sd=float(numbers.std(ddof=1)))

@@ -5,18 +5,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from cuesearch_modeling.figures.bars import WIDTH
-from cuesearch_modeling.figures.drawing import Box, Drawing, column
-from cuesearch_modeling.figures.lettering import TITLE_SIZE, shortened, text_width
-from cuesearch_modeling.figures.plot import Plot, Scale, legend, rows
-from cuesearch_modeling.figures.style import INK, Palette, colours_of
-from cuesearch_modeling.figures.text_direction import isolated
+from cuesearch_modeling.figures.bars import FIGURE_WIDTH
+from cuesearch_modeling.figures.drawing import Drawing, PixelBox, stack_vertically
+from cuesearch_modeling.figures.lettering import TITLE_SIZE, shorten_labels, text_width
+from cuesearch_modeling.figures.plot import AxisScale, Plot, draw_legend, row_scale
+from cuesearch_modeling.figures.style import TEXT_COLOUR, Palette, select_colours
+from cuesearch_modeling.figures.text_direction import isolate_text
 from cuesearch_shared.wire.headline import TrialLabel
 
 _ROOM_FOR_NAMES = 140
 
 
-class Run(NamedTuple):
+class LabelRun(NamedTuple):
     """So many trials in a row have this label."""
 
     label: str
@@ -24,39 +24,42 @@ class Run(NamedTuple):
     trials: int
 
 
-class Band(NamedTuple):
+class SessionBand(NamedTuple):
     """`labels` is by trial number. `switch` is the first trial after a lasting change."""
 
     labels: Mapping[int, TrialLabel]
-    switch: int | None = None
+    switch_trial: int | None = None
 
 
-def runs(labels: Iterable[TrialLabel]) -> tuple[Run, ...]:
+def label_runs(labels: Iterable[TrialLabel]) -> tuple[LabelRun, ...]:
     alike = itertools.groupby(labels, key=lambda each: (each.label, each.likely))
-    return tuple(Run(label, likely, len(list(same))) for (label, likely), same in alike)
+    return tuple(LabelRun(label, likely, len(list(same))) for (label, likely), same in alike)
 
 
-def bands(groups: Mapping[str, Mapping[str, Band]], palette: Palette) -> Drawing:
+def bands_figure(groups: Mapping[str, Mapping[str, SessionBand]], palette: Palette) -> Drawing:
     """A row for each participant, in a panel for each group."""
     everyone = {name: band for people in groups.values() for name, band in people.items()}
-    names, headings = shortened(everyone, _ROOM_FOR_NAMES), shortened(groups, WIDTH - 150, TITLE_SIZE)
-    width = max(WIDTH - max(map(text_width, names.values())), WIDTH / 2)
+    names, headings = (
+        shorten_labels(everyone, _ROOM_FOR_NAMES),
+        shorten_labels(groups, FIGURE_WIDTH - 150, TITLE_SIZE),
+    )
+    width = max(FIGURE_WIDTH - max(map(text_width, names.values())), FIGURE_WIDTH / 2)
     plots = []
     for group, people in groups.items():
         numbers = [number for band in people.values() for number in band.labels]
-        plot = Plot(Scale(min(numbers) - 0.5, max(numbers) + 0.5, width), rows(len(people), 14))
-        plot.bottom_axis(plot.x.round_ticks(text_width(str(max(numbers))) + 30), "Trial")
-        plot.left_axis({row: names[name] for row, name in enumerate(people)}, "Participant")
-        plot.heading(headings[group])
+        plot = Plot(AxisScale(min(numbers) - 0.5, max(numbers) + 0.5, width), row_scale(len(people), 14))
+        plot.draw_bottom_axis(plot.x.round_ticks(text_width(str(max(numbers))) + 30), "Trial")
+        plot.draw_left_axis({row: names[name] for row, name in enumerate(people)}, "Participant")
+        plot.draw_heading(headings[group])
         for row, (name, band) in enumerate(people.items()):
             _draw(plot, row, name, band, palette)
         plots.append(plot)
     drawn = (each.label for band in everyone.values() for each in band.labels.values())
-    return column([legend(colours_of(drawn, palette), width), *plots])
+    return stack_vertically([draw_legend(select_colours(drawn, palette), width), *plots])
 
 
-def _draw(plot: Plot, row: int, name: str, band: Band, palette: Palette) -> None:
-    boxes: dict[str, list[Box]] = defaultdict(list)
+def _draw(plot: Plot, row: int, name: str, band: SessionBand, palette: Palette) -> None:
+    boxes: dict[str, list[PixelBox]] = defaultdict(list)
     # Trials without a gap between their numbers keep the same distance from their places.
     stretches = itertools.groupby(enumerate(band.labels), lambda at: (band.labels[at[1]], at[1] - at[0]))
     for (each, _), stretch in stretches:
@@ -64,7 +67,7 @@ def _draw(plot: Plot, row: int, name: str, band: Band, palette: Palette) -> None
         half = 0.4 if each.likely else 0.15
         boxes[each.label].append(plot.box(numbers[0] - 0.5, numbers[-1] + 0.5, row + half, row - half))
     for label, its in boxes.items():
-        plot.boxes(its, palette[label], hint=f"{isolated(name)}: {label}")
-    if band.switch is not None:
-        plot.dot(plot.x(band.switch - 0.5), plot.y(row), "white", radius=4.5)
-        plot.dot(plot.x(band.switch - 0.5), plot.y(row), INK, radius=2.5)
+        plot.draw_boxes(its, palette[label], tooltip=f"{isolate_text(name)}: {label}")
+    if band.switch_trial is not None:
+        plot.draw_dot(plot.x(band.switch_trial - 0.5), plot.y(row), "white", radius=4.5)
+        plot.draw_dot(plot.x(band.switch_trial - 0.5), plot.y(row), TEXT_COLOUR, radius=2.5)

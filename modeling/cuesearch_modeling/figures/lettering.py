@@ -4,7 +4,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from cuesearch_modeling.figures.text_direction import isolated
+from cuesearch_modeling.figures.text_direction import isolate_text
 
 FONT = "Arial, Liberation Sans, Helvetica, sans-serif"
 LABEL_SIZE, TITLE_SIZE = 11, 12
@@ -15,10 +15,10 @@ _CONTEXT = 3  # characters that stay in front of the place where two labels part
 
 def text_width(text: str, size: float = LABEL_SIZE) -> float:
     """In pixels. The reader's program picks the font, so this allows for the broad DejaVu Sans of Linux."""
-    return size * sum(map(_ems, text))
+    return size * sum(map(_width_in_ems, text))
 
 
-def _ems(character: str) -> float:
+def _width_in_ems(character: str) -> float:
     if unicodedata.category(character) in ("Mn", "Me", "Cf"):
         return 0.0
     if unicodedata.category(character) == "So":
@@ -32,12 +32,12 @@ def _ems(character: str) -> float:
     return 0.635 if character.isascii() else 0.7
 
 
-def shortened(texts: Iterable[str], room: float, size: float = LABEL_SIZE) -> dict[str, str]:
+def shorten_labels(texts: Iterable[str], max_width: float, size: float = LABEL_SIZE) -> dict[str, str]:
     """Return a label for each of a user's texts, isolated from what a figure puts beside it.
 
     Different texts get different labels, even if that takes more than `room`.
     """
-    labels = {text: _without_middle(text, room, size) for text in texts}
+    labels = {text: _elide_middle(text, max_width, size) for text in texts}
     alike = defaultdict(list)
     for text, label in labels.items():
         alike[label].append(text)
@@ -45,12 +45,12 @@ def shortened(texts: Iterable[str], room: float, size: float = LABEL_SIZE) -> di
         if len(twins) > 1:
             agree = [len(set(letters)) == 1 for letters in zip(*twins, strict=False)]
             start = max([*agree, False].index(False) - _CONTEXT, 0)
-            labels |= {text: _without_middle("…" + text[start:], room, size) for text in twins}
+            labels |= {text: _elide_middle("…" + text[start:], max_width, size) for text in twins}
     uses = Counter(labels.values())
-    return {text: isolated(label if uses[label] == 1 else text) for text, label in labels.items()}
+    return {text: isolate_text(label if uses[label] == 1 else text) for text, label in labels.items()}
 
 
-def _without_middle(text: str, room: float, size: float) -> str:
+def _elide_middle(text: str, room: float, size: float) -> str:
     label, kept = text, min(len(text), int(room))
     while text_width(label, size) > room and kept > 2:
         kept -= 1

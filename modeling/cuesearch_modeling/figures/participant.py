@@ -6,20 +6,34 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from cuesearch_modeling.data.participant import Participant
-from cuesearch_modeling.data.process_measures import Transitions
-from cuesearch_modeling.figures.drawing import Box, Drawing, column
-from cuesearch_modeling.figures.lettering import TITLE_SIZE, shortened, text_width
-from cuesearch_modeling.figures.plot import UNIT_TICKS, Plot, Scale, legend, rows
-from cuesearch_modeling.figures.style import GRID, INK, QUIET, Palette, colours_of, palette
+from cuesearch_modeling.data.process_measures import CellTransitions
+from cuesearch_modeling.figures.drawing import Drawing, PixelBox, stack_vertically
+from cuesearch_modeling.figures.lettering import TITLE_SIZE, shorten_labels, text_width
+from cuesearch_modeling.figures.plot import UNIT_TICKS, AxisScale, Plot, draw_legend, row_scale
+from cuesearch_modeling.figures.style import (
+    GRID_COLOUR,
+    MUTED_COLOUR,
+    TEXT_COLOUR,
+    Palette,
+    select_colours,
+    strategy_palette,
+)
 from cuesearch_shared.protocol.schema import OPTIONS
-from cuesearch_shared.wire.classification import DECISIVE, MIXTURE, SWITCHED, Classification, Estimate, Switch
-from cuesearch_shared.wire.headline import sure_switch
+from cuesearch_shared.wire.classification import (
+    DECISIVE,
+    MIXTURE,
+    SWITCHED,
+    Classification,
+    ParameterEstimate,
+    StrategySwitch,
+)
+from cuesearch_shared.wire.headline import decisive_switch
 
-LEAST_DRAWN = 0.25  # a strategy that never gets this probable has no line
+MIN_PROBABILITY_DRAWN = 0.25  # a strategy that never gets this probable has no line
 _LEAST_IN_BAND = 0.02
 _SHARES_DRAWN, _LEAST_SHARE = 5, 0.01
 
-PARAMETER_WORDS = {
+PARAMETER_DESCRIPTIONS = {
     "phi_a": "stops at the first reason",
     "phi_w": "searches by validity",
     "gamma": "choice follows the rule",
@@ -36,59 +50,63 @@ _FIRST_TO_LAST_CLICK = np.array([list(bytes.fromhex(shade)) for shade in ("1b103
 def _cue_labels(person: Participant) -> list[str]:
     """From the most important down."""
     cues = person.task.cues
-    labels = shortened((cue.label for cue in cues.records), _ROOM_FOR_CUES)
-    return [labels[cues.records[cue].label] for cue in cues.by_validity]
+    labels = shorten_labels((cue.label for cue in cues.definitions), _ROOM_FOR_CUES)
+    return [labels[cues.definitions[cue].label] for cue in cues.by_validity]
 
 
-def _over_trials(person: Participant, up: Scale, *, numbered: bool = True) -> Plot:
+def _over_trials(person: Participant, up: AxisScale, *, numbered: bool = True) -> Plot:
     """All plots over trials leave room for the cues' labels, so that one reads above the other."""
     first = person.history[0].number if person.history else 1
     last = max([first + len(person.task.items) - 1, *(trial.number for trial in person.history[-1:])])
     labels = _cue_labels(person) if person.task.has_clicks else []
-    margin = 26 + max(map(text_width, ["by option" if person.task.cells else "0.00", *labels]))
+    margin = 26 + max(map(text_width, ["by option" if person.task.is_cell_board else "0.00", *labels]))
     width = max(_WIDTH - margin - _RIGHT_MARGIN, _WIDTH / 2)
-    plot = Plot(Scale(first - 0.5, last + 0.5, width), up)
+    plot = Plot(AxisScale(first - 0.5, last + 0.5, width), up)
     if numbered:
-        plot.bottom_axis(plot.x.round_ticks(text_width(str(last)) + 30), "Trial")
-    plot.reach([(-margin, 0), (width + _RIGHT_MARGIN, 0)])
+        plot.draw_bottom_axis(plot.x.round_ticks(text_width(str(last)) + 30), "Trial")
+    plot.extend_bounds([(-margin, 0), (width + _RIGHT_MARGIN, 0)])
     return plot
 
 
-def strategy_over_trials(
-    person: Participant, history: Sequence[Classification], switch: Switch | None
+def strategy_over_trials_figure(
+    person: Participant, history: Sequence[Classification], switch: StrategySwitch | None
 ) -> Drawing:
     """Draw each trial's band above the session so far, and mark the `switch`.
 
     `history` has a classification for each trial. In a replay the switch may lie beyond its end.
     """
-    colours = palette(person.task.own_strategies)
+    colours = strategy_palette(person.task.user_strategies)
     band, in_band = _band(person, history, colours)
     lines = _lines(history)
-    plot = _over_trials(person, Scale(0, 1, 76))
-    plot.left_axis({0: "0", 0.5: "0.5", 1: "1"}, "So far", grid=True)
-    plot.line([(0, plot.y(DECISIVE)), (plot.width, plot.y(DECISIVE))], QUIET, dashes="2 3")
-    for label, colour in colours_of(lines, colours).items():
+    plot = _over_trials(person, AxisScale(0, 1, 76))
+    plot.draw_left_axis({0: "0", 0.5: "0.5", 1: "1"}, "So far", grid=True)
+    plot.draw_line([(0, plot.y(DECISIVE)), (plot.width, plot.y(DECISIVE))], MUTED_COLOUR, dashes="2 3")
+    for label, colour in select_colours(lines, colours).items():
         points = [(plot.x(t.number), plot.y(p)) for t, p in zip(person.trials, lines[label], strict=True)]
-        plot.line(points, colour, width=2)
+        plot.draw_line(points, colour, width=2)
         if len(points) == 1:
-            plot.dot(*points[0], colour)
+            plot.draw_dot(*points[0], colour)
     if switch:
         x = plot.x(switch.trial - 0.5)
-        plot.line([(x, 0), (x, plot.height)], INK, dashes="6 3")
-        band.line([(x, 0), (x, band.height)], INK, dashes="6 3")
-        band.text(x, -7, "switch", "middle")
-    band.reach([(0, -14)])
-    return column([legend(colours_of([*in_band, *lines], colours), plot.width), band, plot], gap=2)
+        plot.draw_line([(x, 0), (x, plot.height)], TEXT_COLOUR, dashes="6 3")
+        band.draw_line([(x, 0), (x, band.height)], TEXT_COLOUR, dashes="6 3")
+        band.draw_text(x, -7, "switch", "middle")
+    band.extend_bounds([(0, -14)])
+    return stack_vertically(
+        [draw_legend(select_colours([*in_band, *lines], colours), plot.width), band, plot], gap=2
+    )
 
 
 def _band(person: Participant, history: Sequence[Classification], colours: Palette) -> tuple[Plot, list[str]]:
     """Each trial's height is divided among the labels by their probabilities. Faint ones are left blank."""
-    plot = _over_trials(person, Scale(0, 1, 44), numbered=False)
-    plot.left_axis({0: "", 1: ""})
-    plot.text(-27, plot.height / 2, "Trial", "middle", size=TITLE_SIZE, upward=True)
+    plot = _over_trials(person, AxisScale(0, 1, 44), numbered=False)
+    plot.draw_left_axis({0: "", 1: ""})
+    plot.draw_text(-27, plot.height / 2, "Trial", "middle", size=TITLE_SIZE, upward=True)
     answers = [result.now.probabilities if result.now else {} for result in history]
-    drawn = colours_of((label for now in answers for label, p in now.items() if p >= LEAST_DRAWN), colours)
-    boxes: dict[str, list[Box]] = defaultdict(list)
+    drawn = select_colours(
+        (label for now in answers for label, p in now.items() if p >= MIN_PROBABILITY_DRAWN), colours
+    )
+    boxes: dict[str, list[PixelBox]] = defaultdict(list)
     for trial, now in zip(person.trials, answers, strict=True):
         below = 0.0
         for label in drawn:
@@ -96,56 +114,60 @@ def _band(person: Participant, history: Sequence[Classification], colours: Palet
                 boxes[label].append(plot.box(trial.number - 0.5, trial.number + 0.5, below, below + p))
                 below += p
     for label, colour in drawn.items():
-        plot.boxes(boxes[label], colour, hint=label)
+        plot.draw_boxes(boxes[label], colour, tooltip=label)
     return plot, list(drawn)
 
 
 def _lines(history: Sequence[Classification]) -> dict[str, list[float]]:
     """Someone who switched has a line for the switch, and none for a mixture."""
     answers = [result.strategy for result in history]
-    drawn = {label for answer in answers for label, p in answer.probabilities.items() if p >= LEAST_DRAWN}
+    drawn = {
+        label for answer in answers for label, p in answer.probabilities.items() if p >= MIN_PROBABILITY_DRAWN
+    }
     drawn |= {answer.best for answer in answers}
     lines = {label: [answer.probabilities.get(label, 0.0) for answer in answers] for label in drawn}
-    if sure_switch(history[-1]):
+    if decisive_switch(history[-1]):
         lines[SWITCHED] = [result.switch.probability if result.switch else 0.0 for result in history]
         if answers[-1].verdict != MIXTURE:
             lines.pop(MIXTURE, None)
     return lines
 
 
-def click_order(person: Participant) -> Drawing:
+def click_order_figure(person: Participant) -> Drawing:
     """On a cell board each cue has a line for each option, A at the top, and first openings count."""
     task, cues = person.task, person.task.cues
-    lines = task.options if task.cells else 1
-    plot = _over_trials(person, rows(len(cues), max(14, 4.5 * lines + 2)))
+    lines = task.n_options if task.is_cell_board else 1
+    plot = _over_trials(person, row_scale(len(cues), max(14, 4.5 * lines + 2)))
     ranked = "Cue, by validity" if cues.has_validities and len(cues) > 5 else "Cue"
-    plot.left_axis(dict(enumerate(_cue_labels(person))), ranked)
+    plot.draw_left_axis(dict(enumerate(_cue_labels(person))), ranked)
     row_of = {cue: row for row, cue in enumerate(cues.by_validity)}
-    boxes: dict[int, list[Box]] = defaultdict(list)
+    boxes: dict[int, list[PixelBox]] = defaultdict(list)
     for trial in person.trials:
-        opened = trial.first_openings if task.cells else [(0, cue) for cue in trial.searched or ()]
+        opened = trial.first_openings if task.is_cell_board else [(0, cue) for cue in trial.searched or ()]
         for click, (line, cue) in enumerate(opened or ()):
             top = row_of[cue] - 0.45 + 0.9 * line / lines
             boxes[click].append(plot.box(trial.number - 0.5, trial.number + 0.5, top + 0.9 / lines, top))
     shades = _click_shades(len(cues) * lines)
     for click, its in boxes.items():
-        plot.boxes(its, shades[click])
-    for row in range(1, len(cues)) if task.cells else ():
-        plot.line([(0, plot.y(row - 0.5)), (plot.width, plot.y(row - 0.5))], GRID)
+        plot.draw_boxes(its, shades[click])
+    for row in range(1, len(cues)) if task.is_cell_board else ():
+        plot.draw_line([(0, plot.y(row - 0.5)), (plot.width, plot.y(row - 0.5))], GRID_COLOUR)
     key = _click_legend(shades)
-    if task.cells:
-        key.text(key.bounds.right + 16, 5, f"In each cue, options A to {OPTIONS[lines - 1]} from the top.")
-    return column([key, plot], gap=4)
+    if task.is_cell_board:
+        key.draw_text(
+            key.bounds.right + 16, 5, f"In each cue, options A to {OPTIONS[lines - 1]} from the top."
+        )
+    return stack_vertically([key, plot], gap=4)
 
 
-def search_direction(person: Participant) -> Drawing:
+def search_direction_figure(person: Participant) -> Drawing:
     """Payne's index of each trial that has one, from every opening."""
-    plot = _over_trials(person, Scale(-1, 1, 44))
-    plot.left_axis({-1: "by cue", 0: "0", 1: "by option"}, "Payne", grid=True)
+    plot = _over_trials(person, AxisScale(-1, 1, 44))
+    plot.draw_left_axis({-1: "by cue", 0: "0", 1: "by option"}, "Payne", grid=True)
     for trial in person.trials:
-        if (index := Transitions.of(trial.openings or ()).payne_index) is not None:
-            plot.dot(plot.x(trial.number), plot.y(index), INK, radius=2.5)
-    plot.reach([(0, -8)])
+        if (index := CellTransitions.from_openings(trial.openings or ()).payne_index) is not None:
+            plot.draw_dot(plot.x(trial.number), plot.y(index), TEXT_COLOUR, radius=2.5)
+    plot.extend_bounds([(0, -8)])
     return plot
 
 
@@ -157,52 +179,58 @@ def _click_shades(count: int) -> list[str]:
 
 def _click_legend(shades: Sequence[str]) -> Drawing:
     drawing, start, step = Drawing("shades"), 120, 110 / len(shades)
-    drawing.text(0, 5, "Click in the trial", size=TITLE_SIZE)
-    drawing.text(start - 4, 5, "1", "end")
+    drawing.draw_text(0, 5, "Click in the trial", size=TITLE_SIZE)
+    drawing.draw_text(start - 4, 5, "1", "end")
     for click, shade in enumerate(shades):
-        drawing.boxes([Box(start + click * step, 0, start + (click + 1) * step, 10)], shade)
-    drawing.text(drawing.bounds.right + 4, 5, str(len(shades)))
+        drawing.draw_boxes([PixelBox(start + click * step, 0, start + (click + 1) * step, 10)], shade)
+    drawing.draw_text(drawing.bounds.right + 4, 5, str(len(shades)))
     return drawing
 
 
-def estimates(values: Mapping[str, Estimate | None]) -> Drawing:
+def estimates_figure(values: Mapping[str, ParameterEstimate | None]) -> Drawing:
     """Posterior means with their intervals."""
-    plot = Plot(Scale(0, 1, 190), rows(len(values), 15))
-    plot.bottom_axis(UNIT_TICKS, "Posterior mean and 95% interval", grid=True)
-    plot.left_axis(dict(enumerate(map(_parameter_label, values))))
+    plot = Plot(AxisScale(0, 1, 190), row_scale(len(values), 15))
+    plot.draw_bottom_axis(UNIT_TICKS, "Posterior mean and 95% interval", grid=True)
+    plot.draw_left_axis(dict(enumerate(map(_parameter_label, values))))
     for row, estimate in enumerate(values.values()):
         y = plot.y(row)
         if estimate is None:
-            plot.text(plot.width / 2, y, "this design cannot tell", "middle", colour=QUIET)
+            plot.draw_text(plot.width / 2, y, "this design cannot tell", "middle", colour=MUTED_COLOUR)
             continue
-        plot.line([(plot.x(estimate.low), y), (plot.x(estimate.high), y)], INK, width=2)
-        plot.dot(plot.x(estimate.mean), y, INK)
-        plot.text(plot.width + 10, y, f"{estimate.mean:.2f} [{estimate.low:.2f}, {estimate.high:.2f}]")
-    plot.reach([(-200, 0), (plot.width + 110, 0)])
+        plot.draw_line([(plot.x(estimate.low), y), (plot.x(estimate.high), y)], TEXT_COLOUR, width=2)
+        plot.draw_dot(plot.x(estimate.mean), y, TEXT_COLOUR)
+        plot.draw_text(plot.width + 10, y, f"{estimate.mean:.2f} [{estimate.low:.2f}, {estimate.high:.2f}]")
+    plot.extend_bounds([(-200, 0), (plot.width + 110, 0)])
     return plot
 
 
 def _parameter_label(name: str) -> str:
     short = name.removeprefix("choices_")
-    return f"{short}, from choices alone" if short != name else f"{PARAMETER_WORDS.get(name, '')} ({name})"
+    return (
+        f"{short}, from choices alone"
+        if short != name
+        else f"{PARAMETER_DESCRIPTIONS.get(name, '')} ({name})"
+    )
 
 
-def trial_shares(used: Mapping[str, float], all_colours: Palette) -> Drawing:
+def trial_shares_figure(used: Mapping[str, float], all_colours: Palette) -> Drawing:
     """The largest of the labels' shares."""
     largest = sorted(used, key=lambda label: -round(used[label], 9))[:_SHARES_DRAWN]
     shares = {label: used[label] for label in largest if used[label] >= _LEAST_SHARE}
     colours = {label: all_colours[label] for label in shares}
-    plot = Plot(Scale(0, 1, 130), rows(_SHARES_DRAWN, 18))
-    plot.bottom_axis({0: "0%", 0.5: "50%", 1: "100%"}, "Share of trials", grid=True)
-    plot.left_axis(dict(enumerate(shortened(colours, 175).values())))
+    plot = Plot(AxisScale(0, 1, 130), row_scale(_SHARES_DRAWN, 18))
+    plot.draw_bottom_axis({0: "0%", 0.5: "50%", 1: "100%"}, "Share of trials", grid=True)
+    plot.draw_left_axis(dict(enumerate(shorten_labels(colours, 175).values())))
     for row, (label, colour) in enumerate(colours.items()):
-        plot.boxes([plot.box(0, shares[label], row + 0.45, row - 0.45)], colour)
-        plot.text(plot.x(shares[label]) + 4, plot.y(row), f"{shares[label]:.0%}")
-    plot.reach([(-182, 0), (plot.width + 35, 0)])
+        plot.draw_boxes([plot.box(0, shares[label], row + 0.45, row - 0.45)], colour)
+        plot.draw_text(plot.x(shares[label]) + 4, plot.y(row), f"{shares[label]:.0%}")
+    plot.extend_bounds([(-182, 0), (plot.width + 35, 0)])
     return plot
 
 
-def one_above_the_other(title: str, figures: Sequence[Drawing]) -> Drawing:
+def stack_under_title(title: str, figures: Sequence[Drawing]) -> Drawing:
     heading = Drawing("heading")
-    heading.text(0, 0, shortened([title], _WIDTH / 2, TITLE_SIZE)[title], size=TITLE_SIZE, bold=True)
-    return column([heading, *figures])
+    heading.draw_text(
+        0, 0, shorten_labels([title], _WIDTH / 2, TITLE_SIZE)[title], size=TITLE_SIZE, bold=True
+    )
+    return stack_vertically([heading, *figures])

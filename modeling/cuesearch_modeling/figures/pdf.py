@@ -13,7 +13,7 @@ _OTHER_EMOJI = "‼⁉ℹ〰〽↔⤴⤵◻◼◽◾\ufe0f\u20e3"  # those that 
 _DOTS_A_PIXEL = 8
 
 
-def as_pdf(svg: str) -> bytes:
+def svg_as_pdf(svg: str) -> bytes:
     """A colour font cannot be embedded, so a label with an emoji goes in as a picture."""
     root = fromstring(svg)
     for label in list(root.iter(f"{{{SVG_NAMESPACE}}}text")):

@@ -6,14 +6,14 @@ from functools import lru_cache
 
 import numpy as np
 
-from cuesearch_shared.strategies.built_in import with_own
+from cuesearch_shared.strategies.built_in import strategies_by_name
 from cuesearch_shared.strategies.cue_arrays import Array
 from cuesearch_shared.strategies.strategy import Strategy
 from cuesearch_shared.wire.classification import MIXTURE, NONE_OF_THESE, SWITCHED, UNDECIDED
 
 type Palette = Mapping[str, str]  # the colour of each label, in the order of every legend and stack
 
-INK, QUIET, GRID = "#1c2430", "#5b6573", "#e8eaee"
+TEXT_COLOUR, MUTED_COLOUR, GRID_COLOUR = "#1c2430", "#5b6573", "#e8eaee"
 EXEMPLAR = "exemplar"
 
 _OTHERS = {
@@ -37,29 +37,33 @@ _TO_XYZ = np.array([[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193,
 
 
 @lru_cache(maxsize=8)
-def palette(own: tuple[Strategy, ...] = ()) -> Palette:
+def strategy_palette(user_strategies: tuple[Strategy, ...] = ()) -> Palette:
     """A strategy without a colour of its own gets the one that is least like all the others."""
-    wishes = {each.label: each.colour.lower() for each in with_own(own).values() if each.label not in _OTHERS}
+    wishes = {
+        each.label: each.colour.lower()
+        for each in strategies_by_name(user_strategies).values()
+        if each.label not in _OTHERS
+    }
     given = dict(_OTHERS)
     for label, colour in wishes.items():
         if colour and colour not in given.values():
             given[label] = colour
     for label in wishes:
         if label not in given:
-            given[label] = _least_like(["#ffffff", *given.values()])
+            given[label] = _most_distinct_colour(["#ffffff", *given.values()])
     return {label: given[label] for label in [*wishes, *_OTHERS]}
 
 
-def colours_of(shown: Iterable[str], colours: Palette) -> dict[str, str]:
+def select_colours(shown: Iterable[str], colours: Palette) -> dict[str, str]:
     labels = set(shown)
     return {label: colour for label, colour in colours.items() if label in labels}
 
 
-def ink_on(colour: str) -> str:
-    return INK if _cielab([colour])[0, 0, 0] > 55 else "white"
+def text_colour_on(colour: str) -> str:
+    return TEXT_COLOUR if _cielab([colour])[0, 0, 0] > 55 else "white"
 
 
-def _least_like(taken: list[str]) -> str:
+def _most_distinct_colour(taken: list[str]) -> str:
     """To whichever reader finds it hardest to tell from one of those."""
     distances = np.linalg.norm(_cielab(_CANDIDATES)[:, :, None] - _cielab(taken)[:, None], axis=-1)
     return _CANDIDATES[int(distances.min(axis=(0, 2)).argmax())]

@@ -15,19 +15,19 @@ from markupsafe import Markup
 
 _FIRST_STRONG_ISOLATE, _POP_ISOLATE = "\u2068", "\u2069"
 # Embeddings, overrides and isolates. One that a user left open would reach past the end of their text.
-_CONTROLS = re.compile("[\u202a-\u202e\u2066-\u2069]")
+_DIRECTION_CONTROLS = re.compile("[\u202a-\u202e\u2066-\u2069]")
 # The blocks that Unicode reserves for right-to-left scripts, and the right-to-left mark.
-_LETTERS = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefe\U00010800-\U00010fff\U0001e800-\U0001efff\u200f"
-_LETTER = re.compile(f"[{_LETTERS}]")
+_RTL_RANGES = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefe\U00010800-\U00010fff\U0001e800-\U0001efff\u200f"
+_RTL_LETTER = re.compile(f"[{_RTL_RANGES}]")
 # Words and digits with at most one joining character between them. A comma, a bracket or a spaced sign
 # ends a phrase, since those are what cuesearch puts between two names.
-_PHRASE = f"[{_LETTERS}](?:[ _'\"./\u200c\u200d-]?[{_LETTERS}0-9])*"
+_RTL_PHRASE = f"[{_RTL_RANGES}](?:[ _'\"./\u200c\u200d-]?[{_RTL_RANGES}0-9])*"
 
 
-def isolated(text: str) -> str:
+def isolate_text(text: str) -> str:
     """Return a user's text as one unit, by invisible characters. Left-to-right text needs none."""
-    text = _CONTROLS.sub("", text)
-    return f"{_FIRST_STRONG_ISOLATE}{text}{_POP_ISOLATE}" if _LETTER.search(text) else text
+    text = _DIRECTION_CONTROLS.sub("", text)
+    return f"{_FIRST_STRONG_ISOLATE}{text}{_POP_ISOLATE}" if _RTL_LETTER.search(text) else text
 
 
 class HtmlIsolator:
@@ -38,14 +38,14 @@ class HtmlIsolator:
     """
 
     def __init__(self, names: Iterable[str]) -> None:
-        right_to_left = {_CONTROLS.sub("", name) for name in names if _LETTER.search(name)}
+        right_to_left = {_DIRECTION_CONTROLS.sub("", name) for name in names if _RTL_LETTER.search(name)}
         longest_first = sorted(right_to_left, key=len, reverse=True)
         whole_names = [rf"(?<![^\W_]){re.escape(name)}(?![^\W_])" for name in longest_first]
-        self._users_text = re.compile(f"({'|'.join([*whole_names, _PHRASE])})")
+        self._users_text = re.compile(f"({'|'.join([*whole_names, _RTL_PHRASE])})")
 
-    def html(self, sentence: str) -> Markup:
-        sentence = _CONTROLS.sub("", sentence)
-        pieces = self._users_text.split(sentence) if _LETTER.search(sentence) else [sentence]
+    def to_html(self, sentence: str) -> Markup:
+        sentence = _DIRECTION_CONTROLS.sub("", sentence)
+        pieces = self._users_text.split(sentence) if _RTL_LETTER.search(sentence) else [sentence]
         # A split puts what the pattern matched at the odd indexes.
         return Markup().join(
             Markup("<bdi>{}</bdi>").format(piece) if index % 2 else piece

@@ -11,21 +11,21 @@ import pandas as pd
 
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
-from cuesearch_modeling.groups.comparison import compare, difference
-from cuesearch_modeling.groups.fit import GroupFit, Method, Watch, unwatched
-from cuesearch_modeling.groups.hierarchy import fit_group, join
+from cuesearch_modeling.groups.comparison import compare_fits, marginal_difference
+from cuesearch_modeling.groups.fit import FitMethod, GroupFit, ProgressCallback, ignore_progress
+from cuesearch_modeling.groups.hierarchy import fit_group, join_fits
 from cuesearch_modeling.groups.model.components import (
-    Key,
+    FitKey,
     NoHierarchyError,
-    blocks_by_group,
-    model_names,
-    parts_of,
+    components_by_group,
+    submodel_names,
+    tidy_model_names,
 )
-from cuesearch_modeling.groups.shares import inseparable, people_shares
-from cuesearch_modeling.models.catalog import Options, family, fit_model, tidy_name
+from cuesearch_modeling.groups.shares import inseparable_models, people_shares
+from cuesearch_modeling.models.catalog import ModelOptions, fit_model, model_family, tidy_name
 from cuesearch_modeling.models.fit import NotApplicableError
-from cuesearch_modeling.results.fits import cautions
-from cuesearch_modeling.results.frames import Row, estimate_columns, weights_note
+from cuesearch_modeling.results.fits import comparison_cautions
+from cuesearch_modeling.results.frames import ResultRow, estimate_columns, weights_note
 from cuesearch_shared.errors import CuesearchError, quoted
 
 if TYPE_CHECKING:
@@ -38,9 +38,9 @@ class GroupAnalysis:
 
     groups: Mapping[str, Sequence[Participant]]
     models: tuple[str, ...]
-    options: Options
-    fits: Mapping[Key, GroupFit]
-    not_fitted: Mapping[Key, NotApplicableError]
+    options: ModelOptions
+    fits: Mapping[FitKey, GroupFit]
+    not_fitted: Mapping[FitKey, NotApplicableError]
     seed: int
     notes: tuple[str, ...]
 
@@ -50,7 +50,7 @@ class GroupAnalysis:
         rows = {key: self._row(*key) for key in itertools.product(self.groups, self.models)}
         notes: list[str] = []
         for condition, rivals in self._rivals():
-            compared, doubts = compare({model: self.fits.get((condition, model)) for model in rivals})
+            compared, doubts = compare_fits({model: self.fits.get((condition, model)) for model in rivals})
             notes += [f"In {quoted(condition)}, {doubt}." for doubt in doubts]
             for model, columns in compared.items():
                 rows[condition, model] |= columns
@@ -80,27 +80,27 @@ class GroupAnalysis:
                 theirs = self.fits[other, model].centres
                 for name, ours in self.fits[one, model].centres.items():
                     if ours is not None and (their := theirs.get(name)) is not None:
-                        rows.append((model, name, one, other, *difference(ours, their)))
+                        rows.append((model, name, one, other, *marginal_difference(ours, their)))
         columns = ["difference", "difference_low", "difference_high", "probability_above_0"]
         return self._noted(pd.DataFrame(rows, columns=["model", "parameter", "condition", "minus", *columns]))
 
     @cached_property
     def shares(self) -> pd.DataFrame:
         """The share of people who follow each model throughout, among models that explain the same data."""
-        rows: list[Row] = []
+        rows: list[ResultRow] = []
         notes = []
         for condition, rivals in self._rivals():
             if len(rivals) == 1:
                 continue
             people = self.groups[condition]
             evidence = [[self._own_log_evidence(model, person) for model in rivals] for person in people]
-            if untold := inseparable(rivals, evidence):
+            if untold := inseparable_models(rivals, evidence):
                 notes.append(
                     f"In {quoted(condition)}, these data cannot tell the shares of people who follow "
                     f"{', '.join(untold)}: each explains everyone exactly as another does."
                 )
             for model, share in people_shares(rivals, evidence).items():
-                row: Row = {"condition": condition, "model": model, "people": len(people)}
+                row: ResultRow = {"condition": condition, "model": model, "people": len(people)}
                 rows.append(row | estimate_columns({"share": None if model in untold else share}))
         columns = ["condition", "model", "people", "share", "share_low", "share_high"]
         return self._noted(pd.DataFrame(rows, columns=columns), *notes)
@@ -129,7 +129,7 @@ class GroupAnalysis:
 
     def _own_log_evidence(self, model: str, person: Participant) -> float:
         return sum(
-            fit_model(block, person, self.options).posterior().log_evidence for block in parts_of(model)
+            fit_model(block, person, self.options).posterior().log_evidence for block in submodel_names(model)
         )
 
     def _rivals(self) -> Iterator[tuple[str, list[str]]]:
@@ -139,13 +139,13 @@ class GroupAnalysis:
             for model in self.models:
                 reason = self.not_fitted.get((condition, model))
                 if reason is None or isinstance(reason, NoHierarchyError):
-                    rivals.setdefault(tuple(map(family, parts_of(model))), []).append(model)
+                    rivals.setdefault(tuple(map(model_family, submodel_names(model))), []).append(model)
             yield from ((condition, models) for models in rivals.values())
 
-    def _row(self, condition: str, model: str) -> Row:
+    def _row(self, condition: str, model: str) -> ResultRow:
         people = self.groups[condition]
         weights = ";".join(sorted({person.task.cues.weighting.value for person in people}))
-        row: Row = {"condition": condition, "model": model, "people": len(people), "weights": weights}
+        row: ResultRow = {"condition": condition, "model": model, "people": len(people), "weights": weights}
         row |= {} if self.options.gamma is None else {"gamma_fixed": self.options.gamma}
         fit = self.fits.get((condition, model))
         if fit is None:
@@ -169,23 +169,26 @@ class GroupAnalysis:
 def analyse_groups(
     study: Study,
     models: Sequence[str],
-    options: Options | None = None,
+    options: ModelOptions | None = None,
     *,
-    method: Method = Method.AUTO,
+    method: FitMethod = FitMethod.AUTO,
     seed: int = 0,
-    watch: Watch = unwatched,
+    on_progress: ProgressCallback = ignore_progress,
 ) -> GroupAnalysis:
     """Fit every model to every group. `seed` and `watch` are for the fits that PyMC samples."""
-    options, groups, names = options or Options(), study.groups(), model_names(models)
+    options, groups, names = options or ModelOptions(), study.groups(), tidy_model_names(models)
     if not groups:
         raise CuesearchError("\n".join(["Nobody is left to form a group.", *study.notes]))
-    blocks, not_fitted = blocks_by_group(groups, names, options)
+    blocks, not_fitted = components_by_group(groups, names, options)
     parts = {}
     for (condition, part), own in blocks.items():
-        told, seeds = partial(watch, f"Sampling {part} in {condition}"), (seed, list(groups).index(condition))
+        told, seeds = (
+            partial(on_progress, f"Sampling {part} in {condition}"),
+            (seed, list(groups).index(condition)),
+        )
         parts[condition, part] = [fit_group(block, method, seeds, told) for block in own]
     fits = {
-        (condition, name): join([fit for part in parts_of(name) for fit in parts[condition, part]])
+        (condition, name): join_fits([fit for part in submodel_names(name) for fit in parts[condition, part]])
         for condition, name in itertools.product(groups, names)
         if (condition, name) not in not_fitted
     }
@@ -193,13 +196,15 @@ def analyse_groups(
         *study.notes,
         *_failures(fits, not_fitted),
         *([f"gamma is fixed at {options.gamma:g}."] if options.gamma else []),
-        *cautions(study, names),
+        *comparison_cautions(study, names),
         weights_note(study),
     )
     return GroupAnalysis(groups, names, options, fits, not_fitted, seed, notes)
 
 
-def _failures(fits: Mapping[Key, GroupFit], not_fitted: Mapping[Key, NotApplicableError]) -> Iterator[str]:
+def _failures(
+    fits: Mapping[FitKey, GroupFit], not_fitted: Mapping[FitKey, NotApplicableError]
+) -> Iterator[str]:
     for (condition, model), reason in not_fitted.items():
         yield f"{model} is not fitted to {quoted(condition)}: {reason}."
     for (condition, model), fit in fits.items():

@@ -14,18 +14,18 @@ import numpy as np
 import xarray as xr
 
 from cuesearch_modeling.effects.model_effects import EffectsFit
-from cuesearch_modeling.groups.fit import CHAINS, Draws, GroupFit
-from cuesearch_modeling.groups.model.members import free_rates
-from cuesearch_modeling.groups.model.parameters import on_linear_scale, parameters, with_spreads
-from cuesearch_modeling.groups.model.probit import rate_at
+from cuesearch_modeling.groups.fit import CHAINS, GroupDraws, GroupFit
+from cuesearch_modeling.groups.model.members import free_parameters
+from cuesearch_modeling.groups.model.parameters import on_linear_scale, reported_parameters, sigma_sources
+from cuesearch_modeling.groups.model.probit import value_at_probit
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.files.folders import write_file
-from cuesearch_shared.warnings import tell
+from cuesearch_shared.warnings import warn
 
 MAX_LOG_LIKELIHOODS = 160_000_000  # draws times trials, at 8 bytes each
 
 _QUADRATURE_DRAWS = 2000  # a chain
-_DRAW = ("chain", "draw")
+DRAW_DIMS = ("chain", "draw")
 # ArviZ's cross-validation refuses a trial that is equally probable under every draw, as is one whose options
 # are alike. Noise of this size lets every trial stay, so that models can be compared trial by trial.
 _NOISE = 1e-9
@@ -42,7 +42,7 @@ def arviz_data(fits: Mapping[str, GroupFit], seed: int, **attrs: str) -> xr.Data
     conditions = {member.id: condition for condition, own in blocks.items() for member in own[0].members}
     # A second coordinate along a dimension of the posterior would break ArviZ's summary.
     groups = {
-        "posterior": _posterior(blocks).assign_coords(coords).assign_attrs(_about(seed, attrs)),
+        "posterior": _posterior(blocks).assign_coords(coords).assign_attrs(posterior_attributes(seed, attrs)),
         "constant_data": xr.Dataset(
             {"participant_condition": ("participant", list(conditions.values()))},
             {"participant": list(conditions)},
@@ -50,15 +50,19 @@ def arviz_data(fits: Mapping[str, GroupFit], seed: int, **attrs: str) -> xr.Data
     }
     all_blocks = [block for own in blocks.values() for block in own]
     trials = list(
-        dict.fromkeys((m.id, n) for block in all_blocks for m in block.members for n in m.by_number)
+        dict.fromkeys(
+            (m.id, n) for block in all_blocks for m in block.members for n in m.observations_by_trial
+        )
     )
     if len(trials) * CHAINS * count <= MAX_LOG_LIKELIHOODS:
         groups["log_likelihood"] = _log_likelihood(all_blocks, trials, count, rng).assign_coords(coords)
     else:
         most = MAX_LOG_LIKELIHOODS // (CHAINS * count)
-        tell(f"The ArviZ data have no log_likelihood, which holds {most:,} trials and not {len(trials):,}.")
+        warn(f"The ArviZ data have no log_likelihood, which holds {most:,} trials and not {len(trials):,}.")
     if runs:
-        by_run = xr.concat([stats.isel(draw=slice(count)) for _, stats in runs], "run").transpose(*_DRAW, ...)
+        by_run = xr.concat([stats.isel(draw=slice(count)) for _, stats in runs], "run").transpose(
+            *DRAW_DIMS, ...
+        )
         groups["sample_stats"] = _as_one_run(by_run)
         groups["sample_stats_by_run"] = by_run.assign_coords(
             run_condition=("run", [name for name, _ in runs])
@@ -66,47 +70,51 @@ def arviz_data(fits: Mapping[str, GroupFit], seed: int, **attrs: str) -> xr.Data
     return xr.DataTree.from_dict(groups)
 
 
-def _posterior(blocks: Mapping[str, Sequence[Draws]]) -> xr.Dataset:
+def _posterior(blocks: Mapping[str, Sequence[GroupDraws]]) -> xr.Dataset:
     centres = [xr.merge(map(_centres, own)) for own in blocks.values()]
     people = [xr.merge(map(_people, own), join="exact") for own in blocks.values()]
     posterior = xr.concat(centres, "condition", data_vars="all").assign_coords(condition=list(blocks))
-    posterior = posterior.merge(xr.concat(people, "participant")).transpose(*_DRAW, ...)
-    return posterior.rename({name: _plain(str(name)) for name in posterior.data_vars})
+    posterior = posterior.merge(xr.concat(people, "participant")).transpose(*DRAW_DIMS, ...)
+    return posterior.rename({name: netcdf_name(str(name)) for name in posterior.data_vars})
 
 
-def _centres(draws: Draws) -> xr.Dataset:
-    centres = parameters(draws.members, draws.mu)
+def _centres(draws: GroupDraws) -> xr.Dataset:
+    centres = reported_parameters(draws.members, draws.mu)
     scaled = on_linear_scale(draws.members, draws.mu)
     variables = {name: each for name, each in centres.items() if each is not None}
-    for name, rate in with_spreads(draws.members).items():
+    for name, rate in sigma_sources(draws.members).items():
         variables |= {
             f"{name}_mu": draws.mu[name] if name == rate else scaled[name],
             f"{name}_sigma": draws.sigma[rate],
         }
-    return xr.Dataset({name: (_DRAW, each) for name, each in variables.items()})
+    return xr.Dataset({name: (DRAW_DIMS, each) for name, each in variables.items()})
 
 
-def _people(draws: Draws) -> xr.Dataset:
-    rates = parameters(draws.members, draws.people()) if draws.sampled else {}
+def _people(draws: GroupDraws) -> xr.Dataset:
+    rates = reported_parameters(draws.members, draws.people()) if draws.is_sampled else {}
     return xr.Dataset(
-        {f"{name}_person": ((*_DRAW, "participant"), own) for name, own in rates.items() if own is not None},
+        {
+            f"{name}_person": ((*DRAW_DIMS, "participant"), own)
+            for name, own in rates.items()
+            if own is not None
+        },
         {"participant": [member.id for member in draws.members]},
     )
 
 
 def _log_likelihood(
-    blocks: Sequence[Draws], trials: Sequence[tuple[str, int]], count: int, rng: np.random.Generator
+    blocks: Sequence[GroupDraws], trials: Sequence[tuple[str, int]], count: int, rng: np.random.Generator
 ) -> xr.Dataset:
     """`trials` are each a participant and a trial's number. A trial's blocks add up."""
     rows = {trial: row for row, trial in enumerate(trials)}
     values = np.tile(_NOISE * rng.random((CHAINS, count)), (len(trials), 1, 1))
     for block in blocks:
-        free, people = free_rates(block.members), block.people()
+        free, people = free_parameters(block.members), block.people()
         for place, member in enumerate(block.members):
-            rates = {rate.name: rate_at(rate, people[rate.name][..., place]) for rate in free}
-            for alike, own in member.each_trial(rates):
+            rates = {rate.name: value_at_probit(rate, people[rate.name][..., place]) for rate in free}
+            for alike, own in member.trial_log_probabilities(rates):
                 values[[rows[member.id, number] for number in alike]] += own
-    variable = xr.Variable((*_DRAW, "trial"), np.moveaxis(values, 0, -1))
+    variable = xr.Variable((*DRAW_DIMS, "trial"), np.moveaxis(values, 0, -1))
     variable.encoding = {
         "zlib": True,
         "complevel": 1,
@@ -127,7 +135,7 @@ def _as_one_run(by_run: xr.Dataset) -> xr.Dataset:
 def effects_data(fits: Mapping[str, EffectsFit], seed: int, **attrs: str) -> xr.DataTree:
     """One model's effects and predicted rates, by condition. What a condition cannot tell is NaN there."""
     arrays = [
-        xr.DataArray(each.draws, dims=_DRAW, name=_plain(each.parameter + ending)).expand_dims(
+        xr.DataArray(each.draws, dims=DRAW_DIMS, name=netcdf_name(each.parameter + ending)).expand_dims(
             {"condition": [condition], dimension: [each.term]}, axis=[2, 3]
         )
         for condition, fit in fits.items()
@@ -138,10 +146,10 @@ def effects_data(fits: Mapping[str, EffectsFit], seed: int, **attrs: str) -> xr.
     count = min(each.sizes["draw"] for each in arrays)
     arrays = [each[:, :count].assign_coords(chain=range(CHAINS), draw=range(count)) for each in arrays]
     posterior = xr.merge(arrays, join="outer", compat="no_conflicts")
-    return xr.DataTree.from_dict({"posterior": posterior.assign_attrs(_about(seed, attrs))})
+    return xr.DataTree.from_dict({"posterior": posterior.assign_attrs(posterior_attributes(seed, attrs))})
 
 
-def _about(seed: int, attrs: Mapping[str, str]) -> dict[str, str]:
+def posterior_attributes(seed: int, attrs: Mapping[str, str]) -> dict[str, str]:
     return {**attrs, "seed": str(seed), "cuesearch_version": version("cuesearch")}
 
 
@@ -150,12 +158,12 @@ def save_netcdf(nodes: Mapping[str, xr.DataTree], path: Path, *, at_root: bool) 
     if not nodes:
         raise CuesearchError(f"No model has a posterior to save in {path}.")
     tree = xr.DataTree.from_dict(
-        {"/" if at_root else f"/{_plain(name)}": node for name, node in nodes.items()}
+        {"/" if at_root else f"/{netcdf_name(name)}": node for name, node in nodes.items()}
     )
     # Built in memory, so that the only errors are the system's own, with the file's name in them.
     write_file(path, bytes(tree.to_netcdf(engine="h5netcdf")))
 
 
-def _plain(name: str) -> str:
+def netcdf_name(name: str) -> str:
     """A slash in the name of a researcher's strategy would start a node."""
     return name.replace("/", "_")

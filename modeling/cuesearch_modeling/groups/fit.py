@@ -7,24 +7,26 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cuesearch_modeling.groups.model.members import Member
-from cuesearch_modeling.groups.model.parameters import parameters
+from cuesearch_modeling.groups.model.members import GroupMember
+from cuesearch_modeling.groups.model.parameters import reported_parameters
 from cuesearch_modeling.inference.posterior import Array, Marginal
-from cuesearch_modeling.inference.sampling import sampled
+from cuesearch_modeling.inference.sampling import marginal_from_draws
 
 if TYPE_CHECKING:
     import xarray as xr
 
 CHAINS = 4
 
-type Watch = Callable[[str, float], None]  # is told what is being done, and the share of it that is done
+type ProgressCallback = Callable[
+    [str, float], None
+]  # is told what is being done, and the share of it that is done
 
 
-def unwatched(what: str, done: float) -> None:
+def ignore_progress(what: str, done: float) -> None:
     """A `Watch` for when nobody waits."""
 
 
-class Method(StrEnum):
+class FitMethod(StrEnum):
     """`auto` is quadrature for up to two rates a person, and PyMC for more."""
 
     AUTO = "auto"
@@ -39,21 +41,21 @@ class LeaveOneOut:
     """
 
     by_person: Array
-    doubtful_share: float = 0.0
+    unreliable_share: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
-class Draws:
+class GroupDraws:
     """Each free rate on the probit scale, by chain and draw. `people()` has a third axis, for the members.
 
     Unless they were `sampled` with the rest, the people's rates take a pass over the grid.
     """
 
-    members: Sequence[Member]
+    members: Sequence[GroupMember]
     mu: Mapping[str, Array]
     sigma: Mapping[str, Array]
     people: Callable[[], Mapping[str, Array]]
-    sampled: bool
+    is_sampled: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,16 +73,19 @@ class GroupFit:
     centres: Mapping[str, Marginal | None] = field(default_factory=dict)
     spreads: Mapping[str, Marginal] = field(default_factory=dict)
     leave_one_out: Callable[[], LeaveOneOut] | None = None
-    draws: Sequence[Callable[[int, np.random.Generator], Draws]] = ()
+    draws: Sequence[Callable[[int, np.random.Generator], GroupDraws]] = ()
     sample_stats: "Sequence[xr.Dataset]" = ()
 
 
-def centres_from(members: Sequence[Member], mu: Mapping[str, Array]) -> dict[str, Marginal | None]:
+def centres_from_draws(members: Sequence[GroupMember], mu: Mapping[str, Array]) -> dict[str, Marginal | None]:
     """From draws of each free rate's mu."""
-    return {name: None if each is None else sampled(each) for name, each in parameters(members, mu).items()}
+    return {
+        name: None if each is None else marginal_from_draws(each)
+        for name, each in reported_parameters(members, mu).items()
+    }
 
 
-def density(marginal: Marginal, points: Array) -> Array:
+def marginal_density(marginal: Marginal, points: Array) -> Array:
     """The posterior density at evenly spaced `points`, averaged over the cell around each."""
     half = (points[1] - points[0]) / 2
     low = np.maximum(points - half, min(points[0], marginal.points[0]))

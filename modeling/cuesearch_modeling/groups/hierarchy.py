@@ -5,12 +5,19 @@ from functools import cache
 
 import numpy as np
 
-from cuesearch_modeling.groups.fit import CHAINS, Draws, GroupFit, LeaveOneOut, Method, centres_from
-from cuesearch_modeling.groups.model.members import Member, free_rates
-from cuesearch_modeling.groups.model.parameters import is_own_parameter, with_spreads
-from cuesearch_modeling.groups.model.probit import rate_at
-from cuesearch_modeling.groups.quadrature.individuals import people_draws
-from cuesearch_modeling.groups.quadrature.posterior import MAX_RATES, integrate
+from cuesearch_modeling.groups.fit import (
+    CHAINS,
+    FitMethod,
+    GroupDraws,
+    GroupFit,
+    LeaveOneOut,
+    centres_from_draws,
+)
+from cuesearch_modeling.groups.model.members import GroupMember, free_parameters
+from cuesearch_modeling.groups.model.parameters import is_reported_directly, sigma_sources
+from cuesearch_modeling.groups.model.probit import value_at_probit
+from cuesearch_modeling.groups.quadrature.individuals import draw_individuals
+from cuesearch_modeling.groups.quadrature.posterior import MAX_QUADRATURE_PARAMETERS, integrate_hierarchy
 from cuesearch_modeling.inference.posterior import Array, Marginal
 
 MAX_EVIDENCE_ERROR = 0.01
@@ -18,58 +25,60 @@ _DRAWS_FOR_SHARES = 400_000
 
 
 def fit_group(
-    members: Sequence[Member], method: Method, seed: Sequence[int], told: Callable[[float], None]
+    members: Sequence[GroupMember], method: FitMethod, seed: Sequence[int], told: Callable[[float], None]
 ) -> GroupFit:
     """`told` hears how much of the sampling is done."""
-    if len(free_rates(members)) <= (MAX_RATES if method is Method.AUTO else 0):
-        return by_quadrature(members)
+    if len(free_parameters(members)) <= (MAX_QUADRATURE_PARAMETERS if method is FitMethod.AUTO else 0):
+        return fit_by_quadrature(members)
     told(0.0)
-    from cuesearch_modeling.groups.nuts.sampled_fit import by_sampling
+    from cuesearch_modeling.groups.nuts.sampled_fit import fit_by_sampling
 
-    return by_sampling(members, seed, told)
+    return fit_by_sampling(members, seed, told)
 
 
-def by_quadrature(members: Sequence[Member]) -> GroupFit:
-    grid, error = integrate(members)
+def fit_by_quadrature(members: Sequence[GroupMember]) -> GroupFit:
+    grid, error = integrate_hierarchy(members)
     checks = {"log_evidence_error": error}
     if not error < MAX_EVIDENCE_ERROR:
         return GroupFit(
             "quadrature", checks, f"refining the grid still moved the log evidence by {error:.2g}"
         )
-    rates = {probit.rate.name: probit.rate for probit in grid.probits}
+    rates = {probit.parameter.name: probit.parameter for probit in grid.probits}
 
     def mu_and_sigma(shape: tuple[int, int], rng: np.random.Generator) -> list[dict[str, Array]]:
         draws = [each.reshape(shape) for each in grid.draws(shape[0] * shape[1], rng)]
         return [dict(zip(rates, draws[start::2], strict=True)) for start in (0, 1)]
 
-    def draws(count: int, rng: np.random.Generator) -> Draws:
+    def draws(count: int, rng: np.random.Generator) -> GroupDraws:
         mu, sigma = mu_and_sigma((CHAINS, count), rng)
-        return Draws(members, mu, sigma, lambda: people_draws(grid, mu, sigma, rng), sampled=False)
+        return GroupDraws(
+            members, mu, sigma, lambda: draw_individuals(grid, mu, sigma, rng), is_sampled=False
+        )
 
     # A rate's own centre is exact. Only a parameter that is computed from rates needs draws.
-    count = 1 if all(map(is_own_parameter, rates.values())) else _DRAWS_FOR_SHARES
-    centres = centres_from(members, mu_and_sigma((1, count), np.random.default_rng(0))[0])
+    count = 1 if all(map(is_reported_directly, rates.values())) else _DRAWS_FOR_SHARES
+    centres = centres_from_draws(members, mu_and_sigma((1, count), np.random.default_rng(0))[0])
     sigmas = {}
     for place, (name, rate) in enumerate(rates.items()):
-        sigmas[name] = grid.spans[2 * place + 1].marginal(grid.masses[2 * place + 1])
-        if is_own_parameter(rate) and centres[name] is not None:
-            span, masses = grid.spans[2 * place], grid.masses[2 * place]
+        sigmas[name] = grid.nodes[2 * place + 1].marginal(grid.axis_masses[2 * place + 1])
+        if is_reported_directly(rate) and centres[name] is not None:
+            span, masses = grid.nodes[2 * place], grid.axis_masses[2 * place]
             mu = span.marginal(masses)
             centres[name] = Marginal(
-                float(rate_at(rate, span.values) @ masses), rate_at(rate, mu.points), mu.cdf
+                float(value_at_probit(rate, span.values) @ masses), value_at_probit(rate, mu.points), mu.cdf
             )
     return GroupFit(
         "quadrature",
         checks,
         log_evidence=grid.log_evidence,
         centres=centres,
-        spreads={name: sigmas[rate] for name, rate in with_spreads(members).items()},
+        spreads={name: sigmas[rate] for name, rate in sigma_sources(members).items()},
         leave_one_out=cache(lambda: LeaveOneOut(grid.leave_one_trial_out())),
         draws=[draws],
     )
 
 
-def worst_of(blocks: Sequence[Mapping[str, float]]) -> dict[str, float]:
+def worst_checks(blocks: Sequence[Mapping[str, float]]) -> dict[str, float]:
     """The checks of a model, from those of its blocks."""
     checks = {}
     for name in dict.fromkeys(name for block in blocks for name in block):
@@ -78,19 +87,21 @@ def worst_of(blocks: Sequence[Mapping[str, float]]) -> dict[str, float]:
     return checks
 
 
-def join(blocks: Sequence[GroupFit]) -> GroupFit:
+def join_fits(blocks: Sequence[GroupFit]) -> GroupFit:
     """One model of blocks that share no parameter and explain different data, so that evidences add."""
     if len(blocks) == 1:
         return blocks[0]
     method = " and ".join(dict.fromkeys(block.method for block in blocks))
-    checks = worst_of([block.checks for block in blocks])
+    checks = worst_checks([block.checks for block in blocks])
     if problems := [block.problem for block in blocks if block.problem]:
         return GroupFit(method, checks, "; ".join(problems))
     evidences = [block.log_evidence for block in blocks if block.log_evidence is not None]
 
     def leave_one_out() -> LeaveOneOut:
         parts = [block.leave_one_out() for block in blocks if block.leave_one_out]
-        return LeaveOneOut(np.sum([p.by_person for p in parts], axis=0), sum(p.doubtful_share for p in parts))
+        return LeaveOneOut(
+            np.sum([p.by_person for p in parts], axis=0), sum(p.unreliable_share for p in parts)
+        )
 
     return GroupFit(
         method,

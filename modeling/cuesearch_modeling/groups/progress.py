@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-from cuesearch_modeling.groups.fit import Watch
+from cuesearch_modeling.groups.fit import ProgressCallback
 
 
 @contextmanager
-def progress_bar(*, shown: bool = True) -> Iterator[Watch]:
+def progress_bar(*, shown: bool = True) -> Iterator[ProgressCallback]:
     """On standard error, where that is a terminal or a notebook."""
     console = Console(stderr=True)
     shown = shown and (console.is_terminal or console.is_jupyter)

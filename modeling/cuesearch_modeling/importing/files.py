@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cuesearch_shared.errors import CuesearchError, did_you_mean, listed, quoted
-from cuesearch_shared.ids import natural_order
-from cuesearch_shared.tables.cells import Cells, raise_problems
+from cuesearch_shared.ids import natural_sort_key
+from cuesearch_shared.tables.cells import TableReader, raise_problems
 from cuesearch_shared.tables.missing_codes import MissingCodes, without_codes
 from cuesearch_shared.tables.table import NoHeaderError, read_table
-from cuesearch_shared.warnings import tell
+from cuesearch_shared.warnings import warn
 
 # Eye trackers give their text reports the ending .xls.
 _TABLE_ENDINGS = {".csv", ".tsv", ".tab", ".txt", ".dat", ".xls", ".xlsx"}
@@ -33,8 +33,12 @@ class DataFiles:
     missing: MissingCodes
 
     def read(
-        self, required: Sequence[str], *, coded: Collection[str], repair: Callable[[str], str] | None = None
-    ) -> list[Cells]:
+        self,
+        required: Sequence[str],
+        *,
+        coded_columns: Collection[str],
+        repair: Callable[[str], str] | None = None,
+    ) -> list[TableReader]:
         """Each file's table, which has the `required` columns.
 
         A code for missing values that was declared without a column applies to the columns `coded`.
@@ -44,7 +48,7 @@ class DataFiles:
         tables, unrelated = [], []
         for file in self._files():
             try:
-                tables.append(Cells(read_table(file, headings[:1], repair=repair)))
+                tables.append(TableReader(read_table(file, headings[:1], repair=repair)))
             except NoHeaderError as error:
                 if file in self.paths or set(headings) & set(error.headings):
                     raise
@@ -53,9 +57,11 @@ class DataFiles:
             raise unrelated[0] if unrelated else CuesearchError(f"{self.paths[0]} has no table to import.")
         if unrelated:
             names = [error.problems[0].file.name for error in unrelated]
-            tell(f"Not read, since they have none of the columns {listed(headings)}: {listed(names)}.")
+            warn(f"Not read, since they have none of the columns {listed(headings)}: {listed(names)}.")
         self._refuse_unknown_columns(tables)
-        tables = [without_codes(self._with_columns_changed(cells), self.missing, coded) for cells in tables]
+        tables = [
+            without_codes(self._with_columns_changed(cells), self.missing, coded_columns) for cells in tables
+        ]
         raise_problems(tables)
         return tables
 
@@ -71,7 +77,7 @@ class DataFiles:
         """Subfolders are named and not read, since they may hold pilots or people who were set aside."""
         named_elsewhere = {path.resolve() for path in (*self.other_tables, *self.paths)}
         tables, subfolders, others = list[Path](), list[Path](), list[Path]()
-        for path in sorted(folder.iterdir(), key=lambda path: natural_order(path.name)):
+        for path in sorted(folder.iterdir(), key=lambda path: natural_sort_key(path.name)):
             if path.name.startswith((".", "~$")) or path.resolve() in named_elsewhere:
                 continue
             if path.is_dir():
@@ -82,13 +88,13 @@ class DataFiles:
                 others.append(path)
         for kind, paths in (("Subfolders", subfolders), ("Empty files, and files of other types,", others)):
             if paths:
-                tell(
+                warn(
                     f"{kind} in {folder} were not read: {listed(path.name for path in paths)}. "
                     "To import one, name it in the command."
                 )
         return tables
 
-    def _refuse_unknown_columns(self, tables: Iterable[Cells]) -> None:
+    def _refuse_unknown_columns(self, tables: Iterable[TableReader]) -> None:
         present = dict.fromkeys(column for cells in tables for column in cells.table.columns)
         for option, columns in (("--drop", self.dropped), ("--rename", self.renamed)):
             for column in columns:
@@ -96,10 +102,10 @@ class DataFiles:
                     advice = did_you_mean(column, present)
                     raise CuesearchError(f"{option} names {quoted(column)}, which no file has. {advice}")
 
-    def _with_columns_changed(self, cells: Cells) -> Cells:
+    def _with_columns_changed(self, cells: TableReader) -> TableReader:
         columns: dict[str, int] = {}
         for column, index in cells.table.columns.items():
             name = self.renamed.get(column, column)
             if column not in self.dropped and columns.setdefault(name, index) != index:
                 raise CuesearchError(f"With --rename, {cells.table.path} has two columns {quoted(name)}.")
-        return Cells(replace(cells.table, columns=columns))
+        return TableReader(replace(cells.table, columns=columns))

@@ -9,7 +9,7 @@ from cuesearch_shared.tables.cells import word_key
 
 
 @dataclass(frozen=True)
-class Naming:
+class OptionNaming:
     """The names that one column has for the options. `options` has each name's index, by its `word_key`."""
 
     options: Mapping[str, int]
@@ -20,7 +20,7 @@ class Naming:
     def has(self, name: str) -> bool:
         return word_key(name) in self.options
 
-    def fault(self, name: str) -> str:
+    def unknown_name_message(self, name: str) -> str:
         """Why a name that is not among these is refused, and what to change."""
         if self is BY_LETTER:
             advice = "Say what the options are called, from A on, as in --options left,right"
@@ -32,7 +32,7 @@ class Naming:
         return f"{quoted(name)} is no option. {advice}"
 
 
-BY_LETTER = Naming({letter.casefold(): option for option, letter in enumerate(OPTIONS)})
+BY_LETTER = OptionNaming({letter.casefold(): option for option, letter in enumerate(OPTIONS)})
 
 
 class OptionNames:
@@ -42,23 +42,27 @@ class OptionNames:
     """
 
     def __init__(self, lists: Sequence[str]) -> None:
-        self.of_choices = Naming(_parse(lists)) if lists else BY_LETTER
+        self.choice_naming = OptionNaming(_parse_name_lists(lists)) if lists else BY_LETTER
 
     def has(self, name: str) -> bool:
         """Whether some column could call an option this."""
-        return self.of_choices.has(name) or BY_LETTER.has(name)
+        return self.choice_naming.has(name) or BY_LETTER.has(name)
 
-    def in_data(self, names: Iterable[str]) -> Naming:
+    def naming_for_data(self, names: Iterable[str]) -> OptionNaming:
         """The naming of a column of the data with these names: the given one, unless only letters fit."""
         keys = set(map(word_key, names))
-        return self.of_choices if keys <= self.of_choices.options.keys() else self.in_own_table(keys)
+        return (
+            self.choice_naming
+            if keys <= self.choice_naming.options.keys()
+            else self.naming_for_lookup_table(keys)
+        )
 
-    def in_own_table(self, names: Iterable[str]) -> Naming:
+    def naming_for_lookup_table(self, names: Iterable[str]) -> OptionNaming:
         """The same for the tables of boxes and items, where letters go first."""
-        return BY_LETTER if set(map(word_key, names)) <= BY_LETTER.options.keys() else self.of_choices
+        return BY_LETTER if set(map(word_key, names)) <= BY_LETTER.options.keys() else self.choice_naming
 
 
-def _parse(lists: Sequence[str]) -> dict[str, int]:
+def _parse_name_lists(lists: Sequence[str]) -> dict[str, int]:
     options: dict[str, int] = {}
     for typed in lists:
         names = [name.strip() for name in typed.split(",")]

@@ -8,8 +8,8 @@ from functools import cached_property, lru_cache
 import numpy as np
 from numpy.polynomial import legendre
 
-from cuesearch_modeling.inference.posterior import INTERVAL, Array, Marginal, Rate
-from cuesearch_shared.wire.classification import Estimate
+from cuesearch_modeling.inference.posterior import INTERVAL_QUANTILES, Array, Marginal, Parameter
+from cuesearch_shared.wire.classification import ParameterEstimate
 
 # A binomial posterior from n observations is about 1/√n wide on the arcsine scale, on which Gaussian nodes
 # are evenly spaced. With c·√n nodes an integral is off by about exp(-2c²), and the polynomial through the
@@ -19,49 +19,53 @@ _NODES_PER_ROOT = 3.5
 _NODES_IN_A_WINDOW = 24
 _CELLS_PER_NODE = 16  # of the distribution function
 
-type Window = tuple[float, float]  # within (0, 1), as a share of the rate's range
-WHOLE: Window = (0.0, 1.0)
+type NodeWindow = tuple[float, float]  # within (0, 1), as a share of the rate's range
+WHOLE_RANGE: NodeWindow = (0.0, 1.0)
 
 
-def nodes_needed(rate: Rate, degree: float, window: Window) -> int:
+def nodes_needed(rate: Parameter, degree: float, window: NodeWindow) -> int:
     """Enough nodes for a likelihood that is a polynomial of this degree in the rate."""
-    if rate.fixed:
+    if rate.is_fixed:
         return 1
-    low, high = (rate.scale * (rate.low + (rate.high - rate.low) * end) for end in window)
+    low, high = (rate.probability_scale * (rate.low + (rate.high - rate.low) * end) for end in window)
     arc = math.sqrt(high * (1 - low)) - math.sqrt(low * (1 - high))
     degree += sum(math.ceil(exponent) - 1 for exponent in rate.prior)  # the prior is part of the integrand
-    nodes = max(_NODES_PER_ROOT * math.sqrt(degree) * arc + 4, 0 if window == WHOLE else _NODES_IN_A_WINDOW)
+    nodes = max(
+        _NODES_PER_ROOT * math.sqrt(degree) * arc + 4, 0 if window == WHOLE_RANGE else _NODES_IN_A_WINDOW
+    )
     nodes = min(degree + 1, nodes)
-    return max(math.ceil(nodes), rate.least_nodes)
+    return max(math.ceil(nodes), rate.min_nodes)
 
 
 @dataclass(frozen=True)
 class Axis:
-    rate: Rate
+    parameter: Parameter
     size: int
-    window: Window = WHOLE
+    window: NodeWindow = WHOLE_RANGE
 
     @cached_property
-    def _rule(self) -> "_Rule":
+    def _rule(self) -> "_GaussianRule":
         # A fractional power in the prior is singular at an end of the range, so where the window reaches
         # that end, the fraction goes into the quadrature rule (Gauss-Jacobi). The rest is a polynomial.
-        alpha, beta = (exponent - math.ceil(exponent) + 1.0 for exponent in self.rate.prior)
+        alpha, beta = (exponent - math.ceil(exponent) + 1.0 for exponent in self.parameter.prior)
         return _rule(self.size, alpha if self.window[0] == 0 else 1.0, beta if self.window[1] == 1 else 1.0)
 
     @cached_property
-    def units(self) -> Array:
+    def unit_nodes(self) -> Array:
         """The nodes, as shares of the rate's range."""
         return self.window[0] + (self.window[1] - self.window[0]) * self._rule.nodes
 
     @cached_property
     def values(self) -> Array:
-        return self.rate.low + (self.rate.high - self.rate.low) * self.units
+        return self.parameter.low + (self.parameter.high - self.parameter.low) * self.unit_nodes
 
     @cached_property
     def log_prior(self) -> Array:
         """Each node's share of the prior."""
-        (alpha, beta), rule, width = self.rate.prior, self._rule, self.window[1] - self.window[0]
-        rest = (alpha - rule.alpha) * np.log(self.units) + (beta - rule.beta) * np.log1p(-self.units)
+        (alpha, beta), rule, width = self.parameter.prior, self._rule, self.window[1] - self.window[0]
+        rest = (alpha - rule.alpha) * np.log(self.unit_nodes) + (beta - rule.beta) * np.log1p(
+            -self.unit_nodes
+        )
         scale = (rule.alpha + rule.beta - 1) * math.log(width) + _log_beta(rule.alpha, rule.beta)
         log_prior: Array = np.log(rule.weights) + rest + scale - _log_beta(alpha, beta)
         return log_prior
@@ -69,32 +73,32 @@ class Axis:
     @cached_property
     def _points(self) -> Array:
         units = self.window[0] + (self.window[1] - self.window[0]) * self._rule.points
-        return self.rate.low + (self.rate.high - self.rate.low) * units
+        return self.parameter.low + (self.parameter.high - self.parameter.low) * units
 
     def marginal(self, masses: Array) -> Marginal:
         """The distribution whose masses at the nodes these are."""
         cdf = np.maximum.accumulate(self._rule.cdf.dot(masses))
         return Marginal(float(self.values.dot(masses)), self._points, cdf)
 
-    def estimate(self, masses: Array) -> Estimate:
+    def estimate(self, masses: Array) -> ParameterEstimate:
         """That distribution's mean and interval. Its whole table is too large to read after every trial."""
         ends, rule = [], self._rule
         coarse = rule.coarse_cdf.dot(masses).tolist()
-        for level in INTERVAL:
+        for level in INTERVAL_QUANTILES:
             first = _CELLS_PER_NODE * bisect(coarse, level)
             cdf = rule.cdf[first : first + _CELLS_PER_NODE + 1].dot(masses).tolist()
             cell = bisect(cdf, level, 1, _CELLS_PER_NODE) - 1
             low, high = self._points[first + cell : first + cell + 2].tolist()
             ends.append(low + (high - low) * (level - cdf[cell]) / (cdf[cell + 1] - cdf[cell]))
-        return Estimate(float(self.values.dot(masses)), *ends)
+        return ParameterEstimate(float(self.values.dot(masses)), *ends)
 
 
 @lru_cache(maxsize=1024)
-def axis(rate: Rate, size: int, window: Window = WHOLE) -> Axis:
+def cached_axis(rate: Parameter, size: int, window: NodeWindow = WHOLE_RANGE) -> Axis:
     return Axis(rate, size, window)
 
 
-class _Rule:
+class _GaussianRule:
     """Gaussian nodes and weights on (0, 1) for a Beta(alpha, beta) density."""
 
     def __init__(self, size: int, alpha: float, beta: float) -> None:
@@ -136,7 +140,7 @@ class _Rule:
         return np.asarray(legendre.legint(density, lbnd=-1), dtype=float)
 
 
-_rule = lru_cache(maxsize=256)(_Rule)
+_rule = lru_cache(maxsize=256)(_GaussianRule)
 
 
 def _log_beta(alpha: float, beta: float) -> float:

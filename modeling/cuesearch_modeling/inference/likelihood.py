@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from cuesearch_modeling.inference.posterior import Array, JointPosterior, Rate
-from cuesearch_modeling.inference.quadrature import Grid, GridPosterior, Quadrature
+from cuesearch_modeling.inference.posterior import Array, JointPosterior, Parameter
+from cuesearch_modeling.inference.quadrature import AdaptiveQuadrature, GridPosterior, ParameterGrid
 from cuesearch_modeling.inference.sampling import SampledPosterior
 
-MAX_GRID_RATES = 4
+MAX_GRID_PARAMETERS = 4
 
 type Observation = tuple[float, ...]
 type Tensor = Any  # a float, a NumPy array or a PyTensor variable
@@ -20,7 +20,7 @@ type Tensor = Any  # a float, a NumPy array or a PyTensor variable
 class Likelihood(ABC):
     """The one definition of a model's likelihood, for quadrature, sampling and PyMC alike."""
 
-    rates: tuple[Rate, ...]
+    parameters: tuple[Parameter, ...]
 
     @abstractmethod
     def probability(self, rates: Mapping[str, Tensor], observation: Sequence[Tensor]) -> Tensor:
@@ -32,19 +32,19 @@ class Likelihood(ABC):
 
     def degrees(self, observation: Observation) -> Sequence[float]:
         """The degree of `probability` as a polynomial in each rate. 0 promises that it is constant."""
-        return [1] * len(self.rates)
+        return [1] * len(self.parameters)
 
 
-class Updater:
+class PosteriorUpdater:
     """Bayes' rule on a grid: each new observation multiplies the posterior by its probability."""
 
     def __init__(self, likelihood: Likelihood, observations: Iterable[Observation] = ()) -> None:
         self.likelihood = likelihood
         self.counts: Counter[Observation] = Counter()
         self._pending: defaultdict[Observation, int] = defaultdict(int)
-        self._degrees = [0.0] * len(likelihood.rates)
-        self._free_rates = sum(not rate.fixed for rate in likelihood.rates)
-        self._quadrature = Quadrature(likelihood.rates, roomy=self._free_rates <= 2)
+        self._degrees = [0.0] * len(likelihood.parameters)
+        self._free_rates = sum(not rate.is_fixed for rate in likelihood.parameters)
+        self._quadrature = AdaptiveQuadrature(likelihood.parameters, roomy=self._free_rates <= 2)
         self._latest: GridPosterior | None = None
         self._on_grid: dict[Observation, Array] = {}  # the probabilities that came one by one, which recur
         self.add(observations)
@@ -54,7 +54,7 @@ class Updater:
             self._pending[observation] += 1
 
     def posterior(self) -> JointPosterior:
-        if self._free_rates <= MAX_GRID_RATES:
+        if self._free_rates <= MAX_GRID_PARAMETERS:
             return self.grid_posterior()
         self._take_pending()
         columns = np.array(list(self.counts)).T
@@ -66,7 +66,7 @@ class Updater:
             total: Array = _log(self.likelihood.probability(rates, list(columns))) @ counts
             return total
 
-        return SampledPosterior(self.likelihood.rates, log_likelihood)
+        return SampledPosterior(self.likelihood.parameters, log_likelihood)
 
     def grid_posterior(self) -> GridPosterior:
         self._take_pending()
@@ -84,17 +84,17 @@ class Updater:
                 continue
             if (probability := self._on_grid.get(observation)) is None:
                 probability = self._on_grid[observation] = self._probability(self._latest.grid, observation)
-            self._latest = self._latest.given(probability)
+            self._latest = self._latest.updated(probability)
 
-    def _on(self, grid: Grid) -> GridPosterior:
+    def _on(self, grid: ParameterGrid) -> GridPosterior:
         if self._latest is None or grid is not self._latest.grid:
             log_likelihood, self._on_grid = np.zeros(grid.shape), {}
             for observation, count in self.counts.items():
                 log_likelihood += count * _log(self._probability(grid, observation))
-            self._latest = GridPosterior.of(grid, log_likelihood)
+            self._latest = GridPosterior.from_log_likelihood(grid, log_likelihood)
         return self._latest
 
-    def _probability(self, grid: Grid, observation: Observation) -> Array:
+    def _probability(self, grid: ParameterGrid, observation: Observation) -> Array:
         # Most observations do not depend on every rate, and any one value stands in for those.
         degrees = self.likelihood.degrees(observation)
         rates = {

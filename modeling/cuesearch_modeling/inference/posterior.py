@@ -8,15 +8,15 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from cuesearch_shared.wire.classification import Estimate
+from cuesearch_shared.wire.classification import ParameterEstimate
 
 type Array = NDArray[np.float64]
 
-INTERVAL = (0.025, 0.975)
+INTERVAL_QUANTILES = (0.025, 0.975)
 
 
 @dataclass(frozen=True)
-class Rate:
+class Parameter:
     """A bounded parameter, with a Beta prior stretched over its range. Where `low == high` it is fixed.
 
     `scale` times the value is the probability that the rate stands for, which tells quadrature how sharp
@@ -27,12 +27,12 @@ class Rate:
     low: float = 0.0
     high: float = 1.0
     prior: tuple[float, float] = (1.0, 1.0)
-    scale: float = 1.0
+    probability_scale: float = 1.0
     reported: bool = True
-    least_nodes: int = 2
+    min_nodes: int = 2
 
     @property
-    def fixed(self) -> bool:
+    def is_fixed(self) -> bool:
         return self.low == self.high
 
 
@@ -43,12 +43,12 @@ class Marginal(Struct, frozen=True):
     points: Array
     cdf: Array
 
-    def estimate(self) -> Estimate:
-        low, high = np.interp(INTERVAL, self.cdf, self.points).tolist()
-        return Estimate(self.mean, low, high)
+    def estimate(self) -> ParameterEstimate:
+        low, high = np.interp(INTERVAL_QUANTILES, self.cdf, self.points).tolist()
+        return ParameterEstimate(self.mean, low, high)
 
     @classmethod
-    def blend(cls, weights: Array, parts: Sequence["Marginal"]) -> "Marginal":
+    def from_mixture(cls, weights: Array, parts: Sequence["Marginal"]) -> "Marginal":
         points = np.unique(np.concatenate([part.points for part in parts]))
         cdfs = np.array([np.interp(points, part.points, part.cdf) for part in parts])
         return cls(float(weights @ [part.mean for part in parts]), points, weights @ cdfs)
@@ -58,12 +58,12 @@ class Posterior(ABC):
     """`error` is the standard error of `log_evidence`: 0 unless it had to be sampled."""
 
     log_evidence: float
-    error: float = 0.0
+    log_evidence_error: float = 0.0
 
     @abstractmethod
     def marginals(self) -> dict[str, Marginal]: ...
 
-    def estimates(self) -> dict[str, Estimate]:
+    def estimates(self) -> dict[str, ParameterEstimate]:
         return {name: marginal.estimate() for name, marginal in self.marginals().items()}
 
 
@@ -89,17 +89,17 @@ class ComposedPosterior(Posterior):
 def log_sum_exp(logs: Array, axis: int = -1) -> Array:
     """For sums with a finite term. A call of SciPy's function takes longer than a trial's whole update."""
     top = logs.max(axis=axis, keepdims=True)
-    total: Array = np.log(relative_to(logs, top).sum(axis=axis)) + top.squeeze(axis)
+    total: Array = np.log(relative_masses(logs, top).sum(axis=axis)) + top.squeeze(axis)
     return total
 
 
-def relative_to(logs: Array, top: Array | float) -> Array:
+def relative_masses(logs: Array, top: Array | float) -> Array:
     """exp(logs − top), held above the subnormal numbers, on which arithmetic crawls."""
     relative = np.asarray(logs - top)
     np.exp(np.maximum(relative, -300, out=relative), out=relative)
     return relative
 
 
-def probabilities(log_masses: Array | Sequence[float]) -> Array:
+def probabilities_from_logs(log_masses: Array | Sequence[float]) -> Array:
     masses: Array = np.exp(np.subtract(log_masses, np.max(log_masses)))
     return masses / masses.sum()

@@ -13,9 +13,9 @@ from cuesearch_modeling.inference.posterior import (
     Array,
     JointPosterior,
     Marginal,
-    Rate,
+    Parameter,
     log_sum_exp,
-    probabilities,
+    probabilities_from_logs,
 )
 
 _RUNS = 12
@@ -29,18 +29,20 @@ type LogLikelihood = Callable[[Mapping[str, Array]], Array]
 class SampledPosterior(JointPosterior):
     """`log_likelihood` takes each rate as (particle, 1) and returns (particle,)."""
 
-    def __init__(self, rates: Sequence[Rate], log_likelihood: LogLikelihood) -> None:
+    def __init__(self, rates: Sequence[Parameter], log_likelihood: LogLikelihood) -> None:
         self._rates = tuple(rates)
         self._prior = np.array([rate.prior for rate in rates]).T
         self._of_values = log_likelihood
         runs = [self._run(np.random.default_rng(seed)) for seed in range(_RUNS)]
         logs = np.array([log_evidence for log_evidence, _ in runs])
         self.log_evidence = float(log_sum_exp(logs)) - math.log(_RUNS)
-        self.error = float(logs.std(ddof=1)) / math.sqrt(_RUNS)
+        self.log_evidence_error = float(logs.std(ddof=1)) / math.sqrt(_RUNS)
         self.particles = self._values(np.concatenate([logits for _, logits in runs]))
 
     def marginals(self) -> dict[str, Marginal]:
-        return {rate.name: sampled(self.particles[rate.name]) for rate in self._rates if rate.reported}
+        return {
+            rate.name: marginal_from_draws(self.particles[rate.name]) for rate in self._rates if rate.reported
+        }
 
     def draws(self, count: int) -> dict[str, Array]:
         picks = np.linspace(0, _RUNS * _PARTICLES - 1, count).astype(int)
@@ -66,11 +68,11 @@ class SampledPosterior(JointPosterior):
         heat = log_evidence = 0.0
         while heat < 1:
             step = 1 - heat
-            while 1 / np.sum(probabilities(step * fit) ** 2) < _KEPT_SHARE * _PARTICLES:
+            while 1 / np.sum(probabilities_from_logs(step * fit) ** 2) < _KEPT_SHARE * _PARTICLES:
                 step *= 0.8
             heat = 1.0 if step == 1 - heat else heat + step
             log_evidence += float(log_sum_exp(step * fit)) - math.log(_PARTICLES)
-            kept = rng.choice(_PARTICLES, _PARTICLES, p=probabilities(step * fit))
+            kept = rng.choice(_PARTICLES, _PARTICLES, p=probabilities_from_logs(step * fit))
             logits, fit = logits[kept], fit[kept]
             for _ in range(_MOVES):
                 # Differences between particles have the posterior's own scale and correlations.
@@ -83,5 +85,5 @@ class SampledPosterior(JointPosterior):
         return log_evidence, logits
 
 
-def sampled(values: Array) -> Marginal:
+def marginal_from_draws(values: Array) -> Marginal:
     return Marginal(float(values.mean()), np.sort(values, axis=None), np.linspace(0, 1, values.size))

@@ -8,11 +8,11 @@ from cuesearch_modeling.data.participant import Participant, Task
 from cuesearch_modeling.models.choices import SearchAndStop, SearchAndStopFit, SingleStrategy
 from cuesearch_modeling.models.exemplar import Exemplar
 from cuesearch_modeling.models.fit import Fit, GridFit, Model, NotApplicableError
-from cuesearch_modeling.models.levels import GuessFit, LevelFit
+from cuesearch_modeling.models.levels import CriterionFit, GuessFit
 from cuesearch_modeling.models.order import FixedOrder, WeightedOrder
-from cuesearch_modeling.models.own_order import OwnSearchOrder, OwnTakeTheBest
+from cuesearch_modeling.models.own_order import PersonalSearchOrder, PersonalTakeTheBest
 from cuesearch_modeling.models.stopping import StopMixed
-from cuesearch_modeling.models.toolbox import Errors, Mixture, Toolbox, ToolboxFit
+from cuesearch_modeling.models.toolbox import ErrorModel, Toolbox, ToolboxFit, ToolMixture
 from cuesearch_modeling.models.tools import Tool
 from cuesearch_shared.errors import CuesearchError, did_you_mean, quoted
 from cuesearch_shared.strategies.built_in import STRATEGIES
@@ -25,7 +25,7 @@ CONCENTRATION_RANGE = (0.1, 100.0)
 
 
 @dataclass(frozen=True)
-class Options:
+class ModelOptions:
     """Choices that apply to every model they can.
 
     `share_prior` is the Dirichlet prior of a toolbox: one number for all tools, or one for each.
@@ -33,14 +33,14 @@ class Options:
     """
 
     gamma: float | None = None
-    errors: Errors = Errors.SHARED
+    errors: ErrorModel = ErrorModel.SHARED
     share_prior: tuple[float, ...] = (1.0,)
     strategies: tuple[Strategy, ...] = ()
 
     def __post_init__(self) -> None:
         if self.gamma is not None and not 0.5 <= self.gamma < 1:
             raise CuesearchError("gamma must be at least 0.5 and below 1. The 2014 paper uses 0.9999.")
-        if self.gamma is not None and self.errors is not Errors.SHARED:
+        if self.gamma is not None and self.errors is not ErrorModel.SHARED:
             raise CuesearchError("With gamma fixed, the tools cannot each have an error of their own.")
         low, high = CONCENTRATION_RANGE
         if not self.share_prior or not all(low <= alpha <= high for alpha in self.share_prior):
@@ -50,42 +50,42 @@ class Options:
 _MODELS: dict[str, Callable[[Task, float | None], Model | Fit[Any]]] = {
     "search-only": lambda task, gamma: SearchAndStop(task, gamma, search_only=True),
     "search-and-stop": SearchAndStop,
-    "ttb-own": OwnTakeTheBest,
+    "ttb-own": PersonalTakeTheBest,
     "order:validity": lambda task, _: FixedOrder(task, search.BY_VALIDITY),
     "order:discrimination": lambda task, _: FixedOrder(task, search.BY_DISCRIMINATION),
     "order:weighted": lambda task, _: WeightedOrder(task),
     "order:screen": lambda task, _: FixedOrder(task, search.BY_SCREEN),
-    "order:own": lambda task, _: OwnSearchOrder(task),
+    "order:own": lambda task, _: PersonalSearchOrder(task),
     "order:random": lambda task, _: FixedOrder(task, search.AT_RANDOM),
     "stop:first": lambda task, gamma: StopMixed(task, gamma, phi_a=1.0),
     "stop:all": lambda task, gamma: StopMixed(task, gamma, phi_a=0.0),
     "stop:mixed": StopMixed,
-    "stop:threshold": lambda task, gamma: LevelFit(task, None, gamma),
-    "stop:count": lambda task, gamma: LevelFit(task, range(2, len(task.cues)), gamma),
+    "stop:threshold": lambda task, gamma: CriterionFit(task, None, gamma),
+    "stop:count": lambda task, gamma: CriterionFit(task, range(2, len(task.cues)), gamma),
     "stop:guess": lambda task, _: GuessFit(task),
 }
-MODELS_OF_STRATEGIES = {name: strategy for name, strategy in STRATEGIES.items() if strategy.is_model}
-MODEL_NAMES = (*MODELS_OF_STRATEGIES, "exemplar", *_MODELS)
+STRATEGY_MODELS = {name: strategy for name, strategy in STRATEGIES.items() if strategy.is_model}
+MODEL_NAMES = (*STRATEGY_MODELS, "exemplar", *_MODELS)
 
 
-def family(name: str) -> str:
+def model_family(name: str) -> str:
     """What a model explains: "choices", "order" or "stop". Evidence compares only within a family."""
     return name.partition(":")[0] if name.startswith(("order:", "stop:")) else "choices"
 
 
-def make_model(name: str, participant: Participant, options: Options) -> Model | Fit[Any]:
+def make_model(name: str, participant: Participant, options: ModelOptions) -> Model | Fit[Any]:
     """A `Model` where trials are independent given a few rates, and otherwise an empty `Fit`.
 
     Raises `NotApplicableError` where this participant's data cannot be fitted by the model.
     """
     task = participant.task
     if name in _MODELS:
-        if family(name) != "choices" and not task.has_clicks:
+        if model_family(name) != "choices" and not task.has_clicks:
             raise NotApplicableError("the data have no clicks (the column `searched`)")
         return _MODELS[name](task, options.gamma)
     if name == "exemplar":
         return Exemplar(task, participant.history)
-    known = strategies_of(participant, options)
+    known = available_tools(participant, options)
     names = name.split("+")
     for part in names:
         if part not in known and part in STRATEGIES:
@@ -105,11 +105,11 @@ def make_model(name: str, participant: Participant, options: Options) -> Model |
         raise CuesearchError(f"The prior on the shares of {name} needs one number, or {len(names)}.")
     prior = options.share_prior * (len(names) // len(options.share_prior))
     return Toolbox(
-        task, [known[part] for part in names], Mixture(names, options.gamma, options.errors, prior)
+        task, [known[part] for part in names], ToolMixture(names, options.gamma, options.errors, prior)
     )
 
 
-def start_fit(name: str, participant: Participant, options: Options) -> Fit[Any]:
+def start_fit(name: str, participant: Participant, options: ModelOptions) -> Fit[Any]:
     """A fit that has seen no trial yet."""
     model = make_model(name, participant, options)
     if isinstance(model, SearchAndStop):
@@ -119,18 +119,18 @@ def start_fit(name: str, participant: Participant, options: Options) -> Fit[Any]
     return GridFit(model) if isinstance(model, Model) else model
 
 
-def fit_model(name: str, participant: Participant, options: Options) -> Fit[Any]:
+def fit_model(name: str, participant: Participant, options: ModelOptions) -> Fit[Any]:
     fit = start_fit(name, participant, options)
     fit.observe(*participant.trials)
     fit.posterior()  # only now may the data turn out to be beyond the model
     return fit
 
 
-def strategies_of(participant: Participant, options: Options) -> dict[str, Tool]:
+def available_tools(participant: Participant, options: ModelOptions) -> dict[str, Tool]:
     """The built-in strategies, the researcher's own, and the table's columns of predictions."""
-    own: list[Tool] = list(options.strategies or participant.task.own_strategies)
+    own: list[Tool] = list(options.strategies or participant.task.user_strategies)
     own += [name for trial in participant.history[:1] for name in trial.predictions]
-    known: dict[str, Tool] = dict(MODELS_OF_STRATEGIES)
+    known: dict[str, Tool] = dict(STRATEGY_MODELS)
     for tool in own:
         typed = tool if isinstance(tool, str) else tool.name
         name = tidy_name(typed)

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from cuesearch_modeling.data.participant import Task, Trial
 from cuesearch_modeling.inference.likelihood import Observation, Tensor
-from cuesearch_modeling.inference.posterior import Rate
-from cuesearch_modeling.models.fit import GridFit, Model, accuracy, with_errors
-from cuesearch_modeling.models.tools import Tool, ever_differ, require_strategy
+from cuesearch_modeling.inference.posterior import Parameter
+from cuesearch_modeling.models.fit import GridFit, Model, accuracy_parameter, probability_with_errors
+from cuesearch_modeling.models.tools import Tool, ever_differ, require_applicable
 from cuesearch_shared.strategies.built_in import GUESSING, TAKE_THE_BEST, WEIGHTED_ADDITIVE, WEIGHTED_ORDER
 from cuesearch_shared.strategies.strategy import Strategy
 
@@ -19,14 +19,14 @@ class ChoiceModel(Model):
         self.tools = tuple(tools)
         for tool in tools:
             if isinstance(tool, Strategy):
-                require_strategy(task, tool)
+                require_applicable(task, tool)
         # A column's name, or a strategy's predictions for every item.
         self._sources = [tool if isinstance(tool, str) else task.predictions(tool) for tool in tools]
 
     def observations(self, trial: Trial) -> Iterable[Observation]:
-        if (option := trial.option) is None:
+        if (option := trial.choice_index) is None:
             return ()
-        place = self.task.place_of(trial.item)
+        place = self.task.item_index(trial.item)
         made = [(trial.predictions[by] if isinstance(by, str) else by[place])[option] for by in self._sources]
         return ((*made, self.task.chance),)
 
@@ -35,10 +35,10 @@ class SingleStrategy(ChoiceModel):
     def __init__(self, task: Task, strategy: Tool, gamma: float | None = None) -> None:
         super().__init__(task, [strategy])
         guessing = strategy is GUESSING
-        self.rates = (accuracy(0.5 if guessing else gamma, reported=not guessing),)
+        self.parameters = (accuracy_parameter(0.5 if guessing else gamma, reported=not guessing),)
 
     def probability(self, rates: Mapping[str, Tensor], observation: Sequence[Tensor]) -> Tensor:
-        return with_errors(rates["gamma"], *observation)
+        return probability_with_errors(rates["gamma"], *observation)
 
 
 class SearchAndStop(ChoiceModel):
@@ -52,10 +52,12 @@ class SearchAndStop(ChoiceModel):
         weighted = WEIGHTED_ORDER if task.cues.has_validities else TAKE_THE_BEST
         super().__init__(task, [TAKE_THE_BEST, weighted, WEIGHTED_ADDITIVE])
         self.search_only = search_only
-        phi_a = Rate("phi_a", 1.0, 1.0, reported=False) if search_only else Rate("phi_a")
-        self.rates = (Rate("phi_w"), phi_a, accuracy(gamma))
+        phi_a = Parameter("phi_a", 1.0, 1.0, reported=False) if search_only else Parameter("phi_a")
+        self.parameters = (Parameter("phi_w"), phi_a, accuracy_parameter(gamma))
         telling = {"phi_w": self.tools[:2]} | ({} if search_only else {"phi_a": self.tools})
-        self.cannot_tell = frozenset(rate for rate, tools in telling.items() if not ever_differ(task, *tools))
+        self.unidentified = frozenset(
+            rate for rate, tools in telling.items() if not ever_differ(task, *tools)
+        )
 
     @staticmethod
     def class_shares(rates: Mapping[str, Tensor]) -> tuple[Tensor, Tensor, Tensor]:
@@ -65,7 +67,7 @@ class SearchAndStop(ChoiceModel):
     def probability(self, rates: Mapping[str, Tensor], observation: Sequence[Tensor]) -> Tensor:
         ttb, weighted, wadd, chance = observation
         agrees = wadd + rates["phi_a"] * (weighted - wadd + rates["phi_w"] * (ttb - weighted))
-        return with_errors(rates["gamma"], agrees, chance)
+        return probability_with_errors(rates["gamma"], agrees, chance)
 
     def degrees(self, observation: Observation) -> Sequence[float]:
         ttb, weighted, wadd, chance = observation
@@ -82,7 +84,7 @@ class SearchAndStopFit(GridFit):
 
     def _observe(self, trial: Trial) -> None:
         super()._observe(trial)
-        self._telling_trials += trial.is_telling
+        self._telling_trials += trial.is_informative
 
     def details(self) -> dict[str, float | str]:
         # Given the latent classes, the uniform priors are conjugate. That ties the expected number of

@@ -6,7 +6,7 @@ import numpy as np
 
 from cuesearch_modeling.data.participant import Task, Trial
 from cuesearch_modeling.inference.likelihood import Observation, Tensor
-from cuesearch_modeling.inference.posterior import Rate
+from cuesearch_modeling.inference.posterior import Parameter
 from cuesearch_modeling.models.fit import Model, NotApplicableError
 
 
@@ -19,7 +19,7 @@ class Exemplar(Model):
     """
 
     def __init__(self, task: Task, history: Sequence[Trial]) -> None:
-        if task.options > 2:
+        if task.n_options > 2:
             raise NotApplicableError("it remembers pairs, so it needs two options")
         remembered = [trial for trial in history if trial.feedback]
         if history and not remembered:
@@ -29,7 +29,7 @@ class Exemplar(Model):
         sides = [(t.item.a, t.item.b) if t.item.correct == "A" else (t.item.b, t.item.a) for t in remembered]
         self._right_then_wrong = np.reshape(sides, (len(remembered), 2, len(task.cues)))
         # The likelihood is a ratio of polynomials, so no number of nodes is exact.
-        self.rates = (Rate("s", least_nodes=96),)
+        self.parameters = (Parameter("s", min_nodes=96),)
 
     def observations(self, trial: Trial) -> Iterable[Observation]:
         if trial.choice is None:

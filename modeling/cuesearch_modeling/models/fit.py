@@ -4,11 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 
 from cuesearch_modeling.data.participant import Trial
-from cuesearch_modeling.inference.likelihood import Likelihood, Observation, Tensor, Updater
-from cuesearch_modeling.inference.posterior import JointPosterior, Posterior, Rate
+from cuesearch_modeling.inference.likelihood import Likelihood, Observation, PosteriorUpdater, Tensor
+from cuesearch_modeling.inference.posterior import JointPosterior, Parameter, Posterior
 from cuesearch_modeling.inference.quadrature import GridPosterior
 from cuesearch_shared.errors import CuesearchError
-from cuesearch_shared.wire.classification import Estimate
+from cuesearch_shared.wire.classification import ParameterEstimate
 
 
 class NotApplicableError(CuesearchError):
@@ -18,7 +18,7 @@ class NotApplicableError(CuesearchError):
 class Model(Likelihood):
     """A model whose trials are independent given its rates. It is made for one participant's task."""
 
-    cannot_tell: frozenset[str] = frozenset()  # rates that no trial of this design could inform
+    unidentified: frozenset[str] = frozenset()  # rates that no trial of this design could inform
 
     @abstractmethod
     def observations(self, trial: Trial) -> Iterable[Observation]:
@@ -28,7 +28,7 @@ class Model(Likelihood):
 class Fit[P: Posterior](ABC):
     """The posterior is worked out when it is asked for, once for each state of the data."""
 
-    cannot_tell: frozenset[str] = frozenset()
+    unidentified: frozenset[str] = frozenset()
     _latest: P | None = None
 
     def observe(self, *trials: Trial) -> None:
@@ -41,7 +41,7 @@ class Fit[P: Posterior](ABC):
             self._latest = self._posterior()
         return self._latest
 
-    def estimates(self) -> dict[str, Estimate]:
+    def estimates(self) -> dict[str, ParameterEstimate]:
         return self.posterior().estimates()
 
     def details(self) -> dict[str, float | str]:
@@ -58,8 +58,8 @@ class Fit[P: Posterior](ABC):
 class ModelFit[P: JointPosterior](Fit[P]):
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.cannot_tell = model.cannot_tell
-        self.updater = Updater(model)
+        self.unidentified = model.unidentified
+        self.updater = PosteriorUpdater(model)
 
     def _observe(self, trial: Trial) -> None:
         self.updater.add(self.model.observations(trial))
@@ -70,12 +70,12 @@ class GridFit(ModelFit[GridPosterior]):
         return self.updater.grid_posterior()
 
 
-def accuracy(gamma: float | None, name: str = "gamma", *, reported: bool = True) -> Rate:
+def accuracy_parameter(gamma: float | None, name: str = "gamma", *, reported: bool = True) -> Parameter:
     """One less half the share of choices that are a uniform draw: uniform from ½ to 1, unless it is fixed."""
     low, high = (0.5, 1.0) if gamma is None else (gamma, gamma)
-    return Rate(name, low, high, reported=reported)
+    return Parameter(name, low, high, reported=reported)
 
 
-def with_errors(gamma: Tensor, agreement: Tensor, chance: Tensor) -> Tensor:
+def probability_with_errors(gamma: Tensor, agreement: Tensor, chance: Tensor) -> Tensor:
     """The probability of a choice that the rule makes with probability `agreement`, and a draw `chance`."""
     return (2 * chance - agreement) + 2 * (agreement - chance) * gamma

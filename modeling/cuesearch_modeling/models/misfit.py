@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.special import chdtrc, rel_entr
 
-from cuesearch_shared.strategies.cue_arrays import Array, Places
+from cuesearch_shared.strategies.cue_arrays import Array, IndexArray
 
 
-def predictive_p(by_rules: Array, by_model: Array, chosen: Places) -> float:
+def predictive_p(by_rules: Array, by_model: Array, chosen: IndexArray) -> float:
     """Choices are counted in cells, by which of several rules agree with each other on the trial.
 
     `by_rules` has the options' probabilities in the shape (rule, trial, option), and `by_model` in the shape

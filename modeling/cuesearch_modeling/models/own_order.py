@@ -16,14 +16,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cuesearch_modeling.data.participant import Task, Trial
-from cuesearch_modeling.inference.posterior import Rate, log_sum_exp
-from cuesearch_modeling.inference.quadrature import Grid, GridPosterior, Quadrature
-from cuesearch_modeling.models.fit import Fit, NotApplicableError, accuracy, with_errors
+from cuesearch_modeling.inference.posterior import Parameter, log_sum_exp
+from cuesearch_modeling.inference.quadrature import AdaptiveQuadrature, GridPosterior, ParameterGrid
+from cuesearch_modeling.models.fit import Fit, NotApplicableError, accuracy_parameter, probability_with_errors
 from cuesearch_modeling.models.order import ORDER_SLIP
-from cuesearch_modeling.models.tools import narrowing
-from cuesearch_shared.strategies.cue_arrays import Array, Places
+from cuesearch_modeling.models.tools import surviving_options
+from cuesearch_shared.strategies.cue_arrays import Array, IndexArray
 
-MAX_OWN_ORDER_CUES = 12
+MAX_PERSONAL_ORDER_CUES = 12
 _MAX_STEPS = 110_000  # enough for 8 cues even where no two beginnings are alike
 # Placing a cue moves an observation to its next state, or settles it: as a miss, or as a hit of some kind.
 _SETTLED, _FIRST_KIND_OF_HIT = 0, -1  # further kinds count down from the first
@@ -32,12 +32,12 @@ _SETTLED, _FIRST_KIND_OF_HIT = 0, -1  # further kinds count down from the first
 class _Layer(NamedTuple):
     """Every way to place one more cue. Each has the shape (node, free cue), and `hits` also (kind,)."""
 
-    cue: Places
-    after: Places
+    cue: IndexArray
+    after: IndexArray
     hits: Array
 
 
-def _layers(start: NDArray[Any], moves: NDArray[Any], counts: Places, kinds: int) -> list[_Layer]:
+def _layers(start: NDArray[Any], moves: NDArray[Any], counts: IndexArray, kinds: int) -> list[_Layer]:
     """`start` is each observation's first state, and `moves` is (observation, state, cue)."""
     cues, layers, steps = moves.shape[2], [], 0
     free, states = np.ones((1, cues), dtype=bool), start[None]
@@ -57,17 +57,17 @@ def _layers(start: NDArray[Any], moves: NDArray[Any], counts: Places, kinds: int
     return layers
 
 
-class OwnOrderFit(Fit[GridPosterior]):
+class PersonalOrderFit(Fit[GridPosterior]):
     """`_seen` counts observations, each as its first state and its table of moves."""
 
-    def __init__(self, task: Task, rate: Rate, states: int, kinds: int) -> None:
-        if len(task.cues) > MAX_OWN_ORDER_CUES:
-            raise NotApplicableError(f"own orders are summed for at most {MAX_OWN_ORDER_CUES} cues")
+    def __init__(self, task: Task, rate: Parameter, states: int, kinds: int) -> None:
+        if len(task.cues) > MAX_PERSONAL_ORDER_CUES:
+            raise NotApplicableError(f"own orders are summed for at most {MAX_PERSONAL_ORDER_CUES} cues")
         self._task, self._cues, self._states = task, task.cues, states
         self._seen: Counter[tuple[int, ...]] = Counter()
         self._misses = np.zeros(kinds)  # by kind, if every observation were one
         self._log_constant = -math.lgamma(len(task.cues) + 1)
-        self._quadrature = Quadrature([rate])
+        self._quadrature = AdaptiveQuadrature([rate])
 
     @abstractmethod
     def _hit_and_miss(self, rate: Array) -> tuple[Array, Array]:
@@ -80,12 +80,14 @@ class OwnOrderFit(Fit[GridPosterior]):
         self._layers = _layers(seen[:, 0], seen[:, 1:].reshape(shape), counts, len(self._misses))
         return self._quadrature.integrate([self._misses.sum()], self._on)
 
-    def _on(self, grid: Grid) -> GridPosterior:
+    def _on(self, grid: ParameterGrid) -> GridPosterior:
         """Log likelihoods at each value of the rate: each step's gain, and the rest from each node on."""
         hit, miss = (np.log(each) for each in self._hit_and_miss(grid.axes[0].values))
         self._gains = [np.tensordot(layer.hits, hit - miss, 1) for layer in self._layers]
         self._rests = self._backward(best_only=False)
-        return GridPosterior.of(grid, self._rests[0][0] + self._misses @ miss + self._log_constant)
+        return GridPosterior.from_log_likelihood(
+            grid, self._rests[0][0] + self._misses @ miss + self._log_constant
+        )
 
     def _backward(self, *, best_only: bool) -> list[Array]:
         rests = [np.zeros((1, self._gains[0].shape[2]))]
@@ -133,7 +135,7 @@ class OwnOrderFit(Fit[GridPosterior]):
         return {"order": ";".join(self._cues.names[cue] for cue in order), "order_probability": probability}
 
 
-class OwnSearchOrder(OwnOrderFit):
+class PersonalSearchOrder(PersonalOrderFit):
     """A click's state is 1 until it is settled, and its kind the number of cues that were open before it."""
 
     def __init__(self, task: Task) -> None:
@@ -152,26 +154,28 @@ class OwnSearchOrder(OwnOrderFit):
         return 1 - rate + by_chance, by_chance
 
 
-class OwnTakeTheBest(OwnOrderFit):
+class PersonalTakeTheBest(PersonalOrderFit):
     """A choice's state is the set of options in the running, and its kind the number of rivals left."""
 
     def __init__(self, task: Task, gamma: float | None = None) -> None:
-        super().__init__(task, accuracy(gamma), states=2**task.options, kinds=task.options)
+        super().__init__(task, accuracy_parameter(gamma), states=2**task.n_options, kinds=task.n_options)
 
     def _observe(self, trial: Trial) -> None:
-        if trial.option is None:
+        if trial.choice_index is None:
             return
-        kept = narrowing(self._cues, trial.item.options)
+        kept = surviving_options(self._cues, trial.item.options)
         is_final = (kept == np.arange(len(kept))[:, None]).all(axis=1)
         if is_final[-1]:
             self._log_constant += math.log(self._task.chance)
             return
-        rivals, keeps_the_choice = np.bitwise_count(kept).astype(int) - 1, kept >> trial.option & 1
+        rivals, keeps_the_choice = np.bitwise_count(kept).astype(int) - 1, kept >> trial.choice_index & 1
         moves = np.where(is_final[kept], _FIRST_KIND_OF_HIT - rivals, kept)
         moves = np.where(keeps_the_choice, moves, _SETTLED)
         self._seen[len(kept) - 1, *moves.ravel().tolist()] += 1
         self._misses[0] += 1
 
     def _hit_and_miss(self, rate: Array) -> tuple[Array, Array]:
-        shares, chance = 1 / np.arange(1, self._task.options + 1)[:, None], self._task.chance
-        return with_errors(rate, shares, chance), with_errors(rate, 0 * shares, chance)
+        shares, chance = 1 / np.arange(1, self._task.n_options + 1)[:, None], self._task.chance
+        return probability_with_errors(rate, shares, chance), probability_with_errors(
+            rate, 0 * shares, chance
+        )

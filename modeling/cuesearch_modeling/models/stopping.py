@@ -4,27 +4,27 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from cuesearch_modeling.data.participant import Task, Trial, decisions_of
+from cuesearch_modeling.data.participant import Task, Trial, cue_decisions
 from cuesearch_modeling.inference.likelihood import Observation, Tensor
-from cuesearch_modeling.inference.posterior import Rate
-from cuesearch_modeling.models.fit import Model, accuracy, with_errors
-from cuesearch_modeling.models.tools import require
+from cuesearch_modeling.inference.posterior import Parameter
+from cuesearch_modeling.models.fit import Model, accuracy_parameter, probability_with_errors
+from cuesearch_modeling.models.tools import require_rule_inputs
 from cuesearch_shared.protocol.schema import Stopping
-from cuesearch_shared.strategies.decisions import Decisions
+from cuesearch_shared.strategies.decisions import TrialDecisions
 from cuesearch_shared.strategies.rules.choose import BY_WEIGHTED_SUM
-from cuesearch_shared.strategies.rules.lexicographic import by_reason
+from cuesearch_shared.strategies.rules.lexicographic import lexicographic_choice
 
-STOP_SLIP = Rate("stop_slip", scale=0.5)
+STOP_SLIP = Parameter("stop_slip", probability_scale=0.5)
 
 
-def _choice(task: Task, decisions: Decisions) -> tuple[float, float, float]:
+def _choice(task: Task, decisions: TrialDecisions) -> tuple[float, float, float]:
     """The choice's probability by the open cues in click order, by their weighted sum, and by chance."""
-    view, choice = decisions.view, decisions.choice
+    view, choice = decisions.states, decisions.choice
     if choice is None:
         return 1.0, 1.0, 1.0
-    sums = view.sums[-1].tolist()
+    sums = view.relative_sums[-1].tolist()
     by_sum = (sums[choice] == 0) / sums.count(0)
-    return round(float(by_reason(view)[-1, choice]), 12), round(by_sum, 12), task.chance
+    return round(float(lexicographic_choice(view)[-1, choice]), 12), round(by_sum, 12), task.chance
 
 
 class StopMixed(Model):
@@ -36,35 +36,37 @@ class StopMixed(Model):
 
     def __init__(self, task: Task, gamma: float | None = None, *, phi_a: float | None = None) -> None:
         if phi_a != 1 and gamma != 0.5:
-            require(task.cues, BY_WEIGHTED_SUM)
+            require_rule_inputs(task.cues, BY_WEIGHTED_SUM)
         self._task = task
-        mixing = Rate("phi_a") if phi_a is None else Rate("phi_a", phi_a, phi_a, reported=False)
-        self.rates = (mixing, STOP_SLIP, accuracy(gamma))
+        mixing = Parameter("phi_a") if phi_a is None else Parameter("phi_a", phi_a, phi_a, reported=False)
+        self.parameters = (mixing, STOP_SLIP, accuracy_parameter(gamma))
         if task.stopping is Stopping.FORCED:
-            self.cannot_tell = frozenset({"stop_slip"} | ({"phi_a"} if phi_a is None else set()))
+            self.unidentified = frozenset({"stop_slip"} | ({"phi_a"} if phi_a is None else set()))
 
     def observations(self, trial: Trial) -> Iterable[Observation]:
         """The stop points, how many went by `first` and by `all`, and the choice."""
-        decisions = decisions_of(self._task, trial)
-        shares, stopped = by_reason(decisions.view).tolist(), decisions.stopped.tolist()
+        decisions = cue_decisions(self._task, trial)
+        shares, stopped = lexicographic_choice(decisions.states).tolist(), decisions.stopped.tolist()
         points = zip(decisions.stop_points.tolist(), stopped, strict=True)
         first = sum((max(shares[moment]) == 1) == stops for moment, stops in points)
         return ((len(stopped), first, stopped.count(False), *_choice(self._task, decisions)),)
 
     @staticmethod
-    def by_class(rates: Mapping[str, Tensor], observation: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+    def class_likelihoods(
+        rates: Mapping[str, Tensor], observation: Sequence[Tensor]
+    ) -> tuple[Tensor, Tensor]:
         """The probability of the trial under `first`, and under `all`."""
         points, first, every, by_first, by_sum, chance = observation
         # A sampler takes logarithms far faster than powers.
         hit, miss = np.log(1 - rates["stop_slip"] / 2), np.log(rates["stop_slip"] / 2 + 1e-300)
         gamma = rates["gamma"]
         return (
-            np.exp(first * hit + (points - first) * miss) * with_errors(gamma, by_first, chance),
-            np.exp(every * hit + (points - every) * miss) * with_errors(gamma, by_sum, chance),
+            np.exp(first * hit + (points - first) * miss) * probability_with_errors(gamma, by_first, chance),
+            np.exp(every * hit + (points - every) * miss) * probability_with_errors(gamma, by_sum, chance),
         )
 
     def probability(self, rates: Mapping[str, Tensor], observation: Sequence[Tensor]) -> Tensor:
-        first, every = self.by_class(rates, observation)
+        first, every = self.class_likelihoods(rates, observation)
         return rates["phi_a"] * first + (1 - rates["phi_a"]) * every
 
     def degrees(self, observation: Observation) -> Sequence[float]:
@@ -77,12 +79,12 @@ class ChoiceBySum(Model):
 
     def __init__(self, task: Task, gamma: float | None = None) -> None:
         if gamma != 0.5:
-            require(task.cues, BY_WEIGHTED_SUM)
+            require_rule_inputs(task.cues, BY_WEIGHTED_SUM)
         self._task = task
-        self.rates = (accuracy(gamma),)
+        self.parameters = (accuracy_parameter(gamma),)
 
     def observations(self, trial: Trial) -> Iterable[Observation]:
-        return (_choice(self._task, decisions_of(self._task, trial))[1:],) if trial.choice else ()
+        return (_choice(self._task, cue_decisions(self._task, trial))[1:],) if trial.choice else ()
 
     def probability(self, rates: Mapping[str, Tensor], observation: Sequence[Tensor]) -> Tensor:
-        return with_errors(rates["gamma"], *observation)
+        return probability_with_errors(rates["gamma"], *observation)

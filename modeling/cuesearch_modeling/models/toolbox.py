@@ -8,16 +8,16 @@ from itertools import combinations
 import numpy as np
 
 from cuesearch_modeling.data.participant import Task
-from cuesearch_modeling.inference.likelihood import Likelihood, Observation, Tensor, Updater
-from cuesearch_modeling.inference.posterior import JointPosterior, Marginal, Rate
-from cuesearch_modeling.inference.sampling import SampledPosterior, sampled
+from cuesearch_modeling.inference.likelihood import Likelihood, Observation, PosteriorUpdater, Tensor
+from cuesearch_modeling.inference.posterior import JointPosterior, Marginal, Parameter
+from cuesearch_modeling.inference.sampling import SampledPosterior, marginal_from_draws
 from cuesearch_modeling.models.choices import ChoiceModel
-from cuesearch_modeling.models.fit import ModelFit, accuracy, with_errors
+from cuesearch_modeling.models.fit import ModelFit, accuracy_parameter, probability_with_errors
 from cuesearch_modeling.models.tools import Tool, ever_differ
-from cuesearch_shared.wire.classification import Estimate
+from cuesearch_shared.wire.classification import ParameterEstimate
 
 
-class Errors(StrEnum):
+class ErrorModel(StrEnum):
     """Whether tools share one error rate, have one each, or have one each that grows from first to last."""
 
     SHARED = "shared"
@@ -25,7 +25,7 @@ class Errors(StrEnum):
     ORDERED = "ordered"
 
 
-class Mixture(Likelihood):
+class ToolMixture(Likelihood):
     """An observation holds each tool's probability, without error, of the response that was made.
 
     The shares have a Dirichlet prior, by stick-breaking. A grid gives exact intervals only for its own
@@ -36,45 +36,47 @@ class Mixture(Likelihood):
         self,
         names: Sequence[str],
         gamma: float | None = None,
-        errors: Errors = Errors.SHARED,
+        errors: ErrorModel = ErrorModel.SHARED,
         concentrations: Sequence[float] | None = None,
-        lead: int = 0,
+        first_tool: int = 0,
     ) -> None:
-        self.names, self.gamma, self.errors, self.lead = tuple(names), gamma, errors, lead
+        self.names, self.gamma, self.errors, self.first_tool = tuple(names), gamma, errors, first_tool
         self.concentrations = tuple(concentrations or [1.0] * len(names))
-        self._order = [lead, *(tool for tool in range(len(names)) if tool != lead)]
+        self._order = [first_tool, *(tool for tool in range(len(names)) if tool != first_tool)]
         alphas = [self.concentrations[tool] for tool in self._order]
         self._sticks = tuple(
-            Rate(
-                f"stick_{place}" if place else self.share_name(lead),
+            Parameter(
+                f"stick_{place}" if place else self.share_name(first_tool),
                 prior=(alphas[place], sum(alphas[place + 1 :])),
                 reported=not place,
             )
             for place in range(len(names) - 1)
         )
-        self.rates = (*self._sticks, *self._accuracy_rates())
+        self.parameters = (*self._sticks, *self._accuracy_rates())
 
-    def led_by(self, lead: int) -> "Mixture":
-        return Mixture(self.names, self.gamma, self.errors, self.concentrations, lead)
+    def with_first_tool(self, lead: int) -> "ToolMixture":
+        return ToolMixture(self.names, self.gamma, self.errors, self.concentrations, lead)
 
     def share_name(self, tool: int) -> str:
         """Of two tools, the first one's share is plain `beta`."""
         return "beta" if tool == 0 and len(self.names) == 2 else f"beta_{self.names[tool]}"
 
-    def _accuracy_rates(self) -> list[Rate]:
-        if self.errors is Errors.SHARED:
-            return [accuracy(self.gamma)]
-        rates = [accuracy(None, f"gamma_{name}") for name in self.names]
-        if self.errors is Errors.EACH:
+    def _accuracy_rates(self) -> list[Parameter]:
+        if self.errors is ErrorModel.SHARED:
+            return [accuracy_parameter(self.gamma)]
+        rates = [accuracy_parameter(None, f"gamma_{name}") for name in self.names]
+        if self.errors is ErrorModel.EACH:
             return rates
         # Uniform on the ordered region: the lead's accuracy is an order statistic, and each other
         # accuracy takes a step from its neighbour's toward the end of the range.
         count = len(self.names)
         return [
             replace(rates[tool], prior=(count - tool, tool + 1))
-            if tool == self.lead
-            else Rate(
-                f"step_{tool}", prior=(1, tool + 1 if tool < self.lead else count - tool), reported=False
+            if tool == self.first_tool
+            else Parameter(
+                f"step_{tool}",
+                prior=(1, tool + 1 if tool < self.first_tool else count - tool),
+                reported=False,
             )
             for tool in range(count)
         ]
@@ -88,12 +90,12 @@ class Mixture(Likelihood):
 
     def accuracies(self, rates: Mapping[str, Tensor]) -> list[Tensor]:
         """Each tool's accuracy, where they differ."""
-        if self.errors is Errors.EACH:
+        if self.errors is ErrorModel.EACH:
             return [rates[f"gamma_{name}"] for name in self.names]
-        gammas = {self.lead: rates[f"gamma_{self.names[self.lead]}"]}
-        for tool in reversed(range(self.lead)):
+        gammas = {self.first_tool: rates[f"gamma_{self.names[self.first_tool]}"]}
+        for tool in reversed(range(self.first_tool)):
             gammas[tool] = gammas[tool + 1] + (1 - gammas[tool + 1]) * rates[f"step_{tool}"]
-        for tool in range(self.lead + 1, len(self.names)):
+        for tool in range(self.first_tool + 1, len(self.names)):
             gammas[tool] = gammas[tool - 1] - (gammas[tool - 1] - 0.5) * rates[f"step_{tool}"]
         return [gammas[tool] for tool in range(len(self.names))]
 
@@ -101,26 +103,26 @@ class Mixture(Likelihood):
         self, rates: Mapping[str, Tensor], observation: Sequence[Tensor], chance: Tensor = 0.5
     ) -> Tensor:
         shares = self.shares(rates)
-        if self.errors is Errors.SHARED:
+        if self.errors is ErrorModel.SHARED:
             agreement = sum(share * agrees for share, agrees in zip(shares, observation, strict=True))
-            return with_errors(rates["gamma"], agreement, chance)
+            return probability_with_errors(rates["gamma"], agreement, chance)
         tools = zip(shares, self.accuracies(rates), observation, strict=True)
-        return sum(share * with_errors(gamma, agrees, chance) for share, gamma, agrees in tools)
+        return sum(share * probability_with_errors(gamma, agrees, chance) for share, gamma, agrees in tools)
 
     def degrees(self, observation: Observation) -> Sequence[float]:
-        shares_matter = self.errors is not Errors.SHARED or len(set(observation)) > 1
-        return [shares_matter] * len(self._sticks) + [1] * (len(self.rates) - len(self._sticks))
+        shares_matter = self.errors is not ErrorModel.SHARED or len(set(observation)) > 1
+        return [shares_matter] * len(self._sticks) + [1] * (len(self.parameters) - len(self._sticks))
 
 
 class Toolbox(ChoiceModel):
-    def __init__(self, task: Task, tools: Sequence[Tool], mixture: Mixture) -> None:
+    def __init__(self, task: Task, tools: Sequence[Tool], mixture: ToolMixture) -> None:
         super().__init__(task, tools)
         self.mixture = mixture
-        self.rates = mixture.rates
+        self.parameters = mixture.parameters
         # Tools that never differ share out their trials by the prior alone, unless their errors differ.
-        rivals = combinations(range(len(tools)), 2 if mixture.errors is Errors.SHARED else len(tools))
+        rivals = combinations(range(len(tools)), 2 if mixture.errors is ErrorModel.SHARED else len(tools))
         twins = [places for places in rivals if not ever_differ(task, *(tools[place] for place in places))]
-        self.cannot_tell = frozenset(mixture.share_name(place) for places in twins for place in places)
+        self.unidentified = frozenset(mixture.share_name(place) for places in twins for place in places)
 
     def probability(self, rates: Mapping[str, Tensor], observation: Sequence[Tensor]) -> Tensor:
         return self.mixture.probability(rates, observation[:-1], observation[-1])
@@ -137,20 +139,20 @@ class ToolboxFit(ModelFit[JointPosterior]):
     def _posterior(self) -> JointPosterior:
         return self.updater.posterior()
 
-    def estimates(self) -> dict[str, Estimate]:
+    def estimates(self) -> dict[str, ParameterEstimate]:
         """Every tool's share and accuracy, and not only the lead's."""
         toolbox, mixture, posterior = self._toolbox, self._toolbox.mixture, self.posterior()
         marginals: dict[str, Marginal] = posterior.marginals()
         if isinstance(posterior, SampledPosterior):
             for tool, share in enumerate(mixture.shares(posterior.particles)):
-                marginals[mixture.share_name(tool)] = sampled(np.asarray(share))
-            if mixture.errors is Errors.ORDERED:
+                marginals[mixture.share_name(tool)] = marginal_from_draws(np.asarray(share))
+            if mixture.errors is ErrorModel.ORDERED:
                 for name, gamma in zip(mixture.names, mixture.accuracies(posterior.particles), strict=True):
-                    marginals[f"gamma_{name}"] = sampled(gamma)
-        elif len(mixture.names) > 2 or mixture.errors is Errors.ORDERED:
+                    marginals[f"gamma_{name}"] = marginal_from_draws(gamma)
+        elif len(mixture.names) > 2 or mixture.errors is ErrorModel.ORDERED:
             for lead in range(1, len(mixture.names)):
-                led = Toolbox(toolbox.task, toolbox.tools, mixture.led_by(lead))
-                again = Updater(led, self.updater.counts.elements())
+                led = Toolbox(toolbox.task, toolbox.tools, mixture.with_first_tool(lead))
+                again = PosteriorUpdater(led, self.updater.counts.elements())
                 marginals = again.posterior().marginals() | marginals
         if len(mixture.names) == 2:
             marginals.pop(mixture.share_name(1), None)

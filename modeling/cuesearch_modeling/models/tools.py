@@ -8,9 +8,9 @@ import numpy as np
 from cuesearch_modeling.data.participant import Task, Trial
 from cuesearch_modeling.models.fit import NotApplicableError
 from cuesearch_shared.protocol.schema import Weights
-from cuesearch_shared.strategies.cue_arrays import Cues, Places
+from cuesearch_shared.strategies.cue_arrays import CueArrays, IndexArray
 from cuesearch_shared.strategies.rules.choose import BY_BEST_CUE, BY_WEIGHTED_SUM
-from cuesearch_shared.strategies.rules.rule import Rule, plain
+from cuesearch_shared.strategies.rules.rule import Rule, default_rule
 from cuesearch_shared.strategies.rules.search import BY_BLEND, BY_DISCRIMINATION, BY_VALIDITY
 from cuesearch_shared.strategies.rules.user_functions import NotAPairError
 from cuesearch_shared.strategies.strategy import Strategy
@@ -18,7 +18,7 @@ from cuesearch_shared.strategies.strategy import Strategy
 type Tool = Strategy | str  # the name of a column
 
 
-def require(cues: Cues, *rules: Rule) -> None:
+def require_rule_inputs(cues: CueArrays, *rules: Rule) -> None:
     """Raises `NotApplicableError` unless the study states what these rules go by."""
     if not cues.has_validities and {BY_DISCRIMINATION, BY_BLEND}.intersection(rules):
         raise NotApplicableError("the task has no validities")
@@ -27,18 +27,18 @@ def require(cues: Cues, *rules: Rule) -> None:
         raise NotApplicableError("the weights are only inferred, and not stated")
 
 
-def require_strategy(task: Task, strategy: Strategy) -> None:
+def require_applicable(task: Task, strategy: Strategy) -> None:
     search = [] if strategy.opens_everything else [strategy.search_rule]
-    require(task.cues, *search, plain(strategy.choice_rules))
+    require_rule_inputs(task.cues, *search, default_rule(strategy.choice_rules))
     try:
         task.predictions(strategy)
     except NotAPairError as error:
         raise NotApplicableError("a function of a pair needs two options") from error
 
 
-def prediction(strategy: Strategy, task: Task, trial: Trial) -> Sequence[float]:
+def choice_probabilities(strategy: Strategy, task: Task, trial: Trial) -> Sequence[float]:
     """Each option's probability under the strategy, followed without error."""
-    return task.predictions(strategy)[task.place_of(trial.item)]
+    return task.predictions(strategy)[task.item_index(trial.item)]
 
 
 def ever_differ(task: Task, *tools: Tool) -> bool:
@@ -48,7 +48,7 @@ def ever_differ(task: Task, *tools: Tool) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def narrowing(cues: Cues, options: tuple[tuple[float, ...], ...]) -> Places:
+def surviving_options(cues: CueArrays, options: tuple[tuple[float, ...], ...]) -> IndexArray:
     """Shape (set of options, cue): those of the set that are best on the cue. Sets are bit masks."""
     bits = 1 << np.arange(len(options))
     running = (np.arange(2 ** len(options))[:, None, None] & bits) > 0

@@ -10,43 +10,47 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from cuesearch_modeling.monitor.overview.accounts import account_of
-from cuesearch_modeling.monitor.overview.alarms import alarms
+from cuesearch_modeling.monitor.overview.accounts import session_account
+from cuesearch_modeling.monitor.overview.alarms import active_alarms
 from cuesearch_modeling.monitor.overview.cards import card_id
-from cuesearch_modeling.service.service import Booth, Service
+from cuesearch_modeling.service.service import RunningService, SessionStatus
 from cuesearch_shared.errors import CuesearchError
-from cuesearch_shared.storage.account import amount_in
-from cuesearch_shared.storage.annotations import AddNote, AddPayment, Change, DismissAlarm, TakeBack
+from cuesearch_shared.storage.account import parse_amount
+from cuesearch_shared.storage.annotations import AddNote, AddPayment, AnnotationChange, DismissAlarm, TakeBack
 
 
-class _Seen(Struct):
+class _AlarmSeen(Struct):
     alarm: str
 
 
-def change_routes(service: Service, *, blind: bool) -> list[Route]:
+def change_routes(service: RunningService, *, blind: bool) -> list[Route]:
     """Return the routes that change a session. Each answers only once the change is on the disk."""
 
-    def payment(booth: Booth, confirmed: AddPayment) -> AddPayment:
+    def payment(booth: SessionStatus, confirmed: AddPayment) -> AddPayment:
         """Return the payment as the page confirmed it. A blinded page, with no amount, pays what is owed."""
-        account = account_of(booth)
-        if account.is_settled and len(confirmed.seen) == len(account.payments):
+        account = session_account(booth)
+        if account.is_settled and len(confirmed.seen_payment_ids) == len(account.payments):
             raise CuesearchError("Nothing is owed for this session.")
-        amount = account.owed if blind else amount_in(confirmed.amount)
+        amount = account.owed if blind else parse_amount(confirmed.amount)
         if amount is None and not blind:
             raise CuesearchError("A payment needs its amount.")
-        return AddPayment(account.words(amount), confirmed.seen)
+        return AddPayment(account.format_amount(amount), confirmed.seen_payment_ids)
 
-    def dismissal(booth: Booth, seen: _Seen) -> DismissAlarm | None:
-        raised = [alarm for alarm in alarms(booth, blind=blind) if alarm.name == seen.alarm]
-        return DismissAlarm(raised[0].mark) if raised else None
+    def dismissal(booth: SessionStatus, seen: _AlarmSeen) -> DismissAlarm | None:
+        raised = [alarm for alarm in active_alarms(booth, blind=blind) if alarm.name == seen.alarm]
+        return DismissAlarm(raised[0].dismissal_key) if raised else None
 
-    def route[T](name: str, shape: type[T], change_for: Callable[[Booth, T], Change | None]) -> Route:
+    def route[T](
+        name: str, shape: type[T], change_for: Callable[[SessionStatus, T], AnnotationChange | None]
+    ) -> Route:
         def apply(card: str, request: T) -> None:
-            booths = [booth for booth in service.booths() if card_id(booth.session, blind=blind) == card]
+            booths = [
+                booth for booth in service.session_statuses() if card_id(booth.session, blind=blind) == card
+            ]
             if not booths:
                 raise HTTPException(404, "This session is no longer here.")
             if change := change_for(booths[0], request):
-                service.record(booths[0].session.started.session, change)
+                service.annotate(booths[0].session.started.session, change)
 
         async def respond(request: Request) -> Response:
             try:
@@ -62,5 +66,5 @@ def change_routes(service: Service, *, blind: bool) -> list[Route]:
         route("note", AddNote, lambda _, note: note),
         route("payment", AddPayment, payment),
         route("take-back", TakeBack, lambda _, take_back: take_back),
-        route("seen", _Seen, dismissal),
+        route("seen", _AlarmSeen, dismissal),
     ]

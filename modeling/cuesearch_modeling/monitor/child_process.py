@@ -15,7 +15,7 @@ _POLL_SECONDS = 0.1
 
 
 @contextmanager
-def in_background(command: Sequence[str], output: Path) -> Iterator[subprocess.Popen[bytes]]:
+def background_process(command: Sequence[str], output: Path) -> Iterator[subprocess.Popen[bytes]]:
     """Run a command at the lowest priority, with what it prints in `output`. Kill it on the way out."""
     environment = {**os.environ, _PARENT_VARIABLE: str(os.getpid())}
     with (

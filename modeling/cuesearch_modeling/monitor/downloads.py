@@ -20,58 +20,58 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from cuesearch_modeling.monitor.child_process import in_background
-from cuesearch_modeling.service.service import Service
+from cuesearch_modeling.monitor.child_process import background_process
+from cuesearch_modeling.service.service import RunningService
 from cuesearch_shared.errors import CuesearchError
-from cuesearch_shared.session.events import Kind
+from cuesearch_shared.session.events import SessionKind
 from cuesearch_shared.storage.withdrawals import DRAFTS_FOLDER
 
 # -P: a lab's own cuesearch.py in the working folder must not stand in for the package.
 _CUESEARCH = [sys.executable, "-P", "-m", "cuesearch"]
 _POLL_SECONDS = 0.25
-_LAST_LINES = 5  # of a command that fails
+_ERROR_LINES_SHOWN = 5  # of a command that fails
 _OUTDATED = "A session in it has been withdrawn or removed. Make it again."
 
 
 @dataclass(frozen=True)
-class Recipe:
+class DownloadCommand:
     """`command` is given the folder of logs, and `--out` with `name`. A folder is handed over as a zip."""
 
-    command: Sequence[str]
-    name: str
+    arguments: Sequence[str]
+    output_name: str
 
 
-class Status(Struct, frozen=True, omit_defaults=True):
+class DownloadStatus(Struct, frozen=True, omit_defaults=True):
     making: bool = False
     made_utc: str = ""
     problem: str = ""
 
 
 @dataclass(frozen=True)
-class _File:
+class DownloadFile:
     name: str
     content: bytes
 
 
 class Download:
-    def __init__(self, service: Service, recipe: Recipe) -> None:
+    def __init__(self, service: RunningService, recipe: DownloadCommand) -> None:
         self._service, self._recipe = service, recipe
-        self.status = Status()
-        self._file: _File | None = None
+        self.status = DownloadStatus()
+        self._file: DownloadFile | None = None
         self._sessions: set[str] = set()  # that may be in it
         self._thread: threading.Thread | None = None
         self._stop = threading.Event()
 
-    def make(self) -> None:
+    def start(self) -> None:
         """Returns at once. While it is being made, asking again changes nothing."""
         if not self.status.making:
             self.close()
-            self.status, self._sessions = Status(making=True), self._stored()
+            self.status, self._sessions = DownloadStatus(making=True), self._stored()
             self._stop.clear()
             self._thread = threading.Thread(target=self._make_and_keep, name="download")
             self._thread.start()
 
-    def file(self) -> _File | None:
+    def finished_file(self) -> DownloadFile | None:
         return self._file if self._sessions <= self._stored() else None
 
     def close(self) -> None:
@@ -80,8 +80,8 @@ class Download:
             self._thread.join()
 
     def _stored(self) -> set[str]:
-        starts = (booth.session.started for booth in self._service.booths())
-        return {started.session for started in starts if started.kind is not Kind.REPLAY}
+        starts = (booth.session.started for booth in self._service.session_statuses())
+        return {started.session for started in starts if started.kind is not SessionKind.REPLAY}
 
     def _make_and_keep(self) -> None:
         try:
@@ -90,11 +90,11 @@ class Download:
             work.mkdir(parents=True, exist_ok=True)
             with TemporaryDirectory(dir=work, ignore_cleanup_errors=True) as folder:
                 self._file = self._made_in(Path(folder))
-            self.status = Status(made_utc=began)
+            self.status = DownloadStatus(made_utc=began)
             while not self._stop.wait(1):
                 self._require_sessions()
         except (CuesearchError, OSError) as error:
-            self.status = Status(problem=str(error))
+            self.status = DownloadStatus(problem=str(error))
         finally:
             self._file = None
 
@@ -102,30 +102,30 @@ class Download:
         if not self._sessions <= self._stored():
             raise CuesearchError(_OUTDATED)
 
-    def _made_in(self, folder: Path) -> _File:
-        out, said = folder / self._recipe.name, folder / "said.txt"
-        words = [*self._recipe.command, str(self._service.folder.absolute()), "--out", str(out)]
-        with in_background([*_CUESEARCH, *words], said) as process:
+    def _made_in(self, folder: Path) -> DownloadFile:
+        out, said = folder / self._recipe.output_name, folder / "said.txt"
+        words = [*self._recipe.arguments, str(self._service.folder.absolute()), "--out", str(out)]
+        with background_process([*_CUESEARCH, *words], said) as process:
             while process.poll() is None:
                 if self._stop.wait(_POLL_SECONDS):
                     raise CuesearchError("The service has stopped.")
                 self._sessions |= self._stored()  # the command may read one that began after it did
                 self._require_sessions()
         if process.returncode:
-            lines = said.read_text("utf-8", "replace").splitlines()[-_LAST_LINES:]
+            lines = said.read_text("utf-8", "replace").splitlines()[-_ERROR_LINES_SHOWN:]
             raise CuesearchError(" ".join(lines) or "It was ended from outside, perhaps for lack of memory.")
         if out.is_dir():
             out = Path(shutil.make_archive(str(out), "zip", folder, out.name))
-        return _File(out.name, out.read_bytes())
+        return DownloadFile(out.name, out.read_bytes())
 
 
 @contextmanager
-def offered(service: Service, strategies: Path | None) -> Iterator[dict[str, Download]]:
+def available_downloads(service: RunningService, strategies: Path | None) -> Iterator[dict[str, Download]]:
     """`strategies` is the researcher's file, so that the report classifies as the service does."""
     own = ["--strategies", str(strategies.absolute())] if strategies else []
     downloads = {
-        "report": Download(service, Recipe(["report", *own], "report.html")),
-        "export": Download(service, Recipe(["export"], "cuesearch-dataset")),
+        "report": Download(service, DownloadCommand(["report", *own], "report.html")),
+        "export": Download(service, DownloadCommand(["export"], "cuesearch-dataset")),
     }
     try:
         yield downloads
@@ -138,9 +138,9 @@ def download_routes(downloads: Mapping[str, Download]) -> list[Route]:
     def route(name: str, download: Download) -> Route:
         async def respond(request: Request) -> Response:
             if request.method == "POST":
-                download.make()
+                download.start()
                 return Response(status_code=202)
-            if (file := download.file()) is None:
+            if (file := download.finished_file()) is None:
                 raise HTTPException(404, f"There is no {name} to download. Make it on the monitor's page.")
             # Never shown from here, where it would share the monitor's rights.
             saved = {"Content-Disposition": f'attachment; filename="{file.name}"'}

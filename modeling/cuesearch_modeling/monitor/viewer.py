@@ -15,15 +15,15 @@ from starlette.routing import Route
 from cuesearch_modeling.classify.classifier import trial_by_trial
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
-from cuesearch_modeling.figures.style import palette
-from cuesearch_modeling.monitor.overview.cards import Card, stage, with_result
-from cuesearch_modeling.monitor.overview.counts import tallies
-from cuesearch_modeling.monitor.participant.board import board
-from cuesearch_modeling.monitor.participant.findings import Findings, findings
-from cuesearch_modeling.monitor.participant.moment import Moment
+from cuesearch_modeling.figures.style import strategy_palette
+from cuesearch_modeling.monitor.overview.cards import SessionCard, add_classification, stage_before_trials
+from cuesearch_modeling.monitor.overview.counts import tally_verdicts
+from cuesearch_modeling.monitor.participant.board import monitor_board
+from cuesearch_modeling.monitor.participant.findings import ParticipantFindings, participant_findings
+from cuesearch_modeling.monitor.participant.moment import TrialMoment
 from cuesearch_modeling.monitor.web.site import Site, json_response, picture_route, running_site
 from cuesearch_modeling.results.frames import Progress
-from cuesearch_modeling.service.stored_session import Standing
+from cuesearch_modeling.service.stored_session import BalanceStatus
 from cuesearch_shared.errors import quoted
 from cuesearch_shared.protocol.pictures import Picture
 from cuesearch_shared.storage.withdrawals import has_withdrawn
@@ -37,21 +37,21 @@ _TICK_SECONDS = 0.25
 _TICKS_BETWEEN_CHECKS = 4  # for withdrawals
 
 
-class Recording:
+class ReplayedSession:
     """`steps` has each moment of a session, with the number of trials that the models had seen by then."""
 
     def __init__(self, person: Participant) -> None:
         self.person = person
         self.history: list[Classification] = list(trial_by_trial(person))
         if session := person.session:
-            states = [*session.practice, *session.trials, *filter(None, [session.current])]
-            trials = [(Moment.of_state(state), not state.block.practice) for state in states]
+            states = [*session.practice_trials, *session.trials, *filter(None, [session.current_trial])]
+            trials = [(TrialMoment.from_trial_state(state), not state.block.practice) for state in states]
         else:
-            trials = [(Moment.of_row(trial), True) for trial in person.trials]
-        self.steps: list[tuple[Moment, int]] = []
+            trials = [(TrialMoment.from_table_trial(trial), True) for trial in person.trials]
+        self.steps: list[tuple[TrialMoment, int]] = []
         seen = 0
         for trial, counts in trials:
-            for moment in trial.click_by_click():
+            for moment in trial.replay_steps():
                 seen += counts and moment.finished
                 self.steps.append((moment, seen))
 
@@ -74,10 +74,10 @@ def running_viewer(study: Study, progress: Progress = iter) -> AbstractContextMa
     """On loopback only. Someone who withdraws meanwhile is no longer shown."""
     people = {str(place): person for place, person in enumerate(study.participants, start=1)}
     cards = [_card(place, person) for place, person in zip(people, progress(study.participants), strict=True)]
-    colours = palette(study.participants[0].task.own_strategies if study.participants else ())
-    recording_of, one_at_a_time = lru_cache(_KEPT_PEOPLE)(Recording), threading.Lock()
+    colours = strategy_palette(study.participants[0].task.user_strategies if study.participants else ())
+    recording_of, one_at_a_time = lru_cache(_KEPT_PEOPLE)(ReplayedSession), threading.Lock()
 
-    def remaining() -> list[Card]:
+    def remaining() -> list[SessionCard]:
         return [card for card in cards if not _has_withdrawn(people[card.id])]
 
     async def updates(_session: str) -> AsyncIterator[object]:
@@ -94,7 +94,7 @@ def running_viewer(study: Study, progress: Progress = iter) -> AbstractContextMa
                 recording_of.cache_clear()
                 yield _overview(shown, people, study.notes)
 
-    def route(path: str, answer: Callable[[Recording, int], object]) -> Route:
+    def route(path: str, answer: Callable[[ReplayedSession, int], object]) -> Route:
         def respond(request: Request) -> Response:
             person = people.get(request.path_params["session"])
             if person is None or _has_withdrawn(person):
@@ -126,7 +126,7 @@ def _has_withdrawn(person: Participant) -> bool:
 
 
 def _overview(
-    shown: Sequence[Card], people: Mapping[str, Participant], notes: Sequence[str]
+    shown: Sequence[SessionCard], people: Mapping[str, Participant], notes: Sequence[str]
 ) -> dict[str, object]:
     places = dict.fromkeys(card.id for card in shown)
     names_gone = set()
@@ -135,42 +135,42 @@ def _overview(
             names_gone |= {quoted(person.id), quoted(person.session.started.participant), person.source.name}
     return {
         "order": list(places),
-        "tallies": tallies(shown),
+        "tallies": tally_verdicts(shown),
         "notes": [note for note in notes if not any(name in note for name in names_gone)],
     }
 
 
-def _findings_after(recording: Recording, trials: int) -> Findings:
+def _findings_after(recording: ReplayedSession, trials: int) -> ParticipantFindings:
     history = recording.history
-    return findings(recording.person, history[:trials], final=history[-1] if history else None)
+    return participant_findings(recording.person, history[:trials], final=history[-1] if history else None)
 
 
-def _board_at(recording: Recording, step: int) -> object:
-    return board(recording.person, recording.steps[step][0]) if step < len(recording.steps) else None
+def _board_at(recording: ReplayedSession, step: int) -> object:
+    return monitor_board(recording.person, recording.steps[step][0]) if step < len(recording.steps) else None
 
 
-def _card(place: str, person: Participant) -> Card:
+def _card(place: str, person: Participant) -> SessionCard:
     session, done = person.session, len(person.trials)
     planned = session.planned_trials if session else done
-    unfinished = session and (session.ended is None or session.ended.ending.resumable)
-    whole = Standing.EXCLUDED if person.excluded else Standing.COMPLETE
-    card = Card(
+    unfinished = session and (session.ended is None or session.ended.ending.is_resumable)
+    whole = BalanceStatus.EXCLUDED if person.excluded else BalanceStatus.COMPLETE
+    card = SessionCard(
         id=place,
         participant=person.id,
         kind=person.kind,
         state="stopped" if unfinished else "finished",
-        standing=Standing.DROPPED if unfinished and (person.excluded or not done) else whole,
+        standing=BalanceStatus.DROPPED if unfinished and (person.excluded or not done) else whole,
         booth=session.booth if session else "",
         started_utc=session.started.started_utc if session else "",
-        cell=session.protocol.cell if session else person.condition,
+        cell=session.protocol.design_cell if session else person.condition,
         progress=done / max(planned, 1),
         alerts={"excluded": "; ".join(person.excluded)} if person.excluded else {},
         protocol=session.protocol.name if session else person.protocol,
         condition=person.condition,
         trials=f"{done}/{planned}",
-        stage=stage(session) if session else "",
+        stage=stage_before_trials(session) if session else "",
     )
     result, labels = None, []
     for result in trial_by_trial(person):
         labels.append(trial_label(result))
-    return with_result(card, result, labels)
+    return add_classification(card, result, labels)

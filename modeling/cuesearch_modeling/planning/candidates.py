@@ -12,7 +12,7 @@ from cuesearch_shared import limits
 from cuesearch_shared.errors import quoted
 from cuesearch_shared.loading.cue_tables.cue_table import CueTable, StatedCue
 from cuesearch_shared.protocol.schema import OPTIONS, Item
-from cuesearch_shared.tables.cells import Cells
+from cuesearch_shared.tables.cells import TableReader
 from cuesearch_shared.tables.table import column_key, read_table
 
 # Past these sizes the solver is slow, and a sample holds solutions enough.
@@ -35,29 +35,29 @@ class Candidates:
         return "pairs" if self.items and len(self.items[0].options) == 2 else "items"
 
 
-def of_objects(
+def candidates_from_objects(
     path: Path, table: CueTable, criterion: str | None, options: int, rng: np.random.Generator
 ) -> Candidates:
     """Sets of a table's rows, named by its first other column. The highest `criterion` is right."""
-    cells = Cells(read_table(path, table.keys[:1], limits.MAX_OBJECTS))
+    cells = TableReader(read_table(path, table.keys[:1], limits.MAX_OBJECTS))
     column = column_key(criterion or "")
-    cells.require([*table.keys, column] if criterion else table.keys)
+    cells.require_columns([*table.keys, column] if criterion else table.keys)
     others = [name for name in cells.table.columns if name not in [*table.keys, column]]
     label = min(others, key=lambda name: bool(_ROW_NUMBERS.fullmatch(name)), default="")
     if not label:
-        cells.note("there is no column with the objects' names", cells.table.header_row)
+        cells.add_problem("there is no column with the objects' names", cells.table.header_row)
     if len(cells.table.rows) < options:
-        cells.note(f"an item takes {options} objects")
+        cells.add_problem(f"an item takes {options} objects")
     cells.raise_problems()
     values: dict[str, tuple[float, ...]] = {}
     sizes: dict[str, float] = {}
     rows = list(cells)
-    for row, option in zip(rows, table.values(rows, [""])[0], strict=True):
+    for row, option in zip(rows, table.read_values(rows, [""])[0], strict=True):
         name = row.name(label)
         if name and name in values:
-            row.note(label, f"{quoted(name)} appears twice")
+            row.add_problem(label, f"{quoted(name)} appears twice")
         values[name] = option
-        sizes[name] = row.number_in(column, required=bool(criterion)) or 0.0
+        sizes[name] = row.read_number(column, required=bool(criterion)) or 0.0
     cells.raise_problems()
     names = sorted(values)  # so that the order of the rows does not matter
     complete = math.comb(len(names), options) <= _ALL_OBJECT_SETS
@@ -76,16 +76,16 @@ def of_objects(
     return Candidates(items, complete, tuple(names))
 
 
-def of_patterns(
-    table: CueTable, count: int, options: int, rng: np.random.Generator, *, answers: bool
+def candidates_from_patterns(
+    table: CueTable, count: int, options: int, rng: np.random.Generator, *, has_answers: bool
 ) -> Candidates:
     """Each cue has its worse or its better value, or any of its words. With `answers`, any may be right."""
     levels = [_levels(stated) for stated in table.stated]
     for stated, own in zip(table.stated, levels, strict=True):
         if stated.cue.cutoff is not None and not min(own) <= stated.cue.cutoff <= max(own):
             message = "patterns take a cue's minimum or maximum. State those, on either side of this cutoff"
-            table.cells.note(message, stated.row, "cutoff")
-    table.cells.raise_problems()
+            table.reader.add_problem(message, stated.row, "cutoff")
+    table.reader.raise_problems()
     complete = math.prod(map(len, levels)) ** options <= _ALL_PATTERN_SETS
     if complete:
         patterns = list(itertools.product(*(range(len(each)) for each in levels)))
@@ -95,8 +95,8 @@ def of_patterns(
     items: dict[object, Item] = {}
     for board in drawn.tolist():
         values = tuple(tuple(level[at] for level, at in zip(levels, option, strict=True)) for option in board)
-        key = (values[0] if answers else None, *sorted(values))
-        items.setdefault(key, Item(name="", options=values, correct="A" if answers else None))
+        key = (values[0] if has_answers else None, *sorted(values))
+        items.setdefault(key, Item(name="", options=values, correct="A" if has_answers else None))
     return Candidates(list(items.values()), complete)
 
 

@@ -8,7 +8,11 @@ import numpy as np
 import pandas as pd
 
 from cuesearch_modeling.models.fit import NotApplicableError
-from cuesearch_modeling.planning.separation import gaps, predictions, rightly
+from cuesearch_modeling.planning.separation import (
+    pairwise_distances,
+    probability_correct,
+    strategy_predictions,
+)
 from cuesearch_shared.errors import quoted
 from cuesearch_shared.loading.cue_tables.cue_table import CueTable, cue_statistics
 from cuesearch_shared.protocol.schema import (
@@ -22,20 +26,20 @@ from cuesearch_shared.protocol.schema import (
     Stopping,
     Weights,
 )
-from cuesearch_shared.protocol.standard_texts import left_standard, seems_translated
+from cuesearch_shared.protocol.standard_texts import seems_translated, untranslated_keys
 from cuesearch_shared.protocol.texts import Texts
-from cuesearch_shared.strategies.board_states import View
-from cuesearch_shared.strategies.built_in import with_own
-from cuesearch_shared.strategies.cue_arrays import Array, cue_set
+from cuesearch_shared.strategies.board_states import BoardStates
+from cuesearch_shared.strategies.built_in import strategies_by_name
+from cuesearch_shared.strategies.cue_arrays import Array, cached_cue_arrays
 from cuesearch_shared.strategies.strategy import Strategy
-from cuesearch_shared.tables.numbers import numeral
+from cuesearch_shared.tables.numbers import format_number
 
 # With fewer trials between two strategies, a slip or two decides which one a person seems to follow.
 BARELY_TRIALS = 5
 
 
 @dataclass(frozen=True)
-class Findings:
+class ProtocolCheck:
     """`strategies` has each one's accuracy, and on how many trials it differs from each of the others.
 
     `notes` name the strategies that it cannot have.
@@ -47,29 +51,29 @@ class Findings:
     warnings: list[str]
     notes: list[str]
 
-    def same_as(self, other: "Findings") -> bool:
+    def same_as(self, other: "ProtocolCheck") -> bool:
         tables = self.cues.equals(other.cues) and self.strategies.equals(other.strategies)
         return tables and (self.warnings, self.notes) == (other.warnings, other.notes)
 
 
-def check_protocol(protocol: Protocol, own: tuple[Strategy, ...] = ()) -> Findings:
-    found = _check_task(protocol, own)
+def check_protocol(protocol: Protocol, user_strategies: tuple[Strategy, ...] = ()) -> ProtocolCheck:
+    found = _check_task(protocol, user_strategies)
     found.warnings.extend(_untranslated(protocol))
     return found
 
 
-def _check_task(protocol: Protocol, own: tuple[Strategy, ...]) -> Findings:
+def _check_task(protocol: Protocol, own: tuple[Strategy, ...]) -> ProtocolCheck:
     items = [item for block in protocol.blocks if not block.practice for item in block.items * block.repeats]
     cues = pd.DataFrame([_cue_row(cue, index, items) for index, cue in enumerate(protocol.cues)])
     cues = cues.dropna(axis="columns", how="all")
-    names = [name for name, each in with_own(own).items() if _is_possible(each, protocol.board)]
+    names = [name for name, each in strategies_by_name(own).items() if _is_possible(each, protocol.board)]
     predicted, notes = _predicted(protocol, items, names, own)
-    apart = {two: float(gap.sum()) for two, gap in gaps(predicted).items()}
+    apart = {two: float(gap.sum()) for two, gap in pairwise_distances(predicted).items()}
     scored = any(item.correct for item in items)
     strategies = pd.DataFrame(
         {
             "strategy": name,
-            **({"right": f"{np.nanmean(rightly(predicted[name], items)):.0%}"} if scored else {}),
+            **({"right": f"{np.nanmean(probability_correct(predicted[name], items)):.0%}"} if scored else {}),
             **{other: _trials(apart.get((name, other), apart.get((other, name)))) for other in predicted},
         }
         for name in predicted
@@ -81,11 +85,11 @@ def _check_task(protocol: Protocol, own: tuple[Strategy, ...]) -> Findings:
         *_board_warnings(protocol, items),
         *_setting_warnings(protocol, items, names),
     ]
-    return Findings(len(items), cues, strategies, warnings, notes)
+    return ProtocolCheck(len(items), cues, strategies, warnings, notes)
 
 
 def _is_possible(strategy: Strategy, board: Board) -> bool:
-    if board.stopping is Stopping.FORCED and not strategy.one_reason:
+    if board.stopping is Stopping.FORCED and not strategy.is_one_reason:
         return False
     return board.reveal is not Reveal.ROW if strategy.needs_cells else strategy.is_model
 
@@ -98,10 +102,10 @@ def _predicted(
     predicted: dict[str, Array] = {}
     is_rated = weighting is Weights.COLUMN and protocol.board.importance_levels > 0
     unknown = is_rated and any(cue.weight is None for cue in protocol.cues)
-    cues = cue_set(protocol.cues, Weights.INFERRED if unknown else weighting)
+    cues = cached_cue_arrays(protocol.cues, Weights.INFERRED if unknown else weighting)
     for name in names:
         try:
-            predicted |= predictions(cues, items, [name], own)
+            predicted |= strategy_predictions(cues, items, [name], own)
         except NotApplicableError as error:
             left_out[str(error.__cause__)].append(name)
     notes = [f"Left out, since {why}: {', '.join(each)}." for why, each in left_out.items()]
@@ -112,20 +116,23 @@ def _predicted(
     return predicted, notes
 
 
-def check_design(
+def check_item_selection(
     table: CueTable,
     items: tuple[Item, ...],
     weights: Weights | None,
     named: Sequence[str],
-    own: tuple[Strategy, ...] = (),
-) -> Findings:
+    user_strategies: tuple[Strategy, ...] = (),
+) -> ProtocolCheck:
     """For items that are in no protocol yet. They get a cell board if a `named` strategy needs one."""
     board = Board(
-        reveal=Reveal.CELL if any(with_own(own)[name].needs_cells for name in named) else Reveal.ROW
+        reveal=Reveal.CELL
+        if any(strategies_by_name(user_strategies)[name].needs_cells for name in named)
+        else Reveal.ROW
     )
     blocks, analysis = (Block(name="main", items=items),), Analysis(weights=weights)
     return _check_task(
-        Protocol(name="", cues=table.resolve(items), blocks=blocks, board=board, analysis=analysis), own
+        Protocol(name="", cues=table.resolve(items), blocks=blocks, board=board, analysis=analysis),
+        user_strategies,
     )
 
 
@@ -135,7 +142,7 @@ def _trials(count: float | None) -> str:
 
 def _cue_row(cue: Cue, index: int, items: list[Item]) -> dict[str, object]:
     validity, discrimination = cue_statistics(cue, index, items)
-    ends = [numeral(cue.minimum), numeral(cue.maximum)]
+    ends = [format_number(cue.minimum), format_number(cue.maximum)]
     if cue.levels:
         ends = [cue.levels[0], cue.levels[-1]]
     elif cue.binary:
@@ -144,8 +151,8 @@ def _cue_row(cue: Cue, index: int, items: list[Item]) -> dict[str, object]:
     return {
         "cue": cue.name,
         "worst to best": f"{worst} to {best} {cue.unit}".strip(),
-        "weight": None if cue.weight is None else numeral(cue.weight),
-        "cutoff": None if cue.cutoff is None else cue.words(cue.cutoff, Texts()),
+        "weight": None if cue.weight is None else format_number(cue.weight),
+        "cutoff": None if cue.cutoff is None else cue.value_text(cue.cutoff, Texts()),
         "validity": cue.validity,
         "validity\nin items": np.nan if validity is None else validity,
         "discrimination": cue.discrimination,
@@ -189,12 +196,12 @@ def _cutoff_warnings(protocol: Protocol, items: list[Item]) -> Iterator[str]:
 
 def _board_warnings(protocol: Protocol, items: list[Item]) -> Iterator[str]:
     board, limit = protocol.board, protocol.board.max_openings
-    boxes = len(protocol.cues) * (protocol.options if board.reveal is Reveal.CELL else 1)
+    boxes = len(protocol.cues) * (protocol.option_count if board.reveal is Reveal.CELL else 1)
     if limit is not None and limit < boxes and board.stopping is not Stopping.FORCED:
         yield f"With max_openings = {limit} nobody can open all {boxes} boxes, as wadd and tally need to."
     if board.stopping is Stopping.FORCED:
-        design = View.of(cue_set(protocol.cues, Weights.INFERRED), items)
-        if tied := int((design.differs & (design.best.sum(axis=1) > 1)).any(axis=1).sum()):
+        design = BoardStates.from_items(cached_cue_arrays(protocol.cues, Weights.INFERRED), items)
+        if tied := int((design.discriminates & (design.is_best.sum(axis=1) > 1)).any(axis=1).sum()):
             yield f"On {tied} trials forced stopping can end a search while the best options still tie."
 
 
@@ -243,5 +250,5 @@ def _setting_warnings(protocol: Protocol, items: list[Item], possible: list[str]
 
 
 def _untranslated(protocol: Protocol) -> Iterator[str]:
-    if seems_translated(protocol) and (left := left_standard(protocol)):
+    if seems_translated(protocol) and (left := untranslated_keys(protocol)):
         yield f"These keys of [text] keep their English default: {', '.join(left)}."

@@ -12,13 +12,18 @@ from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 from cuesearch_modeling.planning.candidates import Candidates
-from cuesearch_modeling.planning.quiet import compiled_code_silenced
-from cuesearch_modeling.planning.separation import gap, gaps, predictions, rightly
+from cuesearch_modeling.planning.quiet import silence_c_stdout
+from cuesearch_modeling.planning.separation import (
+    choice_distance,
+    pairwise_distances,
+    probability_correct,
+    strategy_predictions,
+)
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.loading.cue_tables.cue_table import CueTable
 from cuesearch_shared.protocol.schema import OPTIONS, Item, Weights, default_weights
-from cuesearch_shared.strategies.built_in import with_own
-from cuesearch_shared.strategies.cue_arrays import Array, Cues, Mask
+from cuesearch_shared.strategies.built_in import strategies_by_name
+from cuesearch_shared.strategies.cue_arrays import Array, CueArrays, Mask
 from cuesearch_shared.strategies.strategy import Strategy
 
 # With more candidates, the solver's first pass takes far longer than the search that it saves.
@@ -26,7 +31,7 @@ _PRESOLVE_UP_TO = 4_096
 
 
 @dataclass(frozen=True)
-class Targets:
+class SelectionTargets:
     """What the picked items have to meet. Every number counts items, and strategies go by their names.
 
     `statistics` asks for the validities and discrimination rates in the table of cues, give or take `slack`.
@@ -44,7 +49,7 @@ class Targets:
     ties: bool = True
     every_object: bool = False
     weights: Weights | None = None
-    own: tuple[Strategy, ...] = ()
+    user_strategies: tuple[Strategy, ...] = ()
 
     @property
     def strategies(self) -> list[str]:
@@ -52,7 +57,7 @@ class Targets:
 
 
 @dataclass(frozen=True)
-class Design:
+class ItemSelection:
     """`optimal` is false if the time ran out while the separation might still have improved."""
 
     items: tuple[Item, ...]
@@ -80,14 +85,18 @@ class _Count:
 
 
 def pick_items(
-    table: CueTable, candidates: Candidates, targets: Targets, rng: np.random.Generator, seconds: float
-) -> Design:
+    table: CueTable,
+    candidates: Candidates,
+    targets: SelectionTargets,
+    rng: np.random.Generator,
+    seconds: float,
+) -> ItemSelection:
     items = candidates.items
     if len(items) < targets.items:
         raise CuesearchError(f"There are only {len(items):,} {candidates.noun} to pick from. Ask for fewer.")
     cues = _cues(table, items, targets)
-    predicted = predictions(cues, items, targets.strategies, targets.own)
-    turned = cues.boards(items) * cues.direction
+    predicted = strategy_predictions(cues, items, targets.strategies, targets.user_strategies)
+    turned = cues.item_values(items) * cues.direction
     beats = turned[:, :, None] - turned[:, None] > cues.tolerance  # (item, option, other option, cue)
     counts = [_Count.of(np.ones(len(items)), targets.items), *_variety(candidates, targets)]
     counts += _strategy_counts(predicted, items, beats.any(axis=(1, 2, 3)), targets)
@@ -95,31 +104,35 @@ def pick_items(
         counts += _cue_counts(table, items, beats, targets)
     if targets.strategies:
         counts += _ranges(table, cues, items)
-    apart = list(gaps({name: predicted[name] for name in sorted(targets.separate)}).values())
+    apart = list(pairwise_distances({name: predicted[name] for name in sorted(targets.separate)}).values())
     picked, optimal = _solve(candidates, counts, apart, seconds)
     chosen = [items[index] for index in picked]
     # A blank discrimination rate or cutoff comes from the items, so the study's may not be the one assumed.
-    for name, after in predictions(
-        _cues(table, chosen, targets), chosen, targets.strategies, targets.own
+    for name, after in strategy_predictions(
+        _cues(table, chosen, targets), chosen, targets.strategies, targets.user_strategies
     ).items():
         if not np.allclose(after, predicted[name][picked]):
-            column = "cutoff" if with_own(targets.own)[name].needs_cells else "discrimination rate"
-            raise CuesearchError(f"{name} needs every cue's {column} in {table.cells.table.path}.")
-    return Design(_laid_out(chosen, rng), optimal)
+            column = (
+                "cutoff"
+                if strategies_by_name(targets.user_strategies)[name].needs_cells
+                else "discrimination rate"
+            )
+            raise CuesearchError(f"{name} needs every cue's {column} in {table.reader.table.path}.")
+    return ItemSelection(_laid_out(chosen, rng), optimal)
 
 
-def _cues(table: CueTable, items: Sequence[Item], targets: Targets) -> Cues:
+def _cues(table: CueTable, items: Sequence[Item], targets: SelectionTargets) -> CueArrays:
     for stated in table.stated:
         if targets.strategies and items[0].correct and "validity" in stated.blank:
-            table.cells.note(
+            table.reader.add_problem(
                 "strategies can only be predicted from a stated validity", stated.row, "validity"
             )
     cues = table.resolve(items)
-    table.cells.raise_problems()
-    return Cues(cues, targets.weights or default_weights(cues, items))
+    table.reader.raise_problems()
+    return CueArrays(cues, targets.weights or default_weights(cues, items))
 
 
-def _variety(candidates: Candidates, targets: Targets) -> Iterator[_Count]:
+def _variety(candidates: Candidates, targets: SelectionTargets) -> Iterator[_Count]:
     """No item twice, not even with another answer; and on request, no object left out."""
     same: dict[object, list[int]] = defaultdict(list)
     uses: dict[str, list[int]] = defaultdict(list)
@@ -133,19 +146,21 @@ def _variety(candidates: Candidates, targets: Targets) -> Iterator[_Count]:
 
 
 def _strategy_counts(
-    predicted: dict[str, Array], items: Sequence[Item], differs: ArrayLike, targets: Targets
+    predicted: dict[str, Array], items: Sequence[Item], differs: ArrayLike, targets: SelectionTargets
 ) -> Iterator[_Count]:
     if targets.alike is not None:
         yield _Count.of(np.logical_not(differs), targets.alike)
     for name, count in sorted(targets.right.items()):
-        yield _Count.of(rightly(predicted[name], items) == 1, count)
+        yield _Count.of(probability_correct(predicted[name], items) == 1, count)
     for (one, other), count in sorted(targets.disagree.items()):
-        yield _Count.of(gap(predicted[one], predicted[other]) == 1, count)
+        yield _Count.of(choice_distance(predicted[one], predicted[other]) == 1, count)
     if not targets.ties:
         yield from (_Count.of(np.logical_and(differs, p.max(axis=1) < 1), 0) for p in predicted.values())
 
 
-def _cue_counts(table: CueTable, items: Sequence[Item], beats: Mask, targets: Targets) -> Iterator[_Count]:
+def _cue_counts(
+    table: CueTable, items: Sequence[Item], beats: Mask, targets: SelectionTargets
+) -> Iterator[_Count]:
     """Each stated statistic, to the nearest whole item. Both are shares of pairs of options."""
     margin, options = targets.slack + 0.5, beats.shape[1]
     right = np.arange(len(items)), [OPTIONS.index(item.correct or "A") for item in items]
@@ -162,9 +177,9 @@ def _cue_counts(table: CueTable, items: Sequence[Item], beats: Mask, targets: Ta
             yield _Count.of(excess / (options - 1), -margin, margin)
 
 
-def _ranges(table: CueTable, cues: Cues, items: Sequence[Item]) -> Iterator[_Count]:
+def _ranges(table: CueTable, cues: CueArrays, items: Sequence[Item]) -> Iterator[_Count]:
     """A blank range is taken from the items and scales a weighted sum, so its ends have to be picked."""
-    for index, (stated, cue) in enumerate(zip(table.stated, cues.records, strict=True)):
+    for index, (stated, cue) in enumerate(zip(table.stated, cues.definitions, strict=True)):
         for end in ("minimum", "maximum"):
             if end in stated.blank and not cue.binary:
                 holds = [getattr(cue, end) in item.values(index) for item in items]
@@ -182,7 +197,7 @@ def _solve(
     columns = np.concatenate([count.columns for count in counts])
     matrix = sparse.csr_array((weights, columns, starts), shape=(len(counts), size + 1))
     last = np.arange(size + 1) == size
-    with compiled_code_silenced():  # HiGHS prints some debugging lines whatever its options say
+    with silence_c_stdout():  # HiGHS prints some debugging lines whatever its options say
         result = milp(
             -1.0 * last,
             integrality=np.where(last, 0, 1),
@@ -211,5 +226,5 @@ def _laid_out(items: Sequence[Item], rng: np.random.Generator) -> tuple[Item, ..
         right = OPTIONS.index(item.correct or "A")
         order = [option for option in rng.permutation(options).tolist() if option != right]
         order.insert(place, right)
-        laid_out.append(replace(item.in_order(order), name=str(len(laid_out) + 1)))
+        laid_out.append(replace(item.reordered(order), name=str(len(laid_out) + 1)))
     return tuple(laid_out)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from cuesearch_modeling.csv_output import exactly
+from cuesearch_modeling.csv_output import exact_decimal
 from cuesearch_shared.protocol.schema import Cue, Item
 from cuesearch_shared.tables.table import column_key
 
@@ -14,12 +14,12 @@ def items_frame(cues: Sequence[Cue], items: Sequence[Item]) -> pd.DataFrame:
     letters = [side.lower() for side in items[0].sides]
     if any(item.names for item in items):
         for place, letter in enumerate(letters):
-            columns[f"name_{letter}"] = [item.name_of(place) for item in items]
+            columns[f"name_{letter}"] = [item.option_name(place) for item in items]
     if any(item.correct for item in items):
         columns["correct"] = [item.correct for item in items]
     for place, letter in enumerate(letters):
         for index, cue in enumerate(cues):
             values = [item.options[place][index] for item in items]
-            written = [cue.levels[int(value)] if cue.levels else exactly(value) for value in values]
+            written = [cue.levels[int(value)] if cue.levels else exact_decimal(value) for value in values]
             columns[f"{letter}_{column_key(cue.name)}"] = written
     return pd.DataFrame(columns)

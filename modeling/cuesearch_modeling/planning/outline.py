@@ -9,8 +9,8 @@ from msgspec.structs import asdict, replace
 
 from cuesearch_shared.errors import quoted
 from cuesearch_shared.protocol.design import Factor, Ordering
-from cuesearch_shared.protocol.question_schedule import askings
-from cuesearch_shared.protocol.schema import Block, Protocol, cells_of
+from cuesearch_shared.protocol.question_schedule import scheduled_questions
+from cuesearch_shared.protocol.schema import Block, Protocol, design_cell_protocols
 from cuesearch_shared.protocol.texts import Texts
 
 _ORDERINGS = {
@@ -21,9 +21,9 @@ _ORDERINGS = {
 }
 
 
-def outline(conditions: Sequence[Protocol]) -> dict[str, pd.DataFrame]:
+def outline_tables(conditions: Sequence[Protocol]) -> dict[str, pd.DataFrame]:
     """Tables by their titles. Those that a simple study has no use for are left out."""
-    first, cells = conditions[0], cells_of(conditions)
+    first, cells = conditions[0], design_cell_protocols(conditions)
     design, tables = first.design, {}
     if design.factors:
         tables["Factors"] = pd.DataFrame(map(_factor_row, design.factors))
@@ -39,7 +39,7 @@ def outline(conditions: Sequence[Protocol]) -> dict[str, pd.DataFrame]:
             title += f". The target is {target} people a cell, {target * len(cells)} in all"
         tables[title] = pd.DataFrame(map(_cell_row, cells))
     if first.questionnaire:
-        tables["Questionnaire"] = pd.DataFrame(_question_rows(cells_of([first])))
+        tables["Questionnaire"] = pd.DataFrame(_question_rows(design_cell_protocols([first])))
     return tables
 
 
@@ -58,12 +58,12 @@ def _block_rows(protocol: Protocol) -> Iterator[dict[str, object]]:
         yield {
             "condition": protocol.condition or None,
             "block": block.name,
-            "trials": block.trials,
+            "trials": block.trial_count,
         } | settings
 
 
 def _as_typed(value: float) -> str:
-    return str(value).lower() if isinstance(value, bool) else Texts().written(value)
+    return str(value).lower() if isinstance(value, bool) else Texts().format_number(value)
 
 
 def _cell_row(cell: Protocol) -> dict[str, str]:
@@ -71,13 +71,13 @@ def _cell_row(cell: Protocol) -> dict[str, str]:
     for block, position in zip(cell.blocks, cell.positions, strict=True):
         names[position].append(block.name)
     order = ", then ".join(" mixed with ".join(names[position]) for position in sorted(names))
-    return {"cell": cell.cell or "everyone", **cell.levels, "order": order}
+    return {"cell": cell.design_cell or "everyone", **cell.levels, "order": order}
 
 
 def _question_rows(cells: Sequence[Protocol]) -> Iterator[dict[str, str]]:
     columns: dict[str, dict[str, None]] = defaultdict(dict)
     for cell in cells:
-        for asking in askings(cell):
+        for asking in scheduled_questions(cell):
             columns[asking.question.name][asking.name] = None
     for question in cells[0].questionnaire:
         yield {

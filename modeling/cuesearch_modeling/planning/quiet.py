@@ -11,7 +11,7 @@ _STDOUT = 1
 
 
 @contextmanager
-def compiled_code_silenced() -> Iterator[None]:
+def silence_c_stdout() -> Iterator[None]:
     """C writes to standard output past `sys.stdout`, and holds what it wrote in a buffer of its own."""
     c_library = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None)
     sys.stdout.flush()

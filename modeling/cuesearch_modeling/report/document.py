@@ -14,18 +14,18 @@ from markupsafe import Markup
 from cuesearch_modeling.data.participant import Participant, protocol_name
 from cuesearch_modeling.data.session_notes import SessionNote, session_notes
 from cuesearch_modeling.data.study import Study
-from cuesearch_modeling.figures.pdf import as_pdf
+from cuesearch_modeling.figures.pdf import svg_as_pdf
 from cuesearch_modeling.figures.text_direction import HtmlIsolator
-from cuesearch_modeling.groups.fit import Watch, unwatched
-from cuesearch_modeling.models.catalog import Options
-from cuesearch_modeling.report.answers import questions
-from cuesearch_modeling.report.outline import sections_of
-from cuesearch_modeling.report.parts import FIGURE_NAME, Figure, LeftOut, counted, listed
-from cuesearch_modeling.report.question import Request
+from cuesearch_modeling.groups.fit import ProgressCallback, ignore_progress
+from cuesearch_modeling.models.catalog import ModelOptions
+from cuesearch_modeling.report.answers import plan_analyses
+from cuesearch_modeling.report.outline import build_sections
+from cuesearch_modeling.report.parts import FIGURE_NAME, Figure, LeftOut, format_count, join_words
+from cuesearch_modeling.report.question import ReportRequest
 from cuesearch_modeling.report.sections.methods import REFERENCES
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.files.folders import write_file
-from cuesearch_shared.session.events import Kind
+from cuesearch_shared.session.events import SessionKind
 
 type FigureFormat = Literal["svg", "pdf"]
 _FORMATS = ("svg", "pdf")
@@ -35,32 +35,32 @@ _LONGEST_UNBROKEN_WORD = 16  # characters, in a table. The report's own words ar
 def write_report(
     study: Study,
     out: Path,
-    request: Request | None = None,
+    request: ReportRequest | None = None,
     *,
     figures: Path | None = None,
     figure_format: FigureFormat = "svg",
-    watch: Watch = unwatched,
+    watch: ProgressCallback = ignore_progress,
 ) -> list[str]:
     """Returns a warning for each fit that did not converge. The report says so in that fit's place."""
-    request = request or Request()
-    Options(request.gamma)  # which refuses one that is out of range
-    asked, unasked = questions(study, request)
+    request = request or ReportRequest()
+    ModelOptions(request.gamma)  # which refuses one that is out of range
+    asked, unasked = plan_analyses(study, request)
     _prepare(study, out, figures, figure_format)
     damaged: list[str] = []
     notes = session_notes(study, damaged)
     study = replace(study, notes=tuple(dict.fromkeys([*study.notes, *damaged])))
-    answer, details = sections_of(study, notes, request, asked, unasked, watch)
+    answer, details = build_sections(study, notes, request, asked, unasked, watch)
     parts = [part for section in (*answer.values(), *details.values()) for part in section]
-    drawn = {part.name: part.drawing.svg() for part in parts if isinstance(part, Figure)}
+    drawn = {part.name: part.drawing.to_svg() for part in parts if isinstance(part, Figure)}
     template = (resources.files("cuesearch_modeling.report") / "report.html.jinja").read_text("utf-8")
     kinds = Counter(person.kind for person in study.participants)
     environment = _environment(_users_texts(study, notes))
     page = environment.from_string(template).render(
-        title=listed(sorted({_study_name(person) for person in study.participants})),
+        title=join_words(sorted({_study_name(person) for person in study.participants})),
         today=date.today().isoformat(),
-        people=counted(len(study.participants), "participant"),
-        not_real=listed(
-            [counted(n, f"{kind} session") for kind, n in kinds.items() if kind is not Kind.REAL]
+        people=format_count(len(study.participants), "participant"),
+        not_real=join_words(
+            [format_count(n, f"{kind} session") for kind, n in kinds.items() if kind is not SessionKind.REAL]
         ),
         sections=answer | details,
         first_detail=next(iter(details)),
@@ -78,7 +78,7 @@ def _environment(users_texts: Iterable[str]) -> jinja2.Environment:
     isolator = HtmlIsolator(users_texts)
 
     def as_html(value: object) -> Markup:
-        return value if isinstance(value, Markup) else isolator.html(str(value))
+        return value if isinstance(value, Markup) else isolator.to_html(str(value))
 
     environment = jinja2.Environment(
         autoescape=True,
@@ -101,8 +101,8 @@ def _users_texts(study: Study, notes: Sequence[SessionNote]) -> Iterator[str]:
     yield from (note.text for note in notes)
     for person in study.participants:
         yield from (person.id, person.condition, _study_name(person), *person.excluded)
-        yield from (cue.label for cue in person.task.cues.records)
-        yield from (strategy.label for strategy in person.task.own_strategies)
+        yield from (cue.label for cue in person.task.cues.definitions)
+        yield from (strategy.label for strategy in person.task.user_strategies)
         for columns in (person.columns, *(trial.columns for trial in person.trials)):
             for name, value in columns.items():
                 yield from (name, value.text)
@@ -115,7 +115,7 @@ def _save_figures(drawn: Mapping[str, str], folder: Path, figure_format: FigureF
             file.unlink()
     for name, svg in drawn.items():
         write_file(
-            folder / f"{name}.{figure_format}", as_pdf(svg) if figure_format == "pdf" else svg.encode()
+            folder / f"{name}.{figure_format}", svg_as_pdf(svg) if figure_format == "pdf" else svg.encode()
         )
 
 

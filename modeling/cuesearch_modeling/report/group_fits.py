@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.groups.analysis import GroupAnalysis, analyse_groups
-from cuesearch_modeling.groups.fit import Watch
-from cuesearch_modeling.report.question import Request, any_forced, have_clicks
-from cuesearch_modeling.report.sections.people import Results
-from cuesearch_shared.session.events import Kind
-from cuesearch_shared.wire.headline import sure_switch
+from cuesearch_modeling.groups.fit import ProgressCallback
+from cuesearch_modeling.report.question import ReportRequest, all_have_clicks, any_forced_stopping
+from cuesearch_modeling.report.sections.people import ClassificationByPerson
+from cuesearch_shared.session.events import SessionKind
+from cuesearch_shared.wire.headline import decisive_switch
 
-STOPPING = ("stop:first", "stop:all", "stop:mixed")
+STOPPING_MODELS = ("stop:first", "stop:all", "stop:mixed")
 # None has more than two rates a person, so all are integrated and none is sampled.
 _OF_CHOICES = ("ttb", "wadd", "ttb+wadd", "exemplar")
 _OF_FORCED_CHOICES = ("ttb", "ttb-d", "search-only")
@@ -36,20 +36,22 @@ class GroupFits:
         return [*self.mixtures, *self.toolboxes]
 
 
-def group_fits(study: Study, results: Results, request: Request, watch: Watch) -> GroupFits:
+def fit_groups(
+    study: Study, results: ClassificationByPerson, request: ReportRequest, watch: ProgressCallback
+) -> GroupFits:
     """Only conditions are compared: never real with simulated people, or forced with free stopping."""
-    alike: dict[tuple[Kind, bool, bool], list[Participant]] = defaultdict(list)
+    alike: dict[tuple[SessionKind, bool, bool], list[Participant]] = defaultdict(list)
     switchers, too_small = {}, []
     for name, people in study.groups().items():
-        steady = [person for person in people if not sure_switch(results[person])]
+        steady = [person for person in people if not decisive_switch(results[person])]
         if len(steady) < len(people):
             switchers[name] = [person.id for person in people if person not in steady]
         if len(steady) < 2:
             too_small.append(name)
         else:
             # The group's name already says what it is, and must stay the same in a smaller study.
-            named = [replace(person, condition=name, kind=Kind.REAL, protocol="") for person in steady]
-            alike[people[0].kind, any_forced(steady), have_clicks(steady)] += named
+            named = [replace(person, condition=name, kind=SessionKind.REAL, protocol="") for person in steady]
+            alike[people[0].kind, any_forced_stopping(steady), all_have_clicks(steady)] += named
     mixtures, toolboxes = [], []
     for (_, forced, clicks), people in alike.items():
         own = Study(tuple(people))
@@ -57,7 +59,7 @@ def group_fits(study: Study, results: Results, request: Request, watch: Watch) -
         toolboxes.append(analyse_groups(own, _OF_FORCED_CHOICES if forced else _OF_CHOICES))
         watch("Fitting the groups", 0.5)
         models = _mixtures(clicks=clicks, with_stopping=not forced and not request.quick)
-        mixtures.append(analyse_groups(own, models, seed=request.seed, watch=watch))
+        mixtures.append(analyse_groups(own, models, seed=request.seed, on_progress=watch))
     return GroupFits(mixtures, toolboxes, switchers, too_small)
 
 
@@ -65,4 +67,4 @@ def _mixtures(*, clicks: bool, with_stopping: bool) -> list[str]:
     names = ["search-only", "search-and-stop"] if with_stopping else ["search-only"]
     if not clicks:
         return names
-    return [*(f"clicks:{name}" for name in names), *(STOPPING if with_stopping else ())]
+    return [*(f"clicks:{name}" for name in names), *(STOPPING_MODELS if with_stopping else ())]

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.figures.drawing import Drawing
-from cuesearch_modeling.groups.fit import Watch
+from cuesearch_modeling.groups.fit import ProgressCallback
 from cuesearch_modeling.results.frames import Progress
 
-NOTHING = "–"
-SWITCHES_DRAWN = 4
+MISSING_MARK = "–"
+MAX_SWITCH_FIGURES = 4
 # Every figure that any report can have. Files of other names in a folder of figures are the researcher's.
 FIGURE_NAME = re.compile(
     r"(effect|strategies|switch)-[1-9][0-9]*|classifications|trials|payne-index|group-shares"
@@ -76,10 +76,10 @@ class Notes:
     lines: Sequence[str]
 
 
-type Part = str | Table | Figure | LeftOut | Heading | Finding | Notes
+type ReportPart = str | Table | Figure | LeftOut | Heading | Finding | Notes
 
 
-def passes(watch: Watch, what: str) -> Progress:
+def participant_progress(watch: ProgressCallback, what: str) -> Progress:
     """Tells `watch` how far a pass over some participants has come."""
 
     def over(people: Sequence[Participant]) -> Iterator[Participant]:
@@ -91,31 +91,35 @@ def passes(watch: Watch, what: str) -> Progress:
     return over
 
 
-def decimal(value: float | None, places: int = 2) -> str:
+def format_decimal(value: float | None, places: int = 2) -> str:
     return (
-        NOTHING
+        MISSING_MARK
         if value is None or math.isnan(value)
         else f"{value:z.{places}f}".replace("-", "−").replace("inf", "∞")
     )
 
 
-def percentage(share: float | None) -> str:
-    return decimal(None if share is None else 100 * share, 1)
+def format_percentage(share: float | None) -> str:
+    return format_decimal(None if share is None else 100 * share, 1)
 
 
-def probability(value: float | None) -> str:
+def format_probability(value: float | None) -> str:
     """No posterior probability is really 0 or 1."""
     if value is not None and value > 0.999:
         return "> 0.999"
-    return "< 0.001" if value is not None and value < 0.001 else decimal(value, 3)
+    return "< 0.001" if value is not None and value < 0.001 else format_decimal(value, 3)
 
 
-def with_interval(mean: float, low: float, high: float) -> str:
-    return decimal(mean) if math.isnan(low) else f"{decimal(mean)} [{decimal(low)}, {decimal(high)}]"
+def format_with_interval(mean: float, low: float, high: float) -> str:
+    return (
+        format_decimal(mean)
+        if math.isnan(low)
+        else f"{format_decimal(mean)} [{format_decimal(low)}, {format_decimal(high)}]"
+    )
 
 
-def listed(words: Sequence[str], last: str = "and") -> str:
-    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+def join_words(words: Sequence[str], conjunction: str = "and") -> str:
+    return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def in_quotes(name: str) -> str:
@@ -123,7 +127,7 @@ def in_quotes(name: str) -> str:
     return name if name.isdecimal() else f"“{name}”"
 
 
-def in_runs(levels: Sequence[str]) -> list[str]:
+def collapse_number_runs(levels: Sequence[str]) -> list[str]:
     """With three or more whole numbers in a row as one, such as "2 to 7"."""
     runs: list[list[str]] = []
     for level in levels:
@@ -134,10 +138,10 @@ def in_runs(levels: Sequence[str]) -> list[str]:
     return [each for run in runs for each in ([f"{run[0]} to {run[-1]}"] if run[2:] else run)]
 
 
-def not_drawn(who_by_reason: Mapping[str, Sequence[str]]) -> str:
+def not_drawn_note(who_by_reason: Mapping[str, Sequence[str]]) -> str:
     """For a figure's note, so that nobody is missing from it without a word."""
-    return "".join(f" Not drawn: {listed(who)}. {reason}" for reason, who in who_by_reason.items() if who)
+    return "".join(f" Not drawn: {join_words(who)}. {reason}" for reason, who in who_by_reason.items() if who)
 
 
-def counted(count: int, thing: str) -> str:
+def format_count(count: int, thing: str) -> str:
     return f"1 {thing}" if count == 1 else f"{count:,} {thing}s"

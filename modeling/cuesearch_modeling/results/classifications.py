@@ -11,25 +11,25 @@ from cuesearch_modeling.classify.classifier import trial_by_trial
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.process_measures import mean_payne_index
 from cuesearch_modeling.data.study import Study
-from cuesearch_modeling.results.classified import classified
+from cuesearch_modeling.results.classified import classify_people
 from cuesearch_modeling.results.frames import (
     Progress,
-    Row,
-    about,
+    ResultRow,
     estimate_columns,
-    frame_of,
+    grouping_columns,
+    identity_columns,
+    results_frame,
     weights_note,
-    who,
 )
 from cuesearch_shared.strategies.built_in import verdict_words
-from cuesearch_shared.strategies.strategy import column_of
+from cuesearch_shared.strategies.strategy import label_column_name
 from cuesearch_shared.wire.classification import (
     CANNOT_TELL,
     MIXTURE,
     SWITCHED,
     UNDECIDED,
-    Answer,
     Classification,
+    LabelPosterior,
 )
 
 _LAST = ("flags", "flag_details", "notes", "weights", "condition", "kind", "protocol", "excluded")
@@ -37,35 +37,40 @@ _LAST = ("flags", "flag_details", "notes", "weights", "condition", "kind", "prot
 
 def classification_frame(study: Study, progress: Progress = iter) -> pd.DataFrame:
     rows, results = [], []
-    for person, found in zip(study.participants, classified(study.participants, progress), strict=True):
+    for person, found in zip(study.participants, classify_people(study.participants, progress), strict=True):
         results.append((person, found.result))
         payne_index = mean_payne_index(person.trials)
         process = {"payne_index": math.nan if payne_index is None else payne_index}
         rows.append(
             {
-                **who(person),
+                **identity_columns(person),
                 **_columns(person, found.result),
                 **process,
                 **found.class_shares,
-                **about(person),
+                **grouping_columns(person),
             }
         )
-    return frame_of(rows, study, [*_notes(results), weights_note(study)], _LAST)
+    return results_frame(rows, study, [*_notes(results), weights_note(study)], _LAST)
 
 
 def replay_frame(study: Study, progress: Progress = iter) -> pd.DataFrame:
     rows = [
-        {"participant": person.id, "trial": trial.number, **_columns(person, result), **about(person)}
+        {
+            "participant": person.id,
+            "trial": trial.number,
+            **_columns(person, result),
+            **grouping_columns(person),
+        }
         for person in progress(study.participants)
         for trial, result in zip(person.trials, trial_by_trial(person), strict=True)
     ]
-    return frame_of(rows, study, [weights_note(study)], _LAST)
+    return results_frame(rows, study, [weights_note(study)], _LAST)
 
 
-def _columns(person: Participant, result: Classification) -> Row:
+def _columns(person: Participant, result: Classification) -> ResultRow:
     switch = result.switch
     labels = [
-        label for label in verdict_words(person.task.own_strategies) if label not in (SWITCHED, UNDECIDED)
+        label for label in verdict_words(person.task.user_strategies) if label not in (SWITCHED, UNDECIDED)
     ]
     probabilities, used = result.strategy.probabilities, result.used
     return {
@@ -93,8 +98,12 @@ def _columns(person: Participant, result: Classification) -> Row:
             f"surprise_{part}": math.nan if nats is None else nats
             for part, nats in asdict(result.surprise).items()
         },
-        **{f"p_{column_of(label)}": probabilities.get(label, 0.0) for label in labels},
-        **{f"used_{column_of(label)}": used.get(label, 0.0) for label in labels if used and label != MIXTURE},
+        **{f"p_{label_column_name(label)}": probabilities.get(label, 0.0) for label in labels},
+        **{
+            f"used_{label_column_name(label)}": used.get(label, 0.0)
+            for label in labels
+            if used and label != MIXTURE
+        },
         "cannot_tell": ";".join(name for name, estimate in result.estimates.items() if estimate is None),
         "flags": ";".join(result.flags),
         "flag_details": " ".join(result.flags.values()),
@@ -103,7 +112,7 @@ def _columns(person: Participant, result: Classification) -> Row:
     }
 
 
-def _answer(question: str, answer: Answer | None) -> Row:
+def _answer(question: str, answer: LabelPosterior | None) -> ResultRow:
     return {
         question: answer.verdict if answer else CANNOT_TELL,
         f"{question}_most_probable": answer and answer.best,
@@ -116,8 +125,8 @@ def _notes(results: list[tuple[Participant, Classification]]) -> Iterable[str]:
     for person, result in results:
         untold = [name for name, estimate in result.estimates.items() if estimate is None]
         for note in result.notes:
-            concerned[note].append(person.title)
+            concerned[note].append(person.display_name)
         if untold:
-            concerned[f"This design cannot tell {', '.join(untold)}."].append(person.title)
+            concerned[f"This design cannot tell {', '.join(untold)}."].append(person.display_name)
     for note, ids in concerned.items():
         yield note if len(ids) == len(results) else f"{', '.join(ids)}: {note}"

@@ -11,15 +11,15 @@ import msgspec
 from cuesearch_modeling.classify.classifier import Classifier
 from cuesearch_modeling.data.participant import Participant, Task, Trial
 from cuesearch_modeling.results.frames import Progress
-from cuesearch_modeling.results.trial_classes import class_shares, untold_rates
-from cuesearch_modeling.results.unidentified import without_untold_shares
+from cuesearch_modeling.results.trial_classes import class_shares, unidentified_share_parameters
+from cuesearch_modeling.results.unidentified import blank_unidentified_shares
 from cuesearch_shared.wire.classification import Classification, Surprise
 
 TRIALS_WORTH_WORKERS = 10_000  # starting them takes a second or two
 
 
 @dataclass(frozen=True)
-class Classified:
+class FinalClassification:
     """`result` has the mean surprise over the trials. `class_shares` are those of Search and Stop."""
 
     result: Classification
@@ -27,16 +27,16 @@ class Classified:
 
 
 # By the trials' identities. Keeping the trials keeps those from being given to others.
-_KNOWN: WeakKeyDictionary[Task, dict[tuple[int, ...], tuple[Sequence[Trial], Classified]]] = (
+_CACHE: WeakKeyDictionary[Task, dict[tuple[int, ...], tuple[Sequence[Trial], FinalClassification]]] = (
     WeakKeyDictionary()
 )
 
 
-def classified(people: Sequence[Participant], progress: Progress = iter) -> list[Classified]:
+def classify_people(people: Sequence[Participant], progress: Progress = iter) -> list[FinalClassification]:
     """In the order of `people`. The result does not depend on how many cores there are."""
-    places = [(_KNOWN.setdefault(person.task, {}), tuple(map(id, person.trials))) for person in people]
+    places = [(_CACHE.setdefault(person.task, {}), tuple(map(id, person.trials))) for person in people]
     is_new = [key not in known for known, key in places]
-    fresh = _each([person for person, new in zip(people, is_new, strict=True) if new])
+    fresh = _classify_all([person for person, new in zip(people, is_new, strict=True) if new])
     for person, (known, key), new in zip(progress(people), places, is_new, strict=True):
         if new:
             known[key] = person.trials, next(fresh)
@@ -44,10 +44,10 @@ def classified(people: Sequence[Participant], progress: Progress = iter) -> list
     return [known[key][1] for known, key in places]
 
 
-def _each(people: Sequence[Participant]) -> Iterator[Classified]:
+def _classify_all(people: Sequence[Participant]) -> Iterator[FinalClassification]:
     is_large = sum(len(person.trials) for person in people) >= TRIALS_WORTH_WORKERS
     # A researcher's own functions need not survive the journey to another process.
-    if is_large and not any(person.task.own_strategies for person in people):
+    if is_large and not any(person.task.user_strategies for person in people):
         jobs = (joblib.delayed(_classify_sent)(*_bare(person)) for person in people)
         yield from joblib.Parallel(-1, return_as="generator")(jobs)
     else:
@@ -59,22 +59,24 @@ def _bare(person: Participant) -> tuple[Task, list[Trial]]:
     return replace(person.task), [replace(trial, columns={}) for trial in person.trials]
 
 
-def _classify_sent(task: Task, trials: Sequence[Trial]) -> Classified:
-    return _classify(task.weighted(task.cues.weighting), trials)  # with the cues that this worker has met
+def _classify_sent(task: Task, trials: Sequence[Trial]) -> FinalClassification:
+    return _classify(task.with_weights(task.cues.weighting), trials)  # with the cues that this worker has met
 
 
-def _classify(task: Task, trials: Sequence[Trial]) -> Classified:
+def _classify(task: Task, trials: Sequence[Trial]) -> FinalClassification:
     classifier = Classifier(task)
     classifier.observe(*trials)
-    mean = _mean(classifier.surprises)
+    mean = _mean_surprise(classifier.surprises)
     if trials and task.has_clicks and mean.search is None:  # or a mean over people would leave them out
         mean = msgspec.structs.replace(mean, search=0.0)
     result = msgspec.structs.replace(classifier.classification(), surprise=mean)
     person = Participant("", task, tuple(trials), tuple(trials), Path())
-    return Classified(result, without_untold_shares(class_shares(person), untold_rates(task)))
+    return FinalClassification(
+        result, blank_unidentified_shares(class_shares(person), unidentified_share_parameters(task))
+    )
 
 
-def _mean(surprises: list[Surprise]) -> Surprise:
+def _mean_surprise(surprises: list[Surprise]) -> Surprise:
     """Over all the trials, so that the three parts add up. A part that is empty on a trial costs nothing."""
     by_part = zip(*map(msgspec.structs.astuple, surprises), strict=True)
     parts = [[each for each in part if each is not None] for part in by_part]

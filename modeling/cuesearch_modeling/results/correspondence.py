@@ -18,12 +18,12 @@ from cuesearch_modeling.inference.likelihood import Observation
 from cuesearch_modeling.inference.quadrature import GridPosterior
 from cuesearch_modeling.models.choices import SearchAndStop
 from cuesearch_modeling.models.fit import GridFit, NotApplicableError
-from cuesearch_modeling.models.order import rankings, weights_in_use
-from cuesearch_modeling.models.tools import narrowing, prediction, require_strategy
-from cuesearch_modeling.results.frames import Progress, Row, frame_of, weights_note
+from cuesearch_modeling.models.order import cue_rankings, trial_weights
+from cuesearch_modeling.models.tools import choice_probabilities, require_applicable, surviving_options
+from cuesearch_modeling.results.frames import Progress, ResultRow, results_frame, weights_note
 from cuesearch_shared.protocol.schema import OPTIONS, Stopping
 from cuesearch_shared.strategies.built_in import STRATEGIES, WEIGHTED_ADDITIVE
-from cuesearch_shared.strategies.cue_arrays import Array, Cues, best_among
+from cuesearch_shared.strategies.cue_arrays import Array, CueArrays, argmax_shares_among
 
 MEASURES = ("accuracy", "choice", "search", "stop")
 _AHEAD = tuple(f"{measure}_ahead" for measure in MEASURES[1:])
@@ -46,7 +46,7 @@ class _Searchers:
         )
         counted = trial.n_searched is not None and trial.n_searched < self.depth.shape[1]
         stop = self.depth[:, trial.n_searched] if counted else unknown
-        return np.array([right, self.choice[:, trial.option], search, stop])
+        return np.array([right, self.choice[:, trial.choice_index], search, stop])
 
 
 def _one_reason(kept: list[list[int]], scores: list[float], *, forced: bool) -> Array:
@@ -88,15 +88,15 @@ def _one_reason(kept: list[list[int]], scores: list[float], *, forced: bool) -> 
 
 @lru_cache(maxsize=4096)
 def _searchers(
-    cues: Cues,
+    cues: CueArrays,
     options: tuple[tuple[float, ...], ...],
     weights: tuple[float, ...] | None,
     by_weighted_sum: tuple[float, ...],
     forced: bool,
 ) -> _Searchers:
     """In order: by discrimination, by validity, each stretch of the weighted order, and the weighted sum."""
-    count, kept = len(cues), narrowing(cues, options).tolist()
-    orders = [cues.discrimination, *rankings(cues, weights)[1]]
+    count, kept = len(cues), surviving_options(cues, options).tolist()
+    orders = [cues.discrimination, *cue_rankings(cues, weights)[1]]
     ways = [_one_reason(kept, scores.tolist(), forced=forced) for scores in orders]
     by_sum = [*[1 / count] * count, *[0] * count, 1, *by_weighted_sum]  # it has no order
     last_cue, depth, choice = np.hsplit(np.vstack([*ways, by_sum]), [count, 2 * count + 1])
@@ -114,7 +114,7 @@ def _gamma_moments(posterior: GridPosterior, scale: Array | float = 1.0) -> Arra
 
 def _mixture(person: Participant, trials: list[Trial], matches: list[Array], model: SearchAndStop) -> Array:
     """Shape (trial, measure): the four measures of fit, and then the three predictions."""
-    lengths, chance = rankings(person.task.cues, None)[0], person.task.chance
+    lengths, chance = cue_rankings(person.task.cues, None)[0], person.task.chance
     within_class, classes = np.array([1, *lengths, 1]), [0, *[1] * len(lengths), 2]
     fit, ahead = GridFit(model), []
     for trial, match in zip(trials, matches, strict=True):
@@ -147,7 +147,10 @@ def _best_heuristic(heuristics: Array) -> Array:
     hits = heuristics[:, :, 1].T
     so_far = np.round(np.cumsum(hits, axis=0), 9)
     everyone = np.ones(hits.shape[1], dtype=bool)
-    overall, earlier = best_among(so_far[-1], everyone), best_among(np.round(so_far - hits, 9), everyone)
+    overall, earlier = (
+        argmax_shares_among(so_far[-1], everyone),
+        argmax_shares_among(np.round(so_far - hits, 9), everyone),
+    )
     ahead = np.einsum("th,htm->tm", earlier, heuristics[:, :, 1:])
     return np.hstack([np.tensordot(overall, heuristics, 1), ahead])
 
@@ -155,13 +158,16 @@ def _best_heuristic(heuristics: Array) -> Array:
 def _person(person: Participant, gamma: float | None, notes: list[str]) -> Iterator[tuple[str, Array]]:
     """Each row's measures for every trial with a discriminating cue, shape (trial, measure)."""
     task, cues, forced = person.task, person.task.cues, person.task.stopping is Stopping.FORCED
-    differing = task.design.differs.sum(axis=1)
-    trials = [t for t in person.trials if t.choice is not None and differing[task.place_of(t.item)]]
+    differing = task.open_boards.discriminates.sum(axis=1)
+    trials = [t for t in person.trials if t.choice is not None and differing[task.item_index(t.item)]]
     if not trials:
         return
     matches = []
     for trial in trials:
-        weights, by_sum = weights_in_use(cues, trial.item), tuple(prediction(WEIGHTED_ADDITIVE, task, trial))
+        weights, by_sum = (
+            trial_weights(cues, trial.item),
+            tuple(choice_probabilities(WEIGHTED_ADDITIVE, task, trial)),
+        )
         matches.append(_searchers(cues, trial.item.options, weights, by_sum, forced).match(trial))
         if forced:
             matches[-1][3] = np.nan  # how many cues were opened was not the person's to decide
@@ -171,7 +177,7 @@ def _person(person: Participant, gamma: float | None, notes: list[str]) -> Itera
     for name in [*mixtures, *ways]:
         try:
             if name in ways:
-                require_strategy(task, STRATEGIES[name])
+                require_applicable(task, STRATEGIES[name])
                 heuristics.append(by_way[ways[name]])
                 yield name, np.hstack([heuristics[-1], heuristics[-1][:, 1:]])
             else:
@@ -181,7 +187,7 @@ def _person(person: Participant, gamma: float | None, notes: list[str]) -> Itera
             notes.append(f"{name} is left out: {reason}.")
     if heuristics:
         yield "best heuristic", _best_heuristic(np.array(heuristics))
-    last_cues = [differing[task.place_of(trial.item)] if forced else len(cues) for trial in trials]
+    last_cues = [differing[task.item_index(trial.item)] if forced else len(cues) for trial in trials]
     depths = len(cues) + (task.stopping is Stopping.FREE)
     chance = (
         np.array([[task.chance, task.chance, 1 / each, 1 / depths] for each in last_cues]) + 0 * by_way[0]
@@ -195,7 +201,7 @@ def correspondence_frame(
 ) -> pd.DataFrame:
     """Proportions for each group and model: the mean over people of each person's mean over trials."""
     group_of = {person: group for group, people in study.groups().items() for person in people}
-    rows: list[Row] = []
+    rows: list[ResultRow] = []
     left_out: list[str] = []
     for person in progress(list(group_of)):
         for model, measures in _person(person, gamma, left_out):
@@ -212,4 +218,4 @@ def correspondence_frame(
     notes = [*left_out, note]
     if gamma is None:
         notes.append("The mixtures' rows include errors of execution. The paper fixes gamma at 0.9999.")
-    return frame_of(rows, study, [*notes, weights_note(study)])
+    return results_frame(rows, study, [*notes, weights_note(study)])

@@ -8,18 +8,18 @@ import pandas as pd
 
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
-from cuesearch_shared.ids import likeness
+from cuesearch_shared.ids import loose_key
 from cuesearch_shared.tables.table import column_key
-from cuesearch_shared.wire.classification import Estimate
+from cuesearch_shared.wire.classification import ParameterEstimate
 
-LEVELS = "levels of the row"  # a key of a `Row`, which stands for a column for each factor
+LEVELS_KEY = "levels of the row"  # a key of a `Row`, which stands for a column for each factor
 _ABOUT = ("condition", "kind", "protocol")
 
-type Row = dict[str, object]
+type ResultRow = dict[str, object]
 type Progress = Callable[[Sequence[Participant]], Iterable[Participant]]
 
 
-def about(person: Participant) -> Row:
+def grouping_columns(person: Participant) -> ResultRow:
     """The columns that say who this is, and whether they belong in a paper."""
     return {
         "condition": person.condition,
@@ -29,16 +29,16 @@ def about(person: Participant) -> Row:
     }
 
 
-def estimate_columns(estimates: Mapping[str, Estimate | None]) -> Row:
-    columns: Row = {}
+def estimate_columns(estimates: Mapping[str, ParameterEstimate | None]) -> ResultRow:
+    columns: ResultRow = {}
     for name, estimate in estimates.items():
         values = (estimate.mean, estimate.low, estimate.high) if estimate else (float("nan"),) * 3
         columns |= zip((name, f"{name}_low", f"{name}_high"), values, strict=True)
     return columns
 
 
-def frame_of(
-    rows: Iterable[Row], study: Study, notes: Iterable[str] = (), last: Iterable[str] = ()
+def results_frame(
+    rows: Iterable[ResultRow], study: Study, notes: Iterable[str] = (), last: Iterable[str] = ()
 ) -> pd.DataFrame:
     """The columns named in `last` go to the right of all the others.
 
@@ -48,24 +48,24 @@ def frame_of(
     at_the_end = [name for name in last if name in frame]
     frame = frame[[*(name for name in frame.columns if name not in at_the_end), *at_the_end]]
     frame.attrs["notes"] = list(dict.fromkeys([*study.notes, *notes]))
-    return with_level_columns(frame) if LEVELS in frame else frame
+    return with_level_columns(frame) if LEVELS_KEY in frame else frame
 
 
-def who(person: Participant) -> Row:
+def identity_columns(person: Participant) -> ResultRow:
     """The columns that a person's row starts with."""
-    return {"participant": person.id, **({LEVELS: person.levels} if person.levels else {})}
+    return {"participant": person.id, **({LEVELS_KEY: person.levels} if person.levels else {})}
 
 
 def with_level_columns(frame: pd.DataFrame) -> pd.DataFrame:
     """With a column for each factor in place of the column `LEVELS`."""
-    place, levels = list(frame.columns).index(LEVELS), list(frame[LEVELS])
-    frame = frame.drop(columns=LEVELS)
+    place, levels = list(frame.columns).index(LEVELS_KEY), list(frame[LEVELS_KEY])
+    frame = frame.drop(columns=LEVELS_KEY)
     factors, renamed = list(dict.fromkeys(name for row in levels for name in row)), {}
     for offset, name in enumerate(factors):
         column = [row.get(name, "") for row in levels]  # protocols differ in their factors
         # R and SPSS would take Strategy for strategy, or so would their users.
         for other in [other for other in frame.columns if column_key(other) == column_key(name)]:
-            if other in _ABOUT and list(map(likeness, frame[other])) == list(map(likeness, column)):
+            if other in _ABOUT and list(map(loose_key, frame[other])) == list(map(loose_key, column)):
                 frame = frame.drop(columns=other)
                 renamed[other] = name
             else:
@@ -91,7 +91,7 @@ def without_level_columns(frame: pd.DataFrame) -> pd.DataFrame:
     moved = [column for column in frame.attrs["renamed"].values() if column not in factors]
     plain = frame.drop(columns=[*factors, *moved]).assign(**results)
     levels = frame[factors].astype(str).to_dict("records")
-    plain.insert(min(list(frame.columns).index(factors[0]), plain.shape[1]), LEVELS, pd.Series(levels))
+    plain.insert(min(list(frame.columns).index(factors[0]), plain.shape[1]), LEVELS_KEY, pd.Series(levels))
     return plain
 
 

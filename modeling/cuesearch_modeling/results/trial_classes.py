@@ -14,16 +14,22 @@ from cuesearch_modeling.data.participant import Participant, Task
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.inference.likelihood import Observation, Tensor
 from cuesearch_modeling.models.choices import SearchAndStop
-from cuesearch_modeling.models.fit import GridFit, Model, NotApplicableError, with_errors
+from cuesearch_modeling.models.fit import GridFit, Model, NotApplicableError, probability_with_errors
 from cuesearch_modeling.models.order import WeightedOrder
 from cuesearch_modeling.models.stopping import StopMixed
-from cuesearch_modeling.results.frames import Progress, Row, frame_of, weights_note, who
-from cuesearch_modeling.results.unidentified import dividing, without_untold_shares
+from cuesearch_modeling.results.frames import (
+    Progress,
+    ResultRow,
+    identity_columns,
+    results_frame,
+    weights_note,
+)
+from cuesearch_modeling.results.unidentified import blank_unidentified_shares, share_dividing_parameters
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.protocol.schema import Stopping
 from cuesearch_shared.strategies.cue_arrays import Array
 
-CLASSES = ("ttb", "weighted", "wadd")
+LATENT_CLASSES = ("ttb", "weighted", "wadd")
 # For each model: whether it sees the clicks, and whether one reason decides every trial.
 _MODELS = {
     "search-and-stop": (False, False),
@@ -33,7 +39,7 @@ _MODELS = {
 }
 
 
-def mixture_for(task: Task, *, clicks: bool = True) -> str:
+def default_mixture_name(task: Task, *, clicks: bool = True) -> str:
     """The mixture that suits a task. `stop:mixed` and `stop:first` go together with `order:weighted`."""
     wanted = (clicks and task.has_clicks, task.stopping is Stopping.FORCED)
     return next(name for name, properties in _MODELS.items() if properties == wanted)
@@ -55,14 +61,14 @@ def _classes(person: Participant, model: str | None, gamma: float | None) -> Arr
             "Trials have latent classes under search-and-stop and search-only and, with clicks, under "
             "stop:mixed and stop:first."
         )
-    clicks, one_reason = _MODELS[model or mixture_for(task)]
+    clicks, one_reason = _MODELS[model or default_mixture_name(task)]
     if not clicks:
         mixture = SearchAndStop(task, gamma, search_only=one_reason)
 
         def by_choice(rates: Tensor, seen: Observation) -> list[Tensor]:
             shares = mixture.class_shares(rates)
             return [
-                share * with_errors(rates["gamma"], agrees, seen[-1])
+                share * probability_with_errors(rates["gamma"], agrees, seen[-1])
                 for share, agrees in zip(shares, seen[:-1], strict=True)
             ]
 
@@ -70,11 +76,11 @@ def _classes(person: Participant, model: str | None, gamma: float | None) -> Arr
     order, stop = WeightedOrder(task), StopMixed(task, gamma, phi_a=1.0 if one_reason else None)
 
     def by_order(rates: Tensor, seen: Observation) -> list[Tensor]:
-        by_validity, weighted = order.by_class(rates["order_slip"], seen) if seen else (1.0, 1.0)
+        by_validity, weighted = order.class_likelihoods(rates["order_slip"], seen) if seen else (1.0, 1.0)
         return [rates["phi_w"] * by_validity, (1 - rates["phi_w"]) * weighted]
 
     def by_stop(rates: Tensor, seen: Observation) -> list[Tensor]:
-        first, every = stop.by_class(rates, seen)
+        first, every = stop.class_likelihoods(rates, seen)
         return [rates["phi_a"] * first, (1 - rates["phi_a"]) * every]
 
     orders, stops = _responsibilities(person, order, by_order), _responsibilities(person, stop, by_stop)
@@ -96,63 +102,67 @@ def _responsibilities(
     def of_observation(seen: Observation) -> list[float]:
         parts = joint(posterior.grid.values, seen)
         total = sum(parts) + 1e-300
-        return [posterior.mean_of(part / total) for part in parts]
+        return [posterior.expectation(part / total) for part in parts]
 
     return np.array([of_observation(own[0] if own else nothing_seen) for own in by_trial])
 
 
-def untold_rates(task: Task, model: str | None = None) -> frozenset[str]:
+def unidentified_share_parameters(task: Task, model: str | None = None) -> frozenset[str]:
     """Those that leave shares unknown."""
-    clicks, one_reason = _MODELS[model or mixture_for(task)]
+    clicks, one_reason = _MODELS[model or default_mixture_name(task)]
     try:
         if clicks:
-            untold = WeightedOrder(task).cannot_tell
-            untold |= StopMixed(task, phi_a=1.0 if one_reason else None).cannot_tell
+            untold = WeightedOrder(task).unidentified
+            untold |= StopMixed(task, phi_a=1.0 if one_reason else None).unidentified
         else:
-            untold = SearchAndStop(task, search_only=one_reason).cannot_tell
+            untold = SearchAndStop(task, search_only=one_reason).unidentified
     except NotApplicableError:
         return frozenset({"phi_w", "phi_a"})
-    return dividing(task, untold)
+    return share_dividing_parameters(task, untold)
 
 
 def class_shares(
     person: Participant, model: str | None = None, gamma: float | None = None
 ) -> dict[str, float]:
     """`share_ttb`, `share_weighted` and `share_wadd` of the trials whose options differ, if any."""
-    telling = [trial.is_telling for trial in person.trials]
+    telling = [trial.is_informative for trial in person.trials]
     if not any(telling):
         return {}
     try:
         shares = class_probabilities(person, model, gamma)[telling].mean(axis=0)
     except NotApplicableError:
         return {}
-    return {f"share_{name}": float(share) for name, share in zip(CLASSES, shares, strict=True)}
+    return {f"share_{name}": float(share) for name, share in zip(LATENT_CLASSES, shares, strict=True)}
 
 
 def trial_classes_frame(
     study: Study, model: str | None = None, gamma: float | None = None, progress: Progress = iter
 ) -> pd.DataFrame:
-    rows: list[Row] = []
+    rows: list[ResultRow] = []
     for person in progress([person for person in study.participants if person.trials]):
         try:
             classes = class_probabilities(person, model, gamma)
         except NotApplicableError as reason:
             raise CuesearchError(
-                f"{model or mixture_for(person.task)} has no classes for {person.id}: {reason}."
+                f"{model or default_mixture_name(person.task)} has no classes for {person.id}: {reason}."
             ) from reason
-        told = without_untold_shares(
-            {f"share_{name}": 1.0 for name in CLASSES}, untold_rates(person.task, model)
+        told = blank_unidentified_shares(
+            {f"share_{name}": 1.0 for name in LATENT_CLASSES},
+            unidentified_share_parameters(person.task, model),
         )
         classes = classes * list(told.values())
         for trial, row in zip(person.trials, classes.tolist(), strict=True):
             rows.append(
                 {
-                    **who(person),
+                    **identity_columns(person),
                     "trial": trial.number,
                     "item": trial.item.name,
-                    "in_shares": trial.is_telling,
-                    **{f"p_{name}": probability for name, probability in zip(CLASSES, row, strict=True)},
-                    "model": model or mixture_for(person.task),
+                    "in_shares": trial.is_informative,
+                    **{
+                        f"p_{name}": probability
+                        for name, probability in zip(LATENT_CLASSES, row, strict=True)
+                    },
+                    "model": model or default_mixture_name(person.task),
                 }
             )
-    return frame_of(rows, study, [weights_note(study)])
+    return results_frame(rows, study, [weights_note(study)])

@@ -7,14 +7,14 @@ from pathlib import Path
 type _Stamp = tuple[int, int]  # a file's size and time of change
 
 
-class Arrivals:
+class NewFileWatcher:
     """Says when a file is ready to be read. One that is still being copied would look like a torn log."""
 
     def __init__(self) -> None:
         self._seen: dict[Path, _Stamp] = {}
         self._reported: dict[Path, _Stamp] = {}
 
-    def ready(self, paths: Iterable[Path]) -> list[Path]:
+    def ready_files(self, paths: Iterable[Path]) -> list[Path]:
         """Return those of `paths` that have not changed since the last call. Each is given once a change."""
         stamps: dict[Path, _Stamp] = {}
         for path in paths:

@@ -17,41 +17,41 @@ from msgspec import Struct
 
 import cuesearch_modeling
 import cuesearch_shared
-from cuesearch_modeling.service.stored_session import Copy
+from cuesearch_modeling.service.stored_session import StoredSession
 from cuesearch_shared.storage.log import CACHE_FOLDER
 from cuesearch_shared.storage.withdrawals import has_withdrawn
-from cuesearch_shared.strategies.user_strategies import Own
+from cuesearch_shared.strategies.user_strategies import UserStrategies
 from cuesearch_shared.wire.headline import TrialLabel
 
 _DIGEST_BYTES = hashlib.sha256().digest_size
 
 
-class Kept(Struct, frozen=True):
+class CachedResults(Struct, frozen=True):
     """Each trial's packed `Classified` message, and its label."""
 
     frames: list[bytes]
     labels: list[TrialLabel]
 
 
-class Cache:
-    def __init__(self, folder: Path, own: Own) -> None:
+class ClassificationCache:
+    def __init__(self, folder: Path, user_strategies: UserStrategies) -> None:
         self._folder = folder
         # Strategies that came from no file have nothing by which to tell that they are the same.
         self._key = (
             None
-            if own.strategies and not own.source
-            else _code_digest() + own.source.encode(errors="replace")
+            if user_strategies.strategies and not user_strategies.source
+            else _code_digest() + user_strategies.source.encode(errors="replace")
         )
 
-    def read(self, copy: Copy) -> Kept | None:
+    def read(self, copy: StoredSession) -> CachedResults | None:
         with suppress(OSError):
             content = self._path(copy).read_bytes()
             seal, body = content[:_DIGEST_BYTES], content[_DIGEST_BYTES:]
-            if seal == self._seal(copy, copy.session.entries, body):
-                return msgspec.msgpack.decode(zlib.decompress(body), type=Kept)
+            if seal == self._seal(copy, copy.session.entry_count, body):
+                return msgspec.msgpack.decode(zlib.decompress(body), type=CachedResults)
         return None
 
-    def write(self, copy: Copy, events: int, kept: Kept) -> None:
+    def write(self, copy: StoredSession, events: int, kept: CachedResults) -> None:
         """`kept` is of the log's first `events`. It is not synced, since a torn file breaks its seal."""
         body, path = zlib.compress(msgspec.msgpack.encode(kept), 1), self._path(copy)
         if copy.path and (seal := self._seal(copy, events, body)):
@@ -62,10 +62,10 @@ class Cache:
                 if has_withdrawn(self._folder, started.participant, started.session):  # in the meantime
                     path.unlink()
 
-    def _path(self, copy: Copy) -> Path:
+    def _path(self, copy: StoredSession) -> Path:
         return self._folder / CACHE_FOLDER / f"{copy.session.started.session}.classified"
 
-    def _seal(self, copy: Copy, events: int, body: bytes) -> bytes | None:
+    def _seal(self, copy: StoredSession, events: int, body: bytes) -> bytes | None:
         if self._key is None:
             return None
         return hashlib.sha256(self._key + copy.checksums[: events + 1].tobytes() + body).digest()

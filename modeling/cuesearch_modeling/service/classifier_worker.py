@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from cuesearch_modeling.classify.live import Follower
+from cuesearch_modeling.classify.live import LiveClassifier
 from cuesearch_modeling.data.logs import live_strategies
-from cuesearch_modeling.service.cache import Cache, Kept
-from cuesearch_modeling.service.stored_session import Copy
-from cuesearch_shared.session.events import Kind
-from cuesearch_shared.strategies.user_strategies import Own
+from cuesearch_modeling.service.cache import CachedResults, ClassificationCache
+from cuesearch_modeling.service.stored_session import StoredSession
+from cuesearch_shared.session.events import SessionKind
+from cuesearch_shared.strategies.user_strategies import UserStrategies
 from cuesearch_shared.wire import messages
 from cuesearch_shared.wire.classification import Classification
 from cuesearch_shared.wire.headline import TrialLabel, trial_label
@@ -25,7 +25,7 @@ _IDLE_SECONDS = 600  # after this long a silent session's grids are freed; they 
 
 
 @dataclass
-class Results:
+class LiveResults:
     """`frames` holds each trial's `Classified` message, packed, which takes a fraction of the memory.
 
     `labels` has each trial's, so that an overview need unpack none.
@@ -35,38 +35,40 @@ class Results:
     labels: list[TrialLabel] = field(default_factory=list)
     latest: Classification | None = None
     failure: str | None = None
-    follower: Follower | None = None
-    prepared: Future[Follower] | None = None
-    recorded: bool = False  # with which strategies the session is classified
+    classifier: LiveClassifier | None = None
+    prepared: Future[LiveClassifier] | None = None
+    strategies_saved: bool = False  # with which strategies the session is classified
 
     def history(self) -> list[Classification]:
         replies = map(messages.unpack_reply, self.frames[:])
         return [reply.classification for reply in replies if isinstance(reply, messages.Classified)]
 
 
-class Analyst:
+class ClassifierWorker:
     """`announce` is called on this thread with the ID of a session that has a new result."""
 
-    def __init__(self, announce: Callable[[str], None], folder: Path, own: Own) -> None:
-        self._announce, self._folder, self.own = announce, folder, own
-        self.has_way = threading.Event()  # cleared while messages wait to be stored
-        self._results: WeakKeyDictionary[Copy, Results] = WeakKeyDictionary()
-        self._cache = Cache(folder, own)
-        self._waiting: set[Copy] = set()
-        self._uncached: set[Copy] = set()
+    def __init__(
+        self, announce: Callable[[str], None], folder: Path, user_strategies: UserStrategies
+    ) -> None:
+        self._announce, self._folder, self.user_strategies = announce, folder, user_strategies
+        self.receiver_idle = threading.Event()  # cleared while messages wait to be stored
+        self._results: WeakKeyDictionary[StoredSession, LiveResults] = WeakKeyDictionary()
+        self._cache = ClassificationCache(folder, user_strategies)
+        self._waiting: set[StoredSession] = set()
+        self._uncached: set[StoredSession] = set()
         self._preparer = ThreadPoolExecutor(1, "preparer")
         self._changed = threading.Condition()
         self._stopping = False
 
-    def results(self, copy: Copy) -> Results:
+    def results(self, copy: StoredSession) -> LiveResults:
         with self._changed:
-            return self._results.setdefault(copy, Results())
+            return self._results.setdefault(copy, LiveResults())
 
-    def backlog(self, copy: Copy) -> int:
+    def backlog(self, copy: StoredSession) -> int:
         results = self.results(copy)
         return 0 if results.failure else copy.synced_trials - len(results.frames)
 
-    def recall(self, copy: Copy) -> None:
+    def load_or_schedule(self, copy: StoredSession) -> None:
         """See that a copy which no booth delivers gets its results: from the cache, or by classifying it."""
         with self._changed:
             if copy in self._waiting or not self.backlog(copy):
@@ -78,10 +80,10 @@ class Analyst:
             and isinstance(last := messages.unpack_reply(kept.frames[-1]), messages.Classified)
         ):
             with self._changed:
-                self._results[copy] = Results(kept.frames, kept.labels, last.classification)
-        self.notice(copy)
+                self._results[copy] = LiveResults(kept.frames, kept.labels, last.classification)
+        self.schedule(copy)
 
-    def notice(self, copy: Copy) -> None:
+    def schedule(self, copy: StoredSession) -> None:
         with self._changed:
             if self.backlog(copy):
                 self._waiting.add(copy)
@@ -89,16 +91,18 @@ class Analyst:
             else:
                 self._prepare(copy)
 
-    def _prepare(self, copy: Copy) -> None:
+    def _prepare(self, copy: StoredSession) -> None:
         """Setting up a session's models takes as long as twenty trials, so it is done before the first.
 
         It has a thread of its own, or the other booths' trials would wait for it.
         """
         session, results = copy.session, self.results(copy)
-        is_rating = session.protocol.board.importance_levels and session.latest is None  # the models' weights
+        is_rating = (
+            session.protocol.board.importance_levels and session.latest_trial is None
+        )  # the models' weights
         is_due = copy.heard_at is not None and not (session.trials or session.ended or is_rating)
         if is_due and results.prepared is None and not self._stopping:
-            results.prepared = self._preparer.submit(Follower, session, self.own.strategies)
+            results.prepared = self._preparer.submit(LiveClassifier, session, self.user_strategies.strategies)
             self._uncached.add(copy)
 
     def stop(self) -> None:
@@ -110,21 +114,21 @@ class Analyst:
     def run(self) -> None:
         tidied_at = time.monotonic()
         while not self._stopping:
-            if copy := self._next():
+            if copy := self._next_session():
                 # Python runs one thread at a time, and in a rush storing matters more than classifying.
-                self.has_way.wait(_GIVE_WAY_SECONDS)
+                self.receiver_idle.wait(_GIVE_WAY_SECONDS)
                 results = self.results(copy)
                 try:
                     self._classify_one_trial(copy, results)
                 except Exception as error:  # whatever went wrong, the other booths go on
-                    results.failure, results.follower = f"{type(error).__name__}: {error}", None
+                    results.failure, results.classifier = f"{type(error).__name__}: {error}", None
                 self._announce(copy.session.started.session)
             if time.monotonic() - tidied_at > _TIDY_SECONDS:
-                self._put_away()
+                self._cache_idle_sessions()
                 tidied_at = time.monotonic()
-        self._put_away()
+        self._cache_idle_sessions()
 
-    def _next(self) -> Copy | None:
+    def _next_session(self) -> StoredSession | None:
         """A booth that waits for one answer goes before one that is catching up, and both before old logs."""
         with self._changed:
             self._waiting = set(filter(self.backlog, self._waiting))
@@ -136,36 +140,40 @@ class Analyst:
                 self._changed.wait(_TIDY_SECONDS)
         return None
 
-    def _classify_one_trial(self, copy: Copy, results: Results) -> None:
-        if results.follower is None:
+    def _classify_one_trial(self, stored: StoredSession, results: LiveResults) -> None:
+        if results.classifier is None:
             prepared, results.prepared = results.prepared, None
             if prepared and not prepared.cancel():
-                results.follower = prepared.result()
+                results.classifier = prepared.result()
             else:
-                results.follower = Follower(copy.session, self.own.strategies)
-            self._uncached.add(copy)
-        started = copy.session.started
-        if copy.heard_at is not None and started.kind is not Kind.REPLAY and not results.recorded:
+                results.classifier = LiveClassifier(stored.session, self.user_strategies.strategies)
+            self._uncached.add(stored)
+        started = stored.session.started
+        if (
+            stored.heard_at is not None
+            and started.kind is not SessionKind.REPLAY
+            and not results.strategies_saved
+        ):
             with suppress(OSError):  # the store reports a full disk, and the next trial tries again
-                live_strategies.record(self._folder, started.session, self.own.source)
-                results.recorded = True
-        message = results.follower.next_trial()
+                live_strategies.save_source(self._folder, started.session, self.user_strategies.source)
+                results.strategies_saved = True
+        message = results.classifier.next_trial()
         if message.classification.trials > len(results.frames):
             results.latest = message.classification
             results.labels.append(trial_label(message.classification))
             results.frames.append(messages.pack(message))
 
-    def _put_away(self) -> None:
+    def _cache_idle_sessions(self) -> None:
         """Cache the results of sessions that have ended or fallen silent, and free their grids."""
         now = time.monotonic()
         for copy in list(self._uncached):
-            results, events = self.results(copy), copy.session.entries
+            results, events = self.results(copy), copy.session.entry_count
             idle = copy.heard_at is None or now - copy.heard_at > _IDLE_SECONDS
             if results.failure:
                 self._uncached.remove(copy)
             elif (idle or copy.session.ended) and len(results.frames) == len(copy.session.trials):
                 self._uncached.remove(copy)
-                results.follower = results.prepared = None
+                results.classifier = results.prepared = None
                 self._cache.write(
-                    copy, min(events, len(copy.checksums) - 1), Kept(results.frames, results.labels)
+                    copy, min(events, len(copy.checksums) - 1), CachedResults(results.frames, results.labels)
                 )

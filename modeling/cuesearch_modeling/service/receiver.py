@@ -8,15 +8,15 @@ import zmq
 from msgspec.structs import replace
 from zmq.utils import z85
 
-from cuesearch_modeling.service.classifier_worker import Analyst
-from cuesearch_modeling.service.request_handler import Clerk
-from cuesearch_modeling.service.store import Store
-from cuesearch_modeling.service.stored_session import Copy
+from cuesearch_modeling.service.classifier_worker import ClassifierWorker
+from cuesearch_modeling.service.request_handler import RequestHandler
+from cuesearch_modeling.service.store import SessionStore
+from cuesearch_modeling.service.stored_session import StoredSession
 from cuesearch_shared import limits
 from cuesearch_shared.errors import CuesearchError
-from cuesearch_shared.files.locks import Lock
+from cuesearch_shared.files.locks import FolderLock
 from cuesearch_shared.session import events
-from cuesearch_shared.strategies.user_strategies import Own
+from cuesearch_shared.strategies.user_strategies import UserStrategies
 from cuesearch_shared.wire import messages
 from cuesearch_shared.wire.lab_key import LabKey
 
@@ -28,9 +28,9 @@ _RESULTS_AT_ONCE = 200  # well under the high-water mark, past which a ROUTER dr
 
 
 @dataclass
-class _Booth:
+class _ConnectedBooth:
     identity: bytes
-    copy: Copy
+    copy: StoredSession
     sent: int  # classifications
 
 
@@ -38,12 +38,19 @@ class Receiver:
     """Made on one thread and then run on another. With a `key`, only booths that hold it get through."""
 
     def __init__(
-        self, store: Store, host: str, port: int, key: LabKey | None, *, own: Own, blind: bool
+        self,
+        store: SessionStore,
+        host: str,
+        port: int,
+        key: LabKey | None,
+        *,
+        user_strategies: UserStrategies,
+        blind: bool,
     ) -> None:
-        self.analyst = Analyst(self._announce, store.folder, own)
-        self._store, self._clerk, self._key, self._blind = store, Clerk(store), key, blind
+        self.worker = ClassifierWorker(self._announce, store.folder, user_strategies)
+        self._store, self._handler, self._key, self._blind = store, RequestHandler(store), key, blind
         self._recall_results()
-        self._booths: dict[str, _Booth] = {}
+        self._booths: dict[str, _ConnectedBooth] = {}
         self._context: zmq.Context[zmq.Socket[bytes]] = zmq.Context()
         self._context.linger = 0  # the default would hang on exit; booths send again what went unanswered
         self._news = self._socket(zmq.PULL, _NEWS)
@@ -78,11 +85,11 @@ class Receiver:
         """Once both threads have ended."""
         self._context.destroy()
 
-    def run(self, stop: threading.Event, lock: Lock) -> None:
+    def run(self, stop: threading.Event, lock: FolderLock) -> None:
         self._store.await_booths(time.monotonic())
         handlers = {
             self._news: self._pass_on_news,
-            self._doorkeeper: self._admit,
+            self._doorkeeper: self._authenticate,
             self._router: self._receive,
         }
         poller = zmq.Poller()
@@ -91,25 +98,27 @@ class Receiver:
         swept_at = time.monotonic()
         while not stop.is_set():
             if not (ready := poller.poll(0)):
-                self.analyst.has_way.set()
+                self.worker.receiver_idle.set()
                 ready = poller.poll(100)
-            self.analyst.has_way.clear()
+            self.worker.receiver_idle.clear()
             for socket, _ in ready:
                 handlers[socket]()
             if time.monotonic() - swept_at > _SWEEP_SECONDS:
                 lock.renew()
                 self._store.sweep()
-                self._booths = {key: each for key, each in self._booths.items() if key in self._store.copies}
+                self._booths = {
+                    key: each for key, each in self._booths.items() if key in self._store.sessions
+                }
                 self._recall_results()
                 swept_at = time.monotonic()
 
     def _recall_results(self) -> None:
         """Have the copies classified that count and were read from the folder, or delivered late."""
         now = time.monotonic()
-        for copy in self._store.copies.values():
-            self.analyst.recall(copy.counted(now))
+        for copy in self._store.sessions.values():
+            self.worker.load_or_schedule(copy.counted_session(now))
 
-    def _admit(self) -> None:
+    def _authenticate(self) -> None:
         """Answer one request of ZeroMQ's authentication protocol (RFC 27)."""
         version, request, _, _, _, _, *credentials = self._doorkeeper.recv_multipart()
         known = self._key is not None and [*map(z85.encode, credentials)] == [self._key.booth_public_key]
@@ -124,38 +133,38 @@ class Receiver:
                 identity, messages.Refused(session=messages.UNKNOWN_SESSION, reason=str(error), final=True)
             )
             return
-        reply = self._clerk.handle(request, time.monotonic())
+        reply = self._handler.handle(request, time.monotonic())
         self._send(
             identity, replace(reply, blind=self._blind) if isinstance(reply, messages.Stored) else reply
         )
-        copy = self._store.copies.get(request.session)
+        copy = self._store.sessions.get(request.session)
         if copy is None or not isinstance(request, messages.Deliver):
             return
         if not isinstance(reply, messages.Stored):
-            self.analyst.notice(copy)
+            self.worker.schedule(copy)
         elif reply.move is None:
             self._serve_booth(identity, request, copy)
         elif not reply.may_go_on:
             # A booth that knows nothing of moves prints this.
             self._send(identity, messages.CannotClassify(session=request.session, reason=_MOVED))
-        elif late := copy.late.get(events.decode(reply.move).number):
-            self._serve_booth(identity, request, late.copy)
+        elif late := copy.late_logs.get(events.decode(reply.move).number):
+            self._serve_booth(identity, request, late.stored)
 
-    def _serve_booth(self, identity: bytes, request: messages.Deliver, copy: Copy) -> None:
+    def _serve_booth(self, identity: bytes, request: messages.Deliver, copy: StoredSession) -> None:
         """Have the copy that a booth is delivering classified, and send the booth the results."""
         booth = self._booths.get(request.session)
         if booth is None or booth.identity != identity or booth.copy is not copy or not request.lines:
-            self._booths[request.session] = booth = _Booth(identity, copy, request.classified)
+            self._booths[request.session] = booth = _ConnectedBooth(identity, copy, request.classified)
         self._pass_on(booth)
-        self.analyst.notice(copy)
+        self.worker.schedule(copy)
 
     def _pass_on_news(self) -> None:
         if booth := self._booths.get(self._news.recv_string()):
             self._pass_on(booth)
 
-    def _pass_on(self, booth: _Booth) -> None:
+    def _pass_on(self, booth: _ConnectedBooth) -> None:
         copy = booth.copy
-        session, results = copy.session.started.session, self.analyst.results(copy)
+        session, results = copy.session.started.session, self.worker.results(copy)
         # A blinded experimenter works at the booths too. Only steering needs the result there.
         if self._blind and not copy.session.protocol.steering.needs_classification:
             self._send(booth.identity, messages.CannotClassify(session=session, reason=_BLINDED))

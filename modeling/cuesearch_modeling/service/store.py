@@ -7,27 +7,27 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from cuesearch_modeling.service.annotation_store import Ledger
-from cuesearch_modeling.service.arrivals import Arrivals
-from cuesearch_modeling.service.stored_session import SILENT_SECONDS, Copy, Late, size_of
+from cuesearch_modeling.service.annotation_store import AnnotationStore
+from cuesearch_modeling.service.arrivals import NewFileWatcher
+from cuesearch_modeling.service.stored_session import SILENT_SECONDS, LateLog, StoredSession, file_size
 from cuesearch_shared import limits
 from cuesearch_shared.errors import EventError, InputError, StorageError, quoted
 from cuesearch_shared.files import atomic
-from cuesearch_shared.files.folder_contents import not_downloaded, placeholder_for, stands_for
+from cuesearch_shared.files.folder_contents import icloud_original, icloud_placeholder, not_downloaded_message
 from cuesearch_shared.session import events
-from cuesearch_shared.session.events import Kind
+from cuesearch_shared.session.events import SessionKind
 from cuesearch_shared.storage import log
 from cuesearch_shared.storage.log import SERVICE_SUFFIX
 from cuesearch_shared.storage.picks import VERSIONS_FOLDER, Pick, read_picks, version_copies_among, write_pick
-from cuesearch_shared.storage.transfers import LATE_FOLDER, late_path
+from cuesearch_shared.storage.transfers import LATE_FOLDER, late_log_path
 from cuesearch_shared.storage.withdrawals import (
     DRAFTS_FOLDER,
     WITHDRAWN_FOLDER,
+    applicable_markers,
     has_withdrawn,
     marker_names,
     markers_in,
-    markers_over,
-    sessions_listed,
+    read_marker,
     write_marker,
 )
 
@@ -35,34 +35,36 @@ _LOGS = f"[!.]*{SERVICE_SUFFIX}"
 _RECENT_SECONDS = 3600  # a log that nobody wrote to for longer is not one that a booth has open
 
 
-class Store:
+class SessionStore:
     """Where it is `blind`, no problem quotes a log."""
 
     def __init__(self, folder: Path, *, blind: bool = False) -> None:
         self.folder = folder
-        self.copies: dict[str, Copy] = {}
-        self.ledger = Ledger(folder, blind=blind)
+        self.sessions: dict[str, StoredSession] = {}
+        self.annotation_store = AnnotationStore(folder, blind=blind)
         self.withdrawn: set[str] = set()  # the markers' names
-        self.disk_trouble: str | None = None
+        self.disk_problem: str | None = None
         self._blind = blind
         self._unreadable: dict[Path, str] = {}
         self._lost: dict[str, str] = {}  # the participant of each session whose log is gone
         self._withdrawals: dict[Path, list[str]] = {}  # the folder's own markers, and what they list
-        self._arrivals = Arrivals()
+        self._arrivals = NewFileWatcher()
         self._version_files: list[Path] = []  # in the folder `versions`, when it was last read
-        self._version_copies: dict[str, list[Copy]] = {}  # by session
+        self._version_copies: dict[str, list[StoredSession]] = {}  # by session
         self._picks: dict[str, set[Pick]] = {}  # by session
         self._damaged_versions: list[str] = []
         shutil.rmtree(folder / DRAFTS_FOLDER, ignore_errors=True)  # which a killed service may have left
         for path in sorted(folder.glob(_LOGS)):
             self._load(path)
-        for path in filter(None, map(stands_for, folder.glob(f".*{SERVICE_SUFFIX}.*"))):
-            self._unreadable[placeholder_for(path)] = f"{not_downloaded(path)} Then start the service again."
+        for path in filter(None, map(icloud_original, folder.glob(f".*{SERVICE_SUFFIX}.*"))):
+            self._unreadable[icloud_placeholder(path)] = (
+                f"{not_downloaded_message(path)} Then start the service again."
+            )
         self.sweep()
 
     def await_booths(self, now: float) -> None:
         """After a restart, a booth at work keeps its session and its place until it could be heard."""
-        for copy in self.copies.values():
+        for copy in self.sessions.values():
             if copy.session.ended is None and time.time() - copy.written_at < _RECENT_SECONDS:
                 copy.awaited_until = now + SILENT_SECONDS
 
@@ -70,9 +72,9 @@ class Store:
         """What the experimenter should know: damaged and deleted logs, and a disk that takes no more."""
         problems = [
             *self._unreadable.copy().values(),
-            *(f"{each} Move it out of {self.folder}." for each in self.ledger.damaged),
+            *(f"{each} Move it out of {self.folder}." for each in self.annotation_store.damaged),
             *self._damaged_versions,
-            *filter(None, [self.disk_trouble]),
+            *filter(None, [self.disk_problem]),
         ]
         if lost := sorted(map(quoted, self._lost.copy().values())):
             problems.append(
@@ -81,46 +83,48 @@ class Store:
             )
         return problems
 
-    def copy(self, session: str) -> Copy | None:
+    def find_session(self, session: str) -> StoredSession | None:
         """The session as its file has it now, in case someone has moved or changed that."""
-        copy = self.copies.get(session)
+        copy = self.sessions.get(session)
         if copy and copy.path and not copy.is_as_written:
-            del self.copies[session]
-            if size_of(copy.path):
+            del self.sessions[session]
+            if file_size(copy.path):
                 self._load(copy.path)
             elif not has_withdrawn(self.folder, participant := copy.session.started.participant, session):
                 self._lost[session] = participant
-        return self.copies.get(session)
+        return self.sessions.get(session)
 
-    def start(self, session: str, line: bytes) -> Copy:
-        copy = Copy.of([line], None)
+    def start_session(self, session: str, line: bytes) -> StoredSession:
+        copy = StoredSession.from_lines([line], None)
         started = copy.session.started
         if started.session != session:
             raise EventError("the log belongs to another session than the message")
         if has_withdrawn(self.folder, started.participant, session):
             raise EventError("this participant has withdrawn from the study")
-        if len(self.copies) >= limits.MAX_SESSIONS:  # the oldest replay makes room
-            self.copies.pop(next((name for name, copy in self.copies.items() if copy.path is None), ""), None)
-        if len(self.copies) >= limits.MAX_SESSIONS:
+        if len(self.sessions) >= limits.MAX_SESSIONS:  # the oldest replay makes room
+            self.sessions.pop(
+                next((name for name, copy in self.sessions.items() if copy.path is None), ""), None
+            )
+        if len(self.sessions) >= limits.MAX_SESSIONS:
             raise EventError(f"the service holds its limit of {limits.MAX_SESSIONS:,} sessions")
-        if started.kind is not Kind.REPLAY:
+        if started.kind is not SessionKind.REPLAY:
             copy.path = self._free_path(started)
         copy.sync()
         copy.written_at = time.time()
         self._hold(copy)
         return copy
 
-    def late_log(self, copy: Copy, move: int, *, begin: bool) -> Copy | None:
+    def late_log(self, copy: StoredSession, move: int, *, begin: bool) -> StoredSession | None:
         """That of the booth which the session left at this event. `begin` makes one if there is none."""
-        path = late_path(self.folder, copy.session.started, move, service=True)
-        if move in copy.late and copy.late[move].copy.is_as_written:
-            return copy.late[move].copy
+        path = late_log_path(self.folder, copy.session.started, move, service=True)
+        if move in copy.late_logs and copy.late_logs[move].stored.is_as_written:
+            return copy.late_logs[move].stored
         self._load_late(copy, move)
-        if move not in copy.late and begin:
-            copy.late[move] = Late(Copy.of(list(copy.lines(end=move)), path), move)
-        return copy.late[move].copy if move in copy.late else None
+        if move not in copy.late_logs and begin:
+            copy.late_logs[move] = LateLog(StoredSession.from_lines(list(copy.lines(end=move)), path), move)
+        return copy.late_logs[move].stored if move in copy.late_logs else None
 
-    def give_way(self, copy: Copy, move: int, line: bytes) -> Copy:
+    def replace_with_transfer(self, copy: StoredSession, move: int, line: bytes) -> StoredSession:
         """The service had lost this session, and got it back from the booth that it had left.
 
         That copy becomes the late log, and the session goes on with the move on `line`.
@@ -128,21 +132,21 @@ class Store:
         assert copy.path is not None
         copy.sync()
         lines = list(copy.lines())
-        Copy.of([*lines[:move], line], None)  # nothing unchecked may replace a log
-        log.write_whole(late_path(self.folder, copy.session.started, move, service=True), lines)
+        StoredSession.from_lines([*lines[:move], line], None)  # nothing unchecked may replace a log
+        log.write_whole(late_log_path(self.folder, copy.session.started, move, service=True), lines)
         log.write_whole(copy.path, [*lines[:move], line])
-        del self.copies[copy.session.started.session]
-        self._hold(fresh := Copy.read(copy.path))
+        del self.sessions[copy.session.started.session]
+        self._hold(fresh := StoredSession.read(copy.path))
         return fresh
 
-    def add_picks(self, copy: Copy, picks: Iterable[Pick]) -> None:
+    def add_picks(self, copy: StoredSession, picks: Iterable[Pick]) -> None:
         """Store those of a booth's picks that are new here."""
         started = copy.session.started
         for pick in set(picks) - copy.picks:
             if (pick.session, pick.participant) != (started.session, started.participant):
                 raise EventError("a pick belongs to another session than the message")
-            if len(copy.picks) >= limits.MAX_RECORDS:
-                raise EventError(f"a session can have at most {limits.MAX_RECORDS} picks")
+            if len(copy.picks) >= limits.MAX_ANNOTATIONS:
+                raise EventError(f"a session can have at most {limits.MAX_ANNOTATIONS} picks")
             write_pick(self.folder, pick)
             copy.picks |= {pick}
 
@@ -152,14 +156,16 @@ class Store:
             self._keep_withdrawals()
         try:
             names = {path.name for path in self.folder.glob("*")}
-            self.withdrawn = {marker.name for marker in (*markers_over(self.folder), *self._withdrawals)}
+            self.withdrawn = {
+                marker.name for marker in (*applicable_markers(self.folder), *self._withdrawals)
+            }
         except OSError:
             return
-        for session, copy in list(self.copies.items()):
+        for session, copy in list(self.sessions.items()):
             if self.withdrawn and marker_names(copy.session.started.participant, session) & self.withdrawn:
-                del self.copies[session]
+                del self.sessions[session]
             elif copy.path and copy.path.name not in names:
-                self.copy(session)
+                self.find_session(session)
         for session, participant in list(self._lost.items()):
             if marker_names(participant, session) & self.withdrawn:
                 del self._lost[session]
@@ -168,21 +174,23 @@ class Store:
             self._read_versions_folder()
         self._unreadable = {path: words for path, words in self._unreadable.items() if path.name in names}
         with suppress(StorageError, OSError):
-            self.ledger.sweep(self.withdrawn)
+            self.annotation_store.sweep(self.withdrawn)
 
     def _load_arrivals(self) -> None:
         """Take in the logs and late logs that someone has put here, and forget late logs that are gone."""
-        held = {copy.path for copy in self.copies.values()}
+        held = {copy.path for copy in self.sessions.values()}
         late_files = set((self.folder / LATE_FOLDER).glob(_LOGS))
-        absent: dict[Path, tuple[Copy, int]] = {}  # where a late log would be, with its session and move
-        for copy in self.copies.values():
-            for move in copy.session.moves if copy.path else ():
-                path = late_path(self.folder, copy.session.started, move, service=True)
+        absent: dict[
+            Path, tuple[StoredSession, int]
+        ] = {}  # where a late log would be, with its session and move
+        for copy in self.sessions.values():
+            for move in copy.session.transfer_entry_numbers if copy.path else ():
+                path = late_log_path(self.folder, copy.session.started, move, service=True)
                 if path not in late_files:
-                    copy.late.pop(move, None)
-                if move not in copy.late:
+                    copy.late_logs.pop(move, None)
+                if move not in copy.late_logs:
                     absent[path] = copy, move
-        for path in self._arrivals.ready({*self.folder.glob(_LOGS), *absent} - held):
+        for path in self._arrivals.ready_files({*self.folder.glob(_LOGS), *absent} - held):
             if path in absent:
                 with suppress(StorageError):  # tried again when that booth delivers
                     self._load_late(*absent[path])
@@ -199,16 +207,16 @@ class Store:
         self._picks = read_picks(files, damaged)
         for path in version_copies_among(files):
             try:
-                version = Copy.read(path)
+                version = StoredSession.read(path)
             except (InputError, StorageError):
                 damaged.append(f"{path} cannot be used. Delete it, and run `cuesearch pick` again.")
             else:
                 self._version_copies.setdefault(version.session.started.session, []).append(version)
         self._damaged_versions = damaged
-        for copy in self.copies.values():
+        for copy in self.sessions.values():
             self._attach_versions(copy)
 
-    def _attach_versions(self, copy: Copy) -> None:
+    def _attach_versions(self, copy: StoredSession) -> None:
         session = copy.session.started.session
         copy.version_copies = self._version_copies.get(session, [])
         copy.picks = frozenset(self._picks.get(session, ()))
@@ -221,12 +229,12 @@ class Store:
                 write_marker(marker, sessions)
         known = self._withdrawals
         self._withdrawals = {
-            marker: known.get(marker) or sessions_listed(marker) for marker in markers_in(self.folder)
+            marker: known.get(marker) or read_marker(marker) for marker in markers_in(self.folder)
         }
 
     def _load(self, path: Path) -> None:
         try:
-            copy = Copy.read(path)
+            copy = StoredSession.read(path)
         except (InputError, StorageError) as error:
             trouble = f"{path} cannot be used" if self._blind else str(error).rstrip(".")
             self._unreadable[path] = (
@@ -238,28 +246,28 @@ class Store:
         started = copy.session.started
         if marker_names(started.participant, started.session) & self.withdrawn:
             return
-        known = self.copies.get(started.session)
-        if known is None or known.session.entries < copy.session.entries:
+        known = self.sessions.get(started.session)
+        if known is None or known.session.entry_count < copy.session.entry_count:
             self._hold(copy)
 
-    def _load_late(self, copy: Copy, move: int) -> None:
+    def _load_late(self, copy: StoredSession, move: int) -> None:
         """A damaged one is put aside, to make room for the booth's."""
-        copy.late.pop(move, None)
-        path = late_path(self.folder, copy.session.started, move, service=True)
+        copy.late_logs.pop(move, None)
+        path = late_log_path(self.folder, copy.session.started, move, service=True)
         if path.exists():
             try:
-                copy.late[move] = Late(Copy.read(path), move)
+                copy.late_logs[move] = LateLog(StoredSession.read(path), move)
             except InputError:
-                log.keep_damaged(path)
+                log.back_up_damaged(path)
                 with log.storing(path):
                     atomic.delete_file(path)
 
-    def _hold(self, copy: Copy) -> None:
-        for move in copy.session.moves:
+    def _hold(self, copy: StoredSession) -> None:
+        for move in copy.session.transfer_entry_numbers:
             with suppress(StorageError):  # tried again when that booth delivers
                 self._load_late(copy, move)
         self._attach_versions(copy)
-        self.copies[copy.session.started.session] = copy
+        self.sessions[copy.session.started.session] = copy
         self._lost.pop(copy.session.started.session, None)
 
     def _free_path(self, started: events.SessionStarted) -> Path:

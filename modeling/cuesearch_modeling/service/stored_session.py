@@ -9,7 +9,7 @@ from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
 
-from cuesearch_modeling.data.conduct import broken_rules
+from cuesearch_modeling.data.conduct import broken_exclusion_rules
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_shared import limits
 from cuesearch_shared.errors import EventError
@@ -17,13 +17,13 @@ from cuesearch_shared.session import events
 from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.storage import log
 from cuesearch_shared.storage.picks import Pick
-from cuesearch_shared.storage.versions import SessionVersions, Version, compare_versions
+from cuesearch_shared.storage.versions import LogVersion, SessionVersions, compare_versions
 from cuesearch_shared.wire import messages
 
 SILENT_SECONDS = 3.0  # a booth sends a heartbeat twice a second
 
 
-class Standing(StrEnum):
+class BalanceStatus(StrEnum):
     """How a session counts towards its cell. Complete and running ones fill a place."""
 
     COMPLETE = "complete"
@@ -32,7 +32,7 @@ class Standing(StrEnum):
     EXCLUDED = "excluded"  # finished, and breaks one of the protocol's rules
 
 
-class Copy:
+class StoredSession:
     """A replay has no `path`: it never reaches the study's folder.
 
     Events are taken into `session` first and synced second. Only what is synced is acknowledged, and
@@ -50,25 +50,25 @@ class Copy:
         self.written_at = 0.0  # when the log was begun or, after a restart, last written to; since 1970
         self.awaited_until = 0.0  # after a restart or a move, a booth may be at work and not heard yet
         self.catching_up = False
-        self.move_lines: dict[int, bytes] = {}  # by their numbers
-        self.late: dict[int, Late] = {}  # by the number of the move that each missed
-        self.version_copies: list[Copy] = []  # from the folder `versions`
+        self.transfer_lines: dict[int, bytes] = {}  # by their numbers
+        self.late_logs: dict[int, LateLog] = {}  # by the number of the move that each missed
+        self.version_copies: list[StoredSession] = []  # from the folder `versions`
         self.picks: frozenset[Pick] = frozenset()
         self._unsynced: list[bytes] = []
         for line in lines:
             self._accept(line)
 
     @classmethod
-    def of(cls, lines: Sequence[bytes], path: Path | None) -> "Copy":
+    def from_lines(cls, lines: Sequence[bytes], path: Path | None) -> "StoredSession":
         """Not yet written."""
-        return cls(Session.of(map(events.decode, lines)), lines, path)
+        return cls(Session.from_entries(map(events.decode, lines)), lines, path)
 
     @classmethod
-    def read(cls, path: Path) -> "Copy":
+    def read(cls, path: Path) -> "StoredSession":
         found = log.read_log(path)
         with log.storing(path):
             written_at = path.stat().st_mtime
-        log.repair(found)
+        log.prepare_for_appending(found)
         copy = cls(found.session, found.lines, path)
         copy.written_at = written_at
         copy._mark_synced()
@@ -77,15 +77,15 @@ class Copy:
     @property
     def is_as_written(self) -> bool:
         """False if someone has moved or changed the file."""
-        return self.path is None or size_of(self.path) == self.synced_bytes
+        return self.path is None or file_size(self.path) == self.synced_bytes
 
     def lines(self, first: int = 0, end: int | None = None) -> Iterable[bytes]:
         """Those that are synced."""
         return itertools.islice(log.unchecked_lines(self.path), first, end) if self.path else ()
 
-    def take(self, number: int, line: bytes) -> None:
-        if number < self.session.entries:
-            if not self.has(number, line):
+    def add_line(self, number: int, line: bytes) -> None:
+        if number < self.session.entry_count:
+            if not self.has_line(number, line):
                 raise EventError(f"event {number} differs from the one that the service already holds")
             return
         if self.synced_bytes + sum(map(len, self._unsynced)) + len(line) > limits.MAX_LOG_BYTES:
@@ -96,8 +96,8 @@ class Copy:
             raise EventError(f"event {number}: {error}") from error
         self._accept(line)
 
-    def has(self, number: int, line: bytes) -> bool:
-        known = number < self.session.entries
+    def has_line(self, number: int, line: bytes) -> bool:
+        known = number < self.session.entry_count
         return known and messages.extend_checksum(self.checksums[number], line) == self.checksums[number + 1]
 
     def sync(self) -> bool:
@@ -110,29 +110,29 @@ class Copy:
         self._mark_synced()
         return writes
 
-    def add_move(self, line: bytes) -> None:
+    def add_transfer(self, line: bytes) -> None:
         """On the disk first: a move that was refused for a full disk must not come true later."""
         assert self.path is not None
         log.append_lines(self.path, [line])
-        self.take(self.session.entries, line)
+        self.add_line(self.session.entry_count, line)
         self._mark_synced()
 
     def is_silent(self, now: float) -> bool:
         return self.heard_at is None or now - self.heard_at > SILENT_SECONDS
 
     @property
-    def version(self) -> Version:
-        return Version(self.path or Path(), self.session, self.checksums)
+    def version(self) -> LogVersion:
+        return LogVersion(self.path or Path(), self.session, self.checksums)
 
-    def compare(self) -> SessionVersions:
+    def all_versions(self) -> SessionVersions:
         """Return the session's versions, and which of them counts."""
         return compare_versions([copy.version for copy in self._with_others()], self.picks)
 
-    def copy_of(self, version: Version) -> "Copy":
+    def holder_of(self, version: LogVersion) -> "StoredSession":
         """Return the copy that holds one of the session's versions."""
         return next((copy for copy in self._with_others() if copy.session is version.session), self)
 
-    def counted(self, now: float) -> "Copy":
+    def counted_session(self, now: float) -> "StoredSession":
         """Return the copy to show and to count: one that a booth is at work on, or else the winner."""
         return self._running(now) or self._winner() or self
 
@@ -149,34 +149,36 @@ class Copy:
     def has_stopped_without_trial(self, move: int, now: float) -> bool:
         """Return whether the booth that took over at this event has stopped, and finished no trial."""
         has_stopped = self.session.ended is not None and not (self.version.is_over or self.is_running(now))
-        return has_stopped and not self.picks and all(end < move for end in self.session.trial_ends)
+        return (
+            has_stopped and not self.picks and all(end < move for end in self.session.trial_end_entry_numbers)
+        )
 
-    def stage(self, now: float) -> messages.Stage:
+    def stage(self, now: float) -> messages.RosterStage:
         if self._running(now):
-            return messages.Stage.RUNNING
-        is_over = self.version.is_over or self.counted(now).version.is_over
-        return messages.Stage.OVER if is_over else messages.Stage.RESUMABLE
+            return messages.RosterStage.RUNNING
+        is_over = self.version.is_over or self.counted_session(now).version.is_over
+        return messages.RosterStage.OVER if is_over else messages.RosterStage.RESUMABLE
 
-    def standing(self, now: float) -> Standing:
+    def balance_status(self, now: float) -> BalanceStatus:
         if self._running(now):
-            return Standing.RUNNING
+            return BalanceStatus.RUNNING
         winner = self._winner()
         if winner is None or not winner.version.is_complete:
-            return Standing.DROPPED
-        return Standing.EXCLUDED if winner.broken_rules else Standing.COMPLETE
+            return BalanceStatus.DROPPED
+        return BalanceStatus.EXCLUDED if winner.broken_rules else BalanceStatus.COMPLETE
 
-    def _running(self, now: float) -> "Copy | None":
+    def _running(self, now: float) -> "StoredSession | None":
         return next((copy for copy in self._with_others() if copy.is_running(now)), None)
 
-    def _winner(self) -> "Copy | None":
+    def _winner(self) -> "StoredSession | None":
         """Return the copy that analyses of the folder would count, if any."""
-        if not (self.late or self.version_copies or self.picks):
+        if not (self.late_logs or self.version_copies or self.picks):
             return self
-        version = self.compare().counted
-        return self.copy_of(version) if version else None
+        version = self.all_versions().counted
+        return self.holder_of(version) if version else None
 
-    def _with_others(self) -> list["Copy"]:
-        return [self, *(late.copy for late in list(self.late.values())), *self.version_copies]
+    def _with_others(self) -> list["StoredSession"]:
+        return [self, *(late.stored for late in list(self.late_logs.values())), *self.version_copies]
 
     @cached_property
     def broken_rules(self) -> tuple[str, ...]:
@@ -184,12 +186,12 @@ class Copy:
         rules = self.session.protocol.exclude
         if rules != type(rules)():
             with suppress(Exception):  # the analyst names a session on which the models fail
-                return broken_rules(Participant.of(self.session, Path()))
+                return broken_exclusion_rules(Participant.from_session(self.session, Path()))
         return ()
 
     def _accept(self, line: bytes) -> None:
-        if len(self.checksums) - 1 in self.session.moves:
-            self.move_lines[len(self.checksums) - 1] = line
+        if len(self.checksums) - 1 in self.session.transfer_entry_numbers:
+            self.transfer_lines[len(self.checksums) - 1] = line
         self.checksums.append(messages.extend_checksum(self.checksums[-1], line))
         self._unsynced.append(line)
 
@@ -200,18 +202,18 @@ class Copy:
 
 
 @dataclass(frozen=True)
-class Late:
+class LateLog:
     """A late log, with how many events the session had when it moved."""
 
-    copy: Copy
+    stored: StoredSession
     events_before: int
 
     @property
-    def events(self) -> int:
-        return self.copy.session.entries - self.events_before
+    def late_event_count(self) -> int:
+        return self.stored.session.entry_count - self.events_before
 
 
-def size_of(path: Path) -> int:
+def file_size(path: Path) -> int:
     """0 where there is no such file."""
     with suppress(OSError):
         return path.stat().st_size

@@ -9,13 +9,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cuesearch_modeling.data.tables.files import DESCRIPTION_FILE, exported_name, without_session
+from cuesearch_modeling.data.tables.files import DESCRIPTION_FILE, exported_name, without_session_suffix
 from cuesearch_shared import limits
 from cuesearch_shared.errors import InputError
-from cuesearch_shared.ids import as_printed, likeness
+from cuesearch_shared.ids import loose_key, visible_text
 from cuesearch_shared.storage import log
 from cuesearch_shared.tables.table import NoHeaderError, read_table
-from cuesearch_shared.warnings import gathered_notes
+from cuesearch_shared.warnings import collect_warnings
 
 _START_BYTES = 4096
 _LOG_START = re.compile(rb'\W*\{[^\n]*"type"\s*:\s*"session_started"')
@@ -33,7 +33,7 @@ _UNCHECKED_SUFFIXES = {
 
 
 @dataclass(frozen=True)
-class Traces:
+class RemainingData:
     """Files that `withdraw` does not delete, since they hold other people's data too.
 
     `exports` and `tables` have the participant's ID, and `others` one of their sessions. `unchecked` may have
@@ -53,13 +53,14 @@ def may_be_log(path: Path) -> bool:
     return ".jsonl" in path.name.lower() or _LOG_START.match(_read(path, _START_BYTES)) is not None
 
 
-def is_only_of(path: Path, sessions: Collection[str]) -> bool:
+def holds_only_sessions(path: Path, sessions: Collection[str]) -> bool:
     """Return whether a log holds nothing but these sessions, by the starts of their IDs.
 
     Several people's logs that were joined into one file do not, and nor do another program's JSON Lines.
     """
     inside = {
-        each.decode()[: log.SHORT_ID] for each in _SESSION_ID.findall(_read(path, limits.MAX_LOG_BYTES))
+        each.decode()[: log.SHORT_ID_LENGTH]
+        for each in _SESSION_ID.findall(_read(path, limits.MAX_LOG_BYTES))
     }
     return inside.issubset(sessions) and names_session(path, sessions)
 
@@ -70,9 +71,9 @@ def names_session(path: Path, sessions: Collection[str]) -> bool:
     return any(session in path.name or session.encode() in start for session in sessions)
 
 
-def find_traces(paths: Iterable[Path], participant: str, sessions: Collection[str]) -> Traces:
+def find_remaining_data(paths: Iterable[Path], participant: str, sessions: Collection[str]) -> RemainingData:
     """Sort the files that hold something of a participant. `sessions` are the starts of sessions' IDs."""
-    traces = Traces()
+    traces = RemainingData()
     for path in paths:
         if may_be_log(path):
             content = _read(path, limits.MAX_LOG_BYTES)
@@ -113,7 +114,7 @@ def _table_holds(path: Path, participant: str) -> bool | None:
     if suffix not in _TABLE_SUFFIXES and b"participant" not in _read(path, _START_BYTES).lower():
         return False
     try:
-        with gathered_notes():  # on how the table was read, which is of no interest here
+        with collect_warnings():  # on how the table was read, which is of no interest here
             table = read_table(path, ["participant"])
     except NoHeaderError:  # the IDs may be under another heading, as in a panel's file
         in_any_cell = re.search(rb"(?m)(^|[,;\t])" + _cell(participant), _read(path, limits.MAX_TABLE_BYTES))
@@ -121,8 +122,8 @@ def _table_holds(path: Path, participant: str) -> bool | None:
     except InputError:
         return None if suffix in _TABLE_SUFFIXES else False
     column = table.columns["participant"]
-    names = {as_printed(name) for _, cells in table.rows for name in cells[column : column + 1]}
-    return likeness(participant) in {likeness(without_session(name)) for name in names}
+    names = {visible_text(name) for _, cells in table.rows for name in cells[column : column + 1]}
+    return loose_key(participant) in {loose_key(without_session_suffix(name)) for name in names}
 
 
 def _archive_holds(path: Path, participant: str, sessions: Collection[str]) -> bool | None:

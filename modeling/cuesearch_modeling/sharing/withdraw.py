@@ -7,84 +7,92 @@ from pathlib import Path
 
 from cuesearch_modeling.data.logs import live_strategies
 from cuesearch_modeling.sharing.traces import (
-    Traces,
-    find_traces,
-    is_only_of,
+    RemainingData,
+    find_remaining_data,
+    holds_only_sessions,
     may_be_log,
     names_session,
 )
 from cuesearch_shared.errors import CuesearchError, quoted
 from cuesearch_shared.files import atomic
-from cuesearch_shared.files.folder_contents import contents_of, placeholder_for
+from cuesearch_shared.files.folder_contents import icloud_placeholder, scan_folder
 from cuesearch_shared.files.locks import LOCKS_FOLDER
 from cuesearch_shared.storage import log
-from cuesearch_shared.storage.annotations import RECORDS_FOLDER, read_records, records_among
+from cuesearch_shared.storage.annotations import ANNOTATIONS_FOLDER, annotation_files_among, read_annotations
 from cuesearch_shared.storage.picks import VERSIONS_FOLDER
 from cuesearch_shared.storage.transfers import home_folder
 from cuesearch_shared.storage.withdrawals import (
     DRAFTS_FOLDER,
     WITHDRAWN_FOLDER,
     marker_name,
-    record_withdrawal,
-    sessions_listed,
+    read_marker,
+    write_withdrawal,
 )
 
-_SESSION = re.compile(rf"\.?([0-9a-f]{{{log.SHORT_ID}}})")
-_BESIDE = {RECORDS_FOLDER, VERSIONS_FOLDER, log.CACHE_FOLDER, live_strategies.FOLDER}
+_SESSION = re.compile(rf"\.?([0-9a-f]{{{log.SHORT_ID_LENGTH}}})")
+_BESIDE = {ANNOTATIONS_FOLDER, VERSIONS_FOLDER, log.CACHE_FOLDER, live_strategies.FOLDER}
 
 
 @dataclass(frozen=True)
-class Copies:
+class ParticipantFiles:
     """What a folder, `root`, holds of one participant or, with `only`, of one of their sessions."""
 
     root: Path
     participant: str
-    only: str
+    only_session: str
     logs: list[Path]
-    beside: list[Path]  # their notes, marks of payment, picks and cached results
+    side_files: list[Path]  # their notes, marks of payment, picks and cached results
     drafts: list[Path]  # the folders in which a service was making downloads
     sessions: set[str]
     earlier_sessions: set[str]  # which an earlier withdrawal of theirs has deleted
     folders: list[Path]  # all in which a booth or a service keeps anyone's logs
     unreadable: list[Path]  # logs that name nobody, and folders that cannot be opened
-    others: dict[str, list[Path]]  # everyone else's logs, by ID
+    other_logs: dict[str, list[Path]]  # everyone else's logs, by ID
     further_files: list[Path]  # all that are neither one person's log nor kept beside one
 
-    def traces(self) -> Traces:
+    def remaining_data(self) -> RemainingData:
         """Return the further files that hold something of the participant. This reads them."""
-        return find_traces(self.further_files, self.participant, self.sessions | self.earlier_sessions)
+        return find_remaining_data(
+            self.further_files, self.participant, self.sessions | self.earlier_sessions
+        )
 
 
-def session_named(typed: str) -> str:
+def parse_session_id(typed: str) -> str:
     """From a session's ID or its start, the part that is in its logs' names."""
-    session = typed.strip().lower()[: log.SHORT_ID]
+    session = typed.strip().lower()[: log.SHORT_ID_LENGTH]
     if not _SESSION.fullmatch(session):
         raise CuesearchError(
-            f"{quoted(typed)} names no session. Give the {log.SHORT_ID} characters that follow the ID in "
+            f"{quoted(typed)} names no session. Give the {log.SHORT_ID_LENGTH} characters that follow the ID in "
             "the name of its log."
         )
     return session
 
 
-def find_copies(folder: Path, participant: str, only: str = "") -> Copies:
+def find_participant_files(folder: Path, participant: str, only_session: str = "") -> ParticipantFiles:
     """Find a participant's files under a folder, also those that were deleted into a bin."""
     if not folder.is_dir():
         raise CuesearchError(f"{folder} is not a folder. Name the folder that holds the session logs.")
-    contents = contents_of(folder)
+    contents = scan_folder(folder)
     everything = [*contents.files, *filter(Path.is_file, contents.discarded)]
     owners = {path: log.read_owner(path) for path in [*everything, *contents.in_cloud] if may_be_log(path)}
     markers = [
-        path for path in everything if path.match(f"{WITHDRAWN_FOLDER}/{marker_name(participant, only)}")
+        path
+        for path in everything
+        if path.match(f"{WITHDRAWN_FOLDER}/{marker_name(participant, only_session)}")
     ]
-    earlier_sessions = {session for marker in markers for session in sessions_listed(marker)}
+    earlier_sessions = {session for marker in markers for session in read_marker(marker)}
 
-    named = [path for path in log.logs_of(participant, owners) if only in ("", owners[path].short_session)]
+    named = [
+        path
+        for path in log.logs_of_participant(participant, owners)
+        if only_session in ("", owners[path].short_session)
+    ]
     sessions = {owners[path].short_session for path in named} - {""}
-    sessions |= {each for each in _sessions_in_records(participant, everything) if only in ("", each)}
+    sessions |= {each for each in _sessions_in_records(participant, everything) if only_session in ("", each)}
     ever = sessions | earlier_sessions
     nameless = [path for path, owner in owners.items() if not owner.participant and path not in named]
     unnamed = [path for path in nameless if names_session(path, ever)]
-    logs = [path for path in [*named, *unnamed] if is_only_of(path, ever)]
+    logs = [path for path in [*named, *unnamed] if holds_only_sessions(path, ever)]
 
     others: dict[str, list[Path]] = {}
     for path, owner in owners.items():
@@ -94,7 +102,7 @@ def find_copies(folder: Path, participant: str, only: str = "") -> Copies:
     folders = {
         folder,
         *(home_folder(path) for path in in_use if path in owners),
-        *(path.parents[1] for path in records_among(contents.files)),
+        *(path.parents[1] for path in annotation_files_among(contents.files)),
         *(path.parents[1] for path in contents.discarded if path.parent.name == LOCKS_FOLDER),
     }
     drafts = {
@@ -104,18 +112,18 @@ def find_copies(folder: Path, participant: str, only: str = "") -> Copies:
         if above.parts[-2:] == DRAFTS_FOLDER.parts
     }
     deleted = set(logs)
-    return Copies(
+    return ParticipantFiles(
         root=folder,
         participant=participant,
-        only=only,
+        only_session=only_session,
         logs=logs,
-        beside=[path for path in everything if _session_beside(path) in ever and path not in owners],
+        side_files=[path for path in everything if _session_beside(path) in ever and path not in owners],
         drafts=sorted(drafts),
         sessions=sessions,
         earlier_sessions=earlier_sessions,
         folders=list({each.resolve(): each for each in sorted(folders)}.values()),
         unreadable=[*(path for path in nameless if path not in unnamed), *contents.unreachable],
-        others=others,
+        other_logs=others,
         further_files=[
             path
             for path in everything
@@ -126,7 +134,7 @@ def find_copies(folder: Path, participant: str, only: str = "") -> Copies:
     )
 
 
-def remove(copies: Copies) -> None:
+def withdraw_participant(copies: ParticipantFiles) -> None:
     """Delete a participant's files, and record the withdrawal. An error says what is left undone.
 
     It is recorded first, so that nothing can deliver a log again once it is gone. On a full disk that
@@ -136,7 +144,7 @@ def remove(copies: Copies) -> None:
     remaining = _delete(copies)
     unrecorded = _record(copies, list(unrecorded))
     # A running service may have cached results, taken a note or been sent the log since they were listed.
-    remaining |= _delete(find_copies(copies.root, copies.participant, copies.only))
+    remaining |= _delete(find_participant_files(copies.root, copies.participant, copies.only_session))
     remaining = {path: why for path, why in remaining.items() if path.exists()}
     if not (remaining or unrecorded):
         return
@@ -154,23 +162,23 @@ def remove(copies: Copies) -> None:
     raise CuesearchError("\n".join(lines))
 
 
-def _record(copies: Copies, folders: list[Path]) -> dict[Path, str | None]:
+def _record(copies: ParticipantFiles, folders: list[Path]) -> dict[Path, str | None]:
     """Record the withdrawal in these folders, and return those in which that fails, with the reason."""
     failures = {}
     for folder in folders:
         try:
-            record_withdrawal(folder, copies.participant, sorted(copies.sessions), copies.only)
+            write_withdrawal(folder, copies.participant, sorted(copies.sessions), copies.only_session)
         except OSError as error:
             failures[folder] = error.strerror
     return failures
 
 
-def _delete(copies: Copies) -> dict[Path, str | None]:
+def _delete(copies: ParticipantFiles) -> dict[Path, str | None]:
     """Delete the files, and return those for which that fails, with the reason."""
     failures = {}
-    for path in [*copies.beside, *copies.logs]:
+    for path in [*copies.side_files, *copies.logs]:
         try:
-            for each in (path.resolve(), path, placeholder_for(path)):  # the first, where it is a link
+            for each in (path.resolve(), path, icloud_placeholder(path)):  # the first, where it is a link
                 atomic.delete_file(each)
         except OSError as error:
             failures[path] = error.strerror
@@ -184,8 +192,10 @@ def _delete(copies: Copies) -> dict[Path, str | None]:
 
 def _sessions_in_records(participant: str, paths: list[Path]) -> set[str]:
     """A note may be where its session's log is not."""
-    found = read_records(paths, [])
-    return {session[: log.SHORT_ID] for session, its in found.items() if its[0].participant == participant}
+    found = read_annotations(paths, [])
+    return {
+        session[: log.SHORT_ID_LENGTH] for session, its in found.items() if its[0].participant == participant
+    }
 
 
 def _session_beside(path: Path) -> str | None:

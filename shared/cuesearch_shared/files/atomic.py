@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 # How file systems, those of network shares above all, say that they do not offer a call.
-UNSUPPORTED = {errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP}
+UNSUPPORTED_ERRNOS = {errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP}
 
 _HELD_SECONDS = 3.0
 _RETRY_SECONDS = 0.05
@@ -35,7 +35,7 @@ def retry_while_held[T](operation: Callable[[], T]) -> T:
             time.sleep(_RETRY_SECONDS)
 
 
-def advice_for(error: OSError) -> str:
+def write_advice(error: OSError) -> str:
     """Return a sentence on what to check after a write has failed."""
     if isinstance(error, PermissionError):
         return (
@@ -78,7 +78,7 @@ def sync_file(descriptor: int) -> None:
     try:
         os.fsync(descriptor)
     except OSError as error:
-        if error.errno not in UNSUPPORTED:
+        if error.errno not in UNSUPPORTED_ERRNOS:
             raise
     if sys.platform == "darwin":  # where fsync stops at the drive's own cache
         import fcntl

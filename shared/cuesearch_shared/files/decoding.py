@@ -6,7 +6,7 @@ import unicodedata
 from pathlib import Path
 
 from cuesearch_shared.errors import InputError, Problem, listed
-from cuesearch_shared.warnings import tell
+from cuesearch_shared.warnings import warn
 
 # What labs' computers save in. Each further candidate would be one more way to misread a short text.
 _UNICODE = ("utf-8", "utf-16", "utf-16-le")
@@ -63,11 +63,11 @@ def read_text(path: Path, max_bytes: int) -> str:
         raise InputError(Problem(path, not_text))
     if encoding in _CODE_PAGES and (words := _words_beyond_ascii(text)):
         better = "UTF-8" if path.suffix == ".toml" else "CSV UTF-8"
-        tell(
+        warn(
             f"{path.name} is not in UTF-8, and was read as {_CODE_PAGES[encoding]}, which gives "
             f"{listed(words)}. To be sure of such text, save it as {better}."
         )
-    return composed(io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True))
+    return compose_accents(io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True))
 
 
 def _words_beyond_ascii(text: str) -> list[str]:
@@ -85,6 +85,6 @@ def _words_beyond_ascii(text: str) -> list[str]:
     return list(dict.fromkeys(words))
 
 
-def composed(text: str) -> str:
+def compose_accents(text: str) -> str:
     """macOS may store ü as u and two dots, which looks the same and compares as different."""
     return unicodedata.normalize("NFC", text)

@@ -10,7 +10,7 @@ _PLACEHOLDER = ".icloud"
 
 
 @dataclass(frozen=True)
-class Contents:
+class FolderContents:
     """Each folder is looked at once, however many links lead to it.
 
     `discarded` files are in a bin or a hidden folder. `in_cloud` has the paths of files for which iCloud
@@ -23,8 +23,8 @@ class Contents:
     unreachable: list[Path] = field(default_factory=list)
 
 
-def contents_of(folder: Path) -> Contents:
-    found = Contents()
+def scan_folder(folder: Path) -> FolderContents:
+    found = FolderContents()
     # A link that leads upwards would bring in whatever lies beside the folder.
     seen = set(folder.resolve().parents)
     waiting, bins = deque([folder]), deque[Path]()
@@ -45,7 +45,7 @@ def contents_of(folder: Path) -> Contents:
                 (bins if discarded or _is_bin(path) else waiting).append(path)
             elif discarded:
                 found.discarded.append(path)
-            elif original := stands_for(path):
+            elif original := icloud_original(path):
                 found.in_cloud.extend([] if original in paths else [original])
             elif path.is_file():
                 found.files.append(path)
@@ -55,17 +55,17 @@ def contents_of(folder: Path) -> Contents:
     return found
 
 
-def stands_for(path: Path) -> Path | None:
+def icloud_original(path: Path) -> Path | None:
     """The file that this one is iCloud's placeholder for."""
     name = path.name[1:].removesuffix(_PLACEHOLDER)
     return path.with_name(name) if name.strip(".") and path.name == f".{name}{_PLACEHOLDER}" else None
 
 
-def placeholder_for(path: Path) -> Path:
+def icloud_placeholder(path: Path) -> Path:
     return path.with_name(f".{path.name}{_PLACEHOLDER}")
 
 
-def not_downloaded(name: object) -> str:
+def not_downloaded_message(name: object) -> str:
     return f"{name} is in iCloud and not on this computer. In the Finder, choose Download Now for it."
 
 

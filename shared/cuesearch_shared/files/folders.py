@@ -42,7 +42,7 @@ def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
                 each.rmdir()
         if isinstance(error, OSError):
             raise CuesearchError(
-                f"{folder} cannot be written ({error.strerror}). Nothing was kept. {atomic.advice_for(error)}"
+                f"{folder} cannot be written ({error.strerror}). Nothing was kept. {atomic.write_advice(error)}"
             ) from error
         raise
     with suppress(OSError):  # all files are in place, and an empty draft is in nobody's way
@@ -55,5 +55,5 @@ def write_file(path: Path, content: bytes) -> None:
         atomic.write_atomically(path, [content])
     except OSError as error:
         raise CuesearchError(
-            f"{path} cannot be written ({error.strerror}). Nothing was changed. {atomic.advice_for(error)}"
+            f"{path} cannot be written ({error.strerror}). Nothing was changed. {atomic.write_advice(error)}"
         ) from error

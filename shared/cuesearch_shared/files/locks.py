@@ -10,7 +10,7 @@ from pathlib import Path
 import filelock
 
 from cuesearch_shared.errors import CuesearchError, StorageError
-from cuesearch_shared.files.atomic import UNSUPPORTED
+from cuesearch_shared.files.atomic import UNSUPPORTED_ERRNOS
 from cuesearch_shared.storage.log import storing
 
 LOCKS_FOLDER = ".locks"
@@ -25,7 +25,7 @@ class LockedError(CuesearchError):
         self.advice = advice
 
 
-class Lock:
+class FolderLock:
     """The lock in the folder, which every user and machine sees. The system frees it if the process dies.
 
     On a share that has no locks, a file that names the process stands in. Only that process's own machine
@@ -37,12 +37,12 @@ class Lock:
         self._path = folder / LOCKS_FOLDER / f"{name}.lock"
         self._held: filelock.BaseFileLock | None = None
 
-    def take(self) -> None:
+    def acquire(self) -> None:
         with storing(self._folder):
             try:
-                self._held = _acquired(self._path, self._otherwise)
+                self._held = _acquire_file_lock(self._path, self._otherwise)
             except OSError as error:
-                if error.errno not in {*UNSUPPORTED, errno.ENOLCK}:
+                if error.errno not in {*UNSUPPORTED_ERRNOS, errno.ENOLCK}:
                     raise
                 marker = filelock.SoftFileLock(self._path.with_suffix(".held"), thread_local=False)
                 try:
@@ -57,7 +57,7 @@ class Lock:
         with suppress(StorageError, OSError):  # the folder's drive may come back
             if self._held is None or not Path(self._held.lock_file).exists():
                 self.release()
-                self.take()
+                self.acquire()
 
     def release(self) -> None:
         held, self._held = self._held, None
@@ -67,31 +67,31 @@ class Lock:
 
 
 @contextmanager
-def locked(folder: Path, name: str, *, otherwise: str) -> Iterator[Lock]:
+def locked(folder: Path, name: str, *, busy_message: str) -> Iterator[FolderLock]:
     """A second lock, among this user's temporary files, holds even when the folder is deleted."""
-    lock = Lock(folder, name, otherwise)
+    lock = FolderLock(folder, name, busy_message)
     digest = hashlib.sha256(bytes(Path.home()) + bytes(folder.resolve() / name)).hexdigest()[:32]
     with ExitStack() as held:
         with suppress(OSError):  # no reason to turn a participant away
             outside = Path(tempfile.gettempdir()) / f"cuesearch-{digest}.lock"
-            held.callback(_discard, _acquired(outside, otherwise))
-        lock.take()
+            held.callback(_discard, _acquire_file_lock(outside, busy_message))
+        lock.acquire()
         held.callback(lock.release)
         yield lock
 
 
 def is_locked(folder: Path, name: str) -> bool:
-    lock = Lock(folder, name, "")
+    lock = FolderLock(folder, name, "")
     try:
         if any((folder / LOCKS_FOLDER).glob(f"{name}.*")):
-            lock.take()
+            lock.acquire()
             lock.release()
     except CuesearchError as error:
         return isinstance(error, LockedError)
     return False
 
 
-def _acquired(path: Path, otherwise: str) -> filelock.BaseFileLock:
+def _acquire_file_lock(path: Path, otherwise: str) -> filelock.BaseFileLock:
     lock = filelock.FileLock(path, thread_local=False, fallback_to_soft=False)
     try:
         lock.acquire(timeout=_PATIENCE_SECONDS)

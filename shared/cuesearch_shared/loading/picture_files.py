@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from cuesearch_shared import limits
 from cuesearch_shared.errors import InputError, did_you_mean, quoted
-from cuesearch_shared.files.decoding import composed, read_bytes
-from cuesearch_shared.protocol.pictures import MediaType, Picture, digest_of
-from cuesearch_shared.tables.cells import Cells
+from cuesearch_shared.files.decoding import compose_accents, read_bytes
+from cuesearch_shared.protocol.pictures import MediaType, Picture, picture_digest
+from cuesearch_shared.tables.cells import TableReader
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -41,7 +41,7 @@ class PictureFiles:
         self._bytes = 0
         self.pictures: dict[str, Picture] = {}
 
-    def digest(self, name: str) -> str:
+    def load(self, name: str) -> str:
         """Empty for an empty name. Raises a `PictureError`."""
         if name not in self._digests:
             self._require_room()
@@ -53,12 +53,12 @@ class PictureFiles:
             self._digests[name] = picture.digest
         return self._digests[name]
 
-    def named_in(self, cells: Cells, row: int, column: str, name: str) -> str:
+    def load_from_table(self, cells: TableReader, row: int, column: str, name: str) -> str:
         """As `digest`, with any problem noted at that cell of a table."""
         try:
-            return self.digest(name)
+            return self.load(name)
         except PictureError as error:
-            cells.note(str(error), row, column)
+            cells.add_problem(str(error), row, column)
             if self._is_full:
                 cells.raise_problems()
             return ""
@@ -88,7 +88,11 @@ def _inside(folder: Path, part: str, name: str) -> Path:
         others = sorted(folder.iterdir())
     except OSError:
         others = []
-    alike = [other for other in others if composed(other.name).casefold() == composed(part).casefold()]
+    alike = [
+        other
+        for other in others
+        if compose_accents(other.name).casefold() == compose_accents(part).casefold()
+    ]
     if len(alike) > 1:
         raise PictureError(f"{quoted(name)} could be {quoted(alike[0].name)} or {quoted(alike[1].name)}")
     if not alike:
@@ -118,7 +122,7 @@ def _read(path: Path, name: str) -> Picture:
         fault = "cannot be read. Save it again as PNG, JPEG, GIF or WebP"
     if fault:
         raise PictureError(f"the picture {quoted(name)} {fault}")
-    return Picture(digest=digest_of(data), media_type=media_type, data=data)
+    return Picture(digest=picture_digest(data), media_type=media_type, data=data)
 
 
 def _why_unusable(image: "Image") -> str | None:

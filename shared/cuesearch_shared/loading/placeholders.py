@@ -11,33 +11,33 @@ from itertools import repeat
 from msgspec.structs import asdict, replace
 
 from cuesearch_shared.errors import did_you_mean, quoted
-from cuesearch_shared.loading.settings_file import Section
+from cuesearch_shared.loading.settings_file import SettingsSection
 from cuesearch_shared.protocol.questionnaire import QuestionnaireItem
 from cuesearch_shared.protocol.schema import Block, Cue, Protocol, Question
 from cuesearch_shared.protocol.standard_texts import with_standard_texts
 from cuesearch_shared.protocol.texts import PLACEHOLDERS, Texts
-from cuesearch_shared.session.earnings import as_money, exact, money
+from cuesearch_shared.session.earnings import exact_decimal, format_money, with_money_decimals
 from cuesearch_shared.tables.table import column_key
 
 _IN_BRACES = re.compile(r"\{(\{[^{}]*\})\}|\{([^{}\n]+)\}")
 
 
 @dataclass(frozen=True)
-class Sources:
+class TextSources:
     """Where one condition's texts were written, so that a problem can name its line.
 
     `instructions` has the section of each page, where the protocol has pages of its own.
     """
 
-    task: Section
-    text: Section
-    instructions: Sequence[Section]
-    questions: Sequence[Section]
-    questionnaire: Sequence[Section]
-    blocks: Sequence[Sequence[Section]]
+    task: SettingsSection
+    text: SettingsSection
+    instructions: Sequence[SettingsSection]
+    questions: Sequence[SettingsSection]
+    questionnaire: Sequence[SettingsSection]
+    blocks: Sequence[Sequence[SettingsSection]]
 
 
-def with_settings_filled_in(protocol: Protocol, sources: Sources) -> Protocol:
+def with_settings_filled_in(protocol: Protocol, sources: TextSources) -> Protocol:
     """Problems are noted in the sections that they come from."""
     if protocol.cues:  # there are none where a table could not be read
         given = {*sources.text.values, *(["instructions"] if sources.instructions else [])}
@@ -85,17 +85,17 @@ class _Filler:
             "reward": {each.reward for each in rules},
             "penalty": {each.penalty for each in rules},
             "starting_points": {protocol.board.starting_points},
-            "trials": {sum(block.trials for block in blocks)},
+            "trials": {sum(block.trial_count for block in blocks)},
             "cues": {len(protocol.cues)},
             "options": {len(item.options) for block in blocks for item in block.items[:1]},
         }
         if protocol.board.max_openings:
             values["max_openings"] = {protocol.board.max_openings}
-        written = protocol.text.written
+        written = protocol.text.format_number
         shown = {name: list(dict.fromkeys(map(written, sorted(its)))) for name, its in values.items()}
         return cls(shown | {name: [words] for name, words in _pay_words(protocol).items()})
 
-    def fill(self, words: str, section: Section, key: str, later: Collection[str] = ()) -> str:
+    def fill(self, words: str, section: SettingsSection, key: str, later: Collection[str] = ()) -> str:
         """The names in `later` stay in their braces, to be filled in during the session."""
 
         def value(found: re.Match[str]) -> str:
@@ -106,9 +106,11 @@ class _Filler:
                 return f"{{{name}}}"
             if name not in self.values:
                 advice = did_you_mean(name, dict.fromkeys([*later, *self.values]))
-                section.note(key, f"{found[0][:60]} has no value here. {advice} Double a brace to show it")
+                section.add_problem(
+                    key, f"{found[0][:60]} has no value here. {advice} Double a brace to show it"
+                )
             elif len(shown := self.values[name]) > 1:
-                section.note(
+                section.add_problem(
                     key,
                     f"{found[0]} is {shown[0]} for one block or cue and {shown[1]} for another. Write the "
                     "numbers out, or use it where it has one value, such as a block's introduction",
@@ -119,7 +121,7 @@ class _Filler:
 
         return _IN_BRACES.sub(value, words)
 
-    def label(self, cue: Cue, section: Section) -> str:
+    def label(self, cue: Cue, section: SettingsSection) -> str:
         """A table's cell may hold braces for reasons of its own, so only known names are touched."""
 
         def value(found: re.Match[str]) -> str:
@@ -135,7 +137,8 @@ def _pay_words(protocol: Protocol) -> dict[str, str]:
     sums = {"base_pay": pay.base, "per_point": pay.per_point, "minimum_pay": pay.minimum}
     sums |= {} if pay.maximum is None else {"maximum_pay": pay.maximum}
     words = {
-        name: money(as_money(exact(sum_), pay), pay.currency, protocol.text) for name, sum_ in sums.items()
+        name: format_money(with_money_decimals(exact_decimal(sum_), pay), pay.currency, protocol.text)
+        for name, sum_ in sums.items()
     }
     return words | ({"drawn_trials": str(pay.drawn_trials)} if pay.drawn_trials else {})
 
@@ -148,7 +151,7 @@ def _costs(protocol: Protocol, block: Block, cues: Sequence[Cue]) -> set[float]:
     return {block.rules.cue_cost + costs[place] for costs in prices for place in places}
 
 
-def _texts(protocol: Protocol, filler: _Filler, sources: Sources) -> Texts:
+def _texts(protocol: Protocol, filler: _Filler, sources: TextSources) -> Texts:
     texts, later = protocol.text, {**PLACEHOLDERS, **({} if protocol.pay else {"goodbye": ("points",)})}
     return replace(
         texts,
@@ -170,26 +173,26 @@ def _texts(protocol: Protocol, filler: _Filler, sources: Sources) -> Texts:
     )
 
 
-def _asked(question: QuestionnaireItem, filler: _Filler, section: Section) -> QuestionnaireItem:
+def _asked(question: QuestionnaireItem, filler: _Filler, section: SettingsSection) -> QuestionnaireItem:
     lists = {
         key: tuple(filler.fill(words, section, key) for words in getattr(question, key))
         for key in ("answers", "labels")
         if hasattr(question, key)
     }
     filled = replace(question, text=filler.fill(question.text, section, "text"), **lists)
-    if not any(question.faults()):
-        for key, reason in filled.faults():
-            section.note(key, f"once the braces are filled in, {reason}")
+    if not any(question.problems()):
+        for key, reason in filled.problems():
+            section.add_problem(key, f"once the braces are filled in, {reason}")
     return filled
 
 
-def _question(question: Question, filler: _Filler, section: Section) -> Question:
+def _question(question: Question, filler: _Filler, section: SettingsSection) -> Question:
     if not (question.text and question.answers and question.correct):
         return question  # what it lacks has been noted
     answers = tuple(filler.fill(answer, section, "answers") for answer in question.answers)
     if len(set(answers)) < len(set(question.answers)):
         twice = max(answers, key=answers.count)
-        section.note("answers", f"two answers read {quoted(twice)} once they are filled in")
+        section.add_problem("answers", f"two answers read {quoted(twice)} once they are filled in")
     return Question(
         text=filler.fill(question.text, section, "text"),
         answers=answers,

@@ -9,19 +9,19 @@ from msgspec.structs import replace
 
 from cuesearch_shared import limits
 from cuesearch_shared.errors import InputError, Problem
-from cuesearch_shared.loading.cue_tables.cue_direction import tell_wrong_way
+from cuesearch_shared.loading.cue_tables.cue_direction import warn_of_reversed_cues
 from cuesearch_shared.loading.cue_tables.cue_table import CueTable, read_cue_table
 from cuesearch_shared.loading.cue_tables.item_table import read_items
-from cuesearch_shared.loading.design_sections import Layout, Variant
+from cuesearch_shared.loading.design_sections import StudyStructure, Variant
 from cuesearch_shared.loading.picture_files import PictureFiles
-from cuesearch_shared.loading.settings_file import Section
+from cuesearch_shared.loading.settings_file import SettingsSection
 from cuesearch_shared.protocol import schema
 from cuesearch_shared.protocol.schema import Block, Board, Cue, Item, Protocol, TrialRules
 from cuesearch_shared.tables.cells import MAX_PROBLEMS
 
 
 @dataclass(frozen=True)
-class Settings:
+class TaskSettings:
     """What `[task]` sets and a condition may change. `given` are the keys that either has."""
 
     board: Board = Board()  # noqa: RUF009  (frozen)
@@ -31,10 +31,10 @@ class Settings:
     practice: str = ""
     given: frozenset[str] = frozenset()
 
-    def under(self, section: Section) -> "Settings":
-        return Settings(
-            board=section.update(self.board),
-            rules=section.update(self.rules),
+    def updated_from(self, section: SettingsSection) -> "TaskSettings":
+        return TaskSettings(
+            board=section.apply_to(self.board),
+            rules=section.apply_to(self.rules),
             cues=section.take("cues", str, self.cues),
             items=section.take("items", str, self.items),
             practice=section.take("practice", str, self.practice),
@@ -43,7 +43,11 @@ class Settings:
 
 
 def with_tables(
-    protocol: Protocol, settings: Settings, layout: Layout, owner: Section, files: PictureFiles
+    protocol: Protocol,
+    settings: TaskSettings,
+    layout: StudyStructure,
+    owner: SettingsSection,
+    files: PictureFiles,
 ) -> Protocol:
     """One condition's protocol. Where a table is faulty its problems are noted and it stays empty."""
     planned = [_block(variant, settings) for variant in layout.blocks]
@@ -65,8 +69,10 @@ def with_tables(
                 table_path(folder, name),
                 cue_table,
                 files,
-                needing_answers=sorted({key for each in users for key in each.needing_answers(cue_table)}),
-                would_tell=any(each.block.rules.feedback for each in users),
+                keys_needing_answers=sorted(
+                    {key for each in users for key in each.needing_answers(cue_table)}
+                ),
+                gives_feedback=any(each.block.rules.feedback for each in users),
             )
         except InputError as error:
             problems.extend(error.problems)
@@ -77,10 +83,10 @@ def with_tables(
         main = dict.fromkeys(each.table for each in planned if not each.block.practice)
         main_items = [item for name in main for item in items[name]]
         cues = _with_pictures(cue_table.resolve(main_items), cue_table, files)
-        tell_wrong_way(cue_table, main_items)
+        warn_of_reversed_cues(cue_table, main_items)
         _check_tables_alike(items, owner)
         _check_answers(planned, items, owner)
-    problems.extend(cue_table.cells.problems)
+    problems.extend(cue_table.reader.problems)
     blocks = tuple(each.filled(items.get(each.table, ())) for each in planned)
     protocol = replace(protocol, board=settings.board, cues=cues, blocks=blocks)
     return _with_defaults_for_its_task(protocol, settings.given) if cues else protocol
@@ -110,16 +116,16 @@ class _Planned:
         return replace(self.block, items=items, rules=rules)
 
 
-def _block(variant: Variant, settings: Settings) -> _Planned:
+def _block(variant: Variant, settings: TaskSettings) -> _Planned:
     """Without its introduction, which is read once the settings that it may name are known."""
     table, rules, repeats, given = settings.items, settings.rules, 1, settings.given
     for section in variant.sections:
-        section.known.append("introduction")
+        section.known_keys.append("introduction")
         for key in Board.__struct_fields__:
             section.refuse(
                 key, "this holds for a whole session. Put it under [task], or vary it between people"
             )
-        table, rules = section.take("items", str, table), section.update(rules)
+        table, rules = section.take("items", str, table), section.apply_to(rules)
         repeats, given = section.take("repeats", schema.Count, repeats), given.union(section.values)
     block = Block(name=variant.name, items=(), rules=rules, repeats=repeats, levels=variant.levels)
     return _Planned(table, block, given)
@@ -128,10 +134,10 @@ def _block(variant: Variant, settings: Settings) -> _Planned:
 def _with_pictures(cues: tuple[Cue, ...], table: CueTable, files: PictureFiles) -> tuple[Cue, ...]:
     pictured = []
     for cue, stated in zip(cues, table.stated, strict=True):
-        digest = partial(files.named_in, table.cells, stated.row)
+        digest = partial(files.load_from_table, table.reader, stated.row)
         column = "levels" if set(stated.level_pictures) & set(cue.levels) else "level_pictures"
         if stated.level_pictures and not (cue.levels or cue.binary):
-            table.cells.note(
+            table.reader.add_problem(
                 "only a cue that has levels, or is no or yes, can have these", stated.row, column
             )
         levels = tuple(digest(column, name) for name in stated.level_pictures)
@@ -139,23 +145,29 @@ def _with_pictures(cues: tuple[Cue, ...], table: CueTable, files: PictureFiles) 
     return tuple(pictured)
 
 
-def _check_tables_alike(items: Mapping[str, tuple[Item, ...]], section: Section) -> None:
+def _check_tables_alike(items: Mapping[str, tuple[Item, ...]], section: SettingsSection) -> None:
     (first_name, (first, *_)), *others = items.items()
     for name, (item, *_) in others:
         if len(item.options) != len(first.options):
             counts = f"{first_name} has {len(first.options)} options and {name} has {len(item.options)}"
-            section.note(None, f"{counts}. Conditions may differ in that, and one session's tables may not")
+            section.add_problem(
+                None, f"{counts}. Conditions may differ in that, and one session's tables may not"
+            )
         if (item.weights is None) != (first.weights is None):
-            section.note(None, f"only one of {first_name} and {name} has weight_<cue>. Give both, or neither")
+            section.add_problem(
+                None, f"only one of {first_name} and {name} has weight_<cue>. Give both, or neither"
+            )
 
 
-def _check_answers(planned: list[_Planned], items: Mapping[str, tuple[Item, ...]], section: Section) -> None:
+def _check_answers(
+    planned: list[_Planned], items: Mapping[str, tuple[Item, ...]], section: SettingsSection
+) -> None:
     """Where one table has right answers, it is no preference task, and another has forgotten them."""
     answered = {name for name, its in items.items() if any(item.correct for item in its)}
     for each in planned:
         if answered and each.block.rules.feedback and each.table not in answered:
             message = f"feedback needs the column 'correct' in {each.table}. Add it, or set feedback = false"
-            section.note(None, message)
+            section.add_problem(None, message)
 
 
 def _with_defaults_for_its_task(protocol: Protocol, given: Collection[str]) -> Protocol:

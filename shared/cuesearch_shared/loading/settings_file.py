@@ -17,7 +17,7 @@ from cuesearch_shared.errors import InputError, Problem, did_you_mean, quoted
 from cuesearch_shared.files.decoding import read_text
 from cuesearch_shared.tables.cells import LIKELY_MILLISECONDS, MAX_PROBLEMS, YES_OR_NO, word_key
 from cuesearch_shared.tables.table import column_key
-from cuesearch_shared.warnings import tell
+from cuesearch_shared.warnings import warn
 
 # The parser's time grows with the square of a dotted key's depth, so that is checked before it runs.
 _DEEP_KEY = re.compile(
@@ -31,16 +31,16 @@ _PLAIN_WORDS |= {"`bool`": "true or false", "`array`": "a list in [ ]", "`object
 
 
 @dataclass
-class Section:
+class SettingsSection:
     """One table of the file. Each key is taken once; `finish` reports those that nothing took."""
 
     file: "SettingsFile"
     name: str
     index: int  # among sections of this name
     values: dict[str, Any]
-    known: list[str] = field(default_factory=list)
+    known_keys: list[str] = field(default_factory=list)
 
-    def note(self, key: str | None, message: str) -> None:
+    def add_problem(self, key: str | None, message: str) -> None:
         line = self.file.line_of(self.name, self.index, key)
         self.file.problems.append(Problem(self.file.path, message, line, key))
         if len(self.file.problems) >= MAX_PROBLEMS:
@@ -48,12 +48,12 @@ class Section:
 
     def take(self, key: str, kind: Any, default: Any = None) -> Any:
         """The value of `key` as `kind`, or `default` where it is absent or faulty."""
-        self.known.append(key)
+        self.known_keys.append(key)
         if key not in self.values:
             return default
         value = self.values[key]
         if key.endswith("_seconds") and isinstance(value, int | float) and value >= LIKELY_MILLISECONDS:
-            tell(f"{self.file.path.name} has {key} = {value:g}. That is in seconds, not milliseconds.")
+            warn(f"{self.file.path.name} has {key} = {value:g}. That is in seconds, not milliseconds.")
         try:
             return msgspec.convert(_as_meant(value, kind), kind, strict=False)
         except msgspec.ValidationError as error:
@@ -63,40 +63,42 @@ class Section:
                 advice = re.sub(
                     r"`(\w+)( \| null)?`", lambda m: _PLAIN_WORDS.get(f"`{m[1]}`", m[1]), str(error)
                 )
-            self.note(key, f"{quoted(value)} does not fit. {advice}")
+            self.add_problem(key, f"{quoted(value)} does not fit. {advice}")
             return default
 
     def refuse(self, key: str, reason: str) -> None:
         """A key that does not belong here, where there is more to say than that it is unknown."""
-        if key in self.values and key not in self.known:
-            self.known.append(key)
-            self.note(key, reason)
+        if key in self.values and key not in self.known_keys:
+            self.known_keys.append(key)
+            self.add_problem(key, reason)
 
-    def update[S: msgspec.Struct](self, settings: S) -> S:
+    def apply_to[S: msgspec.Struct](self, settings: S) -> S:
         """`settings` with the fields that this section sets."""
         fields = msgspec.structs.fields(settings)
         changes = {f.name: self.take(f.name, f.type, getattr(settings, f.name)) for f in fields}
         return msgspec.structs.replace(settings, **changes)
 
-    def section(self, name: str) -> "Section":
+    def section(self, name: str) -> "SettingsSection":
         return self._child(name, 0, self.take(name, dict[str, Any], {}))
 
-    def sections(self, name: str, at_most: int) -> list["Section"]:
+    def sections(self, name: str, at_most: int) -> list["SettingsSection"]:
         tables = self.take(name, list[dict[str, Any]], [])
         if len(tables) > at_most:
-            self.note(name, f"more than the limit of {at_most}")
+            self.add_problem(name, f"more than the limit of {at_most}")
         return [self._child(name, index, table) for index, table in enumerate(tables[:at_most])]
 
-    def _child(self, name: str, index: int, table: Mapping[str, Any]) -> "Section":
+    def _child(self, name: str, index: int, table: Mapping[str, Any]) -> "SettingsSection":
         return self.file.add_section(name, index, table)
 
-    def finish(self) -> None:
-        for key in [key for key in self.values if key not in self.known]:
-            homes = [other.name for other in self.file.all_sections if key in other.known]
+    def report_unknown_keys(self) -> None:
+        for key in [key for key in self.values if key not in self.known_keys]:
+            homes = [other.name for other in self.file.all_sections if key in other.known_keys]
             if homes:
-                self.note(key, f"this key belongs {f'under [{homes[0]}]' if homes[0] else 'at the top'}")
+                self.add_problem(
+                    key, f"this key belongs {f'under [{homes[0]}]' if homes[0] else 'at the top'}"
+                )
             else:
-                self.note(key, f"unknown key. {did_you_mean(key, dict.fromkeys(self.known))}")
+                self.add_problem(key, f"unknown key. {did_you_mean(key, dict.fromkeys(self.known_keys))}")
 
 
 class SettingsFile:
@@ -105,7 +107,7 @@ class SettingsFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.problems: list[Problem] = []
-        self.all_sections: list[Section] = []
+        self.all_sections: list[SettingsSection] = []
         text = read_text(path, limits.MAX_PROTOCOL_BYTES)
         # Settings copied from a web page bring no-break spaces with them.
         text = _BEFORE_A_VALUE.sub(lambda start: start[0].replace("\xa0", " "), text)
@@ -133,18 +135,18 @@ class SettingsFile:
                 )
         return values
 
-    def add_section(self, name: str, index: int, table: Mapping[str, Any]) -> Section:
-        section = Section(self, name, index, {})
+    def add_section(self, name: str, index: int, table: Mapping[str, Any]) -> SettingsSection:
+        section = SettingsSection(self, name, index, {})
         for key, value in table.items():
             if column_key(key) in section.values:
-                section.note(column_key(key), "this key appears twice")
+                section.add_problem(column_key(key), "this key appears twice")
             section.values[column_key(key)] = value
         self.all_sections.append(section)
         return section
 
-    def finish(self) -> None:
+    def report_unknown_keys(self) -> None:
         for section in self.all_sections:
-            section.finish()
+            section.report_unknown_keys()
 
     def line_of(self, section: str, index: int, key: str | None) -> int | None:
         """The line of a key or, failing that, of its section's header."""

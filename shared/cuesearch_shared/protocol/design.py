@@ -40,7 +40,7 @@ class Design(Struct, frozen=True, kw_only=True):
     factors: tuple[Factor, ...] = ()
     ordering: Ordering = Ordering.FIXED
     conditions: Annotated[tuple[str, ...], Meta(max_length=limits.MAX_CONDITIONS)] = ()
-    orders: Annotated[tuple[Order, ...], Meta(max_length=limits.MAX_CELLS)] = ()
+    orders: Annotated[tuple[Order, ...], Meta(max_length=limits.MAX_DESIGN_CELLS)] = ()
     target_per_cell: Annotated[int, Meta(ge=1, le=limits.MAX_SESSIONS)] | None = None
 
     @property
@@ -48,11 +48,11 @@ class Design(Struct, frozen=True, kw_only=True):
         return [order.name for order in self.orders] or [""]
 
 
-def cell_name(condition: str, order: str) -> str:
+def design_cell_name(condition: str, order: str) -> str:
     return ": ".join(filter(None, [condition, order]))
 
 
-def sequences(ordering: Ordering, parts: int) -> list[tuple[int, ...]]:
+def counterbalanced_orders(ordering: Ordering, parts: int) -> list[tuple[int, ...]]:
     """The orders that counterbalance this many parts. The first is that in which they were written."""
     if ordering is Ordering.ALL_ORDERS:
         return list(permutations(range(parts)))

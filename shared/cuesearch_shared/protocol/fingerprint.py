@@ -50,7 +50,7 @@ def _as_typed(item: Item) -> dict[str, object]:
     }
     for place, side in enumerate(item.sides):
         columns[side.lower()] = item.options[place]
-        columns[f"name_{side.lower()}"] = item.name_of(place)
+        columns[f"name_{side.lower()}"] = item.option_name(place)
     return {"name": item.name} | {column: value for column, value in columns.items() if value}
 
 

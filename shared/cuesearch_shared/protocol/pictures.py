@@ -18,16 +18,16 @@ class Picture(Struct, frozen=True, kw_only=True, weakref=True):
 _IN_USE: WeakValueDictionary[str, Picture] = WeakValueDictionary()
 
 
-def digest_of(data: bytes) -> str:
+def picture_digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def held_once(picture: Picture) -> Picture | None:
+def intern_picture(picture: Picture) -> Picture | None:
     """The one copy that all sessions in memory share. None if the bytes are not those of the digest."""
     known = _IN_USE.get(picture.digest)
     if known == picture:
         return known
-    if digest_of(picture.data) != picture.digest:
+    if picture_digest(picture.data) != picture.digest:
         return None
     _IN_USE[picture.digest] = picture
     return picture

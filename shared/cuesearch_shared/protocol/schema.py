@@ -11,7 +11,7 @@ from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
 from cuesearch_shared import limits
-from cuesearch_shared.protocol.design import Design, cell_name
+from cuesearch_shared.protocol.design import Design, design_cell_name
 from cuesearch_shared.protocol.pictures import Picture
 from cuesearch_shared.protocol.questionnaire import QuestionnaireItem
 from cuesearch_shared.protocol.texts import Texts
@@ -26,9 +26,9 @@ Side = Literal["A", "B", "C", "D", "E", "F", "G", "H"]
 OPTIONS: tuple[Side, ...] = get_args(Side)
 
 # Differences smaller than this share of a cue's range are rounding, not information.
-ROUNDING = 1e-9
+ROUNDING_TOLERANCE = 1e-9
 # Between the levels in the name of a condition or a block.
-JOINER = "+"
+LEVEL_SEPARATOR = "+"
 
 
 def other_side(side: Side) -> Side:
@@ -58,7 +58,7 @@ class Reveal(StrEnum):
     OPEN = "open"
 
 
-class Way(StrEnum):
+class OpeningMode(StrEnum):
     """How a box opens, and whether it closes again."""
 
     CLICK_STAY = "click-stay"
@@ -67,7 +67,7 @@ class Way(StrEnum):
 
     @property
     def closes(self) -> bool:
-        return self is not Way.CLICK_STAY
+        return self is not OpeningMode.CLICK_STAY
 
 
 class OptionsIn(StrEnum):
@@ -116,15 +116,15 @@ class Cue(Struct, frozen=True, kw_only=True):
     picture: str = ""
     level_pictures: tuple[str, ...] = ()
 
-    def words(self, value: float, text: Texts) -> str:
+    def value_text(self, value: float, text: Texts) -> str:
         """A value as the board shows it."""
         if self.levels:
             return self.levels[int(value)]
         if self.binary:
             return (self.label_1 or text.yes) if value else (self.label_0 or text.no)
-        return f"{text.written(value)} {self.unit}".rstrip()
+        return f"{text.format_number(value)} {self.unit}".rstrip()
 
-    def picture_of(self, value: float) -> str:
+    def value_picture(self, value: float) -> str:
         return self.level_pictures[int(value)] if self.level_pictures else ""
 
     def differs(self, values: Sequence[float]) -> bool:
@@ -133,7 +133,7 @@ class Cue(Struct, frozen=True, kw_only=True):
 
     def favours(self, a: float, b: float) -> int:
         """1 where the cue speaks for A, -1 for B, and 0 where it does not discriminate."""
-        if abs(a - b) <= self.tolerance + ROUNDING * (self.maximum - self.minimum):
+        if abs(a - b) <= self.tolerance + ROUNDING_TOLERANCE * (self.maximum - self.minimum):
             return 0
         return 1 if (a > b) != self.lower_is_better else -1
 
@@ -171,13 +171,13 @@ class Item(Struct, frozen=True, kw_only=True, omit_defaults=True):
         """One cue's value for each option."""
         return tuple([option[cue] for option in self.options])
 
-    def name_of(self, place: int) -> str:
+    def option_name(self, place: int) -> str:
         return self.names[place] if self.names else ""
 
-    def picture_of(self, place: int) -> str:
+    def option_picture(self, place: int) -> str:
         return self.pictures[place] if self.pictures else ""
 
-    def in_order(self, order: Sequence[int]) -> "Item":
+    def reordered(self, order: Sequence[int]) -> "Item":
         """`order` has, for each place, the option that goes there."""
         return Item(
             name=self.name,
@@ -237,7 +237,7 @@ class Board(Struct, frozen=True, kw_only=True):
     confidence_levels: Annotated[int, Meta(ge=0, le=9)] = 0
     font: str = ""
     options_in: OptionsIn = OptionsIn.COLUMNS
-    opening: Way = Way.CLICK_STAY
+    opening: OpeningMode = OpeningMode.CLICK_STAY
     hover_seconds: Seconds = 0.1
     max_openings: Count | None = None
     importance_levels: Annotated[int, Meta(ge=0, le=11)] = 0
@@ -279,7 +279,7 @@ class Block(Struct, frozen=True, kw_only=True):
     levels: dict[str, str] = field(default_factory=dict)
 
     @property
-    def trials(self) -> int:
+    def trial_count(self) -> int:
         return len(self.items) * self.repeats
 
     @property
@@ -289,7 +289,7 @@ class Block(Struct, frozen=True, kw_only=True):
 
 def block_names(name: str, levels: dict[str, str]) -> list[str]:
     """What a block answers to: its whole name, each of its levels, and the name of its `[[blocks]]`."""
-    own = name.removeprefix(JOINER.join(levels.values()) + JOINER) if levels else name
+    own = name.removeprefix(LEVEL_SEPARATOR.join(levels.values()) + LEVEL_SEPARATOR) if levels else name
     return [name, *levels.values(), own]
 
 
@@ -407,15 +407,19 @@ class Protocol(Struct, frozen=True, kw_only=True):
     pay: Pay | None = None
 
     @property
-    def cell(self) -> str:
+    def design_cell(self) -> str:
         """Empty in a study that has only one."""
-        return cell_name(self.condition, self.order)
+        return design_cell_name(self.condition, self.order)
 
     @property
-    def cells(self) -> list[str]:
+    def design_cells(self) -> list[str]:
         """All of the study's. An older log knows only of its own."""
         conditions = self.design.conditions or [self.condition]
-        return [cell_name(condition, order) for condition in conditions for order in self.design.order_names]
+        return [
+            design_cell_name(condition, order)
+            for condition in conditions
+            for order in self.design.order_names
+        ]
 
     @property
     def positions(self) -> list[int]:
@@ -429,7 +433,7 @@ class Protocol(Struct, frozen=True, kw_only=True):
         return self.blocks[0].items[0].sides
 
     @property
-    def options(self) -> int:
+    def option_count(self) -> int:
         return len(self.sides)
 
     @property
@@ -437,8 +441,8 @@ class Protocol(Struct, frozen=True, kw_only=True):
         return [item for block in self.blocks if not block.practice for item in block.items]
 
     @property
-    def main_trials(self) -> int:
-        return sum(block.trials for block in self.blocks if not block.practice)
+    def main_trial_count(self) -> int:
+        return sum(block.trial_count for block in self.blocks if not block.practice)
 
     @property
     def weighting(self) -> Weights:
@@ -456,7 +460,7 @@ class Protocol(Struct, frozen=True, kw_only=True):
         return digests - {""}
 
 
-def cells_of(conditions: Iterable[Protocol]) -> list[Protocol]:
+def design_cell_protocols(conditions: Iterable[Protocol]) -> list[Protocol]:
     """A protocol for each cell: each condition in each order. One that has its order keeps it."""
     return [
         replace(protocol, order=order)

@@ -6,14 +6,14 @@ from collections.abc import Collection
 from msgspec.structs import asdict, replace
 
 from cuesearch_shared.protocol.questionnaire import MultipleChoice, TypedNumber
-from cuesearch_shared.protocol.schema import OPTIONS, Protocol, Reveal, Stopping, Way
+from cuesearch_shared.protocol.schema import OPTIONS, OpeningMode, Protocol, Reveal, Stopping
 from cuesearch_shared.protocol.texts import Texts
 
 _NUMBERS = dict(enumerate(["two", "three", "four", "five", "six", "seven", "eight"], start=2))
 _HOW_TO_OPEN = {
-    Way.CLICK_STAY: "",
-    Way.CLICK_CLOSE: "Click a box to open it. It closes when you open the next one.",
-    Way.HOVER: "Rest the pointer on a box to open it. It closes when you move away.",
+    OpeningMode.CLICK_STAY: "",
+    OpeningMode.CLICK_CLOSE: "Click a box to open it. It closes when you open the next one.",
+    OpeningMode.HOVER: "Rest the pointer on a box to open it. It closes when you move away.",
 }
 _LETTER_B = re.compile(r"(?<![A-Za-z])B(?![A-Za-z])")
 
@@ -22,9 +22,9 @@ def standard_texts(protocol: Protocol) -> Texts:
     board, text = protocol.board, Texts(instructions=(_instructions(protocol),))
     if _is_preference(protocol):
         text = replace(text, question="Which option do you prefer?")
-    elif protocol.options > 2:
+    elif protocol.option_count > 2:
         text = replace(text, question="Which option is best?")
-    if protocol.options > 2:
+    if protocol.option_count > 2:
         validity = "Validity: when another option differs from the right one, how often the cue favours the "
         lines = {
             f"{validity}right one.": board.show_validities,
@@ -67,10 +67,10 @@ def has_points(protocol: Protocol) -> bool:
     return bool(protocol.board.starting_points) or at_stake or has_costs(protocol)
 
 
-def left_standard(protocol: Protocol) -> list[str]:
+def untranslated_keys(protocol: Protocol) -> list[str]:
     """The keys whose standard English a participant would read."""
     board, rules = protocol.board, [block.rules for block in protocol.blocks]
-    absent = [side.lower() for side in OPTIONS[protocol.options :]]
+    absent = [side.lower() for side in OPTIONS[protocol.option_count :]]
     asked = protocol.questionnaire
     needed = {
         ("consent", "decimal_mark", "debriefing", "pay", "drawn"): False,
@@ -85,7 +85,7 @@ def left_standard(protocol: Protocol) -> list[str]:
         ("importance", "unimportant", "important"): board.importance_levels,
         ("practice_start", "practice_end", "practice_progress"): protocol.blocks[0].practice,
         ("rest",): max(protocol.positions) > 1,
-        ("reveal",): board.reveal is not Reveal.OPEN and board.opening is not Way.HOVER,
+        ("reveal",): board.reveal is not Reveal.OPEN and board.opening is not OpeningMode.HOVER,
         ("validity",): board.show_validities,
         ("discrimination",): board.show_discrimination,
         ("weight",): board.show_weights,
@@ -113,7 +113,7 @@ def _is_preference(protocol: Protocol) -> bool:
 
 
 def _instructions(protocol: Protocol) -> str:
-    board, count = protocol.board, protocol.options
+    board, count = protocol.board, protocol.option_count
     letters, best = ("A and B", "better") if count == 2 else (f"A to {protocol.sides[-1]}", "best")
     aim = "prefer. No answer is right or wrong" if _is_preference(protocol) else f"think is {best}"
     paragraphs = [

@@ -114,19 +114,19 @@ class Texts(Struct, frozen=True, kw_only=True):
     stopped: str = "The task has to pause. Please call the experimenter."
     confirm_stop: str = "Please call the experimenter, who can stop the task with Shift+Esc."
 
-    def option(self, side: str) -> str:
+    def option_heading(self, side: str) -> str:
         """The heading of the option in that place, "A" to "H"."""
         return str(getattr(self, f"option_{side.lower()}"))
 
-    def choose(self, side: str) -> str:
+    def choose_label(self, side: str) -> str:
         return str(getattr(self, f"choose_{side.lower()}"))
 
-    def written(self, number: float) -> str:
+    def format_number(self, number: float) -> str:
         """Without an exponent, trailing zeros or the noise that adding up costs leaves."""
         digits = f"{round(number, 9) + 0.0:.{9 if abs(number) < 1e6 else 4}f}".rstrip("0").rstrip(".")
         return digits.replace(".", self.decimal_mark).replace("-", "−")
 
 
-def fill(text: str, **values: object) -> str:
+def fill_placeholders(text: str, **values: object) -> str:
     """Put values in for `{words}`. Unlike `str.format`, any other brace is just text."""
     return _PLACEHOLDER.sub(lambda match: str(values.get(match[1], match[0])), text)

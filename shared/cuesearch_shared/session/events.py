@@ -24,7 +24,7 @@ SessionId = Annotated[str, Meta(pattern=r"\A[0-9a-f]{32}\Z")]
 ParticipantId = Annotated[str, Meta(min_length=1, max_length=limits.MAX_ID_CHARACTERS)]
 
 
-class Kind(StrEnum):
+class SessionKind(StrEnum):
     """Whose data a session holds. Only `REAL` sessions belong in a paper."""
 
     REAL = "real"
@@ -41,11 +41,11 @@ class Ending(StrEnum):
     FAILED = "failed"
 
     @property
-    def resumable(self) -> bool:
+    def is_resumable(self) -> bool:
         return self in {Ending.STOPPED, Ending.FAILED}
 
     @property
-    def complete(self) -> bool:
+    def is_complete(self) -> bool:
         """Whether the participant did all that the protocol asked."""
         return self in {Ending.COMPLETED, Ending.SURE}
 
@@ -58,16 +58,16 @@ class Slot(Struct, frozen=True, array_like=True):
     order: tuple[Index, ...]
 
 
-class _Event(Struct, frozen=True, kw_only=True, tag_field="type"):
+class _TaggedEvent(Struct, frozen=True, kw_only=True, tag_field="type"):
     pass
 
 
-class SessionStarted(_Event, frozen=True, kw_only=True, tag="session_started"):
+class SessionStarted(_TaggedEvent, frozen=True, kw_only=True, tag="session_started"):
     """`rows` lists the cues' names from the top of the screen down."""
 
     session: SessionId
     participant: ParticipantId
-    kind: Kind
+    kind: SessionKind
     started_utc: str
     seed: int
     software: dict[str, str]
@@ -78,7 +78,7 @@ class SessionStarted(_Event, frozen=True, kw_only=True, tag="session_started"):
     booth: str = ""
 
 
-class PictureKept(_Event, frozen=True, kw_only=True, tag="picture_kept"):
+class PicturePart(_TaggedEvent, frozen=True, kw_only=True, tag="picture_kept"):
     """A part of one of the protocol's pictures, which all come straight after the start.
 
     Parts are small, so that a slow network carries each before the booth takes it for a dead one.
@@ -90,7 +90,7 @@ class PictureKept(_Event, frozen=True, kw_only=True, tag="picture_kept"):
     is_last_part: bool
 
 
-class SessionResumed(_Event, frozen=True, kw_only=True, tag="session_resumed"):
+class SessionResumed(_TaggedEvent, frozen=True, kw_only=True, tag="session_resumed"):
     """The clock starts again at 0. A trial that was under way goes on, marked as interrupted."""
 
     resumed_utc: str
@@ -98,7 +98,7 @@ class SessionResumed(_Event, frozen=True, kw_only=True, tag="session_resumed"):
     interrupted_slot: Index | None
 
 
-class SessionMoved(_Event, frozen=True, kw_only=True, tag="session_moved"):
+class SessionMoved(_TaggedEvent, frozen=True, kw_only=True, tag="session_moved"):
     """Another booth has taken the session over. What the last one logged from here on is late."""
 
     booth: str
@@ -106,83 +106,83 @@ class SessionMoved(_Event, frozen=True, kw_only=True, tag="session_moved"):
     token: str  # random, so that no two moves are the same line
 
 
-class WindowOpened(_Event, frozen=True, kw_only=True, tag="window_opened"):
+class WindowOpened(_TaggedEvent, frozen=True, kw_only=True, tag="window_opened"):
     width_pixels: Index
     height_pixels: Index
     full_screen: bool
 
 
-class ConsentAnswered(_Event, frozen=True, kw_only=True, tag="consent_answered"):
+class ConsentAnswered(_TaggedEvent, frozen=True, kw_only=True, tag="consent_answered"):
     given: bool
 
 
-class InstructionsRead(_Event, frozen=True, kw_only=True, tag="instructions_read"):
+class InstructionsRead(_TaggedEvent, frozen=True, kw_only=True, tag="instructions_read"):
     pass
 
 
-class QuestionAnswered(_Event, frozen=True, kw_only=True, tag="question_answered"):
+class QuestionAnswered(_TaggedEvent, frozen=True, kw_only=True, tag="question_answered"):
     question: Index
     answer: str
 
 
-class Responded(_Event, frozen=True, kw_only=True, tag="responded"):
+class Responded(_TaggedEvent, frozen=True, kw_only=True, tag="responded"):
     """To a question of the questionnaire, by the name of its answer. The last response counts."""
 
     name: str
     response: Response
 
 
-class ImportanceRated(_Event, frozen=True, kw_only=True, tag="importance_rated"):
+class ImportanceRated(_TaggedEvent, frozen=True, kw_only=True, tag="importance_rated"):
     """Before the first trial. A cue's last rating counts."""
 
     cue: str
     level: Annotated[int, Meta(ge=1)]
 
 
-class TrialStarted(_Event, frozen=True, kw_only=True, tag="trial_started"):
+class TrialStarted(_TaggedEvent, frozen=True, kw_only=True, tag="trial_started"):
     """`slot` is a place in the plan; `advised` says that the service picked it."""
 
     slot: Index
     advised: bool = False
 
 
-class Shown(_Event, frozen=True, kw_only=True, tag="shown"):
+class Shown(_TaggedEvent, frozen=True, kw_only=True, tag="shown"):
     """The screen refresh that first showed a new board, an opened cue or the feedback."""
 
     what: Literal["board", "cue", "feedback"]
     cue: str | None = None
 
 
-class CueOpened(_Event, frozen=True, kw_only=True, tag="cue_opened"):
+class CueOpened(_TaggedEvent, frozen=True, kw_only=True, tag="cue_opened"):
     """`side` is set on a board that opens single cells. Where boxes close, this closes the open one."""
 
     cue: str
     side: Side | None = None
 
 
-class CueClosed(_Event, frozen=True, kw_only=True, tag="cue_closed"):
+class CueClosed(_TaggedEvent, frozen=True, kw_only=True, tag="cue_closed"):
     """The open box closes and no other opens, as when the pointer leaves it."""
 
 
-class ClickIgnored(_Event, frozen=True, kw_only=True, tag="click_ignored"):
+class ClickIgnored(_TaggedEvent, frozen=True, kw_only=True, tag="click_ignored"):
     """A press on a part of the board that could not act at that moment."""
 
     target: str
 
 
-class ChoiceMade(_Event, frozen=True, kw_only=True, tag="choice_made"):
+class ChoiceMade(_TaggedEvent, frozen=True, kw_only=True, tag="choice_made"):
     choice: Side
 
 
-class TimedOut(_Event, frozen=True, kw_only=True, tag="timed_out"):
+class TimedOut(_TaggedEvent, frozen=True, kw_only=True, tag="timed_out"):
     pass
 
 
-class ConfidenceRated(_Event, frozen=True, kw_only=True, tag="confidence_rated"):
+class ConfidenceRated(_TaggedEvent, frozen=True, kw_only=True, tag="confidence_rated"):
     level: Annotated[int, Meta(ge=1)]
 
 
-class SureReached(_Event, frozen=True, kw_only=True, tag="sure_reached"):
+class SureReached(_TaggedEvent, frozen=True, kw_only=True, tag="sure_reached"):
     """The classification that made the stop-when-sure rule end the trials."""
 
     strategy: str
@@ -190,18 +190,18 @@ class SureReached(_Event, frozen=True, kw_only=True, tag="sure_reached"):
     trials: Index
 
 
-class StrategyShown(_Event, frozen=True, kw_only=True, tag="strategy_shown"):
+class StrategyShown(_TaggedEvent, frozen=True, kw_only=True, tag="strategy_shown"):
     strategy: str
 
 
-class SessionEnded(_Event, frozen=True, kw_only=True, tag="session_ended"):
+class SessionEnded(_TaggedEvent, frozen=True, kw_only=True, tag="session_ended"):
     ending: Ending
     detail: str = ""
 
 
 Event = (
     SessionStarted
-    | PictureKept
+    | PicturePart
     | SessionResumed
     | SessionMoved
     | WindowOpened
@@ -233,13 +233,13 @@ class Entry(Struct, frozen=True, kw_only=True):
     event: Event
 
 
-class _Versioned(Struct):
+class _FormatHeader(Struct):
     format: int
     checksum: str | None = None
 
 
-_ENTRY = msgspec.json.Decoder(Entry)
-_VERSION = msgspec.json.Decoder(_Versioned)
+_ENTRY_DECODER = msgspec.json.Decoder(Entry)
+_HEADER_DECODER = msgspec.json.Decoder(_FormatHeader)
 
 
 def encode(entry: Entry) -> bytes:
@@ -251,14 +251,14 @@ def encode(entry: Entry) -> bytes:
             f"the text {quoted(error.object)} cannot be logged, since it has half of a character "
             f"(U+{ord(error.object[error.start]):04X})"
         ) from error
-    return body + _ending(body)
+    return body + _checksum_suffix(body)
 
 
-def _ending(body: bytes) -> bytes:
+def _checksum_suffix(body: bytes) -> bytes:
     return b',"checksum":"%08x"}\n' % zlib.crc32(body)
 
 
-_ENDING_BYTES = len(_ending(b""))
+_CHECKSUM_SUFFIX_BYTES = len(_checksum_suffix(b""))
 
 
 def decode(line: bytes) -> Entry:
@@ -268,16 +268,16 @@ def decode(line: bytes) -> Entry:
     if not line.endswith(b"\n") or line.count(b"\n") != 1:
         raise EventError("an event must be exactly one line")
     try:
-        head = _VERSION.decode(line)
+        head = _HEADER_DECODER.decode(line)
         if head.format == 1 and head.checksum is None:
-            return _ENTRY.decode(migrations.migrated(line))
+            return _ENTRY_DECODER.decode(migrations.migrate_line(line))
         if head.format > FORMAT:
             raise EventError(
                 f"this is log format {head.format}, and this cuesearch reads up to format {FORMAT}. "
                 "Upgrade cuesearch to read a newer log"
             )
-        entry = _ENTRY.decode(line)
-        if head.format != FORMAT or not line.endswith(_ending(line[:-_ENDING_BYTES])):
+        entry = _ENTRY_DECODER.decode(line)
+        if head.format != FORMAT or not line.endswith(_checksum_suffix(line[:-_CHECKSUM_SUFFIX_BYTES])):
             raise EventError("the line does not match its checksum, so it has changed since it was written")
         return entry
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:

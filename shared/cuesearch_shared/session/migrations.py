@@ -11,7 +11,7 @@ import msgspec
 from cuesearch_shared.errors import EventError
 
 
-def migrated(line: bytes) -> bytes:
+def migrate_line(line: bytes) -> bytes:
     """The same entry in format 2, without a checksum."""
     entry = msgspec.json.decode(line)
     try:

@@ -24,7 +24,7 @@ def _faults(started: SessionStarted) -> Iterator[str]:
         yield "the rows of the board are not the protocol's cues"
     items = [item for block in blocks for item in block.items]
     for item in items:
-        yield from _item_faults(item, len(names), protocol.options)
+        yield from _item_faults(item, len(names), protocol.option_count)
     if len({cue.validity is None for cue in protocol.cues}) > 1:
         yield "only some of the cues have a validity"
     for index, cue in enumerate(protocol.cues):
@@ -33,7 +33,7 @@ def _faults(started: SessionStarted) -> Iterator[str]:
         for levels in filter(None, [cue.levels, cue.level_pictures]):
             if not {value for item in items for value in item.values(index)} <= set(range(len(levels))):
                 yield f"the cue {quoted(cue.name)} has a value that is none of its levels"
-    places = list(range(protocol.options))
+    places = list(range(protocol.option_count))
     for slot in started.plan:
         if slot.block >= len(blocks) or slot.item >= len(blocks[slot.block].items):
             yield "the plan names an item that the protocol lacks"
@@ -45,11 +45,11 @@ def _faults(started: SessionStarted) -> Iterator[str]:
         yield "pictures belong in events of their own"
     if protocol.board.reveal is Reveal.OPEN and protocol.board.opening.closes:
         yield "the boxes of an open board cannot close"
-    if lack := weights_lack(protocol):
+    if lack := missing_weights_message(protocol):
         yield lack
     yield from _design_faults(protocol)
     for question in protocol.questionnaire:
-        yield from (f"the question {quoted(question.name)}: {reason}" for _, reason in question.faults())
+        yield from (f"the question {quoted(question.name)}: {reason}" for _, reason in question.problems())
 
 
 def _design_faults(protocol: Protocol) -> Iterator[str]:
@@ -75,7 +75,7 @@ def _item_faults(item: Item, cues: int, options: int) -> Iterator[str]:
         yield "an item's right answer is none of its options"
 
 
-def weights_lack(protocol: Protocol) -> str:
+def missing_weights_message(protocol: Protocol) -> str:
     """What the chosen weights need and the protocol does not have, if anything."""
     weights, cues = protocol.analysis.weights, protocol.cues
     if weights and weights.needs_validities and any(cue.validity is None for cue in cues):

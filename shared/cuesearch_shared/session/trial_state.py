@@ -12,7 +12,7 @@ from cuesearch_shared import limits
 from cuesearch_shared.protocol.schema import Block, Item, Protocol, Reveal, Side
 
 
-class Opening(Struct, frozen=True):
+class BoxOpening(Struct, frozen=True):
     """One look at a row or, where `side` is set, at a cell. `cue` indexes `Protocol.cues`.
 
     It lasts from when the value appears until the box closes, another opens or the trial ends.
@@ -39,8 +39,8 @@ class TrialState:
     item: Item
     advised: bool
     onset_seconds: float
-    position: int = 1
-    openings: list[Opening] = field(default_factory=list)
+    block_position: int = 1
+    openings: list[BoxOpening] = field(default_factory=list)
     searched: list[int] = field(default_factory=list)  # cues in the order in which all values were known
     discriminated: bool = False  # one of those tells the options apart
     choice: Side | None = None
@@ -62,7 +62,7 @@ class TrialState:
         return self.protocol.levels | self.block.levels
 
     @property
-    def right(self) -> bool | None:
+    def is_correct(self) -> bool | None:
         """Unknown without a choice, or where the item has no right answer."""
         if self.choice is None or self.item.correct is None:
             return None
@@ -72,11 +72,11 @@ class TrialState:
     def points(self) -> float:
         """What the trial has earned so far. A timeout earns no reward and costs no penalty."""
         rules = self.block.rules
-        outcome = {True: rules.reward, False: -rules.penalty, None: 0.0}[self.right]
+        outcome = {True: rules.reward, False: -rules.penalty, None: 0.0}[self.is_correct]
         return outcome - sum(opening.cost for opening in self.openings)
 
     @property
-    def showing(self) -> Opening | None:
+    def current_opening(self) -> BoxOpening | None:
         """The opening that still lasts."""
         return None if self._appears_seconds is None else self.openings[-1]
 
@@ -89,9 +89,9 @@ class TrialState:
         return None if limit is None else limit - len(self.openings)
 
     def cost(self, cue: int) -> float:
-        return self.block.rules.cue_cost + self.own_cost(cue)
+        return self.block.rules.cue_cost + self.cue_specific_cost(cue)
 
-    def own_cost(self, cue: int) -> float:
+    def cue_specific_cost(self, cue: int) -> float:
         return self.item.costs[cue] if self.item.costs else self.protocol.cues[cue].cost
 
     def delay_seconds(self, cue: int) -> float:
@@ -108,7 +108,7 @@ class TrialState:
         """Whether the value is on display now."""
         if not self.protocol.board.opening.closes:
             return self.was_opened(cue, side)
-        showing = self.showing
+        showing = self.current_opening
         return showing is not None and showing.cue == cue and showing.side in (None, side)
 
     def may_open(self, cue: int, side: Side | None) -> bool:
@@ -120,7 +120,7 @@ class TrialState:
         return self.was_opened(cue, side or "A") or board.stopping.may_open(discriminated=self.discriminated)
 
     def may_close(self) -> bool:
-        return self.protocol.board.opening.closes and self.showing is not None
+        return self.protocol.board.opening.closes and self.current_opening is not None
 
     def may_choose(self) -> bool:
         board = self.protocol.board
@@ -129,21 +129,21 @@ class TrialState:
             discriminated=self.discriminated, all_open=all_open or self.openings_left == 0
         )
 
-    def elapsed(self, seconds: float) -> float | None:
+    def seconds_since_onset(self, seconds: float) -> float | None:
         """Time since the board appeared. The clock before an interruption is not the clock after it."""
         return None if self.interrupted else round(seconds - self.onset_seconds, 6)
 
-    def open(self, cue: int, side: Side | None, seconds: float) -> None:
-        self.leave(seconds)
-        self.openings.append(Opening(cue, side, self.elapsed(seconds), self.cost(cue)))
+    def open_box(self, cue: int, side: Side | None, seconds: float) -> None:
+        self.leave_box(seconds)
+        self.openings.append(BoxOpening(cue, side, self.seconds_since_onset(seconds), self.cost(cue)))
         self._appears_seconds = seconds + self.delay_seconds(cue)
         self._is_first_look = not self.was_opened(cue, side or "A")
         self._count(cue, side)
 
-    def leave(self, seconds: float) -> None:
+    def leave_box(self, seconds: float) -> None:
         """Go on from a box. One that closes before its delay is over showed nothing, and is taken back."""
         appears = self._appears_seconds
-        self.close(seconds)
+        self.end_opening(seconds)
         if self.protocol.board.opening.closes and appears is not None and seconds < appears:
             opening = self.openings.pop()
             if self._is_first_look:
@@ -163,7 +163,7 @@ class TrialState:
             cues = self.protocol.cues
             self.discriminated = any(cues[each].differs(self.item.values(each)) for each in self.searched)
 
-    def close(self, seconds: float) -> None:
+    def end_opening(self, seconds: float) -> None:
         """End the opening that still lasts, if there is one."""
         if self._appears_seconds is not None:
             duration = round(max(0.0, seconds - self._appears_seconds), 6)

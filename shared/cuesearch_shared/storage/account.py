@@ -9,8 +9,8 @@ from decimal import Decimal, localcontext
 from enum import StrEnum
 
 from cuesearch_shared.protocol.texts import Texts
-from cuesearch_shared.session.earnings import EXACT_DIGITS, Payment, money
-from cuesearch_shared.storage.annotations import Record, Remarks
+from cuesearch_shared.session.earnings import EXACT_DIGITS, Earnings, format_money
+from cuesearch_shared.storage.annotations import Annotation, SessionAnnotations
 
 # A payment's text is the amount as it was shown, with either decimal mark, and then the currency.
 _AMOUNT = re.compile(r"[0-9]+([.,][0-9]+)?(?= |$)")
@@ -30,29 +30,29 @@ class Account:
     `paid` is the sum of the payments. It and the balance are None where the protocol has no `[pay]`.
     """
 
-    earnings: Payment
-    remarks: Remarks
+    earnings: Earnings
+    annotations: SessionAnnotations
     paid: Decimal | None = None
     owed: Decimal | None = None
     overpaid: Decimal | None = None
 
     @classmethod
-    def of(cls, earnings: Payment, remarks: Remarks) -> "Account":
+    def from_earnings(cls, earnings: Earnings, annotations: SessionAnnotations) -> "Account":
         """Return the account. A payment that was marked without an amount counts as payment in full."""
         earned = earnings.pay
         if earned is None:
-            return cls(earnings, remarks)
-        amounts = [amount_in(payment.text) for payment in remarks.payments]
+            return cls(earnings, annotations)
+        amounts = [parse_amount(payment.text) for payment in annotations.payments]
         with localcontext(prec=EXACT_DIGITS):
             nothing = earned - earned  # zero, with as many decimals as the earnings
             paid = sum((amount for amount in amounts if amount is not None), nothing)
             if None in amounts:
                 paid = max(paid, earned)
-            return cls(earnings, remarks, paid, max(nothing, earned - paid), max(nothing, paid - earned))
+            return cls(earnings, annotations, paid, max(nothing, earned - paid), max(nothing, paid - earned))
 
     @property
-    def payments(self) -> tuple[Record, ...]:
-        return self.remarks.payments
+    def payments(self) -> tuple[Annotation, ...]:
+        return self.annotations.payments
 
     @property
     def earned(self) -> Decimal | None:
@@ -71,12 +71,12 @@ class Account:
         """Whether there is no payment left to mark."""
         return self.status in (PayStatus.PAID, PayStatus.OVERPAID)
 
-    def words(self, amount: Decimal | None, text: Texts | None = None) -> str:
+    def format_amount(self, amount: Decimal | None, text: Texts | None = None) -> str:
         """Return an amount such as "7.50 EUR", with the decimal mark of `text`. None gives no words."""
-        return "" if amount is None else money(amount, self.earnings.currency, text or Texts())
+        return "" if amount is None else format_money(amount, self.earnings.currency, text or Texts())
 
 
-def amount_in(text: str) -> Decimal | None:
+def parse_amount(text: str) -> Decimal | None:
     """Return the amount in a payment's text, such as "7,50 EUR", or None if it has none."""
     found = _AMOUNT.match(text)
     return Decimal(found[0].replace(",", ".")) if found else None

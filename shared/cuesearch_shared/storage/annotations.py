@@ -20,21 +20,21 @@ from msgspec import Meta, Struct
 
 from cuesearch_shared import limits
 from cuesearch_shared.errors import CuesearchError, InputError, Problem, quoted
-from cuesearch_shared.files.folder_contents import contents_of
+from cuesearch_shared.files.folder_contents import scan_folder
 from cuesearch_shared.session.events import ParticipantId, SessionId, SessionStarted
 from cuesearch_shared.storage import log
 
-RECORDS_FOLDER = "records"
+ANNOTATIONS_FOLDER = "records"
 
 
-class What(StrEnum):
+class AnnotationKind(StrEnum):
     NOTE = "note"
     PAID = "paid"  # one payment; the text is its amount, such as "7.50 EUR", or empty if there is none
     UNPAID = "unpaid"  # takes back the payment that it `cancels`
     DISMISSED = "dismissed"  # ends the alarm that its text names, or takes back the note that it `cancels`
 
 
-class Record(Struct, frozen=True, kw_only=True):
+class Annotation(Struct, frozen=True, kw_only=True):
     """One note, payment or take-back.
 
     `step` is one above the highest that its writer knew of, which orders records whatever clocks say.
@@ -45,47 +45,49 @@ class Record(Struct, frozen=True, kw_only=True):
     id: SessionId
     session: SessionId
     participant: ParticipantId
-    what: What
+    what: AnnotationKind
     text: Annotated[str, Meta(max_length=limits.MAX_NOTE_CHARACTERS)]
     by: Annotated[str, Meta(max_length=limits.MAX_ID_CHARACTERS)]
     utc: Annotated[str, Meta(max_length=40)]
     step: Annotated[int, Meta(ge=0, le=2**32)]
     blind: bool = False
-    follows: Annotated[tuple[SessionId, ...], Meta(max_length=limits.MAX_RECORDS)] = ()
+    follows: Annotated[tuple[SessionId, ...], Meta(max_length=limits.MAX_ANNOTATIONS)] = ()
     cancels: SessionId | None = None
 
 
 @dataclass(frozen=True)
-class Remarks:
+class SessionAnnotations:
     """One session's notes and payments that have not been taken back, oldest first, and its seen alarms."""
 
-    notes: tuple[Record, ...] = ()
-    payments: tuple[Record, ...] = ()
-    dismissed: tuple[str, ...] = ()
+    notes: tuple[Annotation, ...] = ()
+    payments: tuple[Annotation, ...] = ()
+    dismissed_alarms: tuple[str, ...] = ()
 
     @property
     def paid_twice(self) -> bool:
         """Whether two payments were each marked without knowledge of the other."""
         return any(earlier.id not in later.follows for earlier, later in combinations(self.payments, 2))
 
-    def blinded(self) -> "Remarks":
+    def blinded(self) -> "SessionAnnotations":
         """Return these without the notes that may give away a condition or a strategy."""
         return replace(self, notes=tuple(note for note in self.notes if note.blind))
 
     @classmethod
-    def of(cls, records: Iterable[Record]) -> "Remarks":
+    def from_annotations(cls, annotations: Iterable[Annotation]) -> "SessionAnnotations":
         """Return what one session's records come to, whatever their order."""
-        in_order = sorted(set(records), key=lambda record: (record.step, record.utc, record.id))
-        cancelled = _cancelled(in_order)
+        in_order = sorted(set(annotations), key=lambda record: (record.step, record.utc, record.id))
+        cancelled = _cancelled_ids(in_order)
         standing = [record for record in in_order if record.id not in cancelled and record.cancels is None]
         return cls(
-            notes=tuple(record for record in standing if record.what is What.NOTE),
-            payments=tuple(record for record in standing if record.what is What.PAID),
-            dismissed=tuple(record.text for record in standing if record.what is What.DISMISSED),
+            notes=tuple(record for record in standing if record.what is AnnotationKind.NOTE),
+            payments=tuple(record for record in standing if record.what is AnnotationKind.PAID),
+            dismissed_alarms=tuple(
+                record.text for record in standing if record.what is AnnotationKind.DISMISSED
+            ),
         )
 
 
-def _cancelled(in_order: Sequence[Record]) -> set[str]:
+def _cancelled_ids(in_order: Sequence[Annotation]) -> set[str]:
     """Return the IDs of the records that have been taken back.
 
     A stored take-back from before `cancels` existed names no payment. Its writer saw at least one that stood
@@ -94,11 +96,11 @@ def _cancelled(in_order: Sequence[Record]) -> set[str]:
     cancelled_at_step: dict[str, int] = {}
     for record in in_order:
         cancels = record.cancels
-        if record.what is What.UNPAID and cancels is None:
+        if record.what is AnnotationKind.UNPAID and cancels is None:
             stood = [
                 each
                 for each in in_order
-                if each.what is What.PAID
+                if each.what is AnnotationKind.PAID
                 and each.step < record.step <= cancelled_at_step.get(each.id, record.step)
             ]
             own = [each for each in stood if each.by == record.by]
@@ -118,14 +120,14 @@ class AddPayment:
     """The `amount` that was handed over, by someone who had the payments with the IDs `seen` before them."""
 
     amount: str
-    seen: tuple[str, ...] = ()
+    seen_payment_ids: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class TakeBack:
     """Cancel the note or the payment with this ID."""
 
-    record: str
+    annotation_id: str
 
 
 @dataclass(frozen=True)
@@ -133,21 +135,21 @@ class DismissAlarm:
     alarm: str
 
 
-type Change = AddNote | AddPayment | TakeBack | DismissAlarm
+type AnnotationChange = AddNote | AddPayment | TakeBack | DismissAlarm
 
 
-def new_record(
-    started: SessionStarted, known: Sequence[Record], change: Change, *, by: str, blind: bool
-) -> Record | None:
+def new_annotation(
+    started: SessionStarted, known: Sequence[Annotation], change: AnnotationChange, *, by: str, blind: bool
+) -> Annotation | None:
     """Return the record that makes a change to a session, or None if there is nothing left to change.
 
     A payment is refused if the session's payments are no longer those that the payer saw. So a repeated
     request is never counted twice.
     """
-    remarks = Remarks.of(known)
+    remarks = SessionAnnotations.from_annotations(known)
     payments = tuple(payment.id for payment in remarks.payments)
     make = partial(
-        Record,
+        Annotation,
         id=secrets.token_hex(16),
         session=started.session,
         participant=started.participant,
@@ -159,70 +161,78 @@ def new_record(
     )
     match change:
         case AddNote(text) if text.strip():
-            record = make(what=What.NOTE, text=text.encode(errors="replace").decode().strip())
+            record = make(what=AnnotationKind.NOTE, text=text.encode(errors="replace").decode().strip())
         case AddPayment(amount, seen):
             if set(seen) != set(payments):
                 raise CuesearchError(
                     f"The payments of {quoted(started.participant)} have just changed, so this one was not "
                     "marked. Look at what is owed now."
                 )
-            record = make(what=What.PAID, text=amount, follows=payments)
+            record = make(what=AnnotationKind.PAID, text=amount, follows=payments)
         case TakeBack(cancels) if cancels in payments:
-            record = make(what=What.UNPAID, cancels=cancels)
+            record = make(what=AnnotationKind.UNPAID, cancels=cancels)
         case TakeBack(cancels) if any(note.id == cancels for note in remarks.notes):
-            record = make(what=What.DISMISSED, cancels=cancels)
-        case DismissAlarm(alarm) if alarm not in remarks.dismissed:
-            record = make(what=What.DISMISSED, text=alarm)
+            record = make(what=AnnotationKind.DISMISSED, cancels=cancels)
+        case DismissAlarm(alarm) if alarm not in remarks.dismissed_alarms:
+            record = make(what=AnnotationKind.DISMISSED, text=alarm)
         case _:
             return None
     if len(record.text) > limits.MAX_NOTE_CHARACTERS:
         raise CuesearchError(f"A note can have at most {limits.MAX_NOTE_CHARACTERS:,} characters.")
-    if len(known) >= limits.MAX_RECORDS:
-        raise CuesearchError(f"A session can have at most {limits.MAX_RECORDS} notes and marks.")
+    if len(known) >= limits.MAX_ANNOTATIONS:
+        raise CuesearchError(f"A session can have at most {limits.MAX_ANNOTATIONS} notes and marks.")
     return record
 
 
-def record_path(folder: Path, record: Record) -> Path:
-    return folder / RECORDS_FOLDER / f"{record.session[: log.SHORT_ID]}-{record.id}.json"
+def annotation_path(folder: Path, annotation: Annotation) -> Path:
+    return folder / ANNOTATIONS_FOLDER / f"{annotation.session[: log.SHORT_ID_LENGTH]}-{annotation.id}.json"
 
 
-def write_record(folder: Path, record: Record) -> None:
-    log.write_whole(record_path(folder, record), [msgspec.json.encode(record), b"\n"])
+def write_annotation(folder: Path, annotation: Annotation) -> None:
+    log.write_whole(annotation_path(folder, annotation), [msgspec.json.encode(annotation), b"\n"])
 
 
-def read_record(path: Path) -> Record:
+def read_annotation(path: Path) -> Annotation:
     try:
         with path.open("rb") as file:
-            return msgspec.json.decode(file.read(limits.MAX_EVENT_BYTES), type=Record)
+            return msgspec.json.decode(file.read(limits.MAX_EVENT_BYTES), type=Annotation)
     except (OSError, msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise InputError(Problem(path, f"this note or mark of payment cannot be read ({error})")) from error
 
 
-def records_among(paths: Iterable[Path]) -> list[Path]:
-    return [path for path in paths if path.parent.name == RECORDS_FOLDER and path.match("[0-9a-f]*-*.json")]
+def annotation_files_among(paths: Iterable[Path]) -> list[Path]:
+    return [
+        path for path in paths if path.parent.name == ANNOTATIONS_FOLDER and path.match("[0-9a-f]*-*.json")
+    ]
 
 
-def read_records(paths: Iterable[Path], notes: list[str]) -> dict[str, list[Record]]:
+def read_annotations(paths: Iterable[Path], problems: list[str]) -> dict[str, list[Annotation]]:
     """By session, each once. A damaged one gets a line in `notes`."""
-    found: dict[str, dict[str, Record]] = defaultdict(dict)
-    for path in records_among(paths):
+    found: dict[str, dict[str, Annotation]] = defaultdict(dict)
+    for path in annotation_files_among(paths):
         try:
-            record = read_record(path)
+            record = read_annotation(path)
         except InputError:
-            notes.append(
-                f"{RECORDS_FOLDER}/{path.name} is a damaged note or mark of payment, and is left out."
+            problems.append(
+                f"{ANNOTATIONS_FOLDER}/{path.name} is a damaged note or mark of payment, and is left out."
             )
         else:
             found[record.session][record.id] = record
     return {session: list(records.values()) for session, records in found.items()}
 
 
-def records_in(folder: Path, notes: list[str], *, session: str = "") -> dict[str, list[Record]]:
+def annotations_in(folder: Path, problems: list[str], *, session: str = "") -> dict[str, list[Annotation]]:
     """Those of one booth or service."""
-    return read_records(sorted((folder / RECORDS_FOLDER).glob(f"{session[: log.SHORT_ID]}*")), notes)
+    return read_annotations(
+        sorted((folder / ANNOTATIONS_FOLDER).glob(f"{session[: log.SHORT_ID_LENGTH]}*")), problems
+    )
 
 
-def read_remarks(data: Path, notes: list[str]) -> dict[str, Remarks]:
+def read_session_annotations(data: Path, problems: list[str]) -> dict[str, SessionAnnotations]:
     """By session, for a folder and all below it, or for the folder of a log."""
-    found = read_records(contents_of(data).files, notes) if data.is_dir() else records_in(data.parent, notes)
-    return {session: Remarks.of(records) for session, records in found.items()}
+    found = (
+        read_annotations(scan_folder(data).files, problems)
+        if data.is_dir()
+        else annotations_in(data.parent, problems)
+    )
+    return {session: SessionAnnotations.from_annotations(records) for session, records in found.items()}

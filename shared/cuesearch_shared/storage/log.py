@@ -15,18 +15,18 @@ from pathlib import Path
 from cuesearch_shared import limits
 from cuesearch_shared.errors import EventError, InputError, Problem, StorageError
 from cuesearch_shared.files import atomic
-from cuesearch_shared.files.folder_contents import contents_of
+from cuesearch_shared.files.folder_contents import scan_folder
 from cuesearch_shared.session import events
 from cuesearch_shared.session.session_state import Session
 
 SERVICE_SUFFIX = ".service.jsonl"
 DAMAGED_SUFFIX = ".damaged"
 CACHE_FOLDER = ".cuesearch-cache"  # beside logs; each file's name begins with its session's ID
-SHORT_ID = 12  # how much of a session's ID is in its log's name
+SHORT_ID_LENGTH = 12  # how much of a session's ID is in its log's name
 
-_PARTICIPANT = re.compile(rb'"participant"\s*:\s*("(?:[^"\\\n]|\\.)*")')
-_SESSION = re.compile(rb'"session"\s*:\s*"([0-9a-f]{32})"')
-_NAME = re.compile(rf"\.?(\w+)-([0-9a-f]{{{SHORT_ID}}})\b")
+_PARTICIPANT_FIELD = re.compile(rb'"participant"\s*:\s*("(?:[^"\\\n]|\\.)*")')
+_SESSION_FIELD = re.compile(rb'"session"\s*:\s*"([0-9a-f]{32})"')
+_LOG_NAME = re.compile(rf"\.?(\w+)-([0-9a-f]{{{SHORT_ID_LENGTH}}})\b")
 _BLOCK_BYTES = 4096
 
 
@@ -37,7 +37,7 @@ def log_name(started: events.SessionStarted, *, service: bool = False) -> str:
     copy has its own ending, so that a booth and a service can share a folder.
     """
     readable = re.sub(r"[^A-Za-z0-9]+", "_", started.participant).strip("_")[:40] or "participant"
-    return f"{readable}-{started.session[:SHORT_ID]}{SERVICE_SUFFIX if service else '.jsonl'}"
+    return f"{readable}-{started.session[:SHORT_ID_LENGTH]}{SERVICE_SUFFIX if service else '.jsonl'}"
 
 
 def logs_among(paths: Iterable[Path]) -> list[Path]:
@@ -47,7 +47,7 @@ def logs_among(paths: Iterable[Path]) -> list[Path]:
 
 def find_logs(folder: Path) -> list[Path]:
     """The logs in a folder and below it."""
-    return logs_among(contents_of(folder).files)
+    return logs_among(scan_folder(folder).files)
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Log:
     path: Path
     lines: list[bytes]
     session: Session
-    torn: bytes
+    torn_line: bytes
     resaved: bool = False
 
 
@@ -70,11 +70,11 @@ def read_log(path: Path) -> Log:
     lines: list[bytes] = []
     session: Session | None = None
     torn, resaved = b"", False
-    for row, saved in enumerate(_lines(path), start=1):
+    for row, saved in enumerate(_saved_lines(path), start=1):
         if _is_torn(saved):
             torn = saved
             break
-        line = _as_written(saved)
+        line = _undo_editor_changes(saved)
         resaved |= line != saved
         if not line:
             continue
@@ -93,7 +93,7 @@ def read_log(path: Path) -> Log:
 
 def unchecked_lines(path: Path) -> Iterator[bytes]:
     """A log's whole lines, whether or not they are events."""
-    return filter(None, (_as_written(saved) for saved in _lines(path) if not _is_torn(saved)))
+    return filter(None, (_undo_editor_changes(saved) for saved in _saved_lines(path) if not _is_torn(saved)))
 
 
 def read_start(path: Path) -> events.SessionStarted:
@@ -114,36 +114,36 @@ def read_ending(path: Path) -> events.Ending | None:
 
 
 @dataclass(frozen=True)
-class Owner:
+class LogOwner:
     """Whose log a file is. What is not known is empty.
 
     `in_name` is what the file's name has of the participant's ID. `session` is the whole ID or its start.
     """
 
     participant: str
-    in_name: str
+    participant_in_name: str
     session: str
 
     @property
     def short_session(self) -> str:
-        return self.session[:SHORT_ID]
+        return self.session[:SHORT_ID_LENGTH]
 
 
-def read_owner(path: Path) -> Owner:
+def read_owner(path: Path) -> LogOwner:
     """By patterns, so that a damaged or newer log is recognised too, or else by the file's name."""
     start, participant = b"", ""
     with suppress(OSError, ValueError), path.open("rb") as file:
         start = file.read(_BLOCK_BYTES)
-        if written := _PARTICIPANT.search(start):
+        if written := _PARTICIPANT_FIELD.search(start):
             participant = json.loads(written[1])
-    name = _NAME.match(path.name)
+    name = _LOG_NAME.match(path.name)
     readable, session = name.groups() if name else ("", "")
-    if written := _SESSION.search(start):
+    if written := _SESSION_FIELD.search(start):
         session = written[1].decode()
-    return Owner(participant, readable, session)
+    return LogOwner(participant, readable, session)
 
 
-def logs_of(participant: str, owners: Mapping[Path, Owner]) -> list[Path]:
+def logs_of_participant(participant: str, owners: Mapping[Path, LogOwner]) -> list[Path]:
     """Those that name the participant, and those that name nobody and are copies of these."""
     sessions = {owner.short_session for owner in owners.values() if owner.participant == participant} - {""}
     return [
@@ -153,7 +153,7 @@ def logs_of(participant: str, owners: Mapping[Path, Owner]) -> list[Path]:
     ]
 
 
-def _lines(path: Path) -> Iterator[bytes]:
+def _saved_lines(path: Path) -> Iterator[bytes]:
     try:
         if path.stat().st_size > limits.MAX_LOG_BYTES:
             raise InputError(Problem(path, f"larger than the limit of {limits.MAX_LOG_BYTES:,} bytes"))
@@ -167,7 +167,7 @@ def _is_torn(saved: bytes) -> bool:
     return not saved.endswith(b"\n") and len(saved) <= limits.MAX_EVENT_BYTES
 
 
-def _as_written(saved: bytes) -> bytes:
+def _undo_editor_changes(saved: bytes) -> bytes:
     """Empty for a blank line."""
     if len(saved) > limits.MAX_EVENT_BYTES:
         return saved
@@ -194,7 +194,7 @@ def write_whole(path: Path, lines: Sequence[bytes]) -> None:
         atomic.sync_folder(folder.parent)
 
 
-def keep_damaged(path: Path) -> Path:
+def back_up_damaged(path: Path) -> Path:
     """Copy a damaged log to a name that no analysis reads."""
     marks = itertools.chain([""], (f".{number}" for number in itertools.count(2)))
     names = (path.with_name(f"{path.name}{mark}{DAMAGED_SUFFIX}") for mark in marks)
@@ -227,13 +227,13 @@ def append_lines(path: Path, lines: Sequence[bytes], *, wait_if_held: bool = Fal
             raise
 
 
-def repair(log: Log) -> None:
+def prepare_for_appending(log: Log) -> None:
     """Make a log ready for appending: leave only its lines, and sync what a killed writer had not."""
     if log.resaved:
         write_whole(log.path, log.lines)
         return
     with storing(log.path), atomic.retry_while_held(lambda: log.path.open("r+b")) as file:
-        if log.torn:
+        if log.torn_line:
             file.truncate(sum(map(len, log.lines)))
         atomic.sync_file(file.fileno())
     atomic.sync_folder(log.path.parent)
@@ -244,4 +244,6 @@ def storing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise StorageError(f"Cannot write to {path}: {error.strerror}. {atomic.advice_for(error)}") from error
+        raise StorageError(
+            f"Cannot write to {path}: {error.strerror}. {atomic.write_advice(error)}"
+        ) from error

@@ -47,19 +47,19 @@ class Pick(Struct, frozen=True, kw_only=True):
 
 def write_pick(folder: Path, pick: Pick) -> None:
     """Store a pick in a booth's or a service's folder."""
-    path = folder / VERSIONS_FOLDER / f"{pick.session[: log.SHORT_ID]}-{pick.id}{_PICK_SUFFIX}"
+    path = folder / VERSIONS_FOLDER / f"{pick.session[: log.SHORT_ID_LENGTH]}-{pick.id}{_PICK_SUFFIX}"
     log.write_whole(path, [msgspec.json.encode(pick), b"\n"])
 
 
-def read_picks(paths: Iterable[Path], notes: list[str]) -> dict[str, set[Pick]]:
+def read_picks(paths: Iterable[Path], problems: list[str]) -> dict[str, set[Pick]]:
     """Return the picks among `paths`, by session. A damaged one gets a line in `notes`."""
     picks: dict[str, set[Pick]] = defaultdict(set)
-    for path in _stored_as(_PICK_SUFFIX, paths):
+    for path in _version_files_with_suffix(_PICK_SUFFIX, paths):
         try:
             with path.open("rb") as file:
                 pick = msgspec.json.decode(file.read(limits.MAX_EVENT_BYTES), type=Pick)
         except (OSError, msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-            notes.append(
+            problems.append(
                 f"{VERSIONS_FOLDER}/{path.name} is damaged, so that pick is ignored. Delete the file, and "
                 "run `cuesearch pick` again."
             )
@@ -74,10 +74,10 @@ def version_copy_path(folder: Path, started: SessionStarted, code: str) -> Path:
 
 
 def version_copies_among(paths: Iterable[Path]) -> list[Path]:
-    return _stored_as(_COPY_SUFFIX, paths)
+    return _version_files_with_suffix(_COPY_SUFFIX, paths)
 
 
-def _stored_as(suffix: str, paths: Iterable[Path]) -> list[Path]:
+def _version_files_with_suffix(suffix: str, paths: Iterable[Path]) -> list[Path]:
     return [
         path
         for path in paths

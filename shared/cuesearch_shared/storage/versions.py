@@ -18,11 +18,11 @@ from cuesearch_shared.errors import quoted
 from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.storage import log
 from cuesearch_shared.storage.picks import Pick, Rejection
-from cuesearch_shared.storage.transfers import missed_move
+from cuesearch_shared.storage.transfers import missed_transfer
 
 
 @dataclass(frozen=True, eq=False)
-class Version:
+class LogVersion:
     """One log of a session.
 
     `checksums[n]` is the CRC-32 of its first n lines. They stand in for the lines, since with their pictures
@@ -34,12 +34,14 @@ class Version:
     checksums: Sequence[int]
 
     @classmethod
-    def from_log(cls, found: log.Log) -> "Version":
-        checksums = accumulate(found.lines, lambda checksum, line: zlib.crc32(line, checksum), initial=0)
-        return cls(found.path, found.session, array("L", checksums))
+    def from_log(cls, session_log: log.Log) -> "LogVersion":
+        checksums = accumulate(
+            session_log.lines, lambda checksum, line: zlib.crc32(line, checksum), initial=0
+        )
+        return cls(session_log.path, session_log.session, array("L", checksums))
 
     @property
-    def events(self) -> int:
+    def event_count(self) -> int:
         return len(self.checksums) - 1
 
     @property
@@ -49,12 +51,12 @@ class Version:
 
     @property
     def is_complete(self) -> bool:
-        return self.session.ended is not None and self.session.ended.ending.complete
+        return self.session.ended is not None and self.session.ended.ending.is_complete
 
     @property
     def is_over(self) -> bool:
         """Whether it cannot be resumed: it is complete, or consent was declined."""
-        return self.session.ended is not None and not self.session.ended.ending.resumable
+        return self.session.ended is not None and not self.session.ended.ending.is_resumable
 
     @property
     def summary(self) -> str:
@@ -64,20 +66,20 @@ class Version:
         ending = session.ended.ending.value if session.ended else "not ended"
         return f"{booth}{len(session.trials)} of {session.planned_trials} trials, {ending}"
 
-    def shared_events(self, other: "Version") -> int:
+    def shared_event_count(self, other: "LogVersion") -> int:
         """Return how many events both have before they part."""
         pairs = zip(self.checksums[1:], other.checksums[1:], strict=False)
         return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
 
-    def trials_beyond(self, other: "Version") -> int:
+    def trials_beyond(self, other: "LogVersion") -> int:
         """Return how many trials it finished after it parted from `other`, practice apart."""
-        shared = self.shared_events(other)
-        return sum(end >= shared for end in self.session.trial_ends)
+        shared = self.shared_event_count(other)
+        return sum(end >= shared for end in self.session.trial_end_entry_numbers)
 
-    def contains(self, other: "Version") -> bool:
+    def contains(self, other: "LogVersion") -> bool:
         """Return whether `other` is this log, or its start."""
-        events = other.events  # read once, since the service's logs grow on another thread
-        return events <= self.events and self.checksums[events] == other.checksums[events]
+        events = other.event_count  # read once, since the service's logs grow on another thread
+        return events <= self.event_count and self.checksums[events] == other.checksums[events]
 
 
 @dataclass(frozen=True)
@@ -87,8 +89,8 @@ class SessionVersions:
     `counted` is None where only a person can decide. `is_picked` says that a pick has rejected a version.
     """
 
-    versions: tuple[Version, ...]
-    counted: Version | None
+    versions: tuple[LogVersion, ...]
+    counted: LogVersion | None
     picks: frozenset[Pick]
     is_picked: bool
 
@@ -100,13 +102,13 @@ class SessionVersions:
     def session_id(self) -> str:
         return self.versions[0].session.started.session
 
-    def new_pick(self, chosen: Version) -> Pick:
+    def new_pick(self, chosen: LogVersion) -> Pick:
         """Return the pick that makes one of `versions` count."""
         rejected = []
         for version in self.versions:
             if version is not chosen:
                 others = (other for other in self.versions if other is not version)
-                events = 1 + max(map(version.shared_events, others))
+                events = 1 + max(map(version.shared_event_count, others))
                 rejected.append(Rejection(events, version.checksums[events], len(version.session.trials)))
         return Pick(
             id=secrets.token_hex(16),
@@ -118,13 +120,13 @@ class SessionVersions:
         )
 
 
-def compare_versions(logs: Iterable[Version], picks: Collection[Pick] = ()) -> SessionVersions:
+def compare_versions(logs: Iterable[LogVersion], picks: Collection[Pick] = ()) -> SessionVersions:
     """Sort one session's logs into versions, and decide which counts. Of equal logs, the first is kept.
 
     The latest pick rules out the versions that it rejected. Of the rest, one counts if all yield to it.
     """
-    versions: list[Version] = []
-    for version in sorted(logs, key=lambda each: -each.events):
+    versions: list[LogVersion] = []
+    for version in sorted(logs, key=lambda each: -each.event_count):
         if not any(longer.contains(version) for longer in versions):
             versions.append(version)
     versions.sort(key=lambda each: (-len(each.session.trials), each.code))
@@ -145,18 +147,20 @@ def compare_versions(logs: Iterable[Version], picks: Collection[Pick] = ()) -> S
     )
 
 
-def _is_rejected(version: Version, rejection: Rejection) -> bool:
+def _is_rejected(version: LogVersion, rejection: Rejection) -> bool:
     """A rejection lapses if the version finishes further trials, which whoever picked could not know of."""
     return (
-        version.events >= rejection.events
+        version.event_count >= rejection.events
         and version.checksums[rejection.events] == rejection.checksum
         and len(version.session.trials) <= rejection.trials
     )
 
 
-def _yields_to(version: Version, other: Version) -> bool:
+def _yields_to(version: LogVersion, other: LogVersion) -> bool:
     """Return whether `other` counts in place of `version` without anybody's decision."""
-    was_left = missed_move(version.session.moves, other.session.moves) == version.shared_events(other)
+    was_left = missed_transfer(
+        version.session.transfer_entry_numbers, other.session.transfer_entry_numbers
+    ) == version.shared_event_count(other)
     if was_left and other.is_complete and not version.is_complete:
         return True  # a booth failed, and the participant finished at another
     if version.trials_beyond(other):

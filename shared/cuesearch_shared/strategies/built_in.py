@@ -12,8 +12,8 @@ from cuesearch_shared.strategies.strategy import Strategy
 from cuesearch_shared.wire.classification import NONE_OF_THESE
 
 # Whoever opens more than they meant to may well weigh it, and a few cues can be combined in any way.
-_FIRST_REASON = {choose.BY_FIRST_CUE: 3.0, choose.BY_BEST_CUE: 1.0, choose.BY_WEIGHTED_SUM: 1.0}
-_WEIGHING = {
+_ONE_REASON_CHOICES = {choose.BY_FIRST_CUE: 3.0, choose.BY_BEST_CUE: 1.0, choose.BY_WEIGHTED_SUM: 1.0}
+_WEIGHING_CHOICES = {
     choose.BY_WEIGHTED_SUM: 3.0,
     choose.BY_MAJORITY: 0.5,
     choose.BY_EQUAL_WEIGHTS: 0.5,
@@ -22,14 +22,16 @@ _WEIGHING = {
 _ORDERS_OF_MODELS = (search.BY_VALIDITY, search.BY_DISCRIMINATION, search.BY_BLEND)
 
 
-def _one_reason(name: str, label: str, order: search.Order, prior: float, colour: str, how: str) -> Strategy:
+def _one_reason_strategy(
+    name: str, label: str, order: search.OrderRule, prior: float, colour: str, how: str
+) -> Strategy:
     return Strategy(
         name,
         label,
         f"You {how}, and let the first difference decide.",
         search=order,
         stop=stop.AT_FIRST_DIFFERENCE,
-        choose=_FIRST_REASON,
+        choose=_ONE_REASON_CHOICES,
         prior=prior,
         colour=colour,
         family="one reason",
@@ -38,10 +40,10 @@ def _one_reason(name: str, label: str, order: search.Order, prior: float, colour
     )
 
 
-TAKE_THE_BEST = _one_reason(  # Gigerenzer & Goldstein (1996)
+TAKE_THE_BEST = _one_reason_strategy(  # Gigerenzer & Goldstein (1996)
     "ttb", "take-the-best", search.BY_VALIDITY, 0.15, "#0072b2", "started with the most valid cue"
 )
-BY_DISCRIMINATION = _one_reason(
+DISCRIMINATION_ORDER = _one_reason_strategy(
     "ttb-d",
     "one reason, by discrimination",
     search.BY_DISCRIMINATION,
@@ -49,7 +51,7 @@ BY_DISCRIMINATION = _one_reason(
     "#cc79a7",
     "started with the cues that differ most often",
 )
-WEIGHTED_ORDER = _one_reason(  # van Ravenzwaaij, Moore, Lee & Newell (2014)
+WEIGHTED_ORDER = _one_reason_strategy(  # van Ravenzwaaij, Moore, Lee & Newell (2014)
     "ttb-weighted",
     "one reason, weighted order",
     search.BY_BLEND,
@@ -57,13 +59,13 @@ WEIGHTED_ORDER = _one_reason(  # van Ravenzwaaij, Moore, Lee & Newell (2014)
     "#56b4e9",
     "picked cues by both validity and discrimination rate",
 )
-SCREEN_ORDER = _one_reason(
+SCREEN_ORDER = _one_reason_strategy(
     "ttb-screen", "one reason, screen order", search.BY_SCREEN, 0.04, "#117733", "worked down from the top"
 )
-OWN_ORDER = _one_reason(
+PERSONAL_ORDER = _one_reason_strategy(
     "ttb-own", "one reason, own order", search.BY_HABIT, 0.11, "#332288", "kept to an order of your own"
 )
-RANDOM_ORDER = _one_reason(
+RANDOM_ORDER = _one_reason_strategy(
     "ttb-random",
     "one reason, random order",
     search.AT_RANDOM,
@@ -106,7 +108,7 @@ FIXED_NUMBER = Strategy(
     "fixed number of cues",
     "You opened about the same number of cues each time and weighed those.",
     stop={stop.AT_A_COUNT: 1.0, stop.AT_A_COUNT_OF_CELLS: 1.0},
-    choose=_WEIGHING,
+    choose=_WEIGHING_CHOICES,
     prior=0.1,
     colour="#a96b59",
     is_model=False,
@@ -117,7 +119,7 @@ THRESHOLD = Strategy(
     "evidence threshold",
     "You kept opening cues until one option was far enough ahead.",
     stop=stop.AT_A_LEAD,
-    choose=_WEIGHING,
+    choose=_WEIGHING_CHOICES,
     prior=0.08,
     colour="#663300",
     is_model=False,
@@ -167,7 +169,7 @@ NO_STOPPING_RULE = Strategy(
     "How long you searched did not seem to depend on what you found.",
     search.AT_RANDOM,
     stop.AT_RANDOM_DEPTH,
-    _WEIGHING,
+    _WEIGHING_CHOICES,
     prior=0.02,
     colour="#880066",
     needs_clicks=True,
@@ -185,7 +187,7 @@ GUESSING = Strategy(
         stop.AT_A_COUNT: 1,
         stop.AT_RANDOM_DEPTH: 1,
     },
-    {choose.BY_A_COIN: 9.0, choose.BY_PLACE: 1.0},
+    {choose.BY_A_COIN: 9.0, choose.BY_POSITION: 1.0},
     colour="#222222",
 )
 # These two are here so that whoever follows them gets no label.
@@ -208,19 +210,21 @@ LAST_CUE = Strategy(
 STRATEGIES = {each.name: each for each in list(globals().values()) if isinstance(each, Strategy)}
 
 
-def is_own(strategy: Strategy) -> bool:
+def is_user_strategy(strategy: Strategy) -> bool:
     """Whether it is a researcher's, and not built in."""
     return strategy not in STRATEGIES.values()
 
 
-def verdict_words(own: Iterable[Strategy] = ()) -> dict[str, str]:
+def verdict_words(user_strategies: Iterable[Strategy] = ()) -> dict[str, str]:
     """Every verdict, in the order of tables and legends, with what a participant may be told of it."""
-    labelled = [each for each in with_own(own).values() if each.label not in VERDICT_WORDS]
+    labelled = [
+        each for each in strategies_by_name(user_strategies).values() if each.label not in VERDICT_WORDS
+    ]
     return {each.label: each.words for each in labelled} | dict(VERDICT_WORDS)
 
 
-def with_own(own: Iterable[Strategy]) -> dict[str, Strategy]:
+def strategies_by_name(user_strategies: Iterable[Strategy]) -> dict[str, Strategy]:
     """Built-in strategies and a researcher's own, by name. A name that both have means their own."""
-    named = {strategy.name: strategy for strategy in own}
+    named = {strategy.name: strategy for strategy in user_strategies}
     built_in = {f"{name} (built in)" if name in named else name: each for name, each in STRATEGIES.items()}
     return built_in | named

@@ -8,18 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cuesearch_shared.errors import CuesearchError
-from cuesearch_shared.protocol.schema import ROUNDING, Cue, Item, Weights
+from cuesearch_shared.protocol.schema import ROUNDING_TOLERANCE, Cue, Item, Weights
 
 type Array = NDArray[np.float64]
 type Mask = NDArray[np.bool_]
-type Places = NDArray[np.intp]
+type IndexArray = NDArray[np.intp]
 
 
-class Cues:
+class CueArrays:
     """The cues under one choice of weights. Get it from `cue_set`, so that participants share its work."""
 
     def __init__(self, cues: tuple[Cue, ...], weighting: Weights) -> None:
-        self.records = cues
+        self.definitions = cues
         self.weighting = weighting
         self.names = tuple(cue.name for cue in cues)
         self.has_validities = all(cue.validity is not None for cue in cues)
@@ -32,11 +32,11 @@ class Cues:
         self.weights = self.weights_by(weighting)
         # Under log-odds a validity of 1 is an infinite weight, which outvotes all the finite ones.
         self.finite_weights = np.where(np.isfinite(self.weights), self.weights, 0.0)
-        self.decisive = np.where(np.isinf(self.weights), np.sign(self.weights), 0.0)
-        self.has_decisive = bool(self.decisive.any())
+        self.infinite_weight_signs = np.where(np.isinf(self.weights), np.sign(self.weights), 0.0)
+        self.has_infinite_weight = bool(self.infinite_weight_signs.any())
         self.total_weight = float(np.abs(self.finite_weights).sum())
-        self.shares = shares_of(self.finite_weights[None])
-        self.largest_share = largest_of(self.shares)
+        self.relative_weights = relative_to_total(self.finite_weights[None])
+        self.largest_relative_weight = largest_magnitude(self.relative_weights)
         self.importance = self.validity if self.has_validities else self.weights  # what ranks the cues
         self.cutoff = np.array([np.nan if cue.cutoff is None else cue.cutoff for cue in cues])
         spans = np.array([cue.maximum - cue.minimum for cue in cues])
@@ -44,7 +44,7 @@ class Cues:
         self.worst = np.array([cue.maximum if cue.lower_is_better else cue.minimum for cue in cues])
         self._divisors = _divisors(cues, weighting)
         self.scale = self.direction / self._divisors
-        self.tolerance = np.array([cue.tolerance for cue in cues]) + ROUNDING * spans
+        self.tolerance = np.array([cue.tolerance for cue in cues]) + ROUNDING_TOLERANCE * spans
         self._pairs: dict[tuple[tuple[float, ...], tuple[float, ...]], Pair] = {}
 
     def __len__(self) -> int:
@@ -61,16 +61,16 @@ class Cues:
                     log_odds: Array = np.log(self.validity) - np.log1p(-self.validity)
                 return log_odds
             case Weights.COLUMN:
-                if any(cue.weight is None for cue in self.records):
+                if any(cue.weight is None for cue in self.definitions):
                     raise CuesearchError("The weights 'weight' need a weight column in the table of cues.")
-                return np.array([cue.weight for cue in self.records])
+                return np.array([cue.weight for cue in self.definitions])
             case Weights.BY_TRIAL | Weights.INFERRED:
                 return np.ones(len(self))
 
     def pair(self, item: Item) -> "Pair":
         pair = self._pairs.get((item.a, item.b))
         if pair is None:
-            values = list(zip(self.records, item.a, item.b, strict=True))
+            values = list(zip(self.definitions, item.a, item.b, strict=True))
             pair = self._pairs[item.a, item.b] = Pair(
                 cues=self,
                 a=item.a,
@@ -80,13 +80,13 @@ class Cues:
             )
         return pair
 
-    def boards(self, items: Iterable[Item]) -> Array:
+    def item_values(self, items: Iterable[Item]) -> Array:
         """The items' values, shape (item, option, cue)."""
         boards = [item.options for item in items]
         return np.array(boards, dtype=float) if boards else np.empty((0, 2, len(self)))
 
     @cached_property
-    def stretches(self) -> tuple[Array, Array]:
+    def blend_intervals(self) -> tuple[Array, Array]:
         """The stretches of w in (0, 1) over which the order by w·v + (1−w)·d stays the same.
 
         Returns their lengths, shape (stretch,), and the cues' scores in each, shape (stretch, cue).
@@ -123,8 +123,8 @@ def _divisors(cues: tuple[Cue, ...], weighting: Weights) -> Array:
 
 
 @lru_cache(maxsize=64)
-def cue_set(cues: tuple[Cue, ...], weighting: Weights) -> Cues:
-    return Cues(cues, weighting)
+def cached_cue_arrays(cues: tuple[Cue, ...], weighting: Weights) -> CueArrays:
+    return CueArrays(cues, weighting)
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,7 +136,7 @@ class Pair:
     discriminate.
     """
 
-    cues: Cues
+    cues: CueArrays
     a: tuple[float, ...]
     b: tuple[float, ...]
     delta: Array
@@ -144,17 +144,17 @@ class Pair:
     predictions: dict[object, float] = field(default_factory=dict, repr=False)  # each function's, once asked
 
 
-def shares_of(weights: Array) -> Array:
+def relative_to_total(weights: Array) -> Array:
     """Of their total size, along the last axis."""
     return np.asarray(weights / np.maximum(np.abs(weights).sum(axis=-1, keepdims=True), 1e-300))
 
 
-def largest_of(weights: Array) -> Array:
+def largest_magnitude(weights: Array) -> Array:
     """In size, along the last axis, and never 0."""
-    return np.asarray(np.abs(weights).max(axis=-1, initial=ROUNDING))
+    return np.asarray(np.abs(weights).max(axis=-1, initial=ROUNDING_TOLERANCE))
 
 
-def best_among(scores: Array | Places, candidates: Mask) -> Array:
+def argmax_shares_among(scores: Array | IndexArray, candidates: Mask) -> Array:
     """Each one's share in being the best-scored candidate, along the last axis. Those tied share equally."""
     masked = np.where(candidates, scores, -np.inf)
     masked = np.ascontiguousarray(masked.T)  # along a short last axis, a maximum is several times as slow
@@ -162,6 +162,6 @@ def best_among(scores: Array | Places, candidates: Mask) -> Array:
     return np.asarray((best / best.sum(axis=0)).T)
 
 
-def best_of_all(scores: Array | Places) -> Array:
+def argmax_shares(scores: Array | IndexArray) -> Array:
     best = scores == scores.max(axis=-1, keepdims=True)
     return np.asarray(best / best.sum(axis=-1, keepdims=True))

@@ -6,14 +6,27 @@ from functools import cached_property
 
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.strategies.rules.choose import BY_A_COIN
-from cuesearch_shared.strategies.rules.rule import Choice, Rule, Rules, Search, Stop, each_of, plain
+from cuesearch_shared.strategies.rules.rule import (
+    ChoiceRule,
+    Rule,
+    SearchRule,
+    StopRule,
+    WeightedRules,
+    default_rule,
+    rule_priors,
+)
 from cuesearch_shared.strategies.rules.scans import BY_CUE, Scan
 from cuesearch_shared.strategies.rules.search import BY_HABIT, BY_SCREEN, BY_VALIDITY
 from cuesearch_shared.strategies.rules.stop import AT_FIRST_DIFFERENCE, NEVER
-from cuesearch_shared.strategies.rules.user_functions import Function, as_choice, as_search, as_stop
+from cuesearch_shared.strategies.rules.user_functions import (
+    RuleFunction,
+    choice_rule_from,
+    search_rule_from,
+    stop_rule_from,
+)
 from cuesearch_shared.tables.table import column_key
 
-_KINDS = {"search": Search, "stop": Stop, "choose": Choice}
+_RULE_CLASSES = {"search": SearchRule, "stop": StopRule, "choose": ChoiceRule}
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +47,9 @@ class Strategy:
     name: str
     label: str = ""
     words: str = ""
-    search: Rule | Function = BY_VALIDITY
-    stop: Rules | Function = NEVER
-    choose: Rules | Function = BY_A_COIN
+    search: Rule | RuleFunction = BY_VALIDITY
+    stop: WeightedRules | RuleFunction = NEVER
+    choose: WeightedRules | RuleFunction = BY_A_COIN
     prior: float = 0.1
     colour: str = ""
     family: str = ""
@@ -53,9 +66,9 @@ class Strategy:
             raise CuesearchError(f"The prior of {self.name} is a number from 0.000001 to 1000.")
         if not re.fullmatch("(#[0-9a-fA-F]{6})?", str(self.colour)):
             raise CuesearchError(f"The colour of {self.name} is written like #0072b2.")
-        for part, kind in _KINDS.items():
+        for part, kind in _RULE_CLASSES.items():
             given = getattr(self, part)
-            rules = given if isinstance(given, dict) and kind is not Search else [given]
+            rules = given if isinstance(given, dict) and kind is not SearchRule else [given]
             are_rules = rules and all(isinstance(rule, kind) for rule in rules)
             if not (are_rules or callable(given)):
                 raise CuesearchError(f"`{part}` of {self.name} must be a function, or a rule of that kind.")
@@ -63,27 +76,27 @@ class Strategy:
 
     @cached_property
     def search_rule(self) -> Rule:
-        return as_search(self.name, self.search) if callable(self.search) else self.search
+        return search_rule_from(self.name, self.search) if callable(self.search) else self.search
 
     @cached_property
     def stop_rules(self) -> dict[Rule, float]:
-        return each_of(as_stop(self.name, self.stop) if callable(self.stop) else self.stop)
+        return rule_priors(stop_rule_from(self.name, self.stop) if callable(self.stop) else self.stop)
 
     @cached_property
     def choice_rules(self) -> dict[Rule, float]:
-        return each_of(as_choice(self.name, self.choose) if callable(self.choose) else self.choose)
+        return rule_priors(choice_rule_from(self.name, self.choose) if callable(self.choose) else self.choose)
 
     @property
-    def one_reason(self) -> bool:
+    def is_one_reason(self) -> bool:
         """It needs no cue past the first that discriminates, so forced stopping allows it."""
         return AT_FIRST_DIFFERENCE in self.stop_rules
 
     @property
     def opens_everything(self) -> bool:
-        return plain(self.stop_rules) is NEVER
+        return default_rule(self.stop_rules) is NEVER
 
     @property
-    def stands_alone(self) -> bool:
+    def runs_on_items_alone(self) -> bool:
         """Its plain setting can be run on items that have no screen and no person yet."""
         return not self.needs_clicks and self.search_rule not in (BY_HABIT, BY_SCREEN)
 
@@ -93,6 +106,6 @@ def tidy_name(name: str) -> str:
     return "+".join(column_key(part).replace("_", "-") for part in name.split("+"))
 
 
-def column_of(label: str) -> str:
+def label_column_name(label: str) -> str:
     """A label as it is spelt in the name of a column."""
     return re.sub(r"\W+", "_", label.lower())

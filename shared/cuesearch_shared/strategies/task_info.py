@@ -5,25 +5,25 @@ from functools import cached_property
 
 import numpy as np
 
-from cuesearch_shared.strategies.cue_arrays import Array, Cues
+from cuesearch_shared.strategies.cue_arrays import Array, CueArrays
 
 _CUTOFF_QUANTILES = np.array([0.5, 0.12, 0.3, 0.7, 0.88])
 
 
 @dataclass(frozen=True, eq=False)
-class Scene:
+class TaskInfo:
     """`rows` are the cues from the top of the screen down, and `design` has the values of all the items,
     shape (item, option, cue). Unless `places_matter`, no rule may go by which option is called A.
     """
 
-    cues: Cues
-    design: Array
+    cues: CueArrays
+    item_values: Array
     rows: tuple[int, ...] | None = None
-    places_matter: bool = True
+    positions_matter: bool = True
 
     @cached_property
     def means(self) -> Array:
-        return np.asarray(self.design.mean(axis=(0, 1)) if len(self.design) else self.cues.worst)
+        return np.asarray(self.item_values.mean(axis=(0, 1)) if len(self.item_values) else self.cues.worst)
 
     def cutoffs_at(self, shares: Array) -> Array:
         """(share, cue), turned so that more is better: the cutoff that is stated, or else the value that far
@@ -31,7 +31,7 @@ class Scene:
         """
         levels = np.empty((len(shares), len(self.cues)))
         for cue, direction in enumerate(self.cues.direction):
-            values = np.unique(self.design[:, :, cue] * direction)
+            values = np.unique(self.item_values[:, :, cue] * direction)
             if len(values) > 1:
                 values = values[1:]  # every value passes the lowest, so that is no cutoff
             levels[:, cue] = values[(shares * len(values)).astype(int)]

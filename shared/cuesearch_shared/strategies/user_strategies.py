@@ -13,41 +13,50 @@ from pathlib import Path
 from types import CellType, MethodType
 
 from cuesearch_shared.errors import CuesearchError, InputError, Problem, quoted
-from cuesearch_shared.limits import MAX_OWN_STRATEGIES
-from cuesearch_shared.strategies.built_in import STRATEGIES, is_own, verdict_words
-from cuesearch_shared.strategies.rules.user_functions import PairFunction, as_choice_of_pair, failure_words
-from cuesearch_shared.strategies.strategy import Strategy, column_of, tidy_name
+from cuesearch_shared.limits import MAX_USER_STRATEGIES
+from cuesearch_shared.strategies.built_in import STRATEGIES, is_user_strategy, verdict_words
+from cuesearch_shared.strategies.rules.user_functions import (
+    PairFunction,
+    choice_rule_from_pair_function,
+    describe_failure,
+)
+from cuesearch_shared.strategies.strategy import Strategy, label_column_name, tidy_name
 
 _MODULE = "strategies"  # the name under which the file is run
 
 
 @dataclass(frozen=True)
-class Own:
+class UserStrategies:
     """`source` names the file and its hash, and is empty for strategies that came from no file."""
 
     strategies: tuple[Strategy, ...] = ()
     source: str = ""
 
 
-type Given = (
-    Own | str | Path | Mapping[str, Strategy | PairFunction] | Iterable[Strategy | PairFunction] | None
+type StrategySource = (
+    UserStrategies
+    | str
+    | Path
+    | Mapping[str, Strategy | PairFunction]
+    | Iterable[Strategy | PairFunction]
+    | None
 )
 
 
-def own_strategies(given: Given) -> Own:
+def load_user_strategies(given: StrategySource) -> UserStrategies:
     """From a file, or from strategies and functions of a pair, which a mapping gives other names."""
-    if given is None or isinstance(given, Own):
-        return given or Own()
+    if given is None or isinstance(given, UserStrategies):
+        return given or UserStrategies()
     if isinstance(given, str | Path):
-        return _read(Path(given))
+        return _load_file(Path(given))
     if not isinstance(given, Mapping):
-        return _checked(
+        return _validate(
             [(each.name if isinstance(each, Strategy) else each.__name__, each) for each in given]
         )
-    return _checked(list(given.items()))
+    return _validate(list(given.items()))
 
 
-def _read(path: Path) -> Own:
+def _load_file(path: Path) -> UserStrategies:
     """Each `Strategy` in the file, and each public function that it defines and that none of them uses."""
     if not path.is_file():
         raise CuesearchError(f"There is no file {path}.")
@@ -60,17 +69,17 @@ def _read(path: Path) -> Own:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == str(path)]
         where = f" in line {lines[-1]}" if lines else ""
-        cause = failure_words(error) if isinstance(error, SystemExit) else error
+        cause = describe_failure(error) if isinstance(error, SystemExit) else error
         raise InputError(Problem(path, f"{type(error).__name__}{where}: {cause}")) from error
     found = [each for value in names.values() for each in (value, *_members(value))]
-    whole = [each for each in found if isinstance(each, Strategy) and is_own(each)]
+    whole = [each for each in found if isinstance(each, Strategy) and is_user_strategy(each)]
     functions = {name: f for name, f in names.items() if inspect.isfunction(f) and f.__module__ == _MODULE}
-    used = _used_by([rule for each in whole for rule in (each.search, each.stop, each.choose)], names)
+    used = _reachable_from([rule for each in whole for rule in (each.search, each.stop, each.choose)], names)
     plain = [(name, f) for name, f in functions.items() if not name.startswith("_") and id(f) not in used]
     if not whole and not plain:
         raise InputError(Problem(path, "there is no Strategy in it, and no function"))
     named = [(each.name, each) for each in dict.fromkeys(whole)]
-    return _checked([*named, *plain], f"{path.name} (SHA-256 {digest})")
+    return _validate([*named, *plain], f"{path.name} (SHA-256 {digest})")
 
 
 def _members(value: object) -> list[object]:
@@ -79,17 +88,17 @@ def _members(value: object) -> list[object]:
     return list(value) if isinstance(value, list | tuple) else []
 
 
-def _used_by(rules: list[object], names: Mapping[str, object]) -> dict[int, object]:
+def _reachable_from(rules: list[object], names: Mapping[str, object]) -> dict[int, object]:
     """By identity: the rules, and whatever they call, hold or were made by, however indirectly."""
     used, waiting = dict[int, object](), list(rules)
     while waiting:
         if id(thing := waiting.pop()) not in used:
             used[id(thing)] = thing
-            waiting += _parts(thing, names)
+            waiting += _references(thing, names)
     return used
 
 
-def _parts(thing: object, names: Mapping[str, object]) -> list[object]:
+def _references(thing: object, names: Mapping[str, object]) -> list[object]:
     if inspect.isfunction(thing) and thing.__module__ == _MODULE:
         maker = names.get(thing.__qualname__.partition(".")[0])
         return [thing.__code__, thing.__closure__, thing.__defaults__, thing.__kwdefaults__, maker]
@@ -101,23 +110,25 @@ def _parts(thing: object, names: Mapping[str, object]) -> list[object]:
     return _members(thing)
 
 
-def _checked(named: list[tuple[str, Strategy | PairFunction]], source: str = "") -> Own:
+def _validate(named: list[tuple[str, Strategy | PairFunction]], source: str = "") -> UserStrategies:
     """A name may be that of a built-in strategy that is no model of `fit`. A taken label is marked."""
-    if len(named) > MAX_OWN_STRATEGIES:
-        raise CuesearchError(f"There are more than {MAX_OWN_STRATEGIES} strategies of your own.")
+    if len(named) > MAX_USER_STRATEGIES:
+        raise CuesearchError(f"There are more than {MAX_USER_STRATEGIES} strategies of your own.")
     names = {"", *(name for name, each in STRATEGIES.items() if each.is_model)}
-    labels, strategies = set(map(column_of, verdict_words())), []
+    labels, strategies = set(map(label_column_name, verdict_words())), []
     for typed, given in named:
         name = tidy_name(typed)
         if name in names or re.search("[+:]|-then-", name):
             raise CuesearchError(f"A strategy of your own needs a name of its own, not {quoted(name)}.")
         strategy = (
-            given if isinstance(given, Strategy) else Strategy(name, choose=as_choice_of_pair(name, given))
+            given
+            if isinstance(given, Strategy)
+            else Strategy(name, choose=choice_rule_from_pair_function(name, given))
         )
         label = strategy.label
-        while column_of(label) in labels:
+        while label_column_name(label) in labels:
             label = f"own {label}"
         names.add(name)
-        labels.add(column_of(label))
+        labels.add(label_column_name(label))
         strategies.append(replace(strategy, name=name, label=label))
-    return Own(tuple(strategies), source)
+    return UserStrategies(tuple(strategies), source)

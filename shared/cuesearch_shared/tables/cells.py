@@ -8,18 +8,18 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from cuesearch_shared.errors import InputError, Problem, did_you_mean, quoted
-from cuesearch_shared.ids import as_printed
+from cuesearch_shared.ids import visible_text
 from cuesearch_shared.protocol.schema import OPTIONS, Side
 from cuesearch_shared.tables.numbers import (
+    ambiguity_message,
+    ambiguous_mark,
     decimal_mark,
-    doubt_about,
-    doubtful_mark,
     parse_number,
-    plain_number,
+    parse_plain_number,
     thousands_mark,
 )
 from cuesearch_shared.tables.table import Table, column_key
-from cuesearch_shared.tables.workbook_cell import Dressed, Unreadable
+from cuesearch_shared.tables.workbook_cell import FormattedNumber, UnreadableTableCell
 
 # With R's T and F, and a spreadsheet's TRUE and FALSE in the languages that translate them.
 _YES = "1 yes y true t + ja j wahr oui vrai sí sì si sim verdadero vero verdadeiro waar sant sann sand tosi"
@@ -29,13 +29,23 @@ _NO += " fałsz nepravda hamis yanlış yanliş ложь нет"
 YES_OR_NO: Mapping[str, bool] = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
 SIDE_WORDS: Mapping[str, Side] = {side.lower(): side for side in OPTIONS}
 # How R, SPSS, Stata, pandas, spreadsheets and Prolific write that a cell has no value.
-NO_VALUE = frozenset(
+MISSING_VALUE_MARKS = frozenset(
     ["NA", "<NA>", "NaN", "nan", "NULL", ".", "#NULL!", "#N/A", "#NV", "#N/D", "#N/B", "#Н/Д"]
 ) | {"DATA_EXPIRED", "CONSENT_REVOKED"}
 # Those of JavaScript, databases and typists could be a label on the board, but name no group or level.
-NO_LEVEL = NO_VALUE | {"", "N/A", "n/a", "N.A.", "n.a.", "NaT", "\\N", "null", "undefined"}
+MISSING_LEVEL_MARKS = MISSING_VALUE_MARKS | {
+    "",
+    "N/A",
+    "n/a",
+    "N.A.",
+    "n.a.",
+    "NaT",
+    "\\N",
+    "null",
+    "undefined",
+}
 # Where a number or one of a few words is due, letter case does not matter.
-_MISSING = {mark.casefold() for mark in NO_LEVEL}
+_MISSING = {mark.casefold() for mark in MISSING_LEVEL_MARKS}
 _FORMULA_ERROR = re.compile(r"#[^\W\d][\w/]+[!?]|#{3,}|Err:\d{3}")
 _WHOLE = re.compile(r"(-?[0-9]*)[.,]0+")
 # A file has semicolons between its cells because its numbers have commas.
@@ -45,7 +55,7 @@ LIKELY_MILLISECONDS = 150  # no choice takes as many seconds, and none fewer mil
 MAX_PROBLEMS = 1000  # past which a file is given up on
 
 
-class Cells:
+class TableReader:
     """Reads one table. A cell that cannot be read adds to `problems` and gives None."""
 
     def __init__(self, table: Table) -> None:
@@ -56,19 +66,19 @@ class Cells:
         self._marks: dict[tuple[str, str], str | None] = {}
         self._decimals: dict[str, dict[str, str]] = {}
 
-    def __iter__(self) -> Iterator["Row"]:
-        return (Row(self, number, cells) for number, cells in self.table.rows)
+    def __iter__(self) -> Iterator["TableRow"]:
+        return (TableRow(self, number, cells) for number, cells in self.table.rows)
 
-    def has(self, column: str) -> bool:
+    def has_column(self, column: str) -> bool:
         return column in self.table.columns
 
-    def note(self, message: str, row: int | None = None, column: str | None = None) -> None:
+    def add_problem(self, message: str, row: int | None = None, column: str | None = None) -> None:
         self.problems.append(Problem(self.table.path, message, row, column))
         if len(self.problems) >= MAX_PROBLEMS:
             self.raise_problems()
 
     @contextmanager
-    def set_aside(self) -> Iterator[list[Problem]]:
+    def separate_problems(self) -> Iterator[list[Problem]]:
         """The problems that are noted inside, which then do not count against the table."""
         kept, self.problems = self.problems, []
         try:
@@ -80,35 +90,39 @@ class Cells:
         if self.problems:
             raise InputError(*self.problems)
 
-    def require(self, columns: Sequence[str]) -> None:
+    def require_columns(self, columns: Sequence[str]) -> None:
         spare = [name for name in self.table.columns if name not in columns]
         for column in columns:
-            if not self.has(column):
+            if not self.has_column(column):
                 advice = did_you_mean(column, spare).replace("Known", "Other columns") if spare else ""
-                self.note(f"the column {column!r} is missing. {advice}".strip(), self.table.header_row)
+                self.add_problem(f"the column {column!r} is missing. {advice}".strip(), self.table.header_row)
 
-    def refuse_misspelt(self, optional: Sequence[str]) -> None:
+    def refuse_misspelt_columns(self, optional: Sequence[str]) -> None:
         """Other columns are welcome, but a slip of the pen must not lose one of these without a word."""
         for wanted in optional:
-            for heading in [] if self.has(wanted) else self.table.columns.keys() - optional:
+            for heading in [] if self.has_column(wanted) else self.table.columns.keys() - optional:
                 is_slip = abs(len(heading) - len(wanted)) <= 1 and len(set(heading) ^ set(wanted)) <= 2
                 if is_slip and did_you_mean(heading, [wanted]).startswith("Did"):
-                    self.note(f"unknown column. Did you mean {wanted!r}?", self.table.header_row, heading)
+                    self.add_problem(
+                        f"unknown column. Did you mean {wanted!r}?", self.table.header_row, heading
+                    )
 
     def parse_number(self, column: str, text: str) -> float:
         """Raises a `ValueError` with the reason."""
-        if (plain := plain_number(text)) is not None:
+        if (plain := parse_plain_number(text)) is not None:
             return plain
         if (column, text) not in self._numbers:
             bare = self._without_unit(column, text)
             if thousands := thousands_mark(bare):
                 self._refuse_among_decimals(column, text, thousands)
-            mark = doubtful_mark(bare)
+            mark = ambiguous_mark(bare)
             if mark:
                 if (column, mark) not in self._marks:
                     self._marks[column, mark] = self._decimal_mark(column, mark)
                 if (known := self._marks[column, mark]) is None:
-                    raise ValueError(f"{doubt_about(bare, mark)}. One with clear decimals settles a column")
+                    raise ValueError(
+                        f"{ambiguity_message(bare, mark)}. One with clear decimals settles a column"
+                    )
                 mark = known
             self._numbers[column, text] = parse_number(bare, mark)
         return self._numbers[column, text]
@@ -159,7 +173,7 @@ class Cells:
         }
 
 
-def raise_problems(tables: Iterable[Cells]) -> None:
+def raise_problems(tables: Iterable[TableReader]) -> None:
     if problems := [problem for cells in tables for problem in cells.problems]:
         raise InputError(*problems)
 
@@ -182,46 +196,50 @@ def word_key(text: str) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class TableRow:
     """A column that the table lacks reads as an empty cell."""
 
-    owner: Cells
+    reader: TableReader
     number: int
     cells: Sequence[str]
 
-    def note(self, column: str, message: str) -> None:
-        self.owner.note(message, self.number, column)
+    def add_problem(self, column: str, message: str) -> None:
+        self.reader.add_problem(message, self.number, column)
 
-    def seen_from(self, other: "Row") -> str:
+    def location_relative_to(self, other: "TableRow") -> str:
         """How a message about `other` refers to this row."""
-        if self.owner is other.owner:
+        if self.reader is other.reader:
             return f"row {self.number}"
-        return f"row {self.number} of {self.owner.table.path.name}"
+        return f"row {self.number} of {self.reader.table.path.name}"
 
     def _cell(self, column: str) -> str:
-        index = self.owner.table.columns.get(column)
+        index = self.reader.table.columns.get(column)
         cell = self.cells[index] if index is not None and index < len(self.cells) else ""
-        if type(cell) is Unreadable:
-            self.note(column, cell.reason)
+        if type(cell) is UnreadableTableCell:
+            self.add_problem(column, cell.reason)
         return cell
 
     def text(self, column: str, *, required: bool = False) -> str:
         cell = self._cell(column)
         if type(cell) is str and (cell or not required):
             return cell
-        if required and not cell and not isinstance(cell, Unreadable):
-            self.note(column, "this cell is empty")
-        return str(cell.shown or cell if isinstance(cell, Dressed) else cell)
+        if required and not cell and not isinstance(cell, UnreadableTableCell):
+            self.add_problem(column, "this cell is empty")
+        return str(cell.shown or cell if isinstance(cell, FormattedNumber) else cell)
 
     def wording(self, column: str, *, required: bool = False) -> str:
         """Text as its author sees it. Where the cell may be empty, a mark such as NA says that it is."""
         text, cell = self.text(column, required=required), self._cell(column)
-        if text in NO_VALUE and not required:
+        if text in MISSING_VALUE_MARKS and not required:
             return ""
-        if isinstance(cell, Dressed) and cell.shown is None:
-            self.note(column, f"a format shows {text} as something else. Type that into the cell, as text")
+        if isinstance(cell, FormattedNumber) and cell.shown is None:
+            self.add_problem(
+                column, f"a format shows {text} as something else. Type that into the cell, as text"
+            )
         elif text[:1] in "#E" and _FORMULA_ERROR.fullmatch(text):
-            self.note(column, f"{quoted(text)} is a spreadsheet's error. Type the value again, as text")
+            self.add_problem(
+                column, f"{quoted(text)} is a spreadsheet's error. Type the value again, as text"
+            )
         return text
 
     def name(self, column: str) -> str:
@@ -229,8 +247,8 @@ class Row:
         name = self.wording(column, required=True)
         if name.isascii() and name.isprintable():
             return name
-        if not (printed := as_printed(name)):
-            self.note(column, "this cell has only characters that cannot be seen")
+        if not (printed := visible_text(name)):
+            self.add_problem(column, "this cell has only characters that cannot be seen")
         return printed
 
     def value(self, column: str, *, required: bool = False) -> str:
@@ -238,47 +256,47 @@ class Row:
         cell = self._cell(column)
         text = "" if not cell or cell.casefold() in _MISSING else str(cell)
         if required and not text:
-            self.note(column, "this cell has no value")
+            self.add_problem(column, "this cell has no value")
         return text
 
-    def number_in(
+    def read_number(
         self, column: str, *, required: bool = False, at_least: float | None = None
     ) -> float | None:
         text = self.value(column, required=required)
-        return self.parse(column, text, at_least=at_least) if text else None
+        return self.parse_number(column, text, at_least=at_least) if text else None
 
-    def count(self, column: str, *, required: bool = False) -> int | None:
-        number = self.number_in(column, required=required, at_least=0)
+    def read_count(self, column: str, *, required: bool = False) -> int | None:
+        number = self.read_number(column, required=required, at_least=0)
         if number is not None and not number.is_integer():
-            self.note(column, f"{number:g} is not a whole number")
+            self.add_problem(column, f"{number:g} is not a whole number")
         return None if number is None else int(number)
 
-    def parse(self, column: str, text: str, *, at_least: float | None = None) -> float | None:
+    def parse_number(self, column: str, text: str, *, at_least: float | None = None) -> float | None:
         if not text:
             return None
         try:
-            number = self.owner.parse_number(column, text)
+            number = self.reader.parse_number(column, text)
         except ValueError as error:
-            self.note(column, str(error))
+            self.add_problem(column, str(error))
             return None
         if at_least is not None and number < at_least:
-            self.note(column, f"{quoted(text)} is below {at_least:g}")
+            self.add_problem(column, f"{quoted(text)} is below {at_least:g}")
             return None
         return number
 
-    def one_of[T](self, column: str, words: Mapping[str, T], *, required: bool = False) -> T | None:
+    def read_keyword[T](self, column: str, words: Mapping[str, T], *, required: bool = False) -> T | None:
         text = self.value(column, required=required)
         if not text:
             return None
         key = word_key(text) if word_key(text) in words else column_key(word_key(text)).replace("_", "-")
         if key not in words:
-            self.note(column, f"{quoted(text)} is not understood. {did_you_mean(key, words)}")
+            self.add_problem(column, f"{quoted(text)} is not understood. {did_you_mean(key, words)}")
         return words.get(key)
 
 
-def texts_in(rows: Sequence[Row], column: str) -> list[str]:
+def column_texts(rows: Sequence[TableRow], column: str) -> list[str]:
     """`Row.text` for many rows of one table."""
-    index = rows[0].owner.table.columns.get(column) if rows else None
+    index = rows[0].reader.table.columns.get(column) if rows else None
     if index is None:
         return [""] * len(rows)
     cells = (row.cells[index] if index < len(row.cells) else "" for row in rows)

@@ -9,20 +9,20 @@ from pathlib import Path
 from cuesearch_shared import limits
 from cuesearch_shared.errors import InputError, Problem
 
-type Rows = Iterator[tuple[int, list[str]]]
+type NumberedRows = Iterator[tuple[int, list[str]]]
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _ROWS_TO_JUDGE_BY = 100
 
 
-def separators_of(text: str) -> str:
+def candidate_separators(text: str) -> str:
     """Those worth trying. Any title has spaces, so they part cells only where R's write.table is likely."""
     start = text[:1000]
     is_from_r = re.match(r'"[^"\n]+" "', start) or not re.search(r"[,\t|]|\A.*;", start)
     return ",;\t| " if is_from_r else ",;\t|"
 
 
-def csv_rows(path: Path, text: str, separator: str) -> Rows:
+def csv_rows(path: Path, text: str, separator: str) -> NumberedRows:
     """Each row's number and cells. R's row names get the blank heading that write.table leaves out."""
     from_r = text.startswith('"')
     if from_r and separator in " \t":
@@ -45,7 +45,7 @@ def csv_rows(path: Path, text: str, separator: str) -> Rows:
     yield from rows
 
 
-def _split(path: Path, text: str, separator: str) -> Rows:
+def _split(path: Path, text: str, separator: str) -> NumberedRows:
     def lines() -> Iterator[str]:
         for line in _LINE.finditer(text):
             if len(line[0].removesuffix("\n")) > limits.MAX_LINE_CHARACTERS:
@@ -67,7 +67,7 @@ def _split(path: Path, text: str, separator: str) -> Rows:
         raise InputError(Problem(path, message, number + 1)) from error
 
 
-def bad_split(cells: list[str], separator: str, named: int, all_headings: int) -> str:
+def split_problem(cells: list[str], separator: str, named: int, all_headings: int) -> str:
     """Remarks may stand under a blank heading, but digits there are more likely a decimal comma's."""
     if "\n" in "".join(cells) and any("\n" in c and c.count(separator) >= max(named - 1, 1) for c in cells):
         return "a quotation mark opens a cell here and takes in the rows below. Close it, or remove it"

@@ -9,10 +9,10 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from cuesearch_shared.errors import quoted
-from cuesearch_shared.ids import likeness
-from cuesearch_shared.tables.cells import Cells
+from cuesearch_shared.ids import loose_key
+from cuesearch_shared.tables.cells import TableReader
 from cuesearch_shared.tables.table import column_key
-from cuesearch_shared.warnings import tell
+from cuesearch_shared.warnings import warn
 
 # What SPSS, survey programs and people put where there was no answer.
 _USUAL_CODE = re.compile(r"-1|-9|-(66|77|88|97|98)|-?9{2,6}|-?9{2,5}[78]")
@@ -31,7 +31,7 @@ class MissingCodes:
 
     general: frozenset[str] = frozenset()
     by_column: Mapping[str, frozenset[str]] = field(default_factory=dict)
-    real: frozenset[str] = frozenset()
+    real_columns: frozenset[str] = frozenset()
 
     @classmethod
     def parse(cls, declarations: Iterable[str]) -> "MissingCodes":
@@ -54,17 +54,17 @@ class MissingCodes:
             column: self.by_column.get(column, frozenset()) | other.by_column.get(column, frozenset())
             for column in {*self.by_column, *other.by_column}
         }
-        return MissingCodes(self.general | other.general, by_column, self.real | other.real)
+        return MissingCodes(self.general | other.general, by_column, self.real_columns | other.real_columns)
 
 
 NO_CODES = MissingCodes()
 
 
 def _code_key(text: str) -> str:
-    return likeness(text.replace("−", "-"))
+    return loose_key(text.replace("−", "-"))
 
 
-def without_codes(cells: Cells, codes: MissingCodes, columns: Collection[str]) -> Cells:
+def without_codes(cells: TableReader, codes: MissingCodes, columns: Collection[str]) -> TableReader:
     """The table with its declared codes as empty cells. A note counts them by column.
 
     A code that was given without a column applies to `columns` alone, since 99 may also be a trial's number.
@@ -92,8 +92,8 @@ def without_codes(cells: Cells, codes: MissingCodes, columns: Collection[str]) -
         rows.append((number, texts))
     if emptied:
         counts = ", ".join(f"{count:,} in {column}" for column, count in emptied.items())
-        tell(f"Values in {table.path.name} that count as missing, as declared: {counts}.")
-    cleaned = Cells(replace(table, rows=list(rows)))
+        warn(f"Values in {table.path.name} that count as missing, as declared: {counts}.")
+    cleaned = TableReader(replace(table, rows=list(rows)))
     cleaned.problems = cells.problems
     return cleaned
 

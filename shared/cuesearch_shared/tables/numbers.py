@@ -16,24 +16,24 @@ _TO_ASCII = {ord("−"): "-", ord("’"): "'"} | {code + 0xFEE0: chr(code) for c
 _OTHER = {".": ",", ",": "."}
 
 
-def numeral(number: float) -> str:
+def format_number(number: float) -> str:
     """Every digit of a number, in a form that can be read only one way."""
     text = str(number).removesuffix(".0")
     return text + "0" if _EITHER_WAY.fullmatch(text) else text
 
 
-def plain_number(text: str) -> float | None:
+def parse_plain_number(text: str) -> float | None:
     """The quick way for most cells: a number that every writer means in the same way, such as 7 or 2.51."""
     return float(text) if _BEYOND_DOUBT.fullmatch(text) else None
 
 
-def doubtful_mark(text: str) -> str | None:
+def ambiguous_mark(text: str) -> str | None:
     """The point or comma of a number such as 1.250."""
     found = _EITHER_WAY.fullmatch(_tidied(text))
     return found[1] if found else None
 
 
-def doubt_about(text: str, mark: str) -> str:
+def ambiguity_message(text: str, mark: str) -> str:
     """Why a number such as 1.250 is refused, and how to write it."""
     typed = _tidied(text)
     return (
@@ -66,9 +66,9 @@ def parse_number(text: str, mark: str | None) -> float:
 
 def plain_digits(text: str, mark: str | None) -> str:
     """The same number as text, with a decimal point, no other mark, and the decimals that were written."""
-    typed, doubtful = _tidied(text), doubtful_mark(text)
+    typed, doubtful = _tidied(text), ambiguous_mark(text)
     if doubtful and mark is None:
-        raise ValueError(doubt_about(text, doubtful))
+        raise ValueError(ambiguity_message(text, doubtful))
     grouped = _GROUPED.fullmatch(typed)
     if grouped and not (doubtful and doubtful == mark):
         typed = typed.replace(grouped[1], "")

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from cuesearch_shared import limits
 from cuesearch_shared.errors import InputError, Problem, did_you_mean
-from cuesearch_shared.files.decoding import composed, read_bytes, read_text
-from cuesearch_shared.tables.csv_rows import Rows, bad_split, csv_rows, separators_of
-from cuesearch_shared.tables.workbook import sheets
+from cuesearch_shared.files.decoding import compose_accents, read_bytes, read_text
+from cuesearch_shared.tables.csv_rows import NumberedRows, candidate_separators, csv_rows, split_problem
+from cuesearch_shared.tables.workbook import read_sheets
 
 # A spreadsheet would run text that starts like this as a formula. An apostrophe in front keeps it text.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -19,7 +19,7 @@ _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _INVISIBLE = "\u200b\u200e\u200f\u2060\ufeff"
 
 
-def spreadsheet_text(text: str) -> str:
+def escape_formula(text: str) -> str:
     """A user's text, safe to write into a CSV file. `read_table` gives the original back."""
     return "'" + text if _FORMULA.match(text) else text
 
@@ -27,7 +27,7 @@ def spreadsheet_text(text: str) -> str:
 @lru_cache(maxsize=4096)
 def column_key(heading: str) -> str:
     """A heading or a cue's name, with letter case and the kind of word separator taken out."""
-    return re.sub(r"[\s_-]+", "_", composed(heading.strip().casefold()))
+    return re.sub(r"[\s_-]+", "_", compose_accents(heading.strip().casefold()))
 
 
 class NoHeaderError(InputError):
@@ -62,12 +62,12 @@ def read_table(
     `repair` is applied to a text file before it is split, for programs that write faulty CSV.
     """
     if is_workbook := path.suffix.lower() == ".xlsx":
-        readings = sheets(path, read_bytes(path, limits.MAX_WORKBOOK_BYTES))
+        readings = read_sheets(path, read_bytes(path, limits.MAX_WORKBOOK_BYTES))
     else:
         text = read_text(path, limits.MAX_TABLE_BYTES)
         if repair:
             text = repair(text)
-        readings = {separator: csv_rows(path, text, separator) for separator in separators_of(text)}
+        readings = {separator: csv_rows(path, text, separator) for separator in candidate_separators(text)}
     found: dict[str, tuple[int, list[str]]] = {}
     seen: list[str] = []
     too_wide: dict[str, int] = {}
@@ -114,7 +114,7 @@ def _columns(path: Path, row: int, headings: list[str]) -> dict[str, int]:
     return columns
 
 
-def _below_qualtrics_header(rows: Rows, headings: list[str]) -> Rows:
+def _below_qualtrics_header(rows: NumberedRows, headings: list[str]) -> NumberedRows:
     """The rows without the further header rows of Qualtrics.
 
     Under the columns' names it writes the questions' wording, and in a CSV file then their import IDs.
@@ -132,7 +132,7 @@ def _below_qualtrics_header(rows: Rows, headings: list[str]) -> Rows:
 
 
 def _body(
-    path: Path, rows: Rows, headings: list[str], separator: str, max_rows: int
+    path: Path, rows: NumberedRows, headings: list[str], separator: str, max_rows: int
 ) -> Iterator[tuple[int, Sequence[str]]]:
     width = max(index + 1 for index, heading in enumerate(headings) if heading)
     first = next(index for index, heading in enumerate(headings) if heading)
@@ -145,7 +145,7 @@ def _body(
         if not any(raw):
             continue
         cells = list(map(trimmed, raw))
-        if separator and (fault := bad_split(cells, separator, width, len(headings))):
+        if separator and (fault := split_problem(cells, separator, width, len(headings))):
             raise InputError(Problem(path, fault, number))
         cells = cells[:width]
         # Files that were joined end to end repeat their header.

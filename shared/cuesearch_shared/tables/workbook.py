@@ -13,9 +13,9 @@ from typing import Any
 
 from cuesearch_shared import limits
 from cuesearch_shared.errors import InputError, Problem
-from cuesearch_shared.tables.csv_rows import Rows
-from cuesearch_shared.tables.workbook_cell import Unreadable, cell_text
-from cuesearch_shared.warnings import tell
+from cuesearch_shared.tables.csv_rows import NumberedRows
+from cuesearch_shared.tables.workbook_cell import UnreadableTableCell, cell_text
+from cuesearch_shared.warnings import warn
 
 # openpyxl reports these only if it holds the whole sheet, with an object for each cell of a merged range.
 _MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
@@ -23,7 +23,7 @@ _HIDDEN_ROW = re.compile(rb"""<(?:\w+:)?row\s[^<>]*\bhidden=["'](?:1|true)""")
 _DECIMAL = re.compile(r"-?\d+[.,]\d+")
 
 
-def sheets(path: Path, raw: bytes) -> dict[str, Rows]:
+def read_sheets(path: Path, raw: bytes) -> dict[str, NumberedRows]:
     """The visible sheets by name. Their rows are read when asked for."""
     import openpyxl
 
@@ -50,13 +50,13 @@ def sheets(path: Path, raw: bytes) -> dict[str, Rows]:
                     raise InputError(Problem(path, message, number, typed[index].column_letter))
             yield number, row
 
-    def rows(title: str) -> Rows:
+    def rows(title: str) -> NumberedRows:
         with _reading(path):
             with book(results=False)[title]._get_source() as source:
                 markup = source.read()
             yield from _unmerged(_texts(values(title)), _MERGED.findall(markup))
             if hidden := len(_HIDDEN_ROW.findall(markup)):
-                tell(f"{path.name} has rows that are hidden or filtered out ({hidden:,}). They count too.")
+                warn(f"{path.name} has rows that are hidden or filtered out ({hidden:,}). They count too.")
 
     with _reading(path):
         if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(raw)).infolist()) > (
@@ -77,7 +77,7 @@ def _reading(path: Path) -> Iterator[None]:
         raise InputError(Problem(path, f"not a readable Excel workbook ({error})")) from error
 
 
-def _texts(rows: Iterator[tuple[int, Any]]) -> Rows:
+def _texts(rows: Iterator[tuple[int, Any]]) -> NumberedRows:
     """Under the wrong decimal mark a spreadsheet leaves 3.5 as text, and makes 2817076 of 2.817076."""
     left_as_text: dict[int, str] = {}
     in_thousands: dict[int, str] = {}
@@ -95,18 +95,20 @@ def _texts(rows: Iterator[tuple[int, Any]]) -> Rows:
                     f"the column has {left_as_text[index]} and {in_thousands[index]}, as after an import "
                     "with the wrong decimal mark. Import the original again, or store all as numbers"
                 )
-                texts[index] = Unreadable(texts[index], reason)
+                texts[index] = UnreadableTableCell(texts[index], reason)
         yield number, texts
 
 
-def _unmerged(rows: Rows, ranges: list[bytes]) -> Rows:
+def _unmerged(rows: NumberedRows, ranges: list[bytes]) -> NumberedRows:
     """A merged cell's value holds for each of its rows. Whether it does for each column is not known."""
     from openpyxl.worksheet.cell_range import CellRange
 
     starting: dict[int, list[CellRange]] = defaultdict(list)
     for merged in (CellRange(each.decode()) for each in ranges):
         starting[merged.min_row].append(merged)
-    beside = Unreadable("", "this cell is merged with the one to its left. Unmerge them, and fill in each")
+    beside = UnreadableTableCell(
+        "", "this cell is merged with the one to its left. Unmerge them, and fill in each"
+    )
     covered: dict[int, tuple[int, str]] = {}  # by column: down to which row, and with what
     for number, cells in rows:
         for merged in starting.get(number, ()):

@@ -4,8 +4,8 @@ import datetime
 import re
 from typing import Any, Self
 
-from cuesearch_shared.files.decoding import composed
-from cuesearch_shared.tables.numbers import numeral
+from cuesearch_shared.files.decoding import compose_accents
+from cuesearch_shared.tables.numbers import format_number
 
 _LITERAL = re.compile(r'"[^"]*"|\\.')
 # A number format's quoted text, escaped characters, currency, colours, padding, and all else.
@@ -13,7 +13,7 @@ _TOKEN = re.compile(r'"([^"]*)"|\\(.)|\[\$([^-\]]*)[^\]]*\]|\[[^\]]*\]|[_*].|(Ge
 _PLAIN_NUMBER = re.compile(r"general|@|[#0?,]*(\.[#0?]*)?(e\+0+)?|", re.IGNORECASE)
 
 
-class Unreadable(str):
+class UnreadableTableCell(str):
     """A cell that cannot be taken as a number or as text."""
 
     reason: str
@@ -24,7 +24,7 @@ class Unreadable(str):
         return cell
 
 
-class Dressed(str):
+class FormattedNumber(str):
     """A number that its format shows as something else, such as 7 as P007. `shown` is None if unknown."""
 
     shown: str | None
@@ -43,16 +43,20 @@ def cell_text(cell: Any) -> str:
             f"the spreadsheet has made a date or a time of this cell ({value}). "
             "Format the column as text, and type it again"
         )
-        return Unreadable(str(value), reason)
+        return UnreadableTableCell(str(value), reason)
     if type(value) not in (int, float):
-        return "" if value is None else composed(str(value))
+        return "" if value is None else compose_accents(str(value))
     number_format = cell.number_format or "General"
     if number_format == "General":
-        return numeral(value)
+        return format_number(value)
     if "%" in _LITERAL.sub("", number_format):
-        return numeral(float(f"{100 * value:.15g}")) + "%"
+        return format_number(float(f"{100 * value:.15g}")) + "%"
     shown = _shown(value, number_format)
-    return numeral(value) if shown == numeral(value) else Dressed(numeral(value), shown)
+    return (
+        format_number(value)
+        if shown == format_number(value)
+        else FormattedNumber(format_number(value), shown)
+    )
 
 
 def _shown(value: float, number_format: str) -> str | None:
@@ -70,7 +74,7 @@ def _shown(value: float, number_format: str) -> str | None:
     if re.search(r"\[[<>=]", number_format):
         return None
     if not added and _PLAIN_NUMBER.fullmatch(codes) and not re.match("#*0[0#]", codes):
-        return numeral(value)
+        return format_number(value)
     if value < 0 or value != int(value) or not re.fullmatch("[0#]+", codes):
         return None
     digits = str(int(value)).zfill(len(codes.lstrip("#")))

@@ -4,19 +4,21 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from random import Random
 
-from cuesearch_shared.protocol.schema import Protocol, cells_of
-from cuesearch_shared.wire.messages import Cell
+from cuesearch_shared.protocol.schema import Protocol, design_cell_protocols
+from cuesearch_shared.wire.messages import DesignCell
 
 
-def cell_of(protocol: Protocol) -> Cell:
-    return Cell(protocol.condition, protocol.order)
+def design_cell_of(protocol: Protocol) -> DesignCell:
+    return DesignCell(protocol.condition, protocol.order)
 
 
-def by_cell(conditions: Sequence[Protocol]) -> dict[Cell, Protocol]:
-    return {cell_of(protocol): protocol for protocol in cells_of(conditions)}
+def protocols_by_design_cell(conditions: Sequence[Protocol]) -> dict[DesignCell, Protocol]:
+    return {design_cell_of(protocol): protocol for protocol in design_cell_protocols(conditions)}
 
 
-def emptiest(cells: Sequence[Cell], filled: Iterable[Cell], rng: Random) -> Cell:
+def emptiest_design_cell(
+    design_cells: Sequence[DesignCell], filled: Iterable[DesignCell], rng: Random
+) -> DesignCell:
     """Of the cells with the fewest people, one whose condition and then whose order has the fewest.
 
     So a study that ends before its cells are full is as even as it can be. Chance settles a tie.
@@ -25,6 +27,6 @@ def emptiest(cells: Sequence[Cell], filled: Iterable[Cell], rng: Random) -> Cell
     by_condition = Counter(cell.condition for cell in people.elements())
     by_order = Counter(cell.order for cell in people.elements())
     return min(
-        rng.sample(cells, len(cells)),
+        rng.sample(design_cells, len(design_cells)),
         key=lambda cell: (people[cell], by_condition[cell.condition], by_order[cell.order]),
     )

@@ -12,7 +12,7 @@ CANNOT_TELL = "cannot tell"
 DECISIVE = 0.9
 
 
-class Answer(Struct, frozen=True, kw_only=True):
+class LabelPosterior(Struct, frozen=True, kw_only=True):
     """The answer to one question: the most probable label always, and a `verdict` that may decline it."""
 
     verdict: str
@@ -26,7 +26,7 @@ class Answer(Struct, frozen=True, kw_only=True):
         return self.verdict == self.best
 
     @classmethod
-    def of(cls, masses: dict[str, float]) -> "Answer":
+    def from_masses(cls, masses: dict[str, float]) -> "LabelPosterior":
         total = sum(masses.values())
         probabilities = {label: mass / total for label, mass in masses.items()}
         # Of labels that the data cannot separate, always the first.
@@ -36,7 +36,7 @@ class Answer(Struct, frozen=True, kw_only=True):
         return cls(verdict=verdict, best=best, probability=probabilities[best], probabilities=probabilities)
 
 
-class Estimate(Struct, frozen=True):
+class ParameterEstimate(Struct, frozen=True):
     """A posterior mean with its equal-tailed 95% interval."""
 
     mean: float
@@ -44,7 +44,7 @@ class Estimate(Struct, frozen=True):
     high: float
 
 
-class Switch(Struct, frozen=True, kw_only=True):
+class StrategySwitch(Struct, frozen=True, kw_only=True):
     """Whether the person changed strategy once and, supposing they did, when and how.
 
     `trial` is the first trial after the switch (its posterior mean, rounded), give or take `trial_sd`.
@@ -82,20 +82,20 @@ class Classification(Struct, frozen=True, kw_only=True):
     trials: int
     from_clicks: bool
     weights: str
-    strategy: Answer
-    search: Answer | None
-    stopping: Answer | None
-    choice: Answer | None
-    choices_only: Answer
-    estimates: dict[str, Estimate | None]
+    strategy: LabelPosterior
+    search: LabelPosterior | None
+    stopping: LabelPosterior | None
+    choice: LabelPosterior | None
+    choices_only: LabelPosterior
+    estimates: dict[str, ParameterEstimate | None]
     log_evidence: dict[str, float]
-    switch: Switch | None
+    switch: StrategySwitch | None
     guessing_log_bayes_factor: float
     accuracy: float | None
     blind_share: float | None
     flags: dict[str, str]
     notes: tuple[str, ...]
-    now: Answer | None = None
+    now: LabelPosterior | None = None
     used: dict[str, float] = field(default_factory=dict)
     surprise: Surprise = field(default_factory=Surprise)
     words: str = ""

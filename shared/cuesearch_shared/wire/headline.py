@@ -12,9 +12,9 @@ from cuesearch_shared.wire.classification import (
     MIXTURE,
     SWITCHED,
     UNDECIDED,
-    Answer,
     Classification,
-    Switch,
+    LabelPosterior,
+    StrategySwitch,
 )
 
 _MIXED = "mixed"  # in the answers on search order and stopping
@@ -34,18 +34,18 @@ class Headline(Struct, frozen=True):
         return f"{self.verdict} ({self.detail})" if self.detail else self.verdict
 
 
-def sure_switch(result: Classification) -> Switch | None:
+def decisive_switch(result: Classification) -> StrategySwitch | None:
     return result.switch if result.switch and result.switch.probability >= DECISIVE else None
 
 
-def headline(answer: Answer, switch: Switch | None) -> Headline:
+def strategy_headline(answer: LabelPosterior, switch: StrategySwitch | None) -> Headline:
     """Of the person's strategy, given their `sure_switch`."""
     if switch and answer.verdict in (SWITCHED, UNDECIDED):
         return Headline(answer.verdict, f"{switch.before}, then {switch.after}", switch.probability)
-    return side_answer(answer, None)
+    return component_headline(answer, None)
 
 
-def side_answer(answer: Answer, switch: Switch | None) -> Headline:
+def component_headline(answer: LabelPosterior, switch: StrategySwitch | None) -> Headline:
     """On search order, stopping or choice, or from choices alone."""
     if switch and answer.best in (MIXTURE, _MIXED):
         return Headline(_CHANGING if answer.decided else answer.verdict)
@@ -56,7 +56,7 @@ def side_answer(answer: Answer, switch: Switch | None) -> Headline:
 
 def label_probabilities(result: Classification) -> dict[str, float]:
     """Where a switch is the reason that no label governs, that probability goes by the name "switched"."""
-    rest = SWITCHED if sure_switch(result) and result.strategy.verdict != MIXTURE else MIXTURE
+    rest = SWITCHED if decisive_switch(result) and result.strategy.verdict != MIXTURE else MIXTURE
     return {rest if label == MIXTURE else label: p for label, p in result.strategy.probabilities.items()}
 
 
@@ -64,7 +64,7 @@ def signs_of_guessing(result: Classification) -> list[str]:
     """The reasons, in words, to think that the person is guessing at present. Empty if there are none."""
     if result.trials < _TRIALS_BEFORE_AN_ALARM:
         return []
-    switch = sure_switch(result)
+    switch = decisive_switch(result)
     lately = ["The latest choices do not depend on the cues."] if result.guessing_now >= DECISIVE else []
     if switch and switch.before == GUESSING.label:
         return lately  # the verdict and the flags still count the trials before the switch

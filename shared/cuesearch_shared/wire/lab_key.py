@@ -28,7 +28,7 @@ class LabKey:
             )
 
     @classmethod
-    def new(cls) -> "LabKey":
+    def generate(cls) -> "LabKey":
         return cls("".join(secrets.choice(_ALPHABET) for _ in range(_LENGTH)))
 
     @property

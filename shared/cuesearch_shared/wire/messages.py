@@ -14,8 +14,8 @@ from msgspec import Meta, Struct
 
 from cuesearch_shared import limits
 from cuesearch_shared.errors import CuesearchError, quoted
-from cuesearch_shared.session.events import Index, Kind, ParticipantId, SessionId
-from cuesearch_shared.storage.annotations import Record
+from cuesearch_shared.session.events import Index, ParticipantId, SessionId, SessionKind
+from cuesearch_shared.storage.annotations import Annotation
 from cuesearch_shared.storage.picks import Pick
 from cuesearch_shared.wire.classification import Classification
 
@@ -29,12 +29,12 @@ class WireError(CuesearchError):
     """A frame is not a message that this version knows."""
 
 
-class _Message(Struct, frozen=True, kw_only=True, tag_field="type"):
+class _WireMessage(Struct, frozen=True, kw_only=True, tag_field="type"):
     wire: int = WIRE_VERSION
     session: SessionId
 
 
-class Deliver(_Message, frozen=True, kw_only=True, tag="deliver"):
+class Deliver(_WireMessage, frozen=True, kw_only=True, tag="deliver"):
     """Synced lines of the log, from event `first` on. With no lines it is a heartbeat.
 
     `classified` is how many classifications the booth holds; the service sends the ones after those.
@@ -42,12 +42,12 @@ class Deliver(_Message, frozen=True, kw_only=True, tag="deliver"):
     """
 
     first: Index
-    lines: Annotated[list[bytes], Meta(max_length=limits.MAX_EVENTS_A_MESSAGE)]
+    lines: Annotated[list[bytes], Meta(max_length=limits.MAX_EVENTS_PER_MESSAGE)]
     classified: Index
     moves: tuple[Index, ...] = ()
 
 
-class AskCondition(_Message, frozen=True, kw_only=True, tag="ask_condition"):
+class AskCondition(_WireMessage, frozen=True, kw_only=True, tag="ask_condition"):
     """Which condition has the fewest people in this protocol and kind? From booths of 0.1.0; see `Enrol`."""
 
     protocol: str
@@ -55,14 +55,14 @@ class AskCondition(_Message, frozen=True, kw_only=True, tag="ask_condition"):
     conditions: Annotated[tuple[str, ...], Meta(min_length=1, max_length=limits.MAX_CONDITIONS)]
 
 
-class Cell(Struct, frozen=True, array_like=True):
+class DesignCell(Struct, frozen=True, array_like=True):
     """A cell of the design: a condition, and an order of the blocks where people differ in that."""
 
     condition: str
     order: str = ""
 
 
-class Enrol(_Message, frozen=True, kw_only=True, tag="enrol"):
+class Enrol(_WireMessage, frozen=True, kw_only=True, tag="enrol"):
     """Before a session starts: keep this ID for it, and say which of these cells has the fewest people.
 
     `folder` is a digest of the booth's computer and folder. A booth that failed to start may ask again.
@@ -72,35 +72,35 @@ class Enrol(_Message, frozen=True, kw_only=True, tag="enrol"):
     booth: ParticipantId
     folder: ParticipantId
     protocol: str
-    kind: Kind
-    cells: Annotated[tuple[Cell, ...], Meta(min_length=1, max_length=limits.MAX_CELLS)]
+    kind: SessionKind
+    cells: Annotated[tuple[DesignCell, ...], Meta(min_length=1, max_length=limits.MAX_DESIGN_CELLS)]
 
 
-class AskRoster(_Message, frozen=True, kw_only=True, tag="ask_roster"):
+class AskRoster(_WireMessage, frozen=True, kw_only=True, tag="ask_roster"):
     """Which sessions are there, of everyone or with IDs like `participant`? `session` pairs the answer."""
 
     participant: ParticipantId | None = None
 
 
-class TakeOver(_Message, frozen=True, kw_only=True, tag="take_over"):
+class TakeOver(_WireMessage, frozen=True, kw_only=True, tag="take_over"):
     """Add this `session_moved` to the service's copy, if it is the next event and no booth is at work."""
 
     line: bytes
 
 
-class ShareRecords(_Message, frozen=True, kw_only=True, tag="share_records"):
+class ShareAnnotations(_WireMessage, frozen=True, kw_only=True, tag="share_records"):
     """The booth's records of this session. The answer has all that the service then holds."""
 
-    records: Annotated[tuple[Record, ...], Meta(max_length=limits.MAX_RECORDS)]
+    records: Annotated[tuple[Annotation, ...], Meta(max_length=limits.MAX_ANNOTATIONS)]
 
 
-class SharePicks(_Message, frozen=True, kw_only=True, tag="share_picks"):
+class SharePicks(_WireMessage, frozen=True, kw_only=True, tag="share_picks"):
     """The booth's picks among this session's versions. The answer has all that the service then holds."""
 
-    picks: Annotated[tuple[Pick, ...], Meta(max_length=limits.MAX_RECORDS)]
+    picks: Annotated[tuple[Pick, ...], Meta(max_length=limits.MAX_ANNOTATIONS)]
 
 
-class Fetch(_Message, frozen=True, kw_only=True, tag="fetch"):
+class Fetch(_WireMessage, frozen=True, kw_only=True, tag="fetch"):
     """The booth's log is damaged, short or missing: what are the service's lines from event `first` on?
 
     With `version`, a code from `VersionsHeld`, they are the lines of that version.
@@ -110,14 +110,14 @@ class Fetch(_Message, frozen=True, kw_only=True, tag="fetch"):
     version: str = ""
 
 
-class Fetched(_Message, frozen=True, kw_only=True, tag="fetched"):
+class Fetched(_WireMessage, frozen=True, kw_only=True, tag="fetched"):
     """One batch of the service's copy. There are no lines past its end."""
 
     first: Index
-    lines: Annotated[list[bytes], Meta(max_length=limits.MAX_EVENTS_A_MESSAGE)]
+    lines: Annotated[list[bytes], Meta(max_length=limits.MAX_EVENTS_PER_MESSAGE)]
 
 
-class Stored(_Message, frozen=True, kw_only=True, tag="stored"):
+class Stored(_WireMessage, frozen=True, kw_only=True, tag="stored"):
     """The service has synced this many events, and `checksum` is the CRC-32 of all their bytes.
 
     Where the service is `blind`, the booth keeps classifications off its terminal. `move` is the line with
@@ -132,42 +132,42 @@ class Stored(_Message, frozen=True, kw_only=True, tag="stored"):
     may_go_on: bool = False
 
 
-class Refused(_Message, frozen=True, kw_only=True, tag="refused"):
+class Refused(_WireMessage, frozen=True, kw_only=True, tag="refused"):
     """The service did not store all of this message. Where `final`, sending it again cannot help."""
 
     reason: str
     final: bool
 
 
-class Classified(_Message, frozen=True, kw_only=True, tag="classified"):
+class Classified(_WireMessage, frozen=True, kw_only=True, tag="classified"):
     """The result of one more trial and, for adaptive items, the slot of the plan to show next."""
 
     classification: Classification
     next_slot: Index | None = None
 
 
-class CannotClassify(_Message, frozen=True, kw_only=True, tag="cannot_classify"):
+class CannotClassify(_WireMessage, frozen=True, kw_only=True, tag="cannot_classify"):
     """The models failed on this session. Its events are still stored."""
 
     reason: str
 
 
-class ConditionAssigned(_Message, frozen=True, kw_only=True, tag="condition_assigned"):
+class ConditionAssigned(_WireMessage, frozen=True, kw_only=True, tag="condition_assigned"):
     condition: str
 
 
-class Enrolled(_Message, frozen=True, kw_only=True, tag="enrolled"):
-    cell: Cell
+class Enrolled(_WireMessage, frozen=True, kw_only=True, tag="enrolled"):
+    cell: DesignCell
 
 
-class Stage(StrEnum):
+class RosterStage(StrEnum):
     STARTING = "starting"  # its ID is kept, and no event has come
     RUNNING = "running"
     RESUMABLE = "resumable"
     OVER = "over"
 
 
-class OnRoster(Struct, frozen=True, kw_only=True):
+class RosterEntry(Struct, frozen=True, kw_only=True):
     """One session, with nothing of its condition. `records` are their IDs.
 
     `versions` has the codes and the picks' IDs that `VersionsHeld` would give.
@@ -175,10 +175,10 @@ class OnRoster(Struct, frozen=True, kw_only=True):
 
     session: SessionId
     participant: str
-    kind: Kind
+    kind: SessionKind
     protocol: str
     booth: str
-    stage: Stage
+    stage: RosterStage
     started_utc: str = ""
     checksum: int = 0
     moves: tuple[Index, ...] = ()
@@ -186,25 +186,25 @@ class OnRoster(Struct, frozen=True, kw_only=True):
     versions: tuple[str, ...] = ()
 
 
-class Roster(_Message, frozen=True, kw_only=True, tag="roster"):
+class Roster(_WireMessage, frozen=True, kw_only=True, tag="roster"):
     """`sessions` are oldest first. `withdrawn` has the SHA-256 of each ID that was withdrawn."""
 
-    sessions: tuple[OnRoster, ...]
+    sessions: tuple[RosterEntry, ...]
     withdrawn: tuple[str, ...]
 
 
-class RecordsHeld(_Message, frozen=True, kw_only=True, tag="records_held"):
-    records: tuple[Record, ...]
+class AnnotationsHeld(_WireMessage, frozen=True, kw_only=True, tag="records_held"):
+    records: tuple[Annotation, ...]
 
 
-class VersionsHeld(_Message, frozen=True, kw_only=True, tag="versions_held"):
+class VersionsHeld(_WireMessage, frozen=True, kw_only=True, tag="versions_held"):
     """Where a session has several versions, `codes` names those that no booth is adding to."""
 
     codes: tuple[str, ...]
     picks: tuple[Pick, ...]
 
 
-Request = Deliver | Enrol | AskCondition | AskRoster | Fetch | TakeOver | ShareRecords | SharePicks
+Request = Deliver | Enrol | AskCondition | AskRoster | Fetch | TakeOver | ShareAnnotations | SharePicks
 Reply = (
     Stored
     | Refused
@@ -214,7 +214,7 @@ Reply = (
     | ConditionAssigned
     | Roster
     | Fetched
-    | RecordsHeld
+    | AnnotationsHeld
     | VersionsHeld
 )
 
@@ -226,9 +226,9 @@ class _Versioned(Struct):
     wire: int
 
 
-_VERSION = msgspec.msgpack.Decoder(_Versioned)
-_REQUEST: msgspec.msgpack.Decoder[Request] = msgspec.msgpack.Decoder(Request)
-_REPLY: msgspec.msgpack.Decoder[Reply] = msgspec.msgpack.Decoder(Reply)
+_VERSION_DECODER = msgspec.msgpack.Decoder(_Versioned)
+_REQUEST_DECODER: msgspec.msgpack.Decoder[Request] = msgspec.msgpack.Decoder(Request)
+_REPLY_DECODER: msgspec.msgpack.Decoder[Reply] = msgspec.msgpack.Decoder(Reply)
 
 
 def pack(message: Request | Reply) -> bytes:
@@ -236,16 +236,16 @@ def pack(message: Request | Reply) -> bytes:
 
 
 def unpack_request(frame: bytes) -> Request:
-    return _unpack(_REQUEST, frame)
+    return _unpack(_REQUEST_DECODER, frame)
 
 
 def unpack_reply(frame: bytes) -> Reply:
-    return _unpack(_REPLY, frame)
+    return _unpack(_REPLY_DECODER, frame)
 
 
 def _unpack[T](decoder: msgspec.msgpack.Decoder[T], frame: bytes) -> T:
     try:
-        version = _VERSION.decode(frame).wire
+        version = _VERSION_DECODER.decode(frame).wire
         if version != WIRE_VERSION:
             raise WireError(
                 f"one side speaks wire version {version} and the other {WIRE_VERSION}; "
@@ -256,11 +256,11 @@ def _unpack[T](decoder: msgspec.msgpack.Decoder[T], frame: bytes) -> T:
         raise WireError(f"not a cuesearch message ({error})") from error
 
 
-def batch(lines: Iterable[bytes]) -> list[bytes]:
+def first_batch(lines: Iterable[bytes]) -> list[bytes]:
     """As many of the first lines as go in one message."""
     taken: list[bytes] = []
     size = 0
-    for line in islice(lines, limits.MAX_EVENTS_A_MESSAGE):
+    for line in islice(lines, limits.MAX_EVENTS_PER_MESSAGE):
         size += len(line)
         if taken and size > _BATCH_BYTES:
             break

@@ -8,18 +8,24 @@ from pathlib import Path
 import pytest
 
 from cuesearch_experiment.desk.accounts import SessionPay
-from cuesearch_experiment.desk.controller import Begin, Close, DeskCourse, RecordPay
-from cuesearch_experiment.desk.roster import Finished, Listed, Overview
+from cuesearch_experiment.desk.controller import BeginSession, ChangePayment, CloseDesk, DeskController
+from cuesearch_experiment.desk.roster import DeskOverview, FinishedSession, UnfinishedSession
 from cuesearch_experiment.display.input.desk_controls import DeskControls
-from cuesearch_experiment.display.text.editing import Edit
+from cuesearch_experiment.display.text.editing import EditCommand
 from cuesearch_experiment.display.text.typeface import Typeface
 from cuesearch_experiment.simulation.participant import simulate_session
-from cuesearch_experiment.task.screens import Choose
+from cuesearch_experiment.task.screens import ChooseOption
 from cuesearch_shared.protocol.schema import Pay
 from cuesearch_shared.protocol.texts import Texts
-from cuesearch_shared.session.earnings import Payment
-from cuesearch_shared.session.events import Kind
-from cuesearch_shared.storage.annotations import AddPayment, Record, Remarks, TakeBack, What
+from cuesearch_shared.session.earnings import Earnings
+from cuesearch_shared.session.events import SessionKind
+from cuesearch_shared.storage.annotations import (
+    AddPayment,
+    Annotation,
+    AnnotationKind,
+    SessionAnnotations,
+    TakeBack,
+)
 from support.sitting import Sitting
 
 WHEN = "2026-03-01T09:30:00+00:00"
@@ -27,39 +33,39 @@ TYPEFACE = Typeface("")
 
 
 def finished(participant, **remarks):
-    return Finished(
+    return FinishedSession(
         participant=participant,
         session=f"s{participant}",
         started_utc=WHEN,
         path=Path(participant),
-        remarks=Remarks(**remarks),
+        annotations=SessionAnnotations(**remarks),
     )
 
 
 def unfinished(participant, *, here=True, running=False):
-    return Listed(
+    return UnfinishedSession(
         participant=participant,
         session=f"s{participant}",
         booth="Room 2",
         started_utc=WHEN,
-        kind=Kind.REAL,
+        kind=SessionKind.REAL,
         is_here=here,
         is_running=running,
         path=Path(participant) if here else None,
-        remarks=Remarks(),
+        annotations=SessionAnnotations(),
     )
 
 
 def earned(amount, **text):
-    return SessionPay(Payment(Decimal(0), Decimal(amount), "EUR", (), is_final=True), Texts(**text))
+    return SessionPay(Earnings(Decimal(0), Decimal(amount), "EUR", (), is_final=True), Texts(**text))
 
 
 def marked(amount, name="a", **more):
-    return Record(
+    return Annotation(
         id=name,
         session="s1",
         participant="1",
-        what=What.PAID,
+        what=AnnotationKind.PAID,
         text=amount,
         by="monitor",
         utc=WHEN,
@@ -72,20 +78,20 @@ class Desk:
     def __init__(self, size=(1024, 768), **view):
         usual = {"reached": True, "trouble": "", "next_id": "002", "next_pilot_id": "pilot-1"}
         empty = {"ids": frozenset(), "resumable": (), "finished": (), "undelivered": 0, "notices": ()}
-        self.now, self.course = 0.0, DeskCourse("study", Overview(**usual | empty | view))
-        self.controls = DeskControls(self.course, lambda: self.now, size, TYPEFACE)
+        self.now, self.flow = 0.0, DeskController("study", DeskOverview(**usual | empty | view))
+        self.controls = DeskControls(self.flow, lambda: self.now, size, TYPEFACE)
         self.look()
 
     def look(self, seconds=0.5):
         self.now += seconds
-        self.controls.pieces = self.controls.next_pieces() or self.controls.pieces
-        return self.controls.pieces
+        self.controls.widgets = self.controls.next_widgets() or self.controls.widgets
+        return self.controls.widgets
 
     def words(self):
         return " | ".join(piece.typed.text if piece.typed else piece.text for piece in self.look())
 
     def order(self):
-        order, self.controls.order = self.controls.order, None
+        order, self.controls.request = self.controls.request, None
         return order
 
     def click(self, label, after=0.5):
@@ -96,21 +102,21 @@ class Desk:
     def keys(self, names):
         for name in names.split():
             self.look()
-            self.controls.key(name)
+            self.controls.press_key(name)
         return self.order()
 
 
 def test_the_id_on_offer_follows_the_lab_until_one_is_typed():
     desk = Desk()
-    desk.course.view = replace(desk.course.view, next_id="003")
-    assert desk.keys("enter") == Begin("003")
-    desk.controls.write("Zoë 7x")
-    desk.controls.edit(Edit.BACKSPACE)
-    desk.course.view = replace(desk.course.view, next_id="004")
-    assert desk.keys("enter") == Begin("Zoë 7")
+    desk.flow.overview = replace(desk.flow.overview, next_id="003")
+    assert desk.keys("enter") == BeginSession("003")
+    desk.controls.type_text("Zoë 7x")
+    desk.controls.edit(EditCommand.BACKSPACE)
+    desk.flow.overview = replace(desk.flow.overview, next_id="004")
+    assert desk.keys("enter") == BeginSession("Zoë 7")
     desk.controls.escape()
     desk.click("Pilot session")
-    assert desk.click("Start session") == Begin("pilot-1", pilot=True)
+    assert desk.click("Start session") == BeginSession("pilot-1", pilot=True)
 
 
 @pytest.mark.parametrize(
@@ -118,69 +124,71 @@ def test_the_id_on_offer_follows_the_lab_until_one_is_typed():
 )
 def test_an_id_that_cannot_be_used_starts_nothing(typed, why):
     desk = Desk(ids=frozenset(["001"]))
-    desk.controls.write(typed)
+    desk.controls.type_text(typed)
     assert (desk.keys("enter"), desk.click("Start session")) == (None, None)
     assert why in desk.words()
 
 
 def test_a_look_alike_id_is_asked_about():
     desk = Desk(ids=frozenset(["P01"]))
-    desk.controls.write("p01")
+    desk.controls.type_text("p01")
     assert desk.keys("enter") is None
     assert "There is already 'P01'" in desk.words()
     assert desk.click("Go back") is None
-    assert desk.keys("enter enter") == Begin("p01")
+    assert desk.keys("enter enter") == BeginSession("p01")
 
 
 def test_without_the_service_a_session_starts_with_a_warning():
     desk = Desk(reached=False, trouble="The key is wrong.")
     assert all(words in desk.words() for words in ("not reached", "The key is wrong.", "no other booth has"))
-    assert desk.keys("enter") == Begin("002")
+    assert desk.keys("enter") == BeginSession("002")
 
 
 def test_any_session_is_reached_by_keys_or_by_its_id_but_none_that_is_running():
     sessions = (unfinished("busy", here=False, running=True), *(unfinished(str(n)) for n in range(1, 9)))
     desk = Desk(resumable=sessions)
     assert "busy" not in desk.words()
-    assert desk.keys("down enter down enter") == Begin("4", session="s4")
+    assert desk.keys("down enter down enter") == BeginSession("4", session="s4")
     desk = Desk(resumable=sessions)
-    desk.controls.write("7")
-    assert desk.click("Resume") == Begin("7", session="s7")
-    assert desk.keys("up right right enter") == Close()
+    desk.controls.type_text("7")
+    assert desk.click("Resume") == BeginSession("7", session="s7")
+    assert desk.keys("up right right enter") == CloseDesk()
 
 
 def test_a_session_that_went_on_elsewhere_meanwhile_is_not_resumed():
     desk = Desk(resumable=(unfinished("1", here=False),))
-    desk.course.view = replace(desk.course.view, resumable=())
-    box = next(piece.box for piece in desk.controls.pieces if piece.text == "Resume")
+    desk.flow.overview = replace(desk.flow.overview, resumable=())
+    box = next(piece.rect for piece in desk.controls.widgets if piece.text == "Resume")
     desk.controls.click(box.left + 5, box.top + 5)
     assert (desk.order(), "just gone on" in desk.words()) == (None, True)
 
 
 def test_a_payment_is_marked_only_once_whom_and_how_much_are_confirmed():
     desk = Desk(finished=(finished("1"),))
-    desk.course.pay["s1"] = earned("7.50")
+    desk.flow.pay["s1"] = earned("7.50")
     assert desk.click("Mark as paid") is None
     assert desk.click("Yes, 7.50 EUR is paid", after=0.1) is None  # the second of a double click
     assert "Have you handed 7.50 EUR to 1?" in desk.words()
     assert desk.click("Go back") is None
     desk.click("Mark as paid")
-    assert desk.keys("enter") == RecordPay("s1", AddPayment("7.50 EUR"))
+    assert desk.keys("enter") == ChangePayment("s1", AddPayment("7.50 EUR"))
 
 
 def test_a_payment_is_taken_back_by_its_own_button_and_never_by_enter():
     desk = Desk(finished=(finished("1", payments=(marked("7.50 EUR"),)),))
-    desk.course.pay["s1"] = earned("7.50")
+    desk.flow.pay["s1"] = earned("7.50")
     assert (desk.click("Paid"), desk.keys("enter")) == (None, None)
-    assert desk.click("Take back 7.50 EUR") == RecordPay("s1", TakeBack("a"))
+    assert desk.click("Take back 7.50 EUR") == ChangePayment("s1", TakeBack("a"))
 
 
 def test_someone_who_was_paid_and_then_went_on_is_paid_the_rest():
     desk = Desk(finished=(finished("1", payments=(marked("6.00 EUR"),)),))
-    desk.course.pay["s1"] = earned("14.00", decimal_mark=",")
+    desk.flow.pay["s1"] = earned("14.00", decimal_mark=",")
     assert "8,00 EUR is still owed" in desk.words()
     desk.click("Mark as paid")
-    assert desk.click("Yes, 8,00 EUR is paid") == RecordPay("s1", AddPayment("8,00 EUR", seen=("a",)))
+    assert desk.click("Yes, 8,00 EUR is paid") == ChangePayment(
+        "s1", AddPayment("8,00 EUR", seen_payment_ids=("a",))
+    )
 
 
 @pytest.mark.parametrize(
@@ -190,7 +198,7 @@ def test_someone_who_was_paid_and_then_went_on_is_paid_the_rest():
 def test_a_row_names_an_overpayment_and_marks_that_may_be_of_one_payment(follows, pay, words):
     payments = (marked("6.00 EUR"), marked("6,00 EUR", "b", follows=follows))
     desk = Desk(finished=(finished("1", payments=payments),))
-    desk.course.pay["s1"] = earned(pay)
+    desk.flow.pay["s1"] = earned(pay)
     assert words in desk.words()
 
 
@@ -199,7 +207,7 @@ def test_the_news_of_a_finished_session_says_what_is_left_to_pay(study):
     desk = Desk(
         finished=(replace(finished("1", payments=(marked("6 EUR"),)), session=session.started.session),)
     )
-    desk.course.ended(session, attended=True)
+    desk.flow.show_session_end(session, attended=True)
     assert "Pay: 14.00 EUR in all. 6.00 EUR has been paid, so 8.00 EUR is owed." in desk.words()
 
 
@@ -207,10 +215,10 @@ def test_the_news_of_a_finished_session_takes_in_a_payment_that_arrives_after_it
     session = simulate_session(study(pay=Pay(currency="EUR", base=14)), "ttb", 1, participant="1")
     entry = replace(finished("1"), session=session.started.session)
     desk = Desk(finished=(entry,))
-    desk.course.ended(session, attended=True)
+    desk.flow.show_session_end(session, attended=True)
     assert "1 has finished. Pay: 14.00 EUR |" in desk.words()
-    entry = replace(entry, remarks=Remarks(payments=(marked("6 EUR"),)))
-    desk.course.view = replace(desk.course.view, finished=(entry,))
+    entry = replace(entry, annotations=SessionAnnotations(payments=(marked("6 EUR"),)))
+    desk.flow.overview = replace(desk.flow.overview, finished=(entry,))
     assert "Pay: 14.00 EUR in all. 6.00 EUR has been paid, so 8.00 EUR is owed." in desk.words()
 
 
@@ -218,28 +226,28 @@ def test_what_other_booths_do_moves_none_of_this_booths_buttons():
     desk = Desk(resumable=(unfinished("1"), unfinished("2")))
     (_, box) = [piece.box for piece in desk.look() if piece.text == "Resume"]
     newer = (unfinished("4", here=False), unfinished("3", here=False))
-    desk.course.view = replace(desk.course.view, resumable=(*newer, unfinished("2")))
+    desk.flow.overview = replace(desk.flow.overview, resumable=(*newer, unfinished("2")))
     assert "no longer at this booth" in desk.words()
     desk.controls.click(box.left + 5, box.top + 5)
-    assert desk.order() == Begin("2", session="s2")
+    assert desk.order() == BeginSession("2", session="s2")
 
 
 def test_a_session_that_turns_out_to_be_finished_while_the_window_is_open_can_be_paid():
     desk = Desk(resumable=(unfinished("1"),))
-    desk.course.view = replace(desk.course.view, resumable=(), finished=(finished("1"),))
-    desk.course.pay["s1"] = earned("14.00")
+    desk.flow.overview = replace(desk.flow.overview, resumable=(), finished=(finished("1"),))
+    desk.flow.pay["s1"] = earned("14.00")
     desk.click("Mark as paid")
-    assert desk.click("Yes, 14.00 EUR is paid") == RecordPay("s1", AddPayment("14.00 EUR"))
+    assert desk.click("Yes, 14.00 EUR is paid") == ChangePayment("s1", AddPayment("14.00 EUR"))
 
 
 def test_a_participant_who_is_left_alone_sees_only_their_last_page_and_can_do_nothing(study):
     sitting = Sitting(study(1, condition="secret", pay=Pay(currency="EUR", base=5)))
     sitting.to_board()
-    sitting.press(Choose("A"))
+    sitting.press(ChooseOption("A"))
     sitting.to_board()
     desk = Desk(finished=tuple(map(finished, ["someone else", *"12345", "p"])))
     desk.click("Pilot session")
-    desk.course.ended(sitting.session, attended=False)
+    desk.flow.show_session_end(sitting.session, attended=False)
     desk.look()
     desk.controls.escape()
     desk.controls.ask_to_close()
@@ -249,7 +257,7 @@ def test_a_participant_who_is_left_alone_sees_only_their_last_page_and_can_do_no
     assert "p has finished. Pay: 5.00 EUR" in desk.words()
     assert "| p |" in desk.words()
     assert "secret" not in desk.words()
-    assert desk.keys("enter") == Begin("002", pilot=False)
+    assert desk.keys("enter") == BeginSession("002", pilot=False)
 
 
 @pytest.mark.parametrize(
@@ -262,11 +270,11 @@ def test_a_participant_who_is_left_alone_sees_only_their_last_page_and_can_do_no
 )
 def test_the_desk_says_why_a_session_ended_early_and_the_participant_is_not_told(study, how, words):
     sitting, desk = Sitting(study()), Desk()
-    sitting.course.stop()
-    desk.course.ended(sitting.session, **how, attended=False)
+    sitting.flow.stop()
+    desk.flow.show_session_end(sitting.session, **how, attended=False)
     assert ("Please call the experimenter" in desk.words(), words in desk.words()) == (True, False)
-    desk.course.ended(sitting.session, **how, attended=True)
-    desk.course.note(["The log was restored."])
+    desk.flow.show_session_end(sitting.session, **how, attended=True)
+    desk.flow.show_notes(["The log was restored."])
     desk.controls.shift_escape()
     assert words in desk.words().partition("The log was restored.")[0] != desk.words()
 
@@ -281,8 +289,8 @@ def test_a_full_desk_fits_and_stays_legible(size):
         finished=tuple(map(finished, "123456")),
         notices=notices,
     )
-    desk.course.pay = dict.fromkeys(desk.course.logs_in_view(), earned("12000.50"))
-    desk.course.failed("Something went wrong in a folder with a long name. " * 5)
+    desk.flow.pay = dict.fromkeys(desk.flow.logs_in_view(), earned("12000.50"))
+    desk.flow.show_failure("Something went wrong in a folder with a long name. " * 5)
     pieces = desk.look()
     boxes = [piece.box for piece in pieces]
     assert all(x >= 0 and y >= 0 and x + w <= size[0] and y + h <= size[1] for x, y, w, h in boxes)

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import pytest
 
-from cuesearch_experiment.desk.roster import Reception
-from cuesearch_experiment.network.connection import Service
+from cuesearch_experiment.desk.roster import SessionRoster
+from cuesearch_experiment.network.connection import ServiceAddress
 from cuesearch_experiment.recording.booth import Booth
-from cuesearch_experiment.recording.open_session import seated
+from cuesearch_experiment.recording.open_session import open_session
 from cuesearch_experiment.recording.starting import IdInUseError
 from cuesearch_experiment.recording.upload import send_logs
 from cuesearch_modeling.service import stored_session as service_copy
@@ -19,8 +19,8 @@ from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.loading.protocol_folder import load_protocol
 from cuesearch_shared.session import events
 from cuesearch_shared.storage import annotations, log
-from cuesearch_shared.storage.annotations import AddNote, AddPayment, TakeBack, read_remarks
-from cuesearch_shared.storage.withdrawals import record_withdrawal
+from cuesearch_shared.storage.annotations import AddNote, AddPayment, TakeBack, read_session_annotations
+from cuesearch_shared.storage.withdrawals import write_withdrawal
 from shared.storage import test_versions
 from support.logs import rewritten, write_log
 from support.processes import free_port, serving, wait_until
@@ -37,19 +37,21 @@ def service(tmp_path, monkeypatch):
 
 @pytest.fixture
 def booths(tmp_path, service):
-    return [Booth(folder=tmp_path / name, service=Service(service.address), name=name) for name in "ab"]
+    return [
+        Booth(folder=tmp_path / name, service=ServiceAddress(service.address), name=name) for name in "ab"
+    ]
 
 
 def away(booth):
-    return replace(booth, service=Service(f"127.0.0.1:{free_port()}"))
+    return replace(booth, service=ServiceAddress(f"127.0.0.1:{free_port()}"))
 
 
 def sit(booth, participant, ending=events.Ending.COMPLETED, protocols=PROTOCOLS, **options):
-    with seated(booth, protocols, participant, **options) as seat:
+    with open_session(booth, protocols, participant, **options) as seat:
         if ending:
             event = events.SessionEnded(ending=ending)
             seat.recording.recorder.record(
-                events.Entry(number=seat.log.session.entries, seconds=0, event=event)
+                events.Entry(number=seat.log.session.entry_count, seconds=0, event=event)
             )
     return seat.log.session.started.session
 
@@ -68,7 +70,7 @@ def test_an_id_of_another_booth_or_a_withdrawn_one_is_refused_before_anything_op
     said = []
     sit(replace(booths[0], folder=booths[0].folder / "c", say=said.append), "7")
     assert "already has '007'" in said[0]
-    record_withdrawal(service.folder, "008")
+    write_withdrawal(service.folder, "008")
     with pytest.raises(CuesearchError, match="has withdrawn"):
         sit(booths[1], "008")
     assert log.find_logs(booths[1].folder) == []
@@ -88,15 +90,15 @@ def test_of_booths_that_ask_for_one_id_at_once_one_gets_it(booths, tmp_path):
 
 
 def test_the_next_id_follows_the_last_and_passes_over_those_in_use(booths, service):
-    first, second = (Reception(booth, PROTOCOLS) for booth in booths)
-    assert (first.look().next_id, first.look().next_pilot_id) == ("001", "pilot-1")
+    first, second = (SessionRoster(booth, PROTOCOLS) for booth in booths)
+    assert (first.refresh().next_id, first.refresh().next_pilot_id) == ("001", "pilot-1")
     sit(booths[0], "P08b")
     sit(booths[0], "test 5", pilot=True)
-    assert first.look().next_id == second.look().next_id == "P09b"
-    assert (second.look().ids, second.look().next_pilot_id) == ({"P08b", "test 5"}, "test 6")
+    assert first.refresh().next_id == second.refresh().next_id == "P09b"
+    assert (second.refresh().ids, second.refresh().next_pilot_id) == ({"P08b", "test 5"}, "test 6")
     sit(booths[1], "p09B")
-    record_withdrawal(service.folder, "P10b")
-    wait_until(lambda: first.look().next_id == "P11b")
+    write_withdrawal(service.folder, "P10b")
+    wait_until(lambda: first.refresh().next_id == "P11b")
 
 
 def test_the_list_has_what_can_be_resumed_here_or_from_elsewhere(booths):
@@ -105,15 +107,15 @@ def test_the_list_has_what_can_be_resumed_here_or_from_elsewhere(booths):
     sit(a, "stopped", events.Ending.STOPPED)
     sit(b, "crashed", None)
     sit(b, "other study", None, load_protocol("german-cities"))
-    view = Reception(a, PROTOCOLS).look()
+    view = SessionRoster(a, PROTOCOLS).refresh()
     assert {(e.participant, e.booth, e.is_here) for e in view.resumable} == {
         ("stopped", "a", True),
         ("crashed", "b", False),
     }
     assert {each.participant for each in view.finished} == {"done", "stopped"}
     assert not any(protocol.condition in repr(view) for protocol in PROTOCOLS)
-    alone = Reception(away(a), PROTOCOLS).look()
-    assert (view.reached, alone.reached, [e.participant for e in alone.resumable]) == (
+    alone = SessionRoster(away(a), PROTOCOLS).refresh()
+    assert (view.service_reached, alone.service_reached, [e.participant for e in alone.resumable]) == (
         True,
         False,
         ["stopped"],
@@ -121,26 +123,26 @@ def test_the_list_has_what_can_be_resumed_here_or_from_elsewhere(booths):
 
 
 def test_a_missing_key_is_named(booths):
-    view = Reception(replace(booths[0], service=Service("lab.invalid:1")), PROTOCOLS).look()
-    assert (view.reached, "needs the lab key" in view.trouble) == (False, True)
+    view = SessionRoster(replace(booths[0], service=ServiceAddress("lab.invalid:1")), PROTOCOLS).refresh()
+    assert (view.service_reached, "needs the lab key" in view.connection_problem) == (False, True)
 
 
 def test_what_was_done_while_the_service_was_away_reaches_it_unasked(booths, service):
     booth = booths[0]
     session = sit(away(booth), "007")
     sit(away(booth), "last year", protocols=load_protocol("german-cities"))
-    offline = Reception(away(booth), PROTOCOLS)
-    offline.record(session, AddPayment("12.50 EUR"))
+    offline = SessionRoster(away(booth), PROTOCOLS)
+    offline.annotate(session, AddPayment("12.50 EUR"))
     with pytest.raises(CuesearchError, match="have just changed"):  # the same request again
-        offline.record(session, AddPayment("12.50 EUR"))
-    reception = Reception(booth, PROTOCOLS)
-    assert reception.look().undelivered == 1
+        offline.annotate(session, AddPayment("12.50 EUR"))
+    reception = SessionRoster(booth, PROTOCOLS)
+    assert reception.refresh().undelivered == 1
     synced(reception)
     assert synced(reception).undelivered == 0
     (held,) = service.booths()
     assert [(mark.text, mark.by) for mark in held.remarks.payments] == [("12.50 EUR", "a")]
     for folder in (booth.folder, service.folder, booth.folder.parent):
-        assert read_remarks(folder, []) == {session: held.remarks}
+        assert read_session_annotations(folder, []) == {session: held.remarks}
 
 
 def test_the_window_hands_in_late_events_and_lists_the_session_as_elsewhere(booths, service):
@@ -148,7 +150,7 @@ def test_the_window_hands_in_late_events_and_lists_the_session_as_elsewhere(boot
     sit(a, "007", None)
     sit(away(a), "007", events.Ending.STOPPED, None)
     sit(b, "007", None, None)
-    view = synced(Reception(a, PROTOCOLS))
+    view = synced(SessionRoster(a, PROTOCOLS))
     assert [(each.booth, each.is_here) for each in view.resumable] == [("b", False)]
     assert (view.finished, view.undelivered, "kept apart" in view.notices[0]) == ((), 0, True)
     assert service.booths()[0].late_events == 1
@@ -161,12 +163,12 @@ def test_a_log_that_the_service_refuses_is_named(booths, service):
     sit(booths[0], "007", events.Ending.STOPPED, None)
     end = events.Entry(number=1, seconds=0, event=events.SessionEnded(ending=events.Ending.FAILED))
     path.write_bytes(before + events.encode(end))
-    view = synced(Reception(booths[0], PROTOCOLS))
+    view = synced(SessionRoster(booths[0], PROTOCOLS))
     assert (view.undelivered, "does not take" in view.notices[0]) == (1, True)
 
 
 def test_marks_go_both_ways_and_keep_their_order_when_the_clock_is_wrong(booths, service, monkeypatch):
-    session, reception = sit(booths[0], "007"), Reception(booths[0], PROTOCOLS)
+    session, reception = sit(booths[0], "007"), SessionRoster(booths[0], PROTOCOLS)
     service.record(session, AddPayment("5.00 EUR"))
     service.record(session, AddNote("looks like a guesser"))
     (finished,) = synced(reception).finished
@@ -179,10 +181,10 @@ def test_marks_go_both_ways_and_keep_their_order_when_the_clock_is_wrong(booths,
             return cls(2001, 1, 1, tzinfo=zone)
 
     monkeypatch.setattr(annotations, "datetime", Behind)
-    reception.record(session, TakeBack(mark.id))
+    reception.annotate(session, TakeBack(mark.id))
     synced(reception)
     assert service.booths()[0].remarks.payments == ()
-    reception.record(session, AddPayment("5.00 EUR"))
+    reception.annotate(session, AddPayment("5.00 EUR"))
     service.record(session, AddPayment("5.00 EUR"))
     send_logs(booths[0].folder, booths[0].service, print)
     assert service.booths()[0].remarks.paid_twice
@@ -213,7 +215,7 @@ def test_both_desks_pay_by_the_version_that_counts_or_not_at_all(booths, service
         write_log(booth.folder, [rewritten(lines[0], b'"kind":"simulated"', b'"kind":"real"'), *lines[1:]])
         send_logs(booth.folder, booth.service, print)
     for booth in booths:
-        view = synced(Reception(booth, [test_versions.PROTOCOL]))
+        view = synced(SessionRoster(booth, [test_versions.PROTOCOL]))
         paths = {each.path for each in (*view.finished, *view.resumable)} - {None}
         if trials_paid:
             assert ([len(log.read_log(path).session.trials) for path in paths], view.resumable) == ([10], ())

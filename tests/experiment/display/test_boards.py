@@ -7,21 +7,21 @@ from itertools import combinations
 import pytest
 from PIL import Image
 
-from cuesearch_experiment.display.input.session_controls import Controls
+from cuesearch_experiment.display.input.session_controls import SessionControls
 from cuesearch_experiment.display.layout.board import BoardLayout
-from cuesearch_experiment.display.layout.importance import importance_pieces
+from cuesearch_experiment.display.layout.importance import importance_widgets
 from cuesearch_experiment.display.layout.legibility import require_legible
-from cuesearch_experiment.display.layout.page import page_pieces
+from cuesearch_experiment.display.layout.page import page_widgets
 from cuesearch_experiment.display.render import pictures
-from cuesearch_experiment.display.render.painter import paint, picture
+from cuesearch_experiment.display.render.painter import paint, paint_screen
 from cuesearch_experiment.display.text.typeface import Typeface
 from cuesearch_experiment.task import pages
 from cuesearch_experiment.task.randomization import first_entries
-from cuesearch_experiment.task.screens import Choose, Open, Stage, Weigh, trial_ahead
+from cuesearch_experiment.task.screens import ChooseOption, OpenBox, RateImportance, TrialStage, preview_trial
 from cuesearch_shared.errors import CuesearchError, InputError
-from cuesearch_shared.protocol.pictures import Picture, digest_of
-from cuesearch_shared.protocol.standard_texts import left_standard
-from cuesearch_shared.session.events import Kind
+from cuesearch_shared.protocol.pictures import Picture, picture_digest
+from cuesearch_shared.protocol.standard_texts import untranslated_keys
+from cuesearch_shared.session.events import SessionKind
 from cuesearch_shared.session.session_state import Session
 from support.sitting import Sitting
 
@@ -35,8 +35,8 @@ def by_trial(cues):
 
 
 def board_of(protocol, size=SIZE):
-    session = Session.of(first_entries(protocol, "p", Kind.REAL, 1))
-    return BoardLayout(session, size, Typeface.for_protocol(protocol)), trial_ahead(session, 0)
+    session = Session.from_entries(first_entries(protocol, "p", SessionKind.REAL, 1))
+    return BoardLayout(session, size, Typeface.for_protocol(protocol)), preview_trial(session, 0)
 
 
 def assert_apart_and_on_screen(pieces, size):
@@ -56,8 +56,8 @@ def test_a_board_with_everything_on_it_fits(flats, options_in, options, cues, re
     require_legible(protocol, Typeface.for_protocol(protocol))
     for size in [SIZE, (1920, 1080), (1200, 1920)]:
         layout, screen = board_of(protocol, size)
-        for stage in (Stage.FEEDBACK, Stage.CONFIDENCE):
-            assert_apart_and_on_screen(layout.pieces(replace(screen, stage=stage)), size)
+        for stage in (TrialStage.FEEDBACK, TrialStage.CONFIDENCE):
+            assert_apart_and_on_screen(layout.widgets(replace(screen, stage=stage)), size)
 
 
 @pytest.mark.parametrize(("settings", "axis"), [(CELLS, 0), (CELLS + ROWS, 1)])
@@ -65,13 +65,13 @@ def test_each_value_stands_in_line_with_its_option_and_its_cue(flats, settings, 
     layout, screen = board_of(flats(settings, options=5, each=by_trial(3)))
     for cue in range(3):
         screen.trial.open(cue, None, 0.0)
-    pieces = layout.pieces(screen)
+    pieces = layout.widgets(screen)
     place = {piece.text: piece.box for piece in pieces}
     for side, values in zip("ABCDE", screen.trial.item.options, strict=True):
         for cue, value in enumerate(values):
-            (cell,) = [piece for piece in pieces if piece.target == Open(cue, side)]
+            (cell,) = [piece for piece in pieces if piece.target == OpenBox(cue, side)]
             assert cell.text == (f"{value:g}" if cue else ["poor", "fair"][int(value)])
-            (button,) = [piece for piece in pieces if piece.target == Choose(side)]
+            (button,) = [piece for piece in pieces if piece.target == ChooseOption(side)]
             assert cell.box[axis] == place[f"Option {side}"][axis] == button.box[axis]
             beside = [f"Cue {cue}", f"{100 + cue}", f"Cost: {200 + cue}"]
             assert {place[words][1 - axis] for words in beside} == {cell.box[1 - axis]}
@@ -79,10 +79,10 @@ def test_each_value_stands_in_line_with_its_option_and_its_cue(flats, settings, 
 
 def test_the_limit_counts_down_and_then_asks_for_a_choice(flats):
     layout, screen = board_of(flats("max_openings = 1"))
-    assert "Openings left: 1" in {piece.text for piece in layout.pieces(screen)}
+    assert "Openings left: 1" in {piece.text for piece in layout.widgets(screen)}
     screen.trial.open(0, None, 0.0)
     text = screen.trial.protocol.text
-    assert {"Openings left: 0", text.no_openings_left} <= {piece.text for piece in layout.pieces(screen)}
+    assert {"Openings left: 0", text.no_openings_left} <= {piece.text for piece in layout.widgets(screen)}
 
 
 @pytest.mark.parametrize(
@@ -104,21 +104,21 @@ def test_an_illegible_board_is_refused_with_its_cause(flats, settings, more, wor
 def test_the_ratings_page_fits_and_has_every_level_of_every_cue(flats, cues, levels):
     protocol = flats(f"importance_levels = {levels}", cues=cues, pictures=True)
     session, typeface = (
-        Session.of(first_entries(protocol, "p", Kind.REAL, 1)),
+        Session.from_entries(first_entries(protocol, "p", SessionKind.REAL, 1)),
         Typeface.for_protocol(protocol),
     )
     targets = []
     for sheet in range(4 if cues > 10 else 1):
-        pieces = importance_pieces(pages.importance_page(session), sheet, session, SIZE, typeface)
+        pieces = importance_widgets(pages.importance_page(session), sheet, session, SIZE, typeface)
         assert_apart_and_on_screen(pieces, SIZE)
-        targets += [piece.target for piece in pieces if isinstance(piece.target, Weigh)]
-    assert targets == [Weigh(cue, level + 1) for cue in range(cues) for level in range(levels)]
+        targets += [piece.target for piece in pieces if isinstance(piece.target, RateImportance)]
+    assert targets == [RateImportance(cue, level + 1) for cue in range(cues) for level in range(levels)]
 
 
 def test_pictures_come_from_the_log_and_a_value_only_once_it_is_open(flats, tmp_path):
     protocol = flats(CELLS + '[text]\ninstruction_pictures = ["aqua.png"]', pictures=True)
     session, typeface = (
-        Session.of(first_entries(protocol, "p", Kind.REAL, 1)),
+        Session.from_entries(first_entries(protocol, "p", SessionKind.REAL, 1)),
         Typeface.for_protocol(protocol),
     )
     for file in (tmp_path / "flats").iterdir():
@@ -127,27 +127,27 @@ def test_pictures_come_from_the_log_and_a_value_only_once_it_is_open(flats, tmp_
 
     def colours(pieces):
         assert_apart_and_on_screen(pieces, SIZE)
-        return {colour for _, colour in picture(pieces, SIZE, typeface).getcolors(10**6)} & set(pure)
+        return {colour for _, colour in paint_screen(pieces, SIZE, typeface).getcolors(10**6)} & set(pure)
 
-    assert colours(page_pieces(pages.instruction_page(session, 0), 0, protocol.text, SIZE, typeface)) == {
+    assert colours(page_widgets(pages.instruction_page(session, 0), 0, protocol.text, SIZE, typeface)) == {
         aqua
     }
-    layout, screen = BoardLayout(session, SIZE, typeface), trial_ahead(session, 0)
-    assert colours(layout.pieces(screen)) == {red, blue}
-    screen.trial.open(0, "C", 0.0)
-    assert colours(layout.pieces(screen)) == {red, blue, lime}
+    layout, screen = BoardLayout(session, SIZE, typeface), preview_trial(session, 0)
+    assert colours(layout.widgets(screen)) == {red, blue}
+    screen.trial.open_box(0, "C", 0.0)
+    assert colours(layout.widgets(screen)) == {red, blue, lime}
 
 
 def test_no_picture_is_decoded_once_the_session_is_under_way(flats):
     sitting, size = Sitting(flats(CELLS + ROWS, options=7, pictures=True)), (1367, 769)
     typeface = Typeface.for_protocol(sitting.session.protocol)
-    controls = Controls(sitting.course, lambda: sitting.now, size, typeface)
-    before = pictures.fitted.cache_info()
+    controls = SessionControls(sitting.flow, lambda: sitting.now, size, typeface)
+    before = pictures.fit_picture.cache_info()
     sitting.to_board()
-    sitting.press(*(Open(0, side) for side in "ABCDEFG"))
-    for piece in controls.next_pieces():
+    sitting.press(*(OpenBox(0, side) for side in "ABCDEFG"))
+    for piece in controls.next_widgets():
         paint(piece, typeface)
-    after = pictures.fitted.cache_info()
+    after = pictures.fit_picture.cache_info()
     assert (after.hits - before.hits, after.misses - before.misses) == (15, 0)
 
 
@@ -155,7 +155,9 @@ def fitted(image, kind, **options):
     file = io.BytesIO()
     image.save(file, kind, **options)
     data = file.getvalue()
-    return pictures.fitted(Picture(digest=digest_of(data), media_type=f"image/{kind}", data=data), 100, 100)
+    return pictures.fit_picture(
+        Picture(digest=picture_digest(data), media_type=f"image/{kind}", data=data), 100, 100
+    )
 
 
 def test_a_picture_looks_as_it_does_in_a_viewer():
@@ -186,7 +188,7 @@ def test_the_standard_wording_is_true_of_the_task(flats):
 def test_further_options_are_worded_as_the_first_two_are(flats, a, b, c):
     protocol = flats(f'[text]\noption_a = "{a}"\noption_b = "{b}"\noption_d = "Last"')
     assert [protocol.text.option(side) for side in "CD"] == [c, "Last"]
-    left = left_standard(protocol)
+    left = untranslated_keys(protocol)
     assert ("option_c" in left, "option_e" in left, "question" in left) == (c == "Option C", False, True)
 
 

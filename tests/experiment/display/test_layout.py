@@ -8,17 +8,24 @@ from PIL import Image
 
 from cuesearch_experiment.display.layout.board import BoardLayout
 from cuesearch_experiment.display.layout.board_words import percentages
-from cuesearch_experiment.display.layout.page import page_pieces
+from cuesearch_experiment.display.layout.page import page_widgets
 from cuesearch_experiment.display.render.board_preview import save_board_picture
 from cuesearch_experiment.display.render.painter import paint
 from cuesearch_experiment.display.text.typeface import Typeface
-from cuesearch_experiment.display.widgets import Box, Piece, Turn, pixel_of, target_at
+from cuesearch_experiment.display.widgets import Rect, TurnSheet, Widget, pixel_under_pointer, target_at
 from cuesearch_experiment.task.randomization import first_entries
-from cuesearch_experiment.task.screens import Button, Choose, Open, Page, Stage, trial_ahead
+from cuesearch_experiment.task.screens import (
+    Button,
+    ChooseOption,
+    OpenBox,
+    TextPage,
+    TrialStage,
+    preview_trial,
+)
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.protocol.schema import Cue, Item, Reveal, Stopping
 from cuesearch_shared.protocol.texts import Texts
-from cuesearch_shared.session.events import Kind
+from cuesearch_shared.session.events import SessionKind
 from cuesearch_shared.session.session_state import Session
 
 LONG = "Entfernung zur nächsten Straßenbahnhaltestelle in Gehminuten"
@@ -27,10 +34,10 @@ SIZES = [(1024, 768), (1366, 768), (1920, 1080), (3840, 2160), (1200, 1920)]
 
 def board_of(protocol, size):
     session, typeface = (
-        Session.of(first_entries(protocol, "p", Kind.REAL, 1)),
+        Session.from_entries(first_entries(protocol, "p", SessionKind.REAL, 1)),
         Typeface.for_protocol(protocol),
     )
-    return BoardLayout(session, size, typeface), trial_ahead(session, 0), typeface
+    return BoardLayout(session, size, typeface), preview_trial(session, 0), typeface
 
 
 def assert_apart_and_on_screen(pieces, size):
@@ -51,8 +58,8 @@ def test_a_full_board_fits_and_stays_legible(study, size, cues, reveal):
     )
     layout, screen, typeface = board_of(protocol, size)
     screen.trial.choice = "A"
-    for stage in Stage:
-        pieces = layout.pieces(replace(screen, stage=stage))
+    for stage in TrialStage:
+        pieces = layout.widgets(replace(screen, stage=stage))
         assert_apart_and_on_screen(pieces, size)
         notice = layout.stop_notice(screen)
         assert [piece.text for piece in pieces if piece.box.overlaps(notice.box)] == ["Round 1 of 6"]
@@ -66,8 +73,8 @@ def test_a_cells_corners_hit_that_cell_at_any_density(study, scale):
     """PsychoPy 4893: clicks missed on high-density screens."""
     size = round(1280 * scale), round(800 * scale)
     layout, screen, _ = board_of(study(board={"reveal": Reveal.CELL}), size)
-    pieces = layout.pieces(screen)
-    cells = [piece for piece in pieces if isinstance(piece.target, Open)]
+    pieces = layout.widgets(screen)
+    cells = [piece for piece in pieces if isinstance(piece.target, OpenBox)]
     assert len(cells) == 8
     for cell in cells:
         left, top, width, height = cell.box
@@ -75,7 +82,10 @@ def test_a_cells_corners_hit_that_cell_at_any_density(study, scale):
         xs = [x for x in range(1280) if left <= x * scale and (x + 1) * scale <= left + width]
         ys = [800 - y for y in range(800) if top <= y * scale and (y + 1) * scale <= top + height]
         for x, y in product((xs[0], xs[-1]), (ys[0], ys[-1])):
-            assert target_at(pieces, *pixel_of(x, y, scale=scale, height_pixels=size[1])) == cell.target
+            assert (
+                target_at(pieces, *pixel_under_pointer(x, y, scale=scale, height_pixels=size[1]))
+                == cell.target
+            )
 
 
 def test_a_cue_that_is_still_opening_gives_nothing_away(study):
@@ -83,7 +93,7 @@ def test_a_cue_that_is_still_opening_gives_nothing_away(study):
         protocol = study([pair], board={"stopping": Stopping.FORCED})
         layout, screen, _ = board_of(protocol, SIZES[0])
         screen.trial.open(0, None, 0.0)
-        return layout.pieces(replace(screen, opening=Open(0)))
+        return layout.widgets(replace(screen, opening=OpenBox(0)))
 
     assert shown(([1, 0, 0, 0], [0, 0, 0, 0])) == shown(([0, 0, 0, 0], [0, 0, 0, 0]))
 
@@ -100,20 +110,22 @@ def test_a_cue_that_is_still_opening_gives_nothing_away(study):
 def test_the_buttons_name_the_options_as_the_headings_do(study, show, words, labels):
     layout, screen, _ = board_of(study(board={"show_names": show}, text=Texts(**words)), SIZES[0])
     screen.trial.item = Item(name="1", options=((0,) * 4, (0,) * 4), names=("Ulm", "{option}"))
-    assert [piece.text for piece in layout.pieces(screen) if isinstance(piece.target, Choose)] == labels
+    assert [
+        piece.text for piece in layout.widgets(screen) if isinstance(piece.target, ChooseOption)
+    ] == labels
 
 
 @pytest.mark.parametrize("size", SIZES)
 def test_a_failed_question_has_room_for_its_way_back(size):
-    page = Page("Why? " * 60, (Button.BACK,), tuple("abcdef"), "No.")
-    pieces = page_pieces(page, 0, Texts(), size, Typeface(page.text))
+    page = TextPage("Why? " * 60, (Button.BACK,), tuple("abcdef"), "No.")
+    pieces = page_widgets(page, 0, Texts(), size, Typeface(page.text))
     assert_apart_and_on_screen(pieces, size)
     assert Button.BACK in [piece.target for piece in pieces]
 
 
 def test_hidden_validities_appear_nowhere(study):
     layout, screen, _ = board_of(study(board={"show_validities": False}), SIZES[0])
-    words = " ".join(piece.text for piece in layout.pieces(screen))
+    words = " ".join(piece.text for piece in layout.widgets(screen))
     assert "50%" in words
     assert "80%" not in words
     assert "Validity" not in words
@@ -121,14 +133,14 @@ def test_hidden_validities_appear_nowhere(study):
 
 @pytest.mark.parametrize("size", SIZES)
 def test_a_long_consent_form_loses_no_word_and_is_agreed_to_last(size):
-    page = Page(" ".join(f"wört-{n}" for n in range(500)), (Button.DECLINE, Button.AGREE))
+    page = TextPage(" ".join(f"wört-{n}" for n in range(500)), (Button.DECLINE, Button.AGREE))
     typeface, read, sheet = Typeface(page.text), "", 0
     while True:
-        pieces = page_pieces(page, sheet, Texts(), size, typeface)
+        pieces = page_widgets(page, sheet, Texts(), size, typeface)
         assert_apart_and_on_screen(pieces, size)
         read += "".join(piece.text for piece in pieces if piece.target is None and " / " not in piece.text)
         targets = [piece.target for piece in pieces]
-        if Turn(1) not in targets:
+        if TurnSheet(1) not in targets:
             break
         assert Button.AGREE not in targets
         sheet += 1
@@ -156,7 +168,7 @@ def test_each_character_gets_a_glyph_of_its_own():
     except CuesearchError:
         pytest.skip("needs a font with Chinese characters")
     pictures = [
-        paint(Piece(Box(0, 0, 40, 40), text, 24), typeface).tobytes() for text in [*characters, "a\u0308"]
+        paint(Widget(Rect(0, 0, 40, 40), text, 24), typeface).tobytes() for text in [*characters, "a\u0308"]
     ]
     assert len(set(pictures)) == len(characters)
     assert pictures[-1] == pictures[1]
@@ -174,7 +186,7 @@ def test_a_character_that_no_font_has_is_refused():
 
 def test_numbers_are_written_for_people():
     comma = Texts(decimal_mark=",")
-    assert [comma.written(n) for n in (0.1 + 0.2, 1200.0, -1e-12, -2.5, 1e15)] == [
+    assert [comma.format_number(n) for n in (0.1 + 0.2, 1200.0, -1e-12, -2.5, 1e15)] == [
         "0,3",
         "1200",
         "0",

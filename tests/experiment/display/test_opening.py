@@ -3,7 +3,7 @@
 import pytest
 
 from cuesearch_experiment.simulation.participant import simulate_session
-from cuesearch_experiment.task.screens import Button, Choose, ImportancePage, Open, Weigh
+from cuesearch_experiment.task.screens import Button, ChooseOption, ImportancePage, OpenBox, RateImportance
 from cuesearch_shared.session import events as ev
 from support.sitting import Sitting
 from support.window_sitting import Seat
@@ -15,7 +15,7 @@ HOVER = 'opening = "hover"\nhover_seconds = 0.25\ncue_cost = 1\n'
 def at_board(protocol):
     seat = Seat(protocol)
     seat.to_board()
-    return seat, seat.session.current
+    return seat, seat.session.current_trial
 
 
 def looks(trial):
@@ -28,63 +28,63 @@ def values_shown(pieces):
 
 def test_a_box_closes_at_the_next_click_and_every_opening_counts(flats):
     seat, trial = at_board(flats(CELLS + 'opening = "click-close"\nmax_openings = 3\ncue_cost = 2'))
-    seat.press(Open(1, "A"), Open(1, "A"), Open(2, "D"))
-    assert values_shown(seat.look()) == [Open(2, "D")]
-    seat.press(Open(1, "A"), Open(2, "B"), Choose("C"))
+    seat.press(OpenBox(1, "A"), OpenBox(1, "A"), OpenBox(2, "D"))
+    assert values_shown(seat.look()) == [OpenBox(2, "D")]
+    seat.press(OpenBox(1, "A"), OpenBox(2, "B"), ChooseOption("C"))
     assert (looks(trial), trial.points) == ([(1, "A", 1.0), (2, "D", 1.0), (1, "A", 1.0)], -6)
     assert [event.target for event in seat.events(ev.ClickIgnored)] == ["open c1 A", "open c2 B"]
 
 
 def test_a_box_opens_under_a_resting_pointer_and_closes_when_it_leaves(flats):
     seat, trial = at_board(flats(CELLS + HOVER))
-    seat.course.point(Open(1, "A"))
+    seat.flow.point(OpenBox(1, "A"))
     assert values_shown(seat.look(0.125)) == []
-    seat.course.point(Open(1, "B"))
+    seat.flow.point(OpenBox(1, "B"))
     assert values_shown(seat.look(0.125)) == []
-    seat.course.point(Open(1, "B"))
-    assert values_shown(seat.look(0.125)) == [Open(1, "B")]
+    seat.flow.point(OpenBox(1, "B"))
+    assert values_shown(seat.look(0.125)) == [OpenBox(1, "B")]
     seat.look(2)
-    seat.course.point(None)
+    seat.flow.point(None)
     assert values_shown(seat.look()) == []
     assert (looks(trial), trial.points) == ([(1, "B", 2.0)], -1)
 
 
 def test_a_slow_frame_does_not_open_a_box_that_the_pointer_has_left(flats):
     seat, trial = at_board(flats(CELLS + HOVER))
-    seat.course.point(Open(1, "A"))
+    seat.flow.point(OpenBox(1, "A"))
     seat.now += 5
-    seat.course.point(None)
+    seat.flow.point(None)
     seat.look()
     assert trial.openings == []
 
 
 def test_neither_a_click_nor_the_last_trial_gets_round_the_rest(flats):
     seat, trial = at_board(flats(CELLS + HOVER))
-    seat.press(Open(1, "A"))
-    seat.press(Choose("A"), after=0.125)
-    seat.course.point(Open(2, "A"))  # in the gap
+    seat.press(OpenBox(1, "A"))
+    seat.press(ChooseOption("A"), after=0.125)
+    seat.flow.point(OpenBox(2, "A"))  # in the gap
     seat.to_board()
     seat.look(9)
-    assert trial.openings == seat.session.current.openings == []
+    assert trial.openings == seat.session.current_trial.openings == []
 
 
 def test_a_box_that_is_left_during_its_delay_is_never_shown(flats):
     seat, trial = at_board(flats(CELLS + HOVER + "opening_delay_seconds = 1"))
-    seat.course.point(Open(1, "A"))
+    seat.flow.point(OpenBox(1, "A"))
     seat.look(0.25)
-    seat.course.point(Open(2, "A"))
+    seat.flow.point(OpenBox(2, "A"))
     assert values_shown(seat.look(0.25)) == values_shown(seat.look(0.75)) == []
-    assert values_shown(seat.look(0.25)) == [Open(2, "A")]
+    assert values_shown(seat.look(0.25)) == [OpenBox(2, "A")]
     assert (looks(trial), trial.points) == ([(2, "A", None)], -1)
     assert [event.cue for event in seat.events(ev.Shown) if event.cue] == ["c2"]
 
 
 def test_a_row_that_is_left_during_its_delay_does_not_end_the_search(flats):
     seat, trial = at_board(flats(HOVER + 'opening_delay_seconds = 1\nstopping = "forced"\nmax_openings = 1'))
-    seat.course.point(Open(0))
+    seat.flow.point(OpenBox(0))
     seat.look(0.25)
     assert (trial.searched, trial.openings_left) == ([0], 0)
-    seat.course.point(None)
+    seat.flow.point(None)
     assert (trial.searched, trial.openings_left) == ([], 1)
     assert (trial.may_choose(), trial.may_open(1, None)) == (False, True)
 
@@ -92,10 +92,10 @@ def test_a_row_that_is_left_during_its_delay_does_not_end_the_search(flats):
 def test_a_box_that_was_read_stays_read_when_a_second_look_is_cut_short(flats):
     seat, trial = at_board(flats(HOVER + "opening_delay_seconds = 1"))
     for cue, waits in [(0, [0.25, 1.25]), (1, [0.25]), (0, [0.25])]:
-        seat.course.point(Open(cue))
+        seat.flow.point(OpenBox(cue))
         for seconds in waits:
             seat.look(seconds)
-    seat.course.point(None)
+    seat.flow.point(None)
     assert (len(trial.openings), trial.searched, trial.discriminated) == (1, [0], True)
     assert (trial.was_opened(0, "B"), trial.was_opened(1, "B")) == (True, False)
 
@@ -103,7 +103,7 @@ def test_a_box_that_was_read_stays_read_when_a_second_look_is_cut_short(flats):
 @pytest.mark.parametrize(("options_in", "axis"), [("columns", 0), ("rows", 1)])
 def test_a_pointer_goes_along_a_whole_row_in_one_opening(flats, options_in, axis):
     seat, trial = at_board(flats(f'{HOVER}options_in = "{options_in}"'))
-    first, *_, last = [piece.box for piece in seat.look() if piece.target == Open(1)]
+    first, *_, last = [piece.box for piece in seat.look() if piece.target == OpenBox(1)]
     place = [first.left + 1, first.top + 1]
     seat.controls.point(*place)
     assert len(values_shown(seat.look())) == 4
@@ -116,7 +116,7 @@ def test_a_pointer_goes_along_a_whole_row_in_one_opening(flats, options_in, axis
 @pytest.mark.parametrize(("options_in", "cell"), [("columns", (1, "C")), ("rows", (2, "B"))])
 def test_keys_reach_any_cell_without_opening_those_on_the_way(flats, options_in, cell):
     seat, trial = at_board(flats(f'{CELLS}{HOVER}options_in = "{options_in}"', options=7))
-    assert values_shown(seat.keys("down down right right enter")) == [Open(*cell)]
+    assert values_shown(seat.keys("down down right right enter")) == [OpenBox(*cell)]
     assert values_shown(seat.keys("left")) == []
     seat.keys("h g")
     assert ([look[:2] for look in looks(trial)], trial.choice) == ([cell], "G")
@@ -125,29 +125,29 @@ def test_keys_reach_any_cell_without_opening_those_on_the_way(flats, options_in,
 def test_every_cue_is_rated_before_the_task_and_a_rating_can_be_changed(flats):
     seat = Seat(flats("importance_levels = 7", cues=12))
     seat.keys("enter 7 6 9 5 4 3 enter")
-    assert seat.session.ratings == {0: 7, 1: 6, 2: 5, 3: 4, 4: 3}
+    assert seat.session.importance_ratings == {0: 7, 1: 6, 2: 5, 3: 4, 4: 3}
     seat.press(Button.NEXT)
     seat.keys("2 1 down 1")  # the first 1 is for a cue on the next sheet
-    assert seat.session.ratings == {0: 1, 1: 6, 2: 5, 3: 4, 4: 3, 5: 2}
+    assert seat.session.importance_ratings == {0: 1, 1: 6, 2: 5, 3: 4, 4: 3, 5: 2}
     seat.keys("up enter 1 1 1 1 1 1")
-    assert isinstance(seat.course.screen, ImportancePage)
+    assert isinstance(seat.flow.screen, ImportancePage)
     seat.keys("enter")
-    assert seat.session.current is not None
+    assert seat.session.current_trial is not None
 
 
 def test_the_board_can_show_the_ratings_as_weights(flats):
     seat = Seat(flats("importance_levels = 9\nshow_weights = true"))
-    seat.press(Button.NEXT, Weigh(0, 9), Weigh(1, 7), Weigh(2, 8), Button.NEXT)
+    seat.press(Button.NEXT, RateImportance(0, 9), RateImportance(1, 7), RateImportance(2, 8), Button.NEXT)
     seat.to_board()
     assert {"7", "8", "9"} <= {piece.text for piece in seat.look()}
 
 
 def test_a_resumed_session_keeps_its_ratings(flats):
     sitting = Sitting(flats("importance_levels = 3"))
-    sitting.press(Button.NEXT, Weigh(1, 3))
+    sitting.press(Button.NEXT, RateImportance(1, 3))
     resumed = Sitting(entries=sitting.entries)
-    assert resumed.course.screen.ratings == ((0, None), (1, 3), (2, None))
-    resumed.press(Weigh(0, 1), Weigh(2, 1), Button.NEXT)
+    assert resumed.flow.screen.ratings == ((0, None), (1, 3), (2, None))
+    resumed.press(RateImportance(0, 1), RateImportance(2, 1), Button.NEXT)
     resumed.to_board()
     assert Sitting(entries=resumed.entries).to_board() == [sitting.session.protocol.text.resumed]
 
@@ -159,7 +159,10 @@ def test_a_simulated_participant_goes_through_every_kind_of_session(flats, openi
     protocol, entries = flats(settings + "opening_delay_seconds = 0.2"), []
     session = simulate_session(protocol, "wadd", 1, record=entries.append)
     openings = [opening for trial in session.trials for opening in trial.openings]
-    assert (session.ended.ending, sorted(session.ratings.values())) == (ev.Ending.COMPLETED, [1, 3, 5])
+    assert (session.ended.ending, sorted(session.importance_ratings.values())) == (
+        ev.Ending.COMPLETED,
+        [1, 3, 5],
+    )
     assert max(len(trial.openings) for trial in session.trials) == limit
     assert min(opening.duration_seconds for opening in openings) > 0.2
     kinds = [type(entry.event) for entry in entries]

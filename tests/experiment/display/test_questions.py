@@ -4,31 +4,31 @@ from itertools import combinations
 
 import pytest
 
-from cuesearch_experiment.display.input.keyboard import Characters
+from cuesearch_experiment.display.input.keyboard import TextAssembler
 from cuesearch_experiment.display.layout.legibility import require_legible
 from cuesearch_experiment.display.layout.question import QuestionLayout
 from cuesearch_experiment.display.render.painter import paint
-from cuesearch_experiment.display.text.editing import Edit, Typed
-from cuesearch_experiment.display.text.text_field import Field
+from cuesearch_experiment.display.text.editing import EditableText, EditCommand
+from cuesearch_experiment.display.text.text_field import TextField
 from cuesearch_experiment.display.text.typeface import Typeface
-from cuesearch_experiment.display.widgets import Box, Piece, TextBox
-from cuesearch_experiment.task.questionnaire import question_page
-from cuesearch_experiment.task.screens import Answer, Button
+from cuesearch_experiment.display.widgets import FocusTextBox, Rect, Widget
+from cuesearch_experiment.task.questionnaire import questionnaire_page
+from cuesearch_experiment.task.screens import Button, PickAnswer
 from cuesearch_shared import limits
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.protocol.questionnaire import (
-    Asking,
     MultipleChoice,
-    Scale,
+    QuestionTiming,
+    RatingScale,
+    ScheduledQuestion,
     SingleChoice,
     TypedNumber,
     TypedText,
-    When,
 )
 from cuesearch_shared.protocol.texts import Texts
 from support.window_sitting import Seat
 
-FIRST = {"text": "Well?", "when": When.BEFORE}
+FIRST = {"text": "Well?", "when": QuestionTiming.BEFORE}
 AGE = TypedNumber(name="age", minimum=18, maximum=99, whole=True, **FIRST)
 WHY = TypedText(name="why", **FIRST)
 
@@ -49,17 +49,17 @@ def asked(study):
 
 
 def field_of(typeface, text, caret=None):
-    typed = Typed(text, len(text) if caret is None else caret)
-    return Field(Piece(Box(0, 0, 400, 100), size=20, typed=typed), typeface)
+    typed = EditableText(text, len(text) if caret is None else caret)
+    return TextField(Widget(Rect(0, 0, 400, 100), font_size=20, typed=typed), typeface)
 
 
 def test_choices_and_scales_are_answered_by_keys_alone(asked):
     seat = asked(
         SingleChoice(name="one", answers=("a", "b", "c"), **FIRST),
         MultipleChoice(name="some", answers=("a", "b", "c"), **FIRST),
-        Scale(name="from_0", minimum=0, maximum=10, **FIRST),
-        Scale(name="signed", minimum=-3, maximum=3, **FIRST),
-        Scale(name="optional", required=False, **FIRST),
+        RatingScale(name="from_0", minimum=0, maximum=10, **FIRST),
+        RatingScale(name="signed", minimum=-3, maximum=3, **FIRST),
+        RatingScale(name="optional", required=False, **FIRST),
     )
     assert "Please answer this question." in [piece.text for piece in seat.keys("9 enter")]
     seat.keys("2 enter  down space 3 shift+tab enter  0 enter  right right space down enter  enter")
@@ -76,14 +76,14 @@ def test_a_number_out_of_range_is_put_right_and_back_brings_it_up_again(asked):
     seat = asked(AGE, WHY)
     seat.controls.write("230")
     assert [piece.text for piece in seat.keys("enter")].count("Type a whole number from 18 to 99.") == 2
-    seat.controls.edit(Edit.BACKSPACE)
+    seat.controls.edit(EditCommand.BACKSPACE)
     seat.look()
     seat.controls.key("enter")
     seat.controls.write("\n")  # the same key, as text
     seat.controls.write("late")
-    assert (seat.session.responses, seat.piece(TextBox()).typed) == ({"age": 23}, Typed())
+    assert (seat.session.responses, seat.piece(FocusTextBox()).typed) == ({"age": 23}, EditableText())
     seat.click(Button.BACK)
-    assert seat.piece(TextBox()).typed == Typed("23", 2)
+    assert seat.piece(FocusTextBox()).typed == EditableText("23", 2)
 
 
 def test_in_a_text_every_key_is_text_until_tab_leaves_it(asked):
@@ -95,7 +95,7 @@ def test_in_a_text_every_key_is_text_until_tab_leaves_it(asked):
         seat.controls.write(text)
     seat.keys("tab")
     seat.controls.write("lost")
-    box = seat.piece(TextBox()).box
+    box = seat.piece(FocusTextBox()).box
     seat.controls.click(box.left + 2, box.top + 2)
     seat.controls.write("שלום 😀 ")
     seat.keys("tab enter")
@@ -105,7 +105,7 @@ def test_in_a_text_every_key_is_text_until_tab_leaves_it(asked):
 def test_a_full_answer_takes_no_more_and_loses_nothing_from_its_end(asked):
     seat, full = asked(WHY), "word " * (limits.MAX_TYPED_CHARACTERS // 5 - 1) + "last."
     seat.controls.write(full)
-    seat.controls.edit(Edit.UP)
+    seat.controls.edit(EditCommand.UP)
     seat.controls.write("x")
     seat.click(Button.NEXT)
     assert seat.session.responses["why"] == full
@@ -118,27 +118,27 @@ def test_escape_does_not_skip_a_debriefing(study):
     for _ in range(9):
         seat.look()
     seat.controls.escape()
-    assert seat.course.screen.text == "It was a test."
+    assert seat.flow.screen.text == "It was a test."
     seat.keys("enter")
     seat.controls.escape()
-    assert (seat.course.screen, seat.controls.left_by_experimenter) == (None, False)
+    assert (seat.flow.screen, seat.controls.left_by_experimenter) == (None, False)
 
 
 def test_the_caret_goes_the_way_of_the_arrow_in_either_direction(typeface):
-    for text, forwards in [("abc def", Edit.RIGHT), ("אבג דהו", Edit.LEFT)]:
+    for text, forwards in [("abc def", EditCommand.RIGHT), ("אבג דהו", EditCommand.LEFT)]:
         carets = [0]
         while carets[-1] < len(text):
-            carets.append(field_of(typeface, text, carets[-1]).edited(forwards).caret)
+            carets.append(field_of(typeface, text, carets[-1]).after_edit(forwards).caret)
         places = [field_of(typeface, text).caret_x(0, caret) for caret in carets]
-        assert places == sorted(set(places), reverse=forwards is Edit.LEFT)
-        assert [field_of(typeface, text).clicked(x, 20).caret for x in places] == list(range(8))
+        assert places == sorted(set(places), reverse=forwards is EditCommand.LEFT)
+        assert [field_of(typeface, text).after_click(x, 20).caret for x in places] == list(range(8))
 
 
 def test_a_letter_and_its_marks_are_one_step_but_the_marks_can_be_erased(typeface):
-    assert field_of(typeface, "aที่").edited(Edit.LEFT).caret == 1
-    assert field_of(typeface, "aที่b", 1).edited(Edit.DELETE) == Typed("ab", 1)
-    assert field_of(typeface, "aที่").edited(Edit.BACKSPACE) == Typed("aที", 3)
-    assert field_of(typeface, "").edited(Edit.BACKSPACE) == Typed()
+    assert field_of(typeface, "aที่").after_edit(EditCommand.LEFT).caret == 1
+    assert field_of(typeface, "aที่b", 1).after_edit(EditCommand.DELETE) == EditableText("ab", 1)
+    assert field_of(typeface, "aที่").after_edit(EditCommand.BACKSPACE) == EditableText("aที", 3)
+    assert field_of(typeface, "").after_edit(EditCommand.BACKSPACE) == EditableText()
 
 
 @pytest.mark.parametrize("text", ["many words " * 20, "我先看房租" * 20, "x" * 200, "\n" * 9 + "א -5  "])
@@ -146,22 +146,25 @@ def test_a_long_answer_scrolls_with_its_caret(typeface, text):
     for caret in (0, len(text) // 2, len(text)):
         field = field_of(typeface, text, caret)
         assert "".join(row.text for row in field.rows) == text.replace("\n", "")
-        assert field.caret_row in field.in_view
-        assert len(field.in_view) < len(field.rows)
+        assert field.caret_row in field.visible_rows
+        assert len(field.visible_rows) < len(field.rows)
         assert 0 < field.caret_x(field.caret_row, caret) < 400
-    assert field_of(typeface, text, field.edited(Edit.UP).caret).caret_row == field.caret_row - 1
+    assert field_of(typeface, text, field.after_edit(EditCommand.UP).caret).caret_row == field.caret_row - 1
 
 
 def test_typed_letters_that_the_protocol_lacks_are_drawn_and_unknown_ones_do_no_harm():
     typeface = Typeface("a")
-    pieces = [Piece(Box(0, 0, 80, 50), size=20, typed=Typed.of(text)) for text in "有轨אב\U000dfff0"]
+    pieces = [
+        Widget(Rect(0, 0, 80, 50), font_size=20, typed=EditableText.with_caret_at_end(text))
+        for text in "有轨אב\U000dfff0"
+    ]
     assert len({paint(piece, typeface).tobytes() for piece in pieces}) == 5
 
 
 def test_the_halves_of_a_character_from_windows_are_joined():
-    characters = Characters()
+    characters = TextAssembler()
     sent = ["\ud83d", "\ude00", "\ude00", "\ud83d", "a", "\r", "\x7f", "房租"]
-    assert [characters.whole(each) for each in sent] == ["", "😀", "", "", "a", "\n", "", "房租"]
+    assert [characters.feed(each) for each in sent] == ["", "😀", "", "", "a", "\n", "", "房租"]
 
 
 @pytest.mark.parametrize("size", [(1024, 768), (3840, 2160), (1200, 1920)])
@@ -169,20 +172,25 @@ def test_the_halves_of_a_character_from_windows_are_joined():
     "question",
     [
         MultipleChoice(text="Why? " * 40, answers=tuple(f"Answer {n} " * (n % 7 + 1) for n in range(20))),
-        Scale(text="Why?", minimum=0, maximum=10, labels=("Überhaupt nicht einverstanden", "Völlig")),
-        Scale(text="Why?", minimum=0, maximum=10, labels=("Überhauptnichteinverstanden",) * 11),
-        Scale(text="Why?", maximum=2, labels=("I do not agree with this at all", "Yes")),
+        RatingScale(text="Why?", minimum=0, maximum=10, labels=("Überhaupt nicht einverstanden", "Völlig")),
+        RatingScale(text="Why?", minimum=0, maximum=10, labels=("Überhauptnichteinverstanden",) * 11),
+        RatingScale(text="Why?", maximum=2, labels=("I do not agree with this at all", "Yes")),
         TypedText(text="A long story. " * 80, required=False),
     ],
 )
 def test_a_full_page_fits_and_stays_legible(typeface, size, question):
-    page = question_page(Asking("q", question), Texts(), back=True, refused=True)
-    pieces = QuestionLayout(page, Texts(), size, typeface).pieces(Typed())
-    boxes = [piece.box for piece in pieces]
+    page = questionnaire_page(
+        ScheduledQuestion("q", question), Texts(), has_back_button=True, was_refused=True
+    )
+    pieces = QuestionLayout(page, Texts(), size, typeface).widgets(EditableText())
+    boxes = [piece.rect for piece in pieces]
     assert all(x >= 0 and y >= 0 and x + w <= size[0] and y + h <= size[1] for x, y, w, h in boxes)
     assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
-    assert min(typeface.fitting_size(p.text, p.size, *p.room, p.look.bold) for p in pieces if p.text) >= 14
-    assert sum(isinstance(piece.target, Answer) for piece in pieces) == len(page.choices)
+    assert (
+        min(typeface.fitting_size(p.text, p.font_size, *p.text_area, p.style.bold) for p in pieces if p.text)
+        >= 14
+    )
+    assert sum(isinstance(piece.target, PickAnswer) for piece in pieces) == len(page.choices)
 
 
 def test_a_question_that_cannot_be_read_is_refused_by_name(study):
@@ -190,4 +198,6 @@ def test_a_question_that_cannot_be_read_is_refused_by_name(study):
     with pytest.raises(CuesearchError, match="The question 'story' would not be legible"):
         require_legible(protocol, Typeface.for_protocol(protocol))
     with pytest.raises(CuesearchError, match="No font"):
-        Typeface.for_protocol(study(questionnaire=(Scale(name="s", text="?", labels=("a", "\U000dfff0")),)))
+        Typeface.for_protocol(
+            study(questionnaire=(RatingScale(name="s", text="?", labels=("a", "\U000dfff0")),))
+        )

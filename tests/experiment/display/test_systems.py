@@ -8,7 +8,7 @@ from unittest.mock import Mock, call, patch
 import pyglet
 import pytest
 
-from cuesearch_experiment.display.input.keyboard import Keyboard, key_name, windows_place
+from cuesearch_experiment.display.input.keyboard import Keyboard, key_name, windows_us_key
 from cuesearch_experiment.display.psychopy import window_setup
 from cuesearch_experiment.display.psychopy.window import Window
 
@@ -29,7 +29,7 @@ from cuesearch_experiment.display.psychopy.window import Window
     ],
 )
 def test_a_windows_key_message_is_named(symbol, details, name):
-    assert key_name(symbol, windows_place(details)) == name
+    assert key_name(symbol, windows_us_key(details)) == name
 
 
 @pytest.mark.parametrize(("release", "waits"), [("12.7.6", False), ("13.6", False), ("14.0", True)])

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 
 import pytest
 
-from cuesearch_experiment.network.connection import Service
+from cuesearch_experiment.network.connection import ServiceAddress
 from cuesearch_experiment.recording.booth import Booth
 from cuesearch_experiment.recording.open_session import run_in_window
-from cuesearch_experiment.task.screens import Choose, Open, Stage, TrialScreen
+from cuesearch_experiment.task.screens import ChooseOption, OpenBox, TrialScreen, TrialStage
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.session import events as ev
 from cuesearch_shared.storage.log import find_logs, read_log
@@ -49,7 +49,9 @@ def test_quick_held_and_double_clicks_each_count_once_and_the_keyboard_plays_too
     folder = study_folder("cue_cost = 2\nfeedback = false\nshuffle_rows = false")
     with booth(folder, "--windowed", LC_ALL="C") as (process, player):
         player.reach_trial()
-        first, second, choose = (player.over(player.piece(t)) for t in (Open(2), Open(0), Choose("B")))
+        first, second, choose = (
+            player.over(player.piece(t)) for t in (OpenBox(2), OpenBox(0), ChooseOption("B"))
+        )
         tap = ("click", "--delay", 0, 1)
         # A stopped process finds all of these waiting in a single frame.
         process.send_signal(signal.SIGSTOP)
@@ -67,8 +69,8 @@ def test_quick_held_and_double_clicks_each_count_once_and_the_keyboard_plays_too
         assert len(player.session.trials) == 2
         assert [event.target for event in player.events(ev.ClickIgnored)] == ["open park", "choose B"]
 
-        screen = TrialScreen(player.session.current, Stage.SEARCH, 6, player.session.points - 2)
-        pieces = player.layout.pieces(screen)
+        screen = TrialScreen(player.session.current_trial, TrialStage.SEARCH, 6, player.session.points - 2)
+        pieces = player.layout.widgets(screen)
         assert {"Grünfläche", "有轨电车", "<b>Shop</b> {x}"} <= {piece.text for piece in pieces}
         wait_until(lambda: player.sees(pieces))
         player.xdotool("key", "3", "Down", "space", "b")
@@ -88,18 +90,18 @@ def test_a_board_of_pictures_is_rated_hovered_over_and_chosen_from(booth, flats,
     with booth(tmp_path / "flats") as (process, player):
         player.reach_trial()
         assert player.session.ratings == {0: 1, 1: 2, 2: 3}
-        picture, passed, number = (player.piece(Open(*at)) for at in [(0, "D"), (2, "A"), (1, "C")])
+        picture, passed, number = (player.piece(OpenBox(*at)) for at in [(0, "D"), (2, "A"), (1, "C")])
         process.send_signal(signal.SIGSTOP)  # so that the pass is brief however slow the machine is
         player.xdotool(*player.over(passed), *player.over(picture))
         process.send_signal(signal.SIGCONT)
         wait_until(lambda: player.colour_of(picture) == (0, 255, 0))
         player.xdotool(*player.over(number))
         wait_until(lambda: player.sees([picture]))
-        wait_until(lambda: len(player.session.current.openings) == 2)
-        player.xdotool(*player.over(player.piece(Choose("A"))))
+        wait_until(lambda: len(player.session.current_trial.openings) == 2)
+        player.xdotool(*player.over(player.piece(ChooseOption("A"))))
         wait_until(lambda: player.sees([number]))
         player.xdotool("key", "Down", "Return")
-        wait_until(lambda: player.session.current.openings_left == 0)
+        wait_until(lambda: player.session.current_trial.openings_left == 0)
         player.xdotool("key", "d")
         (trial,) = wait_until(lambda: player.session.trials)
     assert [(opening.cue, opening.side) for opening in trial.openings] == [(0, "D"), (1, "C"), (0, "A")]
@@ -179,12 +181,12 @@ def test_a_killed_session_resumes_in_the_middle_of_its_trial_and_a_full_disk_sto
         player.reach_trial()
         limit = player.path.stat().st_size + 20
         resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (limit, limit))
-        player.tap(player.piece(Open(0)))
+        player.tap(player.piece(OpenBox(0)))
         assert process.wait(60) == 1
     assert "Cannot write to" in process.printed()
     assert player.path.read_bytes().startswith(before)
     log = read_log(player.path)
-    assert ([trial.slot for trial in log.session.trials], log.torn) == ([0, 1], b"")
+    assert ([trial.slot for trial in log.session.trials], log.torn_line) == ([0, 1], b"")
     assert log.session.trials[1].points == -1
 
 
@@ -192,7 +194,9 @@ def test_an_illegible_board_is_refused_before_a_window_or_a_log_is_made(
     flats, tmp_path, nowhere, monkeypatch
 ):
     monkeypatch.delenv("DISPLAY", raising=False)
-    booth = Booth(folder=tmp_path / "booth", service=Service(nowhere, None), say=print, show=print)
+    booth = Booth(
+        folder=tmp_path / "booth", service=ServiceAddress(nowhere, None), say=print, show_classification=print
+    )
     with pytest.raises(CuesearchError, match="would not be legible"):
         run_in_window(booth, [flats('options_in = "rows"', cues=32)], "p1")
     assert find_logs(tmp_path / "booth") == []

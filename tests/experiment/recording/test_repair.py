@@ -7,16 +7,16 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from cuesearch_experiment.network import connection
-from cuesearch_experiment.network.connection import Service
+from cuesearch_experiment.network.connection import ServiceAddress
 from cuesearch_experiment.network.requests import ask
 from cuesearch_experiment.recording.booth import Booth
-from cuesearch_experiment.recording.open_session import run_simulated, seated
-from cuesearch_experiment.recording.starting import Start
-from cuesearch_experiment.recording.upload import feed, send_logs
+from cuesearch_experiment.recording.open_session import open_session, run_simulated
+from cuesearch_experiment.recording.starting import StartOptions
+from cuesearch_experiment.recording.upload import deliver_batches, send_logs
 from cuesearch_modeling.service.service import running_service
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.loading.protocol_folder import load_protocol
-from cuesearch_shared.session.events import Kind
+from cuesearch_shared.session.events import SessionKind
 from cuesearch_shared.storage import log
 from cuesearch_shared.wire import messages
 from cuesearch_shared.wire.lab_key import LabKey
@@ -49,12 +49,12 @@ class Lab:
     def __init__(self, folder, service):
         self.id, lines = simulated_lines(protocol=PROTOCOL, trials=None)
         self.lines, self.said, self._service = lines[:280], [], service
-        self.booth = Booth(folder=folder, service=Service(service.address), say=self.said.append)
+        self.booth = Booth(folder=folder, service=ServiceAddress(service.address), say=self.said.append)
         self.path = write_log(folder, self.lines)
         self.copy = service.folder / f"{self.path.stem}.service.jsonl"
 
     def deliver(self, count=None):
-        feed(self.booth.service, self.id, [self.lines[:count]], print)
+        deliver_batches(self.booth.service, self.id, [self.lines[:count]], print)
 
     def save(self, lines):
         self.path.write_bytes(b"".join(lines))
@@ -86,7 +86,9 @@ def test_a_short_log_goes_on_from_the_services_copy(lab):
 def test_the_seat_has_what_was_said_of_the_log_for_a_window_to_show(lab):
     lab.deliver()
     lab.save(lab.lines[:20])
-    with seated(lab.booth, None, "p1", start=Start(Kind.SIMULATED, simulated_as="ttb")) as seat:
+    with open_session(
+        lab.booth, None, "p1", start=StartOptions(SessionKind.SIMULATED, simulated_as="ttb")
+    ) as seat:
         (note,) = seat.notes
     assert "lacked its last events" in note
     assert note in lab.said
@@ -201,23 +203,23 @@ def dropping(port, count):
         yield f"127.0.0.1:{listener.getsockname()[1]}"
 
 
-@pytest.mark.parametrize("key", [None, LabKey.new()])
+@pytest.mark.parametrize("key", [None, LabKey.generate()])
 def test_dropped_connections_are_tried_again(tmp_path, key):
     said, question = [], messages.AskCondition(session="a" * 32, protocol="p", kind="real", conditions=("a",))
     write_log(tmp_path / "booth", simulated_lines()[1])
     with running_service(tmp_path / "service", key=key) as running:
         with dropping(running.port, 4) as address:
-            send_logs(tmp_path / "booth", Service(address, key), said.append)
+            send_logs(tmp_path / "booth", ServiceAddress(address, key), said.append)
         with dropping(running.port, 2) as address:
-            assert ask(Service(address, key), question, messages.ConditionAssigned).condition == "a"
+            assert ask(ServiceAddress(address, key), question, messages.ConditionAssigned).condition == "a"
     assert stored(tmp_path / "service") == stored(tmp_path / "booth")
     assert not any("lab key" in message for message in said)
 
 
 def test_a_network_that_drops_every_connection_gets_the_blame(tmp_path, monkeypatch):
-    monkeypatch.setattr(connection, "_REDIAL_SECONDS", 0.01)
+    monkeypatch.setattr(connection, "_RECONNECT_SECONDS", 0.01)
     said, path = [], write_log(tmp_path, simulated_lines()[1])
     with dropping(free_port(), 10**6) as address, pytest.raises(CuesearchError, match="Check the network"):
-        send_logs(path, Service(address), said.append)
+        send_logs(path, ServiceAddress(address), said.append)
     assert any("The network drops" in message for message in said)
     assert not any("lab key" in message for message in said)

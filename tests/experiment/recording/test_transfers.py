@@ -7,23 +7,23 @@ import pytest
 from msgspec.structs import replace
 
 from cuesearch import Client
-from cuesearch_experiment.network.connection import Service
-from cuesearch_experiment.network.link import Link
+from cuesearch_experiment.network.connection import ServiceAddress
+from cuesearch_experiment.network.link import ServiceLink
 from cuesearch_experiment.network.requests import ask
 from cuesearch_experiment.recording import resuming
 from cuesearch_experiment.recording.booth import Booth
-from cuesearch_experiment.recording.open_session import run_simulated, seated
-from cuesearch_experiment.recording.starting import Start
-from cuesearch_experiment.recording.upload import feed, send_logs
+from cuesearch_experiment.recording.open_session import open_session, run_simulated
+from cuesearch_experiment.recording.starting import StartOptions
+from cuesearch_experiment.recording.upload import deliver_batches, send_logs
 from cuesearch_modeling.data.study import load_study
 from cuesearch_modeling.service import stored_session as service_copy
-from cuesearch_modeling.sharing.withdraw import find_copies, remove
+from cuesearch_modeling.sharing.withdraw import find_participant_files, withdraw_participant
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.loading.protocol_folder import load_protocol
 from cuesearch_shared.session import events
 from cuesearch_shared.storage import log
 from cuesearch_shared.storage.annotations import AddNote, AddPayment
-from cuesearch_shared.storage.transfers import missed_move
+from cuesearch_shared.storage.transfers import missed_transfer
 from cuesearch_shared.wire import messages
 from support.logs import simulated_lines, write_log
 from support.processes import free_port, serving, wait_until
@@ -42,11 +42,11 @@ class Lab:
     def __init__(self, root, service):
         self.root, self.service, self.said = root, service, []
         self.path = write_log(root / "a", WHOLE[:RECORDED])
-        feed(Service(service.address), SESSION, [WHOLE[:DELIVERED]], print)
+        deliver_batches(ServiceAddress(service.address), SESSION, [WHOLE[:DELIVERED]], print)
 
     def booth(self, name, kind=Booth, *, away=False):
         address = f"127.0.0.1:{free_port()}" if away else self.service.address
-        return kind(folder=self.root / name, service=Service(address), name=name, say=self.said.append)
+        return kind(folder=self.root / name, service=ServiceAddress(address), name=name, say=self.said.append)
 
     def resume(self, name, *, steps=None, away=False):
         """To the end, or for so many steps."""
@@ -60,7 +60,7 @@ class Lab:
         return run_simulated(self.booth(name, Stopping, away=away), None, "p1", "ttb")
 
     def send(self, name):
-        send_logs(self.root / name, Service(self.service.address), self.said.append)
+        send_logs(self.root / name, ServiceAddress(self.service.address), self.said.append)
 
     def session_in(self, name):
         study = load_study(self.root / name)
@@ -101,14 +101,14 @@ def test_late_events_are_kept_and_count_nowhere(lab, comes_back_with):
         assert lab.session_in(name)[1].count(f"events: {RECORDED - DELIVERED}, finished trials: 3") == 1
     assert any("has gone on at 'b'" in message for message in lab.said)
     (booth,) = lab.service.booths()
-    assert (booth.late_events, booth.clash) == (RECORDED - DELIVERED, False)
+    assert (booth.late_events, booth.has_id_clash) == (RECORDED - DELIVERED, False)
 
 
 def test_a_first_booth_with_nothing_late_only_lets_go(lab):
     lab.send("a")
     lab.resume("b")
-    send_logs(lab.path, Service(lab.service.address), print)
-    send_logs(lab.path, Service(lab.service.address), print)
+    send_logs(lab.path, ServiceAddress(lab.service.address), print)
+    send_logs(lab.path, ServiceAddress(lab.service.address), print)
     assert lab.late("a") == lab.late("service") == []
     assert lab.is_consistent("a", "b")
     assert lab.session_in(".")[0][:RECORDED] == WHOLE[:RECORDED]
@@ -139,21 +139,21 @@ def test_a_booth_that_knows_of_the_move_cannot_go_on_without_the_service(lab):
 
 
 def test_a_booth_whose_network_comes_back_stops_at_once(lab, monkeypatch):
-    held, add = [], Link.add
+    held, add = [], ServiceLink.add
 
     class Cut(Booth):
         steps = iter(range(10**6))
 
         def sleep(self, seconds):
             if next(self.steps) == 30:
-                monkeypatch.setattr(Link, "add", add)
+                monkeypatch.setattr(ServiceLink, "add", add)
                 wait_until(lambda: lab.service.booths()[0].session.entries == RECORDED)
                 lab.resume("b")
-                wait_until(lambda: held and held[0][0].moved_to)
+                wait_until(lambda: held and held[0][0].transferred_to)
                 for link, lines in held:
                     add(link, lines)
 
-    monkeypatch.setattr(Link, "add", lambda link, lines: held.append((link, lines)))
+    monkeypatch.setattr(ServiceLink, "add", lambda link, lines: held.append((link, lines)))
     first = run_simulated(lab.booth("a", Cut), None, "p1", "ttb").session
     assert (first.ended.ending, first.ended.detail) == ("stopped", "taken over by another booth")
     assert lab.late("a") == lab.late("service") != []
@@ -163,8 +163,8 @@ def test_a_booth_whose_network_comes_back_stops_at_once(lab, monkeypatch):
 def test_a_script_is_told_that_its_session_has_moved(lab):
     with Client("cue-costs", "s", out=lab.root / "a", service=lab.service.address) as client:
         wait_until(lambda: len(lab.service.booths()) == 2)
-        with seated(lab.booth("b"), None, "s"):
-            wait_until(lambda: client._recording.link.moved_to)
+        with open_session(lab.booth("b"), None, "s"):
+            wait_until(lambda: client._recording.link.transferred_to)
         with pytest.raises(CuesearchError, match="has gone on at 'b'"):
             client.start_trial(client.remaining[0], practice=client.in_practice)
 
@@ -184,9 +184,9 @@ def test_of_two_booths_that_resume_at_once_one_gets_the_session(lab):
     both, outcomes = threading.Barrier(2), []
 
     def resume(name):
-        start = Start(events.Kind.SIMULATED, simulated_as="ttb")
+        start = StartOptions(events.SessionKind.SIMULATED, simulated_as="ttb")
         try:
-            with seated(lab.booth(name), None, "p1", start=start, prepare=lambda *_: both.wait(60)):
+            with open_session(lab.booth(name), None, "p1", start=start, prepare=lambda *_: both.wait(60)):
                 outcomes.append("seated")
         except CuesearchError as error:
             outcomes.append(str(error))
@@ -250,7 +250,7 @@ def test_in_a_folder_that_booths_share_nothing_is_late_and_the_name_follows(lab)
 
 def test_two_sessions_with_one_id_are_told_apart(lab):
     other, lines = simulated_lines(protocol=PROTOCOL)
-    feed(Service(lab.service.address), other, [lines], print)
+    deliver_batches(ServiceAddress(lab.service.address), other, [lines], print)
     with pytest.raises(CuesearchError, match=f"(?s)2 sessions.*{other[:12]}"):
         lab.resume("b")
     done = run_simulated(lab.booth("b"), None, "p1", "ttb", session=other[:12])
@@ -271,7 +271,7 @@ def test_withdrawing_leaves_nothing_of_the_session(lab):
     lab.send("a")
     wait_until(lambda: list((lab.root / "service" / log.CACHE_FOLDER).glob("*")))
     assert len(list(lab.root.glob("*/records/*"))) == 4
-    remove(find_copies(lab.root, "p1"))
+    withdraw_participant(find_participant_files(lab.root, "p1"))
     wait_until(lambda: not lab.service.booths())
     left = {path.parent.name for path in lab.root.rglob("*") if path.is_file()}
     assert left == {".locks", "withdrawn"}
@@ -282,4 +282,4 @@ def test_withdrawing_leaves_nothing_of_the_session(lab):
     [([], [], None), ([], [4], 4), ([4], [], None), ([4], [4, 9], 9), ([4, 12], [4, 9], 9), ([4], [9], None)],
 )
 def test_the_earliest_move_decides(ours, theirs, missed):
-    assert missed_move(ours, theirs) == missed
+    assert missed_transfer(ours, theirs) == missed

@@ -6,7 +6,7 @@ from statistics import median
 import pytest
 from msgspec.structs import replace as with_fields
 
-from cuesearch_experiment.simulation.behaviour import behaviour_named, behaviours
+from cuesearch_experiment.simulation.behaviour import behaviour_named, behaviours_by_name
 from cuesearch_experiment.simulation.participant import SimulatedParticipant, simulate_session
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.protocol.schema import Analysis, Reveal, Stopping, Weights
@@ -113,7 +113,7 @@ def test_a_switcher_changes_at_its_trial(study, switch_trial, before):
 )
 def test_every_name_plays_every_board_at_a_human_speed(study, stopping, reveal):
     protocol = study(8, practice=1, board={"stopping": stopping, "reveal": reveal, "confidence_levels": 4})
-    for name in [*behaviours(), "ttb+wadd+tally", "ttb-then-guess"]:
+    for name in [*behaviours_by_name(), "ttb+wadd+tally", "ttb-then-guess"]:
         session = simulate_session(protocol, name, 1)
         assert (len(session.trials), session.ended.ending) == (8, Ending.COMPLETED)
         assert 0.7 < median(trial.response_seconds for trial in session.trials) < 10

@@ -7,7 +7,7 @@ import pytest
 
 from cuesearch_experiment.simulation.behaviour import behaviour_named
 from cuesearch_experiment.simulation.participant import simulate_session
-from cuesearch_experiment.simulation.population import Population, effects_named
+from cuesearch_experiment.simulation.population import Population, parse_effects
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.loading.protocol_folder import load_protocol
 
@@ -16,13 +16,13 @@ TOOLBOX = behaviour_named("ttb+wadd")
 
 
 def test_people_s_probits_have_the_means_and_spreads_that_were_asked_for():
-    population = Population(TOOLBOX, effects_named(["Pressure=0,5"], PRESSURE), 0.3, 0.8, 0.4)
+    population = Population(TOOLBOX, parse_effects(["Pressure=0,5"], PRESSURE), 0.3, 0.8, 0.4)
     session = simulate_session(PRESSURE[0], "guess", 0)
     trials = {trial.levels["pressure"]: trial for trial in session.trials}
     low, high = np.array(
         [
             [
-                NormalDist().inv_cdf(population.person(seed).shares(session, trials[at])[0])
+                NormalDist().inv_cdf(population.make_behaviour(seed).shares(session, trials[at])[0])
                 for seed in range(2000)
             ]
             for at in ("low", "high")
@@ -34,9 +34,9 @@ def test_people_s_probits_have_the_means_and_spreads_that_were_asked_for():
 
 
 def test_the_effect_shows_in_what_a_person_opens():
-    effects = effects_named(["pressure[high]=-5"], PRESSURE)
+    effects = parse_effects(["pressure[high]=-5"], PRESSURE)
     population = Population(TOOLBOX.with_errors(order_slip=0, stop_slip=0), effects, 0.995, 0, 0)
-    trials = simulate_session(PRESSURE[0], population.person(1), 1).trials
+    trials = simulate_session(PRESSURE[0], population.make_behaviour(1), 1).trials
     low, high = ([len(t.searched) for t in trials if t.levels["pressure"] == at] for at in ("low", "high"))
     assert np.mean(low) < 2.5 < 3.8 < np.mean(high)
 
@@ -54,11 +54,11 @@ def test_the_effect_shows_in_what_a_person_opens():
 )
 def test_a_mistyped_effect_gets_advice(typed, message):
     with pytest.raises(CuesearchError, match=message):
-        effects_named(typed, PRESSURE)
+        parse_effects(typed, PRESSURE)
 
 
 def test_an_effect_needs_a_factor_and_a_pair_of_strategies():
     with pytest.raises(CuesearchError, match="needs a protocol with a factor"):
-        effects_named(["pressure=1"], load_protocol("german-cities"))
+        parse_effects(["pressure=1"], load_protocol("german-cities"))
     with pytest.raises(CuesearchError, match="a pair such as"):
         Population(behaviour_named("ttb"), ())

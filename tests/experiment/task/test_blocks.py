@@ -4,12 +4,12 @@ from collections import Counter
 
 import pytest
 
-from cuesearch.studies.recovery import in_process
+from cuesearch.studies.recovery import in_process_classifier
 from cuesearch_experiment.simulation.participant import simulate_session
 from cuesearch_experiment.task import script_plan
 from cuesearch_experiment.task.randomization import first_entries
-from cuesearch_experiment.task.screens import Choose
-from cuesearch_shared.protocol.schema import cells_of
+from cuesearch_experiment.task.screens import ChooseOption
+from cuesearch_shared.protocol.schema import design_cell_protocols
 from cuesearch_shared.protocol.texts import Texts
 from cuesearch_shared.session import events as ev
 from cuesearch_shared.session.session_state import Session
@@ -23,7 +23,7 @@ def pages_before_each_trial(protocol):
     sitting, read = Sitting(protocol), []
     for _ in range(sitting.session.planned_trials):
         read.append(sitting.to_board())
-        sitting.press(Choose("A"))
+        sitting.press(ChooseOption("A"))
     return read
 
 
@@ -31,7 +31,7 @@ def test_each_block_is_introduced_in_its_turn_and_interleaved_ones_together(tmp_
     text = '[text]\ninstructions = []\n[[blocks]]\nintroduction = "Go."\n' + factor(
         "within", "stakes", low='introduction = "{reward}."', high='reward = 9\nintroduction = "{reward}!"'
     )
-    _, cell = cells_of(study(tmp_path, text))
+    _, cell = design_cell_protocols(study(tmp_path, text))
     assert pages_before_each_trial(cell) == [["9!\n\nGo."], [], [Texts().rest, "0.\n\nGo."], []]
     (cell,) = study(tmp_path, text + INTERLEAVED)
     assert pages_before_each_trial(cell) == [["0.\n\n9!\n\nGo."], [], [], []]
@@ -39,11 +39,11 @@ def test_each_block_is_introduced_in_its_turn_and_interleaved_ones_together(tmp_
 
 def test_a_log_gives_each_trials_levels_block_and_position(tmp_path):
     entries = []
-    cell = cells_of(study(tmp_path, HASTE + factor("between", "age", young="", old="")))[-1]
+    cell = design_cell_protocols(study(tmp_path, HASTE + factor("between", "age", young="", old="")))[-1]
     simulate_session(cell, "ttb", 1, record=entries.append)
-    session = Session.of(ev.decode(ev.encode(entry)) for entry in entries)
-    assert (session.protocol.order, session.protocol.cell) == ("rushed, calm", "old: rushed, calm")
-    assert [(trial.levels, trial.block.name, trial.position) for trial in session.trials[::2]] == [
+    session = Session.from_entries(ev.decode(ev.encode(entry)) for entry in entries)
+    assert (session.protocol.order, session.protocol.design_cell) == ("rushed, calm", "old: rushed, calm")
+    assert [(trial.levels, trial.block.name, trial.block_position) for trial in session.trials[::2]] == [
         ({"age": "old", "haste": "rushed"}, "rushed", 1),
         ({"age": "old", "haste": "calm"}, "calm", 2),
     ]
@@ -52,7 +52,9 @@ def test_a_log_gives_each_trials_levels_block_and_position(tmp_path):
 @pytest.mark.parametrize("design", ["", INTERLEAVED])
 def test_adaptive_items_leave_the_blocks_their_turns(tmp_path, design):
     text = f"{HASTE}{design}[[blocks]]\nrepeats = 5\n[steering]\nadaptive_items = true"
-    session = simulate_session(cells_of(study(tmp_path, text))[-1], "ttb", 3, classify=in_process([]))
+    session = simulate_session(
+        design_cell_protocols(study(tmp_path, text))[-1], "ttb", 3, classify=in_process_classifier([])
+    )
     plan, slots = session.started.plan, [trial.slot for trial in session.trials]
     assert slots != sorted(slots) == list(range(20))
     assert [plan[slot].block for slot in slots] == [slot.block for slot in plan]
@@ -63,18 +65,18 @@ def test_adaptive_items_leave_the_blocks_their_turns(tmp_path, design):
 def test_stopping_when_sure_waits_for_every_level_and_leaves_the_questions(tmp_path, design):
     text = f"{HASTE}{design}[[blocks]]\nrepeats = 20\n[steering]\nstop_when_sure = 0.9\nminimum_trials = 15\n"
     text += "".join(question(when[0] + when[-1], "text", when) for when in ("after-each-block", "after"))
-    protocol = cells_of(study(tmp_path, text))[-1]
-    session = simulate_session(protocol, "guess", 1, classify=in_process([]))
+    protocol = design_cell_protocols(study(tmp_path, text))[-1]
+    session = simulate_session(protocol, "guess", 1, classify=in_process_classifier([]))
     assert session.ended.ending is ev.Ending.SURE
     played = Counter(trial.levels["haste"] for trial in session.trials)
     assert min(played["calm"], played["rushed"]) == 15
-    assert list(session.responses) == list(session.askings)
+    assert list(session.responses) == list(session.scheduled_questions)
 
 
 @pytest.mark.parametrize("design", ["", INTERLEAVED])
 def test_a_labs_own_script_keeps_the_blocks_turns(tmp_path, design):
-    cell = cells_of(study(tmp_path, f"{HASTE}{design}[[blocks]]\nrepeats = 3"))[-1]
-    started = first_entries(cell, "p", ev.Kind.REAL, 1)[0].event
-    plan = script_plan.arranged(started, places={}, rows=None).plan
+    cell = design_cell_protocols(study(tmp_path, f"{HASTE}{design}[[blocks]]\nrepeats = 3"))[-1]
+    started = first_entries(cell, "p", ev.SessionKind.REAL, 1)[0].event
+    plan = script_plan.arrange_for_script(started, places={}, rows=None).plan
     assert [slot.block for slot in plan] == [slot.block for slot in started.plan] != [0] * 6 + [1] * 6
     assert [slot.item for slot in plan if slot.block == 1] == [0, 1] * 3

@@ -4,10 +4,18 @@ import pytest
 
 from cuesearch_experiment.simulation.behaviour import behaviour_named
 from cuesearch_experiment.simulation.participant import SimulatedParticipant, simulate_session
-from cuesearch_experiment.task.screens import Answer, Button, Choose, Page, QuestionnairePage, Rate, Write
+from cuesearch_experiment.task.screens import (
+    Button,
+    ChooseOption,
+    PickAnswer,
+    QuestionnairePage,
+    RateConfidence,
+    SetTypedText,
+    TextPage,
+)
 from cuesearch_shared import limits
 from cuesearch_shared.errors import EventError, InputError
-from cuesearch_shared.protocol.schema import cells_of
+from cuesearch_shared.protocol.schema import design_cell_protocols
 from cuesearch_shared.session import events as ev
 from cuesearch_shared.session.session_state import Session
 from support.designs import HASTE, question, study
@@ -34,7 +42,7 @@ def asked(folder, kind, more="", text=""):
 
 
 def reread(entries):
-    return Session.of(ev.decode(ev.encode(entry)) for entry in entries)
+    return Session.from_entries(ev.decode(ev.encode(entry)) for entry in entries)
 
 
 def story(entries):
@@ -52,10 +60,12 @@ def story(entries):
 )
 def test_each_question_comes_in_its_place_and_is_named_by_its_block(tmp_path, order, middle):
     entries = []
-    session = simulate_session(cells_of(study(tmp_path, WHOLE))[order], "ttb", 1, record=entries.append)
+    session = simulate_session(
+        design_cell_protocols(study(tmp_path, WHOLE))[order], "ttb", 1, record=entries.append
+    )
     assert story(entries) == f"consent age hand . . {middle} used remarks end"
     assert reread(entries).responses == session.responses
-    assert list(session.responses) == list(session.askings)
+    assert list(session.responses) == list(session.scheduled_questions)
 
 
 def test_interleaved_blocks_are_asked_about_together(tmp_path):
@@ -69,17 +79,19 @@ def test_interleaved_blocks_are_asked_about_together(tmp_path):
 @pytest.mark.parametrize("order", ["latin-square", "interleaved"])
 def test_a_session_cut_off_after_any_event_ends_as_it_would_have(tmp_path, order):
     entries = []
-    protocol = cells_of(study(tmp_path, f'{WHOLE}[[blocks]]\n[[blocks]]\n[design]\norder = "{order}"'))[-1]
+    protocol = design_cell_protocols(
+        study(tmp_path, f'{WHOLE}[[blocks]]\n[[blocks]]\n[design]\norder = "{order}"')
+    )[-1]
     whole = simulate_session(protocol, "ttb", 2, record=entries.append)
     for cut in range(1, len(entries)):
         if isinstance(entries[cut].event, ev.Shown):
             continue
         kept = entries[:cut]
-        session = Session.of(kept)
+        session = Session.from_entries(kept)
         list(SimulatedParticipant(session, behaviour_named("ttb"), kept.append, resumed=True).play())
         assert (story(kept), session.responses) == (story(entries), whole.responses)
-        assert [(t.slot, t.position, t.confidence) for t in session.trials] == [
-            (t.slot, t.position, t.confidence) for t in whole.trials
+        assert [(t.slot, t.block_position, t.confidence) for t in session.trials] == [
+            (t.slot, t.block_position, t.confidence) for t in whole.trials
         ]
 
 
@@ -94,41 +106,41 @@ def test_the_last_questions_follow_the_rating_and_come_before_the_end_and_the_de
     sitting = Sitting(study(tmp_path, text)[0])
     for _ in range(2):
         sitting.to_board()
-        sitting.press(Choose("A"), Rate(2))
+        sitting.press(ChooseOption("A"), RateConfidence(2))
     sitting.wait(2)
     assert isinstance(sitting.wait(), QuestionnairePage)
-    sitting.course.stop()
+    sitting.flow.stop()
     assert sitting.session.ended.ending is ev.Ending.STOPPED
     again = Sitting(entries=sitting.entries)
-    again.press(Button.NEXT, Answer(6), Button.NEXT)
-    assert again.wait() == Page("Why.")
+    again.press(Button.NEXT, PickAnswer(6), Button.NEXT)
+    assert again.wait() == TextPage("Why.")
     assert (again.session.responses, again.session.ended.ending) == ({"q": 7}, ev.Ending.COMPLETED)
 
 
 def test_a_required_question_waits_and_an_optional_one_can_be_passed_over(tmp_path):
     sitting = asked(tmp_path, "single", ABC)
     assert sitting.press(Button.NEXT).notice == "Please answer this question."
-    sitting.press(Answer(0), Answer(2), Answer(2), Answer(9), Write("x"), Button.NEXT)
+    sitting.press(PickAnswer(0), PickAnswer(2), PickAnswer(2), PickAnswer(9), SetTypedText("x"), Button.NEXT)
     assert sitting.session.responses == {"q": "c"}
     sitting = asked(tmp_path, "single", ABC + "\nrequired = false")
-    assert sitting.press(Answer(1), Answer(1)).hint == "You may leave this out."
+    assert sitting.press(PickAnswer(1), PickAnswer(1)).hint == "You may leave this out."
     sitting.press(Button.NEXT)
     assert reread(sitting.entries).responses == {"q": None}
 
 
 def test_ticks_are_kept_in_the_order_of_the_answers_and_a_double_click_is_one(tmp_path):
     sitting = asked(tmp_path, "multiple", ABC)
-    sitting.press(Answer(2), Answer(1), Answer(1), Answer(0))
-    sitting.press(Answer(0), after=0.1)
+    sitting.press(PickAnswer(2), PickAnswer(1), PickAnswer(1), PickAnswer(0))
+    sitting.press(PickAnswer(0), after=0.1)
     sitting.press(Button.NEXT)
     assert reread(sitting.entries).responses == {"q": ("a", "c")}
 
 
 def test_a_scale_has_its_numbers_and_labels(tmp_path):
     sitting = asked(tmp_path, "scale", 'minimum = -1\nmaximum = 2\nlabels = ["No", "Yes"]')
-    page = sitting.course.screen
+    page = sitting.flow.screen
     assert (page.choices, page.scale_labels) == (("−1", "0", "1", "2"), ("No", "", "", "Yes"))
-    sitting.press(Answer(1), Button.NEXT)
+    sitting.press(PickAnswer(1), Button.NEXT)
     assert sitting.session.responses == {"q": 0}
 
 
@@ -145,14 +157,14 @@ def test_a_scale_has_its_numbers_and_labels(tmp_path):
 )
 def test_a_number_as_people_type_it(tmp_path, typed, mark, number):
     sitting = asked(tmp_path, "number", "minimum = 0\nmaximum = 2000", f'decimal_mark = "{mark}"')
-    sitting.press(Write(typed), Button.NEXT)
+    sitting.press(SetTypedText(typed), Button.NEXT)
     assert sitting.session.responses == {"q": number}
 
 
 @pytest.mark.parametrize("typed", ["17", "100", "20.5", "twenty", "nan", "1e999", "2 0", "9" * 5000], ids=len)
 def test_a_number_that_does_not_fit_is_asked_for_again_even_if_optional(tmp_path, typed):
     sitting = Sitting(study(tmp_path, AGE + "required = false")[0])
-    assert sitting.press(Write(typed), Button.NEXT).notice == "Type a whole number from 18 to 99."
+    assert sitting.press(SetTypedText(typed), Button.NEXT).notice == "Type a whole number from 18 to 99."
     assert sitting.session.responses == {}
 
 
@@ -167,18 +179,18 @@ def test_a_number_that_does_not_fit_is_asked_for_again_even_if_optional(tmp_path
 )
 def test_typed_text_reaches_the_log_as_text(tmp_path, typed, kept):
     sitting = asked(tmp_path, "text")
-    sitting.press(Write(typed), Button.NEXT)
+    sitting.press(SetTypedText(typed), Button.NEXT)
     assert reread(sitting.entries).responses == {"q": kept or typed}
 
 
 def test_back_shows_the_earlier_answer_even_after_a_resume_and_the_last_one_counts(tmp_path):
     first = Sitting(study(tmp_path, AGE + question("hand", "single", "before", ABC))[0])
-    assert first.course.screen.buttons == (Button.NEXT,)
-    first.press(Write("52"), Button.NEXT)
+    assert first.flow.screen.buttons == (Button.NEXT,)
+    first.press(SetTypedText("52"), Button.NEXT)
     sitting = Sitting(entries=first.entries)
-    assert sitting.press(Answer(1), Button.BACK).typed == "52"
-    assert sitting.press(Write("25"), Button.NEXT).chosen == {1}
-    assert isinstance(sitting.press(Button.NEXT), Page)
+    assert sitting.press(PickAnswer(1), Button.BACK).typed == "52"
+    assert sitting.press(SetTypedText("25"), Button.NEXT).chosen == {1}
+    assert isinstance(sitting.press(Button.NEXT), TextPage)
     assert reread(sitting.entries).responses == {"age": 25, "hand": "b"}
 
 
@@ -198,7 +210,7 @@ def test_back_shows_the_earlier_answer_even_after_a_resume_and_the_last_one_coun
 def test_a_log_cannot_hold_a_response_that_does_not_fit(tmp_path, name, response):
     sitting = Sitting(study(tmp_path, WHOLE)[0])
     with pytest.raises(EventError, match=name):
-        sitting.course.controller.log(ev.Responded(name=name, response=response), sitting.now)
+        sitting.flow.controller.log(ev.Responded(name=name, response=response), sitting.now)
 
 
 @pytest.mark.parametrize(

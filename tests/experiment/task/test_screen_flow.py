@@ -7,7 +7,16 @@ from msgspec.structs import replace
 
 from cuesearch_experiment.simulation.participant import simulate_session
 from cuesearch_experiment.task.randomization import first_entries
-from cuesearch_experiment.task.screens import Answer, Button, Choose, Gap, Open, Rate, Stage, Write
+from cuesearch_experiment.task.screens import (
+    BlankScreen,
+    Button,
+    ChooseOption,
+    OpenBox,
+    PickAnswer,
+    RateConfidence,
+    SetTypedText,
+    TrialStage,
+)
 from cuesearch_shared.protocol.questionnaire import TypedText
 from cuesearch_shared.protocol.schema import Question, Reveal, Steering, Stopping
 from cuesearch_shared.protocol.texts import Texts
@@ -21,7 +30,9 @@ FIXED = {"shuffle_sides": False}
 
 def test_the_plan_is_seeded_and_balanced_within_each_repeat(study):
     protocol = study(10, repeats=3, practice=2)
-    plans = [first_entries(protocol, "p", ev.Kind.REAL, seed)[0].event for seed in (1, 1, *range(2, 200))]
+    plans = [
+        first_entries(protocol, "p", ev.SessionKind.REAL, seed)[0].event for seed in (1, 1, *range(2, 200))
+    ]
     assert (plans[0].plan, plans[0].rows) == (plans[1].plan, plans[1].rows)
     assert len({started.plan for started in plans}) == 199
     assert len(Counter(started.rows for started in plans)) == 24
@@ -34,7 +45,7 @@ def test_the_plan_is_seeded_and_balanced_within_each_repeat(study):
 
 def test_nothing_is_shuffled_where_the_protocol_says_so(study):
     board = {"shuffle_rows": False, "shuffle_trials": False, "shuffle_sides": False}
-    started = first_entries(study(5, board=board), "p", ev.Kind.REAL, 1)[0].event
+    started = first_entries(study(5, board=board), "p", ev.SessionKind.REAL, 1)[0].event
     assert started.rows == ("c0", "c1", "c2", "c3")
     assert started.plan == tuple(ev.Slot(0, item, (0, 1)) for item in range(5))
 
@@ -45,20 +56,20 @@ def test_consent_instructions_and_questions_come_first(study):
     assert sitting.press(Button.NEXT).text == "May we?"
     assert sitting.press(Button.AGREE, Button.NEXT, Button.BACK).text == "1"
     assert sitting.press(Button.NEXT, Button.NEXT).notice == ""
-    assert sitting.press(Answer(0)).notice == Texts().try_again
-    assert sitting.press(Answer(1)) == Gap()
-    assert [given.answer for given in sitting.session.answers] == ["no", "yes"]
+    assert sitting.press(PickAnswer(0)).notice == Texts().try_again
+    assert sitting.press(PickAnswer(1)) == BlankScreen()
+    assert [given.answer for given in sitting.session.comprehension_answers] == ["no", "yes"]
 
 
 def test_a_wrong_answer_opens_the_way_back_to_the_instructions(study):
     questions = tuple(Question(text=text, answers=("no", "yes"), correct="yes") for text in ("P?", "Q?"))
     sitting = Sitting(study(text=Texts(instructions=("1", "2")), questions=questions))
-    assert sitting.press(Button.NEXT, Button.NEXT, Answer(1), Button.BACK).text == "Q?"
-    assert sitting.press(Answer(0), Button.BACK).text == "2"
-    assert sitting.press(Answer(1), Button.BACK).text == "1"
-    assert Sitting(entries=sitting.entries).course.screen.text == "Q?"
+    assert sitting.press(Button.NEXT, Button.NEXT, PickAnswer(1), Button.BACK).text == "Q?"
+    assert sitting.press(PickAnswer(0), Button.BACK).text == "2"
+    assert sitting.press(PickAnswer(1), Button.BACK).text == "1"
+    assert Sitting(entries=sitting.entries).flow.screen.text == "Q?"
     assert sitting.press(Button.NEXT, Button.NEXT).text == "Q?"
-    assert sitting.press(Answer(1)) == Gap()
+    assert sitting.press(PickAnswer(1)) == BlankScreen()
     assert (sitting.session.wrong_answers, len(sitting.events(ev.InstructionsRead))) == (1, 2)
 
 
@@ -74,8 +85,8 @@ def test_a_double_click_turns_one_page_and_gives_no_rating(study):
     sitting = Sitting(study(text=Texts(instructions=("1", "2", "3")), board={"confidence_levels": 3}))
     assert sitting.press(Button.NEXT, Button.NEXT, after=0.15).text == "2"
     sitting.to_board()
-    sitting.press(Choose("A"), Rate(1), after=0.15)
-    assert sitting.session.latest.confidence is None
+    sitting.press(ChooseOption("A"), RateConfidence(1), after=0.15)
+    assert sitting.session.latest_trial.confidence is None
 
 
 def test_blocks_open_with_their_pages(study):
@@ -85,9 +96,9 @@ def test_blocks_open_with_their_pages(study):
     read, progress = [], []
     for _ in range(5):
         read.append(sitting.to_board())
-        screen = sitting.course.screen
+        screen = sitting.flow.screen
         progress.append((screen.trial.number, screen.trials, screen.points))
-        sitting.press(Choose("A"))
+        sitting.press(ChooseOption("A"))
     assert read == [
         [*text.instructions, text.practice_start],
         [text.practice_end],
@@ -107,8 +118,8 @@ def test_blocks_open_with_their_pages(study):
 def test_the_stopping_regime_is_enforced(study, stopping, opened, ignored):
     sitting = Sitting(study(THIRD_DIFFERS, board={"stopping": stopping}))
     sitting.to_board()
-    sitting.press(Open(0), Choose("B"), Open(2), Open(3), Choose("A"))
-    assert (sitting.session.latest.searched, sitting.session.latest.choice) == (opened, "A")
+    sitting.press(OpenBox(0), ChooseOption("B"), OpenBox(2), OpenBox(3), ChooseOption("A"))
+    assert (sitting.session.latest_trial.searched, sitting.session.latest_trial.choice) == (opened, "A")
     assert [event.target for event in sitting.events(ev.ClickIgnored)] == ignored
 
 
@@ -118,54 +129,54 @@ def test_a_pair_with_no_discriminating_cue_traps_nobody(study, stopping, reveal)
     sitting = Sitting(study([([1, 0, 1, 0], [1, 0, 1, 0])], board={"stopping": stopping, "reveal": reveal}))
     sitting.to_board()
     sides = "AB" if reveal is Reveal.CELL else [None]
-    sitting.press(*(Open(cue, side) for cue in range(4) for side in sides), Choose("B"))
-    assert sitting.session.latest.choice == "B"
+    sitting.press(*(OpenBox(cue, side) for cue in range(4) for side in sides), ChooseOption("B"))
+    assert sitting.session.latest_trial.choice == "B"
 
 
 def test_an_opening_delay_holds_the_board_and_a_timeout_keeps_its_clicks(study):
     rules = {"opening_delay_seconds": 2, "deadline_seconds": 5, "cue_cost": 1, "feedback": False}
     sitting = Sitting(study(rules=rules))
     sitting.to_board()
-    screen = sitting.press(Open(0), Open(1), Choose("A"))
-    assert (screen.opening, screen.seconds_left, screen.points) == (Open(0), 4, -1)
+    screen = sitting.press(OpenBox(0), OpenBox(1), ChooseOption("A"))
+    assert (screen.opening, screen.seconds_left, screen.points) == (OpenBox(0), 4, -1)
     assert sitting.wait(1).opening is None
-    sitting.press(Open(1), after=1)
-    screen = sitting.press(Choose("A"), after=1.5)
-    assert (screen.stage, screen.opening) == (Stage.FEEDBACK, Open(1))
+    sitting.press(OpenBox(1), after=1)
+    screen = sitting.press(ChooseOption("A"), after=1.5)
+    assert (screen.stage, screen.opening) == (TrialStage.FEEDBACK, OpenBox(1))
     assert (screen.trial.timed_out, screen.trial.choice, screen.trial.searched) == (True, None, [0, 1])
     assert [event.cue for event in sitting.events(ev.Shown)] == [None, "c0", None]
-    assert sitting.wait(1) == Gap()
+    assert sitting.wait(1) == BlankScreen()
 
 
 def test_the_score_does_not_give_the_answer_away(study):
     sitting = Sitting(study(rules={"reward": 5}, board={"confidence_levels": 3, **FIXED}))
     sitting.to_board()
-    screen = sitting.press(Choose("A"))
-    assert (screen.stage, screen.points) == (Stage.CONFIDENCE, 0)
-    screen = sitting.press(Rate(2))
-    assert (screen.stage, screen.points, screen.trial.confidence) == (Stage.FEEDBACK, 5, 2)
+    screen = sitting.press(ChooseOption("A"))
+    assert (screen.stage, screen.points) == (TrialStage.CONFIDENCE, 0)
+    screen = sitting.press(RateConfidence(2))
+    assert (screen.stage, screen.points, screen.trial.confidence) == (TrialStage.FEEDBACK, 5, 2)
 
     silent = Sitting(study(rules={"reward": 5, "feedback": False}, board=FIXED))
     silent.to_board()
-    assert silent.press(Choose("A")) == Gap()
+    assert silent.press(ChooseOption("A")) == BlankScreen()
     assert (silent.wait().points, silent.session.points) == (0, 5)
 
 
 def test_resume_asks_for_a_rating_that_was_cut_off(study):
     sitting = Sitting(study(board={"confidence_levels": 3}))
     sitting.to_board()
-    sitting.press(Choose("A"))
-    sitting.course.stop()
+    sitting.press(ChooseOption("A"))
+    sitting.flow.stop()
     resumed = Sitting(entries=sitting.entries)
-    assert resumed.course.screen.text == Texts().resumed
-    assert resumed.press(Button.NEXT).stage is Stage.CONFIDENCE
+    assert resumed.flow.screen.text == Texts().resumed
+    assert resumed.press(Button.NEXT).stage is TrialStage.CONFIDENCE
 
 
 def test_a_stop_after_the_last_choice_is_a_completed_session(study):
     sitting = Sitting(study(1))
     sitting.to_board()
-    sitting.press(Choose("A"))
-    sitting.course.stop()
+    sitting.press(ChooseOption("A"))
+    sitting.flow.stop()
     assert sitting.session.ended.ending is ev.Ending.COMPLETED
 
 
@@ -185,10 +196,10 @@ def test_only_fresh_advice_within_the_block_is_taken(study, classified, adaptive
     protocol = study(3, steering=Steering(adaptive_items=adaptive))
     sitting = Sitting(replace(protocol, blocks=protocol.blocks * 2))
     sitting.to_board()
-    sitting.press(Choose("A"))
-    sitting.course.controller.advice = classified(trials, next_slot=slot)
+    sitting.press(ChooseOption("A"))
+    sitting.flow.controller.advice = classified(trials, next_slot=slot)
     sitting.to_board()
-    assert (sitting.session.current.slot, sitting.session.current.advised) == started
+    assert (sitting.session.current_trial.slot, sitting.session.current_trial.advised) == started
 
 
 @pytest.mark.parametrize(
@@ -208,7 +219,7 @@ def test_stop_when_sure_needs_the_minimum_and_a_real_verdict(study, classified, 
     )
     assert (len(session.trials), session.strategy_shown) == (trials, verdict)
     assert session.ended.ending is (ev.Ending.SURE if trials == 4 else ev.Ending.COMPLETED)
-    assert (session.sure is not None) == (trials == 4)
+    assert (session.sure_reached is not None) == (trials == 4)
 
 
 @pytest.mark.parametrize(
@@ -219,8 +230,8 @@ def test_the_participant_sees_a_strategy_only_where_the_protocol_asks(
 ):
     sitting = Sitting(study(1, steering=Steering(show_strategy=bool(show))))
     sitting.to_board()
-    sitting.press(Choose("A"))
-    sitting.course.controller.advice = classified(1) if advised else None
+    sitting.press(ChooseOption("A"))
+    sitting.flow.controller.advice = classified(1) if advised else None
     read = "".join(sitting.to_board())
     assert [name for name, words in verdict_words().items() if words in read] == ([label] if label else [])
     assert sitting.session.strategy_shown == label
@@ -230,10 +241,10 @@ def test_a_stop_once_the_classification_is_sure_and_all_is_answered_is_complete(
     why = TypedText(name="why", text="Why?")
     sitting = Sitting(study(3, steering=Steering(stop_when_sure=0.9, minimum_trials=1), questionnaire=(why,)))
     sitting.to_board()
-    sitting.press(Choose("A"))
-    sitting.course.controller.advice = classified(1, "take-the-best", 0.99)
+    sitting.press(ChooseOption("A"))
+    sitting.flow.controller.advice = classified(1, "take-the-best", 0.99)
     sitting.wait(5)
     assert sitting.wait(5).name == "why"
-    sitting.press(Write("Because."), Button.NEXT)
-    sitting.course.stop()
+    sitting.press(SetTypedText("Because."), Button.NEXT)
+    sitting.flow.stop()
     assert sitting.session.ended.ending is ev.Ending.SURE

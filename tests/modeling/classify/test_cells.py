@@ -8,14 +8,14 @@ import pytest
 
 from cuesearch_experiment.simulation.behaviour import behaviour_named
 from cuesearch_modeling.classify.classifier import classify
-from cuesearch_modeling.classify.evidence.from_clicks import FromClicks
+from cuesearch_modeling.classify.evidence.from_clicks import ClickEvidence
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.loading.protocol_folder import load_protocol
 from cuesearch_shared.protocol.schema import Stopping, Weights
-from cuesearch_shared.strategies.board_states import View
+from cuesearch_shared.strategies.board_states import BoardStates
 from cuesearch_shared.strategies.built_in import STRATEGIES as BUILT_IN
-from cuesearch_shared.strategies.cue_arrays import cue_set
-from cuesearch_shared.strategies.decisions import Decisions
+from cuesearch_shared.strategies.cue_arrays import cached_cue_arrays
+from cuesearch_shared.strategies.decisions import TrialDecisions
 from cuesearch_shared.strategies.rules.cutoffs import FIRST_GOOD_ENOUGH
 from support.independent_cells import STRATEGIES, person
 from support.simulations import CITIES, simulated
@@ -49,9 +49,9 @@ def test_one_good_enough_cue_is_found_though_most_first_cells_pass(seed):
 
 
 def test_the_last_option_that_was_not_good_enough_is_one_that_was_looked_at():
-    cues = cue_set(tuple(cues_with([0.9, 0.6])), Weights.VALIDITY)
-    board = View.whole(cues, np.array([[[0.0, 1], [1, 0], [0, 0]]])).in_cells()
-    after_a_poor_first_cell = board.along([0]).at(slice(1, None))
+    cues = cached_cue_arrays(tuple(cues_with([0.9, 0.6])), Weights.VALIDITY)
+    board = BoardStates.from_values(cues, np.array([[[0.0, 1], [1, 0], [0, 0]]])).as_cell_boards()
+    after_a_poor_first_cell = board.replay_clicks([0]).select(slice(1, None))
     *_, any_option, the_last = FIRST_GOOD_ENOUGH.apply(after_a_poor_first_cell)[:, 0]
     assert any_option == pytest.approx([1 / 3] * 3)
     assert the_last.tolist() == [1, 0, 0]
@@ -65,9 +65,11 @@ def test_cutoffs_need_cells():
 
 def test_the_largest_board_opened_at_random_overflows_nothing():
     rng = np.random.default_rng(0)
-    cues = cue_set(tuple(cues_with([0.9 - cue / 100 for cue in range(32)])), Weights.VALIDITY)
-    design = View.whole(cues, rng.integers(2, size=(1, 8, 32)).astype(float)).in_cells()
-    follower = FromClicks(design, Stopping.FREE, list(BUILT_IN.values()))
-    surprise = follower.observe(Decisions.of(design, Stopping.FREE, rng.permutation(256).tolist(), 0))
+    cues = cached_cue_arrays(tuple(cues_with([0.9 - cue / 100 for cue in range(32)])), Weights.VALIDITY)
+    design = BoardStates.from_values(cues, rng.integers(2, size=(1, 8, 32)).astype(float)).as_cell_boards()
+    follower = ClickEvidence(design, Stopping.FREE, list(BUILT_IN.values()))
+    surprise = follower.observe(
+        TrialDecisions.from_clicks(design, Stopping.FREE, rng.permutation(256).tolist(), 0)
+    )
     assert surprise.search == pytest.approx(math.lgamma(257), rel=0.2)
-    assert follower.usage.shares().of_labels.used.sum() == pytest.approx(1)
+    assert follower.occupancy.summary().labels.used.sum() == pytest.approx(1)

@@ -27,7 +27,7 @@ def switcher(design, before, after, trials_before, seed, clicks=True):
 def test_from_the_screen_to_validity_where_they_differ_only_in_the_last_two_cues(seed):
     design = ind.design_of([0.8, 0.72, 0.65], 60)
     person = switcher(design, one_reason([3, 1, 2]), one_reason(design.validity), 30, seed)
-    result = classify(replace(person, task=replace(person.task, rows=(0, 2, 1))))
+    result = classify(replace(person, task=replace(person.task, screen_order=(0, 2, 1))))
     assert result.strategy.verdict == "switched"
 
 

@@ -7,11 +7,11 @@ import pytest
 from msgspec.structs import replace as with_fields
 
 import cuesearch
-from cuesearch.studies.recovery import in_process
+from cuesearch.studies.recovery import in_process_classifier
 from cuesearch_experiment.simulation.behaviour import behaviour_named
 from cuesearch_experiment.simulation.participant import simulate_session
 from cuesearch_modeling.classify.classifier import Classifier, classify
-from cuesearch_modeling.classify.item_selector import Adviser
+from cuesearch_modeling.classify.item_selector import ItemSelector
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
 from cuesearch_shared.loading.protocol_folder import load_protocol
@@ -60,7 +60,7 @@ def test_adaptive_pairs_need_a_third_of_the_trials():
 
 def test_before_any_trial_the_information_has_a_closed_form():
     classifier = Classifier(simulated("ttb", 0, protocol=OPEN_CITIES).task)
-    information = Adviser(classifier, ["ttb", "wadd"]).information()
+    information = ItemSelector(classifier, ["ttb", "wadd"]).information()
     wrong = (0.002 + 0.02 + 0.06 + 0.15 + 0.3 + 0.55) / 6 / 2  # the rates of error in docs/method.md
     disagreement = math.log(2) + wrong * math.log(wrong) + (1 - wrong) * math.log(1 - wrong)
     assert sorted(information) == pytest.approx([0] * 92 + [disagreement] * 8, abs=2e-3)
@@ -68,7 +68,7 @@ def test_before_any_trial_the_information_has_a_closed_form():
 
 def steered(protocol, name, **steering):
     return simulate_session(
-        with_fields(protocol, steering=Steering(**steering)), name, 0, classify=in_process([])
+        with_fields(protocol, steering=Steering(**steering)), name, 0, classify=in_process_classifier([])
     )
 
 
@@ -88,7 +88,7 @@ def test_with_clicks_a_pair_with_no_discriminating_cue_tells_least():
     person = simulated("ttb", 0)
     classifier = Classifier(person.task)
     classifier.observe(*person.trials[:2])
-    information = Adviser(classifier).information()
+    information = ItemSelector(classifier).information()
     alike = [item.a == item.b for item in person.task.items]
     assert information[alike] == pytest.approx([0] * 7, abs=1e-12)
     assert information.max() > 0.1
@@ -98,7 +98,7 @@ def test_stopping_when_sure():
     session = steered(CITIES, "ttb", stop_when_sure=0.95, minimum_trials=12)
     assert (session.ended.ending, session.sure.strategy) == ("sure", "take-the-best")
     assert 12 <= len(session.trials) < 40
-    assert classify(Participant.of(session, Path())).strategy.probability >= 0.95
+    assert classify(Participant.from_session(session, Path())).strategy.probability >= 0.95
 
 
 def test_recover_reports_the_error_rate_of_that_rule():

@@ -9,18 +9,18 @@ import numpy as np
 import pytest
 from msgspec.structs import astuple
 
-from cuesearch_modeling.classify.evidence.from_choices import FromChoices
-from cuesearch_modeling.classify.evidence.from_clicks import FromClicks
+from cuesearch_modeling.classify.evidence.from_choices import ChoiceEvidence
+from cuesearch_modeling.classify.evidence.from_clicks import ClickEvidence
 from cuesearch_modeling.classify.filter import change_point
-from cuesearch_modeling.classify.filter.forward import Chain
-from cuesearch_modeling.classify.filter.occupancy import Usage
+from cuesearch_modeling.classify.filter.forward import ForwardFilter
+from cuesearch_modeling.classify.filter.occupancy import OccupancyMoments
 from cuesearch_shared.protocol.schema import Stopping, Weights
-from cuesearch_shared.strategies.board_states import View
+from cuesearch_shared.strategies.board_states import BoardStates
 from cuesearch_shared.strategies.built_in import STRATEGIES
-from cuesearch_shared.strategies.cue_arrays import cue_set
-from cuesearch_shared.strategies.decisions import Decisions
-from cuesearch_shared.strategies.rules.rule import plain
-from cuesearch_shared.strategies.unobserved_search import run_on, walk
+from cuesearch_shared.strategies.cue_arrays import cached_cue_arrays
+from cuesearch_shared.strategies.decisions import TrialDecisions
+from cuesearch_shared.strategies.rules.rule import default_rule
+from cuesearch_shared.strategies.unobserved_search import choices_over_search_paths, predict_choices
 from support.small_cases import cues_with
 
 # As docs/method.md states them.
@@ -29,13 +29,13 @@ DRIFT_PRIOR = np.array([0.88, 0.04, 0.03, 0.02, 0.015, 0.015])
 MIXTURE_PRIOR, LAPSES = 0.25, 0.002
 PAIR_SHARES, LEARNED_TRIALS = (0.5, 0.75), 3
 
-CUES = cue_set(tuple(cues_with([0.9, 0.7, 0.7], [0.3, 0.6, 0.5])), Weights.VALIDITY)
+CUES = cached_cue_arrays(tuple(cues_with([0.9, 0.7, 0.7], [0.3, 0.6, 0.5])), Weights.VALIDITY)
 ALL = list(STRATEGIES.values())
 
 
 def design_of(options, boards=12, cues=CUES):
     values = np.random.default_rng(options).choice([0, 0.5, 1], (boards, options, len(cues)))
-    return View.whole(cues, values, tuple(reversed(range(len(cues)))))
+    return BoardStates.from_values(cues, values, tuple(reversed(range(len(cues)))))
 
 
 def everything_possible(board, stopping):
@@ -52,15 +52,18 @@ def everything_possible(board, stopping):
         for searched in itertools.permutations(range(board.boxes), depth):
             may_choose = stopping.may_choose(discriminated=found(searched), all_open=depth == board.boxes)
             if may_choose and stopping.may_open(discriminated=found(searched[:-1])):
-                yield from (Decisions.of(board, stopping, searched, c) for c in range(board.boards.shape[1]))
+                yield from (
+                    TrialDecisions.from_clicks(board, stopping, searched, c)
+                    for c in range(board.boards.shape[1])
+                )
 
 
 @pytest.mark.parametrize("options", [2, 3, "cells"])
 @pytest.mark.parametrize("stopping", Stopping)
 def test_everything_that_a_person_could_do_in_a_trial_has_a_probability_of_one(options, stopping):
-    two_cues = cue_set(CUES.records[:2], Weights.VALIDITY)
+    two_cues = cached_cue_arrays(CUES.definitions[:2], Weights.VALIDITY)
     design = design_of(2, cues=two_cues).in_cells() if options == "cells" else design_of(options)
-    follower, rng = FromClicks(design, stopping, ALL), np.random.default_rng(0)
+    follower, rng = ClickEvidence(design, stopping, ALL), np.random.default_rng(0)
     for place in range(5):
         possible = list(everything_possible(design.at(slice(place, place + 1)), stopping))
         if place == 4:
@@ -74,7 +77,7 @@ def test_everything_that_a_person_could_do_in_a_trial_has_a_probability_of_one(o
 @pytest.mark.parametrize("options", [2, 4])
 def test_so_has_every_choice_where_there_are_no_clicks(options):
     def surprise(last):
-        follower = FromChoices(design_of(options), [s for s in ALL if not s.needs_clicks], is_main=True)
+        follower = ChoiceEvidence(design_of(options), [s for s in ALL if not s.needs_clicks], is_main=True)
         return [follower.observe(board, choice) for board, choice in enumerate([0, 1, None, 1, last])][-1]
 
     assert sum(math.exp(-surprise(last).choice) for last in range(options)) == pytest.approx(1, abs=1e-9)
@@ -84,13 +87,17 @@ def test_so_has_every_choice_where_there_are_no_clicks(options):
 @pytest.mark.parametrize("name", ["ttb", "ttb-d", "ttb-weighted", "ttb-screen", "ttb-random"])
 def test_one_reason_is_the_same_whether_or_not_each_cue_is_gone_through(name, options):
     strategy, design = STRATEGIES[name], design_of(options, 40)
-    walked = walk(strategy.search_rule, plain(strategy.stop_rules), plain(strategy.choice_rules), design)
-    assert run_on(design, strategy).plain == pytest.approx(walked[0])
+    walked = choices_over_search_paths(
+        strategy.search_rule, default_rule(strategy.stop_rules), default_rule(strategy.choice_rules), design
+    )
+    assert predict_choices(design, strategy).default_choices == pytest.approx(walked[0])
 
 
 def test_with_more_options_take_the_best_is_the_lexicographic_rule():
-    design = design_of(5, 60, cue_set(tuple(cues_with([0.9, 0.8, 0.7])), Weights.VALIDITY))
-    for board, chances in zip(design.boards.tolist(), run_on(design, STRATEGIES["ttb"]).plain, strict=True):
+    design = design_of(5, 60, cached_cue_arrays(tuple(cues_with([0.9, 0.8, 0.7])), Weights.VALIDITY))
+    for board, chances in zip(
+        design.boards.tolist(), predict_choices(design, STRATEGIES["ttb"]).default_choices, strict=True
+    ):
         assert chances == pytest.approx(
             [(option == max(board)) / board.count(max(board)) for option in board]
         )
@@ -99,28 +106,30 @@ def test_with_more_options_take_the_best_is_the_lexicographic_rule():
 def test_a_chain_is_exact_where_each_trial_shows_its_rule():
     """Then the repertoire is known, and so is the probability of the sequence under each drift."""
     prior, shown = np.array([0.5, 0.3, 0.2]), [0, 0, 1, 1, 1, 0, 2, 0]
-    chain, usage, evidence = Chain(prior, np.arange(3)), Usage(3), 1.0
+    chain, usage, evidence = ForwardFilter(prior, np.arange(3)), OccupancyMoments(3), 1.0
     for rule in shown:
         step = chain.update(np.eye(3)[[rule]] + 1e-30)
         usage.add(step, np.eye(3))
-        evidence *= step.of_trial
+        evidence *= step.likelihood
     exact = prior[0] * DRIFT_PRIOR
     for trial, rule in list(enumerate(shown))[1:]:
         drawn = (2 * prior[rule] + shown[:trial].count(rule)) / (2 + trial)
         exact *= (1 - DRIFTS) * (rule == shown[trial - 1]) + DRIFTS * drawn
     assert evidence == pytest.approx(exact.sum())
     assert chain.drift == pytest.approx(exact / exact.sum(), abs=1e-9)
-    assert usage.used() == pytest.approx([4 / 8, 3 / 8, 1 / 8])
-    assert usage.at_least(np.array([0.5, 0.51])) == pytest.approx(np.array([[1, 0, 0], [0, 0, 0]]), abs=1e-6)
+    assert usage.mean_shares() == pytest.approx([4 / 8, 3 / 8, 1 / 8])
+    assert usage.probability_at_least(np.array([0.5, 0.51])) == pytest.approx(
+        np.array([[1, 0, 0], [0, 0, 0]]), abs=1e-6
+    )
 
 
 def test_a_steady_person_is_bayes_rule_over_rules_and_slips():
     prior, likelihoods = np.array([0.6, 0.3, 0.1]), np.random.default_rng(0).random((9, 2, 3))
-    chain = Chain(prior, np.arange(3), slips=2, drifts=1)
+    chain = ForwardFilter(prior, np.arange(3), slips=2, drifts=1)
     steps = [chain.update(likelihood) for likelihood in likelihoods]
     joint = likelihoods.prod(axis=0).mean(axis=0) * prior
-    assert math.prod(step.of_trial for step in steps) == pytest.approx(joint.sum())
-    assert steps[-1].way[0] == pytest.approx(joint / joint.sum())
+    assert math.prod(step.likelihood for step in steps) == pytest.approx(joint.sum())
+    assert steps[-1].group[0] == pytest.approx(joint / joint.sum())
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -157,11 +166,13 @@ def test_a_switch_is_summed_over_every_trial_and_route(seed):
         by_place[place] += 0.1 * mass / 6
         by_route["abc"[before : before + 1] or "mixture", "abc"[after : after + 1] or "mixture"] += mass
 
-    switches = change_point.Switches("abc", prior)
+    switches = change_point.ChangePointFilter("abc", prior)
     for trial in trials:
         switches.observe(trial)
-    change, mean = switches.change(), np.average(range(7), weights=by_place)
+    change, mean = switches.estimate(), np.average(range(7), weights=by_place)
     assert change.probability == pytest.approx(1 / (1 + 0.9 * ways @ by_way.prod(axis=0) / by_place.sum()))
     assert change.trials_before == pytest.approx(mean)
-    assert change.spread**2 == pytest.approx(np.average((np.arange(7) - mean) ** 2, weights=by_place))
+    assert change.trials_before_sd**2 == pytest.approx(
+        np.average((np.arange(7) - mean) ** 2, weights=by_place)
+    )
     assert (change.before, change.after) == max(by_route, key=by_route.get)

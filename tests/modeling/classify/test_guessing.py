@@ -52,4 +52,4 @@ def test_whoever_goes_by_the_cues_that_they_open_shows_no_sign(name):
 
 def test_the_real_people_of_heck_and_colleagues_are_seldom_taken_for_guessers(published):
     people = cuesearch.load(published / "heck_2017").participants[:20]
-    assert sum(bool(alarming_trials(person.first(60))) for person in people) <= 1
+    assert sum(bool(alarming_trials(person.after_trials(60))) for person in people) <= 1

@@ -8,7 +8,7 @@ from msgspec.structs import replace as with_fields
 import cuesearch
 from cuesearch_experiment.simulation.behaviour import behaviour_named
 from cuesearch_modeling.classify.classifier import AT_RANDOM, FOLLOWS, classify
-from cuesearch_modeling.classify.summary.flags import notes_on
+from cuesearch_modeling.classify.summary.flags import verdict_notes
 from cuesearch_modeling.data.participant import Trial
 from cuesearch_modeling.data.study import Study
 from cuesearch_shared.loading.protocol_folder import load_protocol
@@ -61,7 +61,7 @@ def test_a_mixture_that_is_more_likely_one_change_has_a_note():
     assert result.strategy.verdict == "mixture"
     assert not any(note in each for each in result.notes)
     doubtful = with_fields(result, switch=with_fields(result.switch, probability=0.8, trial=31))
-    assert f"{note}, at about trial 31." in notes_on(doubtful, task, like_the_sum=[])
+    assert f"{note}, at about trial 31." in verdict_notes(doubtful, task, same_as_weighted_sum=[])
 
 
 def test_with_four_cues_the_validity_order_collects_its_mass_from_the_own_orders():

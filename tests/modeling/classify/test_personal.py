@@ -9,13 +9,13 @@ import pytest
 from scipy import stats
 
 import cuesearch
-from cuesearch_modeling.classify.evidence.from_clicks import FromClicks
-from cuesearch_modeling.classify.evidence.personal_weights import OwnWeights
+from cuesearch_modeling.classify.evidence.from_clicks import ClickEvidence
+from cuesearch_modeling.classify.evidence.personal_weights import PersonalWeights
 from cuesearch_shared.protocol.schema import Cue, Stopping, Weights
-from cuesearch_shared.strategies.board_states import View
+from cuesearch_shared.strategies.board_states import BoardStates
 from cuesearch_shared.strategies.built_in import STRATEGIES
-from cuesearch_shared.strategies.cue_arrays import cue_set
-from cuesearch_shared.strategies.decisions import Decisions
+from cuesearch_shared.strategies.cue_arrays import cached_cue_arrays
+from cuesearch_shared.strategies.decisions import TrialDecisions
 from support.small_cases import cues_with
 
 NAMES, PEOPLE = list("pqrst"), 5
@@ -96,22 +96,27 @@ def test_a_fixed_order_among_equally_valid_cues_is_still_the_order_of_validity(t
 
 
 def test_one_choice_moves_the_weights_to_their_posterior_mean():
-    weights = OwnWeights(cue_set(tuple(cues_with([0.9, 0.6, 0.1])), Weights.VALIDITY))
-    draws = np.random.default_rng(0).normal(weights.best(), 0.7, size=(400_000, 3))
+    weights = PersonalWeights(cached_cue_arrays(tuple(cues_with([0.9, 0.6, 0.1])), Weights.VALIDITY))
+    draws = np.random.default_rng(0).normal(weights.estimate(), 0.7, size=(400_000, 3))
     worth = np.array([[0.0, 0.2, 1], [0.1, 1, 0]])
     likelihood = 0.05 + 0.9 * stats.norm.cdf(draws @ (worth[1] - worth[0]), scale=0.2)
     weights.observe(worth, 1)
-    assert weights.best() == pytest.approx(np.average(draws, axis=0, weights=likelihood).clip(0), abs=0.005)
+    assert weights.estimate() == pytest.approx(
+        np.average(draws, axis=0, weights=likelihood).clip(0), abs=0.005
+    )
 
 
 def test_adaptive_items_are_chosen_by_what_the_persons_own_weights_forecast():
     unranked = tuple(Cue(name=name, label="", validity=None, discrimination=0.5) for name in NAMES)
     boards = np.random.default_rng(0).integers(2, size=(120, 2, len(NAMES))).astype(float)
-    design = View.whole(cue_set(unranked, Weights.INFERRED), boards)
-    follower, sums = FromClicks(design, Stopping.FREE, list(STRATEGIES.values())), boards @ [1, 2, 8, 5, 0.5]
+    design = BoardStates.from_values(cached_cue_arrays(unranked, Weights.INFERRED), boards)
+    follower, sums = (
+        ClickEvidence(design, Stopping.FREE, list(STRATEGIES.values())),
+        boards @ [1, 2, 8, 5, 0.5],
+    )
     for at in range(60):
-        board = design.at(slice(at, at + 1))
-        follower.observe(Decisions.of(board, Stopping.FREE, range(5), int(sums[at].argmax())))
+        board = design.select(slice(at, at + 1))
+        follower.observe(TrialDecisions.from_clicks(board, Stopping.FREE, range(5), int(sums[at].argmax())))
     by_option = np.tensordot(*follower.forecast(), 1).reshape(120, -1, 2).sum(axis=1)
     unseen = [at for at in range(60, 120) if np.ptp(sums[at])]
     assert np.mean([by_option[at, sums[at].argmax()] > 0.55 for at in unseen]) > 0.8

@@ -6,7 +6,7 @@ import pytest
 
 import cuesearch
 from cuesearch_modeling.data.conduct import is_blind
-from cuesearch_modeling.data.participant import Opening, RowOpening
+from cuesearch_modeling.data.participant import CellOpening, RowOpening
 from cuesearch_modeling.data.process_measures import mean_payne_index
 from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_modeling.data.study import load_study
@@ -34,7 +34,7 @@ def test_every_opening_is_kept_and_a_cue_counts_at_its_last_cell(read):
     (person,) = read(ROW).participants
     (trial,) = person.trials
     looks = [(1, 0, 0.5), (0, 0, 1.25), (1, 0, None), (0, 1, 2), (2, 0, 0.25)]
-    assert trial.openings == tuple(Opening(*look) for look in looks)
+    assert trial.openings == tuple(CellOpening(*look) for look in looks)
     assert trial.first_openings == ((1, 0), (0, 0), (0, 1), (2, 0))
     assert (trial.searched, trial.n_searched, trial.n_openings, trial.option) == ((0,), 1, 5, 2)
     task = person.task
@@ -140,7 +140,9 @@ def test_a_misspelt_cost_gets_a_note(read):
 def test_callaways_people_open_what_the_paper_says(published):
     people = load_study(published / "callaway_2023_highlighting").participants
     assert (len(people), sum(not person.excluded for person in people)) == (150, 88)
-    assert {(p.task.options, p.task.cells, p.task.cues.weighting) for p in people} == {(5, True, "by-trial")}
+    assert {(p.task.n_options, p.task.is_cell_board, p.task.cues.weighting) for p in people} == {
+        (5, True, "by-trial")
+    }
     highlighted = [t for p in people if not p.excluded for t in p.trials if min(t.item.costs) == 1]
     cheap = [sum(trial.item.costs[look.cue] == 1 for look in trial.openings) for trial in highlighted]
     assert sum(cheap) / len(cheap) == pytest.approx(3.20, abs=0.005)

@@ -5,7 +5,7 @@ from dataclasses import replace as changed
 import pytest
 from msgspec.structs import replace
 
-from cuesearch_modeling.data.conduct import broken_rules
+from cuesearch_modeling.data.conduct import broken_exclusion_rules
 from cuesearch_modeling.data.participant import Participant, Trial
 from cuesearch_modeling.data.study import load_study
 from cuesearch_shared.loading.protocol_folder import load_protocol
@@ -36,11 +36,11 @@ TRIALS = (
 )
 def test_each_rule_at_its_limit(tmp_path, write_log, rule, met, broken, words):
     session = read_log(write_log(tmp_path, load_protocol("cue-costs")[0], "p", trials=1)).session
-    session.answers.append(QuestionAnswered(question=0, answer="Nothing"))
-    person = changed(Participant.of(session, tmp_path), trials=TRIALS[:1], history=TRIALS)
+    session.comprehension_answers.append(QuestionAnswered(question=0, answer="Nothing"))
+    person = changed(Participant.from_session(session, tmp_path), trials=TRIALS[:1], history=TRIALS)
     for limit, expected in [(None, ()), (met, ()), (broken, (words,))]:
         session.protocol = replace(session.protocol, exclude=Exclusion(**{rule: limit}))
-        assert broken_rules(person) == expected
+        assert broken_exclusion_rules(person) == expected
 
 
 def test_the_excluded_leave_the_groups_and_are_named(tmp_path, write_log):

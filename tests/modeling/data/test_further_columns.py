@@ -5,7 +5,14 @@ import pandas as pd
 import pytest
 
 import cuesearch
-from cuesearch_modeling.data.variables.lookup import Covariate, Factor, covariate, factor, split, variable
+from cuesearch_modeling.data.variables.lookup import (
+    Covariate,
+    StudyFactor,
+    find_covariate,
+    find_factor,
+    find_variable,
+    split_by_levels,
+)
 from cuesearch_modeling.results import classified
 from cuesearch_shared.errors import CuesearchError
 from support.commands import csv_of, invoke
@@ -52,32 +59,45 @@ def load(tmp_path):
     ],
 )
 def test_levels_have_one_spelling_and_an_order_that_no_sorting_of_rows_changes(tmp_path, cells, levels):
-    assert factor(with_column(tmp_path, *cells), "level").levels == levels
-    assert factor(with_column(tmp_path, *reversed(cells)), "level").levels == levels
+    assert find_factor(with_column(tmp_path, *cells), "level").levels == levels
+    assert find_factor(with_column(tmp_path, *reversed(cells)), "level").levels == levels
 
 
 def test_a_name_may_be_typed_in_any_case_and_choose_its_reference(tmp_path):
     people = with_column(tmp_path, "low", "high", "", "low", name="Time Pressure")
-    found = factor(people, "time-pressure=HIGH")
+    found = find_factor(people, "time-pressure=HIGH")
     assert (found.name, found.levels, found.within) == ("time-pressure", ("high", "low"), True)
     assert found.notes == ("The factor 'time-pressure' is empty on 1 of the trials, and those are left out.",)
-    parts = {cell: [trial.number for trial in part.trials] for cell, part in split(people[0], found).items()}
+    parts = {
+        cell: [trial.number for trial in part.trials]
+        for cell, part in split_by_levels(people[0], found).items()
+    }
     assert list(parts.items()) == [(("high",), [2]), (("low",), [1, 4])]
 
 
 @pytest.mark.parametrize(
     ("resolve", "name", "cells", "message"),
     [
-        (factor, "level", ["a", "A"], "The factor 'level' has only one level, 'a'"),
-        (factor, "levle", ["a", "b"], "No column 'levle'.* Did you mean 'level'.* named: .*level.*trial"),
-        (factor, "block", ["a", "b"], "--blocks-of"),
-        (factor, "level=c", ["a", "b"], "has no level 'c'"),
-        (factor, "level", range(101), "101 levels, and the limit is 100"),
-        (factor, "level", ["a", "#DIV/0!"], "row 3, column level: '#DIV/0!' is a spreadsheet's error"),
-        (covariate, "level", ["a", "b"], "has words and no numbers: 'a' and 'b'"),
-        (covariate, "level", ["3", "4 years"], "trials.csv, row 3, column level: '4 years' is not a number"),
-        (covariate, "level", ["950", "1.250"], "row 3, column level: '1.250' could have decimals"),
-        (covariate, "level", ["3", "3,0"], "'level' is 3 throughout"),
+        (find_factor, "level", ["a", "A"], "The factor 'level' has only one level, 'a'"),
+        (
+            find_factor,
+            "levle",
+            ["a", "b"],
+            "No column 'levle'.* Did you mean 'level'.* named: .*level.*trial",
+        ),
+        (find_factor, "block", ["a", "b"], "--blocks-of"),
+        (find_factor, "level=c", ["a", "b"], "has no level 'c'"),
+        (find_factor, "level", range(101), "101 levels, and the limit is 100"),
+        (find_factor, "level", ["a", "#DIV/0!"], "row 3, column level: '#DIV/0!' is a spreadsheet's error"),
+        (find_covariate, "level", ["a", "b"], "has words and no numbers: 'a' and 'b'"),
+        (
+            find_covariate,
+            "level",
+            ["3", "4 years"],
+            "trials.csv, row 3, column level: '4 years' is not a number",
+        ),
+        (find_covariate, "level", ["950", "1.250"], "row 3, column level: '1.250' could have decimals"),
+        (find_covariate, "level", ["3", "3,0"], "'level' is 3 throughout"),
     ],
 )
 def test_a_name_that_cannot_be_used_gets_the_reason_and_only_when_it_is_named(
@@ -89,14 +109,14 @@ def test_a_name_that_cannot_be_used_gets_the_reason_and_only_when_it_is_named(
 
 
 def test_a_name_with_no_role_is_a_covariate_if_it_holds_numbers(tmp_path):
-    assert isinstance(variable(with_column(tmp_path, 1, 2), "level"), Covariate)
-    assert isinstance(variable(with_column(tmp_path, "a", "b"), "level"), Factor)
+    assert isinstance(find_variable(with_column(tmp_path, 1, 2), "level"), Covariate)
+    assert isinstance(find_variable(with_column(tmp_path, "a", "b"), "level"), StudyFactor)
 
 
 def test_a_persons_value_may_stand_in_their_first_row_alone(tmp_path):
     people = cuesearch.load(write_trials(tmp_path, "age", ["p;20", "p;", "q;", "q;30"])).included
-    age = covariate(people, "age")
-    assert [age.of(person, trial) for person in people for trial in person.trials] == [20, 20, 30, 30]
+    age = find_covariate(people, "age")
+    assert [age.value_for(person, trial) for person in people for trial in person.trials] == [20, 20, 30, 30]
     assert not age.within
 
 
@@ -111,7 +131,7 @@ def test_a_persons_value_may_stand_in_their_first_row_alone(tmp_path):
 )
 def test_a_file_of_participants_however_it_was_typed(load, text):
     people = load(text).included
-    assert list(map(covariate(people, "Age").of, people)) == [20.5, 31, 25, 40]
+    assert list(map(find_covariate(people, "Age").value_for, people)) == [20.5, 31, 25, 40]
 
 
 def test_a_workbook_of_participants_whose_dates_matter_only_when_named(load, tmp_path):
@@ -121,21 +141,21 @@ def test_a_workbook_of_participants_whose_dates_matter_only_when_named(load, tmp
         book.active.append([name, age, pd.Timestamp("2020-01-02")])
     book.save(tmp_path / "people.xlsx")
     people = cuesearch.load(tmp_path, participants=tmp_path / "people.xlsx").included
-    assert list(map(covariate(people, "age").of, people)) == [20.5, 31, 25, 40]
+    assert list(map(find_covariate(people, "age").value_for, people)) == [20.5, 31, 25, 40]
     with pytest.raises(CuesearchError, match="row 2, column tested"):
-        factor(people, "tested")
+        find_factor(people, "tested")
 
 
 @pytest.mark.parametrize("mark", ["", "NA", ".", "n/a", "-", "na", "undefined", "CONSENT_REVOKED", ".a", "?"])
 def test_a_covariate_that_is_missing_names_the_people(load, mark):
     people = load(CLEAN.replace("31", mark)).included
     with pytest.raises(CuesearchError, match="The covariate 'age' is missing for 1 of 4 people: '008'"):
-        covariate(people, "age")
+        find_covariate(people, "age")
 
 
 def test_99_is_a_value_among_scores_and_the_excluded_need_none(load):
     people = load("participant,score,excluded\n007,5,\n008,99,0\nP9,80,\nZoë,,no answer\n").included
-    assert list(map(covariate(people, "score").of, people)) == [5, 99, 80]
+    assert list(map(find_covariate(people, "score").value_for, people)) == [5, 99, 80]
 
 
 def test_people_who_are_in_only_the_file_or_the_data_are_named(load):
@@ -151,23 +171,23 @@ def test_people_who_are_in_only_the_file_or_the_data_are_named(load):
 
 def test_rows_or_tables_that_disagree_are_refused(load):
     with pytest.raises(CuesearchError, match=r"row 6, column age: differs from row 2 .* '007'"):
-        covariate(load(CLEAN + "7,21\n").included, "age")
+        find_covariate(load(CLEAN + "7,21\n").included, "age")
     with pytest.raises(CuesearchError, match="'low' for the participant '007', and 'high' in their trial 1"):
-        factor(load("participant,pressure\n007,low\n").included, "pressure")
+        find_factor(load("participant,pressure\n007,low\n").included, "pressure")
 
 
 def test_one_row_is_not_given_to_two_people_whose_ids_look_alike(tmp_path):
     write_trials(tmp_path, "x", ["07;1", "007;1", "8;1"])
     (tmp_path / "people.csv").write_text("participant,age\n7,20\n8,30\n")
     with pytest.raises(CuesearchError, match="missing for 2 of 3 people: '07' and '007'"):
-        covariate(cuesearch.load(tmp_path, participants=tmp_path / "people.csv").included, "age")
+        find_covariate(cuesearch.load(tmp_path, participants=tmp_path / "people.csv").included, "age")
 
 
 def test_the_table_beside_the_trials_supplies_columns_and_a_named_file_corrects_them(load, tmp_path):
     beside = "participant,age,condition\n7,1,Old\n8,2,old\nP9,3,young\nZoë,4,young\n"
     (tmp_path / "participants.csv").write_text(beside, encoding="utf-8")
     study = load("participant,age\n008,22\n")
-    assert list(map(covariate(study.included, "age").of, study.included)) == [1, 22, 3, 4]
+    assert list(map(find_covariate(study.included, "age").value_for, study.included)) == [1, 22, 3, 4]
     assert "people.csv gives '008' another age than the data, and counts." in study.notes
     assert {name: len(people) for name, people in study.groups().items()} == {"old": 2, "young": 2}
 
@@ -185,7 +205,9 @@ def test_blocks_of_so_many_trials(tmp_path, numbers, blocks):
     write_trials(tmp_path, "trial", [f"p;{number}" for number in numbers])
     study = cuesearch.load(tmp_path, blocks_of=2)
     (person,) = study.included
-    assert "".join(factor([person], "block").of(person, trial) for trial in person.trials) == blocks
+    assert (
+        "".join(find_factor([person], "block").value_for(person, trial) for trial in person.trials) == blocks
+    )
     assert ("Not every block has 2 trials." in study.notes) == (len(numbers) == 5)
 
 

@@ -9,7 +9,7 @@ from cuesearch.cli.commands.withdraw import withdraw
 from cuesearch_modeling.sharing.export.dataset import write_dataset
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.storage import log
-from cuesearch_shared.storage.withdrawals import record_withdrawal
+from cuesearch_shared.storage.withdrawals import write_withdrawal
 from support.commands import csv_of
 from support.logs import rewritten, simulated_lines, write_log
 
@@ -128,7 +128,7 @@ def test_withdrawing_in_the_services_folder_holds_for_the_folder_above(data):
 def test_a_withdrawal_that_lists_no_session_holds_for_all_beside_it(data):
     add(data / "booth", "p2")
     (data / "service").mkdir()
-    record_withdrawal(data / "service", "p2")
+    write_withdrawal(data / "service", "p2")
     assert read(data)[0] == ["p1"]
 
 
@@ -152,8 +152,8 @@ def test_withdraw_reaches_links_bins_placeholders_and_kept_damage(data, tmp_path
     (data / "linked").symlink_to(path.parent, target_is_directory=True)
     (data / "link.jsonl").symlink_to(shutil.copy(path, tmp_path))
     shutil.copytree(path.parent, data / ".Trash-1000" / "files")
-    log.keep_damaged(path)
-    log.keep_damaged(path)
+    log.back_up_damaged(path)
+    log.back_up_damaged(path)
     (data / f".{path.name}.icloud").touch()
     withdraw("p2", data, yes=True)
     assert [each.name[:2] for each in tmp_path.rglob("*.jsonl*")] == ["p1"]

@@ -3,7 +3,7 @@
 import pytest
 
 import cuesearch
-from cuesearch_modeling.data.variables.lookup import covariate, factor
+from cuesearch_modeling.data.variables.lookup import find_covariate, find_factor
 from cuesearch_shared.errors import CuesearchError
 from support.commands import csv_of
 
@@ -44,7 +44,7 @@ def data(tmp_path):
 
 
 def ages(study, column):
-    return list(map(covariate(study.included, column).of, study.included))
+    return list(map(find_covariate(study.included, column).value_for, study.included))
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_a_workbook_of_qualtrics_has_only_the_wording_under_its_header(data, wor
 def test_prolifics_marks_are_no_level(data):
     (file := data / "panel.csv").write_text(PROLIFIC)
     people = cuesearch.load(data, participants=file, id_column="Participant id").included
-    assert factor(people, "sex", complete=False).levels == ("Female", "Male")
+    assert find_factor(people, "sex", complete=False).levels == ("Female", "Male")
     with pytest.raises(CuesearchError, match="'sex' is missing for 1 of 3 people: 'v2'"):
         csv_of("measures", data, "--participants", file, "--id-column", "Participant id", "--between", "sex")
 

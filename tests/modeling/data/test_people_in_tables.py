@@ -9,8 +9,8 @@ import cuesearch as api
 from cuesearch_modeling.data.study import load_study
 from cuesearch_modeling.sharing.export.dataset import write_dataset
 from cuesearch_shared.errors import CuesearchError
-from cuesearch_shared.ids import id_notes, twins
-from cuesearch_shared.storage.withdrawals import record_withdrawal
+from cuesearch_shared.ids import id_warnings, lookalike_ids
+from cuesearch_shared.storage.withdrawals import write_withdrawal
 
 STATED = "cue,validity\nx,0.9\ny,0.6\n"
 COUNTED = "cue\nx\ny\n"
@@ -118,9 +118,9 @@ def test_ids_that_print_alike_are_one_person(study):
 
 
 def test_suspect_ids_are_named():
-    case, zeros, rounded = id_notes(["P01", "p01", "p02", "007", "7.0", "70", "2.02612E+11"])
+    case, zeros, rounded = id_warnings(["P01", "p01", "p02", "007", "7.0", "70", "2.02612E+11"])
     assert ("'P01' and 'p01'" in case, "'007' and '7.0'" in zeros, "'2.02612E+11'" in rounded) == (True,) * 3
-    assert twins("p01", ["P01", "p01", "p1"]) == ["P01"]
+    assert lookalike_ids("p01", ["P01", "p01", "p1"]) == ["P01"]
 
 
 @pytest.fixture
@@ -210,7 +210,7 @@ def test_only_a_groups_own_rows_are_counted(study, tmp_path, other):
 
 
 def test_someone_who_has_withdrawn_is_neither_counted_nor_named(study, tmp_path):
-    record_withdrawal(tmp_path, "gone")
+    write_withdrawal(tmp_path, "gone")
     body = rows("p") + rows("gone", pairs=OTHER_PAIRS)
     found = study(body, cues=COUNTED, participants_csv="participant,excluded\np,\ngone,1\n")
     assert cues_of(found, "p")[0] == (0.75, 1, 1, 5)
@@ -218,7 +218,7 @@ def test_someone_who_has_withdrawn_is_neither_counted_nor_named(study, tmp_path)
 
 
 def test_the_own_table_of_someone_who_has_withdrawn_is_not_named(study, tmp_path):
-    record_withdrawal(tmp_path, "gone")
+    write_withdrawal(tmp_path, "gone")
     tables = {f"{name}_csv": f"{HEADER}\n{rows(name)}" for name in ("p", "gone")}
     found = study("", trials_csv=None, late_csv=HEADER, **tables)
     assert [person.id for person in found.participants] == ["p"]

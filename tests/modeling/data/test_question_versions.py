@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import cuesearch
-from cuesearch_modeling.data.variables.lookup import variable
+from cuesearch_modeling.data.variables.lookup import find_variable
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.loading.protocol_folder import load_protocol
 from support.commands import invoke
@@ -81,7 +81,7 @@ def test_the_name_serves_where_those_who_count_had_one_version(run, tmp_path):
     for data in (logs, export):
         people = cuesearch.load(data, participants=tmp_path / "pilots.csv").included
         answers = [person.session.responses["trust"] for person in cuesearch.load(logs).participants[3:]]
-        assert list(map(variable(people, "trust").of, people)) == answers
+        assert list(map(find_variable(people, "trust").value_for, people)) == answers
 
 
 def test_another_wording_or_order_of_answers_is_pooled_with_a_note(run):

@@ -6,7 +6,7 @@ import pytest
 from cuesearch_modeling.data.study import load_study
 from cuesearch_modeling.sharing.export.dataset import write_dataset
 from cuesearch_shared.loading.protocol_folder import load_protocol
-from cuesearch_shared.storage.annotations import AddNote, new_record, write_record
+from cuesearch_shared.storage.annotations import AddNote, new_annotation, write_annotation
 from support.psych_ds import checked_headings
 from support.reports import report_of, table
 
@@ -19,8 +19,10 @@ def logs(tmp_path, write_log):
     for seed, name in enumerate(NOTES):
         write_log(folder, load_protocol("cue-costs")[0], name, seed=seed, trials=3)
     for person in load_study(folder).participants:
-        note = new_record(person.session.started, [], AddNote(NOTES[person.id]), by="monitor", blind=False)
-        write_record(folder, note)
+        note = new_annotation(
+            person.session.started, [], AddNote(NOTES[person.id]), by="monitor", blind=False
+        )
+        write_annotation(folder, note)
     return folder
 
 

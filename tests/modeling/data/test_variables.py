@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 import cuesearch
-from cuesearch_modeling.data.variables.lookup import covariate, designed, factor
+from cuesearch_modeling.data.variables.lookup import declared_factors, find_covariate, find_factor
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.loading.protocol_folder import load_protocol
-from cuesearch_shared.protocol.schema import cells_of
+from cuesearch_shared.protocol.schema import design_cell_protocols
 from cuesearch_shared.session import events as ev
 from cuesearch_shared.storage.log import read_log
 from support.commands import invoke
@@ -93,7 +93,7 @@ def folder(tmp_path_factory, write_log):
     (folder / "study/protocol.toml").write_text(PROTOCOL, encoding="utf-8")
     (folder / "study/cues.csv").write_text("cue,validity\nx,0.9\ny,0.7\n")
     (folder / "study/items.csv").write_text("a_x,a_y,b_x,b_y,correct\n1,0,0,1,A\n1,1,1,0,A\n0,0,1,1,B\n")
-    for number, cell in enumerate(list(cells_of(load_protocol(folder / "study"))) * 2):
+    for number, cell in enumerate(list(design_cell_protocols(load_protocol(folder / "study"))) * 2):
         path = write_log(folder / "logs", cell, f"00{number}", "ttb+wadd", seed=number)
         entries = [answered(ev.decode(line), number) for line in read_log(path).lines]
         path.write_bytes(b"".join(map(ev.encode, entries)))
@@ -108,23 +108,23 @@ def table(folder, name):
 @pytest.mark.parametrize("source", ["logs", "export"])
 def test_factors_and_answers_can_be_named_and_keep_the_protocols_order(folder, source):
     people = cuesearch.load(folder / source).included
-    assert [(each.name, each.levels, each.within) for each in designed(people)] == [
+    assert [(each.name, each.levels, each.within) for each in declared_factors(people)] == [
         ("feedback", ("told", "NA"), False),
         ("cost", ("9", "0.50"), True),
     ]
-    assert factor(people, "hand").levels == ("right", "=left", "N/A")
-    assert list(map(covariate(people, "age").of, people)) == AGES
-    assert list(map(covariate(people, "used_the_first").of, people)) == [1, 0] * 4
-    assert list(map(covariate(people, "used_the_first_2").of, people)) == [0, 1] * 4
-    cost, position = factor(people, "cost"), factor(people, "position")
-    rated, after_dear = covariate(people, "confidence"), covariate(people, "confidence_9")
+    assert find_factor(people, "hand").levels == ("right", "=left", "N/A")
+    assert list(map(find_covariate(people, "age").value_for, people)) == AGES
+    assert list(map(find_covariate(people, "used_the_first").value_for, people)) == [1, 0] * 4
+    assert list(map(find_covariate(people, "used_the_first_2").value_for, people)) == [0, 1] * 4
+    cost, position = find_factor(people, "cost"), find_factor(people, "position")
+    rated, after_dear = find_covariate(people, "confidence"), find_covariate(people, "confidence_9")
     for person in people:
-        assert [position.of(person, trial) for trial in person.trials] == list("111222")
-        dear = next(trial for trial in person.trials if cost.of(person, trial) == "9")
-        assert rated.of(person, dear) == after_dear.of(person)
-    assert {cost.of(person, person.trials[0]) for person in people} == {"9", "0.50"}
+        assert [position.value_for(person, trial) for trial in person.trials] == list("111222")
+        dear = next(trial for trial in person.trials if cost.value_for(person, trial) == "9")
+        assert rated.value_for(person, dear) == after_dear.value_for(person)
+    assert {cost.value_for(person, person.trials[0]) for person in people} == {"9", "0.50"}
     with pytest.raises(CuesearchError, match="No column 'remarks'"):
-        factor(people, "remarks")
+        find_factor(people, "remarks")
 
 
 def test_an_export_analyses_as_its_logs_do(folder):
@@ -171,7 +171,7 @@ def test_an_export_that_a_spreadsheet_saved_again_has_the_same_levels(folder, tm
     edited = shutil.copytree(folder / "export", tmp_path / "edited")
     trials = table(edited, "trials").assign(factor_cost=lambda t: t.factor_cost.replace("0.50", "0,5"))
     trials.to_csv(edited / "data/description-trials_data.csv", sep=";", index=False)
-    assert factor(cuesearch.load(edited).included, "cost").levels == ("9", "0.50")
+    assert find_factor(cuesearch.load(edited).included, "cost").levels == ("9", "0.50")
 
 
 def test_a_file_of_participants_is_exported_only_as_far_as_asked(folder, tmp_path, caplog):
@@ -181,4 +181,4 @@ def test_a_file_of_participants_is_exported_only_as_far_as_asked(folder, tmp_pat
     assert "not exported: 'email'" in caplog.text
     assert "email" not in table(tmp_path / "out", "participants")
     people = cuesearch.load(tmp_path / "out").included
-    assert list(map(covariate(people, "iq").of, people)) == [100, 101, 102, 104, 105, 106, 107]
+    assert list(map(find_covariate(people, "iq").value_for, people)) == [100, 101, 102, 104, 105, 106, 107]

@@ -4,8 +4,8 @@ import pytest
 from formulaic.parser import DefaultFormulaParser
 
 import cuesearch
-from cuesearch_modeling.effects.formula import Question, read_formula
-from cuesearch_modeling.effects.variables import name_of, terms_of
+from cuesearch_modeling.effects.formula import EffectsQuestion, parse_formula
+from cuesearch_modeling.effects.variables import resolve_terms, term_name
 from cuesearch_shared.errors import CuesearchError
 
 
@@ -28,7 +28,7 @@ from cuesearch_shared.errors import CuesearchError
 def test_the_terms_are_those_that_formulaic_expands(text):
     theirs = [term for term in DefaultFormulaParser().get_terms(text).root if term != "1"]
     expected = sorted(sorted(factor.expr for factor in term.factors) for term in theirs)
-    assert sorted(map(sorted, read_formula(text).terms)) == expected
+    assert sorted(map(sorted, parse_formula(text).terms)) == expected
 
 
 @pytest.mark.parametrize(
@@ -52,7 +52,7 @@ def test_the_terms_are_those_that_formulaic_expands(text):
 )
 def test_arithmetic_is_refused_with_the_way_to_do_it(text):
     with pytest.raises(CuesearchError, match="add a column that holds it"):
-        read_formula(text)
+        parse_formula(text)
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_arithmetic_is_refused_with_the_way_to_do_it(text):
 )
 def test_other_refusals_say_what_to_write(text, message):
     with pytest.raises(CuesearchError, match=message):
-        read_formula(text)
+        parse_formula(text)
 
 
 @pytest.fixture
@@ -86,12 +86,14 @@ def people(tmp_path):
 
 @pytest.mark.parametrize("level", ["drug", "placebo"])
 def test_a_reference_level_beside_the_formula_holds_in_it(people, level):
-    terms, _ = terms_of(Question(between=(f"arm={level}",), formula="beta ~ C(arm) * age"), people)
+    terms, _ = resolve_terms(
+        EffectsQuestion(between=(f"arm={level}",), formula="beta ~ C(arm) * age"), people
+    )
     assert {each.reference for term in terms for each in term if each.levels} == {level}
-    assert {name_of(term) for term in terms} == {"arm", "age", "arm:age"}
+    assert {term_name(term) for term in terms} == {"arm", "age", "arm:age"}
 
 
 @pytest.mark.parametrize("outcome", ["accuracy", "age", "used_guessing"])
 def test_a_formula_for_a_measure_is_sent_to_the_command_that_has_measures(people, outcome):
     with pytest.raises(CuesearchError, match="cuesearch measures --measure"):
-        terms_of(Question(formula=f"{outcome} ~ arm"), people)
+        resolve_terms(EffectsQuestion(formula=f"{outcome} ~ arm"), people)

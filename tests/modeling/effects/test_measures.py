@@ -9,8 +9,8 @@ from scipy import stats
 
 import cuesearch
 from cuesearch_modeling.data.study import Study
-from cuesearch_modeling.effects.design import designs_of
-from cuesearch_modeling.effects.formula import Question
+from cuesearch_modeling.effects.design import build_designs
+from cuesearch_modeling.effects.formula import EffectsQuestion
 from cuesearch_shared.errors import CuesearchError
 from support.commands import csv_of, invoke
 
@@ -309,4 +309,4 @@ def test_a_bad_cell_is_refused_though_another_protocol_could_answer(trials, save
     with pytest.raises(CuesearchError, match="'age' is missing for 1 of 4 people: '2'"):
         effects(data, covariates="age")
     with pytest.raises(CuesearchError, match="'age' is missing for 1 of 4 people: '2'"):
-        designs_of(cuesearch.load(data), Question(covariates=("age",)))
+        build_designs(cuesearch.load(data), EffectsQuestion(covariates=("age",)))

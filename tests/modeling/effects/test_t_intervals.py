@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from cuesearch_modeling.effects.t_intervals import contrast
+from cuesearch_modeling.effects.t_intervals import t_test
 
 SLOPE = np.array([0.0, 1.0])
 
@@ -19,8 +19,8 @@ def test_error_and_degrees_of_freedom_are_those_of_the_full_matrices(weights):
     covariance = bread @ design.T @ np.diag(inflated**2) @ design @ bread
     columns = residual_maker * (design @ bread @ weights) / np.diag(residual_maker)
     eigenvalues = np.linalg.eigvalsh(columns.T @ columns)
-    found = contrast(scores, cells, covariates, weights)
-    assert found.error**2 == pytest.approx(weights @ covariance @ weights)
+    found = t_test(scores, cells, covariates, weights)
+    assert found.standard_error**2 == pytest.approx(weights @ covariance @ weights)
     assert found.df == pytest.approx(eigenvalues.sum() ** 2 / (eigenvalues**2).sum())
 
 
@@ -29,12 +29,12 @@ def test_intervals_hold_the_slope_whether_or_not_the_spread_grows_with_the_covar
     rng, held = np.random.default_rng(3), []
     for covariate in rng.lognormal(0, 0.7, (1000, 40)):
         scores = rng.normal(2 * covariate, covariate**power)
-        low, high = contrast(scores, np.ones((40, 1)), covariate[:, None], SLOPE).interval
+        low, high = t_test(scores, np.ones((40, 1)), covariate[:, None], SLOPE).interval
         held.append(low < 2 < high)
     assert 0.935 < np.mean(held) < 0.985
 
 
 def test_a_slope_that_rests_on_one_person_has_no_interval():
-    found = contrast(np.array([1.0, 2, 4, 9]), np.ones((4, 1)), np.array([[0.0], [0], [0], [1]]), SLOPE)
+    found = t_test(np.array([1.0, 2, 4, 9]), np.ones((4, 1)), np.array([[0.0], [0], [0], [1]]), SLOPE)
     assert found.estimate == pytest.approx(9 - 7 / 3)
     assert np.isnan(found.interval).all()

@@ -7,13 +7,13 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from cuesearch_modeling.figures.lettering import shortened, text_width
-from cuesearch_modeling.figures.study import bayes_factors, stacked_strategies
-from cuesearch_modeling.figures.style import palette
+from cuesearch_modeling.figures.lettering import shorten_labels, text_width
+from cuesearch_modeling.figures.study import bayes_factor_figure, stacked_strategies_figure
+from cuesearch_modeling.figures.style import strategy_palette
 from cuesearch_shared.strategies.strategy import Strategy
 from support.browser import chromium, watched_page
 
-COLOURS = palette()
+COLOURS = strategy_palette()
 
 # On linear RGB: normal vision, and full protanopia, deuteranopia and tritanopia in the model of Machado,
 # Oliveira and Fernandes (2009).
@@ -38,28 +38,28 @@ def cielab(colour):
 
 
 def test_any_two_strategies_stay_apart_for_colour_blind_readers():
-    colours = palette(tuple(Strategy(f"mine {number}") for number in range(3)))
+    colours = strategy_palette(tuple(Strategy(f"mine {number}") for number in range(3)))
     for one, other in itertools.combinations(colours, 2):
         assert np.linalg.norm(cielab(colours[one]) - cielab(colours[other]), axis=1).min() > 10, (one, other)
 
 
 def test_own_strategies_keep_a_colour_that_is_free_and_change_no_other():
     wishes = ["#AA0000", COLOURS["guessing"], *[""] * 48]
-    colours = palette(tuple(Strategy(f"s{place}", colour=wish) for place, wish in enumerate(wishes)))
+    colours = strategy_palette(tuple(Strategy(f"s{place}", colour=wish) for place, wish in enumerate(wishes)))
     assert colours["s0"] == "#aa0000"
     assert COLOURS.items() <= colours.items()
     assert len({each for each in colours.values() if re.fullmatch("#[0-9a-f]{6}", each)}) == len(COLOURS) + 50
 
 
 def texts(drawing):
-    return [each.text for each in ElementTree.fromstring(drawing.svg()).iterfind(".//{*}text")]
+    return [each.text for each in ElementTree.fromstring(drawing.to_svg()).iterfind(".//{*}text")]
 
 
 def test_400_people_each_have_a_bar_a_label_and_their_mark_on_the_width_of_a_page():
     groups = {group: {f"{group} {number}": {"guessing": 1.0} for number in range(200)} for group in "ab"}
-    figure = stacked_strategies(groups, "Share", COLOURS, marked={"a 0", "a 199", "b 7"})
-    assert float(ElementTree.fromstring(figure.svg()).get("width")) < 730
-    assert figure.svg().count(f'fill="{COLOURS["guessing"]}"') == 400 + 1  # and the legend
+    figure = stacked_strategies_figure(groups, "Share", COLOURS, marked={"a 0", "a 199", "b 7"})
+    assert float(ElementTree.fromstring(figure.to_svg()).get("width")) < 730
+    assert figure.to_svg().count(f'fill="{COLOURS["guessing"]}"') == 400 + 1  # and the legend
     assert {*groups["a"], *groups["b"]} <= set(texts(figure))
     assert texts(figure).count("*") == 3
 
@@ -71,7 +71,7 @@ LONG = "decision-lab-basel-winter-term"
     "pattern", [f"{LONG}-{LONG}-{{}}", f"{{}}-{LONG}-{LONG}", f"{LONG}-{{}}-{LONG}", "🦊" * 30 + "{}"]
 )
 def test_long_labels_keep_the_part_in_which_they_differ(pattern):
-    labels = shortened(map(pattern.format, ["007", "008", "117"]), 100)
+    labels = shorten_labels(map(pattern.format, ["007", "008", "117"]), 100)
     for number in ["007", "008", "117"]:
         assert number in labels[pattern.format(number)]
     assert max(map(text_width, labels.values())) <= 100
@@ -79,12 +79,12 @@ def test_long_labels_keep_the_part_in_which_they_differ(pattern):
 
 def test_labels_that_differ_in_several_far_places_are_given_whole_rather_than_alike():
     names = [f"{LONG}{one}{LONG}{other}{LONG}" for one in "ab" for other in "ab"]
-    assert len(set(shortened(names, 100).values())) == 4
+    assert len(set(shorten_labels(names, 100).values())) == 4
 
 
 def test_a_bar_reaches_the_tick_of_its_value():
-    figure = bayes_factors({"all": {"up": 3.0, "down": -10.0}}, ("a", "guessing"), ("b", "mixture"))
-    root = ElementTree.fromstring(figure.svg())
+    figure = bayes_factor_figure({"all": {"up": 3.0, "down": -10.0}}, ("a", "guessing"), ("b", "mixture"))
+    root = ElementTree.fromstring(figure.to_svg())
     ticks = {each.text: each.get("transform").split()[1].rstrip(")") for each in root.iterfind(".//{*}text")}
     bars = {each[0].text: each.get("d") for each in root.iterfind(".//{*}path") if len(each)}
     assert re.match(r"M\S+ (.+?)H.*V(.+?)H", bars["up: favours a"]).groups() == (ticks["3"], ticks["0"])
@@ -98,7 +98,7 @@ def test_a_browser_finds_no_label_cut_off_or_on_top_of_another(program):
         **{f"{LONG} {number}": {"p": {"guessing": 1.0}} for number in range(3)},
     }
     with chromium(program("chromium")) as browser, watched_page(browser) as page:
-        page.set_content(stacked_strategies(groups, "Posterior probability", COLOURS).svg())
+        page.set_content(stacked_strategies_figure(groups, "Posterior probability", COLOURS).to_svg())
         sheet, *labels = page.locator("svg, text").evaluate_all(
             "all => all.map(e => e.getBoundingClientRect())"
         )

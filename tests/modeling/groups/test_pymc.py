@@ -16,14 +16,14 @@ import cuesearch
 from cuesearch.cli.main import app
 from cuesearch_experiment.simulation.participant import simulate_session
 from cuesearch_modeling.data.participant import Participant
-from cuesearch_modeling.groups.comparison import compare
+from cuesearch_modeling.groups.comparison import compare_fits
 from cuesearch_modeling.groups.fit import GroupFit, LeaveOneOut
-from cuesearch_modeling.groups.model.components import blocks_of
-from cuesearch_modeling.groups.model.layout import Layout
-from cuesearch_modeling.groups.model.members import free_rates
-from cuesearch_modeling.groups.model.probit import LogRatio, rate_at
-from cuesearch_modeling.models.catalog import Options
-from cuesearch_modeling.models.toolbox import Errors
+from cuesearch_modeling.groups.model.components import model_components
+from cuesearch_modeling.groups.model.layout import HierarchyLayout
+from cuesearch_modeling.groups.model.members import free_parameters
+from cuesearch_modeling.groups.model.probit import LogRatio, value_at_probit
+from cuesearch_modeling.models.catalog import ModelOptions
+from cuesearch_modeling.models.toolbox import ErrorModel
 from cuesearch_shared.loading.protocol_folder import load_protocol
 from support.commands import csv_of
 from support.small_cases import erratic
@@ -34,7 +34,7 @@ def people():
     """With nine cues and with four, so that observations differ in length."""
     plans = [("german-cities", "ttb"), ("german-cities", "wadd"), ("cue-costs", "guess")]
     sessions = [simulate_session(load_protocol(name)[0], how, 1, trials=20) for name, how in plans]
-    return [Participant.of(session, source=None) for session in sessions]
+    return [Participant.from_session(session, source=None) for session in sessions]
 
 
 @pytest.mark.parametrize(
@@ -50,15 +50,15 @@ def test_pymc_has_the_density_that_quadrature_integrates(people, model, errors, 
 
     monkeypatch.setattr(density, "_function_for", partial(pymc_model.compile_density, mode="FAST_COMPILE"))
     among_four = [replace(people[0])] if model == "exemplar" else [erratic(0, options=4)]
-    cells = blocks_of(model, people + among_four, Options(errors=Errors(errors)))[0]
-    rates, rng, person = free_rates(cells), np.random.default_rng(0), np.array([0, 1, 2, 2])
-    layout = Layout(person, rng.normal(size=(2, 4)), np.arange(2), rng.normal(size=(3, 2, 3)) / 2)
+    cells = model_components(model, people + among_four, ModelOptions(errors=ErrorModel(errors)))[0]
+    rates, rng, person = free_parameters(cells), np.random.default_rng(0), np.array([0, 1, 2, 2])
+    layout = HierarchyLayout(person, rng.normal(size=(2, 4)), np.arange(2), rng.normal(size=(3, 2, 3)) / 2)
     spreads = len(rates) - isinstance(rates[0], LogRatio)  # two log-ratios have one sigma
     coefficients, sigmas = rng.normal(size=(len(rates), 3)) / 2, rng.uniform(0.2, 1, (spreads, 2))
     residual, precision, pull = rng.uniform(0, 1, (3, len(rates), 2, 3))
 
     mean, sigma = (
-        np.tensordot(coefficients, layout.means, 1),
+        np.tensordot(coefficients, layout.mean_map, 1),
         sigmas[[0] * (len(rates) - spreads) + [*range(spreads)], :, None],
     )
     variance = 1 / (1 / sigma**2 + precision)
@@ -67,10 +67,12 @@ def test_pymc_has_the_density_that_quadrature_integrates(people, model, errors, 
     expected = stats.norm.logpdf(coefficients).sum() + np.log(unit * (1 - unit)).sum()
     expected -= (sigmas[:, 1] ** 2).sum() / 2
     expected += (stats.norm.logpdf(own, mean, sigma) + np.log(2 * np.pi * variance) / 2).sum()
-    for cell, z in zip(cells, (own[:, :, person] * layout.own).sum(axis=1).T, strict=True):
-        expected += cell.log_likelihood({r.name: rate_at(r, at) for r, at in zip(rates, z, strict=True)})
+    for cell, z in zip(cells, (own[:, :, person] * layout.personal_columns).sum(axis=1).T, strict=True):
+        expected += cell.log_likelihood(
+            {r.name: value_at_probit(r, at) for r, at in zip(rates, z, strict=True)}
+        )
 
-    function = density.Density(cells, layout).guided_by(np.reshape([precision, pull], (2, len(rates), -1)))
+    function = density.LogDensity(cells, layout).guided_by(np.reshape([precision, pull], (2, len(rates), -1)))
     point = np.concatenate([each.ravel() for each in (coefficients, special.logit(unit), residual)])
     assert function(point)[0] == pytest.approx(expected, abs=1e-4)
 
@@ -105,7 +107,9 @@ def test_pymc_agrees_with_quadrature_and_repeats_itself_under_spawn(published):
 def test_a_fit_that_did_not_converge_is_no_result(published, monkeypatch, tmp_path):
     from cuesearch_modeling.groups.nuts import sampler
 
-    monkeypatch.setattr(sampler, "EFFORTS", (sampler.Effort(tune=50, draws=20, target_accept=0.8),) * 2)
+    monkeypatch.setattr(
+        sampler, "ATTEMPTS", (sampler.SamplerSettings(tune=50, draws=20, target_accept=0.8),) * 2
+    )
     arguments = [
         "--trials",
         "121-168",
@@ -149,18 +153,18 @@ def test_a_fit_that_did_not_converge_is_no_result(published, monkeypatch, tmp_pa
     ],
 )
 def test_each_check_alone_fails_a_run(change, word):
-    from cuesearch_modeling.groups.nuts.sampler import problem_with
+    from cuesearch_modeling.groups.nuts.sampler import convergence_problem
 
     passing = {"r_hat": 1.009, "ess": 400, "divergences": 0}
-    assert not problem_with(passing)
-    assert word in problem_with(passing | change)
+    assert not convergence_problem(passing)
+    assert word in convergence_problem(passing | change)
 
 
 def test_cross_validation_takes_people_as_units_and_is_withheld_where_unreliable():
     def fit(by_person, doubtful_share=0.0):
         return GroupFit("pymc", {}, leave_one_out=lambda: LeaveOneOut(np.array(by_person), doubtful_share))
 
-    columns, doubts = compare({"x": fit([-5, -5]), "y": fit([-6, -8], 0.001), "z": fit([-1, -1], 0.05)})
+    columns, doubts = compare_fits({"x": fit([-5, -5]), "y": fit([-6, -8], 0.001), "z": fit([-1, -1], 0.05)})
     assert columns == {
         "x": {"elpd_loo": -10, "elpd_diff": 0, "elpd_diff_se": 0},
         "y": {"elpd_loo": -14, "elpd_diff": -4, "elpd_diff_se": 2},

@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from cuesearch_modeling.groups.comparison import difference
-from cuesearch_modeling.groups.fit import density
-from cuesearch_modeling.groups.hierarchy import by_quadrature
-from cuesearch_modeling.groups.model.members import Member
-from cuesearch_modeling.groups.model.probit import ProbitGrid, rate_at
+from cuesearch_modeling.groups.comparison import marginal_difference
+from cuesearch_modeling.groups.fit import marginal_density
+from cuesearch_modeling.groups.hierarchy import fit_by_quadrature
+from cuesearch_modeling.groups.model.members import GroupMember
+from cuesearch_modeling.groups.model.probit import ProbitGrid, value_at_probit
 from cuesearch_modeling.groups.quadrature import posterior
 from cuesearch_modeling.groups.shares import people_shares
-from cuesearch_modeling.inference.posterior import Marginal, Rate
-from cuesearch_modeling.models.toolbox import Mixture
+from cuesearch_modeling.inference.posterior import Marginal, Parameter
+from cuesearch_modeling.models.toolbox import ToolMixture
 
 PATTERNS = [(1.0, 1.0), (1.0, 0.0), (0.0, 1.0), (0.0, 0.0)]
 
@@ -20,7 +20,7 @@ def group_of(tools, people):
     members = []
     for counts in people:
         trials = [(PATTERNS[kind][: len(tools)],) for kind in np.repeat(range(4), counts)]
-        members.append(Member("", Mixture(tools), dict(enumerate(trials))))
+        members.append(GroupMember("", ToolMixture(tools), dict(enumerate(trials))))
     return members
 
 
@@ -34,7 +34,7 @@ def likelihood(counts, beta, epsilon):
 
 @pytest.mark.parametrize("sigma", [0.001, 0.03, 0.08, 0.2, 1, 4])
 def test_the_weights_integrate_a_closed_form(sigma):
-    grid, mu = ProbitGrid(Rate("r"), 0.1), np.linspace(-6.5, 6.5, 101)
+    grid, mu = ProbitGrid(Parameter("r"), 0.1), np.linspace(-6.5, 6.5, 101)
     means = grid.weights(mu, np.full(101, sigma)) @ grid.values
     assert means == pytest.approx(stats.norm.cdf(mu / np.hypot(1, sigma)), abs=2e-6)
 
@@ -43,7 +43,9 @@ def test_the_weights_integrate_a_closed_form(sigma):
 def test_a_rate_is_a_quantile_of_its_prior(prior):
     quantiles = np.linspace(0.01, 0.99, 9)
     expected = stats.beta(*prior, loc=0.5, scale=0.5).ppf(quantiles)
-    assert rate_at(Rate("r", 0.5, 1, prior), special.ndtri(quantiles)) == pytest.approx(expected, abs=1e-7)
+    assert value_at_probit(Parameter("r", 0.5, 1, prior), special.ndtri(quantiles)) == pytest.approx(
+        expected, abs=1e-7
+    )
 
 
 def test_one_rate_equals_brute_force():
@@ -53,7 +55,7 @@ def test_one_rate_equals_brute_force():
     epsilon = special.ndtr(mu[:, None, None] + sigma[:, None] * offsets)
     each = [likelihood(counts, 1, epsilon) @ stats.norm.pdf(offsets) * 0.05 for counts in people]
     mass = np.prod(each, axis=0) * stats.norm.pdf(mu)[:, None] * 0.05 / 80
-    fit = by_quadrature(group_of("a", people))
+    fit = fit_by_quadrature(group_of("a", people))
     assert fit.log_evidence == pytest.approx(np.log(mass.sum()), abs=0.001)
     mass /= mass.sum()
     gamma, of_mu = fit.centres["gamma"].estimate(), mass.sum(axis=1)
@@ -67,7 +69,7 @@ def test_two_rates_equal_draws_from_the_prior():
     people, rng, draws = [(3, 2, 1, 0), (2, 0, 3, 1), (3, 3, 0, 0)], np.random.default_rng(0), 1_000_000
     mu, sigma = rng.normal(size=(2, draws)), rng.uniform(0.001, 4, (2, draws))
     weights = np.prod([likelihood(counts, *special.ndtr(rng.normal(mu, sigma))) for counts in people], axis=0)
-    fit = by_quadrature(group_of("ab", people))
+    fit = fit_by_quadrature(group_of("ab", people))
     assert fit.log_evidence == pytest.approx(np.log(weights.mean()), abs=0.02)
     assert fit.centres["beta"].mean == pytest.approx(
         np.average(special.ndtr(mu[0]), weights=weights), abs=0.005
@@ -87,9 +89,9 @@ def test_two_rates_equal_draws_from_the_prior():
 )
 def test_hard_groups_do_not_move_on_a_much_finer_grid(tools, people, monkeypatch):
     members = group_of(tools, people)
-    fit = by_quadrature(members)
+    fit = fit_by_quadrature(members)
     monkeypatch.setattr(posterior, "_REFINEMENTS", (2.5 if tools == "ab" else 5,))
-    finer = by_quadrature(members)
+    finer = fit_by_quadrature(members)
     assert fit.log_evidence == pytest.approx(finer.log_evidence, abs=0.005)
     for name, centre in fit.centres.items():
         ours, theirs = centre.estimate(), finer.centres[name].estimate()
@@ -101,20 +103,22 @@ def test_hard_groups_do_not_move_on_a_much_finer_grid(tools, people, monkeypatch
 def test_a_grid_that_does_not_settle_gives_no_result(monkeypatch):
     monkeypatch.setattr(posterior, "_NODES", (3, 2))
     monkeypatch.setattr(posterior, "_MOVES", 1)
-    fit = by_quadrature(group_of("a", [(400, 350, 150, 100)] * 20))
+    fit = fit_by_quadrature(group_of("a", [(400, 350, 150, 100)] * 20))
     assert "refining" in fit.problem
     assert (fit.log_evidence, fit.centres) == (None, {})
 
 
 def test_leaving_a_trial_out_equals_refitting_without_it():
     people = [(20, 15, 4, 1), (10, 2, 9, 0)]
-    whole = by_quadrature(group_of("ab", people))
+    whole = fit_by_quadrature(group_of("ab", people))
     for place, counts in enumerate(people):
         total = 0
         for kind in np.flatnonzero(counts):
             fewer = np.array(people)
             fewer[place, kind] -= 1
-            total += counts[kind] * (whole.log_evidence - by_quadrature(group_of("ab", fewer)).log_evidence)
+            total += counts[kind] * (
+                whole.log_evidence - fit_by_quadrature(group_of("ab", fewer)).log_evidence
+            )
         assert whole.leave_one_out().by_person[place] == pytest.approx(total, abs=0.02)
 
 
@@ -125,13 +129,13 @@ def marginal_of(distribution):
 
 def test_a_difference_of_normals_is_normal():
     gap = stats.norm(0.1, np.hypot(0.03, 0.04))
-    found = difference(marginal_of(stats.norm(0.5, 0.03)), marginal_of(stats.norm(0.4, 0.04)))
+    found = marginal_difference(marginal_of(stats.norm(0.5, 0.03)), marginal_of(stats.norm(0.4, 0.04)))
     assert found == pytest.approx((0.1, *gap.interval(0.95), gap.sf(0)), abs=0.001)
 
 
 def test_the_density_is_the_slope_of_the_distribution_function():
     points = np.linspace(0, 1, 201)
-    assert density(marginal_of(stats.beta(1, 3)), points) == pytest.approx(
+    assert marginal_density(marginal_of(stats.beta(1, 3)), points) == pytest.approx(
         stats.beta.pdf(points, 1, 3), abs=0.01
     )
 

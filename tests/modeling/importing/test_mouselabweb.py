@@ -190,7 +190,7 @@ def test_the_order_events_of_version_1_give_the_places(desk):
     names = ("a_rent", "choice", "searched", "screen_order")
     assert [moved[name] for name in names] == ["700", "B", "B:rent", "size;rent"]
     assert [plain[name] for name in names] == ["650", "A", "", "rent;size"]
-    assert [person.task.rows for person in cuesearch.load("out").participants] == [(1, 0), (0, 1)]
+    assert [person.task.screen_order for person in cuesearch.load("out").participants] == [(1, 0), (0, 1)]
 
 
 @pytest.mark.parametrize("heading", ["optionOrder", "Option order"])

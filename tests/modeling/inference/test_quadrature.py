@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from cuesearch_modeling.inference.likelihood import Likelihood, Updater
-from cuesearch_modeling.inference.posterior import Rate
+from cuesearch_modeling.inference.likelihood import Likelihood, PosteriorUpdater
+from cuesearch_modeling.inference.posterior import Parameter
 
 
 class Coins(Likelihood):
@@ -36,7 +36,9 @@ def assert_is_beta(posterior, name, alpha, beta):
 @pytest.mark.parametrize("tosses", [0, 1, 7, 40, 100, 1000, 40_000])
 def test_a_coin_has_its_beta_posterior(prior, share, tosses):
     heads = round(share * tosses)
-    updater = Updater(Coins(Rate("p", prior=prior)), [(1, 1)] * heads + [(1, 0)] * (tosses - heads))
+    updater = PosteriorUpdater(
+        Coins(Parameter("p", prior=prior)), [(1, 1)] * heads + [(1, 0)] * (tosses - heads)
+    )
     posterior, alpha, beta = updater.grid_posterior(), prior[0] + heads, prior[1] + tosses - heads
     assert posterior.log_evidence == pytest.approx(
         special.betaln(alpha, beta) - special.betaln(*prior), abs=1e-5
@@ -47,13 +49,13 @@ def test_a_coin_has_its_beta_posterior(prior, share, tosses):
 @pytest.mark.parametrize("tosses", [100, 1000, 40_000])
 def test_a_posterior_that_is_pressed_against_the_end_of_its_range(tosses):
     """Only tails, from a coin that is held to at least a half."""
-    posterior = Updater(Coins(Rate("p", low=0.5)), [(1, 0)] * tosses).grid_posterior()
+    posterior = PosteriorUpdater(Coins(Parameter("p", low=0.5)), [(1, 0)] * tosses).grid_posterior()
     assert posterior.log_evidence == pytest.approx(tosses * math.log(0.5) - math.log(tosses + 1), abs=1e-5)
     assert posterior.estimates()["p"].high == pytest.approx(1 - 0.025 ** (1 / (tosses + 1)) / 2, abs=1e-4)
 
 
 def test_the_grid_follows_a_posterior_that_runs_from_one_end_to_the_other():
-    updater, heads = Updater(Coins(Rate("p"))), 0
+    updater, heads = PosteriorUpdater(Coins(Parameter("p"))), 0
     for tosses, head in enumerate([1] * 300 + [0] * 1500, start=1):
         updater.add([(1, head)])
         heads += head
@@ -68,7 +70,7 @@ def test_the_grid_follows_a_posterior_that_runs_from_one_end_to_the_other():
 
 def test_three_rates_are_each_exact():
     counts = {"x": (600, 20), "y": (3, 5), "z": (250, 250)}
-    updater = Updater(Coins(*map(Rate, counts)))
+    updater = PosteriorUpdater(Coins(*map(Parameter, counts)))
     for coin, (heads, tails) in zip(np.eye(3).tolist(), counts.values(), strict=True):
         updater.add([(*coin, 1)] * heads + [(*coin, 0)] * tails)
     posterior = updater.grid_posterior()
@@ -79,7 +81,7 @@ def test_three_rates_are_each_exact():
 def test_sampling_is_within_the_error_that_it_reports():
     rng, updater, exact = (
         random.Random(0),
-        Updater(Coins(*(Rate(f"p{n}", prior=(2, 1)) for n in range(6)))),
+        PosteriorUpdater(Coins(*(Parameter(f"p{n}", prior=(2, 1)) for n in range(6)))),
         0.0,
     )
     for coin in np.eye(6).tolist():
@@ -87,15 +89,17 @@ def test_sampling_is_within_the_error_that_it_reports():
         updater.add([(*coin, 1)] * heads + [(*coin, 0)] * tails)
         exact += special.betaln(heads + 2, tails + 1) + math.log(2)
     posterior = updater.posterior()
-    assert 0 < posterior.error < 0.05
-    assert abs(posterior.log_evidence - exact) < 4 * posterior.error
+    assert 0 < posterior.log_evidence_error < 0.05
+    assert abs(posterior.log_evidence - exact) < 4 * posterior.log_evidence_error
     assert posterior.estimates()["p5"].mean == pytest.approx((heads + 2) / (heads + tails + 3), abs=0.005)
 
 
 @pytest.mark.parametrize("prior", [(1, 1), (0.1, 0.1), (0.1, 100), (7.5, 2)], ids=str)
 @pytest.mark.parametrize(("hits", "misses"), [(0, 0), (1, 0), (0, 400), (3, 9), (900, 100)])
 def test_an_interval_is_that_of_the_whole_distribution_function(prior, hits, misses):
-    posterior = Updater(Coins(Rate("rate", prior=prior)), [(1, 1)] * hits + [(1, 0)] * misses).posterior()
+    posterior = PosteriorUpdater(
+        Coins(Parameter("rate", prior=prior)), [(1, 1)] * hits + [(1, 0)] * misses
+    ).posterior()
     interval, whole = posterior.estimates()["rate"], posterior.marginals()["rate"].estimate()
     assert (interval.low, interval.high) == pytest.approx((whole.low, whole.high), abs=1e-12)
     exact = stats.beta(prior[0] + hits, prior[1] + misses).ppf([0.025, 0.975])

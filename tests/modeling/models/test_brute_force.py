@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from msgspec.structs import replace as with_fields
 
-from cuesearch_modeling.models.catalog import Options, fit_model
-from cuesearch_modeling.models.toolbox import Errors
+from cuesearch_modeling.models.catalog import ModelOptions, fit_model
+from cuesearch_modeling.models.toolbox import ErrorModel
 from cuesearch_modeling.results.trial_classes import class_probabilities, class_shares
 from cuesearch_shared.protocol.schema import Stopping, Weights
 from support.brute_force import Slow, follow, nodes
@@ -33,7 +33,7 @@ REGIMES = pytest.mark.parametrize("stopping", Stopping)
 
 
 def fitted(model, person):
-    return fit_model(model, person, Options())
+    return fit_model(model, person, ModelOptions())
 
 
 def evidence(model, person):
@@ -188,7 +188,7 @@ def test_a_toolbox_with_an_error_for_each_tool(seed, options, weights):
         beta * follow(first, ttb, options) + (1 - beta) * follow(second, wadd, options)
         for ttb, _, wadd in classes
     )
-    fit = fit_model("ttb+wadd", person, Options(errors=Errors.EACH))
+    fit = fit_model("ttb+wadd", person, ModelOptions(errors=ErrorModel.EACH))
     assert fit.posterior().log_evidence == pytest.approx(
         np.log(joint @ GAMMA_MASS @ GAMMA_MASS @ RATE_MASS), abs=1e-6
     )

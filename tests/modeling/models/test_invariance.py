@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace as with_fields
 
 from cuesearch_modeling.classify.classifier import classify, trial_by_trial
-from cuesearch_modeling.models.catalog import MODEL_NAMES, Options, fit_model, start_fit
+from cuesearch_modeling.models.catalog import MODEL_NAMES, ModelOptions, fit_model, start_fit
 from cuesearch_shared.protocol.schema import Stopping, Weights, other_side
 from support.simulations import simulated
 from support.small_cases import erratic, participant
@@ -36,7 +36,7 @@ def numbers_and_words(value, path=""):
 def results(person):
     found = {"classification": msgspec.to_builtins(classify(person))}
     for model in MODELS:
-        fit = fit_model(model, person, Options())
+        fit = fit_model(model, person, ModelOptions())
         found[model] = {
             "evidence": fit.posterior().log_evidence,
             **msgspec.to_builtins(fit.estimates()),
@@ -77,7 +77,7 @@ def test_the_order_of_cue_columns_does_not_matter(person, order):
 @given(PEOPLE, st.sets(st.integers(1, 12)))
 def test_which_option_is_called_a_does_not_matter(person, swapped):
     trials = [
-        replace(t, item=t.item.in_order((1, 0)), choice=t.choice and other_side(t.choice))
+        replace(t, item=t.item.reordered((1, 0)), choice=t.choice and other_side(t.choice))
         if t.number in swapped
         else t
         for t in person.trials
@@ -107,7 +107,7 @@ def test_units_and_direction_of_a_cue_do_not_matter(person, factor):
     st.sampled_from(["ttb", "search-only", "search-and-stop", "ttb+wadd", "order:weighted", "stop:mixed"]),
 )
 def test_log_loss_one_trial_ahead_sums_to_minus_the_log_evidence(person, model):
-    fit, loss = start_fit(model, person, Options()), 0.0
+    fit, loss = start_fit(model, person, ModelOptions()), 0.0
     for trial in person.trials:
         before = fit.posterior()
         predicted = math.prod(
@@ -115,7 +115,7 @@ def test_log_loss_one_trial_ahead_sums_to_minus_the_log_evidence(person, model):
         )
         loss -= math.log(before.mean_of(predicted))
         fit.observe(trial)
-    assert loss == pytest.approx(-fit_model(model, person, Options()).posterior().log_evidence, abs=1e-4)
+    assert loss == pytest.approx(-fit_model(model, person, ModelOptions()).posterior().log_evidence, abs=1e-4)
 
 
 @pytest.mark.parametrize("name", ["wadd", "search-and-stop", "ttb-then-wadd", "wadd-then-guess"])
@@ -130,7 +130,7 @@ def test_one_trial_at_a_time_ends_where_all_at_once_does(name):
             msgspec.structs.astuple(at_once.estimates[rate]), abs=5e-4
         )
     for model, log_evidence in live.log_evidence.items():
-        assert fit_model(model, person, Options()).posterior().log_evidence == pytest.approx(
+        assert fit_model(model, person, ModelOptions()).posterior().log_evidence == pytest.approx(
             log_evidence, abs=1e-4
         )
 
@@ -141,7 +141,7 @@ def test_a_thousand_trials_are_as_accurate_as_on_a_far_finer_grid(model):
     person = participant(
         parts[0].task.cues.records, [t for p in parts for t in p.trials], Stopping.AFTER_FIRST
     )
-    fit = fit_model(model, person, Options())
+    fit = fit_model(model, person, ModelOptions())
     posterior, count = fit.posterior(), 110 if len(fit.model.rates) == 3 else 400
     points, weights = np.polynomial.legendre.leggauss(count)
     values = np.ix_(*(rate.low + (rate.high - rate.low) * (points + 1) / 2 for rate in fit.model.rates))

@@ -6,7 +6,7 @@ import pandas as pd
 import cuesearch
 from cuesearch_shared.protocol.schema import Weights
 from cuesearch_shared.strategies.built_in import WEIGHTED_ADDITIVE
-from cuesearch_shared.strategies.cue_arrays import cue_set
+from cuesearch_shared.strategies.cue_arrays import cached_cue_arrays
 
 
 def maximiser(folder, cues):
@@ -26,7 +26,7 @@ def maximiser(folder, cues):
 def agreement(study):
     (person,) = study.participants
     predictions = person.task.predictions(WEIGHTED_ADDITIVE)
-    return np.mean([predictions[person.task.place_of(each.item)][each.option] for each in person.trials])
+    return np.mean([predictions[person.task.item_index(each.item)][each.option] for each in person.trials])
 
 
 def test_the_weighted_sum_takes_the_highest_expected_value(tmp_path):
@@ -39,8 +39,8 @@ def test_other_units_and_fixed_weights_keep_their_own_ranges(tmp_path):
     (person,) = maximiser(tmp_path, "cue,unit\nx,$\ny,$\nz,min\n").participants
     cues = person.task.cues.records
     x, y, z = (cue.maximum - cue.minimum for cue in cues)
-    np.testing.assert_allclose(1 / cue_set(cues, Weights.BY_TRIAL).scale, [x, x, z])
-    np.testing.assert_allclose(1 / cue_set(cues, Weights.INFERRED).scale, [x, y, z])
+    np.testing.assert_allclose(1 / cached_cue_arrays(cues, Weights.BY_TRIAL).scale, [x, x, z])
+    np.testing.assert_allclose(1 / cached_cue_arrays(cues, Weights.INFERRED).scale, [x, y, z])
 
 
 def test_without_units_a_note_says_how_to_share_the_scale(tmp_path):

@@ -10,8 +10,8 @@ from scipy import stats
 import cuesearch
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.inference import likelihood
-from cuesearch_modeling.models.catalog import Options, fit_model
-from cuesearch_modeling.models.toolbox import Errors
+from cuesearch_modeling.models.catalog import ModelOptions, fit_model
+from cuesearch_modeling.models.toolbox import ErrorModel
 from cuesearch_shared.errors import CuesearchError
 from support.processes import csv_of
 from support.processes import cuesearch as command
@@ -33,7 +33,7 @@ def three_tools(counts):
 def test_without_errors_the_shares_have_a_dirichlet_posterior():
     counts, prior = (12, 5, 0), (2.0, 0.5, 3.0)
     estimates = fit_model(
-        "a+b+c", three_tools(counts), Options(gamma=1 - 1e-12, share_prior=prior)
+        "a+b+c", three_tools(counts), ModelOptions(gamma=1 - 1e-12, share_prior=prior)
     ).estimates()
     for tool, alpha in zip("abc", np.add(counts, prior), strict=True):
         exact, found = stats.beta(alpha, sum(counts) + sum(prior) - alpha), estimates[f"beta_{tool}"]
@@ -42,21 +42,21 @@ def test_without_errors_the_shares_have_a_dirichlet_posterior():
         )
 
 
-@pytest.mark.parametrize("errors", Errors)
+@pytest.mark.parametrize("errors", ErrorModel)
 @pytest.mark.parametrize("tools", ["a+b", "a+b+c"])
 def test_variants_match_draws_from_their_prior(errors, tools):
     person, names, rng = three_tools((6, 3, 1)), tools.split("+"), np.random.default_rng(0)
     shares = rng.dirichlet(np.ones(len(names)), 400_000)
-    gammas = rng.uniform(0.5, 1, (400_000, 1 if errors is Errors.SHARED else len(names)))
-    gammas = -np.sort(-gammas) if errors is Errors.ORDERED else gammas
+    gammas = rng.uniform(0.5, 1, (400_000, 1 if errors is ErrorModel.SHARED else len(names)))
+    gammas = -np.sort(-gammas) if errors is ErrorModel.ORDERED else gammas
     weights = np.ones(400_000)
     for trial in person.trials:
         weights *= (
             shares * np.where([trial.predictions[name][0] for name in names], gammas, 1 - gammas)
         ).sum(axis=1)
-    fit = fit_model(tools, person, Options(errors=errors))
+    fit = fit_model(tools, person, ModelOptions(errors=errors))
     error = fit.posterior().error
-    assert (error > 0) == (len(names) == 3 and errors is not Errors.SHARED)
+    assert (error > 0) == (len(names) == 3 and errors is not ErrorModel.SHARED)
     assert fit.posterior().log_evidence == pytest.approx(np.log(weights.mean()), abs=0.01 + 4 * error)
     draws = (
         {"beta": shares[:, 0]}
@@ -65,7 +65,7 @@ def test_variants_match_draws_from_their_prior(errors, tools):
     )
     draws |= (
         {"gamma": gammas[:, 0]}
-        if errors is Errors.SHARED
+        if errors is ErrorModel.SHARED
         else {f"gamma_{n}": gammas[:, i] for i, n in enumerate(names)}
     )
     assert fit.estimates().keys() == draws.keys()
@@ -77,9 +77,9 @@ def test_variants_match_draws_from_their_prior(errors, tools):
 
 def test_sampling_and_quadrature_agree_where_both_reach(monkeypatch):
     person = erratic(1, trials=60)
-    exact = fit_model("ttb+wadd+tally+guess", person, Options()).posterior().log_evidence
-    monkeypatch.setattr(likelihood, "MAX_GRID_RATES", 3)
-    sampled = fit_model("ttb+wadd+tally+guess", person, Options()).posterior()
+    exact = fit_model("ttb+wadd+tally+guess", person, ModelOptions()).posterior().log_evidence
+    monkeypatch.setattr(likelihood, "MAX_GRID_PARAMETERS", 3)
+    sampled = fit_model("ttb+wadd+tally+guess", person, ModelOptions()).posterior()
     assert abs(sampled.log_evidence - exact) < 4 * sampled.error < 0.1
 
 

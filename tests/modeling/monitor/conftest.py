@@ -5,8 +5,8 @@ from urllib.request import urlopen
 import pytest
 from msgspec.structs import replace
 
-from cuesearch_experiment.network.connection import Service
-from cuesearch_experiment.network.link import Link
+from cuesearch_experiment.network.connection import ServiceAddress
+from cuesearch_experiment.network.link import ServiceLink
 from cuesearch_experiment.network.sender import Sender
 from cuesearch_experiment.simulation.participant import simulate_session
 from cuesearch_shared.loading.protocol_folder import load_protocol
@@ -42,8 +42,8 @@ class PacedBooth:
         self.session.started = replace(self.session.started, **start)
         self.entries[0] = replace(self.entries[0], event=self.session.started)
         self.id, self._sent = self.session.started.session, 0
-        self._service = Service(f"127.0.0.1:{port}")
-        self._link = Link(self._service, Sender(self.id), lambda _: None)
+        self._service = ServiceAddress(f"127.0.0.1:{port}")
+        self._link = ServiceLink(self._service, Sender(self.id), lambda _: None)
         self.send(1)
 
     def resume(self):
@@ -53,7 +53,7 @@ class PacedBooth:
         self.entries.append(events.Entry(number=len(self.entries), seconds=0, event=event))
         sender = Sender(self.id)
         sender.add(map(events.encode, self.entries))
-        self._link = Link(self._service, sender, lambda _: None)
+        self._link = ServiceLink(self._service, sender, lambda _: None)
 
     def send(self, events_in_all=None):
         self._link.add([events.encode(entry) for entry in self.entries[self._sent : events_in_all]])
@@ -61,7 +61,7 @@ class PacedBooth:
 
     def play_to(self, trial):
         ends = [e.number for e in self.entries if isinstance(e.event, events.ChoiceMade | events.TimedOut)]
-        self.send(ends[len(self.session.practice) + trial - 1] + 1)
+        self.send(ends[len(self.session.practice_trials) + trial - 1] + 1)
 
     def click(self):
         later = self.entries[self._sent :]

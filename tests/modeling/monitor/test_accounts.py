@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from cuesearch_shared.protocol.schema import Pay
-from cuesearch_shared.storage.annotations import AddPayment, read_remarks
+from cuesearch_shared.storage.annotations import AddPayment, read_session_annotations
 from support.monitor_studies import cells, row, store, watching
 
 
@@ -17,7 +17,7 @@ def paying(amount):
 
 def payments(folder):
     """The amounts that are stored, by participant."""
-    remarks = [each for each in read_remarks(folder, []).values() if each.payments]
+    remarks = [each for each in read_session_annotations(folder, []).values() if each.payments]
     return {each.payments[0].participant: [mark.text for mark in each.payments] for each in remarks}
 
 

@@ -7,13 +7,13 @@ from msgspec.structs import replace
 
 from cuesearch_experiment.simulation.participant import simulate_session
 from cuesearch_modeling.monitor.live import running_monitor
-from cuesearch_modeling.monitor.overview.cards import booth_card, card_id
-from cuesearch_modeling.service.classifier_worker import Results
-from cuesearch_modeling.service.service import Booth, State, running_service
+from cuesearch_modeling.monitor.overview.cards import card_id, session_card
+from cuesearch_modeling.service.classifier_worker import LiveResults
+from cuesearch_modeling.service.service import ActivityState, SessionStatus, running_service
 from cuesearch_shared.loading.protocol_folder import load_protocol
 from cuesearch_shared.protocol.schema import Steering
 from cuesearch_shared.session.session_state import Session
-from cuesearch_shared.storage.annotations import AddNote, read_remarks
+from cuesearch_shared.storage.annotations import AddNote, read_session_annotations
 from support.monitor_requests import ask, post
 from support.monitor_studies import cells, store
 from support.processes import wait_until
@@ -30,13 +30,16 @@ def test_two_studies_that_differ_in_every_secret_send_the_same_bytes(tmp_path, b
         store(folder, "p2", strategy, protocols[0], trials=5, killed=True, **starts[2])
         with running_service(folder) as service:
             if remark:
-                service.record("0" * 32, AddNote(remark))
+                service.annotate("0" * 32, AddNote(remark))
         with running_service(folder, blind=True) as service, running_monitor(service, blind=True) as site:
             booth(service.port, "p3", strategy, protocols[1], **starts[3]).play_to(14)
             wait_until(
-                lambda: [each.verdict and each.verdict.trials for each in service.booths()] == [16, 16, 5, 14]
+                lambda: (
+                    [each.verdict and each.verdict.trials for each in service.session_statuses()]
+                    == [16, 16, 5, 14]
+                )
             )
-            done, _, _, running = (card_id(each.session, blind=True) for each in service.booths())
+            done, _, _, running = (card_id(each.session, blind=True) for each in service.session_statuses())
             answers = [
                 post(site, f"/sessions/{done}/payment", {"amount": ""}),
                 post(site, f"/sessions/{done}/note", {"text": "came late"}),
@@ -50,7 +53,7 @@ def test_two_studies_that_differ_in_every_secret_send_the_same_bytes(tmp_path, b
                     re.sub(rb'"id":"\w+",("by":"monitor",)?"utc":"[^"]+"', b"RECORD", stream.readline())
                     for _ in range(6)
                 ]
-            in_sight = [booth_card(each, blind=False) for each in service.booths()]
+            in_sight = [session_card(each, blind=False) for each in service.session_statuses()]
         return answers, messages, in_sight
 
     *careful, careful_cards = sent(tmp_path / "one", "wadd", [first, first], None)
@@ -65,7 +68,10 @@ def test_two_studies_that_differ_in_every_secret_send_the_same_bytes(tmp_path, b
     for secret in ("cell", "account", "standing", "strategy", "notes"):
         assert getattr(careful_cards[0], secret) != getattr(lazy_cards[0], secret)
     assert (list(careful_cards[3].alarms), list(lazy_cards[3].alarms)) == ([], ["guessing"])
-    assert read_remarks(tmp_path / "other", [])["0" * 32].payments[0].text == lazy_cards[0].account.earned
+    assert (
+        read_session_annotations(tmp_path / "other", [])["0" * 32].payments[0].text
+        == lazy_cards[0].account.earned
+    )
 
 
 def test_blind_cards_go_through_the_same_values_whatever_the_trials_and_the_models_do():
@@ -73,24 +79,24 @@ def test_blind_cards_go_through_the_same_values_whatever_the_trials_and_the_mode
     short = replace(cities, blocks=(replace(cities.blocks[1], items=cities.blocks[1].items[:7]),))
     steered = replace(cities, steering=Steering(stop_when_sure=0.9))
 
-    def cards(protocol, trials, results, backlog, state=State.LIVE):
+    def cards(protocol, trials, results, backlog, state=ActivityState.LIVE):
         entries, seen = [], []
         simulate_session(protocol, "ttb", 0, trials=trials, record=entries.append)
         session = Session(entries[0])
         for entry in entries[1:]:
             session.apply(entry)
             card = replace(
-                booth_card(Booth(session, results, state, backlog, False), blind=True),
+                session_card(SessionStatus(session, results, state, backlog, False), blind=True),
                 id="",
                 started_utc="",
             )
             seen += [card] * (card not in seen)
         return seen
 
-    usual = cards(cities, None, Results(), 0)
+    usual = cards(cities, None, LiveResults(), 0)
     assert [card.progress for card in usual] == [0, 0.25, 0.5, 0.75]
     assert (
-        cards(short, None, Results(), 5, State.BEHIND)
-        == cards(steered, 10, Results(failure="ttb failed"), 0)
+        cards(short, None, LiveResults(), 5, ActivityState.BEHIND)
+        == cards(steered, 10, LiveResults(failure="ttb failed"), 0)
         == usual
     )

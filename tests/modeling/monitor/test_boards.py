@@ -6,20 +6,20 @@ from urllib.request import urlopen
 import pytest
 from playwright.sync_api import expect
 
-from cuesearch_experiment.network.connection import Service
-from cuesearch_experiment.network.link import Link
+from cuesearch_experiment.network.connection import ServiceAddress
+from cuesearch_experiment.network.link import ServiceLink
 from cuesearch_experiment.network.sender import Sender
 from cuesearch_modeling.data.study import load_study
 from cuesearch_modeling.monitor.live import running_monitor
 from cuesearch_modeling.monitor.viewer import running_viewer
 from cuesearch_modeling.service.service import running_service
-from cuesearch_shared.protocol.pictures import digest_of
-from cuesearch_shared.storage.withdrawals import record_withdrawal
+from cuesearch_shared.protocol.pictures import picture_digest
+from cuesearch_shared.storage.withdrawals import write_withdrawal
 from support.boards import FILES, Hand, flats
 from support.processes import wait_until
 
 IN_PLACE = "shuffle_rows = false\nshuffle_trials = false\nshuffle_sides = false\nshow_names = true\n"
-RED = f"pictures/{digest_of(FILES['red.png'])}"
+RED = f"pictures/{picture_digest(FILES['red.png'])}"
 
 
 def grid(page):
@@ -64,7 +64,7 @@ def test_a_hovering_session_replays_from_its_log_alone_with_options_in_rows(page
         expect(page.locator("#direction svg")).to_be_visible()
         assert page.locator("#clicks .plot path[fill^='#']").count() == 3  # first openings
         assert status(viewer.url(path="pictures/p1.jsonl")) == 404
-        record_withdrawal(logs, "p1")
+        write_withdrawal(logs, "p1")
         assert status(viewer.url(path=RED)) == 404
 
 
@@ -72,11 +72,11 @@ def test_a_hovering_session_replays_from_its_log_alone_with_options_in_rows(page
 def test_the_monitor_serves_a_sessions_pictures_unless_it_is_blind(tmp_path, blind, answer):
     hand = Hand(flats(tmp_path / "flats")).play("A:rent A")
     with running_service(tmp_path / "data") as service, running_monitor(service, blind=blind) as monitor:
-        link = Link(
-            Service(f"127.0.0.1:{service.port}"), Sender(hand.session.started.session), lambda _: None
+        link = ServiceLink(
+            ServiceAddress(f"127.0.0.1:{service.port}"), Sender(hand.session.started.session), lambda _: None
         )
         link.add(hand.lines)
-        wait_until(lambda: any(booth.session.trials for booth in service.booths()))
+        wait_until(lambda: any(booth.session.trials for booth in service.session_statuses()))
         link.close()
         assert status(monitor.url(path=RED)) == answer
 

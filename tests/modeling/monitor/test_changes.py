@@ -9,7 +9,7 @@ import pytest
 from cuesearch_modeling.monitor import downloads
 from cuesearch_modeling.monitor.live import running_monitor
 from cuesearch_modeling.service.service import running_service
-from cuesearch_shared.storage.withdrawals import record_withdrawal
+from cuesearch_shared.storage.withdrawals import write_withdrawal
 from cuesearch_shared.wire.lab_key import LabKey
 from support.monitor_requests import ask, post
 from support.monitor_studies import cells, store
@@ -31,7 +31,7 @@ def notes(service):
 
 
 def test_only_the_monitors_own_page_with_its_token_changes_anything(service):
-    with running_monitor(service, key=LabKey.new()) as site:
+    with running_monitor(service, key=LabKey.generate()) as site:
         cookie, note = f"cuesearch-monitor-{site.port}={site.token}", {"text": "hello"}
         for path in (NOTE, "/downloads/export"):
             assert post(site, path, note, Cookie=None)[0] == 403
@@ -99,7 +99,7 @@ def test_booths_are_served_while_a_report_is_made_and_a_withdrawal_takes_it_away
         (tmp_path / "go").touch()
         status(messages, "made_utc")
         assert ask(site, "/downloads/report") == (200, f"report --strategies {own} {service.folder}".encode())
-        record_withdrawal(service.folder, "meanwhile")
+        write_withdrawal(service.folder, "meanwhile")
         assert "withdrawn" in status(messages, "problem")
         assert ask(site, "/downloads/report")[0] == 404
 
@@ -110,7 +110,7 @@ def test_a_report_ends_with_a_withdrawal_or_the_service_and_a_failure_is_told(
     with running_monitor(service) as site, pushed(site.url(path="events")) as messages:
         post(site, "/downloads/report", {})
         wait_until(commands)
-        record_withdrawal(service.folder, "leaver")
+        write_withdrawal(service.folder, "leaver")
         assert "withdrawn" in status(messages, "problem")
         assert commands() == []
         (tmp_path / "go").write_text("Error: There is no session to analyse.")

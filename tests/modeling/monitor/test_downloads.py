@@ -7,7 +7,7 @@ from urllib.parse import parse_qs, urlsplit
 import psutil
 import pytest
 
-from cuesearch_modeling.service.store import Store
+from cuesearch_modeling.service.store import SessionStore
 from support import processes
 from support.commands import invoke
 from support.monitor_requests import post
@@ -44,5 +44,5 @@ def test_a_draft_that_was_left_is_deleted(tmp_path, what_follows):
     if what_follows == "withdraw":
         invoke("withdraw", tmp_path, "--participant", "p1", "--yes")
     else:
-        Store(tmp_path)
+        SessionStore(tmp_path)
     assert not draft.exists()

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from cuesearch_modeling.monitor.overview.alarms import alarms
+from cuesearch_modeling.monitor.overview.alarms import active_alarms
 from cuesearch_modeling.service.service import running_service
 from cuesearch_shared.storage.annotations import DismissAlarm
 from cuesearch_shared.storage.log import CACHE_FOLDER
@@ -15,7 +15,7 @@ from support.simulations import CITIES
 
 def raised(service, *, blind=False):
     wait_until(lambda: all(booth.verdict and not booth.backlog for booth in service.booths()))
-    return [alarm for booth in service.booths() for alarm in alarms(booth, blind=blind)]
+    return [alarm for booth in service.booths() for alarm in active_alarms(booth, blind=blind)]
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,7 @@ def test_it_outlasts_its_cause_the_session_and_a_restart_until_it_is_seen(tmp_pa
     shutil.rmtree(tmp_path / CACHE_FOLDER)
     with running_service(tmp_path) as service:
         assert raised(service) == [alarm]
-        service.record(session, DismissAlarm(alarm.mark))
+        service.annotate(session, DismissAlarm(alarm.mark))
         assert raised(service) == []
     with running_service(tmp_path) as service:
         assert raised(service) == []

@@ -8,8 +8,8 @@ import zipfile
 import pandas as pd
 from playwright.sync_api import expect
 
-from cuesearch_shared.session.earnings import payment
-from cuesearch_shared.storage.annotations import read_remarks
+from cuesearch_shared.session.earnings import session_earnings
+from cuesearch_shared.storage.annotations import read_session_annotations
 from support.browser import chromium, watched_page
 from support.monitor_studies import store
 from support.namespaces import two_machines
@@ -48,7 +48,9 @@ def test_an_assistant_sees_an_alarm_takes_a_note_pays_and_exports(program, tmp_p
             expect(page.locator("#alarms")).to_be_hidden()
             page.tap(".card.is-finished >> text=Mark as paid")
             page.tap("#question [value=yes]")
-            expect(page.locator(".card.is-finished .pay")).to_have_text(f"{payment(finished).words()}✓ paid")
+            expect(page.locator(".card.is-finished .pay")).to_have_text(
+                f"{session_earnings(finished).formatted_pay()}✓ paid"
+            )
             with page.expect_download() as download:
                 page.tap("text=Download the export")
             assert not page.evaluate(TOO_WIDE)
@@ -59,4 +61,7 @@ def test_an_assistant_sees_an_alarm_takes_a_note_pays_and_exports(program, tmp_p
             page.tap(".card.is-finished")
             expect(page.locator("#figures svg")).to_have_count(4)
             assert not page.evaluate(TOO_WIDE)
-    assert read_remarks(folder, [])[finished.started.session].payments[0].text == payment(finished).words()
+    assert (
+        read_session_annotations(folder, [])[finished.started.session].payments[0].text
+        == session_earnings(finished).formatted_pay()
+    )

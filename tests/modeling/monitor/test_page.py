@@ -10,15 +10,15 @@ from playwright.sync_api import expect
 
 from cuesearch import Strategy
 from cuesearch_experiment.simulation.behaviour import behaviour_named
-from cuesearch_modeling.classify.live import Follower
+from cuesearch_modeling.classify.live import LiveClassifier
 from cuesearch_modeling.data.study import load_study
 from cuesearch_modeling.monitor.live import running_monitor
 from cuesearch_modeling.monitor.viewer import running_viewer
 from cuesearch_modeling.service.service import running_service
 from cuesearch_shared.loading.protocol_folder import load_protocol
-from cuesearch_shared.session.events import Kind
-from cuesearch_shared.storage.withdrawals import record_withdrawal
-from cuesearch_shared.strategies.user_strategies import own_strategies
+from cuesearch_shared.session.events import SessionKind
+from cuesearch_shared.storage.withdrawals import write_withdrawal
+from cuesearch_shared.strategies.user_strategies import load_user_strategies
 from cuesearch_shared.wire.lab_key import LabKey
 from support import processes
 
@@ -104,7 +104,7 @@ def test_booths_appear_change_label_go_silent_and_finish_and_the_replay_agrees(p
 
 
 def test_the_page_says_when_the_service_is_lost_and_recovers_by_itself(page, booth, tmp_path):
-    key = LabKey.new()
+    key = LabKey.generate()
     with running_service(tmp_path / "data") as service, running_monitor(service, key=key) as monitor:
         before = booth(service.port, "p1", "ttb")
         before.play_to(15)
@@ -124,11 +124,15 @@ def test_32_booths_fit_the_screen_with_their_troubles_and_kinds_apart(page, lab,
     monkeypatch.setattr(
         "cuesearch_modeling.service.stored_session.SILENT_SECONDS", 600.0
     )  # all share one interpreter
-    next_trial = Follower.next_trial
+    next_trial = LiveClassifier.next_trial
     monkeypatch.setattr(
-        Follower, "next_trial", lambda f: 1 / 0 if f._session.started.participant == "p0" else next_trial(f)
+        LiveClassifier,
+        "next_trial",
+        lambda f: 1 / 0 if f._session.started.participant == "p0" else next_trial(f),
     )
-    kinds = [Kind.REAL] * 26 + [Kind.PILOT] * 3 + [Kind.SIMULATED] * 2 + [Kind.REPLAY]
+    kinds = (
+        [SessionKind.REAL] * 26 + [SessionKind.PILOT] * 3 + [SessionKind.SIMULATED] * 2 + [SessionKind.REPLAY]
+    )
     booths = [
         booth(port, f"p{1 if n == 2 else n}", "ttb", kind=kind, trials=2) for n, kind in enumerate(kinds)
     ]
@@ -179,9 +183,11 @@ def test_users_text_stays_text(page, lab, booth):
 def test_an_own_strategy_has_its_colour_and_its_label_stays_text(page, booth, tmp_path):
     label = "<b>__proto__</b>"
     mine = Strategy("mine", label, choose=lambda seen: 1, colour="#aa0000")
-    own = own_strategies([mine])
-    with running_service(tmp_path, own=own) as service, running_monitor(service) as monitor:
-        follower = booth(service.port, "p", behaviour_named("mine", own=own.strategies), trials=30)
+    own = load_user_strategies([mine])
+    with running_service(tmp_path, user_strategies=own) as service, running_monitor(service) as monitor:
+        follower = booth(
+            service.port, "p", behaviour_named("mine", user_strategies=own.strategies), trials=30
+        )
         follower.send()
         page.goto(monitor.url())
         expect(card(page, follower).locator(".progress")).to_have_text("30/100")
@@ -195,7 +201,7 @@ def test_an_own_strategy_has_its_colour_and_its_label_stays_text(page, booth, tm
 
 
 def test_a_page_with_a_token_hides_it_and_outlives_a_restart(page, tmp_path):
-    key = LabKey.new()
+    key = LabKey.generate()
     with running_service(tmp_path) as service, ExitStack() as monitors:
         first = monitors.enter_context(running_monitor(service, key=key))
         page.goto(first.url())
@@ -249,7 +255,7 @@ def test_someone_who_withdraws_leaves_the_open_monitor(page, lab, booth, tmp_pat
     leaver.play_to(2)
     page.goto(f"{url}#{leaver.id}")
     findings_after(page, 2)
-    record_withdrawal(tmp_path / "data", "leaver")
+    write_withdrawal(tmp_path / "data", "leaver")
     expect(page.locator("#who")).to_have_text("This session is not here.")
     assert page.locator("#figures svg, #board table, #answers h2").count() == 0
     assert "leaver" not in page.content()

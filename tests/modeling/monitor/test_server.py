@@ -18,12 +18,12 @@ from starlette.routing import Route
 
 from cuesearch_modeling.data.study import load_study
 from cuesearch_modeling.monitor.live import running_monitor
-from cuesearch_modeling.monitor.overview.cards import Cards
+from cuesearch_modeling.monitor.overview.cards import CardCache
 from cuesearch_modeling.monitor.viewer import running_viewer
 from cuesearch_modeling.monitor.web import certificate
 from cuesearch_modeling.monitor.web.site import running_site
 from cuesearch_modeling.service.service import running_service
-from cuesearch_modeling.sharing.withdraw import find_copies, remove
+from cuesearch_modeling.sharing.withdraw import find_participant_files, withdraw_participant
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.storage.annotations import AddNote
 from cuesearch_shared.wire.lab_key import LabKey
@@ -98,8 +98,8 @@ def test_an_address_is_no_monitor_name(tmp_path):
 
 
 def test_with_a_lab_key_nothing_is_served_without_the_token(service):
-    key = LabKey.new()
-    with running_monitor(service, key=key) as site, running_monitor(service, key=LabKey.new()) as other:
+    key = LabKey.generate()
+    with running_monitor(service, key=key) as site, running_monitor(service, key=LabKey.generate()) as other:
         for path in ("/", "/events", "/main.js"):
             for query in ("", "?token=", "?token=%C3%A4", f"?token={other.token}", f"?token={key.text}"):
                 refused = get(site, path + query)
@@ -110,7 +110,7 @@ def test_with_a_lab_key_nothing_is_served_without_the_token(service):
 
 
 def test_there_is_no_monitor_beyond_loopback_without_a_key(service):
-    for key in (None, LabKey.new()):
+    for key in (None, LabKey.generate()):
         with (
             pytest.raises(CuesearchError, match="needs a lab key and a certificate"),
             running_monitor(service, host="0.0.0.0", key=key),
@@ -119,8 +119,8 @@ def test_there_is_no_monitor_beyond_loopback_without_a_key(service):
 
 
 def test_with_a_certificate_only_tls_is_spoken(service, tmp_path):
-    kept = certificate.kept_certificate(tmp_path / "monitor.pem", ["Büro", "desk"])
-    with running_monitor(service, key=LabKey.new(), certificate=kept) as site:
+    kept = certificate.load_or_create_certificate(tmp_path / "monitor.pem", ["Büro", "desk"])
+    with running_monitor(service, key=LabKey.generate(), certificate=kept) as site:
         assert site.url().startswith("https://")
         with pytest.raises(ConnectionError):
             get(site, f"/?token={site.token}")
@@ -131,12 +131,21 @@ def test_with_a_certificate_only_tls_is_spoken(service, tmp_path):
 
 def test_the_certificate_is_kept_until_it_is_damaged_or_about_to_expire(tmp_path, monkeypatch):
     path = tmp_path / "settings" / "monitor.pem"
-    first = certificate.kept_certificate(path, ["192.0.2.1"])
-    assert certificate.kept_certificate(path, ["192.0.2.9"]) == first
+    first = certificate.load_or_create_certificate(path, ["192.0.2.1"])
+    assert certificate.load_or_create_certificate(path, ["192.0.2.9"]) == first
     assert sys.platform == "win32" or path.stat().st_mode & 0o077 == 0
     path.write_bytes(path.read_bytes()[100:])
     monkeypatch.setattr(certificate, "_LIFETIME", timedelta(days=30))
-    assert len({first, certificate.kept_certificate(path, []), certificate.kept_certificate(path, [])}) == 3
+    assert (
+        len(
+            {
+                first,
+                certificate.load_or_create_certificate(path, []),
+                certificate.load_or_create_certificate(path, []),
+            }
+        )
+        == 3
+    )
 
 
 def test_the_site_stops_without_a_word_in_the_middle_of_its_requests(capfd, caplog, pushed):
@@ -171,7 +180,7 @@ def test_sigterm_stops_a_service_in_use_however_often_it_comes(tmp_path, booth, 
     assert serving.returncode == 0
     assert "Traceback" not in serving.output.read_text()
     with running_service(tmp_path / "data") as again:
-        assert len(again.booths()) == 1
+        assert len(again.session_statuses()) == 1
 
 
 def test_someone_who_withdraws_leaves_an_open_page(service, tmp_path, booth, pushed):
@@ -184,7 +193,7 @@ def test_someone_who_withdraws_leaves_an_open_page(service, tmp_path, booth, pus
             leaving.id,
             staying.id,
         ]
-        remove(find_copies(tmp_path, "p1"))
+        withdraw_participant(find_participant_files(tmp_path, "p1"))
         news = next(message for message in messages if "order" in message)
     assert news["order"] == [staying.id]
     assert news["counts"][0]["total"]["dropped"] + news["counts"][0]["total"]["running"] == 1
@@ -208,9 +217,11 @@ def test_a_taken_port_is_replaced_and_blind_reaches_both_page_and_terminal(tmp_p
 def test_only_a_card_that_has_changed_is_made_again(tmp_path):
     first, _ = (store(tmp_path, name) for name in ("p1", "p2"))
     with running_service(tmp_path) as service:
-        maker = Cards(service, blind=False)
-        before = processes.wait_until(lambda: all(card.strategy for card in maker.now()) and maker.now())
-        service.record(first.started.session, AddNote("late"))
-        after = maker.now()
+        maker = CardCache(service, blind=False)
+        before = processes.wait_until(
+            lambda: all(card.strategy for card in maker.current_cards()) and maker.current_cards()
+        )
+        service.annotate(first.started.session, AddNote("late"))
+        after = maker.current_cards()
     assert [note.text for note in after[0].notes] == ["late"]
     assert after[1] is before[1]

@@ -11,17 +11,17 @@ import pytest
 from msgspec.structs import replace
 from playwright.sync_api import expect
 
-from cuesearch_modeling.classify.live import Follower
+from cuesearch_modeling.classify.live import LiveClassifier
 from cuesearch_modeling.data.study import load_study
-from cuesearch_modeling.monitor.overview.cards import Card
+from cuesearch_modeling.monitor.overview.cards import SessionCard
 from cuesearch_modeling.monitor.viewer import running_viewer
 from cuesearch_modeling.monitor.web.site import running_site
 from cuesearch_modeling.service import stored_session
 from cuesearch_shared import limits
 from cuesearch_shared.protocol.design import Factor
 from cuesearch_shared.session import events
-from cuesearch_shared.session.earnings import payment
-from cuesearch_shared.storage.annotations import AddNote, AddPayment, read_remarks
+from cuesearch_shared.session.earnings import session_earnings
+from cuesearch_shared.storage.annotations import AddNote, AddPayment, read_session_annotations
 from support import processes
 from support.monitor_studies import cells, row, store, watching
 from support.processes import wait_until
@@ -44,7 +44,7 @@ def test_each_cell_is_counted_against_the_target_and_dropouts_are_in_no_n(page, 
     excluded = store(tmp_path, "lazy", "fixed-side", first)
     store(tmp_path, "left", protocol=first, trials=2)
     store(tmp_path, "killed", protocol=first, trials=2, killed=True)
-    store(tmp_path, "trying", protocol=first, kind=events.Kind.PILOT)
+    store(tmp_path, "trying", protocol=first, kind=events.SessionKind.PILOT)
     with watching(page, tmp_path) as service:
         booth(service.port, "now", "ttb", second).play_to(1)
         expect(page.locator(".tally > span")).to_have_text(["pilot", "n = 1", "simulated", "n = 4"])
@@ -88,9 +88,11 @@ def test_while_the_service_rebuilds_states_are_true_and_a_killed_booth_raises_th
     page, tmp_path, forty, monkeypatch
 ):
     store(tmp_path, "killed", killed=True, started_utc="2020-01-01T10:00:00+00:00")
-    next_trial, go_on = Follower.next_trial, threading.Event()
+    next_trial, go_on = LiveClassifier.next_trial, threading.Event()
     asked = itertools.count()
-    monkeypatch.setattr(Follower, "next_trial", lambda f: (next(asked) and go_on.wait(60), next_trial(f))[1])
+    monkeypatch.setattr(
+        LiveClassifier, "next_trial", lambda f: (next(asked) and go_on.wait(60), next_trial(f))[1]
+    )
     with watching(page, tmp_path) as service:
         try:
             wait_until(lambda: any(each.results.latest for each in service.booths()))
@@ -130,7 +132,7 @@ def test_search_and_sorting_and_the_place_outlast_news_a_visit_and_a_reload(page
         page.click("th >> text=participant")
         expect(names).to_have_text([f"p{number}" for number in range(1, 41)])
         service.record(forty[6].started.session, AddNote("Müller came late"))
-        service.record(forty[1].started.session, AddPayment(payment(forty[1]).words()))
+        service.record(forty[1].started.session, AddPayment(session_earnings(forty[1]).formatted_pay()))
         for typed, found in [("MULLER late", ["p7"]), ("paid", ["p2"]), ("p40 unpaid", ["p40"]), ("(.*", [])]:
             page.fill("#search", typed)
             expect(names).to_have_text(found)
@@ -173,7 +175,7 @@ def test_a_note_stays_text_is_not_lost_when_refused_and_can_be_taken_back(page, 
         its.get_by_title("Take this note back").click()
         page.click("#question >> text=Take it back")
         expect(its.locator(".note")).to_have_count(0)
-    assert read_remarks(tmp_path, [])[session.started.session].notes == ()
+    assert read_session_annotations(tmp_path, [])[session.started.session].notes == ()
 
 
 def test_a_note_that_was_typed_before_a_blinded_service_restarted_is_saved(page, tmp_path):
@@ -187,7 +189,9 @@ def test_a_note_that_was_typed_before_a_blinded_service_restarted_is_saved(page,
         expect(page.locator("#lost")).to_be_hidden()
         page.click("#save-note")
         expect(page.locator("#sessions .note bdi")).to_have_text("came late")
-    assert [note.text for note in read_remarks(folder, [])[session.started.session].notes] == ["came late"]
+    assert [note.text for note in read_session_annotations(folder, [])[session.started.session].notes] == [
+        "came late"
+    ]
 
 
 def test_an_exact_id_comes_first_and_a_state_is_a_filter(page, tmp_path):
@@ -291,10 +295,10 @@ def test_the_viewer_names_the_block_and_the_factors_of_a_trial(page, tmp_path):
 
 def test_a_long_list_begins_with_200_and_is_counted_searched_and_sorted_whole(page):
     cards = [
-        Card(
+        SessionCard(
             id=str(n),
             participant=f"p{n}",
-            kind=events.Kind.REAL,
+            kind=events.SessionKind.REAL,
             state="finished",
             standing="complete",
             progress=1,

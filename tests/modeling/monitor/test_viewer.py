@@ -11,7 +11,7 @@ from cuesearch_modeling.data.study import load_study
 from cuesearch_modeling.monitor.viewer import running_viewer
 from cuesearch_shared.loading.protocol_folder import load_protocol
 from cuesearch_shared.session import events
-from cuesearch_shared.storage.withdrawals import record_withdrawal
+from cuesearch_shared.storage.withdrawals import write_withdrawal
 from support.browser import as_drawn
 
 
@@ -107,7 +107,7 @@ def test_someone_who_withdraws_leaves_the_open_page(page, tmp_path):
         page.goto(viewer.url() + "#1/trial-2")
         expect(page.locator("#figures svg")).to_have_count(4)
         expect(page.locator("#who")).to_contain_text("leaver")
-        record_withdrawal(tmp_path, "leaver")
+        write_withdrawal(tmp_path, "leaver")
         expect(page.locator("#who")).to_have_text("This session is not here.")
         assert page.locator("#figures svg, #board table, #answers h2").count() == 0
         assert "leaver" not in page.content()

@@ -6,12 +6,12 @@ import pytest
 from typer.testing import CliRunner
 
 from cuesearch.cli.main import app
-from cuesearch_experiment.simulation.expected_points import prospect_of, sample_size
+from cuesearch_experiment.simulation.expected_points import sample_size, simulate_expected_points
 from cuesearch_modeling.planning.earnings import mean_pay, pay_warnings
 from cuesearch_modeling.planning.outline import design_warnings
 from cuesearch_shared.loading.protocol_folder import load_protocol
-from cuesearch_shared.session.earnings import Prospect
-from cuesearch_shared.strategies.built_in import with_own
+from cuesearch_shared.session.earnings import ExpectedPoints
+from cuesearch_shared.strategies.built_in import strategies_by_name
 from support.designs import HASTE, factor, study
 
 STAKES = "[task]\nstarting_points = 100\nreward = 10\npenalty = 4\ncue_cost = 1\n"
@@ -39,7 +39,7 @@ def test_the_switched_off_lines_of_the_designed_protocol_work(tmp_path):
     path = tmp_path / "protocol.toml"
     path.write_text(re.sub(r"(?m)^# (\w+ = |\[\[)", r"\1", path.read_text("utf-8")), "utf-8")
     protocol, _ = load_protocol(path)
-    assert (len(protocol.cells), protocol.pay.drawn_trials) == (4, 5)
+    assert (len(protocol.design_cells), protocol.pay.drawn_trials) == (4, 5)
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_the_switched_off_lines_of_the_designed_protocol_work(tmp_path):
 )
 def test_expected_points_are_those_worked_out_by_hand(tmp_path, settings, strategy, points):
     (protocol,) = study(tmp_path, STAKES + settings)
-    assert prospect_of(protocol, with_own(())[strategy]).points == pytest.approx(points)
+    assert simulate_expected_points(protocol, strategies_by_name(())[strategy]).mean == pytest.approx(points)
 
 
 @pytest.mark.parametrize(
@@ -72,17 +72,19 @@ def test_expected_points_are_those_worked_out_by_hand(tmp_path, settings, strate
 )
 def test_a_guessers_mean_pay_is_over_the_sessions_that_luck_can_give(tmp_path, pay, mean, within):
     (protocol,) = study(tmp_path, f"[task]\nreward = 10\n[pay]\nper_point = 1\n{pay}")
-    found = mean_pay(prospect_of(protocol, with_own(())["guess"]), protocol.pay)
+    found = mean_pay(simulate_expected_points(protocol, strategies_by_name(())["guess"]), protocol.pay)
     assert abs(float(found) - mean) <= within
 
 
 def test_a_long_session_is_estimated_from_trials_of_every_block(tmp_path, monkeypatch):
-    monkeypatch.setattr("cuesearch_experiment.simulation.expected_points._BOXES", 40)
+    monkeypatch.setattr("cuesearch_experiment.simulation.expected_points._BOX_BUDGET", 40)
     (protocol,) = study(
         tmp_path, "[[blocks]]\nrepeats = 150\nreward = 2\n[[blocks]]\nrepeats = 50\nreward = 10"
     )
     assert sample_size(protocol) == 20
-    assert prospect_of(protocol, with_own(())["guess"]).points == pytest.approx(300 * 1 + 100 * 5)
+    assert simulate_expected_points(protocol, strategies_by_name(())["guess"]).mean == pytest.approx(
+        300 * 1 + 100 * 5
+    )
 
 
 @pytest.mark.parametrize(
@@ -101,6 +103,6 @@ def test_a_long_session_is_estimated_from_trials_of_every_block(tmp_path, monkey
 )
 def test_a_design_or_pay_that_defeats_itself(tmp_path, text, words):
     conditions = study(tmp_path, text)
-    prospects = {"ttb": Prospect(103.0, [103.0]), "guess": Prospect(106.0, [106.0])}
+    prospects = {"ttb": ExpectedPoints(103.0, [103.0]), "guess": ExpectedPoints(106.0, [106.0])}
     (warning,) = [*design_warnings(conditions), *pay_warnings(conditions[0], prospects)]
     assert words in warning

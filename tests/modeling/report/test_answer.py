@@ -10,17 +10,17 @@ from scipy import stats
 
 import cuesearch
 from cuesearch_experiment.simulation.behaviour import behaviour_named
-from cuesearch_experiment.simulation.population import Population, effects_named
-from cuesearch_modeling.effects.formula import Question
+from cuesearch_experiment.simulation.population import Population, parse_effects
+from cuesearch_modeling.effects.formula import EffectsQuestion
 from cuesearch_modeling.groups.nuts import sampler
-from cuesearch_modeling.report.answers import questions
+from cuesearch_modeling.report.answers import plan_analyses
 from cuesearch_modeling.report.document import write_report
-from cuesearch_modeling.report.question import Request
-from cuesearch_modeling.report.sections.design import design
+from cuesearch_modeling.report.question import ReportRequest
+from cuesearch_modeling.report.sections.design import design_section
 from cuesearch_modeling.sharing.export.dataset import write_dataset
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.loading.protocol_folder import load_protocol
-from cuesearch_shared.protocol.schema import Exclusion, cells_of
+from cuesearch_shared.protocol.schema import Exclusion, design_cell_protocols
 from support.logs import simulated_lines, write_log
 from support.reports import (
     figures,
@@ -40,9 +40,9 @@ from support.reports import (
 def counterbalanced(tmp_path_factory):
     """Six simulated people who use take-the-best far more under pressure."""
     folder, conditions = tmp_path_factory.mktemp("logs"), shortened(load_protocol("time-pressure"), 12)
-    population = Population(behaviour_named("ttb+wadd"), effects_named(["pressure=2"], conditions), 0.15, 0.3)
-    for number, cell in enumerate(cells_of(conditions) * 3):
-        save(folder, cell, f"p{number}", population.person(number))
+    population = Population(behaviour_named("ttb+wadd"), parse_effects(["pressure=2"], conditions), 0.15, 0.3)
+    for number, cell in enumerate(design_cell_protocols(conditions) * 3):
+        save(folder, cell, f"p{number}", population.make_behaviour(number))
     return cuesearch.load(folder)
 
 
@@ -88,7 +88,7 @@ def test_a_designed_study_needs_no_option_and_leads_with_its_answer(counterbalan
 def test_a_fit_that_did_not_converge_has_no_sentence_figure_number_or_method(
     counterbalanced, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(sampler, "EFFORTS", [sampler.Effort(tune=20, draws=20, target_accept=0.8)])
+    monkeypatch.setattr(sampler, "ATTEMPTS", [sampler.SamplerSettings(tune=20, draws=20, target_accept=0.8)])
     with pytest.warns(UserWarning, match="did not converge"):
         report = report_of(counterbalanced, tmp_path, quick=False)
     assert "Effects on stop:mixed in “all (simulated)”. The fit did not converge" in left_out(report)
@@ -182,7 +182,7 @@ def test_the_design_says_what_the_levels_were_and_why_people_were_excluded(tmp_p
         protocol = replace(cell, exclude=rules)
         write_log(tmp_path, simulated_lines(trials=None, participant=f"p{number}", protocol=protocol)[1])
     study = cuesearch.load(tmp_path)
-    words = next(design(study, questions(study, Request())[0]))
+    words = next(design_section(study, plan_analyses(study, ReportRequest())[0]))
     assert "The reasons for exclusion were “trials below 81” (1)." in words
     assert "Level “high-cost” had 1 participant and level “low-cost” had 2." in words
     assert "At level “high-cost” the cue cost was 3; at level “low-cost” the cue cost was 0.5." in words
@@ -254,9 +254,9 @@ def test_each_protocol_has_its_own_description_and_model_and_pilots_have_none(tm
     )
     (tmp_path / "cues.csv").write_text("cue,validity\nx,.9\ny,.7\n")
     study = cuesearch.load(tmp_path)
-    asked, _ = questions(study, Request(Question(between=("g",))))
+    asked, _ = plan_analyses(study, ReportRequest(EffectsQuestion(between=("g",))))
     assert [each.model for each in asked] == ["stop:mixed", "stop:mixed", "order:weighted"]
-    assert next(design(study, asked)).endswith(
+    assert next(design_section(study, asked)).endswith(
         "In the protocol “b”, with 6 participants: The factor g (“u”, “v”) varied between participants. "
         "Level “u” had 3 participants and level “v” had 3. In the protocol “c”, with 4 participants: The "
         "factor g (“u”, “v”) varied within participants, with 2 trials at each level."

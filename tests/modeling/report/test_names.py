@@ -4,12 +4,12 @@ import re
 
 import pytest
 
-from cuesearch_modeling.figures.pdf import as_pdf
-from cuesearch_modeling.figures.study import shares_by_level
-from cuesearch_modeling.figures.style import palette
+from cuesearch_modeling.figures.pdf import svg_as_pdf
+from cuesearch_modeling.figures.study import shares_by_level_figure
+from cuesearch_modeling.figures.style import strategy_palette
 from cuesearch_modeling.figures.text_direction import HtmlIsolator
 from cuesearch_shared.loading.protocol_folder import load_protocol
-from cuesearch_shared.protocol.schema import cells_of
+from cuesearch_shared.protocol.schema import design_cell_protocols
 from support.browser import as_drawn, chromium, watched_page
 from support.reports import findings, paper, report_of, save, table
 
@@ -75,21 +75,21 @@ def test_with_hebrew_conditions_numbers_and_differences_stand_in_the_order_of_th
     ],
 )
 def test_a_name_is_isolated_whole_and_other_text_by_phrases(names, sentence, isolated):
-    html = HtmlIsolator(names).html(sentence)
+    html = HtmlIsolator(names).to_html(sentence)
     assert re.findall("<bdi>(.*?)</bdi>", html) == isolated
     assert html.striptags() == sentence
 
 
 def test_an_override_in_a_name_does_not_turn_the_rest_of_the_sentence():
-    assert HtmlIsolator([]).html("p\u202e1 had 12") == "p1 had 12"
+    assert HtmlIsolator([]).to_html("p\u202e1 had 12") == "p1 had 12"
 
 
 def test_a_figure_s_label_runs_in_its_own_direction(page):
-    svg = shares_by_level({"": {"תנאי A": {"guessing": 1.0}}}, "גיל B", palette()).svg()
+    svg = shares_by_level_figure({"": {"תנאי A": {"guessing": 1.0}}}, "גיל B", strategy_palette()).to_svg()
     page.set_content(svg)
     for hebrew, latin in [("תנאי", "A"), ("גיל", "B")]:
         assert as_drawn(page.locator("text", has_text=hebrew), hebrew, latin) == [latin, hebrew]
-    assert as_pdf(svg).startswith(b"%PDF")
+    assert svg_as_pdf(svg).startswith(b"%PDF")
 
 
 @pytest.mark.parametrize(("media", "width"), [("screen", 1280), ("print", A4_LESS_MARGINS_PX)])
@@ -108,7 +108,7 @@ def methods_of(folder, orders):
     (folder / "protocol.toml").write_text(PROTOCOL)
     (folder / "cues.csv").write_text("cue,validity\nx,0.9\ny,0.6\n")
     (folder / "items.csv").write_text("correct,a_x,a_y,b_x,b_y\nA,1,0,0,1\nB,0,0,0,1\nA,1,1,0,1\n")
-    cells, logs = cells_of(load_protocol(folder)), folder / "logs"
+    cells, logs = design_cell_protocols(load_protocol(folder)), folder / "logs"
     logs.mkdir()
     for number, order in enumerate(orders):
         save(logs, cells[order], f"p{number}", "ttb", trials=None)

@@ -12,12 +12,12 @@ from msgspec.structs import replace
 
 import cuesearch
 from cuesearch.cli.terminal.readable import readable_classifications
-from cuesearch_modeling.figures.style import palette
+from cuesearch_modeling.figures.style import strategy_palette
 from cuesearch_modeling.sharing.export.dataset import write_dataset
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.loading.protocol_folder import load_protocol
 from cuesearch_shared.protocol.schema import Exclusion
-from cuesearch_shared.session.events import Kind
+from cuesearch_shared.session.events import SessionKind
 from support import processes
 from support.browser import chromium, watched_page
 from support.reports import figures, first_of, left_out, report_of, save, table
@@ -41,7 +41,7 @@ def test_newell_and_shanks_opens_offline_with_labelled_figures_in_one_set_of_col
         assert (tmp_path / "pdf" / f"{figure['id']}.pdf").read_bytes().startswith(b"%PDF")
         for label in figure.select(".legend text"):
             swatch = label.find_previous_sibling("path")
-            assert label.text.startswith("favours") or swatch["fill"] == palette()[label.text]
+            assert label.text.startswith("favours") or swatch["fill"] == strategy_palette()[label.text]
         titles = {each.text for each in figure.select('text[font-size="12"][font-weight="normal"]')}
         assert len(titles) >= 2 or figure["id"] == "effect-1"  # whose plots have headings instead
     # All four discrimination rates are equal, so the paper's Figure 4 could show nothing but the prior.
@@ -57,7 +57,7 @@ def test_rieskamp_and_otto_give_the_published_figures(published, tmp_path):
 
     def bars(figure, label):
         panels = report.select(f"#{figure} .plot")
-        return [len(panel.select(f'path[fill="{palette()[label]}"]')) for panel in panels]
+        return [len(panel.select(f'path[fill="{strategy_palette()[label]}"]')) for panel in panels]
 
     assert bars("bayes-factors-ttb", "mixture") == [20, 16]
     assert bars("bayes-factors-wadd", "weighted additive") == [14, 1]
@@ -66,10 +66,15 @@ def test_rieskamp_and_otto_give_the_published_figures(published, tmp_path):
 
 def test_kinds_and_exclusions_are_marked_and_never_pooled(tmp_path):
     protocol = replace(load_protocol("german-cities")[0], exclude=Exclusion(min_trials=10))
-    for name, kind in [("a", Kind.REAL), ("b", Kind.REAL), ("c", Kind.PILOT), ("d", Kind.SIMULATED)]:
+    for name, kind in [
+        ("a", SessionKind.REAL),
+        ("b", SessionKind.REAL),
+        ("c", SessionKind.PILOT),
+        ("d", SessionKind.SIMULATED),
+    ]:
         save(tmp_path, protocol, name, "ttb", kind=kind)
-    save(tmp_path, protocol, "short", "ttb", trials=3, kind=Kind.REAL)
-    save(tmp_path, protocol, "none", "ttb", trials=0, kind=Kind.REAL)
+    save(tmp_path, protocol, "short", "ttb", trials=3, kind=SessionKind.REAL)
+    save(tmp_path, protocol, "none", "ttb", trials=0, kind=SessionKind.REAL)
     (tmp_path / "torn.jsonl").write_text("nonsense\n")
     report = report_of(cuesearch.load(tmp_path, weights="log-odds"), tmp_path, gamma=0.9999)
     assert "1 pilot session and 1 simulated session" in report.select_one(".marked").text
@@ -243,7 +248,7 @@ def test_an_exported_dataset_is_titled_after_its_study_and_everyone_is_drawn_or_
     for figure in report.select("figure.drawn:not(#group-shares, #strategies-1)"):
         named = "".join(figure.select_one(".note").text.split("Not drawn:")[1:])
         for name in ("free1", "free2", "forced1", "forced2"):
-            assert (name in figure.svg.text) != (name in named), (figure["id"], name)
+            assert (name in figure.to_svg.text) != (name in named), (figure["id"], name)
     assert "Not drawn: forced1 and forced2. Under forced" in report.select_one("#shares-search-and-stop").text
     assert "Not drawn: all (german-cities-forced, simulated)" in report.select_one("#group-shares").text
 

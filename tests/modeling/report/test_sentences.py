@@ -6,26 +6,28 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from cuesearch_modeling.data.variables.lookup import Covariate, Factor
+from cuesearch_modeling.data.variables.lookup import Covariate, StudyFactor
 from cuesearch_modeling.effects.variables import Variable
 from cuesearch_modeling.report.prose.outcomes import rate_outcome
-from cuesearch_modeling.report.prose.readings import Comparison, Reading
-from cuesearch_modeling.report.prose.sentences import Strength, sentence, strength
-from cuesearch_shared.wire.classification import Estimate
+from cuesearch_modeling.report.prose.readings import ContrastSummary, TermSummary
+from cuesearch_modeling.report.prose.sentences import EvidenceStrength, effect_sentence, evidence_strength
+from cuesearch_shared.wire.classification import ParameterEstimate
 
 SHARE = "the share of trials decided by one reason"
 
 
 def comparison(level, z):
-    return Comparison((level,), Estimate(z / 10, (z - 1.96) / 10, (z + 1.96) / 10), 2 * stats.norm.sf(abs(z)))
+    return ContrastSummary(
+        (level,), ParameterEstimate(z / 10, (z - 1.96) / 10, (z + 1.96) / 10), 2 * stats.norm.sf(abs(z))
+    )
 
 
 def of_blocks(*zs):
     levels = tuple(str(block) for block in range(1, len(zs) + 2))
-    block = Variable(Factor("block", levels, True, (), {}), levels)
-    means = {(level,): Estimate(int(level) / 10, 0, 1) for level in levels}
+    block = Variable(StudyFactor("block", levels, True, (), {}), levels)
+    means = {(level,): ParameterEstimate(int(level) / 10, 0, 1) for level in levels}
     comparisons = list(map(comparison, levels[1:], zs))
-    return Reading("all", (block,), rate_outcome("stop:mixed", "phi_a"), "probit", comparisons, means)
+    return TermSummary("all", (block,), rate_outcome("stop:mixed", "phi_a"), "probit", comparisons, means)
 
 
 @pytest.mark.parametrize(
@@ -38,18 +40,18 @@ def of_blocks(*zs):
     ],
 )
 def test_the_same_effect_is_claimed_alone_and_hedged_among_many(z, among, start):
-    assert sentence(of_blocks(z), among).startswith(start.capitalize())
+    assert effect_sentence(of_blocks(z), among).startswith(start.capitalize())
 
 
 def test_of_reports_with_30_null_effects_about_one_in_twenty_states_any():
     reports = np.random.default_rng(0).normal(size=(200, 30))
-    found = [{strength(comparison("2", z), 30) for z in report} for report in reports]
-    assert np.mean([Strength.CLEAR in each for each in found]) < 0.08
-    assert np.mean([Strength.POSSIBLE in each for each in found]) > 0.6
+    found = [{evidence_strength(comparison("2", z), 30) for z in report} for report in reports]
+    assert np.mean([EvidenceStrength.CLEAR in each for each in found]) < 0.08
+    assert np.mean([EvidenceStrength.POSSIBLE in each for each in found]) > 0.6
 
 
 def test_many_levels_are_grouped_and_the_numbers_are_the_last_level_s_and_not_the_largest():
-    assert sentence(of_blocks(0.5, 2.1, 9, 5, 4), 5) == (
+    assert effect_sentence(of_blocks(0.5, 2.1, 9, 5, 4), 5) == (
         f"Compared with block 1, {SHARE} was higher for block 4 to 6, and may have been higher for block 3. "
         "For block 2 these data cannot tell. For block 6 it was 60% against 10% for the median person "
         "(effect 0.40 on the probit scale, 95% interval 0.20 to 0.60)."
@@ -58,19 +60,25 @@ def test_many_levels_are_grouped_and_the_numbers_are_the_last_level_s_and_not_th
 
 def test_a_difference_that_is_not_that_of_the_means_says_what_it_is_adjusted_for():
     reading = replace(of_blocks(3), scale="", adjusted_for=["age"])
-    assert sentence(reading, 1).startswith("Adjusted for age, ")
-    assert "20% against 10% before that adjustment (adjusted difference 30.0 percent" in sentence(reading, 1)
+    assert effect_sentence(reading, 1).startswith("Adjusted for age, ")
+    assert "20% against 10% before that adjustment (adjusted difference 30.0 percent" in effect_sentence(
+        reading, 1
+    )
 
 
 def test_an_interval_that_barely_excludes_0_shows_it():
-    assert "interval 0.001 to 0.393" in sentence(of_blocks(1.97), 1)
+    assert "interval 0.001 to 0.393" in effect_sentence(of_blocks(1.97), 1)
 
 
 def test_a_slope_is_for_a_standard_deviation_and_what_nothing_tells_has_no_number():
     age, outcome = Variable(Covariate("age", False, ())), rate_outcome("ttb+wadd", "beta")
-    words = sentence(Reading("all", (age,), outcome, "probit", [comparison("", -4)], {}, sd=12.34), 1)
+    words = effect_sentence(
+        TermSummary("all", (age,), outcome, "probit", [comparison("", -4)], {}, sd=12.34), 1
+    )
     assert "was lower where age was higher: for each standard deviation of age (12.3), −0.40" in words
-    words = sentence(Reading("all", (age,), outcome, "probit", [Comparison(("",), None)], {}), 1)
+    words = effect_sentence(
+        TermSummary("all", (age,), outcome, "probit", [ContrastSummary(("",), None)], {}), 1
+    )
     assert (
         words
         == "These data say nothing about how the share of trials decided by take-the-best goes with age."

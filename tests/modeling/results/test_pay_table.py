@@ -11,7 +11,7 @@ from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.loading.protocol_folder import load_protocol
 from cuesearch_shared.protocol.schema import Exclusion, Pay
 from cuesearch_shared.session import events as ev
-from cuesearch_shared.storage.annotations import AddNote, AddPayment, new_record, write_record
+from cuesearch_shared.storage.annotations import AddNote, AddPayment, new_annotation, write_annotation
 from cuesearch_shared.storage.log import read_log
 from support.commands import csv_of, invoke
 from support.logs import rewritten
@@ -27,8 +27,10 @@ def logs(tmp_path_factory, write_log):
     real(path)
     shutil.copytree(folder / "booth", folder / "service")
     for side in ("booth", "service"):
-        mark = new_record(read_log(path).session.started, [], AddPayment("1000,00 €"), by=side, blind=False)
-        write_record(folder / side, mark)
+        mark = new_annotation(
+            read_log(path).session.started, [], AddPayment("1000,00 €"), by=side, blind=False
+        )
+        write_annotation(folder / side, mark)
     write_log(folder, paying, "=excluded", seed=2, trials=3)
     write_log(folder, free, "earlier", seed=3, trials=3)
     path = write_log(folder, paying, "declined", seed=4, trials=1)
@@ -65,7 +67,9 @@ def real(path):
 
 
 def add(path, change):
-    write_record(path.parent, new_record(read_log(path).session.started, [], change, by="booth", blind=True))
+    write_annotation(
+        path.parent, new_annotation(read_log(path).session.started, [], change, by="booth", blind=True)
+    )
 
 
 def paying(amount, name="cue-costs"):

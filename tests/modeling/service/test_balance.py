@@ -7,25 +7,25 @@ from random import Random
 import pytest
 from msgspec.structs import replace
 
-from cuesearch_experiment.recording.enrolment import claimed, filled_cells
-from cuesearch_modeling.service.request_handler import Clerk
-from cuesearch_modeling.service.store import Store
-from cuesearch_modeling.service.stored_session import Standing
+from cuesearch_experiment.recording.enrolment import filled_design_cells, lock_participant
+from cuesearch_modeling.service.request_handler import RequestHandler
+from cuesearch_modeling.service.store import SessionStore
+from cuesearch_modeling.service.stored_session import BalanceStatus
 from cuesearch_shared.loading.protocol_folder import load_protocol
 from cuesearch_shared.protocol.schema import Exclusion
 from cuesearch_shared.session import events
-from cuesearch_shared.session.events import Ending, Kind
+from cuesearch_shared.session.events import Ending, SessionKind
 from cuesearch_shared.wire import messages
-from cuesearch_shared.wire.cell_balance import by_cell, cell_of, emptiest
+from cuesearch_shared.wire.cell_balance import design_cell_of, emptiest_design_cell, protocols_by_design_cell
 from support.logs import simulated_lines, write_log
 
 PROTOCOLS = FIRST, SECOND = load_protocol("cue-costs")
-CELLS = A, B = tuple(by_cell(PROTOCOLS))
+CELLS = A, B = tuple(protocols_by_design_cell(PROTOCOLS))
 
 
 @pytest.fixture
 def clerk(tmp_path):
-    return Clerk(Store(tmp_path))
+    return RequestHandler(SessionStore(tmp_path))
 
 
 def session_in(protocol, ending, participant="p"):
@@ -37,31 +37,33 @@ def session_in(protocol, ending, participant="p"):
 
 def deliver(clerk, session, lines, now):
     clerk.handle(messages.Deliver(session=session, first=0, lines=lines, classified=0), now)
-    return clerk.store.copies[session]
+    return clerk.store.sessions[session]
 
 
 def enrol(clerk, now, *, protocol=FIRST.name, cells=CELLS, **fields):
     session = secrets.token_hex(16)
     fields = {"session": session, "participant": session, "booth": "one", "folder": "one", **fields}
-    return clerk.handle(messages.Enrol(protocol=protocol, kind=Kind.SIMULATED, cells=cells, **fields), now)
+    return clerk.handle(
+        messages.Enrol(protocol=protocol, kind=SessionKind.SIMULATED, cells=cells, **fields), now
+    )
 
 
 @pytest.mark.parametrize("ending", [Ending.STOPPED, Ending.FAILED, Ending.DECLINED, None])
 def test_dropouts_leave_their_places(clerk, tmp_path, ending):
     for name in "ab":
-        assert deliver(clerk, *session_in(FIRST, ending, name), now=0).standing(60) is Standing.DROPPED
+        assert deliver(clerk, *session_in(FIRST, ending, name), now=0).standing(60) is BalanceStatus.DROPPED
         write_log(tmp_path / "booth", session_in(FIRST, ending, name)[1])
     assert Counter(enrol(clerk, 60).cell for _ in range(4)) == {A: 2, B: 2}
     write_log(tmp_path / "booth", session_in(SECOND, Ending.COMPLETED)[1])
-    assert filled_cells(tmp_path / "booth", FIRST.name, Kind.SIMULATED) == [B]
+    assert filled_design_cells(tmp_path / "booth", FIRST.name, SessionKind.SIMULATED) == [B]
 
 
 def test_someone_who_is_excluded_is_replaced(clerk):
     strict = replace(FIRST, exclude=Exclusion(min_trials=5))
     copy = deliver(clerk, *session_in(strict, Ending.COMPLETED), now=0)
-    assert (copy.standing(0), copy.broken_rules) == (Standing.EXCLUDED, ("trials 0 below 5",))
+    assert (copy.standing(0), copy.broken_rules) == (BalanceStatus.EXCLUDED, ("trials 0 below 5",))
     deliver(clerk, *session_in(replace(SECOND, exclude=Exclusion()), Ending.COMPLETED, "q"), now=0)
-    assert {enrol(Clerk(clerk.store), 0).cell for _ in range(20)} == {A}
+    assert {enrol(RequestHandler(clerk.store), 0).cell for _ in range(20)} == {A}
 
 
 def test_sessions_that_are_complete_or_under_way_keep_theirs(clerk, tmp_path):
@@ -71,43 +73,46 @@ def test_sessions_that_are_complete_or_under_way_keep_theirs(clerk, tmp_path):
         assert deliver(clerk, session, lines, 59).standing(60) == ("complete" if ending else "running")
         write_log(booth, lines)
     assert {enrol(clerk, 60).cell for _ in range(3)} == {B}
-    with claimed(booth, "at work"):
-        assert filled_cells(booth, FIRST.name, Kind.SIMULATED) == [A] * 3
-    assert filled_cells(booth, FIRST.name, Kind.SIMULATED) == [A] * 2
+    with lock_participant(booth, "at work"):
+        assert filled_design_cells(booth, FIRST.name, SessionKind.SIMULATED) == [A] * 3
+    assert filled_design_cells(booth, FIRST.name, SessionKind.SIMULATED) == [A] * 2
 
 
 def test_after_a_restart_a_booth_keeps_its_place_until_it_could_have_been_heard(clerk, tmp_path):
     session, lines = session_in(FIRST, None)
     deliver(clerk, session, lines, now=0)
-    store = Store(tmp_path)
+    store = SessionStore(tmp_path)
     store.await_booths(100)
-    assert [store.copies[session].standing(now) for now in (101, 104)] == [Standing.RUNNING, Standing.DROPPED]
+    assert [store.sessions[session].balance_status(now) for now in (101, 104)] == [
+        BalanceStatus.RUNNING,
+        BalanceStatus.DROPPED,
+    ]
 
 
 def test_conditions_and_orders_fill_evenly_and_make_up_for_a_dropout(clerk):
-    cells = by_cell(load_protocol("time-pressure"))
+    cells = protocols_by_design_cell(load_protocol("time-pressure"))
     assert len({cell.order for cell in cells}) > 1
     complete = Counter()
     for number in range(2 * len(cells) + 1):
-        cell = enrol(Clerk(clerk.store), 0, protocol="time-pressure", cells=tuple(cells)).cell
+        cell = enrol(RequestHandler(clerk.store), 0, protocol="time-pressure", cells=tuple(cells)).cell
         ending = Ending.STOPPED if number == 1 else Ending.COMPLETED
         session, lines = session_in(replace(cells[cell], exclude=Exclusion()), ending, f"p{number}")
-        complete[cell_of(deliver(clerk, session, lines, 0).session.protocol)] += ending.complete
+        complete[design_cell_of(deliver(clerk, session, lines, 0).session.protocol)] += ending.is_complete
     assert complete == dict.fromkeys(cells, 2)
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_half_filled_design_is_even_in_conditions_and_in_orders(seed):
-    cells, filled = [messages.Cell(condition, order) for condition in "ab" for order in "xy"], []
+    cells, filled = [messages.DesignCell(condition, order) for condition in "ab" for order in "xy"], []
     for _ in range(2):
-        filled.append(emptiest(cells, filled, Random(seed)))
+        filled.append(emptiest_design_cell(cells, filled, Random(seed)))
     assert ({cell.condition for cell in filled}, {cell.order for cell in filled}) == ({"a", "b"}, {"x", "y"})
 
 
 def test_the_sessions_id_does_not_decide_its_cell_and_asking_twice_changes_nothing(tmp_path):
     answers = set()
     for _ in range(40):
-        clerk = Clerk(Store(tmp_path))
+        clerk = RequestHandler(SessionStore(tmp_path))
         answers.add(tuple(enrol(clerk, now, session="a" * 32, participant="p").cell for now in (0, 1)))
     assert answers == {(A, A), (B, B)}
 

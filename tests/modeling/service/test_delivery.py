@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from cuesearch_experiment.network.sender import Sender
-from cuesearch_modeling.service.request_handler import Clerk
-from cuesearch_modeling.service.store import Store
+from cuesearch_modeling.service.request_handler import RequestHandler
+from cuesearch_modeling.service.store import SessionStore
 from cuesearch_shared.storage import log
 from cuesearch_shared.wire import messages
 from support.logs import simulated_lines, stored
@@ -25,7 +25,7 @@ class Delivery(RuleBasedStateMachine):
         self.root = Path(tempfile.mkdtemp())
         self.path, self.folder = self.root / "booth" / "p1.jsonl", self.root / "service"
         log.create_log(self.path, LINES[0])
-        self.store, self.now, self.requests, self.replies = Store(self.folder), 0.0, [], []
+        self.store, self.now, self.requests, self.replies = SessionStore(self.folder), 0.0, [], []
         self.acknowledged = 0
         self.restart_booth(torn=0)
 
@@ -43,7 +43,7 @@ class Delivery(RuleBasedStateMachine):
     @rule(seconds=st.sampled_from([0, 0.1, 1]))
     def send(self, seconds):
         self.now += seconds
-        if message := self.sender.outgoing(self.now):
+        if message := self.sender.next_message(self.now):
             self.requests.append(messages.pack(message))
 
     @precondition(lambda self: self.requests)
@@ -51,7 +51,7 @@ class Delivery(RuleBasedStateMachine):
     def a_request_arrives(self, pick, again):
         frame = self.requests.pop(pick % len(self.requests))
         self.requests += [frame] * again
-        reply = Clerk(self.store).handle(messages.unpack_request(frame), self.now)
+        reply = RequestHandler(self.store).handle(messages.unpack_request(frame), self.now)
         self.acknowledged = max(self.acknowledged, reply.events)
         self.replies.append(messages.pack(reply))
 
@@ -79,7 +79,7 @@ class Delivery(RuleBasedStateMachine):
     def restart_booth(self, torn):
         self.tear(self.path, torn)
         found = log.read_log(self.path)
-        log.repair(found)
+        log.prepare_for_appending(found)
         self.sender = Sender(SESSION)
         self.sender.add(found.lines)
 
@@ -87,14 +87,14 @@ class Delivery(RuleBasedStateMachine):
     def restart_service(self, torn):
         for path in log.find_logs(self.folder):
             self.tear(path, torn)
-        self.store = Store(self.folder)
+        self.store = SessionStore(self.folder)
 
     @rule(restart=st.booleans())
     def the_service_loses_its_folder(self, restart):
         shutil.rmtree(self.folder, ignore_errors=True)
         self.acknowledged = 0
         if restart:
-            self.store = Store(self.folder)
+            self.store = SessionStore(self.folder)
 
     @invariant()
     def the_service_holds_a_prefix_with_all_that_it_acknowledged(self):

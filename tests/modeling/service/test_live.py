@@ -11,16 +11,16 @@ import zmq
 from msgspec.structs import replace as with_fields
 
 import cuesearch
-from cuesearch.studies.recovery import in_process
+from cuesearch.studies.recovery import in_process_classifier
 from cuesearch_experiment.network import connection
-from cuesearch_experiment.network.connection import Service
+from cuesearch_experiment.network.connection import ServiceAddress
 from cuesearch_experiment.recording.booth import Booth
 from cuesearch_experiment.recording.open_session import run_simulated
 from cuesearch_experiment.recording.recorder import Recorder
-from cuesearch_experiment.recording.upload import feed
+from cuesearch_experiment.recording.upload import deliver_batches
 from cuesearch_experiment.simulation.participant import simulate_session
 from cuesearch_modeling.classify.classifier import Classifier, trial_by_trial
-from cuesearch_modeling.service.service import State, running_service
+from cuesearch_modeling.service.service import ActivityState, running_service
 from cuesearch_shared import limits
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.loading.protocol_folder import load_protocol
@@ -40,7 +40,13 @@ SHORT = with_fields(CITIES, blocks=(with_fields(CITIES.blocks[1], items=CITIES.b
 def live(port, session, lines, trials, key=None):
     """What a booth hears while it sends its log a line at a time."""
     news = []
-    feed(Service(f"127.0.0.1:{port}", key), session, ([line] for line in lines), news.append, trials=trials)
+    deliver_batches(
+        ServiceAddress(f"127.0.0.1:{port}", key),
+        session,
+        ([line] for line in lines),
+        news.append,
+        trials=trials,
+    )
     return [each.classification if isinstance(each, messages.Classified) else each for each in news]
 
 
@@ -58,7 +64,9 @@ def test_eight_interleaved_booths_each_get_their_own_logs_results(tmp_path):
     ]
     with running_service(tmp_path / "service") as running, ThreadPoolExecutor(8) as booths:
         heard = list(booths.map(lambda log: live(running.port, *log, trials=10), logs))
-        clashing = [booth.session.started.participant for booth in running.booths() if booth.clash]
+        clashing = [
+            booth.session.started.participant for booth in running.session_statuses() if booth.has_id_clash
+        ]
     assert heard == [replayed(tmp_path / "booths", lines) for _, lines in logs]
     assert stored(tmp_path / "service") == stored(tmp_path / "booths")
     assert clashing == ["p0", "p0"]
@@ -68,7 +76,7 @@ def ending_in(ending):
     entries = []
     steering = Steering(adaptive_items=True, stop_when_sure=0.9, minimum_trials=3)
     protocol = with_fields(CITIES, steering=steering) if ending is Ending.SURE else SHORT
-    simulate_session(protocol, "ttb", 0, classify=in_process([]), record=entries.append)
+    simulate_session(protocol, "ttb", 0, classify=in_process_classifier([]), record=entries.append)
     if ending not in (Ending.SURE, Ending.COMPLETED):
         cut = [entry.number for entry in entries if isinstance(entry.event, events.CueOpened)][25]
         last = [events.Entry(number=cut, seconds=0, event=events.SessionEnded(ending=ending))]
@@ -92,13 +100,13 @@ def test_a_restarted_service_rebuilds_everything_and_goes_on_with_the_same_numbe
     with running_service(tmp_path / "service") as running:
         live(running.port, session, lines[: len(lines) // 2], trials=2)
     with running_service(tmp_path / "service") as running:
-        (booth,) = running.booths()
-        assert booth.state is State.SILENT
+        (booth,) = running.session_statuses()
+        assert booth.state is ActivityState.SILENT
         wait_until(lambda: len(booth.results.frames) == len(booth.session.trials))
         news = []
-        feed(Service(f"127.0.0.1:{running.port}"), session, [lines], news.append, trials=12)
+        deliver_batches(ServiceAddress(f"127.0.0.1:{running.port}"), session, [lines], news.append, trials=12)
         assert [each.classification for each in news] == booth.results.history() == expected
-        assert running.booths()[0].state is State.FINISHED
+        assert running.session_statuses()[0].state is ActivityState.FINISHED
 
 
 @pytest.mark.parametrize("study", ["german-cities", "apartments"])
@@ -106,11 +114,11 @@ def test_the_models_are_set_up_before_the_first_choice_but_after_the_ratings(tmp
     session, lines = simulated_lines(protocol=load_protocol(study)[0], trials=2)
     first_trial = next(number for number, line in enumerate(lines) if b'"trial_started"' in line)
     with running_service(tmp_path / "service") as running:
-        where, news = Service(f"127.0.0.1:{running.port}"), []
+        where, news = ServiceAddress(f"127.0.0.1:{running.port}"), []
         for count in (first_trial - 1, first_trial + 1):
-            feed(where, session, [lines[:count]], print)
-        wait_until(lambda: running.booths()[0].results.prepared).result()
-        feed(where, session, [lines], news.append, trials=2)
+            deliver_batches(where, session, [lines[:count]], print)
+        wait_until(lambda: running.session_statuses()[0].results.prepared).result()
+        deliver_batches(where, session, [lines], news.append, trials=2)
     assert [each.classification for each in news] == replayed(tmp_path / "booth", lines)
 
 
@@ -147,7 +155,7 @@ def test_malformed_and_oversized_messages_affect_no_other_booth(tmp_path):
             assert messages.unpack_reply(faulty.recv()).final
         faulty.send(bytes(limits.MAX_MESSAGE_BYTES + 1))
         assert len(live(running.port, session, lines, trials=5)) == 5
-        running.check()
+        running.raise_if_failed()
     assert list(stored(tmp_path).values()) == [b"".join(lines)]
 
 
@@ -157,7 +165,7 @@ def test_a_booth_dials_again_when_a_connection_has_gone_dead(monkeypatch):
     with zmq.Context() as context, context.socket(zmq.ROUTER) as mute:
         mute.linger = 0
         address = f"127.0.0.1:{mute.bind_to_random_port('tcp://127.0.0.1')}"
-        with connection.Connection(Service(address)) as booth:
+        with connection.Connection(ServiceAddress(address)) as booth:
 
             def connections_seen():
                 booth.send(heartbeat)
@@ -167,11 +175,11 @@ def test_a_booth_dials_again_when_a_connection_has_gone_dead(monkeypatch):
                 return len(callers)
 
             wait_until(lambda: connections_seen() > 1)
-            assert booth.trouble is None
+            assert booth.problem is None
 
 
 def test_knowing_the_services_public_key_is_not_enough(tmp_path):
-    key, (session, lines) = LabKey.new(), simulated_lines()
+    key, (session, lines) = LabKey.generate(), simulated_lines()
     with running_service(tmp_path, key=key) as running, zmq.Context() as context:
         with (
             context.socket(zmq.DEALER) as stranger,
@@ -198,8 +206,10 @@ def test_there_is_no_listening_beyond_loopback_without_a_key(tmp_path):
 def test_a_blinded_service_keeps_strategies_off_the_booths_terminal(tmp_path, steering):
     protocols, printed = [with_fields(SHORT, steering=steering)], []
     with running_service(tmp_path / "service", blind=True) as running:
-        where = Service(f"127.0.0.1:{running.port}")
-        booth = Booth(folder=tmp_path / "booth", service=where, say=printed.append, show=printed.append)
+        where = ServiceAddress(f"127.0.0.1:{running.port}")
+        booth = Booth(
+            folder=tmp_path / "booth", service=where, say=printed.append, show_classification=printed.append
+        )
         run_simulated(booth, protocols, "p1", "ttb", seed=0)
     assert not any("Trial" in line for line in printed)
     # The numbers of trials and of events would give away the condition and the depth of search.

@@ -7,19 +7,19 @@ import stat
 
 import pytest
 
-from cuesearch_experiment.network.connection import Service
+from cuesearch_experiment.network.connection import ServiceAddress
 from cuesearch_experiment.recording.booth import Booth
-from cuesearch_experiment.recording.enrolment import claimed
+from cuesearch_experiment.recording.enrolment import lock_participant
 from cuesearch_experiment.recording.open_session import run_simulated
 from cuesearch_experiment.recording.upload import send_logs
-from cuesearch_modeling.service.request_handler import Clerk
+from cuesearch_modeling.service.request_handler import RequestHandler
 from cuesearch_modeling.service.service import running_service
-from cuesearch_modeling.service.store import Store
+from cuesearch_modeling.service.store import SessionStore
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.files.locks import is_locked
 from cuesearch_shared.loading.protocol_folder import load_protocol
 from cuesearch_shared.storage import log
-from cuesearch_shared.storage.withdrawals import has_withdrawn, record_withdrawal
+from cuesearch_shared.storage.withdrawals import has_withdrawn, write_withdrawal
 from cuesearch_shared.wire import messages
 from support.logs import simulated_lines, stored, write_log
 from support.processes import wait_until
@@ -30,25 +30,25 @@ def test_a_deleted_folder_is_named_stays_locked_and_is_filled_again_by_send(tmp_
     for name in ("p1", "p2"):
         write_log(booth, simulated_lines(participant=name, trials=1)[1])
     folder.mkdir()
-    record_withdrawal(folder, "p3")
+    write_withdrawal(folder, "p3")
     with running_service(folder) as service:
-        send_logs(booth, Service(f"127.0.0.1:{service.port}"), print)
+        send_logs(booth, ServiceAddress(f"127.0.0.1:{service.port}"), print)
         folder.rename(tmp_path / "bin")
         with pytest.raises(CuesearchError, match="already using"), running_service(folder):
             pass
         (problem,) = wait_until(lambda: [each for each in service.problems() if "'p1', 'p2'" in each])
         assert "cuesearch send" in problem
         wait_until(lambda: is_locked(folder, "service") and has_withdrawn(folder, "p3"))
-        send_logs(booth, Service(f"127.0.0.1:{service.port}"), print)
+        send_logs(booth, ServiceAddress(f"127.0.0.1:{service.port}"), print)
         assert (service.problems(), stored(folder)) == ([], stored(booth))
-        service.check()
+        service.raise_if_failed()
 
 
 @pytest.fixture
 def store(tmp_path):
     session, lines = simulated_lines(trials=1)
-    store = Store(tmp_path / "service")
-    Clerk(store).handle(messages.Deliver(session=session, first=0, lines=lines, classified=0), 0)
+    store = SessionStore(tmp_path / "service")
+    RequestHandler(store).handle(messages.Deliver(session=session, first=0, lines=lines, classified=0), 0)
     return store
 
 
@@ -56,17 +56,17 @@ def test_a_log_that_is_put_back_is_no_longer_missed(store, tmp_path):
     (path,) = log.find_logs(store.folder)
     shutil.move(path, tmp_path)
     store.sweep()
-    assert (len(store.problems()), len(store.copies)) == (1, 0)
+    assert (len(store.problems()), len(store.sessions)) == (1, 0)
     shutil.move(tmp_path / path.name, path)
     store.sweep()  # which waits to see whether the file is still being copied
     store.sweep()
-    assert (len(store.problems()), len(store.copies)) == (0, 1)
+    assert (len(store.problems()), len(store.sessions)) == (0, 1)
 
 
 def test_a_lost_log_of_someone_who_then_withdraws_is_no_longer_named(store, tmp_path):
     shutil.rmtree(store.folder)
     store.sweep()
-    record_withdrawal(tmp_path, "p1")
+    write_withdrawal(tmp_path, "p1")
     store.sweep()
     assert store.problems() == []
 
@@ -75,7 +75,7 @@ def test_a_placeholder_is_named_and_a_blind_service_quotes_no_damaged_log(store)
     (path,) = log.find_logs(store.folder)
     path.write_bytes(path.read_bytes() + b"?\n")
     (store.folder / ".p2-0123456789ab.service.jsonl.icloud").touch()
-    damaged, in_cloud = Store(store.folder, blind=True).problems()
+    damaged, in_cloud = SessionStore(store.folder, blind=True).problems()
     assert f"{path.name} cannot be used. The file is left" in damaged
     assert "cuesearch send" in damaged
     assert "p2-0123456789ab.service.jsonl is in iCloud" in in_cloud
@@ -98,10 +98,13 @@ def test_a_share_without_locks_or_syncing_does_what_it_can(
     monkeypatch.setattr(fcntl, "flock", flock)
     monkeypatch.setattr(os, "fsync", fsync)
     with running_service(tmp_path / "service", blind=True) as service:
-        booth = Booth(folder=tmp_path / "booth", service=Service(f"127.0.0.1:{service.port}"))
-        with claimed(booth.folder, "p1"), pytest.raises(CuesearchError, match=r"another booth.*delete"):
+        booth = Booth(folder=tmp_path / "booth", service=ServiceAddress(f"127.0.0.1:{service.port}"))
+        with (
+            lock_participant(booth.folder, "p1"),
+            pytest.raises(CuesearchError, match=r"another booth.*delete"),
+        ):
             run_simulated(booth, None, "p1", "ttb")
         done = run_simulated(booth, load_protocol("cue-costs")[:1], "p1", "ttb", seed=0)
-    assert log.read_log(done.path).session.ended.ending.complete
+    assert log.read_log(done.path).session.ended.ending.is_complete
     assert stored(tmp_path / "service") == stored(booth.folder)
     assert not [warning for warning in recwarn if "flock" in str(warning.message)]

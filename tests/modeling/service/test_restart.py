@@ -5,13 +5,13 @@ import threading
 
 import pytest
 
-from cuesearch_experiment.network.connection import Service
-from cuesearch_experiment.recording.upload import feed
-from cuesearch_modeling.classify.live import Follower
+from cuesearch_experiment.network.connection import ServiceAddress
+from cuesearch_experiment.recording.upload import deliver_batches
+from cuesearch_modeling.classify.live import LiveClassifier
 from cuesearch_modeling.service import cache
-from cuesearch_modeling.service.service import State
+from cuesearch_modeling.service.service import ActivityState
 from cuesearch_shared.storage import log
-from cuesearch_shared.strategies.user_strategies import Own
+from cuesearch_shared.strategies.user_strategies import UserStrategies
 from support.logs import rewritten, simulated_lines
 from support.processes import serving, wait_until
 
@@ -22,7 +22,7 @@ SESSION, LINES = simulated_lines(trials=6)
 def first_run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("restart")
     with serving(folder) as service:
-        feed(Service(service.address), SESSION, [LINES], print, trials=6)
+        deliver_batches(ServiceAddress(service.address), SESSION, [LINES], print, trials=6)
         return folder, service.booths()[0].results
 
 
@@ -34,15 +34,17 @@ def folder(first_run, tmp_path):
 @pytest.fixture
 def allowed(monkeypatch):
     """Each trial is classified only when the test allows it."""
-    allowed, next_trial = threading.Semaphore(0), Follower.next_trial
-    monkeypatch.setattr(Follower, "next_trial", lambda self: allowed.acquire(timeout=30) and next_trial(self))
+    allowed, next_trial = threading.Semaphore(0), LiveClassifier.next_trial
+    monkeypatch.setattr(
+        LiveClassifier, "next_trial", lambda self: allowed.acquire(timeout=30) and next_trial(self)
+    )
     return allowed
 
 
 def test_an_ended_session_has_its_last_verdict_at_once(folder, first_run, allowed):
     with serving(folder) as service:
         (booth,) = service.booths()
-    assert (booth.state, booth.backlog, booth.verdict) == (State.STOPPED, 0, first_run[1].latest)
+    assert (booth.state, booth.backlog, booth.verdict) == (ActivityState.STOPPED, 0, first_run[1].latest)
     assert (booth.results.frames, booth.results.labels) == (first_run[1].frames, first_run[1].labels)
 
 
@@ -50,7 +52,7 @@ def test_an_ended_session_has_its_last_verdict_at_once(folder, first_run, allowe
 def test_any_other_cache_is_ignored_and_no_earlier_verdict_shows(
     folder, first_run, allowed, monkeypatch, change
 ):
-    (path,), own = (folder / log.CACHE_FOLDER).iterdir(), Own()
+    (path,), own = (folder / log.CACHE_FOLDER).iterdir(), UserStrategies()
     content = path.read_bytes()
     match change:
         case "deleted":
@@ -62,14 +64,14 @@ def test_any_other_cache_is_ignored_and_no_earlier_verdict_shows(
         case "code":
             monkeypatch.setattr(cache, "_code_digest", lambda: b"another")
         case "strategies":
-            own = Own(source="mine.py (SHA-256 0)")
+            own = UserStrategies(source="mine.py (SHA-256 0)")
         case "log":
             (copy,) = log.find_logs(folder)
             copy.write_bytes(b"".join([*LINES[:-1], rewritten(LINES[-1], b"stopped", b"failed")]))
     with serving(folder, own=own) as service:
         allowed.release(5)
         wait_until(lambda: service.booths()[0].backlog == 1)
-        assert (service.booths()[0].state, service.booths()[0].verdict) == (State.STOPPED, None)
+        assert (service.booths()[0].state, service.booths()[0].verdict) == (ActivityState.STOPPED, None)
         allowed.release()
         assert wait_until(lambda: service.booths()[0].verdict) == first_run[1].latest
 
@@ -79,12 +81,12 @@ def test_a_booth_at_work_goes_before_the_rebuild_and_its_death_shows(folder, all
     monkeypatch.setattr("cuesearch_modeling.service.stored_session.SILENT_SECONDS", 0.2)
     session, lines = simulated_lines(trials=2, participant="p2")
     with serving(folder) as service:
-        feed(Service(service.address), session, [lines[:-1]], print)
+        deliver_batches(ServiceAddress(service.address), session, [lines[:-1]], print)
 
         def booth(name):
             return next(each for each in service.booths() if each.session.started.participant == name)
 
-        wait_until(lambda: booth("p2").state is State.SILENT)
+        wait_until(lambda: booth("p2").state is ActivityState.SILENT)
         allowed.release(3)  # one may have been under way
         wait_until(lambda: booth("p2").verdict)
         assert booth("p1").backlog >= 5

@@ -7,11 +7,11 @@ import zlib
 import msgspec
 import pytest
 
-from cuesearch_modeling.service.request_handler import Clerk
-from cuesearch_modeling.service.store import Store
+from cuesearch_modeling.service.request_handler import RequestHandler
+from cuesearch_modeling.service.store import SessionStore
 from cuesearch_shared import limits
 from cuesearch_shared.session import events
-from cuesearch_shared.storage.withdrawals import record_withdrawal
+from cuesearch_shared.storage.withdrawals import write_withdrawal
 from cuesearch_shared.wire import messages
 from support.logs import simulated_lines, stored
 
@@ -19,7 +19,7 @@ SESSION, LINES = simulated_lines()
 
 
 def deliver(store, first, lines, session=SESSION):
-    return Clerk(store).handle(
+    return RequestHandler(store).handle(
         messages.Deliver(session=session, first=first, lines=lines, classified=0), now=0
     )
 
@@ -30,7 +30,7 @@ def holds(count, session=SESSION):
 
 @pytest.fixture
 def store(tmp_path):
-    store = Store(tmp_path)
+    store = SessionStore(tmp_path)
     assert deliver(store, 0, LINES[:10]) == holds(10)
     return store
 
@@ -84,16 +84,16 @@ def test_what_a_full_disk_did_not_take_is_neither_acknowledged_nor_classified(st
         for refusal in (deliver(store, 10, LINES[10:]), deliver(store, 10, [])):
             assert (refusal.final, "No space left" in refusal.reason) == (False, True)
     assert on_disk(store) == [b"".join(LINES[:10])]
-    assert (store.copies[SESSION].synced_trials, len(store.problems())) == (0, 1)
+    assert (store.sessions[SESSION].synced_trials, len(store.problems())) == (0, 1)
     assert deliver(store, 10, []) == holds(len(LINES))
-    assert (store.copies[SESSION].synced_trials, store.problems()) == (5, [])
+    assert (store.sessions[SESSION].synced_trials, store.problems()) == (5, [])
 
 
 def test_a_damaged_copy_is_named_and_kept_and_the_booths_is_taken_beside_it(store):
-    path = store.copies[SESSION].path
+    path = store.sessions[SESSION].path
     damaged = path.read_bytes().replace(LINES[4], b"?\n")
     path.write_bytes(damaged)
-    restarted = Store(store.folder)
+    restarted = SessionStore(store.folder)
     assert "line 5" in " ".join(restarted.problems())
     assert deliver(restarted, 10, []) == holds(0)
     assert deliver(restarted, 0, LINES) == holds(len(LINES))
@@ -101,10 +101,10 @@ def test_a_damaged_copy_is_named_and_kept_and_the_booths_is_taken_beside_it(stor
 
 
 def test_a_withdrawn_participant_is_forgotten_and_refused(store):
-    record_withdrawal(store.folder, "p1")
-    store.copies[SESSION].path.unlink()
+    write_withdrawal(store.folder, "p1")
+    store.sessions[SESSION].path.unlink()
     store.sweep()
-    assert not store.copies
+    assert not store.sessions
     assert "withdrawn" in deliver(store, 0, LINES).reason
     assert on_disk(store) == []
 
@@ -114,14 +114,14 @@ def test_any_id_is_a_safe_file_of_its_own(store, name):
     session, lines = simulated_lines(participant=name)
     assert deliver(store, 0, lines, session).events == len(lines)
     assert sorted(on_disk(store), key=len) == [b"".join(LINES[:10]), b"".join(lines)]
-    assert store.copies[session].path.name.isascii()
+    assert store.sessions[session].path.name.isascii()
 
 
 def test_a_replay_never_reaches_the_folder_and_makes_room_for_a_real_session(tmp_path, monkeypatch):
     first = events.decode(LINES[0])
-    started = msgspec.structs.replace(first.event, kind=events.Kind.REPLAY)
+    started = msgspec.structs.replace(first.event, kind=events.SessionKind.REPLAY)
     lines = [events.encode(msgspec.structs.replace(first, event=started)), *LINES[1:]]
-    store = Store(tmp_path)
+    store = SessionStore(tmp_path)
     assert deliver(store, 0, lines).events == len(LINES)
     assert not list(tmp_path.iterdir())
     monkeypatch.setattr(limits, "MAX_SESSIONS", 1)

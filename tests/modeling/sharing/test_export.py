@@ -13,8 +13,8 @@ import pandas as pd
 import pytest
 
 import cuesearch as api
-from cuesearch_modeling.data.participant import Opening
-from cuesearch_modeling.data.process_measures import Transitions
+from cuesearch_modeling.data.participant import CellOpening
+from cuesearch_modeling.data.process_measures import CellTransitions
 from cuesearch_modeling.data.study import load_study
 from cuesearch_modeling.models.catalog import MODEL_NAMES
 from cuesearch_modeling.sharing.export.codebook import MEANINGS
@@ -112,7 +112,7 @@ def test_an_export_reads_back_as_the_same_people(logs, dataset, part):
             assert getattr(read, field) == getattr(logged, field)
         for field in ("stopping", "has_clicks", "cells", "rows", "validities_shown"):
             assert getattr(read.task, field) == getattr(logged.task, field)
-        assert read.task.cues.records == logged.task.cues.records
+        assert read.task.cues.definitions == logged.task.cues.definitions
         assert read.task.cues.weighting == logged.task.cues.weighting
         pairs = [sorted(sorted([i.a, i.b]) for i in person.task.items) for person in (logged, read)]
         assert pairs[0] == pairs[1]
@@ -192,7 +192,9 @@ def test_the_measures_follow_from_the_events(logs, dataset):
     ],
 )
 def test_payne_index_and_strategy_measure(cells, payne, measure):
-    steps = Transitions.of([Opening("AB".index(side), int(cue)) for side, cue in cells.split()])
+    steps = CellTransitions.from_openings(
+        [CellOpening("AB".index(side), int(cue)) for side, cue in cells.split()]
+    )
     assert (steps.payne_index, steps.strategy_measure(2, 3)) == pytest.approx((payne, measure))
 
 

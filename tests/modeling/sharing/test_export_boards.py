@@ -47,8 +47,8 @@ def test_all_but_the_pictures_comes_back(folder):
         for field in ("cells", "options", "max_openings", "has_clicks", "rows", "validities_shown"):
             assert getattr(read.task, field) == getattr(logged.task, field)
         cues = logged.task.cues
-        assert read.task.cues.records == tuple(
-            replace(c, picture="", level_pictures=()) for c in cues.records
+        assert read.task.cues.definitions == tuple(
+            replace(c, picture="", level_pictures=()) for c in cues.definitions
         )
         assert read.task.cues.weighting == cues.weighting
 

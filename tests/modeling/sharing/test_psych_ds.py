@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from cuesearch_modeling.data.study import load_study
-from cuesearch_modeling.data.variables.lookup import covariate
+from cuesearch_modeling.data.variables.lookup import find_covariate
 from cuesearch_modeling.sharing.export.dataset import write_dataset
 from cuesearch_shared.errors import InputError
 from cuesearch_shared.loading.protocol_folder import load_protocol
@@ -48,7 +48,7 @@ def answers(data):
 def test_a_question_named_row_id_has_another_heading_and_keeps_its_name(dataset):
     assert "answer_row_id" in checked_headings(dataset)["participants"]
     assert answers(dataset) == answers(dataset.parent / "logs")
-    assert covariate(load_study(dataset).participants, "row_id").name == "row_id"
+    assert find_covariate(load_study(dataset).participants, "row_id").name == "row_id"
 
 
 def test_an_export_with_byte_order_marks_and_row_id_opens_and_exports_as_a_valid_one(dataset, tmp_path):

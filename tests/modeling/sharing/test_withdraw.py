@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from cuesearch_experiment.recording.enrolment import claimed
+from cuesearch_experiment.recording.enrolment import lock_participant
 from cuesearch_modeling.data.study import load_study
 from cuesearch_modeling.sharing.export.dataset import write_dataset
-from cuesearch_modeling.sharing.withdraw import find_copies, remove
+from cuesearch_modeling.sharing.withdraw import find_participant_files, withdraw_participant
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.files import locks
 from cuesearch_shared.loading.protocol_folder import load_protocol
@@ -67,7 +67,7 @@ def test_a_mistyped_id_is_not_recorded_unless_asked(data):
 
 
 def test_an_open_session_is_not_pulled_away(data):
-    with claimed(data / "booth", "007"):
+    with lock_participant(data / "booth", "007"):
         said = cuesearch("withdraw", data, "--participant", "007", "--yes", succeeds=False).stderr
     assert "open in a booth" in said
     assert len(logs_in(data)) == 4
@@ -113,10 +113,10 @@ def test_of_two_people_with_one_id_only_the_one_who_withdraws_goes(data, tmp_pat
 
 
 def test_what_the_service_caches_while_the_question_is_open_goes_too(data):
-    copies = find_copies(data, "007")
+    copies = find_participant_files(data, "007")
     (data / "service" / CACHE_FOLDER).mkdir()
     (cached := data / "service" / CACHE_FOLDER / f"{read_owner(copies.logs[0]).session}.classified").touch()
-    remove(copies)
+    withdraw_participant(copies)
     assert not cached.exists()
 
 
@@ -126,11 +126,11 @@ def test_what_is_left_of_an_export_and_a_labs_own_tables_are_named(data):
     shutil.copy(data / "shared" / "data" / "description-clicks_data.csv", data)
     (data / "participants.csv").write_text("participant,age\n007,30\n")
     (data / "booth" / "participants.csv").write_text("participant,age\n8,30\n")
-    traces = find_copies(data, "007").traces()
+    traces = find_participant_files(data, "007").remaining_data()
     assert set(traces.exports) == {data / "shared", data / "description-clicks_data.csv"}
     assert traces.tables == [data / "participants.csv"]
     (resaved := data / "description-trials_data.sav").write_bytes(b"$FL2\0")
-    assert resaved in find_copies(data, "007").traces().exports
+    assert resaved in find_participant_files(data, "007").remaining_data().exports
 
 
 def withdraw(folder):
@@ -196,7 +196,7 @@ def test_on_a_full_disk_the_logs_go_and_the_message_says_what_is_left(data, monk
         return attempt
 
     monkeypatch.setattr(Path, "mkdir", when_there_is_room(Path.mkdir))
-    monkeypatch.setattr(locks, "_acquired", when_there_is_room(locks._acquired))
+    monkeypatch.setattr(locks, "_acquire_file_lock", when_there_is_room(locks._acquire_file_lock))
     if logs_make_room:
         withdraw(data)
     else:

@@ -57,7 +57,7 @@ def test_a_held_log_is_made_ready_for_appending_and_deleted(tmp_path, monkeypatc
     log.create_log(path, lines[0], lines[1][:9])
     torn = log.read_log(path)
     hold(monkeypatch, Path, "open", times=2)
-    log.repair(torn)
+    log.prepare_for_appending(torn)
     assert path.read_bytes() == lines[0]
     hold(monkeypatch, os, "unlink", times=2)
     atomic.delete_file(path)

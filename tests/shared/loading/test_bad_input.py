@@ -14,12 +14,12 @@ from cuesearch_experiment.simulation.participant import simulate_session
 from cuesearch_experiment.task.randomization import first_entries
 from cuesearch_modeling.data.study import load_study
 from cuesearch_modeling.planning.check import check_protocol
-from cuesearch_modeling.planning.outline import outline
+from cuesearch_modeling.planning.outline import outline_tables
 from cuesearch_shared import limits
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.loading.protocol_folder import built_in_protocols
 from cuesearch_shared.session import events
-from cuesearch_shared.session.earnings import payment
+from cuesearch_shared.session.earnings import session_earnings
 from cuesearch_shared.session.session_state import Session
 from support.designs import study
 
@@ -107,7 +107,7 @@ def test_a_protocol_that_loads_can_be_checked_and_logged(load, clean):
         protocols = accepted(lambda name=name: load(**files | {name: mutated(files[name], rng)}))
         outcomes[name, bool(protocols)] += 1
         for protocol in (protocols or ())[:1]:
-            entry = first_entries(protocol, "p", events.Kind.REAL, seed=1)[0]
+            entry = first_entries(protocol, "p", events.SessionKind.REAL, seed=1)[0]
             assert Session(events.decode(events.encode(entry))).protocol == protocol
             assert check_protocol(protocol).trials
     assert len(outcomes) == 2 * len(files)
@@ -123,11 +123,14 @@ def test_a_design_that_loads_can_be_shown_gone_through_and_paid(tmp_path):
         conditions = accepted(lambda text=text: study(tmp_path, text))
         outcomes[bool(conditions)] += 1
         if conditions:
-            assert outline(conditions)
+            assert outline_tables(conditions)
             entries = []
             played = simulate_session(conditions[-1], "guess", 1, record=entries.append)
-            logged = Session.of(events.decode(events.encode(entry)) for entry in entries)
-            assert (logged.responses, payment(logged)) == (played.responses, payment(played))
+            logged = Session.from_entries(events.decode(events.encode(entry)) for entry in entries)
+            assert (logged.responses, session_earnings(logged)) == (
+                played.responses,
+                session_earnings(played),
+            )
     assert min(outcomes[True], outcomes[False]) > 5
 
 

@@ -174,7 +174,7 @@ def test_a_new_order_moves_all_that_belongs_to_an_option():
     item = Item(
         name="", options=((1,), (2,), (3,)), correct="A", names=("x", "y", "z"), pictures=("p", "", "")
     )
-    assert item.in_order((1, 2, 0)) == Item(
+    assert item.reordered((1, 2, 0)) == Item(
         name="", options=((2,), (3,), (1,)), correct="C", names=("y", "z", "x"), pictures=("", "", "p")
     )
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from cuesearch_experiment.task.randomization import first_entries
 from cuesearch_shared.errors import EventError, InputError
-from cuesearch_shared.protocol.schema import cells_of
+from cuesearch_shared.protocol.schema import design_cell_protocols
 from cuesearch_shared.session import events as ev
 from cuesearch_shared.session.session_state import Session
 from support.designs import HASTE, factor
@@ -22,7 +22,7 @@ def levels(count, kind="within", name="f"):
 
 def planned(protocol, seed=1):
     """The name of each trial's block, from a log's first line."""
-    line = ev.encode(first_entries(protocol, "p", ev.Kind.REAL, seed)[0])
+    line = ev.encode(first_entries(protocol, "p", ev.SessionKind.REAL, seed)[0])
     session = Session(ev.decode(line))
     return [session.protocol.blocks[slot.block].name for slot in session.started.plan]
 
@@ -43,14 +43,16 @@ def test_factors_are_crossed_and_each_level_brings_its_settings(load):
         ("rushed+high", 30, 9, 3, 4),
     ]
     assert last.blocks[2].levels == {"haste": "rushed", "stakes": "low"}
-    cells = cells_of(conditions)
-    assert [cell.cell for cell in cells] == last.cells
-    assert (len(set(last.cells)), cells_of(cells)) == (16, cells)
+    cells = design_cell_protocols(conditions)
+    assert [cell.design_cell for cell in cells] == last.cells
+    assert (len(set(last.cells)), design_cell_protocols(cells)) == (16, cells)
 
 
 @pytest.mark.parametrize("size", range(2, 10))
 def test_a_latin_square_balances_places_and_what_comes_straight_before(load, size):
-    orders = [list(dict.fromkeys(planned(cell))) for cell in cells_of(load(protocol_toml=levels(size)))]
+    orders = [
+        list(dict.fromkeys(planned(cell))) for cell in design_cell_protocols(load(protocol_toml=levels(size)))
+    ]
     names, times = [f"l{number}" for number in range(size)], 2 if size % 2 else 1
     assert orders[0] == names
     assert len({tuple(order) for order in orders}) == size * times
@@ -62,16 +64,16 @@ def test_a_latin_square_balances_places_and_what_comes_straight_before(load, siz
 
 
 def test_plain_blocks_can_come_in_all_orders_and_the_cell_names_its_order(load):
-    cells = cells_of(load(protocol_toml="[[blocks]]\n" * 4 + '[design]\norder = "All orders"'))
+    cells = design_cell_protocols(load(protocol_toml="[[blocks]]\n" * 4 + '[design]\norder = "All orders"'))
     assert [tuple(planned(cell)[::2]) for cell in cells] == list(permutations("1234"))
-    assert all(cell.cell == ", ".join(planned(cell)[::2]) for cell in cells)
+    assert all(cell.design_cell == ", ".join(planned(cell)[::2]) for cell in cells)
 
 
 def test_a_level_goes_through_all_blocks_and_practice_is_under_no_level(load):
     text = '[task]\npractice = "items.csv"\n' + factor(
         "within", "haste", rushed="deadline_seconds = 3", calm=""
     )
-    _, cell = cells_of(
+    _, cell = design_cell_protocols(
         load(protocol_toml=text + '[[blocks]]\nname = "a"\nreward = 2\n[[blocks]]\nname = "b"')
     )
     assert planned(cell)[::2] == ["practice", "calm+a", "calm+b", "rushed+a", "rushed+b"]
@@ -82,7 +84,7 @@ def test_a_level_goes_through_all_blocks_and_practice_is_under_no_level(load):
 
 def test_interleaving_mixes_the_levels_within_each_block(load):
     text = HASTE + '[design]\norder = "interleaved"\n' + "[[blocks]]\nrepeats = 10\n" * 2
-    (cell,) = cells_of(load(protocol_toml=text))
+    (cell,) = design_cell_protocols(load(protocol_toml=text))
     plan = planned(cell)
     assert Counter(plan[:40]) == {"calm+1": 20, "rushed+1": 20}
     assert Counter(plan[40:]) == {"calm+2": 20, "rushed+2": 20}
@@ -176,7 +178,7 @@ def test_a_missing_table_is_the_only_problem_named(load):
     [({"order": "other"}, "none of the design's"), ({"levels": {"price": "?"}}, "one level")],
 )
 def test_a_log_must_fit_its_design(load, change, words):
-    (first,) = first_entries(load(protocol_toml=PRICE + HASTE)[0], "p", ev.Kind.REAL, 1)
+    (first,) = first_entries(load(protocol_toml=PRICE + HASTE)[0], "p", ev.SessionKind.REAL, 1)
     started = replace(first.event, protocol=replace(first.event.protocol, **change))
     with pytest.raises(EventError, match=words):
         Session(replace(first, event=started))

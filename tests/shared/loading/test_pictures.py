@@ -22,8 +22,8 @@ def exif(*tags, header=b"II*\0"):
 
 def shown_size(folder, name):
     files = PictureFiles(folder)
-    digest = files.digest(name)
-    return pictures.fitted(files.pictures[digest], 100, 100).size
+    digest = files.load(name)
+    return pictures.fit_picture(files.pictures[digest], 100, 100).size
 
 
 @pytest.mark.parametrize("name", ["photo.jpg", "photo.png", "photo.webp"])

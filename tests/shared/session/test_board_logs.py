@@ -7,8 +7,8 @@ import pytest
 from msgspec.structs import replace
 from PIL import Image
 
-from cuesearch_experiment.network.connection import Service
-from cuesearch_experiment.recording.upload import feed
+from cuesearch_experiment.network.connection import ServiceAddress
+from cuesearch_experiment.recording.upload import deliver_batches
 from cuesearch_modeling.data.participant import Task
 from cuesearch_modeling.service.service import running_service
 from cuesearch_shared.errors import EventError
@@ -40,7 +40,7 @@ def test_every_opening_has_a_duration_and_a_cost(hand):
 
 @pytest.mark.parametrize(("opening", "first_is_open"), [("click-stay", True), ("click-close", False)])
 def test_the_next_opening_closes_a_box_unless_boxes_stay(hand, opening, first_is_open):
-    trial = hand(f'opening = "{opening}"').play("rent light").session.current
+    trial = hand(f'opening = "{opening}"').play("rent light").session.current_trial
     assert (trial.is_open(0, "C"), trial.may_open(0, None)) == (first_is_open, not first_is_open)
     assert (trial.is_open(1, "C"), trial.may_open(1, None)) == (True, False)
 
@@ -75,11 +75,14 @@ def test_what_the_rules_forbid_is_refused(hand, task, allowed, refused):
 def test_ratings_come_before_the_trials_and_are_the_persons_weights(hand):
     player = hand("importance_levels = 5", items_csv=FILES["items.csv"].replace("weight_", "old_"))
     player.rate(rent=1, light=4)
-    assert (player.session.unrated, Task.of(player.session).cues.weighting) == ([2], "inferred")
+    assert (player.session.unrated_cues, Task.from_session(player.session).cues.weighting) == (
+        [2],
+        "inferred",
+    )
     for too_soon_or_high in (player.start, lambda: player.rate(lift=6)):
         with pytest.raises(EventError):
             too_soon_or_high()
-    cues = Task.of(player.rate(lift=2, rent=5).play("A").session).cues
+    cues = Task.from_session(player.rate(lift=2, rent=5).play("A").session).cues
     assert (cues.weighting, list(cues.weights)) == ("weight", [5, 4, 2])
     with pytest.raises(EventError, match="after the first trial"):
         player.rate(lift=3)
@@ -107,7 +110,9 @@ def test_a_large_picture_reaches_the_service_in_small_parts_and_is_held_once(han
     player = hand(HOVER, red_png=photo.getvalue())
     assert max(map(len, player.lines)) < 500_000
     with running_service(tmp_path / "service", blind=True) as service:
-        feed(Service(f"127.0.0.1:{service.port}"), player.session.started.session, [player.lines], print)
+        deliver_batches(
+            ServiceAddress(f"127.0.0.1:{service.port}"), player.session.started.session, [player.lines], print
+        )
     (copy,) = (tmp_path / "service").glob("*.jsonl")
     own = write_log(tmp_path / "booth", player.lines)
     assert copy.read_bytes() == own.read_bytes()

@@ -8,9 +8,9 @@ import pytest
 from cuesearch_experiment.task.pages import closing_pages
 from cuesearch_shared.errors import InputError
 from cuesearch_shared.protocol.schema import Pay
-from cuesearch_shared.protocol.standard_texts import left_standard
+from cuesearch_shared.protocol.standard_texts import untranslated_keys
 from cuesearch_shared.session import events as ev
-from cuesearch_shared.session.earnings import pay_for, payment
+from cuesearch_shared.session.earnings import pay_for_points, session_earnings
 from cuesearch_shared.session.session_state import Session
 from support.boards import Hand
 from support.designs import study
@@ -37,7 +37,7 @@ PAY = '[pay]\ncurrency = "EUR"\nbase = 5\nper_point = 0.05\n'
     ],
 )
 def test_pay_is_rounded_up_exactly_and_then_held_between_its_bounds(points, rules, paid):
-    assert str(pay_for(Decimal(points), rules)) == paid
+    assert str(pay_for_points(Decimal(points), rules)) == paid
 
 
 def test_points_are_exact_and_leave_out_practice_and_a_trial_under_way(tmp_path):
@@ -48,16 +48,20 @@ def test_points_are_exact_and_leave_out_practice_and_a_trial_under_way(tmp_path)
     hand.play("rain A", "rain B", "rain sun A", "rain A", "rain")
     hand.log(ev.TimedOut())
     hand.play("rain sun")
-    earned = payment(hand.session)
+    earned = session_earnings(hand.session)
     assert (str(earned.points), str(earned.pay), earned.is_final) == ("1.1", "1.10", False)
     hand.log(ev.SessionEnded(ending=ev.Ending.STOPPED))
-    assert payment(Session.of(map(ev.decode, hand.lines))) == earned
+    assert session_earnings(Session.from_entries(map(ev.decode, hand.lines))) == earned
 
 
 def test_a_session_without_rules_has_points_and_can_be_paid_by_later_ones(tmp_path):
     session = Hand(study(tmp_path, TASK + "reward = 10\n[pay]")[0]).play("A", "B").session
-    assert (payment(session).points, payment(session).pay, payment(session).words()) == (20, None, "")
-    assert payment(session, Pay(currency="CHF", per_point=0.5)).words() == "10.00 CHF"
+    assert (
+        session_earnings(session).points,
+        session_earnings(session).pay,
+        session_earnings(session).formatted_pay(),
+    ) == (20, None, "")
+    assert session_earnings(session, Pay(currency="CHF", per_point=0.5)).formatted_pay() == "10.00 CHF"
 
 
 def test_drawn_trials_are_the_same_for_a_seed_and_each_is_as_likely(tmp_path):
@@ -66,15 +70,18 @@ def test_drawn_trials_are_the_same_for_a_seed_and_each_is_as_likely(tmp_path):
     )
     drawn = Counter()
     for seed in range(300):
-        earned = payment(Hand(protocol, seed=seed).play(*"AAAAAA").session)
-        assert earned.points == 3 + 10 * sum(number % 2 for number in earned.drawn)
-        drawn.update(earned.drawn)
+        earned = session_earnings(Hand(protocol, seed=seed).play(*"AAAAAA").session)
+        assert earned.points == 3 + 10 * sum(number % 2 for number in earned.drawn_trials)
+        drawn.update(earned.drawn_trials)
     assert drawn.total() == 600
     assert all(75 < drawn[number] < 125 for number in range(1, 7))
     session = Hand(protocol, seed=1).play(*"AAAAAA").session
-    assert payment(session).drawn == (4, 5)  # pay that was handed out must come out the same for ever
+    assert session_earnings(session).drawn_trials == (
+        4,
+        5,
+    )  # pay that was handed out must come out the same for ever
     assert "Drawn at random for your pay:\nRound " in closing_pages(session)[-2].text
-    assert payment(Hand(protocol).play("A").session).drawn == (1,)
+    assert session_earnings(Hand(protocol).play("A").session).drawn_trials == (1,)
 
 
 @pytest.mark.parametrize(
@@ -98,7 +105,7 @@ def test_adding_pay_changes_no_version_and_asks_for_no_text(tmp_path, text):
     (before,), (after,) = (
         study(tmp_path, f"[text]\n{text}\n{pay}") for pay in ("", PAY + "drawn_trials = 1")
     )
-    assert (before.version, left_standard(before)) == (after.version, left_standard(after))
+    assert (before.version, untranslated_keys(before)) == (after.version, untranslated_keys(after))
 
 
 def test_pay_that_the_instructions_promise_is_part_of_the_version(tmp_path):

@@ -9,21 +9,21 @@ import pytest
 from msgspec.structs import replace
 
 from cuesearch_experiment.desk.accounts import SessionPay
-from cuesearch_experiment.desk.controller import DeskCourse
-from cuesearch_experiment.desk.roster import Reception
-from cuesearch_experiment.desk.screens import Command, OpenAccount
+from cuesearch_experiment.desk.controller import DeskController
+from cuesearch_experiment.desk.roster import SessionRoster
+from cuesearch_experiment.desk.screens import DeskButton, OpenAccount
 from cuesearch_experiment.network import connection, link
-from cuesearch_experiment.network.connection import Service
+from cuesearch_experiment.network.connection import ServiceAddress
 from cuesearch_experiment.recording.booth import Booth
 from cuesearch_experiment.recording.open_session import run_simulated
-from cuesearch_modeling.monitor.overview.accounts import account_of
+from cuesearch_modeling.monitor.overview.accounts import session_account
 from cuesearch_modeling.results.payments import payments_frame
 from cuesearch_modeling.service import store
 from cuesearch_modeling.service import stored_session as service_copy
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.loading.protocol_folder import load_protocol
 from cuesearch_shared.protocol.schema import Pay
-from cuesearch_shared.storage.annotations import AddPayment, TakeBack, records_in
+from cuesearch_shared.storage.annotations import AddPayment, TakeBack, annotations_in
 from cuesearch_shared.storage.log import read_log
 from support.processes import free_port, serving
 
@@ -57,7 +57,7 @@ class Lab:
         self.service = self._stack.enter_context(serving(self.root / "service", blind=True, port=self._port))
 
     def booth(self, name, kind=Booth):
-        return kind(folder=self.root / name, service=Service(f"127.0.0.1:{self._port}"), name=name)
+        return kind(folder=self.root / name, service=ServiceAddress(f"127.0.0.1:{self._port}"), name=name)
 
     def play(self, name, steps):
         left = iter(range(steps))
@@ -78,21 +78,22 @@ class Lab:
 
     def resume(self, name, steps):
         """At another booth only when the service has all that the last one recorded."""
-        if read_log(self.log.path).session.ended.ending.resumable and (self.service or name == self.at):
+        if read_log(self.log.path).session.ended.ending.is_resumable and (self.service or name == self.at):
             self.sync(self.at)
             self.play(name, steps)
 
     def sync(self, name):
-        reception = Reception(self.booth(name), [PROTOCOL])
-        reception.look()
+        reception = SessionRoster(self.booth(name), [PROTOCOL])
+        reception.refresh()
         reception.catch_up()
 
     def desk(self):
         """The reception and the desk of the booth that has the session, with its account open."""
-        reception = Reception(self.booth(self.at), [PROTOCOL])
-        course = DeskCourse("", reception.look())
+        reception = SessionRoster(self.booth(self.at), [PROTOCOL])
+        course = DeskController("", reception.refresh())
         course.pay = {
-            name: SessionPay.of(read_log(path).session) for name, path in course.logs_in_view().items()
+            name: SessionPay.from_session(read_log(path).session)
+            for name, path in course.logs_in_view().items()
         }
         course.press(OpenAccount(self.session))
         return reception, course
@@ -103,7 +104,7 @@ class Lab:
             self._record(self.at, reception, order.change)
 
     def monitor(self):
-        return account_of(self.service.booths()[0])
+        return session_account(self.service.booths()[0])
 
     def pay_in_monitor(self):
         if self.service and not (account := self.monitor()).is_settled:
@@ -119,14 +120,16 @@ class Lab:
         place.record(self.session, change)
         (added,) = self._record_ids(folder) - before
         if isinstance(change, TakeBack):
-            self.cash_book.pop(change.record, None)
+            self.cash_book.pop(change.annotation_id, None)
             return
         self.cash_book[added] = Decimal(change.amount.removesuffix(" EUR"))
         with pytest.raises(CuesearchError, match="just changed"):  # a request that is repeated
             place.record(self.session, change)
 
     def _record_ids(self, folder):
-        return {record.id for record in defaultdict(list, records_in(self.root / folder, []))[self.session]}
+        return {
+            record.id for record in defaultdict(list, annotations_in(self.root / folder, []))[self.session]
+        }
 
     def paid_according_to(self, folder):
         (row,) = payments_frame(self.root / folder).itertuples()
@@ -155,7 +158,7 @@ def lab(tmp_path, monkeypatch):
 def test_a_take_back_cancels_only_the_payment_that_its_writer_saw(lab):
     lab.pay_in_monitor()
     lab.take_back_in_monitor(random.Random(0))
-    lab.at_booth(Command.CONFIRM)
+    lab.at_booth(DeskButton.CONFIRM)
     lab.sync("a")
     assert [mark.by for mark in lab.monitor().payments] == ["a"]
     assert (lab.monitor().status, lab.monitor().remarks.paid_twice) == ("paid", False)
@@ -165,8 +168,8 @@ def test_a_take_back_cancels_only_the_payment_that_its_writer_saw(lab):
 def test_no_payment_is_lost_or_counted_twice(lab, seed):
     rng = random.Random(seed)
     steps = {
-        lambda: lab.at_booth(Command.CONFIRM): 5,
-        lambda: lab.at_booth(Command.TAKE_BACK): 2,
+        lambda: lab.at_booth(DeskButton.CONFIRM): 5,
+        lambda: lab.at_booth(DeskButton.TAKE_BACK): 2,
         lab.pay_in_monitor: 4,
         lambda: lab.take_back_in_monitor(rng): 2,
         lambda: lab.resume(rng.choice("abc"), rng.randint(5, 20)): 5,

@@ -9,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cuesearch
-from cuesearch_modeling.service.request_handler import Clerk
-from cuesearch_modeling.service.store import Store
+from cuesearch_modeling.service.request_handler import RequestHandler
+from cuesearch_modeling.service.store import SessionStore
 from cuesearch_shared import limits
 from cuesearch_shared.errors import CuesearchError, InputError
 from cuesearch_shared.session import events
-from cuesearch_shared.storage.annotations import AddNote, new_record
+from cuesearch_shared.storage.annotations import AddNote, new_annotation
 from cuesearch_shared.storage.log import find_logs, read_log
 from cuesearch_shared.wire import messages
 from support.logs import rewritten, simulated_lines, write_log
@@ -157,13 +157,13 @@ def test_any_change_to_a_log_gives_a_result_or_a_clear_error(tmp_path, data):
 MOVE = events.encode(
     events.Entry(number=9, seconds=0, event=events.SessionMoved(booth="b", moved_utc="", token=""))
 )
-NOTE = new_record(events.decode(LINES[0]).event, [], AddNote("x"), by="b", blind=False)
+NOTE = new_annotation(events.decode(LINES[0]).event, [], AddNote("x"), by="b", blind=False)
 
 
 @settings(max_examples=300)
 @given(st.data())
 def test_any_frame_gets_an_answer_or_a_clear_error_and_loses_no_event(tmp_path_factory, data):
-    clerk = Clerk(Store(tmp_path_factory.mktemp("store")))
+    clerk = RequestHandler(SessionStore(tmp_path_factory.mktemp("store")))
     held = data.draw(st.sampled_from([[], LINES[:9], LINES[:12], [*LINES[:9], MOVE]]))
     clerk.handle(messages.Deliver(session=SESSION, first=0, lines=held, classified=0), 0)
     requests = [
@@ -177,13 +177,13 @@ def test_any_frame_gets_an_answer_or_a_clear_error_and_loses_no_event(tmp_path_f
             folder="f",
             protocol="p",
             kind="real",
-            cells=(messages.Cell("a"),),
+            cells=(messages.DesignCell("a"),),
         ),
         messages.AskCondition(session=SESSION, protocol="p", kind="real", conditions=("a", "b")),
         messages.AskRoster(session=SESSION, participant="p1"),
         messages.Fetch(session=SESSION, first=0),
         messages.TakeOver(session=SESSION, line=MOVE),
-        messages.ShareRecords(session=SESSION, records=(NOTE,)),
+        messages.ShareAnnotations(session=SESSION, records=(NOTE,)),
     ]
     request = msgspec.msgpack.decode(messages.pack(data.draw(st.sampled_from(requests))))
     frame = data.draw(st.binary(max_size=40))

@@ -6,17 +6,17 @@ import shutil
 import pytest
 from msgspec.structs import replace
 
-from cuesearch_experiment.network.connection import Service
-from cuesearch_experiment.network.link import Link
+from cuesearch_experiment.network.connection import ServiceAddress
+from cuesearch_experiment.network.link import ServiceLink
 from cuesearch_experiment.network.sender import Sender
 from cuesearch_experiment.recording.booth import Booth
-from cuesearch_experiment.recording.enrolment import filled_cells
+from cuesearch_experiment.recording.enrolment import filled_design_cells
 from cuesearch_experiment.recording.open_session import run_simulated
-from cuesearch_experiment.recording.upload import feed, send_logs
+from cuesearch_experiment.recording.upload import deliver_batches, send_logs
 from cuesearch_modeling.data.logs.log_folder import read_log_folder
-from cuesearch_modeling.data.study import files_of, load_study
+from cuesearch_modeling.data.study import list_data_files, load_study
 from cuesearch_modeling.service import stored_session as service_copy
-from cuesearch_modeling.service.store import Store
+from cuesearch_modeling.service.store import SessionStore
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.loading.protocol_folder import load_protocol
 from cuesearch_shared.protocol.schema import Pay
@@ -51,7 +51,7 @@ def resumed(trials, *, moved=True, booth="b"):
 
 
 def versions_of(folder):
-    (session,) = read_log_folder(*files_of(folder, []), []).sessions
+    (session,) = read_log_folder(*list_data_files(folder, []), []).sessions
     return session
 
 
@@ -179,10 +179,10 @@ class TestPicking:
     def test_the_service_counts_a_picked_version_that_it_never_received(self, data):
         path = write_log(data / "service", self.STOPPED)
         path.rename(path.with_suffix(".service.jsonl"))
-        store = Store(data / "service")
+        store = SessionStore(data / "service")
         pick(data, WHOLE)
         store.sweep()
-        assert len(store.copies[SESSION].counted(now=0).session.trials) == 10
+        assert len(store.sessions[SESSION].counted_session(now=0).session.trials) == 10
 
 
 class Lab:
@@ -196,7 +196,7 @@ class Lab:
         self.send("a")
 
     def send(self, name):
-        send_logs(self.root / name, Service(self.service.address), self.said.append)
+        send_logs(self.root / name, ServiceAddress(self.service.address), self.said.append)
 
     def shown(self):
         (booth,) = self.service.booths()
@@ -219,24 +219,26 @@ def test_a_complete_log_counts_everywhere_if_the_second_booth_added_no_trial(tmp
         assert counted_lines(tmp_path / name) == WHOLE
         assert len(load_study(tmp_path / name).participants[0].trials) == 10
         assert list(csv_of("pay", tmp_path / name)["ending"]) == ["completed"]
-        assert len(filled_cells(tmp_path / name, PROTOCOL.name, events.Kind.SIMULATED)) == 1
-    assert Store(tmp_path / "service").copies[SESSION].standing(now=0) == "complete"
+        assert len(filled_design_cells(tmp_path / name, PROTOCOL.name, events.SessionKind.SIMULATED)) == 1
+    assert SessionStore(tmp_path / "service").sessions[SESSION].balance_status(now=0) == "complete"
 
 
 @pytest.mark.parametrize("name", ["a", "b"])
 def test_that_session_cannot_be_resumed_again(tmp_path, service, name):
     lab = Lab(tmp_path, service, trials_at_b=2)
-    booth = Booth(folder=tmp_path / name, service=Service(service.address), name=name, say=lab.said.append)
+    booth = Booth(
+        folder=tmp_path / name, service=ServiceAddress(service.address), name=name, say=lab.said.append
+    )
     assert run_simulated(booth, None, "p1", "ttb").lines == WHOLE
     assert "already finished" in " ".join(lab.said)
 
 
 def test_the_first_booth_goes_on_when_its_network_is_back_if_the_second_added_no_trial(tmp_path):
     with serving(tmp_path / "service") as service:
-        feed(Service(service.address), SESSION, [resumed(2)], print)
+        deliver_batches(ServiceAddress(service.address), SESSION, [resumed(2)], print)
         told, sender = [], Sender(SESSION)
         sender.add(unfinished(6))
-        link = Link(Service(service.address), sender, told.append)
+        link = ServiceLink(ServiceAddress(service.address), sender, told.append)
         try:
             wait_until(lambda: sender.classified == 6)
             (booth,) = service.booths()
@@ -244,7 +246,7 @@ def test_the_first_booth_goes_on_when_its_network_is_back_if_the_second_added_no
             link.add(WHOLE[AFTER_TRIAL[6] :])
         finally:
             link.close(trials=10)
-    assert (sender.move, sender.classified, [news for news in told if isinstance(news, str)]) == (
+    assert (sender.transfer_line, sender.classified, [news for news in told if isinstance(news, str)]) == (
         None,
         10,
         [],
@@ -257,8 +259,8 @@ def test_the_first_booth_goes_on_when_its_network_is_back_if_the_second_added_no
 )
 def test_a_resume_at_the_first_booth_repeats_no_trial(tmp_path, service, first_booth_had, keeps_its_log):
     write_log(tmp_path / "a", first_booth_had)
-    feed(Service(service.address), SESSION, [resumed(2)], print)
-    booth = Booth(folder=tmp_path / "a", service=Service(service.address), name="a")
+    deliver_batches(ServiceAddress(service.address), SESSION, [resumed(2)], print)
+    booth = Booth(folder=tmp_path / "a", service=ServiceAddress(service.address), name="a")
     done = run_simulated(booth, None, "p1", "ttb")
     assert (done.lines[: len(first_booth_had)] == first_booth_had) == keeps_its_log
     assert len(done.session.trials) == 10
@@ -271,7 +273,7 @@ def test_a_third_booth_is_told_that_it_has_finished(tmp_path, service):
     Lab(tmp_path, service, trials_at_b=2)
     with pytest.raises(CuesearchError, match="has finished"):
         run_simulated(
-            Booth(folder=tmp_path / "c", service=Service(service.address), name="c"), None, "p1", "ttb"
+            Booth(folder=tmp_path / "c", service=ServiceAddress(service.address), name="c"), None, "p1", "ttb"
         )
 
 
@@ -299,7 +301,7 @@ def test_a_late_log_counts_at_the_service_only_while_it_is_in_the_folder(tmp_pat
 
 @pytest.mark.parametrize("name", ["{stem}.service.jsonl", "{stem} copy.service.jsonl"])
 def test_a_finished_log_that_is_moved_out_and_back_is_classified(tmp_path, service, name):
-    feed(Service(service.address), SESSION, [WHOLE], print)
+    deliver_batches(ServiceAddress(service.address), SESSION, [WHOLE], print)
     (path,) = log.find_logs(service.folder)
     away = path.rename(tmp_path / "away")
     wait_until(lambda: not service.booths())
@@ -309,10 +311,10 @@ def test_a_finished_log_that_is_moved_out_and_back_is_classified(tmp_path, servi
 
 
 def test_a_log_that_is_still_being_copied_in_is_left_alone(tmp_path):
-    store, whole = Store(tmp_path), b"".join(WHOLE)
+    store, whole = SessionStore(tmp_path), b"".join(WHOLE)
     with (tmp_path / "p1.service.jsonl").open("wb", buffering=0) as file:
         for part in (whole[:-30], whole[-30:]):
             file.write(part)
             store.sweep()
     store.sweep()
-    assert list(store.copies[SESSION].lines()) == WHOLE
+    assert list(store.sessions[SESSION].lines()) == WHOLE

@@ -3,7 +3,7 @@
 import pytest
 
 import cuesearch
-from cuesearch_modeling.data.variables.lookup import covariate, factor
+from cuesearch_modeling.data.variables.lookup import find_covariate, find_factor
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.tables.missing_codes import likely_codes
 from support.commands import csv_of, invoke
@@ -52,7 +52,7 @@ def test_minus_one_on_a_scale(write):
         with pytest.raises(CuesearchError, match="'trust' is missing for 1 of 4 people: '99'"):
             invoke("measures", data, "--covariate", "trust", "--missing", declared)
     people = cuesearch.load(data, missing="trust=").included
-    assert list(map(covariate(people, "trust").of, people)) == [1, 5, -1, 3]
+    assert list(map(find_covariate(people, "trust").value_for, people)) == [1, 5, -1, 3]
 
 
 def test_a_general_code_spares_ids_trial_numbers_and_cue_values(write):
@@ -81,8 +81,8 @@ def test_a_studys_codes_hold_for_a_table_that_is_added_later(write):
 def test_a_word_that_may_be_a_level(write):
     data = write("cue_state", ["shown", "missing"])
     with pytest.raises(CuesearchError, match="'missing' may be a code"):
-        factor(cuesearch.load(data).included, "cue_state")
-    assert factor(cuesearch.load(data, missing="cue_state=").included, "cue_state").levels == (
+        find_factor(cuesearch.load(data).included, "cue_state")
+    assert find_factor(cuesearch.load(data, missing="cue_state=").included, "cue_state").levels == (
         "missing",
         "shown",
     )

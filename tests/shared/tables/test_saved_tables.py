@@ -10,9 +10,9 @@ import pytest
 from cuesearch_shared import limits
 from cuesearch_shared.errors import InputError
 from cuesearch_shared.loading.cue_tables.cue_table import read_cue_table
-from cuesearch_shared.tables.cells import Cells
+from cuesearch_shared.tables.cells import TableReader
 from cuesearch_shared.tables.table import read_table
-from cuesearch_shared.warnings import gathered_notes
+from cuesearch_shared.warnings import collect_warnings
 
 WORDS = [
     ("cp1252", "Windows-1252", ["Größe", "Nähe zur Uni", "Küche"]),
@@ -35,7 +35,7 @@ def rows_of(tmp_path):
     def rows_of(content, suffix=".csv"):
         path = (tmp_path / "table").with_suffix(suffix)
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return Cells(read_table(path, ["cue"]))
+        return TableReader(read_table(path, ["cue"]))
 
     return rows_of
 
@@ -49,7 +49,7 @@ def labels(cells):
 @pytest.mark.parametrize(("encoding", "name", "words"), WORDS)
 def test_a_code_page_is_read_and_named(rows_of, encoding, name, words):
     text = "cue,label,x\n" + "".join(f"c,{w},1\n" for w in words)
-    with gathered_notes() as notes:
+    with collect_warnings() as notes:
         cells = rows_of(text.encode(encoding))
     assert [row[1] for _, row in cells.table.rows] == words
     (note,) = notes
@@ -71,14 +71,14 @@ def test_utf_8_that_shows_only_at_the_end_of_a_long_file(rows_of):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_unicode_needs_no_note(rows_of, encoding):
-    with gathered_notes() as notes:
+    with collect_warnings() as notes:
         assert labels(rows_of("cue,label\nc,é".encode(encoding))) == ["é"]
     assert notes == []
 
 
 def test_a_note_that_nobody_gathers_is_shown_and_so_is_one_before_an_error(rows_of, caplog):
     rows_of("cue\nGröße".encode("cp1252"))
-    with pytest.raises(InputError), gathered_notes():
+    with pytest.raises(InputError), collect_warnings():
         rows_of("Küche\n".encode("cp1252"))
     assert [re.findall("Größe|Küche", message) for message in caplog.messages] == [["Größe"], ["Küche"]]
 
@@ -138,7 +138,7 @@ def test_thousands_among_decimals_are_refused(load, clean):
 def test_no_column_sets_the_decimal_mark_of_another(rows_of, separator, cells, numbers, other):
     rows = [("cue", "a_size", "b_size"), *(("c", cell, other) for cell in cells)]
     table = rows_of("\n".join(map(separator.join, rows)))
-    assert [row.number_in("a_size") for row in table] == numbers
+    assert [row.read_number("a_size") for row in table] == numbers
     assert ["could have decimals" in problem.message for problem in table.problems] == [True] * (
         None in numbers
     )
@@ -176,7 +176,7 @@ def test_a_workbook_that_was_filled_under_the_wrong_decimal_mark(rows_of, workbo
 def test_a_number_is_worded_as_its_format_shows_it(rows_of, workbook, value, number_format, shown):
     cells = rows_of(workbook([["cue", "label"], ["a", (value, number_format)]]), ".xlsx")
     assert labels(cells) == [shown]
-    assert [row.number_in("label") for row in cells] == [value]
+    assert [row.read_number("label") for row in cells] == [value]
 
 
 @pytest.mark.parametrize(
@@ -191,10 +191,10 @@ def test_a_number_is_worded_as_its_format_shows_it(rows_of, workbook, value, num
 def test_what_a_spreadsheet_has_changed_is_refused_where_it_is_used(tmp_path, workbook, cell, words):
     path = tmp_path / "cues.xlsx"
     path.write_bytes(workbook([["cue", "note"], ["a", cell], ["b"]]))
-    assert read_cue_table(path).cells.problems == []
+    assert read_cue_table(path).reader.problems == []
     path.write_bytes(workbook([["cue", "label_0"], ["a", cell], ["b"]]))
     with pytest.raises(InputError, match=f"row 2, column label_0: .*{words}"):
-        read_cue_table(path).cells.raise_problems()
+        read_cue_table(path).reader.raise_problems()
 
 
 def with_layout(content, *merged, hidden=None):
@@ -215,7 +215,7 @@ def test_merged_cells(rows_of, workbook):
 
 
 def test_hidden_rows_are_named(rows_of, workbook):
-    with gathered_notes() as notes:
+    with collect_warnings() as notes:
         rows_of(with_layout(workbook([["cue"], ["a"], ["b"]]), hidden=2), ".xlsx")
     assert notes == ["table.xlsx has rows that are hidden or filtered out (1). They count too."]
 
@@ -237,7 +237,7 @@ def test_a_column_that_would_not_reach_the_board_is_refused_by_name(load, clean,
 
 
 def test_milliseconds_in_a_protocol_are_named(load):
-    with gathered_notes() as notes:
+    with collect_warnings() as notes:
         load(protocol_toml="[task]\nfeedback_seconds = 500\ndeadline_seconds = 60")
     assert notes == ["protocol.toml has feedback_seconds = 500. That is in seconds, not milliseconds."]
 

@@ -3,32 +3,32 @@
 from collections.abc import Iterable
 from itertools import groupby
 
-from cuesearch_experiment.display.widgets import Box, Piece
+from cuesearch_experiment.display.widgets import Rect, Widget
 
 ARROWS = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
 TABS = {"tab": 1, "shift+tab": -1}
 
 
-def pressable(pieces: Iterable[Piece]) -> list[Piece]:
+def pressable(pieces: Iterable[Widget]) -> list[Widget]:
     """Row by row, from the left."""
-    return sorted((piece for piece in pieces if piece.target), key=lambda p: (p.box.top, p.box.left))
+    return sorted((piece for piece in pieces if piece.target), key=lambda p: (p.rect.top, p.rect.left))
 
 
-def framed(pieces: Iterable[Piece], focus: Box | None) -> Piece | None:
-    return next((piece for piece in pieces if piece.box == focus and piece.target), None)
+def framed(pieces: Iterable[Widget], focus: Rect | None) -> Widget | None:
+    return next((piece for piece in pieces if piece.rect == focus and piece.target), None)
 
 
-def with_frame(pieces: list[Piece], focus: Box | None) -> list[Piece]:
+def with_frame(pieces: list[Widget], focus: Rect | None) -> list[Widget]:
     if focus is None:
         return pieces
     return [
-        piece._replace(focused=True) if piece.box == focus and piece.target else piece for piece in pieces
+        piece._replace(focused=True) if piece.rect == focus and piece.target else piece for piece in pieces
     ]
 
 
-def moved(pieces: list[Piece], focus: Box | None, key: str) -> Box | None:
+def moved(pieces: list[Widget], focus: Rect | None, key: str) -> Rect | None:
     """Where one of `ARROWS` or `TABS` takes the frame. `pieces` are `pressable`."""
-    boxes = [piece.box for piece in pieces]
+    boxes = [piece.rect for piece in pieces]
     if not boxes:
         return focus
     if key in TABS:

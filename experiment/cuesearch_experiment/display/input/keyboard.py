@@ -10,7 +10,7 @@ from ctypes import byref
 from string import ascii_lowercase, digits
 from typing import Any
 
-from cuesearch_experiment.display.text.editing import Edit
+from cuesearch_experiment.display.text.editing import EditCommand
 
 _LETTERS = "abcdefghq"  # the options, and Cmd+Q
 # By PC scan code. X11's key codes are 8 higher.
@@ -27,14 +27,14 @@ _MAC_PLACES = {
 }
 _SYNONYMS = {"return": "enter"}
 _EDITS = {
-    "MOTION_BACKSPACE": Edit.BACKSPACE,
-    "MOTION_DELETE": Edit.DELETE,
-    "MOTION_LEFT": Edit.LEFT,
-    "MOTION_RIGHT": Edit.RIGHT,
-    "MOTION_UP": Edit.UP,
-    "MOTION_DOWN": Edit.DOWN,
-    "MOTION_BEGINNING_OF_LINE": Edit.HOME,
-    "MOTION_END_OF_LINE": Edit.END,
+    "MOTION_BACKSPACE": EditCommand.BACKSPACE,
+    "MOTION_DELETE": EditCommand.DELETE,
+    "MOTION_LEFT": EditCommand.LEFT,
+    "MOTION_RIGHT": EditCommand.RIGHT,
+    "MOTION_UP": EditCommand.UP,
+    "MOTION_DOWN": EditCommand.DOWN,
+    "MOTION_BEGINNING_OF_LINE": EditCommand.HOME,
+    "MOTION_END_OF_LINE": EditCommand.END,
 }
 _WM_KEYDOWN, _EXTENDED_KEY = 0x100, 1 << 24
 
@@ -51,25 +51,25 @@ def key_name(symbol: str, place: str) -> str:
     return place or ("" if len(name) > 1 and name.isdecimal() else _SYNONYMS.get(name, name))
 
 
-def windows_place(details: int) -> str:
+def windows_us_key(details: int) -> str:
     """From a key message's lParam. The arrow keys share the numpad's scan codes, but are "extended"."""
     return "" if details & _EXTENDED_KEY else _PC_PLACES.get(details >> 16 & 0xFF, "")
 
 
-class Characters:
+class TextAssembler:
     """Text as it can be stored. Windows sends an emoji or a rare Chinese character in two halves."""
 
     def __init__(self) -> None:
         self._first_half = ""
 
-    def whole(self, sent: str) -> str:
+    def feed(self, sent: str) -> str:
         units = (self._first_half + sent).encode("utf-16", "surrogatepass")
         self._first_half = sent[-1:] if "\ud800" <= sent[-1:] <= "\udbff" else ""
         text = units.decode("utf-16", "ignore").replace("\r", "\n")
         return "".join(each for each in text if each == "\n" or unicodedata.category(each) != "Cc")
 
 
-def edit_for(motion: int) -> Edit | None:
+def edit_for(motion: int) -> EditCommand | None:
     from pyglet.window import key
 
     return next((edit for name, edit in _EDITS.items() if getattr(key, name) == motion), None)
@@ -94,7 +94,7 @@ class Keyboard:
         elif sys.platform != "darwin":
             self._watch_x11()
 
-    def name(self, symbol: int | None) -> str:
+    def pressed_key_name(self, symbol: int | None) -> str:
         from pyglet.window import key
 
         if self._repeating:
@@ -115,7 +115,7 @@ class Keyboard:
         pass_on = self._window._event_handlers[_WM_KEYDOWN]
 
         def on_key(message: int, code: int, details: int) -> object:
-            self._place = windows_place(details)
+            self._place = windows_us_key(details)
             try:
                 return pass_on(message, code, details)
             finally:

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from cuesearch_experiment.display import widgets
 from cuesearch_experiment.display.layout import board_words
 from cuesearch_experiment.display.text.typeface import LETTER_HEIGHT, Typeface
-from cuesearch_experiment.display.widgets import Box
-from cuesearch_shared.protocol.schema import OptionsIn, Protocol, Reveal, Way
+from cuesearch_experiment.display.widgets import Rect
+from cuesearch_shared.protocol.schema import OpeningMode, OptionsIn, Protocol, Reveal
 from cuesearch_shared.protocol.standard_texts import has_costs
 
 # In units: each fact's width as a column, and its height as a row.
@@ -27,7 +27,7 @@ class _Track(NamedTuple):
     length: float
 
 
-class Grid:
+class BoardGrid:
     """The geometry, which holds for a whole session. `cues` are indexes, in the order of the screen."""
 
     def __init__(
@@ -40,7 +40,7 @@ class Grid:
         self.option_pictures = any(any(item.pictures) for block in protocol.blocks for item in block.items)
         self.u = u = widgets.unit_pixels(size)
         # With many rows, everything around them gives up some of its height.
-        rows = len(cues) if self.in_columns else protocol.options + 2 * len(self.facts)
+        rows = len(cues) if self.in_columns else protocol.option_count + 2 * len(self.facts)
         self.v = v = u * (1.0 if rows <= 14 else 0.72 if rows <= 24 else 0.64)
         self._room = min(size[0] - 48 * u, _WIDEST * u)
 
@@ -59,11 +59,11 @@ class Grid:
         self._down = _tracks(heights, top)
         bottom = top + sum(heights.values())
 
-        self.question = Box.of(left, top - 58 * v, width, 56 * v)
-        self.message = Box.of(left, bottom - 64 * v, corner, 64 * v)
+        self.question = Rect.rounded(left, top - 58 * v, width, 56 * v)
+        self.message = Rect.rounded(left, bottom - 64 * v, corner, 64 * v)
         if strip:
-            self.message = Box.of(left, bottom + 4 * v, width, strip - 4 * v)
-        self.foot = Box.of(left, bottom + strip + 12 * v, width, foot)
+            self.message = Rect.rounded(left, bottom + 4 * v, width, strip - 4 * v)
+        self.foot = Rect.rounded(left, bottom + strip + 12 * v, width, foot)
         row = int(heights[cues[0] if self.in_columns else "A"])
         column = int(widths["A" if self.in_columns else cues[0]])
         thickness = min(row, column, int(60 * u))
@@ -79,28 +79,28 @@ class Grid:
             for cue in tracks
         }
 
-    def box(self, part: str, cue: Key) -> Box:
+    def box(self, part: str, cue: Key) -> Rect:
         """`part` is "label", a fact or an option's letter; `cue` is "head", a cue's index or "choice"."""
         return self._boxes[part, cue]
 
-    def label(self, cue: int) -> tuple[Box | None, Box]:
+    def label(self, cue: int) -> tuple[Rect | None, Rect]:
         """The place of a cue's picture, if any cue has one, and of its words."""
         box = self.box("label", cue)
         return self._split(box, beside=self.in_columns) if self.cue_pictures else (None, box)
 
-    def heading(self, side: str) -> tuple[Box | None, Box]:
+    def heading(self, side: str) -> tuple[Rect | None, Rect]:
         box = self.box(side, "head")
         return self._split(box, beside=not self.in_columns) if self.option_pictures else (None, box)
 
-    def _split(self, box: Box, *, beside: bool) -> tuple[Box, Box]:
+    def _split(self, box: Rect, *, beside: bool) -> tuple[Rect, Rect]:
         left, top, width, height = box
         if beside:
             cut = min(round(1.3 * height), width // 2)
-            return Box(left, top, cut, height), Box(left + cut, top, width - cut, height)
+            return Rect(left, top, cut, height), Rect(left + cut, top, width - cut, height)
         cut = max(1, height - round(42 * self.v))
-        return Box(left, top, width, cut), Box(left, top + cut, width, height - cut)
+        return Rect(left, top, width, cut), Rect(left, top + cut, width, height - cut)
 
-    def _box(self, part: Key, cue: Key) -> Box:
+    def _box(self, part: Key, cue: Key) -> Rect:
         """Gaps part the cues, and nothing parts one cue's cells: a pointer crosses them without leaving."""
         own = (self._down if self.in_columns else self._across)[cue]
         before, after = {"head": (0.0, 4 * self.v), "choice": (10 * self.v, 0.0)}.get(
@@ -108,11 +108,11 @@ class Grid:
         )
         own = _Track(own.start + before, own.length - before - after)
         across, down = (self._across[part], own) if self.in_columns else (own, self._down[part])
-        return Box.of(across.start, down.start, across.length, down.length)
+        return Rect.rounded(across.start, down.start, across.length, down.length)
 
     def _widths_in_columns(self) -> dict[Key, float]:
         """Long labels take what the options can spare."""
-        protocol, u, count = self._protocol, self.u, self._protocol.options
+        protocol, u, count = self._protocol, self.u, self._protocol.option_count
         narrow = len(self._cues) > 24 or count + len(self.facts) > 8  # thin rows have small type
         facts = {fact: _FACT_WIDTHS[fact] * u * (0.8 if narrow else 1.0) for fact in self.facts}
         free = self._room - sum(facts.values())
@@ -159,7 +159,7 @@ def _facts(protocol: Protocol) -> list[str]:
         "discrimination": board.show_discrimination,
         "weight": board.show_weights,
         "cost": board.reveal is not Reveal.OPEN and has_costs(protocol),
-        "reveal": board.reveal is Reveal.ROW and board.opening is not Way.HOVER,
+        "reveal": board.reveal is Reveal.ROW and board.opening is not OpeningMode.HOVER,
     }
     return [fact for fact, is_shown in shown.items() if is_shown]
 

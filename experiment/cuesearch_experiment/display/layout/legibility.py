@@ -7,19 +7,19 @@ from msgspec import structs
 
 from cuesearch_experiment.display.layout import board_words
 from cuesearch_experiment.display.layout.board import BoardLayout
-from cuesearch_experiment.display.layout.importance import importance_pieces, sheets_for
+from cuesearch_experiment.display.layout.importance import importance_widgets, sheet_count
 from cuesearch_experiment.display.layout.question import QuestionLayout
-from cuesearch_experiment.display.text.editing import Typed
+from cuesearch_experiment.display.text.editing import EditableText
 from cuesearch_experiment.display.text.typeface import Typeface
-from cuesearch_experiment.display.widgets import Piece
+from cuesearch_experiment.display.widgets import Widget
 from cuesearch_experiment.task.pages import importance_page
-from cuesearch_experiment.task.questionnaire import question_page
+from cuesearch_experiment.task.questionnaire import questionnaire_page
 from cuesearch_experiment.task.randomization import first_entries
-from cuesearch_experiment.task.screens import Stage, TrialScreen
+from cuesearch_experiment.task.screens import TrialScreen, TrialStage
 from cuesearch_shared.errors import CuesearchError, quoted
-from cuesearch_shared.protocol.questionnaire import Asking
+from cuesearch_shared.protocol.questionnaire import ScheduledQuestion
 from cuesearch_shared.protocol.schema import Block, Item, OptionsIn, Protocol
-from cuesearch_shared.session.events import Kind
+from cuesearch_shared.session.events import SessionKind
 from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.session.trial_state import TrialState
 
@@ -33,9 +33,11 @@ _NAMED = 3
 def require_legible(protocol: Protocol, typeface: Typeface) -> None:
     _require_legible_board(protocol, typeface)
     for question in protocol.questionnaire:
-        page = question_page(Asking(question.name, question), protocol.text, back=True, refused=True)
+        page = questionnaire_page(
+            ScheduledQuestion(question.name, question), protocol.text, has_back_button=True, was_refused=True
+        )
         layout = QuestionLayout(page, protocol.text, SMALLEST_SCREEN, typeface)
-        if faults := _faults(layout.pieces(Typed()), typeface):
+        if faults := _faults(layout.widgets(EditableText()), typeface):
             raise CuesearchError(
                 f"The question {quoted(question.name)} would not be legible. {_lack_of_room(faults)} "
                 "Shorten the wording, or divide the question in two."
@@ -54,7 +56,7 @@ def _require_legible_board(protocol: Protocol, typeface: Typeface) -> None:
         advice += f' It would be legible as it is with options_in = "{other}".'
     condition = f" of condition {quoted(protocol.condition)}" if protocol.condition else ""
     raise CuesearchError(
-        f"The board{condition}, with {protocol.options} options in {board.options_in} and "
+        f"The board{condition}, with {protocol.option_count} options in {board.options_in} and "
         f"{len(protocol.cues)} cues, would not be legible. {_lack_of_room(faults)} {advice}"
     )
 
@@ -68,35 +70,37 @@ def _lack_of_room(faults: list[str]) -> str:
     )
 
 
-def _faults(pieces: Iterable[Piece], typeface: Typeface) -> list[str]:
+def _faults(pieces: Iterable[Widget], typeface: Typeface) -> list[str]:
     faults = []
     for piece in dict.fromkeys(pieces):
-        if piece.picture and min(piece.picture_room) < LEAST_PICTURE_PIXELS:
+        if piece.picture and min(piece.picture_area) < LEAST_PICTURE_PIXELS:
             faults.append("the pictures")
-        if piece.text and not typeface.fits(piece.text, LEAST_TYPE_PIXELS, *piece.room, piece.look.bold):
+        if piece.text and not typeface.fits(
+            piece.text, LEAST_TYPE_PIXELS, *piece.text_area, piece.style.bold
+        ):
             faults.append(quoted(piece.text))
     return list(dict.fromkeys(faults))
 
 
-def _hardest_pieces(protocol: Protocol, typeface: Typeface) -> Iterator[Piece]:
-    session = Session.of(first_entries(protocol, "legibility", Kind.SIMULATED, seed=1))
+def _hardest_pieces(protocol: Protocol, typeface: Typeface) -> Iterator[Widget]:
+    session = Session.from_entries(first_entries(protocol, "legibility", SessionKind.SIMULATED, seed=1))
     layout = BoardLayout(session, SMALLEST_SCREEN, typeface)
     yield from layout.pictures()
     for cue in range(len(protocol.cues)):
         yield from layout.longest_values(cue)
     if protocol.board.importance_levels:
         page = importance_page(session)
-        for sheet in range(sheets_for(page)):
-            yield from importance_pieces(page, sheet, session, SMALLEST_SCREEN, typeface)
+        for sheet in range(sheet_count(page)):
+            yield from importance_widgets(page, sheet, session, SMALLEST_SCREEN, typeface)
     for block, item in _wordiest_items(protocol):
         trial = TrialState(protocol, 0, 1, block, item, False, 0.0)
-        screen = TrialScreen(trial, Stage.SEARCH, session.planned_trials, session.points)
-        yield from layout.pieces(screen)
+        screen = TrialScreen(trial, TrialStage.SEARCH, session.planned_trials, session.points)
+        yield from layout.widgets(screen)
         trial.choice = "B" if item.correct == "A" else "A"
         if block.rules.feedback:
-            yield from layout.pieces(replace(screen, stage=Stage.FEEDBACK))
+            yield from layout.widgets(replace(screen, stage=TrialStage.FEEDBACK))
         if protocol.board.confidence_levels:
-            yield from layout.pieces(replace(screen, stage=Stage.CONFIDENCE))
+            yield from layout.widgets(replace(screen, stage=TrialStage.CONFIDENCE))
 
 
 def _wordiest_items(protocol: Protocol) -> list[tuple[Block, Item]]:
@@ -106,6 +110,9 @@ def _wordiest_items(protocol: Protocol) -> list[tuple[Block, Item]]:
     for block in protocol.blocks:
         for item in block.items:
             numbers = [*(item.weights or ()), *(item.costs or ())]
-            for words in [*(item.names if board.show_names else ()), *map(protocol.text.written, numbers)]:
+            for words in [
+                *(item.names if board.show_names else ()),
+                *map(protocol.text.format_number, numbers),
+            ]:
                 having.setdefault(words, (block, item))
     return [(first, first.items[0]), *(having[words] for words in board_words.longest(having))]

@@ -4,8 +4,8 @@ import math
 
 from cuesearch_experiment.display import widgets
 from cuesearch_experiment.display.text.typeface import Typeface
-from cuesearch_experiment.display.widgets import Box, Piece, Turn
-from cuesearch_experiment.task.screens import Answer, Button, Page
+from cuesearch_experiment.display.widgets import Rect, TurnSheet, Widget
+from cuesearch_experiment.task.screens import Button, PickAnswer, TextPage
 from cuesearch_shared.protocol.texts import Texts
 
 _LEADING = 1.5  # of the font size
@@ -13,9 +13,9 @@ _WIDTH = 820  # in units
 _LEAST_PICTURE_HEIGHT = 280
 
 
-def page_pieces(
-    page: Page, sheet: int, text: Texts, size: tuple[int, int], typeface: Typeface
-) -> list[Piece]:
+def page_widgets(
+    page: TextPage, sheet: int, text: Texts, size: tuple[int, int], typeface: Typeface
+) -> list[Widget]:
     """Text too long to read on one screen goes on several sheets, with its buttons on the last.
 
     A picture stands beneath the text of every sheet, in the room that the text leaves.
@@ -41,25 +41,27 @@ def page_pieces(
     pieces = []
     for line in lines:
         if line:
-            box = Box.of(left, top, width, font * _LEADING)
-            pieces.append(Piece(box, line, font, align="centre" if centred else "start"))
+            box = Rect.rounded(left, top, width, font * _LEADING)
+            pieces.append(Widget(box, line, font, align="centre" if centred else "start"))
         top += font * _LEADING
     top += 24 * u
     if page.picture:
-        pieces.append(Piece(Box.of(left, top, width, size[1] - 112 * u - top), picture=page.picture))
+        pieces.append(Widget(Rect.rounded(left, top, width, size[1] - 112 * u - top), picture=page.picture))
     for index, answer in enumerate(page.answers if last else ()):
-        box = Box.of(left + 60 * u, top, width - 120 * u, answer_height)
+        box = Rect.rounded(left + 60 * u, top, width - 120 * u, answer_height)
         pieces.append(
-            Piece(box, answer, round(20 * u), widgets.SECONDARY, margin=round(4 * u), target=Answer(index))
+            Widget(
+                box, answer, round(20 * u), widgets.SECONDARY, margin=round(4 * u), target=PickAnswer(index)
+            )
         )
         top += answer_height
     if page.notice and last:
-        box = Box.of(left + 60 * u, top + 12 * u, width - 120 * u, 56 * u)
-        pieces.append(Piece(box, page.notice, round(19 * u), widgets.BAD, margin=round(4 * u)))
-    return pieces + page_foot(page.buttons, sheet, sheets, text, size, skip=bool(page.answers and last))
+        box = Rect.rounded(left + 60 * u, top + 12 * u, width - 120 * u, 56 * u)
+        pieces.append(Widget(box, page.notice, round(19 * u), widgets.BAD, margin=round(4 * u)))
+    return pieces + footer_widgets(page.buttons, sheet, sheets, text, size, skip=bool(page.answers and last))
 
 
-def page_foot(
+def footer_widgets(
     own: tuple[Button, ...],
     sheet: int,
     sheets: int,
@@ -67,23 +69,23 @@ def page_foot(
     size: tuple[int, int],
     *,
     skip: bool = False,
-) -> list[Piece]:
+) -> list[Widget]:
     """A page's `own` buttons and those that turn its sheets. With `skip`, Continue's place stays empty."""
     u, pieces = widgets.unit_pixels(size), []
     left, top = (size[0] - _WIDTH * u) / 2, size[1] - 96 * u
-    buttons: list[tuple[str, Button | Turn]] = [(getattr(text, button), button) for button in own]
+    buttons: list[tuple[str, Button | TurnSheet]] = [(getattr(text, button), button) for button in own]
     if sheet < sheets - 1:
-        buttons = [*(pair for pair in buttons if pair[1] is Button.BACK), (text.next, Turn(1))]
+        buttons = [*(pair for pair in buttons if pair[1] is Button.BACK), (text.next, TurnSheet(1))]
     if sheet:
-        buttons = [(text.back, Turn(-1)), *(pair for pair in buttons if pair[1] is not Button.BACK)]
+        buttons = [(text.back, TurnSheet(-1)), *(pair for pair in buttons if pair[1] is not Button.BACK)]
     # Buttons fill from the right, so that Continue is at one place on every page, and Back never there.
     for place, (label, target) in enumerate(reversed(buttons), start=skip):
-        onward = target in (Button.NEXT, Button.FINISH, Turn(1))
-        box = Box.of(left + (_WIDTH - place * 236 - 220) * u, top, 220 * u, 56 * u)
+        onward = target in (Button.NEXT, Button.FINISH, TurnSheet(1))
+        box = Rect.rounded(left + (_WIDTH - place * 236 - 220) * u, top, 220 * u, 56 * u)
         pieces.append(
-            Piece(box, label, round(20 * u), widgets.PRIMARY if onward else widgets.SECONDARY, target=target)
+            Widget(box, label, round(20 * u), widgets.PRIMARY if onward else widgets.SECONDARY, target=target)
         )
     if sheets > 1:
-        box = Box.of(left, top, 100 * u, 56 * u)
-        pieces.append(Piece(box, f"{sheet + 1} / {sheets}", round(16 * u), widgets.QUIET, "left"))
+        box = Rect.rounded(left, top, 100 * u, 56 * u)
+        pieces.append(Widget(box, f"{sheet + 1} / {sheets}", round(16 * u), widgets.QUIET, "left"))
     return pieces

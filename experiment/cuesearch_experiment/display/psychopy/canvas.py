@@ -13,7 +13,7 @@ from pyglet import gl
 
 from cuesearch_experiment.display.render.painter import paint
 from cuesearch_experiment.display.text.typeface import Typeface
-from cuesearch_experiment.display.widgets import BACKGROUND, Box, Piece
+from cuesearch_experiment.display.widgets import BACKGROUND, Rect, Widget
 
 _PIECES_KEPT = 1000  # the largest board in all its states
 
@@ -24,7 +24,7 @@ class Canvas:
     def __init__(self, window: Any) -> None:
         self._window = window
         self._width, self._height = map(int, window.frameBufferSize)
-        self._drawn: set[Piece] = set()
+        self._drawn: set[Widget] = set()
         self._kept = lru_cache(_PIECES_KEPT)(self._pixels)
         self._texture, self._buffer = gl.GLuint(), gl.GLuint()
         gl.glGenTextures(1, byref(self._texture))
@@ -50,20 +50,20 @@ class Canvas:
         gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, 0)
         self._blank = bytes([*reversed(BACKGROUND), 255]) * (self._width * self._height)
 
-    def begin(self, typeface: Typeface) -> None:
+    def reset(self, typeface: Typeface) -> None:
         """Start from an empty picture."""
         self._typeface, self._drawn = typeface, set()
         self._kept.cache_clear()
         gl.glBindTexture(gl.GL_TEXTURE_2D, self._texture)
-        self._upload(Box(0, 0, self._width, self._height), self._blank)
+        self._upload(Rect(0, 0, self._width, self._height), self._blank)
 
-    def prepare(self, piece: Piece) -> bytes:
+    def prepare(self, piece: Widget) -> bytes:
         """A piece's pixels. They are kept, and shared by pieces that differ only in place."""
         if piece.typed is not None:  # large, and new at each key
             return self._pixels(piece)
-        return self._kept(piece._replace(box=Box(0, 0, *piece.box[2:]), target=None))
+        return self._kept(piece._replace(rect=Rect(0, 0, *piece.rect[2:]), target=None))
 
-    def show(self, pieces: Sequence[Piece]) -> None:
+    def show(self, pieces: Sequence[Widget]) -> None:
         """Draw, and return at the refresh that shows it."""
         if pieces:
             self._draw(set(pieces))
@@ -71,20 +71,20 @@ class Canvas:
             self._window.clearBuffer()  # the texture keeps the board, most of which the next trial shares
         self._window.flip(clearBuffer=False)
 
-    def _pixels(self, piece: Piece) -> bytes:
+    def _pixels(self, piece: Widget) -> bytes:
         return paint(piece, self._typeface).convert("RGBA").tobytes("raw", "BGRA")
 
-    def _draw(self, wanted: set[Piece]) -> None:
+    def _draw(self, wanted: set[Widget]) -> None:
         gl.glBindTexture(gl.GL_TEXTURE_2D, self._texture)
-        for box in {piece.box for piece in self._drawn} - {piece.box for piece in wanted}:
+        for box in {piece.rect for piece in self._drawn} - {piece.rect for piece in wanted}:
             self._upload(box, self._blank)
         for piece in wanted - self._drawn:
-            self._upload(piece.box, self.prepare(piece))
+            self._upload(piece.rect, self.prepare(piece))
         self._drawn = wanted
         width, height = self._width, self._height
         gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self._buffer)
         gl.glBlitFramebuffer(0, 0, width, height, 0, height, width, 0, gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)
         gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, 0)
 
-    def _upload(self, box: Box, pixels: bytes) -> None:
+    def _upload(self, box: Rect, pixels: bytes) -> None:
         gl.glTexSubImage2D(gl.GL_TEXTURE_2D, 0, *box, gl.GL_BGRA, gl.GL_UNSIGNED_BYTE, pixels)

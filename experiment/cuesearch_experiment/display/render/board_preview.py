@@ -5,12 +5,12 @@ from pathlib import Path
 
 from cuesearch_experiment.display.layout.board import BoardLayout
 from cuesearch_experiment.display.layout.legibility import require_legible
-from cuesearch_experiment.display.render.painter import picture
+from cuesearch_experiment.display.render.painter import paint_screen
 from cuesearch_experiment.display.text.typeface import Typeface
 from cuesearch_experiment.task.randomization import first_entries
-from cuesearch_experiment.task.screens import trial_ahead
+from cuesearch_experiment.task.screens import preview_trial
 from cuesearch_shared.protocol.schema import Protocol, Reveal, Side
-from cuesearch_shared.session.events import Kind
+from cuesearch_shared.session.events import SessionKind
 from cuesearch_shared.session.session_state import Session
 
 
@@ -21,14 +21,14 @@ def save_board_picture(protocol: Protocol, path: Path, size: tuple[int, int] = (
     """
     typeface = Typeface.for_protocol(protocol)
     require_legible(protocol, typeface)
-    session = Session.of(first_entries(protocol, "picture", Kind.SIMULATED, seed=1))
+    session = Session.from_entries(first_entries(protocol, "picture", SessionKind.SIMULATED, seed=1))
     slot = len(session.started.plan) - session.planned_trials
-    screen = trial_ahead(session, slot)
+    screen = preview_trial(session, slot)
     rows = session.started.rows
     sides: tuple[Side | None, ...] = protocol.sides if protocol.board.reveal is Reveal.CELL else (None,)
     for name in rows[: len(rows) // 2]:
         for side in sides:
             if screen.trial.may_open(session.cue_index[name], side):
-                screen.trial.open(session.cue_index[name], side, 0.0)
+                screen.trial.open_box(session.cue_index[name], side, 0.0)
     screen = replace(screen, points=screen.points + screen.trial.points)
-    picture(BoardLayout(session, size, typeface).pieces(screen), size, typeface).save(path, "PNG")
+    paint_screen(BoardLayout(session, size, typeface).widgets(screen), size, typeface).save(path, "PNG")

@@ -9,7 +9,7 @@ from cuesearch_shared.protocol.pictures import Picture
 
 
 @cache
-def fitted(picture: Picture, width: int, height: int) -> Image.Image:
+def fit_picture(picture: Picture, width: int, height: int) -> Image.Image:
     """Upright, whole and undistorted, as large as the room allows, in RGBA.
 
     A large file takes many frames to decode, so the window asks for each before the first trial.

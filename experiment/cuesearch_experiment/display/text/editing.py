@@ -8,7 +8,7 @@ from typing import NamedTuple
 from icu4py.breakers import CharacterBreaker
 
 
-class Edit(Enum):
+class EditCommand(Enum):
     BACKSPACE = auto()
     DELETE = auto()
     LEFT = auto()
@@ -19,7 +19,7 @@ class Edit(Enum):
     END = auto()
 
 
-class Typed(NamedTuple):
+class EditableText(NamedTuple):
     """`caret` counts the characters before it. A `selected` text gives way to whatever is typed next."""
 
     text: str = ""
@@ -27,33 +27,33 @@ class Typed(NamedTuple):
     selected: bool = False
 
     @classmethod
-    def of(cls, text: str, *, selected: bool = False) -> "Typed":
+    def with_caret_at_end(cls, text: str, *, selected: bool = False) -> "EditableText":
         return cls(text, len(text), selected)
 
-    def written(self, more: str, most_characters: int) -> "Typed":
+    def insert(self, more: str, most_characters: int) -> "EditableText":
         """Unchanged if there is no room for all of `more`, which may be a word from an input method."""
-        text, caret, _ = Typed() if self.selected else self
+        text, caret, _ = EditableText() if self.selected else self
         before = unicodedata.normalize("NFC", text[:caret] + more)
         whole = before + text[caret:]
-        return Typed(whole, len(before)) if len(whole) <= most_characters else self
+        return EditableText(whole, len(before)) if len(whole) <= most_characters else self
 
-    def backspaced(self) -> "Typed":
+    def backspace(self) -> "EditableText":
         """By one character, so that a Thai or Hindi vowel sign can be taken off its consonant."""
         return self._without(max(0, self.caret - 1), self.caret)
 
-    def deleted(self) -> "Typed":
-        return self._without(self.caret, self.stepped(forwards=True).caret)
+    def delete(self) -> "EditableText":
+        return self._without(self.caret, self.move_caret(forwards=True).caret)
 
-    def stepped(self, *, forwards: bool) -> "Typed":
-        stops = letter_stops(self.text)
+    def move_caret(self, *, forwards: bool) -> "EditableText":
+        stops = caret_stops(self.text)
         if forwards:
-            return Typed(self.text, next((stop for stop in stops if stop > self.caret), self.caret))
-        return Typed(self.text, max((stop for stop in stops if stop < self.caret), default=0))
+            return EditableText(self.text, next((stop for stop in stops if stop > self.caret), self.caret))
+        return EditableText(self.text, max((stop for stop in stops if stop < self.caret), default=0))
 
-    def _without(self, start: int, end: int) -> "Typed":
-        return Typed() if self.selected else Typed(self.text[:start] + self.text[end:], start)
+    def _without(self, start: int, end: int) -> "EditableText":
+        return EditableText() if self.selected else EditableText(self.text[:start] + self.text[end:], start)
 
 
-def letter_stops(text: str) -> list[int]:
+def caret_stops(text: str) -> list[int]:
     """Where a caret may stand: never between a letter and its marks."""
     return list(accumulate(map(len, CharacterBreaker(text, "und")), initial=0))

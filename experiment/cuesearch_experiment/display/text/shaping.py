@@ -13,17 +13,17 @@ import uharfbuzz
 from PIL import Image
 
 from cuesearch_experiment.display.text.direction import left_to_right
-from cuesearch_experiment.display.text.system_fonts import Face
+from cuesearch_experiment.display.text.system_fonts import FontFace
 
 _STEPS_A_PIXEL = 4  # across; letters set on whole pixels would be unevenly spaced
 
 
-class Run(NamedTuple):
+class TextRun(NamedTuple):
     """A stretch of a line with one font, one script and one bidirectional level."""
 
     start: int
     end: int
-    face: Face
+    face: FontFace
     script: str
     level: int
 
@@ -31,13 +31,13 @@ class Run(NamedTuple):
 class Glyph(NamedTuple):
     """`x` and `y` are in ems, rightwards and upwards from the left end of the baseline."""
 
-    face: Face
+    face: FontFace
     number: int
     x: float
     y: float
 
 
-class Cluster(NamedTuple):
+class GlyphCluster(NamedTuple):
     """Characters that share their glyphs, and the edges in ems at which reading enters and leaves them."""
 
     start: int
@@ -46,10 +46,10 @@ class Cluster(NamedTuple):
     leaves: float
 
 
-class Line(NamedTuple):
+class ShapedLine(NamedTuple):
     glyphs: tuple[Glyph, ...]
     width_ems: float
-    clusters: tuple[Cluster, ...]
+    clusters: tuple[GlyphCluster, ...]
 
     def edge_after(self, characters: int) -> float:
         """Where a caret stands once that many have been read. A ligature is shared out evenly."""
@@ -59,7 +59,7 @@ class Line(NamedTuple):
         return enters + (leaves - enters) * (characters - start) / (end - start)
 
 
-def shaped(text: str, runs: Sequence[Run]) -> Line:
+def shape_line(text: str, runs: Sequence[TextRun]) -> ShapedLine:
     glyphs, x, characters = [], 0.0, [ord(character) for character in text]
     clusters = []
     for place in left_to_right([run.level for run in runs]):
@@ -82,12 +82,16 @@ def shaped(text: str, runs: Sequence[Run]) -> Line:
         for start, end in pairwise([*sorted(edges), run.end]):
             left, right = edges[start]
             clusters.append(
-                Cluster(start, end, right, left) if run.level % 2 else Cluster(start, end, left, right)
+                GlyphCluster(start, end, right, left)
+                if run.level % 2
+                else GlyphCluster(start, end, left, right)
             )
-    return Line(tuple(glyphs), x, tuple(clusters))
+    return ShapedLine(tuple(glyphs), x, tuple(clusters))
 
 
-def draw(image: Image.Image, line: Line, left: int, baseline: int, size: int, ink: tuple[int, ...]) -> None:
+def draw_line(
+    image: Image.Image, line: ShapedLine, left: int, baseline: int, size: int, ink: tuple[int, ...]
+) -> None:
     for glyph in line.glyphs:
         x, step = divmod(round(glyph.x * size * _STEPS_A_PIXEL), _STEPS_A_PIXEL)
         mask, right, up = _pixels(glyph.face, glyph.number, size, step)
@@ -96,7 +100,7 @@ def draw(image: Image.Image, line: Line, left: int, baseline: int, size: int, in
 
 
 @lru_cache(20_000)
-def _pixels(face: Face, number: int, size: int, step: int) -> tuple[Image.Image, int, int]:
+def _pixels(face: FontFace, number: int, size: int, step: int) -> tuple[Image.Image, int, int]:
     """A glyph's mask, and how far right and up from the pen its top left corner is."""
     outlines = _outlines(face)
     outlines.set_pixel_sizes(0, size)
@@ -111,10 +115,10 @@ def _pixels(face: Face, number: int, size: int, step: int) -> tuple[Image.Image,
 
 
 @cache
-def _shaper(face: Face) -> Any:
+def _shaper(face: FontFace) -> Any:
     return uharfbuzz.Font(uharfbuzz.Face(uharfbuzz.Blob.from_file_path(face.path), face.index))
 
 
 @cache
-def _outlines(face: Face) -> Any:
+def _outlines(face: FontFace) -> Any:
     return freetype.Face(face.path, face.index)

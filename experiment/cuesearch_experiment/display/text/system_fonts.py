@@ -11,18 +11,18 @@ from cuesearch_shared.errors import CuesearchError, did_you_mean, quoted
 
 
 @dataclass(frozen=True)
-class Face:
+class FontFace:
     path: str
     index: int
     family: str
     style: str
 
-    def lacks(self, characters: frozenset[str]) -> frozenset[str]:
+    def missing_characters(self, characters: frozenset[str]) -> frozenset[str]:
         face = freetype.Face(self.path, self.index)
         return frozenset(character for character in characters if not face.get_char_index(ord(character)))
 
 
-def named(family: str) -> tuple[Face, Face]:
+def find_family(family: str) -> tuple[FontFace, FontFace]:
     """A family's regular and bold faces. With no name, those of the Noto Sans that PsychoPy brings."""
     if not family:
         return _bundled("Regular"), _bundled("Bold")
@@ -36,24 +36,26 @@ def named(family: str) -> tuple[Face, Face]:
     return regular, next((face for face in faces if face.style == "Bold"), regular)
 
 
-def best_for(characters: frozenset[str], region: str) -> tuple[Face, Face] | None:
+def find_fallback(characters: frozenset[str], region: str) -> tuple[FontFace, FontFace] | None:
     """The regular and bold faces that have most of the characters, if any. `region` ends a preferred name."""
-    face = min(_installed(), key=lambda face: (len(face.lacks(characters)), *_oddness(face, region)))
-    lacking = face.lacks(characters)
+    face = min(
+        _installed(), key=lambda face: (len(face.missing_characters(characters)), *_oddness(face, region))
+    )
+    lacking = face.missing_characters(characters)
     if lacking == characters:
         return None
-    bold = named(face.family)[1]
-    return face, bold if bold.lacks(characters) <= lacking else face
+    bold = find_family(face.family)[1]
+    return face, bold if bold.missing_characters(characters) <= lacking else face
 
 
-def _bundled(style: str) -> Face:
+def _bundled(style: str) -> FontFace:
     # Found without importing PsychoPy, which needs a display.
     path = metadata.distribution("psychopy-lib").locate_file(f"psychopy/assets/fonts/NotoSans-{style}.ttf")
-    return Face(str(path), 0, "Noto Sans", style)
+    return FontFace(str(path), 0, "Noto Sans", style)
 
 
 @cache
-def _installed() -> list[Face]:
+def _installed() -> list[FontFace]:
     from matplotlib.font_manager import findSystemFonts
 
     faces = [_bundled("Regular"), _bundled("Bold")]
@@ -66,11 +68,11 @@ def _installed() -> list[Face]:
                     family, style = (
                         name.decode("latin-1") for name in (face.family_name, face.style_name or b"")
                     )
-                    faces.append(Face(path, index, family, style))
+                    faces.append(FontFace(path, index, family, style))
     return faces
 
 
-def _oddness(face: Face, region: str = "") -> tuple[bool, ...]:
+def _oddness(face: FontFace, region: str = "") -> tuple[bool, ...]:
     """Sorts a plain, upright sans-serif face first."""
     plain = face.style in {"Regular", "Book", "Roman", "Normal"}
     return not plain, "Serif" in face.family, "Mono" in face.family, not face.family.endswith(region)

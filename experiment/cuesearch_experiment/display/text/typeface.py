@@ -12,12 +12,12 @@ from icu4py.breakers import CharacterBreaker, LineBreaker
 from msgspec.structs import astuple
 
 from cuesearch_experiment.display.text import direction, system_fonts
-from cuesearch_experiment.display.text.shaping import Line, Run, shaped
-from cuesearch_experiment.display.text.system_fonts import Face
-from cuesearch_experiment.display.widgets import Piece
-from cuesearch_experiment.task.questionnaire import question_page
+from cuesearch_experiment.display.text.shaping import ShapedLine, TextRun, shape_line
+from cuesearch_experiment.display.text.system_fonts import FontFace
+from cuesearch_experiment.display.widgets import Widget
+from cuesearch_experiment.task.questionnaire import questionnaire_page
 from cuesearch_shared.errors import CuesearchError, quoted
-from cuesearch_shared.protocol.questionnaire import Asking
+from cuesearch_shared.protocol.questionnaire import ScheduledQuestion
 from cuesearch_shared.protocol.schema import Protocol
 from cuesearch_shared.protocol.standard_texts import standard_texts
 from cuesearch_shared.protocol.texts import Texts
@@ -30,8 +30,8 @@ _MINUS = re.compile(r"(?<!\w)[−-](?=\d)")
 
 
 class _Font(NamedTuple):
-    regular: Face
-    bold: Face
+    regular: FontFace
+    bold: FontFace
     lacking: set[str]  # of the characters met so far
 
 
@@ -44,13 +44,13 @@ class Typeface:
     def __init__(self, text: str, family: str = "", *, right_to_left: bool = False) -> None:
         self.right_to_left = right_to_left  # the protocol's language
         self._met: set[str] = set()
-        self._fonts = [_Font(*system_fonts.named(family), set())]
+        self._fonts = [_Font(*system_fonts.find_family(family), set())]
         if missing := self._meet(_cleaned(text)):
             raise CuesearchError(
                 f"No font on this machine can show {quoted(''.join(sorted(missing)))} from the protocol. "
                 "Install a font that has these characters, such as one of the Noto family."
             )
-        self.line = lru_cache(20_000)(self._line)
+        self.shaped_line = lru_cache(20_000)(self._line)
         self.fitting_size = lru_cache(20_000)(self._fitting_size)
 
     @classmethod
@@ -60,11 +60,11 @@ class Typeface:
         own = [words for words in texts if words not in standard]
         own += [words for cue in protocol.cues for words in (cue.label, cue.label_0, cue.label_1, cue.unit)]
         own += [
-            words for cue in protocol.cues for at, words in enumerate(cue.levels) if not cue.picture_of(at)
+            words for cue in protocol.cues for at, words in enumerate(cue.levels) if not cue.value_picture(at)
         ]
         own += [words for question in protocol.questions for words in (question.text, *question.answers)]
         for asked in protocol.questionnaire:
-            page = question_page(Asking(asked.name, asked), protocol.text)
+            page = questionnaire_page(ScheduledQuestion(asked.name, asked), protocol.text)
             own += [page.text, *page.choices, *page.scale_labels]
         own += [protocol.pay.currency] if protocol.pay else []
         own += [block.introduction for block in protocol.blocks]
@@ -80,17 +80,17 @@ class Typeface:
         return direction.is_right_to_left(line, language=self.right_to_left)
 
     def width(self, line: str, size: int, bold: bool) -> float:
-        return self.line(line, bold).width_ems * size
+        return self.shaped_line(line, bold).width_ems * size
 
     def wrap(self, text: str, size: int, width: float, bold: bool = False) -> list[str]:
         lines: list[str] = []
         for paragraph in _cleaned(text).strip("\n").split("\n"):
             right_to_left = self.is_right_to_left(paragraph)
-            for line in self.broken(paragraph, size, width, bold):
+            for line in self.break_paragraph(paragraph, size, width, bold):
                 lines.append(self._directed(line.rstrip(), right_to_left))
         return lines
 
-    def broken(self, paragraph: str, size: int, width: float, bold: bool) -> list[str]:
+    def break_paragraph(self, paragraph: str, size: int, width: float, bold: bool) -> list[str]:
         """Into lines which, put together, are the paragraph."""
         lines, used = [""], 0.0
         for word in _unbreakable(paragraph):
@@ -110,12 +110,12 @@ class Typeface:
             return False
         return ((len(self.wrap(text, size, width, bold)) - 1) * LINE_HEIGHT + LETTER_HEIGHT) * size <= height
 
-    def in_one_size(self, pieces: list[Piece]) -> list[Piece]:
+    def in_one_size(self, pieces: list[Widget]) -> list[Widget]:
         """So that no cue or option looks more important than another."""
-        size = pieces[0].size
+        size = pieces[0].font_size
         for piece in pieces:
-            size = self.fitting_size(piece.text, size, *piece.room, piece.look.bold)
-        return [piece._replace(size=size) for piece in pieces]
+            size = self.fitting_size(piece.text, size, *piece.text_area, piece.style.bold)
+        return [piece._replace(font_size=size) for piece in pieces]
 
     def _fitting_size(self, text: str, size: int, width: float, height: float, bold: bool) -> int:
         """The largest size up to `size` at which the text fits."""
@@ -136,33 +136,37 @@ class Typeface:
             return new
         self._met |= new
         for font in self._fonts:
-            font.lacking.update(font.regular.lacks(new), font.bold.lacks(new))
+            font.lacking.update(font.regular.missing_characters(new), font.bold.missing_characters(new))
         missing = new.intersection(*(font.lacking for font in self._fonts))
         # Chinese and Japanese share characters but draw them differently.
         region = " JP" if re.search("[\u3040-\u30ff]", text) else " SC"
-        while missing and (found := system_fonts.best_for(missing, region)):
-            lacking = {character for face in found for character in face.lacks(frozenset(self._met))}
+        while missing and (found := system_fonts.find_fallback(missing, region)):
+            lacking = {
+                character for face in found for character in face.missing_characters(frozenset(self._met))
+            }
             self._fonts.append(_Font(*found, lacking))
             missing &= lacking
         return missing
 
-    def _line(self, text: str, bold: bool) -> Line:
+    def _line(self, text: str, bold: bool) -> ShapedLine:
         self._meet(text)
         right_to_left = self.is_right_to_left(text)
         # A minus sign counts as a letter from the left, or it would stand to the right of its number.
         levels = direction.levels(_MINUS.sub("x", text) if right_to_left else text, right_to_left)
         script = next((name for name in map(script_of, text) if name not in _SCRIPTLESS), "Latn")
-        runs: list[Run] = []
+        runs: list[TextRun] = []
         start = 0
         for letter in CharacterBreaker(text, "und"):  # each with its marks, which need the same font
             font = min(self._fonts, key=lambda font: len(font.lacking.intersection(letter)))
             script = script if script_of(letter[0]) in _SCRIPTLESS else script_of(letter[0])
-            run = Run(start, start + len(letter), font.bold if bold else font.regular, script, levels[start])
+            run = TextRun(
+                start, start + len(letter), font.bold if bold else font.regular, script, levels[start]
+            )
             if runs and (runs[-1].face, runs[-1].script, runs[-1].level) == (run.face, run.script, run.level):
                 run = run._replace(start=runs.pop().start)
             runs.append(run)
             start = run.end
-        return shaped(text, runs)
+        return shape_line(text, runs)
 
 
 def _words(texts: Texts) -> Iterator[str]:

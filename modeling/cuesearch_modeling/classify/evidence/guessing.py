@@ -7,9 +7,9 @@ question, and lets old trials fade, so that it can raise an alarm while the sess
 
 import numpy as np
 
-from cuesearch_shared.strategies.board_states import View
-from cuesearch_shared.strategies.cue_arrays import Array, best_of_all
-from cuesearch_shared.strategies.rules.lexicographic import Reason, by_reason
+from cuesearch_shared.strategies.board_states import BoardStates
+from cuesearch_shared.strategies.cue_arrays import Array, argmax_shares
+from cuesearch_shared.strategies.rules.lexicographic import CuePriority, lexicographic_choice
 from cuesearch_shared.strategies.rules.rule import with_slips
 
 _GUESSING_PRIOR = 0.1
@@ -38,7 +38,7 @@ class GuessingFilter:
         self._rules = self._rule_prior  # the posterior, shape (error rate, rule)
         self.probability = _GUESSING_PRIOR
 
-    def observe(self, by_rule: Array, choice: int, seen: View | None) -> None:
+    def observe(self, by_rule: Array, choice: int, seen: BoardStates | None) -> None:
         """`by_rule` is each rule's probability of the choice. `seen` is what was open then, if known."""
         if seen is not None:
             by_rule = np.append(by_rule, _choices_on_open_cues(seen)[:, choice])
@@ -50,7 +50,9 @@ class GuessingFilter:
         self._rules, self.probability = rules / total, guessing / total
 
 
-def _choices_on_open_cues(seen: View) -> Array:
+def _choices_on_open_cues(seen: BoardStates) -> Array:
     """Shape (rule, option): by the first and the best differing cue, the weighted sum and the majority."""
-    by_one_cue = [by_reason(seen, reason) for reason in (Reason.FIRST_OPENED, Reason.BEST)]
-    return np.concatenate([*by_one_cue, best_of_all(seen.sums), best_of_all(seen.votes)])
+    by_one_cue = [
+        lexicographic_choice(seen, reason) for reason in (CuePriority.FIRST_OPENED, CuePriority.BEST)
+    ]
+    return np.concatenate([*by_one_cue, argmax_shares(seen.relative_sums), argmax_shares(seen.votes)])

@@ -2,20 +2,20 @@
 
 import numpy as np
 
-from cuesearch_shared.strategies.cue_arrays import Array, Cues, Mask, Places
+from cuesearch_shared.strategies.cue_arrays import Array, CueArrays, IndexArray, Mask
 
 
-class Habit:
+class OrderHabit:
     """`memories` is the share of the counts that is left after one more trial, the longest first."""
 
-    def __init__(self, cues: Cues, memories: Array) -> None:
+    def __init__(self, cues: CueArrays, memories: Array) -> None:
         self.counts = np.zeros((len(memories), len(cues), len(cues)))
-        self._memories = memories[:, None, None]
+        self._retentions = memories[:, None, None]
 
     def add(self, put_first: Array | Mask) -> None:
-        self.counts = self.counts * self._memories + put_first
+        self.counts = self.counts * self._retentions + put_first
 
-    def ranks(self) -> Places:
+    def ranks(self) -> IndexArray:
         """For each cue, how many are lower in their summed chances of coming before the others."""
         counts = self.counts[0] + 0.01
         wins = (counts / (counts + counts.T)).sum(axis=1)

@@ -16,14 +16,14 @@ _CONFIRMING_MEETINGS = 1.5
 _IF_FOLLOWED, _IF_CONFIRMED = 0.9, 0.4
 
 
-class HabitLabel(NamedTuple):
+class HabitMatch(NamedTuple):
     """The place of the ranking that is followed, if any, and the trial's weight as an order of one's own."""
 
     ranking: int | None = None
-    as_own_order: float = 1.0
+    personal_order_weight: float = 1.0
 
 
-class HabitLabels:
+class HabitMatcher:
     """`rankings` are scores, (ranking, cue), and searches usually end within `depth` cues.
 
     Two cues meet when one is opened while the other is closed.
@@ -34,27 +34,27 @@ class HabitLabels:
         is_reached = is_above.sum(axis=1) < depth
         pairs = (len(rankings), rankings.shape[1] ** 2)
         self._is_usual = (is_above & is_reached[:, :, None]).reshape(pairs)
-        self._least_share = np.select(
+        self._min_share = np.select(
             [self._is_usual, is_above.reshape(pairs)], [_NOW_AND_THEN, _OFTEN], np.inf
         )
-        self._met, self._trials = np.zeros(pairs[1]), 0
+        self._meetings, self._trials = np.zeros(pairs[1]), 0
 
-    def observe(self, put_first: Mask, counts: Array) -> list[HabitLabel]:
+    def observe(self, put_first: Mask, counts: Array) -> list[HabitMatch]:
         """For each memory of the habit's `counts`, which include this trial's `put_first`."""
         self._trials += 1
-        self._met += (put_first | put_first.T).ravel()
-        matters = self._met > self._least_share * self._trials  # (ranking, pair)
+        self._meetings += (put_first | put_first.T).ravel()
+        matters = self._meetings > self._min_share * self._trials  # (ranking, pair)
         before = counts.reshape(len(counts), -1)
         after = counts.swapaxes(1, 2).reshape(before.shape)
         is_broken = (after > before).dot(matters.T)  # (memory, ranking)
         if self._trials <= _FIRST_TRIALS:
-            is_broken |= self._is_usual.dot(self._met == 0)
+            is_broken |= self._is_usual.dot(self._meetings == 0)
         is_in_doubt = self._is_usual.dot(before[0] - after[0] < _CONFIRMING_MEETINGS).tolist()
         labels = []
         for broken in is_broken.tolist():
             if all(broken):
-                labels.append(HabitLabel())
+                labels.append(HabitMatch())
             else:
                 ranking = broken.index(False)
-                labels.append(HabitLabel(ranking, _IF_FOLLOWED if is_in_doubt[ranking] else _IF_CONFIRMED))
+                labels.append(HabitMatch(ranking, _IF_FOLLOWED if is_in_doubt[ranking] else _IF_CONFIRMED))
         return labels

@@ -9,22 +9,22 @@ import math
 
 import numpy as np
 
-from cuesearch_shared.strategies.cue_arrays import Array, Cues
+from cuesearch_shared.strategies.cue_arrays import Array, CueArrays
 
 # In units of the average weight.
-PRIOR_SD, _NOISE_SD, _LEAST_SD = 0.7, 0.2, 0.4
-_ERRORS = 0.05
+PRIOR_SD, _NOISE_SD, _MIN_SD = 0.7, 0.2, 0.4
+_ERROR_RATE = 0.05
 
 
-class OwnWeights:
+class PersonalWeights:
     """They start at the study's weights, or else at equal ones."""
 
-    def __init__(self, cues: Cues) -> None:
+    def __init__(self, cues: CueArrays) -> None:
         stated = np.abs(cues.finite_weights)
         self._mean = stated / stated.mean() if stated.any() else np.ones(len(cues))
         self._covariance = PRIOR_SD**2 * np.eye(len(cues))
 
-    def best(self) -> Array:
+    def estimate(self) -> Array:
         """The nearest that are unequal by more than their doubt, and of which none is negative.
 
         Weights that cannot be told from equal ones would predict what tallying does, and are left to that.
@@ -34,12 +34,12 @@ class OwnWeights:
         deviations = self._mean - average
         spread = math.sqrt(deviations.dot(deviations) / cues)
         doubt = math.sqrt(max(self._covariance.trace() - self._covariance.sum() / cues, 0) / cues)
-        least = min(_LEAST_SD * average, 2 * doubt)
+        least = min(_MIN_SD * average, 2 * doubt)
         if 0 < spread < least:
             deviations *= least / spread
         return np.maximum(average + deviations, 0)
 
-    def ahead(self) -> Array:
+    def precedence_probabilities(self) -> Array:
         """(cue, cue): the probability that the first has the larger weight, by a logistic curve."""
         variances = self._covariance.diagonal()
         spreads = np.sqrt(variances[:, None] + variances - 2 * self._covariance + 1e-12)
@@ -56,7 +56,7 @@ class OwnWeights:
                 continue
             spread = math.sqrt(variance + _NOISE_SD**2)
             z = float(lead.dot(self._mean)) / spread
-            chance = _ERRORS + (1 - 2 * _ERRORS) * math.erfc(-z / math.sqrt(2)) / 2
-            pull = (1 - 2 * _ERRORS) * math.exp(-z * z / 2) / math.sqrt(2 * math.pi) / chance
+            chance = _ERROR_RATE + (1 - 2 * _ERROR_RATE) * math.erfc(-z / math.sqrt(2)) / 2
+            pull = (1 - 2 * _ERROR_RATE) * math.exp(-z * z / 2) / math.sqrt(2 * math.pi) / chance
             self._mean = self._mean + along * (pull / spread)
             self._covariance = self._covariance - along[:, None] * along * (pull * (pull + z) / spread**2)

@@ -6,23 +6,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuesearch_modeling.classify.evidence.habit import Habit
-from cuesearch_modeling.classify.evidence.habit_labels import HabitLabels
-from cuesearch_modeling.classify.filter.forward import Chain, Step, groups_of, one_hot
+from cuesearch_modeling.classify.evidence.habit import OrderHabit
+from cuesearch_modeling.classify.evidence.habit_labels import HabitMatcher
+from cuesearch_modeling.classify.filter.forward import FilterStep, ForwardFilter, group_indexes, one_hot
 from cuesearch_modeling.classify.hypotheses.overlap import simplest_orders, usual_depth
-from cuesearch_shared.strategies.board_states import View
-from cuesearch_shared.strategies.cue_arrays import Array, Places
-from cuesearch_shared.strategies.decisions import Decisions
+from cuesearch_shared.strategies.board_states import BoardStates
+from cuesearch_shared.strategies.cue_arrays import Array, IndexArray
+from cuesearch_shared.strategies.decisions import TrialDecisions
 from cuesearch_shared.strategies.rules.rule import Rule, with_slips
-from cuesearch_shared.strategies.rules.scans import BY_CUE, BY_OPTION, TURN_PRIOR, Scan, chances_of
+from cuesearch_shared.strategies.rules.scans import (
+    BY_CUE,
+    BY_OPTION,
+    OPTION_ORDER_PRIOR,
+    Scan,
+    cell_probabilities,
+)
 from cuesearch_shared.strategies.rules.search import (
     BY_HABIT,
-    MEMORIES,
-    Order,
-    is_offered,
-    lasting_rankings,
-    put_first,
-    together,
+    HABIT_RETENTIONS,
+    OrderRule,
+    fixed_rankings,
+    is_identifiable,
+    merge_fixed_rankings,
+    precedence_matrix,
 )
 from cuesearch_shared.strategies.strategy import Strategy
 
@@ -35,104 +41,120 @@ _ANY_CELL, _IN_LINE = (
 SEARCH_DRIFTS = 4
 
 
-class Searched(NamedTuple):
+class SearchStep(NamedTuple):
     """What a trial's clicks said. A way is a search rule, or one memory of the habit.
 
     `counts_as` has the place of the rule that each way amounts to. `expected` is each rule's probability
     before the trial, and `joint` that together with the clicks. There a habit is an order of one's own.
     """
 
-    step: Step
+    step: FilterStep
     surprise: float | None
-    counts_as: Places
+    counts_as: IndexArray
     joint: Array
     expected: Array
 
 
-class Searches:
+class SearchFilter:
     """`simplest` has the rule that each one counts as."""
 
-    def __init__(self, design: View, strategies: Sequence[Strategy]) -> None:
+    def __init__(self, design: BoardStates, strategies: Sequence[Strategy]) -> None:
         priors: dict[Rule, float] = {}
         for strategy in strategies:
-            if is_offered(strategy.search_rule, design):
+            if is_identifiable(strategy.search_rule, design):
                 priors.setdefault(strategy.search_rule, strategy.prior)
         rules, depth = list(priors), usual_depth(design)
-        self._together = together(rules, design)
+        self._merged_rules = merge_fixed_rankings(rules, design)
         self.simplest = {rule: rule for rule in rules} | simplest_orders(design, rules, depth)
         place = {rule: rules.index(simplest) for rule, simplest in self.simplest.items()}
-        self.habit = Habit(design.cues, MEMORIES)
-        rankings = {rule: by[0] for rule, by in lasting_rankings(design, rules).items() if len(by) == 1}
-        self._habit_labels = HabitLabels(np.reshape(list(rankings.values()), (-1, len(design.cues))), depth)
-        self._own_order, self._ranked = place[BY_HABIT], [place[rule] for rule in rankings]
+        self.habit = OrderHabit(design.cues, HABIT_RETENTIONS)
+        rankings = {rule: by[0] for rule, by in fixed_rankings(design, rules).items() if len(by) == 1}
+        self._habit_matcher = HabitMatcher(np.reshape(list(rankings.values()), (-1, len(design.cues))), depth)
+        self._personal_order_index, self._ranking_indexes = (
+            place[BY_HABIT],
+            [place[rule] for rule in rankings],
+        )
         settings, of_way = [], list[Rule]()
         for rule, weight in priors.items():
-            parts = np.split(weight * rule.settings(design), len(MEMORIES) if rule is BY_HABIT else 1)
+            parts = np.split(
+                weight * rule.setting_prior(design), len(HABIT_RETENTIONS) if rule is BY_HABIT else 1
+            )
             settings += parts
             of_way += [rule] * len(parts)
-        self._memories = [way for way, rule in enumerate(of_way) if rule is BY_HABIT]
+        self._habit_groups = [way for way, rule in enumerate(of_way) if rule is BY_HABIT]
         self._counts_as = np.array([place[rule] for rule in of_way])
-        self._members = one_hot(self._counts_as, len(rules))
-        self._as_own = np.ones(len(of_way))
-        self._draws = _block_diagonal(
-            [rule.draws(design) if isinstance(rule, Order) else np.eye(1) for rule in rules]
+        self._group_rules = one_hot(self._counts_as, len(rules))
+        self._personal_order_weights = np.ones(len(of_way))
+        self._order_probabilities = _block_diagonal(
+            [rule.order_probabilities(design) if isinstance(rule, OrderRule) else np.eye(1) for rule in rules]
         )
-        prior, ways, self._slips = np.concatenate(settings), groups_of(settings), len(SLIPS)
+        prior, ways, self._n_slips = np.concatenate(settings), group_indexes(settings), len(SLIPS)
         if design.has_cells:
             scans = dict.fromkeys([BY_CUE, BY_OPTION, *(strategy.scan for strategy in strategies)])
             by_cue = [scan for scan in scans if not scan.by_option]
             self._scans = [by_cue, [scan for scan in scans if scan.by_option]]
-            of_scans = np.outer(TURN_PRIOR, _prior_of_levels([*by_cue, *self._scans[1]], design))
+            of_scans = np.outer(OPTION_ORDER_PRIOR, _scan_prior([*by_cue, *self._scans[1]], design))
             prior, ways = np.outer(prior, of_scans).ravel(), ways.repeat(of_scans.size)
-            self._slips = len(_IN_LINE)
-        self._chain = Chain(prior, ways, self._slips, SEARCH_DRIFTS)
+            self._n_slips = len(_IN_LINE)
+        self._filter = ForwardFilter(prior, ways, self._n_slips, SEARCH_DRIFTS)
 
-    def observe(self, trial: Decisions) -> Searched:
+    def observe(self, trial: TrialDecisions) -> SearchStep:
         """The trial's view has the habits so far."""
-        view, clicks = trial.view, trial.clicks
+        view, clicks = trial.states, trial.clicks
         if len(clicks):
-            logs = self._of_cells(view, clicks) if view.has_cells else self._of_rows(view, clicks)
+            logs = (
+                self._cell_log_emissions(view, clicks)
+                if view.has_cells
+                else self._row_log_emissions(view, clicks)
+            )
             self._learn_habit(trial)
             top = float(logs.max())
             by_order = np.exp(np.maximum(logs - top, -200))
-            step = self._chain.update((self._draws @ by_order).reshape(self._slips, -1))
-            surprise = -top - math.log(step.of_trial)
+            step = self._filter.update((self._order_probabilities @ by_order).reshape(self._n_slips, -1))
+            surprise = -top - math.log(step.likelihood)
         else:
-            step, surprise = self._chain.update(np.ones((self._slips, len(self._chain.members)))), None
-        joint = (step.with_clicks * self._as_own).dot(self._members)
-        return Searched(step, surprise, self._counts_as, joint, step.expected.dot(self._members))
+            step, surprise = (
+                self._filter.update(np.ones((self._n_slips, len(self._filter.state_groups)))),
+                None,
+            )
+        joint = (step.joint_with_clicks * self._personal_order_weights).dot(self._group_rules)
+        return SearchStep(step, surprise, self._counts_as, joint, step.expected.dot(self._group_rules))
 
-    def _learn_habit(self, trial: Decisions) -> None:
-        cues = len(trial.view.cues)
-        order = put_first(list(dict.fromkeys([box % cues for box in trial.searched])), cues)
+    def _learn_habit(self, trial: TrialDecisions) -> None:
+        cues = len(trial.states.cues)
+        order = precedence_matrix(list(dict.fromkeys([box % cues for box in trial.searched])), cues)
         self.habit.add(order)
-        labels = self._habit_labels.observe(order, self.habit.counts)
-        for way, label in zip(self._memories, labels, strict=True):
-            self._counts_as[way] = self._own_order if label.ranking is None else self._ranked[label.ranking]
-            self._as_own[way] = label.as_own_order
+        labels = self._habit_matcher.observe(order, self.habit.counts)
+        for way, label in zip(self._habit_groups, labels, strict=True):
+            self._counts_as[way] = (
+                self._personal_order_index if label.ranking is None else self._ranking_indexes[label.ranking]
+            )
+            self._personal_order_weights[way] = label.personal_order_weight
 
-    def _of_rows(self, view: View, clicks: Places) -> Array:
+    def _row_log_emissions(self, view: BoardStates, clicks: IndexArray) -> Array:
         """The log probability of the clicks, shape (slip, order, 1)."""
         moments = np.arange(len(clicks))
-        made = np.concatenate([rule.apply(view) for rule in self._together])[:, moments, clicks]
-        return _log_product(with_slips(made, SLIPS[:, None, None], view.boxes - moments))[:, :, None]
+        made = np.concatenate([rule.apply(view) for rule in self._merged_rules])[:, moments, clicks]
+        return _log_product(with_slips(made, SLIPS[:, None, None], view.n_boxes - moments))[:, :, None]
 
-    def _of_cells(self, view: View, clicks: Places) -> Array:
+    def _cell_log_emissions(self, view: BoardStates, clicks: IndexArray) -> Array:
         """The same, shape (slips, order, scan)."""
-        view, moments = view.at(slice(len(clicks))), np.arange(len(clicks))
+        view, moments = view.select(slice(len(clicks))), np.arange(len(clicks))
         options, cues = np.divmod(clicks, len(view.cues))
         parts = []
         for scans in self._scans:
-            line, cell = chances_of(options, cues, scans, self._together, view)
-            closed = ~view.open[moments, options] if scans[0].by_option else ~view.open[moments, :, cues]
+            line, cell = cell_probabilities(options, cues, scans, self._merged_rules, view)
+            closed = (
+                ~view.is_open[moments, options] if scans[0].by_option else ~view.is_open[moments, :, cues]
+            )
             by_rule = line * with_slips(cell, _IN_LINE, closed.sum(axis=1))
-            parts.append(_log_product(with_slips(by_rule, _ANY_CELL, view.boxes - moments)))
+            parts.append(_log_product(with_slips(by_rule, _ANY_CELL, view.n_boxes - moments)))
         return np.concatenate(parts, axis=3).reshape(*parts[0].shape[:2], -1)
 
 
-def _prior_of_levels(scans: Sequence[Scan], design: View) -> Array:
+def _scan_prior(scans: Sequence[Scan], design: BoardStates) -> Array:
     """Scans are equally likely, and one with cutoffs shares its part among their levels."""
-    levels = [len(scan.running(design.at(slice(1)))) for scan in scans]
+    levels = [len(scan.candidates(design.select(slice(1)))) for scan in scans]
     return np.asarray(1 / np.repeat(levels, levels))
 
 

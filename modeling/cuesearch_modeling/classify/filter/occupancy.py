@@ -9,17 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuesearch_modeling.classify.filter.forward import Step
+from cuesearch_modeling.classify.filter.forward import FilterStep
 from cuesearch_shared.strategies.cue_arrays import Array
 
 GOVERNS = 2 / 3  # of the trials, for a label to be the person's
 DOMINATES = 4 / 5  # if no label has this share, the person mixes
 # Draws whose label is in doubt come from one repertoire, so they tend to be mistaken together. This is the
 # correlation that is allowed for.
-SHARED_DOUBT = 0.25
+DRAW_CORRELATION = 0.25
 
 
-class Shares(NamedTuple):
+class LabelOccupancy(NamedTuple):
     """For each of the `labels`: its probability on the latest trial, its expected share of the trials, and
     the probabilities that it governs and that it dominates.
     """
@@ -31,7 +31,7 @@ class Shares(NamedTuple):
     dominates: Array
 
 
-class Usage:
+class OccupancyMoments:
     """Arrays are (drift, way, column). A column is whatever is being counted.
 
     `now` is the probability that the latest trial counts toward each.
@@ -39,30 +39,33 @@ class Usage:
 
     def __init__(self, columns: int) -> None:
         self._moments = np.zeros((2, 1, 1, columns))  # of the count and of its square
-        self._way = np.ones((1, 1, 1))  # the posterior given the drift, (drift, 1, way)
-        self._doubt = np.zeros((1, 1, columns))  # the summed standard deviations of the draws
+        self._group_posterior = np.ones((1, 1, 1))  # the posterior given the drift, (drift, 1, way)
+        self._summed_sd = np.zeros((1, 1, columns))  # the summed standard deviations of the draws
         self._trials: Array | float = 0.0
 
-    def add(self, step: Step, counts: Array, weight: Array | None = None) -> None:
+    def add(self, step: FilterStep, counts: Array, weight: Array | None = None) -> None:
         """`counts` is how far each way counts toward each column, in which the trial may have a `weight`."""
-        way, anew = step.way[:, None], step.anew[:, :, None]
+        way, anew = step.group[:, None], step.redrawn[:, :, None]
         by_drift = way @ counts
         self.now: Array = step.drift.dot(by_drift[:, 0])
         doubt = np.sqrt(np.abs(by_drift * (1 - by_drift))) * (way @ anew)
         if weight is not None:
             counts, doubt = counts * weight, doubt * weight
         # A way that was kept has its own past. After a new draw, the past is that of any way.
-        self._moments = self._moments + anew * (self._way @ self._moments - self._moments)
+        self._moments = self._moments + anew * (self._group_posterior @ self._moments - self._moments)
         mean, square = self._moments[0], self._moments[1]
         square += counts * (mean + mean + counts)
         mean += counts
-        self._way, self._weights = way, (step.drift[:, None] * step.way).ravel()
-        self._doubt, self._trials = self._doubt + doubt, self._trials + (1 if weight is None else weight)
+        self._group_posterior, self._weights = way, (step.drift[:, None] * step.group).ravel()
+        self._summed_sd, self._trials = (
+            self._summed_sd + doubt,
+            self._trials + (1 if weight is None else weight),
+        )
 
-    def used(self) -> Array:
+    def mean_shares(self) -> Array:
         return np.asarray(self._weights.dot(self._moments[0].reshape(len(self._weights), -1)) / self._trials)
 
-    def at_least(self, shares: Array) -> Array:
+    def probability_at_least(self, shares: Array) -> Array:
         """Shape (share, column): the probability that the column has at least that share of the trials."""
         likely = (self._weights > 1e-5).nonzero()[0]
         moments = self._moments.reshape(2, len(self._weights), -1).take(likely, axis=1)
@@ -70,7 +73,7 @@ class Usage:
         needed = shares[:, None, None] * self._trials - 1e-9
         if isinstance(self._trials, float):  # no trial had a weight, so the count is a whole number
             needed = np.ceil(needed) - 0.5
-        doubt = self._doubt[:, 0].take(likely // self._way.shape[2], axis=0)
-        variance = np.maximum(square - mean * mean, 1e-20) + SHARED_DOUBT * doubt * doubt
+        doubt = self._summed_sd[:, 0].take(likely // self._group_posterior.shape[2], axis=0)
+        variance = np.maximum(square - mean * mean, 1e-20) + DRAW_CORRELATION * doubt * doubt
         half_log_odds = (mean - needed) * (pi / sqrt(12) / np.sqrt(variance))
         return np.asarray(weights @ (1 + np.tanh(half_log_odds)) / 2)

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterator
 
 from cuesearch_modeling.data.participant import Task
-from cuesearch_shared.strategies.built_in import OWN_ORDER
+from cuesearch_shared.strategies.built_in import PERSONAL_ORDER
 from cuesearch_shared.wire.classification import DECISIVE, MIXTURE, NONE_OF_THESE, UNDECIDED, Classification
 
 
-def notes_on(result: Classification, task: Task, like_the_sum: Collection[str]) -> Iterator[str]:
+def verdict_notes(result: Classification, task: Task, same_as_weighted_sum: Collection[str]) -> Iterator[str]:
     best, used = result.strategy.best, result.used
     if result.strategy.verdict == MIXTURE:
         first, second = sorted(used, key=lambda label: -round(used[label], 9))[:2]
@@ -22,13 +22,13 @@ def notes_on(result: Classification, task: Task, like_the_sum: Collection[str]) 
         if max(chances.values()) < DECISIVE <= sum(chances[label] for label in rivals):
             first, second = (label for label in chances if label in rivals)
             yield f"The verdict lies between {first} and {second}, which these trials do not separate."
-    if best == OWN_ORDER.label and task.cues.has_validities and not task.validities_shown:
+    if best == PERSONAL_ORDER.label and task.cues.has_validities and not task.validities_shown:
         yield "Validities were hidden, so an own order may be take-the-best on learned validities."
-    if best in like_the_sum:
+    if best in same_as_weighted_sum:
         yield f"These items cannot separate weighted additive from {best}."
 
 
-def flags_on(result: Classification) -> Iterator[tuple[str, str]]:
+def verdict_flags(result: Classification) -> Iterator[tuple[str, str]]:
     switch, by_clicks, by_choices = result.switch, result.strategy.verdict, result.choices_only.verdict
     if switch and switch.probability >= DECISIVE:
         yield "switch", f"Changed from {switch.before} to {switch.after} at about trial {switch.trial}."

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cuesearch_modeling.data.conduct import Share, is_blind
+from cuesearch_modeling.data.conduct import RunningShare, is_blind
 from cuesearch_modeling.data.participant import Task, Trial
 from cuesearch_shared.protocol.schema import OPTIONS
 from cuesearch_shared.strategies.built_in import TAKE_THE_BEST, WEIGHTED_ADDITIVE
@@ -14,18 +14,18 @@ FAST_SHARE = 0.25
 TIMEOUT_SHARE = 0.2
 # Faster than anyone can see a board and react, and then look at each cue that they open.
 FASTEST_SECONDS = 0.3
-FASTEST_SECONDS_A_CUE = 0.15
+FASTEST_SECONDS_PER_CUE = 0.15
 
 
-class Quality:
+class QualityMonitor:
     def __init__(self, task: Task) -> None:
         self._task = task
-        self.right, self.blind, self._fast = Share(), Share(), Share()
-        self._timed_out = Share()
+        self.right, self.blind, self._fast = RunningShare(), RunningShare(), RunningShare()
+        self._timed_out = RunningShare()
         ttb, wadd = (np.array(task.predictions(each)) for each in (TAKE_THE_BEST, WEIGHTED_ADDITIVE))
         self._rejected = (ttb + wadd == 0).tolist()  # (item, option)
-        self._chosen = {side: Share() for side in OPTIONS[: task.options]}
-        self._against_the_cues = {side: Share() for side in OPTIONS[: task.options]}
+        self._chosen = {side: RunningShare() for side in OPTIONS[: task.n_options]}
+        self._against_the_cues = {side: RunningShare() for side in OPTIONS[: task.n_options]}
 
     def observe(self, trial: Trial) -> None:
         self.right.add(trial.right)
@@ -35,9 +35,9 @@ class Quality:
             return
         if trial.response_seconds is not None:
             self._fast.add(
-                trial.response_seconds < FASTEST_SECONDS + FASTEST_SECONDS_A_CUE * (trial.n_searched or 0)
+                trial.response_seconds < FASTEST_SECONDS + FASTEST_SECONDS_PER_CUE * (trial.n_searched or 0)
             )
-        rejected = self._rejected[self._task.place_of(trial.item)]
+        rejected = self._rejected[self._task.item_index(trial.item)]
         for place, side in enumerate(self._chosen):
             self._chosen[side].add(trial.choice == side)
             # Where a design puts the better option on one side, keeping to that side is no fault.
@@ -46,21 +46,21 @@ class Quality:
 
     def flags(self) -> dict[str, str]:
         flags = {}
-        if _at_least(self.blind, BLIND_SHARE):
+        if _reaches(self.blind, BLIND_SHARE):
             flags["blind"] = (
                 f"{self.blind.value:.0%} of the choices were made with no discriminating cue open."
             )
         for side, chosen in self._chosen.items():
-            if _at_least(chosen, ONE_SIDE_SHARE) and _at_least(self._against_the_cues[side], 0.75):
+            if _reaches(chosen, ONE_SIDE_SHARE) and _reaches(self._against_the_cues[side], 0.75):
                 flags["one side"] = f"{chosen.value:.0%} of the choices were {side}, whatever the cues said."
-        if _at_least(self._fast, FAST_SHARE):
+        if _reaches(self._fast, FAST_SHARE):
             flags["fast"] = f"{self._fast.value:.0%} of the answers came implausibly fast."
-        if _at_least(self._timed_out, TIMEOUT_SHARE):
+        if _reaches(self._timed_out, TIMEOUT_SHARE):
             flags["timeouts"] = (
                 f"{self._timed_out.value:.0%} of the trials timed out. Accuracy is of the others."
             )
         return flags
 
 
-def _at_least(share: Share, limit: float) -> bool:
+def _reaches(share: RunningShare, limit: float) -> bool:
     return share.known >= ENOUGH_TRIALS and share.yes >= limit * share.known

@@ -4,28 +4,28 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
-from cuesearch_modeling.classify.filter.change_point import Switches
-from cuesearch_modeling.classify.filter.occupancy import Shares
+from cuesearch_modeling.classify.filter.change_point import ChangePointFilter
+from cuesearch_modeling.classify.filter.occupancy import LabelOccupancy
 from cuesearch_shared.wire.classification import (
     DECISIVE,
     MIXTURE,
     NONE_OF_THESE,
     SWITCHED,
     UNDECIDED,
-    Answer,
-    Switch,
+    LabelPosterior,
+    StrategySwitch,
 )
 
 # Each side of a switch must have held for this many trials, and for this share of them.
 HELD_TRIALS, HELD_SHARE = 10, 0.1
 
 
-def answer_with_rest(governs: Mapping[str, float], rest: str) -> Answer:
+def answer_with_rest(governs: Mapping[str, float], rest: str) -> LabelPosterior:
     """`rest` is the answer where none of the others governs."""
-    return Answer.of({**governs, rest: max(1 - sum(governs.values()), 0.0)})
+    return LabelPosterior.from_masses({**governs, rest: max(1 - sum(governs.values()), 0.0)})
 
 
-def verdict(shares: Shares, trials: int) -> Answer:
+def steady_verdict(shares: LabelOccupancy, trials: int) -> LabelPosterior:
     """For someone who has not switched."""
     answer = answer_with_rest(dict(zip(shares.labels, shares.governs.tolist(), strict=True)), MIXTURE)
     if trials < 2:
@@ -37,13 +37,13 @@ def verdict(shares: Shares, trials: int) -> Answer:
     return replace(answer, verdict=MIXTURE if 1 - shares.dominates.sum() >= DECISIVE else UNDECIDED)
 
 
-def with_switch(
-    answer: Answer, switches: Switches, families: Mapping[str, str], numbers: Sequence[int]
-) -> tuple[Answer, Switch | None]:
+def apply_switch(
+    answer: LabelPosterior, switches: ChangePointFilter, families: Mapping[str, str], numbers: Sequence[int]
+) -> tuple[LabelPosterior, StrategySwitch | None]:
     """`numbers` are those of the trials so far. A switch between two families is named by those."""
     if len(numbers) < 2:
         return answer, None
-    change = switches.change()
+    change = switches.estimate()
     old_trials = round(round(change.trials_before, 6))
     new_trials = len(numbers) - old_trials
     before, after = families.get(change.before, change.before), families.get(change.after, change.after)
@@ -56,10 +56,10 @@ def with_switch(
             answer = replace(answer, verdict=UNDECIDED)
     if before == after:
         before, after = change.before, change.after
-    switch = Switch(
+    switch = StrategySwitch(
         probability=change.probability,
         trial=numbers[old_trials],
-        trial_sd=change.spread,
+        trial_sd=change.trials_before_sd,
         before=before,
         after=after,
     )

@@ -10,9 +10,9 @@ COLUMN, SEPARATOR = "live_strategies", " | "  # in an export's table of particip
 BUILT_IN_ONLY = "the built-in strategies alone"
 
 
-def record(service_folder: Path, session: str, source: str) -> None:
+def save_source(service_folder: Path, session: str, source: str) -> None:
     """`source` names a file and its hash. A session that never met one has no record."""
-    earlier, path = recorded([service_folder], session), service_folder / FOLDER / f"{session}.txt"
+    earlier, path = read_sources([service_folder], session), service_folder / FOLDER / f"{session}.txt"
     if source or earlier:
         path.parent.mkdir(exist_ok=True)
         write_file(
@@ -20,12 +20,12 @@ def record(service_folder: Path, session: str, source: str) -> None:
         )
 
 
-def recorded(folders: Iterable[Path], session: str) -> list[str]:
+def read_sources(folders: Iterable[Path], session: str) -> list[str]:
     paths = [folder / FOLDER / f"{session}.txt" for folder in folders]
     texts = [path.read_text("utf-8", "replace") for path in paths if path.is_file()]
     return list(dict.fromkeys(line for text in texts for line in text.splitlines()))
 
 
-def same_file(source: str, other: str) -> bool:
+def is_same_source(source: str, other: str) -> bool:
     """By their hashes, whatever they are called."""
     return source.rpartition("(")[2] == other.rpartition("(")[2]

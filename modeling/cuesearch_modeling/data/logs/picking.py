@@ -9,10 +9,10 @@ from cuesearch_shared.errors import CuesearchError, InputError, StorageError
 from cuesearch_shared.storage import log
 from cuesearch_shared.storage.picks import version_copies_among, version_copy_path, write_pick
 from cuesearch_shared.storage.transfers import home_folder
-from cuesearch_shared.storage.versions import SessionVersions, Version
+from cuesearch_shared.storage.versions import LogVersion, SessionVersions
 
 
-def record_pick(files: Sequence[Path], session: SessionVersions, chosen: Version) -> list[Path]:
+def save_pick(files: Sequence[Path], session: SessionVersions, chosen: LogVersion) -> list[Path]:
     """Make `chosen` count, and return the folders in which that was recorded. No file is changed or deleted.
 
     A folder that lacks the chosen version gets a copy, so that each gives the same result when read alone.
@@ -22,7 +22,7 @@ def record_pick(files: Sequence[Path], session: SessionVersions, chosen: Version
         if log.read_owner(path).session == session.session_id:
             logs_by_folder[home_folder(path)].append(path)
     found, pick, failures = log.read_log(chosen.path), session.new_pick(chosen), []
-    chosen = Version.from_log(found)  # a booth may have added to it
+    chosen = LogVersion.from_log(found)  # a booth may have added to it
     for folder, paths in logs_by_folder.items():
         try:
             if not any(_contains(path, chosen) for path in paths):
@@ -36,7 +36,7 @@ def record_pick(files: Sequence[Path], session: SessionVersions, chosen: Version
     return list(logs_by_folder)
 
 
-def _contains(path: Path, version: Version) -> bool:
+def _contains(path: Path, version: LogVersion) -> bool:
     with suppress(InputError):
-        return Version.from_log(log.read_log(path)).contains(version)
+        return LogVersion.from_log(log.read_log(path)).contains(version)
     return False

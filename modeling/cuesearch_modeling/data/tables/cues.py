@@ -6,17 +6,17 @@ They are counted for each group from its own members' trials, so that nobody out
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from cuesearch_modeling.data.tables.people import About
+from cuesearch_modeling.data.tables.people import ParticipantColumns
 from cuesearch_shared.errors import listed, quoted
-from cuesearch_shared.loading.cue_tables.cue_direction import tell_wrong_way
-from cuesearch_shared.loading.cue_tables.cue_table import CueTable, widened
+from cuesearch_shared.loading.cue_tables.cue_direction import warn_of_reversed_cues
+from cuesearch_shared.loading.cue_tables.cue_table import CueTable, widen_ranges
 from cuesearch_shared.protocol.schema import Cue, Item
-from cuesearch_shared.session.events import Kind
-from cuesearch_shared.warnings import tell
+from cuesearch_shared.session.events import SessionKind
+from cuesearch_shared.warnings import warn
 
 
-def counted_cues(
-    table: CueTable, people: Mapping[str, About], items: Mapping[str, Sequence[Item]]
+def resolve_cues(
+    table: CueTable, people: Mapping[str, ParticipantColumns], items: Mapping[str, Sequence[Item]]
 ) -> dict[str, tuple[Cue, ...]]:
     """`people` are those whom `table` applies to. The excluded get their group's cues, widened to fit."""
     groups: dict[object, list[str]] = defaultdict(list)
@@ -31,19 +31,21 @@ def counted_cues(
         pool = [item for name in included or names for item in items[name]]
         whose = _whose(about) if len(groups) > 1 else ""
         # A pilot of a few trials must not keep the study from being read.
-        if has_answers and not (included and about.kind is Kind.REAL) and not table.can_resolve(pool):
-            tell(f"There are too few trials to count validities{whose}, so these come from the whole table.")
+        if has_answers and not (included and about.kind is SessionKind.REAL) and not table.can_resolve(pool):
+            warn(f"There are too few trials to count validities{whose}, so these come from the whole table.")
             pool = [item for name in people for item in items[name]]
         common = table.resolve(pool, whose)
-        tell_wrong_way(table, pool, whose)
+        warn_of_reversed_cues(table, pool, whose)
         counted.add(common)
-        cues |= {name: widened(common, items[name]) if people[name].excluded else common for name in names}
-    table.cells.raise_problems()
-    if not has_answers and not table.cells.has("direction"):
+        cues |= {
+            name: widen_ranges(common, items[name]) if people[name].excluded else common for name in names
+        }
+    table.reader.raise_problems()
+    if not has_answers and not table.reader.has_column("direction"):
         _tell_assumed_direction(table, [cue for common in counted for cue in common])
     if len(counted) > 1:
-        tell(
-            f"The validities, discrimination rates or ranges that {table.cells.table.path.name} leaves empty "
+        warn(
+            f"The validities, discrimination rates or ranges that {table.reader.table.path.name} leaves empty "
             "were counted for each group apart, and differ between groups."
         )
     return cues
@@ -53,14 +55,14 @@ def _tell_assumed_direction(table: CueTable, cues: Sequence[Cue]) -> None:
     """Without right answers nothing shows that a cue such as a price points the wrong way."""
     numeric = {cue.name for cue in cues if not cue.binary and not cue.levels and cue.validity is None}
     if numeric:
-        tell(
-            f"{table.cells.table.path.name} has no column direction, so more counts as better for "
+        warn(
+            f"{table.reader.table.path.name} has no column direction, so more counts as better for "
             f"{listed(sorted(numeric))}. Where less is better, as with a price, set direction to lower."
         )
 
 
-def _whose(about: About) -> str:
-    kind = f" for {about.kind.value} sessions" if about.kind is not Kind.REAL else ""
+def _whose(about: ParticipantColumns) -> str:
+    kind = f" for {about.kind.value} sessions" if about.kind is not SessionKind.REAL else ""
     condition = f" in condition {quoted(about.condition)}" if about.condition else ""
     protocol = f" of {quoted(about.protocol)}" if about.protocol else ""
     return kind + condition + protocol

@@ -3,8 +3,8 @@
 import re
 
 from cuesearch_shared.errors import quoted
-from cuesearch_shared.ids import as_printed
-from cuesearch_shared.tables.cells import YES_OR_NO, Cells, Row, word_key
+from cuesearch_shared.ids import visible_text
+from cuesearch_shared.tables.cells import YES_OR_NO, TableReader, TableRow, word_key
 
 _IS_EXCLUDED = {
     **YES_OR_NO,
@@ -15,19 +15,19 @@ _ZERO_OR_MISSING = re.compile(r"[+-]?0+([.,]0*)?(e[+-]?\d+| ?%)?|\.[a-z_]")
 _CODE_FOR_MISSING = re.compile(r"-\d+|9{2,}|missing|\?+")
 
 
-def reasons_in(row: Row) -> tuple[str, ...]:
-    text = row.value("excluded") and as_printed(row.wording("excluded"))
+def read_exclusion_reasons(row: TableRow) -> tuple[str, ...]:
+    text = row.value("excluded") and visible_text(row.wording("excluded"))
     if word_key(text) in _IS_EXCLUDED:
         return ("marked in the table",) if _IS_EXCLUDED[word_key(text)] else ()
     if _ZERO_OR_MISSING.fullmatch(word_key(text)):
         return ()
     if _CODE_FOR_MISSING.fullmatch(word_key(text)):
         advice = f'If it is, add --missing "excluded={text}". Otherwise write 0, 1 or a reason'
-        row.note("excluded", f"{quoted(text)} may be a code for a missing value. {advice}")
+        row.add_problem("excluded", f"{quoted(text)} may be a code for a missing value. {advice}")
     return tuple(filter(None, (reason.strip() for reason in text.split(";"))))
 
 
-def refuse_other_name_for_excluded(cells: Cells) -> None:
-    for heading in [] if cells.has("excluded") else cells.table.columns:
+def refuse_misspelt_excluded(cells: TableReader) -> None:
+    for heading in [] if cells.has_column("excluded") else cells.table.columns:
         if re.fullmatch(r"(is_|to_)?ex[ck]?l(u\w{0,5})?\??", heading):
-            cells.note("unknown column. Did you mean 'excluded'?", cells.table.header_row, heading)
+            cells.add_problem("unknown column. Did you mean 'excluded'?", cells.table.header_row, heading)

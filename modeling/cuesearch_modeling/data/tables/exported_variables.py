@@ -2,28 +2,30 @@
 
 from pathlib import Path
 
-from cuesearch_modeling.data.columns import NO_VARIABLES, Declared, Role, Variables
-from cuesearch_modeling.data.tables.files import exported_beside
-from cuesearch_shared.tables.cells import Cells
+from cuesearch_modeling.data.columns import NO_VARIABLES, ColumnRole, DeclaredColumn, ExportedVariables
+from cuesearch_modeling.data.tables.files import find_exported_table
+from cuesearch_shared.tables.cells import TableReader
 from cuesearch_shared.tables.table import column_key, read_table
 
-_ROLES = {role.value: role for role in Role}
+_ROLES = {role.value: role for role in ColumnRole}
 
 
-def variables_beside(trials: Path) -> Variables:
-    path = exported_beside(trials, "variables")
+def read_exported_variables(trials: Path) -> ExportedVariables:
+    path = find_exported_table(trials, "variables")
     if path is None:
         return NO_VARIABLES
-    cells = Cells(read_table(path, ["variable", "in_column", "role"]))
-    roles: dict[str, Role] = {}
+    cells = TableReader(read_table(path, ["variable", "in_column", "role"]))
+    roles: dict[str, ColumnRole] = {}
     ranks: dict[str, dict[str, int]] = {}
     columns = {}
     for row in cells:
         name = column_key(row.text("variable", required=True))
         columns[name] = column_key(row.text("in_column", required=True))
-        roles[name] = row.one_of("role", _ROLES, required=True) or Role.ANSWER
+        roles[name] = row.read_keyword("role", _ROLES, required=True) or ColumnRole.ANSWER
         own = ranks.setdefault(name, {})
-        if rank := row.count("level_order"):
+        if rank := row.read_count("level_order"):
             own[row.text("level", required=True)] = rank
     cells.raise_problems()
-    return Variables({name: Declared(role, ranks[name]) for name, role in roles.items()}, columns)
+    return ExportedVariables(
+        {name: DeclaredColumn(role, ranks[name]) for name, role in roles.items()}, columns
+    )

@@ -8,16 +8,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from cuesearch_modeling.data.participant import Opening
-from cuesearch_modeling.data.tables.files import exported_beside, read_peoples_rows
+from cuesearch_modeling.data.participant import CellOpening
+from cuesearch_modeling.data.tables.files import find_exported_table, read_participant_rows
 from cuesearch_modeling.data.tables.repeated_rows import TrialRow
 from cuesearch_modeling.data.tables.search import completed_cues
 from cuesearch_shared.errors import listed
-from cuesearch_shared.ids import matched_ids
+from cuesearch_shared.ids import match_ids
 from cuesearch_shared.loading.cue_tables.cue_table import CueTable
-from cuesearch_shared.tables.cells import Row
+from cuesearch_shared.tables.cells import TableRow
 from cuesearch_shared.tables.table import column_key
-from cuesearch_shared.warnings import tell
+from cuesearch_shared.warnings import warn
 
 _OPTIONS = {"A": 0, "B": 1}
 
@@ -42,29 +42,29 @@ def with_exported_cells(
         else:
             lost.append(name)
     if lost:
-        tell(
+        warn(
             f"Only whole cues are known for {listed(lost)}, who opened single cells: the export's table of "
             "clicks is missing, or does not agree with its trials."
         )
     return migrated
 
 
-def _clicks(trials: Path, people: Sequence[str]) -> dict[tuple[str | None, int | None], list[Row]]:
-    clicks: dict[tuple[str | None, int | None], list[Row]] = defaultdict(list)
-    path = exported_beside(trials, "clicks")
-    rows = list(read_peoples_rows(path)) if path else []
-    matches = matched_ids({row.name("participant") for row in rows}, people)
-    for row in sorted(rows, key=lambda row: row.count("click") or 0):
-        clicks[matches.get(row.name("participant")), row.count("trial")].append(row)
+def _clicks(trials: Path, people: Sequence[str]) -> dict[tuple[str | None, int | None], list[TableRow]]:
+    clicks: dict[tuple[str | None, int | None], list[TableRow]] = defaultdict(list)
+    path = find_exported_table(trials, "clicks")
+    rows = list(read_participant_rows(path)) if path else []
+    matches = match_ids({row.name("participant") for row in rows}, people)
+    for row in sorted(rows, key=lambda row: row.read_count("click") or 0):
+        clicks[matches.get(row.name("participant")), row.read_count("trial")].append(row)
     return clicks
 
 
-def _with_cells(each: TrialRow, clicks: Sequence[Row], table: CueTable) -> TrialRow | None:
+def _with_cells(each: TrialRow, clicks: Sequence[TableRow], table: CueTable) -> TrialRow | None:
     """None where the clicks are not those of this trial."""
     cells = [(row.text("side"), column_key(row.text("cue"))) for row in clicks]
     if not all(side in _OPTIONS and cue in table.keys for side, cue in cells):
         return None
-    openings = tuple(Opening(_OPTIONS[side], table.keys.index(cue)) for side, cue in cells)
-    if len(openings) != each.row.count("n_cells") or completed_cues(openings, 2) != each.trial.searched:
+    openings = tuple(CellOpening(_OPTIONS[side], table.keys.index(cue)) for side, cue in cells)
+    if len(openings) != each.row.read_count("n_cells") or completed_cues(openings, 2) != each.trial.searched:
         return None
     return TrialRow(each.row, replace(each.trial, openings=openings, row_openings=None))

@@ -13,8 +13,8 @@ from functools import cached_property
 from cuesearch_modeling.data.participant import Trial
 from cuesearch_modeling.data.variables.levels import level_key
 from cuesearch_shared.errors import listed, quoted
-from cuesearch_shared.tables.cells import Row
-from cuesearch_shared.warnings import tell
+from cuesearch_shared.tables.cells import TableRow
+from cuesearch_shared.warnings import warn
 
 _FEWEST_SUSPECT_ROWS = 5  # fewer different rows than this are often all repeated by chance
 _RANGES_SHOWN = 10
@@ -22,7 +22,7 @@ _RANGES_SHOWN = 10
 
 @dataclass(frozen=True)
 class TrialRow:
-    row: Row
+    row: TableRow
     trial: Trial
 
     @cached_property
@@ -35,13 +35,13 @@ class TrialRow:
         return trial.item, search, outcome, frozenset(trial.predictions.items()), further
 
 
-def without_copies(people: Mapping[str, Sequence[TrialRow]]) -> dict[str, list[TrialRow]]:
+def without_repeated_rows(people: Mapping[str, Sequence[TrialRow]]) -> dict[str, list[TrialRow]]:
     """Each participant's trials in order and numbered, without the rows that are surely copies."""
     kept: dict[str, list[TrialRow]] = {}
-    copies: dict[str, list[Row]] = {}
+    copies: dict[str, list[TableRow]] = {}
     unnumbered: dict[str, list[TrialRow]] = {}
     for name, rows in people.items():
-        is_numbered = all(each.row.owner.has("trial") for each in rows)
+        is_numbered = all(each.row.reader.has_column("trial") for each in rows)
         places = _copies_by_number(name, rows) if is_numbered else _copies_by_time(rows)
         copies[name] = [rows[place].row for place in sorted(places)]
         rows = [each for place, each in enumerate(rows) if place not in places]
@@ -69,9 +69,11 @@ def _copies_by_number(name: str, rows: Sequence[TrialRow]) -> set[int]:
         if each.content == first.content:
             copies.add(place)
         else:
-            where = first.row.seen_from(each.row)
+            where = first.row.location_relative_to(each.row)
             twice = f"participant {quoted(name)} has trial {each.trial.number} in {where} too"
-            each.row.note("trial", f"{twice}. Number on across blocks, and give each person their own ID")
+            each.row.add_problem(
+                "trial", f"{twice}. Number on across blocks, and give each person their own ID"
+            )
     return copies
 
 
@@ -117,9 +119,9 @@ def _timed_repeats(rows: Sequence[TrialRow]) -> dict[int, int]:
 
 def _refuse_unknown_order(people: Mapping[str, Sequence[TrialRow]]) -> None:
     for name, rows in people.items():
-        if elsewhere := next((each.row for each in rows if each.row.owner is not rows[0].row.owner), None):
-            first = rows[0].row.seen_from(elsewhere)
-            elsewhere.note(
+        if elsewhere := next((each.row for each in rows if each.row.reader is not rows[0].row.reader), None):
+            first = rows[0].row.location_relative_to(elsewhere)
+            elsewhere.add_problem(
                 "participant", f"{quoted(name)} is in {first} too. Put their order in a column 'trial'"
             )
 
@@ -135,8 +137,8 @@ def _refuse_likely_copies(people: Mapping[str, Sequence[TrialRow]]) -> None:
     names = [name for name in people if name in suspects]
     firsts: dict[Hashable, TrialRow] = {}
     again = next(each for each in people[names[0]] if firsts.setdefault(each.content, each) is not each)
-    original = firsts[again.content].row.seen_from(again.row)
-    again.row.note(
+    original = firsts[again.content].row.location_relative_to(again.row)
+    again.row.add_problem(
         "participant",
         f"this row repeats {original}, and rows of {listed(names)} repeat "
         "as if a table had been appended to itself. Delete the copies or, if they are real trials, number "
@@ -161,11 +163,11 @@ def _repeats_a_stretch(rows: Sequence[TrialRow]) -> bool:
     )
 
 
-def _tell_left_out(copies: Mapping[str, Sequence[Row]]) -> None:
+def _tell_left_out(copies: Mapping[str, Sequence[TableRow]]) -> None:
     files: dict[str, dict[int, str]] = defaultdict(dict)
     for name, rows in copies.items():
         for row in rows:
-            files[row.owner.table.path.name][row.number] = name
+            files[row.reader.table.path.name][row.number] = name
     for file, names in files.items():
         starts = sorted(number for number in names if number - 1 not in names)
         ends = sorted(number for number in names if number + 1 not in names)
@@ -176,4 +178,4 @@ def _tell_left_out(copies: Mapping[str, Sequence[Row]]) -> None:
         if len(ranges) > _RANGES_SHOWN:
             shown += ", ..."
         whose = listed(dict.fromkeys(names.values()))
-        tell(f"In {file}, the rows {shown} (of {whose}) are copies of other rows, and are left out.")
+        warn(f"In {file}, the rows {shown} (of {whose}) are copies of other rows, and are left out.")

@@ -5,25 +5,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from cuesearch_modeling.data.participant import Opening, RowOpening, Task, Trial
+from cuesearch_modeling.data.participant import CellOpening, RowOpening, Task, Trial
 from cuesearch_modeling.data.tables.times import OPENING_TIMES
 from cuesearch_shared import limits
 from cuesearch_shared.errors import did_you_mean, quoted
 from cuesearch_shared.loading.cue_tables.cue_table import CueTable
 from cuesearch_shared.protocol.schema import OPTIONS
-from cuesearch_shared.tables.cells import SIDE_WORDS, Row, is_missing
+from cuesearch_shared.tables.cells import SIDE_WORDS, TableRow, is_missing
 from cuesearch_shared.tables.table import column_key
 
 
 @dataclass(frozen=True)
-class Token:
+class SearchToken:
     """`option` is None where the token names a whole cue."""
 
     cue: int
     option: int | None = None
 
 
-def tokens_in(row: Row, column: str, table: CueTable, options: int) -> list[Token]:
+def read_tokens(row: TableRow, column: str, table: CueTable, options: int) -> list[SearchToken]:
     """Those that name nothing on this board are noted and left out."""
     tokens, keys = [], tuple(table.keys)
     for text in filter(str.strip, row.text(column).split(";")):
@@ -31,18 +31,18 @@ def tokens_in(row: Row, column: str, table: CueTable, options: int) -> list[Toke
         if token is not None and (token.option or 0) < options:
             tokens.append(token)
         elif row.value(column):
-            row.note(column, _fault(text.strip(), keys, options))
+            row.add_problem(column, _fault(text.strip(), keys, options))
     return tokens
 
 
 @lru_cache(maxsize=4096)
-def _token(text: str, keys: tuple[str, ...]) -> Token | None:
+def _token(text: str, keys: tuple[str, ...]) -> SearchToken | None:
     """A cue's own name may have a colon, and goes first."""
     if column_key(text) in keys:
-        return Token(keys.index(column_key(text)))
+        return SearchToken(keys.index(column_key(text)))
     letter, _, cue = map(column_key, text.partition(":"))
     if letter in SIDE_WORDS and cue in keys:
-        return Token(keys.index(cue), OPTIONS.index(SIDE_WORDS[letter]))
+        return SearchToken(keys.index(cue), OPTIONS.index(SIDE_WORDS[letter]))
     return None
 
 
@@ -57,58 +57,58 @@ def _fault(text: str, keys: Sequence[str], options: int) -> str:
     return f"{quoted(text)} is no {'cell' if colon else 'cue'}; several are joined by semicolons. {advice}"
 
 
-def names_cells(row: Row, table: CueTable) -> bool:
+def names_cells(row: TableRow, table: CueTable) -> bool:
     tokens = (_token(text, tuple(table.keys)) for text in row.text("searched").split(";") if ":" in text)
     return any(token is not None and token.option is not None for token in tokens)
 
 
 @dataclass(frozen=True)
-class Search:
+class TrialSearch:
     """The fields of a `Trial` that its clicks fill."""
 
     cues: tuple[int, ...]
-    openings: tuple[Opening, ...] | None = None
+    openings: tuple[CellOpening, ...] | None = None
     row_openings: tuple[RowOpening, ...] | None = None
 
 
-class Searches:
+class SearchReader:
     """Reads the rows of one set of cues. Without durations, most searches recur, and are read once."""
 
     def __init__(self, table: CueTable) -> None:
         self._table = table
-        self._known: dict[tuple[str, str, int, bool], Search] = {}
+        self._known: dict[tuple[str, str, int, bool], TrialSearch] = {}
 
-    def of(self, row: Row, options: int, *, cells: bool) -> Search:
+    def read(self, row: TableRow, options: int, *, cells: bool) -> TrialSearch:
         """`cells` says that the participant had a cell board."""
         if row.value(OPENING_TIMES.column(row)):
             return _search(row, self._table, options, cells=cells)
-        key, faults = (row.text("searched"), row.text("n_searched"), options, cells), len(row.owner.problems)
+        key, faults = (row.text("searched"), row.text("n_searched"), options, cells), len(row.reader.problems)
         search = self._known.get(key) or _search(row, self._table, options, cells=cells)
-        if len(row.owner.problems) == faults:
+        if len(row.reader.problems) == faults:
             self._known[key] = search
         return search
 
 
-def _search(row: Row, table: CueTable, options: int, *, cells: bool) -> Search:
+def _search(row: TableRow, table: CueTable, options: int, *, cells: bool) -> TrialSearch:
     if row.text("searched").count(";") >= limits.MAX_OPENINGS:
-        row.note("searched", f"more than the limit of {limits.MAX_OPENINGS:,} openings in one trial")
-        return Search(())
-    tokens = tokens_in(row, "searched", table, options)
+        row.add_problem("searched", f"more than the limit of {limits.MAX_OPENINGS:,} openings in one trial")
+        return TrialSearch(())
+    tokens = read_tokens(row, "searched", table, options)
     _refuse_unclear_emptiness(row, tokens)
     looks = list(zip(tokens, _durations(row, len(tokens)), strict=True))
     if any((token.option is not None) != cells for token in tokens):
         board = "cells, such as A:" if cells else "whole cues, such as "
-        row.note(
+        row.add_problem(
             "searched", f"cues and cells are mixed. On this board each token names {board}{table.keys[0]}"
         )
     if not cells:
         rows = tuple(RowOpening(token.cue, seconds) for token, seconds in looks)
-        return Search(tuple(dict.fromkeys(token.cue for token in tokens)), row_openings=rows)
-    openings = tuple(Opening(token.option or 0, token.cue, seconds) for token, seconds in looks)
-    return Search(completed_cues(openings, options), openings=openings)
+        return TrialSearch(tuple(dict.fromkeys(token.cue for token in tokens)), row_openings=rows)
+    openings = tuple(CellOpening(token.option or 0, token.cue, seconds) for token, seconds in looks)
+    return TrialSearch(completed_cues(openings, options), openings=openings)
 
 
-def completed_cues(openings: Sequence[Opening], options: int) -> tuple[int, ...]:
+def completed_cues(openings: Sequence[CellOpening], options: int) -> tuple[int, ...]:
     """The cues in the order in which their last cells opened."""
     seen: Counter[int] = Counter()
     completed = []
@@ -119,16 +119,16 @@ def completed_cues(openings: Sequence[Opening], options: int) -> tuple[int, ...]
     return tuple(completed)
 
 
-def _refuse_unclear_emptiness(row: Row, tokens: Sequence[Token]) -> None:
-    counted = row.count("n_searched")
+def _refuse_unclear_emptiness(row: TableRow, tokens: Sequence[SearchToken]) -> None:
+    counted = row.read_count("n_searched")
     if row.text("searched") and not tokens and not row.value("searched") and counted != 0:
         advice = "Leave it empty where nothing was opened. For unknown clicks, set has_clicks to 0"
-        row.note("searched", f"{quoted(row.text('searched'))} can mean two things. {advice}")
+        row.add_problem("searched", f"{quoted(row.text('searched'))} can mean two things. {advice}")
     elif counted and not tokens and not row.value("searched"):
-        row.note("searched", "empty, but n_searched is not 0. For unknown clicks, set has_clicks to 0")
+        row.add_problem("searched", "empty, but n_searched is not 0. For unknown clicks, set has_clicks to 0")
 
 
-def _durations(row: Row, count: int) -> list[float | None]:
+def _durations(row: TableRow, count: int) -> list[float | None]:
     """One for each token. An empty one is not known."""
     column = OPENING_TIMES.column(row)
     text = row.value(column)
@@ -139,13 +139,13 @@ def _durations(row: Row, count: int) -> list[float | None]:
         return [None if is_missing(part) else OPENING_TIMES.seconds(row, part) for part in parts]
     named = len([part for part in row.text("searched").split(";") if part.strip()])
     if parts and len(parts) != named:
-        row.note(column, f"there are {len(parts)} durations for the {named} openings in searched")
+        row.add_problem(column, f"there are {len(parts)} durations for the {named} openings in searched")
     return [None] * count
 
 
-def obeys(task: Task, trial: Trial) -> bool:
+def obeys_stopping_regime(task: Task, trial: Trial) -> bool:
     """Whether the stopping regime allows this search."""
-    cues, searched = task.cues.records, trial.searched or ()
+    cues, searched = task.cues.definitions, trial.searched or ()
     found = [cues[cue].differs(trial.item.values(cue)) for cue in searched]
     exhausted = len(searched) == len(cues) or trial.n_openings == task.max_openings
     could_choose = task.stopping.may_choose(discriminated=any(found), all_open=exhausted)

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from cuesearch_modeling.data.participant import Trial
 from cuesearch_modeling.data.tables.repeated_rows import TrialRow
 from cuesearch_shared.errors import listed, quoted
-from cuesearch_shared.tables.cells import LIKELY_MILLISECONDS, Row
+from cuesearch_shared.tables.cells import LIKELY_MILLISECONDS, TableRow
 from cuesearch_shared.tables.missing_codes import MissingCodes, likely_code_message, likely_codes
-from cuesearch_shared.tables.numbers import numeral
+from cuesearch_shared.tables.numbers import format_number
 
 
 @dataclass(frozen=True)
-class TimeColumn:
+class TimeHeadings:
     """A time that a table gives in the column `in_seconds` or, without that, in `in_milliseconds`.
 
     A person's median of `implausible_seconds` or more suggests milliseconds under the wrong heading.
@@ -23,24 +23,26 @@ class TimeColumn:
     in_milliseconds: str
     implausible_seconds: float
 
-    def column(self, row: Row) -> str:
+    def column(self, row: TableRow) -> str:
         """The one that this row's table has."""
-        is_in_milliseconds = row.owner.has(self.in_milliseconds) and not row.owner.has(self.in_seconds)
+        is_in_milliseconds = row.reader.has_column(self.in_milliseconds) and not row.reader.has_column(
+            self.in_seconds
+        )
         return self.in_milliseconds if is_in_milliseconds else self.in_seconds
 
-    def seconds(self, row: Row, text: str) -> float | None:
+    def seconds(self, row: TableRow, text: str) -> float | None:
         """A time in this row, in seconds."""
         column = self.column(row)
-        number = row.parse(column, text)
+        number = row.parse_number(column, text)
         if number is not None and number < 0:
-            advice = f"If it is a code for a missing value, add --missing {column}={numeral(number)}"
-            row.note(column, f"{quoted(text)} is below 0. {advice}")
+            advice = f"If it is a code for a missing value, add --missing {column}={format_number(number)}"
+            row.add_problem(column, f"{quoted(text)} is below 0. {advice}")
             return None
         return number if number is None or column == self.in_seconds else number / 1000
 
 
-RESPONSE_TIME = TimeColumn("response_seconds", "response_ms", LIKELY_MILLISECONDS)
-OPENING_TIMES = TimeColumn("searched_seconds", "searched_ms", 50)
+RESPONSE_TIME = TimeHeadings("response_seconds", "response_ms", LIKELY_MILLISECONDS)
+OPENING_TIMES = TimeHeadings("searched_seconds", "searched_ms", 50)
 TIME_COLUMNS = [
     name for each in (RESPONSE_TIME, OPENING_TIMES) for name in (each.in_seconds, each.in_milliseconds)
 ]
@@ -54,7 +56,7 @@ def refuse_doubtful_times(trials: Mapping[str, Sequence[TrialRow]], codes: Missi
                 (seconds, each.row)
                 for each in own
                 for seconds in times_in(each.trial)
-                if seconds is not None and kind.column(each.row) not in codes.real
+                if seconds is not None and kind.column(each.row) not in codes.real_columns
             ]
             for name, own in trials.items()
         }
@@ -70,12 +72,12 @@ def _opening_times(trial: Trial) -> list[float | None]:
     return [opening.seconds for opening in trial.openings or trial.row_openings or ()]
 
 
-type _Times = Mapping[str, Sequence[tuple[float, Row]]]  # by person: each time in seconds, with its row
+type _Times = Mapping[str, Sequence[tuple[float, TableRow]]]  # by person: each time in seconds, with its row
 
 
-def _refuse_likely_codes(kind: TimeColumn, times: _Times) -> bool:
+def _refuse_likely_codes(kind: TimeHeadings, times: _Times) -> bool:
     """Return whether there were any."""
-    first_rows: dict[float, Row] = {}  # by the number as it was written
+    first_rows: dict[float, TableRow] = {}  # by the number as it was written
     for own in times.values():
         for seconds, row in own:
             written = seconds if kind.column(row) == kind.in_seconds else round(seconds * 1000, 6)
@@ -85,11 +87,11 @@ def _refuse_likely_codes(kind: TimeColumn, times: _Times) -> bool:
     codes = sorted(code for code in likely_codes(first_rows) if code > middle)
     for code in codes:
         column = kind.column(first_rows[code])
-        first_rows[code].note(column, likely_code_message(numeral(code), column))
+        first_rows[code].add_problem(column, likely_code_message(format_number(code), column))
     return bool(codes)
 
 
-def _refuse_milliseconds(kind: TimeColumn, times: _Times) -> None:
+def _refuse_milliseconds(kind: TimeHeadings, times: _Times) -> None:
     medians: dict[str, float] = {}
     for name, own in times.items():
         if in_seconds := [seconds for seconds, row in own if seconds and kind.column(row) == kind.in_seconds]:
@@ -102,7 +104,7 @@ def _refuse_milliseconds(kind: TimeColumn, times: _Times) -> None:
     else:
         whose, remedy = f"the times of {listed(slow)}", "divide those by 1000"
     _, row = times[slow[0]][0]
-    row.note(
+    row.add_problem(
         kind.in_seconds,
         f"{whose} look like milliseconds (a median of {medians[slow[0]]:g}). If they are, {remedy}. If they "
         f"are seconds, add --missing {kind.in_seconds}= with nothing after the =",

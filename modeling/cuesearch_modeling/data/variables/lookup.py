@@ -5,23 +5,23 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from cuesearch_modeling.data.columns import Role, Value
+from cuesearch_modeling.data.columns import ColumnRole, ColumnValue
 from cuesearch_modeling.data.participant import Participant, Trial
 from cuesearch_modeling.data.variables.levels import level_key, ordered_levels
 from cuesearch_shared import limits
 from cuesearch_shared.errors import CuesearchError, InputError, did_you_mean, listed, quoted
-from cuesearch_shared.ids import likeness
+from cuesearch_shared.ids import loose_key
 from cuesearch_shared.tables.table import column_key
 
 _FEW_PEOPLE, _FEW_ROWS = 0.2, 0.1  # as shares, though one is always few
 
 
-class AbsentError(CuesearchError):
+class AbsentVariableError(CuesearchError):
     """These people have no such column or measure, or it does not vary. Those of another protocol may."""
 
 
 @dataclass(frozen=True)
-class Factor:
+class StudyFactor:
     """`name` is as it was typed. It is `within` people if anyone has two of its `levels`.
 
     A trial whose cell is empty has no level, and `notes` says so.
@@ -37,7 +37,7 @@ class Factor:
     def reference(self) -> str:
         return self.levels[0]
 
-    def of(self, person: Participant, trial: Trial | None = None) -> str | None:
+    def value_for(self, person: Participant, trial: Trial | None = None) -> str | None:
         """The trial's level or, of a factor between people, the person's."""
         value = _value_of(person, trial, column_key(self.name), within=self.within)
         return None if value is None else self._levels.get(level_key(value))
@@ -51,18 +51,18 @@ class Covariate:
     within: bool
     notes: tuple[str, ...]
 
-    def of(self, person: Participant, trial: Trial | None = None) -> float | None:
+    def value_for(self, person: Participant, trial: Trial | None = None) -> float | None:
         value = _value_of(person, trial, column_key(self.name), within=self.within)
         return None if value is None else value.number
 
 
-def factor(people: Sequence[Participant], name: str, *, complete: bool = True) -> Factor:
+def find_factor(people: Sequence[Participant], name: str, *, complete: bool = True) -> StudyFactor:
     """`NAME=LEVEL` makes that level the reference. If `complete`, everybody must have a level."""
-    name, _, reference = (name, "", "") if column_key(name) in names(people) else name.partition("=")
+    name, _, reference = (name, "", "") if column_key(name) in variable_names(people) else name.partition("=")
     column = _Column(people, name.strip(), "factor", complete=complete)
     levels = ordered_levels(column.values)
     if len(levels) == 1:
-        raise AbsentError(
+        raise AbsentVariableError(
             f"The factor {quoted(column.name)} has only one level, {listed(levels.values())}, "
             "so there is nothing to compare."
         )
@@ -72,20 +72,22 @@ def factor(people: Sequence[Participant], name: str, *, complete: bool = True) -
             f"{limits.MAX_BLOCKS}. A number can be a --covariate."
         )
     order = list(levels.values())
-    if reference and not any(likeness(level) == likeness(reference) for level in order):
+    if reference and not any(loose_key(level) == loose_key(reference) for level in order):
         advice = did_you_mean(reference, order)
         raise CuesearchError(f"The factor {quoted(column.name)} has no level {quoted(reference)}. {advice}")
-    order.sort(key=lambda level: (level != reference, likeness(level) != likeness(reference)))
-    return Factor(column.name, tuple(order), column.within, tuple(column.notes), levels)
+    order.sort(key=lambda level: (level != reference, loose_key(level) != loose_key(reference)))
+    return StudyFactor(column.name, tuple(order), column.within, tuple(column.notes), levels)
 
 
-def covariate(people: Sequence[Participant], name: str) -> Covariate:
+def find_covariate(people: Sequence[Participant], name: str) -> Covariate:
     """Everybody must have a number, and not the same one."""
     column = _Column(people, name.strip(), "covariate", complete=True)
     _require_numbers(column)
     if len({value.number for value in column.values}) == 1:
         same = min((value.text for value in column.values), key=len)
-        raise AbsentError(f"The covariate {quoted(column.name)} is {same} throughout, so it has no effect.")
+        raise AbsentVariableError(
+            f"The covariate {quoted(column.name)} is {same} throughout, so it has no effect."
+        )
     return Covariate(column.name, column.within, tuple(column.notes))
 
 
@@ -101,45 +103,45 @@ def _require_numbers(column: "_Column") -> None:
             f"{column.title} has words and no numbers: "
             f"{listed(dict.fromkeys(value.text for value in words))}. Name it as a factor."
         )
-    if places := [value.place for value in words if value.place]:
+    if places := [value.source for value in words if value.source]:
         raise InputError(*sorted(places, key=lambda place: (place.file, place.row)))
     if words:
         raise CuesearchError(f"{column.title} has {quoted(words[0].text)}, which is not a number.")
 
 
-def designed(people: Sequence[Participant]) -> list[Factor]:
+def declared_factors(people: Sequence[Participant]) -> list[StudyFactor]:
     """The factors that the protocol declares, where these people all have them and they have two levels."""
     found = []
     declared = (pair for person in people for pair in person.declared.items())
-    for name in dict.fromkeys(name for name, each in declared if each.role is Role.FACTOR):
+    for name in dict.fromkeys(name for name, each in declared if each.role is ColumnRole.FACTOR):
         with suppress(CuesearchError):
-            found.append(factor(people, name))
+            found.append(find_factor(people, name))
     return found
 
 
-def variable(people: Sequence[Participant], name: str) -> Factor | Covariate:
+def find_variable(people: Sequence[Participant], name: str) -> StudyFactor | Covariate:
     """For a name with no role: a covariate if it holds numbers, unless a protocol has them as levels."""
     values = _Column(people, name.strip(), "column", complete=False).values
     numbers = [value for value in values if value.number is not None and value.rank is None]
     is_numeric = 2 * len(numbers) > len(values) and column_key(name) not in ("condition", "item")
-    return covariate(people, name) if is_numeric else factor(people, name)
+    return find_covariate(people, name) if is_numeric else find_factor(people, name)
 
 
-def split(person: Participant, *factors: Factor) -> dict[tuple[str, ...], Participant]:
+def split_by_levels(person: Participant, *factors: StudyFactor) -> dict[tuple[str, ...], Participant]:
     """The person in each cell of the crossed factors where they have trials, in the order of the levels.
 
     Each has only that cell's trials to score. Task and history stay whole.
     """
     cells: dict[tuple[str, ...], list[Trial]] = defaultdict(list)
     for trial in person.trials:
-        levels = [level for each in factors if (level := each.of(person, trial)) is not None]
+        levels = [level for each in factors if (level := each.value_for(person, trial)) is not None]
         if len(levels) == len(factors):
             cells[tuple(levels)].append(trial)
     order = sorted(cells, key=lambda cell: [f.levels.index(at) for f, at in zip(factors, cell, strict=True)])
     return {cell: replace(person, trials=tuple(cells[cell])) for cell in order}
 
 
-def names(people: Sequence[Participant]) -> list[str]:
+def variable_names(people: Sequence[Participant]) -> list[str]:
     """All that can be named."""
     found = {key for person in people for key in (*person.columns, *person.question_versions)}
     found.update(key for person in people for trial in person.trials for key in trial.columns)
@@ -149,15 +151,15 @@ def names(people: Sequence[Participant]) -> list[str]:
     return sorted(found)
 
 
-def entry(person: Participant, trial: Trial, key: str) -> Value | None:
+def column_value(person: Participant, trial: Trial, key: str) -> ColumnValue | None:
     """What the column `key` has for a trial, be it the trial's own or the person's."""
     key = person.question_versions.get(key, key)
     return trial.columns.get(key) or person.columns.get(key) or _built_in(person, trial, key)
 
 
-def _built_in(person: Participant, trial: Trial, key: str) -> Value | None:
+def _built_in(person: Participant, trial: Trial, key: str) -> ColumnValue | None:
     if key == "trial":
-        return Value.of(trial.number)
+        return ColumnValue.from_plain(trial.number)
     text = {
         "condition": person.condition,
         "item": trial.item.name,
@@ -165,15 +167,15 @@ def _built_in(person: Participant, trial: Trial, key: str) -> Value | None:
         "protocol": person.protocol,
         "stopping": person.task.stopping.value,
     }.get(key)
-    return Value(text, is_settled=key == "condition") if text else None
+    return ColumnValue(text, is_spelling_final=key == "condition") if text else None
 
 
-def _value_of(person: Participant, trial: Trial | None, key: str, *, within: bool) -> Value | None:
+def _value_of(person: Participant, trial: Trial | None, key: str, *, within: bool) -> ColumnValue | None:
     """What is the same for all of a person's trials may be written on only one of them."""
     if within and trial is None:
         raise ValueError(f"{key} varies within people, so it takes a trial")
     for each in [trial] if trial else person.trials:
-        if value := entry(person, each, key):
+        if value := column_value(person, each, key):
             return value
     return _value_of(person, None, key, within=False) if trial and not within else None
 
@@ -184,16 +186,16 @@ class _Column:
     def __init__(self, people: Sequence[Participant], name: str, role: str, *, complete: bool) -> None:
         self.name, self._key, self.title = name, column_key(name), f"The {role} {quoted(name)}"
         people = [person for person in people if person.trials]
-        entries = [[entry(person, trial, self._key) for trial in person.trials] for person in people]
+        entries = [[column_value(person, trial, self._key) for trial in person.trials] for person in people]
         known = [list({id(value): value for value in own if value}.values()) for own in entries]
         if not any(known):
-            raise AbsentError(unknown_name(name, names(people)))
+            raise AbsentVariableError(unknown_name_message(name, variable_names(people)))
         self._refuse_faults(people, known)
         self._refuse_two_sources(people)
         self._refuse_two_scales(people)
         self.values = {value for own in known for value in own}
         self.within = any(len(set(map(level_key, own))) > 1 for own in known)
-        if complete and self.within and all(value.place and value.rank is None for value in self.values):
+        if complete and self.within and all(value.source and value.rank is None for value in self.values):
             self._refuse_slips(people, known, is_factor=role != "covariate")
         self.notes: list[str] = []
         if without := [person.id for person, own in zip(people, known, strict=True) if not own]:
@@ -208,9 +210,9 @@ class _Column:
         if empty and self.within:
             self.notes.append(f"{self.title} is empty on {empty:,} of the trials, and those are left out.")
 
-    def _refuse_faults(self, people: Sequence[Participant], values: Sequence[Sequence[Value]]) -> None:
+    def _refuse_faults(self, people: Sequence[Participant], values: Sequence[Sequence[ColumnValue]]) -> None:
         """A likely code is named with the people who have it."""
-        holders: dict[Value, list[str]] = defaultdict(list)
+        holders: dict[ColumnValue, list[str]] = defaultdict(list)
         for person, own in zip(people, values, strict=True):
             for value in own:
                 if value.fault:
@@ -218,7 +220,9 @@ class _Column:
         problems = []
         for value, ids in holders.items():
             assert value.fault
-            whose = f"for {len(ids)} of {len(people)} people ({listed(ids)}), " if value.is_code else ""
+            whose = (
+                f"for {len(ids)} of {len(people)} people ({listed(ids)}), " if value.is_likely_code else ""
+            )
             problems.append(replace(value.fault, message=whose + value.fault.message))
         if problems:
             raise InputError(*problems)
@@ -237,7 +241,7 @@ class _Column:
             )
 
     def _refuse_slips(
-        self, people: Sequence[Participant], values: Sequence[Sequence[Value]], *, is_factor: bool
+        self, people: Sequence[Participant], values: Sequence[Sequence[ColumnValue]], *, is_factor: bool
     ) -> None:
         """One mistyped age would make age vary within people, and its effects rest on that one person."""
         keys = [set(map(level_key, own)) for own in values]
@@ -246,7 +250,7 @@ class _Column:
         if len(varying) > max(_FEW_PEOPLE * len(people), 1) or not differs_between:
             return
         for person in varying:
-            entries = [(trial, entry(person, trial, self._key)) for trial in person.trials]
+            entries = [(trial, column_value(person, trial, self._key)) for trial in person.trials]
             known = [(trial, value) for trial, value in entries if value]
             usual = Counter(level_key(value) for _, value in known).most_common(1)[0][0]
             odd = [(trial, value) for trial, value in known if level_key(value) != usual]
@@ -270,7 +274,7 @@ class _Column:
                     )
 
 
-def unknown_name(name: str, known: Sequence[str]) -> str:
+def unknown_name_message(name: str, known: Sequence[str]) -> str:
     guess = did_you_mean(column_key(name), known)
     return (
         f"No column {quoted(name)} has values in these data. "

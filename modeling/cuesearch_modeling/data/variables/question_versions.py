@@ -8,12 +8,12 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from cuesearch_modeling.data.columns import Declared, Role
+from cuesearch_modeling.data.columns import ColumnRole, DeclaredColumn
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_shared.errors import quoted
 
 
-def with_versions_apart(people: Sequence[Participant], notes: list[str]) -> list[Participant]:
+def separate_question_versions(people: Sequence[Participant], notes: list[str]) -> list[Participant]:
     """The people, with such questions' columns renamed. Adds a note for each, and for a changed wording."""
     scales: dict[str, list[str]] = defaultdict(list)
     wordings: dict[str, set[str]] = defaultdict(set)
@@ -36,13 +36,15 @@ def with_versions_apart(people: Sequence[Participant], notes: list[str]) -> list
     return [_with_versions(person, versions) for person in people]
 
 
-def _questions(person: Participant) -> dict[str, Declared]:
+def _questions(person: Participant) -> dict[str, DeclaredColumn]:
     """What a person was asked, by column. The rating of confidence is a question too."""
     questions = {name: each for name, each in person.declared.items() if each.scale}
     levels = person.session.protocol.board.confidence_levels if person.session else 0
     if levels and "confidence" not in person.declared:
         scale = f"A scale from 1 to {levels}."
-        questions["confidence"] = Declared(Role.ANSWER, {}, f"Confidence in the choice. {scale}", scale)
+        questions["confidence"] = DeclaredColumn(
+            ColumnRole.ANSWER, {}, f"Confidence in the choice. {scale}", scale
+        )
     return questions
 
 

@@ -3,26 +3,26 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from cuesearch_modeling.data.columns import Value
+from cuesearch_modeling.data.columns import ColumnValue
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_shared.errors import CuesearchError, listed
-from cuesearch_shared.session.events import Kind
-from cuesearch_shared.warnings import tell
+from cuesearch_shared.session.events import SessionKind
+from cuesearch_shared.warnings import warn
 
 _SPARSE = 2  # numbers for each trial
 
 
-def in_blocks(people: Sequence[Participant], length: int) -> list[Participant]:
+def cut_into_blocks(people: Sequence[Participant], length: int) -> list[Participant]:
     """With a column `block` that counts from 1."""
     if length != int(length) or length < 1:
         raise CuesearchError(f"A block has a whole number of trials, at least 1, and not {length}.")
     if any("block" in trial.columns for person in people for trial in person.history):
-        tell(f"`block` now stands for blocks of {length} trials, and not for the data's own blocks.")
+        warn(f"`block` now stands for blocks of {length} trials, and not for the data's own blocks.")
     numberings = {kind: _numbering(people, kind) for kind in {person.kind for person in people}}
     cut, short = [], []
     for person in people:
         places = _places(person, numberings[person.kind])
-        blocks = {place // length: Value.of(place // length + 1) for place in places}
+        blocks = {place // length: ColumnValue.from_plain(place // length + 1) for place in places}
         history = {
             trial.number: replace(trial, columns={**trial.columns, "block": blocks[place // length]})
             for trial, place in zip(person.history, places, strict=True)
@@ -33,11 +33,11 @@ def in_blocks(people: Sequence[Participant], length: int) -> list[Participant]:
             short.append(person.id)
     if short:
         whose = "" if len(short) == len(people) else f" for {listed(short)}"
-        tell(f"Not every block has {length} trials{whose}.")
+        warn(f"Not every block has {length} trials{whose}.")
     return cut
 
 
-def _numbering(people: Sequence[Participant], kind: Kind) -> set[int] | None:
+def _numbering(people: Sequence[Participant], kind: SessionKind) -> set[int] | None:
     """The trial numbers that these people share. None if they run on from person to person.
 
     Pilots and excluded people have no say in the blocks of those who count.

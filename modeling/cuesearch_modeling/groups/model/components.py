@@ -5,61 +5,61 @@ from itertools import product
 from typing import Any
 
 from cuesearch_modeling.data.participant import Participant, Trial
-from cuesearch_modeling.groups.model.levels import LevelMember, Steps
+from cuesearch_modeling.groups.model.levels import CriterionLikelihood, CriterionMember
 from cuesearch_modeling.groups.model.log_ratios import LogRatioMixture
-from cuesearch_modeling.groups.model.members import Member
+from cuesearch_modeling.groups.model.members import GroupMember
 from cuesearch_modeling.inference.likelihood import Observation
-from cuesearch_modeling.models.catalog import Options, make_model, tidy_name
+from cuesearch_modeling.models.catalog import ModelOptions, make_model, tidy_name
 from cuesearch_modeling.models.fit import Fit, Model, NotApplicableError
-from cuesearch_modeling.models.levels import LevelFit
+from cuesearch_modeling.models.levels import CriterionFit
 from cuesearch_modeling.models.toolbox import Toolbox
 from cuesearch_shared.errors import CuesearchError, did_you_mean, listed, quoted
 
-FROM_CLICKS = {
+CLICK_MODELS = {
     "clicks:search-only": ("order:weighted", "stop:first"),
     "clicks:search-and-stop": ("order:weighted", "stop:mixed"),
 }
 
-type Block = Sequence[Member]
-type Key = tuple[str, str]  # a condition and a model
+type Component = Sequence[GroupMember]
+type FitKey = tuple[str, str]  # a condition and a model
 
 
 class NoHierarchyError(NotApplicableError):
     """The model fits each person, but has no group version."""
 
 
-def model_names(models: Sequence[str]) -> tuple[str, ...]:
+def tidy_model_names(models: Sequence[str]) -> tuple[str, ...]:
     if not models:
         raise CuesearchError("Name at least one model.")
     return tuple(dict.fromkeys(map(tidy_name, models)))
 
 
-def parts_of(model: str) -> tuple[str, ...]:
+def submodel_names(model: str) -> tuple[str, ...]:
     """The models of `fit` that make up a model of `group`."""
-    if model.startswith("click") and ":" in model and model not in FROM_CLICKS:
-        raise CuesearchError(f"There is no model {quoted(model)}. {did_you_mean(model, FROM_CLICKS)}")
-    return FROM_CLICKS.get(model, (model,))
+    if model.startswith("click") and ":" in model and model not in CLICK_MODELS:
+        raise CuesearchError(f"There is no model {quoted(model)}. {did_you_mean(model, CLICK_MODELS)}")
+    return CLICK_MODELS.get(model, (model,))
 
 
-def blocks_by_group(
-    groups: Mapping[str, Sequence[Participant]], models: Sequence[str], options: Options
-) -> tuple[dict[Key, list[Block]], dict[Key, NotApplicableError]]:
+def components_by_group(
+    groups: Mapping[str, Sequence[Participant]], models: Sequence[str], options: ModelOptions
+) -> tuple[dict[FitKey, list[Component]], dict[FitKey, NotApplicableError]]:
     """The blocks of the models' parts, and the models that do not apply. So no slow fit meets a bad name."""
-    blocks: dict[Key, list[Block]] = {}
+    blocks: dict[FitKey, list[Component]] = {}
     not_fitted = {}
     for (group, people), model in product(groups.items(), models):
-        new = [part for part in parts_of(model) if (group, part) not in blocks]
+        new = [part for part in submodel_names(model) if (group, part) not in blocks]
         try:
-            blocks |= {(group, part): blocks_of(part, people, options) for part in new}
+            blocks |= {(group, part): model_components(part, people, options) for part in new}
         except NotApplicableError as reason:
             not_fitted[group, model] = reason
     return blocks, not_fitted
 
 
-def blocks_of(part: str, people: Sequence[Participant], options: Options) -> list[Block]:
+def model_components(part: str, people: Sequence[Participant], options: ModelOptions) -> list[Component]:
     """Raises `NotApplicableError` unless this model of `fit` applies to everyone."""
     models = _models(part, people, options)
-    if levels := {person: fit for person, fit in models.items() if isinstance(fit, LevelFit)}:
+    if levels := {person: fit for person, fit in models.items() if isinstance(fit, CriterionFit)}:
         return [_level_members(levels), [_member(person, fit.choice) for person, fit in levels.items()]]
     members = [_member(person, model) for person, model in models.items() if isinstance(model, Model)]
     if not members:
@@ -68,7 +68,7 @@ def blocks_of(part: str, people: Sequence[Participant], options: Options) -> lis
 
 
 def _models(
-    part: str, people: Sequence[Participant], options: Options
+    part: str, people: Sequence[Participant], options: ModelOptions
 ) -> dict[Participant, Model | Fit[Any]]:
     models, reasons = {}, {}
     for person in people:
@@ -84,21 +84,24 @@ def _models(
     raise NotApplicableError(f"for {listed(reasons)}, {first}")
 
 
-def _member(person: Participant, model: Model) -> Member:
+def _member(person: Participant, model: Model) -> GroupMember:
     if isinstance(model, Toolbox) and len(model.tools) > 2:
         model = Toolbox(model.task, model.tools, LogRatioMixture(model.mixture))
-    return Member(person.id, model, _by_number(person, model.observations), model.cannot_tell)
+    return GroupMember(person.id, model, _by_number(person, model.observations), model.unidentified)
 
 
-def _level_members(fits: dict[Participant, LevelFit]) -> Block:
+def _level_members(fits: dict[Participant, CriterionFit]) -> Component:
     """Where people's weights differ in their sum, the threshold is a share of each person's own."""
-    if len({fit.level.counts for fit in fits.values()}) > 1:
+    if len({fit.criterion.counts for fit in fits.values()}) > 1:
         raise NoHierarchyError("the people differ in their number of cues, so it has only a share of them")
-    units = {round(fit.level.unit, 9) for fit in fits.values()}
+    units = {round(fit.criterion.unit, 9) for fit in fits.values()}
     unit = units.pop() if len(units) == 1 else 1.0
     return [
-        LevelMember(
-            person.id, Steps(fit.level, unit), _by_number(person, fit.level.observations), fit.cannot_tell
+        CriterionMember(
+            person.id,
+            CriterionLikelihood(fit.criterion, unit),
+            _by_number(person, fit.criterion.observations),
+            fit.unidentified,
         )
         for person, fit in fits.items()
     ]

@@ -12,39 +12,45 @@ import numpy as np
 
 from cuesearch_modeling.groups.model.probit import LogRatio
 from cuesearch_modeling.inference.likelihood import Tensor
-from cuesearch_modeling.inference.posterior import Array, Rate
-from cuesearch_shared.strategies.cue_arrays import Places
+from cuesearch_modeling.inference.posterior import Array, Parameter
+from cuesearch_shared.strategies.cue_arrays import IndexArray
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
-    person: Places  # of each cell
-    own: Array  # (own column, cell)
-    own_term: Places  # of each own column, with 0 for the intercept
-    means: Array  # (column, own column, person): from the group's coefficients to the means of the people's
+class HierarchyLayout:
+    person_index: IndexArray  # of each cell
+    personal_columns: Array  # (own column, cell)
+    personal_term_index: IndexArray  # of each own column, with 0 for the intercept
+    mean_map: (
+        Array  # (column, own column, person): from the group's coefficients to the means of the people's
+    )
 
     @classmethod
-    def plain(cls, people: int) -> "Layout":
+    def intercept_only(cls, people: int) -> "HierarchyLayout":
         return cls(np.arange(people), np.ones((1, people)), np.zeros(1, dtype=int), np.ones((1, 1, people)))
 
     @property
-    def columns(self) -> Array:
+    def design_matrix(self) -> Array:
         """Shape (cell, column): the design matrix."""
-        return np.asarray(np.einsum("joc,oc->cj", self.means[:, :, self.person], self.own))
+        return np.asarray(
+            np.einsum("joc,oc->cj", self.mean_map[:, :, self.person_index], self.personal_columns)
+        )
 
-    def sigmas(self, rates: Sequence[Rate]) -> tuple[Places, Array]:
+    def sigma_assignment(self, rates: Sequence[Parameter]) -> tuple[IndexArray, Array]:
         """Which sigma each (rate, own column) has, and whether each sigma is that of an effect.
 
         The columns of a term have one between them, and so have a toolbox's log-ratios, which come first.
         """
-        terms = self.own_term.max() + 1
+        terms = self.personal_term_index.max() + 1
         firsts = [0 if isinstance(rate, LogRatio) else place for place, rate in enumerate(rates)]
         kinds = np.unique(firsts, return_inverse=True)[1]
         of_effect = np.tile(np.arange(terms) > 0, kinds.max() + 1)
-        return kinds[:, None] * terms + self.own_term, of_effect.astype(float)
+        return kinds[:, None] * terms + self.personal_term_index, of_effect.astype(float)
 
 
-def offsets(mean: Tensor, sigma: Tensor, residual: Tensor, guide: Tensor) -> tuple[Tensor, Tensor]:
+def standardized_offsets(
+    mean: Tensor, sigma: Tensor, residual: Tensor, guide: Tensor
+) -> tuple[Tensor, Tensor]:
     """Each own coefficient's distance from its mean in sigmas, and its squared derivative by the residual.
 
     A sampler crawls along the coefficient where a person's data say little, and along the offset where they

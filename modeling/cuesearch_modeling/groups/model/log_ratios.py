@@ -13,10 +13,10 @@ import numpy as np
 from cuesearch_modeling.groups.model.probit import LogRatio
 from cuesearch_modeling.inference.likelihood import Tensor
 from cuesearch_modeling.inference.posterior import Array
-from cuesearch_modeling.models.toolbox import Mixture
+from cuesearch_modeling.models.toolbox import ToolMixture
 
 # The log of a ratio of two shares then varies at the centre as it does under the uniform Dirichlet of `fit`.
-SCALE = math.pi / math.sqrt(6)
+LOG_RATIO_SCALE = math.pi / math.sqrt(6)
 
 
 def contrasts(count: int) -> Array:
@@ -26,18 +26,18 @@ def contrasts(count: int) -> Array:
     return np.asarray(columns / np.sqrt(earlier * (earlier + 1)))
 
 
-class LogRatioMixture(Mixture):
-    def __init__(self, mixture: Mixture) -> None:
+class LogRatioMixture(ToolMixture):
+    def __init__(self, mixture: ToolMixture) -> None:
         super().__init__(mixture.names, mixture.gamma, mixture.errors)
         count = len(self.names) - 1
         self._ratios = [LogRatio(f"log_ratio_{place}", -1.0, 1.0, reported=False) for place in range(count)]
-        self.rates = (*self._ratios, *self.rates[count:])
+        self.parameters = (*self._ratios, *self.parameters[count:])
 
     def log_ratios(self, rates: Mapping[str, Tensor]) -> list[Tensor]:
         """For each tool, the log of its share over the geometric mean of all the shares."""
         return [
             sum(weight * rates[ratio.name] for weight, ratio in zip(row, self._ratios, strict=True))
-            for row in (SCALE * contrasts(len(self.names))).tolist()
+            for row in (LOG_RATIO_SCALE * contrasts(len(self.names))).tolist()
         ]
 
     def shares(self, rates: Mapping[str, Tensor]) -> list[Tensor]:

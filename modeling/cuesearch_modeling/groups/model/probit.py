@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from cuesearch_modeling.inference.likelihood import Tensor
-from cuesearch_modeling.inference.posterior import Array, Rate
+from cuesearch_modeling.inference.posterior import Array, Parameter
 
 SIGMA_RANGE = (0.001, 4.0)
 
@@ -22,7 +22,7 @@ _NORMAL_MOMENTS = np.array([1, 0, 1, 0, 3, 0, 15, 0])
 LOG_FLOOR = -340.0
 
 
-class LogRatio(Rate):
+class LogRatio(Parameter):
     """A coordinate of three or more shares. It has no bounds, so its value is z itself."""
 
 
@@ -32,7 +32,7 @@ def normal_cdf(z: Array) -> Array:
     return np.asarray(ndtr(z), dtype=float)
 
 
-def rate_at(rate: Rate, z: Tensor, cdf: Callable[[Tensor], Tensor] = normal_cdf) -> Tensor:
+def value_at_probit(rate: Parameter, z: Tensor, cdf: Callable[[Tensor], Tensor] = normal_cdf) -> Tensor:
     """The value at the quantile Φ(z) of the prior that one person has alone, so the centre has that prior."""
     if isinstance(rate, LogRatio):
         return z
@@ -49,8 +49,8 @@ def rate_at(rate: Rate, z: Tensor, cdf: Callable[[Tensor], Tensor] = normal_cdf)
 class ProbitGrid:
     """Nodes for a person's rate: `step` apart near 0, and wider in the tails, where data say less."""
 
-    def __init__(self, rate: Rate, step: float) -> None:
-        self.rate = rate
+    def __init__(self, rate: Parameter, step: float) -> None:
+        self.parameter = rate
         count = math.ceil(_EVEN_WITHIN * math.asinh(_REACH / _EVEN_WITHIN) / step)
         even = np.arange(-count, count + 1) * step / _EVEN_WITHIN
         self._nodes = _EVEN_WITHIN * np.sinh(even)
@@ -59,7 +59,7 @@ class ProbitGrid:
 
     @cached_property
     def values(self) -> Array:
-        values: Array = rate_at(self.rate, self._nodes[self._inner])
+        values: Array = value_at_probit(self.parameter, self._nodes[self._inner])
         return values
 
     @cached_property

@@ -18,38 +18,38 @@ import pytensor
 import pytensor.tensor as pt
 from numpy.typing import NDArray
 
-from cuesearch_modeling.groups.model.layout import Layout
-from cuesearch_modeling.groups.model.members import Member, free_rates
-from cuesearch_modeling.groups.model.probit import SIGMA_RANGE, rate_at
+from cuesearch_modeling.groups.model.layout import HierarchyLayout
+from cuesearch_modeling.groups.model.members import GroupMember, free_parameters
+from cuesearch_modeling.groups.model.probit import SIGMA_RANGE, value_at_probit
 from cuesearch_modeling.inference.likelihood import Tensor
-from cuesearch_modeling.inference.posterior import Array, Rate
+from cuesearch_modeling.inference.posterior import Array, Parameter
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.files.folders import write_file
 
 _compiled: dict[str, Any] = {}
 
 
-class Density:
+class LogDensity:
     """A point is the group's coefficients, the logits of the sigmas, and the people's residuals."""
 
-    def __init__(self, cells: Sequence[Member], layout: Layout) -> None:
-        self.rates = free_rates(cells)
-        columns, own, people = layout.means.shape
-        which_sigma, of_effect = layout.sigmas(self.rates)
+    def __init__(self, cells: Sequence[GroupMember], layout: HierarchyLayout) -> None:
+        self.rates = free_parameters(cells)
+        columns, own, people = layout.mean_map.shape
+        which_sigma, of_effect = layout.sigma_assignment(self.rates)
         self.data: dict[str, NDArray[Any]] = {
             "guide": np.zeros((2, len(self.rates), own * people)),
-            "means": layout.means.reshape(columns, -1),
+            "means": layout.mean_map.reshape(columns, -1),
             "which_sigma": which_sigma.repeat(people, axis=1),
             "of_effect": of_effect,
-            "places": np.arange(own)[:, None] * people + layout.person,
-            "own": layout.own,
+            "places": np.arange(own)[:, None] * people + layout.person_index,
+            "own": layout.personal_columns,
         }
         self._ends = np.cumsum([len(self.rates) * columns, len(of_effect), len(self.rates) * own * people])
         self.size = int(self._ends[-1])
         # Rows differ in length only where versions of a protocol differ in their number of cues.
         batches, examples = defaultdict(list), {}
         for place, cell in enumerate(cells):
-            for row in cell.rows():
+            for row in cell.table_rows():
                 batches[len(row)].append((place, *row))
                 examples[len(row)] = cell
         for length, rows in sorted(batches.items()):
@@ -87,13 +87,13 @@ class Density:
 
 
 def _log_likelihood(
-    example: Member, length: int, rates: Sequence[Rate], z: Tensor, data: Mapping[str, Tensor]
+    example: GroupMember, length: int, rates: Sequence[Parameter], z: Tensor, data: Mapping[str, Tensor]
 ) -> Tensor:
     """The very function that quadrature integrates."""
     cell, table = data[f"cell_{length}"], data[f"table_{length}"]
-    own = {rate.name: rate_at(rate, z[place], _normal_cdf)[cell] for place, rate in enumerate(rates)}
+    own = {rate.name: value_at_probit(rate, z[place], _normal_cdf)[cell] for place, rate in enumerate(rates)}
     columns = [table[column] for column in range(length)]
-    return example.of_table(own, columns, lambda rows: pt.zeros(z.shape[1:])[cell].inc(rows))
+    return example.table_log_likelihood(own, columns, lambda rows: pt.zeros(z.shape[1:])[cell].inc(rows))
 
 
 def _normal_cdf(z: Tensor) -> Tensor:

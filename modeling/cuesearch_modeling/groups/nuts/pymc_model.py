@@ -7,7 +7,7 @@ import pymc as pm
 import pytensor.tensor as pt
 from pytensor.graph import graph_replace
 
-from cuesearch_modeling.groups.model.layout import offsets
+from cuesearch_modeling.groups.model.layout import standardized_offsets
 from cuesearch_modeling.groups.model.probit import SIGMA_RANGE
 from cuesearch_modeling.inference.likelihood import Tensor
 
@@ -21,7 +21,7 @@ def hierarchical_model(data: Mapping[str, Tensor], z: Tensor, log_likelihood: Te
         pm.Potential("half_normal_for_effects", -(of_effect * sigma**2).sum() / 2)
         residual = pm.Flat("residual", shape=(rates, means.shape[1]))
         mean, spread = coefficients @ means, sigma[data["which_sigma"]]
-        offset, shrinkage = offsets(mean, spread, residual, data["guide"])
+        offset, shrinkage = standardized_offsets(mean, spread, residual, data["guide"])
         pm.Potential("people", (pt.log(shrinkage) - offset**2).sum() / 2)
         cells = ((mean + spread * offset)[:, data["places"]] * data["own"]).sum(axis=1)
         pm.Potential("trials", graph_replace(log_likelihood, {z: pt.specify_shape(cells, z.type.shape)}))

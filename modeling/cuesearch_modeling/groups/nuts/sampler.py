@@ -14,9 +14,9 @@ import xarray as xr
 from nutpie.compiled_pyfunc import from_pyfunc
 
 from cuesearch_modeling.groups.fit import CHAINS
-from cuesearch_modeling.groups.model.layout import Layout, offsets
-from cuesearch_modeling.groups.model.members import Member
-from cuesearch_modeling.groups.nuts.density import Density
+from cuesearch_modeling.groups.model.layout import HierarchyLayout, standardized_offsets
+from cuesearch_modeling.groups.model.members import GroupMember
+from cuesearch_modeling.groups.nuts.density import LogDensity
 from cuesearch_modeling.inference.posterior import Array
 
 # The limits of Vehtari, Gelman, Simpson, Carpenter & Bürkner (2021).
@@ -29,7 +29,7 @@ _DRAWS = (0, 1)
 
 
 @dataclass(frozen=True)
-class Effort:
+class SamplerSettings:
     tune: int
     draws: int
     target_accept: float
@@ -37,27 +37,30 @@ class Effort:
     maxdepth: int = 10
 
 
-PILOT = Effort(tune=150, draws=150, target_accept=0.8, chains=2, maxdepth=6)
-EFFORTS = (
-    Effort(tune=250, draws=1250, target_accept=0.87),
-    Effort(tune=500, draws=2500, target_accept=0.98),
-    Effort(tune=1500, draws=5000, target_accept=0.995),
+PILOT = SamplerSettings(tune=150, draws=150, target_accept=0.8, chains=2, maxdepth=6)
+ATTEMPTS = (
+    SamplerSettings(tune=250, draws=1250, target_accept=0.87),
+    SamplerSettings(tune=500, draws=2500, target_accept=0.98),
+    SamplerSettings(tune=1500, draws=5000, target_accept=0.995),
 )
 
 
 @dataclass(frozen=True)
-class Run:
+class SamplerRun:
     """After chain and draw, `coefficients` has the axes (rate, column), and `own` (rate, own coefficient)."""
 
     coefficients: Array
     sigmas: Array
-    own: Array
+    personal_coefficients: Array
     guide: Array  # for a later run
     stats: xr.Dataset
 
     @cached_property
     def checks(self) -> dict[str, float]:
-        parts = [each.reshape(*each.shape[:2], -1) for each in (self.coefficients, self.sigmas, self.own)]
+        parts = [
+            each.reshape(*each.shape[:2], -1)
+            for each in (self.coefficients, self.sigmas, self.personal_coefficients)
+        ]
         every = np.concatenate(parts, axis=-1)
         ess = [az.ess(every, method="bulk"), az.ess(every, method="tail", prob=(0.05, 0.95))]
         return {
@@ -67,25 +70,25 @@ class Run:
         }
 
 
-def sample(
-    cells: Sequence[Member], layout: Layout, seed: Sequence[int], told: Callable[[float], None]
-) -> Run:
+def sample_hierarchy(
+    cells: Sequence[GroupMember], layout: HierarchyLayout, seed: Sequence[int], told: Callable[[float], None]
+) -> SamplerRun:
     """The first run that passes its checks, or the last. `told` hears how much of a run is done."""
     rng = np.random.default_rng(seed)
     # With fast maths, code that is compiled afresh rounds otherwise than code from the cache, and so a
     # first fit would have other draws than all later ones.
     with pytensor.config.change_flags(numba__fastmath=False):
-        density = Density(cells, layout)
+        density = LogDensity(cells, layout)
         run = _run(density, density.data["guide"], PILOT, rng, lambda _: None)
-        for effort in EFFORTS:
+        for effort in ATTEMPTS:
             run = _run(density, run.guide, effort, rng, told)
-            if not problem_with(run.checks):
+            if not convergence_problem(run.checks):
                 break
     told(1.0)
     return run
 
 
-def problem_with(checks: Mapping[str, float]) -> str:
+def convergence_problem(checks: Mapping[str, float]) -> str:
     """Why a run with these checks is no result, or nothing. A check that is NaN fails."""
     r_hat, ess, divergences = checks["r_hat"], checks["ess"], checks["divergences"]
     problems = {
@@ -97,8 +100,12 @@ def problem_with(checks: Mapping[str, float]) -> str:
 
 
 def _run(
-    density: Density, guide: Array, effort: Effort, rng: np.random.Generator, told: Callable[[float], None]
-) -> Run:
+    density: LogDensity,
+    guide: Array,
+    effort: SamplerSettings,
+    rng: np.random.Generator,
+    told: Callable[[float], None],
+) -> SamplerRun:
     def tell(chains: Sequence[Any]) -> None:
         told(0.99 * sum(chain.finished_draws / chain.total_draws for chain in chains) / len(chains))
 
@@ -136,9 +143,9 @@ def _run(
         raise
     coefficients, sigmas, residuals = density.split(trace.posterior["point"].values)
     mean, sigma = coefficients @ density.data["means"], sigmas[..., density.data["which_sigma"]]
-    own = mean + sigma * offsets(mean, sigma, residuals, guide)[0]
+    own = mean + sigma * standardized_offsets(mean, sigma, residuals, guide)[0]
     stats = trace.sample_stats.to_dataset()[_KEPT_STATS].drop_attrs()
-    return Run(coefficients, sigmas, own, _guide_from(mean, sigma, own), stats)
+    return SamplerRun(coefficients, sigmas, own, _guide_from(mean, sigma, own), stats)
 
 
 def _guide_from(mean: Array, sigma: Array, own: Array) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cuesearch_modeling.groups.model.probit import ProbitGrid, normal_cdf
-from cuesearch_modeling.groups.quadrature.posterior import GroupGrid, log_likelihoods_on
+from cuesearch_modeling.groups.quadrature.posterior import GroupGrid, member_log_likelihoods
 from cuesearch_modeling.inference.posterior import Array
 
 _TAIL = 1e-15  # as close to 1 as a quantile can be told from it
@@ -31,21 +31,21 @@ class _Normals:
         return cells, self._mu + self._sigma * ndtri(np.clip(quantiles, _TAIL, 1 - _TAIL))
 
 
-def people_draws(
+def draw_individuals(
     grid: GroupGrid, mu: Mapping[str, Array], sigma: Mapping[str, Array], rng: np.random.Generator
 ) -> dict[str, Array]:
     """One for each draw of mu and sigma, with a last axis for the members.
 
     A person's likelihood is taken as level within each cell of the grid, which is far finer than it is wide.
     """
-    names = [probit.rate.name for probit in grid.probits]
+    names = [probit.parameter.name for probit in grid.probits]
     if not names:
         return {}
     first, *others = (
-        _Normals(probit, mu[probit.rate.name], sigma[probit.rate.name]) for probit in grid.probits
+        _Normals(probit, mu[probit.parameter.name], sigma[probit.parameter.name]) for probit in grid.probits
     )
     drawn = []
-    for _, log_likelihood in log_likelihoods_on(grid.members, grid.probits):
+    for _, log_likelihood in member_log_likelihoods(grid.members, grid.probits):
         likelihood = np.exp(log_likelihood, dtype=float)
         if others:
             [second] = others

@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from cuesearch_modeling.inference.axis import Axis
-from cuesearch_modeling.inference.posterior import Array, Marginal, Rate
+from cuesearch_modeling.inference.posterior import Array, Marginal, Parameter
 
 _NEGLIGIBLE = math.exp(-16)  # of the largest mass
 
 
 @dataclass(frozen=True)
-class Span:
+class QuadratureNodes:
     """Gaussian nodes over `window`, dense within `scale` of `centre` and ever sparser further out.
 
     In a small group mu has a sharp peak, from the small sigmas, and long tails from the large ones.
@@ -26,13 +26,13 @@ class Span:
     scale: float
 
     @classmethod
-    def whole(cls, bounds: tuple[float, float], size: int) -> "Span":
+    def whole(cls, bounds: tuple[float, float], size: int) -> "QuadratureNodes":
         return cls(bounds, size, bounds, centre=0.0, scale=bounds[1] / 4)
 
     @cached_property
     def _axis(self) -> Axis:
         low, high = (math.asinh((end - self.centre) / self.scale) for end in self.window)
-        return Axis(Rate("stretched", low, high), self.size)
+        return Axis(Parameter("stretched", low, high), self.size)
 
     @cached_property
     def values(self) -> Array:
@@ -41,14 +41,19 @@ class Span:
     @cached_property
     def widths(self) -> Array:
         axis = self._axis
-        return np.exp(axis.log_prior) * (axis.rate.high - axis.rate.low) * self.scale * np.cosh(axis.values)
+        return (
+            np.exp(axis.log_prior)
+            * (axis.parameter.high - axis.parameter.low)
+            * self.scale
+            * np.cosh(axis.values)
+        )
 
     def marginal(self, masses: Array) -> Marginal:
         stretched = self._axis.marginal(masses)
         points = self.centre + self.scale * np.sinh(stretched.points)
         return Marginal(float(self.values @ masses), points, stretched.cdf / stretched.cdf[-1])
 
-    def around(self, masses: Array) -> "Span":
+    def around(self, masses: Array) -> "QuadratureNodes":
         """A span for the posterior with these masses. It reaches past any edge that they touch."""
         (low, high), held = self.window, np.flatnonzero(masses > _NEGLIGIBLE * masses.max())
         reach = (high - low) / 4
@@ -61,12 +66,12 @@ class Span:
             scale=float(0.25 / density.max()),  # 0.6 standard deviations, if it were normal
         )
 
-    def is_like(self, other: "Span") -> bool:
+    def is_like(self, other: "QuadratureNodes") -> bool:
         return (
             abs(self.centre - other.centre) < self.scale
             and 0.75 < self.scale / other.scale < 1 / 0.75
             and 0.6 < np.ptp(self.window) / np.ptp(other.window) < 1.3
         )
 
-    def refined(self, factor: float) -> "Span":
+    def refined(self, factor: float) -> "QuadratureNodes":
         return replace(self, size=round(self.size * factor))

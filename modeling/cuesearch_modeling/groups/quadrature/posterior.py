@@ -13,12 +13,12 @@ from functools import cached_property, reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from cuesearch_modeling.groups.model.members import Member, free_rates
+from cuesearch_modeling.groups.model.members import GroupMember, free_parameters
 from cuesearch_modeling.groups.model.probit import LOG_FLOOR, SIGMA_RANGE, LogRatio, ProbitGrid
-from cuesearch_modeling.groups.quadrature.nodes import Span
+from cuesearch_modeling.groups.quadrature.nodes import QuadratureNodes
 from cuesearch_modeling.inference.posterior import Array, log_sum_exp
 
-MAX_RATES = 2
+MAX_QUADRATURE_PARAMETERS = 2
 TOLERANCE = 0.005  # of the log evidence, from one refinement to the next
 
 _MU_RANGE = (-6.5, 6.5)
@@ -33,23 +33,23 @@ type _LogLikelihood = tuple[float, NDArray[np.float32]]  # its top, and each nod
 class GroupGrid:
     """The posterior on one grid. `spans` and the axes of `mass` are mu and sigma of each rate in turn."""
 
-    members: Sequence[Member]
+    members: Sequence[GroupMember]
     probits: Sequence[ProbitGrid]
-    spans: Sequence[Span]
+    nodes: Sequence[QuadratureNodes]
     log_evidence: float
     mass: Array
 
     @cached_property
-    def masses(self) -> list[Array]:
+    def axis_masses(self) -> list[Array]:
         axes = range(self.mass.ndim)
         return [self.mass.sum(axis=tuple(other for other in axes if other != axis)) for axis in axes]
 
     def draws(self, count: int, rng: np.random.Generator) -> list[Array]:
         """Independent draws for each span. A node is drawn, and then a point in its part of the marginal."""
         cells = rng.choice(self.mass.size, count, p=self.mass.ravel())
-        places = np.unravel_index(cells, self.mass.shape) if self.spans else ()
+        places = np.unravel_index(cells, self.mass.shape) if self.nodes else ()
         draws = []
-        for span, masses, at in zip(self.spans, self.masses, places, strict=True):
+        for span, masses, at in zip(self.nodes, self.axis_masses, places, strict=True):
             marginal = span.marginal(masses)
             quantiles = np.cumsum(masses)[at] - rng.random(count) * masses[at]
             draws.append(np.interp(quantiles, marginal.cdf, marginal.points))
@@ -60,40 +60,42 @@ class GroupGrid:
 
         That probability is the posterior's harmonic mean of the trial's own, which a grid gives exactly.
         """
-        weights, rates = _weights(self.probits, self.spans), _rates(self.probits)
+        weights, rates = _weights(self.probits, self.nodes), _rates(self.probits)
         mass = self.mass.reshape([len(each) for each in weights])
         sums = []
         for member, (_, below) in zip(
-            self.members, log_likelihoods_on(self.members, self.probits), strict=True
+            self.members, member_log_likelihoods(self.members, self.probits), strict=True
         ):
             likelihood = np.exp(below, dtype=float)
             from_others = _apply([each.T for each in weights], mass / _marginal(weights, likelihood))
             log_posterior = np.log(np.maximum(from_others, 1e-300)) + below
-            trials = member.each_trial(rates)
+            trials = member.trial_log_probabilities(rates)
             sums.append(
                 -sum(len(alike) * log_sum_exp(np.ravel(log_posterior - own)) for alike, own in trials)
             )
         return np.array(sums)
 
 
-def integrate(members: Sequence[Member]) -> tuple[GroupGrid, float]:
+def integrate_hierarchy(members: Sequence[GroupMember]) -> tuple[GroupGrid, float]:
     """The posterior, and by how much the last refinement changed its log evidence."""
-    rates = free_rates(members)
+    rates = free_parameters(members)
     # A likelihood from n observations is at least 1.25/√n wide on the probit scale.
     steps = [min(0.1, 0.5 / math.sqrt(max(m.degrees[rate.name] for m in members))) for rate in rates]
     probits = [ProbitGrid(rate, step) for rate, step in zip(rates, steps, strict=True)]
-    spans = [Span.whole(*each) for each in zip((_MU_RANGE, SIGMA_RANGE), _NODES, strict=True)] * len(rates)
-    kept = list(log_likelihoods_on(members, probits))
+    spans = [
+        QuadratureNodes.whole(*each) for each in zip((_MU_RANGE, SIGMA_RANGE), _NODES, strict=True)
+    ] * len(rates)
+    kept = list(member_log_likelihoods(members, probits))
     for _ in range(_MOVES):
         grid = _posterior(members, probits, spans, kept)
-        spans = [span.around(masses) for span, masses in zip(grid.spans, grid.masses, strict=True)]
-        if all(new.is_like(old) for new, old in zip(spans, grid.spans, strict=True)):
+        spans = [span.around(masses) for span, masses in zip(grid.nodes, grid.axis_masses, strict=True)]
+        if all(new.is_like(old) for new, old in zip(spans, grid.nodes, strict=True)):
             break
     del kept
     for factor in _REFINEMENTS:
         probits = [ProbitGrid(rate, step / factor) for rate, step in zip(rates, steps, strict=True)]
         finer = [span.refined(factor) for span in spans]
-        last, grid = grid, _posterior(members, probits, finer, log_likelihoods_on(members, probits))
+        last, grid = grid, _posterior(members, probits, finer, member_log_likelihoods(members, probits))
         change = abs(grid.log_evidence - last.log_evidence)
         if change < TOLERANCE:
             break
@@ -101,9 +103,9 @@ def integrate(members: Sequence[Member]) -> tuple[GroupGrid, float]:
 
 
 def _posterior(
-    members: Sequence[Member],
+    members: Sequence[GroupMember],
     probits: Sequence[ProbitGrid],
-    spans: Sequence[Span],
+    spans: Sequence[QuadratureNodes],
     log_likelihoods: Iterable[_LogLikelihood],
 ) -> GroupGrid:
     log_priors = []
@@ -122,15 +124,17 @@ def _posterior(
 
 
 def share_a_sigma(probits: Sequence[ProbitGrid]) -> bool:
-    return any(isinstance(probit.rate, LogRatio) for probit in probits)
+    return any(isinstance(probit.parameter, LogRatio) for probit in probits)
 
 
 def _rates(probits: Sequence[ProbitGrid]) -> dict[str, Array]:
     axes = np.ix_(*(probit.values for probit in probits))
-    return {probit.rate.name: values for probit, values in zip(probits, axes, strict=True)}
+    return {probit.parameter.name: values for probit, values in zip(probits, axes, strict=True)}
 
 
-def log_likelihoods_on(members: Sequence[Member], probits: Sequence[ProbitGrid]) -> Iterator[_LogLikelihood]:
+def member_log_likelihoods(
+    members: Sequence[GroupMember], probits: Sequence[ProbitGrid]
+) -> Iterator[_LogLikelihood]:
     rates = _rates(probits)
     for member in members:
         total = np.zeros([len(probit.values) for probit in probits]) + member.log_likelihood(rates)
@@ -138,7 +142,7 @@ def log_likelihoods_on(members: Sequence[Member], probits: Sequence[ProbitGrid])
         yield top, np.asarray(np.maximum(total - top, LOG_FLOOR), dtype=np.float32)
 
 
-def _weights(probits: Sequence[ProbitGrid], spans: Sequence[Span]) -> list[Array]:
+def _weights(probits: Sequence[ProbitGrid], spans: Sequence[QuadratureNodes]) -> list[Array]:
     return [
         probit.weights(mu.values.repeat(sigma.size), np.tile(sigma.values, mu.size))
         for probit, mu, sigma in zip(probits, spans[::2], spans[1::2], strict=True)

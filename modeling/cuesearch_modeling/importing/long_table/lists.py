@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-_NOTHING = {"", "none", "null", "nan", "na", "undefined"}
+_EMPTY_WORDS = {"", "none", "null", "nan", "na", "undefined"}
 # Python and JSON, NumPy's arrays, Python's tuples and R's vectors.
 _BRACKETS = re.compile(r"\[(.*)\]|array\(\[(.*)\][^\[\]]*\)|c?\((.*)\)", re.DOTALL)
 # NumPy 2 prints a number in a list as np.float64(0.81), and a word as np.str_('a1').
@@ -17,7 +17,7 @@ _PLAIN_SEPARATORS = ";|"
 
 
 @dataclass(frozen=True, slots=True)
-class Entries:
+class ListEntries:
     """The entries of one cell, of which those that say nothing are empty.
 
     Attributes:
@@ -30,11 +30,11 @@ class Entries:
     separator: str = ""
 
 
-def names_in(text: str, is_known: Callable[[str], bool]) -> Entries:
+def parse_names(text: str, is_known: Callable[[str], bool]) -> ListEntries:
     """The names in a cell. A name that `is_known` stays whole, whatever characters it has."""
     if is_known(text):
-        return Entries((text,))
-    if in_brackets := _in_brackets(text):
+        return ListEntries((text,))
+    if in_brackets := _parse_bracketed(text):
         return in_brackets
     for separator in _PLAIN_SEPARATORS + ", ":
         if separator in text:
@@ -42,40 +42,40 @@ def names_in(text: str, is_known: Callable[[str], bool]) -> Entries:
             known = [is_known(name) for name in entries.texts if name]
             if separator in _PLAIN_SEPARATORS or (all if separator == " " else any)(known):
                 return entries
-    return _single(text)
+    return _parse_single(text)
 
 
-def values_in(text: str, separator: str = "") -> Entries:
+def parse_values(text: str, separator: str = "") -> ListEntries:
     """The numbers or other values in a cell. `separator` joins the names that they belong to."""
-    if in_brackets := _in_brackets(text):
+    if in_brackets := _parse_bracketed(text):
         return in_brackets
     for candidate in _PLAIN_SEPARATORS + separator:
         if candidate in text:
             return _split(text, candidate)
-    return _single(text)
+    return _parse_single(text)
 
 
-def _single(text: str) -> Entries:
+def _parse_single(text: str) -> ListEntries:
     text = _NUMPY_SCALAR.sub(r"\1", text)
-    return Entries(() if text.casefold() in _NOTHING else (text,))
+    return ListEntries(() if text.casefold() in _EMPTY_WORDS else (text,))
 
 
-def _in_brackets(text: str) -> Entries | None:
+def _parse_bracketed(text: str) -> ListEntries | None:
     found = _BRACKETS.fullmatch(text)
     if not found:
         return None
     inner = _NUMPY_SCALAR.sub(r"\1", "".join(found.groups(""))).strip().removesuffix(",")
     has_commas = "," in re.sub(_QUOTED, "", inner)
     parts = (_BETWEEN_COMMAS if has_commas else _BETWEEN_SPACES).findall(inner)
-    return Entries(tuple(map(_bare, parts)), is_list=True)
+    return ListEntries(tuple(map(_clean_entry, parts)), is_list=True)
 
 
-def _split(text: str, separator: str) -> Entries:
+def _split(text: str, separator: str) -> ListEntries:
     """A script that adds each click to a text leaves a separator at one end."""
     parts = text.split() if separator == " " else text.strip(separator).split(separator)
-    return Entries(tuple(map(_bare, parts)), is_list=True, separator=separator)
+    return ListEntries(tuple(map(_clean_entry, parts)), is_list=True, separator=separator)
 
 
-def _bare(part: str) -> str:
+def _clean_entry(part: str) -> str:
     part = part.strip().strip("'\"")
-    return "" if part.casefold() in _NOTHING else part
+    return "" if part.casefold() in _EMPTY_WORDS else part

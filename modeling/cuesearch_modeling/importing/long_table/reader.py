@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from cuesearch_modeling.importing.layout import Box, Layout
+from cuesearch_modeling.importing.layout import BoardNames, Box
 from cuesearch_modeling.importing.long_table import gaze
-from cuesearch_modeling.importing.long_table.gaze import Event
-from cuesearch_modeling.importing.long_table.lists import Entries, names_in, values_in
-from cuesearch_modeling.importing.long_table.times import CHOICE, OPENING, TimeColumn
+from cuesearch_modeling.importing.long_table.gaze import RowEvent
+from cuesearch_modeling.importing.long_table.lists import ListEntries, parse_names, parse_values
+from cuesearch_modeling.importing.long_table.times import PLAUSIBLE_CHOICE, PLAUSIBLE_OPENING, TimeReader
 from cuesearch_modeling.importing.long_table.trial_rows import (
     BLOCK_ADVICE,
     TrialColumns,
@@ -18,24 +18,24 @@ from cuesearch_modeling.importing.long_table.trial_rows import (
     gather_trials,
 )
 from cuesearch_modeling.importing.sources import (
-    Cell,
-    FoundTrial,
-    Look,
+    SourceOpening,
+    SourceTrial,
+    TableCell,
+    agreeing_cell,
     distinct_cells,
     list_trials,
-    only_cell,
 )
 from cuesearch_shared.errors import InputError, Problem, quoted
-from cuesearch_shared.tables.cells import YES_OR_NO, Cells, Row, raise_problems
+from cuesearch_shared.tables.cells import YES_OR_NO, TableReader, TableRow, raise_problems
 from cuesearch_shared.tables.missing_codes import MissingCodes
-from cuesearch_shared.warnings import tell
+from cuesearch_shared.warnings import warn
 
 _RESPONSE_TIMES = {"response_seconds": "s", "response_ms": "ms"}  # a trials table's own names
 _TWO_CHOICES = f". {BLOCK_ADVICE}. If the person changed their mind, keep only the choice that counted"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Columns:
+class LongTableColumns:
     """Which column holds what, and the units of the times. An empty name says that no column does."""
 
     participant: str
@@ -78,18 +78,18 @@ class Columns:
     def has_choice_among_clicks(self) -> bool:
         return self.choice in (self.opened, self.option)
 
-    def with_new_names(self, names: frozenset[str]) -> frozenset[str]:
+    def with_output_names(self, names: frozenset[str]) -> frozenset[str]:
         """These columns, and what those of times among them are called in the trials table."""
         new = {self.response_time: "response_seconds", self.duration or self.end: "searched_seconds"}
         return names | {new[name] for name in names if name in new}
 
-    def with_defaults(self, tables: Sequence[Cells]) -> "Columns":
+    def with_defaults(self, tables: Sequence[TableReader]) -> "LongTableColumns":
         """With the columns that are used unasked where a table has them."""
         columns = self
-        if self.cue and not self.option and any(cells.has("option") for cells in tables):
+        if self.cue and not self.option and any(cells.has_column("option") for cells in tables):
             columns = replace(columns, option="option")
         for name, unit in _RESPONSE_TIMES.items():
-            if not columns.response_time and any(cells.has(name) for cells in tables):
+            if not columns.response_time and any(cells.has_column(name) for cells in tables):
                 columns = replace(columns, response_time=name, response_unit=self.response_unit or unit)
         return columns
 
@@ -98,27 +98,27 @@ class Columns:
 class _Click:
     """An event, with its place in its row's lists and, for a click on an option's button, that choice."""
 
-    event: Event
-    place: int = 0
-    choice: Cell | None = None
+    event: RowEvent
+    list_index: int = 0
+    choice: TableCell | None = None
 
 
 def read_long_tables(
-    tables: Sequence[Cells],
-    layout: Layout,
-    columns: Columns,
+    tables: Sequence[TableReader],
+    layout: BoardNames,
+    columns: LongTableColumns,
     missing: MissingCodes,
     *,
     merge: bool,
     timeouts: bool,
-) -> list[FoundTrial]:
+) -> list[SourceTrial]:
     """The trials in these tables.
 
     With `merge`, a run of rows on one box is one opening. With `timeouts`, a trial that has an item and
     neither an opening nor a choice timed out.
     """
     for cells in tables:
-        cells.require(columns.required)
+        cells.require_columns(columns.required)
     raise_problems(tables)
     reader = _Reader(tables, layout, columns, missing)
     trial_columns = TrialColumns(
@@ -128,9 +128,9 @@ def read_long_tables(
     raise_problems(tables)
     if not by_key:
         raise InputError(Problem(tables[0].table.path, "no row belongs to a trial", column=columns.trial[-1]))
-    by_table: dict[Cells, list[FoundTrial]] = defaultdict(list)
+    by_table: dict[TableReader, list[SourceTrial]] = defaultdict(list)
     for trial in by_key.values():
-        by_table[trial.table].append(trial)
+        by_table[trial.reader].append(trial)
     for cells, trials in by_table.items():
         events = [reader.read_trial(trial) for trial in trials]
         if not cells.problems:
@@ -139,34 +139,40 @@ def read_long_tables(
     trials = list(by_key.values())
     reader.check_times(trials)
     if reader.with_late_openings:
-        tell(f"Openings after the choice are left out in {list_trials(reader.with_late_openings)}.")
+        warn(f"Openings after the choice are left out in {list_trials(reader.with_late_openings)}.")
     for trial in trials:
         trial.timed_out = _is_timeout(trial, layout, columns, unsearched=timeouts)
     _number_trials(by_key)
     return trials
 
 
-def _find_looks(trials: Sequence[FoundTrial], events: Sequence[list[Event]], *, merge: bool) -> None:
+def _find_looks(trials: Sequence[SourceTrial], events: Sequence[list[RowEvent]], *, merge: bool) -> None:
     """`events` has those of each trial of one file, in order of time."""
     repeats_fixations = gaze.repeats_fixations(events, merge=merge)
     for trial, own in zip(trials, events, strict=True):
         distinct = list(gaze.first_samples(own)) if repeats_fixations else own
         if merge:
             gaze.refuse_overlap(distinct)
-            trial.looks = gaze.merged(distinct)
+            trial.openings = gaze.merge_runs(distinct)
         else:
-            trial.looks = [event.look for event in distinct if event.look]
-    if not merge and 2 * sum(len(gaze.merged(own)) for own in events) < sum(len(t.looks) for t in trials):
-        tell("Most openings repeat the box before. If they are gaze samples or fixations, add --merge.")
+            trial.openings = [event.opening for event in distinct if event.opening]
+    if not merge and 2 * sum(len(gaze.merge_runs(own)) for own in events) < sum(
+        len(t.openings) for t in trials
+    ):
+        warn("Most openings repeat the box before. If they are gaze samples or fixations, add --merge.")
 
 
-def _is_timeout(trial: FoundTrial, layout: Layout, columns: Columns, *, unsearched: bool) -> bool:
+def _is_timeout(
+    trial: SourceTrial, layout: BoardNames, columns: LongTableColumns, *, unsearched: bool
+) -> bool:
     """As the column `timed_out` says, or else if there is a search and no choice."""
     rows = trial.choice_rows or trial.rows
-    stated = {cell.row.one_of("timed_out", YES_OR_NO): cell for cell in distinct_cells(rows, "timed_out")}
+    stated = {
+        cell.row.read_keyword("timed_out", YES_OR_NO): cell for cell in distinct_cells(rows, "timed_out")
+    }
     if trial.choice:
         if set(stated) == {True}:
-            stated[True].note(
+            stated[True].add_problem(
                 "this trial has a choice. If the column means something else, leave it out with "
                 "--drop timed_out"
             )
@@ -174,16 +180,16 @@ def _is_timeout(trial: FoundTrial, layout: Layout, columns: Columns, *, unsearch
     if stated:
         return True in stated
     has_item = any(distinct_cells(trial.rows, name) for name in (columns.item, f"a_{layout.cues.keys[0]}"))
-    return bool(trial.looks) or (unsearched and has_item)
+    return bool(trial.openings) or (unsearched and has_item)
 
 
-def _number_trials(trials: Mapping[TrialKey, FoundTrial]) -> None:
+def _number_trials(trials: Mapping[TrialKey, SourceTrial]) -> None:
     """By the file's own numbers, or else in order of appearance. Gorilla's BEGIN TASK is no trial."""
     played = {key: trial for key, trial in trials.items() if trial.choice or trial.timed_out}
     has_numbers = all(len(key) == 2 and re.fullmatch("[0-9]{1,15}", key[1]) for key in played)
     counts = Counter[str]()
     for key, trial in trials.items():
-        if key in played or trial.looks or key[-1].isdecimal():
+        if key in played or trial.openings or key[-1].isdecimal():
             counts[trial.participant] += 1
         if key in played:
             trial.number = int(key[1]) if has_numbers else counts[trial.participant]
@@ -193,27 +199,31 @@ class _Reader:
     """Reads each trial's choice, time and events from its rows."""
 
     def __init__(
-        self, tables: Sequence[Cells], layout: Layout, columns: Columns, missing: MissingCodes
+        self,
+        tables: Sequence[TableReader],
+        layout: BoardNames,
+        columns: LongTableColumns,
+        missing: MissingCodes,
     ) -> None:
-        self.with_late_openings: list[FoundTrial] = []
+        self.with_late_openings: list[SourceTrial] = []
         self._layout = layout
         self._columns = columns
-        self._names_in = lru_cache(maxsize=4096)(lambda text: names_in(text, layout.is_known))
+        self._names_in = lru_cache(maxsize=4096)(lambda text: parse_names(text, layout.is_known))
         named = (columns.option, columns.value, columns.start, columns.end, columns.duration)
         self._beside_names = [column for column in named if column]
-        self._starts = TimeColumn(columns.start, columns.unit, missing)
-        self._lengths = TimeColumn(columns.duration or columns.end, columns.unit, missing)
-        self._responses = TimeColumn(columns.response_time, columns.response_unit or columns.unit, missing)
+        self._starts = TimeReader(columns.start, columns.unit, missing)
+        self._lengths = TimeReader(columns.duration or columns.end, columns.unit, missing)
+        self._responses = TimeReader(columns.response_time, columns.response_unit or columns.unit, missing)
         option_cells = (cell for cells in tables for cell in distinct_cells(list(cells), columns.option))
         is_option = layout.option_names.has
-        self._option_naming = layout.option_names.in_data(
-            name for cell in option_cells for name in names_in(cell.text, is_option).texts if name
+        self._option_naming = layout.option_names.naming_for_data(
+            name for cell in option_cells for name in parse_names(cell.text, is_option).texts if name
         )
 
-    def has_response(self, row: Row) -> bool:
-        return any(values_in(row.value(c)).texts for c in (self._columns.opened, self._columns.choice))
+    def has_response(self, row: TableRow) -> bool:
+        return any(parse_values(row.value(c)).texts for c in (self._columns.opened, self._columns.choice))
 
-    def read_trial(self, trial: FoundTrial) -> list[Event]:
+    def read_trial(self, trial: SourceTrial) -> list[RowEvent]:
         """Fill in the trial's choice and time, and return its events up to the choice, in order of time."""
         clicks = [click for row in trial.rows for click in self._clicks_in(row, trial)]
         if self._columns.start:
@@ -226,139 +236,150 @@ class _Reader:
             self._choose_by_column(trial)
         return [click.event for click in clicks]
 
-    def check_times(self, trials: Sequence[FoundTrial]) -> None:
+    def check_times(self, trials: Sequence[SourceTrial]) -> None:
         self._lengths.refuse_codes()
         self._responses.refuse_codes()
-        self._lengths.refuse_wrong_unit(((t, look.seconds) for t in trials for look in t.looks), OPENING)
-        self._responses.refuse_wrong_unit(((trial, trial.response_seconds) for trial in trials), CHOICE)
+        self._lengths.refuse_wrong_unit(
+            ((t, look.seconds) for t in trials for look in t.openings), PLAUSIBLE_OPENING
+        )
+        self._responses.refuse_wrong_unit(
+            ((trial, trial.response_seconds) for trial in trials), PLAUSIBLE_CHOICE
+        )
 
-    def _choose_by_column(self, trial: FoundTrial) -> None:
+    def _choose_by_column(self, trial: SourceTrial) -> None:
         column = self._columns.choice
         answers = {
             cell.text: answer for cell in distinct_cells(trial.rows, column) if (answer := self._answer(cell))
         }
-        trial.choice = only_cell(list(answers.values()), _TWO_CHOICES)
+        trial.choice = agreeing_cell(list(answers.values()), _TWO_CHOICES)
         if trial.choice:
             trial.choice_rows = [row for row in trial.rows if row.value(column) in answers]
             self._read_response_time(trial, None)
 
-    def _answer(self, cell: Cell) -> Cell | None:
+    def _answer(self, cell: TableCell) -> TableCell | None:
         """The option's name in a cell, which may be a list of one."""
-        entries = names_in(cell.text, self._layout.option_names.of_choices.has)
+        entries = parse_names(cell.text, self._layout.option_names.choice_naming.has)
         names = list(dict.fromkeys(filter(None, entries.texts)))
         if len(names) > 1:
-            cell.note(f"{quoted(cell.text)} is a list of answers. Keep only the one that counted")
+            cell.add_problem(f"{quoted(cell.text)} is a list of answers. Keep only the one that counted")
         return replace(cell, text=names[0]) if names else None
 
-    def _choose_by_click(self, trial: FoundTrial, clicks: list[_Click]) -> list[_Click]:
+    def _choose_by_click(self, trial: SourceTrial, clicks: list[_Click]) -> list[_Click]:
         """Take the click on an option's button as the choice, and return the clicks before it."""
         choices = {at: click.choice for at, click in enumerate(clicks) if click.choice}
-        if not only_cell(list(choices.values()), _TWO_CHOICES):
+        if not agreeing_cell(list(choices.values()), _TWO_CHOICES):
             return clicks
         last = max(choices)
         trial.choice, trial.choice_rows = choices[last], [choices[last].row]
-        self._read_response_time(trial, clicks[last].place)
-        if any(click.event.look for click in clicks[last:]):
+        self._read_response_time(trial, clicks[last].list_index)
+        if any(click.event.opening for click in clicks[last:]):
             self.with_late_openings.append(trial)
         return clicks[:last]
 
-    def _read_response_time(self, trial: FoundTrial, place: int | None) -> None:
+    def _read_response_time(self, trial: SourceTrial, place: int | None) -> None:
         """`place` is that of the choice in its row's list of clicks, which a list of times follows."""
         column = self._columns.response_time
         for rows in (trial.choice_rows, trial.rows):
-            filled = [cell for cell in distinct_cells(rows, column) if any(values_in(cell.text).texts)]
-            if cell := only_cell(filled, f". {BLOCK_ADVICE}"):
+            filled = [cell for cell in distinct_cells(rows, column) if any(parse_values(cell.text).texts)]
+            if cell := agreeing_cell(filled, f". {BLOCK_ADVICE}"):
                 break
         else:
             return
         clicked = self._names_in(cell.row.value(self._columns.opened))
-        times = values_in(cell.text, clicked.separator if column == self._columns.start else "")
+        times = parse_values(cell.text, clicked.separator if column == self._columns.start else "")
         if len(times.texts) == 1:
             text = times.texts[0]
         elif place is not None and len(times.texts) == len(clicked.texts):
             text = times.texts[place]
         else:
-            cell.note(f"{quoted(cell.text)} is a list, and a trial has one time to its choice")
+            cell.add_problem(f"{quoted(cell.text)} is a list, and a trial has one time to its choice")
             return
-        trial.response_seconds = self._responses.duration(replace(cell, text=text), in_list=times.is_list)
+        trial.response_seconds = self._responses.read_duration(
+            replace(cell, text=text), in_list=times.is_list
+        )
 
-    def _clicks_in(self, row: Row, trial: FoundTrial) -> list[_Click]:
+    def _clicks_in(self, row: TableRow, trial: SourceTrial) -> list[_Click]:
         columns = self._columns
         names = self._names_in(row.value(columns.opened))
         lists = {columns.opened: names}
         for column in self._beside_names:
             text = row.value(column)
             if names.is_list:
-                lists[column] = values_in(text, names.separator)
+                lists[column] = parse_values(text, names.separator)
             elif column == columns.value or (column == columns.option and not text.startswith("[")):
-                lists[column] = Entries((text,) if text else ())
+                lists[column] = ListEntries((text,) if text else ())
             else:
-                lists[column] = values_in(text)
+                lists[column] = parse_values(text)
             count = len(lists[column].texts)
             if names.texts and count not in (0, len(names.texts)):
                 advice = ". A list is in order, so --start can be left out" if column == columns.start else ""
-                row.note(column, f"has {count} values for the {len(names.texts)} of {columns.opened}{advice}")
+                row.add_problem(
+                    column, f"has {count} values for the {len(names.texts)} of {columns.opened}{advice}"
+                )
                 return []
         return [self._click_at(row, lists, place, trial) for place in range(max(len(names.texts), 1))]
 
-    def _click_at(self, row: Row, lists: Mapping[str, Entries], place: int, trial: FoundTrial) -> _Click:
+    def _click_at(
+        self, row: TableRow, lists: Mapping[str, ListEntries], place: int, trial: SourceTrial
+    ) -> _Click:
         columns = self._columns
         cells = {
-            column: Cell(row, column, entries.texts[place])
+            column: TableCell(row, column, entries.texts[place])
             for column, entries in lists.items()
             if entries.texts and entries.texts[place]
         }
         start = None
         if columns.start in cells:
-            start = self._starts.moment(cells[columns.start], in_list=lists[columns.start].is_list)
+            start = self._starts.read_moment(cells[columns.start], in_list=lists[columns.start].is_list)
         if columns.has_choice_among_clicks and (choice := self._choice_in(cells)):
-            return _Click(Event(None, start), place, choice)
+            return _Click(RowEvent(None, start), place, choice)
         box = self._box_in(cells)
         if box is None:
-            return _Click(Event(None, start), place)
+            return _Click(RowEvent(None, start), place)
         if columns.start and columns.start not in cells:
-            row.note(columns.start, "this opening has no time, so its place in the order is not known")
+            row.add_problem(columns.start, "this opening has no time, so its place in the order is not known")
         if columns.value in cells:
-            trial.display(box, cells[columns.value])
+            trial.add_displayed_text(box, cells[columns.value])
         seconds = None
         if length := cells.get(self._lengths.name):
             seconds = self._seconds(length, start, in_list=lists[length.column].is_list)
         return _Click(
-            Event(Look(box, seconds, cells.get(columns.option) or cells[columns.opened]), start), place
+            RowEvent(SourceOpening(box, seconds, cells.get(columns.option) or cells[columns.opened]), start),
+            place,
         )
 
-    def _choice_in(self, cells: Mapping[str, Cell]) -> Cell | None:
+    def _choice_in(self, cells: Mapping[str, TableCell]) -> TableCell | None:
         """A button's name among the boxes or cues, or an option without a cue."""
         opened = cells.get(self._columns.opened)
         if self._columns.choice == self._columns.option:
             return None if opened else cells.get(self._columns.option)
         return opened if opened and self._layout.is_button(opened.text) else None
 
-    def _box_in(self, cells: Mapping[str, Cell]) -> Box | None:
+    def _box_in(self, cells: Mapping[str, TableCell]) -> Box | None:
         columns, layout = self._columns, self._layout
         opened = cells.get(columns.opened)
         if opened is None:
             return None
         if columns.box:
-            return layout.box(opened.row, columns.box, opened.text)
-        cue, option = layout.cue(opened.row, columns.cue, opened.text), None
+            return layout.read_box(opened.row, columns.box, opened.text)
+        cue, option = layout.read_cue(opened.row, columns.cue, opened.text), None
         if columns.option in cells:
-            option = layout.option(
+            option = layout.read_option(
                 opened.row, columns.option, cells[columns.option].text, self._option_naming
             )
         elif columns.option:
-            opened.row.note(columns.option, "this opening has a cue and no option")
+            opened.row.add_problem(columns.option, "this opening has a cue and no option")
         return None if cue is None else Box(option, cue)
 
-    def _seconds(self, length: Cell, start: float | None, *, in_list: bool) -> float | None:
+    def _seconds(self, length: TableCell, start: float | None, *, in_list: bool) -> float | None:
         """How long an opening lasted, from the cell with its duration or its end."""
         if self._columns.duration:
-            return self._lengths.duration(length, in_list=in_list)
-        end = self._lengths.moment(length, in_list=in_list)
+            return self._lengths.read_duration(length, in_list=in_list)
+        end = self._lengths.read_moment(length, in_list=in_list)
         if start is None or end is None:
             return None
         if end < start:
-            length.note("this opening ends before it starts")
+            length.add_problem("this opening ends before it starts")
         return round(end - start, 6)
 
 
@@ -366,7 +387,7 @@ def _refuse_restarted_clock(clicks: Sequence[_Click], column: str) -> None:
     """Gorilla counts from each screen's start, so a choice on a later screen would seem to come first."""
     latest_opening = float("-inf")
     for click in clicks:
-        if click.event.look and click.event.start is not None:
+        if click.event.opening and click.event.start is not None:
             latest_opening = max(latest_opening, click.event.start)
         elif click.choice and _start_or_last(click) < latest_opening:
             raise replace(click.choice, column=column).error(

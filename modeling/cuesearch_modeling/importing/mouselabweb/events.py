@@ -9,10 +9,10 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from cuesearch_modeling.importing.layout import Box, Layout
-from cuesearch_modeling.importing.sources import Cell, FoundTrial, Look
+from cuesearch_modeling.importing.layout import BoardNames, Box
+from cuesearch_modeling.importing.sources import SourceOpening, SourceTrial, TableCell
 from cuesearch_shared.errors import quoted
-from cuesearch_shared.tables.cells import Row, word_key
+from cuesearch_shared.tables.cells import TableRow, word_key
 
 _OVER = frozenset({"mouseover", "touchover"})
 _OUT = frozenset({"mouseout", "touchout"})
@@ -25,8 +25,8 @@ _DELAY = re.compile(r"d=(\d{1,9})")
 
 
 @dataclass(frozen=True)
-class _Event:
-    row: Row
+class _PageEvent:
+    row: TableRow
     kind: str
     name: str
     value: str
@@ -34,15 +34,15 @@ class _Event:
 
 
 @dataclass
-class _Opening:
+class _PageOpening:
     box: Box
-    event: _Event
+    event: _PageEvent
     closed_ms: float | None = None
 
 
-def split_at_loads(rows: Sequence[Row]) -> list[list[Row]]:
+def split_at_loads(rows: Sequence[TableRow]) -> list[list[TableRow]]:
     """A page's rows for each time that it was loaded. On a reload a browser may keep the events so far."""
-    loads: list[list[Row]] = [[]]
+    loads: list[list[TableRow]] = [[]]
     has_loaded = False
     for row in rows:
         if row.text("event").casefold() == "onload":
@@ -53,7 +53,7 @@ def split_at_loads(rows: Sequence[Row]) -> list[list[Row]]:
     return loads
 
 
-def read_events(page: FoundTrial, layout: Layout) -> None:
+def read_events(page: SourceTrial, layout: BoardNames) -> None:
     """Fill in the page's openings, the boxes' text and the response time."""
     loads = split_at_loads(page.rows)
     for rows in loads:
@@ -62,42 +62,44 @@ def read_events(page: FoundTrial, layout: Layout) -> None:
         page.response_seconds = None  # the clock began anew
 
 
-def _read_load(rows: Sequence[Row], page: FoundTrial, layout: Layout) -> None:
+def _read_load(rows: Sequence[TableRow], page: SourceTrial, layout: BoardNames) -> None:
     events = []
     for row in rows:
-        ms = row.number_in("time", required=True)
+        ms = row.read_number("time", required=True)
         if ms is None:
             return
-        events.append(_Event(row, row.text("event").casefold(), row.text("name"), row.text("value"), ms))
+        events.append(_PageEvent(row, row.text("event").casefold(), row.text("name"), row.text("value"), ms))
     opened_by, closed_by = _opening_and_closing_kinds(events)
     if not _is_in_order(events, opened_by):
         return
     last_ms = max(event.ms for event in events)
-    for opening in _openings(events, layout, opened_by, closed_by):
+    for opening in _find_openings(events, layout, opened_by, closed_by):
         event = opening.event
         delay = _DELAY.fullmatch(event.value)
         if event.value and not delay:
-            page.display(opening.box, Cell(event.row, "value", event.value))
+            page.add_displayed_text(opening.box, TableCell(event.row, "value", event.value))
         closed_ms = last_ms if opening.closed_ms is None else opening.closed_ms
         visible_ms = closed_ms - event.ms - (int(delay[1]) if delay else 0)
         if visible_ms >= 0:
             seconds = visible_ms / 1000 if closed_by else None
-            page.looks.append(Look(opening.box, seconds, Cell(event.row, "name", event.name)))
+            page.openings.append(
+                SourceOpening(opening.box, seconds, TableCell(event.row, "name", event.name))
+            )
     if page.choice:
         page.response_seconds = _response_seconds(events, page.choice.text)
 
 
-def _opening_and_closing_kinds(events: Sequence[_Event]) -> tuple[Collection[str], Collection[str]]:
+def _opening_and_closing_kinds(events: Sequence[_PageEvent]) -> tuple[Collection[str], Collection[str]]:
     for event in events:
         if event.kind == "events":
             opens, _, closes = event.value.partition("_")
             if opens in _OPENED_BY and closes in _CLOSED_BY:
                 return _OPENED_BY[opens], _CLOSED_BY[closes]
-            event.row.note("value", f"{quoted(event.value)} is no way to open boxes, such as 0_0")
+            event.row.add_problem("value", f"{quoted(event.value)} is no way to open boxes, such as 0_0")
     return _OVER, _OUT
 
 
-def _is_in_order(events: Sequence[_Event], opened_by: Collection[str]) -> bool:
+def _is_in_order(events: Sequence[_PageEvent], opened_by: Collection[str]) -> bool:
     """Whether the times rise, except right after an opening of version 1. If not, the fault is noted."""
     latest = previous = events[0]
     for event in events[1:]:
@@ -106,34 +108,38 @@ def _is_in_order(events: Sequence[_Event], opened_by: Collection[str]) -> bool:
             latest = event
         elif not may_be_early:
             advice = "Were the rows sorted? Import the download as it came"
-            event.row.note("time", f"earlier than row {latest.row.number} of the same page. {advice}")
+            event.row.add_problem("time", f"earlier than row {latest.row.number} of the same page. {advice}")
             return False
         previous = event
     return True
 
 
-def _openings(
-    events: Sequence[_Event], layout: Layout, opened_by: Collection[str], closed_by: Collection[str]
-) -> list[_Opening]:
+def _find_openings(
+    events: Sequence[_PageEvent], layout: BoardNames, opened_by: Collection[str], closed_by: Collection[str]
+) -> list[_PageOpening]:
     openings = []
-    still_open: dict[Box, _Opening] = {}
+    still_open: dict[Box, _PageOpening] = {}
     for event in events:
         if event.kind not in opened_by and not layout.is_box(event.name):
             continue
-        box = layout.box(event.row, "name", event.name) if event.row.text("name", required=True) else None
+        box = (
+            layout.read_box(event.row, "name", event.name) if event.row.text("name", required=True) else None
+        )
         if box is None:
             continue
         if event.kind not in {*opened_by, *closed_by, *_OVER, *_OUT}:
-            event.row.note("event", f"{quoted(event.kind)} neither opens nor closes a box on this page")
+            event.row.add_problem(
+                "event", f"{quoted(event.kind)} neither opens nor closes a box on this page"
+            )
         elif event.kind in closed_by and box in still_open:
             still_open.pop(box).closed_ms = event.ms
         elif event.kind in opened_by and not (closed_by and box in still_open):
-            still_open[box] = _Opening(box, event)
+            still_open[box] = _PageOpening(box, event)
             openings.append(still_open[box])
     return openings
 
 
-def _response_seconds(events: Sequence[_Event], choice: str) -> float | None:
+def _response_seconds(events: Sequence[_PageEvent], choice: str) -> float | None:
     """From the loading of the page to the last click on the chosen option or, without one, to submitting."""
     clicks = [event for event in events if "click" in event.kind and word_key(event.name) == word_key(choice)]
     answers = clicks or [event for event in events if event.kind == "submit"]

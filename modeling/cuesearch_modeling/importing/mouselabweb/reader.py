@@ -6,14 +6,14 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
 from cuesearch_modeling.importing.files import DataFiles
-from cuesearch_modeling.importing.layout import Layout
+from cuesearch_modeling.importing.layout import BoardNames
 from cuesearch_modeling.importing.mouselabweb.events import read_events, split_at_loads
 from cuesearch_modeling.importing.mouselabweb.screen import ATTRIBUTE_ORDER, OPTION_ORDER
-from cuesearch_modeling.importing.sources import Cell, FoundTrial, list_trials, one_value
+from cuesearch_modeling.importing.sources import SourceTrial, TableCell, list_trials, trial_wide_cell
 from cuesearch_shared.errors import InputError, Problem, listed, quoted
-from cuesearch_shared.tables.cells import Cells, Row, raise_problems, word_key
+from cuesearch_shared.tables.cells import TableReader, TableRow, raise_problems, word_key
 from cuesearch_shared.tables.missing_codes import MissingCodes
-from cuesearch_shared.warnings import tell
+from cuesearch_shared.warnings import warn
 
 _EVENT_COLUMNS = ("id", "event", "name", "value", "time")
 READ_COLUMNS = (*_EVENT_COLUMNS, *OPTION_ORDER, *ATTRIBUTE_ORDER)
@@ -24,14 +24,14 @@ _OTHER_DOWNLOADS = {
 _NO_SUBJECT = "anonymous"  # what version 2 writes when the link has no ?subject=
 
 
-def read_downloads(files: DataFiles, columns: Sequence[str], coded: Collection[str]) -> list[Cells]:
+def read_downloads(files: DataFiles, columns: Sequence[str], coded: Collection[str]) -> list[TableReader]:
     """The files' tables, which must have the events and these `columns`. See `DataFiles.read` for `coded`."""
-    tables = files.read([*_EVENT_COLUMNS, *columns], coded=coded, repair=with_quotes_escaped)
+    tables = files.read([*_EVENT_COLUMNS, *columns], coded_columns=coded, repair=with_quotes_escaped)
     for cells in tables:
         for heading, message in _OTHER_DOWNLOADS.items():
-            if cells.has(heading) and not cells.has("time"):
+            if cells.has_column(heading) and not cells.has_column("time"):
                 raise InputError(Problem(cells.table.path, message))
-        cells.require([*_EVENT_COLUMNS, *columns])
+        cells.require_columns([*_EVENT_COLUMNS, *columns])
     raise_problems(tables)
     return tables
 
@@ -59,21 +59,21 @@ def with_quotes_escaped(text: str) -> str:
 
 
 def read_pages(
-    tables: Sequence[Cells],
-    layout: Layout,
+    tables: Sequence[TableReader],
+    layout: BoardNames,
     missing: MissingCodes,
     *,
     participant: str,
     choice: str,
     timeouts: bool,
-) -> list[FoundTrial]:
+) -> list[SourceTrial]:
     """Each participant's pages in the order of their `id`. `participant` and `choice` are columns.
 
     With `timeouts`, a page with an opening and no choice timed out.
     """
     pages = _distinct_pages(tables, participant)
     for page in pages:
-        page.choice = one_value(page.rows, choice)
+        page.choice = trial_wide_cell(page.rows, choice)
         has_boxes = any(layout.is_box(row.text("name")) for row in page.rows)
         page.timed_out = timeouts and has_boxes and not page.choice
     raise_problems(tables)
@@ -84,68 +84,70 @@ def read_pages(
         page.number = counts[page.participant]
         if page.choice or page.timed_out:
             read_events(page, layout)
-            page.timed_out = page.timed_out and bool(page.looks)
+            page.timed_out = page.timed_out and bool(page.openings)
     raise_problems(tables)
     if reloaded := [page for page in pages if page.choice and len(split_at_loads(page.rows)) > 1]:
-        tell(f"Reloaded in the browser, so with no response time: {list_trials(reloaded)}.")
-    _tell_repeated_items([page for page in pages if page.choice])
+        warn(f"Reloaded in the browser, so with no response time: {list_trials(reloaded)}.")
+    _warn_of_repeated_pages([page for page in pages if page.choice])
     return pages
 
 
-def _distinct_pages(tables: Sequence[Cells], participant: str) -> list[FoundTrial]:
+def _distinct_pages(tables: Sequence[TableReader], participant: str) -> list[SourceTrial]:
     """In the order of their `id`, and once each where downloads overlap or were joined."""
-    pages: dict[tuple[int, str], FoundTrial] = {}
+    pages: dict[tuple[int, str], SourceTrial] = {}
     copies = []
     for cells in tables:
         for (page_id, person), rows in _rows_by_page(cells, participant).items():
-            one_value(rows, "submitted", ". Are these two pages with one id?")
-            loads = {_events_of(load): load for load in split_at_loads(rows)}
-            page = FoundTrial(person, f"id {page_id}", [row for load in loads.values() for row in load])
+            trial_wide_cell(rows, "submitted", ". Are these two pages with one id?")
+            loads = {_event_signatures(load): load for load in split_at_loads(rows)}
+            page = SourceTrial(person, f"id {page_id}", [row for load in loads.values() for row in load])
             first = pages.setdefault((page_id, person), page)
-            if _events_of(first.rows) != _events_of(page.rows):
-                rows[0].note("id", f"another page has this id, in {first.rows[0].seen_from(rows[0])}")
+            if _event_signatures(first.rows) != _event_signatures(page.rows):
+                rows[0].add_problem(
+                    "id", f"another page has this id, in {first.rows[0].location_relative_to(rows[0])}"
+                )
             elif first is not page or len(page.rows) < len(rows):
                 copies.append(page_id)
     raise_problems(tables)
     if copies:
-        tell(f"Pages that are in the files twice count once: id {listed(copies)}.")
+        warn(f"Pages that are in the files twice count once: id {listed(copies)}.")
     return [pages[key] for key in sorted(pages)]
 
 
-def _rows_by_page(cells: Cells, participant: str) -> dict[tuple[int, str], list[Row]]:
+def _rows_by_page(cells: TableReader, participant: str) -> dict[tuple[int, str], list[TableRow]]:
     pages = defaultdict(list)
     for row in cells:
-        pages[row.count("id", required=True) or 0, row.name(participant)].append(row)
+        pages[row.read_count("id", required=True) or 0, row.name(participant)].append(row)
     return pages
 
 
-def _events_of(rows: Sequence[Row]) -> tuple[tuple[str, ...], ...]:
+def _event_signatures(rows: Sequence[TableRow]) -> tuple[tuple[str, ...], ...]:
     return tuple((row.text("event"), row.text("name"), word_key(row.text("time"))) for row in rows)
 
 
-def _without_anonymous(pages: list[FoundTrial], column: str, missing: MissingCodes) -> list[FoundTrial]:
+def _without_anonymous(pages: list[SourceTrial], column: str, missing: MissingCodes) -> list[SourceTrial]:
     anonymous = [page for page in pages if page.participant.casefold() == _NO_SUBJECT]
     played = [page for page in anonymous if page.choice or page.timed_out]
-    if not played or column in missing.real:
+    if not played or column in missing.real_columns:
         return pages
     if _NO_SUBJECT not in missing.general:
-        raise Cell(played[0].rows[0], column, "").error(
+        raise TableCell(played[0].rows[0], column, "").error(
             f"{quoted(_NO_SUBJECT)} is what MouselabWEB calls everybody whose link had no subject, so these "
             "pages may be several people's. Name a column that tells people apart with --participant. If "
             f"they are test runs, leave them out with --missing {_NO_SUBJECT}"
         )
-    tell(f"Left out, with no subject: {list_trials(anonymous)}.")
+    warn(f"Left out, with no subject: {list_trials(anonymous)}.")
     return [page for page in pages if page.participant.casefold() != _NO_SUBJECT]
 
 
-def _without_resubmissions(pages: list[FoundTrial]) -> list[FoundTrial]:
+def _without_resubmissions(pages: list[SourceTrial]) -> list[SourceTrial]:
     """A second click on the submit button saves the page again, with its events so far under a new `id`."""
     kept, pairs = [], []
-    latest: dict[tuple[str, str], FoundTrial] = {}
+    latest: dict[tuple[str, str], SourceTrial] = {}
     for page in pages:
         key = page.participant, page.rows[0].text("expname")
         first = latest.get(key)
-        if first and _continues(first, page):
+        if first and _is_same_submission(first, page):
             if first.choice and page.choice and word_key(first.choice.text) != word_key(page.choice.text):
                 raise page.choice.error(
                     f"{page} is {first.name} sent again, with another choice. Delete the rows of the one "
@@ -160,20 +162,21 @@ def _without_resubmissions(pages: list[FoundTrial]) -> list[FoundTrial]:
             latest[key] = page
     if pairs:
         more = f"; and {len(pairs) - 20:,} more" if len(pairs) > 20 else ""
-        tell(
+        warn(
             f"Each of these is one page that was sent twice, and counts once: {'; '.join(pairs[:20])}{more}."
         )
     return kept
 
 
-def _continues(first: FoundTrial, second: FoundTrial) -> bool:
+def _is_same_submission(first: SourceTrial, second: SourceTrial) -> bool:
     """Whether one page has all events of the other, to the millisecond. Two may be saved out of order."""
     return all(
-        one == other for one, other in zip(_events_of(first.rows), _events_of(second.rows), strict=False)
+        one == other
+        for one, other in zip(_event_signatures(first.rows), _event_signatures(second.rows), strict=False)
     )
 
 
-def _tell_repeated_items(pages: Sequence[FoundTrial]) -> None:
+def _warn_of_repeated_pages(pages: Sequence[SourceTrial]) -> None:
     """Where pages are answered once as a rule, a repeat may come from the browser's Back button."""
     seen, repeats = set(), []
     for page in pages:
@@ -182,7 +185,7 @@ def _tell_repeated_items(pages: Sequence[FoundTrial]) -> None:
             repeats.append(page)
         seen.add(key)
     if repeats and 2 * len(repeats) < len(seen):
-        tell(
+        warn(
             f"These pages were answered before, and count as further trials: {list_trials(repeats)}. "
             "If the person went back in the browser, delete their rows."
         )

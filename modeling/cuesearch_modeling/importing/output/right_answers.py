@@ -7,10 +7,10 @@ decide which, so that F is an option among A to H, and means false beside T.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cuesearch_modeling.importing.layout import Layout
-from cuesearch_modeling.importing.option_names import Naming
-from cuesearch_modeling.importing.output.values import Values
-from cuesearch_modeling.importing.sources import Cell, FoundTrial, distinct_cells
+from cuesearch_modeling.importing.layout import BoardNames
+from cuesearch_modeling.importing.option_names import OptionNaming
+from cuesearch_modeling.importing.output.values import TrialItem
+from cuesearch_modeling.importing.sources import SourceTrial, TableCell, distinct_cells
 from cuesearch_shared.errors import quoted
 from cuesearch_shared.protocol.schema import OPTIONS
 from cuesearch_shared.tables.cells import YES_OR_NO, word_key
@@ -20,35 +20,38 @@ _ADVICE = "Put the right options in a column correct of --items, or do without t
 
 
 @dataclass(frozen=True)
-class _Answer:
+class _CorrectEntry:
     """A trial's cell in the data's column, with the index of its choice and its number of options."""
 
-    cell: Cell
+    cell: TableCell
     choice: int | None
     options: int
 
 
 def right_options(
-    trials: Sequence[FoundTrial], values: Sequence[Values], choices: Sequence[int | None], layout: Layout
+    trials: Sequence[SourceTrial],
+    values: Sequence[TrialItem],
+    choices: Sequence[int | None],
+    layout: BoardNames,
 ) -> list[int | None]:
     """The index of each trial's right option, or None. The data must not contradict the items."""
-    naming = layout.option_names.in_own_table(own.correct.text for own in values if own.correct)
+    naming = layout.option_names.naming_for_lookup_table(own.correct.text for own in values if own.correct)
     rights = [_named_option(own.correct, naming, len(own.item.options), layout) for own in values]
     answers = {
-        at: _Answer(cell, choices[at], len(values[at].item.options))
+        at: _CorrectEntry(cell, choices[at], len(values[at].item.options))
         for at, trial in enumerate(trials)
-        if (cell := _cell_of(trial))
+        if (cell := _correct_cell(trial))
     }
     if not answers:
         return rights
-    naming = layout.option_names.in_data(answer.cell.text for answer in answers.values())
-    if doubt := _doubt(list(answers.values()), naming):
+    naming = layout.option_names.naming_for_data(answer.cell.text for answer in answers.values())
+    if doubt := _ambiguity(list(answers.values()), naming):
         if any(rights[at] is None for at in answers):
             raise next(iter(answers.values())).cell.error(f"{doubt}. {_ADVICE}")
         return rights
     has_verdicts = _are_verdicts(list(answers.values())) and not _are_options(list(answers.values()), naming)
     for at, answer in answers.items():
-        possible = _by_verdict(answer) if has_verdicts else _by_name(answer, naming, layout)
+        possible = _possible_by_verdict(answer) if has_verdicts else _possible_by_name(answer, naming, layout)
         right = rights[at]
         if right is not None and right not in possible:
             raise answer.cell.error(
@@ -64,28 +67,30 @@ def right_options(
     return rights
 
 
-def _cell_of(trial: FoundTrial) -> Cell | None:
+def _correct_cell(trial: SourceTrial) -> TableCell | None:
     """Without a choice, rows that disagree say only whether some other click was right."""
     if trial.choice:
-        return trial.outcome("correct")
+        return trial.outcome_cell("correct")
     cells = distinct_cells(trial.rows, "correct")
     return cells[0] if len(cells) == 1 else None
 
 
-def _named_option(cell: Cell | None, naming: Naming, options: int, layout: Layout) -> int | None:
-    option = layout.option(cell.row, cell.column, cell.text, naming) if cell else None
+def _named_option(
+    cell: TableCell | None, naming: OptionNaming, options: int, layout: BoardNames
+) -> int | None:
+    option = layout.read_option(cell.row, cell.column, cell.text, naming) if cell else None
     if cell and option is not None and option >= options:
         raise cell.error(f"there is no option {OPTIONS[option]}: there are values for {options} options")
     return option
 
 
-def _by_name(answer: _Answer, naming: Naming, layout: Layout) -> set[int]:
+def _possible_by_name(answer: _CorrectEntry, naming: OptionNaming, layout: BoardNames) -> set[int]:
     """The options that may be right: all, if the name is not known, which is then noted."""
     option = _named_option(answer.cell, naming, answer.options, layout)
     return set(range(answer.options)) if option is None else {option}
 
 
-def _by_verdict(answer: _Answer) -> set[int]:
+def _possible_by_verdict(answer: _CorrectEntry) -> set[int]:
     """The options that may be right, given that the choice was right or wrong."""
     every = set(range(answer.options))
     if answer.choice is None:
@@ -93,15 +98,15 @@ def _by_verdict(answer: _Answer) -> set[int]:
     return {answer.choice} if YES_OR_NO[word_key(answer.cell.text)] else every - {answer.choice}
 
 
-def _are_options(answers: Sequence[_Answer], naming: Naming) -> bool:
+def _are_options(answers: Sequence[_CorrectEntry], naming: OptionNaming) -> bool:
     return all(naming.get(answer.cell.text) in range(answer.options) for answer in answers)
 
 
-def _are_verdicts(answers: Sequence[_Answer]) -> bool:
+def _are_verdicts(answers: Sequence[_CorrectEntry]) -> bool:
     return all(word_key(answer.cell.text) in YES_OR_NO for answer in answers)
 
 
-def _doubt(answers: Sequence[_Answer], naming: Naming) -> str:
+def _ambiguity(answers: Sequence[_CorrectEntry], naming: OptionNaming) -> str:
     """Why the column cannot be read safely, if it cannot."""
     if not _are_verdicts(answers):
         return ""

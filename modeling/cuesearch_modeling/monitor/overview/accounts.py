@@ -2,15 +2,15 @@
 
 from msgspec import Struct
 
-from cuesearch_modeling.service.service import Booth, State
-from cuesearch_shared.session.earnings import payment
-from cuesearch_shared.session.events import Kind
-from cuesearch_shared.storage.account import Account, PayStatus, amount_in
+from cuesearch_modeling.service.service import ActivityState, SessionStatus
+from cuesearch_shared.session.earnings import session_earnings
+from cuesearch_shared.session.events import SessionKind
+from cuesearch_shared.storage.account import Account, PayStatus, parse_amount
 
-FETCH_THE_REST = "To fetch that, open its booth window, or run `cuesearch send` on its folder."
+FETCH_ADVICE = "To fetch that, open its booth window, or run `cuesearch send` on its folder."
 
 
-class ShownPayment(Struct, frozen=True, omit_defaults=True):
+class PaymentView(Struct, frozen=True, omit_defaults=True):
     """One payment: the ID of its record, and where and when it was marked."""
 
     id: str
@@ -19,7 +19,7 @@ class ShownPayment(Struct, frozen=True, omit_defaults=True):
     amount: str = ""
 
 
-class ShownAccount(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class AccountView(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """An account in words. A blinded page gets no amounts, since they follow from costs and clicks.
 
     `owed` and `overpaid` are empty unless there is such a sum. `number` is the earnings, to sort by. There is
@@ -28,7 +28,7 @@ class ShownAccount(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     status: PayStatus
     can_be_marked: bool
-    payments: tuple[ShownPayment, ...] = ()
+    payments: tuple[PaymentView, ...] = ()
     caution: str = ""
     earned: str = ""
     owed: str = ""
@@ -36,43 +36,43 @@ class ShownAccount(Struct, frozen=True, kw_only=True, omit_defaults=True):
     number: float | None = None
 
 
-def account_of(booth: Booth) -> Account:
-    return Account.of(payment(booth.session), booth.remarks)
+def session_account(booth: SessionStatus) -> Account:
+    return Account.from_earnings(session_earnings(booth.session), booth.annotations)
 
 
-def shown_account(booth: Booth, *, blind: bool) -> ShownAccount | None:
+def account_view(booth: SessionStatus, *, blind: bool) -> AccountView | None:
     """Return a session's account, or None if it pays nothing, is under way, or has no version that counts."""
     if booth.delivery.is_at_work or booth.needs_pick:
         return None
-    account, is_replay = account_of(booth), booth.session.started.kind is Kind.REPLAY
+    account, is_replay = session_account(booth), booth.session.started.kind is SessionKind.REPLAY
     can_be_marked = not account.is_settled and not is_replay
     caution = "" if account.earnings.is_final else _caution(booth)
     if blind:
-        return ShownAccount(
+        return AccountView(
             status=account.status,
             # Nobody here could see that a silent session's amount is less than its booth has shown.
-            can_be_marked=can_be_marked and booth.delivery is not State.SILENT,
-            payments=tuple(ShownPayment(each.id, each.by, each.utc) for each in account.payments),
+            can_be_marked=can_be_marked and booth.delivery is not ActivityState.SILENT,
+            payments=tuple(PaymentView(each.id, each.by, each.utc) for each in account.payments),
             caution=caution,
         )
     if account.earned is None:
         return None
-    return ShownAccount(
+    return AccountView(
         status=account.status,
         can_be_marked=can_be_marked,
         payments=tuple(
-            ShownPayment(each.id, each.by, each.utc, account.words(amount_in(each.text)))
+            PaymentView(each.id, each.by, each.utc, account.format_amount(parse_amount(each.text)))
             for each in account.payments
         ),
         caution=caution,
-        earned=account.words(account.earned),
-        owed="" if account.is_settled else account.words(account.owed),
-        overpaid=account.words(account.overpaid or None),
+        earned=account.format_amount(account.earned),
+        owed="" if account.is_settled else account.format_amount(account.owed),
+        overpaid=account.format_amount(account.overpaid or None),
         number=float(account.earned),
     )
 
 
-def _caution(booth: Booth) -> str:
-    if booth.delivery is State.SILENT:
-        return f"The booth may hold more of this session than has arrived here. {FETCH_THE_REST}"
-    return f"If this session was resumed while the service was away, the booth holds more. {FETCH_THE_REST}"
+def _caution(booth: SessionStatus) -> str:
+    if booth.delivery is ActivityState.SILENT:
+        return f"The booth may hold more of this session than has arrived here. {FETCH_ADVICE}"
+    return f"If this session was resumed while the service was away, the booth holds more. {FETCH_ADVICE}"

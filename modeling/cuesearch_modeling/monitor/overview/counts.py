@@ -10,14 +10,14 @@ from itertools import groupby
 from msgspec import Struct
 from msgspec.structs import replace
 
-from cuesearch_modeling.monitor.overview.cards import Card
-from cuesearch_modeling.service.stored_session import Standing
-from cuesearch_shared.protocol.design import cell_name
+from cuesearch_modeling.monitor.overview.cards import SessionCard
+from cuesearch_modeling.service.stored_session import BalanceStatus
+from cuesearch_shared.protocol.design import design_cell_name
 from cuesearch_shared.protocol.schema import Protocol
-from cuesearch_shared.session.events import Kind
+from cuesearch_shared.session.events import SessionKind
 
 
-class Count(Struct, frozen=True, kw_only=True):
+class SessionCount(Struct, frozen=True, kw_only=True):
     """`filled` is how many of the `target`'s places are taken. A full cell makes up for no other."""
 
     name: str
@@ -29,32 +29,32 @@ class Count(Struct, frozen=True, kw_only=True):
     filled: int
 
 
-class Counts(Struct, frozen=True):
+class ProtocolCounts(Struct, frozen=True):
     """One protocol's sessions of one kind.
 
     `cells` is empty where there is only one, or where they are kept secret. `conditions` has their sums,
     where a condition has several cells. `disagreements` name the booths that ran with another target.
     """
 
-    total: Count
-    conditions: Sequence[Count] = ()
-    cells: Sequence[Count] = ()
+    total: SessionCount
+    conditions: Sequence[SessionCount] = ()
+    cells: Sequence[SessionCount] = ()
     disagreements: Sequence[str] = ()
 
 
-class Tally(Struct, frozen=True):
+class VerdictTally(Struct, frozen=True):
     """How many of a group's people have each verdict now."""
 
     group: str
     counts: dict[str, int]
 
 
-type _Session = tuple[Card, Protocol]
+type _Session = tuple[SessionCard, Protocol]
 
 
-def counts(sessions: Iterable[_Session], *, blind: bool) -> list[Counts]:
+def count_sessions(sessions: Iterable[_Session], *, blind: bool) -> list[ProtocolCounts]:
     """Return the counts for each kind and protocol or, if `blind`, each kind. `sessions` are oldest first."""
-    groups: dict[tuple[Kind, str], list[_Session]] = defaultdict(list)
+    groups: dict[tuple[SessionKind, str], list[_Session]] = defaultdict(list)
     for card, protocol in sessions:
         groups[card.kind, protocol.name].append((card, protocol))
     in_order = [groups[group] for group in sorted(groups, key=_real_first)]
@@ -66,18 +66,20 @@ def counts(sessions: Iterable[_Session], *, blind: bool) -> list[Counts]:
         cards = [card for group in its for card, _ in group]
         target = sum(_whole_target(_current_plan(group)) for group in its)
         disagreements = [words for group in its for words in _disagreements(group)]
-        together.append(Counts(_count(_named(kind), cards, target or None), disagreements=disagreements))
+        together.append(
+            ProtocolCounts(_count(_named(kind), cards, target or None), disagreements=disagreements)
+        )
     return together
 
 
 def _plan_of(protocol: Protocol) -> tuple[int | None, tuple[str, ...]]:
-    return protocol.design.target_per_cell, tuple(protocol.cells)
+    return protocol.design.target_per_cell, tuple(protocol.design_cells)
 
 
 def _in_use(sessions: Sequence[_Session]) -> list[_Session]:
     """Return the sessions that show which protocols booths have now: their latest, and any running."""
     latest = {card.booth: (card, protocol) for card, protocol in sessions}
-    running = [(card, protocol) for card, protocol in sessions if card.standing is Standing.RUNNING]
+    running = [(card, protocol) for card, protocol in sessions if card.standing is BalanceStatus.RUNNING]
     return [*latest.values(), *running]
 
 
@@ -110,11 +112,11 @@ def _target_words(target: int | None) -> str:
     return "no target_per_cell" if target is None else f"target_per_cell = {target}"
 
 
-def _by_cell(sessions: Sequence[_Session]) -> Counts:
+def _by_cell(sessions: Sequence[_Session]) -> ProtocolCounts:
     """An earlier version of the protocol may have had other cells. They are listed, without a target."""
     plan, cards = _current_plan(sessions), [card for card, _ in sessions]
-    planned, orders = plan.cells, plan.design.order_names
-    in_cell: dict[str, list[Card]] = {cell: [] for cell in planned}
+    planned, orders = plan.design_cells, plan.design.order_names
+    in_cell: dict[str, list[SessionCard]] = {cell: [] for cell in planned}
     for card in cards:
         in_cell.setdefault(card.cell, []).append(card)
     cells = {
@@ -123,13 +125,13 @@ def _by_cell(sessions: Sequence[_Session]) -> Counts:
     }
     conditions = [
         _sum_of(
-            [cells[cell_name(condition, order)] for order in orders],
+            [cells[design_cell_name(condition, order)] for order in orders],
             f"{condition}, in all",
             [card for card in cards if card.condition == condition],
         )
         for condition in plan.design.conditions
     ]
-    return Counts(
+    return ProtocolCounts(
         total=_sum_of(list(cells.values()), _named(cards[0].kind, plan.name), cards),
         conditions=conditions if len(conditions) > 1 and len(orders) > 1 else (),
         cells=list(cells.values()) if len(cells) > 1 else (),
@@ -137,45 +139,47 @@ def _by_cell(sessions: Sequence[_Session]) -> Counts:
     )
 
 
-def _sum_of(cells: Sequence[Count], name: str, cards: Iterable[Card]) -> Count:
+def _sum_of(cells: Sequence[SessionCount], name: str, cards: Iterable[SessionCard]) -> SessionCount:
     """Return the count of `cards` against the targets of their `cells` together."""
     target = sum(cell.target or 0 for cell in cells) or None
     return replace(_count(name, cards, target), filled=sum(cell.filled for cell in cells))
 
 
 def _whole_target(protocol: Protocol) -> int:
-    return (protocol.design.target_per_cell or 0) * len(protocol.cells)
+    return (protocol.design.target_per_cell or 0) * len(protocol.design_cells)
 
 
-def _count(name: str, cards: Iterable[Card], target: int | None) -> Count:
+def _count(name: str, cards: Iterable[SessionCard], target: int | None) -> SessionCount:
     standing = Counter(card.standing for card in cards)
-    return Count(
+    return SessionCount(
         name=name,
-        complete=standing[Standing.COMPLETE],
-        running=standing[Standing.RUNNING],
-        dropped=standing[Standing.DROPPED],
-        excluded=standing[Standing.EXCLUDED],
+        complete=standing[BalanceStatus.COMPLETE],
+        running=standing[BalanceStatus.RUNNING],
+        dropped=standing[BalanceStatus.DROPPED],
+        excluded=standing[BalanceStatus.EXCLUDED],
         target=target,
-        filled=min(standing[Standing.COMPLETE], target or 0),
+        filled=min(standing[BalanceStatus.COMPLETE], target or 0),
     )
 
 
-def tallies(cards: Iterable[Card]) -> list[Tally]:
+def tally_verdicts(cards: Iterable[SessionCard]) -> list[VerdictTally]:
     """By condition, of those who are complete or running."""
-    verdicts: dict[tuple[Kind, str, str], Counter[str]] = defaultdict(Counter)
+    verdicts: dict[tuple[SessionKind, str, str], Counter[str]] = defaultdict(Counter)
     for card in cards:
-        if card.strategy and card.standing in (Standing.COMPLETE, Standing.RUNNING):
+        if card.strategy and card.standing in (BalanceStatus.COMPLETE, BalanceStatus.RUNNING):
             verdicts[card.kind, card.protocol, card.condition][card.strategy.verdict] += 1
     several = len({protocol for _, protocol, _ in verdicts}) > 1
     return [
-        Tally(_named(kind, protocol if several else "", condition), dict(verdicts[kind, protocol, condition]))
+        VerdictTally(
+            _named(kind, protocol if several else "", condition), dict(verdicts[kind, protocol, condition])
+        )
         for kind, protocol, condition in sorted(verdicts, key=_real_first)
     ]
 
 
 def _real_first(group: tuple[str, ...]) -> tuple[bool, tuple[str, ...]]:
-    return group[0] != Kind.REAL, group
+    return group[0] != SessionKind.REAL, group
 
 
-def _named(kind: Kind, *names: str) -> str:
-    return ", ".join(filter(None, ["" if kind is Kind.REAL else kind.value, *names])) or "all"
+def _named(kind: SessionKind, *names: str) -> str:
+    return ", ".join(filter(None, ["" if kind is SessionKind.REAL else kind.value, *names])) or "all"

@@ -6,40 +6,40 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from cuesearch_modeling.data.participant import Participant, Task
-from cuesearch_modeling.monitor.participant.moment import Moment
+from cuesearch_modeling.monitor.participant.moment import TrialMoment
 from cuesearch_shared.protocol.schema import Board as Settings
 from cuesearch_shared.protocol.schema import OptionsIn, Side, Weights
 from cuesearch_shared.protocol.texts import Texts
-from cuesearch_shared.session.trial_state import Opening
+from cuesearch_shared.session.trial_state import BoxOpening
 
 
-class Face(Struct, frozen=True):
+class MonitorLabel(Struct, frozen=True):
     """What stands for an option, a cue or a value. `picture` is a digest, or empty."""
 
     words: str
     picture: str
 
 
-class Cell(Struct, frozen=True):
+class MonitorCell(Struct, frozen=True):
     """`clicks` are the openings that showed it, counted from 1. A board that starts open has none.
 
     `seconds` is how long the looks that have ended lasted in all, where that is known and says something.
     """
 
-    value: Face
+    value: MonitorLabel
     clicks: list[int]
     seconds: float | None
 
 
-class Row(Struct, frozen=True):
+class MonitorCueRow(Struct, frozen=True):
     """One cue, whichever way the board lies. A cell that was never opened is None."""
 
-    cue: Face
+    cue: MonitorLabel
     facts: list[str]
-    cells: list[Cell | None]
+    cells: list[MonitorCell | None]
 
 
-class Board(Struct, frozen=True, kw_only=True):
+class MonitorBoard(Struct, frozen=True, kw_only=True):
     """Unless `search_known`, the data do not say which cells were seen, and every cell has its value.
 
     `facts` name those of each cue. `latest` is the opening that still lasts, and where the board `closes`,
@@ -48,10 +48,10 @@ class Board(Struct, frozen=True, kw_only=True):
 
     title: str
     setting: list[str]
-    options: list[Face]
+    options: list[MonitorLabel]
     options_in: OptionsIn
     facts: list[str]
-    rows: list[Row]
+    rows: list[MonitorCueRow]
     latest: int | None
     closes: bool
     search_known: bool
@@ -60,7 +60,7 @@ class Board(Struct, frozen=True, kw_only=True):
     note: str
 
 
-def board(person: Participant, moment: Moment) -> Board:
+def monitor_board(person: Participant, moment: TrialMoment) -> MonitorBoard:
     task, item = person.task, moment.item
     protocol = person.session.protocol if person.session else None
     text, settings = (protocol.text, protocol.board) if protocol else (Texts(), Settings())
@@ -73,20 +73,29 @@ def board(person: Participant, moment: Moment) -> Board:
     # The time from one click to the next is no look at a box that stays open.
     timed = openings[: len(openings) - moment.looking] if settings.opening.closes or not protocol else ()
     facts, rows = _facts(task, moment), []
-    for index in task.rows or task.cues.by_validity:
-        cue = task.cues.records[index]
+    for index in task.screen_order or task.cues.by_validity:
+        cue = task.cues.definitions[index]
         cells = [
-            Cell(Face(cue.words(value, text), cue.picture_of(value)), its, _seconds(its, timed))
+            MonitorCell(
+                MonitorLabel(cue.value_text(value, text), cue.value_picture(value)), its, _seconds(its, timed)
+            )
             if (its := clicks[index, side]) or moment.openings is None
             else None
             for side, value in zip(item.sides, item.values(index), strict=True)
         ]
-        rows.append(Row(Face(cue.label, cue.picture), [fact[index] for fact in facts.values()], cells))
-    return Board(
+        rows.append(
+            MonitorCueRow(
+                MonitorLabel(cue.label, cue.picture), [fact[index] for fact in facts.values()], cells
+            )
+        )
+    return MonitorBoard(
         title=moment.title,
         setting=[f"{name}: {level}" for name, level in moment.setting.items()],
         options=[
-            Face((settings.show_names and item.name_of(place)) or text.option(side), item.picture_of(place))
+            MonitorLabel(
+                (settings.show_names and item.option_name(place)) or text.option_heading(side),
+                item.option_picture(place),
+            )
             for place, side in enumerate(item.sides)
         ],
         options_in=settings.options_in,
@@ -101,12 +110,12 @@ def board(person: Participant, moment: Moment) -> Board:
     )
 
 
-def _seconds(clicks: Sequence[int], timed: Sequence[Opening]) -> float | None:
+def _seconds(clicks: Sequence[int], timed: Sequence[BoxOpening]) -> float | None:
     durations = [timed[click - 1].duration_seconds for click in clicks if click <= len(timed)]
     return sum(filter(None, durations)) if durations and None not in durations else None
 
 
-def _facts(task: Task, moment: Moment) -> dict[str, list[str]]:
+def _facts(task: Task, moment: TrialMoment) -> dict[str, list[str]]:
     """By heading, a number for each cue. A cost is one only where it can tell cues or trials apart."""
     cues, facts = task.cues, {}
     if cues.has_validities:
@@ -120,7 +129,7 @@ def _facts(task: Task, moment: Moment) -> dict[str, list[str]]:
     return facts
 
 
-def _outcome(moment: Moment) -> str:
+def _outcome(moment: TrialMoment) -> str:
     if not moment.finished:
         return "deciding"
     if moment.choice is None:
@@ -130,12 +139,12 @@ def _outcome(moment: Moment) -> str:
     return f"chose {moment.choice}{mark}" + (f", in {moment.seconds:.1f} s" if moment.seconds else "")
 
 
-def _note(task: Task, moment: Moment, *, search_known: bool) -> str:
+def _note(task: Task, moment: TrialMoment, *, search_known: bool) -> str:
     unknown = "Which cues were looked at is not known."
     if moment.n_searched is not None:
         unknown = f"Cues opened: {moment.n_searched}. Which ones is not known."
     notes = {
-        "The order of the cues on the screen is not known.": task.rows is None,
+        "The order of the cues on the screen is not known.": task.screen_order is None,
         unknown: not search_known,
         "Validities are hidden from the participant.": task.cues.has_validities and not task.validities_shown,
         f"Openings: {moment.clicks} of {task.max_openings}.": task.max_openings

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 from cuesearch_modeling.data.participant import Trial
 from cuesearch_shared.protocol.schema import OPTIONS, Item, Reveal, Side
-from cuesearch_shared.session.trial_state import Opening, TrialState
+from cuesearch_shared.session.trial_state import BoxOpening, TrialState
 
 _COLUMNS_SHOWN = 8  # a table does not say which of its further columns are factors
 
 
 @dataclass(frozen=True, kw_only=True)
-class Moment:
+class TrialMoment:
     """`openings` are all the trial's, or None where everything is open, and `clicks` of them are done.
 
     While `looking`, the last of those still lasts. `seconds` is since the board appeared, where known.
@@ -22,7 +22,7 @@ class Moment:
     setting: Mapping[str, str]
     item: Item
     costs: tuple[float, ...] | None
-    openings: tuple[Opening, ...] | None
+    openings: tuple[BoxOpening, ...] | None
     clicks: int
     looking: bool
     finished: bool
@@ -31,7 +31,7 @@ class Moment:
     n_searched: int | None = None
 
     @classmethod
-    def of_state(cls, trial: TrialState) -> "Moment":
+    def from_trial_state(cls, trial: TrialState) -> "TrialMoment":
         openings = tuple(trial.openings)
         return cls(
             title=f"{'Practice' if trial.block.practice else 'Trial'} {trial.number}",
@@ -47,7 +47,7 @@ class Moment:
         )
 
     @classmethod
-    def of_row(cls, trial: Trial) -> "Moment":
+    def from_table_trial(cls, trial: Trial) -> "TrialMoment":
         openings = tuple(_openings(trial))
         further = sorted(trial.columns.items(), key=lambda column: column[0] != "block")
         return cls(
@@ -64,7 +64,7 @@ class Moment:
             n_searched=trial.n_searched,
         )
 
-    def click_by_click(self) -> Iterator["Moment"]:
+    def replay_steps(self) -> Iterator["TrialMoment"]:
         """The trial up to this moment: as it began, after each click, and as it ended."""
         start = replace(self, clicks=0, looking=False, finished=False, choice=None, seconds=0.0)
         yield start
@@ -78,10 +78,10 @@ def _block(trial: TrialState) -> dict[str, str]:
     main = sum(not block.practice for block in trial.protocol.blocks)
     if trial.block.practice or main == 1:
         return {}
-    return {"block": trial.block.name, "position": str(trial.position)}
+    return {"block": trial.block.name, "position": str(trial.block_position)}
 
 
-def _openings(trial: Trial) -> Iterator[Opening]:
+def _openings(trial: Trial) -> Iterator[BoxOpening]:
     """A table has no onsets, so each look is taken to begin as the one before it ends."""
     looks: list[tuple[int, Side | None, float | None]]
     if trial.openings is not None:
@@ -92,5 +92,5 @@ def _openings(trial: Trial) -> Iterator[Opening]:
         looks = [(cue, None, None) for cue in trial.searched or ()]
     onset: float | None = 0.0
     for cue, side, duration in looks:
-        yield Opening(cue, side, onset, 0.0, duration)
+        yield BoxOpening(cue, side, onset, 0.0, duration)
         onset = None if onset is None or duration is None else onset + duration

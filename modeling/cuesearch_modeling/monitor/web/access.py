@@ -14,7 +14,7 @@ from cuesearch_shared.wire.lab_key import LabKey
 _COOKIE = "cuesearch-monitor"
 
 
-class Tokens:
+class AccessTokens:
     """The secrets that admit a browser.
 
     The `lasting` one follows from the lab key, or without a key is new for each run. It is a hash, so whoever
@@ -23,7 +23,7 @@ class Tokens:
 
     def __init__(self, key: LabKey | None) -> None:
         secret = key.text if key else secrets.token_hex(16)
-        self.lasting = hashlib.sha256(f"cuesearch monitor {secret}".encode()).hexdigest()[:32]
+        self.reusable = hashlib.sha256(f"cuesearch monitor {secret}".encode()).hexdigest()[:32]
         self._single_use: list[str] = []
 
     def new_single_use(self) -> str:
@@ -32,9 +32,9 @@ class Tokens:
 
     def admit(self, offered: str) -> bool:
         """Return whether a token is valid. One for a single use is then spent."""
-        for token in [self.lasting, *self._single_use]:
+        for token in [self.reusable, *self._single_use]:
             if secrets.compare_digest(offered.encode(), token.encode()):
-                if token != self.lasting:
+                if token != self.reusable:
                     self._single_use.remove(token)
                 return True
         return False
@@ -46,7 +46,7 @@ class AccessCheck:
     The token comes once in the address and then in a cookie, so the page can take it off the screen.
     """
 
-    def __init__(self, app: ASGIApp, tokens: Tokens, hosts: Iterable[str]) -> None:
+    def __init__(self, app: ASGIApp, tokens: AccessTokens, hosts: Iterable[str]) -> None:
         self._app, self._tokens, self._hosts = app, tokens, {host.lower() for host in hosts}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -73,10 +73,10 @@ class AccessCheck:
         return None
 
 
-def set_token_cookie(request: Request, response: Response, tokens: Tokens) -> None:
+def set_token_cookie(request: Request, response: Response, tokens: AccessTokens) -> None:
     """Have an admitted browser send the lasting token with its further requests."""
     secure = request.url.is_secure
-    response.set_cookie(_cookie_name(request), tokens.lasting, httponly=True, samesite="lax", secure=secure)
+    response.set_cookie(_cookie_name(request), tokens.reusable, httponly=True, samesite="lax", secure=secure)
 
 
 def _cookie_name(request: Request) -> str:

@@ -26,7 +26,7 @@ class Certificate:
     fingerprint: str
 
 
-def kept_certificate(path: Path, names: Iterable[str]) -> Certificate:
+def load_or_create_certificate(path: Path, names: Iterable[str]) -> Certificate:
     """The one at `path`, which browsers have accepted, or else a new one for this machine's `names`."""
     with suppress(FileNotFoundError, ValueError, UnsupportedAlgorithm):
         kept = x509.load_pem_x509_certificate(text := path.read_bytes())

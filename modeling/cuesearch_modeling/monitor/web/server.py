@@ -13,7 +13,7 @@ from cuesearch_modeling.monitor.web.certificate import Certificate
 
 
 @contextmanager
-def serving(
+def running_server(
     app: ASGIApp, listener: socket.socket, headers: Mapping[str, str], certificate: Certificate | None
 ) -> Iterator[None]:
     async def until_cancelled(scope: Scope, receive: Receive, send: Send) -> None:

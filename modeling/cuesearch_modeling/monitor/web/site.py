@@ -15,16 +15,16 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
-from cuesearch_modeling.monitor.web.access import AccessCheck, Tokens, set_token_cookie
+from cuesearch_modeling.monitor.web.access import AccessCheck, AccessTokens, set_token_cookie
 from cuesearch_modeling.monitor.web.certificate import Certificate
-from cuesearch_modeling.monitor.web.server import serving
+from cuesearch_modeling.monitor.web.server import running_server
 from cuesearch_modeling.service.service import is_loopback
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.protocol.pictures import Picture
 from cuesearch_shared.wire.lab_key import LabKey
 
 # The messages for one open page, given the session that it shows. None is a sign of life.
-type Updates = Callable[[str], AsyncIterator[object]]
+type UpdateStream = Callable[[str], AsyncIterator[object]]
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
@@ -44,12 +44,12 @@ class Site:
     """A running monitor or viewer."""
 
     port: int
-    tokens: Tokens
+    tokens: AccessTokens
     secure: bool
 
     @property
     def token(self) -> str:
-        return self.tokens.lasting
+        return self.tokens.reusable
 
     def url(self, address: str = "127.0.0.1", *, path: str = "") -> str:
         """Return the address of a page, with its token. `path` may have a query."""
@@ -66,7 +66,7 @@ class Site:
 
 @contextmanager
 def running_site(
-    updates: Updates,
+    updates: UpdateStream,
     routes: Sequence[Route] = (),
     *,
     host: str = "127.0.0.1",
@@ -81,7 +81,7 @@ def running_site(
     """
     if not (key and certificate) and not is_loopback(host):
         raise CuesearchError("A monitor that listens beyond this machine needs a lab key and a certificate.")
-    tokens = Tokens(key)
+    tokens = AccessTokens(key)
 
     async def events(request: Request) -> Response:
         async def stream() -> AsyncIterator[bytes]:
@@ -98,7 +98,7 @@ def running_site(
     )
     with _listening(host, port) as listener:
         site = Site(listener.getsockname()[1], tokens, secure=certificate is not None)
-        with serving(app, listener, _HEADERS, certificate):
+        with running_server(app, listener, _HEADERS, certificate):
             yield site
 
 
@@ -125,7 +125,7 @@ def _listening(host: str, port: int) -> socket.socket:
         return socket.create_server((host, 0))
 
 
-async def _page(tokens: Tokens, request: Request) -> Response:
+async def _page(tokens: AccessTokens, request: Request) -> Response:
     name = request.path_params["name"] or "index.html"
     if name not in _page_files():
         raise HTTPException(404)

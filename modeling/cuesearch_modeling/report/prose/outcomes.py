@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum
 
-from cuesearch_modeling.report.parts import decimal
+from cuesearch_modeling.report.parts import format_decimal
 
 
 class Unit(Enum):
@@ -20,12 +20,12 @@ class Outcome:
     title: str
     subject: str
     unit: Unit = Unit.NUMBER
-    span: tuple[float, ...] = (0.0,)
+    axis_range: tuple[float, ...] = (0.0,)
 
-    def words(self, value: float) -> str:
+    def format_value(self, value: float) -> str:
         if self.unit is Unit.SHARE:
-            return f"{decimal(100 * value, 0)}%"
-        return f"{decimal(value)} s" if self.unit is Unit.SECONDS else decimal(value)
+            return f"{format_decimal(100 * value, 0)}%"
+        return f"{format_decimal(value)} s" if self.unit is Unit.SECONDS else format_decimal(value)
 
 
 def _share(name: str, title: str, subject: str) -> Outcome:
@@ -41,7 +41,7 @@ _OPENED = (
     Outcome("n_searched", "Cues opened", "the number of cues opened"),
 )
 _MEASURES = (
-    Outcome("payne_index", "Payne index", "the Payne index", span=(-1.0, 1.0)),
+    Outcome("payne_index", "Payne index", "the Payne index", axis_range=(-1.0, 1.0)),
     Outcome("response_seconds", "Seconds to choose", "the time to choose", Unit.SECONDS),
     _share("accuracy", "Right choices", "the share of right choices"),
     _share("timed_out", "Timeouts", "the share of trials that timed out"),
@@ -49,7 +49,7 @@ _MEASURES = (
 )
 
 
-def is_error(parameter: str) -> bool:
+def is_error_rate(parameter: str) -> bool:
     return parameter.startswith("gamma") or parameter.endswith("_slip")
 
 

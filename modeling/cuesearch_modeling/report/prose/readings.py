@@ -13,28 +13,28 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from cuesearch_modeling.effects.design import Design
-from cuesearch_modeling.effects.measures import Measures
+from cuesearch_modeling.effects.design import EffectsDesign
+from cuesearch_modeling.effects.measures import MeasureTables
 from cuesearch_modeling.effects.model_effects import EffectsFit
-from cuesearch_modeling.effects.t_intervals import contrast
-from cuesearch_modeling.effects.variables import Term, Value, Variable
-from cuesearch_modeling.inference.sampling import sampled
-from cuesearch_modeling.report.prose.outcomes import Outcome, is_error, leading_measures, rate_outcome
-from cuesearch_modeling.results.frames import LEVELS, without_level_columns
+from cuesearch_modeling.effects.t_intervals import t_test
+from cuesearch_modeling.effects.variables import Term, Variable, VariableValue
+from cuesearch_modeling.inference.sampling import marginal_from_draws
+from cuesearch_modeling.report.prose.outcomes import Outcome, is_error_rate, leading_measures, rate_outcome
+from cuesearch_modeling.results.frames import LEVELS_KEY, without_level_columns
 from cuesearch_shared.tables.table import column_key
-from cuesearch_shared.wire.classification import Estimate
+from cuesearch_shared.wire.classification import ParameterEstimate
 
-type At = tuple[Value, ...]  # a value of each of a term's variables
+type LevelValues = tuple[VariableValue, ...]  # a value of each of a term's variables
 
 
-class Paired(NamedTuple):
+class PairedMeans(NamedTuple):
     people: int
-    at_level: Estimate
-    at_reference: Estimate
+    at_level: ParameterEstimate
+    at_reference: ParameterEstimate
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ContrastSummary:
     """`levels` are set against their references; a covariate has "". `effect` is None if nothing tells it.
 
     `doubt` is a two-sided p value, or twice the posterior probability of the other sign. Where not
@@ -43,14 +43,14 @@ class Comparison:
     """
 
     levels: tuple[str, ...]
-    effect: Estimate | None
-    doubt: float = 1.0
-    among: Paired | None = None
+    effect: ParameterEstimate | None
+    p_value: float = 1.0
+    paired_means: PairedMeans | None = None
     people: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class TermSummary:
     """`scale` is that of a model's effects, and empty for a measure. `sd` is a lone covariate's.
 
     The comparisons are `adjusted_for` these covariates, and the means are not. The levels of the factors in
@@ -62,12 +62,12 @@ class Reading:
     term: Term
     outcome: Outcome
     scale: str
-    comparisons: Sequence[Comparison]
-    means: Mapping[At, Estimate]
-    people: Sequence[Mapping[At, float]] = ()
+    contrasts: Sequence[ContrastSummary]
+    means: Mapping[LevelValues, ParameterEstimate]
+    people: Sequence[Mapping[LevelValues, float]] = ()
     sd: float = math.nan
     adjusted_for: Sequence[str] = ()
-    evened: Sequence[str] = ()
+    unbalanced_factors: Sequence[str] = ()
     interactions: Mapping[str, float] = field(default_factory=dict)
 
 
@@ -79,34 +79,36 @@ def _label(variable: Variable, level: str) -> str:
     return f"{variable.name}[{level}]" if level else variable.name
 
 
-def from_model(group: str, design: Design, model: str, fit: EffectsFit) -> Iterator[Reading]:
+def summarize_model(group: str, design: EffectsDesign, model: str, fit: EffectsFit) -> Iterator[TermSummary]:
     """Of the rates that say how people decide. Rates of error are left to the tables, if there are others."""
     parameters = list(dict.fromkeys(effect.parameter for effect in fit.effects))
-    for parameter in [name for name in parameters if not is_error(name)] or parameters:
+    for parameter in [name for name in parameters if not is_error_rate(name)] or parameters:
         effects = {effect.term: effect for effect in fit.effects if effect.parameter == parameter}
         for term in design.terms:
             comparisons = []
             for levels in _steps(term):
                 effect = effects[":".join(map(_label, term, levels))]
                 if effect.draws is None:
-                    comparisons.append(Comparison(levels, None))
+                    comparisons.append(ContrastSummary(levels, None))
                 else:
                     other_sign = min((effect.draws > 0).mean(), (effect.draws < 0).mean())
-                    comparisons.append(Comparison(levels, sampled(effect.draws).estimate(), 2 * other_sign))
+                    comparisons.append(
+                        ContrastSummary(levels, marginal_from_draws(effect.draws).estimate(), 2 * other_sign)
+                    )
             means = {
-                tuple(level.at.values()): sampled(level.draws).estimate()
+                tuple(level.at.values()): marginal_from_draws(level.draws).estimate()
                 for level in fit.levels
                 if level.parameter == parameter and level.draws is not None
                 if list(level.at) == [each.name for each in term]
             }
             outcome = rate_outcome(model, parameter)
-            yield Reading(group, term, outcome, effect.scale, comparisons, means, sd=term[0].sd)
+            yield TermSummary(group, term, outcome, effect.scale, comparisons, means, sd=term[0].sd)
 
 
-def from_measures(group: str, design: Design, measures: Measures) -> Iterator[Reading]:
+def summarize_measures(group: str, design: EffectsDesign, measures: MeasureTables) -> Iterator[TermSummary]:
     people = without_level_columns(measures.people)
     cues = {column_key(name) for person in design.people for name in person.task.cues.names}
-    cells = any(person.task.cells for person in design.people)
+    cells = any(person.task.is_cell_board for person in design.people)
     for outcome in leading_measures(list(measures.effects["measure"].unique()), cues, cells=cells):
         effects = measures.effects[measures.effects["measure"] == outcome.name].set_index("term")
         table = _Table(design, people[people["measure"] == outcome.name])
@@ -119,55 +121,59 @@ def from_measures(group: str, design: Design, measures: Measures) -> Iterator[Re
                 beside = [each.name for each in covariates if term[0].within or not each.within]
                 means, own = table.means(term), table.people(term)
                 if len(term) == 1 and term[0].within:
-                    comparisons = [replace(c, among=table.paired(term[0], *c.levels)) for c in comparisons]
+                    comparisons = [
+                        replace(c, paired_means=table.paired(term[0], *c.levels)) for c in comparisons
+                    ]
                 yield replace(
-                    Reading(group, term, outcome, "", comparisons, means, own),
+                    TermSummary(group, term, outcome, "", comparisons, means, own),
                     adjusted_for=beside,
-                    evened=_uneven_factors(design, term),
+                    unbalanced_factors=_uneven_factors(design, term),
                     interactions=_interactions(design, term, effects),
                 )
             elif len(term) == 1:
-                yield table.along(Reading(group, term, outcome, "", comparisons, {}))
+                yield table.along(TermSummary(group, term, outcome, "", comparisons, {}))
             else:
-                yield Reading(group, term, outcome, "", comparisons, {})
+                yield TermSummary(group, term, outcome, "", comparisons, {})
 
 
-def _uneven_factors(design: Design, term: Term) -> list[str]:
+def _uneven_factors(design: EffectsDesign, term: Term) -> list[str]:
     others = [each for each in design.variables if each.levels and not each.within and each not in term]
-    return [each.name for each in others if len(set(Counter(map(each.of, design.people)).values())) > 1]
+    return [
+        each.name for each in others if len(set(Counter(map(each.value_for, design.people)).values())) > 1
+    ]
 
 
-def _interactions(design: Design, term: Term, effects: pd.DataFrame) -> dict[str, float]:
+def _interactions(design: EffectsDesign, term: Term, effects: pd.DataFrame) -> dict[str, float]:
     """Measures have them all, whether or not the question does."""
     return {
-        other.name: min((each.doubt for each in _comparisons(design, (*term, other), effects)), default=1.0)
+        other.name: min((each.p_value for each in _comparisons(design, (*term, other), effects)), default=1.0)
         for other in design.variables
         if other.levels and other not in term
     }
 
 
-def _comparisons(design: Design, term: Term, effects: pd.DataFrame) -> Iterator[Comparison]:
+def _comparisons(design: EffectsDesign, term: Term, effects: pd.DataFrame) -> Iterator[ContrastSummary]:
     order = sorted(term, key=lambda each: (not each.within, design.variables.index(each)))
     rows = effects.to_dict("index")
     for levels in _steps(term):
         row = rows.get(":".join(_label(each, levels[term.index(each)]) for each in order))
         if row is None:
             continue
-        effect = Estimate(row["effect"], row["effect_low"], row["effect_high"])
+        effect = ParameterEstimate(row["effect"], row["effect_low"], row["effect_high"])
         if math.isnan(row["df"]):  # too few people
-            yield Comparison(levels, None)
+            yield ContrastSummary(levels, None)
         elif math.isnan(row["p"]):  # everybody has the same difference, so there is only the sign test
-            yield Comparison(levels, effect, 2 * 0.5 ** row["people"] if effect.mean else 1.0)
+            yield ContrastSummary(levels, effect, 2 * 0.5 ** row["people"] if effect.mean else 1.0)
         else:
             has_slopes = any(each.within and not each.levels for each in design.variables)
             is_part = has_slopes and any(each.within for each in term) and row["people"] < len(design.people)
-            yield Comparison(levels, effect, row["p"], people=int(row["people"]) if is_part else None)
+            yield ContrastSummary(levels, effect, row["p"], people=int(row["people"]) if is_part else None)
 
 
 class _Table:
     """One measure, by person and by the cell of all the factors within people."""
 
-    def __init__(self, design: Design, rows: pd.DataFrame) -> None:
+    def __init__(self, design: EffectsDesign, rows: pd.DataFrame) -> None:
         self._design = design
         self._within = [each for each in design.variables if each.levels and each.within]
         between = [each for each in design.variables if each.levels and not each.within]
@@ -175,11 +181,11 @@ class _Table:
         self._values = np.full((len(design.people), len(self._cells)), np.nan)
         places = {person.id: place for place, person in enumerate(design.people)}
         for row in rows.to_dict("records"):
-            cell = tuple(row[LEVELS][each.name] for each in self._within)
+            cell = tuple(row[LEVELS_KEY][each.name] for each in self._within)
             self._values[places[row["participant"]], self._cells.index(cell)] = row["value"]
-        self._between = [{each: each.of(person) for each in between} for person in design.people]
+        self._between = [{each: each.value_for(person) for each in between} for person in design.people]
 
-    def _own(self, at: Mapping[Variable, Value]) -> np.ndarray:
+    def _own(self, at: Mapping[Variable, VariableValue]) -> np.ndarray:
         """Each person's value at these levels, averaged over other factors. NaN for those who lack it."""
         wanted = [
             all(at.get(each, level) == level for each, level in zip(self._within, cell, strict=True))
@@ -188,7 +194,7 @@ class _Table:
         is_there = [all(at.get(each, level) == level for each, level in own.items()) for own in self._between]
         return np.where(is_there, self._values[:, wanted].mean(axis=1), np.nan)
 
-    def _mean(self, values: np.ndarray) -> Estimate | None:
+    def _mean(self, values: np.ndarray) -> ParameterEstimate | None:
         """Every cell between people counts alike, as it does in an effect."""
         known = np.flatnonzero(~np.isnan(values))
         if not len(known):
@@ -196,54 +202,60 @@ class _Table:
         keys = [tuple(self._between[person].values()) for person in known]
         cells = np.array([[key == cell for cell in dict.fromkeys(keys)] for key in keys], dtype=float)
         even = np.full(cells.shape[1], 1 / cells.shape[1])
-        found = contrast(values[known], cells, np.empty((len(known), 0)), even)
+        found = t_test(values[known], cells, np.empty((len(known), 0)), even)
         assert found is not None
-        return Estimate(found.estimate, *found.interval)
+        return ParameterEstimate(found.estimate, *found.interval)
 
-    def _by_level(self, term: Term) -> dict[At, np.ndarray]:
+    def _by_level(self, term: Term) -> dict[LevelValues, np.ndarray]:
         """Whoever has just one level of a term within people is in none of its effects, so is left out."""
         every = itertools.product(*(each.levels for each in term))
-        values: dict[At, np.ndarray] = {at: self._own(dict(zip(term, at, strict=True))) for at in every}
+        values: dict[LevelValues, np.ndarray] = {
+            at: self._own(dict(zip(term, at, strict=True))) for at in every
+        }
         if any(each.within for each in term):
             has_two = (~np.isnan(list(values.values()))).sum(axis=0) >= 2
             values = {at: np.where(has_two, own, np.nan) for at, own in values.items()}
         return values
 
-    def means(self, term: Term) -> dict[At, Estimate]:
+    def means(self, term: Term) -> dict[LevelValues, ParameterEstimate]:
         return {at: mean for at, values in self._by_level(term).items() if (mean := self._mean(values))}
 
-    def paired(self, factor: Variable, level: str) -> Paired | None:
+    def paired(self, factor: Variable, level: str) -> PairedMeans | None:
         """None if everybody has both the level and the reference, or nobody."""
         values = np.array([self._own({factor: level}), self._own({factor: factor.reference})])
         has_both = ~np.isnan(values).any(axis=0)
         at_level, at_reference = map(self._mean, np.where(has_both, values, np.nan))
         if has_both.all() or at_level is None or at_reference is None:
             return None
-        return Paired(int(has_both.sum()), at_level, at_reference)
+        return PairedMeans(int(has_both.sum()), at_level, at_reference)
 
-    def people(self, term: Term) -> list[dict[At, float]]:
+    def people(self, term: Term) -> list[dict[LevelValues, float]]:
         values = self._by_level(term)
         return [
             {at: float(own[person]) for at, own in values.items() if not np.isnan(own[person])}
             for person in range(len(self._between))
         ]
 
-    def along(self, reading: Reading) -> Reading:
+    def along(self, reading: TermSummary) -> TermSummary:
         """With the line of a covariate's slope through the mean, between the ends of the slope's interval."""
-        [covariate], [comparison], design = reading.term, reading.comparisons, self._design
-        people: list[dict[At, float]] = []
+        [covariate], [comparison], design = reading.term, reading.contrasts, self._design
+        people: list[dict[LevelValues, float]] = []
         if covariate.within:
             place = design.variables.index(covariate)
             numbers = np.array(
-                [cell.values[place] for cell in design.cells for _ in cell.trials], dtype=float
+                [cell.values[place] for cell in design.design_cells for _ in cell.trial_numbers], dtype=float
             )
         else:
-            numbers = np.array([covariate.of(person) for person in design.people], dtype=float)
+            numbers = np.array([covariate.value_for(person) for person in design.people], dtype=float)
             pairs = zip(numbers.tolist(), self._own({}).tolist(), strict=True)
             people = [{(number,): value} for number, value in pairs if not math.isnan(value)]
-        centre, sd, means = float(numbers.mean()), float(numbers.std(ddof=1)), dict[At, Estimate]()
+        centre, sd, means = (
+            float(numbers.mean()),
+            float(numbers.std(ddof=1)),
+            dict[LevelValues, ParameterEstimate](),
+        )
         if (middle := self._mean(self._own({}))) and (slope := comparison.effect):
             for sds in (-1, 0, 1):
                 low, high = sorted(middle.mean + sds * end for end in (slope.low, slope.high))
-                means[(centre + sds * sd,)] = Estimate(middle.mean + sds * slope.mean, low, high)
+                means[(centre + sds * sd,)] = ParameterEstimate(middle.mean + sds * slope.mean, low, high)
         return replace(reading, means=means, people=people, sd=sd)

@@ -7,15 +7,22 @@ from statistics import fmean, stdev
 
 from msgspec.structs import asdict
 
-from cuesearch_modeling.data.conduct import rule_of
+from cuesearch_modeling.data.conduct import without_measured_value
 from cuesearch_modeling.data.participant import Participant, protocol_name
 from cuesearch_modeling.data.study import Study
-from cuesearch_modeling.effects.design import Design
+from cuesearch_modeling.effects.design import EffectsDesign
 from cuesearch_modeling.effects.variables import Variable
-from cuesearch_modeling.report.answers import Asked
-from cuesearch_modeling.report.parts import Part, Table, counted, in_quotes, in_runs, listed
+from cuesearch_modeling.report.answers import PlannedAnalysis
+from cuesearch_modeling.report.parts import (
+    ReportPart,
+    Table,
+    collapse_number_runs,
+    format_count,
+    in_quotes,
+    join_words,
+)
 from cuesearch_shared.protocol.design import Ordering
-from cuesearch_shared.protocol.schema import Protocol, Way
+from cuesearch_shared.protocol.schema import OpeningMode, Protocol
 from cuesearch_shared.tables.table import column_key
 
 _SETTINGS = {
@@ -43,8 +50,8 @@ _ORDERINGS = {
 _LEVELS_LISTED = 8
 
 
-def design(study: Study, questions: Sequence[Asked]) -> Iterator[Part]:
-    yield " ".join([*who_took_part(study), *what_varied(study, questions)])
+def design_section(study: Study, questions: Sequence[PlannedAnalysis]) -> Iterator[ReportPart]:
+    yield " ".join([*describe_participants(study), *describe_variables(study, questions)])
     if len(rows := _cells(study)) > 1:
         has_orders = any(order for _, order, *_ in rows)
         yield Table(
@@ -54,20 +61,22 @@ def design(study: Study, questions: Sequence[Asked]) -> Iterator[Part]:
             words=2 if has_orders else 1,
         )
     if study.notes:
-        yield f"“About these data”, below, has {counted(len(study.notes), 'note')} to read as well."
+        yield f"“About these data”, below, has {format_count(len(study.notes), 'note')} to read as well."
 
 
-def who_took_part(study: Study) -> Iterator[str]:
+def describe_participants(study: Study) -> Iterator[str]:
     people, everybody = study.included, study.participants
     if not people:
         yield "Every participant is excluded or has no trial."
         return
     kinds = Counter(person.kind.value for person in people)
-    who = listed([counted(n, f"{kind} participant".removeprefix("real ")) for kind, n in kinds.items()])
+    who = join_words(
+        [format_count(n, f"{kind} participant".removeprefix("real ")) for kind, n in kinds.items()]
+    )
     reasons = Counter("excluded" if p.excluded else "without a trial" for p in everybody if p not in people)
-    others = listed([f"{count:,} {reason}" for reason, count in reasons.items()])
+    others = join_words([f"{count:,} {reason}" for reason, count in reasons.items()])
     yield f"We analysed the data of {who}" + (f", leaving out {others}." if others else ".")
-    options, cues = _span([p.task.options for p in people]), _span([len(p.task.cues) for p in people])
+    options, cues = _span([p.task.n_options for p in people]), _span([len(p.task.cues) for p in people])
     trials = _span([len(person.trials) for person in people])
     noun = "trial" if trials == "1" else "trials"
     subject = "Each" if len(people) > 1 else "That participant"
@@ -75,33 +84,33 @@ def who_took_part(study: Study) -> Iterator[str]:
     if any(len(person.trials) < len(person.history) for person in people):
         numbers = [trial.number for person in people for trial in person.trials]
         yield f"Only trials {min(numbers)} to {max(numbers)} were scored."
-    rules = Counter(rule_of(reason) for person in everybody for reason in person.excluded)
+    rules = Counter(without_measured_value(reason) for person in everybody for reason in person.excluded)
     if rules:
-        yield f"The reasons for exclusion were {listed([f'“{rule}” ({n:,})' for rule, n in rules.items()])}."
+        yield f"The reasons for exclusion were {join_words([f'“{rule}” ({n:,})' for rule, n in rules.items()])}."
 
 
-def what_varied(study: Study, questions: Sequence[Asked]) -> Iterator[str]:
+def describe_variables(study: Study, questions: Sequence[PlannedAnalysis]) -> Iterator[str]:
     """Each protocol by itself. Beside real people, pilots and simulations are not described."""
-    main, by_protocol = set(study.main_people), defaultdict[str, list[Design]](list)
+    main, by_protocol = set(study.primary_participants), defaultdict[str, list[EffectsDesign]](list)
     for design in (design for asked in questions for design in asked.designs.values()):
         if design.people[0] in main:
             by_protocol[protocol_name(design.people[0])].append(design)
     for name, designs in by_protocol.items():
-        people = [person for person in study.main_people if protocol_name(person) == name]
+        people = [person for person in study.primary_participants if protocol_name(person) == name]
         if len(people) < len(main):
-            yield f"In the protocol “{name}”, with {counted(len(people), 'participant')}:"
+            yield f"In the protocol “{name}”, with {format_count(len(people), 'participant')}:"
         yield from _varied_among(people, designs)
 
 
-def _varied_among(people: Sequence[Participant], analysed: Sequence[Design]) -> Iterator[str]:
-    seen: dict[tuple[str, bool], list[tuple[Variable, Design]]] = {}
+def _varied_among(people: Sequence[Participant], analysed: Sequence[EffectsDesign]) -> Iterator[str]:
+    seen: dict[tuple[str, bool], list[tuple[Variable, EffectsDesign]]] = {}
     for design in analysed:
         for variable in design.variables:
             seen.setdefault((variable.name, variable.within), []).append((variable, design))
     for (name, is_within), uses in seen.items():
         how = "within" if is_within else "between"
         if levels := list(dict.fromkeys(level for variable, _ in uses for level in variable.levels)):
-            runs = in_runs([in_quotes(level) for level in levels])
+            runs = collapse_number_runs([in_quotes(level) for level in levels])
             shown = runs if len(runs) <= _LEVELS_LISTED else [*runs[:2], "…", runs[-1]]
             each = f", with {_span(_trials_a_level(uses))} trials at each level" if how == "within" else ""
             yield f"The factor {name} ({', '.join(shown)}) varied {how} participants{each}."
@@ -131,15 +140,15 @@ def _block_orders(people: Sequence[Participant]) -> Iterator[str]:
             yield _ORDERINGS[ordering]
 
 
-def _people_a_level(uses: Sequence[tuple[Variable, Design]], levels: Sequence[str]) -> Iterator[str]:
+def _people_a_level(uses: Sequence[tuple[Variable, EffectsDesign]], levels: Sequence[str]) -> Iterator[str]:
     """Those of another kind than the first are left out."""
     kind = uses[0][1].people[0].kind
-    level_of = {p.id: factor.of(p) for factor, design in uses for p in design.people if p.kind is kind}
+    level_of = {p.id: factor.value_for(p) for factor, design in uses for p in design.people if p.kind is kind}
     counts = Counter(level_of.values())
     first, *others = levels
-    sizes = [f"Level {in_quotes(first)} had {counted(counts[first], 'participant')}"]
+    sizes = [f"Level {in_quotes(first)} had {format_count(counts[first], 'participant')}"]
     sizes += [f"level {in_quotes(level)} had {counts[level]:,}" for level in others]
-    yield f"{listed(sizes)}."
+    yield f"{join_words(sizes)}."
 
 
 def _settings_by_level(people: Sequence[Participant], factor: str, levels: Sequence[str]) -> Iterator[str]:
@@ -149,7 +158,7 @@ def _settings_by_level(people: Sequence[Participant], factor: str, levels: Seque
         for block in [block for block in protocol.blocks if not block.practice]:
             at = {"condition": protocol.condition, "block": block.name} | protocol.levels | block.levels
             for setting, value in (asdict(protocol.board) | asdict(block.rules)).items():
-                if setting != "hover_seconds" or protocol.board.opening is Way.HOVER:
+                if setting != "hover_seconds" or protocol.board.opening is OpeningMode.HOVER:
                     values[setting][at.get(column_key(factor))].add(value)
     for setting, by_level in values.items():
         own = [by_level[level] for level in levels]
@@ -179,16 +188,16 @@ def _in_words(setting: str, value: object) -> str:
     return str(value)
 
 
-def _trials_a_level(uses: Sequence[tuple[Variable, Design]]) -> list[int]:
+def _trials_a_level(uses: Sequence[tuple[Variable, EffectsDesign]]) -> list[int]:
     counts = []
     for factor, design in uses:
         for person in design.people:
-            own = Counter(factor.of(person, trial) for trial in person.trials)
+            own = Counter(factor.value_for(person, trial) for trial in person.trials)
             counts += [own[level] for level in factor.levels]
     return counts
 
 
-def _summary(uses: Sequence[tuple[Variable, Design]]) -> str:
+def _summary(uses: Sequence[tuple[Variable, EffectsDesign]]) -> str:
     """Over trials if it varies within people. Those of another kind than the first are left out."""
     kind = uses[0][1].people[0].kind
     numbers = [
@@ -197,7 +206,7 @@ def _summary(uses: Sequence[tuple[Variable, Design]]) -> str:
         for person in design.people
         if person.kind is kind
         for trial in (person.trials if covariate.within else [None])
-        if (value := covariate.of(person, trial)) is not None
+        if (value := covariate.value_for(person, trial)) is not None
     ]
     return f"M = {fmean(numbers):.4g}, SD = {stdev(numbers):.3g}, from {min(numbers):g} to {max(numbers):g}"
 

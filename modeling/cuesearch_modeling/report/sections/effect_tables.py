@@ -3,16 +3,24 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from cuesearch_modeling.report.answers import Answer
-from cuesearch_modeling.report.parts import NOTHING, Notes, Part, Table, decimal, probability, with_interval
+from cuesearch_modeling.report.answers import AnalysisResult
+from cuesearch_modeling.report.parts import (
+    MISSING_MARK,
+    Notes,
+    ReportPart,
+    Table,
+    format_decimal,
+    format_probability,
+    format_with_interval,
+)
 from cuesearch_shared.wire.classification import CANNOT_TELL
 
 
-def effect_tables(answers: Sequence[Answer], told: Sequence[str]) -> Iterator[Part]:
+def effect_tables_section(answers: Sequence[AnalysisResult], told: Sequence[str]) -> Iterator[ReportPart]:
     """`told` are the notes that the reader has elsewhere."""
     if rows := [row for answer in answers for row in _model_rows(answer)]:
         yield Table(
-            f"Effects on the rates of {answers[0].asked.model}",
+            f"Effects on the rates of {answers[0].plan.model}",
             ["Group", "Rate", "Term", "Minus", "Effect", "P(> 0)"],
             rows,
             words=4,
@@ -30,7 +38,7 @@ def effect_tables(answers: Sequence[Answer], told: Sequence[str]) -> Iterator[Pa
             "strategy's used_ share is left out if it stays under 5% at every level.",
             is_folded=True,
         )
-    notes = [note for answer in answers for note in (answer.effects or answer.asked).notes]
+    notes = [note for answer in answers for note in (answer.effects or answer.plan).notes]
     for answer in answers:
         several = len(answer.measures) > 1
         for name, own in answer.measures.items():
@@ -39,25 +47,29 @@ def effect_tables(answers: Sequence[Answer], told: Sequence[str]) -> Iterator[Pa
         yield Notes(notes)
 
 
-def _model_rows(answer: Answer) -> Iterator[list[str]]:
+def _model_rows(answer: AnalysisResult) -> Iterator[list[str]]:
     for row in answer.effects.effects.to_dict("records") if answer.effects else ():
         if not isinstance(row["problem"], str):
-            effect = with_interval(row["effect"], row["effect_low"], row["effect_high"])
+            effect = format_with_interval(row["effect"], row["effect_low"], row["effect_high"])
             yield [
                 row["condition"],
                 row["parameter"],
                 row["term"],
-                row["minus"] if isinstance(row["minus"], str) else NOTHING,
+                row["minus"] if isinstance(row["minus"], str) else MISSING_MARK,
                 CANNOT_TELL if math.isnan(row["effect"]) else effect,
-                probability(row["probability_above_0"]),
+                format_probability(row["probability_above_0"]),
             ]
 
 
-def _measure_rows(answer: Answer) -> Iterator[list[str]]:
+def _measure_rows(answer: AnalysisResult) -> Iterator[list[str]]:
     for group, measures in answer.measures.items():
         rare = measures.rare_shares
         for row in measures.effects.to_dict("records"):
             if row["measure"] not in rare:
-                effect = with_interval(row["effect"], row["effect_low"], row["effect_high"])
-                numbers = [decimal(row["t"]), decimal(row["df"], 1), probability(row["p"])]
+                effect = format_with_interval(row["effect"], row["effect_low"], row["effect_high"])
+                numbers = [
+                    format_decimal(row["t"]),
+                    format_decimal(row["df"], 1),
+                    format_probability(row["p"]),
+                ]
                 yield [group, row["measure"], row["term"], str(row["people"]), effect, *numbers]

@@ -10,16 +10,24 @@ from cuesearch_modeling.classify.filter.forward import DRIFT_PRIOR, DRIFTS
 from cuesearch_modeling.classify.summary.verdict import HELD_SHARE, HELD_TRIALS
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.groups.model.probit import SIGMA_RANGE
-from cuesearch_modeling.inference.posterior import INTERVAL
-from cuesearch_modeling.models.fit import accuracy
-from cuesearch_modeling.report.answers import Answer
+from cuesearch_modeling.inference.posterior import INTERVAL_QUANTILES
+from cuesearch_modeling.models.fit import accuracy_parameter
+from cuesearch_modeling.report.answers import AnalysisResult
 from cuesearch_modeling.report.group_fits import GroupFits
-from cuesearch_modeling.report.parts import Heading, Part, Table, counted, decimal, in_quotes, listed
-from cuesearch_modeling.report.question import Request
-from cuesearch_modeling.report.sections.paper_methods import paragraph, sampled_checks
-from cuesearch_modeling.report.sections.people import Results
-from cuesearch_shared.protocol.schema import Reveal, Stopping, Way, Weights
-from cuesearch_shared.strategies.built_in import with_own
+from cuesearch_modeling.report.parts import (
+    Heading,
+    ReportPart,
+    Table,
+    format_count,
+    format_decimal,
+    in_quotes,
+    join_words,
+)
+from cuesearch_modeling.report.question import ReportRequest
+from cuesearch_modeling.report.sections.paper_methods import methods_paragraph, sampler_diagnostics
+from cuesearch_modeling.report.sections.people import ClassificationByPerson
+from cuesearch_shared.protocol.schema import OpeningMode, Reveal, Stopping, Weights
+from cuesearch_shared.strategies.built_in import strategies_by_name
 from cuesearch_shared.wire.classification import DECISIVE, NONE_OF_THESE
 
 REFERENCES = (
@@ -43,33 +51,33 @@ _WEIGHTS = {
     Weights.INFERRED: "weights inferred for each participant",
 }
 _WAYS = {
-    Way.CLICK_STAY: "opened at a click and stayed open",
-    Way.CLICK_CLOSE: "opened at a click and closed at the next",
-    Way.HOVER: "were open while the pointer rested on them",
+    OpeningMode.CLICK_STAY: "opened at a click and stayed open",
+    OpeningMode.CLICK_CLOSE: "opened at a click and closed at the next",
+    OpeningMode.HOVER: "were open while the pointer rested on them",
 }
 
 
-def methods(
+def methods_section(
     study: Study,
-    results: Results,
-    answers: Sequence[Answer],
+    results: ClassificationByPerson,
+    answers: Sequence[AnalysisResult],
     fits: GroupFits,
-    request: Request,
+    request: ReportRequest,
     *,
-    toolboxes: bool,
-) -> Iterator[Part]:
+    has_toolboxes: bool,
+) -> Iterator[ReportPart]:
     """`toolboxes` says whether any person's was fitted."""
     if study.included:
         yield Heading("For a paper")
-        yield paragraph(study, results, answers, fits)
+        yield methods_paragraph(study, results, answers, fits)
         yield Heading("For a supplement")
     yield " ".join(_data(study))
     if results:
         yield " ".join(_classification(results))
     groups = any(not fit.problem for analysis in fits.analyses for fit in analysis.fits.values())
-    if study.groups() and (comparisons := " ".join(_comparisons(request.gamma, toolboxes, groups))):
+    if study.groups() and (comparisons := " ".join(_comparisons(request.gamma, has_toolboxes, groups))):
         yield comparisons
-    seed = f" The sampler's seed was {request.seed}." if sampled_checks(answers, fits) else ""
+    seed = f" The sampler's seed was {request.seed}." if sampler_diagnostics(answers, fits) else ""
     yield _software(study) + seed
     yield _cues(study)
 
@@ -83,10 +91,10 @@ def _cues(study: Study) -> Table:
         unstated = {Weights.BY_TRIAL: "by trial", Weights.INFERRED: "not stated"}.get(cues.weighting)
         table = tuple(
             (
-                cues.records[cue].label,
-                decimal(cues.records[cue].validity, 3),
-                decimal(cues.discrimination[cue], 3),
-                unstated or decimal(cues.weights[cue], 3),
+                cues.definitions[cue].label,
+                format_decimal(cues.definitions[cue].validity, 3),
+                format_decimal(cues.discrimination[cue], 3),
+                unstated or format_decimal(cues.weights[cue], 3),
             )
             for cue in cues.by_validity
         )
@@ -106,44 +114,46 @@ def _cues(study: Study) -> Table:
 def _data(study: Study) -> Iterator[str]:
     people = study.participants
     trials = [trial for person in people for trial in person.trials]
-    yield f"The data are {counted(len(trials), 'trial')} of {counted(len(people), 'participant')}."
+    yield f"The data are {format_count(len(trials), 'trial')} of {format_count(len(people), 'participant')}."
     if protocols := sorted({person.protocol for person in people} - {""}):
-        yield f"Protocol and version: {listed([in_quotes(each) for each in protocols])}."
+        yield f"Protocol and version: {join_words([in_quotes(each) for each in protocols])}."
     if regimes := sorted({_STOPPING[person.task.stopping] for person in people}):
         yield f"The analysis takes it that {', or that '.join(regimes)}."
     sessions = [person.session for person in people if person.session]
-    if any(person.task.cells for person in people):
+    if any(person.task.is_cell_board for person in people):
         yield "Where cells opened one by one, the classification scored the first opening of each."
     boards = [session.protocol.board for session in sessions]
     if ways := sorted({_WAYS[board.opening] for board in boards if board.reveal is not Reveal.OPEN}):
         yield f"Boxes {', or '.join(ways)}."
     if most := sorted({person.task.max_openings or 0 for person in people} - {0}):
         yield f"Openings were limited to {' or '.join(map(str, most))} a trial."
-    if any(session.practice for session in sessions):
+    if any(session.practice_trials for session in sessions):
         yield "Practice trials were not modeled."
     if any(session.protocol.steering.adaptive_items for session in sessions):
         yield "Items were picked adaptively, for their expected information about the strategy."
-    if sure := sum(session.sure is not None for session in sessions):
-        yield f"{counted(sure, 'session')} ended early because the classification was sure."
+    if sure := sum(session.sure_reached is not None for session in sessions):
+        yield f"{format_count(sure, 'session')} ended early because the classification was sure."
     if timeouts := sum(trial.choice is None for trial in trials):
-        yield f"The clicks of {counted(timeouts, 'trial')} that timed out were kept, without a choice."
+        yield f"The clicks of {format_count(timeouts, 'trial')} that timed out were kept, without a choice."
     if excluded := sum(bool(person.excluded) for person in people):
-        yield f"Exclusions removed {counted(excluded, 'participant')} from the results for groups."
+        yield f"Exclusions removed {format_count(excluded, 'participant')} from the results for groups."
 
 
-def _classification(results: Results) -> Iterator[str]:
+def _classification(results: ClassificationByPerson) -> Iterator[str]:
     offered = dict.fromkeys(label for result in results.values() for label in result.used)
     priors = {
-        each.label: each.prior for person in results for each in with_own(person.task.own_strategies).values()
+        each.label: each.prior
+        for person in results
+        for each in strategies_by_name(person.task.user_strategies).values()
     }
     labels = [f"{in_quotes(label)} ({priors[label]:g})" for label in offered if label != NONE_OF_THESE]
     yield (
         "Each participant was followed trial by trial with a forward filter over rules for searching, "
-        f"stopping and choosing. The strategies, with their prior weights, were {listed(labels)}."
+        f"stopping and choosing. The strategies, with their prior weights, were {join_words(labels)}."
     )
     if any(result.from_clicks for result in results.values()):
         yield "Where clicks were recorded, the classification rests on them and on the choices."
-    drifts = listed([f"{drift:g} ({prior:g})" for drift, prior in zip(DRIFTS, DRIFT_PRIOR, strict=True)])
+    drifts = join_words([f"{drift:g} ({prior:g})" for drift, prior in zip(DRIFTS, DRIFT_PRIOR, strict=True)])
     yield (
         "Before each trial the rule could be drawn anew from the person's own repertoire, with a personal "
         f"probability whose values and prior were {drifts}. A rule that would do the same as a simpler one "
@@ -166,14 +176,14 @@ def _classification(results: Results) -> Iterator[str]:
 
 
 def _mixtures() -> str:
-    rate = accuracy(None)
+    rate = accuracy_parameter(None)
     return (
         "In the Search Only and Search and Stop models of van Ravenzwaaij et al. (2014), the accuracy of "
         "execution, gamma, had a uniform prior from "
         f"{rate.low:g} to {rate.high:g}, and all their other parameters had uniform priors over their "
         "ranges. Latent variables were summed out, and posteriors and marginal likelihoods were computed by "
         "Gauss–Legendre quadrature. Intervals are equal-tailed and hold "
-        f"{INTERVAL[1] - INTERVAL[0]:.0%} of the posterior."
+        f"{INTERVAL_QUANTILES[1] - INTERVAL_QUANTILES[0]:.0%} of the posterior."
     )
 
 
@@ -202,5 +212,5 @@ def _software(study: Study) -> str:
         for name, version in session.started.software.items():
             recorded[name].add(version)
     theirs = [f"{name} {' or '.join(sorted(versions))}" for name, versions in recorded.items()]
-    analysed = f"The analysis used {listed([*ours, f'Python {platform.python_version()}'])}."
-    return analysed + (f" The sessions were recorded with {listed(theirs)}." if theirs else "")
+    analysed = f"The analysis used {join_words([*ours, f'Python {platform.python_version()}'])}."
+    return analysed + (f" The sessions were recorded with {join_words(theirs)}." if theirs else "")

@@ -6,22 +6,30 @@ from statistics import fmean
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.process_measures import mean_payne_index
 from cuesearch_modeling.data.study import Study
-from cuesearch_modeling.figures.study import payne_indexes
-from cuesearch_modeling.report.parts import Figure, LeftOut, Part, Table, decimal, not_drawn, percentage
-from cuesearch_modeling.report.sections.people import name_of
+from cuesearch_modeling.figures.study import payne_index_figure
+from cuesearch_modeling.report.parts import (
+    Figure,
+    LeftOut,
+    ReportPart,
+    Table,
+    format_decimal,
+    format_percentage,
+    not_drawn_note,
+)
+from cuesearch_modeling.report.sections.people import display_name
 
 _NO_STEP = "They made no step within an option or within a cue."
 
 
-def on_cells(study: Study) -> list[Participant]:
-    return [person for person in study.participants if person.task.cells and person.trials]
+def participants_with_cell_boards(study: Study) -> list[Participant]:
+    return [person for person in study.participants if person.task.is_cell_board and person.trials]
 
 
-def openings(study: Study) -> Iterator[Part]:
+def openings_section(study: Study) -> Iterator[ReportPart]:
     yield Table(
         "Openings of each participant",
         ["Participant", "Openings", "Cells seen, %", "Repeats, %", "Seconds", "Payne index"],
-        [_row(person) for person in on_cells(study)],
+        [_row(person) for person in participants_with_cell_boards(study)],
         words=1,
         note="Openings and cells seen are means for a trial. Repeats are openings of a cell that was seen "
         "before, and seconds the mean duration of an opening. A trial's Payne index is its steps within an "
@@ -35,11 +43,11 @@ def openings(study: Study) -> Iterator[Part]:
             if (index := mean_payne_index(person.trials)) is not None:
                 drawn.setdefault(group, {})[person.id] = index
             else:
-                reason = _NO_STEP if person.task.cells else "Their board has no cells."
+                reason = _NO_STEP if person.task.is_cell_board else "Their board has no cells."
                 missing.setdefault(reason, []).append(person.id)
     if drawn:
-        note = "At 1 all steps stay within an option, and at −1 within a cue." + not_drawn(missing)
-        yield Figure("payne-index", "Direction of search", payne_indexes(drawn), note)
+        note = "At 1 all steps stay within an option, and at −1 within a cue." + not_drawn_note(missing)
+        yield Figure("payne-index", "Direction of search", payne_index_figure(drawn), note)
     else:
         yield LeftOut("Direction of search", " ".join(missing))
 
@@ -47,14 +55,14 @@ def openings(study: Study) -> Iterator[Part]:
 def _row(person: Participant) -> list[str]:
     every = [opening for trial in person.trials for opening in trial.openings or ()]
     seen = sum(len(trial.first_openings or ()) for trial in person.trials)
-    cells = len(person.trials) * person.task.options * len(person.task.cues)
+    cells = len(person.trials) * person.task.n_options * len(person.task.cues)
     return [
-        name_of(person),
-        decimal(len(every) / len(person.trials), 1),
-        percentage(seen / cells),
-        percentage(1 - seen / len(every) if every else None),
-        decimal(_mean([opening.seconds for opening in every if opening.seconds is not None])),
-        decimal(mean_payne_index(person.trials)),
+        display_name(person),
+        format_decimal(len(every) / len(person.trials), 1),
+        format_percentage(seen / cells),
+        format_percentage(1 - seen / len(every) if every else None),
+        format_decimal(_mean([opening.seconds for opening in every if opening.seconds is not None])),
+        format_decimal(mean_payne_index(person.trials)),
     ]
 
 

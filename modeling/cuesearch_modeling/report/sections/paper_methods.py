@@ -5,16 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from importlib import metadata
 
 from cuesearch_modeling.data.study import Study
-from cuesearch_modeling.effects.design import Design
+from cuesearch_modeling.effects.design import EffectsDesign
 from cuesearch_modeling.groups.fit import CHAINS
 from cuesearch_modeling.groups.model.probit import SIGMA_RANGE
-from cuesearch_modeling.report.answers import Answer
+from cuesearch_modeling.report.answers import AnalysisResult
 from cuesearch_modeling.report.group_fits import GroupFits
-from cuesearch_modeling.report.parts import counted, in_quotes, listed
-from cuesearch_modeling.report.prose.readings import Comparison, Reading
-from cuesearch_modeling.report.sections.design import what_varied, who_took_part
-from cuesearch_modeling.report.sections.effects import Counts
-from cuesearch_modeling.report.sections.people import Results
+from cuesearch_modeling.report.parts import format_count, in_quotes, join_words
+from cuesearch_modeling.report.prose.readings import ContrastSummary, TermSummary
+from cuesearch_modeling.report.sections.design import describe_participants, describe_variables
+from cuesearch_modeling.report.sections.effects import ComparisonCounts
+from cuesearch_modeling.report.sections.people import ClassificationByPerson
 from cuesearch_shared.wire.classification import DECISIVE
 
 _MODELS = {
@@ -28,21 +28,23 @@ _MODELS = {
 }
 
 
-def paragraph(study: Study, results: Results, answers: Sequence[Answer], fits: GroupFits) -> str:
+def methods_paragraph(
+    study: Study, results: ClassificationByPerson, answers: Sequence[AnalysisResult], fits: GroupFits
+) -> str:
     return " ".join(
         [
-            *who_took_part(study),
-            *what_varied(study, [answer.asked for answer in answers]),
+            *describe_participants(study),
+            *describe_variables(study, [answer.plan for answer in answers]),
             *_classification([results[person].from_clicks for person in study.included]),
             *_effects(answers),
             *_measures(answers),
             *_groups(fits),
-            *_sampling(sampled_checks(answers, fits)),
+            *_sampling(sampler_diagnostics(answers, fits)),
         ]
     )
 
 
-def sampled_checks(answers: Sequence[Answer], fits: GroupFits) -> list[Mapping[str, float]]:
+def sampler_diagnostics(answers: Sequence[AnalysisResult], fits: GroupFits) -> list[Mapping[str, float]]:
     """Those of the sampled fits that the report shows."""
     of_effects = [fit for answer in answers if answer.effects for fit in answer.effects.fits.values()]
     of_groups = [fit for analysis in fits.analyses for fit in analysis.fits.values()]
@@ -64,27 +66,27 @@ def _classification(clicks: Sequence[bool]) -> Iterator[str]:
     )
 
 
-def _terms(design: Design) -> str:
+def _terms(design: EffectsDesign) -> str:
     names = [[variable.name for variable in term] for term in design.terms]
-    return listed([f"the interaction of {listed(each)}" if each[1:] else each[0] for each in names])
+    return join_words([f"the interaction of {join_words(each)}" if each[1:] else each[0] for each in names])
 
 
 def _groups_named(groups: Sequence[str]) -> str:
-    return f"the {'groups' if groups[1:] else 'group'} {listed([in_quotes(group) for group in groups])}"
+    return f"the {'groups' if groups[1:] else 'group'} {join_words([in_quotes(group) for group in groups])}"
 
 
-def _effects(answers: Sequence[Answer]) -> Iterator[str]:
+def _effects(answers: Sequence[AnalysisResult]) -> Iterator[str]:
     fitted, failed = [], []
-    models, designs = dict[str, None](), list[Design]()
+    models, designs = dict[str, None](), list[EffectsDesign]()
     for answer in answers:
         fits = answer.effects.fits if answer.effects else {}
-        good = {group: answer.asked.designs[group] for (group, _), fit in fits.items() if not fit.problem}
+        good = {group: answer.plan.designs[group] for (group, _), fit in fits.items() if not fit.problem}
         failed += [group for (group, _), fit in fits.items() if fit.problem]
         designs += good.values()
         for terms in dict.fromkeys(map(_terms, good.values())):
-            models[answer.asked.model] = None
+            models[answer.plan.model] = None
             groups = [group for group, design in good.items() if _terms(design) == terms]
-            is_one_of_several = len(answer.asked.designs) > 1 or answer.asked.study.is_one_of_several
+            is_one_of_several = len(answer.plan.designs) > 1 or answer.plan.study.is_one_of_several
             fitted.append(f"{terms} (separately in {_groups_named(groups)})" if is_one_of_several else terms)
     if fitted:
         described = [_MODELS.get(model, f"the model {model}") for model in models]
@@ -95,7 +97,7 @@ def _effects(answers: Sequence[Answer]) -> Iterator[str]:
             f"Each of its rates was probit-linear in {', and in a further fit in '.join(fitted)}, with an "
             f"{own} for each participant."
         )
-        if any(reading.scale == "log-ratio" for answer in answers for reading in answer.readings):
+        if any(reading.scale == "log-ratio" for answer in answers for reading in answer.summaries):
             yield "The shares of its tools were linear as log-ratios instead."
         yield _priors(designs)
     if failed:
@@ -103,7 +105,7 @@ def _effects(answers: Sequence[Answer]) -> Iterator[str]:
         yield f"A fit of the effects in {where} did not converge and is not reported."
 
 
-def _priors(designs: Sequence[Design]) -> str:
+def _priors(designs: Sequence[EffectsDesign]) -> str:
     """Return the priors of those coefficients that the designs have."""
     variables = [variable for design in designs for variable in design.variables]
     effects = []
@@ -119,24 +121,24 @@ def _priors(designs: Sequence[Design]) -> str:
     ]
     if any(variable.within for variable in variables):
         priors.append("half-normal with scale √2 for the SD of their own effects")
-    return f"On the probit scale the priors were {listed(priors)}."
+    return f"On the probit scale the priors were {join_words(priors)}."
 
 
-def _has_interval(comparison: Comparison) -> bool:
+def _has_interval(comparison: ContrastSummary) -> bool:
     return comparison.effect is not None and not math.isnan(comparison.effect.low)
 
 
-def _has_sign_test(comparison: Comparison) -> bool:
+def _has_sign_test(comparison: ContrastSummary) -> bool:
     return comparison.effect is not None and comparison.effect.mean != 0 and not _has_interval(comparison)
 
 
-def _subjects(readings: Sequence[Reading]) -> str:
-    return listed(list(dict.fromkeys(reading.outcome.subject for reading in readings)))
+def _subjects(readings: Sequence[TermSummary]) -> str:
+    return join_words(list(dict.fromkeys(reading.outcome.subject for reading in readings)))
 
 
-def _measures(answers: Sequence[Answer]) -> Iterator[str]:
-    measured = [reading for answer in answers for reading in answer.readings if not reading.scale]
-    if readings := [reading for reading in measured if any(map(_has_interval, reading.comparisons))]:
+def _measures(answers: Sequence[AnalysisResult]) -> Iterator[str]:
+    measured = [reading for answer in answers for reading in answer.summaries if not reading.scale]
+    if readings := [reading for reading in measured if any(map(_has_interval, reading.contrasts))]:
         tests = dict.fromkeys(
             ("paired differences" if each.within else "Welch's t")
             if each.levels
@@ -145,15 +147,15 @@ def _measures(answers: Sequence[Answer]) -> Iterator[str]:
             for each in reading.term
         )
         yield (
-            f"We compared {_subjects(readings)} with the participant as the unit, by {listed(list(tests))}, "
+            f"We compared {_subjects(readings)} with the participant as the unit, by {join_words(list(tests))}, "
             "with 95% t intervals."
         )
-    if readings := [reading for reading in measured if any(map(_has_sign_test, reading.comparisons))]:
+    if readings := [reading for reading in measured if any(map(_has_sign_test, reading.contrasts))]:
         yield (
             f"Where a difference in {_subjects(readings)} had no spread among participants, we used a sign "
             "test."
         )
-    counts = Counts.of(answers)
+    counts = ComparisonCounts.from_results(answers)
     if max(counts.rates, counts.measures) > 1:
         yield (
             f"Of {counts}, we state as effects only those whose interval would exclude 0 after a Bonferroni "
@@ -173,11 +175,11 @@ def _groups(fits: GroupFits) -> Iterator[str]:
         )
         switchers = sum(map(len, fits.switchers.values()))
         yield (
-            f"The {listed(names)} {'models' if names[1:] else 'model'} of van Ravenzwaaij et al. (2014) "
+            f"The {join_words(names)} {'models' if names[1:] else 'model'} of van Ravenzwaaij et al. (2014) "
             f"{'were' if names[1:] else 'was'} fitted hierarchically to each group's "
-            f"{listed(list(kinds), 'or')}"
+            f"{join_words(list(kinds), 'or')}"
             + (
-                f", without the {counted(switchers, 'participant')} who switched strategy"
+                f", without the {format_count(switchers, 'participant')} who switched strategy"
                 if switchers
                 else ""
             )

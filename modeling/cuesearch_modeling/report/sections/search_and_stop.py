@@ -5,10 +5,23 @@ from collections.abc import Iterator, Mapping
 
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
-from cuesearch_modeling.figures.shares import Shares, told_shares
-from cuesearch_modeling.figures.study import stacked_strategies
-from cuesearch_modeling.report.parts import Figure, LeftOut, Part, Table, listed, not_drawn, percentage
-from cuesearch_modeling.report.sections.people import IN_TWO, Results, palette_of, stretches
+from cuesearch_modeling.figures.shares import MixtureShares, identifiable_shares
+from cuesearch_modeling.figures.study import stacked_strategies_figure
+from cuesearch_modeling.report.parts import (
+    Figure,
+    LeftOut,
+    ReportPart,
+    Table,
+    format_percentage,
+    join_words,
+    not_drawn_note,
+)
+from cuesearch_modeling.report.sections.people import (
+    TWO_BARS_NOTE,
+    ClassificationByPerson,
+    report_palette,
+    split_at_switch,
+)
 from cuesearch_modeling.results.correspondence import correspondence_frame
 from cuesearch_modeling.results.frames import Progress
 from cuesearch_shared.protocol.schema import Stopping
@@ -27,12 +40,12 @@ _ROWS = {
 }
 _FIGURES = {"search-only": 4, "search-and-stop": 5}
 _MEASURES = ("choice", "search", "stop")
-FORCED = "Under forced stopping nobody could open more than the first discriminating cue."
+FORCED_STOPPING_NOTE = "Under forced stopping nobody could open more than the first discriminating cue."
 
 
-def search_and_stop(
-    study: Study, results: Results, gamma: float | None, progress: Progress
-) -> Iterator[Part]:
+def search_and_stop_section(
+    study: Study, results: ClassificationByPerson, gamma: float | None, progress: Progress
+) -> Iterator[ReportPart]:
     yield from _tables(study, gamma, progress)
     groups = study.groups()
     yield _shares("search-only", "under Search Only", groups, results, gamma)
@@ -41,7 +54,7 @@ def search_and_stop(
         yield _shares(None, "given the clicks", groups, results, gamma)
 
 
-def _tables(study: Study, gamma: float | None, progress: Progress) -> Iterator[Part]:
+def _tables(study: Study, gamma: float | None, progress: Progress) -> Iterator[ReportPart]:
     frame = correspondence_frame(study, gamma=gamma, progress=progress)
     if frame.empty:
         yield LeftOut("Accuracy and correspondence", "No choice was between options that a cue tells apart.")
@@ -62,20 +75,24 @@ def _tables(study: Study, gamma: float | None, progress: Progress) -> Iterator[P
             "Accuracy of the models and of the participants",
             ["Group", "Model", "Right answers, %"],
             [
-                [row["condition"], _ROWS.get(row["model"], row["model"]), percentage(row["accuracy"])]
+                [row["condition"], _ROWS.get(row["model"], row["model"]), format_percentage(row["accuracy"])]
                 for row in rows
             ],
             words=2,
             note=f"After Table 2 of {_PAPER}. {among} Search Only and Search and Stop include errors of "
             f"execution, with gamma {errors}; the heuristics are followed without error."
-            + (f" {FORCED} Models that need more are left out there." if forced else ""),
+            + (f" {FORCED_STOPPING_NOTE} Models that need more are left out there." if forced else ""),
         )
     columns = [*_MEASURES, *(f"{measure}_ahead" for measure in _MEASURES)]
     yield Table(
         "Correspondence between the models and what participants did, in percent",
         ["Group", "Model", *[measure.capitalize() for measure in _MEASURES] * 2],
         [
-            [row["condition"], _ROWS.get(row["model"], row["model"]), *(percentage(row[c]) for c in columns)]
+            [
+                row["condition"],
+                _ROWS.get(row["model"], row["model"]),
+                *(format_percentage(row[c]) for c in columns),
+            ]
             for row in rows
             if row["model"] != "participants"
         ],
@@ -88,21 +105,23 @@ def _tables(study: Study, gamma: float | None, progress: Progress) -> Iterator[P
     )
 
 
-def _shares_of(person: Participant, result: Classification, model: str | None, gamma: float | None) -> Shares:
+def _shares_of(
+    person: Participant, result: Classification, model: str | None, gamma: float | None
+) -> MixtureShares:
     if model == "search-and-stop" and person.task.stopping is Stopping.FORCED:
-        return Shares(caveats=(FORCED,))
+        return MixtureShares(caveats=(FORCED_STOPPING_NOTE,))
     if model is None and not person.task.has_clicks:
-        return Shares(caveats=("Their data have no clicks.",))
-    return told_shares(person, result, model, gamma)
+        return MixtureShares(caveats=("Their data have no clicks.",))
+    return identifiable_shares(person, result, model, gamma)
 
 
 def _shares(
     model: str | None,
     under: str,
     groups: Mapping[str, list[Participant]],
-    results: Results,
+    results: ClassificationByPerson,
     gamma: float | None,
-) -> Part:
+) -> ReportPart:
     """With no `model`, the mixture that sees the clicks."""
     drawn: dict[str, dict[str, Mapping[str, float]]] = defaultdict(dict)
     caveats: dict[str, list[str]] = defaultdict(list)
@@ -110,7 +129,7 @@ def _shares(
     in_two = False
     for group, people in groups.items():
         for whole in people:
-            for person in stretches(whole, results[whole]):
+            for person in split_at_switch(whole, results[whole]):
                 shares = _shares_of(person, results[whole], model, gamma)
                 if shares.by_label:
                     drawn[group][person.id] = shares.by_label
@@ -127,12 +146,15 @@ def _shares(
         else "Here the mixture also sees which cues were opened, and in what order.",
         "Each trial whose options differ is divided among the strategies by their posterior probabilities, "
         "so a share is the best that this model can offer, and no proof of fit.",
-        *([IN_TWO] if in_two else []),
-        *(caveat if len(ids) == everyone else f"{listed(ids)}: {caveat}" for caveat, ids in caveats.items()),
+        *([TWO_BARS_NOTE] if in_two else []),
+        *(
+            caveat if len(ids) == everyone else f"{join_words(ids)}: {caveat}"
+            for caveat, ids in caveats.items()
+        ),
     ]
     return Figure(
         f"shares-{model or 'clicks'}",
         f"Shares of trials {under}",
-        stacked_strategies(drawn, "Share of trials", palette_of(results)),
-        " ".join(sentences) + not_drawn(missing),
+        stacked_strategies_figure(drawn, "Share of trials", report_palette(results)),
+        " ".join(sentences) + not_drawn_note(missing),
     )

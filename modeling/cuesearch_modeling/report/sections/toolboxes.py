@@ -8,26 +8,26 @@ from functools import cache
 
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
-from cuesearch_modeling.figures.study import bayes_factors
+from cuesearch_modeling.figures.study import bayes_factor_figure
 from cuesearch_modeling.figures.style import EXEMPLAR
-from cuesearch_modeling.models.catalog import Options, fit_model
+from cuesearch_modeling.models.catalog import ModelOptions, fit_model
 from cuesearch_modeling.models.fit import NotApplicableError
 from cuesearch_modeling.report.parts import (
     Figure,
     LeftOut,
-    Part,
+    ReportPart,
     in_quotes,
-    not_drawn,
+    not_drawn_note,
 )
-from cuesearch_modeling.report.sections.people import IN_TWO, Results, stretches
-from cuesearch_modeling.report.sections.search_and_stop import FORCED
+from cuesearch_modeling.report.sections.people import TWO_BARS_NOTE, ClassificationByPerson, split_at_switch
+from cuesearch_modeling.report.sections.search_and_stop import FORCED_STOPPING_NOTE
 from cuesearch_modeling.results.frames import Progress
 from cuesearch_shared.protocol.schema import Stopping
 from cuesearch_shared.strategies import built_in
 from cuesearch_shared.wire.classification import MIXTURE
 
 TOOLBOX = "ttb+wadd"
-PAPER = "Scheibehenne et al. (2013)"
+TOOLBOX_PAPER = "Scheibehenne et al. (2013)"
 
 
 @dataclass(frozen=True)
@@ -52,16 +52,18 @@ def _is_forced(person: Participant) -> bool:
     return person.task.stopping is Stopping.FORCED
 
 
-def toolboxes(study: Study, results: Results, progress: Progress) -> Iterator[Part]:
+def toolboxes_section(
+    study: Study, results: ClassificationByPerson, progress: Progress
+) -> Iterator[ReportPart]:
     group_of = {
         stretch: name
         for name, people in study.groups().items()
         for person in people
         if not _is_forced(person)
-        for stretch in stretches(person, results[person])
+        for stretch in split_at_switch(person, results[person])
     }
     if not group_of:
-        yield LeftOut("Toolboxes", f"{FORCED} These models need all the cues.")
+        yield LeftOut("Toolboxes", f"{FORCED_STOPPING_NOTE} These models need all the cues.")
         return
     yield (
         f"The toolbox {TOOLBOX} picks take-the-best (ttb) or the weighted sum (wadd) anew on each trial, "
@@ -71,7 +73,7 @@ def toolboxes(study: Study, results: Results, progress: Progress) -> Iterator[Pa
 
     @cache
     def log10_evidence(model: str, person: Participant) -> float:
-        return float(fit_model(model, person, Options()).posterior().log_evidence) / math.log(10)
+        return float(fit_model(model, person, ModelOptions()).posterior().log_evidence) / math.log(10)
 
     factors: dict[_Rival, dict[str, dict[str, float]]] = {rival: defaultdict(dict) for rival in _RIVALS}
     unfitted: dict[_Rival, dict[str, list[str]]] = {rival: defaultdict(list) for rival in _RIVALS}
@@ -84,10 +86,13 @@ def toolboxes(study: Study, results: Results, progress: Progress) -> Iterator[Pa
             except NotApplicableError as reason:
                 unfitted[rival][f"It cannot be fitted: {reason}."].append(person.id)
     halves = {person.id for person in group_of if person not in results}
-    in_two = f" {IN_TWO} Those are not counted." if halves else ""
+    in_two = f" {TWO_BARS_NOTE} Those are not counted." if halves else ""
     for rival, groups in factors.items():
         above, below = [(rival.model, rival.label), (TOOLBOX, MIXTURE)][:: 1 if rival.is_above else -1]
-        title, after = f"Bayes factors of {above[0]} over {below[0]}", f"Figure {rival.figure} of {PAPER}"
+        title, after = (
+            f"Bayes factors of {above[0]} over {below[0]}",
+            f"Figure {rival.figure} of {TOOLBOX_PAPER}",
+        )
         if not groups:
             yield LeftOut(f"{title} ({after})", " ".join(unfitted[rival]))
             continue
@@ -101,7 +106,8 @@ def toolboxes(study: Study, results: Results, progress: Progress) -> Iterator[Pa
         yield Figure(
             f"bayes-factors-{rival.model.replace('+', '-')}",
             title,
-            bayes_factors(groups, above, below),
+            bayes_factor_figure(groups, above, below),
             f"After {after}, in order of size. By more than 3 to 1, in {'; in '.join(counts)}. "
-            f"The axis is compressed away from 0.{in_two}" + not_drawn({FORCED: forced, **unfitted[rival]}),
+            f"The axis is compressed away from 0.{in_two}"
+            + not_drawn_note({FORCED_STOPPING_NOTE: forced, **unfitted[rival]}),
         )

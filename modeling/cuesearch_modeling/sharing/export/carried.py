@@ -8,19 +8,19 @@ from pathlib import Path
 
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.tables.files import (
-    exported_beside,
+    find_exported_table,
     has_no_trials,
     is_exported,
-    read_peoples_rows,
+    read_participant_rows,
 )
-from cuesearch_modeling.data.tables.rows import is_read
+from cuesearch_modeling.data.tables.rows import is_standard_column
 from cuesearch_modeling.data.tables.trials_table import TableParticipant
-from cuesearch_modeling.sharing.export.tables import Record, Records
+from cuesearch_modeling.sharing.export.tables import ExportRow, ExportTables
 from cuesearch_shared.errors import listed
-from cuesearch_shared.ids import likeness, matched_ids
-from cuesearch_shared.tables.cells import Cells, Row
+from cuesearch_shared.ids import loose_key, match_ids
+from cuesearch_shared.tables.cells import TableReader, TableRow
 from cuesearch_shared.tables.table import column_key, read_table
-from cuesearch_shared.warnings import gathered_notes, tell
+from cuesearch_shared.warnings import collect_warnings, warn
 
 # Another program's table may hold names and dates, so only these are taken from it.
 _OF_A_TRIAL = {"block", "confidence", "cost", "points"}
@@ -39,7 +39,9 @@ _IF_DELETED = {"kind": "real", "protocol": "", "excluded": ""}  # from a table o
 _NUMBER = re.compile(r"-?[0-9]*[.,]?[0-9]+(e-[0-9]{1,3})?", re.IGNORECASE)
 
 
-def with_carried(fresh: Records, people: Sequence[Participant], kept: Collection[str]) -> Records:
+def with_source_columns(
+    fresh: ExportTables, people: Sequence[Participant], kept: Collection[str]
+) -> ExportTables:
     """`fresh` is what follows from `people`. An export of an export has all else that the first one had."""
     from_tables = [person for person in people if isinstance(person, TableParticipant)]
     tables = {**fresh, "trials": _trials(fresh["trials"], from_tables, kept)}
@@ -55,17 +57,21 @@ def exported_source(people: Sequence[Participant]) -> Path | None:
     return next((p.source for p in people if isinstance(p, TableParticipant) and is_exported(p.source)), None)
 
 
-def _read(path: Path, required: str) -> Cells:
-    with gathered_notes():  # they were told when the study was loaded
-        return read_peoples_rows(path) if required == "participant" else Cells(read_table(path, [required]))
+def _read(path: Path, required: str) -> TableReader:
+    with collect_warnings():  # they were told when the study was loaded
+        return (
+            read_participant_rows(path)
+            if required == "participant"
+            else TableReader(read_table(path, [required]))
+        )
 
 
-def _beside(source: Path, table: str) -> list[Row]:
-    path = exported_beside(source, table)
+def _beside(source: Path, table: str) -> list[TableRow]:
+    path = find_exported_table(source, table)
     return list(_read(path, "cue_set" if table == "cues" else "participant")) if path else []
 
 
-def _carried(row: Row, column: str) -> object:
+def _carried(row: TableRow, column: str) -> object:
     if column in ("participant", "cue"):
         return row.wording(column, required=True)
     if column in _MEASURED and not row.text(column):
@@ -76,19 +82,21 @@ def _carried(row: Row, column: str) -> object:
     return Decimal(text) if re.fullmatch(r"-[1-9][0-9]*(\.[0-9]+)?|-0\.[0-9]+", text) else text
 
 
-def _merged(record: Record, row: Row, columns: Iterable[str] | None = None) -> Record:
+def _merged(record: ExportRow, row: TableRow, columns: Iterable[str] | None = None) -> ExportRow:
     """In the order of the old table's columns. What has been worked out anew replaces what it had."""
-    columns = row.owner.table.columns if columns is None else columns
+    columns = row.reader.table.columns if columns is None else columns
     return {
         column: record[column] if column in record else _carried(row, column) for column in columns
     } | record
 
 
-def _trials(records: list[Record], people: Sequence[TableParticipant], kept: Collection[str]) -> list[Record]:
+def _trials(
+    records: list[ExportRow], people: Sequence[TableParticipant], kept: Collection[str]
+) -> list[ExportRow]:
     places = {
         (person.id, trial.number): place
         for person in people
-        for trial, place in zip(person.history, person.places, strict=True)
+        for trial, place in zip(person.history, person.locations, strict=True)
     }
     files = [_read(path, "participant") for path in dict.fromkeys(path for path, _ in places.values())]
     rows = {(cells.table.path, row.number): row for cells in files for row in cells}
@@ -97,39 +105,43 @@ def _trials(records: list[Record], people: Sequence[TableParticipant], kept: Col
     merged = []
     for record in records:
         row = rows.get(places.get((record["participant"], record["trial"]), (Path(), 0)))
-        if row and is_exported(row.owner.table.path):
+        if row and is_exported(row.reader.table.path):
             record = _merged(
-                record, row, [c for c in row.owner.table.columns if c in record or not is_read(c, keys)]
+                record,
+                row,
+                [c for c in row.reader.table.columns if c in record or not is_standard_column(c, keys)],
             )
         elif row:
             record = record | {
                 c: _carried(row, c) if c in filled[record["participant"], record["trial"]] else None
-                for c in row.owner.table.columns
+                for c in row.reader.table.columns
                 if c in _OF_A_TRIAL and c not in record
             }
         merged.append(record)
     written = {column for record in merged for column in record}.union(kept)
     columns = dict.fromkeys(column for cells in files for column in cells.table.columns)
-    if lost := [column for column in columns if column not in written and not is_read(column, keys)]:
-        tell(f"Columns that cuesearch does not know are not exported: {listed(lost)}. --keep names any.")
+    if lost := [
+        column for column in columns if column not in written and not is_standard_column(column, keys)
+    ]:
+        warn(f"Columns that cuesearch does not know are not exported: {listed(lost)}. --keep names any.")
     foreign = {
         column for cells in files if not is_exported(cells.table.path) for column in cells.table.columns
     }
     taken = foreign & written - {*kept, *_OF_A_TRIAL}
-    if replaced := sorted(column for column in taken if not is_read(column, keys)):
-        tell(
+    if replaced := sorted(column for column in taken if not is_standard_column(column, keys)):
+        warn(
             f"The export has columns of its own in place of {listed(replaced)}. --keep saves the table's too."
         )
     return merged
 
 
-def _clicks(fresh: Records, old: Sequence[Row], ids: set[str]) -> list[Record]:
+def _clicks(fresh: ExportTables, old: Sequence[TableRow], ids: set[str]) -> list[ExportRow]:
     """The trials table has neither the clicks' times nor their costs."""
-    matches = matched_ids({row.name("participant") for row in old}, ids)
-    known: dict[tuple[object, object], list[Row]] = defaultdict(list)
+    matches = match_ids({row.name("participant") for row in old}, ids)
+    known: dict[tuple[object, object], list[TableRow]] = defaultdict(list)
     for row in old:
-        known[matches.get(row.name("participant")), row.count("trial")].append(row)
-    derived: dict[tuple[object, object], list[Record]] = defaultdict(list)
+        known[matches.get(row.name("participant")), row.read_count("trial")].append(row)
+    derived: dict[tuple[object, object], list[ExportRow]] = defaultdict(list)
     for record in fresh["clicks"]:
         derived[record["participant"], record["trial"]].append(record)
     clicks = []
@@ -142,16 +154,18 @@ def _clicks(fresh: Records, old: Sequence[Row], ids: set[str]) -> list[Record]:
     return clicks
 
 
-def _participants_and_cues(fresh: Records, source: Path, ids: set[str]) -> tuple[list[Record], list[Record]]:
+def _participants_and_cues(
+    fresh: ExportTables, source: Path, ids: set[str]
+) -> tuple[list[ExportRow], list[ExportRow]]:
     """Someone who finished no trial is in these two tables alone."""
     old_people, old_cues = _beside(source, "participants"), _beside(source, "cues")
-    matches = matched_ids((row.name("participant") for row in old_people if not has_no_trials(row)), ids)
+    matches = match_ids((row.name("participant") for row in old_people if not has_no_trials(row)), ids)
     pending = {record["participant"]: record for record in fresh["participants"]}
     numbers: dict[str, int] = {}  # each old set of cues' new number
     for row in old_people:
         if record := pending.get(matches.get(row.name("participant"))):
-            numbers.setdefault(likeness(row.text("cue_set")), record["cue_set"])
-    by_name = {(numbers.get(likeness(row.text("cue_set"))), row.text("cue")): row for row in old_cues}
+            numbers.setdefault(loose_key(row.text("cue_set")), record["cue_set"])
+    by_name = {(numbers.get(loose_key(row.text("cue_set"))), row.text("cue")): row for row in old_cues}
     cues = [
         _merged(cue, by_name[key]) if (key := (cue["cue_set"], cue["cue"])) in by_name else cue
         for cue in fresh["cues"]
@@ -159,9 +173,9 @@ def _participants_and_cues(fresh: Records, source: Path, ids: set[str]) -> tuple
     people = []
     for row in old_people:
         if has_no_trials(row):
-            if (name := likeness(row.text("cue_set"))) not in numbers:
+            if (name := loose_key(row.text("cue_set"))) not in numbers:
                 numbers[name] = max([*numbers.values(), *(cue["cue_set"] for cue in cues)]) + 1
-                own = [cue for cue in old_cues if likeness(cue.text("cue_set")) == name]
+                own = [cue for cue in old_cues if loose_key(cue.text("cue_set")) == name]
                 cues += [_merged({"cue_set": numbers[name], "cue": cue.text("cue")}, cue) for cue in own]
             record = _merged({"cue_set": numbers[name]}, row)
             people.append(record | {c: text for c, text in _IF_DELETED.items() if c not in record})

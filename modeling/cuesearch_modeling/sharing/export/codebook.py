@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 import pandas as pd
 
 from cuesearch_modeling.data.tables.rows import PREDICTION_PREFIX
-from cuesearch_shared.loading.cue_tables.item_columns import BY_TRIAL, LETTERS
+from cuesearch_shared.loading.cue_tables.item_columns import BY_TRIAL_PREFIXES, LETTERS
 from cuesearch_shared.tables.table import column_key
 
 MEANINGS: Mapping[str, str] = {
@@ -106,12 +106,12 @@ MEANINGS: Mapping[str, str] = {
 }
 
 
-def meaning(column: str, described: Mapping[str, str], cues: Collection[str]) -> str:
+def column_meaning(column: str, described: Mapping[str, str], cues: Collection[str]) -> str:
     """`described` has what a dataset's authors say of the columns that they added."""
     start, _, end = column.partition("_")
     if start in LETTERS and end in cues:
         return f"The value of the cue {end} for the option shown as {start.upper()}."
-    if start in BY_TRIAL and end in cues:
+    if start in BY_TRIAL_PREFIXES and end in cues:
         return f"The {start} of the cue {end} on this trial."
     if start == "name" and end in LETTERS:
         return f"The name of the option shown as {end.upper()}."
@@ -123,7 +123,9 @@ def meaning(column: str, described: Mapping[str, str], cues: Collection[str]) ->
     return MEANINGS.get(column) or described.get(column) or "Added by the dataset's authors."
 
 
-def codebook(tables: Mapping[str, pd.DataFrame], described: Mapping[str, str]) -> pd.DataFrame:
+def build_codebook(tables: Mapping[str, pd.DataFrame], described: Mapping[str, str]) -> pd.DataFrame:
     cues = set(map(column_key, tables["cues"]["cue"]))
-    rows = [(name, c, meaning(c, described, cues)) for name, frame in tables.items() for c in frame.columns]
+    rows = [
+        (name, c, column_meaning(c, described, cues)) for name, frame in tables.items() for c in frame.columns
+    ]
     return pd.DataFrame(rows, columns=["table", "column", "description"])

@@ -14,17 +14,17 @@ from cuesearch_modeling.data.logs import live_strategies
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.session_notes import session_notes
 from cuesearch_modeling.data.study import Study
-from cuesearch_modeling.data.tables.files import DESCRIPTION_FILE, exported_beside, exported_name
-from cuesearch_modeling.sharing.export.carried import exported_source, with_carried
-from cuesearch_modeling.sharing.export.codebook import codebook
-from cuesearch_modeling.sharing.export.tables import Records, as_frames, tidy_records
+from cuesearch_modeling.data.tables.files import DESCRIPTION_FILE, exported_name, find_exported_table
+from cuesearch_modeling.sharing.export.carried import exported_source, with_source_columns
+from cuesearch_modeling.sharing.export.codebook import build_codebook
+from cuesearch_modeling.sharing.export.tables import ExportTables, as_frames, build_tables
 from cuesearch_modeling.sharing.export.variable_columns import ROW_ID, VariableColumns, typed_answers
 from cuesearch_shared import limits
 from cuesearch_shared.errors import CuesearchError, InputError, Problem, listed
 from cuesearch_shared.files.decoding import read_text
 from cuesearch_shared.files.folders import is_new_or_empty, write_folder
-from cuesearch_shared.tables.table import column_key, spreadsheet_text
-from cuesearch_shared.warnings import tell
+from cuesearch_shared.tables.table import column_key, escape_formula
+from cuesearch_shared.warnings import warn
 
 _OPENING = "Choices between options described by cues, exported by cuesearch."
 _OUR_OPENING = re.compile(_OPENING.replace("options", "(two )?options"))
@@ -58,22 +58,24 @@ def write_dataset(
         raise CuesearchError("Nobody has finished a trial, so there is nothing to export.")
     people = study.participants
     variables = VariableColumns(people, keep)
-    records = with_carried(tidy_records(people, variables), people, variables.columns)
+    records = with_source_columns(build_tables(people, variables), people, variables.columns)
     if ROW_ID in variables.columns:  # an earlier release wrote it under that heading, which was carried over
         for record in (*records["trials"], *records["participants"]):
             record.pop(ROW_ID, None)
-    live = {person.id: live_strategies.SEPARATOR.join(study.live_sources(person)) for person in people}
+    live = {
+        person.id: live_strategies.SEPARATOR.join(study.live_strategy_sources(person)) for person in people
+    }
     if any(live.values()):
         for record in records["participants"]:
             record[live_strategies.COLUMN] = live.get(record["participant"], "")
     tables = as_frames(records | _free_text(study, wanted=with_text))
     if left := _left_of_people(people, tables["participants"]) - variables.columns.keys():
-        tell(f"These columns of the participants are not exported: {listed(sorted(left))}. --keep names any.")
+        warn(f"These columns of the participants are not exported: {listed(sorted(left))}. --keep names any.")
     # Without a byte-order mark. The Psych-DS validator takes one for a part of the first column's name on the
     # command line and not in a browser, so no list of variables would satisfy both.
     files = {f"data/{exported_name(name)}": csv_text(frame).encode() for name, frame in tables.items()}
     if not all(content.isascii() for content in files.values()):
-        tell(_IN_EXCEL)
+        warn(_IN_EXCEL)
     rows, columns = tables["trials"].shape
     size = len(files[f"data/{exported_name('trials')}"])
     if rows > limits.MAX_TABLE_ROWS or columns > limits.MAX_TABLE_COLUMNS or size > limits.MAX_TABLE_BYTES:
@@ -82,12 +84,12 @@ def write_dataset(
             "what cuesearch reads back. Sort the logs into several folders, and export each."
         )
     if (width := len(tables["participants"].columns)) > limits.MAX_TABLE_COLUMNS:
-        tell(
+        warn(
             f"The participants table has {width:,} columns, and cuesearch reads back at most "
             f"{limits.MAX_TABLE_COLUMNS}. Other programs can read this export; give cuesearch the logs."
         )
     earlier = _earlier_description(study)
-    columns_described = codebook(tables, _meanings_in(earlier) | variables.meanings)
+    columns_described = build_codebook(tables, _meanings_in(earlier) | variables.meanings)
     description = _description(tables["participants"], columns_described, earlier)
     files["codebook.csv"] = csv_bytes(columns_described)
     files["README.md"] = "\n".join(_readme(tables)).encode()
@@ -99,14 +101,14 @@ def write_dataset(
 def _left_of_people(people: Sequence[Participant], written: pd.DataFrame) -> set[str]:
     """A lab's own `accuracy` is among them, although the export works out a column of that name."""
     values = [pair for person in people for pair in person.columns.items()]
-    typed = set() if exported_source(people) else {name for name, value in values if value.place}
+    typed = set() if exported_source(people) else {name for name, value in values if value.source}
     return typed | ({name for name, _ in values} - set(written.columns))
 
 
-def _free_text(study: Study, *, wanted: bool) -> Records:
+def _free_text(study: Study, *, wanted: bool) -> ExportTables:
     """Return the tables that may name people, if they are `wanted`. A note says what is left out."""
     damaged: list[str] = []
-    tables: Records = {
+    tables: ExportTables = {
         "text": list(typed_answers(study.participants)),
         "notes": [
             {"participant": note.participant, "experimenter_note": note.text}
@@ -114,16 +116,16 @@ def _free_text(study: Study, *, wanted: bool) -> Records:
         ],
     }
     for problem in damaged:
-        tell(problem)
+        warn(problem)
     source = exported_source(study.participants)
     for table, contents in {"text": "typed answers", "notes": "experimenters' notes"}.items():
-        if source and exported_beside(source, table):
-            tell(f"The {contents} of that export are not carried over. Export the logs again for those.")
+        if source and find_exported_table(source, table):
+            warn(f"The {contents} of that export are not carried over. Export the logs again for those.")
         elif tables[table] and not wanted:
             count = len(tables[table])
-            tell(f"{count:,} {contents} are left out, since they may name people. --with-text adds them.")
+            warn(f"{count:,} {contents} are left out, since they may name people. --with-text adds them.")
     if wanted and not source and not any(tables.values()):
-        tell("Nobody has typed an answer or a note.")
+        warn("Nobody has typed an answer or a note.")
     return tables if wanted else {}
 
 
@@ -160,7 +162,7 @@ def _summary(people: pd.DataFrame) -> str:
 
 def _description(people: pd.DataFrame, columns: pd.DataFrame, earlier: Mapping[str, Any]) -> dict[str, Any]:
     """The dataset's metadata. Its variables are exactly the tables' headings, as they are written."""
-    meanings = dict(zip(map(spreadsheet_text, columns["column"]), columns["description"], strict=True))
+    meanings = dict(zip(map(escape_formula, columns["column"]), columns["description"], strict=True))
     is_own_words = not _OUR_OPENING.match(str(earlier.get("description", _OPENING)))
     return {
         "@context": "https://schema.org/",

@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from cuesearch_modeling.csv_output import exactly
+from cuesearch_modeling.csv_output import exact_decimal
 from cuesearch_modeling.data.conduct import is_blind
-from cuesearch_modeling.data.participant import Opening, Participant, RowOpening, Task, Trial
+from cuesearch_modeling.data.participant import CellOpening, Participant, RowOpening, Task, Trial
 from cuesearch_modeling.data.process_measures import (
     cells_opened,
     opened_after_first,
@@ -18,30 +18,32 @@ from cuesearch_modeling.data.process_measures import (
 )
 from cuesearch_modeling.data.tables.rows import PREDICTION_PREFIX
 from cuesearch_modeling.data.tables.trials_table import TableParticipant
-from cuesearch_modeling.sharing.export.board_columns import BoardColumns, as_typed
+from cuesearch_modeling.sharing.export.board_columns import ItemColumns, cue_value_as_typed
 from cuesearch_modeling.sharing.export.variable_columns import VariableColumns
 from cuesearch_shared.protocol.schema import OPTIONS, Cue, Item, Reveal
 from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.session.trial_state import TrialState
 
-type Record = dict[str, Any]
-type Records = dict[str, list[Record]]  # by the table's name
+type ExportRow = dict[str, Any]
+type ExportTables = dict[str, list[ExportRow]]  # by the table's name
 
 
-def tidy_records(people: Sequence[Participant], variables: VariableColumns) -> Records:
+def build_tables(people: Sequence[Participant], variables: VariableColumns) -> ExportTables:
     # Those without trials come last, so that a second export, which cannot load them, has the same numbers.
-    sets = dict.fromkeys(person.task.cues.records for person in sorted(people, key=lambda p: not p.history))
+    sets = dict.fromkeys(
+        person.task.cues.definitions for person in sorted(people, key=lambda p: not p.history)
+    )
     numbers = {cues: number for number, cues in enumerate(sets, start=1)}
-    own = [(person, numbers[person.task.cues.records]) for person in people]
+    own = [(person, numbers[person.task.cues.definitions]) for person in people]
     clicks = any(person.task.has_clicks for person in people)
-    boards = BoardColumns([person.task for person in people if person.history])
+    boards = ItemColumns([person.task for person in people if person.history])
     return {
         "trials": [
             row for person, number in own for row in _trials(person, number, boards, variables, clicks=clicks)
         ],
         "clicks": [row for person in people for row in _clicks(person)],
         "participants": [
-            _participant(person, number) | variables.of_person(person) for person, number in own
+            _participant(person, number) | variables.participant_cells(person) for person, number in own
         ],
         "cues": [_cue(cue, number) for cues, number in numbers.items() for cue in cues],
         "unplayed": [row for person, number in own for row in _unplayed(person, number, boards)],
@@ -49,22 +51,22 @@ def tidy_records(people: Sequence[Participant], variables: VariableColumns) -> R
     }
 
 
-def as_frames(tables: Records) -> dict[str, pd.DataFrame]:
+def as_frames(tables: ExportTables) -> dict[str, pd.DataFrame]:
     """A table that has no rows is left out."""
     return {name: _frame(records) for name, records in tables.items() if records}
 
 
-def _frame(records: Iterable[Record]) -> pd.DataFrame:
+def _frame(records: Iterable[ExportRow]) -> pd.DataFrame:
     """Yes and no become 1 and 0, and a count stays whole beside an empty cell."""
     rows = [{key: int(v) if isinstance(v, bool) else v for key, v in record.items()} for record in records]
     return pd.DataFrame(rows, dtype=object).convert_dtypes()
 
 
-def _who(person: Participant) -> Record:
+def _who(person: Participant) -> ExportRow:
     return {"participant": person.id, "condition": person.condition}
 
 
-def _setting(person: Participant, cue_set: int) -> Record:
+def _setting(person: Participant, cue_set: int) -> ExportRow:
     """All that the models need to know of a participant, beside their trials."""
     task = person.task
     return {
@@ -79,13 +81,13 @@ def _setting(person: Participant, cue_set: int) -> Record:
         "reveal": _reveal(person),
         "max_openings": task.max_openings,
         "validities_shown": task.validities_shown,
-        "screen_order": ";".join(task.cues.names[cue] for cue in task.rows or ()),
+        "screen_order": ";".join(task.cues.names[cue] for cue in task.screen_order or ()),
     }
 
 
 def _reveal(person: Participant) -> str | None:
     if person.task.has_clicks:
-        return (Reveal.CELL if person.task.cells else Reveal.ROW).value
+        return (Reveal.CELL if person.task.is_cell_board else Reveal.ROW).value
     stated = person.reveal if isinstance(person, TableParticipant) else Reveal.OPEN
     return stated and stated.value
 
@@ -96,14 +98,14 @@ def _with_states(person: Participant) -> Iterator[tuple[Trial, TrialState | None
 
 
 def _trials(
-    person: Participant, cue_set: int, boards: BoardColumns, variables: VariableColumns, *, clicks: bool
-) -> Iterator[Record]:
+    person: Participant, cue_set: int, boards: ItemColumns, variables: VariableColumns, *, clicks: bool
+) -> Iterator[ExportRow]:
     task, setting = person.task, _setting(person, cue_set)
     for trial, state in _with_states(person):
         yield {
             **_who(person),
             "trial": trial.number,
-            **variables.of_trial(person, trial),
+            **variables.trial_cells(person, trial),
             "item": trial.item.name,
             "choice": trial.choice,
             "correct": trial.item.correct,
@@ -129,18 +131,18 @@ def _prediction(shares: Sequence[float]) -> float | str:
     return shares[0] if len(shares) == 2 else ";".join(map(str, shares))
 
 
-def _every_opening(trial: Trial) -> Sequence[Opening | RowOpening]:
+def _every_opening(trial: Trial) -> Sequence[CellOpening | RowOpening]:
     return trial.openings or trial.row_openings or [RowOpening(cue) for cue in trial.searched or ()]
 
 
-def _side(opening: Opening | RowOpening) -> str | None:
-    return OPTIONS[opening.option] if isinstance(opening, Opening) else None
+def _side(opening: CellOpening | RowOpening) -> str | None:
+    return OPTIONS[opening.option] if isinstance(opening, CellOpening) else None
 
 
-def _search(task: Task, trial: Trial) -> Record:
+def _search(task: Task, trial: Trial) -> ExportRow:
     openings, names = _every_opening(trial), task.cues.names
     tokens = [":".join(filter(None, [_side(each), names[each.cue]])) for each in openings]
-    durations = ["" if each.seconds is None else str(exactly(each.seconds)) for each in openings]
+    durations = ["" if each.seconds is None else str(exact_decimal(each.seconds)) for each in openings]
     return {
         "searched": ";".join(tokens),
         "searched_seconds": ";".join(durations) if any(durations) else "",
@@ -148,7 +150,7 @@ def _search(task: Task, trial: Trial) -> Record:
     }
 
 
-def _cell_measures(task: Task, trial: Trial) -> Record:
+def _cell_measures(task: Task, trial: Trial) -> ExportRow:
     return {
         "n_cells": cells_opened(trial),
         "payne_index": payne_index(trial),
@@ -156,10 +158,10 @@ def _cell_measures(task: Task, trial: Trial) -> Record:
     }
 
 
-def _logged(person: Participant, state: TrialState) -> Record:
+def _logged(person: Participant, state: TrialState) -> ExportRow:
     """What a log knows of a trial and a trials table does not."""
     return {
-        "position": state.position,
+        "position": state.block_position,
         **({} if "confidence" in person.question_versions else {"confidence": state.confidence}),
         "cost": _points(sum(opening.cost for opening in state.openings)),
         "points": _points(state.points),
@@ -169,13 +171,15 @@ def _logged(person: Participant, state: TrialState) -> Record:
 
 
 def _points(points: float) -> object:
-    return exactly(round(points, 9) + 0.0)  # without the noise that adding up costs leaves
+    return exact_decimal(round(points, 9) + 0.0)  # without the noise that adding up costs leaves
 
 
-def _clicks(person: Participant) -> Iterator[Record]:
+def _clicks(person: Participant) -> Iterator[ExportRow]:
     task = person.task
     for trial, state in _with_states(person):
-        favoured = [_favoured(cue, trial.item.values(index)) for index, cue in enumerate(task.cues.records)]
+        favoured = [
+            _favoured(cue, trial.item.values(index)) for index, cue in enumerate(task.cues.definitions)
+        ]
         for place, opening in enumerate(_every_opening(trial)):
             logged = state.openings[place] if state else None
             yield {
@@ -184,7 +188,7 @@ def _clicks(person: Participant) -> Iterator[Record]:
                 "click": place + 1,
                 "cue": task.cues.names[opening.cue],
                 "side": _side(opening),
-                "screen_row": task.rows.index(opening.cue) + 1 if task.rows else None,
+                "screen_row": task.screen_order.index(opening.cue) + 1 if task.screen_order else None,
                 "favours": favoured[opening.cue],
                 "seconds": logged and logged.seconds,
                 "duration_seconds": opening.seconds,
@@ -201,7 +205,7 @@ def _favoured(cue: Cue, values: Sequence[float]) -> str | None:
     return ";".join(unbeaten) if cue.differs(values) else None
 
 
-def _participant(person: Participant, cue_set: int) -> Record:
+def _participant(person: Participant, cue_set: int) -> ExportRow:
     return {
         **_who(person),
         **session_summary(person),
@@ -210,7 +214,7 @@ def _participant(person: Participant, cue_set: int) -> Record:
     }
 
 
-def _session(session: Session) -> Record:
+def _session(session: Session) -> ExportRow:
     """No date or time of day, since a lab's calendar would turn those back into names."""
     return {
         "earnings": _points(session.points),
@@ -224,7 +228,7 @@ def _session(session: Session) -> Record:
     }
 
 
-def _cue(cue: Cue, cue_set: int) -> Record:
+def _cue(cue: Cue, cue_set: int) -> ExportRow:
     numbers = (
         "validity",
         "discrimination",
@@ -239,24 +243,29 @@ def _cue(cue: Cue, cue_set: int) -> Record:
         "cue_set": cue_set,
         "cue": cue.name,
         "label": cue.label,
-        **{name: None if getattr(cue, name) is None else exactly(getattr(cue, name)) for name in numbers},
+        **{
+            name: None if getattr(cue, name) is None else exact_decimal(getattr(cue, name))
+            for name in numbers
+        },
         "direction": "lower" if cue.lower_is_better else "higher",
         "label_0": cue.label_0,
         "label_1": cue.label_1,
         "unit": cue.unit,
-        "cutoff": None if cue.cutoff is None else as_typed(cue, cue.cutoff),
+        "cutoff": None if cue.cutoff is None else cue_value_as_typed(cue, cue.cutoff),
         "levels": ";".join(cue.levels),
         **({"minimum": None, "maximum": None} if cue.levels else {}),
     }
 
 
-def _unplayed(person: Participant, cue_set: int, boards: BoardColumns) -> Iterator[Record]:
+def _unplayed(person: Participant, cue_set: int, boards: ItemColumns) -> Iterator[ExportRow]:
     items: Sequence[Item] = person.task.items[len(person.history) :]
     if session := person.session:
         played, blocks = {trial.slot for trial in session.trials}, session.protocol.blocks
         plan = enumerate(session.started.plan)
         items = [
-            session.item(at) for at, slot in plan if at not in played and not blocks[slot.block].practice
+            session.item_as_shown(at)
+            for at, slot in plan
+            if at not in played and not blocks[slot.block].practice
         ]
     for item in items if person.history else ():
         yield {

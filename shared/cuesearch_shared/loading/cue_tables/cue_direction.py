@@ -8,12 +8,12 @@ from statistics import NormalDist, fmean
 from cuesearch_shared.errors import quoted
 from cuesearch_shared.loading.cue_tables.cue_table import CueTable, cue_statistics
 from cuesearch_shared.protocol.schema import OPTIONS, Cue, Item
-from cuesearch_shared.warnings import tell
+from cuesearch_shared.warnings import warn
 
 _FALSE_ALARM_RATE = 0.025  # for all the cues of a table together, if they are pure noise
 
 
-def tell_wrong_way(table: CueTable, items: Sequence[Item], whose: str = "") -> None:
+def warn_of_reversed_cues(table: CueTable, items: Sequence[Item], scope: str = "") -> None:
     """Name the cues that the items contradict beyond chance, and those with a stated validity below 0.5.
 
     `whose` tells the note which items these are, as in " in condition 'slow'".
@@ -23,17 +23,17 @@ def tell_wrong_way(table: CueTable, items: Sequence[Item], whose: str = "") -> N
         cue = stated.cue
         counted, _ = cue_statistics(cue, index, items)
         if counted is not None and counted < 0.5 and _z_score(cue, index, items) < threshold:
-            found = f"a counted validity of {counted:.2f}{whose}"
+            found = f"a counted validity of {counted:.2f}{scope}"
         elif cue.validity is not None and round(cue.validity, 2) < 0.5:
             if counted is not None and round(counted, 2) == round(cue.validity, 2):
                 continue  # it was counted from these items, as in an export
             found = f"a stated validity of {cue.validity:.2f}"
         else:
             continue
-        tell(
+        warn(
             f"The cue {quoted(cue.name)} points the wrong way: it has {found}. If "
             f"{'more' if cue.lower_is_better else 'less'} is better, set its direction to "
-            f"{'higher' if cue.lower_is_better else 'lower'} in {table.cells.table.path.name}."
+            f"{'higher' if cue.lower_is_better else 'lower'} in {table.reader.table.path.name}."
         )
 
 

@@ -27,12 +27,12 @@ from msgspec.structs import replace
 
 from cuesearch_shared import limits
 from cuesearch_shared.errors import InputError, Problem, listed, quoted
-from cuesearch_shared.ids import likeness
-from cuesearch_shared.loading.cue_tables.cue_values import cue_values, read_levels, value_in
+from cuesearch_shared.ids import loose_key
+from cuesearch_shared.loading.cue_tables.cue_values import read_cue_columns, read_cue_value, read_levels
 from cuesearch_shared.protocol.schema import OPTIONS, Cue, Item
-from cuesearch_shared.tables.cells import LIKELY_MILLISECONDS, Cells, Row
+from cuesearch_shared.tables.cells import LIKELY_MILLISECONDS, TableReader, TableRow
 from cuesearch_shared.tables.table import column_key, read_table
-from cuesearch_shared.warnings import tell
+from cuesearch_shared.warnings import warn
 
 CUE_COLUMNS = (
     "cue",
@@ -81,32 +81,32 @@ def read_cue_table(path: Path) -> "CueTable":
 def read_cue_sets(path: Path) -> dict[str, "CueTable"]:
     """The cues by the `likeness` of their `cue_set`. Without that column there is one set, named ""."""
     cells = _cue_cells(path, limits.MAX_CUE_SET_ROWS)
-    sets: dict[str, list[Row]] = {}
+    sets: dict[str, list[TableRow]] = {}
     for row in cells:
-        sets.setdefault(likeness(row.wording("cue_set")), []).append(row)
+        sets.setdefault(loose_key(row.wording("cue_set")), []).append(row)
     tables = {name: CueTable(cells, rows) for name, rows in (sets or {"": []}).items()}
     cells.raise_problems()
     return tables
 
 
-def _cue_cells(path: Path, max_rows: int) -> Cells:
-    cells = Cells(read_table(path, ["cue"], max_rows))
+def _cue_cells(path: Path, max_rows: int) -> TableReader:
+    cells = TableReader(read_table(path, ["cue"], max_rows))
     # A column of remarks is welcome, but a misspelt one would silently lose its values.
-    unused = [column for column in CUE_COLUMNS if not cells.has(column)]
+    unused = [column for column in CUE_COLUMNS if not cells.has_column(column)]
     for heading in cells.table.columns:
         meant = [name for name in unused if heading.startswith(name[:5]) or heading == name[:3]]
         meant += difflib.get_close_matches(heading[:100], unused, cutoff=0.75)
         if meant and heading not in CUE_COLUMNS:
             message = f"unknown column. Did you mean {meant[0]!r}? For remarks, use a column 'note'"
-            cells.note(message, cells.table.header_row, heading)
+            cells.add_problem(message, cells.table.header_row, heading)
     return cells
 
 
 class CueTable:
     """Reading notes its faults in `cells.problems`. `resolve` completes the cues from their items."""
 
-    def __init__(self, cells: Cells, rows: Sequence[Row]) -> None:
-        self.cells = cells
+    def __init__(self, cells: TableReader, rows: Sequence[TableRow]) -> None:
+        self.reader = cells
         if not limits.MIN_CUES <= len(rows) <= limits.MAX_CUES:
             message = f"has {len(rows)} cues, and a study takes {limits.MIN_CUES} to {limits.MAX_CUES}"
             raise InputError(*cells.problems, Problem(cells.table.path, message))
@@ -122,22 +122,22 @@ class CueTable:
         self.keys = [column_key(stated.cue.name) for stated in self.stated]
         for index, row in enumerate(rows):
             if self.keys.index(self.keys[index]) != index:
-                row.note("cue", f"{quoted(row.text('cue'))} appears twice")
+                row.add_problem("cue", f"{quoted(row.text('cue'))} appears twice")
 
-    def values(self, rows: Sequence[Row], prefixes: Sequence[str]) -> list[list[tuple[float, ...]]]:
+    def read_values(self, rows: Sequence[TableRow], prefixes: Sequence[str]) -> list[list[tuple[float, ...]]]:
         """For each prefix and each row, an option's cue values, from the columns `<prefix><cue>`."""
         by_cue = [
-            cue_values(rows, [prefix + key for prefix in prefixes], stated.cue, stated.allows)
+            read_cue_columns(rows, [prefix + key for prefix in prefixes], stated.cue, stated.allows)
             for key, stated in zip(self.keys, self.stated, strict=True)
         ]
         return [list(zip(*columns, strict=True)) for columns in zip(*by_cue, strict=True)]
 
-    def resolve(self, items: Sequence[Item], whose: str = "") -> tuple[Cue, ...]:
+    def resolve(self, items: Sequence[Item], scope: str = "") -> tuple[Cue, ...]:
         """The cues, with each blank range, validity and discrimination rate taken from `items`.
 
         `whose` tells a message which items these are, as in " in condition 'slow'".
         """
-        cues = tuple(self._resolve(index, items, whose) for index in range(len(self.stated)))
+        cues = tuple(self._resolve(index, items, scope) for index in range(len(self.stated)))
         if all(item.weights is not None for item in items):
             self._tell_separate_scales(cues)
         return cues
@@ -150,10 +150,10 @@ class CueTable:
             if not (cue.unit or cue.levels or cue.binary) and "maximum" in stated.blank
         }
         if len(set(spans.values())) > 1:
-            tell(
+            warn(
                 f"The cues {listed(spans)} have no unit, so each is scaled by its own range in the weighted "
                 "sum. If they are amounts of one thing, as a gamble's outcomes are, give them the same unit "
-                f"in a column unit of {self.cells.table.path.name}."
+                f"in a column unit of {self.reader.table.path.name}."
             )
 
     def can_resolve(self, items: Sequence[Item]) -> bool:
@@ -171,13 +171,13 @@ class CueTable:
                 cue = replace(cue, discrimination=discrimination)
             if "validity" in blank and validity is None and any(item.correct for item in items):
                 message = f"no validity is given, and no item with a right answer differs on this cue{whose}"
-                self.cells.note(message, stated.row, "validity")
+                self.reader.add_problem(message, stated.row, "validity")
             elif "validity" in blank:
                 cue = replace(cue, validity=validity)
         return cue
 
 
-def widened(cues: Sequence[Cue], items: Sequence[Item]) -> tuple[Cue, ...]:
+def widen_ranges(cues: Sequence[Cue], items: Sequence[Item]) -> tuple[Cue, ...]:
     """Resolved cues, with ranges that hold the values of further items."""
     wider = []
     for index, cue in enumerate(cues):
@@ -215,21 +215,25 @@ def cue_statistics(cue: Cue, index: int, items: Iterable[Item]) -> tuple[float |
     return (sum(hits) / len(hits) if hits else None), sum(differs) / max(len(differs), 1)
 
 
-def _stated(row: Row, validity: float | None, discrimination: float | None, *, weighted: bool) -> StatedCue:
+def _stated(
+    row: TableRow, validity: float | None, discrimination: float | None, *, weighted: bool
+) -> StatedCue:
     name, labels = row.wording("cue", required=True), (row.wording("label_0"), row.wording("label_1"))
     if ";" in name:
-        row.note("cue", "a cue's name cannot have a semicolon. Put longer wording in the label column")
+        row.add_problem("cue", "a cue's name cannot have a semicolon. Put longer wording in the label column")
     levels, level_pictures = read_levels(row)
-    minimum, maximum = (0.0, len(levels) - 1.0) if levels else map(row.number_in, ("minimum", "maximum"))
+    minimum, maximum = (0.0, len(levels) - 1.0) if levels else map(row.read_number, ("minimum", "maximum"))
     if minimum is not None and maximum is not None and minimum > maximum:
-        row.note("minimum", "the minimum is above the maximum. For a cue where less is better, set direction")
+        row.add_problem(
+            "minimum", "the minimum is above the maximum. For a cue where less is better, set direction"
+        )
     if labels[0] and labels[0].casefold() == labels[1].casefold():
-        row.note("label_1", "the two values of a cue need different labels")
-    delay = row.number_in("delay_seconds", at_least=0) or 0.0
+        row.add_problem("label_1", "the two values of a cue need different labels")
+    delay = row.read_number("delay_seconds", at_least=0) or 0.0
     if delay > 3600:
-        row.note("delay_seconds", "a delay is at most 3600 seconds")
+        row.add_problem("delay_seconds", "a delay is at most 3600 seconds")
     elif delay >= LIKELY_MILLISECONDS:
-        tell(f"The cue {quoted(name)} has a delay of {delay:g}. That is in seconds, not milliseconds.")
+        warn(f"The cue {quoted(name)} has a delay of {delay:g}. That is in seconds, not milliseconds.")
     optional = {
         "validity": validity,
         "discrimination": discrimination,
@@ -241,40 +245,42 @@ def _stated(row: Row, validity: float | None, discrimination: float | None, *, w
         label=row.wording("label") or name,
         validity=validity,
         discrimination=discrimination or 0.0,
-        weight=row.number_in("weight", required=weighted),
+        weight=row.read_number("weight", required=weighted),
         minimum=minimum or 0.0,
         maximum=maximum or 0.0,
-        lower_is_better=bool(row.one_of("direction", _LOWER_IS_BETTER)),
-        tolerance=row.number_in("tolerance", at_least=0) or 0.0,
+        lower_is_better=bool(row.read_keyword("direction", _LOWER_IS_BETTER)),
+        tolerance=row.read_number("tolerance", at_least=0) or 0.0,
         label_0=labels[0],
         label_1=labels[1],
         unit=row.wording("unit"),
-        cost=row.number_in("cost", at_least=0) or 0.0,
+        cost=row.read_number("cost", at_least=0) or 0.0,
         delay_seconds=delay,
         levels=levels,
     )
     if row.text("cutoff"):
-        row.owner.units["cutoff"] = cue.unit
-        cue = replace(cue, cutoff=value_in(row, "cutoff", cue))
+        row.reader.units["cutoff"] = cue.unit
+        cue = replace(cue, cutoff=read_cue_value(row, "cutoff", cue))
     blank = frozenset(key for key, value in optional.items() if value is None)
     return StatedCue(cue, row.number, blank, row.wording("picture"), level_pictures)
 
 
-def _shares(rows: Sequence[Row], column: str) -> list[float | None]:
+def _shares(rows: Sequence[TableRow], column: str) -> list[float | None]:
     """A column of proportions, typed as 0.8, as 80% or, where the column goes above 1, as 80.
 
     It is full or empty: one blank among stated values is more likely forgotten than meant.
     """
     texts = [row.value(column) for row in rows]
-    numbers = [row.number_in(column, required=any(texts), at_least=0) for row in rows]
+    numbers = [row.read_number(column, required=any(texts), at_least=0) for row in rows]
     in_percent = any(n is not None and n > 1 for n, t in zip(numbers, texts, strict=True) if "%" not in t)
     shares: list[float | None] = []
     for row, text, number in zip(rows, texts, numbers, strict=True):
         if number is not None and (in_percent or "%" in text):
             if number > 100:
-                row.note(column, f"{quoted(text)} is above 100%")
+                row.add_problem(column, f"{quoted(text)} is above 100%")
             elif "%" not in text and 0 < number <= 1 and (column == "validity" or number < 1):
-                row.note(column, f"the column mixes proportions such as {quoted(text)} with values above 1")
+                row.add_problem(
+                    column, f"the column mixes proportions such as {quoted(text)} with values above 1"
+                )
             number = round(number / 100, 12)
         shares.append(number)
     return shares

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuesearch_shared.strategies.board_states import CLOSED, View, kept
-from cuesearch_shared.strategies.cue_arrays import Array, Mask, Places, best_among
+from cuesearch_shared.strategies.board_states import CLOSED, BoardStates, cached_by_moment
+from cuesearch_shared.strategies.cue_arrays import Array, IndexArray, Mask, argmax_shares_among
 
 # Given a view and the cues to pick from, (..., moment, cue), each cue's share: (order, ..., moment, cue).
-type Pick = Callable[[View, Mask], Array]
+type CuePicker = Callable[[BoardStates, Mask], Array]
 
 
-class Reason(IntEnum):
+class CuePriority(IntEnum):
     """Which of the open cues is asked first."""
 
     FIRST_OPENED = 0
@@ -22,74 +22,79 @@ class Reason(IntEnum):
     WORST = 3
 
 
-class _Contest(NamedTuple):
+class _CueComparison(NamedTuple):
     """`View.best` and `View.differs`, among the options that are left."""
 
-    best: Mask
-    differs: Mask
+    is_best: Mask
+    discriminates: Mask
 
 
-def by_reason(view: View, reason: Reason = Reason.FIRST_OPENED) -> Array:
+def lexicographic_choice(view: BoardStates, reason: CuePriority = CuePriority.FIRST_OPENED) -> Array:
     """(moment, option): each one's chance of being chosen."""
-    return _by_each_reason(view)[:, reason]
+    return _choice_by_each_priority(view)[:, reason]
 
 
-@kept
-def _by_each_reason(view: View) -> Array:
-    return survivors(view, _pick_by_each_reason).swapaxes(0, 1)
+@cached_by_moment
+def _choice_by_each_priority(view: BoardStates) -> Array:
+    return survival_probabilities(view, _pick_by_each_priority).swapaxes(0, 1)
 
 
-def _pick_by_each_reason(view: View, among: Mask) -> Array:
-    scores = np.empty((len(Reason), *among.shape))
-    scores[Reason.FIRST_OPENED], scores[Reason.LAST_OPENED] = -view.finished_at, view.finished_at
-    scores[Reason.BEST], scores[Reason.WORST] = view.importance, -view.importance
-    return best_among(scores, among)
+def _pick_by_each_priority(view: BoardStates, among: Mask) -> Array:
+    scores = np.empty((len(CuePriority), *among.shape))
+    scores[CuePriority.FIRST_OPENED], scores[CuePriority.LAST_OPENED] = (
+        -view.last_click_on_cue,
+        view.last_click_on_cue,
+    )
+    scores[CuePriority.BEST], scores[CuePriority.WORST] = view.importance, -view.importance
+    return argmax_shares_among(scores, among)
 
 
-@kept
-def running(view: View) -> Mask:
+@cached_by_moment
+def unbeaten_options(view: BoardStates) -> Mask:
     """(moment, option): not yet beaten on a cue that is open for all that were still in the running."""
     if not view.has_cells:
-        return by_reason(view) > 0
-    left, moments = np.ones(view.boards.shape[:2], dtype=bool), np.arange(len(view.boards))
+        return lexicographic_choice(view) > 0
+    left, moments = np.ones(view.values.shape[:2], dtype=bool), np.arange(len(view.values))
     while True:
-        contest = _contest(view, left)
-        usable = contest.differs & is_open_for(view, left)
+        contest = _compare_remaining(view, left)
+        usable = contest.discriminates & is_open_for(view, left)
         if not usable.any():
             return left
-        cue = np.where(usable, view.finished_at, CLOSED).argmin(axis=1)
-        left = np.where(usable[moments, cue, None], contest.best[moments, :, cue], left)
+        cue = np.where(usable, view.last_click_on_cue, CLOSED).argmin(axis=1)
+        left = np.where(usable[moments, cue, None], contest.is_best[moments, :, cue], left)
 
 
-def is_open_for(view: View, left: Mask) -> Mask:
+def is_open_for(view: BoardStates, left: Mask) -> Mask:
     """(moment, cue): for all the options that are `left`, (moment, option)."""
-    return np.asarray((view.open | ~left[:, :, None]).all(axis=1))
+    return np.asarray((view.is_open | ~left[:, :, None]).all(axis=1))
 
 
-def _contest(view: View, left: Mask) -> _Contest:
-    values = np.where(left[:, :, None], view.turned, -np.inf)
+def _compare_remaining(view: BoardStates, left: Mask) -> _CueComparison:
+    values = np.where(left[:, :, None], view.signed_values, -np.inf)
     best = values >= values.max(axis=1, keepdims=True) - view.cues.tolerance
-    return _Contest(best, np.asarray((best != left[:, :, None]).any(axis=1)))
+    return _CueComparison(best, np.asarray((best != left[:, :, None]).any(axis=1)))
 
 
-def survivors(view: View, pick: Pick) -> Array:
+def survival_probabilities(view: BoardStates, pick: CuePicker) -> Array:
     """Each option's chance of being drawn from those that are left at the end: (..., moment, option).
 
     Cues that are only partly open come last.
     """
-    return _survivors(view, pick, None, np.arange(len(view.boards)))
+    return _survival_probabilities(view, pick, None, np.arange(len(view.values)))
 
 
-def _survivors(view: View, pick: Pick, left: Mask | None, origins: Places) -> Array:
+def _survival_probabilities(
+    view: BoardStates, pick: CuePicker, left: Mask | None, origins: IndexArray
+) -> Array:
     """`left` are the options that earlier cues have kept, and `origins` the moments that they are of."""
-    best, differs = (view.best, view.differs) if left is None else _contest(view, left)
+    best, differs = (view.is_best, view.discriminates) if left is None else _compare_remaining(view, left)
     usable = differs
     if view.has_cells:
-        known = differs & (view.complete if left is None else is_open_for(view, left))
+        known = differs & (view.is_complete if left is None else is_open_for(view, left))
         usable = np.where(known.any(axis=1, keepdims=True), known, differs)
     picked, winners = pick(view, usable), best.sum(axis=1)
     after_cue = best / winners[:, None]
-    if view.options == 2:
+    if view.n_options == 2:
         return np.asarray(np.vecdot(after_cue, picked[..., None, :]))
 
     is_picked = picked.reshape(-1, *differs.shape).max(axis=0) > 1e-100
@@ -100,9 +105,11 @@ def _survivors(view: View, pick: Pick, left: Mask | None, origins: Places) -> Ar
     if len(moment):
         # Many cues leave the same options of a board, and what follows is worked out once for those.
         still = best[moment, :, cue]
-        case = origins[moment] * 2**view.options + still @ 2 ** np.arange(view.options)
+        case = origins[moment] * 2**view.n_options + still @ 2 ** np.arange(view.n_options)
         _, first, same = np.unique(case, return_index=True, return_inverse=True)
-        later = _survivors(view.at(moment[first]), pick, still[first], origins[moment[first]])
+        later = _survival_probabilities(
+            view.select(moment[first]), pick, still[first], origins[moment[first]]
+        )
         through_cue = picked[..., moment, cue, None] * later[..., same, :]
         np.add.at(chances.swapaxes(0, -2), moment, through_cue.swapaxes(0, -2))
     return chances

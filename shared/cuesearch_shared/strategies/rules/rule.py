@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from cuesearch_shared.strategies.board_states import View
-from cuesearch_shared.strategies.cue_arrays import Array, Places
+from cuesearch_shared.strategies.board_states import BoardStates
+from cuesearch_shared.strategies.cue_arrays import Array, IndexArray
 
 
-def _one_setting(_: View) -> Array:
+def _one_setting(_: BoardStates) -> Array:
     return np.ones(1)
 
 
@@ -23,47 +23,47 @@ class Rule:
     """
 
     name: str
-    apply: Callable[[View], Array]
-    prior: Callable[[View], Array] = _one_setting
+    apply: Callable[[BoardStates], Array]
+    setting_weights: Callable[[BoardStates], Array] = _one_setting
 
-    def settings(self, design: View) -> Array:
+    def setting_prior(self, design: BoardStates) -> Array:
         """The prior, which is all 0 for a rule that means nothing on these boards."""
-        weights = self.prior(design)
+        weights = self.setting_weights(design)
         return np.asarray(weights / (weights.sum() or 1))
 
 
-class Search(Rule):
+class SearchRule(Rule):
     """Gives each cue's chance of being opened next."""
 
 
-class Stop(Rule):
+class StopRule(Rule):
     """Gives the chance of stopping."""
 
 
-class Choice(Rule):
+class ChoiceRule(Rule):
     """Gives each option's chance of being chosen."""
 
 
 # Several come with their prior weights, and the first is the plain one.
-type Rules = Rule | Mapping[Any, float]
+type WeightedRules = Rule | Mapping[Any, float]
 
 
-def each_of(rules: Rules) -> dict[Rule, float]:
+def rule_priors(rules: WeightedRules) -> dict[Rule, float]:
     weights = {rules: 1.0} if isinstance(rules, Rule) else rules
     return {rule: weight / sum(weights.values()) for rule, weight in weights.items()}
 
 
-def priors_of(rules: dict[Rule, float], design: View) -> dict[Rule, Array]:
+def setting_priors(rules: dict[Rule, float], design: BoardStates) -> dict[Rule, Array]:
     """Each setting's share, among the rules that mean something on these boards."""
-    priors = {rule: weight * rule.settings(design) for rule, weight in rules.items()}
+    priors = {rule: weight * rule.setting_prior(design) for rule, weight in rules.items()}
     total = sum(prior.sum() for prior in priors.values())
     return {rule: prior / total for rule, prior in priors.items() if prior.any()}
 
 
-def plain(rules: Rules) -> Rule:
+def default_rule(rules: WeightedRules) -> Rule:
     return rules if isinstance(rules, Rule) else next(iter(rules))
 
 
-def with_slips(probability: Array, slip: Array | float, alternatives: Places | int) -> Array:
+def with_slips(probability: Array, slip: Array | float, alternatives: IndexArray | int) -> Array:
     """An error is a uniform draw among the alternatives."""
     return (1 - slip) * probability + slip / alternatives
