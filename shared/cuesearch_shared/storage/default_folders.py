@@ -1,0 +1,7 @@
+"""Where a booth and a service keep their logs unless told otherwise, relative to the working folder."""
+
+from pathlib import Path
+
+DATA_FOLDER = Path("cuesearch-data")
+BOOTH_FOLDER = DATA_FOLDER / "booth"
+SERVICE_FOLDER = DATA_FOLDER / "service"
