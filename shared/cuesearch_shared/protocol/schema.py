@@ -3,7 +3,7 @@
 The first event of a log holds a `Protocol`, so a log needs nothing else to be replayed.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 from typing import Annotated, Literal, get_args
 
@@ -12,10 +12,10 @@ from msgspec.structs import replace
 
 from cuesearch_shared import limits
 from cuesearch_shared.protocol.design import Design, design_cell_name
+from cuesearch_shared.protocol.labels import DECISIVE
 from cuesearch_shared.protocol.pictures import Picture
 from cuesearch_shared.protocol.questionnaire import QuestionnaireItem
 from cuesearch_shared.protocol.texts import Texts
-from cuesearch_shared.wire.classification import DECISIVE
 
 Number = Annotated[float, Meta(ge=-limits.MAX_MAGNITUDE, le=limits.MAX_MAGNITUDE)]
 Amount = Annotated[float, Meta(ge=0, le=limits.MAX_MAGNITUDE)]
@@ -24,6 +24,7 @@ Seconds = Annotated[float, Meta(ge=0, le=3600)]
 Count = Annotated[int, Meta(ge=1, le=limits.MAX_TRIALS)]
 Side = Literal["A", "B", "C", "D", "E", "F", "G", "H"]
 OPTIONS: tuple[Side, ...] = get_args(Side)
+SIDE_WORDS: Mapping[str, Side] = {side.lower(): side for side in OPTIONS}
 
 # Differences smaller than this share of a cue's range are rounding, not information.
 ROUNDING_TOLERANCE = 1e-9
