@@ -170,6 +170,22 @@ class Session:
         planned = self.started.plan[slot]
         return self.protocol.blocks[planned.block].items[planned.item].reordered(planned.order)
 
+    def new_trial(self, slot: int, *, advised: bool = False, onset_seconds: float = 0.0) -> TrialState:
+        """Return a planned trial as it would begin if it came next. The session does not change."""
+        block_index = self.started.plan[slot].block
+        block = self.protocol.blocks[block_index]
+        finished_trials = self.practice_trials if block.practice else self.trials
+        return TrialState(
+            protocol=self.protocol,
+            slot=slot,
+            number=len(finished_trials) + 1,
+            block=block,
+            item=self.item_as_shown(slot),
+            advised=advised,
+            onset_seconds=onset_seconds,
+            block_position=self.block_positions[block_index],
+        )
+
     def apply(self, entry: ev.Entry) -> None:
         event = entry.event
         if entry.number != self.entry_count:
@@ -261,18 +277,7 @@ class Session:
         due = self.due_questions if self.latest_trial else self._askings_before
         self._skipped += [each for each in due if each.name not in self.responses]
         del self.remaining_slots[event.slot]
-        place = self.started.plan[event.slot].block
-        block = self.protocol.blocks[place]
-        self.latest_trial = TrialState(
-            protocol=self.protocol,
-            slot=event.slot,
-            number=len(self.practice_trials if block.practice else self.trials) + 1,
-            block=block,
-            item=self.item_as_shown(event.slot),
-            advised=event.advised,
-            onset_seconds=seconds,
-            block_position=self.block_positions[place],
-        )
+        self.latest_trial = self.new_trial(event.slot, advised=event.advised, onset_seconds=seconds)
 
     def _act(self, event: ev.CueOpened | ev.CueClosed | ev.ChoiceMade | ev.TimedOut, seconds: float) -> None:
         trial = self.current_trial
