@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 
 from cuesearch_experiment.task.screens import Button, ImportancePage, TextPage
+from cuesearch_shared.protocol.labels import UNDECIDED
 from cuesearch_shared.protocol.schema import Block
 from cuesearch_shared.protocol.standard_texts import has_points
 from cuesearch_shared.protocol.texts import fill_placeholders
 from cuesearch_shared.session.earnings import Earnings, session_earnings
 from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.strategies.built_in import verdict_words
-from cuesearch_shared.wire.classification import UNDECIDED
 from cuesearch_shared.wire.messages import Classified
 
 
