@@ -131,7 +131,7 @@ def test_the_window_and_a_script_log_the_same_trial(task, clock, last_step, choi
             sitting.press(target, after=seconds)
             clock.seconds += seconds
             report()
-    in_window, in_script = sitting.session.latest_trial, logged(client).latest
+    in_window, in_script = sitting.session.latest_trial, logged(client).latest_trial
     assert (in_script.searched, in_script.choice, in_script.timed_out) == ([0], choice, last_step == 4)
     for field in ("openings", "choice", "timed_out", "response_seconds"):
         assert getattr(in_script, field) == getattr(in_window, field)
@@ -204,7 +204,7 @@ def test_a_resumed_script_can_read_the_logged_screen(task, settings):
     with cuesearch.Client("task", "p1", resume=True, **settings) as client:
         assert (client.rows, client.places_of(2), client.places_of("3")) == (["y", "x"], "BA", "AB")
         play(client)
-    assert [trial.right for trial in logged(client).trials] == [True] * 3
+    assert [trial.is_correct for trial in logged(client).trials] == [True] * 3
 
 
 def test_each_repeat_of_an_item_has_its_own_places(task):

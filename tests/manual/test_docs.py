@@ -109,7 +109,7 @@ def described(source):
 
 def test_the_reference_has_the_columns_of_cues_and_of_people():
     assert set(described(write_reference.TABLES["Cues"]).split("|")) == set(CUE_COLUMNS)
-    assert set(described(write_reference.table_people).split("|")) == set(PERSON_COLUMNS)
+    assert set(described(write_reference.people).split("|")) == set(PERSON_COLUMNS)
 
 
 def test_the_reference_has_the_columns_of_results(tmp_path):

@@ -137,7 +137,10 @@ def test_two_tools_over_three_for_someone_who_always_follows_wadd(
     three = ToolMixture(["tally", "ttb", "wadd"])
     three.parameters = tuple(replace(rate, prior=(1, 1)) for rate in three.parameters)
     observations = [
-        tuple(choice_probabilities(STRATEGIES[tool], real.task, trial)[trial.option] for tool in three.names)
+        tuple(
+            choice_probabilities(STRATEGIES[tool], real.task, trial)[trial.choice_index]
+            for tool in three.names
+        )
         for trial in trials
     ]
     log_evidence = PosteriorUpdater(three, observations).posterior().log_evidence

@@ -24,7 +24,7 @@ def follow(gamma, p, options=2):
 class Slow:
     def __init__(self, person):
         self.person, self.trials = person, person.trials
-        self.cues, self.weighting = person.task.cues.records, person.task.cues.weighting
+        self.cues, self.weighting = person.task.cues.definitions, person.task.cues.weighting
         self.count, self.options = len(self.cues), len(person.trials[0].item.options)
         self.v, self.d = [cue.validity for cue in self.cues], [cue.discrimination for cue in self.cues]
 

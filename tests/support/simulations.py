@@ -60,7 +60,10 @@ def all_cues_governs(name, people, jobs=1):
 def _watch_for_switch(name, seed, switch_trial):
     """The first trial at which the flag is up, and the final estimate of the switch's trial."""
     person = simulated(behaviour_named(name, switch_trial=switch_trial), seed)
-    follower, flagged = ClickEvidence(person.task.design, person.task.stopping, list(STRATEGIES.values())), []
+    follower, flagged = (
+        ClickEvidence(person.task.open_boards, person.task.stopping, list(STRATEGIES.values())),
+        [],
+    )
     for trial in person.trials:
         follower.observe(cue_decisions(person.task, trial))
         flagged += [trial.number] * (

@@ -84,7 +84,7 @@ class Onlooker:
         return all(
             screen.crop((x, y, x + width, y + height)).tobytes() == self._painted(piece)
             for piece in pieces
-            for x, y, width, height in [piece.box]
+            for x, y, width, height in [piece.rect]
         )
 
     def wait_for(self, pieces):
@@ -94,7 +94,7 @@ class Onlooker:
 
     def over(self, piece):
         """The xdotool command that moves the mouse to the middle of a piece."""
-        x, y, width, height = piece.box
+        x, y, width, height = piece.rect
         return "mousemove", self.origin[0] + x + width // 2, self.origin[1] + y + height // 2
 
     def tap(self, piece):
@@ -195,12 +195,12 @@ class WindowPlayer(Onlooker):
 
     def colour_of(self, piece):
         """What the screen shows in the middle of a piece."""
-        x, y, width, height = piece.box
+        x, y, width, height = piece.rect
         return self.screenshot().getpixel((x + width // 2, y + height // 2))
 
     def piece(self, target, stage=TrialStage.SEARCH):
         """The part of the board that takes presses for `target`, as it should look now."""
-        pieces = self.layout.widgets(TrialScreen(self.session.latest, stage, 10_000, 0.0))
+        pieces = self.layout.widgets(TrialScreen(self.session.latest_trial, stage, 10_000, 0.0))
         return next(piece for piece in pieces if piece.target == target)
 
     def click(self, piece, logs):
@@ -217,8 +217,8 @@ class WindowPlayer(Onlooker):
             session = self.session
             if session.ended or (session.current_trial and self._sees_choice()):
                 return session
-            if session.unanswered:
-                self._respond(session.unanswered[0].name)
+            if session.unanswered_questions:
+                self._respond(session.unanswered_questions[0].name)
             elif self._has_pages_to_read(session) and not self._answer(session):
                 self.xdotool("key", "Return")
             return None
@@ -295,7 +295,11 @@ class WindowPlayer(Onlooker):
 
     def _has_pages_to_read(self, session):
         is_resuming = isinstance(self.events(object)[-1], ev.WindowOpened)
-        return is_resuming or not session.latest or (session.remaining and pages.block_pages(session))
+        return (
+            is_resuming
+            or not session.latest_trial
+            or (session.remaining_slots and pages.block_pages(session))
+        )
 
     def _sees_choice(self):
         shown = self.events((ev.Shown, ev.TrialStarted, ev.SessionResumed))[-1]

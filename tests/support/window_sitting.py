@@ -28,5 +28,5 @@ class Seat(Sitting):
         return next(piece for piece in self.look() if piece.target == target)
 
     def click(self, target):
-        box = self.piece(target).box
+        box = self.piece(target).rect
         self.controls.click(box.left + box.width / 2, box.top + box.height / 2)

@@ -76,7 +76,12 @@ def marked(amount, name="a", **more):
 
 class Desk:
     def __init__(self, size=(1024, 768), **view):
-        usual = {"reached": True, "trouble": "", "next_id": "002", "next_pilot_id": "pilot-1"}
+        usual = {
+            "service_reached": True,
+            "connection_problem": "",
+            "next_id": "002",
+            "next_pilot_id": "pilot-1",
+        }
         empty = {"ids": frozenset(), "resumable": (), "finished": (), "undelivered": 0, "notices": ()}
         self.now, self.flow = 0.0, DeskController("study", DeskOverview(**usual | empty | view))
         self.controls = DeskControls(self.flow, lambda: self.now, size, TYPEFACE)
@@ -139,7 +144,7 @@ def test_a_look_alike_id_is_asked_about():
 
 
 def test_without_the_service_a_session_starts_with_a_warning():
-    desk = Desk(reached=False, trouble="The key is wrong.")
+    desk = Desk(service_reached=False, connection_problem="The key is wrong.")
     assert all(words in desk.words() for words in ("not reached", "The key is wrong.", "no other booth has"))
     assert desk.keys("enter") == BeginSession("002")
 

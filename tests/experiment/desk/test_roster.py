@@ -57,9 +57,9 @@ def sit(booth, participant, ending=events.Ending.COMPLETED, protocols=PROTOCOLS,
 
 
 def synced(reception):
-    reception.look()
+    reception.refresh()
     reception.catch_up()
-    return reception.look()
+    return reception.refresh()
 
 
 def test_an_id_of_another_booth_or_a_withdrawn_one_is_refused_before_anything_opens(booths, service):
@@ -139,10 +139,10 @@ def test_what_was_done_while_the_service_was_away_reaches_it_unasked(booths, ser
     assert reception.refresh().undelivered == 1
     synced(reception)
     assert synced(reception).undelivered == 0
-    (held,) = service.booths()
-    assert [(mark.text, mark.by) for mark in held.remarks.payments] == [("12.50 EUR", "a")]
+    (held,) = service.session_statuses()
+    assert [(mark.text, mark.by) for mark in held.annotations.payments] == [("12.50 EUR", "a")]
     for folder in (booth.folder, service.folder, booth.folder.parent):
-        assert read_session_annotations(folder, []) == {session: held.remarks}
+        assert read_session_annotations(folder, []) == {session: held.annotations}
 
 
 def test_the_window_hands_in_late_events_and_lists_the_session_as_elsewhere(booths, service):
@@ -153,7 +153,7 @@ def test_the_window_hands_in_late_events_and_lists_the_session_as_elsewhere(boot
     view = synced(SessionRoster(a, PROTOCOLS))
     assert [(each.booth, each.is_here) for each in view.resumable] == [("b", False)]
     assert (view.finished, view.undelivered, "kept apart" in view.notices[0]) == ((), 0, True)
-    assert service.booths()[0].late_events == 1
+    assert service.session_statuses()[0].late_events == 1
 
 
 def test_a_log_that_the_service_refuses_is_named(booths, service):
@@ -169,11 +169,11 @@ def test_a_log_that_the_service_refuses_is_named(booths, service):
 
 def test_marks_go_both_ways_and_keep_their_order_when_the_clock_is_wrong(booths, service, monkeypatch):
     session, reception = sit(booths[0], "007"), SessionRoster(booths[0], PROTOCOLS)
-    service.record(session, AddPayment("5.00 EUR"))
-    service.record(session, AddNote("looks like a guesser"))
+    service.annotate(session, AddPayment("5.00 EUR"))
+    service.annotate(session, AddNote("looks like a guesser"))
     (finished,) = synced(reception).finished
-    (mark,) = finished.remarks.payments
-    assert (mark.by, finished.remarks.notes) == ("monitor", ())
+    (mark,) = finished.annotations.payments
+    assert (mark.by, finished.annotations.notes) == ("monitor", ())
 
     class Behind(annotations.datetime):
         @classmethod
@@ -183,25 +183,25 @@ def test_marks_go_both_ways_and_keep_their_order_when_the_clock_is_wrong(booths,
     monkeypatch.setattr(annotations, "datetime", Behind)
     reception.annotate(session, TakeBack(mark.id))
     synced(reception)
-    assert service.booths()[0].remarks.payments == ()
+    assert service.session_statuses()[0].annotations.payments == ()
     reception.annotate(session, AddPayment("5.00 EUR"))
-    service.record(session, AddPayment("5.00 EUR"))
+    service.annotate(session, AddPayment("5.00 EUR"))
     send_logs(booths[0].folder, booths[0].service, print)
-    assert service.booths()[0].remarks.paid_twice
+    assert service.session_statuses()[0].annotations.paid_twice
 
 
 def test_records_outlast_a_restart_and_a_deleted_folder_and_a_damaged_one_is_named(booths, service, tmp_path):
     session = sit(booths[0], "007")
-    service.record(session, AddNote("first"))
-    service.record(session, AddNote("second"))
+    service.annotate(session, AddNote("first"))
+    service.annotate(session, AddNote("second"))
     with pytest.raises(CuesearchError, match="at most 2,000 characters"):
-        service.record(session, AddNote("x" * (limits.MAX_NOTE_CHARACTERS + 1)))
+        service.annotate(session, AddNote("x" * (limits.MAX_NOTE_CHARACTERS + 1)))
     shutil.rmtree(service.folder / "records")
     wait_until(lambda: len(list(service.folder.glob("records/[!.]*"))) == 2)
     shutil.copytree(service.folder, tmp_path / "again", ignore=shutil.ignore_patterns(".locks"))
     (tmp_path / "again" / "records" / f"{session[:12]}-{'0' * 32}.json").write_bytes(b"{")
     with serving(tmp_path / "again") as again:
-        assert [note.text for note in again.booths()[0].remarks.notes] == ["first", "second"]
+        assert [note.text for note in again.session_statuses()[0].annotations.notes] == ["first", "second"]
         assert "damaged note" in again.problems()[0]
         next((tmp_path / "again" / "records").glob("*-00000000*")).unlink()
         wait_until(lambda: not again.problems())

@@ -40,7 +40,7 @@ def board_of(protocol, size=SIZE):
 
 
 def assert_apart_and_on_screen(pieces, size):
-    boxes = [piece.box for piece in pieces]
+    boxes = [piece.rect for piece in pieces]
     assert all(x >= 0 and y >= 0 and x + w <= size[0] and y + h <= size[1] for x, y, w, h in boxes)
     assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
 
@@ -64,23 +64,23 @@ def test_a_board_with_everything_on_it_fits(flats, options_in, options, cues, re
 def test_each_value_stands_in_line_with_its_option_and_its_cue(flats, settings, axis):
     layout, screen = board_of(flats(settings, options=5, each=by_trial(3)))
     for cue in range(3):
-        screen.trial.open(cue, None, 0.0)
+        screen.trial.open_box(cue, None, 0.0)
     pieces = layout.widgets(screen)
-    place = {piece.text: piece.box for piece in pieces}
+    place = {piece.text: piece.rect for piece in pieces}
     for side, values in zip("ABCDE", screen.trial.item.options, strict=True):
         for cue, value in enumerate(values):
             (cell,) = [piece for piece in pieces if piece.target == OpenBox(cue, side)]
             assert cell.text == (f"{value:g}" if cue else ["poor", "fair"][int(value)])
             (button,) = [piece for piece in pieces if piece.target == ChooseOption(side)]
-            assert cell.box[axis] == place[f"Option {side}"][axis] == button.box[axis]
+            assert cell.rect[axis] == place[f"Option {side}"][axis] == button.rect[axis]
             beside = [f"Cue {cue}", f"{100 + cue}", f"Cost: {200 + cue}"]
-            assert {place[words][1 - axis] for words in beside} == {cell.box[1 - axis]}
+            assert {place[words][1 - axis] for words in beside} == {cell.rect[1 - axis]}
 
 
 def test_the_limit_counts_down_and_then_asks_for_a_choice(flats):
     layout, screen = board_of(flats("max_openings = 1"))
     assert "Openings left: 1" in {piece.text for piece in layout.widgets(screen)}
-    screen.trial.open(0, None, 0.0)
+    screen.trial.open_box(0, None, 0.0)
     text = screen.trial.protocol.text
     assert {"Openings left: 0", text.no_openings_left} <= {piece.text for piece in layout.widgets(screen)}
 
@@ -187,7 +187,7 @@ def test_the_standard_wording_is_true_of_the_task(flats):
 )
 def test_further_options_are_worded_as_the_first_two_are(flats, a, b, c):
     protocol = flats(f'[text]\noption_a = "{a}"\noption_b = "{b}"\noption_d = "Last"')
-    assert [protocol.text.option(side) for side in "CD"] == [c, "Last"]
+    assert [protocol.text.option_heading(side) for side in "CD"] == [c, "Last"]
     left = untranslated_keys(protocol)
     assert ("option_c" in left, "option_e" in left, "question" in left) == (c == "Option C", False, True)
 

@@ -41,7 +41,7 @@ def board_of(protocol, size):
 
 
 def assert_apart_and_on_screen(pieces, size):
-    boxes = [piece.box for piece in pieces]
+    boxes = [piece.rect for piece in pieces]
     assert all(x >= 0 and y >= 0 and x + w <= size[0] and y + h <= size[1] for x, y, w, h in boxes)
     assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
 
@@ -62,9 +62,14 @@ def test_a_full_board_fits_and_stays_legible(study, size, cues, reveal):
         pieces = layout.widgets(replace(screen, stage=stage))
         assert_apart_and_on_screen(pieces, size)
         notice = layout.stop_notice(screen)
-        assert [piece.text for piece in pieces if piece.box.overlaps(notice.box)] == ["Round 1 of 6"]
+        assert [piece.text for piece in pieces if piece.rect.overlaps(notice.rect)] == ["Round 1 of 6"]
         assert (
-            min(typeface.fitting_size(p.text, p.size, *p.room, p.look.bold) for p in pieces if p.text) >= 10
+            min(
+                typeface.fitting_size(p.text, p.font_size, *p.text_area, p.style.bold)
+                for p in pieces
+                if p.text
+            )
+            >= 10
         )
 
 
@@ -77,7 +82,7 @@ def test_a_cells_corners_hit_that_cell_at_any_density(study, scale):
     cells = [piece for piece in pieces if isinstance(piece.target, OpenBox)]
     assert len(cells) == 8
     for cell in cells:
-        left, top, width, height = cell.box
+        left, top, width, height = cell.rect
         # The points, as pyglet counts them, that lie wholly inside the cell.
         xs = [x for x in range(1280) if left <= x * scale and (x + 1) * scale <= left + width]
         ys = [800 - y for y in range(800) if top <= y * scale and (y + 1) * scale <= top + height]
@@ -92,7 +97,7 @@ def test_a_cue_that_is_still_opening_gives_nothing_away(study):
     def shown(pair):
         protocol = study([pair], board={"stopping": Stopping.FORCED})
         layout, screen, _ = board_of(protocol, SIZES[0])
-        screen.trial.open(0, None, 0.0)
+        screen.trial.open_box(0, None, 0.0)
         return layout.widgets(replace(screen, opening=OpenBox(0)))
 
     assert shown(([1, 0, 0, 0], [0, 0, 0, 0])) == shown(([0, 0, 0, 0], [0, 0, 0, 0]))

@@ -37,23 +37,23 @@ def test_a_box_closes_at_the_next_click_and_every_opening_counts(flats):
 
 def test_a_box_opens_under_a_resting_pointer_and_closes_when_it_leaves(flats):
     seat, trial = at_board(flats(CELLS + HOVER))
-    seat.flow.point(OpenBox(1, "A"))
+    seat.flow.point_at(OpenBox(1, "A"))
     assert values_shown(seat.look(0.125)) == []
-    seat.flow.point(OpenBox(1, "B"))
+    seat.flow.point_at(OpenBox(1, "B"))
     assert values_shown(seat.look(0.125)) == []
-    seat.flow.point(OpenBox(1, "B"))
+    seat.flow.point_at(OpenBox(1, "B"))
     assert values_shown(seat.look(0.125)) == [OpenBox(1, "B")]
     seat.look(2)
-    seat.flow.point(None)
+    seat.flow.point_at(None)
     assert values_shown(seat.look()) == []
     assert (looks(trial), trial.points) == ([(1, "B", 2.0)], -1)
 
 
 def test_a_slow_frame_does_not_open_a_box_that_the_pointer_has_left(flats):
     seat, trial = at_board(flats(CELLS + HOVER))
-    seat.flow.point(OpenBox(1, "A"))
+    seat.flow.point_at(OpenBox(1, "A"))
     seat.now += 5
-    seat.flow.point(None)
+    seat.flow.point_at(None)
     seat.look()
     assert trial.openings == []
 
@@ -62,7 +62,7 @@ def test_neither_a_click_nor_the_last_trial_gets_round_the_rest(flats):
     seat, trial = at_board(flats(CELLS + HOVER))
     seat.press(OpenBox(1, "A"))
     seat.press(ChooseOption("A"), after=0.125)
-    seat.flow.point(OpenBox(2, "A"))  # in the gap
+    seat.flow.point_at(OpenBox(2, "A"))  # in the gap
     seat.to_board()
     seat.look(9)
     assert trial.openings == seat.session.current_trial.openings == []
@@ -70,9 +70,9 @@ def test_neither_a_click_nor_the_last_trial_gets_round_the_rest(flats):
 
 def test_a_box_that_is_left_during_its_delay_is_never_shown(flats):
     seat, trial = at_board(flats(CELLS + HOVER + "opening_delay_seconds = 1"))
-    seat.flow.point(OpenBox(1, "A"))
+    seat.flow.point_at(OpenBox(1, "A"))
     seat.look(0.25)
-    seat.flow.point(OpenBox(2, "A"))
+    seat.flow.point_at(OpenBox(2, "A"))
     assert values_shown(seat.look(0.25)) == values_shown(seat.look(0.75)) == []
     assert values_shown(seat.look(0.25)) == [OpenBox(2, "A")]
     assert (looks(trial), trial.points) == ([(2, "A", None)], -1)
@@ -81,10 +81,10 @@ def test_a_box_that_is_left_during_its_delay_is_never_shown(flats):
 
 def test_a_row_that_is_left_during_its_delay_does_not_end_the_search(flats):
     seat, trial = at_board(flats(HOVER + 'opening_delay_seconds = 1\nstopping = "forced"\nmax_openings = 1'))
-    seat.flow.point(OpenBox(0))
+    seat.flow.point_at(OpenBox(0))
     seat.look(0.25)
     assert (trial.searched, trial.openings_left) == ([0], 0)
-    seat.flow.point(None)
+    seat.flow.point_at(None)
     assert (trial.searched, trial.openings_left) == ([], 1)
     assert (trial.may_choose(), trial.may_open(1, None)) == (False, True)
 
@@ -92,10 +92,10 @@ def test_a_row_that_is_left_during_its_delay_does_not_end_the_search(flats):
 def test_a_box_that_was_read_stays_read_when_a_second_look_is_cut_short(flats):
     seat, trial = at_board(flats(HOVER + "opening_delay_seconds = 1"))
     for cue, waits in [(0, [0.25, 1.25]), (1, [0.25]), (0, [0.25])]:
-        seat.flow.point(OpenBox(cue))
+        seat.flow.point_at(OpenBox(cue))
         for seconds in waits:
             seat.look(seconds)
-    seat.flow.point(None)
+    seat.flow.point_at(None)
     assert (len(trial.openings), trial.searched, trial.discriminated) == (1, [0], True)
     assert (trial.was_opened(0, "B"), trial.was_opened(1, "B")) == (True, False)
 
@@ -103,7 +103,7 @@ def test_a_box_that_was_read_stays_read_when_a_second_look_is_cut_short(flats):
 @pytest.mark.parametrize(("options_in", "axis"), [("columns", 0), ("rows", 1)])
 def test_a_pointer_goes_along_a_whole_row_in_one_opening(flats, options_in, axis):
     seat, trial = at_board(flats(f'{HOVER}options_in = "{options_in}"'))
-    first, *_, last = [piece.box for piece in seat.look() if piece.target == OpenBox(1)]
+    first, *_, last = [piece.rect for piece in seat.look() if piece.target == OpenBox(1)]
     place = [first.left + 1, first.top + 1]
     seat.controls.point(*place)
     assert len(values_shown(seat.look())) == 4

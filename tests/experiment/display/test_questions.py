@@ -74,13 +74,13 @@ def test_choices_and_scales_are_answered_by_keys_alone(asked):
 
 def test_a_number_out_of_range_is_put_right_and_back_brings_it_up_again(asked):
     seat = asked(AGE, WHY)
-    seat.controls.write("230")
+    seat.controls.type_text("230")
     assert [piece.text for piece in seat.keys("enter")].count("Type a whole number from 18 to 99.") == 2
     seat.controls.edit(EditCommand.BACKSPACE)
     seat.look()
-    seat.controls.key("enter")
-    seat.controls.write("\n")  # the same key, as text
-    seat.controls.write("late")
+    seat.controls.press_key("enter")
+    seat.controls.type_text("\n")  # the same key, as text
+    seat.controls.type_text("late")
     assert (seat.session.responses, seat.piece(FocusTextBox()).typed) == ({"age": 23}, EditableText())
     seat.click(Button.BACK)
     assert seat.piece(FocusTextBox()).typed == EditableText("23", 2)
@@ -88,25 +88,25 @@ def test_a_number_out_of_range_is_put_right_and_back_brings_it_up_again(asked):
 
 def test_in_a_text_every_key_is_text_until_tab_leaves_it(asked):
     seat = asked(AGE, WHY)
-    seat.controls.write("23")
+    seat.controls.type_text("23")
     seat.keys("enter")
     for key, text in [("a", "a"), ("space", " "), ("1", "1"), ("enter", "\n"), ("", "e"), ("", "\u0301")]:
-        seat.controls.key(key)
-        seat.controls.write(text)
+        seat.controls.press_key(key)
+        seat.controls.type_text(text)
     seat.keys("tab")
-    seat.controls.write("lost")
-    box = seat.piece(FocusTextBox()).box
+    seat.controls.type_text("lost")
+    box = seat.piece(FocusTextBox()).rect
     seat.controls.click(box.left + 2, box.top + 2)
-    seat.controls.write("שלום 😀 ")
+    seat.controls.type_text("שלום 😀 ")
     seat.keys("tab enter")
     assert seat.session.responses["why"] == "שלום 😀 a 1\né"
 
 
 def test_a_full_answer_takes_no_more_and_loses_nothing_from_its_end(asked):
     seat, full = asked(WHY), "word " * (limits.MAX_TYPED_CHARACTERS // 5 - 1) + "last."
-    seat.controls.write(full)
+    seat.controls.type_text(full)
     seat.controls.edit(EditCommand.UP)
-    seat.controls.write("x")
+    seat.controls.type_text("x")
     seat.click(Button.NEXT)
     assert seat.session.responses["why"] == full
 

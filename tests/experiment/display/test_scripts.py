@@ -19,7 +19,7 @@ def typeface_for(text, right_to_left=False):
 def on_screen(typeface, line):
     """The glyphs from left to right, each as its character, or as "*" if it is a form that has none."""
     seen = ""
-    for glyph in typeface.line(line, False).glyphs:
+    for glyph in typeface.shaped_line(line, False).glyphs:
         face = freetype.Face(glyph.face.path, glyph.face.index)
         seen += next((c for c in line + " ()[]" if face.get_char_index(ord(c)) == glyph.number), "*")
     return seen.replace("\u200e", "").replace("\u200f", "")
@@ -66,7 +66,9 @@ def test_a_wrapped_line_of_foreign_words_keeps_its_paragraphs_direction():
 
 def test_arabic_letters_join():
     typeface = typeface_for("ب", True)
-    alone, *joined = (glyph.number for line in ("ب", "ببب") for glyph in typeface.line(line, False).glyphs)
+    alone, *joined = (
+        glyph.number for line in ("ب", "ببب") for glyph in typeface.shaped_line(line, False).glyphs
+    )
     assert len({alone, *joined}) == 4
 
 
@@ -78,7 +80,7 @@ def test_devanagari_is_reordered_and_joined_even_after_a_latin_word():
 
 def test_a_thai_tone_mark_makes_room_for_a_vowel_beneath_it():
     typeface = typeface_for("ที่")
-    low, high = (typeface.line(text, False).glyphs[-1] for text in ("ท่", "ที่"))
+    low, high = (typeface.shaped_line(text, False).glyphs[-1] for text in ("ท่", "ที่"))
     assert (low.number, low.y) != (high.number, high.y)
 
 

@@ -74,7 +74,7 @@ class WindowsKeys:
         self.modifiers, self._presses, names = modifiers, [], []
         self._event_handlers[message](message, symbol, scan_code << 16 | 1)
         for press in self._presses:
-            press(SimpleNamespace(key=names.append))
+            press(SimpleNamespace(press_key=names.append))
         return names
 
 

@@ -89,7 +89,7 @@ def test_a_board_of_pictures_is_rated_hovered_over_and_chosen_from(booth, flats,
     flats(settings, pictures=True)
     with booth(tmp_path / "flats") as (process, player):
         player.reach_trial()
-        assert player.session.ratings == {0: 1, 1: 2, 2: 3}
+        assert player.session.importance_ratings == {0: 1, 1: 2, 2: 3}
         picture, passed, number = (player.piece(OpenBox(*at)) for at in [(0, "D"), (2, "A"), (1, "C")])
         process.send_signal(signal.SIGSTOP)  # so that the pass is brief however slow the machine is
         player.xdotool(*player.over(passed), *player.over(picture))

@@ -100,7 +100,7 @@ def test_late_events_are_kept_and_count_nowhere(lab, comes_back_with):
     for name in ("a", "service", "."):
         assert lab.session_in(name)[1].count(f"events: {RECORDED - DELIVERED}, finished trials: 3") == 1
     assert any("has gone on at 'b'" in message for message in lab.said)
-    (booth,) = lab.service.booths()
+    (booth,) = lab.service.session_statuses()
     assert (booth.late_events, booth.has_id_clash) == (RECORDED - DELIVERED, False)
 
 
@@ -147,7 +147,7 @@ def test_a_booth_whose_network_comes_back_stops_at_once(lab, monkeypatch):
         def sleep(self, seconds):
             if next(self.steps) == 30:
                 monkeypatch.setattr(ServiceLink, "add", add)
-                wait_until(lambda: lab.service.booths()[0].session.entries == RECORDED)
+                wait_until(lambda: lab.service.session_statuses()[0].session.entry_count == RECORDED)
                 lab.resume("b")
                 wait_until(lambda: held and held[0][0].transferred_to)
                 for link, lines in held:
@@ -162,7 +162,7 @@ def test_a_booth_whose_network_comes_back_stops_at_once(lab, monkeypatch):
 
 def test_a_script_is_told_that_its_session_has_moved(lab):
     with Client("cue-costs", "s", out=lab.root / "a", service=lab.service.address) as client:
-        wait_until(lambda: len(lab.service.booths()) == 2)
+        wait_until(lambda: len(lab.service.session_statuses()) == 2)
         with open_session(lab.booth("b"), None, "s"):
             wait_until(lambda: client._recording.link.transferred_to)
         with pytest.raises(CuesearchError, match="has gone on at 'b'"):
@@ -202,7 +202,7 @@ def test_of_two_booths_that_resume_at_once_one_gets_the_session(lab):
 def test_a_failure_before_the_start_leaves_the_session_where_it_was(lab):
     with pytest.raises(CuesearchError, match="began with --strategy ttb"):
         run_simulated(lab.booth("b"), None, "p1", "wadd")
-    assert lab.resume("a").session.moves == []
+    assert lab.resume("a").session.transfer_entry_numbers == []
 
 
 @pytest.mark.parametrize("order", ["ab", "ba"])
@@ -265,14 +265,14 @@ def test_a_finished_session_is_not_fetched(lab):
 
 
 def test_withdrawing_leaves_nothing_of_the_session(lab):
-    lab.service.record(SESSION, AddNote("p1 felt unwell"))
-    lab.service.record(SESSION, AddPayment(""))
+    lab.service.annotate(SESSION, AddNote("p1 felt unwell"))
+    lab.service.annotate(SESSION, AddPayment(""))
     lab.resume("b")
     lab.send("a")
     wait_until(lambda: list((lab.root / "service" / log.CACHE_FOLDER).glob("*")))
     assert len(list(lab.root.glob("*/records/*"))) == 4
     withdraw_participant(find_participant_files(lab.root, "p1"))
-    wait_until(lambda: not lab.service.booths())
+    wait_until(lambda: not lab.service.session_statuses())
     left = {path.parent.name for path in lab.root.rglob("*") if path.is_file()}
     assert left == {".locks", "withdrawn"}
 

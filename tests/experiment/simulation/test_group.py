@@ -45,19 +45,21 @@ def simulate(study_folder, tmp_path):
 
 
 def clicks(sessions):
-    return [[(each.protocol.cell, t.slot, t.searched, t.choice) for t in each.trials] for each in sessions]
+    return [
+        [(each.protocol.design_cell, t.slot, t.searched, t.choice) for t in each.trials] for each in sessions
+    ]
 
 
 def test_a_group_fills_the_cells_evenly_with_each_strategy_and_a_second_adds_to_it(simulate):
     group = simulate("--people", 8, "--strategy", "ttb, wadd", "--gamma", 0.9)
-    pairs = Counter((each.protocol.cell, each.started.simulated_as.split()[0]) for each in group)
+    pairs = Counter((each.protocol.design_cell, each.started.simulated_as.split()[0]) for each in group)
     assert (len(pairs), set(pairs.values())) == (8, {1})
     assert len({each.started.simulated_as for each in group}) == 8
     assert all(each.started.simulated_as.endswith("--gamma 0.9") for each in group)
     for people in (1, 3):
         group = simulate("--people", people)
     assert [each.started.participant for each in group] == [f"sim-{number:03}" for number in range(1, 13)]
-    assert set(Counter(each.protocol.cell for each in group).values()) == {3}
+    assert set(Counter(each.protocol.design_cell for each in group).values()) == {3}
 
 
 def test_a_level_that_is_given_leaves_the_other_factors_to_be_balanced(study_folder):

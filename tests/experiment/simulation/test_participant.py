@@ -96,7 +96,7 @@ def test_on_an_open_board_only_gamma_counts_and_tied_cues_share(study):
 def test_an_exemplar_user_remembers_answers_and_their_mirror_images(study):
     """The pair is like itself by 1, and like its mirror image by s squared: two cues differ."""
     protocol = study([([1, 0, 1, 1], [0, 1, 1, 1])], repeats=400, board={"reveal": Reveal.OPEN})
-    assert_rate(protocol, exact("exemplar"), lambda t: t.right, 1 / 1.04)
+    assert_rate(protocol, exact("exemplar"), lambda t: t.is_correct, 1 / 1.04)
 
 
 @pytest.mark.parametrize(("switch_trial", "before"), [(None, 5), (3, 2)])

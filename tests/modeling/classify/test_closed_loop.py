@@ -48,7 +48,7 @@ def test_a_switcher_gets_no_single_label():
     assert row[["strategy", "switch_from", "switch_to"]].tolist() == ["switched", "one reason", "all cues"]
     assert row["switch_probability"] > 0.999
     assert row["switch_trial"] == 31
-    assert not classify(person.first(30)).flags
+    assert not classify(person.after_trials(30)).flags
 
 
 def test_adaptive_pairs_need_a_third_of_the_trials():
@@ -96,7 +96,7 @@ def test_with_clicks_a_pair_with_no_discriminating_cue_tells_least():
 
 def test_stopping_when_sure():
     session = steered(CITIES, "ttb", stop_when_sure=0.95, minimum_trials=12)
-    assert (session.ended.ending, session.sure.strategy) == ("sure", "take-the-best")
+    assert (session.ended.ending, session.sure_reached.strategy) == ("sure", "take-the-best")
     assert 12 <= len(session.trials) < 40
     assert classify(Participant.from_session(session, Path())).strategy.probability >= 0.95
 

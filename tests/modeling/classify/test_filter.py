@@ -40,21 +40,21 @@ def design_of(options, boards=12, cues=CUES):
 
 def everything_possible(board, stopping):
     """Each search that the regime allows, with each choice."""
-    cues, lines = len(board.cues), board.clicks.shape[1]
+    cues, lines = len(board.cues), board.click_numbers.shape[1]
 
     def found(boxes):
         return any(
-            np.ptp(board.boards[0, :, c]) and [box % cues for box in boxes].count(c) == lines
+            np.ptp(board.values[0, :, c]) and [box % cues for box in boxes].count(c) == lines
             for c in range(cues)
         )
 
-    for depth in range(board.boxes + 1):
-        for searched in itertools.permutations(range(board.boxes), depth):
-            may_choose = stopping.may_choose(discriminated=found(searched), all_open=depth == board.boxes)
+    for depth in range(board.n_boxes + 1):
+        for searched in itertools.permutations(range(board.n_boxes), depth):
+            may_choose = stopping.may_choose(discriminated=found(searched), all_open=depth == board.n_boxes)
             if may_choose and stopping.may_open(discriminated=found(searched[:-1])):
                 yield from (
                     TrialDecisions.from_clicks(board, stopping, searched, c)
-                    for c in range(board.boards.shape[1])
+                    for c in range(board.values.shape[1])
                 )
 
 
@@ -62,10 +62,10 @@ def everything_possible(board, stopping):
 @pytest.mark.parametrize("stopping", Stopping)
 def test_everything_that_a_person_could_do_in_a_trial_has_a_probability_of_one(options, stopping):
     two_cues = cached_cue_arrays(CUES.definitions[:2], Weights.VALIDITY)
-    design = design_of(2, cues=two_cues).in_cells() if options == "cells" else design_of(options)
+    design = design_of(2, cues=two_cues).as_cell_boards() if options == "cells" else design_of(options)
     follower, rng = ClickEvidence(design, stopping, ALL), np.random.default_rng(0)
     for place in range(5):
-        possible = list(everything_possible(design.at(slice(place, place + 1)), stopping))
+        possible = list(everything_possible(design.select(slice(place, place + 1)), stopping))
         if place == 4:
             rules = {id(rule): rule for s in ALL for rule in (s.search_rule, *s.stop_rules, *s.choice_rules)}
             surprises = [copy.deepcopy(follower, dict(rules)).observe(trial) for trial in possible]
@@ -96,7 +96,7 @@ def test_one_reason_is_the_same_whether_or_not_each_cue_is_gone_through(name, op
 def test_with_more_options_take_the_best_is_the_lexicographic_rule():
     design = design_of(5, 60, cached_cue_arrays(tuple(cues_with([0.9, 0.8, 0.7])), Weights.VALIDITY))
     for board, chances in zip(
-        design.boards.tolist(), predict_choices(design, STRATEGIES["ttb"]).default_choices, strict=True
+        design.values.tolist(), predict_choices(design, STRATEGIES["ttb"]).default_choices, strict=True
     ):
         assert chances == pytest.approx(
             [(option == max(board)) / board.count(max(board)) for option in board]

@@ -42,7 +42,7 @@ def test_the_filter_is_the_sum_over_every_sequence_of_states():
 def test_a_guesser_who_clicks_in_an_orderly_way_is_found_within_30_trials(name, switch_trial, seed):
     start = switch_trial or 1
     person = simulated(behaviour_named(name, switch_trial=switch_trial), seed)
-    assert start < alarming_trials(person.first(start + 30))[0]
+    assert start < alarming_trials(person.after_trials(start + 30))[0]
 
 
 @pytest.mark.parametrize("name", ["ttb", "wadd", "ttb-random", "random-depth", "contrarian"])

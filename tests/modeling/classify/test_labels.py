@@ -86,7 +86,7 @@ def test_forced_stopping_offers_only_what_could_have_been_used(name):
 
 @pytest.mark.parametrize("trials", [0, 1, 2])
 def test_thin_evidence_is_undecided(trials):
-    person = simulated("ttb", 0).first(trials)
+    person = simulated("ttb", 0).after_trials(trials)
     assert classify(person).strategy.verdict == classify(person).choices_only.verdict == UNDECIDED
 
 

@@ -36,9 +36,9 @@ def test_every_opening_is_kept_and_a_cue_counts_at_its_last_cell(read):
     looks = [(1, 0, 0.5), (0, 0, 1.25), (1, 0, None), (0, 1, 2), (2, 0, 0.25)]
     assert trial.openings == tuple(CellOpening(*look) for look in looks)
     assert trial.first_openings == ((1, 0), (0, 0), (0, 1), (2, 0))
-    assert (trial.searched, trial.n_searched, trial.n_openings, trial.option) == ((0,), 1, 5, 2)
+    assert (trial.searched, trial.n_searched, trial.n_openings, trial.choice_index) == ((0,), 1, 5, 2)
     task = person.task
-    assert (task.options, task.cells, task.cues.weighting, task.cues.has_validities) == (
+    assert (task.n_options, task.is_cell_board, task.cues.weighting, task.cues.has_validities) == (
         3,
         True,
         "inferred",
@@ -66,7 +66,7 @@ def test_whoever_opened_nothing_had_the_board_of_their_group(read):
 
 
 def test_participants_may_differ_in_their_number_of_options(read):
-    assert [person.task.options for person in read(ROW, "q,1,dark,2,dark,,NA,B,,").participants] == [3, 2]
+    assert [person.task.n_options for person in read(ROW, "q,1,dark,2,dark,,NA,B,,").participants] == [3, 2]
 
 
 @pytest.mark.parametrize(

@@ -196,7 +196,9 @@ def timed(name, count, *, numbered=False, digits=3):
 
 def cues_of(study, name):
     (person,) = [person for person in study.participants if person.id == name]
-    return [(cue.validity, cue.discrimination, cue.minimum, cue.maximum) for cue in person.task.cues.records]
+    return [
+        (cue.validity, cue.discrimination, cue.minimum, cue.maximum) for cue in person.task.cues.definitions
+    ]
 
 
 @pytest.mark.parametrize("other", ["one,pilot,", "one,real,1", "two,real,"])

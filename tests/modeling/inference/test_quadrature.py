@@ -15,10 +15,12 @@ class Coins(Likelihood):
     """Independent coins. An observation is which coin was tossed, as an indicator, and then 1 for heads."""
 
     def __init__(self, *rates):
-        self.rates = rates
+        self.parameters = rates
 
     def probability(self, rates, observation):
-        heads = sum(tossed * rates[rate.name] for tossed, rate in zip(observation, self.rates, strict=False))
+        heads = sum(
+            tossed * rates[rate.name] for tossed, rate in zip(observation, self.parameters, strict=False)
+        )
         return observation[-1] * heads + (1 - observation[-1]) * (1 - heads)
 
     def degrees(self, observation):

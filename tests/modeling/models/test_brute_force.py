@@ -52,7 +52,7 @@ def product(factors):
 @BOARDS
 def test_order_models(seed, options, weights):
     person = erratic(seed, weights=weights, options=options)
-    slow, screen = Slow(person), [-person.task.rows.index(cue) for cue in range(4)]
+    slow, screen = Slow(person), [-person.task.screen_order.index(cue) for cue in range(4)]
     rankings = {"order:validity": slow.importance, "order:screen": lambda _: screen}
     if weights.needs_validities:
         rankings["order:discrimination"] = lambda _: slow.d
@@ -74,7 +74,7 @@ def test_order_models(seed, options, weights):
 @pytest.mark.parametrize("model", ["order:own", "ttb-own"])
 def test_own_orders(options, tolerance, model):
     person = erratic(options, cues=5, trials=12, options=options)
-    *binary, numeric = person.task.cues.records
+    *binary, numeric = person.task.cues.definitions
     person = participant([*binary, with_fields(numeric, tolerance=tolerance)], person.trials)
     slow, by_order = Slow(person), {}
     for order in itertools.permutations(range(5)):
@@ -161,7 +161,7 @@ def test_latent_classes_and_shares_by_trying_every_assignment(seed, options, wei
 @pytest.mark.parametrize("model", ["search-and-stop", "search-only"])
 def test_the_shares_are_the_means_of_the_classes_also_with_a_tolerance(seed, model):
     person = erratic(seed, trials=60, cues=2, options=2 + seed)
-    exact, numeric = person.task.cues.records
+    exact, numeric = person.task.cues.definitions
     person = participant([exact, with_fields(numeric, tolerance=0.8)], person.trials)
     assert fitted(model, person).details() == pytest.approx(class_shares(person, model), abs=1e-5)
 

@@ -51,7 +51,7 @@ def assert_same_results(one, other):
 
 def like(person, cues, trials, rows=None):
     return participant(
-        cues, trials, person.task.stopping, person.task.cues.weighting, rows or person.task.rows
+        cues, trials, person.task.stopping, person.task.cues.weighting, rows or person.task.screen_order
     )
 
 
@@ -69,7 +69,9 @@ def test_the_order_of_cue_columns_does_not_matter(person, order):
         )
         for t in person.trials
     ]
-    other = like(person, moved(person.task.cues.records), trials, tuple(map(order.index, person.task.rows)))
+    other = like(
+        person, moved(person.task.cues.definitions), trials, tuple(map(order.index, person.task.screen_order))
+    )
     assert_same_results(other, person)
 
 
@@ -82,7 +84,7 @@ def test_which_option_is_called_a_does_not_matter(person, swapped):
         else t
         for t in person.trials
     ]
-    assert_same_results(like(person, person.task.cues.records, trials), person)
+    assert_same_results(like(person, person.task.cues.definitions, trials), person)
 
 
 @few
@@ -91,7 +93,7 @@ def test_units_and_direction_of_a_cue_do_not_matter(person, factor):
     def converted(values):
         return (*values[:3], 17 + factor * values[3])
 
-    *others, last = person.task.cues.records
+    *others, last = person.task.cues.definitions
     low, high = sorted([17, 17 + factor])
     cues = [*others, with_fields(last, minimum=low, maximum=high, lower_is_better=factor < 0)]
     trials = [
@@ -113,7 +115,7 @@ def test_log_loss_one_trial_ahead_sums_to_minus_the_log_evidence(person, model):
         predicted = math.prod(
             fit.model.probability(before.grid.values, seen) for seen in fit.model.observations(trial)
         )
-        loss -= math.log(before.mean_of(predicted))
+        loss -= math.log(before.expectation(predicted))
         fit.observe(trial)
     assert loss == pytest.approx(-fit_model(model, person, ModelOptions()).posterior().log_evidence, abs=1e-4)
 
@@ -139,13 +141,13 @@ def test_one_trial_at_a_time_ends_where_all_at_once_does(name):
 def test_a_thousand_trials_are_as_accurate_as_on_a_far_finer_grid(model):
     parts = [simulated(name, seed) for seed, name in enumerate(["search-and-stop"] * 7 + ["wadd"] * 3)]
     person = participant(
-        parts[0].task.cues.records, [t for p in parts for t in p.trials], Stopping.AFTER_FIRST
+        parts[0].task.cues.definitions, [t for p in parts for t in p.trials], Stopping.AFTER_FIRST
     )
     fit = fit_model(model, person, ModelOptions())
-    posterior, count = fit.posterior(), 110 if len(fit.model.rates) == 3 else 400
+    posterior, count = fit.posterior(), 110 if len(fit.model.parameters) == 3 else 400
     points, weights = np.polynomial.legendre.leggauss(count)
-    values = np.ix_(*(rate.low + (rate.high - rate.low) * (points + 1) / 2 for rate in fit.model.rates))
-    rates = {rate.name: value for rate, value in zip(fit.model.rates, values, strict=True)}
+    values = np.ix_(*(rate.low + (rate.high - rate.low) * (points + 1) / 2 for rate in fit.model.parameters))
+    rates = {rate.name: value for rate, value in zip(fit.model.parameters, values, strict=True)}
     logs = sum(
         times * np.log(fit.model.probability(rates, seen)) for seen, times in fit.updater.counts.items()
     )

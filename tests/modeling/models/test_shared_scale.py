@@ -26,7 +26,9 @@ def maximiser(folder, cues):
 def agreement(study):
     (person,) = study.participants
     predictions = person.task.predictions(WEIGHTED_ADDITIVE)
-    return np.mean([predictions[person.task.item_index(each.item)][each.option] for each in person.trials])
+    return np.mean(
+        [predictions[person.task.item_index(each.item)][each.choice_index] for each in person.trials]
+    )
 
 
 def test_the_weighted_sum_takes_the_highest_expected_value(tmp_path):
@@ -37,7 +39,7 @@ def test_the_weighted_sum_takes_the_highest_expected_value(tmp_path):
 
 def test_other_units_and_fixed_weights_keep_their_own_ranges(tmp_path):
     (person,) = maximiser(tmp_path, "cue,unit\nx,$\ny,$\nz,min\n").participants
-    cues = person.task.cues.records
+    cues = person.task.cues.definitions
     x, y, z = (cue.maximum - cue.minimum for cue in cues)
     np.testing.assert_allclose(1 / cached_cue_arrays(cues, Weights.BY_TRIAL).scale, [x, x, z])
     np.testing.assert_allclose(1 / cached_cue_arrays(cues, Weights.INFERRED).scale, [x, y, z])

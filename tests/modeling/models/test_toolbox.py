@@ -55,7 +55,7 @@ def test_variants_match_draws_from_their_prior(errors, tools):
             shares * np.where([trial.predictions[name][0] for name in names], gammas, 1 - gammas)
         ).sum(axis=1)
     fit = fit_model(tools, person, ModelOptions(errors=errors))
-    error = fit.posterior().error
+    error = fit.posterior().log_evidence_error
     assert (error > 0) == (len(names) == 3 and errors is not ErrorModel.SHARED)
     assert fit.posterior().log_evidence == pytest.approx(np.log(weights.mean()), abs=0.01 + 4 * error)
     draws = (
@@ -80,7 +80,7 @@ def test_sampling_and_quadrature_agree_where_both_reach(monkeypatch):
     exact = fit_model("ttb+wadd+tally+guess", person, ModelOptions()).posterior().log_evidence
     monkeypatch.setattr(likelihood, "MAX_GRID_PARAMETERS", 3)
     sampled = fit_model("ttb+wadd+tally+guess", person, ModelOptions()).posterior()
-    assert abs(sampled.log_evidence - exact) < 4 * sampled.error < 0.1
+    assert abs(sampled.log_evidence - exact) < 4 * sampled.log_evidence_error < 0.1
 
 
 def test_a_function_a_column_and_a_built_in_are_the_same_strategy(tmp_path):

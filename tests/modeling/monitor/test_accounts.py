@@ -48,7 +48,7 @@ def test_the_rest_is_owed_and_marked_and_each_payment_is_taken_back_alone(page, 
     session = store(tmp_path, "p1", protocol=paying(14))
     its = row(page, session).locator(".pay")
     with watching(page, tmp_path) as service:
-        service.record(session.started.session, AddPayment("6,00 EUR"))
+        service.annotate(session.started.session, AddPayment("6,00 EUR"))
         page.fill("#search", "unpaid")
         expect(its).to_have_text("14.00 EUR✓ 6.00 EUR paid8.00 EUR owedMark as paid")
         page.fill("#search", "")
@@ -67,7 +67,7 @@ def test_a_payment_that_was_marked_elsewhere_while_the_question_was_open_is_not_
     session = store(tmp_path, "p1", protocol=paying(6))
     with watching(page, tmp_path) as service:
         row(page, session).get_by_text("Mark as paid").click()
-        service.record(session.started.session, AddPayment("6.00 EUR"))
+        service.annotate(session.started.session, AddPayment("6.00 EUR"))
         page.click("text=Yes, 6.00 EUR is paid")
         expect(page.locator("#refused")).to_contain_text("have just changed")
     assert payments(tmp_path) == {"p1": ["6.00 EUR"]}
@@ -86,7 +86,7 @@ def test_a_blinded_page_says_that_more_is_owed_and_marks_no_silent_session(page,
     session = store(tmp_path, "p1", protocol=paying(14))
     store(tmp_path, "p2", trials=1, killed=True)
     with watching(page, tmp_path, blind=True) as service:
-        service.record(session.started.session, AddPayment("6.00 EUR"))
+        service.annotate(session.started.session, AddPayment("6.00 EUR"))
         expect(page.locator("#sessions .pay")).to_have_text(
             ["the booth may hold more", "✓ paidmore owedMark as paid"]
         )

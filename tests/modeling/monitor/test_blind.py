@@ -44,7 +44,7 @@ def test_two_studies_that_differ_in_every_secret_send_the_same_bytes(tmp_path, b
                 post(site, f"/sessions/{done}/payment", {"amount": ""}),
                 post(site, f"/sessions/{done}/note", {"text": "came late"}),
                 post(site, f"/sessions/{running}/seen", {"alarm": "guessing"}),
-                post(site, f"/sessions/{'0' * 32}/take-back", {"record": ""}),
+                post(site, f"/sessions/{'0' * 32}/take-back", {"annotation_id": ""}),
                 post(site, "/downloads/report", {}),
                 ask(site, "/downloads/export"),
             ]

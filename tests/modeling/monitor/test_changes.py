@@ -27,7 +27,7 @@ def service(tmp_path):
 
 
 def notes(service):
-    return [note.text for note in service.booths()[0].remarks.notes]
+    return [note.text for note in service.session_statuses()[0].annotations.notes]
 
 
 def test_only_the_monitors_own_page_with_its_token_changes_anything(service):
@@ -92,7 +92,7 @@ def test_booths_are_served_while_a_report_is_made_and_a_withdrawal_takes_it_away
     with running_monitor(service, strategies=own) as site, pushed(site.url(path="events")) as messages:
         assert [post(site, "/downloads/report", {})[0] for _ in range(2)] == [202, 202]
         booth(service.port, "meanwhile", "ttb", cells()[0]).play_to(1)
-        wait_until(lambda: [each.verdict for each in service.booths()[2:] if each.verdict])
+        wait_until(lambda: [each.verdict for each in service.session_statuses()[2:] if each.verdict])
         (command,) = wait_until(commands)
         assert command.nice() == (psutil.IDLE_PRIORITY_CLASS if psutil.WINDOWS else 19)
         assert ask(site, "/downloads/report")[0] == 404

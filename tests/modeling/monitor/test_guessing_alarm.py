@@ -14,8 +14,8 @@ from support.simulations import CITIES
 
 
 def raised(service, *, blind=False):
-    wait_until(lambda: all(booth.verdict and not booth.backlog for booth in service.booths()))
-    return [alarm for booth in service.booths() for alarm in active_alarms(booth, blind=blind)]
+    wait_until(lambda: all(booth.verdict and not booth.backlog for booth in service.session_statuses()))
+    return [alarm for booth in service.session_statuses() for alarm in active_alarms(booth, blind=blind)]
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,7 @@ def test_it_outlasts_its_cause_the_session_and_a_restart_until_it_is_seen(tmp_pa
     shutil.rmtree(tmp_path / CACHE_FOLDER)
     with running_service(tmp_path) as service:
         assert raised(service) == [alarm]
-        service.annotate(session, DismissAlarm(alarm.mark))
+        service.annotate(session, DismissAlarm(alarm.dismissal_key))
         assert raised(service) == []
     with running_service(tmp_path) as service:
         assert raised(service) == []

@@ -95,7 +95,7 @@ def test_booths_appear_change_label_go_silent_and_finish_and_the_replay_agrees(p
     with processes.running(output, "replay", tmp_path / "data", "--viewer") as viewer:
         page.goto(processes.wait_until(lambda: re.search(r"(http://\S+) ", output.read_text()))[1])
         page.click(".card:has-text('p2')")
-        trials = [*switching.session.practice, *switching.session.trials[:7]]
+        trials = [*switching.session.practice_trials, *switching.session.trials[:7]]
         page.locator("#slider").fill(str(sum(len(trial.openings) + 2 for trial in trials) - 1))
         assert findings_after(page, 7) == live
         assert page.inner_text("#board") == live_board

@@ -75,7 +75,7 @@ def test_the_header_counts_all_and_an_old_session_that_is_resumed_and_killed_rai
         expect(page.locator("#alarms")).to_be_hidden()
         for _ in range(2):  # an alarm that was seen does not answer for the next
             old.resume()
-            wait_until(lambda: service.booths()[0].session.entries == len(old.entries))
+            wait_until(lambda: service.session_statuses()[0].session.entry_count == len(old.entries))
             old.hang_up()
             expect(page.locator("#alarms li")).to_contain_text(re.compile("silent.*old.*Look at the booth"))
             expect(page.locator("#alarms li")).to_be_in_viewport()
@@ -95,7 +95,7 @@ def test_while_the_service_rebuilds_states_are_true_and_a_killed_booth_raises_th
     )
     with watching(page, tmp_path) as service:
         try:
-            wait_until(lambda: any(each.results.latest for each in service.booths()))
+            wait_until(lambda: any(each.results.latest for each in service.session_statuses()))
             page.reload()
             expect(page.locator("#summary")).to_have_text("1 silent40 finished")
             expect(page.locator("#alarms .who")).to_have_text("killed")
@@ -131,8 +131,8 @@ def test_search_and_sorting_and_the_place_outlast_news_a_visit_and_a_reload(page
         expect(names).to_have_text([f"p{number}" for number in range(40, 0, -1)])
         page.click("th >> text=participant")
         expect(names).to_have_text([f"p{number}" for number in range(1, 41)])
-        service.record(forty[6].started.session, AddNote("Müller came late"))
-        service.record(forty[1].started.session, AddPayment(session_earnings(forty[1]).formatted_pay()))
+        service.annotate(forty[6].started.session, AddNote("Müller came late"))
+        service.annotate(forty[1].started.session, AddPayment(session_earnings(forty[1]).formatted_pay()))
         for typed, found in [("MULLER late", ["p7"]), ("paid", ["p2"]), ("p40 unpaid", ["p40"]), ("(.*", [])]:
             page.fill("#search", typed)
             expect(names).to_have_text(found)
@@ -198,8 +198,8 @@ def test_an_exact_id_comes_first_and_a_state_is_a_filter(page, tmp_path):
     sessions = {name: store(tmp_path, name) for name in ("1", "001", "21", "7", "stopped")}
     store(tmp_path, "8", trials=1)
     with watching(page, tmp_path) as service:
-        service.record(sessions["7"].started.session, AddNote("NOT paid, stopped for 1 minute"))
-        service.record(sessions["21"].started.session, AddPayment("100.00 EUR"))
+        service.annotate(sessions["7"].started.session, AddNote("NOT paid, stopped for 1 minute"))
+        service.annotate(sessions["21"].started.session, AddPayment("100.00 EUR"))
         for typed, found in [
             ("1", ["1", "001", "21"]),
             ("paid", ["21"]),

@@ -51,7 +51,10 @@ def enrol(clerk, now, *, protocol=FIRST.name, cells=CELLS, **fields):
 @pytest.mark.parametrize("ending", [Ending.STOPPED, Ending.FAILED, Ending.DECLINED, None])
 def test_dropouts_leave_their_places(clerk, tmp_path, ending):
     for name in "ab":
-        assert deliver(clerk, *session_in(FIRST, ending, name), now=0).standing(60) is BalanceStatus.DROPPED
+        assert (
+            deliver(clerk, *session_in(FIRST, ending, name), now=0).balance_status(60)
+            is BalanceStatus.DROPPED
+        )
         write_log(tmp_path / "booth", session_in(FIRST, ending, name)[1])
     assert Counter(enrol(clerk, 60).cell for _ in range(4)) == {A: 2, B: 2}
     write_log(tmp_path / "booth", session_in(SECOND, Ending.COMPLETED)[1])
@@ -61,7 +64,7 @@ def test_dropouts_leave_their_places(clerk, tmp_path, ending):
 def test_someone_who_is_excluded_is_replaced(clerk):
     strict = replace(FIRST, exclude=Exclusion(min_trials=5))
     copy = deliver(clerk, *session_in(strict, Ending.COMPLETED), now=0)
-    assert (copy.standing(0), copy.broken_rules) == (BalanceStatus.EXCLUDED, ("trials 0 below 5",))
+    assert (copy.balance_status(0), copy.broken_rules) == (BalanceStatus.EXCLUDED, ("trials 0 below 5",))
     deliver(clerk, *session_in(replace(SECOND, exclude=Exclusion()), Ending.COMPLETED, "q"), now=0)
     assert {enrol(RequestHandler(clerk.store), 0).cell for _ in range(20)} == {A}
 
@@ -70,7 +73,7 @@ def test_sessions_that_are_complete_or_under_way_keep_theirs(clerk, tmp_path):
     booth, lenient = tmp_path / "booth", replace(FIRST, exclude=Exclusion())
     for ending, name in [(Ending.SURE, "a"), (Ending.COMPLETED, "b"), (None, "at work")]:
         session, lines = session_in(lenient, ending, name)
-        assert deliver(clerk, session, lines, 59).standing(60) == ("complete" if ending else "running")
+        assert deliver(clerk, session, lines, 59).balance_status(60) == ("complete" if ending else "running")
         write_log(booth, lines)
     assert {enrol(clerk, 60).cell for _ in range(3)} == {B}
     with lock_participant(booth, "at work"):

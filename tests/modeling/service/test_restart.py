@@ -23,7 +23,7 @@ def first_run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("restart")
     with serving(folder) as service:
         deliver_batches(ServiceAddress(service.address), SESSION, [LINES], print, trials=6)
-        return folder, service.booths()[0].results
+        return folder, service.session_statuses()[0].results
 
 
 @pytest.fixture
@@ -43,7 +43,7 @@ def allowed(monkeypatch):
 
 def test_an_ended_session_has_its_last_verdict_at_once(folder, first_run, allowed):
     with serving(folder) as service:
-        (booth,) = service.booths()
+        (booth,) = service.session_statuses()
     assert (booth.state, booth.backlog, booth.verdict) == (ActivityState.STOPPED, 0, first_run[1].latest)
     assert (booth.results.frames, booth.results.labels) == (first_run[1].frames, first_run[1].labels)
 
@@ -68,7 +68,7 @@ def test_any_other_cache_is_ignored_and_no_earlier_verdict_shows(
         case "log":
             (copy,) = log.find_logs(folder)
             copy.write_bytes(b"".join([*LINES[:-1], rewritten(LINES[-1], b"stopped", b"failed")]))
-    with serving(folder, own=own) as service:
+    with serving(folder, user_strategies=own) as service:
         allowed.release(5)
         wait_until(lambda: service.booths()[0].backlog == 1)
         assert (service.booths()[0].state, service.booths()[0].verdict) == (ActivityState.STOPPED, None)
@@ -84,7 +84,9 @@ def test_a_booth_at_work_goes_before_the_rebuild_and_its_death_shows(folder, all
         deliver_batches(ServiceAddress(service.address), session, [lines[:-1]], print)
 
         def booth(name):
-            return next(each for each in service.booths() if each.session.started.participant == name)
+            return next(
+                each for each in service.session_statuses() if each.session.started.participant == name
+            )
 
         wait_until(lambda: booth("p2").state is ActivityState.SILENT)
         allowed.release(3)  # one may have been under way

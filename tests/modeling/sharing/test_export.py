@@ -110,7 +110,7 @@ def test_an_export_reads_back_as_the_same_people(logs, dataset, part):
     for logged, read in zip(ours.participants, theirs.participants, strict=True):
         for field in ("id", "condition", "kind", "protocol", "excluded", "trials"):
             assert getattr(read, field) == getattr(logged, field)
-        for field in ("stopping", "has_clicks", "cells", "rows", "validities_shown"):
+        for field in ("stopping", "has_clicks", "is_cell_board", "screen_order", "validities_shown"):
             assert getattr(read.task, field) == getattr(logged.task, field)
         assert read.task.cues.definitions == logged.task.cues.definitions
         assert read.task.cues.weighting == logged.task.cues.weighting

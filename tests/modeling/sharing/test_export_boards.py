@@ -44,7 +44,14 @@ def test_all_but_the_pictures_comes_back(folder):
             assert {name: theirs.columns[name].text for name in ours.columns} == {
                 name: value.text for name, value in ours.columns.items()
             }
-        for field in ("cells", "options", "max_openings", "has_clicks", "rows", "validities_shown"):
+        for field in (
+            "is_cell_board",
+            "n_options",
+            "max_openings",
+            "has_clicks",
+            "screen_order",
+            "validities_shown",
+        ):
             assert getattr(read.task, field) == getattr(logged.task, field)
         cues = logged.task.cues
         assert read.task.cues.definitions == tuple(

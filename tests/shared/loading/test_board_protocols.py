@@ -34,8 +34,8 @@ def test_every_column_reaches_the_protocol(tmp_path):
     )
     rent, light, lift = protocol.cues
     assert [cue.cutoff for cue in protocol.cues] == [800, 1, 1]
-    assert (light.words(2, protocol.text), light.maximum, light.binary) == ("bright", 2, False)
-    assert (rent.picture, lift.picture_of(1), protocol.instruction_pictures) == (BLUE, GREEN, ("", RED))
+    assert (light.value_text(2, protocol.text), light.maximum, light.binary) == ("bright", 2, False)
+    assert (rent.picture, lift.value_picture(1), protocol.instruction_pictures) == (BLUE, GREEN, ("", RED))
     assert {each.digest: each.data for each in protocol.pictures}[RED] == FILES["red.png"]
     assert len(protocol.pictures) == 3
 

@@ -35,7 +35,8 @@ def test_factors_are_crossed_and_each_level_brings_its_settings(load):
     last = conditions[-1]
     assert (last.levels, last.board.reveal) == ({"price": "dear", "board_type": "cells"}, "cell")
     assert [
-        (b.name, b.rules.deadline_seconds, b.rules.reward, b.rules.cue_cost, b.trials) for b in last.blocks
+        (b.name, b.rules.deadline_seconds, b.rules.reward, b.rules.cue_cost, b.trial_count)
+        for b in last.blocks
     ] == [
         ("calm+low", 0, 1, 3, 2),
         ("calm+high", 0, 9, 3, 4),
@@ -44,8 +45,8 @@ def test_factors_are_crossed_and_each_level_brings_its_settings(load):
     ]
     assert last.blocks[2].levels == {"haste": "rushed", "stakes": "low"}
     cells = design_cell_protocols(conditions)
-    assert [cell.design_cell for cell in cells] == last.cells
-    assert (len(set(last.cells)), design_cell_protocols(cells)) == (16, cells)
+    assert [cell.design_cell for cell in cells] == last.design_cells
+    assert (len(set(last.design_cells)), design_cell_protocols(cells)) == (16, cells)
 
 
 @pytest.mark.parametrize("size", range(2, 10))

@@ -49,7 +49,7 @@ def test_an_interruption_closes_the_box_and_loses_only_its_duration(hand):
     player = hand(HOVER).play("A:rent")
     player.log(ev.SessionResumed(resumed_utc="", software={}, interrupted_slot=0))
     player.do("A:rent B")
-    assert durations(player.session.latest) == [None, 0.5]
+    assert durations(player.session.latest_trial) == [None, 0.5]
 
 
 @pytest.mark.parametrize(

@@ -104,7 +104,7 @@ class Lab:
             self._record(self.at, reception, order.change)
 
     def monitor(self):
-        return session_account(self.service.booths()[0])
+        return session_account(self.service.session_statuses()[0])
 
     def pay_in_monitor(self):
         if self.service and not (account := self.monitor()).is_settled:
@@ -117,14 +117,14 @@ class Lab:
 
     def _record(self, folder, place, change):
         before = self._record_ids(folder)
-        place.record(self.session, change)
+        place.annotate(self.session, change)
         (added,) = self._record_ids(folder) - before
         if isinstance(change, TakeBack):
             self.cash_book.pop(change.annotation_id, None)
             return
         self.cash_book[added] = Decimal(change.amount.removesuffix(" EUR"))
         with pytest.raises(CuesearchError, match="just changed"):  # a request that is repeated
-            place.record(self.session, change)
+            place.annotate(self.session, change)
 
     def _record_ids(self, folder):
         return {
@@ -161,7 +161,7 @@ def test_a_take_back_cancels_only_the_payment_that_its_writer_saw(lab):
     lab.at_booth(DeskButton.CONFIRM)
     lab.sync("a")
     assert [mark.by for mark in lab.monitor().payments] == ["a"]
-    assert (lab.monitor().status, lab.monitor().remarks.paid_twice) == ("paid", False)
+    assert (lab.monitor().status, lab.monitor().annotations.paid_twice) == ("paid", False)
 
 
 @pytest.mark.parametrize("seed", range(6))

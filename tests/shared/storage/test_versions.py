@@ -199,8 +199,8 @@ class Lab:
         send_logs(self.root / name, ServiceAddress(self.service.address), self.said.append)
 
     def shown(self):
-        (booth,) = self.service.booths()
-        return booth.delivery.value, booth.standing.value, len(booth.session.trials), booth.needs_pick
+        (booth,) = self.service.session_statuses()
+        return booth.delivery.value, booth.balance_status.value, len(booth.session.trials), booth.needs_pick
 
 
 @pytest.fixture
@@ -213,7 +213,7 @@ def service(tmp_path, monkeypatch):
 def test_a_complete_log_counts_everywhere_if_the_second_booth_added_no_trial(tmp_path, service):
     lab = Lab(tmp_path, service, trials_at_b=2)
     assert lab.shown() == ("finished", "complete", 10, False)
-    assert wait_until(lambda: service.booths()[0].verdict).trials == 10
+    assert wait_until(lambda: service.session_statuses()[0].verdict).trials == 10
     lab.send("b")
     for name in ("a", "b", "service", "."):
         assert counted_lines(tmp_path / name) == WHOLE
@@ -241,8 +241,8 @@ def test_the_first_booth_goes_on_when_its_network_is_back_if_the_second_added_no
         link = ServiceLink(ServiceAddress(service.address), sender, told.append)
         try:
             wait_until(lambda: sender.classified == 6)
-            (booth,) = service.booths()
-            assert (booth.delivery, booth.standing, len(booth.session.trials)) == ("live", "running", 6)
+            (booth,) = service.session_statuses()
+            assert (booth.delivery, booth.balance_status, len(booth.session.trials)) == ("live", "running", 6)
             link.add(WHOLE[AFTER_TRIAL[6] :])
         finally:
             link.close(trials=10)
@@ -304,9 +304,9 @@ def test_a_finished_log_that_is_moved_out_and_back_is_classified(tmp_path, servi
     deliver_batches(ServiceAddress(service.address), SESSION, [WHOLE], print)
     (path,) = log.find_logs(service.folder)
     away = path.rename(tmp_path / "away")
-    wait_until(lambda: not service.booths())
+    wait_until(lambda: not service.session_statuses())
     away.rename(service.folder / name.format(stem=path.name.partition(".")[0]))
-    (booth,) = wait_until(lambda: [booth for booth in service.booths() if booth.verdict])
+    (booth,) = wait_until(lambda: [booth for booth in service.session_statuses() if booth.verdict])
     assert (booth.verdict.trials, service.problems()) == (10, [])
 
 
