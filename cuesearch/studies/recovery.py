@@ -1,12 +1,11 @@
-"""Would this protocol find out people's strategies? Simulated people go through it and are classified."""
+"""Strategy recovery: how often are simulated people who go through a protocol classified correctly?"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import joblib
 import numpy as np
 import pandas as pd
 
@@ -16,6 +15,7 @@ from cuesearch_experiment.simulation.participant import simulate_session
 from cuesearch_modeling.classify.classifier import Classifier
 from cuesearch_modeling.classify.live import LiveClassifier
 from cuesearch_modeling.data.participant import Task, Trial
+from cuesearch_modeling.parallel import parallel_map
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.loading.cue_tables.cue_table import cue_statistics
 from cuesearch_shared.loading.protocol_folder import load_protocol
@@ -29,42 +29,24 @@ from cuesearch_shared.wire.classification import UNDECIDED, Classification
 from cuesearch_shared.wire.messages import Classified
 
 MAX_PEOPLE = 10_000
-REQUIRED_ACCURACY = 0.9  # of the simulated people must have the right verdict, for the trials to be enough
-_CHECKPOINTS = (
-    1,
-    2,
-    3,
-    4,
-    5,
-    6,
-    8,
-    10,
-    12,
-    15,
-    20,
-    25,
-    30,
-    40,
-    50,
-    60,
-    80,
-    100,
-    150,
-    200,
-    300,
-    500,
-    1000,
-    2000,
-)
+# The trials are enough once this share of the simulated people have the right verdict.
+REQUIRED_ACCURACY = 0.9
+# The trials after which a verdict is recorded, besides the last.
+_CHECKPOINTS = {1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 80}
+_CHECKPOINTS |= {100, 150, 200, 300, 500, 1000, 2000}
 
 
 @dataclass(frozen=True)
 class Recovery:
-    """All of it is about simulated people.
+    """The results of `recover`. All of them are about simulated people.
 
-    `people` has a row for each person, kind of evidence and checked trial. `confusion` counts their final
-    verdicts, and `summary` gives the error rates and the trials needed. `cues` sets the cue statistics that
-    people met beside those that the board states, which differ where the session is steered.
+    Attributes:
+        people: the verdicts, with a row for each person, kind of evidence and checked trial.
+        confusion: how many people of each strategy got each final verdict.
+        summary: for each strategy, the error rates and the trials needed.
+        cues: the cue statistics that people met, beside those that the board states. They differ where the
+            session is steered.
+        steered: whether the classification affected which trials people got.
     """
 
     people: pd.DataFrame
@@ -72,6 +54,13 @@ class Recovery:
     summary: pd.DataFrame
     cues: pd.DataFrame
     steered: bool
+
+
+class _SessionOutcome(NamedTuple):
+    """One simulated person's rows of `Recovery.people`, and each cue's (validity, discrimination) as met."""
+
+    rows: list[dict[str, object]]
+    cue_statistics: list[tuple[float | None, float]]
 
 
 def recover(
@@ -88,66 +77,88 @@ def recover(
     jobs: int = -1,
     progress: Callable[..., Iterable[Any]] | None = None,
 ) -> Recovery:
-    """Simulate `people` of each strategy, with that slip in order and stopping and that accuracy.
+    """Simulate people with known strategies, classify them, and return how often the verdict is right.
 
-    The slip is for each cue: by default 0.1, and less with more than 9 cues.
-    The first condition is used unless `condition` names another, and `trials` ends each session early.
-    `own` are strategies of your own, as for `fit`.
+    Args:
+        protocol: a protocol's folder, or the name of a built-in one.
+        strategies: the names of those to simulate, such as "ttb", "ttb+wadd" or "ttb-then-guess". By
+            default, the usual ones for the protocol's board, and all of your own.
+        own: strategies of your own, given as `strategies` is for `fit`.
+        people: how many to simulate of each strategy.
+        condition: the condition to simulate. By default, the first.
+        trials: ends each session after this many trials.
+        slip: for each cue, the probability of a slip in the order of search, and of one in stopping. By
+            default 0.1, and less with more than 9 cues.
+        gamma: how often a choice between two options follows the strategy.
+        seed: the same seed gives the same results.
+        jobs: how many processes to use, or -1 for one on each core. The results do not depend on it.
+        progress: a function such as `tqdm`, which is given the simulated people and their `total`.
 
     Columns:
-        evidence, simulated, truth: from clicks or choices, the strategy, and the only label that is right.
-        right, wrong, undecided, timed_out: shares of verdicts, and of trials.
-        trials_needed: from which on 90% are right.
-        stopped_when_sure, mean_trials, wrong_when_stopped: under `stop_when_sure`.
+        evidence, simulated, truth: whether the verdict is from clicks or from choices alone, the strategy
+            that was simulated, and the only label that is right for it.
+        right, wrong, undecided, timed_out: the shares of the final verdicts that were right, wrong and
+            undecided, and the share of the trials that timed out.
+        trials_needed: the trial from which on 90% of the people have the right verdict.
+        stopped_when_sure, mean_trials, wrong_when_stopped: under `stop_when_sure`, the share of sessions that
+            ended on a sure verdict, the mean number of trials, and the share of those verdicts that were
+            wrong.
+
+    Example:
+        >>> import cuesearch
+        >>> recovery = cuesearch.recover("cue-costs", ["ttb"], people=2, trials=20, jobs=1)
+        >>> recovery.summary[["evidence", "simulated", "truth"]]
+          evidence simulated          truth
+        0   clicks       ttb  take-the-best
+        1  choices       ttb  take-the-best
     """
     check_error_rates(slip, gamma)
     if not 1 <= people <= MAX_PEOPLE:
         raise CuesearchError(f"Simulate 1 to {MAX_PEOPLE:,} people.")
-    yours = load_user_strategies(own).strategies
+    user_strategies = load_user_strategies(own).strategies
     with collect_warnings() as notes:
-        conditions = (
-            [protocol] if isinstance(protocol, Protocol) else load_protocol(protocol, user_strategies=yours)
-        )
-    chosen = conditions[0] if condition is None else condition_named(conditions, condition)
-    behaviours = {
-        name: behaviour_named(name, user_strategies=yours).with_errors(
-            order_slip=slip, stop_slip=slip, gamma=gamma
-        )
-        for name in strategies or [*_usual_strategies(chosen), *(each.name for each in yours)]
-    }
-    for behaviour in behaviours.values():
-        behaviour.check(chosen)
-    cases = [(name, behaviour) for name, behaviour in behaviours.items() for _ in range(people)]
-    # In another process the rules of a strategy of one's own would be copies, and so no longer built in.
-    results = joblib.Parallel(1 if yours else jobs, return_as="generator")(
-        joblib.delayed(_simulate_and_classify)(
-            chosen, name, behaviour, seed * len(cases) + number, trials, yours
-        )
-        for number, (name, behaviour) in enumerate(cases)
-    )
-    verdicts, met = zip(*(progress(results, total=len(cases)) if progress else results), strict=True)
-    frame = pd.DataFrame([row for rows in verdicts for row in rows])
-    final = frame[frame["final"]]
-    confusion = final.groupby(["evidence", "simulated", "verdict"], sort=False).size().unstack(fill_value=0)
-    order = [label for label in verdict_words(yours) if label in confusion]
-    summary = _summarize(frame)
+        if isinstance(protocol, Protocol):
+            conditions: Sequence[Protocol] = [protocol]
+        else:
+            conditions = load_protocol(protocol, user_strategies=user_strategies)
+    protocol = conditions[0] if condition is None else condition_named(conditions, condition)
+
+    names = strategies or [*_usual_strategies(protocol), *(strategy.name for strategy in user_strategies)]
+    behaviours = {name: behaviour_named(name, user_strategies=user_strategies) for name in names}
+    for name, behaviour in behaviours.items():
+        behaviour.check(protocol)
+        behaviours[name] = behaviour.with_errors(order_slip=slip, stop_slip=slip, gamma=gamma)
+
+    name_by_person = [name for name in behaviours for _ in range(people)]
+    first_seed = seed * len(name_by_person)
+    arguments = [
+        (protocol, name, behaviours[name], first_seed + index, trials, user_strategies)
+        for index, name in enumerate(name_by_person)
+    ]
+    arriving = parallel_map(_simulate_and_classify, arguments, jobs)
+    outcomes = list(progress(arriving, total=len(arguments)) if progress else arriving)
+
+    verdicts = pd.DataFrame([row for outcome in outcomes for row in outcome.rows])
+    summary = _summarize(verdicts)
     summary.attrs["notes"] = notes
-    confusion = confusion.reindex(pd.MultiIndex.from_frame(summary[["evidence", "simulated"]]))[order]
     return Recovery(
-        frame,
-        confusion.rename_axis(columns=None).reset_index(),
-        summary,
-        _cue_statistics_frame(chosen, met),
-        chosen.steering.changes_trials,
+        people=verdicts,
+        confusion=_confusion_table(verdicts, summary, verdict_words(user_strategies)),
+        summary=summary,
+        cues=_cue_statistics_frame(protocol, outcomes),
+        steered=protocol.steering.changes_trials,
     )
 
 
 def check_error_rates(slip: float | None, gamma: float) -> None:
-    if not (0 <= (slip or 0) <= 1 and 0.5 <= gamma <= 1):
+    """Refuse error rates that simulated people cannot have."""
+    is_valid_slip = slip is None or 0 <= slip <= 1
+    if not (is_valid_slip and 0.5 <= gamma <= 1):
         raise CuesearchError("Simulated people have a slip of 0 to 1, and a gamma of 0.5 to 1.")
 
 
 def _usual_strategies(protocol: Protocol) -> list[str]:
+    """Return the names of the strategies that are worth simulating on this protocol's board."""
     if protocol.board.stopping is Stopping.FORCED:
         return ["ttb", "ttb-d", "ttb-weighted", "ttb-own", "guess"]
     if protocol.board.reveal is not Reveal.ROW and protocol.option_count > 2:
@@ -167,11 +178,14 @@ def _usual_strategies(protocol: Protocol) -> list[str]:
 def in_process_classifier(
     results: list[Classification], user_strategies: tuple[Strategy, ...] = ()
 ) -> Callable[[Session], Classified]:
-    """The service's part in one simulated session. Each classification is added to `results`."""
-    follower = cache(LiveClassifier)
+    """Return a stand-in for the service, which classifies a simulated session's next trial at each call.
+
+    It also appends each classification to `results`.
+    """
+    classifier_for = cache(LiveClassifier)
 
     def classify(session: Session) -> Classified:
-        message = follower(session, user_strategies).next_trial()
+        message = classifier_for(session, user_strategies).next_trial()
         results.append(message.classification)
         return message
 
@@ -184,25 +198,26 @@ def _simulate_and_classify(
     behaviour: Behaviour,
     seed: int,
     trials: int | None,
-    own: tuple[Strategy, ...],
-) -> tuple[list[dict[str, object]], list[tuple[float | None, float]]]:
-    steered, results = protocol.steering.changes_trials, list[Classification]()
-    session = simulate_session(
-        protocol,
-        behaviour,
-        seed,
-        trials=trials,
-        classify=in_process_classifier(results, own) if steered else None,
-    )
-    last = len(session.trials)
+    user_strategies: tuple[Strategy, ...],
+) -> _SessionOutcome:
+    """Simulate one person, and return their verdicts. A steered session is classified as it runs."""
+    if protocol.steering.changes_trials:
+        live_results: list[Classification] = []
+        classify = in_process_classifier(live_results, user_strategies)
+        session = simulate_session(protocol, behaviour, seed, trials=trials, classify=classify)
+        checkpoints = {*_CHECKPOINTS, len(session.trials)}
+        results = [result for result in live_results if result.trials in checkpoints]
+    else:
+        session = simulate_session(protocol, behaviour, seed, trials=trials)
+        results = list(_classify_at_checkpoints(session, user_strategies))
+
+    n_trials = len(session.trials)
+    stopped_as = session.sure_reached.strategy if session.sure_reached else None
     rows: list[dict[str, object]] = []
-    for result in (
-        [r for r in results if r.trials in (*_CHECKPOINTS, last)]
-        if steered
-        else _classify_at_checkpoints(session, own)
-    ):
-        answers = {"clicks": result.strategy} if result.from_clicks else {}
-        for evidence, answer in (answers | {"choices": result.choices_only}).items():
+    for result in results:
+        posteriors = {"clicks": result.strategy} if result.from_clicks else {}
+        posteriors["choices"] = result.choices_only
+        for evidence, posterior in posteriors.items():
             rows.append(
                 {
                     "evidence": evidence,
@@ -210,65 +225,94 @@ def _simulate_and_classify(
                     "seed": seed,
                     "truth": _true_label(behaviour, session),
                     "trial": result.trials,
-                    "final": result.trials == last,
-                    "verdict": answer.verdict,
-                    "most_probable": answer.best,
-                    "probability": answer.probability,
-                    "timed_out": sum(trial.timed_out for trial in session.trials) / last,
-                    "stopped_as": session.sure_reached.strategy
-                    if session.sure_reached and answer is result.strategy
-                    else None,
+                    "final": result.trials == n_trials,
+                    "verdict": posterior.verdict,
+                    "most_probable": posterior.best,
+                    "probability": posterior.probability,
+                    "timed_out": sum(trial.timed_out for trial in session.trials) / n_trials,
+                    "stopped_as": stopped_as if posterior is result.strategy else None,
                 }
             )
     items = [trial.item for trial in session.trials]
-    return rows, [cue_statistics(cue, index, items) for index, cue in enumerate(protocol.cues)]
+    statistics = [cue_statistics(cue, index, items) for index, cue in enumerate(protocol.cues)]
+    return _SessionOutcome(rows, statistics)
 
 
 def _true_label(behaviour: Behaviour, session: Session) -> str:
-    """To take the best cue by weights that nobody else knows is to search in an order of one's own."""
-    is_private = session.weighting is Weights.INFERRED and session.cues[0].validity is None
-    return PERSONAL_ORDER.label if is_private and behaviour.label == TAKE_THE_BEST.label else behaviour.label
+    """Return the label that is right for this simulated person.
+
+    To take the best cue by weights that nobody else knows is to search in a personal order.
+    """
+    has_private_weights = session.weighting is Weights.INFERRED and session.cues[0].validity is None
+    if has_private_weights and behaviour.label == TAKE_THE_BEST.label:
+        return PERSONAL_ORDER.label
+    return behaviour.label
 
 
-def _classify_at_checkpoints(session: Session, own: tuple[Strategy, ...]) -> Iterator[Classification]:
-    classifier = Classifier(replace(Task.from_session(session), user_strategies=own))
+def _classify_at_checkpoints(
+    session: Session, user_strategies: tuple[Strategy, ...]
+) -> Iterator[Classification]:
+    classifier = Classifier(replace(Task.from_session(session), user_strategies=user_strategies))
     for trial in session.trials:
         classifier.observe(Trial.from_state(trial))
         if trial.number in _CHECKPOINTS or trial is session.trials[-1]:
             yield classifier.classification()
 
 
-def _summarize(frame: pd.DataFrame) -> pd.DataFrame:
+def _summarize(verdicts: pd.DataFrame) -> pd.DataFrame:
+    """Return `Recovery.summary`: a row for each kind of evidence and strategy, with clicks first."""
+    has_timeouts = verdicts["timed_out"].any()
+    has_early_stops = verdicts["stopped_as"].notna().any()
+    steering_evidence = verdicts["evidence"].iloc[0]  # clicks, where there are any
     rows = []
-    for _, own in frame.groupby(["evidence", "simulated"], sort=False):
-        final, truth = own[own["final"]], own["truth"].iloc[0]
-        # Someone whose session has ended keeps their last verdict.
-        verdicts = own.pivot(index="trial", columns="seed", values="verdict").ffill().fillna(UNDECIDED)
-        enough = ((verdicts == truth).mean(axis=1) >= REQUIRED_ACCURACY)[::-1].cummin()
+    for (evidence, name), group in verdicts.groupby(["evidence", "simulated"], sort=False):
+        final = group[group["final"]]
+        truth = group["truth"].iloc[0]
         row = {
-            **final.iloc[0][["evidence", "simulated", "truth"]],
+            "evidence": evidence,
+            "simulated": name,
+            "truth": truth,
             "right": (final["verdict"] == truth).mean(),
             "wrong": (~final["verdict"].isin([truth, UNDECIDED])).mean(),
             "undecided": (final["verdict"] == UNDECIDED).mean(),
-            "trials_needed": enough.index[enough].min() if enough.any() else None,
+            "trials_needed": _trials_needed(group, truth),
         }
-        if frame["timed_out"].any():
+        if has_timeouts:
             row["timed_out"] = final["timed_out"].mean()
-        if frame["stopped_as"].notna().any() and own["evidence"].iloc[0] == frame["evidence"].iloc[0]:
-            stopped = final["stopped_as"].dropna()
-            row |= {"stopped_when_sure": len(stopped) / len(final), "mean_trials": final["trial"].mean()}
-            row |= {"wrong_when_stopped": (stopped != truth).mean()}
+        if has_early_stops and evidence == steering_evidence:
+            stopped_as = final["stopped_as"].dropna()
+            row["stopped_when_sure"] = len(stopped_as) / len(final)
+            row["mean_trials"] = final["trial"].mean()
+            row["wrong_when_stopped"] = (stopped_as != truth).mean()
         rows.append(row)
     summary = pd.DataFrame(rows).astype({"trials_needed": "Int64"})
     return summary.sort_values(
-        "evidence", key=lambda names: names != "clicks", kind="stable", ignore_index=True
+        "evidence", key=lambda evidence: evidence != "clicks", kind="stable", ignore_index=True
     )
 
 
-def _cue_statistics_frame(
-    protocol: Protocol, met: Sequence[list[tuple[float | None, float]]]
-) -> pd.DataFrame:
-    means = np.ma.masked_invalid(np.array(met, dtype=float)).mean(axis=0).filled(np.nan)
+def _trials_needed(verdicts: pd.DataFrame, truth: str) -> int | None:
+    """Return the first checked trial from which on enough of one strategy's people have the right verdict."""
+    by_trial = verdicts.pivot(index="trial", columns="seed", values="verdict")
+    by_trial = by_trial.ffill().fillna(UNDECIDED)  # someone whose session has ended keeps their last verdict
+    is_enough = (by_trial == truth).mean(axis=1) >= REQUIRED_ACCURACY
+    stays_enough = is_enough[::-1].cummin()
+    return int(stays_enough.index[stays_enough].min()) if stays_enough.any() else None
+
+
+def _confusion_table(verdicts: pd.DataFrame, summary: pd.DataFrame, labels: Iterable[str]) -> pd.DataFrame:
+    """Return the counts of final verdicts, with rows in the order of `summary` and columns of `labels`."""
+    final = verdicts[verdicts["final"]]
+    counts = final.groupby(["evidence", "simulated", "verdict"], sort=False).size().unstack(fill_value=0)
+    rows = pd.MultiIndex.from_frame(summary[["evidence", "simulated"]])
+    columns = [label for label in labels if label in counts]
+    return counts.reindex(rows)[columns].rename_axis(columns=None).reset_index()
+
+
+def _cue_statistics_frame(protocol: Protocol, outcomes: Sequence[_SessionOutcome]) -> pd.DataFrame:
+    """Return each cue's stated validity and discrimination rate, and the means of those that people met."""
+    by_person = np.array([outcome.cue_statistics for outcome in outcomes], dtype=float)
+    means = np.ma.masked_invalid(by_person).mean(axis=0).filled(np.nan)
     return pd.DataFrame(
         {
             "cue": [cue.name for cue in protocol.cues],

@@ -1,7 +1,7 @@
-"""A study's cues as arrays, and a pair of options as a researcher's own function sees it."""
+"""A study's cues as arrays, and a pair of options as a researcher's function sees it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -16,7 +16,25 @@ type IndexArray = NDArray[np.intp]
 
 
 class CueArrays:
-    """The cues under one choice of weights. Get it from `cue_set`, so that participants share its work."""
+    """The cues' properties as arrays of shape (cue,), under one choice of weights.
+
+    Get it from `cached_cue_arrays`, so that participants with the same cues share what it computes.
+
+    Attributes:
+        definitions: the cues as the protocol or the table states them.
+        validity: 0.5 for a cue that has none. `has_validities` says whether all have one.
+        weights: under `weighting`. With log-odds, a validity of 1 is an infinite weight, which outvotes all
+            the finite ones.
+        finite_weights: the same, with 0 for an infinite one. `total_weight` is the sum of their sizes.
+        infinite_weight_signs: 1 or -1 for a cue with an infinite weight, and 0 for the others.
+        relative_weights: the finite weights as shares of `total_weight`, shape (1, cue).
+        largest_relative_weight: the largest of those in size, shape (1,).
+        importance: what ranks the cues: their validities or, where they have none, their weights.
+        cutoff: the stated value that is just good enough, or NaN.
+        direction: 1 where more is better, and -1 where less is.
+        worst, scale: (value - worst) * scale runs from 0 for a cue's worst value to 1 for its best.
+        tolerance: values that differ by no more than this count as equal.
+    """
 
     def __init__(self, cues: tuple[Cue, ...], weighting: Weights) -> None:
         self.definitions = cues
@@ -29,28 +47,33 @@ class CueArrays:
             raise CuesearchError(
                 f"The weights '{weighting}' need validities, or right answers to count them from."
             )
+
         self.weights = self.weights_by(weighting)
-        # Under log-odds a validity of 1 is an infinite weight, which outvotes all the finite ones.
         self.finite_weights = np.where(np.isfinite(self.weights), self.weights, 0.0)
         self.infinite_weight_signs = np.where(np.isinf(self.weights), np.sign(self.weights), 0.0)
         self.has_infinite_weight = bool(self.infinite_weight_signs.any())
         self.total_weight = float(np.abs(self.finite_weights).sum())
         self.relative_weights = relative_to_total(self.finite_weights[None])
         self.largest_relative_weight = largest_magnitude(self.relative_weights)
-        self.importance = self.validity if self.has_validities else self.weights  # what ranks the cues
+        self.importance = self.validity if self.has_validities else self.weights
+
         self.cutoff = np.array([np.nan if cue.cutoff is None else cue.cutoff for cue in cues])
-        spans = np.array([cue.maximum - cue.minimum for cue in cues])
         self.direction = np.array([-1.0 if cue.lower_is_better else 1.0 for cue in cues])
         self.worst = np.array([cue.maximum if cue.lower_is_better else cue.minimum for cue in cues])
         self._divisors = _divisors(cues, weighting)
         self.scale = self.direction / self._divisors
-        self.tolerance = np.array([cue.tolerance for cue in cues]) + ROUNDING_TOLERANCE * spans
+        self.tolerance = np.array([cue.tolerance for cue in cues]) + ROUNDING_TOLERANCE * _ranges(cues)
         self._pairs: dict[tuple[tuple[float, ...], tuple[float, ...]], Pair] = {}
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Unpickle as the instance that the receiving process shares among participants with these cues."""
+        return cached_cue_arrays, (self.definitions, self.weighting)
 
     def __len__(self) -> int:
         return len(self.names)
 
     def weights_by(self, weighting: Weights) -> Array:
+        """Return the cues' weights under any weighting. Where the cues table has none, they are all 1."""
         match weighting:
             case Weights.VALIDITY:
                 return self.validity
@@ -68,72 +91,80 @@ class CueArrays:
                 return np.ones(len(self))
 
     def pair(self, item: Item) -> "Pair":
-        pair = self._pairs.get((item.a, item.b))
-        if pair is None:
-            values = list(zip(self.definitions, item.a, item.b, strict=True))
-            pair = self._pairs[item.a, item.b] = Pair(
-                cues=self,
-                a=item.a,
-                b=item.b,
-                delta=self.direction * np.subtract(item.a, item.b) / self._divisors + 0.0,
-                signs=np.array([cue.favours(a, b) for cue, a, b in values], dtype=float),
-            )
-        return pair
+        """Return an item's two options as a `Pair`. Items with the same values get the same object."""
+        key = item.a, item.b
+        if key not in self._pairs:
+            signs = [cue.favours(a, b) for cue, a, b in zip(self.definitions, item.a, item.b, strict=True)]
+            delta = self.direction * np.subtract(item.a, item.b) / self._divisors
+            delta += 0.0  # turns -0.0 into 0.0
+            self._pairs[key] = Pair(self, item.a, item.b, delta, np.array(signs, dtype=float))
+        return self._pairs[key]
 
     def item_values(self, items: Iterable[Item]) -> Array:
-        """The items' values, shape (item, option, cue)."""
-        boards = [item.options for item in items]
-        return np.array(boards, dtype=float) if boards else np.empty((0, 2, len(self)))
+        """Return the items' values, shape (item, option, cue)."""
+        values = [item.options for item in items]
+        return np.array(values, dtype=float) if values else np.empty((0, 2, len(self)))
 
     @cached_property
     def blend_intervals(self) -> tuple[Array, Array]:
-        """The stretches of w in (0, 1) over which the order by w·v + (1−w)·d stays the same.
+        """The intervals of w in (0, 1) within which w·validity + (1−w)·discrimination ranks the cues alike.
 
-        Returns their lengths, shape (stretch,), and the cues' scores in each, shape (stretch, cue).
+        These are their lengths, shape (interval,), and the cues' scores in each, shape (interval, cue).
         """
+        # A cue's score is a line in w, and the ranking changes where two lines cross.
         slope = self.validity - self.discrimination
+        intercept_differences = np.subtract.outer(self.discrimination, self.discrimination)
         with np.errstate(divide="ignore", invalid="ignore"):
-            crossings = np.subtract.outer(self.discrimination, self.discrimination) / -np.subtract.outer(
-                slope, slope
-            )
+            crossings = intercept_differences / -np.subtract.outer(slope, slope)
         inside = crossings[(crossings > 0) & (crossings < 1)]
         edges = np.unique(np.round([0.0, *inside, 1.0], 10))
-        w = (edges[:-1, None] + edges[1:, None]) / 2
-        return np.diff(edges), w * self.validity + (1 - w) * self.discrimination
+        midpoints = (edges[:-1, None] + edges[1:, None]) / 2
+        return np.diff(edges), midpoints * self.validity + (1 - midpoints) * self.discrimination
 
     @cached_property
     def by_validity(self) -> tuple[int, ...]:
-        """The cues from the most important down. Ties fall by what cues are, not by a file's order."""
+        """The cues' indexes from the most important down.
+
+        Ties are broken by discrimination rate and then by name, so the order of a file's rows has no say.
+        """
         keys = list(zip(-self.importance, -self.discrimination, self.names, strict=True))
-        return tuple(sorted(range(len(self)), key=keys.__getitem__))
-
-
-def _divisors(cues: tuple[Cue, ...], weighting: Weights) -> Array:
-    """What each cue's values are divided by in a weighted sum: its range, or infinity if it has none.
-
-    Weights by trial, such as the probabilities of a gamble's outcomes, multiply the values as they stand.
-    So there a dollar counts the same in every cue: those with one unit share the widest of their ranges.
-    """
-    spans = np.array([cue.maximum - cue.minimum for cue in cues])
-    if weighting is Weights.BY_TRIAL:
-        units = np.array([cue.unit.casefold() for cue in cues])
-        for unit in set(units) - {""}:
-            spans[units == unit] = spans[units == unit].max()
-    return np.where(spans > 0, spans, np.inf)
+        return tuple(sorted(range(len(self)), key=lambda cue: keys[cue]))
 
 
 @lru_cache(maxsize=64)
 def cached_cue_arrays(cues: tuple[Cue, ...], weighting: Weights) -> CueArrays:
+    """Return the `CueArrays` that everybody with these cues and weights shares."""
     return CueArrays(cues, weighting)
+
+
+def _ranges(cues: tuple[Cue, ...]) -> Array:
+    return np.array([cue.maximum - cue.minimum for cue in cues])
+
+
+def _divisors(cues: tuple[Cue, ...], weighting: Weights) -> Array:
+    """Return what each cue's values are divided by in a weighted sum: its range, or infinity if that is 0.
+
+    Weights by trial, such as the probabilities of a gamble's outcomes, multiply the values as they stand.
+    So there a dollar counts the same in every cue: those with one unit share the widest of their ranges.
+    """
+    ranges = _ranges(cues)
+    if weighting is Weights.BY_TRIAL:
+        units = np.array([cue.unit.casefold() for cue in cues])
+        for unit in set(units) - {""}:
+            ranges[units == unit] = ranges[units == unit].max()
+    return np.where(ranges > 0, ranges, np.inf)
 
 
 @dataclass(frozen=True, eq=False)
 class Pair:
-    """Two options. Every sequence has one entry for each cue, in the order of `cues.names`.
+    """Two options, as a researcher's function of a pair is given them.
 
-    `a` and `b` are the values as given. `delta` is A minus B, turned so that more is better and scaled as
-    in the weighted sum. `signs` is 1 where a cue speaks for A, -1 for B, and 0 where it does not
-    discriminate.
+    Every sequence has one entry for each cue, in the order of `cues.names`.
+
+    Attributes:
+        a, b: the options' values, as given.
+        delta: A minus B, signed so that more is better and scaled as in the weighted sum.
+        signs: 1 where a cue speaks for A, -1 where for B, and 0 where it does not discriminate.
     """
 
     cues: CueArrays
@@ -141,27 +172,27 @@ class Pair:
     b: tuple[float, ...]
     delta: Array
     signs: Array
-    predictions: dict[object, float] = field(default_factory=dict, repr=False)  # each function's, once asked
 
 
 def relative_to_total(weights: Array) -> Array:
-    """Of their total size, along the last axis."""
+    """Return the weights divided by the sum of their sizes along the last axis. Zeros stay zeros."""
     return np.asarray(weights / np.maximum(np.abs(weights).sum(axis=-1, keepdims=True), 1e-300))
 
 
 def largest_magnitude(weights: Array) -> Array:
-    """In size, along the last axis, and never 0."""
+    """Return the largest absolute value along the last axis. It is never 0, so it can be divided by."""
     return np.asarray(np.abs(weights).max(axis=-1, initial=ROUNDING_TOLERANCE))
 
 
+def argmax_shares(scores: Array | IndexArray) -> Array:
+    """Return 1 for the highest score along the last axis, and 0 for the others. Ties share the 1 equally."""
+    is_best = scores == scores.max(axis=-1, keepdims=True)
+    return np.asarray(is_best / is_best.sum(axis=-1, keepdims=True))
+
+
 def argmax_shares_among(scores: Array | IndexArray, candidates: Mask) -> Array:
-    """Each one's share in being the best-scored candidate, along the last axis. Those tied share equally."""
+    """Return `argmax_shares` among the candidates only. Where there is no candidate, all share equally."""
     masked = np.where(candidates, scores, -np.inf)
     masked = np.ascontiguousarray(masked.T)  # along a short last axis, a maximum is several times as slow
-    best = masked == masked.max(axis=0)
-    return np.asarray((best / best.sum(axis=0)).T)
-
-
-def argmax_shares(scores: Array | IndexArray) -> Array:
-    best = scores == scores.max(axis=-1, keepdims=True)
-    return np.asarray(best / best.sum(axis=-1, keepdims=True))
+    is_best = masked == masked.max(axis=0)
+    return np.asarray((is_best / is_best.sum(axis=0)).T)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from cuesearch_shared.errors import CuesearchError
+from cuesearch_shared.strategies.pickling import PickledByName
 from cuesearch_shared.strategies.rules.choose import BY_A_COIN
 from cuesearch_shared.strategies.rules.rule import (
     ChoiceRule,
@@ -30,7 +31,7 @@ _RULE_CLASSES = {"search": SearchRule, "stop": StopRule, "choose": ChoiceRule}
 
 
 @dataclass(frozen=True, eq=False)
-class Strategy:
+class Strategy(PickledByName):
     """Each of the three is a rule, several rules with their prior weights, or a researcher's function.
 
     Attributes:

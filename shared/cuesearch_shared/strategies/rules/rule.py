@@ -8,6 +8,7 @@ import numpy as np
 
 from cuesearch_shared.strategies.board_states import BoardStates
 from cuesearch_shared.strategies.cue_arrays import Array, IndexArray
+from cuesearch_shared.strategies.pickling import PickledByName
 
 
 def _one_setting(_: BoardStates) -> Array:
@@ -15,7 +16,7 @@ def _one_setting(_: BoardStates) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
-class Rule:
+class Rule(PickledByName):
     """A rule without errors, under each of its settings, such as each number of cues to open.
 
     `apply` gives probabilities, with the setting and the moment as the first two axes. `prior` gives the

@@ -8,6 +8,7 @@ import numpy as np
 
 from cuesearch_shared.strategies.board_states import BoardStates, cached_by_moment
 from cuesearch_shared.strategies.cue_arrays import Array, IndexArray, Mask, argmax_shares_among
+from cuesearch_shared.strategies.pickling import PickledByName
 from cuesearch_shared.strategies.rules.cutoffs import below_cutoff, remaining_after_each_cue
 from cuesearch_shared.strategies.rules.lexicographic import unbeaten_options
 from cuesearch_shared.strategies.rules.rule import Rule
@@ -17,7 +18,7 @@ OPTION_ORDER_PRIOR = np.array([4.0, 2, 2, 1, 1])  # of the `_turns`
 
 
 @dataclass(frozen=True)
-class Scan:
+class Scan(PickledByName):
     """Cue by cue or option by option, among the options that `running` gives: (level, moment, option)."""
 
     by_option: bool

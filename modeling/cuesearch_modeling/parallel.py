@@ -1,0 +1,107 @@
+"""Running many independent calls in worker processes, with the same results as in this process.
+
+A call may hold a researcher's own functions. Pickle sends a function as a name to import, and a worker that
+imported it could get other code than is running here: the researcher may since have edited and reloaded the
+module, or changed one of its variables. So the researcher's code is sent by value, together with the
+variables that it reads. Installed packages and cuesearch itself are imported by name.
+"""
+
+import io
+import pickle
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any
+
+import cloudpickle  # type: ignore[import-untyped]
+import joblib
+
+ALL_CORES = -1
+
+_PROJECT_PACKAGES = {"cuesearch", "cuesearch_experiment", "cuesearch_modeling", "cuesearch_shared"}
+_INSTALL_FOLDERS = {"site-packages", "dist-packages"}
+# cloudpickle has one list for the whole process of the modules that it sends by value.
+_BY_VALUE_LOCK = threading.Lock()
+
+
+def parallel_map[Result](
+    function: Callable[..., Result], arguments: Iterable[Sequence[Any]], jobs: int = ALL_CORES
+) -> Iterator[Result]:
+    """Return the results of calling `function` with each tuple of `arguments`, in order and as they come.
+
+    `jobs` is the number of worker processes. With 1 the calls are made in this process. So are calls that
+    cannot be copied to another, as when a researcher's function reads from an open database.
+    """
+    calls = [(function, call_arguments) for call_arguments in arguments]
+    if joblib.effective_n_jobs(jobs) > 1:
+        modules = _user_modules()
+        if _can_pickle(calls, modules):
+            tasks = (joblib.delayed(_run_pickled_call)(_pickle(call, modules)) for call in calls)
+            results: Iterator[Result] = joblib.Parallel(jobs, return_as="generator")(tasks)
+            return results
+    return (function(*call_arguments) for _, call_arguments in calls)
+
+
+def _run_pickled_call(pickled_call: bytes) -> Any:
+    function, arguments = pickle.loads(pickled_call)
+    return function(*arguments)
+
+
+def _user_modules() -> dict[str, ModuleType]:
+    """Return the imported modules that are not part of Python, of an installed package or of cuesearch."""
+    modules = {}
+    for name, module in sys.modules.copy().items():
+        package = name.partition(".")[0]
+        if package in sys.stdlib_module_names or package in _PROJECT_PACKAGES:
+            continue
+        if not isinstance(module, ModuleType) or module.__name__ != name:
+            continue  # an alias, or an object that stands in for a module
+        file = vars(module).get("__file__")
+        if name == "__main__" or (file and _INSTALL_FOLDERS.isdisjoint(Path(file).parts)):
+            modules[name] = module
+    return modules
+
+
+def _can_pickle(value: object, user_modules: dict[str, ModuleType]) -> bool:
+    try:
+        _pickle(value, user_modules)
+    except Exception:  # an object that refuses to be pickled may raise anything
+        return False
+    return True
+
+
+def _pickle(value: object, user_modules: dict[str, ModuleType]) -> bytes:
+    """Return the pickled value, with the functions and classes of `user_modules` in it by value."""
+    buffer = io.BytesIO()
+    with _BY_VALUE_LOCK:
+        already_by_value = cloudpickle.list_registry_pickle_by_value()
+        modules = [module for name, module in user_modules.items() if name not in already_by_value]
+        for module in modules:
+            cloudpickle.register_pickle_by_value(module)
+        try:
+            _UserCodePickler(buffer, user_modules).dump(value)
+        finally:
+            for module in modules:
+                cloudpickle.unregister_pickle_by_value(module)
+    return buffer.getvalue()
+
+
+class _UserCodePickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """A pickler that refuses any object of the researcher's that a worker would have to import.
+
+    A function that is wrapped in `functools.cache` is one: it can only be pickled as its name.
+    """
+
+    def __init__(self, file: io.BytesIO, user_modules: dict[str, ModuleType]) -> None:
+        super().__init__(file)
+        self._user_modules = user_modules
+
+    def reducer_override(self, value: object) -> Any:
+        is_users = getattr(value, "__module__", None) in self._user_modules
+        if is_users and not isinstance(value, type | FunctionType):
+            is_pickled_as_name = isinstance(value.__reduce_ex__(pickle.HIGHEST_PROTOCOL), str)
+            if is_pickled_as_name:
+                raise pickle.PicklingError(f"{value!r} cannot be sent by value.")
+        return super().reducer_override(value)
