@@ -248,7 +248,7 @@ def test_an_exported_dataset_is_titled_after_its_study_and_everyone_is_drawn_or_
     for figure in report.select("figure.drawn:not(#group-shares, #strategies-1)"):
         named = "".join(figure.select_one(".note").text.split("Not drawn:")[1:])
         for name in ("free1", "free2", "forced1", "forced2"):
-            assert (name in figure.to_svg.text) != (name in named), (figure["id"], name)
+            assert (name in figure.svg.text) != (name in named), (figure["id"], name)
     assert "Not drawn: forced1 and forced2. Under forced" in report.select_one("#shares-search-and-stop").text
     assert "Not drawn: all (german-cities-forced, simulated)" in report.select_one("#group-shares").text
 
