@@ -16,7 +16,7 @@ from types import TracebackType
 from typing import Self
 
 from cuesearch.cli.options import BOOTH_FOLDER
-from cuesearch.cli.terminal.output import printable
+from cuesearch.terminal_messages import printable
 from cuesearch_experiment.network.connection import ServiceAddress
 from cuesearch_experiment.recording import enrolment
 from cuesearch_experiment.recording.booth import Booth, computer_name

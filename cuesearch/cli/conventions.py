@@ -15,10 +15,11 @@ from typer.core import TyperCommand, TyperGroup
 from typer.models import CommandInfo, OptionInfo
 
 from cuesearch.cli.options import READ_OPTIONS, OutputFormat
-from cuesearch.cli.terminal.output import BYTE_ORDER_MARK, say
+from cuesearch.cli.terminal.output import BYTE_ORDER_MARK
+from cuesearch.terminal_messages import say
 from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_shared.errors import CuesearchError, quoted
-from cuesearch_shared.files.folders import write_file
+from cuesearch_shared.files.atomic import write_file
 from cuesearch_shared.tables.missing_codes import MissingCodes
 from cuesearch_shared.tables.numbers import parse_number
 

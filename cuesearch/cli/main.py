@@ -9,27 +9,21 @@ from typing import Annotated
 import typer
 
 from cuesearch.cli import options
-from cuesearch.cli.commands import (
-    analyse,
-    booth,
-    booth_window,
-    demo,
-    export,
+from cuesearch.cli.commands.analyse import (
+    classify,
+    correspondence,
+    fit,
     group,
     imports,
     measures,
-    pay,
-    pick,
-    prepare,
-    recover,
     replay,
     report,
-    serve,
-    simulate,
-    withdraw,
 )
+from cuesearch.cli.commands.prepare import check, design, new, recover
+from cuesearch.cli.commands.sessions import booth, demo, pay, pick, run, send, serve, simulate
+from cuesearch.cli.commands.share import export, withdraw
 from cuesearch.cli.conventions import CliGroup, with_conventions
-from cuesearch.cli.launchers import command
+from cuesearch.cli.launchers import command as launchers
 from cuesearch_modeling.monitor.child_process import end_with_parent
 from cuesearch_shared.errors import CuesearchError
 
@@ -39,26 +33,15 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for commands in (
-    demo,
-    command,
-    booth_window,
-    booth,
-    simulate,
-    serve,
-    pay,
-    pick,
-    prepare,
-    recover,
-    analyse,
-    measures,
-    group,
-    replay,
-    report,
-    export,
-    withdraw,
-):
-    app.registered_commands.extend(map(with_conventions, commands.app.registered_commands))
+# In the order of `--help`. Each module declares its command on an `app` of its own.
+_COMMAND_MODULES = (
+    *(demo, launchers, booth, run, send, simulate, serve, pay, pick),
+    *(new, check, design, recover),
+    *(classify, fit, correspondence, measures, group, replay, report),
+    *(export, withdraw),
+)
+for _module in _COMMAND_MODULES:
+    app.registered_commands.extend(map(with_conventions, _module.app.registered_commands))
 _importers = typer.Typer(
     cls=CliGroup, no_args_is_help=True, help="Make a trials table from another program's data."
 )

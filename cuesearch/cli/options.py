@@ -14,10 +14,6 @@ RUN = "Run sessions"
 ANALYSE = "Analyse"
 SHARE = "Share"
 
-DATA_FOLDER = Path("cuesearch-data")
-BOOTH_FOLDER = DATA_FOLDER / "booth"
-SERVICE_FOLDER = DATA_FOLDER / "service"
-
 
 class OutputFormat(StrEnum):
     TABLE = "table"
@@ -114,4 +110,57 @@ StrategiesOption = Annotated[Path | None, typer.Option(help="A Python file with 
 ErrorsOption = Annotated[
     Literal["shared", "each", "ordered"],
     typer.Option(help="A toolbox's error: shared, one for each tool, or growing from tool to tool."),
+]
+
+# The options of a booth.
+BoothFolderOption = Annotated[Path, typer.Option(metavar="DIR", help="The folder for session logs.")]
+ResumeOption = Annotated[
+    bool, typer.Option("--resume", help="Continue this participant's session, from any booth.")
+]
+SessionOption = Annotated[
+    str, typer.Option("--session", metavar="ID", help="With --resume: which of several.", show_default=False)
+]
+BoothNameOption = Annotated[
+    str | None,
+    typer.Option(
+        "--booth",
+        metavar="NAME",
+        envvar="CUESEARCH_BOOTH",
+        help="This booth's name in the monitor.",
+        show_default="the computer's",
+    ),
+]
+ConditionOption = Annotated[
+    str | None,
+    typer.Option(help="Use this condition, or this level of a factor.", show_default="assigned in balance"),
+]
+SeedOption = Annotated[
+    int | None,
+    typer.Option(min=0, max=2**53, help="Fixes everything left to chance.", show_default="a new one"),
+]
+MonitorNamesOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--monitor-name", metavar="NAME", help="A further name of this machine, by which to open the monitor."
+    ),
+]
+
+# The options that give simulated people an effect.
+EffectOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--effect",
+        metavar="TERM=SIZE",
+        help='Such as "pressure=0.5": how far it moves the first strategy\'s share of trials, on the probit '
+        "scale. 0.5 is from 50% to 69%. Repeat it.",
+    ),
+]
+ShareOption = Annotated[
+    float, typer.Option(help="With --effect: the first strategy's share of trials at the first level.")
+]
+SpreadOption = Annotated[
+    float, typer.Option(help="With --effect: the standard deviation of people's shares, on the probit scale.")
+]
+EffectSpreadOption = Annotated[
+    float, typer.Option(help="With --effect: the standard deviation of people's own within-person effects.")
 ]

@@ -25,7 +25,7 @@ AWKWARD = 'Zoë\'s "lab" $(touch ran) `touch ran` %f 100% a\\b; & !x\nExec=touch
 def launchers(tmp_path, monkeypatch, study_folder):
     """`launchers(*options)` makes them in `tmp_path / "desk"`, and returns what was printed."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("cuesearch.cli.commands.serve.settings_folder", lambda: tmp_path / "settings")
+    monkeypatch.setattr("cuesearch.cli.lab_network.settings_folder", lambda: tmp_path / "settings")
     study_folder()
 
     def make(*options):

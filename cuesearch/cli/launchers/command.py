@@ -6,13 +6,14 @@ from typing import Annotated
 
 import typer
 
-from cuesearch.cli import options
-from cuesearch.cli.commands import serve
-from cuesearch.cli.commands.booth import BoothNameOption, service_at
+from cuesearch.cli import lab_network, options
+from cuesearch.cli.booths import service_at
 from cuesearch.cli.launchers.files import file_stem, launcher_file
-from cuesearch.cli.terminal.output import say
+from cuesearch.cli.launchers.saved_command import SavedCommand
+from cuesearch.terminal_messages import say
 from cuesearch_shared.errors import CuesearchError
-from cuesearch_shared.files.folders import write_file
+from cuesearch_shared.files.atomic import write_file
+from cuesearch_shared.storage.default_folders import DATA_FOLDER
 from cuesearch_shared.wire.messages import DEFAULT_PORT, DEFAULT_SERVICE
 
 app = typer.Typer()
@@ -26,16 +27,16 @@ def launchers(
     protocol: options.ProtocolArgument,
     service: options.ServiceOption = DEFAULT_SERVICE,
     key: options.KeyOption = None,
-    name: BoothNameOption = None,
+    name: options.BoothNameOption = None,
     data: Annotated[
         Path, typer.Option(metavar="DIR", help="Logs go to its folders booth and service.")
-    ] = options.DATA_FOLDER,
+    ] = DATA_FOLDER,
     windowed: Annotated[bool, typer.Option("--windowed", help="The booth does not fill the screen.")] = False,
     host: Annotated[
         str | None, typer.Option(help="0.0.0.0 lets this machine's service admit booths on other machines.")
     ] = None,
     monitor_port: Annotated[int, typer.Option(min=0, max=65535, help="For the monitor.")] = DEFAULT_PORT + 1,
-    monitor_names: serve.MonitorNamesOption = None,
+    monitor_names: options.MonitorNamesOption = None,
     blind: Annotated[bool, typer.Option("--blind", help="The service hides strategy and condition.")] = False,
     strategies: options.StrategiesOption = None,
     desktop: Annotated[
@@ -57,14 +58,14 @@ def launchers(
     serves_here = host is not None or not ServiceAddress(service).lacks_key
     is_open = host is not None and host != "localhost" and not is_loopback(host)
     if host is not None and is_open:
-        where = ServiceAddress(f"{'127.0.0.1' if host == '0.0.0.0' else host}:{port}", serve.lab_key())
+        where = ServiceAddress(f"{'127.0.0.1' if host == '0.0.0.0' else host}:{port}", lab_network.lab_key())
     if where.lacks_key:
         raise CuesearchError(
             "A service on another machine needs the lab key. Add --key, as `cuesearch serve` prints it."
         )
     if blind and not serves_here:
         raise CuesearchError("--blind is for the machine that runs the service. Its booths follow it.")
-    further_names = serve.host_names(monitor_names)
+    further_names = lab_network.host_names(monitor_names)
     if further_names and not serves_here:
         raise CuesearchError("--monitor-name is for the machine that runs the service.")
 
@@ -84,14 +85,12 @@ def launchers(
     say(f"Logs go to {data.absolute()}. Run this command again if you move that, the study or cuesearch.")
     if host is not None and is_open and where.key:
         say("On each other booth, run this once:")
-        for address in serve.addresses(host):
+        for address in lab_network.addresses(host):
             say(f"  cuesearch launchers PROTOCOL --service {address}:{port} --key {where.key.text}")
 
 
 def _make(title: str, command: str, arguments: list[str], key: str, desktop: Path | None) -> None:
-    from cuesearch.cli.launched import SavedCommand
-
-    remembered = serve.settings_folder() / "launchers" / f"{file_stem(title)}.json"
+    remembered = lab_network.settings_folder() / "launchers" / f"{file_stem(title)}.json"
     # Without -P, a folder named cuesearch in the launcher's own would be taken for the program.
     words = [sys.executable, "-P", "-m", _MODULE, command, str(remembered)]
     file = launcher_file(sys.platform, title, words, terminal=command == "serve")

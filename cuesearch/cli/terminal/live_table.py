@@ -9,7 +9,7 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from cuesearch.cli.terminal.output import printable
+from cuesearch.terminal_messages import printable
 from cuesearch_modeling.monitor.overview.cards import CardCache, SessionCard
 from cuesearch_modeling.service.service import ActivityState, RunningService
 from cuesearch_shared.session.events import SessionKind

@@ -8,22 +8,13 @@ from itertools import accumulate, zip_longest
 from typing import TYPE_CHECKING
 
 from cuesearch.cli.options import OutputFormat
+from cuesearch.terminal_messages import printable, say
 
 if TYPE_CHECKING:
     import pandas as pd
 
 BYTE_ORDER_MARK = "\ufeff"
 _GAP = "  "
-
-
-def say(message: object) -> None:
-    """A message for the person at the terminal."""
-    print(printable(str(message)), file=sys.stderr, flush=True)
-
-
-def printable(text: str) -> str:
-    """A user's text without the control characters that a terminal would obey."""
-    return "".join("?" if (c < " " and c != "\n") or "\x7f" <= c <= "\x9f" else c for c in text)
 
 
 def progress[T](steps: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:

@@ -6,7 +6,8 @@ from typing import Any
 import pandas as pd
 
 from cuesearch_modeling.results.frames import LEVELS_KEY, with_level_columns, without_level_columns
-from cuesearch_shared.wire.classification import CANNOT_TELL, DECISIVE, LabelPosterior, StrategySwitch
+from cuesearch_shared.protocol.labels import CANNOT_TELL, DECISIVE
+from cuesearch_shared.wire.classification import LabelPosterior, StrategySwitch
 from cuesearch_shared.wire.headline import component_headline, strategy_headline
 
 _MORE = "--format csv gives every column."

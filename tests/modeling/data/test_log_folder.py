@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 import cuesearch
-from cuesearch.cli.commands.withdraw import withdraw
+from cuesearch.cli.commands.share.withdraw import withdraw
 from cuesearch_modeling.sharing.export.dataset import write_dataset
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.storage import log

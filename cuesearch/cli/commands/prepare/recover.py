@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from cuesearch.cli import options
 from cuesearch.cli.options import PREPARE, FormatOption, OutputFormat, ProtocolArgument
-from cuesearch.cli.population import EffectOption, EffectSpreadOption, ShareOption, SpreadOption
-from cuesearch.cli.terminal.output import progress, say, show
+from cuesearch.cli.terminal.output import progress, show
+from cuesearch.terminal_messages import say
 from cuesearch_shared.errors import CuesearchError
 
 if TYPE_CHECKING:
@@ -36,10 +37,10 @@ def recover(
             show_default="20; with --effect 20, 40 and 80",
         ),
     ] = None,
-    effects: EffectOption = None,
-    share: ShareOption = 0.5,
-    spread: SpreadOption = 0.7,
-    effect_spread: EffectSpreadOption = 0.3,
+    effects: options.EffectOption = None,
+    share: options.ShareOption = 0.5,
+    spread: options.SpreadOption = 0.7,
+    effect_spread: options.EffectSpreadOption = 0.3,
     studies: Annotated[
         int | None,
         typer.Option(help="With --effect: how many to simulate.", show_default="2000, or 100 sampled"),

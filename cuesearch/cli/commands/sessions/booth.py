@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from cuesearch.cli import options
-from cuesearch.cli.commands.booth import BoothFolderOption, BoothNameOption, booth_at_terminal, service_at
+from cuesearch.cli.booths import booth_at_terminal, service_at
+from cuesearch_shared.storage.default_folders import BOOTH_FOLDER
 from cuesearch_shared.wire.messages import DEFAULT_SERVICE
 
 app = typer.Typer()
@@ -16,8 +17,8 @@ def booth(
     protocol: options.ProtocolArgument,
     service: options.ServiceOption = DEFAULT_SERVICE,
     key: options.KeyOption = None,
-    name: BoothNameOption = None,
-    out: BoothFolderOption = options.BOOTH_FOLDER,
+    name: options.BoothNameOption = None,
+    out: options.BoothFolderOption = BOOTH_FOLDER,
     windowed: Annotated[bool, typer.Option("--windowed", help="Do not fill the screen.")] = False,
     pilot: Annotated[bool, typer.Option("--pilot", help="Offer each session as a trial run.")] = False,
     strategies: options.StrategiesOption = None,

@@ -6,9 +6,10 @@ from typing import Annotated
 
 import typer
 
-from cuesearch.cli import options as shared
+from cuesearch.cli import options
 from cuesearch.cli.options import ANALYSE, OutputFormat
-from cuesearch.cli.terminal.output import progress, say, show
+from cuesearch.cli.terminal.output import progress, show
+from cuesearch.terminal_messages import say
 from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_shared.errors import CuesearchError
 
@@ -30,11 +31,11 @@ _TITLES = {
 
 @app.command(rich_help_panel=ANALYSE)
 def measures(
-    data: shared.DataArgument,
+    data: options.DataArgument,
     reading: ReadOptions,
-    within: shared.WithinOption = None,
-    between: shared.BetweenOption = None,
-    covariate: shared.CovariateOption = None,
+    within: options.WithinOption = None,
+    between: options.BetweenOption = None,
+    covariate: options.CovariateOption = None,
     measure: Annotated[
         list[str] | None,
         typer.Option(
@@ -43,7 +44,7 @@ def measures(
             show_default="all",
         ),
     ] = None,
-    strategies: shared.StrategiesOption = None,
+    strategies: options.StrategiesOption = None,
     result: Annotated[
         MeasuresResult | None,
         typer.Option(
@@ -53,7 +54,7 @@ def measures(
             show_default="levels and effects, or the effects as CSV",
         ),
     ] = None,
-    output: shared.FormatOption = OutputFormat.TABLE,
+    output: options.FormatOption = OutputFormat.TABLE,
 ) -> None:
     """What people did at each level: strategy shares, search, time, accuracy and earnings.
 

@@ -7,8 +7,10 @@ import typer
 
 from cuesearch.cli import options
 from cuesearch.cli.options import OutputFormat
-from cuesearch.cli.terminal.output import say, show
+from cuesearch.cli.terminal.output import show
+from cuesearch.terminal_messages import say
 from cuesearch_shared.errors import CuesearchError, quoted
+from cuesearch_shared.storage.default_folders import DATA_FOLDER
 
 if TYPE_CHECKING:
     from cuesearch_shared.storage.versions import SessionVersions
@@ -20,7 +22,7 @@ app = typer.Typer()
 def pick(
     data: Annotated[
         Path, typer.Argument(metavar="DATA", help="A folder that holds the booths' and the service's logs.")
-    ] = options.DATA_FOLDER,
+    ] = DATA_FOLDER,
     use: Annotated[
         str | None, typer.Option(metavar="VERSION", help="Make this version count. Nothing is deleted.")
     ] = None,

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cuesearch.cli import options
-from cuesearch.cli.commands import booth as shared
-from cuesearch.cli.population import EffectOption, EffectSpreadOption, ShareOption, SpreadOption
-from cuesearch.cli.terminal.output import progress, say
+from cuesearch.cli.booths import booth_at_terminal, load_conditions, service_at
+from cuesearch.cli.terminal.output import progress
+from cuesearch.terminal_messages import say
 from cuesearch_shared import limits
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.protocol.schema import Protocol
+from cuesearch_shared.storage.default_folders import BOOTH_FOLDER
 from cuesearch_shared.wire.messages import DEFAULT_SERVICE
 
 if TYPE_CHECKING:
@@ -50,16 +51,16 @@ def simulate(
             min=1, max=limits.MAX_SESSIONS, help="A group of so many, spread evenly over the cells."
         ),
     ] = None,
-    effect: EffectOption = None,
-    share: ShareOption = 0.5,
-    spread: SpreadOption = 0.7,
-    effect_spread: EffectSpreadOption = 0.3,
-    seed: shared.SeedOption = None,
+    effect: options.EffectOption = None,
+    share: options.ShareOption = 0.5,
+    spread: options.SpreadOption = 0.7,
+    effect_spread: options.EffectSpreadOption = 0.3,
+    seed: options.SeedOption = None,
     pace: Annotated[float, typer.Option(min=0, max=3600, metavar="SECONDS", help="Seconds a trial.")] = 0.0,
     service: options.ServiceOption = DEFAULT_SERVICE,
-    out: shared.BoothFolderOption = options.BOOTH_FOLDER,
-    resume: shared.ResumeOption = False,
-    condition: shared.ConditionOption = None,
+    out: options.BoothFolderOption = BOOTH_FOLDER,
+    resume: options.ResumeOption = False,
+    condition: options.ConditionOption = None,
     switch_trial: Annotated[
         int | None, typer.Option(min=2, help="The first trial after a switch.", show_default="halfway")
     ] = None,
@@ -68,8 +69,8 @@ def simulate(
     gamma: Annotated[float | None, _rate("How often the choice follows the strategy.", "0.95")] = None,
     key: options.KeyOption = None,
     strategies: options.StrategiesOption = None,
-    name: shared.BoothNameOption = None,
-    session: shared.SessionOption = "",
+    name: options.BoothNameOption = None,
+    session: options.SessionOption = "",
 ) -> None:
     """Run a session with a simulated participant, or one each for a whole group."""
     from cuesearch_experiment.recording.open_session import run_simulated
@@ -92,8 +93,8 @@ def simulate(
             "Several strategies need --people. For one person who uses both, write ttb+wadd."
         )
     own = load_user_strategies(strategies)
-    protocols = None if resume else shared.load_conditions(protocol, condition, own)
-    effects = population.parse_effects(effect, shared.load_conditions(protocol, None, own)) if effect else ()
+    protocols = None if resume else load_conditions(protocol, condition, own)
+    effects = population.parse_effects(effect, load_conditions(protocol, None, own)) if effect else ()
     rates = {"order_slip": order_slip, "stop_slip": stop_slip, "gamma": gamma}
     is_asked = effects or (share, spread, effect_spread) != (
         population.SHARE,
@@ -117,7 +118,7 @@ def simulate(
         sorts.append(sort)
     if protocols and not pace and protocols[0].steering.needs_classification:
         say("This protocol steers by the classification, which needs time to arrive. Add --pace 0.2.")
-    with shared.booth_at_terminal(out, shared.service_at(service, key), name) as booth:
+    with booth_at_terminal(out, service_at(service, key), name) as booth:
         if people and protocols:
             members = group.plan_group(booth, protocols, sorts, people, (participant or "sim").strip(), seed)
             _run_group(booth, protocols, members, pace)

@@ -5,23 +5,23 @@ from typing import Annotated, Literal
 
 import typer
 
-from cuesearch.cli import options as shared
-from cuesearch.cli.terminal.output import say
+from cuesearch.cli import options
+from cuesearch.terminal_messages import say
 from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_shared.errors import CuesearchError
 
 app = typer.Typer()
 
 
-@app.command(rich_help_panel=shared.ANALYSE)
+@app.command(rich_help_panel=options.ANALYSE)
 def report(
-    data: shared.DataArgument,
+    data: options.DataArgument,
     reading: ReadOptions,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The report.")] = Path("report.html"),
-    within: shared.WithinOption = None,
-    between: shared.BetweenOption = None,
-    covariate: shared.CovariateOption = None,
-    formula: shared.FormulaOption = None,
+    within: options.WithinOption = None,
+    between: options.BetweenOption = None,
+    covariate: options.CovariateOption = None,
+    formula: options.FormulaOption = None,
     model: Annotated[
         str | None,
         typer.Option(
@@ -39,7 +39,7 @@ def report(
         float | None,
         typer.Option(help="Fix gamma in the 2014 paper's tables and figures.", show_default="estimated"),
     ] = None,
-    strategies: shared.StrategiesOption = None,
+    strategies: options.StrategiesOption = None,
 ) -> None:
     """The design, each effect in a figure and a sentence, details and methods, in one file.
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from cuesearch.cli.options import MissingOption
-from cuesearch.cli.terminal.output import say
+from cuesearch.terminal_messages import say
 from cuesearch_shared.errors import CuesearchError, quoted
 from cuesearch_shared.warnings import collect_warnings
 

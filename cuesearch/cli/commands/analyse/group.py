@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from cuesearch.cli import options as shared
+from cuesearch.cli import options
 from cuesearch.cli.options import ANALYSE, OutputFormat
-from cuesearch.cli.terminal.output import say, show
+from cuesearch.cli.terminal.output import show
+from cuesearch.terminal_messages import say
 from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_shared.errors import CuesearchError
-from cuesearch_shared.wire.classification import CANNOT_TELL
+from cuesearch_shared.protocol.labels import CANNOT_TELL
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -56,16 +57,16 @@ _EMPTY = {
 
 @app.command(rich_help_panel=ANALYSE)
 def group(
-    data: shared.DataArgument,
+    data: options.DataArgument,
     reading: ReadOptions,
-    models: shared.ModelsOption,
-    within: shared.WithinOption = None,
-    between: shared.BetweenOption = None,
-    covariate: shared.CovariateOption = None,
-    formula: shared.FormulaOption = None,
-    gamma: shared.GammaOption = None,
-    errors: shared.ErrorsOption = "shared",
-    strategies: shared.StrategiesOption = None,
+    models: options.ModelsOption,
+    within: options.WithinOption = None,
+    between: options.BetweenOption = None,
+    covariate: options.CovariateOption = None,
+    formula: options.FormulaOption = None,
+    gamma: options.GammaOption = None,
+    errors: options.ErrorsOption = "shared",
+    strategies: options.StrategiesOption = None,
     method: Annotated[
         Literal["auto", "pymc"],
         typer.Option(help="auto: quadrature for up to two rates a person, and PyMC for more."),
@@ -84,7 +85,7 @@ def group(
             show_default="all that apply, or the first as CSV",
         ),
     ] = None,
-    output: shared.FormatOption = OutputFormat.TABLE,
+    output: options.FormatOption = OutputFormat.TABLE,
 ) -> None:
     """Compare models in each condition's group, or find the effects of factors and covariates.
 
@@ -109,14 +110,16 @@ def group(
     if result and result not in offered:
         needs = "takes none of" if question else "needs one of"
         raise CuesearchError(f"--show {result} {needs} --within, --between, --covariate and --formula.")
-    options = ModelOptions(gamma, ErrorModel(errors), strategies=load_user_strategies(strategies).strategies)
+    model_options = ModelOptions(
+        gamma, ErrorModel(errors), strategies=load_user_strategies(strategies).strategies
+    )
     study = load_study(data, reading)
     with progress_bar() as watch:
         analysis = (
-            analyse_effects(study, models, question, options, seed=seed, watch=watch)
+            analyse_effects(study, models, question, model_options, seed=seed, watch=watch)
             if question
             else analyse_groups(
-                study, models, options, method=FitMethod(method), seed=seed, on_progress=watch
+                study, models, model_options, method=FitMethod(method), seed=seed, on_progress=watch
             )
         )
     if not analysis.fits and _frame(analysis, offered[-1], required=False).empty:

@@ -9,6 +9,7 @@ from cuesearch.cli import options
 from cuesearch.cli.options import OutputFormat
 from cuesearch.cli.terminal.output import show
 from cuesearch_shared.errors import CuesearchError
+from cuesearch_shared.storage.default_folders import DATA_FOLDER
 
 app = typer.Typer()
 
@@ -17,7 +18,7 @@ app = typer.Typer()
 def pay(
     data: Annotated[
         Path, typer.Argument(metavar="DATA", help="A session log, or a folder of logs.")
-    ] = options.DATA_FOLDER,
+    ] = DATA_FOLDER,
     protocol: Annotated[
         str | None,
         typer.Option(

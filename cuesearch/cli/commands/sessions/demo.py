@@ -11,7 +11,8 @@ import typer
 
 from cuesearch.cli.options import RUN, OutputFormat
 from cuesearch.cli.terminal import desktop
-from cuesearch.cli.terminal.output import say, show
+from cuesearch.cli.terminal.output import show
+from cuesearch.terminal_messages import say
 from cuesearch_shared.errors import CuesearchError
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ def demo(
     """Service, monitor, simulated booths, and a window for you."""
     from concurrent.futures import ThreadPoolExecutor
 
-    from cuesearch.cli.commands.booth import booth_at_terminal
+    from cuesearch.cli.booths import booth_at_terminal
     from cuesearch.cli.terminal.live_table import show_live_table
     from cuesearch_experiment.network.connection import ServiceAddress
     from cuesearch_experiment.recording.open_session import run_simulated
@@ -111,7 +112,7 @@ def _unused_ids(service: "RunningService", folder: Path) -> Callable[[str], str]
 
 
 def _play(booth: "Booth", protocol: str, participant: str) -> None:
-    from cuesearch_experiment.recording.open_session import run_in_window
+    from cuesearch_experiment.display.window_session import run_in_window
     from cuesearch_shared.loading.protocol_folder import load_protocol
 
     say(f"In the window you are {participant}, marked as a pilot. Play as long as you like; Shift+Esc stops.")

@@ -1,34 +1,26 @@
 """`serve`: the service, with its monitor and its live table."""
 
 import gc
-import os
-import re
 import socket
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cuesearch.cli.options import RUN, SERVICE_FOLDER, StrategiesOption
-from cuesearch.cli.terminal.output import say
+from cuesearch.cli import options
+from cuesearch.cli.lab_network import addresses, host_names, key_for_token, lab_key, settings_folder
+from cuesearch.cli.options import RUN, StrategiesOption
 from cuesearch.cli.terminal.stopping import stop_signals
-from cuesearch_shared.errors import CuesearchError, quoted
+from cuesearch.terminal_messages import say
+from cuesearch_shared.storage.default_folders import SERVICE_FOLDER
 from cuesearch_shared.wire.messages import DEFAULT_PORT
 
 if TYPE_CHECKING:
-    from cuesearch_shared.wire.lab_key import LabKey
+    pass
 
 app = typer.Typer()
-
-MonitorNamesOption = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--monitor-name", metavar="NAME", help="A further name of this machine, by which to open the monitor."
-    ),
-]
 
 
 @app.command(rich_help_panel=RUN)
@@ -45,7 +37,7 @@ def serve(
     host: Annotated[
         str, typer.Option(help="0.0.0.0 admits other machines, and turns on encryption and the lab key.")
     ] = "127.0.0.1",
-    monitor_names: MonitorNamesOption = None,
+    monitor_names: options.MonitorNamesOption = None,
     blind: Annotated[bool, typer.Option("--blind", help="Show neither strategy nor condition.")] = False,
     strategies: StrategiesOption = None,
     opens: Annotated[bool, typer.Option("--open", help="Open the monitor in the browser.")] = False,
@@ -93,7 +85,7 @@ def _serve(
             host=host,
             port=monitor_port,
             names=names,
-            key=key or _key_for_token(),
+            key=key or key_for_token(),
             certificate=certificate,
             strategies=strategies,
         ) as monitor,
@@ -117,68 +109,3 @@ def _serve(
         if opens:
             open_in_browser(monitor.single_use_url(reachable[0]))
         show_live_table(service, blind=blind, until=stopped)
-
-
-def settings_folder() -> Path:
-    return Path(typer.get_app_dir("cuesearch"))
-
-
-def lab_key() -> "LabKey":
-    """Return the lab key, and say where it is kept."""
-    key = _kept_key()
-    say(f"The lab key is in {_key_path()}. Delete that file to get a new one.")
-    return key
-
-
-def _key_for_token() -> "LabKey | None":
-    """Return the key from which the monitor's token follows, for a service that asks booths for none."""
-    try:
-        return _kept_key()
-    except (OSError, CuesearchError) as error:
-        say(f"The monitor's address will change when the service restarts. {error}")
-        return None
-
-
-def _kept_key() -> "LabKey":
-    """It is kept with the user's settings, so that it outlives a restart and shared data never holds it."""
-    from cuesearch_shared.wire.lab_key import LabKey
-
-    path = _key_path()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with suppress(FileExistsError), open(path, "x", opener=lambda p, flags: os.open(p, flags, 0o600)) as file:
-        file.write(LabKey.generate().text)
-    try:
-        return LabKey(path.read_text("ascii", "replace"))
-    except CuesearchError as error:
-        raise CuesearchError(f"{path} holds no lab key. Delete that file to get a new one.") from error
-
-
-def _key_path() -> Path:
-    return settings_folder() / "lab-key"
-
-
-def host_names(typed: list[str] | None) -> list[str]:
-    """Return the values of --monitor-name as a browser sends them."""
-    names = [name.strip().lower().removesuffix(".") for name in typed or ()]
-    for name in names:
-        if not re.fullmatch(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*", name):
-            raise CuesearchError(
-                f"{quoted(name)} is not a computer's name. Give --monitor-name the name alone, such as "
-                "lab1.psych.example.edu, without https:// or a port."
-            )
-    return names
-
-
-def addresses(host: str) -> list[str]:
-    """Where other machines find this one."""
-    import psutil
-
-    if host != "0.0.0.0":
-        return [host]
-    found = [
-        each.address
-        for card in psutil.net_if_addrs().values()
-        for each in card
-        if each.family == socket.AF_INET
-    ]
-    return [address for address in found if not address.startswith(("127.", "169.254."))] or ["127.0.0.1"]

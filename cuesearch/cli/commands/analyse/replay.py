@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cuesearch.cli import options as shared
+from cuesearch.cli import options
 from cuesearch.cli.options import ANALYSE, OutputFormat
 from cuesearch.cli.terminal import desktop
-from cuesearch.cli.terminal.output import progress, say, show
+from cuesearch.cli.terminal.output import progress, show
 from cuesearch.cli.terminal.stopping import stop_signals
+from cuesearch.terminal_messages import say
 from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_shared.errors import CuesearchError, did_you_mean, quoted
 
@@ -28,8 +29,8 @@ _FED_AT_ONCE = 12  # each takes about 15 of the 256 open files that macOS allows
 
 @app.command(rich_help_panel=ANALYSE)
 def replay(
-    data: shared.DataArgument,
-    reading: Annotated[ReadOptions, shared.OmittedOptions(("trials", "blocks_of"))],
+    data: options.DataArgument,
+    reading: Annotated[ReadOptions, options.OmittedOptions(("trials", "blocks_of"))],
     participant: Annotated[str | None, typer.Option(metavar="ID", help="Only this participant.")] = None,
     viewer: Annotated[
         bool | None,
@@ -46,8 +47,8 @@ def replay(
     pace: Annotated[
         float, typer.Option(min=0, max=3600, metavar="SECONDS", help="With --service: seconds a trial.")
     ] = 0.0,
-    key: shared.KeyOption = None,
-    strategies: shared.StrategiesOption = None,
+    key: options.KeyOption = None,
+    strategies: options.StrategiesOption = None,
 ) -> None:
     """A session again, trial by trial."""
     from cuesearch_modeling.data.study import load_study
@@ -112,7 +113,7 @@ def _view(study: "Study") -> None:
 def _feed(study: "Study", address: str, key: str | None, pace_seconds: float) -> None:
     from concurrent.futures import ThreadPoolExecutor
 
-    from cuesearch.cli.commands.booth import service_at
+    from cuesearch.cli.booths import service_at
     from cuesearch_experiment.recording.upload import deliver_batches
     from cuesearch_experiment.task.randomization import new_session_id
 

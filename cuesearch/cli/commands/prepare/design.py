@@ -1,132 +1,22 @@
-"""`new`, `check` and `design`."""
+"""`design`: pick a study's items."""
 
-import re
-from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cuesearch.cli.options import PREPARE, OutputFormat, ProtocolArgument, StrategiesOption
-from cuesearch.cli.terminal.output import printable, say, show
+from cuesearch.cli.commands.prepare.check import show_check
+from cuesearch.cli.options import PREPARE, StrategiesOption
+from cuesearch.terminal_messages import say
 from cuesearch_shared import limits
 from cuesearch_shared.errors import CuesearchError, quoted
-from cuesearch_shared.files import folders
-from cuesearch_shared.protocol.schema import Protocol, Weights
+from cuesearch_shared.files import atomic
+from cuesearch_shared.protocol.schema import Weights
 
 if TYPE_CHECKING:
-    from cuesearch_modeling.planning.check import ProtocolCheck
     from cuesearch_shared.strategies.strategy import Strategy
 
-TEMPLATE = "cue-costs"
-
 app = typer.Typer()
-
-
-@app.command(rich_help_panel=PREPARE)
-def new(
-    folder: Annotated[Path, typer.Argument(help="A new folder. Its name becomes the study's.")],
-    source: Annotated[
-        str | None,
-        typer.Option(
-            "--from", metavar="PROTOCOL", help="A built-in name or a folder.", show_default=TEMPLATE
-        ),
-    ] = None,
-) -> None:
-    """Start a study from a copy of a commented protocol."""
-    from cuesearch_shared.loading.picture_files import PICTURE_SUFFIXES
-    from cuesearch_shared.loading.protocol_folder import PROTOCOL_FILE, built_in_protocols, find_protocol
-
-    # A folder hides the built-in protocol of its name, so it must not start as a copy of another.
-    source = source or (folder.name if folder.name in built_in_protocols() else TEMPLATE)
-    settings = find_protocol(source)
-    tables = [path for path in settings.parent.iterdir() if path.suffix.lower() in {".csv", ".tsv", ".xlsx"}]
-    if not folders.is_new_or_empty(folder):
-        raise CuesearchError(f"{folder} exists and is not an empty folder. Choose another name.")
-    files = {PROTOCOL_FILE: settings.read_bytes()} | {table.name: table.read_bytes() for table in tables}
-    pictures = [path for path in settings.parent.rglob("*.*") if path.suffix.lower() in PICTURE_SUFFIXES]
-    files |= {path.relative_to(settings.parent).as_posix(): path.read_bytes() for path in pictures}
-    folders.write_folder(folder, files)
-    say(f"Made {folder}: {', '.join([PROTOCOL_FILE, *sorted(table.name for table in tables)])}.")
-    say("Edit the files, and then run `cuesearch check` on the folder.")
-
-
-@app.command(rich_help_panel=PREPARE)
-def check(
-    protocol: ProtocolArgument,
-    pictures: Annotated[Path, typer.Option(metavar="DIR", help="Where to save the board.")] = Path(),
-    strategies: StrategiesOption = None,
-) -> None:
-    """Find a protocol's problems, show its design and what strategies do and earn, and picture its board."""
-    from cuesearch_experiment.display.render.board_preview import save_board_picture
-    from cuesearch_modeling.planning.check import check_protocol
-    from cuesearch_modeling.planning.outline import design_warnings, outline_tables
-    from cuesearch_shared.loading.protocol_folder import built_in_protocols, load_protocol
-    from cuesearch_shared.strategies.user_strategies import load_user_strategies
-
-    own = load_user_strategies(strategies).strategies
-    conditions = load_protocol(protocol, user_strategies=own)
-    if pictures.resolve() in [folder.resolve() for folder in built_in_protocols().values()]:
-        raise CuesearchError("That folder holds a built-in protocol. Name another one with --pictures.")
-    pictures.mkdir(parents=True, exist_ok=True)
-    for title, table in outline_tables(conditions).items():
-        show(table, OutputFormat.TABLE, title=title)
-    warned = _warn(design_warnings(conditions))
-    before: ProtocolCheck | None = None
-    for number, each in enumerate(conditions, start=1):
-        found = check_protocol(each, own)
-        condition = f", condition {each.condition}" if each.condition else ""
-        _print(f"{each.name} (version {each.version}){condition}: {found.trials} trials")
-        if before and found.same_as(before):
-            _print("The cues and items are as in the condition before.")
-        else:
-            _report(found)
-            warned += len(found.warnings)
-        before = found
-        warned += _show_earnings(each, list(found.strategies.get("strategy", [])), own)
-        words = [each.name, "board", *([str(number), each.condition] if each.condition else [])]
-        picture = pictures / ("-".join(re.sub(r"[^\w-]+", "_", word)[:30] for word in words) + ".png")
-        save_board_picture(each, picture)
-        _print(f"Saved the board as {picture}\n")
-    _print(f"The protocol can be run. Warnings: {warned or 'none'}.")
-
-
-def _report(found: "ProtocolCheck") -> None:
-    show(found.cues, OutputFormat.TABLE)
-    show(found.strategies, OutputFormat.TABLE, title="Trials on which two strategies choose differently")
-    for note in found.notes:
-        _print(note)
-    _warn(found.warnings)
-
-
-def _show_earnings(protocol: Protocol, strategies: Sequence[str], own: "tuple[Strategy, ...]") -> int:
-    """Gives the number of warnings."""
-    from cuesearch_experiment.simulation.expected_points import sample_size, simulate_expected_points
-    from cuesearch_modeling.planning.earnings import earnings_table, pay_warnings
-    from cuesearch_shared.protocol.standard_texts import has_points
-    from cuesearch_shared.strategies.built_in import strategies_by_name
-
-    if not (has_points(protocol) or protocol.pay):
-        return 0
-    prospects = {
-        name: simulate_expected_points(protocol, strategies_by_name(own)[name]) for name in strategies
-    }
-    title = "What each strategy earns on average, followed without error or hesitation"
-    if size := sample_size(protocol):
-        title += f" (estimated from {size} of the trials)"
-    show(earnings_table(protocol, prospects), OutputFormat.TABLE, title=title)
-    return _warn(pay_warnings(protocol, prospects))
-
-
-def _warn(warnings: Iterable[str]) -> int:
-    lines = [f"Warning: {warning}" for warning in warnings]
-    for line in lines:
-        _print(line)
-    return len(lines)
-
-
-def _print(line: str) -> None:
-    print(printable(line))
 
 
 @app.command(rich_help_panel=PREPARE)
@@ -219,8 +109,8 @@ def design(
         )
     picked = pick_items(table, candidates, targets, rng, seconds)
     frame = items_frame([stated.cue for stated in table.stated], picked.items)
-    folders.write_file(out, csv_bytes(frame))
-    _report(check_item_selection(table, picked.items, weights, targets.strategies, own))
+    atomic.write_file(out, csv_bytes(frame))
+    show_check(check_item_selection(table, picked.items, weights, targets.strategies, own))
     say(f"Wrote {len(picked.items)} {candidates.noun} to {out}.")
     if not picked.optimal:
         say("Note: the time ran out. They meet every target, but more --seconds may separate better.")

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cuesearch.cli import options
-from cuesearch.cli.terminal.output import say
+from cuesearch.terminal_messages import say
 from cuesearch_shared.errors import CuesearchError, StorageError, did_you_mean, quoted
+from cuesearch_shared.storage.default_folders import BOOTH_FOLDER, DATA_FOLDER, SERVICE_FOLDER
 
 if TYPE_CHECKING:
     from cuesearch_modeling.sharing.withdraw import ParticipantFiles
@@ -20,7 +21,7 @@ app = typer.Typer()
 @app.command(rich_help_panel=options.SHARE)
 def withdraw(
     participant: Annotated[str, typer.Option(metavar="ID", help="Who has withdrawn.")],
-    folder: Annotated[Path, typer.Argument(help="Logs are removed here and below.")] = options.DATA_FOLDER,
+    folder: Annotated[Path, typer.Argument(help="Logs are removed here and below.")] = DATA_FOLDER,
     session: Annotated[
         str | None, typer.Option(metavar="ID", help="Only this session, where two people had one ID.")
     ] = None,
@@ -73,7 +74,7 @@ def withdraw(
             _list_remaining(copies)
             raise
     say(f"Deleted {len(copies.logs)} logs. Booths and services that use {folder} now refuse the ID {name}.")
-    if folder.resolve().name in (options.BOOTH_FOLDER.name, options.SERVICE_FOLDER.name):
+    if folder.resolve().name in (BOOTH_FOLDER.name, SERVICE_FOLDER.name):
         above = folder.resolve().parent
         next_door = find_participant_files(above, participant, only).logs
         _list(f"These copies next door remain. Withdraw from {above} too:", next_door)

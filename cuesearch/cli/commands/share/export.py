@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from cuesearch.cli import options
-from cuesearch.cli.terminal.output import say
+from cuesearch.terminal_messages import say
 from cuesearch_modeling.data.read_options import ReadOptions
 
 app = typer.Typer()

@@ -1,0 +1,80 @@
+"""`fit`: named models, fitted to each participant."""
+
+from enum import StrEnum
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from cuesearch.cli import options
+from cuesearch.cli.options import ANALYSE, OutputFormat
+from cuesearch.cli.terminal.output import progress, show
+from cuesearch_modeling.data.read_options import ReadOptions
+from cuesearch_shared.errors import CuesearchError
+
+app = typer.Typer()
+
+
+class FitResult(StrEnum):
+    MODELS = "models"
+    TRIALS = "trials"
+    RANKS = "ranks"
+    SENSITIVITY = "sensitivity"
+
+
+@app.command(rich_help_panel=ANALYSE)
+def fit(
+    data: options.DataArgument,
+    reading: ReadOptions,
+    models: options.ModelsOption,
+    by: options.ByOption = None,
+    gamma: options.GammaOption = None,
+    errors: options.ErrorsOption = "shared",
+    share_prior: Annotated[
+        str, typer.Option(help="The Dirichlet prior on a toolbox's shares: one number, or one a tool (1,4).")
+    ] = "1",
+    strategies: options.StrategiesOption = None,
+    check: Annotated[bool, typer.Option("--check", help="Add posterior predictive checks.")] = False,
+    result: Annotated[
+        FitResult,
+        typer.Option(
+            "--show",
+            case_sensitive=False,
+            help="The models; each trial's latent class; an own order's cue ranks; or the prior's influence.",
+        ),
+    ] = FitResult.MODELS,
+    output: options.FormatOption = OutputFormat.TABLE,
+) -> None:
+    """Posteriors and model comparison for each participant."""
+    from cuesearch.cli.terminal.readable import readable_fits
+    from cuesearch_modeling.data.study import load_study
+    from cuesearch_modeling.models.catalog import ModelOptions, tidy_name
+    from cuesearch_modeling.models.toolbox import ErrorModel
+    from cuesearch_modeling.results import fits
+    from cuesearch_modeling.results.trial_classes import trial_classes_frame
+    from cuesearch_shared.strategies.user_strategies import load_user_strategies
+
+    if share_prior.strip().startswith("0,"):
+        raise CuesearchError("In --share-prior a comma separates the tools. Write a half as 0.5.")
+    try:
+        prior = tuple(map(float, share_prior.split(",")))
+    except ValueError:
+        raise CuesearchError("--share-prior takes numbers with commas between them, such as 1,4.") from None
+    model_options = ModelOptions(
+        gamma, ErrorModel(errors), prior, load_user_strategies(strategies).strategies
+    )
+    study = load_study(data, reading)
+    study, fitting = study.split_by(by or ()), partial(progress, description="Fitting")
+    if result in (FitResult.TRIALS, FitResult.RANKS) and len(models) > 1:
+        raise CuesearchError(f"--show {result} takes one model.")
+    match result:
+        case FitResult.MODELS:
+            frame = fits.fit_frame(study, models, model_options, check=check, progress=fitting)
+            frame = frame if output is OutputFormat.CSV else readable_fits(frame)
+        case FitResult.TRIALS:
+            frame = trial_classes_frame(study, tidy_name(models[0]), gamma, fitting)
+        case FitResult.RANKS:
+            frame = fits.cue_ranks_frame(study, models[0], model_options)
+        case FitResult.SENSITIVITY:
+            frame = fits.sensitivity_frame(study, models, model_options, fitting)
+    show(frame, output)

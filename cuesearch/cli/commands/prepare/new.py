@@ -1,0 +1,46 @@
+"""`new`: start a study from a copy of a protocol."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cuesearch.cli.options import PREPARE
+from cuesearch.terminal_messages import say
+from cuesearch_shared.errors import CuesearchError
+from cuesearch_shared.files import atomic
+
+if TYPE_CHECKING:
+    pass
+
+TEMPLATE = "cue-costs"
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel=PREPARE)
+def new(
+    folder: Annotated[Path, typer.Argument(help="A new folder. Its name becomes the study's.")],
+    source: Annotated[
+        str | None,
+        typer.Option(
+            "--from", metavar="PROTOCOL", help="A built-in name or a folder.", show_default=TEMPLATE
+        ),
+    ] = None,
+) -> None:
+    """Start a study from a copy of a commented protocol."""
+    from cuesearch_shared.loading.picture_files import PICTURE_SUFFIXES
+    from cuesearch_shared.loading.protocol_folder import PROTOCOL_FILE, built_in_protocols, find_protocol
+
+    # A folder hides the built-in protocol of its name, so it must not start as a copy of another.
+    source = source or (folder.name if folder.name in built_in_protocols() else TEMPLATE)
+    settings = find_protocol(source)
+    tables = [path for path in settings.parent.iterdir() if path.suffix.lower() in {".csv", ".tsv", ".xlsx"}]
+    if not atomic.is_new_or_empty(folder):
+        raise CuesearchError(f"{folder} exists and is not an empty folder. Choose another name.")
+    files = {PROTOCOL_FILE: settings.read_bytes()} | {table.name: table.read_bytes() for table in tables}
+    pictures = [path for path in settings.parent.rglob("*.*") if path.suffix.lower() in PICTURE_SUFFIXES]
+    files |= {path.relative_to(settings.parent).as_posix(): path.read_bytes() for path in pictures}
+    atomic.write_folder(folder, files)
+    say(f"Made {folder}: {', '.join([PROTOCOL_FILE, *sorted(table.name for table in tables)])}.")
+    say("Edit the files, and then run `cuesearch check` on the folder.")

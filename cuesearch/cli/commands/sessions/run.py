@@ -1,0 +1,53 @@
+"""`run`: one participant's session in a window."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cuesearch.cli import options
+from cuesearch.cli.booths import booth_at_terminal, load_conditions, service_at
+from cuesearch_shared.storage.default_folders import BOOTH_FOLDER
+from cuesearch_shared.wire.messages import DEFAULT_SERVICE
+
+if TYPE_CHECKING:
+    pass
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel=options.RUN)
+def run(
+    protocol: options.ProtocolArgument,
+    participant: Annotated[
+        str | None, typer.Option(metavar="ID", help="The participant's ID.", show_default="asked for")
+    ] = None,
+    service: options.ServiceOption = DEFAULT_SERVICE,
+    out: options.BoothFolderOption = BOOTH_FOLDER,
+    windowed: Annotated[bool, typer.Option("--windowed", help="Do not fill the screen.")] = False,
+    resume: options.ResumeOption = False,
+    pilot: Annotated[bool, typer.Option("--pilot", help="Mark the session as a trial run.")] = False,
+    condition: options.ConditionOption = None,
+    seed: options.SeedOption = None,
+    key: options.KeyOption = None,
+    strategies: options.StrategiesOption = None,
+    name: options.BoothNameOption = None,
+    session: options.SessionOption = "",
+) -> None:
+    """Run one participant's session in a window. Shift+Esc stops it."""
+    from cuesearch_experiment.display.window_session import run_in_window
+    from cuesearch_shared.strategies.user_strategies import load_user_strategies
+
+    own = load_user_strategies(strategies)
+    protocols, where = None if resume else load_conditions(protocol, condition, own), service_at(service, key)
+    participant = typer.prompt("Participant ID", err=True) if participant is None else participant
+    with booth_at_terminal(out, where, name) as booth:
+        run_in_window(
+            booth,
+            protocols,
+            participant,
+            pilot=pilot,
+            windowed=windowed,
+            seed=seed,
+            session=session,
+            condition=condition,
+        )

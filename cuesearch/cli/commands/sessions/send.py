@@ -1,0 +1,30 @@
+"""`send`: deliver a booth's logs to the service."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cuesearch.cli import options
+from cuesearch.cli.booths import service_at
+from cuesearch.terminal_messages import say
+from cuesearch_shared.wire.messages import DEFAULT_SERVICE
+
+if TYPE_CHECKING:
+    pass
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel=options.RUN)
+def send(
+    logs: Annotated[
+        Path, typer.Argument(metavar="LOG_OR_FOLDER", help="A booth's log, or a folder of them.")
+    ],
+    service: options.ServiceOption = DEFAULT_SERVICE,
+    key: options.KeyOption = None,
+) -> None:
+    """Deliver logs that the service does not have yet."""
+    from cuesearch_experiment.recording.upload import send_logs
+
+    send_logs(logs, service_at(service, key), say)
