@@ -19,13 +19,14 @@ from cuesearch_modeling.parallel import parallel_map
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.loading.cue_tables.cue_table import cue_statistics
 from cuesearch_shared.loading.protocol_folder import load_protocol
+from cuesearch_shared.protocol.labels import UNDECIDED
 from cuesearch_shared.protocol.schema import Protocol, Reveal, Stopping, Weights
 from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.strategies.built_in import PERSONAL_ORDER, TAKE_THE_BEST, verdict_words
 from cuesearch_shared.strategies.strategy import Strategy
 from cuesearch_shared.strategies.user_strategies import StrategySource, load_user_strategies
 from cuesearch_shared.warnings import collect_warnings
-from cuesearch_shared.wire.classification import UNDECIDED, Classification
+from cuesearch_shared.wire.classification import Classification
 from cuesearch_shared.wire.messages import Classified
 
 MAX_PEOPLE = 10_000

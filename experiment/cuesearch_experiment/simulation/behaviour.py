@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cuesearch_shared.errors import CuesearchError, did_you_mean, quoted
+from cuesearch_shared.protocol.labels import MIXTURE, NONE_OF_THESE, SWITCHED
 from cuesearch_shared.protocol.schema import Protocol, Reveal
 from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.session.trial_state import TrialState
@@ -17,7 +18,6 @@ from cuesearch_shared.strategies.rules.choose import BY_EQUAL_WEIGHTS
 from cuesearch_shared.strategies.rules.scans import BY_OPTION
 from cuesearch_shared.strategies.rules.search import BY_BLEND, BY_SCREEN
 from cuesearch_shared.strategies.strategy import Strategy, tidy_name
-from cuesearch_shared.wire.classification import MIXTURE, NONE_OF_THESE, SWITCHED
 
 _SIMILARITY = 0.2  # the exemplar model's s
 _USUAL_SLIP, _USUAL_CUES = 0.1, 9  # as for the German cities, on which recovery is measured

@@ -8,7 +8,6 @@ import numpy as np
 from cuesearch_experiment.simulation.behaviour import Behaviour, ErrorRates
 from cuesearch_experiment.simulation.trial_player import TrialPlayer
 from cuesearch_experiment.task.randomization import first_entries
-from cuesearch_experiment.task.screens import preview_trial
 from cuesearch_shared.protocol.schema import Protocol, Reveal
 from cuesearch_shared.session.earnings import ExpectedPoints
 from cuesearch_shared.session.events import SessionKind
@@ -76,7 +75,7 @@ def _sample_trials(session: Session, rng: Random) -> list[TrialState]:
     slots = [slot for slot, planned in enumerate(plan) if session.block_positions[planned.block]]
     slots.sort(key=lambda slot: (plan[slot].block, rng.random()))
     size = sample_size(session.protocol) or len(slots)
-    return [preview_trial(session, slots[place * len(slots) // size]).trial for place in range(size)]
+    return [session.new_trial(slots[place * len(slots) // size]) for place in range(size)]
 
 
 def _play_trial(trial: TrialState, decider: TrialPlayer, rng: Random) -> _Gamble:

@@ -11,10 +11,11 @@ from statistics import NormalDist
 from cuesearch_experiment.network.requests import fetch_roster
 from cuesearch_experiment.recording import enrolment
 from cuesearch_experiment.recording.booth import Booth
-from cuesearch_experiment.recording.open_session import OpenSession, open_session, play_simulated
+from cuesearch_experiment.recording.open_session import OpenSession, open_session
 from cuesearch_experiment.recording.starting import StartOptions
 from cuesearch_experiment.simulation.behaviour import Behaviour, ErrorRates
 from cuesearch_experiment.simulation.population import Population
+from cuesearch_experiment.simulation.simulated_session import play_simulated
 from cuesearch_experiment.task import randomization
 from cuesearch_shared.protocol.schema import Protocol
 from cuesearch_shared.session.events import SessionKind

@@ -83,16 +83,24 @@ class SimulatedParticipant:
                     self._rate_importance(session.unrated_cues[0]) if session.unrated_cues else Button.NEXT
                 )
             elif isinstance(screen, TrialScreen) and screen.stage is TrialStage.SEARCH:
-                yield from self._search(screen.trial)
+                yield from self._search(self._current_trial())
                 yield 0.5
             elif isinstance(screen, TrialScreen) and screen.stage is TrialStage.CONFIDENCE:
                 self._seconds += _CHOICE_SECONDS
                 levels = session.protocol.board.confidence_levels
-                course.press(RateConfidence(self._generator(screen.trial, "rating").randint(1, levels)))
+                course.press(
+                    RateConfidence(self._generator(self._current_trial(), "rating").randint(1, levels))
+                )
             elif session.remaining_slots and len(session.trials) >= self._trials:
                 course.stop("the simulation had played its trials")
             else:
                 self._wait(0.0, until=course.wake_seconds)
+
+    def _current_trial(self) -> TrialState:
+        """Return the trial that is on the screen."""
+        trial = self.flow.session.latest_trial
+        assert trial is not None
+        return trial
 
     def _respond_to_page(self, page: TextPage) -> ParticipantAction:
         session = self.flow.session

@@ -15,19 +15,12 @@ from cuesearch_modeling.classify.summary.flags import verdict_flags, verdict_not
 from cuesearch_modeling.classify.summary.quality import ENOUGH_TRIALS, QualityMonitor
 from cuesearch_modeling.classify.summary.verdict import answer_with_rest, apply_switch, steady_verdict
 from cuesearch_modeling.data.participant import Participant, Task, Trial, cell_decisions, cue_decisions
+from cuesearch_shared.protocol.labels import DECISIVE, MIXTURE, NONE_OF_THESE, UNDECIDED
 from cuesearch_shared.protocol.schema import Stopping
 from cuesearch_shared.strategies.built_in import CONTRARIAN, GUESSING, LAST_CUE, strategies_by_name
 from cuesearch_shared.strategies.rules.search import BY_VALIDITY, is_identifiable
 from cuesearch_shared.strategies.strategy import Strategy
-from cuesearch_shared.wire.classification import (
-    DECISIVE,
-    MIXTURE,
-    NONE_OF_THESE,
-    UNDECIDED,
-    Classification,
-    LabelPosterior,
-    Surprise,
-)
+from cuesearch_shared.wire.classification import Classification, LabelPosterior, Surprise
 
 FOLLOWS, AT_RANDOM = "follows the cues", "at random"
 _MIN_CHOICES = 5

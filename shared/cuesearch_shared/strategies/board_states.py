@@ -1,4 +1,4 @@
-"""What a person can see of a board with any number of options. It is all that a rule may go by."""
+"""What a person can see of a board at many moments. It is all that a rule may go by."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -17,35 +17,46 @@ from cuesearch_shared.strategies.cue_arrays import (
 )
 from cuesearch_shared.strategies.task_info import TaskInfo
 
-CLOSED = 10_000  # later than any click
+CLOSED = 10_000  # the click number of a box that is closed: later than any click
 
 
 class PersonalParameters(NamedTuple):
-    """What rules take from the person. Where it is None, nothing is known of them yet."""
+    """What has been learned about one person, for the rules that depend on it. None means nothing yet.
 
-    habits: Array | None = None  # (memory, cue, cue): the log chance that the second comes before the first
-    cutoffs: Array | None = None  # (1, cue)
-    weights: Array | None = None  # (cue,)
+    Attributes:
+        habits: shape (retention, cue, cue): the log probability that the second cue is opened before the
+            first, for each length of memory.
+        cutoffs: shape (1, cue), signed so that more is better.
+        weights: shape (cue,).
+    """
+
+    habits: Array | None = None
+    cutoffs: Array | None = None
+    weights: Array | None = None
 
 
 _NOTHING_LEARNED = PersonalParameters()
 
 
 class cached_by_moment[T: np.ndarray]:  # noqa: N801
-    """A view's array by moment that does not depend on the person, as a property or a function.
+    """A decorator that caches an array which is computed from `BoardStates`, like `cached_property`.
 
-    It is worked out once, and a part of a view takes it from the whole if that has it.
+    The array must have the moment as its first axis, and must not depend on the person. States that come
+    from `select` then take their part of the parent's array, if the parent has computed it. The decorator
+    makes a property of a method, and leaves a plain function callable. The array is stored under the
+    function's name, so no two such functions may share a name.
     """
 
-    def __init__(self, work: Callable[["BoardStates"], T]) -> None:
-        self._work, self._name = work, work.__name__
+    def __init__(self, compute: Callable[["BoardStates"], T]) -> None:
+        self._compute = compute
+        self._name = compute.__name__
 
-    def __get__(self, view: "BoardStates", _: object = None) -> T:
-        array: T | None = view.__dict__.get(self._name)
+    def __get__(self, states: "BoardStates", _: object = None) -> T:
+        array: T | None = states.__dict__.get(self._name)
         if array is None:
-            of_whole = view.parent_cache.get(self._name)
-            array = self._work(view) if of_whole is None else of_whole[view.index_in_parent]
-            view.__dict__[self._name] = array
+            in_parent = states.parent_cache.get(self._name)
+            array = self._compute(states) if in_parent is None else in_parent[states.index_in_parent]
+            states.__dict__[self._name] = array
         return array
 
     __call__ = __get__
@@ -53,11 +64,21 @@ class cached_by_moment[T: np.ndarray]:  # noqa: N801
 
 @dataclass(eq=False)
 class BoardStates:
-    """Many moments at once, such as those of one trial. Every array has the moment as its first axis.
+    """The state of a board at many moments, such as after each click of a trial, or every item fully open.
 
-    `boards` is (moment, option, cue). A box is what one click opens: a cue's row, or on a cell board one
-    cell. `clicks` says how many boxes were open when each was opened, or is CLOSED. It has the shape of
-    `boards` on a cell board, and else (moment, 1, cue). `weights` are the cues' where they change by trial.
+    Every array has the moment as its first axis. A box is what one click opens: a cue's whole row, or on a
+    cell board one cell. A box's index is its cue, or on a cell board `option * len(cues) + cue`.
+
+    Attributes:
+        task_info: what stays the same all session.
+        values: the cues' values, open or not, shape (moment, option, cue).
+        click_numbers: for each box, how many were open when it was opened, or CLOSED. The shape is
+            (moment, option, cue) on a cell board, and otherwise (moment, 1, cue).
+        weights: the cues' weights where they change by trial, shape (moment, cue).
+        personal: what has been learned about the person.
+        importance: what ranks the cues, shape (moment or 1, cue).
+        relative_weights: the finite weights as shares of their total, shape (moment or 1, cue).
+        largest_relative_weight: the largest of those in size, shape (moment or 1,).
     """
 
     task_info: TaskInfo
@@ -71,16 +92,15 @@ class BoardStates:
         self.n_options: int = self.values.shape[1]
         self.has_cells: bool = self.click_numbers.shape[1] > 1
         self.n_boxes: int = self.click_numbers.shape[1] * self.click_numbers.shape[2]
-        # Each is (moment or 1, cue): what ranks the cues, and the finite weights as shares of their total.
-        self.importance = self.cues.importance[None] if self.weights is None else self.weights
-        self.relative_weights = (
-            self.cues.relative_weights if self.weights is None else relative_to_total(self.weights)
-        )
-        self.largest_relative_weight = (
-            self.cues.largest_relative_weight
-            if self.weights is None
-            else largest_magnitude(self.relative_weights)
-        )
+        if self.weights is None:
+            self.importance = self.cues.importance[None]
+            self.relative_weights = self.cues.relative_weights
+            self.largest_relative_weight = self.cues.largest_relative_weight
+        else:
+            self.importance = self.weights
+            self.relative_weights = relative_to_total(self.weights)
+            self.largest_relative_weight = largest_magnitude(self.relative_weights)
+        # `select` sets these two, and `cached_by_moment` reads them.
         self.parent_cache: dict[str, Any] = {}
         self.index_in_parent: IndexArray | slice = slice(None)
 
@@ -88,167 +108,183 @@ class BoardStates:
     def from_values(
         cls, cues: CueArrays, values: Array, rows: tuple[int, ...] | None = None, weights: Array | None = None
     ) -> "BoardStates":
-        """A design's boards with every row open, as if from the most important cue down."""
-        places = np.tile(np.argsort(cues.by_validity), (len(values), 1))
+        """Return a moment for each item, with every row open, as if from the most important cue down.
+
+        `values` has the shape (item, option, cue), and `rows` are the cues from the top of the screen down.
+        """
+        ranks = np.tile(np.argsort(cues.by_validity), (len(values), 1))
         if weights is not None:
-            places = np.lexsort((places, -weights)).argsort(axis=1)
-        return cls(TaskInfo(cues, values, rows), values, places[:, None], weights)
+            ranks = np.lexsort((ranks, -weights)).argsort(axis=1)
+        return cls(TaskInfo(cues, values, rows), values, ranks[:, None], weights)
 
     @classmethod
     def from_items(
         cls, cues: CueArrays, items: Sequence[Item], rows: tuple[int, ...] | None = None
     ) -> "BoardStates":
+        """Return a moment for each item, with every row open, as `from_values` does."""
         weights = None
         if cues.weighting is Weights.BY_TRIAL:
             weights = np.array([item.weights or cues.weights for item in items], dtype=float)
         return cls.from_values(cues, cues.item_values(items), rows, weights)
 
     def select(self, moments: IndexArray | slice) -> "BoardStates":
+        """Return some of the moments. They reuse the arrays that have been computed here."""
         weights = None if self.weights is None else self.weights[moments]
-        part = BoardStates(
+        selected = BoardStates(
             self.task_info, self.values[moments], self.click_numbers[moments], weights, self.personal
         )
-        part.parent_cache, part.index_in_parent = self.__dict__, moments
-        return part
+        selected.parent_cache = self.__dict__
+        selected.index_in_parent = moments
+        return selected
 
     def for_person(self, personal: PersonalParameters) -> "BoardStates":
-        view = object.__new__(BoardStates)
-        view.__dict__.update(self.__dict__, personal=personal)
-        return view
+        """Return the same moments with this person's parameters, keeping the arrays computed so far."""
+        states = object.__new__(BoardStates)
+        states.__dict__.update(self.__dict__, personal=personal)
+        return states
 
     def as_cell_boards(self) -> "BoardStates":
-        """The same whole boards, opened cell by cell from the left."""
-        return replace(
-            self, click_numbers=self.click_numbers * self.n_options + np.arange(self.n_options)[:, None]
-        )
+        """Return these fully open boards as if each row had been opened cell by cell, from the left."""
+        option_indexes = np.arange(self.n_options)[:, None]
+        return replace(self, click_numbers=self.click_numbers * self.n_options + option_indexes)
 
     def replay_clicks(self, boxes: Sequence[int]) -> "BoardStates":
-        """Each board before the first of these clicks, and after each. A cell is option · cues + cue."""
-        moments = len(boxes) + 1
+        """Return, for each of these boards in turn, the moment before the first click and that after each."""
+        n_moments = len(boxes) + 1
         numbers = number_clicks(boxes, self.n_boxes).reshape(self.click_numbers.shape[1:])
-        of_a_board = np.where(numbers < np.arange(moments)[:, None, None], numbers, CLOSED)
-        clicks = np.concatenate([of_a_board] * len(self.values))
-        boards = self.values.repeat(moments, axis=0)
-        weights = None if self.weights is None else self.weights.repeat(moments, axis=0)
-        return BoardStates(self.task_info, boards, clicks, weights, self.personal)
+        on_one_board = np.where(numbers < np.arange(n_moments)[:, None, None], numbers, CLOSED)
+        click_numbers = np.concatenate([on_one_board] * len(self.values))
+        values = self.values.repeat(n_moments, axis=0)
+        weights = None if self.weights is None else self.weights.repeat(n_moments, axis=0)
+        return BoardStates(self.task_info, values, click_numbers, weights, self.personal)
 
     @property
     def cutoffs(self) -> Array:
-        levels, own = self.task_info.cutoffs, self.personal.cutoffs
-        return levels if own is None else np.concatenate([levels[:-1], own])
+        """The task's levels of cutoffs, (level, cue), with the person's as the last once they are known."""
+        levels = self.task_info.cutoffs
+        if self.personal.cutoffs is None:
+            return levels
+        return np.concatenate([levels[:-1], self.personal.cutoffs])
 
     @cached_by_moment
     def is_open(self) -> Mask:
+        """Whether each box is open, in the shape of `click_numbers`."""
         return self.click_numbers < CLOSED
 
     @cached_by_moment
     def is_complete(self) -> Mask:
-        """(moment, cue): open for every option."""
+        """Whether each cue is open for every option, shape (moment, cue)."""
         return np.asarray(self.is_open.all(axis=1)) if self.has_cells else self.is_open[:, 0]
 
     @cached_by_moment
     def depth(self) -> IndexArray:
-        """How many cues are complete."""
+        """The number of complete cues, shape (moment,)."""
         return np.asarray(self.is_complete.sum(axis=1))
 
     @cached_by_moment
     def n_open(self) -> IndexArray:
-        """How many boxes are open."""
+        """The number of open boxes, shape (moment,)."""
         return np.asarray(self.is_open.sum(axis=(1, 2))) if self.has_cells else self.depth
 
     @cached_by_moment
     def is_latest(self) -> Mask:
-        """The box that was opened last."""
+        """Whether each box is the one that was opened last, in the shape of `click_numbers`."""
         return np.asarray(self.click_numbers == self.n_open[:, None, None] - 1)
 
     @cached_by_moment
+    def last_click_on_cue(self) -> IndexArray:
+        """The number of the latest click on each cue, shape (moment, cue).
+
+        For a cue with nothing open, it is CLOSED on a row board and 0 on a cell board.
+        """
+        if self.has_cells:
+            return np.asarray((self.click_numbers * self.is_open).max(axis=1))
+        return self.click_numbers[:, 0]
+
+    @cached_by_moment
     def _filled_values(self) -> Array:
-        """A closed cell counts at its cue's mean."""
+        """The values, with each closed cell at its cue's mean."""
         return np.where(self.is_open, self.values, self.task_info.means)
 
     @cached_by_moment
     def normalized_values(self) -> Array:
-        """(moment, option, cue), from 0 for a cue's worst value to 1 for its best."""
+        """The values from 0 for a cue's worst to 1 for its best, shape (moment, option, cue).
+
+        A closed cell counts at its cue's mean.
+        """
         return np.asarray((self._filled_values - self.cues.worst) * self.cues.scale)
 
     @cached_by_moment
     def signed_values(self) -> Array:
-        """(moment, option, cue) in the cues' own units, with more being better."""
+        """The values in the cues' units, signed so that more is better, shape (moment, option, cue).
+
+        A closed cell counts at its cue's mean.
+        """
         return np.asarray(self._filled_values * self.cues.direction)
 
     @cached_by_moment
     def is_best(self) -> Mask:
-        """(moment, option, cue): no other option is better on this cue, beyond its tolerance."""
-        return np.asarray(
-            self.signed_values >= self.signed_values.max(axis=1, keepdims=True) - self.cues.tolerance
-        )
+        """Whether no other option is better on a cue, beyond its tolerance, shape (moment, option, cue)."""
+        best_values = self.signed_values.max(axis=1, keepdims=True)
+        return np.asarray(self.signed_values >= best_values - self.cues.tolerance)
 
     @cached_by_moment
     def discriminates(self) -> Mask:
-        """(moment, cue): as far as it is open, it discriminates."""
+        """Whether the options differ on each cue, as far as it is open, shape (moment, cue)."""
         return np.asarray(~self.is_best.all(axis=1))
 
     @cached_by_moment
     def has_found_difference(self) -> Mask:
-        """Some complete cue discriminates."""
+        """Whether some complete cue discriminates, shape (moment,)."""
         return np.asarray((self.discriminates & self.is_complete).any(axis=1))
 
     @cached_by_moment
     def votes(self) -> IndexArray:
-        """(moment, option): for how many of the discriminating cues it is among the best."""
+        """The number of discriminating cues on which an option is among the best, shape (moment, option)."""
         return np.asarray((self.is_best & self.discriminates[:, None]).sum(axis=2))
 
     @cached_by_moment
     def relative_sums(self) -> Array:
-        """(moment, option): the weighted sum less the leader's, as a share of the total finite weight."""
+        """Each option's weighted sum minus the leader's, shape (moment, option).
+
+        The unit is the total finite weight. An option that loses on the infinite weights has minus infinity.
+        """
         sums = np.vecdot(self.normalized_values, self.relative_weights[:, None])
         if self.cues.has_infinite_weight:
-            sums = np.where(
-                relative_to_leader(self.normalized_values @ self.cues.infinite_weight_signs) < 0,
-                -np.inf,
-                sums,
-            )
+            is_beaten = relative_to_leader(self.normalized_values @ self.cues.infinite_weight_signs) < 0
+            sums = np.where(is_beaten, -np.inf, sums)
         return relative_to_leader(sums)
 
     @property
     def finite_relative_sums(self) -> Array:
-        """The same, with an option that an infinite weight has beaten merely behind all the others."""
+        """`relative_sums`, with an option that loses on the infinite weights merely behind all the others."""
         return np.maximum(self.relative_sums, -2)
 
     @cached_by_moment
     def lead(self) -> Array:
-        """How far the leader's weighted sum is ahead of the next."""
+        """How far the leader's weighted sum is ahead of the next one's, shape (moment,)."""
         return _lead_over_second(self.relative_sums)
 
     @cached_by_moment
     def lead_in_votes(self) -> Array:
+        """How many more votes the leader has than the next option, shape (moment,)."""
         return _lead_over_second(self.votes)
 
-    @cached_by_moment
-    def last_click_on_cue(self) -> IndexArray:
-        """(moment, cue): its latest click."""
-        return (
-            np.asarray((self.click_numbers * self.is_open).max(axis=1))
-            if self.has_cells
-            else self.click_numbers[:, 0]
-        )
 
-
-def number_clicks(boxes: Sequence[int], count: int) -> IndexArray:
-    """For each of `count` boxes, how many were open when it was opened."""
-    numbers = [CLOSED] * count
+def number_clicks(boxes: Sequence[int], n_boxes: int) -> IndexArray:
+    """Return each box's click number, counted from 0, given the boxes in the order they were opened."""
+    numbers = [CLOSED] * n_boxes
     for number, box in enumerate(boxes):
         numbers[box] = number
     return np.array(numbers)
 
 
 def relative_to_leader(sums: Array | IndexArray) -> Array:
-    """Each sum less the largest, along the last axis. Rounding restores ties that floating point broke."""
-    return np.asarray(
-        np.rint((sums - sums.max(axis=-1, keepdims=True)) / ROUNDING_TOLERANCE) * ROUNDING_TOLERANCE
-    )
+    """Return each sum minus the largest on the last axis, rounded to restore ties that floats broke."""
+    gaps = sums - sums.max(axis=-1, keepdims=True)
+    return np.asarray(np.rint(gaps / ROUNDING_TOLERANCE) * ROUNDING_TOLERANCE)
 
 
 def _lead_over_second(scores: Array | IndexArray) -> Array:
-    ranked = np.sort(scores)
-    return np.asarray(ranked[..., -1] - ranked[..., -2])
+    ascending = np.sort(scores)
+    return np.asarray(ascending[..., -1] - ascending[..., -2])

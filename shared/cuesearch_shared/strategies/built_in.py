@@ -1,17 +1,39 @@
-"""The built-in strategies, simplest first. One that is added here joins every classification.
+"""The built-in strategies, simplest first.
 
-A prior is a judgement of how common a strategy is. The colours that are met most are from
-Okabe and Ito's set for colour-blind readers, and the others stay apart from those.
+To add one, define a `Strategy` constant after the others, just above `STRATEGIES`, which collects them all:
+
+>>> TWO_CUES = Strategy(
+...     "two-cues",
+...     label="the two best cues",
+...     words="You opened the two most valid cues and weighed those.",
+...     search=search.BY_VALIDITY,
+...     stop=lambda seen: len(seen.opened) >= 2,
+...     choose=choose.BY_WEIGHTED_SUM,
+...     prior=0.05,
+... )
+
+`Strategy` describes every argument. Take its rules from the ends of `rules/search.py`, `rules/stop.py` and
+`rules/choose.py`. A rule that is not there can be a plain function of what is `Seen`
+(`rules/user_functions.py`), or a faster `Rule`, which may have parameters (`rules/rule.py` shows how).
+
+Nothing else has to be registered. The strategy is then a label in every classification, a simulated
+participant and a model, and no protocol's version changes. It also competes for every person, so one that
+resembles another leaves more people undecided: try it with `cuesearch check` and `cuesearch recover`. Where
+two strategies do the same on a study's items, the one that comes first here names the result.
+
+A prior is a judgement of how common a strategy is. The colours that are met most are from Okabe and Ito's
+set for colour-blind readers, and the others stay apart from those.
 """
 
 from collections.abc import Iterable
 
+from cuesearch_shared.protocol.labels import NONE_OF_THESE
 from cuesearch_shared.protocol.texts import VERDICT_WORDS
 from cuesearch_shared.strategies.rules import choose, cutoffs, scans, search, stop
 from cuesearch_shared.strategies.strategy import Strategy
-from cuesearch_shared.wire.classification import NONE_OF_THESE
 
-# Whoever opens more than they meant to may well weigh it, and a few cues can be combined in any way.
+# Choice rules with their prior weights. Whoever opens more than they meant to may well weigh it, and a few
+# cues can be combined in any way.
 _ONE_REASON_CHOICES = {choose.BY_FIRST_CUE: 3.0, choose.BY_BEST_CUE: 1.0, choose.BY_WEIGHTED_SUM: 1.0}
 _WEIGHING_CHOICES = {
     choose.BY_WEIGHTED_SUM: 3.0,
@@ -19,16 +41,18 @@ _WEIGHING_CHOICES = {
     choose.BY_EQUAL_WEIGHTS: 0.5,
     choose.BY_BEST_CUE: 1.0,
 }
+# The orders that depend on neither the screen nor the person, and so can be models of `fit`.
 _ORDERS_OF_MODELS = (search.BY_VALIDITY, search.BY_DISCRIMINATION, search.BY_BLEND)
 
 
 def _one_reason_strategy(
-    name: str, label: str, order: search.OrderRule, prior: float, colour: str, how: str
+    name: str, *, label: str, search_words: str, order: search.OrderRule, prior: float, colour: str
 ) -> Strategy:
+    """Return the strategy that searches in this order, and lets the first cue that discriminates decide."""
     return Strategy(
         name,
-        label,
-        f"You {how}, and let the first difference decide.",
+        label=label,
+        words=f"You {search_words}, and let the first difference decide.",
         search=order,
         stop=stop.AT_FIRST_DIFFERENCE,
         choose=_ONE_REASON_CHOICES,
@@ -41,42 +65,57 @@ def _one_reason_strategy(
 
 
 TAKE_THE_BEST = _one_reason_strategy(  # Gigerenzer & Goldstein (1996)
-    "ttb", "take-the-best", search.BY_VALIDITY, 0.15, "#0072b2", "started with the most valid cue"
+    "ttb",
+    label="take-the-best",
+    search_words="started with the most valid cue",
+    order=search.BY_VALIDITY,
+    prior=0.15,
+    colour="#0072b2",
 )
 DISCRIMINATION_ORDER = _one_reason_strategy(
     "ttb-d",
-    "one reason, by discrimination",
-    search.BY_DISCRIMINATION,
-    0.04,
-    "#cc79a7",
-    "started with the cues that differ most often",
+    label="one reason, by discrimination",
+    search_words="started with the cues that differ most often",
+    order=search.BY_DISCRIMINATION,
+    prior=0.04,
+    colour="#cc79a7",
 )
 WEIGHTED_ORDER = _one_reason_strategy(  # van Ravenzwaaij, Moore, Lee & Newell (2014)
     "ttb-weighted",
-    "one reason, weighted order",
-    search.BY_BLEND,
-    0.04,
-    "#56b4e9",
-    "picked cues by both validity and discrimination rate",
+    label="one reason, weighted order",
+    search_words="picked cues by both validity and discrimination rate",
+    order=search.BY_BLEND,
+    prior=0.04,
+    colour="#56b4e9",
 )
 SCREEN_ORDER = _one_reason_strategy(
-    "ttb-screen", "one reason, screen order", search.BY_SCREEN, 0.04, "#117733", "worked down from the top"
+    "ttb-screen",
+    label="one reason, screen order",
+    search_words="worked down from the top",
+    order=search.BY_SCREEN,
+    prior=0.04,
+    colour="#117733",
 )
 PERSONAL_ORDER = _one_reason_strategy(
-    "ttb-own", "one reason, own order", search.BY_HABIT, 0.11, "#332288", "kept to an order of your own"
+    "ttb-own",
+    label="one reason, own order",
+    search_words="kept to an order of your own",
+    order=search.BY_HABIT,
+    prior=0.11,
+    colour="#332288",
 )
 RANDOM_ORDER = _one_reason_strategy(
     "ttb-random",
-    "one reason, random order",
-    search.AT_RANDOM,
-    0.02,
-    "#b9ac70",
-    "varied the order of the cues",
+    label="one reason, random order",
+    search_words="varied the order of the cues",
+    order=search.AT_RANDOM,
+    prior=0.02,
+    colour="#b9ac70",
 )
 TALLYING = Strategy(  # Dawes (1979)
     "tally",
-    "tallying",
-    "You counted the cues in favour of each option and went with the majority.",
+    label="tallying",
+    words="You counted the cues in favour of each option and went with the majority.",
     choose={choose.BY_MAJORITY: 1.0, choose.BY_EQUAL_WEIGHTS: 1.0},
     prior=0.05,
     colour="#d55e00",
@@ -84,8 +123,8 @@ TALLYING = Strategy(  # Dawes (1979)
 )
 ALL_CUES_ONE_REASON = Strategy(
     "all-best",
-    "all cues, one reason",
-    "You looked at all the cues, and let the best one that differed decide.",
+    label="all cues, one reason",
+    words="You looked at all the cues, and let the best one that differed decide.",
     choose={choose.BY_BEST_CUE: 3.0, choose.BY_FIRST_CUE: 1.0},
     prior=0.03,
     colour="#eedd88",
@@ -95,8 +134,8 @@ ALL_CUES_ONE_REASON = Strategy(
 )
 WEIGHTED_ADDITIVE = Strategy(
     "wadd",
-    "weighted additive",
-    "You took all the cues into account and weighed them against each other.",
+    label="weighted additive",
+    words="You took all the cues into account and weighed them against each other.",
     choose=choose.BY_WEIGHTED_SUM,
     prior=0.2,
     colour="#e69f00",
@@ -105,8 +144,8 @@ WEIGHTED_ADDITIVE = Strategy(
 )
 FIXED_NUMBER = Strategy(
     "count",
-    "fixed number of cues",
-    "You opened about the same number of cues each time and weighed those.",
+    label="fixed number of cues",
+    words="You opened about the same number of cues each time and weighed those.",
     stop={stop.AT_A_COUNT: 1.0, stop.AT_A_COUNT_OF_CELLS: 1.0},
     choose=_WEIGHING_CHOICES,
     prior=0.1,
@@ -116,8 +155,8 @@ FIXED_NUMBER = Strategy(
 )
 THRESHOLD = Strategy(
     "threshold",
-    "evidence threshold",
-    "You kept opening cues until one option was far enough ahead.",
+    label="evidence threshold",
+    words="You kept opening cues until one option was far enough ahead.",
     stop=stop.AT_A_LEAD,
     choose=_WEIGHING_CHOICES,
     prior=0.08,
@@ -127,8 +166,8 @@ THRESHOLD = Strategy(
 )
 ELIMINATION = Strategy(  # Tversky (1972)
     "eba",
-    "elimination by aspects",
-    "You went cue by cue, and dropped the options that were not good enough.",
+    label="elimination by aspects",
+    words="You went cue by cue, and dropped the options that were not good enough.",
     stop=cutoffs.WHEN_ONE_IS_LEFT,
     choose=cutoffs.A_SURVIVOR,
     prior=0.08,
@@ -140,8 +179,8 @@ ELIMINATION = Strategy(  # Tversky (1972)
 )
 SATISFICING = Strategy(  # Simon (1955)
     "satisficing",
-    "satisficing",
-    "You went option by option, and took the first that was good enough in every way.",
+    label="satisficing",
+    words="You went option by option, and took the first that was good enough in every way.",
     stop=cutoffs.WHEN_ONE_PASSES,
     choose=cutoffs.FIRST_TO_PASS,
     prior=0.06,
@@ -153,8 +192,8 @@ SATISFICING = Strategy(  # Simon (1955)
 )
 GOOD_ENOUGH = Strategy(
     "good-enough",
-    "one cue, good enough",
-    "You went along the best cue, and took the first option that was good enough on it.",
+    label="one cue, good enough",
+    words="You went along the best cue, and took the first option that was good enough on it.",
     stop=cutoffs.WHEN_ONE_IS_GOOD,
     choose=cutoffs.FIRST_GOOD_ENOUGH,
     prior=0.06,
@@ -165,11 +204,11 @@ GOOD_ENOUGH = Strategy(
 )
 NO_STOPPING_RULE = Strategy(
     "random-depth",
-    "no stopping rule",
-    "How long you searched did not seem to depend on what you found.",
-    search.AT_RANDOM,
-    stop.AT_RANDOM_DEPTH,
-    _WEIGHING_CHOICES,
+    label="no stopping rule",
+    words="How long you searched did not seem to depend on what you found.",
+    search=search.AT_RANDOM,
+    stop=stop.AT_RANDOM_DEPTH,
+    choose=_WEIGHING_CHOICES,
     prior=0.02,
     colour="#880066",
     needs_clicks=True,
@@ -177,23 +216,23 @@ NO_STOPPING_RULE = Strategy(
 )
 GUESSING = Strategy(
     "guess",
-    "guessing",
-    "Your choices did not seem to depend on the cues.",
-    search.AT_RANDOM,
-    {
+    label="guessing",
+    words="Your choices did not seem to depend on the cues.",
+    search=search.AT_RANDOM,
+    stop={
         stop.AT_ONCE: 5.0,
         stop.AT_FIRST_DIFFERENCE: 2,
         stop.NEVER: 1,
         stop.AT_A_COUNT: 1,
         stop.AT_RANDOM_DEPTH: 1,
     },
-    {choose.BY_A_COIN: 9.0, choose.BY_POSITION: 1.0},
+    choose={choose.BY_A_COIN: 9.0, choose.BY_POSITION: 1.0},
     colour="#222222",
 )
-# These two are here so that whoever follows them gets no label.
+# These two absorb behaviour that no named strategy explains, so that it is not given a wrong label.
 CONTRARIAN = Strategy(
     "contrarian",
-    NONE_OF_THESE,
+    label=NONE_OF_THESE,
     stop={stop.AT_FIRST_DIFFERENCE: 2.0, stop.NEVER: 1.0, stop.AT_A_COUNT: 1.0},
     choose=choose.CONTRARY,
     prior=0.01,
@@ -201,30 +240,35 @@ CONTRARIAN = Strategy(
 )
 LAST_CUE = Strategy(
     "last-cue",
-    NONE_OF_THESE,
+    label=NONE_OF_THESE,
     choose={choose.BY_LAST_CUE: 1.0, choose.BY_WORST_CUE: 1.0},
     prior=0.01,
     is_model=False,
 )
 
-STRATEGIES = {each.name: each for each in list(globals().values()) if isinstance(each, Strategy)}
+# Every strategy above by its name, in the order of their definitions.
+STRATEGIES = {value.name: value for value in list(globals().values()) if isinstance(value, Strategy)}
 
 
 def is_user_strategy(strategy: Strategy) -> bool:
-    """Whether it is a researcher's, and not built in."""
+    """Return whether a strategy is a researcher's, and not built in."""
     return strategy not in STRATEGIES.values()
 
 
-def verdict_words(user_strategies: Iterable[Strategy] = ()) -> dict[str, str]:
-    """Every verdict, in the order of tables and legends, with what a participant may be told of it."""
-    labelled = [
-        each for each in strategies_by_name(user_strategies).values() if each.label not in VERDICT_WORDS
-    ]
-    return {each.label: each.words for each in labelled} | dict(VERDICT_WORDS)
-
-
 def strategies_by_name(user_strategies: Iterable[Strategy]) -> dict[str, Strategy]:
-    """Built-in strategies and a researcher's own, by name. A name that both have means their own."""
-    named = {strategy.name: strategy for strategy in user_strategies}
-    built_in = {f"{name} (built in)" if name in named else name: each for name, each in STRATEGIES.items()}
-    return built_in | named
+    """Return the built-in strategies and then a researcher's, by name.
+
+    A name that both have means the researcher's. The other then has "(built in)" after its name.
+    """
+    by_user = {strategy.name: strategy for strategy in user_strategies}
+    built_in = {}
+    for name, strategy in STRATEGIES.items():
+        built_in[f"{name} (built in)" if name in by_user else name] = strategy
+    return built_in | by_user
+
+
+def verdict_words(user_strategies: Iterable[Strategy] = ()) -> dict[str, str]:
+    """Return every verdict, in the order of tables and legends, with what a participant may be told of it."""
+    strategies = strategies_by_name(user_strategies).values()
+    words = {strategy.label: strategy.words for strategy in strategies if strategy.label not in VERDICT_WORDS}
+    return words | dict(VERDICT_WORDS)

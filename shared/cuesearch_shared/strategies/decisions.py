@@ -1,4 +1,4 @@
-"""One replay of a trial: what was seen at each moment, what was allowed, and what was done."""
+"""A finished trial as a series of decisions: what was seen, what was allowed, and what was done."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,10 +11,15 @@ from cuesearch_shared.strategies.cue_arrays import IndexArray, Mask
 
 
 class TrialDecisions(NamedTuple):
-    """`view` has the moment before each box was first opened, and the last. After a timeout `choice` is None.
+    """The decisions that a person made on one trial.
 
-    `clicks` are the boxes that were a decision: opening the last closed one is none. `stop_points` are the
-    moments at which the person could both choose and search on, and `stopped` is what they did at each.
+    Attributes:
+        states: the moment before each box was first opened, and then the last moment of the trial.
+        searched: the boxes in the order in which they were first opened.
+        clicks: those of them that were a decision. Opening the only closed box is none.
+        stop_points: the moments at which the person could both choose and search on.
+        stopped: for each stop point, whether they chose there.
+        choice: the index of the chosen option, or None after a timeout.
     """
 
     states: BoardStates
@@ -33,27 +38,29 @@ class TrialDecisions(NamedTuple):
         choice: int | None,
         at_limit: bool = False,
     ) -> "TrialDecisions":
-        """`at_limit`: no more openings were allowed."""
-        view = board.replay_clicks(searched)
-        free = may_stop(view, stopping)
-        # A timeout keeps the stop points that it passed, and lacks only the last one.
-        free[-1] &= choice is not None and not at_limit
-        points = free.nonzero()[0]
-        clicks = np.array(searched[: view.n_boxes - 1], dtype=np.intp)
-        return cls(view, searched, clicks, points, points == len(searched), choice)
+        """Replay a trial on a single board. `at_limit` says that no more openings were allowed at its end."""
+        states = board.replay_clicks(searched)
+        is_stop_point = may_stop(states, stopping)
+        if choice is None or at_limit:  # the person passed the earlier stop points, but did not pick the end
+            is_stop_point[-1] = False
+        stop_points = is_stop_point.nonzero()[0]
+        clicks = np.array(searched[: states.n_boxes - 1], dtype=np.intp)
+        return cls(states, searched, clicks, stop_points, stop_points == len(searched), choice)
 
     def for_person(self, personal: PersonalParameters) -> "TrialDecisions":
+        """Return the same trial, with this person's parameters in its states."""
         return self._replace(states=self.states.for_person(personal))
 
 
-def may_stop(view: BoardStates, stopping: Stopping) -> Mask:
-    """For each moment, whether it is a stop point."""
-    is_free = (view.n_open < view.n_boxes) & stopping.may_open(discriminated=True)
+def may_stop(states: BoardStates, stopping: Stopping) -> Mask:
+    """Return for each moment whether the person is free both to choose and to search on."""
+    is_free = (states.n_open < states.n_boxes) & stopping.may_open(discriminated=True)
     if not stopping.may_choose(discriminated=False, all_open=False):
-        is_free &= view.has_found_difference
+        is_free &= states.has_found_difference
     return np.asarray(is_free)
 
 
-def must_stop(view: BoardStates, stopping: Stopping) -> Mask:
+def must_stop(states: BoardStates, stopping: Stopping) -> Mask:
+    """Return for each moment whether the person can open nothing more."""
     is_forced = not stopping.may_open(discriminated=True)
-    return np.asarray((view.has_found_difference & is_forced) | (view.n_open == view.n_boxes))
+    return np.asarray((states.has_found_difference & is_forced) | (states.n_open == states.n_boxes))

@@ -1,4 +1,4 @@
-"""A strategy: three rules, a name, and the words for it."""
+"""The `Strategy` record, and how strategies' names and labels are spelt."""
 
 import re
 from dataclasses import dataclass
@@ -32,17 +32,48 @@ _RULE_CLASSES = {"search": SearchRule, "stop": StopRule, "choose": ChoiceRule}
 
 @dataclass(frozen=True, eq=False)
 class Strategy(PickledByName):
-    """Each of the three is a rule, several rules with their prior weights, or a researcher's function.
+    """A way of deciding, as three rules: where to look next, when to stop, and what to choose.
 
-    Attributes:
-        label, words: what a classification calls it, and what a participant may be told.
-        prior: its weight among the strategies.
-        family: names it in a switch to or from another family.
-        flexible: a setting under which it chooses as an earlier strategy does counts as that strategy.
-        needs_clicks: choices alone cannot tell it, so it is not offered there.
-        needs_cells: it cannot be followed where a click opens a whole row.
-        is_model: `fit` and `check` have it, since its choices depend on no setting of the person's own.
-        scan: how it moves over a cell board.
+    Each rule is one of `cuesearch.rules`, or a function of `seen`, which is what the participant can see at
+    that moment. `help(cuesearch.rules)` describes both. Slips and errors are added for you. A function must
+    not depend on earlier trials or on chance.
+
+    Args:
+        name: what you call it in commands and models, as in `--strategy` or "ttb+name".
+        label: what a classification calls it. By default, its name.
+        words: what a participant who is classified so may be told.
+        search: which cue is opened next. A function returns a closed cue's position, or a weight for each
+            cue. By default, the most valid.
+        stop: when the search ends. A function returns the probability of stopping, or True or False. By
+            default, once everything is open.
+        choose: which option is chosen. A function returns an option's position, or a weight for each option.
+            By default, any. Both `stop` and `choose` also take a dict of several rules with their prior
+            weights, of which simulated participants follow the first.
+        prior: how common you expect it to be. The built-in strategies have from 0.01 to 0.2.
+        colour: its colour in figures, such as "#0072b2". By default, one that is unlike the others.
+        family: a name for it and its like, such as "one reason". A switch from one family to another is
+            reported by the families' names.
+        flexible: true if it can mimic simpler strategies. A setting under which it chooses as an earlier
+            strategy does then counts as that strategy.
+        needs_clicks: true if choices alone cannot identify it. It is then left out where there are no clicks.
+        needs_cells: true if it cannot be followed where a click opens a whole row.
+        is_model: whether `fit` and `check` have it. That suits a strategy whose choices depend on nothing
+            that has to be learned about the person.
+        scan: how it moves over a board whose cells open one by one. By default, cue by cue.
+
+    Example:
+        >>> from cuesearch import Strategy, rules
+        >>> top_three = Strategy(
+        ...     "top-three",
+        ...     label="majority of the top three",
+        ...     search=rules.BY_SCREEN,
+        ...     stop=lambda seen: len(seen.opened) >= 3,
+        ...     choose=rules.BY_MAJORITY,
+        ... )
+        >>> top_three.label
+        'majority of the top three'
+
+        Then give `strategies=[top_three]` to `cuesearch.classify` or `cuesearch.fit`.
     """
 
     name: str
@@ -67,29 +98,29 @@ class Strategy(PickledByName):
             raise CuesearchError(f"The prior of {self.name} is a number from 0.000001 to 1000.")
         if not re.fullmatch("(#[0-9a-fA-F]{6})?", str(self.colour)):
             raise CuesearchError(f"The colour of {self.name} is written like #0072b2.")
-        for part, kind in _RULE_CLASSES.items():
-            given = getattr(self, part)
-            rules = given if isinstance(given, dict) and kind is not SearchRule else [given]
-            are_rules = rules and all(isinstance(rule, kind) for rule in rules)
-            if not (are_rules or callable(given)):
+        for part, rule_class in _RULE_CLASSES.items():
+            if not _is_valid_part(getattr(self, part), rule_class):
                 raise CuesearchError(f"`{part}` of {self.name} must be a function, or a rule of that kind.")
         object.__setattr__(self, "label", self.label or self.name)
 
     @cached_property
     def search_rule(self) -> Rule:
+        """`search` as a rule, also if it was given as a function."""
         return search_rule_from(self.name, self.search) if callable(self.search) else self.search
 
     @cached_property
     def stop_rules(self) -> dict[Rule, float]:
+        """`stop` as rules with their prior probabilities, however it was given."""
         return rule_priors(stop_rule_from(self.name, self.stop) if callable(self.stop) else self.stop)
 
     @cached_property
     def choice_rules(self) -> dict[Rule, float]:
+        """`choose` as rules with their prior probabilities, however it was given."""
         return rule_priors(choice_rule_from(self.name, self.choose) if callable(self.choose) else self.choose)
 
     @property
     def is_one_reason(self) -> bool:
-        """It needs no cue past the first that discriminates, so forced stopping allows it."""
+        """Whether it needs no cue past the first that discriminates, so that forced stopping allows it."""
         return AT_FIRST_DIFFERENCE in self.stop_rules
 
     @property
@@ -98,15 +129,22 @@ class Strategy(PickledByName):
 
     @property
     def runs_on_items_alone(self) -> bool:
-        """Its plain setting can be run on items that have no screen and no person yet."""
+        """Whether its default setting can be run on items that have no screen and no person yet."""
         return not self.needs_clicks and self.search_rule not in (BY_HABIT, BY_SCREEN)
 
 
+def _is_valid_part(part: object, rule_class: type[Rule]) -> bool:
+    """Return whether this is a function, a rule of that class or, except for a search, a dict of such."""
+    if isinstance(part, dict) and rule_class is not SearchRule:
+        return len(part) > 0 and all(isinstance(rule, rule_class) for rule in part)
+    return isinstance(part, rule_class) or callable(part)
+
+
 def tidy_name(name: str) -> str:
-    """A strategy's or a model's name whatever the letter case and spacing in which it was typed."""
+    """Return a strategy's or a model's name in standard form, whatever its letter case and spacing."""
     return "+".join(column_key(part).replace("_", "-") for part in name.split("+"))
 
 
 def label_column_name(label: str) -> str:
-    """A label as it is spelt in the name of a column."""
+    """Return a label as it is spelt in the name of a column."""
     return re.sub(r"\W+", "_", label.lower())

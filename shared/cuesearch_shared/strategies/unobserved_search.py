@@ -1,4 +1,4 @@
-"""What a strategy chooses on a board whose search nobody saw: it is run on the board."""
+"""Predicting a strategy's choices where nobody saw the search: the strategy is run on each board."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -20,14 +20,18 @@ from cuesearch_shared.strategies.strategy import Strategy
 
 # A search is followed into every order that is at least this probable, and beyond that into one of them.
 _MIN_BRANCH_PROBABILITY = 1 / 121
-_VALUES_PER_BATCH = 2000
-_MAX_FIRST_CUES, _MAX_TIE_ORDERS = 12, 120
+_VALUES_PER_BATCH = 2000  # boards are run in batches with about this many cells, which bounds the memory
+_MAX_FIRST_CUES = 12
+_MAX_TIE_ORDERS = 120
 
 
 class ChoicePredictions(NamedTuple):
-    """A strategy's `choices` under each of its settings, shape (setting, board, option), and their prior.
+    """A strategy's choices on a task's boards, under each of its settings.
 
-    Those that are `personal` go by the person's own weights, and so far have equal ones.
+    Attributes:
+        choices: each option's probability, shape (setting, board, option).
+        prior: the settings' prior weights.
+        is_personal: marks the settings that use the person's learned weights. In `choices` those are equal.
     """
 
     choices: Array
@@ -36,133 +40,148 @@ class ChoicePredictions(NamedTuple):
 
     @classmethod
     def from_fixed_settings(cls, choices: Array, prior: Array) -> "ChoicePredictions":
+        """Return predictions of which none depends on the person."""
         return cls(choices, prior, np.zeros(len(prior), dtype=bool))
 
     def with_more_settings(self, choices: Array, prior: Array) -> "ChoicePredictions":
-        personal = np.pad(self.is_personal, (0, len(prior)))
+        """Return these predictions followed by further ones, which do not depend on the person."""
         return ChoicePredictions(
-            np.concatenate([self.choices, choices]), np.append(self.prior, prior), personal
+            np.concatenate([self.choices, choices]),
+            np.append(self.prior, prior),
+            np.pad(self.is_personal, (0, len(prior))),
         )
 
     @property
     def default_choices(self) -> Array:
+        """The choices under the first setting, shape (board, option)."""
         return np.asarray(self.choices[0])
 
 
 def predict_choices(boards: BoardStates, strategy: Strategy) -> ChoicePredictions:
-    search, stop, choose = (
-        strategy.search_rule,
-        default_rule(strategy.stop_rules),
-        default_rule(strategy.choice_rules),
-    )
-    # The first two choose on the whole board as they would have where their search ends.
+    """Return what a strategy chooses on each of these fully open boards."""
+    search = strategy.search_rule
+    stop = default_rule(strategy.stop_rules)
+    choose = default_rule(strategy.choice_rules)
+    # These two kinds choose on the whole board as they would have where their search ends.
     if strategy.needs_cells:
         return _predict_by_cutoffs(boards, strategy)
     if (stop is NEVER and search is BY_VALIDITY) or choose is BY_A_COIN:
         return _predict_with_all_open(boards, strategy)
-    step = max(_VALUES_PER_BATCH // boards.values[:1].size, 1)
-    parts = [boards.select(slice(at, at + step)) for at in range(0, len(boards.values), step)]
+
+    size = max(_VALUES_PER_BATCH // boards.values[:1].size, 1)
+    batches = [boards.select(slice(start, start + size)) for start in range(0, len(boards.values), size)]
     if stop is AT_FIRST_DIFFERENCE and choose is BY_FIRST_CUE and isinstance(search, OrderRule):
-        # Cues that do not differ change nothing, so there is no need to go through them.
-        by_order = np.hstack([survival_probabilities(part, search.pick) for part in parts])
-        return ChoicePredictions.from_fixed_settings(
-            np.tensordot(search.order_probabilities(boards), by_order, 1), search.setting_prior(boards)
-        )
-    return ChoicePredictions.from_fixed_settings(
-        np.hstack([choices_over_search_paths(search, stop, choose, part) for part in parts]),
-        stop.setting_prior(boards),
-    )
+        # Cues that do not discriminate change nothing, so there is no need to go through them.
+        by_order = np.hstack([survival_probabilities(batch, search.pick) for batch in batches])
+        by_setting = np.tensordot(search.order_probabilities(boards), by_order, 1)
+        return ChoicePredictions.from_fixed_settings(by_setting, search.setting_prior(boards))
+    by_setting = np.hstack([choices_over_search_paths(search, stop, choose, batch) for batch in batches])
+    return ChoicePredictions.from_fixed_settings(by_setting, stop.setting_prior(boards))
 
 
 def choices_when_giving_up(boards: BoardStates) -> Array:
-    """Take-the-best's choices if it gives up after one cue, two, and so on: (patience, board, option)."""
+    """Return take-the-best's choices if it gives up after one cue, two, and so on, (depth, board, option)."""
     choices = []
-    for patience in range(1, len(boards.cues)):
-        clicks = np.where(boards.click_numbers < patience, boards.click_numbers, CLOSED)
-        choices.append(lexicographic_choice(replace(boards, click_numbers=clicks), CuePriority.BEST))
+    for depth in range(1, len(boards.cues)):
+        click_numbers = np.where(boards.click_numbers < depth, boards.click_numbers, CLOSED)
+        choices.append(lexicographic_choice(replace(boards, click_numbers=click_numbers), CuePriority.BEST))
     return np.array(choices)
 
 
 def choices_by_tie_order(boards: BoardStates) -> list[Array]:
-    """Take-the-best's choices, (board, option), for each fixed order of the cues that rank equally."""
+    """Return take-the-best's choices, (board, option), for each fixed order of the cues that rank equally.
+
+    The orders are a seeded sample. The list is empty if no cues tie, or if their weights change by trial.
+    """
     ranked = np.array(boards.cues.by_validity)
     importance = boards.cues.importance[ranked]
     if boards.weights is not None or len(set(importance)) == len(ranked):
         return []
-    lots = np.random.default_rng(0).random((10 * _MAX_TIE_ORDERS, len(ranked)))
-    orders = dict.fromkeys(tuple(ranked[np.lexsort((lot, -importance))]) for lot in lots)
-    return [
-        lexicographic_choice(
-            replace(boards, click_numbers=np.tile(np.argsort(order), (len(boards.values), 1, 1)))
-        )
-        for order in list(orders)[:_MAX_TIE_ORDERS]
-    ]
+    tie_breaks = np.random.default_rng(0).random((10 * _MAX_TIE_ORDERS, len(ranked)))
+    orders = dict.fromkeys(tuple(ranked[np.lexsort((tie_break, -importance))]) for tie_break in tie_breaks)
+    choices = []
+    for order in list(orders)[:_MAX_TIE_ORDERS]:
+        click_numbers = np.tile(np.argsort(order), (len(boards.values), 1, 1))
+        choices.append(lexicographic_choice(replace(boards, click_numbers=click_numbers)))
+    return choices
 
 
 def with_each_first_cue(boards: BoardStates) -> list[BoardStates]:
-    """The boards as they are or, where nothing ranks the cues, with each cue first in turn."""
+    """Return the boards as they are or, where nothing ranks the cues, with each cue opened first in turn."""
     if is_identifiable(BY_VALIDITY, boards):
         return [boards]
-    cues = len(boards.cues)
-    return [
-        replace(boards, click_numbers=(boards.click_numbers + turn) % cues)
-        for turn in range(min(cues, _MAX_FIRST_CUES))
-    ]
+    n_cues = len(boards.cues)
+    shifts = range(min(n_cues, _MAX_FIRST_CUES))
+    return [replace(boards, click_numbers=(boards.click_numbers + shift) % n_cues) for shift in shifts]
 
 
 def _predict_by_cutoffs(boards: BoardStates, strategy: Strategy) -> ChoicePredictions:
-    """From the left, and from the right."""
-    parts = []
-    for cells in map(BoardStates.as_cell_boards, with_each_first_cue(boards)):
-        parts.append(_predict_with_all_open(cells, strategy))
-        parts.append(
-            _predict_with_all_open(replace(cells, click_numbers=cells.click_numbers[:, ::-1]), strategy)
-        )
-    prior = np.concatenate([part.prior for part in parts]) / len(parts)
-    return ChoicePredictions.from_fixed_settings(np.concatenate([part.choices for part in parts]), prior)
+    """Return the choices of a strategy for cell boards, with the options taken from the left or the right."""
+    variants = []
+    for in_one_order in with_each_first_cue(boards):
+        from_the_left = in_one_order.as_cell_boards()
+        from_the_right = replace(from_the_left, click_numbers=from_the_left.click_numbers[:, ::-1])
+        variants.append(_predict_with_all_open(from_the_left, strategy))
+        variants.append(_predict_with_all_open(from_the_right, strategy))
+    choices = np.concatenate([variant.choices for variant in variants])
+    prior = np.concatenate([variant.prior for variant in variants]) / len(variants)
+    return ChoicePredictions.from_fixed_settings(choices, prior)
 
 
 def _predict_with_all_open(boards: BoardStates, strategy: Strategy) -> ChoicePredictions:
     priors = setting_priors(strategy.choice_rules, boards)
     choices = np.concatenate([rule.apply(boards) for rule in priors])
-    personal = np.concatenate([personal_setting_mask(rule, boards) for rule in priors])
-    return ChoicePredictions(choices, np.concatenate(list(priors.values())), personal)
+    is_personal = np.concatenate([personal_setting_mask(rule, boards) for rule in priors])
+    return ChoicePredictions(choices, np.concatenate(list(priors.values())), is_personal)
 
 
-def choices_over_search_paths(search: Rule, stop: Rule, choose: Rule, whole: BoardStates) -> Array:
-    """Open cue after cue, down every path that the search may take. Shape (stop setting, board, option).
+def choices_over_search_paths(search: Rule, stop: Rule, choose: Rule, boards: BoardStates) -> Array:
+    """Return the choices, summed over the paths that a search may take, shape (stop setting, board, option).
 
-    The view has a moment for each path. A path is on a `board`, follows one `order` of the search, and has a
-    `chance`. `going` is (stop setting, path): the probability that the person has not stopped on it.
+    All paths are extended together, one cue at a time. The search and choice rules have their default
+    settings.
     """
-    cues, settings = len(whole.cues), len(stop.setting_prior(whole))
-    chosen = np.zeros((len(whole.values), settings, whole.n_options))
-    draws = search.order_probabilities(whole)[0] if isinstance(search, OrderRule) else np.ones(1)
-    board, order = np.tile(draws, (len(whole.values), 1)).nonzero()
-    view, chance, going = whole.replay_clicks([]).select(board), draws[order], np.ones((settings, len(board)))
-    ranked = np.array(whole.cues.by_validity)
-    for depth in range(cues + 1):
-        stops = stop.apply(view) if depth < cues else np.ones(1)
-        ends_here = (chance * going * stops).T
-        np.add.at(chosen, board, ends_here[:, :, None] * choose.apply(view)[0][:, None])
-        going = going * (1 - stops)
-        if not going.any():
+    n_cues, n_settings = len(boards.cues), len(stop.setting_prior(boards))
+    choices = np.zeros((len(boards.values), n_settings, boards.n_options))
+    ranked = np.array(boards.cues.by_validity)
+
+    # At first there is a path for each board and each order that the search may draw. `states` has a moment
+    # for each path, and `still_searching` the probability of not having stopped, shape (stop setting, path).
+    order_prior = search.order_probabilities(boards)[0] if isinstance(search, OrderRule) else np.ones(1)
+    path_board, path_order = np.tile(order_prior, (len(boards.values), 1)).nonzero()
+    path_probability = order_prior[path_order]
+    states = boards.replay_clicks([]).select(path_board)
+    still_searching = np.ones((n_settings, len(path_board)))
+
+    for depth in range(n_cues + 1):
+        stops = stop.apply(states) if depth < n_cues else np.ones(1)
+        ends_here = (path_probability * still_searching * stops).T
+        np.add.at(choices, path_board, ends_here[:, :, None] * choose.apply(states)[0][:, None])
+        still_searching = still_searching * (1 - stops)
+        if not still_searching.any():
             break
-        onward = search.apply(view)[order, np.arange(len(order))][:, ranked]
-        onward[~going.any(axis=0)] = 0
-        onward = _prune_branches(onward, chance, view.click_numbers[:, 0, ranked])
-        path, rank = onward.nonzero()
-        clicks = view.click_numbers[path]
-        clicks[np.arange(len(path)), 0, ranked[rank]] = depth
-        view = replace(view.select(path), click_numbers=clicks)
-        board, order, going = board[path], order[path], going[:, path]
-        chance = chance[path] * onward[path, rank]
-    return chosen.swapaxes(0, 1)
+
+        # Each path branches into the cues that may come next, which are indexed by their rank here.
+        next_cue = search.apply(states)[path_order, np.arange(len(path_order))][:, ranked]
+        next_cue[~still_searching.any(axis=0)] = 0
+        next_cue = _prune_branches(next_cue, path_probability, states.click_numbers[:, 0, ranked])
+        parent, rank = next_cue.nonzero()
+        click_numbers = states.click_numbers[parent]
+        click_numbers[np.arange(len(parent)), 0, ranked[rank]] = depth
+        states = replace(states.select(parent), click_numbers=click_numbers)
+        path_board, path_order = path_board[parent], path_order[parent]
+        still_searching = still_searching[:, parent]
+        path_probability = path_probability[parent] * next_cue[parent, rank]
+    return choices.swapaxes(0, 1)
 
 
-def _prune_branches(onward: Array, chance: Array, clicks: IndexArray) -> Array:
-    """A path that is too improbable to branch goes one way, drawn by a lot that its clicks determine."""
-    is_thin = chance < _MIN_BRANCH_PROBABILITY * (onward > 0).sum(axis=1)
-    lot = np.sqrt(clicks + 2) @ np.arange(1, clicks.shape[1] + 1) ** 2.5 % 1
-    drawn = np.diff(onward.cumsum(axis=1) > lot[:, None], axis=1, prepend=False)
-    return np.where(is_thin[:, None], drawn, onward)
+def _prune_branches(next_cue: Array, path_probability: Array, click_numbers: IndexArray) -> Array:
+    """Return the probabilities of the next cue, (path, cue), with only one cue for each improbable path.
+
+    That cue is drawn by a hash of the path's clicks, so the result is the same on every run.
+    """
+    is_improbable = path_probability < _MIN_BRANCH_PROBABILITY * (next_cue > 0).sum(axis=1)
+    multipliers = np.arange(1, click_numbers.shape[1] + 1) ** 2.5
+    uniform_hash = (np.sqrt(click_numbers + 2) @ multipliers) % 1
+    is_drawn = np.diff(next_cue.cumsum(axis=1) > uniform_hash[:, None], axis=1, prepend=False)
+    return np.where(is_improbable[:, None], is_drawn, next_cue)

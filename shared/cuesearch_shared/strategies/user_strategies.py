@@ -1,4 +1,4 @@
-"""A researcher's own strategies. They come from a Python file or the Python API, and from nowhere else."""
+"""Loading a researcher's strategies. They come from a Python file or the Python API, and nowhere else."""
 
 import gc
 import hashlib
@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from types import CellType, MethodType
+from typing import Any
 
 from cuesearch_shared.errors import CuesearchError, InputError, Problem, quoted
 from cuesearch_shared.limits import MAX_USER_STRATEGIES
@@ -22,113 +23,151 @@ from cuesearch_shared.strategies.rules.user_functions import (
 )
 from cuesearch_shared.strategies.strategy import Strategy, label_column_name, tidy_name
 
-_MODULE = "strategies"  # the name under which the file is run
+_MODULE_NAME = "strategies"  # the `__name__` under which the file is run
 
 
 @dataclass(frozen=True)
 class UserStrategies:
-    """`source` names the file and its hash, and is empty for strategies that came from no file."""
+    """A researcher's strategies. `source` names their file and its hash, and is empty if there is no file."""
 
     strategies: tuple[Strategy, ...] = ()
     source: str = ""
 
 
-type StrategySource = (
-    UserStrategies
-    | str
-    | Path
-    | Mapping[str, Strategy | PairFunction]
-    | Iterable[Strategy | PairFunction]
-    | None
-)
+type _Definition = Strategy | PairFunction
+type StrategySource = UserStrategies | str | Path | Mapping[str, _Definition] | Iterable[_Definition] | None
 
 
-def load_user_strategies(given: StrategySource) -> UserStrategies:
-    """From a file, or from strategies and functions of a pair, which a mapping gives other names."""
-    if given is None or isinstance(given, UserStrategies):
-        return given or UserStrategies()
-    if isinstance(given, str | Path):
-        return _load_file(Path(given))
-    if not isinstance(given, Mapping):
-        return _validate(
-            [(each.name if isinstance(each, Strategy) else each.__name__, each) for each in given]
-        )
-    return _validate(list(given.items()))
+def load_user_strategies(source: StrategySource) -> UserStrategies:
+    """Return the strategies in a Python file, or in a collection of `Strategy` objects and pair functions.
+
+    A mapping's keys replace the names that its values have.
+    """
+    if source is None:
+        return UserStrategies()
+    if isinstance(source, UserStrategies):
+        return source
+    if isinstance(source, str | Path):
+        return _load_file(Path(source))
+    if isinstance(source, Mapping):
+        return UserStrategies(_validate(list(source.items())))
+    return UserStrategies(_validate([(_name_of(definition), definition) for definition in source]))
+
+
+def _name_of(definition: _Definition) -> str:
+    return definition.name if isinstance(definition, Strategy) else definition.__name__
 
 
 def _load_file(path: Path) -> UserStrategies:
-    """Each `Strategy` in the file, and each public function that it defines and that none of them uses."""
+    """Return each `Strategy` in the file, and each public function that it defines and none of them uses."""
     if not path.is_file():
         raise CuesearchError(f"There is no file {path}.")
     try:
         digest = hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
-        names = runpy.run_path(str(path), run_name=_MODULE)
+        namespace = runpy.run_path(str(path), run_name=_MODULE_NAME)
     except KeyboardInterrupt:
         raise
-    except BaseException as error:  # the researcher's own code
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in frames if frame.filename == str(path)]
-        where = f" in line {lines[-1]}" if lines else ""
-        cause = describe_failure(error) if isinstance(error, SystemExit) else error
-        raise InputError(Problem(path, f"{type(error).__name__}{where}: {cause}")) from error
-    found = [each for value in names.values() for each in (value, *_members(value))]
-    whole = [each for each in found if isinstance(each, Strategy) and is_user_strategy(each)]
-    functions = {name: f for name, f in names.items() if inspect.isfunction(f) and f.__module__ == _MODULE}
-    used = _reachable_from([rule for each in whole for rule in (each.search, each.stop, each.choose)], names)
-    plain = [(name, f) for name, f in functions.items() if not name.startswith("_") and id(f) not in used]
-    if not whole and not plain:
+    except BaseException as error:  # the researcher's code may raise anything
+        raise InputError(Problem(path, _describe_load_error(error, path))) from error
+    strategies = _strategies_in(namespace)
+    definitions: list[tuple[str, _Definition]] = [(strategy.name, strategy) for strategy in strategies]
+    definitions += _unused_functions_in(namespace, strategies).items()
+    if not definitions:
         raise InputError(Problem(path, "there is no Strategy in it, and no function"))
-    named = [(each.name, each) for each in dict.fromkeys(whole)]
-    return _validate([*named, *plain], f"{path.name} (SHA-256 {digest})")
+    return UserStrategies(_validate(definitions), f"{path.name} (SHA-256 {digest})")
+
+
+def _describe_load_error(error: BaseException, path: Path) -> str:
+    """Return the type and cause of an error in running the file, with the file's last line to be run."""
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = [frame.lineno for frame in frames if frame.filename == str(path)]
+    location = f" in line {lines[-1]}" if lines else ""
+    cause = describe_failure(error) if isinstance(error, SystemExit) else error
+    return f"{type(error).__name__}{location}: {cause}"
+
+
+def _strategies_in(namespace: Mapping[str, object]) -> list[Strategy]:
+    """Return the researcher's strategies, each once, also those in a list, a tuple or a dict."""
+    strategies = []
+    for value in namespace.values():
+        for candidate in (value, *_members(value)):
+            if isinstance(candidate, Strategy) and is_user_strategy(candidate):
+                strategies.append(candidate)
+    return list(dict.fromkeys(strategies))
+
+
+def _unused_functions_in(namespace: Mapping[str, object], strategies: list[Strategy]) -> dict[str, Any]:
+    """Return by name the file's public functions that the strategies do not use, even as helpers."""
+    rules = [rule for strategy in strategies for rule in (strategy.search, strategy.stop, strategy.choose)]
+    used = _reachable_from(rules, namespace)
+    return {
+        name: value
+        for name, value in namespace.items()
+        if _is_function_of_the_file(value) and not name.startswith("_") and id(value) not in used
+    }
+
+
+def _is_function_of_the_file(value: object) -> bool:
+    return inspect.isfunction(value) and value.__module__ == _MODULE_NAME
 
 
 def _members(value: object) -> list[object]:
+    """Return the values in a dict, a list or a tuple, and nothing for any other object."""
     if isinstance(value, dict):
         return list(value.values())
     return list(value) if isinstance(value, list | tuple) else []
 
 
-def _reachable_from(rules: list[object], names: Mapping[str, object]) -> dict[int, object]:
-    """By identity: the rules, and whatever they call, hold or were made by, however indirectly."""
-    used, waiting = dict[int, object](), list(rules)
-    while waiting:
-        if id(thing := waiting.pop()) not in used:
-            used[id(thing)] = thing
-            waiting += _references(thing, names)
-    return used
+def _reachable_from(roots: Iterable[object], namespace: Mapping[str, object]) -> dict[int, object]:
+    """Return by `id` the roots, and whatever they call, hold or were made by, however indirectly."""
+    reached: dict[int, object] = {}
+    pending = list(roots)
+    while pending:
+        value = pending.pop()
+        if id(value) not in reached:
+            reached[id(value)] = value
+            pending += _references(value, namespace)
+    return reached
 
 
-def _references(thing: object, names: Mapping[str, object]) -> list[object]:
-    if inspect.isfunction(thing) and thing.__module__ == _MODULE:
-        maker = names.get(thing.__qualname__.partition(".")[0])
-        return [thing.__code__, thing.__closure__, thing.__defaults__, thing.__kwdefaults__, maker]
-    if inspect.iscode(thing):
-        return [*thing.co_consts, *map(names.get, thing.co_names)]
-    is_the_files = getattr(thing, "__module__", None) == _MODULE
-    if is_the_files or isinstance(thing, partial | CellType | MethodType | staticmethod):
-        return gc.get_referents(thing)
-    return _members(thing)
+def _references(value: Any, namespace: Mapping[str, object]) -> list[object]:
+    """Return the objects through which this one could use a function of the file directly."""
+    if _is_function_of_the_file(value):
+        outermost_name = value.__qualname__.partition(".")[0]  # the function or class that defines it
+        defined_in = namespace.get(outermost_name)
+        return [value.__code__, value.__closure__, value.__defaults__, value.__kwdefaults__, defined_in]
+    if inspect.iscode(value):
+        return [*value.co_consts, *(namespace.get(name) for name in value.co_names)]
+    is_from_the_file = getattr(value, "__module__", None) == _MODULE_NAME
+    if is_from_the_file or isinstance(value, partial | CellType | MethodType | staticmethod):
+        return gc.get_referents(value)
+    return _members(value)
 
 
-def _validate(named: list[tuple[str, Strategy | PairFunction]], source: str = "") -> UserStrategies:
-    """A name may be that of a built-in strategy that is no model of `fit`. A taken label is marked."""
-    if len(named) > MAX_USER_STRATEGIES:
+def _validate(definitions: list[tuple[str, _Definition]]) -> tuple[Strategy, ...]:
+    """Return a strategy for each name and definition, with tidy names and with labels that are unique.
+
+    A name may be that of a built-in strategy, unless that is a model of `fit`. A label that is already taken
+    gets the prefix "own".
+    """
+    if len(definitions) > MAX_USER_STRATEGIES:
         raise CuesearchError(f"There are more than {MAX_USER_STRATEGIES} strategies of your own.")
-    names = {"", *(name for name, each in STRATEGIES.items() if each.is_model)}
-    labels, strategies = set(map(label_column_name, verdict_words())), []
-    for typed, given in named:
-        name = tidy_name(typed)
-        if name in names or re.search("[+:]|-then-", name):
+    taken_names = {name for name, strategy in STRATEGIES.items() if strategy.is_model}
+    taken_columns = {label_column_name(label) for label in verdict_words()}
+    strategies = []
+    for typed_name, definition in definitions:
+        name = tidy_name(typed_name)
+        looks_combined = re.search("[+:]|-then-", name)  # as in ttb+wadd, stop:mixed and ttb-then-guess
+        if not name or name in taken_names or looks_combined:
             raise CuesearchError(f"A strategy of your own needs a name of its own, not {quoted(name)}.")
-        strategy = (
-            given
-            if isinstance(given, Strategy)
-            else Strategy(name, choose=choice_rule_from_pair_function(name, given))
-        )
+        if isinstance(definition, Strategy):
+            strategy = definition
+        else:
+            strategy = Strategy(name, choose=choice_rule_from_pair_function(name, definition))
         label = strategy.label
-        while label_column_name(label) in labels:
+        while label_column_name(label) in taken_columns:
             label = f"own {label}"
-        names.add(name)
-        labels.add(label_column_name(label))
+        taken_names.add(name)
+        taken_columns.add(label_column_name(label))
         strategies.append(replace(strategy, name=name, label=label))
-    return UserStrategies(tuple(strategies), source)
+    return tuple(strategies)

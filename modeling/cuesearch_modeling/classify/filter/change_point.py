@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cuesearch_modeling.classify.filter.steady_mixture import SteadyMixture
+from cuesearch_shared.protocol.labels import MIXTURE
 from cuesearch_shared.strategies.cue_arrays import Array
-from cuesearch_shared.wire.classification import MIXTURE
 
 SWITCH_PRIOR = 0.1
 MIXTURE_PRIOR = 0.25

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cuesearch_modeling.classify.hypotheses.overlap import distinct_choices
+from cuesearch_shared.protocol.labels import NONE_OF_THESE
 from cuesearch_shared.protocol.schema import Weights
 from cuesearch_shared.strategies.board_states import BoardStates
 from cuesearch_shared.strategies.built_in import (
@@ -28,7 +29,6 @@ from cuesearch_shared.strategies.unobserved_search import (
     predict_choices,
     with_each_first_cue,
 )
-from cuesearch_shared.wire.classification import NONE_OF_THESE
 
 _GIVING_UP_PRIOR = 0.15  # against 1 for never. It is little, since a fixed number chooses much the same
 _FIXED_TIES_PRIOR = 1.0  # against 1 for taking cues that rank equally in a new order each time

@@ -3,8 +3,9 @@
 from collections.abc import Collection, Iterator
 
 from cuesearch_modeling.data.participant import Task
+from cuesearch_shared.protocol.labels import DECISIVE, MIXTURE, NONE_OF_THESE, UNDECIDED
 from cuesearch_shared.strategies.built_in import PERSONAL_ORDER
-from cuesearch_shared.wire.classification import DECISIVE, MIXTURE, NONE_OF_THESE, UNDECIDED, Classification
+from cuesearch_shared.wire.classification import Classification
 
 
 def verdict_notes(result: Classification, task: Task, same_as_weighted_sum: Collection[str]) -> Iterator[str]:

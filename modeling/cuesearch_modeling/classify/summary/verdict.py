@@ -6,15 +6,8 @@ from msgspec.structs import replace
 
 from cuesearch_modeling.classify.filter.change_point import ChangePointFilter
 from cuesearch_modeling.classify.filter.occupancy import LabelOccupancy
-from cuesearch_shared.wire.classification import (
-    DECISIVE,
-    MIXTURE,
-    NONE_OF_THESE,
-    SWITCHED,
-    UNDECIDED,
-    LabelPosterior,
-    StrategySwitch,
-)
+from cuesearch_shared.protocol.labels import DECISIVE, MIXTURE, NONE_OF_THESE, SWITCHED, UNDECIDED
+from cuesearch_shared.wire.classification import LabelPosterior, StrategySwitch
 
 # Each side of a switch must have held for this many trials, and for this share of them.
 HELD_TRIALS, HELD_SHARE = 10, 0.1

@@ -1,4 +1,7 @@
-"""Choice rules: which option do the open cues speak for?"""
+"""Choice rules: which option do the open cues speak for?
+
+Each gives probabilities of shape (setting, moment, option). The rules are the constants at the end.
+"""
 
 from functools import lru_cache
 
@@ -17,21 +20,23 @@ from cuesearch_shared.strategies.cue_arrays import (
 from cuesearch_shared.strategies.rules.lexicographic import CuePriority, lexicographic_choice
 from cuesearch_shared.strategies.rules.rule import ChoiceRule, Rule
 
-# How sharply a choice follows sums whose largest weight is 1. The first never misses the leader.
+# The softmax slopes: how sharply a choice follows sums whose largest weight is 1. The first never misses the
+# leader.
 _SLOPES = np.array([1000 / ROUNDING_TOLERANCE, 32, 16, 8, 4, 2])
 _SLOPE_PRIOR = np.array([5.0, 1, 1, 1, 1, 1])
-_MAJORITY_PRIOR = np.array([15.0, 1, 1, 1, 1, 1])  # votes are easier to compare than sums
-_PERSONAL_WEIGHTS_PRIOR = (
-    0.1  # against 1 for each other weighting: they can fit anybody, so have to be earned
-)
+_MAJORITY_SLOPE_PRIOR = np.array([15.0, 1, 1, 1, 1, 1])  # votes are easier to compare than sums
+# Against 1 for each alternative weighting. It is small because personal weights can fit anybody.
+_PERSONAL_WEIGHTS_PRIOR = 0.1
 _MAX_LOG_ODDS = np.log(99)
 
 
 def _softmax_by_slope(sums: Array | IndexArray) -> Array:
-    """From (weighting, moment, option) or (moment, option), to (weighting and slope, moment, option)."""
-    odds = np.exp(relative_to_leader(sums)[..., None, :, :] * _SLOPES[:, None, None]).reshape(
-        -1, *sums.shape[-2:]
-    )
+    """Return the choice probabilities under each slope, shape (weighting and slope, moment, option).
+
+    `sums` has the shape (weighting, moment, option), or (moment, option) for a single weighting.
+    """
+    log_odds = relative_to_leader(sums)[..., None, :, :] * _SLOPES[:, None, None]
+    odds = np.exp(log_odds).reshape(-1, *sums.shape[-2:])
     return np.asarray(odds / odds.sum(axis=2, keepdims=True))
 
 
@@ -39,89 +44,108 @@ def _scale_largest_to_one(weights: Array) -> Array:
     return np.asarray(weights / largest_magnitude(weights)[..., None])
 
 
+def _signed_square(weights: Array) -> Array:
+    return np.asarray(weights * np.abs(weights))
+
+
 @lru_cache(maxsize=64)
 def _alternative_cue_weights(cues: CueArrays) -> Array:
+    """Return `_alternative_weights` for a study whose weights are the same on every trial."""
     if cues.weighting is Weights.INFERRED:
         return np.empty((0, 1, len(cues)))
     if not cues.has_validities:
-        return _scale_largest_to_one((cues.weights * np.abs(cues.weights))[None, None])
+        return _scale_largest_to_one(_signed_square(cues.weights)[None, None])
     log_odds = np.clip(cues.weights_by(Weights.LOG_ODDS), -_MAX_LOG_ODDS, _MAX_LOG_ODDS)
-    weights = [cues.validity, cues.validity - 0.5, log_odds, log_odds * np.abs(log_odds)]
+    weightings = [cues.validity, cues.validity - 0.5, log_odds, _signed_square(log_odds)]
     if all(cue.weight is not None for cue in cues.definitions):
-        weights.append(cues.weights_by(Weights.COLUMN))
-    return _scale_largest_to_one(np.array(weights)[:, None])
+        weightings.append(cues.weights_by(Weights.COLUMN))
+    return _scale_largest_to_one(np.array(weightings)[:, None])
 
 
-def _alternative_weights(view: BoardStates) -> Array:
-    """(weighting, moment or 1, cue): those that a person may use in place of the study's."""
-    if view.weights is None:
-        return _alternative_cue_weights(view.cues)
-    return _scale_largest_to_one((view.weights * np.abs(view.weights))[None])
+def _alternative_weights(states: BoardStates) -> Array:
+    """Return the weights that a person may use instead of the study's, (weighting, moment or 1, cue)."""
+    if states.weights is None:
+        return _alternative_cue_weights(states.cues)
+    return _scale_largest_to_one(_signed_square(states.weights)[None])
 
 
-def _personal_sums(view: BoardStates) -> Array:
-    weights = view.personal.weights
-    return (
-        view.normalized_values.sum(axis=2)
-        if weights is None
-        else view.normalized_values @ _scale_largest_to_one(weights)
-    )
+def _personal_sums(states: BoardStates) -> Array:
+    """Return the sums by the person's learned weights, or by equal ones until then, (moment, option)."""
+    weights = states.personal.weights
+    if weights is None:
+        return np.asarray(states.normalized_values.sum(axis=2))
+    return states.normalized_values @ _scale_largest_to_one(weights)
 
 
-def choices_by_personal_weights(view: BoardStates) -> Array:
-    """The last settings of the weighted sum."""
-    return _softmax_by_slope(_personal_sums(view))
+def choices_by_personal_weights(states: BoardStates) -> Array:
+    """Return the choices under the weighted sum's last settings, which use the person's learned weights."""
+    return _softmax_by_slope(_personal_sums(states))
 
 
-def _weighted_sum(view: BoardStates) -> Array:
-    stated = view.relative_sums / view.largest_relative_weight[:, None]
-    others = np.vecdot(view.normalized_values, _alternative_weights(view)[:, :, None])
-    return _softmax_by_slope(np.concatenate([stated[None], others, _personal_sums(view)[None]]))
+def _weighted_sum(states: BoardStates) -> Array:
+    """Return the choices under each slope: by the study's weights, each alternative, and the person's."""
+    by_stated = states.relative_sums / states.largest_relative_weight[:, None]
+    by_alternatives = np.vecdot(states.normalized_values, _alternative_weights(states)[:, :, None])
+    return _softmax_by_slope(np.concatenate([by_stated[None], by_alternatives, _personal_sums(states)[None]]))
 
 
-def _weights_prior(view: BoardStates) -> Array:
-    """The study's weights, where it has any, are as likely as all the others together."""
-    if not len(_alternative_weights(view)):
+def _weighted_sum_prior(boards: BoardStates) -> Array:
+    """Return prior weights by which the study's weights, if it has any, are as likely as all the others."""
+    n_alternatives = len(_alternative_weights(boards))
+    if n_alternatives == 0:  # the study states no weights, so there are only equal and personal ones
         return np.outer([0.1, 1], _SLOPE_PRIOR).ravel()
-    others = np.append(np.ones(len(_alternative_weights(view))), _PERSONAL_WEIGHTS_PRIOR)
+    others = np.append(np.ones(n_alternatives), _PERSONAL_WEIGHTS_PRIOR)
     return np.outer([others.sum(), *others], _SLOPE_PRIOR).ravel()
 
 
-def personal_setting_mask(rule: Rule, design: BoardStates) -> Mask:
-    """For each setting, whether it goes by weights that are learned from the person."""
-    personal = np.zeros(len(rule.setting_weights(design)), dtype=bool)
-    personal[-len(_SLOPES) :] = rule is BY_WEIGHTED_SUM
-    return personal
+def personal_setting_mask(rule: Rule, boards: BoardStates) -> Mask:
+    """Return for each of a rule's settings whether it uses weights that are learned from the person."""
+    is_personal = np.zeros(len(rule.setting_weights(boards)), dtype=bool)
+    if rule is BY_WEIGHTED_SUM:
+        is_personal[-len(_SLOPES) :] = True
+    return is_personal
 
 
-def _contrary(view: BoardStates) -> Array:
-    """Against the first cue, or against the weighted sum."""
-    return argmax_shares(-np.array([lexicographic_choice(view), view.finite_relative_sums]))
+def _majority(states: BoardStates) -> Array:
+    return _softmax_by_slope(states.votes)
 
 
-def _fixed_position(view: BoardStates) -> Array:
-    return np.eye(view.n_options)[:, None].repeat(len(view.values), axis=1)
+def _equal_weights(states: BoardStates) -> Array:
+    return _softmax_by_slope(states.normalized_values.sum(axis=2))
 
 
-def _one_cue_rule(name: str, reason: CuePriority) -> ChoiceRule:
-    return ChoiceRule(name, lambda view: lexicographic_choice(view, reason)[None])
+def _coin(states: BoardStates) -> Array:
+    return np.full((1, len(states.values), states.n_options), 1 / states.n_options)
 
 
+def _fixed_position(states: BoardStates) -> Array:
+    """Return the choices of someone who always takes the same option, with a setting for each option."""
+    return np.eye(states.n_options)[:, None].repeat(len(states.values), axis=1)
+
+
+def _fixed_position_prior(boards: BoardStates) -> Array:
+    return np.ones(boards.n_options) if boards.task_info.positions_matter else np.zeros(boards.n_options)
+
+
+def _contrary(states: BoardStates) -> Array:
+    """Return the choices under two settings: against the first cue, and against the weighted sum."""
+    return argmax_shares(-np.array([lexicographic_choice(states), states.finite_relative_sums]))
+
+
+def _one_cue_rule(name: str, priority: CuePriority) -> ChoiceRule:
+    return ChoiceRule(name, lambda states: lexicographic_choice(states, priority)[None])
+
+
+# One of the open cues that discriminate decides: the first or last opened, or the most or least important.
 BY_FIRST_CUE = _one_cue_rule("first cue", CuePriority.FIRST_OPENED)
 BY_LAST_CUE = _one_cue_rule("last cue", CuePriority.LAST_OPENED)
 BY_BEST_CUE = _one_cue_rule("best cue", CuePriority.BEST)
 BY_WORST_CUE = _one_cue_rule("worst cue", CuePriority.WORST)
-BY_WEIGHTED_SUM = ChoiceRule("weighted sum", _weighted_sum, _weights_prior)
-BY_MAJORITY = ChoiceRule("majority", lambda view: _softmax_by_slope(view.votes), lambda _: _MAJORITY_PRIOR)
-BY_EQUAL_WEIGHTS = ChoiceRule(
-    "equal weights",
-    lambda view: _softmax_by_slope(view.normalized_values.sum(axis=2)),
-    lambda _: _MAJORITY_PRIOR,
-)
-BY_A_COIN = ChoiceRule(
-    "coin", lambda view: np.full((1, len(view.values), view.n_options), 1 / view.n_options)
-)
-BY_POSITION = ChoiceRule(
-    "place", _fixed_position, lambda view: np.full(view.n_options, float(view.task_info.positions_matter))
-)
+# The open cues are added up: their values by weight, their votes, or their values unweighted.
+BY_WEIGHTED_SUM = ChoiceRule("weighted sum", _weighted_sum, _weighted_sum_prior)
+BY_MAJORITY = ChoiceRule("majority", _majority, lambda _: _MAJORITY_SLOPE_PRIOR)
+BY_EQUAL_WEIGHTS = ChoiceRule("equal weights", _equal_weights, lambda _: _MAJORITY_SLOPE_PRIOR)
+# The choice ignores the cues, or goes against them.
+BY_A_COIN = ChoiceRule("coin", _coin)
+BY_POSITION = ChoiceRule("place", _fixed_position, _fixed_position_prior)
 CONTRARY = ChoiceRule("contrary", _contrary, lambda _: np.ones(2))

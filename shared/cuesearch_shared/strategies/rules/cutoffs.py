@@ -1,5 +1,10 @@
-"""Rules that hold values against cutoffs. Their settings begin with the level of the cutoffs."""
+"""Stop and choice rules for a cell board that ask whether a value is good enough: whether it meets a cutoff.
 
+Each has a setting for each level of `BoardStates.cutoffs`. A rule with variants has all the levels of its
+first variant, then those of the second, and so on. The rules are the constants at the end.
+"""
+
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -11,107 +16,148 @@ from cuesearch_shared.strategies.rules.rule import ChoiceRule, StopRule
 
 
 @lru_cache(maxsize=4)
-def below_cutoff(view: BoardStates) -> Mask:
-    """(level, moment, option, cue): open, and below the cutoff."""
-    return np.asarray(view.is_open & (view.signed_values < view.cutoffs[:, None, None] - ROUNDING_TOLERANCE))
+def below_cutoff(states: BoardStates) -> Mask:
+    """Return whether each cell is open and below its cutoff, shape (level, moment, option, cue)."""
+    is_below = states.signed_values < states.cutoffs[:, None, None] - ROUNDING_TOLERANCE
+    return np.asarray(states.is_open & is_below)
 
 
-def _in_opening_order(view: BoardStates, cells: Mask) -> Mask:
-    """From (level, moment, option, cue) to (level, moment, turn, option): the cues as they were begun."""
-    order = view.click_numbers.min(axis=1).argsort(axis=1, kind="stable")
-    return np.asarray(cells.swapaxes(2, 3)[:, np.arange(len(order))[:, None], order])
+def _in_opening_order(states: BoardStates, cells: Mask) -> Mask:
+    """Return the cells with the cues in the order of their first clicks.
+
+    The shape changes from (level, moment, option, cue) to (level, moment, step, option).
+    """
+    order = states.click_numbers.min(axis=1).argsort(axis=1, kind="stable")
+    moments = np.arange(len(order))[:, None]
+    return np.asarray(cells.swapaxes(2, 3)[:, moments, order])
 
 
 @lru_cache(maxsize=4)
-def remaining_after_each_cue(view: BoardStates) -> Mask:
-    """(level, moment, turns so far, option). A cue that would drop them all is a dead end, and skipped."""
-    passes = ~_in_opening_order(view, below_cutoff(view))
-    left = np.ones((*passes.shape[:2], passes.shape[2] + 1, passes.shape[3]), dtype=bool)
-    for turn in range(passes.shape[2]):
-        after = left[:, :, turn] & passes[:, :, turn]
-        left[:, :, turn + 1] = np.where(after.any(axis=2, keepdims=True), after, left[:, :, turn])
-    return left
+def remaining_after_each_cue(states: BoardStates) -> Mask:
+    """Return the options that elimination by aspects has kept, shape (level, moment, cues so far, option).
+
+    A cue that would drop all the remaining options is a dead end, and is skipped.
+    """
+    passes = ~_in_opening_order(states, below_cutoff(states))
+    n_levels, n_moments, n_cues, n_options = passes.shape
+    remaining = np.ones((n_levels, n_moments, n_cues + 1, n_options), dtype=bool)
+    for step in range(n_cues):
+        before = remaining[:, :, step]
+        after = before & passes[:, :, step]
+        remaining[:, :, step + 1] = np.where(after.any(axis=2, keepdims=True), after, before)
+    return remaining
 
 
-def _one_is_left(view: BoardStates) -> Array:
-    """Three variants: when a finished cue leaves one; also at a dead end; also once the others are out."""
-    before_turn, left = remaining_after_each_cue(view)[:, :, :-1], remaining_after_each_cue(view)[:, :, -1]
-    passing = (before_turn & ~_in_opening_order(view, below_cutoff(view))).sum(axis=3)
-    is_unfinished = (before_turn & _in_opening_order(view, ~view.is_open[None])).any(axis=3)
-    nothing_to_open = ~(left & ~view.is_open.all(axis=2)).any(axis=2)
-    done = ((passing == 1) & ~is_unfinished).any(axis=2) | nothing_to_open
-    dead_end, others_out = (passing == 0).any(axis=2), left.sum(axis=2) == 1
-    return np.concatenate([done, done | dead_end, done | others_out], dtype=float)
+def _one_is_left(states: BoardStates) -> Array:
+    """Return when elimination by aspects stops, in three variants.
+
+    All stop when a finished cue leaves one option, or when the remaining options are fully open. The second
+    also stops at a dead end. The third also stops in the middle of a cue, once all the others are out.
+    """
+    by_step = remaining_after_each_cue(states)
+    before_cue, remaining = by_step[:, :, :-1], by_step[:, :, -1]
+    n_passing = (before_cue & ~_in_opening_order(states, below_cutoff(states))).sum(axis=3)
+    is_unfinished = (before_cue & _in_opening_order(states, ~states.is_open[None])).any(axis=3)
+    nothing_to_open = ~(remaining & ~states.is_open.all(axis=2)).any(axis=2)
+    is_done = ((n_passing == 1) & ~is_unfinished).any(axis=2) | nothing_to_open
+    met_dead_end = (n_passing == 0).any(axis=2)
+    others_are_out = remaining.sum(axis=2) == 1
+    return np.concatenate([is_done, is_done | met_dead_end, is_done | others_are_out], dtype=float)
 
 
-def _passes_everything(view: BoardStates) -> Mask:
-    return np.asarray(view.is_open.all(axis=2) & ~below_cutoff(view).any(axis=3))
+def _any_survivor(states: BoardStates) -> Array:
+    """Return equal probabilities for the options that elimination by aspects has kept."""
+    return argmax_shares_among(np.zeros(1), remaining_after_each_cue(states)[:, :, -1])
 
 
-def _one_passes(view: BoardStates) -> Array:
-    all_miss = below_cutoff(view).any(axis=3).all(axis=2)
-    return np.asarray(_passes_everything(view).any(axis=2) | all_miss, dtype=float)
+def _passes_everything(states: BoardStates) -> Mask:
+    """Return whether an option is fully open and meets every cutoff, shape (level, moment, option)."""
+    return np.asarray(states.is_open.all(axis=2) & ~below_cutoff(states).any(axis=3))
 
 
-def _first_acceptable(when: Array, found: Mask, otherwise: list[Array]) -> Array:
-    """The first option to be found, and if there is none, the best by each of the scores in turn."""
-    first, any_found = argmax_shares_among(-when, found), found.any(axis=2, keepdims=True)
-    return np.concatenate([np.where(any_found, first, argmax_shares(scores)) for scores in otherwise])
+def _one_passes(states: BoardStates) -> Array:
+    """Return when satisficing stops: once an option has met every cutoff, or each has missed one."""
+    all_have_failed = below_cutoff(states).any(axis=3).all(axis=2)
+    return np.asarray(_passes_everything(states).any(axis=2) | all_have_failed, dtype=float)
 
 
-def _last_click_on_option(view: BoardStates, cells: Mask) -> Array:
-    """(moment, option): its latest click among these cells. Those with none come first, from the left."""
-    return np.asarray(np.where(cells, view.click_numbers, -1).max(axis=2) + np.arange(view.n_options) / 100)
+def _first_acceptable(last_click: Array, is_acceptable: Mask, fallback_scores: list[Array]) -> Array:
+    """Return the choice of the option that was first seen to be acceptable.
+
+    Where none is, the choice goes to the highest score. Each of the `fallback_scores` makes one variant.
+    """
+    first = argmax_shares_among(-last_click, is_acceptable)
+    has_acceptable = is_acceptable.any(axis=2, keepdims=True)
+    variants = [np.where(has_acceptable, first, argmax_shares(scores)) for scores in fallback_scores]
+    return np.concatenate(variants)
 
 
-def _first_to_pass(view: BoardStates) -> Array:
-    """If none does: any option, the last that was looked at, or the best as far as its first miss."""
-    first_miss = np.where(below_cutoff(view), view.click_numbers, CLOSED).min(axis=3, keepdims=True)
-    unseen = (view.task_info.means - view.cues.worst) * view.cues.scale
-    worth = np.where(view.click_numbers <= first_miss, view.normalized_values, unseen)
-    sums, when = (
-        (worth * view.relative_weights[:, None]).sum(axis=3).round(9),
-        _last_click_on_option(view, view.is_open),
-    )
-    return _first_acceptable(when, _passes_everything(view), otherwise=[np.zeros_like(when), when, sums])
+def _last_click_on_option(states: BoardStates, cells: Mask) -> Array:
+    """Return the number of each option's latest click among these cells, shape (moment, option).
+
+    Options with no such click count as earlier than the others, and among themselves from the left.
+    """
+    tie_breaks = np.arange(states.n_options) / 100
+    return np.asarray(np.where(cells, states.click_numbers, -1).max(axis=2) + tie_breaks)
 
 
-def _leading_cue(view: BoardStates) -> Mask:
-    """(moment, 1, cue): the best cue, or of several the first to be looked at."""
-    best = view.importance == view.importance.max(axis=1, keepdims=True)
-    return np.asarray(argmax_shares_among(-view.click_numbers.min(axis=1), best) > 0)[:, None]
+def _first_to_pass(states: BoardStates) -> Array:
+    """Return the choice of the first option that met every cutoff.
+
+    If none did, three variants take any option, the last that was looked at, or the one with the best
+    weighted sum as far as its first miss.
+    """
+    first_miss = np.where(below_cutoff(states), states.click_numbers, CLOSED).min(axis=3, keepdims=True)
+    normalized_means = (states.task_info.means - states.cues.worst) * states.cues.scale
+    values = np.where(states.click_numbers <= first_miss, states.normalized_values, normalized_means)
+    sums = (values * states.relative_weights[:, None]).sum(axis=3).round(9)
+    last_click = _last_click_on_option(states, states.is_open)
+    fallback_scores = [np.zeros_like(last_click), last_click, sums]
+    return _first_acceptable(last_click, _passes_everything(states), fallback_scores)
 
 
-def _is_good(view: BoardStates, cue: Mask) -> Mask:
-    return np.asarray((cue & view.is_open & ~below_cutoff(view)).any(axis=3))
+def _leading_cue(states: BoardStates) -> Mask:
+    """Return a mask of the most important cue, shape (moment, 1, cue). Of several, it is the first opened."""
+    is_most_important = states.importance == states.importance.max(axis=1, keepdims=True)
+    first_click = states.click_numbers.min(axis=1)
+    return np.asarray(argmax_shares_among(-first_click, is_most_important) > 0)[:, None]
 
 
-def _one_is_good_enough(view: BoardStates) -> Array:
-    cue = _leading_cue(view)
-    all_seen = (cue[:, 0] & view.is_complete).any(axis=1)
-    return np.asarray(_is_good(view, cue).any(axis=2) | all_seen, dtype=float)
+def _is_good_on(states: BoardStates, cue: Mask) -> Mask:
+    """Return whether an option has been seen to meet this cue's cutoff, shape (level, moment, option)."""
+    return np.asarray((cue & states.is_open & ~below_cutoff(states)).any(axis=3))
 
 
-def _first_good_enough(view: BoardStates) -> Array:
-    """If none is: the best on that cue, any option, or the last."""
-    cue = _leading_cue(view)
-    worth, when = (view.normalized_values * cue).sum(axis=2), _last_click_on_option(view, cue & view.is_open)
-    return _first_acceptable(when, _is_good(view, cue), otherwise=[worth, np.zeros_like(when), when])
+def _one_is_good_enough(states: BoardStates) -> Array:
+    """Return when a search along the leading cue stops: at an option that meets its cutoff, or at its end."""
+    cue = _leading_cue(states)
+    is_cue_complete = (cue[:, 0] & states.is_complete).any(axis=1)
+    return np.asarray(_is_good_on(states, cue).any(axis=2) | is_cue_complete, dtype=float)
 
 
-def _uniform_over_levels(view: BoardStates, variants: int = 1) -> Array:
-    return np.ones(variants * len(view.cutoffs))
+def _first_good_enough(states: BoardStates) -> Array:
+    """Return the choice of the first option that met the leading cue's cutoff.
+
+    If none did, three variants take the best on that cue, any option, or the last that was looked at.
+    """
+    cue = _leading_cue(states)
+    value_on_cue = (states.normalized_values * cue).sum(axis=2)
+    last_click = _last_click_on_option(states, cue & states.is_open)
+    fallback_scores = [value_on_cue, np.zeros_like(last_click), last_click]
+    return _first_acceptable(last_click, _is_good_on(states, cue), fallback_scores)
 
 
-WHEN_ONE_IS_LEFT = StopRule("one left", _one_is_left, lambda view: _uniform_over_levels(view, 3))
-WHEN_ONE_PASSES = StopRule("one passes", _one_passes, _uniform_over_levels)
-WHEN_ONE_IS_GOOD = StopRule("good enough", _one_is_good_enough, _uniform_over_levels)
-A_SURVIVOR = ChoiceRule(
-    "survivor",
-    lambda view: argmax_shares_among(np.zeros(1), remaining_after_each_cue(view)[:, :, -1]),
-    _uniform_over_levels,
-)
-FIRST_TO_PASS = ChoiceRule("first to pass", _first_to_pass, lambda view: _uniform_over_levels(view, 3))
-FIRST_GOOD_ENOUGH = ChoiceRule(
-    "first good enough", _first_good_enough, lambda view: _uniform_over_levels(view, 3)
-)
+def _uniform_prior(variants: int = 1) -> Callable[[BoardStates], Array]:
+    """Return the `setting_weights` of a rule whose variants and levels are all equally likely."""
+    return lambda boards: np.ones(variants * len(boards.cutoffs))
+
+
+# Elimination by aspects
+WHEN_ONE_IS_LEFT = StopRule("one left", _one_is_left, _uniform_prior(variants=3))
+A_SURVIVOR = ChoiceRule("survivor", _any_survivor, _uniform_prior())
+# Satisficing
+WHEN_ONE_PASSES = StopRule("one passes", _one_passes, _uniform_prior())
+FIRST_TO_PASS = ChoiceRule("first to pass", _first_to_pass, _uniform_prior(variants=3))
+# Satisficing on the most important cue alone
+WHEN_ONE_IS_GOOD = StopRule("good enough", _one_is_good_enough, _uniform_prior())
+FIRST_GOOD_ENOUGH = ChoiceRule("first good enough", _first_good_enough, _uniform_prior(variants=3))

@@ -1,4 +1,4 @@
-"""The lexicographic rule: a cue keeps the options that are best on it, and then the next cue does."""
+"""Deciding by one cue at a time: a cue keeps the options that are best on it, and then the next cue does."""
 
 from collections.abc import Callable
 from enum import IntEnum
@@ -9,12 +9,13 @@ import numpy as np
 from cuesearch_shared.strategies.board_states import CLOSED, BoardStates, cached_by_moment
 from cuesearch_shared.strategies.cue_arrays import Array, IndexArray, Mask, argmax_shares_among
 
-# Given a view and the cues to pick from, (..., moment, cue), each cue's share: (order, ..., moment, cue).
+# A function that picks the next cue from a mask of candidates, shape (..., moment, cue). It returns each
+# cue's probability under each of its orders, shape (order, ..., moment, cue).
 type CuePicker = Callable[[BoardStates, Mask], Array]
 
 
 class CuePriority(IntEnum):
-    """Which of the open cues is asked first."""
+    """Which of the open cues is consulted first. The best and worst are the most and least important."""
 
     FIRST_OPENED = 0
     LAST_OPENED = 1
@@ -23,93 +24,112 @@ class CuePriority(IntEnum):
 
 
 class _CueComparison(NamedTuple):
-    """`View.best` and `View.differs`, among the options that are left."""
+    """`BoardStates.is_best` and `BoardStates.discriminates`, among only the options that remain."""
 
     is_best: Mask
     discriminates: Mask
 
 
-def lexicographic_choice(view: BoardStates, reason: CuePriority = CuePriority.FIRST_OPENED) -> Array:
-    """(moment, option): each one's chance of being chosen."""
-    return _choice_by_each_priority(view)[:, reason]
+def lexicographic_choice(states: BoardStates, priority: CuePriority = CuePriority.FIRST_OPENED) -> Array:
+    """Return each option's probability of being chosen by one cue at a time, shape (moment, option)."""
+    return _choice_by_each_priority(states)[:, priority]
 
 
 @cached_by_moment
-def _choice_by_each_priority(view: BoardStates) -> Array:
-    return survival_probabilities(view, _pick_by_each_priority).swapaxes(0, 1)
+def _choice_by_each_priority(states: BoardStates) -> Array:
+    """Return `lexicographic_choice` for all priorities in one pass, shape (moment, priority, option)."""
+    return survival_probabilities(states, _pick_by_each_priority).swapaxes(0, 1)
 
 
-def _pick_by_each_priority(view: BoardStates, among: Mask) -> Array:
-    scores = np.empty((len(CuePriority), *among.shape))
-    scores[CuePriority.FIRST_OPENED], scores[CuePriority.LAST_OPENED] = (
-        -view.last_click_on_cue,
-        view.last_click_on_cue,
-    )
-    scores[CuePriority.BEST], scores[CuePriority.WORST] = view.importance, -view.importance
-    return argmax_shares_among(scores, among)
+def _pick_by_each_priority(states: BoardStates, candidates: Mask) -> Array:
+    """A `CuePicker` with an order for each `CuePriority`."""
+    scores = np.empty((len(CuePriority), *candidates.shape))
+    scores[CuePriority.FIRST_OPENED] = -states.last_click_on_cue
+    scores[CuePriority.LAST_OPENED] = states.last_click_on_cue
+    scores[CuePriority.BEST] = states.importance
+    scores[CuePriority.WORST] = -states.importance
+    return argmax_shares_among(scores, candidates)
 
 
 @cached_by_moment
-def unbeaten_options(view: BoardStates) -> Mask:
-    """(moment, option): not yet beaten on a cue that is open for all that were still in the running."""
-    if not view.has_cells:
-        return lexicographic_choice(view) > 0
-    left, moments = np.ones(view.values.shape[:2], dtype=bool), np.arange(len(view.values))
-    while True:
-        contest = _compare_remaining(view, left)
-        usable = contest.discriminates & is_open_for(view, left)
-        if not usable.any():
-            return left
-        cue = np.where(usable, view.last_click_on_cue, CLOSED).argmin(axis=1)
-        left = np.where(usable[moments, cue, None], contest.is_best[moments, :, cue], left)
+def unbeaten_options(states: BoardStates) -> Mask:
+    """Return whether each option is still unbeaten, with the cues taken as opened, shape (moment, option).
 
-
-def is_open_for(view: BoardStates, left: Mask) -> Mask:
-    """(moment, cue): for all the options that are `left`, (moment, option)."""
-    return np.asarray((view.is_open | ~left[:, :, None]).all(axis=1))
-
-
-def _compare_remaining(view: BoardStates, left: Mask) -> _CueComparison:
-    values = np.where(left[:, :, None], view.signed_values, -np.inf)
-    best = values >= values.max(axis=1, keepdims=True) - view.cues.tolerance
-    return _CueComparison(best, np.asarray((best != left[:, :, None]).any(axis=1)))
-
-
-def survival_probabilities(view: BoardStates, pick: CuePicker) -> Array:
-    """Each option's chance of being drawn from those that are left at the end: (..., moment, option).
-
-    Cues that are only partly open come last.
+    A cue counts only once it is open for all the options that earlier cues have kept.
     """
-    return _survival_probabilities(view, pick, None, np.arange(len(view.values)))
+    if not states.has_cells:
+        return lexicographic_choice(states) > 0
+    remaining = np.ones(states.values.shape[:2], dtype=bool)
+    moments = np.arange(len(states.values))
+    while True:
+        comparison = _compare_remaining(states, remaining)
+        is_usable = comparison.discriminates & is_open_for(states, remaining)
+        if not is_usable.any():
+            return remaining
+        next_cue = np.where(is_usable, states.last_click_on_cue, CLOSED).argmin(axis=1)
+        has_next_cue = is_usable[moments, next_cue, None]
+        remaining = np.where(has_next_cue, comparison.is_best[moments, :, next_cue], remaining)
+
+
+def is_open_for(states: BoardStates, options: Mask) -> Mask:
+    """Return whether each cue is open for all these options, from (moment, option) to (moment, cue)."""
+    return np.asarray((states.is_open | ~options[:, :, None]).all(axis=1))
+
+
+def _compare_remaining(states: BoardStates, remaining: Mask) -> _CueComparison:
+    values = np.where(remaining[:, :, None], states.signed_values, -np.inf)
+    is_best = values >= values.max(axis=1, keepdims=True) - states.cues.tolerance
+    return _CueComparison(is_best, np.asarray((is_best != remaining[:, :, None]).any(axis=1)))
+
+
+def survival_probabilities(states: BoardStates, pick: CuePicker) -> Array:
+    """Return each option's probability of being chosen when `pick` orders the cues, (..., moment, option).
+
+    The options that are left after the last cue share equally. Cues that are only partly open come last.
+    """
+    return _survival_probabilities(states, pick, None, np.arange(len(states.values)))
 
 
 def _survival_probabilities(
-    view: BoardStates, pick: CuePicker, left: Mask | None, origins: IndexArray
+    states: BoardStates, pick: CuePicker, remaining: Mask | None, origins: IndexArray
 ) -> Array:
-    """`left` are the options that earlier cues have kept, and `origins` the moments that they are of."""
-    best, differs = (view.is_best, view.discriminates) if left is None else _compare_remaining(view, left)
-    usable = differs
-    if view.has_cells:
-        known = differs & (view.is_complete if left is None else is_open_for(view, left))
-        usable = np.where(known.any(axis=1, keepdims=True), known, differs)
-    picked, winners = pick(view, usable), best.sum(axis=1)
-    after_cue = best / winners[:, None]
-    if view.n_options == 2:
-        return np.asarray(np.vecdot(after_cue, picked[..., None, :]))
+    """Apply one more cue, and recurse wherever it leaves a tie that a further cue could break.
 
-    is_picked = picked.reshape(-1, *differs.shape).max(axis=0) > 1e-100
-    has_next_cue = differs.sum(axis=1, keepdims=True) > 1
-    goes_on = usable & is_picked & (winners > 1) & has_next_cue
-    chances: Array = np.vecdot(after_cue, np.where(goes_on, 0, picked)[..., None, :])
-    moment, cue = goes_on.nonzero()
-    if len(moment):
-        # Many cues leave the same options of a board, and what follows is worked out once for those.
-        still = best[moment, :, cue]
-        case = origins[moment] * 2**view.n_options + still @ 2 ** np.arange(view.n_options)
-        _, first, same = np.unique(case, return_index=True, return_inverse=True)
-        later = _survival_probabilities(
-            view.select(moment[first]), pick, still[first], origins[moment[first]]
+    `remaining` are the options that earlier cues have kept, or None for all. `origins` has, for each of these
+    moments, the moment of the outermost call that it stems from.
+    """
+    if remaining is None:
+        is_best, discriminates = states.is_best, states.discriminates
+    else:
+        is_best, discriminates = _compare_remaining(states, remaining)
+    is_usable = discriminates
+    if states.has_cells:
+        is_known = states.is_complete if remaining is None else is_open_for(states, remaining)
+        known_to_discriminate = discriminates & is_known
+        is_usable = np.where(
+            known_to_discriminate.any(axis=1, keepdims=True), known_to_discriminate, discriminates
         )
-        through_cue = picked[..., moment, cue, None] * later[..., same, :]
-        np.add.at(chances.swapaxes(0, -2), moment, through_cue.swapaxes(0, -2))
-    return chances
+    cue_probabilities = pick(states, is_usable)
+    n_winners = is_best.sum(axis=1)
+    choice_given_cue = is_best / n_winners[:, None]
+    if states.n_options == 2:  # a cue that discriminates leaves no tie
+        return np.asarray(np.vecdot(choice_given_cue, cue_probabilities[..., None, :]))
+
+    can_be_picked = cue_probabilities.reshape(-1, *discriminates.shape).max(axis=0) > 1e-100
+    has_further_cue = discriminates.sum(axis=1, keepdims=True) > 1
+    continues = is_usable & can_be_picked & (n_winners > 1) & has_further_cue
+    final_cue_probabilities = np.where(continues, 0, cue_probabilities)
+    probabilities: Array = np.vecdot(choice_given_cue, final_cue_probabilities[..., None, :])
+    moments, cues = continues.nonzero()
+    if len(moments):
+        # Many cues leave the same options of a board, and what follows is computed once for those. The key
+        # is the board's number, followed by a bit for each option.
+        tied = is_best[moments, :, cues]
+        keys = origins[moments] * 2**states.n_options + tied @ 2 ** np.arange(states.n_options)
+        _, distinct, inverse = np.unique(keys, return_index=True, return_inverse=True)
+        later = _survival_probabilities(
+            states.select(moments[distinct]), pick, tied[distinct], origins[moments[distinct]]
+        )
+        through_cue = cue_probabilities[..., moments, cues, None] * later[..., inverse, :]
+        np.add.at(probabilities.swapaxes(0, -2), moments, through_cue.swapaxes(0, -2))
+    return probabilities

@@ -1,4 +1,21 @@
-"""What rules of all three kinds have in common."""
+"""What search, stop and choice rules have in common.
+
+A rule maps `BoardStates` to probabilities, for many moments at once and under each of its settings. A
+setting is one value of the rule's parameters, such as the number of cues to open. The classifier infers a
+person's setting, and a simulated participant has the first, which is the default. A rule makes no errors:
+whoever uses it adds those, with `with_slips`.
+
+To write a rule, give its class a name and a function. This one stops at a lead of two or of three votes,
+and takes two to be three times as common:
+
+>>> def _reaches_lead(states):
+...     leads = np.array([2, 3])
+...     return (states.lead_in_votes >= leads[:, None]).astype(float)  # (setting, moment)
+>>> AT_A_LEAD_IN_VOTES = StopRule("lead in votes", _reaches_lead, lambda boards: np.array([3.0, 1.0]))
+
+Make it a constant of `search.py`, `stop.py` or `choose.py`. For a search, `search.ranking_rule` needs only a
+score for each cue. Put a stop rule in `stop.SIMPLEST_FIRST` too, if its settings can mimic another's.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -17,54 +34,64 @@ def _one_setting(_: BoardStates) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Rule(PickledByName):
-    """A rule without errors, under each of its settings, such as each number of cues to open.
+    """One part of a strategy, free of errors, under each of its settings.
 
-    `apply` gives probabilities, with the setting and the moment as the first two axes. `prior` gives the
-    settings' relative weights. The first setting is the plain one, which a simulated participant has.
+    Attributes:
+        name: what results call it. Stop rules with the same name are counted together.
+        apply: gives probabilities, with the setting and the moment as the first two axes.
+        setting_weights: gives the settings' prior weights for a task's boards, shape (setting,). They need
+            not sum to 1, and are all 0 if the rule means nothing on those boards.
     """
 
     name: str
     apply: Callable[[BoardStates], Array]
     setting_weights: Callable[[BoardStates], Array] = _one_setting
 
-    def setting_prior(self, design: BoardStates) -> Array:
-        """The prior, which is all 0 for a rule that means nothing on these boards."""
-        weights = self.setting_weights(design)
-        return np.asarray(weights / (weights.sum() or 1))
+    def setting_prior(self, boards: BoardStates) -> Array:
+        """Return each setting's prior probability, or zeros if the rule means nothing on these boards."""
+        weights = self.setting_weights(boards)
+        total = weights.sum()
+        return np.asarray(weights / total) if total else np.zeros(len(weights))
 
 
 class SearchRule(Rule):
-    """Gives each cue's chance of being opened next."""
+    """A rule that gives each cue's probability of being opened next, shape (setting, moment, cue)."""
 
 
 class StopRule(Rule):
-    """Gives the chance of stopping."""
+    """A rule that gives the probability of stopping, shape (setting, moment)."""
 
 
 class ChoiceRule(Rule):
-    """Gives each option's chance of being chosen."""
+    """A rule that gives each option's probability of being chosen, shape (setting, moment, option)."""
 
 
-# Several come with their prior weights, and the first is the plain one.
+# One rule, or several with their prior weights, of which the first is the default.
 type WeightedRules = Rule | Mapping[Any, float]
 
 
 def rule_priors(rules: WeightedRules) -> dict[Rule, float]:
+    """Return each rule's prior probability."""
     weights = {rules: 1.0} if isinstance(rules, Rule) else rules
-    return {rule: weight / sum(weights.values()) for rule, weight in weights.items()}
+    total = sum(weights.values())
+    return {rule: weight / total for rule, weight in weights.items()}
 
 
-def setting_priors(rules: dict[Rule, float], design: BoardStates) -> dict[Rule, Array]:
-    """Each setting's share, among the rules that mean something on these boards."""
-    priors = {rule: weight * rule.setting_prior(design) for rule, weight in rules.items()}
+def setting_priors(rules: dict[Rule, float], boards: BoardStates) -> dict[Rule, Array]:
+    """Return each setting's prior probability, for those of the rules that mean something on these boards.
+
+    The arrays together sum to 1.
+    """
+    priors = {rule: weight * rule.setting_prior(boards) for rule, weight in rules.items()}
     total = sum(prior.sum() for prior in priors.values())
     return {rule: prior / total for rule, prior in priors.items() if prior.any()}
 
 
 def default_rule(rules: WeightedRules) -> Rule:
+    """Return the first of the rules, which is the one that a simulated participant follows."""
     return rules if isinstance(rules, Rule) else next(iter(rules))
 
 
 def with_slips(probability: Array, slip: Array | float, alternatives: IndexArray | int) -> Array:
-    """An error is a uniform draw among the alternatives."""
+    """Return an action's probability if a share `slip` of actions is a uniform draw from `alternatives`."""
     return (1 - slip) * probability + slip / alternatives

@@ -1,4 +1,9 @@
-"""Searching a cell board. A search rule orders the cues, and a scan moves over the cells."""
+"""Scans: how a search moves over a cell board. A search rule orders the cues, and a scan picks the cells.
+
+A scan goes along one line at a time: all the cells of a cue, or all those of an option. It takes the options
+in one of five orders: from the left, at random, next to the last, from the leader down, or from the right.
+The scans are the constants at the end.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -14,78 +19,110 @@ from cuesearch_shared.strategies.rules.lexicographic import unbeaten_options
 from cuesearch_shared.strategies.rules.rule import Rule
 from cuesearch_shared.strategies.rules.search import OrderRule, normalize_weights
 
-OPTION_ORDER_PRIOR = np.array([4.0, 2, 2, 1, 1])  # of the `_turns`
+OPTION_ORDER_PRIOR = np.array([4.0, 2, 2, 1, 1])  # the prior weights of the five orders of options
 
 
 @dataclass(frozen=True)
 class Scan(PickledByName):
-    """Cue by cue or option by option, among the options that `running` gives: (level, moment, option)."""
+    """A pattern of moving over a cell board.
+
+    Attributes:
+        by_option: whether it goes option by option, and not cue by cue.
+        candidates: gives the options that are still worth opening, shape (level, moment, option). There is
+            one level, unless the scan depends on cutoffs.
+    """
 
     by_option: bool
     candidates: Callable[[BoardStates], Mask]
 
 
 class CellProbabilities(NamedTuple):
-    """Of a cell's line, and of the cell given the line. They broadcast to (order, turn, level, moment)."""
+    """The probability of picking a cell's line, and that of picking the cell given its line.
+
+    Both broadcast to the shape (order of cues, order of options, level, moment).
+    """
 
     line: Array
     cell: Array
 
 
 def cell_probabilities(
-    options: IndexArray, cues: IndexArray, scans: Sequence[Scan], rules: Sequence[Rule], view: BoardStates
+    options: IndexArray, cues: IndexArray, scans: Sequence[Scan], rules: Sequence[Rule], states: BoardStates
 ) -> CellProbabilities:
-    """For one cell at each moment, under scans that go the same way."""
-    closed, moments = ~view.is_open, np.arange(len(options))
-    wanted = closed & np.concatenate([scan.candidates(view) for scan in scans])[..., None]
-    wanted = np.where(wanted.any(axis=(2, 3), keepdims=True), wanted, closed)
+    """Return how probable it is that a given cell is opened next, for one cell at each moment.
+
+    `options` and `cues` name those cells. The scans must all go by option or all by cue, and their levels
+    are joined in one axis. So are the orders of the search `rules`.
+    """
+    is_closed = ~states.is_open
+    moments = np.arange(len(options))
+    is_wanted = is_closed & np.concatenate([scan.candidates(states) for scan in scans])[..., None]
+    # Whoever searches on although the scan wants no more cells picks among all the closed ones.
+    is_wanted = np.where(is_wanted.any(axis=(2, 3), keepdims=True), is_wanted, is_closed)
     if scans[0].by_option:
-        lines = _stay_on_line(
-            argmax_shares_among(_option_scores(view), wanted.any(axis=3)), view.is_latest.any(axis=2)
-        )
-        within = _pick_cue(rules, view, closed[None, moments, options])
-        return CellProbabilities(lines[None, ..., moments, options], within[:, None, :, moments, cues])
-    lines = _stay_on_line(_pick_cue(rules, view, wanted.any(axis=2)), view.is_latest.any(axis=1))
-    within = argmax_shares_among(_option_scores(view), wanted.swapaxes(2, 3)[:, moments, cues])
-    return CellProbabilities(lines[:, None, :, moments, cues], within[None, ..., moments, options])
+        next_option = argmax_shares_among(_option_scores(states), is_wanted.any(axis=3))
+        lines = _stay_on_line(next_option, states.is_latest.any(axis=2))
+        within_line = _pick_cue(rules, states, is_closed[None, moments, options])
+        return CellProbabilities(lines[None, ..., moments, options], within_line[:, None, :, moments, cues])
+    next_cue = _pick_cue(rules, states, is_wanted.any(axis=2))
+    lines = _stay_on_line(next_cue, states.is_latest.any(axis=1))
+    within_line = argmax_shares_among(_option_scores(states), is_wanted.swapaxes(2, 3)[:, moments, cues])
+    return CellProbabilities(lines[:, None, :, moments, cues], within_line[None, ..., moments, options])
 
 
 @cached_by_moment
-def _scores_by_option_order(view: BoardStates) -> Array:
-    places = np.tile(np.arange(view.n_options), (len(view.values), 1))
-    last = view.is_latest.any(axis=2).argmax(axis=1)[:, None]
-    from_the_left, any_order, next_to_the_last = -places, np.zeros(places.shape), -np.abs(places - last)
-    from_the_leader, from_the_right = view.finite_relative_sums, places
-    return np.stack([from_the_left, any_order, next_to_the_last, from_the_leader, from_the_right], axis=1)
+def _scores_by_option_order(states: BoardStates) -> Array:
+    """Return scores by which the highest option comes next, shape (moment, order of options, option)."""
+    positions = np.tile(np.arange(states.n_options), (len(states.values), 1))
+    last_position = states.is_latest.any(axis=2).argmax(axis=1)[:, None]
+    from_the_left = -positions
+    at_random = np.zeros(positions.shape)
+    next_to_the_last = -np.abs(positions - last_position)
+    from_the_leader = states.finite_relative_sums
+    from_the_right = positions
+    return np.stack([from_the_left, at_random, next_to_the_last, from_the_leader, from_the_right], axis=1)
 
 
-def _option_scores(view: BoardStates) -> Array:
-    """(turn, 1, moment, option): the options' scores under each order in which they may be taken."""
-    return _scores_by_option_order(view).swapaxes(0, 1)[:, None]
+def _option_scores(states: BoardStates) -> Array:
+    """Return `_scores_by_option_order` in the shape (order of options, 1, moment, option)."""
+    return _scores_by_option_order(states).swapaxes(0, 1)[:, None]
 
 
-def _pick_cue(rules: Sequence[Rule], view: BoardStates, among: Mask) -> Array:
-    """A researcher's function does not know which cues are in question, so it is held to those."""
-    chances = []
+def _pick_cue(rules: Sequence[Rule], states: BoardStates, candidates: Mask) -> Array:
+    """Return each candidate cue's probability of coming next, shape (order of cues, level, moment, cue)."""
+    probabilities = []
     for rule in rules:
         if isinstance(rule, OrderRule):
-            chances.append(rule.pick(view, among))
-        else:
-            chances.append(normalize_weights((rule.apply(view)[:, None] + 1e-12) * among))
-    return np.concatenate(chances)
+            probabilities.append(rule.pick(states, candidates))
+        else:  # a researcher's function is not told the candidates, so its answer is restricted to them
+            probabilities.append(normalize_weights((rule.apply(states)[:, None] + 1e-12) * candidates))
+    return np.concatenate(probabilities)
 
 
-def _stay_on_line(chances: Array, current: Mask) -> Array:
-    """A person keeps to the line that they are on, if it is one that they could pick."""
-    return np.where((chances * current).sum(axis=-1, keepdims=True) > 1e-100, current, chances)
+def _stay_on_line(probabilities: Array, is_current: Mask) -> Array:
+    """Return the lines' probabilities for a person who keeps to their line, if they could pick it at all."""
+    could_pick_current = (probabilities * is_current).sum(axis=-1, keepdims=True) > 1e-100
+    return np.where(could_pick_current, is_current, probabilities)
 
 
-def _all_options(view: BoardStates) -> Mask:
-    return np.ones((1, *view.values.shape[:2]), dtype=bool)
+def _all_options(states: BoardStates) -> Mask:
+    return np.ones((1, *states.values.shape[:2]), dtype=bool)
 
 
-BY_CUE = Scan(False, _all_options)
-BY_OPTION = Scan(True, _all_options)
-AMONG_THE_TIED = Scan(False, lambda view: unbeaten_options(view)[None])
-AMONG_THE_PASSING = Scan(False, lambda view: remaining_after_each_cue(view)[:, :, -1])
-UNTIL_A_MISS = Scan(True, lambda view: np.asarray(~below_cutoff(view).any(axis=3)))
+def _tied_options(states: BoardStates) -> Mask:
+    return unbeaten_options(states)[None]
+
+
+def _options_not_eliminated(states: BoardStates) -> Mask:
+    return remaining_after_each_cue(states)[:, :, -1]
+
+
+def _options_without_a_miss(states: BoardStates) -> Mask:
+    return np.asarray(~below_cutoff(states).any(axis=3))
+
+
+BY_CUE = Scan(by_option=False, candidates=_all_options)
+BY_OPTION = Scan(by_option=True, candidates=_all_options)
+AMONG_THE_TIED = Scan(by_option=False, candidates=_tied_options)  # as one-reason strategies search
+AMONG_THE_PASSING = Scan(by_option=False, candidates=_options_not_eliminated)  # elimination by aspects
+UNTIL_A_MISS = Scan(by_option=True, candidates=_options_without_a_miss)  # satisficing

@@ -1,4 +1,7 @@
-"""Search rules: which closed cue comes next?"""
+"""Search rules: which closed cue comes next?
+
+The rules are the constants at the end. To add a fixed order, give `ranking_rule` a score for each cue.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -12,18 +15,24 @@ from cuesearch_shared.strategies.cue_arrays import Array, CueArrays, Mask, argma
 from cuesearch_shared.strategies.rules.lexicographic import CuePicker
 from cuesearch_shared.strategies.rules.rule import Rule, SearchRule
 
-# The share of a habit that is left after one more trial.
+# The settings of a habit: the share of its counts that is left after one more trial.
 HABIT_RETENTIONS = np.array([0.95, 0.7, 0.3])
-_HABIT_PSEUDOCOUNT = 0.05  # counts that are added each way, for cues that have not met yet
+_HABIT_PSEUDOCOUNT = 0.05  # added in both directions, for cues that have not been compared yet
+# The settings of the blend: the share of the trials on which the search goes by validity alone.
 _BY_VALIDITY_SHARES = np.array([0.0, 0.3, 0.6])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class OrderRule(SearchRule):
-    """A search that does not depend on what it finds, so that it can `pick` among any cues.
+    """A search rule that does not depend on the values that it finds.
 
-    `apply` gives several orders, of which one is drawn for each trial, and `draws` is (setting, order). A
-    ranking has `scores`, shape (order, moment or 1, cue).
+    It has one or more orders, of which one is drawn for each trial. So the first axis of `apply` is the
+    order here, and not the setting.
+
+    Attributes:
+        pick: picks the next cue from any set of candidates, and not only from all the closed ones.
+        scores: for a ranking, gives the cues' scores, shape (order, moment or 1, cue). Otherwise it is None.
+        order_probabilities: gives each order's probability under each setting, shape (setting, order).
     """
 
     pick: CuePicker
@@ -31,122 +40,160 @@ class OrderRule(SearchRule):
     order_probabilities: Callable[[BoardStates], Array]
 
 
-def is_identifiable(rule: Rule, view: BoardStates) -> bool:
-    """A ranking in which all cues tie is no order at all."""
+def is_identifiable(rule: Rule, boards: BoardStates) -> bool:
+    """Return whether a search rule means anything on these boards. A ranking in which all tie does not."""
     if not isinstance(rule, OrderRule) or rule.scores is None:
         return True
-    return bool(np.ptp(rule.scores(view)[0], axis=1).any())
+    return bool(np.ptp(rule.scores(boards)[0], axis=1).any())
+
+
+def _single_order(_: BoardStates) -> Array:
+    return np.eye(1)
 
 
 def _order_rule(
     name: str,
     pick: CuePicker,
-    draws: Callable[[BoardStates], Array] = lambda _: np.eye(1),
+    order_probabilities: Callable[[BoardStates], Array] = _single_order,
     scores: Callable[[BoardStates], Array] | None = None,
 ) -> OrderRule:
-    def apply(view: BoardStates) -> Array:
-        return pick(view, ~view.is_complete)
+    """Return the rule that picks among the incomplete cues, and whose settings are equally likely."""
+
+    def apply(states: BoardStates) -> Array:
+        return pick(states, ~states.is_complete)
+
+    def setting_weights(boards: BoardStates) -> Array:
+        return np.ones(len(order_probabilities(boards)))
 
     return OrderRule(
-        name,
-        apply,
-        lambda view: np.ones(len(draws(view))),
-        pick=pick,
-        scores=scores,
-        order_probabilities=draws,
+        name, apply, setting_weights, pick=pick, scores=scores, order_probabilities=order_probabilities
     )
 
 
 def ranking_rule(
     name: str,
     scores: Callable[[BoardStates], Array],
-    draws: Callable[[BoardStates], Array] = lambda _: np.eye(1),
+    order_probabilities: Callable[[BoardStates], Array] = _single_order,
 ) -> OrderRule:
-    """The best-scored cue comes first, and cues that tie share."""
+    """Return the rule that opens the cue with the highest score first, and cues that tie equally often.
 
-    def pick(view: BoardStates, among: Mask) -> Array:
-        return argmax_shares_among(scores(view) if among.ndim == 2 else scores(view)[:, None], among)
+    `scores` gives an array of shape (order, moment or 1, cue), which for one fixed order is (1, 1, cue).
+    """
 
-    return _order_rule(name, pick, draws, scores)
+    def pick(states: BoardStates, candidates: Mask) -> Array:
+        cue_scores = scores(states)
+        if candidates.ndim > 2:  # a scan has candidates for each level of cutoffs
+            cue_scores = cue_scores[:, None]
+        return argmax_shares_among(cue_scores, candidates)
+
+    return _order_rule(name, pick, order_probabilities, scores)
 
 
-def merge_fixed_rankings(rules: Sequence[Rule], design: BoardStates) -> list[Rule]:
-    """The same orders from fewer rules: neighbours that rank the cues alike on every trial become one."""
-    if design.weights is not None:
+def fixed_rankings(boards: BoardStates, rules: Iterable[Rule]) -> dict[Rule, Array]:
+    """Return the scores, shape (order, cue), of those rules that rank the cues alike on every trial."""
+    rankings: dict[Rule, Array] = {}
+    for rule in rules:
+        if isinstance(rule, OrderRule) and rule.scores is not None:
+            scores = rule.scores(boards)
+            if (scores == scores[:, :1]).all():
+                rankings[rule] = scores[:, 0]
+    return rankings
+
+
+def merge_fixed_rankings(rules: Sequence[Rule], boards: BoardStates) -> list[Rule]:
+    """Return fewer rules that give the same orders in the same sequence, and so are quicker to apply.
+
+    Neighbouring rules whose rankings are the same on every trial become one rule with all their orders.
+    """
+    if boards.weights is not None:
         return list(rules)
-    fewer: list[Rule] = []
-    lasting = fixed_rankings(design, rules)
-    for is_lasting, neighbours in groupby(rules, lambda rule: rule in lasting):
-        if is_lasting:
-            fewer.append(_fixed_ranking_rule(np.vstack([lasting[rule] for rule in neighbours])))
+    merged: list[Rule] = []
+    rankings = fixed_rankings(boards, rules)
+    for is_fixed, neighbours in groupby(rules, lambda rule: rule in rankings):
+        if is_fixed:
+            merged.append(_fixed_ranking_rule(np.vstack([rankings[rule] for rule in neighbours])))
         else:
-            fewer.extend(neighbours)
-    return fewer
+            merged.extend(neighbours)
+    return merged
 
 
 def _fixed_ranking_rule(scores: Array) -> OrderRule:
     return ranking_rule("", lambda _: scores[:, None])
 
 
-def fixed_rankings(design: BoardStates, rules: Iterable[Rule]) -> dict[Rule, Array]:
-    """The scores, (order, cue), of those rules that rank the cues alike on every trial."""
-    scores = {rule: rule.scores(design) for rule in rules if isinstance(rule, OrderRule) and rule.scores}
-    return {rule: each[:, 0] for rule, each in scores.items() if (each == each[:, :1]).all()}
+def _validity_scores(states: BoardStates) -> Array:
+    return states.importance[None]
 
 
-def _screen_scores(view: BoardStates) -> Array:
-    rows = view.task_info.rows
-    return np.zeros((1, 1, len(view.cues))) if rows is None else -np.argsort([[rows]]).astype(float)
+def _screen_scores(states: BoardStates) -> Array:
+    """Return scores that fall from the top of the screen down, or all tie if the screen is not known."""
+    rows = states.task_info.rows
+    if rows is None:
+        return np.zeros((1, 1, len(states.cues)))
+    return -np.argsort(rows).astype(float)[None, None]
 
 
-def _discrimination_scores(view: BoardStates) -> Array:
-    """Nobody goes by it where there is nothing to be right about."""
-    cues = view.cues
+def _discrimination_scores(states: BoardStates) -> Array:
+    """Return the discrimination rates, or ties if there is no right answer, since then nobody uses them."""
+    cues = states.cues
     return cues.discrimination[None, None] if cues.has_validities else np.zeros((1, 1, len(cues)))
 
 
 @lru_cache(maxsize=64)
 def _blend_scores(cues: CueArrays) -> Array:
-    return np.vstack([cues.validity, cues.blend_intervals[1]])[:, None]
+    """Return the scores of the order by validity, and then of each order that a blend can give."""
+    _, scores = cues.blend_intervals
+    return np.vstack([cues.validity, scores])[:, None]
 
 
-def _blend_probabilities(view: BoardStates) -> Array:
-    """As in Search Only: by validity on a share of the trials, and otherwise with a new uniform w."""
+def _blend_probabilities(states: BoardStates) -> Array:
+    """Return the probabilities of the orders of `_blend_scores`, shape (setting, order).
+
+    As in the Search Only model, a share of the trials goes by validity, and each other one by a blend of
+    validity and discrimination rate with a new, uniformly drawn weight.
+    """
+    lengths, _ = states.cues.blend_intervals
     by_validity = _BY_VALIDITY_SHARES[:, None]
-    return np.hstack([by_validity, (1 - by_validity) * view.cues.blend_intervals[0]])
+    return np.hstack([by_validity, (1 - by_validity) * lengths])
+
+
+def precedence_matrix(searched: Sequence[int], n_cues: int) -> Mask:
+    """Return for each two cues whether the first was opened while the second was closed, (cue, cue)."""
+    click_numbers = number_clicks(searched, n_cues)
+    return click_numbers[:, None] < click_numbers
 
 
 def habits_from_counts(counts: Array) -> Array:
-    """From how often one cue was put before another, (memory, cue, cue), to `Personal.habits`."""
+    """Return `PersonalParameters.habits`, from how often each cue came before each, (retention, cue, cue)."""
     before = counts + _HABIT_PSEUDOCOUNT
     after = before.swapaxes(1, 2)
     return np.log(after / (before + after))
 
 
-def _pick_by_habit(view: BoardStates, among: Mask) -> Array:
-    """A cue comes next in proportion to its chances of coming before each of the others."""
-    habits, cues = view.personal.habits, len(view.cues)
+def _pick_by_habit(states: BoardStates, candidates: Mask) -> Array:
+    """A `CuePicker` that weighs a cue by its probability of coming before each of the other candidates."""
+    habits = states.personal.habits
     if habits is None:
-        habits = np.zeros((len(HABIT_RETENTIONS), cues, cues))
-    logs = among @ (habits if among.ndim == 2 else habits[:, None])
-    return normalize_weights(np.exp(logs) * among)
+        habits = np.zeros((len(HABIT_RETENTIONS), len(states.cues), len(states.cues)))
+    if candidates.ndim > 2:
+        habits = habits[:, None]
+    return normalize_weights(np.exp(candidates @ habits) * candidates)
+
+
+def _pick_at_random(_: BoardStates, candidates: Mask) -> Array:
+    return normalize_weights(candidates[None])
 
 
 def normalize_weights(weights: Array | Mask) -> Array:
-    """Shares along the last axis, which are even where there is no weight at all."""
-    chances = weights + 1e-300
-    return np.asarray(chances / chances.sum(axis=-1, keepdims=True))
+    """Return the weights as probabilities along the last axis, which are equal where all weights are 0."""
+    positive = weights + 1e-300
+    return np.asarray(positive / positive.sum(axis=-1, keepdims=True))
 
 
-def precedence_matrix(searched: Sequence[int], cues: int) -> Mask:
-    """(cue, cue): the first was opened while the second was closed."""
-    clicks = number_clicks(searched, cues)
-    return clicks[:, None] < clicks
-
-
-BY_VALIDITY = ranking_rule("validity", lambda view: view.importance[None])
+BY_VALIDITY = ranking_rule("validity", _validity_scores)  # or by weight, where cues have no validities
 BY_DISCRIMINATION = ranking_rule("discrimination", _discrimination_scores)
-BY_BLEND = ranking_rule("weighted", lambda view: _blend_scores(view.cues), _blend_probabilities)
+BY_BLEND = ranking_rule("weighted", lambda states: _blend_scores(states.cues), _blend_probabilities)
 BY_SCREEN = ranking_rule("screen", _screen_scores)
+# In the order of the person's earlier searches, with one order and one setting for each retention.
 BY_HABIT = _order_rule("own", _pick_by_habit, lambda _: np.eye(len(HABIT_RETENTIONS)))
-AT_RANDOM = _order_rule("random", lambda _, among: normalize_weights(among[None]))
+AT_RANDOM = _order_rule("random", _pick_at_random)
