@@ -19,57 +19,64 @@ EXACT_DIGITS = 1_000  # enough for any product of the numbers that a protocol ca
 
 @dataclass(frozen=True)
 class Earnings:
-    """`points` are those that count: the starting points, and the `drawn` trials' or else all trials'.
+    """What a session has earned, in points and in money.
 
-    `pay` is None where the protocol has no `[pay]`. Until it `is_final`, it is what stopping now would pay.
+    Attributes:
+        points: the points that count: the starting points, plus those of the drawn trials or else of all.
+        pay: None where the protocol has no `[pay]`. Until it is final, it is what stopping now would pay.
+        drawn_trials: the numbers of the trials that were drawn to count. It is empty where all count.
+        is_final: whether the session has ended and cannot be resumed.
     """
 
     points: Decimal
     pay: Decimal | None
     currency: str
-    drawn_trials: tuple[int, ...]  # the trials' numbers
+    drawn_trials: tuple[int, ...]
     is_final: bool
 
     def formatted_pay(self, text: Texts | None = None) -> str:
-        """Such as "7.50 EUR", with the decimal mark of `text`."""
+        """Return the pay as in "7.50 EUR", with the decimal mark of `text`, or "" if there is none."""
         return "" if self.pay is None else format_money(self.pay, self.currency, text or Texts())
 
 
 @dataclass(frozen=True)
 class ExpectedPoints:
-    """The `points` that someone can expect, and those of many `sessions` as luck might have them."""
+    """The points that someone can expect: their mean, and the totals of many simulated sessions."""
 
     mean: float
     session_totals: Sequence[float]
 
 
 def session_earnings(session: Session, rules: Pay | None = None) -> Earnings:
-    """For a session of any kind and ending, by its own protocol unless other `rules` are given."""
+    """Return the earnings of a session of any kind and ending, under `rules` or else its protocol's."""
     rules = rules or session.protocol.pay
-    trials = list(session.trials)
+    counted_trials = session.trials
+    drawn_numbers: tuple[int, ...] = ()
     if rules and rules.drawn_trials:
-        trials = _drawn(trials, rules.drawn_trials, session.started.seed)
+        counted_trials = _draw_trials(session.trials, rules.drawn_trials, session.started.seed)
+        drawn_numbers = tuple(trial.number for trial in counted_trials)
     with localcontext(prec=EXACT_DIGITS):
-        points = _tidy(exact_decimal(session.protocol.board.starting_points) + sum(map(_points, trials)))
+        starting_points = exact_decimal(session.protocol.board.starting_points)
+        points = _normalized(starting_points + sum(map(_exact_points, counted_trials)))
     return Earnings(
         points=points,
         pay=pay_for_points(points, rules) if rules else None,
         currency=rules.currency if rules else "",
-        drawn_trials=tuple(trial.number for trial in trials) if rules and rules.drawn_trials else (),
+        drawn_trials=drawn_numbers,
         is_final=session.ended is not None and not session.ended.ending.is_resumable,
     )
 
 
 def pay_for_points(points: Decimal, rules: Pay) -> Decimal:
-    """Base + per_point × points, rounded up, and then held between the bounds."""
+    """Return base + per_point × points, rounded up and then held between the minimum and the maximum."""
     with localcontext(prec=EXACT_DIGITS):
-        amount, step = (
-            exact_decimal(rules.base) + exact_decimal(rules.per_point) * points,
-            exact_decimal(rules.round_up_to),
-        )
+        amount = exact_decimal(rules.base) + exact_decimal(rules.per_point) * points
+        step = exact_decimal(rules.round_up_to)
         if step:
-            steps, rest = divmod(amount, step)
-            amount = (steps + (rest > 0)) * step
+            steps, remainder = divmod(amount, step)
+            if remainder > 0:
+                steps += 1
+            amount = steps * step
         amount = max(exact_decimal(rules.minimum), amount)
         if rules.maximum is not None:
             amount = min(amount, exact_decimal(rules.maximum))
@@ -77,40 +84,43 @@ def pay_for_points(points: Decimal, rules: Pay) -> Decimal:
 
 
 def with_money_decimals(amount: Decimal, rules: Pay) -> Decimal:
-    """The same number with two decimals or more, or with none where pay comes in whole units."""
+    """Return the same number with two decimals or more, or with none where pay comes in whole units."""
     with localcontext(prec=EXACT_DIGITS):
         in_whole_units = rules.round_up_to >= 1 and amount % 1 == 0
-        return _tidy(amount) + Decimal("0" if in_whole_units else "0.00")
+        return _normalized(amount) + Decimal("0" if in_whole_units else "0.00")
 
 
 def format_money(amount: Decimal, currency: str, text: Texts) -> str:
-    return f"{f'{amount:f}'.replace('.', text.decimal_mark)} {currency}".rstrip()
+    """Return an amount as in "7.50 EUR", with the decimal mark of `text`."""
+    digits = f"{amount:f}".replace(".", text.decimal_mark)
+    return f"{digits} {currency}".rstrip()
 
 
 def exact_decimal(number: float) -> Decimal:
-    """The number as it was typed."""
+    """Return the number as it was typed, and not the binary fraction nearest to it."""
     return Decimal(repr(number))
 
 
-def _tidy(number: Decimal) -> Decimal:
-    """Without trailing zeros, an exponent or a minus before zero."""
+def _normalized(number: Decimal) -> Decimal:
+    """Return the number without trailing zeros, an exponent or a minus before zero."""
     return number.normalize() + 0
 
 
-def _points(trial: TrialState) -> Decimal:
-    rules = trial.block.rules
-    outcome = {True: rules.reward, False: -rules.penalty, None: 0.0}[trial.is_correct]
-    costs = (
-        exact_decimal(rules.cue_cost) + exact_decimal(trial.cue_specific_cost(opening.cue))
-        for opening in trial.openings
-    )
-    return exact_decimal(outcome) - sum(costs)
+def _exact_points(trial: TrialState) -> Decimal:
+    """Return `trial.points` without binary rounding."""
+    block_cost = exact_decimal(trial.block.rules.cue_cost)
+    costs = [block_cost + exact_decimal(trial.cue_specific_cost(opening.cue)) for opening in trial.openings]
+    return exact_decimal(trial.outcome_points) - sum(costs)
 
 
-def _drawn(trials: Sequence[TrialState], count: int, seed: int) -> list[TrialState]:
-    """The finished trials with the lowest tickets. A hash gives the same ones in any version of Python."""
+def _draw_trials(trials: Sequence[TrialState], count: int, seed: int) -> list[TrialState]:
+    """Return `count` of the trials, drawn by the seed, in the order in which they were played.
 
-    def ticket(trial: TrialState) -> bytes:
+    Those with the lowest hashes are drawn. Unlike `random`, that gives the same in any version of Python.
+    """
+
+    def trial_hash(trial: TrialState) -> bytes:
         return hashlib.sha256(f"{seed} pay {trial.number}".encode()).digest()
 
-    return sorted(sorted(trials, key=ticket)[:count], key=lambda trial: trial.number)
+    drawn = sorted(trials, key=trial_hash)[:count]
+    return sorted(drawn, key=lambda trial: trial.number)

@@ -34,6 +34,8 @@ class SessionKind(StrEnum):
 
 
 class Ending(StrEnum):
+    """How a session ended."""
+
     COMPLETED = "completed"
     SURE = "sure"  # the protocol's stop-when-sure rule was met
     DECLINED = "declined"  # no consent
@@ -51,7 +53,12 @@ class Ending(StrEnum):
 
 
 class Slot(Struct, frozen=True, array_like=True):
-    """One planned trial: an item of a block, and for each place on the screen the option shown there."""
+    """One planned trial.
+
+    Attributes:
+        block, item: the block's index in the protocol, and the item's in the block.
+        order: for each position on the screen, the index of the item's option that is shown there.
+    """
 
     block: Index
     item: Index
@@ -59,11 +66,19 @@ class Slot(Struct, frozen=True, array_like=True):
 
 
 class _TaggedEvent(Struct, frozen=True, kw_only=True, tag_field="type"):
-    pass
+    """The base of all events. The key `type` says which event a line holds."""
 
 
 class SessionStarted(_TaggedEvent, frozen=True, kw_only=True, tag="session_started"):
-    """`rows` lists the cues' names from the top of the screen down."""
+    """The first event of a log, with all that is needed to replay it.
+
+    Attributes:
+        software: the versions of the programs at the booth, by name.
+        rows: the cues' names, from the top of the screen down.
+        plan: the trials in their planned order, practice included.
+        simulated_as: the name of the simulated strategy. It is empty for a person.
+        booth: the name of the booth at which the session began.
+    """
 
     session: SessionId
     participant: ParticipantId
@@ -91,7 +106,10 @@ class PicturePart(_TaggedEvent, frozen=True, kw_only=True, tag="picture_kept"):
 
 
 class SessionResumed(_TaggedEvent, frozen=True, kw_only=True, tag="session_resumed"):
-    """The clock starts again at 0. A trial that was under way goes on, marked as interrupted."""
+    """The session goes on after a stop, and its clock starts again at 0.
+
+    A trial that was under way, whose slot is `interrupted_slot`, goes on and is marked as interrupted.
+    """
 
     resumed_utc: str
     software: dict[str, str]
@@ -99,11 +117,11 @@ class SessionResumed(_TaggedEvent, frozen=True, kw_only=True, tag="session_resum
 
 
 class SessionMoved(_TaggedEvent, frozen=True, kw_only=True, tag="session_moved"):
-    """Another booth has taken the session over. What the last one logged from here on is late."""
+    """A transfer: another booth has taken the session over. What the old one logs from here on is late."""
 
     booth: str
     moved_utc: str
-    token: str  # random, so that no two moves are the same line
+    token: str  # random, so that no two transfers are the same line
 
 
 class WindowOpened(_TaggedEvent, frozen=True, kw_only=True, tag="window_opened"):
@@ -121,26 +139,28 @@ class InstructionsRead(_TaggedEvent, frozen=True, kw_only=True, tag="instruction
 
 
 class QuestionAnswered(_TaggedEvent, frozen=True, kw_only=True, tag="question_answered"):
+    """An answer, right or wrong, to the comprehension question with this index."""
+
     question: Index
     answer: str
 
 
 class Responded(_TaggedEvent, frozen=True, kw_only=True, tag="responded"):
-    """To a question of the questionnaire, by the name of its answer. The last response counts."""
+    """A response to the questionnaire. `name` is the scheduled question's, and its last response counts."""
 
     name: str
     response: Response
 
 
 class ImportanceRated(_TaggedEvent, frozen=True, kw_only=True, tag="importance_rated"):
-    """Before the first trial. A cue's last rating counts."""
+    """A rating of a cue's importance, given before the first trial. A cue's last rating counts."""
 
     cue: str
     level: Annotated[int, Meta(ge=1)]
 
 
 class TrialStarted(_TaggedEvent, frozen=True, kw_only=True, tag="trial_started"):
-    """`slot` is a place in the plan; `advised` says that the service picked it."""
+    """A trial begins. `slot` is its index in the plan, and `advised` says that the service picked it."""
 
     slot: Index
     advised: bool = False
@@ -154,7 +174,7 @@ class Shown(_TaggedEvent, frozen=True, kw_only=True, tag="shown"):
 
 
 class CueOpened(_TaggedEvent, frozen=True, kw_only=True, tag="cue_opened"):
-    """`side` is set on a board that opens single cells. Where boxes close, this closes the open one."""
+    """A cue's row was opened or, where `side` is set, one cell. Where boxes close, the open one closes."""
 
     cue: str
     side: Side | None = None
@@ -191,10 +211,14 @@ class SureReached(_TaggedEvent, frozen=True, kw_only=True, tag="sure_reached"):
 
 
 class StrategyShown(_TaggedEvent, frozen=True, kw_only=True, tag="strategy_shown"):
+    """The strategy that the closing pages told the participant they had used."""
+
     strategy: str
 
 
 class SessionEnded(_TaggedEvent, frozen=True, kw_only=True, tag="session_ended"):
+    """The last event, unless the session is resumed. `detail` says why it stopped or failed."""
+
     ending: Ending
     detail: str = ""
 
@@ -225,7 +249,7 @@ Event = (
 
 
 class Entry(Struct, frozen=True, kw_only=True):
-    """An event with its place in the log, from 0, and the seconds since the session started or resumed."""
+    """One line of a log: an event, its number from 0, and the seconds since the start or the last resume."""
 
     format: int = FORMAT
     number: Index
@@ -234,6 +258,8 @@ class Entry(Struct, frozen=True, kw_only=True):
 
 
 class _FormatHeader(Struct):
+    """The fields that say how the rest of a line is to be read."""
+
     format: int
     checksum: str | None = None
 
@@ -243,7 +269,10 @@ _HEADER_DECODER = msgspec.json.Decoder(_FormatHeader)
 
 
 def encode(entry: Entry) -> bytes:
-    """One line of a log, with its newline. Raises an `EventError` for text that is not valid Unicode."""
+    """Return an entry as a line of a log, with its checksum and newline.
+
+    Raises an `EventError` for text that is not valid Unicode.
+    """
     try:
         body = msgspec.json.encode(entry).removesuffix(b"}")
     except UnicodeEncodeError as error:
@@ -255,6 +284,7 @@ def encode(entry: Entry) -> bytes:
 
 
 def _checksum_suffix(body: bytes) -> bytes:
+    """Return the end of a line: the checksum of all that comes before it, and the closing brace."""
     return b',"checksum":"%08x"}\n' % zlib.crc32(body)
 
 
@@ -262,22 +292,23 @@ _CHECKSUM_SUFFIX_BYTES = len(_checksum_suffix(b""))
 
 
 def decode(line: bytes) -> Entry:
-    """The entry on one whole line of a log, in today's format whichever it was written in."""
+    """Return the entry on one whole line of a log, in the current format whichever it was written in."""
     if len(line) > limits.MAX_EVENT_BYTES:
         raise EventError(f"the event is longer than the limit of {limits.MAX_EVENT_BYTES:,} bytes")
     if not line.endswith(b"\n") or line.count(b"\n") != 1:
         raise EventError("an event must be exactly one line")
     try:
-        head = _HEADER_DECODER.decode(line)
-        if head.format == 1 and head.checksum is None:
+        header = _HEADER_DECODER.decode(line)
+        if header.format == 1 and header.checksum is None:
             return _ENTRY_DECODER.decode(migrations.migrate_line(line))
-        if head.format > FORMAT:
+        if header.format > FORMAT:
             raise EventError(
-                f"this is log format {head.format}, and this cuesearch reads up to format {FORMAT}. "
+                f"this is log format {header.format}, and this cuesearch reads up to format {FORMAT}. "
                 "Upgrade cuesearch to read a newer log"
             )
         entry = _ENTRY_DECODER.decode(line)
-        if head.format != FORMAT or not line.endswith(_checksum_suffix(line[:-_CHECKSUM_SUFFIX_BYTES])):
+        body = line[:-_CHECKSUM_SUFFIX_BYTES]
+        if header.format != FORMAT or not line.endswith(_checksum_suffix(body)):
             raise EventError("the line does not match its checksum, so it has changed since it was written")
         return entry
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:

@@ -12,7 +12,7 @@ from cuesearch_shared.errors import EventError
 
 
 def migrate_line(line: bytes) -> bytes:
-    """The same entry in format 2, without a checksum."""
+    """Return a line of format 1 as the same entry in format 2, without a checksum."""
     entry = msgspec.json.decode(line)
     try:
         if entry["event"]["type"] == "session_started":
@@ -23,8 +23,9 @@ def migrate_line(line: bytes) -> bytes:
 
 
 def _migrate_start(event: dict[str, Any]) -> None:
-    orders = {False: [0, 1], True: [1, 0]}
-    event["plan"] = [[block, item, orders[mirrored]] for block, item, mirrored in event["plan"]]
+    """Change a `session_started` event in place, from a pair of options A and B to a list of options."""
+    order_if_mirrored = {False: [0, 1], True: [1, 0]}
+    event["plan"] = [[block, item, order_if_mirrored[mirrored]] for block, item, mirrored in event["plan"]]
     protocol = event["protocol"]
     for block in protocol["blocks"]:
         for item in block["items"]:

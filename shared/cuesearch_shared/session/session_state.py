@@ -1,4 +1,7 @@
-"""The state of a session, as a fold over its log. Booth, resume, service and replay all use this one."""
+"""The state of a session, built by applying the entries of its log in order.
+
+The booth, a resumed session, the service and a replay all use this one class.
+"""
 
 from collections.abc import Iterable
 
@@ -9,14 +12,36 @@ from cuesearch_shared.errors import EventError, listed, quoted
 from cuesearch_shared.protocol.pictures import Picture, intern_picture
 from cuesearch_shared.protocol.question_schedule import scheduled_questions
 from cuesearch_shared.protocol.questionnaire import QuestionTiming, Response, ScheduledQuestion
-from cuesearch_shared.protocol.schema import Cue, Item, Weights, default_weights
+from cuesearch_shared.protocol.schema import Block, Cue, Item, Weights, default_weights
 from cuesearch_shared.session import events as ev
 from cuesearch_shared.session.start_check import check_start
 from cuesearch_shared.session.trial_state import TrialState
 
 
 class Session:
-    """Made from a log's first entry; `apply` takes the others, and changes nothing when it refuses one."""
+    """Where a session stands after the entries that it has been given.
+
+    It is made from a log's first entry. `apply` takes each further one.
+
+    Attributes:
+        cue_index: each cue's index in `protocol.cues`, by its name.
+        booth: the name of the booth that has the session.
+        transfer_entry_numbers: the numbers of the entries at which another booth took over.
+        pictures: the pictures that have arrived whole, by digest.
+        importance_ratings: the participant's rating of each cue, by the cue's index.
+        consent: None until the participant has answered, and where none is asked for.
+        scheduled_questions: every question that the questionnaire puts, by the name of its answer.
+        responses: the responses so far, by the same names.
+        block_positions: when each block comes, as in `Protocol.positions`.
+        practice_trials, trials: the finished practice trials, and the finished main trials.
+        trial_end_entry_numbers: the number of the entry that finished each of `trials`.
+        latest_trial: the trial under way, or else the last one that finished.
+        remaining_slots: the slots that have not started, as the keys of a dict, which keeps their order.
+        planned_trials: the number of main trials in the plan.
+        points: the score after the finished main trials.
+        sure_reached: the event with which the stop-when-sure rule ended the trials.
+        ended: the event that ended the session, unless it was resumed after that.
+    """
 
     def __init__(self, first: ev.Entry) -> None:
         if first.number != 0 or not isinstance(first.event, ev.SessionStarted):
@@ -27,29 +52,33 @@ class Session:
         self.cue_index = {cue.name: index for index, cue in enumerate(self.protocol.cues)}
         self.entry_count = 1
         self.booth = first.event.booth
-        self.transfer_entry_numbers: list[
-            int
-        ] = []  # the numbers of the entries at which another booth took over
-        self.pictures: dict[str, Picture] = {}  # by digest
-        self._pictures_due = self.protocol.picture_digests
-        self._picture_parts: list[bytes] = []
-        self.importance_ratings: dict[int, int] = {}  # each cue's importance, by its index
+        self.transfer_entry_numbers: list[int] = []
+
+        self.pictures: dict[str, Picture] = {}
+        self._missing_pictures = self.protocol.picture_digests
+        self._picture_parts: list[bytes] = []  # of the picture that is arriving
+
+        self.importance_ratings: dict[int, int] = {}
         self.consent: bool | None = None
         self.has_read_instructions = False
-        self.comprehension_answers: list[ev.QuestionAnswered] = []  # to the comprehension questions
-        self.scheduled_questions = {asking.name: asking for asking in scheduled_questions(self.protocol)}
-        self.responses: dict[str, Response] = {}  # to the questionnaire, by the names of `askings`
-        self._skipped: list[
-            ScheduledQuestion
-        ] = []  # unanswered when the next trial started, as a script may leave them
+        self.comprehension_answers: list[ev.QuestionAnswered] = []
+
+        self.scheduled_questions = {
+            scheduled.name: scheduled for scheduled in scheduled_questions(self.protocol)
+        }
+        self.responses: dict[str, Response] = {}
+        # Questions that were unanswered when the next trial started, as a lab's script may leave them.
+        self._skipped_questions: list[ScheduledQuestion] = []
+
         self.block_positions = self.protocol.positions
-        self.practice_trials: list[TrialState] = []  # finished
-        self.trials: list[TrialState] = []  # finished, practice apart
-        self.trial_end_entry_numbers: list[int] = []  # the number of the entry that finished each of `trials`
-        self.latest_trial: TrialState | None = None  # under way, or else the last one finished
-        self.remaining_slots = dict.fromkeys(range(len(self.started.plan)))  # slots not yet started, in order
-        self.planned_trials = sum(not self.protocol.blocks[s.block].practice for s in self.started.plan)
-        self.points = self.protocol.board.starting_points  # after the finished trials, practice apart
+        self.practice_trials: list[TrialState] = []
+        self.trials: list[TrialState] = []
+        self.trial_end_entry_numbers: list[int] = []
+        self.latest_trial: TrialState | None = None
+        self.remaining_slots: dict[int, None] = dict.fromkeys(range(len(self.started.plan)))
+        self.planned_trials = sum(not self.block_of(slot).practice for slot in self.remaining_slots)
+        self.points = self.protocol.board.starting_points
+
         self.sure_reached: ev.SureReached | None = None
         self.strategy_shown: str | None = None
         self.ended: ev.SessionEnded | None = None
@@ -63,24 +92,28 @@ class Session:
         return session
 
     @property
+    def screen_order(self) -> list[int]:
+        """The cues' indexes, from the top of the screen down."""
+        return [self.cue_index[name] for name in self.started.rows]
+
+    @property
     def unrated_cues(self) -> list[int]:
         """The cues whose importance is still to be rated, in the order of the screen."""
-        asked = self.started.rows if self.protocol.board.importance_levels else ()
-        return [self.cue_index[name] for name in asked if self.cue_index[name] not in self.importance_ratings]
+        if not self.protocol.board.importance_levels:
+            return []
+        return [cue for cue in self.screen_order if cue not in self.importance_ratings]
 
     @property
     def cues(self) -> tuple[Cue, ...]:
-        """With the participant's ratings as their weights, once all are given."""
-        cues = self.protocol.cues
-        if len(self.importance_ratings) < len(cues):
+        """The protocol's cues, with the participant's ratings as their weights once all are given."""
+        cues, ratings = self.protocol.cues, self.importance_ratings
+        if len(ratings) < len(cues):
             return cues
-        return tuple(
-            replace(cue, weight=float(self.importance_ratings[index])) for index, cue in enumerate(cues)
-        )
+        return tuple(replace(cue, weight=float(ratings[index])) for index, cue in enumerate(cues))
 
     @property
     def weighting(self) -> Weights:
-        """The protocol's, unless that rests on ratings which have not been given."""
+        """The protocol's weighting, or the default one if that needs ratings which have not been given."""
         if self.unrated_cues and self.protocol.weighting is Weights.COLUMN:
             return default_weights(self.cues, self.protocol.main_items)
         return self.protocol.weighting
@@ -97,78 +130,84 @@ class Session:
 
     @property
     def unfinished_slots(self) -> list[int]:
-        """The trial under way, if there is one, and then those that are still to start."""
+        """The slot of the trial under way, if there is one, and then those that are still to start."""
         under_way = [self.current_trial.slot] if self.current_trial else []
         return [*under_way, *self.remaining_slots] if self.trials_remain else under_way
 
     @property
     def next_slot(self) -> int:
-        """The trial that is due, while any remain.
+        """The slot of the trial that is due. Ask for it only while some remain.
 
         Blocks take their turns as planned even where items are picked out of turn, so that adaptive items
         leave interleaved blocks interleaved.
         """
         plan = self.started.plan
-        block = plan[len(plan) - len(self.remaining_slots)].block
-        return next(
-            (slot for slot in self.remaining_slots if plan[slot].block == block),
-            next(iter(self.remaining_slots)),
-        )
+        started_count = len(plan) - len(self.remaining_slots)
+        due_block = plan[started_count].block
+        for slot in self.remaining_slots:
+            if plan[slot].block == due_block:
+                return slot
+        return next(iter(self.remaining_slots))
 
     @property
     def next_block_position(self) -> int | None:
-        """That of the trial that is due; None once no further trial will start."""
+        """The block position of the trial that is due, or None once no further trial will start."""
         if not self.trials_remain:
             return None
         return self.block_positions[self.started.plan[self.next_slot].block]
 
     @property
     def awaits_confidence(self) -> bool:
-        trial, asked = self.latest_trial, self.protocol.board.confidence_levels > 0
-        return asked and trial is not None and trial.choice is not None and trial.confidence is None
+        """Whether the latest choice still needs its confidence rating."""
+        trial = self.latest_trial
+        if trial is None or not self.protocol.board.confidence_levels:
+            return False
+        return trial.choice is not None and trial.confidence is None
 
     @property
     def due_questions(self) -> list[ScheduledQuestion]:
-        """The questions that belong where the session stands, answered or not.
+        """The questionnaire's questions that belong where the session stands, answered or not.
 
-        Any that were skipped in their place belong after the last trial.
+        Any that were skipped when they were due belong after the last trial.
         """
         if not self.scheduled_questions or self.current_trial or self.awaits_confidence:
             return []
         if self.latest_trial is None:
             may_ask = self.consent or not self.protocol.text.consent
-            return self._askings_before if may_ask else []
+            return self._questions_before_trials() if may_ask else []
         position, next_position = self.latest_trial.block_position, self.next_block_position
         if next_position == position:
             return []
-        also = QuestionTiming.AFTER if next_position is None else QuestionTiming.BETWEEN_BLOCKS
-        due = [
-            each
-            for each in self.scheduled_questions.values()
-            if each.position in (position, None)
-            and each.question.when in (QuestionTiming.AFTER_EACH_BLOCK, also)
-        ]
-        return list(dict.fromkeys([*self._skipped, *due])) if next_position is None else due
-
-    @property
-    def _askings_before(self) -> list[ScheduledQuestion]:
-        return [
-            each for each in self.scheduled_questions.values() if each.question.when is QuestionTiming.BEFORE
-        ]
+        if next_position is not None:
+            return self._questions_after_block(position, QuestionTiming.BETWEEN_BLOCKS)
+        final_questions = self._questions_after_block(position, QuestionTiming.AFTER)
+        return list(dict.fromkeys([*self._skipped_questions, *final_questions]))
 
     @property
     def unanswered_questions(self) -> list[ScheduledQuestion]:
-        return [asking for asking in self.due_questions if asking.name not in self.responses]
+        """The due questions that have no response yet."""
+        return [scheduled for scheduled in self.due_questions if scheduled.name not in self.responses]
 
     @property
     def wrong_answers(self) -> int:
-        questions = self.protocol.questions
-        return sum(given.answer != questions[given.question].correct for given in self.comprehension_answers)
+        """The number of wrong answers to comprehension questions."""
+        return sum(not self.is_right_answer(answer) for answer in self.comprehension_answers)
+
+    def is_right_answer(self, answered: ev.QuestionAnswered) -> bool:
+        """Return whether an answer to a comprehension question is the right one."""
+        return answered.answer == self.protocol.questions[answered.question].correct
+
+    def block_of(self, slot: int) -> Block:
+        """Return the block of a planned trial."""
+        return self.protocol.blocks[self.started.plan[slot].block]
+
+    def planned_item(self, slot: int) -> Item:
+        """Return a planned trial's item, with its options in the order of the table of items."""
+        return self.block_of(slot).items[self.started.plan[slot].item]
 
     def item_as_shown(self, slot: int) -> Item:
-        """A planned trial's item, with its options in the places in which they are shown."""
-        planned = self.started.plan[slot]
-        return self.protocol.blocks[planned.block].items[planned.item].reordered(planned.order)
+        """Return a planned trial's item, with its options in the order of the screen."""
+        return self.planned_item(slot).reordered(self.started.plan[slot].order)
 
     def new_trial(self, slot: int, *, advised: bool = False, onset_seconds: float = 0.0) -> TrialState:
         """Return a planned trial as it would begin if it came next. The session does not change."""
@@ -187,15 +226,16 @@ class Session:
         )
 
     def apply(self, entry: ev.Entry) -> None:
+        """Take the log's next entry. If it cannot come next, raise an `EventError` and change nothing."""
         event = entry.event
         if entry.number != self.entry_count:
             raise EventError(f"found event {entry.number} where {self.entry_count} belongs")
         if self.ended is not None:
-            resumed = self.ended.ending.is_resumable and isinstance(
-                event, ev.SessionResumed | ev.SessionMoved
+            is_taken_up = isinstance(event, ev.SessionResumed | ev.SessionMoved)
+            _require(
+                is_taken_up and self.ended.ending.is_resumable, "an event follows the end of the session"
             )
-            _require(resumed, "an event follows the end of the session")
-        if self._pictures_due:
+        if self._missing_pictures:
             _require(isinstance(event, ev.PicturePart), "the log lacks some of the protocol's pictures")
         match event:
             case ev.TrialStarted():
@@ -204,12 +244,18 @@ class Session:
                 # Response times run from the refresh that showed the board, unless a click came sooner.
                 if self.current_trial and not self.current_trial.openings:
                     self.current_trial.onset_seconds = entry.seconds
-            case ev.CueOpened() | ev.CueClosed() | ev.ChoiceMade() | ev.TimedOut():
-                self._act(event, entry.seconds)
+            case ev.CueOpened():
+                self._open_box(event, entry.seconds)
+            case ev.CueClosed():
+                self._close_box(entry.seconds)
+            case ev.ChoiceMade():
+                self._choose(event, entry.seconds)
+            case ev.TimedOut():
+                self._time_out(entry.seconds)
             case ev.SessionStarted():
                 raise EventError("the session starts a second time")
             case ev.PicturePart():
-                self._keep(event)
+                self._add_picture_part(event)
             case ev.SessionResumed():
                 self.ended = None
                 if self.current_trial:
@@ -225,11 +271,11 @@ class Session:
                 _require(event.question < len(self.protocol.questions), "there is no such question")
                 self.comprehension_answers.append(event)
             case ev.Responded():
-                self._respond(event)
+                self._add_response(event)
             case ev.ImportanceRated():
                 _require(self.latest_trial is None, "a rating of importance comes after the first trial")
                 _require(event.level <= self.protocol.board.importance_levels, "the scale has no such level")
-                self.importance_ratings[self._cue(event.cue)] = event.level
+                self.importance_ratings[self._index_of_cue(event.cue)] = event.level
             case ev.ConfidenceRated():
                 if self.latest_trial is None or self.latest_trial.choice is None:
                     raise EventError("a confidence rating comes without a choice")
@@ -242,19 +288,36 @@ class Session:
                 self.ended = event
         self.entry_count += 1
 
-    def _keep(self, part: ev.PicturePart) -> None:
-        _require(part.digest in self._pictures_due, "the protocol has no further need of this picture")
+    def _questions_before_trials(self) -> list[ScheduledQuestion]:
+        return [
+            scheduled
+            for scheduled in self.scheduled_questions.values()
+            if scheduled.question.when is QuestionTiming.BEFORE
+        ]
+
+    def _questions_after_block(self, position: int, timing: QuestionTiming) -> list[ScheduledQuestion]:
+        """Return the questions that follow the block at `position`, with this timing or after each block."""
+        return [
+            scheduled
+            for scheduled in self.scheduled_questions.values()
+            if scheduled.position in (position, None)
+            and scheduled.question.when in (QuestionTiming.AFTER_EACH_BLOCK, timing)
+        ]
+
+    def _add_picture_part(self, part: ev.PicturePart) -> None:
+        _require(part.digest in self._missing_pictures, "the protocol has no further need of this picture")
         if not part.is_last_part:
             self._picture_parts.append(part.data)
             return
         data = b"".join([*self._picture_parts, part.data])
-        held = intern_picture(Picture(digest=part.digest, media_type=part.media_type, data=data))
-        if held is None:
+        picture = intern_picture(Picture(digest=part.digest, media_type=part.media_type, data=data))
+        if picture is None:
             raise EventError("a picture does not match its digest")
-        self.pictures[part.digest], self._picture_parts = held, []
-        self._pictures_due.remove(part.digest)
+        self.pictures[part.digest] = picture
+        self._picture_parts = []
+        self._missing_pictures.remove(part.digest)
 
-    def _respond(self, event: ev.Responded) -> None:
+    def _add_response(self, event: ev.Responded) -> None:
         if event.name not in self.scheduled_questions:
             known = listed(self.scheduled_questions) or "none"
             raise EventError(f"the questionnaire has no question {quoted(event.name)}. Its answers: {known}")
@@ -263,45 +326,55 @@ class Session:
         _require(fits, f"the response does not fit the question {quoted(event.name)}")
         self.responses[event.name] = event.response
 
-    def _cue(self, name: str) -> int:
+    def _index_of_cue(self, name: str) -> int:
         if name not in self.cue_index:
             raise EventError(f"there is no cue {quoted(name)}")
         return self.cue_index[name]
 
     def _start_trial(self, event: ev.TrialStarted, seconds: float) -> None:
+        slot = event.slot
         _require(not self.unrated_cues, "a trial starts before every cue's importance is rated")
         _require(self.current_trial is None, "a trial starts before the last one has finished")
-        _require(
-            event.slot in self.remaining_slots, f"slot {event.slot} is not among the trials still to come"
-        )
-        due = self.due_questions if self.latest_trial else self._askings_before
-        self._skipped += [each for each in due if each.name not in self.responses]
-        del self.remaining_slots[event.slot]
-        self.latest_trial = self.new_trial(event.slot, advised=event.advised, onset_seconds=seconds)
+        _require(slot in self.remaining_slots, f"slot {slot} is not among the trials still to come")
+        due = self.due_questions if self.latest_trial else self._questions_before_trials()
+        self._skipped_questions += [scheduled for scheduled in due if scheduled.name not in self.responses]
+        del self.remaining_slots[slot]
+        self.latest_trial = self.new_trial(slot, advised=event.advised, onset_seconds=seconds)
 
-    def _act(self, event: ev.CueOpened | ev.CueClosed | ev.ChoiceMade | ev.TimedOut, seconds: float) -> None:
+    def _require_current_trial(self) -> TrialState:
         trial = self.current_trial
         if trial is None:
             raise EventError("a click or a timeout comes outside any trial")
-        if isinstance(event, ev.CueOpened):
-            cue = self._cue(event.cue)
-            if len(trial.openings) >= limits.MAX_OPENINGS:
-                raise EventError(f"more than the limit of {limits.MAX_OPENINGS:,} openings in one trial")
-            if not trial.may_open(cue, event.side):
-                raise EventError(f"cue {quoted(event.cue)} could not be opened here")
-            trial.open_box(cue, event.side, seconds)
-            return
-        if isinstance(event, ev.CueClosed):
-            _require(trial.may_close(), "no box could close here")
-            trial.leave_box(seconds)
-            return
-        if isinstance(event, ev.ChoiceMade):
-            _require(event.choice in trial.item.sides, f"there is no option {event.choice}")
-            _require(trial.may_choose(), "the stopping rule allowed no choice here")
-            trial.choice = event.choice
-            trial.response_seconds = trial.seconds_since_onset(seconds)
-        else:
-            trial.timed_out = True
+        return trial
+
+    def _open_box(self, event: ev.CueOpened, seconds: float) -> None:
+        trial = self._require_current_trial()
+        cue = self._index_of_cue(event.cue)
+        if len(trial.openings) >= limits.MAX_OPENINGS:
+            raise EventError(f"more than the limit of {limits.MAX_OPENINGS:,} openings in one trial")
+        if not trial.may_open(cue, event.side):
+            raise EventError(f"cue {quoted(event.cue)} could not be opened here")
+        trial.open_box(cue, event.side, seconds)
+
+    def _close_box(self, seconds: float) -> None:
+        trial = self._require_current_trial()
+        _require(trial.may_close(), "no box could close here")
+        trial.leave_box(seconds)
+
+    def _choose(self, event: ev.ChoiceMade, seconds: float) -> None:
+        trial = self._require_current_trial()
+        _require(event.choice in trial.item.sides, f"there is no option {event.choice}")
+        _require(trial.may_choose(), "the stopping rule allowed no choice here")
+        trial.choice = event.choice
+        trial.response_seconds = trial.seconds_since_onset(seconds)
+        self._finish_trial(trial, seconds)
+
+    def _time_out(self, seconds: float) -> None:
+        trial = self._require_current_trial()
+        trial.timed_out = True
+        self._finish_trial(trial, seconds)
+
+    def _finish_trial(self, trial: TrialState, seconds: float) -> None:
         trial.end_opening(seconds)
         if trial.block.practice:
             self.practice_trials.append(trial)
@@ -311,6 +384,7 @@ class Session:
             self.points += trial.points
 
 
-def _require(condition: bool, otherwise: str) -> None:
+def _require(condition: bool, problem: str) -> None:
+    """Raise an `EventError` that states the problem, unless the condition holds."""
     if not condition:
-        raise EventError(otherwise)
+        raise EventError(problem)

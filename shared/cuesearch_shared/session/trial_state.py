@@ -1,5 +1,8 @@
 """One trial: what is open, what the rules allow next, and how it ended.
 
+A box is what one click opens: a cue's whole row, or a single cell. It is given as the cue's index in
+`Protocol.cues` and a side, which is the option's letter for a cell and None for a row.
+
 The booth asks these rules before it records a click, and every reader of a log checks them again.
 """
 
@@ -13,23 +16,41 @@ from cuesearch_shared.protocol.schema import Block, Item, Protocol, Reveal, Side
 
 
 class BoxOpening(Struct, frozen=True):
-    """One look at a row or, where `side` is set, at a cell. `cue` indexes `Protocol.cues`.
+    """One opening of a row or, where `side` is set, of a cell.
 
     It lasts from when the value appears until the box closes, another opens or the trial ends.
+
+    Attributes:
+        seconds: the time of the click since the board appeared. It is unknown after an interruption.
+        cost: in points.
+        duration_seconds: unknown while the opening lasts, and where an interruption ended it.
     """
 
     cue: int
     side: Side | None
-    seconds: float | None  # since the board appeared; unknown after an interruption
+    seconds: float | None
     cost: float
-    duration_seconds: float | None = None  # unknown while it lasts, and where an interruption ended it
+    duration_seconds: float | None = None
+
+    def covers(self, cue: int, side: Side | None) -> bool:
+        """Return whether the opened box is this one, or is the row that has this cell."""
+        return self.cue == cue and self.side in (None, side)
 
 
 @dataclass
 class TrialState:
-    """`item` is as shown, sides included. `number` counts from 1, practice and main trials apart.
+    """A trial that is under way or finished.
 
-    `position` is its block's, as in `Protocol.positions`.
+    Attributes:
+        slot: its index in the session's plan.
+        number: counts from 1, for practice and main trials apart.
+        item: with its options in the order in which they are shown.
+        advised: whether the service picked the item.
+        onset_seconds: when the board appeared, on the session's clock.
+        block_position: when its block comes, as in `Protocol.positions`.
+        searched: the cues whose values have all been opened, in the order in which that happened.
+        discriminated: whether one of the searched cues tells the options apart.
+        interrupted: whether the session was stopped and resumed during the trial.
     """
 
     protocol: Protocol
@@ -41,16 +62,18 @@ class TrialState:
     onset_seconds: float
     block_position: int = 1
     openings: list[BoxOpening] = field(default_factory=list)
-    searched: list[int] = field(default_factory=list)  # cues in the order in which all values were known
-    discriminated: bool = False  # one of those tells the options apart
+    searched: list[int] = field(default_factory=list)
+    discriminated: bool = False
     choice: Side | None = None
     timed_out: bool = False
     response_seconds: float | None = None
     confidence: int | None = None
     interrupted: bool = False
-    _opened: set[tuple[int, Side]] = field(default_factory=set, repr=False)
-    _appears_seconds: float | None = field(default=None, repr=False)  # of the last opening, while it lasts
-    _is_first_look: bool = field(default=False, repr=False)  # the last opening, at its box
+    _opened_cells: set[tuple[int, Side]] = field(default_factory=set, repr=False)
+    # When the current opening's value appears, on the session's clock. None while no opening lasts.
+    _value_onset_seconds: float | None = field(default=None, repr=False)
+    # Whether the last opening was the first of its box.
+    _is_first_opening: bool = field(default=False, repr=False)
 
     @property
     def finished(self) -> bool:
@@ -58,117 +81,152 @@ class TrialState:
 
     @property
     def levels(self) -> dict[str, str]:
-        """Of every factor, between people and within. Practice has only the former."""
+        """The level of every factor, between people and within. Practice has only the former."""
         return self.protocol.levels | self.block.levels
 
     @property
     def is_correct(self) -> bool | None:
-        """Unknown without a choice, or where the item has no right answer."""
+        """Whether the choice was right. None without a choice, or where the item has no right answer."""
         if self.choice is None or self.item.correct is None:
             return None
         return self.choice == self.item.correct
 
     @property
+    def outcome_points(self) -> float:
+        """The reward for a right choice or minus the penalty for a wrong one. A timeout has neither."""
+        is_correct = self.is_correct
+        if is_correct is None:
+            return 0.0
+        return self.block.rules.reward if is_correct else -self.block.rules.penalty
+
+    @property
+    def spent_points(self) -> float:
+        """What the openings have cost so far."""
+        return sum(opening.cost for opening in self.openings)
+
+    @property
     def points(self) -> float:
-        """What the trial has earned so far. A timeout earns no reward and costs no penalty."""
-        rules = self.block.rules
-        outcome = {True: rules.reward, False: -rules.penalty, None: 0.0}[self.is_correct]
-        return outcome - sum(opening.cost for opening in self.openings)
+        """What the trial has earned so far."""
+        return self.outcome_points - self.spent_points
 
     @property
     def current_opening(self) -> BoxOpening | None:
         """The opening that still lasts."""
-        return None if self._appears_seconds is None else self.openings[-1]
+        return None if self._value_onset_seconds is None else self.openings[-1]
 
     @property
     def openings_left(self) -> int | None:
-        """None where the protocol sets no limit, until the one that every trial has is reached."""
+        """How many more openings are allowed.
+
+        Where the protocol sets no limit it is None, until `limits.MAX_OPENINGS` is reached.
+        """
         if len(self.openings) >= limits.MAX_OPENINGS:
             return 0
         limit = self.protocol.board.max_openings
         return None if limit is None else limit - len(self.openings)
 
     def cost(self, cue: int) -> float:
+        """Return the points that one opening of this cue costs: the block's cost and the cue's together."""
         return self.block.rules.cue_cost + self.cue_specific_cost(cue)
 
     def cue_specific_cost(self, cue: int) -> float:
+        """Return the cue's cost in this item or, where the item has none, in the protocol."""
         return self.item.costs[cue] if self.item.costs else self.protocol.cues[cue].cost
 
     def delay_seconds(self, cue: int) -> float:
+        """Return the time from opening one of this cue's boxes until its value appears."""
         return self.block.rules.opening_delay_seconds + self.protocol.cues[cue].delay_seconds
 
     def is_delayed(self, seconds: float) -> bool:
-        """Whether the last box to be opened is still waiting out its delay at that time."""
-        return self._appears_seconds is not None and round(seconds, 6) < round(self._appears_seconds, 6)
+        """Return whether the box opened last is still waiting out its delay at that time."""
+        if self._value_onset_seconds is None:
+            return False
+        return round(seconds, 6) < round(self._value_onset_seconds, 6)
 
-    def was_opened(self, cue: int, side: Side) -> bool:
-        return self.protocol.board.reveal is Reveal.OPEN or (cue, side) in self._opened
+    def was_opened(self, cue: int, side: Side | None) -> bool:
+        """Return whether a box has been open at any time in this trial."""
+        # A row's cells open together, so the first stands for them all.
+        return self.protocol.board.reveal is Reveal.OPEN or (cue, side or "A") in self._opened_cells
 
-    def is_open(self, cue: int, side: Side) -> bool:
-        """Whether the value is on display now."""
+    def is_open(self, cue: int, side: Side | None) -> bool:
+        """Return whether a box is open now."""
         if not self.protocol.board.opening.closes:
             return self.was_opened(cue, side)
-        showing = self.current_opening
-        return showing is not None and showing.cue == cue and showing.side in (None, side)
+        opening = self.current_opening
+        return opening is not None and opening.covers(cue, side)
 
     def may_open(self, cue: int, side: Side | None) -> bool:
-        """`side` names a cell on a cell board, and is None on a row board. No regime forbids rereading."""
+        """Return whether the rules allow a box to be opened. No stopping rule forbids reading one again."""
         board = self.protocol.board
-        is_box = side is None if board.reveal is Reveal.ROW else side in self.item.sides
-        if self.finished or not is_box or self.openings_left == 0 or self.is_open(cue, side or "A"):
+        board_has_box = side is None if board.reveal is Reveal.ROW else side in self.item.sides
+        if self.finished or not board_has_box or self.openings_left == 0 or self.is_open(cue, side):
             return False
-        return self.was_opened(cue, side or "A") or board.stopping.may_open(discriminated=self.discriminated)
+        return self.was_opened(cue, side) or board.stopping.may_open(discriminated=self.discriminated)
 
     def may_close(self) -> bool:
+        """Return whether a box is open that can close."""
         return self.protocol.board.opening.closes and self.current_opening is not None
 
     def may_choose(self) -> bool:
+        """Return whether the stopping rule allows a choice. It does once nothing is left to open."""
+        if self.finished:
+            return False
         board = self.protocol.board
-        all_open = board.reveal is Reveal.OPEN or len(self.searched) == len(self.protocol.cues)
-        return not self.finished and board.stopping.may_choose(
-            discriminated=self.discriminated, all_open=all_open or self.openings_left == 0
-        )
+        all_searched = board.reveal is Reveal.OPEN or len(self.searched) == len(self.protocol.cues)
+        nothing_left = all_searched or self.openings_left == 0
+        return board.stopping.may_choose(discriminated=self.discriminated, all_open=nothing_left)
 
     def seconds_since_onset(self, seconds: float) -> float | None:
-        """Time since the board appeared. The clock before an interruption is not the clock after it."""
+        """Return the time since the board appeared, or None after an interruption, which resets the clock."""
         return None if self.interrupted else round(seconds - self.onset_seconds, 6)
 
     def open_box(self, cue: int, side: Side | None, seconds: float) -> None:
+        """Leave the box that is open, and open another. The caller has asked `may_open`."""
         self.leave_box(seconds)
         self.openings.append(BoxOpening(cue, side, self.seconds_since_onset(seconds), self.cost(cue)))
-        self._appears_seconds = seconds + self.delay_seconds(cue)
-        self._is_first_look = not self.was_opened(cue, side or "A")
-        self._count(cue, side)
+        self._value_onset_seconds = seconds + self.delay_seconds(cue)
+        self._is_first_opening = not self.was_opened(cue, side)
+        self._mark_opened(cue, side)
 
     def leave_box(self, seconds: float) -> None:
-        """Go on from a box. One that closes before its delay is over showed nothing, and is taken back."""
-        appears = self._appears_seconds
+        """End the current opening. A box that closes during its delay showed nothing, and is taken back."""
+        is_too_early = self._value_onset_seconds is not None and seconds < self._value_onset_seconds
         self.end_opening(seconds)
-        if self.protocol.board.opening.closes and appears is not None and seconds < appears:
+        if is_too_early and self.protocol.board.opening.closes:
             opening = self.openings.pop()
-            if self._is_first_look:
-                self._uncount(opening.cue, opening.side)
-
-    def _count(self, cue: int, side: Side | None) -> None:
-        sides = self.item.sides
-        self._opened.update([(cue, each) for each in ([side] if side else sides)])
-        if cue not in self.searched and (not side or all(self.was_opened(cue, each) for each in sides)):
-            self.searched.append(cue)
-            self.discriminated |= self.protocol.cues[cue].differs(self.item.values(cue))
-
-    def _uncount(self, cue: int, side: Side | None) -> None:
-        self._opened.difference_update([(cue, each) for each in ([side] if side else self.item.sides)])
-        if cue in self.searched:
-            self.searched.remove(cue)
-            cues = self.protocol.cues
-            self.discriminated = any(cues[each].differs(self.item.values(each)) for each in self.searched)
+            if self._is_first_opening:
+                self._unmark_opened(opening.cue, opening.side)
 
     def end_opening(self, seconds: float) -> None:
-        """End the opening that still lasts, if there is one."""
-        if self._appears_seconds is not None:
-            duration = round(max(0.0, seconds - self._appears_seconds), 6)
+        """Give the opening that still lasts, if there is one, its duration."""
+        if self._value_onset_seconds is not None:
+            duration = round(max(0.0, seconds - self._value_onset_seconds), 6)
             self.openings[-1] = replace(self.openings[-1], duration_seconds=duration)
-            self._appears_seconds = None
+            self._value_onset_seconds = None
 
     def interrupt(self) -> None:
-        self.interrupted, self._appears_seconds = True, None
+        """Mark the trial as interrupted. The current opening ends, with no known duration."""
+        self.interrupted = True
+        self._value_onset_seconds = None
+
+    def _cells_of_box(self, cue: int, side: Side | None) -> list[tuple[int, Side]]:
+        if side is not None:
+            return [(cue, side)]
+        return [(cue, option) for option in self.item.sides]
+
+    def _discriminates(self, cue: int) -> bool:
+        return self.protocol.cues[cue].differs(self.item.values(cue))
+
+    def _mark_opened(self, cue: int, side: Side | None) -> None:
+        self._opened_cells.update(self._cells_of_box(cue, side))
+        if cue in self.searched:
+            return
+        if side is None or all(self.was_opened(cue, option) for option in self.item.sides):
+            self.searched.append(cue)
+            self.discriminated |= self._discriminates(cue)
+
+    def _unmark_opened(self, cue: int, side: Side | None) -> None:
+        self._opened_cells.difference_update(self._cells_of_box(cue, side))
+        if cue in self.searched:
+            self.searched.remove(cue)
+            self.discriminated = any(map(self._discriminates, self.searched))

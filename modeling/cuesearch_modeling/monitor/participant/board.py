@@ -1,4 +1,9 @@
-"""The information board at one moment, as the page draws it."""
+"""The information board at one moment, with what only the experimenter may see laid over it.
+
+The options, cues and values come from the `BoardTable` that the participant's window draws too. The monitor
+leaves every cell open that has been opened so far, numbers the openings, and states facts about the cues
+even where the participant sees none. The records here are sent to the page as JSON.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,26 +12,21 @@ from msgspec import Struct
 
 from cuesearch_modeling.data.participant import Participant, Task
 from cuesearch_modeling.monitor.participant.moment import TrialMoment
-from cuesearch_shared.protocol.schema import Board as Settings
-from cuesearch_shared.protocol.schema import OptionsIn, Side, Weights
+from cuesearch_shared.protocol.schema import Board, OptionsIn, Side, Weights
 from cuesearch_shared.protocol.texts import Texts
+from cuesearch_shared.session.board_model import BoardLabel, BoxState, board_table
 from cuesearch_shared.session.trial_state import BoxOpening
 
 
-class MonitorLabel(Struct, frozen=True):
-    """What stands for an option, a cue or a value. `picture` is a digest, or empty."""
-
-    words: str
-    picture: str
-
-
 class MonitorCell(Struct, frozen=True):
-    """`clicks` are the openings that showed it, counted from 1. A board that starts open has none.
+    """A cell whose value the monitor shows.
 
-    `seconds` is how long the looks that have ended lasted in all, where that is known and says something.
+    Attributes:
+        clicks: the numbers of the openings that showed it, from 1. A board that starts open has none.
+        seconds: the total duration of those that have ended, where that is known and is a viewing time.
     """
 
-    value: MonitorLabel
+    value: BoardLabel
     clicks: list[int]
     seconds: float | None
 
@@ -34,21 +34,27 @@ class MonitorCell(Struct, frozen=True):
 class MonitorCueRow(Struct, frozen=True):
     """One cue, whichever way the board lies. A cell that was never opened is None."""
 
-    cue: MonitorLabel
+    cue: BoardLabel
     facts: list[str]
     cells: list[MonitorCell | None]
 
 
 class MonitorBoard(Struct, frozen=True, kw_only=True):
-    """Unless `search_known`, the data do not say which cells were seen, and every cell has its value.
+    """The board as the monitor's page draws it.
 
-    `facts` name those of each cue. `latest` is the opening that still lasts, and where the board `closes`,
-    the only one on display.
+    Attributes:
+        setting: the trial's block and its levels, each as "name: level".
+        facts: the headings of each row's facts.
+        latest: the number of the opening that still lasts.
+        closes: whether boxes close, so that the participant sees only the latest opening.
+        search_known: whether the data say which cells were seen. If not, every cell has its value.
+        choice: the chosen option's index in `options`.
+        note: what the data do not tell, and what differs from the participant's screen.
     """
 
     title: str
     setting: list[str]
-    options: list[MonitorLabel]
+    options: list[BoardLabel]
     options_in: OptionsIn
     facts: list[str]
     rows: list[MonitorCueRow]
@@ -61,93 +67,110 @@ class MonitorBoard(Struct, frozen=True, kw_only=True):
 
 
 def monitor_board(person: Participant, moment: TrialMoment) -> MonitorBoard:
+    """Return a participant's board at one moment. Data from a table get the default settings and words."""
     task, item = person.task, moment.item
     protocol = person.session.protocol if person.session else None
-    text, settings = (protocol.text, protocol.board) if protocol else (Texts(), Settings())
+    settings = protocol.board if protocol else Board()
+    text = protocol.text if protocol else Texts()
     search_known = protocol is not None or moment.openings is not None
-    openings = (moment.openings or ())[: moment.clicks]
-    clicks: dict[tuple[int, Side], list[int]] = defaultdict(list)
-    for click, opening in enumerate(openings, start=1):
-        for side in [opening.side] if opening.side else item.sides:
-            clicks[opening.cue, side].append(click)
-    # The time from one click to the next is no look at a box that stays open.
-    timed = openings[: len(openings) - moment.looking] if settings.opening.closes or not protocol else ()
-    facts, rows = _facts(task, moment), []
-    for index in task.screen_order or task.cues.by_validity:
-        cue = task.cues.definitions[index]
-        cells = [
-            MonitorCell(
-                MonitorLabel(cue.value_text(value, text), cue.value_picture(value)), its, _seconds(its, timed)
-            )
-            if (its := clicks[index, side]) or moment.openings is None
-            else None
-            for side, value in zip(item.sides, item.values(index), strict=True)
-        ]
-        rows.append(
-            MonitorCueRow(
-                MonitorLabel(cue.label, cue.picture), [fact[index] for fact in facts.values()], cells
-            )
-        )
+    clicks_by_cell = _clicks_by_cell(moment)
+    # On a board whose boxes stay open, the time from one click to the next is no viewing time.
+    has_viewing_times = protocol is None or settings.opening.closes
+    timed_openings = moment.ended_openings if has_viewing_times else ()
+
+    def cell_state(cue: int, side: Side) -> BoxState:
+        is_shown = moment.openings is None or (cue, side) in clicks_by_cell
+        return BoxState.OPEN if is_shown else BoxState.CLOSED
+
+    screen_order = list(task.screen_order or task.cues.by_validity)
+    table = board_table(item, task.cues.definitions, screen_order, settings, text, cell_state)
+    facts = _cue_facts(task, moment)
+    rows = []
+    for row in table.rows:
+        cells: list[MonitorCell | None] = []
+        for side, cell in zip(item.sides, row.cells, strict=True):
+            if cell.state is BoxState.OPEN:
+                clicks = clicks_by_cell.get((row.cue, side), [])
+                cells.append(MonitorCell(cell.content, clicks, _viewing_seconds(clicks, timed_openings)))
+            else:
+                cells.append(None)
+        rows.append(MonitorCueRow(row.label, [by_cue[row.cue] for by_cue in facts.values()], cells))
+
     return MonitorBoard(
         title=moment.title,
         setting=[f"{name}: {level}" for name, level in moment.setting.items()],
-        options=[
-            MonitorLabel(
-                (settings.show_names and item.option_name(place)) or text.option_heading(side),
-                item.option_picture(place),
-            )
-            for place, side in enumerate(item.sides)
-        ],
-        options_in=settings.options_in,
+        options=list(table.options),
+        options_in=table.options_in,
         facts=list(facts),
         rows=rows,
         latest=moment.clicks if moment.looking else None,
         closes=settings.opening.closes and moment.openings is not None,
         search_known=search_known,
         choice=None if moment.choice is None else item.sides.index(moment.choice),
-        outcome=_outcome(moment),
-        note=_note(task, moment, search_known=search_known),
+        outcome=_describe_outcome(moment),
+        note=_board_note(task, moment, search_known=search_known),
     )
 
 
-def _seconds(clicks: Sequence[int], timed: Sequence[BoxOpening]) -> float | None:
-    durations = [timed[click - 1].duration_seconds for click in clicks if click <= len(timed)]
-    return sum(filter(None, durations)) if durations and None not in durations else None
+def _clicks_by_cell(moment: TrialMoment) -> dict[tuple[int, Side], list[int]]:
+    """Return the numbers of the openings so far, from 1, for each cue and option that one of them showed."""
+    clicks_by_cell = defaultdict(list)
+    for click, opening in enumerate(moment.openings_so_far, start=1):
+        for side in moment.item.sides:
+            if opening.covers(opening.cue, side):
+                clicks_by_cell[opening.cue, side].append(click)
+    return clicks_by_cell
 
 
-def _facts(task: Task, moment: TrialMoment) -> dict[str, list[str]]:
-    """By heading, a number for each cue. A cost is one only where it can tell cues or trials apart."""
-    cues, facts = task.cues, {}
+def _viewing_seconds(clicks: Sequence[int], timed_openings: Sequence[BoxOpening]) -> float | None:
+    """Return the total duration of a cell's timed openings, or None if it has none or one is unknown."""
+    durations = [
+        timed_openings[click - 1].duration_seconds for click in clicks if click <= len(timed_openings)
+    ]
+    known = [duration for duration in durations if duration is not None]
+    return sum(known) if known and len(known) == len(durations) else None
+
+
+def _cue_facts(task: Task, moment: TrialMoment) -> dict[str, list[str]]:
+    """Return a formatted number for each cue, by heading. Costs are left out if they are always the same."""
+    cues = task.cues
+    facts = {}
     if cues.has_validities:
         facts["Valid."] = [f"{rate:.2f}" for rate in cues.validity]
         facts["Discr."] = [f"{rate:.2f}" for rate in cues.discrimination]
-    stated: list[float] = cues.weights.tolist() if cues.weighting is Weights.COLUMN else []
-    if weights := moment.item.weights or stated:
-        facts["Weight"] = [f"{weight:.4g}" for weight in weights]
+    if moment.item.weights:
+        facts["Weight"] = [f"{weight:.4g}" for weight in moment.item.weights]
+    elif cues.weighting is Weights.COLUMN:
+        facts["Weight"] = [f"{weight:.4g}" for weight in cues.weights]
     if moment.costs and (moment.item.costs or len(set(moment.costs)) > 1):
         facts["Cost"] = [f"{cost:.4g}" for cost in moment.costs]
     return facts
 
 
-def _outcome(moment: TrialMoment) -> str:
+def _describe_outcome(moment: TrialMoment) -> str:
     if not moment.finished:
         return "deciding"
     if moment.choice is None:
         return "timed out"
-    correct = moment.item.correct
-    mark = "" if correct is None else ", right" if moment.choice == correct else ", wrong"
-    return f"chose {moment.choice}{mark}" + (f", in {moment.seconds:.1f} s" if moment.seconds else "")
+    parts = [f"chose {moment.choice}"]
+    if moment.item.correct is not None:
+        parts.append("right" if moment.choice == moment.item.correct else "wrong")
+    if moment.seconds:
+        parts.append(f"in {moment.seconds:.1f} s")
+    return ", ".join(parts)
 
 
-def _note(task: Task, moment: TrialMoment, *, search_known: bool) -> str:
-    unknown = "Which cues were looked at is not known."
-    if moment.n_searched is not None:
-        unknown = f"Cues opened: {moment.n_searched}. Which ones is not known."
-    notes = {
-        "The order of the cues on the screen is not known.": task.screen_order is None,
-        unknown: not search_known,
-        "Validities are hidden from the participant.": task.cues.has_validities and not task.validities_shown,
-        f"Openings: {moment.clicks} of {task.max_openings}.": task.max_openings
-        and moment.openings is not None,
-    }
-    return " ".join(note for note, applies in notes.items() if applies)
+def _board_note(task: Task, moment: TrialMoment, *, search_known: bool) -> str:
+    sentences = []
+    if task.screen_order is None:
+        sentences.append("The order of the cues on the screen is not known.")
+    if not search_known:
+        if moment.n_searched is None:
+            sentences.append("Which cues were looked at is not known.")
+        else:
+            sentences.append(f"Cues opened: {moment.n_searched}. Which ones is not known.")
+    if task.cues.has_validities and not task.validities_shown:
+        sentences.append("Validities are hidden from the participant.")
+    if task.max_openings and moment.openings is not None:
+        sentences.append(f"Openings: {moment.clicks} of {task.max_openings}.")
+    return " ".join(sentences)

@@ -11,14 +11,21 @@ from cuesearch_modeling.figures.style import strategy_palette
 from cuesearch_shared.wire.classification import Classification
 from cuesearch_shared.wire.headline import Headline, component_headline, decisive_switch, strategy_headline
 
-_OVER_A_SWITCH = "Parameters and shares take the trials before and after the switch together."
+_SWITCH_NOTE = "Parameters and shares take the trials before and after the switch together."
+_RANKED_LABELS = 3
 
 
 class ParticipantFindings(Struct, frozen=True):
-    """`figures` are SVG, by name. `left_out` says of each other figure why there is none.
+    """A participant's classification, in words and figures. It is sent to the page as JSON.
 
-    `answers` are by question. `ranking` has the leading labels for the session, and none after a switch.
-    `hindsight` says, in a replay, how these findings stand to those of the whole session.
+    Attributes:
+        result: None before the first trial.
+        figures: SVG, by the figure's name.
+        left_out: for each figure that is missing, why there is none.
+        strategy: the headline on the strategy as a whole.
+        answers: the headlines on the parts of the strategy, by the question that each answers.
+        ranking: the leading labels for the session with their probabilities. It is empty after a switch.
+        hindsight: in a replay, how these findings compare with those of the whole session.
     """
 
     result: Classification | None
@@ -32,23 +39,28 @@ class ParticipantFindings(Struct, frozen=True):
 
     @classmethod
     def from_classification(cls, result: Classification) -> "ParticipantFindings":
+        """Return the findings in words alone, without figures."""
         switch = decisive_switch(result)
-        asked = {
+        components = {
             "Search order": result.search,
             "Stopping": result.stopping,
             "Choice": result.choice,
             "From choices alone": result.choices_only,
         }
-        leading = sorted(result.strategy.probabilities.items(), key=lambda entry: -round(entry[1], 9))
+        probabilities = result.strategy.probabilities
+        # Rounded, so that labels which tie keep their order.
+        labels = sorted(probabilities, key=lambda label: -round(probabilities[label], 9))
+        ranking = tuple((label, probabilities[label]) for label in labels[:_RANKED_LABELS])
         return cls(
             result,
-            {},
-            (*result.notes, _OVER_A_SWITCH) if switch else result.notes,
+            figures={},
+            notes=(*result.notes, _SWITCH_NOTE) if switch else result.notes,
             strategy=strategy_headline(result.strategy, switch),
             answers={
-                name: component_headline(each, switch) if each else None for name, each in asked.items()
+                question: component_headline(posterior, switch) if posterior else None
+                for question, posterior in components.items()
             },
-            ranking=() if switch else tuple(leading[:3]),
+            ranking=() if switch else ranking,
         )
 
 
@@ -61,30 +73,32 @@ def participant_findings(
     """
     if not history:
         return ParticipantFindings(None, {})
-    person, result = person.after_trials(len(history)), history[-1]
-    drawn = {
+    person = person.after_trials(len(history))
+    result = history[-1]
+    drawings = {
         "strategies": figures.strategy_over_trials_figure(person, history, decisive_switch(final or result)),
         "shares": figures.trial_shares_figure(result.used, strategy_palette(person.task.user_strategies)),
     }
     left_out = {}
     if any(result.estimates.values()):
-        drawn["estimates"] = figures.estimates_figure(result.estimates)
+        drawings["estimates"] = figures.estimates_figure(result.estimates)
     else:
         left_out["estimates"] = "The model does not apply to this task."
     if person.task.is_cell_board:
-        drawn["direction"] = figures.search_direction_figure(person)
+        drawings["direction"] = figures.search_direction_figure(person)
     if person.task.has_clicks:
-        drawn["clicks"] = figures.click_order_figure(person)
+        drawings["clicks"] = figures.click_order_figure(person)
     else:
         left_out["clicks"] = "These data have no clicks."
-    svgs = {name: drawing.to_svg() for name, drawing in drawn.items()}
-    hindsight = _hindsight(result, final) if final else ""
+    svgs = {name: drawing.to_svg() for name, drawing in drawings.items()}
+    hindsight = _describe_hindsight(result, final) if final else ""
     return replace(
         ParticipantFindings.from_classification(result), figures=svgs, left_out=left_out, hindsight=hindsight
     )
 
 
-def _hindsight(result: Classification, final: Classification) -> str:
+def _describe_hindsight(result: Classification, final: Classification) -> str:
+    """Return how a replay's result so far compares with the final one, or "" at the last trial."""
     if result.trials == final.trials:
         return ""
     sentences = ["As known at this trial."]

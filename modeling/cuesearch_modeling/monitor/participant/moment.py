@@ -7,15 +7,22 @@ from cuesearch_modeling.data.participant import Trial
 from cuesearch_shared.protocol.schema import OPTIONS, Item, Reveal, Side
 from cuesearch_shared.session.trial_state import BoxOpening, TrialState
 
-_COLUMNS_SHOWN = 8  # a table does not say which of its further columns are factors
+_MAX_SETTING_COLUMNS = 8  # a table does not say which of its further columns are factors
 
 
 @dataclass(frozen=True, kw_only=True)
 class TrialMoment:
-    """`openings` are all the trial's, or None where everything is open, and `clicks` of them are done.
+    """A trial as it stood after some of its openings, or at its end.
 
-    While `looking`, the last of those still lasts. `seconds` is since the board appeared, where known.
-    `setting` has the trial's block and its level of each factor, by name.
+    Attributes:
+        setting: the trial's block and its level of each factor, by name.
+        costs: what an opening of each cue costs, where that is known.
+        openings: all of the trial's, later ones included. None where the board starts open, or a table
+            does not say what was opened.
+        clicks: how many of the openings have happened by this moment.
+        looking: whether the last of those still lasts.
+        seconds: the time since the board appeared, where that is known.
+        n_searched: the number of cues opened, where a table gives that.
     """
 
     title: str
@@ -35,7 +42,7 @@ class TrialMoment:
         openings = tuple(trial.openings)
         return cls(
             title=f"{'Practice' if trial.block.practice else 'Trial'} {trial.number}",
-            setting=_block(trial) | trial.levels,
+            setting=_block_setting(trial) | trial.levels,
             item=trial.item,
             costs=tuple(map(trial.cost, range(len(trial.protocol.cues)))),
             openings=None if trial.protocol.board.reveal is Reveal.OPEN else openings,
@@ -48,11 +55,11 @@ class TrialMoment:
 
     @classmethod
     def from_table_trial(cls, trial: Trial) -> "TrialMoment":
-        openings = tuple(_openings(trial))
-        further = sorted(trial.columns.items(), key=lambda column: column[0] != "block")
+        openings = tuple(_table_openings(trial))
+        names = sorted(trial.columns, key=lambda name: name != "block")  # the block comes first
         return cls(
             title=f"Trial {trial.number}",
-            setting={name: value.text for name, value in further[:_COLUMNS_SHOWN]},
+            setting={name: trial.columns[name].text for name in names[:_MAX_SETTING_COLUMNS]},
             item=trial.item,
             costs=trial.item.costs,
             openings=None if trial.searched is None else openings,
@@ -64,8 +71,17 @@ class TrialMoment:
             n_searched=trial.n_searched,
         )
 
+    @property
+    def openings_so_far(self) -> tuple[BoxOpening, ...]:
+        return (self.openings or ())[: self.clicks]
+
+    @property
+    def ended_openings(self) -> tuple[BoxOpening, ...]:
+        """The openings so far, without the one that still lasts."""
+        return self.openings_so_far[:-1] if self.looking else self.openings_so_far
+
     def replay_steps(self) -> Iterator["TrialMoment"]:
-        """The trial up to this moment: as it began, after each click, and as it ended."""
+        """Yield the trial as it began, after each click, and as it ended if it has."""
         start = replace(self, clicks=0, looking=False, finished=False, choice=None, seconds=0.0)
         yield start
         for clicks, opening in enumerate(self.openings or (), start=1):
@@ -74,23 +90,26 @@ class TrialMoment:
             yield self
 
 
-def _block(trial: TrialState) -> dict[str, str]:
-    main = sum(not block.practice for block in trial.protocol.blocks)
-    if trial.block.practice or main == 1:
+def _block_setting(trial: TrialState) -> dict[str, str]:
+    """Return the name and position of a main trial's block, where there are several."""
+    main_block_count = sum(not block.practice for block in trial.protocol.blocks)
+    if trial.block.practice or main_block_count == 1:
         return {}
     return {"block": trial.block.name, "position": str(trial.block_position)}
 
 
-def _openings(trial: Trial) -> Iterator[BoxOpening]:
-    """A table has no onsets, so each look is taken to begin as the one before it ends."""
-    looks: list[tuple[int, Side | None, float | None]]
-    if trial.openings is not None:
-        looks = [(each.cue, OPTIONS[each.option], each.seconds) for each in trial.openings]
-    elif trial.row_openings is not None:
-        looks = [(each.cue, None, each.seconds) for each in trial.row_openings]
-    else:
-        looks = [(cue, None, None) for cue in trial.searched or ()]
+def _table_openings(trial: Trial) -> Iterator[BoxOpening]:
+    """Yield a table's openings. It has no onsets, so each is taken to begin as the one before it ends."""
     onset: float | None = 0.0
-    for cue, side, duration in looks:
-        yield BoxOpening(cue, side, onset, 0.0, duration)
+    for cue, side, duration in _table_boxes(trial):
+        yield BoxOpening(cue, side, seconds=onset, cost=0.0, duration_seconds=duration)
         onset = None if onset is None or duration is None else onset + duration
+
+
+def _table_boxes(trial: Trial) -> list[tuple[int, Side | None, float | None]]:
+    """Return the cue, the option and the duration of each opening, as far as the table has them."""
+    if trial.openings is not None:
+        return [(opening.cue, OPTIONS[opening.option], opening.seconds) for opening in trial.openings]
+    if trial.row_openings is not None:
+        return [(opening.cue, None, opening.seconds) for opening in trial.row_openings]
+    return [(cue, None, None) for cue in trial.searched or ()]
