@@ -15,7 +15,6 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self
 
-from cuesearch.cli.options import BOOTH_FOLDER
 from cuesearch.terminal_messages import printable
 from cuesearch_experiment.network.connection import ServiceAddress
 from cuesearch_experiment.recording import enrolment
@@ -32,6 +31,7 @@ from cuesearch_shared.protocol.questionnaire import Response
 from cuesearch_shared.protocol.schema import Block, Protocol, Reveal, Side
 from cuesearch_shared.session import events as ev
 from cuesearch_shared.session.session_state import Session
+from cuesearch_shared.storage.default_folders import BOOTH_FOLDER
 from cuesearch_shared.strategies.user_strategies import StrategySource, load_user_strategies
 from cuesearch_shared.tables.table import column_key
 from cuesearch_shared.wire.classification import Classification
