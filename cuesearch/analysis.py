@@ -1,8 +1,13 @@
-"""Each participant's results, as pandas frames. docs/python.md has examples.
+"""Each participant's results, as pandas frames.
 
-`data` is a session log, a folder of logs, a trials table, or a `Study` from `load`. `reading` stands for the
-keywords of `load`. Warnings that belong with a result, such as a damaged log that was left out, are in the
-frame's `attrs["notes"]`.
+What a reader must know beside a result, such as a damaged log that was left out, is in the frame's
+`attrs["notes"]`. The examples read the folder that this command makes:
+
+    cuesearch simulate german-cities --participant s1 --strategy ttb --seed 1 --out example
+
+The folder `group` has eight simulated people, from:
+
+    cuesearch simulate time-pressure --people 8 --effect pressure=1.5 --seed 1 --out group
 """
 
 from collections.abc import Sequence
@@ -23,9 +28,12 @@ from cuesearch_shared.strategies.user_strategies import StrategySource, load_use
 
 
 def load(data: str | Path, **reading: Unpack[ReadKeywords]) -> Study:
-    """Read data once, for any number of analyses. Every analysis of a path takes these keywords too.
+    """Read data once, and return a study for any number of analyses.
+
+    Every analysis of a path takes these keywords too.
 
     Args:
+        data: a session log, a folder of logs, a trials table, or an export.
         cues: a trials table's cues, if they are not in `cues.csv` beside it.
         stopping: a trials table's regime: "free" (the default), "after-first" or "forced".
         weights: as under `[analysis]` in a protocol. By default the study's own.
@@ -36,6 +44,11 @@ def load(data: str | Path, **reading: Unpack[ReadKeywords]) -> Study:
             the column's values are all real.
         min_trials: whoever has this many trials counts in group results, finished or not, and nobody else.
         blocks_of: cuts the trials into blocks of this many, in a column `block`.
+
+    Example:
+        >>> study = cuesearch.load("example", trials="1-50")
+        >>> [(person.id, len(person.trials)) for person in study.participants]
+        [('s1', 50)]
     """
     return as_study(data, reading)
 
@@ -52,16 +65,18 @@ def fit(
     by: OneOrMoreNames = (),
     **reading: Unpack[ReadKeywords],
 ) -> pd.DataFrame:
-    """Posteriors and evidence: a row for each participant and model.
+    """Fit models to each participant, and return a row for each participant and model.
 
     Args:
+        data: a session log, a folder of logs, a trials table, or a study from `load`.
+        models: one name or several, such as "ttb", "ttb+wadd" or "search-and-stop".
         gamma: fixes the accuracy of execution, which is otherwise estimated.
         errors: a toolbox's error is "shared", or "each" tool has one, or they are also "ordered".
         share_prior: the Dirichlet prior on a toolbox's shares: one number, or one for each tool.
         strategies: your own: a file, or `Strategy` records and functions of a pair, in a list or by name.
         check: adds posterior predictive checks of the choices.
-        by: as for `classify`.
-        reading: as for `load`.
+        by: one or more factors, for a fit to each person's trials at each level.
+        reading: the keywords of `load`.
 
     Columns:
         log_evidence, probability: the log marginal likelihood, and the probability among the named models of
@@ -70,6 +85,11 @@ def fit(
         order, order_probability: the most probable own order.
         predictive_match, predictive_p: with `--check`, the share of choices that a replication would match,
             and the check's p-value.
+
+    Example:
+        >>> fits = cuesearch.fit("example", ["ttb", "guess"])
+        >>> fits.set_index("model")["probability"].idxmax()
+        'ttb'
     """
     prior = (share_prior,) if isinstance(share_prior, int | float) else tuple(share_prior)
     options = ModelOptions(
@@ -86,7 +106,21 @@ def prior_sensitivity(
     strategies: StrategySource = None,
     **reading: Unpack[ReadKeywords],
 ) -> pd.DataFrame:
-    """The models' probabilities under four priors on a toolbox's shares, and whether the best one changes."""
+    """Return the models' probabilities under four priors on a toolbox's shares.
+
+    The frame also says whether the best model changes with the prior.
+
+    Args:
+        data: a session log, a folder of logs, a trials table, or a study from `load`.
+        models: the names of the models to compare, among them a toolbox.
+        strategies: your own strategies, as for `fit`.
+        reading: the keywords of `load`.
+
+    Example:
+        >>> table = cuesearch.prior_sensitivity("example", ["guess", "ttb+wadd"])
+        >>> sorted(set(table["model"]))
+        ['guess', 'ttb+wadd']
+    """
     return fits.sensitivity_frame(
         as_study(data, reading),
         as_names(models),
@@ -95,7 +129,18 @@ def prior_sensitivity(
 
 
 def cue_ranks(data: DataSource, model: str = "order:own", **reading: Unpack[ReadKeywords]) -> pd.DataFrame:
-    """Each person's most probable own order, and each cue's probability of each rank."""
+    """Return each person's most probable order of the cues, and each cue's probability of each rank.
+
+    Args:
+        data: a session log, a folder of logs, a trials table, or a study from `load`.
+        model: "order:own" finds the order from clicks, and "ttb-own" from choices.
+        reading: the keywords of `load`.
+
+    Example:
+        >>> ranks = cuesearch.cue_ranks("example")
+        >>> len(ranks)  # a row for each of the nine cues
+        9
+    """
     return fits.cue_ranks_frame(as_study(data, reading), model, ModelOptions())
 
 
@@ -106,11 +151,13 @@ def classify(
     strategies: StrategySource = None,
     **reading: Unpack[ReadKeywords],
 ) -> pd.DataFrame:
-    """Each participant's final classification.
+    """Return each participant's classification after their last trial.
 
     Args:
+        data: a session log, a folder of logs, a trials table, or a study from `load`.
         by: one or more factors, for a row for each person and level.
-        reading: as for `load`.
+        strategies: your own strategies, as for `fit`.
+        reading: the keywords of `load`.
 
     Columns:
         strategy, evidence: the verdict, and whether it rests on `clicks` or `choices`.
@@ -133,6 +180,11 @@ def classify(
             paper's Figures 4 and 5).
         payne_index: the mean over trials, from −1 (cue by cue) to 1 (option by option).
         flags, flag_details, notes: doubts about the data, and limits of the design.
+
+    Example:
+        >>> people = cuesearch.classify("example")
+        >>> people[["participant", "strategy"]].to_numpy().tolist()
+        [['s1', 'take-the-best']]
     """
     study = as_study(data, reading).with_user_strategies(load_user_strategies(strategies))
     return classifications.classification_frame(study.split_by(as_names(by)))
@@ -148,16 +200,23 @@ def measures(
     strategies: StrategySource = None,
     **reading: Unpack[ReadKeywords],
 ) -> MeasureTables:
-    """What people did, by level. The result has the frames `levels`, `effects` and `people`.
+    """Return what people did at each level, as the frames `levels`, `effects` and `people`.
 
     Args:
+        data: a session log, a folder of logs, a trials table, or a study from `load`.
         within, between, covariates: names of columns. With none, the protocol's factors or the conditions.
         measures: such as "depth" or "used_take_the_best". By default all.
-        reading: as for `load`.
+        strategies: your own strategies, as for `fit`.
+        reading: the keywords of `load`.
 
     Columns:
         measure, term, effect, t, df, p: a difference or slope, and its uncorrected test.
         mean, value: of a level, and of a person.
+
+    Example:
+        >>> result = cuesearch.measures("group", within="pressure", measures="depth")
+        >>> bool(result.effects["effect"].item() < 0)  # fewer cues are opened under high pressure
+        True
     """
     study = as_study(data, reading).with_user_strategies(load_user_strategies(strategies))
     return measures_by_level(
@@ -168,7 +227,18 @@ def measures(
 def replay(
     data: DataSource, *, strategies: StrategySource = None, **reading: Unpack[ReadKeywords]
 ) -> pd.DataFrame:
-    """The classification after every trial, as the service gave it."""
+    """Return the classification after every trial, as the service gave it, with the columns of `classify`.
+
+    Args:
+        data: a session log, a folder of logs, a trials table, or a study from `load`.
+        strategies: your own strategies, as for `fit`.
+        reading: the keywords of `load`.
+
+    Example:
+        >>> trials = cuesearch.replay("example").set_index("trial")
+        >>> trials.loc[[1, 100], "strategy"].tolist()
+        ['undecided', 'take-the-best']
+    """
     return classifications.replay_frame(
         as_study(data, reading).with_user_strategies(load_user_strategies(strategies))
     )
@@ -177,10 +247,18 @@ def replay(
 def trial_classes(
     data: DataSource, model: str | None = None, *, gamma: float | None = None, **reading: Unpack[ReadKeywords]
 ) -> pd.DataFrame:
-    """For each trial, the probability that take-the-best, a weighted order or the weighted sum decided it.
+    """Return each trial's probabilities of take-the-best, a weighted order and the weighted sum.
 
-    By default clicks count where there are any. "search-and-stop" and "search-only" see choices alone, as
-    in the 2014 paper.
+    Args:
+        data: a session log, a folder of logs, a trials table, or a study from `load`.
+        model: by default clicks count where there are any. "search-and-stop" and "search-only" see choices
+            alone, as in the 2014 paper.
+        gamma: fixes the accuracy of execution, which is otherwise estimated.
+        reading: the keywords of `load`.
+
+    Example:
+        >>> len(cuesearch.trial_classes("example"))  # a row for each trial
+        100
     """
     return trial_classes_frame(as_study(data, reading), model, ModelOptions(gamma).gamma)
 
@@ -192,12 +270,23 @@ def correspondence(
     by_participant: bool = False,
     **reading: Unpack[ReadKeywords],
 ) -> pd.DataFrame:
-    """The 2014 paper's Tables 2 and 3, and the same measures predicted one trial ahead.
+    """Return how well each model of the 2014 paper matches what people did: its Tables 2 and 3.
+
+    Args:
+        data: a session log, a folder of logs, a trials table, or a study from `load`.
+        gamma: fixes the accuracy of execution, which is otherwise estimated.
+        by_participant: gives rows for each person, in place of the means over people.
+        reading: the keywords of `load`.
 
     Columns:
         accuracy, choice, search, stop: how often the model is right, makes the person's choice, ends on their
             last cue, and opens as many. As in the paper, these have seen the trial, and overstate prediction.
         choice_ahead, search_ahead, stop_ahead: the same from earlier trials alone.
+
+    Example:
+        >>> table = cuesearch.correspondence("example")
+        >>> bool(table["choice"].max() > 0.8)
+        True
     """
     return correspondence_frame(
         as_study(data, reading), gamma=ModelOptions(gamma).gamma, by_participant=by_participant

@@ -1,4 +1,4 @@
-"""From what a Python user passes, such as a path or a word, to what the models take."""
+"""Converts what a Python user passes, such as a path or a word, to what the models take."""
 
 from collections.abc import Sequence
 from enum import StrEnum
@@ -7,6 +7,7 @@ from typing import TypedDict
 
 from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_modeling.data.study import Study, load_study
+from cuesearch_modeling.effects.formula import EffectsQuestion
 from cuesearch_shared.errors import CuesearchError, did_you_mean, quoted
 from cuesearch_shared.protocol.schema import Stopping, Weights
 from cuesearch_shared.tables.missing_codes import MissingCodes
@@ -30,18 +31,24 @@ class ReadKeywords(TypedDict, total=False):
 
 
 def as_study(data: DataSource, keywords: ReadKeywords) -> Study:
-    """Read the data. To a study that has been read, only a table of participants and blocks can be added."""
+    """Return the study that `data` stands for, reading it if it is a path.
+
+    To a study that has been read already, only a table of participants and blocks can be added.
+    """
     options = _read_options(keywords)
     if not isinstance(data, Study):
         return load_study(data, options)
     given = [name for name, value in keywords.items() if value is not None]
-    addable = ["blocks_of", *(["participants", "id_column", "missing"] if options.participants else [])]
+    addable = ["blocks_of"]
+    if options.participants:
+        addable += ["participants", "id_column", "missing"]
     if too_late := [name for name in given if name not in addable]:
         raise CuesearchError(f"This study has been read already. Give {too_late[0]} to cuesearch.load.")
     return data.with_columns(options) if given else data
 
 
 def _read_options(keywords: ReadKeywords) -> ReadOptions:
+    """Return the keywords of `load` as one record. An unknown keyword is refused, as Python would."""
     for name in keywords:
         if name not in ReadKeywords.__annotations__:
             advice = did_you_mean(name, ReadKeywords.__annotations__)
@@ -63,10 +70,21 @@ def _read_options(keywords: ReadKeywords) -> ReadOptions:
 
 
 def as_names(names: OneOrMoreNames) -> Sequence[str]:
+    """Return one name, or several, as a sequence."""
     return [names] if isinstance(names, str) else names
 
 
+def as_question(
+    within: OneOrMoreNames, between: OneOrMoreNames, covariates: OneOrMoreNames, formula: str
+) -> EffectsQuestion:
+    """Return the factors, covariates and formula that a user named, as one record."""
+    return EffectsQuestion(
+        tuple(as_names(within)), tuple(as_names(between)), tuple(as_names(covariates)), formula
+    )
+
+
 def as_enum_member[E: StrEnum](options: type[E], name: str) -> E:
+    """Return the member that a word names, in any letter case."""
     try:
         return options(name.lower())
     except ValueError:

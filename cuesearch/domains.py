@@ -1,7 +1,7 @@
-"""Toolboxes against single rules in three other domains. docs/domains.md has the models and examples.
+"""Toolboxes against single rules in three other domains. docs/domains.md has the models.
 
-`responses` is a frame, or a CSV or Excel file. Each result has a row for each participant and model, with
-`log_evidence` and `probability`. Anyone who had to be left out is named in its `attrs["notes"]`.
+Each comparison returns a row for each participant and model, with `log_evidence` and `probability`. Anyone
+who had to be left out is named in its `attrs["notes"]`.
 """
 
 import pandas as pd
@@ -13,29 +13,70 @@ from cuesearch_modeling.domains.comparison import Responses, shares_frame
 
 
 def balance_scale(responses: Responses) -> pd.DataFrame:
-    """Siegler's four rules and the three toolboxes of consecutive rules.
+    """Compare Siegler's four rules and the three toolboxes of consecutive rules, for each child.
 
-    Either a row for each trial: `participant`, `left_weight`, `left_distance`, `right_weight`,
-    `right_distance` and `response` (left, balance or right). Or a row for each child, with 1 for right and
-    0 for wrong in columns named by item type and number: `B1`, `W1`, `D1`, `CW1`, `CD1`, `CB1`, …
+    Args:
+        responses: a frame, or a CSV or Excel file, in one of two layouts. The first has a row for each trial:
+            `participant`, `left_weight`, `left_distance`, `right_weight`, `right_distance` and `response`
+            (left, balance or right). The second has a row for each child, with 1 for right and 0 for wrong in
+            columns named by item type and number: `B1`, `W1`, `D1`, `CW1`, `CD1`, `CB1` and so on.
+
+    Example:
+        >>> import pandas as pd
+        >>> children = pd.DataFrame({"participant": ["a"], "B1": 1, "W1": 1, "D1": 0, "CW1": 1, "CD1": 0})
+        >>> len(cuesearch.domains.balance_scale(children))  # four rules and three toolboxes
+        7
     """
     return _balance_scale.compare(responses)
 
 
 def function_learning(responses: Responses) -> pd.DataFrame:
-    """A line for each context against one quadratic: `participant`, `context`, `stimulus`, `response`."""
+    """Compare a line for each context with one quadratic for all, for each participant.
+
+    Args:
+        responses: a frame, or a CSV or Excel file, with `participant`, `context`, `stimulus` and `response`.
+
+    Example:
+        >>> import pandas as pd
+        >>> trials = pd.DataFrame({"participant": "a", "stimulus": [1, 2, 3, 4] * 2})
+        >>> trials["context"] = ["rising"] * 4 + ["falling"] * 4
+        >>> trials["response"] = [1.1, 1.9, 3.2, 4.0, 4.1, 2.8, 2.1, 0.9]
+        >>> len(cuesearch.domains.function_learning(trials))  # the two models
+        2
+    """
     return _function_learning.compare(responses)
 
 
 def categorization(responses: Responses) -> pd.DataFrame:
-    """Parallel boundaries against one boundary for each context.
+    """Compare parallel boundaries with one boundary for each context, for each participant.
 
-    Columns: `participant`, `x`, `y`, `context` (upper or lower: the boundary that this context went with in
-    training) and `response` (B between the boundaries, A outside).
+    Args:
+        responses: a frame, or a CSV or Excel file, with `participant`, `x`, `y`, `context` and `response`.
+            `context` is upper or lower: the boundary that it went with in training. `response` is B between
+            the boundaries, and A outside.
+
+    Example:
+        >>> import pandas as pd
+        >>> trials = pd.DataFrame({"participant": "a", "x": range(6), "y": [0, 200, 400] * 2})
+        >>> trials["response"] = ["A", "B", "A"] * 2
+        >>> trials["context"] = ["upper"] * 3 + ["lower"] * 3
+        >>> len(cuesearch.domains.categorization(trials))  # the two models
+        2
     """
     return _categorization.compare(responses)
 
 
 def shares(comparison: pd.DataFrame) -> pd.DataFrame:
-    """From one of the results above, the share of people who follow each model, with its interval."""
+    """Return the share of people who follow each model, with its interval.
+
+    Args:
+        comparison: the result of one of the three comparisons.
+
+    Example:
+        >>> import pandas as pd
+        >>> children = pd.DataFrame({"participant": ["a", "b"], "B1": 1, "W1": 1, "D1": [0, 1], "CD1": 0})
+        >>> shares = cuesearch.domains.shares(cuesearch.domains.balance_scale(children))
+        >>> round(float(shares["share"].sum()), 2)
+        1.0
+    """
     return shares_frame(comparison)

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Unpack
 
-from cuesearch.arguments import DataSource, ReadKeywords, as_enum_member, as_names, as_study
-from cuesearch_modeling.effects.formula import EffectsQuestion
+from cuesearch.arguments import DataSource, ReadKeywords, as_enum_member, as_names, as_question, as_study
 from cuesearch_modeling.effects.model_effects import ModelEffects, analyse_effects
 from cuesearch_modeling.groups.analysis import GroupAnalysis, analyse_groups
 from cuesearch_modeling.groups.fit import FitMethod
@@ -30,14 +29,18 @@ def group(
     progress: bool = True,
     **reading: Unpack[ReadKeywords],
 ) -> GroupAnalysis | ModelEffects:
-    """Hierarchical fits. The result has the frames `table`, `differences` and `shares` or, with a factor, a
-    covariate or a formula, `effects` and `levels`. Either has the methods `arviz(model)` and `save(path)`.
+    """Fit hierarchical models to each condition's group, or to the effects of factors and covariates.
+
+    The result has the frames `table`, `differences` and `shares`. With a factor, a covariate or a formula, it
+    has `effects` and `levels` in their place. Either has the methods `arviz(model)` and `save(path)`.
 
     Args:
+        data: a session log, a folder of logs, a trials table, or a study from `load`.
+        models: one name or several, as for `fit`.
         within, between: factors. "NAME=LEVEL" makes that level the reference.
         covariates: columns of numbers.
         formula: such as "condition * block".
-        reading: as for `load`.
+        reading: the keywords of `load`.
         gamma, errors, strategies: as for `fit`.
         method: "auto" is quadrature for up to two rates a person and PyMC for more; "pymc" always samples.
         seed: for whatever is sampled.
@@ -51,15 +54,20 @@ def group(
         parameter, term, effect, scale, rate: an effect, and the median person's rate at a level.
         probability_above_0: the posterior probability of the sign, not of there being any effect.
         method, log_evidence_error, r_hat, ess, divergences, problem: convergence.
+
+    Example:
+        >>> result = cuesearch.group("group", ["ttb", "guess"], progress=False)
+        >>> result.table.set_index("model")["probability"].idxmax()
+        'ttb'
     """
     options = ModelOptions(
         gamma, as_enum_member(ErrorModel, errors), strategies=load_user_strategies(strategies).strategies
     )
-    study, names, way = as_study(data, reading), as_names(models), as_enum_member(FitMethod, method)
-    question = EffectsQuestion(
-        tuple(as_names(within)), tuple(as_names(between)), tuple(as_names(covariates)), formula
-    )
-    with progress_bar(shown=progress) as watch:
+    study = as_study(data, reading)
+    names = as_names(models)
+    fit_method = as_enum_member(FitMethod, method)
+    question = as_question(within, between, covariates, formula)
+    with progress_bar(shown=progress) as on_progress:
         if question:
-            return analyse_effects(study, names, question, options, seed=seed, watch=watch)
-        return analyse_groups(study, names, options, method=way, seed=seed, on_progress=watch)
+            return analyse_effects(study, names, question, options, seed=seed, watch=on_progress)
+        return analyse_groups(study, names, options, method=fit_method, seed=seed, on_progress=on_progress)

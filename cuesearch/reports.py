@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
 
-from cuesearch.arguments import DataSource, ReadKeywords, as_names, as_study
-from cuesearch_modeling.effects.formula import EffectsQuestion
+from cuesearch.arguments import DataSource, ReadKeywords, as_question, as_study
 from cuesearch_modeling.groups.progress import progress_bar
 from cuesearch_modeling.report.document import FigureFormat, write_report
 from cuesearch_modeling.report.question import ReportRequest
@@ -34,25 +33,36 @@ def report(
     """Write the design, the effects, the details and the methods to one HTML file.
 
     Args:
-        within, between, covariates, formula, seed, reading: as for `group`. With no factor
-            named, the protocol's are taken, or else the conditions.
+        data: a session log, a folder of logs, a trials table, or a study from `load`.
+        out: the file to write.
+        within, between, covariates, formula: as for `group`. With none of them, the protocol's factors are
+            taken, or else the conditions.
         model: the model whose rates the effects are on, in place of the one that suits the data.
         quick: leaves out whatever would be sampled.
+        seed: for whatever is sampled.
         gamma: fixes the accuracy of execution in the 2014 paper's tables and figures.
-        figures: a folder in which each figure is also saved, as "svg" or "pdf".
+        figures: a folder in which each figure is also saved.
+        figure_format: "svg" or "pdf", for the saved figures.
+        strategies: your own strategies, as for `fit`.
+        progress: shows a progress bar.
+        reading: the keywords of `load`.
+
+    Example:
+        >>> from pathlib import Path
+        >>> cuesearch.report("example", "report.html", quick=True, progress=False)
+        >>> "take-the-best" in Path("report.html").read_text("utf-8")
+        True
     """
     study = as_study(data, reading).with_user_strategies(load_user_strategies(strategies))
-    question = EffectsQuestion(
-        tuple(as_names(within)), tuple(as_names(between)), tuple(as_names(covariates)), formula
-    )
-    with progress_bar(shown=progress) as watch:
+    question = as_question(within, between, covariates, formula)
+    with progress_bar(shown=progress) as on_progress:
         failures = write_report(
             study,
             Path(out),
             ReportRequest(question, model, gamma, quick, seed),
             figures=None if figures is None else Path(figures),
             figure_format=figure_format,
-            watch=watch,
+            watch=on_progress,
         )
     for failure in failures:
         warnings.warn(failure, stacklevel=2)

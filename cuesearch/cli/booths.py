@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @contextmanager
 def booth_at_terminal(folder: Path, service: "ServiceAddress", name: str | None = None) -> Iterator["Booth"]:
-    """A booth that prints, and stops in good order on Ctrl+C, a closed terminal or SIGTERM."""
+    """Yield a booth that prints its messages, and stops in good order on Ctrl+C, a hang-up or SIGTERM."""
     from cuesearch_experiment.recording.booth import Booth, computer_name
 
     booth = Booth(
@@ -34,23 +34,29 @@ def booth_at_terminal(folder: Path, service: "ServiceAddress", name: str | None 
         booth.stop.set()
 
     names = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")  # each system has three of them
-    before = {number: signal.signal(number, stop) for number in signal.Signals if number.name in names}
+    earlier_handlers = {
+        number: signal.signal(number, stop) for number in signal.Signals if number.name in names
+    }
     try:
         yield booth
     finally:
-        for number, handler in before.items():
+        for number, handler in earlier_handlers.items():
             signal.signal(number, handler)
 
 
-def load_conditions(protocol: str, condition: str | None, own: "UserStrategies") -> tuple[Protocol, ...]:
+def load_conditions(
+    protocol: str, condition: str | None, user_strategies: "UserStrategies"
+) -> tuple[Protocol, ...]:
+    """Return a protocol's conditions, or only those that `--condition` names."""
     from cuesearch_experiment.recording.enrolment import conditions_named
     from cuesearch_shared.loading.protocol_folder import load_protocol
 
-    protocols = load_protocol(protocol, user_strategies=own.strategies)
+    protocols = load_protocol(protocol, user_strategies=user_strategies.strategies)
     return protocols if condition is None else conditions_named(protocols, condition)
 
 
 def service_at(address: str, key: str | None) -> "ServiceAddress":
+    """Return the service that `--service` and `--key` name."""
     from cuesearch_experiment.network.connection import ServiceAddress
     from cuesearch_shared.wire.lab_key import LabKey
 

@@ -1,4 +1,8 @@
-"""What holds for every command, so that none can forget it: numbers, reading options, `--save`, `--help`."""
+"""What holds for every command, so that none can forget it.
+
+Numbers may have a decimal comma. A parameter of the type `ReadOptions` becomes all the options for reading
+data. A command with `--format` also gets `--save`.
+"""
 
 import inspect
 import io
@@ -33,17 +37,21 @@ _SAVE = inspect.Parameter(
 
 
 class CliCommand(TyperCommand):
+    """A command whose help shows flags without a value."""
+
     def get_params(self, ctx: Any) -> list[Any]:
         return _with_bare_flags(super().get_params(ctx))
 
 
 class CliGroup(TyperGroup):
+    """A group of commands whose help shows flags without a value."""
+
     def get_params(self, ctx: Any) -> list[Any]:
         return _with_bare_flags(super().get_params(ctx))
 
 
 def _with_bare_flags(parameters: list[Any]) -> list[Any]:
-    """Typer would print `--help <bool>`, as if a flag took a value."""
+    """Return the parameters with no placeholder on flags. Typer would print `--help <bool>`."""
     for parameter in parameters:
         if getattr(parameter, "is_flag", False):
             parameter.metavar = ""
@@ -51,19 +59,30 @@ def _with_bare_flags(parameters: list[Any]) -> list[Any]:
 
 
 def with_conventions(command: CommandInfo) -> CommandInfo:
-    """The same command with its options rewritten. Typer reads them from the function's signature."""
+    """Return the command with this module's conventions applied.
+
+    Typer reads a command's options from its function's signature, so this wraps the function in one that has
+    the rewritten signature.
+    """
     function = command.callback
     assert function is not None
     declared = inspect.signature(function).parameters.values()
-    reading = next((each for each in declared if _kind(each) is ReadOptions), None)
-    read_options = _read_options(reading) if reading else []
-    parameters = [_rewritten(each) for each in (*declared, *read_options) if each is not reading]
-    format_name = next((each.name for each in parameters if _kind(each) is OutputFormat), None)
+    reading = next((parameter for parameter in declared if _value_type(parameter) is ReadOptions), None)
+    read_options = _read_option_parameters(reading) if reading else []
+    parameters = [
+        _with_metavar_and_parser(parameter)
+        for parameter in (*declared, *read_options)
+        if parameter is not reading
+    ]
+    format_name = next(
+        (parameter.name for parameter in parameters if _value_type(parameter) is OutputFormat), None
+    )
 
     @wraps(function)
     def run(*, save: Path | None = None, **values: Any) -> None:
+        """Gather the options for reading into one record, and call the command."""
         if reading:
-            given = {each.name: values.pop(each.name) for each in read_options}
+            given = {parameter.name: values.pop(parameter.name) for parameter in read_options}
             given["missing"] = MissingCodes.parse(given["missing"] or ())
             values[reading.name] = ReadOptions(**given)
         if save is None or format_name is None:
@@ -73,14 +92,14 @@ def with_conventions(command: CommandInfo) -> CommandInfo:
 
     parameters += [_SAVE] if format_name else []
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {each.name: each.annotation for each in parameters}
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     command = copy(command)
     command.callback, command.cls = run, CliCommand
     return command
 
 
-def _read_options(reading: inspect.Parameter) -> list[inspect.Parameter]:
-    """The options that stand for a parameter of the type `ReadOptions`, less those that it is `Without`."""
+def _read_option_parameters(reading: inspect.Parameter) -> list[inspect.Parameter]:
+    """Return the options that stand for a `ReadOptions` parameter, less its `OmittedOptions`."""
     omitted = [name for without in get_args(reading.annotation)[1:] for name in without.names]
     return [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
@@ -89,33 +108,36 @@ def _read_options(reading: inspect.Parameter) -> list[inspect.Parameter]:
     ]
 
 
-def _kind(parameter: inspect.Parameter) -> object:
-    """The type of a parameter's value, when one is given."""
-    kind = parameter.annotation
-    kind = get_args(kind)[0] if get_origin(kind) is Annotated else kind
-    kinds = get_args(kind) if isinstance(kind, UnionType) else (kind,)
-    return next(each for each in kinds if each is not NoneType)
+def _value_type(parameter: inspect.Parameter) -> object:
+    """Return the type of a parameter's value: `int` for `Annotated[int | None, ...]`."""
+    value_type = parameter.annotation
+    value_type = get_args(value_type)[0] if get_origin(value_type) is Annotated else value_type
+    alternatives = get_args(value_type) if isinstance(value_type, UnionType) else (value_type,)
+    return next(parameter for parameter in alternatives if parameter is not NoneType)
 
 
-def _rewritten(parameter: inspect.Parameter) -> inspect.Parameter:
-    kind = _kind(parameter)
+def _with_metavar_and_parser(parameter: inspect.Parameter) -> inspect.Parameter:
+    """Return an option with a placeholder such as N for its help and, for a number, our parser."""
+    value_type = _value_type(parameter)
     declared = get_args(parameter.annotation) if get_origin(parameter.annotation) is Annotated else ()
-    if kind not in _METAVARS or not declared or not isinstance(declared[1], OptionInfo):
+    if value_type not in _METAVARS or not declared or not isinstance(declared[1], OptionInfo):
         return parameter
     option = copy(declared[1])
-    option.metavar = option.metavar or _METAVARS[kind]
-    if kind in (int, float):
-        option.parser = partial(_number, whole=kind is int, least=option.min, most=option.max)
+    option.metavar = option.metavar or _METAVARS[value_type]
+    if value_type in (int, float):
+        option.parser = partial(
+            _parse_number_option, whole=value_type is int, least=option.min, most=option.max
+        )
         option.min = option.max = None
     return parameter.replace(annotation=Annotated[declared[0], option])
 
 
-def _number(typed: object, *, whole: bool, least: float | None, most: float | None) -> float:
-    """With a decimal point or a decimal comma."""
+def _parse_number_option(typed: object, *, whole: bool, least: float | None, most: float | None) -> float:
+    """Return a typed number, which may have a decimal comma. One outside its bounds is refused."""
     text = str(typed).strip()
     try:
         # A seed may have more digits than a float keeps.
-        number = int(text) if whole and text.isdecimal() else parse_number(text, _mark(text, whole))
+        number = int(text) if whole and text.isdecimal() else parse_number(text, _decimal_mark(text, whole))
     except ValueError as error:
         raise typer.BadParameter(f"{error}.") from error
     if whole and number != int(number):
@@ -127,13 +149,19 @@ def _number(typed: object, *, whole: bool, least: float | None, most: float | No
     return int(number) if whole else number
 
 
-def _mark(text: str, whole: bool) -> str | None:
-    """1.250 seconds are one and a quarter, but 1.000 pairs are hardly one, and 1,250 is either."""
+def _decimal_mark(text: str, whole: bool) -> str | None:
+    """Return "." where a point must be the decimal mark, and None where the text itself has to show that.
+
+    1.250 seconds are one and a quarter, but 1.000 pairs are hardly one, and 1,250 is either.
+    """
     return "." if "." in text and not whole else None
 
 
 def _save_output(run: Callable[[], object], path: Path) -> None:
-    """Windows PowerShell's `>` turns whatever a program prints into UTF-16, which R and pandas refuse."""
+    """Call `run`, and write what it prints to a new file in UTF-8.
+
+    Windows PowerShell's `>` would turn it into UTF-16, which R and pandas refuse.
+    """
     if path.exists():
         raise CuesearchError(f"{path} exists. Choose another name for --save, or delete that file.")
     if path.suffix.lower() in {".xlsx", ".xls", ".ods", ".sav"}:

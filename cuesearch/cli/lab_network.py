@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 
 def settings_folder() -> Path:
+    """Return the folder of this user's settings, which holds the lab key and the launchers' commands."""
     return Path(typer.get_app_dir("cuesearch"))
 
 
@@ -37,7 +38,10 @@ def key_for_token() -> "LabKey | None":
 
 
 def _kept_key() -> "LabKey":
-    """It is kept with the user's settings, so that it outlives a restart and shared data never holds it."""
+    """Return the lab key, which is made on first use.
+
+    It is kept with the user's settings, so that it outlives a restart and shared data never holds it.
+    """
     from cuesearch_shared.wire.lab_key import LabKey
 
     path = _key_path()
@@ -67,15 +71,17 @@ def host_names(typed: list[str] | None) -> list[str]:
 
 
 def addresses(host: str) -> list[str]:
-    """Where other machines find this one."""
+    """Return the addresses at which other machines find this one, when it listens on `host`."""
     import psutil
 
     if host != "0.0.0.0":
         return [host]
-    found = [
-        each.address
-        for card in psutil.net_if_addrs().values()
-        for each in card
-        if each.family == socket.AF_INET
+    all_addresses = [
+        entry.address
+        for interface in psutil.net_if_addrs().values()
+        for entry in interface
+        if entry.family == socket.AF_INET
     ]
-    return [address for address in found if not address.startswith(("127.", "169.254."))] or ["127.0.0.1"]
+    return [address for address in all_addresses if not address.startswith(("127.", "169.254."))] or [
+        "127.0.0.1"
+    ]

@@ -1,7 +1,7 @@
 """What a desktop launcher runs: `python -m cuesearch.cli.launched booth|serve FILE`.
 
-The file remembers a command. It is kept with the user's settings, so the launcher itself holds neither the
-lab key nor anything that was typed.
+The file holds a `SavedCommand`. It is kept with the user's settings, so the launcher itself holds neither the
+lab key nor anything that was typed. Launchers on users' desktops name this module, so it must not move.
 """
 
 import os
@@ -17,13 +17,13 @@ from cuesearch_shared.errors import CuesearchError
 
 
 def launch(command: str, path: Path) -> None:
-    """Whatever goes wrong stays in view, in a window or in the service's terminal."""
+    """Run a saved command. Whatever goes wrong stays in view, in a window or in the service's terminal."""
     try:
         _run(command, path)
-    except SystemExit as ending:
-        if not ending.code:
+    except SystemExit as exit_request:
+        if not exit_request.code:
             return
-        failure = str(ending.code)
+        failure = str(exit_request.code)
     except CuesearchError as error:
         failure = str(error)
     except Exception as error:
@@ -41,17 +41,18 @@ def launch(command: str, path: Path) -> None:
 
 
 def _run(command: str, path: Path) -> None:
+    """Run the command that is saved at `path`, as if it had been typed in its folder."""
     try:
-        remembered = msgspec.json.decode(path.read_bytes(), type=SavedCommand)
-        os.chdir(remembered.folder)
+        saved = msgspec.json.decode(path.read_bytes(), type=SavedCommand)
+        os.chdir(saved.folder)
     except (OSError, msgspec.DecodeError) as error:
         raise CuesearchError(
             f"This launcher is out of date ({error}). Run `cuesearch launchers` again."
         ) from error
     if command == "booth":  # which has no terminal to print in
         sys.stdout = sys.stderr = path.with_suffix(".txt").open("a", buffering=1, encoding="utf-8")
-    os.environ["CUESEARCH_KEY"] = remembered.key  # other users can read a command line
-    sys.argv = ["cuesearch", command, *remembered.arguments]
+    os.environ["CUESEARCH_KEY"] = saved.key  # other users can read a command line
+    sys.argv = ["cuesearch", command, *saved.arguments]
 
     from cuesearch.cli.main import main
 

@@ -67,6 +67,7 @@ def _cuesearch(
 
 
 def main() -> None:
+    """Run the command line. An error that the user can act on is printed without a traceback."""
     # The matrices here are small, so more threads would only spin while booths wait.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Sampling compiles with Numba. PyTensor's search for a C++ compiler would make a Mac without Xcode offer

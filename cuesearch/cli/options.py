@@ -16,6 +16,8 @@ SHARE = "Share"
 
 
 class OutputFormat(StrEnum):
+    """How a result is printed: as a table to read, or as CSV with every column."""
+
     TABLE = "table"
     CSV = "csv"
 

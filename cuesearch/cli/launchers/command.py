@@ -53,13 +53,15 @@ def launchers(
 
     protocols = load_protocol(protocol, user_strategies=load_user_strategies(strategies).strategies)
     legible_typefaces(protocols)  # so that it is the researcher who hears of a problem, not the assistant
-    study, where = protocols[0].name[:_MOST_NAME_CHARACTERS], service_at(service, key)
+    study, service_address = protocols[0].name[:_MOST_NAME_CHARACTERS], service_at(service, key)
     port = service.strip().rpartition(":")[2]
     serves_here = host is not None or not ServiceAddress(service).lacks_key
-    is_open = host is not None and host != "localhost" and not is_loopback(host)
-    if host is not None and is_open:
-        where = ServiceAddress(f"{'127.0.0.1' if host == '0.0.0.0' else host}:{port}", lab_network.lab_key())
-    if where.lacks_key:
+    admits_other_machines = host is not None and host != "localhost" and not is_loopback(host)
+    if host is not None and admits_other_machines:
+        service_address = ServiceAddress(
+            f"{'127.0.0.1' if host == '0.0.0.0' else host}:{port}", lab_network.lab_key()
+        )
+    if service_address.lacks_key:
         raise CuesearchError(
             "A service on another machine needs the lab key. Add --key, as `cuesearch serve` prints it."
         )
@@ -69,38 +71,48 @@ def launchers(
     if further_names and not serves_here:
         raise CuesearchError("--monitor-name is for the machine that runs the service.")
 
-    both = [f"--strategies={strategies}"] if strategies else []
-    for_booth = [f"--service={where.address}", f"--out={data / 'booth'}", *both]
-    for_booth += [f"--booth={name}"] if name else []
-    for_booth += ["--windowed"] if windowed else []
-    _make(
-        f"{study} booth", "booth", [*for_booth, "--", protocol], where.key.text if where.key else "", desktop
+    strategies_option = [f"--strategies={strategies}"] if strategies else []
+    booth_arguments = [f"--service={service_address.address}", f"--out={data / 'booth'}", *strategies_option]
+    booth_arguments += [f"--booth={name}"] if name else []
+    booth_arguments += ["--windowed"] if windowed else []
+    _make_launcher(
+        f"{study} booth",
+        "booth",
+        [*booth_arguments, "--", protocol],
+        service_address.key.text if service_address.key else "",
+        desktop,
     )
     if serves_here:
-        for_service = [f"--out={data / 'service'}", f"--port={port}", f"--monitor-port={monitor_port}", *both]
-        for_service += [f"--host={host}"] if host else []
-        for_service += [f"--monitor-name={each}" for each in further_names]
-        for_service += ["--blind"] if blind else []
-        _make(f"{study} service", "serve", [*for_service, "--open"], "", desktop)
+        service_arguments = [
+            f"--out={data / 'service'}",
+            f"--port={port}",
+            f"--monitor-port={monitor_port}",
+            *strategies_option,
+        ]
+        service_arguments += [f"--host={host}"] if host else []
+        service_arguments += [f"--monitor-name={further_name}" for further_name in further_names]
+        service_arguments += ["--blind"] if blind else []
+        _make_launcher(f"{study} service", "serve", [*service_arguments, "--open"], "", desktop)
     say(f"Logs go to {data.absolute()}. Run this command again if you move that, the study or cuesearch.")
-    if host is not None and is_open and where.key:
+    if host is not None and admits_other_machines and service_address.key:
         say("On each other booth, run this once:")
         for address in lab_network.addresses(host):
-            say(f"  cuesearch launchers PROTOCOL --service {address}:{port} --key {where.key.text}")
+            say(f"  cuesearch launchers PROTOCOL --service {address}:{port} --key {service_address.key.text}")
 
 
-def _make(title: str, command: str, arguments: list[str], key: str, desktop: Path | None) -> None:
-    remembered = lab_network.settings_folder() / "launchers" / f"{file_stem(title)}.json"
+def _make_launcher(title: str, command: str, arguments: list[str], key: str, desktop: Path | None) -> None:
+    """Save a command with the user's settings, and write the icons that run it."""
+    saved_path = lab_network.settings_folder() / "launchers" / f"{file_stem(title)}.json"
     # Without -P, a folder named cuesearch in the launcher's own would be taken for the program.
-    words = [sys.executable, "-P", "-m", _MODULE, command, str(remembered)]
-    file = launcher_file(sys.platform, title, words, terminal=command == "serve")
+    command_line = [sys.executable, "-P", "-m", _MODULE, command, str(saved_path)]
+    file = launcher_file(sys.platform, title, command_line, terminal=command == "serve")
     paths = [folder / file.name for folder in ([desktop] if desktop else _usual_folders())]
     for path in paths:
         if path.exists() and _MODULE.encode() not in path.read_bytes():
             raise CuesearchError(
                 f"{path} is there already, and is not a launcher of cuesearch. Move it away."
             )
-    SavedCommand(str(Path.cwd()), arguments, key).save(remembered)
+    SavedCommand(str(Path.cwd()), arguments, key).save(saved_path)
     for path in paths:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_file(path, file.content)
@@ -109,7 +121,7 @@ def _make(title: str, command: str, arguments: list[str], key: str, desktop: Pat
 
 
 def _usual_folders() -> list[Path]:
-    """Some Linux desktops show no icons, so there the menu of applications gets the launchers too."""
+    """Return where launchers go: the desktop and, since some Linux desktops show no icons, the menu."""
     import platformdirs
 
     menu = [platformdirs.user_data_path() / "applications"] if sys.platform == "linux" else []

@@ -7,12 +7,17 @@ from typing import NamedTuple
 
 
 class LauncherFile(NamedTuple):
+    """A launcher's file name and content."""
+
     name: str
     content: bytes
 
 
 def launcher_file(system: str, title: str, command: Sequence[str], *, terminal: bool) -> LauncherFile:
-    """`system` is as in `sys.platform`. With `terminal`, what the command prints stays in view."""
+    """Return the file that runs `command` on a double click.
+
+    `system` is as in `sys.platform`. With `terminal`, what the command prints stays in view.
+    """
     stem = file_stem(title)
     if system == "win32":
         return LauncherFile(f"{stem}.cmd", _batch_file(command, terminal).encode())
@@ -22,11 +27,15 @@ def launcher_file(system: str, title: str, command: Sequence[str], *, terminal: 
 
 
 def file_stem(title: str) -> str:
+    """Return a title with a hyphen for whatever is not a letter or a digit."""
     return re.sub(r"\W+", "-", title).strip("-")
 
 
 def _batch_file(command: Sequence[str], terminal: bool) -> str:
-    """A Windows path has no quotation mark, and between two of them only % and ! mean anything."""
+    """Return a Windows batch file that runs `command`.
+
+    A Windows path has no quotation mark, and between two of them only % and ! mean anything.
+    """
     program, *arguments = command
     if not terminal:
         program = re.sub(r"python\.exe$", "pythonw.exe", program, flags=re.IGNORECASE)
@@ -37,6 +46,7 @@ def _batch_file(command: Sequence[str], terminal: bool) -> str:
 
 
 def _desktop_entry(title: str, command: Sequence[str], terminal: bool) -> str:
+    """Return a Linux desktop entry that runs `command`."""
     # GLib looks for the program before it reads %% as %, so a shell stands first and passes the words on.
     words = ["-c", 'exec "$@"', "sh", *command]
     line = " ".join('"{}"'.format(re.sub(r'(["`$\\])', r"\\\1", word).replace("%", "%%")) for word in words)

@@ -8,12 +8,14 @@ from cuesearch_shared.files.atomic import write_file
 
 
 class SavedCommand(msgspec.Struct, frozen=True):
-    folder: str  # in which the command runs
+    """A command's arguments, the folder in which it runs, and the lab key if it needs one."""
+
+    folder: str
     arguments: list[str]
     key: str = ""
 
     def save(self, path: Path) -> None:
-        """In a folder that only this user can open."""
+        """Write it to a file that only this user can read, in a folder that only they can open."""
         path.parent.mkdir(parents=True, exist_ok=True)
         path.parent.chmod(0o700)
         write_file(path, msgspec.json.format(msgspec.json.encode(self)))

@@ -1,0 +1,1 @@
+"""What commands print, and how they deal with the person at the terminal."""

@@ -6,11 +6,12 @@ import threading
 
 
 def has_display() -> bool:
+    """Return whether a window could be opened."""
     return sys.platform in ("win32", "darwin") or bool(os.environ.get("DISPLAY"))
 
 
 def is_attended() -> bool:
-    """A person at a desktop, rather than a script that reads the output or a remote shell."""
+    """Return whether a person sits at a desktop, and not a script or a remote shell."""
     return has_display() and sys.stdout.isatty() and "SSH_CONNECTION" not in os.environ
 
 

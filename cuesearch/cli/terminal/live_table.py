@@ -1,4 +1,4 @@
-"""The service's booths in the terminal."""
+"""The service's sessions in the terminal."""
 
 import time
 from collections.abc import Callable
@@ -20,35 +20,47 @@ _REFRESH_SECONDS = 0.5
 def show_live_table(
     service: RunningService, *, blind: bool = False, until: Callable[[], bool] = lambda: False
 ) -> None:
-    """A table that updates in place. Into a file or a pipe, a line whenever a booth's news changes."""
-    console, maker = Console(), CardCache(service, blind=blind)
-    told: dict[str, object] = {}
-    problems: list[str] = []
+    """Show the service's sessions and problems until `until` returns True.
+
+    A terminal gets a table that updates in place. A file or a pipe gets a line whenever a session changes.
+    """
+    console = Console()
+    card_cache = CardCache(service, blind=blind)
+    printed_news: dict[str, object] = {}
+    known_problems: list[str] = []
     with Live(console=console, auto_refresh=False, transient=not console.is_terminal) as live:
         while True:
-            done = until()
+            is_last_round = until()
             service.raise_if_failed()
-            problems, earlier = service.problems(), problems
+            problems = service.problems()
             for problem in problems:
-                if problem not in earlier:
+                if problem not in known_problems:
                     console.print(Text(printable(problem)), soft_wrap=True)
-            cards = maker.current_cards()
-            rows = {card.id: _row(card) for card in cards}
-            verdicts = {card.id: card.strategy and card.strategy.verdict for card in cards}
+            known_problems = problems
+            cards = card_cache.current_cards()
             if console.is_terminal:
-                live.update(_table(list(rows.values()), console.height - 8), refresh=True)
-            for session, row in {} if console.is_terminal else rows.items():
-                news = (row["state"], verdicts[session], row["flags"])
-                if told.get(session) != news:
-                    told[session] = news
-                    line = row | {"now": row["now"] and f"now {row['now']}"}
-                    print(printable("  ".join(filter(None, line.values()))), flush=True)
-            if done:
+                live.update(_table([_row(card) for card in cards], console.height - 8), refresh=True)
+            else:
+                _print_changes(cards, printed_news)
+            if is_last_round:
                 return
             time.sleep(_REFRESH_SECONDS)
 
 
+def _print_changes(cards: list[SessionCard], printed_news: dict[str, object]) -> None:
+    """Print each session whose state, verdict or flags differ from `printed_news`, and update that."""
+    for card in cards:
+        row = _row(card)
+        news = (row["state"], card.strategy and card.strategy.verdict, row["flags"])
+        if printed_news.get(card.id) != news:
+            printed_news[card.id] = news
+            if row["now"]:
+                row["now"] = f"now {row['now']}"
+            print(printable("  ".join(filter(None, row.values()))), flush=True)
+
+
 def _row(card: SessionCard) -> dict[str, str]:
+    """Return a session's text for each column."""
     answer = card.strategy
     return {
         "participant": card.participant + ("" if card.kind is SessionKind.REAL else f" ({card.kind})"),
@@ -63,6 +75,7 @@ def _row(card: SessionCard) -> dict[str, str]:
 
 
 def _table(rows: list[dict[str, str]], room: int) -> Table | Text:
+    """Return a table of at most `room` rows, without empty columns. Sessions that are over give way first."""
     if not rows:
         return Text("Waiting for a booth.")
     over = (ActivityState.FINISHED, ActivityState.DECLINED)

@@ -1,4 +1,4 @@
-"""Results on standard output; messages and progress on standard error."""
+"""Prints results on standard output, and progress on standard error."""
 
 import shutil
 import sys
@@ -18,7 +18,7 @@ _GAP = "  "
 
 
 def progress[T](steps: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
-    """`steps`, with a progress bar where standard error is a terminal."""
+    """Yield `steps`, with a progress bar where standard error is a terminal."""
     from rich.console import Console
     from rich.progress import track
 
@@ -41,29 +41,39 @@ def show(frame: "pd.DataFrame", output: OutputFormat, title: str = "") -> None:
 
 
 def _marked_for_windows(text: str) -> str:
-    """Without the mark, Windows PowerShell takes redirected UTF-8 for the console's code page."""
+    """Return CSV with a byte-order mark where Windows needs one.
+
+    Without it, Windows PowerShell takes redirected UTF-8 for the console's code page.
+    """
     if sys.platform == "win32" and not sys.stdout.isatty() and not text.isascii():
         return BYTE_ORDER_MARK + text
     return text
 
 
 def _show_table(frame: "pd.DataFrame", title: str) -> None:
-    """No cell is ever wrapped or cut. Columns that a narrow terminal has no room for go below their row."""
+    """Print a frame in aligned columns.
+
+    No value is ever wrapped or cut. Columns that a narrow terminal has no terminal_width for go below their row.
+    """
     import pandas as pd
     from rich.cells import cell_len
 
     headings = [printable(str(name)) for name in frame.columns]
     rows = [
-        ["" if pd.isna(value) else _cell(value) for value in row] for row in frame.itertuples(index=False)
+        ["" if pd.isna(value) else _formatted(value) for value in row]
+        for row in frame.itertuples(index=False)
     ]
     columns = zip(headings, *rows, strict=True)
     widths = [max(cell_len(line) for cell in column for line in cell.split("\n")) for column in columns]
     numeric = [pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes]
-    room = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
-    fitting = max(1, sum(end - len(_GAP) < room for end in accumulate(width + len(_GAP) for width in widths)))
+    terminal_width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    n_fitting = max(
+        1, sum(end - len(_GAP) < terminal_width for end in accumulate(width + len(_GAP) for width in widths))
+    )
 
-    def put(cells: Sequence[str]) -> None:
-        for parts in zip_longest(*(cell.split("\n") for cell in cells[:fitting]), fillvalue=""):
+    def print_row(cells: Sequence[str]) -> None:
+        """Print the columns that fit. A value may have several lines."""
+        for parts in zip_longest(*(cell.split("\n") for cell in cells[:n_fitting]), fillvalue=""):
             padded = [
                 _padded(part, width, to_the_right=right)
                 for part, width, right in zip(parts, widths, numeric, strict=False)
@@ -71,25 +81,30 @@ def _show_table(frame: "pd.DataFrame", title: str) -> None:
             print(_GAP.join(padded).rstrip())
 
     print(f"\n{title}\n" if title else "")
-    put(headings)
-    put(["─" * width for width in widths])
+    print_row(headings)
+    print_row(["─" * width for width in widths])
     for row in rows:
-        put(row)
+        print_row(row)
         rest = [f"{name}: {', '.join(cell.splitlines())}" for name, cell in zip(headings, row, strict=True)]
-        if rest := [words for words, cell in zip(rest[fitting:], row[fitting:], strict=True) if cell]:
+        rest = [words for words, cell in zip(rest[n_fitting:], row[n_fitting:], strict=True) if cell]
+        if rest:
             print(
-                textwrap.fill(" | ".join(rest), room - 1, initial_indent=_GAP * 2, subsequent_indent=_GAP * 2)
+                textwrap.fill(
+                    " | ".join(rest), terminal_width - 1, initial_indent=_GAP * 2, subsequent_indent=_GAP * 2
+                )
             )
     print(flush=True)
 
 
-def _cell(value: object) -> str:
+def _formatted(value: object) -> str:
+    """Return a value as the table shows it."""
     if isinstance(value, float):
         return f"{value:.3f}" if abs(value) < 1e6 else f"{value:.3g}"
     return printable(str(value))
 
 
 def _padded(text: str, width: int, *, to_the_right: bool) -> str:
+    """Return text filled with spaces to a width in terminal columns, of which some characters take two."""
     from rich.cells import cell_len
 
     spaces = " " * (width - cell_len(text))

@@ -10,25 +10,28 @@ from cuesearch_shared.protocol.labels import CANNOT_TELL, DECISIVE
 from cuesearch_shared.wire.classification import LabelPosterior, StrategySwitch
 from cuesearch_shared.wire.headline import component_headline, strategy_headline
 
-_MORE = "--format csv gives every column."
+_CSV_HINT = "--format csv gives every column."
 
 
 def readable_classifications(frame: pd.DataFrame) -> pd.DataFrame:
+    """Return the main columns of `classify` or `replay`, with each flag explained in a note."""
     if frame.empty:
         return frame
     frame = without_level_columns(frame)
-    counter = "trial" if "trial" in frame else "trials"
-    short = frame[["participant", *_telling(frame), counter]].copy()
-    rows = [(row, _sure_switch(row)) for row in frame.to_dict("records")]
-    told = [strategy_headline(_answer(row, "strategy", ""), switch) for row, switch in rows]
-    short["strategy"] = list(map(str, told))
-    short["probability"] = pd.array([each.probability for each in told], dtype=float)
-    if counter == "trial":
+    trial_column = "trial" if "trial" in frame else "trials"
+    short = frame[["participant", *_informative_columns(frame), trial_column]].copy()
+    rows = [(row, _decisive_switch_in(row)) for row in frame.to_dict("records")]
+    headlines = [strategy_headline(_posterior_in(row, "strategy", ""), switch) for row, switch in rows]
+    short["strategy"] = list(map(str, headlines))
+    short["probability"] = pd.array([answer.probability for answer in headlines], dtype=float)
+    if trial_column == "trial":
         short["now"] = frame["now"]
     if (frame["evidence"] == "clicks").any():
         for name in ("search", "stopping", "choices_only"):
-            answers = [component_headline(_answer(row, name, f"{name}_"), switch) for row, switch in rows]
-            short[name.replace("_", " ")] = [each.verdict for each in answers]
+            answers = [
+                component_headline(_posterior_in(row, name, f"{name}_"), switch) for row, switch in rows
+            ]
+            short[name.replace("_", " ")] = [answer.verdict for answer in answers]
     if "payne_index" in frame and frame["payne_index"].notna().any():
         short["payne index"] = frame["payne_index"]
     short["flags"] = frame["flags"].str.replace(";", ", ")
@@ -37,16 +40,18 @@ def readable_classifications(frame: pd.DataFrame) -> pd.DataFrame:
         titles = titles + [f" ({', '.join(levels.values())})" for levels in frame[LEVELS_KEY]]
     latest = dict(zip(titles, frame["flag_details"], strict=True))
     details = [f"{title}: {words}" for title, words in latest.items() if words]
-    short.attrs["notes"] = [*details, *frame.attrs["notes"], _MORE]
+    short.attrs["notes"] = [*details, *frame.attrs["notes"], _CSV_HINT]
     return _with_levels(short)
 
 
-def _answer(row: dict[Any, Any], question: str, prefix: str) -> LabelPosterior:
+def _posterior_in(row: dict[Any, Any], question: str, prefix: str) -> LabelPosterior:
+    """Return the answer to one question, from the columns of a row that begin with `prefix`."""
     best, probability = row[f"{prefix}most_probable"], row[f"{prefix}probability"]
     return LabelPosterior(verdict=row[question], best=best, probability=probability, probabilities={})
 
 
-def _sure_switch(row: dict[Any, Any]) -> StrategySwitch | None:
+def _decisive_switch_in(row: dict[Any, Any]) -> StrategySwitch | None:
+    """Return a row's switch of strategy, if it is sure enough to be shown."""
     if pd.isna(row["switch_probability"]) or row["switch_probability"] < DECISIVE:
         return None
     return StrategySwitch(
@@ -59,19 +64,28 @@ def _sure_switch(row: dict[Any, Any]) -> StrategySwitch | None:
 
 
 def readable_fits(frame: pd.DataFrame) -> pd.DataFrame:
+    """Return the main columns of `fit`, with all of a model's parameters in one."""
     frame = without_level_columns(frame)
-    leading = ["participant", *_telling(frame), "model", "log_evidence", "log_evidence_error", "probability"]
+    leading = [
+        "participant",
+        *_informative_columns(frame),
+        "model",
+        "log_evidence",
+        "log_evidence_error",
+        "probability",
+    ]
     short = frame[[name for name in leading if name in frame]].copy()
-    short["parameters"] = [_parameters(row) for _, row in frame.iterrows()]
+    short["parameters"] = [_parameter_lines(row) for _, row in frame.iterrows()]
     for name in ("order", "predictive_match", "predictive_p"):
         if name in frame:
             short[name] = frame[name]
     notes = [note for note in frame.attrs["notes"] if "cannot_tell" not in note]
-    short.attrs["notes"] = [*notes, f"Posterior means with 95% intervals. {_MORE}"]
+    short.attrs["notes"] = [*notes, f"Posterior means with 95% intervals. {_CSV_HINT}"]
     return _with_levels(short)
 
 
-def _parameters(row: "pd.Series[Any]") -> str:
+def _parameter_lines(row: "pd.Series[Any]") -> str:
+    """Return a line for each parameter of a fit, with its mean and interval."""
     parts = []
     for name in [str(name) for name in row.index if f"{name}_low" in row]:
         mean, low, high = row[[name, f"{name}_low", f"{name}_high"]]
@@ -82,14 +96,15 @@ def _parameters(row: "pd.Series[Any]") -> str:
     return "\n".join(parts)
 
 
-def _telling(frame: pd.DataFrame) -> list[str]:
-    """The columns about participants that have something to say."""
+def _informative_columns(frame: pd.DataFrame) -> list[str]:
+    """Return the columns about participants in which somebody has an unusual value."""
     usual = {"condition": "", "kind": "real"}
     unusual = [name for name, value in usual.items() if (frame[name] != value).any()]
     return [LEVELS_KEY, *unusual] if LEVELS_KEY in frame else unusual
 
 
 def _with_levels(short: pd.DataFrame) -> pd.DataFrame:
+    """Return the frame with a column for each factor of `--by`."""
     if LEVELS_KEY not in short:
         return short
     short = with_level_columns(short)
@@ -98,7 +113,7 @@ def _with_levels(short: pd.DataFrame) -> pd.DataFrame:
 
 
 def readable_measures(frame: pd.DataFrame, hidden: Collection[str]) -> pd.DataFrame:
-    """Each estimate with its interval in one cell, and without the notes."""
+    """Return a frame of `measures` with each estimate and its interval in one column, and no notes."""
     short = without_level_columns(frame).drop(columns=["t", "df"], errors="ignore")
     short = short[~short["measure"].isin(hidden)].reset_index(drop=True)
     if set(short["group"]) == {"all"}:

@@ -7,20 +7,22 @@ from contextlib import contextmanager
 
 @contextmanager
 def stop_signals() -> Iterator[Callable[[], bool]]:
-    """Gives a function that says whether Ctrl+C or SIGTERM has come. A second Ctrl+C ends the process.
+    """Yield a function that says whether Ctrl+C or SIGTERM has come. A second Ctrl+C ends the process.
 
     An exception from a signal handler could land anywhere, also in the middle of closing down.
     """
-    heard: list[int] = []
+    received: list[int] = []
 
-    def hear(number: int, _: object) -> None:
-        heard.append(number)
+    def note_signal(number: int, _: object) -> None:
+        received.append(number)
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 
     names = ("SIGINT", "SIGTERM", "SIGBREAK")  # the last is Windows's
-    before = {number: signal.signal(number, hear) for number in signal.Signals if number.name in names}
+    earlier_handlers = {
+        number: signal.signal(number, note_signal) for number in signal.Signals if number.name in names
+    }
     try:
-        yield lambda: bool(heard)
+        yield lambda: bool(received)
     finally:
-        for number, handler in before.items():
-            signal.signal(number, signal.SIG_IGN if heard and number != signal.SIGINT else handler)
+        for number, handler in earlier_handlers.items():
+            signal.signal(number, signal.SIG_IGN if received and number != signal.SIGINT else handler)

@@ -1,0 +1,1 @@
+"""The commands that analyse data, and import them."""

@@ -16,6 +16,8 @@ app = typer.Typer()
 
 
 class FitResult(StrEnum):
+    """The tables that `--show` can name."""
+
     MODELS = "models"
     TRIALS = "trials"
     RANKS = "ranks"

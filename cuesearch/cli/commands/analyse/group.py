@@ -25,6 +25,8 @@ app = typer.Typer()
 
 
 class GroupResult(StrEnum):
+    """The tables that `--show` can name."""
+
     MODELS = "models"
     DIFFERENCES = "differences"
     SHARES = "shares"
@@ -39,15 +41,15 @@ _TITLES = {
     GroupResult.EFFECTS: "Effects, on the probit scale unless another is named",
     GroupResult.LEVELS: "The median person's rates at each level",
 }
-_OF_GROUPS = [GroupResult.MODELS, GroupResult.DIFFERENCES, GroupResult.SHARES]
-_OF_EFFECTS = [GroupResult.EFFECTS, GroupResult.LEVELS]
-_ESTIMATES = {
+_GROUP_RESULTS = [GroupResult.MODELS, GroupResult.DIFFERENCES, GroupResult.SHARES]
+_EFFECT_RESULTS = [GroupResult.EFFECTS, GroupResult.LEVELS]
+_ESTIMATE_COLUMNS = {
     GroupResult.DIFFERENCES: "difference",
     GroupResult.SHARES: "share",
     GroupResult.EFFECTS: "effect",
     GroupResult.LEVELS: "rate",
 }
-_EMPTY = {
+_WHY_EMPTY = {
     GroupResult.DIFFERENCES: "A difference needs two conditions in which a parameter was estimated.",
     GroupResult.SHARES: "Shares of people need at least two models that explain the same data.",
     GroupResult.EFFECTS: "No model has a rate that could change.",
@@ -106,8 +108,8 @@ def group(
     question = EffectsQuestion(
         tuple(within or ()), tuple(between or ()), tuple(covariate or ()), formula or ""
     )
-    offered = _OF_EFFECTS if question else _OF_GROUPS
-    if result and result not in offered:
+    available = _EFFECT_RESULTS if question else _GROUP_RESULTS
+    if result and result not in available:
         needs = "takes none of" if question else "needs one of"
         raise CuesearchError(f"--show {result} {needs} --within, --between, --covariate and --formula.")
     model_options = ModelOptions(
@@ -122,15 +124,15 @@ def group(
                 study, models, model_options, method=FitMethod(method), seed=seed, on_progress=watch
             )
         )
-    if not analysis.fits and _frame(analysis, offered[-1], required=False).empty:
+    if not analysis.fits and _result_frame(analysis, available[-1], required=False).empty:
         raise CuesearchError("\n".join(["No model could be fitted.", *analysis.notes]))
     if output is OutputFormat.CSV:
-        show(_frame(analysis, result or offered[0], required=True), output)
+        show(_result_frame(analysis, result or available[0], required=True), output)
     else:
         _show_readable(
             {
-                each: _frame(analysis, each, required=bool(result))
-                for each in ([result] if result else offered)
+                each: _result_frame(analysis, each, required=bool(result))
+                for each in ([result] if result else available)
             }
         )
     if out:
@@ -141,19 +143,21 @@ def group(
         raise CuesearchError(f"Not every fit converged. Try another --seed, {fewer}, or --gamma.")
 
 
-def _frame(
+def _result_frame(
     analysis: "GroupAnalysis | ModelEffects", result: GroupResult, *, required: bool
 ) -> "pd.DataFrame":
+    """Return one of an analysis's tables. If it is `required` and empty, refuse with the reason."""
     frame: pd.DataFrame = getattr(analysis, "table" if result is GroupResult.MODELS else result)
     if required and frame.empty:
-        raise CuesearchError("\n".join([_EMPTY[result], *analysis.notes]))
+        raise CuesearchError("\n".join([_WHY_EMPTY[result], *analysis.notes]))
     return frame
 
 
 def _show_readable(frames: dict[GroupResult, "pd.DataFrame"]) -> None:
+    """Print the main columns of each table that has rows, and then every note once."""
     for result, frame in frames.items():
         if not frame.empty:
-            short = _short(result, frame)
+            short = _readable_frame(result, frame)
             short.attrs = {}
             show(short, OutputFormat.TABLE, title=_TITLES[result])
     for note in dict.fromkeys(note for frame in frames.values() for note in frame.attrs["notes"]):
@@ -161,11 +165,12 @@ def _show_readable(frames: dict[GroupResult, "pd.DataFrame"]) -> None:
     say("Note: Posterior means with 95% intervals. --format csv gives every column.")
 
 
-def _short(result: GroupResult, frame: "pd.DataFrame") -> "pd.DataFrame":
+def _readable_frame(result: GroupResult, frame: "pd.DataFrame") -> "pd.DataFrame":
+    """Return a table's main columns, with each estimate and its interval in one."""
     if result is GroupResult.MODELS:
         compared = frame.filter(regex="^(condition|model|people|log_evidence|probability|elpd_.*)$")
-        return compared.dropna(axis=1, how="all").assign(parameters=frame.apply(_parameters, axis=1))
-    estimate = _ESTIMATES[result]
+        return compared.dropna(axis=1, how="all").assign(parameters=frame.apply(_parameter_lines, axis=1))
+    estimate = _ESTIMATE_COLUMNS[result]
     columns = [*frame.columns[: list(frame).index(estimate) + 1]]
     if result is GroupResult.EFFECTS:
         columns.insert(-1, "minus")
@@ -173,15 +178,16 @@ def _short(result: GroupResult, frame: "pd.DataFrame") -> "pd.DataFrame":
             columns.insert(-1, "scale")
     if result in (GroupResult.EFFECTS, GroupResult.DIFFERENCES):
         columns.append("probability_above_0")
-    return frame[columns].assign(**{estimate: frame.apply(_interval, axis=1, args=(estimate,))})
+    return frame[columns].assign(**{estimate: frame.apply(_estimate_with_interval, axis=1, args=(estimate,))})
 
 
-def _parameters(row: "pd.Series[Any]") -> str:
+def _parameter_lines(row: "pd.Series[Any]") -> str:
+    """Return a line for each of a model's parameters, or why the fit failed."""
     known = row.dropna()
     if "problem" in known:
         return str(known["problem"]).partition(":")[0]
     names = [str(name) for name in known.index if f"{name}_low" in known and not str(name).endswith("_sigma")]
-    lines = [f"{name} {_interval(row, name)}" for name in names]
+    lines = [f"{name} {_estimate_with_interval(row, name)}" for name in names]
     lines += [f"{name} {CANNOT_TELL}" for name in known.get("cannot_tell", "").split(";") if name]
     if "r_hat" in known:
         lines.append(
@@ -190,7 +196,8 @@ def _parameters(row: "pd.Series[Any]") -> str:
     return "\n".join(lines)
 
 
-def _interval(row: "pd.Series[Any]", name: str) -> str:
+def _estimate_with_interval(row: "pd.Series[Any]", name: str) -> str:
+    """Return a row's estimate as "0.50 [0.40, 0.60]", or why there is none."""
     if math.isnan(row[name]):
         return "did not converge" if isinstance(row.get("problem"), str) else CANNOT_TELL
     return f"{row[name]:.2f} [{row[f'{name}_low']:.2f}, {row[f'{name}_high']:.2f}]"

@@ -20,64 +20,67 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-def _column(holds: str, default: str | bool = True) -> Any:
+def _column_option(holds: str, default: str | bool = True) -> Any:
+    """Return an option that names a column, with what it `holds` as its help."""
     return typer.Option(metavar="COLUMN", help=holds, show_default=default, rich_help_panel="Columns")
 
 
-Files = Annotated[list[Path], typer.Argument(metavar="DATA", help="Files, or folders of them.")]
-Cues = Annotated[Path, typer.Option(metavar="FILE", help="The table of cues.")]
-Out = Annotated[Path, typer.Option(metavar="DIR", help="A new folder, for trials.csv and cues.csv.")]
-Items = Annotated[Path | None, typer.Option(metavar="FILE", help="A table of each item's values.")]
+FilesArgument = Annotated[list[Path], typer.Argument(metavar="DATA", help="Files, or folders of them.")]
+CuesOption = Annotated[Path, typer.Option(metavar="FILE", help="The table of cues.")]
+OutOption = Annotated[Path, typer.Option(metavar="DIR", help="A new folder, for trials.csv and cues.csv.")]
+ItemsOption = Annotated[Path | None, typer.Option(metavar="FILE", help="A table of each item's values.")]
 OptionNames = Annotated[
     list[str] | None,
     typer.Option("--options", metavar="NAMES", help="What the file calls A, B and so on: left,right."),
 ]
-Recoded = Annotated[
+RecodedOption = Annotated[
     list[str] | None,
     typer.Option(
         metavar="CUE", help="A cue that the data show in another form than the items, as stars for 3."
     ),
 ]
-Unit = Literal["ms", "s"] | None
-Participant = Annotated[str, _column("The participant's ID.")]
-Choice = Annotated[str, _column("The option that was chosen.")]
-Item = Annotated[str, _column("The item's name.")]
-Condition = Annotated[str | None, _column("The participant's group.")]
-Order = Annotated[str | None, _column("The options' order on the screen, such as B-A.")]
-Keep = Annotated[list[str] | None, _column("Another column to carry over. Repeat it for several.")]
-Drop = Annotated[list[str] | None, _column("A column to ignore. Repeat it for several.")]
-Rename = Annotated[
+TimeUnit = Literal["ms", "s"] | None
+ParticipantColumnOption = Annotated[str, _column_option("The participant's ID.")]
+ChoiceColumnOption = Annotated[str, _column_option("The option that was chosen.")]
+ItemColumnOption = Annotated[str, _column_option("The item's name.")]
+ConditionColumnOption = Annotated[str | None, _column_option("The participant's group.")]
+OrderColumnOption = Annotated[str | None, _column_option("The options' order on the screen, such as B-A.")]
+KeepOption = Annotated[
+    list[str] | None, _column_option("Another column to carry over. Repeat it for several.")
+]
+DropOption = Annotated[list[str] | None, _column_option("A column to ignore. Repeat it for several.")]
+RenameOption = Annotated[
     list[str] | None,
     typer.Option(
         metavar="OLD=NEW", help="Carry a column over under another name.", rich_help_panel="Columns"
     ),
 ]
-_BOXES = "A table with each box's option and cue."
-_LONGER = "Keep only openings longer than this many milliseconds."
+_BOXES_HELP = "A table with each box's option and cue."
+_THRESHOLD_HELP = "Keep only openings longer than this many milliseconds."
 
 
 @app.command()
 def mouselabweb(
-    files: Files,
-    boxes: Annotated[Path, typer.Option(metavar="FILE", help=_BOXES)],
-    cues: Cues,
-    out: Out,
-    items: Items = None,
+    files: FilesArgument,
+    boxes: Annotated[Path, typer.Option(metavar="FILE", help=_BOXES_HELP)],
+    cues: CuesOption,
+    out: OutOption,
+    items: ItemsOption = None,
     option_names: OptionNames = None,
-    threshold: Annotated[float, typer.Option(min=0, metavar="MS", help=_LONGER)] = 100,
+    threshold: Annotated[float, typer.Option(min=0, metavar="MS", help=_THRESHOLD_HELP)] = 100,
     timeouts: Annotated[
         bool, typer.Option("--timeouts", help="Keep a search that has no choice, as a trial that timed out.")
     ] = False,
-    recoded: Recoded = None,
+    recoded: RecodedOption = None,
     missing: MissingOption = None,
-    participant: Participant = "subject",
-    choice: Choice = "choice",
-    item: Item = "expname",
-    condition: Condition = None,
-    order: Order = None,
-    keep: Keep = None,
-    rename: Rename = None,
-    drop: Drop = None,
+    participant: ParticipantColumnOption = "subject",
+    choice: ChoiceColumnOption = "choice",
+    item: ItemColumnOption = "expname",
+    condition: ConditionColumnOption = None,
+    order: OrderColumnOption = None,
+    keep: KeepOption = None,
+    rename: RenameOption = None,
+    drop: DropOption = None,
 ) -> None:
     """Make a trials table from the raw files of MouselabWEB 1 or 2."""
     from cuesearch_modeling.importing.layout import BoardNames
@@ -121,43 +124,50 @@ def mouselabweb(
 
 @app.command()
 def table(
-    files: Files,
-    cues: Cues,
-    out: Out,
-    boxes: Annotated[Path | None, typer.Option(metavar="FILE", help=_BOXES)] = None,
-    items: Items = None,
+    files: FilesArgument,
+    cues: CuesOption,
+    out: OutOption,
+    boxes: Annotated[Path | None, typer.Option(metavar="FILE", help=_BOXES_HELP)] = None,
+    items: ItemsOption = None,
     option_names: OptionNames = None,
-    unit: Annotated[Unit, typer.Option(case_sensitive=False, help="The unit of the file's times.")] = None,
+    unit: Annotated[
+        TimeUnit, typer.Option(case_sensitive=False, help="The unit of the file's times.")
+    ] = None,
     response_unit: Annotated[
-        Unit, typer.Option(case_sensitive=False, help="The unit of the time to the choice, if it differs.")
+        TimeUnit,
+        typer.Option(case_sensitive=False, help="The unit of the time to the choice, if it differs."),
     ] = None,
     merge: Annotated[
         bool, typer.Option("--merge", help="Make one opening of a run of rows on one box, such as fixations.")
     ] = False,
-    threshold: Annotated[float | None, typer.Option(min=0, metavar="MS", help=_LONGER)] = None,
+    threshold: Annotated[float | None, typer.Option(min=0, metavar="MS", help=_THRESHOLD_HELP)] = None,
     timeouts: Annotated[
         bool,
         typer.Option("--timeouts", help="Keep even a trial with no opening and no choice, as a timeout."),
     ] = False,
-    recoded: Recoded = None,
+    recoded: RecodedOption = None,
     missing: MissingOption = None,
-    participant: Participant = "participant",
-    trial: Annotated[list[str] | None, _column("The trial. Repeat it for block and trial.", "trial")] = None,
-    choice: Choice = "choice",
-    box: Annotated[str | None, _column("The box that was opened, with --boxes.", "box")] = None,
-    option: Annotated[str | None, _column("Without --boxes: the option that was opened.", "option")] = None,
-    cue: Annotated[str | None, _column("Without --boxes: the cue that was opened.", "cue")] = None,
-    value: Annotated[str | None, _column("The value that the box showed.")] = None,
-    start: Annotated[str | None, _column("When the opening began. It sets their order.")] = None,
-    end: Annotated[str | None, _column("When it ended.")] = None,
-    duration: Annotated[str | None, _column("How long it lasted.")] = None,
-    response_time: Annotated[str | None, _column("The time to the choice.")] = None,
-    item: Item = "item",
-    condition: Condition = None,
-    order: Order = None,
-    keep: Keep = None,
-    rename: Rename = None,
-    drop: Drop = None,
+    participant: ParticipantColumnOption = "participant",
+    trial: Annotated[
+        list[str] | None, _column_option("The trial. Repeat it for block and trial.", "trial")
+    ] = None,
+    choice: ChoiceColumnOption = "choice",
+    box: Annotated[str | None, _column_option("The box that was opened, with --boxes.", "box")] = None,
+    option: Annotated[
+        str | None, _column_option("Without --boxes: the option that was opened.", "option")
+    ] = None,
+    cue: Annotated[str | None, _column_option("Without --boxes: the cue that was opened.", "cue")] = None,
+    value: Annotated[str | None, _column_option("The value that the box showed.")] = None,
+    start: Annotated[str | None, _column_option("When the opening began. It sets their order.")] = None,
+    end: Annotated[str | None, _column_option("When it ended.")] = None,
+    duration: Annotated[str | None, _column_option("How long it lasted.")] = None,
+    response_time: Annotated[str | None, _column_option("The time to the choice.")] = None,
+    item: ItemColumnOption = "item",
+    condition: ConditionColumnOption = None,
+    order: OrderColumnOption = None,
+    keep: KeepOption = None,
+    rename: RenameOption = None,
+    drop: DropOption = None,
 ) -> None:
     """Make a trials table from any table with a row for each opening."""
     from cuesearch_modeling.importing.layout import BoardNames
@@ -231,6 +241,7 @@ def _data_files(
     rename: list[str] | None,
     missing: list[str] | None,
 ) -> "DataFiles":
+    """Return the files to import, with the columns to drop and rename and the codes for missing values."""
     from cuesearch_modeling.importing.files import DataFiles
     from cuesearch_shared.tables.missing_codes import MissingCodes
 
@@ -250,6 +261,7 @@ def _data_files(
 
 
 def _key(column: str | None) -> str:
+    """Return a typed column name as tables are looked up by it, or no text if none was typed."""
     from cuesearch_shared.tables.table import column_key
 
     return column_key(column or "")
@@ -261,14 +273,15 @@ def _keys(columns: list[str] | None) -> tuple[str, ...]:
 
 @contextmanager
 def _notes_last() -> Iterator[None]:
+    """Hold back the warnings of an import, and print them as notes once it has succeeded."""
     with collect_warnings() as notes:
         yield
     for note in notes:
         say(f"Note: {note}")
 
 
-def _say_written(done: "ImportCounts", out: Path) -> None:
+def _say_written(counts: "ImportCounts", out: Path) -> None:
     say(
-        f"Wrote {out / 'trials.csv'}. Participants: {done.participants:,}, trials: {done.trials:,}, "
-        f"openings: {done.openings:,}."
+        f"Wrote {out / 'trials.csv'}. Participants: {counts.participants:,}, trials: {counts.trials:,}, "
+        f"openings: {counts.openings:,}."
     )

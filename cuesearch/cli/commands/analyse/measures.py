@@ -17,6 +17,8 @@ app = typer.Typer()
 
 
 class MeasuresResult(StrEnum):
+    """The tables that `--show` can name."""
+
     EFFECTS = "effects"
     LEVELS = "levels"
     PEOPLE = "people"
@@ -67,25 +69,27 @@ def measures(
 
     study = load_study(data, reading).with_user_strategies(load_user_strategies(strategies))
     classifying = partial(progress, description="Classifying")
-    found = measures_by_level(study, within or (), between or (), covariate or (), measure or (), classifying)
-    if result is MeasuresResult.EFFECTS and found.effects.empty:
+    tables = measures_by_level(
+        study, within or (), between or (), covariate or (), measure or (), classifying
+    )
+    if result is MeasuresResult.EFFECTS and tables.effects.empty:
         advice = "There is no effect to show. Name a factor with --within or --between, or a --covariate."
-        raise CuesearchError("\n".join([advice, *found.notes]))
+        raise CuesearchError("\n".join([advice, *tables.notes]))
     frames = {
-        MeasuresResult.LEVELS: found.levels,
-        MeasuresResult.EFFECTS: found.effects,
-        MeasuresResult.PEOPLE: found.people,
+        MeasuresResult.LEVELS: tables.levels,
+        MeasuresResult.EFFECTS: tables.effects,
+        MeasuresResult.PEOPLE: tables.people,
     }
-    usual = [MeasuresResult.LEVELS]
-    if not found.effects.empty:
-        usual.append(MeasuresResult.EFFECTS)
+    default_results = [MeasuresResult.LEVELS]
+    if not tables.effects.empty:
+        default_results.append(MeasuresResult.EFFECTS)
     if output is OutputFormat.CSV:
-        show(frames[result or usual[-1]], output)
+        show(frames[result or default_results[-1]], output)
         return
-    rare = [] if measure else found.rare_shares
-    for each in [result] if result else usual:
+    rare = [] if measure else tables.rare_shares
+    for each in [result] if result else default_results:
         show(readable_measures(frames[each], rare), output, title=_TITLES[each])
     hidden = "Strategies used on under 5% of trials are not shown. " if rare else ""
     closing = "Intervals are 95%, and no p is corrected for the number of tests. "
-    for note in [*found.notes, f"{closing}{hidden}--format csv gives everything."]:
+    for note in [*tables.notes, f"{closing}{hidden}--format csv gives everything."]:
         say(f"Note: {note}")

@@ -63,17 +63,18 @@ def replay(
     if math.isnan(pace) or (pace and not service):
         raise CuesearchError("--pace is a number of seconds, and goes with --service.")
     study = load_study(data, reading)
-    study = study if participant is None else _only(study, participant.strip())
+    study = study if participant is None else _with_one_participant(study, participant.strip())
     study = study.with_user_strategies(load_user_strategies(strategies))
     if service:
-        _feed(study, service, key, pace)
+        _feed_service(study, service, key, pace)
     elif viewer or (viewer is None and output is None and desktop.is_attended()):
-        _view(study)
+        _open_viewer(study)
     else:
-        _print(study, output or OutputFormat.TABLE)
+        _print_trials(study, output or OutputFormat.TABLE)
 
 
-def _only(study: "Study", wanted: str) -> "Study":
+def _with_one_participant(study: "Study", wanted: str) -> "Study":
+    """Return the study with only the participant of this ID, and without the notes on others."""
     from dataclasses import replace
 
     people = tuple(
@@ -89,7 +90,7 @@ def _only(study: "Study", wanted: str) -> "Study":
     return replace(study, participants=people, notes=notes)
 
 
-def _print(study: "Study", output: OutputFormat) -> None:
+def _print_trials(study: "Study", output: OutputFormat) -> None:
     from cuesearch.cli.terminal.readable import readable_classifications
     from cuesearch_modeling.results.classifications import replay_frame
 
@@ -99,7 +100,8 @@ def _print(study: "Study", output: OutputFormat) -> None:
     show(frame if output is OutputFormat.CSV else readable_classifications(frame), output)
 
 
-def _view(study: "Study") -> None:
+def _open_viewer(study: "Study") -> None:
+    """Serve the viewer until the user stops it."""
     from cuesearch_modeling.monitor.viewer import running_viewer
 
     with running_viewer(study, partial(progress, description="Reading")) as site, stop_signals() as stopped:
@@ -110,7 +112,8 @@ def _view(study: "Study") -> None:
             time.sleep(0.1)
 
 
-def _feed(study: "Study", address: str, key: str | None, pace_seconds: float) -> None:
+def _feed_service(study: "Study", address: str, key: str | None, pace_seconds: float) -> None:
+    """Play each log into a running service, as a replay."""
     from concurrent.futures import ThreadPoolExecutor
 
     from cuesearch.cli.booths import service_at
@@ -121,23 +124,25 @@ def _feed(study: "Study", address: str, key: str | None, pace_seconds: float) ->
         raise CuesearchError("Only session logs can be fed to a service. For a trials table, use --viewer.")
     service, stop = service_at(address, key), Event()
 
-    def is_delivered(person: "Participant") -> bool:
-        def tell(news: object) -> None:
+    def deliver(person: "Participant") -> bool:
+        """Send one participant's log, and return whether the service took all of it."""
+
+        def report_news(news: object) -> None:
             if isinstance(news, str):
                 say(f"{person.id}: {news}")
 
         session = new_session_id()
-        batches = _as_replay(person, session, pace_seconds, stop)
-        sender = deliver_batches(service, session, batches, tell, trials=len(person.trials))
+        batches = _replay_lines(person, session, pace_seconds, stop)
+        sender = deliver_batches(service, session, batches, report_news, trials=len(person.trials))
         if sender.undelivered and sender.refusal is None:
             stop.set()  # there is no service for the others either
         elif not sender.undelivered and not stop.is_set():
-            tell("replayed.")
+            report_news("replayed.")
         return not sender.undelivered
 
     pool = ThreadPoolExecutor(_FED_AT_ONCE)
     try:
-        delivered = all(pool.map(is_delivered, study.participants))
+        delivered = all(pool.map(deliver, study.participants))
     finally:
         stop.set()
         pool.shutdown(cancel_futures=True)
@@ -147,10 +152,13 @@ def _feed(study: "Study", address: str, key: str | None, pace_seconds: float) ->
         )
 
 
-def _as_replay(
+def _replay_lines(
     person: "Participant", session: str, pace_seconds: float, stop: Event
 ) -> Iterator[list[bytes]]:
-    """The log's lines under another session's ID and marked as a replay, which a service never stores."""
+    """Yield a log's lines one by one, spread over `pace_seconds` for each trial.
+
+    They go under another session's ID and are marked as a replay, which a service never stores.
+    """
     from msgspec.structs import replace
 
     from cuesearch_shared.session import events

@@ -33,43 +33,53 @@ def check(
     from cuesearch_shared.loading.protocol_folder import built_in_protocols, load_protocol
     from cuesearch_shared.strategies.user_strategies import load_user_strategies
 
-    own = load_user_strategies(strategies).strategies
-    conditions = load_protocol(protocol, user_strategies=own)
+    user_strategies = load_user_strategies(strategies).strategies
+    conditions = load_protocol(protocol, user_strategies=user_strategies)
     if pictures.resolve() in [folder.resolve() for folder in built_in_protocols().values()]:
         raise CuesearchError("That folder holds a built-in protocol. Name another one with --pictures.")
     pictures.mkdir(parents=True, exist_ok=True)
     for title, table in outline_tables(conditions).items():
         show(table, OutputFormat.TABLE, title=title)
-    warned = _warn(design_warnings(conditions))
-    before: ProtocolCheck | None = None
-    for number, each in enumerate(conditions, start=1):
-        found = check_protocol(each, own)
-        condition = f", condition {each.condition}" if each.condition else ""
-        _print(f"{each.name} (version {each.version}){condition}: {found.trials} trials")
-        if before and found.same_as(before):
+    warning_count = _print_warnings(design_warnings(conditions))
+    previous: ProtocolCheck | None = None
+    for number, variant in enumerate(conditions, start=1):
+        result = check_protocol(variant, user_strategies)
+        condition = f", condition {variant.condition}" if variant.condition else ""
+        _print(f"{variant.name} (version {variant.version}){condition}: {result.trials} trials")
+        if previous and result.same_as(previous):
             _print("The cues and items are as in the condition before.")
         else:
-            show_check(found)
-            warned += len(found.warnings)
-        before = found
-        warned += _show_earnings(each, list(found.strategies.get("strategy", [])), own)
-        words = [each.name, "board", *([str(number), each.condition] if each.condition else [])]
-        picture = pictures / ("-".join(re.sub(r"[^\w-]+", "_", word)[:30] for word in words) + ".png")
-        save_board_picture(each, picture)
+            show_check(result)
+            warning_count += len(result.warnings)
+        previous = result
+        warning_count += _show_earnings(variant, list(result.strategies.get("strategy", [])), user_strategies)
+        picture = pictures / _picture_name(variant, number)
+        save_board_picture(variant, picture)
         _print(f"Saved the board as {picture}\n")
-    _print(f"The protocol can be run. Warnings: {warned or 'none'}.")
+    _print(f"The protocol can be run. Warnings: {warning_count or 'none'}.")
 
 
-def show_check(found: "ProtocolCheck") -> None:
-    show(found.cues, OutputFormat.TABLE)
-    show(found.strategies, OutputFormat.TABLE, title="Trials on which two strategies choose differently")
-    for note in found.notes:
+def _picture_name(protocol: Protocol, number: int) -> str:
+    """Return the file name for the board of a protocol's condition, which is the `number`th."""
+    words = [protocol.name, "board"]
+    if protocol.condition:
+        words += [str(number), protocol.condition]
+    return "-".join(re.sub(r"[^\w-]+", "_", word)[:30] for word in words) + ".png"
+
+
+def show_check(result: "ProtocolCheck") -> None:
+    """Print the statistics of the cues, how well the items separate strategies, and the warnings."""
+    show(result.cues, OutputFormat.TABLE)
+    show(result.strategies, OutputFormat.TABLE, title="Trials on which two strategies choose differently")
+    for note in result.notes:
         _print(note)
-    _warn(found.warnings)
+    _print_warnings(result.warnings)
 
 
-def _show_earnings(protocol: Protocol, strategies: Sequence[str], own: "tuple[Strategy, ...]") -> int:
-    """Gives the number of warnings."""
+def _show_earnings(
+    protocol: Protocol, strategies: Sequence[str], user_strategies: "tuple[Strategy, ...]"
+) -> int:
+    """Print what each strategy earns, where there are points or pay. Return the number of warnings."""
     from cuesearch_experiment.simulation.expected_points import sample_size, simulate_expected_points
     from cuesearch_modeling.planning.earnings import earnings_table, pay_warnings
     from cuesearch_shared.protocol.standard_texts import has_points
@@ -77,17 +87,19 @@ def _show_earnings(protocol: Protocol, strategies: Sequence[str], own: "tuple[St
 
     if not (has_points(protocol) or protocol.pay):
         return 0
-    prospects = {
-        name: simulate_expected_points(protocol, strategies_by_name(own)[name]) for name in strategies
+    expected_points = {
+        name: simulate_expected_points(protocol, strategies_by_name(user_strategies)[name])
+        for name in strategies
     }
     title = "What each strategy earns on average, followed without error or hesitation"
     if size := sample_size(protocol):
         title += f" (estimated from {size} of the trials)"
-    show(earnings_table(protocol, prospects), OutputFormat.TABLE, title=title)
-    return _warn(pay_warnings(protocol, prospects))
+    show(earnings_table(protocol, expected_points), OutputFormat.TABLE, title=title)
+    return _print_warnings(pay_warnings(protocol, expected_points))
 
 
-def _warn(warnings: Iterable[str]) -> int:
+def _print_warnings(warnings: Iterable[str]) -> int:
+    """Print warnings, and return how many there were."""
     lines = [f"Warning: {warning}" for warning in warnings]
     for line in lines:
         _print(line)

@@ -70,7 +70,7 @@ def design(
     from cuesearch_shared.loading.cue_tables.cue_table import read_cue_table
     from cuesearch_shared.strategies.user_strategies import load_user_strategies
 
-    own = load_user_strategies(strategies).strategies
+    user_strategies = load_user_strategies(strategies).strategies
     if out.suffix.lower() != ".csv":
         raise CuesearchError("The items are written as CSV, so --out has to end in .csv.")
     if out.exists() and not replace:
@@ -86,15 +86,18 @@ def design(
         statistics=statistics,
         slack=slack,
         alike=alike,
-        right={names[0]: count for names, count in _counts(right, own, 1, "--right ttb=79")},
-        disagree={
-            (two[0], two[1]): count for two, count in _counts(disagree, own, 2, "--disagree ttb,wadd=8")
+        right={
+            names[0]: count for names, count in _parse_counts(right, user_strategies, 1, "--right ttb=79")
         },
-        separate=_strategies(separate, own) if separate else (),
+        disagree={
+            (pair[0], pair[1]): count
+            for pair, count in _parse_counts(disagree, user_strategies, 2, "--disagree ttb,wadd=8")
+        },
+        separate=_parse_strategies(separate, user_strategies) if separate else (),
         ties=ties,
         every_object=every_object,
         weights=weights,
-        user_strategies=own,
+        user_strategies=user_strategies,
     )
     if len(targets.separate) == 1:
         raise CuesearchError("--separate takes two strategies or more, as in --separate ttb,wadd.")
@@ -110,25 +113,29 @@ def design(
     picked = pick_items(table, candidates, targets, rng, seconds)
     frame = items_frame([stated.cue for stated in table.stated], picked.items)
     atomic.write_file(out, csv_bytes(frame))
-    show_check(check_item_selection(table, picked.items, weights, targets.strategies, own))
+    show_check(check_item_selection(table, picked.items, weights, targets.strategies, user_strategies))
     say(f"Wrote {len(picked.items)} {candidates.noun} to {out}.")
     if not picked.optimal:
         say("Note: the time ran out. They meet every target, but more --seconds may separate better.")
 
 
-def _strategies(typed: str, own: "tuple[Strategy, ...]") -> tuple[str, ...]:
+def _parse_strategies(typed: str, user_strategies: "tuple[Strategy, ...]") -> tuple[str, ...]:
+    """Return the strategies in a list such as "ttb,wadd", each once."""
     from cuesearch_modeling.planning.separation import parse_strategy_name
 
-    return tuple(dict.fromkeys(parse_strategy_name(name, own) for name in typed.split(",")))
+    return tuple(dict.fromkeys(parse_strategy_name(name, user_strategies) for name in typed.split(",")))
 
 
-def _counts(
-    typed: list[str] | None, own: "tuple[Strategy, ...]", size: int, example: str
+def _parse_counts(
+    typed: list[str] | None, user_strategies: "tuple[Strategy, ...]", size: int, example: str
 ) -> list[tuple[tuple[str, ...], int]]:
+    """Return the strategies and the number of each value such as "ttb,wadd=8", which names `size` of them."""
     counts = []
     for text in typed or []:
         names, _, count = (part.strip() for part in text.partition("="))
-        if not (count.isdecimal() and len(count) < 10 and len(_strategies(names, own)) == size):
+        if not (
+            count.isdecimal() and len(count) < 10 and len(_parse_strategies(names, user_strategies)) == size
+        ):
             raise CuesearchError(f"{quoted(text)} is not understood. Write it like {example}.")
-        counts.append((_strategies(names, own), int(count)))
+        counts.append((_parse_strategies(names, user_strategies), int(count)))
     return counts

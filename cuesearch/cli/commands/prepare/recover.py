@@ -137,6 +137,7 @@ def recover(
 
 
 def _show_power(frame: "pd.DataFrame", output: OutputFormat) -> None:
+    """Print how often each effect would be found, and what that means."""
     if output is OutputFormat.CSV:
         show(frame, output)
     else:
@@ -162,6 +163,7 @@ def _show_power(frame: "pd.DataFrame", output: OutputFormat) -> None:
 
 
 def _show_recovery(result: "Recovery", output: OutputFormat) -> None:
+    """Print the confusion matrices and the trials needed. As CSV they are one table."""
     if output is OutputFormat.CSV:
         counts = result.confusion.iloc[:, 2:].add_prefix("called ")
         joined = result.summary.join(counts)

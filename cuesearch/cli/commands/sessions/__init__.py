@@ -1,0 +1,1 @@
+"""The commands that run sessions, and pay for them."""

@@ -44,74 +44,83 @@ def demo(
     from cuesearch.cli.booths import booth_at_terminal
     from cuesearch.cli.terminal.live_table import show_live_table
     from cuesearch_experiment.network.connection import ServiceAddress
-    from cuesearch_experiment.recording.open_session import run_simulated
+    from cuesearch_experiment.simulation.simulated_session import run_simulated
     from cuesearch_modeling.monitor.live import running_monitor
     from cuesearch_modeling.service.service import ActivityState, running_service
     from cuesearch_shared.loading.protocol_folder import load_protocol
 
-    cast = [(load_protocol(name), strategy) for name, its in _SIMULATED.items() for strategy in its]
+    simulations = [
+        (load_protocol(name), strategy) for name, strategies in _SIMULATED.items() for strategy in strategies
+    ]
     with_window = desktop.has_display() and not headless
     with (
         running_service(out / "service") as service,
         running_monitor(service) as monitor,
         booth_at_terminal(out / "booth", ServiceAddress(f"127.0.0.1:{service.port}")) as booth,
-        ThreadPoolExecutor(len(cast), "simulated") as pool,
+        ThreadPoolExecutor(len(simulations), "simulated") as pool,
     ):
         say(f"The monitor is at {monitor.url()}")
         if with_window and desktop.is_attended():
             desktop.open_in_browser(monitor.single_use_url())
-        unused = _unused_ids(service, booth.folder)
-        yours, simulated = unused("you"), {unused("sim"): part for part in cast}
-        ours = {yours, *simulated}
-        quiet = replace(booth, say=lambda _: None, show_classification=lambda _: None)
+        next_id = _id_maker(service, booth.folder)
+        your_id, simulated = next_id("you"), {next_id("sim"): simulation for simulation in simulations}
+        demo_ids = {your_id, *simulated}
+        quiet_booth = replace(booth, say=lambda _: None, show_classification=lambda _: None)
         pace = _PACE_SECONDS if with_window else _HEADLESS_PACE_SECONDS
-        running = [
-            pool.submit(run_simulated, quiet, protocols, name, strategy, seed=seed, pace_seconds=pace)
+        futures = [
+            pool.submit(run_simulated, quiet_booth, protocols, name, strategy, seed=seed, pace_seconds=pace)
             for seed, (name, (protocols, strategy)) in enumerate(simulated.items(), start=1)
         ]
 
-        def finished() -> bool:
+        def all_finished() -> bool:
             states = [
-                each.state for each in service.session_statuses() if each.session.started.participant in ours
+                status.state
+                for status in service.session_statuses()
+                if status.session.started.participant in demo_ids
             ]
-            return all(each.done() for each in running) and ActivityState.BEHIND not in states
+            return all(future.done() for future in futures) and ActivityState.BEHIND not in states
 
         try:
             if not with_window:
-                show_live_table(service, until=finished)
+                show_live_table(service, until=all_finished)
             else:
-                _play(booth, protocol, yours)
+                _play(booth, protocol, your_id)
                 if desktop.is_attended() and not booth.stop.is_set():
                     say("The monitor stays open. Ctrl+C ends the demo.")
                     show_live_table(service, until=booth.stop.is_set)
         finally:
             booth.stop.set()
-        while not finished():
+        while not all_finished():
             service.raise_if_failed()
             time.sleep(0.05)
-        for each in running:
-            each.result()
-        _show_results(service, ours)
+        for future in futures:
+            future.result()
+        _show_results(service, demo_ids)
     say(f"The logs are in {out}. Give that folder to `cuesearch replay` or `cuesearch report`.")
 
 
-def _unused_ids(service: "RunningService", folder: Path) -> Callable[[str], str]:
-    """An earlier demo's sessions stay as they are, so the numbering goes on from them."""
+def _id_maker(service: "RunningService", folder: Path) -> Callable[[str], str]:
+    """Return a function that gives the next free ID with a stem, such as "sim-1".
+
+    An earlier demo's sessions stay as they are, so the numbering goes on from them.
+    """
     from cuesearch_experiment.recording.enrolment import session_starts_in
     from cuesearch_shared.storage.withdrawals import has_withdrawn
 
     taken = {started.participant for _, started in session_starts_in(folder)}
-    taken |= {booth.session.started.participant for booth in service.session_statuses()}
+    taken |= {status.session.started.participant for status in service.session_statuses()}
 
-    def unused(stem: str) -> str:
+    def next_id(stem: str) -> str:
         names = (f"{stem}-{number}" for number in itertools.count(1))
-        taken.add(name := next(n for n in names if n not in taken and not has_withdrawn(folder, n)))
+        name = next(name for name in names if name not in taken and not has_withdrawn(folder, name))
+        taken.add(name)
         return name
 
-    return unused
+    return next_id
 
 
 def _play(booth: "Booth", protocol: str, participant: str) -> None:
+    """Let the user play a pilot session in a window."""
     from cuesearch_experiment.display.window_session import run_in_window
     from cuesearch_shared.loading.protocol_folder import load_protocol
 
@@ -129,20 +138,21 @@ def _play(booth: "Booth", protocol: str, participant: str) -> None:
 
 
 def _show_results(service: "RunningService", participants: set[str]) -> None:
+    """Print each of these participants' final classification, beside what was simulated."""
     import pandas as pd
 
     from cuesearch_shared.ids import natural_sort_key
     from cuesearch_shared.wire.headline import decisive_switch, strategy_headline
 
     rows, notes = [], []
-    for booth in sorted(
-        service.session_statuses(), key=lambda booth: natural_sort_key(booth.session.started.participant)
+    for status in sorted(
+        service.session_statuses(), key=lambda status: natural_sort_key(status.session.started.participant)
     ):
-        started, result = booth.session.started, booth.results.latest
+        started, result = status.session.started, status.results.latest
         if result and started.participant in participants:
-            told = strategy_headline(result.strategy, decisive_switch(result))
+            headline = strategy_headline(result.strategy, decisive_switch(result))
             who = (started.participant, started.protocol.name, started.simulated_as)
-            rows.append((*who, result.trials, str(told), told.probability))
+            rows.append((*who, result.trials, str(headline), headline.probability))
             notes += [f"{started.participant}: {words}" for words in result.flags.values()]
     frame = pd.DataFrame(
         rows, columns=["ID", "task", "simulated as", "trials", "classified as", "probability"]

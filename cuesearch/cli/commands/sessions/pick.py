@@ -37,14 +37,16 @@ def pick(
     notes: list[str] = []
     folder, files = list_data_files(data, notes)
     sessions = read_log_folder(folder, files, notes).sessions
-    disputed = [each for each in sessions if len(each.versions) > 1 or each.counted is None]
+    disputed = [compared for compared in sessions if len(compared.versions) > 1 or compared.counted is None]
     if use is None:
         _list_versions(folder, disputed, len(sessions))
         for note in notes:
             say(f"Note: {note}")
         return
     code = use.strip().lower()
-    matches = [(each, version) for each in disputed for version in each.versions if version.code == code]
+    matches = [
+        (compared, version) for compared in disputed for version in compared.versions if version.code == code
+    ]
     if len(matches) != 1:
         raise CuesearchError(
             f"{quoted(use)} names no single version under {data}. Run this command without --use, and copy "
@@ -53,14 +55,15 @@ def pick(
     session, chosen = matches[0]
     folders = save_pick(files, session, chosen)
     say(f"For {quoted(session.participant)}, version {code} counts ({chosen.summary}). This is recorded in:")
-    for each in folders:
-        say(f"  {each}")
+    for recorded_in in folders:
+        say(f"  {recorded_in}")
     say(
         "Nothing was deleted. Booths and the service pass it on through the booth window or `cuesearch send`."
     )
 
 
 def _list_versions(folder: Path, disputed: list["SessionVersions"], sessions: int) -> None:
+    """Print a row for each version of the sessions whose logs disagree. `sessions` is how many were read."""
     import pandas as pd
 
     from cuesearch_shared.ids import natural_sort_key
@@ -70,16 +73,22 @@ def _list_versions(folder: Path, disputed: list["SessionVersions"], sessions: in
         return
     rows = [
         {
-            "participant": each.participant,
+            "participant": compared.participant,
             "version": version.code,
             "booth": version.session.booth,
             "trials": f"{len(version.session.trials)} of {version.session.planned_trials}",
             "ending": version.session.ended.ending.value if version.session.ended else "none",
-            "counts": "undecided" if each.counted is None else "yes" if version is each.counted else "no",
+            "counts": "undecided"
+            if compared.counted is None
+            else "yes"
+            if version is compared.counted
+            else "no",
             "log": version.path.relative_to(folder).as_posix(),
         }
-        for each in sorted(disputed, key=lambda each: (natural_sort_key(each.participant), each.session_id))
-        for version in each.versions
+        for compared in sorted(
+            disputed, key=lambda compared: (natural_sort_key(compared.participant), compared.session_id)
+        )
+        for version in compared.versions
     ]
     show(pd.DataFrame(rows), OutputFormat.TABLE)
     say("To make a version count, run this command again with --use VERSION.")

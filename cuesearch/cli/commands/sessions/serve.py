@@ -61,6 +61,7 @@ def _serve(
     strategies: Path | None,
     opens: bool,
 ) -> None:
+    """Run the service and its monitor until `stopped` returns True, and say how to reach both."""
     from cuesearch.cli.terminal.desktop import open_in_browser
     from cuesearch.cli.terminal.live_table import show_live_table
     from cuesearch_modeling.monitor.live import running_monitor
@@ -74,8 +75,8 @@ def _serve(
     sys.setswitchinterval(0.0005)
     # A full garbage collection would hold up every booth for a tenth of a second, mostly over libraries.
     gc.freeze()
-    reachable, name = addresses(host), socket.gethostname().lower()
-    names = [*monitor_names, *([*reachable, name, f"{name}.local"] if key else [])]
+    reachable_addresses, name = addresses(host), socket.gethostname().lower()
+    names = [*monitor_names, *([*reachable_addresses, name, f"{name}.local"] if key else [])]
     certificate = load_or_create_certificate(settings_folder() / "monitor.pem", names) if key else None
     with (
         running_service(out, host=host, port=port, key=key, blind=blind, user_strategies=own) as service,
@@ -92,7 +93,7 @@ def _serve(
     ):
         if monitor_port not in (0, monitor.port):
             say(f"Port {monitor_port} cannot be used, so the monitor has another.")
-        for address in [*reachable, *monitor_names]:
+        for address in [*reachable_addresses, *monitor_names]:
             say(f"The monitor is at {monitor.url(address)}")
         if certificate:
             say(
@@ -102,10 +103,10 @@ def _serve(
         if own.source:
             say(f"Classifying with your strategies too: {len(own.strategies)} from {own.source}.")
         say(f"Storing sessions in {out}. Ctrl+C stops the service. Start a booth with:")
-        for address in reachable:
-            where = f"--service {address}:{service.port}" + (f" --key {key.text}" if key else "")
-            say(f"  cuesearch booth PROTOCOL {where}")
-        say(f"Or, for a single session:\n  cuesearch run PROTOCOL --participant ID {where}")
+        for address in reachable_addresses:
+            booth_options = f"--service {address}:{service.port}" + (f" --key {key.text}" if key else "")
+            say(f"  cuesearch booth PROTOCOL {booth_options}")
+        say(f"Or, for a single session:\n  cuesearch run PROTOCOL --participant ID {booth_options}")
         if opens:
-            open_in_browser(monitor.single_use_url(reachable[0]))
+            open_in_browser(monitor.single_use_url(reachable_addresses[0]))
         show_live_table(service, blind=blind, until=stopped)

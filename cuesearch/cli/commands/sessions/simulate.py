@@ -26,7 +26,7 @@ app = typer.Typer()
 _USUAL_SLIP = "0.1 a cue, and less with over 9 cues"
 
 
-def _rate(words: str, default: str) -> object:
+def _probability_option(words: str, default: str) -> object:
     return typer.Option(min=0, max=1, help=words, show_default=default)
 
 
@@ -64,18 +64,24 @@ def simulate(
     switch_trial: Annotated[
         int | None, typer.Option(min=2, help="The first trial after a switch.", show_default="halfway")
     ] = None,
-    order_slip: Annotated[float | None, _rate("How often a click goes to any cue.", _USUAL_SLIP)] = None,
-    stop_slip: Annotated[float | None, _rate("How often stopping is left to chance.", _USUAL_SLIP)] = None,
-    gamma: Annotated[float | None, _rate("How often the choice follows the strategy.", "0.95")] = None,
+    order_slip: Annotated[
+        float | None, _probability_option("How often a click goes to any cue.", _USUAL_SLIP)
+    ] = None,
+    stop_slip: Annotated[
+        float | None, _probability_option("How often stopping is left to chance.", _USUAL_SLIP)
+    ] = None,
+    gamma: Annotated[
+        float | None, _probability_option("How often the choice follows the strategy.", "0.95")
+    ] = None,
     key: options.KeyOption = None,
     strategies: options.StrategiesOption = None,
     name: options.BoothNameOption = None,
     session: options.SessionOption = "",
 ) -> None:
     """Run a session with a simulated participant, or one each for a whole group."""
-    from cuesearch_experiment.recording.open_session import run_simulated
     from cuesearch_experiment.simulation import group, population
     from cuesearch_experiment.simulation.behaviour import behaviour_named
+    from cuesearch_experiment.simulation.simulated_session import run_simulated
     from cuesearch_shared.strategies.user_strategies import load_user_strategies
 
     if people is None and participant is None:
@@ -84,51 +90,53 @@ def simulate(
         raise CuesearchError(
             "A group is not resumed. Run it again with the number of people that is missing."
         )
-    names = [
-        each.strip().lower()
-        for each in (population.USUAL_TOOLBOX if strategy is None else strategy).split(",")
-    ]
+    typed_names = population.USUAL_TOOLBOX if strategy is None else strategy
+    names = [typed.strip().lower() for typed in typed_names.split(",")]
     if len(names) > 1 and not people:
         raise CuesearchError(
             "Several strategies need --people. For one person who uses both, write ttb+wadd."
         )
-    own = load_user_strategies(strategies)
-    protocols = None if resume else load_conditions(protocol, condition, own)
-    effects = population.parse_effects(effect, load_conditions(protocol, None, own)) if effect else ()
-    rates = {"order_slip": order_slip, "stop_slip": stop_slip, "gamma": gamma}
-    is_asked = effects or (share, spread, effect_spread) != (
-        population.SHARE,
-        population.SPREAD,
-        population.EFFECT_SPREAD,
+    user_strategies = load_user_strategies(strategies)
+    protocols = None if resume else load_conditions(protocol, condition, user_strategies)
+    effects = (
+        population.parse_effects(effect, load_conditions(protocol, None, user_strategies)) if effect else ()
     )
-    sorts = []
-    for each in names:
-        behaviour = behaviour_named(each, switch_trial=switch_trial, user_strategies=own.strategies)
-        for one in protocols or ():
-            behaviour.check(one)
-        words = each + (f" --switch-trial {switch_trial}" if switch_trial else "")
-        sort = group.AgentType(
-            words, behaviour, {rate: value for rate, value in rates.items() if value is not None}
+    error_rates = {"order_slip": order_slip, "stop_slip": stop_slip, "gamma": gamma}
+    defaults = (population.SHARE, population.SPREAD, population.EFFECT_SPREAD)
+    has_population_options = bool(effects) or (share, spread, effect_spread) != defaults
+    agent_types = []
+    for strategy_name in names:
+        behaviour = behaviour_named(
+            strategy_name, switch_trial=switch_trial, user_strategies=user_strategies.strategies
         )
-        if is_asked or (people and len(behaviour.tools) == 2 and not behaviour.after_switch):
-            words += "".join(f" --effect {one.term}={one.size:g}" for one in effects)
+        for variant in protocols or ():
+            behaviour.check(variant)
+        # The log records these options, and a resumed session must give the same.
+        words = strategy_name + (f" --switch-trial {switch_trial}" if switch_trial else "")
+        agent_type = group.AgentType(
+            words, behaviour, {rate: value for rate, value in error_rates.items() if value is not None}
+        )
+        if has_population_options or (people and len(behaviour.tools) == 2 and not behaviour.after_switch):
+            words += "".join(f" --effect {given.term}={given.size:g}" for given in effects)
             words += f" --share {share:g} --spread {spread:g} --effect-spread {effect_spread:g}"
-            theirs = population.Population(behaviour, effects, share, spread, effect_spread)
-            sort = replace(sort, options=words, population=theirs)
-        sorts.append(sort)
+            varying = population.Population(behaviour, effects, share, spread, effect_spread)
+            agent_type = replace(agent_type, options=words, population=varying)
+        agent_types.append(agent_type)
     if protocols and not pace and protocols[0].steering.needs_classification:
         say("This protocol steers by the classification, which needs time to arrive. Add --pace 0.2.")
     with booth_at_terminal(out, service_at(service, key), name) as booth:
         if people and protocols:
-            members = group.plan_group(booth, protocols, sorts, people, (participant or "sim").strip(), seed)
+            members = group.plan_group(
+                booth, protocols, agent_types, people, (participant or "sim").strip(), seed
+            )
             _run_group(booth, protocols, members, pace)
         else:
             run_simulated(
                 booth,
                 protocols,
                 participant or "",
-                sorts[0].description,
-                behaviour=sorts[0].make_behaviour(),
+                agent_types[0].description,
+                behaviour=agent_types[0].make_behaviour(),
                 seed=seed,
                 pace_seconds=pace,
                 session=session,
@@ -138,20 +146,22 @@ def simulate(
 def _run_group(
     booth: "Booth", protocols: Sequence[Protocol], group: Sequence["SimulatedPerson"], pace: float
 ) -> None:
+    """Run a simulated group's sessions, and say how many are complete in each cell of the design."""
     from cuesearch_experiment.recording.booth import send_command
     from cuesearch_experiment.simulation.group import run_group
 
-    quiet = replace(booth, say=lambda _: None, show_classification=lambda _: None)
+    quiet_booth = replace(booth, say=lambda _: None, show_classification=lambda _: None)
     cells: Counter[str] = Counter()
     undelivered = 0
-    for seat in progress(run_group(quiet, protocols, group, pace), "Simulating", len(group)):
-        session = seat.log.session
+    for opened in progress(run_group(quiet_booth, protocols, group, pace), "Simulating", len(group)):
+        session = opened.log.session
         cells[session.protocol.design_cell] += bool(session.ended and session.ended.ending.is_complete)
-        undelivered += seat.has_undelivered_events
+        undelivered += opened.has_undelivered_events
     ids = f"{group[0].participant} to {group[-1].participant}"
     say(f"{cells.total()} of {len(group)} simulated people, {ids}, are complete in {booth.folder}.")
-    for cell, count in sorted(cells.items()) if len(cells) > 1 else ():
-        say(f"  {count} in {cell}")
+    if len(cells) > 1:
+        for cell, count in sorted(cells.items()):
+            say(f"  {count} in {cell}")
     if undelivered:
         command = send_command(booth.service, booth.folder)
         say(f"The service did not get {undelivered} of them. To deliver them:\n  {command}")

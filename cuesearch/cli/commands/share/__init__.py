@@ -1,0 +1,1 @@
+"""The commands that share a study's data, or withdraw a participant's."""

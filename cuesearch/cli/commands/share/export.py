@@ -1,4 +1,4 @@
-"""`export`."""
+"""`export`: a study as a dataset to publish."""
 
 from pathlib import Path
 from typing import Annotated

@@ -41,44 +41,47 @@ def withdraw(
     from cuesearch_shared.ids import lookalike_ids
     from cuesearch_shared.storage.withdrawals import has_withdrawn
 
-    only = session_suffix(participant.strip()) if session is None else parse_session_id(session)
+    only_session = session_suffix(participant.strip()) if session is None else parse_session_id(session)
     participant = normalize_participant_id(without_session_suffix(participant.strip()))
-    copies = find_participant_files(folder, participant, only)
-    name = quoted(participant) + (f" in session {only}" if only else "")
-    for twin in lookalike_ids(participant, copies.other_logs):
-        _list(
-            f"The ID {quoted(twin)} looks like {name}. If they are one person, withdraw both. These stay:",
-            copies.other_logs[twin],
+    files = find_participant_files(folder, participant, only_session)
+    name = quoted(participant) + (f" in session {only_session}" if only_session else "")
+    for lookalike in lookalike_ids(participant, files.other_logs):
+        _list_files(
+            f"The ID {quoted(lookalike)} looks like {name}. If they are one person, withdraw both. "
+            "These stay:",
+            files.other_logs[lookalike],
         )
-    if not (copies.logs or without_logs or has_withdrawn(folder, participant, only)):
-        _list_remaining(copies)
+    if not (files.logs or without_logs or has_withdrawn(folder, participant, only_session)):
+        _list_remaining(files)
         advice = (
-            did_you_mean(participant, sorted(copies.other_logs)) if copies.other_logs and not only else ""
+            did_you_mean(participant, sorted(files.other_logs))
+            if files.other_logs and not only_session
+            else ""
         )
         raise CuesearchError(
             f"There is no log of {name} under {folder}. {advice}\n"
             "To refuse a later upload all the same, add --without-logs."
         )
-    with _closed_to_booths(copies, name):
-        _list(f"This deletes for good the logs of {name}:", copies.logs)
-        if len(copies.sessions) > 1:
+    with _closed_to_booths(files, name):
+        _list_files(f"This deletes for good the logs of {name}:", files.logs)
+        if len(files.sessions) > 1:
             say(
-                f"They are {len(copies.sessions)} different sessions. Unless all are this person's, name one "
-                f"with --session: {', '.join(sorted(copies.sessions))}."
+                f"They are {len(files.sessions)} different sessions. Unless all are this person's, name one "
+                f"with --session: {', '.join(sorted(files.sessions))}."
             )
         if not yes and not typer.confirm(f"Withdraw {name}?", err=True):
             raise CuesearchError("Nothing was deleted.")
         try:
-            withdraw_participant(copies)
+            withdraw_participant(files)
         except CuesearchError:
-            _list_remaining(copies)
+            _list_remaining(files)
             raise
-    say(f"Deleted {len(copies.logs)} logs. Booths and services that use {folder} now refuse the ID {name}.")
+    say(f"Deleted {len(files.logs)} logs. Booths and services that use {folder} now refuse the ID {name}.")
     if folder.resolve().name in (BOOTH_FOLDER.name, SERVICE_FOLDER.name):
         above = folder.resolve().parent
-        next_door = find_participant_files(above, participant, only).logs
-        _list(f"These copies next door remain. Withdraw from {above} too:", next_door)
-    _list_remaining(copies)
+        next_door = find_participant_files(above, participant, only_session).logs
+        _list_files(f"These copies next door remain. Withdraw from {above} too:", next_door)
+    _list_remaining(files)
     say(
         "Copies may remain on the booth's or the service's computer if that is another one (withdraw there "
         f"too), and in exports, reports, saved fits and backups outside {folder}, such as in Downloads."
@@ -86,18 +89,18 @@ def withdraw(
 
 
 @contextmanager
-def _closed_to_booths(copies: "ParticipantFiles", name: str) -> Iterator[None]:
+def _closed_to_booths(files: "ParticipantFiles", name: str) -> Iterator[None]:
     """Keep every booth from opening the participant's session, and refuse if one has it open."""
     from cuesearch_experiment.recording.enrolment import lock_participant
     from cuesearch_shared.files.locks import LockedError
     from cuesearch_shared.storage.withdrawals import has_withdrawn
 
     with ExitStack() as claims:
-        for folder in copies.folders:
-            if has_withdrawn(folder, copies.participant, copies.only_session):
+        for folder in files.folders:
+            if has_withdrawn(folder, files.participant, files.only_session):
                 continue
             try:
-                claims.enter_context(lock_participant(folder, copies.participant))
+                claims.enter_context(lock_participant(folder, files.participant))
             except LockedError as error:
                 raise CuesearchError(
                     f"The session of {name} is open in a booth. Stop it with Shift+Esc, and try again."
@@ -108,15 +111,17 @@ def _closed_to_booths(copies: "ParticipantFiles", name: str) -> Iterator[None]:
         yield
 
 
-def _list_remaining(copies: "ParticipantFiles") -> None:
-    traces = copies.remaining_data()
-    _list("These are damaged or out of reach, may be anyone's, and were kept:", copies.unreadable)
-    _list("These exports and archives still hold the participant. Make them again:", traces.exports)
-    _list("These tables still hold the participant. Delete their rows:", traces.tables)
-    _list("These files still hold or name one of their sessions. Look at each:", traces.others)
-    _list("These reports, saved fits and other files may hold the participant:", traces.unchecked)
+def _list_remaining(files: "ParticipantFiles") -> None:
+    """Name the files that were not deleted, and may still hold the participant's data."""
+    traces = files.remaining_data()
+    _list_files("These are damaged or out of reach, may be anyone's, and were kept:", files.unreadable)
+    _list_files("These exports and archives still hold the participant. Make them again:", traces.exports)
+    _list_files("These tables still hold the participant. Delete their rows:", traces.tables)
+    _list_files("These files still hold or name one of their sessions. Look at each:", traces.others)
+    _list_files("These reports, saved fits and other files may hold the participant:", traces.unchecked)
 
 
-def _list(heading: str, paths: Iterable[Path]) -> None:
+def _list_files(heading: str, paths: Iterable[Path]) -> None:
+    """Print a heading and the paths below it, if there are any."""
     if lines := [f"  {path}" for path in paths]:
         say("\n".join([heading, *lines]))
