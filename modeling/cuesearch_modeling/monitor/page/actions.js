@@ -81,12 +81,12 @@ async function markPayment(card) {
   ];
   const heading = `Have you handed ${owed ?? "what is owed"} to ${called(card)}?`;
   if (await isConfirmed(heading, paragraphs, owed ? `Yes, ${owed} is paid` : "Yes, it is paid")) {
-    await send(about(card, "payment"), { amount: owed ?? "", seen: payments.map(({ id }) => id) });
+    await send(about(card, "payment"), { amount: owed ?? "", seen_payment_ids: payments.map(({ id }) => id) });
   }
 }
 
 async function takeBack(card, record, heading, words) {
-  if (await isConfirmed(heading, [words], "Take it back")) await send(about(card, "take-back"), { record });
+  if (await isConfirmed(heading, [words], "Take it back")) await send(about(card, "take-back"), { annotation_id: record });
 }
 
 function openNote(card) {
