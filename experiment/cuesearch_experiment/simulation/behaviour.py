@@ -1,6 +1,7 @@
-"""Simulated people: who follows which strategies, with what errors, and the names for the usual ones."""
+"""What a simulated person does: which strategies they follow, and with what errors."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -19,45 +20,57 @@ from cuesearch_shared.strategies.rules.scans import BY_OPTION
 from cuesearch_shared.strategies.rules.search import BY_BLEND, BY_SCREEN
 from cuesearch_shared.strategies.strategy import Strategy, tidy_name
 
-_SIMILARITY = 0.2  # the exemplar model's s
-_USUAL_SLIP, _USUAL_CUES = 0.1, 9  # as for the German cities, on which recovery is measured
+_SIMILARITY = 0.2  # the exemplar model's s: what each mismatching cue multiplies a similarity by
+# The default slip holds for up to so many cues, as on the German cities, where recovery is measured.
+_DEFAULT_SLIP, _DEFAULT_SLIP_CUES = 0.1, 9
 
 
 @dataclass(frozen=True)
 class ErrorRates:
-    """How often a click goes to any cue, stopping is left to a coin, and a choice of two follows the rule.
+    """How often a simulated person departs from their strategy.
 
-    The slips are for each cue, like the models' parameters of these names. None stands for the usual one.
+    The slips are for each cue, like the models' parameters of these names. None stands for the default.
+
+    Attributes:
+        order_slip: how often a click goes to any closed cue.
+        stop_slip: how often stopping is left to a coin.
+        gamma: how often a choice between two options follows the rule.
     """
 
     order_slip: float | None = None
     stop_slip: float | None = None
     gamma: float = 0.95
 
-    def for_board(self, cues: int) -> dict[str, float]:
-        """The three rates by name, on a board with so many cues.
+    def for_board(self, n_cues: int) -> dict[str, float]:
+        """Return the three error rates by name, with the defaults for a board of so many cues filled in.
 
-        The usual slip is smaller on a long board. Otherwise nearly every search there would end in one.
+        The default slip is smaller on a long board. Otherwise nearly every search there would end in one.
         """
-        usual = probability_per_step(_USUAL_SLIP, max(cues / _USUAL_CUES, 1))
+        default_slip = probability_per_step(_DEFAULT_SLIP, max(n_cues / _DEFAULT_SLIP_CUES, 1))
         return {
-            "order_slip": usual if self.order_slip is None else self.order_slip,
-            "stop_slip": usual if self.stop_slip is None else self.stop_slip,
+            "order_slip": default_slip if self.order_slip is None else self.order_slip,
+            "stop_slip": default_slip if self.stop_slip is None else self.stop_slip,
             "gamma": self.gamma,
         }
 
 
-def probability_per_step(chance: float, steps: float) -> float:
-    """The chance of a slip at each of so many steps that gives this `chance` of any slip among them."""
-    return chance if steps == 1 else 1 - math.pow(1 - chance, 1 / steps)
+def probability_per_step(overall: float, steps: float) -> float:
+    """Return the probability of a slip at each step that gives this `overall` probability of any slip."""
+    return overall if steps == 1 else 1 - math.pow(1 - overall, 1 / steps)
 
 
 @dataclass(frozen=True)
 class Behaviour:
-    """Each trial follows one of the `tools`: all equally often, or by `shares`. `label` is the true one.
+    """How a simulated person decides: on each trial they draw one tool from a toolbox, and follow it.
 
-    `chooses` replaces a strategy's choice, and its errors, by something that is no rule of the board. With
-    `then`, that behaviour takes over at main trial `switch_trial` (default: halfway).
+    Attributes:
+        label: the verdict that is right for this person.
+        tools: strategies, or further behaviours.
+        custom_choice: gives each option's weight in place of the strategy's choice rule and its errors. It
+            is for choices that depend on more than the board.
+        errors: the error rates. Those of a nested behaviour, or of `after_switch`, are not used.
+        after_switch: the behaviour that takes over at the main trial `switch_trial`, by default halfway.
+        shares: gives the tools' probabilities on a trial. By default they are equal.
     """
 
     label: str
@@ -74,23 +87,37 @@ class Behaviour:
         return replace(self, errors=ErrorRates(order_slip, stop_slip, gamma))
 
     def check(self, protocol: Protocol) -> None:
-        """Refuse a board on which nobody could behave so."""
+        """Refuse a protocol on whose board nobody could behave so."""
         if self.custom_choice is _exemplar_votes and protocol.option_count > 2:
             raise CuesearchError("The exemplar model is about pairs, so it needs two options.")
-        for tool in (*self.tools, *filter(None, [self.after_switch])):
+        for tool in self.tools:
             if isinstance(tool, Behaviour):
                 tool.check(protocol)
             elif tool.needs_cells and protocol.board.reveal is Reveal.ROW:
                 raise CuesearchError(f'{tool.name} needs a board with reveal = "cell" or "open".')
+        if self.after_switch:
+            self.after_switch.check(protocol)
 
 
-def _exemplar_votes(session: Session, view: BoardStates) -> Array:
-    """Each remembered answer, and its mirror image, votes by how like the open cues its pair is."""
-    told = [each.item for each in session.trials if each.block.rules.feedback and each.is_correct is not None]
-    pairs = [*told, *(item.reordered((1, 0)) for item in told)]
-    unlike = ((view.cues.item_values(pairs) != view.values[0]).any(axis=1) & view.is_complete[0]).sum(axis=1)
-    votes = np.bincount([int(pair.correct == "B") for pair in pairs], _SIMILARITY**unlike, minlength=2)
+def _exemplar_votes(session: Session, seen: BoardStates) -> Array:
+    """Return the weights of A and B under the exemplar model.
+
+    Each pair whose right answer was shown votes for that answer, and so does its mirror image. A vote counts
+    for more the more the pair resembles the open cues.
+    """
+    remembered = [
+        trial.item for trial in session.trials if trial.block.rules.feedback and trial.is_correct is not None
+    ]
+    exemplars = [*remembered, *(item.reordered((1, 0)) for item in remembered)]
+    is_different = (seen.cues.item_values(exemplars) != seen.values[0]).any(axis=1)  # (exemplar, cue)
+    mismatches = (is_different & seen.is_complete[0]).sum(axis=1)
+    answers = [int(exemplar.correct == "B") for exemplar in exemplars]
+    votes = np.bincount(answers, weights=_SIMILARITY**mismatches, minlength=2)
     return votes if votes.any() else np.ones(2)
+
+
+def _always_first_option(_: Session, seen: BoardStates) -> Array:
+    return np.asarray(np.eye(seen.n_options)[0])
 
 
 def _single_strategy(strategy: Strategy) -> Behaviour:
@@ -99,6 +126,7 @@ def _single_strategy(strategy: Strategy) -> Behaviour:
 
 _ONE_REASON = (built_in.TAKE_THE_BEST, built_in.WEIGHTED_ORDER)
 _ALL_CUES = (built_in.WEIGHTED_ADDITIVE, replace(built_in.WEIGHTED_ADDITIVE, search=BY_BLEND))
+# The behaviours that have a name of their own, besides one for each strategy.
 _NAMED_BEHAVIOURS = {
     "search-only": Behaviour(built_in.WEIGHTED_ORDER.label, _ONE_REASON),
     "search-and-stop": Behaviour(MIXTURE, _ONE_REASON + _ALL_CUES),
@@ -107,41 +135,44 @@ _NAMED_BEHAVIOURS = {
     "wadd-by-option": _single_strategy(replace(built_in.WEIGHTED_ADDITIVE, scan=BY_OPTION)),
     "exemplar": Behaviour(NONE_OF_THESE, (Strategy("exemplar", search=BY_SCREEN),), _exemplar_votes),
     "fixed-side": Behaviour(
-        built_in.GUESSING.label,
-        (replace(built_in.GUESSING, search=BY_SCREEN),),
-        lambda _, view: np.eye(view.values.shape[1])[0],
+        built_in.GUESSING.label, (replace(built_in.GUESSING, search=BY_SCREEN),), _always_first_option
     ),
 }
 
 
 def behaviours_by_name(user_strategies: Iterable[Strategy] = ()) -> dict[str, Behaviour]:
-    return _NAMED_BEHAVIOURS | {
-        name: _single_strategy(each) for name, each in built_in.strategies_by_name(user_strategies).items()
-    }
+    """Return every behaviour that has a single name, including one for each strategy."""
+    strategies = built_in.strategies_by_name(user_strategies)
+    return _NAMED_BEHAVIOURS | {name: _single_strategy(strategy) for name, strategy in strategies.items()}
 
 
 def behaviour_named(
     name: str, *, switch_trial: int | None = None, user_strategies: Iterable[Strategy] = ()
 ) -> Behaviour:
-    """One of the `behaviours`, a toolbox such as `ttb+wadd`, or a switcher such as `ttb-then-guess`."""
+    """Return the behaviour for a name such as `ttb`, a toolbox `ttb+wadd`, or a switch `ttb-then-guess`."""
     known = behaviours_by_name(user_strategies)
-    before, switches, after = tidy_name(name).partition("-then-")
-    if not switches:
+    name_before, separator, name_after = tidy_name(name).partition("-then-")
+    if not separator:
         if switch_trial is not None:
             raise CuesearchError("A switch trial needs a strategy that switches, such as ttb-then-wadd.")
-        return _toolbox_named(before, known)
-    first, then = _toolbox_named(before, known), _toolbox_named(after, known)
-    label = first.label if first.label == then.label else SWITCHED
-    return replace(first, label=label, after_switch=then, switch_trial=switch_trial)
+        return _toolbox_named(name_before, known)
+    before = _toolbox_named(name_before, known)
+    after = _toolbox_named(name_after, known)
+    label = before.label if before.label == after.label else SWITCHED
+    return replace(before, label=label, after_switch=after, switch_trial=switch_trial)
 
 
 def _toolbox_named(name: str, known: dict[str, Behaviour]) -> Behaviour:
+    """Return the behaviour for names joined by "+". It is a mixture unless one label has two thirds."""
+    tools = []
     for part in name.split("+"):
         if part not in known:
             raise CuesearchError(
                 f"There is no simulated strategy {quoted(part)}. {did_you_mean(part, known)}"
             )
-    tools = tuple(known[part] for part in name.split("+"))
-    labels = [tool.label for tool in tools]
-    governing = [label for label in labels if 3 * labels.count(label) >= 2 * len(labels)]
-    return tools[0] if len(tools) == 1 else Behaviour(governing[0] if governing else MIXTURE, tools)
+        tools.append(known[part])
+    if len(tools) == 1:
+        return tools[0]
+    [(commonest_label, count)] = Counter(tool.label for tool in tools).most_common(1)
+    has_two_thirds = 3 * count >= 2 * len(tools)
+    return Behaviour(commonest_label if has_two_thirds else MIXTURE, tuple(tools))

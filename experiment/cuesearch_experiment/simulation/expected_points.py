@@ -1,4 +1,4 @@
-"""The points that someone can expect who follows a strategy without error."""
+"""Estimating the points of someone who follows a strategy without error."""
 
 from random import Random
 from typing import NamedTuple
@@ -16,77 +16,102 @@ from cuesearch_shared.session.trial_state import TrialState
 from cuesearch_shared.strategies.cue_arrays import Array
 from cuesearch_shared.strategies.strategy import Strategy
 
-_BOX_BUDGET = 5_000  # on all the boards that one strategy is tried on, which take about a second
+# The number of boxes on all the boards that one strategy is tried on. So many take about a second.
+_BOX_BUDGET = 5_000
 _MIN_TRIALS = 20
-_SESSIONS = 500
+_SIMULATED_SESSIONS = 500
 
 
 class _Gamble(NamedTuple):
-    """One trial once its search is over: the chance of a right choice, and the points if so and if not."""
+    """A trial whose search is over: the probability of a right choice, and the points if so and if not."""
 
-    chance: float
-    if_right: float
-    if_wrong: float
+    probability_right: float
+    points_if_right: float
+    points_if_wrong: float
 
 
 def sample_size(protocol: Protocol) -> int | None:
-    """How many trials stand in for a session that would take too long to think through."""
-    return _trial_budget(protocol) if _trial_budget(protocol) < protocol.main_trial_count else None
+    """Return how many trials stand in for a session that is too long to play, or None if all are played."""
+    budget = _trial_budget(protocol)
+    return budget if budget < protocol.main_trial_count else None
 
 
 def _trial_budget(protocol: Protocol) -> int:
-    boxes = len(protocol.cues) * (1 if protocol.board.reveal is Reveal.ROW else protocol.option_count)
-    return max(_MIN_TRIALS, _BOX_BUDGET // boxes)
+    """Return how many trials may be played for one strategy."""
+    boxes_per_cue = 1 if protocol.board.reveal is Reveal.ROW else protocol.option_count
+    return max(_MIN_TRIALS, _BOX_BUDGET // (len(protocol.cues) * boxes_per_cue))
 
 
 def simulate_expected_points(protocol: Protocol, strategy: Strategy) -> ExpectedPoints:
-    """Of the points that count. Guesses are averaged exactly, and a random search over several sessions."""
+    """Return the mean of the points that count for pay, and those of many simulated sessions.
+
+    In the mean, guesses are averaged exactly, and a random search over several passes through the trials.
+    """
+    gambles = _play_passes(protocol, strategy)
+    n_trials = n_paid = protocol.main_trial_count
+    if protocol.pay and protocol.pay.drawn_trials:
+        n_paid = min(n_trials, protocol.pay.drawn_trials)
+    probability, if_right, if_wrong = gambles.T
+    mean_per_trial = float(np.mean(probability * if_right + (1 - probability) * if_wrong))
+    start = protocol.board.starting_points
+    by_session = [start + points for points in _simulate_session_points(gambles, n_trials, n_paid)]
+    return ExpectedPoints(start + n_paid * mean_per_trial, by_session)
+
+
+def _play_passes(protocol: Protocol, strategy: Strategy) -> Array:
+    """Return the `_Gamble`s of as many passes through the trials as the budget allows, (pass, trial, 3)."""
     session = Session.from_entries(first_entries(protocol, "prospect", SessionKind.SIMULATED, seed=1))
     faultless = Behaviour(strategy.label, (strategy,), errors=ErrorRates(order_slip=0, stop_slip=0, gamma=1))
-    decider, rng = TrialPlayer(session, faultless, session.planned_trials), Random(1)
+    player = TrialPlayer(session, faultless, session.planned_trials)
+    rng = Random(1)
     trials = _sample_trials(session, rng)
     passes: list[list[_Gamble]] = []
     for _ in range(_trial_budget(protocol) // len(trials)):
-        passes.append([_play_trial(trial, decider, rng) for trial in trials])
+        passes.append([_play_trial(trial, player, rng) for trial in trials])
         if len(passes) == 2 and passes[0] == passes[1]:
-            break  # chance has no say
-    drawn = protocol.pay.drawn_trials if protocol.pay else None
-    counted = min(protocol.main_trial_count, drawn or protocol.main_trial_count)
-    gambles, start = np.array(passes), protocol.board.starting_points
-    chance, if_right, if_wrong = gambles.T
-    mean = float(np.mean(chance * if_right + (1 - chance) * if_wrong))
-    sessions = _simulate_session_points(gambles, protocol.main_trial_count, counted)
-    return ExpectedPoints(start + counted * mean, [start + points for points in sessions])
+            break  # the search is not random, so more passes would add nothing
+    return np.array(passes)
 
 
-def _simulate_session_points(gambles: Array, trials: int, counted: int) -> list[float]:
-    """The points of many sessions. `gambles` is (pass, trial, 3), and its trials may stand in for more."""
-    rng, (passes, sampled, _), sessions = np.random.default_rng(1), gambles.shape, []
-    for _ in range(_SESSIONS):
-        places = rng.choice(trials, counted, replace=False) * sampled // trials
-        chance, if_right, if_wrong = gambles[rng.integers(passes, size=counted), places].T
-        sessions.append(float(np.where(rng.random(counted) < chance, if_right, if_wrong).sum()))
-    return sessions
+def _simulate_session_points(gambles: Array, n_trials: int, n_paid: int) -> list[float]:
+    """Return the points of many sessions, in each of which `n_paid` of `n_trials` trials count.
+
+    `gambles` has the shape (pass, trial, 3), and each of its trials may stand in for several.
+    """
+    rng = np.random.default_rng(1)
+    n_passes, n_sampled, _ = gambles.shape
+    points = []
+    for _ in range(_SIMULATED_SESSIONS):
+        trials = rng.choice(n_trials, n_paid, replace=False) * n_sampled // n_trials
+        passes = rng.integers(n_passes, size=n_paid)
+        probability, if_right, if_wrong = gambles[passes, trials].T
+        is_right = rng.random(n_paid) < probability
+        points.append(float(np.where(is_right, if_right, if_wrong).sum()))
+    return points
 
 
 def _sample_trials(session: Session, rng: Random) -> list[TrialState]:
-    """All main trials, or else each block's share of the sample."""
+    """Return all the main trials, or a random sample in which each block has its share."""
     plan = session.started.plan
     slots = [slot for slot, planned in enumerate(plan) if session.block_positions[planned.block]]
     slots.sort(key=lambda slot: (plan[slot].block, rng.random()))
     size = sample_size(session.protocol) or len(slots)
-    return [session.new_trial(slots[place * len(slots) // size]) for place in range(size)]
+    return [session.new_trial(slots[index * len(slots) // size]) for index in range(size)]
 
 
-def _play_trial(trial: TrialState, decider: TrialPlayer, rng: Random) -> _Gamble:
-    """Only the delays of openings can make this person miss a deadline."""
-    looks, chances = decider.search(trial, rng)
-    rules, spent, waited = trial.block.rules, 0.0, 0.0
-    for _, cue in [] if trial.protocol.board.reveal is Reveal.OPEN else looks:
-        spent, waited = spent + trial.cost(cue), waited + trial.delay_seconds(cue)
-        if 0 < rules.deadline_seconds <= waited:
-            return _Gamble(0, -spent, -spent)
+def _play_trial(trial: TrialState, player: TrialPlayer, rng: Random) -> _Gamble:
+    """Return what is at stake after the player's search. Only openings' delays make them miss a deadline."""
+    search = player.search(trial, rng)
+    openings = [] if trial.protocol.board.reveal is Reveal.OPEN else search.boxes
+    rules = trial.block.rules
+    cost = delay_seconds = 0.0
+    for box in openings:
+        cost += trial.cost(box.cue)
+        delay_seconds += trial.delay_seconds(box.cue)
+        if 0 < rules.deadline_seconds <= delay_seconds:
+            return _Gamble(0, -cost, -cost)
     if trial.item.correct is None:
-        return _Gamble(0, -spent, -spent)
-    right = float(chances[trial.item.sides.index(trial.item.correct)] / chances.sum())
-    return _Gamble(right, rules.reward - spent, -rules.penalty - spent)
+        return _Gamble(0, -cost, -cost)
+    right_option = trial.item.sides.index(trial.item.correct)
+    probability_right = float(search.choice_weights[right_option] / search.choice_weights.sum())
+    return _Gamble(probability_right, rules.reward - cost, -rules.penalty - cost)

@@ -1,4 +1,4 @@
-"""A whole simulated group: IDs that are free, cells filled evenly, and people who differ."""
+"""Planning and running a whole simulated group, with free IDs, balanced cells and people who differ."""
 
 import itertools
 from collections import Counter
@@ -25,13 +25,20 @@ from cuesearch_shared.storage.withdrawals import has_withdrawn, marker_name
 from cuesearch_shared.wire.cell_balance import emptiest_design_cell, protocols_by_design_cell
 from cuesearch_shared.wire.messages import DesignCell
 
-_ERROR_SPREAD = 0.3  # between people, on the probit scale
-_PACED_BOOTHS = 32  # at a pace, so many work at once
+_ERROR_RATE_SD = 0.3  # between people, on the probit scale
+# How many sessions run at once. Those that keep to a pace mostly wait, so there can be many.
+_PACED_BOOTHS, _UNPACED_BOOTHS = 32, 2
 
 
 @dataclass(frozen=True)
 class AgentType:
-    """A sort of simulated person. `words` are the options that make one, less the error `rates`."""
+    """A kind of simulated person, as the `simulate` command describes it.
+
+    Attributes:
+        options: the strategy's name and the command's options that make one, without the error rates.
+        error_rates: those that are set, by their names in `ErrorRates`.
+        population: where an effect is simulated, what gives each person their shares of the strategies.
+    """
 
     options: str
     behaviour: Behaviour
@@ -40,34 +47,40 @@ class AgentType:
 
     @property
     def description(self) -> str:
-        """For the log."""
-        name, *options = self.options.split(" --")
-        rates = [f"{rate.replace('_', '-')} {value}" for rate, value in self.error_rates.items()]
-        return " --".join([name, *rates, *options])
+        """The strategy's name with all the options, error rates first, as the log states it."""
+        strategy, *options = self.options.split(" --")
+        error_options = [f"{name.replace('_', '-')} {rate}" for name, rate in self.error_rates.items()]
+        return " --".join([strategy, *error_options, *options])
 
     def make_behaviour(self) -> Behaviour:
-        """What is their own follows from the session's seed, so a resumed session has the same person."""
+        """Return the behaviour of a person of this kind.
+
+        Their shares of the strategies follow from the session's seed, so a resumed session has the same.
+        """
+        behaviour = self.behaviour.with_errors(**self.error_rates)
+        population = self.population
+        if population is None:
+            return behaviour
 
         def shares(session: Session, trial: TrialState) -> Sequence[float]:
-            own = self.population.make_behaviour(session.started.seed).shares if self.population else None
-            assert own is not None
-            return own(session, trial)
+            return population.tool_shares(session.started.seed, trial)
 
-        behaviour = self.behaviour.with_errors(**self.error_rates)
-        return replace(behaviour, shares=shares) if self.population else behaviour
+        return replace(behaviour, shares=shares)
 
-    def with_personal_error_rates(self, rng: Random, cues: int) -> "AgentType":
-        """Those that were not given vary around the usual ones for a board with so many cues."""
+    def with_personal_error_rates(self, rng: Random, n_cues: int) -> "AgentType":
+        """Return a copy whose unset error rates are drawn around the defaults for a board of so many cues."""
         normal = NormalDist()
-        drawn = {
-            name: round(normal.cdf(rng.gauss(normal.inv_cdf(usual), _ERROR_SPREAD)), 3)
-            for name, usual in ErrorRates().for_board(cues).items()
-        }
+        drawn = {}
+        for name, default in ErrorRates().for_board(n_cues).items():
+            probit = rng.gauss(normal.inv_cdf(default), _ERROR_RATE_SD)
+            drawn[name] = round(normal.cdf(probit), 3)
         return replace(self, error_rates={**drawn, **self.error_rates})
 
 
 @dataclass(frozen=True)
 class SimulatedPerson:
+    """One member of a planned group. `participant` is their ID, and `seed` that of their session."""
+
     participant: str
     agent_type: AgentType
     design_cell: DesignCell
@@ -82,58 +95,70 @@ def plan_group(
     prefix: str,
     seed: int | None,
 ) -> list[SimulatedPerson]:
-    """The folder's simulated sessions count towards the cells. Each gets the sort that it, and then the
-    group, has least of.
+    """Return so many simulated people, with free IDs that begin with `prefix`.
+
+    Each goes to the emptiest design cell, counting the simulated sessions that are already in the folder.
+    They get the agent type that is rarest in that cell, and among several the one rarest in the group.
     """
     seed = randomization.new_seed() if seed is None else seed
-    in_cells = protocols_by_design_cell(protocols)
-    cells, rng = list(in_cells), Random(f"{seed} cells")
+    protocol_by_cell = protocols_by_design_cell(protocols)
     filled = enrolment.filled_design_cells(booth.folder, protocols[0].name, SessionKind.SIMULATED)
-    group: list[SimulatedPerson] = []
-    in_cell, in_all = Counter[tuple[DesignCell, int]](), Counter[int]()
+    cell_rng = Random(f"{seed} cells")
+    count_in_cell: Counter[tuple[DesignCell, int]] = Counter()
+    count_in_group: Counter[int] = Counter()
+    group = []
     for participant in itertools.islice(_free_ids(booth, prefix), people):
-        cell, own = emptiest_design_cell(cells, filled, rng), Random(f"{seed} {participant}")
-        turn = min(range(len(agent_types)), key=lambda each: (in_cell[cell, each], in_all[each]))
-        sort = agent_types[turn].with_personal_error_rates(own, len(in_cells[cell].cues))
-        group.append(SimulatedPerson(participant, sort, cell, own.getrandbits(31)))
-        filled.append(cell)
-        in_cell[cell, turn] += 1
-        in_all[turn] += 1
+        design_cell = emptiest_design_cell(list(protocol_by_cell), filled, cell_rng)
+        rarest = min(
+            range(len(agent_types)),
+            key=lambda index: (count_in_cell[design_cell, index], count_in_group[index]),
+        )
+        person_rng = Random(f"{seed} {participant}")
+        n_cues = len(protocol_by_cell[design_cell].cues)
+        agent_type = agent_types[rarest].with_personal_error_rates(person_rng, n_cues)
+        group.append(SimulatedPerson(participant, agent_type, design_cell, seed=person_rng.getrandbits(31)))
+        filled.append(design_cell)
+        count_in_cell[design_cell, rarest] += 1
+        count_in_group[rarest] += 1
     return group
 
 
 def _free_ids(booth: Booth, prefix: str) -> Iterator[str]:
+    """Yield the numbered IDs that are neither in use nor withdrawn, at this booth or at the service."""
     roster = fetch_roster(booth.service, None)
-    taken = enrolment.participant_ids_in(booth.folder) | {
-        each.participant for each in (roster.sessions if roster else ())
-    }
+    taken = set(enrolment.participant_ids_in(booth.folder))
+    if roster:
+        taken.update(session.participant for session in roster.sessions)
     for number in itertools.count(1):
         participant = enrolment.normalize_participant_id(f"{prefix}-{number:03}")
-        has_left = has_withdrawn(booth.folder, participant) or (
-            roster and marker_name(participant) in roster.withdrawn
-        )
-        if participant not in taken and not has_left:
-            yield participant
+        if participant in taken or has_withdrawn(booth.folder, participant):
+            continue
+        if roster and marker_name(participant) in roster.withdrawn:
+            continue
+        yield participant
 
 
 def run_group(
     booth: Booth, protocols: Sequence[Protocol], group: Sequence[SimulatedPerson], pace_seconds: float
 ) -> Iterator[OpenSession]:
-    """Each session as it is left. After `booth.stop`, or a failure, no further one starts."""
+    """Run the group's sessions, several at once, and yield each in order once it has been closed.
 
-    def run(member: SimulatedPerson) -> OpenSession | None:
+    After `booth.stop` is set, or a session fails, no further one starts.
+    """
+
+    def run(person: SimulatedPerson) -> OpenSession | None:
         if booth.stop.is_set():
             return None
         start = StartOptions(
-            SessionKind.SIMULATED, member.seed, member.agent_type.description, member.design_cell
+            SessionKind.SIMULATED, person.seed, person.agent_type.description, person.design_cell
         )
-        with open_session(booth, protocols, member.participant, start=start) as seat:
-            play_simulated(seat, member.agent_type.make_behaviour(), pace_seconds)
-        return seat
+        with open_session(booth, protocols, person.participant, start=start) as opened:
+            play_simulated(opened, person.agent_type.make_behaviour(), pace_seconds)
+        return opened
 
-    with ThreadPoolExecutor(_PACED_BOOTHS if pace_seconds else 2, "booth") as pool:
+    with ThreadPoolExecutor(_PACED_BOOTHS if pace_seconds else _UNPACED_BOOTHS, "booth") as pool:
         try:
-            yield from filter(None, pool.map(run, group))
+            yield from (opened for opened in pool.map(run, group) if opened is not None)
         except BaseException:
             booth.stop.set()
             raise

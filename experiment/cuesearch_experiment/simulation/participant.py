@@ -1,11 +1,10 @@
-"""A simulated participant going through a session's course, on a clock of their own."""
+"""A simulated participant, who goes through a session's screens on a simulated clock."""
 
 from collections.abc import Callable, Iterator
 from random import Random
 
-from cuesearch_experiment.simulation.answers import presses_for
 from cuesearch_experiment.simulation.behaviour import Behaviour, behaviour_named
-from cuesearch_experiment.simulation.trial_player import TrialPlayer
+from cuesearch_experiment.simulation.trial_player import InspectedBox, TrialPlayer
 from cuesearch_experiment.task.pages import next_comprehension_question
 from cuesearch_experiment.task.randomization import first_entries
 from cuesearch_experiment.task.screen_flow import ScreenFlow
@@ -19,6 +18,7 @@ from cuesearch_experiment.task.screens import (
     QuestionnairePage,
     RateConfidence,
     RateImportance,
+    SetTypedText,
     TextPage,
     TrialScreen,
     TrialStage,
@@ -29,17 +29,21 @@ from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.session.trial_state import TrialState
 from cuesearch_shared.wire.messages import Classified
 
-# Median times of a person at ease, and the spread of their logarithms.
+# The median times of a person at ease, and the standard deviation of their logarithms.
 _CLICK_SECONDS = 0.7
-_GLANCE_SECONDS = 0.35
+_GLANCE_SECONDS = 0.35  # at a value on an open board
 _CHOICE_SECONDS = 1.0
 _PAGE_SECONDS = 8.0
 _REACH_SECONDS = 0.3  # from a box to a button
 _LOG_TIME_SD = 0.3
+_SKIP_PROBABILITY = 0.2  # of an optional question
 
 
 class SimulatedParticipant:
-    """Logs plausible times however fast the simulation runs. `trials` stops after that many main trials."""
+    """Presses what a person with this behaviour would, and logs plausible times however fast it runs.
+
+    `record` is given each entry for the log. With `trials`, the session is stopped after so many main trials.
+    """
 
     def __init__(
         self,
@@ -50,9 +54,10 @@ class SimulatedParticipant:
         trials: int | None = None,
         resumed: bool = False,
     ) -> None:
+        self._session = session
         self._seconds = 0.0
-        self._trials = session.planned_trials if trials is None else min(trials, session.planned_trials)
-        self._player = TrialPlayer(session, behaviour, self._trials)
+        self._n_trials = session.planned_trials if trials is None else min(trials, session.planned_trials)
+        self._player = TrialPlayer(session, behaviour, self._n_trials)
         self.flow = ScreenFlow(session, self.clock, record, resumed=resumed)
 
     def clock(self) -> float:
@@ -60,103 +65,135 @@ class SimulatedParticipant:
         return self._seconds
 
     def play(self) -> Iterator[float]:
-        """Go through the session, pausing at each step with the share of a trial's time that it takes.
+        """Go through the session, and yield at each step of a trial the share of its time that it takes.
 
-        Half of each trial's share comes after the choice, so that advice can arrive before the next trial.
+        A caller that keeps to a pace sleeps for that share. Half of each trial's time comes after the choice,
+        so that the service's advice can arrive before the next trial.
         """
-        course, session = self.flow, self.flow.session
-        while (screen := course.screen) is not None:
-            course.mark_shown()
+        flow, session = self.flow, self._session
+        while (screen := flow.screen) is not None:
+            flow.mark_shown()
             if isinstance(screen, TextPage):
                 self._seconds += _PAGE_SECONDS
-                course.press(self._respond_to_page(screen))
+                flow.press(self._respond_to_page(screen))
             elif isinstance(screen, QuestionnairePage):
-                rng = Random(f"{session.started.seed} {screen.name} response")
-                for press in presses_for(
-                    session.scheduled_questions[screen.name].question, session.protocol.text, rng
-                ):
+                for action in self._answer_question(screen):
                     self._seconds += _CHOICE_SECONDS
-                    course.press(press)
+                    flow.press(action)
             elif isinstance(screen, ImportancePage):
                 self._seconds += _CHOICE_SECONDS
-                course.press(
-                    self._rate_importance(session.unrated_cues[0]) if session.unrated_cues else Button.NEXT
-                )
+                unrated = session.unrated_cues
+                flow.press(self._rate_importance(unrated[0]) if unrated else Button.NEXT)
             elif isinstance(screen, TrialScreen) and screen.stage is TrialStage.SEARCH:
-                yield from self._search(self._current_trial())
+                yield from self._search_and_choose(self._current_trial())
                 yield 0.5
             elif isinstance(screen, TrialScreen) and screen.stage is TrialStage.CONFIDENCE:
                 self._seconds += _CHOICE_SECONDS
-                levels = session.protocol.board.confidence_levels
-                course.press(
-                    RateConfidence(self._generator(self._current_trial(), "rating").randint(1, levels))
-                )
-            elif session.remaining_slots and len(session.trials) >= self._trials:
-                course.stop("the simulation had played its trials")
+                rng = self._rng_for(self._current_trial(), "rating")
+                flow.press(RateConfidence(rng.randint(1, session.protocol.board.confidence_levels)))
+            elif session.remaining_slots and len(session.trials) >= self._n_trials:
+                flow.stop("the simulation had played its trials")
             else:
-                self._wait(0.0, until=course.wake_seconds)
+                self._wait(0.0, until=flow.wake_seconds)
 
     def _current_trial(self) -> TrialState:
         """Return the trial that is on the screen."""
-        trial = self.flow.session.latest_trial
+        trial = self._session.latest_trial
         assert trial is not None
         return trial
 
     def _respond_to_page(self, page: TextPage) -> ParticipantAction:
-        session = self.flow.session
-        if page.answers and (question := next_comprehension_question(session)) is not None:
-            return PickAnswer(page.answers.index(session.protocol.questions[question].correct))
-        return page.buttons[-1]
+        """Return the right answer to a comprehension question, and on any other page its last button."""
+        question = next_comprehension_question(self._session) if page.answers else None
+        if question is None:
+            return page.buttons[-1]
+        return PickAnswer(page.answers.index(self._session.protocol.questions[question].correct))
+
+    def _answer_question(self, page: QuestionnairePage) -> list[ParticipantAction]:
+        """Return the actions that give any valid answer and leave the page. It says nothing of strategy."""
+        session = self._session
+        question = session.scheduled_questions[page.name].question
+        rng = Random(f"{session.started.seed} {page.name} response")
+        if not question.required and rng.random() < _SKIP_PROBABILITY:
+            return [Button.NEXT]
+        draft = question.simulate_draft(rng, session.protocol.text)
+        actions: list[ParticipantAction] = [PickAnswer(index) for index in sorted(draft.chosen)]
+        if draft.typed:
+            actions.append(SetTypedText(draft.typed))
+        return [*actions, Button.NEXT]
 
     def _rate_importance(self, cue: int) -> RateImportance:
-        """Each person has tastes of their own, with as few ties as the scale allows."""
-        session = self.flow.session
-        names, levels = sorted(session.cue_index), session.protocol.board.importance_levels
+        """Return a cue's rating. A person ranks the cues at random, with as few ties as the scale allows."""
+        session = self._session
+        names = sorted(session.cue_index)
         Random(f"{session.started.seed} importance").shuffle(names)
         rank = names.index(session.protocol.cues[cue].name)
-        return RateImportance(cue, 1 + round(rank * (levels - 1) / (len(names) - 1)))
+        n_levels = session.protocol.board.importance_levels
+        return RateImportance(cue, 1 + round(rank * (n_levels - 1) / (len(names) - 1)))
 
-    def _search(self, trial: TrialState) -> Iterator[float]:
-        """A resumed trial is thought through again from its start, so that it ends as it would have."""
-        course, board = self.flow, trial.protocol.board
-        reveal, hovers = board.reveal, board.opening is OpeningMode.HOVER
-        rng = self._generator(trial, "search")
-        seen, choice = self._player.decide(trial, rng)
-        clicks: list[OpenBox] = []
-        if reveal is not Reveal.OPEN:
-            clicks = [
-                OpenBox(cue, trial.item.sides[at] if reveal is Reveal.CELL else None) for at, cue in seen
-            ]
-        thinking = _CHOICE_SECONDS + (_GLANCE_SECONDS * len(seen) if reveal is Reveal.OPEN else 0.0)
-        haste = 1.0
-        if deadline := trial.block.rules.deadline_seconds:
-            haste = min(1.0, max(0.5, 0.8 * deadline / (_CLICK_SECONDS * len(clicks) + thinking)))
-        share = 0.5 / (len(clicks) + 1)
+    def _search_and_choose(self, trial: TrialState) -> Iterator[float]:
+        """Open boxes and choose, yielding before each action. The yields sum to half of a trial's time.
+
+        A resumed trial is decided again from its start, so that it ends as it would have.
+        """
+        flow, board = self.flow, trial.protocol.board
+        opens_by_hover = board.opening is OpeningMode.HOVER
+        rng = self._rng_for(trial, "search")
+        boxes, choice = self._player.decide(trial, rng)
+        clicks = _clicks_on(boxes, trial)
+        thinking_seconds = _CHOICE_SECONDS
+        if board.reveal is Reveal.OPEN:
+            thinking_seconds += _GLANCE_SECONDS * len(boxes)
+        time_factor = _time_factor(trial, _CLICK_SECONDS * len(clicks) + thinking_seconds)
+        share_per_action = 0.5 / (len(clicks) + 1)
+
         for click in clicks:
-            yield share
-            self._wait(haste * _CLICK_SECONDS * rng.lognormvariate(0, _LOG_TIME_SD))
+            yield share_per_action
+            self._wait(time_factor * _CLICK_SECONDS * rng.lognormvariate(0, _LOG_TIME_SD))
             if not trial.was_opened(click.cue, click.side or "A") and not trial.finished:
-                course.press(click)
-            if hovers:
+                flow.press(click)
+            if opens_by_hover:
                 self._wait(board.hover_seconds)
             self._wait(trial.delay_seconds(click.cue))
-            if trial.finished:
+            if trial.finished:  # it has timed out
                 return
-            course.mark_shown()
-        yield share
-        self._wait(haste * thinking * rng.lognormvariate(0, _LOG_TIME_SD))
-        if hovers:
-            course.point_at(None)
-            self._wait(haste * _REACH_SECONDS)
+            flow.mark_shown()
+
+        yield share_per_action
+        self._wait(time_factor * thinking_seconds * rng.lognormvariate(0, _LOG_TIME_SD))
+        if opens_by_hover:
+            flow.point_at(None)
+            self._wait(time_factor * _REACH_SECONDS)
         if not trial.finished:
-            course.press(ChooseOption(choice))
+            flow.press(ChooseOption(choice))
 
     def _wait(self, seconds: float, *, until: float = 0.0) -> None:
+        """Advance the clock by `seconds`, and at least to `until`, but never past a trial's deadline."""
         self._seconds = min(max(self._seconds + seconds, until), self.flow.controller.deadline_seconds)
         self.flow.tick()
 
-    def _generator(self, trial: TrialState, purpose: str) -> Random:
-        return Random(f"{self.flow.session.started.seed} {trial.slot} {purpose}")
+    def _rng_for(self, trial: TrialState, purpose: str) -> Random:
+        """Return a generator that depends only on the session's seed, the trial's slot and the purpose."""
+        return Random(f"{self._session.started.seed} {trial.slot} {purpose}")
+
+
+def _clicks_on(boxes: list[InspectedBox], trial: TrialState) -> list[OpenBox]:
+    """Return the clicks that it takes to inspect these boxes, which on an open board are none."""
+    match trial.protocol.board.reveal:
+        case Reveal.OPEN:
+            return []
+        case Reveal.ROW:
+            return [OpenBox(box.cue, None) for box in boxes]
+        case Reveal.CELL:
+            return [OpenBox(box.cue, trial.item.sides[box.option]) for box in boxes]
+
+
+def _time_factor(trial: TrialState, seconds_at_ease: float) -> float:
+    """Return what a person's times are multiplied by: they hurry, up to twofold, for 80% of a deadline."""
+    deadline_seconds = trial.block.rules.deadline_seconds
+    if not deadline_seconds:
+        return 1.0
+    return min(1.0, max(0.5, 0.8 * deadline_seconds / seconds_at_ease))
 
 
 def simulate_session(
@@ -169,19 +206,25 @@ def simulate_session(
     participant: str = "simulated",
     record: Callable[[ev.Entry], None] = lambda entry: None,
 ) -> Session:
-    """A whole session in memory. `behaviour` may be a name.
+    """Play a whole session in memory, and return it.
 
-    `classify` is called after each main trial, and steers the session where the protocol asks for that.
-    `record` is given every entry of the log, the first included.
+    Args:
+        behaviour: a behaviour, or a name for `behaviour_named`.
+        trials: stops the session after so many main trials.
+        classify: is called after each main trial, and steers the session where the protocol asks for that.
+        record: is given every entry of the log, the first included.
     """
-    name = behaviour if isinstance(behaviour, str) else "custom"
-    behaviour = behaviour_named(behaviour) if isinstance(behaviour, str) else behaviour
-    first = first_entries(protocol, participant, ev.SessionKind.SIMULATED, seed, simulated_as=name)
-    for entry in first:
+    name = "custom"
+    if isinstance(behaviour, str):
+        name, behaviour = behaviour, behaviour_named(behaviour)
+    entries = first_entries(protocol, participant, ev.SessionKind.SIMULATED, seed, simulated_as=name)
+    for entry in entries:
         record(entry)
-    session, classified = Session.from_entries(first), 0
+    session = Session.from_entries(entries)
     player = SimulatedParticipant(session, behaviour, record, trials=trials)
+    n_classified = 0
     for _ in player.play():
-        if classify is not None and len(session.trials) > classified:
-            player.flow.controller.advice, classified = classify(session), len(session.trials)
+        if classify is not None and len(session.trials) > n_classified:
+            player.flow.controller.advice = classify(session)
+            n_classified = len(session.trials)
     return session

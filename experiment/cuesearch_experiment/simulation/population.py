@@ -7,7 +7,6 @@ trial's levels. That is the model that `group` fits, so a size here is what its 
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from random import Random
 from statistics import NormalDist
 
@@ -16,18 +15,18 @@ from cuesearch_shared.errors import CuesearchError, did_you_mean, listed, quoted
 from cuesearch_shared.ids import loose_key
 from cuesearch_shared.protocol.design import Factor
 from cuesearch_shared.protocol.schema import Protocol
-from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.session.trial_state import TrialState
 from cuesearch_shared.tables.numbers import parse_number
 
+# The defaults of a `Population`.
 USUAL_TOOLBOX = "ttb+wadd"
 SHARE, SPREAD, EFFECT_SPREAD = 0.5, 0.7, 0.3
-MAX_PROBITS = 5.0  # which takes a share from a half to all but 1
+MAX_PROBITS = 5.0  # the largest effect or spread: it takes a share from a half to nearly 1
 
 
 @dataclass(frozen=True)
 class SimulatedEffect:
-    """`size` is this level minus the factor's first, on the probit scale."""
+    """The effect of one level of a factor. `size` is that level minus the first, on the probit scale."""
 
     factor: Factor
     level: str
@@ -35,15 +34,19 @@ class SimulatedEffect:
 
     @property
     def term(self) -> str:
+        """The effect's name in results, such as `pressure[high]`."""
         return f"{self.factor.name}[{self.level}]"
 
 
 @dataclass(frozen=True)
 class Population:
-    """`share` is that of the toolbox's first tool, for the median person at every factor's first level.
+    """People who mix two strategies, in shares that depend on the person and on the trial's levels.
 
-    `spread` is the standard deviation of people's intercepts, and `effect_spread` that of their own effects
-    of a factor that varies within them.
+    Attributes:
+        toolbox: a behaviour with two tools.
+        share: that of the first tool, for the median person at every factor's first level.
+        spread: the standard deviation of people's intercepts, on the probit scale.
+        effect_spread: that of their personal effects of a factor that varies within them.
     """
 
     toolbox: Behaviour
@@ -64,54 +67,62 @@ class Population:
 
     @property
     def level_spread(self) -> float:
-        """A person departs from the group at every level alike, so that no level is more varied than another.
+        """The standard deviation of a person's departure from the group at one level of a factor.
 
-        Otherwise an effect of 0 would still move the mean share.
+        They depart at every level alike, so that no level is more varied than another. Otherwise an effect
+        of 0 would still move the mean share.
         """
         return self.effect_spread / math.sqrt(2)
 
     @property
     def within_factors(self) -> list[Factor]:
+        """The factors that have an effect and vary within people."""
         return list(dict.fromkeys(effect.factor for effect in self.effects if effect.factor.within))
 
     def probit(self, levels: Mapping[str, str]) -> float:
-        """The median person's, on a trial with these levels."""
-        sizes = [each.size for each in self.effects if levels.get(each.factor.name) == each.level]
+        """Return the median person's share on the probit scale, on a trial with these levels by factor."""
+        sizes = [effect.size for effect in self.effects if levels.get(effect.factor.name) == effect.level]
         return NormalDist().inv_cdf(self.share) + sum(sizes)
 
-    def make_behaviour(self, seed: int) -> Behaviour:
-        return replace(self.toolbox, shares=partial(self._shares, seed))
-
-    def _shares(self, seed: int, _: Session, trial: TrialState) -> Sequence[float]:
+    def tool_shares(self, seed: int, trial: TrialState) -> tuple[float, float]:
+        """Return the probabilities of the two tools on a trial, for the person with this seed."""
         levels = trial_levels(trial)
-        own = Random(f"{seed} intercept").gauss(0, self.spread)
+        departure = Random(f"{seed} intercept").gauss(0, self.spread)
         for factor in self.within_factors:
-            own += Random(f"{seed} {factor.name} {levels.get(factor.name)}").gauss(0, self.level_spread)
-        share = NormalDist().cdf(self.probit(levels) + own)
+            departure += Random(f"{seed} {factor.name} {levels.get(factor.name)}").gauss(0, self.level_spread)
+        share = NormalDist().cdf(self.probit(levels) + departure)
         return share, 1 - share
+
+    def make_behaviour(self, seed: int) -> Behaviour:
+        """Return the behaviour of the person with this seed."""
+        return replace(self.toolbox, shares=lambda _, trial: self.tool_shares(seed, trial))
 
 
 def trial_levels(trial: TrialState) -> dict[str, str]:
+    """Return a trial's level of each factor, with its condition and its block as two more factors."""
     return {"condition": trial.protocol.condition, "block": trial.block.name} | trial.levels
 
 
 def available_factors(conditions: Sequence[Protocol]) -> list[Factor]:
-    """Those of the design, and the conditions and blocks themselves."""
-    blocks = [block.name for protocol in conditions for block in protocol.blocks if not block.practice]
-    plain = [
-        Factor(name="condition", levels=tuple(dict.fromkeys(p.condition for p in conditions)), within=False),
-        Factor(name="block", levels=tuple(dict.fromkeys(blocks)), within=True),
+    """Return the factors that can have an effect: the design's, "condition" and "block", if they vary."""
+    condition_names = [protocol.condition for protocol in conditions]
+    block_names = [block.name for protocol in conditions for block in protocol.blocks if not block.practice]
+    factors = [
+        Factor(name="condition", levels=tuple(dict.fromkeys(condition_names)), within=False),
+        Factor(name="block", levels=tuple(dict.fromkeys(block_names)), within=True),
+        *conditions[0].design.factors,
     ]
-    by_name = {factor.name: factor for factor in (*plain, *conditions[0].design.factors)}
+    by_name = {factor.name: factor for factor in factors}  # the design's replaces one of the same name
     return [factor for factor in by_name.values() if len(factor.levels) > 1]
 
 
 def parse_effects(typed: Iterable[str], conditions: Sequence[Protocol]) -> tuple[SimulatedEffect, ...]:
-    """Each is `FACTOR[LEVEL]=SIZE` or, for the second of two levels, `FACTOR=SIZE`."""
+    """Return the effects that were typed as `FACTOR[LEVEL]=SIZE` or, with two levels, as `FACTOR=SIZE`."""
     effects = tuple(_parse_effect(text, available_factors(conditions)) for text in typed)
     terms = [effect.term for effect in effects]
-    if twice := {term for term in terms if terms.count(term) > 1}:
-        raise CuesearchError(f"The effect {listed(sorted(twice))} is given more than once.")
+    repeated = {term for term in terms if terms.count(term) > 1}
+    if repeated:
+        raise CuesearchError(f"The effect {listed(sorted(repeated))} is given more than once.")
     return effects
 
 
@@ -125,14 +136,15 @@ def _parse_effect(text: str, factors: Sequence[Factor]) -> SimulatedEffect:
         example = f"{factors[-1].name}[{factors[-1].levels[1]}]=0.5"
         raise CuesearchError(f'An effect is written like "{example}", and not {quoted(text)}.')
     name, _, level = term.strip().removesuffix("]").partition("[")
-    factor = next((each for each in factors if loose_key(each.name) == loose_key(name.strip())), None)
-    if factor is None:
-        advice = did_you_mean(name, [each.name for each in factors])
-        raise CuesearchError(f"The protocol has no factor {quoted(name)}. {advice}")
-    return SimulatedEffect(factor, _parse_level(factor, level.strip()), _parse_size(size))
+    for factor in factors:
+        if loose_key(factor.name) == loose_key(name.strip()):
+            return SimulatedEffect(factor, _parse_level(factor, level.strip()), _parse_size(size))
+    advice = did_you_mean(name, [factor.name for factor in factors])
+    raise CuesearchError(f"The protocol has no factor {quoted(name)}. {advice}")
 
 
 def _parse_level(factor: Factor, typed: str) -> str:
+    """Return the level that was typed, which cannot be the first. The second of two may be left out."""
     first, *others = factor.levels
     if not typed and len(others) == 1:
         return others[0]

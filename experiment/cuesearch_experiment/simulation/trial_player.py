@@ -1,8 +1,9 @@
-"""One simulated person's clicks and choice on a trial: their strategy's rules, acted out with errors."""
+"""A simulated person's clicks and choice on a trial: their strategy's rules, acted out with errors."""
 
 from dataclasses import replace
 from functools import cached_property
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace as with_fields
@@ -19,111 +20,152 @@ from cuesearch_shared.strategies.rules.scans import cell_probabilities
 from cuesearch_shared.strategies.rules.search import OrderRule, habits_from_counts, precedence_matrix
 from cuesearch_shared.strategies.strategy import Strategy
 
-_FIRM_HABIT = 1e9  # an order of one's own is a habit that has been followed this often
-_PERSONAL_WEIGHT_DECAY = 0.6  # each private weight is this share of the one before it
+_FIRM_HABIT = 1e9  # a personal order is simulated as a habit that has been followed this often
+_PERSONAL_WEIGHT_DECAY = 0.6  # each personal weight is this share of the one before it
+
+
+class InspectedBox(NamedTuple):
+    """A box that a simulated person looks at. For a whole row, `option` is 0."""
+
+    option: int
+    cue: int
+
+
+class SearchOutcome(NamedTuple):
+    """The boxes that were inspected, in order, and then each option's weight in the choice."""
+
+    boxes: list[InspectedBox]
+    choice_weights: Array
 
 
 class TrialPlayer:
-    """`trials` is the number of main trials to be played, which places a switch that is left at halfway."""
+    """Decides the trials of one session as a simulated person would. It changes nothing in the session.
 
-    def __init__(self, session: Session, behaviour: Behaviour, trials: int) -> None:
-        self._session, self._behaviour, self._board = session, behaviour, session.protocol.board
-        self._switch_trial = behaviour.switch_trial or trials // 2 + 1
+    `n_trials` is the number of main trials that will be played. A switch comes halfway through those, unless
+    the behaviour names a trial.
+    """
+
+    def __init__(self, session: Session, behaviour: Behaviour, n_trials: int) -> None:
+        self._session = session
+        self._behaviour = behaviour
+        self._board = session.protocol.board
+        self._switch_trial = behaviour.switch_trial or n_trials // 2 + 1
         # Cues are drawn by name, so that the order of a file's rows does not change what a seed means.
-        self._by_name = [session.cue_index[name] for name in sorted(session.cue_index)]
-        rates = behaviour.errors.for_board(len(self._by_name))
+        self._cues_by_name = [session.cue_index[name] for name in sorted(session.cue_index)]
         # Slips are slips of the hand: with nothing to click, only the choice can go wrong.
         self._order_slip = self._stop_slip = 0.0
         if self._board.reveal is not Reveal.OPEN:
-            clicks_a_cue = session.protocol.option_count if self._board.reveal is Reveal.CELL else 1
-            self._order_slip = probability_per_step(rates["order_slip"], clicks_a_cue)
-            self._stop_slip = probability_per_step(rates["stop_slip"], clicks_a_cue)
+            error_rates = behaviour.errors.for_board(len(self._cues_by_name))
+            clicks_per_cue = session.protocol.option_count if self._board.reveal is Reveal.CELL else 1
+            self._order_slip = probability_per_step(error_rates["order_slip"], clicks_per_cue)
+            self._stop_slip = probability_per_step(error_rates["stop_slip"], clicks_per_cue)
 
     @cached_property
-    def _boards(self) -> BoardStates:
-        """Made at the first trial, since ratings that come before it are the weights."""
-        session, blocks = self._session, self._session.protocol.blocks
-        items = [item for block in blocks if not block.practice for item in block.items * block.repeats]
+    def _all_boards(self) -> BoardStates:
+        """The boards of all the main trials, with this person's order of habit.
+
+        They are made at the first trial, because importance ratings that come before it are the weights.
+        """
+        session = self._session
+        main_blocks = [block for block in session.protocol.blocks if not block.practice]
+        items = [item for block in main_blocks for item in block.items * block.repeats]
         rows = tuple(session.cue_index[name] for name in session.started.rows)
-        own_order = Random(f"{session.started.seed} own order").sample(self._by_name, len(rows))
-        habits = habits_from_counts(np.where(precedence_matrix(own_order, len(rows)), _FIRM_HABIT, 0.0)[None])
-        return replace(
-            BoardStates.from_items(_cues_with_weights(session, own_order), items, rows),
-            personal=PersonalParameters(habits),
-        )
+        personal_order = Random(f"{session.started.seed} own order").sample(self._cues_by_name, len(rows))
+        counts = np.where(precedence_matrix(personal_order, len(rows)), _FIRM_HABIT, 0.0)
+        boards = BoardStates.from_items(_cues_with_weights(session, personal_order), items, rows)
+        return replace(boards, personal=PersonalParameters(habits=habits_from_counts(counts[None])))
 
-    def decide(self, trial: TrialState, rng: Random) -> tuple[list[tuple[int, int]], Side]:
-        """What is looked at, and the choice."""
-        looks, chances = self.search(trial, rng)
-        return looks, rng.choices(trial.item.sides, chances.tolist())[0]
+    def decide(self, trial: TrialState, rng: Random) -> tuple[list[InspectedBox], Side]:
+        """Return the boxes that the person inspects, in order, and the option that they choose."""
+        search = self.search(trial, rng)
+        return search.boxes, rng.choices(trial.item.sides, search.choice_weights.tolist())[0]
 
-    def search(self, trial: TrialState, rng: Random) -> tuple[list[tuple[int, int]], Array]:
-        """The looks in order, as (option, cue), and each option's odds. Of a whole row the option is 0."""
-        who = self._behaviour
-        if who.after_switch and not trial.block.practice and trial.number >= self._switch_trial:
-            who = who.after_switch
-        while not isinstance(strategy := self._draw_tool(who, trial, rng), Strategy):
-            who = strategy
-        design, reveal = self._boards, self._board.reveal
-        board = replace(
-            BoardStates.from_items(design.cues, [trial.item]),
-            task_info=design.task_info,
-            personal=design.personal,
-        )
-        in_cells = reveal is Reveal.CELL or (reveal is Reveal.OPEN and strategy.needs_cells)
-        boxes, seen = self._open_boxes(strategy, board.as_cell_boards() if in_cells else board, rng)
-        if who.custom_choice:
-            chances = who.custom_choice(self._session, seen)
+    def search(self, trial: TrialState, rng: Random) -> SearchOutcome:
+        """Play a trial up to the choice, and return what was inspected and how the options then stand."""
+        strategy, behaviour = self._draw_strategy(trial, rng)
+        boxes, seen = self._open_boxes(strategy, self._board_for(trial, strategy), rng)
+        if behaviour.custom_choice:
+            choice_weights = behaviour.custom_choice(self._session, seen)
         else:
             by_rule = default_rule(strategy.choice_rules).apply(seen)[0, 0]
-            chances = with_slips(by_rule, 2 * (1 - self._behaviour.errors.gamma), len(by_rule))
-        return [divmod(box, len(design.cues)) for box in boxes], chances
+            # Of two options, half of the random choices still agree with the rule.
+            random_share = 2 * (1 - self._behaviour.errors.gamma)
+            choice_weights = with_slips(by_rule, random_share, len(by_rule))
+        return SearchOutcome([InspectedBox(*divmod(box, len(seen.cues))) for box in boxes], choice_weights)
 
-    def _draw_tool(self, who: Behaviour, trial: TrialState, rng: Random) -> Strategy | Behaviour:
-        if who.shares is None:
-            return rng.choice(who.tools)
-        return rng.choices(who.tools, who.shares(self._session, trial))[0]
+    def _draw_strategy(self, trial: TrialState, rng: Random) -> tuple[Strategy, Behaviour]:
+        """Return this trial's strategy, and the innermost behaviour of which it is a tool."""
+        behaviour = self._behaviour
+        if behaviour.after_switch and not trial.block.practice and trial.number >= self._switch_trial:
+            behaviour = behaviour.after_switch
+        while True:
+            if behaviour.shares is None:
+                tool = rng.choice(behaviour.tools)
+            else:
+                tool = rng.choices(behaviour.tools, behaviour.shares(self._session, trial))[0]
+            if isinstance(tool, Strategy):
+                return tool, behaviour
+            behaviour = tool
+
+    def _board_for(self, trial: TrialState, strategy: Strategy) -> BoardStates:
+        """Return the trial's board. An open board is read row by row, unless the strategy needs cells."""
+        all_boards = self._all_boards
+        board = BoardStates.from_items(all_boards.cues, [trial.item])
+        board = replace(board, task_info=all_boards.task_info, personal=all_boards.personal)
+        reveal = self._board.reveal
+        if reveal is Reveal.CELL or (reveal is Reveal.OPEN and strategy.needs_cells):
+            return board.as_cell_boards()
+        return board
 
     def _open_boxes(
         self, strategy: Strategy, board: BoardStates, rng: Random
     ) -> tuple[list[int], BoardStates]:
-        """The boxes that are opened, and what is then to be seen."""
-        search, stop, regime = strategy.search_rule, default_rule(strategy.stop_rules), self._board.stopping
-        draws = search.order_probabilities(board)[0].tolist() if isinstance(search, OrderRule) else [1.0]
-        (order,) = rng.choices(range(len(draws)), draws)
-        closed = [line + cue for line in range(0, board.n_boxes, len(board.cues)) for cue in self._by_name]
-        view, boxes = board.replay_clicks([]), list[int]()
-        while len(boxes) != self._board.max_openings and not must_stop(view, regime)[0]:
-            if may_stop(view, regime)[0] and rng.random() < with_slips(
-                stop.apply(view)[0, 0], self._stop_slip, 2
-            ):
-                break
-            slips = rng.random() < self._order_slip
-            boxes += rng.choices(
-                closed, None if slips else _next_box_probabilities(strategy, view)[order, closed].tolist()
-            )
-            closed.remove(boxes[-1])
-            clicks = view.click_numbers.copy()
-            clicks.flat[boxes[-1]] = len(boxes) - 1
-            view = replace(view, click_numbers=clicks)
-        return boxes, view
+        """Return the indexes of the boxes that are opened, in order, and the board as it then stands."""
+        search = strategy.search_rule
+        order_prior = search.order_probabilities(board)[0] if isinstance(search, OrderRule) else np.ones(1)
+        (order,) = rng.choices(range(len(order_prior)), order_prior.tolist())
+        line_starts = range(0, board.n_boxes, len(board.cues))
+        closed = [start + cue for start in line_starts for cue in self._cues_by_name]
+        opened: list[int] = []
+        state = board.replay_clicks([])
+        while len(opened) != self._board.max_openings and not self._stops(strategy, state, rng):
+            is_slip = rng.random() < self._order_slip
+            weights = None if is_slip else _next_box_probabilities(strategy, state)[order, closed].tolist()
+            (box,) = rng.choices(closed, weights)
+            click_numbers = state.click_numbers.copy()
+            click_numbers.flat[box] = len(opened)
+            state = replace(state, click_numbers=click_numbers)
+            closed.remove(box)
+            opened.append(box)
+        return opened, state
+
+    def _stops(self, strategy: Strategy, state: BoardStates, rng: Random) -> bool:
+        """Return whether the search ends at this moment, by the task's rules or by the person's decision."""
+        if must_stop(state, self._board.stopping)[0]:
+            return True
+        if not may_stop(state, self._board.stopping)[0]:
+            return False
+        by_rule = default_rule(strategy.stop_rules).apply(state)[0, 0]
+        return bool(rng.random() < with_slips(by_rule, self._stop_slip, 2))
 
 
-def _cues_with_weights(session: Session, own_order: list[int]) -> CueArrays:
-    """Where the study states no weights, a person has private ones, which fall along their own order."""
+def _cues_with_weights(session: Session, personal_order: list[int]) -> CueArrays:
+    """Return the cues with the study's weights or, if it states none, ones that fall along this order."""
     if session.weighting is not Weights.INFERRED:
         return cached_cue_arrays(session.cues, session.weighting)
-    weights = {cue: _PERSONAL_WEIGHT_DECAY**rank for rank, cue in enumerate(own_order)}
+    weights = {cue: _PERSONAL_WEIGHT_DECAY**rank for rank, cue in enumerate(personal_order)}
     cues = tuple(with_fields(cue, weight=weights[index]) for index, cue in enumerate(session.cues))
     return cached_cue_arrays(cues, Weights.COLUMN)
 
 
-def _next_box_probabilities(strategy: Strategy, view: BoardStates) -> Array:
-    """Shape (order, box), under the plain setting."""
-    if not view.has_cells:
-        return strategy.search_rule.apply(view)[:, 0]
-    options, cues = np.divmod(np.arange(view.n_boxes), len(view.cues))
-    line, cell = cell_probabilities(
-        options, cues, [strategy.scan], [strategy.search_rule], view.select(0 * cues)
-    )
+def _next_box_probabilities(strategy: Strategy, state: BoardStates) -> Array:
+    """Return each box's probability of being opened after this single moment, shape (order, box).
+
+    On a cell board the options are taken from the left, and the cutoffs have their first level.
+    """
+    if not state.has_cells:
+        return strategy.search_rule.apply(state)[:, 0]
+    options, cues = np.divmod(np.arange(state.n_boxes), len(state.cues))
+    once_per_box = state.select(np.zeros(state.n_boxes, dtype=np.intp))
+    line, cell = cell_probabilities(options, cues, [strategy.scan], [strategy.search_rule], once_per_box)
     return np.asarray((line * cell)[:, 0, 0])
