@@ -71,7 +71,10 @@ class RuleMixture(Likelihood):
 
     def __init__(self, rules: Sequence[str]) -> None:
         self._mixture = ToolMixture(rules, gamma=1.0)
-        self.rates = (*(rate for rate in self._mixture.parameters if not rate.is_fixed), Parameter("epsilon"))
+        self.parameters = (
+            *(rate for rate in self._mixture.parameters if not rate.is_fixed),
+            Parameter("epsilon"),
+        )
 
     def probability(self, rates: Mapping[str, Tensor], observation: Sequence[Tensor]) -> Tensor:
         by_rules = self._mixture.probability({**rates, "gamma": 1.0}, observation[1:])

@@ -36,7 +36,7 @@ class CategoryBoundary(Likelihood):
     """An observation is y − x after any mirroring, and the response: 1 for A and -1 for B."""
 
     # The likelihood is no polynomial, so no number of nodes is exact.
-    rates = (
+    parameters = (
         Parameter("alpha", high=MAX_ALPHA, probability_scale=1 / MAX_ALPHA, min_nodes=128),
         Parameter("theta", high=MAX_THETA, probability_scale=1 / MAX_THETA, min_nodes=64),
     )

@@ -1,1 +1,4 @@
-"""From a likelihood to a posterior. Nothing here knows about cues."""
+"""From a likelihood to a posterior and its evidence, by quadrature or by sequential Monte Carlo.
+
+Nothing here knows about cues. Start at `likelihood.py`.
+"""

@@ -1,4 +1,4 @@
-"""A likelihood over rates, and its posterior as observations come in."""
+"""A likelihood over bounded parameters, and its posterior as observations come in."""
 
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
@@ -7,14 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from cuesearch_modeling.inference.posterior import Array, JointPosterior, Parameter
+from cuesearch_modeling.inference.posterior import JointPosterior, Parameter
 from cuesearch_modeling.inference.quadrature import AdaptiveQuadrature, GridPosterior, ParameterGrid
 from cuesearch_modeling.inference.sampling import SampledPosterior
+from cuesearch_shared.strategies.cue_arrays import Array
 
-MAX_GRID_PARAMETERS = 4
+MAX_GRID_PARAMETERS = 4  # with more free parameters, the posterior is sampled
+TINY_PROBABILITY = 1e-300  # is added to a probability that may be 0, before its logarithm or a division
 
-type Observation = tuple[float, ...]
+type Observation = tuple[float, ...]  # all that a likelihood needs to know of one response
 type Tensor = Any  # a float, a NumPy array or a PyTensor variable
+type ParameterValues = Mapping[str, Tensor]  # by the parameters' names
 
 
 class Likelihood(ABC):
@@ -23,30 +26,38 @@ class Likelihood(ABC):
     parameters: tuple[Parameter, ...]
 
     @abstractmethod
-    def probability(self, rates: Mapping[str, Tensor], observation: Sequence[Tensor]) -> Tensor:
-        """The probability of one observation, with every latent summed out.
+    def probability(self, values: ParameterValues, observation: Sequence[Tensor]) -> Tensor:
+        """Return p(observation | values), with every latent variable summed out.
 
         Only arithmetic is allowed here, and no branching on the arguments, so that they can be arrays of
-        either library. All of a likelihood's observations have the same length.
+        NumPy or of PyTensor, which broadcast. All of a likelihood's observations have the same length.
         """
 
     def degrees(self, observation: Observation) -> Sequence[float]:
-        """The degree of `probability` as a polynomial in each rate. 0 promises that it is constant."""
+        """Return the degree of `probability` as a polynomial in each parameter.
+
+        The degrees set the number of quadrature nodes. 0 promises that the parameter changes nothing.
+        """
         return [1] * len(self.parameters)
 
 
 class PosteriorUpdater:
-    """Bayes' rule on a grid: each new observation multiplies the posterior by its probability."""
+    """Bayes' rule on a grid: each new observation multiplies the posterior by its probability.
+
+    `add` only collects observations. The work is done when a posterior is asked for, and `counts` says how
+    often each observation had come by then.
+    """
 
     def __init__(self, likelihood: Likelihood, observations: Iterable[Observation] = ()) -> None:
         self.likelihood = likelihood
         self.counts: Counter[Observation] = Counter()
         self._pending: defaultdict[Observation, int] = defaultdict(int)
-        self._degrees = [0.0] * len(likelihood.parameters)
-        self._free_rates = sum(not rate.is_fixed for rate in likelihood.parameters)
-        self._quadrature = AdaptiveQuadrature(likelihood.parameters, roomy=self._free_rates <= 2)
+        self._total_degrees = [0.0] * len(likelihood.parameters)
+        self._n_free = sum(not parameter.is_fixed for parameter in likelihood.parameters)
+        self._quadrature = AdaptiveQuadrature(likelihood.parameters, generous=self._n_free <= 2)
         self._latest: GridPosterior | None = None
-        self._on_grid: dict[Observation, Array] = {}  # the probabilities that came one by one, which recur
+        # On the latest grid, for the observations that came one by one. They recur.
+        self._cached_probabilities: dict[Observation, Array] = {}
         self.add(observations)
 
     def add(self, observations: Iterable[Observation]) -> None:
@@ -54,55 +65,68 @@ class PosteriorUpdater:
             self._pending[observation] += 1
 
     def posterior(self) -> JointPosterior:
-        if self._free_rates <= MAX_GRID_PARAMETERS:
+        """Return the posterior: on a grid or, with too many free parameters for that, sampled."""
+        if self._n_free <= MAX_GRID_PARAMETERS:
             return self.grid_posterior()
-        self._take_pending()
-        columns = np.array(list(self.counts)).T
+        return self._sampled_posterior()
+
+    def grid_posterior(self) -> GridPosterior:
+        self._apply_pending()
+        return self._quadrature.integrate(self._total_degrees, self._posterior_on)
+
+    def _sampled_posterior(self) -> SampledPosterior:
+        self._apply_pending()
+        columns = list(np.array(list(self.counts)).T)  # each of shape (distinct observation,)
         counts = np.array(list(self.counts.values()))
 
-        def log_likelihood(rates: Mapping[str, Array]) -> Array:
+        def log_likelihood(particles: Mapping[str, Array]) -> Array:
             if not self.counts:
-                return np.zeros(len(next(iter(rates.values()))))
-            total: Array = _log(self.likelihood.probability(rates, list(columns))) @ counts
+                n_particles = len(next(iter(particles.values())))
+                return np.zeros(n_particles)
+            total: Array = floored_log(self.likelihood.probability(particles, columns)) @ counts
             return total
 
         return SampledPosterior(self.likelihood.parameters, log_likelihood)
 
-    def grid_posterior(self) -> GridPosterior:
-        self._take_pending()
-        return self._quadrature.integrate(self._degrees, self._on)
-
-    def _take_pending(self) -> None:
+    def _apply_pending(self) -> None:
+        """Count the observations that were added since the last call, and update the latest posterior."""
         pending, self._pending = self._pending, defaultdict(int)
         for observation, count in pending.items():
             self.counts[observation] += count
             for index, degree in enumerate(self.likelihood.degrees(observation)):
-                self._degrees[index] += count * degree
+                self._total_degrees[index] += count * degree
             # One observation multiplies the posterior. Many could underflow that way, so they start afresh.
-            if self._latest is None or count * len(pending) > 1:
+            is_only_observation = count == 1 and len(pending) == 1
+            if self._latest is None or not is_only_observation:
                 self._latest = None
                 continue
-            if (probability := self._on_grid.get(observation)) is None:
-                probability = self._on_grid[observation] = self._probability(self._latest.grid, observation)
+            probability = self._cached_probabilities.get(observation)
+            if probability is None:
+                probability = self._probability_on(self._latest.grid, observation)
+                self._cached_probabilities[observation] = probability
             self._latest = self._latest.updated(probability)
 
-    def _on(self, grid: ParameterGrid) -> GridPosterior:
+    def _posterior_on(self, grid: ParameterGrid) -> GridPosterior:
+        """Return the latest posterior if it is on this grid, and otherwise compute it from all the counts."""
         if self._latest is None or grid is not self._latest.grid:
-            log_likelihood, self._on_grid = np.zeros(grid.shape), {}
+            self._cached_probabilities = {}
+            log_likelihood = np.zeros(grid.shape)
             for observation, count in self.counts.items():
-                log_likelihood += count * _log(self._probability(grid, observation))
+                log_likelihood += count * floored_log(self._probability_on(grid, observation))
             self._latest = GridPosterior.from_log_likelihood(grid, log_likelihood)
         return self._latest
 
-    def _probability(self, grid: ParameterGrid, observation: Observation) -> Array:
-        # Most observations do not depend on every rate, and any one value stands in for those.
+    def _probability_on(self, grid: ParameterGrid, observation: Observation) -> Array:
+        """Return the observation's probability at each node, in a shape that broadcasts to the grid's."""
+        # Most observations do not depend on every parameter, and any one value stands in for those.
         degrees = self.likelihood.degrees(observation)
-        rates = {
-            name: values if degree else values.flat[0]
-            for (name, values), degree in zip(grid.values.items(), degrees, strict=True)
+        values = {
+            name: nodes if degree else nodes.flat[0]
+            for (name, nodes), degree in zip(grid.values.items(), degrees, strict=True)
         }
-        return np.asarray(self.likelihood.probability(rates, observation))
+        return np.asarray(self.likelihood.probability(values, observation))
 
 
-def _log(probability: Array) -> Array:
-    return np.log(probability + 1e-300)
+def floored_log(probability: Tensor) -> Tensor:
+    """Return the logarithm of a probability, which stays finite where that is 0."""
+    return np.log(probability + TINY_PROBABILITY)

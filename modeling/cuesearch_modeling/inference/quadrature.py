@@ -1,185 +1,238 @@
 """Posteriors and evidence by Gaussian quadrature, on a grid that keeps up with the data.
 
-The nodes needed over a rate's whole range grow with the root of the number of observations. So that a long
-session costs no more for each trial than a short one, the grid then narrows to the window that holds the
-posterior, and moves whenever the posterior comes near its edge.
+The nodes needed over a parameter's whole range grow with the root of the number of observations. So that a
+long session costs no more for each trial than a short one, the grid then narrows to the window that holds
+the posterior, and moves whenever the posterior comes near its edge.
 """
 
 import math
 import operator
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache, reduce
+from typing import NamedTuple
 
 import numpy as np
 
-from cuesearch_modeling.inference.axis import WHOLE_RANGE, Axis, NodeWindow, cached_axis, nodes_needed
-from cuesearch_modeling.inference.posterior import Array, JointPosterior, Marginal, Parameter, relative_masses
-from cuesearch_shared.wire.classification import ParameterEstimate
+from cuesearch_modeling.inference.axis import (
+    WHOLE_RANGE,
+    Axis,
+    NodeWindow,
+    cached_axis,
+    nodes_needed,
+    window_around_mass,
+)
+from cuesearch_modeling.inference.posterior import JointPosterior, Marginal, Parameter, relative_masses
+from cuesearch_shared.strategies.cue_arrays import Array, Mask
 
-_SCOUT_NODES = 12
-_MOVES = 6
-_LEAST_MASS, _LEAST_TOTAL = 1e-200, 1e-20  # which keep clear of the slow subnormal numbers
-# Masses relative to the largest: a new window holds all above the first, and is left at the second.
-_NEGLIGIBLE = math.exp(-24)
-_AT_THE_EDGE = math.exp(-16)
+_COARSE_NODES = 12  # on each axis of the grid that first locates the posterior
+_MAX_WINDOW_MOVES = 6
+# These floors keep the weights clear of the subnormal numbers, whose arithmetic is slow.
+_MIN_RELATIVE_WEIGHT = 1e-200
+_MIN_TOTAL_WEIGHT = 1e-20
+# Masses relative to the largest. A new window holds all the nodes above the first, and it is given up once
+# a node at its edge passes the second.
+_NEGLIGIBLE_MASS = math.exp(-24)
+_MAX_EDGE_MASS = math.exp(-16)
 
-_ones = lru_cache(maxsize=256)(np.ones)
+_cached_ones = lru_cache(maxsize=256)(np.ones)
 
 
 class ParameterGrid:
-    """`values` holds each rate's nodes, shaped to broadcast against the others.
+    """All combinations of the nodes of several parameters, with an axis for each.
 
-    `edges` are the axis and the node wherever a window ends short of its rate's range.
+    Attributes:
+        values: each parameter's nodes by its name, shaped to broadcast against the others.
+        window_edges: the axis's index and the node's (0 or −1), wherever a window ends short of the range.
     """
 
     def __init__(self, axes: Sequence[Axis]) -> None:
         self.axes = tuple(axes)
-        self.shape = tuple(each.size for each in axes)
-        names = [each.parameter.name for each in axes]
-        self.values: dict[str, Array] = dict(zip(names, np.ix_(*(each.values for each in axes)), strict=True))
-        self.edges = [
-            (at, end)
-            for at, each in enumerate(axes)
+        self.shape = tuple(axis.size for axis in axes)
+        names = [axis.parameter.name for axis in axes]
+        self.values: dict[str, Array] = dict(zip(names, np.ix_(*(axis.values for axis in axes)), strict=True))
+        self.window_edges = [
+            (axis_index, end)
+            for axis_index, axis in enumerate(axes)
             for end in (0, -1)
-            if each.window[end] != WHOLE_RANGE[end]
+            if axis.window[end] != WHOLE_RANGE[end]
         ]
 
     @cached_property
     def log_prior(self) -> Array:
-        return reduce(np.add.outer, (each.log_prior for each in self.axes), np.zeros(()))
+        """The log of each node's share of the prior, in the grid's shape."""
+        return reduce(np.add.outer, (axis.log_prior for axis in self.axes), np.zeros(()))
 
 
 class GridPosterior(JointPosterior):
-    """`axis_masses` has each rate's marginal posterior at its nodes."""
+    """A posterior as masses on a grid. `axis_masses` has each parameter's marginal masses at its nodes."""
 
     def __init__(self, grid: ParameterGrid, weights: Array, log_scale: float) -> None:
-        """`weights` times exp(`log_scale`) is the prior times the likelihood."""
-        self.grid, self._weights, self._log_scale = grid, weights, log_scale
-        sums, rest = [], weights
+        """`weights` times exp(`log_scale`) is the prior times the likelihood at each node."""
+        self.grid = grid
+        self._weights = weights
+        self._log_scale = log_scale
+        # Sum out one axis after the other. A product with ones is several times as fast as `sum`.
+        axis_weights = []
+        remaining = weights
         for size in grid.shape[:-1]:
-            rest = rest.reshape(size, -1)
-            sums.append(rest.dot(_ones(rest.shape[1])))  # several times as fast as a sum
-            rest = _ones(size).dot(rest)
-        self._total = float(rest.sum())
-        self.axis_masses = [each / self._total for each in (*sums, rest)] if grid.axes else []
-        self.log_evidence = log_scale + math.log(self._total)
+            remaining = remaining.reshape(size, -1)
+            axis_weights.append(remaining.dot(_cached_ones(remaining.shape[1])))
+            remaining = _cached_ones(size).dot(remaining)
+        if grid.axes:
+            axis_weights.append(remaining)
+        self._total_weight = float(remaining.sum())
+        self.axis_masses = [summed / self._total_weight for summed in axis_weights]
+        self.log_evidence = log_scale + math.log(self._total_weight)
 
     @classmethod
     def from_log_likelihood(cls, grid: ParameterGrid, log_likelihood: Array) -> "GridPosterior":
-        log_mass = grid.log_prior + log_likelihood
-        top = float(log_mass.max())
-        return cls(grid, relative_masses(log_mass, top), top)
+        log_weights = grid.log_prior + log_likelihood
+        largest = float(log_weights.max())
+        return cls(grid, relative_masses(log_weights, largest), largest)
 
     @cached_property
     def mass(self) -> Array:
-        """Has the grid's shape, and sums to 1."""
-        return self._weights * (1 / self._total)
+        """The posterior mass at each node. It has the grid's shape, and sums to 1."""
+        return self._weights * (1 / self._total_weight)
 
     def updated(self, probability: Array) -> "GridPosterior":
-        """After one more observation."""
-        if self._total < _LEAST_TOTAL:
-            return GridPosterior(self.grid, self.mass, self.log_evidence).updated(probability)
+        """Return the posterior after one more observation, which has this probability at each node."""
+        if self._total_weight < _MIN_TOTAL_WEIGHT:
+            rescaled = GridPosterior(self.grid, self.mass, self.log_evidence)
+            return rescaled.updated(probability)
         weights = self._weights * probability
-        weights += _LEAST_MASS * self._total
+        weights += _MIN_RELATIVE_WEIGHT * self._total_weight
         return GridPosterior(self.grid, weights, self._log_scale)
 
     def marginals(self) -> dict[str, Marginal]:
-        pairs = zip(self.grid.axes, self.axis_masses, strict=True)
         return {
-            each.parameter.name: each.marginal(masses) for each, masses in pairs if each.parameter.reported
-        }
-
-    def estimates(self) -> dict[str, ParameterEstimate]:
-        pairs = zip(self.grid.axes, self.axis_masses, strict=True)
-        return {
-            each.parameter.name: each.estimate(masses) for each, masses in pairs if each.parameter.reported
+            axis.parameter.name: axis.marginal(masses)
+            for axis, masses in zip(self.grid.axes, self.axis_masses, strict=True)
+            if axis.parameter.reported
         }
 
     def expectation(self, quantity: Array | float) -> float:
-        """The posterior mean of something computed from `grid.values`."""
+        """Return the posterior mean of a quantity that was computed from `grid.values`."""
         return float((self.mass * quantity).sum())
 
     def draws(self, count: int) -> dict[str, Array]:
-        cells = np.searchsorted(np.cumsum(self.mass), (np.arange(count) + 0.5) / count)
-        places = np.unravel_index(cells, self.grid.shape) if self.grid.axes else ()
+        if not self.grid.axes:
+            return {}
+        quantiles = (np.arange(count) + 0.5) / count
+        flat_indexes = np.searchsorted(np.cumsum(self.mass), quantiles)
+        node_indexes = np.unravel_index(flat_indexes, self.grid.shape)
         return {
-            each.parameter.name: each.values[at, None]
-            for each, at in zip(self.grid.axes, places, strict=True)
+            axis.parameter.name: axis.values[indexes, None]
+            for axis, indexes in zip(self.grid.axes, node_indexes, strict=True)
         }
 
-    def windows(self) -> list[NodeWindow]:
-        """For each rate, the window that holds the posterior, reaching past any edge that it touches."""
-        windows = []
-        for each, masses in zip(self.grid.axes, self.axis_masses, strict=True):
-            (low, high), held = each.window, np.flatnonzero(masses > _NEGLIGIBLE * masses.max())
-            fences = [max(0.0, low - (high - low) / 2), *each.unit_nodes, min(1.0, high + (high - low) / 2)]
-            windows.append((float(fences[held[0]]), float(fences[held[-1] + 2])))
-        return windows
+    def occupied_windows(self) -> list[NodeWindow]:
+        """Return each parameter's window that holds the posterior, reaching past any edge that it touches."""
+        return [
+            window_around_mass(axis.unit_nodes, _has_mass(masses), axis.window, WHOLE_RANGE, reach=0.5)
+            for axis, masses in zip(self.grid.axes, self.axis_masses, strict=True)
+        ]
 
-    def fills_its_windows(self) -> bool:
-        """A window that was placed from coarse nodes can be far wider than the posterior."""
+    def fills_windows(self) -> bool:
+        """Return whether over half of the nodes have mass in every narrowed window.
+
+        A window that was placed from coarse nodes can be far wider than the posterior.
+        """
         return all(
-            each.window == WHOLE_RANGE
-            or np.count_nonzero(masses > _NEGLIGIBLE * masses.max()) > each.size / 2
-            for each, masses in zip(self.grid.axes, self.axis_masses, strict=True)
+            axis.window == WHOLE_RANGE or np.count_nonzero(_has_mass(masses)) > axis.size / 2
+            for axis, masses in zip(self.grid.axes, self.axis_masses, strict=True)
         )
 
-    def is_contained(self) -> bool:
-        for place, edge in self.grid.edges:
-            masses = self.axis_masses[place].tolist()
-            if masses[edge] > _AT_THE_EDGE * max(masses):
+    def is_inside_windows(self) -> bool:
+        """Return whether there is next to no mass at any edge where a window cuts the range short."""
+        for axis_index, end in self.grid.window_edges:
+            masses = self.axis_masses[axis_index].tolist()
+            if masses[end] > _MAX_EDGE_MASS * max(masses):
                 return False
         return True
 
 
-class AdaptiveQuadrature:
-    """Integrates one likelihood as it grows. The grid is the same object for as long as it will do."""
+def _has_mass(masses: Array) -> Mask:
+    return np.asarray(masses > _NEGLIGIBLE_MASS * masses.max())
 
-    def __init__(self, rates: Sequence[Parameter], *, roomy: bool = False) -> None:
-        """`roomy` is for likelihoods whose nodes are cheap and whose new grids are dear."""
-        self._rates = tuple(rates)
-        self._growth, self._spare, self._narrow_from = (2.5, 24, 64) if roomy else (1.4, 12, 32)
+
+class _GridSizing(NamedTuple):
+    """How much room a new grid leaves for further observations, and when it narrows.
+
+    A new grid for a likelihood of degree n will do up to the degree `growth`·n + `spare_degrees`. It covers
+    the whole ranges as long as no axis then needs more than `max_whole_range_nodes`.
+    """
+
+    growth: float
+    spare_degrees: int
+    max_whole_range_nodes: int
+
+
+_TIGHT = _GridSizing(growth=1.4, spare_degrees=12, max_whole_range_nodes=32)
+_GENEROUS = _GridSizing(growth=2.5, spare_degrees=24, max_whole_range_nodes=64)
+
+
+class AdaptiveQuadrature:
+    """Chooses the grid for one likelihood as its data grow, and keeps that object as long as it will do."""
+
+    def __init__(self, parameters: Sequence[Parameter], *, generous: bool = False) -> None:
+        """`generous` takes more nodes and fewer grids, for when nodes are cheap and a new grid is costly."""
+        self._parameters = tuple(parameters)
+        self._sizing = _GENEROUS if generous else _TIGHT
         self._grid: ParameterGrid | None = None
-        self._capacity: Sequence[float] = ()
+        self._max_degrees: Sequence[float] = ()  # up to which the grid has enough nodes
 
     def integrate(
-        self, degrees: Sequence[float], evaluate: Callable[[ParameterGrid], GridPosterior]
+        self, degrees: Sequence[float], posterior_on: Callable[[ParameterGrid], GridPosterior]
     ) -> GridPosterior:
-        """`degrees` are those of the likelihood as a polynomial in each rate."""
+        """Return `posterior_on(grid)` for a grid that is fine enough. That is also its last call.
 
-        def posterior_on(grid: ParameterGrid) -> GridPosterior:
-            self._grid = grid
-            return evaluate(grid)
+        `degrees` are those of the likelihood as a polynomial in each parameter.
+        """
+        if self._grid is None:
+            posterior = None
+            self._max_degrees = list(degrees)
+        else:
+            posterior = posterior_on(self._grid)
+            has_enough_nodes = all(map(operator.le, degrees, self._max_degrees))
+            if has_enough_nodes and posterior.is_inside_windows():
+                return posterior
+            # A second call means that trials are arriving one by one, so leave room for more.
+            growth, spare = self._sizing.growth, self._sizing.spare_degrees
+            self._max_degrees = [growth * degree + spare for degree in degrees]
+        posterior = self._posterior_on_new_grid(posterior_on, posterior)
+        self._grid = posterior.grid
+        return posterior
 
-        posterior = posterior_on(self._grid) if self._grid else None
-        fits = posterior is not None and all(map(operator.le, degrees, self._capacity))
-        if posterior is not None and fits and posterior.is_contained():
-            return posterior
-        # A second call means that trials are arriving one by one, so leave room for more.
-        self._capacity = (
-            list(degrees) if posterior is None else [self._growth * d + self._spare for d in degrees]
-        )
-        whole = self._sized([WHOLE_RANGE] * len(self._rates))
-        if max(whole.shape, default=0) > self._narrow_from:
-            scout = ParameterGrid(
-                [cached_axis(each.parameter, min(each.size, _SCOUT_NODES)) for each in whole.axes]
-            )
-            posterior = posterior or posterior_on(scout)
-            for _ in range(_MOVES):
-                posterior = posterior_on(self._sized(posterior.windows()))
-                if posterior.is_contained() and posterior.fills_its_windows():
-                    return posterior
+    def _posterior_on_new_grid(
+        self, posterior_on: Callable[[ParameterGrid], GridPosterior], posterior: GridPosterior | None
+    ) -> GridPosterior:
+        """Close in on the posterior, starting from where `posterior` has it, if there is one.
+
+        The whole ranges are used if they take few nodes, or if the windows do not settle.
+        """
+        whole = self._grid_over([WHOLE_RANGE] * len(self._parameters))
+        if max(whole.shape, default=0) <= self._sizing.max_whole_range_nodes:
+            return posterior_on(whole)
+        if posterior is None:
+            coarse_axes = [cached_axis(axis.parameter, min(axis.size, _COARSE_NODES)) for axis in whole.axes]
+            posterior = posterior_on(ParameterGrid(coarse_axes))
+        for _ in range(_MAX_WINDOW_MOVES):
+            posterior = posterior_on(self._grid_over(posterior.occupied_windows()))
+            if posterior.is_inside_windows() and posterior.fills_windows():
+                return posterior
         return posterior_on(whole)
 
-    def _sized(self, windows: Sequence[NodeWindow]) -> ParameterGrid:
-        return _grid_for(self._rates, tuple(self._capacity), tuple(windows))
+    def _grid_over(self, windows: Sequence[NodeWindow]) -> ParameterGrid:
+        return _cached_grid(self._parameters, tuple(self._max_degrees), tuple(windows))
 
 
 @lru_cache(maxsize=8)  # people who met the same items start from the same grid
-def _grid_for(
-    rates: tuple[Parameter, ...], degrees: tuple[float, ...], windows: tuple[NodeWindow, ...]
+def _cached_grid(
+    parameters: tuple[Parameter, ...], degrees: tuple[float, ...], windows: tuple[NodeWindow, ...]
 ) -> ParameterGrid:
-    parts = zip(rates, degrees, windows, strict=True)
-    return ParameterGrid(
-        [cached_axis(rate, nodes_needed(rate, degree, window), window) for rate, degree, window in parts]
-    )
+    axes = [
+        cached_axis(parameter, nodes_needed(parameter, degree, window), window)
+        for parameter, degree, window in zip(parameters, degrees, windows, strict=True)
+    ]
+    return ParameterGrid(axes)

@@ -1,6 +1,6 @@
 """From a model's name, as a user types it, to the model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,9 +8,9 @@ from cuesearch_modeling.data.participant import Participant, Task
 from cuesearch_modeling.models.choices import SearchAndStop, SearchAndStopFit, SingleStrategy
 from cuesearch_modeling.models.exemplar import Exemplar
 from cuesearch_modeling.models.fit import Fit, GridFit, Model, NotApplicableError
-from cuesearch_modeling.models.levels import CriterionFit, GuessFit
 from cuesearch_modeling.models.order import FixedOrder, WeightedOrder
-from cuesearch_modeling.models.own_order import PersonalSearchOrder, PersonalTakeTheBest
+from cuesearch_modeling.models.personal_order import PersonalSearchOrder, PersonalTakeTheBest
+from cuesearch_modeling.models.stop_criterion import CriterionFit, GuessFit
 from cuesearch_modeling.models.stopping import StopMixed
 from cuesearch_modeling.models.toolbox import ErrorModel, Toolbox, ToolboxFit, ToolMixture
 from cuesearch_modeling.models.tools import Tool
@@ -26,10 +26,13 @@ CONCENTRATION_RANGE = (0.1, 100.0)
 
 @dataclass(frozen=True)
 class ModelOptions:
-    """Choices that apply to every model they can.
+    """The user's options for fitting. Each applies to every model that it can.
 
-    `share_prior` is the Dirichlet prior of a toolbox: one number for all tools, or one for each.
-    `strategies` are the researcher's own.
+    Attributes:
+        gamma: the value at which the accuracy of execution is fixed, or None to estimate it.
+        errors: whether a toolbox's tools share one accuracy.
+        share_prior: the Dirichlet prior on a toolbox's shares: one number for all tools, or one for each.
+        strategies: the researcher's strategies.
     """
 
     gamma: float | None = None
@@ -47,7 +50,8 @@ class ModelOptions:
             raise CuesearchError(f"The prior on the shares takes numbers from {low:g} to {high:g}.")
 
 
-_MODELS: dict[str, Callable[[Task, float | None], Model | Fit[Any]]] = {
+# These are made from a task, and the `gamma` of the options.
+_MODEL_FACTORIES: dict[str, Callable[[Task, float | None], Model | Fit[Any]]] = {
     "search-only": lambda task, gamma: SearchAndStop(task, gamma, search_only=True),
     "search-and-stop": SearchAndStop,
     "ttb-own": PersonalTakeTheBest,
@@ -65,61 +69,78 @@ _MODELS: dict[str, Callable[[Task, float | None], Model | Fit[Any]]] = {
     "stop:guess": lambda task, _: GuessFit(task),
 }
 STRATEGY_MODELS = {name: strategy for name, strategy in STRATEGIES.items() if strategy.is_model}
-MODEL_NAMES = (*STRATEGY_MODELS, "exemplar", *_MODELS)
+MODEL_NAMES = (*STRATEGY_MODELS, "exemplar", *_MODEL_FACTORIES)
 
 
 def model_family(name: str) -> str:
-    """What a model explains: "choices", "order" or "stop". Evidence compares only within a family."""
+    """Return which data a model explains: "choices", "order" or "stop".
+
+    Evidence compares only within a family.
+    """
     return name.partition(":")[0] if name.startswith(("order:", "stop:")) else "choices"
 
 
 def make_model(name: str, participant: Participant, options: ModelOptions) -> Model | Fit[Any]:
-    """A `Model` where trials are independent given a few rates, and otherwise an empty `Fit`.
+    """Return the model of this name for a participant's task.
 
-    Raises `NotApplicableError` where this participant's data cannot be fitted by the model.
+    It is a `Model` where trials are independent given a few parameters, and otherwise a `Fit` that has seen
+    no trial. Raises `NotApplicableError` where this participant's data cannot be fitted by the model.
     """
     task = participant.task
-    if name in _MODELS:
+    if name in _MODEL_FACTORIES:
         if model_family(name) != "choices" and not task.has_clicks:
             raise NotApplicableError("the data have no clicks (the column `searched`)")
-        return _MODELS[name](task, options.gamma)
+        return _MODEL_FACTORIES[name](task, options.gamma)
     if name == "exemplar":
         return Exemplar(task, participant.history)
-    known = available_tools(participant, options)
-    names = name.split("+")
-    for part in names:
-        if part not in known and part in STRATEGIES:
-            raise CuesearchError(
-                f"{quoted(part)} has no exact model of choices. `cuesearch classify` covers it."
-            )
-        if part not in known:
-            what, others = ("strategy", known) if len(names) > 1 else ("model", [*MODEL_NAMES, *known])
-            raise CuesearchError(
-                f"There is no {what} {quoted(part)}. {did_you_mean(part, dict.fromkeys(others))}"
-            )
-    if len(names) == 1:
-        return SingleStrategy(task, known[name], options.gamma)
-    if len(set(names)) < len(names) or len(names) > MAX_TOOLS:
+    tools = available_tools(participant, options)
+    if "+" in name:
+        return _make_toolbox(name, task, tools, options)
+    if name not in tools:
+        raise _unknown_name_error(name, "model", [*MODEL_NAMES, *tools])
+    return SingleStrategy(task, tools[name], options.gamma)
+
+
+def _make_toolbox(name: str, task: Task, tools: Mapping[str, Tool], options: ModelOptions) -> Toolbox:
+    """Return the toolbox of a name such as `ttb+wadd`, from among the available `tools`."""
+    tool_names = name.split("+")
+    for tool_name in tool_names:
+        if tool_name not in tools:
+            raise _unknown_name_error(tool_name, "strategy", tools)
+    if len(set(tool_names)) < len(tool_names) or len(tool_names) > MAX_TOOLS:
         raise CuesearchError(f"A toolbox has at most {MAX_TOOLS} tools, each of them once: {quoted(name)}.")
-    if len(options.share_prior) not in (1, len(names)):
-        raise CuesearchError(f"The prior on the shares of {name} needs one number, or {len(names)}.")
-    prior = options.share_prior * (len(names) // len(options.share_prior))
-    return Toolbox(
-        task, [known[part] for part in names], ToolMixture(names, options.gamma, options.errors, prior)
-    )
+    concentrations = options.share_prior
+    if len(concentrations) == 1:
+        concentrations *= len(tool_names)
+    if len(concentrations) != len(tool_names):
+        raise CuesearchError(f"The prior on the shares of {name} needs one number, or {len(tool_names)}.")
+    mixture = ToolMixture(tool_names, options.gamma, options.errors, concentrations)
+    return Toolbox(task, [tools[tool_name] for tool_name in tool_names], mixture)
+
+
+def _unknown_name_error(name: str, noun: str, known_names: Iterable[str]) -> CuesearchError:
+    if name in STRATEGIES:
+        return CuesearchError(
+            f"{quoted(name)} has no exact model of choices. `cuesearch classify` covers it."
+        )
+    suggestion = did_you_mean(name, dict.fromkeys(known_names))
+    return CuesearchError(f"There is no {noun} {quoted(name)}. {suggestion}")
 
 
 def start_fit(name: str, participant: Participant, options: ModelOptions) -> Fit[Any]:
-    """A fit that has seen no trial yet."""
+    """Return a fit of the named model that has seen no trial yet."""
     model = make_model(name, participant, options)
     if isinstance(model, SearchAndStop):
         return SearchAndStopFit(model)
     if isinstance(model, Toolbox):
         return ToolboxFit(model)
-    return GridFit(model) if isinstance(model, Model) else model
+    if isinstance(model, Model):
+        return GridFit(model)
+    return model
 
 
 def fit_model(name: str, participant: Participant, options: ModelOptions) -> Fit[Any]:
+    """Return the named model's fit to all the participant's scored trials, or raise `NotApplicableError`."""
     fit = start_fit(name, participant, options)
     fit.observe(*participant.trials)
     fit.posterior()  # only now may the data turn out to be beyond the model
@@ -127,14 +148,15 @@ def fit_model(name: str, participant: Participant, options: ModelOptions) -> Fit
 
 
 def available_tools(participant: Participant, options: ModelOptions) -> dict[str, Tool]:
-    """The built-in strategies, the researcher's own, and the table's columns of predictions."""
-    own: list[Tool] = list(options.strategies or participant.task.user_strategies)
-    own += [name for trial in participant.history[:1] for name in trial.predictions]
-    known: dict[str, Tool] = dict(STRATEGY_MODELS)
-    for tool in own:
-        typed = tool if isinstance(tool, str) else tool.name
-        name = tidy_name(typed)
-        if name in known or name in MODEL_NAMES or "+" in name or ":" in name:
-            raise CuesearchError(f"A strategy of your own needs a name of its own, not {quoted(typed)}.")
-        known[name] = tool
-    return known
+    """Return the built-in strategies, the researcher's, and the table's columns of predictions, by name."""
+    user_tools: list[Tool] = list(options.strategies or participant.task.user_strategies)
+    if participant.history:
+        user_tools += participant.history[0].predictions  # every trial has the same columns
+    tools: dict[str, Tool] = dict(STRATEGY_MODELS)
+    for tool in user_tools:
+        typed_name = tool if isinstance(tool, str) else tool.name
+        name = tidy_name(typed_name)
+        if name in tools or name in MODEL_NAMES or "+" in name or ":" in name:
+            raise CuesearchError(f"A strategy of your own needs a name of its own, not {quoted(typed_name)}.")
+        tools[name] = tool
+    return tools

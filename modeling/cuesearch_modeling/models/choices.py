@@ -1,18 +1,28 @@
 """Models of choices: one strategy, and the mixtures of van Ravenzwaaij, Moore, Lee & Newell (2014)."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 from cuesearch_modeling.data.participant import Task, Trial
-from cuesearch_modeling.inference.likelihood import Observation, Tensor
+from cuesearch_modeling.inference.likelihood import Observation, ParameterValues, Tensor
 from cuesearch_modeling.inference.posterior import Parameter
-from cuesearch_modeling.models.fit import GridFit, Model, accuracy_parameter, probability_with_errors
+from cuesearch_modeling.models.fit import (
+    GUESSING_GAMMA,
+    GridFit,
+    Model,
+    accuracy_parameter,
+    probability_with_errors,
+)
 from cuesearch_modeling.models.tools import Tool, ever_differ, require_applicable
 from cuesearch_shared.strategies.built_in import GUESSING, TAKE_THE_BEST, WEIGHTED_ADDITIVE, WEIGHTED_ORDER
 from cuesearch_shared.strategies.strategy import Strategy
 
 
 class ChoiceModel(Model):
-    """An observation holds the probability of the choice that was made, under each tool and by chance."""
+    """A model that explains choices alone, from the predictions of its tools.
+
+    An observation holds the probability of the choice that was made: under each tool without error, and
+    last by chance. A timeout gives no observation.
+    """
 
     def __init__(self, task: Task, tools: Sequence[Tool]) -> None:
         self.task = task
@@ -24,27 +34,40 @@ class ChoiceModel(Model):
         self._sources = [tool if isinstance(tool, str) else task.predictions(tool) for tool in tools]
 
     def observations(self, trial: Trial) -> Iterable[Observation]:
-        if (option := trial.choice_index) is None:
+        chosen = trial.choice_index
+        if chosen is None:
             return ()
-        place = self.task.item_index(trial.item)
-        made = [(trial.predictions[by] if isinstance(by, str) else by[place])[option] for by in self._sources]
-        return ((*made, self.task.chance),)
+        item_index = self.task.item_index(trial.item)
+        by_tool = []
+        for source in self._sources:
+            prediction = trial.predictions[source] if isinstance(source, str) else source[item_index]
+            by_tool.append(prediction[chosen])
+        return ((*by_tool, self.task.chance),)
 
 
 class SingleStrategy(ChoiceModel):
+    """One strategy on every trial, followed with the accuracy `gamma`."""
+
     def __init__(self, task: Task, strategy: Tool, gamma: float | None = None) -> None:
         super().__init__(task, [strategy])
-        guessing = strategy is GUESSING
-        self.parameters = (accuracy_parameter(0.5 if guessing else gamma, reported=not guessing),)
+        if strategy is GUESSING:
+            self.parameters = (accuracy_parameter(GUESSING_GAMMA, reported=False),)
+        else:
+            self.parameters = (accuracy_parameter(gamma),)
 
-    def probability(self, rates: Mapping[str, Tensor], observation: Sequence[Tensor]) -> Tensor:
-        return probability_with_errors(rates["gamma"], *observation)
+    def probability(self, values: ParameterValues, observation: Sequence[Tensor]) -> Tensor:
+        by_strategy, by_chance = observation
+        return probability_with_errors(values["gamma"], by_strategy, by_chance)
 
 
 class SearchAndStop(ChoiceModel):
-    """On each trial: with probability `phi_a` one reason decides, and otherwise the weighted sum.
+    """On each trial, one reason decides with probability `phi_a`, and otherwise the weighted sum.
 
-    The one reason is sought by validity with probability `phi_w`, and otherwise by a weighted order.
+    The one reason is sought by validity with probability `phi_w`, and otherwise by a weighted order. So
+    before errors, a choice has the probability
+
+        phi_a·(phi_w·ttb + (1 − phi_w)·weighted) + (1 − phi_a)·wadd.
+
     Search Only is the case `phi_a` = 1. Without validities there is nothing to blend, and only one order.
     """
 
@@ -54,52 +77,68 @@ class SearchAndStop(ChoiceModel):
         self.search_only = search_only
         phi_a = Parameter("phi_a", 1.0, 1.0, reported=False) if search_only else Parameter("phi_a")
         self.parameters = (Parameter("phi_w"), phi_a, accuracy_parameter(gamma))
-        telling = {"phi_w": self.tools[:2]} | ({} if search_only else {"phi_a": self.tools})
-        self.unidentified = frozenset(
-            rate for rate, tools in telling.items() if not ever_differ(task, *tools)
-        )
+        if not ever_differ(task, TAKE_THE_BEST, weighted):
+            self.unidentified |= {"phi_w"}
+        if not search_only and not ever_differ(task, *self.tools):
+            self.unidentified |= {"phi_a"}
 
     @staticmethod
-    def class_shares(rates: Mapping[str, Tensor]) -> tuple[Tensor, Tensor, Tensor]:
-        phi_w, phi_a = rates["phi_w"], rates["phi_a"]
+    def class_shares(values: ParameterValues) -> tuple[Tensor, Tensor, Tensor]:
+        """Return the shares of trials that go by take-the-best, a weighted order and the weighted sum."""
+        phi_w, phi_a = values["phi_w"], values["phi_a"]
         return phi_a * phi_w, phi_a * (1 - phi_w), 1 - phi_a
 
-    def probability(self, rates: Mapping[str, Tensor], observation: Sequence[Tensor]) -> Tensor:
+    def probability(self, values: ParameterValues, observation: Sequence[Tensor]) -> Tensor:
         ttb, weighted, wadd, chance = observation
-        agrees = wadd + rates["phi_a"] * (weighted - wadd + rates["phi_w"] * (ttb - weighted))
-        return probability_with_errors(rates["gamma"], agrees, chance)
+        by_mixture = wadd + values["phi_a"] * (weighted - wadd + values["phi_w"] * (ttb - weighted))
+        return probability_with_errors(values["gamma"], by_mixture, chance)
 
     def degrees(self, observation: Observation) -> Sequence[float]:
         ttb, weighted, wadd, chance = observation
-        return ttb != weighted, not ttb == weighted == wadd, not ttb == weighted == wadd == chance
+        phi_w_matters = ttb != weighted
+        phi_a_matters = phi_w_matters or weighted != wadd
+        gamma_matters = phi_a_matters or wadd != chance
+        return phi_w_matters, phi_a_matters, gamma_matters
 
 
 class SearchAndStopFit(GridFit):
-    """Adds the shares of Figures 4 and 5: of the trials whose options differ, those in each class."""
+    """A fit of Search and Stop whose `details` are the shares in the paper's Figures 4 and 5."""
 
     def __init__(self, model: SearchAndStop) -> None:
         super().__init__(model)
-        self._search_only, self._blends = model.search_only, model.task.cues.has_validities
-        self._telling_trials = 0
+        self._search_only = model.search_only
+        self._has_weighted_order = model.task.cues.has_validities
+        self._n_informative = 0
 
-    def _observe(self, trial: Trial) -> None:
-        super()._observe(trial)
-        self._telling_trials += trial.is_informative
+    def _add_trial(self, trial: Trial) -> None:
+        super()._add_trial(trial)
+        self._n_informative += trial.is_informative
 
     def details(self) -> dict[str, float | str]:
-        # Given the latent classes, the uniform priors are conjugate. That ties the expected number of
-        # trials in each class to the posterior means, and saves a pass over the trials.
-        trials, posterior = self._telling_trials, self.posterior()
-        if not trials:
+        """Return each latent class's expected share of the trials whose options differ.
+
+        Given the latent classes, the uniform priors are conjugate: if k of n trials go by one reason, the
+        mean of `phi_a` is (k + 1)/(n + 2), and likewise for `phi_w` among those k. That ties the expected
+        number of trials in each class to the posterior means, and saves a pass over the trials.
+        """
+        n_trials, posterior = self._n_informative, self.posterior()
+        if not n_trials:
             return {}
-        mass = posterior.mass.sum(axis=2)
-        phi_w, phi_a = (each.values for each in posterior.grid.axes[:2])
-        mean_w, mean_a = float(phi_w @ mass.sum(axis=1)), float(mass.sum(axis=0) @ phi_a)
-        mean_both = float(phi_w @ mass @ phi_a)
+        mass = posterior.mass.sum(axis=2)  # (phi_w, phi_a)
+        phi_w, phi_a = (axis.values for axis in posterior.grid.axes[:2])
+        mean_phi_w = float(phi_w @ mass.sum(axis=1))
         if self._search_only:
-            one_reason, ttb = float(trials), (trials + 2) * mean_w - 1
+            n_one_reason = float(n_trials)
+            n_ttb = (n_trials + 2) * mean_phi_w - 1
         else:
-            one_reason, ttb = (trials + 2) * mean_a - 1, (trials + 2) * mean_both + mean_w - 1
-        ttb = ttb if self._blends else one_reason
-        counts = {"share_ttb": ttb, "share_weighted": one_reason - ttb, "share_wadd": trials - one_reason}
-        return {name: count / trials for name, count in counts.items()}
+            mean_phi_a = float(mass.sum(axis=0) @ phi_a)
+            mean_product = float(phi_w @ mass @ phi_a)
+            n_one_reason = (n_trials + 2) * mean_phi_a - 1
+            n_ttb = (n_trials + 2) * mean_product + mean_phi_w - 1
+        if not self._has_weighted_order:
+            n_ttb = n_one_reason
+        return {
+            "share_ttb": n_ttb / n_trials,
+            "share_weighted": (n_one_reason - n_ttb) / n_trials,
+            "share_wadd": (n_trials - n_one_reason) / n_trials,
+        }

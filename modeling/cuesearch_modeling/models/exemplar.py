@@ -1,56 +1,73 @@
 """The exemplar model of Juslin et al. (2003), as in Appendix B of Scheibehenne et al. (2013)."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from cuesearch_modeling.data.participant import Task, Trial
-from cuesearch_modeling.inference.likelihood import Observation, Tensor
+from cuesearch_modeling.inference.likelihood import Observation, ParameterValues, Tensor
 from cuesearch_modeling.inference.posterior import Parameter
 from cuesearch_modeling.models.fit import Model, NotApplicableError
+from cuesearch_shared.protocol.schema import Item, Side
+from cuesearch_shared.strategies.cue_arrays import Array, IndexArray
 
 
 class Exemplar(Model):
-    """Each earlier trial with feedback votes for its right answer, with weight `s` to the power of the
-    number of cues on which it differs from the present pair.
+    """A choice by similarity to remembered pairs.
 
-    A trial is stored with its mirror image, since otherwise sides would matter. An observation counts the
-    memories at each distance that vote for the option chosen, and then those that vote against it.
+    Each earlier trial with feedback votes for its right answer with the weight `s`^k. The distance k is the
+    number of cues on which it differs from the present pair. A choice's probability is its share of the
+    votes. A trial is stored with its mirror image, since otherwise sides would matter.
+
+    An observation counts the exemplars at each distance that vote for the option chosen, and then those at
+    each distance that vote against it.
     """
 
     def __init__(self, task: Task, history: Sequence[Trial]) -> None:
+        """`history` has all of the person's trials, also those that are remembered and not scored."""
         if task.n_options > 2:
             raise NotApplicableError("it remembers pairs, so it needs two options")
         remembered = [trial for trial in history if trial.feedback]
         if history and not remembered:
             raise NotApplicableError("it learns from feedback, and no trial has any (the column `correct`)")
-        self._distances = len(task.cues) + 1
-        self._numbers = np.array([trial.number for trial in remembered])
-        sides = [(t.item.a, t.item.b) if t.item.correct == "A" else (t.item.b, t.item.a) for t in remembered]
-        self._right_then_wrong = np.reshape(sides, (len(remembered), 2, len(task.cues)))
+        self._n_distances = len(task.cues) + 1
+        self._trial_numbers = np.array([trial.number for trial in remembered])
+        # Shape (trial, option, cue), with the right option first.
+        pairs = [_pair_starting_with(trial.item.correct, trial.item) for trial in remembered]
+        self._exemplars = np.reshape(pairs, (len(remembered), 2, len(task.cues)))
         # The likelihood is a ratio of polynomials, so no number of nodes is exact.
         self.parameters = (Parameter("s", min_nodes=96),)
 
     def observations(self, trial: Trial) -> Iterable[Observation]:
         if trial.choice is None:
             return ()
-        memory = self._right_then_wrong[: np.searchsorted(self._numbers, trial.number)]
-        chosen_first = np.array([trial.item.a, trial.item.b])[:: 1 if trial.choice == "A" else -1]
-        distances = np.array(
-            [(memory != probe).any(axis=1).sum(axis=1) for probe in (chosen_first, chosen_first[::-1])]
-        )
-        if not len(memory):
+        earlier = self._exemplars[: np.searchsorted(self._trial_numbers, trial.number)]
+        if len(earlier):
+            pair = _pair_starting_with(trial.choice, trial.item)
+            distances = np.array([_distances(earlier, pair), _distances(earlier, pair[::-1])])
+        else:
             distances = np.zeros((2, 1), dtype=int)  # one vote each way
-        # Only ratios matter, and counting from the nearest memory keeps them finite as s nears 0.
-        votes = [np.bincount(side - distances.min(), minlength=self._distances) for side in distances]
+        # Only ratios matter, and counting from the nearest exemplar keeps them finite as s nears 0.
+        distances -= distances.min()
+        votes = [np.bincount(one_way, minlength=self._n_distances) for one_way in distances]
         return (tuple(np.concatenate(votes).astype(float).tolist()),)
 
-    def probability(self, rates: Mapping[str, Tensor], observation: Sequence[Tensor]) -> Tensor:
+    def probability(self, values: ParameterValues, observation: Sequence[Tensor]) -> Tensor:
         in_favour = against = 0.0
-        for distance in reversed(range(self._distances)):
-            in_favour = in_favour * rates["s"] + observation[distance]
-            against = against * rates["s"] + observation[self._distances + distance]
+        for distance in reversed(range(self._n_distances)):  # Σ count·s^distance, by Horner's rule
+            in_favour = in_favour * values["s"] + observation[distance]
+            against = against * values["s"] + observation[self._n_distances + distance]
         return in_favour / (in_favour + against)
 
     def degrees(self, observation: Observation) -> Sequence[float]:
-        return (self._distances,)
+        return (self._n_distances,)
+
+
+def _pair_starting_with(side: Side | None, item: Item) -> Array:
+    """Return the item's values, shape (option, cue), with the option on this side first."""
+    return np.array([item.a, item.b] if side == "A" else [item.b, item.a])
+
+
+def _distances(exemplars: Array, pair: Array) -> IndexArray:
+    """Return, for each exemplar, the number of cues on which either option differs from that of the pair."""
+    return np.asarray((exemplars != pair).any(axis=1).sum(axis=1))

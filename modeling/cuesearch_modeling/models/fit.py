@@ -1,4 +1,7 @@
-"""What every model offers: it takes one participant's trials as they come, and gives a posterior."""
+"""What every model offers: it takes one participant's trials as they come, and gives a posterior.
+
+This also has the errors of execution, which all the models with a `gamma` share.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -10,72 +13,93 @@ from cuesearch_modeling.inference.quadrature import GridPosterior
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.wire.classification import ParameterEstimate
 
+GUESSING_GAMMA = 0.5  # every choice is then a random draw
+
 
 class NotApplicableError(CuesearchError):
     """These data cannot be fitted by this model. Other models still can."""
 
 
 class Model(Likelihood):
-    """A model whose trials are independent given its rates. It is made for one participant's task."""
+    """A likelihood for one participant's task, whose trials are independent given the parameters.
 
-    unidentified: frozenset[str] = frozenset()  # rates that no trial of this design could inform
+    `unidentified` names the parameters that no trial of this design could inform.
+    """
+
+    unidentified: frozenset[str] = frozenset()
 
     @abstractmethod
     def observations(self, trial: Trial) -> Iterable[Observation]:
-        """The numbers that `probability` needs of a trial."""
+        """Return what `probability` needs of a trial: none, one or several observations."""
 
 
 class Fit[P: Posterior](ABC):
-    """The posterior is worked out when it is asked for, once for each state of the data."""
+    """One model's fit to one participant. Call `observe` with trials, and `posterior` for the result so far.
+
+    The posterior is computed when it is asked for, once for each state of the data. `unidentified` names
+    the parameters that no trial of this design could inform.
+    """
 
     unidentified: frozenset[str] = frozenset()
-    _latest: P | None = None
+    _cached_posterior: P | None = None
 
     def observe(self, *trials: Trial) -> None:
-        self._latest = None
+        self._cached_posterior = None
         for trial in trials:
-            self._observe(trial)
+            self._add_trial(trial)
 
     def posterior(self) -> P:
-        if self._latest is None:
-            self._latest = self._posterior()
-        return self._latest
+        if self._cached_posterior is None:
+            self._cached_posterior = self._compute_posterior()
+        return self._cached_posterior
 
     def estimates(self) -> dict[str, ParameterEstimate]:
+        """Return the mean and interval of each reported parameter, by its name."""
         return self.posterior().estimates()
 
     def details(self) -> dict[str, float | str]:
-        """Results other than parameters, by column name."""
+        """Return the results other than parameters, by column name."""
         return {}
 
     @abstractmethod
-    def _observe(self, trial: Trial) -> None: ...
+    def _add_trial(self, trial: Trial) -> None: ...
 
     @abstractmethod
-    def _posterior(self) -> P: ...
+    def _compute_posterior(self) -> P: ...
 
 
 class ModelFit[P: JointPosterior](Fit[P]):
+    """The fit of a `Model`, whose observations go to a `PosteriorUpdater`."""
+
     def __init__(self, model: Model) -> None:
         self.model = model
         self.unidentified = model.unidentified
         self.updater = PosteriorUpdater(model)
 
-    def _observe(self, trial: Trial) -> None:
+    def _add_trial(self, trial: Trial) -> None:
         self.updater.add(self.model.observations(trial))
 
 
 class GridFit(ModelFit[GridPosterior]):
-    def _posterior(self) -> GridPosterior:
+    """The fit of a `Model` that has so few parameters that its posterior is always on a grid."""
+
+    def _compute_posterior(self) -> GridPosterior:
         return self.updater.grid_posterior()
 
 
 def accuracy_parameter(gamma: float | None, name: str = "gamma", *, reported: bool = True) -> Parameter:
-    """One less half the share of choices that are a uniform draw: uniform from ½ to 1, unless it is fixed."""
-    low, high = (0.5, 1.0) if gamma is None else (gamma, gamma)
-    return Parameter(name, low, high, reported=reported)
+    """Return the accuracy of execution: uniform from ½ to 1, or fixed at `gamma` if that is given.
+
+    The accuracy is 1 − ε/2, where ε is the share of choices that are a random draw.
+    """
+    if gamma is None:
+        return Parameter(name, GUESSING_GAMMA, 1.0, reported=reported)
+    return Parameter(name, gamma, gamma, reported=reported)
 
 
-def probability_with_errors(gamma: Tensor, agreement: Tensor, chance: Tensor) -> Tensor:
-    """The probability of a choice that the rule makes with probability `agreement`, and a draw `chance`."""
-    return (2 * chance - agreement) + 2 * (agreement - chance) * gamma
+def probability_with_errors(gamma: Tensor, by_rule: Tensor, by_chance: Tensor) -> Tensor:
+    """Return a choice's probability (1 − ε)·by_rule + ε·by_chance, where ε = 2·(1 − gamma).
+
+    It is arranged as a line in `gamma`, which takes the fewest operations on a grid.
+    """
+    return (2 * by_chance - by_rule) + 2 * (by_rule - by_chance) * gamma

@@ -1,13 +1,17 @@
-"""Models of the order of clicks: the best-ranked closed cue or, with probability `order_slip`, any."""
+"""Models of the order of clicks.
+
+A click opens the best-ranked closed cue or, with probability `order_slip`, any closed cue at random.
+"""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from cuesearch_modeling.data.participant import Task, Trial, cue_decisions
-from cuesearch_modeling.inference.likelihood import Observation, Tensor
+from cuesearch_modeling.inference.likelihood import Observation, ParameterValues, Tensor
 from cuesearch_modeling.inference.posterior import Parameter
 from cuesearch_modeling.models.fit import Model, NotApplicableError
 from cuesearch_modeling.models.tools import require_rule_inputs
@@ -26,87 +30,136 @@ ORDER_SLIP = Parameter("order_slip")
 
 
 class FixedOrder(Model):
-    """One rule on every trial. An observation is a click's probability under it, and by chance."""
+    """One rule ranks the cues on every trial.
+
+    An observation is one click: its probability under the rule, and by chance.
+    """
 
     def __init__(self, task: Task, rule: OrderRule) -> None:
         require_rule_inputs(task.cues, rule)
         if rule is BY_SCREEN and task.screen_order is None:
             raise NotApplicableError("the order of the rows on the screen is not known")
-        self._task, self._rule = task, rule
+        self._task = task
+        self._rule = rule
         self.parameters = (Parameter("order_slip", 1.0, 1.0) if rule is AT_RANDOM else ORDER_SLIP,)
-        self.unidentified = frozenset(() if is_identifiable(rule, task.open_boards) else ["order_slip"])
+        if not is_identifiable(rule, task.open_boards):
+            self.unidentified = frozenset({"order_slip"})
 
     def observations(self, trial: Trial) -> Iterable[Observation]:
         decisions = cue_decisions(self._task, trial)
-        by_rule, cues = self._rule.apply(decisions.states)[0].tolist(), len(self._task.cues)
-        return [(by_rule[step][cue], 1 / (cues - step)) for step, cue in enumerate(decisions.clicks.tolist())]
+        by_rule = self._rule.apply(decisions.states)[0].tolist()  # (moment, cue)
+        n_cues = len(self._task.cues)
+        return [
+            (by_rule[n_open][cue], 1 / (n_cues - n_open))
+            for n_open, cue in enumerate(decisions.clicks.tolist())
+        ]
 
-    def probability(self, rates: Mapping[str, Tensor], observation: Sequence[Tensor]) -> Tensor:
-        return (1 - rates["order_slip"]) * observation[0] + rates["order_slip"] * observation[1]
+    def probability(self, values: ParameterValues, observation: Sequence[Tensor]) -> Tensor:
+        by_rule, by_chance = observation
+        return (1 - values["order_slip"]) * by_rule + values["order_slip"] * by_chance
+
+
+class CueRankings(NamedTuple):
+    """The order by validity, and every order that the blend w·v + (1 − w)·d gives as w runs from 0 to 1.
+
+    Attributes:
+        blend_probabilities: the length of the interval of w that gives each blended order, shape (blend,).
+        scores: by which the cues rank, shape (1 + blend, cue). The first row is validity's.
+    """
+
+    blend_probabilities: Array
+    scores: Array
 
 
 def trial_weights(cues: CueArrays, item: Item) -> tuple[float, ...] | None:
+    """Return the item's weights if the analysis uses weights by trial, and otherwise None."""
     return item.weights if cues.weighting is Weights.BY_TRIAL else None
 
 
 @lru_cache(maxsize=64)
-def cue_rankings(cues: CueArrays, weights: tuple[float, ...] | None) -> tuple[Array, Array]:
-    """The length of each stretch of w, and the cues' scores by validity and then in each stretch.
+def cue_rankings(cues: CueArrays, weights: tuple[float, ...] | None) -> CueRankings:
+    """Return the orders by validity and by the blend. A trial's `weights` rank in place of validities.
 
-    A trial's `weights` rank in place of validities. Without validities there is nothing to blend.
+    Without validities there is nothing to blend, and the one blended order is the first again.
     """
     importance = cues.importance if weights is None else np.array(weights)
-    lengths, scores = cues.blend_intervals if cues.has_validities else (np.ones(1), importance)
-    return lengths, np.vstack([importance, scores])
+    if not cues.has_validities:
+        return CueRankings(np.ones(1), np.vstack([importance, importance]))
+    lengths, blended_scores = cues.blend_intervals
+    return CueRankings(lengths, np.vstack([importance, blended_scores]))
 
 
 class WeightedOrder(Model):
-    """For each trial: by validity with probability `phi_w`, and otherwise by w·v + (1−w)·d with one w.
+    """A trial's clicks go by validity with probability `phi_w`, and otherwise by w·v + (1 − w)·d.
 
-    A trial's n clicks have probability Σ c_j (1−slip)^j slip^(n−j). An observation is n, the c_j by
-    validity, and the c_j averaged over w.
+    w is uniform, and drawn once for the trial. In any one order, a trial's n clicks have the probability
+    Σ c_j·(1 − slip)^j·slip^(n − j), summed over the number j of clicks that follow the order.
+
+    An observation is a whole trial: n, then the c_j by validity, and then the c_j averaged over w. Each set
+    of c_j is padded with zeros to the number of cues.
     """
 
     def __init__(self, task: Task) -> None:
         require_rule_inputs(task.cues, BY_VALIDITY)
-        cues = self._cues = task.cues
+        self._cues = task.cues
         self.parameters = (Parameter("phi_w"), ORDER_SLIP)
-        every = (cue_rankings(cues, each)[1] for each in {trial_weights(cues, item) for item in task.items})
-        if not any(np.ptp(np.sign(scores[:, :, None] - scores[:, None]), axis=0).any() for scores in every):
+        all_weights = {trial_weights(task.cues, item) for item in task.items}
+        if not any(_orders_differ(cue_rankings(task.cues, weights)) for weights in all_weights):
             self.unidentified = frozenset({"phi_w"})
 
     def observations(self, trial: Trial) -> Iterable[Observation]:
         cues = self._cues
         clicks = (trial.searched or ())[: len(cues) - 1]  # opening the last closed cue is no decision
-        return (_click_polynomials(cues, trial_weights(cues, trial.item), clicks),) if clicks else ()
+        if not clicks:
+            return ()
+        return (_click_polynomials(cues, trial_weights(cues, trial.item), clicks),)
 
     def class_likelihoods(self, slip: Tensor, observation: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
-        """The probability of the clicks by validity, and by a weighted order."""
-        count, odds = len(self._cues), (1 - slip) / slip
+        """Return the probability of the trial's clicks by validity, and by a weighted order."""
+        n_clicks, n_cues = observation[0], len(self._cues)
+        odds = (1 - slip) / slip
         by_validity = weighted = 0.0
-        for power in reversed(range(count)):
+        for power in reversed(range(n_cues)):  # Σ c_j·odds^j, by Horner's rule
             by_validity = by_validity * odds + observation[1 + power]
-            weighted = weighted * odds + observation[1 + count + power]
-        all_slips = np.exp(observation[0] * np.log(slip))
+            weighted = weighted * odds + observation[1 + n_cues + power]
+        all_slips = np.exp(n_clicks * np.log(slip))
         return by_validity * all_slips, weighted * all_slips
 
-    def probability(self, rates: Mapping[str, Tensor], observation: Sequence[Tensor]) -> Tensor:
-        by_validity, weighted = self.class_likelihoods(rates["order_slip"], observation)
-        return weighted + rates["phi_w"] * (by_validity - weighted)
+    def probability(self, values: ParameterValues, observation: Sequence[Tensor]) -> Tensor:
+        by_validity, weighted = self.class_likelihoods(values["order_slip"], observation)
+        return weighted + values["phi_w"] * (by_validity - weighted)
 
     def degrees(self, observation: Observation) -> Sequence[float]:
-        return not self.unidentified, observation[0]
+        phi_w_matters = "phi_w" not in self.unidentified
+        n_clicks = observation[0]
+        return phi_w_matters, n_clicks
+
+
+def _orders_differ(rankings: CueRankings) -> bool:
+    """Return whether any two cues compare otherwise in one of the orders than in another."""
+    scores = rankings.scores
+    comparisons = np.sign(scores[:, :, None] - scores[:, None])  # (order, cue, cue)
+    return bool((comparisons != comparisons[0]).any())
 
 
 @lru_cache(maxsize=4096)
 def _click_polynomials(
     cues: CueArrays, weights: tuple[float, ...] | None, clicks: tuple[int, ...]
 ) -> Observation:
-    (lengths, scores), steps = cue_rankings(cues, weights), np.arange(len(clicks))
-    closed = number_clicks(clicks, len(cues)) >= steps[:, None]
-    against_chance = argmax_shares_among(scores[:, None, :], closed)[:, steps, clicks] * (len(cues) - steps)
-    coefficients = np.zeros((len(cues), len(scores)))
+    """Return the observation of `WeightedOrder` for these clicks.
+
+    A click has the probability by_chance·(slip + (1 − slip)·by_order/by_chance). The c_j come from
+    multiplying that out over the clicks.
+    """
+    rankings = cue_rankings(cues, weights)
+    n_open = np.arange(len(clicks))  # before each click
+    is_closed = number_clicks(clicks, len(cues)) >= n_open[:, None]  # (click, cue)
+    by_order = argmax_shares_among(rankings.scores[:, None, :], is_closed)[:, n_open, clicks]
+    over_chance = by_order * (len(cues) - n_open)  # (order, click)
+    coefficients = np.zeros((len(cues), len(rankings.scores)))  # (j, order)
     coefficients[0] = 1 / math.perm(len(cues), len(clicks))
-    for step in range(len(clicks)):
-        coefficients[1:] += coefficients[:-1] * against_chance[:, step]
-    return (float(len(clicks)), *coefficients[:, 0].tolist(), *coefficients[:, 1:].dot(lengths).tolist())
+    for click in range(len(clicks)):
+        coefficients[1:] += coefficients[:-1] * over_chance[:, click]
+    by_validity = coefficients[:, 0]
+    weighted = coefficients[:, 1:].dot(rankings.blend_probabilities)
+    return (float(len(clicks)), *by_validity.tolist(), *weighted.tolist())

@@ -1,13 +1,18 @@
-"""Models of stopping and choice: once one reason decides, after all cues, or a mixture of the two."""
+"""Models of stopping and choice: once one reason decides, after all cues, or a mixture of the two.
 
-from collections.abc import Iterable, Mapping, Sequence
+A stop point is a moment at which the protocol allows both a choice and another click. At each one the
+person obeys their stopping rule with probability 1 − `stop_slip`/2.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from cuesearch_modeling.data.participant import Task, Trial, cue_decisions
-from cuesearch_modeling.inference.likelihood import Observation, Tensor
+from cuesearch_modeling.inference.likelihood import Observation, ParameterValues, Tensor, floored_log
 from cuesearch_modeling.inference.posterior import Parameter
-from cuesearch_modeling.models.fit import Model, accuracy_parameter, probability_with_errors
+from cuesearch_modeling.models.fit import GUESSING_GAMMA, Model, accuracy_parameter, probability_with_errors
 from cuesearch_modeling.models.tools import require_rule_inputs
 from cuesearch_shared.protocol.schema import Stopping
 from cuesearch_shared.strategies.decisions import TrialDecisions
@@ -17,74 +22,100 @@ from cuesearch_shared.strategies.rules.lexicographic import lexicographic_choice
 STOP_SLIP = Parameter("stop_slip", probability_scale=0.5)
 
 
-def _choice(task: Task, decisions: TrialDecisions) -> tuple[float, float, float]:
-    """The choice's probability by the open cues in click order, by their weighted sum, and by chance."""
-    view, choice = decisions.states, decisions.choice
+class _ChoiceProbabilities(NamedTuple):
+    """A choice's probability: by the open cues in click order, by their weighted sum, and by chance."""
+
+    by_first_reason: float
+    by_sum: float
+    by_chance: float
+
+
+def _choice_probabilities(task: Task, decisions: TrialDecisions) -> _ChoiceProbabilities:
+    """Return the probabilities of the choice that was made. After a timeout they are all 1."""
+    states, choice = decisions.states, decisions.choice
     if choice is None:
-        return 1.0, 1.0, 1.0
-    sums = view.relative_sums[-1].tolist()
-    by_sum = (sums[choice] == 0) / sums.count(0)
-    return round(float(lexicographic_choice(view)[-1, choice]), 12), round(by_sum, 12), task.chance
+        return _ChoiceProbabilities(1.0, 1.0, 1.0)
+    by_first_reason = float(lexicographic_choice(states)[-1, choice])
+    sums = states.relative_sums[-1].tolist()  # 0 for the options with the highest sum
+    by_sum = 1 / sums.count(0) if sums[choice] == 0 else 0.0
+    # Rounded as `task.chance` is, so that a rule that guesses gives exactly that.
+    return _ChoiceProbabilities(round(by_first_reason, 12), round(by_sum, 12), task.chance)
 
 
 class StopMixed(Model):
-    """On each trial: with probability `phi_a` the search ends once the cues, in click order, leave one
-    option, and otherwise every cue is opened and the weighted sum decides.
+    """On each trial, the person follows the rule `first` with probability `phi_a`, and otherwise `all`.
 
-    `phi_a` = 1 is `stop:first` and 0 is `stop:all`. With a `gamma` of ½ the choice is at random.
+    Under `first`, the search ends once the cues, in click order, leave one option, and that is chosen. Under
+    `all`, every cue is opened and the weighted sum decides. `phi_a` = 1 is the model `stop:first`, and 0 is
+    `stop:all`. With a `gamma` of ½ the choice is at random.
+
+    An observation is a whole trial: its number of stop points, at how many of them the person obeyed
+    `first`, at how many `all`, and then the three `_ChoiceProbabilities`.
     """
 
     def __init__(self, task: Task, gamma: float | None = None, *, phi_a: float | None = None) -> None:
-        if phi_a != 1 and gamma != 0.5:
+        if phi_a != 1 and gamma != GUESSING_GAMMA:
             require_rule_inputs(task.cues, BY_WEIGHTED_SUM)
         self._task = task
-        mixing = Parameter("phi_a") if phi_a is None else Parameter("phi_a", phi_a, phi_a, reported=False)
-        self.parameters = (mixing, STOP_SLIP, accuracy_parameter(gamma))
+        share = Parameter("phi_a") if phi_a is None else Parameter("phi_a", phi_a, phi_a, reported=False)
+        self.parameters = (share, STOP_SLIP, accuracy_parameter(gamma))
         if task.stopping is Stopping.FORCED:
-            self.unidentified = frozenset({"stop_slip"} | ({"phi_a"} if phi_a is None else set()))
+            self.unidentified = frozenset({"stop_slip", "phi_a"} if phi_a is None else {"stop_slip"})
 
     def observations(self, trial: Trial) -> Iterable[Observation]:
-        """The stop points, how many went by `first` and by `all`, and the choice."""
         decisions = cue_decisions(self._task, trial)
-        shares, stopped = lexicographic_choice(decisions.states).tolist(), decisions.stopped.tolist()
-        points = zip(decisions.stop_points.tolist(), stopped, strict=True)
-        first = sum((max(shares[moment]) == 1) == stops for moment, stops in points)
-        return ((len(stopped), first, stopped.count(False), *_choice(self._task, decisions)),)
+        option_shares = lexicographic_choice(decisions.states).tolist()  # (moment, option)
+        stopped = decisions.stopped.tolist()
+        obeyed_first = 0
+        for moment, has_stopped in zip(decisions.stop_points.tolist(), stopped, strict=True):
+            is_one_option_left = max(option_shares[moment]) == 1
+            obeyed_first += is_one_option_left == has_stopped
+        obeyed_all = stopped.count(False)
+        return ((len(stopped), obeyed_first, obeyed_all, *_choice_probabilities(self._task, decisions)),)
 
     @staticmethod
-    def class_likelihoods(
-        rates: Mapping[str, Tensor], observation: Sequence[Tensor]
-    ) -> tuple[Tensor, Tensor]:
-        """The probability of the trial under `first`, and under `all`."""
-        points, first, every, by_first, by_sum, chance = observation
+    def class_likelihoods(values: ParameterValues, observation: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+        """Return the probability of the trial's stopping and choice under `first`, and under `all`."""
+        n_points, obeyed_first, obeyed_all, by_first_reason, by_sum, by_chance = observation
         # A sampler takes logarithms far faster than powers.
-        hit, miss = np.log(1 - rates["stop_slip"] / 2), np.log(rates["stop_slip"] / 2 + 1e-300)
-        gamma = rates["gamma"]
+        log_obey = np.log(1 - values["stop_slip"] / 2)
+        log_disobey = floored_log(values["stop_slip"] / 2)
+        stops_by_first = np.exp(obeyed_first * log_obey + (n_points - obeyed_first) * log_disobey)
+        stops_by_all = np.exp(obeyed_all * log_obey + (n_points - obeyed_all) * log_disobey)
         return (
-            np.exp(first * hit + (points - first) * miss) * probability_with_errors(gamma, by_first, chance),
-            np.exp(every * hit + (points - every) * miss) * probability_with_errors(gamma, by_sum, chance),
+            stops_by_first * probability_with_errors(values["gamma"], by_first_reason, by_chance),
+            stops_by_all * probability_with_errors(values["gamma"], by_sum, by_chance),
         )
 
-    def probability(self, rates: Mapping[str, Tensor], observation: Sequence[Tensor]) -> Tensor:
-        first, every = self.class_likelihoods(rates, observation)
-        return rates["phi_a"] * first + (1 - rates["phi_a"]) * every
+    def probability(self, values: ParameterValues, observation: Sequence[Tensor]) -> Tensor:
+        under_first, under_all = self.class_likelihoods(values, observation)
+        return values["phi_a"] * under_first + (1 - values["phi_a"]) * under_all
 
     def degrees(self, observation: Observation) -> Sequence[float]:
-        points, first, every, by_first, by_sum, chance = observation
-        return (first, by_first) != (every, by_sum), points, not by_first == by_sum == chance
+        n_points, obeyed_first, obeyed_all, by_first_reason, by_sum, by_chance = observation
+        phi_a_matters = obeyed_first != obeyed_all or by_first_reason != by_sum
+        gamma_matters = by_first_reason != by_chance or by_sum != by_chance
+        return phi_a_matters, n_points, gamma_matters
 
 
 class ChoiceBySum(Model):
-    """The choice alone: it follows the weighted sum of the cues that were opened."""
+    """The choice alone, which follows the weighted sum of the cues that were opened.
+
+    An observation is the choice's probability by that sum, and by chance.
+    """
 
     def __init__(self, task: Task, gamma: float | None = None) -> None:
-        if gamma != 0.5:
+        if gamma != GUESSING_GAMMA:
             require_rule_inputs(task.cues, BY_WEIGHTED_SUM)
         self._task = task
         self.parameters = (accuracy_parameter(gamma),)
 
     def observations(self, trial: Trial) -> Iterable[Observation]:
-        return (_choice(self._task, cue_decisions(self._task, trial))[1:],) if trial.choice else ()
+        if trial.choice is None:
+            return ()
+        choice = _choice_probabilities(self._task, cue_decisions(self._task, trial))
+        return ((choice.by_sum, choice.by_chance),)
 
-    def probability(self, rates: Mapping[str, Tensor], observation: Sequence[Tensor]) -> Tensor:
-        return probability_with_errors(rates["gamma"], *observation)
+    def probability(self, values: ParameterValues, observation: Sequence[Tensor]) -> Tensor:
+        by_sum, by_chance = observation
+        return probability_with_errors(values["gamma"], by_sum, by_chance)

@@ -1,6 +1,6 @@
 """Toolboxes (Scheibehenne, Rieskamp & Wagenmakers, 2013): a tool is drawn anew for each trial."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from enum import StrEnum
 from itertools import combinations
@@ -8,11 +8,22 @@ from itertools import combinations
 import numpy as np
 
 from cuesearch_modeling.data.participant import Task
-from cuesearch_modeling.inference.likelihood import Likelihood, Observation, PosteriorUpdater, Tensor
+from cuesearch_modeling.inference.likelihood import (
+    Likelihood,
+    Observation,
+    ParameterValues,
+    PosteriorUpdater,
+    Tensor,
+)
 from cuesearch_modeling.inference.posterior import JointPosterior, Marginal, Parameter
 from cuesearch_modeling.inference.sampling import SampledPosterior, marginal_from_draws
 from cuesearch_modeling.models.choices import ChoiceModel
-from cuesearch_modeling.models.fit import ModelFit, accuracy_parameter, probability_with_errors
+from cuesearch_modeling.models.fit import (
+    GUESSING_GAMMA,
+    ModelFit,
+    accuracy_parameter,
+    probability_with_errors,
+)
 from cuesearch_modeling.models.tools import Tool, ever_differ
 from cuesearch_shared.wire.classification import ParameterEstimate
 
@@ -26,10 +37,15 @@ class ErrorModel(StrEnum):
 
 
 class ToolMixture(Likelihood):
-    """An observation holds each tool's probability, without error, of the response that was made.
+    """The likelihood Σ share·p of a response, summed over the tools, with errors of execution.
 
-    The shares have a Dirichlet prior, by stick-breaking. A grid gives exact intervals only for its own
-    axes, so `lead` names the tool whose share and accuracy are axes; every lead is the same model.
+    An observation holds each tool's probability p, without error, of the response that was made. A tool
+    is referred to by its index in `names`.
+
+    The shares have a Dirichlet prior with these `concentrations`, by stick-breaking: each tool in turn takes
+    a Beta-distributed part, its stick, of what the earlier ones left. A grid gives exact intervals only for
+    its axes, and only the share and the accuracy of `first_tool` are always axes. The model is the same
+    whichever tool is first.
     """
 
     def __init__(
@@ -40,120 +56,155 @@ class ToolMixture(Likelihood):
         concentrations: Sequence[float] | None = None,
         first_tool: int = 0,
     ) -> None:
-        self.names, self.gamma, self.errors, self.first_tool = tuple(names), gamma, errors, first_tool
+        self.names = tuple(names)
+        self.gamma = gamma
+        self.errors = errors
         self.concentrations = tuple(concentrations or [1.0] * len(names))
-        self._order = [first_tool, *(tool for tool in range(len(names)) if tool != first_tool)]
-        alphas = [self.concentrations[tool] for tool in self._order]
-        self._sticks = tuple(
-            Parameter(
-                f"stick_{place}" if place else self.share_name(first_tool),
-                prior=(alphas[place], sum(alphas[place + 1 :])),
-                reported=not place,
-            )
-            for place in range(len(names) - 1)
-        )
-        self.parameters = (*self._sticks, *self._accuracy_rates())
+        self.first_tool = first_tool
+        self._stick_order = [first_tool, *(tool for tool in range(len(names)) if tool != first_tool)]
+        self._sticks = self._stick_parameters()
+        self.parameters = (*self._sticks, *self._accuracy_parameters())
 
-    def with_first_tool(self, lead: int) -> "ToolMixture":
-        return ToolMixture(self.names, self.gamma, self.errors, self.concentrations, lead)
+    def with_first_tool(self, first_tool: int) -> "ToolMixture":
+        """Return the same model, parameterized so that this tool's share and accuracy are axes."""
+        return ToolMixture(self.names, self.gamma, self.errors, self.concentrations, first_tool)
 
     def share_name(self, tool: int) -> str:
-        """Of two tools, the first one's share is plain `beta`."""
+        """Return the name of a tool's share in results. Of two tools, the first one's is plain `beta`."""
         return "beta" if tool == 0 and len(self.names) == 2 else f"beta_{self.names[tool]}"
 
-    def _accuracy_rates(self) -> list[Parameter]:
+    def accuracy_name(self, tool: int) -> str:
+        """Return the name of a tool's accuracy in results, where the tools do not share one."""
+        return f"gamma_{self.names[tool]}"
+
+    def _stick_parameters(self) -> list[Parameter]:
+        """Return a stick for each tool but the last. The first stick is the first tool's share."""
+        alphas = [self.concentrations[tool] for tool in self._stick_order]
+        sticks = []
+        for index in range(len(alphas) - 1):
+            is_first = index == 0
+            name = self.share_name(self.first_tool) if is_first else f"stick_{index}"
+            prior = (alphas[index], sum(alphas[index + 1 :]))
+            sticks.append(Parameter(name, prior=prior, reported=is_first))
+        return sticks
+
+    def _accuracy_parameters(self) -> list[Parameter]:
+        n_tools = len(self.names)
         if self.errors is ErrorModel.SHARED:
             return [accuracy_parameter(self.gamma)]
-        rates = [accuracy_parameter(None, f"gamma_{name}") for name in self.names]
         if self.errors is ErrorModel.EACH:
-            return rates
-        # Uniform on the ordered region: the lead's accuracy is an order statistic, and each other
+            return [accuracy_parameter(None, self.accuracy_name(tool)) for tool in range(n_tools)]
+        # Uniform on the ordered region: the first tool's accuracy is an order statistic, and each other
         # accuracy takes a step from its neighbour's toward the end of the range.
-        count = len(self.names)
-        return [
-            replace(rates[tool], prior=(count - tool, tool + 1))
-            if tool == self.first_tool
-            else Parameter(
-                f"step_{tool}",
-                prior=(1, tool + 1 if tool < self.first_tool else count - tool),
-                reported=False,
-            )
-            for tool in range(count)
-        ]
+        parameters = []
+        for tool in range(n_tools):
+            if tool == self.first_tool:
+                accuracy = accuracy_parameter(None, self.accuracy_name(tool))
+                parameters.append(replace(accuracy, prior=(n_tools - tool, tool + 1)))
+            else:
+                n_tools_to_the_end = tool + 1 if tool < self.first_tool else n_tools - tool
+                parameters.append(Parameter(f"step_{tool}", prior=(1, n_tools_to_the_end), reported=False))
+        return parameters
 
-    def shares(self, rates: Mapping[str, Tensor]) -> list[Tensor]:
-        """Each tool's share of the trials, in the order of `names`."""
-        shares, rest = {}, 1.0
-        for tool, stick in zip(self._order, self._sticks, strict=False):
-            shares[tool], rest = rest * rates[stick.name], rest * (1 - rates[stick.name])
-        return [shares.get(tool, rest) for tool in range(len(self.names))]
+    def shares(self, values: ParameterValues) -> list[Tensor]:
+        """Return each tool's share of the trials, in the order of `names`."""
+        shares = {}
+        remainder = 1.0
+        for tool, stick in zip(self._stick_order[:-1], self._sticks, strict=True):
+            shares[tool] = remainder * values[stick.name]
+            remainder = remainder * (1 - values[stick.name])
+        shares[self._stick_order[-1]] = remainder
+        return [shares[tool] for tool in range(len(self.names))]
 
-    def accuracies(self, rates: Mapping[str, Tensor]) -> list[Tensor]:
-        """Each tool's accuracy, where they differ."""
+    def accuracies(self, values: ParameterValues) -> list[Tensor]:
+        """Return each tool's accuracy in the order of `names`, where the tools do not share one."""
+        tools = range(len(self.names))
         if self.errors is ErrorModel.EACH:
-            return [rates[f"gamma_{name}"] for name in self.names]
-        gammas = {self.first_tool: rates[f"gamma_{self.names[self.first_tool]}"]}
-        for tool in reversed(range(self.first_tool)):
-            gammas[tool] = gammas[tool + 1] + (1 - gammas[tool + 1]) * rates[f"step_{tool}"]
-        for tool in range(self.first_tool + 1, len(self.names)):
-            gammas[tool] = gammas[tool - 1] - (gammas[tool - 1] - 0.5) * rates[f"step_{tool}"]
-        return [gammas[tool] for tool in range(len(self.names))]
+            return [values[self.accuracy_name(tool)] for tool in tools]
+        gammas = {self.first_tool: values[self.accuracy_name(self.first_tool)]}
+        for tool in reversed(tools[: self.first_tool]):
+            gammas[tool] = gammas[tool + 1] + (1 - gammas[tool + 1]) * values[f"step_{tool}"]
+        for tool in tools[self.first_tool + 1 :]:
+            gammas[tool] = gammas[tool - 1] - (gammas[tool - 1] - GUESSING_GAMMA) * values[f"step_{tool}"]
+        return [gammas[tool] for tool in tools]
 
     def probability(
-        self, rates: Mapping[str, Tensor], observation: Sequence[Tensor], chance: Tensor = 0.5
+        self, values: ParameterValues, observation: Sequence[Tensor], chance: Tensor = 0.5
     ) -> Tensor:
-        shares = self.shares(rates)
+        """Return the response's probability. `chance` is its probability as a random draw."""
+        shares = self.shares(values)
         if self.errors is ErrorModel.SHARED:
-            agreement = sum(share * agrees for share, agrees in zip(shares, observation, strict=True))
-            return probability_with_errors(rates["gamma"], agreement, chance)
-        tools = zip(shares, self.accuracies(rates), observation, strict=True)
-        return sum(share * probability_with_errors(gamma, agrees, chance) for share, gamma, agrees in tools)
+            by_mixture = sum(share * by_tool for share, by_tool in zip(shares, observation, strict=True))
+            return probability_with_errors(values["gamma"], by_mixture, chance)
+        return sum(
+            share * probability_with_errors(gamma, by_tool, chance)
+            for share, gamma, by_tool in zip(shares, self.accuracies(values), observation, strict=True)
+        )
 
     def degrees(self, observation: Observation) -> Sequence[float]:
         shares_matter = self.errors is not ErrorModel.SHARED or len(set(observation)) > 1
-        return [shares_matter] * len(self._sticks) + [1] * (len(self.parameters) - len(self._sticks))
+        n_accuracies = len(self.parameters) - len(self._sticks)
+        return [int(shares_matter)] * len(self._sticks) + [1] * n_accuracies
 
 
 class Toolbox(ChoiceModel):
+    """A `ToolMixture` as a model of one participant's choices."""
+
     def __init__(self, task: Task, tools: Sequence[Tool], mixture: ToolMixture) -> None:
         super().__init__(task, tools)
         self.mixture = mixture
         self.parameters = mixture.parameters
-        # Tools that never differ share out their trials by the prior alone, unless their errors differ.
-        rivals = combinations(range(len(tools)), 2 if mixture.errors is ErrorModel.SHARED else len(tools))
-        twins = [places for places in rivals if not ever_differ(task, *(tools[place] for place in places))]
-        self.unidentified = frozenset(mixture.share_name(place) for places in twins for place in places)
+        # Two tools that never differ divide their trials by the prior alone. Where the tools' errors
+        # differ, those tell them apart, as long as any of the tools ever differ.
+        n_compared = 2 if mixture.errors is ErrorModel.SHARED else len(tools)
+        for indexes in combinations(range(len(tools)), n_compared):
+            if not ever_differ(task, *(tools[index] for index in indexes)):
+                self.unidentified |= {mixture.share_name(index) for index in indexes}
 
-    def probability(self, rates: Mapping[str, Tensor], observation: Sequence[Tensor]) -> Tensor:
-        return self.mixture.probability(rates, observation[:-1], observation[-1])
+    def probability(self, values: ParameterValues, observation: Sequence[Tensor]) -> Tensor:
+        *by_tool, by_chance = observation
+        return self.mixture.probability(values, by_tool, by_chance)
 
     def degrees(self, observation: Observation) -> Sequence[float]:
         return self.mixture.degrees(observation[:-1])
 
 
 class ToolboxFit(ModelFit[JointPosterior]):
+    """The fit of a toolbox. It is on a grid or, with many tools or accuracies, sampled."""
+
     def __init__(self, model: Toolbox) -> None:
         super().__init__(model)
         self._toolbox = model
 
-    def _posterior(self) -> JointPosterior:
+    def _compute_posterior(self) -> JointPosterior:
         return self.updater.posterior()
 
     def estimates(self) -> dict[str, ParameterEstimate]:
-        """Every tool's share and accuracy, and not only the lead's."""
-        toolbox, mixture, posterior = self._toolbox, self._toolbox.mixture, self.posterior()
-        marginals: dict[str, Marginal] = posterior.marginals()
+        """Return every tool's share and accuracy, also those that are not parameters of the mixture."""
+        mixture, posterior = self._toolbox.mixture, self.posterior()
+        marginals = posterior.marginals()
         if isinstance(posterior, SampledPosterior):
-            for tool, share in enumerate(mixture.shares(posterior.particles)):
-                marginals[mixture.share_name(tool)] = marginal_from_draws(np.asarray(share))
-            if mixture.errors is ErrorModel.ORDERED:
-                for name, gamma in zip(mixture.names, mixture.accuracies(posterior.particles), strict=True):
-                    marginals[f"gamma_{name}"] = marginal_from_draws(gamma)
+            marginals |= self._marginals_from_particles(posterior)
         elif len(mixture.names) > 2 or mixture.errors is ErrorModel.ORDERED:
-            for lead in range(1, len(mixture.names)):
-                led = Toolbox(toolbox.task, toolbox.tools, mixture.with_first_tool(lead))
-                again = PosteriorUpdater(led, self.updater.counts.elements())
-                marginals = again.posterior().marginals() | marginals
+            for tool in range(1, len(mixture.names)):
+                marginals = self._marginals_with_first_tool(tool) | marginals
         if len(mixture.names) == 2:
-            marginals.pop(mixture.share_name(1), None)
+            marginals.pop(mixture.share_name(1), None)  # it is 1 − beta
         return {name: marginals[name].estimate() for name in sorted(marginals)}
+
+    def _marginals_from_particles(self, posterior: SampledPosterior) -> dict[str, Marginal]:
+        """Return the marginals of the shares, and of ordered accuracies, which are computed from others."""
+        mixture = self._toolbox.mixture
+        marginals = {}
+        for tool, share in enumerate(mixture.shares(posterior.particles)):
+            marginals[mixture.share_name(tool)] = marginal_from_draws(np.asarray(share))
+        if mixture.errors is ErrorModel.ORDERED:
+            for tool, gamma in enumerate(mixture.accuracies(posterior.particles)):
+                marginals[mixture.accuracy_name(tool)] = marginal_from_draws(gamma)
+        return marginals
+
+    def _marginals_with_first_tool(self, tool: int) -> dict[str, Marginal]:
+        """Fit again, on a grid that has this tool's share and accuracy as axes."""
+        toolbox = self._toolbox
+        reordered = Toolbox(toolbox.task, toolbox.tools, toolbox.mixture.with_first_tool(tool))
+        return PosteriorUpdater(reordered, self.updater.counts.elements()).posterior().marginals()

@@ -1,4 +1,4 @@
-"""A strategy as a model of choices: one that is run on the board, or a table's column of predictions."""
+"""Tools: the sources of predictions that a model of choices is built from, and when they apply to a task."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -15,21 +15,23 @@ from cuesearch_shared.strategies.rules.search import BY_BLEND, BY_DISCRIMINATION
 from cuesearch_shared.strategies.rules.user_functions import NotAPairError
 from cuesearch_shared.strategies.strategy import Strategy
 
-type Tool = Strategy | str  # the name of a column
+type Tool = Strategy | str  # a strategy that is run on the board, or the name of a column of predictions
 
 
 def require_rule_inputs(cues: CueArrays, *rules: Rule) -> None:
-    """Raises `NotApplicableError` unless the study states what these rules go by."""
+    """Raise `NotApplicableError` unless the study states the validities or weights that these rules use."""
     if not cues.has_validities and {BY_DISCRIMINATION, BY_BLEND}.intersection(rules):
         raise NotApplicableError("the task has no validities")
-    by_weights = {BY_WEIGHTED_SUM} if cues.has_validities else {BY_WEIGHTED_SUM, BY_VALIDITY, BY_BEST_CUE}
-    if cues.weighting is Weights.INFERRED and by_weights.intersection(rules):
+    # Without validities, the weights also rank the cues.
+    use_weights = {BY_WEIGHTED_SUM} if cues.has_validities else {BY_WEIGHTED_SUM, BY_VALIDITY, BY_BEST_CUE}
+    if cues.weighting is Weights.INFERRED and use_weights.intersection(rules):
         raise NotApplicableError("the weights are only inferred, and not stated")
 
 
 def require_applicable(task: Task, strategy: Strategy) -> None:
-    search = [] if strategy.opens_everything else [strategy.search_rule]
-    require_rule_inputs(task.cues, *search, default_rule(strategy.choice_rules))
+    """Raise `NotApplicableError` unless the strategy can predict the choices in this task."""
+    search_rules = [] if strategy.opens_everything else [strategy.search_rule]
+    require_rule_inputs(task.cues, *search_rules, default_rule(strategy.choice_rules))
     try:
         task.predictions(strategy)
     except NotAPairError as error:
@@ -37,21 +39,32 @@ def require_applicable(task: Task, strategy: Strategy) -> None:
 
 
 def choice_probabilities(strategy: Strategy, task: Task, trial: Trial) -> Sequence[float]:
-    """Each option's probability under the strategy, followed without error."""
+    """Return each option's probability on this trial, if the strategy is followed without error."""
     return task.predictions(strategy)[task.item_index(trial.item)]
 
 
 def ever_differ(task: Task, *tools: Tool) -> bool:
-    """Whether the design has an item on which these tools do not all predict the same."""
+    """Return whether the design has an item on which these tools do not all predict the same.
+
+    A column's predictions are not known from the design, so they are taken to differ.
+    """
     strategies = [tool for tool in tools if isinstance(tool, Strategy)]
-    return len(strategies) < len(tools) or len({task.predictions(each) for each in strategies}) > 1
+    if len(strategies) < len(tools):
+        return True
+    return len({task.predictions(strategy) for strategy in strategies}) > 1
 
 
 @lru_cache(maxsize=1024)
 def surviving_options(cues: CueArrays, options: tuple[tuple[float, ...], ...]) -> IndexArray:
-    """Shape (set of options, cue): those of the set that are best on the cue. Sets are bit masks."""
-    bits = 1 << np.arange(len(options))
-    running = (np.arange(2 ** len(options))[:, None, None] & bits) > 0
-    values = np.where(running, (np.array(options) * cues.direction).T, -np.inf)
-    kept = running & (values >= values.max(axis=2, keepdims=True) - cues.tolerance[:, None])
-    return np.asarray(kept @ bits)
+    """Return, for each set of an item's options and each cue, those of the set that are best on the cue.
+
+    The shape is (set, cue). A set of options is a bit mask in which option i has the bit 2^i, so the last
+    row is for all the options. `options` has each option's values.
+    """
+    option_bits = 1 << np.arange(len(options))
+    sets = np.arange(2 ** len(options))
+    is_in_set = (sets[:, None, None] & option_bits) > 0  # (set, 1, option)
+    signed_values = (np.array(options) * cues.direction).T  # (cue, option)
+    values = np.where(is_in_set, signed_values, -np.inf)
+    is_best = values >= values.max(axis=2, keepdims=True) - cues.tolerance[:, None]
+    return np.asarray((is_in_set & is_best) @ option_bits)

@@ -21,7 +21,7 @@ from cuesearch_modeling.models.catalog import (
     tidy_name,
 )
 from cuesearch_modeling.models.fit import Fit, ModelFit, NotApplicableError
-from cuesearch_modeling.models.own_order import PersonalOrderFit
+from cuesearch_modeling.models.personal_order import PersonalOrderFit
 from cuesearch_modeling.models.tools import choice_probabilities, require_applicable
 from cuesearch_modeling.results.frames import (
     LEVELS_KEY,
@@ -120,7 +120,7 @@ def _rows(person: Participant, fits: dict[str, Fit[Any]], check: bool) -> Iterat
 
 def _predictive(person: Participant, fit: ModelFit[Any]) -> ResultRow:
     """How many of the choices a replication would match, and whether the misses are where it expects them."""
-    from cuesearch_modeling.models.misfit import predictive_p  # SciPy takes longer than a whole fit
+    from cuesearch_modeling.models.predictive_check import predictive_p  # SciPy takes longer than a whole fit
 
     if not fit.updater.counts:
         return {}

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 import cuesearch
 from cuesearch.cli.main import app
 from cuesearch_modeling.data.study import Study
-from cuesearch_modeling.models.misfit import predictive_p
+from cuesearch_modeling.models.predictive_check import predictive_p
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.protocol.schema import Stopping, Weights
 from cuesearch_shared.strategies.built_in import STRATEGIES
@@ -140,7 +140,7 @@ def test_a_group_among_four_options():
 
 
 def test_too_many_own_orders_are_refused_by_name(monkeypatch):
-    monkeypatch.setattr("cuesearch_modeling.models.own_order._MAX_STEPS", 4 * 2**3)
+    monkeypatch.setattr("cuesearch_modeling.models.personal_order._MAX_EDGES", 4 * 2**3)
     assert len(cuesearch.fit(Study((erratic(0, trials=30),)), "ttb-own")) == 1  # the subsets suffice
     with pytest.raises(CuesearchError, match=r"ttb-own is left out: .* too many orders"):
         cuesearch.fit(Study((erratic(0, trials=30, options=4),)), "ttb-own")

@@ -11,7 +11,7 @@ from cuesearch_modeling.groups.model.members import GroupMember
 from cuesearch_modeling.inference.likelihood import Observation
 from cuesearch_modeling.models.catalog import ModelOptions, make_model, tidy_name
 from cuesearch_modeling.models.fit import Fit, Model, NotApplicableError
-from cuesearch_modeling.models.levels import CriterionFit
+from cuesearch_modeling.models.stop_criterion import CriterionFit
 from cuesearch_modeling.models.toolbox import Toolbox
 from cuesearch_shared.errors import CuesearchError, did_you_mean, listed, quoted
 
@@ -60,7 +60,7 @@ def model_components(part: str, people: Sequence[Participant], options: ModelOpt
     """Raises `NotApplicableError` unless this model of `fit` applies to everyone."""
     models = _models(part, people, options)
     if levels := {person: fit for person, fit in models.items() if isinstance(fit, CriterionFit)}:
-        return [_level_members(levels), [_member(person, fit.choice) for person, fit in levels.items()]]
+        return [_level_members(levels), [_member(person, fit.choice_model) for person, fit in levels.items()]]
     members = [_member(person, model) for person, model in models.items() if isinstance(model, Model)]
     if not members:
         raise NoHierarchyError("it has no group version, only a share of the people")

@@ -14,7 +14,7 @@ import numpy as np
 from cuesearch_modeling.groups.model.members import GroupMember, ParameterValues
 from cuesearch_modeling.inference.likelihood import Likelihood, Tensor
 from cuesearch_modeling.inference.posterior import Array, Parameter
-from cuesearch_modeling.models.levels import StopCriterion, times_obeyed
+from cuesearch_modeling.models.stop_criterion import StopCriterion, times_obeyed
 from cuesearch_modeling.models.stopping import STOP_SLIP
 from cuesearch_shared.strategies.cue_arrays import IndexArray
 
