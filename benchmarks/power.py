@@ -49,30 +49,39 @@ def _silently[T](steps: Iterable[T], total: int) -> Iterable[T]:
     return steps
 
 
-def both_ways(
-    plan: StudyPlan, cells: Sequence[Sequence[shortcut.ScorePool]], study: int
+def _estimated_shares(
+    session: shortcut.ScoredSession, pools: Sequence[shortcut.ScorePool]
+) -> shortcut.EstimatedShares:
+    """Return the shortcut's estimates for a session that was played in full."""
+    trials = list(zip(session.levels, session.scores, strict=True))
+    shares = []
+    for pool in pools:
+        scores = [score for levels, score in trials if pool.levels.items() <= levels.items()]
+        shares.append(pool.estimate_shares(np.array([scores])))
+    return shortcut.EstimatedShares(pools, np.array(shares))
+
+
+def both_analyses(
+    plan: StudyPlan, pools_by_condition: Sequence[Sequence[shortcut.ScorePool]], study: int
 ) -> tuple[float, float]:
-    """The estimate in half-widths of its interval: from the hierarchical fit, and from the quick analysis."""
-    people, shares = simulate_study(plan, PEOPLE, (0, study)), []
-    for place, person in enumerate(people):
-        scored, own = plan.score_session(person), cells[place % len(cells)]
-        trials = list(zip(scored.levels, scored.scores, strict=True))
-        by_cell = [[score for at, score in trials if cell.levels.items() <= at.items()] for cell in own]
-        shares.append(
-            (own, np.array([c.estimate_shares(np.array([s])) for c, s in zip(own, by_cell, strict=True)]))
-        )
+    """Return the estimate in half-widths of its interval, by the hierarchical fit and by the shortcut."""
+    people = simulate_study(plan, PEOPLE, (0, study))
+    shares = [
+        _estimated_shares(plan.score_session(person), pools_by_condition[index % len(pools_by_condition)])
+        for index, person in enumerate(people)
+    ]
     row = sampled_effects(plan, people).iloc[0]
     toward_zero = row["effect_low"] if row["effect"] > 0 else row["effect_high"]
     quick = shortcut.effect_in_half_widths(plan.population.effects[0], plan.factors, shares)
     return row["effect"] / abs(row["effect"] - toward_zero), float(quick[0])
 
 
-def well_known_cells(plan: StudyPlan, jobs: int) -> list[list[shortcut.ScorePool]]:
-    """From many played sessions. Luck in a few would shift the quick analysis of every other session."""
+def large_score_pools(plan: StudyPlan, jobs: int) -> list[list[shortcut.ScorePool]]:
+    """Return pools from many played sessions. Luck in a few would shift the analysis of all others."""
     by_seed = [simulate_score_pools(plan, seed, jobs, _silently) for seed in range(20)]
     return [
         [
-            shortcut.ScorePool(same[0].levels, np.concatenate([cell.scores for cell in same], axis=1))
+            shortcut.ScorePool(same[0].levels, np.concatenate([pool.scores for pool in same], axis=1))
             for same in zip(*of_condition, strict=True)
         ]
         for of_condition in zip(*by_seed, strict=True)
@@ -80,8 +89,10 @@ def well_known_cells(plan: StudyPlan, jobs: int) -> list[list[shortcut.ScorePool
 
 
 def agreement(plan: StudyPlan, studies: int, jobs: int = -1) -> dict[str, float]:
-    cells = well_known_cells(plan, jobs)
-    pairs = joblib.Parallel(jobs)(joblib.delayed(both_ways)(plan, cells, study) for study in range(studies))
+    pools = large_score_pools(plan, jobs)
+    pairs = joblib.Parallel(jobs)(
+        joblib.delayed(both_analyses)(plan, pools, study) for study in range(studies)
+    )
     sampled, quick = np.array([pair for pair in pairs if not np.isnan(pair[0])]).T
     return {
         "converged": len(sampled),

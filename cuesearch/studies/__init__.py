@@ -1,0 +1,1 @@
+"""Simulated studies, for planning a real one: whether strategies are recovered, and the power for effects."""

@@ -7,163 +7,218 @@ score estimates their share, and a t interval of those shares stands in for the 
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
 from cuesearch_experiment.simulation.population import Population, SimulatedEffect, trial_levels
-from cuesearch_modeling.data.participant import Participant
-from cuesearch_modeling.inference.posterior import INTERVAL_QUANTILES
+from cuesearch_modeling.data.participant import Participant, Trial
+from cuesearch_modeling.effects.t_tests import t_test
+from cuesearch_modeling.effects.terms import Contrast, design_matrix
+from cuesearch_modeling.effects.variables import DesignPoint, Variable
 from cuesearch_modeling.models.fit import Model
 from cuesearch_shared.errors import CuesearchError, listed
 from cuesearch_shared.protocol.design import Factor
 from cuesearch_shared.strategies.cue_arrays import Array
 
-type Levels = Mapping[str, str]  # by factor
+type LevelByFactor = Mapping[str, str]
 
-_LEAST_TELLING = 0.01  # the mean scores of the two strategies must be this far apart
+_MIN_SEPARATION = 0.01  # the mean scores of the two strategies must be this far apart
+_MIN_HALF_WIDTH = 1e-12  # so that an effect that is the same for everybody counts as found
 
 
 @dataclass(frozen=True)
 class ScoredSession:
-    """A session's trials in the protocol's order, whatever the order in which they came."""
+    """A session's trials in the protocol's order, whatever the order in which they came.
 
-    levels: list[Levels]
+    Attributes:
+        levels: each trial's.
+        scores: for each trial, the probability that it was played with the strategy whose share the model
+            estimates, if either is as likely beforehand. It is NaN after a timeout.
+    """
+
+    levels: list[LevelByFactor]
     scores: list[float]
 
     @classmethod
     def from_participant(
-        cls, person: Participant, model: Model, rate: str, errors: Mapping[str, float]
+        cls, person: Participant, model: Model, share_parameter: str, errors: Mapping[str, float]
     ) -> "ScoredSession":
-        """A score is the probability of the side that `rate` is the share of, or NaN after a timeout."""
+        """Score a simulated session.
+
+        The model's parameters of error have their true values, which `errors` gives by name. Any others
+        are at the middle of their range.
+        """
         session = person.session
         assert session is not None
-        others = {each.name: (each.low + each.high) / 2 for each in model.parameters}
-        others |= {each.name: errors[each.name] for each in model.parameters if each.name in errors}
-        plan = session.started.plan
-        pairs = sorted(
-            zip(session.trials, person.trials, strict=True),
-            key=lambda pair: (plan[pair[0].slot].block, plan[pair[0].slot].item),
+        parameters = {
+            parameter.name: errors.get(parameter.name, (parameter.low + parameter.high) / 2)
+            for parameter in model.parameters
+        }
+        planned_trials = [session.started.plan[state.slot] for state in session.trials]
+        sort_keys = [(planned.block, planned.item) for planned in planned_trials]
+        order = sorted(range(len(sort_keys)), key=sort_keys.__getitem__)
+        return cls(
+            levels=[trial_levels(session.trials[index]) for index in order],
+            scores=[
+                _score_trial(person.trials[index], model, parameters, share_parameter) for index in order
+            ],
         )
-        scores = []
-        for _, trial in pairs:
-            seen = list(model.observations(trial))
-            first, second = (
-                math.prod(float(model.probability(others | {rate: share}, each)) for each in seen)
-                for share in (1.0, 0.0)
-            )
-            scores.append(first / (first + second) if seen else math.nan)
-        return cls([trial_levels(state) for state, _ in pairs], scores)
 
 
-@dataclass(frozen=True)
+def _score_trial(trial: Trial, model: Model, parameters: Mapping[str, float], share_parameter: str) -> float:
+    observations = list(model.observations(trial))
+    if not observations:
+        return math.nan
+
+    def likelihood(share: float) -> float:
+        values = {**parameters, share_parameter: share}
+        return math.prod(float(model.probability(values, observation)) for observation in observations)
+
+    with_first, with_second = likelihood(1.0), likelihood(0.0)
+    return with_first / (with_first + with_second)
+
+
+@dataclass(frozen=True, eq=False)
 class ScorePool:
-    """The trials of a condition that have the same levels. `scores` has shape (strategy, session, trial)."""
+    """The played scores of those trials of one condition that have the same levels.
 
-    levels: Levels
+    Attributes:
+        scores: shape (strategy, session, trial).
+    """
+
+    levels: LevelByFactor
     scores: Array
 
     @property
     def separation(self) -> float:
-        """Negative where the model's rate is the share of the second strategy."""
+        """The first strategy's mean score minus the second's.
+
+        It is negative where the model's parameter is the share of the second strategy.
+        """
         return float(np.nanmean(self.scores[0]) - np.nanmean(self.scores[1]))
 
     def estimate_shares(self, scores: Array) -> Array:
-        """From a row of scores for each person.
+        """Return each person's estimated share of the first strategy, from scores of shape (person, trial).
 
         The scale is set by the played sessions, so that luck in those few does not pass for an effect.
         Someone who timed out on every trial gets the mean.
         """
-        seen = ~np.isnan(scores)
-        totals = np.where(seen, scores, 0.0).sum(axis=1)
-        means = np.where(seen.any(axis=1), totals / np.maximum(seen.sum(axis=1), 1), np.nanmean(self.scores))
+        counts = np.count_nonzero(~np.isnan(scores), axis=1)
+        means = np.full(len(scores), np.nanmean(self.scores))
+        np.divide(np.nansum(scores, axis=1), counts, out=means, where=counts > 0)
         return np.asarray((means - np.nanmean(self.scores[1])) / self.separation)
 
     def draw_scores(self, shares: Array, rng: np.random.Generator) -> Array:
-        """The scores of new people with these true shares."""
-        _, sessions, trials = self.scores.shape
-        shape = (len(shares), trials)
-        strategy = (rng.random(shape) >= shares[:, None]).astype(int)
-        return np.asarray(self.scores[strategy, rng.integers(sessions, size=shape), np.arange(trials)])
+        """Return the scores of new people with these true shares, with shape (person, trial)."""
+        _, session_count, trial_count = self.scores.shape
+        shape = (len(shares), trial_count)
+        strategies = (rng.random(shape) >= shares[:, None]).astype(int)
+        sessions = rng.integers(session_count, size=shape)
+        return np.asarray(self.scores[strategies, sessions, np.arange(trial_count)])
 
 
-def score_pools(played: Sequence[Sequence[ScoredSession]], factors: Sequence[Factor]) -> list[ScorePool]:
-    """`played` has one condition's sessions of the first strategy, and of the second."""
-    scores = np.array([[session.scores for session in sessions] for sessions in played])
-    places: dict[tuple[str, ...], list[int]] = {}
-    for place, levels in enumerate(played[0][0].levels):
-        places.setdefault(tuple(levels.get(factor.name, "") for factor in factors), []).append(place)
-    cells = []
-    for key, own in places.items():
-        cell = ScorePool(
-            {factor.name: level for factor, level in zip(factors, key, strict=True)}, scores[:, :, own]
-        )
-        if np.isnan(cell.scores).all(axis=(1, 2)).any() or abs(cell.separation) < _LEAST_TELLING:
+class EstimatedShares(NamedTuple):
+    """One person's estimated `shares` in the `pools` of their condition, with shape (pool, study)."""
+
+    pools: Sequence[ScorePool]
+    shares: Array
+
+
+def score_pools(
+    sessions_by_strategy: Sequence[Sequence[ScoredSession]], factors: Sequence[Factor]
+) -> list[ScorePool]:
+    """Return a pool for each combination of levels, from one condition's sessions of the two strategies.
+
+    Raises `CuesearchError` if the trials of a pool cannot tell the strategies apart.
+    """
+    scores = np.array([[session.scores for session in sessions] for sessions in sessions_by_strategy])
+    names = [factor.name for factor in factors]
+    trials_by_levels: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    for index, level_by_factor in enumerate(sessions_by_strategy[0][0].levels):
+        trials_by_levels[tuple(level_by_factor.get(name, "") for name in names)].append(index)
+    pools = []
+    for levels, trial_indices in trials_by_levels.items():
+        pool = ScorePool(dict(zip(names, levels, strict=True)), scores[:, :, trial_indices])
+        one_always_times_out = np.isnan(pool.scores).all(axis=(1, 2)).any()
+        if one_always_times_out or abs(pool.separation) < _MIN_SEPARATION:
             raise CuesearchError(
-                f"The trials of {listed(key)} cannot tell the two strategies apart, so no number of people "
-                "would do. `cuesearch check` shows which strategies the items separate."
+                f"The trials of {listed(levels)} cannot tell the two strategies apart, so no number of "
+                "people would do. `cuesearch check` shows which strategies the items separate."
             )
-        cells.append(cell)
-    return cells
+        pools.append(pool)
+    return pools
 
 
 def simulate_estimated_shares(
-    population: Population, cells: Sequence[ScorePool], studies: int, rng: np.random.Generator
-) -> Array:
-    """Shape (cell, study): the shares that are estimated for one more person in each study."""
+    population: Population, pools: Sequence[ScorePool], studies: int, rng: np.random.Generator
+) -> EstimatedShares:
+    """Return the shares that are estimated for one more person in each of the studies."""
     intercepts = rng.normal(0, population.spread, studies)
-    departures = {
+    level_deviations = {
         (factor.name, level): rng.normal(0, population.level_spread, studies)
         for factor in population.within_factors
         for level in factor.levels
     }
     estimates = []
-    for cell in cells:
-        own = intercepts + sum(departures.get(level, 0.0) for level in cell.levels.items())
-        estimates.append(
-            cell.estimate_shares(cell.draw_scores(special.ndtr(population.probit(cell.levels) + own), rng))
-        )
-    return np.array(estimates)
+    for pool in pools:
+        deviations = intercepts + sum(level_deviations.get(key, 0.0) for key in pool.levels.items())
+        true_shares = special.ndtr(population.probit(pool.levels) + deviations)
+        estimates.append(pool.estimate_shares(pool.draw_scores(true_shares, rng)))
+    return EstimatedShares(pools, np.array(estimates))
 
 
 def effect_in_half_widths(
-    effect: SimulatedEffect, factors: Sequence[Factor], people: Sequence[tuple[Sequence[ScorePool], Array]]
+    effect: SimulatedEffect, factors: Sequence[Factor], people: Sequence[EstimatedShares]
 ) -> Array:
-    """For each study, the estimate in half-widths of its interval, which excludes 0 from ±1 on.
+    """Return each study's estimate of an effect in half-widths of its interval, which excludes 0 from ±1 on.
 
-    Each of the `people` comes with their cells, and with their shares in those.
+    An effect within people is tested on each person's least-squares estimate of it. An effect between
+    people is tested in a regression of their mean shares, with a pooled variance.
     """
-    alike = [factor for factor in factors if factor.within == effect.factor.within]
     if effect.factor.within:
-        own = [_weights(effect, [cell.levels for cell in cells], alike) @ shares for cells, shares in people]
-        values, design = np.array(own), np.ones((len(people), 1))
-        weights = np.full(len(people), 1 / len(people))
+        scores = _personal_effects(effect, factors, people)
+        matrix, weights = np.ones((len(people), 1)), np.ones(1)
     else:
-        rows = [cells[0].levels for cells, _ in people]
-        values, design = np.array([shares.mean(axis=0) for _, shares in people]), _design(rows, alike)
-        weights = _weights(effect, rows, alike)
-    freedom = len(people) - design.shape[1]
-    residuals = values - design @ np.linalg.lstsq(design, values)[0]
-    error = np.sqrt((weights @ weights) * (residuals**2).sum(axis=0) / freedom)
-    return np.asarray(
-        weights @ values / np.maximum(special.stdtrit(freedom, INTERVAL_QUANTILES[1]) * error, 1e-12)
-    )
+        scores = np.array([person.shares.mean(axis=0) for person in people])
+        matrix, weights = _main_effects_model(effect, factors, [person.pools[0].levels for person in people])
+    intercept, regressors = matrix[:, :1], matrix[:, 1:]
+    test = t_test(scores.T, intercept, regressors, weights, pooled=True)
+    assert test is not None
+    return np.asarray(test.estimate / np.maximum(test.half_width, _MIN_HALF_WIDTH))
 
 
-def _terms(factors: Sequence[Factor]) -> list[tuple[str, str]]:
-    return [(factor.name, level) for factor in factors for level in factor.levels[1:]]
+def _personal_effects(
+    effect: SimulatedEffect, factors: Sequence[Factor], people: Sequence[EstimatedShares]
+) -> Array:
+    """Return each person's estimate of an effect within people, with shape (person, study)."""
+    share_weights = {}  # by a condition's pools
+    for pools in {tuple(person.pools) for person in people}:
+        matrix, weights = _main_effects_model(effect, factors, [pool.levels for pool in pools])
+        share_weights[pools] = weights @ np.linalg.pinv(matrix)
+    return np.array([share_weights[tuple(person.pools)] @ person.shares for person in people])
 
 
-def _design(rows: Sequence[Levels], factors: Sequence[Factor]) -> Array:
-    return np.array([[1.0, *(row[name] == level for name, level in _terms(factors))] for row in rows])
+def _main_effects_model(
+    effect: SimulatedEffect, factors: Sequence[Factor], points: Sequence[DesignPoint]
+) -> tuple[Array, Array]:
+    """Return a design matrix at these points, and the weights of its coefficients that make up the effect.
 
-
-def _weights(effect: SimulatedEffect, rows: Sequence[Levels], factors: Sequence[Factor]) -> Array:
-    """Those that make the least-squares estimate of the effect from a value for each row."""
-    design = _design(rows, factors)
-    if np.linalg.matrix_rank(design) < design.shape[1]:
-        names = listed(factor.name for factor in factors)
-        raise CuesearchError(f"This design cannot separate the levels of {names}.")
-    return np.asarray(np.linalg.pinv(design)[1 + _terms(factors).index((effect.factor.name, effect.level))])
+    It has the main effects of the factors that vary as the effect's does: within people, or between them.
+    """
+    variables = {
+        factor.name: Variable(factor.name, factor.within, factor.levels)
+        for factor in factors
+        if factor.within == effect.factor.within
+    }
+    terms = [(variable,) for variable in variables.values()]
+    matrix = design_matrix(terms, points)
+    if np.linalg.matrix_rank(matrix) < matrix.shape[1]:
+        raise CuesearchError(f"This design cannot separate the levels of {listed(variables)}.")
+    contrast = Contrast((variables[effect.factor.name],), (effect.level,))
+    signs, contrast_points = zip(*contrast.signed_points(), strict=True)
+    return matrix, np.array(signs) @ design_matrix(terms, contrast_points)

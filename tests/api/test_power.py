@@ -19,8 +19,8 @@ COSTS = shortened(load_protocol("cue-costs"), 20)
 
 @pytest.fixture(autouse=True)
 def _few_played_sessions(monkeypatch):
-    monkeypatch.setattr(power_studies, "_PLAYED_TRIALS", 1)
-    monkeypatch.setattr(power_studies, "_LEAST_PLAYED", 3)
+    monkeypatch.setattr(power_studies, "_MIN_PLAYED_TRIALS", 1)
+    monkeypatch.setattr(power_studies, "_MIN_PLAYED_SESSIONS", 3)
 
 
 def power(*arguments, **options):
@@ -32,7 +32,7 @@ def of_t_test(shift, freedom):
     return stats.nct.sf(stats.t.ppf(0.975, freedom) * 10 / 9, freedom, shift)
 
 
-def telling(protocol):
+def discriminating_items(protocol):
     """The items of a block on which take-the-best stops before the last cue."""
     best_first = sorted(range(4), key=lambda cue: -protocol.cues[cue].validity)
     return sum(any(item.a[cue] != item.b[cue] for cue in best_first[:3]) for item in protocol.blocks[0].items)
@@ -41,12 +41,12 @@ def telling(protocol):
 def test_people_who_are_alike_and_never_slip_have_the_power_of_a_t_test_of_binomial_shares():
     exact = {"spread": 0, "effect_spread": 0, "slip": 0, "gamma": 1}
     after = stats.norm.cdf(0.25)
-    error = np.sqrt((0.25 + after * (1 - after)) / telling(PRESSURE[0]))
+    error = np.sqrt((0.25 + after * (1 - after)) / discriminating_items(PRESSURE[0]))
     within = power(PRESSURE, "pressure=0.25", [30, 12], **exact)
     expected = [of_t_test((after - 0.5) / error * np.sqrt(n), n - 1) for n in (12, 30)]
     assert within["found"].tolist() == pytest.approx(expected, abs=0.035)
     assert within["share_to"].tolist() == pytest.approx([after] * 2)
-    error = np.sqrt((0.25 + after * (1 - after)) / (2 * telling(COSTS[0])))  # in two blocks
+    error = np.sqrt((0.25 + after * (1 - after)) / (2 * discriminating_items(COSTS[0])))  # in two blocks
     between = power(COSTS, "condition=-0.25", 40, **exact).iloc[0]
     assert between["found"] == pytest.approx(of_t_test((after - 0.5) / error * np.sqrt(20), 38), abs=0.035)
 

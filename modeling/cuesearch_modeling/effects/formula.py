@@ -1,35 +1,34 @@
-"""What is asked of the data, and the terms that it stands for. A formula is parsed and never run."""
+"""What a researcher asks of the data, and the terms that this stands for among some people."""
 
-import re
-import warnings
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
-from typing import Any
 
-from cuesearch_shared.errors import CuesearchError, quoted
-from cuesearch_shared.tables.table import column_key
-
-type Names = tuple[str, ...]
-type Node = Any  # of formulaic's syntax tree: an ASTNode, or a Token
-
-_INTERCEPT: Names = ()
-MAX_VARIABLES = 6
-_MAX_CHARACTERS = 500
-_AS_FACTOR = re.compile(r"(?:C|factor|as\.factor)\(\s*(?:`([^`]+)`|([\w.]+))\s*\)")
-_WITH_CODING = re.compile(r"(?:C|factor|ordered|relevel)\((?:\w+\()?(?:`([^`]+)`|([\w.]+))\)?,")
-_NO_ARITHMETIC = (
-    "A formula does no arithmetic: for a square, a logarithm, a difference or a ratio, add a column that "
-    "holds it, as with --participants FILE, and name that column."
+from cuesearch_modeling.data.participant import Participant
+from cuesearch_modeling.data.variables.lookup import (
+    Covariate,
+    StudyFactor,
+    find_covariate,
+    find_factor,
+    find_variable,
+    variable_names,
 )
-_HOW = "Join columns with + : * and brackets. C(NAME) is a factor, and an odd name goes in `backticks`."
+from cuesearch_modeling.effects.formula_parser import MAX_VARIABLES, ParsedFormula, parse_formula
+from cuesearch_modeling.effects.terms import Term, add_lower_order_terms, term_name
+from cuesearch_modeling.effects.trial_measures import USED_PREFIX, available_measures
+from cuesearch_modeling.effects.variables import Variable
+from cuesearch_shared.errors import CuesearchError, listed, quoted
+from cuesearch_shared.tables.table import column_key
 
 
 @dataclass(frozen=True)
 class EffectsQuestion:
-    """Factors `within` and `between` people, and `covariates`, each get a main effect. `formula` adds more.
+    """The columns whose effects are wanted, as the researcher named them. It is false if it names none.
 
-    A factor may be given as NAME=LEVEL, which makes that level the reference.
+    Attributes:
+        within, between: factors that are said to vary within people and between them. Each gets a main
+            effect. NAME=LEVEL makes that level the reference.
+        covariates: columns of numbers, each of which gets a main effect.
+        formula: further terms, in R's notation.
     """
 
     within: tuple[str, ...] = ()
@@ -37,172 +36,86 @@ class EffectsQuestion:
     covariates: tuple[str, ...] = ()
     formula: str = ""
 
+    @classmethod
+    def from_variables(cls, variables: Sequence[Variable]) -> "EffectsQuestion":
+        """Return the question that names these variables, with their reference levels."""
+        factors = [variable for variable in variables if variable.is_factor]
+        return cls(
+            within=tuple(f"{factor.name}={factor.reference}" for factor in factors if factor.within),
+            between=tuple(f"{factor.name}={factor.reference}" for factor in factors if not factor.within),
+            covariates=tuple(variable.name for variable in variables if not variable.is_factor),
+        )
+
     def __bool__(self) -> bool:
         return bool(self.within or self.between or self.covariates or self.formula)
 
 
-@dataclass(frozen=True)
-class ParsedFormula:
-    """Each term is a tuple of names. `factors` are the names that stood in C(), and `outcome` has those
-    before a ~.
+def resolve_terms(question: EffectsQuestion, people: Sequence[Participant]) -> tuple[list[Term], list[str]]:
+    """Return the question's terms, with the main effects first, and the notes that belong beside results."""
+    formula = parse_formula(question.formula) if question.formula else ParsedFormula()
+    notes = _check_outcome(formula, people)
+    named = _NamedVariables(people)
+    for said_to_be_within, names in ((True, question.within), (False, question.between)):
+        for name in names:
+            factor = named.add(find_factor(people, name))
+            if factor.within != said_to_be_within:
+                role = "within" if factor.within else "between"
+                notes.append(f"{quoted(factor.name)} varies {role} people, and is fitted as that.")
+    for name in question.covariates:
+        named.add(find_covariate(people, name))
+    asked_terms: list[Term] = [(variable,) for variable in named.by_key.values()]
+    for name in formula.factors:
+        named.add(find_factor(people, name))
+    asked_terms += [tuple(named.get_or_add(name) for name in term) for term in formula.terms]
+
+    count = len(named.by_key)
+    if not 0 < count <= MAX_VARIABLES:
+        raise CuesearchError(f"Effects need from 1 to {MAX_VARIABLES} factors and covariates, not {count}.")
+    terms = add_lower_order_terms(asked_terms)
+    asked_sets = {frozenset(term) for term in asked_terms}
+    added = [term_name(term) for term in terms if frozenset(term) not in asked_sets]
+    if added:
+        notes.append(f"An interaction needs its parts, so the formula also has {listed(added)}.")
+    return terms, notes + named.notes
+
+
+class _NamedVariables:
+    """The variables that a question has named so far: one for each column, however its name was typed."""
+
+    def __init__(self, people: Sequence[Participant]) -> None:
+        self._people = people
+        self.by_key: dict[str, Variable] = {}  # by `column_key`
+        self.notes: list[str] = []  # on gaps in their columns
+
+    def add(self, source: StudyFactor | Covariate) -> Variable:
+        """Return the column's variable. The first mention of a column sets its role and reference level."""
+        key = column_key(source.name)
+        if key not in self.by_key:
+            self.by_key[key] = Variable.from_source(source, self._people)
+            self.notes += source.notes
+        variable = self.by_key[key]
+        if variable.is_factor != isinstance(source, StudyFactor):
+            raise CuesearchError(f"{quoted(source.name)} is named both as a factor and as a covariate.")
+        return variable
+
+    def get_or_add(self, name: str) -> Variable:
+        """Return the variable for a bare name in a formula. Unless it has a role, its values decide that."""
+        return self.by_key.get(column_key(name)) or self.add(find_variable(self._people, name))
+
+
+def _check_outcome(formula: ParsedFormula, people: Sequence[Participant]) -> list[str]:
+    """Refuse a formula whose outcome is in the data, and return a note on any other outcome.
+
+    A formula is always fitted to a model's parameters, whatever stands before its ~.
     """
-
-    terms: tuple[Names, ...] = ()
-    factors: Names = ()
-    outcome: Names = ()
-
-
-class _FormulaError(Exception):
-    """What is wrong with a formula, as the rest of a sentence that begins with the formula."""
-
-
-def parse_formula(text: str) -> ParsedFormula:
-    """Return the terms that `text` stands for, in the notation of R.
-
-    That notation lets arithmetic pass for something else: `age^2` is `age`, and `after - before` is `after`.
-    Such formulas are refused, with the way to write what was meant.
-    """
-    try:
-        tree, outcome = _parse(text), ()
-        if _symbol(tree) == "~":
-            *left, tree = tree.args
-            outcome = tuple(token.token for side in left for token in _columns_in(side))
-        tokens = list(_columns_in(tree))
-        if len(set(map(_name, tokens))) > MAX_VARIABLES:
-            raise _FormulaError(f"may name at most {MAX_VARIABLES} columns.")
-        terms = [term for term in _expand(tree) if term != _INTERCEPT]
-    except _FormulaError as error:
-        raise CuesearchError(f"The formula {quoted(text)} {error}") from None
-    factors = [_name(token) for token in tokens if token.kind.value == "python"]
-    in_terms = {name for term in terms for name in term}
-    return ParsedFormula(tuple(terms), tuple(name for name in factors if name in in_terms), outcome)
-
-
-def _parse(text: str) -> Node:
-    from formulaic.errors import FormulaicError
-    from formulaic.parser import DefaultFormulaParser
-
-    if len(text) > _MAX_CHARACTERS:
-        raise _FormulaError(f"may have {_MAX_CHARACTERS} characters.")
-    outside_names = re.sub(r"`[^`]*`", "x", text)
-    if "|" in outside_names:
-        raise _FormulaError(
-            "needs no part with |. Every person has their own intercept and within-person effects."
-        )
-    try:
-        with warnings.catch_warnings(action="ignore", category=SyntaxWarning):
-            tree = DefaultFormulaParser(include_intercept=False, feature_flags={"twosided"}).get_ast(text)
-    except Exception as error:  # formulaic lets errors of any type escape, as for (a*[b)
-        why = str(error).partition("\n")[0] + " " if isinstance(error, FormulaicError) else ""
-        advice = _reference_advice("NAME", "LEVEL") if "=" in outside_names else _HOW
-        raise _FormulaError(f"cannot be read. {why}{advice}") from None
-    if tree is None:
-        raise _FormulaError(f"is empty. {_HOW}")
-    return tree
-
-
-def _symbol(node: Node) -> str | None:
-    """The node's operator, or None for a token."""
-    return str(node.operator.symbol) if hasattr(node, "operator") else None
-
-
-def _columns_in(node: Node) -> Iterator[Node]:
-    """The tokens under a node, other than numbers and quoted text."""
-    if _symbol(node):
-        for argument in node.args:
-            yield from _columns_in(argument)
-    elif node.kind.value != "value":
-        yield node
-
-
-def _name(token: Node) -> str:
-    """The column that a token names, by itself or in C()."""
-    text = str(token.token)
-    if token.kind.value == "name":
-        return text
-    if found := _AS_FACTOR.fullmatch(text):
-        return found[1] or found[2]
-    if found := _WITH_CODING.match(text):
-        level = re.search(r"""['"]([^'"]+)['"]""", text[found.end() :])
-        advice = _reference_advice(found[1] or found[2], level[1] if level else "LEVEL")
-        raise _FormulaError(f"cannot set how a factor is coded, as {quoted(text)} does. {advice}")
-    raise _FormulaError(f"has {quoted(text)}, which is not a column. {_HOW} {_NO_ARITHMETIC}")
-
-
-def _reference_advice(name: str, level: str) -> str:
-    option = f"{name}={level}"
-    option = f'"{option}"' if " " in option else option
-    return (
-        f"Write only the name in the formula, and set the reference level with --between {option} or, if it "
-        f"varies within people, --within {option}."
-    )
-
-
-def _expand(node: Node) -> list[Names]:
-    """The terms that a node stands for, each once."""
-    symbol = _symbol(node)
-    if symbol is None:
-        return [_INTERCEPT if node.kind.value == "value" and node.token == "1" else (_name(node),)]
-    if symbol in ("^", "**"):
-        return _power(*node.args)
-    if symbol not in ("+", "-", ":", "*"):
-        raise _FormulaError(f"cannot be read. {_HOW} {_NO_ARITHMETIC}")
-    *first, right = map(_expand, node.args)
-    left = first[0] if first else []
-    if symbol == "+":
-        return _distinct(left + right)
-    if symbol == "-":
-        return _without(left, right)
-    on_the_left = {column_key(name) for term in left for name in term}
-    if twice := [name for term in right for name in term if column_key(name) in on_the_left]:
-        raise _FormulaError(f"multiplies {quoted(twice[0])} by itself. {_NO_ARITHMETIC}")
-    products = _products(left, right)
-    return products if symbol == ":" else _distinct(left + right + products)
-
-
-def _power(base: Node, exponent: Node) -> list[Names]:
-    """(a + b + c)^2 is those terms and the interactions of any two."""
-    terms = _expand(base)
-    columns = {frozenset(map(column_key, term)) for term in terms if term != _INTERCEPT}
-    if len(columns) < 2:
-        raise _FormulaError(f"has a power of one term, which in a formula is that term. {_NO_ARITHMETIC}")
-    if _symbol(exponent) or exponent.token not in ("2", "3"):
-        raise _FormulaError("may have only the powers ^2 and ^3, as in (a + b + c)^2.")
-    expanded = terms
-    for _ in range(int(exponent.token) - 1):
-        expanded = _products(expanded, terms)
-    return expanded
-
-
-def _without(terms: list[Names], removed: list[Names]) -> list[Names]:
-    if _INTERCEPT in removed:
-        raise _FormulaError("cannot drop the intercept. --show levels gives the rate at each level.")
-    if absent := [term for term in removed if set(term) not in map(set, terms)]:
-        raise _FormulaError(
-            f"takes away {quoted(':'.join(absent[0]))}, which is not among the terms before the minus. "
-            f"{_NO_ARITHMETIC}"
-        )
-    return [term for term in terms if set(term) not in map(set, removed)]
-
-
-def _products(left: list[Names], right: list[Names]) -> list[Names]:
-    return _distinct([tuple(dict.fromkeys(one + other)) for one in left for other in right])
-
-
-def _distinct(terms: list[Names]) -> list[Names]:
-    """a:b and b:a are one term."""
-    found: dict[frozenset[str], Names] = {}
-    for term in terms:
-        found.setdefault(frozenset(term), term)
-    return list(found.values())
-
-
-def add_lower_order_terms[T](terms: list[tuple[T, ...]]) -> list[tuple[T, ...]]:
-    """An interaction brings its main effects, or the result would depend on how the levels are coded."""
-    found: dict[frozenset[T], tuple[T, ...]] = {}
-    for term in terms:
-        names = tuple(dict.fromkeys(term))
-        for size in range(1, len(names) + 1):
-            for part in combinations(names, size):
-                found.setdefault(frozenset(part), part)
-    return sorted(found.values(), key=len)
+    if not formula.outcome:
+        return []
+    names_in_data = {*variable_names(people), *available_measures(people)}
+    for name in formula.outcome:
+        key = column_key(name)
+        if key in names_in_data or key.startswith(USED_PREFIX) or "(" in name:
+            raise CuesearchError(
+                f"A formula is fitted to the rates of a model, and not to {quoted(name)}. Leave out the ~ "
+                "and what stands before it. For a measure, use `cuesearch measures --measure NAME`."
+            )
+    return ["A formula is fitted to every rate of a model, whatever stands before the ~."]

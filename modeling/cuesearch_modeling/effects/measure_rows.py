@@ -1,165 +1,91 @@
-"""One group's scores as rows for people, levels and effects, with notes on what those leave out."""
+"""Notes on whom and what one group's comparison of measures leaves out, and on what may bias it."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+import itertools
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-import pandas as pd
 
 from cuesearch_modeling.data.conduct import timeout_warnings
-from cuesearch_modeling.data.participant import Participant
-from cuesearch_modeling.effects.scores import PersonScores
-from cuesearch_modeling.effects.t_intervals import one_sample_t_test, t_test
-from cuesearch_modeling.effects.terms import Side, require_separable
+from cuesearch_modeling.effects.on_measures.coding import CellMeansCoding
+from cuesearch_modeling.effects.on_measures.comparison import GroupComparison
+from cuesearch_modeling.effects.terms import column_count
 from cuesearch_modeling.effects.trial_measures import USED_PREFIX
-from cuesearch_modeling.results.frames import LEVELS_KEY, ResultRow
 from cuesearch_shared.errors import listed
 from cuesearch_shared.strategies.cue_arrays import Array
-from cuesearch_shared.warnings import warn
 
-_UNEVEN = 1.25  # the ratio of two levels' numbers of trials
 SHARES_TIMEOUT_CAUTION = "Without a choice, a trial cannot tell apart the strategies that search alike."
-EFFECT_COLUMNS = [
-    "group",
-    "measure",
-    "term",
-    "effect",
-    "effect_low",
-    "effect_high",
-    "t",
-    "df",
-    "p",
-    "people",
-]
+_MAX_TRIAL_RATIO = 1.25  # of two levels' numbers of trials; above it, the `used_` shares get a caution
 
 
-class GroupComparison:
-    """One group's people, placed in the cells between people and on the covariates."""
-
-    def __init__(self, group: str, people: Sequence[Participant], within: Side, between: Side) -> None:
-        self.group, self.people, self.within, self.between = group, people, within, between
-        self.own_cells = [tuple(str(each.value_for(person)) for each in between.factors) for person in people]
-        self.cells = np.eye(len(between.cells))[list(map(between.cells.index, self.own_cells))]
-        self.covariates = np.empty((len(people), len(between.covariates)))
-        for place, each in enumerate(between.covariates):
-            numbers = np.array([each.value_for(person) for person in people], dtype=float)
-            self.covariates[:, place] = (numbers - numbers.mean()) / numbers.std(ddof=1)
-            warn(f"A standard deviation of {each.name} is {numbers.std(ddof=1):.4g}.")
-            warn(f"{each.name} runs from {numbers.min():g} to {numbers.max():g}.")
-        require_separable(between, self.cells, self.covariates)
-
-    def levels(self, between: Sequence[str], within: Sequence[str]) -> dict[str, str]:
-        factors = (*self.between.factors, *self.within.factors)
-        return dict(zip((each.name for each in factors), (*between, *within), strict=True))
-
-    def person_rows(self, measure: str, scores: PersonScores) -> Iterator[ResultRow]:
-        cells = self.within.cells
-        for person, cell in np.argwhere(scores.trials).tolist():
-            yield {
-                "participant": self.people[person].id,
-                "group": self.group,
-                LEVELS_KEY: self.levels(self.own_cells[person], cells[cell]),
-                "measure": measure,
-                "value": scores.means[person, cell],
-                "trials": int(scores.trials[person, cell]),
-            }
-
-    def level_rows(
-        self, measure: str, scores: PersonScores, bounds: tuple[float, float]
-    ) -> Iterator[ResultRow]:
-        for between, members in zip(self.between.cells, self.cells.T, strict=True):
-            for within, means in zip(self.within.cells, scores.means[members == 1].T, strict=True):
-                if not np.isnan(means).all():
-                    mean = one_sample_t_test(means)
-                    middle, low, high = np.clip([mean.estimate, *mean.interval], *bounds)
-                    yield {
-                        "group": self.group,
-                        LEVELS_KEY: self.levels(between, within),
-                        "measure": measure,
-                        "mean": middle,
-                        "mean_low": low,
-                        "mean_high": high,
-                        "people": mean.people,
-                    }
-
-    def effect_rows(self, measure: str, scores: PersonScores) -> Iterator[ResultRow]:
-        inner = [(term.name, scores.weighted(term.weights)) for term in self.within.terms()]
-        for outer in self.between.terms():
-            for name, own in inner:
-                term = ":".join(filter(None, [name, outer.name]))
-                if term and (found := t_test(own, self.cells, self.covariates, outer.weights)):
-                    numbers = (found.estimate, *found.interval, found.t, found.df, found.p, found.people)
-                    yield dict(zip(EFFECT_COLUMNS, (self.group, measure, term, *numbers), strict=True))
+def comparison_notes(comparison: GroupComparison) -> Iterator[str]:
+    """Yield the notes that belong beside one group's levels and effects."""
+    if not comparison.scores:
+        return
+    people = comparison.design.people
+    # Shape (person, design cell): the most trials that any measure has there.
+    trial_counts = np.stack([scores.trial_counts for scores in comparison.scores.values()]).max(axis=0)
+    incomplete_ids = [
+        person.id for person, counts in zip(people, trial_counts, strict=True) if not counts.all()
+    ]
+    if incomplete_ids:
+        yield (
+            f"Not every level has a value for {listed(incomplete_ids)}. "
+            "An effect leaves out whoever lacks a level that it needs."
+        )
+    yield from _notes_on_people_left_out(comparison, already_named=incomplete_ids)
+    yield from _notes_on_missing_effects(comparison)
+    if any(measure.startswith(USED_PREFIX) for measure in comparison.scores):
+        yield from _notes_on_uneven_levels(comparison, trial_counts)
+        yield from timeout_warnings(people, SHARES_TIMEOUT_CAUTION)
+    if _has_empty_interval(comparison):
+        yield "An interval is empty where there are too few people, or where all have the same value."
 
 
-@dataclass(frozen=True)
-class MeasureRows:
-    people: list[ResultRow] = field(default_factory=list)
-    levels: list[ResultRow] = field(default_factory=list)
-    effects: list[ResultRow] = field(default_factory=list)
-
-    def add(
-        self,
-        comparison: GroupComparison,
-        scores: Mapping[str, PersonScores],
-        bounds: Mapping[str, tuple[float, float]],
-    ) -> None:
-        levels: list[ResultRow] = []
-        effects: list[ResultRow] = []
-        for measure, own in scores.items():
-            self.people.extend(comparison.person_rows(measure, own))
-            levels += comparison.level_rows(measure, own, bounds[measure])
-            effects += comparison.effect_rows(measure, own)
-        self.levels.extend(levels)
-        self.effects.extend(effects)
-        if not scores:
-            return
-        has_cell = np.max([own.trials for own in scores.values()], axis=0)
-        if lacking := [p.id for p, own in zip(comparison.people, has_cell, strict=True) if not own.all()]:
-            warn(
-                f"Not every level has a value for {listed(lacking)}. "
-                "An effect leaves out whoever lacks a level that it needs."
-            )
-        _tell_of_gaps(comparison, scores, named=lacking)
-        terms = len(list(comparison.within.terms())) * len(list(comparison.between.terms())) - 1
-        counts = dict.fromkeys(scores, 0)
-        for row in effects:
-            counts[str(row["measure"])] += 1
-        if untold := [measure for measure, count in counts.items() if count < terms]:
-            warn(
-                f"Some effects on {listed(untold)} cannot be told: nobody has a value at all of their levels."
-            )
-        lengths = [own.mean() for cell in comparison.cells.T for own in _filled(has_cell[cell == 1])]
-        if any(name.startswith(USED_PREFIX) for name in scores):
-            if max(lengths) > _UNEVEN * min(lengths):
-                warn(
-                    f"The levels have from {min(lengths):.0f} to {max(lengths):.0f} trials a person. Fewer "
-                    f"trials leave a {USED_PREFIX} share nearer its prior, which alone can make a difference."
-                )
-            for caution in timeout_warnings(comparison.people, SHARES_TIMEOUT_CAUTION):
-                warn(caution)
-        low_ends = [row["mean_low"] for row in levels] + [row["effect_low"] for row in effects]
-        if any(map(pd.isna, low_ends)):
-            warn("An interval is empty where there are too few people, or where all have the same value.")
-
-
-def _tell_of_gaps(
-    comparison: GroupComparison, scores: Mapping[str, PersonScores], named: Sequence[str]
-) -> None:
-    """Of the people whom an effect leaves out though they have trials at every level."""
-    measures: dict[tuple[str, ...], list[str]] = defaultdict(list)
-    for measure, own in scores.items():
-        gaps = zip(comparison.people, np.isnan(own.adjusted).any(axis=1), strict=True)
-        if ids := tuple(person.id for person, has_gap in gaps if has_gap and person.id not in named):
-            measures[ids].append(measure)
+def _notes_on_people_left_out(comparison: GroupComparison, already_named: Sequence[str]) -> Iterator[str]:
+    """Yield notes on the people whom an effect leaves out, though they have trials at every level."""
+    design = comparison.design
+    measures_by_ids: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for measure, scores in comparison.scores.items():
+        has_gap = np.isnan(scores.coefficients).any(axis=1)
+        with_gaps = itertools.compress(design.people, has_gap)
+        ids = tuple(person.id for person in with_gaps if person.id not in already_named)
+        if ids:
+            measures_by_ids[ids].append(measure)
     reason = "lack a value at some level"
-    if covariates := [each.name for each in comparison.within.covariates]:
+    covariates = [variable.name for variable in design.within_variables if not variable.is_factor]
+    if covariates:
         reason += f", or whose {listed(covariates)} does not vary enough"
-    for ids, names in measures.items():
-        warn(f"Effects on {listed(names)} leave out those who {reason}: {listed(ids)}.")
+    for ids, measures in measures_by_ids.items():
+        yield f"Effects on {listed(measures)} leave out those who {reason}: {listed(ids)}."
 
 
-def _filled(trials: Array) -> list[Array]:
-    """For each cell, the numbers of trials of the people who have any."""
-    return [cell[cell > 0] for cell in trials.T if cell.any()]
+def _notes_on_missing_effects(comparison: GroupComparison) -> Iterator[str]:
+    contrast_count = sum(map(column_count, comparison.design.terms))
+    estimate_counts = Counter(estimate.outcome for estimate in comparison.effects)
+    measures = [measure for measure in comparison.scores if estimate_counts[measure] < contrast_count]
+    if measures:
+        yield f"Some effects on {listed(measures)} cannot be told: nobody has a value at all of their levels."
+
+
+def _notes_on_uneven_levels(comparison: GroupComparison, trial_counts: Array) -> Iterator[str]:
+    """Yield a caution if the design cells differ in the mean number of trials of those who have any."""
+    design = comparison.design
+    between = CellMeansCoding.from_variables(design.between_variables)
+    mean_counts = []
+    for indicator in between.indicators(design.person_points()).T:
+        member_counts = trial_counts[indicator == 1]
+        mean_counts += [counts[counts > 0].mean() for counts in member_counts.T if counts.any()]
+    fewest, most = min(mean_counts), max(mean_counts)
+    if most > _MAX_TRIAL_RATIO * fewest:
+        yield (
+            f"The levels have from {fewest:.0f} to {most:.0f} trials a person. Fewer trials leave a "
+            f"{USED_PREFIX} share nearer its prior, which alone can make a difference."
+        )
+
+
+def _has_empty_interval(comparison: GroupComparison) -> bool:
+    if any(level.value is None or math.isnan(level.value.low) for level in comparison.levels):
+        return True
+    return not all(estimate.has_interval for estimate in comparison.effects)

@@ -1,53 +1,34 @@
-"""What people did, by level: means, differences and slopes, with the person as the unit."""
+"""What the people of a whole study did, by level: protocol by protocol, and group by group."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-
-import pandas as pd
 
 from cuesearch_modeling.data.participant import Participant, protocol_name
 from cuesearch_modeling.data.study import Study
-from cuesearch_modeling.data.variables.lookup import (
-    AbsentVariableError,
-    Covariate,
-    StudyFactor,
-    declared_factors,
-    find_covariate,
-    find_factor,
-)
-from cuesearch_modeling.effects.measure_rows import EFFECT_COLUMNS, GroupComparison, MeasureRows
-from cuesearch_modeling.effects.scores import person_scores
-from cuesearch_modeling.effects.terms import Side, sides_of
-from cuesearch_modeling.effects.trial_measures import SHARE_BOUNDS, USED_PREFIX, select_measures
-from cuesearch_modeling.results.frames import Progress, result_column, results_frame
+from cuesearch_modeling.data.variables.lookup import declared_factors, find_covariate, find_factor
+from cuesearch_modeling.effects.formula import EffectsQuestion
+from cuesearch_modeling.effects.grouping import Omission, find_cohorts, omit_or_refuse, refuse_if_only_omitted
+from cuesearch_modeling.effects.measure_rows import comparison_notes
+from cuesearch_modeling.effects.on_measures.coding import factorial_design
+from cuesearch_modeling.effects.on_measures.comparison import GroupComparison, compare_group
+from cuesearch_modeling.effects.on_measures.tables import MeasureTables
+from cuesearch_modeling.effects.trial_measures import MeasureSelection, select_measures
+from cuesearch_modeling.effects.variables import Variable
+from cuesearch_modeling.results.frames import Progress
 from cuesearch_shared.errors import CuesearchError, quoted
 from cuesearch_shared.ids import loose_key
-from cuesearch_shared.strategies.built_in import verdict_words
-from cuesearch_shared.strategies.strategy import label_column_name
 from cuesearch_shared.tables.table import column_key
 from cuesearch_shared.warnings import collect_warnings, warn
-from cuesearch_shared.wire.classification import MIXTURE, SWITCHED, UNDECIDED
+
+__all__ = ["MeasureAnalysis", "MeasureTables", "analyse_measures", "measures_by_level"]
 
 
-@dataclass(frozen=True)
-class MeasureTables:
-    """Frames with a row for each measure and, in `people`, each person and cell; in `levels`, each cell;
-    and in `effects`, each term.
-    """
+@dataclass(frozen=True, eq=False)
+class MeasureAnalysis:
+    """The results of each group, and the same results as tables."""
 
-    people: pd.DataFrame
-    levels: pd.DataFrame
-    effects: pd.DataFrame
-    notes: tuple[str, ...]
-
-    @property
-    def rare_shares(self) -> list[str]:
-        """The `used_` shares that stay under 5% at every level."""
-        measure, mean = (result_column(self.levels, name) for name in ("measure", "mean"))
-        most = self.levels.groupby(measure)[mean].max()
-        return [
-            str(name) for name, share in most.items() if str(name).startswith(USED_PREFIX) and share < 0.05
-        ]
+    by_group: Mapping[str, GroupComparison]
+    tables: MeasureTables
 
 
 def measures_by_level(
@@ -58,127 +39,153 @@ def measures_by_level(
     measures: Sequence[str] = (),
     progress: Progress = iter,
 ) -> MeasureTables:
-    """With no factor or covariate named, it takes each protocol's factors, or else its conditions."""
+    """Return the tables of `analyse_measures` for the factors and covariates with these names."""
+    question = EffectsQuestion(tuple(within), tuple(between), tuple(covariates))
+    return analyse_measures(study, question, measures, progress).tables
+
+
+def analyse_measures(
+    study: Study, question: EffectsQuestion, measures: Sequence[str] = (), progress: Progress = iter
+) -> MeasureAnalysis:
+    """Return the means, differences and slopes of some measures, or by default of all.
+
+    The question's factors are fully crossed, so it has no formula. If it is empty, each protocol is compared
+    by its declared factors, or else by its conditions.
+    """
     if not study.included:
         raise CuesearchError("\n".join(["Nobody is left to compare.", *study.notes]))
-    rows, notes, refusals = MeasureRows(), list[str](), []
-    parts, main = study.by_protocol(), set(study.primary_participants)
-    for part in parts:
+    primary_people = set(study.primary_participants)
+    by_group: dict[str, GroupComparison] = {}
+    omissions: list[Omission] = []
+    notes: list[str] = []
+    has_primary_result = False
+    for protocol_study in study.by_protocol():
+        is_primary = not primary_people.isdisjoint(protocol_study.included)
         try:
-            notes += _compare(part, within, between, covariates, measures, progress, rows)
-        except CuesearchError as refusal:
-            is_main = bool(main.intersection(part.included))
-            if is_main and not isinstance(refusal, AbsentVariableError):
-                raise
-            notes.append(f"The protocol {quoted(protocol_name(part.included[0]))} is left out. {refusal}")
-            if is_main:
-                refusals.append(refusal)
-    if len(refusals) == sum(bool(main.intersection(part.included)) for part in parts):
-        raise refusals[0]
-    if not rows.levels:
+            comparisons, protocol_notes = _compare_protocol(protocol_study, question, measures, progress)
+        except CuesearchError as error:
+            name = protocol_name(protocol_study.included[0])
+            omissions.append(omit_or_refuse(name, error, is_primary=is_primary))
+            notes.append(f"The protocol {quoted(name)} is left out. {error}")
+        else:
+            by_group |= comparisons
+            notes += protocol_notes
+            has_primary_result |= is_primary
+    refuse_if_only_omitted(omissions, has_primary_result=has_primary_result)
+    if not any(comparison.levels for comparison in by_group.values()):
         raise CuesearchError("\n".join(["There is no measure to compare.", *notes]))
-    effects = results_frame(rows.effects, study, notes).reindex(columns=EFFECT_COLUMNS)
-    return MeasureTables(
-        results_frame(rows.people, study, notes),
-        results_frame(rows.levels, study, notes),
-        effects,
-        tuple(effects.attrs["notes"]),
-    )
+    return MeasureAnalysis(by_group, MeasureTables.from_comparisons(by_group, study, notes))
+
+
+def _compare_protocol(
+    study: Study, question: EffectsQuestion, measures: Sequence[str], progress: Progress
+) -> tuple[dict[str, GroupComparison], list[str]]:
+    """Return the results of each group of one protocol's study, and the notes.
+
+    A group that cannot answer the question gets a note, as long as another one can.
+    """
+    primary_people = study.primary_participants
+    comparisons: dict[str, GroupComparison] = {}
+    omission_notes: list[str] = []
+    factor_names = [*question.within, *question.between] if question else _default_factors(primary_people)
+    with collect_warnings() as notes:
+        variables = _find_variables(primary_people, factor_names, question.covariates)
+        _check_roles(variables, question)
+        selection = select_measures(study.included, measures)
+        groups = _groups(study, variables)
+        for group, people in groups.items():
+            try:
+                with collect_warnings() as group_notes:
+                    group_variables = _find_variables(people, factor_names, question.covariates)
+                    comparisons[group] = _compare(people, group_variables, variables, selection, progress)
+            except CuesearchError as error:
+                if len(groups) == 1:
+                    raise
+                omission_notes.append(f"The group {quoted(group)} is left out. {error}")
+            else:
+                prefix = f"{group}: " if len(groups) > 1 or study.is_one_of_several else ""
+                notes += [prefix + note for note in group_notes]
+        if not comparisons:
+            raise CuesearchError("\n".join(omission_notes))
+    return comparisons, [*notes, *omission_notes, *_notes_on_variables(study, variables)]
 
 
 def _compare(
-    study: Study,
-    within: Sequence[str],
-    between: Sequence[str],
-    covariates: Sequence[str],
-    measures: Sequence[str],
+    people: Sequence[Participant],
+    variables: Sequence[Variable],
+    protocol_variables: Sequence[Variable],
+    selection: MeasureSelection,
     progress: Progress,
-    rows: MeasureRows,
-) -> list[str]:
-    """Adds the rows of one protocol, and returns the notes."""
-    everybody, main = study.included, study.primary_participants
-    named = [*within, *between] or ([] if covariates else _usual_factors(main))
-    with collect_warnings() as notes:
-        factors = [find_factor(main, name) for name in named]
-        variables: list[StudyFactor | Covariate] = [
-            *factors,
-            *(find_covariate(main, name) for name in covariates),
-        ]
-        _check_roles(variables, len(within), len(between))
-        labels = verdict_words(everybody[0].task.user_strategies)
-        used = [
-            USED_PREFIX + label_column_name(label)
-            for label in labels
-            if label not in (MIXTURE, SWITCHED, UNDECIDED)
-        ]
-        shares, chosen = select_measures(everybody, measures, used)
-        bounds = dict.fromkeys(shares, SHARE_BOUNDS) | {
-            name: measure.bounds for name, measure in chosen.items()
-        }
-        groups, refusals = _groups(study, variables), []
-        for group, people in groups.items():
-            try:
-                with collect_warnings() as own:
-                    sides = sides_of(
-                        people,
-                        [find_factor(people, n) for n in named],
-                        [find_covariate(people, n) for n in covariates],
-                    )
-                    _tell_other_references(sides, factors)
-                    comparison = GroupComparison(group, people, *sides)
-                    rows.add(comparison, person_scores(people, sides[0], shares, chosen, progress), bounds)
-            except CuesearchError as refusal:
-                if len(groups) == 1:
-                    raise
-                refusals.append(f"The group {quoted(group)} is left out. {refusal}")
-            else:
-                is_named = len(groups) > 1 or study.is_one_of_several
-                notes += [f"{group}: {note}" if is_named else note for note in own]
-        if len(refusals) == len(groups):
-            raise CuesearchError("\n".join(refusals))
-    notes += [*refusals, *(note for each in variables for note in each.notes)]
-    if factors:
-        whose = f" of {quoted(protocol_name(main[0]))}" if study.is_one_of_several else ""
-        notes.append(f"Reference levels{whose}: {', '.join(f'{f.name}[{f.reference}]' for f in factors)}.")
-    return notes
+) -> GroupComparison:
+    """Return one group's results, and warn of what a reader must know about them.
+
+    `variables` are as they are among these people, who may lack a level that the whole protocol has.
+    """
+    design = factorial_design(people, variables)
+    usual_references = {variable.name: variable.reference for variable in protocol_variables}
+    for variable in [*design.within_variables, *design.between_variables]:
+        usual = usual_references[variable.name]
+        if loose_key(variable.reference) != loose_key(usual):
+            warn(f"Nobody has {variable.name}[{usual}], so the reference is {quoted(variable.reference)}.")
+    comparison = compare_group(design, selection, progress)
+    for note in comparison_notes(comparison):
+        warn(note)
+    return comparison
 
 
-def _usual_factors(people: Sequence[Participant]) -> list[str]:
+def _default_factors(people: Sequence[Participant]) -> list[str]:
+    """Return the names of the declared factors, and "condition" unless one of those is between people."""
     factors = declared_factors(people)
-    has_conditions = len({person.condition for person in people}) > 1
-    is_named = not all(each.within for each in factors)
-    names = [each.name for each in factors]
-    return [*names, "condition"] if has_conditions and not is_named else names
+    names = [factor.name for factor in factors]
+    has_several_conditions = len({person.condition for person in people}) > 1
+    if has_several_conditions and all(factor.within for factor in factors):
+        names.append("condition")
+    return names
 
 
-def _check_roles(variables: Sequence[StudyFactor | Covariate], within: int, between: int) -> None:
-    """`variables` begin with those that were said to be within people, and then those between."""
-    keys = [column_key(each.name) for each in variables]
-    if twice := [each.name for place, each in enumerate(variables) if keys[place] in keys[:place]]:
-        raise CuesearchError(f"{quoted(twice[0])} is named twice. Give each name one role.")
-    for place, each in enumerate(variables[: within + between]):
-        if each.within and place >= within:
-            warn(f"Some people have several levels of {quoted(each.name)}, so it is compared within people.")
-        elif not each.within and place < within:
-            warn(f"Nobody has two levels of {quoted(each.name)}, so it is compared between people.")
+def _find_variables(
+    people: Sequence[Participant], factor_names: Sequence[str], covariate_names: Sequence[str]
+) -> list[Variable]:
+    """Return a variable for each name, in order, with the factors first."""
+    factors = [Variable.from_source(find_factor(people, name), people) for name in factor_names]
+    return factors + [Variable.from_source(find_covariate(people, name), people) for name in covariate_names]
 
 
-def _tell_other_references(sides: Sequence[Side], factors: Sequence[StudyFactor]) -> None:
-    usual = {each.name: each.reference for each in factors}
-    for each in (each for side in sides for each in side.factors):
-        if loose_key(each.reference) != loose_key(usual[each.name]):
-            warn(f"Nobody has {each.name}[{usual[each.name]}], so the reference is {quoted(each.reference)}.")
+def _check_roles(variables: Sequence[Variable], question: EffectsQuestion) -> None:
+    """Refuse a column that is named twice, and warn of a factor that varies otherwise than was said.
+
+    `variables` are in the question's order.
+    """
+    seen_keys = set()
+    for variable in variables:
+        if column_key(variable.name) in seen_keys:
+            raise CuesearchError(f"{quoted(variable.name)} is named twice. Give each name one role.")
+        seen_keys.add(column_key(variable.name))
+    within_count, between_count = len(question.within), len(question.between)
+    for factor in variables[:within_count]:
+        if not factor.within:
+            warn(f"Nobody has two levels of {quoted(factor.name)}, so it is compared between people.")
+    for factor in variables[within_count : within_count + between_count]:
+        if factor.within:
+            warn(
+                f"Some people have several levels of {quoted(factor.name)}, so it is compared within people."
+            )
 
 
-def _groups(study: Study, variables: Sequence[StudyFactor | Covariate]) -> dict[str, list[Participant]]:
-    """Each condition apart, unless what is compared is the conditions themselves."""
-    conditions, groups = study.groups(), dict[str, list[Participant]]()
-    for name, people in study.groups(by_condition=False).items():
-        own = {condition: members for condition, members in conditions.items() if members[0] in people}
-        is_pooled = any(_is_constant_in(own.values(), each) for each in variables if not each.within)
-        groups |= {name: people} if is_pooled else own
+def _groups(study: Study, variables: Sequence[Variable]) -> dict[str, Sequence[Participant]]:
+    """Return the people who are analysed together, in the order of the groups' names."""
+    groups: dict[str, Sequence[Participant]] = {}
+    for cohort in find_cohorts(study):
+        groups.update(cohort.groups(variables))
     return dict(sorted(groups.items()))
 
 
-def _is_constant_in(groups: Iterable[Sequence[Participant]], variable: StudyFactor | Covariate) -> bool:
-    return all(len({variable.value_for(person) for person in people}) == 1 for people in groups)
+def _notes_on_variables(study: Study, variables: Sequence[Variable]) -> list[str]:
+    """Return the notes on gaps in the variables' columns, and one that names the reference levels."""
+    notes = [note for variable in variables if variable.source for note in variable.source.notes]
+    references = [f"{variable.name}[{variable.reference}]" for variable in variables if variable.is_factor]
+    if references:
+        protocol = quoted(protocol_name(study.primary_participants[0]))
+        heading = f"Reference levels of {protocol}" if study.is_one_of_several else "Reference levels"
+        notes.append(f"{heading}: {', '.join(references)}.")
+    return notes

@@ -1,31 +1,26 @@
-"""How each model's rates change with factors and covariates, and the tables that say so."""
+"""The effects on several models in each group of a study, and the tables that `group` returns for them."""
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
 from cuesearch_modeling.data.study import Study
-from cuesearch_modeling.effects.design import EffectsDesign, build_designs
+from cuesearch_modeling.effects.design import EffectsDesign
 from cuesearch_modeling.effects.formula import EffectsQuestion
-from cuesearch_modeling.effects.model_contrasts import EffectDraws, LevelDraws, RatePredictions
-from cuesearch_modeling.groups.fit import CHAINS, ProgressCallback, ignore_progress
-from cuesearch_modeling.groups.hierarchy import worst_checks
+from cuesearch_modeling.effects.on_parameters.fit import EffectsFit, fit_component
+from cuesearch_modeling.effects.study_designs import StudyDesigns, build_designs
+from cuesearch_modeling.groups.fit import ProgressCallback, ignore_progress
 from cuesearch_modeling.groups.model.components import (
-    Component,
     FitKey,
     components_by_group,
     submodel_names,
     tidy_model_names,
 )
-from cuesearch_modeling.groups.model.members import free_parameters
-from cuesearch_modeling.inference.posterior import Array
-from cuesearch_modeling.inference.sampling import marginal_from_draws
 from cuesearch_modeling.models.catalog import ModelOptions, tidy_name
 from cuesearch_modeling.models.fit import NotApplicableError
 from cuesearch_modeling.results.fits import comparison_cautions
@@ -35,34 +30,24 @@ from cuesearch_shared.errors import CuesearchError, listed, quoted
 if TYPE_CHECKING:
     import xarray as xr
 
-MOSTLY_PRIOR = 0.8  # an effect's posterior SD, as a share of its prior's
-
-_EFFECTS = ["condition", "model", "parameter", "term", "effect", "effect_low", "effect_high"]
-_EFFECTS += ["probability_above_0", "minus", "scale", "people", "cannot_tell", "weights"]
-_CHECKS = ["r_hat", "ess", "divergences", "problem"]
-_LEVELS = ["condition", "model", "parameter", "term", "rate", "rate_low", "rate_high"]
-
-
-@dataclass(frozen=True, eq=False)
-class EffectsFit:
-    """A fit with a `problem` did not converge, and has no draws. `weak` effects are mostly their prior."""
-
-    checks: Mapping[str, float]
-    problem: str
-    effects: Sequence[EffectDraws]
-    levels: Sequence[LevelDraws]
-    prior_dominated: Sequence[EffectDraws]
-
-    def without_draws(self) -> "EffectsFit":
-        effects = [replace(effect, draws=None) for effect in self.effects]
-        return replace(
-            self, effects=effects, levels=[replace(at, draws=None) for at in self.levels], prior_dominated=[]
-        )
+_KEY_COLUMNS = ["condition", "model", "parameter", "term"]
+_EFFECT_COLUMNS = [
+    *_KEY_COLUMNS,
+    *["effect", "effect_low", "effect_high", "probability_above_0", "minus", "scale"],
+    *["people", "cannot_tell", "weights", "r_hat", "ess", "divergences", "problem"],
+]
+_LEVEL_COLUMNS = [*_KEY_COLUMNS, "rate", "rate_low", "rate_high"]
 
 
 @dataclass(frozen=True, eq=False)
 class ModelEffects:
-    """`fits` and `not_fitted` are keyed by condition and model. Every table has the notes in `attrs`."""
+    """The effects of a question's terms on the parameters of some models.
+
+    Attributes:
+        designs: by condition.
+        fits, not_fitted: by condition and model: the fit, or why that model does not apply there.
+        notes: what belongs beside the results. Every table also has them in its `attrs`.
+    """
 
     designs: Mapping[str, EffectsDesign]
     models: tuple[str, ...]
@@ -73,63 +58,80 @@ class ModelEffects:
 
     @cached_property
     def effects(self) -> pd.DataFrame:
-        """A row for each condition, model, parameter and term."""
+        """A table with a row for each condition, model, parameter and contrast."""
         rows = []
         for (condition, model), fit in self.fits.items():
             people = self.designs[condition].people
-            about: ResultRow = {"condition": condition, "model": model, "people": len(people), **fit.checks}
-            about["weights"] = ";".join(sorted({person.task.cues.weighting.value for person in people}))
-            about |= {"problem": f"did not converge: {fit.problem}"} if fit.problem else {}
-            for effect in fit.effects:
-                row = about | {"parameter": effect.parameter, "term": effect.term, "scale": effect.scale}
-                row |= _estimate("effect", effect.draws) | ({"minus": effect.minus} if effect.minus else {})
-                if effect.draws is not None:
-                    row["probability_above_0"] = float((effect.draws > 0).mean())
+            weightings = sorted({person.task.cues.weighting.value for person in people})
+            for estimate in fit.effects:
+                row: ResultRow = {
+                    "condition": condition,
+                    "model": model,
+                    "parameter": estimate.outcome,
+                    "term": estimate.contrast.name,
+                    **estimate_columns({"effect": estimate.effect}),
+                    "scale": estimate.scale,
+                    "people": len(people),
+                    "weights": ";".join(weightings),
+                    **fit.checks,
+                    **_problem_column(fit),
+                }
+                if estimate.contrast.reference_name:
+                    row["minus"] = estimate.contrast.reference_name
+                if estimate.draws is not None:
+                    row["probability_above_0"] = float((estimate.draws > 0).mean())
                 elif not fit.problem:
-                    row["cannot_tell"] = effect.parameter
+                    row["cannot_tell"] = estimate.outcome
                 rows.append(row)
-        return self._frame(rows, _EFFECTS + _CHECKS)
+        return self._frame(rows, _EFFECT_COLUMNS)
 
     @cached_property
     def levels(self) -> pd.DataFrame:
-        """The median person's rates at each term's levels. Each variable also has a column of its name."""
-        rows, names = [], [each.name for design in self.designs.values() for each in design.variables]
+        """A table of the median person's parameters at each term's levels.
+
+        Each variable also has a column of its name, with its level or number.
+        """
+        rows = []
         for (condition, model), fit in self.fits.items():
             for level in fit.levels:
-                row: ResultRow = {
-                    "condition": condition,
-                    **level.at,
-                    "model": model,
-                    "parameter": level.parameter,
-                }
-                row |= {"term": level.term} | _estimate("rate", level.draws)
-                rows.append(row | ({"problem": f"did not converge: {fit.problem}"} if fit.problem else {}))
-        return self._frame(rows, list(dict.fromkeys([*_LEVELS, *names, "problem"])))
+                # A variable called condition takes that column, and a result takes any other from a variable.
+                row: ResultRow = {"condition": condition, **level.point, "model": model}
+                row |= {"parameter": level.outcome, "term": level.label}
+                rows.append(row | estimate_columns({"rate": level.value}) | _problem_column(fit))
+        variable_names = [variable.name for design in self.designs.values() for variable in design.variables]
+        return self._frame(rows, list(dict.fromkeys([*_LEVEL_COLUMNS, *variable_names, "problem"])))
 
     def arviz(self, model: str) -> "xr.DataTree":
-        """One model's effects and predicted rates as ArviZ data."""
-        from cuesearch_modeling.groups.draws import effects_data
+        """Return the draws of one model's effects and predicted parameters as ArviZ data."""
+        from cuesearch_modeling.effects.on_parameters.draws import effects_arviz_data
 
         model = tidy_name(model)
-        if not (fits := self._with_draws(model)):
+        fits = self._fits_with_draws(model)
+        if not fits:
             raise CuesearchError(f"There is no posterior for the model {quoted(model)}.")
-        return effects_data(fits, self.seed, model=model, notes="\n".join(self.notes))
+        return effects_arviz_data(fits, self.seed, model=model, notes="\n".join(self.notes))
 
     def save(self, path: str | Path) -> None:
-        """As netCDF: the ArviZ data of the one model that was named, or a node for each of several."""
+        """Save the ArviZ data as netCDF: those of the one model that was named, or a node for each model."""
         from cuesearch_modeling.groups.draws import save_netcdf
 
-        nodes = {name: self.arviz(name) for name in self.models if self._with_draws(name)}
+        nodes = {model: self.arviz(model) for model in self.models if self._fits_with_draws(model)}
         save_netcdf(nodes, Path(path), at_root=len(self.models) == 1)
 
-    def _with_draws(self, model: str) -> dict[str, EffectsFit]:
-        fits = {condition: fit for (condition, name), fit in self.fits.items() if name == model}
-        return {name: fit for name, fit in fits.items() if any(at.draws is not None for at in fit.levels)}
+    def _fits_with_draws(self, model: str) -> dict[str, EffectsFit]:
+        """Return those of one model's fits that have a posterior, by condition."""
+        return {
+            condition: fit for (condition, name), fit in self.fits.items() if name == model and fit.has_draws
+        }
 
     def _frame(self, rows: list[ResultRow], columns: list[str]) -> pd.DataFrame:
         frame = pd.DataFrame(rows, columns=columns)
         frame.attrs["notes"] = list(self.notes)
         return frame
+
+
+def _problem_column(fit: EffectsFit) -> ResultRow:
+    return {"problem": f"did not converge: {fit.problem}"} if fit.problem else {}
 
 
 def analyse_effects(
@@ -141,101 +143,82 @@ def analyse_effects(
     seed: int = 0,
     watch: ProgressCallback = ignore_progress,
 ) -> ModelEffects:
-    """A question that these data cannot answer raises `CuesearchError` before anything is sampled."""
-    options, names = options or ModelOptions(), tidy_model_names(models)
-    designs, notes = build_designs(study, question)
-    blocks, not_fitted = components_by_group(
-        {name: each.people for name, each in designs.items()}, names, options
-    )
-    notes += [f"{name} is not fitted to {quoted(group)}: {why}." for (group, name), why in not_fitted.items()]
-    parts = {}
-    for (condition, part), own in blocks.items():
-        told, seeds = (
-            partial(watch, f"Effects on {part} in {condition}"),
-            (seed, list(designs).index(condition)),
-        )
-        parts[condition, part] = [_fit(designs[condition], block, seeds, told) for block in own]
-    fits = {
-        (condition, name): _join([fit for part in submodel_names(name) for fit in parts[condition, part]])
-        for condition, name in itertools.product(designs, names)
-        if (condition, name) not in not_fitted
-    }
-    notes += [*_on_fits(fits), *_on_designs(designs)]
-    notes += [f"gamma is fixed at {options.gamma:g}."] if options.gamma else []
-    notes += [note for name in names for note in comparison_cautions(study, [name])]
-    return ModelEffects(
-        designs,
-        names,
-        fits,
-        not_fitted,
-        seed,
-        tuple(dict.fromkeys([*study.notes, *notes, weights_note(study)])),
-    )
+    """Return the effects of a question's terms on each model, in each group of the study.
+
+    A question that these data cannot answer raises `CuesearchError` before anything is sampled.
+    """
+    model_names = tidy_model_names(models)
+    return fit_designs(study, model_names, build_designs(study, question), options, seed=seed, watch=watch)
 
 
-def _fit(
-    design: EffectsDesign, block: Component, seed: Sequence[int], told: Callable[[float], None]
-) -> EffectsFit:
-    cells = [block[cell.person_index].restricted_to(cell.trial_numbers) for cell in design.design_cells]
-    shape = (CHAINS, 250, len(free_parameters(cells)), len(design.layout.mean_map))
-    prior = posterior = RatePredictions(design, cells, np.random.default_rng(0).normal(size=shape))
-    checks, problem = {}, ""
-    if free_parameters(cells):
-        told(0.0)
-        from cuesearch_modeling.groups.nuts.sampler import convergence_problem, sample_hierarchy
+def fit_designs(
+    study: Study,
+    model_names: Sequence[str],
+    designs: StudyDesigns,
+    options: ModelOptions | None = None,
+    *,
+    seed: int = 0,
+    watch: ProgressCallback = ignore_progress,
+) -> ModelEffects:
+    """Return the effects in designs that were built for this study. The models' names must be tidy."""
+    options = options or ModelOptions()
+    conditions = list(designs.by_group)
+    people_by_condition = {condition: design.people for condition, design in designs.by_group.items()}
+    components, not_fitted = components_by_group(people_by_condition, model_names, options)
 
-        run = sample_hierarchy(cells, design.layout, seed, told)
-        checks, problem = run.checks, convergence_problem(run.checks)
-        posterior = RatePredictions(design, cells, run.coefficients)
-    effects, levels = list(posterior.effects()), list(posterior.levels())
-    weak = [
-        now
-        for now, before in zip(effects, prior.effects(), strict=True)
-        if now.draws is not None and before.draws is not None
-        if now.draws.std() > MOSTLY_PRIOR * before.draws.std()
-    ]
-    order = [effect.parameter for effect in effects]
-    for found in (effects, levels, weak):
-        found.sort(key=lambda each: order.index(each.parameter))
-    return EffectsFit(checks, problem, effects, levels, weak)
+    # Several models may have the same submodel, which is sampled only once.
+    submodel_fits = {}
+    for (condition, submodel), submodel_components in components.items():
+        on_progress = partial(watch, f"Effects on {submodel} in {condition}")
+        condition_seed = (seed, conditions.index(condition))
+        submodel_fits[condition, submodel] = [
+            fit_component(designs.by_group[condition], component, condition_seed, on_progress)
+            for component in submodel_components
+        ]
+    fits = {}
+    for condition, model in itertools.product(conditions, model_names):
+        if (condition, model) not in not_fitted:
+            parts = [fit for submodel in submodel_names(model) for fit in submodel_fits[condition, submodel]]
+            fits[condition, model] = EffectsFit.from_components(parts)
+
+    notes = [*study.notes, *designs.notes, *_notes_on_fits(fits, not_fitted)]
+    for design in designs.by_group.values():
+        notes += _notes_on_design(design)
+    if options.gamma:
+        notes.append(f"gamma is fixed at {options.gamma:g}.")
+    for model in model_names:
+        notes += comparison_cautions(study, [model])
+    notes.append(weights_note(study))
+    distinct_notes = tuple(dict.fromkeys(notes))
+    return ModelEffects(designs.by_group, tuple(model_names), fits, not_fitted, seed, distinct_notes)
 
 
-def _join(blocks: Sequence[EffectsFit]) -> EffectsFit:
-    fit = EffectsFit(
-        worst_checks([block.checks for block in blocks]),
-        "; ".join(block.problem for block in blocks if block.problem),
-        [effect for block in blocks for effect in block.effects],
-        [level for block in blocks for level in block.levels],
-        [effect for block in blocks for effect in block.prior_dominated],
-    )
-    return fit.without_draws() if fit.problem else fit
-
-
-def _estimate(name: str, draws: Array | None) -> ResultRow:
-    return estimate_columns({name: None if draws is None else marginal_from_draws(draws).estimate()})
-
-
-def _on_fits(fits: Mapping[FitKey, EffectsFit]) -> Iterator[str]:
+def _notes_on_fits(
+    fits: Mapping[FitKey, EffectsFit], not_fitted: Mapping[FitKey, NotApplicableError]
+) -> Iterator[str]:
+    """Yield notes on the models that have no result, and on effects that are mostly their prior."""
+    for (condition, model), reason in not_fitted.items():
+        yield f"{model} is not fitted to {quoted(condition)}: {reason}."
     for (condition, model), fit in fits.items():
         if fit.problem:
             yield f"{model} did not converge in {quoted(condition)}, so it has no result: {fit.problem}."
         elif not fit.effects:
             yield f"{model} has no rate that could change."
-        for parameter, weak in itertools.groupby(fit.prior_dominated, lambda effect: effect.parameter):
-            terms = listed(effect.term for effect in weak)
+        for parameter, estimates in itertools.groupby(fit.prior_dominated, lambda estimate: estimate.outcome):
+            contrasts = listed(estimate.contrast.name for estimate in estimates)
             yield (
-                f"In {quoted(condition)}, the data say little about the effect of {terms} "
+                f"In {quoted(condition)}, the data say little about the effect of {contrasts} "
                 f"on {parameter} of {model}: the interval is nearly as wide as the prior's."
             )
 
 
-def _on_designs(designs: Mapping[str, EffectsDesign]) -> Iterator[str]:
-    for design in designs.values():
-        if any(len(term) > 1 for term in design.terms):
-            yield "An effect is the average over the levels of what it interacts with, at a covariate's mean."
-        for place, each in enumerate(design.variables):
-            if not each.levels:
-                numbers = [float(cell.values[place]) for cell in design.design_cells]
-                yield f"{quoted(each.name)} is a covariate, from {min(numbers):g} to {max(numbers):g}."
-                units = "trials" if each.within else "people"
-                yield f"The effect of {quoted(each.name)} is for one SD across {units}, {each.sd:.4g}."
+def _notes_on_design(design: EffectsDesign) -> Iterator[str]:
+    """Yield notes on how to read the effects of interacting variables and of covariates."""
+    if any(len(term) > 1 for term in design.terms):
+        yield "An effect is the average over the levels of what it interacts with, at a covariate's mean."
+    for variable in design.variables:
+        if not variable.is_factor:
+            name, numbers = quoted(variable.name), design.covariate_values(variable)
+            units = "trials" if variable.within else "people"
+            yield f"{name} is a covariate, from {numbers.min():g} to {numbers.max():g}."
+            yield f"The effect of {name} is for one SD across {units}, {variable.sd:.4g}."

@@ -1,111 +1,136 @@
-"""The terms of a comparison in which the person is the unit, and the weights that make up each.
+"""Terms, their columns in a design matrix, and their contrasts.
 
-A level is compared with its reference, averaged evenly over the levels of every other factor.
+A term is a main effect or an interaction, such as `pressure:age`. A contrast is one number that is estimated
+for a term, such as `pressure[high]:age`. A term has one contrast for each combination of its factors'
+levels, other than their reference levels.
 """
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from scipy import linalg
 
-from cuesearch_modeling.data.participant import Participant
-from cuesearch_modeling.data.variables.lookup import Covariate, StudyFactor, split_by_levels
-from cuesearch_shared import limits
-from cuesearch_shared.errors import CuesearchError, listed
+from cuesearch_modeling.effects.variables import DesignPoint, Variable, VariableValue
 from cuesearch_shared.strategies.cue_arrays import Array
 
+type Term = tuple[Variable, ...]  # one variable for a main effect, and several for an interaction
+
+INTERCEPT: Term = ()
+
+
+def term_name(term: Term) -> str:
+    """Return the term as a formula writes it, such as "pressure:age"."""
+    return ":".join(variable.name for variable in term)
+
+
+def add_lower_order_terms(terms: Sequence[Term]) -> list[Term]:
+    """Return the terms and all of their parts, each once, with the main effects first.
+
+    Without its parts, an interaction would depend on how the levels are coded.
+    """
+    by_variables: dict[frozenset[Variable], Term] = {}
+    for term in terms:
+        variables = tuple(dict.fromkeys(term))
+        for size in range(1, len(variables) + 1):
+            for part in itertools.combinations(variables, size):
+                by_variables.setdefault(frozenset(part), part)
+    return sorted(by_variables.values(), key=len)
+
+
+def column_count(term: Term) -> int:
+    """Return the number of columns that the term has in a design matrix."""
+    return math.prod(variable.column_count for variable in term)
+
+
+def term_columns(term: Term, points: Sequence[DesignPoint]) -> Array:
+    """Return every product of one column of each of the term's variables, with shape (point, column)."""
+    products: Array = np.ones((1, len(points)))
+    for variable in term:
+        products = linalg.khatri_rao(products, variable.encode(points).T)
+    return products.T
+
+
+def design_matrix(terms: Sequence[Term], points: Sequence[DesignPoint]) -> Array:
+    """Return the columns of the intercept and then of each term, with shape (point, column)."""
+    return np.hstack([term_columns(term, points) for term in [INTERCEPT, *terms]])
+
+
+def null_space_projector(matrix: Array) -> Array:
+    """Return the projection onto those changes of the coefficients that change no row of a design matrix.
+
+    The data identify a weighted sum of the coefficients only if this maps its weights to 0.
+    """
+    return np.asarray(np.eye(matrix.shape[1]) - np.linalg.pinv(matrix, rcond=1e-7) @ matrix)
+
+
+class SignedPoint(NamedTuple):
+    """A point whose mean is added to a contrast (`sign` is 1) or subtracted from it (-1)."""
+
+    sign: int
+    point: DesignPoint
+
 
 @dataclass(frozen=True)
-class WeightedTerm:
-    """`weights` has an entry for each cell and then for each covariate. The plain mean has no `name`."""
+class Contrast:
+    """One difference that is estimated for a term.
 
-    name: str
-    weights: Array
+    For a factor it is a level minus the reference, and for a covariate the change over one standard
+    deviation. For an interaction it is a difference of such differences. The levels of any factor outside
+    the term are averaged over evenly.
 
+    Attributes:
+        levels: for each variable of the term, the level that is compared with its reference, or "" for a
+            covariate.
+    """
 
-@dataclass(frozen=True)
-class Side:
-    """The crossed factors and the covariates that are all within people, or all between them."""
-
-    factors: tuple[StudyFactor, ...]
-    covariates: tuple[Covariate, ...]
+    term: Term
+    levels: tuple[str, ...]
 
     @property
-    def cells(self) -> list[tuple[str, ...]]:
-        return list(itertools.product(*(factor.levels for factor in self.factors)))
-
-    def terms(self) -> Iterator[WeightedTerm]:
-        """The mean, the factors, their interactions, and the slopes."""
-        no_slopes = np.zeros(len(self.covariates))
-        for order in range(len(self.factors) + 1):
-            for places in itertools.combinations(range(len(self.factors)), order):
-                for levels in itertools.product(*(self.factors[place].levels[1:] for place in places)):
-                    compared = dict(zip(places, levels, strict=True))
-                    each = [_weights(factor, compared.get(at)) for at, factor in enumerate(self.factors)]
-                    name = ":".join(f"{self.factors[at].name}[{level}]" for at, level in compared.items())
-                    yield WeightedTerm(name, np.concatenate([_crossed(each), no_slopes]))
-        for covariate, weights in zip(self.covariates, np.eye(len(self.covariates)), strict=True):
-            yield WeightedTerm(covariate.name, np.concatenate([np.zeros(len(self.cells)), weights]))
-
-    def words_for(self, cell: Sequence[str]) -> str:
-        return " with ".join(f"{f.name}[{level}]" for f, level in zip(self.factors, cell, strict=True))
-
-
-def _crossed(weights: Sequence[Array]) -> Array:
-    """For each cell, the product of its levels' weights."""
-    crossed: Array = np.ones(1)
-    for each in weights:
-        crossed = np.outer(crossed, each).ravel()
-    return crossed
-
-
-def _weights(factor: StudyFactor, level: str | None) -> Array:
-    if level is None:
-        return np.full(len(factor.levels), 1 / len(factor.levels))
-    return np.array([(each == level) - (each == factor.reference) for each in factor.levels], dtype=float)
-
-
-def sides_of(
-    people: Sequence[Participant], factors: Sequence[StudyFactor], covariates: Sequence[Covariate]
-) -> tuple[Side, Side]:
-    """Within people, and between them. Refuses factors whose effects the data cannot take apart."""
-    if (cells := math.prod(len(factor.levels) for factor in factors)) > limits.MAX_DESIGN_CELLS:
-        raise CuesearchError(
-            f"{listed(factor.name for factor in factors)} make {cells:,} combinations of levels, and the "
-            f"limit is {limits.MAX_DESIGN_CELLS}."
+    def name(self) -> str:
+        """The name that results give it, such as "pressure[high]:age"."""
+        return ":".join(
+            f"{variable.name}[{level}]" if variable.is_factor else variable.name
+            for variable, level in zip(self.term, self.levels, strict=True)
         )
-    within, between = (
-        Side(
-            tuple(f for f in factors if f.within is wanted),
-            tuple(c for c in covariates if c.within is wanted),
-        )
-        for wanted in (True, False)
-    )
-    had = {tuple(factor.value_for(person) for factor in between.factors) for person in people}
-    if empty := [cell for cell in between.cells if cell not in had]:
-        raise inseparable([f.name for f in between.factors], f"nobody has {between.words_for(empty[0])}")
-    most = max(len(split_by_levels(person, *within.factors)) for person in people)
-    if len(within.factors) > 1 and most < len(within.cells):
-        raise CuesearchError(
-            f"The effects of {listed(f.name for f in within.factors)} cannot be separated in people's own "
-            "means: nobody has every combination of their levels. Leave one out or, where blocks were "
-            "counterbalanced, name their order as a factor between people."
-        )
-    return within, between
+
+    @property
+    def reference_name(self) -> str:
+        """The reference levels of its factors, such as "low:placebo", or "" if it has only covariates."""
+        return ":".join(variable.reference for variable in self.term if variable.is_factor)
+
+    def restricted_to(self, variables: Collection[Variable]) -> "Contrast":
+        """Return the part of the contrast that concerns these variables, in their order."""
+        level_by_variable = dict(zip(self.term, self.levels, strict=True))
+        term = tuple(variable for variable in variables if variable in level_by_variable)
+        return Contrast(term, tuple(level_by_variable[variable] for variable in term))
+
+    def signed_points(self) -> list[SignedPoint]:
+        """Return the points whose means add up to the contrast: two for a main effect, four for a pair."""
+        signed_points = [SignedPoint(1, {})]
+        for variable, level in zip(self.term, self.levels, strict=True):
+            added, subtracted = _compared_values(variable, level)
+            signed_points = [
+                SignedPoint(sign * direction, {**point, variable.name: value})
+                for sign, point in signed_points
+                for direction, value in ((1, added), (-1, subtracted))
+            ]
+        return signed_points
 
 
-def inseparable(names: Sequence[str], reason: str) -> CuesearchError:
-    return CuesearchError(f"The effects of {listed(names)} cannot be separated: {reason}. Leave one out.")
+def _compared_values(variable: Variable, level: str) -> tuple[VariableValue, VariableValue]:
+    """Return the value at which a contrast adds the mean, and the one at which it subtracts it."""
+    if variable.is_factor:
+        return level, variable.reference
+    return variable.mean + variable.sd / 2, variable.mean - variable.sd / 2
 
 
-def require_separable(side: Side, cells: Array, covariates: Array) -> None:
-    """`cells` is (row, cell) and `covariates` is (row, covariate), in standard deviations."""
-    filled = cells[:, cells.any(axis=0)]
-    rest = covariates - filled @ np.linalg.lstsq(filled, covariates)[0]
-    for place, covariate in enumerate(side.covariates):
-        if np.linalg.matrix_rank(rest[:, : place + 1], tol=1e-8) <= place:
-            others = side.factors if np.allclose(rest[:, place], 0) else side.covariates[:place]
-            names = [*(other.name for other in others), covariate.name]
-            raise inseparable(names, f"{covariate.name} follows from the rest")
+def term_contrasts(term: Term) -> Iterator[Contrast]:
+    """Yield all contrasts of a term. The levels of its last variable change fastest."""
+    compared_levels = [variable.levels[1:] if variable.is_factor else ("",) for variable in term]
+    for levels in itertools.product(*compared_levels):
+        yield Contrast(term, levels)

@@ -1,7 +1,8 @@
 """What a person did on each trial, as numbers that can be averaged. docs/effects.md lists them."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -24,142 +25,205 @@ from cuesearch_modeling.data.variables.lookup import (
     variable_names,
 )
 from cuesearch_shared.errors import CuesearchError, quoted
+from cuesearch_shared.protocol.labels import MIXTURE, SWITCHED, UNDECIDED
+from cuesearch_shared.strategies.built_in import verdict_words
+from cuesearch_shared.strategies.strategy import label_column_name
 from cuesearch_shared.tables.table import column_key
 from cuesearch_shared.warnings import warn
 
-USED_PREFIX = "used_"
-SHARE_BOUNDS = (0.0, 1.0)
-_AMOUNT = (0.0, math.inf)
-_ANY = (-math.inf, math.inf)
-_ROUNDED = 0.051  # a table may have a measure to one decimal
+type Bounds = tuple[float, float]  # the lowest and the highest possible value
+
+USED_PREFIX = "used_"  # of the measures that are the share of trials with some strategy
+OPENINGS_PREFIX = "openings_"  # of the measures that count the openings of some cue
+_SHARE: Bounds = (0.0, 1.0)
+_NOT_NEGATIVE: Bounds = (0.0, math.inf)
+_UNBOUNDED: Bounds = (-math.inf, math.inf)
+_ROUNDING_TOLERANCE = 0.051  # a table may have a measure to one decimal
 
 
 @dataclass(frozen=True)
 class TrialMeasure:
-    """`of` gives None where a trial has no value."""
+    """A number that can be worked out for a trial. `value_for` returns None where a trial has none."""
 
     value_for: Callable[[Participant, Trial], float | None]
-    bounds: tuple[float, float] = _ANY
+    bounds: Bounds = _UNBOUNDED
+
+
+@dataclass(frozen=True)
+class MeasureSelection:
+    """The measures that an analysis is about.
+
+    Attributes:
+        shares: the names of the `used_` shares, which come from classifying many trials together.
+        trial_measures: all others, by name.
+    """
+
+    shares: Sequence[str]
+    trial_measures: Mapping[str, TrialMeasure]
+
+    def bounds(self, name: str) -> Bounds:
+        return self.trial_measures[name].bounds if name in self.trial_measures else _SHARE
 
 
 # An export has a column for each of these.
-_OF_SEARCH = {
-    "depth": TrialMeasure(lambda person, trial: search_depth(person.task, trial), SHARE_BOUNDS),
-    "n_searched": TrialMeasure(lambda _, trial: trial.n_searched, _AMOUNT),
-    "n_cells": TrialMeasure(lambda _, trial: cells_opened(trial), _AMOUNT),
-    "n_openings": TrialMeasure(lambda _, trial: _count_openings(trial), _AMOUNT),
-    "n_after_first": TrialMeasure(lambda person, trial: opened_after_first(person.task, trial), _AMOUNT),
-    "blind": TrialMeasure(lambda person, trial: is_blind(person.task, trial), SHARE_BOUNDS),
+_SEARCH_MEASURES = {
+    "depth": TrialMeasure(lambda person, trial: search_depth(person.task, trial), _SHARE),
+    "n_searched": TrialMeasure(lambda _, trial: trial.n_searched, _NOT_NEGATIVE),
+    "n_cells": TrialMeasure(lambda _, trial: cells_opened(trial), _NOT_NEGATIVE),
+    "n_openings": TrialMeasure(lambda _, trial: _count_openings(trial), _NOT_NEGATIVE),
+    "n_after_first": TrialMeasure(
+        lambda person, trial: opened_after_first(person.task, trial), _NOT_NEGATIVE
+    ),
+    "blind": TrialMeasure(lambda person, trial: is_blind(person.task, trial), _SHARE),
     "payne_index": TrialMeasure(lambda _, trial: payne_index(trial), (-1, 1)),
     "strategy_measure": TrialMeasure(lambda person, trial: strategy_measure(person.task, trial)),
 }
-_RIGHT = TrialMeasure(lambda _, trial: trial.right, SHARE_BOUNDS)
+_ACCURACY = TrialMeasure(lambda _, trial: trial.right, _SHARE)
+
+
+def share_measure_name(label: str) -> str:
+    """Return the name of the `used_` share of the strategy with this label."""
+    return USED_PREFIX + label_column_name(label)
 
 
 def available_measures(people: Sequence[Participant]) -> dict[str, TrialMeasure]:
-    """Those that any of these people has."""
-    cues = dict.fromkeys(column_key(name) for person in people for name in person.task.cues.names)
+    """Return the standard measures of which any of these people has a value, by name."""
+    trials = [trial for person in people for trial in person.trials]
+    cue_keys = dict.fromkeys(column_key(name) for person in people for name in person.task.cues.names)
     measures = {
-        **_OF_SEARCH,
-        "response_seconds": TrialMeasure(lambda _, trial: trial.response_seconds, _AMOUNT),
-        "accuracy": _RIGHT,
+        **_SEARCH_MEASURES,
+        "response_seconds": TrialMeasure(lambda _, trial: trial.response_seconds, _NOT_NEGATIVE),
+        "accuracy": _ACCURACY,
     }
-    if any(trial.choice is None for person in people for trial in person.trials):
-        measures["timed_out"] = TrialMeasure(lambda _, trial: trial.choice is None, SHARE_BOUNDS)
-    if any("points" in trial.columns for person in people for trial in person.trials):
-        measures["earnings"] = column_measure(people, "points")
-    for column in _naming_cues(people, cues):
-        measures[f"openings_{column}"] = TrialMeasure(partial(_openings_of_named, column), _AMOUNT)
-    for cue in cues:
-        measures[f"openings_{cue}"] = TrialMeasure(partial(_openings_of, cue), _AMOUNT)
+    if any(trial.choice is None for trial in trials):
+        measures["timed_out"] = TrialMeasure(lambda _, trial: trial.choice is None, _SHARE)
+    if any("points" in trial.columns for trial in trials):
+        measures["earnings"] = _column_measure(people, "points")
+    for column in _columns_that_name_cues(people, cue_keys):
+        count_openings = partial(_count_openings_of_named_cue, column)
+        measures[OPENINGS_PREFIX + column] = TrialMeasure(count_openings, _NOT_NEGATIVE)
+    for cue_key in cue_keys:
+        count_openings = partial(_count_openings_of_cue, cue_key)
+        measures[OPENINGS_PREFIX + cue_key] = TrialMeasure(count_openings, _NOT_NEGATIVE)
     return {name: measure for name, measure in measures.items() if _has_values(people, measure)}
+
+
+def select_measures(people: Sequence[Participant], names: Sequence[str]) -> MeasureSelection:
+    """Return the measures with these names or, without names, all the standard ones.
+
+    The names `used` and `openings` stand for all measures with that prefix. If a table has a column with a
+    measure's name and other numbers, that is refused where the measure was named, and otherwise noted.
+    """
+    labels = verdict_words(people[0].task.user_strategies)
+    all_shares = [
+        share_measure_name(label) for label in labels if label not in (MIXTURE, SWITCHED, UNDECIDED)
+    ]
+    available = available_measures(people)
+    if not names:
+        for conflict in _conflicts_with_columns(people, available):
+            warn(conflict)
+        return MeasureSelection(all_shares, available)
+
+    shares: list[str] = []
+    measures: dict[str, TrialMeasure] = {}
+    for key in map(column_key, names):
+        matching_shares = [share for share in all_shares if _stands_for(key, share)]
+        matching_measures = {name: measure for name, measure in available.items() if _stands_for(key, name)}
+        shares += matching_shares
+        measures |= matching_measures
+        if matching_shares or matching_measures:
+            continue
+        other_measure = _column_or_summary_measure(people, key)
+        if other_measure is None:
+            raise AbsentVariableError(
+                f"These data have no measure {quoted(key)}. They have "
+                f"{', '.join([*available, *all_shares])}. Any further column of numbers will do too, and so "
+                "will openings_COLUMN if all of that column's entries are names of cues."
+            )
+        measures[key] = other_measure
+    conflicts = list(_conflicts_with_columns(people, measures))
+    if conflicts:
+        raise CuesearchError("\n".join(conflicts))
+    return MeasureSelection(list(dict.fromkeys(shares)), measures)
+
+
+def _stands_for(key: str, measure_name: str) -> bool:
+    """Return whether what the researcher typed is this measure's name, or its prefix."""
+    prefix = f"{key}_"
+    return key == measure_name or (
+        prefix in (USED_PREFIX, OPENINGS_PREFIX) and measure_name.startswith(prefix)
+    )
 
 
 def _has_values(people: Sequence[Participant], measure: TrialMeasure) -> bool:
     return any(measure.value_for(person, trial) is not None for person in people for trial in person.trials)
 
 
-def _column_or_summary(people: Sequence[Participant], name: str) -> TrialMeasure | None:
-    """The measure for a name that is not among the `trial_measures`, or None if these people have none.
+def _column_or_summary_measure(people: Sequence[Participant], name: str) -> TrialMeasure | None:
+    """Return the measure for a name that is not a standard one, or None if these people have none.
 
     That is a column of the data, or else one that an export of these data would have.
     """
     if name in variable_names(people):
-        return column_measure(people, name)
+        return _column_measure(people, name)
     if name == "right":
-        measure = _RIGHT
+        measure = _ACCURACY
     else:
-        values = {person.id: session_summary(person).get(name) for person in people}
-        measure = TrialMeasure(lambda person, _: values[person.id])
+        value_by_id = {person.id: session_summary(person).get(name) for person in people}
+        measure = TrialMeasure(lambda person, _: value_by_id[person.id])
     return measure if _has_values(people, measure) else None
 
 
-def column_measure(people: Sequence[Participant], column: str) -> TrialMeasure:
-    """A further column of numbers, such as a rating of confidence."""
+def _column_measure(people: Sequence[Participant], column: str) -> TrialMeasure:
+    """Return the measure that is a column of numbers, such as a rating of confidence."""
     require_numbers(people, column)
 
-    def number(person: Participant, trial: Trial) -> float | None:
+    def read_number(person: Participant, trial: Trial) -> float | None:
         value = column_value(person, trial, column)
         return value.number if value else None
 
-    return TrialMeasure(number)
+    return TrialMeasure(read_number)
 
 
-def select_measures(
-    people: Sequence[Participant], wanted: Sequence[str], labels: Sequence[str]
-) -> tuple[list[str], dict[str, TrialMeasure]]:
-    """The `used_` shares among `labels`, and the other measures. `used` and `openings` stand for all such."""
-    offered = available_measures(people)
-    if not wanted:
-        for words in _on_namesakes(people, offered):
-            warn(words)
-        return list(labels), offered
-    shares: list[str] = []
-    measures: dict[str, TrialMeasure] = {}
-    for name in map(column_key, wanted):
-        found = [each for each in (*labels, *offered) if each == name or _is_kind(each, name)]
-        shares += [each for each in found if each in labels and each not in shares]
-        measures |= {each: offered[each] for each in found if each in offered}
-        if not found and (other := _column_or_summary(people, name)):
-            measures[name] = other
-        elif not found:
-            raise AbsentVariableError(
-                f"These data have no measure {quoted(name)}. They have {', '.join([*offered, *labels])}. "
-                "Any further column of numbers will do too, and so will openings_COLUMN if all of that "
-                "column's entries are names of cues."
-            )
-    if namesakes := list(_on_namesakes(people, measures)):
-        raise CuesearchError("\n".join(namesakes))
-    return shares, measures
-
-
-def _on_namesakes(people: Sequence[Participant], measures: Mapping[str, TrialMeasure]) -> Iterator[str]:
-    """Of a table's columns that are named as a measure, and hold something else."""
+def _conflicts_with_columns(
+    people: Sequence[Participant], measures: Mapping[str, TrialMeasure]
+) -> Iterator[str]:
+    """Yield a message for each column of a table that has a measure's name and holds something else."""
     for name, measure in measures.items():
-        with_own_column = [person for person in people if not _is_written_by_export(person, name)]
-        for person, trial in ((p, t) for p in with_own_column for t in p.trials if name in t.columns):
-            own, worked_out = trial.columns[name], measure.value_for(person, trial)
-            if own.number is None or own.fault or worked_out is None:
+        conflict = _first_conflict(people, name, measure)
+        if conflict is not None:
+            person, trial = conflict
+            source = "is the column points" if name == "earnings" else "is worked out from the trials"
+            yield (
+                f"The measure {name} {source}, and the table's column {name} holds something else, as in "
+                f"trial {trial.number} of {quoted(person.id)}. Rename that column to have both."
+            )
+
+
+def _first_conflict(
+    people: Sequence[Participant], column: str, measure: TrialMeasure
+) -> tuple[Participant, Trial] | None:
+    """Return the first trial on which a column has another number than the measure, if there is one."""
+    for person in people:
+        if _is_written_by_export(person, column):
+            continue
+        for trial in person.trials:
+            entry = trial.columns.get(column)
+            if entry is None or entry.number is None or entry.fault:
                 continue
-            if abs(own.number - worked_out) > _ROUNDED:
-                source = "is the column points" if name == "earnings" else "is worked out from the trials"
-                yield (
-                    f"The measure {name} {source}, and the table's column {name} holds something else, as in "
-                    f"trial {trial.number} of {quoted(person.id)}. Rename that column to have both."
-                )
-                break
-
-
-def _is_kind(measure: str, kind: str) -> bool:
-    return kind in ("used", "openings") and measure.startswith(f"{kind}_")
+            value = measure.value_for(person, trial)
+            if value is not None and abs(entry.number - value) > _ROUNDING_TOLERANCE:
+                return person, trial
+    return None
 
 
 def _is_written_by_export(person: Participant, column: str) -> bool:
-    """Whether cuesearch worked the column out itself, perhaps by an earlier release's definition."""
-    return column in _OF_SEARCH and column not in person.declared and is_exported(person.source)
+    """Return whether cuesearch worked the column out itself, perhaps by an earlier release's definition."""
+    return column in _SEARCH_MEASURES and column not in person.declared and is_exported(person.source)
 
 
 def _opened_cues(trial: Trial) -> Sequence[int] | None:
+    """Return the index of the cue at each opening, with repeats, or None if the data have no clicks."""
     openings = trial.row_openings if trial.openings is None else trial.openings
     return trial.searched if openings is None else [opening.cue for opening in openings]
 
@@ -169,26 +233,32 @@ def _count_openings(trial: Trial) -> int | None:
     return None if opened is None else len(opened)
 
 
-def _openings_of(cue: str, person: Participant, trial: Trial) -> float | None:
-    opened, keys = _opened_cues(trial), [column_key(name) for name in person.task.cues.names]
-    return opened.count(keys.index(cue)) if opened is not None and cue in keys else None
+def _count_openings_of_cue(cue_key: str, person: Participant, trial: Trial) -> float | None:
+    """Return how often the cue with this `column_key` was opened, or None without clicks or that cue."""
+    opened = _opened_cues(trial)
+    cue_keys = [column_key(name) for name in person.task.cues.names]
+    if opened is None or cue_key not in cue_keys:
+        return None
+    return opened.count(cue_keys.index(cue_key))
 
 
-def _openings_of_named(column: str, person: Participant, trial: Trial) -> float | None:
+def _count_openings_of_named_cue(column: str, person: Participant, trial: Trial) -> float | None:
+    """Return how often the cue was opened that `column` names on this trial."""
     value = column_value(person, trial, column)
-    return _openings_of(column_key(value.text), person, trial) if value else None
+    return _count_openings_of_cue(column_key(value.text), person, trial) if value else None
 
 
-def _naming_cues(people: Sequence[Participant], cues: Mapping[str, None]) -> list[str]:
-    """The further columns whose every entry is a cue's name."""
-    entries: dict[str, dict[int, ColumnValue]] = {}
+def _columns_that_name_cues(people: Sequence[Participant], cue_keys: Collection[str]) -> list[str]:
+    """Return the further columns of the data whose every entry is a cue's name, in alphabetical order."""
+    # Many rows share one value object, so keying by identity leaves few values to check.
+    values_by_column: dict[str, dict[int, ColumnValue]] = defaultdict(dict)
     for person in people:
         for columns in (person.columns, *(trial.columns for trial in person.trials)):
             for column, value in columns.items():
-                entries.setdefault(column, {})[id(value)] = value
+                values_by_column[column][id(value)] = value
     return [
         column
-        for column, values in sorted(entries.items())
-        if column not in ("block", "position", *cues)
-        and all(value.is_likely_code or column_key(value.text) in cues for value in values.values())
+        for column, values in sorted(values_by_column.items())
+        if column not in ("block", "position", *cue_keys)
+        and all(value.is_likely_code or column_key(value.text) in cue_keys for value in values.values())
     ]

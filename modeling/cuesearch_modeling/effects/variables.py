@@ -1,138 +1,98 @@
-"""A question's factors and covariates, and the columns that stand for their values.
+"""A factor or covariate in an analysis of effects, and the columns of a design matrix that code its values.
 
-Every coefficient has the prior N(0, 1), so the columns set the prior of the effects. A factor's are
-orthonormal contrasts (Rouder, Morey, Speckman & Province, 2012), which treat its levels alike.
+In the hierarchical model every coefficient has the prior N(0, 1), so the coding sets the prior of the
+effects. A factor is coded by orthonormal contrasts (Rouder, Morey, Speckman & Province, 2012), which treat
+its levels alike.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import linalg
 
 from cuesearch_modeling.data.participant import Participant, Trial
-from cuesearch_modeling.data.variables import lookup as columns
-from cuesearch_modeling.effects.formula import (
-    MAX_VARIABLES,
-    EffectsQuestion,
-    ParsedFormula,
-    add_lower_order_terms,
-    parse_formula,
-)
-from cuesearch_modeling.effects.trial_measures import USED_PREFIX, available_measures
-from cuesearch_modeling.groups.model.log_ratios import contrasts
-from cuesearch_modeling.inference.posterior import Array
+from cuesearch_modeling.data.variables.lookup import Covariate, StudyFactor
 from cuesearch_shared.errors import CuesearchError, listed, quoted
-from cuesearch_shared.tables.table import column_key
+from cuesearch_shared.strategies.cue_arrays import Array
 
-type VariableValue = str | float
+type VariableValue = str | float  # a factor's level, or a covariate's number
+# A value for some variables, by their names. A variable that a point leaves out is averaged over.
+type DesignPoint = Mapping[str, VariableValue]
 
 
 @dataclass(frozen=True, eq=False)
 class Variable:
-    """A factor has `levels`, of which the first is the reference. A covariate has a `mean` and an `sd`."""
+    """A factor, which has levels, or a covariate, which has none.
 
-    source: columns.StudyFactor | columns.Covariate
+    Attributes:
+        within: whether it varies within people, and not only between them.
+        levels: a factor's levels. The first is the reference.
+        mean, sd: a covariate's mean and standard deviation: over trials if it varies within people, and
+            otherwise over people.
+        source: the column of the data that has its values. A study that is only planned has none.
+    """
+
+    name: str
+    within: bool
     levels: tuple[str, ...] = ()
     mean: float = 0.0
     sd: float = 1.0
+    source: StudyFactor | Covariate | None = None
+
+    @classmethod
+    def from_source(cls, source: StudyFactor | Covariate, people: Sequence[Participant]) -> "Variable":
+        """Return the variable for a column of the data. A covariate's mean and SD are those of `people`."""
+        if isinstance(source, StudyFactor):
+            return cls(source.name, source.within, source.levels, source=source)
+        covariate = cls(source.name, source.within, source=source)
+        numbers = np.array(covariate.observed_values(people))
+        return replace(covariate, mean=float(numbers.mean()), sd=float(numbers.std(ddof=1)))
 
     @property
-    def name(self) -> str:
-        return self.source.name
-
-    @property
-    def within(self) -> bool:
-        return self.source.within
+    def is_factor(self) -> bool:
+        return bool(self.levels)
 
     @property
     def reference(self) -> str:
-        return self.levels[0] if self.levels else ""
+        """The level that a factor's other levels are compared with, or "" for a covariate."""
+        return self.levels[0] if self.is_factor else ""
 
     @property
-    def width(self) -> int:
-        return len(self.levels) - 1 if self.levels else 1
+    def column_count(self) -> int:
+        """The number of columns that code it in a design matrix."""
+        return len(self.levels) - 1 if self.is_factor else 1
 
     def value_for(self, person: Participant, trial: Trial | None = None) -> VariableValue | None:
+        """Return the trial's value or, between people, the person's. It is None where the data have none."""
+        assert self.source is not None
         return self.source.value_for(person, trial)
 
-    def codes(self, values: Sequence[VariableValue | None]) -> Array:
-        """Shape (value, column). Two SDs of a covariate are as far as two levels. None is the average."""
-        if self.levels:
-            is_level = np.array([[value == level for level in self.levels] for value in values])
-            return np.asarray(is_level @ contrasts(len(self.levels)))
-        numbers = np.array([[self.mean if value is None else value] for value in values], dtype=float)
+    def observed_values(self, people: Sequence[Participant]) -> list[VariableValue]:
+        """Return a value for each trial if it varies within people, or else for each person, without gaps."""
+        if self.within:
+            values = [self.value_for(person, trial) for person in people for trial in person.trials]
+        else:
+            values = [self.value_for(person) for person in people]
+        return [value for value in values if value is not None]
+
+    def encode(self, points: Sequence[DesignPoint]) -> Array:
+        """Return its columns of the design matrix, with shape (point, column).
+
+        A point without a value for it gets zeros, which stand for the average. A covariate is scaled so that
+        two standard deviations are as far apart as two levels of a factor.
+        """
+        if self.is_factor:
+            is_level = [[point.get(self.name) == level for level in self.levels] for point in points]
+            return np.asarray(np.array(is_level) @ linalg.helmert(len(self.levels)).T)
+        numbers = np.array([[point.get(self.name, self.mean)] for point in points], dtype=float)
         return np.asarray((numbers - self.mean) / (self.sd * math.sqrt(2)))
 
-    def among(self, values: Sequence[VariableValue]) -> "Variable":
-        """With only the levels that occur."""
-        present = set(values)
-        if len(present) == 1:
-            what = "factor {} has only one level" if self.levels else "covariate {} has only one value"
-            raise CuesearchError(f"The {what.format(quoted(self.name))}, {listed(present)}.")
-        return replace(self, levels=tuple(level for level in self.levels if level in present))
-
-
-type Term = tuple[Variable, ...]
-
-
-def resolve_terms(question: EffectsQuestion, people: Sequence[Participant]) -> tuple[list[Term], list[str]]:
-    """Main effects first, and the notes that belong beside the results."""
-    formula = parse_formula(question.formula) if question.formula else ParsedFormula()
-    named: dict[str, Variable] = {}
-    notes = _notes_on_outcome(formula, people)
-
-    def add(source: columns.StudyFactor | columns.Covariate) -> Variable:
-        known = named.setdefault(column_key(source.name), _variable(source, people))
-        if type(known.source) is not type(source):
-            raise CuesearchError(f"{quoted(source.name)} is named both as a factor and as a covariate.")
-        return known
-
-    for role, names in {"within": question.within, "between": question.between}.items():
-        for factor in [add(columns.find_factor(people, name)) for name in names]:
-            if factor.within != (role == "within"):
-                other = "within" if factor.within else "between"
-                notes.append(f"{quoted(factor.name)} varies {other} people, and is fitted as that.")
-    for name in question.covariates:
-        add(columns.find_covariate(people, name))
-    asked: list[Term] = [(variable,) for variable in named.values()]
-    for name in formula.factors:
-        add(columns.find_factor(people, name))
-    asked += [
-        tuple(named.get(column_key(name)) or add(columns.find_variable(people, name)) for name in term)
-        for term in formula.terms
-    ]
-    if not 0 < len(named) <= MAX_VARIABLES:
-        raise CuesearchError(
-            f"Effects need from 1 to {MAX_VARIABLES} factors and covariates, not {len(named)}."
-        )
-    terms = add_lower_order_terms(asked)
-    if added := [term_name(term) for term in terms if set(term) not in map(set, asked)]:
-        notes.append(f"An interaction needs its parts, so the formula also has {listed(added)}.")
-    return terms, notes + [note for variable in named.values() for note in variable.source.notes]
-
-
-def _notes_on_outcome(formula: ParsedFormula, people: Sequence[Participant]) -> list[str]:
-    """A formula's outcome is always the model's rates, so one that asks for a measure is refused."""
-    if not formula.outcome:
-        return []
-    in_the_data = {*columns.variable_names(people), *available_measures(people)}
-    for name in formula.outcome:
-        if column_key(name) in in_the_data or column_key(name).startswith(USED_PREFIX) or "(" in name:
-            raise CuesearchError(
-                f"A formula is fitted to the rates of a model, and not to {quoted(name)}. Leave out the ~ "
-                "and what stands before it. For a measure, use `cuesearch measures --measure NAME`."
-            )
-    return ["A formula is fitted to every rate of a model, whatever stands before the ~."]
-
-
-def term_name(term: Term) -> str:
-    return ":".join(variable.name for variable in term)
-
-
-def _variable(source: columns.StudyFactor | columns.Covariate, people: Sequence[Participant]) -> Variable:
-    if isinstance(source, columns.StudyFactor):
-        return Variable(source, source.levels)
-    values = [source.value_for(p, trial) for p in people for trial in (p.trials if source.within else [None])]
-    numbers = np.array([value for value in values if value is not None])
-    return Variable(source, mean=float(numbers.mean()), sd=float(numbers.std(ddof=1)))
+    def restricted_to(self, values: set[VariableValue]) -> "Variable":
+        """Return the variable with only the levels among `values`. Refuse it if it no longer varies."""
+        if len(values) > 1:
+            return replace(self, levels=tuple(level for level in self.levels if level in values))
+        if self.is_factor:
+            raise CuesearchError(f"The factor {quoted(self.name)} has only one level, {listed(values)}.")
+        raise CuesearchError(f"The covariate {quoted(self.name)} has only one value, {listed(values)}.")

@@ -13,9 +13,14 @@ COMPARE_CONDITIONS = EffectsQuestion(between=("condition",))
 
 @dataclass(frozen=True)
 class ReportRequest:
-    """With no `model`, effects are on the `usual_model`. A `quick` report samples nothing.
+    """What the researcher wants a report to analyse, and how.
 
-    `gamma` fixes the accuracy of execution in the 2014 paper's tables and figures.
+    Attributes:
+        question: the factors, covariates and formula that they named, if any.
+        model: the model on whose parameters the effects are estimated, or "" for the `default_model`.
+        gamma: fixes the accuracy of execution in the 2014 paper's tables and figures.
+        quick: whether to leave out everything that needs sampling.
+        seed: the sampler's.
     """
 
     question: EffectsQuestion = field(default_factory=EffectsQuestion)
@@ -26,7 +31,7 @@ class ReportRequest:
 
 
 def default_model(*, clicks: bool, forced: bool) -> str:
-    """The mixture whose share says how people stop or, where they had no say in that, how they search."""
+    """Return the mixture whose share says how people stop or, under forced stopping, how they search."""
     if forced:
         return "order:weighted" if clicks else "search-only"
     return "stop:mixed" if clicks else "ttb+wadd"
@@ -44,15 +49,19 @@ def has_several_conditions(people: Sequence[Participant]) -> bool:
     return len({person.condition for person in people}) > 1
 
 
-def add_protocol_factors(asked: EffectsQuestion, people: Sequence[Participant]) -> EffectsQuestion:
-    """Unless factors were named, the protocol's are crossed, with the interactions of any two."""
+def add_protocol_factors(question: EffectsQuestion, people: Sequence[Participant]) -> EffectsQuestion:
+    """Return the question with the protocol's factors and the interactions of any two.
+
+    A question that names a factor or a formula is returned as it is. The conditions are added as a factor
+    if the protocol declares none between people.
+    """
     factors = declared_factors(people)
-    if asked.within or asked.between or asked.formula or not factors:
-        return asked
-    within = tuple(each.name for each in factors if each.within)
-    between = tuple(each.name for each in factors if not each.within)
+    if question.within or question.between or question.formula or not factors:
+        return question
+    within = tuple(factor.name for factor in factors if factor.within)
+    between = tuple(factor.name for factor in factors if not factor.within)
     if not between and has_several_conditions(people):
         between = COMPARE_CONDITIONS.between
-    names = [*within, *between]
-    crossed = f"({' + '.join(f'`{name}`' for name in names)})^2" if len(names) > 1 else ""
-    return replace(asked, within=within, between=between, formula=crossed)
+    quoted_names = [f"`{name}`" for name in within + between]
+    formula = f"({' + '.join(quoted_names)})^2" if len(quoted_names) > 1 else ""
+    return replace(question, within=within, between=between, formula=formula)

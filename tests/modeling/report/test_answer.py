@@ -11,6 +11,7 @@ from scipy import stats
 import cuesearch
 from cuesearch_experiment.simulation.behaviour import behaviour_named
 from cuesearch_experiment.simulation.population import Population, parse_effects
+from cuesearch_modeling.effects import study_designs
 from cuesearch_modeling.effects.formula import EffectsQuestion
 from cuesearch_modeling.groups.nuts import sampler
 from cuesearch_modeling.report.answers import plan_analyses
@@ -261,3 +262,18 @@ def test_each_protocol_has_its_own_description_and_model_and_pilots_have_none(tm
         "Level “u” had 3 participants and level “v” had 3. In the protocol “c”, with 4 participants: The "
         "factor g (“u”, “v”) varied within participants, with 2 trials at each level."
     )
+
+
+def test_a_named_question_has_its_designs_built_once(counterbalanced, monkeypatch):
+    built = []
+    resolve_terms = study_designs.resolve_terms
+
+    def counting_resolve_terms(question, people):
+        built.append(question)
+        return resolve_terms(question, people)
+
+    monkeypatch.setattr(study_designs, "resolve_terms", counting_resolve_terms)
+    request = ReportRequest(EffectsQuestion(within=("pressure",)))
+    [plan], _ = plan_analyses(counterbalanced, request)
+    assert built == [request.question]
+    assert list(plan.designs) == ["all (simulated)"]

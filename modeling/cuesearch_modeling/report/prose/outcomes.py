@@ -1,12 +1,16 @@
-"""What an effect can be on, in a reader's words: a model's rates, and measures of what people did."""
+"""What an effect can be on, in a reader's words: a model's parameters, and measures of what people did."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
+from cuesearch_modeling.effects.trial_measures import OPENINGS_PREFIX
 from cuesearch_modeling.report.parts import format_decimal
 
 
 class Unit(Enum):
+    """How an outcome's values are written: a share as a percentage, and seconds with an s."""
+
     SHARE = "share"
     NUMBER = "number"
     SECONDS = "seconds"
@@ -14,7 +18,14 @@ class Unit(Enum):
 
 @dataclass(frozen=True)
 class Outcome:
-    """`title` heads a plot, and `subject` starts a sentence. `span` is the least that a plot shows."""
+    """A parameter or a measure, as the report names and shows it.
+
+    Attributes:
+        name: its name in tables.
+        title: the heading of its plot.
+        subject: the words for it in a sentence.
+        axis_range: values that the axis of its plot always includes.
+    """
 
     name: str
     title: str
@@ -28,46 +39,58 @@ class Outcome:
         return f"{format_decimal(value)} s" if self.unit is Unit.SECONDS else format_decimal(value)
 
 
-def _share(name: str, title: str, subject: str) -> Outcome:
-    return Outcome(name, title, subject, Unit.SHARE, (0.0, 1.0))
+def _share_outcome(name: str, title: str, subject: str) -> Outcome:
+    return Outcome(name, title, subject, Unit.SHARE, axis_range=(0.0, 1.0))
 
 
-_RATES = (
-    _share("phi_a", "One reason (model)", "the share of trials decided by one reason"),
-    _share("phi_w", "By validity (model)", "the share of trials searched by validity"),
-)
-_OPENED = (
-    Outcome("n_openings", "Openings", "the number of openings"),
-    Outcome("n_searched", "Cues opened", "the number of cues opened"),
-)
-_MEASURES = (
+_NAMED_PARAMETERS = {
+    "phi_a": _share_outcome("phi_a", "One reason (model)", "the share of trials decided by one reason"),
+    "phi_w": _share_outcome("phi_w", "By validity (model)", "the share of trials searched by validity"),
+}
+_OPENINGS = Outcome("n_openings", "Openings", "the number of openings")
+_CUES_OPENED = Outcome("n_searched", "Cues opened", "the number of cues opened")
+_OTHER_MEASURES = (
     Outcome("payne_index", "Payne index", "the Payne index", axis_range=(-1.0, 1.0)),
     Outcome("response_seconds", "Seconds to choose", "the time to choose", Unit.SECONDS),
-    _share("accuracy", "Right choices", "the share of right choices"),
-    _share("timed_out", "Timeouts", "the share of trials that timed out"),
+    _share_outcome("accuracy", "Right choices", "the share of right choices"),
+    _share_outcome("timed_out", "Timeouts", "the share of trials that timed out"),
     Outcome("earnings", "Points a trial", "the number of points a trial"),
 )
 
 
-def is_error_rate(parameter: str) -> bool:
+def is_error_parameter(parameter: str) -> bool:
+    """Return whether a parameter says how often people err, and not how they decide."""
     return parameter.startswith("gamma") or parameter.endswith("_slip")
 
 
-def rate_outcome(model: str, parameter: str) -> Outcome:
-    if parameter == "beta" or parameter.startswith("beta_"):
-        tool = parameter.removeprefix("beta").removeprefix("_") or model.partition("+")[0]
-        tool = "take-the-best" if tool == "ttb" else tool
-        return _share(parameter, f"{tool.capitalize()} (model)", f"the share of trials decided by {tool}")
-    other = Outcome(parameter, f"{parameter} (model)", f"the parameter {parameter}")
-    return next((each for each in _RATES if each.name == parameter), other)
+def parameter_outcome(model: str, parameter: str) -> Outcome:
+    """Return the outcome for one of a model's parameters."""
+    if parameter in _NAMED_PARAMETERS:
+        return _NAMED_PARAMETERS[parameter]
+    if parameter == "beta":  # the share of the first tool of a toolbox of two
+        tool = model.partition("+")[0]
+    elif parameter.startswith("beta_"):
+        tool = parameter.removeprefix("beta_")
+    else:
+        return Outcome(parameter, f"{parameter} (model)", f"the parameter {parameter}")
+    if tool == "ttb":
+        tool = "take-the-best"
+    return _share_outcome(parameter, f"{tool.capitalize()} (model)", f"the share of trials decided by {tool}")
 
 
-def leading_measures(offered: list[str], cues: set[str], *, cells: bool) -> list[Outcome]:
-    """Those that are put into words. They are fixed beforehand, and never picked by their results."""
-    columns = [name.removeprefix("openings_") for name in offered if name.startswith("openings_")]
-    named = [
-        Outcome(f"openings_{column}", f"Openings: {column}", f"the number of openings of the cue in {column}")
-        for column in columns
-        if column not in cues
-    ]
-    return [each for each in (_OPENED[0 if cells else 1], *named, *_MEASURES) if each.name in offered]
+def measure_outcomes(
+    available: Sequence[str], cue_keys: Collection[str], *, cell_board: bool
+) -> list[Outcome]:
+    """Return those of the available measures that the report puts into words.
+
+    They are fixed beforehand, and never picked by their results. Openings of a cue that a column names are
+    among them, and openings of each single cue are not.
+    """
+    outcomes = [_OPENINGS if cell_board else _CUES_OPENED]
+    for name in available:
+        column = name.removeprefix(OPENINGS_PREFIX)
+        if name.startswith(OPENINGS_PREFIX) and column not in cue_keys:
+            subject = f"the number of openings of the cue in {column}"
+            outcomes.append(Outcome(name, f"Openings: {column}", subject))
+    outcomes += _OTHER_MEASURES
+    return [outcome for outcome in outcomes if outcome.name in available]

@@ -1,261 +1,235 @@
-"""One term's effect on one outcome in one group, from the model or from people's means.
+"""What the report says of one term's effect on one outcome in one group, from a model or from measures.
 
-A sentence and a plot are made of the same reading, so they cannot disagree.
+A sentence and a plot are made from the same summary, so they cannot disagree.
 """
 
-import itertools
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
-
-import numpy as np
-import pandas as pd
 
 from cuesearch_modeling.effects.design import EffectsDesign
-from cuesearch_modeling.effects.measures import MeasureTables
-from cuesearch_modeling.effects.model_effects import EffectsFit
-from cuesearch_modeling.effects.t_intervals import t_test
-from cuesearch_modeling.effects.variables import Term, Variable, VariableValue
-from cuesearch_modeling.inference.sampling import marginal_from_draws
-from cuesearch_modeling.report.prose.outcomes import Outcome, is_error_rate, leading_measures, rate_outcome
-from cuesearch_modeling.results.frames import LEVELS_KEY, without_level_columns
+from cuesearch_modeling.effects.estimates import EffectEstimate
+from cuesearch_modeling.effects.on_measures.comparison import GroupComparison
+from cuesearch_modeling.effects.on_measures.marginal_means import MarginalMeans, PairedMeans
+from cuesearch_modeling.effects.on_parameters.fit import EffectsFit
+from cuesearch_modeling.effects.terms import Contrast, Term, term_contrasts
+from cuesearch_modeling.effects.variables import VariableValue
+from cuesearch_modeling.report.prose.outcomes import (
+    Outcome,
+    is_error_parameter,
+    measure_outcomes,
+    parameter_outcome,
+)
 from cuesearch_shared.tables.table import column_key
 from cuesearch_shared.wire.classification import ParameterEstimate
 
 type LevelValues = tuple[VariableValue, ...]  # a value of each of a term's variables
 
-
-class PairedMeans(NamedTuple):
-    people: int
-    at_level: ParameterEstimate
-    at_reference: ParameterEstimate
-
-
-@dataclass(frozen=True)
-class ContrastSummary:
-    """`levels` are set against their references; a covariate has "". `effect` is None if nothing tells it.
-
-    `doubt` is a two-sided p value, or twice the posterior probability of the other sign. Where not
-    everybody has both levels, `among` has the means of those who do. Where a covariate leaves some out,
-    `people` says how many remain.
-    """
-
-    levels: tuple[str, ...]
-    effect: ParameterEstimate | None
-    p_value: float = 1.0
-    paired_means: PairedMeans | None = None
-    people: int | None = None
+ContrastSummary = EffectEstimate
 
 
 @dataclass(frozen=True, eq=False)
 class TermSummary:
-    """`scale` is that of a model's effects, and empty for a measure. `sd` is a lone covariate's.
+    """One term's effect on one outcome in one group, with all that its sentence and its plot need.
 
-    The comparisons are `adjusted_for` these covariates, and the means are not. The levels of the factors in
-    `evened` count alike, though they differ in their number of people. `interactions` has the smallest p
-    value of the term's with each other factor.
+    Attributes:
+        scale: the scale of a model's effects, or "" for a measure.
+        contrasts: the estimates of the term's contrasts.
+        means: the outcome at the term's levels, or at three points along a covariate.
+        person_values: the same for each person, as far as a measure has it.
+        sd: the covariate's standard deviation, if that is the whole term.
+        adjusted_for: covariates for which the estimates are adjusted, while the means are not.
+        unbalanced_factors: other factors whose levels count alike, though they differ in their number of
+            people.
+        interaction_p_values: for each other factor, the smallest p value of its interaction with the term.
+        paired_means: for a contrast whose two levels not everybody has, the means of those who do.
+        reduced_samples: for a contrast from which a covariate leaves some people out, how many remain.
     """
 
     group: str
     term: Term
     outcome: Outcome
     scale: str
-    contrasts: Sequence[ContrastSummary]
-    means: Mapping[LevelValues, ParameterEstimate]
-    people: Sequence[Mapping[LevelValues, float]] = ()
+    contrasts: Sequence[EffectEstimate]
+    means: Mapping[LevelValues, ParameterEstimate] = field(default_factory=dict)
+    person_values: Sequence[Mapping[LevelValues, float]] = ()
     sd: float = math.nan
     adjusted_for: Sequence[str] = ()
     unbalanced_factors: Sequence[str] = ()
-    interactions: Mapping[str, float] = field(default_factory=dict)
+    interaction_p_values: Mapping[str, float] = field(default_factory=dict)
+    paired_means: Mapping[Contrast, PairedMeans] = field(default_factory=dict)
+    reduced_samples: Mapping[Contrast, int] = field(default_factory=dict)
 
+    @property
+    def is_from_model(self) -> bool:
+        return bool(self.scale)
 
-def _steps(term: Term) -> Iterator[tuple[str, ...]]:
-    return itertools.product(*(each.levels[1:] or ("",) for each in term))
-
-
-def _label(variable: Variable, level: str) -> str:
-    return f"{variable.name}[{level}]" if level else variable.name
+    @property
+    def variable_names(self) -> tuple[str, ...]:
+        return tuple(variable.name for variable in self.term)
 
 
 def summarize_model(group: str, design: EffectsDesign, model: str, fit: EffectsFit) -> Iterator[TermSummary]:
-    """Of the rates that say how people decide. Rates of error are left to the tables, if there are others."""
-    parameters = list(dict.fromkeys(effect.parameter for effect in fit.effects))
-    for parameter in [name for name in parameters if not is_error_rate(name)] or parameters:
-        effects = {effect.term: effect for effect in fit.effects if effect.parameter == parameter}
+    """Yield a summary for each term and each parameter that says how people decide.
+
+    Parameters of error are left to the tables, unless the model has no others.
+    """
+    all_parameters = list(dict.fromkeys(estimate.outcome for estimate in fit.effects))
+    strategy_parameters = [name for name in all_parameters if not is_error_parameter(name)]
+    for parameter in strategy_parameters or all_parameters:
+        outcome = parameter_outcome(model, parameter)
+        effects = [estimate for estimate in fit.effects if estimate.outcome == parameter]
+        levels = [level for level in fit.levels if level.outcome == parameter]
         for term in design.terms:
-            comparisons = []
-            for levels in _steps(term):
-                effect = effects[":".join(map(_label, term, levels))]
-                if effect.draws is None:
-                    comparisons.append(ContrastSummary(levels, None))
-                else:
-                    other_sign = min((effect.draws > 0).mean(), (effect.draws < 0).mean())
-                    comparisons.append(
-                        ContrastSummary(levels, marginal_from_draws(effect.draws).estimate(), 2 * other_sign)
-                    )
+            estimates = [estimate for estimate in effects if estimate.contrast.term == term]
+            names = [variable.name for variable in term]
             means = {
-                tuple(level.at.values()): marginal_from_draws(level.draws).estimate()
-                for level in fit.levels
-                if level.parameter == parameter and level.draws is not None
-                if list(level.at) == [each.name for each in term]
+                tuple(level.point.values()): level.value
+                for level in levels
+                if level.value and list(level.point) == names
             }
-            outcome = rate_outcome(model, parameter)
-            yield TermSummary(group, term, outcome, effect.scale, comparisons, means, sd=term[0].sd)
+            yield TermSummary(group, term, outcome, estimates[0].scale, estimates, means, sd=term[0].sd)
 
 
-def summarize_measures(group: str, design: EffectsDesign, measures: MeasureTables) -> Iterator[TermSummary]:
-    people = without_level_columns(measures.people)
-    cues = {column_key(name) for person in design.people for name in person.task.cues.names}
-    cells = any(person.task.is_cell_board for person in design.people)
-    for outcome in leading_measures(list(measures.effects["measure"].unique()), cues, cells=cells):
-        effects = measures.effects[measures.effects["measure"] == outcome.name].set_index("term")
-        table = _Table(design, people[people["measure"] == outcome.name])
+def summarize_measures(
+    group: str, design: EffectsDesign, comparison: GroupComparison
+) -> Iterator[TermSummary]:
+    """Yield a summary for each of the design's terms and each measure that the report puts into words.
+
+    `comparison` is of the same people and variables. It has every interaction of the factors, and the design
+    has only those that the question asks about.
+    """
+    measures = list(dict.fromkeys(estimate.outcome for estimate in comparison.effects))
+    cue_keys = {column_key(name) for person in design.people for name in person.task.cues.names}
+    cell_board = any(person.task.is_cell_board for person in design.people)
+    for outcome in measure_outcomes(measures, cue_keys, cell_board=cell_board):
+        summarizer = _MeasureSummarizer(group, design, comparison, outcome)
         for term in design.terms:
-            comparisons = list(_comparisons(design, term, effects))
-            if not comparisons:
-                continue
-            if all(each.levels for each in term):
-                covariates = [each for each in design.variables if not each.levels]
-                beside = [each.name for each in covariates if term[0].within or not each.within]
-                means, own = table.means(term), table.people(term)
-                if len(term) == 1 and term[0].within:
-                    comparisons = [
-                        replace(c, paired_means=table.paired(term[0], *c.levels)) for c in comparisons
-                    ]
-                yield replace(
-                    TermSummary(group, term, outcome, "", comparisons, means, own),
-                    adjusted_for=beside,
-                    unbalanced_factors=_uneven_factors(design, term),
-                    interactions=_interactions(design, term, effects),
-                )
-            elif len(term) == 1:
-                yield table.along(TermSummary(group, term, outcome, "", comparisons, {}))
-            else:
-                yield TermSummary(group, term, outcome, "", comparisons, {})
+            if summary := summarizer.summarize(term):
+                yield summary
 
 
-def _uneven_factors(design: EffectsDesign, term: Term) -> list[str]:
-    others = [each for each in design.variables if each.levels and not each.within and each not in term]
-    return [
-        each.name for each in others if len(set(Counter(map(each.value_for, design.people)).values())) > 1
-    ]
+class _MeasureSummarizer:
+    """Summarizes the terms of a design for one measure."""
 
-
-def _interactions(design: EffectsDesign, term: Term, effects: pd.DataFrame) -> dict[str, float]:
-    """Measures have them all, whether or not the question does."""
-    return {
-        other.name: min((each.p_value for each in _comparisons(design, (*term, other), effects)), default=1.0)
-        for other in design.variables
-        if other.levels and other not in term
-    }
-
-
-def _comparisons(design: EffectsDesign, term: Term, effects: pd.DataFrame) -> Iterator[ContrastSummary]:
-    order = sorted(term, key=lambda each: (not each.within, design.variables.index(each)))
-    rows = effects.to_dict("index")
-    for levels in _steps(term):
-        row = rows.get(":".join(_label(each, levels[term.index(each)]) for each in order))
-        if row is None:
-            continue
-        effect = ParameterEstimate(row["effect"], row["effect_low"], row["effect_high"])
-        if math.isnan(row["df"]):  # too few people
-            yield ContrastSummary(levels, None)
-        elif math.isnan(row["p"]):  # everybody has the same difference, so there is only the sign test
-            yield ContrastSummary(levels, effect, 2 * 0.5 ** row["people"] if effect.mean else 1.0)
-        else:
-            has_slopes = any(each.within and not each.levels for each in design.variables)
-            is_part = has_slopes and any(each.within for each in term) and row["people"] < len(design.people)
-            yield ContrastSummary(levels, effect, row["p"], people=int(row["people"]) if is_part else None)
-
-
-class _Table:
-    """One measure, by person and by the cell of all the factors within people."""
-
-    def __init__(self, design: EffectsDesign, rows: pd.DataFrame) -> None:
+    def __init__(
+        self, group: str, design: EffectsDesign, comparison: GroupComparison, outcome: Outcome
+    ) -> None:
+        self._group = group
         self._design = design
-        self._within = [each for each in design.variables if each.levels and each.within]
-        between = [each for each in design.variables if each.levels and not each.within]
-        self._cells = list(itertools.product(*(each.levels for each in self._within)))
-        self._values = np.full((len(design.people), len(self._cells)), np.nan)
-        places = {person.id: place for place, person in enumerate(design.people)}
-        for row in rows.to_dict("records"):
-            cell = tuple(row[LEVELS_KEY][each.name] for each in self._within)
-            self._values[places[row["participant"]], self._cells.index(cell)] = row["value"]
-        self._between = [{each: each.value_for(person) for each in between} for person in design.people]
-
-    def _own(self, at: Mapping[Variable, VariableValue]) -> np.ndarray:
-        """Each person's value at these levels, averaged over other factors. NaN for those who lack it."""
-        wanted = [
-            all(at.get(each, level) == level for each, level in zip(self._within, cell, strict=True))
-            for cell in self._cells
-        ]
-        is_there = [all(at.get(each, level) == level for each, level in own.items()) for own in self._between]
-        return np.where(is_there, self._values[:, wanted].mean(axis=1), np.nan)
-
-    def _mean(self, values: np.ndarray) -> ParameterEstimate | None:
-        """Every cell between people counts alike, as it does in an effect."""
-        known = np.flatnonzero(~np.isnan(values))
-        if not len(known):
-            return None
-        keys = [tuple(self._between[person].values()) for person in known]
-        cells = np.array([[key == cell for cell in dict.fromkeys(keys)] for key in keys], dtype=float)
-        even = np.full(cells.shape[1], 1 / cells.shape[1])
-        found = t_test(values[known], cells, np.empty((len(known), 0)), even)
-        assert found is not None
-        return ParameterEstimate(found.estimate, *found.interval)
-
-    def _by_level(self, term: Term) -> dict[LevelValues, np.ndarray]:
-        """Whoever has just one level of a term within people is in none of its effects, so is left out."""
-        every = itertools.product(*(each.levels for each in term))
-        values: dict[LevelValues, np.ndarray] = {
-            at: self._own(dict(zip(term, at, strict=True))) for at in every
+        self._outcome = outcome
+        self._marginal_means = MarginalMeans(design, comparison.person_means(outcome.name))
+        self._estimates_by_name = {
+            estimate.contrast.name: estimate
+            for estimate in comparison.effects
+            if estimate.outcome == outcome.name
         }
-        if any(each.within for each in term):
-            has_two = (~np.isnan(list(values.values()))).sum(axis=0) >= 2
-            values = {at: np.where(has_two, own, np.nan) for at, own in values.items()}
-        return values
 
-    def means(self, term: Term) -> dict[LevelValues, ParameterEstimate]:
-        return {at: mean for at, values in self._by_level(term).items() if (mean := self._mean(values))}
-
-    def paired(self, factor: Variable, level: str) -> PairedMeans | None:
-        """None if everybody has both the level and the reference, or nobody."""
-        values = np.array([self._own({factor: level}), self._own({factor: factor.reference})])
-        has_both = ~np.isnan(values).any(axis=0)
-        at_level, at_reference = map(self._mean, np.where(has_both, values, np.nan))
-        if has_both.all() or at_level is None or at_reference is None:
+    def summarize(self, term: Term) -> TermSummary | None:
+        """Return the term's summary, or None if the measure has no estimate of any of its contrasts."""
+        estimates = self._estimates(term)
+        if not estimates:
             return None
-        return PairedMeans(int(has_both.sum()), at_level, at_reference)
-
-    def people(self, term: Term) -> list[dict[LevelValues, float]]:
-        values = self._by_level(term)
-        return [
-            {at: float(own[person]) for at, own in values.items() if not np.isnan(own[person])}
-            for person in range(len(self._between))
-        ]
-
-    def along(self, reading: TermSummary) -> TermSummary:
-        """With the line of a covariate's slope through the mean, between the ends of the slope's interval."""
-        [covariate], [comparison], design = reading.term, reading.contrasts, self._design
-        people: list[dict[LevelValues, float]] = []
-        if covariate.within:
-            place = design.variables.index(covariate)
-            numbers = np.array(
-                [cell.values[place] for cell in design.design_cells for _ in cell.trial_numbers], dtype=float
-            )
-        else:
-            numbers = np.array([covariate.value_for(person) for person in design.people], dtype=float)
-            pairs = zip(numbers.tolist(), self._own({}).tolist(), strict=True)
-            people = [{(number,): value} for number, value in pairs if not math.isnan(value)]
-        centre, sd, means = (
-            float(numbers.mean()),
-            float(numbers.std(ddof=1)),
-            dict[LevelValues, ParameterEstimate](),
+        reduced_samples = self._reduced_samples(term, estimates)
+        summary = TermSummary(
+            self._group, term, self._outcome, "", estimates, reduced_samples=reduced_samples
         )
-        if (middle := self._mean(self._own({}))) and (slope := comparison.effect):
+        if all(variable.is_factor for variable in term):
+            return self._with_level_means(summary)
+        if len(term) == 1:
+            return self._with_regression_line(summary)
+        return summary
+
+    def _estimates(self, term: Term) -> list[EffectEstimate]:
+        """Return the estimates of the term's contrasts, with their variables in the term's order."""
+        measures_order = [*self._design.within_variables, *self._design.between_variables]
+        estimates = []
+        for contrast in term_contrasts(term):
+            if estimate := self._estimates_by_name.get(contrast.restricted_to(measures_order).name):
+                estimates.append(replace(estimate, contrast=contrast))
+        return estimates
+
+    def _reduced_samples(self, term: Term, estimates: Sequence[EffectEstimate]) -> dict[Contrast, int]:
+        """Return the number of people in each t-test that lacks some, where personal slopes are needed."""
+        has_personal_slopes = any(not variable.is_factor for variable in self._design.within_variables)
+        if not (has_personal_slopes and self._design.within_part(term)):
+            return {}
+        return {
+            estimate.contrast: estimate.test.people
+            for estimate in estimates
+            if estimate.has_interval and estimate.test and estimate.test.people < len(self._design.people)
+        }
+
+    def _with_level_means(self, summary: TermSummary) -> TermSummary:
+        """Return the summary of a term of factors, with its means and with what qualifies them."""
+        term, design = summary.term, self._design
+        means: dict[LevelValues, ParameterEstimate] = {}
+        person_values: list[dict[LevelValues, float]] = [{} for _ in design.people]
+        for levels, values in self._marginal_means.person_values_by_levels(term).items():
+            if mean := self._marginal_means.group_mean(values):
+                means[levels] = mean
+            for index, value in enumerate(values.tolist()):
+                if not math.isnan(value):
+                    person_values[index][levels] = value
+        adjusting = design.variables if term[0].within else design.between_variables
+        return replace(
+            summary,
+            means=means,
+            person_values=person_values,
+            adjusted_for=[variable.name for variable in adjusting if not variable.is_factor],
+            unbalanced_factors=self._unbalanced_factors(term),
+            interaction_p_values=self._interaction_p_values(term),
+            paired_means=self._paired_means(term),
+        )
+
+    def _paired_means(self, term: Term) -> dict[Contrast, PairedMeans]:
+        """Return the means for each contrast of one factor within people, where some lack a level."""
+        if len(term) > 1 or not term[0].within:
+            return {}
+        by_contrast = {}
+        for contrast in term_contrasts(term):
+            if means := self._marginal_means.paired_means(term[0], contrast.levels[0]):
+                by_contrast[contrast] = means
+        return by_contrast
+
+    def _unbalanced_factors(self, term: Term) -> list[str]:
+        """Return the factors between people, outside the term, whose levels differ in their head counts."""
+        names = []
+        for variable in self._design.between_variables:
+            if variable.is_factor and variable not in term:
+                head_counts = Counter(variable.observed_values(self._design.people))
+                if len(set(head_counts.values())) > 1:
+                    names.append(variable.name)
+        return names
+
+    def _interaction_p_values(self, term: Term) -> dict[str, float]:
+        """Return the smallest p value of the term's interaction with each other factor, asked for or not."""
+        return {
+            other.name: min((estimate.p_value for estimate in self._estimates((*term, other))), default=1.0)
+            for other in self._design.variables
+            if other.is_factor and other not in term
+        }
+
+    def _with_regression_line(self, summary: TermSummary) -> TermSummary:
+        """Return the summary of a covariate, with the line of its slope through the mean.
+
+        The line runs from one standard deviation below the mean to one above. Its interval is between the
+        lines for the ends of the slope's interval.
+        """
+        [covariate] = summary.term
+        slope = summary.contrasts[0].effect
+        numbers = self._design.covariate_values(covariate)
+        centre, sd = float(numbers.mean()), float(numbers.std(ddof=1))
+        person_means = self._marginal_means.person_values({})
+        grand_mean = self._marginal_means.group_mean(person_means)
+        line: dict[LevelValues, ParameterEstimate] = {}
+        if grand_mean and slope:
             for sds in (-1, 0, 1):
-                low, high = sorted(middle.mean + sds * end for end in (slope.low, slope.high))
-                means[(centre + sds * sd,)] = ParameterEstimate(middle.mean + sds * slope.mean, low, high)
-        return replace(reading, means=means, people=people, sd=sd)
+                low, high = sorted(grand_mean.mean + sds * end for end in (slope.low, slope.high))
+                line[(centre + sds * sd,)] = ParameterEstimate(grand_mean.mean + sds * slope.mean, low, high)
+        person_values: list[dict[LevelValues, float]] = []
+        if not covariate.within:
+            pairs = zip(numbers.tolist(), person_means.tolist(), strict=True)
+            person_values = [{(number,): mean} for number, mean in pairs if not math.isnan(mean)]
+        return replace(summary, means=line, person_values=person_values, sd=sd)

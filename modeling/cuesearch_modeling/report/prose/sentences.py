@@ -1,9 +1,13 @@
-"""An effect in words that claim no more than the data do."""
+"""An effect in words that claim no more than the data do.
 
-import math
+`comparison_count` is everywhere the number of comparisons of the same kind that the report makes.
+"""
+
+from collections import defaultdict
 from collections.abc import Sequence
-from enum import Enum
+from enum import IntEnum
 
+from cuesearch_modeling.effects.estimates import EffectEstimate
 from cuesearch_modeling.effects.variables import Variable
 from cuesearch_modeling.inference.posterior import INTERVAL_QUANTILES
 from cuesearch_modeling.report.parts import (
@@ -14,175 +18,202 @@ from cuesearch_modeling.report.parts import (
     join_words,
 )
 from cuesearch_modeling.report.prose.outcomes import Unit
-from cuesearch_modeling.report.prose.readings import ContrastSummary, TermSummary
+from cuesearch_modeling.report.prose.readings import TermSummary
 
-ALPHA = 1 - (INTERVAL_QUANTILES[1] - INTERVAL_QUANTILES[0])
+ALPHA = 1 - (INTERVAL_QUANTILES[1] - INTERVAL_QUANTILES[0])  # the probability outside an interval
+_MAX_DECIMALS = 4
 
 
-class EvidenceStrength(Enum):
-    """`POSSIBLE`: the interval excludes 0. `CLEAR`: it would even if widened for all the comparisons made."""
+class EvidenceStrength(IntEnum):
+    """How firmly an effect may be stated."""
 
     INCONCLUSIVE = 0
-    POSSIBLE = 1
-    CLEAR = 2
+    POSSIBLE = 1  # the interval excludes 0
+    CLEAR = 2  # it would exclude 0 even if it were widened for all comparisons (Bonferroni)
 
 
-def evidence_strength(comparison: ContrastSummary, comparison_count: int) -> EvidenceStrength:
-    effect = comparison.effect
+def evidence_strength(estimate: EffectEstimate, comparison_count: int) -> EvidenceStrength:
+    """Return how firmly one estimate may be stated. Without an interval, its p value alone decides."""
+    effect = estimate.effect
     if effect is None or effect.low <= 0 <= effect.high:
         return EvidenceStrength.INCONCLUSIVE
-    if math.isnan(effect.low) and comparison.p_value >= ALPHA:
+    if not estimate.has_interval and estimate.p_value >= ALPHA:
         return EvidenceStrength.INCONCLUSIVE
-    return (
-        EvidenceStrength.CLEAR if comparison.p_value < ALPHA / comparison_count else EvidenceStrength.POSSIBLE
-    )
+    if estimate.p_value < ALPHA / comparison_count:
+        return EvidenceStrength.CLEAR
+    return EvidenceStrength.POSSIBLE
 
 
-def strongest_evidence(reading: TermSummary, comparison_count: int) -> EvidenceStrength:
-    return max(
-        (evidence_strength(each, comparison_count) for each in reading.contrasts), key=lambda each: each.value
-    )
+def strongest_evidence(summary: TermSummary, comparison_count: int) -> EvidenceStrength:
+    """Return the strength of the firmest of a term's estimates."""
+    return max(evidence_strength(estimate, comparison_count) for estimate in summary.contrasts)
 
 
-def effect_sentence(reading: TermSummary, comparison_count: int) -> str:
-    """`among` is the number of comparisons of its kind in the report."""
-    variable, subject = reading.term[0], reading.outcome.subject
-    if all(each.effect is None for each in reading.contrasts):
-        return f"These data say nothing about how {subject} goes with {_names(reading)}."
-    if len(reading.term) > 1:
-        words = _of_interaction(reading, comparison_count)
-    elif not variable.levels:
-        words = _of_covariate(reading, comparison_count)
+def effect_sentence(summary: TermSummary, comparison_count: int) -> str:
+    """Return the words for one term's effect on one outcome, with its numbers."""
+    if all(estimate.effect is None for estimate in summary.contrasts):
+        names = join_words(summary.variable_names)
+        return f"These data say nothing about how {summary.outcome.subject} goes with {names}."
+    variable = summary.term[0]
+    if len(summary.term) > 1:
+        words = _describe_interaction(summary, comparison_count)
+    elif not variable.is_factor:
+        words = _describe_slope(summary, comparison_count)
     elif len(variable.levels) == 2:
-        words = _of_two_levels(reading, comparison_count)
+        words = _describe_two_levels(summary, comparison_count)
     else:
-        words = _of_many_levels(reading, comparison_count)
-    if reading.adjusted_for:
-        words = f"adjusted for {join_words(reading.adjusted_for)}, {words}"
-    if reading.unbalanced_factors:
-        words += f" The levels of {join_words(reading.unbalanced_factors)} count alike, however many people each has."
+        words = _describe_many_levels(summary, comparison_count)
+    if summary.adjusted_for:
+        words = f"adjusted for {join_words(summary.adjusted_for)}, {words}"
+    if summary.unbalanced_factors:
+        factors = join_words(summary.unbalanced_factors)
+        words += f" The levels of {factors} count alike, however many people each has."
     return words[0].upper() + words[1:]
 
 
-def inconclusive_sentence(readings: Sequence[TermSummary]) -> str:
-    """One sentence for the measures on which one term has no interval that excludes 0."""
-    subjects = join_words([each.outcome.subject for each in readings], "or")
-    what = "an interaction in" if len(readings[0].term) > 1 else "an effect on"
-    return f"These data cannot tell whether there is {what} {subjects}."
+def inconclusive_sentence(summaries: Sequence[TermSummary]) -> str:
+    """Return one sentence for all the measures on which one term has no interval that excludes 0."""
+    subjects = join_words([summary.outcome.subject for summary in summaries], "or")
+    relation = "an interaction in" if len(summaries[0].term) > 1 else "an effect on"
+    return f"These data cannot tell whether there is {relation} {subjects}."
 
 
-def _names(reading: TermSummary) -> str:
-    return join_words([each.name for each in reading.term])
+def _describe_two_levels(summary: TermSummary, comparison_count: int) -> str:
+    [factor] = summary.term
+    [estimate] = summary.contrasts
+    subject = summary.outcome.subject
+    levels = f"for {_name_levels(factor, estimate.contrast.levels)} than for {in_quotes(factor.reference)}"
+    numbers = _means_and_size(summary, estimate)
+    if _is_inconclusive(estimate, comparison_count):
+        return f"these data cannot tell whether {subject} was higher or lower {levels}: {numbers}."
+    return f"{subject} {_claim(estimate, comparison_count)} {levels}: {numbers}."
 
 
-def _at(variable: Variable, *levels: str) -> str:
-    return f"{variable.name} {join_words(collapse_number_runs(list(map(in_quotes, levels))))}"
+def _describe_many_levels(summary: TermSummary, comparison_count: int) -> str:
+    """Return the claims on all levels of a factor, followed by the numbers for one of them.
 
-
-def _is_up(comparison: ContrastSummary) -> bool:
-    return comparison.effect is not None and comparison.effect.mean > 0
-
-
-def _claim(comparison: ContrastSummary, among: int) -> str:
-    verb = "was" if evidence_strength(comparison, among) is EvidenceStrength.CLEAR else "may have been"
-    return f"{verb} {'higher' if _is_up(comparison) else 'lower'}"
-
-
-def _size(reading: TermSummary, comparison: ContrastSummary) -> str:
-    """Such as "0.61 on the probit scale, 95% interval 0.40 to 0.82"."""
-    effect, unit = comparison.effect, reading.outcome.unit
-    assert effect is not None
-    times, places = 1, 2
-    words = " s" if unit is Unit.SECONDS else ""
-    if reading.scale:
-        words = f" on the {reading.scale} scale"
-    elif unit is Unit.SHARE:
-        times, places, words = 100, 1, " percentage points"
-    # An end that would be rounded to 0 could not show on which side it lies.
-    while places < 4 and any(0 < abs(times * end) < 0.5 / 10**places for end in (effect.low, effect.high)):
-        places += 1
-    mean, low, high = (
-        format_decimal(times * each, places) for each in (effect.mean, effect.low, effect.high)
-    )
-    people = f", from {format_count(comparison.people, 'participant')}" if comparison.people else ""
-    if math.isnan(effect.low):
-        return f"{mean}{words}, with no spread among participants{people}"
-    return f"{mean}{words}, {1 - ALPHA:.0%} interval {low} to {high}{people}"
-
-
-def _numbers(reading: TermSummary, comparison: ContrastSummary) -> str:
-    size = f"{'effect' if reading.scale else 'difference'} {_size(reading, comparison)}"
-    one, other = (reading.means.get((at,)) for at in (*comparison.levels, reading.term[0].reference))
-    if one is None or other is None:
-        return f"{'higher' if _is_up(comparison) else 'lower'} by {_size(reading, comparison)}"
-    whose = " for the median person" if reading.scale else ""
-    if comparison.paired_means:
-        people, one, other = comparison.paired_means
-        whose = f" in the {format_count(people, 'participant')} with both"
-    if reading.adjusted_for:
-        whose, size = f"{whose} before that adjustment", f"adjusted {size}"
-    return f"{reading.outcome.format_value(one.mean)} against {reading.outcome.format_value(other.mean)}{whose} ({size})"
-
-
-def _of_two_levels(reading: TermSummary, among: int) -> str:
-    [factor], [comparison], subject = reading.term, reading.contrasts, reading.outcome.subject
-    levels = f"for {_at(factor, *comparison.levels)} than for {in_quotes(factor.reference)}"
-    if evidence_strength(comparison, among) is EvidenceStrength.INCONCLUSIVE:
-        words = f"these data cannot tell whether {subject} was higher or lower {levels}"
-    else:
-        words = f"{subject} {_claim(comparison, among)} {levels}"
-    return f"{words}: {_numbers(reading, comparison)}."
-
-
-def _of_many_levels(reading: TermSummary, among: int) -> str:
-    """The numbers are those of the last level that is claimed, if any is. Those of the largest effect would
+    That is the last level for which an effect is claimed, if any is. The numbers of the largest effect would
     overstate it.
     """
-    [factor], subject = reading.term, reading.outcome.subject
-    reference = _at(factor, factor.reference)
-    claims: dict[str, list[str]] = {}
-    unclear: list[str] = []
-    for comparison in reading.contrasts:
-        if evidence_strength(comparison, among) is EvidenceStrength.INCONCLUSIVE:
-            unclear += comparison.levels
+    [factor] = summary.term
+    subject = summary.outcome.subject
+    reference = _name_levels(factor, [factor.reference])
+    claimed: list[EffectEstimate] = []
+    levels_by_claim: dict[str, list[str]] = defaultdict(list)
+    inconclusive_levels: list[str] = []
+    for estimate in summary.contrasts:
+        if _is_inconclusive(estimate, comparison_count):
+            inconclusive_levels += estimate.contrast.levels
         else:
-            claims.setdefault(_claim(comparison, among), []).extend(comparison.levels)
-    if claims:
-        ordered = sorted(claims, key=lambda claim: claim.startswith("may"))
-        parts = [f"{claim} for {_at(factor, *claims[claim])}" for claim in ordered]
-        words = f"compared with {reference}, {subject} {', and '.join(parts)}."
-        words += f" For {_at(factor, *unclear)} these data cannot tell." if unclear else ""
+            claimed.append(estimate)
+            levels_by_claim[_claim(estimate, comparison_count)] += estimate.contrast.levels
+
+    if claimed:
+        firm_first = sorted(levels_by_claim, key=lambda claim: claim.startswith("may"))
+        clauses = [f"{claim} for {_name_levels(factor, levels_by_claim[claim])}" for claim in firm_first]
+        words = f"compared with {reference}, {subject} {', and '.join(clauses)}."
+        if inconclusive_levels:
+            words += f" For {_name_levels(factor, inconclusive_levels)} these data cannot tell."
+        example = claimed[-1]
     else:
         words = f"these data cannot tell whether {subject} differed between {reference} and any other."
-    told = [each for each in reading.contrasts if each.effect]
-    last = ([each for each in told if each.levels[0] not in unclear] or told)[-1]
-    return f"{words} For {_at(factor, *last.levels)} it was {_numbers(reading, last)}."
+        example = [estimate for estimate in summary.contrasts if estimate.effect][-1]
+    level = _name_levels(factor, example.contrast.levels)
+    return f"{words} For {level} it was {_means_and_size(summary, example)}."
 
 
-def _of_covariate(reading: TermSummary, among: int) -> str:
-    [covariate], [comparison], subject = reading.term, reading.contrasts, reading.outcome.subject
-    size = f"for each standard deviation of {covariate.name} ({reading.sd:.3g}), {_size(reading, comparison)}"
-    if evidence_strength(comparison, among) is EvidenceStrength.INCONCLUSIVE:
-        return f"these data cannot tell whether {subject} rose or fell with {covariate.name}: {size}."
-    return f"{subject} {_claim(comparison, among)} where {covariate.name} was higher: {size}."
+def _describe_slope(summary: TermSummary, comparison_count: int) -> str:
+    [name] = summary.variable_names
+    [estimate] = summary.contrasts
+    subject = summary.outcome.subject
+    size = f"for each standard deviation of {name} ({summary.sd:.3g}), {_size(summary, estimate)}"
+    if _is_inconclusive(estimate, comparison_count):
+        return f"these data cannot tell whether {subject} rose or fell with {name}: {size}."
+    return f"{subject} {_claim(estimate, comparison_count)} where {name} was higher: {size}."
 
 
-def _of_interaction(reading: TermSummary, among: int) -> str:
-    first, *others = reading.term
-    effect, on = (
-        f"the effect of {first.name} on {reading.outcome.subject}",
-        join_words([v.name for v in others]),
-    )
-    if len(others) > 1:
-        on += " together"
-    words = {
-        EvidenceStrength.CLEAR: f"{effect} depended on {on}",
-        EvidenceStrength.POSSIBLE: f"{effect} may have depended on {on}",
-        EvidenceStrength.INCONCLUSIVE: f"these data cannot tell whether {effect} depended on {on}",
-    }[strongest_evidence(reading, among)]
-    if len(reading.contrasts) == 1:
-        return f"{words} (interaction {_size(reading, reading.contrasts[0])})."
-    found = sum(
-        evidence_strength(each, among) is not EvidenceStrength.INCONCLUSIVE for each in reading.contrasts
-    )
-    return f"{words}. The interval excludes 0 for {found} of the {len(reading.contrasts)} terms."
+def _describe_interaction(summary: TermSummary, comparison_count: int) -> str:
+    first_name, *other_names = summary.variable_names
+    effect = f"the effect of {first_name} on {summary.outcome.subject}"
+    moderators = join_words(other_names)
+    if len(other_names) > 1:
+        moderators += " together"
+    words_by_strength = {
+        EvidenceStrength.CLEAR: f"{effect} depended on {moderators}",
+        EvidenceStrength.POSSIBLE: f"{effect} may have depended on {moderators}",
+        EvidenceStrength.INCONCLUSIVE: f"these data cannot tell whether {effect} depended on {moderators}",
+    }
+    words = words_by_strength[strongest_evidence(summary, comparison_count)]
+    estimates = summary.contrasts
+    if len(estimates) == 1:
+        return f"{words} (interaction {_size(summary, estimates[0])})."
+    excluding_zero = sum(not _is_inconclusive(estimate, comparison_count) for estimate in estimates)
+    return f"{words}. The interval excludes 0 for {excluding_zero} of the {len(estimates)} terms."
+
+
+def _is_inconclusive(estimate: EffectEstimate, comparison_count: int) -> bool:
+    return evidence_strength(estimate, comparison_count) is EvidenceStrength.INCONCLUSIVE
+
+
+def _name_levels(factor: Variable, levels: Sequence[str]) -> str:
+    """Return words such as "block 2 to 4 and 7"."""
+    return f"{factor.name} {join_words(collapse_number_runs([in_quotes(level) for level in levels]))}"
+
+
+def _direction(estimate: EffectEstimate) -> str:
+    return "higher" if estimate.effect is not None and estimate.effect.mean > 0 else "lower"
+
+
+def _claim(estimate: EffectEstimate, comparison_count: int) -> str:
+    """Return words such as "was higher" or "may have been lower"."""
+    is_clear = evidence_strength(estimate, comparison_count) is EvidenceStrength.CLEAR
+    verb = "was" if is_clear else "may have been"
+    return f"{verb} {_direction(estimate)}"
+
+
+def _means_and_size(summary: TermSummary, estimate: EffectEstimate) -> str:
+    """Return words such as "4.20 s against 3.00 s (difference 1.20 s, 95% interval 1.00 to 1.40)"."""
+    size = _size(summary, estimate)
+    at_level = summary.means.get(estimate.contrast.levels)
+    at_reference = summary.means.get((summary.term[0].reference,))
+    if at_level is None or at_reference is None:
+        return f"{_direction(estimate)} by {size}"
+    size_name = "effect" if summary.is_from_model else "difference"
+    qualifier = " for the median person" if summary.is_from_model else ""
+    if paired := summary.paired_means.get(estimate.contrast):
+        at_level, at_reference = paired.at_level, paired.at_reference
+        qualifier = f" in the {format_count(paired.people, 'participant')} with both"
+    if summary.adjusted_for:
+        qualifier += " before that adjustment"
+        size_name = f"adjusted {size_name}"
+    level_mean = summary.outcome.format_value(at_level.mean)
+    reference_mean = summary.outcome.format_value(at_reference.mean)
+    return f"{level_mean} against {reference_mean}{qualifier} ({size_name} {size})"
+
+
+def _size(summary: TermSummary, estimate: EffectEstimate) -> str:
+    """Return words such as "0.61 on the probit scale, 95% interval 0.40 to 0.82"."""
+    effect = estimate.effect
+    assert effect is not None
+    multiplier, decimals, unit = 1, 2, ""
+    if summary.is_from_model:
+        unit = f" on the {summary.scale} scale"
+    elif summary.outcome.unit is Unit.SHARE:
+        multiplier, decimals, unit = 100, 1, " percentage points"
+    elif summary.outcome.unit is Unit.SECONDS:
+        unit = " s"
+    mean, low, high = (multiplier * number for number in (effect.mean, effect.low, effect.high))
+    # An end that would be rounded to 0 could not show on which side it lies.
+    while decimals < _MAX_DECIMALS and any(0 < abs(end) < 0.5 / 10**decimals for end in (low, high)):
+        decimals += 1
+
+    words = f"{format_decimal(mean, decimals)}{unit}"
+    if estimate.has_interval:
+        words += (
+            f", {1 - ALPHA:.0%} interval {format_decimal(low, decimals)} to {format_decimal(high, decimals)}"
+        )
+    else:
+        words += ", with no spread among participants"
+    if people := summary.reduced_samples.get(estimate.contrast):
+        words += f", from {format_count(people, 'participant')}"
+    return words

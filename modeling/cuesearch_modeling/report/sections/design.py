@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean, stdev
+from typing import NamedTuple
 
 from msgspec.structs import asdict
 
@@ -25,7 +26,7 @@ from cuesearch_shared.protocol.design import Ordering
 from cuesearch_shared.protocol.schema import OpeningMode, Protocol
 from cuesearch_shared.tables.table import column_key
 
-_SETTINGS = {
+_SETTING_NOUNS = {
     "deadline_seconds": "deadline",
     "opening_delay_seconds": "opening delay",
     "cue_cost": "cue cost",
@@ -40,145 +41,205 @@ _SETTINGS = {
     "show_validities": "display of validities",
     "show_weights": "display of weights",
 }
-_OFF_AT_ZERO = ("deadline_seconds", "opening_delay_seconds", "max_openings")
-_ORDERINGS = {
+_SETTINGS_OFF_AT_ZERO = ("deadline_seconds", "opening_delay_seconds", "max_openings")
+_ORDERING_SENTENCES = {
     Ordering.LATIN_SQUARE: "The order of the blocks was counterbalanced with a balanced Latin square.",
     Ordering.ALL_ORDERS: "The order of the blocks was counterbalanced over all orders.",
     Ordering.INTERLEAVED: "The trials of the blocks were interleaved.",
     Ordering.FIXED: "The blocks came in one fixed order, so their effects include those of practice.",
 }
-_LEVELS_LISTED = 8
+_MAX_LEVELS_LISTED = 8
 
 
-def design_section(study: Study, questions: Sequence[PlannedAnalysis]) -> Iterator[ReportPart]:
-    yield " ".join([*describe_participants(study), *describe_variables(study, questions)])
-    if len(rows := _cells(study)) > 1:
-        has_orders = any(order for _, order, *_ in rows)
-        yield Table(
-            "Participants in each cell",
-            ["Group", "Order", "Analysed", "Excluded"] if has_orders else ["Group", "Analysed", "Excluded"],
-            [row if has_orders else [row[0], *row[2:]] for row in rows],
-            words=2 if has_orders else 1,
-        )
+class _VariableUse(NamedTuple):
+    """A variable as it is in one design. Each group and each analysis has its own, under the same name."""
+
+    variable: Variable
+    design: EffectsDesign
+
+
+class _HeadCount(NamedTuple):
+    """The number of people in one group with one order of the blocks, which is "" if there is none."""
+
+    group: str
+    order: str
+    analysed: int
+    excluded: int
+
+
+def design_section(study: Study, plans: Sequence[PlannedAnalysis]) -> Iterator[ReportPart]:
+    """Yield a paragraph on the people and the variables, and a table of the design cells' sizes."""
+    yield " ".join([*describe_participants(study), *describe_variables(study, plans)])
+    head_counts = _head_counts(study)
+    if len(head_counts) > 1:
+        yield _head_count_table(head_counts)
     if study.notes:
         yield f"“About these data”, below, has {format_count(len(study.notes), 'note')} to read as well."
 
 
 def describe_participants(study: Study) -> Iterator[str]:
-    people, everybody = study.included, study.participants
+    """Yield sentences on who was analysed, what task they did, and who was left out."""
+    people = study.included
     if not people:
         yield "Every participant is excluded or has no trial."
         return
-    kinds = Counter(person.kind.value for person in people)
-    who = join_words(
-        [format_count(n, f"{kind} participant".removeprefix("real ")) for kind, n in kinds.items()]
-    )
-    reasons = Counter("excluded" if p.excluded else "without a trial" for p in everybody if p not in people)
-    others = join_words([f"{count:,} {reason}" for reason, count in reasons.items()])
-    yield f"We analysed the data of {who}" + (f", leaving out {others}." if others else ".")
-    options, cues = _span([p.task.n_options for p in people]), _span([len(p.task.cues) for p in people])
-    trials = _span([len(person.trials) for person in people])
-    noun = "trial" if trials == "1" else "trials"
+    yield _describe_sample(study)
+    trials = _format_range([len(person.trials) for person in people])
+    options = _format_range([person.task.n_options for person in people])
+    cues = _format_range([len(person.task.cues) for person in people])
     subject = "Each" if len(people) > 1 else "That participant"
+    noun = "trial" if trials == "1" else "trials"
     yield f"{subject} had {trials} {noun} with {options} options and {cues} cues."
     if any(len(person.trials) < len(person.history) for person in people):
         numbers = [trial.number for person in people for trial in person.trials]
         yield f"Only trials {min(numbers)} to {max(numbers)} were scored."
-    rules = Counter(without_measured_value(reason) for person in everybody for reason in person.excluded)
+    rules = Counter(
+        without_measured_value(reason) for person in study.participants for reason in person.excluded
+    )
     if rules:
-        yield f"The reasons for exclusion were {join_words([f'“{rule}” ({n:,})' for rule, n in rules.items()])}."
+        reasons = join_words([f"“{rule}” ({count:,})" for rule, count in rules.items()])
+        yield f"The reasons for exclusion were {reasons}."
 
 
-def describe_variables(study: Study, questions: Sequence[PlannedAnalysis]) -> Iterator[str]:
-    """Each protocol by itself. Beside real people, pilots and simulations are not described."""
-    main, by_protocol = set(study.primary_participants), defaultdict[str, list[EffectsDesign]](list)
-    for design in (design for asked in questions for design in asked.designs.values()):
-        if design.people[0] in main:
-            by_protocol[protocol_name(design.people[0])].append(design)
-    for name, designs in by_protocol.items():
-        people = [person for person in study.primary_participants if protocol_name(person) == name]
-        if len(people) < len(main):
+def _describe_sample(study: Study) -> str:
+    """Return a sentence with the numbers of people of each kind, and of those who are left out."""
+    included = study.included
+    kinds = Counter(person.kind.value for person in included)
+    analysed = join_words(
+        [format_count(count, f"{kind} participant".removeprefix("real ")) for kind, count in kinds.items()]
+    )
+    others = [person for person in study.participants if person not in included]
+    if not others:
+        return f"We analysed the data of {analysed}."
+    reasons = Counter("excluded" if person.excluded else "without a trial" for person in others)
+    left_out = join_words([f"{count:,} {reason}" for reason, count in reasons.items()])
+    return f"We analysed the data of {analysed}, leaving out {left_out}."
+
+
+def describe_variables(study: Study, plans: Sequence[PlannedAnalysis]) -> Iterator[str]:
+    """Yield sentences on the factors, the covariates and the order of blocks, protocol by protocol.
+
+    Beside real people, pilots and simulations are not described.
+    """
+    primary_people = study.primary_participants
+    designs_by_protocol: dict[str, list[EffectsDesign]] = defaultdict(list)
+    for plan in plans:
+        for design in plan.designs.values():
+            if design.people[0] in primary_people:
+                designs_by_protocol[protocol_name(design.people[0])].append(design)
+    for name, designs in designs_by_protocol.items():
+        people = [person for person in primary_people if protocol_name(person) == name]
+        if len(people) < len(primary_people):
             yield f"In the protocol “{name}”, with {format_count(len(people), 'participant')}:"
-        yield from _varied_among(people, designs)
+        protocols = [person.session.protocol for person in people if person.session]
+        for uses in _uses_by_variable(designs):
+            if any(use.variable.is_factor for use in uses):
+                yield from _describe_factor(uses, protocols)
+            else:
+                yield _describe_covariate(uses)
+        yield from _describe_block_orders(protocols)
 
 
-def _varied_among(people: Sequence[Participant], analysed: Sequence[EffectsDesign]) -> Iterator[str]:
-    seen: dict[tuple[str, bool], list[tuple[Variable, EffectsDesign]]] = {}
-    for design in analysed:
+def _uses_by_variable(designs: Sequence[EffectsDesign]) -> list[list[_VariableUse]]:
+    """Return the uses of each variable. One that is within people in only some designs counts as two."""
+    uses: dict[tuple[str, bool], list[_VariableUse]] = defaultdict(list)
+    for design in designs:
         for variable in design.variables:
-            seen.setdefault((variable.name, variable.within), []).append((variable, design))
-    for (name, is_within), uses in seen.items():
-        how = "within" if is_within else "between"
-        if levels := list(dict.fromkeys(level for variable, _ in uses for level in variable.levels)):
-            runs = collapse_number_runs([in_quotes(level) for level in levels])
-            shown = runs if len(runs) <= _LEVELS_LISTED else [*runs[:2], "…", runs[-1]]
-            each = f", with {_span(_trials_a_level(uses))} trials at each level" if how == "within" else ""
-            yield f"The factor {name} ({', '.join(shown)}) varied {how} participants{each}."
-            if len(levels) <= _LEVELS_LISTED:
-                yield from _people_a_level(uses, levels) if how == "between" else ()
-                yield from _settings_by_level(people, name, levels)
-        else:
-            yield f"The covariate {name} ({_summary(uses)}) varied {how} participants."
-    yield from _block_orders(people)
+            uses[variable.name, variable.within].append(_VariableUse(variable, design))
+    return list(uses.values())
 
 
-def _block_orders(people: Sequence[Participant]) -> Iterator[str]:
-    """Yield how the blocks were ordered. Orders are only counterbalanced if each was given to somebody."""
-    protocols: dict[Ordering, list[Protocol]] = defaultdict(list)
-    for protocol in [person.session.protocol for person in people if person.session]:
-        if protocol.design.orders or any(factor.within for factor in protocol.design.factors):
-            protocols[protocol.design.ordering].append(protocol)
-    for ordering, own in protocols.items():
-        planned = {name for protocol in own for name in protocol.design.order_names}
-        given = {protocol.order for protocol in own}
-        if given < planned:
-            yield (
-                f"The data have {len(given):,} of the {len(planned):,} planned orders of the blocks, so the "
-                "order is not counterbalanced."
-            )
-        else:
-            yield _ORDERINGS[ordering]
+def _uses_of_first_kind(uses: Sequence[_VariableUse]) -> list[_VariableUse]:
+    """Return the uses among the same kind of people as in the first use, such as only simulated people."""
+    kind = uses[0].design.people[0].kind
+    return [use for use in uses if use.design.people[0].kind is kind]
 
 
-def _people_a_level(uses: Sequence[tuple[Variable, EffectsDesign]], levels: Sequence[str]) -> Iterator[str]:
-    """Those of another kind than the first are left out."""
-    kind = uses[0][1].people[0].kind
-    level_of = {p.id: factor.value_for(p) for factor, design in uses for p in design.people if p.kind is kind}
-    counts = Counter(level_of.values())
+def _describe_factor(uses: Sequence[_VariableUse], protocols: Sequence[Protocol]) -> Iterator[str]:
+    """Yield sentences on a factor's levels, their sizes, and the settings by which they differed."""
+    factor = uses[0].variable
+    levels = list(dict.fromkeys(level for use in uses for level in use.variable.levels))
+    shown = collapse_number_runs([in_quotes(level) for level in levels])
+    if len(shown) > _MAX_LEVELS_LISTED:
+        shown = [*shown[:2], "…", shown[-1]]
+    subject = f"The factor {factor.name} ({', '.join(shown)})"
+    if factor.within:
+        trials = _format_range(_trial_counts_per_level(uses))
+        yield f"{subject} varied within participants, with {trials} trials at each level."
+    else:
+        yield f"{subject} varied between participants."
+    if len(levels) <= _MAX_LEVELS_LISTED:
+        if not factor.within:
+            yield _describe_level_sizes(uses, levels)
+        yield from _describe_settings_by_level(protocols, factor.name, levels)
+
+
+def _trial_counts_per_level(uses: Sequence[_VariableUse]) -> list[int]:
+    """Return the number of trials that each person had at each level of a factor."""
+    counts = []
+    for factor, design in uses:
+        for person in design.people:
+            count_by_level = Counter(factor.observed_values([person]))
+            counts += [count_by_level[level] for level in factor.levels]
+    return counts
+
+
+def _describe_level_sizes(uses: Sequence[_VariableUse], levels: Sequence[str]) -> str:
+    """Return a sentence with the number of people at each level of a factor between people."""
+    level_by_id = {
+        person.id: factor.value_for(person)
+        for factor, design in _uses_of_first_kind(uses)
+        for person in design.people
+    }
+    counts = Counter(level_by_id.values())
     first, *others = levels
-    sizes = [f"Level {in_quotes(first)} had {format_count(counts[first], 'participant')}"]
-    sizes += [f"level {in_quotes(level)} had {counts[level]:,}" for level in others]
-    yield f"{join_words(sizes)}."
+    clauses = [f"Level {in_quotes(first)} had {format_count(counts[first], 'participant')}"]
+    clauses += [f"level {in_quotes(level)} had {counts[level]:,}" for level in others]
+    return f"{join_words(clauses)}."
 
 
-def _settings_by_level(people: Sequence[Participant], factor: str, levels: Sequence[str]) -> Iterator[str]:
-    """The protocol's settings that had one value at each level, and not the same at all."""
-    values: dict[str, dict[str | None, set[object]]] = defaultdict(lambda: defaultdict(set))
-    for protocol in [person.session.protocol for person in people if person.session]:
-        for block in [block for block in protocol.blocks if not block.practice]:
-            at = {"condition": protocol.condition, "block": block.name} | protocol.levels | block.levels
-            for setting, value in (asdict(protocol.board) | asdict(block.rules)).items():
-                if setting != "hover_seconds" or protocol.board.opening is OpeningMode.HOVER:
-                    values[setting][at.get(column_key(factor))].add(value)
-    for setting, by_level in values.items():
-        own = [by_level[level] for level in levels]
-        if all(len(each) == 1 for each in own) and len(set().union(*own)) > 1:
+def _describe_settings_by_level(
+    protocols: Sequence[Protocol], factor_name: str, levels: Sequence[str]
+) -> Iterator[str]:
+    """Yield a sentence for each setting that had one value at each level, and not the same at all."""
+    for setting, values_by_level in _setting_values(protocols, factor_name).items():
+        value_sets = [values_by_level[level] for level in levels]
+        is_fixed_at_each_level = all(len(values) == 1 for values in value_sets)
+        differs_between_levels = len(set().union(*value_sets)) > 1
+        if is_fixed_at_each_level and differs_between_levels:
             clauses = [
                 f"level {in_quotes(level)} {_setting_clause(setting, value)}"
-                for level, [value] in zip(levels, own, strict=True)
+                for level, [value] in zip(levels, value_sets, strict=True)
             ]
             yield f"At {'; at '.join(clauses)}."
 
 
+def _setting_values(
+    protocols: Sequence[Protocol], factor_name: str
+) -> dict[str, dict[str | None, set[object]]]:
+    """Return the values that the main blocks had, by setting and then by the factor's level."""
+    values: dict[str, dict[str | None, set[object]]] = defaultdict(lambda: defaultdict(set))
+    for protocol in protocols:
+        for block in protocol.blocks:
+            if block.practice:
+                continue
+            levels = {"condition": protocol.condition, "block": block.name} | protocol.levels | block.levels
+            level = levels.get(column_key(factor_name))
+            for setting, value in (asdict(protocol.board) | asdict(block.rules)).items():
+                if setting != "hover_seconds" or protocol.board.opening is OpeningMode.HOVER:
+                    values[setting][level].add(value)
+    return values
+
+
 def _setting_clause(setting: str, value: object) -> str:
     """Return a clause such as "the deadline was 15 s" or "there was no deadline"."""
-    noun = _SETTINGS.get(setting, f"setting {setting}")
-    if setting in _OFF_AT_ZERO and not value:
+    noun = _SETTING_NOUNS.get(setting, f"setting {setting}")
+    if setting in _SETTINGS_OFF_AT_ZERO and not value:
         return f"there was no {noun}"
-    return f"the {noun} was {_in_words(setting, value)}"
+    return f"the {noun} was {_format_setting(setting, value)}"
 
 
-def _in_words(setting: str, value: object) -> str:
+def _format_setting(setting: str, value: object) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
     if value == "":
@@ -188,45 +249,72 @@ def _in_words(setting: str, value: object) -> str:
     return str(value)
 
 
-def _trials_a_level(uses: Sequence[tuple[Variable, EffectsDesign]]) -> list[int]:
-    counts = []
-    for factor, design in uses:
-        for person in design.people:
-            own = Counter(factor.value_for(person, trial) for trial in person.trials)
-            counts += [own[level] for level in factor.levels]
-    return counts
-
-
-def _summary(uses: Sequence[tuple[Variable, EffectsDesign]]) -> str:
-    """Over trials if it varies within people. Those of another kind than the first are left out."""
-    kind = uses[0][1].people[0].kind
+def _describe_covariate(uses: Sequence[_VariableUse]) -> str:
+    """Return a sentence with a covariate's statistics, which are over trials if it varies within people."""
     numbers = [
         float(value)
-        for covariate, design in uses
-        for person in design.people
-        if person.kind is kind
-        for trial in (person.trials if covariate.within else [None])
-        if (value := covariate.value_for(person, trial)) is not None
+        for variable, design in _uses_of_first_kind(uses)
+        for value in variable.observed_values(design.people)
     ]
-    return f"M = {fmean(numbers):.4g}, SD = {stdev(numbers):.3g}, from {min(numbers):g} to {max(numbers):g}"
+    statistics = (
+        f"M = {fmean(numbers):.4g}, SD = {stdev(numbers):.3g}, from {min(numbers):g} to {max(numbers):g}"
+    )
+    covariate = uses[0].variable
+    role = "within" if covariate.within else "between"
+    return f"The covariate {covariate.name} ({statistics}) varied {role} participants."
 
 
-def _span(counts: Sequence[int]) -> str:
-    return " to ".join(dict.fromkeys(f"{count:,}" for count in (min(counts), max(counts))))
+def _describe_block_orders(protocols: Sequence[Protocol]) -> Iterator[str]:
+    """Yield how the blocks were ordered. Orders are only counterbalanced if each was given to somebody."""
+    by_ordering: dict[Ordering, list[Protocol]] = defaultdict(list)
+    for protocol in protocols:
+        if protocol.design.orders or any(factor.within for factor in protocol.design.factors):
+            by_ordering[protocol.design.ordering].append(protocol)
+    for ordering, ordered_protocols in by_ordering.items():
+        planned = {name for protocol in ordered_protocols for name in protocol.design.order_names}
+        given = {protocol.order for protocol in ordered_protocols}
+        if given < planned:
+            yield (
+                f"The data have {len(given):,} of the {len(planned):,} planned orders of the blocks, so the "
+                "order is not counterbalanced."
+            )
+        else:
+            yield _ORDERING_SENTENCES[ordering]
 
 
-def _cells(study: Study) -> list[list[str]]:
-    """An order that nobody has had yet has a row too."""
-    included, rows = {person.id for person in study.included}, []
-    readmitted = tuple(replace(person, excluded=()) for person in study.participants)
-    for group, people in Study(readmitted).groups().items():
-        designs = [person.session.protocol.design for person in people if person.session]
-        planned = [name for each in designs for name in each.order_names]
-        for order in dict.fromkeys([*planned, *map(_order, people)]):
-            counts = Counter(person.id in included for person in people if _order(person) == order)
-            rows.append([group, order, str(counts[True]), str(counts[False])])
-    return rows
+def _format_range(counts: Sequence[int]) -> str:
+    """Return words such as "12 to 20", or "12" if all counts are equal."""
+    fewest, most = min(counts), max(counts)
+    return f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
 
 
-def _order(person: Participant) -> str:
+def _head_counts(study: Study) -> list[_HeadCount]:
+    """Return the size of each design cell, also of one whose order nobody has had yet."""
+    included_ids = {person.id for person in study.included}
+    with_excluded = Study(tuple(replace(person, excluded=()) for person in study.participants))
+    head_counts = []
+    for group, people in with_excluded.groups().items():
+        protocols = [person.session.protocol for person in people if person.session]
+        planned_orders = [name for protocol in protocols for name in protocol.design.order_names]
+        for order in dict.fromkeys([*planned_orders, *map(_block_order, people)]):
+            members = [person for person in people if _block_order(person) == order]
+            analysed = sum(person.id in included_ids for person in members)
+            head_counts.append(_HeadCount(group, order, analysed, len(members) - analysed))
+    return head_counts
+
+
+def _block_order(person: Participant) -> str:
+    """Return the name of the person's order of the blocks, or "" if they have none."""
     return person.session.protocol.order if person.session else ""
+
+
+def _head_count_table(head_counts: Sequence[_HeadCount]) -> Table:
+    """Return the table of the design cells, with a column for the order only if any has one."""
+    has_orders = any(count.order for count in head_counts)
+    text_headings = ["Group", "Order"] if has_orders else ["Group"]
+    rows = []
+    for count in head_counts:
+        texts = [count.group, count.order] if has_orders else [count.group]
+        rows.append([*texts, str(count.analysed), str(count.excluded)])
+    headings = [*text_headings, "Analysed", "Excluded"]
+    return Table("Participants in each cell", headings, rows, words=len(text_headings))

@@ -1,7 +1,6 @@
 """The section that answers the study's question: a figure and sentences for each effect."""
 
 import itertools
-import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,8 +9,6 @@ from statistics import fmean
 
 from cuesearch_modeling.data.conduct import timeout_warnings
 from cuesearch_modeling.data.participant import Participant, protocol_name
-from cuesearch_modeling.effects.variables import Term, VariableValue
-from cuesearch_modeling.figures.effects import EffectAxis, EffectPanel, EffectSeries, effect_figure
 from cuesearch_modeling.report.answers import DESIGN_EFFECTS_TITLE, AnalysisResult
 from cuesearch_modeling.report.parts import (
     Figure,
@@ -23,8 +20,7 @@ from cuesearch_modeling.report.parts import (
     in_quotes,
     join_words,
 )
-from cuesearch_modeling.report.prose.outcomes import Unit
-from cuesearch_modeling.report.prose.readings import LevelValues, TermSummary
+from cuesearch_modeling.report.prose.readings import TermSummary
 from cuesearch_modeling.report.prose.sentences import (
     ALPHA,
     EvidenceStrength,
@@ -33,13 +29,14 @@ from cuesearch_modeling.report.prose.sentences import (
     strongest_evidence,
 )
 from cuesearch_modeling.report.question import any_forced_stopping, default_model
+from cuesearch_modeling.report.sections.effect_plots import draw_term, figure_note
 from cuesearch_modeling.report.sections.people import ClassificationByPerson
 from cuesearch_modeling.results.fits import CHOICES_UNDER_A_DEADLINE
 from cuesearch_shared.strategies.built_in import STRATEGIES
-from cuesearch_shared.wire.classification import ParameterEstimate
 
-_MOSTLY_OTHER = 1 / 3  # of the trials: from here on, a model of two ways to decide gets a caution
-_NO_QUESTION = (
+# A model of two strategies gets a caution if the classification finds others on this share of the trials.
+_OTHER_STRATEGIES_CAUTION_SHARE = 1 / 3
+_NO_QUESTION_REASON = (
     "These data have one condition and no declared factor. Name what varied with --within, --between, "
     "--covariate or --formula; --blocks-of N --within block shows a change over time."
 )
@@ -47,57 +44,57 @@ _NO_QUESTION = (
 
 @dataclass(frozen=True)
 class ComparisonCounts:
-    """How many comparisons are put into words: of the model's rates, and of measures."""
+    """How many comparisons the report puts into words: of the model's parameters, and of measures."""
 
     rates: int
     measures: int
 
     @classmethod
-    def from_results(cls, answers: Sequence[AnalysisResult]) -> "ComparisonCounts":
-        scales = [
-            reading.scale
-            for answer in answers
-            for reading in answer.summaries
-            for comparison in reading.contrasts
-            if comparison.effect
-        ]
-        return cls(len(scales) - scales.count(""), scales.count(""))
+    def from_results(cls, analyses: Sequence[AnalysisResult]) -> "ComparisonCounts":
+        """Count the contrasts that have an estimate."""
+        model_count = measure_count = 0
+        for analysis in analyses:
+            for summary in analysis.summaries:
+                count = sum(estimate.effect is not None for estimate in summary.contrasts)
+                if summary.is_from_model:
+                    model_count += count
+                else:
+                    measure_count += count
+        return cls(model_count, measure_count)
 
-    def like(self, reading: TermSummary) -> int:
-        return max(self.rates if reading.scale else self.measures, 1)
+    def count_for(self, summary: TermSummary) -> int:
+        """Return the number of comparisons of the summary's kind, for which its claims are corrected."""
+        return max(self.rates if summary.is_from_model else self.measures, 1)
 
     def __str__(self) -> str:
-        kinds = {"of the model's rates": self.rates, "of what people did": self.measures}
-        return join_words([f"{format_count(n, 'comparison')} {kind}" for kind, n in kinds.items() if n])
+        count_by_kind = {"of the model's rates": self.rates, "of what people did": self.measures}
+        return join_words(
+            [f"{format_count(count, 'comparison')} {kind}" for kind, count in count_by_kind.items() if count]
+        )
 
 
 def effects_section(
-    answers: Sequence[AnalysisResult], unasked: Sequence[LeftOut], results: ClassificationByPerson
+    analyses: Sequence[AnalysisResult],
+    not_planned: Sequence[LeftOut],
+    classifications: ClassificationByPerson,
 ) -> Iterator[ReportPart]:
-    yield from unasked
-    if not answers and not any(each.what == DESIGN_EFFECTS_TITLE for each in unasked):
-        yield LeftOut("Effects", _NO_QUESTION)
-    yield from dict.fromkeys(part for answer in answers for part in answer.left_out)
-    counts, numbers = ComparisonCounts.from_results(answers), itertools.count(1)
-    for answer in answers:
-        by_term = defaultdict(list)
-        for reading in answer.summaries:
-            by_term[_names(reading.term)].append(reading)
-        for names, readings in by_term.items():
-            title = f"{'Interaction' if names[1:] else 'Effect'} of {join_words(names)}"
-            findings = list(_findings(readings, answer, counts))
-            has_lead = any(each.leads for each in findings)
-            yield Heading(title)
-            yield from (each for each in findings if each.leads or not has_lead)
-            if panels := _panels(readings):
-                drawing = effect_figure(_across(readings), panels)
-                yield Figure(f"effect-{next(numbers)}", title, drawing, _figure_note(readings, answer))
-            yield from (each for each in findings if has_lead and not each.leads)
-    fitted = [answer.plan for answer in answers if any(reading.scale for reading in answer.summaries)]
-    for model in dict.fromkeys(asked.model for asked in fitted):
-        designs = [design for asked in fitted if asked.model == model for design in asked.designs.values()]
-        people = list(dict.fromkeys(person for design in designs for person in design.people))
-        yield " ".join(_cautions(model, people, results))
+    """Yield what is left out, then each term's sentences and figure, and then how to read them."""
+    yield from not_planned
+    if not analyses and not any(part.what == DESIGN_EFFECTS_TITLE for part in not_planned):
+        yield LeftOut("Effects", _NO_QUESTION_REASON)
+    yield from dict.fromkeys(part for analysis in analyses for part in analysis.left_out)
+
+    counts = ComparisonCounts.from_results(analyses)
+    figure_numbers = itertools.count(1)
+    for analysis in analyses:
+        summaries_by_term = defaultdict(list)
+        for summary in analysis.summaries:
+            summaries_by_term[summary.variable_names].append(summary)
+        for summaries in summaries_by_term.values():
+            yield from _term_parts(summaries, analysis, counts, figure_numbers)
+
+    for model, people in _people_by_model(analyses).items():
+        yield " ".join(_model_cautions(model, people, classifications))
     if counts.rates or counts.measures:
         yield (
             f"This section makes {counts}. An effect is stated only where its interval would still exclude "
@@ -107,153 +104,118 @@ def effects_section(
         )
 
 
-def _names(term: Term) -> tuple[str, ...]:
-    return tuple(each.name for each in term)
+def _term_parts(
+    summaries: Sequence[TermSummary],
+    analysis: AnalysisResult,
+    counts: ComparisonCounts,
+    figure_numbers: Iterator[int],
+) -> Iterator[ReportPart]:
+    """Yield one term's heading, findings and figure.
+
+    The model's findings stand above the figure, and the others below it. Without a model all stand above.
+    """
+    names = summaries[0].variable_names
+    title = f"{'Interaction' if len(names) > 1 else 'Effect'} of {join_words(names)}"
+    findings = list(_findings(summaries, analysis, counts))
+    above = [finding for finding in findings if finding.leads]
+    below = [finding for finding in findings if not finding.leads]
+    if not above:
+        above, below = below, []
+    yield Heading(title)
+    yield from above
+    drawing = draw_term(summaries)
+    if drawing is not None:
+        yield Figure(f"effect-{next(figure_numbers)}", title, drawing, figure_note(summaries, analysis.plan))
+    yield from below
 
 
-def _short(group: str, people: Sequence[Participant]) -> str:
+def _findings(
+    summaries: Sequence[TermSummary], analysis: AnalysisResult, counts: ComparisonCounts
+) -> Iterator[Finding]:
+    """Yield one term's sentences, group by group. A group's inconclusive measures share one sentence."""
+    for group, design in analysis.plan.designs.items():
+        group_label = _group_label(group, design.people)
+        inconclusive = []
+        for summary in summaries:
+            if summary.group != group:
+                continue
+            comparison_count = counts.count_for(summary)
+            strength = strongest_evidence(summary, comparison_count)
+            if strength is EvidenceStrength.INCONCLUSIVE and not summary.is_from_model:
+                inconclusive.append(summary)
+                continue
+            words = effect_sentence(summary, comparison_count)
+            if moderators := _moderators(summary, analysis, counts):
+                # An average effect misleads where the effect differs.
+                words += f" That is an average over {join_words(moderators)}, on which it depends."
+            yield Finding(group_label, words, leads=summary.is_from_model)
+        if inconclusive:
+            yield Finding(group_label, inconclusive_sentence(inconclusive))
+
+
+def _group_label(group: str, people: Sequence[Participant]) -> str:
     """Return a group's name without the "all" that stands for everybody, as in "all (simulated)"."""
     if all(person.condition == "all" for person in people):  # then it is the researcher's own word
         return group
     return re.sub(r"^all( \((.*)\))?$", r"\2", group)
 
 
-def _findings(
-    readings: Sequence[TermSummary], answer: AnalysisResult, counts: ComparisonCounts
-) -> Iterator[Finding]:
-    for group, design in answer.plan.designs.items():
-        name, unclear = _short(group, design.people), []
-        for reading in [each for each in readings if each.group == group]:
-            if (
-                reading.scale
-                or strongest_evidence(reading, counts.like(reading)) is not EvidenceStrength.INCONCLUSIVE
-            ):
-                words = effect_sentence(reading, counts.like(reading)) + _dependence(reading, answer, counts)
-                yield Finding(name, words, leads=bool(reading.scale))
-            else:
-                unclear.append(reading)
-        if unclear:
-            yield Finding(name, inconclusive_sentence(unclear))
+def _moderators(summary: TermSummary, analysis: AnalysisResult, counts: ComparisonCounts) -> list[str]:
+    """Return the names of the variables on which a term's effect clearly depends."""
+    names = []
+    for other in analysis.summaries:
+        is_same_outcome = other.group == summary.group and other.outcome == summary.outcome
+        if not (is_same_outcome and set(other.term) > set(summary.term)):
+            continue
+        if strongest_evidence(other, counts.count_for(other)) is EvidenceStrength.CLEAR:
+            names += [name for name in other.variable_names if name not in summary.variable_names]
+    corrected_alpha = ALPHA / counts.count_for(summary)
+    names += [name for name, p_value in summary.interaction_p_values.items() if p_value < corrected_alpha]
+    return list(dict.fromkeys(names))
 
 
-def _dependence(reading: TermSummary, answer: AnalysisResult, counts: ComparisonCounts) -> str:
-    """An average effect misleads where the effect differs."""
-    others = [
-        name
-        for each in answer.summaries
-        if (each.group, each.outcome) == (reading.group, reading.outcome)
-        if set(each.term) > set(reading.term)
-        and strongest_evidence(each, counts.like(each)) is EvidenceStrength.CLEAR
-        for name in _names(each.term)
-        if name not in _names(reading.term)
-    ]
-    others += [name for name, p in reading.interactions.items() if p < ALPHA / counts.like(reading)]
-    if not others:
-        return ""
-    return f" That is an average over {join_words(list(dict.fromkeys(others)))}, on which it depends."
+def _people_by_model(analyses: Sequence[AnalysisResult]) -> dict[str, list[Participant]]:
+    """Return the people of the analyses in which a model has a result, each once, by that model."""
+    by_model: dict[str, list[Participant]] = defaultdict(list)
+    for analysis in analyses:
+        if any(summary.is_from_model for summary in analysis.summaries):
+            for design in analysis.plan.designs.values():
+                by_model[analysis.plan.model] += design.people
+    return {model: list(dict.fromkeys(people)) for model, people in by_model.items()}
 
 
-def _cautions(model: str, people: Sequence[Participant], results: ClassificationByPerson) -> Iterator[str]:
+def _model_cautions(
+    model: str, people: Sequence[Participant], classifications: ClassificationByPerson
+) -> Iterator[str]:
+    """Yield sentences on what the model's shares mean for these people, and where they may mislead."""
     protocols = list(dict.fromkeys(map(protocol_name, people)))
-    has_others = bool(set(map(protocol_name, results)) - set(protocols))
-    where = f" in {join_words([in_quotes(each) for each in protocols])}" if has_others else ""
+    has_other_protocols = any(protocol_name(person) not in protocols for person in classifications)
+    where = f" in {join_words([in_quotes(name) for name in protocols])}" if has_other_protocols else ""
     yield (
         f"The model is {model}{where}. Its shares count trials: they include those who switched, and "
         "do not say that anybody mixed strategies."
     )
-    if ":" not in model:
+    goes_by_choices = ":" not in model
+    if goes_by_choices:
         yield from timeout_warnings(people, CHOICES_UNDER_A_DEADLINE)
-    known = [each.label for each in STRATEGIES.values() if each.family]
-    other = 1 - fmean(sum(results[person].used.get(label, 0.0) for label in known) for person in people)
-    usual = [default_model(clicks=clicks, forced=False) for clicks in (True, False)]
-    if model in usual and not any_forced_stopping(people) and other >= _MOSTLY_OTHER:
-        yield (
-            f"It knows only one reason and all cues, while the classification finds something else on "
-            f"{other:.0%} of the trials. So read its share together with what people did."
-        )
 
-
-def _along(term: Term) -> int:
-    """Which variable goes on the horizontal axis: a covariate, or else the one with the most levels."""
-    return max(range(len(term)), key=lambda at: (not term[at].levels, len(term[at].levels), term[at].within))
-
-
-def _across(readings: Sequence[TermSummary]) -> EffectAxis:
-    variables = [reading.term[_along(readings[0].term)] for reading in readings]
-    fullest = max(variables, key=lambda each: len(each.levels))
-    levels = tuple(dict.fromkeys(level for each in (fullest, *variables) for level in each.levels))
-    return EffectAxis(
-        fullest.name, levels, is_connected=fullest.within or not levels or len(readings[0].term) > 1
+    is_default = model in (
+        default_model(clicks=True, forced=False),
+        default_model(clicks=False, forced=False),
     )
-
-
-def _panels(readings: Sequence[TermSummary]) -> list[EffectPanel]:
-    across, along = _across(readings), _along(readings[0].term)
-    alone = {reading.group for reading in readings} == {"all"}
-    panels: dict[str, EffectPanel] = {}
-    for reading in [each for each in readings if each.means]:
-        outcome = reading.outcome
-        series: dict[str, EffectSeries] = {}
-        for others in dict.fromkeys(_without(at, along) for at in reading.means):
-            named = [
-                f"{v.name} {_words(at)}" for v, at in zip(_without(reading.term, along), others, strict=True)
-            ]
-            series[", ".join(named if alone else [reading.group, *named])] = _series(
-                reading, others, along, across
+    if is_default and not any_forced_stopping(people):
+        other_share = _share_of_other_strategies(people, classifications)
+        if other_share >= _OTHER_STRATEGIES_CAUTION_SHARE:
+            yield (
+                "It knows only one reason and all cues, while the classification finds something else on "
+                f"{other_share:.0%} of the trials. So read its share together with what people did."
             )
-        before = panels[outcome.name].series if outcome.name in panels else {}
-        is_share = outcome.unit is Unit.SHARE
-        panels[outcome.name] = EffectPanel(outcome.title, {**before, **series}, outcome.axis_range, is_share)
-    return list(panels.values())
 
 
-def _series(reading: TermSummary, others: LevelValues, along: int, across: EffectAxis) -> EffectSeries:
-    def place(at: LevelValues) -> float:
-        return across.levels.index(str(at[along])) if across.levels else float(at[along])
-
-    return EffectSeries(
-        {place(at): _drawn(mean) for at, mean in reading.means.items() if _without(at, along) == others},
-        [
-            {place(at): value for at, value in own.items() if _without(at, along) == others}
-            for own in reading.people
-        ],
-    )
-
-
-def _drawn(mean: ParameterEstimate) -> ParameterEstimate:
-    """One person has no interval."""
-    return ParameterEstimate(mean.mean, mean.mean, mean.mean) if math.isnan(mean.low) else mean
-
-
-def _without[T](values: tuple[T, ...], place: int) -> tuple[T, ...]:
-    return values[:place] + values[place + 1 :]
-
-
-def _words(value: VariableValue) -> str:
-    return value if isinstance(value, str) else f"{value:.3g}"
-
-
-def _figure_note(readings: Sequence[TermSummary], answer: AnalysisResult) -> str:
-    term = readings[0].term
-    drawn = [reading for reading in readings if reading.means]
-    with_intervals = [each for each in drawn if any(not math.isnan(m.low) for m in each.means.values())]
-    sentences = []
-    if any(reading.scale for reading in drawn):
-        sentences.append(f"Model: the median person's rate under {answer.plan.model}, with its 95% interval.")
-    if not term[_along(term)].levels:
-        sentences.append("Lines run from one standard deviation below the mean to one above.")
-        if any(not reading.scale for reading in drawn):
-            sentences.append("What people did: the slope with its 95% interval. Dots are people.")
-    elif any(not reading.scale for reading in with_intervals):
-        sentences.append("What people did: means over people with 95% intervals. Faint marks are people.")
-    elif any(not reading.scale for reading in drawn):
-        sentences.append("What people did: means, which have no interval without spread among people.")
-    if with_intervals and any(each.within and each.levels for each in term):
-        sentences.append("Two levels' intervals may overlap although the change within people is clear.")
-    if any(reading.outcome.name == "timed_out" for reading in drawn):
-        sentences.append("Times and right choices are of the trials that did not time out.")
-    if any(len(design.variables) > len(term) for design in answer.plan.designs.values()):
-        sentences.append("Other factors are averaged over, with every level counting alike.")
-    if covariates := dict.fromkeys(name for reading in drawn for name in reading.adjusted_for):
-        sentences.append(f"The means of what people did are not adjusted for {join_words(list(covariates))}.")
-    return " ".join(sentences)
+def _share_of_other_strategies(
+    people: Sequence[Participant], classifications: ClassificationByPerson
+) -> float:
+    """Return the mean share of trials on which people decided neither by one reason nor by all cues."""
+    labels = [strategy.label for strategy in STRATEGIES.values() if strategy.family]
+    shares = [sum(classifications[person].used.get(label, 0.0) for label in labels) for person in people]
+    return 1 - fmean(shares)

@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
-from cuesearch_modeling.effects.t_intervals import t_test
+from cuesearch_modeling.effects.t_tests import t_test
 
 SLOPE = np.array([0.0, 1.0])
 
@@ -38,3 +39,14 @@ def test_a_slope_that_rests_on_one_person_has_no_interval():
     found = t_test(np.array([1.0, 2, 4, 9]), np.ones((4, 1)), np.array([[0.0], [0], [0], [1]]), SLOPE)
     assert found.estimate == pytest.approx(9 - 7 / 3)
     assert np.isnan(found.interval).all()
+
+
+@pytest.mark.parametrize("pooled", [True, False])
+def test_many_samples_at_once_have_students_or_welchs_test(pooled):
+    in_second = np.arange(9) > 2
+    scores = np.random.default_rng(4).normal(in_second, 1 + in_second, size=(5, 9))
+    cells = np.eye(2)[in_second.astype(int)]
+    found = t_test(scores, cells, np.empty((9, 0)), np.array([-1.0, 1.0]), pooled=pooled)
+    expected = stats.ttest_ind(scores[:, in_second], scores[:, ~in_second], axis=1, equal_var=pooled)
+    assert found.p == pytest.approx(expected.pvalue)
+    np.testing.assert_allclose(found.interval, expected.confidence_interval())

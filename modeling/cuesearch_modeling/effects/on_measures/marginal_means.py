@@ -1,0 +1,74 @@
+"""The means of one measure at the levels of some factors, averaged over all other factors."""
+
+import itertools
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from cuesearch_modeling.effects.design import EffectsDesign
+from cuesearch_modeling.effects.on_measures.coding import CellMeansCoding
+from cuesearch_modeling.effects.on_measures.comparison import PersonMean
+from cuesearch_modeling.effects.t_tests import mean_t_test
+from cuesearch_modeling.effects.terms import Term
+from cuesearch_modeling.effects.variables import DesignPoint, Variable
+from cuesearch_shared.strategies.cue_arrays import Array
+from cuesearch_shared.wire.classification import ParameterEstimate
+
+
+class PairedMeans(NamedTuple):
+    """The means at a level and at the reference, among only the `people` who have both."""
+
+    people: int
+    at_level: ParameterEstimate
+    at_reference: ParameterEstimate
+
+
+class MarginalMeans:
+    """Averages people's means as an effect does, so that every design cell counts alike."""
+
+    def __init__(self, design: EffectsDesign, person_means: Iterable[PersonMean]) -> None:
+        self._within = CellMeansCoding.from_variables(design.within_variables)
+        self._between = CellMeansCoding.from_variables(design.between_variables)
+        self._cell_indicators = self._between.indicators(design.person_points())
+        self._means = np.full((len(design.people), len(self._within.design_cells)), np.nan)
+        for mean in person_means:
+            self._means[mean.person_index, self._within.design_cell_index(mean.levels)] = mean.value
+
+    def person_values(self, point: DesignPoint) -> Array:
+        """Return each person's mean at the point's levels, or NaN if they lack a design cell with those."""
+        has_levels = self._cell_indicators @ self._between.mean_weights(point) > 0
+        values = self._means[:, self._within.mean_weights(point) > 0].mean(axis=1)
+        return np.where(has_levels, values, np.nan)
+
+    def group_mean(self, person_values: Array) -> ParameterEstimate | None:
+        """Return the mean over people with its 95% interval, or None if nobody has a value."""
+        test = mean_t_test(person_values, self._cell_indicators)
+        return test.estimate_with_interval() if test else None
+
+    def person_values_by_levels(self, factors: Term) -> dict[tuple[str, ...], Array]:
+        """Return `person_values` for each combination of the factors' levels.
+
+        If a factor varies within people, whoever has just one combination is in none of the term's effects,
+        and so has only NaN.
+        """
+        names = [factor.name for factor in factors]
+        values_by_levels = {
+            levels: self.person_values(dict(zip(names, levels, strict=True)))
+            for levels in itertools.product(*(factor.levels for factor in factors))
+        }
+        if not any(factor.within for factor in factors):
+            return values_by_levels
+        has_two = np.count_nonzero(~np.isnan(list(values_by_levels.values())), axis=0) >= 2
+        return {levels: np.where(has_two, values, np.nan) for levels, values in values_by_levels.items()}
+
+    def paired_means(self, factor: Variable, level: str) -> PairedMeans | None:
+        """Return the means of those who have both a level and the reference, unless that is all or nobody."""
+        at_level = self.person_values({factor.name: level})
+        at_reference = self.person_values({factor.name: factor.reference})
+        has_both = ~np.isnan(at_level) & ~np.isnan(at_reference)
+        level_mean = self.group_mean(np.where(has_both, at_level, np.nan))
+        reference_mean = self.group_mean(np.where(has_both, at_reference, np.nan))
+        if has_both.all() or level_mean is None or reference_mean is None:
+            return None
+        return PairedMeans(int(has_both.sum()), level_mean, reference_mean)

@@ -1,0 +1,191 @@
+"""The first stage: each person's mean of every measure in each design cell, and their personal slopes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from cuesearch_modeling.data.participant import Participant
+from cuesearch_modeling.effects.design import EffectsDesign, TrialGroup
+from cuesearch_modeling.effects.on_measures.coding import CellMeansCoding, inseparable_error
+from cuesearch_modeling.effects.trial_measures import (
+    USED_PREFIX,
+    MeasureSelection,
+    TrialMeasure,
+    share_measure_name,
+)
+from cuesearch_modeling.effects.variables import Variable
+from cuesearch_modeling.results.classified import classify_people
+from cuesearch_modeling.results.frames import Progress
+from cuesearch_shared.errors import listed
+from cuesearch_shared.strategies.cue_arrays import Array, IndexArray
+from cuesearch_shared.warnings import warn
+
+MIN_TRIALS_TO_CLASSIFY = 5  # for each value of a covariate, on average
+
+
+@dataclass(frozen=True)
+class PersonScores:
+    """Everybody's scores on one measure, in the design cells of the factors within people.
+
+    Attributes:
+        means: shape (person, design cell). It is NaN where a person has no value.
+        trial_counts: shape (person, design cell): the number of trials in each mean.
+        coefficients: shape (person, coefficient): the means at the average of the covariates that vary
+            within people, and then those covariates' slopes. It is NaN where a person's trials cannot tell.
+    """
+
+    means: Array
+    trial_counts: Array
+    coefficients: Array
+
+    def weighted_sums(self, weights: Array) -> Array:
+        """Return each person's weighted sum of coefficients, or NaN if they lack one that has a weight."""
+        has_weight = weights != 0
+        return np.asarray(self.coefficients[:, has_weight] @ weights[has_weight])
+
+
+class _Totals(NamedTuple):
+    """One measure in each trial group: the sum of its values, and the number of trials that have one."""
+
+    sums: Array
+    counts: Array
+
+
+@dataclass(frozen=True)
+class _Predictors:
+    """The design's trial groups, in the coding of the variables within people.
+
+    Attributes:
+        cell_indicators: shape (trial group, design cell).
+        covariates: shape (trial group, covariate), in standard deviations.
+        rows_by_person: for each person, the indices of their trial groups.
+    """
+
+    cell_indicators: Array
+    covariates: Array
+    rows_by_person: Sequence[IndexArray]
+
+    def matrix(self, rows: IndexArray) -> Array:
+        """Return the design matrix of some trial groups."""
+        return np.hstack([self.cell_indicators[rows], self.covariates[rows]])
+
+    def identifies_slopes(self, rows: IndexArray) -> bool:
+        """Return whether in these trial groups the covariates vary apart from the factors and each other."""
+        unknowns = self.cell_indicators[rows].any(axis=0).sum() + self.covariates.shape[1]
+        return bool(len(rows) >= unknowns and np.linalg.matrix_rank(self.matrix(rows)) == unknowns)
+
+
+def person_scores(
+    design: EffectsDesign, selection: MeasureSelection, progress: Progress
+) -> dict[str, PersonScores]:
+    """Return the scores on the selected measures, by name.
+
+    Raises `CuesearchError` if people's trials cannot separate the variables that vary within them.
+    """
+    within = CellMeansCoding.from_variables(design.within_variables)
+    trial_groups = sorted(
+        design.trial_groups, key=lambda group: (group.person_index, within.design_cell_index(group.point))
+    )
+    predictors = _predictors(trial_groups, within, person_count=len(design.people))
+    parts = [replace(design.people[group.person_index], trials=group.trials) for group in trial_groups]
+    totals = _share_totals(parts, selection.shares, within.covariates, progress)
+    for name, measure in selection.trial_measures.items():
+        totals[name] = _measure_totals(parts, measure)
+    return {name: _scores(measure_totals, predictors) for name, measure_totals in totals.items()}
+
+
+def _predictors(
+    trial_groups: Sequence[TrialGroup], within: CellMeansCoding, person_count: int
+) -> _Predictors:
+    """Return the coded trial groups, or refuse variables that they cannot separate."""
+    cell_indicators = within.indicators([group.point for group in trial_groups])
+    covariates = _standardized_covariates(trial_groups, within.covariates)
+    person_indices = np.array([group.person_index for group in trial_groups])
+    rows_by_person = [np.flatnonzero(person_indices == index) for index in range(person_count)]
+    predictors = _Predictors(cell_indicators, covariates, rows_by_person)
+
+    within.require_separable(cell_indicators, covariates)
+    if within.covariates and not any(map(predictors.identifies_slopes, rows_by_person)):
+        reason = "within each person, one changes only together with the others"
+        raise inseparable_error(within.factors + within.covariates, reason)
+    return predictors
+
+
+def _standardized_covariates(trial_groups: Sequence[TrialGroup], covariates: Sequence[Variable]) -> Array:
+    """Return the covariates in standard deviations over these trials, and note their scales."""
+    values = [[group.point[covariate.name] for covariate in covariates] for group in trial_groups]
+    by_trial_group = np.array(values, dtype=float)
+    if not covariates:
+        return by_trial_group
+    by_trial = by_trial_group.repeat([len(group.trials) for group in trial_groups], axis=0)
+    sds = by_trial.std(axis=0, ddof=1)
+    for covariate, sd in zip(covariates, sds, strict=True):
+        warn(f"A standard deviation of {covariate.name} is {sd:.4g}, over trials.")
+    return np.asarray((by_trial_group - by_trial.mean(axis=0)) / sds)
+
+
+def _share_totals(
+    parts: Sequence[Participant], names: Sequence[str], covariates: Sequence[Variable], progress: Progress
+) -> dict[str, _Totals]:
+    """Return the totals of those `used_` shares among `names` that the classification gives.
+
+    `parts` has a participant for each trial group, with only its trials. Each is classified by itself.
+    """
+    if not names:
+        return {}
+    counts = np.array([len(part.trials) for part in parts], dtype=float)
+    if covariates and counts.mean() < MIN_TRIALS_TO_CLASSIFY:
+        covariate_names = listed(covariate.name for covariate in covariates)
+        warn(
+            f"There are no {USED_PREFIX} shares: each value of {covariate_names} has too few trials to "
+            "classify. For a trend over time, use --blocks-of N with --covariate block."
+        )
+        return {}
+    shares_by_part = [
+        {share_measure_name(label): share for label, share in classified.result.used.items()}
+        for classified in classify_people(parts, progress)
+    ]
+    return {
+        name: _Totals(counts * [shares.get(name, 0.0) for shares in shares_by_part], counts)
+        for name in names
+        if any(name in shares for shares in shares_by_part)
+    }
+
+
+def _measure_totals(parts: Sequence[Participant], measure: TrialMeasure) -> _Totals:
+    sums, counts = [], []
+    for part in parts:
+        values = [measure.value_for(part, trial) for trial in part.trials]
+        known = [value for value in values if value is not None]
+        sums.append(sum(known))
+        counts.append(len(known))
+    return _Totals(np.array(sums, dtype=float), np.array(counts, dtype=float))
+
+
+def _scores(totals: _Totals, predictors: _Predictors) -> PersonScores:
+    indicators, rows_by_person = predictors.cell_indicators, predictors.rows_by_person
+    sums = np.array([totals.sums[rows] @ indicators[rows] for rows in rows_by_person])
+    counts = np.array([totals.counts[rows] @ indicators[rows] for rows in rows_by_person])
+    means = np.divide(sums, counts, out=np.full_like(sums, np.nan), where=counts > 0)
+    if not predictors.covariates.shape[1]:
+        return PersonScores(means, counts, coefficients=means)
+    coefficients = np.array([_regress_person(totals, predictors, rows) for rows in rows_by_person])
+    return PersonScores(means, counts, coefficients)
+
+
+def _regress_person(totals: _Totals, predictors: _Predictors, rows: IndexArray) -> Array:
+    """Return the least-squares coefficients of one person's trials, with NaN for any that they cannot tell.
+
+    Weighting each trial group by its number of trials gives the same result as regressing the trials.
+    """
+    rows = rows[totals.counts[rows] > 0]
+    matrix = predictors.matrix(rows)
+    if not len(rows):
+        return np.full(matrix.shape[1], np.nan)
+    root_counts = np.sqrt(totals.counts[rows])
+    weighted_matrix = matrix * root_counts[:, None]
+    inverse = np.linalg.pinv(weighted_matrix, rtol=1e-10)
+    is_identified = np.isclose(np.diag(inverse @ weighted_matrix), 1)
+    return np.where(is_identified, inverse @ (totals.sums[rows] / root_counts), np.nan)

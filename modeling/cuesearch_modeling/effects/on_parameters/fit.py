@@ -1,0 +1,125 @@
+"""The hierarchical fit of one design's effects on one model."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cuesearch_modeling.effects.design import EffectsDesign
+from cuesearch_modeling.effects.estimates import EffectEstimate, LevelEstimate
+from cuesearch_modeling.effects.on_parameters.predictions import ParameterPredictions
+from cuesearch_modeling.effects.terms import INTERCEPT, term_columns
+from cuesearch_modeling.groups.fit import CHAINS
+from cuesearch_modeling.groups.hierarchy import worst_checks
+from cuesearch_modeling.groups.model.components import Component
+from cuesearch_modeling.groups.model.layout import HierarchyLayout
+from cuesearch_modeling.groups.model.members import free_parameters
+
+# An effect is mostly its prior if its posterior SD is above this share of its prior's.
+PRIOR_DOMINATED_SD_RATIO = 0.8
+_PRIOR_DRAWS_PER_CHAIN = 250
+
+
+@dataclass(frozen=True, eq=False)
+class EffectsFit:
+    """The effects on a model's parameters in one group.
+
+    Attributes:
+        checks: the sampler's convergence checks, by name.
+        problem: why the fit did not converge, or "" if it did. With a problem, no estimate has a value.
+        levels: the median person's parameters at the levels of each term.
+        prior_dominated: those of the `effects` about which the data say little.
+    """
+
+    checks: Mapping[str, float]
+    problem: str
+    effects: Sequence[EffectEstimate]
+    levels: Sequence[LevelEstimate]
+    prior_dominated: Sequence[EffectEstimate]
+
+    @classmethod
+    def from_components(cls, fits: Sequence["EffectsFit"]) -> "EffectsFit":
+        """Return a model's fit from those of its components. It has a result only if all converged."""
+        checks = worst_checks([fit.checks for fit in fits])
+        problem = "; ".join(fit.problem for fit in fits if fit.problem)
+        effects = [estimate for fit in fits for estimate in fit.effects]
+        levels = [estimate for fit in fits for estimate in fit.levels]
+        prior_dominated = [estimate for fit in fits for estimate in fit.prior_dominated]
+        if problem:
+            effects = [replace(estimate, effect=None, p_value=1.0, draws=None) for estimate in effects]
+            levels = [replace(estimate, value=None, draws=None) for estimate in levels]
+            prior_dominated = []
+        return cls(checks, problem, effects, levels, prior_dominated)
+
+    @property
+    def has_draws(self) -> bool:
+        return any(level.draws is not None for level in self.levels)
+
+
+def fit_component(
+    design: EffectsDesign, component: Component, seed: Sequence[int], on_progress: Callable[[float], None]
+) -> EffectsFit:
+    """Sample the effects on one component of a model, which has a member for each of the design's people.
+
+    `on_progress` is called with the share of the sampling that is done.
+    """
+    members = [
+        component[group.person_index].restricted_to([trial.number for trial in group.trials])
+        for group in design.trial_groups
+    ]
+    layout = hierarchy_layout(design)
+    parameter_count = len(free_parameters(members))
+    prior_shape = (CHAINS, _PRIOR_DRAWS_PER_CHAIN, parameter_count, len(layout.mean_map))
+    prior = ParameterPredictions(design, members, np.random.default_rng(0).normal(size=prior_shape))
+    if parameter_count:
+        on_progress(0.0)
+        # PyMC takes seconds to load.
+        from cuesearch_modeling.groups.nuts.sampler import convergence_problem, sample_hierarchy
+
+        run = sample_hierarchy(members, layout, seed, on_progress)
+        checks, problem = run.checks, convergence_problem(run.checks)
+        posterior = ParameterPredictions(design, members, run.coefficients)
+    else:
+        checks, problem, posterior = {}, "", prior
+    effects = posterior.effects()
+    prior_dominated = [
+        estimate
+        for estimate, prior_estimate in zip(effects, prior.effects(), strict=True)
+        if _is_prior_dominated(estimate, prior_estimate)
+    ]
+    return EffectsFit(checks, problem, effects, posterior.levels(), prior_dominated)
+
+
+def _is_prior_dominated(posterior: EffectEstimate, prior: EffectEstimate) -> bool:
+    if posterior.draws is None or prior.draws is None:
+        return False
+    return bool(posterior.draws.std() > PRIOR_DOMINATED_SD_RATIO * prior.draws.std())
+
+
+def hierarchy_layout(design: EffectsDesign) -> HierarchyLayout:
+    """Return the design as the arrays of a hierarchical regression, whose rows are the trial groups.
+
+    Each person has a coefficient for each column of the personal terms. A column of the design matrix is the
+    product of a personal column and a column between people. So its coefficient moves the mean of that
+    personal coefficient, for each person in proportion to their entry in the column between people.
+    """
+    points = [group.point for group in design.trial_groups]
+    person_points = design.person_points()
+    personal_terms = design.personal_terms
+    columns_by_term = [term_columns(term, points) for term in personal_terms]
+    term_of_column = np.repeat(
+        np.arange(len(personal_terms)), [columns.shape[1] for columns in columns_by_term]
+    )
+    unit_vectors = np.eye(len(term_of_column))
+
+    mean_map = []  # (column of the design matrix, personal column, person)
+    for term in [INTERCEPT, *design.terms]:
+        is_moved = term_of_column == personal_terms.index(design.within_part(term))
+        for between_column in term_columns(design.between_part(term), person_points).T:
+            mean_map += [np.outer(unit_vector, between_column) for unit_vector in unit_vectors[is_moved]]
+    return HierarchyLayout(
+        person_index=np.array([group.person_index for group in design.trial_groups]),
+        personal_columns=np.hstack(columns_by_term).T,
+        personal_term_index=term_of_column,
+        mean_map=np.array(mean_map),
+    )
