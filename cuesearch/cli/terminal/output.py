@@ -53,7 +53,7 @@ def _marked_for_windows(text: str) -> str:
 def _show_table(frame: "pd.DataFrame", title: str) -> None:
     """Print a frame in aligned columns.
 
-    No value is ever wrapped or cut. Columns that a narrow terminal has no terminal_width for go below their row.
+    No value is ever wrapped or cut. Columns that a narrow terminal has no room for go below their row.
     """
     import pandas as pd
     from rich.cells import cell_len
