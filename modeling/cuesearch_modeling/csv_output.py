@@ -1,4 +1,4 @@
-"""Frames as CSV that is safe to open in a spreadsheet."""
+"""Writes data frames as CSV that is safe to open in a spreadsheet."""
 
 from decimal import Decimal
 from functools import lru_cache
@@ -10,20 +10,31 @@ from cuesearch_shared.tables.table import escape_formula
 
 
 def csv_text(frame: pd.DataFrame) -> str:
-    """Numbers keep every digit; text that a spreadsheet would run as a formula stays text."""
-    safe = frame.rename(columns=lambda name: escape_formula(str(name)))
-    for name in safe.select_dtypes(exclude=["number", "bool"]).columns:
-        safe[name] = safe[name].map(lambda cell: escape_formula(cell) if isinstance(cell, str) else cell)
-    return safe.to_csv(index=False, lineterminator="\n")
+    """Return a frame as CSV, without its index.
+
+    Numbers keep every digit. Text that a spreadsheet would run as a formula is escaped, in headings too.
+    """
+    escaped = frame.rename(columns=lambda name: escape_formula(str(name)))
+    for name in escaped.select_dtypes(exclude=["number", "bool"]).columns:
+        escaped[name] = escaped[name].map(
+            lambda value: escape_formula(value) if isinstance(value, str) else value
+        )
+    return escaped.to_csv(index=False, lineterminator="\n")
 
 
 def csv_bytes(frame: pd.DataFrame) -> bytes:
-    """Excel garbles accented text unless a UTF-8 file starts with a byte-order mark."""
+    """Return the content of a frame's CSV file, in UTF-8.
+
+    Unless it is all ASCII, it starts with a byte-order mark, without which Excel garbles accented text.
+    """
     text = csv_text(frame)
     return text.encode("utf-8" if text.isascii() else "utf-8-sig")
 
 
 @lru_cache(maxsize=4096)
 def exact_decimal(number: float) -> Decimal:
-    """A number that is written with no ".0", and never so that it could pass for thousands."""
+    """Return a number as a Decimal, which a CSV file gets digit for digit.
+
+    It is written with no ".0", and never so that its decimal point could pass for a thousands separator.
+    """
     return Decimal(format_number(number))

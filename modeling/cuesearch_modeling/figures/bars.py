@@ -1,4 +1,4 @@
-"""A labelled bar for each person or level, in a panel for each group. A large group takes further rows."""
+"""Bar charts: a labelled bar for each person or level, in a panel for each group."""
 
 import itertools
 import math
@@ -8,18 +8,22 @@ from dataclasses import dataclass
 from cuesearch_modeling.figures.drawing import Drawing, stack_vertically
 from cuesearch_modeling.figures.lettering import LABEL_SIZE, TITLE_SIZE, shorten_labels, text_width
 from cuesearch_modeling.figures.plot import AxisScale, Plot, Ticks, draw_legend
-from cuesearch_modeling.figures.style import TEXT_COLOUR, text_colour_on
+from cuesearch_modeling.figures.style import FIGURE_WIDTH, TEXT_COLOUR, text_colour_on
 from cuesearch_modeling.figures.text_direction import isolate_text
 
-FIGURE_WIDTH, _HEIGHT = 660, 150
-_NARROWEST_BAR = 12
-MAX_BARS_PER_ROW = FIGURE_WIDTH // _NARROWEST_BAR
-_GAP = 20  # between panels
-_ROOM_FOR_NAMES = 140
+# In pixels. A bar's width includes the space between it and the next.
+_PANEL_HEIGHT = 150
+_PANEL_GAP = 20
+_MIN_BAR_WIDTH = 12
+_MAX_NAME_WIDTH = 140
+
+MAX_BARS_PER_ROW = FIGURE_WIDTH // _MIN_BAR_WIDTH
 
 
 @dataclass(frozen=True)
 class BarSegment:
+    """The part of a bar from `low` to `high`, in the colour of `label`, with its `caption` if that fits."""
+
     label: str
     low: float
     high: float
@@ -28,7 +32,7 @@ class BarSegment:
 
 @dataclass(frozen=True)
 class Bar:
-    """A `marked` bar has an asterisk above it."""
+    """One bar, with its `name` below it and perhaps an asterisk above."""
 
     name: str
     segments: Sequence[BarSegment]
@@ -50,56 +54,73 @@ def bar_figure(
     x_title: str = "Participant",
     max_bar_width: float = 38,
 ) -> Drawing:
-    """`across` says what the bars are, and `widest` how many pixels each may have."""
-    names = shorten_labels((bar.name for bars in groups.values() for bar in bars), _ROOM_FOR_NAMES)
+    """Return a legend above a panel for each group of bars.
+
+    Panels stand side by side while there is room. A group that is too large for one row is divided evenly
+    among several panels.
+    """
+    names = shorten_labels((bar.name for bars in groups.values() for bar in bars), _MAX_NAME_WIDTH)
     headings = shorten_labels(groups, FIGURE_WIDTH - 100, TITLE_SIZE)
-    largest = max(map(len, groups.values()))
-    in_a_panel = math.ceil(largest / math.ceil(largest / MAX_BARS_PER_ROW))
-    all_in_a_row = (FIGURE_WIDTH - _GAP * len(groups)) / sum(map(len, groups.values()))
-    step = min(max_bar_width, all_in_a_row if all_in_a_row >= _NARROWEST_BAR else FIGURE_WIDTH / in_a_panel)
+    largest_group_size = max(map(len, groups.values()))
+    most_panels = math.ceil(largest_group_size / MAX_BARS_PER_ROW)
+    bars_per_panel = math.ceil(largest_group_size / most_panels)
+    bar_width = min(max_bar_width, _available_bar_width(groups, bars_per_panel))
+
     rows: list[Drawing] = []
     for group, bars in groups.items():
-        for place, some in enumerate(itertools.batched(bars, in_a_panel)):
-            heading = headings[group] + (", continued" if place else "")
-            width = max(step * len(some), text_width(heading, TITLE_SIZE))
-            x = rows[-1].bounds.right + _GAP if rows else FIGURE_WIDTH
-            if x + width > FIGURE_WIDTH:
+        for index, panel_bars in enumerate(itertools.batched(bars, bars_per_panel)):
+            heading = headings[group] if index == 0 else f"{headings[group]}, continued"
+            panel_width = max(bar_width * len(panel_bars), text_width(heading, TITLE_SIZE))
+            starts_row = not rows or rows[-1].bounds.right + _PANEL_GAP + panel_width > FIGURE_WIDTH
+            if starts_row:
                 rows.append(Drawing("row"))
-                x = 0
-            panel = _panel(some, names, y_axis, step, numbered=x == 0)
+            left = 0 if starts_row else rows[-1].bounds.right + _PANEL_GAP
+            panel = _draw_panel(panel_bars, names, y_axis, bar_width, with_axis_labels=starts_row)
             panel.draw_bottom_axis({}, isolate_text(x_title))
             panel.draw_heading(heading)
-            rows[-1].add_drawing(panel, x, 0)
+            rows[-1].add_drawing(panel, left, 0)
     return stack_vertically([draw_legend(y_axis.colours, FIGURE_WIDTH), *rows])
 
 
-def _panel(
-    bars: Sequence[Bar], names: Mapping[str, str], heights: BarAxis, step: float, *, numbered: bool
+def _available_bar_width(groups: Mapping[str, Sequence[Bar]], bars_per_panel: int) -> float:
+    """Return the width that fits all groups in one row or, if that is too narrow, one panel in a row."""
+    bar_count = sum(map(len, groups.values()))
+    width_in_one_row = (FIGURE_WIDTH - _PANEL_GAP * len(groups)) / bar_count
+    return width_in_one_row if width_in_one_row >= _MIN_BAR_WIDTH else FIGURE_WIDTH / bars_per_panel
+
+
+def _draw_panel(
+    bars: Sequence[Bar],
+    names: Mapping[str, str],
+    y_axis: BarAxis,
+    bar_width: float,
+    *,
+    with_axis_labels: bool,
 ) -> Plot:
-    up = AxisScale(min(heights.ticks), max(heights.ticks), _HEIGHT)
-    plot = Plot(AxisScale(-0.5, len(bars) - 0.5, step * len(bars)), up)
-    if numbered:
-        plot.draw_left_axis(heights.ticks, heights.title, grid=True)
+    """Return a plot of bars with their names. `names` has the shortened form of each."""
+    x_scale = AxisScale(-0.5, len(bars) - 0.5, bar_width * len(bars))
+    plot = Plot(x_scale, AxisScale(min(y_axis.ticks), max(y_axis.ticks), _PANEL_HEIGHT))
+    if with_axis_labels:
+        plot.draw_left_axis(y_axis.ticks, y_axis.title, grid=True)
     else:
-        plot.draw_left_axis(dict.fromkeys(heights.ticks, ""), grid=True)
-    upward = max(text_width(names[bar.name]) for bar in bars) > step - 1
-    for place, bar in enumerate(bars):
+        plot.draw_left_axis(dict.fromkeys(y_axis.ticks, ""), grid=True)
+    names_are_too_wide = max(text_width(names[bar.name]) for bar in bars) > bar_width - 1
+    for index, bar in enumerate(bars):
+        x = plot.x(index)
         for segment in bar.segments:
-            box = plot.box(place - 0.43, place + 0.43, segment.low, segment.high)
-            plot.draw_boxes(
-                [box], heights.colours[segment.label], tooltip=f"{isolate_text(bar.name)}: {segment.label}"
-            )
-            if segment.caption and box.bottom - box.top >= LABEL_SIZE and text_width(segment.caption) < step:
-                ink = text_colour_on(heights.colours[segment.label])
-                plot.draw_text(
-                    plot.x(place), (box.top + box.bottom) / 2, segment.caption, "middle", colour=ink
-                )
+            colour = y_axis.colours[segment.label]
+            box = plot.box(index - 0.43, index + 0.43, segment.low, segment.high)
+            plot.draw_boxes([box], colour, tooltip=f"{isolate_text(bar.name)}: {segment.label}")
+            caption_fits = box.bottom - box.top >= LABEL_SIZE and text_width(segment.caption) < bar_width
+            if segment.caption and caption_fits:
+                y = (box.top + box.bottom) / 2
+                plot.draw_text(x, y, segment.caption, "middle", colour=text_colour_on(colour))
         if bar.has_asterisk:
-            plot.draw_text(plot.x(place), -3, "*", "middle", size=15, bold=True)
-        if upward:
-            plot.draw_text(plot.x(place), _HEIGHT + 4, names[bar.name], "end", upward=True)
+            plot.draw_text(x, -3, "*", "middle", size=15, bold=True)
+        if names_are_too_wide:
+            plot.draw_text(x, _PANEL_HEIGHT + 4, names[bar.name], "end", upward=True)
         else:
-            plot.draw_text(plot.x(place), _HEIGHT + 10, names[bar.name], "middle")
+            plot.draw_text(x, _PANEL_HEIGHT + 10, names[bar.name], "middle")
     plot.draw_line([(0, plot.y(0)), (plot.width, plot.y(0))], TEXT_COLOUR)
     plot.extend_bounds([(0, -12)])  # so that headings are level, with or without an asterisk
     return plot

@@ -1,28 +1,30 @@
-"""Figures of an effect: a small plot for each outcome, by the levels of a factor or along a covariate."""
+"""The figure of an effect: a small plot for each outcome, by the levels of a factor or along a covariate."""
 
 import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from cuesearch_modeling.figures.bars import FIGURE_WIDTH
 from cuesearch_modeling.figures.drawing import Drawing, stack_vertically
-from cuesearch_modeling.figures.lettering import TITLE_SIZE, shorten_labels, text_width
+from cuesearch_modeling.figures.lettering import shorten_labels, shorten_title, text_width
 from cuesearch_modeling.figures.plot import PERCENT_TICKS, AxisScale, Plot, Ticks, draw_legend
-from cuesearch_modeling.figures.style import TEXT_COLOUR
+from cuesearch_modeling.figures.style import FIGURE_WIDTH, TEXT_COLOUR, hex_colour, rgb_channels
 from cuesearch_shared.wire.classification import ParameterEstimate
 
-# Of Paul Tol's muted set. They stand for groups here, never for strategies.
-_COLOURS = ("#332288", "#cc6677", "#117733", "#999933", "#882255", "#44aa99")
-_DASHES = ("none", "5 3", "1.5 2.5")
-_HEIGHT, _ROOM_FOR_AXIS, _ROOM_FOR_LEVELS = 140, 52, 130
+type XValue = float  # the index of a factor's level, or a covariate's value
 
-type XValue = float  # the index of a level, or a covariate's value
+# Of Paul Tol's muted set. They stand for groups here, never for strategies.
+_GROUP_COLOURS = ("#332288", "#cc6677", "#117733", "#999933", "#882255", "#44aa99")
+_GROUP_DASHES = ("none", "5 3", "1.5 2.5")
+# In pixels.
+_PLOT_HEIGHT = 140
+_LEFT_AXIS_WIDTH = 52
+_MAX_LEVEL_WIDTH = 130
 
 
 @dataclass(frozen=True)
 class EffectSeries:
-    """One group's estimates, and behind them each person's own values."""
+    """One group's estimates along the horizontal axis, and each participant's values to draw behind them."""
 
     estimates: Mapping[XValue, ParameterEstimate]
     participant_values: Sequence[Mapping[XValue, float]] = ()
@@ -30,7 +32,13 @@ class EffectSeries:
 
 @dataclass(frozen=True)
 class EffectPanel:
-    """`series` is by group, and a lone one may be called "". The axis covers at least `span`."""
+    """The plot of one outcome.
+
+    Attributes:
+        series: by the group's name. A lone series may be called "".
+        min_range: values that the vertical axis covers in any case.
+        is_share: whether the axis is in percent, and covers just `min_range`, whatever the data.
+    """
 
     title: str
     series: Mapping[str, EffectSeries]
@@ -40,115 +48,180 @@ class EffectPanel:
 
 @dataclass(frozen=True)
 class EffectAxis:
-    """The horizontal axis: a factor's `levels`, or with none a covariate. Only `joined` places get a line."""
+    """The horizontal axis.
+
+    Attributes:
+        levels: the names of a factor's levels. With none, the axis is a covariate's.
+        is_connected: whether a line joins each group's estimates.
+    """
 
     title: str
     levels: Sequence[str] = ()
     is_connected: bool = True
 
 
+@dataclass(frozen=True)
+class _SeriesStyle:
+    colour: str
+    dashes: str
+
+
 def effect_figure(x_axis: EffectAxis, panels: Sequence[EffectPanel]) -> Drawing:
+    """Return the panels in rows, below a legend if the groups have names."""
     groups = list(dict.fromkeys(group for panel in panels for group in panel.series))
-    styles = zip(groups, itertools.cycle(itertools.product(_DASHES, _COLOURS)))
-    looks = {group: (colour if groups[1:] else TEXT_COLOUR, dashes) for group, (dashes, colour) in styles}
-    in_a_row = 1 if len(x_axis.levels) > 12 else 2 if len(panels) in (1, 2, 4) or x_axis.levels[7:] else 3
-    step = (FIGURE_WIDTH + _ROOM_FOR_AXIS) / in_a_row
-    colours, dashes = ({group: look[part] for group, look in looks.items()} for part in (0, 1))
-    rows = [draw_legend(colours, FIGURE_WIDTH, dashes)] if any(groups) else []
-    for some in itertools.batched(panels, in_a_row):
-        rows.append(Drawing("row"))
-        for place, panel in enumerate(some):
-            rows[-1].add_drawing(_plot(x_axis, panel, looks, step - _ROOM_FOR_AXIS), place * step, 0)
+    styles = _group_styles(groups)
+    rows = []
+    if any(groups):
+        colours = {group: style.colour for group, style in styles.items()}
+        dashes = {group: style.dashes for group, style in styles.items()}
+        rows.append(draw_legend(colours, FIGURE_WIDTH, dashes))
+    column_count = _column_count(len(panels), len(x_axis.levels))
+    column_width = (FIGURE_WIDTH + _LEFT_AXIS_WIDTH) / column_count
+    for row_panels in itertools.batched(panels, column_count):
+        row = Drawing("row")
+        for column, panel in enumerate(row_panels):
+            plot = _draw_panel(x_axis, panel, styles, column_width - _LEFT_AXIS_WIDTH)
+            row.add_drawing(plot, column * column_width, 0)
+        rows.append(row)
     return stack_vertically(rows, gap=14)
 
 
-def _plot(across: EffectAxis, panel: EffectPanel, looks: Mapping[str, tuple[str, str]], width: float) -> Plot:
-    points = list(_points(panel))
-    heights = [] if panel.is_share else [height for _, height in points]
-    up = _scale([*panel.min_range, *heights], _HEIGHT)
-    if across.levels:
-        plot = Plot(AxisScale(-0.5, len(across.levels) - 0.5, width), up)
-        _level_axis(plot, across)
-    else:
-        places = [place for place, _ in points]
-        clear_of_axis = min(places) - 0.03 * (max(places) - min(places))
-        plot = Plot(_scale([clear_of_axis, *places], width), up)
-        plot.draw_bottom_axis(_ticks(plot.x, 45), _fitted(across.title, width))
-    plot.draw_left_axis(PERCENT_TICKS if panel.is_share else _ticks(up, 24), grid=True)
-    plot.extend_bounds([(0, -8)])  # so that headings are level, wherever the top tick is
-    plot.draw_heading(_fitted(panel.title, width + 10))
-    apart = min(9, plot.width / len(across.levels) / (len(panel.series) + 2)) if across.levels else 0
-    shifts = {group: apart * (at - (len(panel.series) - 1) / 2) for at, group in enumerate(panel.series)}
+def _group_styles(groups: Sequence[str]) -> dict[str, _SeriesStyle]:
+    """Return a colour for each group, with dashes once the colours run out. A lone group has no colour."""
+    if len(groups) == 1:
+        return {groups[0]: _SeriesStyle(TEXT_COLOUR, "none")}
+    styles = [_SeriesStyle(colour, dashes) for dashes in _GROUP_DASHES for colour in _GROUP_COLOURS]
+    return dict(zip(groups, itertools.cycle(styles)))
+
+
+def _column_count(panel_count: int, level_count: int) -> int:
+    """Return how many panels stand side by side: fewer where they need room for many levels."""
+    if level_count > 12:
+        return 1
+    if level_count > 7 or panel_count in (1, 2, 4):
+        return 2
+    return 3
+
+
+def _draw_panel(
+    x_axis: EffectAxis, panel: EffectPanel, styles: Mapping[str, _SeriesStyle], width: float
+) -> Plot:
+    plot = _plot_with_axes(x_axis, panel, width)
+    offsets = _series_offsets(x_axis, panel, width)
+    # All participants come first, so that they cover no group's estimates.
     for group, series in panel.series.items():
-        _draw_people(plot, series, looks[group][0], shifts[group], across)
+        _draw_participants(plot, series, styles[group].colour, offsets[group], x_axis)
     for group, series in panel.series.items():
-        _draw_estimates(plot, series, looks[group], shifts[group], across)
+        _draw_estimates(plot, series, styles[group], offsets[group], x_axis)
     return plot
 
 
-def _points(panel: EffectPanel) -> Iterator[tuple[XValue, float]]:
+def _plot_with_axes(x_axis: EffectAxis, panel: EffectPanel, width: float) -> Plot:
+    """Return a plot that is large enough for the panel's data, with only its axes and heading."""
+    points = list(_data_points(panel))
+    y_values = [] if panel.is_share else [y_value for _, y_value in points]
+    y_scale = _scale_covering([*panel.min_range, *y_values], _PLOT_HEIGHT)
+    if x_axis.levels:
+        plot = Plot(AxisScale(-0.5, len(x_axis.levels) - 0.5, width), y_scale)
+        _draw_level_axis(plot, x_axis)
+    else:
+        x_values = [x_value for x_value, _ in points]
+        left_edge = min(x_values) - 0.03 * (max(x_values) - min(x_values))  # keeps the data clear of the axis
+        plot = Plot(_scale_covering([left_edge, *x_values], width), y_scale)
+        plot.draw_bottom_axis(_signed_ticks(plot.x_scale, 45), shorten_title(x_axis.title, width))
+    plot.draw_left_axis(PERCENT_TICKS if panel.is_share else _signed_ticks(y_scale, 24), grid=True)
+    plot.extend_bounds([(0, -8)])  # so that headings are level, wherever the top tick is
+    plot.draw_heading(shorten_title(panel.title, width + 10))
+    return plot
+
+
+def _data_points(panel: EffectPanel) -> Iterator[tuple[XValue, float]]:
+    """Yield both ends of every interval, and every participant's value."""
     for series in panel.series.values():
-        for place, estimate in series.estimates.items():
-            yield from [(place, estimate.low), (place, estimate.high)]
-        for own in series.participant_values:
-            yield from own.items()
+        for x_value, estimate in series.estimates.items():
+            yield x_value, estimate.low
+            yield x_value, estimate.high
+        for values in series.participant_values:
+            yield from values.items()
 
 
-def _scale(values: Sequence[float], pixels: float) -> AxisScale:
+def _scale_covering(values: Sequence[float], pixels: float) -> AxisScale:
+    """Return a scale from the lowest value to a little beyond the highest."""
     low, high = min(values), max(values)
-    return AxisScale(low, high + 0.03 * (high - low) if high > low else low + 1, pixels)
+    if high > low:
+        return AxisScale(low, high + 0.03 * (high - low), pixels)
+    return AxisScale(low, low + 1, pixels)
 
 
-def _ticks(scale: AxisScale, pixels_apart: float) -> Ticks:
-    return {value: label.replace("-", "−") for value, label in scale.round_ticks(pixels_apart, 0).items()}
+def _signed_ticks(scale: AxisScale, pixels_apart: float) -> Ticks:
+    """Return round ticks whose labels have typographic minus signs."""
+    ticks = scale.round_ticks(pixels_apart, min_step=0)
+    return {value: label.replace("-", "−") for value, label in ticks.items()}
 
 
-def _fitted(words: str, width: float) -> str:
-    return shorten_labels([words], width, TITLE_SIZE)[words]
-
-
-def _level_axis(plot: Plot, across: EffectAxis) -> None:
-    names = shorten_labels(across.levels, _ROOM_FOR_LEVELS).values()
-    lines = math.ceil(max(map(text_width, names)) / (plot.width / len(names)))
-    for place, name in enumerate(names):
-        if lines <= 2:  # on two lines, neighbours take turns
-            plot.draw_text(plot.x(place), _HEIGHT + 12 + 13 * (place % max(lines, 1)), name, "middle")
+def _draw_level_axis(plot: Plot, x_axis: EffectAxis) -> None:
+    """Draw the levels' names on one line, or alternating between two, or else turned upward."""
+    names = list(shorten_labels(x_axis.levels, _MAX_LEVEL_WIDTH).values())
+    level_width = plot.width / len(names)
+    lines_needed = max(math.ceil(max(map(text_width, names)) / level_width), 1)
+    for index, name in enumerate(names):
+        if lines_needed <= 2:
+            line = index % lines_needed
+            plot.draw_text(plot.x(index), _PLOT_HEIGHT + 12 + 13 * line, name, "middle")
         else:
-            plot.draw_text(plot.x(place), _HEIGHT + 6, name, "end", upward=True)
-    plot.draw_bottom_axis(dict.fromkeys(range(len(names)), ""), _fitted(across.title, plot.width))
+            plot.draw_text(plot.x(index), _PLOT_HEIGHT + 6, name, "end", upward=True)
+    plot.draw_bottom_axis(dict.fromkeys(range(len(names)), ""), shorten_title(x_axis.title, plot.width))
 
 
-def _draw_people(plot: Plot, series: EffectSeries, colour: str, shift: float, across: EffectAxis) -> None:
-    faint = _paler(colour)
-    for number, own in enumerate(series.participant_values):
-        points = [(plot.x(place) + shift, plot.y(value)) for place, value in own.items()]
-        if points[1:]:
-            plot.draw_line(points, faint, 0.6)
+def _series_offsets(x_axis: EffectAxis, panel: EffectPanel, width: float) -> dict[str, float]:
+    """Return how many pixels each group is moved sideways, so that groups at one level do not overlap."""
+    if not x_axis.levels:
+        return dict.fromkeys(panel.series, 0.0)
+    spacing = min(9, width / len(x_axis.levels) / (len(panel.series) + 2))
+    middle_index = (len(panel.series) - 1) / 2
+    return {group: spacing * (index - middle_index) for index, group in enumerate(panel.series)}
+
+
+def _draw_participants(
+    plot: Plot, series: EffectSeries, colour: str, offset: float, x_axis: EffectAxis
+) -> None:
+    """Draw a faint line for each participant with several values, and a dot for each with one."""
+    dots_stand_beside_estimate = bool(x_axis.levels) and bool(series.estimates) and offset == 0
+    for index, values in enumerate(series.participant_values):
+        points = [(plot.x(x_value) + offset, plot.y(y_value)) for x_value, y_value in values.items()]
+        if len(points) > 1:
+            plot.draw_line(points, _tint(colour, 0.17), 0.6)
         elif points:
-            beside = (6 + number % 5 * 2) * bool(across.levels and series.estimates and shift == 0)
-            plot.draw_dot(points[0][0] + beside, points[0][1], _paler(colour, 0.45), radius=1.8)
+            [(x, y)] = points
+            if dots_stand_beside_estimate:
+                x += 6 + 2 * (index % 5)  # in five columns, so that fewer overlap
+            plot.draw_dot(x, y, _tint(colour, 0.45), radius=1.8)
 
 
 def _draw_estimates(
-    plot: Plot, series: EffectSeries, look: tuple[str, str], shift: float, across: EffectAxis
+    plot: Plot, series: EffectSeries, style: _SeriesStyle, offset: float, x_axis: EffectAxis
 ) -> None:
-    colour, dashes = look
-    places = [(plot.x(place) + shift, estimate) for place, estimate in series.estimates.items()]
+    """Draw the means with their intervals: error bars at a factor's levels, or a ribbon along a covariate."""
 
-    def y(value: float) -> float:
-        """An interval of a share can reach past its range."""
+    def clipped_y(value: float) -> float:  # since the interval of a share can reach past 0 or 1
         return min(max(plot.y(value), 0), plot.height)
 
-    if across.is_connected and places[1:]:
-        plot.draw_line([(x, y(estimate.mean)) for x, estimate in places], colour, 1.8, dashes)
-    if across.levels:
-        for x, estimate in places:
-            plot.draw_line([(x, y(estimate.low)), (x, y(estimate.high))], colour, 1.6)
-            plot.draw_dot(x, y(estimate.mean), colour)
-    elif places:
-        upper = [(x, y(estimate.high)) for x, estimate in places]
-        plot.draw_area([*upper, *((x, y(estimate.low)) for x, estimate in reversed(places))], colour, 0.18)
+    means, lows, highs = [], [], []
+    for x_value, estimate in series.estimates.items():
+        x = plot.x(x_value) + offset
+        means.append((x, clipped_y(estimate.mean)))
+        lows.append((x, clipped_y(estimate.low)))
+        highs.append((x, clipped_y(estimate.high)))
+    if x_axis.is_connected and len(means) > 1:
+        plot.draw_line(means, style.colour, 1.8, style.dashes)
+    if x_axis.levels:
+        for mean, low, high in zip(means, lows, highs, strict=True):
+            plot.draw_line([low, high], style.colour, 1.6)
+            plot.draw_dot(*mean, style.colour)
+    elif means:
+        plot.draw_area([*highs, *reversed(lows)], style.colour, 0.18)
 
 
-def _paler(colour: str, strength: float = 0.17) -> str:
-    return "#" + bytes(round(255 - strength * (255 - part)) for part in bytes.fromhex(colour[1:])).hex()
+def _tint(colour: str, strength: float) -> str:
+    """Return a colour mixed with white. A `strength` of 1 leaves it as it is, and 0 gives white."""
+    return hex_colour(255 - strength * (255 - channel) for channel in rgb_channels(colour))

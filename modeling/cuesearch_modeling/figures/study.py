@@ -1,24 +1,17 @@
 """Figures of a whole study. Each group has a panel of its own."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
-from cuesearch_modeling.figures.bars import (
-    FIGURE_WIDTH,
-    MAX_BARS_PER_ROW,
-    Bar,
-    BarAxis,
-    BarSegment,
-    bar_figure,
-)
-from cuesearch_modeling.figures.drawing import Drawing, stack_vertically
+from cuesearch_modeling.figures.bars import MAX_BARS_PER_ROW, Bar, BarAxis, BarSegment, bar_figure
+from cuesearch_modeling.figures.drawing import Drawing, Point, stack_vertically
 from cuesearch_modeling.figures.lettering import TITLE_SIZE, shorten_labels
 from cuesearch_modeling.figures.plot import PERCENT_TICKS, UNIT_TICKS, AxisScale, Plot
 from cuesearch_modeling.figures.style import (
+    FIGURE_WIDTH,
     MUTED_COLOUR,
     TEXT_COLOUR,
     Palette,
@@ -28,132 +21,169 @@ from cuesearch_modeling.figures.style import (
 from cuesearch_modeling.groups.fit import marginal_density
 from cuesearch_modeling.inference.posterior import Marginal
 
-type ByGroupAndPerson[T] = Mapping[str, Mapping[str, T]]  # by group, and then by participant
+type ByGroupAndPerson[T] = Mapping[str, Mapping[str, T]]  # by the group's name, and then by participant ID
+type SharesByLabel = Mapping[str, float]  # shares or probabilities that add up to 1, by the strategy's label
 
-_LEAST_SHARE_DRAWN = 0.003
-_LOG_TICKS = (1, 3, 10, 30, 100, 300, 1000, 3000, 10_000)
+_MIN_SHARE_DRAWN = 0.003
+_BAYES_FACTOR_TICKS = (1, 3, 10, 30, 100, 300, 1000, 3000, 10_000)
 
 
 def stacked_strategies_figure(
-    groups: ByGroupAndPerson[Mapping[str, float]], title: str, colours: Palette, marked: Collection[str] = ()
+    groups: ByGroupAndPerson[SharesByLabel], y_title: str, palette: Palette, marked: Collection[str] = ()
 ) -> Drawing:
-    """Shares or probabilities by strategy label, which add up to 1. The `marked` people get an asterisk."""
+    """Return a stacked bar for each participant. Those whose IDs are `marked` get an asterisk."""
     if max(map(len, groups.values())) > MAX_BARS_PER_ROW:
-        # Several rows of bars read better when those alike stand together.
-        by_largest = partial(_by_largest, list(colours))
-        groups = {name: dict(sorted(people.items(), key=by_largest)) for name, people in groups.items()}
+        # Several rows of bars read better when similar people stand together.
+        groups = {group: _sort_by_main_strategy(people, palette) for group, people in groups.items()}
     bars = {
-        group: [Bar(person, _stack(shares, colours), person in marked) for person, shares in people.items()]
+        group: [
+            Bar(person_id, _stacked_segments(shares, palette), has_asterisk=person_id in marked)
+            for person_id, shares in people.items()
+        ]
         for group, people in groups.items()
     }
-    drawn = (segment.label for own in bars.values() for bar in own for segment in bar.segments)
-    return bar_figure(bars, BarAxis(title, UNIT_TICKS, select_colours(drawn, colours)))
+    return bar_figure(bars, BarAxis(y_title, UNIT_TICKS, _colours_in(bars, palette)))
 
 
 def shares_by_level_figure(
-    panels: Mapping[str, Mapping[str, Mapping[str, float]]], x_title: str, colours: Palette
+    panels: Mapping[str, Mapping[str, SharesByLabel]], x_title: str, palette: Palette
 ) -> Drawing:
-    """In each panel, a bar for each level with each strategy's share."""
+    """Return a stacked bar for each level, captioned in percent. `panels` is by heading and then by level."""
     bars = {
-        panel: [
-            Bar(level, list(map(_captioned, _stack(shares, colours)))) for level, shares in levels.items()
-        ]
-        for panel, levels in panels.items()
+        heading: [Bar(level, _captioned_segments(shares, palette)) for level, shares in levels.items()]
+        for heading, levels in panels.items()
     }
-    drawn = (segment.label for own in bars.values() for bar in own for segment in bar.segments)
-    return bar_figure(
-        bars, BarAxis("Share of trials", PERCENT_TICKS, select_colours(drawn, colours)), x_title, 120
-    )
+    y_axis = BarAxis("Share of trials", PERCENT_TICKS, _colours_in(bars, palette))
+    return bar_figure(bars, y_axis, x_title, max_bar_width=120)
 
 
-def _captioned(segment: BarSegment) -> BarSegment:
-    return replace(segment, caption=f"{100 * (segment.high - segment.low):.0f}")
+def _sort_by_main_strategy(people: Mapping[str, SharesByLabel], palette: Palette) -> dict[str, SharesByLabel]:
+    """Return people in the palette's order of their largest share's label, and then by that share's size."""
+    label_order = list(palette)
+
+    def sort_key(person_id: str) -> tuple[int, float]:
+        shares = people[person_id]
+        main_label = max(shares, key=lambda label: shares[label])
+        return label_order.index(main_label), -shares[main_label]
+
+    return {person_id: people[person_id] for person_id in sorted(people, key=sort_key)}
 
 
-def _by_largest(order: list[str], person: tuple[str, Mapping[str, float]]) -> tuple[int, float]:
-    label, share = max(person[1].items(), key=lambda entry: entry[1])
-    return order.index(label), -share
-
-
-def _stack(shares: Mapping[str, float], colours: Palette) -> list[BarSegment]:
-    segments, below = [], 0.0
-    for label in select_colours(shares, colours):
-        if shares[label] >= _LEAST_SHARE_DRAWN:
-            segments.append(BarSegment(label, below, below + shares[label]))
-        below += shares[label]
+def _stacked_segments(shares: SharesByLabel, palette: Palette) -> list[BarSegment]:
+    """Return the shares stacked from 0 in the palette's order. One too small to see leaves a gap."""
+    segments = []
+    bottom = 0.0
+    for label in select_colours(shares, palette):
+        if shares[label] >= _MIN_SHARE_DRAWN:
+            segments.append(BarSegment(label, bottom, bottom + shares[label]))
+        bottom += shares[label]
     return segments
+
+
+def _captioned_segments(shares: SharesByLabel, palette: Palette) -> list[BarSegment]:
+    return [
+        replace(segment, caption=f"{100 * (segment.high - segment.low):.0f}")
+        for segment in _stacked_segments(shares, palette)
+    ]
+
+
+def _colours_in(groups: Mapping[str, Sequence[Bar]], palette: Palette) -> dict[str, str]:
+    """Return the colours of the labels that these bars have."""
+    labels = {segment.label for bars in groups.values() for bar in bars for segment in bar.segments}
+    return select_colours(labels, palette)
 
 
 def bayes_factor_figure(
     groups: ByGroupAndPerson[float], above: tuple[str, str], below: tuple[str, str]
 ) -> Drawing:
-    """Log10 Bayes factors, in order of size. `above` and `below` are each a model's name and its label."""
-    sides = {f"favours {name}": strategy_palette()[label] for name, label in (above, below)}
-    upper, lower = sides
+    """Return a bar for each participant's log10 Bayes factor, in order of size, on a compressed axis.
 
-    def bar(person: str, factor: float) -> Bar:
-        height = _compressed(factor)
-        return Bar(person, [BarSegment(lower, height, 0) if factor < 0 else BarSegment(upper, 0, height)])
-
+    `above` and `below` are the models that positive and negative values favour. Each is given as its name and
+    the label whose colour it gets.
+    """
+    colours = {f"favours {model}": strategy_palette()[label] for model, label in (above, below)}
+    positive_label, negative_label = colours
     bars = {
-        group: [bar(*entry) for entry in sorted(people.items(), key=lambda entry: -entry[1])]
+        group: [
+            _signed_bar(person_id, _compress(factor), positive_label, negative_label)
+            for person_id, factor in _descending(people)
+        ]
         for group, people in groups.items()
     }
     factors = [factor for people in groups.values() for factor in people.values()]
     ticks = {0.0: "0"}
-    ticks |= {_compressed(tick): str(tick) for tick in _ticks_to(max(factors))}
-    ticks |= {_compressed(-tick): f"−{tick}" for tick in _ticks_to(-min(factors))}
-    return bar_figure(bars, BarAxis("log10 Bayes factor", ticks, sides))
+    ticks |= {_compress(tick): str(tick) for tick in _bayes_factor_ticks(max(factors))}
+    ticks |= {_compress(-tick): f"−{tick}" for tick in _bayes_factor_ticks(-min(factors))}
+    return bar_figure(bars, BarAxis("log10 Bayes factor", ticks, colours))
 
 
 def payne_index_figure(groups: ByGroupAndPerson[float]) -> Drawing:
-    """In order of size."""
-    colours = {"by option": TEXT_COLOUR, "by cue": MUTED_COLOUR}
-
-    def bar(person: str, index: float) -> Bar:
-        return Bar(
-            person, [BarSegment("by cue", index, 0) if index < 0 else BarSegment("by option", 0, index)]
-        )
-
+    """Return a bar for each participant's Payne index, in order of size."""
     bars = {
-        group: [bar(*entry) for entry in sorted(people.items(), key=lambda entry: -entry[1])]
+        group: [
+            _signed_bar(person_id, payne_index, "by option", "by cue")
+            for person_id, payne_index in _descending(people)
+        ]
         for group, people in groups.items()
     }
-    return bar_figure(
-        bars, BarAxis("Payne index", {-1: "−1", -0.5: "−0.5", 0: "0", 0.5: "0.5", 1: "1"}, colours)
-    )
+    ticks = {-1: "−1", -0.5: "−0.5", 0: "0", 0.5: "0.5", 1: "1"}
+    return bar_figure(bars, BarAxis("Payne index", ticks, {"by option": TEXT_COLOUR, "by cue": MUTED_COLOUR}))
 
 
-def _compressed(factor: float) -> float:
-    return math.copysign(math.log1p(abs(factor)), factor)
+def _descending(values: Mapping[str, float]) -> list[tuple[str, float]]:
+    return sorted(values.items(), key=lambda entry: -entry[1])
 
 
-def _ticks_to(reach: float) -> list[int]:
-    """The last is at `reach` or beyond. On a long axis every other one is enough."""
-    last = next((tick for tick in _LOG_TICKS if tick >= reach), math.ceil(reach))
-    ticks = [*(tick for tick in _LOG_TICKS if tick < last), last]
-    return ticks if len(ticks) <= 3 else [tick for tick in ticks[::-2] if tick > 1]
+def _signed_bar(name: str, height: float, positive_label: str, negative_label: str) -> Bar:
+    """Return a bar that goes up or down from 0, in the colour of the label for that direction."""
+    if height < 0:
+        return Bar(name, [BarSegment(negative_label, height, 0)])
+    return Bar(name, [BarSegment(positive_label, 0, height)])
 
 
-def group_posterior_figure(centres: Mapping[str, Marginal], title: str, label: str) -> Drawing:
-    """The density of a rate in each group, darker within its interval, in the colour of `label`."""
-    rates = np.linspace(0, 1, 401)
-    densities = {group: marginal_density(centre, rates) for group, centre in centres.items()}
-    up = AxisScale(0, 1.05 * max(heights.max() for heights in densities.values()), 90)
+def _compress(value: float) -> float:
+    """Return a value's height on an axis that is about linear near 0, and logarithmic far from it."""
+    return math.copysign(math.log1p(abs(value)), value)
+
+
+def _bayes_factor_ticks(extreme: float) -> list[int]:
+    """Return the ticks for one side of 0, of which the outermost is at `extreme` or beyond."""
+    outermost = next((tick for tick in _BAYES_FACTOR_TICKS if tick >= extreme), math.ceil(extreme))
+    ticks = [*(tick for tick in _BAYES_FACTOR_TICKS if tick < outermost), outermost]
+    if len(ticks) <= 3:
+        return ticks
+    every_other = ticks[::-2]  # from the outermost inward, which is enough on a long axis
+    return [tick for tick in every_other if tick > 1]
+
+
+def group_posterior_figure(centres: Mapping[str, Marginal], x_title: str, colour_label: str) -> Drawing:
+    """Return each group's posterior density of a parameter between 0 and 1, darker within its interval.
+
+    It is filled in the colour of the strategy with `colour_label`.
+    """
+    grid = np.linspace(0, 1, 401)
+    densities = {group: marginal_density(centre, grid) for group, centre in centres.items()}
+    y_scale = AxisScale(0, 1.05 * max(density.max() for density in densities.values()), 90)
     headings = shorten_labels(centres, FIGURE_WIDTH - 100, TITLE_SIZE)
+    colour = strategy_palette()[colour_label]
     plots = []
-    for group, heights in densities.items():
-        plot = Plot(AxisScale(0, 1, 520), up)
-        plot.draw_left_axis(up.round_ticks(20, min_step=0.5), "Density", grid=True)
-        plot.draw_bottom_axis(UNIT_TICKS, title)
+    for group, density in densities.items():
+        plot = Plot(AxisScale(0, 1, 520), y_scale)
+        plot.draw_left_axis(y_scale.round_ticks(20, min_step=0.5), "Density", grid=True)
+        plot.draw_bottom_axis(UNIT_TICKS, x_title)
         plot.draw_heading(headings[group])
-        curve = [(plot.x(rate), plot.y(height)) for rate, height in zip(rates, heights, strict=True)]
+        curve = [(plot.x(value), plot.y(height)) for value, height in zip(grid, density, strict=True)]
         estimate = centres[group].estimate()
-        inside = [(x, y) for x, y in curve if plot.x(estimate.low) <= x <= plot.x(estimate.high)]
-        for part, opacity in ((curve, 0.25), (inside, 0.7)):
-            if part:
-                ends = [(part[-1][0], plot.height), (part[0][0], plot.height)]
-                plot.draw_area([*part, *ends], strategy_palette()[label], opacity)
+        within_interval = [(x, y) for x, y in curve if plot.x(estimate.low) <= x <= plot.x(estimate.high)]
+        _fill_below(plot, curve, colour, opacity=0.25)
+        if within_interval:
+            _fill_below(plot, within_interval, colour, opacity=0.7)
         plot.draw_line(curve, TEXT_COLOUR)
         plots.append(plot)
     return stack_vertically(plots)
+
+
+def _fill_below(plot: Plot, curve: Sequence[Point], colour: str, opacity: float) -> None:
+    """Fill the area between a curve and the bottom axis."""
+    (left, _), (right, _) = curve[0], curve[-1]
+    plot.draw_area([*curve, (right, plot.height), (left, plot.height)], colour, opacity)

@@ -5,7 +5,7 @@ between them, into one run that is drawn from the right. "A − B" then shows as
 the other condition. Text that is isolated takes no part in that.
 
 Everything that cuesearch writes itself runs from the left, so right-to-left text is always a user's. The
-monitor's page does the same in `page/direction.js`.
+monitor's page does the same in `page/common/direction.js`.
 """
 
 import re
@@ -25,7 +25,7 @@ _RTL_PHRASE = f"[{_RTL_RANGES}](?:[ _'\"./\u200c\u200d-]?[{_RTL_RANGES}0-9])*"
 
 
 def isolate_text(text: str) -> str:
-    """Return a user's text as one unit, by invisible characters. Left-to-right text needs none."""
+    """Return a user's text, between invisible isolating characters if it has right-to-left letters."""
     text = _DIRECTION_CONTROLS.sub("", text)
     return f"{_FIRST_STRONG_ISOLATE}{text}{_POP_ISOLATE}" if _RTL_LETTER.search(text) else text
 
@@ -38,16 +38,18 @@ class HtmlIsolator:
     """
 
     def __init__(self, names: Iterable[str]) -> None:
-        right_to_left = {_DIRECTION_CONTROLS.sub("", name) for name in names if _RTL_LETTER.search(name)}
-        longest_first = sorted(right_to_left, key=len, reverse=True)
-        whole_names = [rf"(?<![^\W_]){re.escape(name)}(?![^\W_])" for name in longest_first]
-        self._users_text = re.compile(f"({'|'.join([*whole_names, _RTL_PHRASE])})")
+        rtl_names = {_DIRECTION_CONTROLS.sub("", name) for name in names if _RTL_LETTER.search(name)}
+        longest_first = sorted(rtl_names, key=len, reverse=True)
+        # A name matches only where no letter or digit stands directly before or after it.
+        name_patterns = [rf"(?<![^\W_]){re.escape(name)}(?![^\W_])" for name in longest_first]
+        self._rtl_text = re.compile(f"({'|'.join([*name_patterns, _RTL_PHRASE])})")
 
     def to_html(self, sentence: str) -> Markup:
+        """Return the sentence escaped, with each right-to-left name or phrase in a <bdi> element."""
         sentence = _DIRECTION_CONTROLS.sub("", sentence)
-        pieces = self._users_text.split(sentence) if _RTL_LETTER.search(sentence) else [sentence]
-        # A split puts what the pattern matched at the odd indexes.
+        fragments = self._rtl_text.split(sentence) if _RTL_LETTER.search(sentence) else [sentence]
+        # A split puts what the pattern matched at the odd indexes. Both `format` and `join` escape.
         return Markup().join(
-            Markup("<bdi>{}</bdi>").format(piece) if index % 2 else piece
-            for index, piece in enumerate(pieces)
+            Markup("<bdi>{}</bdi>").format(fragment) if index % 2 else fragment
+            for index, fragment in enumerate(fragments)
         )

@@ -1,4 +1,4 @@
-"""The report as a whole: its page, its figures drawn, and the files."""
+"""Writes the report: fills the HTML template with the sections, and saves the page and its figures."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -19,17 +19,19 @@ from cuesearch_modeling.figures.text_direction import HtmlIsolator
 from cuesearch_modeling.groups.fit import ProgressCallback, ignore_progress
 from cuesearch_modeling.models.catalog import ModelOptions
 from cuesearch_modeling.report.answers import plan_analyses
-from cuesearch_modeling.report.outline import build_sections
-from cuesearch_modeling.report.parts import FIGURE_NAME, Figure, LeftOut, format_count, join_words
+from cuesearch_modeling.report.formatting import format_count, join_words
+from cuesearch_modeling.report.outline import ReportOutline, build_outline
+from cuesearch_modeling.report.parts import FIGURE_NAME, Figure, Finding, Heading, LeftOut, Notes, Table
 from cuesearch_modeling.report.question import ReportRequest
 from cuesearch_modeling.report.sections.methods import REFERENCES
 from cuesearch_shared.errors import CuesearchError
-from cuesearch_shared.files.folders import write_file
+from cuesearch_shared.files.atomic import write_file
 from cuesearch_shared.session.events import SessionKind
 
 type FigureFormat = Literal["svg", "pdf"]
-_FORMATS = ("svg", "pdf")
-_LONGEST_UNBROKEN_WORD = 16  # characters, in a table. The report's own words are no longer
+
+_FIGURE_FORMATS = ("svg", "pdf")
+_LONGEST_UNBROKEN_WORD = 16  # characters, in a table. None of the report's own words is longer
 
 
 def write_report(
@@ -41,54 +43,86 @@ def write_report(
     figure_format: FigureFormat = "svg",
     watch: ProgressCallback = ignore_progress,
 ) -> list[str]:
-    """Returns a warning for each fit that did not converge. The report says so in that fit's place."""
+    """Write the report to `out` and, if a folder `figures` is given, each figure to a file in it.
+
+    Returns a warning for each fit that did not converge. The report also says so in that fit's place.
+    """
+    # Whatever can be refused is refused before the slow analyses begin.
     request = request or ReportRequest()
-    ModelOptions(request.gamma)  # which refuses one that is out of range
-    asked, unasked = plan_analyses(study, request)
-    _prepare(study, out, figures, figure_format)
-    damaged: list[str] = []
-    notes = session_notes(study, damaged)
-    study = replace(study, notes=tuple(dict.fromkeys([*study.notes, *damaged])))
-    answer, details = build_sections(study, notes, request, asked, unasked, watch)
-    parts = [part for section in (*answer.values(), *details.values()) for part in section]
-    drawn = {part.name: part.drawing.to_svg() for part in parts if isinstance(part, Figure)}
+    ModelOptions(request.gamma)  # refuses a gamma that is out of range
+    plans, not_planned = plan_analyses(study, request)
+    _prepare_output(study, out, figures, figure_format)
+
+    damage_warnings: list[str] = []
+    notes = session_notes(study, damage_warnings)
+    study = replace(study, notes=tuple(dict.fromkeys([*study.notes, *damage_warnings])))
+    outline = build_outline(study, notes, request, plans, not_planned, watch)
+
+    svgs = {part.name: part.drawing.to_svg() for part in outline.parts if isinstance(part, Figure)}
+    write_file(out, _render_page(study, notes, outline, svgs).encode())
+    if figures:
+        _save_figures(svgs, figures, figure_format)
+    failures = [part for part in outline.parts if isinstance(part, LeftOut) and part.is_failure]
+    return [f"{failure.what}: {failure.reason}" for failure in failures]
+
+
+def _prepare_output(study: Study, out: Path, figures: Path | None, figure_format: str) -> None:
+    """Refuse an unsuitable file name or format, and create the folders to write to.
+
+    No data file is named .html, so a mistyped name cannot replace one.
+    """
+    is_data_file = any(out.resolve() == person.source.resolve() for person in study.participants)
+    is_named_html = out.resolve().suffix.lower() in (".html", ".htm")
+    if is_data_file or out.is_dir() or not is_named_html:
+        raise CuesearchError(f"The report cannot be written to {out}. Name a file such as report.html.")
+    if figure_format not in _FIGURE_FORMATS:
+        raise CuesearchError("Figures can be saved as svg or pdf.")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    if figures:
+        figures.mkdir(parents=True, exist_ok=True)
+
+
+def _render_page(
+    study: Study, notes: Sequence[SessionNote], outline: ReportOutline, svgs: Mapping[str, str]
+) -> str:
+    """Return the report's HTML. `svgs` has each figure by its name."""
     template = (resources.files("cuesearch_modeling.report") / "report.html.jinja").read_text("utf-8")
-    kinds = Counter(person.kind for person in study.participants)
-    environment = _environment(_users_texts(study, notes))
-    page = environment.from_string(template).render(
+    environment = _template_environment(_user_texts(study, notes))
+    return environment.from_string(template).render(
         title=join_words(sorted({_study_name(person) for person in study.participants})),
         today=date.today().isoformat(),
-        people=format_count(len(study.participants), "participant"),
-        not_real=join_words(
-            [format_count(n, f"{kind} session") for kind, n in kinds.items() if kind is not SessionKind.REAL]
-        ),
-        sections=answer | details,
-        first_detail=next(iter(details)),
-        drawn=drawn,
+        participant_count=format_count(len(study.participants), "participant"),
+        sessions_not_real=_describe_sessions_not_real(study),
+        sections=outline.sections,
+        first_detail_title=next(iter(outline.details)),
+        svgs=svgs,
         references=REFERENCES,
     )
-    write_file(out, page.encode())
-    if figures:
-        _save_figures(drawn, figures, figure_format)
-    return [f"{part.what}: {part.reason}" for part in parts if isinstance(part, LeftOut) and part.is_failure]
 
 
-def _environment(users_texts: Iterable[str]) -> jinja2.Environment:
+def _template_environment(user_texts: Iterable[str]) -> jinja2.Environment:
     """Return the template's environment, which escapes every text and isolates the users' part of it."""
-    isolator = HtmlIsolator(users_texts)
+    isolator = HtmlIsolator(user_texts)
 
-    def as_html(value: object) -> Markup:
+    def to_html(value: object) -> Markup:
         return value if isinstance(value, Markup) else isolator.to_html(str(value))
 
     environment = jinja2.Environment(
         autoescape=True,
-        finalize=as_html,
+        finalize=to_html,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.tests["a"] = lambda part, name: type(part).__name__ == name
-    environment.tests["with_long_word"] = _has_long_word
+    environment.tests.update(
+        table=lambda part: isinstance(part, Table),
+        figure=lambda part: isinstance(part, Figure),
+        left_out=lambda part: isinstance(part, LeftOut),
+        heading=lambda part: isinstance(part, Heading),
+        finding=lambda part: isinstance(part, Finding),
+        notes=lambda part: isinstance(part, Notes),
+        with_long_word=_has_long_word,
+    )
     return environment
 
 
@@ -96,8 +130,8 @@ def _has_long_word(text: str) -> bool:
     return any(len(word) > _LONGEST_UNBROKEN_WORD for word in text.split())
 
 
-def _users_texts(study: Study, notes: Sequence[SessionNote]) -> Iterator[str]:
-    """Yield what the researcher named or typed, and the report may quote."""
+def _user_texts(study: Study, notes: Sequence[SessionNote]) -> Iterator[str]:
+    """Yield everything that the researcher named or typed, and that the report may quote."""
     yield from (note.text for note in notes)
     for person in study.participants:
         yield from (person.id, person.condition, _study_name(person), *person.excluded)
@@ -108,31 +142,31 @@ def _users_texts(study: Study, notes: Sequence[SessionNote]) -> Iterator[str]:
                 yield from (name, value.text)
 
 
-def _save_figures(drawn: Mapping[str, str], folder: Path, figure_format: FigureFormat) -> None:
-    """An earlier report's figures go first, so that even a full disk leaves no mix of the two."""
-    for file in list(folder.iterdir()):
-        if FIGURE_NAME.fullmatch(file.stem) and file.suffix[1:] in _FORMATS:
-            file.unlink()
-    for name, svg in drawn.items():
-        write_file(
-            folder / f"{name}.{figure_format}", svg_as_pdf(svg) if figure_format == "pdf" else svg.encode()
-        )
-
-
-def _prepare(study: Study, out: Path, figures: Path | None, figure_format: str) -> None:
-    """Before the slow part. No data file is named .html, so a slip of the hand cannot replace one."""
-    is_data = any(out.resolve() == person.source.resolve() for person in study.participants)
-    if is_data or out.is_dir() or out.resolve().suffix.lower() not in (".html", ".htm"):
-        raise CuesearchError(f"The report cannot be written to {out}. Name a file such as report.html.")
-    if figure_format not in _FORMATS:
-        raise CuesearchError("Figures can be saved as svg or pdf.")
-    for folder in filter(None, [out.parent, figures]):
-        folder.mkdir(parents=True, exist_ok=True)
-
-
 def _study_name(person: Participant) -> str:
-    """The protocol's name, or else that of the table's folder. A shared report never shows a whole path."""
+    """Return the name of the participant's protocol, or else that of the folder with their table.
+
+    It is never a whole path, since a report may be shared.
+    """
     folder = person.source.resolve().parent
     if folder.name.casefold() == "data":  # as in every exported dataset
         folder = folder.parent
     return protocol_name(person) or folder.name
+
+
+def _describe_sessions_not_real(study: Study) -> str:
+    """Return words such as "2 pilot sessions and 1 simulated session", or "" if all sessions are real."""
+    counts = Counter(person.kind for person in study.participants if person.kind is not SessionKind.REAL)
+    return join_words([format_count(count, f"{kind} session") for kind, count in counts.items()])
+
+
+def _save_figures(svgs: Mapping[str, str], folder: Path, figure_format: FigureFormat) -> None:
+    """Replace an earlier report's figures in `folder` with these.
+
+    The earlier ones are deleted first, so that even a full disk leaves no mix of the two.
+    """
+    for file in list(folder.iterdir()):
+        if FIGURE_NAME.fullmatch(file.stem) and file.suffix.removeprefix(".") in _FIGURE_FORMATS:
+            file.unlink()
+    for name, svg in svgs.items():
+        content = svg_as_pdf(svg) if figure_format == "pdf" else svg.encode()
+        write_file(folder / f"{name}.{figure_format}", content)

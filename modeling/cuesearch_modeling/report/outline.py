@@ -1,98 +1,121 @@
-"""The report's sections in their order: the answer first, and then the details."""
+"""Runs the report's analyses, and puts its sections in order: the answer first, and then the details."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
-from cuesearch_modeling.classify.classifier import trial_by_trial
-from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.session_notes import SessionNote
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.groups.fit import ProgressCallback
 from cuesearch_modeling.report.answers import PlannedAnalysis, run_analysis
+from cuesearch_modeling.report.classified_people import classify_study
+from cuesearch_modeling.report.formatting import format_count
 from cuesearch_modeling.report.group_fits import fit_groups
-from cuesearch_modeling.report.parts import (
-    Figure,
-    LeftOut,
-    Notes,
-    ReportPart,
-    Table,
-    format_count,
-    participant_progress,
-)
+from cuesearch_modeling.report.parts import Figure, LeftOut, Notes, ReportPart, Table
+from cuesearch_modeling.report.progress import participant_progress
 from cuesearch_modeling.report.question import ReportRequest
-from cuesearch_modeling.report.sections import openings, people
+from cuesearch_modeling.report.sections.classifications import classifications_section
 from cuesearch_modeling.report.sections.design import design_section
 from cuesearch_modeling.report.sections.effect_tables import effect_tables_section
 from cuesearch_modeling.report.sections.effects import effects_section
 from cuesearch_modeling.report.sections.groups import groups_section
 from cuesearch_modeling.report.sections.methods import methods_section
+from cuesearch_modeling.report.sections.openings import openings_section
+from cuesearch_modeling.report.sections.participants import participants_section
 from cuesearch_modeling.report.sections.search_and_stop import search_and_stop_section
 from cuesearch_modeling.report.sections.strategies import strategies_section
+from cuesearch_modeling.report.sections.switches import switches_section
 from cuesearch_modeling.report.sections.toolboxes import toolboxes_section
-from cuesearch_shared.wire.classification import Classification
-from cuesearch_shared.wire.headline import TrialLabel, trial_label
+from cuesearch_modeling.report.sections.trials import trials_section
 
 type Sections = dict[str, list[ReportPart]]  # by title
 
-_NOTES = "Experimenters' notes"
+_NOTES_TITLE = "Experimenters' notes"
 
 
-def build_sections(
+@dataclass(frozen=True)
+class ReportOutline:
+    """The report's sections: the `main` ones, which answer the study's question, and then the `details`."""
+
+    main: Sections
+    details: Sections
+
+    @property
+    def sections(self) -> Sections:
+        return self.main | self.details
+
+    @property
+    def parts(self) -> list[ReportPart]:
+        return [part for section in self.sections.values() for part in section]
+
+
+def build_outline(
     study: Study,
     notes: Sequence[SessionNote],
     request: ReportRequest,
-    asked: Sequence[PlannedAnalysis],
-    unasked: Sequence[LeftOut],
-    watch: ProgressCallback,
-) -> tuple[Sections, Sections]:
-    """Those that answer the study's question, and the details. An empty one is left out."""
-    results: dict[Participant, Classification] = {}
-    labels: dict[Participant, dict[int, TrialLabel]] = defaultdict(dict)
-    for person in participant_progress(watch, "Classifying")(study.participants):
-        for trial, result in zip(person.trials, trial_by_trial(person), strict=True):
-            results[person], labels[person][trial.number] = result, trial_label(result)
-    answers = [run_analysis(each, request, watch) for each in asked]
-    fits = fit_groups(study, results, request, watch)
-    lead: dict[str, Iterable[ReportPart]] = {"Design": [*design_section(study, asked), *_pointer_to(notes)]}
+    plans: Sequence[PlannedAnalysis],
+    not_planned: Sequence[LeftOut],
+    on_progress: ProgressCallback,
+) -> ReportOutline:
+    """Run all analyses, and return the sections that are not empty.
+
+    `plans` are the analyses of effects to run, and `not_planned` says why others cannot be.
+    """
+    classified = classify_study(study, participant_progress(on_progress, "Classifying"))
+    results = classified.final
+    analyses = [run_analysis(plan, request, on_progress) for plan in plans]
+    group_fits = fit_groups(study, results, request, on_progress)
+
+    main: dict[str, Iterable[ReportPart]] = {
+        "Design": [*design_section(study, plans), *_pointer_to_notes(notes)]
+    }
     details: dict[str, Iterable[ReportPart]] = {
         "About these data": [Notes(study.notes)] if study.notes else [],
-        _NOTES: [_notes_table(notes)] if notes else [],
-        "Effects in numbers": effect_tables_section(answers, study.notes),
-        "Participants": people.participants_section(study, results),
-        "Classifications": people.classifications_section(study, results),
-        "Trial by trial": people.trials_section(study, results, labels) if study.included else [],
-        "Switches": people.switches_section(results) if results else [],
+        _NOTES_TITLE: [_notes_table(notes)] if notes else [],
+        "Effects in numbers": effect_tables_section(analyses, study.notes),
+        "Participants": participants_section(study, results),
+        "Classifications": classifications_section(study, results),
+        "Trial by trial": trials_section(study, results, classified.trial_labels) if study.included else [],
+        "Switches": switches_section(results) if results else [],
     }
-    of_toolboxes = []
+    has_toolboxes = False
     if study.included:
-        variables = [v for each in asked for own in each.designs.values() for v in own.variables]
-        within = list(dict.fromkeys(each.name for each in variables if each.within and each.levels))
-        of_toolboxes = list(
-            toolboxes_section(study, results, participant_progress(watch, "Fitting toolboxes"))
-        )
-        lead["Effects"] = effects_section(answers, unasked, results)
-        lead["Strategies"] = strategies_section(study, asked, results, watch)
+        toolbox_progress = participant_progress(on_progress, "Fitting toolboxes")
+        toolbox_parts = list(toolboxes_section(study, results, toolbox_progress))
+        has_toolboxes = any(isinstance(part, Figure) for part in toolbox_parts)
+        mixture_progress = participant_progress(on_progress, "Fitting Search and Stop")
+        main["Effects"] = effects_section(analyses, not_planned, results)
+        main["Strategies"] = strategies_section(study, plans, results, on_progress)
         details |= {
-            "Openings": openings.openings_section(study)
-            if openings.participants_with_cell_boards(study)
-            else [],
-            "Search and stopping": search_and_stop_section(
-                study, results, request.gamma, participant_progress(watch, "Fitting Search and Stop")
-            ),
-            "Toolboxes": of_toolboxes,
-            "Groups": groups_section(fits, quick=request.quick, within=within),
+            "Openings": openings_section(study),
+            "Search and stopping": search_and_stop_section(study, results, request.gamma, mixture_progress),
+            "Toolboxes": toolbox_parts,
+            "Groups": groups_section(group_fits, quick=request.quick, within=_within_factor_names(plans)),
         }
-    has_toolboxes = any(isinstance(part, Figure) for part in of_toolboxes)
-    details["Methods"] = methods_section(study, results, answers, fits, request, has_toolboxes=has_toolboxes)
-    return _filled(lead), _filled(details)
+    details["Methods"] = methods_section(
+        study, results, analyses, group_fits, request, has_toolboxes=has_toolboxes
+    )
+    return ReportOutline(_nonempty_sections(main), _nonempty_sections(details))
 
 
-def _pointer_to(notes: Sequence[SessionNote]) -> list[ReportPart]:
+def _within_factor_names(plans: Sequence[PlannedAnalysis]) -> list[str]:
+    """Return the names of the analysed factors that vary within people, each once."""
+    names = [
+        variable.name
+        for plan in plans
+        for design in plan.designs.values()
+        for variable in design.variables
+        if variable.within and variable.levels
+    ]
+    return list(dict.fromkeys(names))
+
+
+def _pointer_to_notes(notes: Sequence[SessionNote]) -> list[ReportPart]:
+    """Return the paragraph that tells the reader of the experimenters' notes, if there are any."""
     if not notes:
         return []
     return [
-        f"“{_NOTES}”, below, has {format_count(len(notes), 'note')} on the sessions. Notes may name people, so "
-        "read them before you share this report."
+        f"“{_NOTES_TITLE}”, below, has {format_count(len(notes), 'note')} on the sessions. Notes may name "
+        "people, so read them before you share this report."
     ]
 
 
@@ -103,5 +126,7 @@ def _notes_table(notes: Sequence[SessionNote]) -> Table:
     )
 
 
-def _filled(sections: dict[str, Iterable[ReportPart]]) -> Sections:
-    return {title: listed for title, parts in sections.items() if (listed := list(parts))}
+def _nonempty_sections(sections: Mapping[str, Iterable[ReportPart]]) -> Sections:
+    """Run each section's generator, and return the sections that have a part."""
+    parts_by_title = {title: list(parts) for title, parts in sections.items()}
+    return {title: parts for title, parts in parts_by_title.items() if parts}

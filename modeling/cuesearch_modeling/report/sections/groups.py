@@ -1,20 +1,17 @@
-"""The section on each group as a whole: the two published mixtures, and toolboxes."""
+"""The section on each group as a whole: hierarchical fits of the two published mixtures, and of toolboxes."""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
+
+import pandas as pd
 
 from cuesearch_modeling.figures.study import group_posterior_figure
 from cuesearch_modeling.groups.analysis import GroupAnalysis
 from cuesearch_modeling.report.answers import QUICK_REPORT_REASON
-from cuesearch_modeling.report.group_fits import STOPPING_MODELS, GroupFits
-from cuesearch_modeling.report.parts import (
+from cuesearch_modeling.report.formatting import (
     MISSING_MARK,
-    Figure,
-    LeftOut,
-    ReportPart,
-    Table,
     format_decimal,
     format_probability,
     format_with_interval,
@@ -22,15 +19,17 @@ from cuesearch_modeling.report.parts import (
     join_words,
     not_drawn_note,
 )
+from cuesearch_modeling.report.group_fits import CLICKS_PREFIX, PUBLISHED_MIXTURES, STOPPING_MODELS, GroupFits
+from cuesearch_modeling.report.parts import Figure, LeftOut, ReportPart, Table
 from cuesearch_modeling.report.question import any_forced_stopping
 from cuesearch_modeling.report.sections.search_and_stop import FORCED_STOPPING_NOTE
 from cuesearch_modeling.report.sections.toolboxes import TOOLBOX, TOOLBOX_PAPER
+from cuesearch_shared.protocol.labels import CANNOT_TELL
 from cuesearch_shared.strategies import built_in
-from cuesearch_shared.wire.classification import CANNOT_TELL
 
-type _FrameRow = dict[Any, Any]
+type _FrameRow = dict[Any, Any]  # a row of one of a `GroupAnalysis`'s frames, by column
 
-_MEANINGS = {
+_PARAMETER_MEANINGS = {
     "beta": "the share of trials decided by take-the-best",
     "phi_a": "the share of trials decided by one reason",
     "phi_w": "the share of trials searched by validity",
@@ -39,11 +38,56 @@ _MEANINGS = {
     "order_slip": "how often a click is at random",
     "stop_slip": "how often stopping is at random",
 }
-_CENTRES = "Parameters are the group's centre Φ(μ), as posterior means with 95% intervals."
 
 
 def groups_section(fits: GroupFits, *, quick: bool, within: Sequence[str]) -> Iterator[ReportPart]:
-    """`within` names the factors that vary within people."""
+    """Yield what was left out of the group fits, and then their results.
+
+    `within` names the factors that vary within people, whose levels these fits pool.
+    """
+    yield from _omissions(fits, quick=quick)
+    mixture_rows, toolbox_rows = _fitted_rows(fits.mixtures), _fitted_rows(fits.toolboxes)
+    if within and (mixture_rows or toolbox_rows):
+        yield (
+            f"These fits pool the levels of {join_words(within)}. A share between 0 and 1 may be one "
+            "strategy at one level and another at the next: see the effects above."
+        )
+
+    published_rows = [row for row in mixture_rows if row["model"] not in STOPPING_MODELS]
+    if published_rows:
+        yield _mixtures_table(published_rows, _published_mixture_notes(fits.mixtures))
+    if toolbox_rows:
+        yield _toolboxes_table(toolbox_rows)
+        yield _toolbox_figure(fits.toolboxes)
+
+    difference_rows = _all_rows(analysis.differences for analysis in fits.analyses)
+    difference_rows = [row for row in difference_rows if row["model"] not in STOPPING_MODELS]
+    if difference_rows:
+        yield _differences_table(difference_rows)
+
+    mixture_shares = _all_rows(analysis.shares for analysis in fits.mixtures)
+    share_rows = [row for row in mixture_shares if row["model"] in STOPPING_MODELS]
+    share_rows += _all_rows(analysis.shares for analysis in fits.toolboxes)
+    if share_rows:
+        yield _people_shares_table(share_rows)
+
+
+def _all_rows(frames: Iterable[pd.DataFrame]) -> list[_FrameRow]:
+    return [row for frame in frames for row in frame.to_dict("records")]
+
+
+def _has_problem(row: _FrameRow) -> bool:
+    """Return whether a model has no result. Its column `problem` then says why, and is otherwise missing."""
+    return isinstance(row["problem"], str)
+
+
+def _fitted_rows(analyses: Sequence[GroupAnalysis]) -> list[_FrameRow]:
+    """Return a row for each group and model that has a result."""
+    return [row for row in _all_rows(analysis.table for analysis in analyses) if not _has_problem(row)]
+
+
+def _omissions(fits: GroupFits, *, quick: bool) -> Iterator[ReportPart]:
+    """Yield a notice of the people, the groups and the models that have no result, and why."""
     if fits.switchers:
         who = "; ".join(f"{join_words(ids)} in {in_quotes(group)}" for group, ids in fits.switchers.items())
         yield (
@@ -55,136 +99,182 @@ def groups_section(fits: GroupFits, *, quick: bool, within: Sequence[str]) -> It
         reason = "A group needs at least two participants"
         if fits.switchers:
             reason += " who did not switch"
-        yield LeftOut(
-            f"Group results for {join_words([in_quotes(group) for group in fits.too_small])}", f"{reason}."
-        )
-    free = [each for each in fits.mixtures if not any(map(any_forced_stopping, each.groups.values()))]
-    if quick and free:
+        names = join_words([in_quotes(group) for group in fits.too_small])
+        yield LeftOut(f"Group results for {names}", f"{reason}.")
+    if quick and any(_has_free_stopping(analysis) for analysis in fits.mixtures):
         yield LeftOut("The hierarchical Search and Stop model", QUICK_REPORT_REASON)
-    yield from _without_result(_rows(fits.analyses, "table"))
-    mixtures, toolboxes = (_fitted(analyses) for analyses in (fits.mixtures, fits.toolboxes))
-    if within and (mixtures or toolboxes):
-        yield (
-            f"These fits pool the levels of {join_words(within)}. A share between 0 and 1 may be one strategy at "
-            "one level and another at the next: see the effects above."
-        )
-    if published := [row for row in mixtures if row["model"] not in STOPPING_MODELS]:
-        yield _mixtures(published, _doubts(fits.mixtures))
-    if toolboxes:
-        yield _toolboxes(toolboxes)
-        yield _toolbox_figure(fits.toolboxes)
-    if differences := [
-        row for row in _rows(fits.analyses, "differences") if row["model"] not in STOPPING_MODELS
-    ]:
-        yield _differences(differences)
-    by_clicks = [row for row in _rows(fits.mixtures, "shares") if row["model"] in STOPPING_MODELS]
-    if shares := [*by_clicks, *_rows(fits.toolboxes, "shares")]:
-        yield _shares(shares)
+    yield from _models_without_result(fits.analyses)
 
 
-def _rows(analyses: Sequence[GroupAnalysis], frame: str) -> list[_FrameRow]:
-    return [row for analysis in analyses for row in getattr(analysis, frame).to_dict("records")]
+def _has_free_stopping(analysis: GroupAnalysis) -> bool:
+    return not any(any_forced_stopping(people) for people in analysis.groups.values())
 
 
-def _fitted(analyses: Sequence[GroupAnalysis]) -> list[_FrameRow]:
-    return [row for row in _rows(analyses, "table") if not isinstance(row["problem"], str)]
+def _models_without_result(analyses: Sequence[GroupAnalysis]) -> Iterator[LeftOut]:
+    """Yield one notice for the models that have the same problem in the same group."""
+    models_by_problem: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for row in _all_rows(analysis.table for analysis in analyses):
+        if _has_problem(row):
+            models = models_by_problem[row["condition"], row["problem"]]
+            if row["model"] not in models:
+                models.append(row["model"])
+    for (group, problem), models in models_by_problem.items():
+        is_failure = problem.startswith("did not converge")
+        subject = "Each" if len(models) > 1 else "It"
+        reason = f"{subject} {problem}." if is_failure else f"{subject} was {problem}."
+        yield LeftOut(f"{join_words(models)} for {in_quotes(group)}", reason, is_failure=is_failure)
 
 
-def _doubts(analyses: Sequence[GroupAnalysis]) -> list[str]:
-    notes = [note for each in analyses for note in each.table.attrs["notes"] if note not in each.notes]
-    return [note for note in notes if not any(model in note for model in STOPPING_MODELS)]
+def _published_mixture_notes(analyses: Sequence[GroupAnalysis]) -> list[str]:
+    """Return the notes on the fits of the published mixtures, without those on the analysis as a whole."""
+    notes = []
+    for analysis in analyses:
+        for note in analysis.table.attrs["notes"]:
+            is_about_stopping_model = any(model in note for model in STOPPING_MODELS)
+            if note not in analysis.notes and not is_about_stopping_model:
+                notes.append(note)
+    return notes
 
 
-def _without_result(rows: Sequence[_FrameRow]) -> Iterator[LeftOut]:
-    models: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
-    for row in rows:
-        if isinstance(row["problem"], str):
-            models[row["condition"], row["problem"]][row["model"]] = None
-    for (group, problem), names in models.items():
-        failed = problem.startswith("did not converge")
-        reason = f"{'Each' if len(names) > 1 else 'It'} {'' if failed else 'was '}{problem}."
-        yield LeftOut(f"{join_words(list(names))} for {in_quotes(group)}", reason, is_failure=failed)
-
-
-def _estimate(row: _FrameRow, name: str) -> str:
-    if name in str(row.get("cannot_tell")).split(";"):
+def _format_estimate(row: _FrameRow, column: str) -> str:
+    """Return a column's value with its interval, or "cannot tell", or a dash if the model lacks it."""
+    if column in str(row.get("cannot_tell")).split(";"):
         return CANNOT_TELL
-    return (
-        format_with_interval(row[name], row[f"{name}_low"], row[f"{name}_high"])
-        if name in row
-        else MISSING_MARK
-    )
+    if column not in row:
+        return MISSING_MARK
+    return format_with_interval(row[column], row[f"{column}_low"], row[f"{column}_high"])
 
 
-def _rates(rows: Sequence[_FrameRow]) -> list[str]:
-    return [rate for rate in _MEANINGS if any(_estimate(row, rate) != MISSING_MARK for row in rows)]
+def _parameters_in(rows: Sequence[_FrameRow]) -> list[str]:
+    """Return the parameters that at least one of the rows' models has."""
+    return [
+        parameter
+        for parameter in _PARAMETER_MEANINGS
+        if any(_format_estimate(row, parameter) != MISSING_MARK for row in rows)
+    ]
 
 
-def _meanings(rates: Sequence[str]) -> str:
-    return " ".join(f"{rate}: {_MEANINGS[rate]}." for rate in rates)
+def _explain_parameters(parameters: Sequence[str]) -> str:
+    meanings = " ".join(f"{parameter}: {_PARAMETER_MEANINGS[parameter]}." for parameter in parameters)
+    return f"Parameters are the group's centre Φ(μ), as posterior means with 95% intervals. {meanings}"
 
 
-def _mixtures(rows: Sequence[_FrameRow], doubts: Sequence[str]) -> Table:
-    rates, lines = _rates(rows), []
-    models = {"Search Only": "search-only", "Search and Stop": "search-and-stop"}
-    models = {title: name for title, name in models.items() if any(r["model"].endswith(name) for r in rows)}
-    for group in dict.fromkeys(row["condition"] for row in rows):
-        own = {row["model"].removeprefix("clicks:"): row for row in rows if row["condition"] == group}
-        columns, first = [own.get(name, {}) for name in models.values()], next(iter(own.values()))
-        name = (
-            f"{group} (n = {first['people']}, from {'clicks' if 'clicks:' in first['model'] else 'choices'})"
-        )
-        cells = {rate: [_estimate(row, rate) for row in columns] for rate in rates}
-        if len(own) > 1:
-            cells["Probability"] = [format_probability(row["probability"]) for row in columns]
-            cells["Prediction"] = list(map(_behind, columns))
-        lines += [[name, what, *each] for what, each in cells.items() if set(each) != {MISSING_MARK}]
-    note = f"The models of van Ravenzwaaij et al. (2014). {_CENTRES} {_meanings(rates)}"
-    if any(line[1] == "Prediction" for line in lines):
-        note += (
-            " Prediction is how far a model is behind the better one when each trial is left out in turn "
+def _mixtures_table(rows: Sequence[_FrameRow], fit_notes: Sequence[str]) -> Table:
+    """Return a table with a column for each published mixture, and a row for each group and quantity."""
+    parameters = _parameters_in(rows)
+    fitted_models = {row["model"].removeprefix(CLICKS_PREFIX) for row in rows}
+    models = [model for model in PUBLISHED_MIXTURES if model in fitted_models]
+    rows_by_group: dict[str, dict[str, _FrameRow]] = defaultdict(dict)
+    for row in rows:
+        rows_by_group[row["condition"]][row["model"].removeprefix(CLICKS_PREFIX)] = row
+    table_rows = []
+    for group, row_by_model in rows_by_group.items():
+        table_rows += _group_mixture_rows(group, row_by_model, models, parameters)
+
+    sentences = ["The models of van Ravenzwaaij et al. (2014).", _explain_parameters(parameters)]
+    if any(quantity == "Prediction" for _, quantity, *_ in table_rows):
+        sentences.append(
+            "Prediction is how far a model is behind the better one when each trial is left out in turn "
             "(elpd, with its standard error). Less than two standard errors tells little."
         )
-    title = "The two published mixtures in each group"
-    return Table(title, ["Group", "", *models], lines, words=2, note=" ".join([note, *doubts]))
-
-
-def _behind(row: _FrameRow) -> str:
-    behind = row.get("elpd_diff", math.nan)
-    if math.isnan(behind):
-        return MISSING_MARK
-    return f"{format_decimal(behind, 1)} ({format_decimal(row['elpd_diff_se'], 1)})" if behind else "better"
-
-
-def _toolboxes(rows: Sequence[_FrameRow]) -> Table:
-    rates = _rates(rows)
     return Table(
-        "Hierarchical models of each group's choices",
-        ["Group", "Model", "n", "Log evidence", "Probability", *rates],
-        [
-            [
-                row["condition"],
-                row["model"],
-                str(row["people"]),
-                format_decimal(row["log_evidence"], 1),
-                format_probability(row["probability"]),
-                *(_estimate(row, rate) for rate in rates),
-            ]
-            for row in rows
-        ],
+        "The two published mixtures in each group",
+        ["Group", "", *(PUBLISHED_MIXTURES[model] for model in models)],
+        table_rows,
         words=2,
-        note=f"From choices alone, as in {TOOLBOX_PAPER}. Probabilities are among a group's models, supposing that "
-        f"everyone in it follows the same one. {_CENTRES} {_meanings(rates)}",
+        note=" ".join([*sentences, *fit_notes]),
     )
 
 
-def _differences(rows: Sequence[_FrameRow]) -> Table:
-    lines = [
+def _group_mixture_rows(
+    group: str, row_by_model: Mapping[str, _FrameRow], models: Sequence[str], parameters: Sequence[str]
+) -> list[list[str]]:
+    """Return one group's rows of the table of mixtures: its parameters, and how the two models compare."""
+    first_row = next(iter(row_by_model.values()))
+    data = "clicks" if first_row["model"].startswith(CLICKS_PREFIX) else "choices"
+    group_title = f"{group} (n = {first_row['people']}, from {data})"
+    model_rows = [row_by_model.get(model, {}) for model in models]
+    entries_by_quantity = {
+        parameter: [_format_estimate(row, parameter) for row in model_rows] for parameter in parameters
+    }
+    if len(row_by_model) > 1:
+        entries_by_quantity["Probability"] = [format_probability(row["probability"]) for row in model_rows]
+        entries_by_quantity["Prediction"] = [_format_elpd_difference(row) for row in model_rows]
+    return [
+        [group_title, quantity, *entries]
+        for quantity, entries in entries_by_quantity.items()
+        if any(entry != MISSING_MARK for entry in entries)
+    ]
+
+
+def _format_elpd_difference(row: _FrameRow) -> str:
+    """Return how much worse a model predicts than the better one, with the standard error."""
+    difference = row.get("elpd_diff", math.nan)
+    if math.isnan(difference):
+        return MISSING_MARK
+    if difference == 0:
+        return "better"
+    return f"{format_decimal(difference, 1)} ({format_decimal(row['elpd_diff_se'], 1)})"
+
+
+def _toolboxes_table(rows: Sequence[_FrameRow]) -> Table:
+    parameters = _parameters_in(rows)
+    table_rows = [
+        [
+            row["condition"],
+            row["model"],
+            str(row["people"]),
+            format_decimal(row["log_evidence"], 1),
+            format_probability(row["probability"]),
+            *(_format_estimate(row, parameter) for parameter in parameters),
+        ]
+        for row in rows
+    ]
+    return Table(
+        "Hierarchical models of each group's choices",
+        ["Group", "Model", "n", "Log evidence", "Probability", *parameters],
+        table_rows,
+        words=2,
+        note=f"From choices alone, as in {TOOLBOX_PAPER}. Probabilities are among a group's models, "
+        f"supposing that everyone in it follows the same one. {_explain_parameters(parameters)}",
+    )
+
+
+def _toolbox_figure(analyses: Sequence[GroupAnalysis]) -> Figure | LeftOut:
+    """Return the posterior of each group's share of take-the-best in the toolbox."""
+    title = f"Each group's share of take-the-best in the toolbox {TOOLBOX}"
+    centres = {}
+    missing_groups_by_reason = defaultdict(list)
+    for analysis in analyses:
+        for group in analysis.groups:
+            fit = analysis.fits.get((group, TOOLBOX))
+            if reason := analysis.not_fitted.get((group, TOOLBOX)):
+                missing_groups_by_reason[f"It cannot be fitted: {reason}."].append(group)
+            elif fit is None:
+                missing_groups_by_reason[FORCED_STOPPING_NOTE].append(group)
+            elif fit.problem:
+                missing_groups_by_reason["The fit did not converge."].append(group)
+            elif centre := fit.centres.get("beta"):
+                centres[group] = centre
+            else:
+                missing_groups_by_reason["These data cannot tell how the two tools are shared."].append(group)
+    if not centres:
+        return LeftOut(f"{title} (Figure 12 of {TOOLBOX_PAPER})", " ".join(missing_groups_by_reason))
+    drawing = group_posterior_figure(centres, "Share of take-the-best, Φ(μ)", built_in.TAKE_THE_BEST.label)
+    note = (
+        f"After Figure 12 of {TOOLBOX_PAPER}. The posterior of the group's centre, darker within its 95% "
+        "interval."
+    )
+    return Figure("group-shares", title, drawing, note + not_drawn_note(missing_groups_by_reason))
+
+
+def _differences_table(rows: Sequence[_FrameRow]) -> Table:
+    table_rows = [
         (
             row["model"],
             row["parameter"],
             f"{row['condition']} − {row['minus']}",
-            _estimate(row, "difference"),
+            _format_estimate(row, "difference"),
             format_probability(row["probability_above_0"]),
         )
         for row in rows
@@ -192,20 +282,20 @@ def _differences(rows: Sequence[_FrameRow]) -> Table:
     return Table(
         "Differences between groups",
         ["Model", "Parameter", "Difference", "Estimate", "P(> 0)"],
-        list(dict.fromkeys(lines)),
+        list(dict.fromkeys(table_rows)),  # a model may be among both the mixtures and the toolboxes
         words=3,
         note="Differences between the groups' centres, as posterior means with 95% intervals. None is "
         "widened for their number.",
     )
 
 
-def _shares(rows: Sequence[_FrameRow]) -> Table:
-    lines = [
+def _people_shares_table(rows: Sequence[_FrameRow]) -> Table:
+    table_rows = [
         [
             row["condition"],
             "clicks" if row["model"] in STOPPING_MODELS else "choices",
             row["model"],
-            CANNOT_TELL if math.isnan(row["share"]) else _estimate(row, "share"),
+            CANNOT_TELL if math.isnan(row["share"]) else _format_estimate(row, "share"),
         ]
         for row in sorted(rows, key=lambda row: row["condition"])
     ]
@@ -215,31 +305,5 @@ def _shares(rows: Sequence[_FrameRow]) -> Table:
     )
     if any(row["model"] in STOPPING_MODELS for row in rows):
         note += " stop:first stops at one reason, stop:all opens all cues, and stop:mixed does both."
-    return Table("Share of people who follow each model", ["Group", "From", "Model", "Share"], lines, 3, note)
-
-
-def _toolbox_figure(analyses: Sequence[GroupAnalysis]) -> ReportPart:
-    title = f"Each group's share of take-the-best in the toolbox {TOOLBOX}"
-    centres, missing = {}, defaultdict(list)
-    for analysis in analyses:
-        for group in analysis.groups:
-            fit = analysis.fits.get((group, TOOLBOX))
-            if reason := analysis.not_fitted.get((group, TOOLBOX)):
-                missing[f"It cannot be fitted: {reason}."].append(group)
-            elif fit is None:
-                missing[FORCED_STOPPING_NOTE].append(group)
-            elif fit.problem:
-                missing["The fit did not converge."].append(group)
-            elif centre := fit.centres.get("beta"):
-                centres[group] = centre
-            else:
-                missing["These data cannot tell how the two tools are shared."].append(group)
-    if not centres:
-        return LeftOut(f"{title} (Figure 12 of {TOOLBOX_PAPER})", " ".join(missing))
-    return Figure(
-        "group-shares",
-        title,
-        group_posterior_figure(centres, "Share of take-the-best, Φ(μ)", built_in.TAKE_THE_BEST.label),
-        f"After Figure 12 of {TOOLBOX_PAPER}. The posterior of the group's centre, darker within its 95% interval."
-        + not_drawn_note(missing),
-    )
+    title = "Share of people who follow each model"
+    return Table(title, ["Group", "From", "Model", "Share"], table_rows, words=3, note=note)

@@ -1,4 +1,4 @@
-"""The methods, written from the constants that the models use and from what these data called for."""
+"""The section on methods, written from the models' constants and from what these data called for."""
 
 import platform
 from collections import defaultdict
@@ -8,27 +8,23 @@ from importlib import metadata
 from cuesearch_modeling.classify.filter.change_point import SWITCH_PRIOR
 from cuesearch_modeling.classify.filter.forward import DRIFT_PRIOR, DRIFTS
 from cuesearch_modeling.classify.summary.verdict import HELD_SHARE, HELD_TRIALS
+from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.groups.model.probit import SIGMA_RANGE
 from cuesearch_modeling.inference.posterior import INTERVAL_QUANTILES
 from cuesearch_modeling.models.fit import accuracy_parameter
 from cuesearch_modeling.report.answers import AnalysisResult
+from cuesearch_modeling.report.classified_people import ClassificationByPerson, group_by_person
+from cuesearch_modeling.report.formatting import format_count, format_decimal, in_quotes, join_words
 from cuesearch_modeling.report.group_fits import GroupFits
-from cuesearch_modeling.report.parts import (
-    Heading,
-    ReportPart,
-    Table,
-    format_count,
-    format_decimal,
-    in_quotes,
-    join_words,
-)
+from cuesearch_modeling.report.parts import Heading, ReportPart, Table
 from cuesearch_modeling.report.question import ReportRequest
 from cuesearch_modeling.report.sections.paper_methods import methods_paragraph, sampler_diagnostics
-from cuesearch_modeling.report.sections.people import ClassificationByPerson
+from cuesearch_shared.protocol.labels import DECISIVE, NONE_OF_THESE
 from cuesearch_shared.protocol.schema import OpeningMode, Reveal, Stopping, Weights
 from cuesearch_shared.strategies.built_in import strategies_by_name
-from cuesearch_shared.wire.classification import DECISIVE, NONE_OF_THESE
+
+type _CueRows = tuple[tuple[str, ...], ...]  # one set of cues, as rows of the table of cues
 
 REFERENCES = (
     "Scheibehenne, B., Rieskamp, J., & Wagenmakers, E.-J. (2013). Testing adaptive toolbox models: A "
@@ -37,12 +33,12 @@ REFERENCES = (
     "approach to searching and stopping in multi-attribute judgment. Cognitive Science, 38, 1384–1405. "
     "doi:10.1111/cogs.12119",
 )
-_STOPPING = {
+_STOPPING_PHRASES = {
     Stopping.FREE: "participants could choose at any time",
     Stopping.AFTER_FIRST: "participants could choose once a discriminating cue was open",
     Stopping.FORCED: "participants had to choose at the first discriminating cue",
 }
-_WEIGHTS = {
+_WEIGHTS_PHRASES = {
     Weights.VALIDITY: "their validities",
     Weights.LOG_ODDS: "the log-odds of their validities",
     Weights.CHANCE_CORRECTED: "their validities less one half",
@@ -50,106 +46,82 @@ _WEIGHTS = {
     Weights.BY_TRIAL: "the weights of each trial",
     Weights.INFERRED: "weights inferred for each participant",
 }
-_WAYS = {
+_OPENING_PHRASES = {
     OpeningMode.CLICK_STAY: "opened at a click and stayed open",
     OpeningMode.CLICK_CLOSE: "opened at a click and closed at the next",
     OpeningMode.HOVER: "were open while the pointer rested on them",
 }
+# What the table of cues says where a cue has no one weight.
+_WEIGHT_PLACEHOLDERS = {Weights.BY_TRIAL: "by trial", Weights.INFERRED: "not stated"}
 
 
 def methods_section(
     study: Study,
     results: ClassificationByPerson,
-    answers: Sequence[AnalysisResult],
-    fits: GroupFits,
+    analyses: Sequence[AnalysisResult],
+    group_fits: GroupFits,
     request: ReportRequest,
     *,
     has_toolboxes: bool,
 ) -> Iterator[ReportPart]:
-    """`toolboxes` says whether any person's was fitted."""
+    """Yield a paragraph for a paper, the longer methods for a supplement, and the table of cues.
+
+    `has_toolboxes` says whether a toolbox was fitted to any participant.
+    """
     if study.included:
         yield Heading("For a paper")
-        yield methods_paragraph(study, results, answers, fits)
+        yield methods_paragraph(study, results, analyses, group_fits)
         yield Heading("For a supplement")
-    yield " ".join(_data(study))
+    yield " ".join(_describe_data(study))
     if results:
-        yield " ".join(_classification(results))
-    groups = any(not fit.problem for analysis in fits.analyses for fit in analysis.fits.values())
-    if study.groups() and (comparisons := " ".join(_comparisons(request.gamma, has_toolboxes, groups))):
-        yield comparisons
-    seed = f" The sampler's seed was {request.seed}." if sampler_diagnostics(answers, fits) else ""
-    yield _software(study) + seed
-    yield _cues(study)
+        yield " ".join(_describe_classification(results))
+    if study.groups():
+        sentences = list(_describe_model_comparisons(request.gamma, group_fits, has_toolboxes=has_toolboxes))
+        if sentences:
+            yield " ".join(sentences)
+    software = _describe_software(study)
+    if sampler_diagnostics(analyses, group_fits):
+        software += f" The sampler's seed was {request.seed}."
+    yield software
+    yield _cues_table(study)
 
 
-def _cues(study: Study) -> Table:
-    """Each set of cues once. Where there are several, each is named after the groups that have it."""
-    group_of = {person: group for group, people in study.groups().items() for person in people}
-    users: dict[tuple[tuple[str, ...], ...], dict[str, None]] = defaultdict(dict)
-    for person in study.participants:
-        cues = person.task.cues
-        unstated = {Weights.BY_TRIAL: "by trial", Weights.INFERRED: "not stated"}.get(cues.weighting)
-        table = tuple(
-            (
-                cues.definitions[cue].label,
-                format_decimal(cues.definitions[cue].validity, 3),
-                format_decimal(cues.discrimination[cue], 3),
-                unstated or format_decimal(cues.weights[cue], 3),
-            )
-            for cue in cues.by_validity
-        )
-        users[table][group_of.get(person, person.id)] = None
-    headings = ["Cue", "Validity", "Discrimination rate", "Weight"]
-    title = "The cues as the models saw them"
-    if len(users) == 1:
-        return Table(title, headings, next(iter(users)), words=1)
-    rows = [
-        [f"{place}: {'; '.join(who)}", *row]
-        for place, (table, who) in enumerate(users.items(), start=1)
-        for row in table
-    ]
-    return Table(title, ["Set", *headings], rows, words=2)
-
-
-def _data(study: Study) -> Iterator[str]:
+def _describe_data(study: Study) -> Iterator[str]:
+    """Yield the sentences on the task, and on which trials and participants were analysed."""
     people = study.participants
     trials = [trial for person in people for trial in person.trials]
-    yield f"The data are {format_count(len(trials), 'trial')} of {format_count(len(people), 'participant')}."
-    if protocols := sorted({person.protocol for person in people} - {""}):
-        yield f"Protocol and version: {join_words([in_quotes(each) for each in protocols])}."
-    if regimes := sorted({_STOPPING[person.task.stopping] for person in people}):
-        yield f"The analysis takes it that {', or that '.join(regimes)}."
     sessions = [person.session for person in people if person.session]
+    boards = [session.protocol.board for session in sessions]
+
+    yield f"The data are {format_count(len(trials), 'trial')} of {format_count(len(people), 'participant')}."
+    if protocols := sorted({person.protocol for person in people if person.protocol}):
+        yield f"Protocol and version: {join_words([in_quotes(protocol) for protocol in protocols])}."
+    if regimes := sorted({_STOPPING_PHRASES[person.task.stopping] for person in people}):
+        yield f"The analysis takes it that {', or that '.join(regimes)}."
     if any(person.task.is_cell_board for person in people):
         yield "Where cells opened one by one, the classification scored the first opening of each."
-    boards = [session.protocol.board for session in sessions]
-    if ways := sorted({_WAYS[board.opening] for board in boards if board.reveal is not Reveal.OPEN}):
-        yield f"Boxes {', or '.join(ways)}."
-    if most := sorted({person.task.max_openings or 0 for person in people} - {0}):
-        yield f"Openings were limited to {' or '.join(map(str, most))} a trial."
+    opening_modes = {_OPENING_PHRASES[board.opening] for board in boards if board.reveal is not Reveal.OPEN}
+    if opening_modes:
+        yield f"Boxes {', or '.join(sorted(opening_modes))}."
+    if limits := sorted({person.task.max_openings for person in people if person.task.max_openings}):
+        yield f"Openings were limited to {' or '.join(map(str, limits))} a trial."
     if any(session.practice_trials for session in sessions):
         yield "Practice trials were not modeled."
     if any(session.protocol.steering.adaptive_items for session in sessions):
         yield "Items were picked adaptively, for their expected information about the strategy."
-    if sure := sum(session.sure_reached is not None for session in sessions):
-        yield f"{format_count(sure, 'session')} ended early because the classification was sure."
+    if ended_early := sum(session.sure_reached is not None for session in sessions):
+        yield f"{format_count(ended_early, 'session')} ended early because the classification was sure."
     if timeouts := sum(trial.choice is None for trial in trials):
         yield f"The clicks of {format_count(timeouts, 'trial')} that timed out were kept, without a choice."
     if excluded := sum(bool(person.excluded) for person in people):
         yield f"Exclusions removed {format_count(excluded, 'participant')} from the results for groups."
 
 
-def _classification(results: ClassificationByPerson) -> Iterator[str]:
-    offered = dict.fromkeys(label for result in results.values() for label in result.used)
-    priors = {
-        each.label: each.prior
-        for person in results
-        for each in strategies_by_name(person.task.user_strategies).values()
-    }
-    labels = [f"{in_quotes(label)} ({priors[label]:g})" for label in offered if label != NONE_OF_THESE]
+def _describe_classification(results: ClassificationByPerson) -> Iterator[str]:
+    """Yield the sentences on the classifier, with its priors and its criteria."""
     yield (
         "Each participant was followed trial by trial with a forward filter over rules for searching, "
-        f"stopping and choosing. The strategies, with their prior weights, were {join_words(labels)}."
+        f"stopping and choosing. The strategies, with their prior weights, were {_list_strategies(results)}."
     )
     if any(result.from_clicks for result in results.values()):
         yield "Where clicks were recorded, the classification rests on them and on the choices."
@@ -169,34 +141,50 @@ def _classification(results: ClassificationByPerson) -> Iterator[str]:
         f"{DECISIVE} on, and once each side had held for {HELD_TRIALS} trials and {HELD_SHARE:.0%} of the "
         "session, the participant was classified as having switched."
     )
-    weights = sorted({_WEIGHTS[person.task.cues.weighting] for person in results})
+    weights = sorted({_WEIGHTS_PHRASES[person.task.cues.weighting] for person in results})
     yield f"A weighted sum weighed the cues by {', or by '.join(weights)}."
     if any(any(result.estimates.values()) for result in results.values()):
-        yield _mixtures()
+        yield _describe_mixtures()
 
 
-def _mixtures() -> str:
-    rate = accuracy_parameter(None)
+def _list_strategies(results: ClassificationByPerson) -> str:
+    """Return the strategies that competed for any participant, each with its prior weight in parentheses."""
+    priors = {
+        strategy.label: strategy.prior
+        for person in results
+        for strategy in strategies_by_name(person.task.user_strategies).values()
+    }
+    labels = dict.fromkeys(label for result in results.values() for label in result.used)
+    labels.pop(NONE_OF_THESE, None)
+    return join_words([f"{in_quotes(label)} ({priors[label]:g})" for label in labels])
+
+
+def _describe_mixtures() -> str:
+    gamma = accuracy_parameter(None)
+    low_quantile, high_quantile = INTERVAL_QUANTILES
     return (
         "In the Search Only and Search and Stop models of van Ravenzwaaij et al. (2014), the accuracy of "
         "execution, gamma, had a uniform prior from "
-        f"{rate.low:g} to {rate.high:g}, and all their other parameters had uniform priors over their "
+        f"{gamma.low:g} to {gamma.high:g}, and all their other parameters had uniform priors over their "
         "ranges. Latent variables were summed out, and posteriors and marginal likelihoods were computed by "
         "Gauss–Legendre quadrature. Intervals are equal-tailed and hold "
-        f"{INTERVAL_QUANTILES[1] - INTERVAL_QUANTILES[0]:.0%} of the posterior."
+        f"{high_quantile - low_quantile:.0%} of the posterior."
     )
 
 
-def _comparisons(gamma: float | None, toolboxes: bool, groups: bool) -> Iterator[str]:
+def _describe_model_comparisons(
+    gamma: float | None, group_fits: GroupFits, *, has_toolboxes: bool
+) -> Iterator[str]:
+    """Yield the sentences on a fixed gamma, the toolboxes and the hierarchical models, where used."""
     if gamma is not None:
         yield f"For accuracy, correspondence and the shares of trials only, gamma was fixed at {gamma:g}."
-    if toolboxes:
+    if has_toolboxes:
         yield (
             "Toolboxes were compared as in Scheibehenne et al. (2013), with a uniform Dirichlet prior on the "
             "tools' shares. Where there were two options and feedback, the exemplar model remembered "
             "those earlier trials, each with its mirror image."
         )
-    if groups:
+    if any(not fit.problem for analysis in group_fits.analyses for fit in analysis.fits.values()):
         low, high = SIGMA_RANGE
         yield (
             "In the hierarchical models of whole sessions each rate was probit-normal across a group's "
@@ -205,12 +193,50 @@ def _comparisons(gamma: float | None, toolboxes: bool, groups: bool) -> Iterator
         )
 
 
-def _software(study: Study) -> str:
-    ours = [f"{name} {metadata.version(name)}" for name in ("cuesearch", "numpy", "scipy", "pandas")]
-    recorded: dict[str, set[str]] = defaultdict(set)
-    for session in filter(None, (person.session for person in study.participants)):
-        for name, version in session.started.software.items():
-            recorded[name].add(version)
-    theirs = [f"{name} {' or '.join(sorted(versions))}" for name, versions in recorded.items()]
-    analysed = f"The analysis used {join_words([*ours, f'Python {platform.python_version()}'])}."
-    return analysed + (f" The sessions were recorded with {join_words(theirs)}." if theirs else "")
+def _describe_software(study: Study) -> str:
+    """Return the versions of the software that analyses the data, and of that which recorded them."""
+    analysing = [f"{name} {metadata.version(name)}" for name in ("cuesearch", "numpy", "scipy", "pandas")]
+    analysing.append(f"Python {platform.python_version()}")
+    recorded_versions: dict[str, set[str]] = defaultdict(set)
+    for person in study.participants:
+        if person.session:
+            for name, version in person.session.started.software.items():
+                recorded_versions[name].add(version)
+    recording = [f"{name} {' or '.join(sorted(versions))}" for name, versions in recorded_versions.items()]
+    description = f"The analysis used {join_words(analysing)}."
+    if recording:
+        description += f" The sessions were recorded with {join_words(recording)}."
+    return description
+
+
+def _cues_table(study: Study) -> Table:
+    """Return a table with each set of cues once. Several sets are named after the groups that have them."""
+    groups = group_by_person(study)
+    names_by_cue_set: dict[_CueRows, list[str]] = defaultdict(list)
+    for person in study.participants:
+        names_by_cue_set[_cue_rows(person)].append(groups.get(person, person.id))
+    title = "The cues as the models saw them"
+    headings = ["Cue", "Validity", "Discrimination rate", "Weight"]
+    if len(names_by_cue_set) == 1:
+        [cue_rows] = names_by_cue_set
+        return Table(title, headings, cue_rows, words=1)
+    rows = []
+    for number, (cue_rows, names) in enumerate(names_by_cue_set.items(), start=1):
+        set_name = f"{number}: {'; '.join(dict.fromkeys(names))}"
+        rows += [[set_name, *row] for row in cue_rows]
+    return Table(title, ["Set", *headings], rows, words=2)
+
+
+def _cue_rows(person: Participant) -> _CueRows:
+    """Return the label, validity, discrimination rate and weight of each cue, the most valid first."""
+    cues = person.task.cues
+    weight_placeholder = _WEIGHT_PLACEHOLDERS.get(cues.weighting)
+    return tuple(
+        (
+            cues.definitions[cue].label,
+            format_decimal(cues.definitions[cue].validity, 3),
+            format_decimal(cues.discrimination[cue], 3),
+            weight_placeholder or format_decimal(cues.weights[cue], 3),
+        )
+        for cue in cues.by_validity
+    )

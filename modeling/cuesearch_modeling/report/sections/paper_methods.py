@@ -1,23 +1,25 @@
 """A methods paragraph for a paper. Each sentence is there only if what it says was done."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from importlib import metadata
 
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.effects.design import EffectsDesign
+from cuesearch_modeling.effects.variables import Variable
 from cuesearch_modeling.groups.fit import CHAINS
 from cuesearch_modeling.groups.model.probit import SIGMA_RANGE
 from cuesearch_modeling.report.answers import AnalysisResult
-from cuesearch_modeling.report.group_fits import GroupFits
-from cuesearch_modeling.report.parts import format_count, in_quotes, join_words
+from cuesearch_modeling.report.classified_people import ClassificationByPerson
+from cuesearch_modeling.report.formatting import format_count, in_quotes, join_words
+from cuesearch_modeling.report.group_fits import CLICKS_PREFIX, PUBLISHED_MIXTURES, GroupFits
 from cuesearch_modeling.report.prose.readings import ContrastSummary, TermSummary
 from cuesearch_modeling.report.sections.design import describe_participants, describe_variables
 from cuesearch_modeling.report.sections.effects import ComparisonCounts
-from cuesearch_modeling.report.sections.people import ClassificationByPerson
-from cuesearch_shared.wire.classification import DECISIVE
+from cuesearch_shared.protocol.labels import DECISIVE
 
-_MODELS = {
+_MODEL_DESCRIPTIONS = {
     "stop:mixed": "a model of stopping and choice after van Ravenzwaaij et al. (2014), in which search ends "
     "on each trial either once one reason decides or after all cues, which are then weighted and added",
     "order:weighted": "a model of the order of search after van Ravenzwaaij et al. (2014), in which each "
@@ -29,89 +31,112 @@ _MODELS = {
 
 
 def methods_paragraph(
-    study: Study, results: ClassificationByPerson, answers: Sequence[AnalysisResult], fits: GroupFits
+    study: Study, results: ClassificationByPerson, analyses: Sequence[AnalysisResult], group_fits: GroupFits
 ) -> str:
-    return " ".join(
-        [
-            *describe_participants(study),
-            *describe_variables(study, [answer.plan for answer in answers]),
-            *_classification([results[person].from_clicks for person in study.included]),
-            *_effects(answers),
-            *_measures(answers),
-            *_groups(fits),
-            *_sampling(sampler_diagnostics(answers, fits)),
-        ]
-    )
+    """Return the paragraph, from the participants and the design to the sampler's diagnostics."""
+    sentences = [
+        *describe_participants(study),
+        *describe_variables(study, [analysis.plan for analysis in analyses]),
+        _describe_classification(study, results),
+        *_describe_model_effects(analyses),
+        *_describe_failed_effects(analyses),
+        *_describe_tests(analyses),
+        *_describe_group_fits(group_fits),
+        *_describe_sampling(sampler_diagnostics(analyses, group_fits)),
+    ]
+    return " ".join(sentences)
 
 
-def sampler_diagnostics(answers: Sequence[AnalysisResult], fits: GroupFits) -> list[Mapping[str, float]]:
-    """Those of the sampled fits that the report shows."""
-    of_effects = [fit for answer in answers if answer.effects for fit in answer.effects.fits.values()]
-    of_groups = [fit for analysis in fits.analyses for fit in analysis.fits.values()]
-    checks = [fit.checks for fit in of_effects if not fit.problem]
-    checks += [fit.checks for fit in of_groups if not fit.problem]
-    return [each for each in checks if "r_hat" in each]
+def sampler_diagnostics(
+    analyses: Sequence[AnalysisResult], group_fits: GroupFits
+) -> list[Mapping[str, float]]:
+    """Return the diagnostics, such as `r_hat` and `ess`, of each sampled fit that the report shows."""
+    diagnostics = []
+    for analysis in analyses:
+        if analysis.effects:
+            diagnostics += [fit.checks for fit in analysis.effects.fits.values() if not fit.problem]
+    for group_analysis in group_fits.analyses:
+        diagnostics += [fit.checks for fit in group_analysis.fits.values() if not fit.problem]
+    return [checks for checks in diagnostics if "r_hat" in checks]  # an integrated fit has no R-hat
 
 
-def _classification(clicks: Sequence[bool]) -> Iterator[str]:
-    if all(clicks):
+def _describe_classification(study: Study, results: ClassificationByPerson) -> str:
+    from_clicks = [results[person].from_clicks for person in study.included]
+    if all(from_clicks):
         data = "clicks and choices"
+    elif any(from_clicks):
+        data = "choices and, where recorded, clicks"
     else:
-        data = "choices and, where recorded, clicks" if any(clicks) else "choices"
-    whose = "each participant's" if len(clicks) > 1 else "the participant's"
-    yield (
+        data = "choices"
+    whose = "each participant's" if len(from_clicks) > 1 else "the participant's"
+    return (
         f"With cuesearch {metadata.version('cuesearch')}, {whose} {data} were classified trial by "
         "trial by a Bayesian filter over rules for searching, stopping and choosing. A strategy was assigned "
         f"where it governed two thirds of the trials with a posterior probability of {DECISIVE} or more."
     )
 
 
-def _terms(design: EffectsDesign) -> str:
-    names = [[variable.name for variable in term] for term in design.terms]
-    return join_words([f"the interaction of {join_words(each)}" if each[1:] else each[0] for each in names])
+def _name_groups(groups: Sequence[str]) -> str:
+    """Return words such as "the groups “a” and “b”"."""
+    noun = "groups" if len(groups) > 1 else "group"
+    return f"the {noun} {join_words([in_quotes(group) for group in groups])}"
 
 
-def _groups_named(groups: Sequence[str]) -> str:
-    return f"the {'groups' if groups[1:] else 'group'} {join_words([in_quotes(group) for group in groups])}"
+def _converged_designs(analysis: AnalysisResult) -> dict[str, EffectsDesign]:
+    """Return the design of each group whose model of the effects was fitted and converged."""
+    fits = analysis.effects.fits if analysis.effects else {}
+    return {group: analysis.plan.designs[group] for (group, _), fit in fits.items() if not fit.problem}
 
 
-def _effects(answers: Sequence[AnalysisResult]) -> Iterator[str]:
-    fitted, failed = [], []
-    models, designs = dict[str, None](), list[EffectsDesign]()
-    for answer in answers:
-        fits = answer.effects.fits if answer.effects else {}
-        good = {group: answer.plan.designs[group] for (group, _), fit in fits.items() if not fit.problem}
-        failed += [group for (group, _), fit in fits.items() if fit.problem]
-        designs += good.values()
-        for terms in dict.fromkeys(map(_terms, good.values())):
-            models[answer.plan.model] = None
-            groups = [group for group, design in good.items() if _terms(design) == terms]
-            is_one_of_several = len(answer.plan.designs) > 1 or answer.plan.study.is_one_of_several
-            fitted.append(f"{terms} (separately in {_groups_named(groups)})" if is_one_of_several else terms)
-    if fitted:
-        described = [_MODELS.get(model, f"the model {model}") for model in models]
-        yield f"Effects on strategy were estimated with {' or, depending on the protocol, '.join(described)}."
-        is_within = any(variable.within for design in designs for variable in design.variables)
-        own = "intercept and within-participant effects" if is_within else "intercept"
-        yield (
-            f"Each of its rates was probit-linear in {', and in a further fit in '.join(fitted)}, with an "
-            f"{own} for each participant."
-        )
-        if any(reading.scale == "log-ratio" for answer in answers for reading in answer.summaries):
-            yield "The shares of its tools were linear as log-ratios instead."
-        yield _priors(designs)
-    if failed:
-        where = _groups_named(list(dict.fromkeys(failed)))
-        yield f"A fit of the effects in {where} did not converge and is not reported."
+def _describe_model_effects(analyses: Sequence[AnalysisResult]) -> Iterator[str]:
+    """Yield the sentences on the hierarchical models of the effects, with their predictors and priors."""
+    fitted = [analysis for analysis in analyses if _converged_designs(analysis)]
+    if not fitted:
+        return
+    models = dict.fromkeys(analysis.plan.model for analysis in fitted)
+    descriptions = [_MODEL_DESCRIPTIONS.get(model, f"the model {model}") for model in models]
+    yield f"Effects on strategy were estimated with {' or, depending on the protocol, '.join(descriptions)}."
 
-
-def _priors(designs: Sequence[EffectsDesign]) -> str:
-    """Return the priors of those coefficients that the designs have."""
+    predictors = [phrase for analysis in fitted for phrase in _predictor_phrases(analysis)]
+    designs = [design for analysis in fitted for design in _converged_designs(analysis).values()]
     variables = [variable for design in designs for variable in design.variables]
+    has_within = any(variable.within for variable in variables)
+    personal_terms = "intercept and within-participant effects" if has_within else "intercept"
+    yield (
+        f"Each of its rates was probit-linear in {', and in a further fit in '.join(predictors)}, with an "
+        f"{personal_terms} for each participant."
+    )
+    if any(summary.scale == "log-ratio" for analysis in analyses for summary in analysis.summaries):
+        yield "The shares of its tools were linear as log-ratios instead."
+    yield _describe_priors(variables)
+
+
+def _predictor_phrases(analysis: AnalysisResult) -> list[str]:
+    """Return a phrase for each set of terms that was fitted, naming its groups if the study has others."""
+    groups_by_terms = defaultdict(list)
+    for group, design in _converged_designs(analysis).items():
+        groups_by_terms[_list_terms(design)].append(group)
+    has_other_groups = len(analysis.plan.designs) > 1 or analysis.plan.study.is_one_of_several
+    if not has_other_groups:
+        return list(groups_by_terms)
+    return [f"{terms} (separately in {_name_groups(groups)})" for terms, groups in groups_by_terms.items()]
+
+
+def _list_terms(design: EffectsDesign) -> str:
+    """Return a design's terms in words: "a, b and the interaction of a and b"."""
+    phrases = []
+    for term in design.terms:
+        names = [variable.name for variable in term]
+        phrases.append(f"the interaction of {join_words(names)}" if len(names) > 1 else names[0])
+    return join_words(phrases)
+
+
+def _describe_priors(variables: Sequence[Variable]) -> str:
+    """Return a sentence with the priors of those coefficients that these variables call for."""
     effects = []
     if any(variable.levels for variable in variables):
         effects.append("the difference between any two levels")
-    if not all(variable.levels for variable in variables):
+    if any(not variable.levels for variable in variables):
         effects.append("two SDs of a covariate")
     low, high = SIGMA_RANGE
     priors = [
@@ -124,38 +149,35 @@ def _priors(designs: Sequence[EffectsDesign]) -> str:
     return f"On the probit scale the priors were {join_words(priors)}."
 
 
-def _has_interval(comparison: ContrastSummary) -> bool:
-    return comparison.effect is not None and not math.isnan(comparison.effect.low)
+def _describe_failed_effects(analyses: Sequence[AnalysisResult]) -> Iterator[str]:
+    """Yield a sentence that names the groups whose model of the effects did not converge, if any."""
+    failed_groups = []
+    for analysis in analyses:
+        if analysis.effects:
+            failed_groups += [group for (group, _), fit in analysis.effects.fits.items() if fit.problem]
+    if failed_groups:
+        where = _name_groups(list(dict.fromkeys(failed_groups)))
+        yield f"A fit of the effects in {where} did not converge and is not reported."
 
 
-def _has_sign_test(comparison: ContrastSummary) -> bool:
-    return comparison.effect is not None and comparison.effect.mean != 0 and not _has_interval(comparison)
-
-
-def _subjects(readings: Sequence[TermSummary]) -> str:
-    return join_words(list(dict.fromkeys(reading.outcome.subject for reading in readings)))
-
-
-def _measures(answers: Sequence[AnalysisResult]) -> Iterator[str]:
-    measured = [reading for answer in answers for reading in answer.summaries if not reading.scale]
-    if readings := [reading for reading in measured if any(map(_has_interval, reading.contrasts))]:
-        tests = dict.fromkeys(
-            ("paired differences" if each.within else "Welch's t")
-            if each.levels
-            else ("each participant's slope" if each.within else "regression with HC3 standard errors")
-            for reading in readings
-            for each in reading.term
-        )
+def _describe_tests(analyses: Sequence[AnalysisResult]) -> Iterator[str]:
+    """Yield the sentences on how the measures of behaviour were compared, and on multiple comparisons."""
+    # A summary with a scale is of a model's parameter. The others are of measures.
+    summaries = [summary for analysis in analyses for summary in analysis.summaries if not summary.scale]
+    with_intervals = [summary for summary in summaries if any(map(_has_interval, summary.contrasts))]
+    if with_intervals:
+        tests = dict.fromkeys(_test_name(variable) for summary in with_intervals for variable in summary.term)
         yield (
-            f"We compared {_subjects(readings)} with the participant as the unit, by {join_words(list(tests))}, "
-            "with 95% t intervals."
+            f"We compared {_list_outcomes(with_intervals)} with the participant as the unit, by "
+            f"{join_words(list(tests))}, with 95% t intervals."
         )
-    if readings := [reading for reading in measured if any(map(_has_sign_test, reading.contrasts))]:
+    with_sign_tests = [summary for summary in summaries if any(map(_has_sign_test, summary.contrasts))]
+    if with_sign_tests:
         yield (
-            f"Where a difference in {_subjects(readings)} had no spread among participants, we used a sign "
-            "test."
+            f"Where a difference in {_list_outcomes(with_sign_tests)} had no spread among participants, we "
+            "used a sign test."
         )
-    counts = ComparisonCounts.from_results(answers)
+    counts = ComparisonCounts.from_results(analyses)
     if max(counts.rates, counts.measures) > 1:
         yield (
             f"Of {counts}, we state as effects only those whose interval would exclude 0 after a Bonferroni "
@@ -163,36 +185,66 @@ def _measures(answers: Sequence[AnalysisResult]) -> Iterator[str]:
         )
 
 
-def _groups(fits: GroupFits) -> Iterator[str]:
-    models = {model for each in fits.mixtures for (_, model), fit in each.fits.items() if not fit.problem}
-    titles = {"search-only": "Search Only", "search-and-stop": "Search and Stop"}
-    names = [title for name, title in titles.items() if {name, f"clicks:{name}"} & models]
-    if names:
-        kinds = dict.fromkeys(
-            "clicks and choices" if model.startswith("clicks:") else "choices"
-            for model in sorted(models)
-            if model.removeprefix("clicks:") in titles
-        )
-        switchers = sum(map(len, fits.switchers.values()))
-        yield (
-            f"The {join_words(names)} {'models' if names[1:] else 'model'} of van Ravenzwaaij et al. (2014) "
-            f"{'were' if names[1:] else 'was'} fitted hierarchically to each group's "
-            f"{join_words(list(kinds), 'or')}"
-            + (
-                f", without the {format_count(switchers, 'participant')} who switched strategy"
-                if switchers
-                else ""
-            )
-            + ("." if not fits.too_small else f". Too few people were in {_groups_named(fits.too_small)}.")
-        )
+def _has_interval(contrast: ContrastSummary) -> bool:
+    return contrast.effect is not None and not math.isnan(contrast.effect.low)
 
 
-def _sampling(checks: Sequence[Mapping[str, float]]) -> Iterator[str]:
-    if checks:
-        yield (
-            f"Posteriors that needed sampling came from {CHAINS} chains of the No-U-Turn sampler (PyMC "
-            f"{metadata.version('pymc')} with nutpie {metadata.version('nutpie')}). In the fits reported, "
-            f"R-hat was at most {math.ceil(1000 * max(each['r_hat'] for each in checks)) / 1000:.3f}, the "
-            f"effective sample size was at least {math.floor(min(each['ess'] for each in checks)):,}, and no "
-            "draw diverged."
-        )
+def _has_sign_test(contrast: ContrastSummary) -> bool:
+    """Return whether there is a difference without an interval, as when everybody has the same one."""
+    return contrast.effect is not None and contrast.effect.mean != 0 and not _has_interval(contrast)
+
+
+def _test_name(variable: Variable) -> str:
+    """Return how the effect of a factor or covariate on a measure was tested."""
+    if variable.levels:
+        return "paired differences" if variable.within else "Welch's t"
+    return "each participant's slope" if variable.within else "regression with HC3 standard errors"
+
+
+def _list_outcomes(summaries: Sequence[TermSummary]) -> str:
+    return join_words(list(dict.fromkeys(summary.outcome.subject for summary in summaries)))
+
+
+def _describe_group_fits(group_fits: GroupFits) -> Iterator[str]:
+    """Yield the sentences on the hierarchical fits of the published mixtures, if any has a result."""
+    fitted_models = {
+        model
+        for analysis in group_fits.mixtures
+        for (_, model), fit in analysis.fits.items()
+        if not fit.problem
+    }
+    from_choices = fitted_models & PUBLISHED_MIXTURES.keys()
+    from_clicks = {model for model in PUBLISHED_MIXTURES if CLICKS_PREFIX + model in fitted_models}
+    titles = [title for model, title in PUBLISHED_MIXTURES.items() if model in from_choices | from_clicks]
+    if not titles:
+        return
+    data = []
+    if from_clicks:
+        data.append("clicks and choices")
+    if from_choices:
+        data.append("choices")
+    noun, verb = ("models", "were") if len(titles) > 1 else ("model", "was")
+    sentence = (
+        f"The {join_words(titles)} {noun} of van Ravenzwaaij et al. (2014) {verb} fitted hierarchically to "
+        f"each group's {join_words(data, 'or')}"
+    )
+    if switcher_count := sum(map(len, group_fits.switchers.values())):
+        sentence += f", without the {format_count(switcher_count, 'participant')} who switched strategy"
+    yield f"{sentence}."
+    if group_fits.too_small:
+        yield f"Too few people were in {_name_groups(group_fits.too_small)}."
+
+
+def _describe_sampling(diagnostics: Sequence[Mapping[str, float]]) -> Iterator[str]:
+    """Yield the sentences on the sampler with its worst diagnostics, if anything was sampled."""
+    if not diagnostics:
+        return
+    # Rounded outward, so that "at most" and "at least" stay true.
+    max_r_hat = math.ceil(1000 * max(checks["r_hat"] for checks in diagnostics)) / 1000
+    min_ess = math.floor(min(checks["ess"] for checks in diagnostics))
+    yield (
+        f"Posteriors that needed sampling came from {CHAINS} chains of the No-U-Turn sampler (PyMC "
+        f"{metadata.version('pymc')} with nutpie {metadata.version('nutpie')}). In the fits reported, "
+        f"R-hat was at most {max_r_hat:.3f}, the effective sample size was at least {min_ess:,}, and no "
+        "draw diverged."
+    )

@@ -1,9 +1,9 @@
-"""The section on each person's toolbox, with the figures of Scheibehenne et al. (2013)."""
+"""The section on each participant's toolbox, with the figures of Scheibehenne et al. (2013)."""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cache
 
 from cuesearch_modeling.data.participant import Participant
@@ -12,57 +12,74 @@ from cuesearch_modeling.figures.study import bayes_factor_figure
 from cuesearch_modeling.figures.style import EXEMPLAR
 from cuesearch_modeling.models.catalog import ModelOptions, fit_model
 from cuesearch_modeling.models.fit import NotApplicableError
-from cuesearch_modeling.report.parts import (
-    Figure,
-    LeftOut,
-    ReportPart,
-    in_quotes,
-    not_drawn_note,
+from cuesearch_modeling.report.classified_people import (
+    TWO_BARS_NOTE,
+    ClassificationByPerson,
+    group_by_person,
+    split_at_switch,
 )
-from cuesearch_modeling.report.sections.people import TWO_BARS_NOTE, ClassificationByPerson, split_at_switch
+from cuesearch_modeling.report.formatting import in_quotes, not_drawn_note
+from cuesearch_modeling.report.parts import Figure, LeftOut, ReportPart
 from cuesearch_modeling.report.sections.search_and_stop import FORCED_STOPPING_NOTE
 from cuesearch_modeling.results.frames import Progress
+from cuesearch_shared.protocol.labels import MIXTURE
 from cuesearch_shared.protocol.schema import Stopping
 from cuesearch_shared.strategies import built_in
-from cuesearch_shared.wire.classification import MIXTURE
 
 TOOLBOX = "ttb+wadd"
 TOOLBOX_PAPER = "Scheibehenne et al. (2013)"
 
+# The label whose colour each model has in the figures.
+_COLOUR_LABELS = {
+    TOOLBOX: MIXTURE,
+    "ttb": built_in.TAKE_THE_BEST.label,
+    "wadd": built_in.WEIGHTED_ADDITIVE.label,
+    "ttb+wadd+tally": built_in.TALLYING.label,
+    "exemplar": EXEMPLAR,
+}
+
 
 @dataclass(frozen=True)
-class _Rival:
-    """A model to set against the toolbox, with the label whose colour it has and its figure in the paper."""
+class _ModelPair:
+    """The toolbox and a rival, as the Bayes factor of `numerator` over `denominator`."""
 
-    model: str
-    label: str
-    figure: int
-    is_above: bool = True
+    numerator: str
+    denominator: str
+    figure_in_paper: int
+
+    @property
+    def rival(self) -> str:
+        return self.denominator if self.numerator == TOOLBOX else self.numerator
 
 
-_RIVALS = (
-    _Rival("ttb", built_in.TAKE_THE_BEST.label, 4),
-    _Rival("wadd", built_in.WEIGHTED_ADDITIVE.label, 4),
-    _Rival("ttb+wadd+tally", built_in.TALLYING.label, 8, is_above=False),
-    _Rival("exemplar", EXEMPLAR, 9),
+_MODEL_PAIRS = (
+    _ModelPair("ttb", TOOLBOX, 4),
+    _ModelPair("wadd", TOOLBOX, 4),
+    _ModelPair(TOOLBOX, "ttb+wadd+tally", 8),
+    _ModelPair("exemplar", TOOLBOX, 9),
 )
 
 
-def _is_forced(person: Participant) -> bool:
-    return person.task.stopping is Stopping.FORCED
+@dataclass(frozen=True)
+class _PairBayesFactors:
+    """Everyone's log10 Bayes factor for a pair of models, by group and ID, and the IDs that have none."""
+
+    by_group: dict[str, dict[str, float]] = field(default_factory=lambda: defaultdict(dict))
+    unfitted_by_reason: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
 
 def toolboxes_section(
     study: Study, results: ClassificationByPerson, progress: Progress
 ) -> Iterator[ReportPart]:
-    group_of = {
-        stretch: name
-        for name, people in study.groups().items()
-        for person in people
-        if not _is_forced(person)
-        for stretch in split_at_switch(person, results[person])
-    }
-    if not group_of:
+    """Yield a figure of everyone's Bayes factors for each rival of the toolbox."""
+    group_by_part: dict[Participant, str] = {}  # someone who switched is here as two parts
+    forced_ids = []
+    for person, group in group_by_person(study).items():
+        if person.task.stopping is Stopping.FORCED:
+            forced_ids.append(person.id)
+        else:
+            group_by_part |= dict.fromkeys(split_at_switch(person, results[person]), group)
+    if not group_by_part:
         yield LeftOut("Toolboxes", f"{FORCED_STOPPING_NOTE} These models need all the cues.")
         return
     yield (
@@ -70,44 +87,64 @@ def toolboxes_section(
         "and a larger one adds tallying. The exemplar model goes by similar pairs met before. These models "
         "see choices only, and take every cue as known to the participant, whether or not it was opened."
     )
+    split_ids = {part.id for part in group_by_part if part not in results}
+    for pair, factors in _compute_bayes_factors(group_by_part, progress).items():
+        yield _pair_figure(pair, factors, split_ids, forced_ids)
 
-    @cache
+
+def _compute_bayes_factors(
+    groups: Mapping[Participant, str], progress: Progress
+) -> dict[_ModelPair, _PairBayesFactors]:
+    """Fit all models to each participant. `groups` has the name of each one's group."""
+
+    @cache  # since the toolbox is in every pair
     def log10_evidence(model: str, person: Participant) -> float:
         return float(fit_model(model, person, ModelOptions()).posterior().log_evidence) / math.log(10)
 
-    factors: dict[_Rival, dict[str, dict[str, float]]] = {rival: defaultdict(dict) for rival in _RIVALS}
-    unfitted: dict[_Rival, dict[str, list[str]]] = {rival: defaultdict(list) for rival in _RIVALS}
-    forced = [person.id for people in study.groups().values() for person in people if _is_forced(person)]
-    for person in progress(list(group_of)):
-        for rival in _RIVALS:
+    factors = {pair: _PairBayesFactors() for pair in _MODEL_PAIRS}
+    for person in progress(list(groups)):
+        for pair in _MODEL_PAIRS:
             try:
-                factor = log10_evidence(rival.model, person) - log10_evidence(TOOLBOX, person)
-                factors[rival][group_of[person]][person.id] = factor if rival.is_above else -factor
+                for_rival = log10_evidence(pair.rival, person) - log10_evidence(TOOLBOX, person)
             except NotApplicableError as reason:
-                unfitted[rival][f"It cannot be fitted: {reason}."].append(person.id)
-    halves = {person.id for person in group_of if person not in results}
-    in_two = f" {TWO_BARS_NOTE} Those are not counted." if halves else ""
-    for rival, groups in factors.items():
-        above, below = [(rival.model, rival.label), (TOOLBOX, MIXTURE)][:: 1 if rival.is_above else -1]
-        title, after = (
-            f"Bayes factors of {above[0]} over {below[0]}",
-            f"Figure {rival.figure} of {TOOLBOX_PAPER}",
+                factors[pair].unfitted_by_reason[f"It cannot be fitted: {reason}."].append(person.id)
+            else:
+                factor = for_rival if pair.numerator == pair.rival else -for_rival
+                factors[pair].by_group[groups[person]][person.id] = factor
+    return factors
+
+
+def _pair_figure(
+    pair: _ModelPair, factors: _PairBayesFactors, split_ids: Collection[str], forced_ids: list[str]
+) -> Figure | LeftOut:
+    """Return the figure of one pair of models.
+
+    `split_ids` name the two parts of each session with a switch, which are drawn but not counted.
+    `forced_ids` are those who were not fitted because their stopping was forced.
+    """
+    title = f"Bayes factors of {pair.numerator} over {pair.denominator}"
+    source = f"Figure {pair.figure_in_paper} of {TOOLBOX_PAPER}"
+    if not factors.by_group:
+        return LeftOut(f"{title} ({source})", " ".join(factors.unfitted_by_reason))
+    counts = []
+    for group, factor_by_id in factors.by_group.items():
+        counted = [factor for person_id, factor in factor_by_id.items() if person_id not in split_ids]
+        for_numerator = sum(factor > math.log10(3) for factor in counted)
+        for_denominator = sum(factor < -math.log10(3) for factor in counted)
+        counts.append(
+            f"{in_quotes(group)}: {for_numerator} of {len(counted)} favour {pair.numerator} and "
+            f"{for_denominator} {pair.denominator}"
         )
-        if not groups:
-            yield LeftOut(f"{title} ({after})", " ".join(unfitted[rival]))
-            continue
-        counts = []
-        for group, people in groups.items():
-            whole = [factor for name, factor in people.items() if name not in halves]
-            high, low = (sum(sign * factor > math.log10(3) for factor in whole) for sign in (1, -1))
-            counts.append(
-                f"{in_quotes(group)}: {high} of {len(whole)} favour {above[0]} and {low} {below[0]}"
-            )
-        yield Figure(
-            f"bayes-factors-{rival.model.replace('+', '-')}",
-            title,
-            bayes_factor_figure(groups, above, below),
-            f"After {after}, in order of size. By more than 3 to 1, in {'; in '.join(counts)}. "
-            f"The axis is compressed away from 0.{in_two}"
-            + not_drawn_note({FORCED_STOPPING_NOTE: forced, **unfitted[rival]}),
-        )
+    note = (
+        f"After {source}, in order of size. By more than 3 to 1, in {'; in '.join(counts)}. "
+        "The axis is compressed away from 0."
+    )
+    if split_ids:
+        note += f" {TWO_BARS_NOTE} Those are not counted."
+    note += not_drawn_note({FORCED_STOPPING_NOTE: forced_ids, **factors.unfitted_by_reason})
+    drawing = bayes_factor_figure(
+        factors.by_group,
+        above=(pair.numerator, _COLOUR_LABELS[pair.numerator]),
+        below=(pair.denominator, _COLOUR_LABELS[pair.denominator]),
+    )
+    return Figure(f"bayes-factors-{pair.rival.replace('+', '-')}", title, drawing, note)

@@ -1,0 +1,87 @@
+"""How the report writes numbers, names and lists."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+MISSING_MARK = "–"  # stands in a table for a value that does not exist
+
+
+def format_decimal(value: float | None, places: int = 2) -> str:
+    """Return a number with a typographic minus sign, or a dash for None and NaN."""
+    if value is None or math.isnan(value):
+        return MISSING_MARK
+    return f"{value:z.{places}f}".replace("-", "−").replace("inf", "∞")
+
+
+def format_percentage(share: float | None) -> str:
+    """Return a share in percent without the sign: 0.253 gives "25.3"."""
+    return format_decimal(None if share is None else 100 * share, 1)
+
+
+def format_probability(value: float | None) -> str:
+    """Return a probability to three places, but never as 0 or 1, which no posterior probability really is."""
+    if value is None:
+        return MISSING_MARK
+    if value > 0.999:
+        return "> 0.999"
+    if value < 0.001:
+        return "< 0.001"
+    return format_decimal(value, 3)
+
+
+def format_with_interval(mean: float, low: float, high: float) -> str:
+    """Return an estimate as "0.50 [0.25, 0.75]", or its mean alone if `low` is NaN."""
+    if math.isnan(low):
+        return format_decimal(mean)
+    return f"{format_decimal(mean)} [{format_decimal(low)}, {format_decimal(high)}]"
+
+
+def format_count(count: int, noun: str) -> str:
+    """Return a count with its noun, such as "1 trial" or "1,200 trials"."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def join_words(words: Sequence[str], conjunction: str = "and") -> str:
+    """Return words as a sentence lists them: "a, b and c"."""
+    if not words:
+        return ""
+    leading, last = ", ".join(words[:-1]), words[-1]
+    if leading and last:
+        return f"{leading} {conjunction} {last}"
+    return leading or last
+
+
+def in_quotes(name: str) -> str:
+    """Return a name in quotation marks, unless it is a whole number.
+
+    Unquoted, a level called none or all would read as that word.
+    """
+    return name if name.isdecimal() else f"“{name}”"
+
+
+def collapse_number_runs(levels: Sequence[str]) -> list[str]:
+    """Return the levels, with three or more consecutive whole numbers as one entry, such as "2 to 7"."""
+    runs: list[list[str]] = []
+    for level in levels:
+        previous = runs[-1][-1] if runs else ""
+        if previous.isdecimal() and level == str(int(previous) + 1):
+            runs[-1].append(level)
+        else:
+            runs.append([level])
+    collapsed = []
+    for run in runs:
+        if len(run) >= 3:
+            collapsed.append(f"{run[0]} to {run[-1]}")
+        else:
+            collapsed.extend(run)
+    return collapsed
+
+
+def not_drawn_note(names_by_reason: Mapping[str, Sequence[str]]) -> str:
+    """Return the sentences that say who is missing from a figure, and why, to append to the figure's note.
+
+    Each begins with a space. The result is empty if nobody is missing.
+    """
+    return "".join(
+        f" Not drawn: {join_words(names)}. {reason}" for reason, names in names_by_reason.items() if names
+    )

@@ -1,0 +1,73 @@
+"""The section on the participants who changed strategy during their session."""
+
+from collections.abc import Iterator, Mapping
+
+from cuesearch_modeling.classify.classifier import trial_by_trial
+from cuesearch_modeling.data.participant import Participant
+from cuesearch_modeling.figures.participant import (
+    MIN_PROBABILITY_DRAWN,
+    click_order_figure,
+    stack_under_title,
+    strategy_over_trials_figure,
+)
+from cuesearch_modeling.report.classified_people import ClassificationByPerson, marked_id, switches_by_person
+from cuesearch_modeling.report.formatting import format_decimal, format_probability
+from cuesearch_modeling.report.parts import Figure, ReportPart, Table
+from cuesearch_shared.protocol.labels import DECISIVE
+from cuesearch_shared.wire.classification import StrategySwitch
+
+_MAX_FIGURES = 4
+
+
+def switches_section(results: ClassificationByPerson) -> Iterator[ReportPart]:
+    """Yield a table of all switches, and figures of the most probable ones of those who are not excluded."""
+    switches = switches_by_person(results)
+    if not switches:
+        yield f"Nobody changed strategy with a probability of {DECISIVE} or more."
+        return
+    yield _switches_table(switches)
+    switchers = [person for person in switches if not person.excluded]
+    switchers.sort(key=lambda person: -switches[person].probability)
+    for number, person in enumerate(switchers[:_MAX_FIGURES], start=1):
+        yield _switch_figure(number, person, switches[person])
+    if len(switchers) > _MAX_FIGURES:
+        yield f"The figures show the {_MAX_FIGURES} most probable changes. The replay viewer shows all."
+
+
+def _switches_table(switches: Mapping[Participant, StrategySwitch]) -> Table:
+    rows = [
+        [
+            marked_id(person),
+            switch.before,
+            switch.after,
+            str(switch.trial),
+            format_decimal(switch.trial_sd, 1),
+            format_probability(switch.probability),
+        ]
+        for person, switch in switches.items()
+    ]
+    return Table(
+        "Changes of strategy",
+        ["Participant", "From", "To", "First trial after", "SD", "Probability"],
+        rows,
+        words=3,
+        note="The trial is a posterior mean, with its standard deviation. One label for the whole session "
+        "does not describe these participants well.",
+    )
+
+
+def _switch_figure(number: int, person: Participant, switch: StrategySwitch) -> Figure:
+    """Return one participant's session trial by trial. `number` counts these figures from 1."""
+    panels = [strategy_over_trials_figure(person, list(trial_by_trial(person)), switch)]
+    note = (
+        "The band divides each trial among the strategies by their probabilities. The lines are the "
+        "probabilities that one governed the trials so far, and that of a switch; the dotted line is at "
+        f"{DECISIVE}. Strategies that never reached {MIN_PROBABILITY_DRAWN} are not drawn."
+    )
+    if person.task.has_clicks:
+        panels.append(click_order_figure(person))
+        note += " Below, what was opened, the first darkest."
+    name = marked_id(person)
+    return Figure(
+        f"switch-{number}", f"Participant {name}, trial by trial", stack_under_title(name, panels), note
+    )

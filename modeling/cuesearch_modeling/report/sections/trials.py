@@ -1,0 +1,81 @@
+"""The section on the strategy of each trial, and on each strategy's share of a participant's trials."""
+
+from collections.abc import Iterator, Mapping
+
+from cuesearch_modeling.data.study import Study
+from cuesearch_modeling.figures.bands import SessionBand, bands_figure
+from cuesearch_modeling.figures.participant import largest_first
+from cuesearch_modeling.figures.study import stacked_strategies_figure
+from cuesearch_modeling.report.classified_people import (
+    ClassificationByPerson,
+    TrialLabelsByPerson,
+    marked_id,
+    report_palette,
+    switches_by_person,
+)
+from cuesearch_modeling.report.formatting import format_probability
+from cuesearch_modeling.report.parts import Figure, ReportPart, Table
+
+_MAX_SHARES_NAMED = 3
+_MIN_SHARE_NAMED = 0.05
+
+
+def trials_section(
+    study: Study, results: ClassificationByPerson, trial_labels: TrialLabelsByPerson
+) -> Iterator[ReportPart]:
+    """Yield everyone's trials as a band, their shares of trials, and a table of how they ended."""
+    yield _trial_labels_figure(study, results, trial_labels)
+    yield _shares_figure(study, results)
+    yield _last_trial_table(results)
+
+
+def _trial_labels_figure(
+    study: Study, results: ClassificationByPerson, trial_labels: TrialLabelsByPerson
+) -> Figure:
+    switch_trials = {person: switch.trial for person, switch in switches_by_person(results).items()}
+    bands = {
+        group: {person.id: SessionBand(trial_labels[person], switch_trials.get(person)) for person in people}
+        for group, people in study.groups().items()
+    }
+    note = (
+        "The most probable strategy, given that trial and those before it. The band is "
+        "thin where its probability was 0.5 or less."
+    )
+    if switch_trials:
+        note += " A dot marks a switch."
+    return Figure("trials", "The strategy of each trial", bands_figure(bands, report_palette(results)), note)
+
+
+def _shares_figure(study: Study, results: ClassificationByPerson) -> Figure:
+    shares = {
+        group: {person.id: results[person].used for person in people}
+        for group, people in study.groups().items()
+    }
+    switcher_ids = {person.id for person in switches_by_person(results)}
+    drawing = stacked_strategies_figure(shares, "Share of trials", report_palette(results), switcher_ids)
+    note = "Expected shares, given all of a participant's trials."
+    if switcher_ids:
+        note += " An asterisk marks those who switched: they used one strategy and then another."
+    return Figure("shares-used", "Each strategy's share of the trials", drawing, note)
+
+
+def _last_trial_table(results: ClassificationByPerson) -> Table:
+    rows = []
+    for person, result in results.items():
+        if last_trial := result.now:
+            shares = _describe_largest_shares(result.used)
+            probability = format_probability(last_trial.probability)
+            rows.append([marked_id(person), shares, last_trial.best, probability])
+    return Table(
+        "The last trial, and the largest shares",
+        ["Participant", "Largest shares of trials", "Last trial", "Probability"],
+        rows,
+        words=3,
+    )
+
+
+def _describe_largest_shares(shares: Mapping[str, float]) -> str:
+    """Return the largest share, and the next ones unless they are small, each after its label."""
+    largest, *runners_up = largest_first(shares)[:_MAX_SHARES_NAMED]
+    labels = [largest, *(label for label in runners_up if shares[label] >= _MIN_SHARE_NAMED)]
+    return "; ".join(f"{label} {shares[label]:.0%}" for label in labels)
