@@ -1,33 +1,19 @@
-"""Plain counts of how a participant behaved, and the exclusion rules that rest on them."""
+"""Checks of data quality: blind choices, timeouts, and the rules that exclude a participant from groups."""
 
 import re
 import statistics
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from cuesearch_modeling.data.participant import Participant, Task, Trial, protocol_name
+from cuesearch_shared.session.session_state import Session
 
-_TIMEOUTS_THAT_MATTER = 0.02  # of the trials
-
-
-def is_blind(task: Task, trial: Trial) -> bool | None:
-    """Whether a choice was made with nothing seen that bears on it. None where there was nothing to find.
-
-    That is a whole cue that discriminates, or a part of any cue: whoever reads cell by cell holds a value
-    against a cutoff, or against what the cue usually is.
-    """
-    if trial.searched is None or trial.choice is None:
-        return None
-    cues, item = task.cues.definitions, trial.item
-    if any(cues[index].differs(item.values(index)) for index in trial.searched):
-        return False
-    if not any(cue.differs(item.values(index)) for index, cue in enumerate(cues)):
-        return None
-    return not {opening.cue for opening in trial.openings or ()}.difference(trial.searched)
+UNFINISHED = "unfinished session"  # a reason for exclusion
+_TIMEOUT_SHARE_TO_WARN_OF = 0.02
 
 
 class RunningShare:
-    """A running share of yes among the answers that are known."""
+    """The share of True among some answers, to which more can be added. None does not count."""
 
     def __init__(self, *answers: bool | None) -> None:
         self.yes = self.known = 0
@@ -40,55 +26,123 @@ class RunningShare:
 
     @property
     def value(self) -> float | None:
+        """The share, or None while no answer is known."""
         return self.yes / self.known if self.known else None
 
 
+def is_blind(task: Task, trial: Trial) -> bool | None:
+    """Return whether a choice was made with nothing seen that bears on it.
+
+    A whole cue bears on it if it discriminates. A part of any cue does too, since whoever reads cell by cell
+    holds a value against a cutoff, or against what the cue usually is. The result is None without a choice,
+    without known clicks, or where no cue discriminates.
+    """
+    if trial.searched is None or trial.choice is None:
+        return None
+    if any(task.discriminates(trial.item, cue) for cue in trial.searched):
+        return False
+    if not any(task.discriminates(trial.item, cue) for cue in range(len(task.cues))):
+        return None
+    partly_opened = {opening.cue for opening in trial.openings or ()}.difference(trial.searched)
+    return not partly_opened
+
+
+def accuracy(trials: Iterable[Trial]) -> float | None:
+    """Return the share of right choices, among the trials with a choice and a right answer."""
+    return RunningShare(*(trial.right for trial in trials)).value
+
+
+def blind_share(task: Task, trials: Iterable[Trial]) -> float | None:
+    """Return the share of blind choices, among the trials for which `is_blind` can tell."""
+    return RunningShare(*(is_blind(task, trial) for trial in trials)).value
+
+
+def median_response_seconds(trials: Iterable[Trial]) -> float | None:
+    seconds = [trial.response_seconds for trial in trials if trial.response_seconds is not None]
+    return statistics.median(seconds) if seconds else None
+
+
 def timeout_warnings(people: Iterable[Participant], consequence: str) -> list[str]:
-    """Each protocol has its own share. Nothing where hardly any trial timed out."""
-    timed_out: dict[str, RunningShare] = defaultdict(RunningShare)
+    """Return a warning with each protocol's share of timeouts, or none where hardly any trial timed out.
+
+    `consequence` is a sentence on what timeouts do to the analysis at hand.
+    """
+    shares: dict[str, RunningShare] = defaultdict(RunningShare)
     for person in people:
-        share = timed_out[protocol_name(person)]
+        share = shares[protocol_name(person)]
         for trial in person.trials:
             share.add(trial.choice is None)
-    shares = [
-        f"{share.value:.0%} of the trials" + (f" of {protocol}" if len(timed_out) > 1 else "")
-        for protocol, share in timed_out.items()
-        if (share.value or 0) >= _TIMEOUTS_THAT_MATTER
-    ]
-    if not shares:
+    phrases = []
+    for protocol, share in shares.items():
+        if (share.value or 0) >= _TIMEOUT_SHARE_TO_WARN_OF:
+            of_protocol = f" of {protocol}" if len(shares) > 1 else ""
+            phrases.append(f"{share.value:.0%} of the trials{of_protocol}")
+    if not phrases:
         return []
-    how_many = " and ".join(shares)
+    how_many = " and ".join(phrases)
     return [f"{how_many} timed out. {consequence} A deadline alone can then look like an effect."]
 
 
-def without_measured_value(reason: str) -> str:
-    """A reason from `broken_rules` without the person's own value. Any other stays as it is."""
-    return re.sub(r" [\d.e+-]+( (?:above|below) [\d.e+-]+)$", r"\1", reason)
-
-
 def broken_exclusion_rules(participant: Participant) -> tuple[str, ...]:
-    """The protocol's exclusion rules that this participant's whole session breaks, in words."""
+    """Return the protocol's exclusion rules that this participant's whole session breaks, in words."""
     if participant.session is None:
         return ()
-    rules, trials = participant.session.protocol.exclude, participant.history
-    seconds = [trial.response_seconds for trial in trials if trial.response_seconds is not None]
-    measured = {
+    trials = participant.history
+    measured = {  # by the rule's key in the protocol's section [exclude]
         "min_trials": len(trials),
-        "min_accuracy": RunningShare(*(trial.right for trial in trials)).value,
-        "max_blind_share": RunningShare(*(is_blind(participant.task, trial) for trial in trials)).value,
+        "min_accuracy": accuracy(trials),
+        "max_blind_share": blind_share(participant.task, trials),
         "max_timeout_share": RunningShare(*(trial.choice is None for trial in trials)).value,
-        "min_median_seconds": statistics.median(seconds) if seconds else None,
+        "min_median_seconds": median_response_seconds(trials),
         "max_wrong_answers": participant.session.wrong_answers,
     }
     broken = []
     for rule, value in measured.items():
-        limit, is_minimum = getattr(rules, rule), rule.startswith("min")
-        if limit is not None and value is not None and (value < limit if is_minimum else value > limit):
-            broken.append(describe_broken_rule(rule, value, limit))
+        limit = getattr(participant.session.protocol.exclude, rule)
+        if limit is None or value is None:
+            continue
+        is_broken = value < limit if rule.startswith("min") else value > limit
+        if is_broken:
+            broken.append(_describe_broken_rule(rule, value, limit))
     return tuple(broken)
 
 
-def describe_broken_rule(rule: str, value: float, limit: float) -> str:
-    """A broken rule in words, such as "trials 3 below 10"."""
-    side = "below" if rule.startswith("min") else "above"
-    return f"{rule[4:].replace('_', ' ')} {value:.4g} {side} {limit:g}"
+def _describe_broken_rule(rule: str, value: float, limit: float) -> str:
+    """Return a reason for exclusion, such as "trials 3 below 10" for the rule min_trials."""
+    bound, _, quantity = rule.partition("_")
+    side = "below" if bound == "min" else "above"
+    return f"{quantity.replace('_', ' ')} {value:.4g} {side} {limit:g}"
+
+
+def without_measured_value(reason: str) -> str:
+    """Return "trials below 10" for "trials 3 below 10". A reason of any other form stays as it is."""
+    return re.sub(r" [\d.e+-]+( (?:above|below) [\d.e+-]+)$", r"\1", reason)
+
+
+def is_unfinished(session: Session) -> bool:
+    """Return whether a session broke off, or is still running, before its last trial."""
+    is_complete = session.ended is not None and session.ended.ending.is_complete
+    return not is_complete and len(session.trials) < session.planned_trials
+
+
+def apply_min_trials(
+    reasons: Sequence[str], n_trials: int, min_trials: int | None, *, unfinished: bool
+) -> tuple[str, ...]:
+    """Return a person's reasons for exclusion, with the one that follows from their number of trials.
+
+    The rule is the same for logs and for tables. A stated `min_trials` decides alone, and replaces what an
+    earlier rule on trials said. Without one, an unfinished session is excluded, unless it has no trial and
+    so is in no result anyway.
+    """
+    if min_trials is None:
+        if unfinished and n_trials:
+            reasons = [UNFINISHED, *reasons]
+        return tuple(dict.fromkeys(reasons))
+    other_reasons = tuple(reason for reason in reasons if not _concerns_number_of_trials(reason))
+    if n_trials < min_trials:
+        return (_describe_broken_rule("min_trials", n_trials, min_trials), *other_reasons)
+    return other_reasons
+
+
+def _concerns_number_of_trials(reason: str) -> bool:
+    return reason == UNFINISHED or without_measured_value(reason).startswith("trials below ")

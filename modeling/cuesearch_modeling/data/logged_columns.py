@@ -1,7 +1,8 @@
 """The further columns that a log supplies: its design, and its answers other than typed text."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 from cuesearch_modeling.data.columns import ColumnRole, ColumnValue, ColumnValues, DeclaredColumn
 from cuesearch_shared.protocol.questionnaire import (
@@ -15,45 +16,32 @@ from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.session.trial_state import TrialState
 from cuesearch_shared.tables.table import column_key
 
-_LONGEST_ANSWER = 30  # characters, in a column's name
+_MAX_ANSWER_CHARACTERS = 30  # in a column's name
 
 
 class LoggedColumns:
-    """`declared` describes the columns that the protocol names. Those hide any other of the same name."""
+    """The further columns of one logged session, for the participant and for each trial.
+
+    Attributes:
+        declared: the columns that the protocol names. Each hides a calculated column of the same name.
+    """
 
     def __init__(self, session: Session) -> None:
-        protocol = session.protocol
         self.declared: dict[str, DeclaredColumn] = {}
-        self._own: dict[str, ColumnValue] = {}
-        self._by_position: dict[int, dict[str, ColumnValue]] = {}
         self._session = session
-        self._declare(
-            "block", ColumnRole.DESIGN, [block.name for block in protocol.blocks if not block.practice]
-        )
-        if protocol.order:
-            self._declare("order", ColumnRole.DESIGN, protocol.design.order_names)
-            self._own["order"] = self.declared["order"].value(protocol.order)
-        for factor in protocol.design.factors:
-            where = "within" if factor.within else "between"
-            meaning = f"The level of a factor {where} people: {'; '.join(factor.levels)}."
-            self._declare(factor.name, ColumnRole.FACTOR, factor.levels, meaning)
-        self._own |= {name: self.declared[name].value(level) for name, level in protocol.levels.items()}
-        for asking in session.scheduled_questions.values():
-            question, response = asking.question, session.responses.get(asking.name)
-            if asking.position is None:
-                self._own |= self._answer(asking.name, question, response, "")
-            else:
-                when = f"After the block {asking.name.removeprefix(question.name + '_')}. "
-                self._own |= self._answer(asking.name, question, response, when)
-                of_block = self._answer(question.name, question, response, "After this trial's block. ")
-                self._by_position.setdefault(asking.position, {}).update(of_block)
+        self._participant_values: dict[str, ColumnValue] = {}
+        self._answers_by_block_position: dict[int, dict[str, ColumnValue]] = defaultdict(dict)
+        self._add_design()
+        self._add_answers()
 
     def participant_columns(self) -> ColumnValues:
+        """Return the values that hold for the whole session."""
         session = self._session
-        counts = {"earnings": round(session.points, 9), "wrong_answers": session.wrong_answers}
-        return self._unless_declared(counts) | self._own
+        numbers = {"earnings": round(session.points, 9), "wrong_answers": session.wrong_answers}
+        return self._calculated_values(numbers) | self._participant_values
 
     def trial_columns(self, trial: TrialState) -> ColumnValues:
+        """Return a trial's numbers, its block's levels, and the answers that were given after its block."""
         numbers = {
             "position": trial.block_position,
             "points": round(trial.points, 9),
@@ -64,14 +52,15 @@ class LoggedColumns:
         }
         levels = {"block": trial.block.name, **trial.block.levels}
         return {
-            **self._unless_declared(numbers),
+            **self._calculated_values(numbers),
             **{name: self.declared[name].value(level) for name, level in levels.items() if level},
-            **self._by_position.get(trial.block_position, {}),
+            **self._answers_by_block_position.get(trial.block_position, {}),
         }
 
-    def _unless_declared(self, numbers: Mapping[str, float | None]) -> dict[str, ColumnValue]:
+    def _calculated_values(self, numbers: Mapping[str, float | None]) -> dict[str, ColumnValue]:
+        """Return the numbers as values, less those that are unknown or hidden by a declared column."""
         return {
-            name: ColumnValue.from_plain(number + 0.0)
+            name: ColumnValue.from_plain(number + 0.0)  # which makes 1.0 of True, and 0.0 of -0.0
             for name, number in numbers.items()
             if number is not None and name not in self.declared
         }
@@ -82,46 +71,86 @@ class LoggedColumns:
         ranks = {level: rank for rank, level in enumerate(levels, 1)}
         self.declared[name] = DeclaredColumn(role, ranks, meaning, scale)
 
-    def _answer(self, name: str, question: QuestionnaireItem, response: Response, when: str) -> ColumnValues:
-        """A multiple choice has a column of 1 and 0 for each answer."""
+    def _add_design(self) -> None:
+        """Declare the blocks, their order and the factors, and add the participant's levels."""
+        protocol = self._session.protocol
+        block_names = [block.name for block in protocol.blocks if not block.practice]
+        self._declare("block", ColumnRole.DESIGN, block_names)
+        if protocol.order:
+            self._declare("order", ColumnRole.DESIGN, protocol.design.order_names)
+            self._participant_values["order"] = self.declared["order"].value(protocol.order)
+        for factor in protocol.design.factors:
+            scope = "within" if factor.within else "between"
+            meaning = f"The level of a factor {scope} people: {'; '.join(factor.levels)}."
+            self._declare(factor.name, ColumnRole.FACTOR, factor.levels, meaning)
+        for name, level in protocol.levels.items():
+            self._participant_values[name] = self.declared[name].value(level)
+
+    def _add_answers(self) -> None:
+        """Declare the questions, and add the answers.
+
+        A question that follows each block gives the participant a column for each block, such as
+        effort_first. It also gives that block's trials a column under its plain name, such as effort.
+        """
+        for scheduled in self._session.scheduled_questions.values():
+            question = scheduled.question
+            response = self._session.responses.get(scheduled.name)
+            if scheduled.position is None:
+                self._participant_values |= self._declare_answer(scheduled.name, question, response, "")
+                continue
+            when = f"After the block {scheduled.name.removeprefix(question.name + '_')}. "
+            self._participant_values |= self._declare_answer(scheduled.name, question, response, when)
+            for_trials = self._declare_answer(question.name, question, response, "After this trial's block. ")
+            self._answers_by_block_position[scheduled.position].update(for_trials)
+
+    def _declare_answer(
+        self, name: str, question: QuestionnaireItem, response: Response, when: str
+    ) -> ColumnValues:
+        """Declare a question's columns, and return the response's values in them.
+
+        A multiple choice has a column of 1 and 0 for each answer. `when` begins the text for the codebook.
+        """
         if isinstance(question, TypedText):
             return {}
-        asked = f"{when}{_wording(question)}"
+        asked = f"{when}The answer to “{' '.join(question.text.split())}”."
+        scale = _describe_scale(question)
         if isinstance(question, MultipleChoice):
             ticks = {}
-            for column, answer in self._tick_columns(name, question):
+            for column, answer in self._answers_by_tick_column(name, question).items():
                 meaning = f"{asked} 1 if “{answer}” was ticked, else 0. Empty if nothing was."
-                self._declare(column, ColumnRole.ANSWER, (), meaning, _scale(question))
+                self._declare(column, ColumnRole.ANSWER, (), meaning, scale)
                 if isinstance(response, tuple):
                     ticks[column] = ColumnValue.from_plain(int(answer in response))
             return ticks
         levels = question.answers if isinstance(question, SingleChoice) else ()
         meaning = f"{asked} {question.codebook_text()} Empty if not answered."
-        self._declare(name, ColumnRole.ANSWER, levels, meaning, _scale(question))
+        self._declare(name, ColumnRole.ANSWER, levels, meaning, scale)
         if isinstance(response, str):
             return {name: self.declared[name].value(response)}
-        return {name: ColumnValue.from_plain(response)} if isinstance(response, float | int) else {}
+        if isinstance(response, float | int):
+            return {name: ColumnValue.from_plain(response)}
+        return {}
 
-    def _tick_columns(self, name: str, question: MultipleChoice) -> Iterator[tuple[str, str]]:
+    def _answers_by_tick_column(self, name: str, question: MultipleChoice) -> dict[str, str]:
+        """Give each answer of a multiple choice a column whose name no question or factor has."""
         protocol = self._session.protocol
-        taken = {*self._session.scheduled_questions, *(each.name for each in protocol.questionnaire)}
+        taken = set(self._session.scheduled_questions)
+        taken.update(other.name for other in protocol.questionnaire)
         taken.update(factor.name for factor in protocol.design.factors)
-        for place, answer in enumerate(question.answers, start=1):
-            words = "_".join(re.findall(r"[^\W_]+", column_key(answer)))[:_LONGEST_ANSWER].rstrip("_")
-            column = f"{name}_{words or place}"
-            while column in taken:
-                column += f"_{place}"
-            taken.add(column)
-            yield column, answer
+        answers: dict[str, str] = {}
+        for number, answer in enumerate(question.answers, start=1):
+            words = re.findall(r"[^\W_]+", column_key(answer))
+            suffix = "_".join(words)[:_MAX_ANSWER_CHARACTERS].rstrip("_")
+            column = f"{name}_{suffix or number}"
+            while column in taken or column in answers:
+                column += f"_{number}"
+            answers[column] = answer
+        return answers
 
 
-def _scale(question: QuestionnaireItem) -> str:
-    """What could be answered. A choice is stored by its wording, so the order of its answers is no part."""
+def _describe_scale(question: QuestionnaireItem) -> str:
+    """Return what could be answered. A choice is stored by its wording, so the answers' order is left out."""
     if isinstance(question, SingleChoice | MultipleChoice):
         how_many = "One" if isinstance(question, SingleChoice) else "Any"
         return f"{how_many} of: {'; '.join(sorted(question.answers))}."
     return question.codebook_text()
-
-
-def _wording(question: QuestionnaireItem) -> str:
-    return f"The answer to “{' '.join(question.text.split())}”."

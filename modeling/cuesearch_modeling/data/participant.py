@@ -1,12 +1,15 @@
-"""One participant as the models see them, wherever the data came from."""
+"""One participant as the models see them, wherever the data came from.
+
+A `Participant` faced one `Task`, which has the cues, the items and the board's rules, and finished a number
+of `Trial`s. Cues go by their index in the table of cues, and options by their position on the screen, from 0.
+"""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from cuesearch_modeling.data.boards import ItemBoards, ItemPredictions, shared_boards
 from cuesearch_modeling.data.columns import ColumnValues, DeclaredColumn
 from cuesearch_modeling.data.logged_columns import LoggedColumns
 from cuesearch_shared import limits
@@ -19,11 +22,15 @@ from cuesearch_shared.strategies.board_states import BoardStates
 from cuesearch_shared.strategies.cue_arrays import CueArrays, cached_cue_arrays
 from cuesearch_shared.strategies.decisions import TrialDecisions
 from cuesearch_shared.strategies.strategy import Strategy
+from cuesearch_shared.strategies.unobserved_search import predict_choices
+from cuesearch_shared.tables.table import column_key
+
+type ItemPredictions = tuple[tuple[float, ...], ...]  # for each item, each option's probability
 
 
 @dataclass(frozen=True, slots=True)
 class CellOpening:
-    """One look at a cell. `option` is its place on the screen, and `seconds` how long the look lasted."""
+    """One opening of a single cell. `seconds` is how long it lasted, if that is known."""
 
     option: int
     cue: int
@@ -32,7 +39,7 @@ class CellOpening:
 
 @dataclass(frozen=True, slots=True)
 class RowOpening:
-    """One look at a cue's values for all options."""
+    """One opening of a cue's values for all options. `seconds` is how long it lasted, if that is known."""
 
     cue: int
     seconds: float | None = None
@@ -40,14 +47,20 @@ class RowOpening:
 
 @dataclass(frozen=True)
 class Trial:
-    """A finished trial. `choice` is None after a timeout.
+    """A finished trial: what was shown, what was opened and what was chosen.
 
-    `searched` holds the opened cues' indexes in click order, or is None where clicks are not known; then
-    `n_searched` may still count them. `predictions` has each option's probability under each strategy that a
-    table supplies as a column. `columns` are the further ones, such as its block.
-
-    A cell board has `openings`, and a row board `row_openings`: every one in order, repeats included. On a
-    cell board a cue counts as searched when its last cell opens.
+    Attributes:
+        number: its number in the session, which gives the order of presentation.
+        item: the options' values, in their order on the screen.
+        choice: the chosen option's letter, or None after a timeout.
+        searched: the opened cues, each once, in the order of the clicks. None where clicks are not known. On
+            a cell board a cue counts as searched when its last cell opens.
+        n_searched: how many cues were searched. A table may state this without the clicks.
+        feedback: whether the right answer was shown afterwards.
+        predictions: each option's probability, under each strategy that a table supplies as a column.
+        openings: on a cell board, every opening in order, repeats included. Otherwise None.
+        row_openings: the same on a board where a click opens a cue's whole row.
+        columns: the further columns, such as its block.
     """
 
     number: int
@@ -62,61 +75,119 @@ class Trial:
     row_openings: tuple[RowOpening, ...] | None = None
     columns: ColumnValues = field(default_factory=dict, compare=False)
 
+    @classmethod
+    def from_state(cls, state: TrialState) -> "Trial":
+        """Make a trial, without further columns, of a logged one that is finished."""
+        reveal = state.protocol.board.reveal
+        has_clicks = reveal is not Reveal.OPEN
+        cell_openings = row_openings = None
+        if reveal is Reveal.CELL:
+            cell_openings = tuple(
+                CellOpening(OPTIONS.index(opening.side), opening.cue, opening.duration_seconds)
+                for opening in state.openings
+                if opening.side
+            )
+        elif reveal is Reveal.ROW:
+            row_openings = tuple(
+                RowOpening(opening.cue, opening.duration_seconds) for opening in state.openings
+            )
+        return cls(
+            number=state.number,
+            item=state.item,
+            choice=state.choice,
+            searched=tuple(state.searched) if has_clicks else None,
+            n_searched=len(state.searched) if has_clicks else None,
+            # After a timeout, the right answer is not shown.
+            feedback=state.block.rules.feedback and state.is_correct is not None,
+            response_seconds=state.response_seconds,
+            openings=cell_openings,
+            row_openings=row_openings,
+        )
+
     @property
     def first_openings(self) -> tuple[tuple[int, int], ...] | None:
-        """Each opened cell once, as (option, cue)."""
+        """Each opened cell once, as (option, cue), in the order of the clicks. None but on a cell board."""
         if self.openings is None:
             return None
         return tuple(dict.fromkeys((opening.option, opening.cue) for opening in self.openings))
 
     @property
     def n_openings(self) -> int | None:
-        """What a limit on openings counts."""
-        every = self.row_openings if self.openings is None else self.openings
-        return self.n_searched if every is None else len(every)
+        """The number of openings, repeats included, which is what a limit on openings counts."""
+        if self.openings is not None:
+            return len(self.openings)
+        if self.row_openings is not None:
+            return len(self.row_openings)
+        return self.n_searched
 
     @property
     def right(self) -> bool | None:
-        return None if self.choice is None or self.item.correct is None else self.choice == self.item.correct
+        """Whether the choice was right. None without a choice or a right answer."""
+        if self.choice is None or self.item.correct is None:
+            return None
+        return self.choice == self.item.correct
 
     @property
     def choice_index(self) -> int | None:
-        """The place of the option that was chosen."""
+        """The chosen option's index, or None after a timeout."""
         return None if self.choice is None else OPTIONS.index(self.choice)
 
     @property
     def is_informative(self) -> bool:
-        """It has a choice among options that differ, if only within the cues' tolerances."""
+        """Whether a choice was made among options that differ, if only within the cues' tolerances."""
         return self.choice is not None and len(set(self.item.options)) > 1
 
-    @classmethod
-    def from_state(cls, state: TrialState) -> "Trial":
-        reveal = state.protocol.board.reveal
-        clicks = reveal is not Reveal.OPEN
-        cells = (
-            CellOpening(OPTIONS.index(o.side), o.cue, o.duration_seconds) for o in state.openings if o.side
-        )
-        rows = (RowOpening(opening.cue, opening.duration_seconds) for opening in state.openings)
-        return cls(
-            number=state.number,
-            item=state.item,
-            choice=state.choice,
-            searched=tuple(state.searched) if clicks else None,
-            n_searched=len(state.searched) if clicks else None,
-            feedback=state.block.rules.feedback
-            and state.is_correct is not None,  # a timeout is not told the answer
-            response_seconds=state.response_seconds,
-            openings=tuple(cells) if reveal is Reveal.CELL else None,
-            row_openings=tuple(rows) if reveal is Reveal.ROW else None,
-        )
+
+class ItemBoards:
+    """A task's items as arrays for the strategies, with what each strategy predicts for them.
+
+    Attributes:
+        all_open: a board for each item, with every row open.
+    """
+
+    def __init__(
+        self,
+        cues: CueArrays,
+        items: tuple[Item, ...],
+        screen_order: tuple[int, ...] | None,
+        positions_matter: bool,
+    ) -> None:
+        boards = BoardStates.from_items(cues, items, screen_order)
+        task_info = replace(boards.task_info, positions_matter=positions_matter)
+        self.all_open = replace(boards, task_info=task_info)
+        self._indexes = {(item.options, item.weights, item.costs): index for index, item in enumerate(items)}
+        self._predictions: dict[Strategy, ItemPredictions] = {}
+
+    @cached_property
+    def as_cells(self) -> BoardStates:
+        """The same boards, with a box for each cell."""
+        return self.all_open.as_cell_boards()
+
+    def item_index(self, item: Item) -> int:
+        return self._indexes[item.options, item.weights, item.costs]
+
+    def predictions(self, strategy: Strategy) -> ItemPredictions:
+        if strategy not in self._predictions:
+            probabilities = predict_choices(self.all_open, strategy).default_choices.round(12)
+            self._predictions[strategy] = tuple(map(tuple, probabilities.tolist()))
+        return self._predictions[strategy]
+
+
+_cached_boards = lru_cache(maxsize=2)(ItemBoards)  # so that people who were shown the same items share them
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
     """What a participant faced, as far as it is known before the first trial.
 
-    `items` are all those of the design as shown, and `rows` the cues' indexes from the top of the screen
-    down. `own_strategies` are the researcher's, which the classification has beside the built-in ones.
+    Attributes:
+        items: all planned items as they are shown, without practice. Some may never have been reached.
+        stopping: the regime that says when a choice is allowed.
+        has_clicks: whether the order of opening is known. It is not on an open board.
+        screen_order: the cues from the top of the screen down, or None if that is not known.
+        user_strategies: the researcher's strategies, which the classification has beside the built-in ones.
+        is_cell_board: whether a click opens a single cell, and not a cue's whole row.
+        max_openings: the most openings that a trial allows, or None without a limit.
     """
 
     cues: CueArrays
@@ -133,44 +204,11 @@ class Task:
         if self.cues.weighting is Weights.BY_TRIAL and any(item.weights is None for item in self.items):
             raise CuesearchError("The weights 'by-trial' need the columns weight_<cue> for every trial.")
 
-    @property
-    def n_options(self) -> int:
-        return len(self.items[0].options) if self.items else limits.MIN_OPTIONS
-
-    def with_weights(self, weighting: Weights) -> "Task":
-        return replace(self, cues=cached_cue_arrays(self.cues.definitions, weighting))
-
-    @cached_property
-    def boards(self) -> ItemBoards:
-        # Of two options, a row shows both at once, and many a table calls the better one A.
-        has_screen = self.screen_order is not None or any(
-            cue.cutoff is not None for cue in self.cues.definitions
-        )
-        places_matter = self.n_options > 2 or self.is_cell_board or (has_screen and not self.has_clicks)
-        return shared_boards(self.cues, self.items, self.screen_order, places_matter)
-
-    @property
-    def open_boards(self) -> BoardStates:
-        """The items, with every cue open."""
-        return self.boards.all_open
-
-    def item_index(self, item: Item) -> int:
-        """Where the design has an item with these values."""
-        return self.boards.item_index(item)
-
-    @cached_property
-    def chance(self) -> float:
-        """Rounded as `predictions` are, so that a strategy that guesses gives exactly this."""
-        return round(1 / self.n_options, 12)
-
-    def predictions(self, strategy: Strategy) -> ItemPredictions:
-        """Under the strategy's plain setting."""
-        return self.boards.predictions(strategy)
-
     @classmethod
     def from_session(cls, session: Session, weighting: Weights | None = None) -> "Task":
+        """Make the task of a logged session. `weighting` overrules the session's."""
         protocol, started = session.protocol, session.started
-        slots = [at for at, slot in enumerate(started.plan) if not protocol.blocks[slot.block].practice]
+        slots = [index for index, slot in enumerate(started.plan) if not protocol.blocks[slot.block].practice]
         return cls(
             cues=cached_cue_arrays(session.cues, weighting or session.weighting),
             items=tuple(map(session.item_as_shown, slots)),
@@ -182,38 +220,88 @@ class Task:
             max_openings=protocol.board.max_openings,
         )
 
+    def with_weights(self, weighting: Weights) -> "Task":
+        return replace(self, cues=cached_cue_arrays(self.cues.definitions, weighting))
+
+    @property
+    def n_options(self) -> int:
+        return len(self.items[0].options) if self.items else limits.MIN_OPTIONS
+
+    @cached_property
+    def chance(self) -> float:
+        """A guess's probability for each option, rounded as `predictions` are so that the two are equal."""
+        return round(1 / self.n_options, 12)
+
+    @cached_property
+    def boards(self) -> ItemBoards:
+        # The options' positions seldom matter with two options: a row shows both at once, and many a table
+        # calls the better one A.
+        has_cutoffs = any(cue.cutoff is not None for cue in self.cues.definitions)
+        has_screen = self.screen_order is not None or has_cutoffs
+        positions_matter = self.n_options > 2 or self.is_cell_board or (has_screen and not self.has_clicks)
+        return _cached_boards(self.cues, self.items, self.screen_order, positions_matter)
+
+    @property
+    def open_boards(self) -> BoardStates:
+        """A board for each item, with every cue open."""
+        return self.boards.all_open
+
+    def item_index(self, item: Item) -> int:
+        """Return the index in `items` of an item with these values, weights and costs."""
+        return self.boards.item_index(item)
+
+    def predictions(self, strategy: Strategy) -> ItemPredictions:
+        """Return each option's probability on each item, under the strategy's default setting."""
+        return self.boards.predictions(strategy)
+
+    def discriminates(self, item: Item, cue: int) -> bool:
+        """Return whether an item's options differ on a cue, by more than its tolerance."""
+        return self.cues.definitions[cue].differs(item.values(cue))
+
 
 def cue_decisions(task: Task, trial: Trial) -> TrialDecisions:
-    """About whole cues, even on a cell board."""
-    at_limit = task.max_openings is not None and trial.n_openings == task.max_openings
-    return _decisions(task, task.item_index(trial.item), trial.searched or (), trial.choice_index, at_limit)
+    """Return a trial as a series of decisions about whole cues, even on a cell board."""
+    item_index = task.item_index(trial.item)
+    at_limit = _reached_max_openings(task, trial)
+    return _cached_cue_decisions(task, item_index, trial.searched or (), trial.choice_index, at_limit)
 
 
 def cell_decisions(task: Task, trial: Trial) -> TrialDecisions:
-    place = task.item_index(trial.item)
+    """Return a trial on a cell board as a series of decisions about single cells."""
+    item_index = task.item_index(trial.item)
+    board = task.boards.as_cells.select(slice(item_index, item_index + 1))
     cells = [option * len(task.cues) + cue for option, cue in trial.first_openings or ()]
-    at_limit = task.max_openings is not None and trial.n_openings == task.max_openings
-    board = task.boards.as_cells.select(slice(place, place + 1))
+    at_limit = _reached_max_openings(task, trial)
     return TrialDecisions.from_clicks(board, task.stopping, cells, trial.choice_index, at_limit)
 
 
+def _reached_max_openings(task: Task, trial: Trial) -> bool:
+    return task.max_openings is not None and trial.n_openings == task.max_openings
+
+
 @lru_cache(maxsize=256)  # several models read each trial
-def _decisions(
-    task: Task, place: int, searched: tuple[int, ...], choice: int | None, at_limit: bool
+def _cached_cue_decisions(
+    task: Task, item_index: int, searched: tuple[int, ...], choice: int | None, at_limit: bool
 ) -> TrialDecisions:
-    return TrialDecisions.from_clicks(
-        task.open_boards.select(slice(place, place + 1)), task.stopping, searched, choice, at_limit
-    )
+    board = task.open_boards.select(slice(item_index, item_index + 1))
+    return TrialDecisions.from_clicks(board, task.stopping, searched, choice, at_limit)
 
 
 @dataclass(frozen=True, eq=False)
 class Participant:
-    """`trials` are the ones to score. `history` has all of them, for models that remember.
+    """One person's session: their task, their trials, and what else is known of them.
 
-    `protocol` is the protocol's name and version, `excluded` the exclusion rules that this person broke,
-    and `session` the fold of the log, where there is one. `columns` are the further ones, such as an age, and
-    `declared` says which of those and of the trials' the protocol names. `min_trials` is the number of trials
-    that was stated for counting in group results, if any was.
+    Attributes:
+        trials: the trials to score. `--trials` or `--by` may have narrowed them down.
+        history: all finished trials, for models that remember.
+        source: the log or the trials table that they were read from.
+        protocol: the protocol's name and version.
+        excluded: the reasons why they do not count in group results. Empty if they count.
+        session: the state at the end of their log, or None if they come from a table.
+        columns: the further columns, such as an age.
+        declared: those of their further columns, and of their trials', that the protocol names.
+        levels: each factor's level, where `trials` have been narrowed down to those at these levels.
+        min_trials: the number of trials that was stated for counting in group results, if any was.
     """
 
     id: str
@@ -228,30 +316,12 @@ class Participant:
     session: Session | None = None
     columns: ColumnValues = field(default_factory=dict)
     declared: Mapping[str, DeclaredColumn] = field(default_factory=dict)
-    levels: Mapping[str, str] = field(default_factory=dict)  # by factor, if `trials` are only those at these
+    levels: Mapping[str, str] = field(default_factory=dict)
     min_trials: int | None = None
-
-    @cached_property
-    def question_versions(self) -> dict[str, str]:
-        """Of each question that has versions, the column with this person's answers: trust.v2 for trust."""
-        return {
-            version[1]: name
-            for name in self.declared
-            if (version := re.fullmatch(r"(.+)\.v\d+", name))
-            and (name in self.columns or any(name in trial.columns for trial in self.history))
-        }
-
-    @property
-    def display_name(self) -> str:
-        """Who this is, in a note."""
-        return f"{self.id} ({', '.join(self.levels.values())})" if self.levels else self.id
-
-    def after_trials(self, count: int) -> "Participant":
-        """The participant as they stood after `count` scored trials."""
-        return replace(self, trials=self.trials[:count])
 
     @classmethod
     def from_session(cls, session: Session, source: Path, weighting: Weights | None = None) -> "Participant":
+        """Make the participant of a logged session. No exclusion rule is applied here."""
         logged = LoggedColumns(session)
         trials = tuple(
             replace(Trial.from_state(state), columns=logged.trial_columns(state)) for state in session.trials
@@ -271,6 +341,33 @@ class Participant:
             min_trials=session.protocol.exclude.min_trials,
         )
 
+    @cached_property
+    def question_versions(self) -> dict[str, str]:
+        """For each question that has versions, the column with this person's answers: trust.v2 for trust."""
+        columns = {}
+        for column in self.declared:
+            versioned = re.fullmatch(r"(?P<question>.+)\.v\d+", column)
+            if not versioned:
+                continue
+            if column in self.columns or any(column in trial.columns for trial in self.history):
+                columns[versioned["question"]] = column
+        return columns
+
+    @property
+    def display_name(self) -> str:
+        """The ID, with any `levels` in brackets, as a note names this participant."""
+        return f"{self.id} ({', '.join(self.levels.values())})" if self.levels else self.id
+
+    def after_trials(self, count: int) -> "Participant":
+        """Return the participant as they stood after `count` scored trials."""
+        return replace(self, trials=self.trials[:count])
+
 
 def protocol_name(person: Participant) -> str:
-    return re.sub(r" [0-9a-f]{8}$", "", person.protocol)  # without the version's fingerprint
+    """Return the name of a participant's protocol, without the fingerprint of its version."""
+    return re.sub(r" [0-9a-f]{8}$", "", person.protocol)
+
+
+def cue_column_keys(people: Iterable[Participant]) -> set[str]:
+    """Return the names of all these people's cues, as they are written in columns such as a_price."""
+    return {column_key(name) for person in people for name in person.task.cues.names}

@@ -9,7 +9,7 @@ from cuesearch_shared.storage.annotations import Annotation, SessionAnnotations,
 
 @dataclass(frozen=True)
 class SessionNote:
-    """One note. `participant` is the ID under which the study's results have that session."""
+    """An experimenter's note. `participant` is the ID under which the study's results have that session."""
 
     participant: str
     utc: str
@@ -17,14 +17,14 @@ class SessionNote:
 
 
 def session_notes(study: Study, problems: list[str]) -> list[SessionNote]:
-    """Return the notes that have not been taken back, by participant. A damaged one joins `problems`."""
-    records: dict[str, list[Annotation]] = defaultdict(list)
+    """Return the experimenters' notes that stand, by participant. A damaged one is named in `problems`."""
+    by_session: dict[str, list[Annotation]] = defaultdict(list)
     for folder in study.log_folders:
-        for session, its in annotations_in(folder, problems).items():
-            records[session] += its
-    return [
-        SessionNote(person.id, note.utc, note.text)
-        for person in study.participants
-        if person.session
-        for note in SessionAnnotations.from_annotations(records[person.session.started.session]).notes
-    ]
+        for session_id, annotations in annotations_in(folder, problems).items():
+            by_session[session_id] += annotations
+    notes = []
+    for person in study.participants:
+        if person.session:
+            standing = SessionAnnotations.from_annotations(by_session[person.session.started.session])
+            notes += [SessionNote(person.id, note.utc, note.text) for note in standing.notes]
+    return notes

@@ -1,1 +1,1 @@
-"""After the sessions: a dataset to publish, and taking a participant's data out again."""
+"""What happens to data after the sessions: exporting a dataset to publish, and withdrawing a participant."""

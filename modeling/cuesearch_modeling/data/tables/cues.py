@@ -6,7 +6,7 @@ They are counted for each group from its own members' trials, so that nobody out
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from cuesearch_modeling.data.tables.people import ParticipantColumns
+from cuesearch_modeling.data.tables.people import GroupKey, ParticipantColumns
 from cuesearch_shared.errors import listed, quoted
 from cuesearch_shared.loading.cue_tables.cue_direction import warn_of_reversed_cues
 from cuesearch_shared.loading.cue_tables.cue_table import CueTable, widen_ranges
@@ -16,53 +16,59 @@ from cuesearch_shared.warnings import warn
 
 
 def resolve_cues(
-    table: CueTable, people: Mapping[str, ParticipantColumns], items: Mapping[str, Sequence[Item]]
+    cue_table: CueTable, people: Mapping[str, ParticipantColumns], items: Mapping[str, Sequence[Item]]
 ) -> dict[str, tuple[Cue, ...]]:
-    """`people` are those whom `table` applies to. The excluded get their group's cues, widened to fit."""
-    groups: dict[object, list[str]] = defaultdict(list)
-    for name, about in people.items():
-        groups[about.group].append(name)
-    cues: dict[str, tuple[Cue, ...]] = {}
-    counted = set()
-    has_answers = any(item.correct for name in people for item in items[name])
-    for names in groups.values():
-        about = people[names[0]]
-        included = [name for name in names if not people[name].excluded]
-        pool = [item for name in included or names for item in items[name]]
-        whose = _whose(about) if len(groups) > 1 else ""
+    """Return the complete cues of each of the `people` whom a table of cues applies to, by ID.
+
+    `items` are each person's. An excluded person gets their group's cues, with ranges widened to fit.
+    """
+    ids_by_group: dict[GroupKey, list[str]] = defaultdict(list)
+    for person_id, person in people.items():
+        ids_by_group[person.group].append(person_id)
+    all_items = [item for person_id in people for item in items[person_id]]
+    has_right_answers = any(item.correct for item in all_items)
+    cues_by_person: dict[str, tuple[Cue, ...]] = {}
+    distinct_cues = set()
+    for group, ids in ids_by_group.items():
+        included = [person_id for person_id in ids if not people[person_id].excluded]
+        counted_items = [item for person_id in included or ids for item in items[person_id]]
+        scope = _describe_group(group) if len(ids_by_group) > 1 else ""
         # A pilot of a few trials must not keep the study from being read.
-        if has_answers and not (included and about.kind is SessionKind.REAL) and not table.can_resolve(pool):
-            warn(f"There are too few trials to count validities{whose}, so these come from the whole table.")
-            pool = [item for name in people for item in items[name]]
-        common = table.resolve(pool, whose)
-        warn_of_reversed_cues(table, pool, whose)
-        counted.add(common)
-        cues |= {
-            name: widen_ranges(common, items[name]) if people[name].excluded else common for name in names
-        }
-    table.reader.raise_problems()
-    if not has_answers and not table.reader.has_column("direction"):
-        _tell_assumed_direction(table, [cue for common in counted for cue in common])
-    if len(counted) > 1:
+        is_main_group = included and group.kind is SessionKind.REAL
+        if has_right_answers and not is_main_group and not cue_table.can_resolve(counted_items):
+            warn(f"There are too few trials to count validities{scope}, so these come from the whole table.")
+            counted_items = all_items
+        cues = cue_table.resolve(counted_items, scope)
+        warn_of_reversed_cues(cue_table, counted_items, scope)
+        distinct_cues.add(cues)
+        for person_id in ids:
+            is_excluded = people[person_id].excluded
+            cues_by_person[person_id] = widen_ranges(cues, items[person_id]) if is_excluded else cues
+    cue_table.reader.raise_problems()
+    file_name = cue_table.reader.table.path.name
+    if not has_right_answers and not cue_table.reader.has_column("direction"):
+        _warn_of_assumed_direction(file_name, [cue for cues in distinct_cues for cue in cues])
+    if len(distinct_cues) > 1:
         warn(
-            f"The validities, discrimination rates or ranges that {table.reader.table.path.name} leaves empty "
+            f"The validities, discrimination rates or ranges that {file_name} leaves empty "
             "were counted for each group apart, and differ between groups."
         )
-    return cues
+    return cues_by_person
 
 
-def _tell_assumed_direction(table: CueTable, cues: Sequence[Cue]) -> None:
-    """Without right answers nothing shows that a cue such as a price points the wrong way."""
+def _warn_of_assumed_direction(file_name: str, cues: Sequence[Cue]) -> None:
+    """Name the numeric cues. Without right answers, nothing shows that a price points the wrong way."""
     numeric = {cue.name for cue in cues if not cue.binary and not cue.levels and cue.validity is None}
     if numeric:
         warn(
-            f"{table.reader.table.path.name} has no column direction, so more counts as better for "
+            f"{file_name} has no column direction, so more counts as better for "
             f"{listed(sorted(numeric))}. Where less is better, as with a price, set direction to lower."
         )
 
 
-def _whose(about: ParticipantColumns) -> str:
-    kind = f" for {about.kind.value} sessions" if about.kind is not SessionKind.REAL else ""
-    condition = f" in condition {quoted(about.condition)}" if about.condition else ""
-    protocol = f" of {quoted(about.protocol)}" if about.protocol else ""
+def _describe_group(group: GroupKey) -> str:
+    """Return words to add to a sentence, such as " for pilot sessions in condition 'high'"."""
+    kind = f" for {group.kind.value} sessions" if group.kind is not SessionKind.REAL else ""
+    condition = f" in condition {quoted(group.condition)}" if group.condition else ""
+    protocol = f" of {quoted(group.protocol)}" if group.protocol else ""
     return kind + condition + protocol

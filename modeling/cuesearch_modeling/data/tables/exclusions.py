@@ -1,4 +1,4 @@
-"""The column `excluded`, as people fill it in."""
+"""Reading the column `excluded`, as people fill it in."""
 
 import re
 
@@ -13,21 +13,27 @@ _IS_EXCLUDED = {
 # Zero in any notation, and the missing values of Stata and SAS, which run from .a to .z.
 _ZERO_OR_MISSING = re.compile(r"[+-]?0+([.,]0*)?(e[+-]?\d+| ?%)?|\.[a-z_]")
 _CODE_FOR_MISSING = re.compile(r"-\d+|9{2,}|missing|\?+")
+_LIKE_EXCLUDED = re.compile(r"(is_|to_)?ex[ck]?l(u\w{0,5})?\??")  # such as exclude, is_excluded or excl
 
 
 def read_exclusion_reasons(row: TableRow) -> tuple[str, ...]:
-    text = row.value("excluded") and visible_text(row.wording("excluded"))
-    if word_key(text) in _IS_EXCLUDED:
-        return ("marked in the table",) if _IS_EXCLUDED[word_key(text)] else ()
-    if _ZERO_OR_MISSING.fullmatch(word_key(text)):
+    """Return a row's reasons for exclusion. Its cell has yes or no, or reasons joined by semicolons."""
+    text = visible_text(row.wording("excluded")) if row.value("excluded") else ""
+    key = word_key(text)
+    if key in _IS_EXCLUDED:
+        return ("marked in the table",) if _IS_EXCLUDED[key] else ()
+    if _ZERO_OR_MISSING.fullmatch(key):
         return ()
-    if _CODE_FOR_MISSING.fullmatch(word_key(text)):
+    if _CODE_FOR_MISSING.fullmatch(key):
         advice = f'If it is, add --missing "excluded={text}". Otherwise write 0, 1 or a reason'
         row.add_problem("excluded", f"{quoted(text)} may be a code for a missing value. {advice}")
-    return tuple(filter(None, (reason.strip() for reason in text.split(";"))))
+    return tuple(reason.strip() for reason in text.split(";") if reason.strip())
 
 
-def refuse_misspelt_excluded(cells: TableReader) -> None:
-    for heading in [] if cells.has_column("excluded") else cells.table.columns:
-        if re.fullmatch(r"(is_|to_)?ex[ck]?l(u\w{0,5})?\??", heading):
-            cells.add_problem("unknown column. Did you mean 'excluded'?", cells.table.header_row, heading)
+def refuse_misspelt_excluded(reader: TableReader) -> None:
+    """Add a problem for a heading such as `exclude` in a table without the column `excluded`."""
+    if reader.has_column("excluded"):
+        return
+    for heading in reader.table.columns:
+        if _LIKE_EXCLUDED.fullmatch(heading):
+            reader.add_problem("unknown column. Did you mean 'excluded'?", reader.table.header_row, heading)

@@ -1,70 +1,71 @@
 """The migration of an export by cuesearch 0.1.0, whose trials table has whole cues even for a cell board.
 
-Its table of clicks has the cells.
+The cells are taken from its table of clicks.
 """
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from cuesearch_modeling.data.participant import CellOpening
-from cuesearch_modeling.data.tables.files import find_exported_table, read_participant_rows
+from cuesearch_modeling.data.tables.files import find_exported_table, group_clicks, read_participant_rows
 from cuesearch_modeling.data.tables.repeated_rows import TrialRow
 from cuesearch_modeling.data.tables.search import completed_cues
 from cuesearch_shared.errors import listed
-from cuesearch_shared.ids import match_ids
 from cuesearch_shared.loading.cue_tables.cue_table import CueTable
 from cuesearch_shared.tables.cells import TableRow
 from cuesearch_shared.tables.table import column_key
 from cuesearch_shared.warnings import warn
 
-_OPTIONS = {"A": 0, "B": 1}
+_OPTION_INDEXES = {"A": 0, "B": 1}  # such an export has two options
 
 
-def with_exported_cells(
-    path: Path, trials: Mapping[str, Sequence[TrialRow]], tables: Mapping[str, CueTable]
+def migrate_cell_boards(
+    trials_path: Path, trials: Mapping[str, Sequence[TrialRow]], cue_tables: Mapping[str, CueTable]
 ) -> dict[str, list[TrialRow]]:
-    """The trials of those who had a cell board in such an export, with their openings."""
-    had_cells = [
-        name
-        for name, own in trials.items()
-        if own[0].trial.row_openings is not None and own[0].row.value("n_cells")
+    """Return the trials of those who had a cell board in such an export, with their openings of cells.
+
+    `trials` and `cue_tables` are each person's, by ID. For any other trials table the result is empty.
+    """
+    with_cell_board = [
+        person_id
+        for person_id, rows in trials.items()
+        if rows[0].trial.row_openings is not None and rows[0].row.value("n_cells")
     ]
-    if not had_cells:
+    if not with_cell_board:
         return {}
-    clicks = _clicks(path, had_cells)
-    migrated, lost = {}, []
-    for name in had_cells:
-        own = [_with_cells(each, clicks[name, each.trial.number], tables[name]) for each in trials[name]]
-        if all(own):
-            migrated[name] = list(filter(None, own))
+    clicks_path = find_exported_table(trials_path, "clicks")
+    click_rows = list(read_participant_rows(clicks_path)) if clicks_path else []
+    click_rows.sort(key=lambda row: row.read_count("click") or 0)
+    clicks = group_clicks(click_rows, with_cell_board)
+    migrated, failed = {}, []
+    for person_id in with_cell_board:
+        rows = [
+            _with_cell_openings(trial_row, clicks[person_id, trial_row.trial.number], cue_tables[person_id])
+            for trial_row in trials[person_id]
+        ]
+        if all(rows):
+            migrated[person_id] = list(filter(None, rows))
         else:
-            lost.append(name)
-    if lost:
+            failed.append(person_id)
+    if failed:
         warn(
-            f"Only whole cues are known for {listed(lost)}, who opened single cells: the export's table of "
+            f"Only whole cues are known for {listed(failed)}, who opened single cells: the export's table of "
             "clicks is missing, or does not agree with its trials."
         )
     return migrated
 
 
-def _clicks(trials: Path, people: Sequence[str]) -> dict[tuple[str | None, int | None], list[TableRow]]:
-    clicks: dict[tuple[str | None, int | None], list[TableRow]] = defaultdict(list)
-    path = find_exported_table(trials, "clicks")
-    rows = list(read_participant_rows(path)) if path else []
-    matches = match_ids({row.name("participant") for row in rows}, people)
-    for row in sorted(rows, key=lambda row: row.read_count("click") or 0):
-        clicks[matches.get(row.name("participant")), row.read_count("trial")].append(row)
-    return clicks
-
-
-def _with_cells(each: TrialRow, clicks: Sequence[TableRow], table: CueTable) -> TrialRow | None:
-    """None where the clicks are not those of this trial."""
+def _with_cell_openings(
+    trial_row: TrialRow, clicks: Sequence[TableRow], cue_table: CueTable
+) -> TrialRow | None:
+    """Return the trial with these clicks as its openings, or None where they do not agree with it."""
     cells = [(row.text("side"), column_key(row.text("cue"))) for row in clicks]
-    if not all(side in _OPTIONS and cue in table.keys for side, cue in cells):
+    if not all(side in _OPTION_INDEXES and cue in cue_table.keys for side, cue in cells):
         return None
-    openings = tuple(CellOpening(_OPTIONS[side], table.keys.index(cue)) for side, cue in cells)
-    if len(openings) != each.row.read_count("n_cells") or completed_cues(openings, 2) != each.trial.searched:
+    openings = tuple(CellOpening(_OPTION_INDEXES[side], cue_table.keys.index(cue)) for side, cue in cells)
+    if len(openings) != trial_row.row.read_count("n_cells"):
         return None
-    return TrialRow(each.row, replace(each.trial, openings=openings, row_openings=None))
+    if completed_cues(openings, len(_OPTION_INDEXES)) != trial_row.trial.searched:
+        return None
+    return TrialRow(trial_row.row, replace(trial_row.trial, openings=openings, row_openings=None))

@@ -1,21 +1,21 @@
 """A table with a row for each participant: the one beside a trials table, or `--participants FILE`."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cuesearch_modeling.data.columns import (
-    NO_VARIABLES,
-    ColumnValue,
-    ColumnValues,
-    ExportedVariables,
-    FurtherColumnReader,
-)
+from cuesearch_modeling.data.columns import ColumnValue, ColumnValues
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_modeling.data.tables.exclusions import read_exclusion_reasons, refuse_misspelt_excluded
 from cuesearch_modeling.data.tables.files import has_no_trials, read_participant_rows, without_session_suffix
+from cuesearch_modeling.data.tables.further_columns import (
+    NO_VARIABLES,
+    ExportedVariables,
+    FurtherColumnReader,
+)
 from cuesearch_modeling.data.variables.levels import level_key
 from cuesearch_shared.errors import InputError, Problem, listed, quoted
 from cuesearch_shared.ids import lookalike_ids, loose_key, match_ids, visible_text
@@ -30,63 +30,129 @@ NO_TABLE_FOR_ID_COLUMN = "--id-column names a column of a table of participants.
 
 @dataclass(frozen=True)
 class ParticipantEntry:
-    """What the table says of one person. `row` is the first of theirs."""
+    """What a table of participants says of one person.
+
+    Attributes:
+        row: the first of their rows.
+        excluded: the reasons for exclusion.
+        columns: the further columns, and any condition.
+    """
 
     row: TableRow
     excluded: tuple[str, ...]
     columns: ColumnValues
 
+    @property
+    def further_columns(self) -> dict[str, ColumnValue]:
+        """The columns without the condition."""
+        return {column: value for column, value in self.columns.items() if column != "condition"}
+
+
+type ParticipantEntries = Mapping[str, ParticipantEntry]  # of one table, by the ID in the data
+
+
+def entries_reader(entries: ParticipantEntries) -> TableReader:
+    """Return the reader of the table that these entries are from. There must be one entry at least."""
+    return next(iter(entries.values())).row.reader
+
+
+def read_participants_file(path: Path, ids: Collection[str], options: ReadOptions) -> ParticipantEntries:
+    """Read the file of `--participants`. A warning names whoever is only in it, or only among the `ids`."""
+    id_column = id_column_key(options)
+    try:
+        reader = read_participant_rows(path, id_column)
+    except NoHeaderError as error:
+        if not error.headings:
+            raise
+        advice = id_column_advice(path, error.headings, ids)
+        raise InputError(Problem(path, f"there is no column {quoted(id_column)}. {advice}")) from error
+    written_ids = {row.text(id_column) for row in reader}
+    # Two sessions that claimed one ID share its row, unless the file tells them apart.
+    id_in_file = {
+        person_id: person_id if person_id in written_ids else without_session_suffix(person_id)
+        for person_id in ids
+    }
+    entries = read_entries(reader, id_column, set(id_in_file.values()), options.missing)
+    if not written_ids:
+        raise InputError(Problem(path, "the table has no rows"))
+    filled_ids = sorted(written_ids - {""})
+    if not entries:
+        in_file = listed(filled_ids) or "no IDs"
+        nobody = f"nobody here is in the data. It has {in_file}; they have {listed(ids)}"
+        raise InputError(Problem(path, f"{nobody}. {id_column_advice(path, [id_column], ids)}"))
+    only_in_data = [person_id for person_id in ids if id_in_file[person_id] not in entries]
+    if only_in_data:
+        warn(f"{path.name} has no row for {listed(only_in_data)}.")
+    matched_keys = set(map(loose_key, entries))
+    only_in_file = [written for written in filled_ids if loose_key(written) not in matched_keys]
+    if only_in_file:
+        warn(f"{path.name} has rows of {listed(only_in_file)}, who are not in the data.")
+    return {
+        person_id: entries[id_in_file[person_id]] for person_id in ids if id_in_file[person_id] in entries
+    }
+
 
 def read_entries(
-    cells: TableReader,
+    reader: TableReader,
     id_column: str,
     ids: Collection[str],
     codes: MissingCodes,
-    unused: Collection[str] = (),
+    ignored_columns: Collection[str] = (),
     variables: ExportedVariables = NO_VARIABLES,
-) -> dict[str, ParticipantEntry]:
-    """What a table says of each person, by their ID in the data. The `unused` columns are not carried."""
-    file = cells.table.path.name
-    refuse_misspelt_excluded(cells)
-    not_carried = (id_column, "participant", "excluded", *unused)
-    further = [column for column in cells.table.columns if column not in not_carried]
-    cells = without_codes(cells, codes, ["excluded", *variables.columns_open_to_codes(further)])
-    reader = FurtherColumnReader(cells, further, variables, codes)
-    rows = [(row, visible_text(row.wording(id_column) or row.text(id_column))) for row in cells]
-    rows = [(row, written) for row, written in rows if not has_no_trials(row)]
-    matches = _matches((written for _, written in rows), ids)
+) -> ParticipantEntries:
+    """Return what a table says of each of the people with these `ids`.
+
+    A row that excludes somebody is refused where it is not clear whom it means.
+    """
+    refuse_misspelt_excluded(reader)
+    not_further = (id_column, "participant", "excluded", *ignored_columns)
+    further = [column for column in reader.table.columns if column not in not_further]
+    reader = without_codes(reader, codes, ["excluded", *variables.columns_open_to_codes(further)])
+    further_reader = FurtherColumnReader(reader, further, variables, codes)
+    rows_with_ids = [(row, visible_text(row.wording(id_column) or row.text(id_column))) for row in reader]
+    rows_with_ids = [(row, written) for row, written in rows_with_ids if not has_no_trials(row)]
+    matches = _match_written_ids([written for _, written in rows_with_ids], ids)
     without_row = sorted(set(ids) - set(matches.values()))
-    listings: dict[str, ParticipantEntry] = {}
-    for row, written in rows:
-        name, reasons = matches.get(written), read_exclusion_reasons(row)
-        if reasons and (others := lookalike_ids(written, without_row)):
+    entries: dict[str, ParticipantEntry] = {}
+    for row, written in rows_with_ids:
+        person_id = matches.get(written)
+        reasons = read_exclusion_reasons(row)
+        lookalikes = lookalike_ids(written, without_row) if reasons else []
+        if lookalikes:
             advice = "Give each of them a row, with the ID as text"
-            row.add_problem(id_column, f"{quoted(written)} could also be {listed(others)}. {advice}")
-        elif reasons and name is None and without_row:
+            row.add_problem(id_column, f"{quoted(written)} could also be {listed(lookalikes)}. {advice}")
+        elif reasons and person_id is None and without_row:
             nobody = f"{quoted(written)} is excluded here, and is nobody in the trials table"
             row.add_problem(id_column, f"{nobody}. No row is here for {listed(without_row)}")
-        elif reasons and name is None:
-            warn(f"{file} excludes {quoted(written)} in row {row.number}, who has no trials.")
-        elif name:
-            listing = ParticipantEntry(row, reasons, reader.read(row))
-            listings[name] = _joined(name, listings[name], listing) if name in listings else listing
-    cells.raise_problems()
-    return listings
+        elif reasons and person_id is None:
+            file_name = reader.table.path.name
+            warn(f"{file_name} excludes {quoted(written)} in row {row.number}, who has no trials.")
+        elif person_id:
+            entry = ParticipantEntry(row, reasons, further_reader.read(row))
+            if person_id in entries:
+                entry = _merge_entries(person_id, entries[person_id], entry)
+            entries[person_id] = entry
+    reader.raise_problems()
+    return entries
 
 
-def _matches(written: Iterable[str], ids: Collection[str]) -> dict[str, str]:
-    """A second row may spell an ID in another way. It is that person's if it can be nobody else's."""
-    written = list(written)
-    matches = match_ids(written, ids)
-    for name in written:
-        if name not in matches and len(alike := lookalike_ids(name, ids)) == 1:
-            matches[name] = alike[0]
+def _match_written_ids(written_ids: Sequence[str], ids: Collection[str]) -> dict[str, str]:
+    """Return the data's ID for each one in the table that has a match.
+
+    A second row may spell an ID differently. It is that person's if it can be nobody else's.
+    """
+    matches = match_ids(written_ids, ids)
+    for written in written_ids:
+        if written not in matches:
+            lookalikes = lookalike_ids(written, ids)
+            if len(lookalikes) == 1:
+                matches[written] = lookalikes[0]
     return matches
 
 
-def _joined(name: str, first: ParticipantEntry, second: ParticipantEntry) -> ParticipantEntry:
-    """Two rows of one person fill each other's gaps, and must otherwise agree."""
-    differs = f"differs from row {first.row.number} of the same participant, {quoted(name)}"
+def _merge_entries(person_id: str, first: ParticipantEntry, second: ParticipantEntry) -> ParticipantEntry:
+    """Merge two rows of one person. They fill each other's gaps, and must otherwise agree."""
+    differs = f"differs from row {first.row.number} of the same participant, {quoted(person_id)}"
     if bool(first.excluded) != bool(second.excluded):
         second.row.add_problem("excluded", differs)
     columns = dict(first.columns)
@@ -99,101 +165,94 @@ def _joined(name: str, first: ParticipantEntry, second: ParticipantEntry) -> Par
 
 
 def id_column_key(options: ReadOptions) -> str:
-    """The key of the column of IDs in a table of participants."""
+    """Return the key of the column of IDs in a table of participants."""
     return column_key(options.id_column or "participant")
 
 
 def id_column_advice(path: Path, headings: Sequence[str], ids: Collection[str]) -> str:
-    """A sentence that suggests `--id-column`, with the columns that hold the most of the data's IDs.
+    """Return a sentence that suggests `--id-column`, with the columns that hold the most of the data's IDs.
 
     The choice stays the user's, since a row counter can match IDs such as 1, 2, 3 too.
     """
-    wanted = {loose_key(without_session_suffix(name)) for name in ids}
+    id_keys = {loose_key(without_session_suffix(person_id)) for person_id in ids}
     counts: dict[str, int] = {}
     with suppress(InputError), collect_warnings():
-        cells = TableReader(read_table(path, headings[:1]))
-        for column, index in cells.table.columns.items():
-            texts = {row[index] for _, row in cells.table.rows if index < len(row)}
-            counts[column] = len(wanted.intersection(map(loose_key, texts)))
+        table = read_table(path, headings[:1])
+        for column, index in table.columns.items():
+            texts = {cells[index] for _, cells in table.rows if index < len(cells)}
+            counts[column] = len(id_keys.intersection(map(loose_key, texts)))
     most = max(counts.values(), default=0)
     if not most:
-        return (
-            f"Name the column of IDs with --id-column. None has the data's, such as {listed(list(ids)[:3])}."
-        )
+        examples = listed(list(ids)[:3])
+        return f"Name the column of IDs with --id-column. None has the data's, such as {examples}."
     choices = " or ".join(f'--id-column "{column}"' for column, count in counts.items() if count == most)
-    return f"Add {choices}, which has {most} of the data's {len(wanted)} IDs."
+    return f"Add {choices}, which has {most} of the data's {len(id_keys)} IDs."
 
 
-def read_participants_file(
-    path: Path, ids: Collection[str], options: ReadOptions
-) -> dict[str, ParticipantEntry]:
-    """What the file that a user names says of each person. Whoever is only in it or the data is named."""
-    id_column = id_column_key(options)
-    try:
-        cells = read_participant_rows(path, id_column)
-    except NoHeaderError as error:
-        if not error.headings:
-            raise
-        advice = id_column_advice(path, error.headings, ids)
-        raise InputError(Problem(path, f"there is no column {quoted(id_column)}. {advice}")) from error
-    # Two sessions that claimed one ID share its row, unless the file tells them apart.
-    written = {row.text(id_column) for row in cells}
-    known_as = {name: name if name in written else without_session_suffix(name) for name in ids}
-    found = read_entries(cells, id_column, set(known_as.values()), options.missing)
-    if not written:
-        raise InputError(Problem(path, "the table has no rows"))
-    if not found:
-        theirs = listed(sorted(written - {""})) or "no IDs"
-        nobody = f"nobody here is in the data. It has {theirs}; they have {listed(ids)}"
-        raise InputError(Problem(path, f"{nobody}. {id_column_advice(path, [id_column], ids)}"))
-    if missing := [name for name in ids if known_as[name] not in found]:
-        warn(f"{path.name} has no row for {listed(missing)}.")
-    matched = set(map(loose_key, found))
-    if extra := sorted(name for name in written - {""} if loose_key(name) not in matched):
-        warn(f"{path.name} has rows of {listed(extra)}, who are not in the data.")
-    return {name: found[known_as[name]] for name in ids if known_as[name] in found}
+def apply_entries(people: Sequence[Participant], entries: ParticipantEntries) -> list[Participant]:
+    """Return the people with the columns and exclusions of `--participants`, and warn of disagreements.
 
-
-def apply_entries(
-    people: Sequence[Participant], listings: Mapping[str, ParticipantEntry]
-) -> list[Participant]:
-    """The file's values replace a person's own, as corrections. A condition only fills a gap."""
-    conditions = stated_conditions(listings)
-    changed: dict[str, list[str]] = {}
+    The file's values replace a person's earlier ones, as corrections. Its condition only fills a gap.
+    """
+    conditions = stated_conditions(entries)
+    corrected_ids: dict[str, list[str]] = defaultdict(list)  # by column
     amended = []
     for person in people:
-        if listing := listings.get(person.id):
-            columns = {key: value for key, value in listing.columns.items() if key != "condition"}
-            for key, value in columns.items():
-                if key in person.columns and level_key(person.columns[key]) != level_key(value):
-                    changed.setdefault(key, []).append(person.id)
+        if entry := entries.get(person.id):
+            for column, value in entry.further_columns.items():
+                if column in person.columns and level_key(person.columns[column]) != level_key(value):
+                    corrected_ids[column].append(person.id)
             person = replace(
                 person,
-                columns={**person.columns, **columns},
-                excluded=tuple(dict.fromkeys(person.excluded + listing.excluded)),
+                columns={**person.columns, **entry.further_columns},
+                excluded=tuple(dict.fromkeys(person.excluded + entry.excluded)),
                 condition=person.condition or conditions.get(person.id, ""),
             )
         amended.append(person)
-    file = next(iter(listings.values())).row.reader.table.path.name
-    for key, ids in changed.items():
-        warn(f"{file} gives {listed(ids)} another {key} than the data, and counts.")
-    if ids := [
-        p.id for p in amended if loose_key(conditions.get(p.id, p.condition)) != loose_key(p.condition)
-    ]:
-        warn(f"{file} gives {listed(ids)} another condition than the data, which count.")
-    for kind in SessionKind:
-        marked = {name for name, each in listings.items() if loose_key(each.row.text("kind")) == kind}
-        if ids := [p.id for p in amended if p.session and p.id in marked and p.kind is not kind]:
-            warn(f"{file} calls {listed(ids)} {kind}, but their logs count. To leave them out, exclude them.")
+    file_name = entries_reader(entries).table.path.name
+    for column, ids in corrected_ids.items():
+        warn(f"{file_name} gives {listed(ids)} another {column} than the data, and counts.")
+    with_other_condition = [
+        person.id
+        for person in amended
+        if person.id in conditions and loose_key(conditions[person.id]) != loose_key(person.condition)
+    ]
+    if with_other_condition:
+        warn(
+            f"{file_name} gives {listed(with_other_condition)} another condition than the data, which count."
+        )
+    _warn_of_other_kinds(file_name, amended, entries)
     return amended
 
 
-def stated_conditions(listings: Mapping[str, ParticipantEntry]) -> dict[str, str]:
-    """Each person's, with one spelling for High and high."""
-    values: dict[str, ColumnValue] = {
-        name: value for name, listing in listings.items() if (value := listing.columns.get("condition"))
+def _warn_of_other_kinds(file_name: str, people: Sequence[Participant], entries: ParticipantEntries) -> None:
+    """Warn where the file gives a logged session another kind, such as pilot. It cannot change that."""
+    for kind in SessionKind:
+        marked = {
+            person_id for person_id, entry in entries.items() if loose_key(entry.row.text("kind")) == kind
+        }
+        ids = [
+            person.id
+            for person in people
+            if person.session and person.id in marked and person.kind is not kind
+        ]
+        if ids:
+            warn(
+                f"{file_name} calls {listed(ids)} {kind}, but their logs count. "
+                "To leave them out, exclude them."
+            )
+
+
+def stated_conditions(entries: ParticipantEntries) -> dict[str, str]:
+    """Return the condition of each person who has one in the table, with one spelling for High and high."""
+    conditions = {
+        person_id: entry.columns["condition"]
+        for person_id, entry in entries.items()
+        if "condition" in entry.columns
     }
-    if faults := [value.fault for value in values.values() if value.fault]:
+    faults = [value.fault for value in conditions.values() if value.fault]
+    if faults:
         raise InputError(*faults)
-    spelling = {level_key(value): value.text for value in sorted(values.values(), key=lambda v: v.text)}
-    return {name: spelling[level_key(value)] for name, value in values.items()}
+    in_order = sorted(conditions.values(), key=lambda value: value.text)
+    spellings = {level_key(value): value.text for value in in_order}
+    return {person_id: spellings[level_key(value)] for person_id, value in conditions.items()}

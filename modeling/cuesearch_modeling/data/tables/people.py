@@ -1,11 +1,12 @@
 """What a trials table and the table of participants beside it say of each person.
 
 Columns:
-    condition, protocol, kind: the group. A kind is `real`, `pilot`, `simulated` or `replay`.
-    excluded: 1 or a reason.
+    condition, protocol, kind: the person's group. A kind is `real`, `pilot`, `simulated` or `replay`.
+    excluded: 1 or a reason, to leave the person out of group results.
     min_trials: someone with fewer trials is excluded.
     stopping, weights, max_openings, reveal: as in a protocol.
-    has_clicks, validities_shown: 0 if `searched` is unknown, or validities were hidden.
+    has_clicks: 0 if `searched` is unknown.
+    validities_shown: 0 if the validities were hidden.
     screen_order: all cues from the top, joined by `;`.
     cue_set: which rows of the cues table apply, if that has this column too.
 """
@@ -13,17 +14,19 @@ Columns:
 import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from typing import NamedTuple
 
-from cuesearch_modeling.data.columns import ColumnValues, ExportedVariables
+from cuesearch_modeling.data.columns import ColumnValues, number_or_none
 from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_modeling.data.tables.exclusions import read_exclusion_reasons
 from cuesearch_modeling.data.tables.files import find_participants_table, is_exported, read_participant_rows
+from cuesearch_modeling.data.tables.further_columns import ExportedVariables
 from cuesearch_modeling.data.tables.participants_file import (
     NO_TABLE_FOR_ID_COLUMN,
-    ParticipantEntry,
+    ParticipantEntries,
+    entries_reader,
     id_column_advice,
     id_column_key,
     read_entries,
@@ -37,7 +40,6 @@ from cuesearch_shared.protocol.schema import Reveal, Stopping, Weights
 from cuesearch_shared.session.events import Ending, SessionKind
 from cuesearch_shared.tables.cells import MISSING_LEVEL_MARKS, YES_OR_NO, TableRow
 from cuesearch_shared.tables.missing_codes import likely_code_message, likely_codes
-from cuesearch_shared.tables.numbers import parse_number
 from cuesearch_shared.tables.table import NoHeaderError
 from cuesearch_shared.warnings import warn
 
@@ -46,11 +48,28 @@ _KINDS = {kind.value: kind for kind in SessionKind}
 _REGIMES = {regime.value: regime for regime in Stopping}
 _REVEALS = {reveal.value: reveal for reveal in Reveal}
 _WEIGHTS = {weights.value: weights for weights in Weights}
+# What a table of participants may state, where the trials table has no column for it.
+_SETTINGS = ("kind", "stopping", "weights", "has_clicks", "validities_shown", "max_openings", "min_trials")
+_SETTINGS_WITH_COMMON_NAMES = ("kind", "weights")  # a lab may mean a kind of school
+
+type RowsByPerson = Mapping[str, Sequence[TableRow]]  # the rows of the trials tables, by ID
+
+
+class GroupKey(NamedTuple):
+    """What is the same for people whose rows may be pooled."""
+
+    protocol: str
+    condition: str
+    kind: SessionKind
+    cue_set: str
 
 
 @dataclass(frozen=True)
 class ParticipantColumns:
-    """The columns that are the same in all of a participant's rows. Each field is named as its column."""
+    """The columns that are the same in all of a participant's rows.
+
+    Each field is named as its column, which the module's docstring describes. None stands for an empty cell.
+    """
 
     condition: str
     kind: SessionKind
@@ -69,7 +88,7 @@ class ParticipantColumns:
     @classmethod
     def from_row(cls, row: TableRow) -> "ParticipantColumns":
         return cls(
-            condition=_condition(row),
+            condition=_read_condition(row),
             kind=row.read_keyword("kind", _KINDS) or SessionKind.REAL,
             protocol=visible_text(row.wording("protocol")),
             excluded=read_exclusion_reasons(row),
@@ -85,219 +104,249 @@ class ParticipantColumns:
         )
 
     @property
-    def group(self) -> tuple[str, str, SessionKind, str]:
-        """The same for people whose rows may be pooled."""
-        return self.protocol, self.condition, self.kind, self.cue_set
+    def group(self) -> GroupKey:
+        return GroupKey(self.protocol, self.condition, self.kind, self.cue_set)
 
 
 PERSON_COLUMNS = [field.name for field in fields(ParticipantColumns)]
-_SETTINGS = ("kind", "stopping", "weights", "has_clicks", "validities_shown", "max_openings", "min_trials")
-_COMMON_WORDS = ("kind", "weights")  # a lab may mean a kind of school
+
+type ColumnsByPerson = dict[str, ParticipantColumns]  # by ID
 
 
 def read_people(
-    rows: Mapping[str, Sequence[TableRow]], trials: Path, options: ReadOptions, variables: ExportedVariables
-) -> tuple[dict[str, ParticipantColumns], dict[str, ColumnValues]]:
-    """`rows` are each participant's, from the table `trials` or from the tables of its folder.
+    rows: RowsByPerson, trials_path: Path, options: ReadOptions, variables: ExportedVariables
+) -> tuple[ColumnsByPerson, dict[str, ColumnValues]]:
+    """Return each person's standard columns, and their further ones from the table of participants.
 
-    Also gives their further columns from the table beside it. Of the file `--participants`, this takes only
-    what the trials are read by.
+    `trials_path` is the trials table, or the first of a folder's. Of the file `--participants`, this takes
+    only what is needed to read the trials: conditions, settings and exclusions. `Study.with_columns` adds
+    the rest.
     """
-    people = {name: _about(name, own) for name, own in rows.items()}
-    if is_exported(trials):
+    people = {person_id: _read_person(person_id, rows[person_id]) for person_id in rows}
+    if is_exported(trials_path):
         people = {
-            name: _with_logged_condition(about, rows[name][0], people) for name, about in people.items()
+            person_id: _with_logged_condition(person, rows[person_id][0], people)
+            for person_id, person in people.items()
         }
+        # A spreadsheet would have left an export one spelling of 1.1 and 1.10, so two are two conditions.
+        people = _unify_conditions(people, str.casefold)
     else:
-        _refuse_likely_codes(people, rows, options)
-    # A spreadsheet would have left an export one spelling of 1.1 and 1.10, so two are two conditions.
-    people = _spelt_alike(people, str.casefold if is_exported(trials) else loose_key)
-    beside = _listings_beside(trials, people, options, variables)
-    if not any(about.condition for about in people.values()):
-        people |= {name: replace(people[name], condition=c) for name, c in stated_conditions(beside).items()}
-    if beside:
-        file = next(iter(beside.values())).row.reader.table.path.name
-        _tell_unused(file, {name: listing.row for name, listing in beside.items()}, people)
-    named = read_participants_file(options.participants, people, options) if options.participants else {}
-    for name, condition in stated_conditions(named).items():
-        people[name] = replace(people[name], condition=people[name].condition or condition)
-    for listings in (beside, named):
-        people = _with_settings(people, listings, rows)
-    for name, listing in [*beside.items(), *named.items()]:
-        reasons = tuple(dict.fromkeys(people[name].excluded + listing.excluded))
-        people[name] = replace(people[name], excluded=reasons)
-    return people, {
-        name: {column: value for column, value in listing.columns.items() if column != "condition"}
-        for name, listing in beside.items()
-    }
+        if "participant" not in options.missing.real_columns:
+            _refuse_doubtful_ids(rows)
+        if "condition" not in options.missing.real_columns:
+            _refuse_codes_among_conditions(people, rows)
+        people = _unify_conditions(people, loose_key)
 
-
-def _refuse_likely_codes(
-    people: Mapping[str, ParticipantColumns], rows: Mapping[str, Sequence[TableRow]], options: ReadOptions
-) -> None:
-    """Rows without an ID must not become one person, nor people without a condition one group."""
-    if "participant" not in options.missing.real_columns:
-        for name in filter(None, people):
-            if name in MISSING_LEVEL_MARKS:
-                doubt = "may stand for a missing ID"
-            elif _ROUNDED_ID.fullmatch(name):
-                doubt = "looks like a long ID that a spreadsheet has rounded"
-            else:
-                continue
-            rows[name][0].add_problem(
-                "participant",
-                f"{quoted(name)} {doubt}, so these rows may be several people's. Put in the original IDs, "
-                "as text. If it is one person's, add --missing participant= with nothing after the =",
-            )
-    if "condition" not in options.missing.real_columns:
-        numbers: dict[float, str] = {}  # each with a person who has it
-        for name, about in people.items():
-            with suppress(ValueError):
-                numbers.setdefault(parse_number(about.condition, None), name)
-        has_words = len({about.condition for about in people.values()} - {""}) > len(numbers)
-        for code in likely_codes(numbers, among_words=has_words):
-            name = numbers[code]
-            rows[name][0].add_problem("condition", likely_code_message(people[name].condition, "condition"))
+    entries_beside = _read_entries_beside(trials_path, people, options, variables)
+    if not any(person.condition for person in people.values()):
+        people = _fill_conditions(people, entries_beside)
+    if entries_beside:
+        _warn_of_disagreements(entries_beside, people)
+    entries_of_option: ParticipantEntries = {}
+    if options.participants:
+        entries_of_option = read_participants_file(options.participants, people, options)
+    people = _fill_conditions(people, entries_of_option)
+    for entries in (entries_beside, entries_of_option):
+        people = _with_settings(people, entries, rows)
+        for person_id, entry in entries.items():
+            reasons = tuple(dict.fromkeys(people[person_id].excluded + entry.excluded))
+            people[person_id] = replace(people[person_id], excluded=reasons)
+    return people, {person_id: entry.further_columns for person_id, entry in entries_beside.items()}
 
 
 def is_unfinished_in_export(columns: ColumnValues) -> bool:
-    """Whether a person's columns in an export's table of participants say that they left trials undone."""
-    ending, done, planned = (columns.get(key) for key in ("ending", "trials", "planned_trials"))
-    if not (ending and done and planned) or any(each.is_complete and each == ending.text for each in Ending):
+    """Return whether a person's columns in an export's table of participants say that trials were left."""
+    ending, done, planned = columns.get("ending"), columns.get("trials"), columns.get("planned_trials")
+    if not (ending and done and planned):
+        return False
+    if ending.text in [known.value for known in Ending if known.is_complete]:
         return False
     return (done.number or 0) < (planned.number or 0)
 
 
-def _with_settings(
-    people: Mapping[str, ParticipantColumns],
-    listings: Mapping[str, ParticipantEntry],
-    trials: Mapping[str, Sequence[TableRow]],
-) -> dict[str, ParticipantColumns]:
-    """A table of participants may state what the trials table has no column for."""
-    amended = dict(people)
-    if not listings:
-        return amended
-    cells = next(iter(listings.values())).row.reader
-    with cells.separate_problems() as faults:
-        stated = {name: ParticipantColumns.from_row(listing.row) for name, listing in listings.items()}
-    for column in _SETTINGS:
-        filled = [name for name, listing in listings.items() if listing.row.value(column)]
-        unreadable = [fault for fault in faults if fault.column == column]
-        if column in _COMMON_WORDS and 2 * len(unreadable) > len(filled):
-            warn(f"The column {column} of {cells.table.path.name} holds something else than a setting.")
-            continue
-        if unreadable:
-            raise InputError(*unreadable)
-        overruled = []
-        for name in filled:
-            if not trials[name][0].reader.has_column(column):
-                amended[name] = replace(amended[name], **{column: getattr(stated[name], column)})
-            elif getattr(stated[name], column) != getattr(people[name], column):
-                overruled.append(name)
-        _tell_overruled(cells.table.path.name, overruled, column)
-    return amended
-
-
-def _tell_overruled(file: str, names: Sequence[str], column: str) -> None:
-    if names:
-        warn(f"{file} gives {listed(names)} another {column} than the trials table, which counts.")
-
-
-def _about(name: str, rows: Sequence[TableRow]) -> ParticipantColumns:
-    first, about = rows[0], ParticipantColumns.from_row(rows[0])
-    # Where two sessions claimed one ID, an export has added the sessions' own.
-    if len(name.rpartition(" [")[0] or name) > limits.MAX_ID_CHARACTERS:
+def _read_person(person_id: str, rows: Sequence[TableRow]) -> ParticipantColumns:
+    """Read a person's columns from their first row, and add a problem for each row that disagrees."""
+    first = rows[0]
+    person = ParticipantColumns.from_row(first)
+    # Where two sessions claimed one ID, an export has added the sessions' IDs in brackets.
+    if len(person_id.rpartition(" [")[0] or person_id) > limits.MAX_ID_CHARACTERS:
         first.add_problem("participant", f"an ID has at most {limits.MAX_ID_CHARACTERS} characters")
-    tables = {row.reader for row in rows}
-    columns = [column for column in PERSON_COLUMNS if any(table.has_column(column) for table in tables)]
-    texts = [first.text(column) for column in columns]
+    readers = {row.reader for row in rows}
+    columns = [column for column in PERSON_COLUMNS if any(reader.has_column(column) for reader in readers)]
+    first_texts = [first.text(column) for column in columns]
     for row in rows:
-        if [row.text(column) for column in columns] != texts:
-            for column in _differences(about, ParticipantColumns.from_row(row)):
-                row.add_problem(
-                    column,
-                    f"differs from {first.location_relative_to(row)} of the same participant, {quoted(name)}",
-                )
-    return about
+        if [row.text(column) for column in columns] == first_texts:
+            continue
+        for column in _differing_columns(person, ParticipantColumns.from_row(row)):
+            location = first.location_relative_to(row)
+            row.add_problem(column, f"differs from {location} of the same participant, {quoted(person_id)}")
+    return person
 
 
-def _differences(one: ParticipantColumns, other: ParticipantColumns) -> list[str]:
-    return [c for c in PERSON_COLUMNS if loose_key(str(getattr(one, c))) != loose_key(str(getattr(other, c)))]
+def _differing_columns(one: ParticipantColumns, other: ParticipantColumns) -> list[str]:
+    return [
+        column
+        for column in PERSON_COLUMNS
+        if loose_key(str(getattr(one, column))) != loose_key(str(getattr(other, column)))
+    ]
 
 
-def _condition(row: TableRow) -> str:
-    """N/A can be a label on the board, and is no group's name."""
+def _read_condition(row: TableRow) -> str:
+    """Return a row's condition, or "" for a mark such as N/A. That could be a label, but names no group."""
     condition = visible_text(row.wording("condition"))
     return "" if condition in MISSING_LEVEL_MARKS else condition
 
 
 def _with_logged_condition(
-    about: ParticipantColumns, row: TableRow, people: Mapping[str, ParticipantColumns]
+    person: ParticipantColumns, row: TableRow, people: ColumnsByPerson
 ) -> ParticipantColumns:
-    """A protocol names all of its conditions or has none, so NA beside EU is a name."""
-    if about.condition or not about.protocol or not row.text("condition"):
-        return about
-    has_conditions = any(other.condition for other in people.values() if other.protocol == about.protocol)
-    return replace(about, condition=row.text("condition")) if has_conditions else about
+    """Restore a condition in an export that looks like a missing value.
+
+    A protocol names all of its conditions or has none, so NA beside EU is a name.
+    """
+    if person.condition or not person.protocol or not row.text("condition"):
+        return person
+    has_conditions = any(other.condition for other in people.values() if other.protocol == person.protocol)
+    return replace(person, condition=row.text("condition")) if has_conditions else person
 
 
-def _spelt_alike(
-    people: Mapping[str, ParticipantColumns], key: Callable[[str], str]
-) -> dict[str, ParticipantColumns]:
-    """High and high are one condition, as are 1 and 1.0."""
+def _refuse_doubtful_ids(rows: RowsByPerson) -> None:
+    """Add a problem for an ID such as NA or 1.2E+11, under which several people would become one."""
+    for person_id, person_rows in rows.items():
+        if person_id and person_id in MISSING_LEVEL_MARKS:
+            doubt = "may stand for a missing ID"
+        elif _ROUNDED_ID.fullmatch(person_id):
+            doubt = "looks like a long ID that a spreadsheet has rounded"
+        else:
+            continue
+        person_rows[0].add_problem(
+            "participant",
+            f"{quoted(person_id)} {doubt}, so these rows may be several people's. Put in the original IDs, "
+            "as text. If it is one person's, add --missing participant= with nothing after the =",
+        )
+
+
+def _refuse_codes_among_conditions(people: ColumnsByPerson, rows: RowsByPerson) -> None:
+    """Add a problem for a condition such as -99, under which people without one would become a group."""
+    first_id_by_number: dict[float, str] = {}
+    for person_id, person in people.items():
+        number = number_or_none(person.condition)
+        if number is not None:
+            first_id_by_number.setdefault(number, person_id)
+    conditions = {person.condition for person in people.values()} - {""}
+    for code in likely_codes(first_id_by_number, among_words=len(conditions) > len(first_id_by_number)):
+        person_id = first_id_by_number[code]
+        message = likely_code_message(people[person_id].condition, "condition")
+        rows[person_id][0].add_problem("condition", message)
+
+
+def _unify_conditions(people: ColumnsByPerson, key: Callable[[str], str]) -> ColumnsByPerson:
+    """Give a protocol's conditions with the same `key`, such as High and high, their shortest spelling."""
     spellings: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for protocol, condition in dict.fromkeys((about.protocol, about.condition) for about in people.values()):
-        spellings[protocol, key(condition)].append(condition)
+    for person in people.values():
+        alike = spellings[person.protocol, key(person.condition)]
+        if person.condition not in alike:
+            alike.append(person.condition)
     for alike in spellings.values():
         if len({condition.casefold() for condition in alike}) > 1:
             warn(f"The conditions {listed(alike)} are taken as one.")
     return {
-        name: replace(about, condition=min(spellings[about.protocol, key(about.condition)], key=len))
-        for name, about in people.items()
+        person_id: replace(person, condition=min(spellings[person.protocol, key(person.condition)], key=len))
+        for person_id, person in people.items()
     }
 
 
-def _listings_beside(
-    trials: Path, people: Mapping[str, ParticipantColumns], options: ReadOptions, variables: ExportedVariables
-) -> dict[str, ParticipantEntry]:
-    """What the table of participants beside the trials says of each person, if there is one."""
-    path, named = find_participants_table(trials), options.participants
+def _fill_conditions(people: ColumnsByPerson, entries: ParticipantEntries) -> ColumnsByPerson:
+    """Give those without a condition the one that a table of participants states."""
+    conditions = stated_conditions(entries)
+    return {
+        person_id: replace(person, condition=person.condition or conditions.get(person_id, ""))
+        for person_id, person in people.items()
+    }
+
+
+def _read_entries_beside(
+    trials_path: Path, people: ColumnsByPerson, options: ReadOptions, variables: ExportedVariables
+) -> ParticipantEntries:
+    """Read the table of participants beside the trials, if there is one."""
+    path = find_participants_table(trials_path)
     if path is None:
-        if options.id_column and not named:
+        if options.id_column and not options.participants:
             raise CuesearchError(NO_TABLE_FOR_ID_COLUMN)
         return {}
-    is_meant = named is None or named.resolve() == path.resolve()
-    id_column = id_column_key(options) if is_meant else "participant"
+    # --id-column is about this table, unless --participants names another.
+    option_applies = options.participants is None or options.participants.resolve() == path.resolve()
+    id_column = id_column_key(options) if option_applies else "participant"
     try:
-        cells = read_participant_rows(path, id_column)
+        reader = read_participant_rows(path, id_column)
     except NoHeaderError as error:
         absent = f"no column {quoted(id_column)}"
-        advice = id_column_advice(path, error.headings, people) if is_meant else "Rename its column of IDs."
-        if is_exported(trials) or "excluded" in error.headings or (is_meant and options.id_column):
+        advice = "Rename its column of IDs."
+        if option_applies:
+            advice = id_column_advice(path, error.headings, people)
+        if is_exported(trials_path) or "excluded" in error.headings or (option_applies and options.id_column):
             raise InputError(Problem(path, f"there is {absent}. {advice}")) from error
         warn(f"{path.name} has {absent}, and is not used. {advice}")
         return {}
-    if not cells.has_column("excluded"):
+    if not reader.has_column("excluded"):
         warn(f"{path.name} has no column 'excluded', so it excludes nobody.")
-    unused = [column for column in PERSON_COLUMNS if column != "condition"]
-    return read_entries(cells, id_column, people, options.missing, unused, variables)
+    ignored_columns = [column for column in PERSON_COLUMNS if column != "condition"]
+    return read_entries(reader, id_column, people, options.missing, ignored_columns, variables)
 
 
-def _tell_unused(file: str, rows: Mapping[str, TableRow], people: Mapping[str, ParticipantColumns]) -> None:
-    """The trials table counts where the two disagree. No such edit may pass unseen."""
+def _with_settings(
+    people: ColumnsByPerson, entries: ParticipantEntries, rows: RowsByPerson
+) -> ColumnsByPerson:
+    """Return the people with the settings of a table of participants that the trials table lacks."""
+    amended = dict(people)
+    if not entries:
+        return amended
+    reader = entries_reader(entries)
+    file_name = reader.table.path.name
+    with reader.separate_problems() as problems:
+        stated = {person_id: ParticipantColumns.from_row(entry.row) for person_id, entry in entries.items()}
+    for column in _SETTINGS:
+        filled_ids = [person_id for person_id, entry in entries.items() if entry.row.value(column)]
+        unreadable = [problem for problem in problems if problem.column == column]
+        if column in _SETTINGS_WITH_COMMON_NAMES and 2 * len(unreadable) > len(filled_ids):
+            warn(f"The column {column} of {file_name} holds something else than a setting.")
+            continue
+        if unreadable:
+            raise InputError(*unreadable)
+        overruled_ids = []
+        for person_id in filled_ids:
+            setting = getattr(stated[person_id], column)
+            if not rows[person_id][0].reader.has_column(column):
+                amended[person_id] = replace(amended[person_id], **{column: setting})
+            elif setting != getattr(people[person_id], column):
+                overruled_ids.append(person_id)
+        _warn_of_overruled(file_name, overruled_ids, column)
+    return amended
+
+
+def _warn_of_disagreements(entries: ParticipantEntries, people: ColumnsByPerson) -> None:
+    """Warn where the trials table overrules the table of participants, so that no edit passes unseen."""
+    file_name = entries_reader(entries).table.path.name
     for column in ("condition", "protocol", "screen_order"):
-        changed = [
-            name
-            for name, row in rows.items()
-            if row.value(column)
-            and loose_key(row.wording(column)) != loose_key(getattr(people[name], column))
+        overruled_ids = [
+            person_id
+            for person_id, entry in entries.items()
+            if entry.row.value(column)
+            and loose_key(entry.row.wording(column)) != loose_key(getattr(people[person_id], column))
         ]
-        _tell_overruled(file, changed, column)
-    if cleared := [
-        n
-        for n, row in rows.items()
-        if people[n].excluded and row.value("excluded") and not read_exclusion_reasons(row)
-    ]:
+        _warn_of_overruled(file_name, overruled_ids, column)
+    still_excluded = [
+        person_id
+        for person_id, entry in entries.items()
+        if people[person_id].excluded and entry.row.value("excluded") and not entry.excluded
+    ]
+    if still_excluded:
         warn(
-            f"{file} includes {listed(cleared)}, whom the trials table excludes. Clear `excluded` there too."
+            f"{file_name} includes {listed(still_excluded)}, whom the trials table excludes. "
+            "Clear `excluded` there too."
         )
+
+
+def _warn_of_overruled(file_name: str, ids: Sequence[str], column: str) -> None:
+    if ids:
+        warn(f"{file_name} gives {listed(ids)} another {column} than the trials table, which counts.")

@@ -1,27 +1,29 @@
-"""The rows of a trials table, each as an item and a trial.
+"""Reading the rows of a trials table, each as an item and a trial.
 
 Columns:
     participant, choice: required. IDs are text: `007` and `7` are two people.
-    trial: the order of presentation; otherwise that of the rows.
-    correct: with two options, also whether the choice was right (1 or 0).
+    trial: the order of presentation. Without this column, the order of the rows counts.
+    correct: with two options, it may instead say whether the choice was right (1 or 0).
     feedback: 0 if the right answer was not shown.
     searched, searched_seconds: every opening in order, and its duration, joined by `;`. Empty means that
         nothing was opened, unless it is empty for a whole group.
     n_searched: the number of cues opened, where their order is unknown.
-    timed_out, response_seconds: 1 for a timeout; the time to the choice.
+    timed_out: 1 for a timeout.
+    response_seconds: the time to the choice.
     response_ms, searched_ms: the times in milliseconds, for a table without them in seconds.
-    predict_<name>: your own strategy's option, ties (`A;C`), probabilities (`0.2;0.2;0.6`), or of two options
-        the probability of A.
+    predict_<name>: what your own strategy chooses. That is an option, options that tie (`A;C`), each option's
+        probability (`0.2;0.2;0.6`) or, with two options, the probability of A.
 """
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 
-from msgspec.structs import replace as with_fields
+from msgspec import structs
 
-from cuesearch_modeling.data.columns import ColumnValues, ExportedVariables, FurtherColumnReader
+from cuesearch_modeling.data.columns import ColumnValues
 from cuesearch_modeling.data.participant import Trial
+from cuesearch_modeling.data.tables.further_columns import ExportedVariables, FurtherColumnReader
 from cuesearch_modeling.data.tables.people import PERSON_COLUMNS
 from cuesearch_modeling.data.tables.repeated_rows import TrialRow
 from cuesearch_modeling.data.tables.search import SearchReader, TrialSearch
@@ -36,152 +38,195 @@ from cuesearch_shared.loading.cue_tables.item_columns import (
     read_boards,
     require_value_columns,
 )
-from cuesearch_shared.protocol.schema import OPTIONS, Item, Side, other_side
-from cuesearch_shared.tables.cells import SIDE_WORDS, YES_OR_NO, TableReader, TableRow, word_key
+from cuesearch_shared.protocol.schema import OPTIONS, SIDE_WORDS, Item, Side, other_side
+from cuesearch_shared.tables.cells import YES_OR_NO, TableReader, TableRow, word_key
 from cuesearch_shared.tables.missing_codes import MissingCodes
 
 PREDICTION_PREFIX = "predict_"
-_TRIAL_COLUMNS = ["participant", "trial", "item", "choice", "correct", "feedback", "searched", "n_searched"]
-_TRIAL_COLUMNS += ["timed_out", "response_seconds", "searched_seconds", "searched_ms"]
+_TRIAL_COLUMNS = (
+    "participant",
+    "trial",
+    "item",
+    "choice",
+    "correct",
+    "feedback",
+    "searched",
+    "n_searched",
+    "timed_out",
+    "response_seconds",
+    "searched_seconds",
+    "searched_ms",
+)
+_ROUNDING_PER_PROBABILITY = 0.005  # as when each is given to two decimals
 
 
-def is_standard_column(column: str, cues: Collection[str]) -> bool:
-    """Whether a trials table's column is one that the analysis uses. `cues` are their column keys."""
-    start, _, end = column.partition("_")
-    if (start in (*LETTERS, *BY_TRIAL_PREFIXES) and end in cues) or (start == "name" and end in LETTERS):
+def is_standard_column(column: str, cue_keys: Collection[str]) -> bool:
+    """Return whether a trials table's column has a fixed meaning, and so is no further column."""
+    prefix, _, rest = column.partition("_")
+    is_of_cue = prefix in (*LETTERS, *BY_TRIAL_PREFIXES) and rest in cue_keys
+    is_option_name = prefix == "name" and rest in LETTERS
+    if is_of_cue or is_option_name:
         return True
     return column in (*_TRIAL_COLUMNS, *PERSON_COLUMNS) or column.startswith(PREDICTION_PREFIX)
 
 
+def further_column_names(reader: TableReader, cue_keys: Collection[str]) -> list[str]:
+    """Return the columns of a trials table that are no standard ones."""
+    return [column for column in reader.table.columns if not is_standard_column(column, cue_keys)]
+
+
 def read_trials(
-    files: Sequence[TableReader],
-    tables: Mapping[str, CueTable],
-    clicked: set[str],
-    with_cells: set[str],
+    readers: Sequence[TableReader],
+    cue_tables: Mapping[str, CueTable],
+    with_clicks: Collection[str],
+    with_cell_board: Collection[str],
     variables: ExportedVariables,
     codes: MissingCodes,
 ) -> dict[str, list[TrialRow]]:
+    """Return each person's trials by ID, in the order of the rows.
+
+    `cue_tables` has the table of each cue set. `with_clicks` are the IDs of those whose column `searched` is
+    read, and `with_cell_board` of those for whom it names cells.
+    """
     trials: dict[str, list[TrialRow]] = defaultdict(list)
-    cues = {key for table in tables.values() for key in table.keys}
-    for cells in files:
-        further = FurtherColumnReader(
-            cells, [c for c in cells.table.columns if not is_standard_column(c, cues)], variables, codes
-        )
-        predicted = [column for column in cells.table.columns if column.startswith(PREDICTION_PREFIX)]
-        for set_name, rows in rows_by_cue_set(cells, tables).items():
-            searches = SearchReader(tables[set_name])
-            for row, item in zip(rows, read_items(rows, tables[set_name]), strict=True):
-                name = row.name("participant")
-                search = (
-                    searches.read(row, len(item.options), cells=name in with_cells)
-                    if name in clicked
-                    else None
-                )
-                trial = _trial(row, item, search, predicted, further.read(row))
-                trials[name].append(TrialRow(row, trial))
+    cue_keys = {key for cue_table in cue_tables.values() for key in cue_table.keys}
+    for reader in readers:
+        further_reader = FurtherColumnReader(reader, further_column_names(reader, cue_keys), variables, codes)
+        prediction_columns = [
+            column for column in reader.table.columns if column.startswith(PREDICTION_PREFIX)
+        ]
+        for cue_set, rows in rows_by_cue_set(reader, cue_tables).items():
+            search_reader = SearchReader(cue_tables[cue_set])
+            for row, item in zip(rows, read_items(rows, cue_tables[cue_set]), strict=True):
+                person_id = row.name("participant")
+                search = None
+                if person_id in with_clicks:
+                    is_cell_board = person_id in with_cell_board
+                    search = search_reader.read(row, len(item.options), is_cell_board=is_cell_board)
+                trial = _read_trial(row, item, search, prediction_columns, further_reader.read(row))
+                trials[person_id].append(TrialRow(row, trial))
     return trials
 
 
-def rows_by_cue_set(cells: TableReader, tables: Mapping[str, CueTable]) -> dict[str, list[TableRow]]:
+def has_cue_sets(cue_tables: Mapping[str, CueTable]) -> bool:
+    """Return whether the table of cues is divided into sets. Otherwise it has one, whose name is empty."""
+    return list(cue_tables) != [""]
+
+
+def rows_by_cue_set(reader: TableReader, cue_tables: Mapping[str, CueTable]) -> dict[str, list[TableRow]]:
+    """Group a table's rows by their cue set, and check that it has the columns of those cues' values."""
     rows: dict[str, list[TableRow]] = defaultdict(list)
-    for row in cells:
-        if (name := "" if list(tables) == [""] else loose_key(row.wording("cue_set"))) in tables:
-            rows[name].append(row)
+    for row in reader:
+        cue_set = loose_key(row.wording("cue_set")) if has_cue_sets(cue_tables) else ""
+        if cue_set in cue_tables:
+            rows[cue_set].append(row)
         else:
-            row.add_problem(
-                "cue_set", f"the table of cues has no set {quoted(name)}. {did_you_mean(name, tables)}"
-            )
-    require_value_columns(cells, [tables[name] for name in rows], unused=tables.values())
+            advice = did_you_mean(cue_set, cue_tables)
+            row.add_problem("cue_set", f"the table of cues has no set {quoted(cue_set)}. {advice}")
+    require_value_columns(reader, [cue_tables[cue_set] for cue_set in rows], unused=cue_tables.values())
     return rows
 
 
-def read_items(rows: Sequence[TableRow], table: CueTable) -> list[Item]:
+def read_items(rows: Sequence[TableRow], cue_table: CueTable) -> list[Item]:
+    """Return each row's item: the options' values, the item's name and the right answer."""
     return [
-        with_fields(board, name=row.wording("item"), correct=_correct(row, len(board.options)))
-        for row, board in zip(rows, read_boards(rows, table), strict=True)
+        structs.replace(item, name=row.wording("item"), correct=_read_correct(row, len(item.options)))
+        for row, item in zip(rows, read_boards(rows, cue_table), strict=True)
     ]
 
 
 @cache
-def _words_for_correct(options: int) -> Mapping[str, bool | Side]:
-    return {**YES_OR_NO, **{side.lower(): side for side in OPTIONS[:options]}}
+def _words_for_correct(n_options: int) -> Mapping[str, bool | Side]:
+    """Return what the column `correct` may hold. An option's letter goes before a letter for yes or no."""
+    return {**YES_OR_NO, **{side.lower(): side for side in OPTIONS[:n_options]}}
 
 
-def _correct(row: TableRow, options: int) -> Side | None:
-    """The right option. Of a pair, the table may instead say whether the choice was right."""
-    words, written = _words_for_correct(options), word_key(row.text("correct"))
-    if written in SIDE_WORDS and written not in words:
-        return checked_side(row, "correct", row.read_keyword("correct", SIDE_WORDS), options)
+def _read_correct(row: TableRow, n_options: int) -> Side | None:
+    """Return the right option. With two options, the table may instead say whether the choice was right."""
+    words = _words_for_correct(n_options)
+    written = word_key(row.text("correct"))
+    if written in SIDE_WORDS and written not in words:  # the letter of an option that this row lacks
+        return checked_side(row, "correct", row.read_keyword("correct", SIDE_WORDS), n_options)
     correct = row.read_keyword("correct", words)
     if not isinstance(correct, bool):
         return correct
     choice = SIDE_WORDS.get(word_key(row.text("choice")))
-    choice = choice if choice in OPTIONS[:options] else None
-    if options > 2 and not correct:
+    if n_options > 2 and not correct:
         row.add_problem(
-            "correct", f"with {options} options, this does not say which was right. Give its letter"
+            "correct", f"with {n_options} options, this does not say which was right. Give its letter"
         )
-    return choice and (choice if correct else other_side(choice))
+    if choice is None or choice not in OPTIONS[:n_options]:
+        return None
+    return choice if correct else other_side(choice)
 
 
-def _trial(
-    row: TableRow, item: Item, search: TrialSearch | None, predicted: Sequence[str], columns: ColumnValues
+def _read_trial(
+    row: TableRow,
+    item: Item,
+    search: TrialSearch | None,
+    prediction_columns: Sequence[str],
+    further_columns: ColumnValues,
 ) -> Trial:
-    """Without a column `trial` it has the number 0, until it is known which rows are copies."""
-    timed_out, choice = row.read_keyword("timed_out", YES_OR_NO), row.read_keyword("choice", SIDE_WORDS)
+    """Return a row's trial. Without a column `trial` its number is 0, until copies have been removed."""
+    timed_out = row.read_keyword("timed_out", YES_OR_NO)
+    choice = row.read_keyword("choice", SIDE_WORDS)
     if not row.value("choice") and not timed_out:
         row.add_problem("choice", "this cell has no value. For a timeout, put 1 in a column timed_out")
     elif choice and timed_out:
         row.add_problem("timed_out", "a trial with a choice did not time out")
+    n_options, n_cues = len(item.options), len(item.options[0])
     return Trial(
         number=row.read_count("trial", required=row.reader.has_column("trial")) or 0,
         item=item,
-        choice=checked_side(row, "choice", choice, len(item.options)),
+        choice=checked_side(row, "choice", choice, n_options),
         searched=search.cues if search else None,
-        n_searched=len(search.cues) if search else _n_searched(row, len(item.options[0])),
+        n_searched=len(search.cues) if search else _read_n_searched(row, n_cues),
         openings=search.openings if search else None,
         row_openings=search.row_openings if search else None,
         feedback=bool(item.correct and choice) and row.read_keyword("feedback", YES_OR_NO) is not False,
-        response_seconds=RESPONSE_TIME.seconds(row, row.value(RESPONSE_TIME.column(row))),
-        columns=columns,
+        response_seconds=RESPONSE_TIME.parse_seconds(row, row.value(RESPONSE_TIME.column(row))),
+        columns=further_columns,
         predictions={
-            column.removeprefix(PREDICTION_PREFIX): _prediction(row, column, len(item.options))
-            for column in predicted
+            column.removeprefix(PREDICTION_PREFIX): _read_prediction(row, column, n_options)
+            for column in prediction_columns
         },
     )
 
 
-def _n_searched(row: TableRow, cues: int) -> int | None:
+def _read_n_searched(row: TableRow, n_cues: int) -> int | None:
     count = row.read_count("n_searched")
-    if count is not None and count > cues:
+    if count is not None and count > n_cues:
         advice = f"If it is a code for a missing value, add --missing n_searched={count}"
         row.add_problem(
-            "n_searched", f"{count} is more than the {cues} cues, each of which counts once. {advice}"
+            "n_searched", f"{count} is more than the {n_cues} cues, each of which counts once. {advice}"
         )
     return count
 
 
-def _prediction(row: TableRow, column: str, options: int) -> tuple[float, ...]:
-    """Each option's probability: from one option, several that tie, or the probabilities themselves."""
-    parts, sides = row.text(column).split(";"), OPTIONS[:options]
-    named = {SIDE_WORDS.get(word_key(part)) for part in parts}
-    if named <= set(sides):
-        return tuple(round((side in named) / len(named), 12) for side in sides)
-    if len(parts) == 1 and options == 2 and named == {None}:
-        of_a = row.read_number(column, required=True, at_least=0) or 0.0
-        shares = [of_a, 1 - of_a]
+def _read_prediction(row: TableRow, column: str, n_options: int) -> tuple[float, ...]:
+    """Return each option's probability: from one option, several that tie, or the probabilities as given."""
+    parts = row.text(column).split(";")
+    sides = OPTIONS[:n_options]
+    named_sides = {SIDE_WORDS.get(word_key(part)) for part in parts}  # with None for what is no letter
+    if named_sides <= set(sides):
+        share = round(1 / len(named_sides), 12)
+        return tuple(share if side in named_sides else 0.0 for side in sides)
+    if len(parts) == 1 and n_options == 2 and named_sides == {None}:
+        probability_of_a = row.read_number(column, required=True, at_least=0) or 0.0
+        probabilities = [probability_of_a, 1 - probability_of_a]
     else:
         try:
-            shares = [float(part.replace(",", ".")) for part in parts]
+            probabilities = [float(part.replace(",", ".")) for part in parts]
         except ValueError:
-            shares = []
-    if len(shares) == options and min(shares) >= 0 and abs(sum(shares) - 1) <= 0.005 * options:
-        return tuple(round(share / sum(shares), 12) for share in shares)
-    numbers = (
-        "the probability of A, from 0 to 1"
-        if options == 2
-        else f"{options} probabilities that sum to 1, joined by ;"
-    )
+            probabilities = []
+    total = sum(probabilities)
+    sums_to_one = abs(total - 1) <= _ROUNDING_PER_PROBABILITY * n_options
+    if len(probabilities) == n_options and min(probabilities) >= 0 and sums_to_one:
+        return tuple(round(probability / total, 12) for probability in probabilities)
+    if n_options == 2:
+        numbers = "the probability of A, from 0 to 1"
+    else:
+        numbers = f"{n_options} probabilities that sum to 1, joined by ;"
     row.add_problem(
         column, f"a prediction is an option from A to {sides[-1]}, options that tie as in A;B, or {numbers}"
     )

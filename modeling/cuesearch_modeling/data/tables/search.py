@@ -1,4 +1,8 @@
-"""The columns `searched` and `searched_seconds` of a trials table, whose tokens are cues or cells."""
+"""Reading the columns `searched` and `searched_seconds` of a trials table.
+
+`searched` lists a trial's openings as tokens, joined by semicolons. A token is a cue, such as `price`, or on
+a cell board a cell, such as `B:price`.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,61 +14,22 @@ from cuesearch_modeling.data.tables.times import OPENING_TIMES
 from cuesearch_shared import limits
 from cuesearch_shared.errors import did_you_mean, quoted
 from cuesearch_shared.loading.cue_tables.cue_table import CueTable
-from cuesearch_shared.protocol.schema import OPTIONS
-from cuesearch_shared.tables.cells import SIDE_WORDS, TableRow, is_missing
+from cuesearch_shared.protocol.schema import OPTIONS, SIDE_WORDS
+from cuesearch_shared.tables.cells import TableRow, is_missing
 from cuesearch_shared.tables.table import column_key
 
 
 @dataclass(frozen=True)
 class SearchToken:
-    """`option` is None where the token names a whole cue."""
+    """The indexes of what a token names. `option` is None where that is a whole cue."""
 
     cue: int
     option: int | None = None
 
 
-def read_tokens(row: TableRow, column: str, table: CueTable, options: int) -> list[SearchToken]:
-    """Those that name nothing on this board are noted and left out."""
-    tokens, keys = [], tuple(table.keys)
-    for text in filter(str.strip, row.text(column).split(";")):
-        token = _token(text, keys)
-        if token is not None and (token.option or 0) < options:
-            tokens.append(token)
-        elif row.value(column):
-            row.add_problem(column, _fault(text.strip(), keys, options))
-    return tokens
-
-
-@lru_cache(maxsize=4096)
-def _token(text: str, keys: tuple[str, ...]) -> SearchToken | None:
-    """A cue's own name may have a colon, and goes first."""
-    if column_key(text) in keys:
-        return SearchToken(keys.index(column_key(text)))
-    letter, _, cue = map(column_key, text.partition(":"))
-    if letter in SIDE_WORDS and cue in keys:
-        return SearchToken(keys.index(cue), OPTIONS.index(SIDE_WORDS[letter]))
-    return None
-
-
-def _fault(text: str, keys: Sequence[str], options: int) -> str:
-    letter, colon, cue = text.partition(":")
-    if colon and column_key(cue) in keys:
-        known = f"this row has values for A to {OPTIONS[options - 1]}"
-        return f"{quoted(text)} names an option {quoted(letter.strip())} that does not exist: {known}"
-    if colon and column_key(letter) in keys:
-        return f"{quoted(text)} is no cell. The option comes first, as in B:{letter.strip()}"
-    advice = did_you_mean(column_key(cue if colon else text), keys)
-    return f"{quoted(text)} is no {'cell' if colon else 'cue'}; several are joined by semicolons. {advice}"
-
-
-def names_cells(row: TableRow, table: CueTable) -> bool:
-    tokens = (_token(text, tuple(table.keys)) for text in row.text("searched").split(";") if ":" in text)
-    return any(token is not None and token.option is not None for token in tokens)
-
-
 @dataclass(frozen=True)
 class TrialSearch:
-    """The fields of a `Trial` that its clicks fill."""
+    """The fields of a `Trial` that its clicks fill. `cues` becomes `Trial.searched`."""
 
     cues: tuple[int, ...]
     openings: tuple[CellOpening, ...] | None = None
@@ -72,84 +37,140 @@ class TrialSearch:
 
 
 class SearchReader:
-    """Reads the rows of one set of cues. Without durations, most searches recur, and are read once."""
+    """Reads the searches in the rows of one cue set. Without durations most recur, and are parsed once."""
 
-    def __init__(self, table: CueTable) -> None:
-        self._table = table
-        self._known: dict[tuple[str, str, int, bool], TrialSearch] = {}
+    def __init__(self, cue_table: CueTable) -> None:
+        self._cue_table = cue_table
+        self._cache: dict[tuple[str, str, int, bool], TrialSearch] = {}
 
-    def read(self, row: TableRow, options: int, *, cells: bool) -> TrialSearch:
-        """`cells` says that the participant had a cell board."""
+    def read(self, row: TableRow, n_options: int, *, is_cell_board: bool) -> TrialSearch:
         if row.value(OPENING_TIMES.column(row)):
-            return _search(row, self._table, options, cells=cells)
-        key, faults = (row.text("searched"), row.text("n_searched"), options, cells), len(row.reader.problems)
-        search = self._known.get(key) or _search(row, self._table, options, cells=cells)
-        if len(row.reader.problems) == faults:
-            self._known[key] = search
+            return self._parse(row, n_options, is_cell_board=is_cell_board)
+        key = (row.text("searched"), row.text("n_searched"), n_options, is_cell_board)
+        if key in self._cache:
+            return self._cache[key]
+        n_earlier_problems = len(row.reader.problems)
+        search = self._parse(row, n_options, is_cell_board=is_cell_board)
+        if len(row.reader.problems) == n_earlier_problems:  # a faulty search is reported in each of its rows
+            self._cache[key] = search
         return search
 
-
-def _search(row: TableRow, table: CueTable, options: int, *, cells: bool) -> TrialSearch:
-    if row.text("searched").count(";") >= limits.MAX_OPENINGS:
-        row.add_problem("searched", f"more than the limit of {limits.MAX_OPENINGS:,} openings in one trial")
-        return TrialSearch(())
-    tokens = read_tokens(row, "searched", table, options)
-    _refuse_unclear_emptiness(row, tokens)
-    looks = list(zip(tokens, _durations(row, len(tokens)), strict=True))
-    if any((token.option is not None) != cells for token in tokens):
-        board = "cells, such as A:" if cells else "whole cues, such as "
-        row.add_problem(
-            "searched", f"cues and cells are mixed. On this board each token names {board}{table.keys[0]}"
+    def _parse(self, row: TableRow, n_options: int, *, is_cell_board: bool) -> TrialSearch:
+        if row.text("searched").count(";") >= limits.MAX_OPENINGS:
+            message = f"more than the limit of {limits.MAX_OPENINGS:,} openings in one trial"
+            row.add_problem("searched", message)
+            return TrialSearch(())
+        tokens = read_tokens(row, "searched", self._cue_table, n_options)
+        _refuse_unclear_emptiness(row, tokens)
+        timed_tokens = list(zip(tokens, _read_durations(row, len(tokens)), strict=True))
+        if any((token.option is not None) != is_cell_board for token in tokens):
+            cue = self._cue_table.keys[0]
+            expected = f"cells, such as A:{cue}" if is_cell_board else f"whole cues, such as {cue}"
+            row.add_problem(
+                "searched", f"cues and cells are mixed. On this board each token names {expected}"
+            )
+        if not is_cell_board:
+            row_openings = tuple(RowOpening(token.cue, seconds) for token, seconds in timed_tokens)
+            return TrialSearch(tuple(dict.fromkeys(token.cue for token in tokens)), row_openings=row_openings)
+        openings = tuple(
+            CellOpening(token.option or 0, token.cue, seconds) for token, seconds in timed_tokens
         )
-    if not cells:
-        rows = tuple(RowOpening(token.cue, seconds) for token, seconds in looks)
-        return TrialSearch(tuple(dict.fromkeys(token.cue for token in tokens)), row_openings=rows)
-    openings = tuple(CellOpening(token.option or 0, token.cue, seconds) for token, seconds in looks)
-    return TrialSearch(completed_cues(openings, options), openings=openings)
+        return TrialSearch(completed_cues(openings, n_options), openings=openings)
 
 
-def completed_cues(openings: Sequence[CellOpening], options: int) -> tuple[int, ...]:
-    """The cues in the order in which their last cells opened."""
-    seen: Counter[int] = Counter()
+def read_tokens(row: TableRow, column: str, cue_table: CueTable, n_options: int) -> list[SearchToken]:
+    """Return the tokens in a row's column. One that names nothing on this board adds a problem."""
+    cue_keys = tuple(cue_table.keys)
+    tokens = []
+    for text in filter(str.strip, row.text(column).split(";")):
+        token = _parse_token(text, cue_keys)
+        if token is not None and (token.option or 0) < n_options:
+            tokens.append(token)
+        elif row.value(column):
+            row.add_problem(column, _bad_token_message(text.strip(), cue_keys, n_options))
+    return tokens
+
+
+def names_cells(row: TableRow, cue_table: CueTable) -> bool:
+    """Return whether any token in a row's `searched` is a single cell."""
+    texts = [text for text in row.text("searched").split(";") if ":" in text]
+    tokens = (_parse_token(text, tuple(cue_table.keys)) for text in texts)
+    return any(token is not None and token.option is not None for token in tokens)
+
+
+def completed_cues(openings: Sequence[CellOpening], n_options: int) -> tuple[int, ...]:
+    """Return the cues of which all cells were opened, in the order in which their last cells opened."""
+    n_open_cells: Counter[int] = Counter()
     completed = []
     for _, cue in dict.fromkeys((opening.option, opening.cue) for opening in openings):
-        seen[cue] += 1
-        if seen[cue] == options:
+        n_open_cells[cue] += 1
+        if n_open_cells[cue] == n_options:
             completed.append(cue)
     return tuple(completed)
 
 
+def obeys_stopping_regime(task: Task, trial: Trial) -> bool:
+    """Return whether the stopping regime allowed a trial's last opening, and then its choice."""
+    searched = trial.searched or ()
+    discriminated = [task.discriminates(trial.item, cue) for cue in searched]
+    is_exhausted = len(searched) == len(task.cues) or trial.n_openings == task.max_openings
+    could_choose = task.stopping.may_choose(discriminated=any(discriminated), all_open=is_exhausted)
+    # The last opening completed the last searched cue, unless it was a new cell of yet another cue.
+    before_last_opening = discriminated[:-1]
+    if trial.first_openings and searched:
+        _, last_cue = trial.first_openings[-1]
+        if last_cue != searched[-1]:
+            before_last_opening = discriminated
+    could_open = task.stopping.may_open(discriminated=any(before_last_opening))
+    return could_open and (could_choose or trial.choice is None)
+
+
+@lru_cache(maxsize=4096)
+def _parse_token(text: str, cue_keys: tuple[str, ...]) -> SearchToken | None:
+    """Return what a token names, if anything. A cue's name may itself have a colon, and is tried first."""
+    if column_key(text) in cue_keys:
+        return SearchToken(cue_keys.index(column_key(text)))
+    letter, _, cue = map(column_key, text.partition(":"))
+    if letter in SIDE_WORDS and cue in cue_keys:
+        return SearchToken(cue_keys.index(cue), OPTIONS.index(SIDE_WORDS[letter]))
+    return None
+
+
+def _bad_token_message(text: str, cue_keys: Sequence[str], n_options: int) -> str:
+    letter, colon, cue = text.partition(":")
+    if colon and column_key(cue) in cue_keys:
+        known = f"this row has values for A to {OPTIONS[n_options - 1]}"
+        return f"{quoted(text)} names an option {quoted(letter.strip())} that does not exist: {known}"
+    if colon and column_key(letter) in cue_keys:
+        return f"{quoted(text)} is no cell. The option comes first, as in B:{letter.strip()}"
+    advice = did_you_mean(column_key(cue if colon else text), cue_keys)
+    return f"{quoted(text)} is no {'cell' if colon else 'cue'}; several are joined by semicolons. {advice}"
+
+
 def _refuse_unclear_emptiness(row: TableRow, tokens: Sequence[SearchToken]) -> None:
-    counted = row.read_count("n_searched")
-    if row.text("searched") and not tokens and not row.value("searched") and counted != 0:
+    """Add a problem where a `searched` without tokens may mean that the clicks are not known."""
+    n_searched = row.read_count("n_searched")
+    if tokens or row.value("searched"):
+        return
+    mark = row.text("searched")  # such as NA
+    if mark and n_searched != 0:
         advice = "Leave it empty where nothing was opened. For unknown clicks, set has_clicks to 0"
-        row.add_problem("searched", f"{quoted(row.text('searched'))} can mean two things. {advice}")
-    elif counted and not tokens and not row.value("searched"):
+        row.add_problem("searched", f"{quoted(mark)} can mean two things. {advice}")
+    elif n_searched:
         row.add_problem("searched", "empty, but n_searched is not 0. For unknown clicks, set has_clicks to 0")
 
 
-def _durations(row: TableRow, count: int) -> list[float | None]:
-    """One for each token. An empty one is not known."""
+def _read_durations(row: TableRow, n_tokens: int) -> list[float | None]:
+    """Return the seconds of each opening, or None where they are not known."""
     column = OPENING_TIMES.column(row)
     text = row.value(column)
     parts = [part.strip() for part in text.split(";")] if text else []
-    if len(parts) == count + 1 and not parts[-1]:
+    if len(parts) == n_tokens + 1 and not parts[-1]:  # a semicolon at the end
         del parts[-1]
-    if len(parts) == count:
-        return [None if is_missing(part) else OPENING_TIMES.seconds(row, part) for part in parts]
-    named = len([part for part in row.text("searched").split(";") if part.strip()])
-    if parts and len(parts) != named:
-        row.add_problem(column, f"there are {len(parts)} durations for the {named} openings in searched")
-    return [None] * count
-
-
-def obeys_stopping_regime(task: Task, trial: Trial) -> bool:
-    """Whether the stopping regime allows this search."""
-    cues, searched = task.cues.definitions, trial.searched or ()
-    found = [cues[cue].differs(trial.item.values(cue)) for cue in searched]
-    exhausted = len(searched) == len(cues) or trial.n_openings == task.max_openings
-    could_choose = task.stopping.may_choose(discriminated=any(found), all_open=exhausted)
-    # The last new cell either completed the last searched cue, or came after it.
-    went_on = bool(trial.first_openings and searched and trial.first_openings[-1][1] != searched[-1])
-    could_open = task.stopping.may_open(discriminated=any(found if went_on else found[:-1]))
-    return could_open and (could_choose or trial.choice is None)
+    if len(parts) == n_tokens:
+        return [None if is_missing(part) else OPENING_TIMES.parse_seconds(row, part) for part in parts]
+    # Faulty tokens were left out, and have been reported already.
+    n_written = len([part for part in row.text("searched").split(";") if part.strip()])
+    if parts and len(parts) != n_written:
+        row.add_problem(column, f"there are {len(parts)} durations for the {n_written} openings in searched")
+    return [None] * n_tokens

@@ -1,16 +1,15 @@
-"""A trials table: one row a trial, with its cues in a second table."""
+"""Reading a study from a trials table, which has a row for each trial and its cues in a second table."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cuesearch_modeling.data.columns import ExportedVariables
-from cuesearch_modeling.data.participant import Participant, Task
+from cuesearch_modeling.data.conduct import apply_min_trials
+from cuesearch_modeling.data.participant import Participant, Task, Trial
 from cuesearch_modeling.data.read_options import DEFAULT_OPTIONS, ReadOptions
 from cuesearch_modeling.data.tables.cues import resolve_cues
 from cuesearch_modeling.data.tables.exclusions import refuse_misspelt_excluded
-from cuesearch_modeling.data.tables.exported_variables import read_exported_variables
 from cuesearch_modeling.data.tables.files import (
     find_cues_table,
     find_exported_table,
@@ -18,13 +17,25 @@ from cuesearch_modeling.data.tables.files import (
     read_participant_rows,
     read_trial_files,
 )
-from cuesearch_modeling.data.tables.migrations import with_exported_cells
-from cuesearch_modeling.data.tables.people import ParticipantColumns, is_unfinished_in_export, read_people
+from cuesearch_modeling.data.tables.further_columns import read_exported_variables
+from cuesearch_modeling.data.tables.migrations import migrate_cell_boards
+from cuesearch_modeling.data.tables.people import (
+    ColumnsByPerson,
+    GroupKey,
+    RowsByPerson,
+    is_unfinished_in_export,
+    read_people,
+)
 from cuesearch_modeling.data.tables.repeated_rows import TrialRow, without_repeated_rows
-from cuesearch_modeling.data.tables.rows import is_standard_column, read_items, read_trials, rows_by_cue_set
+from cuesearch_modeling.data.tables.rows import (
+    further_column_names,
+    has_cue_sets,
+    read_items,
+    read_trials,
+    rows_by_cue_set,
+)
 from cuesearch_modeling.data.tables.search import names_cells, obeys_stopping_regime, read_tokens
 from cuesearch_modeling.data.tables.times import TIME_COLUMNS, refuse_doubtful_times
-from cuesearch_modeling.data.unfinished import apply_min_trials
 from cuesearch_shared import limits
 from cuesearch_shared.errors import InputError, Problem, listed
 from cuesearch_shared.ids import match_ids
@@ -33,13 +44,18 @@ from cuesearch_shared.loading.cue_tables.item_columns import require_same_shape
 from cuesearch_shared.protocol.schema import Cue, Item, Reveal, Stopping, default_weights
 from cuesearch_shared.strategies.cue_arrays import cached_cue_arrays
 from cuesearch_shared.tables.cells import TableReader, TableRow, raise_problems
-from cuesearch_shared.tables.missing_codes import MissingCodes, without_codes
+from cuesearch_shared.tables.missing_codes import without_codes
 from cuesearch_shared.warnings import collect_warnings, warn
 
 
 @dataclass(frozen=True, eq=False)
 class TableParticipant(Participant):
-    """`places` has the file and the row of each trial in `history`. `reveal` is that column, if any."""
+    """A participant who was read from a trials table, with what an export needs to know of that table.
+
+    Attributes:
+        locations: the file and the row number of each trial in `history`.
+        reveal: what the table's column `reveal` says, if anything.
+    """
 
     locations: tuple[tuple[Path, int], ...] = ()
     reveal: Reveal | None = None
@@ -48,202 +64,263 @@ class TableParticipant(Participant):
 def read_trials_table(
     path: Path, options: ReadOptions = DEFAULT_OPTIONS
 ) -> tuple[list[Participant], list[str]]:
-    """The participants in a table or a folder of tables, and notes."""
+    """Return the participants in a trials table or a folder of them, and the notes from reading it."""
     with collect_warnings() as notes:
-        files = read_trial_files(path, options.cues)
-        first = files[0].table.path
-        tables = read_cue_sets(options.cues or find_cues_table(first))
-        cue_keys = {key for table in tables.values() for key in table.keys}
-        variables = read_exported_variables(first)
-        files = [_without_codes(cells, options.missing, cue_keys, variables) for cells in files]
-        rows = _rows_by_person(files)
-        for cells in files:
-            _tell_unused_columns(cells, cue_keys)
-        people, columns = read_people(rows, first, options, variables)
-        if list(tables) == [""]:
-            people = {name: replace(about, cue_set="") for name, about in people.items()}
-        clicked = _who_clicked(rows, people)
-        with_cells = clicked & _who_had_cells(rows, people, tables)
-        trials = read_trials(files, tables, clicked, with_cells, variables, options.missing)
-        raise_problems(files)
-        trials = without_repeated_rows({name: trials[name] for name in people})
-        if from_clicks := with_exported_cells(
-            first, trials, {n: tables[a.cue_set] for n, a in people.items()}
-        ):
-            trials |= from_clicks
-            with_cells |= from_clicks.keys()
-        items = {name: [each.trial.item for each in own] for name, own in trials.items()}
-        for name, own in trials.items():
-            require_same_shape([each.row for each in own], items[name], tables[people[name].cue_set])
-        if not is_exported(first):  # an export's times were measured, or checked when it was made
-            refuse_doubtful_times(trials, options.missing)
-        raise_problems(files)
-        for name, about in people.items():
-            min_trials = about.min_trials if options.min_trials is None else options.min_trials
-            unfinished = is_unfinished_in_export(columns.get(name, {}))
-            reasons = apply_min_trials(about.excluded, len(trials[name]), min_trials, unfinished=unfinished)
-            people[name] = replace(about, excluded=reasons, min_trials=min_trials)
-        cues: dict[str, tuple[Cue, ...]] = {}
-        for set_name, table in tables.items():
-            cues |= resolve_cues(table, {n: a for n, a in people.items() if a.cue_set == set_name}, items)
-        unplayed = _unplayed(first, tables, people, items)
-        participants = []
-        for name, about in people.items():
-            design = (*items[name], *unplayed.get(name, ()))
-            task = Task(
-                cues=cached_cue_arrays(
-                    cues[name], options.weights or about.weights or default_weights(cues[name], design)
-                ),
-                items=design,
-                stopping=options.stopping or about.stopping,
-                has_clicks=trials[name][0].trial.searched is not None,
-                screen_order=_screen_order(rows[name][0], tables[about.cue_set]),
-                validities_shown=about.validities_shown and cues[name][0].validity is not None,
-                is_cell_board=name in with_cells,
-                max_openings=about.max_openings,
-            )
-            person = _participant(name, about, task, trials[name])
-            participants.append(replace(person, columns=columns.get(name, {}), declared=variables.declared))
-        raise_problems(files)
+        participants = _TrialsTableReader(path, options).read_participants()
     return participants, notes
 
 
-def _without_codes(
-    cells: TableReader, codes: MissingCodes, cues: Collection[str], variables: ExportedVariables
-) -> TableReader:
-    further = variables.columns_open_to_codes(
-        column for column in cells.table.columns if not is_standard_column(column, cues)
-    )
-    return without_codes(cells, codes, [*further, *TIME_COLUMNS, "condition", "excluded"])
+class _TrialsTableReader:
+    """Reads a study's tables in stages: the files and the people, then the trials, then each person's task.
+
+    A stage gathers all its problems before they are raised, so that a user can mend many at once.
+    """
+
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        self._options = options
+        readers = read_trial_files(path, options.cues)
+        self._path = readers[0].table.path  # the other tables are beside this one
+        self._cue_tables = read_cue_sets(options.cues or find_cues_table(self._path))
+        cue_keys = {key for cue_table in self._cue_tables.values() for key in cue_table.keys}
+        self._variables = read_exported_variables(self._path)
+        self._readers = [self._without_codes(reader, cue_keys) for reader in readers]
+        self._rows = _rows_by_person(self._readers)
+        for reader in self._readers:
+            _warn_of_unused_columns(reader, cue_keys)
+        self._people, self._further_columns = read_people(self._rows, self._path, options, self._variables)
+        if not has_cue_sets(self._cue_tables):
+            for person_id, person in self._people.items():
+                self._people[person_id] = replace(person, cue_set="")
+
+    def read_participants(self) -> list[Participant]:
+        trials = self._read_trials()
+        self._apply_min_trials(trials)  # first, since cues are counted from the people who are included
+        items = {person_id: _items_of(rows) for person_id, rows in trials.items()}
+        cues: dict[str, tuple[Cue, ...]] = {}
+        for cue_set, cue_table in self._cue_tables.items():
+            people = {
+                person_id: person for person_id, person in self._people.items() if person.cue_set == cue_set
+            }
+            cues |= resolve_cues(cue_table, people, items)
+        unplayed = self._read_unplayed_items(items)
+        participants: list[Participant] = []
+        for person_id in self._people:
+            planned_items = (*items[person_id], *unplayed.get(person_id, ()))
+            task = self._build_task(person_id, cues[person_id], planned_items, trials[person_id][0].trial)
+            _refuse_impossible_searches(task, trials[person_id])
+            participants.append(self._build_participant(person_id, task, trials[person_id]))
+        raise_problems(self._readers)
+        return participants
+
+    def _without_codes(self, reader: TableReader, cue_keys: Collection[str]) -> TableReader:
+        """Return a trials table with the declared codes for missing values emptied."""
+        further = self._variables.columns_open_to_codes(further_column_names(reader, cue_keys))
+        return without_codes(
+            reader, self._options.missing, [*further, *TIME_COLUMNS, "condition", "excluded"]
+        )
+
+    def _read_trials(self) -> dict[str, list[TrialRow]]:
+        """Return each person's trials in order and without copies, or raise the problems so far."""
+        codes = self._options.missing
+        with_clicks = _ids_with_clicks(self._rows, self._people)
+        with_cell_board = _ids_with_cell_board(self._rows, self._people, self._cue_tables)
+        trials = read_trials(
+            self._readers, self._cue_tables, with_clicks, with_cell_board, self._variables, codes
+        )
+        raise_problems(self._readers)
+        trials = without_repeated_rows({person_id: trials[person_id] for person_id in self._people})
+        cue_tables = {
+            person_id: self._cue_tables[person.cue_set] for person_id, person in self._people.items()
+        }
+        trials |= migrate_cell_boards(self._path, trials, cue_tables)
+        for person_id, rows in trials.items():
+            require_same_shape([trial_row.row for trial_row in rows], _items_of(rows), cue_tables[person_id])
+        if not is_exported(self._path):  # an export's times were measured, or checked when it was made
+            refuse_doubtful_times(trials, codes)
+        raise_problems(self._readers)
+        return trials
+
+    def _apply_min_trials(self, trials: Mapping[str, Sequence[TrialRow]]) -> None:
+        """Exclude those who have too few trials."""
+        for person_id, person in self._people.items():
+            min_trials = person.min_trials if self._options.min_trials is None else self._options.min_trials
+            unfinished = is_unfinished_in_export(self._further_columns.get(person_id, {}))
+            n_trials = len(trials[person_id])
+            reasons = apply_min_trials(person.excluded, n_trials, min_trials, unfinished=unfinished)
+            self._people[person_id] = replace(person, excluded=reasons, min_trials=min_trials)
+
+    def _read_unplayed_items(self, played: Mapping[str, Sequence[Item]]) -> dict[str, list[Item]]:
+        """Return the items that each person never reached.
+
+        An export keeps those, since what a task can tell about strategies depends on all of its items.
+        """
+        path = find_exported_table(self._path, "unplayed")
+        if path is None:
+            return {}
+        reader = read_participant_rows(path)
+        items: dict[str, list[Item]] = defaultdict(list)  # by the ID as it is written in this table
+        for cue_set, rows in rows_by_cue_set(reader, self._cue_tables).items():
+            for row, item in zip(rows, read_items(rows, self._cue_tables[cue_set]), strict=True):
+                written = row.name("participant")
+                items[written].append(item)
+                if written not in played:
+                    continue
+                n_options = len(played[written][0].options)
+                if len(item.options) != n_options:
+                    message = f"this row does not have the {n_options} options of their trials"
+                    row.add_problem("participant", message)
+        reader.raise_problems()
+        matches = match_ids(items, self._people)
+        unmatched = [written for written in items if written not in matches]
+        if unmatched:
+            warn(f"{path.name} has rows of {listed(unmatched)}, who is nobody in the trials table.")
+        return {person_id: items[written] for written, person_id in matches.items()}
+
+    def _build_task(
+        self, person_id: str, cues: tuple[Cue, ...], items: tuple[Item, ...], first_trial: Trial
+    ) -> Task:
+        person = self._people[person_id]
+        weighting = self._options.weights or person.weights or default_weights(cues, items)
+        return Task(
+            cues=cached_cue_arrays(cues, weighting),
+            items=items,
+            stopping=self._options.stopping or person.stopping,
+            has_clicks=first_trial.searched is not None,
+            screen_order=_read_screen_order(self._rows[person_id][0], self._cue_tables[person.cue_set]),
+            validities_shown=person.validities_shown and cues[0].validity is not None,
+            is_cell_board=first_trial.openings is not None,
+            max_openings=person.max_openings,
+        )
+
+    def _build_participant(self, person_id: str, task: Task, rows: Sequence[TrialRow]) -> TableParticipant:
+        person = self._people[person_id]
+        trials = tuple(trial_row.trial for trial_row in rows)
+        return TableParticipant(
+            id=person_id,
+            task=task,
+            trials=trials,
+            history=trials,
+            source=rows[0].row.reader.table.path,
+            condition=person.condition,
+            kind=person.kind,
+            protocol=person.protocol,
+            excluded=person.excluded,
+            columns=self._further_columns.get(person_id, {}),
+            declared=self._variables.declared,
+            min_trials=person.min_trials,
+            locations=tuple((trial_row.row.reader.table.path, trial_row.row.number) for trial_row in rows),
+            reveal=person.reveal,
+        )
 
 
-def _rows_by_person(files: Sequence[TableReader]) -> dict[str, list[TableRow]]:
+def _items_of(rows: Sequence[TrialRow]) -> list[Item]:
+    return [trial_row.trial.item for trial_row in rows]
+
+
+def _rows_by_person(readers: Sequence[TableReader]) -> RowsByPerson:
+    """Group the rows by ID, and check the tables' headings and each person's number of rows."""
     rows: dict[str, list[TableRow]] = defaultdict(list)
-    for cells in files:
-        cells.refuse_misspelt_columns(
+    for reader in readers:
+        reader.refuse_misspelt_columns(
             ["searched", "condition", "correct", "trial", "excluded", "stopping", "searched_seconds"]
         )
-        refuse_misspelt_excluded(cells)
-        for row in cells:
-            own = rows[row.name("participant")]
-            own.append(row)
-            if len(own) > limits.MAX_TRIALS:
+        refuse_misspelt_excluded(reader)
+        for row in reader:
+            person_rows = rows[row.name("participant")]
+            person_rows.append(row)
+            if len(person_rows) > limits.MAX_TRIALS:
                 message = f"more than the limit of {limits.MAX_TRIALS:,} trials for one participant"
-                raise InputError(Problem(cells.table.path, message, row.number, "participant"))
+                raise InputError(Problem(reader.table.path, message, row.number, "participant"))
     if not rows:
-        raise InputError(Problem(files[0].table.path, "the table has no trials"))
+        raise InputError(Problem(readers[0].table.path, "the table has no trials"))
     return rows
 
 
-def _tell_unused_columns(cells: TableReader, cues: Collection[str]) -> None:
-    """Other software has other names for the clicks and the groups, and losing either changes results."""
-    unused = [
-        column
-        for column in cells.table.columns
-        if not is_standard_column(column, cues) and column not in TIME_COLUMNS
-    ]
-    missing = [column for column in ("searched", "condition") if not cells.has_column(column)]
-    if unused and missing and not cells.has_column("has_clicks"):
+def _warn_of_unused_columns(reader: TableReader, cue_keys: Collection[str]) -> None:
+    """Name a table's further columns if it lacks `searched` or `condition`.
+
+    Other software has other names for the clicks and the groups, and losing either changes results.
+    """
+    unused = [column for column in further_column_names(reader, cue_keys) if column not in TIME_COLUMNS]
+    missing = [column for column in ("searched", "condition") if not reader.has_column(column)]
+    if unused and missing and not reader.has_column("has_clicks"):
         warn(
             f"The table has no column {' or '.join(missing)}, "
             f"and these count only as factors or covariates: {', '.join(unused)}."
         )
 
 
-def _who_clicked(
-    rows: Mapping[str, Sequence[TableRow]], people: Mapping[str, ParticipantColumns]
-) -> set[str]:
-    """Where `searched` is empty for a whole group it was not recorded, unless the table says that it was."""
-    opened = {name for name, own in rows.items() if any(row.value("searched") for row in own)}
-    groups = {people[name].group for name in opened if not people[name].excluded}
-    clicked, unrecorded = set(), []
-    for name, about in people.items():
-        table = rows[name][0].reader
-        if not table.has_column("searched") or about.has_clicks is False or about.reveal is Reveal.OPEN:
+def _opened_anything(rows: Sequence[TableRow]) -> bool:
+    return any(row.value("searched") for row in rows)
+
+
+def _ids_with_clicks(rows: RowsByPerson, people: ColumnsByPerson) -> set[str]:
+    """Return the people whose clicks were recorded.
+
+    Where `searched` is empty for a whole group they were not, unless the table says that they were.
+    """
+    with_openings = {person_id for person_id in rows if _opened_anything(rows[person_id])}
+    groups_with_openings = {
+        people[person_id].group for person_id in with_openings if not people[person_id].excluded
+    }
+    with_clicks, unrecorded = set(), []
+    for person_id, person in people.items():
+        reader = rows[person_id][0].reader
+        if not reader.has_column("searched") or person.has_clicks is False or person.reveal is Reveal.OPEN:
             continue
-        is_stated = table.has_column("has_clicks") or about.has_clicks or about.reveal
-        if is_stated or name in opened or about.group in groups:
-            clicked.add(name)
+        is_stated = reader.has_column("has_clicks") or person.has_clicks or person.reveal
+        if is_stated or person_id in with_openings or person.group in groups_with_openings:
+            with_clicks.add(person_id)
         else:
-            unrecorded.append(name)
-    if clicked and unrecorded:
+            unrecorded.append(person_id)
+    if with_clicks and unrecorded:
         warn(f"Clicks count as unknown for {listed(unrecorded)}: `searched` is empty in their whole group.")
-    return clicked
+    return with_clicks
 
 
-def _who_had_cells(
-    rows: Mapping[str, Sequence[TableRow]],
-    people: Mapping[str, ParticipantColumns],
-    tables: Mapping[str, CueTable],
+def _ids_with_cell_board(
+    rows: RowsByPerson, people: ColumnsByPerson, cue_tables: Mapping[str, CueTable]
 ) -> set[str]:
-    """As `reveal` or their own tokens say. Whoever opened nothing had the board of their group, or table."""
-    had = {name: about.reveal is Reveal.CELL for name, about in people.items() if about.reveal}
-    for name, about in people.items():
-        if name not in had and about.cue_set in tables and any(row.value("searched") for row in rows[name]):
-            had[name] = any(names_cells(row, tables[about.cue_set]) for row in rows[name])
-    groups: dict[object, bool] = defaultdict(bool)
-    for name, cells in had.items():
-        groups[people[name].group] |= cells
-    anybody = any(groups.values())
-    return {name for name, about in people.items() if had.get(name, groups.get(about.group, anybody))}
+    """Return the people whose clicks opened single cells, as `reveal` or else their tokens say.
+
+    Whoever opened nothing had the board of their group or, if nobody there did, of the whole table.
+    """
+    by_person: dict[str, bool] = {}
+    for person_id, person in people.items():
+        if person.reveal:
+            by_person[person_id] = person.reveal is Reveal.CELL
+        elif person.cue_set in cue_tables and _opened_anything(rows[person_id]):
+            by_person[person_id] = any(
+                names_cells(row, cue_tables[person.cue_set]) for row in rows[person_id]
+            )
+    by_group: dict[GroupKey, bool] = defaultdict(bool)
+    for person_id, had_cell_board in by_person.items():
+        by_group[people[person_id].group] |= had_cell_board
+    in_table = any(by_group.values())
+    return {
+        person_id
+        for person_id, person in people.items()
+        if by_person.get(person_id, by_group.get(person.group, in_table))
+    }
 
 
-def _unplayed(
-    trials: Path,
-    tables: Mapping[str, CueTable],
-    people: Mapping[str, ParticipantColumns],
-    played: Mapping[str, Sequence[Item]],
-) -> dict[str, list[Item]]:
-    """What a design can tell depends on all its items, so an export keeps those that were never reached."""
-    path = find_exported_table(trials, "unplayed")
-    if path is None:
-        return {}
-    cells = read_participant_rows(path)
-    items: dict[str, list[Item]] = defaultdict(list)
-    for name, rows in rows_by_cue_set(cells, tables).items():
-        for row, item in zip(rows, read_items(rows, tables[name]), strict=True):
-            items[who := row.name("participant")].append(item)
-            if who in played and len(item.options) != (options := len(played[who][0].options)):
-                row.add_problem(
-                    "participant", f"this row does not have the {options} options of their trials"
-                )
-    cells.raise_problems()
-    matches = match_ids(items, people)
-    if nobody := [written for written in items if written not in matches]:
-        warn(f"{path.name} has rows of {listed(nobody)}, who is nobody in the trials table.")
-    return {name: items[written] for written, name in matches.items()}
-
-
-def _screen_order(row: TableRow, table: CueTable) -> tuple[int, ...] | None:
-    order = tuple(dict.fromkeys(token.cue for token in read_tokens(row, "screen_order", table, 1)))
-    if 0 < len(order) < len(table.keys):
+def _read_screen_order(row: TableRow, cue_table: CueTable) -> tuple[int, ...] | None:
+    tokens = read_tokens(row, "screen_order", cue_table, n_options=1)
+    order = tuple(dict.fromkeys(token.cue for token in tokens))
+    if 0 < len(order) < len(cue_table.keys):
         row.add_problem("screen_order", "the screen order must name every cue")
     return order or None
 
 
-def _participant(name: str, about: ParticipantColumns, task: Task, rows: Sequence[TrialRow]) -> Participant:
-    for each in rows if task.has_clicks and task.stopping is not Stopping.FREE else []:
-        if not obeys_stopping_regime(task, each.trial):
-            each.row.add_problem(
-                "searched", f"this search is impossible under the stopping regime '{task.stopping}'"
-            )
-    for each in rows:
-        if task.max_openings and (each.trial.n_openings or 0) > task.max_openings:
-            each.row.add_problem(
-                "searched", f"there are more openings than max_openings, {task.max_openings}"
-            )
-    trials = tuple(each.trial for each in rows)
-    return TableParticipant(
-        id=name,
-        task=task,
-        trials=trials,
-        history=trials,
-        source=rows[0].row.reader.table.path,
-        condition=about.condition,
-        kind=about.kind,
-        protocol=about.protocol,
-        excluded=about.excluded,
-        min_trials=about.min_trials,
-        locations=tuple((each.row.reader.table.path, each.row.number) for each in rows),
-        reveal=about.reveal,
-    )
+def _refuse_impossible_searches(task: Task, rows: Sequence[TrialRow]) -> None:
+    """Add a problem for each search that the stopping regime or the limit on openings rules out."""
+    if task.has_clicks and task.stopping is not Stopping.FREE:
+        for trial_row in rows:
+            if not obeys_stopping_regime(task, trial_row.trial):
+                message = f"this search is impossible under the stopping regime '{task.stopping}'"
+                trial_row.row.add_problem("searched", message)
+    if task.max_openings:
+        for trial_row in rows:
+            if (trial_row.trial.n_openings or 0) > task.max_openings:
+                message = f"there are more openings than max_openings, {task.max_openings}"
+                trial_row.row.add_problem("searched", message)

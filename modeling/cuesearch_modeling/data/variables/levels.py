@@ -1,13 +1,15 @@
 """The levels of a factor, in an order that does not depend on the order of any rows."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from cuesearch_modeling.data.columns import ColumnValue
 from cuesearch_shared.ids import loose_key, natural_sort_key
 
-# Words that have an order of their own. Those of the first scale come before any other word.
+# Words for a reference level, which come before any other word.
 _BASELINES = ("control", "ctrl", "baseline", "none", "no", "false", "off", "absent", "without", "neutral")
+# Words that have a natural order.
 _SCALES = (
     ("very low", "low", "medium", "mid", "moderate", "high", "very high"),
     ("small", "medium", "large"),
@@ -20,14 +22,14 @@ _SCALES = (
 
 
 def level_key(value: ColumnValue) -> str:
-    """The same for High and high, and for 1, 1.0 and 1,00."""
+    """Return a key that is the same for all spellings of a level: High and high, or 1, 1.0 and 1,00."""
     if value.is_spelling_final:
         return value.text.casefold()
     return loose_key(value.text) if value.number is None else repr(value.number)
 
 
 def ordered_levels(values: Iterable[ColumnValue]) -> dict[str, str]:
-    """Each level's name, by its key. The first is the reference.
+    """Return each level's name by its `level_key`, in order. The first is the reference.
 
     The order is the protocol's, or that of the numbers, or that of words such as low and high, or else the
     alphabet's with a word such as control first.
@@ -37,23 +39,26 @@ def ordered_levels(values: Iterable[ColumnValue]) -> dict[str, str]:
         spellings[level_key(value)].append(value)
     scale = next((scale for scale in _SCALES if spellings.keys() <= {*scale, *_BASELINES}), ())
 
-    def place(key: str) -> tuple[object, ...]:
+    def sort_key(key: str) -> tuple[object, ...]:
         ranks = [value.rank for value in spellings[key] if value.rank is not None]
         number = spellings[key][0].number
         return (
-            (0, min(ranks)) if ranks else (1, 0),
+            min(ranks, default=math.inf),
             key not in _BASELINES,
-            (1, 0) if number is None else (0, number),
+            math.inf if number is None else number,
             scale.index(key) if key in scale else 0,
             natural_sort_key(key),
         )
 
-    return {key: _name(spellings[key]) for key in sorted(spellings, key=place)}
+    return {key: _level_name(spellings[key]) for key in sorted(spellings, key=sort_key)}
 
 
-def _name(spellings: list[ColumnValue]) -> str:
-    if declared := [value.text for value in spellings if value.rank is not None]:
+def _level_name(spellings: Sequence[ColumnValue]) -> str:
+    """Return the protocol's spelling of a level, or else its plain number, or else one of its spellings."""
+    declared = [value.text for value in spellings if value.rank is not None]
+    if declared:
         return max(declared)
-    if (number := spellings[0].number) is not None:
+    number = spellings[0].number
+    if number is not None:
         return ColumnValue.from_plain(number).text
     return max(value.text for value in spellings)  # lower case, where anyone wrote that

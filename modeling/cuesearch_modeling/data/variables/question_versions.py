@@ -12,47 +12,61 @@ from cuesearch_modeling.data.columns import ColumnRole, DeclaredColumn
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_shared.errors import quoted
 
+type _VersionColumns = dict[tuple[str, str], str]  # a version's column, by the question's name and scale
+
 
 def separate_question_versions(people: Sequence[Participant], notes: list[str]) -> list[Participant]:
-    """The people, with such questions' columns renamed. Adds a note for each, and for a changed wording."""
-    scales: dict[str, list[str]] = defaultdict(list)
-    wordings: dict[str, set[str]] = defaultdict(set)
-    for person in sorted(people, key=lambda each: each.session.started.started_utc if each.session else ""):
-        for name, question in _questions(person).items():
-            if question.scale not in scales[name]:
-                scales[name].append(question.scale)
-            wordings[name].add(question.meaning)
-    versions: dict[tuple[str, str], str] = {}
-    for name, own in scales.items():
-        if len(own) > 1:
-            versions |= {(name, scale): f"{name}.v{number}" for number, scale in enumerate(own, start=1)}
-            columns = " ".join(f"{versions[name, scale]}: {scale}" for scale in own)
-            notes.append(f"The answers to {quoted(name)} are kept apart, as its scale differs. {columns}")
-        elif len(wordings[name]) > 1:
+    """Return the people with such questions' columns renamed.
+
+    A note is added on each of those questions, and on each whose wording alone differs.
+    """
+    scales_by_question: dict[str, list[str]] = defaultdict(list)
+    wordings_by_question: dict[str, set[str]] = defaultdict(set)
+    for person in sorted(people, key=_start_time):
+        for name, question in _asked_questions(person).items():
+            if question.scale not in scales_by_question[name]:
+                scales_by_question[name].append(question.scale)
+            wordings_by_question[name].add(question.meaning)
+    version_columns: _VersionColumns = {}
+    for name, scales in scales_by_question.items():
+        if len(scales) > 1:
+            for number, scale in enumerate(scales, start=1):
+                version_columns[name, scale] = f"{name}.v{number}"
+            versions = " ".join(f"{version_columns[name, scale]}: {scale}" for scale in scales)
+            notes.append(f"The answers to {quoted(name)} are kept apart, as its scale differs. {versions}")
+        elif len(wordings_by_question[name]) > 1:
             notes.append(
                 f"The question {quoted(name)} differs between sessions in its wording or the order of its "
                 "answers. Its scale is the same, so the answers are pooled."
             )
-    return [_with_versions(person, versions) for person in people]
+    return [_with_version_columns(person, version_columns) for person in people]
 
 
-def _questions(person: Participant) -> dict[str, DeclaredColumn]:
-    """What a person was asked, by column. The rating of confidence is a question too."""
-    questions = {name: each for name, each in person.declared.items() if each.scale}
-    levels = person.session.protocol.board.confidence_levels if person.session else 0
-    if levels and "confidence" not in person.declared:
-        scale = f"A scale from 1 to {levels}."
-        questions["confidence"] = DeclaredColumn(
-            ColumnRole.ANSWER, {}, f"Confidence in the choice. {scale}", scale
-        )
+def _start_time(person: Participant) -> str:
+    return person.session.started.started_utc if person.session else ""
+
+
+def _asked_questions(person: Participant) -> dict[str, DeclaredColumn]:
+    """Return what a person was asked, by column. The rating of confidence is a question too."""
+    questions = {name: declared for name, declared in person.declared.items() if declared.scale}
+    n_levels = person.session.protocol.board.confidence_levels if person.session else 0
+    if n_levels and "confidence" not in person.declared:
+        scale = f"A scale from 1 to {n_levels}."
+        meaning = f"Confidence in the choice. {scale}"
+        questions["confidence"] = DeclaredColumn(ColumnRole.ANSWER, {}, meaning, scale)
     return questions
 
 
-def _with_versions(person: Participant, versions: Mapping[tuple[str, str], str]) -> Participant:
-    changed = {name: each for name, each in _questions(person).items() if (name, each.scale) in versions}
-    if not changed:
+def _with_version_columns(person: Participant, version_columns: _VersionColumns) -> Participant:
+    """Return a person with their answers moved to the columns of the versions that they were asked."""
+    versioned = {
+        name: question
+        for name, question in _asked_questions(person).items()
+        if (name, question.scale) in version_columns
+    }
+    if not versioned:
         return person
-    new_names = {name: versions[name, each.scale] for name, each in changed.items()}
+    new_names = {name: version_columns[name, question.scale] for name, question in versioned.items()}
 
     def renamed[T](columns: Mapping[str, T]) -> dict[str, T]:
         return {new_names.get(name, name): value for name, value in columns.items()}
@@ -63,5 +77,5 @@ def _with_versions(person: Participant, versions: Mapping[tuple[str, str], str])
         trials=trials,
         history=trials,
         columns=renamed(person.columns),
-        declared=renamed({**person.declared, **changed}),
+        declared=renamed({**person.declared, **versioned}),
     )

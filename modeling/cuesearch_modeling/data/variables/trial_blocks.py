@@ -1,4 +1,4 @@
-"""Any study's trials, cut into blocks of one length."""
+"""Cutting any study's trials into blocks of one length, for `--blocks-of`."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,59 +9,64 @@ from cuesearch_shared.errors import CuesearchError, listed
 from cuesearch_shared.session.events import SessionKind
 from cuesearch_shared.warnings import warn
 
-_SPARSE = 2  # numbers for each trial
+_SPARSE_SPAN = 2  # trial numbers that span this many for each one in use are labels, and do not count trials
 
 
 def cut_into_blocks(people: Sequence[Participant], length: int) -> list[Participant]:
-    """With a column `block` that counts from 1."""
+    """Return the people with a column `block` on each trial, which counts from 1."""
     if length != int(length) or length < 1:
         raise CuesearchError(f"A block has a whole number of trials, at least 1, and not {length}.")
     if any("block" in trial.columns for person in people for trial in person.history):
         warn(f"`block` now stands for blocks of {length} trials, and not for the data's own blocks.")
-    numberings = {kind: _numbering(people, kind) for kind in {person.kind for person in people}}
-    cut, short = [], []
+    kinds = {person.kind for person in people}
+    numbers_by_kind = {kind: _shared_trial_numbers(people, kind) for kind in kinds}
+    with_blocks, ids_with_short_block = [], []
     for person in people:
-        places = _places(person, numberings[person.kind])
-        blocks = {place // length: ColumnValue.from_plain(place // length + 1) for place in places}
+        block_numbers = [
+            index // length + 1 for index in _trial_indexes(person, numbers_by_kind[person.kind])
+        ]
+        blocks = {number: ColumnValue.from_plain(number) for number in block_numbers}
         history = {
-            trial.number: replace(trial, columns={**trial.columns, "block": blocks[place // length]})
-            for trial, place in zip(person.history, places, strict=True)
+            trial.number: replace(trial, columns={**trial.columns, "block": blocks[block_number]})
+            for trial, block_number in zip(person.history, block_numbers, strict=True)
         }
         trials = tuple(history[trial.number] for trial in person.trials)
-        cut.append(replace(person, trials=trials, history=tuple(history.values())))
-        if len(places) < len(blocks) * length:
-            short.append(person.id)
-    if short:
-        whose = "" if len(short) == len(people) else f" for {listed(short)}"
-        warn(f"Not every block has {length} trials{whose}.")
-    return cut
+        with_blocks.append(replace(person, trials=trials, history=tuple(history.values())))
+        if len(person.history) < len(blocks) * length:
+            ids_with_short_block.append(person.id)
+    if ids_with_short_block:
+        for_whom = "" if len(ids_with_short_block) == len(people) else f" for {listed(ids_with_short_block)}"
+        warn(f"Not every block has {length} trials{for_whom}.")
+    return with_blocks
 
 
-def _numbering(people: Sequence[Participant], kind: SessionKind) -> set[int] | None:
-    """The trial numbers that these people share. None if they run on from person to person.
+def _shared_trial_numbers(people: Sequence[Participant], kind: SessionKind) -> set[int] | None:
+    """Return the trial numbers that the people of one kind use, or None if they run on from person to person.
 
     Pilots and excluded people have no say in the blocks of those who count.
     """
     people = [person for person in people if person.history and person.kind is kind]
     people = [person for person in people if not person.excluded] or people
     lowest = min((person.history[0].number for person in people), default=1)
-    end_of_first = max((p.history[-1].number for p in people if p.history[0].number == lowest), default=1)
-    starts_later = sum(person.history[0].number > end_of_first for person in people)
-    if 2 * starts_later >= len(people):
+    first_people = [person for person in people if person.history[0].number == lowest]
+    end_of_first = max((person.history[-1].number for person in first_people), default=1)
+    n_starting_later = sum(person.history[0].number > end_of_first for person in people)
+    if 2 * n_starting_later >= len(people):
         return None
     return {trial.number for person in people for trial in person.history}
 
 
-def _places(person: Participant, numbering: set[int] | None) -> Sequence[int]:
-    """From 0. A trial that was dropped from a table leaves its gap, so that later ones keep their block.
+def _trial_indexes(person: Participant, shared_numbers: set[int] | None) -> Sequence[int]:
+    """Return each trial's index in the session, from 0.
 
-    Numbers that leap, as in 101, 102, 201, are no places, unless other people have those in between.
+    A trial that was dropped from a table leaves its gap, so that later ones keep their block. Numbers that
+    leap, as in 101, 102, 201, leave no gaps, unless other people have the numbers in between.
     """
     numbers = [trial.number for trial in person.history]
-    if numbering is None or not numbers:
+    if shared_numbers is None or not numbers:
         return range(len(numbers))
-    first, last = min(numbers[0], *numbering), numbers[-1]
-    in_use = {number for number in numbering if number <= last}.union(numbers)
-    if last - first >= _SPARSE * len(in_use):
+    first, last = min(numbers[0], *shared_numbers), numbers[-1]
+    in_use = {number for number in shared_numbers if number <= last}.union(numbers)
+    if last - first >= _SPARSE_SPAN * len(in_use):
         return range(len(numbers))
     return [number - first for number in numbers]

@@ -30,8 +30,8 @@ from cuesearch_modeling.importing.sources import (
 )
 from cuesearch_shared import limits
 from cuesearch_shared.errors import CuesearchError, InputError, Problem, did_you_mean, listed, quoted
+from cuesearch_shared.files.atomic import is_new_or_empty, write_folder
 from cuesearch_shared.files.decoding import read_bytes
-from cuesearch_shared.files.folders import is_new_or_empty, write_folder
 from cuesearch_shared.ids import id_warnings, natural_sort_key
 from cuesearch_shared.protocol.schema import OPTIONS
 from cuesearch_shared.tables.cells import raise_problems

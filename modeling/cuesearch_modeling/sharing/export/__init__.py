@@ -1,0 +1,1 @@
+"""Writing a study as a Psych-DS dataset of tidy tables. `dataset.py` has the entry point."""

@@ -1,4 +1,8 @@
-"""What an export takes over from the tables that it is made from, beside what the models use."""
+"""What an export carries over from the tables that it is made from, beside what the models use.
+
+An export of an export keeps all that the first one had. Here `row` is a row of the new export, and
+`source_row` one of the table that it is made from.
+"""
 
 import re
 from collections import defaultdict
@@ -6,179 +10,228 @@ from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
 from pathlib import Path
 
-from cuesearch_modeling.data.participant import Participant
+from cuesearch_modeling.data.participant import Participant, Trial, cue_column_keys
 from cuesearch_modeling.data.tables.files import (
     find_exported_table,
+    group_clicks,
     has_no_trials,
     is_exported,
     read_participant_rows,
 )
-from cuesearch_modeling.data.tables.rows import is_standard_column
+from cuesearch_modeling.data.tables.rows import further_column_names, is_standard_column
 from cuesearch_modeling.data.tables.trials_table import TableParticipant
 from cuesearch_modeling.sharing.export.tables import ExportRow, ExportTables
 from cuesearch_shared.errors import listed
 from cuesearch_shared.ids import loose_key, match_ids
 from cuesearch_shared.tables.cells import TableReader, TableRow
-from cuesearch_shared.tables.table import column_key, read_table
+from cuesearch_shared.tables.table import read_table
 from cuesearch_shared.warnings import collect_warnings, warn
 
-# Another program's table may hold names and dates, so only these are taken from it.
-_OF_A_TRIAL = {"block", "confidence", "cost", "points"}
-_MEASURED = {"cost", "points", "payne_index", "strategy_measure", "seconds", "earnings", "validity"}
-_MEASURED |= {
-    "discrimination",
-    "weight",
-    "minimum",
-    "maximum",
-    "tolerance",
-    "delay_seconds",
-    "duration_seconds",
+# Another program's table may hold names and dates, so only these columns are taken from it.
+_SAFE_TRIAL_COLUMNS = {"block", "confidence", "cost", "points"}
+_NUMERIC_COLUMNS = {
+    *("cost", "points", "payne_index", "strategy_measure", "seconds", "duration_seconds"),
+    *("earnings", "mean_cells", "mean_payne_index"),
+    *("validity", "discrimination", "weight", "minimum", "maximum", "tolerance", "delay_seconds", "cutoff"),
 }
-_MEASURED |= {"cutoff", "mean_cells", "mean_payne_index"}
-_IF_DELETED = {"kind": "real", "protocol": "", "excluded": ""}  # from a table of participants
+# For a participant without trials, where the source's table has lost one of these columns.
+_PARTICIPANT_DEFAULTS = {"kind": "real", "protocol": "", "excluded": ""}
 _NUMBER = re.compile(r"-?[0-9]*[.,]?[0-9]+(e-[0-9]{1,3})?", re.IGNORECASE)
+_NEGATIVE_NUMBER = re.compile(r"-[1-9][0-9]*(\.[0-9]+)?|-0\.[0-9]+")
 
 
 def with_source_columns(
-    fresh: ExportTables, people: Sequence[Participant], kept: Collection[str]
+    tables: ExportTables, people: Sequence[Participant], kept_columns: Collection[str]
 ) -> ExportTables:
-    """`fresh` is what follows from `people`. An export of an export has all else that the first one had."""
-    from_tables = [person for person in people if isinstance(person, TableParticipant)]
-    tables = {**fresh, "trials": _trials(fresh["trials"], from_tables, kept)}
+    """Return the `tables` that were built from `people`, with what only their source tables have.
+
+    `kept_columns` are those that the export has as variables. A warning names the others that are lost.
+    """
+    table_people = [person for person in people if isinstance(person, TableParticipant)]
+    merged = {**tables, "trials": _merge_trials(tables["trials"], table_people, kept_columns)}
     if source := exported_source(people):
-        ids = {person.id for person in from_tables}
-        tables["clicks"] = _clicks(fresh, _beside(source, "clicks"), ids)
-        tables["participants"], tables["cues"] = _participants_and_cues(fresh, source, ids)
-    return tables
-
-
-def exported_source(people: Sequence[Participant]) -> Path | None:
-    """The trials table of the export that these people were read from."""
-    return next((p.source for p in people if isinstance(p, TableParticipant) and is_exported(p.source)), None)
-
-
-def _read(path: Path, required: str) -> TableReader:
-    with collect_warnings():  # they were told when the study was loaded
-        return (
-            read_participant_rows(path)
-            if required == "participant"
-            else TableReader(read_table(path, [required]))
-        )
-
-
-def _beside(source: Path, table: str) -> list[TableRow]:
-    path = find_exported_table(source, table)
-    return list(_read(path, "cue_set" if table == "cues" else "participant")) if path else []
-
-
-def _carried(row: TableRow, column: str) -> object:
-    if column in ("participant", "cue"):
-        return row.wording(column, required=True)
-    if column in _MEASURED and not row.text(column):
-        return None  # so that the column stays one of numbers, which are written as they were
-    if column in _MEASURED and _NUMBER.fullmatch(row.text(column)):
-        return Decimal(row.text(column).replace(",", "."))  # an export has no thousands separators
-    text = row.wording(column)
-    return Decimal(text) if re.fullmatch(r"-[1-9][0-9]*(\.[0-9]+)?|-0\.[0-9]+", text) else text
-
-
-def _merged(record: ExportRow, row: TableRow, columns: Iterable[str] | None = None) -> ExportRow:
-    """In the order of the old table's columns. What has been worked out anew replaces what it had."""
-    columns = row.reader.table.columns if columns is None else columns
-    return {
-        column: record[column] if column in record else _carried(row, column) for column in columns
-    } | record
-
-
-def _trials(
-    records: list[ExportRow], people: Sequence[TableParticipant], kept: Collection[str]
-) -> list[ExportRow]:
-    places = {
-        (person.id, trial.number): place
-        for person in people
-        for trial, place in zip(person.history, person.locations, strict=True)
-    }
-    files = [_read(path, "participant") for path in dict.fromkeys(path for path, _ in places.values())]
-    rows = {(cells.table.path, row.number): row for cells in files for row in cells}
-    filled = {(person.id, trial.number): trial.columns for person in people for trial in person.history}
-    keys = {column_key(name) for person in people for name in person.task.cues.names}
-    merged = []
-    for record in records:
-        row = rows.get(places.get((record["participant"], record["trial"]), (Path(), 0)))
-        if row and is_exported(row.reader.table.path):
-            record = _merged(
-                record,
-                row,
-                [c for c in row.reader.table.columns if c in record or not is_standard_column(c, keys)],
-            )
-        elif row:
-            record = record | {
-                c: _carried(row, c) if c in filled[record["participant"], record["trial"]] else None
-                for c in row.reader.table.columns
-                if c in _OF_A_TRIAL and c not in record
-            }
-        merged.append(record)
-    written = {column for record in merged for column in record}.union(kept)
-    columns = dict.fromkeys(column for cells in files for column in cells.table.columns)
-    if lost := [
-        column for column in columns if column not in written and not is_standard_column(column, keys)
-    ]:
-        warn(f"Columns that cuesearch does not know are not exported: {listed(lost)}. --keep names any.")
-    foreign = {
-        column for cells in files if not is_exported(cells.table.path) for column in cells.table.columns
-    }
-    taken = foreign & written - {*kept, *_OF_A_TRIAL}
-    if replaced := sorted(column for column in taken if not is_standard_column(column, keys)):
-        warn(
-            f"The export has columns of its own in place of {listed(replaced)}. --keep saves the table's too."
-        )
+        ids = {person.id for person in table_people}
+        merged["clicks"] = _merge_clicks(tables, _read_source_rows(source, "clicks"), ids)
+        merged["participants"], merged["cues"] = _merge_participants_and_cues(tables, source, ids)
     return merged
 
 
-def _clicks(fresh: ExportTables, old: Sequence[TableRow], ids: set[str]) -> list[ExportRow]:
-    """The trials table has neither the clicks' times nor their costs."""
-    matches = match_ids({row.name("participant") for row in old}, ids)
-    known: dict[tuple[object, object], list[TableRow]] = defaultdict(list)
-    for row in old:
-        known[matches.get(row.name("participant")), row.read_count("trial")].append(row)
-    derived: dict[tuple[object, object], list[ExportRow]] = defaultdict(list)
-    for record in fresh["clicks"]:
-        derived[record["participant"], record["trial"]].append(record)
+def exported_source(people: Sequence[Participant]) -> Path | None:
+    """Return the trials table of the export that these people were read from, if they were."""
+    for person in people:
+        if isinstance(person, TableParticipant) and is_exported(person.source):
+            return person.source
+    return None
+
+
+def _read_source_rows(source: Path, table: str) -> list[TableRow]:
+    """Return the rows of another table of the export `source`, or none if it lacks that table."""
+    path = find_exported_table(source, table)
+    if path is None:
+        return []
+    with collect_warnings():  # they were given when the study was loaded
+        reader = (
+            TableReader(read_table(path, ["cue_set"])) if table == "cues" else read_participant_rows(path)
+        )
+    return list(reader)
+
+
+def _source_value(source_row: TableRow, column: str) -> object:
+    """Return a cell's value in the form in which the export writes it again as it was."""
+    if column in ("participant", "cue"):
+        return source_row.wording(column, required=True)
+    if column in _NUMERIC_COLUMNS:
+        number = source_row.text(column)
+        if not number:
+            return None  # so that the column stays one of numbers
+        if _NUMBER.fullmatch(number):
+            return Decimal(number.replace(",", "."))  # an export has no thousands separators
+    text = source_row.wording(column)
+    # As text, a negative number would be escaped like a formula.
+    return Decimal(text) if _NEGATIVE_NUMBER.fullmatch(text) else text
+
+
+def _merge_row(row: ExportRow, source_row: TableRow, columns: Iterable[str] | None = None) -> ExportRow:
+    """Return a row with the source's `columns`, or all of them, in the source's order.
+
+    What has been worked out anew replaces what the source had.
+    """
+    if columns is None:
+        columns = source_row.reader.table.columns
+    carried = {
+        column: row[column] if column in row else _source_value(source_row, column) for column in columns
+    }
+    return carried | row
+
+
+def _merge_trials(
+    rows: Sequence[ExportRow], people: Sequence[TableParticipant], kept_columns: Collection[str]
+) -> list[ExportRow]:
+    """Return the trials with an export's further columns, or with the safe ones of any other table."""
+    paths = dict.fromkeys(path for person in people for path, _ in person.locations)
+    with collect_warnings():  # they were given when the study was loaded
+        readers = [read_participant_rows(path) for path in paths]
+    rows_by_location = {
+        (reader.table.path, source_row.number): source_row for reader in readers for source_row in reader
+    }
+    sources = {
+        (person.id, trial.number): (trial, rows_by_location[location])
+        for person in people
+        for trial, location in zip(person.history, person.locations, strict=True)
+        if location in rows_by_location
+    }
+    cue_keys = cue_column_keys(people)
+    merged = []
+    for row in rows:
+        source = sources.get((row["participant"], row["trial"]))
+        merged.append(_merge_trial(row, *source, cue_keys) if source else row)
+    written = {column for row in merged for column in row}
+    _warn_of_lost_columns(readers, written, kept_columns, cue_keys)
+    return merged
+
+
+def _merge_trial(row: ExportRow, trial: Trial, source_row: TableRow, cue_keys: Collection[str]) -> ExportRow:
+    source_table = source_row.reader.table
+    if is_exported(source_table.path):
+        columns = [
+            column
+            for column in source_table.columns
+            if column in row or not is_standard_column(column, cue_keys)
+        ]
+        return _merge_row(row, source_row, columns)
+    merged = dict(row)
+    for column in source_table.columns:
+        if column in _SAFE_TRIAL_COLUMNS and column not in row:
+            merged[column] = _source_value(source_row, column) if column in trial.columns else None
+    return merged
+
+
+def _warn_of_lost_columns(
+    readers: Sequence[TableReader],
+    written: set[str],
+    kept_columns: Collection[str],
+    cue_keys: Collection[str],
+) -> None:
+    """Name the further columns of the source's trials that are left out, or replaced by a calculated one."""
+    lost, replaced = [], set()
+    for reader in readers:
+        for column in further_column_names(reader, cue_keys):
+            if column in kept_columns:
+                continue
+            if column not in written:
+                lost.append(column)
+            elif not is_exported(reader.table.path) and column not in _SAFE_TRIAL_COLUMNS:
+                replaced.add(column)
+    if lost:
+        names = listed(dict.fromkeys(lost))
+        warn(f"Columns that cuesearch does not know are not exported: {names}. --keep names any.")
+    if replaced:
+        names = listed(sorted(replaced))
+        warn(f"The export has columns of its own in place of {names}. --keep saves the table's too.")
+
+
+def _merge_clicks(tables: ExportTables, source_rows: Sequence[TableRow], ids: set[str]) -> list[ExportRow]:
+    """Return the source's clicks, since a trials table has neither their times nor their costs.
+
+    A trial of which the source has no clicks gets those that follow from its column `searched`.
+    """
+    source_clicks = group_clicks(source_rows, ids)
+    derived_clicks: dict[tuple[str, int], list[ExportRow]] = defaultdict(list)
+    for row in tables["clicks"]:
+        derived_clicks[row["participant"], row["trial"]].append(row)
     clicks = []
-    for trial in fresh["trials"]:
+    for trial in tables["trials"]:
         key = trial["participant"], trial["trial"]
         current = {
             column: trial[column] for column in ("participant", "condition", "trial", "kind", "excluded")
         }
-        clicks += [_merged(current, row) for row in known[key]] or derived[key]
+        clicks += [_merge_row(current, source_row) for source_row in source_clicks[key]] or derived_clicks[
+            key
+        ]
     return clicks
 
 
-def _participants_and_cues(
-    fresh: ExportTables, source: Path, ids: set[str]
+def _merge_participants_and_cues(
+    tables: ExportTables, source: Path, ids: set[str]
 ) -> tuple[list[ExportRow], list[ExportRow]]:
-    """Someone who finished no trial is in these two tables alone."""
-    old_people, old_cues = _beside(source, "participants"), _beside(source, "cues")
-    matches = match_ids((row.name("participant") for row in old_people if not has_no_trials(row)), ids)
-    pending = {record["participant"]: record for record in fresh["participants"]}
-    numbers: dict[str, int] = {}  # each old set of cues' new number
-    for row in old_people:
-        if record := pending.get(matches.get(row.name("participant"))):
-            numbers.setdefault(loose_key(row.text("cue_set")), record["cue_set"])
-    by_name = {(numbers.get(loose_key(row.text("cue_set"))), row.text("cue")): row for row in old_cues}
-    cues = [
-        _merged(cue, by_name[key]) if (key := (cue["cue_set"], cue["cue"])) in by_name else cue
-        for cue in fresh["cues"]
-    ]
+    """Return the tables of participants and of cues, with the source's further columns and rows.
+
+    Someone who finished no trial is in these two tables alone, so their rows are copied from the source.
+    """
+    source_people = _read_source_rows(source, "participants")
+    source_cues = _read_source_rows(source, "cues")
+    matches = match_ids((row.name("participant") for row in source_people if not has_no_trials(row)), ids)
+    unmerged = {row["participant"]: row for row in tables["participants"]}
+
+    set_numbers: dict[str, int] = {}  # the new number of each cue set of the source
+    for source_row in source_people:
+        if row := unmerged.get(matches.get(source_row.name("participant"))):
+            set_numbers.setdefault(_cue_set_of(source_row), row["cue_set"])
+    source_by_cue = {(set_numbers.get(_cue_set_of(cue)), cue.text("cue")): cue for cue in source_cues}
+    cues = []
+    for row in tables["cues"]:
+        source_cue = source_by_cue.get((row["cue_set"], row["cue"]))
+        cues.append(_merge_row(row, source_cue) if source_cue else row)
+
     people = []
-    for row in old_people:
-        if has_no_trials(row):
-            if (name := loose_key(row.text("cue_set"))) not in numbers:
-                numbers[name] = max([*numbers.values(), *(cue["cue_set"] for cue in cues)]) + 1
-                own = [cue for cue in old_cues if loose_key(cue.text("cue_set")) == name]
-                cues += [_merged({"cue_set": numbers[name], "cue": cue.text("cue")}, cue) for cue in own]
-            record = _merged({"cue_set": numbers[name]}, row)
-            people.append(record | {c: text for c, text in _IF_DELETED.items() if c not in record})
-        elif record := pending.pop(matches.get(row.name("participant")), None):
-            people.append(_merged(record, row))
-    return [*people, *pending.values()], cues
+    for source_row in source_people:
+        if has_no_trials(source_row):
+            cue_set = _cue_set_of(source_row)
+            if cue_set not in set_numbers:  # nobody with trials has these cues
+                set_numbers[cue_set] = max([*set_numbers.values(), *(cue["cue_set"] for cue in cues)]) + 1
+                cues += [
+                    _merge_row({"cue_set": set_numbers[cue_set], "cue": cue.text("cue")}, cue)
+                    for cue in source_cues
+                    if _cue_set_of(cue) == cue_set
+                ]
+            copied = _merge_row({"cue_set": set_numbers[cue_set]}, source_row)
+            for column, default in _PARTICIPANT_DEFAULTS.items():
+                copied.setdefault(column, default)
+            people.append(copied)
+        elif row := unmerged.pop(matches.get(source_row.name("participant")), None):
+            people.append(_merge_row(row, source_row))
+    return [*people, *unmerged.values()], cues
+
+
+def _cue_set_of(source_row: TableRow) -> str:
+    return loose_key(source_row.text("cue_set"))

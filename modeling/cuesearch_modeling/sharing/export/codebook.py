@@ -106,26 +106,31 @@ MEANINGS: Mapping[str, str] = {
 }
 
 
-def column_meaning(column: str, described: Mapping[str, str], cues: Collection[str]) -> str:
-    """`described` has what a dataset's authors say of the columns that they added."""
-    start, _, end = column.partition("_")
-    if start in LETTERS and end in cues:
-        return f"The value of the cue {end} for the option shown as {start.upper()}."
-    if start in BY_TRIAL_PREFIXES and end in cues:
-        return f"The {start} of the cue {end} on this trial."
-    if start == "name" and end in LETTERS:
-        return f"The name of the option shown as {end.upper()}."
+def build_codebook(tables: Mapping[str, pd.DataFrame], added_meanings: Mapping[str, str]) -> pd.DataFrame:
+    """Return a row for each column of each table, with what it means.
+
+    `added_meanings` describe the columns that a protocol or a dataset's authors have added.
+    """
+    cue_keys = set(map(column_key, tables["cues"]["cue"]))
+    rows = [
+        (table, column, _column_meaning(column, added_meanings, cue_keys))
+        for table, frame in tables.items()
+        for column in frame.columns
+    ]
+    return pd.DataFrame(rows, columns=["table", "column", "description"])
+
+
+def _column_meaning(column: str, added_meanings: Mapping[str, str], cue_keys: Collection[str]) -> str:
+    prefix, _, rest = column.partition("_")
+    if prefix in LETTERS and rest in cue_keys:
+        return f"The value of the cue {rest} for the option shown as {prefix.upper()}."
+    if prefix in BY_TRIAL_PREFIXES and rest in cue_keys:
+        return f"The {prefix} of the cue {rest} on this trial."
+    if prefix == "name" and rest in LETTERS:
+        return f"The name of the option shown as {rest.upper()}."
     if column.startswith(PREDICTION_PREFIX):
         return (
             f"The probability of A under the strategy {column.removeprefix(PREDICTION_PREFIX)}. "
             "With more than two options, that of each option, joined by ;."
         )
-    return MEANINGS.get(column) or described.get(column) or "Added by the dataset's authors."
-
-
-def build_codebook(tables: Mapping[str, pd.DataFrame], described: Mapping[str, str]) -> pd.DataFrame:
-    cues = set(map(column_key, tables["cues"]["cue"]))
-    rows = [
-        (name, c, column_meaning(c, described, cues)) for name, frame in tables.items() for c in frame.columns
-    ]
-    return pd.DataFrame(rows, columns=["table", "column", "description"])
+    return MEANINGS.get(column) or added_meanings.get(column) or "Added by the dataset's authors."

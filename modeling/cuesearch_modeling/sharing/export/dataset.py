@@ -21,18 +21,19 @@ from cuesearch_modeling.sharing.export.tables import ExportTables, as_frames, bu
 from cuesearch_modeling.sharing.export.variable_columns import ROW_ID, VariableColumns, typed_answers
 from cuesearch_shared import limits
 from cuesearch_shared.errors import CuesearchError, InputError, Problem, listed
+from cuesearch_shared.files.atomic import is_new_or_empty, write_folder
 from cuesearch_shared.files.decoding import read_text
-from cuesearch_shared.files.folders import is_new_or_empty, write_folder
 from cuesearch_shared.tables.table import column_key, escape_formula
 from cuesearch_shared.warnings import warn
 
-_OPENING = "Choices between options described by cues, exported by cuesearch."
-_OUR_OPENING = re.compile(_OPENING.replace("options", "(two )?options"))
-_IN_EXCEL = (
+_FIRST_SENTENCE = "Choices between options described by cues, exported by cuesearch."
+# An export's description may also speak of "two options".
+_GENERATED_DESCRIPTION = re.compile(_FIRST_SENTENCE.replace("options", "(two )?options"))
+_EXCEL_WARNING = (
     "The tables are in UTF-8, with text that Excel garbles at a double click. Open them there with "
     "Data > From Text/CSV, and choose UTF-8."
 )
-_ROWS = {
+_ROW_MEANINGS = {
     "trials": "a finished trial",
     "clicks": "an opening of a cue or a cell",
     "participants": "a participant",
@@ -47,7 +48,7 @@ _ROWS = {
 def write_dataset(
     study: Study, folder: Path, *, keep: Sequence[str] = (), with_text: bool = False
 ) -> dict[str, int]:
-    """Returns each table's number of rows. Nothing is ever overwritten, and nothing is left half made.
+    """Export a study, and return each table's number of rows. Nothing is overwritten or left half made.
 
     `keep` names further columns that no protocol declares. What participants typed, and experimenters' notes,
     are written only `with_text`.
@@ -56,66 +57,56 @@ def write_dataset(
         raise CuesearchError(f"{folder} exists and is not an empty folder. Choose another with --out.")
     if not any(person.history for person in study.participants):
         raise CuesearchError("Nobody has finished a trial, so there is nothing to export.")
-    people = study.participants
-    variables = VariableColumns(people, keep)
-    records = with_source_columns(build_tables(people, variables), people, variables.columns)
-    if ROW_ID in variables.columns:  # an earlier release wrote it under that heading, which was carried over
-        for record in (*records["trials"], *records["participants"]):
-            record.pop(ROW_ID, None)
-    live = {
-        person.id: live_strategies.SEPARATOR.join(study.live_strategy_sources(person)) for person in people
-    }
-    if any(live.values()):
-        for record in records["participants"]:
-            record[live_strategies.COLUMN] = live.get(record["participant"], "")
-    tables = as_frames(records | _free_text(study, wanted=with_text))
-    if left := _left_of_people(people, tables["participants"]) - variables.columns.keys():
-        warn(f"These columns of the participants are not exported: {listed(sorted(left))}. --keep names any.")
+    variables = VariableColumns(study.participants, keep)
+    frames = as_frames(_data_tables(study, variables) | _free_text_tables(study, wanted=with_text))
+    _warn_of_lost_participant_columns(study.participants, frames["participants"], variables)
     # Without a byte-order mark. The Psych-DS validator takes one for a part of the first column's name on the
     # command line and not in a browser, so no list of variables would satisfy both.
-    files = {f"data/{exported_name(name)}": csv_text(frame).encode() for name, frame in tables.items()}
+    files = {_path_in_export(table): csv_text(frame).encode() for table, frame in frames.items()}
     if not all(content.isascii() for content in files.values()):
-        warn(_IN_EXCEL)
-    rows, columns = tables["trials"].shape
-    size = len(files[f"data/{exported_name('trials')}"])
-    if rows > limits.MAX_TABLE_ROWS or columns > limits.MAX_TABLE_COLUMNS or size > limits.MAX_TABLE_BYTES:
-        raise CuesearchError(
-            f"A trials table of {rows:,} rows, {columns} columns and {size:,} bytes is past the limits of "
-            "what cuesearch reads back. Sort the logs into several folders, and export each."
-        )
-    if (width := len(tables["participants"].columns)) > limits.MAX_TABLE_COLUMNS:
-        warn(
-            f"The participants table has {width:,} columns, and cuesearch reads back at most "
-            f"{limits.MAX_TABLE_COLUMNS}. Other programs can read this export; give cuesearch the logs."
-        )
-    earlier = _earlier_description(study)
-    columns_described = build_codebook(tables, _meanings_in(earlier) | variables.meanings)
-    description = _description(tables["participants"], columns_described, earlier)
-    files["codebook.csv"] = csv_bytes(columns_described)
-    files["README.md"] = "\n".join(_readme(tables)).encode()
-    files[DESCRIPTION_FILE] = json.dumps(description, ensure_ascii=False, indent=2).encode() + b"\n"
+        warn(_EXCEL_WARNING)
+    _check_limits(frames, trials_bytes=len(files[_path_in_export("trials")]))
+    source_metadata = _read_source_metadata(study)
+    codebook = build_codebook(frames, _column_meanings(source_metadata) | variables.meanings)
+    metadata = _build_metadata(frames["participants"], codebook, source_metadata)
+    files["codebook.csv"] = csv_bytes(codebook)
+    files["README.md"] = "\n".join(_readme_lines(frames)).encode()
+    files[DESCRIPTION_FILE] = json.dumps(metadata, ensure_ascii=False, indent=2).encode() + b"\n"
     write_folder(folder, files)
-    return {table: len(frame) for table, frame in tables.items()}
+    return {table: len(frame) for table, frame in frames.items()}
 
 
-def _left_of_people(people: Sequence[Participant], written: pd.DataFrame) -> set[str]:
-    """A lab's own `accuracy` is among them, although the export works out a column of that name."""
-    values = [pair for person in people for pair in person.columns.items()]
-    typed = set() if exported_source(people) else {name for name, value in values if value.source}
-    return typed | ({name for name, _ in values} - set(written.columns))
+def _path_in_export(table: str) -> str:
+    return f"data/{exported_name(table)}"
 
 
-def _free_text(study: Study, *, wanted: bool) -> ExportTables:
-    """Return the tables that may name people, if they are `wanted`. A note says what is left out."""
-    damaged: list[str] = []
+def _data_tables(study: Study, variables: VariableColumns) -> ExportTables:
+    """Return all the tables but those of free text."""
+    people = study.participants
+    tables = with_source_columns(build_tables(people, variables), people, variables.columns)
+    if ROW_ID in variables.columns:  # a source export may have it under that heading, which was carried over
+        for row in (*tables["trials"], *tables["participants"]):
+            row.pop(ROW_ID, None)
+    sources = {
+        person.id: live_strategies.SEPARATOR.join(study.live_strategy_sources(person)) for person in people
+    }
+    if any(sources.values()):
+        for row in tables["participants"]:
+            row[live_strategies.COLUMN] = sources.get(row["participant"], "")
+    return tables
+
+
+def _free_text_tables(study: Study, *, wanted: bool) -> ExportTables:
+    """Return the tables that may name people, if they are `wanted`. A warning says what is left out."""
+    problems: list[str] = []
     tables: ExportTables = {
         "text": list(typed_answers(study.participants)),
         "notes": [
             {"participant": note.participant, "experimenter_note": note.text}
-            for note in session_notes(study, damaged)
+            for note in session_notes(study, problems)
         ],
     }
-    for problem in damaged:
+    for problem in problems:
         warn(problem)
     source = exported_source(study.participants)
     for table, contents in {"text": "typed answers", "notes": "experimenters' notes"}.items():
@@ -129,11 +120,52 @@ def _free_text(study: Study, *, wanted: bool) -> ExportTables:
     return tables if wanted else {}
 
 
-def _earlier_description(study: Study) -> dict[str, Any]:
-    """That of the export which this one is made from: it may have gained authors and a licence."""
+def _warn_of_lost_participant_columns(
+    people: Sequence[Participant], participants_frame: pd.DataFrame, variables: VariableColumns
+) -> None:
+    """Name the participants' further columns that are not exported.
+
+    A lab's column `accuracy` is among them, although the export works out a column of that name.
+    """
+    is_from_export = exported_source(people) is not None
+    written = set(participants_frame.columns)
+    lost = set()
+    for person in people:
+        for name, value in person.columns.items():
+            is_from_lab_table = value.source is not None and not is_from_export
+            if name not in variables.columns and (is_from_lab_table or name not in written):
+                lost.add(name)
+    if lost:
+        warn(f"These columns of the participants are not exported: {listed(sorted(lost))}. --keep names any.")
+
+
+def _check_limits(frames: Mapping[str, pd.DataFrame], trials_bytes: int) -> None:
+    """Refuse a trials table that cuesearch could not read back, and warn of such a table of participants."""
+    n_rows, n_columns = frames["trials"].shape
+    if (
+        n_rows > limits.MAX_TABLE_ROWS
+        or n_columns > limits.MAX_TABLE_COLUMNS
+        or trials_bytes > limits.MAX_TABLE_BYTES
+    ):
+        raise CuesearchError(
+            f"A trials table of {n_rows:,} rows, {n_columns} columns and {trials_bytes:,} bytes is past the "
+            "limits of what cuesearch reads back. Sort the logs into several folders, and export each."
+        )
+    width = len(frames["participants"].columns)
+    if width > limits.MAX_TABLE_COLUMNS:
+        warn(
+            f"The participants table has {width:,} columns, and cuesearch reads back at most "
+            f"{limits.MAX_TABLE_COLUMNS}. Other programs can read this export; give cuesearch the logs."
+        )
+
+
+def _read_source_metadata(study: Study) -> dict[str, Any]:
+    """Return the metadata of the source export, if there is one. It may have gained authors and a licence."""
     source = exported_source(study.participants)
-    path = source.resolve().parent.parent / DESCRIPTION_FILE if source else None
-    if path is None or not path.is_file():
+    if source is None:
+        return {}
+    path = source.resolve().parent.parent / DESCRIPTION_FILE
+    if not path.is_file():
         return {}
     try:
         return dict(json.loads(read_text(path, limits.MAX_EVENT_BYTES)))
@@ -141,46 +173,57 @@ def _earlier_description(study: Study) -> dict[str, Any]:
         raise InputError(Problem(path, f"not a valid JSON object ({error})")) from error
 
 
-def _meanings_in(description: Mapping[str, Any]) -> dict[str, str]:
-    variables = description.get("variableMeasured")
+def _column_meanings(metadata: Mapping[str, Any]) -> dict[str, str]:
+    """Return what a dataset's metadata says of each column. People edit it, so it may have any shape."""
+    variables = metadata.get("variableMeasured")
+    if not isinstance(variables, list):
+        return {}
     return {
         column_key(str(variable.get("name")).removeprefix("'")): str(variable.get("description", ""))
-        for variable in (variables if isinstance(variables, list) else [])
+        for variable in variables
         if isinstance(variable, dict)
     }
 
 
-def _summary(people: pd.DataFrame) -> str:
-    """Not the study's notes, which name files on this computer and people who did not consent."""
+def _summarise(people: pd.DataFrame) -> str:
+    """Return a few sentences on the dataset.
+
+    They leave out the study's notes, which name files on this computer and people who did not consent.
+    """
     kinds = ", ".join(f"{count} {kind}" for kind, count in Counter(people["kind"]).items())
-    versions = people["protocol"].nunique()
-    words = f"{_OPENING} Participants: {kinds}. Marked as excluded: {sum(map(bool, people['excluded']))}."
-    if versions > 1:
-        words += f" The sessions ran under {versions} different protocols or versions of one."
-    return words
+    n_excluded = sum(map(bool, people["excluded"]))
+    summary = f"{_FIRST_SENTENCE} Participants: {kinds}. Marked as excluded: {n_excluded}."
+    n_protocols = people["protocol"].nunique()
+    if n_protocols > 1:
+        summary += f" The sessions ran under {n_protocols} different protocols or versions of one."
+    return summary
 
 
-def _description(people: pd.DataFrame, columns: pd.DataFrame, earlier: Mapping[str, Any]) -> dict[str, Any]:
-    """The dataset's metadata. Its variables are exactly the tables' headings, as they are written."""
-    meanings = dict(zip(map(escape_formula, columns["column"]), columns["description"], strict=True))
-    is_own_words = not _OUR_OPENING.match(str(earlier.get("description", _OPENING)))
+def _build_metadata(
+    people: pd.DataFrame, codebook: pd.DataFrame, source_metadata: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Return the dataset's metadata. Its variables are exactly the tables' headings, as they are written."""
+    meanings = dict(zip(map(escape_formula, codebook["column"]), codebook["description"], strict=True))
+    description = source_metadata.get("description", _FIRST_SENTENCE)
+    if _GENERATED_DESCRIPTION.match(str(description)):  # one that the authors wrote stays
+        description = _summarise(people)
     return {
         "@context": "https://schema.org/",
         "@type": "Dataset",
         "name": ", ".join(sorted(set(people["protocol"]) - {""})) or "Cue search",
-        **earlier,
-        "description": earlier["description"] if is_own_words else _summary(people),
+        **source_metadata,
+        "description": description,
         "variableMeasured": [
-            {"@type": "PropertyValue", "name": column, "description": words}
-            for column, words in meanings.items()
+            {"@type": "PropertyValue", "name": column, "description": meaning}
+            for column, meaning in meanings.items()
         ],
     }
 
 
-def _readme(tables: Mapping[str, pd.DataFrame]) -> Iterator[str]:
-    yield f"# Dataset\n\n{_summary(tables['participants'])} codebook.csv explains every column.\n"
+def _readme_lines(frames: Mapping[str, pd.DataFrame]) -> Iterator[str]:
+    yield f"# Dataset\n\n{_summarise(frames['participants'])} codebook.csv explains every column.\n"
     yield "| File | Rows | A row is |\n|---|---|---|"
-    for name, frame in tables.items():
-        yield f"| data/{exported_name(name)} | {len(frame)} | {_ROWS[name]} |"
+    for table, frame in frames.items():
+        yield f"| {_path_in_export(table)} | {len(frame)} | {_ROW_MEANINGS[table]} |"
     yield "\nEveryone is in the tables. Filter on the columns `excluded` and `kind` before you analyse.\n"
     yield "The tables are in UTF-8. In Excel, open them with Data > From Text/CSV, and choose UTF-8.\n"

@@ -24,51 +24,64 @@ from cuesearch_shared.protocol.schema import OPTIONS, Cue, Item, Reveal
 from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.session.trial_state import TrialState
 
-type ExportRow = dict[str, Any]
+type ExportRow = dict[str, Any]  # by column
 type ExportTables = dict[str, list[ExportRow]]  # by the table's name
 
 
 def build_tables(people: Sequence[Participant], variables: VariableColumns) -> ExportTables:
-    # Those without trials come last, so that a second export, which cannot load them, has the same numbers.
-    sets = dict.fromkeys(
-        person.task.cues.definitions for person in sorted(people, key=lambda p: not p.history)
-    )
-    numbers = {cues: number for number, cues in enumerate(sets, start=1)}
-    own = [(person, numbers[person.task.cues.definitions]) for person in people]
-    clicks = any(person.task.has_clicks for person in people)
-    boards = ItemColumns([person.task for person in people if person.history])
-    return {
-        "trials": [
-            row for person, number in own for row in _trials(person, number, boards, variables, clicks=clicks)
-        ],
-        "clicks": [row for person in people for row in _clicks(person)],
-        "participants": [
-            _participant(person, number) | variables.participant_cells(person) for person, number in own
-        ],
-        "cues": [_cue(cue, number) for cues, number in numbers.items() for cue in cues],
-        "unplayed": [row for person, number in own for row in _unplayed(person, number, boards)],
+    """Return the tables that follow from these people's tasks and trials."""
+    set_numbers = _number_cue_sets(people)
+    with_search = any(person.task.has_clicks for person in people)
+    item_columns = ItemColumns([person.task for person in people if person.history])
+    tables: ExportTables = {
+        "trials": [],
+        "clicks": [],
+        "participants": [],
+        "cues": [_cue_row(cue, number) for cues, number in set_numbers.items() for cue in cues],
+        "unplayed": [],
         "variables": list(variables.rows()),
     }
+    for person in people:
+        cue_set = set_numbers[person.task.cues.definitions]
+        tables["trials"] += _trial_rows(person, cue_set, item_columns, variables, with_search=with_search)
+        tables["clicks"] += _click_rows(person)
+        tables["participants"].append(_participant_row(person, cue_set, variables))
+        tables["unplayed"] += _unplayed_rows(person, cue_set, item_columns)
+    return tables
 
 
 def as_frames(tables: ExportTables) -> dict[str, pd.DataFrame]:
-    """A table that has no rows is left out."""
-    return {name: _frame(records) for name, records in tables.items() if records}
+    """Return the tables that have rows as data frames."""
+    return {name: _as_frame(rows) for name, rows in tables.items() if rows}
 
 
-def _frame(records: Iterable[ExportRow]) -> pd.DataFrame:
-    """Yes and no become 1 and 0, and a count stays whole beside an empty cell."""
-    rows = [{key: int(v) if isinstance(v, bool) else v for key, v in record.items()} for record in records]
-    return pd.DataFrame(rows, dtype=object).convert_dtypes()
+def _as_frame(rows: Iterable[ExportRow]) -> pd.DataFrame:
+    """Return a frame in which True and False are 1 and 0, and a count stays whole beside an empty cell."""
+    converted = [
+        {column: int(value) if isinstance(value, bool) else value for column, value in row.items()}
+        for row in rows
+    ]
+    return pd.DataFrame(converted, dtype=object).convert_dtypes()
 
 
-def _who(person: Participant) -> ExportRow:
+def _number_cue_sets(people: Sequence[Participant]) -> dict[tuple[Cue, ...], int]:
+    """Number the distinct sets of cues from 1.
+
+    Those without trials come last, so that a second export, which cannot load them, has the same numbers.
+    """
+    in_order = sorted(people, key=lambda person: not person.history)
+    cue_sets = dict.fromkeys(person.task.cues.definitions for person in in_order)
+    return {cues: number for number, cues in enumerate(cue_sets, start=1)}
+
+
+def _identity_cells(person: Participant) -> ExportRow:
     return {"participant": person.id, "condition": person.condition}
 
 
-def _setting(person: Participant, cue_set: int) -> ExportRow:
-    """All that the models need to know of a participant, beside their trials."""
+def _setting_cells(person: Participant, cue_set: int) -> ExportRow:
+    """Return all that the models need to know of a participant, beside their trials."""
     task = person.task
+    reveal = _known_reveal(person)
     return {
         "kind": person.kind.value,
         "excluded": "; ".join(person.excluded),
@@ -78,32 +91,39 @@ def _setting(person: Participant, cue_set: int) -> ExportRow:
         "stopping": task.stopping.value,
         "weights": task.cues.weighting.value,
         "has_clicks": task.has_clicks,
-        "reveal": _reveal(person),
+        "reveal": reveal.value if reveal else None,
         "max_openings": task.max_openings,
         "validities_shown": task.validities_shown,
         "screen_order": ";".join(task.cues.names[cue] for cue in task.screen_order or ()),
     }
 
 
-def _reveal(person: Participant) -> str | None:
+def _known_reveal(person: Participant) -> Reveal | None:
+    """Return what a click opened. A table without clicks need not say whether the board was open."""
     if person.task.has_clicks:
-        return (Reveal.CELL if person.task.is_cell_board else Reveal.ROW).value
-    stated = person.reveal if isinstance(person, TableParticipant) else Reveal.OPEN
-    return stated and stated.value
+        return Reveal.CELL if person.task.is_cell_board else Reveal.ROW
+    return person.reveal if isinstance(person, TableParticipant) else Reveal.OPEN
 
 
-def _with_states(person: Participant) -> Iterator[tuple[Trial, TrialState | None]]:
+def _trials_with_states(person: Participant) -> Iterator[tuple[Trial, TrialState | None]]:
+    """Pair each trial with its logged state, or with None if it is from a table."""
     states = person.session.trials if person.session else [None] * len(person.history)
     return zip(person.history, states, strict=True)
 
 
-def _trials(
-    person: Participant, cue_set: int, boards: ItemColumns, variables: VariableColumns, *, clicks: bool
+def _trial_rows(
+    person: Participant,
+    cue_set: int,
+    item_columns: ItemColumns,
+    variables: VariableColumns,
+    *,
+    with_search: bool,
 ) -> Iterator[ExportRow]:
-    task, setting = person.task, _setting(person, cue_set)
-    for trial, state in _with_states(person):
-        yield {
-            **_who(person),
+    task = person.task
+    settings = _setting_cells(person, cue_set)
+    for trial, state in _trials_with_states(person):
+        row = {
+            **_identity_cells(person),
             "trial": trial.number,
             **variables.trial_cells(person, trial),
             "item": trial.item.name,
@@ -113,36 +133,45 @@ def _trials(
             "timed_out": trial.choice is None,
             "feedback": trial.feedback,
             "response_seconds": trial.response_seconds,
-            **(_search(task, trial) if clicks else {}),
-            "n_searched": trial.n_searched,
-            "depth": search_depth(task, trial),
-            "n_after_first": opened_after_first(task, trial),
-            "blind": is_blind(task, trial),
-            **(_logged(person, state) if state else {}),
-            **(_cell_measures(task, trial) if trial.openings is not None else {}),
-            **boards.names(trial.item),
-            **boards.values(task, trial.item),
-            **{PREDICTION_PREFIX + name: _prediction(shares) for name, shares in trial.predictions.items()},
-            **setting,
         }
+        if with_search:
+            row |= _search_cells(task, trial)
+        row["n_searched"] = trial.n_searched
+        row["depth"] = search_depth(task, trial)
+        row["n_after_first"] = opened_after_first(task, trial)
+        row["blind"] = is_blind(task, trial)
+        if state:
+            row |= _logged_cells(person, state)
+        if trial.openings is not None:
+            row["n_cells"] = cells_opened(trial)
+            row["payne_index"] = payne_index(trial)
+            row["strategy_measure"] = strategy_measure(task, trial)
+        row |= item_columns.cells(task, trial.item)
+        for name, probabilities in trial.predictions.items():
+            row[PREDICTION_PREFIX + name] = _format_prediction(probabilities)
+        yield row | settings
 
 
-def _prediction(shares: Sequence[float]) -> float | str:
-    return shares[0] if len(shares) == 2 else ";".join(map(str, shares))
+def _format_prediction(probabilities: Sequence[float]) -> float | str:
+    """Return the probability of A or, with more than two options, all probabilities joined."""
+    return probabilities[0] if len(probabilities) == 2 else ";".join(map(str, probabilities))
 
 
-def _every_opening(trial: Trial) -> Sequence[CellOpening | RowOpening]:
+def _all_openings(trial: Trial) -> Sequence[CellOpening | RowOpening]:
     return trial.openings or trial.row_openings or [RowOpening(cue) for cue in trial.searched or ()]
 
 
-def _side(opening: CellOpening | RowOpening) -> str | None:
+def _option_letter(opening: CellOpening | RowOpening) -> str | None:
     return OPTIONS[opening.option] if isinstance(opening, CellOpening) else None
 
 
-def _search(task: Task, trial: Trial) -> ExportRow:
-    openings, names = _every_opening(trial), task.cues.names
-    tokens = [":".join(filter(None, [_side(each), names[each.cue]])) for each in openings]
-    durations = ["" if each.seconds is None else str(exact_decimal(each.seconds)) for each in openings]
+def _search_cells(task: Task, trial: Trial) -> ExportRow:
+    openings = _all_openings(trial)
+    tokens, durations = [], []
+    for opening in openings:
+        letter, cue = _option_letter(opening), task.cues.names[opening.cue]
+        tokens.append(f"{letter}:{cue}" if letter else cue)
+        durations.append("" if opening.seconds is None else str(exact_decimal(opening.seconds)))
     return {
         "searched": ";".join(tokens),
         "searched_seconds": ";".join(durations) if any(durations) else "",
@@ -150,74 +179,68 @@ def _search(task: Task, trial: Trial) -> ExportRow:
     }
 
 
-def _cell_measures(task: Task, trial: Trial) -> ExportRow:
-    return {
-        "n_cells": cells_opened(trial),
-        "payne_index": payne_index(trial),
-        "strategy_measure": strategy_measure(task, trial),
-    }
-
-
-def _logged(person: Participant, state: TrialState) -> ExportRow:
-    """What a log knows of a trial and a trials table does not."""
-    return {
-        "position": state.block_position,
-        **({} if "confidence" in person.question_versions else {"confidence": state.confidence}),
-        "cost": _points(sum(opening.cost for opening in state.openings)),
-        "points": _points(state.points),
+def _logged_cells(person: Participant, state: TrialState) -> ExportRow:
+    """Return what a log knows of a trial and a trials table does not."""
+    cells: ExportRow = {"position": state.block_position}
+    if "confidence" not in person.question_versions:  # each version is a variable with its own column
+        cells["confidence"] = state.confidence
+    return cells | {
+        "cost": _format_points(sum(opening.cost for opening in state.openings)),
+        "points": _format_points(state.points),
         "interrupted": state.interrupted,
         "advised": state.advised,
     }
 
 
-def _points(points: float) -> object:
-    return exact_decimal(round(points, 9) + 0.0)  # without the noise that adding up costs leaves
+def _format_points(points: float) -> object:
+    """Return points without the noise that adding up costs leaves, and without a negative zero."""
+    return exact_decimal(round(points, 9) + 0.0)
 
 
-def _clicks(person: Participant) -> Iterator[ExportRow]:
+def _click_rows(person: Participant) -> Iterator[ExportRow]:
     task = person.task
-    for trial, state in _with_states(person):
+    for trial, state in _trials_with_states(person):
         favoured = [
-            _favoured(cue, trial.item.values(index)) for index, cue in enumerate(task.cues.definitions)
+            _favoured_options(cue, trial.item.values(index))
+            for index, cue in enumerate(task.cues.definitions)
         ]
-        for place, opening in enumerate(_every_opening(trial)):
-            logged = state.openings[place] if state else None
+        for index, opening in enumerate(_all_openings(trial)):
+            logged = state.openings[index] if state else None
             yield {
-                **_who(person),
+                **_identity_cells(person),
                 "trial": trial.number,
-                "click": place + 1,
+                "click": index + 1,
                 "cue": task.cues.names[opening.cue],
-                "side": _side(opening),
+                "side": _option_letter(opening),
                 "screen_row": task.screen_order.index(opening.cue) + 1 if task.screen_order else None,
                 "favours": favoured[opening.cue],
-                "seconds": logged and logged.seconds,
+                "seconds": logged.seconds if logged else None,
                 "duration_seconds": opening.seconds,
-                "cost": logged and _points(logged.cost),
+                "cost": _format_points(logged.cost) if logged else None,
                 "kind": person.kind.value,
                 "excluded": "; ".join(person.excluded),
             }
 
 
-def _favoured(cue: Cue, values: Sequence[float]) -> str | None:
-    """The options that no other beats on this cue, if it discriminates."""
+def _favoured_options(cue: Cue, values: Sequence[float]) -> str | None:
+    """Return the letters of the options that no other beats on a cue, if it discriminates."""
+    if not cue.differs(values):
+        return None
     best = min(values) if cue.lower_is_better else max(values)
-    unbeaten = [OPTIONS[place] for place, value in enumerate(values) if not cue.favours(best, value)]
-    return ";".join(unbeaten) if cue.differs(values) else None
+    return ";".join(OPTIONS[option] for option, value in enumerate(values) if not cue.favours(best, value))
 
 
-def _participant(person: Participant, cue_set: int) -> ExportRow:
+def _participant_row(person: Participant, cue_set: int, variables: VariableColumns) -> ExportRow:
+    row = _identity_cells(person) | session_summary(person)
+    if person.session:
+        row |= _session_cells(person.session)
+    return row | _setting_cells(person, cue_set) | variables.participant_cells(person)
+
+
+def _session_cells(session: Session) -> ExportRow:
+    """Return what a log knows of a session, but no date or time, which a lab's calendar turns into names."""
     return {
-        **_who(person),
-        **session_summary(person),
-        **(_session(person.session) if person.session else {}),
-        **_setting(person, cue_set),
-    }
-
-
-def _session(session: Session) -> ExportRow:
-    """No date or time of day, since a lab's calendar would turn those back into names."""
-    return {
-        "earnings": _points(session.points),
+        "earnings": _format_points(session.points),
         "wrong_answers": session.wrong_answers,
         "planned_trials": session.planned_trials,
         "ending": session.ended.ending.value if session.ended else "none",
@@ -228,51 +251,52 @@ def _session(session: Session) -> ExportRow:
     }
 
 
-def _cue(cue: Cue, cue_set: int) -> ExportRow:
-    numbers = (
-        "validity",
-        "discrimination",
-        "weight",
-        "minimum",
-        "maximum",
-        "tolerance",
-        "cost",
-        "delay_seconds",
-    )
+def _cue_row(cue: Cue, cue_set: int) -> ExportRow:
+    numbers = {
+        "validity": cue.validity,
+        "discrimination": cue.discrimination,
+        "weight": cue.weight,
+        "minimum": None if cue.levels else cue.minimum,  # the levels give the range
+        "maximum": None if cue.levels else cue.maximum,
+        "tolerance": cue.tolerance,
+        "cost": cue.cost,
+        "delay_seconds": cue.delay_seconds,
+    }
     return {
         "cue_set": cue_set,
         "cue": cue.name,
         "label": cue.label,
-        **{
-            name: None if getattr(cue, name) is None else exact_decimal(getattr(cue, name))
-            for name in numbers
-        },
+        **{column: None if number is None else exact_decimal(number) for column, number in numbers.items()},
         "direction": "lower" if cue.lower_is_better else "higher",
         "label_0": cue.label_0,
         "label_1": cue.label_1,
         "unit": cue.unit,
         "cutoff": None if cue.cutoff is None else cue_value_as_typed(cue, cue.cutoff),
         "levels": ";".join(cue.levels),
-        **({"minimum": None, "maximum": None} if cue.levels else {}),
     }
 
 
-def _unplayed(person: Participant, cue_set: int, boards: ItemColumns) -> Iterator[ExportRow]:
-    items: Sequence[Item] = person.task.items[len(person.history) :]
-    if session := person.session:
-        played, blocks = {trial.slot for trial in session.trials}, session.protocol.blocks
-        plan = enumerate(session.started.plan)
-        items = [
-            session.item_as_shown(at)
-            for at, slot in plan
-            if at not in played and not blocks[slot.block].practice
-        ]
-    for item in items if person.history else ():
+def _unplayed_rows(person: Participant, cue_set: int, item_columns: ItemColumns) -> Iterator[ExportRow]:
+    if not person.history:  # such a person is in no trials table, and is never read back
+        return
+    for item in _unplayed_items(person):
         yield {
             "participant": person.id,
             "cue_set": cue_set,
             "item": item.name,
             "correct": item.correct,
-            **boards.names(item),
-            **boards.values(person.task, item),
+            **item_columns.cells(person.task, item),
         }
+
+
+def _unplayed_items(person: Participant) -> Sequence[Item]:
+    """Return the planned items, other than practice, that a person did not finish."""
+    session = person.session
+    if not session:
+        return person.task.items[len(person.history) :]
+    played_slots = {trial.slot for trial in session.trials}
+    return [
+        session.item_as_shown(index)
+        for index, slot in enumerate(session.started.plan)
+        if index not in played_slots and not session.protocol.blocks[slot.block].practice
+    ]

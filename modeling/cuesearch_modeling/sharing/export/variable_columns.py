@@ -1,10 +1,11 @@
 """Factors, answers and other further columns, as an export writes them."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 
 from cuesearch_modeling.csv_output import exact_decimal
 from cuesearch_modeling.data.columns import ColumnRole, ColumnValue, ColumnValues, DeclaredColumn
-from cuesearch_modeling.data.participant import Participant, Trial
+from cuesearch_modeling.data.participant import Participant, Trial, cue_column_keys
 from cuesearch_modeling.data.tables.rows import is_standard_column
 from cuesearch_modeling.data.variables.lookup import unknown_name_message, variable_names
 from cuesearch_modeling.sharing.export.codebook import MEANINGS
@@ -13,85 +14,106 @@ from cuesearch_shared.protocol.questionnaire import TypedText
 from cuesearch_shared.tables.table import column_key
 
 ROW_ID = "row_id"  # Psych-DS reserves this heading for a value that no two rows share
-_OWN = ("block", "order", "position", "points")  # these mean the same wherever they come from
-_OF_DESIGN = (ColumnRole.FACTOR, ColumnRole.DESIGN)
+_NEVER_RENAMED = ("block", "order", "position", "points")  # these mean the same wherever they come from
+_DESIGN_ROLES = (ColumnRole.FACTOR, ColumnRole.DESIGN)
 
 
 class VariableColumns:
-    """Those that the protocols declare, and the further columns that the user asks to `keep`."""
+    """The variables of an export: those that the protocols declare, and those that the user asks to `keep`.
+
+    Attributes:
+        columns: each variable's column, by its name. Where the name is taken, the column has the variable's
+            role before it, as in answer_accuracy.
+    """
 
     def __init__(self, people: Sequence[Participant], keep: Sequence[str] = ()) -> None:
-        self._declared = _united(people)
-        self._of_trials = {name for person in people for trial in person.history for name in trial.columns}
-        self._of_people = {name for person in people for name in person.columns}
-        for name in keep:
-            if column_key(name) not in variable_names(people):
-                raise CuesearchError(unknown_name_message(name, variable_names(people)))
-            if column_key(name) in self._of_trials | self._of_people:
-                self._declared.setdefault(column_key(name), DeclaredColumn(ColumnRole.KEPT, {}))
-        cues = {column_key(name) for person in people for name in person.task.cues.names}
-        self.columns: dict[str, str] = {}  # by name
-        for name, declared in self._declared.items():
-            column = name
-            while name not in _OWN and (
-                column in MEANINGS
-                or column == ROW_ID
-                or is_standard_column(column, cues)
-                or (column != name and column in self._declared)
-            ):
-                column = f"{declared.role}_{column}"
-            self.columns[name] = column
-
-    def trial_cells(self, person: Participant, trial: Trial) -> dict[str, object]:
-        """With the person's levels too, so that a model of the trials needs no other table."""
-        wanted = [n for n, each in self._declared.items() if n in self._of_trials or each.role in _OF_DESIGN]
-        return self._cells({**person.columns, **trial.columns}, wanted)
-
-    def participant_cells(self, person: Participant) -> dict[str, object]:
-        wanted = [
+        self._declared = _merge_declarations(people)
+        of_trials = {name for person in people for trial in person.history for name in trial.columns}
+        of_people = {name for person in people for name in person.columns}
+        for typed_name in keep:
+            name = column_key(typed_name)
+            if name not in variable_names(people):
+                raise CuesearchError(unknown_name_message(typed_name, variable_names(people)))
+            if name in of_trials or name in of_people:
+                self._declared.setdefault(name, DeclaredColumn(ColumnRole.KEPT, {}))
+        cue_keys = cue_column_keys(people)
+        self.columns = {name: self._free_column(name, cue_keys) for name in self._declared}
+        # The trials have the person's levels too, so that a model of the trials needs no other table.
+        self._trial_variables = [
             name
-            for name, each in self._declared.items()
-            if name in self._of_people or (each.role is ColumnRole.ANSWER and name not in self._of_trials)
+            for name, declared in self._declared.items()
+            if name in of_trials or declared.role in _DESIGN_ROLES
         ]
-        return self._cells(person.columns, wanted)
-
-    def _cells(self, values: ColumnValues, wanted: Sequence[str]) -> dict[str, object]:
-        return {self.columns[name]: _written(values.get(name)) for name in wanted}
-
-    def rows(self) -> Iterator[dict[str, object]]:
-        """The table of variables. A study of one block, with no factor and no answer, needs none."""
-        if all(name == "block" and len(each.ranks) < 2 for name, each in self._declared.items()):
-            return
-        for name, each in self._declared.items():
-            about = {"variable": name, "in_column": self.columns[name], "role": each.role.value}
-            for level in sorted(each.ranks, key=each.ranks.__getitem__) or [""]:
-                yield {**about, "level": level, "level_order": each.ranks.get(level)}
+        self._participant_variables = [
+            name
+            for name, declared in self._declared.items()
+            if name in of_people or (declared.role is ColumnRole.ANSWER and name not in of_trials)
+        ]
 
     @property
     def meanings(self) -> dict[str, str]:
-        return {self.columns[name]: each.meaning for name, each in self._declared.items() if each.meaning}
+        """The codebook's text for each column whose protocol gives one."""
+        return {
+            self.columns[name]: declared.meaning
+            for name, declared in self._declared.items()
+            if declared.meaning
+        }
+
+    def trial_cells(self, person: Participant, trial: Trial) -> dict[str, object]:
+        return self._cells({**person.columns, **trial.columns}, self._trial_variables)
+
+    def participant_cells(self, person: Participant) -> dict[str, object]:
+        return self._cells(person.columns, self._participant_variables)
+
+    def rows(self) -> Iterator[dict[str, object]]:
+        """Yield the table of variables. A study of one block, with no factor and no answer, needs none."""
+        if all(name == "block" and len(declared.ranks) < 2 for name, declared in self._declared.items()):
+            return
+        for name, declared in self._declared.items():
+            variable = {"variable": name, "in_column": self.columns[name], "role": declared.role.value}
+            levels = sorted(declared.ranks, key=declared.ranks.__getitem__)
+            for level in levels or [""]:
+                yield {**variable, "level": level, "level_order": declared.ranks.get(level)}
+
+    def _cells(self, values: ColumnValues, names: Sequence[str]) -> dict[str, object]:
+        return {self.columns[name]: _format_value(values.get(name)) for name in names}
+
+    def _free_column(self, name: str, cue_keys: Collection[str]) -> str:
+        """Return a heading for a variable that no other column of the export has."""
+        if name in _NEVER_RENAMED:
+            return name
+        column = name
+        while (
+            column in MEANINGS
+            or column == ROW_ID
+            or is_standard_column(column, cue_keys)
+            or (column != name and column in self._declared)
+        ):
+            column = f"{self._declared[name].role}_{column}"
+        return column
 
 
-def _united(people: Sequence[Participant]) -> dict[str, DeclaredColumn]:
-    """Versions of a protocol may differ in a question's wording or answers. The codebook then has each."""
-    versions: dict[str, list[DeclaredColumn]] = {}
+def _merge_declarations(people: Sequence[Participant]) -> dict[str, DeclaredColumn]:
+    """Return one declaration of each variable, with the levels and wordings of all versions of a protocol."""
+    versions_by_name: dict[str, list[DeclaredColumn]] = defaultdict(list)
     for person in people:
         for name, declared in person.declared.items():
-            if declared not in versions.setdefault(name, []):
-                versions[name].append(declared)
-    united = {}
-    for name, each in versions.items():
+            if declared not in versions_by_name[name]:
+                versions_by_name[name].append(declared)
+    merged = {}
+    for name, versions in versions_by_name.items():
         ranks: dict[str, int] = {}
-        for level, rank in (pair for version in each for pair in version.ranks.items()):
-            ranks[level] = min(rank, ranks.get(level, rank))
-        meanings = dict.fromkeys(version.meaning for version in each)
-        united[name] = DeclaredColumn(
-            each[0].role, ranks, " In another version of the protocol: ".join(meanings)
-        )
-    return united
+        for version in versions:
+            for level, rank in version.ranks.items():
+                ranks[level] = min(rank, ranks.get(level, rank))
+        meanings = dict.fromkeys(version.meaning for version in versions)
+        meaning = " In another version of the protocol: ".join(meanings)
+        merged[name] = DeclaredColumn(versions[0].role, ranks, meaning)
+    return merged
 
 
-def _written(value: ColumnValue | None) -> object:
+def _format_value(value: ColumnValue | None) -> object:
+    """Return a value as a number or as text. A level such as 0.50 keeps the protocol's spelling."""
     if value is None:
         return None
     if value.fault:
@@ -103,13 +125,16 @@ def _written(value: ColumnValue | None) -> object:
 
 
 def typed_answers(people: Sequence[Participant]) -> Iterator[dict[str, object]]:
+    """Yield a row for each answer that was typed as free text."""
     for person in people:
-        session = person.session
-        for name, asking in session.scheduled_questions.items() if session else ():
-            if session and isinstance(asking.question, TypedText) and session.responses.get(name):
+        if not person.session:
+            continue
+        for name, scheduled in person.session.scheduled_questions.items():
+            response = person.session.responses.get(name)
+            if isinstance(scheduled.question, TypedText) and response:
                 yield {
                     "participant": person.id,
                     "variable": name,
-                    "question": asking.question.text,
-                    "typed_text": session.responses[name],
+                    "question": scheduled.question.text,
+                    "typed_text": response,
                 }

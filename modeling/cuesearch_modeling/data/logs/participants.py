@@ -1,0 +1,54 @@
+"""From the logs that count to a study's participants."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from cuesearch_modeling.data.conduct import apply_min_trials, broken_exclusion_rules, is_unfinished
+from cuesearch_modeling.data.participant import Participant
+from cuesearch_modeling.data.read_options import ReadOptions
+from cuesearch_modeling.data.variables.question_versions import separate_question_versions
+from cuesearch_shared.errors import quoted
+from cuesearch_shared.ids import natural_sort_key
+from cuesearch_shared.session.events import Ending
+from cuesearch_shared.storage.versions import LogVersion
+
+
+def participants_from_logs(
+    logs: Sequence[LogVersion], options: ReadOptions, notes: list[str]
+) -> list[Participant]:
+    """Return a participant for each log, with their reasons for exclusion, in the order of their IDs.
+
+    Whoever declined consent is left out. What a reader should know is added to `notes`.
+    """
+    people = []
+    for version in logs:
+        session = version.session
+        if session.ended and session.ended.ending is Ending.DECLINED:
+            notes.append(f"{quoted(session.started.participant)} did not consent and is left out.")
+            continue
+        person = Participant.from_session(session, version.path, options.weights)
+        min_trials = person.min_trials if options.min_trials is None else options.min_trials
+        reasons = apply_min_trials(
+            broken_exclusion_rules(person), len(person.history), min_trials, unfinished=is_unfinished(session)
+        )
+        people.append(replace(person, excluded=reasons, min_trials=min_trials))
+    people = separate_question_versions(people, notes)
+    people = _with_distinct_ids(people, notes)
+    return sorted(people, key=lambda person: natural_sort_key(person.id))
+
+
+def _with_distinct_ids(people: Sequence[Participant], notes: list[str]) -> list[Participant]:
+    """Return the people, with the start of the session's ID added to an ID that several sessions claim."""
+    claims = Counter(person.id for person in people)
+    for person_id, count in claims.items():
+        if count > 1:
+            notes.append(
+                f"{count} sessions claim the ID {quoted(person_id)}. Each has its session's ID added."
+            )
+    distinct = []
+    for person in people:
+        if claims[person.id] > 1 and person.session:
+            person = replace(person, id=f"{person.id} [{person.session.started.session[:12]}]")
+        distinct.append(person)
+    return distinct

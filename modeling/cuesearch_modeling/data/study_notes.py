@@ -1,0 +1,76 @@
+"""The notes that go with every result of a study: how its sessions differ, and who is excluded."""
+
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from cuesearch_modeling.data.conduct import UNFINISHED
+from cuesearch_modeling.data.participant import Participant
+from cuesearch_shared.errors import listed, quoted
+from cuesearch_shared.ids import id_warnings
+from cuesearch_shared.session.events import SessionKind
+
+_MAX_SEPARATE_NOTES = 3  # past this, the people who are excluded for one reason share a note
+
+
+def notes_on_differences(people: Sequence[Participant]) -> Iterator[str]:
+    """Yield notes on doubtful IDs, on mixed kinds of session or protocols, and on incomplete sessions."""
+    yield from id_warnings(
+        person.session.started.participant if person.session else person.id for person in people
+    )
+    kinds = Counter(person.kind.value for person in people)
+    if set(kinds) != {SessionKind.REAL}:
+        counts = ", ".join(f"{count} {kind}" for kind, count in kinds.items())
+        yield f"Sessions: {counts}." + (" Group results keep them apart." if len(kinds) > 1 else "")
+    protocols = Counter(person.protocol for person in people)
+    if len(protocols) > 1:
+        counts = ", ".join(f"{count} of {quoted(protocol)}" for protocol, count in protocols.items())
+        yield (
+            f"The sessions differ in protocol: {counts}. Group results pool the versions of one protocol, "
+            "and keep apart those of different names. A protocol with no `name` is named after its folder."
+        )
+    for person in people:
+        session = person.session
+        if session and (session.ended is None or session.ended.ending.is_resumable):
+            done = f"{len(session.trials)} of {session.planned_trials} trials"
+            yield f"{quoted(person.id)} is unfinished: {done}."
+        if not session and len(person.history) < len(person.task.items):
+            yield f"{quoted(person.id)} did {len(person.history)} of {len(person.task.items)} planned trials."
+    included_from_tables = [person for person in people if not person.session and not person.excluded]
+    yield from _notes_on_short_sessions(included_from_tables)
+
+
+def _notes_on_short_sessions(people: Sequence[Participant]) -> Iterator[str]:
+    """Name those with under half the usual number of trials.
+
+    They are not excluded, since another program's table does not say how many trials were planned.
+    """
+    lengths_by_group: dict[tuple[str, str], list[int]] = defaultdict(list)
+    for person in people:
+        lengths_by_group[person.protocol, person.condition].append(len(person.task.items))
+    usual = {group: statistics.median_high(lengths) for group, lengths in lengths_by_group.items()}
+    short = [
+        person.id
+        for person in people
+        if person.min_trials is None and 2 * len(person.task.items) < usual[person.protocol, person.condition]
+    ]
+    if short:
+        yield (
+            f"Under half as many trials as is usual in their group were done by {listed(short)}. They count "
+            "in group results, unless --min-trials N leaves them out."
+        )
+
+
+def notes_on_exclusions(people: Sequence[Participant]) -> Iterator[str]:
+    """Yield notes that name everybody who is excluded from group results, with the reasons."""
+    ids_by_reason: dict[str, list[str]] = defaultdict(list)
+    for person in people:
+        if person.excluded:
+            ids_by_reason["; ".join(person.excluded)].append(quoted(person.id))
+    for reason, ids in ids_by_reason.items():
+        if len(ids) > _MAX_SEPARATE_NOTES:
+            yield f"{len(ids)} people are excluded from group results ({reason}): {', '.join(ids)}."
+        else:
+            yield from (f"{person_id} is excluded from group results: {reason}." for person_id in ids)
+    if any(UNFINISHED in person.excluded for person in people):
+        yield "To count unfinished sessions that have at least N trials, add --min-trials N."
