@@ -20,8 +20,6 @@ from cuesearch_shared.ids import loose_key
 from cuesearch_shared.tables.table import column_key
 from cuesearch_shared.warnings import collect_warnings, warn
 
-__all__ = ["MeasureAnalysis", "MeasureTables", "analyse_measures", "measures_by_level"]
-
 
 @dataclass(frozen=True, eq=False)
 class MeasureAnalysis:

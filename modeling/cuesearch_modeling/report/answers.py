@@ -17,7 +17,9 @@ from cuesearch_modeling.effects.study_designs import StudyDesigns, build_possibl
 from cuesearch_modeling.groups.fit import ProgressCallback
 from cuesearch_modeling.groups.model.components import components_by_group, tidy_model_names
 from cuesearch_modeling.models.catalog import ModelOptions
-from cuesearch_modeling.report.parts import LeftOut, in_quotes, participant_progress
+from cuesearch_modeling.report.formatting import in_quotes
+from cuesearch_modeling.report.parts import LeftOut
+from cuesearch_modeling.report.progress import participant_progress
 from cuesearch_modeling.report.prose.readings import TermSummary, summarize_measures, summarize_model
 from cuesearch_modeling.report.question import (
     COMPARE_CONDITIONS,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from cuesearch_modeling.effects.trial_measures import OPENINGS_PREFIX
-from cuesearch_modeling.report.parts import format_decimal
+from cuesearch_modeling.report.formatting import format_decimal
 
 
 class Unit(Enum):

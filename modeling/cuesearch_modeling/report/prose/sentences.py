@@ -10,7 +10,7 @@ from enum import IntEnum
 from cuesearch_modeling.effects.estimates import EffectEstimate
 from cuesearch_modeling.effects.variables import Variable
 from cuesearch_modeling.inference.posterior import INTERVAL_QUANTILES
-from cuesearch_modeling.report.parts import (
+from cuesearch_modeling.report.formatting import (
     collapse_number_runs,
     format_count,
     format_decimal,

@@ -14,14 +14,8 @@ from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.effects.design import EffectsDesign
 from cuesearch_modeling.effects.variables import Variable
 from cuesearch_modeling.report.answers import PlannedAnalysis
-from cuesearch_modeling.report.parts import (
-    ReportPart,
-    Table,
-    collapse_number_runs,
-    format_count,
-    in_quotes,
-    join_words,
-)
+from cuesearch_modeling.report.formatting import collapse_number_runs, format_count, in_quotes, join_words
+from cuesearch_modeling.report.parts import ReportPart, Table
 from cuesearch_shared.protocol.design import Ordering
 from cuesearch_shared.protocol.schema import OpeningMode, Protocol
 from cuesearch_shared.tables.table import column_key

@@ -6,15 +6,13 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from cuesearch_modeling.report.answers import AnalysisResult
-from cuesearch_modeling.report.parts import (
+from cuesearch_modeling.report.formatting import (
     MISSING_MARK,
-    Notes,
-    ReportPart,
-    Table,
     format_decimal,
     format_probability,
     format_with_interval,
 )
+from cuesearch_modeling.report.parts import Notes, ReportPart, Table
 from cuesearch_shared.protocol.labels import CANNOT_TELL
 
 

@@ -10,16 +10,9 @@ from statistics import fmean
 from cuesearch_modeling.data.conduct import timeout_warnings
 from cuesearch_modeling.data.participant import Participant, protocol_name
 from cuesearch_modeling.report.answers import DESIGN_EFFECTS_TITLE, AnalysisResult
-from cuesearch_modeling.report.parts import (
-    Figure,
-    Finding,
-    Heading,
-    LeftOut,
-    ReportPart,
-    format_count,
-    in_quotes,
-    join_words,
-)
+from cuesearch_modeling.report.classified_people import ClassificationByPerson
+from cuesearch_modeling.report.formatting import format_count, in_quotes, join_words
+from cuesearch_modeling.report.parts import Figure, Finding, Heading, LeftOut, ReportPart
 from cuesearch_modeling.report.prose.readings import TermSummary
 from cuesearch_modeling.report.prose.sentences import (
     ALPHA,
@@ -30,7 +23,6 @@ from cuesearch_modeling.report.prose.sentences import (
 )
 from cuesearch_modeling.report.question import any_forced_stopping, default_model
 from cuesearch_modeling.report.sections.effect_plots import draw_term, figure_note
-from cuesearch_modeling.report.sections.people import ClassificationByPerson
 from cuesearch_modeling.results.fits import CHOICES_UNDER_A_DEADLINE
 from cuesearch_shared.strategies.built_in import STRATEGIES
 
