@@ -6,7 +6,6 @@ booth. This module only translates a script's names and values, and reads the cl
 
 import atexit
 import os
-import sys
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
@@ -15,7 +14,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self
 
-from cuesearch.terminal_messages import printable
+from cuesearch.terminal_messages import say
 from cuesearch_experiment.network.connection import ServiceAddress
 from cuesearch_experiment.recording import enrolment
 from cuesearch_experiment.recording.booth import Booth, computer_name
@@ -29,7 +28,7 @@ from cuesearch_shared.errors import CuesearchError, did_you_mean, listed, quoted
 from cuesearch_shared.loading.protocol_folder import load_protocol
 from cuesearch_shared.protocol.questionnaire import Response
 from cuesearch_shared.protocol.schema import Block, Protocol, Reveal, Side
-from cuesearch_shared.session import events as ev
+from cuesearch_shared.session import events
 from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.storage.default_folders import BOOTH_FOLDER
 from cuesearch_shared.strategies.user_strategies import StrategySource, load_user_strategies
@@ -43,14 +42,39 @@ _PRACTICE_IS_OVER = "The protocol has no practice trial left, so start this one 
 
 
 class Client:
-    """One participant's session, for one thread. Only making it and closing it wait for disk or network.
+    """One participant's session, recorded from a script that draws its own board.
 
-    `protocol` is a folder or a built-in name, and describes the script's task. `places` gives an item's
-    options from the first place on the screen on, such as "BA", or a list of those for its repeats. `rows`
-    lists the cues from the top down. Without them the screen is taken to be as the tables are.
-    `strategies` are your own, where the protocol names them.
+    Report each thing when it happens, since the call gives it its time. Use a client on one thread. Only
+    making it and closing it wait for disk or network, and it records even if the service is not reached.
 
     With `resume`, whatever is left out is as in the log, and whatever contradicts the log is refused.
+
+    Args:
+        protocol: a protocol's folder or a built-in name, which describes the script's task.
+        participant: the participant's ID.
+        condition: a condition, or a level of one factor. If left out, conditions are assigned in balance.
+        places: by item, its options in their order on the screen, such as `{"7": "BA"}`, or a list of such
+            orders for its repeats. An item that is left out is taken to be shown as its table has it.
+        rows: the cues' names from the top of the screen down. If left out, they are in their table's order.
+        pilot: whether the session is a pilot.
+        resume: whether to go on with the participant's earlier session.
+        out: the folder for the log.
+        service: the service's HOST:PORT. If left out, the environment variable CUESEARCH_SERVICE, or else
+            the default port of this computer.
+        key: the lab key, which a service on another computer needs. If left out, CUESEARCH_KEY.
+        strategies: your own strategies or their file, where the protocol names them.
+
+    Attributes:
+        path: the session's log.
+
+    Example:
+        >>> with cuesearch.Client("cue-costs", "p01", pilot=True) as client:
+        ...     item = client.remaining[0]
+        ...     client.start_trial(item, practice=client.in_practice)
+        ...     was_opened = client.opened("location")
+        ...     was_chosen = client.chose("A")
+        >>> was_opened, was_chosen, client.path.exists()
+        (True, True, True)
     """
 
     def __init__(
@@ -68,53 +92,50 @@ class Client:
         key: str | None = None,
         strategies: StrategySource = None,
     ) -> None:
-        key = key or os.environ.get("CUESEARCH_KEY")
-        address = service or os.environ.get("CUESEARCH_SERVICE") or DEFAULT_SERVICE
-        booth = Booth(
-            folder=Path(out).absolute(),
-            service=ServiceAddress(address, LabKey(key) if key else None),
-            name=os.environ.get("CUESEARCH_BOOTH") or computer_name(),
-            resume_advice="run the script with resume=True",
-            resume_option_advice="Pass resume=True",
-            say=_print_message,
-        )
+        booth = _script_booth(out, service, key)
 
-        def load() -> Sequence[Protocol]:
+        def load_conditions() -> Sequence[Protocol]:
             return load_protocol(protocol, user_strategies=load_user_strategies(strategies).strategies)
 
         def check_resumed(session: Session) -> None:
             require_same_enrolment(session, condition=condition, pilot=pilot)
-            require_same_items(session, load)
+            require_same_items(session, load_conditions)
             script_plan.require_same_screen(session, places=places, rows=rows)
 
-        protocols = None if resume else load()
+        protocols = None if resume else load_conditions()
         if protocols and condition is not None:
             protocols = enrolment.conditions_named(protocols, str(condition))
-        arrange = partial(script_plan.arrange_for_script, places=places or {}, rows=rows)
-        start = StartOptions(ev.SessionKind.PILOT if pilot else ev.SessionKind.REAL, arrange=arrange)
-        with ExitStack() as held:
-            seat = held.enter_context(
+        start = StartOptions(
+            events.SessionKind.PILOT if pilot else events.SessionKind.REAL,
+            arrange=partial(script_plan.arrange_for_script, places=places or {}, rows=rows),
+        )
+        with ExitStack() as cleanup:
+            opened = cleanup.enter_context(
                 open_session(booth, protocols, str(participant), start=start, check_resumed=check_resumed)
             )
-            if seat.recording is None:
-                raise CuesearchError(f"The session of {quoted(participant)} has finished: {seat.log.path}.")
-            self.path = seat.log.path
-            self._recording, self._session = seat.recording, seat.log.session
-            self._controller = SessionController(self._session, seat.recording.recorder.record)
-            self._began = time.perf_counter()
+            if opened.recording is None:
+                raise CuesearchError(f"The session of {quoted(participant)} has finished: {opened.log.path}.")
+            self.path = opened.log.path
+            self._recording = opened.recording
+            self._session = opened.log.session
+            self._controller = SessionController(self._session, opened.recording.recorder.record)
+            self._started_at = time.perf_counter()
             if resume:
                 self._controller.resume(self._now())
-            held.callback(self._end_log)
-            self._held = held.pop_all()
-        self._cues = {column_key(name): cue for name, cue in self._session.cue_index.items()}
-        self._proposed: ev.TrialStarted | None = None  # by `next_item`
+            cleanup.callback(self._end_log)
+            self._cleanup = cleanup.pop_all()  # nothing has failed, so the session stays open until `close`
+        self._cue_indices = {column_key(name): index for name, index in self._session.cue_index.items()}
+        self._proposed_trial: events.TrialStarted | None = None  # what `next_item` last returned
         atexit.register(self.close)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+        self,
+        error_type: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
     ) -> None:
         if isinstance(error, Exception):
             self._controller.fail(type(error).__name__, self._now())
@@ -122,7 +143,7 @@ class Client:
 
     @property
     def condition(self) -> str:
-        """As it was given, or assigned in balance."""
+        """The participant's condition, whether it was given or assigned."""
         return self._session.protocol.condition
 
     @property
@@ -137,35 +158,29 @@ class Client:
 
     @property
     def in_practice(self) -> bool:
-        """Whether the trial that is under way, or else the one that is due, is one of practice."""
+        """Whether the trial that is under way, or else the one that is due, is a practice trial."""
         session = self._session
         if session.current_trial:
             return session.current_trial.block.practice
         return bool(session.remaining_slots) and self._due_block.practice
 
     @property
-    def _due_block(self) -> Block:
-        session = self._session
-        return session.protocol.blocks[session.started.plan[session.next_slot].block]
-
-    @property
     def classification(self) -> Classification | None:
-        """The latest that has arrived. Its `trials` says how many trials it rests on."""
+        """The latest classification that has arrived. Its `trials` says how many trials it rests on."""
         advice = self._recording.link.advice
         return advice.classification if advice else None
 
     @property
     def remaining(self) -> list[str]:
-        """The items that are still to be finished, starting with one that is under way."""
-        blocks, plan = self._session.protocol.blocks, self._session.started.plan
-        return [
-            blocks[plan[slot].block].items[plan[slot].item].name for slot in self._session.unfinished_slots
-        ]
+        """The names of the items that are still to be finished, starting with one that is under way."""
+        session = self._session
+        planned_trials = [session.started.plan[slot] for slot in session.unfinished_slots]
+        return [session.protocol.blocks[planned.block].items[planned.item].name for planned in planned_trials]
 
     @property
     def unanswered(self) -> list[str]:
         """The names of the questionnaire's answers that are due now."""
-        return [asking.name for asking in self._session.unanswered_questions]
+        return [question.name for question in self._session.unanswered_questions]
 
     @property
     def in_trial(self) -> bool:
@@ -175,110 +190,160 @@ class Client:
 
     @property
     def rows(self) -> list[str]:
-        """The cues from the top of the screen down, as the log has them."""
+        """The cues' names from the top of the screen down, as the log has them."""
         return list(self._session.started.rows)
 
     def places_of(self, item: str | int) -> str:
-        """The order of the options, such as "BA", that the log has for this item's current or next trial."""
+        """Return the logged order of the options, such as "BA", in an item's current or next trial.
+
+        Args:
+            item: the item's name.
+        """
         return script_plan.logged_option_order(self._session, item)
 
     def next_item(self) -> str | None:
-        """For a script that lets the protocol steer: the item to show, or None when the trials are over."""
+        """Return the item that the protocol's steering wants shown, or None when the trials are over."""
         now = self._now()
         self._controller.advance(now)
-        if current := self._session.current_trial:
-            return current.item.name
+        if trial := self._session.current_trial:
+            return trial.item.name
         self._controller.advice = self._recording.link.advice
-        self._proposed = self._controller.next_trial(now)
-        return self._session.item_as_shown(self._proposed.slot).name if self._proposed else None
+        self._proposed_trial = self._controller.next_trial(now)
+        if self._proposed_trial is None:
+            return None
+        return self._session.item_as_shown(self._proposed_trial.slot).name
 
     def start_trial(self, item: str | int, *, practice: bool = False) -> None:
-        """The board of this item has just appeared. Times and the deadline run from here.
+        """Report that an item's board has just appeared. Times and the deadline run from here.
 
-        A practice item may have the name of a main one, so the script says which it shows.
+        Raises an error once the log cannot be written, or another booth has taken the session over.
+
+        Args:
+            item: the item's name.
+            practice: whether this is a practice trial. A practice item may have the name of a main one.
         """
-        session, controller, now = self._session, self._controller, self._now()
-        if not self._recording.check_can_continue(controller, now):
-            moved_to = self._recording.link.transferred_to
-            self.close()  # which raises the error of a log that cannot be written
-            where = f"has gone on at {quoted(moved_to)}" if moved_to else "cannot be recorded"
-            raise CuesearchError(f"This session {where}, so it ends here.")
-        controller.advance(now)
-        if current := session.current_trial:
-            if not (controller.awaits_board and script_plan.has_name(current.item, item)):
-                advice = "Call chose() or timed_out() first"
-                if controller.awaits_board:
-                    advice = "Show it again first"
-                elif not current.may_choose():
-                    advice = "The protocol's stopping rule allows no choice in it yet"
-                raise CuesearchError(f"The trial of item {quoted(current.item.name)} is under way. {advice}.")
+        now = self._now()
+        self._require_can_continue(now)
+        self._controller.advance(now)
+        if self._session.current_trial:
+            self._require_interrupted_item(item)
         else:
-            if session.remaining_slots and practice != self.in_practice:
-                raise CuesearchError(_PRACTICE_IS_OVER if practice else _PRACTICE_IS_DUE)
-            slot = script_plan.next_slot_for_item(session, item)
-            proposed = self._proposed
-            controller.start_trial(
-                proposed if proposed and proposed.slot == slot else ev.TrialStarted(slot=slot), now
-            )
-        controller.board_shown(now)
+            self._controller.start_trial(self._trial_start_for(item, practice=practice), now)
+        self._controller.board_shown(now)
 
     def opened(self, cue: str, option: str | None = None) -> bool:
-        """A cue's row, or with `option` one cell, was opened. False where the protocol does not allow it."""
+        """Report that a cue's row or one cell was opened, and return whether the protocol allows that.
+
+        Args:
+            cue: the cue's name.
+            option: for a single cell, its option's letter. A is the first on the screen.
+        """
         now = self._now()
         box = OpenBox(self._cue_index(cue), None if option is None else self._side(option))
         reveal = self._session.protocol.board.reveal
-        if reveal is not (Reveal.CELL if box.side else Reveal.ROW):
-            needed = "cell" if box.side else "row"
+        needed = Reveal.CELL if box.side else Reveal.ROW
+        if reveal is not needed:
             raise CuesearchError(f'This opening needs reveal = "{needed}", and the protocol has "{reveal}".')
         trial = self._session.current_trial
-        if (
-            trial
-            and trial.current_opening
-            and OpenBox(trial.current_opening.cue, trial.current_opening.side) == box
-        ):
+        opening = trial.current_opening if trial else None
+        if opening and OpenBox(opening.cue, opening.side) == box:
             return False  # a script may report the same box on every frame
         return self._controller.open_cue(box, now)
 
     def closed(self) -> None:
-        """The open box has closed, and no other has opened."""
+        """Report that the open box has closed, and no other has opened."""
         self._controller.close_cue(self._now())
 
     def chose(self, option: str) -> bool:
-        """This ends the trial. False where the protocol allows no choice yet, or its deadline has passed."""
+        """Report the choice that ends the trial, and return whether it counts.
+
+        It does not if the protocol allows no choice yet, or if the deadline has passed.
+
+        Args:
+            option: the chosen option's letter. A is the first on the screen.
+        """
         return self._controller.choose(self._side(option), self._now())
 
     def timed_out(self) -> None:
-        """The trial ends without a choice, if the protocol's deadline has not ended it already."""
+        """Report that the trial ends without a choice, unless the protocol's deadline has ended it."""
         self._controller.time_out(self._now())
 
     def rated_confidence(self, level: int) -> None:
-        """In the last choice, from 1 up."""
-        levels = self._session.protocol.board.confidence_levels
-        self._controller.rate_confidence(_checked_level(level, levels), self._now())
+        """Report the participant's confidence in their last choice.
+
+        Args:
+            level: the rating, from 1 up to the protocol's `confidence_levels`.
+        """
+        level = _checked_level(level, self._session.protocol.board.confidence_levels)
+        self._controller.rate_confidence(level, self._now())
 
     def rated_importance(self, cue: str, level: int) -> None:
-        """Before the first trial, from 1 up."""
+        """Report how important the participant finds a cue, before the first trial.
+
+        Args:
+            cue: the cue's name.
+            level: the rating, from 1 up to the protocol's `importance_levels`.
+        """
         protocol = self._session.protocol
-        name, levels = protocol.cues[self._cue_index(cue)].name, protocol.board.importance_levels
-        self._controller.log(ev.ImportanceRated(cue=name, level=_checked_level(level, levels)), self._now())
+        rating = events.ImportanceRated(
+            cue=protocol.cues[self._cue_index(cue)].name,
+            level=_checked_level(level, protocol.board.importance_levels),
+        )
+        self._controller.log(rating, self._now())
 
     def responded(self, name: str, response: str | float | Iterable[str] | None) -> None:
-        """An answer to the protocol's questionnaire: a list for a multiple choice, None if passed over."""
-        self._controller.log(
-            ev.Responded(name=_plain_text(name), response=_plain_response(response)), self._now()
-        )
+        """Report an answer to the protocol's questionnaire. One that does not fit raises an error.
+
+        Args:
+            name: the answer's name, as `unanswered` gives it.
+            response: a text or a number, a list for a multiple choice, or None if it was passed over.
+        """
+        answer = events.Responded(name=_plain_text(name), response=_plain_response(response))
+        self._controller.log(answer, self._now())
 
     def close(self) -> None:
-        """End the log, and wait for the service while it makes progress. Python's exit does it too."""
+        """End the log, and wait for the service while it makes progress. Python does this as it exits."""
         atexit.unregister(self.close)
-        self._held.close()
+        self._cleanup.close()
+
+    def _require_can_continue(self, now: float) -> None:
+        """Close the client and raise an error if the log cannot be written or the session has left."""
+        if self._recording.check_can_continue(self._controller, now):
+            return
+        other_booth = self._recording.link.transferred_to
+        self.close()  # which raises the error of a log that cannot be written
+        reason = f"has gone on at {quoted(other_booth)}" if other_booth else "cannot be recorded"
+        raise CuesearchError(f"This session {reason}, so it ends here.")
+
+    def _require_interrupted_item(self, item: str | int) -> None:
+        """Refuse to start an item during a trial, unless that trial was interrupted and is of this item."""
+        trial = self._session.current_trial
+        assert trial is not None
+        if self._controller.awaits_board:
+            if script_plan.has_name(trial.item, item):
+                return
+            advice = "Show it again first"
+        elif trial.may_choose():
+            advice = "Call chose() or timed_out() first"
+        else:
+            advice = "The protocol's stopping rule allows no choice in it yet"
+        raise CuesearchError(f"The trial of item {quoted(trial.item.name)} is under way. {advice}.")
+
+    def _trial_start_for(self, item: str | int, *, practice: bool) -> events.TrialStarted:
+        """Return the event that starts an item's next trial, which says so if steering chose the item."""
+        if self._session.remaining_slots and practice != self.in_practice:
+            raise CuesearchError(_PRACTICE_IS_OVER if practice else _PRACTICE_IS_DUE)
+        slot = script_plan.next_slot_for_item(self._session, item)
+        if self._proposed_trial and self._proposed_trial.slot == slot:
+            return self._proposed_trial
+        return events.TrialStarted(slot=slot)
 
     def _end_log(self) -> None:
         """End the log, and tell the script's author of what they may have overlooked."""
         session = self._session
         self._controller.end(self._now())
         if ignored := self._controller.ignored_clicks:
-            _print_message(
+            say(
                 f"Note: the protocol did not allow {ignored} of the script's reports, which are logged as "
                 "ignored clicks. Check its keys opening, stopping and max_openings, and its deadlines and "
                 "delays."
@@ -286,24 +351,31 @@ class Client:
         if session.unfinished_slots:
             return
         if session.awaits_confidence:
-            _print_message(
-                "Note: the session is not complete without rated_confidence() for its last choice."
-            )
+            say("Note: the session is not complete without rated_confidence() for its last choice.")
         elif self.unanswered:
-            _print_message(
-                f"Note: the session is not complete without responded() for {listed(self.unanswered)}."
-            )
+            say(f"Note: the session is not complete without responded() for {listed(self.unanswered)}.")
+
+    @property
+    def _due_block(self) -> Block:
+        """The block of the next trial. There must be one."""
+        session = self._session
+        planned = session.started.plan[session.next_slot]
+        return session.protocol.blocks[planned.block]
 
     def _now(self) -> float:
-        return time.perf_counter() - self._began
+        """Return the seconds since the client was made, which is the log's clock."""
+        return time.perf_counter() - self._started_at
 
     def _cue_index(self, name: str) -> int:
+        """Return the index of the cue with this name, which is matched as loosely as a column's."""
         key = column_key(str(name))
-        if key not in self._cues:
-            raise CuesearchError(f"The protocol has no cue {quoted(name)}. {did_you_mean(key, self._cues)}")
-        return self._cues[key]
+        if key not in self._cue_indices:
+            suggestion = did_you_mean(key, self._cue_indices)
+            raise CuesearchError(f"The protocol has no cue {quoted(name)}. {suggestion}")
+        return self._cue_indices[key]
 
     def _side(self, option: str) -> Side:
+        """Return the position on the screen that a letter, in either case, stands for."""
         sides = self._session.protocol.sides
         for side in sides:
             if side == str(option).upper():
@@ -313,28 +385,40 @@ class Client:
         )
 
 
-def _plain_response(given: str | float | Iterable[str] | None) -> Response:
+def _script_booth(out: str | Path, service: str | None, key: str | None) -> Booth:
+    """Return the booth for a script, taking what it leaves out from the environment as the commands do."""
+    key = key or os.environ.get("CUESEARCH_KEY")
+    address = service or os.environ.get("CUESEARCH_SERVICE") or DEFAULT_SERVICE
+    return Booth(
+        folder=Path(out).absolute(),
+        service=ServiceAddress(address, LabKey(key) if key else None),
+        name=os.environ.get("CUESEARCH_BOOTH") or computer_name(),
+        resume_advice="run the script with resume=True",
+        resume_option_advice="Pass resume=True",
+        say=say,
+    )
+
+
+def _plain_response(response: str | float | Iterable[str] | None) -> Response:
     """Return an answer in the types that a log holds. Scripts often have NumPy's."""
-    if given is None:
+    if response is None:
         return None
-    if isinstance(given, str):
-        return _plain_text(given)
-    return tuple(map(_plain_text, given)) if isinstance(given, Iterable) else float(given)
+    if isinstance(response, str):
+        return _plain_text(response)
+    if isinstance(response, Iterable):
+        return tuple(_plain_text(answer) for answer in response)
+    return float(response)
 
 
-def _plain_text(given: object) -> str:
+def _plain_text(value: object) -> str:
     """Return plain text, with any emoji joined that Windows has sent in two halves."""
-    return str(given).encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+    return str(value).encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
 
 
-def _checked_level(level: float, levels: int) -> int:
-    """A slider gives 3.0, and NumPy its own kind of whole number."""
-    if level not in range(1, levels + 1):
+def _checked_level(level: float, level_count: int) -> int:
+    """Return a rating as an `int`, or refuse one that is off its scale. A slider gives 3.0, not 3."""
+    if level not in range(1, level_count + 1):
         raise CuesearchError(
-            f"{quoted(level)} is no level of this scale, to which the protocol gives {levels}."
+            f"{quoted(level)} is no level of this scale, to which the protocol gives {level_count}."
         )
     return int(level)
-
-
-def _print_message(message: str) -> None:
-    print(printable(message), file=sys.stderr, flush=True)

@@ -13,7 +13,7 @@ from threading import Thread
 
 
 def run_in_background(work: Callable[[], None], name: str) -> Future[None]:
-    """Start `work` on a daemon thread. The result says when it is done, and has its error if it failed."""
+    """Start `work` on a daemon thread, and return a future that is done when it is, with any error."""
     done = Future[None]()
 
     def run() -> None:
@@ -30,11 +30,11 @@ def run_in_background(work: Callable[[], None], name: str) -> Future[None]:
 
 @contextmanager
 def printing_in_background() -> Iterator[Callable[[Callable[[], None]], None]]:
-    """Give a function that queues a call which prints. On the way out, wait for all of those calls.
+    """Yield a function that queues a call which prints. On leaving the `with` block, wait for all of them.
 
-    A terminal can block, for one while text is selected in it, and a session must not wait for that.
+    A terminal can block, for example while text is selected in it, and a session must not wait for that.
     """
-    calls = SimpleQueue[Callable[[], None] | None]()
+    calls = SimpleQueue[Callable[[], None] | None]()  # None ends the thread
 
     def print_all() -> None:
         for call in iter(calls.get, None):

@@ -10,9 +10,10 @@ import numpy as np
 import pytest
 
 import cuesearch
+from cuesearch_experiment.display.window_session import run_in_window
 from cuesearch_experiment.network.connection import ServiceAddress
 from cuesearch_experiment.recording.booth import Booth
-from cuesearch_experiment.recording.open_session import open_session, run_in_window
+from cuesearch_experiment.recording.open_session import open_session
 from cuesearch_experiment.task.screens import Button, ChooseOption, OpenBox
 from cuesearch_modeling.service.service import running_service
 from cuesearch_shared.errors import CuesearchError

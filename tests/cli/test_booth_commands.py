@@ -16,8 +16,8 @@ from cuesearch_experiment.network import connection
 from cuesearch_experiment.network.connection import ServiceAddress
 from cuesearch_experiment.network.link import ServiceLink
 from cuesearch_experiment.recording.booth import Booth
-from cuesearch_experiment.recording.open_session import run_simulated
 from cuesearch_experiment.simulation import participant
+from cuesearch_experiment.simulation.simulated_session import run_simulated
 from cuesearch_shared.errors import CuesearchError, StorageError
 from cuesearch_shared.loading.protocol_folder import load_protocol
 from cuesearch_shared.protocol.schema import Steering, Stopping

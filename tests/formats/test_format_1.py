@@ -11,8 +11,8 @@ from msgspec.structs import replace
 import cuesearch
 from cuesearch_experiment.network.connection import ServiceAddress
 from cuesearch_experiment.recording.booth import Booth
-from cuesearch_experiment.recording.open_session import run_simulated
 from cuesearch_experiment.recording.upload import deliver_batches
+from cuesearch_experiment.simulation.simulated_session import run_simulated
 from cuesearch_modeling.service.service import running_service
 from cuesearch_shared.loading.protocol_folder import load_protocol
 from cuesearch_shared.protocol.design import Design

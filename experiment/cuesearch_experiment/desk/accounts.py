@@ -11,7 +11,7 @@ from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.storage.account import Account, PayStatus, parse_amount
 from cuesearch_shared.storage.annotations import Annotation, SessionAnnotations
 
-_MOST_PAYMENTS_LISTED = 5
+_MAX_PAYMENTS_LISTED = 5
 
 
 @dataclass(frozen=True)
@@ -31,19 +31,21 @@ class DeskAccount:
 
     def __init__(self, participant: str, pay: SessionPay, annotations: SessionAnnotations) -> None:
         self.account = Account.from_earnings(pay.earnings, annotations)
-        self._participant, self._text = participant, pay.text
+        self._participant = participant
+        self._text = pay.text
 
     @property
     def earned(self) -> str:
-        """Empty where the protocol has no `[pay]`."""
+        """The earnings, such as "7.50 EUR", or nothing where the protocol has no `[pay]`."""
         return self._format_amount(self.account.earned)
 
     @property
     def owed(self) -> str:
+        """What is still to be handed over, in the same form as `earned`."""
         return self._format_amount(self.account.owed)
 
     def warning(self) -> DeskMessage | None:
-        """Return what a row must say if the payments are not simply none or all that was earned."""
+        """Return what the session's row must say if it is overpaid, paid twice or paid in part."""
         account = self.account
         if account.status is PayStatus.OVERPAID:
             return DeskMessage(f"Overpaid by {self._format_amount(account.overpaid)}", MessageTone.BAD)
@@ -54,20 +56,26 @@ class DeskAccount:
         return None
 
     def describe_balance(self) -> str:
-        """Return a sentence on what has been paid, and what follows from that."""
-        account, paid = self.account, self._format_amount(self.account.paid)
-        if account.status is PayStatus.OVERPAID:
-            return f"{paid} has been paid, which is {self._format_amount(account.overpaid)} too much."
-        if account.status is PayStatus.PART_PAID:
-            return f"{paid} has been paid, so {self.owed} is owed."
-        return f"{paid} has been paid, so nothing is owed." if account.payments else "Nothing has been paid."
+        """Return a sentence on what has been paid, and what is owed or was too much."""
+        paid = self._format_amount(self.account.paid)
+        match self.account.status:
+            case PayStatus.UNPAID:
+                return "Nothing has been paid."
+            case PayStatus.PART_PAID:
+                return f"{paid} has been paid, so {self.owed} is owed."
+            case PayStatus.PAID:
+                return f"{paid} has been paid, so nothing is owed."
+            case PayStatus.OVERPAID:
+                return (
+                    f"{paid} has been paid, which is {self._format_amount(self.account.overpaid)} too much."
+                )
 
     def dialog(self, *, service_reached: bool) -> DeskDialog:
-        """Return the screen that shows the whole account, and asks before a payment or a take-back."""
+        """Return the dialog that shows the whole account, and asks before a payment or a take-back."""
         account = self.account
         so_far = "" if account.earnings.is_final else " so far"
         lines = [f"{self._participant} has earned {self.earned}{so_far}.", self.describe_balance()]
-        lines += map(self._payment_line, account.payments[-_MOST_PAYMENTS_LISTED:])
+        lines += [self._describe_payment(payment) for payment in account.payments[-_MAX_PAYMENTS_LISTED:]]
         if account.annotations.paid_twice:
             lines.append("Two places marked a payment. If the money was handed over once, take one back.")
         if not service_reached:
@@ -81,18 +89,19 @@ class DeskAccount:
             take_back=f"Take back {self._payment_amount(account.payments[-1])}" if account.payments else "",
         )
 
-    def _payment_line(self, mark: Annotation) -> str:
-        return f"Marked at {mark.by}, {format_local_time(mark.utc)}: {self._payment_amount(mark)}"
+    def _describe_payment(self, payment: Annotation) -> str:
+        return f"Marked at {payment.by}, {format_local_time(payment.utc)}: {self._payment_amount(payment)}"
 
-    def _payment_amount(self, mark: Annotation) -> str:
-        return self._format_amount(parse_amount(mark.text)) or "the payment"
+    def _payment_amount(self, payment: Annotation) -> str:
+        """Return a payment's amount, or the words "the payment" if it was marked without one."""
+        return self._format_amount(parse_amount(payment.text)) or "the payment"
 
     def _format_amount(self, amount: Decimal | None) -> str:
         return self.account.format_amount(amount, self._text)
 
 
 def format_local_time(utc: str) -> str:
-    """Return a time such as "02 Mar, 14:30" in this computer's zone, or no words for what is no time."""
+    """Return an ISO time as "02 Mar, 14:30" in this computer's zone, or nothing if it is no valid time."""
     try:
         return f"{datetime.fromisoformat(utc).astimezone():%d %b, %H:%M}"
     except (ValueError, OverflowError, OSError):

@@ -1,25 +1,22 @@
-"""What the booth window knows between sessions, and its errands. None of it tells a condition."""
+"""The sessions that the desk lists, from the booth's folder and the service. None shows its condition."""
 
-import re
-import zlib
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
+from cuesearch_experiment.desk.local_logs import LocalLog, LocalLogIndex
+from cuesearch_experiment.desk.next_id import latest_numbered_id, next_free_id
 from cuesearch_experiment.network.connection import Connection
 from cuesearch_experiment.network.requests import share_annotations
 from cuesearch_experiment.recording import enrolment
 from cuesearch_experiment.recording.booth import Booth
-from cuesearch_experiment.recording.other_versions import share_versions, versions_in
+from cuesearch_experiment.recording.other_versions import share_versions
 from cuesearch_experiment.recording.upload import send_log
 from cuesearch_experiment.task.randomization import new_session_id
-from cuesearch_shared import limits
 from cuesearch_shared.errors import CuesearchError, quoted
-from cuesearch_shared.ids import loose_key
 from cuesearch_shared.protocol.schema import Protocol
-from cuesearch_shared.session import events
 from cuesearch_shared.session.events import SessionKind
 from cuesearch_shared.storage import log
 from cuesearch_shared.storage.annotations import (
@@ -30,25 +27,23 @@ from cuesearch_shared.storage.annotations import (
     new_annotation,
     write_annotation,
 )
-from cuesearch_shared.storage.picks import VERSIONS_FOLDER
-from cuesearch_shared.storage.transfers import (
-    is_late_log,
-    is_transferred_log,
-    missed_transfer,
-    parse_transfer,
-)
-from cuesearch_shared.storage.versions import SessionVersions
-from cuesearch_shared.storage.withdrawals import applicable_markers, has_withdrawn, marker_name, marker_names
-from cuesearch_shared.wire import messages
+from cuesearch_shared.storage.file_stamp import FileStamp
+from cuesearch_shared.storage.transfers import is_late_log, is_transferred_log, missed_transfer
+from cuesearch_shared.storage.withdrawals import applicable_markers, has_withdrawn, marker_names
+from cuesearch_shared.wire.messages import AskRoster, Roster, RosterEntry, RosterStage
 
-_NUMBERED_ID = re.compile(r"(.*?)([0-9]+)([^0-9]*)")
+_ROSTER_WAIT_SECONDS = 2.0
 
 
 @dataclass(frozen=True, kw_only=True)
 class UnfinishedSession:
-    """A session that has not finished. While it `is_running`, at another booth, it cannot be resumed.
+    """A session that has not finished.
 
-    It has `remarks` where it `is_here`, and then a `path` to the log that counts, unless its logs disagree.
+    Attributes:
+        booth: The name of the booth that had it last.
+        is_here: Whether it is this booth's. Only then does it have `path` and `annotations`.
+        is_running: Whether another booth is at work on it, so that it cannot be resumed.
+        path: The log that counts, or None if its logs disagree.
     """
 
     participant: str
@@ -75,11 +70,22 @@ class FinishedSession:
 
 @dataclass(frozen=True, kw_only=True)
 class DeskOverview:
-    """Lists are newest first. `undelivered` counts the logs that a reached service does not have whole."""
+    """Everything that the desk knows at one moment.
+
+    Attributes:
+        connection_problem: Why the service cannot be talked to, or nothing if no reason is known.
+        ids: All participants' IDs that are in use, here or at the service.
+        next_id: The ID to offer for a real session.
+        next_pilot_id: The ID to offer for a pilot.
+        resumable: The unfinished sessions, newest first.
+        finished: The sessions that ended at this booth, newest first.
+        undelivered: The number of logs that the service does not have whole, or 0 if it is not reached.
+        notices: Problems that the assistant should know of.
+    """
 
     service_reached: bool
     connection_problem: str
-    ids: frozenset[str]  # all that are in use, here or at the service
+    ids: frozenset[str]
     next_id: str
     next_pilot_id: str
     resumable: tuple[UnfinishedSession, ...]
@@ -88,316 +94,287 @@ class DeskOverview:
     notices: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class _LocalLog:
-    """A log in the booth's folder. `stamp` changes when the file does."""
+class _UploadState(NamedTuple):
+    """How a log stands here and at the service. While this is unchanged, sending it again cannot help.
 
-    path: Path
-    stamp: tuple[int, int]
-    started: events.SessionStarted
-    ending: events.Ending | None
-    checksum: int
-    moves: tuple[int, ...]
+    `at_service` is the service's checksum or, for a late log, its transfers; None if it lacks the session.
+    """
 
-    @classmethod
-    def read(cls, path: Path, stamp: tuple[int, int]) -> "_LocalLog":
-        checksum, moves = 0, []
-        for number, line in enumerate(log.unchecked_lines(path)):
-            checksum = zlib.crc32(line, checksum)
-            if parse_transfer(line):
-                moves.append(number)
-        return cls(path, stamp, log.read_start(path), log.read_ending(path), checksum, tuple(moves))
-
-
-@dataclass(frozen=True)
-class _CachedVersions:
-    """A session's versions, as they were when its files had these names and stamps."""
-
-    files: object
-    versions: SessionVersions | None
+    stamp: FileStamp
+    at_service: int | tuple[int, ...] | None
 
 
 class SessionRoster:
-    """For one thread at a time, and not while a session is open. It minds this protocol's sessions only."""
+    """Lists the sessions that can be resumed or paid, suggests the next ID, and uploads undelivered logs.
+
+    It deals with one protocol's sessions. Use it on one thread at a time, and not while a session is open.
+    """
 
     def __init__(self, booth: Booth, protocols: Sequence[Protocol]) -> None:
-        self._booth, self._protocol = booth, protocols[0].name
-        self._files: dict[Path, _LocalLog] = {}
-        self._records: dict[str, list[Annotation]] = {}
-        self._reached = False
-        self._there: dict[str, messages.RosterEntry] = {}  # as the service last had them
-        self._withdrawn: set[str] = set()
-        self._settled: dict[Path, object] = {}  # how both copies stood when there was no more to do for a log
-        self._failures: dict[Path, str] = {}
-        self._versions: dict[
-            str, _CachedVersions
-        ] = {}  # by session, for those that may have several versions
+        self._booth = booth
+        self._protocol_name = protocols[0].name
+        self._index = LocalLogIndex(booth.folder)
+        self._annotations: dict[str, list[Annotation]] = {}  # by session
+        self._service_reached = False
+        self._service_entries: dict[str, RosterEntry] = {}  # by session, as the service last listed them
+        self._service_markers: set[str] = set()  # the names of the service's withdrawal markers
+        self._last_uploads: dict[Path, _UploadState] = {}  # for each log with nothing left to try
+        self._upload_failures: dict[Path, str] = {}
 
     def refresh(self) -> DeskOverview:
-        with Connection(self._booth.service) as connection:
-            roster = connection.ask(
-                messages.AskRoster(session=new_session_id()), messages.Roster, slow_seconds=2.0
-            )
-            trouble = connection.problem or ""
-        self._reached = isinstance(roster, messages.Roster)
-        if not self._reached:  # when it is back, everything is tried again
-            self._settled.clear()
-        if isinstance(roster, messages.Roster):
-            self._there, self._withdrawn = (
-                {each.session: each for each in roster.sessions},
-                set(roster.withdrawn),
-            )
-        damaged: list[str] = []
-        self._read_folder(damaged)
-        self._failures = {path: words for path, words in self._failures.items() if self._still_fails(path)}
-        lacking = [here for here in self._to_send() if self._is_own(here)]
+        """Ask the service for its sessions, read the folder, and return what the desk should show."""
+        connection_problem = self._read_service()
+        damaged_files: list[str] = []
+        self._read_folder(damaged_files)
+        self._upload_failures = {
+            path: message
+            for path, message in self._upload_failures.items()
+            if path in self._index.logs and self._is_unchanged_since_upload(self._index.logs[path])
+        }
+        undelivered = {local.path for local in self._logs_to_send() if self._belongs_to_this_booth(local)}
+        undelivered.update(self._upload_failures)
+        notices = [*damaged_files, *self._upload_failures.values(), *self._notices()]
         return DeskOverview(
-            service_reached=self._reached,
-            connection_problem=trouble,
-            ids=frozenset(self._ids()),
+            service_reached=self._service_reached,
+            connection_problem=connection_problem,
+            ids=frozenset(self._used_ids()),
             next_id=self._next_id(SessionKind.REAL),
             next_pilot_id=self._next_id(SessionKind.PILOT),
-            resumable=_newest_first(self._resumable()),
-            finished=_newest_first(self._finished()),
-            undelivered=len({here.path for here in lacking} | self._failures.keys()) if self._reached else 0,
-            notices=tuple(dict.fromkeys([*damaged, *self._failures.values(), *self._notices()])),
+            resumable=_newest_first(self._unfinished_sessions()),
+            finished=_newest_first(self._finished_sessions()),
+            undelivered=len(undelivered) if self._service_reached else 0,
+            notices=tuple(dict.fromkeys(notices)),
         )
 
     def catch_up(self) -> None:
-        """Deliver what the service lacked at the last look, and take its notes and marks."""
+        """Deliver what the service lacked at the last `refresh`, and exchange annotations and versions."""
+        if not self._service_reached:
+            return
+        for local in self._logs_to_send():
+            has_answered = self._upload(local)
+            if not has_answered:
+                return
         folder, service = self._booth.folder, self._booth.service
-        for here in self._to_send():
-            self._failures.pop(here.path, None)
-            try:
-                sender = send_log(here.path, folder, service, lambda _: None)
-            except CuesearchError as error:
-                self._failures[here.path] = str(error)
-            else:
-                if sender and sender.refusal is not None:
-                    self._failures[here.path] = (
-                        f"The service does not take {here.path.name}: {sender.refusal}"
-                    )
-                elif sender and sender.undelivered:
-                    return
-            self._settled[here.path] = self._standing(here)
-        for session in {here.started.session for here in self._ours()} if self._reached else ():
-            ours = {record.id for record in self._records.get(session, ())}
-            if session in self._there and ours != set(self._there[session].records):
-                with suppress(CuesearchError):  # the disk is full, and the next look tries again
+        for session in {local.session for local in self._study_logs()}:
+            entry = self._service_entries.get(session)
+            if entry is None:
+                continue
+            annotation_ids = {annotation.id for annotation in self._annotations.get(session, ())}
+            if annotation_ids != set(entry.records):
+                with suppress(CuesearchError):  # the disk is full, and the next call tries again
                     share_annotations(service, folder, session)
-            if session in self._there and self._lacks_versions(session):
+            if self._versions_differ(entry):
                 share_versions(service, folder, session)
 
     def annotate(self, session: str, change: AnnotationChange) -> None:
         """Store a payment or a take-back in this booth's folder."""
         self._read_folder([])
-        started = next((here.started for here in self._ours() if here.started.session == session), None)
+        started = next((local.started for local in self._study_logs() if local.session == session), None)
         if started is None or has_withdrawn(self._booth.folder, started.participant, session):
             raise CuesearchError("This booth has no such session.")
-        known = self._records.get(session, [])
-        if record := new_annotation(started, known, change, by=self._booth.name, blind=True):
-            write_annotation(self._booth.folder, record)
+        known = self._annotations.get(session, [])
+        if annotation := new_annotation(started, known, change, by=self._booth.name, blind=True):
+            write_annotation(self._booth.folder, annotation)
 
-    def _read_folder(self, damaged: list[str]) -> None:
-        known, self._files = self._files, {}
-        for path in log.find_logs(self._booth.folder):
-            try:
-                status = path.stat()
-                stamp = status.st_size, status.st_mtime_ns
-                is_known = path in known and known[path].stamp == stamp
-                self._files[path] = known[path] if is_known else _LocalLog.read(path, stamp)
-            except (OSError, CuesearchError):
-                damaged.append(f"{path.name} cannot be read. Tell the researcher.")
-        self._records = annotations_in(self._booth.folder, damaged)
-        self._compare_versions()
+    def _read_service(self) -> str:
+        """Fetch the service's roster, and return a message on any known problem with the connection."""
+        with Connection(self._booth.service) as connection:
+            request = AskRoster(session=new_session_id())
+            roster = connection.ask(request, Roster, slow_seconds=_ROSTER_WAIT_SECONDS)
+        self._service_reached = isinstance(roster, Roster)
+        if isinstance(roster, Roster):
+            self._service_entries = {entry.session: entry for entry in roster.sessions}
+            self._service_markers = set(roster.withdrawn)
+        else:
+            self._last_uploads.clear()  # when the service is back, everything is tried again
+        return connection.problem or ""
 
-    def _compare_versions(self) -> None:
-        """Comparing reads whole logs, so it is done only where there is a late log or another version."""
-        folder, known, self._versions = self._booth.folder, self._versions, {}
-        others = sorted(path.name for path in (folder / VERSIONS_FOLDER).glob("*"))
-        logs: dict[str, list[_LocalLog]] = defaultdict(list)
-        for here in self._ours():
-            logs[here.started.session].append(here)
-        for session, its in logs.items():
-            names = [name for name in others if session[: log.SHORT_ID_LENGTH] in name]
-            if names or any(is_late_log(here.path) for here in its):
-                files = names, [(here.path, here.stamp) for here in its]
-                is_known = session in known and known[session].files == files
-                self._versions[session] = (
-                    known[session] if is_known else _CachedVersions(files, versions_in(folder, session))
-                )
+    def _read_folder(self, problems: list[str]) -> None:
+        self._index.read_logs(problems)
+        self._annotations = annotations_in(self._booth.folder, problems)
+        self._index.compare_versions(self._study_logs())
 
-    def _versions_of(self, session: str) -> SessionVersions | None:
-        return self._versions[session].versions if session in self._versions else None
-
-    def _lacks_versions(self, session: str) -> bool:
-        """Return whether the service names a version or a pick that this folder lacks, or lacks a pick."""
-        theirs, ours = set(self._there[session].versions), self._versions_of(session)
-        codes = {version.code for version in ours.versions} if ours else set()
-        picks = {pick.id for pick in ours.picks} if ours else set()
-        return bool(theirs - codes - picks or picks - theirs)
-
-    def _counted_log(self, here: _LocalLog) -> Path | None:
-        """Return the log that counts for the session of this one, or None if the researcher must pick."""
-        versions = self._versions_of(here.started.session)
-        if versions is None:
-            return here.path
-        return versions.counted.path if versions.counted else None
-
-    def _is_over_in_another_version(self, session: str) -> bool:
-        versions = self._versions_of(session)
-        return bool(versions and versions.counted and versions.counted.is_over)
-
-    def _ours(self) -> list[_LocalLog]:
+    def _study_logs(self) -> list[LocalLog]:
+        """Return the folder's logs of this protocol, except the service's and those of withdrawn people."""
         return [
-            here
-            for here in self._files.values()
-            if here.started.protocol.name == self._protocol
-            and not here.path.name.endswith(log.SERVICE_SUFFIX)
-            and not self._is_withdrawn(here)
+            local
+            for local in self._index.logs.values()
+            if local.started.protocol.name == self._protocol_name
+            and not log.is_service_log(local.path)
+            and not self._is_withdrawn_at_service(local)
         ]
 
-    def _is_withdrawn(self, here: _LocalLog) -> bool:
-        """According to the service."""
-        return bool(marker_names(here.started.participant, here.started.session) & self._withdrawn)
+    def _is_withdrawn_at_service(self, local: LocalLog) -> bool:
+        return not self._service_markers.isdisjoint(marker_names(local.participant, local.session))
 
-    def _is_own(self, here: _LocalLog) -> bool:
-        """Whether the session is this booth's, as far as is known."""
-        there = self._there.get(here.started.session)
-        has_left = there is not None and missed_transfer(here.moves, there.moves) is not None
-        versions = self._versions_of(here.started.session)
-        if versions and len(versions.versions) > 1 and self._counted_log(here) == here.path:
-            has_left = False  # the other booth added no trial, so the session stays here
-        return enrolment.is_booth_log(here.path) and not is_late_log(here.path) and not has_left
+    def _belongs_to_this_booth(self, local: LocalLog) -> bool:
+        """Return whether this is a booth's log whose session has not left this booth, as far as is known."""
+        if not enrolment.is_booth_log(local.path) or is_late_log(local.path):
+            return False
+        entry = self._service_entries.get(local.session)
+        if entry is None or missed_transfer(local.transfers, entry.moves) is None:
+            return True
+        # After a transfer, the session stays here if this log still counts: the other booth added no trial.
+        versions = self._index.versions(local.session)
+        has_several_versions = versions is not None and len(versions.versions) > 1
+        return has_several_versions and self._index.counted_path(local) == local.path
 
-    def _to_send(self) -> list[_LocalLog]:
-        def differs(here: _LocalLog) -> bool:
-            there = self._there.get(here.started.session)
-            if there and (
-                there.checksum == here.checksum or (is_transferred_log(here.path) and _is_running(there))
-            ):
+    def _logs_to_send(self) -> list[LocalLog]:
+        if not self._service_reached:
+            return []
+        return [local for local in self._study_logs() if self._needs_sending(local)]
+
+    def _needs_sending(self, local: LocalLog) -> bool:
+        """Return whether a log differs from the service's, and sending it now could help."""
+        entry = self._service_entries.get(local.session)
+        if entry is not None:
+            if entry.checksum == local.checksum:
                 return False
-            was_tried = there is not None or here.path in self._failures
-            if was_tried and self._settled.get(here.path) == self._standing(here):
+            if is_transferred_log(local.path) and entry.stage is RosterStage.RUNNING:
+                return False  # it is brought up to date once the other booth has stopped
+        # A log that was delivered and that the service no longer lists has been lost there, and goes again.
+        was_tried = entry is not None or local.path in self._upload_failures
+        if was_tried and self._is_unchanged_since_upload(local):
+            return False
+        folder = local.path.parent
+        if has_withdrawn(folder, local.participant, local.session):
+            return False
+        return not enrolment.is_session_open(folder, local.participant)
+
+    def _upload(self, local: LocalLog) -> bool:
+        """Send a log, and note any failure. Returns False if the service has stopped answering."""
+        self._upload_failures.pop(local.path, None)
+        try:
+            sender = send_log(local.path, self._booth.folder, self._booth.service, lambda _: None)
+        except CuesearchError as error:
+            self._upload_failures[local.path] = str(error)
+        else:
+            if sender and sender.refusal is not None:
+                message = f"The service does not take {local.path.name}: {sender.refusal}"
+                self._upload_failures[local.path] = message
+            elif sender and sender.undelivered:
                 return False
-            folder, participant = here.path.parent, here.started.participant
-            is_gone = has_withdrawn(folder, participant, here.started.session)
-            return not (is_gone or enrolment.is_session_open(folder, participant))
+        self._last_uploads[local.path] = self._upload_state(local)
+        return True
 
-        return list(filter(differs, self._ours())) if self._reached else []
+    def _upload_state(self, local: LocalLog) -> _UploadState:
+        entry = self._service_entries.get(local.session)
+        if entry is None:
+            return _UploadState(local.stamp, None)
+        return _UploadState(local.stamp, entry.moves if is_late_log(local.path) else entry.checksum)
 
-    def _still_fails(self, path: Path) -> bool:
-        here = self._files.get(path)
-        return here is not None and self._settled.get(path) == self._standing(here)
+    def _is_unchanged_since_upload(self, local: LocalLog) -> bool:
+        return self._last_uploads.get(local.path) == self._upload_state(local)
 
-    def _standing(self, here: _LocalLog) -> object:
-        there = self._there.get(here.started.session)
-        return here.stamp, there and (there.moves if is_late_log(here.path) else there.checksum)
+    def _versions_differ(self, entry: RosterEntry) -> bool:
+        """Return whether the service names a version or a pick that this folder lacks, or lacks a pick."""
+        at_service = set(entry.versions)
+        versions = self._index.versions(entry.session)
+        codes = {version.code for version in versions.versions} if versions else set()
+        pick_ids = {pick.id for pick in versions.picks} if versions else set()
+        missing_here = at_service - codes - pick_ids
+        missing_at_service = pick_ids - at_service
+        return bool(missing_here or missing_at_service)
 
-    def _resumable(self) -> Iterator[UnfinishedSession]:
-        own = {here.started.session: here for here in self._ours() if self._is_own(here)}
-        for session, here in own.items():
-            started, there = here.started, self._there.get(session)
-            is_unfinished = here.ending is None or here.ending.is_resumable
-            if (
-                started.kind is not SessionKind.SIMULATED
-                and is_unfinished
-                and not self._is_over_in_another_version(session)
-            ):
-                is_open = enrolment.is_session_open(here.path.parent, started.participant)
+    def _unfinished_sessions(self) -> Iterator[UnfinishedSession]:
+        """Yield people's unfinished sessions: this booth's, and those of others if the service is reached."""
+        booth_logs = {
+            local.session: local for local in self._study_logs() if self._belongs_to_this_booth(local)
+        }
+        for session, local in booth_logs.items():
+            is_unfinished = local.ending is None or local.ending.is_resumable
+            if local.started.kind is SessionKind.SIMULATED or not is_unfinished:
+                continue
+            if self._index.is_over_in_counted_version(session):
+                continue
+            entry = self._service_entries.get(session)
+            yield UnfinishedSession(
+                participant=local.participant,
+                session=session,
+                booth=entry.booth if entry else self._booth.name,
+                started_utc=local.started.started_utc,
+                kind=local.started.kind,
+                is_here=True,
+                is_running=enrolment.is_session_open(local.path.parent, local.participant),
+                path=self._index.counted_path(local),
+                annotations=self._blinded_annotations(session),
+            )
+        if not self._service_reached:
+            return
+        for session, entry in self._service_entries.items():
+            is_person_in_study = (
+                entry.protocol == self._protocol_name and entry.kind is not SessionKind.SIMULATED
+            )
+            is_unfinished = entry.stage in (RosterStage.RESUMABLE, RosterStage.RUNNING)
+            if is_person_in_study and is_unfinished and session not in booth_logs:
                 yield UnfinishedSession(
-                    participant=started.participant,
+                    participant=entry.participant,
                     session=session,
-                    booth=there.booth if there else self._booth.name,
-                    started_utc=started.started_utc,
-                    kind=started.kind,
-                    is_here=True,
-                    is_running=is_open,
-                    path=self._counted_log(here),
-                    annotations=self._remarks(session),
-                )
-        for session, there in self._there.items() if self._reached else ():
-            is_of_use = there.protocol == self._protocol and there.kind is not SessionKind.SIMULATED
-            if (
-                is_of_use
-                and session not in own
-                and there.stage in (messages.RosterStage.RESUMABLE, messages.RosterStage.RUNNING)
-            ):
-                yield UnfinishedSession(
-                    participant=there.participant,
-                    session=session,
-                    booth=there.booth,
-                    started_utc=there.started_utc,
-                    kind=there.kind,
+                    booth=entry.booth,
+                    started_utc=entry.started_utc,
+                    kind=entry.kind,
                     is_here=False,
-                    is_running=_is_running(there),
+                    is_running=entry.stage is RosterStage.RUNNING,
                 )
 
-    def _finished(self) -> Iterator[FinishedSession]:
-        for here in self._ours():
-            counted = self._counted_log(here)
-            has_ended = here.ending or self._is_over_in_another_version(here.started.session)
-            if has_ended and (self._is_own(here) or (is_late_log(here.path) and counted == here.path)):
+    def _finished_sessions(self) -> Iterator[FinishedSession]:
+        """Yield the sessions that have ended at this booth, in its log or in a late log that counts."""
+        for local in self._study_logs():
+            counted_path = self._index.counted_path(local)
+            has_ended = local.ending is not None or self._index.is_over_in_counted_version(local.session)
+            is_counted_late_log = is_late_log(local.path) and counted_path == local.path
+            if has_ended and (self._belongs_to_this_booth(local) or is_counted_late_log):
                 yield FinishedSession(
-                    participant=here.started.participant,
-                    session=here.started.session,
-                    started_utc=here.started.started_utc,
-                    path=counted,
-                    annotations=self._remarks(here.started.session),
+                    participant=local.participant,
+                    session=local.session,
+                    started_utc=local.started.started_utc,
+                    path=counted_path,
+                    annotations=self._blinded_annotations(local.session),
                 )
 
     def _notices(self) -> Iterator[str]:
-        for here in self._files.values():
-            name, there = quoted(here.started.participant), self._there.get(here.started.session)
-            if self._is_withdrawn(here):
+        """Yield a message for each log that is withdrawn, disagrees with another, or is late."""
+        for local in self._index.logs.values():
+            name = quoted(local.participant)
+            entry = self._service_entries.get(local.session)
+            if self._is_withdrawn_at_service(local):
                 yield f"{name} has withdrawn, and this computer still has their data. Tell the researcher."
-            elif self._counted_log(here) is None:
+            elif self._index.counted_path(local) is None:
                 yield f"{name} has two logs that disagree, so their pay is open. Tell the researcher."
-            elif is_late_log(here.path) and there and there.stage is not messages.RosterStage.OVER:
+            elif is_late_log(local.path) and entry and entry.stage is not RosterStage.OVER:
                 yield f"{name} went on at another booth. What only this booth recorded is kept apart."
 
-    def _remarks(self, session: str) -> SessionAnnotations:
-        return SessionAnnotations.from_annotations(self._records.get(session, ())).blinded()
+    def _blinded_annotations(self, session: str) -> SessionAnnotations:
+        return SessionAnnotations.from_annotations(self._annotations.get(session, ())).blinded()
 
-    def _ids(self) -> set[str]:
-        there = {
-            each.participant
-            for each in self._there.values()
-            if each.stage is not messages.RosterStage.STARTING
+    def _used_ids(self) -> set[str]:
+        """Return the IDs that have a log here or at the service. A reservation alone does not count."""
+        at_service = {
+            entry.participant
+            for entry in self._service_entries.values()
+            if entry.stage is not RosterStage.STARTING
         }
-        return there | {here.started.participant for here in self._files.values()}
+        return at_service | {local.participant for local in self._index.logs.values()}
 
     def _next_id(self, kind: SessionKind) -> str:
-        """On from this booth's last ID, since labs may give each booth a range, or else the lab's last."""
-        ours = [here.started for here in self._ours()]
-        theirs = [each for each in self._there.values() if each.protocol == self._protocol]
-        last = "pilot-0" if kind is SessionKind.PILOT else "000"
-        for sessions in (theirs, ours):
-            numbered = [
-                (each.started_utc, each.participant)
-                for each in sessions
-                if each.kind is kind and _NUMBERED_ID.fullmatch(each.participant)
-            ]
-            last = max(numbered, default=("", last))[1]
-        taken = {loose_key(each.participant) for each in self._there.values()}
-        taken |= {loose_key(here.started.participant) for here in self._files.values()}
-        withdrawn = self._withdrawn | {marker.name for marker in applicable_markers(self._booth.folder)}
-        while loose_key(last := _following(last)) in taken or marker_name(last) in withdrawn:
-            pass
-        return last if len(last) <= limits.MAX_ID_CHARACTERS else ""
+        """Return the ID to offer, counting on from this booth's latest or else from the lab's latest.
+
+        This booth's goes first because a lab may give each booth a range of IDs.
+        """
+        entries = self._service_entries.values()
+        latest_here = latest_numbered_id((local.started for local in self._study_logs()), kind)
+        latest_in_lab = latest_numbered_id(
+            (entry for entry in entries if entry.protocol == self._protocol_name), kind
+        )
+        before_first = "pilot-0" if kind is SessionKind.PILOT else "000"
+        used_or_reserved = self._used_ids() | {entry.participant for entry in entries}
+        markers = self._service_markers | {marker.name for marker in applicable_markers(self._booth.folder)}
+        return next_free_id(latest_here or latest_in_lab or before_first, used_or_reserved, markers)
 
 
-def _following(participant: str) -> str:
-    parts = _NUMBERED_ID.fullmatch(participant)
-    assert parts is not None
-    before, number, after = parts.groups()
-    return f"{before}{int(number) + 1:0{len(number)}}{after}"
-
-
-def _is_running(there: messages.RosterEntry) -> bool:
-    return there.stage is messages.RosterStage.RUNNING
-
-
-def _newest_first[T: (UnfinishedSession, FinishedSession)](sessions: Iterator[T]) -> tuple[T, ...]:
-    once = {each.session: each for each in sessions}
-    return tuple(sorted(once.values(), key=lambda each: (each.started_utc, each.participant), reverse=True))
+def _newest_first[T: (UnfinishedSession, FinishedSession)](entries: Iterable[T]) -> tuple[T, ...]:
+    """Return one entry for each session, with the latest start first."""
+    by_session = {entry.session: entry for entry in entries}
+    return tuple(
+        sorted(by_session.values(), key=lambda entry: (entry.started_utc, entry.participant), reverse=True)
+    )

@@ -1,10 +1,6 @@
-"""A booth at work: a session's log, its link to the service, and what the experimenter is told."""
+"""A booth's settings, and the recording of a session there: its log and its link to the service."""
 
-import os
-import shlex
 import socket
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,16 +13,21 @@ from cuesearch_experiment.network.connection import ServiceAddress
 from cuesearch_experiment.network.link import ServiceLink
 from cuesearch_experiment.network.sender import Sender
 from cuesearch_experiment.recording.recorder import Recorder
+from cuesearch_experiment.recording.terminal_text import (
+    delivery_report,
+    describe_ending,
+    format_classification,
+)
+from cuesearch_experiment.recording.terminal_text import send_command as send_command
 from cuesearch_experiment.recording.transfer import release_session
 from cuesearch_experiment.task.controller import SessionController
 from cuesearch_experiment.threads import printing_in_background
 from cuesearch_shared import limits
 from cuesearch_shared.errors import CuesearchError, StorageError, quoted
-from cuesearch_shared.session import events
 from cuesearch_shared.storage import log
 from cuesearch_shared.wire import messages
-from cuesearch_shared.wire.classification import Classification
-from cuesearch_shared.wire.headline import component_headline, decisive_switch, strategy_headline
+
+_STOP_CHECK_SECONDS = 0.05
 
 
 def _discard_message(_: str) -> None:
@@ -34,16 +35,24 @@ def _discard_message(_: str) -> None:
 
 
 def computer_name() -> str:
-    name = "".join(filter(str.isprintable, socket.gethostname().partition(".")[0]))
+    """Return this computer's name without its domain, in a form that can be a booth's name."""
+    host = socket.gethostname().partition(".")[0]
+    name = "".join(filter(str.isprintable, host))
     return name[: limits.MAX_ID_CHARACTERS] or "booth"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Booth:
-    """`say` takes messages, and `show` a line for each classification. Setting `stop` ends the session.
+    """The settings of one booth, and how it talks to its experimenter.
 
-    `again` is how its user resumes a session that has just stopped, and `ask_to_resume` how they ask for that
-    in place of a new one.
+    Attributes:
+        folder: Where its logs are kept.
+        resume_advice: How to resume a session that has just stopped. It completes "To go on, ...".
+        resume_option_advice: How to ask for an earlier session instead of a new one. It begins the sentence
+            "... to continue it".
+        say: Takes each message for the experimenter.
+        show_classification: Takes a line for each classification.
+        stop: Setting this ends the session.
     """
 
     folder: Path
@@ -63,75 +72,90 @@ class Booth:
             )
 
     def sleep(self, seconds: float) -> None:
-        """Cut short by `stop`. `Event.wait` takes a lock, which a signal handler that sets it would need."""
-        until = time.monotonic() + seconds
-        while not self.stop.is_set() and (left := until - time.monotonic()) > 0:
-            time.sleep(min(left, 0.05))
+        """Sleep for this long, or until `stop` is set.
+
+        This polls, because `Event.wait` takes a lock that a signal handler would need in order to set `stop`.
+        """
+        wake_at = time.monotonic() + seconds
+        while not self.stop.is_set():
+            seconds_left = wake_at - time.monotonic()
+            if seconds_left <= 0:
+                return
+            time.sleep(min(seconds_left, _STOP_CHECK_SECONDS))
 
 
 @dataclass(frozen=True)
 class ActiveRecording:
-    """What the player of a session needs from the booth."""
+    """A session that is being recorded. Whoever plays it gives each event to `recorder.record`."""
 
     booth: Booth
     recorder: Recorder
     link: ServiceLink
 
     def check_can_continue(self, controller: SessionController, seconds: float) -> bool:
-        """Pass on the latest advice, end the session if it cannot go on, and return whether it can."""
+        """Return whether the session can go on, and end it if not. `seconds` is the session's clock.
+
+        This also gives the controller the service's latest advice, so call it regularly.
+        """
         controller.advice = self.link.advice
         if self.recorder.failure is not None:
             controller.fail("the log could not be written", seconds)
-        elif self.link.sender.transfer_line:
+            return False
+        if self.link.sender.transfer_line:
             controller.end(seconds, "taken over by another booth")
-        elif self.booth.stop.is_set():
+            return False
+        if self.booth.stop.is_set():
             controller.end(seconds, "told to stop")
-        else:
-            return True
-        return False
+            return False
+        return True
 
 
 @contextmanager
 def record_session(booth: Booth, session_log: log.Log) -> Iterator[ActiveRecording]:
-    """Record and deliver whatever is logged inside. On the way out, wait for both and say what came of it."""
+    """Write and deliver the events that are recorded inside the `with` block.
+
+    On leaving it, wait for the disk and the service, and tell the experimenter what came of the session.
+    Raises a `StorageError` then if the log could not be written.
+    """
     session = session_log.session
     log.prepare_for_appending(session_log)
+    sender = Sender(session.started.session)
+    # Before the link starts, or a quick service would seem to be ahead of the log.
+    sender.add(session_log.lines)
     with printing_in_background() as print_soon:
 
-        def tell(news: messages.Classified | str) -> None:
+        def report(news: messages.Classified | str) -> None:
             if isinstance(news, str):
                 print_soon(partial(booth.say, news))
             elif not sender.blind:
                 print_soon(partial(booth.show_classification, format_classification(news.classification)))
 
-        sender = Sender(session.started.session)
-        sender.add(
-            session_log.lines
-        )  # before the link starts, or a quick service would seem to be ahead of the log
-        tell(f"Participant {session.started.participant} is recorded in {session_log.path}")
-        link = ServiceLink(booth.service, sender, tell)
+        report(f"Participant {session.started.participant} is recorded in {session_log.path}")
+        link = ServiceLink(booth.service, sender, report)
         recorder = Recorder(session_log.path, link.add)
         try:
             yield ActiveRecording(booth, recorder, link)
         finally:
             recorder.close()
             link.close(0 if recorder.failure else len(session.trials))
-            path: Path | None = session_log.path
+            delivered_path: Path | None = session_log.path
             if sender.transfer_line and not recorder.failure:
-                left = release_session(booth.service, session_log.path, sender.lines, sender.transfer_line)
-                tell(left.describe(blind=sender.blind))
-                path = left.late_log
+                released = release_session(
+                    booth.service, session_log.path, sender.lines, sender.transfer_line
+                )
+                report(released.describe(blind=sender.blind))
+                delivered_path = released.late_log
             elif not recorder.failure:
-                tell(_describe_ending(session_log, booth.resume_advice, blind=sender.blind))
-            if path:
-                tell(delivery_report(booth.service, sender, path))
+                report(describe_ending(session, booth.resume_advice, blind=sender.blind))
+            if delivered_path:
+                report(delivery_report(booth.service, sender, delivered_path))
     if recorder.failure:
         raise StorageError(f"The session was stopped. {recorder.failure} Then {booth.resume_advice}.")
 
 
 @contextmanager
 def ending_the_log(controller: SessionController, clock: Callable[[], float]) -> Iterator[None]:
-    """However the code inside is left, the log says how the session ended."""
+    """Make sure that the log says how the session ended, however the `with` block is left."""
     try:
         yield
     except Exception as error:
@@ -139,56 +163,3 @@ def ending_the_log(controller: SessionController, clock: Callable[[], float]) ->
         raise
     finally:
         controller.end(clock())
-
-
-def format_classification(result: Classification) -> str:
-    switch = decisive_switch(result)
-    told = strategy_headline(result.strategy, switch)
-    aside = told.detail if told.probability is None else f"{told.detail} {told.probability:.2f}".strip()
-    parts = [f"Trial {result.trials}: {told.verdict}" + (f" ({aside})" if aside else "")]
-    if result.now and result.now.best != told.verdict:
-        parts.append(f"now: {result.now.best} ({result.now.probability:.2f})")
-    if result.from_clicks:
-        parts.append(f"choices alone: {component_headline(result.choices_only, switch).verdict}")
-    if result.flags:
-        parts.append(f"flags: {', '.join(result.flags)}")
-    return " | ".join(parts)
-
-
-def _describe_ending(session_log: log.Log, resume_advice: str, *, blind: bool) -> str:
-    """How many trials there were, and why they ended, can give away the condition or the strategy."""
-    session = session_log.session
-    ending = session.ended and session.ended.ending
-    if blind and ending and ending.is_complete:
-        return "The session is complete."
-    trials = f"{len(session.trials)} of {session.planned_trials} trials"
-    match ending:
-        case events.Ending.COMPLETED:
-            return f"The session is complete, with {trials}."
-        case events.Ending.SURE:
-            return f"The session is complete: the classification was sure after {trials}."
-        case events.Ending.DECLINED:
-            return "The session is over: the participant did not consent."
-    when = "early" if blind else f"after {trials}"
-    return f"The session stopped {when}. To go on, {resume_advice}."
-
-
-def delivery_report(service: ServiceAddress, sender: Sender, path: Path) -> str:
-    """The number of events says how much someone searched, so a blinded experimenter is not told it."""
-    total = len(sender.lines)
-    if not sender.undelivered:
-        return f"All {'the' if sender.blind else total} events were delivered to the service."
-    count = "Some" if sender.blind else f"{sender.undelivered} of {total}"
-    missing = f"{count} events are undelivered. They are safe in {path}"
-    if sender.refusal is not None:
-        return missing
-    return f"{missing}\nTo deliver them later:\n  {send_command(service, path)}"
-
-
-def send_command(service: ServiceAddress, path: Path) -> str:
-    words = ["cuesearch", "send", str(path.absolute()), "--service", service.address.strip()]
-    if service.lacks_key:
-        words += ["--key", "LAB-KEY"]
-    elif service.key and "CUESEARCH_KEY" not in os.environ:  # a key that was never on screen stays off it
-        words += ["--key", service.key.text]
-    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)

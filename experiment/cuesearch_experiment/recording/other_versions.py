@@ -8,8 +8,6 @@ from cuesearch_experiment.network.requests import ask, fetch_log
 from cuesearch_shared.errors import EventError, InputError, StorageError
 from cuesearch_shared.files import atomic
 from cuesearch_shared.files.folder_contents import scan_folder
-from cuesearch_shared.session import events
-from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.storage import log
 from cuesearch_shared.storage.picks import (
     VERSIONS_FOLDER,
@@ -48,32 +46,38 @@ def share_versions(service: ServiceAddress, folder: Path, session: str) -> None:
 
 
 def _fetch_version(service: ServiceAddress, folder: Path, session: str, code: str) -> None:
-    """Keep a copy of one of the service's versions, in place of any earlier and shorter copy of it."""
-    ours = _read_session_logs(folder, session)
-    if any(each.code == code for each in ours) or not (lines := fetch_log(service, session, code)):
+    """Keep a copy of one of the service's versions, replacing any earlier and shorter copy of it."""
+    local_logs = _read_session_logs(folder, session)
+    if any(local.code == code for local in local_logs):
+        return
+    lines = fetch_log(service, session, code)
+    if not lines:
         return
     try:
-        state = Session.from_entries(map(events.decode, lines))
+        state = log.parse_session(lines)
     except EventError:
         return
     fetched = LogVersion.from_log(log.Log(Path(), lines, state, torn_line=b""))
-    is_known = any(each.contains(fetched) for each in ours)
+    is_known = any(local.contains(fetched) for local in local_logs)
     if is_known or has_withdrawn(folder, state.started.participant, session):
         return
     log.write_whole(version_copy_path(folder, state.started, fetched.code), lines)
-    for path in version_copies_among(each.path for each in ours if fetched.contains(each)):
+    shorter_paths = [local.path for local in local_logs if fetched.contains(local)]
+    for path in version_copies_among(shorter_paths):
         atomic.delete_file(path)
 
 
 def _read_session_logs(folder: Path, session: str) -> list[LogVersion]:
-    files, logs = scan_folder(folder).files, []
+    """Return every readable log and version copy of a session, in a folder and below it."""
+    files = scan_folder(folder).files
+    logs: list[LogVersion] = []
     for path in [*log.logs_among(files), *version_copies_among(files)]:
         if log.read_owner(path).session == session:
-            with suppress(InputError):  # resuming or sending it mends it, and analyses name it
+            with suppress(InputError):  # resuming or sending repairs a damaged log, and analyses name it
                 logs.append(LogVersion.from_log(log.read_log(path)))
     return logs
 
 
 def _read_session_picks(folder: Path, session: str) -> set[Pick]:
-    paths = (folder / VERSIONS_FOLDER).glob(f"{session[: log.SHORT_ID_LENGTH]}-*")
+    paths = (folder / VERSIONS_FOLDER).glob(f"{log.short_session_id(session)}-*")
     return read_picks(paths, []).get(session, set())

@@ -1,6 +1,6 @@
 """Refusing to resume a session with settings that contradict its log."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
 from cuesearch_experiment.recording.enrolment import conditions_named
 from cuesearch_shared.errors import CuesearchError, quoted
@@ -11,7 +11,8 @@ from cuesearch_shared.session.session_state import Session
 
 def require_same_enrolment(session: Session, *, condition: str | None, pilot: bool | None) -> None:
     """Refuse another condition or kind of session than the log's. None stands for whatever the log has."""
-    if pilot is not None and bool(pilot) != (session.started.kind is SessionKind.PILOT):
+    was_pilot = session.started.kind is SessionKind.PILOT
+    if pilot is not None and bool(pilot) != was_pilot:
         began_as = "a real session, not a pilot" if pilot else "a pilot, not a real session"
         raise CuesearchError(f"This began as {began_as}. Resume it without --pilot (pilot= in a script).")
     if condition is None:
@@ -19,7 +20,8 @@ def require_same_enrolment(session: Session, *, condition: str | None, pilot: bo
     try:
         conditions_named([session.protocol], str(condition))
     except CuesearchError:
-        raise CuesearchError(  # which condition it has is not for a blinded experimenter to know
+        # The message does not name the log's condition, which a blinded experimenter must not learn.
+        raise CuesearchError(
             f"This session did not begin in the condition {quoted(condition)}. "
             "Resume it without --condition (condition= in a script)."
         ) from None
@@ -36,7 +38,7 @@ def require_same_items(session: Session, load: Callable[[], Sequence[Protocol]])
     except CuesearchError:
         return
     logged = session.protocol
-    given = {
+    given_items = {
         _item_identity(protocol, block, item)
         for protocol in protocols
         if protocol.condition == logged.condition
@@ -47,14 +49,16 @@ def require_same_items(session: Session, load: Callable[[], Sequence[Protocol]])
         planned = session.started.plan[slot]
         block = logged.blocks[planned.block]
         item = block.items[planned.item]
-        if _item_identity(logged, block, item) not in given:
+        if _item_identity(logged, block, item) not in given_items:
             raise CuesearchError(
                 f"The item {quoted(item.name)} is not as it was when this session began, with the protocol "
                 f"{quoted(logged.name)}. Resume it with that protocol, and its tables as they were."
             )
 
 
-def _item_identity(protocol: Protocol, block: Block, item: Item) -> object:
+def _item_identity(protocol: Protocol, block: Block, item: Item) -> Hashable:
     """Return what identifies an item and its board, whatever the order of the cues in their table."""
-    by_cue = frozenset((cue.name, tuple(item.values(index))) for index, cue in enumerate(protocol.cues))
-    return block.practice, item.name, by_cue
+    values_by_cue = frozenset(
+        (cue.name, tuple(item.values(index))) for index, cue in enumerate(protocol.cues)
+    )
+    return block.practice, item.name, values_by_cue

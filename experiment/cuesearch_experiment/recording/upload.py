@@ -8,10 +8,10 @@ from cuesearch_experiment.network.connection import ServiceAddress
 from cuesearch_experiment.network.link import ServiceLink
 from cuesearch_experiment.network.requests import share_annotations
 from cuesearch_experiment.network.sender import Sender
-from cuesearch_experiment.recording.booth import delivery_report
 from cuesearch_experiment.recording.enrolment import is_booth_log, lock_participant
 from cuesearch_experiment.recording.other_versions import share_versions
 from cuesearch_experiment.recording.repair import repair_log, service_has_more
+from cuesearch_experiment.recording.terminal_text import delivery_report
 from cuesearch_experiment.recording.transfer import refresh_transferred_log, release_session
 from cuesearch_shared.errors import CuesearchError, InputError, StorageError
 from cuesearch_shared.files.folder_contents import icloud_placeholder, not_downloaded_message, scan_folder
@@ -36,12 +36,13 @@ def deliver_batches(
     *,
     trials: int = 0,
 ) -> Sender:
-    """Send each batch of a session's lines as it comes; a generator that sleeps sets the pace.
+    """Send each batch of a session's lines as it comes, and return the sender with the outcome.
 
-    Waits at the end for the classifications of `trials` trials. The result says what is `undelivered`.
+    A generator that sleeps sets the pace. At the end this waits for the classifications of `trials` trials.
     The service must not hold more of the session than the first batch, so give a replay a new ID.
     """
-    batches, sender = iter(batches), Sender(session)
+    batches = iter(batches)
+    sender = Sender(session)
     sender.add(next(batches, ()))
     link = ServiceLink(service, sender, on_news)
     try:
@@ -53,107 +54,133 @@ def deliver_batches(
 
 
 def send_logs(path: Path, service: ServiceAddress, say: Callable[[str], None]) -> None:
-    """Deliver a log, or every log in a folder. One that fails does not hold up the others."""
-    moved = (
-        path.with_name(path.name.partition(".")[0] + TRANSFERRED_SUFFIX) if path.suffix == ".jsonl" else path
-    )
-    if not path.exists() and moved.exists():
-        path = moved
-    paths = _logs_to_send(path, say) if path.is_dir() else [path]
-    failed = 0
-    for place, each in enumerate(paths):
-        owner = log.read_owner(each)
-        if has_withdrawn(each.parent, owner.participant, owner.session):
-            say(f"{each.name}: not sent, because the participant has withdrawn.")
+    """Deliver a log, or every log in a folder, and raise an error at the end if any is undelivered.
+
+    A log that is damaged or refused does not hold up the others. A service that does not answer ends it all.
+    """
+    path = _path_after_transfer(path)
+    is_folder = path.is_dir()
+    folder = path if is_folder else path.parent
+    log_paths = _logs_to_send(path, say) if is_folder else [path]
+    failed_count = 0
+    for index, log_path in enumerate(log_paths):
+        owner = log.read_owner(log_path)
+        if has_withdrawn(log_path.parent, owner.participant, owner.session):
+            say(f"{log_path.name}: not sent, because the participant has withdrawn.")
             continue
         try:
-            sender = send_log(each, path if path.is_dir() else path.parent, service, say)
+            sender = send_log(log_path, folder, service, say)
         except CuesearchError as error:
-            if not path.is_dir():
+            if not is_folder:
                 raise
             say(str(error))
-            failed += 1
+            failed_count += 1
             continue
-        if sender and sender.undelivered and sender.refusal is None:
-            left = failed + len(paths) - place
+        if sender is None or not sender.undelivered:
+            continue
+        if sender.refusal is None:
+            undelivered_count = failed_count + len(log_paths) - index
             raise CuesearchError(
-                f"The service at {service.address} did not take the data, so {left} of {len(paths)} logs are "
-                "undelivered. Check the network and that `cuesearch serve` is running, and send again."
+                f"The service at {service.address} did not take the data, so {undelivered_count} of "
+                f"{len(log_paths)} logs are undelivered. Check the network and that `cuesearch serve` is "
+                "running, and send again."
             )
-        failed += bool(sender and sender.undelivered)
-    if failed:
-        raise CuesearchError(f"{failed} of {len(paths)} logs could not be delivered.")
+        failed_count += 1
+    if failed_count:
+        raise CuesearchError(f"{failed_count} of {len(log_paths)} logs could not be delivered.")
+
+
+def _path_after_transfer(path: Path) -> Path:
+    """Return `path`, or the transferred log that has replaced the log there since its path was printed."""
+    if path.exists() or path.suffix != ".jsonl":
+        return path
+    transferred_path = path.with_name(path.name.partition(".")[0] + TRANSFERRED_SUFFIX)
+    return transferred_path if transferred_path.exists() else path
 
 
 def _logs_to_send(folder: Path, say: Callable[[str], None]) -> list[Path]:
-    """A service's copy is sent only where it stands in for the booth's log."""
+    """Return the logs in a folder, late logs last. A service's log is sent only if the booth's is missing."""
     contents = scan_folder(folder)
     for path in contents.unreachable:
         say(f"Note: {path} cannot be opened, so any logs in it are not sent.")
     paths = log.logs_among([*contents.files, *contents.in_cloud])
     if not paths:
         raise CuesearchError(f"There is no session log in {folder}.")
-    sessions = {path: log.read_owner(path).short_session for path in paths}
-    of_booths = [path for path in paths if not path.name.endswith(log.SERVICE_SUFFIX)]
-    covered = {(sessions[path], is_late_log(path)) for path in of_booths}
-    stand_ins = [path for path in paths if (sessions[path], is_late_log(path)) not in covered]
-    return sorted([*of_booths, *stand_ins], key=lambda path: (is_late_log(path), path))
+    # A service's log stands in for the booth's log of the same session, and its late log for the booth's.
+    roles = {path: (log.read_owner(path).short_session, is_late_log(path)) for path in paths}
+    booth_logs = [path for path in paths if not log.is_service_log(path)]
+    filled_roles = {roles[path] for path in booth_logs}
+    stand_ins = [path for path in paths if roles[path] not in filled_roles]
+    return sorted([*booth_logs, *stand_ins], key=lambda path: (is_late_log(path), path))
+
+
+def send_log(path: Path, folder: Path, service: ServiceAddress, say: Callable[[str], None]) -> Sender | None:
+    """Deliver one log with its annotations and picks, repairing it first if it is damaged.
+
+    Returns the sender, or None if the service is ahead of the log, so that no line needed sending.
+    """
+    session_log = _read_or_repair(path, folder, service, say)
+    session = session_log.session.started.session
+    sender = _deliver_log(session_log, service, say)
+    if sender is not None and sender.undelivered:
+        return sender
+    if annotations_in(path.parent, [], session=session):
+        with suppress(StorageError):  # a read-only folder does without the service's annotations
+            if not share_annotations(service, path.parent, session):
+                raise CuesearchError(
+                    f"{path.name}: its notes and marks of payment are undelivered. Send again."
+                )
+    share_versions(service, home_folder(path), session)
+    return sender
 
 
 def _read_or_repair(path: Path, folder: Path, service: ServiceAddress, say: Callable[[str], None]) -> log.Log:
+    """Return a log whose lines are synced and so may be sent. A booth's damaged log is repaired first."""
     if not path.exists() and icloud_placeholder(path).exists():
         raise CuesearchError(not_downloaded_message(path))
     try:
-        found = log.read_log(path)
+        session_log = log.read_log(path)
     except InputError:
         if not path.is_file() or not is_booth_log(path) or not log.read_owner(path).session:
             raise
         with lock_participant(path.parent, log.read_owner(path).participant):
             return repair_log(path, folder, service, say)
-    # A torn line may be one that a running booth is writing, and is not ours to cut.
-    if not (found.torn_line or found.resaved):
+    # Only sync, and never change the file: a torn line may be one that a running booth is writing.
+    if not session_log.torn_line and not session_log.resaved:
         with suppress(StorageError):  # a log on a read-only drive has been synced long since
-            log.prepare_for_appending(found)
-    return found
+            log.prepare_for_appending(session_log)
+    return session_log
 
 
-def send_log(path: Path, folder: Path, service: ServiceAddress, say: Callable[[str], None]) -> Sender | None:
-    """With its notes, marks and picks. None where the service is ahead, so that nothing needs sending."""
-    found = _read_or_repair(path, folder, service, say)
-    sender, session = _deliver_log(found, service, say), found.session.started.session
-    is_delivered = sender is None or not sender.undelivered
-    if is_delivered and annotations_in(path.parent, [], session=session):
-        with suppress(StorageError):  # a read-only folder does without the service's
-            if not share_annotations(service, path.parent, session):
-                raise CuesearchError(
-                    f"{path.name}: its notes and marks of payment are undelivered. Send again."
-                )
-    if is_delivered:
-        share_versions(service, home_folder(path), session)
-    return sender
-
-
-def _deliver_log(found: log.Log, service: ServiceAddress, say: Callable[[str], None]) -> Sender | None:
-    def tell(news: Classified | str) -> None:
-        if isinstance(news, str):
-            told.append(news)
-
-    path, started = found.path, found.session.started
+def _deliver_log(session_log: log.Log, service: ServiceAddress, say: Callable[[str], None]) -> Sender | None:
+    """Deliver a log's lines, and say what came of it. Returns the sender, or None if the service is ahead."""
+    path = session_log.path
+    started = session_log.session.started
     if is_transferred_log(path) and refresh_transferred_log(service, path):
         say(f"{path.name}: The service already has all of this session, which went on at another booth.")
         return None
-    told: list[str] = []
-    sender = deliver_batches(service, started.session, [found.lines], tell)
-    if sender.refusal is not None and service_has_more(service, found):
+
+    # Messages are held back, because a refusal is no news if it turns out that the service is only ahead.
+    held_messages: list[str] = []
+
+    def hold_message(news: Classified | str) -> None:
+        if isinstance(news, str):
+            held_messages.append(news)
+
+    sender = deliver_batches(service, started.session, [session_log.lines], hold_message)
+    if sender.refusal is not None and service_has_more(service, session_log):
         say(f"{path.name}: The service already has all of this log, and later events too.")
         return None
+
+    kept_path = path
     if sender.transfer_line and is_booth_log(path) and not is_late_log(path):
-        # A booth that has it open does this itself, and on a read-only drive it cannot be done.
+        # A booth that has the session open releases it itself, and on a read-only drive it cannot be done.
         with suppress(LockedError, StorageError), lock_participant(path.parent, started.participant):
-            left = release_session(service, path, log.read_log(path).lines, sender.transfer_line)
-            told.append(left.describe(blind=sender.blind))
-            path = left.late_log or path
-    for news in told:
-        say(news)
-    say(f"{found.path.name}: {delivery_report(service, sender, path).splitlines()[0]}")
+            released = release_session(service, path, log.read_log(path).lines, sender.transfer_line)
+            held_messages.append(released.describe(blind=sender.blind))
+            kept_path = released.late_log or path
+    for message in held_messages:
+        say(message)
+    summary = delivery_report(service, sender, kept_path).splitlines()[0]
+    say(f"{path.name}: {summary}")
     return sender

@@ -1,27 +1,30 @@
-"""Files that someone puts into the service's folder while it runs."""
+"""Noticing the files that someone puts into the service's folder while it runs."""
 
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-type _Stamp = tuple[int, int]  # a file's size and time of change
+from cuesearch_shared.storage.file_stamp import FileStamp
 
 
 class NewFileWatcher:
     """Says when a file is ready to be read. One that is still being copied would look like a torn log."""
 
     def __init__(self) -> None:
-        self._seen: dict[Path, _Stamp] = {}
-        self._reported: dict[Path, _Stamp] = {}
+        self._previous: dict[Path, FileStamp] = {}  # as the last call saw them
+        self._reported: dict[Path, FileStamp] = {}
 
     def ready_files(self, paths: Iterable[Path]) -> list[Path]:
-        """Return those of `paths` that have not changed since the last call. Each is given once a change."""
-        stamps: dict[Path, _Stamp] = {}
+        """Return those of `paths` that have not changed since the last call.
+
+        A file is returned once, and again only after it has changed and come to rest.
+        """
+        stamps: dict[Path, FileStamp] = {}
         for path in paths:
             with suppress(OSError):
-                status = path.stat()
-                stamps[path] = status.st_size, status.st_mtime_ns
-        unchanged = {path: stamp for path, stamp in stamps.items() if self._seen.get(path) == stamp}
+                stamps[path] = FileStamp.read(path)
+        unchanged = {path: stamp for path, stamp in stamps.items() if self._previous.get(path) == stamp}
         ready = [path for path, stamp in unchanged.items() if self._reported.get(path) != stamp]
-        self._seen, self._reported = stamps, unchanged
+        self._previous = stamps
+        self._reported = unchanged
         return sorted(ready)

@@ -27,53 +27,72 @@ _DIGEST_BYTES = hashlib.sha256().digest_size
 
 
 class CachedResults(Struct, frozen=True):
-    """Each trial's packed `Classified` message, and its label."""
+    """A session's results: for each trial, its packed `Classified` message and its label."""
 
     frames: list[bytes]
     labels: list[TrialLabel]
 
 
 class ClassificationCache:
+    """The cache in a service's folder, with one file for each session.
+
+    A file is a digest followed by the compressed results. The digest covers the code, the user's strategies,
+    the log and the results, so it no longer matches if any of them differs.
+    """
+
     def __init__(self, folder: Path, user_strategies: UserStrategies) -> None:
         self._folder = folder
-        # Strategies that came from no file have nothing by which to tell that they are the same.
-        self._key = (
-            None
-            if user_strategies.strategies and not user_strategies.source
-            else _code_digest() + user_strategies.source.encode(errors="replace")
-        )
+        self._code_key: bytes | None
+        if user_strategies.strategies and not user_strategies.source:
+            # Nothing can show that strategies which came from no file are the same, so nothing is cached.
+            self._code_key = None
+        else:
+            self._code_key = _code_digest() + user_strategies.source.encode(errors="replace")
 
-    def read(self, copy: StoredSession) -> CachedResults | None:
+    def read(self, stored: StoredSession) -> CachedResults | None:
+        """Return the results for the session's whole log, or None if no valid ones are cached."""
         with suppress(OSError):
-            content = self._path(copy).read_bytes()
-            seal, body = content[:_DIGEST_BYTES], content[_DIGEST_BYTES:]
-            if seal == self._seal(copy, copy.session.entry_count, body):
+            content = self._path(stored).read_bytes()
+            digest, body = content[:_DIGEST_BYTES], content[_DIGEST_BYTES:]
+            if digest == self._digest(stored, stored.session.entry_count, body):
                 return msgspec.msgpack.decode(zlib.decompress(body), type=CachedResults)
         return None
 
-    def write(self, copy: StoredSession, events: int, kept: CachedResults) -> None:
-        """`kept` is of the log's first `events`. It is not synced, since a torn file breaks its seal."""
-        body, path = zlib.compress(msgspec.msgpack.encode(kept), 1), self._path(copy)
-        if copy.path and (seal := self._seal(copy, events, body)):
-            with suppress(OSError):
-                path.parent.mkdir(exist_ok=True)
-                path.write_bytes(seal + body)
-                started = copy.session.started
-                if has_withdrawn(self._folder, started.participant, started.session):  # in the meantime
-                    path.unlink()
+    def write(self, stored: StoredSession, event_count: int, results: CachedResults) -> None:
+        """Cache the results for the log's first `event_count` events. A replay's are not cached.
 
-    def _path(self, copy: StoredSession) -> Path:
-        return self._folder / CACHE_FOLDER / f"{copy.session.started.session}.classified"
+        The file is not synced, since a torn one fails its digest.
+        """
+        body = zlib.compress(msgspec.msgpack.encode(results), level=1)
+        digest = self._digest(stored, event_count, body)
+        if stored.path is None or digest is None:
+            return
+        path = self._path(stored)
+        started = stored.session.started
+        with suppress(OSError):
+            path.parent.mkdir(exist_ok=True)
+            path.write_bytes(digest + body)
+            # Checked after writing, because the person may withdraw while the file is being written.
+            if has_withdrawn(self._folder, started.participant, started.session):
+                path.unlink()
 
-    def _seal(self, copy: StoredSession, events: int, body: bytes) -> bytes | None:
-        if self._key is None:
+    def _path(self, stored: StoredSession) -> Path:
+        return self._folder / CACHE_FOLDER / f"{stored.session.started.session}.classified"
+
+    def _digest(self, stored: StoredSession, event_count: int, body: bytes) -> bytes | None:
+        """Return the digest that a valid file begins with, or None if nothing may be cached."""
+        if self._code_key is None:
             return None
-        return hashlib.sha256(self._key + copy.checksums[: events + 1].tobytes() + body).digest()
+        log_checksums = stored.checksums[: event_count + 1].tobytes()
+        return hashlib.sha256(self._code_key + log_checksums + body).digest()
 
 
 @cache
 def _code_digest() -> bytes:
-    """Of the source itself, since a version number stays the same from one commit to the next."""
+    """Return a digest of the code that classifies.
+
+    It is taken from the source itself, since a version number stays the same from one commit to the next.
+    """
     digest = hashlib.sha256(f"{sys.version} {metadata.version('numpy')} {metadata.version('scipy')}".encode())
     for package in (cuesearch_shared, cuesearch_modeling):
         for path in sorted(Path(package.__path__[0]).rglob("*.py")):

@@ -1,4 +1,4 @@
-"""The thread that classifies. The receiver never waits for it, and one session's trouble stays its own."""
+"""The thread that classifies. The receiver never waits for it, and a failure affects one session only."""
 
 import threading
 import time
@@ -19,16 +19,23 @@ from cuesearch_shared.wire import messages
 from cuesearch_shared.wire.classification import Classification
 from cuesearch_shared.wire.headline import TrialLabel, trial_label
 
-_GIVE_WAY_SECONDS = 0.1
-_TIDY_SECONDS = 0.5
-_IDLE_SECONDS = 600  # after this long a silent session's grids are freed; they are rebuilt if it comes back
+_RECEIVER_WAIT_SECONDS = 0.1  # the longest that a trial's classification waits for a busy receiver
+_CACHE_INTERVAL_SECONDS = 0.5
+_IDLE_SECONDS = 600  # after this long a silent session's classifier is freed; it is rebuilt if needed
 
 
 @dataclass
 class LiveResults:
-    """`frames` holds each trial's `Classified` message, packed, which takes a fraction of the memory.
+    """One session's classifications so far, and the classifier that adds to them.
 
-    `labels` has each trial's, so that an overview need unpack none.
+    Attributes:
+        frames: Each trial's `Classified` message, packed, which takes a fraction of the memory.
+        labels: Each trial's label, so that an overview need not unpack any frame.
+        latest: The classification in the last frame.
+        failure: The error with which the models failed on this session, if they did.
+        classifier: None until the first trial, and again once the session has ended or fallen silent.
+        prepared: A classifier that is being set up before the first trial.
+        strategies_saved: Whether the folder says with which user strategies the session is classified.
     """
 
     frames: list[bytes] = field(default_factory=list)
@@ -37,143 +44,163 @@ class LiveResults:
     failure: str | None = None
     classifier: LiveClassifier | None = None
     prepared: Future[LiveClassifier] | None = None
-    strategies_saved: bool = False  # with which strategies the session is classified
+    strategies_saved: bool = False
 
     def history(self) -> list[Classification]:
-        replies = map(messages.unpack_reply, self.frames[:])
+        """Return the classification after each trial so far."""
+        replies = map(messages.unpack_reply, self.frames.copy())  # the list grows on another thread
         return [reply.classification for reply in replies if isinstance(reply, messages.Classified)]
 
 
 class ClassifierWorker:
-    """`announce` is called on this thread with the ID of a session that has a new result."""
+    """Classifies the stored sessions, one trial at a time, on the thread that calls `run`.
+
+    `announce` is called on that thread with the ID of each session that has a new result. The receiver clears
+    `receiver_idle` while messages wait to be stored.
+    """
 
     def __init__(
         self, announce: Callable[[str], None], folder: Path, user_strategies: UserStrategies
     ) -> None:
-        self._announce, self._folder, self.user_strategies = announce, folder, user_strategies
-        self.receiver_idle = threading.Event()  # cleared while messages wait to be stored
+        self.user_strategies = user_strategies
+        self.receiver_idle = threading.Event()
+        self._announce = announce
+        self._folder = folder
         self._results: WeakKeyDictionary[StoredSession, LiveResults] = WeakKeyDictionary()
         self._cache = ClassificationCache(folder, user_strategies)
-        self._waiting: set[StoredSession] = set()
-        self._uncached: set[StoredSession] = set()
+        self._waiting: set[StoredSession] = set()  # those with trials to classify
+        self._uncached: set[StoredSession] = set()  # those with a classifier in memory
         self._preparer = ThreadPoolExecutor(1, "preparer")
         self._changed = threading.Condition()
         self._stopping = False
 
-    def results(self, copy: StoredSession) -> LiveResults:
+    def results(self, stored: StoredSession) -> LiveResults:
         with self._changed:
-            return self._results.setdefault(copy, LiveResults())
+            return self._results.setdefault(stored, LiveResults())
 
-    def backlog(self, copy: StoredSession) -> int:
-        results = self.results(copy)
-        return 0 if results.failure else copy.synced_trials - len(results.frames)
+    def backlog(self, stored: StoredSession) -> int:
+        """Return how many synced trials wait to be classified. After a failure none do."""
+        results = self.results(stored)
+        return 0 if results.failure else stored.synced_trials - len(results.frames)
 
-    def load_or_schedule(self, copy: StoredSession) -> None:
-        """See that a copy which no booth delivers gets its results: from the cache, or by classifying it."""
+    def load_or_schedule(self, stored: StoredSession) -> None:
+        """Get the results of a session that no booth is delivering: from the cache, or by classifying it."""
         with self._changed:
-            if copy in self._waiting or not self.backlog(copy):
+            if stored in self._waiting or not self.backlog(stored):
                 return
-        kept = self._cache.read(copy)
-        if (
-            kept
-            and kept.frames
-            and isinstance(last := messages.unpack_reply(kept.frames[-1]), messages.Classified)
-        ):
-            with self._changed:
-                self._results[copy] = LiveResults(kept.frames, kept.labels, last.classification)
-        self.schedule(copy)
+        cached = self._cache.read(stored)
+        if cached and cached.frames:
+            last = messages.unpack_reply(cached.frames[-1])
+            if isinstance(last, messages.Classified):
+                with self._changed:
+                    self._results[stored] = LiveResults(cached.frames, cached.labels, last.classification)
+        self.schedule(stored)
 
-    def schedule(self, copy: StoredSession) -> None:
+    def schedule(self, stored: StoredSession) -> None:
+        """Have a session's new trials classified or, before its first trial, its classifier set up."""
         with self._changed:
-            if self.backlog(copy):
-                self._waiting.add(copy)
+            if self.backlog(stored):
+                self._waiting.add(stored)
                 self._changed.notify()
             else:
-                self._prepare(copy)
+                self._prepare_classifier(stored)
 
-    def _prepare(self, copy: StoredSession) -> None:
-        """Setting up a session's models takes as long as twenty trials, so it is done before the first.
+    def _prepare_classifier(self, stored: StoredSession) -> None:
+        """Start setting up the classifier of a session whose first trial is still to come.
 
-        It has a thread of its own, or the other booths' trials would wait for it.
+        That takes as long as twenty trials. It has a separate thread, or other booths' trials would wait.
         """
-        session, results = copy.session, self.results(copy)
-        is_rating = (
-            session.protocol.board.importance_levels and session.latest_trial is None
-        )  # the models' weights
-        is_due = copy.heard_at is not None and not (session.trials or session.ended or is_rating)
-        if is_due and results.prepared is None and not self._stopping:
-            results.prepared = self._preparer.submit(LiveClassifier, session, self.user_strategies.strategies)
-            self._uncached.add(copy)
+        session = stored.session
+        results = self.results(stored)
+        if stored.heard_at is None or session.trials or session.ended:
+            return
+        # Ratings of importance become the models' weights, and may change until a trial begins.
+        may_still_rate = session.protocol.board.importance_levels and session.latest_trial is None
+        if may_still_rate or results.prepared is not None or self._stopping:
+            return
+        results.prepared = self._preparer.submit(LiveClassifier, session, self.user_strategies.strategies)
+        self._uncached.add(stored)
 
     def stop(self) -> None:
+        """Make `run` return after the trial that it is classifying."""
         with self._changed:
             self._stopping = True
             self._changed.notify()
         self._preparer.shutdown(cancel_futures=True)
 
     def run(self) -> None:
-        tidied_at = time.monotonic()
+        """Classify the scheduled sessions until `stop` is called."""
+        cached_at = time.monotonic()
         while not self._stopping:
-            if copy := self._next_session():
+            if stored := self._next_session():
                 # Python runs one thread at a time, and in a rush storing matters more than classifying.
-                self.receiver_idle.wait(_GIVE_WAY_SECONDS)
-                results = self.results(copy)
+                self.receiver_idle.wait(_RECEIVER_WAIT_SECONDS)
+                results = self.results(stored)
                 try:
-                    self._classify_one_trial(copy, results)
+                    self._classify_one_trial(stored, results)
                 except Exception as error:  # whatever went wrong, the other booths go on
-                    results.failure, results.classifier = f"{type(error).__name__}: {error}", None
-                self._announce(copy.session.started.session)
-            if time.monotonic() - tidied_at > _TIDY_SECONDS:
+                    results.failure = f"{type(error).__name__}: {error}"
+                    results.classifier = None
+                self._announce(stored.session.started.session)
+            if time.monotonic() - cached_at > _CACHE_INTERVAL_SECONDS:
                 self._cache_idle_sessions()
-                tidied_at = time.monotonic()
+                cached_at = time.monotonic()
         self._cache_idle_sessions()
 
     def _next_session(self) -> StoredSession | None:
-        """A booth that waits for one answer goes before one that is catching up, and both before old logs."""
+        """Return the session to classify next. If none has a backlog, wait a moment and return None."""
         with self._changed:
             self._waiting = set(filter(self.backlog, self._waiting))
             if self._waiting:
-                return min(
-                    self._waiting, key=lambda c: (c.heard_at is None, self.backlog(c), c.heard_at or 0)
-                )
+                return min(self._waiting, key=self._queue_order)
             if not self._stopping:
-                self._changed.wait(_TIDY_SECONDS)
+                self._changed.wait(_CACHE_INTERVAL_SECONDS)
         return None
+
+    def _queue_order(self, stored: StoredSession) -> tuple[bool, int, float]:
+        """Return a key that sorts the most urgent session first.
+
+        A booth that waits for one result goes before one that is catching up, and both before old logs.
+        """
+        is_old_log = stored.heard_at is None
+        return is_old_log, self.backlog(stored), stored.heard_at or 0
 
     def _classify_one_trial(self, stored: StoredSession, results: LiveResults) -> None:
         if results.classifier is None:
-            prepared, results.prepared = results.prepared, None
-            if prepared and not prepared.cancel():
-                results.classifier = prepared.result()
-            else:
-                results.classifier = LiveClassifier(stored.session, self.user_strategies.strategies)
+            results.classifier = self._take_classifier(stored, results)
             self._uncached.add(stored)
         started = stored.session.started
-        if (
-            stored.heard_at is not None
-            and started.kind is not SessionKind.REPLAY
-            and not results.strategies_saved
-        ):
+        is_live = stored.heard_at is not None and started.kind is not SessionKind.REPLAY
+        if is_live and not results.strategies_saved:
             with suppress(OSError):  # the store reports a full disk, and the next trial tries again
                 live_strategies.save_source(self._folder, started.session, self.user_strategies.source)
                 results.strategies_saved = True
         message = results.classifier.next_trial()
+        # A classifier that was freed and rebuilt first goes through the trials that have results already.
         if message.classification.trials > len(results.frames):
             results.latest = message.classification
             results.labels.append(trial_label(message.classification))
             results.frames.append(messages.pack(message))
 
+    def _take_classifier(self, stored: StoredSession, results: LiveResults) -> LiveClassifier:
+        """Return the prepared classifier if its setup has begun, and otherwise a new one."""
+        prepared, results.prepared = results.prepared, None
+        if prepared and not prepared.cancel():
+            return prepared.result()
+        return LiveClassifier(stored.session, self.user_strategies.strategies)
+
     def _cache_idle_sessions(self) -> None:
-        """Cache the results of sessions that have ended or fallen silent, and free their grids."""
+        """Cache the results of sessions that have ended or fallen silent, and free their classifiers."""
         now = time.monotonic()
-        for copy in list(self._uncached):
-            results, events = self.results(copy), copy.session.entry_count
-            idle = copy.heard_at is None or now - copy.heard_at > _IDLE_SECONDS
+        for stored in list(self._uncached):
+            results = self.results(stored)
+            event_count = stored.session.entry_count  # read first, since the log grows on another thread
+            is_idle = stored.heard_at is None or now - stored.heard_at > _IDLE_SECONDS
             if results.failure:
-                self._uncached.remove(copy)
-            elif (idle or copy.session.ended) and len(results.frames) == len(copy.session.trials):
-                self._uncached.remove(copy)
+                self._uncached.remove(stored)
+            elif (is_idle or stored.session.ended) and len(results.frames) == len(stored.session.trials):
+                self._uncached.remove(stored)
                 results.classifier = results.prepared = None
-                self._cache.write(
-                    copy, min(events, len(copy.checksums) - 1), CachedResults(results.frames, results.labels)
-                )
+                # An event's checksum is added a moment after the event itself.
+                event_count = min(event_count, len(stored.checksums) - 1)
+                self._cache.write(stored, event_count, CachedResults(results.frames, results.labels))

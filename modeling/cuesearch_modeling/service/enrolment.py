@@ -11,78 +11,88 @@ from cuesearch_shared.session.events import SessionKind
 from cuesearch_shared.wire import messages
 from cuesearch_shared.wire.cell_balance import design_cell_of, emptiest_design_cell
 
-_RESERVED_SECONDS = 120  # how long an ID and a cell are kept for a session that has not started
-# Drawn apart from anything that a blinded experimenter can see, such as the session's ID.
-_CHANCE = secrets.SystemRandom()
+_RESERVED_SECONDS = 120  # how long an ID and a design cell are kept for a session that has not started
+# Ties are drawn independently of anything that a blinded experimenter can see, such as the session's ID.
+_RNG = secrets.SystemRandom()
 
 
 @dataclass(frozen=True)
 class _Reservation:
-    request: messages.Enrol | messages.AskCondition
-    cell: messages.DesignCell
-    until: float
+    """An ID and a design cell that are kept for a session until its first event comes."""
+
+    request: messages.Enrol
+    design_cell: messages.DesignCell
+    expires_at: float
 
 
 class EnrolmentRegister:
-    """`copies` is the store's. A request that is repeated gets the same answer."""
+    """Reserves an ID and a design cell for each session that is about to start.
 
-    def __init__(self, copies: Mapping[str, StoredSession]) -> None:
-        self._copies = copies
-        self._reserved: dict[str, _Reservation] = {}  # by session
+    `sessions` is the store's mapping by session ID, which the register reads as it changes.
+    """
+
+    def __init__(self, sessions: Mapping[str, StoredSession]) -> None:
+        self._sessions = sessions
+        self._reservations: dict[str, _Reservation] = {}  # by session
 
     def enrol(self, request: messages.Enrol, now: float) -> messages.DesignCell:
+        """Reserve the participant's ID, and return their design cell. A repeated request gets the same.
+
+        Raises an `EventError` if another session has the ID.
+        """
+        self._drop_finished_reservations(now)
+        self._claim_id(request)
+        if earlier := self._reservations.get(request.session):
+            return earlier.design_cell
+        filled = self._filled_design_cells(request.protocol, request.kind, now)
+        design_cell = emptiest_design_cell(request.cells, filled, _RNG)
+        if len(self._reservations) < limits.MAX_SESSIONS:
+            self._reservations[request.session] = _Reservation(request, design_cell, now + _RESERVED_SECONDS)
+        return design_cell
+
+    def pending_enrolments(self, now: float) -> list[messages.Enrol]:
+        """Return the requests of the sessions that have a reservation and have not started yet."""
+        self._drop_finished_reservations(now)
+        return [reservation.request for reservation in self._reservations.values()]
+
+    def _drop_finished_reservations(self, now: float) -> None:
+        """Forget the reservations that have expired, and those whose sessions have started."""
+        self._reservations = {
+            session: reservation
+            for session, reservation in self._reservations.items()
+            if reservation.expires_at > now and session not in self._sessions
+        }
+
+    def _claim_id(self, request: messages.Enrol) -> None:
+        """Refuse an ID that another session has, unless the same booth reserved it for a failed start."""
         name = quoted(request.participant)
-        for session, copy in self._copies.items():
-            if (
-                copy.path
-                and copy.session.started.participant == request.participant
-                and session != request.session
-            ):
+        for session, stored in self._sessions.items():
+            has_same_id = stored.session.started.participant == request.participant
+            if stored.path and has_same_id and session != request.session:
                 raise EventError(f"Participant {name} already has a session at another booth.")
-        for other in list(self.pending_enrolments(now)):
+        for reservation in list(self._reservations.values()):
+            other = reservation.request
             if other.participant == request.participant and other.session != request.session:
                 if other.folder != request.folder:
                     raise EventError(f"Participant {name} is just being started at {quoted(other.booth)}.")
-                del self._reserved[other.session]  # the folder's lock shows that this start has failed
-        return self._reserve(request, request.cells, now)
+                # A folder's lock allows one start of an ID at a time, so the earlier one has failed.
+                del self._reservations[other.session]
 
-    def assign_condition(self, request: messages.AskCondition, now: float) -> str:
-        return self._reserve(request, tuple(map(messages.DesignCell, request.conditions)), now).condition
+    def _filled_design_cells(
+        self, protocol: str, kind: SessionKind, now: float
+    ) -> Iterator[messages.DesignCell]:
+        """Yield the design cell of each reserved, running or complete session of this protocol and kind.
 
-    def pending_enrolments(self, now: float) -> Iterator[messages.Enrol]:
-        return (each.request for each in self._reservations(now) if isinstance(each.request, messages.Enrol))
-
-    def _reservations(self, now: float) -> list[_Reservation]:
-        self._reserved = {
-            session: reservation
-            for session, reservation in self._reserved.items()
-            if reservation.until > now and session not in self._copies
-        }
-        return list(self._reserved.values())
-
-    def _reserve(
-        self,
-        request: messages.Enrol | messages.AskCondition,
-        cells: tuple[messages.DesignCell, ...],
-        now: float,
-    ) -> messages.DesignCell:
-        filled = list(self._filled(request.protocol, request.kind, now))
-        if earlier := self._reserved.get(request.session):
-            return earlier.cell
-        if isinstance(request, messages.AskCondition):
-            filled = [messages.DesignCell(cell.condition) for cell in filled]
-        cell = emptiest_design_cell(cells, filled, _CHANCE)
-        if len(self._reserved) < limits.MAX_SESSIONS:
-            self._reserved[request.session] = _Reservation(request, cell, now + _RESERVED_SECONDS)
-        return cell
-
-    def _filled(self, protocol: str, kind: SessionKind | str, now: float) -> Iterator[messages.DesignCell]:
-        """Someone who dropped out or is excluded leaves their place to the next person."""
-        for reservation in self._reservations(now):
-            if (reservation.request.protocol, reservation.request.kind) == (protocol, kind):
-                yield reservation.cell
-        for copy in self._copies.values():
-            started = copy.session.started
-            alike = (started.protocol.name, started.kind) == (protocol, kind)
-            if alike and copy.balance_status(now) in (BalanceStatus.COMPLETE, BalanceStatus.RUNNING):
+        Someone who dropped out or is excluded does not count, so the next person replaces them.
+        """
+        for reservation in self._reservations.values():
+            if reservation.request.protocol == protocol and reservation.request.kind == kind:
+                yield reservation.design_cell
+        for stored in self._sessions.values():
+            started = stored.session.started
+            is_same_study = started.protocol.name == protocol and started.kind == kind
+            if is_same_study and stored.balance_status(now) in (
+                BalanceStatus.COMPLETE,
+                BalanceStatus.RUNNING,
+            ):
                 yield design_cell_of(started.protocol)

@@ -20,22 +20,29 @@ from cuesearch_shared.strategies.user_strategies import UserStrategies
 from cuesearch_shared.wire import messages
 from cuesearch_shared.wire.lab_key import LabKey
 
-_NEWS = "inproc://news"
-_BLINDED = "the service is blinded"
-_MOVED = "it has gone on at another booth. Stop it here"
+_ANNOUNCEMENTS_ADDRESS = "inproc://announcements"
+_AUTHENTICATION_ADDRESS = "inproc://zeromq.zap.01"  # fixed by ZeroMQ
+_BLINDED_REASON = "the service is blinded"
+_TRANSFERRED_REASON = "it has gone on at another booth. Stop it here"
 _SWEEP_SECONDS = 1.0
+_POLL_MILLISECONDS = 100
 _RESULTS_AT_ONCE = 200  # well under the high-water mark, past which a ROUTER drops messages
 
 
 @dataclass
 class _ConnectedBooth:
+    """A booth that is delivering a session. `identity` is the ROUTER's address for it."""
+
     identity: bytes
-    copy: StoredSession
-    sent: int  # classifications
+    stored: StoredSession
+    classifications_sent: int
 
 
 class Receiver:
-    """Made on one thread and then run on another. With a `key`, only booths that hold it get through."""
+    """Answers the booths' requests, and sends them the results of its `worker`.
+
+    It is made on one thread and then run on another. With a `key`, only booths that hold it get through.
+    """
 
     def __init__(
         self,
@@ -48,17 +55,22 @@ class Receiver:
         blind: bool,
     ) -> None:
         self.worker = ClassifierWorker(self._announce, store.folder, user_strategies)
-        self._store, self._handler, self._key, self._blind = store, RequestHandler(store), key, blind
-        self._recall_results()
-        self._booths: dict[str, _ConnectedBooth] = {}
+        self._store = store
+        self._handler = RequestHandler(store)
+        self._key = key
+        self._blind = blind
+        self._booths: dict[str, _ConnectedBooth] = {}  # by session
+        self._load_or_schedule_results()
+
         self._context: zmq.Context[zmq.Socket[bytes]] = zmq.Context()
         self._context.linger = 0  # the default would hang on exit; booths send again what went unanswered
-        self._news = self._socket(zmq.PULL, _NEWS)
+        # Through this pair the worker's thread names the sessions that have new results.
+        self._announcements = self._bound_socket(zmq.PULL, _ANNOUNCEMENTS_ADDRESS)
         self._announcer = self._context.socket(zmq.PUSH)
-        self._announcer.sndhwm = 0
-        self._announcer.connect(_NEWS)
+        self._announcer.sndhwm = 0  # no limit, so that the worker never waits
+        self._announcer.connect(_ANNOUNCEMENTS_ADDRESS)
         # CURVE alone admits anyone who knows the service's public key, so each client's key is checked too.
-        self._doorkeeper = self._socket(zmq.REP, "inproc://zeromq.zap.01")
+        self._authenticator = self._bound_socket(zmq.REP, _AUTHENTICATION_ADDRESS)
         self._router = self._context.socket(zmq.ROUTER)
         self._router.maxmsgsize = limits.MAX_MESSAGE_BYTES
         self._router.rcvhwm = 16
@@ -73,108 +85,133 @@ class Receiver:
             ) from error
         self.port = int(self._router.getsockopt_string(zmq.LAST_ENDPOINT).rpartition(":")[2])
 
-    def _socket(self, kind: int, address: str) -> zmq.Socket[bytes]:
+    def _bound_socket(self, kind: int, address: str) -> zmq.Socket[bytes]:
         socket = self._context.socket(kind)
         socket.bind(address)
         return socket
 
     def _announce(self, session: str) -> None:
+        """Tell the receiver's thread, from the worker's, that a session has a new result."""
         self._announcer.send_string(session)
 
     def close(self) -> None:
-        """Once both threads have ended."""
+        """Close the sockets. Call this once the receiver's and the worker's threads have both ended."""
         self._context.destroy()
 
     def run(self, stop: threading.Event, lock: FolderLock) -> None:
+        """Serve the booths until `stop` is set. `lock` is the service's lock on its folder."""
         self._store.await_booths(time.monotonic())
         handlers = {
-            self._news: self._pass_on_news,
-            self._doorkeeper: self._authenticate,
-            self._router: self._receive,
+            self._announcements: self._handle_announcement,
+            self._authenticator: self._authenticate,
+            self._router: self._handle_request,
         }
         poller = zmq.Poller()
         for socket in handlers:
             poller.register(socket, zmq.POLLIN)
         swept_at = time.monotonic()
         while not stop.is_set():
-            if not (ready := poller.poll(0)):
+            ready = poller.poll(0)
+            if not ready:
                 self.worker.receiver_idle.set()
-                ready = poller.poll(100)
+                ready = poller.poll(_POLL_MILLISECONDS)
             self.worker.receiver_idle.clear()
             for socket, _ in ready:
                 handlers[socket]()
             if time.monotonic() - swept_at > _SWEEP_SECONDS:
                 lock.renew()
-                self._store.sweep()
-                self._booths = {
-                    key: each for key, each in self._booths.items() if key in self._store.sessions
-                }
-                self._recall_results()
+                self._sweep()
                 swept_at = time.monotonic()
 
-    def _recall_results(self) -> None:
-        """Have the copies classified that count and were read from the folder, or delivered late."""
+    def _sweep(self) -> None:
+        """Catch up with what other programs have done to the folder."""
+        self._store.sweep()
+        self._booths = {
+            session: booth for session, booth in self._booths.items() if session in self._store.sessions
+        }
+        self._load_or_schedule_results()
+
+    def _load_or_schedule_results(self) -> None:
+        """Get results for each counted version that was read from the folder or delivered late."""
         now = time.monotonic()
-        for copy in self._store.sessions.values():
-            self.worker.load_or_schedule(copy.counted_session(now))
+        for stored in self._store.sessions.values():
+            self.worker.load_or_schedule(stored.counted_session(now))
 
     def _authenticate(self) -> None:
         """Answer one request of ZeroMQ's authentication protocol (RFC 27)."""
-        version, request, _, _, _, _, *credentials = self._doorkeeper.recv_multipart()
-        known = self._key is not None and [*map(z85.encode, credentials)] == [self._key.booth_public_key]
-        self._doorkeeper.send_multipart([version, request, b"200" if known else b"400", b"", b"", b""])
+        version, request_id, _domain, _address, _identity, _mechanism, *credentials = (
+            self._authenticator.recv_multipart()
+        )
+        is_known = self._key is not None and list(map(z85.encode, credentials)) == [
+            self._key.booth_public_key
+        ]
+        status = b"200" if is_known else b"400"
+        self._authenticator.send_multipart([version, request_id, status, b"", b"", b""])
 
-    def _receive(self) -> None:
+    def _handle_request(self) -> None:
+        """Read one request from a booth, and answer it."""
         identity, *frames = self._router.recv_multipart()
         try:
             request = messages.unpack_request(b"".join(frames))
         except messages.WireError as error:
-            self._send(
-                identity, messages.Refused(session=messages.UNKNOWN_SESSION, reason=str(error), final=True)
-            )
+            refusal = messages.Refused(session=messages.UNKNOWN_SESSION, reason=str(error), final=True)
+            self._send(identity, refusal)
             return
         reply = self._handler.handle(request, time.monotonic())
-        self._send(
-            identity, replace(reply, blind=self._blind) if isinstance(reply, messages.Stored) else reply
-        )
-        copy = self._store.sessions.get(request.session)
-        if copy is None or not isinstance(request, messages.Deliver):
+        if isinstance(reply, messages.Stored):
+            reply = replace(reply, blind=self._blind)
+        self._send(identity, reply)
+        if isinstance(request, messages.Deliver):
+            self._classify_delivery(identity, request, reply)
+
+    def _classify_delivery(self, identity: bytes, request: messages.Deliver, reply: messages.Reply) -> None:
+        """Have the log that a booth has just delivered to classified, or tell the booth that it is not."""
+        stored = self._store.sessions.get(request.session)
+        if stored is None:
             return
-        if not isinstance(reply, messages.Stored):
-            self.worker.schedule(copy)
+        if not isinstance(reply, messages.Stored):  # the lines before the refused one may have been stored
+            self.worker.schedule(stored)
         elif reply.move is None:
-            self._serve_booth(identity, request, copy)
+            self._serve_booth(identity, request, stored)
         elif not reply.may_go_on:
-            # A booth that knows nothing of moves prints this.
-            self._send(identity, messages.CannotClassify(session=request.session, reason=_MOVED))
-        elif late := copy.late_logs.get(events.decode(reply.move).number):
-            self._serve_booth(identity, request, late.stored)
+            # The wire promises this message whenever no more classifications will come. A booth that does
+            # not read `move`, such as the client in docs/wire.md, would otherwise wait for ever.
+            self._send(identity, messages.CannotClassify(session=request.session, reason=_TRANSFERRED_REASON))
+        elif late_log := stored.late_logs.get(events.decode(reply.move).number):
+            self._serve_booth(identity, request, late_log.stored)
 
-    def _serve_booth(self, identity: bytes, request: messages.Deliver, copy: StoredSession) -> None:
-        """Have the copy that a booth is delivering classified, and send the booth the results."""
+    def _serve_booth(self, identity: bytes, request: messages.Deliver, stored: StoredSession) -> None:
+        """Send a booth the results that it lacks, and schedule its new trials."""
         booth = self._booths.get(request.session)
-        if booth is None or booth.identity != identity or booth.copy is not copy or not request.lines:
-            self._booths[request.session] = booth = _ConnectedBooth(identity, copy, request.classified)
-        self._pass_on(booth)
-        self.worker.schedule(copy)
+        # After a heartbeat the count starts again from the booth's, so that lost results are sent again.
+        is_heartbeat = not request.lines
+        if booth is None or booth.identity != identity or booth.stored is not stored or is_heartbeat:
+            booth = _ConnectedBooth(identity, stored, request.classified)
+            self._booths[request.session] = booth
+        self._send_results(booth)
+        self.worker.schedule(stored)
 
-    def _pass_on_news(self) -> None:
-        if booth := self._booths.get(self._news.recv_string()):
-            self._pass_on(booth)
+    def _handle_announcement(self) -> None:
+        session = self._announcements.recv_string()
+        if session in self._booths:
+            self._send_results(self._booths[session])
 
-    def _pass_on(self, booth: _ConnectedBooth) -> None:
-        copy = booth.copy
-        session, results = copy.session.started.session, self.worker.results(copy)
+    def _send_results(self, booth: _ConnectedBooth) -> None:
+        """Send a booth the classifications that it has not been sent, and say if no more will come."""
+        session = booth.stored.session
+        session_id = session.started.session
+        results = self.worker.results(booth.stored)
         # A blinded experimenter works at the booths too. Only steering needs the result there.
-        if self._blind and not copy.session.protocol.steering.needs_classification:
-            self._send(booth.identity, messages.CannotClassify(session=session, reason=_BLINDED))
+        if self._blind and not session.protocol.steering.needs_classification:
+            self._send(booth.identity, messages.CannotClassify(session=session_id, reason=_BLINDED_REASON))
             return
-        for frame in results.frames[booth.sent : booth.sent + _RESULTS_AT_ONCE]:
+        first = booth.classifications_sent
+        for frame in results.frames[first : first + _RESULTS_AT_ONCE]:
             self._router.send_multipart([booth.identity, frame])
-            booth.sent += 1
+            booth.classifications_sent += 1
         if results.failure:
-            reason = _BLINDED if self._blind else results.failure  # which may name a model
-            self._send(booth.identity, messages.CannotClassify(session=session, reason=reason))
+            reason = _BLINDED_REASON if self._blind else results.failure  # a failure may name a model
+            self._send(booth.identity, messages.CannotClassify(session=session_id, reason=reason))
 
     def _send(self, identity: bytes, reply: messages.Reply) -> None:
         self._router.send_multipart([identity, messages.pack(reply)])

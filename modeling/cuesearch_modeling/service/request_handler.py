@@ -1,4 +1,4 @@
-"""The service's answer to each message. No sockets and no models, and the time is passed in."""
+"""The service's reply to each request. There are no sockets and no models here, and the time is passed in."""
 
 from msgspec.structs import replace
 
@@ -15,31 +15,28 @@ from cuesearch_shared.wire import messages
 
 
 class RequestHandler:
+    """Carries out the booths' requests on a store. `now` is always in seconds on the service's clock."""
+
     def __init__(self, store: SessionStore) -> None:
         self.store = store
         self._register = EnrolmentRegister(store.sessions)
 
     def handle(self, request: messages.Request, now: float) -> messages.Reply:
+        """Return the reply to a request. A bad request is refused for good, and a disk fault for now."""
         try:
-            return self._answer(request, now)
+            return self._dispatch(request, now)
         except (EventError, InputError) as error:
             return messages.Refused(session=request.session, reason=str(error), final=True)
         except StorageError as error:
             self.store.disk_problem = f"{error} The booths keep their own copies, and will send them again."
             return messages.Refused(session=request.session, reason=str(error), final=False)
 
-    def _answer(self, request: messages.Request, now: float) -> messages.Reply:
-        session = request.session
+    def _dispatch(self, request: messages.Request, now: float) -> messages.Reply:
         match request:
             case messages.Deliver():
                 return self._deliver(request, now)
             case messages.Enrol():
-                if has_withdrawn(self.store.folder, request.participant):
-                    raise EventError(f"Participant {quoted(request.participant)} has withdrawn.")
-                return messages.Enrolled(session=session, cell=self._register.enrol(request, now))
-            case messages.AskCondition():
-                condition = self._register.assign_condition(request, now)
-                return messages.ConditionAssigned(session=session, condition=condition)
+                return self._enrol(request, now)
             case messages.AskRoster():
                 return self._roster(request, now)
             case messages.Fetch():
@@ -47,158 +44,195 @@ class RequestHandler:
             case messages.TakeOver():
                 return self._take_over(request, now)
             case messages.ShareAnnotations():
-                self.store.annotation_store.merge(session, request.records)
-                return messages.AnnotationsHeld(
-                    session=session, records=self.store.annotation_store.annotations(session)
-                )
+                return self._share_annotations(request)
             case messages.SharePicks():
                 return self._share_picks(request, now)
 
-    def _fetch(self, request: messages.Fetch) -> messages.Fetched:
-        copy = self.store.find_session(request.session)
-        if copy and request.version:
-            wanted = [each for each in copy.all_versions().versions if each.code == request.version]
-            copy = copy.holder_of(wanted[0]) if wanted else None
-        lines = copy.lines(request.first) if copy and request.first < copy.session.entry_count else ()
-        return messages.Fetched(
-            session=request.session, first=request.first, lines=messages.first_batch(lines)
-        )
+    def _deliver(self, request: messages.Deliver, now: float) -> messages.Stored:
+        """Store the lines that come next in a log, and return how far the log now reaches."""
+        stored = self.store.find_session(request.session)
+        if stored is None and request.first == 0 and request.lines:
+            stored = self.store.start_session(request.session, request.lines[0])
+        if stored is None:
+            return messages.Stored(session=request.session, events=0, checksum=0)
 
-    def _share_picks(self, request: messages.SharePicks, now: float) -> messages.VersionsHeld:
-        copy = self.store.find_session(request.session)
-        if copy is None or copy.path is None:
-            return messages.VersionsHeld(session=request.session, codes=(), picks=())
-        self.store.add_picks(copy, request.picks)
-        return messages.VersionsHeld(
-            session=request.session, codes=_codes(copy, now), picks=tuple(copy.picks)
-        )
+        if stored.path:  # a replay has no file, and its transfers are events like any other
+            service_transfers = stored.session.transfer_entry_numbers
+            missed_by_booth = missed_transfer(request.moves, service_transfers)
+            if missed_by_booth is not None:
+                return self._deliver_late(stored, missed_by_booth, request, now)
+            missed_by_service = missed_transfer(service_transfers, request.moves)
+            if missed_by_service is not None and missed_by_service < stored.session.entry_count:
+                line = _delivered_line(request, missed_by_service)
+                if line is None:  # have the booth send from the transfer on
+                    return _acknowledge(stored, missed_by_service)
+                if not parse_transfer(line):
+                    raise EventError(
+                        f"event {missed_by_service} is listed in `moves`, and is no session_moved"
+                    )
+                stored = self.store.replace_with_transfer(stored, missed_by_service, line)
 
-    def _deliver(self, message: messages.Deliver, now: float) -> messages.Stored:
-        copy = self.store.find_session(message.session)
-        if copy is None and message.first == 0 and message.lines:
-            copy = self.store.start_session(message.session, message.lines[0])
-        if copy is None:
-            return messages.Stored(session=message.session, events=0, checksum=0)
-        if (
-            copy.path
-            and (move := missed_transfer(message.moves, copy.session.transfer_entry_numbers)) is not None
-        ):
-            return self._deliver_late(copy, move, message, now)
-        move = missed_transfer(copy.session.transfer_entry_numbers, message.moves)
-        if copy.path and move is not None and move < copy.session.entry_count:
-            line = dict(enumerate(message.lines, start=message.first)).get(move)
-            if line is None:
-                return _position(copy, move)
-            if not parse_transfer(line):
-                raise EventError(f"event {move} is listed in `moves`, and is no session_moved")
-            copy = self.store.replace_with_transfer(copy, move, line)
-        copy.heard_at, copy.awaited_until = now, 0.0
-        gap = message.first > copy.session.entry_count
-        copy.catching_up = gap or len(message.lines) == limits.MAX_EVENTS_PER_MESSAGE
-        self._store_lines(copy, message)
-        return _position(copy, copy.session.entry_count)
+        stored.heard_at = now
+        stored.awaited_until = 0.0
+        has_gap = request.first > stored.session.entry_count
+        is_full_batch = len(request.lines) == limits.MAX_EVENTS_PER_MESSAGE
+        stored.catching_up = has_gap or is_full_batch
+        self._store_lines(stored, request)
+        return _acknowledge(stored, stored.session.entry_count)
 
     def _deliver_late(
-        self, copy: StoredSession, move: int, message: messages.Deliver, now: float
+        self, stored: StoredSession, transfer: int, request: messages.Deliver, now: float
     ) -> messages.Stored:
-        """Store what comes from a booth that the session has left.
+        """Store, in a late log, what comes from a booth that the session left at event `transfer`.
 
-        If the move has led to no trial, it was a mistake, and this booth may still have the participant.
+        If the transfer has led to no trial, it was a mistake, and this booth may still have the participant.
         """
-        copy.sync()  # a booth must never hear of a move that a crash could undo
-        line = dict(enumerate(message.lines, start=message.first)).get(move)
-        if line == copy.transfer_lines[move]:
-            raise EventError(f"event {move} is a session_moved, and is not listed in `moves`")
-        may_go_on = copy.has_stopped_without_trial(move, now)
-        late = self.store.late_log(copy, move, begin=line is not None)
+        stored.sync()  # a booth must never hear of a transfer that a crash could undo
+        transfer_line = stored.transfer_lines[transfer]
+        line = _delivered_line(request, transfer)
+        if line == transfer_line:
+            raise EventError(f"event {transfer} is a session_moved, and is not listed in `moves`")
+        may_go_on = stored.has_stopped_without_trial(transfer, now)
+        late = self.store.late_log(stored, transfer, begin=line is not None)
         if late is None:
-            position = _position(copy, move)
+            reply = _acknowledge(stored, transfer)
         else:
-            self._store_lines(late, message)
-            position = _position(late, late.session.entry_count)
+            self._store_lines(late, request)
+            reply = _acknowledge(late, late.session.entry_count)
             if may_go_on:
                 late.heard_at = now
-        return replace(position, move=copy.transfer_lines[move], may_go_on=may_go_on)
+        return replace(reply, move=transfer_line, may_go_on=may_go_on)
 
-    def _store_lines(self, copy: StoredSession, message: messages.Deliver) -> None:
+    def _store_lines(self, stored: StoredSession, request: messages.Deliver) -> None:
+        """Add the delivered lines, unless they would leave a gap. Those before a bad line are kept."""
         try:
-            if message.first <= copy.session.entry_count:
-                for number, line in enumerate(message.lines, start=message.first):
-                    copy.add_line(number, line)
+            if request.first <= stored.session.entry_count:
+                for number, line in enumerate(request.lines, start=request.first):
+                    stored.add_line(number, line)
         finally:
-            if copy.sync():
+            has_written = stored.sync()
+            if has_written:
                 self.store.disk_problem = None
 
+    def _enrol(self, request: messages.Enrol, now: float) -> messages.Enrolled:
+        if has_withdrawn(self.store.folder, request.participant):
+            raise EventError(f"Participant {quoted(request.participant)} has withdrawn.")
+        return messages.Enrolled(session=request.session, cell=self._register.enrol(request, now))
+
+    def _fetch(self, request: messages.Fetch) -> messages.Fetched:
+        stored = self.store.find_session(request.session)
+        if stored and request.version:
+            wanted = [
+                version for version in stored.all_versions().versions if version.code == request.version
+            ]
+            stored = stored.holder_of(wanted[0]) if wanted else None
+        lines: list[bytes] = []
+        if stored and request.first < stored.session.entry_count:
+            lines = messages.first_batch(stored.lines(request.first))
+        return messages.Fetched(session=request.session, first=request.first, lines=lines)
+
     def _take_over(self, request: messages.TakeOver, now: float) -> messages.Stored:
-        copy, entry = self.store.find_session(request.session), events.decode(request.line)
-        if copy is None or copy.path is None or not isinstance(entry.event, events.SessionMoved):
+        """Transfer a session to the booth that asks. A repeated request gets the same reply."""
+        stored = self.store.find_session(request.session)
+        entry = events.decode(request.line)
+        if stored is None or stored.path is None or not isinstance(entry.event, events.SessionMoved):
             raise EventError("the service has no such session to hand over")
-        copy.sync()
-        if not copy.has_line(entry.number, request.line):
-            session = copy.session
-            if (counted := copy.counted_session(now)).version.is_over:
-                raise EventError(f"it has finished, at {quoted(counted.session.booth or 'another booth')}")
-            if copy.stage(now) is not messages.RosterStage.RESUMABLE or entry.number != session.entry_count:
-                raise EventError(
-                    f"the session has just gone on at {quoted(session.booth or 'another booth')}"
-                )
-            if len(session.pictures) < len(session.protocol.picture_digests):
-                raise EventError("the session's pictures never reached the service")
-            copy.add_transfer(request.line)
-            copy.awaited_until = now + SILENT_SECONDS
-        return _position(copy, entry.number + 1)
+        stored.sync()
+        if not stored.has_line(entry.number, request.line):
+            _require_transferable(stored, entry.number, now)
+            stored.add_transfer(request.line)
+            stored.awaited_until = now + SILENT_SECONDS
+        return _acknowledge(stored, entry.number + 1)
+
+    def _share_annotations(self, request: messages.ShareAnnotations) -> messages.AnnotationsHeld:
+        self.store.annotation_store.merge(request.session, request.records)
+        held = self.store.annotation_store.annotations(request.session)
+        return messages.AnnotationsHeld(session=request.session, records=held)
+
+    def _share_picks(self, request: messages.SharePicks, now: float) -> messages.VersionsHeld:
+        stored = self.store.find_session(request.session)
+        if stored is None or stored.path is None:
+            return messages.VersionsHeld(session=request.session, codes=(), picks=())
+        self.store.add_picks(stored, request.picks)
+        return messages.VersionsHeld(
+            session=request.session, codes=_fetchable_version_codes(stored, now), picks=tuple(stored.picks)
+        )
 
     def _roster(self, request: messages.AskRoster, now: float) -> messages.Roster:
+        """Return the stored sessions, without replays, and after them those that are about to start."""
+
         def is_wanted(participant: str) -> bool:
             return request.participant is None or loose_key(request.participant) == loose_key(participant)
 
-        copies = [
-            c for c in self.store.sessions.values() if c.path and is_wanted(c.session.started.participant)
+        sessions = [
+            stored
+            for stored in self.store.sessions.values()
+            if stored.path and is_wanted(stored.session.started.participant)
         ]
-        copies.sort(key=lambda copy: copy.session.started.started_utc)
-        starting = [
+        sessions.sort(key=lambda stored: stored.session.started.started_utc)
+        entries = [self._roster_entry(stored, now) for stored in sessions]
+        entries += [
             messages.RosterEntry(
-                session=each.session,
-                participant=each.participant,
-                kind=each.kind,
-                protocol=each.protocol,
-                booth=each.booth,
+                session=enrolment.session,
+                participant=enrolment.participant,
+                kind=enrolment.kind,
+                protocol=enrolment.protocol,
+                booth=enrolment.booth,
                 stage=messages.RosterStage.STARTING,
             )
-            for each in self._register.pending_enrolments(now)
-            if is_wanted(each.participant)
+            for enrolment in self._register.pending_enrolments(now)
+            if is_wanted(enrolment.participant)
         ]
         return messages.Roster(
-            session=request.session,
-            sessions=(*(self._on_roster(copy, now) for copy in copies), *starting),
-            withdrawn=tuple(self.store.withdrawn),
+            session=request.session, sessions=tuple(entries), withdrawn=tuple(self.store.withdrawn)
         )
 
-    def _on_roster(self, copy: StoredSession, now: float) -> messages.RosterEntry:
-        started = copy.session.started
+    def _roster_entry(self, stored: StoredSession, now: float) -> messages.RosterEntry:
+        started = stored.session.started
+        annotations = self.store.annotation_store.annotations(started.session)
+        pick_ids = sorted(pick.id for pick in stored.picks)
         return messages.RosterEntry(
             session=started.session,
             participant=started.participant,
             kind=started.kind,
             protocol=started.protocol.name,
-            booth=copy.session.booth,
-            stage=copy.stage(now),
+            booth=stored.session.booth,
+            stage=stored.stage(now),
             started_utc=started.started_utc,
-            checksum=copy.checksums[-1],
-            moves=tuple(copy.session.transfer_entry_numbers),
-            records=tuple(record.id for record in self.store.annotation_store.annotations(started.session)),
-            versions=(*_codes(copy, now), *sorted(pick.id for pick in copy.picks)),
+            checksum=stored.checksums[-1],
+            moves=tuple(stored.session.transfer_entry_numbers),
+            records=tuple(annotation.id for annotation in annotations),
+            versions=(*_fetchable_version_codes(stored, now), *pick_ids),
         )
 
 
-def _codes(copy: StoredSession, now: float) -> tuple[str, ...]:
-    """Return the codes of the versions that a booth may fetch: none if there is only one."""
-    versions = copy.all_versions().versions
+def _delivered_line(request: messages.Deliver, number: int) -> bytes | None:
+    """Return the line of the event with this number, or None if it is not in the request."""
+    index = number - request.first
+    return request.lines[index] if 0 <= index < len(request.lines) else None
+
+
+def _acknowledge(stored: StoredSession, event_count: int) -> messages.Stored:
+    """Return the reply that confirms a log's first `event_count` events."""
+    session = stored.session.started.session
+    return messages.Stored(session=session, events=event_count, checksum=stored.checksums[event_count])
+
+
+def _require_transferable(stored: StoredSession, number: int, now: float) -> None:
+    """Raise an `EventError` unless another booth may take the session over at the event with this number."""
+    session = stored.session
+    counted = stored.counted_session(now)
+    if counted.version.is_over:
+        raise EventError(f"it has finished, at {quoted(counted.session.booth or 'another booth')}")
+    if stored.stage(now) is not messages.RosterStage.RESUMABLE or number != session.entry_count:
+        raise EventError(f"the session has just gone on at {quoted(session.booth or 'another booth')}")
+    if len(session.pictures) < len(session.protocol.picture_digests):
+        raise EventError("the session's pictures never reached the service")
+
+
+def _fetchable_version_codes(stored: StoredSession, now: float) -> tuple[str, ...]:
+    """Return the codes of the versions that no booth is adding to, or none if there is only one version."""
+    versions = stored.all_versions().versions
     if len(versions) == 1:
         return ()
-    return tuple(each.code for each in versions if not copy.holder_of(each).is_running(now))
-
-
-def _position(copy: StoredSession, count: int) -> messages.Stored:
-    session = copy.session.started.session
-    return messages.Stored(session=session, events=count, checksum=copy.checksums[count])
+    return tuple(version.code for version in versions if not stored.holder_of(version).is_running(now))

@@ -1,4 +1,4 @@
-"""The running service: a thread that receives, a thread that classifies, and what they know of each booth."""
+"""Starting and stopping the service, and what it reports about each session while it runs."""
 
 import ipaddress
 import threading
@@ -25,16 +25,18 @@ from cuesearch_shared.strategies.user_strategies import UserStrategies
 from cuesearch_shared.wire.classification import Classification
 from cuesearch_shared.wire.lab_key import LabKey
 
-_LIVE_LAG = 5  # trials by which the verdict of a booth at work may trail
+_MAX_LIVE_LAG_TRIALS = 5  # by how many trials the verdict of a booth at work may trail
 
 
 class ActivityState(StrEnum):
+    """What a session is doing, as the monitor and the service's terminal show it."""
+
     LIVE = "live"
     BEHIND = "behind"  # events or classifications are still catching up
-    SILENT = "silent"
-    STOPPED = "stopped"  # ended early, and can be resumed
+    SILENT = "silent"  # it has not ended, and its booth is not heard
+    STOPPED = "stopped"  # it ended early, and can be resumed
     FINISHED = "finished"
-    DECLINED = "declined"
+    DECLINED = "declined"  # the participant did not consent
 
     @property
     def is_at_work(self) -> bool:
@@ -43,90 +45,108 @@ class ActivityState(StrEnum):
 
 @dataclass(frozen=True)
 class SessionStatus:
-    """`session` and `results` keep growing on other threads.
+    """The service's view of one session at one moment. `session` and `results` grow on other threads.
 
-    There is a `clash` where another session has this ID, or one that looks alike, as P01 and p01 do.
-    `delivery` is the state without regard to the models, whose speed depends on the condition. Late events
-    came from a booth after the session had moved away from it. `session` is the version that counts.
+    Attributes:
+        session: The version of the session that counts.
+        results: Its classifications so far.
+        delivery: Its state without regard to the models, whose speed can give away the condition.
+        backlog: The number of trials that wait to be classified.
+        has_id_clash: Whether another session has this ID, or one that looks alike, as P01 and p01 do.
+        balance_status: How it counts towards its design cell.
+        broken_rules: The protocol's rules for exclusion that it breaks, once it has finished.
+        annotations: Its notes, payments and seen alarms.
+        late_events: The number of events that came from a booth after the session had left it.
+        needs_pick: Whether its versions disagree, so that none counts until `cuesearch pick` is run.
+        was_heard: Whether its booth has been heard since the service started.
     """
 
     session: Session
     results: LiveResults
     delivery: ActivityState
-    backlog: int  # trials that wait to be classified
+    backlog: int
     has_id_clash: bool
     balance_status: BalanceStatus = BalanceStatus.RUNNING
     broken_rules: tuple[str, ...] = ()
     annotations: SessionAnnotations = field(default_factory=SessionAnnotations)
     late_events: int = 0
-    needs_pick: bool = False  # its versions disagree, and none counts until `cuesearch pick` is run
-    was_heard: bool = True  # since the service started
+    needs_pick: bool = False
+    was_heard: bool = True
 
     @property
     def state(self) -> ActivityState:
-        allowed = 1 if self.delivery is ActivityState.LIVE else 0
-        waits = self.was_heard and self.delivery is not ActivityState.SILENT and self.backlog > allowed
-        return ActivityState.BEHIND if waits else self.delivery
+        """The same as `delivery`, except that it is BEHIND while a booth waits for classifications."""
+        if not self.was_heard or self.delivery is ActivityState.SILENT:
+            return self.delivery
+        allowed_backlog = 1 if self.delivery is ActivityState.LIVE else 0
+        return ActivityState.BEHIND if self.backlog > allowed_backlog else self.delivery
 
     @property
     def verdict(self) -> Classification | None:
-        """None while earlier trials are worked through, whose verdicts are no longer true."""
-        allowed = _LIVE_LAG if self.delivery is ActivityState.LIVE else 0
-        return self.results.latest if self.backlog <= allowed and not self.results.failure else None
+        """The latest classification, or None if the models have failed or are still catching up.
+
+        The verdicts on the earlier trials that they are working through may no longer be true.
+        """
+        allowed_backlog = _MAX_LIVE_LAG_TRIALS if self.delivery is ActivityState.LIVE else 0
+        if self.results.failure or self.backlog > allowed_backlog:
+            return None
+        return self.results.latest
 
 
 class RunningService:
-    """Any thread may use it. Notes and marks are on the disk when their calls return."""
+    """The handle through which the monitor and the terminal use a service. Any thread may use it."""
 
     def __init__(self, store: SessionStore, receiver: Receiver, threads: list[Future[None]]) -> None:
-        self._store, self._worker, self._threads = store, receiver.worker, threads
-        self.folder, self.port, self.user_strategies = (
-            store.folder,
-            receiver.port,
-            receiver.worker.user_strategies,
-        )
+        self.folder = store.folder
+        self.port = receiver.port
+        self.user_strategies = receiver.worker.user_strategies
+        self._store = store
+        self._worker = receiver.worker
+        self._threads = threads
 
     def session_statuses(self) -> list[SessionStatus]:
-        """In the order in which the sessions started."""
-        copies = sorted(
-            self._store.sessions.copy().values(), key=lambda copy: copy.session.started.started_utc
-        )
-        claims = Counter(loose_key(copy.session.started.participant) for copy in copies if copy.path)
-        return [
-            self._session_status(
-                copy, clash=copy.path is not None and claims[loose_key(copy.session.started.participant)] > 1
-            )
-            for copy in copies
-        ]
+        """Return the status of every session, in the order in which they started."""
+        snapshot = self._store.sessions.copy()  # the receiver's thread changes the original
+        sessions = sorted(snapshot.values(), key=lambda stored: stored.session.started.started_utc)
+        # A replay has no path, and shares its participant's ID with the session that it replays.
+        id_keys = {
+            stored: loose_key(stored.session.started.participant) for stored in sessions if stored.path
+        }
+        sessions_per_id = Counter(id_keys.values())
+        clashing = {stored for stored, id_key in id_keys.items() if sessions_per_id[id_key] > 1}
+        return [self._session_status(stored, has_id_clash=stored in clashing) for stored in sessions]
 
-    def _session_status(self, copy: StoredSession, *, clash: bool) -> SessionStatus:
-        now, late = time.monotonic(), list(copy.late_logs.values())
-        counted = copy.counted_session(now)
-        delivery, standing = _delivery(counted, now), copy.balance_status(now)
+    def _session_status(self, stored: StoredSession, *, has_id_clash: bool) -> SessionStatus:
+        now = time.monotonic()
+        late_logs = list(stored.late_logs.values())
+        counted = stored.counted_session(now)
+        delivery = _delivery_state(counted, now)
+        balance_status = stored.balance_status(now)
         return SessionStatus(
-            counted.session,
-            self._worker.results(counted),
-            delivery,
-            self._worker.backlog(counted),
-            clash,
-            balance_status=standing,
-            broken_rules=counted.broken_rules if standing is BalanceStatus.EXCLUDED else (),
-            annotations=self._store.annotation_store.session_annotations(copy.session.started.session),
-            late_events=sum(each.late_event_count for each in late),
-            needs_pick=copy.needs_pick(now),
+            session=counted.session,
+            results=self._worker.results(counted),
+            delivery=delivery,
+            backlog=self._worker.backlog(counted),
+            has_id_clash=has_id_clash,
+            balance_status=balance_status,
+            broken_rules=counted.broken_rules if balance_status is BalanceStatus.EXCLUDED else (),
+            annotations=self._store.annotation_store.session_annotations(stored.session.started.session),
+            late_events=sum(late_log.late_event_count for late_log in late_logs),
+            needs_pick=stored.needs_pick(now),
             was_heard=counted.heard_at is not None,
         )
 
     def annotate(self, session: str, change: AnnotationChange) -> None:
-        """Store a note, a payment, a take-back or a seen alarm beside a session's log."""
-        copy = self._store.sessions.get(session)
-        if copy is None:
+        """Store a note, a payment, a take-back or a seen alarm. It is on the disk when this returns."""
+        stored = self._store.sessions.get(session)
+        if stored is None:
             raise CuesearchError("The service has no such session.")
-        if copy.path is None:
+        if stored.path is None:
             raise CuesearchError("A replay is not stored, so it takes no note or mark.")
-        self._store.annotation_store.add(copy.session.started, change)
+        self._store.annotation_store.add(stored.session.started, change)
 
     def problems(self) -> list[str]:
+        """Return messages for the experimenter about damaged or deleted files and a failing disk."""
         return self._store.problems()
 
     def raise_if_failed(self) -> None:
@@ -136,17 +156,19 @@ class RunningService:
                 thread.result()
 
 
-def _delivery(copy: StoredSession, now: float) -> ActivityState:
-    if ended := copy.session.ended:
+def _delivery_state(stored: StoredSession, now: float) -> ActivityState:
+    """Return a session's state as its events alone show it, without regard to classification."""
+    if ended := stored.session.ended:
         if ended.ending is Ending.DECLINED:
             return ActivityState.DECLINED
         return ActivityState.STOPPED if ended.ending.is_resumable else ActivityState.FINISHED
-    if copy.is_silent(now):
+    if stored.is_silent(now):
         return ActivityState.SILENT
-    return ActivityState.BEHIND if copy.catching_up else ActivityState.LIVE
+    return ActivityState.BEHIND if stored.catching_up else ActivityState.LIVE
 
 
 def is_loopback(host: str) -> bool:
+    """Return whether only this machine can reach an address. Anything but an IPv4 address is refused."""
     try:
         return ipaddress.IPv4Address(host).is_loopback
     except ValueError:
@@ -165,11 +187,14 @@ def running_service(
     blind: bool = False,
     user_strategies: UserStrategies | None = None,
 ) -> Iterator[RunningService]:
-    """Port 0 is any free one. Beyond loopback there is no service without a key."""
+    """Run a service on a folder for the length of a `with` block, with a receiving and a classifying thread.
+
+    Port 0 is any free port. A service that other machines can reach needs a `key`.
+    """
     if key is None and not is_loopback(host):
         raise CuesearchError("A service that listens beyond this machine needs a lab key.")
-    otherwise = f"Another service is already using the folder {folder}."
-    with locked(folder, "service", busy_message=otherwise) as lock:
+    busy_message = f"Another service is already using the folder {folder}."
+    with locked(folder, "service", busy_message=busy_message) as lock:
         store = SessionStore(folder, blind=blind)
         receiver = Receiver(
             store, host, port, key, user_strategies=user_strategies or UserStrategies(), blind=blind

@@ -17,6 +17,8 @@ _AMOUNT = re.compile(r"[0-9]+([.,][0-9]+)?(?= |$)")
 
 
 class PayStatus(StrEnum):
+    """How a session's payments compare with its earnings."""
+
     UNPAID = "unpaid"  # no payment has been marked
     PART_PAID = "part paid"
     PAID = "paid"
@@ -25,9 +27,10 @@ class PayStatus(StrEnum):
 
 @dataclass(frozen=True)
 class Account:
-    """A session's earnings, set against the payments among its `remarks`.
+    """A session's earnings, set against the payments among its `annotations`.
 
-    `paid` is the sum of the payments. It and the balance are None where the protocol has no `[pay]`.
+    `paid` is the sum of the payments. `owed` is what it falls short of the earnings by, and `overpaid` what
+    it exceeds them by; neither is negative. All three are None where the protocol has no `[pay]`.
     """
 
     earnings: Earnings
@@ -44,11 +47,13 @@ class Account:
             return cls(earnings, annotations)
         amounts = [parse_amount(payment.text) for payment in annotations.payments]
         with localcontext(prec=EXACT_DIGITS):
-            nothing = earned - earned  # zero, with as many decimals as the earnings
-            paid = sum((amount for amount in amounts if amount is not None), nothing)
+            zero = earned - earned  # with as many decimals as the earnings
+            paid = sum((amount for amount in amounts if amount is not None), start=zero)
             if None in amounts:
                 paid = max(paid, earned)
-            return cls(earnings, annotations, paid, max(nothing, earned - paid), max(nothing, paid - earned))
+            owed = max(zero, earned - paid)
+            overpaid = max(zero, paid - earned)
+        return cls(earnings, annotations, paid, owed, overpaid)
 
     @property
     def payments(self) -> tuple[Annotation, ...]:
@@ -72,11 +77,13 @@ class Account:
         return self.status in (PayStatus.PAID, PayStatus.OVERPAID)
 
     def format_amount(self, amount: Decimal | None, text: Texts | None = None) -> str:
-        """Return an amount such as "7.50 EUR", with the decimal mark of `text`. None gives no words."""
-        return "" if amount is None else format_money(amount, self.earnings.currency, text or Texts())
+        """Return an amount such as "7.50 EUR", with the decimal mark of `text`. None gives an empty text."""
+        if amount is None:
+            return ""
+        return format_money(amount, self.earnings.currency, text or Texts())
 
 
 def parse_amount(text: str) -> Decimal | None:
     """Return the amount in a payment's text, such as "7,50 EUR", or None if it has none."""
-    found = _AMOUNT.match(text)
-    return Decimal(found[0].replace(",", ".")) if found else None
+    match = _AMOUNT.match(text)
+    return Decimal(match[0].replace(",", ".")) if match else None

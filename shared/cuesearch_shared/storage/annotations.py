@@ -1,6 +1,6 @@
-"""What is kept beside a session's log: notes, marks of payment, and alarms that someone has seen.
+"""Annotations, which are kept beside a session's log: notes, payments, take-backs and seen alarms.
 
-Each record is a file that never changes, so the records of booths and service merge by simply being put
+Each annotation is a file that never changes, so those of booths and service merge by simply being put
 together, in any order and any number of times.
 """
 
@@ -35,11 +35,16 @@ class AnnotationKind(StrEnum):
 
 
 class Annotation(Struct, frozen=True, kw_only=True):
-    """One note, payment or take-back.
+    """One note, payment, take-back or seen alarm, as it is stored and sent.
 
-    `step` is one above the highest that its writer knew of, which orders records whatever clocks say.
-    A `blind` record was made where neither condition nor strategy is shown, so it may be shown there.
-    A payment `follows` the earlier payments that its writer knew of. `cancels` is the ID of another record.
+    Attributes:
+        id: A random ID, which has the same form as a session's.
+        by: The name of the booth at which it was made, or "monitor".
+        utc: When it was made, by that computer's clock.
+        step: One above the highest step that its writer knew of. This orders annotations whatever clocks say.
+        blind: Whether it was made where neither condition nor strategy is shown, so may be shown there.
+        follows: For a payment, the IDs of the earlier payments that its writer knew of.
+        cancels: For a take-back, the ID of the note or payment that it takes back.
     """
 
     id: SessionId
@@ -63,6 +68,23 @@ class SessionAnnotations:
     payments: tuple[Annotation, ...] = ()
     dismissed_alarms: tuple[str, ...] = ()
 
+    @classmethod
+    def from_annotations(cls, annotations: Iterable[Annotation]) -> "SessionAnnotations":
+        """Return what still stands of one session's annotations, which may come in any order."""
+        in_order = sorted(
+            set(annotations), key=lambda annotation: (annotation.step, annotation.utc, annotation.id)
+        )
+        cancelled = _cancelled_ids(in_order)
+        by_kind: dict[AnnotationKind, list[Annotation]] = defaultdict(list)
+        for annotation in in_order:
+            if annotation.id not in cancelled and annotation.cancels is None:
+                by_kind[annotation.what].append(annotation)
+        return cls(
+            notes=tuple(by_kind[AnnotationKind.NOTE]),
+            payments=tuple(by_kind[AnnotationKind.PAID]),
+            dismissed_alarms=tuple(dismissal.text for dismissal in by_kind[AnnotationKind.DISMISSED]),
+        )
+
     @property
     def paid_twice(self) -> bool:
         """Whether two payments were each marked without knowledge of the other."""
@@ -72,42 +94,38 @@ class SessionAnnotations:
         """Return these without the notes that may give away a condition or a strategy."""
         return replace(self, notes=tuple(note for note in self.notes if note.blind))
 
-    @classmethod
-    def from_annotations(cls, annotations: Iterable[Annotation]) -> "SessionAnnotations":
-        """Return what one session's records come to, whatever their order."""
-        in_order = sorted(set(annotations), key=lambda record: (record.step, record.utc, record.id))
-        cancelled = _cancelled_ids(in_order)
-        standing = [record for record in in_order if record.id not in cancelled and record.cancels is None]
-        return cls(
-            notes=tuple(record for record in standing if record.what is AnnotationKind.NOTE),
-            payments=tuple(record for record in standing if record.what is AnnotationKind.PAID),
-            dismissed_alarms=tuple(
-                record.text for record in standing if record.what is AnnotationKind.DISMISSED
-            ),
-        )
-
 
 def _cancelled_ids(in_order: Sequence[Annotation]) -> set[str]:
-    """Return the IDs of the records that have been taken back.
-
-    A stored take-back from before `cancels` existed names no payment. Its writer saw at least one that stood
-    at the time, so it cancels one: the writer's own if there is one, and otherwise the latest.
-    """
+    """Return the IDs of the annotations that have been taken back."""
     cancelled_at_step: dict[str, int] = {}
-    for record in in_order:
-        cancels = record.cancels
-        if record.what is AnnotationKind.UNPAID and cancels is None:
-            stood = [
-                each
-                for each in in_order
-                if each.what is AnnotationKind.PAID
-                and each.step < record.step <= cancelled_at_step.get(each.id, record.step)
-            ]
-            own = [each for each in stood if each.by == record.by]
-            cancels = (own or stood)[-1].id if stood else None
-        if cancels is not None:
-            cancelled_at_step.setdefault(cancels, record.step)
+    for annotation in in_order:
+        cancelled_id = annotation.cancels
+        if annotation.what is AnnotationKind.UNPAID and cancelled_id is None:
+            cancelled_id = _implied_payment_id(annotation, in_order, cancelled_at_step)
+        if cancelled_id is not None:
+            cancelled_at_step.setdefault(cancelled_id, annotation.step)
     return set(cancelled_at_step)
+
+
+def _implied_payment_id(
+    take_back: Annotation, in_order: Sequence[Annotation], cancelled_at_step: dict[str, int]
+) -> str | None:
+    """Return the ID of the payment that a stored take-back without `cancels` takes back.
+
+    Its writer saw at least one payment that stood at the time, so it cancels one of those: the writer's
+    latest if there is one, and otherwise the latest of all.
+    """
+    standing: list[Annotation] = []
+    for annotation in in_order:
+        is_earlier_payment = annotation.what is AnnotationKind.PAID and annotation.step < take_back.step
+        was_cancelled = (
+            annotation.id in cancelled_at_step and cancelled_at_step[annotation.id] < take_back.step
+        )
+        if is_earlier_payment and not was_cancelled:
+            standing.append(annotation)
+    by_same_writer = [payment for payment in standing if payment.by == take_back.by]
+    candidates = by_same_writer or standing
+    return candidates[-1].id if candidates else None
 
 
 @dataclass(frozen=True)
@@ -117,7 +135,7 @@ class AddNote:
 
 @dataclass(frozen=True)
 class AddPayment:
-    """The `amount` that was handed over, by someone who had the payments with the IDs `seen` before them."""
+    """Mark `amount` as handed over. `seen_payment_ids` are the earlier payments that the payer was shown."""
 
     amount: str
     seen_payment_ids: tuple[str, ...] = ()
@@ -132,6 +150,8 @@ class TakeBack:
 
 @dataclass(frozen=True)
 class DismissAlarm:
+    """Mark one of the monitor's alarms as seen."""
+
     alarm: str
 
 
@@ -141,13 +161,14 @@ type AnnotationChange = AddNote | AddPayment | TakeBack | DismissAlarm
 def new_annotation(
     started: SessionStarted, known: Sequence[Annotation], change: AnnotationChange, *, by: str, blind: bool
 ) -> Annotation | None:
-    """Return the record that makes a change to a session, or None if there is nothing left to change.
+    """Return the annotation that makes a change to a session, or None if there is nothing left to change.
 
-    A payment is refused if the session's payments are no longer those that the payer saw. So a repeated
-    request is never counted twice.
+    `known` are the session's annotations so far. A payment is refused if the session's payments are no longer
+    those that the payer saw, so a repeated request is never counted twice.
     """
-    remarks = SessionAnnotations.from_annotations(known)
-    payments = tuple(payment.id for payment in remarks.payments)
+    standing = SessionAnnotations.from_annotations(known)
+    payment_ids = tuple(payment.id for payment in standing.payments)
+    note_ids = [note.id for note in standing.notes]
     make = partial(
         Annotation,
         id=secrets.token_hex(16),
@@ -156,36 +177,38 @@ def new_annotation(
         text="",
         by=by,
         utc=datetime.now(UTC).isoformat(timespec="seconds"),
-        step=1 + max((record.step for record in known), default=0),
+        step=1 + max((annotation.step for annotation in known), default=0),
         blind=blind,
     )
     match change:
         case AddNote(text) if text.strip():
-            record = make(what=AnnotationKind.NOTE, text=text.encode(errors="replace").decode().strip())
-        case AddPayment(amount, seen):
-            if set(seen) != set(payments):
+            encodable_text = text.encode(errors="replace").decode()
+            annotation = make(what=AnnotationKind.NOTE, text=encodable_text.strip())
+        case AddPayment(amount, seen_payment_ids):
+            if set(seen_payment_ids) != set(payment_ids):
                 raise CuesearchError(
                     f"The payments of {quoted(started.participant)} have just changed, so this one was not "
                     "marked. Look at what is owed now."
                 )
-            record = make(what=AnnotationKind.PAID, text=amount, follows=payments)
-        case TakeBack(cancels) if cancels in payments:
-            record = make(what=AnnotationKind.UNPAID, cancels=cancels)
-        case TakeBack(cancels) if any(note.id == cancels for note in remarks.notes):
-            record = make(what=AnnotationKind.DISMISSED, cancels=cancels)
-        case DismissAlarm(alarm) if alarm not in remarks.dismissed_alarms:
-            record = make(what=AnnotationKind.DISMISSED, text=alarm)
+            annotation = make(what=AnnotationKind.PAID, text=amount, follows=payment_ids)
+        case TakeBack(annotation_id) if annotation_id in payment_ids:
+            annotation = make(what=AnnotationKind.UNPAID, cancels=annotation_id)
+        case TakeBack(annotation_id) if annotation_id in note_ids:
+            annotation = make(what=AnnotationKind.DISMISSED, cancels=annotation_id)
+        case DismissAlarm(alarm) if alarm not in standing.dismissed_alarms:
+            annotation = make(what=AnnotationKind.DISMISSED, text=alarm)
         case _:
             return None
-    if len(record.text) > limits.MAX_NOTE_CHARACTERS:
+    if len(annotation.text) > limits.MAX_NOTE_CHARACTERS:
         raise CuesearchError(f"A note can have at most {limits.MAX_NOTE_CHARACTERS:,} characters.")
     if len(known) >= limits.MAX_ANNOTATIONS:
         raise CuesearchError(f"A session can have at most {limits.MAX_ANNOTATIONS} notes and marks.")
-    return record
+    return annotation
 
 
 def annotation_path(folder: Path, annotation: Annotation) -> Path:
-    return folder / ANNOTATIONS_FOLDER / f"{annotation.session[: log.SHORT_ID_LENGTH]}-{annotation.id}.json"
+    """Return where a booth's or a service's folder keeps an annotation."""
+    return folder / ANNOTATIONS_FOLDER / f"{log.short_session_id(annotation.session)}-{annotation.id}.json"
 
 
 def write_annotation(folder: Path, annotation: Annotation) -> None:
@@ -193,6 +216,7 @@ def write_annotation(folder: Path, annotation: Annotation) -> None:
 
 
 def read_annotation(path: Path) -> Annotation:
+    """Return the annotation in a file, or raise an `InputError`."""
     try:
         with path.open("rb") as file:
             return msgspec.json.decode(file.read(limits.MAX_EVENT_BYTES), type=Annotation)
@@ -201,38 +225,43 @@ def read_annotation(path: Path) -> Annotation:
 
 
 def annotation_files_among(paths: Iterable[Path]) -> list[Path]:
+    """Return the paths whose folder and name are those of an annotation."""
     return [
         path for path in paths if path.parent.name == ANNOTATIONS_FOLDER and path.match("[0-9a-f]*-*.json")
     ]
 
 
 def read_annotations(paths: Iterable[Path], problems: list[str]) -> dict[str, list[Annotation]]:
-    """By session, each once. A damaged one gets a line in `notes`."""
-    found: dict[str, dict[str, Annotation]] = defaultdict(dict)
+    """Return the annotations among `paths` by session, each once. A damaged one adds a line to `problems`."""
+    by_session_and_id: dict[str, dict[str, Annotation]] = defaultdict(dict)
     for path in annotation_files_among(paths):
         try:
-            record = read_annotation(path)
+            annotation = read_annotation(path)
         except InputError:
             problems.append(
                 f"{ANNOTATIONS_FOLDER}/{path.name} is a damaged note or mark of payment, and is left out."
             )
         else:
-            found[record.session][record.id] = record
-    return {session: list(records.values()) for session, records in found.items()}
+            by_session_and_id[annotation.session][annotation.id] = annotation
+    return {session: list(by_id.values()) for session, by_id in by_session_and_id.items()}
 
 
 def annotations_in(folder: Path, problems: list[str], *, session: str = "") -> dict[str, list[Annotation]]:
-    """Those of one booth or service."""
-    return read_annotations(
-        sorted((folder / ANNOTATIONS_FOLDER).glob(f"{session[: log.SHORT_ID_LENGTH]}*")), problems
-    )
+    """Return the annotations of one booth or service, by session. With `session`, read only its files."""
+    paths = (folder / ANNOTATIONS_FOLDER).glob(f"{log.short_session_id(session)}*")
+    return read_annotations(sorted(paths), problems)
 
 
 def read_session_annotations(data: Path, problems: list[str]) -> dict[str, SessionAnnotations]:
-    """By session, for a folder and all below it, or for the folder of a log."""
-    found = (
-        read_annotations(scan_folder(data).files, problems)
-        if data.is_dir()
-        else annotations_in(data.parent, problems)
-    )
-    return {session: SessionAnnotations.from_annotations(records) for session, records in found.items()}
+    """Return the annotations that still stand, by session.
+
+    `data` is a folder, which is read with all below it, or a log, in which case its folder is read.
+    """
+    if data.is_dir():
+        by_session = read_annotations(scan_folder(data).files, problems)
+    else:
+        by_session = annotations_in(data.parent, problems)
+    return {
+        session: SessionAnnotations.from_annotations(annotations)
+        for session, annotations in by_session.items()
+    }

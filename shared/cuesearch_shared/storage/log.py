@@ -6,14 +6,13 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from io import FileIO
 from pathlib import Path
 
 from cuesearch_shared import limits
-from cuesearch_shared.errors import EventError, InputError, Problem, StorageError
+from cuesearch_shared.errors import EventError, InputError, Problem
 from cuesearch_shared.files import atomic
 from cuesearch_shared.files.folder_contents import scan_folder
 from cuesearch_shared.session import events
@@ -27,35 +26,57 @@ SHORT_ID_LENGTH = 12  # how much of a session's ID is in its log's name
 _PARTICIPANT_FIELD = re.compile(rb'"participant"\s*:\s*("(?:[^"\\\n]|\\.)*")')
 _SESSION_FIELD = re.compile(rb'"session"\s*:\s*"([0-9a-f]{32})"')
 _LOG_NAME = re.compile(rf"\.?(\w+)-([0-9a-f]{{{SHORT_ID_LENGTH}}})\b")
-_BLOCK_BYTES = 4096
+_PEEK_BYTES = 4096  # how much of a log's start or end is read, to learn its owner or its ending
+
+
+def short_session_id(session: str) -> str:
+    """Return the part of a session's ID that file names have."""
+    return session[:SHORT_ID_LENGTH]
+
+
+def log_stem(started: events.SessionStarted) -> str:
+    """Return how the names of a session's logs begin, such as "p01-8d4dad323722".
+
+    It is safe on every system, whatever the participant's ID. The session's ID keeps apart participants
+    whose IDs differ only in case or punctuation.
+    """
+    readable = re.sub(r"[^A-Za-z0-9]+", "_", started.participant).strip("_")[:40] or "participant"
+    return f"{readable}-{short_session_id(started.session)}"
+
+
+def log_suffix(*, service: bool) -> str:
+    """Return how a log's name ends. The service's differs, so that it can share a folder with a booth."""
+    return SERVICE_SUFFIX if service else ".jsonl"
 
 
 def log_name(started: events.SessionStarted, *, service: bool = False) -> str:
-    """A file name that is safe on every system, whatever the participant's ID.
+    """Return the file name of a session's log at a booth or, with `service`, at the service."""
+    return log_stem(started) + log_suffix(service=service)
 
-    The session's ID keeps apart participants whose IDs differ only in case or punctuation. The service's
-    copy has its own ending, so that a booth and a service can share a folder.
-    """
-    readable = re.sub(r"[^A-Za-z0-9]+", "_", started.participant).strip("_")[:40] or "participant"
-    return f"{readable}-{started.session[:SHORT_ID_LENGTH]}{SERVICE_SUFFIX if service else '.jsonl'}"
+
+def is_service_log(path: Path) -> bool:
+    return path.name.endswith(SERVICE_SUFFIX)
 
 
 def logs_among(paths: Iterable[Path]) -> list[Path]:
-    """Less hidden files, such as the `._name` that macOS leaves."""
-    return [path for path in paths if path.suffix.lower() == ".jsonl" and path.name[0] != "."]
+    """Return the paths named like logs, except hidden ones such as the `._name` that macOS leaves."""
+    return [path for path in paths if path.suffix.lower() == ".jsonl" and not path.name.startswith(".")]
 
 
 def find_logs(folder: Path) -> list[Path]:
-    """The logs in a folder and below it."""
+    """Return the logs in a folder and below it."""
     return logs_among(scan_folder(folder).files)
 
 
 @dataclass(frozen=True)
 class Log:
-    """A log's whole lines, as the booth wrote them, and their fold.
+    """A session log that has been read and checked.
 
-    `torn` is a last line that a crash cut short. A `resaved` file has what an editor adds: blank lines,
-    other line ends or a byte-order mark.
+    Attributes:
+        lines: Its whole lines, as the booth wrote them.
+        session: The session's state after those lines.
+        torn_line: A last line that a crash cut short, or nothing.
+        resaved: Whether the file has what an editor adds: blank lines, other line ends or a byte-order mark.
     """
 
     path: Path
@@ -66,16 +87,18 @@ class Log:
 
 
 def read_log(path: Path) -> Log:
-    """Read and check a log. An event that is malformed or out of place is an error that names the line."""
+    """Read and check a log. An event that is malformed or out of order is an error that names the line."""
     lines: list[bytes] = []
     session: Session | None = None
-    torn, resaved = b"", False
-    for row, saved in enumerate(_saved_lines(path), start=1):
-        if _is_torn(saved):
-            torn = saved
+    torn_line = b""
+    resaved = False
+    for row, saved_line in enumerate(_saved_lines(path), start=1):
+        if _is_torn(saved_line):
+            torn_line = saved_line
             break
-        line = _undo_editor_changes(saved)
-        resaved |= line != saved
+        line = _undo_editor_changes(saved_line)
+        if line != saved_line:
+            resaved = True
         if not line:
             continue
         try:
@@ -88,27 +111,43 @@ def read_log(path: Path) -> Log:
         lines.append(line)
     if session is None:
         raise InputError(Problem(path, "the log holds no whole event"))
-    return Log(path, lines, session, torn, resaved)
+    return Log(path, lines, session, torn_line, resaved)
+
+
+def parse_session(lines: Iterable[bytes]) -> Session:
+    """Return the state of a session after these lines. Raises an `EventError` if they are no valid log."""
+    return Session.from_entries(map(events.decode, lines))
+
+
+def is_over(session: Session) -> bool:
+    """Return whether a session has ended for good: it is complete, or consent was declined."""
+    return session.ended is not None and not session.ended.ending.is_resumable
 
 
 def unchecked_lines(path: Path) -> Iterator[bytes]:
-    """A log's whole lines, whether or not they are events."""
-    return filter(None, (_undo_editor_changes(saved) for saved in _saved_lines(path) if not _is_torn(saved)))
+    """Yield a log's whole lines as the booth wrote them, whether or not they are events."""
+    for saved_line in _saved_lines(path):
+        line = _undo_editor_changes(saved_line)
+        if line and not _is_torn(saved_line):
+            yield line
 
 
 def read_start(path: Path) -> events.SessionStarted:
-    """A log's first event, without reading the rest."""
+    """Return a log's first event, without reading the rest."""
+    first_line = next(unchecked_lines(path), b"")
     try:
-        return Session(events.decode(next(unchecked_lines(path), b""))).started
+        return Session(events.decode(first_line)).started
     except EventError as error:
         raise InputError(Problem(path, str(error), row=1)) from error
 
 
 def read_ending(path: Path) -> events.Ending | None:
-    """How a session ended, from its last line alone."""
+    """Return how a session ended, from its last line alone, or None if that line does not say."""
     with suppress(OSError, EventError), path.open("rb") as file:
-        file.seek(max(0, file.seek(0, os.SEEK_END) - _BLOCK_BYTES))
-        event = events.decode(file.read().rstrip().rpartition(b"\n")[2] + b"\n").event
+        size = file.seek(0, os.SEEK_END)
+        file.seek(max(0, size - _PEEK_BYTES))
+        last_line = file.read().rstrip().rpartition(b"\n")[2] + b"\n"
+        event = events.decode(last_line).event
         return event.ending if isinstance(event, events.SessionEnded) else None
     return None
 
@@ -117,7 +156,10 @@ def read_ending(path: Path) -> events.Ending | None:
 class LogOwner:
     """Whose log a file is. What is not known is empty.
 
-    `in_name` is what the file's name has of the participant's ID. `session` is the whole ID or its start.
+    Attributes:
+        participant: The participant's ID, from the file's content.
+        participant_in_name: What the file's name has of that ID.
+        session: The session's whole ID from the content, or else its start from the name.
     """
 
     participant: str
@@ -126,26 +168,31 @@ class LogOwner:
 
     @property
     def short_session(self) -> str:
-        return self.session[:SHORT_ID_LENGTH]
+        return short_session_id(self.session)
 
 
 def read_owner(path: Path) -> LogOwner:
-    """By patterns, so that a damaged or newer log is recognised too, or else by the file's name."""
-    start, participant = b"", ""
+    """Return whose log a file is, from the start of its content and from its name.
+
+    The content is searched and not parsed, so that a damaged log or one of a newer format is recognised too.
+    """
+    start = b""
+    participant = ""
     with suppress(OSError, ValueError), path.open("rb") as file:
-        start = file.read(_BLOCK_BYTES)
-        if written := _PARTICIPANT_FIELD.search(start):
-            participant = json.loads(written[1])
+        start = file.read(_PEEK_BYTES)
+        if participant_field := _PARTICIPANT_FIELD.search(start):
+            participant = json.loads(participant_field[1])
     name = _LOG_NAME.match(path.name)
-    readable, session = name.groups() if name else ("", "")
-    if written := _SESSION_FIELD.search(start):
-        session = written[1].decode()
-    return LogOwner(participant, readable, session)
+    participant_in_name, session = name.groups() if name else ("", "")
+    if session_field := _SESSION_FIELD.search(start):
+        session = session_field[1].decode()
+    return LogOwner(participant, participant_in_name, session)
 
 
 def logs_of_participant(participant: str, owners: Mapping[Path, LogOwner]) -> list[Path]:
-    """Those that name the participant, and those that name nobody and are copies of these."""
-    sessions = {owner.short_session for owner in owners.values() if owner.participant == participant} - {""}
+    """Return the logs that name a participant, and logs of the same sessions that name nobody."""
+    sessions = {owner.short_session for owner in owners.values() if owner.participant == participant}
+    sessions.discard("")
     return [
         path
         for path, owner in owners.items()
@@ -154,30 +201,33 @@ def logs_of_participant(participant: str, owners: Mapping[Path, LogOwner]) -> li
 
 
 def _saved_lines(path: Path) -> Iterator[bytes]:
+    """Yield a file's lines as they are on the disk. One over the limit is cut one byte past the limit."""
     try:
         if path.stat().st_size > limits.MAX_LOG_BYTES:
             raise InputError(Problem(path, f"larger than the limit of {limits.MAX_LOG_BYTES:,} bytes"))
         with path.open("rb") as file:
-            yield from iter(partial(file.readline, limits.MAX_EVENT_BYTES + 1), b"")
+            while saved_line := file.readline(limits.MAX_EVENT_BYTES + 1):
+                yield saved_line
     except OSError as error:
         raise InputError(Problem(path, f"cannot be read ({error.strerror})")) from error
 
 
-def _is_torn(saved: bytes) -> bool:
-    return not saved.endswith(b"\n") and len(saved) <= limits.MAX_EVENT_BYTES
+def _is_torn(saved_line: bytes) -> bool:
+    """Return whether a line lacks its line end for another reason than that it is too long to read."""
+    return not saved_line.endswith(b"\n") and len(saved_line) <= limits.MAX_EVENT_BYTES
 
 
-def _undo_editor_changes(saved: bytes) -> bytes:
-    """Empty for a blank line."""
-    if len(saved) > limits.MAX_EVENT_BYTES:
-        return saved
-    text = saved.removeprefix(codecs.BOM_UTF8).strip()
-    return text and text + b"\n"
+def _undo_editor_changes(saved_line: bytes) -> bytes:
+    """Return a line without a byte-order mark and with a plain line end, or nothing for a blank line."""
+    if len(saved_line) > limits.MAX_EVENT_BYTES:
+        return saved_line  # left too long, so that decoding refuses it
+    text = saved_line.removeprefix(codecs.BOM_UTF8).strip()
+    return text + b"\n" if text else b""
 
 
 def create_log(path: Path, *first_lines: bytes) -> None:
     """Start a log. It appears with its first lines whole or not at all, and never replaces a file."""
-    with storing(path):
+    with atomic.storing(path):
         if path.exists():
             raise FileExistsError(0, "the file already exists")
     write_whole(path, first_lines)
@@ -185,7 +235,7 @@ def create_log(path: Path, *first_lines: bytes) -> None:
 
 def write_whole(path: Path, lines: Sequence[bytes]) -> None:
     """Create or replace a file atomically, with any folders that it needs. Raises a `StorageError`."""
-    with storing(path):
+    with atomic.storing(path):
         path = path.resolve()
         new_folders = [folder for folder in path.parents if not folder.exists()]
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -194,56 +244,56 @@ def write_whole(path: Path, lines: Sequence[bytes]) -> None:
         atomic.sync_folder(folder.parent)
 
 
+def delete_log(path: Path) -> None:
+    """Delete a log for good, if it exists. Raises a `StorageError`."""
+    with atomic.storing(path):
+        atomic.delete_file(path)
+
+
 def back_up_damaged(path: Path) -> Path:
-    """Copy a damaged log to a name that no analysis reads."""
-    marks = itertools.chain([""], (f".{number}" for number in itertools.count(2)))
-    names = (path.with_name(f"{path.name}{mark}{DAMAGED_SUFFIX}") for mark in marks)
-    kept = next(name for name in names if not name.exists())
-    with storing(kept):
-        write_whole(kept, [path.read_bytes()])
-    return kept
+    """Copy a damaged log to an unused name that no analysis reads, and return the copy's path."""
+    backup = path.with_name(f"{path.name}{DAMAGED_SUFFIX}")
+    numbers = itertools.count(2)
+    while backup.exists():
+        backup = path.with_name(f"{path.name}.{next(numbers)}{DAMAGED_SUFFIX}")
+    with atomic.storing(backup):
+        write_whole(backup, [path.read_bytes()])
+    return backup
 
 
 def append_lines(path: Path, lines: Sequence[bytes], *, wait_if_held: bool = False) -> None:
-    """Add whole lines to an existing log and sync them. A write that fails is taken back.
+    """Add whole lines to an existing log and sync them. A write that fails is undone.
 
-    The service does not `wait_if_held` by another program: other booths would wait too, and this one sends
-    the lines again.
+    With `wait_if_held`, wait a few seconds for another program that holds the file open. The service does not
+    wait, because all other booths would wait too, and this one sends the lines again anyway.
     """
 
     def open_log() -> FileIO:
         return path.open("r+b", buffering=0)
 
-    with storing(path), atomic.retry_while_held(open_log) if wait_if_held else open_log() as file:
-        size = file.seek(0, os.SEEK_END)
-        data = memoryview(b"".join(lines))
-        try:
-            while data:
-                data = data[file.write(data) :]
-            atomic.sync_file(file.fileno())
-        except OSError:
-            with suppress(OSError):
-                file.truncate(size)
-            raise
+    with atomic.storing(path):
+        file = atomic.retry_while_held(open_log) if wait_if_held else open_log()
+        with file:
+            size_before = file.seek(0, os.SEEK_END)
+            unwritten = memoryview(b"".join(lines))
+            try:
+                while unwritten:  # an unbuffered write may take only a part
+                    written_count = file.write(unwritten)
+                    unwritten = unwritten[written_count:]
+                atomic.sync_file(file.fileno())
+            except OSError:
+                with suppress(OSError):
+                    file.truncate(size_before)
+                raise
 
 
 def prepare_for_appending(log: Log) -> None:
-    """Make a log ready for appending: leave only its lines, and sync what a killed writer had not."""
+    """Leave only a log's whole lines in its file, and sync what a killed writer had not synced."""
     if log.resaved:
         write_whole(log.path, log.lines)
         return
-    with storing(log.path), atomic.retry_while_held(lambda: log.path.open("r+b")) as file:
+    with atomic.storing(log.path), atomic.retry_while_held(lambda: log.path.open("r+b")) as file:
         if log.torn_line:
             file.truncate(sum(map(len, log.lines)))
         atomic.sync_file(file.fileno())
     atomic.sync_folder(log.path.parent)
-
-
-@contextmanager
-def storing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise StorageError(
-            f"Cannot write to {path}: {error.strerror}. {atomic.write_advice(error)}"
-        ) from error

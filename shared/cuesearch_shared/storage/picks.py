@@ -23,10 +23,10 @@ _COPY_SUFFIX = ".jsonl.version"
 
 
 class Rejection(Struct, frozen=True):
-    """Identifies a version that was not picked.
+    """A version that was not picked, identified by its first lines.
 
     `checksum` is the CRC-32 of its first `events` lines, which no other version shared. `trials` is how many
-    it had finished.
+    trials it had finished.
     """
 
     events: Index
@@ -35,7 +35,10 @@ class Rejection(Struct, frozen=True):
 
 
 class Pick(Struct, frozen=True, kw_only=True):
-    """One decision. `step` is one above the highest that its writer saw, so picks need no clock."""
+    """One decision on which version of a session counts. It lists the `rejected` versions.
+
+    `id` is random. `step` is one above the highest that its writer saw, so picks are ordered without a clock.
+    """
 
     id: SessionId
     session: SessionId
@@ -47,12 +50,12 @@ class Pick(Struct, frozen=True, kw_only=True):
 
 def write_pick(folder: Path, pick: Pick) -> None:
     """Store a pick in a booth's or a service's folder."""
-    path = folder / VERSIONS_FOLDER / f"{pick.session[: log.SHORT_ID_LENGTH]}-{pick.id}{_PICK_SUFFIX}"
+    path = folder / VERSIONS_FOLDER / f"{log.short_session_id(pick.session)}-{pick.id}{_PICK_SUFFIX}"
     log.write_whole(path, [msgspec.json.encode(pick), b"\n"])
 
 
 def read_picks(paths: Iterable[Path], problems: list[str]) -> dict[str, set[Pick]]:
-    """Return the picks among `paths`, by session. A damaged one gets a line in `notes`."""
+    """Return the picks among `paths`, by session. A damaged one adds a line to `problems`."""
     picks: dict[str, set[Pick]] = defaultdict(set)
     for path in _version_files_with_suffix(_PICK_SUFFIX, paths):
         try:
@@ -70,16 +73,20 @@ def read_picks(paths: Iterable[Path], problems: list[str]) -> dict[str, set[Pick
 
 def version_copy_path(folder: Path, started: SessionStarted, code: str) -> Path:
     """Return where a booth's or a service's folder keeps its copy of the version with this code."""
-    return folder / VERSIONS_FOLDER / f"{log.log_name(started).partition('.')[0]}-{code}{_COPY_SUFFIX}"
+    return folder / VERSIONS_FOLDER / f"{log.log_stem(started)}-{code}{_COPY_SUFFIX}"
 
 
 def version_copies_among(paths: Iterable[Path]) -> list[Path]:
+    """Return the paths that are copies of versions which were recorded elsewhere."""
     return _version_files_with_suffix(_COPY_SUFFIX, paths)
 
 
 def _version_files_with_suffix(suffix: str, paths: Iterable[Path]) -> list[Path]:
+    """Return the paths in a folder `versions` that end with `suffix`, except hidden files."""
     return [
         path
         for path in paths
-        if path.parent.name == VERSIONS_FOLDER and path.name.endswith(suffix) and path.name[0] != "."
+        if path.parent.name == VERSIONS_FOLDER
+        and path.name.endswith(suffix)
+        and not path.name.startswith(".")
     ]

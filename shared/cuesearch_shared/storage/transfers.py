@@ -1,8 +1,11 @@
-"""Sessions that went on at another booth, and the late events of the booth that they left.
+"""Transfers of a session to another booth, and the logs that a transfer leaves behind.
 
-Only the service lets a session move: it adds `session_moved` to its copy, and then the new booth goes on. So
-where two logs of a session part, the one with that event at the parting is the one that booths may add to.
-The other is a late log, which is kept whole in the folder `late`. `versions.py` decides which of them counts.
+Only the service transfers a session: it adds `session_moved` to its log, and then the new booth goes on. A
+transfer is identified by the number of that event. Where two logs of a session diverge, the one with that
+event at the point of divergence is the one that booths may add to. The other is a late log, which is kept
+whole in the folder `late`. `versions.py` decides which of them counts.
+
+The booth that the session has left also keeps a transferred log: its copy of how the session went on.
 """
 
 from collections.abc import Iterable, Sequence
@@ -16,40 +19,52 @@ from cuesearch_shared.storage import log
 from cuesearch_shared.storage.picks import version_copies_among
 
 LATE_FOLDER = "late"
-TRANSFERRED_SUFFIX = ".moved.jsonl"  # a booth's copy of a session that it no longer has
+TRANSFERRED_SUFFIX = ".moved.jsonl"
 
 
 def parse_transfer(line: bytes) -> events.SessionMoved | None:
-    if b'"session_moved"' in line:
+    """Return the transfer on a line, or None if the line has another event or is damaged."""
+    if b'"session_moved"' in line:  # much quicker than decoding every line
         with suppress(EventError):
-            if isinstance(event := events.decode(line).event, events.SessionMoved):
+            event = events.decode(line).event
+            if isinstance(event, events.SessionMoved):
                 return event
     return None
 
 
 def missed_transfer(transfers: Sequence[int], other_transfers: Sequence[int]) -> int | None:
-    """The number of the move that made a log late, from its own moves and those of another copy."""
-    for ours, theirs in zip_longest(transfers, other_transfers):
-        if ours != theirs:
-            return theirs if theirs is not None and (ours is None or theirs < ours) else None
+    """Return the number of the transfer that a log has missed and another log of its session has.
+
+    The arguments are the numbers of the transfers in each log. Only their first difference matters: the
+    result is None if there is none, or if there it is the other log that has missed a transfer.
+    """
+    for transfer, other_transfer in zip_longest(transfers, other_transfers):
+        if transfer == other_transfer:
+            continue
+        other_comes_first = transfer is None or (other_transfer is not None and other_transfer < transfer)
+        return other_transfer if other_comes_first else None
     return None
 
 
 def count_trials(lines: Iterable[bytes]) -> int:
-    """How many trials end in these lines."""
+    """Return how many trials end in these lines."""
     return sum(isinstance(events.decode(line).event, events.ChoiceMade | events.TimedOut) for line in lines)
 
 
 def late_log_path(
     folder: Path, started: events.SessionStarted, transfer: int, *, service: bool = False
 ) -> Path:
-    stem, _, ending = log.log_name(started, service=service).partition(".")
-    return folder / LATE_FOLDER / f"{stem}-{transfer}.{ending}"
+    """Return where a booth's or a service's folder keeps the late log that missed this transfer."""
+    return folder / LATE_FOLDER / f"{log.log_stem(started)}-{transfer}{log.log_suffix(service=service)}"
 
 
 def is_late_log(path: Path) -> bool:
-    """By its name too, since a lab may have a folder of that name for other reasons."""
-    return path.parent.name == LATE_FOLDER and path.name.partition(".")[0].count("-") == 2
+    """Return whether a path is in a folder `late` and is named participant-session-transfer.
+
+    The name is checked because a lab may have a folder `late` for other reasons.
+    """
+    stem = path.name.partition(".")[0]
+    return path.parent.name == LATE_FOLDER and stem.count("-") == 2
 
 
 def home_folder(path: Path) -> Path:
@@ -59,7 +74,8 @@ def home_folder(path: Path) -> Path:
 
 
 def transferred_log_path(folder: Path, started: events.SessionStarted) -> Path:
-    return folder / (log.log_name(started).partition(".")[0] + TRANSFERRED_SUFFIX)
+    """Return where a booth keeps its copy of a session that has gone on at another booth."""
+    return folder / f"{log.log_stem(started)}{TRANSFERRED_SUFFIX}"
 
 
 def is_transferred_log(path: Path) -> bool:

@@ -1,4 +1,7 @@
-"""Filling a design's cells evenly. The service does it for all booths, and a booth alone for its folder."""
+"""Assigning participants so that the cells of the design fill evenly.
+
+The service does this for all booths. A booth that cannot reach it does the same within its folder.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -13,20 +16,24 @@ def design_cell_of(protocol: Protocol) -> DesignCell:
 
 
 def protocols_by_design_cell(conditions: Sequence[Protocol]) -> dict[DesignCell, Protocol]:
+    """Return the protocol for each combination of one of these conditions with an order of the blocks."""
     return {design_cell_of(protocol): protocol for protocol in design_cell_protocols(conditions)}
 
 
 def emptiest_design_cell(
     design_cells: Sequence[DesignCell], filled: Iterable[DesignCell], rng: Random
 ) -> DesignCell:
-    """Of the cells with the fewest people, one whose condition and then whose order has the fewest.
+    """Return the design cell with the fewest people. `filled` has the cell of each person so far.
 
-    So a study that ends before its cells are full is as even as it can be. Chance settles a tie.
+    A tie goes to the cell whose condition has the fewest people, then to the one whose order has, and then
+    to chance. So a study that ends before its cells are full is as even as it can be.
     """
     people = Counter(filled)
-    by_condition = Counter(cell.condition for cell in people.elements())
-    by_order = Counter(cell.order for cell in people.elements())
-    return min(
-        rng.sample(design_cells, len(design_cells)),
-        key=lambda cell: (people[cell], by_condition[cell.condition], by_order[cell.order]),
-    )
+    by_condition = Counter(design_cell.condition for design_cell in people.elements())
+    by_order = Counter(design_cell.order for design_cell in people.elements())
+
+    def fullness(design_cell: DesignCell) -> tuple[int, int, int]:
+        return people[design_cell], by_condition[design_cell.condition], by_order[design_cell.order]
+
+    shuffled = rng.sample(design_cells, len(design_cells))
+    return min(shuffled, key=fullness)

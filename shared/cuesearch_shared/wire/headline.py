@@ -1,30 +1,26 @@
-"""A classification as pages and terminals put it.
+"""A classification in the words that pages and terminals use.
 
-No label governs the session of someone who switched, so "mixture" is their most probable one. They did one
-thing and then another, and that is what a reader is told.
+No single label governs the session of someone who switched, so "mixture" is their most probable label. But
+they did one thing and then another, and that is what a reader is told.
 """
 
 from msgspec import Struct
 
+from cuesearch_shared.protocol.labels import DECISIVE, MIXTURE, SWITCHED, UNDECIDED
 from cuesearch_shared.strategies.built_in import GUESSING
-from cuesearch_shared.wire.classification import (
-    DECISIVE,
-    MIXTURE,
-    SWITCHED,
-    UNDECIDED,
-    Classification,
-    LabelPosterior,
-    StrategySwitch,
-)
+from cuesearch_shared.wire.classification import Classification, LabelPosterior, StrategySwitch
 
-_MIXED = "mixed"  # in the answers on search order and stopping
-_CHANGING = "not one throughout"
+_MIXED = "mixed"  # what "mixture" is called in the posteriors on search order and stopping
+_NOT_ONE_THROUGHOUT = "not one throughout"
 _FLAGS_OF_GUESSING = ("blind", "one side", "fast")
 _TRIALS_BEFORE_AN_ALARM = 10  # people try the board out at first
 
 
 class Headline(Struct, frozen=True):
-    """`probability` is that of the `detail`, or else of the `verdict`. It is None where neither has one."""
+    """A verdict for display, such as "undecided (ttb?)", in which "ttb?" is the `detail`.
+
+    `probability` is that of the `detail`, or else of the `verdict`. It is None where neither has one.
+    """
 
     verdict: str
     detail: str = ""
@@ -35,46 +31,61 @@ class Headline(Struct, frozen=True):
 
 
 def decisive_switch(result: Classification) -> StrategySwitch | None:
-    return result.switch if result.switch and result.switch.probability >= DECISIVE else None
+    """Return the person's change of strategy if it is probable enough to report, or else None."""
+    if result.switch and result.switch.probability >= DECISIVE:
+        return result.switch
+    return None
 
 
-def strategy_headline(answer: LabelPosterior, switch: StrategySwitch | None) -> Headline:
-    """Of the person's strategy, given their `sure_switch`."""
-    if switch and answer.verdict in (SWITCHED, UNDECIDED):
-        return Headline(answer.verdict, f"{switch.before}, then {switch.after}", switch.probability)
-    return component_headline(answer, None)
+def strategy_headline(posterior: LabelPosterior, switch: StrategySwitch | None) -> Headline:
+    """Return the headline on a person's strategy. `switch` is their `decisive_switch`."""
+    if switch and posterior.verdict in (SWITCHED, UNDECIDED):
+        return Headline(posterior.verdict, f"{switch.before}, then {switch.after}", switch.probability)
+    return component_headline(posterior, None)
 
 
-def component_headline(answer: LabelPosterior, switch: StrategySwitch | None) -> Headline:
-    """On search order, stopping or choice, or from choices alone."""
-    if switch and answer.best in (MIXTURE, _MIXED):
-        return Headline(_CHANGING if answer.decided else answer.verdict)
-    if answer.verdict == UNDECIDED:
-        return Headline(UNDECIDED, f"{answer.best}?", answer.probability)
-    return Headline(answer.verdict, "", answer.probability if answer.decided else None)
+def component_headline(posterior: LabelPosterior, switch: StrategySwitch | None) -> Headline:
+    """Return the headline on search order, stopping or choice, or on the strategy from choices alone.
+
+    `switch` is the person's `decisive_switch`.
+    """
+    if switch and posterior.best in (MIXTURE, _MIXED):
+        return Headline(_NOT_ONE_THROUGHOUT if posterior.decided else posterior.verdict)
+    if posterior.verdict == UNDECIDED:
+        return Headline(UNDECIDED, f"{posterior.best}?", posterior.probability)
+    return Headline(posterior.verdict, "", posterior.probability if posterior.decided else None)
 
 
 def label_probabilities(result: Classification) -> dict[str, float]:
-    """Where a switch is the reason that no label governs, that probability goes by the name "switched"."""
-    rest = SWITCHED if decisive_switch(result) and result.strategy.verdict != MIXTURE else MIXTURE
-    return {rest if label == MIXTURE else label: p for label, p in result.strategy.probabilities.items()}
+    """Return the probability of each strategy label, for display.
+
+    Where a switch is the reason that no label governs, the probability of "mixture" is named "switched".
+    """
+    is_explained_by_switch = decisive_switch(result) is not None and result.strategy.verdict != MIXTURE
+    shown_as = {MIXTURE: SWITCHED} if is_explained_by_switch else {}
+    return {
+        shown_as.get(label, label): probability
+        for label, probability in result.strategy.probabilities.items()
+    }
 
 
 def signs_of_guessing(result: Classification) -> list[str]:
-    """The reasons, in words, to think that the person is guessing at present. Empty if there are none."""
+    """Return the reasons, as sentences, to think that the person is guessing at present."""
     if result.trials < _TRIALS_BEFORE_AN_ALARM:
         return []
     switch = decisive_switch(result)
-    lately = ["The latest choices do not depend on the cues."] if result.guessing_now >= DECISIVE else []
+    recent_signs = (
+        ["The latest choices do not depend on the cues."] if result.guessing_now >= DECISIVE else []
+    )
     if switch and switch.before == GUESSING.label:
-        return lately  # the verdict and the flags still count the trials before the switch
+        return recent_signs  # the verdict and the flags still count the trials before the switch
     flags = [result.flags[name] for name in _FLAGS_OF_GUESSING if name in result.flags]
     if switch and switch.after == GUESSING.label:
         return [f"Has been guessing since about trial {switch.trial}.", *flags]
-    by_choices_alone = result.choices_only.verdict == GUESSING.label and not result.strategy.decided
-    if result.strategy.verdict == GUESSING.label or by_choices_alone:
+    guesses_by_choices_alone = result.choices_only.verdict == GUESSING.label and not result.strategy.decided
+    if result.strategy.verdict == GUESSING.label or guesses_by_choices_alone:
         return ["The choices do not depend on the cues.", *flags]
-    return [*lately, *flags]
+    return [*recent_signs, *flags]
 
 
 class TrialLabel(Struct, frozen=True):
@@ -89,8 +100,10 @@ class TrialLabel(Struct, frozen=True):
 
 
 def trial_label(result: Classification) -> TrialLabel:
-    """That of the latest trial."""
-    now = result.now
-    if now is None:
+    """Return the label of the latest trial."""
+    latest = result.now
+    if latest is None:
         return TrialLabel(UNDECIDED, likely=False)
-    return TrialLabel(now.best, now.probability > 0.5, bool(signs_of_guessing(result)))
+    return TrialLabel(
+        latest.best, likely=latest.probability > 0.5, seemed_to_guess=bool(signs_of_guessing(result))
+    )

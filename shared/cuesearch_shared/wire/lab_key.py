@@ -18,7 +18,7 @@ _LENGTH = 24
 
 
 class LabKey:
-    """Letter case, hyphens and spaces do not matter in a typed key."""
+    """A lab's key, read from the text that someone typed. Letter case, hyphens and spaces do not matter."""
 
     def __init__(self, typed: str) -> None:
         self._secret = re.sub(r"[\s-]", "", typed.lower())
@@ -33,22 +33,26 @@ class LabKey:
 
     @property
     def text(self) -> str:
+        """The key as it is printed, in six groups of four characters."""
         return "-".join(self._secret[start : start + 4] for start in range(0, _LENGTH, 4))
 
     @property
     def booth_public_key(self) -> bytes:
-        """The only client key that the service's authenticator admits, in Z85."""
+        """The only client key that the service's authenticator admits, in ZeroMQ's Z85 encoding."""
         return zmq.curve_public(self._secret_key("booth"))
 
     def secure_booth(self, socket: zmq.Socket[bytes]) -> None:
+        """Make a booth's socket encrypt its messages. Call this before it connects."""
         socket.curve_secretkey = self._secret_key("booth")
         socket.curve_publickey = self.booth_public_key
         socket.curve_serverkey = zmq.curve_public(self._secret_key("service"))
 
     def secure_service(self, socket: zmq.Socket[bytes]) -> None:
+        """Make the service's socket require encryption. Call this before it binds."""
         socket.curve_secretkey = self._secret_key("service")
         socket.curve_server = True
 
     def _secret_key(self, role: str) -> bytes:
+        """Return the CURVE secret key of the role "booth" or "service", in Z85."""
         key: bytes = z85.encode(hashlib.sha256(f"cuesearch {role} {self._secret}".encode()).digest())
         return key

@@ -32,13 +32,13 @@ WHEN = "2026-03-01T09:30:00+00:00"
 TYPEFACE = Typeface("")
 
 
-def finished(participant, **remarks):
+def finished(participant, **annotations):
     return FinishedSession(
         participant=participant,
         session=f"s{participant}",
         started_utc=WHEN,
         path=Path(participant),
-        annotations=SessionAnnotations(**remarks),
+        annotations=SessionAnnotations(**annotations),
     )
 
 
@@ -75,7 +75,7 @@ def marked(amount, name="a", **more):
 
 
 class Desk:
-    def __init__(self, size=(1024, 768), **view):
+    def __init__(self, size=(1024, 768), **overview):
         usual = {
             "service_reached": True,
             "connection_problem": "",
@@ -83,41 +83,41 @@ class Desk:
             "next_pilot_id": "pilot-1",
         }
         empty = {"ids": frozenset(), "resumable": (), "finished": (), "undelivered": 0, "notices": ()}
-        self.now, self.flow = 0.0, DeskController("study", DeskOverview(**usual | empty | view))
-        self.controls = DeskControls(self.flow, lambda: self.now, size, TYPEFACE)
-        self.look()
+        self.now, self.controller = 0.0, DeskController("study", DeskOverview(**usual | empty | overview))
+        self.controls = DeskControls(self.controller, lambda: self.now, size, TYPEFACE)
+        self.draw()
 
-    def look(self, seconds=0.5):
+    def draw(self, seconds=0.5):
         self.now += seconds
         self.controls.widgets = self.controls.next_widgets() or self.controls.widgets
         return self.controls.widgets
 
     def words(self):
-        return " | ".join(piece.typed.text if piece.typed else piece.text for piece in self.look())
+        return " | ".join(widget.typed.text if widget.typed else widget.text for widget in self.draw())
 
-    def order(self):
-        order, self.controls.request = self.controls.request, None
-        return order
+    def request(self):
+        request, self.controls.request = self.controls.request, None
+        return request
 
     def click(self, label, after=0.5):
-        box = next(piece.box for piece in self.look(after) if piece.text == label)
+        box = next(widget.rect for widget in self.draw(after) if widget.text == label)
         self.controls.click(box.left + 5, box.top + 5)
-        return self.order()
+        return self.request()
 
     def keys(self, names):
         for name in names.split():
-            self.look()
+            self.draw()
             self.controls.press_key(name)
-        return self.order()
+        return self.request()
 
 
 def test_the_id_on_offer_follows_the_lab_until_one_is_typed():
     desk = Desk()
-    desk.flow.overview = replace(desk.flow.overview, next_id="003")
+    desk.controller.overview = replace(desk.controller.overview, next_id="003")
     assert desk.keys("enter") == BeginSession("003")
     desk.controls.type_text("Zoë 7x")
     desk.controls.edit(EditCommand.BACKSPACE)
-    desk.flow.overview = replace(desk.flow.overview, next_id="004")
+    desk.controller.overview = replace(desk.controller.overview, next_id="004")
     assert desk.keys("enter") == BeginSession("Zoë 7")
     desk.controls.escape()
     desk.click("Pilot session")
@@ -162,15 +162,15 @@ def test_any_session_is_reached_by_keys_or_by_its_id_but_none_that_is_running():
 
 def test_a_session_that_went_on_elsewhere_meanwhile_is_not_resumed():
     desk = Desk(resumable=(unfinished("1", here=False),))
-    desk.flow.overview = replace(desk.flow.overview, resumable=())
-    box = next(piece.rect for piece in desk.controls.widgets if piece.text == "Resume")
+    desk.controller.overview = replace(desk.controller.overview, resumable=())
+    box = next(widget.rect for widget in desk.controls.widgets if widget.text == "Resume")
     desk.controls.click(box.left + 5, box.top + 5)
-    assert (desk.order(), "just gone on" in desk.words()) == (None, True)
+    assert (desk.request(), "just gone on" in desk.words()) == (None, True)
 
 
 def test_a_payment_is_marked_only_once_whom_and_how_much_are_confirmed():
     desk = Desk(finished=(finished("1"),))
-    desk.flow.pay["s1"] = earned("7.50")
+    desk.controller.pay["s1"] = earned("7.50")
     assert desk.click("Mark as paid") is None
     assert desk.click("Yes, 7.50 EUR is paid", after=0.1) is None  # the second of a double click
     assert "Have you handed 7.50 EUR to 1?" in desk.words()
@@ -181,14 +181,14 @@ def test_a_payment_is_marked_only_once_whom_and_how_much_are_confirmed():
 
 def test_a_payment_is_taken_back_by_its_own_button_and_never_by_enter():
     desk = Desk(finished=(finished("1", payments=(marked("7.50 EUR"),)),))
-    desk.flow.pay["s1"] = earned("7.50")
+    desk.controller.pay["s1"] = earned("7.50")
     assert (desk.click("Paid"), desk.keys("enter")) == (None, None)
     assert desk.click("Take back 7.50 EUR") == ChangePayment("s1", TakeBack("a"))
 
 
 def test_someone_who_was_paid_and_then_went_on_is_paid_the_rest():
     desk = Desk(finished=(finished("1", payments=(marked("6.00 EUR"),)),))
-    desk.flow.pay["s1"] = earned("14.00", decimal_mark=",")
+    desk.controller.pay["s1"] = earned("14.00", decimal_mark=",")
     assert "8,00 EUR is still owed" in desk.words()
     desk.click("Mark as paid")
     assert desk.click("Yes, 8,00 EUR is paid") == ChangePayment(
@@ -203,7 +203,7 @@ def test_someone_who_was_paid_and_then_went_on_is_paid_the_rest():
 def test_a_row_names_an_overpayment_and_marks_that_may_be_of_one_payment(follows, pay, words):
     payments = (marked("6.00 EUR"), marked("6,00 EUR", "b", follows=follows))
     desk = Desk(finished=(finished("1", payments=payments),))
-    desk.flow.pay["s1"] = earned(pay)
+    desk.controller.pay["s1"] = earned(pay)
     assert words in desk.words()
 
 
@@ -212,7 +212,7 @@ def test_the_news_of_a_finished_session_says_what_is_left_to_pay(study):
     desk = Desk(
         finished=(replace(finished("1", payments=(marked("6 EUR"),)), session=session.started.session),)
     )
-    desk.flow.show_session_end(session, attended=True)
+    desk.controller.show_session_end(session, attended=True)
     assert "Pay: 14.00 EUR in all. 6.00 EUR has been paid, so 8.00 EUR is owed." in desk.words()
 
 
@@ -220,27 +220,27 @@ def test_the_news_of_a_finished_session_takes_in_a_payment_that_arrives_after_it
     session = simulate_session(study(pay=Pay(currency="EUR", base=14)), "ttb", 1, participant="1")
     entry = replace(finished("1"), session=session.started.session)
     desk = Desk(finished=(entry,))
-    desk.flow.show_session_end(session, attended=True)
+    desk.controller.show_session_end(session, attended=True)
     assert "1 has finished. Pay: 14.00 EUR |" in desk.words()
     entry = replace(entry, annotations=SessionAnnotations(payments=(marked("6 EUR"),)))
-    desk.flow.overview = replace(desk.flow.overview, finished=(entry,))
+    desk.controller.overview = replace(desk.controller.overview, finished=(entry,))
     assert "Pay: 14.00 EUR in all. 6.00 EUR has been paid, so 8.00 EUR is owed." in desk.words()
 
 
 def test_what_other_booths_do_moves_none_of_this_booths_buttons():
     desk = Desk(resumable=(unfinished("1"), unfinished("2")))
-    (_, box) = [piece.box for piece in desk.look() if piece.text == "Resume"]
+    (_, box) = [widget.rect for widget in desk.draw() if widget.text == "Resume"]
     newer = (unfinished("4", here=False), unfinished("3", here=False))
-    desk.flow.overview = replace(desk.flow.overview, resumable=(*newer, unfinished("2")))
+    desk.controller.overview = replace(desk.controller.overview, resumable=(*newer, unfinished("2")))
     assert "no longer at this booth" in desk.words()
     desk.controls.click(box.left + 5, box.top + 5)
-    assert desk.order() == BeginSession("2", session="s2")
+    assert desk.request() == BeginSession("2", session="s2")
 
 
 def test_a_session_that_turns_out_to_be_finished_while_the_window_is_open_can_be_paid():
     desk = Desk(resumable=(unfinished("1"),))
-    desk.flow.overview = replace(desk.flow.overview, resumable=(), finished=(finished("1"),))
-    desk.flow.pay["s1"] = earned("14.00")
+    desk.controller.overview = replace(desk.controller.overview, resumable=(), finished=(finished("1"),))
+    desk.controller.pay["s1"] = earned("14.00")
     desk.click("Mark as paid")
     assert desk.click("Yes, 14.00 EUR is paid") == ChangePayment("s1", AddPayment("14.00 EUR"))
 
@@ -252,8 +252,8 @@ def test_a_participant_who_is_left_alone_sees_only_their_last_page_and_can_do_no
     sitting.to_board()
     desk = Desk(finished=tuple(map(finished, ["someone else", *"12345", "p"])))
     desk.click("Pilot session")
-    desk.flow.show_session_end(sitting.session, attended=False)
-    desk.look()
+    desk.controller.show_session_end(sitting.session, attended=False)
+    desk.draw()
     desk.controls.escape()
     desk.controls.ask_to_close()
     assert desk.keys("enter tab enter space") is None
@@ -270,16 +270,16 @@ def test_a_participant_who_is_left_alone_sees_only_their_last_page_and_can_do_no
     [
         ({}, "stopped early"),
         ({"failure": "No room."}, "p: No room."),
-        ({"moved_to": "Room 2"}, "on at Room 2"),
+        ({"transferred_to": "Room 2"}, "on at Room 2"),
     ],
 )
 def test_the_desk_says_why_a_session_ended_early_and_the_participant_is_not_told(study, how, words):
     sitting, desk = Sitting(study()), Desk()
     sitting.flow.stop()
-    desk.flow.show_session_end(sitting.session, **how, attended=False)
+    desk.controller.show_session_end(sitting.session, **how, attended=False)
     assert ("Please call the experimenter" in desk.words(), words in desk.words()) == (True, False)
-    desk.flow.show_session_end(sitting.session, **how, attended=True)
-    desk.flow.show_notes(["The log was restored."])
+    desk.controller.show_session_end(sitting.session, **how, attended=True)
+    desk.controller.show_notes(["The log was restored."])
     desk.controls.shift_escape()
     assert words in desk.words().partition("The log was restored.")[0] != desk.words()
 
@@ -294,10 +294,17 @@ def test_a_full_desk_fits_and_stays_legible(size):
         finished=tuple(map(finished, "123456")),
         notices=notices,
     )
-    desk.flow.pay = dict.fromkeys(desk.flow.logs_in_view(), earned("12000.50"))
-    desk.flow.show_failure("Something went wrong in a folder with a long name. " * 5)
-    pieces = desk.look()
-    boxes = [piece.box for piece in pieces]
+    desk.controller.pay = dict.fromkeys(desk.controller.logs_in_view(), earned("12000.50"))
+    desk.controller.show_failure("Something went wrong in a folder with a long name. " * 5)
+    widgets = desk.draw()
+    boxes = [widget.rect for widget in widgets]
     assert all(x >= 0 and y >= 0 and x + w <= size[0] and y + h <= size[1] for x, y, w, h in boxes)
     assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
-    assert min(TYPEFACE.fitting_size(p.text, p.size, *p.room, p.look.bold) for p in pieces if p.text) >= 10
+    assert (
+        min(
+            TYPEFACE.fitting_size(widget.text, widget.font_size, *widget.text_area, widget.style.bold)
+            for widget in widgets
+            if widget.text
+        )
+        >= 10
+    )

@@ -13,7 +13,7 @@ from cuesearch_experiment.recording.booth import Booth
 from cuesearch_experiment.recording.open_session import open_session
 from cuesearch_experiment.recording.starting import IdInUseError
 from cuesearch_experiment.recording.upload import send_logs
-from cuesearch_modeling.service import stored_session as service_copy
+from cuesearch_modeling.service import stored_session
 from cuesearch_shared import limits
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.loading.protocol_folder import load_protocol
@@ -30,7 +30,7 @@ PROTOCOLS = load_protocol("cue-costs")
 
 @pytest.fixture
 def service(tmp_path, monkeypatch):
-    monkeypatch.setattr(service_copy, "SILENT_SECONDS", 0.0)
+    monkeypatch.setattr(stored_session, "SILENT_SECONDS", 0.0)
     with serving(tmp_path / "service") as running:
         yield running
 
@@ -47,19 +47,19 @@ def away(booth):
 
 
 def sit(booth, participant, ending=events.Ending.COMPLETED, protocols=PROTOCOLS, **options):
-    with open_session(booth, protocols, participant, **options) as seat:
+    with open_session(booth, protocols, participant, **options) as opened:
         if ending:
             event = events.SessionEnded(ending=ending)
-            seat.recording.recorder.record(
-                events.Entry(number=seat.log.session.entry_count, seconds=0, event=event)
+            opened.recording.recorder.record(
+                events.Entry(number=opened.log.session.entry_count, seconds=0, event=event)
             )
-    return seat.log.session.started.session
+    return opened.log.session.started.session
 
 
-def synced(reception):
-    reception.refresh()
-    reception.catch_up()
-    return reception.refresh()
+def synced(roster):
+    roster.refresh()
+    roster.catch_up()
+    return roster.refresh()
 
 
 def test_an_id_of_another_booth_or_a_withdrawn_one_is_refused_before_anything_opens(booths, service):
@@ -135,10 +135,10 @@ def test_what_was_done_while_the_service_was_away_reaches_it_unasked(booths, ser
     offline.annotate(session, AddPayment("12.50 EUR"))
     with pytest.raises(CuesearchError, match="have just changed"):  # the same request again
         offline.annotate(session, AddPayment("12.50 EUR"))
-    reception = SessionRoster(booth, PROTOCOLS)
-    assert reception.refresh().undelivered == 1
-    synced(reception)
-    assert synced(reception).undelivered == 0
+    roster = SessionRoster(booth, PROTOCOLS)
+    assert roster.refresh().undelivered == 1
+    synced(roster)
+    assert synced(roster).undelivered == 0
     (held,) = service.session_statuses()
     assert [(mark.text, mark.by) for mark in held.annotations.payments] == [("12.50 EUR", "a")]
     for folder in (booth.folder, service.folder, booth.folder.parent):
@@ -168,10 +168,10 @@ def test_a_log_that_the_service_refuses_is_named(booths, service):
 
 
 def test_marks_go_both_ways_and_keep_their_order_when_the_clock_is_wrong(booths, service, monkeypatch):
-    session, reception = sit(booths[0], "007"), SessionRoster(booths[0], PROTOCOLS)
+    session, roster = sit(booths[0], "007"), SessionRoster(booths[0], PROTOCOLS)
     service.annotate(session, AddPayment("5.00 EUR"))
     service.annotate(session, AddNote("looks like a guesser"))
-    (finished,) = synced(reception).finished
+    (finished,) = synced(roster).finished
     (mark,) = finished.annotations.payments
     assert (mark.by, finished.annotations.notes) == ("monitor", ())
 
@@ -181,16 +181,16 @@ def test_marks_go_both_ways_and_keep_their_order_when_the_clock_is_wrong(booths,
             return cls(2001, 1, 1, tzinfo=zone)
 
     monkeypatch.setattr(annotations, "datetime", Behind)
-    reception.annotate(session, TakeBack(mark.id))
-    synced(reception)
+    roster.annotate(session, TakeBack(mark.id))
+    synced(roster)
     assert service.session_statuses()[0].annotations.payments == ()
-    reception.annotate(session, AddPayment("5.00 EUR"))
+    roster.annotate(session, AddPayment("5.00 EUR"))
     service.annotate(session, AddPayment("5.00 EUR"))
     send_logs(booths[0].folder, booths[0].service, print)
     assert service.session_statuses()[0].annotations.paid_twice
 
 
-def test_records_outlast_a_restart_and_a_deleted_folder_and_a_damaged_one_is_named(booths, service, tmp_path):
+def test_annotations_outlast_a_restart_or_deletion_and_a_damaged_one_is_named(booths, service, tmp_path):
     session = sit(booths[0], "007")
     service.annotate(session, AddNote("first"))
     service.annotate(session, AddNote("second"))

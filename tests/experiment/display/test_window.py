@@ -7,9 +7,9 @@ from contextlib import contextmanager
 
 import pytest
 
+from cuesearch_experiment.display.window_session import run_in_window
 from cuesearch_experiment.network.connection import ServiceAddress
 from cuesearch_experiment.recording.booth import Booth
-from cuesearch_experiment.recording.open_session import run_in_window
 from cuesearch_experiment.task.screens import ChooseOption, OpenBox, TrialScreen, TrialStage
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.session import events as ev

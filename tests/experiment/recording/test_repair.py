@@ -10,9 +10,10 @@ from cuesearch_experiment.network import connection
 from cuesearch_experiment.network.connection import ServiceAddress
 from cuesearch_experiment.network.requests import ask
 from cuesearch_experiment.recording.booth import Booth
-from cuesearch_experiment.recording.open_session import open_session, run_simulated
+from cuesearch_experiment.recording.open_session import open_session
 from cuesearch_experiment.recording.starting import StartOptions
 from cuesearch_experiment.recording.upload import deliver_batches, send_logs
+from cuesearch_experiment.simulation.simulated_session import run_simulated
 from cuesearch_modeling.service.service import running_service
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.loading.protocol_folder import load_protocol
@@ -83,13 +84,13 @@ def test_a_short_log_goes_on_from_the_services_copy(lab):
     lab.resume()
 
 
-def test_the_seat_has_what_was_said_of_the_log_for_a_window_to_show(lab):
+def test_the_open_session_has_what_was_said_of_the_log_for_a_window_to_show(lab):
     lab.deliver()
     lab.save(lab.lines[:20])
     with open_session(
         lab.booth, None, "p1", start=StartOptions(SessionKind.SIMULATED, simulated_as="ttb")
-    ) as seat:
-        (note,) = seat.notes
+    ) as opened:
+        (note,) = opened.notes
     assert "lacked its last events" in note
     assert note in lab.said
 
@@ -103,12 +104,12 @@ def test_a_short_log_goes_on_from_the_folder_of_a_service_that_is_not_running(la
 def test_a_service_that_is_ahead_and_cannot_send_its_copy_stops_the_fork(lab, monkeypatch):
     unpack = messages.unpack_request
 
-    def as_first_released(frame):
+    def unable_to_fetch(frame):
         if isinstance(request := unpack(frame), messages.Fetch):
             raise messages.WireError("not a cuesearch message")
         return request
 
-    monkeypatch.setattr(messages, "unpack_request", as_first_released)
+    monkeypatch.setattr(messages, "unpack_request", unable_to_fetch)
     lab.deliver()
     lab.save(lab.lines[:20])
     with pytest.raises(CuesearchError, match="beside the log"):
@@ -205,13 +206,13 @@ def dropping(port, count):
 
 @pytest.mark.parametrize("key", [None, LabKey.generate()])
 def test_dropped_connections_are_tried_again(tmp_path, key):
-    said, question = [], messages.AskCondition(session="a" * 32, protocol="p", kind="real", conditions=("a",))
+    said, question = [], messages.AskRoster(session="a" * 32)
     write_log(tmp_path / "booth", simulated_lines()[1])
     with running_service(tmp_path / "service", key=key) as running:
         with dropping(running.port, 4) as address:
             send_logs(tmp_path / "booth", ServiceAddress(address, key), said.append)
         with dropping(running.port, 2) as address:
-            assert ask(ServiceAddress(address, key), question, messages.ConditionAssigned).condition == "a"
+            assert len(ask(ServiceAddress(address, key), question, messages.Roster).sessions) == 1
     assert stored(tmp_path / "service") == stored(tmp_path / "booth")
     assert not any("lab key" in message for message in said)
 

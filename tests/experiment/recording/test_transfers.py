@@ -12,11 +12,12 @@ from cuesearch_experiment.network.link import ServiceLink
 from cuesearch_experiment.network.requests import ask
 from cuesearch_experiment.recording import resuming
 from cuesearch_experiment.recording.booth import Booth
-from cuesearch_experiment.recording.open_session import open_session, run_simulated
+from cuesearch_experiment.recording.open_session import open_session
 from cuesearch_experiment.recording.starting import StartOptions
 from cuesearch_experiment.recording.upload import deliver_batches, send_logs
+from cuesearch_experiment.simulation.simulated_session import run_simulated
 from cuesearch_modeling.data.study import load_study
-from cuesearch_modeling.service import stored_session as service_copy
+from cuesearch_modeling.service import stored_session
 from cuesearch_modeling.sharing.withdraw import find_participant_files, withdraw_participant
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.loading.protocol_folder import load_protocol
@@ -81,7 +82,7 @@ class Lab:
 @pytest.fixture
 def lab(tmp_path, monkeypatch):
     """Blind, so that no booth waits for classifications."""
-    monkeypatch.setattr(service_copy, "SILENT_SECONDS", 0.0)
+    monkeypatch.setattr(stored_session, "SILENT_SECONDS", 0.0)
     with serving(tmp_path / "service", blind=True) as service:
         yield Lab(tmp_path, service)
 
@@ -114,7 +115,7 @@ def test_a_first_booth_with_nothing_late_only_lets_go(lab):
     assert lab.session_in(".")[0][:RECORDED] == WHOLE[:RECORDED]
 
 
-def test_a_session_can_move_on_and_back(lab):
+def test_a_session_can_be_transferred_on_and_back(lab):
     lab.resume("b", steps=20)
     lab.resume("b", steps=20, away=True)
     lab.resume("c", steps=20)
@@ -126,7 +127,7 @@ def test_a_session_can_move_on_and_back(lab):
     assert (len(lab.late("service")), lab.late("c")) == (2, [])
 
 
-def test_a_booth_that_knows_of_the_move_cannot_go_on_without_the_service(lab):
+def test_a_booth_that_knows_of_the_transfer_cannot_go_on_without_the_service(lab):
     lab.resume("b", steps=20)
     with pytest.raises(CuesearchError, match="has gone on at 'b'"):  # from the service's folder next door
         lab.resume("a", away=True)
@@ -160,7 +161,7 @@ def test_a_booth_whose_network_comes_back_stops_at_once(lab, monkeypatch):
     assert lab.is_consistent("a", "b")
 
 
-def test_a_script_is_told_that_its_session_has_moved(lab):
+def test_a_script_is_told_that_its_session_was_transferred(lab):
     with Client("cue-costs", "s", out=lab.root / "a", service=lab.service.address) as client:
         wait_until(lambda: len(lab.service.session_statuses()) == 2)
         with open_session(lab.booth("b"), None, "s"):
@@ -170,7 +171,7 @@ def test_a_script_is_told_that_its_session_has_moved(lab):
 
 
 def test_a_session_that_is_running_is_not_taken_away(lab, monkeypatch):
-    monkeypatch.setattr(service_copy, "SILENT_SECONDS", 600.0)
+    monkeypatch.setattr(stored_session, "SILENT_SECONDS", 600.0)
     monkeypatch.setattr(resuming, "_PATIENCE_SECONDS", 0.0)
     with pytest.raises(CuesearchError, match="is running at"):
         lab.resume("b")
@@ -218,7 +219,7 @@ def test_a_service_that_lost_its_folder_sorts_the_logs_out_in_any_order(lab, ord
     assert lab.is_consistent("a", "b")
 
 
-def test_a_booth_of_the_first_release_delivers_its_late_events_and_is_told(lab):
+def test_a_booth_that_does_not_read_move_delivers_its_late_events_and_is_told(lab):
     lab.resume("b")
     message = messages.Deliver(
         session=SESSION, first=DELIVERED, lines=WHOLE[DELIVERED:RECORDED], classified=0
@@ -281,5 +282,5 @@ def test_withdrawing_leaves_nothing_of_the_session(lab):
     ("ours", "theirs", "missed"),
     [([], [], None), ([], [4], 4), ([4], [], None), ([4], [4, 9], 9), ([4, 12], [4, 9], 9), ([4], [9], None)],
 )
-def test_the_earliest_move_decides(ours, theirs, missed):
+def test_the_earliest_transfer_decides(ours, theirs, missed):
     assert missed_transfer(ours, theirs) == missed

@@ -15,10 +15,10 @@ from cuesearch.studies.recovery import in_process_classifier
 from cuesearch_experiment.network import connection
 from cuesearch_experiment.network.connection import ServiceAddress
 from cuesearch_experiment.recording.booth import Booth
-from cuesearch_experiment.recording.open_session import run_simulated
 from cuesearch_experiment.recording.recorder import Recorder
 from cuesearch_experiment.recording.upload import deliver_batches
 from cuesearch_experiment.simulation.participant import simulate_session
+from cuesearch_experiment.simulation.simulated_session import run_simulated
 from cuesearch_modeling.classify.classifier import Classifier, trial_by_trial
 from cuesearch_modeling.service.service import ActivityState, running_service
 from cuesearch_shared import limits

@@ -10,8 +10,8 @@ import pytest
 from cuesearch_experiment.network.connection import ServiceAddress
 from cuesearch_experiment.recording.booth import Booth
 from cuesearch_experiment.recording.enrolment import lock_participant
-from cuesearch_experiment.recording.open_session import run_simulated
 from cuesearch_experiment.recording.upload import send_logs
+from cuesearch_experiment.simulation.simulated_session import run_simulated
 from cuesearch_modeling.service.request_handler import RequestHandler
 from cuesearch_modeling.service.service import running_service
 from cuesearch_modeling.service.store import SessionStore

@@ -70,10 +70,13 @@ def test_any_other_cache_is_ignored_and_no_earlier_verdict_shows(
             copy.write_bytes(b"".join([*LINES[:-1], rewritten(LINES[-1], b"stopped", b"failed")]))
     with serving(folder, user_strategies=own) as service:
         allowed.release(5)
-        wait_until(lambda: service.booths()[0].backlog == 1)
-        assert (service.booths()[0].state, service.booths()[0].verdict) == (ActivityState.STOPPED, None)
+        wait_until(lambda: service.session_statuses()[0].backlog == 1)
+        assert (service.session_statuses()[0].state, service.session_statuses()[0].verdict) == (
+            ActivityState.STOPPED,
+            None,
+        )
         allowed.release()
-        assert wait_until(lambda: service.booths()[0].verdict) == first_run[1].latest
+        assert wait_until(lambda: service.session_statuses()[0].verdict) == first_run[1].latest
 
 
 def test_a_booth_at_work_goes_before_the_rebuild_and_its_death_shows(folder, allowed, monkeypatch):

@@ -15,11 +15,10 @@ from cuesearch_experiment.desk.screens import DeskButton, OpenAccount
 from cuesearch_experiment.network import connection, link
 from cuesearch_experiment.network.connection import ServiceAddress
 from cuesearch_experiment.recording.booth import Booth
-from cuesearch_experiment.recording.open_session import run_simulated
+from cuesearch_experiment.simulation.simulated_session import run_simulated
 from cuesearch_modeling.monitor.overview.accounts import session_account
 from cuesearch_modeling.results.payments import payments_frame
-from cuesearch_modeling.service import store
-from cuesearch_modeling.service import stored_session as service_copy
+from cuesearch_modeling.service import store, stored_session
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.loading.protocol_folder import load_protocol
 from cuesearch_shared.protocol.schema import Pay
@@ -83,25 +82,25 @@ class Lab:
             self.play(name, steps)
 
     def sync(self, name):
-        reception = SessionRoster(self.booth(name), [PROTOCOL])
-        reception.refresh()
-        reception.catch_up()
+        roster = SessionRoster(self.booth(name), [PROTOCOL])
+        roster.refresh()
+        roster.catch_up()
 
     def desk(self):
-        """The reception and the desk of the booth that has the session, with its account open."""
-        reception = SessionRoster(self.booth(self.at), [PROTOCOL])
-        course = DeskController("", reception.refresh())
-        course.pay = {
+        """The roster and the desk of the booth that has the session, with its account open."""
+        roster = SessionRoster(self.booth(self.at), [PROTOCOL])
+        controller = DeskController("", roster.refresh())
+        controller.pay = {
             name: SessionPay.from_session(read_log(path).session)
-            for name, path in course.logs_in_view().items()
+            for name, path in controller.logs_in_view().items()
         }
-        course.press(OpenAccount(self.session))
-        return reception, course
+        controller.press(OpenAccount(self.session))
+        return roster, controller
 
     def at_booth(self, button):
-        reception, course = self.desk()
-        if order := course.press(button):
-            self._record(self.at, reception, order.change)
+        roster, controller = self.desk()
+        if order := controller.press(button):
+            self._record(self.at, roster, order.change)
 
     def monitor(self):
         return session_account(self.service.session_statuses()[0])
@@ -139,7 +138,7 @@ class Lab:
 
 @pytest.fixture
 def lab(tmp_path, monkeypatch):
-    for module in (service_copy, store):
+    for module in (stored_session, store):
         monkeypatch.setattr(module, "SILENT_SECONDS", 0.0)
     with ExitStack() as stack:
         lab = Lab(tmp_path, stack)

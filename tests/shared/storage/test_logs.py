@@ -163,9 +163,9 @@ NOTE = new_annotation(events.decode(LINES[0]).event, [], AddNote("x"), by="b", b
 @settings(max_examples=300)
 @given(st.data())
 def test_any_frame_gets_an_answer_or_a_clear_error_and_loses_no_event(tmp_path_factory, data):
-    clerk = RequestHandler(SessionStore(tmp_path_factory.mktemp("store")))
+    handler = RequestHandler(SessionStore(tmp_path_factory.mktemp("store")))
     held = data.draw(st.sampled_from([[], LINES[:9], LINES[:12], [*LINES[:9], MOVE]]))
-    clerk.handle(messages.Deliver(session=SESSION, first=0, lines=held, classified=0), 0)
+    handler.handle(messages.Deliver(session=SESSION, first=0, lines=held, classified=0), 0)
     requests = [
         messages.Deliver(session=SESSION, first=0, lines=LINES[:3], classified=0),
         messages.Deliver(session=SESSION, first=8, lines=LINES[8:12], classified=0, moves=(11,)),
@@ -179,7 +179,6 @@ def test_any_frame_gets_an_answer_or_a_clear_error_and_loses_no_event(tmp_path_f
             kind="real",
             cells=(messages.DesignCell("a"),),
         ),
-        messages.AskCondition(session=SESSION, protocol="p", kind="real", conditions=("a", "b")),
         messages.AskRoster(session=SESSION, participant="p1"),
         messages.Fetch(session=SESSION, first=0),
         messages.TakeOver(session=SESSION, line=MOVE),
@@ -194,6 +193,6 @@ def test_any_frame_gets_an_answer_or_a_clear_error_and_loses_no_event(tmp_path_f
     except messages.WireError as error:
         assert "cuesearch" in str(error)  # noqa: PT017
     else:
-        assert messages.unpack_reply(messages.pack(clerk.handle(request, 60))).session == request.session
-    kept = [read_log(path).lines[: len(held)] for path in find_logs(clerk.store.folder)]
+        assert messages.unpack_reply(messages.pack(handler.handle(request, 60))).session == request.session
+    kept = [read_log(path).lines[: len(held)] for path in find_logs(handler.store.folder)]
     assert held in kept or not held

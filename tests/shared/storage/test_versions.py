@@ -11,11 +11,11 @@ from cuesearch_experiment.network.link import ServiceLink
 from cuesearch_experiment.network.sender import Sender
 from cuesearch_experiment.recording.booth import Booth
 from cuesearch_experiment.recording.enrolment import filled_design_cells
-from cuesearch_experiment.recording.open_session import run_simulated
 from cuesearch_experiment.recording.upload import deliver_batches, send_logs
+from cuesearch_experiment.simulation.simulated_session import run_simulated
 from cuesearch_modeling.data.logs.log_folder import read_log_folder
 from cuesearch_modeling.data.study import list_data_files, load_study
-from cuesearch_modeling.service import stored_session as service_copy
+from cuesearch_modeling.service import stored_session
 from cuesearch_modeling.service.store import SessionStore
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.loading.protocol_folder import load_protocol
@@ -205,7 +205,7 @@ class Lab:
 
 @pytest.fixture
 def service(tmp_path, monkeypatch):
-    monkeypatch.setattr(service_copy, "SILENT_SECONDS", 0.0)
+    monkeypatch.setattr(stored_session, "SILENT_SECONDS", 0.0)
     with serving(tmp_path / "service", blind=True) as running:
         yield running
 
