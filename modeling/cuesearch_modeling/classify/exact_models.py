@@ -1,4 +1,4 @@
-"""Search and Stop, or under forced stopping Search Only: exact and live, from choices and from clicks."""
+"""The published mixture models, fitted exactly and trial by trial beside the classification."""
 
 from contextlib import suppress
 
@@ -13,34 +13,47 @@ from cuesearch_shared.wire.classification import ParameterEstimate
 
 
 class ExactModels:
+    """Grid posteriors of Search and Stop or, under forced stopping, of Search Only.
+
+    That model is fitted to the choices. Where there are clicks, its order and its stopping are also fitted to
+    those. A model that does not apply to the task is left out.
+    """
+
     def __init__(self, task: Task) -> None:
-        forced = task.stopping is Stopping.FORCED
-        self._choice_model = "search-only" if forced else "search-and-stop"
-        self._prefix = "choices_" if task.has_clicks else ""
+        is_forced = task.stopping is Stopping.FORCED
+        self._choice_model = "search-only" if is_forced else "search-and-stop"
+        self._choice_prefix = "choices_" if task.has_clicks else ""
         self._fits: dict[str, GridFit] = {}
-        of_clicks = ["phi_w", "order_slip", "phi_a", "stop_slip", "gamma"] if task.has_clicks else []
-        of_choices = ["phi_w", "gamma"] if forced else ["phi_w", "phi_a", "gamma"]
-        self._names = [*of_clicks, *(self._prefix + name for name in of_choices)]
+        click_parameters = ["phi_w", "order_slip", "phi_a", "stop_slip", "gamma"] if task.has_clicks else []
+        choice_parameters = ["phi_w", "gamma"] if is_forced else ["phi_w", "phi_a", "gamma"]
+        self._parameter_names = [
+            *click_parameters,
+            *(self._choice_prefix + name for name in choice_parameters),
+        ]
         if task.has_clicks:
             if is_identifiable(BY_VALIDITY, task.open_boards):
                 self._fits["order:weighted"] = GridFit(WeightedOrder(task))
             with suppress(NotApplicableError):
                 self._fits["stop:mixed"] = GridFit(StopMixed(task))
         with suppress(NotApplicableError):
-            self._fits[self._choice_model] = GridFit(SearchAndStop(task, search_only=forced))
+            self._fits[self._choice_model] = GridFit(SearchAndStop(task, search_only=is_forced))
 
     def observe(self, trial: Trial) -> None:
         for fit in self._fits.values():
             fit.observe(trial)
 
     def log_evidence(self) -> dict[str, float]:
+        """Return each model's log marginal likelihood of the trials so far."""
         return {name: fit.posterior().log_evidence for name, fit in self._fits.items()}
 
     def estimates(self) -> dict[str, ParameterEstimate | None]:
-        """With clicks, the names of those from choices alone begin `choices_`. None is for "cannot tell"."""
-        estimates: dict[str, ParameterEstimate | None] = dict.fromkeys(self._names)
+        """Return each parameter's estimate by name, or None where the data cannot tell.
+
+        With clicks, the names of those from choices alone begin with `choices_`.
+        """
+        estimates: dict[str, ParameterEstimate | None] = dict.fromkeys(self._parameter_names)
         for model, fit in self._fits.items():
-            prefix = self._prefix if model == self._choice_model else ""
+            prefix = self._choice_prefix if model == self._choice_model else ""
             for name, estimate in fit.estimates().items():
                 estimates[prefix + name] = None if name in fit.unidentified else estimate
         return estimates

@@ -6,6 +6,7 @@ That is the mutual information between the strategy and what the person will do 
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import entr
 
 from cuesearch_modeling.classify.classifier import Classifier
 from cuesearch_shared.strategies.cue_arrays import Array
@@ -13,16 +14,19 @@ from cuesearch_shared.strategies.strategy import tidy_name
 
 
 class ItemSelector:
-    """With `between`, the choices of just those strategies count. Otherwise any clicks do too."""
+    """Scores the items for a participant who is being classified.
+
+    If `between` names two or more strategies, only their choices count. Otherwise all strategies count, and
+    so do any clicks.
+    """
 
     def __init__(self, classifier: Classifier, between: Sequence[str] = ()) -> None:
         self._classifier = classifier
-        self._between = [
-            each for each in classifier.choices.strategies if each.name in map(tidy_name, between)
-        ]
+        names = {tidy_name(name) for name in between}
+        self._between = [strategy for strategy in classifier.choices.strategies if strategy.name in names]
 
     def information(self) -> Array:
-        """For each of the task's items, in nats."""
+        """Return the mutual information for each of the task's items, in nats."""
         classifier = self._classifier
         if len(self._between) > 1:
             weights, outcomes = classifier.choices.default_setting_forecast(self._between)
@@ -32,5 +36,4 @@ class ItemSelector:
 
 
 def _entropy(distributions: Array) -> Array:
-    entropy: Array = -(distributions * np.log(distributions + 1e-300)).sum(axis=-1)
-    return entropy
+    return np.asarray(entr(distributions).sum(axis=-1))

@@ -1,4 +1,4 @@
-"""Following a session as it grows: one classification for each trial, with advice where it is wanted."""
+"""Classifying a session as it grows, and choosing its next item where items are adaptive."""
 
 from dataclasses import replace
 
@@ -13,7 +13,10 @@ from cuesearch_shared.wire.messages import Classified
 
 
 class LiveClassifier:
-    """It reads only the session's start and its finished trials, so another thread may be adding events."""
+    """Classifies a running session. Call `next_trial` once for each trial that has finished.
+
+    It reads only the session's start and its finished trials, so another thread may be adding events.
+    """
 
     def __init__(self, session: Session, user_strategies: tuple[Strategy, ...] = ()) -> None:
         self._session = session
@@ -21,13 +24,13 @@ class LiveClassifier:
         protocol, plan = session.protocol, session.started.plan
         steering = protocol.steering
         self._selector = ItemSelector(self._classifier, steering.between) if steering.adaptive_items else None
-        # In the order of the task's items.
+        # The slots of the main trials, which are in the order of the task's items, with their blocks.
         self._slots = [index for index, slot in enumerate(plan) if not protocol.blocks[slot.block].practice]
         self._blocks = np.array([plan[index].block for index in self._slots])
         self._unused = np.ones(len(self._slots), dtype=bool)
 
     def next_trial(self) -> Classified:
-        """Take in the first finished trial that has not been classified yet."""
+        """Classify the first finished trial that has not been yet, and return the message for the booth."""
         trial = self._session.trials[self._classifier.trials]
         self._classifier.observe(Trial.from_state(trial))
         self._unused[np.searchsorted(self._slots, trial.slot)] = False
@@ -38,11 +41,13 @@ class LiveClassifier:
         )
 
     def _select_next_slot(self) -> int | None:
+        """Return the unused slot of the current block that would be most informative, if there is one."""
         if self._selector is None or not self._unused.any():
             return None
-        pool = self._unused & (self._blocks == self._blocks[self._classifier.trials])  # whose turn it is
+        current_block = self._blocks[self._classifier.trials]
+        pool = self._unused & (self._blocks == current_block)
         if not pool.any():
             return None
         information = np.where(pool, self._selector.information(), -np.inf)
-        # Of equally telling items, the one that is planned first.
-        return self._slots[int(np.argmax(information >= information.max() * (1 - 1e-6) - 1e-15))]
+        is_most_informative = information >= information.max() * (1 - 1e-6) - 1e-15
+        return self._slots[int(np.argmax(is_most_informative))]  # of several, the one that is planned first

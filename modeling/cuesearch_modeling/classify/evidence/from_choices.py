@@ -1,10 +1,11 @@
-"""Following a person by their choices alone: each strategy is run on the board."""
+"""The evidence from a person's choices alone: each strategy is run on the board."""
 
 import math
 from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
+from scipy.special import softmax
 
 from cuesearch_modeling.classify.evidence.guessing import GuessingFilter
 from cuesearch_modeling.classify.evidence.habit import OrderHabit
@@ -15,7 +16,6 @@ from cuesearch_modeling.classify.filter.occupancy import DOMINATES, GOVERNS, Lab
 from cuesearch_modeling.classify.hypotheses.choice_hypotheses import choice_hypotheses
 from cuesearch_modeling.classify.hypotheses.choice_models import ERROR_RATES, ChoiceEmissions
 from cuesearch_modeling.classify.hypotheses.overlap import NEARLY_ALWAYS, sample_board_indexes
-from cuesearch_modeling.inference.posterior import probabilities_from_logs
 from cuesearch_shared.strategies.board_states import BoardStates, PersonalParameters
 from cuesearch_shared.strategies.built_in import GUESSING, PERSONAL_ORDER
 from cuesearch_shared.strategies.cue_arrays import Array, argmax_shares_among
@@ -28,147 +28,170 @@ from cuesearch_shared.wire.classification import Surprise
 
 # A choice says far less of an order than a search does, so a habit has to be remembered for longer.
 _RETENTIONS = np.array([1, 0.98])
-_WEIGHT_ORDER_TRIALS = (
-    100  # the order of a person's weights is a third habit, as if it came from so many trials
-)
+_WEIGHT_ORDER_TRIALS = 100  # the order of a person's weights is a third habit, as if from so many trials
 _SAME_CHOICES = 0.03  # a habit counts as a rule from which it differs on no more than this share of the items
 
 
 class ChoiceEvidence:
-    """Where there are clicks too, those are the main evidence, and it is they that tell of a switch."""
+    """A forward filter whose states are the strategies, and whose only emission is the choice.
 
-    def __init__(self, design: BoardStates, strategies: Sequence[Strategy], *, is_main: bool) -> None:
-        self._boards, self._is_main = design, is_main
+    Args:
+        is_main: false where there are clicks too. Those are then the main evidence, and it is they that show
+            a switch, so `change_point` is not updated.
+
+    Attributes:
+        strategies, labels: those that choices on these boards can tell apart.
+        notes, same_as_weighted_sum: as in `ChoiceHypotheses`.
+        guessing: the filter for whether the person is guessing at present.
+    """
+
+    def __init__(self, boards: BoardStates, strategies: Sequence[Strategy], *, is_main: bool) -> None:
+        self._boards = boards
+        self._is_main = is_main
         self._predictions, self.notes, self.same_as_weighted_sum = choice_hypotheses(
-            design, tuple(strategies)
+            boards, tuple(strategies)
         )
         self.strategies = list(self._predictions)
         self.labels = list(dict.fromkeys(strategy.label for strategy in self.strategies))
         self._strategy_labels = one_hot([self.labels.index(strategy.label) for strategy in self.strategies])
-        self._counted_labels = self._strategy_labels.copy()  # but an own order may count as another label
+        self._counted_labels = (
+            self._strategy_labels.copy()
+        )  # here a personal order may count as another label
+        self._history: list[tuple[int, int]] = []  # each choice so far, as (board, option)
+
+        predictions = list(self._predictions.values())
         prior = np.array(
-            [strategy.prior * offer.prior.sum() for strategy, offer in self._predictions.items()]
+            [strategy.prior * self._predictions[strategy].prior.sum() for strategy in self.strategies]
         )
-        self._filter, self._no_clicks = ForwardFilter(prior, np.arange(len(prior))), np.ones((1, len(prior)))
-        self._emissions = ChoiceEmissions([offer.prior for offer in self._predictions.values()])
-        self._occupancy, self.change_point = (
-            OccupancyMoments(len(self.labels)),
-            ChangePointFilter(self.labels, prior @ self._strategy_labels),
+        self._filter = ForwardFilter(prior, groups=np.arange(len(prior)))
+        self._no_clicks = np.ones((1, len(prior)))
+        self._emissions = ChoiceEmissions([predicted.prior for predicted in predictions])
+        self._occupancy = OccupancyMoments(len(self.labels))
+        self.change_point = ChangePointFilter(self.labels, prior @ self._strategy_labels)
+
+        # The choices under all the strategies' settings, (setting, board, option). Those of the settings
+        # that depend on the person's habit or weights are filled in on each trial.
+        self._choices = np.concatenate([predicted.choices for predicted in predictions])
+        setting_strategies = self._emissions.setting_models
+        self._habit = OrderHabit(boards.cues, _RETENTIONS)
+        self._personal_order_index = self.strategies.index(PERSONAL_ORDER)
+        personal_order_settings = np.flatnonzero(setting_strategies[:, self._personal_order_index])
+        self._habit_settings = personal_order_settings[: len(HABIT_RETENTIONS)]
+        self._weights = PersonalWeights(boards.cues)
+        is_personal = np.concatenate([predicted.is_personal for predicted in predictions])
+        self._personal_weight_settings = np.flatnonzero(is_personal)
+        setting_labels = setting_strategies @ self._strategy_labels
+        self._order_labels = _OrderLabels(boards, self._choices[~is_personal], setting_labels[~is_personal])
+
+        self._uses_cues = setting_strategies @ [strategy is not GUESSING for strategy in self.strategies] > 0
+        setting_prior = np.concatenate(
+            [strategy.prior * predicted.prior for strategy, predicted in self._predictions.items()]
         )
-        self._choices = np.concatenate([offer.choices for offer in self._predictions.values()])
-        self._chosen: list[tuple[int, int]] = []
-        self._habit, self._personal_order_index = (
-            OrderHabit(design.cues, _RETENTIONS),
-            self.strategies.index(PERSONAL_ORDER),
+        self.guessing = GuessingFilter(
+            setting_prior[self._uses_cues], boards.n_options, has_clicks=not is_main
         )
-        self._habit_settings = np.flatnonzero(self._emissions.setting_models[:, self._personal_order_index])[
-            : len(HABIT_RETENTIONS)
-        ]
-        self._weights = PersonalWeights(design.cues)
-        is_fixed = ~np.concatenate([offer.is_personal for offer in self._predictions.values()])
-        self._personal_weight_settings = np.flatnonzero(~is_fixed)
-        labels = self._emissions.setting_models @ self._strategy_labels
-        self._order_labels = _OrderLabels(design, self._choices[is_fixed], labels[is_fixed])
-        self._uses_cues = (
-            self._emissions.setting_models @ [each is not GUESSING for each in self.strategies] > 0
-        )
-        by_setting = np.concatenate(
-            [strategy.prior * each.prior for strategy, each in self._predictions.items()]
-        )
-        self.guessing = GuessingFilter(by_setting[self._uses_cues], design.n_options, has_clicks=not is_main)
 
     @property
     def n_choices(self) -> int:
-        """How many choices there have been."""
-        return len(self._chosen)
+        """The number of trials so far that did not time out."""
+        return len(self._history)
 
     def observe(self, board: int, choice: int | None, seen: BoardStates | None = None) -> Surprise:
-        """`board` is a place in the design. `seen` is what was open at the choice, where there are clicks."""
+        """Take in the choice on the board with this index, or None for a timeout, and return its surprise.
+
+        `seen` is what was open at the choice, where there are clicks.
+        """
         if choice is None:
             step = self._filter.update(self._no_clicks)
         else:
-            view = self._boards.select(slice(board, board + 1)).for_person(self._personal_parameters())
-            made = self._with_personal_settings(self._choices[:, board, None], view)[:, 0, choice]
-            self.guessing.observe(made[self._uses_cues], choice, seen)
-            self._weights.observe(view.normalized_values[0], choice)
-            self._learn_habit(view, choice)
-            self._chosen.append((board, choice))
-            chosen = self._emissions.likelihood(made, view.n_options)
-            step = self._filter.update(self._no_clicks, chosen.by_model)
-            self._emissions.update(chosen, step.group)
+            state = self._boards.select(slice(board, board + 1)).for_person(self._personal_parameters())
+            by_setting = self._with_personal_settings(self._choices[:, board, None], state)[:, 0, choice]
+            self.guessing.observe(by_setting[self._uses_cues], choice, seen)
+            self._weights.observe(state.normalized_values[0], choice)
+            self._learn_habit(state, choice)
+            self._history.append((board, choice))
+            likelihood = self._emissions.likelihood(by_setting, state.n_options)
+            step = self._filter.update(self._no_clicks, likelihood.by_model)
+            self._emissions.update(likelihood, step.group)
         self._occupancy.add(step, self._counted_labels)
         if self._is_main:
-            with_label, expected = (
-                step.joint_with_trial().dot(self._strategy_labels),
-                step.expected.dot(self._strategy_labels),
-            )
-            self.change_point.observe((with_label + 1e-300) / (expected + 1e-200))
+            label_joint = step.joint_with_trial().dot(self._strategy_labels)
+            label_prior = step.expected.dot(self._strategy_labels)
+            self.change_point.observe((label_joint + 1e-300) / (label_prior + 1e-200))
         return Surprise(choice=None if choice is None else -math.log(step.likelihood))
 
     def _personal_parameters(self) -> PersonalParameters:
-        counts = np.concatenate(
-            [self._habit.counts, _WEIGHT_ORDER_TRIALS * self._weights.precedence_probabilities()[None]]
-        )
-        return PersonalParameters(habits_from_counts(counts), weights=self._weights.estimate())
+        by_weight = _WEIGHT_ORDER_TRIALS * self._weights.precedence_probabilities()
+        counts = np.concatenate([self._habit.counts, by_weight[None]])
+        return PersonalParameters(habits=habits_from_counts(counts), weights=self._weights.estimate())
 
-    def _with_personal_settings(self, choices: Array, view: BoardStates) -> Array:
-        """The settings' choices on these boards, given the view's habits and weights."""
+    def _with_personal_settings(self, choices: Array, boards: BoardStates) -> Array:
+        """Return the settings' choices on these boards, with those by habit and by weights filled in."""
         choices = choices.copy()
-        choices[self._habit_settings] = survival_probabilities(view, BY_HABIT.pick)
-        by_weights = choices_by_personal_weights(view)
+        choices[self._habit_settings] = survival_probabilities(boards, BY_HABIT.pick)
+        by_weights = choices_by_personal_weights(boards)
         choices[self._personal_weight_settings.reshape(-1, len(by_weights))] = by_weights
         return choices
 
-    def _learn_habit(self, view: BoardStates, choice: int) -> None:
-        """Some cue that speaks for the choice came before all that speak against it."""
-        in_favour, against = view.is_best[:, choice] & view.discriminates, ~view.is_best[:, choice]
-        decided = BY_HABIT.pick(view, in_favour)[: len(_RETENTIONS)] * in_favour  # (memory, 1, cue)
-        self._habit.add(decided.swapaxes(1, 2) * against)
-        like = self._order_labels.label_for(tuple(self._habit.ranks().tolist()))
-        self._counted_labels[self._personal_order_index] = (
-            self._strategy_labels[self._personal_order_index] if like is None else like
-        )
+    def _learn_habit(self, board: BoardStates, choice: int) -> None:
+        """Add to the habit that some cue in favour of the choice came before all the cues against it."""
+        in_favour = board.is_best[:, choice] & board.discriminates
+        against = ~board.is_best[:, choice]
+        deciding_cue = BY_HABIT.pick(board, in_favour)[: len(_RETENTIONS)] * in_favour  # (retention, 1, cue)
+        self._habit.add(deciding_cue.swapaxes(1, 2) * against)
+        label = self._order_labels.label_for(tuple(self._habit.ranks().tolist()))
+        if label is None:
+            label = self._strategy_labels[self._personal_order_index]
+        self._counted_labels[self._personal_order_index] = label
 
     def label_occupancy(self) -> LabelOccupancy:
+        """Return the labels' shares of the trials so far."""
         governs, dominates = self._occupancy.probability_at_least(np.array([GOVERNS, DOMINATES]))
         return LabelOccupancy(
             self.labels, self._occupancy.now, self._occupancy.mean_shares(), governs, dominates
         )
 
     def forecast(self) -> TrialForecast:
-        choices = self._with_personal_settings(
-            self._choices, self._boards.for_person(self._personal_parameters())
-        )
+        """Return what the person would choose on each board under each strategy."""
+        boards = self._boards.for_person(self._personal_parameters())
+        choices = self._with_personal_settings(self._choices, boards)
         return TrialForecast(
             self._filter.predict_states(), self._emissions.predictions(choices, self._filter.drift)
         )
 
     def default_setting_forecast(self, strategies: Sequence[Strategy]) -> TrialForecast:
-        """For a person who keeps to one of these strategies, under its plain setting."""
-        plain = np.array([self._predictions[strategy].default_choices for strategy in strategies])
-        choices = with_slips(plain, ERROR_RATES[:, None, None, None], plain.shape[2])
-        boards, chosen = np.array(self._chosen, dtype=np.intp).reshape(-1, 2).T
-        belief = probabilities_from_logs(np.log(choices[:, :, boards, chosen]).sum(axis=2)) + 1e-100
-        weights = belief.sum(axis=0)  # over the errors
-        return TrialForecast(weights, np.einsum("es,esbo->sbo", belief / weights, choices))
+        """Return a forecast for a person who keeps to one of these strategies, under its default setting."""
+        without_errors = np.array([self._predictions[strategy].default_choices for strategy in strategies])
+        # The axes are (error rate, strategy, board, option).
+        choices = with_slips(without_errors, ERROR_RATES[:, None, None, None], self._boards.n_options)
+        boards, options = np.array(self._history, dtype=np.intp).reshape(-1, 2).T
+        posterior = softmax(np.log(choices[:, :, boards, options]).sum(axis=2)) + 1e-100
+        weights = posterior.sum(axis=0)
+        return TrialForecast(weights, np.einsum("es,esbo->sbo", posterior / weights, choices))
 
 
 class _OrderLabels:
-    """Which label, if any, belongs to a setting that chooses as one reason does in some order of the cues?"""
+    """Finds the label of a setting that chooses as a one-reason strategy with a given order of cues does.
 
-    def __init__(self, design: BoardStates, choices: Array, labels: Array) -> None:
-        places = sample_board_indexes(design)
-        self._sample, choices = design.select(places), choices[:, places]
-        # Only a rule that leaves next to nothing to chance can do the same as one order.
-        decisive = (choices.max(axis=2) == 1) | ~self._sample.discriminates.any(axis=1)
-        rivals = decisive.mean(axis=1) >= NEARLY_ALWAYS
-        self._misses = np.where(decisive[:, :, None], choices < 1e-17, 0.5)[rivals] / len(places)
-        self._labels = labels[rivals]
+    `choices` are the settings', shape (setting, board, option), and `labels` has a one-hot row for each.
+    """
+
+    def __init__(self, boards: BoardStates, choices: Array, labels: Array) -> None:
+        indexes = sample_board_indexes(boards)
+        self._sample, choices = boards.select(indexes), choices[:, indexes]
+        # Only a setting that leaves next to nothing to chance can do the same as one order.
+        is_decided = (choices.max(axis=2) == 1) | ~self._sample.discriminates.any(axis=1)
+        is_candidate = is_decided.mean(axis=1) >= NEARLY_ALWAYS
+        # How much choosing each option adds to the share of the boards on which a candidate is contradicted.
+        self._mismatches = np.where(is_decided[:, :, None], choices < 1e-17, 0.5)[is_candidate] / len(indexes)
+        self._labels = labels[is_candidate]
         self.label_for = lru_cache(64)(self._find_label)
 
     def _find_label(self, ranks: tuple[int, ...]) -> Array | None:
-        by_order = survival_probabilities(
-            self._sample, lambda _, among: argmax_shares_among(np.array(ranks, dtype=float), among)
+        """Return the one-hot label for taking the cues from the highest rank down, or None if none fits."""
+        scores = np.array(ranks, dtype=float)
+        choices = survival_probabilities(
+            self._sample, lambda _, candidates: argmax_shares_among(scores, candidates)
         )
-        misses = np.tensordot(self._misses, by_order, 2).round(9)
-        return self._labels[misses.argmin()] if misses.min(initial=1) <= _SAME_CHOICES else None
+        mismatches = np.tensordot(self._mismatches, choices, 2).round(9)
+        return self._labels[mismatches.argmin()] if mismatches.min(initial=1) <= _SAME_CHOICES else None

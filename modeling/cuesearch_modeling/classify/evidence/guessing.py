@@ -14,7 +14,9 @@ from cuesearch_shared.strategies.rules.rule import with_slips
 
 _GUESSING_PRIOR = 0.1
 _CHANGE_RATE = 0.01  # before each trial, the probability that the state is drawn anew from the prior
-_ERRORS = np.array([[0.02], [0.1], [0.3]])  # how often the choice of someone who follows a rule is random
+_ERROR_RATES = np.array(
+    [[0.02], [0.1], [0.3]]
+)  # how often the choice of someone who follows a rule is random
 _RULES_ON_OPEN_CUES = 4
 
 
@@ -29,30 +31,30 @@ class GuessingFilter:
             someone who opens little, and goes by that, is not taken for a guesser.
     """
 
-    def __init__(self, prior: Array, options: int, *, has_clicks: bool) -> None:
+    def __init__(self, prior: Array, n_options: int, *, has_clicks: bool) -> None:
         prior = prior / prior.sum()
         if has_clicks:
             prior = np.append(prior, np.full(_RULES_ON_OPEN_CUES, 1 / _RULES_ON_OPEN_CUES)) / 2
-        self._options = options
-        self._rule_prior = np.tile((1 - _GUESSING_PRIOR) * prior / len(_ERRORS), (len(_ERRORS), 1))
+        self._n_options = n_options
+        self._rule_prior = np.tile((1 - _GUESSING_PRIOR) * prior / len(_ERROR_RATES), (len(_ERROR_RATES), 1))
         self._rules = self._rule_prior  # the posterior, shape (error rate, rule)
         self.probability = _GUESSING_PRIOR
 
     def observe(self, by_rule: Array, choice: int, seen: BoardStates | None) -> None:
-        """`by_rule` is each rule's probability of the choice. `seen` is what was open then, if known."""
+        """Take in a choice, its probability under each rule, and what was open then, if that is known."""
         if seen is not None:
             by_rule = np.append(by_rule, _choices_on_open_cues(seen)[:, choice])
         rules = (1 - _CHANGE_RATE) * self._rules + _CHANGE_RATE * self._rule_prior
         guessing = (1 - _CHANGE_RATE) * self.probability + _CHANGE_RATE * _GUESSING_PRIOR
-        rules *= with_slips(by_rule, _ERRORS, self._options)
-        guessing /= self._options
+        rules *= with_slips(by_rule, _ERROR_RATES, self._n_options)
+        guessing /= self._n_options
         total = float(rules.sum()) + guessing
         self._rules, self.probability = rules / total, guessing / total
 
 
 def _choices_on_open_cues(seen: BoardStates) -> Array:
-    """Shape (rule, option): by the first and the best differing cue, the weighted sum and the majority."""
+    """Return the choices by first cue, best cue, weighted sum and majority, shape (rule, option)."""
     by_one_cue = [
-        lexicographic_choice(seen, reason) for reason in (CuePriority.FIRST_OPENED, CuePriority.BEST)
+        lexicographic_choice(seen, priority) for priority in (CuePriority.FIRST_OPENED, CuePriority.BEST)
     ]
     return np.concatenate([*by_one_cue, argmax_shares(seen.relative_sums), argmax_shares(seen.votes)])

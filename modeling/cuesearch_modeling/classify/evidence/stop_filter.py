@@ -1,4 +1,4 @@
-"""When does the person stop, and what do they then choose? A chain over stop rules, each with its chooser."""
+"""Inferring when a person stops and what they then choose, with a forward filter over the stop rules."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -21,80 +21,94 @@ from cuesearch_shared.strategies.cue_arrays import Array
 from cuesearch_shared.strategies.decisions import TrialDecisions
 from cuesearch_shared.strategies.rules.rule import Rule
 
-# How often a person stops where the rule goes on, and goes on where it stops: every pair of these.
+# The grid of slips has every pair of these: how often a person stops early, where the rule goes on, and how
+# often they go on where it stops.
 STOP_SLIPS = np.array([0.002, 0.015, 0.05, 0.15, 0.35])
-_EARLY, _LATE = (each.ravel() for each in np.meshgrid(STOP_SLIPS, STOP_SLIPS))
-_GOES_ON = np.column_stack([1 - _EARLY, _LATE])  # where the rule says go on, and where it says stop
+_EARLY, _LATE = (grid.ravel() for grid in np.meshgrid(STOP_SLIPS, STOP_SLIPS))
+# The probability of going on, shape (slip, 2): where the rule says go on, and where it says stop.
+_GOES_ON = np.column_stack([1 - _EARLY, _LATE])
 
 
 class StopGroup(NamedTuple):
-    """An ending, by its place, with one of its stop rules and the prior of that rule's settings."""
+    """A group of the filter's states: the settings of one stop rule, within one hypothesis."""
 
-    hypothesis: int
+    hypothesis: int  # its index
     stop: Rule
-    prior: Array
+    prior: Array  # of the rule's settings. Those with 0 are no states.
 
 
 class _RuleStack:
-    """The settings in use, of rules that may be in use several times, and that are each asked once."""
+    """Applies several rules, and stacks those of their settings whose prior is not 0.
 
-    def __init__(self, parts: Sequence[tuple[Rule, Array]]) -> None:
-        sizes = {rule: len(prior) for rule, prior in parts}
+    A rule may occur more than once, and is still applied only once.
+    """
+
+    def __init__(self, rules_with_priors: Sequence[tuple[Rule, Array]]) -> None:
+        sizes = {rule: len(prior) for rule, prior in rules_with_priors}
         starts = dict(zip(sizes, np.cumsum([0, *sizes.values()]), strict=False))
         self._rules = list(sizes)
-        self._rows = np.concatenate([starts[rule] + np.flatnonzero(prior) for rule, prior in parts])
+        self._rows = np.concatenate(
+            [starts[rule] + np.flatnonzero(prior) for rule, prior in rules_with_priors]
+        )
 
-    def apply(self, view: BoardStates) -> Array:
-        return np.concatenate([rule.apply(view) for rule in self._rules]).take(self._rows, axis=0)
+    def apply(self, states: BoardStates) -> Array:
+        return np.concatenate([rule.apply(states) for rule in self._rules]).take(self._rows, axis=0)
 
 
 class StopFilter:
-    """`ending_of` is (way, ending)."""
+    """A forward filter whose states are the stop rules' settings, each with its hypothesis's choice model.
 
-    def __init__(self, endings: Sequence[StopAndChoice], stopping: Stopping, design: BoardStates) -> None:
+    Attributes:
+        groups: the groups of states.
+        group_hypotheses: 1 where a group belongs to a hypothesis, shape (group, hypothesis).
+    """
+
+    def __init__(self, hypotheses: Sequence[StopAndChoice], stopping: Stopping) -> None:
         self._stopping = stopping
         self.groups = [
-            StopGroup(at, *stop) for at, ending in enumerate(endings) for stop in ending.stops.items()
+            StopGroup(index, rule, prior)
+            for index, hypothesis in enumerate(hypotheses)
+            for rule, prior in hypothesis.stops.items()
         ]
-        self.group_hypotheses = one_hot([way.hypothesis for way in self.groups])
-        priors = [endings[way.hypothesis].prior * way.prior[way.prior > 0] for way in self.groups]
-        self._filter = ForwardFilter(np.concatenate(priors), group_indexes(priors), len(_EARLY))
-        self._stops = _RuleStack([(way.stop, way.prior) for way in self.groups])
-        self._choices = _RuleStack([part for ending in endings for part in ending.choices.items()])
-        self._emissions = ChoiceEmissions([nonzero_priors(ending.choices) for ending in endings])
+        self.group_hypotheses = one_hot([group.hypothesis for group in self.groups])
+        priors = [hypotheses[group.hypothesis].prior * group.prior[group.prior > 0] for group in self.groups]
+        self._filter = ForwardFilter(np.concatenate(priors), group_indexes(priors), slips=len(_EARLY))
+        self._stops = _RuleStack([(group.stop, group.prior) for group in self.groups])
+        self._choices = _RuleStack([rule for hypothesis in hypotheses for rule in hypothesis.choices.items()])
+        self._emissions = ChoiceEmissions([nonzero_priors(hypothesis.choices) for hypothesis in hypotheses])
 
     @property
     def state_posterior(self) -> Array:
-        """(drift, setting of a way): the posterior of the latest trial's, given the drift."""
+        """The posterior of the latest trial's state given the drift, shape (drift, state)."""
         return self._filter.state_posterior
 
     def observe(self, trial: TrialDecisions) -> FilterStep:
+        """Take in a trial's decisions to go on or to stop, and its choice."""
         says_stop = self._stops.apply(trial.states)[:, trial.stop_points].T
-        done = _GOES_ON @ np.array([1 - says_stop, says_stop]).swapaxes(0, 1)  # (stop point, slips, setting)
+        # The probability of what was done, shape (stop point, slip, state). Only the last can be a stop.
+        by_stop_point = _GOES_ON @ np.array([1 - says_stop, says_stop]).swapaxes(0, 1)
         if trial.stopped.any():
-            done[-1] = 1 - done[-1]
-        by_setting = done.prod(axis=0) + 1e-130
+            by_stop_point[-1] = 1 - by_stop_point[-1]
+        stop_emissions = by_stop_point.prod(axis=0) + 1e-130
         if trial.choice is None:
-            return self._filter.update(by_setting)
-        made = self._choices.apply(trial.states.select(slice(-1, None)))[:, 0, trial.choice]
-        chosen = self._emissions.likelihood(made, trial.states.n_options)
-        step = self._filter.update(by_setting, chosen.by_model.dot(self.group_hypotheses.T))
-        self._emissions.update(chosen, step.group.dot(self.group_hypotheses))
+            return self._filter.update(stop_emissions)
+        at_choice = trial.states.select(slice(-1, None))
+        without_errors = self._choices.apply(at_choice)[:, 0, trial.choice]
+        likelihood = self._emissions.likelihood(without_errors, at_choice.n_options)
+        step = self._filter.update(stop_emissions, likelihood.by_model.dot(self.group_hypotheses.T))
+        self._emissions.update(likelihood, step.group.dot(self.group_hypotheses))
         return step
 
     def forecast(self, searches: BoardStates) -> TrialForecast:
-        """For whole searches of many boards. An outcome is a depth together with a choice."""
-        chain = self._filter
-        slips = chain.drift @ chain.slips
+        """Return a forecast from complete searches of many boards. An outcome is a depth with a choice."""
+        slips = self._filter.drift @ self._filter.slips
         early, late = slips @ _EARLY, slips @ _LATE
-        by_setting = depth_distribution(
-            early + (1 - early - late) * self._stops.apply(searches), searches, self._stopping
-        )
-        with_setting = (
-            chain.predict_states()[:, None] * chain.state_groups @ self.group_hypotheses
-        ).T + 1e-200
-        weights = with_setting.sum(axis=1)
-        by_ending = np.tensordot(with_setting / weights[:, None], by_setting, 1)  # (ending, board, depth)
-        choices = self._emissions.predictions(self._choices.apply(searches), chain.drift)
-        joint = by_ending[..., None] * choices.reshape(*by_ending.shape, -1)
-        return TrialForecast(weights, joint.reshape(*by_ending.shape[:2], -1))
+        hazards = early + (1 - early - late) * self._stops.apply(searches)
+        depth_by_state = depth_distribution(hazards, searches, self._stopping)
+        by_group = self._filter.predict_states()[:, None] * self._filter.state_groups
+        state_joint = (by_group @ self.group_hypotheses).T + 1e-200  # (hypothesis, state)
+        weights = state_joint.sum(axis=1)
+        depths = np.tensordot(state_joint / weights[:, None], depth_by_state, 1)  # (hypothesis, board, depth)
+        choices = self._emissions.predictions(self._choices.apply(searches), self._filter.drift)
+        outcomes = depths[..., None] * choices.reshape(*depths.shape, -1)
+        return TrialForecast(weights, outcomes.reshape(*depths.shape[:2], -1))

@@ -1,11 +1,12 @@
-"""A forward filter over a fixed dictionary of rules, for a person who may change rule before any trial.
+"""The forward filter of a hidden Markov model, for a person who may change rule before any trial.
 
-With a probability of their own, the drift, a person draws their rule anew. So 0 is the steady person and 1 is
-a mixture. The draw comes from their repertoire: the prior, plus all that they have done so far. A trial costs
-the same however long the session is.
+A hidden state is one setting of one rule, such as opening four cues. Results are summed by group, a set of
+states that are counted together: a search rule, a stop rule or a strategy.
 
-The dictionary holds each *setting* of each rule, such as each number of cues to open. Results are given by
-*way*, which is the settings that are counted together: a search rule, an ending's stop rule, or a strategy.
+The transitions depend on the person's drift, the probability of drawing a state anew before a trial. A drift
+of 0 is the steady person, and 1 is a mixture. The draw is from their repertoire: the prior, plus all that
+they have done so far. The drift and the rate of slips are inferred on grids, along with the state. A trial
+costs the same however long the session is.
 """
 
 import math
@@ -23,52 +24,61 @@ _FLOOR = 1e-100  # keeps every hypothesis alive, and clear of the subnormal numb
 
 
 class FilterStep(NamedTuple):
-    """What one trial said. Arrays are (drift, way) or (way,)."""
+    """What the forward filter inferred from one trial."""
 
-    drift: Array  # the posterior of each drift
-    group: Array  # that of each way, given the drift
-    redrawn: Array  # the probability that the rule was drawn anew, given both
-    expected: Array  # each way's probability before the trial
-    joint_with_clicks: Array  # and together with the trial's clicks
-    likelihood: float  # the probability of the whole trial
-    drift_before: Array
-    choice: Array | None  # its probability, given the drift and the way
+    drift: Array  # P(drift | the trials so far), shape (drift,)
+    group: Array  # P(group | drift, the trials so far), shape (drift, group)
+    redrawn: Array  # P(the state was drawn anew | drift, group, the trials so far), shape (drift, group)
+    expected: Array  # P(group | the earlier trials), shape (group,)
+    joint_with_clicks: Array  # P(group, this trial's clicks | the earlier trials), shape (group,)
+    likelihood: float  # P(this whole trial | the earlier trials)
+    drift_before: Array  # P(drift | the earlier trials), shape (drift,)
+    choice: Array | None  # P(this trial's choice | drift, group), or None if there was no choice to score
 
     def joint_with_trial(self) -> Array:
-        """Each way's probability together with the trial, (2, way): if it was always kept to, and if not.
+        """Return P(group, this whole trial | the earlier trials), shape (2, group).
 
-        They differ since the steady learn a way of choosing from all trials, even from another strategy's.
+        The first row is for a steady person, and the second for one who drifts. They differ because the
+        steady learn a way of choosing from all trials, even from those of another strategy.
         """
         if self.choice is None:
             return np.array([self.joint_with_clicks, self.joint_with_clicks])
         drifting = self.drift_before[1:]
-        by_others = drifting.dot(self.choice[1:]) / math.fsum(drifting.tolist())
-        return np.asarray(np.array([self.choice[0], by_others]) * self.joint_with_clicks)
+        choice_if_drifting = drifting.dot(self.choice[1:]) / math.fsum(drifting.tolist())
+        return np.asarray(np.array([self.choice[0], choice_if_drifting]) * self.joint_with_clicks)
 
 
 class TrialForecast(NamedTuple):
-    """Of the next trial: each strategy's probability, and what it would do, (strategy, board, outcome)."""
+    """A prediction of the next trial, on each board that it could have."""
 
-    weights: Array
-    outcomes: Array
+    weights: Array  # each strategy's probability, shape (strategy,)
+    outcomes: Array  # the probability of each outcome under it, shape (strategy, board, outcome)
 
 
-def one_hot(places: IndexArray | list[int], size: int | None = None) -> Array:
-    return np.eye(size or max(places) + 1)[places]
+def one_hot(indexes: IndexArray | list[int], size: int | None = None) -> Array:
+    """Return a matrix with a row for each index, which has a 1 in that column."""
+    return np.eye(size or max(indexes) + 1)[indexes]
 
 
 def group_indexes(priors: Sequence[Array]) -> IndexArray:
-    """For each entry of these priors when they are joined, which of them it is from."""
+    """Return for each entry of the concatenated priors the index of the prior that it comes from."""
     return np.repeat(range(len(priors)), [len(prior) for prior in priors])
 
 
 class ForwardFilter:
-    """Each of these is a posterior, and `members` is (setting, way).
+    """The posterior of a person's hidden state, drift and rate of slips. Call `update` with each trial.
+
+    Args:
+        prior: the states' prior weights.
+        groups: the index of each state's group.
+        slips: the size of the grid of slip rates, which are equally likely at first.
+        drifts: how many of the `DRIFTS` are possible, from the smallest up.
 
     Attributes:
-        drift: (drift,)
-        slips: (drift, slips), given the drift.
-        latest: (drift, setting), of the latest trial's given the drift.
+        state_groups: 1 where a state belongs to a group, shape (state, group).
+        drift: the posterior of the drift, shape (drift,).
+        slips: that of the slip rate given the drift, shape (drift, slip).
+        state_posterior: that of the latest trial's state given the drift, shape (drift, state).
     """
 
     def __init__(self, prior: Array, groups: IndexArray, slips: int = 1, drifts: int = len(DRIFTS)) -> None:
@@ -76,52 +86,68 @@ class ForwardFilter:
         self.drift = DRIFT_PRIOR[:drifts] / DRIFT_PRIOR[:drifts].sum()
         self.slips = np.full((drifts, slips), 1 / slips)
         self.state_posterior = np.tile(prior / prior.sum(), (drifts, 1))
-        self._redraw_probability, self._stay_probability = DRIFTS[:drifts, None], 1 - DRIFTS[:drifts, None]
-        self._repertoire, self._repertoire_total = PRIOR_TRIALS * self.state_posterior, PRIOR_TRIALS
-        # (drift, slips, setting). It is by far the largest array, so it is changed in place, and divided by
-        # its sums only along with the next trial's first step.
+        self._redraw_probability = DRIFTS[:drifts, None]
+        self._stay_probability = 1 - self._redraw_probability
+        self._repertoire = PRIOR_TRIALS * self.state_posterior
+        self._repertoire_total = PRIOR_TRIALS
+        # The probability of drawing anew before the next trial and getting each state, shape (drift, state).
+        self._redrawn = self._redraw_probability * self.state_posterior + _FLOOR
+        # The forward probabilities, shape (drift, slip, state). This is by far the largest array, so it is
+        # changed in place, and divided by its sums only along with the next trial's transition.
         self._forward = self.state_posterior[:, None].repeat(slips, axis=1)
-        self._sums, self._ones = np.ones((drifts, slips)), np.ones(len(prior))
-        self._redrawn = (
-            self._redraw_probability * self.state_posterior + _FLOOR
-        )  # (drift, setting), anew for the next trial
+        self._forward_sums = np.ones((drifts, slips))
+        self._ones = np.ones(len(prior))
 
     def predict_states(self) -> Array:
-        """Each setting's probability on the next trial."""
+        """Return each state's probability on the next trial."""
         return np.asarray(self.drift.dot(self._stay_probability * self.state_posterior + self._redrawn))
 
     def update(self, click_emissions: Array, choice_emissions: Array | None = None) -> FilterStep:
-        """`by_setting` is the likelihood of the clicks, (slips, setting), and `by_way` that of the choice,
-        (drift, way).
+        """Take in one trial, and return what it showed.
+
+        Args:
+            click_emissions: the probability of the trial's clicks, shape (slip, state).
+            choice_emissions: that of its choice, shape (drift, group), if there is one to score.
         """
-        belief, drift = self._forward, self.drift
+        forward, drift_before = self._forward, self.drift
         expected = self.predict_states().dot(self.state_groups)
-        # Before the trial, a setting is kept or drawn anew.
-        belief *= (self._stay_probability / self._sums)[:, :, None]
-        belief += self._redrawn[:, None]
 
-        # Bayes' rule. `with_` is the trial's probability together with each, given the drift.
-        belief *= click_emissions
-        with_setting = (self.slips[:, None] @ belief)[:, 0]
-        with_way = with_setting.dot(self.state_groups)
-        anew = (self.slips.dot(click_emissions) * self._redrawn).dot(self.state_groups) / with_way
-        with_clicks = drift.dot(with_way)
+        # The transition: the state stays, or is drawn anew.
+        forward *= (self._stay_probability / self._forward_sums)[:, :, None]
+        forward += self._redrawn[:, None]
+
+        # The emissions. A `joint` is the probability of the trial and a state or group, given the drift.
+        forward *= click_emissions
+        state_joint = (self.slips[:, None] @ forward)[:, 0]
+        group_joint = state_joint.dot(self.state_groups)
+        redrawn = (self.slips.dot(click_emissions) * self._redrawn).dot(self.state_groups) / group_joint
+        joint_with_clicks = drift_before.dot(group_joint)
         if choice_emissions is not None:
-            rest = choice_emissions.dot(self.state_groups.T)
-            belief *= rest[:, None]
-            with_setting *= rest
-            with_way *= choice_emissions
+            choice_by_state = choice_emissions.dot(self.state_groups.T)
+            forward *= choice_by_state[:, None]
+            state_joint *= choice_by_state
+            group_joint *= choice_emissions
 
-        given_drift = with_way.sum(axis=1, keepdims=True)
-        with_drift = drift * given_drift[:, 0]
-        of_trial = math.fsum(with_drift.tolist())
-        self._sums = belief @ self._ones
-        self.slips = self.slips * self._sums / given_drift + _FLOOR
-        self.drift = with_drift / of_trial + _FLOOR
-        self.state_posterior = with_setting / given_drift
+        # Bayes' rule.
+        likelihood_by_drift = group_joint.sum(axis=1, keepdims=True)
+        drift_joint = drift_before * likelihood_by_drift[:, 0]
+        likelihood = math.fsum(drift_joint.tolist())
+        self._forward_sums = forward @ self._ones
+        self.slips = self.slips * self._forward_sums / likelihood_by_drift + _FLOOR
+        self.drift = drift_joint / likelihood + _FLOOR
+        self.state_posterior = state_joint / likelihood_by_drift
+
+        # The trial joins the repertoire.
         self._repertoire += self.state_posterior
         self._repertoire_total += 1
         self._redrawn = self._repertoire * (self._redraw_probability / self._repertoire_total) + _FLOOR
         return FilterStep(
-            self.drift, with_way / given_drift, anew, expected, with_clicks, of_trial, drift, choice_emissions
+            drift=self.drift,
+            group=group_joint / likelihood_by_drift,
+            redrawn=redrawn,
+            expected=expected,
+            joint_with_clicks=joint_with_clicks,
+            likelihood=likelihood,
+            drift_before=drift_before,
+            choice=choice_emissions,
         )

@@ -1,4 +1,4 @@
-"""Which strategies choices alone can tell apart on a design's items."""
+"""The strategies and settings that choices alone can tell apart on a study's items."""
 
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
@@ -30,17 +30,23 @@ from cuesearch_shared.strategies.unobserved_search import (
     with_each_first_cue,
 )
 
-_GIVING_UP_PRIOR = 0.15  # against 1 for never. It is little, since a fixed number chooses much the same
+# The prior weights of further settings. Take-the-best may give up early, against 1 for never. That is
+# little, since a fixed number of cues chooses much the same.
+_GIVING_UP_PRIOR = 0.15
 _FIXED_TIES_PRIOR = 1.0  # against 1 for taking cues that rank equally in a new order each time
-_FIRST_CUES_PRIOR = 0.5  # against 1 for an order that is learned
+_FIRST_CUES_PRIOR = 0.5  # a personal order that is just its first cue, against 1 for one that is learned
 
-type _Predictor = Callable[[Strategy], ChoicePredictions]  # on the design
+type _Predictor = Callable[[Strategy], ChoicePredictions]  # `predict_choices` on the study's boards
 
 
 class ChoiceHypotheses(NamedTuple):
-    """The settings that are left of each strategy, and notes on what cannot be told apart.
+    """What choices alone can identify.
 
-    `like_the_sum` are the labels from which no sum by the study's weights, or by any like them, differs.
+    Attributes:
+        predictions: the strategies that remain, each with its remaining settings.
+        notes: sentences on what cannot be told apart.
+        same_as_weighted_sum: the labels from which no sum by the study's weights, or by any like them,
+            differs.
     """
 
     predictions: dict[Strategy, ChoicePredictions]
@@ -48,102 +54,108 @@ class ChoiceHypotheses(NamedTuple):
     same_as_weighted_sum: list[str]
 
 
-@lru_cache(maxsize=2)  # each level of a factor is classified with the same design
-def choice_hypotheses(design: BoardStates, strategies: tuple[Strategy, ...]) -> ChoiceHypotheses:
-    offers: dict[Strategy, ChoicePredictions] = {}
-    twins: dict[tuple[str, str], list[str]] = {}  # a model has a note of its own, and the others share one
-    by_first_cue = np.array([lexicographic_choice(order) for order in with_each_first_cue(design)])
-    run = cache(partial(predict_choices, design))
-    for strategy in sorted(strategies, key=lambda each: each.flexible):
-        own = run(strategy)
-        if repeated := _equivalent_sum_strategy(strategy, run):
-            twins[repeated.name, strategy.name] = [strategy.name]
+@lru_cache(maxsize=2)  # each level of a factor is classified with the same boards
+def choice_hypotheses(boards: BoardStates, strategies: tuple[Strategy, ...]) -> ChoiceHypotheses:
+    """Return the strategies and settings whose choices on these boards differ from all simpler ones."""
+    remaining: dict[Strategy, ChoicePredictions] = {}
+    # The names in each note, by the strategy that they equal and a second key. That is a model's name, so
+    # that it has a note to itself, and "" for the other strategies, which share one.
+    inseparable: dict[tuple[str, str], list[str]] = {}
+    by_first_cue = np.array([lexicographic_choice(states) for states in with_each_first_cue(boards)])
+    predict = cache(partial(predict_choices, boards))
+    for strategy in sorted(strategies, key=lambda strategy: strategy.flexible):
+        predicted = predict(strategy)
+        same_sum = _equivalent_sum_strategy(strategy, predict)
+        if same_sum:
+            inseparable[same_sum.name, strategy.name] = [strategy.name]
             continue
-        simpler = {each: settings for each, settings in offers.items() if each is not PERSONAL_ORDER}
-        keep = np.ones(len(own.prior), dtype=bool)
+        simpler = {
+            other: predictions for other, predictions in remaining.items() if other is not PERSONAL_ORDER
+        }
+        keep = np.ones(len(predicted.prior), dtype=bool)
         if strategy.flexible:
-            rivals = [each.choices for each in simpler.values()]
+            rivals = [predictions.choices for predictions in simpler.values()]
             if strategy.needs_cells:
                 rivals.append(by_first_cue)
-            keep = distinct_choices(design, own.choices, rivals) | own.is_personal
-        # Weights of one's own set a strategy apart only where the study has none.
-        telling = keep if design.cues.weighting is Weights.INFERRED else keep & ~own.is_personal
-        is_apart = strategy.flexible and telling.any()
-        if not is_apart and (twin := _equivalent_strategy(strategy, own, simpler)):
-            note = twin.name, strategy.name if strategy.is_model else ""
-            twins.setdefault(note, []).append(strategy.name)
-            if twin.is_one_reason and strategy.is_one_reason:
-                continue  # two orders that come to the same are one strategy, but other twins share
+            keep = distinct_choices(boards, predicted.choices, rivals) | predicted.is_personal
+        # Personal weights set a strategy apart only where the study states none.
+        sets_apart = keep if boards.cues.weighting is Weights.INFERRED else keep & ~predicted.is_personal
+        is_set_apart = strategy.flexible and sets_apart.any()
+        equivalent = None if is_set_apart else _equivalent_strategy(strategy, predicted, simpler)
+        if equivalent:
+            note_key = equivalent.name, strategy.name if strategy.is_model else ""
+            inseparable.setdefault(note_key, []).append(strategy.name)
+            if equivalent.is_one_reason and strategy.is_one_reason:
+                continue  # two orders that come to the same are one strategy, but other equivalents both stay
         if keep.any():
-            offers[strategy] = ChoicePredictions(own.choices[keep], own.prior[keep], own.is_personal[keep])
+            remaining[strategy] = ChoicePredictions(
+                predicted.choices[keep], predicted.prior[keep], predicted.is_personal[keep]
+            )
 
-    if TAKE_THE_BEST in offers:  # only now, so that a fixed number that does the same shares with it
-        offers[TAKE_THE_BEST] = _with_fixed_ties(design, _with_giving_up(design, offers[TAKE_THE_BEST]))
+    if TAKE_THE_BEST in remaining:  # only now, so that a fixed number that does the same stays beside it
+        remaining[TAKE_THE_BEST] = _with_fixed_ties(boards, _with_giving_up(boards, remaining[TAKE_THE_BEST]))
     if len(by_first_cue) > 1:  # where values seldom tie, an order is its first cue, and needs no learning
         prior = np.full(len(by_first_cue), _FIRST_CUES_PRIOR / len(by_first_cue))
-        offers[PERSONAL_ORDER] = offers[PERSONAL_ORDER].with_more_settings(by_first_cue, prior)
+        remaining[PERSONAL_ORDER] = remaining[PERSONAL_ORDER].with_more_settings(by_first_cue, prior)
     notes = [
-        f"Choices on these items cannot separate {' or '.join(names)} from {twin}."
-        for (twin, _), names in twins.items()
+        f"Choices on these items cannot separate {' or '.join(names)} from {simpler_name}."
+        for (simpler_name, _), names in inseparable.items()
     ]
-    in_order = {each: offers[each] for each in strategies if each in offers}
-    return ChoiceHypotheses(in_order, notes, _labels_same_as_weighted_sum(design, offers, run))
+    in_given_order = {strategy: remaining[strategy] for strategy in strategies if strategy in remaining}
+    return ChoiceHypotheses(in_given_order, notes, _labels_same_as_weighted_sum(boards, remaining, predict))
 
 
 def _labels_same_as_weighted_sum(
-    design: BoardStates, offers: dict[Strategy, ChoicePredictions], run: _Predictor
+    boards: BoardStates, remaining: dict[Strategy, ChoicePredictions], predict: _Predictor
 ) -> list[str]:
-    sums = offers.get(WEIGHTED_ADDITIVE)
-    if design.cues.weighting is Weights.INFERRED or (sums and not sums.is_personal.all()):
+    """Return the labels that choose as the weighted sum does, if only its personal settings remain."""
+    weighted = remaining.get(WEIGHTED_ADDITIVE)
+    has_distinct_weights = weighted is not None and not weighted.is_personal.all()
+    if boards.cues.weighting is Weights.INFERRED or has_distinct_weights:
         return []
-    stated = run(WEIGHTED_ADDITIVE).choices[:1]
+    by_stated_weights = predict(WEIGHTED_ADDITIVE).choices[:1]
     return [
         simpler.label
         for simpler in (TALLYING, ALL_CUES_ONE_REASON)
-        if not distinct_choices(design, stated, [run(simpler).choices]).any()
+        if not distinct_choices(boards, by_stated_weights, [predict(simpler).choices]).any()
     ]
 
 
-def _equivalent_sum_strategy(strategy: Strategy, run: _Predictor) -> Strategy | None:
-    """A researcher's strategy that spells out a sum of all the cues counts as that, as with clicks."""
-    if not is_user_strategy(strategy) or not strategy.opens_everything:
-        return None
-    sums = (TALLYING, WEIGHTED_ADDITIVE)
-    return next(
-        (each for each in sums if np.allclose(run(each).default_choices, run(strategy).default_choices)), None
-    )
+def _equivalent_sum_strategy(strategy: Strategy, predict: _Predictor) -> Strategy | None:
+    """Return the built-in sum of all cues that a researcher's strategy spells out, and so counts as."""
+    if is_user_strategy(strategy) and strategy.opens_everything:
+        for built_in in (TALLYING, WEIGHTED_ADDITIVE):
+            if np.allclose(predict(built_in).default_choices, predict(strategy).default_choices):
+                return built_in
+    return None
 
 
 def _equivalent_strategy(
-    strategy: Strategy, own: ChoicePredictions, simpler: dict[Strategy, ChoicePredictions]
+    strategy: Strategy, predicted: ChoicePredictions, simpler: dict[Strategy, ChoicePredictions]
 ) -> Strategy | None:
-    """The first whose plain setting makes the same choices."""
+    """Return the first simpler strategy whose default setting makes the same choices, if any."""
     if strategy in (PERSONAL_ORDER, GUESSING) or strategy.label == NONE_OF_THESE:
         return None
-    return next(
-        (
-            each
-            for each, its in simpler.items()
-            if abs(its.default_choices - own.default_choices).max() < 1e-8
-        ),
-        None,
-    )
+    for other, predictions in simpler.items():
+        if abs(predictions.default_choices - predicted.default_choices).max() < 1e-8:
+            return other
+    return None
 
 
-def _with_fixed_ties(design: BoardStates, take_the_best: ChoicePredictions) -> ChoicePredictions:
-    """They share its prior with the settings that it has."""
-    if not (choices := choices_by_tie_order(design)):
+def _with_fixed_ties(boards: BoardStates, take_the_best: ChoicePredictions) -> ChoicePredictions:
+    """Return take-the-best with a setting for each fixed order of tied cues, and the same total prior."""
+    choices = choices_by_tie_order(boards)
+    if not choices:
         return take_the_best
-    more = take_the_best.with_more_settings(
-        np.array(choices), np.full(len(choices), _FIXED_TIES_PRIOR / len(choices))
-    )
-    return more._replace(prior=more.prior * take_the_best.prior.sum() / more.prior.sum())
+    prior = np.full(len(choices), _FIXED_TIES_PRIOR / len(choices))
+    extended = take_the_best.with_more_settings(np.array(choices), prior)
+    return extended._replace(prior=extended.prior * take_the_best.prior.sum() / extended.prior.sum())
 
 
-def _with_giving_up(design: BoardStates, take_the_best: ChoicePredictions) -> ChoicePredictions:
-    """Less the settings that give up so soon that they guess."""
-    choices = choices_when_giving_up(design)
-    keep = distinct_choices(design, choices, [BY_A_COIN.apply(design)])
+def _with_giving_up(boards: BoardStates, take_the_best: ChoicePredictions) -> ChoicePredictions:
+    """Return take-the-best with the settings that give up early, but not so early that they only guess."""
+    choices = choices_when_giving_up(boards)
+    keep = distinct_choices(boards, choices, [BY_A_COIN.apply(boards)])
     return take_the_best.with_more_settings(
         choices[keep], np.full(keep.sum(), _GIVING_UP_PRIOR / len(choices))
     )

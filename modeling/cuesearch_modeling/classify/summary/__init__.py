@@ -1,0 +1,1 @@
+"""What is reported of a classification: the verdict, and the flags and notes beside it."""

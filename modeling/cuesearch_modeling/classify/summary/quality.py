@@ -7,9 +7,11 @@ from cuesearch_modeling.data.participant import Task, Trial
 from cuesearch_shared.protocol.schema import OPTIONS
 from cuesearch_shared.strategies.built_in import TAKE_THE_BEST, WEIGHTED_ADDITIVE
 
-ENOUGH_TRIALS = 10
+ENOUGH_TRIALS = 10  # no flag is raised on fewer
+# The shares of the trials from which each flag is raised.
 BLIND_SHARE = 0.5
 ONE_SIDE_SHARE = 0.9
+AGAINST_THE_CUES_SHARE = 0.75  # for "one side", of the trials on which the cues speak against that side
 FAST_SHARE = 0.25
 TIMEOUT_SHARE = 0.2
 # Faster than anyone can see a board and react, and then look at each cue that they open.
@@ -18,12 +20,19 @@ FASTEST_SECONDS_PER_CUE = 0.15
 
 
 class QualityMonitor:
+    """Counts the signs of inattention in a participant's trials, and raises flags.
+
+    Attributes:
+        right: the share of right answers.
+        blind: the share of choices that were made with no discriminating cue open.
+    """
+
     def __init__(self, task: Task) -> None:
         self._task = task
         self.right, self.blind, self._fast = RunningShare(), RunningShare(), RunningShare()
         self._timed_out = RunningShare()
-        ttb, wadd = (np.array(task.predictions(each)) for each in (TAKE_THE_BEST, WEIGHTED_ADDITIVE))
-        self._rejected = (ttb + wadd == 0).tolist()  # (item, option)
+        ttb, wadd = (np.array(task.predictions(strategy)) for strategy in (TAKE_THE_BEST, WEIGHTED_ADDITIVE))
+        self._rejected = (ttb + wadd == 0).tolist()  # by item and option: neither strategy would choose it
         self._chosen = {side: RunningShare() for side in OPTIONS[: task.n_options]}
         self._against_the_cues = {side: RunningShare() for side in OPTIONS[: task.n_options]}
 
@@ -34,24 +43,26 @@ class QualityMonitor:
         if trial.choice is None:
             return
         if trial.response_seconds is not None:
-            self._fast.add(
-                trial.response_seconds < FASTEST_SECONDS + FASTEST_SECONDS_PER_CUE * (trial.n_searched or 0)
-            )
+            fastest_seconds = FASTEST_SECONDS + FASTEST_SECONDS_PER_CUE * (trial.n_searched or 0)
+            self._fast.add(trial.response_seconds < fastest_seconds)
         rejected = self._rejected[self._task.item_index(trial.item)]
-        for place, side in enumerate(self._chosen):
+        for option, side in enumerate(self._chosen):
             self._chosen[side].add(trial.choice == side)
             # Where a design puts the better option on one side, keeping to that side is no fault.
-            if rejected[place]:
+            if rejected[option]:
                 self._against_the_cues[side].add(trial.choice == side)
 
     def flags(self) -> dict[str, str]:
+        """Return a sentence for each flag that is raised, by the flag's short name."""
         flags = {}
         if _reaches(self.blind, BLIND_SHARE):
             flags["blind"] = (
                 f"{self.blind.value:.0%} of the choices were made with no discriminating cue open."
             )
         for side, chosen in self._chosen.items():
-            if _reaches(chosen, ONE_SIDE_SHARE) and _reaches(self._against_the_cues[side], 0.75):
+            if _reaches(chosen, ONE_SIDE_SHARE) and _reaches(
+                self._against_the_cues[side], AGAINST_THE_CUES_SHARE
+            ):
                 flags["one side"] = f"{chosen.value:.0%} of the choices were {side}, whatever the cues said."
         if _reaches(self._fast, FAST_SHARE):
             flags["fast"] = f"{self._fast.value:.0%} of the answers came implausibly fast."
@@ -63,4 +74,5 @@ class QualityMonitor:
 
 
 def _reaches(share: RunningShare, limit: float) -> bool:
+    """Return whether a share is at least `limit`, and rests on enough trials."""
     return share.known >= ENOUGH_TRIALS and share.yes >= limit * share.known
