@@ -26,14 +26,14 @@ from support.small_cases import cues_with
 # As docs/method.md states them.
 DRIFTS = np.array([0, 0.01, 0.04, 0.15, 0.4, 1])
 DRIFT_PRIOR = np.array([0.88, 0.04, 0.03, 0.02, 0.015, 0.015])
-MIXTURE_PRIOR, LAPSES = 0.25, 0.002
+MIXTURE_PRIOR, LAPSE_RATE = 0.25, 0.002
 PAIR_SHARES, LEARNED_TRIALS = (0.5, 0.75), 3
 
 CUES = cached_cue_arrays(tuple(cues_with([0.9, 0.7, 0.7], [0.3, 0.6, 0.5])), Weights.VALIDITY)
 ALL = list(STRATEGIES.values())
 
 
-def design_of(options, boards=12, cues=CUES):
+def random_boards(options, boards=12, cues=CUES):
     values = np.random.default_rng(options).choice([0, 0.5, 1], (boards, options, len(cues)))
     return BoardStates.from_values(cues, values, tuple(reversed(range(len(cues)))))
 
@@ -62,23 +62,25 @@ def everything_possible(board, stopping):
 @pytest.mark.parametrize("stopping", Stopping)
 def test_everything_that_a_person_could_do_in_a_trial_has_a_probability_of_one(options, stopping):
     two_cues = cached_cue_arrays(CUES.definitions[:2], Weights.VALIDITY)
-    design = design_of(2, cues=two_cues).as_cell_boards() if options == "cells" else design_of(options)
-    follower, rng = ClickEvidence(design, stopping, ALL), np.random.default_rng(0)
-    for place in range(5):
-        possible = list(everything_possible(design.select(slice(place, place + 1)), stopping))
-        if place == 4:
+    all_boards = (
+        random_boards(2, cues=two_cues).as_cell_boards() if options == "cells" else random_boards(options)
+    )
+    model, rng = ClickEvidence(all_boards, stopping, ALL), np.random.default_rng(0)
+    for index in range(5):
+        possible = list(everything_possible(all_boards.select(slice(index, index + 1)), stopping))
+        if index == 4:
             rules = {id(rule): rule for s in ALL for rule in (s.search_rule, *s.stop_rules, *s.choice_rules)}
-            surprises = [copy.deepcopy(follower, dict(rules)).observe(trial) for trial in possible]
+            surprises = [copy.deepcopy(model, dict(rules)).observe(trial) for trial in possible]
             total = sum(math.exp(-sum(filter(None, astuple(surprise)))) for surprise in surprises)
             assert total == pytest.approx(1, abs=1e-9)
-        follower.observe(possible[rng.integers(len(possible))])
+        model.observe(possible[rng.integers(len(possible))])
 
 
 @pytest.mark.parametrize("options", [2, 4])
 def test_so_has_every_choice_where_there_are_no_clicks(options):
     def surprise(last):
-        follower = ChoiceEvidence(design_of(options), [s for s in ALL if not s.needs_clicks], is_main=True)
-        return [follower.observe(board, choice) for board, choice in enumerate([0, 1, None, 1, last])][-1]
+        model = ChoiceEvidence(random_boards(options), [s for s in ALL if not s.needs_clicks], is_main=True)
+        return [model.observe(board, choice) for board, choice in enumerate([0, 1, None, 1, last])][-1]
 
     assert sum(math.exp(-surprise(last).choice) for last in range(options)) == pytest.approx(1, abs=1e-9)
 
@@ -86,56 +88,61 @@ def test_so_has_every_choice_where_there_are_no_clicks(options):
 @pytest.mark.parametrize("options", [2, 3, 5])
 @pytest.mark.parametrize("name", ["ttb", "ttb-d", "ttb-weighted", "ttb-screen", "ttb-random"])
 def test_one_reason_is_the_same_whether_or_not_each_cue_is_gone_through(name, options):
-    strategy, design = STRATEGIES[name], design_of(options, 40)
+    strategy, all_boards = STRATEGIES[name], random_boards(options, 40)
     walked = choices_over_search_paths(
-        strategy.search_rule, default_rule(strategy.stop_rules), default_rule(strategy.choice_rules), design
+        strategy.search_rule,
+        default_rule(strategy.stop_rules),
+        default_rule(strategy.choice_rules),
+        all_boards,
     )
-    assert predict_choices(design, strategy).default_choices == pytest.approx(walked[0])
+    assert predict_choices(all_boards, strategy).default_choices == pytest.approx(walked[0])
 
 
 def test_with_more_options_take_the_best_is_the_lexicographic_rule():
-    design = design_of(5, 60, cached_cue_arrays(tuple(cues_with([0.9, 0.8, 0.7])), Weights.VALIDITY))
-    for board, chances in zip(
-        design.values.tolist(), predict_choices(design, STRATEGIES["ttb"]).default_choices, strict=True
+    all_boards = random_boards(5, 60, cached_cue_arrays(tuple(cues_with([0.9, 0.8, 0.7])), Weights.VALIDITY))
+    for board, probabilities in zip(
+        all_boards.values.tolist(),
+        predict_choices(all_boards, STRATEGIES["ttb"]).default_choices,
+        strict=True,
     ):
-        assert chances == pytest.approx(
+        assert probabilities == pytest.approx(
             [(option == max(board)) / board.count(max(board)) for option in board]
         )
 
 
-def test_a_chain_is_exact_where_each_trial_shows_its_rule():
+def test_the_forward_filter_is_exact_where_each_trial_shows_its_rule():
     """Then the repertoire is known, and so is the probability of the sequence under each drift."""
     prior, shown = np.array([0.5, 0.3, 0.2]), [0, 0, 1, 1, 1, 0, 2, 0]
-    chain, usage, evidence = ForwardFilter(prior, np.arange(3)), OccupancyMoments(3), 1.0
+    forward, occupancy, evidence = ForwardFilter(prior, np.arange(3)), OccupancyMoments(3), 1.0
     for rule in shown:
-        step = chain.update(np.eye(3)[[rule]] + 1e-30)
-        usage.add(step, np.eye(3))
+        step = forward.update(np.eye(3)[[rule]] + 1e-30)
+        occupancy.add(step, np.eye(3))
         evidence *= step.likelihood
     exact = prior[0] * DRIFT_PRIOR
     for trial, rule in list(enumerate(shown))[1:]:
         drawn = (2 * prior[rule] + shown[:trial].count(rule)) / (2 + trial)
         exact *= (1 - DRIFTS) * (rule == shown[trial - 1]) + DRIFTS * drawn
     assert evidence == pytest.approx(exact.sum())
-    assert chain.drift == pytest.approx(exact / exact.sum(), abs=1e-9)
-    assert usage.mean_shares() == pytest.approx([4 / 8, 3 / 8, 1 / 8])
-    assert usage.probability_at_least(np.array([0.5, 0.51])) == pytest.approx(
+    assert forward.drift == pytest.approx(exact / exact.sum(), abs=1e-9)
+    assert occupancy.mean_shares() == pytest.approx([4 / 8, 3 / 8, 1 / 8])
+    assert occupancy.probability_at_least(np.array([0.5, 0.51])) == pytest.approx(
         np.array([[1, 0, 0], [0, 0, 0]]), abs=1e-6
     )
 
 
 def test_a_steady_person_is_bayes_rule_over_rules_and_slips():
     prior, likelihoods = np.array([0.6, 0.3, 0.1]), np.random.default_rng(0).random((9, 2, 3))
-    chain = ForwardFilter(prior, np.arange(3), slips=2, drifts=1)
-    steps = [chain.update(likelihood) for likelihood in likelihoods]
+    forward = ForwardFilter(prior, np.arange(3), slips=2, drifts=1)
+    steps = [forward.update(likelihood) for likelihood in likelihoods]
     joint = likelihoods.prod(axis=0).mean(axis=0) * prior
     assert math.prod(step.likelihood for step in steps) == pytest.approx(joint.sum())
     assert steps[-1].group[0] == pytest.approx(joint / joint.sum())
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_switch_is_summed_over_every_trial_and_route(seed):
+def test_a_switch_is_summed_over_every_trial_and_pair_of_regimes(seed):
     prior, trials = np.array([0.5, 0.3, 0.2]), np.random.default_rng(seed).random((7, 2, 3)) ** 3
-    always, keeps = ((1 - LAPSES) * trials + LAPSES * (trials @ prior)[:, :, None]).swapaxes(0, 1)
+    always, keeps = ((1 - LAPSE_RATE) * trials + LAPSE_RATE * (trials @ prior)[:, :, None]).swapaxes(0, 1)
     shares, starts, counts = [], [], LEARNED_TRIALS * prior
     for trial in keeps:
         shares.append(counts / counts.sum())
@@ -157,22 +164,30 @@ def test_a_switch_is_summed_over_every_trial_and_route(seed):
         for length in range(1, 8)
     ]
     mixed = 0.3 * np.cumprod((shares * keeps).sum(axis=1)) + 0.02 * np.array(spells) + 0.68 * paired
-    by_way = np.column_stack([always, mixed / np.append(1, mixed[:-1])])
-    ways = np.append((1 - MIXTURE_PRIOR) * prior, MIXTURE_PRIOR)
-    by_place, by_route = np.zeros(7), defaultdict(float)
-    for (before, after), place in itertools.product(itertools.permutations(range(4), 2), range(1, 7)):
-        later = np.array(starts)[place:, before] if after == 3 else keeps[place:, after]
-        mass = ways[before] * ways[after] / (1 - ways[before]) * by_way[:place, before].prod() * later.prod()
-        by_place[place] += 0.1 * mass / 6
-        by_route["abc"[before : before + 1] or "mixture", "abc"[after : after + 1] or "mixture"] += mass
+    by_regime = np.column_stack([always, mixed / np.append(1, mixed[:-1])])
+    regime_prior = np.append((1 - MIXTURE_PRIOR) * prior, MIXTURE_PRIOR)
+    by_change_point, by_transition = np.zeros(7), defaultdict(float)
+    for (before, after), index in itertools.product(itertools.permutations(range(4), 2), range(1, 7)):
+        later = np.array(starts)[index:, before] if after == 3 else keeps[index:, after]
+        mass = (
+            regime_prior[before]
+            * regime_prior[after]
+            / (1 - regime_prior[before])
+            * by_regime[:index, before].prod()
+            * later.prod()
+        )
+        by_change_point[index] += 0.1 * mass / 6
+        by_transition["abc"[before : before + 1] or "mixture", "abc"[after : after + 1] or "mixture"] += mass
 
-    switches = change_point.ChangePointFilter("abc", prior)
+    change_filter = change_point.ChangePointFilter("abc", prior)
     for trial in trials:
-        switches.observe(trial)
-    change, mean = switches.estimate(), np.average(range(7), weights=by_place)
-    assert change.probability == pytest.approx(1 / (1 + 0.9 * ways @ by_way.prod(axis=0) / by_place.sum()))
+        change_filter.observe(trial)
+    change, mean = change_filter.estimate(), np.average(range(7), weights=by_change_point)
+    assert change.probability == pytest.approx(
+        1 / (1 + 0.9 * regime_prior @ by_regime.prod(axis=0) / by_change_point.sum())
+    )
     assert change.trials_before == pytest.approx(mean)
     assert change.trials_before_sd**2 == pytest.approx(
-        np.average((np.arange(7) - mean) ** 2, weights=by_place)
+        np.average((np.arange(7) - mean) ** 2, weights=by_change_point)
     )
-    assert (change.before, change.after) == max(by_route, key=by_route.get)
+    assert (change.before, change.after) == max(by_transition, key=by_transition.get)

@@ -8,7 +8,6 @@ was an error. The weights' posterior is kept normal by matching its moments afte
 import math
 
 import numpy as np
-from scipy.special import ndtr
 
 from cuesearch_shared.strategies.cue_arrays import Array, CueArrays
 
@@ -63,7 +62,7 @@ class PersonalWeights:
                 continue
             lead_sd = math.sqrt(lead_variance + _NOISE_SD**2)
             z = float(advantage.dot(self._mean)) / lead_sd
-            likelihood = _ERROR_RATE + (1 - 2 * _ERROR_RATE) * float(ndtr(z))
+            likelihood = _ERROR_RATE + (1 - 2 * _ERROR_RATE) * math.erfc(-z / math.sqrt(2)) / 2
             # The derivative of the log likelihood with respect to z.
             slope = (1 - 2 * _ERROR_RATE) * math.exp(-z * z / 2) / math.sqrt(2 * math.pi) / likelihood
             shrinkage = slope * (slope + z) / lead_sd**2
