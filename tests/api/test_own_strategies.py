@@ -52,8 +52,8 @@ def saved(folder, source):
     return folder / "mine.py"
 
 
-def classified_with(own, person):
-    task = dataclasses.replace(person.task, user_strategies=tuple(own))
+def classified_with(user_strategies, person):
+    task = dataclasses.replace(person.task, user_strategies=tuple(user_strategies))
     return classify(dataclasses.replace(person, task=task))
 
 
@@ -122,18 +122,20 @@ def test_check_and_design_know_it_and_the_protocol_keeps_its_version(mine, tmp_p
 
 
 def test_no_fingerprint_changes(mine):
-    own = load_user_strategies(mine).strategies
+    user_strategies = load_user_strategies(mine).strategies
     for name in built_in_protocols():
-        assert load_protocol(name, user_strategies=own)[0].version == load_protocol(name)[0].version
+        assert (
+            load_protocol(name, user_strategies=user_strategies)[0].version == load_protocol(name)[0].version
+        )
 
 
 def test_the_closing_page_has_its_words(mine):
-    own, advice = load_user_strategies(mine).strategies, []
+    user_strategies, advice = load_user_strategies(mine).strategies, []
     protocol = load_protocol("cue-costs")[0]
-    classify = in_process_classifier([], own)
+    classify = in_process_classifier([], user_strategies)
     session = simulate_session(
         replace(protocol, steering=Steering(show_strategy=True)),
-        behaviour_named("climber", user_strategies=own),
+        behaviour_named("climber", user_strategies=user_strategies),
         1,
         classify=lambda session: advice.append(classify(session)) or advice[-1],
     )
@@ -258,12 +260,15 @@ by_rules = Strategy("by-rules", search=upward, stop=rules.AT_FIRST_DIFFERENCE, c
     ],
 )
 def test_a_label_needs_its_search_and_takes_nobody_from_a_built_in_twin(tmp_path, simulated, offered, label):
-    own = load_user_strategies(saved(tmp_path, CLIMBER.replace("upward", "up") + SPELT_OUT)).strategies
+    user_strategies = load_user_strategies(
+        saved(tmp_path, CLIMBER.replace("upward", "up") + SPELT_OUT)
+    ).strategies
     session = simulate_session(
-        load_protocol("german-cities")[0], behaviour_named(simulated, user_strategies=own), 1
+        load_protocol("german-cities")[0], behaviour_named(simulated, user_strategies=user_strategies), 1
     )
     result = classified_with(
-        [each for each in own if each.name == offered], Participant.from_session(session, tmp_path)
+        [each for each in user_strategies if each.name == offered],
+        Participant.from_session(session, tmp_path),
     )
     assert result.strategy.verdict == label
 
@@ -284,11 +289,11 @@ counter = Strategy("counter", choose=most)
 
 @pytest.mark.parametrize("simulated", ["upward", "downward", "backward", "counter"])
 def test_strategies_that_share_a_rule_do_not_share_their_users(tmp_path, simulated):
-    own = load_user_strategies(saved(tmp_path, SHARING_RULES)).strategies
+    user_strategies = load_user_strategies(saved(tmp_path, SHARING_RULES)).strategies
     session = simulate_session(
-        load_protocol("german-cities")[0], behaviour_named(simulated, user_strategies=own), 1
+        load_protocol("german-cities")[0], behaviour_named(simulated, user_strategies=user_strategies), 1
     )
-    result = classified_with(own, Participant.from_session(session, tmp_path))
+    result = classified_with(user_strategies, Participant.from_session(session, tmp_path))
     assert result.strategy.verdict == ("tallying" if simulated == "counter" else simulated)
     assert [note for note in result.notes if "counts as" in note] == [
         "On these items counter does the same as tallying, and counts as that."
@@ -299,8 +304,8 @@ def test_on_a_cell_board_a_cue_has_a_vote_only_once_it_is_open_for_all():
     board = BoardStates.from_values(
         cached_cue_arrays(tuple(cues_with([0.9, 0.8])), Weights.VALIDITY), np.array([[[1.0, 1], [0, 0]]])
     )
-    view = board.as_cell_boards().replay_clicks([0, 2, 1, 3])
-    assert [Seen.from_states(view, moment).votes[0] for moment in range(5)] == [0, 0, 1, 1, 2]
+    states = board.as_cell_boards().replay_clicks([0, 2, 1, 3])
+    assert [Seen.from_states(states, moment).votes[0] for moment in range(5)] == [0, 0, 1, 1, 2]
 
 
 def test_a_copy_of_the_weighted_sum_counts_as_that_from_choices_too(tmp_path):
@@ -313,8 +318,8 @@ def test_a_copy_of_the_weighted_sum_counts_as_that_from_choices_too(tmp_path):
 
 
 def test_recovery_does_not_depend_on_the_number_of_jobs(tmp_path):
-    own = load_user_strategies(saved(tmp_path, SPELT_OUT)).strategies[-1:]
-    options = {"strategies": ["by-rules"], "own": own, "people": 2, "trials": 20, "jobs": 2}
+    user_strategies = load_user_strategies(saved(tmp_path, SPELT_OUT)).strategies[-1:]
+    options = {"strategies": ["by-rules"], "own": user_strategies, "people": 2, "trials": 20, "jobs": 2}
     assert cuesearch.recover("cue-costs", **options).confusion["by-rules"].iloc[0] == 2
 
 

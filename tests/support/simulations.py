@@ -60,16 +60,16 @@ def all_cues_governs(name, people, jobs=1):
 def _watch_for_switch(name, seed, switch_trial):
     """The first trial at which the flag is up, and the final estimate of the switch's trial."""
     person = simulated(behaviour_named(name, switch_trial=switch_trial), seed)
-    follower, flagged = (
+    click_evidence, flagged = (
         ClickEvidence(person.task.open_boards, person.task.stopping, list(STRATEGIES.values())),
         [],
     )
     for trial in person.trials:
-        follower.observe(cue_decisions(person.task, trial))
+        click_evidence.observe(cue_decisions(person.task, trial))
         flagged += [trial.number] * (
-            trial.number > 1 and follower.change_point.estimate().probability >= DECISIVE
+            trial.number > 1 and click_evidence.change_point.estimate().probability >= DECISIVE
         )
-    return min(flagged, default=None), follower.change_point.estimate()
+    return min(flagged, default=None), click_evidence.change_point.estimate()
 
 
 def switches_placed(name, people, jobs=1):

@@ -66,10 +66,12 @@ def test_cutoffs_need_cells():
 def test_the_largest_board_opened_at_random_overflows_nothing():
     rng = np.random.default_rng(0)
     cues = cached_cue_arrays(tuple(cues_with([0.9 - cue / 100 for cue in range(32)])), Weights.VALIDITY)
-    design = BoardStates.from_values(cues, rng.integers(2, size=(1, 8, 32)).astype(float)).as_cell_boards()
-    follower = ClickEvidence(design, Stopping.FREE, list(BUILT_IN.values()))
-    surprise = follower.observe(
-        TrialDecisions.from_clicks(design, Stopping.FREE, rng.permutation(256).tolist(), 0)
+    cell_board = BoardStates.from_values(
+        cues, rng.integers(2, size=(1, 8, 32)).astype(float)
+    ).as_cell_boards()
+    click_evidence = ClickEvidence(cell_board, Stopping.FREE, list(BUILT_IN.values()))
+    surprise = click_evidence.observe(
+        TrialDecisions.from_clicks(cell_board, Stopping.FREE, rng.permutation(256).tolist(), 0)
     )
     assert surprise.search == pytest.approx(math.lgamma(257), rel=0.2)
-    assert follower.occupancy.summary().labels.used.sum() == pytest.approx(1)
+    assert click_evidence.occupancy.summary().labels.used.sum() == pytest.approx(1)

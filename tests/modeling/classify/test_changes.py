@@ -32,7 +32,7 @@ def test_from_the_screen_to_validity_where_they_differ_only_in_the_last_two_cues
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_an_order_of_ones_own_shows_from_the_trials_on_which_it_begins(seed):
+def test_a_personal_order_shows_from_the_trials_on_which_it_begins(seed):
     person = switcher(SIX_CUES, one_reason(VALIDITY), one_reason([5, 6, 4, 3, 2, 1]), 80, seed)
     results = list(trial_by_trial(person))
     assert {each.now.best for each in results[20:80]} == {"take-the-best"}

@@ -64,7 +64,7 @@ def test_a_mixture_that_is_more_likely_one_change_has_a_note():
     assert f"{note}, at about trial 31." in verdict_notes(doubtful, task, same_as_weighted_sum=[])
 
 
-def test_with_four_cues_the_validity_order_collects_its_mass_from_the_own_orders():
+def test_with_four_cues_the_validity_order_collects_its_mass_from_the_personal_orders():
     # One own order in 24 is the validity order, which would hold the probability below 0.96.
     result = classify(simulated("ttb", 0, protocol=FOUR_CUES))
     assert result.search.probabilities["validity"] > 0.99
@@ -114,7 +114,7 @@ def test_a_screen_in_validity_order_is_said_to_be_inseparable():
     assert not classify(simulated("ttb", 0)).notes
 
 
-def test_an_own_order_with_hidden_validities_may_be_learned():
+def test_a_personal_order_with_hidden_validities_may_be_learned():
     hidden = with_fields(CITIES, board=with_fields(CITIES.board, show_validities=False))
     assert any(
         "learned validities" in note for note in classify(simulated("ttb-own", 0, protocol=hidden)).notes

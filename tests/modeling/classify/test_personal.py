@@ -1,4 +1,4 @@
-"""People with ways of their own, simulated without error by code in this file."""
+"""People with personal weights and orders, simulated without error by code in this file."""
 
 import itertools
 from collections import Counter
@@ -53,7 +53,7 @@ def best(scores):
 @pytest.mark.parametrize(
     ("weights", "label"), [([2, 1, 5, 1, 4.5], "weighted additive"), ([1, 1, 1, 1, 1], "tallying")]
 )
-def test_weights_of_ones_own_are_weighted_additive_unless_they_are_equal(tmp_path, cues, weights, label):
+def test_personal_weights_are_weighted_additive_unless_they_are_equal(tmp_path, cues, weights, label):
     frame = classified(tmp_path, lambda board: (NAMES, best(board @ weights)), options=3, cues=cues)
     assert_found(frame, label)
 
@@ -106,25 +106,27 @@ def test_one_choice_moves_the_weights_to_their_posterior_mean():
     )
 
 
-def test_adaptive_items_are_chosen_by_what_the_persons_own_weights_forecast():
+def test_adaptive_items_are_chosen_by_what_the_personal_weights_forecast():
     unranked = tuple(Cue(name=name, label="", validity=None, discrimination=0.5) for name in NAMES)
     boards = np.random.default_rng(0).integers(2, size=(120, 2, len(NAMES))).astype(float)
-    design = BoardStates.from_values(cached_cue_arrays(unranked, Weights.INFERRED), boards)
-    follower, sums = (
-        ClickEvidence(design, Stopping.FREE, list(STRATEGIES.values())),
+    all_boards = BoardStates.from_values(cached_cue_arrays(unranked, Weights.INFERRED), boards)
+    click_evidence, sums = (
+        ClickEvidence(all_boards, Stopping.FREE, list(STRATEGIES.values())),
         boards @ [1, 2, 8, 5, 0.5],
     )
     for at in range(60):
-        board = design.select(slice(at, at + 1))
-        follower.observe(TrialDecisions.from_clicks(board, Stopping.FREE, range(5), int(sums[at].argmax())))
-    by_option = np.tensordot(*follower.forecast(), 1).reshape(120, -1, 2).sum(axis=1)
+        board = all_boards.select(slice(at, at + 1))
+        click_evidence.observe(
+            TrialDecisions.from_clicks(board, Stopping.FREE, range(5), int(sums[at].argmax()))
+        )
+    by_option = np.tensordot(*click_evidence.forecast(), 1).reshape(120, -1, 2).sum(axis=1)
     unseen = [at for at in range(60, 120) if np.ptp(sums[at])]
     assert np.mean([by_option[at, sums[at].argmax()] > 0.55 for at in unseen]) > 0.8
 
 
 @pytest.mark.parametrize("order", [[4, 3, 2, 1, 0], [2, 0, 4, 1, 3]], ids=str)
 @pytest.mark.parametrize("stopping", ["free", "forced"])
-def test_where_nothing_ranks_the_cues_every_order_is_an_own_order(tmp_path, order, stopping):
+def test_where_nothing_ranks_the_cues_every_order_is_a_personal_order(tmp_path, order, stopping):
     def one_reason(board):
         return None, best(board[:, order] @ [16, 8, 4, 2, 1])
 
