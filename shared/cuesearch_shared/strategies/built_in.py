@@ -2,13 +2,13 @@
 
 To add one, define a `Strategy` constant after the others, just above `STRATEGIES`, which collects them all:
 
->>> TWO_CUES = Strategy(
-...     "two-cues",
-...     label="the two best cues",
-...     words="You opened the two most valid cues and weighed those.",
+>>> CONFIRMING = Strategy(
+...     "confirming",
+...     label="two confirming cues",
+...     words="You went on until two cues spoke for the same option.",
 ...     search=search.BY_VALIDITY,
-...     stop=lambda seen: len(seen.opened) >= 2,
-...     choose=choose.BY_WEIGHTED_SUM,
+...     stop=lambda seen: seen.votes.max() >= 2,
+...     choose=choose.BY_MAJORITY,
 ...     prior=0.05,
 ... )
 
@@ -18,8 +18,7 @@ To add one, define a `Strategy` constant after the others, just above `STRATEGIE
 
 Nothing else has to be registered. The strategy is then a label in every classification, a simulated
 participant and a model, and no protocol's version changes. It also competes for every person, so one that
-resembles another leaves more people undecided: try it with `cuesearch check` and `cuesearch recover`. Where
-two strategies do the same on a study's items, the one that comes first here names the result.
+resembles another leaves more people undecided: try it with `cuesearch check` and `cuesearch recover`.
 
 A prior is a judgement of how common a strategy is. The colours that are met most are from Okabe and Ito's
 set for colour-blind readers, and the others stay apart from those.
