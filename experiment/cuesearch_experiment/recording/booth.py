@@ -18,7 +18,6 @@ from cuesearch_experiment.recording.terminal_text import (
     describe_ending,
     format_classification,
 )
-from cuesearch_experiment.recording.terminal_text import send_command as send_command
 from cuesearch_experiment.recording.transfer import release_session
 from cuesearch_experiment.task.controller import SessionController
 from cuesearch_experiment.threads import printing_in_background

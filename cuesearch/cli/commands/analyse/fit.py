@@ -50,10 +50,11 @@ def fit(
     """Posteriors and model comparison for each participant."""
     from cuesearch.cli.terminal.readable import readable_fits
     from cuesearch_modeling.data.study import load_study
-    from cuesearch_modeling.models.catalog import ModelOptions, tidy_name
+    from cuesearch_modeling.models.catalog import ModelOptions
     from cuesearch_modeling.models.toolbox import ErrorModel
     from cuesearch_modeling.results import fits
     from cuesearch_modeling.results.trial_classes import trial_classes_frame
+    from cuesearch_shared.strategies.strategy import tidy_name
     from cuesearch_shared.strategies.user_strategies import load_user_strategies
 
     if share_prior.strip().startswith("0,"):

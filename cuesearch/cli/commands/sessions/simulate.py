@@ -147,7 +147,7 @@ def _run_group(
     booth: "Booth", protocols: Sequence[Protocol], group: Sequence["SimulatedPerson"], pace: float
 ) -> None:
     """Run a simulated group's sessions, and say how many are complete in each cell of the design."""
-    from cuesearch_experiment.recording.booth import send_command
+    from cuesearch_experiment.recording.terminal_text import send_command
     from cuesearch_experiment.simulation.group import run_group
 
     quiet_booth = replace(booth, say=lambda _: None, show_classification=lambda _: None)
