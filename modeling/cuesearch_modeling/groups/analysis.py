@@ -1,9 +1,10 @@
 """Several models fitted to each group of a study, and the tables that compare them."""
 
-import itertools
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import chain, combinations, product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,7 @@ from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.groups.comparison import compare_fits, marginal_difference
 from cuesearch_modeling.groups.fit import FitMethod, GroupFit, ProgressCallback, ignore_progress
-from cuesearch_modeling.groups.hierarchy import fit_group, join_fits
+from cuesearch_modeling.groups.hierarchy import fit_component, join_fits
 from cuesearch_modeling.groups.model.components import (
     FitKey,
     NoHierarchyError,
@@ -22,19 +23,40 @@ from cuesearch_modeling.groups.model.components import (
     tidy_model_names,
 )
 from cuesearch_modeling.groups.shares import inseparable_models, people_shares
-from cuesearch_modeling.models.catalog import ModelOptions, fit_model, model_family, tidy_name
+from cuesearch_modeling.models.catalog import ModelOptions, fit_model, model_family
 from cuesearch_modeling.models.fit import NotApplicableError
 from cuesearch_modeling.results.fits import comparison_cautions
 from cuesearch_modeling.results.frames import ResultRow, estimate_columns, weights_note
 from cuesearch_shared.errors import CuesearchError, quoted
+from cuesearch_shared.strategies.strategy import tidy_name
 
 if TYPE_CHECKING:
     import xarray as xr
 
+_FIRST_COLUMNS = ("condition", "model", "people", "log_evidence", "probability")
+_LAST_COLUMNS = (
+    "cannot_tell",
+    "weights",
+    "method",
+    "log_evidence_error",
+    "r_hat",
+    "ess",
+    "divergences",
+    "problem",
+)
+_DIFFERENCE_COLUMNS = ("difference", "difference_low", "difference_high", "probability_above_0")
+
 
 @dataclass(frozen=True, eq=False)
 class GroupAnalysis:
-    """`fits` and `not_fitted` are keyed by condition and model. Every table has its notes in `attrs`."""
+    """The hierarchical fits of several models to each condition. Every table has its notes in `attrs`.
+
+    Attributes:
+        groups: the people of each condition.
+        fits: by condition and model.
+        not_fitted: why a model does not apply, by condition and model.
+        notes: what a reader must know beside any of the tables.
+    """
 
     groups: Mapping[str, Sequence[Participant]]
     models: tuple[str, ...]
@@ -47,122 +69,128 @@ class GroupAnalysis:
     @cached_property
     def table(self) -> pd.DataFrame:
         """A row for each condition and model: evidence, cross-validation, and the group's parameters."""
-        rows = {key: self._row(*key) for key in itertools.product(self.groups, self.models)}
+        rows = {key: self._fit_row(*key) for key in product(self.groups, self.models)}
         notes: list[str] = []
-        for condition, rivals in self._rivals():
-            compared, doubts = compare_fits({model: self.fits.get((condition, model)) for model in rivals})
-            notes += [f"In {quoted(condition)}, {doubt}." for doubt in doubts]
-            for model, columns in compared.items():
+        for condition, models in self._comparable_models():
+            comparison, warnings = compare_fits(
+                {model: self.fits.get((condition, model)) for model in models}
+            )
+            notes += [f"In {quoted(condition)}, {warning}." for warning in warnings]
+            for model, columns in comparison.items():
                 rows[condition, model] |= columns
         frame = pd.DataFrame(rows.values())
-        first = ["condition", "model", "people", "log_evidence", "probability"]
-        first += frame.filter(regex="^elpd").columns.tolist()
-        last = [
-            "cannot_tell",
-            "weights",
-            "method",
-            "log_evidence_error",
-            "r_hat",
-            "ess",
-            "divergences",
-            "problem",
-        ]
-        middle = [name for name in frame if name not in {*first, *last}]
-        return self._noted(frame.reindex(columns=[*first, *middle, *last]), *notes)
+        first = [*_FIRST_COLUMNS, *frame.filter(regex="^elpd").columns]
+        middle = [name for name in frame if name not in {*first, *_LAST_COLUMNS}]
+        return self._with_notes(frame.reindex(columns=[*first, *middle, *_LAST_COLUMNS]), *notes)
 
     @cached_property
     def differences(self) -> pd.DataFrame:
-        """For each parameter and pair of conditions, the centre in `condition` minus that in `minus`."""
+        """The median person's parameters in each `condition`, less those in each other one, `minus`."""
         rows = []
-        for model, (one, other) in itertools.product(self.models, itertools.combinations(self.groups, 2)):
-            same_kind = self.groups[one][0].kind is self.groups[other][0].kind  # never real minus simulated
-            if same_kind and (one, model) in self.fits and (other, model) in self.fits:
-                theirs = self.fits[other, model].centres
-                for name, ours in self.fits[one, model].centres.items():
-                    if ours is not None and (their := theirs.get(name)) is not None:
-                        rows.append((model, name, one, other, *marginal_difference(ours, their)))
-        columns = ["difference", "difference_low", "difference_high", "probability_above_0"]
-        return self._noted(pd.DataFrame(rows, columns=["model", "parameter", "condition", "minus", *columns]))
+        for model, (condition, minus) in product(self.models, combinations(self.groups, 2)):
+            if self.groups[condition][0].kind is not self.groups[minus][0].kind:
+                continue  # never real minus simulated
+            fit, minus_fit = self.fits.get((condition, model)), self.fits.get((minus, model))
+            if fit is None or minus_fit is None:
+                continue
+            for name, centre in fit.centres.items():
+                minus_centre = minus_fit.centres.get(name)
+                if centre is not None and minus_centre is not None:
+                    rows.append((model, name, condition, minus, *marginal_difference(centre, minus_centre)))
+        columns = ["model", "parameter", "condition", "minus", *_DIFFERENCE_COLUMNS]
+        return self._with_notes(pd.DataFrame(rows, columns=columns))
 
     @cached_property
     def shares(self) -> pd.DataFrame:
         """The share of people who follow each model throughout, among models that explain the same data."""
         rows: list[ResultRow] = []
         notes = []
-        for condition, rivals in self._rivals():
-            if len(rivals) == 1:
+        for condition, models in self._comparable_models():
+            if len(models) == 1:
                 continue
             people = self.groups[condition]
-            evidence = [[self._own_log_evidence(model, person) for model in rivals] for person in people]
-            if untold := inseparable_models(rivals, evidence):
+            log_evidence = [
+                [self._person_log_evidence(model, person) for model in models] for person in people
+            ]
+            inseparable = inseparable_models(models, log_evidence)
+            if inseparable:
                 notes.append(
                     f"In {quoted(condition)}, these data cannot tell the shares of people who follow "
-                    f"{', '.join(untold)}: each explains everyone exactly as another does."
+                    f"{', '.join(inseparable)}: each explains everyone exactly as another does."
                 )
-            for model, share in people_shares(rivals, evidence).items():
+            for model, share in people_shares(models, log_evidence).items():
                 row: ResultRow = {"condition": condition, "model": model, "people": len(people)}
-                rows.append(row | estimate_columns({"share": None if model in untold else share}))
+                rows.append(row | estimate_columns({"share": None if model in inseparable else share}))
         columns = ["condition", "model", "people", "share", "share_low", "share_high"]
-        return self._noted(pd.DataFrame(rows, columns=columns), *notes)
+        return self._with_notes(pd.DataFrame(rows, columns=columns), *notes)
 
     def arviz(self, model: str) -> "xr.DataTree":
-        """One model's posterior draws as ArviZ data. Conditions that have no result are left out."""
-        from cuesearch_modeling.groups.draws import arviz_data
+        """Return one model's posterior draws as ArviZ data. Conditions that have no result are left out."""
+        from cuesearch_modeling.groups.draws import arviz_data  # xarray is slow to import
 
         model = tidy_name(model)
-        if not (fits := self._with_draws(model)):
+        fits = self._fits_with_draws(model)
+        if not fits:
             raise CuesearchError(f"There is no posterior for the model {quoted(model)}.")
         weights = ";".join(dict.fromkeys(self.table["weights"]))
         return arviz_data(fits, self.seed, model=model, weights=weights, notes="\n".join(self.notes))
 
     def save(self, path: str | Path) -> None:
-        """As netCDF: the ArviZ data of the one model that was named, or a node for each of several."""
+        """Write a netCDF file: the ArviZ data of the one named model, or a node for each of several."""
         from cuesearch_modeling.groups.draws import save_netcdf
 
-        nodes = {name: self.arviz(name) for name in self.models if self._with_draws(name)}
+        nodes = {model: self.arviz(model) for model in self.models if self._fits_with_draws(model)}
         save_netcdf(nodes, Path(path), at_root=len(self.models) == 1)
 
-    def _with_draws(self, model: str) -> dict[str, GroupFit]:
+    def _fits_with_draws(self, model: str) -> dict[str, GroupFit]:
+        """Return the model's fits that estimate any parameter, by condition."""
         return {
-            key[0]: fit for key, fit in self.fits.items() if key[1] == model and any(fit.centres.values())
+            condition: fit
+            for (condition, name), fit in self.fits.items()
+            if name == model and any(fit.centres.values())
         }
 
-    def _own_log_evidence(self, model: str, person: Participant) -> float:
-        return sum(
-            fit_model(block, person, self.options).posterior().log_evidence for block in submodel_names(model)
-        )
+    def _person_log_evidence(self, model: str, person: Participant) -> float:
+        """Return the model's log evidence for one person alone, as `fit` gives it."""
+        fits = (fit_model(submodel, person, self.options) for submodel in submodel_names(model))
+        return sum(fit.posterior().log_evidence for fit in fits)
 
-    def _rivals(self) -> Iterator[tuple[str, list[str]]]:
-        """In each condition, the sets of models that explain the same data and that apply to them."""
+    def _comparable_models(self) -> Iterator[tuple[str, list[str]]]:
+        """Yield a condition with each set of models that apply to its people and explain the same data."""
         for condition in self.groups:
-            rivals: dict[tuple[str, ...], list[str]] = {}
+            by_families = defaultdict(list)
             for model in self.models:
                 reason = self.not_fitted.get((condition, model))
                 if reason is None or isinstance(reason, NoHierarchyError):
-                    rivals.setdefault(tuple(map(model_family, submodel_names(model))), []).append(model)
-            yield from ((condition, models) for models in rivals.values())
+                    families = tuple(map(model_family, submodel_names(model)))
+                    by_families[families].append(model)
+            for models in by_families.values():
+                yield condition, models
 
-    def _row(self, condition: str, model: str) -> ResultRow:
+    def _fit_row(self, condition: str, model: str) -> ResultRow:
+        """Return a row of `table`, without the columns that compare models."""
         people = self.groups[condition]
         weights = ";".join(sorted({person.task.cues.weighting.value for person in people}))
         row: ResultRow = {"condition": condition, "model": model, "people": len(people), "weights": weights}
-        row |= {} if self.options.gamma is None else {"gamma_fixed": self.options.gamma}
+        if self.options.gamma is not None:
+            row["gamma_fixed"] = self.options.gamma
         fit = self.fits.get((condition, model))
         if fit is None:
             return row | {"problem": f"not fitted: {self.not_fitted[condition, model]}"}
         row |= {"method": fit.method, **fit.checks}
         if fit.problem:
             return row | {"problem": f"did not converge: {fit.problem}"}
-        row |= estimate_columns(
-            {name: centre.estimate() if centre else None for name, centre in fit.centres.items()}
-        )
-        row |= estimate_columns({f"{name}_sigma": spread.estimate() for name, spread in fit.spreads.items()})
-        if untold := [name for name, centre in fit.centres.items() if centre is None]:
-            row["cannot_tell"] = ";".join(untold)
-        return row if fit.log_evidence is None else row | {"log_evidence": fit.log_evidence}
+        centres = {name: centre.estimate() if centre else None for name, centre in fit.centres.items()}
+        spreads = {f"{name}_sigma": spread.estimate() for name, spread in fit.spreads.items()}
+        row |= estimate_columns(centres) | estimate_columns(spreads)
+        if unidentified := [name for name, centre in centres.items() if centre is None]:
+            row["cannot_tell"] = ";".join(unidentified)
+        if fit.log_evidence is not None:
+            row["log_evidence"] = fit.log_evidence
+        return row
 
-    def _noted(self, frame: pd.DataFrame, *notes: str) -> pd.DataFrame:
-        frame.attrs["notes"] = [*self.notes, *notes]
+    def _with_notes(self, frame: pd.DataFrame, *further_notes: str) -> pd.DataFrame:
+        frame.attrs["notes"] = [*self.notes, *further_notes]
         return frame
 
 
@@ -175,34 +203,36 @@ def analyse_groups(
     seed: int = 0,
     on_progress: ProgressCallback = ignore_progress,
 ) -> GroupAnalysis:
-    """Fit every model to every group. `seed` and `watch` are for the fits that PyMC samples."""
-    options, groups, names = options or ModelOptions(), study.groups(), tidy_model_names(models)
+    """Fit every model to every group. `seed` and `on_progress` are for the fits that PyMC samples."""
+    options = options or ModelOptions()
+    groups = study.groups()
+    names = tidy_model_names(models)
     if not groups:
         raise CuesearchError("\n".join(["Nobody is left to form a group.", *study.notes]))
-    blocks, not_fitted = components_by_group(groups, names, options)
-    parts = {}
-    for (condition, part), own in blocks.items():
-        told, seeds = (
-            partial(on_progress, f"Sampling {part} in {condition}"),
-            (seed, list(groups).index(condition)),
-        )
-        parts[condition, part] = [fit_group(block, method, seeds, told) for block in own]
-    fits = {
-        (condition, name): join_fits([fit for part in submodel_names(name) for fit in parts[condition, part]])
-        for condition, name in itertools.product(groups, names)
-        if (condition, name) not in not_fitted
-    }
-    notes = (
-        *study.notes,
-        *_failures(fits, not_fitted),
-        *([f"gamma is fixed at {options.gamma:g}."] if options.gamma else []),
-        *comparison_cautions(study, names),
-        weights_note(study),
-    )
-    return GroupAnalysis(groups, names, options, fits, not_fitted, seed, notes)
+    components, not_fitted = components_by_group(groups, names, options)
+
+    # A submodel is fitted once, even if several models have it.
+    component_fits = {}
+    for (condition, submodel), submodel_components in components.items():
+        condition_seed = (seed, list(groups).index(condition))
+        report = partial(on_progress, f"Sampling {submodel} in {condition}")
+        component_fits[condition, submodel] = [
+            fit_component(members, method, condition_seed, report) for members in submodel_components
+        ]
+    fits = {}
+    for condition, model in product(groups, names):
+        if (condition, model) not in not_fitted:
+            by_submodel = [component_fits[condition, submodel] for submodel in submodel_names(model)]
+            fits[condition, model] = join_fits(list(chain.from_iterable(by_submodel)))
+
+    notes = [*study.notes, *_failure_notes(fits, not_fitted)]
+    if options.gamma:
+        notes.append(f"gamma is fixed at {options.gamma:g}.")
+    notes += [*comparison_cautions(study, names), weights_note(study)]
+    return GroupAnalysis(groups, names, options, fits, not_fitted, seed, tuple(notes))
 
 
-def _failures(
+def _failure_notes(
     fits: Mapping[FitKey, GroupFit], not_fitted: Mapping[FitKey, NotApplicableError]
 ) -> Iterator[str]:
     for (condition, model), reason in not_fitted.items():

@@ -2,51 +2,84 @@
 
 import math
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
 from cuesearch_modeling.groups.fit import GroupFit
-from cuesearch_modeling.inference.posterior import INTERVAL_QUANTILES, Marginal, probabilities_from_logs
+from cuesearch_modeling.inference.posterior import INTERVAL_QUANTILES, Marginal
 from cuesearch_modeling.results.frames import ResultRow
+from cuesearch_shared.strategies.cue_arrays import Array
 
-MAX_UNRELIABLE_SHARE = 0.01
-_QUANTILES = (np.arange(1000) + 0.5) / 1000
+MAX_UNRELIABLE_SHARE = 0.01  # of the trials; above it, a model's cross-validation is withheld
+_EVEN_QUANTILES = (np.arange(1000) + 0.5) / 1000
 
 
-def compare_fits(rivals: Mapping[str, GroupFit | None]) -> tuple[dict[str, ResultRow], list[str]]:
-    """Each model's columns, and any doubts. By evidence if all rivals have it, else by cross-validation."""
-    evidence = [fit.log_evidence for fit in rivals.values() if fit and fit.log_evidence is not None]
-    if len(evidence) == len(rivals):
-        return {
-            model: {"probability": p}
-            for model, p in zip(rivals, probabilities_from_logs(evidence), strict=True)
-        }, []
-    if len(rivals) == 1:
+class PosteriorDifference(NamedTuple):
+    """The posterior of a difference: its mean, its 95% interval, and the probability that it is above 0."""
+
+    mean: float
+    low: float
+    high: float
+    probability_above_0: float
+
+
+def compare_fits(fits: Mapping[str, GroupFit | None]) -> tuple[dict[str, ResultRow], list[str]]:
+    """Return the columns that compare models of the same data, by the model's name, and any warnings.
+
+    The comparison is by evidence if all the models have it, and otherwise by cross-validation. A model that
+    has no group version is None in `fits`.
+    """
+    log_evidences = [fit.log_evidence for fit in fits.values() if fit and fit.log_evidence is not None]
+    if len(log_evidences) == len(fits):
+        probabilities = zip(fits, softmax(log_evidences), strict=True)
+        return {model: {"probability": probability} for model, probability in probabilities}, []
+    if len(fits) == 1:
         return {}, []
-    scores, doubts = {}, []
-    for model, fit in rivals.items():
-        if fit and fit.leave_one_out:
-            score = fit.leave_one_out()
-            doubt = f"the cross-validation of {model} is unreliable for {score.unreliable_share:.2%} of the trials"
-            if score.unreliable_share > MAX_UNRELIABLE_SHARE:
-                doubts.append(f"{doubt}, so it is not given")
-                continue
-            doubts += [doubt] if score.unreliable_share else []
-            scores[model] = score.by_person
-    columns: dict[str, ResultRow] = {model: {"elpd_loo": own.sum()} for model, own in scores.items()}
-    for model, own in scores.items() if len(scores) > 1 else ():
-        # People are the independent units: one person's trials favour a model together.
-        behind = own - max(scores.values(), key=lambda other: float(other.sum()))
-        error = math.sqrt(len(behind) * behind.var(ddof=1)) if len(behind) > 1 else math.nan
-        columns[model] |= {"elpd_diff": behind.sum(), "elpd_diff_se": error}
-    return columns, doubts
+    scores, warnings = {}, []
+    for model, fit in fits.items():
+        if fit is None or fit.leave_one_out is None:
+            continue
+        score = fit.leave_one_out()
+        warning = (
+            f"the cross-validation of {model} is unreliable for {score.unreliable_share:.2%} of the trials"
+        )
+        if score.unreliable_share > MAX_UNRELIABLE_SHARE:
+            warnings.append(f"{warning}, so it is not given")
+            continue
+        if score.unreliable_share:
+            warnings.append(warning)
+        scores[model] = score.by_person
+    return _elpd_columns(scores), warnings
 
 
-def marginal_difference(one: Marginal, other: Marginal) -> tuple[float, float, float, float]:
-    """The mean of one minus the other, the ends of its interval, and the probability that it is above 0.
+def _elpd_columns(scores: Mapping[str, Array]) -> dict[str, ResultRow]:
+    """Return each model's total score and, among several, its difference from the best one's.
+
+    `scores` has each person's. People are the independent units of the standard error, because one person's
+    trials favour a model together.
+    """
+    columns: dict[str, ResultRow] = {model: {"elpd_loo": score.sum()} for model, score in scores.items()}
+    if len(scores) < 2:
+        return columns
+    best = max(scores.values(), key=lambda score: float(score.sum()))
+    n_people = len(best)
+    for model, score in scores.items():
+        differences = score - best
+        error = math.sqrt(n_people * differences.var(ddof=1)) if n_people > 1 else math.nan
+        columns[model] |= {"elpd_diff": differences.sum(), "elpd_diff_se": error}
+    return columns
+
+
+def marginal_difference(one: Marginal, other: Marginal) -> PosteriorDifference:
+    """Return the posterior of one group's parameter minus another's.
 
     Groups are independent, so every quantile of the one meets every quantile of the other.
     """
-    gaps = np.subtract.outer(*(np.interp(_QUANTILES, each.cdf, each.points) for each in (one, other)))
-    low, high = np.quantile(gaps, INTERVAL_QUANTILES)
-    return one.mean - other.mean, float(low), float(high), float((1 + np.sign(gaps).mean()) / 2)
+    differences = np.subtract.outer(
+        np.interp(_EVEN_QUANTILES, one.cdf, one.points), np.interp(_EVEN_QUANTILES, other.cdf, other.points)
+    )
+    low, high = np.quantile(differences, INTERVAL_QUANTILES)
+    above_0 = (1 + np.sign(differences).mean()) / 2  # a tie counts half
+    return PosteriorDifference(one.mean - other.mean, float(low), float(high), float(above_0))

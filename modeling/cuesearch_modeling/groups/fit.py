@@ -1,4 +1,4 @@
-"""What a hierarchical fit of one group gives, whichever way it was computed."""
+"""What a hierarchical fit of one group gives, whichever method computed it."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,25 +9,24 @@ import numpy as np
 
 from cuesearch_modeling.groups.model.members import GroupMember
 from cuesearch_modeling.groups.model.parameters import reported_parameters
-from cuesearch_modeling.inference.posterior import Array, Marginal
+from cuesearch_modeling.inference.posterior import Marginal
 from cuesearch_modeling.inference.sampling import marginal_from_draws
+from cuesearch_shared.strategies.cue_arrays import Array
 
 if TYPE_CHECKING:
     import xarray as xr
 
 CHAINS = 4
 
-type ProgressCallback = Callable[
-    [str, float], None
-]  # is told what is being done, and the share of it that is done
+type ProgressCallback = Callable[[str, float], None]  # takes what is being done, and the share that is done
 
 
-def ignore_progress(what: str, done: float) -> None:
-    """A `Watch` for when nobody waits."""
+def ignore_progress(description: str, share_done: float) -> None:
+    """Do nothing. This is the `ProgressCallback` for when nobody waits."""
 
 
 class FitMethod(StrEnum):
-    """`auto` is quadrature for up to two rates a person, and PyMC for more."""
+    """How a group is fitted. `auto` is quadrature for up to two parameters a person, and PyMC for more."""
 
     AUTO = "auto"
     PYMC = "pymc"
@@ -35,9 +34,11 @@ class FitMethod(StrEnum):
 
 @dataclass(frozen=True)
 class LeaveOneOut:
-    """For each person, the sum of log p(trial | the group's other trials).
+    """A model's score in cross-validation that leaves out one trial at a time.
 
-    `doubtful_share` is the share of the trials for which importance sampling could not be trusted.
+    Attributes:
+        by_person: each person's sum of log p(trial | the group's other trials).
+        unreliable_share: the share of the trials for which importance sampling could not be trusted.
     """
 
     by_person: Array
@@ -46,24 +47,36 @@ class LeaveOneOut:
 
 @dataclass(frozen=True, eq=False)
 class GroupDraws:
-    """Each free rate on the probit scale, by chain and draw. `people()` has a third axis, for the members.
+    """Posterior draws for one component of a model: on the probit scale, by the free parameter's name.
 
-    Unless they were `sampled` with the rest, the people's rates take a pass over the grid.
+    Attributes:
+        mu, sigma: shape (chain, draw).
+        personal_z: returns each member's z, shape (chain, draw, person).
+        is_sampled: whether the members' z were sampled with the rest. If not, `personal_z` draws them,
+            which takes a pass over the quadrature's grid.
     """
 
     members: Sequence[GroupMember]
     mu: Mapping[str, Array]
     sigma: Mapping[str, Array]
-    people: Callable[[], Mapping[str, Array]]
+    personal_z: Callable[[], Mapping[str, Array]]
     is_sampled: bool
 
 
 @dataclass(frozen=True, eq=False)
 class GroupFit:
-    """`centres` holds each parameter's Φ(mu), or None where the data cannot tell. `spreads` holds sigma.
+    """The fit of a model, or of one of its components, to a group.
 
-    A fit with a `problem` did not converge, and has its `checks` and nothing else. Only quadrature has a
-    `log_evidence`. `draws` has a function for each block of the model, which gives a number of draws a chain.
+    Attributes:
+        method: "quadrature", "pymc", or both joined by "and".
+        checks: the diagnostics of convergence, by column name.
+        problem: why the fit did not converge. Such a fit has its `checks` and nothing else.
+        log_evidence: the log marginal likelihood, which only quadrature gives.
+        centres: each reported parameter of the median person, Φ(mu), or None where the data cannot tell.
+        spreads: each reported parameter's sigma, on the probit scale.
+        leave_one_out: computes the cross-validation when it is first called.
+        draw_functions: one for each component, which returns the given number of draws for each chain.
+        sample_stats: the sampler's statistics, for each component that was sampled.
     """
 
     method: str
@@ -73,23 +86,25 @@ class GroupFit:
     centres: Mapping[str, Marginal | None] = field(default_factory=dict)
     spreads: Mapping[str, Marginal] = field(default_factory=dict)
     leave_one_out: Callable[[], LeaveOneOut] | None = None
-    draws: Sequence[Callable[[int, np.random.Generator], GroupDraws]] = ()
+    draw_functions: Sequence[Callable[[int, np.random.Generator], GroupDraws]] = ()
     sample_stats: "Sequence[xr.Dataset]" = ()
 
 
 def centres_from_draws(members: Sequence[GroupMember], mu: Mapping[str, Array]) -> dict[str, Marginal | None]:
-    """From draws of each free rate's mu."""
+    """Return the `centres` of a `GroupFit`, from draws of each free parameter's mu."""
     return {
-        name: None if each is None else marginal_from_draws(each)
-        for name, each in reported_parameters(members, mu).items()
+        name: None if draws is None else marginal_from_draws(draws)
+        for name, draws in reported_parameters(members, mu).items()
     }
 
 
 def marginal_density(marginal: Marginal, points: Array) -> Array:
-    """The posterior density at evenly spaced `points`, averaged over the cell around each."""
-    half = (points[1] - points[0]) / 2
-    low = np.maximum(points - half, min(points[0], marginal.points[0]))
-    high = np.minimum(points + half, max(points[-1], marginal.points[-1]))
-    below, above = (np.interp(edge, marginal.points, marginal.cdf, left=0, right=1) for edge in (low, high))
-    slope: Array = (above - below) / (high - low)
-    return slope
+    """Return the posterior density at evenly spaced `points`, averaged over the bin around each."""
+    half_width = (points[1] - points[0]) / 2
+    # The outermost bins reach past the points only as far as the distribution does.
+    low = np.maximum(points - half_width, min(points[0], marginal.points[0]))
+    high = np.minimum(points + half_width, max(points[-1], marginal.points[-1]))
+    cdf_at_low = np.interp(low, marginal.points, marginal.cdf, left=0, right=1)
+    cdf_at_high = np.interp(high, marginal.points, marginal.cdf, left=0, right=1)
+    density: Array = (cdf_at_high - cdf_at_low) / (high - low)
+    return density

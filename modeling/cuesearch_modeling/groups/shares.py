@@ -1,58 +1,77 @@
 """The share of people who use each strategy.
 
 Each person belongs to one latent class for the whole session, and the classes' shares have a uniform
-Dirichlet prior. That is a toolbox whose trials are people, with their evidences for likelihoods.
+Dirichlet prior. So the likelihood is Π over people of Σ share·evidence. That is a toolbox whose trials are
+people, with their evidences in place of the tools' predictions.
 """
 
 from collections.abc import Mapping, Sequence
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from cuesearch_modeling.inference.likelihood import PosteriorUpdater
-from cuesearch_modeling.inference.posterior import Array
 from cuesearch_modeling.inference.sampling import SampledPosterior, marginal_from_draws
 from cuesearch_modeling.models.toolbox import ToolMixture
+from cuesearch_shared.strategies.cue_arrays import Array
 from cuesearch_shared.wire.classification import ParameterEstimate
 
 _MAX_GRID_CLASSES = 4
-_FLOOR = 1e-15
+_FLOOR = 1e-15  # of a share, and of an evidence relative to the person's best
 _SAME_LOG_EVIDENCE = 1e-4
 
 
 def inseparable_models(names: Sequence[str], log_evidence: ArrayLike) -> list[str]:
-    """The models that explain each person exactly as another does, so that only the prior divides them."""
-    columns = dict(zip(names, np.asarray(log_evidence, dtype=float).T, strict=True))
-    return [
-        name
-        for name, own in columns.items()
-        if any(np.abs(own - columns[other]).max() < _SAME_LOG_EVIDENCE for other in names if other != name)
-    ]
+    """Return the models that explain each person exactly as another does.
+
+    Only the prior would divide the people among them. `log_evidence` has the shape (person, model).
+    """
+    by_model = dict(zip(names, np.asarray(log_evidence, dtype=float).T, strict=True))
+    inseparable: set[str] = set()
+    for one, other in combinations(names, 2):
+        if np.abs(by_model[one] - by_model[other]).max() < _SAME_LOG_EVIDENCE:
+            inseparable |= {one, other}
+    return [name for name in names if name in inseparable]
 
 
 def people_shares(names: Sequence[str], log_evidence: ArrayLike) -> dict[str, ParameterEstimate]:
-    """`log_evidence` has shape (person, name). A constant added to a person's row changes nothing."""
+    """Return the estimated share of people who follow each of the named models.
+
+    `log_evidence` has the shape (person, model). A constant added to a person's row changes nothing.
+    """
     if len(names) == 1:
         return {names[0]: ParameterEstimate(1.0, 1.0, 1.0)}
     logs = np.asarray(log_evidence, dtype=float).reshape(-1, len(names))
     evidence = np.maximum(np.exp(logs - logs.max(axis=1, keepdims=True)), _FLOOR)
-    classes = ToolMixture([str(place) for place in range(len(names))], gamma=1.0)
+    mixture = ToolMixture([str(index) for index in range(len(names))], gamma=1.0)
     if len(names) <= _MAX_GRID_CLASSES:
-        people = [tuple(row) for row in evidence.tolist()]
-        return {
-            name: PosteriorUpdater(classes.with_first_tool(lead), people)
-            .posterior()
-            .estimates()[classes.share_name(lead)]
-            for lead, name in enumerate(names)
-        }
-    by_class = evidence.T.astype(np.float32)
+        shares = _shares_by_quadrature(mixture, evidence)
+    else:
+        shares = _shares_by_sampling(mixture, evidence)
+    return dict(zip(names, shares, strict=True))
 
-    def log_likelihood(rates: Mapping[str, Array]) -> Array:
-        # Single precision is far finer than the sampling error, and several times faster.
-        each = np.maximum(np.hstack(classes.shares(rates)), _FLOOR).astype(np.float32) @ by_class
-        total: Array = np.log(each, out=each).sum(axis=1).astype(float)
+
+def _shares_by_quadrature(mixture: ToolMixture, evidence: Array) -> list[ParameterEstimate]:
+    """Return each class's share, from a grid that has this share as an axis."""
+    observations = [tuple(person) for person in evidence.tolist()]
+    shares = []
+    for index in range(len(mixture.names)):
+        posterior = PosteriorUpdater(mixture.with_first_tool(index), observations).posterior()
+        shares.append(posterior.estimates()[mixture.share_name(index)])
+    return shares
+
+
+def _shares_by_sampling(mixture: ToolMixture, evidence: Array) -> list[ParameterEstimate]:
+    # Single precision is far finer than the sampling error, and several times faster.
+    evidence_by_class = evidence.T.astype(np.float32)
+
+    def log_likelihood(particles: Mapping[str, Array]) -> Array:
+        shares = np.maximum(np.hstack(mixture.shares(particles)), _FLOOR).astype(np.float32)
+        by_person = shares @ evidence_by_class  # (particle, person)
+        total: Array = np.log(by_person, out=by_person).sum(axis=1).astype(float)
         return total
 
-    sticks = [rate for rate in classes.parameters if not rate.is_fixed]
-    shares = classes.shares(SampledPosterior(sticks, log_likelihood).particles)
-    return {name: marginal_from_draws(share).estimate() for name, share in zip(names, shares, strict=True)}
+    sticks = [parameter for parameter in mixture.parameters if not parameter.is_fixed]
+    posterior = SampledPosterior(sticks, log_likelihood)
+    return [marginal_from_draws(share).estimate() for share in mixture.shares(posterior.particles)]

@@ -152,7 +152,7 @@ class _GaussianRule:
         size = len(self.nodes)
         density_series = legendre.legvander(2 * self.nodes - 1, size - 1).T * (np.arange(size)[:, None] + 0.5)
         cdf_series = np.asarray(legendre.legint(density_series, lbnd=-1), dtype=float)  # (coefficient, node)
-        return legendre.legvander(2 * self.cdf_points - 1, size) @ cdf_series
+        return np.asarray(legendre.legvander(2 * self.cdf_points - 1, size) @ cdf_series)
 
     def _summed_cdf_matrix(self) -> Array:
         """Sum over the intervals between the points: the likelihood in the middle, times the Beta mass."""

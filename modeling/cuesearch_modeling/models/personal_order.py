@@ -71,7 +71,7 @@ def _build_layers(
     total_edges = 0
     # These two describe the present layer's nodes. The first layer has one, which has ranked nothing.
     is_unranked = np.ones((1, n_cues), dtype=bool)  # (node, cue)
-    states = start_states[None]  # (node, observation)
+    states: NDArray[np.integer] = start_states[None]  # (node, observation)
     for n_unranked in range(n_cues, 0, -1):
         edge_nodes, edge_cues = np.nonzero(is_unranked)
         n_edges = len(edge_nodes)

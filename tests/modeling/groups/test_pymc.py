@@ -3,8 +3,8 @@
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from functools import partial
 from io import StringIO
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -44,37 +44,59 @@ def people():
         ("ttb+wadd+tally", "ordered"),
     ],
 )
-def test_pymc_has_the_density_that_quadrature_integrates(people, model, errors, monkeypatch):
-    """Each of the people is a cell, and the last two cells belong to one person."""
-    from cuesearch_modeling.groups.nuts import density, pymc_model
+def test_pymc_has_the_density_that_quadrature_integrates(people, model, errors):
+    """Each of the people is a design cell, and the last two design cells belong to one person."""
+    from cuesearch_modeling.groups.nuts.pymc_model import hierarchical_model
 
-    monkeypatch.setattr(density, "_function_for", partial(pymc_model.compile_density, mode="FAST_COMPILE"))
     among_four = [replace(people[0])] if model == "exemplar" else [erratic(0, options=4)]
-    cells = model_components(model, people + among_four, ModelOptions(errors=ErrorModel(errors)))[0]
-    rates, rng, person = free_parameters(cells), np.random.default_rng(0), np.array([0, 1, 2, 2])
+    design_cells = model_components(model, people + among_four, ModelOptions(errors=ErrorModel(errors)))[0]
+    parameters, rng, person = free_parameters(design_cells), np.random.default_rng(0), np.array([0, 1, 2, 2])
     layout = HierarchyLayout(person, rng.normal(size=(2, 4)), np.arange(2), rng.normal(size=(3, 2, 3)) / 2)
-    spreads = len(rates) - isinstance(rates[0], LogRatio)  # two log-ratios have one sigma
-    coefficients, sigmas = rng.normal(size=(len(rates), 3)) / 2, rng.uniform(0.2, 1, (spreads, 2))
-    residual, precision, pull = rng.uniform(0, 1, (3, len(rates), 2, 3))
+    spreads = len(parameters) - isinstance(parameters[0], LogRatio)  # two log-ratios have one sigma
+    coefficients, sigmas = rng.normal(size=(len(parameters), 3)) / 2, rng.uniform(0.2, 1, (spreads, 2))
+    residuals, precision, precision_times_mean = rng.uniform(0, 1, (3, len(parameters), 2, 3))
 
-    mean, sigma = (
-        np.tensordot(coefficients, layout.mean_map, 1),
-        sigmas[[0] * (len(rates) - spreads) + [*range(spreads)], :, None],
-    )
+    mean = np.tensordot(coefficients, layout.mean_map, 1)
+    sigma = sigmas[[0] * (len(parameters) - spreads) + [*range(spreads)], :, None]
     variance = 1 / (1 / sigma**2 + precision)
-    own = variance * (mean / sigma**2 + pull) + np.sqrt(variance) * residual
+    personal = variance * (mean / sigma**2 + precision_times_mean) + np.sqrt(variance) * residuals
     unit = (sigmas - 0.001) / 3.999
     expected = stats.norm.logpdf(coefficients).sum() + np.log(unit * (1 - unit)).sum()
     expected -= (sigmas[:, 1] ** 2).sum() / 2
-    expected += (stats.norm.logpdf(own, mean, sigma) + np.log(2 * np.pi * variance) / 2).sum()
-    for cell, z in zip(cells, (own[:, :, person] * layout.personal_columns).sum(axis=1).T, strict=True):
-        expected += cell.log_likelihood(
-            {r.name: value_at_probit(r, at) for r, at in zip(rates, z, strict=True)}
-        )
+    expected += (stats.norm.logpdf(personal, mean, sigma) + np.log(2 * np.pi * variance) / 2).sum()
+    probits = (personal[:, :, person] * layout.personal_columns).sum(axis=1).T
+    for design_cell, z in zip(design_cells, probits, strict=True):
+        values = {p.name: value_at_probit(p, at) for p, at in zip(parameters, z, strict=True)}
+        expected += design_cell.log_likelihood(values)
 
-    function = density.LogDensity(cells, layout).guided_by(np.reshape([precision, pull], (2, len(rates), -1)))
-    point = np.concatenate([each.ravel() for each in (coefficients, special.logit(unit), residual)])
-    assert function(point)[0] == pytest.approx(expected, abs=1e-4)
+    pymc_model = hierarchical_model(design_cells, layout)
+    pymc_model.set_data("guide", np.array([precision, precision_times_mean]))
+    point = {
+        "coefficients": coefficients,
+        "sigmas_interval__": special.logit(unit).ravel(),
+        "residuals": residuals,
+    }
+    assert pymc_model.compile_logp(mode="FAST_COMPILE")(point) == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_compiled_model_is_reused_only_for_the_same_formula_and_size(people, monkeypatch):
+    from cuesearch_modeling.groups.nuts import pymc_model
+
+    compiler = Mock()
+    monkeypatch.setattr(pymc_model.nutpie, "compile_pymc_model", compiler)
+    monkeypatch.setattr(pymc_model, "_compiled_by_formula", {})
+
+    def compilations_after(group, **options):
+        [members] = model_components("ttb+wadd", group, ModelOptions(**options))
+        pymc_model.compile_model(
+            pymc_model.hierarchical_model(members, HierarchyLayout.intercept_only(len(group)))
+        )
+        return compiler.call_count
+
+    assert compilations_after(people[::2], gamma=0.9) == 1
+    assert compilations_after(people[1:], gamma=0.9) == 1
+    assert compilations_after(people, gamma=0.9) == 2
+    assert compilations_after(people, gamma=0.9000001) == 3
 
 
 def test_pymc_agrees_with_quadrature_and_repeats_itself_under_spawn(published):
@@ -161,15 +183,17 @@ def test_each_check_alone_fails_a_run(change, word):
 
 
 def test_cross_validation_takes_people_as_units_and_is_withheld_where_unreliable():
-    def fit(by_person, doubtful_share=0.0):
-        return GroupFit("pymc", {}, leave_one_out=lambda: LeaveOneOut(np.array(by_person), doubtful_share))
+    def fit(by_person, unreliable_share=0.0):
+        return GroupFit("pymc", {}, leave_one_out=lambda: LeaveOneOut(np.array(by_person), unreliable_share))
 
-    columns, doubts = compare_fits({"x": fit([-5, -5]), "y": fit([-6, -8], 0.001), "z": fit([-1, -1], 0.05)})
+    columns, warnings = compare_fits(
+        {"x": fit([-5, -5]), "y": fit([-6, -8], 0.001), "z": fit([-1, -1], 0.05)}
+    )
     assert columns == {
         "x": {"elpd_loo": -10, "elpd_diff": 0, "elpd_diff_se": 0},
         "y": {"elpd_loo": -14, "elpd_diff": -4, "elpd_diff_se": 2},
     }
-    assert ["not given" in doubt for doubt in doubts] == [False, True]
+    assert ["not given" in warning for warning in warnings] == [False, True]
 
 
 def test_cue_cost_and_stopping_in_newell_and_shanks(published, tmp_path):

@@ -4,10 +4,11 @@ from scipy import special, stats
 
 from cuesearch_modeling.groups.comparison import marginal_difference
 from cuesearch_modeling.groups.fit import marginal_density
-from cuesearch_modeling.groups.hierarchy import fit_by_quadrature
 from cuesearch_modeling.groups.model.members import GroupMember
-from cuesearch_modeling.groups.model.probit import ProbitGrid, value_at_probit
+from cuesearch_modeling.groups.model.probit import value_at_probit
 from cuesearch_modeling.groups.quadrature import posterior
+from cuesearch_modeling.groups.quadrature.grid_fit import fit_by_quadrature
+from cuesearch_modeling.groups.quadrature.probit_grid import ProbitGrid
 from cuesearch_modeling.groups.shares import people_shares
 from cuesearch_modeling.inference.posterior import Marginal, Parameter
 from cuesearch_modeling.models.toolbox import ToolMixture
@@ -40,7 +41,7 @@ def test_the_weights_integrate_a_closed_form(sigma):
 
 
 @pytest.mark.parametrize("prior", [(1, 1), (1, 3), (2, 1)])
-def test_a_rate_is_a_quantile_of_its_prior(prior):
+def test_a_parameter_is_a_quantile_of_its_prior(prior):
     quantiles = np.linspace(0.01, 0.99, 9)
     expected = stats.beta(*prior, loc=0.5, scale=0.5).ppf(quantiles)
     assert value_at_probit(Parameter("r", 0.5, 1, prior), special.ndtri(quantiles)) == pytest.approx(
@@ -48,13 +49,13 @@ def test_a_rate_is_a_quantile_of_its_prior(prior):
     )
 
 
-def test_one_rate_equals_brute_force():
+def test_one_parameter_equals_brute_force():
     people = [(10, 8, 2, 1), (10, 10, 0, 0), (6, 7, 4, 4), (9, 9, 1, 2)]
     mu, sigma = np.linspace(-6, 6, 241), 0.001 + 3.999 * (np.arange(80) + 0.5) / 80
     offsets = np.linspace(-7, 7, 281)
     epsilon = special.ndtr(mu[:, None, None] + sigma[:, None] * offsets)
-    each = [likelihood(counts, 1, epsilon) @ stats.norm.pdf(offsets) * 0.05 for counts in people]
-    mass = np.prod(each, axis=0) * stats.norm.pdf(mu)[:, None] * 0.05 / 80
+    by_person = [likelihood(counts, 1, epsilon) @ stats.norm.pdf(offsets) * 0.05 for counts in people]
+    mass = np.prod(by_person, axis=0) * stats.norm.pdf(mu)[:, None] * 0.05 / 80
     fit = fit_by_quadrature(group_of("a", people))
     assert fit.log_evidence == pytest.approx(np.log(mass.sum()), abs=0.001)
     mass /= mass.sum()
@@ -65,7 +66,7 @@ def test_one_rate_equals_brute_force():
     assert fit.spreads["gamma"].mean == pytest.approx(mass.sum(axis=0) @ sigma, abs=0.002)
 
 
-def test_two_rates_equal_draws_from_the_prior():
+def test_two_parameters_equal_draws_from_the_prior():
     people, rng, draws = [(3, 2, 1, 0), (2, 0, 3, 1), (3, 3, 0, 0)], np.random.default_rng(0), 1_000_000
     mu, sigma = rng.normal(size=(2, draws)), rng.uniform(0.001, 4, (2, draws))
     weights = np.prod([likelihood(counts, *special.ndtr(rng.normal(mu, sigma))) for counts in people], axis=0)
@@ -101,8 +102,9 @@ def test_hard_groups_do_not_move_on_a_much_finer_grid(tools, people, monkeypatch
 
 
 def test_a_grid_that_does_not_settle_gives_no_result(monkeypatch):
-    monkeypatch.setattr(posterior, "_NODES", (3, 2))
-    monkeypatch.setattr(posterior, "_MOVES", 1)
+    monkeypatch.setattr(posterior, "_MU_NODES", 3)
+    monkeypatch.setattr(posterior, "_SIGMA_NODES", 2)
+    monkeypatch.setattr(posterior, "_MAX_NODE_MOVES", 1)
     fit = fit_by_quadrature(group_of("a", [(400, 350, 150, 100)] * 20))
     assert "refining" in fit.problem
     assert (fit.log_evidence, fit.centres) == (None, {})
@@ -111,15 +113,15 @@ def test_a_grid_that_does_not_settle_gives_no_result(monkeypatch):
 def test_leaving_a_trial_out_equals_refitting_without_it():
     people = [(20, 15, 4, 1), (10, 2, 9, 0)]
     whole = fit_by_quadrature(group_of("ab", people))
-    for place, counts in enumerate(people):
+    for person, counts in enumerate(people):
         total = 0
         for kind in np.flatnonzero(counts):
             fewer = np.array(people)
-            fewer[place, kind] -= 1
+            fewer[person, kind] -= 1
             total += counts[kind] * (
                 whole.log_evidence - fit_by_quadrature(group_of("ab", fewer)).log_evidence
             )
-        assert whole.leave_one_out().by_person[place] == pytest.approx(total, abs=0.02)
+        assert whole.leave_one_out().by_person[person] == pytest.approx(total, abs=0.02)
 
 
 def marginal_of(distribution):
@@ -129,8 +131,8 @@ def marginal_of(distribution):
 
 def test_a_difference_of_normals_is_normal():
     gap = stats.norm(0.1, np.hypot(0.03, 0.04))
-    found = marginal_difference(marginal_of(stats.norm(0.5, 0.03)), marginal_of(stats.norm(0.4, 0.04)))
-    assert found == pytest.approx((0.1, *gap.interval(0.95), gap.sf(0)), abs=0.001)
+    difference = marginal_difference(marginal_of(stats.norm(0.5, 0.03)), marginal_of(stats.norm(0.4, 0.04)))
+    assert difference == pytest.approx((0.1, *gap.interval(0.95), gap.sf(0)), abs=0.001)
 
 
 def test_the_density_is_the_slope_of_the_distribution_function():
@@ -142,7 +144,7 @@ def test_the_density_is_the_slope_of_the_distribution_function():
 
 @pytest.mark.parametrize("counts", [(7, 2), (5, 0, 3), (6, 2, 0, 1), (9, 4, 0, 2, 1, 0)])
 def test_people_who_are_clear_cases_give_a_dirichlet(counts):
-    names = [f"strategy {place}" for place in range(len(counts))]
+    names = [f"strategy {index}" for index in range(len(counts))]
     evidence = np.where(np.eye(len(counts)).repeat(counts, axis=0), -1000.0, -np.inf)
     for share, count in zip(people_shares(names, evidence).values(), counts, strict=True):
         exact = stats.beta(1 + count, len(counts) - 1 + sum(counts) - count)

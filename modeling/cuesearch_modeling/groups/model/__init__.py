@@ -1,0 +1,1 @@
+"""The hierarchical model of a group, apart from how its posterior is computed."""

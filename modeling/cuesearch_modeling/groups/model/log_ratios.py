@@ -1,46 +1,45 @@
 """Three or more shares in a group, with a prior that treats the tools alike.
 
-A tool's share is in proportion to exp(SCALE·z), with a z for each tool. Adding to every z changes nothing,
-so the rates are their orthonormal contrasts. These have one sigma between them, and a normal distribution
-that is the same in every direction does not depend on the order of the tools.
+A tool's share is in proportion to exp(LOG_RATIO_SCALE·z), with a z for each tool. Adding to every z changes
+nothing, so the parameters are their orthonormal (Helmert) contrasts. These have one sigma between them, and
+a normal distribution that is the same in every direction does not depend on the order of the tools.
 """
 
 import math
-from collections.abc import Mapping
 
 import numpy as np
+from scipy.linalg import helmert
 
 from cuesearch_modeling.groups.model.probit import LogRatio
-from cuesearch_modeling.inference.likelihood import Tensor
-from cuesearch_modeling.inference.posterior import Array
+from cuesearch_modeling.inference.likelihood import ParameterValues, Tensor
 from cuesearch_modeling.models.toolbox import ToolMixture
 
 # The log of a ratio of two shares then varies at the centre as it does under the uniform Dirichlet of `fit`.
 LOG_RATIO_SCALE = math.pi / math.sqrt(6)
 
 
-def contrasts(count: int) -> Array:
-    """Shape (count, count − 1): Helmert's columns, which are orthonormal and sum to 0."""
-    earlier = np.arange(1, count)
-    columns = np.triu(np.ones((count, count - 1))) - np.eye(count, count - 1, k=-1) * earlier
-    return np.asarray(columns / np.sqrt(earlier * (earlier + 1)))
-
-
 class LogRatioMixture(ToolMixture):
+    """A mixture whose shares have `contrasts` as their parameters, in place of sticks."""
+
     def __init__(self, mixture: ToolMixture) -> None:
         super().__init__(mixture.names, mixture.gamma, mixture.errors)
-        count = len(self.names) - 1
-        self._ratios = [LogRatio(f"log_ratio_{place}", -1.0, 1.0, reported=False) for place in range(count)]
-        self.parameters = (*self._ratios, *self.parameters[count:])
+        n_contrasts = len(self.names) - 1
+        self.contrasts = [
+            LogRatio(f"log_ratio_{index}", -1.0, 1.0, reported=False) for index in range(n_contrasts)
+        ]
+        accuracies = self.parameters[n_contrasts:]
+        self.parameters = (*self.contrasts, *accuracies)
+        self._weights = (LOG_RATIO_SCALE * helmert(len(self.names)).T).tolist()  # (tool, contrast)
 
-    def log_ratios(self, rates: Mapping[str, Tensor]) -> list[Tensor]:
-        """For each tool, the log of its share over the geometric mean of all the shares."""
+    def log_ratios(self, values: ParameterValues) -> list[Tensor]:
+        """Return, for each tool, the log of its share over the geometric mean of all the shares."""
+        contrasts = [values[contrast.name] for contrast in self.contrasts]
         return [
-            sum(weight * rates[ratio.name] for weight, ratio in zip(row, self._ratios, strict=True))
-            for row in (LOG_RATIO_SCALE * contrasts(len(self.names))).tolist()
+            sum(weight * contrast for weight, contrast in zip(weights, contrasts, strict=True))
+            for weights in self._weights
         ]
 
-    def shares(self, rates: Mapping[str, Tensor]) -> list[Tensor]:
-        weights = [np.exp(ratio) for ratio in self.log_ratios(rates)]
-        total = sum(weights)
-        return [weight / total for weight in weights]
+    def shares(self, values: ParameterValues) -> list[Tensor]:
+        ratios = [np.exp(log_ratio) for log_ratio in self.log_ratios(values)]
+        total = sum(ratios)
+        return [ratio / total for ratio in ratios]

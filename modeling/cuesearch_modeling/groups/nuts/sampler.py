@@ -1,35 +1,37 @@
-"""Sampling the hierarchy with nutpie. A run that fails its checks gives no result."""
+"""Sampling the hierarchy with nutpie. A run that fails its checks gives no result.
 
-import ctypes
+A short pilot run estimates the guide of `standardized_offsets`. Then come up to three attempts, each longer
+and in smaller steps than the one before, and guided by it.
+"""
+
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import arviz as az
 import numpy as np
 import nutpie
-import pytensor
 import xarray as xr
-from nutpie.compiled_pyfunc import from_pyfunc
 
 from cuesearch_modeling.groups.fit import CHAINS
 from cuesearch_modeling.groups.model.layout import HierarchyLayout, standardized_offsets
-from cuesearch_modeling.groups.model.members import GroupMember
-from cuesearch_modeling.groups.nuts.density import LogDensity
-from cuesearch_modeling.inference.posterior import Array
+from cuesearch_modeling.groups.model.members import GroupMember, free_parameters
+from cuesearch_modeling.groups.nuts.pymc_model import CompiledModel, compile_model, hierarchical_model
+from cuesearch_shared.strategies.cue_arrays import Array
 
 # The limits of Vehtari, Gelman, Simpson, Carpenter & Bürkner (2021).
 MAX_R_HAT = 1.01
 MIN_ESS = 400
 
 _KEPT_STATS = ["diverging", "energy", "logp", "n_steps", "step_size"]
-_LEAST_GUIDE = 0.3  # of the group's precision; less than this is the noise of a short run
-_DRAWS = (0, 1)
+_MIN_GUIDE_PRECISION = 0.3  # of the group's precision; less than this is the noise of a short run
+_CHAIN_AND_DRAW = (0, 1)  # axes
 
 
 @dataclass(frozen=True)
 class SamplerSettings:
+    """The arguments of `nutpie.sample` for one run. `tune` and `draws` are for each chain."""
+
     tune: int
     draws: int
     target_accept: float
@@ -47,111 +49,122 @@ ATTEMPTS = (
 
 @dataclass(frozen=True)
 class SamplerRun:
-    """After chain and draw, `coefficients` has the axes (rate, column), and `own` (rate, own coefficient)."""
+    """The draws of one run of the sampler, on the probit scale.
+
+    Attributes:
+        coefficients: the group's, shape (chain, draw, parameter, column).
+        sigmas: shape (chain, draw, sigma).
+        personal_coefficients: shape (chain, draw, parameter, personal column, person).
+        next_guide: the guide that these draws suggest for a later run.
+        stats: the sampler's statistics of each draw.
+    """
 
     coefficients: Array
     sigmas: Array
     personal_coefficients: Array
-    guide: Array  # for a later run
+    next_guide: Array
     stats: xr.Dataset
 
     @cached_property
     def checks(self) -> dict[str, float]:
-        parts = [
-            each.reshape(*each.shape[:2], -1)
-            for each in (self.coefficients, self.sigmas, self.personal_coefficients)
-        ]
-        every = np.concatenate(parts, axis=-1)
-        ess = [az.ess(every, method="bulk"), az.ess(every, method="tail", prob=(0.05, 0.95))]
+        """The worst R-hat and effective sample size of any variable, and the number of divergences."""
+        variables = (self.coefficients, self.sigmas, self.personal_coefficients)
+        draws = np.concatenate([array.reshape(*array.shape[:2], -1) for array in variables], axis=-1)
+        ess = [az.ess(draws, method="bulk"), az.ess(draws, method="tail", prob=(0.05, 0.95))]
         return {
-            "r_hat": float(np.max(az.rhat(every))),
+            "r_hat": float(np.max(az.rhat(draws))),
             "ess": float(np.min(ess)),
             "divergences": float(self.stats["diverging"].sum()),
         }
 
 
 def sample_hierarchy(
-    cells: Sequence[GroupMember], layout: HierarchyLayout, seed: Sequence[int], told: Callable[[float], None]
+    design_cells: Sequence[GroupMember],
+    layout: HierarchyLayout,
+    seed: Sequence[int],
+    on_progress: Callable[[float], None],
 ) -> SamplerRun:
-    """The first run that passes its checks, or the last. `told` hears how much of a run is done."""
+    """Return the first attempt that passes its checks, or else the last.
+
+    `on_progress` is called with the share of the present attempt that is done.
+    """
     rng = np.random.default_rng(seed)
-    # With fast maths, code that is compiled afresh rounds otherwise than code from the cache, and so a
-    # first fit would have other draws than all later ones.
-    with pytensor.config.change_flags(numba__fastmath=False):
-        density = LogDensity(cells, layout)
-        run = _run(density, density.data["guide"], PILOT, rng, lambda _: None)
-        for effort in ATTEMPTS:
-            run = _run(density, run.guide, effort, rng, told)
-            if not convergence_problem(run.checks):
-                break
-    told(1.0)
+    model = hierarchical_model(design_cells, layout)
+    compiled = compile_model(model)
+    sigma_indexes = layout.sigma_assignment(free_parameters(design_cells)).indexes
+
+    def run_sampler(guide: Array, settings: SamplerSettings, report: Callable[[float], None]) -> SamplerRun:
+        trace = _sample_trace(compiled.with_data(guide=guide), settings, int(rng.integers(2**63)), report)
+        coefficients, sigmas = trace.posterior["coefficients"].values, trace.posterior["sigmas"].values
+        mean = np.tensordot(coefficients, layout.mean_map, 1)
+        sigma = sigmas[..., sigma_indexes, None]
+        offsets, _ = standardized_offsets(mean, sigma, trace.posterior["residuals"].values, guide)
+        personal = mean + sigma * offsets
+        stats = trace.sample_stats.to_dataset()[_KEPT_STATS].drop_attrs()
+        return SamplerRun(coefficients, sigmas, personal, _estimate_guide(mean, sigma, personal), stats)
+
+    run = run_sampler(model["guide"].get_value(), PILOT, lambda _: None)
+    for settings in ATTEMPTS:
+        run = run_sampler(run.next_guide, settings, on_progress)
+        if not convergence_problem(run.checks):
+            break
+    on_progress(1.0)
     return run
 
 
 def convergence_problem(checks: Mapping[str, float]) -> str:
-    """Why a run with these checks is no result, or nothing. A check that is NaN fails."""
+    """Return why a run with these checks is no result, or "" if it passes. A check that is NaN fails."""
     r_hat, ess, divergences = checks["r_hat"], checks["ess"], checks["divergences"]
-    problems = {
-        f"R-hat is {r_hat:.3f} and must be below {MAX_R_HAT}": not r_hat < MAX_R_HAT,
-        f"the effective sample size is {ess:.0f} and must be at least {MIN_ESS}": not ess >= MIN_ESS,
-        f"{divergences:.0f} of the draws diverged": divergences != 0,
-    }
-    return ", and ".join(problem for problem, found in problems.items() if found)
+    problems = []
+    if not r_hat < MAX_R_HAT:
+        problems.append(f"R-hat is {r_hat:.3f} and must be below {MAX_R_HAT}")
+    if not ess >= MIN_ESS:
+        problems.append(f"the effective sample size is {ess:.0f} and must be at least {MIN_ESS}")
+    if divergences != 0:
+        problems.append(f"{divergences:.0f} of the draws diverged")
+    return ", and ".join(problems)
 
 
-def _run(
-    density: LogDensity,
-    guide: Array,
-    effort: SamplerSettings,
-    rng: np.random.Generator,
-    told: Callable[[float], None],
-) -> SamplerRun:
-    def tell(chains: Sequence[Any]) -> None:
-        told(0.99 * sum(chain.finished_draws / chain.total_draws for chain in chains) / len(chains))
+def _sample_trace(
+    model: CompiledModel, settings: SamplerSettings, seed: int, on_progress: Callable[[float], None]
+) -> xr.DataTree:
+    """Run nutpie once, and return its trace. Ctrl-C stops the chains."""
 
-    def start_chain() -> Callable[[Array], tuple[float, Array]]:
-        # Python then keeps its record of this thread. Making one for every step doubles a small fit's time.
-        ctypes.pythonapi.PyGILState_Ensure()
-        return density.guided_by(guide)
+    def report_progress(chains: Sequence[nutpie.ChainProgress]) -> None:
+        on_progress(0.99 * sum(chain.finished_draws / chain.total_draws for chain in chains) / len(chains))
 
-    model = from_pyfunc(
-        density.size,
-        start_chain,
-        lambda *_: lambda point: {"point": point.copy()},
-        [np.dtype(float)],
-        [(density.size,)],
-        ["point"],
-        make_initial_point_fn=lambda seed: np.random.default_rng(seed).uniform(-1, 1, density.size),
-    )
-    running = nutpie.sample(
+    sampler = nutpie.sample(
         model,
-        chains=effort.chains,
-        tune=effort.tune,
-        draws=effort.draws,
-        target_accept=effort.target_accept,
-        maxdepth=effort.maxdepth,
-        seed=int(rng.integers(2**63)),
+        chains=settings.chains,
+        tune=settings.tune,
+        draws=settings.draws,
+        target_accept=settings.target_accept,
+        maxdepth=settings.maxdepth,
+        seed=seed,
         save_warmup=False,
         progress_bar=False,
-        progress_callback=tell,
+        progress_callback=report_progress,
         blocking=False,  # a blocking call swallows Ctrl-C and returns half a run
     )
     try:
-        trace = running.wait()
+        trace: xr.DataTree = sampler.wait()
     except KeyboardInterrupt:
-        running.cancel()
+        sampler.cancel()
         raise
-    coefficients, sigmas, residuals = density.split(trace.posterior["point"].values)
-    mean, sigma = coefficients @ density.data["means"], sigmas[..., density.data["which_sigma"]]
-    own = mean + sigma * standardized_offsets(mean, sigma, residuals, guide)[0]
-    stats = trace.sample_stats.to_dataset()[_KEPT_STATS].drop_attrs()
-    return SamplerRun(coefficients, sigmas, own, _guide_from(mean, sigma, own), stats)
+    return trace
 
 
-def _guide_from(mean: Array, sigma: Array, own: Array) -> Array:
-    """What each person's own data add to the group's distribution."""
-    group_variance = (sigma**2).mean(_DRAWS) + mean.var(_DRAWS)
-    precision = 1 / own.var(_DRAWS) - 1 / group_variance
-    precision_times_mean = own.mean(_DRAWS) / own.var(_DRAWS) - mean.mean(_DRAWS) / group_variance
-    told = precision * group_variance > _LEAST_GUIDE
-    return np.ascontiguousarray(np.where(told, [precision, precision_times_mean], 0.0))
+def _estimate_guide(mean: Array, sigma: Array, personal: Array) -> Array:
+    """Return a normal curve for each personal coefficient's likelihood, from draws of these three.
+
+    It is what the person's data add to the group's distribution: the difference between the posterior's
+    precision and the group's, and likewise for the precision times the mean.
+    """
+    group_variance = (sigma**2).mean(_CHAIN_AND_DRAW) + mean.var(_CHAIN_AND_DRAW)
+    posterior_variance = personal.var(_CHAIN_AND_DRAW)
+    precision = 1 / posterior_variance - 1 / group_variance
+    precision_times_mean = (
+        personal.mean(_CHAIN_AND_DRAW) / posterior_variance - mean.mean(_CHAIN_AND_DRAW) / group_variance
+    )
+    is_informative = precision * group_variance > _MIN_GUIDE_PRECISION
+    return np.where(is_informative, [precision, precision_times_mean], 0.0)

@@ -6,67 +6,66 @@ from functools import cached_property
 
 import numpy as np
 
-from cuesearch_modeling.inference.axis import Axis
-from cuesearch_modeling.inference.posterior import Array, Marginal, Parameter
+from cuesearch_modeling.inference.axis import Axis, NodeWindow, window_around_mass
+from cuesearch_modeling.inference.posterior import Marginal, Parameter
+from cuesearch_shared.strategies.cue_arrays import Array
 
-_NEGLIGIBLE = math.exp(-16)  # of the largest mass
+_NEGLIGIBLE_MASS = math.exp(-16)  # of the largest
 
 
 @dataclass(frozen=True)
 class QuadratureNodes:
-    """Gaussian nodes over `window`, dense within `scale` of `centre` and ever sparser further out.
+    """`size` nodes over `window`, dense within `scale` of `centre` and ever sparser further out.
 
-    In a small group mu has a sharp peak, from the small sigmas, and long tails from the large ones.
+    In a small group mu has a sharp peak, from the small sigmas, and long tails from the large ones. So the
+    nodes are Gaussian in t, where the value is centre + scale·sinh(t). No window reaches past `bounds`.
     """
 
     bounds: tuple[float, float]
     size: int
-    window: tuple[float, float]
+    window: NodeWindow
     centre: float
     scale: float
 
     @classmethod
-    def whole(cls, bounds: tuple[float, float], size: int) -> "QuadratureNodes":
-        return cls(bounds, size, bounds, centre=0.0, scale=bounds[1] / 4)
+    def over_whole_range(cls, bounds: tuple[float, float], size: int) -> "QuadratureNodes":
+        return cls(bounds, size, window=bounds, centre=0.0, scale=bounds[1] / 4)
 
     @cached_property
-    def _axis(self) -> Axis:
+    def _t_axis(self) -> Axis:
         low, high = (math.asinh((end - self.centre) / self.scale) for end in self.window)
-        return Axis(Parameter("stretched", low, high), self.size)
+        return Axis(Parameter("t", low, high), self.size)
 
     @cached_property
     def values(self) -> Array:
-        return self.centre + self.scale * np.sinh(self._axis.values)
+        return self.centre + self.scale * np.sinh(self._t_axis.values)
 
     @cached_property
     def widths(self) -> Array:
-        axis = self._axis
-        return (
-            np.exp(axis.log_prior)
-            * (axis.parameter.high - axis.parameter.low)
-            * self.scale
-            * np.cosh(axis.values)
-        )
+        """The length that each node stands for, so that Σ width·f(value) is the integral of f."""
+        axis = self._t_axis
+        widths_in_t = np.exp(axis.log_prior) * (axis.parameter.high - axis.parameter.low)
+        return widths_in_t * self.scale * np.cosh(axis.values)
 
     def marginal(self, masses: Array) -> Marginal:
-        stretched = self._axis.marginal(masses)
-        points = self.centre + self.scale * np.sinh(stretched.points)
-        return Marginal(float(self.values @ masses), points, stretched.cdf / stretched.cdf[-1])
+        """Return the continuous distribution that has these masses at the nodes."""
+        in_t = self._t_axis.marginal(masses)
+        points = self.centre + self.scale * np.sinh(in_t.points)
+        return Marginal(float(self.values @ masses), points, in_t.cdf / in_t.cdf[-1])
 
-    def around(self, masses: Array) -> "QuadratureNodes":
-        """A span for the posterior with these masses. It reaches past any edge that they touch."""
-        (low, high), held = self.window, np.flatnonzero(masses > _NEGLIGIBLE * masses.max())
-        reach = (high - low) / 4
-        fences = [max(self.bounds[0], low - reach), *self.values, min(self.bounds[1], high + reach)]
+    def moved_to(self, masses: Array) -> "QuadratureNodes":
+        """Return nodes that suit the posterior with these masses, and reach past any edge it touches."""
+        has_mass = masses > _NEGLIGIBLE_MASS * masses.max()
         density = masses / self.widths
         return replace(
             self,
-            window=(float(fences[held[0]]), float(fences[held[-1] + 2])),
-            centre=float(self.values @ (masses * density) / (masses @ density)),
+            window=window_around_mass(self.values, has_mass, self.window, self.bounds, reach=0.25),
+            centre=float(self.values @ (masses * density) / (masses @ density)),  # near the peak
             scale=float(0.25 / density.max()),  # 0.6 standard deviations, if it were normal
         )
 
-    def is_like(self, other: "QuadratureNodes") -> bool:
+    def is_close_to(self, other: "QuadratureNodes") -> bool:
+        """Return whether the two are so alike that moving from `other` to these would gain nothing."""
         return (
             abs(self.centre - other.centre) < self.scale
             and 0.75 < self.scale / other.scale < 1 / 0.75
@@ -74,4 +73,5 @@ class QuadratureNodes:
         )
 
     def refined(self, factor: float) -> "QuadratureNodes":
+        """Return `factor` times as many nodes in the same window."""
         return replace(self, size=round(self.size * factor))
