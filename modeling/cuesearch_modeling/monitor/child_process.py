@@ -1,4 +1,4 @@
-"""A cuesearch command that the service runs in the background, and that never outlives it."""
+"""Runs a cuesearch command in the background of the service, so that it never outlives the service."""
 
 import os
 import subprocess
@@ -10,13 +10,16 @@ from pathlib import Path
 
 import psutil
 
-_PARENT_VARIABLE = "CUESEARCH_PARENT"
+_PARENT_VARIABLE = "CUESEARCH_PARENT"  # the environment variable with the service's process ID
 _POLL_SECONDS = 0.1
 
 
 @contextmanager
 def background_process(command: Sequence[str], output: Path) -> Iterator[subprocess.Popen[bytes]]:
-    """Run a command at the lowest priority, with what it prints in `output`. Kill it on the way out."""
+    """Run a command at the lowest priority, with all that it prints going to the file `output`.
+
+    If it is still running when the context ends, it is killed with all its workers.
+    """
     environment = {**os.environ, _PARENT_VARIABLE: str(os.getpid())}
     with (
         output.open("wb") as file,
@@ -25,8 +28,9 @@ def background_process(command: Sequence[str], output: Path) -> Iterator[subproc
         ) as process,
     ):
         try:
+            lowest_priority = psutil.IDLE_PRIORITY_CLASS if psutil.WINDOWS else 19
             with suppress(psutil.Error):
-                psutil.Process(process.pid).nice(psutil.IDLE_PRIORITY_CLASS if psutil.WINDOWS else 19)
+                psutil.Process(process.pid).nice(lowest_priority)
             yield process
         finally:
             if process.poll() is None:
@@ -36,11 +40,13 @@ def background_process(command: Sequence[str], output: Path) -> Iterator[subproc
 
 
 def end_with_parent() -> None:
-    """In such a command: end it and its workers as soon as the service is gone, even if that was killed."""
+    """Have this process and its workers end as soon as the service is gone, even if the service is killed.
 
+    It does nothing unless this process was started by `background_process`.
+    """
     parent_id = os.environ.get(_PARENT_VARIABLE, "")
 
-    def watch() -> None:
+    def kill_self_after_parent() -> None:
         with suppress(psutil.NoSuchProcess):
             parent = psutil.Process(int(parent_id))
             while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
@@ -48,7 +54,7 @@ def end_with_parent() -> None:
         _kill([*psutil.Process().children(recursive=True), psutil.Process()])
 
     if parent_id.isdecimal():
-        threading.Thread(target=watch, name="parent", daemon=True).start()
+        threading.Thread(target=kill_self_after_parent, name="parent", daemon=True).start()
 
 
 def _kill(processes: Iterable[psutil.Process]) -> None:

@@ -1,11 +1,12 @@
-"""The monitor's page over recorded data, which it steps through click by click."""
+"""The replay viewer: the monitor's page over recorded data, which it steps through click by click."""
 
 import asyncio
 import itertools
 import threading
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractContextManager
 from functools import lru_cache
+from typing import NamedTuple
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -18,7 +19,7 @@ from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.figures.style import strategy_palette
 from cuesearch_modeling.monitor.overview.cards import SessionCard, add_classification, stage_before_trials
 from cuesearch_modeling.monitor.overview.counts import tally_verdicts
-from cuesearch_modeling.monitor.participant.board import monitor_board
+from cuesearch_modeling.monitor.participant.board import MonitorBoard, monitor_board
 from cuesearch_modeling.monitor.participant.findings import ParticipantFindings, participant_findings
 from cuesearch_modeling.monitor.participant.moment import TrialMoment
 from cuesearch_modeling.monitor.web.site import Site, json_response, picture_route, running_site
@@ -30,147 +31,207 @@ from cuesearch_shared.storage.withdrawals import has_withdrawn
 from cuesearch_shared.wire.classification import Classification
 from cuesearch_shared.wire.headline import trial_label
 
-_UNTIMED_SECONDS = 0.6  # for a step whose time the data do not give
-_LONGEST_SECONDS = 5.0
-_KEPT_PEOPLE = 4
-_TICK_SECONDS = 0.25
-_TICKS_BETWEEN_CHECKS = 4  # for withdrawals
+_UNTIMED_STEP_SECONDS = 0.6  # for a step whose duration the data do not give
+_MAX_STEP_SECONDS = 5.0
+_CACHED_REPLAYS = 4
+_TICK_SECONDS = 0.25  # between signs of life to a page
+_TICKS_BETWEEN_WITHDRAWAL_CHECKS = 4
+
+
+class ReplayStep(NamedTuple):
+    """A moment of a session, with the number of trials that had been classified by then."""
+
+    moment: TrialMoment
+    trials_classified: int
 
 
 class ReplayedSession:
-    """`steps` has each moment of a session, with the number of trials that the models had seen by then."""
+    """One participant's data, prepared for replay.
+
+    Attributes:
+        history: the classification after each trial.
+        steps: each board's appearance, each click and each choice, in practice trials too.
+    """
 
     def __init__(self, person: Participant) -> None:
         self.person = person
         self.history: list[Classification] = list(trial_by_trial(person))
-        if session := person.session:
-            states = [*session.practice_trials, *session.trials, *filter(None, [session.current_trial])]
-            trials = [(TrialMoment.from_trial_state(state), not state.block.practice) for state in states]
-        else:
-            trials = [(TrialMoment.from_table_trial(trial), True) for trial in person.trials]
-        self.steps: list[tuple[TrialMoment, int]] = []
-        seen = 0
-        for trial, counts in trials:
-            for moment in trial.replay_steps():
-                seen += counts and moment.finished
-                self.steps.append((moment, seen))
+        self.steps: list[ReplayStep] = []
+        trials_classified = 0
+        for last_moment, is_practice in _recorded_trials(person):
+            for moment in last_moment.replay_steps():
+                if moment.finished and not is_practice:
+                    trials_classified += 1
+                self.steps.append(ReplayStep(moment, trials_classified))
 
     def timeline(self) -> dict[str, object]:
-        """`seconds` is how long each step stays on the screen at the participant's own speed."""
-        seconds = [
-            _UNTIMED_SECONDS
-            if now.finished or now.seconds is None or then.seconds is None or then.seconds <= now.seconds
-            else min(then.seconds - now.seconds, _LONGEST_SECONDS)
-            for (now, _), (then, _) in itertools.pairwise(self.steps)
-        ]
+        """Return what the page's player needs to know of the whole session.
+
+        `seen` has the number of trials classified at each step. `seconds` says how long each step but the
+        last stays on the screen at the participant's speed. `numbers` has each classified trial's number.
+        """
+        moments = [step.moment for step in self.steps]
         return {
-            "seen": [seen for _, seen in self.steps],
-            "seconds": seconds,
+            "seen": [step.trials_classified for step in self.steps],
+            "seconds": [
+                _step_seconds(moment, following) for moment, following in itertools.pairwise(moments)
+            ],
             "numbers": [trial.number for trial in self.person.trials],
         }
 
+    def board_at(self, step: int) -> MonitorBoard | None:
+        """Return the board at a step, or None if there is no such step."""
+        return monitor_board(self.person, self.steps[step].moment) if step < len(self.steps) else None
+
+    def findings_after(self, trial_count: int) -> ParticipantFindings:
+        final = self.history[-1] if self.history else None
+        return participant_findings(self.person, self.history[:trial_count], final=final)
+
+
+def _recorded_trials(person: Participant) -> list[tuple[TrialMoment, bool]]:
+    """Return the last moment of each trial, an unfinished one too, and whether the trial was practice."""
+    session = person.session
+    if session is None:
+        return [(TrialMoment.from_table_trial(trial), False) for trial in person.trials]
+    states = [*session.practice_trials, *session.trials]
+    if session.current_trial:
+        states.append(session.current_trial)
+    return [(TrialMoment.from_trial_state(state), state.block.practice) for state in states]
+
+
+def _step_seconds(moment: TrialMoment, following: TrialMoment) -> float:
+    """Return how long a moment stays on the screen before the following one."""
+    if moment.finished or moment.seconds is None or following.seconds is None:
+        return _UNTIMED_STEP_SECONDS
+    seconds = following.seconds - moment.seconds
+    return min(seconds, _MAX_STEP_SECONDS) if seconds > 0 else _UNTIMED_STEP_SECONDS
+
 
 def running_viewer(study: Study, progress: Progress = iter) -> AbstractContextManager[Site]:
-    """On loopback only. Someone who withdraws meanwhile is no longer shown."""
-    people = {str(place): person for place, person in enumerate(study.participants, start=1)}
-    cards = [_card(place, person) for place, person in zip(people, progress(study.participants), strict=True)]
-    colours = strategy_palette(study.participants[0].task.user_strategies if study.participants else ())
-    recording_of, one_at_a_time = lru_cache(_KEPT_PEOPLE)(ReplayedSession), threading.Lock()
+    """Classify everyone, and return a context in which the viewer is served, to this machine only.
 
-    def remaining() -> list[SessionCard]:
-        return [card for card in cards if not _has_withdrawn(people[card.id])]
+    Someone who withdraws meanwhile is no longer shown.
+    """
+    viewer = _StudyViewer(study, progress)
+    routes = [
+        picture_route(viewer.find_picture),
+        Route("/recordings/{card}/timeline", viewer.timeline_response),
+        Route("/recordings/{card}/board/{step:int}", viewer.board_response),
+        Route("/recordings/{card}/findings/{trial_count:int}", viewer.findings_response),
+    ]
+    return running_site(viewer.page_updates, routes)
 
-    async def updates(_session: str) -> AsyncIterator[object]:
-        yield {"mode": "replay", "colours": list(colours.items())}
-        shown = await asyncio.to_thread(remaining)
-        yield {"cards": shown, **_overview(shown, people, study.notes)}
+
+class _StudyViewer:
+    """Answers the page's requests about a recorded study. A card's ID is the participant's number, from 1."""
+
+    def __init__(self, study: Study, progress: Progress) -> None:
+        self._notes = study.notes
+        self._people: dict[str, Participant] = {}  # by the ID of their card
+        self._cards: list[SessionCard] = []
+        for number, person in enumerate(progress(study.participants), start=1):
+            self._people[str(number)] = person
+            self._cards.append(_recorded_card(str(number), person))
+        user_strategies = study.participants[0].task.user_strategies if study.participants else ()
+        self._palette = strategy_palette(user_strategies)
+        self._cached_replay = lru_cache(_CACHED_REPLAYS)(ReplayedSession)
+        self._replay_lock = threading.Lock()  # so that requests that come together prepare a replay once
+
+    async def page_updates(self, _card_id: str) -> AsyncIterator[object]:
+        """Yield the messages for one open page: the overview at first, and again after each withdrawal."""
+        yield {"mode": "replay", "colours": list(self._palette.items())}
+        shown_cards = await asyncio.to_thread(self._remaining_cards)
+        yield {"cards": shown_cards, **self._overview_fields(shown_cards)}
         while True:
-            for _ in range(_TICKS_BETWEEN_CHECKS):
+            for _ in range(_TICKS_BETWEEN_WITHDRAWAL_CHECKS):
                 await asyncio.sleep(_TICK_SECONDS)
                 yield None
-            still = await asyncio.to_thread(remaining)
-            if len(still) < len(shown):
-                shown = still
-                recording_of.cache_clear()
-                yield _overview(shown, people, study.notes)
+            remaining_cards = await asyncio.to_thread(self._remaining_cards)
+            if len(remaining_cards) < len(shown_cards):
+                shown_cards = remaining_cards
+                self._cached_replay.cache_clear()
+                yield self._overview_fields(shown_cards)
 
-    def route(path: str, answer: Callable[[ReplayedSession, int], object]) -> Route:
-        def respond(request: Request) -> Response:
-            person = people.get(request.path_params["session"])
-            if person is None or _has_withdrawn(person):
-                raise HTTPException(404)
-            with one_at_a_time:
-                recording = recording_of(person)
-            return json_response(answer(recording, request.path_params.get("place", 0)))
+    def timeline_response(self, request: Request) -> Response:
+        return json_response(self._requested_replay(request).timeline())
 
-        return Route("/recordings/{session}/" + path, respond)
+    def board_response(self, request: Request) -> Response:
+        return json_response(self._requested_replay(request).board_at(request.path_params["step"]))
 
-    def picture(digest: str) -> Picture | None:
-        for person in people.values():
+    def findings_response(self, request: Request) -> Response:
+        replay = self._requested_replay(request)
+        return json_response(replay.findings_after(request.path_params["trial_count"]))
+
+    def find_picture(self, digest: str) -> Picture | None:
+        for person in self._people.values():
             if person.session and digest in person.session.pictures and not _has_withdrawn(person):
                 return person.session.pictures[digest]
         return None
 
-    routes = [
-        picture_route(picture),
-        route("timeline", lambda recording, _: recording.timeline()),
-        route("board/{place:int}", _board_at),
-        route("findings/{place:int}", _findings_after),
-    ]
-    return running_site(updates, routes)
+    def _requested_replay(self, request: Request) -> ReplayedSession:
+        """Return the replay that a request's path names, or answer it with 404."""
+        person = self._people.get(request.path_params["card"])
+        if person is None or _has_withdrawn(person):
+            raise HTTPException(404)
+        with self._replay_lock:
+            return self._cached_replay(person)
+
+    def _remaining_cards(self) -> list[SessionCard]:
+        return [card for card in self._cards if not _has_withdrawn(self._people[card.id])]
+
+    def _overview_fields(self, shown_cards: Sequence[SessionCard]) -> dict[str, object]:
+        """Return the overview of these cards, without any note that names someone who has withdrawn."""
+        shown_ids = {card.id for card in shown_cards}
+        withdrawn_names = set()
+        for card_id, person in self._people.items():
+            if person.session and card_id not in shown_ids:
+                logged_id = person.session.started.participant
+                withdrawn_names |= {quoted(person.id), quoted(logged_id), person.source.name}
+        return {
+            "order": [card.id for card in shown_cards],
+            "tallies": tally_verdicts(shown_cards),
+            "notes": [note for note in self._notes if not any(name in note for name in withdrawn_names)],
+        }
 
 
 def _has_withdrawn(person: Participant) -> bool:
-    started = person.session.started if person.session else None
-    return started is not None and has_withdrawn(person.source.parent, started.participant, started.session)
+    """Return whether the folder of the participant's log says by now that they have withdrawn."""
+    if person.session is None:
+        return False
+    started = person.session.started
+    return has_withdrawn(person.source.parent, started.participant, started.session)
 
 
-def _overview(
-    shown: Sequence[SessionCard], people: Mapping[str, Participant], notes: Sequence[str]
-) -> dict[str, object]:
-    places = dict.fromkeys(card.id for card in shown)
-    names_gone = set()
-    for place, person in people.items():
-        if person.session and place not in places:
-            names_gone |= {quoted(person.id), quoted(person.session.started.participant), person.source.name}
-    return {
-        "order": list(places),
-        "tallies": tally_verdicts(shown),
-        "notes": [note for note in notes if not any(name in note for name in names_gone)],
-    }
-
-
-def _findings_after(recording: ReplayedSession, trials: int) -> ParticipantFindings:
-    history = recording.history
-    return participant_findings(recording.person, history[:trials], final=history[-1] if history else None)
-
-
-def _board_at(recording: ReplayedSession, step: int) -> object:
-    return monitor_board(recording.person, recording.steps[step][0]) if step < len(recording.steps) else None
-
-
-def _card(place: str, person: Participant) -> SessionCard:
-    session, done = person.session, len(person.trials)
-    planned = session.planned_trials if session else done
-    unfinished = session and (session.ended is None or session.ended.ending.is_resumable)
-    whole = BalanceStatus.EXCLUDED if person.excluded else BalanceStatus.COMPLETE
+def _recorded_card(card_id: str, person: Participant) -> SessionCard:
+    """Classify a participant, who comes from a log or from a table, and return their card."""
+    session, trials_done = person.session, len(person.trials)
+    trials_planned = session.planned_trials if session else trials_done
+    is_unfinished = session is not None and (session.ended is None or session.ended.ending.is_resumable)
+    if is_unfinished and (person.excluded or trials_done == 0):
+        standing = BalanceStatus.DROPPED
+    elif person.excluded:
+        standing = BalanceStatus.EXCLUDED
+    else:
+        standing = BalanceStatus.COMPLETE
     card = SessionCard(
-        id=place,
+        id=card_id,
         participant=person.id,
         kind=person.kind,
-        state="stopped" if unfinished else "finished",
-        standing=BalanceStatus.DROPPED if unfinished and (person.excluded or not done) else whole,
+        state="stopped" if is_unfinished else "finished",
+        standing=standing,
         booth=session.booth if session else "",
         started_utc=session.started.started_utc if session else "",
         cell=session.protocol.design_cell if session else person.condition,
-        progress=done / max(planned, 1),
+        progress=trials_done / max(trials_planned, 1),
         alerts={"excluded": "; ".join(person.excluded)} if person.excluded else {},
         protocol=session.protocol.name if session else person.protocol,
         condition=person.condition,
-        trials=f"{done}/{planned}",
+        trials=f"{trials_done}/{trials_planned}",
         stage=stage_before_trials(session) if session else "",
     )
-    result, labels = None, []
+    final = None
+    trial_labels = []
     for result in trial_by_trial(person):
-        labels.append(trial_label(result))
-    return add_classification(card, result, labels)
+        trial_labels.append(trial_label(result))
+        final = result
+    return add_classification(card, final, trial_labels)

@@ -103,8 +103,8 @@ def _within_factor_names(plans: Sequence[PlannedAnalysis]) -> list[str]:
         variable.name
         for plan in plans
         for design in plan.designs.values()
-        for variable in design.variables
-        if variable.within and variable.levels
+        for variable in design.within_variables
+        if variable.is_factor
     ]
     return list(dict.fromkeys(names))
 

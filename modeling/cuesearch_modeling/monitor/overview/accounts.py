@@ -1,4 +1,4 @@
-"""A session's account as the page shows it."""
+"""A session's account, which is its earnings and payments, as the page shows it."""
 
 from msgspec import Struct
 
@@ -11,7 +11,14 @@ FETCH_ADVICE = "To fetch that, open its booth window, or run `cuesearch send` on
 
 
 class PaymentView(Struct, frozen=True, omit_defaults=True):
-    """One payment: the ID of its record, and where and when it was marked."""
+    """One payment, as it is sent to the page.
+
+    Attributes:
+        id: the ID of its annotation, by which it can be taken back.
+        by: where it was marked as paid.
+        utc: when it was marked.
+        amount: with its currency. It is empty for a blinded page.
+    """
 
     id: str
     by: str
@@ -20,10 +27,15 @@ class PaymentView(Struct, frozen=True, omit_defaults=True):
 
 
 class AccountView(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """An account in words. A blinded page gets no amounts, since they follow from costs and clicks.
+    """An account in words, as it is sent to the page.
 
-    `owed` and `overpaid` are empty unless there is such a sum. `number` is the earnings, to sort by. There is
-    a `caution` while the session is unfinished, when the earnings are those so far.
+    A blinded page gets no amounts, since they follow from costs and clicks.
+
+    Attributes:
+        can_be_marked: whether the page offers to mark a payment.
+        caution: a warning while the session is unfinished, when the earnings are only those so far.
+        owed, overpaid: empty unless there is such a sum.
+        number: the earnings as a number, to sort by.
     """
 
     status: PayStatus
@@ -36,43 +48,46 @@ class AccountView(Struct, frozen=True, kw_only=True, omit_defaults=True):
     number: float | None = None
 
 
-def session_account(booth: SessionStatus) -> Account:
-    return Account.from_earnings(session_earnings(booth.session), booth.annotations)
+def session_account(status: SessionStatus) -> Account:
+    return Account.from_earnings(session_earnings(status.session), status.annotations)
 
 
-def account_view(booth: SessionStatus, *, blind: bool) -> AccountView | None:
+def account_view(status: SessionStatus, *, blind: bool) -> AccountView | None:
     """Return a session's account, or None if it pays nothing, is under way, or has no version that counts."""
-    if booth.delivery.is_at_work or booth.needs_pick:
+    if status.delivery.is_at_work or status.needs_pick:
         return None
-    account, is_replay = session_account(booth), booth.session.started.kind is SessionKind.REPLAY
+    account = session_account(status)
+    is_replay = status.session.started.kind is SessionKind.REPLAY
     can_be_marked = not account.is_settled and not is_replay
-    caution = "" if account.earnings.is_final else _caution(booth)
+    caution = "" if account.earnings.is_final else _unfinished_caution(status)
     if blind:
         return AccountView(
             status=account.status,
-            # Nobody here could see that a silent session's amount is less than its booth has shown.
-            can_be_marked=can_be_marked and booth.delivery is not ActivityState.SILENT,
-            payments=tuple(PaymentView(each.id, each.by, each.utc) for each in account.payments),
+            # Nobody at a blinded page could see that a silent session's amount is less than its booth showed.
+            can_be_marked=can_be_marked and status.delivery is not ActivityState.SILENT,
+            payments=tuple(PaymentView(payment.id, payment.by, payment.utc) for payment in account.payments),
             caution=caution,
         )
     if account.earned is None:
         return None
+    payments = tuple(
+        PaymentView(payment.id, payment.by, payment.utc, account.format_amount(parse_amount(payment.text)))
+        for payment in account.payments
+    )
     return AccountView(
         status=account.status,
         can_be_marked=can_be_marked,
-        payments=tuple(
-            PaymentView(each.id, each.by, each.utc, account.format_amount(parse_amount(each.text)))
-            for each in account.payments
-        ),
+        payments=payments,
         caution=caution,
         earned=account.format_amount(account.earned),
         owed="" if account.is_settled else account.format_amount(account.owed),
-        overpaid=account.format_amount(account.overpaid or None),
+        overpaid=account.format_amount(account.overpaid) if account.overpaid else "",
         number=float(account.earned),
     )
 
 
-def _caution(booth: SessionStatus) -> str:
-    if booth.delivery is ActivityState.SILENT:
+def _unfinished_caution(status: SessionStatus) -> str:
+    """Return the warning that an unfinished session may have earned more than the service knows of."""
+    if status.delivery is ActivityState.SILENT:
         return f"The booth may hold more of this session than has arrived here. {FETCH_ADVICE}"
     return f"If this session was resumed while the service was away, the booth holds more. {FETCH_ADVICE}"

@@ -1,6 +1,7 @@
-"""What needs a person now. An alarm stands until its cause is gone, or someone has marked it as seen.
+"""The alarms of a session: troubles that need a person's attention now.
 
-The guessing alarm ends only when it is seen, since guessed trials stay in the data.
+An alarm stands until its cause is gone, or someone has marked it as seen. The guessing alarm ends only when
+it is seen, since guessed trials stay in the data.
 """
 
 from collections.abc import Iterator
@@ -17,7 +18,12 @@ NEEDS_PICK_MESSAGE = "Its logs disagree, so none counts and its pay is open. Dec
 
 @dataclass(frozen=True)
 class Alarm:
-    """`occasion` tells a second silence from the first. It counts clicks, so it is never sent to a page."""
+    """A trouble with a session, and what to do about it.
+
+    Attributes:
+        occasion: a number that tells a recurrence, such as a second silence, from one that has been seen.
+            It is often the count of the session's events, which betrays its clicks, so no page is sent it.
+    """
 
     name: str
     advice: str
@@ -25,21 +31,27 @@ class Alarm:
 
     @property
     def dismissal_key(self) -> str:
-        """How the session's records say that it has been seen."""
+        """The text by which the session's annotations say that this alarm has been seen."""
         return f"{self.name} {self.occasion}"
 
 
-def active_alarms(booth: SessionStatus, *, blind: bool) -> list[Alarm]:
-    """The most urgent first. A replay has nobody in a booth, and so has none."""
-    if booth.session.started.kind is SessionKind.REPLAY:
+def active_alarms(status: SessionStatus, *, blind: bool) -> list[Alarm]:
+    """Return the session's alarms that nobody has marked as seen, the most urgent first.
+
+    A blinded page gets none that comes from the models. A replay has nobody in a booth, and so has none.
+    """
+    if status.session.started.kind is SessionKind.REPLAY:
         return []
-    raised = [*_session_alarms(booth), *(() if blind else _model_alarms(booth))]
-    return [alarm for alarm in raised if alarm.dismissal_key not in booth.annotations.dismissed_alarms]
+    alarms = list(_session_alarms(status))
+    if not blind:
+        alarms += _model_alarms(status)
+    return [alarm for alarm in alarms if alarm.dismissal_key not in status.annotations.dismissed_alarms]
 
 
-def _session_alarms(booth: SessionStatus) -> Iterator[Alarm]:
-    session = booth.session
-    if booth.delivery is ActivityState.SILENT:
+def _session_alarms(status: SessionStatus) -> Iterator[Alarm]:
+    """Yield the alarms about the booth, the logs and the pay."""
+    session = status.session
+    if status.delivery is ActivityState.SILENT:
         yield Alarm(
             "silent",
             "Look at the booth. If it is running, it keeps recording. If not, it may hold more than has "
@@ -48,22 +60,29 @@ def _session_alarms(booth: SessionStatus) -> Iterator[Alarm]:
         )
     if session.ended and session.ended.ending is Ending.FAILED:
         yield Alarm("failed", "The booth met an error. Resume the session at any booth.", session.entry_count)
-    if booth.needs_pick:
-        yield Alarm("two versions", NEEDS_PICK_MESSAGE, session.entry_count + booth.late_events)
-    if booth.has_id_clash:
+    if status.needs_pick:
+        yield Alarm("two versions", NEEDS_PICK_MESSAGE, session.entry_count + status.late_events)
+    if status.has_id_clash:
         yield Alarm("ID clash", f"{ID_CLASH_MESSAGE} Add a note on who was who.")
-    if booth.annotations.paid_twice:
+    if status.annotations.paid_twice:
         yield Alarm(
             "paid twice",
             "Two places marked a payment, and both count. If the money was handed over once, take one back.",
-            booth.annotations.payments[-1].step,
+            status.annotations.payments[-1].step,
         )
 
 
-def _model_alarms(booth: SessionStatus) -> Iterator[Alarm]:
-    guessed = [trial for trial, label in enumerate(booth.results.labels[:], 1) if label.seemed_to_guess]
-    if booth.verdict and guessed:
-        earlier = f"There were signs of guessing from trial {guessed[0]} to {guessed[-1]}, and not since."
-        yield Alarm("guessing", " ".join(signs_of_guessing(booth.verdict)) or earlier)
-    if booth.results.failure and not booth.session.ended and booth.delivery is not ActivityState.SILENT:
+def _model_alarms(status: SessionStatus) -> Iterator[Alarm]:
+    """Yield the alarms that come from classifying the session."""
+    labels = status.results.labels[:]  # a copy, since another thread appends to it
+    guessed_trials = [trial for trial, label in enumerate(labels, start=1) if label.seemed_to_guess]
+    if status.verdict and guessed_trials:
+        if current_signs := signs_of_guessing(status.verdict):
+            yield Alarm("guessing", " ".join(current_signs))
+        else:
+            first, last = guessed_trials[0], guessed_trials[-1]
+            yield Alarm(
+                "guessing", f"There were signs of guessing from trial {first} to {last}, and not since."
+            )
+    if status.results.failure and not status.session.ended and status.delivery is not ActivityState.SILENT:
         yield Alarm("model error", "This session is no longer classified. Its data are still being stored.")

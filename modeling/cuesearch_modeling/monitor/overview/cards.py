@@ -1,7 +1,11 @@
-"""What the page and the terminal are told of each session. Both show only cards, so blinding is done here."""
+"""A session's card: all that the overview on the page and the table in the terminal are told about it.
+
+Both show only what is on the cards, so blinding is done here.
+"""
 
 import hashlib
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -25,15 +29,33 @@ from cuesearch_shared.wire.headline import (
 
 
 class NoteView(Struct, frozen=True):
+    """An experimenter's note, with the ID of its annotation and the time at which it was written."""
+
     id: str
     utc: str
     text: str
 
 
 class SessionCard(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """`progress` runs from 0 to 1, and `band` has the labels of the trials so far.
+    """A summary of one session. It is sent to the page as JSON, without the fields that are empty.
 
-    `alarms` need a person now, `alerts` are troubles that stay, and `flags` are doubts about the data.
+    Attributes:
+        id: the name by which the page asks for the session.
+        state: the value of an `ActivityState`.
+        standing: how the session counts toward its design cell's target.
+        progress: from 0 to 1.
+        alarms: what needs a person now, as advice by the alarm's name.
+        alerts: troubles that last, as explanations by name.
+        cell: the name of the design cell.
+        trials: the trials done and planned, such as "12/60".
+        stage: what the participant is doing, while there is no classification to show.
+        accuracy: the share of right choices.
+        strategy: the verdict on the session so far.
+        now: the most probable strategy of the latest trial.
+        band: the labels of the trials so far.
+        answers: the verdicts on search, on stopping and from choices alone, by those names.
+        switch: a decisive change of strategy.
+        flags: doubts about the data, as explanations by name.
     """
 
     id: str
@@ -62,167 +84,191 @@ class SessionCard(Struct, frozen=True, kw_only=True, omit_defaults=True):
     flags: dict[str, str] = field(default_factory=dict)
 
 
+class _CachedCard(NamedTuple):
+    cache_key: object
+    card: SessionCard
+
+
 class CardCache:
-    """A service's cards, for one thread. Of hundreds, only those of the few at work are made again."""
+    """Makes a service's cards, and makes one again only if its session has changed. For use by one thread.
+
+    A service may have hundreds of sessions, of which only a few are at work.
+    """
 
     def __init__(self, service: RunningService, *, blind: bool) -> None:
         self._service, self._blind = service, blind
-        self._made: dict[str, tuple[object, SessionCard]] = {}
+        self._cached: dict[str, _CachedCard] = {}  # by session ID
 
     def current_cards(self) -> list[SessionCard]:
         return self.cards_for(self._service.session_statuses())
 
-    def cards_for(self, booths: Iterable[SessionStatus]) -> list[SessionCard]:
-        earlier, self._made = self._made, {}
-        for booth in booths:
-            session, sources = booth.session.started.session, _sources(booth)
-            made = earlier.get(session)
-            if made is None or made[0] != sources:
-                made = sources, session_card(booth, blind=self._blind)
-            self._made[session] = made
-        return [card for _, card in self._made.values()]
+    def cards_for(self, statuses: Iterable[SessionStatus]) -> list[SessionCard]:
+        """Return the cards of these sessions, in their order, and forget those of all others."""
+        previous, self._cached = self._cached, {}
+        for status in statuses:
+            session_id, cache_key = status.session.started.session, _cache_key(status)
+            cached = previous.get(session_id)
+            if cached is None or cached.cache_key != cache_key:
+                cached = _CachedCard(cache_key, session_card(status, blind=self._blind))
+            self._cached[session_id] = cached
+        return [cached.card for cached in self._cached.values()]
 
 
-def _sources(booth: SessionStatus) -> object:
-    """Changes whenever the card may. What grows on other threads is here by its length."""
-    states = (
-        booth.state,
-        booth.delivery,
-        booth.balance_status,
-        booth.has_id_clash,
-        booth.late_events,
-        booth.needs_pick,
+def _cache_key(status: SessionStatus) -> object:
+    """Return a value that changes whenever the session's card may.
+
+    A list that grows on another thread is in it by its length.
+    """
+    session = status.session
+    session_key: object
+    if status.delivery.is_at_work:  # such a card shows no account, so single clicks do not change it
+        session_key = len(session.trials), stage_before_trials(session), session.booth
+    else:
+        session_key = id(session), session.entry_count
+    service_key = (
+        status.state,
+        status.delivery,
+        status.balance_status,
+        status.has_id_clash,
+        status.late_events,
+        status.needs_pick,
     )
-    models = booth.verdict, booth.backlog, len(booth.results.labels), booth.results.failure
-    session = booth.session
-    if booth.delivery.is_at_work:  # no click shows on such a card
-        return (
-            len(session.trials),
-            stage_before_trials(session),
-            session.booth,
-            states,
-            models,
-            booth.annotations,
-        )
-    return id(session), session.entry_count, states, models, booth.annotations
+    models_key = status.verdict, status.backlog, len(status.results.labels), status.results.failure
+    return session_key, service_key, models_key, status.annotations
 
 
 def card_id(session: Session, *, blind: bool) -> str:
     """Return the name by which a page asks for a session. It is the same after a restart.
 
-    A blinded page gets a hash in place of the session's ID, which is the way to its log.
+    A blinded page gets a hash in place of the session's ID, which would lead to its log.
     """
     if not blind:
         return session.started.session
     return hashlib.blake2s(session.started.session.encode(), digest_size=16).hexdigest()
 
 
-def session_card(booth: SessionStatus, *, blind: bool) -> SessionCard:
+def session_card(status: SessionStatus, *, blind: bool) -> SessionCard:
+    """Return the card of one of a running service's sessions."""
     if blind:
-        return _blind_card(booth)
-    session, remarks = booth.session, booth.annotations
+        return _blind_card(status)
+    session = status.session
+    is_being_classified = status.verdict is None and status.backlog > 0
     card = SessionCard(
         id=card_id(session, blind=False),
         participant=session.started.participant,
         kind=session.started.kind,
-        state=booth.state.value,
-        standing=booth.balance_status,
+        state=status.state.value,
+        standing=status.balance_status,
         progress=len(session.trials) / max(session.planned_trials, 1),
         booth=session.booth,
         started_utc=session.started.started_utc,
-        alarms={alarm.name: alarm.advice for alarm in active_alarms(booth, blind=False)},
-        alerts=_clash(booth) | _troubles(booth),
-        notes=tuple(NoteView(note.id, note.utc, note.text) for note in remarks.notes),
-        account=account_view(booth, blind=False),
+        alarms={alarm.name: alarm.advice for alarm in active_alarms(status, blind=False)},
+        alerts=_id_clash_alert(status) | _unblinded_alerts(status),
+        notes=tuple(NoteView(note.id, note.utc, note.text) for note in status.annotations.notes),
+        account=account_view(status, blind=False),
         protocol=session.protocol.name,
         condition=session.protocol.condition,
         cell=session.protocol.design_cell,
         trials=f"{len(session.trials)}/{session.planned_trials}",
-        stage="being classified" if booth.verdict is None and booth.backlog else stage_before_trials(session),
+        stage="being classified" if is_being_classified else stage_before_trials(session),
     )
-    return add_classification(card, booth.verdict, booth.results.labels[:])
+    return add_classification(card, status.verdict, status.results.labels[:])
 
 
-def _blind_card(booth: SessionStatus) -> SessionCard:
-    """Everyone's card goes through the same values, whatever their cell and strategy.
+def _blind_card(status: SessionStatus) -> SessionCard:
+    """Return a card that goes through the same values for everyone, whatever their design cell and strategy.
 
-    So progress is in quarters, of the trials that are done before a verdict can end the session. Pay follows
-    from costs and clicks, an exclusion may mean a guesser, and an unblinded note may say anything.
-    Whether a booth falls behind depends on how much was clicked.
+    It hides these, too:
+    - the amounts of pay, which follow from costs and clicks;
+    - an exclusion, which may mean a guesser;
+    - notes from an unblinded page, which may say anything;
+    - whether a booth falls behind, which depends on how much was clicked.
     """
-    session, steering, remarks = booth.session, booth.session.protocol.steering, booth.annotations
-    certain = session.planned_trials
-    if steering.stop_when_sure is not None:
-        certain = min(certain, steering.minimum_trials)
-    quarters = min(4 * len(session.trials) // max(certain, 4), 3)
-    standing = (
-        BalanceStatus.COMPLETE if booth.balance_status is BalanceStatus.EXCLUDED else booth.balance_status
-    )
+    session = status.session
+    standing = status.balance_status
+    if standing is BalanceStatus.EXCLUDED:
+        standing = BalanceStatus.COMPLETE
+    state = ActivityState.LIVE if status.delivery.is_at_work else status.delivery
     return SessionCard(
         id=card_id(session, blind=True),
         participant=session.started.participant,
         kind=session.started.kind,
-        state=(ActivityState.LIVE if booth.delivery.is_at_work else booth.delivery).value,
+        state=state.value,
         standing=standing,
-        progress=1.0 if standing is BalanceStatus.COMPLETE else quarters / 4,
+        progress=1.0 if standing is BalanceStatus.COMPLETE else _blind_progress(session),
         booth=session.booth,
         started_utc=session.started.started_utc,
-        alarms={alarm.name: alarm.advice for alarm in active_alarms(booth, blind=True)},
-        alerts=_clash(booth),
-        notes=tuple(NoteView(note.id, note.utc, note.text) for note in remarks.blinded().notes),
-        account=account_view(booth, blind=True),
+        alarms={alarm.name: alarm.advice for alarm in active_alarms(status, blind=True)},
+        alerts=_id_clash_alert(status),
+        notes=tuple(NoteView(note.id, note.utc, note.text) for note in status.annotations.blinded().notes),
+        account=account_view(status, blind=True),
     )
 
 
-def _clash(booth: SessionStatus) -> dict[str, str]:
-    return {"ID clash": ID_CLASH_MESSAGE} if booth.has_id_clash else {}
+def _blind_progress(session: Session) -> float:
+    """Return an unfinished session's progress as 0, 0.25, 0.5 or 0.75.
+
+    These are quarters of the trials that everyone does, which are those before a verdict can end the session.
+    """
+    steering = session.protocol.steering
+    certain_trials = session.planned_trials
+    if steering.stop_when_sure is not None:
+        certain_trials = min(certain_trials, steering.minimum_trials)
+    quarters_done = 4 * len(session.trials) // max(certain_trials, 4)
+    return min(quarters_done, 3) / 4
 
 
-def _troubles(booth: SessionStatus) -> dict[str, str]:
-    troubles = {}
-    if booth.balance_status is BalanceStatus.EXCLUDED:
-        troubles["excluded"] = "; ".join(booth.broken_rules)
-    if booth.verdict and (signs := signs_of_guessing(booth.verdict)):
-        troubles["guessing"] = " ".join(signs)
-    if failure := booth.results.failure:
-        troubles["model error"] = f"The data are still being stored. {failure}"
-    if booth.needs_pick:
-        troubles["two versions"] = NEEDS_PICK_MESSAGE
-    elif booth.late_events:
-        troubles["late events"] = (
+def _id_clash_alert(status: SessionStatus) -> dict[str, str]:
+    return {"ID clash": ID_CLASH_MESSAGE} if status.has_id_clash else {}
+
+
+def _unblinded_alerts(status: SessionStatus) -> dict[str, str]:
+    """Return the alerts that only an unblinded card has, as explanations by name."""
+    alerts = {}
+    if status.balance_status is BalanceStatus.EXCLUDED:
+        alerts["excluded"] = "; ".join(status.broken_rules)
+    signs = signs_of_guessing(status.verdict) if status.verdict else []
+    if signs:
+        alerts["guessing"] = " ".join(signs)
+    if failure := status.results.failure:
+        alerts["model error"] = f"The data are still being stored. {failure}"
+    if status.needs_pick:
+        alerts["two versions"] = NEEDS_PICK_MESSAGE
+    elif status.late_events:
+        alerts["late events"] = (
             "An earlier booth recorded more after the session had moved. `cuesearch pick` lists the "
             "versions, and says which counts."
         )
-    return troubles
+    return alerts
 
 
 def add_classification(
-    card: SessionCard, result: Classification | None, labels: Iterable[TrialLabel]
+    card: SessionCard, result: Classification | None, trial_labels: Iterable[TrialLabel]
 ) -> SessionCard:
-    """`labels` has one for each trial."""
+    """Return the card with the session's latest classification, if it has one, and each trial's label."""
     if result is None:
         return card
-    asked = {"search": result.search, "stopping": result.stopping, "choices alone": result.choices_only}
     switch = decisive_switch(result)
-    answers = {
-        question: component_headline(answer, switch).verdict
-        for question, answer in asked.items()
-        if answer and result.from_clicks
+    components = {"search": result.search, "stopping": result.stopping, "choices alone": result.choices_only}
+    component_verdicts = {
+        name: component_headline(posterior, switch).verdict
+        for name, posterior in components.items()
+        if posterior and result.from_clicks
     }
     return replace(
         card,
         accuracy=result.accuracy,
         strategy=strategy_headline(result.strategy, switch),
-        now=result.now and Headline(result.now.best, "", result.now.probability),
-        band=label_runs(labels),
-        answers=answers,
+        now=Headline(result.now.best, "", result.now.probability) if result.now else None,
+        band=label_runs(trial_labels),
+        answers=component_verdicts,
         switch=switch,
         flags=result.flags,
     )
 
 
 def stage_before_trials(session: Session) -> str:
-    """Where a participant is who has not finished a trial that counts."""
+    """Return how far a participant has come who has not finished a main trial, and "" for anyone who has."""
     if session.trials:
         return ""
     if session.ended and session.ended.ending is Ending.DECLINED:

@@ -1,11 +1,11 @@
-"""How far a study has come: the sessions in each cell against its target, and the people by strategy.
+"""How far a study has come: the sessions in each design cell against its target, and the people by strategy.
 
-Protocols and kinds of session are always kept apart.
+Kinds of session are always counted apart, and so are protocols unless the page is blinded.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -18,7 +18,12 @@ from cuesearch_shared.session.events import SessionKind
 
 
 class SessionCount(Struct, frozen=True, kw_only=True):
-    """`filled` is how many of the `target`'s places are taken. A full cell makes up for no other."""
+    """How many sessions of a design cell, a condition or a protocol have each standing.
+
+    Attributes:
+        target: how many complete sessions are wanted, if the protocol says.
+        filled: how many count toward the target. A design cell's surplus makes up for no other.
+    """
 
     name: str
     complete: int
@@ -30,10 +35,12 @@ class SessionCount(Struct, frozen=True, kw_only=True):
 
 
 class ProtocolCounts(Struct, frozen=True):
-    """One protocol's sessions of one kind.
+    """The counts of one protocol's sessions of one kind.
 
-    `cells` is empty where there is only one, or where they are kept secret. `conditions` has their sums,
-    where a condition has several cells. `disagreements` name the booths that ran with another target.
+    Attributes:
+        conditions: each condition's sum, where there are several and each has several design cells.
+        cells: each design cell's count. It is empty where there is only one, or the page is blinded.
+        disagreements: sentences that name the booths that ran with another target.
     """
 
     total: SessionCount
@@ -49,137 +56,154 @@ class VerdictTally(Struct, frozen=True):
     counts: dict[str, int]
 
 
-type _Session = tuple[SessionCard, Protocol]
+class CountedSession(NamedTuple):
+    """A session's card, and the protocol that it was run with, of which a blinded card says nothing."""
+
+    card: SessionCard
+    protocol: Protocol
 
 
-def count_sessions(sessions: Iterable[_Session], *, blind: bool) -> list[ProtocolCounts]:
-    """Return the counts for each kind and protocol or, if `blind`, each kind. `sessions` are oldest first."""
-    groups: dict[tuple[SessionKind, str], list[_Session]] = defaultdict(list)
-    for card, protocol in sessions:
-        groups[card.kind, protocol.name].append((card, protocol))
-    in_order = [groups[group] for group in sorted(groups, key=_real_first)]
+def count_sessions(sessions: Iterable[CountedSession], *, blind: bool) -> list[ProtocolCounts]:
+    """Return the counts for each kind of session and protocol or, if `blind`, for each kind.
+
+    `sessions` come oldest first. In the result, real sessions come first.
+    """
+    groups: dict[tuple[SessionKind, str], list[CountedSession]] = defaultdict(list)
+    for session in sessions:
+        groups[session.card.kind, session.protocol.name].append(session)
+    group_keys = sorted(groups, key=_real_first)
     if not blind:
-        return [_by_cell(group) for group in in_order]
-    together = []
-    for kind, of_kind in groupby(in_order, key=lambda group: group[0][0].kind):
-        its = list(of_kind)
-        cards = [card for group in its for card, _ in group]
-        target = sum(_whole_target(_current_plan(group)) for group in its)
-        disagreements = [words for group in its for words in _disagreements(group)]
-        together.append(
-            ProtocolCounts(_count(_named(kind), cards, target or None), disagreements=disagreements)
-        )
-    return together
+        return [_count_by_design_cell(groups[key]) for key in group_keys]
+    groups_by_kind = defaultdict(list)
+    for kind, protocol_name in group_keys:
+        groups_by_kind[kind].append(groups[kind, protocol_name])
+    return [_count_blinded(kind, kind_groups) for kind, kind_groups in groups_by_kind.items()]
 
 
-def _plan_of(protocol: Protocol) -> tuple[int | None, tuple[str, ...]]:
+def _count_by_design_cell(sessions: Sequence[CountedSession]) -> ProtocolCounts:
+    """Return the counts of one protocol's sessions of one kind.
+
+    An earlier version of the protocol may have had other design cells. They are listed, without a target.
+    """
+    protocol = _current_protocol(sessions)
+    design, planned_cells = protocol.design, protocol.design_cells
+    cards = [session.card for session in sessions]
+    cards_by_cell: dict[str, list[SessionCard]] = {design_cell: [] for design_cell in planned_cells}
+    for card in cards:
+        cards_by_cell.setdefault(card.cell, []).append(card)
+    cell_counts = {}
+    for design_cell, cell_cards in cards_by_cell.items():
+        target = design.target_per_cell if design_cell in planned_cells else None
+        cell_counts[design_cell] = _count_cards(design_cell or "no cell", cell_cards, target)
+
+    condition_counts = []
+    if len(design.conditions) > 1 and len(design.order_names) > 1:
+        for condition in design.conditions:
+            condition_cards = [card for card in cards if card.condition == condition]
+            parts = [cell_counts[design_cell_name(condition, order)] for order in design.order_names]
+            condition_counts.append(_count_over_cells(f"{condition}, in all", condition_cards, parts))
+    all_cells = list(cell_counts.values())
+    return ProtocolCounts(
+        total=_count_over_cells(_group_name(cards[0].kind, protocol.name), cards, all_cells),
+        conditions=condition_counts,
+        cells=all_cells if len(all_cells) > 1 else (),
+        disagreements=_target_disagreements(sessions),
+    )
+
+
+def _count_blinded(kind: SessionKind, groups: Sequence[Sequence[CountedSession]]) -> ProtocolCounts:
+    """Return one count of all sessions of a kind. `groups` has those of each protocol."""
+    cards, disagreements = [], []
+    target = 0
+    for sessions in groups:
+        protocol = _current_protocol(sessions)
+        cards += [session.card for session in sessions]
+        target += (protocol.design.target_per_cell or 0) * len(protocol.design_cells)
+        disagreements += _target_disagreements(sessions)
+    return ProtocolCounts(_count_cards(_group_name(kind), cards, target or None), disagreements=disagreements)
+
+
+def _count_cards(name: str, cards: Iterable[SessionCard], target: int | None) -> SessionCount:
+    standings = Counter(card.standing for card in cards)
+    return SessionCount(
+        name=name,
+        complete=standings[BalanceStatus.COMPLETE],
+        running=standings[BalanceStatus.RUNNING],
+        dropped=standings[BalanceStatus.DROPPED],
+        excluded=standings[BalanceStatus.EXCLUDED],
+        target=target,
+        filled=min(standings[BalanceStatus.COMPLETE], target or 0),
+    )
+
+
+def _count_over_cells(
+    name: str, cards: Iterable[SessionCard], cell_counts: Sequence[SessionCount]
+) -> SessionCount:
+    """Return the count of `cards` against the sum of their design cells' targets."""
+    target = sum(count.target or 0 for count in cell_counts)
+    filled = sum(count.filled for count in cell_counts)
+    return replace(_count_cards(name, cards, target or None), filled=filled)
+
+
+def _current_protocol(sessions: Sequence[CountedSession]) -> Protocol:
+    """Return the version of a protocol whose design cells and target count.
+
+    Booths now have the versions of their latest sessions, and of any that are running. Of those, it is the
+    one whose cells and target came into use last. So an edit counts at once, and the target stays put while
+    booths that differ take turns.
+    """
+    latest_by_booth = {session.card.booth: session for session in sessions}
+    running = [session for session in sessions if session.card.standing is BalanceStatus.RUNNING]
+    in_use = [session.protocol for session in [*latest_by_booth.values(), *running]]
+    plans_by_first_use = list(dict.fromkeys(_sampling_plan(session.protocol) for session in sessions))
+    return max(in_use, key=lambda protocol: plans_by_first_use.index(_sampling_plan(protocol)))
+
+
+def _sampling_plan(protocol: Protocol) -> tuple[int | None, tuple[str, ...]]:
+    """Return all of a protocol that matters to the counts: its target and its design cells."""
     return protocol.design.target_per_cell, tuple(protocol.design_cells)
 
 
-def _in_use(sessions: Sequence[_Session]) -> list[_Session]:
-    """Return the sessions that show which protocols booths have now: their latest, and any running."""
-    latest = {card.booth: (card, protocol) for card, protocol in sessions}
-    running = [(card, protocol) for card, protocol in sessions if card.standing is BalanceStatus.RUNNING]
-    return [*latest.values(), *running]
-
-
-def _current_plan(sessions: Sequence[_Session]) -> Protocol:
-    """Return the protocol whose cells and target count.
-
-    Of those that booths have now, it is the one that came into use last. So an edit counts at once, and the
-    target stays put while booths that differ take turns.
-    """
-    by_first_use = list(dict.fromkeys(_plan_of(protocol) for _, protocol in sessions))
-    in_use = [protocol for _, protocol in _in_use(sessions)]
-    return max(in_use, key=lambda protocol: by_first_use.index(_plan_of(protocol)))
-
-
-def _disagreements(sessions: Sequence[_Session]) -> list[str]:
-    """Return a sentence for each other target that some of the sessions were run with."""
-    target = _current_plan(sessions).design.target_per_cell
-    booths: dict[int | None, set[str]] = defaultdict(set)
+def _target_disagreements(sessions: Sequence[CountedSession]) -> list[str]:
+    """Return a sentence for each target, other than the current one, that some sessions were run with."""
+    current_target = _current_protocol(sessions).design.target_per_cell
+    booths_by_target: dict[int | None, set[str]] = defaultdict(set)
     for card, protocol in sessions:
-        booths[protocol.design.target_per_cell].add(card.booth or "a booth")
+        booths_by_target[protocol.design.target_per_cell].add(card.booth or "a booth")
     return [
-        f"Counted with {_target_words(target)}. Sessions at {', '.join(sorted(names))} were run with "
-        f"{_target_words(other)}. See that every booth has the same protocol."
-        for other, names in booths.items()
-        if other != target
+        f"Counted with {_describe_target(current_target)}. Sessions at {', '.join(sorted(booths))} were run "
+        f"with {_describe_target(target)}. See that every booth has the same protocol."
+        for target, booths in booths_by_target.items()
+        if target != current_target
     ]
 
 
-def _target_words(target: int | None) -> str:
+def _describe_target(target: int | None) -> str:
     return "no target_per_cell" if target is None else f"target_per_cell = {target}"
 
 
-def _by_cell(sessions: Sequence[_Session]) -> ProtocolCounts:
-    """An earlier version of the protocol may have had other cells. They are listed, without a target."""
-    plan, cards = _current_plan(sessions), [card for card, _ in sessions]
-    planned, orders = plan.design_cells, plan.design.order_names
-    in_cell: dict[str, list[SessionCard]] = {cell: [] for cell in planned}
-    for card in cards:
-        in_cell.setdefault(card.cell, []).append(card)
-    cells = {
-        cell: _count(cell or "no cell", its, plan.design.target_per_cell if cell in planned else None)
-        for cell, its in in_cell.items()
-    }
-    conditions = [
-        _sum_of(
-            [cells[design_cell_name(condition, order)] for order in orders],
-            f"{condition}, in all",
-            [card for card in cards if card.condition == condition],
-        )
-        for condition in plan.design.conditions
-    ]
-    return ProtocolCounts(
-        total=_sum_of(list(cells.values()), _named(cards[0].kind, plan.name), cards),
-        conditions=conditions if len(conditions) > 1 and len(orders) > 1 else (),
-        cells=list(cells.values()) if len(cells) > 1 else (),
-        disagreements=_disagreements(sessions),
-    )
-
-
-def _sum_of(cells: Sequence[SessionCount], name: str, cards: Iterable[SessionCard]) -> SessionCount:
-    """Return the count of `cards` against the targets of their `cells` together."""
-    target = sum(cell.target or 0 for cell in cells) or None
-    return replace(_count(name, cards, target), filled=sum(cell.filled for cell in cells))
-
-
-def _whole_target(protocol: Protocol) -> int:
-    return (protocol.design.target_per_cell or 0) * len(protocol.design_cells)
-
-
-def _count(name: str, cards: Iterable[SessionCard], target: int | None) -> SessionCount:
-    standing = Counter(card.standing for card in cards)
-    return SessionCount(
-        name=name,
-        complete=standing[BalanceStatus.COMPLETE],
-        running=standing[BalanceStatus.RUNNING],
-        dropped=standing[BalanceStatus.DROPPED],
-        excluded=standing[BalanceStatus.EXCLUDED],
-        target=target,
-        filled=min(standing[BalanceStatus.COMPLETE], target or 0),
-    )
-
-
 def tally_verdicts(cards: Iterable[SessionCard]) -> list[VerdictTally]:
-    """By condition, of those who are complete or running."""
+    """Return a tally for each kind of session, protocol and condition, of the complete and the running."""
     verdicts: dict[tuple[SessionKind, str, str], Counter[str]] = defaultdict(Counter)
     for card in cards:
         if card.strategy and card.standing in (BalanceStatus.COMPLETE, BalanceStatus.RUNNING):
             verdicts[card.kind, card.protocol, card.condition][card.strategy.verdict] += 1
-    several = len({protocol for _, protocol, _ in verdicts}) > 1
-    return [
-        VerdictTally(
-            _named(kind, protocol if several else "", condition), dict(verdicts[kind, protocol, condition])
-        )
-        for kind, protocol, condition in sorted(verdicts, key=_real_first)
-    ]
+    has_several_protocols = len({protocol for _, protocol, _ in verdicts}) > 1
+    tallies = []
+    for kind, protocol, condition in sorted(verdicts, key=_real_first):
+        name = _group_name(kind, protocol if has_several_protocols else "", condition)
+        tallies.append(VerdictTally(name, dict(verdicts[kind, protocol, condition])))
+    return tallies
 
 
-def _real_first(group: tuple[str, ...]) -> tuple[bool, tuple[str, ...]]:
-    return group[0] != SessionKind.REAL, group
+def _real_first(group_key: tuple[str, ...]) -> tuple[bool, tuple[str, ...]]:
+    """Return the key that sorts groups, each given as its kind of session and its names, real ones first."""
+    kind = group_key[0]
+    return kind != SessionKind.REAL, group_key
 
 
-def _named(kind: SessionKind, *names: str) -> str:
-    return ", ".join(filter(None, ["" if kind is SessionKind.REAL else kind.value, *names])) or "all"
+def _group_name(kind: SessionKind, *names: str) -> str:
+    """Return the kind, unless it is real, and the names that are not empty. With nothing to say, "all"."""
+    parts = [] if kind is SessionKind.REAL else [kind.value]
+    parts += [name for name in names if name]
+    return ", ".join(parts) or "all"

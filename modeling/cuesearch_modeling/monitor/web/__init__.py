@@ -1,0 +1,1 @@
+"""The web server of the monitor and the viewer: its routes, access control and TLS certificate."""

@@ -1,4 +1,4 @@
-"""Uvicorn on a thread of its own, which stops at once and without a word, whatever it is serving."""
+"""Runs Uvicorn on a thread, and stops it at once and without an error message, whatever it is serving."""
 
 import asyncio
 import socket
@@ -16,12 +16,17 @@ from cuesearch_modeling.monitor.web.certificate import Certificate
 def running_server(
     app: ASGIApp, listener: socket.socket, headers: Mapping[str, str], certificate: Certificate | None
 ) -> Iterator[None]:
-    async def until_cancelled(scope: Scope, receive: Receive, send: Send) -> None:
+    """Serve `app` while the context lasts, with `headers` on every response.
+
+    With a `certificate` it speaks only TLS.
+    """
+
+    async def app_ignoring_cancellation(scope: Scope, receive: Receive, send: Send) -> None:
         with suppress(asyncio.CancelledError):  # which uvicorn would report as a failure
             await app(scope, receive, send)
 
     config = uvicorn.Config(
-        until_cancelled,
+        app_ignoring_cancellation,
         headers=list(headers.items()),
         access_log=False,  # which would hold the token
         log_level="error",
@@ -30,7 +35,7 @@ def running_server(
         ssl_certfile=certificate.path if certificate else None,
     )
     config.load()  # here, so that a failure reaches the caller
-    server = _Server(config)
+    server = _AbruptServer(config)
 
     def run() -> None:
         # Uvicorn would take the proactor loop on Windows. That one stops listening for good when a browser
@@ -46,11 +51,13 @@ def running_server(
         thread.join()
 
 
-class _Server(uvicorn.Server):
+class _AbruptServer(uvicorn.Server):
+    """A server whose shutdown waits for no slow request or sleeping laptop."""
+
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        """Waits for no slow request or sleeping laptop. A page keeps a change that has had no answer."""
-        for listening in self.servers:
-            listening.close()
+        """Abort all connections and requests. A page keeps a change to which it has had no answer."""
+        for listener in self.servers:
+            listener.close()
         state = self.server_state
         while state.connections or state.tasks:
             for connection in list(state.connections):

@@ -1,4 +1,4 @@
-"""The web server under the monitor and the viewer."""
+"""The web site of the monitor and the viewer: the page's files, its stream of updates, and further routes."""
 
 import socket
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
 from importlib import resources
+from importlib.resources.abc import Traversable
 
 import msgspec
 from starlette.applications import Starlette
@@ -23,10 +24,11 @@ from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.protocol.pictures import Picture
 from cuesearch_shared.wire.lab_key import LabKey
 
-# The messages for one open page, given the session that it shows. None is a sign of life.
+# A function that yields the messages for one open page, given the ID of the session that the page shows, or
+# "" for the overview. A message of None is only a sign of life.
 type UpdateStream = Callable[[str], AsyncIterator[object]]
 
-_HEADERS = {
+_SECURITY_HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
     "img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -41,7 +43,7 @@ _MAX_REQUEST_BYTES = 64_000  # the longest note fits, however its characters are
 
 @dataclass(frozen=True)
 class Site:
-    """A running monitor or viewer."""
+    """A running monitor or viewer. It is `secure` if it is served by TLS."""
 
     port: int
     tokens: AccessTokens
@@ -56,12 +58,16 @@ class Site:
         return self._url(address, path, self.token)
 
     def single_use_url(self, address: str = "127.0.0.1") -> str:
-        """Return an address to start a browser with. Other users can read a browser's command line."""
+        """Return an address that admits only once.
+
+        It is for starting a browser, whose command line other users of the machine can read.
+        """
         return self._url(address, "", self.tokens.new_single_use())
 
     def _url(self, address: str, path: str, token: str) -> str:
         scheme = "https" if self.secure else "http"
-        return f"{scheme}://{address}:{self.port}/{path}{'&' if '?' in path else '?'}token={token}"
+        separator = "&" if "?" in path else "?"
+        return f"{scheme}://{address}:{self.port}/{path}{separator}token={token}"
 
 
 @contextmanager
@@ -75,15 +81,19 @@ def running_site(
     key: LabKey | None = None,
     certificate: Certificate | None = None,
 ) -> Iterator[Site]:
-    """Serve the page. Any free port stands in for a taken one.
+    """Serve the page, its `updates` and the further `routes` for as long as the context lasts.
 
-    `names` are this machine's, as a Host header may give them. With a `key` the token lasts across restarts.
+    If `port` is taken, any free one is used. `names` are this machine's, as a Host header may give them. With
+    a `key` the token lasts across restarts.
     """
-    if not (key and certificate) and not is_loopback(host):
+    is_protected = key is not None and certificate is not None
+    if not is_protected and not is_loopback(host):
         raise CuesearchError("A monitor that listens beyond this machine needs a lab key and a certificate.")
     tokens = AccessTokens(key)
 
-    async def events(request: Request) -> Response:
+    async def send_updates(request: Request) -> Response:
+        """Answer with an endless stream of server-sent events."""
+
         async def stream() -> AsyncIterator[bytes]:
             async for message in updates(request.query_params.get("session", "")):
                 yield b"data: " + msgspec.json.encode(message) + b"\n\n"
@@ -92,13 +102,13 @@ def running_site(
 
     hosts = ["127.0.0.1", "localhost", host, *names]
     app = Starlette(
-        routes=[*routes, Route("/events", events), Route("/{name:path}", partial(_page, tokens))],
+        routes=[*routes, Route("/events", send_updates), Route("/{name:path}", partial(_send_file, tokens))],
         middleware=[Middleware(AccessCheck, tokens=tokens, hosts=hosts)],
         max_body_size=_MAX_REQUEST_BYTES,
     )
-    with _listening(host, port) as listener:
+    with _listening_socket(host, port) as listener:
         site = Site(listener.getsockname()[1], tokens, secure=certificate is not None)
-        with running_server(app, listener, _HEADERS, certificate):
+        with running_server(app, listener, _SECURITY_HEADERS, certificate):
             yield site
 
 
@@ -107,7 +117,10 @@ def json_response(content: object) -> Response:
 
 
 def picture_route(find: Callable[[str], Picture | None]) -> Route:
-    """Pictures come from the logs in memory, by digest. A log can hold no type that runs a script."""
+    """Return the route that serves the pictures of the logs in memory, which `find` looks up by digest.
+
+    They are safe to serve, since a log can hold no type of picture that runs a script.
+    """
 
     def respond(request: Request) -> Response:
         picture = find(request.path_params["digest"])
@@ -118,23 +131,41 @@ def picture_route(find: Callable[[str], Picture | None]) -> Route:
     return Route("/pictures/{digest}", respond)
 
 
-def _listening(host: str, port: int) -> socket.socket:
+def _listening_socket(host: str, port: int) -> socket.socket:
+    """Return a socket that listens on `port` or, if that is taken, on any free one."""
     try:
         return socket.create_server((host, port))
     except OSError:
         return socket.create_server((host, 0))
 
 
-async def _page(tokens: AccessTokens, request: Request) -> Response:
+async def _send_file(tokens: AccessTokens, request: Request) -> Response:
+    """Answer with one of the page's files, and with the cookie that admits the browser from now on."""
     name = request.path_params["name"] or "index.html"
-    if name not in _page_files():
+    content = _page_files().get(name)
+    if content is None:
         raise HTTPException(404)
-    response = Response(_page_files()[name], media_type=_MEDIA_TYPES[name.rpartition(".")[2]])
+    response = Response(content, media_type=_MEDIA_TYPES[_extension(name)])
     set_token_cookie(request, response, tokens)
     return response
 
 
 @cache
 def _page_files() -> dict[str, bytes]:
-    files = (resources.files("cuesearch_modeling.monitor") / "page").iterdir()
-    return {file.name: file.read_bytes() for file in files if file.name.rpartition(".")[2] in _MEDIA_TYPES}
+    """Return the page's files by their paths, such as "overview/cards.js". No other file is ever served."""
+    return _read_files(resources.files("cuesearch_modeling.monitor") / "page")
+
+
+def _read_files(folder: Traversable, prefix: str = "") -> dict[str, bytes]:
+    """Return the HTML, CSS and JavaScript in a folder and below it, by `prefix` and their relative paths."""
+    files: dict[str, bytes] = {}
+    for entry in folder.iterdir():
+        if entry.is_dir():
+            files |= _read_files(entry, f"{prefix}{entry.name}/")
+        elif _extension(entry.name) in _MEDIA_TYPES:
+            files[prefix + entry.name] = entry.read_bytes()
+    return files
+
+
+def _extension(name: str) -> str:
+    return name.rpartition(".")[2]

@@ -7,6 +7,7 @@ from importlib import metadata
 
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.effects.design import EffectsDesign
+from cuesearch_modeling.effects.estimates import EffectEstimate
 from cuesearch_modeling.effects.variables import Variable
 from cuesearch_modeling.groups.fit import CHAINS
 from cuesearch_modeling.groups.model.probit import SIGMA_RANGE
@@ -14,7 +15,7 @@ from cuesearch_modeling.report.answers import AnalysisResult
 from cuesearch_modeling.report.classified_people import ClassificationByPerson
 from cuesearch_modeling.report.formatting import format_count, in_quotes, join_words
 from cuesearch_modeling.report.group_fits import CLICKS_PREFIX, PUBLISHED_MIXTURES, GroupFits
-from cuesearch_modeling.report.prose.readings import ContrastSummary, TermSummary
+from cuesearch_modeling.report.prose.readings import TermSummary
 from cuesearch_modeling.report.sections.design import describe_participants, describe_variables
 from cuesearch_modeling.report.sections.effects import ComparisonCounts
 from cuesearch_shared.protocol.labels import DECISIVE
@@ -134,9 +135,9 @@ def _list_terms(design: EffectsDesign) -> str:
 def _describe_priors(variables: Sequence[Variable]) -> str:
     """Return a sentence with the priors of those coefficients that these variables call for."""
     effects = []
-    if any(variable.levels for variable in variables):
+    if any(variable.is_factor for variable in variables):
         effects.append("the difference between any two levels")
-    if any(not variable.levels for variable in variables):
+    if any(not variable.is_factor for variable in variables):
         effects.append("two SDs of a covariate")
     low, high = SIGMA_RANGE
     priors = [
@@ -162,9 +163,12 @@ def _describe_failed_effects(analyses: Sequence[AnalysisResult]) -> Iterator[str
 
 def _describe_tests(analyses: Sequence[AnalysisResult]) -> Iterator[str]:
     """Yield the sentences on how the measures of behaviour were compared, and on multiple comparisons."""
-    # A summary with a scale is of a model's parameter. The others are of measures.
-    summaries = [summary for analysis in analyses for summary in analysis.summaries if not summary.scale]
-    with_intervals = [summary for summary in summaries if any(map(_has_interval, summary.contrasts))]
+    summaries = [
+        summary for analysis in analyses for summary in analysis.summaries if not summary.is_from_model
+    ]
+    with_intervals = [
+        summary for summary in summaries if any(contrast.has_interval for contrast in summary.contrasts)
+    ]
     if with_intervals:
         tests = dict.fromkeys(_test_name(variable) for summary in with_intervals for variable in summary.term)
         yield (
@@ -185,18 +189,14 @@ def _describe_tests(analyses: Sequence[AnalysisResult]) -> Iterator[str]:
         )
 
 
-def _has_interval(contrast: ContrastSummary) -> bool:
-    return contrast.effect is not None and not math.isnan(contrast.effect.low)
-
-
-def _has_sign_test(contrast: ContrastSummary) -> bool:
+def _has_sign_test(contrast: EffectEstimate) -> bool:
     """Return whether there is a difference without an interval, as when everybody has the same one."""
-    return contrast.effect is not None and contrast.effect.mean != 0 and not _has_interval(contrast)
+    return contrast.effect is not None and contrast.effect.mean != 0 and not contrast.has_interval
 
 
 def _test_name(variable: Variable) -> str:
     """Return how the effect of a factor or covariate on a measure was tested."""
-    if variable.levels:
+    if variable.is_factor:
         return "paired differences" if variable.within else "Welch's t"
     return "each participant's slope" if variable.within else "regression with HC3 standard errors"
 
