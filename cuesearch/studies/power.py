@@ -22,12 +22,12 @@ from cuesearch_experiment.simulation.population import (
     SimulatedEffect,
     parse_effects,
 )
-from cuesearch_modeling.models.catalog import tidy_name
 from cuesearch_modeling.report.question import default_model
 from cuesearch_shared.errors import CuesearchError, quoted
 from cuesearch_shared.loading.protocol_folder import load_protocol
 from cuesearch_shared.protocol.schema import Protocol, Reveal, Stopping
 from cuesearch_shared.strategies.cue_arrays import Array
+from cuesearch_shared.strategies.strategy import tidy_name
 from cuesearch_shared.strategies.user_strategies import StrategySource, load_user_strategies
 from cuesearch_shared.warnings import collect_warnings
 

@@ -21,11 +21,12 @@ from cuesearch_modeling.groups.model.components import (
     submodel_names,
     tidy_model_names,
 )
-from cuesearch_modeling.models.catalog import ModelOptions, tidy_name
+from cuesearch_modeling.models.catalog import ModelOptions
 from cuesearch_modeling.models.fit import NotApplicableError
 from cuesearch_modeling.results.fits import comparison_cautions
 from cuesearch_modeling.results.frames import ResultRow, estimate_columns, weights_note
 from cuesearch_shared.errors import CuesearchError, listed, quoted
+from cuesearch_shared.strategies.strategy import tidy_name
 
 if TYPE_CHECKING:
     import xarray as xr
