@@ -26,8 +26,6 @@ from cuesearch_shared.wire.classification import ParameterEstimate
 
 type LevelValues = tuple[VariableValue, ...]  # a value of each of a term's variables
 
-ContrastSummary = EffectEstimate
-
 
 @dataclass(frozen=True, eq=False)
 class TermSummary:
