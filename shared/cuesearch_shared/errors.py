@@ -1,4 +1,7 @@
-"""The errors that a user can act on. The command line prints them without a traceback."""
+"""The errors that a user can act on, and helpers for their messages.
+
+The command line prints these errors without a traceback.
+"""
 
 import difflib
 from collections.abc import Iterable, Sequence
@@ -16,7 +19,11 @@ class CuesearchError(Exception):
 
 @dataclass(frozen=True)
 class Problem:
-    """One fault in a file. `row` counts from 1, as a spreadsheet or a text editor does."""
+    """One fault in a file, with its location.
+
+    `row` counts from 1, as a spreadsheet or a text editor does. In a settings file or a log, `row` is the
+    line and `column` is the key.
+    """
 
     file: Path
     message: str
@@ -26,16 +33,16 @@ class Problem:
     def __str__(self) -> str:
         is_text = self.file.suffix.lower() in {".toml", ".jsonl"}
         row_word, column_word = ("line", "key") if is_text else ("row", "column")
-        place = [str(self.file)]
+        location = [str(self.file)]
         if self.row is not None:
-            place.append(f"{row_word} {self.row}")
+            location.append(f"{row_word} {self.row}")
         if self.column is not None:
-            place.append(f"{column_word} {self.column}")
-        return f"{', '.join(place)}: {self.message}"
+            location.append(f"{column_word} {self.column}")
+        return f"{', '.join(location)}: {self.message}"
 
 
 class InputError(CuesearchError):
-    """Every problem found in the files that were read."""
+    """The files that were read have faults. `problems` has all of them, without duplicates."""
 
     def __init__(self, *problems: Problem) -> None:
         self.problems: Sequence[Problem] = tuple(dict.fromkeys(problems))
@@ -57,22 +64,37 @@ class StorageError(CuesearchError):
 
 
 def quoted(text: object) -> str:
-    """A user's value as it appears in a message: short, and without control characters."""
+    """Return a user's value for a message: in quotes, shortened, and with control characters escaped."""
     text = str(text)
-    return repr(text if len(text) <= _CHARACTERS_SHOWN else text[: _CHARACTERS_SHOWN - 3] + "...")
+    if len(text) > _CHARACTERS_SHOWN:
+        text = text[: _CHARACTERS_SHOWN - 3] + "..."
+    return repr(text)
 
 
 def listed(values: Iterable[object]) -> str:
-    """A user's values as they appear in a message: the first few, and how many more there are."""
+    """Return a user's values for a message, as in 'a', 'b' and 'c'. Past the first few, it counts them."""
     values = list(values)
     shown = [quoted(value) for value in values[:_VALUES_SHOWN]]
     if len(values) > _VALUES_SHOWN:
         shown.append(f"{len(values) - _VALUES_SHOWN:,} more")
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    if len(shown) < 2:
+        return "".join(shown)
+    return f"{', '.join(shown[:-1])} and {shown[-1]}"
 
 
-def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """A sentence that suggests the closest known word or, failing that, lists them."""
+def closest_match(word: str, known: Iterable[str]) -> str | None:
+    """Return the known word that is most like `word`, or None if none is close to it."""
+    matches = difflib.get_close_matches(word[:100], list(known), n=1)
+    return matches[0] if matches else None
+
+
+def did_you_mean(word: str, known: Iterable[str], *, list_as: str = "Known") -> str:
+    """Return a sentence that suggests the closest known word or, if none is close, lists the known words.
+
+    `list_as` is what the sentence calls that list.
+    """
     known = list(known)
-    close = difflib.get_close_matches(word[:100], known, n=1)
-    return f"Did you mean {quoted(close[0])}?" if close else f"Known: {', '.join(known[:40])}."
+    match = closest_match(word, known)
+    if match is not None:
+        return f"Did you mean {quoted(match)}?"
+    return f"{list_as}: {', '.join(known[:40])}."

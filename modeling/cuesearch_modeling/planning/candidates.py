@@ -1,10 +1,14 @@
-"""The items that a design may pick from: sets of a table's objects, or sets of cue patterns."""
+"""The candidates from which items are selected: sets of a table's objects, or sets of cue patterns.
+
+A cue pattern is a made-up option, with one of a few levels on each cue.
+"""
 
 import itertools
 import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,16 +19,23 @@ from cuesearch_shared.protocol.schema import OPTIONS, Item
 from cuesearch_shared.tables.cells import TableReader
 from cuesearch_shared.tables.table import column_key, read_table
 
-# Past these sizes the solver is slow, and a sample holds solutions enough.
-_ALL_OBJECT_SETS = 20_000
-_ALL_PATTERN_SETS = 4_096
-_DRAWS_AN_ITEM = 20
-_ROW_NUMBERS = re.compile(r"unnamed:_\d+|\.\.\.\d+")  # the heading that pandas or readr gave them
+# With more possible items than this, a random sample stands in. It holds solutions enough, and the solver
+# would be slow on all of them.
+_MAX_OBJECT_SETS = 20_000
+_MAX_PATTERN_SETS = 4_096
+_DRAWS_PER_ITEM = 20  # of patterns, if that makes a larger sample
+_ROW_NUMBER_HEADING = re.compile(r"unnamed:_\d+|\.\.\.\d+")  # as pandas and readr write it
+_TINY = 1e-12  # keeps sums of probabilities above 0
 
 
 @dataclass(frozen=True)
 class Candidates:
-    """`complete` says that no possible item is missing. `objects` is empty for cue patterns."""
+    """The items that may be selected.
+
+    Attributes:
+        complete: whether they are all possible items, and not a random sample.
+        objects: the names of all objects in the table. It is empty for cue patterns.
+    """
 
     items: list[Item]
     complete: bool
@@ -32,104 +43,174 @@ class Candidates:
 
     @property
     def noun(self) -> str:
+        """What messages call the items, which is also the name of the option that sets their number."""
         return "pairs" if self.items and len(self.items[0].options) == 2 else "items"
 
 
+class _TableObject(NamedTuple):
+    """One row of a table of objects. `criterion` is 0 if the table has none."""
+
+    cue_values: tuple[float, ...]
+    criterion: float
+
+
 def candidates_from_objects(
-    path: Path, table: CueTable, criterion: str | None, options: int, rng: np.random.Generator
+    path: Path, table: CueTable, criterion: str | None, option_count: int, rng: np.random.Generator
 ) -> Candidates:
-    """Sets of a table's rows, named by its first other column. The highest `criterion` is right."""
-    cells = TableReader(read_table(path, table.keys[:1], limits.MAX_OBJECTS))
-    column = column_key(criterion or "")
-    cells.require_columns([*table.keys, column] if criterion else table.keys)
-    others = [name for name in cells.table.columns if name not in [*table.keys, column]]
-    label = min(others, key=lambda name: bool(_ROW_NUMBERS.fullmatch(name)), default="")
-    if not label:
-        cells.add_problem("there is no column with the objects' names", cells.table.header_row)
-    if len(cells.table.rows) < options:
-        cells.add_problem(f"an item takes {options} objects")
-    cells.raise_problems()
-    values: dict[str, tuple[float, ...]] = {}
-    sizes: dict[str, float] = {}
-    rows = list(cells)
-    for row, option in zip(rows, table.read_values(rows, [""])[0], strict=True):
-        name = row.name(label)
-        if name and name in values:
-            row.add_problem(label, f"{quoted(name)} appears twice")
-        values[name] = option
-        sizes[name] = row.read_number(column, required=bool(criterion)) or 0.0
-    cells.raise_problems()
-    names = sorted(values)  # so that the order of the rows does not matter
-    complete = math.comb(len(names), options) <= _ALL_OBJECT_SETS
+    """Return the sets of `option_count` different objects from a table that has one object in each row.
+
+    If a `criterion` column is named, the object that is highest in it is the right answer, and a set in which
+    two share the highest value is left out.
+    """
+    objects = _read_objects(path, table, criterion, option_count)
+    names = sorted(objects)  # so that the order of the rows does not matter
+    complete = math.comb(len(names), option_count) <= _MAX_OBJECT_SETS
     if complete:
-        drawn = rng.permutation(np.array(list(itertools.combinations(range(len(names)), options))))
+        index_sets = rng.permutation(np.array(list(itertools.combinations(range(len(names)), option_count))))
     else:
-        drawn = np.sort([rng.choice(len(names), options, replace=False) for _ in range(_ALL_OBJECT_SETS)])
+        draws = [rng.choice(len(names), option_count, replace=False) for _ in range(_MAX_OBJECT_SETS)]
+        index_sets = np.sort(draws)  # within each set, so that a set that was drawn twice is recognized
+    name_sets = dict.fromkeys(tuple(names[index] for index in indexes) for indexes in index_sets.tolist())
     items = []
-    for chosen in dict.fromkeys(tuple(names[index] for index in each) for each in drawn.tolist()):
-        own = [sizes[name] for name in chosen]
-        if not criterion or own.count(max(own)) == 1:
-            correct = OPTIONS[own.index(max(own))] if criterion else None
-            items.append(
-                Item(name="", options=tuple(map(values.__getitem__, chosen)), correct=correct, names=chosen)
-            )
+    for option_names in name_sets:
+        correct = None
+        if criterion:
+            criteria = [objects[name].criterion for name in option_names]
+            if criteria.count(max(criteria)) > 1:
+                continue
+            correct = OPTIONS[criteria.index(max(criteria))]
+        options = tuple(objects[name].cue_values for name in option_names)
+        items.append(Item(name="", options=options, correct=correct, names=option_names))
     return Candidates(items, complete, tuple(names))
 
 
+def _read_objects(
+    path: Path, table: CueTable, criterion: str | None, option_count: int
+) -> dict[str, _TableObject]:
+    """Return a table's objects by their names, or raise its problems.
+
+    The names are in the first column that is neither a cue nor the criterion. Row numbers serve only if
+    there is no other.
+    """
+    reader = TableReader(read_table(path, table.keys[:1], limits.MAX_OBJECTS))
+    criterion_column = column_key(criterion or "")
+    value_columns = [*table.keys, criterion_column] if criterion else table.keys
+    reader.require_columns(value_columns)
+    other_columns = [column for column in reader.table.columns if column not in value_columns]
+    name_column = min(
+        other_columns, key=lambda column: bool(_ROW_NUMBER_HEADING.fullmatch(column)), default=""
+    )
+    if not name_column:
+        reader.add_problem("there is no column with the objects' names", reader.table.header_row)
+    if len(reader.table.rows) < option_count:
+        reader.add_problem(f"an item takes {option_count} objects")
+    reader.raise_problems()
+
+    rows = list(reader)
+    [values_by_row] = table.read_values(rows, prefixes=[""])
+    objects: dict[str, _TableObject] = {}
+    for row, cue_values in zip(rows, values_by_row, strict=True):
+        name = row.name(name_column)
+        if name and name in objects:
+            row.add_problem(name_column, f"{quoted(name)} appears twice")
+        objects[name] = _TableObject(
+            cue_values, row.read_number(criterion_column, required=bool(criterion)) or 0.0
+        )
+    reader.raise_problems()
+    return objects
+
+
 def candidates_from_patterns(
-    table: CueTable, count: int, options: int, rng: np.random.Generator, *, has_answers: bool
+    table: CueTable, item_count: int, option_count: int, rng: np.random.Generator, *, has_answers: bool
 ) -> Candidates:
-    """Each cue has its worse or its better value, or any of its words. With `answers`, any may be right."""
-    levels = [_levels(stated) for stated in table.stated]
-    for stated, own in zip(table.stated, levels, strict=True):
-        if stated.cue.cutoff is not None and not min(own) <= stated.cue.cutoff <= max(own):
+    """Return sets of `option_count` cue patterns, enough to select `item_count` items from.
+
+    In a pattern each cue has its worse or its better value, or any of its words. If the task `has_answers`,
+    any pattern of a set may be the right one. That comes first, so a set is a candidate once for each.
+    """
+    levels_by_cue = [_pattern_levels(stated) for stated in table.stated]
+    for stated, levels in zip(table.stated, levels_by_cue, strict=True):
+        if stated.cue.cutoff is not None and not min(levels) <= stated.cue.cutoff <= max(levels):
             message = "patterns take a cue's minimum or maximum. State those, on either side of this cutoff"
             table.reader.add_problem(message, stated.row, "cutoff")
     table.reader.raise_problems()
-    complete = math.prod(map(len, levels)) ** options <= _ALL_PATTERN_SETS
+
+    complete = math.prod(map(len, levels_by_cue)) ** option_count <= _MAX_PATTERN_SETS
     if complete:
-        patterns = list(itertools.product(*(range(len(each)) for each in levels)))
-        drawn = rng.permutation(np.array(list(itertools.product(patterns, repeat=options))))
+        patterns = list(itertools.product(*(range(len(levels)) for levels in levels_by_cue)))
+        level_indexes = rng.permutation(np.array(list(itertools.product(patterns, repeat=option_count))))
     else:
-        drawn = _likely_items(table, max(_ALL_PATTERN_SETS, _DRAWS_AN_ITEM * count), options, rng)
+        sample_size = max(_MAX_PATTERN_SETS, _DRAWS_PER_ITEM * item_count)
+        level_indexes = _draw_level_indexes(table, sample_size, option_count, rng)
     items: dict[object, Item] = {}
-    for board in drawn.tolist():
-        values = tuple(tuple(level[at] for level, at in zip(levels, option, strict=True)) for option in board)
-        key = (values[0] if has_answers else None, *sorted(values))
-        items.setdefault(key, Item(name="", options=values, correct="A" if has_answers else None))
+    for pattern_set in level_indexes.tolist():
+        options = tuple(
+            tuple(levels[index] for levels, index in zip(levels_by_cue, pattern, strict=True))
+            for pattern in pattern_set
+        )
+        # Sets that differ only in the order of their options are one candidate.
+        right_option = options[0] if has_answers else None
+        identity = (right_option, *sorted(options))
+        items.setdefault(identity, Item(name="", options=options, correct="A" if has_answers else None))
     return Candidates(list(items.values()), complete)
 
 
-def _levels(stated: StatedCue) -> list[float]:
-    """A cue's values from the worst up."""
-    low = 0.0 if "minimum" in stated.blank else stated.cue.minimum
-    high = low + 1 if "maximum" in stated.blank else stated.cue.maximum
-    values = [float(level) for level in range(len(stated.cue.levels))] or [low, high]
+def _pattern_levels(stated: StatedCue) -> list[float]:
+    """Return the values that a cue takes in patterns, from the worst to the best."""
+    if stated.cue.levels:
+        values = [float(index) for index in range(len(stated.cue.levels))]
+    else:
+        low = 0.0 if "minimum" in stated.blank else stated.cue.minimum
+        high = low + 1 if "maximum" in stated.blank else stated.cue.maximum
+        values = [low, high]
     return values[::-1] if stated.cue.lower_is_better else values
 
 
-def _likely_items(table: CueTable, count: int, options: int, rng: np.random.Generator) -> np.ndarray:
-    """Levels from a world with the stated statistics, shape (item, option, cue). Option 0 is right."""
-    drawn = np.empty((count, options, len(table.stated)), dtype=int)
-    for index, stated in enumerate(table.stated):
-        levels = len(_levels(stated))
-        validity = 0.5 if stated.cue.validity is None or "validity" in stated.blank else stated.cue.validity
-        differs = 1 - 1 / levels if "discrimination" in stated.blank else stated.cue.discrimination
+def _draw_level_indexes(
+    table: CueTable, count: int, option_count: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Draw `count` items from a world in which the cues have their stated statistics.
+
+    Returns indexes into each cue's `_pattern_levels`, with shape (item, option, cue). Option 0 is the right
+    one. Cues are independent, and so are the other options once the right one's level is known.
+    """
+    indexes = np.empty((count, option_count, len(table.stated)), dtype=int)
+    for cue_index, stated in enumerate(table.stated):
+        joint = _joint_level_probabilities(stated)
+        right_levels = rng.choice(len(joint), count, p=joint.sum(axis=1) / joint.sum())
+        # Each other option's level is drawn by inverting its distribution function, given the right one's.
+        cumulative = joint.cumsum(axis=1) / joint.sum(axis=1, keepdims=True)
+        thresholds = cumulative[right_levels, None, :-1]  # (item, 1, level)
+        uniform = rng.random((count, option_count - 1, 1))
+        indexes[:, 0, cue_index] = right_levels
+        indexes[:, 1:, cue_index] = (uniform > thresholds).sum(axis=2)
+    return indexes
+
+
+def _joint_level_probabilities(stated: StatedCue) -> np.ndarray:
+    """Return a joint distribution of two options' levels that gives a cue its stated statistics.
+
+    The shape is (level of the right option, level of another option). Blank statistics are those of chance.
+    """
+    level_count = len(_pattern_levels(stated))
+    validity = 0.5 if stated.cue.validity is None else stated.cue.validity
+    discrimination = 1 - 1 / level_count if "discrimination" in stated.blank else stated.cue.discrimination
+    if level_count == 2:
         # A cue that rarely differs is rarely present: with a base rate p it differs on 2p(1-p) of all pairs.
-        rate = (1 - math.sqrt(max(1 - 2 * differs, 0))) / 2
-        base = np.array([1 - rate, rate]) if levels == 2 else np.ones(levels)
-        pairs, below = np.outer(base, base) + 1e-12, np.tri(levels, k=-1)
-        # The joint distribution of the right option's level and another's.
-        parts = [
-            (differs * validity, below),
-            (differs * (1 - validity), below.T),
-            (1 - differs, np.eye(levels)),
-        ]
-        joint = sum(share * pairs * where / (pairs * where).sum() for share, where in parts) + np.full_like(
-            pairs, 1e-12
-        )
-        right = rng.choice(levels, count, p=joint.sum(axis=1) / joint.sum())
-        given_right = (joint.cumsum(axis=1) / joint.sum(axis=1, keepdims=True))[right, None, :-1]
-        drawn[:, 0, index] = right
-        drawn[:, 1:, index] = (rng.random((count, options - 1, 1)) > given_right).sum(axis=2)
-    return drawn
+        base_rate = (1 - math.sqrt(max(1 - 2 * discrimination, 0))) / 2
+        marginal = np.array([1 - base_rate, base_rate])
+    else:
+        marginal = np.ones(level_count)
+    independent = np.outer(marginal, marginal) + _TINY
+
+    # The right option is better, worse or equal. Each case gets its share, spread as under independence.
+    right_is_better = np.tri(level_count, k=-1)
+    cases = [
+        (discrimination * validity, right_is_better),
+        (discrimination * (1 - validity), right_is_better.T),
+        (1 - discrimination, np.eye(level_count)),
+    ]
+    joint = np.zeros((level_count, level_count))
+    for share, mask in cases:
+        joint += share * independent * mask / (independent * mask).sum()
+    return joint + _TINY

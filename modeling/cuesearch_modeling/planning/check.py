@@ -1,4 +1,4 @@
-"""What a protocol that loads may still get wrong, and what its items can tell apart."""
+"""Checking a protocol that loads: what it may still get wrong, and which strategies its items tell apart."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -34,15 +34,23 @@ from cuesearch_shared.strategies.cue_arrays import Array, cached_cue_arrays
 from cuesearch_shared.strategies.strategy import Strategy
 from cuesearch_shared.tables.numbers import format_number
 
-# With fewer trials between two strategies, a slip or two decides which one a person seems to follow.
-BARELY_TRIALS = 5
+# If two strategies differ on fewer trials, a slip or two decides which one a person seems to follow.
+MIN_SEPARATING_TRIALS = 5
+
+# For every two strategies, by their names: on how many trials their choices differ. A guess counts in part.
+type _SeparatingTrials = dict[tuple[str, str], float]
 
 
 @dataclass(frozen=True)
 class ProtocolCheck:
-    """`strategies` has each one's accuracy, and on how many trials it differs from each of the others.
+    """What `cuesearch check` shows of one condition.
 
-    `notes` name the strategies that it cannot have.
+    Attributes:
+        trials: the number of trials, apart from practice.
+        cues: each cue's range, and its statistics as stated and as counted in the items.
+        strategies: each strategy's accuracy, and on how many trials it differs from each of the others.
+        warnings: what is probably a mistake.
+        notes: which strategies could not be predicted and why, and what stood in for unknown weights.
     """
 
     trials: int
@@ -52,203 +60,270 @@ class ProtocolCheck:
     notes: list[str]
 
     def same_as(self, other: "ProtocolCheck") -> bool:
-        tables = self.cues.equals(other.cues) and self.strategies.equals(other.strategies)
-        return tables and (self.warnings, self.notes) == (other.warnings, other.notes)
+        """Return whether two checks have the same tables, warnings and notes."""
+        has_same_tables = self.cues.equals(other.cues) and self.strategies.equals(other.strategies)
+        return has_same_tables and self.warnings == other.warnings and self.notes == other.notes
 
 
 def check_protocol(protocol: Protocol, user_strategies: tuple[Strategy, ...] = ()) -> ProtocolCheck:
-    found = _check_task(protocol, user_strategies)
-    found.warnings.extend(_untranslated(protocol))
-    return found
-
-
-def _check_task(protocol: Protocol, own: tuple[Strategy, ...]) -> ProtocolCheck:
-    items = [item for block in protocol.blocks if not block.practice for item in block.items * block.repeats]
-    cues = pd.DataFrame([_cue_row(cue, index, items) for index, cue in enumerate(protocol.cues)])
-    cues = cues.dropna(axis="columns", how="all")
-    names = [name for name, each in strategies_by_name(own).items() if _is_possible(each, protocol.board)]
-    predicted, notes = _predicted(protocol, items, names, own)
-    apart = {two: float(gap.sum()) for two, gap in pairwise_distances(predicted).items()}
-    scored = any(item.correct for item in items)
-    strategies = pd.DataFrame(
-        {
-            "strategy": name,
-            **({"right": f"{np.nanmean(probability_correct(predicted[name], items)):.0%}"} if scored else {}),
-            **{other: _trials(apart.get((name, other), apart.get((other, name)))) for other in predicted},
-        }
-        for name in predicted
-    )
-    warnings = [
-        *_cue_warnings(protocol, items),
-        *_cutoff_warnings(protocol, items),
-        *_separation_warnings(protocol, apart),
-        *_board_warnings(protocol, items),
-        *_setting_warnings(protocol, items, names),
-    ]
-    return ProtocolCheck(len(items), cues, strategies, warnings, notes)
-
-
-def _is_possible(strategy: Strategy, board: Board) -> bool:
-    if board.stopping is Stopping.FORCED and not strategy.is_one_reason:
-        return False
-    return board.reveal is not Reveal.ROW if strategy.needs_cells else strategy.is_model
-
-
-def _predicted(
-    protocol: Protocol, items: list[Item], names: list[str], own: tuple[Strategy, ...]
-) -> tuple[dict[str, Array], list[str]]:
-    """The predictions that can be made before anyone has taken part, and notes on the others."""
-    weighting, left_out = protocol.weighting, defaultdict(list)
-    predicted: dict[str, Array] = {}
-    is_rated = weighting is Weights.COLUMN and protocol.board.importance_levels > 0
-    unknown = is_rated and any(cue.weight is None for cue in protocol.cues)
-    cues = cached_cue_arrays(protocol.cues, Weights.INFERRED if unknown else weighting)
-    for name in names:
-        try:
-            predicted |= strategy_predictions(cues, items, [name], own)
-        except NotApplicableError as error:
-            left_out[str(error.__cause__)].append(name)
-    notes = [f"Left out, since {why}: {', '.join(each)}." for why, each in left_out.items()]
-    if unknown:
-        notes = ["The weights are each person's ratings. To check more, put typical ones in a column weight."]
-    elif is_rated:
-        notes.append("The column weight stands in here for each participant's ratings.")
-    return predicted, notes
+    """Check one condition's cues, items, settings and translation."""
+    check = _check_task(protocol, user_strategies)
+    check.warnings.extend(_translation_warnings(protocol))
+    return check
 
 
 def check_item_selection(
     table: CueTable,
     items: tuple[Item, ...],
     weights: Weights | None,
-    named: Sequence[str],
+    strategy_names: Sequence[str],
     user_strategies: tuple[Strategy, ...] = (),
 ) -> ProtocolCheck:
-    """For items that are in no protocol yet. They get a cell board if a `named` strategy needs one."""
-    board = Board(
-        reveal=Reveal.CELL
-        if any(strategies_by_name(user_strategies)[name].needs_cells for name in named)
-        else Reveal.ROW
+    """Check items that are in no protocol yet. They get a cell board if a named strategy needs one."""
+    strategies = strategies_by_name(user_strategies)
+    needs_cells = any(strategies[name].needs_cells for name in strategy_names)
+    protocol = Protocol(
+        name="",
+        cues=table.resolve(items),
+        blocks=(Block(name="main", items=items),),
+        board=Board(reveal=Reveal.CELL if needs_cells else Reveal.ROW),
+        analysis=Analysis(weights=weights),
     )
-    blocks, analysis = (Block(name="main", items=items),), Analysis(weights=weights)
-    return _check_task(
-        Protocol(name="", cues=table.resolve(items), blocks=blocks, board=board, analysis=analysis),
-        user_strategies,
-    )
+    return _check_task(protocol, user_strategies)
 
 
-def _trials(count: float | None) -> str:
-    return "" if count is None else f"{round(count, 1):g}"
+def _check_task(protocol: Protocol, user_strategies: tuple[Strategy, ...]) -> ProtocolCheck:
+    """Check everything but the wording."""
+    items = [item for block in protocol.main_blocks for item in block.items * block.repeats]  # one per trial
+    cues = pd.DataFrame([_cue_row(cue, index, items) for index, cue in enumerate(protocol.cues)])
+    cues = cues.dropna(axis="columns", how="all")
+    possible_strategies = [
+        name
+        for name, strategy in strategies_by_name(user_strategies).items()
+        if _is_possible(strategy, protocol.board)
+    ]
+    predictions, notes = _predict(protocol, items, possible_strategies, user_strategies)
+    separating_trials = {
+        pair: float(distance.sum()) for pair, distance in pairwise_distances(predictions).items()
+    }
+    strategies = pd.DataFrame(
+        _strategy_row(name, predictions, items, separating_trials) for name in predictions
+    )
+    warnings = [
+        *_cue_warnings(protocol, items),
+        *_cutoff_warnings(protocol, items),
+        *_separation_warnings(protocol, separating_trials),
+        *_board_warnings(protocol, items),
+        *_exclusion_warnings(protocol, items),
+        *_steering_warnings(protocol, items, possible_strategies),
+        *_display_warnings(protocol, items),
+        *_cost_warnings(protocol),
+    ]
+    return ProtocolCheck(len(items), cues, strategies, warnings, notes)
+
+
+def _is_possible(strategy: Strategy, board: Board) -> bool:
+    """Return whether a participant could follow a strategy on this board."""
+    if board.stopping is Stopping.FORCED and not strategy.is_one_reason:
+        return False
+    if strategy.needs_cells:
+        return board.reveal is not Reveal.ROW
+    return strategy.is_model
+
+
+def _predict(
+    protocol: Protocol, items: list[Item], names: list[str], user_strategies: tuple[Strategy, ...]
+) -> tuple[dict[str, Array], list[str]]:
+    """Return the strategies' predictions that can be made before anyone takes part, and notes on the rest."""
+    weights_are_ratings = protocol.weighting is Weights.COLUMN and protocol.board.importance_levels > 0
+    weights_are_unknown = weights_are_ratings and any(cue.weight is None for cue in protocol.cues)
+    cues = cached_cue_arrays(protocol.cues, Weights.INFERRED if weights_are_unknown else protocol.weighting)
+    predictions: dict[str, Array] = {}
+    left_out_by_reason: dict[str, list[str]] = defaultdict(list)
+    for name in names:
+        try:
+            predictions |= strategy_predictions(cues, items, [name], user_strategies)
+        except NotApplicableError as error:
+            left_out_by_reason[str(error.__cause__)].append(name)
+    if weights_are_unknown:
+        note = "The weights are each person's ratings. To check more, put typical ones in a column weight."
+        return predictions, [note]
+    notes = [
+        f"Left out, since {reason}: {', '.join(left_out)}." for reason, left_out in left_out_by_reason.items()
+    ]
+    if weights_are_ratings:
+        notes.append("The column weight stands in here for each participant's ratings.")
+    return predictions, notes
+
+
+def _strategy_row(
+    name: str, predictions: dict[str, Array], items: list[Item], separating_trials: _SeparatingTrials
+) -> dict[str, str]:
+    """Return one strategy's row of `ProtocolCheck.strategies`."""
+    row = {"strategy": name}
+    if any(item.correct for item in items):
+        row["right"] = f"{np.nanmean(probability_correct(predictions[name], items)):.0%}"
+    for other in predictions:
+        if other == name:
+            row[other] = ""
+        else:
+            pair = (name, other) if (name, other) in separating_trials else (other, name)
+            row[other] = f"{round(separating_trials[pair], 1):g}"
+    return row
 
 
 def _cue_row(cue: Cue, index: int, items: list[Item]) -> dict[str, object]:
-    validity, discrimination = cue_statistics(cue, index, items)
-    ends = [format_number(cue.minimum), format_number(cue.maximum)]
+    """Return one cue's row of `ProtocolCheck.cues`."""
+    counted = cue_statistics(cue, index, items)
     if cue.levels:
-        ends = [cue.levels[0], cue.levels[-1]]
+        low, high = cue.levels[0], cue.levels[-1]
     elif cue.binary:
-        ends = [cue.label_0 or "no", cue.label_1 or "yes"]
-    worst, best = reversed(ends) if cue.lower_is_better else ends
+        low, high = cue.label_0 or "no", cue.label_1 or "yes"
+    else:
+        low, high = format_number(cue.minimum), format_number(cue.maximum)
+    worst, best = (high, low) if cue.lower_is_better else (low, high)
     return {
         "cue": cue.name,
         "worst to best": f"{worst} to {best} {cue.unit}".strip(),
         "weight": None if cue.weight is None else format_number(cue.weight),
         "cutoff": None if cue.cutoff is None else cue.value_text(cue.cutoff, Texts()),
         "validity": cue.validity,
-        "validity\nin items": np.nan if validity is None else validity,
+        "validity\nin items": np.nan if counted.validity is None else counted.validity,
         "discrimination": cue.discrimination,
-        "discrimination\nin items": discrimination,
+        "discrimination\nin items": counted.discrimination,
     }
 
 
 def _cue_warnings(protocol: Protocol, items: list[Item]) -> Iterator[str]:
-    different = len({item.options for item in items})
+    """Yield warnings about cues that never discriminate, point the wrong way, or belie their statistics."""
+    distinct_items = len({item.options for item in items})
     for index, cue in enumerate(protocol.cues):
         validity, discrimination = cue_statistics(cue, index, items)
         name = quoted(cue.name)
         if not discrimination:
             yield f"The cue {name} never discriminates."
             continue
-        if _is_off(cue.discrimination, discrimination, different):
+        if _differs_beyond_rounding(cue.discrimination, discrimination, distinct_items):
             yield (
                 f"The cue {name} has a stated discrimination rate of {cue.discrimination:.1%}, but "
                 f"{discrimination:.1%} in the items."
             )
         if cue.validity is None:
             continue
-        if validity is not None and _is_off(cue.validity, validity, different * discrimination):
+        discriminating_items = distinct_items * discrimination
+        if validity is not None and _differs_beyond_rounding(cue.validity, validity, discriminating_items):
             yield (
                 f"The cue {name} has a stated validity of {cue.validity:.1%}, but "
                 f"{validity:.1%} in the items."
             )
-        if min(cue.validity, 1.0 if validity is None else validity) < 0.5:
+        if cue.validity < 0.5 or (validity is not None and validity < 0.5):
             yield f"The cue {name} points to the wrong option more often than not. Is its direction right?"
 
 
+def _differs_beyond_rounding(stated: float, counted: float, item_count: float) -> bool:
+    """Return whether two shares differ by more than rounding to a whole percent or a whole item explains."""
+    return abs(stated - counted) > max(0.005, 0.5 / item_count) + 1e-9
+
+
 def _cutoff_warnings(protocol: Protocol, items: list[Item]) -> Iterator[str]:
+    """Yield a warning for each cutoff that all options pass, or none."""
     for index, cue in enumerate(protocol.cues):
         if cue.cutoff is None:
             continue
         values = {value for item in items for value in item.values(index)}
-        passes = {value <= cue.cutoff if cue.lower_is_better else value >= cue.cutoff for value in values}
-        if len(passes) == 1:
-            yield f"{'Every' if True in passes else 'No'} option passes the cutoff of {quoted(cue.name)}."
+        passes = [value <= cue.cutoff if cue.lower_is_better else value >= cue.cutoff for value in values]
+        if all(passes):
+            yield f"Every option passes the cutoff of {quoted(cue.name)}."
+        elif not any(passes):
+            yield f"No option passes the cutoff of {quoted(cue.name)}."
+
+
+def _separation_warnings(protocol: Protocol, separating_trials: _SeparatingTrials) -> Iterator[str]:
+    """Yield warnings about the pairs of strategies whose choices never differ, or seldom."""
+    has_only_binary_cues = all(cue.binary for cue in protocol.cues)
+    never, barely = [], []
+    for (first, second), trials in separating_trials.items():
+        if has_only_binary_cues and "eba" in (first, second):
+            continue  # a cutoff on yes or no drops the options that take-the-best drops
+        if trials < 1e-9:
+            never.append(f"{first} from {second}")
+        elif trials < MIN_SEPARATING_TRIALS:
+            barely.append(f"{first} from {second}")
+    advice = " Clicks still may: see `cuesearch recover`." if protocol.board.reveal is not Reveal.OPEN else ""
+    if never:
+        yield f"Choices on these items cannot separate {'; '.join(never)}.{advice}"
+    if barely:
+        pairs = "; ".join(barely)
+        yield f"Choices barely separate (on fewer than {MIN_SEPARATING_TRIALS} trials) {pairs}.{advice}"
 
 
 def _board_warnings(protocol: Protocol, items: list[Item]) -> Iterator[str]:
-    board, limit = protocol.board, protocol.board.max_openings
-    boxes = len(protocol.cues) * (protocol.option_count if board.reveal is Reveal.CELL else 1)
-    if limit is not None and limit < boxes and board.stopping is not Stopping.FORCED:
-        yield f"With max_openings = {limit} nobody can open all {boxes} boxes, as wadd and tally need to."
+    """Yield warnings about rules that end a search before a strategy can decide."""
+    board = protocol.board
     if board.stopping is Stopping.FORCED:
-        design = BoardStates.from_items(cached_cue_arrays(protocol.cues, Weights.INFERRED), items)
-        if tied := int((design.discriminates & (design.is_best.sum(axis=1) > 1)).any(axis=1).sum()):
-            yield f"On {tied} trials forced stopping can end a search while the best options still tie."
+        boards = BoardStates.from_items(cached_cue_arrays(protocol.cues, Weights.INFERRED), items)
+        # With shape (item, cue): the cue discriminates, but several options share its best value.
+        leaves_tie = boards.discriminates & (boards.is_best.sum(axis=1) > 1)
+        ties = int(leaves_tie.any(axis=1).sum())
+        if ties:
+            yield f"On {ties} trials forced stopping can end a search while the best options still tie."
+    elif board.max_openings is not None:
+        boxes = len(protocol.cues) * (protocol.option_count if board.reveal is Reveal.CELL else 1)
+        if board.max_openings < boxes:
+            yield (
+                f"With max_openings = {board.max_openings} nobody can open all {boxes} boxes, "
+                "as wadd and tally need to."
+            )
 
 
-def _is_off(stated: float, found: float, pairs: float) -> bool:
-    """By more than rounding to a whole percent, or to a whole pair, explains."""
-    return abs(stated - found) > max(0.005, 0.5 / pairs) + 1e-9
-
-
-def _separation_warnings(protocol: Protocol, apart: dict[tuple[str, str], float]) -> Iterator[str]:
-    if all(cue.binary for cue in protocol.cues):  # a cutoff on yes or no drops what take-the-best drops
-        apart = {two: trials for two, trials in apart.items() if "eba" not in two}
-    never = [f"{a} from {b}" for (a, b), trials in apart.items() if trials < 1e-9]
-    barely = [f"{a} from {b}" for (a, b), trials in apart.items() if 1e-9 <= trials < BARELY_TRIALS]
-    hope = " Clicks still may: see `cuesearch recover`." if protocol.board.reveal is not Reveal.OPEN else ""
-    if never:
-        yield f"Choices on these items cannot separate {'; '.join(never)}.{hope}"
-    if barely:
-        yield f"Choices barely separate (on fewer than {BARELY_TRIALS} trials) {'; '.join(barely)}.{hope}"
-
-
-def _setting_warnings(protocol: Protocol, items: list[Item], possible: list[str]) -> Iterator[str]:
-    board, steering, answers = protocol.board, protocol.steering, {item.correct for item in items}
+def _exclusion_warnings(protocol: Protocol, items: list[Item]) -> Iterator[str]:
     if (protocol.exclude.min_trials or 0) > len(items):
         yield f"min_trials would exclude everyone: a session has {len(items)} trials."
     if protocol.exclude.min_accuracy and not any(item.correct for item in items):
         yield "min_accuracy excludes nobody, because the items have no right answers."
+
+
+def _steering_warnings(
+    protocol: Protocol, items: list[Item], possible_strategies: list[str]
+) -> Iterator[str]:
+    steering = protocol.steering
     if steering.stop_when_sure and steering.minimum_trials >= len(items):
         yield f"stop_when_sure never shortens a session of {len(items)} trials. Lower minimum_trials."
     if steering.between and not steering.adaptive_items:
         yield "between has no effect without adaptive_items = true."
-    if board.stopping is Stopping.FORCED:
-        for name in [name for name in steering.between if name not in possible]:
-            yield f"between names {name}, which nobody can follow under forced stopping."
+    if protocol.board.stopping is Stopping.FORCED:
+        for name in steering.between:
+            if name not in possible_strategies:
+                yield f"between names {name}, which nobody can follow under forced stopping."
+
+
+def _display_warnings(protocol: Protocol, items: list[Item]) -> Iterator[str]:
+    """Yield warnings about the options' names and positions on the screen."""
+    board = protocol.board
     if board.show_names and not all(item.names and all(item.names) for item in items):
         yield "show_names is on, but some items lack a name: there is no name_a, say."
-    if not board.shuffle_sides and len(items) > 1 and len(answers) == 1 and None not in answers:
+    answers = {item.correct for item in items}
+    has_one_answer = len(answers) == 1 and None not in answers
+    if not board.shuffle_sides and len(items) > 1 and has_one_answer:
         yield "The right answer is always in the same place, and shuffle_sides is off."
-    if board.reveal is Reveal.OPEN and any(
-        b.rules.cue_cost or b.rules.opening_delay_seconds for b in protocol.blocks
-    ):
-        yield "cue_cost and opening_delay_seconds have no effect on an open board, where nothing is clicked."
+
+
+def _cost_warnings(protocol: Protocol) -> Iterator[str]:
+    """Yield warnings about costs and delays that have no effect, or leave no time to open anything."""
+    if protocol.board.reveal is Reveal.OPEN:
+        if any(block.rules.cue_cost or block.rules.opening_delay_seconds for block in protocol.blocks):
+            yield (
+                "cue_cost and opening_delay_seconds have no effect on an open board, "
+                "where nothing is clicked."
+            )
+        return
     for block in protocol.blocks:
-        delay = block.rules.opening_delay_seconds + min(cue.delay_seconds for cue in protocol.cues)
-        if board.reveal is not Reveal.OPEN and 0 < block.rules.deadline_seconds <= delay:
+        shortest_delay = block.rules.opening_delay_seconds + min(cue.delay_seconds for cue in protocol.cues)
+        if 0 < block.rules.deadline_seconds <= shortest_delay:
             yield f"In the block {quoted(block.name)} the deadline passes before any cue can open."
 
 
-def _untranslated(protocol: Protocol) -> Iterator[str]:
-    if seems_translated(protocol) and (left := untranslated_keys(protocol)):
-        yield f"These keys of [text] keep their English default: {', '.join(left)}."
+def _translation_warnings(protocol: Protocol) -> Iterator[str]:
+    keys = untranslated_keys(protocol) if seems_translated(protocol) else []
+    if keys:
+        yield f"These keys of [text] keep their English default: {', '.join(keys)}."

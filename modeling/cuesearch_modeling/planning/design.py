@@ -1,4 +1,4 @@
-"""Picking a study's items with an integer program: one yes-or-no variable for each candidate."""
+"""Selecting a study's items with an integer program, which has one yes-or-no variable for each candidate."""
 
 import math
 from collections import defaultdict
@@ -27,16 +27,27 @@ from cuesearch_shared.strategies.cue_arrays import Array, CueArrays, Mask
 from cuesearch_shared.strategies.strategy import Strategy
 
 # With more candidates, the solver's first pass takes far longer than the search that it saves.
-_PRESOLVE_UP_TO = 4_096
+_MAX_CANDIDATES_TO_PRESOLVE = 4_096
+# Two values of the `status` that `milp` returns.
+_SOLVED = 0
+_OUT_OF_TIME = 1
 
 
 @dataclass(frozen=True)
 class SelectionTargets:
-    """What the picked items have to meet. Every number counts items, and strategies go by their names.
+    """What the selected items have to meet. Every number counts items, and strategies go by their names.
 
-    `statistics` asks for the validities and discrimination rates in the table of cues, give or take `slack`.
-    `alike` counts the items on which no cue discriminates; outside those, `ties` allows the named strategies
-    to have to guess.
+    Attributes:
+        items: how many to select.
+        statistics: whether they must have the validities and discrimination rates in the table of cues.
+        slack: by how many items those statistics may be off.
+        alike: on how many no cue discriminates, or None for any number.
+        right: on how many each of these strategies surely chooses the right option.
+        disagree: on how many each of these pairs of strategies surely choose differently.
+        separate: the strategies to tell apart. The distance between the closest two is maximized.
+        ties: whether a strategy that is named above may have to guess, on items where some cue discriminates.
+        every_object: whether each object must appear at least once.
+        weights: those of the weighted sum, or None for the default.
     """
 
     items: int
@@ -53,35 +64,51 @@ class SelectionTargets:
 
     @property
     def strategies(self) -> list[str]:
-        return sorted({*self.right, *self.separate, *(name for two in self.disagree for name in two)})
+        """The names of all strategies that some target is about."""
+        disagreeing = [name for pair in self.disagree for name in pair]
+        return sorted({*self.right, *self.separate, *disagreeing})
 
 
 @dataclass(frozen=True)
 class ItemSelection:
-    """`optimal` is false if the time ran out while the separation might still have improved."""
+    """The selected items. `optimal` is false if time ran out before the best separation was proven."""
 
     items: tuple[Item, ...]
     optimal: bool
 
 
 @dataclass(frozen=True)
-class _Count:
-    """Some candidates, each with a weight, whose picked weights have to sum to between two bounds."""
+class _SumConstraint:
+    """One row of the integer program: a weighted sum of variables must lie between `low` and `high`.
 
-    columns: ArrayLike
+    It is stored sparsely: `variables` has the indexes of those whose weight is not 0, and `weights` theirs.
+    """
+
+    variables: ArrayLike
     weights: ArrayLike
     low: float
     high: float
 
-    @classmethod
-    def of(cls, weights: ArrayLike, low: float, high: float | None = None) -> "_Count":
-        dense = np.asarray(weights, dtype=float)
-        columns = np.flatnonzero(dense)
-        return cls(columns, dense[columns], low, low if high is None else high)
 
-    @classmethod
-    def among(cls, columns: Sequence[int], low: float, high: float) -> "_Count":
-        return cls(np.array(columns, dtype=int), np.ones(len(columns)), low, high)
+def _sum_between(weights: ArrayLike, low: float, high: float) -> _SumConstraint:
+    """Return a constraint on the sum of the selected candidates' weights. Booleans make that a count."""
+    dense = np.asarray(weights, dtype=float)
+    variables = np.flatnonzero(dense)
+    return _SumConstraint(variables, dense[variables], low, high)
+
+
+def _exactly(count: int, is_counted: ArrayLike) -> _SumConstraint:
+    """Return the constraint that just `count` of the selected candidates are among those counted."""
+    return _sum_between(is_counted, count, count)
+
+
+def _at_least_one(is_counted: ArrayLike) -> _SumConstraint:
+    return _sum_between(is_counted, 1, np.inf)
+
+
+def _count_between(indexes: Sequence[int], low: float, high: float) -> _SumConstraint:
+    """Return a constraint on how many of the candidates with these indexes are selected."""
+    return _SumConstraint(np.array(indexes, dtype=int), np.ones(len(indexes)), low, high)
 
 
 def pick_items(
@@ -91,37 +118,34 @@ def pick_items(
     rng: np.random.Generator,
     seconds: float,
 ) -> ItemSelection:
+    """Select candidates that meet the targets, or raise a `CuesearchError` if none are found in `seconds`."""
     items = candidates.items
     if len(items) < targets.items:
         raise CuesearchError(f"There are only {len(items):,} {candidates.noun} to pick from. Ask for fewer.")
-    cues = _cues(table, items, targets)
-    predicted = strategy_predictions(cues, items, targets.strategies, targets.user_strategies)
-    turned = cues.item_values(items) * cues.direction
-    beats = turned[:, :, None] - turned[:, None] > cues.tolerance  # (item, option, other option, cue)
-    counts = [_Count.of(np.ones(len(items)), targets.items), *_variety(candidates, targets)]
-    counts += _strategy_counts(predicted, items, beats.any(axis=(1, 2, 3)), targets)
+    cues = _resolve_cues(table, items, targets)
+    predictions = strategy_predictions(cues, items, targets.strategies, targets.user_strategies)
+    signed_values = cues.item_values(items) * cues.direction  # more is better on every cue
+    # Whether an option is better than another on a cue, with shape (item, option, other option, cue).
+    beats = signed_values[:, :, None] - signed_values[:, None] > cues.tolerance
+
+    constraints = [_exactly(targets.items, np.ones(len(items)))]
+    constraints += _variety_constraints(candidates, targets)
+    constraints += _strategy_constraints(predictions, items, beats.any(axis=(1, 2, 3)), targets)
     if targets.statistics:
-        counts += _cue_counts(table, items, beats, targets)
+        constraints += _statistics_constraints(table, items, beats, targets)
     if targets.strategies:
-        counts += _ranges(table, cues, items)
-    apart = list(pairwise_distances({name: predicted[name] for name in sorted(targets.separate)}).values())
-    picked, optimal = _solve(candidates, counts, apart, seconds)
-    chosen = [items[index] for index in picked]
-    # A blank discrimination rate or cutoff comes from the items, so the study's may not be the one assumed.
-    for name, after in strategy_predictions(
-        _cues(table, chosen, targets), chosen, targets.strategies, targets.user_strategies
-    ).items():
-        if not np.allclose(after, predicted[name][picked]):
-            column = (
-                "cutoff"
-                if strategies_by_name(targets.user_strategies)[name].needs_cells
-                else "discrimination rate"
-            )
-            raise CuesearchError(f"{name} needs every cue's {column} in {table.reader.table.path}.")
-    return ItemSelection(_laid_out(chosen, rng), optimal)
+        constraints += _range_constraints(table, cues, items)
+    distances = pairwise_distances({name: predictions[name] for name in sorted(targets.separate)})
+
+    indexes, optimal = _solve(candidates, constraints, list(distances.values()), seconds)
+    selected = [items[index] for index in indexes]
+    assumed = {name: prediction[indexes] for name, prediction in predictions.items()}
+    _require_same_predictions(table, selected, assumed, targets)
+    return ItemSelection(_arrange_options(selected, rng), optimal)
 
 
-def _cues(table: CueTable, items: Sequence[Item], targets: SelectionTargets) -> CueArrays:
+def _resolve_cues(table: CueTable, items: Sequence[Item], targets: SelectionTargets) -> CueArrays:
+    """Return the cues as these items complete them, or raise the problems of the table of cues."""
     for stated in table.stated:
         if targets.strategies and items[0].correct and "validity" in stated.blank:
             table.reader.add_problem(
@@ -132,82 +156,128 @@ def _cues(table: CueTable, items: Sequence[Item], targets: SelectionTargets) -> 
     return CueArrays(cues, targets.weights or default_weights(cues, items))
 
 
-def _variety(candidates: Candidates, targets: SelectionTargets) -> Iterator[_Count]:
-    """No item twice, not even with another answer; and on request, no object left out."""
-    same: dict[object, list[int]] = defaultdict(list)
-    uses: dict[str, list[int]] = defaultdict(list)
+def _require_same_predictions(
+    table: CueTable, selected: Sequence[Item], assumed: Mapping[str, Array], targets: SelectionTargets
+) -> None:
+    """Raise a `CuesearchError` if a strategy chooses otherwise in the study than the solver `assumed`.
+
+    A blank discrimination rate or cutoff comes from the items, so the study's may differ from the
+    candidates'.
+    """
+    cues = _resolve_cues(table, selected, targets)
+    predictions = strategy_predictions(cues, selected, targets.strategies, targets.user_strategies)
+    for name, prediction in predictions.items():
+        if not np.allclose(prediction, assumed[name]):
+            strategy = strategies_by_name(targets.user_strategies)[name]
+            column = "cutoff" if strategy.needs_cells else "discrimination rate"
+            raise CuesearchError(f"{name} needs every cue's {column} in {table.reader.table.path}.")
+
+
+def _variety_constraints(candidates: Candidates, targets: SelectionTargets) -> Iterator[_SumConstraint]:
+    """Yield the constraints against repeating options, even with another answer, and for `every_object`."""
+    indexes_by_option_set: dict[object, list[int]] = defaultdict(list)
+    indexes_by_object: dict[str, list[int]] = defaultdict(list)
     for index, item in enumerate(candidates.items):
-        same[*sorted(item.names or item.options)].append(index)
+        option_set = tuple(sorted(item.names or item.options))
+        indexes_by_option_set[option_set].append(index)
         for name in item.names:
-            uses[name].append(index)
-    yield from (_Count.among(twins, 0, 1) for twins in same.values() if len(twins) > 1)
+            indexes_by_object[name].append(index)
+    for indexes in indexes_by_option_set.values():
+        if len(indexes) > 1:
+            yield _count_between(indexes, 0, 1)
     if targets.every_object:
-        yield from (_Count.among(uses[name], 1, np.inf) for name in candidates.objects)
+        for name in candidates.objects:
+            yield _count_between(indexes_by_object[name], 1, np.inf)
 
 
-def _strategy_counts(
-    predicted: dict[str, Array], items: Sequence[Item], differs: ArrayLike, targets: SelectionTargets
-) -> Iterator[_Count]:
+def _strategy_constraints(
+    predictions: dict[str, Array], items: Sequence[Item], has_difference: ArrayLike, targets: SelectionTargets
+) -> Iterator[_SumConstraint]:
+    """Yield the constraints for the targets `alike`, `right`, `disagree` and `ties`.
+
+    `has_difference` says of each item whether any cue discriminates on it.
+    """
     if targets.alike is not None:
-        yield _Count.of(np.logical_not(differs), targets.alike)
+        yield _exactly(targets.alike, np.logical_not(has_difference))
     for name, count in sorted(targets.right.items()):
-        yield _Count.of(probability_correct(predicted[name], items) == 1, count)
-    for (one, other), count in sorted(targets.disagree.items()):
-        yield _Count.of(choice_distance(predicted[one], predicted[other]) == 1, count)
+        yield _exactly(count, probability_correct(predictions[name], items) == 1)
+    for (first, second), count in sorted(targets.disagree.items()):
+        yield _exactly(count, choice_distance(predictions[first], predictions[second]) == 1)
     if not targets.ties:
-        yield from (_Count.of(np.logical_and(differs, p.max(axis=1) < 1), 0) for p in predicted.values())
+        for prediction in predictions.values():
+            guesses = prediction.max(axis=1) < 1
+            yield _exactly(0, np.logical_and(has_difference, guesses))
 
 
-def _cue_counts(
+def _statistics_constraints(
     table: CueTable, items: Sequence[Item], beats: Mask, targets: SelectionTargets
-) -> Iterator[_Count]:
-    """Each stated statistic, to the nearest whole item. Both are shares of pairs of options."""
-    margin, options = targets.slack + 0.5, beats.shape[1]
-    right = np.arange(len(items)), [OPTIONS.index(item.correct or "A") for item in items]
-    hits, misses = beats[right].sum(axis=1), beats.swapaxes(1, 2)[right].sum(axis=1)
-    differs = beats.sum(axis=(1, 2)) / math.comb(options, 2)
+) -> Iterator[_SumConstraint]:
+    """Yield constraints that meet each stated validity and discrimination rate, within the slack.
+
+    Both are shares of pairs of options, and are met to the nearest whole item if there is no slack. A cue
+    whose rate is blank must discriminate at least once.
+
+    `beats` has the shape (item, option, other option, cue).
+    """
+    margin = targets.slack + 0.5
+    option_count = beats.shape[1]
+    every_item = np.arange(len(items))
+    right_options = [OPTIONS.index(item.correct or "A") for item in items]
+    # With shape (item, cue): how many options the right one beats, and by how many it is beaten.
+    hits = beats[every_item, right_options].sum(axis=1)
+    misses = beats.swapaxes(1, 2)[every_item, right_options].sum(axis=1)
+    share_discriminated = beats.sum(axis=(1, 2)) / math.comb(option_count, 2)
     for cue, stated in enumerate(table.stated):
         if "discrimination" in stated.blank:
-            yield _Count.of(differs[:, cue] > 0, 1, np.inf)
+            yield _at_least_one(share_discriminated[:, cue] > 0)
         else:
             wanted = stated.cue.discrimination * targets.items
-            yield _Count.of(differs[:, cue], wanted - margin, wanted + margin)
-        if items[0].correct and "validity" not in stated.blank and stated.cue.validity is not None:
-            excess = hits[:, cue] - stated.cue.validity * (hits + misses)[:, cue]
-            yield _Count.of(excess / (options - 1), -margin, margin)
+            yield _sum_between(share_discriminated[:, cue], wanted - margin, wanted + margin)
+        if items[0].correct and stated.cue.validity is not None:
+            # hits / (hits + misses) = validity, rearranged to be linear in the selection.
+            excess_hits = hits[:, cue] - stated.cue.validity * (hits + misses)[:, cue]
+            yield _sum_between(excess_hits / (option_count - 1), -margin, margin)
 
 
-def _ranges(table: CueTable, cues: CueArrays, items: Sequence[Item]) -> Iterator[_Count]:
-    """A blank range is taken from the items and scales a weighted sum, so its ends have to be picked."""
+def _range_constraints(table: CueTable, cues: CueArrays, items: Sequence[Item]) -> Iterator[_SumConstraint]:
+    """Yield constraints that make the items reach each end of a cue's range that the table leaves blank.
+
+    A blank range is taken from the items and scales a weighted sum, so a narrower one would change choices.
+    """
     for index, (stated, cue) in enumerate(zip(table.stated, cues.definitions, strict=True)):
         for end in ("minimum", "maximum"):
             if end in stated.blank and not cue.binary:
-                holds = [getattr(cue, end) in item.values(index) for item in items]
-                yield _Count.of(holds, 1, np.inf)
+                yield _at_least_one([getattr(cue, end) in item.values(index) for item in items])
 
 
 def _solve(
-    candidates: Candidates, counts: list[_Count], apart: list[Array], seconds: float
+    candidates: Candidates, constraints: list[_SumConstraint], distances: list[Array], seconds: float
 ) -> tuple[list[int], bool]:
-    """One more variable, which is maximised, stays below the separation of every two strategies."""
+    """Return the indexes of candidates that meet the constraints, and whether the solver finished.
+
+    `distances` has, for every two strategies that are to be separated, their distance on each candidate. To
+    maximize the smallest of their sums, one more variable comes after those of the candidates. It is the
+    objective, and may not exceed any of the sums.
+    """
     size, noun = len(candidates.items), candidates.noun
-    counts = counts + [_Count.of([*each, -1], 0, np.inf) for each in apart]
-    starts = np.cumsum([0, *(np.size(count.columns) for count in counts)])
-    weights = np.concatenate([count.weights for count in counts])
-    columns = np.concatenate([count.columns for count in counts])
-    matrix = sparse.csr_array((weights, columns, starts), shape=(len(counts), size + 1))
-    last = np.arange(size + 1) == size
+    rows = constraints + [_sum_between([*distance, -1], 0, np.inf) for distance in distances]
+    is_objective = np.arange(size + 1) == size
+    objective_limit = size if distances else 0
     with silence_c_stdout():  # HiGHS prints some debugging lines whatever its options say
         result = milp(
-            -1.0 * last,
-            integrality=np.where(last, 0, 1),
-            bounds=Bounds(0, np.where(last, size if apart else 0, 1)),
-            constraints=LinearConstraint(matrix, [c.low for c in counts], [c.high for c in counts]),
-            options={"time_limit": seconds, "mip_rel_gap": 0.01, "presolve": size <= _PRESOLVE_UP_TO},
+            -1.0 * is_objective,  # since it minimizes
+            integrality=np.where(is_objective, 0, 1),
+            bounds=Bounds(0, np.where(is_objective, objective_limit, 1)),
+            constraints=_linear_constraint(rows, size + 1),
+            options={
+                "time_limit": seconds,
+                "mip_rel_gap": 0.01,
+                "presolve": size <= _MAX_CANDIDATES_TO_PRESOLVE,
+            },
         )
     if result.x is not None:
-        return np.flatnonzero(result.x[:size] > 0.5).tolist(), result.status == 0
-    if result.status == 1:
+        return np.flatnonzero(result.x[:size] > 0.5).tolist(), result.status == _SOLVED
+    if result.status == _OUT_OF_TIME:
         raise CuesearchError(
             f"No {noun} were found in {seconds:g} s. Allow more --seconds or some --slack, or drop a target."
         )
@@ -218,13 +288,23 @@ def _solve(
     )
 
 
-def _laid_out(items: Sequence[Item], rng: np.random.Generator) -> tuple[Item, ...]:
-    """The items numbered, with the right answer in each place equally often and the others shuffled."""
-    options = len(items[0].options)
-    laid_out: list[Item] = []
-    for item, place in zip(items, (rng.permutation(len(items)) % options).tolist(), strict=True):
+def _linear_constraint(rows: Sequence[_SumConstraint], variable_count: int) -> LinearConstraint:
+    """Return the rows as one sparse matrix with its bounds, as SciPy takes them."""
+    row_starts = np.cumsum([0, *(np.size(row.variables) for row in rows)])
+    weights = np.concatenate([row.weights for row in rows])
+    variables = np.concatenate([row.variables for row in rows])
+    matrix = sparse.csr_array((weights, variables, row_starts), shape=(len(rows), variable_count))
+    return LinearConstraint(matrix, [row.low for row in rows], [row.high for row in rows])
+
+
+def _arrange_options(items: Sequence[Item], rng: np.random.Generator) -> tuple[Item, ...]:
+    """Return the items numbered, with the right answer equally often at each position, and shuffled."""
+    option_count = len(items[0].options)
+    right_positions = (rng.permutation(len(items)) % option_count).tolist()
+    arranged = []
+    for number, (item, position) in enumerate(zip(items, right_positions, strict=True), start=1):
         right = OPTIONS.index(item.correct or "A")
-        order = [option for option in rng.permutation(options).tolist() if option != right]
-        order.insert(place, right)
-        laid_out.append(replace(item.reordered(order), name=str(len(laid_out) + 1)))
-    return tuple(laid_out)
+        order = [option for option in rng.permutation(option_count).tolist() if option != right]
+        order.insert(position, right)
+        arranged.append(replace(item.reordered(order), name=str(number)))
+    return tuple(arranged)

@@ -1,6 +1,5 @@
-"""What a protocol would pay for the points that its strategies can expect."""
+"""What a protocol would pay for the points that each strategy can expect, and warnings about its `[pay]`."""
 
-import math
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 
@@ -19,73 +18,79 @@ from cuesearch_shared.session.earnings import (
 )
 
 
-def earnings_table(protocol: Protocol, prospects: Mapping[str, ExpectedPoints]) -> pd.DataFrame:
-    points = [f"{each.mean:z.1f}" for each in prospects.values()]
-    table = pd.DataFrame({"strategy": list(prospects), "points": points})
-    if pay := protocol.pay:
-        table["pay"] = [
-            format_money(mean_pay(each, pay), pay.currency, Texts()) for each in prospects.values()
-        ]
+def earnings_table(protocol: Protocol, by_strategy: Mapping[str, ExpectedPoints]) -> pd.DataFrame:
+    """Return a row for each strategy, with its expected points and, if the protocol pays, its mean pay."""
+    points = [f"{expected.mean:z.1f}" for expected in by_strategy.values()]
+    table = pd.DataFrame({"strategy": list(by_strategy), "points": points})
+    if protocol.pay:
+        amounts = [mean_pay(expected, protocol.pay) for expected in by_strategy.values()]
+        table["pay"] = [format_money(amount, protocol.pay.currency, Texts()) for amount in amounts]
     return table
 
 
-def mean_pay(prospect: ExpectedPoints, rules: Pay) -> Decimal:
-    """Bounds and rounding act on each session, so this is not the pay for the mean points.
+def mean_pay(expected: ExpectedPoints, rules: Pay) -> Decimal:
+    """Return the pay that a strategy can expect, to two decimals.
 
-    The sessions' own luck is taken out along the line through them, which is exact where pay is linear.
+    Bounds and rounding act on each session, so this is the mean over simulated sessions and not the pay for
+    the mean points. Their points serve as a control variate: the regression of pay on points corrects for
+    the sample's having more or fewer points than expected. That is exact where pay is linear in points.
     """
-    points = np.array(prospect.session_totals)
-    amounts = np.array(
-        [pay_for_points(_tidied(each), rules) for each in prospect.session_totals], dtype=float
-    )
-    luck = points - points.mean()
-    slope = luck @ amounts / (luck @ luck) if np.ptp(amounts) else 0.0
-    mean = float(amounts.mean() + slope * (prospect.mean - points.mean()))
-    return with_money_decimals(round(_tidied(mean), 2), rules)
+    totals = expected.session_totals
+    points = np.array(totals)
+    amounts = np.array([pay_for_points(_without_noise(total), rules) for total in totals], dtype=float)
+    deviations = points - points.mean()
+    pay_varies = np.ptp(amounts) > 0
+    slope = deviations @ amounts / (deviations @ deviations) if pay_varies else 0.0
+    mean = float(amounts.mean() + slope * (expected.mean - points.mean()))
+    return with_money_decimals(round(_without_noise(mean), 2), rules)
 
 
-def pay_warnings(protocol: Protocol, prospects: Mapping[str, ExpectedPoints]) -> Iterator[str]:
+def pay_warnings(protocol: Protocol, by_strategy: Mapping[str, ExpectedPoints]) -> Iterator[str]:
+    """Yield warnings about settings of `[pay]` that have no effect, or an unfair one."""
     pay = protocol.pay
     if pay is None:
         return
     if not has_points(protocol):
-        yield from _without_points(protocol, pay)
+        yield from _no_points_warning(protocol, pay)
         return
-    amounts = {mean_pay(each, pay) for each in prospects.values()}
-    points = {_tidied(each.mean) for each in prospects.values()}
-    if pay.per_point and len(amounts) == 1 and len(points) > 1:
+    distinct_amounts = {mean_pay(expected, pay) for expected in by_strategy.values()}
+    distinct_points = {_without_noise(expected.mean) for expected in by_strategy.values()}
+    if pay.per_point and len(distinct_amounts) == 1 and len(distinct_points) > 1:
         yield (
             "Every strategy is paid the same. Check per_point, round_up_to, minimum and maximum, and "
             "starting_points if the points fall below 0."
         )
-    elif not pay.per_point and (pay.drawn_trials or amounts == {0}):
+    elif not pay.per_point and (pay.drawn_trials or distinct_amounts == {0}):
         yield "[pay] has no per_point, so points are worth nothing."
     if pay.drawn_trials and pay.drawn_trials >= protocol.main_trial_count:
         yield f"drawn_trials draws all {protocol.main_trial_count} trials of a session."
-    fewest = protocol.steering.minimum_trials
-    if pay.per_point and protocol.steering.stop_when_sure and (pay.drawn_trials or math.inf) > fewest:
+    fewest_trials = protocol.steering.minimum_trials
+    stopping_early_costs_trials = pay.drawn_trials is None or pay.drawn_trials > fewest_trials
+    if pay.per_point and protocol.steering.stop_when_sure and stopping_early_costs_trials:
         yield (
             "Whoever stop_when_sure stops early has fewer trials to earn in. To even that out, set "
-            f"drawn_trials to {fewest} or less."
+            f"drawn_trials to {fewest_trials} or less."
         )
 
 
-def _without_points(protocol: Protocol, pay: Pay) -> Iterator[str]:
-    """The warning for a task in which nobody wins or loses points. A reward needs right answers."""
-    unused = [key for key in ("per_point", "drawn_trials") if getattr(pay, key)]
+def _no_points_warning(protocol: Protocol, pay: Pay) -> Iterator[str]:
+    """Yield the warning for a task in which nobody wins or loses points, unless it pays a plain flat fee."""
+    unused_keys = [key for key in ("per_point", "drawn_trials") if getattr(pay, key)]
     amount = pay_for_points(Decimal(0), pay)
-    if amount and not unused:
+    steps_to_flat_fee = [f"remove {key}" for key in unused_keys]
+    if not amount:
+        steps_to_flat_fee.append("set base")
+    if not steps_to_flat_fee:
         return
-    flat_fee = [f"remove {key}" for key in unused] + ([] if amount else ["set base"])
-    advice = f"For a flat fee, {' and '.join(flat_fee)} under [pay]."
+    advice = f"For a flat fee, {' and '.join(steps_to_flat_fee)} under [pay]."
     and_per_point = "" if pay.per_point else ", and per_point under [pay]"
-    if all(item.correct for block in protocol.blocks for item in block.items):
+    if all(item.correct for block in protocol.blocks for item in block.items):  # as a reward needs
         advice += f" To pay for right choices, set reward under [task]{and_per_point}."
     elif protocol.board.reveal is not Reveal.OPEN:
         advice += f" To make search cost money, set starting_points and cue_cost under [task]{and_per_point}."
     yield f"There are no points, so everybody is paid {format_money(amount, pay.currency, Texts())}. {advice}"
 
 
-def _tidied(points: float) -> Decimal:
-    """Without the noise of a sum, which rounding up would turn into a coin."""
-    return exact_decimal(round(points, 7))
+def _without_noise(number: float) -> Decimal:
+    """Return a sum of floats without its rounding noise, which rounding up would turn into a coin."""
+    return exact_decimal(round(number, 7))

@@ -1,4 +1,4 @@
-"""Items as the table that a protocol reads."""
+"""Turning items into the table that a protocol reads."""
 
 from collections.abc import Sequence
 
@@ -10,16 +10,17 @@ from cuesearch_shared.tables.table import column_key
 
 
 def items_frame(cues: Sequence[Cue], items: Sequence[Item]) -> pd.DataFrame:
+    """Return a row for each item, with its options' names and right answer if any item has those."""
     columns: dict[str, Sequence[object]] = {"item": [item.name for item in items]}
     letters = [side.lower() for side in items[0].sides]
     if any(item.names for item in items):
-        for place, letter in enumerate(letters):
-            columns[f"name_{letter}"] = [item.option_name(place) for item in items]
+        for option, letter in enumerate(letters):
+            columns[f"name_{letter}"] = [item.option_name(option) for item in items]
     if any(item.correct for item in items):
         columns["correct"] = [item.correct for item in items]
-    for place, letter in enumerate(letters):
-        for index, cue in enumerate(cues):
-            values = [item.options[place][index] for item in items]
+    for option, letter in enumerate(letters):
+        for cue_index, cue in enumerate(cues):
+            values = [item.options[option][cue_index] for item in items]
             written = [cue.levels[int(value)] if cue.levels else exact_decimal(value) for value in values]
             columns[f"{letter}_{column_key(cue.name)}"] = written
     return pd.DataFrame(columns)

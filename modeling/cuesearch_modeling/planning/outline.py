@@ -1,4 +1,4 @@
-"""A study's design and questionnaire as `check` shows them, and what may be amiss in the design."""
+"""A study's design and questionnaire as `check` shows them, and warnings about the design."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,7 @@ from cuesearch_shared.protocol.question_schedule import scheduled_questions
 from cuesearch_shared.protocol.schema import Block, Protocol, design_cell_protocols
 from cuesearch_shared.protocol.texts import Texts
 
-_ORDERINGS = {
+_ORDERING_WORDS = {
     Ordering.FIXED: "as written",
     Ordering.LATIN_SQUARE: "in a balanced Latin square",
     Ordering.ALL_ORDERS: "in all orders",
@@ -22,24 +22,30 @@ _ORDERINGS = {
 
 
 def outline_tables(conditions: Sequence[Protocol]) -> dict[str, pd.DataFrame]:
-    """Tables by their titles. Those that a simple study has no use for are left out."""
-    first, cells = conditions[0], design_cell_protocols(conditions)
-    design, tables = first.design, {}
+    """Return tables of a study's factors, blocks, design cells and questionnaire, by their titles.
+
+    Those that a simple study has no use for are left out.
+    """
+    first = conditions[0]
+    design = first.design
+    design_cells = design_cell_protocols(conditions)
+    has_several_blocks = len(first.main_blocks) > 1
+    tables = {}
     if design.factors:
         tables["Factors"] = pd.DataFrame(map(_factor_row, design.factors))
-    has_blocks = sum(not block.practice for block in first.blocks) > 1
-    if has_blocks:
+    if has_several_blocks:
         rows = [row for protocol in conditions for row in _block_rows(protocol)]
         tables["Blocks"] = pd.DataFrame(rows).dropna(axis="columns", how="all")
-    if has_blocks or len(cells) > 1 or design.target_per_cell:
-        title = f"Design: {len(cells)} {'cell' if len(cells) == 1 else 'cells'}"
-        if has_blocks:
-            title += f", with the blocks {_ORDERINGS[design.ordering]}"
-        if target := design.target_per_cell:
-            title += f". The target is {target} people a cell, {target * len(cells)} in all"
-        tables[title] = pd.DataFrame(map(_cell_row, cells))
+    cell_count, target = len(design_cells), design.target_per_cell
+    if has_several_blocks or cell_count > 1 or target:
+        title = f"Design: {cell_count} {'cell' if cell_count == 1 else 'cells'}"
+        if has_several_blocks:
+            title += f", with the blocks {_ORDERING_WORDS[design.ordering]}"
+        if target:
+            title += f". The target is {target} people a cell, {target * cell_count} in all"
+        tables[title] = pd.DataFrame(map(_design_cell_row, design_cells))
     if first.questionnaire:
-        tables["Questionnaire"] = pd.DataFrame(_question_rows(design_cell_protocols([first])))
+        tables["Questionnaire"] = pd.DataFrame(_question_rows(first))
     return tables
 
 
@@ -49,46 +55,52 @@ def _factor_row(factor: Factor) -> dict[str, str]:
 
 
 def _block_rows(protocol: Protocol) -> Iterator[dict[str, object]]:
-    """With the settings in which blocks differ."""
-    blocks = [block for block in protocol.blocks if not block.practice]
-    rules = [asdict(block.rules) for block in blocks]
-    varied = [key for key in rules[0] if len({each[key] for each in rules}) > 1]
-    for block, its in zip(blocks, rules, strict=True):
-        settings: dict[str, object] = {key: _as_typed(its[key]) for key in varied}
+    """Yield a row for each of a condition's blocks but practice, with the settings in which they differ."""
+    blocks = protocol.main_blocks
+    block_settings = [asdict(block.rules) for block in blocks]
+    varying_keys = [
+        key for key in block_settings[0] if len({settings[key] for settings in block_settings}) > 1
+    ]
+    for block, settings in zip(blocks, block_settings, strict=True):
         yield {
             "condition": protocol.condition or None,
             "block": block.name,
             "trials": block.trial_count,
-        } | settings
+            **{key: _format_setting(settings[key]) for key in varying_keys},
+        }
 
 
-def _as_typed(value: float) -> str:
+def _format_setting(value: float) -> str:
+    """Return a number, or true or false, as it is written in `protocol.toml`."""
     return str(value).lower() if isinstance(value, bool) else Texts().format_number(value)
 
 
-def _cell_row(cell: Protocol) -> dict[str, str]:
-    names = defaultdict(list)
-    for block, position in zip(cell.blocks, cell.positions, strict=True):
-        names[position].append(block.name)
-    order = ", then ".join(" mixed with ".join(names[position]) for position in sorted(names))
-    return {"cell": cell.design_cell or "everyone", **cell.levels, "order": order}
+def _design_cell_row(protocol: Protocol) -> dict[str, str]:
+    """Return the row of a protocol that has its order: its design cell, levels, and sequence of blocks."""
+    names_by_position = defaultdict(list)
+    for block, position in zip(protocol.blocks, protocol.positions, strict=True):
+        names_by_position[position].append(block.name)
+    stages = [" mixed with ".join(names_by_position[position]) for position in sorted(names_by_position)]
+    return {"cell": protocol.design_cell or "everyone", **protocol.levels, "order": ", then ".join(stages)}
 
 
-def _question_rows(cells: Sequence[Protocol]) -> Iterator[dict[str, str]]:
-    columns: dict[str, dict[str, None]] = defaultdict(dict)
-    for cell in cells:
-        for asking in scheduled_questions(cell):
-            columns[asking.question.name][asking.name] = None
-    for question in cells[0].questionnaire:
+def _question_rows(protocol: Protocol) -> Iterator[dict[str, str]]:
+    """Yield a row for each question, with the columns that its answers get in any order of the blocks."""
+    answer_names: dict[str, list[str]] = defaultdict(list)
+    for ordered in design_cell_protocols([protocol]):
+        for scheduled in scheduled_questions(ordered):
+            answer_names[scheduled.question.name].append(scheduled.name)
+    for question in protocol.questionnaire:
         yield {
             "when": question.when.value,
             "type": str(question.__struct_config__.tag),
             "required": "yes" if question.required else "no",
-            "in the data": ", ".join(columns[question.name]),
+            "in the data": ", ".join(dict.fromkeys(answer_names[question.name])),
         }
 
 
 def design_warnings(conditions: Sequence[Protocol]) -> Iterator[str]:
+    """Yield warnings about factors that are confounded with practice, or have two identical levels."""
     design = conditions[0].design
     for factor in design.factors:
         if factor.within and design.ordering is Ordering.FIXED:
@@ -96,19 +108,25 @@ def design_warnings(conditions: Sequence[Protocol]) -> Iterator[str]:
                 f"Everyone gets the levels of {quoted(factor.name)} in one order, so its effect cannot be "
                 "told from that of practice."
             )
-        met = {level: _met(conditions, factor, level) for level in factor.levels}
-        for one, other in combinations(factor.levels, 2):
-            if met[one] == met[other]:
-                levels = f"{quoted(one)} and {quoted(other)} of {quoted(factor.name)}"
+        treatments = {level: _treatments(conditions, factor, level) for level in factor.levels}
+        for first, second in combinations(factor.levels, 2):
+            if treatments[first] == treatments[second]:
+                levels = f"{quoted(first)} and {quoted(second)} of {quoted(factor.name)}"
                 yield f"The levels {levels} look the same to a participant."
                 break
 
 
-def _met(conditions: Sequence[Protocol], factor: Factor, level: str) -> Sequence[Protocol | Block]:
-    """What people meet at that level, without its names."""
+def _treatments(conditions: Sequence[Protocol], factor: Factor, level: str) -> Sequence[Protocol | Block]:
+    """Return the blocks or conditions with this level, without their names, which participants never see."""
     if factor.within:
-        blocks = [block for each in conditions for block in each.blocks]
-        return [replace(each, name="", levels={}) for each in blocks if each.levels.get(factor.name) == level]
+        return [
+            replace(block, name="", levels={})
+            for protocol in conditions
+            for block in protocol.blocks
+            if block.levels.get(factor.name) == level
+        ]
     return [
-        replace(each, condition="", levels={}) for each in conditions if each.levels[factor.name] == level
+        replace(protocol, condition="", levels={})
+        for protocol in conditions
+        if protocol.levels[factor.name] == level
     ]

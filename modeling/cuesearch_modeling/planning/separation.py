@@ -16,10 +16,10 @@ from cuesearch_shared.strategies.strategy import Strategy, tidy_name
 
 
 def parse_strategy_name(typed: str, user_strategies: Sequence[Strategy] = ()) -> str:
-    name, known = (
-        tidy_name(typed),
-        [name for name, each in strategies_by_name(user_strategies).items() if each.runs_on_items_alone],
-    )
+    """Return the name of the strategy that a user typed, which must be predictable from the items alone."""
+    strategies = strategies_by_name(user_strategies)
+    known = [name for name, strategy in strategies.items() if strategy.runs_on_items_alone]
+    name = tidy_name(typed)
     if name not in known:
         raise CuesearchError(f"{quoted(typed)} is no strategy. {did_you_mean(name, known)}")
     return name
@@ -28,29 +28,45 @@ def parse_strategy_name(typed: str, user_strategies: Sequence[Strategy] = ()) ->
 def strategy_predictions(
     cues: CueArrays, items: Sequence[Item], names: Iterable[str], user_strategies: Sequence[Strategy] = ()
 ) -> dict[str, Array]:
-    """Each strategy's probability of each option, shape (item, option)."""
-    task, known, predicted = Task(cues, tuple(items)), strategies_by_name(user_strategies), {}
+    """Return each named strategy's probability of choosing each option, with shape (item, option).
+
+    Raises a `NotApplicableError` if a strategy needs something that the cues lack. Its `__cause__` has the
+    reason without the strategy's name.
+    """
+    task = Task(cues, tuple(items))
+    strategies = strategies_by_name(user_strategies)
+    predictions = {}
     for name in names:
         try:
-            require_applicable(task, known[name])
+            require_applicable(task, strategies[name])
         except NotApplicableError as reason:
             raise NotApplicableError(f"{name} cannot be predicted: {reason}.") from reason
-        predicted[name] = np.array(task.predictions(known[name]))
-    return predicted
+        predictions[name] = np.array(task.predictions(strategies[name]))
+    return predictions
 
 
-def probability_correct(predicted: Array, items: Sequence[Item]) -> Array:
-    """On each item, the probability of the right answer, or NaN where there is none."""
-    rows = zip(predicted, items, strict=True)
-    return np.array([row[OPTIONS.index(item.correct)] if item.correct else np.nan for row, item in rows])
+def probability_correct(prediction: Array, items: Sequence[Item]) -> Array:
+    """Return, for each item, the predicted probability of the right answer, or NaN if it has none."""
+    return np.array(
+        [
+            probabilities[OPTIONS.index(item.correct)] if item.correct else np.nan
+            for probabilities, item in zip(prediction, items, strict=True)
+        ]
+    )
 
 
-def choice_distance(one: Array, other: Array) -> Array:
-    """On each item, the share of one's choices that would have to move to make the other's."""
-    return np.asarray((np.abs(one - other).sum(axis=1) / 2).round(9))
+def choice_distance(first: Array, second: Array) -> Array:
+    """Return, for each item, the total variation distance between two predictions.
+
+    That is the share of one strategy's choices that would have to change to give the other's: 1 if the two
+    surely disagree, and 0.5 if one guesses between two options. Rounding lets callers compare it exactly.
+    """
+    return np.asarray((np.abs(first - second).sum(axis=1) / 2).round(9))
 
 
-def pairwise_distances(predicted: dict[str, Array]) -> dict[tuple[str, str], Array]:
+def pairwise_distances(predictions: dict[str, Array]) -> dict[tuple[str, str], Array]:
+    """Return the `choice_distance` of every two strategies, by their names in the order of `predictions`."""
     return {
-        (a, b): choice_distance(predicted[a], predicted[b]) for a, b in itertools.combinations(predicted, 2)
+        (first, second): choice_distance(predictions[first], predictions[second])
+        for first, second in itertools.combinations(predictions, 2)
     }

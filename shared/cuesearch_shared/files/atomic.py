@@ -175,7 +175,7 @@ def sync_file(descriptor: int) -> None:
 
 
 def sync_folder(folder: Path) -> None:
-    """Wait until a folder's list of names is on disk. On Windows and many network shares this does nothing."""
+    """Wait until a folder's list of names is on disk. Windows and many network shares cannot tell."""
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)
         try:

@@ -1,4 +1,4 @@
-"""A file's bytes, and its text in whatever encoding it was saved."""
+"""Reading a file's bytes, or its text in whatever encoding it was saved, with clear errors."""
 
 import io
 import re
@@ -8,7 +8,7 @@ from pathlib import Path
 from cuesearch_shared.errors import InputError, Problem, listed
 from cuesearch_shared.warnings import warn
 
-# What labs' computers save in. Each further candidate would be one more way to misread a short text.
+# The encodings that labs' computers save in. Each further one adds to the risk of misreading a short text.
 _UNICODE = ("utf-8", "utf-16", "utf-16-le")
 _CODE_PAGES = {
     "cp1252": "Windows-1252 (Western Europe)",
@@ -22,10 +22,11 @@ _CODE_PAGES = {
     "cp932": "Shift-JIS (Japanese)",
     "cp949": "Windows-949 (Korean)",
 }
-_LONGEST_WORD = 30  # characters
+_MAX_WORD_CHARACTERS = 30  # of a word that a warning shows, on either side of its unusual character
 
 
 def read_bytes(path: Path, max_bytes: int) -> bytes:
+    """Return a file's content, or raise an `InputError` if it is too large or cannot be read."""
     try:
         if path.stat().st_size > max_bytes:
             raise InputError(Problem(path, f"larger than the limit of {max_bytes:,} bytes"))
@@ -37,54 +38,59 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
 
 
 def read_text(path: Path, max_bytes: int) -> str:
-    """A file's text, with plain line ends.
+    """Return a file's text, with plain line ends and composed accents, or raise an `InputError`.
 
-    No file says which code page it is in, so a note shows words as they were read.
+    No file says which code page it is in. So if one was guessed, a warning shows words as they were read.
     """
     import chardet
 
-    raw = read_bytes(path, max_bytes)
-    if not raw:
+    content = read_bytes(path, max_bytes)
+    if not content:
         raise InputError(Problem(path, "the file is empty"))
-    not_text = "this is not a text file. Save it as UTF-8 text, or a table as .xlsx"
-    found = chardet.detect(
-        raw, max_bytes=len(raw), include_encodings=[*_UNICODE, *_CODE_PAGES], compat_names=False
+    not_text = Problem(path, "this is not a text file. Save it as UTF-8 text, or a table as .xlsx")
+    detected = chardet.detect(
+        content, max_bytes=len(content), include_encodings=[*_UNICODE, *_CODE_PAGES], compat_names=False
     )
-    encoding = found["encoding"]
+    encoding = detected["encoding"]
     if encoding is None:
-        raise InputError(Problem(path, not_text))
+        raise InputError(not_text)
     try:
-        text = raw.decode(encoding).removeprefix("\ufeff")
+        text = content.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
+        if b"\0" in content:
+            raise InputError(not_text) from error
         message = "a character here is damaged, or in another encoding than the rest. Type it again"
-        row = raw.count(b"\n", 0, error.start) + 1
-        raise InputError(Problem(path, not_text) if b"\0" in raw else Problem(path, message, row)) from error
+        row = content.count(b"\n", 0, error.start) + 1
+        raise InputError(Problem(path, message, row)) from error
     if "\0" in text:
-        raise InputError(Problem(path, not_text))
-    if encoding in _CODE_PAGES and (words := _words_beyond_ascii(text)):
-        better = "UTF-8" if path.suffix == ".toml" else "CSV UTF-8"
+        raise InputError(not_text)
+    if encoding in _CODE_PAGES and not text.isascii():
+        safe_format = "UTF-8" if path.suffix == ".toml" else "CSV UTF-8"
         warn(
             f"{path.name} is not in UTF-8, and was read as {_CODE_PAGES[encoding]}, which gives "
-            f"{listed(words)}. To be sure of such text, save it as {better}."
+            f"{listed(_words_beyond_ascii(text))}. To be sure of such text, save it as {safe_format}."
         )
     return compose_accents(io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True))
 
 
 def _words_beyond_ascii(text: str) -> list[str]:
-    """The first word with each character beyond ASCII.
+    """Return, for each different character beyond ASCII, the first word that has it.
 
     One word would not do: code pages share some letters, so a wrong one may get é right and è wrong.
     """
-    first_places: dict[str, int] = {}
-    for found in re.finditer(r"[^\x00-\x7f]", text):
-        first_places.setdefault(found[0], found.start())
+    first_indexes: dict[str, int] = {}
+    for match in re.finditer(r"[^\x00-\x7f]", text):
+        first_indexes.setdefault(match[0], match.start())
     words = []
-    for character, place in first_places.items():
-        nearby = text[max(place - _LONGEST_WORD, 0) : place + 1 + _LONGEST_WORD]
+    for character, index in first_indexes.items():
+        nearby = text[max(index - _MAX_WORD_CHARACTERS, 0) : index + 1 + _MAX_WORD_CHARACTERS]
         words.append(next(word for word in re.split(r'[ \t\r\n,;|"]', nearby) if character in word))
     return list(dict.fromkeys(words))
 
 
 def compose_accents(text: str) -> str:
-    """macOS may store ü as u and two dots, which looks the same and compares as different."""
+    """Return text with each accented letter as one character, which is Unicode's form NFC.
+
+    macOS may store ü as u and two dots, which looks the same and compares as different.
+    """
     return unicodedata.normalize("NFC", text)

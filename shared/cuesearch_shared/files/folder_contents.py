@@ -1,4 +1,4 @@
-"""What lies in a folder and below it, among the links, bins and placeholders that lab computers leave."""
+"""Listing the files below a folder, despite the links, recycle bins and iCloud placeholders among them."""
 
 from collections import deque
 from dataclasses import dataclass, field
@@ -6,15 +6,18 @@ from pathlib import Path
 
 # The bins and snapshots of Windows and of file servers. Those of Linux and macOS are hidden folders.
 _BINS = {"$recycle.bin", "recycler", "#recycle", "@recycle", "#snapshot", "~snapshot", "@recently-snapshot"}
-_PLACEHOLDER = ".icloud"
+_ICLOUD_SUFFIX = ".icloud"
 
 
 @dataclass(frozen=True)
 class FolderContents:
-    """Each folder is looked at once, however many links lead to it.
+    """What lies in a folder and its subfolders.
 
-    `discarded` files are in a bin or a hidden folder. `in_cloud` has the paths of files for which iCloud
-    has left only a placeholder. `unreachable` are broken links, and folders that cannot be listed.
+    Attributes:
+        files: the ordinary files, sorted.
+        discarded: the files in a recycle bin or a hidden folder.
+        in_cloud: the paths of files for which iCloud has left only a placeholder.
+        unreachable: broken links, and folders that cannot be listed.
     """
 
     files: list[Path] = field(default_factory=list)
@@ -24,45 +27,53 @@ class FolderContents:
 
 
 def scan_folder(folder: Path) -> FolderContents:
-    found = FolderContents()
-    # A link that leads upwards would bring in whatever lies beside the folder.
-    seen = set(folder.resolve().parents)
-    waiting, bins = deque([folder]), deque[Path]()
-    while waiting or bins:
-        discarded = not waiting
-        here = (waiting or bins).popleft()
-        if here.resolve() in seen:
+    """Return what lies in a folder and below it. A subfolder is read once, however many links lead to it."""
+    contents = FolderContents()
+    # The parents count as visited, since a link upwards would bring in what lies beside the folder.
+    visited = set(folder.resolve().parents)
+    ordinary_folders = deque([folder])
+    bins = deque[Path]()
+    while ordinary_folders or bins:
+        # Bins come last, so that a folder that can also be reached outside a bin does not count as discarded.
+        in_bin = not ordinary_folders
+        current = bins.popleft() if in_bin else ordinary_folders.popleft()
+        if current.resolve() in visited:
             continue
-        seen.add(here.resolve())
+        visited.add(current.resolve())
         try:
-            paths = sorted(here.iterdir())
+            paths = sorted(current.iterdir())
             subfolders = {path for path in paths if path.is_dir()}
         except OSError:
-            found.unreachable.extend([] if discarded else [here])
+            if not in_bin:
+                contents.unreachable.append(current)
             continue
         for path in paths:
             if path in subfolders:
-                (bins if discarded or _is_bin(path) else waiting).append(path)
-            elif discarded:
-                found.discarded.append(path)
+                queue = bins if in_bin or _is_bin(path) else ordinary_folders
+                queue.append(path)
+            elif in_bin:
+                contents.discarded.append(path)
             elif original := icloud_original(path):
-                found.in_cloud.extend([] if original in paths else [original])
+                if original not in paths:
+                    contents.in_cloud.append(original)
             elif path.is_file():
-                found.files.append(path)
-            elif path.is_symlink() and path.name[0] != ".":
-                found.unreachable.append(path)
-    found.files.sort()
-    return found
+                contents.files.append(path)
+            elif path.is_symlink() and not path.name.startswith("."):
+                contents.unreachable.append(path)
+    contents.files.sort()
+    return contents
 
 
 def icloud_original(path: Path) -> Path | None:
-    """The file that this one is iCloud's placeholder for."""
-    name = path.name[1:].removesuffix(_PLACEHOLDER)
-    return path.with_name(name) if name.strip(".") and path.name == f".{name}{_PLACEHOLDER}" else None
+    """Return the file for which `path` is iCloud's placeholder, or None if it is no placeholder."""
+    name = path.name[1:].removesuffix(_ICLOUD_SUFFIX)
+    is_placeholder = name.strip(".") != "" and path.name == f".{name}{_ICLOUD_SUFFIX}"
+    return path.with_name(name) if is_placeholder else None
 
 
 def icloud_placeholder(path: Path) -> Path:
-    return path.with_name(f".{path.name}{_PLACEHOLDER}")
+    """Return the path of the placeholder that iCloud leaves when it takes this file off the computer."""
+    return path.with_name(f".{path.name}{_ICLOUD_SUFFIX}")
 
 
 def not_downloaded_message(name: object) -> str:
@@ -70,4 +81,5 @@ def not_downloaded_message(name: object) -> str:
 
 
 def _is_bin(folder: Path) -> bool:
-    return folder.name[0] == "." or folder.name.casefold() in _BINS
+    """Return whether a folder is a recycle bin, a snapshot or hidden."""
+    return folder.name.startswith(".") or folder.name.casefold() in _BINS

@@ -1,4 +1,7 @@
-"""From the sections of `protocol.toml` that lay out a study to its conditions, blocks and orders."""
+"""Reading a study's conditions, blocks and orders from `protocol.toml`.
+
+They come from `[[between]]` or `[[conditions]]`, from `[[within]]` and `[[blocks]]`, and from `[design]`.
+"""
 
 import math
 from collections.abc import Sequence
@@ -11,7 +14,6 @@ from msgspec import Meta
 from cuesearch_shared import limits
 from cuesearch_shared.errors import InputError, quoted
 from cuesearch_shared.ids import loose_key, visible_text
-from cuesearch_shared.loading.column_names import take_column_name
 from cuesearch_shared.loading.settings_file import SettingsSection
 from cuesearch_shared.protocol.design import (
     Design,
@@ -23,13 +25,19 @@ from cuesearch_shared.protocol.design import (
 )
 from cuesearch_shared.protocol.schema import LEVEL_SEPARATOR
 
-# Any number of crossed sections may have these: they are names, or pages that follow one another.
+# Any number of crossed sections may have these keys: they are names, or pages that follow one another.
 _SHARED_KEYS = {"factor", "level", "name", "introduction", "instructions", "instruction_pictures"}
+
+# The section of each level: by the factor's name, and then by the level's.
+type _SectionsByFactor = dict[str, dict[str, SettingsSection]]
 
 
 @dataclass(frozen=True)
 class Variant:
-    """A condition or a block, with the sections that change its settings."""
+    """A condition or a block before its settings are read.
+
+    `levels` has its level of each factor, and `sections` are those that change its settings, in order.
+    """
 
     name: str
     levels: dict[str, str]
@@ -38,64 +46,81 @@ class Variant:
 
 @dataclass(frozen=True)
 class StudyStructure:
-    """Practice goes by the `practice` sections, which are no factor's level."""
+    """A study's design, with the conditions and blocks that it gives.
+
+    `practice_sections` are those whose settings practice takes: the first of `[[blocks]]`, if there is one,
+    and never a factor's level.
+    """
 
     design: Design
     conditions: list[Variant]
     blocks: list[Variant]
-    practice: tuple[SettingsSection, ...]
-
-
-type _Levels = dict[str, dict[str, SettingsSection]]  # by factor, and then by level
+    practice_sections: tuple[SettingsSection, ...]
 
 
 def read_study_structure(top: SettingsSection) -> StudyStructure:
-    """Problems are noted. One that leaves no design to go on with is raised, with those before it."""
-    between = _factors(top.sections("between", limits.MAX_CONDITIONS))
-    within = _factors(top.sections("within", limits.MAX_BLOCKS))
+    """Read a study's structure from the top of its settings file.
+
+    Problems are added to the file's. One that leaves no design to go on with is raised, with those before it.
+    """
+    between = _read_factors(top.sections("between", limits.MAX_CONDITIONS))
+    within = _read_factors(top.sections("within", limits.MAX_BLOCKS))
     for name in between.keys() & within.keys():
-        _first(within[name]).add_problem("factor", f"{quoted(name)} is also a factor between people")
-    conditions = _conditions(top, between)
-    written = top.sections("blocks", limits.MAX_BLOCKS)
-    stages = [Variant(each.take("name", str, str(each.index + 1)), {}, (each,)) for each in written]
-    _refuse_over(top, "within", _size(within) * max(1, len(stages)), limits.MAX_BLOCKS, "blocks")
-    _check_keys([*(list(levels.values()) for levels in within.values()), written])
-    parts = _crossed(within)
-    blocks = [_joined(pair) for pair in product(parts, stages)] if stages else parts
-    if not within and not stages:
+        _first_section(within[name]).add_problem("factor", f"{quoted(name)} is also a factor between people")
+    conditions = _read_conditions(top, between)
+
+    block_sections = top.sections("blocks", limits.MAX_BLOCKS)
+    written_blocks = [
+        Variant(section.take("name", str, str(section.index + 1)), {}, (section,))
+        for section in block_sections
+    ]
+    block_count = _count_combinations(within) * max(1, len(written_blocks))
+    _enforce_limit(top, "within", block_count, limits.MAX_BLOCKS, "blocks")
+    _check_crossed_keys([*(list(levels.values()) for levels in within.values()), block_sections])
+    level_combinations = _cross_factors(within)
+    if written_blocks:
+        blocks = [_combine(pair) for pair in product(level_combinations, written_blocks)]
+    elif within:
+        blocks = level_combinations
+    else:
         blocks = [Variant("main", {}, ())]
 
-    section = top.section("design")
-    ordering = section.take("order", Ordering, Ordering.LATIN_SQUARE if within else Ordering.FIXED)
+    design_section = top.section("design")
+    ordering = design_section.take("order", Ordering, Ordering.LATIN_SQUARE if within else Ordering.FIXED)
     if within or ordering is not Ordering.FIXED:
-        _check_names(stages)
-    ordered = [each.name for each in (parts if within else blocks)]
+        _check_block_names(written_blocks)
+    # With factors, the blocks of one combination of levels stay together. Otherwise each block moves alone.
+    part_names = [part.name for part in (level_combinations if within else blocks)]
+    blocks_per_part = len(blocks) // len(part_names)
     design = Design(
-        factors=tuple(
-            Factor(name=name, levels=tuple(levels), within=is_within)
-            for factors, is_within in ((between, False), (within, True))
-            for name, levels in factors.items()
-        ),
+        factors=(*_factor_records(between, within=False), *_factor_records(within, within=True)),
         ordering=ordering,
-        conditions=tuple(each.name for each in conditions if each.name),
-        orders=_orders(section, ordering, ordered, len(blocks) // len(ordered), len(conditions)),
-        target_per_cell=section.take("target_per_cell", Annotated[int, Meta(ge=1, le=limits.MAX_SESSIONS)]),
+        conditions=tuple(condition.name for condition in conditions if condition.name),
+        orders=_block_orders(design_section, ordering, part_names, blocks_per_part, len(conditions)),
+        target_per_cell=design_section.take(
+            "target_per_cell", Annotated[int, Meta(ge=1, le=limits.MAX_SESSIONS)]
+        ),
     )
-    cells = [design_cell_name(each.name, order) for each in conditions for order in design.order_names]
-    for names in (cells, [block.name for block in blocks] if within else []):
-        if len(set(names)) < len(names) and not top.file.problems:
-            top.add_problem(None, f"two combinations are both called {quoted(max(names, key=names.count))}")
-    return StudyStructure(design, conditions, blocks, tuple(written[:1]))
+
+    cell_names = [
+        design_cell_name(condition.name, order) for condition in conditions for order in design.order_names
+    ]
+    _check_combined_names(top, cell_names)
+    if within:
+        _check_combined_names(top, [block.name for block in blocks])
+    return StudyStructure(design, conditions, blocks, practice_sections=tuple(block_sections[:1]))
 
 
-def _factors(sections: Sequence[SettingsSection]) -> _Levels:
-    factors: _Levels = {}
+def _read_factors(sections: Sequence[SettingsSection]) -> _SectionsByFactor:
+    """Group the sections of `[[between]]` or `[[within]]`, of which each is one level, by their factor."""
+    factors: _SectionsByFactor = {}
     for section in sections:
         section.refuse("name", "a level goes by the keys factor and level")
         section.refuse("levels", f"write [[{section.name}]] once for each level, with the key level")
-        if type(section.values.get("level")) is float:
+        if type(section.values.get("level")) is float:  # as in level = 0.5
             section.values["level"] = f"{section.values['level']:.15g}"
-        name, level = take_column_name(section, "factor"), visible_text(section.take("level", str, ""))
+        name = section.take_column_name("factor")
+        level = visible_text(section.take("level", str, ""))
         levels = factors.setdefault(name, {})
         if not level and not section.values.get("level"):
             section.add_problem("level", 'each level needs a name, such as level = "high"')
@@ -108,108 +133,133 @@ def _factors(sections: Sequence[SettingsSection]) -> _Levels:
         levels[level] = section
     for name, levels in factors.items():
         if name and len(levels) == 1:
-            header = f"[[{_first(levels).name}]]"
-            advice = f"Write {header} once for each level, and spell the factor alike in all"
-            _first(levels).add_problem("factor", f"{quoted(name)} has only one level. {advice}")
+            section = _first_section(levels)
+            advice = f"Write [[{section.name}]] once for each level, and spell the factor alike in all"
+            section.add_problem("factor", f"{quoted(name)} has only one level. {advice}")
     return factors
 
 
-def _first(levels: dict[str, SettingsSection]) -> SettingsSection:
+def _factor_records(factors: _SectionsByFactor, *, within: bool) -> list[Factor]:
+    return [Factor(name=name, levels=tuple(levels), within=within) for name, levels in factors.items()]
+
+
+def _first_section(levels: dict[str, SettingsSection]) -> SettingsSection:
     return next(iter(levels.values()))
 
 
-def _size(factors: _Levels) -> int:
-    return math.prod(map(len, factors.values()))
+def _count_combinations(factors: _SectionsByFactor) -> int:
+    return math.prod(len(levels) for levels in factors.values())
 
 
-def _refuse_over(
-    section: SettingsSection, key: str, count: int, limit: int, what: str, advice: str = ""
+def _enforce_limit(
+    section: SettingsSection, key: str, count: int, limit: int, noun: str, advice: str = ""
 ) -> None:
+    """Add a problem and raise all if a design has more blocks, conditions or cells than `limit`."""
     if count > limit:
-        many = f"{count:,}" if count < 10**9 else "far too many"
-        section.add_problem(key, f"this makes {many} {what}, and the limit is {limit}{advice}")
+        how_many = f"{count:,}" if count < 10**9 else "far too many"
+        section.add_problem(key, f"this makes {how_many} {noun}, and the limit is {limit}{advice}")
         raise InputError(*section.file.problems)
 
 
-def _conditions(top: SettingsSection, between: _Levels) -> list[Variant]:
+def _read_conditions(top: SettingsSection, between: _SectionsByFactor) -> list[Variant]:
+    """Return the `[[conditions]]` or, if there are none, every combination of the levels `between` people."""
     conditions: list[Variant] = []
     for section in top.sections("conditions", limits.MAX_CONDITIONS):
         name = section.take("name", str, "").strip()
-        if name.casefold() in ["", *(other.name.casefold() for other in conditions)]:
+        if not name or any(name.casefold() == other.name.casefold() for other in conditions):
             section.add_problem("name", "each condition needs a name of its own")
         conditions.append(Variant(name, {}, (section,)))
     if conditions and between:
         top.add_problem("conditions", "to cross these with [[between]], write them as a factor's levels too")
         raise InputError(*top.file.problems)
-    _refuse_over(top, "between", _size(between), limits.MAX_CONDITIONS, "conditions")
-    _check_keys([list(levels.values()) for levels in between.values()])
-    return conditions or _crossed(between)
+    _enforce_limit(top, "between", _count_combinations(between), limits.MAX_CONDITIONS, "conditions")
+    _check_crossed_keys([list(levels.values()) for levels in between.values()])
+    return conditions or _cross_factors(between)
 
 
-def _crossed(factors: _Levels) -> list[Variant]:
-    """Every combination of levels. Without factors there is one, which has no name."""
-    levels = [
-        [Variant(level, {name: level}, (section,)) for level, section in its.items()]
-        for name, its in factors.items()
+def _cross_factors(factors: _SectionsByFactor) -> list[Variant]:
+    """Return every combination of the factors' levels. Without factors there is one, which has no name."""
+    variants_by_factor = [
+        [Variant(level, {factor: level}, (section,)) for level, section in levels.items()]
+        for factor, levels in factors.items()
     ]
-    return [_joined(combination) for combination in product(*levels)]
+    return [_combine(combination) for combination in product(*variants_by_factor)]
 
 
-def _joined(variants: Sequence[Variant]) -> Variant:
+def _combine(variants: Sequence[Variant]) -> Variant:
+    """Return one variant with the names, levels and sections of all."""
     return Variant(
-        LEVEL_SEPARATOR.join(each.name for each in variants if each.sections),
-        {factor: level for each in variants for factor, level in each.levels.items()},
-        tuple(section for each in variants for section in each.sections),
+        name=LEVEL_SEPARATOR.join(variant.name for variant in variants if variant.sections),
+        levels={factor: level for variant in variants for factor, level in variant.levels.items()},
+        sections=tuple(section for variant in variants for section in variant.sections),
     )
 
 
-def _check_keys(crossed: Sequence[Sequence[SettingsSection]]) -> None:
-    """Of two sections that are crossed, neither overrides the other."""
-    for ones, others in combinations(crossed, 2):
-        taken = {key: one for one in ones for key in one.values if key not in _SHARED_KEYS}
-        for other in others:
-            for key in other.values.keys() & taken.keys():
-                factor = quoted(taken[key].values.get("factor", ""))
-                other.add_problem(
+def _check_crossed_keys(groups: Sequence[Sequence[SettingsSection]]) -> None:
+    """Add a problem for each key that sections of two crossed groups both set, since neither overrides."""
+    for earlier_group, later_group in combinations(groups, 2):
+        setter_of = {
+            key: section for section in earlier_group for key in section.values if key not in _SHARED_KEYS
+        }
+        for section in later_group:
+            for key in section.values.keys() & setter_of.keys():
+                factor = quoted(setter_of[key].values.get("factor", ""))
+                section.add_problem(
                     key, f"the factor {factor} sets this too, and they are crossed. Keep one of them"
                 )
 
 
-def _check_names(blocks: Sequence[Variant]) -> None:
-    for place, block in enumerate(blocks):
-        if loose_key(block.name) in ["", *(loose_key(other.name) for other in blocks[:place])]:
+def _check_block_names(blocks: Sequence[Variant]) -> None:
+    """Add a problem for each block whose name is empty or like an earlier one's."""
+    earlier_keys: set[str] = set()
+    for block in blocks:
+        key = loose_key(block.name)
+        if not key or key in earlier_keys:
             block.sections[0].add_problem("name", "in this design each block needs a name of its own")
+        earlier_keys.add(key)
 
 
-def _orders(
-    section: SettingsSection, ordering: Ordering, parts: Sequence[str], blocks_each: int, conditions: int
+def _check_combined_names(top: SettingsSection, names: list[str]) -> None:
+    """Add a problem if joining the names of levels gave one name twice, unless the file has others."""
+    if len(set(names)) < len(names) and not top.file.problems:
+        top.add_problem(None, f"two combinations are both called {quoted(max(names, key=names.count))}")
+
+
+def _block_orders(
+    section: SettingsSection,
+    ordering: Ordering,
+    part_names: Sequence[str],
+    blocks_per_part: int,
+    condition_count: int,
 ) -> tuple[Order, ...]:
-    """The `parts` are what is put in order. Each is a run of `blocks_each` blocks, which stay together."""
+    """Return the orders in which participants get the blocks, or none if those always come as written.
+
+    What is put in order are parts. Each is a run of `blocks_per_part` blocks, which stay together.
+    """
+    part_count = len(part_names)
     if ordering is Ordering.FIXED:
         return ()
-    if len(parts) == 1:
+    if part_count == 1:
         if "order" in section.values and not section.file.problems:
             section.add_problem(
                 "order", "there is nothing to put in order. Add [[within]] levels, or [[blocks]]"
             )
         return ()
     if ordering is Ordering.INTERLEAVED:
-        return (Order(name="", positions=tuple(range(1, blocks_each + 1)) * len(parts)),)
-    if ordering is Ordering.ALL_ORDERS:
-        cells = math.factorial(len(parts)) * conditions
-        _refuse_over(
-            section, "order", cells, limits.MAX_DESIGN_CELLS, "cells", '. "latin-square" needs fewer'
+        return (Order(name="", positions=tuple(range(1, blocks_per_part + 1)) * part_count),)
+    if ordering is Ordering.ALL_ORDERS:  # checked before they are listed, since there could be billions
+        cell_count = math.factorial(part_count) * condition_count
+        _enforce_limit(
+            section, "order", cell_count, limits.MAX_DESIGN_CELLS, "cells", '. "latin-square" needs fewer'
         )
-    rows = counterbalanced_orders(ordering, len(parts))
-    _refuse_over(section, "order", len(rows) * conditions, limits.MAX_DESIGN_CELLS, "cells")
-    return tuple(
-        Order(
-            name=", ".join(parts[part] for part in row),
-            positions=tuple(
-                row.index(part) * blocks_each + block + 1
-                for part in range(len(parts))
-                for block in range(blocks_each)
-            ),
-        )
-        for row in rows
-    )
+    permutations = counterbalanced_orders(ordering, part_count)
+    _enforce_limit(section, "order", len(permutations) * condition_count, limits.MAX_DESIGN_CELLS, "cells")
+    orders = []
+    for permutation in permutations:
+        positions: list[int] = []
+        for part in range(part_count):
+            first_position = permutation.index(part) * blocks_per_part + 1
+            positions.extend(range(first_position, first_position + blocks_per_part))
+        name = ", ".join(part_names[part] for part in permutation)
+        orders.append(Order(name=name, positions=tuple(positions)))
+    return tuple(orders)

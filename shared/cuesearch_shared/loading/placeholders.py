@@ -1,12 +1,11 @@
-"""Words in braces that stand for a study's settings, such as `{cost}`.
+"""Filling in the placeholders that stand for a study's settings, such as `{cost}`, in its wording.
 
-They are filled in when a protocol is loaded, so a log holds the words that its participant read.
+That is done when a protocol is loaded, so a log holds the words that its participant read.
 """
 
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import repeat
 
 from msgspec.structs import asdict, replace
 
@@ -19,14 +18,19 @@ from cuesearch_shared.protocol.texts import PLACEHOLDERS, Texts
 from cuesearch_shared.session.earnings import exact_decimal, format_money, with_money_decimals
 from cuesearch_shared.tables.table import column_key
 
-_IN_BRACES = re.compile(r"\{(\{[^{}]*\})\}|\{([^{}\n]+)\}")
+# Either {{text}}, which is shown with single braces, or a placeholder's {name}.
+_IN_BRACES = re.compile(r"\{(?P<escaped>\{[^{}]*\})\}|\{(?P<name>[^{}\n]+)\}")
 
 
 @dataclass(frozen=True)
 class TextSources:
-    """Where one condition's texts were written, so that a problem can name its line.
+    """The sections in which one condition's wording was written, so that a problem can name its line.
 
-    `instructions` has the section of each page, where the protocol has pages of its own.
+    Attributes:
+        task: where problems with the cues' labels are reported.
+        instructions: the section of each page, if the condition has other pages than those of `[text]`.
+        questions, questionnaire: the section of each question.
+        blocks: for each block but practice, the sections that may give it an introduction.
     """
 
     task: SettingsSection
@@ -38,144 +42,186 @@ class TextSources:
 
 
 def with_settings_filled_in(protocol: Protocol, sources: TextSources) -> Protocol:
-    """Problems are noted in the sections that they come from."""
-    if protocol.cues:  # there are none where a table could not be read
-        given = {*sources.text.values, *(["instructions"] if sources.instructions else [])}
-        protocol = replace(protocol, text=with_standard_texts(protocol, given))
-    main = [block for block in protocol.blocks if not block.practice]
-    study = _Filler.of(protocol, main, protocol.cues)
+    """Return the protocol with its final wording: standard texts, blocks' introductions and placeholders.
+
+    A placeholder that cannot be filled in adds a problem to the section that it was written in.
+    """
+    if protocol.cues:  # there are none if a table could not be read
+        given_keys = set(sources.text.values)
+        if sources.instructions:
+            given_keys.add("instructions")
+        protocol = replace(protocol, text=with_standard_texts(protocol, given_keys))
+    main_blocks = protocol.main_blocks
     blocks = [block for block in protocol.blocks if block.practice]
-    for block, sections in zip(main, sources.blocks, strict=False):
-        filler = _Filler.of(protocol, [block], protocol.cues)
-        parts = [filler.fill(each.take("introduction", str, ""), each, "introduction") for each in sections]
-        blocks.append(replace(block, introduction="\n\n".join(filter(None, parts))))
-    cues = [
-        replace(cue, label=_Filler.of(protocol, main, [cue]).label(cue, sources.task))
-        for cue in protocol.cues
-    ]
+    for block, sections in zip(main_blocks, sources.blocks, strict=False):
+        blocks.append(replace(block, introduction=_read_introduction(protocol, block, sections)))
+    cues = []
+    for cue in protocol.cues:
+        cue_filler = _PlaceholderFiller.from_scope(protocol, main_blocks, [cue])
+        cues.append(replace(cue, label=cue_filler.fill_label(cue.label, sources.task)))
+    filler = _PlaceholderFiller.from_scope(protocol, main_blocks, protocol.cues)
     return replace(
         protocol,
         cues=tuple(cues),
         blocks=tuple(blocks),
-        text=_texts(protocol, study, sources),
+        text=_fill_texts(protocol, filler, sources),
         questions=tuple(
-            _question(question, study, section)
+            _fill_comprehension_question(question, filler, section)
             for question, section in zip(protocol.questions, sources.questions, strict=True)
         ),
         questionnaire=tuple(
-            _asked(question, study, section)
+            _fill_questionnaire_item(question, filler, section)
             for question, section in zip(protocol.questionnaire, sources.questionnaire, strict=True)
         ),
     )
 
 
 @dataclass(frozen=True)
-class _Filler:
-    """`values` has every value that a name takes where the text applies. Only one of them can be written."""
+class _PlaceholderFiller:
+    """Fills in the placeholders of wording that applies to certain blocks and cues.
+
+    `values` has, by placeholder, every value that it takes in those, as text. A placeholder can be filled in
+    only if it has just one.
+    """
 
     values: dict[str, list[str]]
 
     @classmethod
-    def of(cls, protocol: Protocol, blocks: Sequence[Block], cues: Sequence[Cue]) -> "_Filler":
-        rules = [block.rules for block in blocks]
-        values: dict[str, set[float]] = {
-            "cost": {cost for block in blocks for cost in _costs(protocol, block, cues)},
-            "delay": {each.opening_delay_seconds + cue.delay_seconds for each in rules for cue in cues},
-            "deadline": {each.deadline_seconds for each in rules},
-            "reward": {each.reward for each in rules},
-            "penalty": {each.penalty for each in rules},
+    def from_scope(
+        cls, protocol: Protocol, blocks: Sequence[Block], cues: Sequence[Cue]
+    ) -> "_PlaceholderFiller":
+        """Return the filler for wording that applies to these `blocks` and `cues` of a protocol."""
+        block_rules = [block.rules for block in blocks]
+        numbers: dict[str, set[float]] = {
+            "cost": {cost for block in blocks for cost in _opening_costs(protocol, block, cues)},
+            "delay": {
+                rules.opening_delay_seconds + cue.delay_seconds for rules in block_rules for cue in cues
+            },
+            "deadline": {rules.deadline_seconds for rules in block_rules},
+            "reward": {rules.reward for rules in block_rules},
+            "penalty": {rules.penalty for rules in block_rules},
             "starting_points": {protocol.board.starting_points},
             "trials": {sum(block.trial_count for block in blocks)},
             "cues": {len(protocol.cues)},
-            "options": {len(item.options) for block in blocks for item in block.items[:1]},
+            "options": {len(block.items[0].options) for block in blocks if block.items},
         }
         if protocol.board.max_openings:
-            values["max_openings"] = {protocol.board.max_openings}
-        written = protocol.text.format_number
-        shown = {name: list(dict.fromkeys(map(written, sorted(its)))) for name, its in values.items()}
-        return cls(shown | {name: [words] for name, words in _pay_words(protocol).items()})
+            numbers["max_openings"] = {protocol.board.max_openings}
+        values = {}
+        for name in numbers:
+            formatted = [protocol.text.format_number(number) for number in sorted(numbers[name])]
+            values[name] = list(dict.fromkeys(formatted))  # numbers that differ only by rounding read alike
+        for name, text in _pay_placeholders(protocol).items():
+            values[name] = [text]
+        return cls(values)
 
-    def fill(self, words: str, section: SettingsSection, key: str, later: Collection[str] = ()) -> str:
-        """The names in `later` stay in their braces, to be filled in during the session."""
+    def fill(self, wording: str, section: SettingsSection, key: str, deferred: Collection[str] = ()) -> str:
+        """Return the `wording` of a section's `key` with its placeholders filled in.
 
-        def value(found: re.Match[str]) -> str:
-            if found[1]:
-                return found[1]
-            name = column_key(found[2])
-            if name in later:
+        Those that are `deferred` stay in their braces, to be filled in during the session.
+        """
+
+        def replacement(match: re.Match[str]) -> str:
+            if match["escaped"]:
+                return match["escaped"]
+            written, name = match[0], column_key(match["name"])
+            if name in deferred:
                 return f"{{{name}}}"
             if name not in self.values:
-                advice = did_you_mean(name, dict.fromkeys([*later, *self.values]))
+                advice = did_you_mean(name, dict.fromkeys([*deferred, *self.values]))
                 section.add_problem(
-                    key, f"{found[0][:60]} has no value here. {advice} Double a brace to show it"
+                    key, f"{written[:60]} has no value here. {advice} Double a brace to show it"
                 )
-            elif len(shown := self.values[name]) > 1:
+                return written
+            values = self.values[name]
+            if len(values) > 1:
                 section.add_problem(
                     key,
-                    f"{found[0]} is {shown[0]} for one block or cue and {shown[1]} for another. Write the "
+                    f"{written} is {values[0]} for one block or cue and {values[1]} for another. Write the "
                     "numbers out, or use it where it has one value, such as a block's introduction",
                 )
-            elif shown:  # there is none where a table could not be read
-                return shown[0]
-            return found[0]
+                return written
+            return values[0] if values else written  # there is none if a table could not be read
 
-        return _IN_BRACES.sub(value, words)
+        return _IN_BRACES.sub(replacement, wording)
 
-    def label(self, cue: Cue, section: SettingsSection) -> str:
-        """A table's cell may hold braces for reasons of its own, so only known names are touched."""
+    def fill_label(self, label: str, section: SettingsSection) -> str:
+        """Return a cue's label with the known placeholders filled in.
 
-        def value(found: re.Match[str]) -> str:
-            known = column_key(found[2] or "") in self.values
-            return self.fill(found[0], section, "cues") if known else found[0]
+        A table's cell may hold braces for other reasons, so all other braces stay as they are.
+        """
 
-        return _IN_BRACES.sub(value, cue.label)
+        def replacement(match: re.Match[str]) -> str:
+            is_known = column_key(match["name"] or "") in self.values
+            return self.fill(match[0], section, "cues") if is_known else match[0]
+
+        return _IN_BRACES.sub(replacement, label)
 
 
-def _pay_words(protocol: Protocol) -> dict[str, str]:
-    if (pay := protocol.pay) is None:
+def _pay_placeholders(protocol: Protocol) -> dict[str, str]:
+    """Return the text for each placeholder that comes from `[pay]`."""
+    pay = protocol.pay
+    if pay is None:
         return {}
-    sums = {"base_pay": pay.base, "per_point": pay.per_point, "minimum_pay": pay.minimum}
-    sums |= {} if pay.maximum is None else {"maximum_pay": pay.maximum}
-    words = {
-        name: format_money(with_money_decimals(exact_decimal(sum_), pay), pay.currency, protocol.text)
-        for name, sum_ in sums.items()
+    amounts = {"base_pay": pay.base, "per_point": pay.per_point, "minimum_pay": pay.minimum}
+    if pay.maximum is not None:
+        amounts["maximum_pay"] = pay.maximum
+    texts = {
+        name: format_money(with_money_decimals(exact_decimal(amount), pay), pay.currency, protocol.text)
+        for name, amount in amounts.items()
     }
-    return words | ({"drawn_trials": str(pay.drawn_trials)} if pay.drawn_trials else {})
+    if pay.drawn_trials:
+        texts["drawn_trials"] = str(pay.drawn_trials)
+    return texts
 
 
-def _costs(protocol: Protocol, block: Block, cues: Sequence[Cue]) -> set[float]:
-    """What an opening of any of these cues may cost in a block."""
-    places = [protocol.cues.index(cue) for cue in cues]
-    usual = tuple(cue.cost for cue in protocol.cues)
-    prices = {item.costs or usual for item in block.items}
-    return {block.rules.cue_cost + costs[place] for costs in prices for place in places}
+def _opening_costs(protocol: Protocol, block: Block, cues: Sequence[Cue]) -> set[float]:
+    """Return every amount that opening one of these cues may cost in a block."""
+    indexes = [protocol.cues.index(cue) for cue in cues]
+    costs_in_cue_table = tuple(cue.cost for cue in protocol.cues)
+    cost_lists = {item.costs or costs_in_cue_table for item in block.items}
+    return {block.rules.cue_cost + costs[index] for costs in cost_lists for index in indexes}
 
 
-def _texts(protocol: Protocol, filler: _Filler, sources: TextSources) -> Texts:
-    texts, later = protocol.text, {**PLACEHOLDERS, **({} if protocol.pay else {"goodbye": ("points",)})}
+def _read_introduction(protocol: Protocol, block: Block, sections: Sequence[SettingsSection]) -> str:
+    """Return the introductions of a block's sections as paragraphs, filled in with that block's settings."""
+    filler = _PlaceholderFiller.from_scope(protocol, [block], protocol.cues)
+    paragraphs = [
+        filler.fill(section.take("introduction", str, ""), section, "introduction") for section in sections
+    ]
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def _fill_texts(protocol: Protocol, filler: _PlaceholderFiller, sources: TextSources) -> Texts:
+    texts, section = protocol.text, sources.text
+    deferred = dict(PLACEHOLDERS)
+    if not protocol.pay:
+        deferred["goodbye"] = ("points",)  # {pay} would never get a value
+    page_sections = sources.instructions or [section] * len(texts.instructions)
+    instructions = tuple(
+        filler.fill(page, page_section, "instructions")
+        for page, page_section in zip(texts.instructions, page_sections, strict=True)
+    )
+    debriefing = tuple(filler.fill(page, section, "debriefing") for page in texts.debriefing)
+    strategies = {
+        label: filler.fill(wording, section, "strategies") for label, wording in texts.strategies.items()
+    }
+    single_texts = {
+        key: filler.fill(wording, section, key, deferred.get(key, ()))
+        for key, wording in asdict(texts).items()
+        if isinstance(wording, str)
+    }
     return replace(
-        texts,
-        instructions=tuple(
-            filler.fill(page, section, "instructions")
-            for page, section in zip(
-                texts.instructions, sources.instructions or repeat(sources.text), strict=False
-            )
-        ),
-        debriefing=tuple(filler.fill(page, sources.text, "debriefing") for page in texts.debriefing),
-        strategies={
-            label: filler.fill(words, sources.text, "strategies") for label, words in texts.strategies.items()
-        },
-        **{
-            key: filler.fill(words, sources.text, key, later.get(key, ()))
-            for key, words in asdict(texts).items()
-            if isinstance(words, str)
-        },
+        texts, instructions=instructions, debriefing=debriefing, strategies=strategies, **single_texts
     )
 
 
-def _asked(question: QuestionnaireItem, filler: _Filler, section: SettingsSection) -> QuestionnaireItem:
+def _fill_questionnaire_item(
+    question: QuestionnaireItem, filler: _PlaceholderFiller, section: SettingsSection
+) -> QuestionnaireItem:
+    """Return a question with its placeholders filled in. If that spoils it, add a problem."""
     lists = {
-        key: tuple(filler.fill(words, section, key) for words in getattr(question, key))
+        key: tuple(filler.fill(wording, section, key) for wording in getattr(question, key))
         for key in ("answers", "labels")
         if hasattr(question, key)
     }
@@ -186,13 +232,16 @@ def _asked(question: QuestionnaireItem, filler: _Filler, section: SettingsSectio
     return filled
 
 
-def _question(question: Question, filler: _Filler, section: SettingsSection) -> Question:
+def _fill_comprehension_question(
+    question: Question, filler: _PlaceholderFiller, section: SettingsSection
+) -> Question:
+    """Return a question with its placeholders filled in. If two answers then read alike, add a problem."""
     if not (question.text and question.answers and question.correct):
-        return question  # what it lacks has been noted
+        return question  # what it lacks is among the problems already
     answers = tuple(filler.fill(answer, section, "answers") for answer in question.answers)
     if len(set(answers)) < len(set(question.answers)):
-        twice = max(answers, key=answers.count)
-        section.add_problem("answers", f"two answers read {quoted(twice)} once they are filled in")
+        repeated = max(answers, key=answers.count)
+        section.add_problem("answers", f"two answers read {quoted(repeated)} once they are filled in")
     return Question(
         text=filler.fill(question.text, section, "text"),
         answers=answers,

@@ -1,26 +1,38 @@
-"""From a folder with `protocol.toml` and its tables to one resolved `Protocol` for each condition."""
+"""Finding a protocol's folder, and loading its `protocol.toml` and tables as one `Protocol` per condition."""
 
 import os
 import unicodedata
 from collections.abc import Collection, Sequence
-from functools import reduce
 from importlib import resources
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
-from msgspec.structs import fields, replace
+from msgspec.structs import replace
 
 from cuesearch_shared import limits
 from cuesearch_shared.errors import CuesearchError, InputError, did_you_mean, quoted
-from cuesearch_shared.loading.design_sections import read_study_structure
+from cuesearch_shared.loading.design_sections import StudyStructure, Variant, read_study_structure
 from cuesearch_shared.loading.picture_files import PictureError, PictureFiles
 from cuesearch_shared.loading.placeholders import TextSources, with_settings_filled_in
 from cuesearch_shared.loading.protocol_tables import TaskSettings, with_tables
-from cuesearch_shared.loading.questionnaire_sections import check_question_schedule, read_question
+from cuesearch_shared.loading.questionnaire_sections import (
+    check_question_schedule,
+    read_comprehension_question,
+    read_questionnaire_item,
+)
 from cuesearch_shared.loading.settings_file import SettingsFile, SettingsSection
-from cuesearch_shared.protocol import schema
 from cuesearch_shared.protocol.fingerprint import fingerprint
-from cuesearch_shared.protocol.schema import Protocol, block_names
+from cuesearch_shared.protocol.schema import (
+    Analysis,
+    Exclusion,
+    Pay,
+    Protocol,
+    Reveal,
+    Steering,
+    Stopping,
+    block_names,
+)
 from cuesearch_shared.protocol.texts import Texts
 from cuesearch_shared.session.start_check import missing_weights_message
 from cuesearch_shared.strategies.built_in import strategies_by_name, verdict_words
@@ -29,17 +41,20 @@ from cuesearch_shared.warnings import deduplicate_warnings
 
 PROTOCOL_FILE = "protocol.toml"
 PROTOCOL_FORMAT = 2  # which only adds to format 1
+_FIRST_EVENT_RESERVE_BYTES = 500_000  # for what a log's first event holds besides the protocol
 
 
 def built_in_protocols() -> dict[str, Path]:
+    """Return the folder of each protocol that comes with cuesearch, by its name."""
     root = resources.files("cuesearch_protocols")
     folders = sorted(Path(str(folder)) for folder in root.iterdir())
     return {folder.name: folder for folder in folders if (folder / PROTOCOL_FILE).is_file()}
 
 
 def find_protocol(name: str | Path) -> Path:
-    """The settings file of a protocol given as a folder, as that file, or by a built-in name."""
-    path, built_in = Path(name), built_in_protocols()
+    """Return the settings file of a protocol given as a folder, as that file, or by a built-in name."""
+    path = Path(name)
+    built_in = built_in_protocols()
     if path.is_file() and path.suffix.lower() in (".csv", ".xlsx"):
         raise CuesearchError(f"{path} is one table of a protocol. Name its folder, {path.parent}.")
     if path.is_file():
@@ -55,142 +70,224 @@ def find_protocol(name: str | Path) -> Path:
     )
 
 
+class _StudySections(NamedTuple):
+    """The sections of `protocol.toml` that every condition reads again, or reports its problems in."""
+
+    task: SettingsSection
+    text: SettingsSection
+    questions: list[SettingsSection]
+    questionnaire: list[SettingsSection]
+
+
 @deduplicate_warnings()
 def load_protocol(name: str | Path, *, user_strategies: Collection[Strategy] = ()) -> tuple[Protocol, ...]:
-    """One protocol for each condition. Raises an `InputError` with every problem in the files.
+    """Return one protocol for each condition, or raise an `InputError` with every problem in the files.
 
-    It may name the researcher's `own` strategies beside the built-in ones.
+    The protocol may name the researcher's `user_strategies` as well as the built-in ones.
     """
     file = SettingsFile(find_protocol(name))
     top = file.top
-    if (version := top.take("format", int, PROTOCOL_FORMAT)) not in range(1, PROTOCOL_FORMAT + 1):
-        top.add_problem(
-            "format",
-            f"this cuesearch reads protocol formats up to {PROTOCOL_FORMAT}, not {version}. Upgrade it",
-        )
-        raise InputError(*file.problems)
-    text, questions = top.section("text"), top.sections("questions", limits.MAX_QUESTIONS)
-    layout, asked = read_study_structure(top), top.sections("questionnaire", limits.MAX_QUESTIONS)
-    called = [name for block in layout.blocks for name in block_names(block.name, block.levels)]
+    _require_known_format(top)
+    text_section = top.section("text")
+    question_sections = top.sections("questions", limits.MAX_QUESTIONS)
+    structure = read_study_structure(top)
+    questionnaire_sections = top.sections("questionnaire", limits.MAX_QUESTIONS)
+    names_of_blocks = [name for block in structure.blocks for name in block_names(block.name, block.levels)]
+    # What is the same in all conditions. Each then gets its board, cues and blocks.
     common = Protocol(
         name=top.take("name", str, "").strip() or _folder_name(file.path),
         note=top.take("note", str, ""),
         cues=(),
         blocks=(),
-        text=text.apply_to(Texts()),
-        questions=tuple(map(_question, questions)),
-        exclude=top.section("exclude").apply_to(schema.Exclusion()),
-        steering=_steering(
-            top.section("steering"), [n for n, s in strategies_by_name(user_strategies).items() if s.is_model]
+        text=text_section.apply_to(Texts()),
+        questions=tuple(map(read_comprehension_question, question_sections)),
+        exclude=top.section("exclude").apply_to(Exclusion()),
+        steering=_read_steering(top.section("steering"), user_strategies),
+        analysis=top.section("analysis").apply_to(Analysis()),
+        design=structure.design,
+        questionnaire=tuple(
+            read_questionnaire_item(section, names_of_blocks) for section in questionnaire_sections
         ),
-        analysis=top.section("analysis").apply_to(schema.Analysis()),
-        design=layout.design,
-        questionnaire=tuple(read_question(section, called) for section in asked),
-        pay=_pay(top),
+        pay=_read_pay(top.section("pay")),
     )
-    text.known_keys.append("instruction_pictures")  # even where every condition has its own
-    task = top.section("task")
-    base = TaskSettings().updated_from(task)
-    protocols: list[Protocol] = []
-    for condition in layout.conditions:
-        settings, section = (
-            reduce(TaskSettings.updated_from, condition.sections, base),
-            (task, *condition.sections)[-1],
-        )
-        files = PictureFiles(file.path.parent)
-        protocol = replace(common, condition=condition.name, levels=condition.levels)
-        protocol, pages = _with_instructions(protocol, text, condition.sections, files)
-        protocol = with_tables(protocol, settings, layout, section, files)
-        sources = TextSources(
-            section, text, pages, questions, asked, [block.sections for block in layout.blocks]
-        )
-        protocol = with_settings_filled_in(protocol, sources)
-        _check_settings(protocol, section)
-        protocols.append(replace(protocol, pictures=tuple(files.pictures.values())))
-    check_question_schedule(protocols[0], asked)
-    labels = verdict_words(user_strategies)
-    for label in sorted({label for each in protocols for label in each.text.strategies} - labels.keys()):
-        text.add_problem("strategies", f"{quoted(label)} is no label. {did_you_mean(label, labels)}")
+    text_section.known_keys.append("instruction_pictures")  # even if every condition has other instructions
+    sections = _StudySections(top.section("task"), text_section, question_sections, questionnaire_sections)
+    task_settings = TaskSettings().updated_from(sections.task)
+    protocols = [
+        _load_condition(common, condition, task_settings, structure, sections)
+        for condition in structure.conditions
+    ]
+
+    check_question_schedule(protocols[0], questionnaire_sections)
+    _check_reworded_labels(common.text, text_section, user_strategies)
     file.report_unknown_keys()
     if file.problems:
         raise InputError(*sorted(file.problems, key=lambda problem: (problem.file, problem.row or 0)))
-    study_version = fingerprint(protocols)
-    return tuple(replace(protocol, version=study_version) for protocol in protocols)
+    version = fingerprint(protocols)
+    return tuple(replace(protocol, version=version) for protocol in protocols)
+
+
+def _require_known_format(top: SettingsSection) -> None:
+    version = top.take("format", int, PROTOCOL_FORMAT)
+    if not 1 <= version <= PROTOCOL_FORMAT:
+        message = f"this cuesearch reads protocol formats up to {PROTOCOL_FORMAT}, not {version}. Upgrade it"
+        top.add_problem("format", message)
+        raise InputError(*top.file.problems)
 
 
 def _folder_name(path: Path) -> str:
-    """The same on every system: macOS takes accents apart, and Linux allows bytes that are no text."""
-    return unicodedata.normalize("NFC", os.fsencode(path.resolve().parent.name).decode(errors="replace"))
+    """Return the name of a file's folder, in a form that is the same on every system.
+
+    macOS takes accented letters apart, and Linux allows bytes that are not text.
+    """
+    name = os.fsencode(path.resolve().parent.name).decode(errors="replace")
+    return unicodedata.normalize("NFC", name)
+
+
+def _load_condition(
+    common: Protocol,
+    condition: Variant,
+    settings: TaskSettings,
+    structure: StudyStructure,
+    sections: _StudySections,
+) -> Protocol:
+    """Return one condition's protocol: the `common` one with its settings, tables, pictures and wording."""
+    for section in condition.sections:
+        settings = settings.updated_from(section)
+    # Problems with the condition as a whole are reported in the last section that shapes it.
+    last_section = condition.sections[-1] if condition.sections else sections.task
+    pictures = PictureFiles(last_section.file.path.parent)
+
+    protocol = replace(common, condition=condition.name, levels=condition.levels)
+    condition_pages = _read_condition_pages(condition.sections)
+    protocol = _with_instructions(protocol, condition_pages, condition.sections, sections.text, pictures)
+    protocol = with_tables(protocol, settings, structure, last_section, pictures)
+    sources = TextSources(
+        task=last_section,
+        text=sections.text,
+        instructions=[section for section, pages in condition_pages for _ in pages],
+        questions=sections.questions,
+        questionnaire=sections.questionnaire,
+        blocks=[block.sections for block in structure.blocks],
+    )
+    protocol = with_settings_filled_in(protocol, sources)
+    _check_size(protocol, last_section)
+    _check_settings(protocol, last_section)
+    return replace(protocol, pictures=tuple(pictures.pictures.values()))
+
+
+class _InstructionPages(NamedTuple):
+    """Pages of instructions, with the section in which their `instruction_pictures` are named."""
+
+    section: SettingsSection
+    pages: tuple[str, ...]
+
+
+def _read_condition_pages(sections: Sequence[SettingsSection]) -> list[_InstructionPages]:
+    """Return the instructions of those of a condition's sections that have any, level after level."""
+    parts = [
+        _InstructionPages(section, section.take("instructions", tuple[str, ...], ())) for section in sections
+    ]
+    return [part for part in parts if part.pages]
 
 
 def _with_instructions(
-    protocol: Protocol, text: SettingsSection, sections: Sequence[SettingsSection], files: PictureFiles
-) -> tuple[Protocol, list[SettingsSection]]:
-    """Also gives the section of each of the condition's own pages, which come level after level."""
-    own = [(section, section.take("instructions", tuple[str, ...], ())) for section in sections]
-    pictured = [section for section in sections if "instruction_pictures" in section.values]
-    parts = [(section, pages) for section, pages in own if pages]
-    parts = parts or [((pictured or [text])[0], protocol.text.instructions)]
-    for section in sections:
+    protocol: Protocol,
+    condition_pages: list[_InstructionPages],
+    condition_sections: Sequence[SettingsSection],
+    text_section: SettingsSection,
+    pictures: PictureFiles,
+) -> Protocol:
+    """Return the protocol with a condition's instructions and their pictures.
+
+    A condition without pages gets those of `[text]`, for which it may still name other pictures.
+    """
+    for section in condition_sections:
         section.known_keys.append("instruction_pictures")
-    for section in [section for section in pictured if all(section is not owner for owner, _ in parts)]:
-        section.add_problem("instruction_pictures", "put these beside the instructions that they belong to")
-    digests = [digest for section, pages in parts for digest in _page_pictures(section, len(pages), files)]
-    texts = replace(protocol.text, instructions=tuple(page for _, pages in parts for page in pages))
-    protocol = replace(protocol, text=texts, instruction_pictures=tuple(digests) if any(digests) else ())
-    return protocol, [section for section, pages in own for _ in pages]
+    with_pictures = [section for section in condition_sections if "instruction_pictures" in section.values]
+    parts = condition_pages
+    if not parts:
+        picture_section = with_pictures[0] if with_pictures else text_section
+        parts = [_InstructionPages(picture_section, protocol.text.instructions)]
+    for section in with_pictures:
+        if not any(section is part.section for part in parts):
+            section.add_problem(
+                "instruction_pictures", "put these beside the instructions that they belong to"
+            )
+    pages = tuple(page for part in parts for page in part.pages)
+    digests = tuple(digest for part in parts for digest in _load_page_pictures(part, pictures))
+    return replace(
+        protocol,
+        text=replace(protocol.text, instructions=pages),
+        instruction_pictures=digests if any(digests) else (),
+    )
 
 
-def _page_pictures(section: SettingsSection, pages: int, files: PictureFiles) -> list[str]:
+def _load_page_pictures(part: _InstructionPages, pictures: PictureFiles) -> list[str]:
+    """Return the digest of each page's picture, which is empty for a page that has none."""
+    section, page_count = part.section, len(part.pages)
     names = section.take("instruction_pictures", tuple[str, ...], ())
-    if len(names) > pages:
-        section.add_problem("instruction_pictures", f"there are {len(names)} pictures for {pages} pages")
-    digests = [""] * pages
-    for page, name in enumerate(names[:pages]):
+    if len(names) > page_count:
+        section.add_problem("instruction_pictures", f"there are {len(names)} pictures for {page_count} pages")
+    digests = [""] * page_count
+    for page, name in enumerate(names[:page_count]):
         try:
-            digests[page] = files.load(name.strip())
+            digests[page] = pictures.load(name.strip())
         except PictureError as error:
             section.add_problem("instruction_pictures", str(error))
     return digests
 
 
-def _check_settings(protocol: Protocol, section: SettingsSection) -> None:
-    board = protocol.board
+def _check_size(protocol: Protocol, section: SettingsSection) -> None:
+    """Add a problem if a session would have too many trials, or the protocol would not fit into an event."""
     trials = sum(block.trial_count for block in protocol.blocks)
     if trials > limits.MAX_TRIALS:
         section.add_problem(
             None, f"a session would have {trials:,} trials, and the limit is {limits.MAX_TRIALS:,}"
         )
-    elif len(msgspec.json.encode(protocol)) > limits.MAX_EVENT_BYTES - 500_000:
+    elif len(msgspec.json.encode(protocol)) > limits.MAX_EVENT_BYTES - _FIRST_EVENT_RESERVE_BYTES:
         section.add_problem(None, f"the protocol with its items exceeds {limits.MAX_EVENT_BYTES:,} bytes")
+
+
+def _check_settings(protocol: Protocol, section: SettingsSection) -> None:
+    """Add a problem for each setting that contradicts another one, or the tables."""
+    board = protocol.board
     for index, cue in enumerate(protocol.cues):
-        practised = {value for item in protocol.blocks[0].items for value in item.values(index)}
-        if cue.binary and not practised <= {0, 1}:
-            section.add_problem(
-                "practice", f"the cue {quoted(cue.name)} is yes or no, except in the practice items"
-            )
-    if board.reveal is schema.Reveal.OPEN and board.stopping is not schema.Stopping.FREE:
-        section.add_problem("stopping", 'an open board has no search to stop. Set stopping = "free"')
-    if board.reveal is schema.Reveal.OPEN and board.opening.closes:
-        section.add_problem("opening", 'an open board has no boxes to open. Set reveal = "cell" or "row"')
-    if board.reveal is schema.Reveal.OPEN and board.max_openings:
-        section.add_problem(
-            "max_openings", 'an open board has no boxes to open. Set reveal = "cell" or "row"'
-        )
-    for scale in ("confidence_levels", "importance_levels"):
-        if getattr(board, scale) == 1:
-            section.add_problem(scale, "a scale needs at least 2 levels; 0 asks for no rating")
-    unweighted = not board.importance_levels and any(cue.weight is None for cue in protocol.cues)
-    if board.show_weights and unweighted and not protocol.main_items[0].weights:
+        # A cue's range comes from the main items, and practice, if there is any, is the first block.
+        practice_values = {value for item in protocol.blocks[0].items for value in item.values(index)}
+        if cue.binary and not practice_values <= {0, 1}:
+            message = f"the cue {quoted(cue.name)} is yes or no, except in the practice items"
+            section.add_problem("practice", message)
+    if board.reveal is Reveal.OPEN:
+        no_boxes = 'an open board has no boxes to open. Set reveal = "cell" or "row"'
+        if board.stopping is not Stopping.FREE:
+            section.add_problem("stopping", 'an open board has no search to stop. Set stopping = "free"')
+        if board.opening.closes:
+            section.add_problem("opening", no_boxes)
+        if board.max_openings:
+            section.add_problem("max_openings", no_boxes)
+    for key in ("confidence_levels", "importance_levels"):
+        if getattr(board, key) == 1:
+            section.add_problem(key, "a scale needs at least 2 levels; 0 asks for no rating")
+    cues_lack_weights = not board.importance_levels and any(cue.weight is None for cue in protocol.cues)
+    if board.show_weights and cues_lack_weights and not protocol.main_items[0].weights:
         section.add_problem("show_weights", "neither the table of cues nor the items have weights to show")
-    if lack := missing_weights_message(protocol):
-        section.add_problem(None, lack)
+    if message := missing_weights_message(protocol):
+        section.add_problem(None, message)
 
 
-def _pay(top: SettingsSection) -> schema.Pay | None:
-    """An empty section, as in a protocol whose keys are all switched off, pays nothing."""
-    section = top.section("pay")
-    pay = section.apply_to(schema.Pay())
+def _check_reworded_labels(
+    text: Texts, section: SettingsSection, user_strategies: Collection[Strategy]
+) -> None:
+    """Add a problem for each key of `[text.strategies]` that is neither a strategy nor another verdict."""
+    labels = verdict_words(user_strategies)
+    for label in sorted(text.strategies.keys() - labels.keys()):
+        section.add_problem("strategies", f"{quoted(label)} is no label. {did_you_mean(label, labels)}")
+
+
+def _read_pay(section: SettingsSection) -> Pay | None:
+    """Read `[pay]`. A section that is absent or empty, as when all its keys are commented out, gives None."""
+    pay = section.apply_to(Pay())
     if pay.maximum is not None and pay.maximum < pay.minimum:
         section.add_problem("maximum", "this is below the minimum")
     if not pay.currency.isprintable() or len(pay.currency) > limits.MAX_NAME_CHARACTERS:
@@ -198,26 +295,14 @@ def _pay(top: SettingsSection) -> schema.Pay | None:
     return replace(pay, currency=pay.currency.strip()) if section.values else None
 
 
-def _steering(section: SettingsSection, strategies: Collection[str]) -> schema.Steering:
-    steering = section.apply_to(schema.Steering())
+def _read_steering(section: SettingsSection, user_strategies: Collection[Strategy]) -> Steering:
+    """Read `[steering]`, with the strategies under `between` checked and spelt as cuesearch does."""
+    known = [name for name, strategy in strategies_by_name(user_strategies).items() if strategy.is_model]
+    steering = section.apply_to(Steering())
     between = tuple(dict.fromkeys(map(tidy_name, steering.between)))
     for name in between:
-        if name not in strategies:
-            section.add_problem("between", f"{quoted(name)} is no strategy. {did_you_mean(name, strategies)}")
+        if name not in known:
+            section.add_problem("between", f"{quoted(name)} is no strategy. {did_you_mean(name, known)}")
     if len(between) == 1:
         section.add_problem("between", "name two strategies or more, or leave the key out")
     return replace(steering, between=between)
-
-
-def _question(section: SettingsSection) -> schema.Question:
-    values = {field.name: section.take(field.name, field.type) for field in fields(schema.Question)}
-    for key in [key for key in values if section.values.get(key, "") == ""]:
-        section.add_problem(None, f"this question has no {key!r}")
-    question = schema.Question(**values)
-    if question.answers and question.correct is not None and question.correct not in question.answers:
-        section.add_problem(
-            "correct", f"not one of the answers. {did_you_mean(question.correct, question.answers)}"
-        )
-    if question.answers and len(set(question.answers) - {""}) < len(question.answers):
-        section.add_problem("answers", "each answer needs a wording of its own")
-    return question

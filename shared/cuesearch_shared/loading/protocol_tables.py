@@ -1,8 +1,7 @@
-"""One condition's tables, read into its cues and blocks."""
+"""Reading one condition's tables of cues and items into its `Protocol`."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -14,140 +13,193 @@ from cuesearch_shared.loading.cue_tables.cue_table import CueTable, read_cue_tab
 from cuesearch_shared.loading.cue_tables.item_table import read_items
 from cuesearch_shared.loading.design_sections import StudyStructure, Variant
 from cuesearch_shared.loading.picture_files import PictureFiles
-from cuesearch_shared.loading.settings_file import SettingsSection
-from cuesearch_shared.protocol import schema
-from cuesearch_shared.protocol.schema import Block, Board, Cue, Item, Protocol, TrialRules
+from cuesearch_shared.loading.settings_file import SettingsFile, SettingsSection
+from cuesearch_shared.protocol.schema import (
+    Analysis,
+    Block,
+    Board,
+    Count,
+    Cue,
+    Item,
+    Protocol,
+    TrialRules,
+    Weights,
+)
 from cuesearch_shared.tables.cells import MAX_PROBLEMS
+
+# The items of each table, by the name that the protocol gives its file.
+type _ItemsByFile = Mapping[str, tuple[Item, ...]]
 
 
 @dataclass(frozen=True)
 class TaskSettings:
-    """What `[task]` sets and a condition may change. `given` are the keys that either has."""
+    """What `[task]` sets and a condition may change.
 
-    board: Board = Board()  # noqa: RUF009  (frozen)
-    rules: TrialRules = TrialRules()  # noqa: RUF009
-    cues: str = "cues.csv"
-    items: str = "items.csv"
-    practice: str = ""
-    given: frozenset[str] = frozenset()
+    `practice_file` is empty if there is no practice. `given_keys` are the keys that were written in either.
+    """
+
+    board: Board = field(default_factory=Board)
+    rules: TrialRules = field(default_factory=TrialRules)
+    cues_file: str = "cues.csv"
+    items_file: str = "items.csv"
+    practice_file: str = ""
+    given_keys: frozenset[str] = frozenset()
 
     def updated_from(self, section: SettingsSection) -> "TaskSettings":
+        """Return these settings with the changes that a section makes."""
         return TaskSettings(
             board=section.apply_to(self.board),
             rules=section.apply_to(self.rules),
-            cues=section.take("cues", str, self.cues),
-            items=section.take("items", str, self.items),
-            practice=section.take("practice", str, self.practice),
-            given=self.given.union(section.values),
+            cues_file=section.take("cues", str, self.cues_file),
+            items_file=section.take("items", str, self.items_file),
+            practice_file=section.take("practice", str, self.practice_file),
+            given_keys=self.given_keys.union(section.values),
         )
 
 
-def with_tables(
-    protocol: Protocol,
-    settings: TaskSettings,
-    layout: StudyStructure,
-    owner: SettingsSection,
-    files: PictureFiles,
-) -> Protocol:
-    """One condition's protocol. Where a table is faulty its problems are noted and it stays empty."""
-    planned = [_block(variant, settings) for variant in layout.blocks]
-    if settings.practice:
-        first = _block(Variant("practice", {}, layout.practice), settings)
-        practice = replace(first.block, repeats=1, practice=True)
-        planned.insert(0, _Planned(settings.practice, practice, first.given))
-    folder, problems = owner.file.path.parent, owner.file.problems
-    try:
-        cue_table = read_cue_table(table_path(folder, settings.cues))
-    except InputError as error:
-        problems.extend(error.problems)
-        return replace(protocol, board=settings.board)
-    items: dict[str, tuple[Item, ...]] = {}
-    for name in dict.fromkeys(each.table for each in planned):
-        users = [each for each in planned if each.table == name]
-        try:
-            items[name] = read_items(
-                table_path(folder, name),
-                cue_table,
-                files,
-                keys_needing_answers=sorted(
-                    {key for each in users for key in each.needing_answers(cue_table)}
-                ),
-                gives_feedback=any(each.block.rules.feedback for each in users),
-            )
-        except InputError as error:
-            problems.extend(error.problems)
-        if sum(map(len, items.values())) > limits.MAX_TRIALS or len(problems) >= MAX_PROBLEMS:
-            break  # the protocol is refused, whatever the other tables hold
-    cues: tuple[Cue, ...] = ()
-    if all(each.table in items for each in planned):
-        main = dict.fromkeys(each.table for each in planned if not each.block.practice)
-        main_items = [item for name in main for item in items[name]]
-        cues = _with_pictures(cue_table.resolve(main_items), cue_table, files)
-        warn_of_reversed_cues(cue_table, main_items)
-        _check_tables_alike(items, owner)
-        _check_answers(planned, items, owner)
-    problems.extend(cue_table.reader.problems)
-    blocks = tuple(each.filled(items.get(each.table, ())) for each in planned)
-    protocol = replace(protocol, board=settings.board, cues=cues, blocks=blocks)
-    return _with_defaults_for_its_task(protocol, settings.given) if cues else protocol
-
-
 @dataclass(frozen=True)
-class _Planned:
-    """A block before its `table` of items is read. `given` are the keys that were set for it."""
+class _PlannedBlock:
+    """A block whose `items_file` has not been read yet. `given_keys` are the keys written for it."""
 
-    table: str
+    items_file: str
     block: Block
-    given: frozenset[str]
+    given_keys: frozenset[str]
 
-    def needing_answers(self, cue_table: CueTable) -> list[str]:
-        """The keys that need right answers. With no validities, and no feedback asked for, it may be a
-        preference task.
+    def keys_needing_answers(self, cue_table: CueTable) -> list[str]:
+        """Return the keys that are in use and that need the items to have right answers.
+
+        Feedback is on by default. If it was not asked for and there are no validities, this may be a
+        preference task, so it does not count.
         """
         rules = self.block.rules
-        is_meant = "feedback" in self.given or cue_table.stated[0].cue.validity is not None
-        in_use = {"feedback": rules.feedback and is_meant, "reward": rules.reward, "penalty": rules.penalty}
+        has_validities = cue_table.stated[0].cue.validity is not None
+        wants_feedback = rules.feedback and ("feedback" in self.given_keys or has_validities)
+        in_use = {"feedback": wants_feedback, "reward": rules.reward, "penalty": rules.penalty}
         return [key for key, value in in_use.items() if value]
 
-    def filled(self, items: tuple[Item, ...]) -> Block:
+    def with_items(self, items: tuple[Item, ...]) -> Block:
+        """Return the block with its items, and without feedback if none of them has a right answer."""
         rules = self.block.rules
         if items and not any(item.correct for item in items):
             rules = replace(rules, feedback=False)
         return replace(self.block, items=items, rules=rules)
 
 
-def _block(variant: Variant, settings: TaskSettings) -> _Planned:
-    """Without its introduction, which is read once the settings that it may name are known."""
-    table, rules, repeats, given = settings.items, settings.rules, 1, settings.given
+def with_tables(
+    protocol: Protocol,
+    settings: TaskSettings,
+    structure: StudyStructure,
+    section: SettingsSection,
+    pictures: PictureFiles,
+) -> Protocol:
+    """Return a condition's protocol with its board, cues and blocks.
+
+    A faulty table adds its problems to those of the settings file, and leaves the protocol without cues.
+    Problems that concern several tables are reported in `section`.
+    """
+    planned_blocks = _plan_blocks(structure, settings)
+    file = section.file
+    try:
+        cue_table = read_cue_table(table_path(file.path.parent, settings.cues_file))
+    except InputError as error:
+        file.problems.extend(error.problems)
+        return replace(protocol, board=settings.board)
+    items = _read_item_tables(planned_blocks, cue_table, file, pictures)
+    cues: tuple[Cue, ...] = ()
+    if all(planned.items_file in items for planned in planned_blocks):
+        main_files = dict.fromkeys(
+            planned.items_file for planned in planned_blocks if not planned.block.practice
+        )
+        main_items = [item for name in main_files for item in items[name]]
+        cues = _with_pictures(cue_table.resolve(main_items), cue_table, pictures)
+        warn_of_reversed_cues(cue_table, main_items)
+        _check_tables_alike(items, section)
+        _check_right_answers(planned_blocks, items, section)
+    file.problems.extend(cue_table.reader.problems)
+    blocks = tuple(planned.with_items(items.get(planned.items_file, ())) for planned in planned_blocks)
+    protocol = replace(protocol, board=settings.board, cues=cues, blocks=blocks)
+    return _with_task_defaults(protocol, settings.given_keys) if cues else protocol
+
+
+def _plan_blocks(structure: StudyStructure, settings: TaskSettings) -> list[_PlannedBlock]:
+    """Return a condition's blocks without their items, with practice first if there is any."""
+    main_blocks = [_plan_block(variant, settings) for variant in structure.blocks]
+    if not settings.practice_file:
+        return main_blocks
+    template = _plan_block(Variant("practice", {}, structure.practice_sections), settings)
+    practice = replace(template.block, repeats=1, practice=True)
+    return [_PlannedBlock(settings.practice_file, practice, template.given_keys), *main_blocks]
+
+
+def _plan_block(variant: Variant, settings: TaskSettings) -> _PlannedBlock:
+    """Read a block's settings. Its introduction is read later, once the values that it may name are known."""
+    items_file, rules, given_keys = settings.items_file, settings.rules, settings.given_keys
+    repeats = 1
     for section in variant.sections:
         section.known_keys.append("introduction")
         for key in Board.__struct_fields__:
             section.refuse(
                 key, "this holds for a whole session. Put it under [task], or vary it between people"
             )
-        table, rules = section.take("items", str, table), section.apply_to(rules)
-        repeats, given = section.take("repeats", schema.Count, repeats), given.union(section.values)
+        items_file = section.take("items", str, items_file)
+        rules = section.apply_to(rules)
+        repeats = section.take("repeats", Count, repeats)
+        given_keys = given_keys.union(section.values)
     block = Block(name=variant.name, items=(), rules=rules, repeats=repeats, levels=variant.levels)
-    return _Planned(table, block, given)
+    return _PlannedBlock(items_file, block, given_keys)
 
 
-def _with_pictures(cues: tuple[Cue, ...], table: CueTable, files: PictureFiles) -> tuple[Cue, ...]:
-    pictured = []
+def _read_item_tables(
+    planned_blocks: Sequence[_PlannedBlock], cue_table: CueTable, file: SettingsFile, pictures: PictureFiles
+) -> _ItemsByFile:
+    """Read each table of items once. A faulty one adds its problems to the `file`'s, and is left out."""
+    items: dict[str, tuple[Item, ...]] = {}
+    for name in dict.fromkeys(planned.items_file for planned in planned_blocks):
+        blocks_using_it = [planned for planned in planned_blocks if planned.items_file == name]
+        keys = {key for planned in blocks_using_it for key in planned.keys_needing_answers(cue_table)}
+        try:
+            items[name] = read_items(
+                table_path(file.path.parent, name),
+                cue_table,
+                pictures,
+                keys_needing_answers=sorted(keys),
+                gives_feedback=any(planned.block.rules.feedback for planned in blocks_using_it),
+            )
+        except InputError as error:
+            file.problems.extend(error.problems)
+        if sum(map(len, items.values())) > limits.MAX_TRIALS or len(file.problems) >= MAX_PROBLEMS:
+            break  # the protocol is refused, whatever the other tables hold
+    return items
+
+
+def _with_pictures(cues: tuple[Cue, ...], table: CueTable, pictures: PictureFiles) -> tuple[Cue, ...]:
+    """Load the pictures that the table of cues names, and return the cues with their digests."""
+    reader = table.reader
+    with_pictures = []
     for cue, stated in zip(cues, table.stated, strict=True):
-        digest = partial(files.load_from_table, table.reader, stated.row)
-        column = "levels" if set(stated.level_pictures) & set(cue.levels) else "level_pictures"
+        levels_are_files = not set(stated.level_pictures).isdisjoint(cue.levels)
+        column = "levels" if levels_are_files else "level_pictures"
         if stated.level_pictures and not (cue.levels or cue.binary):
-            table.reader.add_problem(
+            reader.add_problem(
                 "only a cue that has levels, or is no or yes, can have these", stated.row, column
             )
-        levels = tuple(digest(column, name) for name in stated.level_pictures)
-        pictured.append(replace(cue, picture=digest("picture", stated.picture), level_pictures=levels))
-    return tuple(pictured)
+        level_pictures = tuple(
+            pictures.load_from_table(reader, stated.row, column, name) for name in stated.level_pictures
+        )
+        picture = pictures.load_from_table(reader, stated.row, "picture", stated.picture)
+        with_pictures.append(replace(cue, picture=picture, level_pictures=level_pictures))
+    return tuple(with_pictures)
 
 
-def _check_tables_alike(items: Mapping[str, tuple[Item, ...]], section: SettingsSection) -> None:
-    (first_name, (first, *_)), *others = items.items()
-    for name, (item, *_) in others:
+def _check_tables_alike(items: _ItemsByFile, section: SettingsSection) -> None:
+    """Add a problem for each table that differs from the first in its number of options or use of weights.
+
+    The items within a table are alike in both, so its first item stands for it.
+    """
+    first_name, *other_names = items
+    first = items[first_name][0]
+    for name in other_names:
+        item = items[name][0]
         if len(item.options) != len(first.options):
             counts = f"{first_name} has {len(first.options)} options and {name} has {len(item.options)}"
             section.add_problem(
@@ -159,39 +211,53 @@ def _check_tables_alike(items: Mapping[str, tuple[Item, ...]], section: Settings
             )
 
 
-def _check_answers(
-    planned: list[_Planned], items: Mapping[str, tuple[Item, ...]], section: SettingsSection
+def _check_right_answers(
+    planned_blocks: Sequence[_PlannedBlock], items: _ItemsByFile, section: SettingsSection
 ) -> None:
-    """Where one table has right answers, it is no preference task, and another has forgotten them."""
-    answered = {name for name, its in items.items() if any(item.correct for item in its)}
-    for each in planned:
-        if answered and each.block.rules.feedback and each.table not in answered:
-            message = f"feedback needs the column 'correct' in {each.table}. Add it, or set feedback = false"
+    """Add a problem for each block with feedback whose table lacks right answers, if another table has them.
+
+    The study is then no preference task, so the answers were forgotten.
+    """
+    files_with_answers = {name for name in items if any(item.correct for item in items[name])}
+    if not files_with_answers:
+        return
+    for planned in planned_blocks:
+        if planned.block.rules.feedback and planned.items_file not in files_with_answers:
+            message = (
+                f"feedback needs the column 'correct' in {planned.items_file}. "
+                "Add it, or set feedback = false"
+            )
             section.add_problem(None, message)
 
 
-def _with_defaults_for_its_task(protocol: Protocol, given: Collection[str]) -> Protocol:
-    """What the board shows beside each cue, unless that is set, follows from what is known of the cues."""
-    board, unchosen = protocol.board, replace(protocol, analysis=schema.Analysis())
+def _with_task_defaults(protocol: Protocol, given_keys: Collection[str]) -> Protocol:
+    """Return the protocol with the defaults that depend on its tables: what is shown beside each cue."""
+    board = protocol.board
     if protocol.cues[0].validity is None:
-        shown = board.show_discrimination and "show_discrimination" in given
-        board = replace(board, show_validities=False, show_discrimination=shown)
-    if "show_weights" not in given:
-        is_stated = unchosen.weighting is schema.Weights.COLUMN and not board.importance_levels
-        board = replace(board, show_weights=is_stated or unchosen.weighting is schema.Weights.BY_TRIAL)
-    # Spelling out the default does not make another version of the study.
-    return replace(unchosen if unchosen.weighting is protocol.weighting else protocol, board=board)
+        show_discrimination = board.show_discrimination and "show_discrimination" in given_keys
+        board = replace(board, show_validities=False, show_discrimination=show_discrimination)
+    with_default_analysis = replace(protocol, analysis=Analysis())
+    default_weights = with_default_analysis.weighting
+    if "show_weights" not in given_keys:
+        has_stated_weights = default_weights is Weights.COLUMN and not board.importance_levels
+        board = replace(board, show_weights=has_stated_weights or default_weights is Weights.BY_TRIAL)
+    if protocol.weighting is default_weights:  # spelling out the default must not change the study's version
+        protocol = with_default_analysis
+    return replace(protocol, board=board)
 
 
 def table_path(folder: Path, name: str) -> Path:
-    """The table of that name, whatever its letter case, or the workbook that was saved in its place."""
+    """Return the path of the table with this name in any letter case, or of the workbook saved in its place.
+
+    If there is none, the path is returned as it was named, so that reading it reports that.
+    """
     path = folder / name.replace("\\", "/").replace("\0", "")
-    names = {path.name.casefold(), f"{path.stem.casefold()}.xlsx"}
+    accepted_names = {path.name.casefold(), f"{path.stem.casefold()}.xlsx"}
     try:
-        found = sorted(other for other in path.parent.iterdir() if other.name.casefold() in names)
+        matches = sorted(other for other in path.parent.iterdir() if other.name.casefold() in accepted_names)
     except OSError:
-        found = []
-    if len(found) > 1:
-        message = f"{found[1].name} is here too, and only one can be meant. Move the other one away"
-        raise InputError(Problem(found[0], message))
-    return found[0] if found else path
+        matches = []
+    if len(matches) > 1:
+        message = f"{matches[1].name} is here too, and only one can be meant. Move the other one away"
+        raise InputError(Problem(matches[0], message))
+    return matches[0] if matches else path

@@ -1,4 +1,4 @@
-"""A study's factors, and the orders in which people get its blocks."""
+"""A study's experimental design: its factors, and the orders in which people get its blocks."""
 
 from enum import StrEnum
 from itertools import permutations
@@ -10,7 +10,10 @@ from cuesearch_shared import limits
 
 
 class Factor(Struct, frozen=True, kw_only=True):
-    """`levels` are in the order in which they were written, so the first is the reference."""
+    """An independent variable, which varies `within` people or else between them.
+
+    `levels` are in the order in which they were written, so the first is the reference.
+    """
 
     name: str
     levels: tuple[str, ...]
@@ -18,6 +21,8 @@ class Factor(Struct, frozen=True, kw_only=True):
 
 
 class Ordering(StrEnum):
+    """How the order of the blocks is counterbalanced. `FIXED` keeps them as they were written."""
+
     FIXED = "fixed"
     LATIN_SQUARE = "latin-square"
     ALL_ORDERS = "all-orders"
@@ -25,16 +30,26 @@ class Ordering(StrEnum):
 
 
 class Order(Struct, frozen=True, kw_only=True):
-    """`positions` says when each block comes, from 1 and practice apart. Interleaved blocks share one."""
+    """One order in which a participant may get the blocks.
+
+    `positions` has an entry for each block as written, apart from practice, that says when it comes, counted
+    from 1. Interleaved blocks share a position.
+    """
 
     name: str
     positions: tuple[Annotated[int, Meta(ge=1, le=limits.MAX_BLOCKS)], ...]
 
 
 class Design(Struct, frozen=True, kw_only=True):
-    """The same in all of a study's protocols. `orders` is empty where blocks come as they were written.
+    """The experimental design, which is the same in the protocols of all of a study's conditions.
 
-    A condition is a combination of levels between people, and a cell is a condition with an order.
+    A condition is a combination of the levels that vary between people. A design cell is a condition with an
+    order.
+
+    Attributes:
+        conditions: their names. It is empty in a study with only one, unnamed condition.
+        orders: empty where the blocks come as they were written.
+        target_per_cell: how many participants the study aims at in each design cell.
     """
 
     factors: tuple[Factor, ...] = ()
@@ -45,26 +60,31 @@ class Design(Struct, frozen=True, kw_only=True):
 
     @property
     def order_names(self) -> list[str]:
+        """The names of the orders. A design without any has one, named ""."""
         return [order.name for order in self.orders] or [""]
 
 
 def design_cell_name(condition: str, order: str) -> str:
+    """Return a name such as "old: rushed, calm". A part that has no name is left out."""
     return ": ".join(filter(None, [condition, order]))
 
 
-def counterbalanced_orders(ordering: Ordering, parts: int) -> list[tuple[int, ...]]:
-    """The orders that counterbalance this many parts. The first is that in which they were written."""
+def counterbalanced_orders(ordering: Ordering, size: int) -> list[tuple[int, ...]]:
+    """Return the permutations of `range(size)` that counterbalance as many things, the identity first."""
     if ordering is Ordering.ALL_ORDERS:
-        return list(permutations(range(parts)))
-    return _balanced_latin_square(parts)
+        return list(permutations(range(size)))
+    return _balanced_latin_square(size)
 
 
 def _balanced_latin_square(size: int) -> list[tuple[int, ...]]:
-    """Each part is in each place, and straight after each other part, equally often.
+    """Return rows in which each number is at each position, and straight after each other one, equally often.
 
-    Shifting the row 0, 1, -1, 2, -2, ... takes every step from one part to the next once if the size is
+    Shifting the row 0, 1, -1, 2, -2, ... takes every step from one number to the next once if the size is
     even. If it is odd, that takes half of the steps twice, and the mirrored rows take the others.
     """
-    zigzag = [(place + 1) // 2 if place % 2 else -(place // 2) % size for place in range(size)]
-    rows = [tuple(zigzag.index((part + shift) % size) for part in zigzag) for shift in range(size)]
-    return rows + [row[::-1] for row in rows] if size % 2 and size > 1 else rows
+    zigzag = [(index + 1) // 2 if index % 2 else -(index // 2) % size for index in range(size)]
+    # Replacing each number by its index in the zigzag makes the first row 0, 1, 2, ...
+    rows = [tuple(zigzag.index((number + shift) % size) for number in zigzag) for shift in range(size)]
+    if size % 2 == 1 and size > 1:
+        rows += [row[::-1] for row in rows]
+    return rows

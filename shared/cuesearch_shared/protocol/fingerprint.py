@@ -12,12 +12,13 @@ from cuesearch_shared.protocol.texts import Texts
 
 
 def fingerprint(conditions: Sequence[Protocol]) -> str:
-    own = [_own(_what_counts(protocol)) for protocol in conditions]
-    return hashlib.sha256(msgspec.json.encode(own, order="sorted")).hexdigest()[:8]
+    """Return eight hexadecimal digits that change with any edit that could affect a participant."""
+    settings = [_without_defaults(_without_irrelevant(protocol)) for protocol in conditions]
+    return hashlib.sha256(msgspec.json.encode(settings, order="sorted")).hexdigest()[:8]
 
 
-def _what_counts(protocol: Protocol) -> Protocol:
-    """Without what follows from the rest, and what cannot have swayed a participant.
+def _without_irrelevant(protocol: Protocol) -> Protocol:
+    """Return a protocol without what follows from the rest, and what cannot have swayed a participant.
 
     Pay is shown only after the last answer. What the instructions promise of it is part of their text.
     """
@@ -26,33 +27,41 @@ def _what_counts(protocol: Protocol) -> Protocol:
     return replace(protocol, note="", version="", pictures=(), order="", design=design, pay=None, text=text)
 
 
-def _own(value: object) -> object:
-    """`value` without the fields that have their defaults, so that a new field changes nothing."""
+def _without_defaults(value: object) -> object:
+    """Return a value as lists and dicts, without the fields that have their defaults.
+
+    A field that a later cuesearch adds therefore changes no fingerprint.
+    """
     if isinstance(value, tuple):
-        return [_own(each) for each in value]
+        return [_without_defaults(element) for element in value]
     if isinstance(value, Item):
-        return _as_typed(value)
-    if isinstance(value, msgspec.Struct):
-        held = [(field, getattr(value, field.name)) for field in fields(value)]
-        tag = value.__struct_config__.tag
-        own = {field.name: _own(inner) for field, inner in held if inner != _default(field)}
-        return own | {"type": tag} if tag else own
-    return value
+        return _item_columns(value)
+    if not isinstance(value, msgspec.Struct):
+        return value
+    changed = {
+        field.name: _without_defaults(getattr(value, field.name))
+        for field in fields(value)
+        if getattr(value, field.name) != _field_default(field)
+    }
+    tag = value.__struct_config__.tag
+    if tag:
+        changed["type"] = tag
+    return changed
 
 
-def _as_typed(item: Item) -> dict[str, object]:
-    """By the columns of its table."""
+def _item_columns(item: Item) -> dict[str, object]:
+    """Return an item keyed like the columns of its table, without those that are empty."""
     columns: dict[str, object] = {
         "correct": item.correct,
         "pictures": item.pictures,
         "weights": item.weights,
         "costs": item.costs,
     }
-    for place, side in enumerate(item.sides):
-        columns[side.lower()] = item.options[place]
-        columns[f"name_{side.lower()}"] = item.option_name(place)
+    for option, side in enumerate(item.sides):
+        columns[side.lower()] = item.options[option]
+        columns[f"name_{side.lower()}"] = item.option_name(option)
     return {"name": item.name} | {column: value for column, value in columns.items() if value}
 
 
-def _default(field: FieldInfo) -> object:
+def _field_default(field: FieldInfo) -> object:
     return field.default if field.default_factory is msgspec.NODEFAULT else field.default_factory()

@@ -1,4 +1,4 @@
-"""The labels of a classification that name no strategy, and how probable a label must be to be the verdict."""
+"""A classification's labels that name no strategy, and how probable a label must be to be the verdict."""
 
 UNDECIDED = "undecided"  # no label reaches the probability `DECISIVE`
 NONE_OF_THESE = "none of these"  # the participant follows none of the known strategies

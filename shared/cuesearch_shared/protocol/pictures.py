@@ -10,11 +10,14 @@ MediaType = Literal["image/png", "image/jpeg", "image/gif", "image/webp"]
 
 
 class Picture(Struct, frozen=True, kw_only=True, weakref=True):
+    """A picture file's bytes, with their SHA-256 `digest`, by which cues and items refer to it."""
+
     digest: str
     media_type: MediaType
     data: bytes
 
 
+# The pictures that some session in memory still refers to, by digest.
 _IN_USE: WeakValueDictionary[str, Picture] = WeakValueDictionary()
 
 
@@ -23,7 +26,10 @@ def picture_digest(data: bytes) -> str:
 
 
 def intern_picture(picture: Picture) -> Picture | None:
-    """The one copy that all sessions in memory share. None if the bytes are not those of the digest."""
+    """Return the one object for this picture that all sessions in memory share.
+
+    Returns None if the picture's bytes do not match its digest.
+    """
     known = _IN_USE.get(picture.digest)
     if known == picture:
         return known

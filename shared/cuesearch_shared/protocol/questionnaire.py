@@ -1,4 +1,26 @@
-"""What a questionnaire can ask, and what counts as an answer. Each type of question is one class."""
+"""What a questionnaire can ask, and what counts as an answer. Each type of question is one class.
+
+An answer has two forms. An `AnswerDraft` is what is on the page: the buttons that are pressed, or the text
+that is typed. A `Response` is what the log holds and the data show.
+
+To add a type of question:
+
+1. Write a class with `frozen=True, kw_only=True` and a `tag`, which is what a protocol writes as `type`.
+   Its fields are the question's further keys, and each needs a default. Choose the base class by the answer:
+
+   - One or several of a list of wordings: `SingleChoice` or `MultipleChoice`. The data then keep the order
+     of the levels, or have a column for each answer. `MultipleChoice` lets several buttons be pressed.
+   - Typed text that could name someone: `TypedText`, which keeps it private.
+   - Any other string, or a float, which can be a covariate: `BaseQuestion`, whose docstring lists the
+     methods to write. `RatingScale` is an example with buttons, and `TypedNumber` one with typing.
+
+2. Add the class to the end of `QuestionnaireItem`. Loading a protocol, the window, the log, simulated
+   participants and the export all follow from that.
+3. Placeholders such as `{cost}` are filled in within `text` and any fields named `answers` or `labels`.
+   Wording that is the same for all questions of the type, such as a hint, becomes a field of `Texts`. Say in
+   standard_texts.py when it is shown, so that `cuesearch check` asks for its translation only then.
+4. Run docs/write_reference.py and docs/write_shapes.py, which add the type to the manual.
+"""
 
 import re
 import unicodedata
@@ -15,13 +37,15 @@ from cuesearch_shared.protocol.texts import Texts, fill_placeholders
 from cuesearch_shared.tables.numbers import format_number, parse_number
 from cuesearch_shared.tables.table import column_key
 
-# None is an optional question that was passed over. Ticking nothing in a multiple choice is that too.
+# An answer as the log holds it. It is None if an optional question was skipped, as by ticking nothing.
 Response = str | float | tuple[str, ...] | None
 _Bound = Annotated[float, Meta(ge=-limits.MAX_MAGNITUDE, le=limits.MAX_MAGNITUDE)]
 _Point = Annotated[int, Meta(ge=-100, le=100)]
 
 
 class QuestionTiming(StrEnum):
+    """When a question is asked. `BETWEEN_BLOCKS` is after each block but the last."""
+
     BEFORE = "before"
     BETWEEN_BLOCKS = "between-blocks"
     AFTER_EACH_BLOCK = "after-each-block"
@@ -29,12 +53,16 @@ class QuestionTiming(StrEnum):
 
     @property
     def repeats(self) -> bool:
+        """Whether a question with this timing may be asked more than once."""
         return self in {QuestionTiming.BETWEEN_BLOCKS, QuestionTiming.AFTER_EACH_BLOCK}
 
 
 @dataclass(frozen=True)
 class AnswerDraft:
-    """What is on the page before Continue is pressed. `chosen` indexes the question's `choices`."""
+    """What is on a question's page before Continue is pressed.
+
+    `chosen` has the indexes of the pressed buttons among the question's `choices`.
+    """
 
     chosen: frozenset[int] = frozenset()
     typed: str = ""
@@ -45,12 +73,17 @@ class AnswerDraft:
 
 
 class BaseQuestion(Struct, frozen=True, kw_only=True, tag_field="type"):
-    """What all types of question have.
+    """The keys that all types of question have, and the methods that a new type writes.
+
+    Every type writes `parse_draft`, `to_draft`, `accepts` and `codebook_text`. One that is answered with
+    buttons adds `choices`, and one that is typed adds `simulate_draft` and usually `hint`. One whose keys can
+    be set wrongly adds `problems`. The parameter `text` of these methods is the protocol's wording.
 
     Attributes:
-        name, text, required: its column, its wording, and whether it must be answered.
+        name, text, required: the name of the answer's column in the data, the question's wording, and
+            whether it must be answered.
         when: `before` the instructions, `after` the task, `after-each-block`, or `between-blocks`.
-        blocks: confines the last two to these blocks or levels.
+        blocks: with the last two, ask only after these blocks or levels.
     """
 
     name: str = ""
@@ -60,38 +93,44 @@ class BaseQuestion(Struct, frozen=True, kw_only=True, tag_field="type"):
     blocks: tuple[str, ...] = ()
 
     def problems(self) -> Iterator[tuple[str, str]]:
-        """The keys that make the question impossible to ask, each with the reason."""
+        """Yield each key that makes the question impossible to ask, with a message for the author."""
         yield from ()
 
     def choices(self, text: Texts) -> tuple[str, ...]:
-        """What can be pressed. With nothing, the answer is typed."""
+        """Return the wording of each button. If there are none, the answer is typed."""
         return ()
 
     def hint(self, text: Texts) -> str:
+        """Return a line that tells the participant how to answer, or nothing."""
         return ""
 
     def parse_draft(self, draft: AnswerDraft, text: Texts) -> Response:
-        """What a draft that is not empty says, or None if it cannot be understood."""
+        """Return the response that a draft stands for, or None if it cannot be understood.
+
+        The draft is never empty, and `accepts` checks the response afterwards.
+        """
         raise NotImplementedError
 
     def to_draft(self, response: Response, text: Texts) -> AnswerDraft:
-        """The reverse of `read`, for someone who goes back."""
+        """Return the draft that shows a response again, for a participant who goes back."""
         raise NotImplementedError
 
     def accepts(self, response: Response) -> bool:
-        """Whether the booth accepts this answer, and a log may hold it."""
+        """Return whether the booth accepts this response, and a log may hold it."""
         raise NotImplementedError
 
     def codebook_text(self) -> str:
-        """What a codebook says of the values in its column."""
+        """Return the sentence with which an export's codebook describes the values of the answer."""
         raise NotImplementedError
 
     def simulate_draft(self, rng: Random, text: Texts) -> AnswerDraft:
-        """A simulated participant's answer."""
+        """Return a simulated participant's answer. By default that is one button, at random."""
         return AnswerDraft(frozenset(rng.sample(range(len(self.choices(text))), 1)))
 
 
-class _Choice(BaseQuestion, frozen=True, kw_only=True):
+class _ChoiceQuestion(BaseQuestion, frozen=True, kw_only=True):
+    """A question with a button for each of its `answers`."""
+
     answers: tuple[str, ...] = ()
 
     def problems(self) -> Iterator[tuple[str, str]]:
@@ -104,7 +143,9 @@ class _Choice(BaseQuestion, frozen=True, kw_only=True):
         return self.answers
 
 
-class SingleChoice(_Choice, frozen=True, kw_only=True, tag="single"):
+class SingleChoice(_ChoiceQuestion, frozen=True, kw_only=True, tag="single"):
+    """A choice of one answer. The response is that answer's wording."""
+
     def parse_draft(self, draft: AnswerDraft, text: Texts) -> Response:
         return self.answers[min(draft.chosen)]
 
@@ -118,8 +159,11 @@ class SingleChoice(_Choice, frozen=True, kw_only=True, tag="single"):
         return f"One of: {'; '.join(self.answers)}."
 
 
-class MultipleChoice(_Choice, frozen=True, kw_only=True, tag="multiple"):
-    """Each of its answers becomes a column of 1 and 0."""
+class MultipleChoice(_ChoiceQuestion, frozen=True, kw_only=True, tag="multiple"):
+    """A choice of one or more answers. The response is a tuple of their wordings.
+
+    In the data, each answer becomes a column of 1 and 0, which has its own entry in the codebook.
+    """
 
     def hint(self, text: Texts) -> str:
         return text.tick_all
@@ -132,7 +176,10 @@ class MultipleChoice(_Choice, frozen=True, kw_only=True, tag="multiple"):
         return AnswerDraft(frozenset(map(self.answers.index, response)))
 
     def accepts(self, response: Response) -> bool:
-        return isinstance(response, tuple) and 0 < len(response) == len(set(response) & set(self.answers))
+        if not isinstance(response, tuple) or not response:
+            return False
+        has_repeats = len(set(response)) < len(response)
+        return not has_repeats and set(response) <= set(self.answers)
 
     def simulate_draft(self, rng: Random, text: Texts) -> AnswerDraft:
         ticks = rng.randint(1, len(self.answers))
@@ -140,7 +187,10 @@ class MultipleChoice(_Choice, frozen=True, kw_only=True, tag="multiple"):
 
 
 class RatingScale(BaseQuestion, frozen=True, kw_only=True, tag="scale"):
-    """`labels` are for its two ends, or one for each point."""
+    """A scale with a button for each whole number from `minimum` to `maximum`. The response is a float.
+
+    `labels` is empty, or has one for each of the two ends, or one for each point.
+    """
 
     minimum: _Point = 1
     maximum: _Point = 7
@@ -152,7 +202,7 @@ class RatingScale(BaseQuestion, frozen=True, kw_only=True, tag="scale"):
 
     @property
     def point_labels(self) -> tuple[str, ...]:
-        """One for each point, empty where it has none."""
+        """A label for each point, which is empty where the point has none."""
         if len(self.labels) == len(self.points):
             return self.labels
         low, high = self.labels or ("", "")
@@ -185,6 +235,8 @@ class RatingScale(BaseQuestion, frozen=True, kw_only=True, tag="scale"):
 
 
 class TypedNumber(BaseQuestion, frozen=True, kw_only=True, tag="number"):
+    """A typed number from `minimum` to `maximum`, which may have to be `whole`. The response is a float."""
+
     minimum: _Bound | None = None
     maximum: _Bound | None = None
     whole: bool = False
@@ -214,7 +266,9 @@ class TypedNumber(BaseQuestion, frozen=True, kw_only=True, tag="number"):
     def accepts(self, response: Response) -> bool:
         if not isinstance(response, float | int) or self.minimum is None or self.maximum is None:
             return False
-        return self.minimum <= response <= self.maximum and not (self.whole and response % 1)
+        if self.whole and response % 1 != 0:
+            return False
+        return self.minimum <= response <= self.maximum
 
     def codebook_text(self) -> str:
         return f"A {'whole ' if self.whole else ''}number from {self.minimum:g} to {self.maximum:g}."
@@ -223,11 +277,12 @@ class TypedNumber(BaseQuestion, frozen=True, kw_only=True, tag="number"):
         low, high = self.minimum or 0.0, self.maximum or 0.0
         if self.whole:
             return AnswerDraft(typed=format_number(rng.randint(int(low), int(high))))
-        return AnswerDraft(typed=format_number(min(max(low, round(rng.uniform(low, high), 2)), high)))
+        rounded = round(rng.uniform(low, high), 2)
+        return AnswerDraft(typed=format_number(min(max(low, rounded), high)))
 
 
 class TypedText(BaseQuestion, frozen=True, kw_only=True, tag="text"):
-    """Its answers may name someone, so they are in no analysis, and in an export only on request."""
+    """Freely typed text. It may name someone, so it is in no analysis, and in an export only on request."""
 
     def parse_draft(self, draft: AnswerDraft, text: Texts) -> Response:
         return unicodedata.normalize("NFC", draft.typed.strip())[: limits.MAX_TYPED_CHARACTERS]
@@ -242,14 +297,17 @@ class TypedText(BaseQuestion, frozen=True, kw_only=True, tag="text"):
         return AnswerDraft(typed="A simulated answer.")
 
 
+# Every type of question.
 QuestionnaireItem = SingleChoice | MultipleChoice | RatingScale | TypedNumber | TypedText
 
 
 @dataclass(frozen=True)
 class ScheduledQuestion:
-    """A question as it is put once. One that repeats has the `position` of the blocks that it follows.
+    """One occasion on which a question is asked.
 
-    `name` is that of the answer: the question's, and after it the block's for one that repeats.
+    Attributes:
+        name: the name of the answer. That is the question's, followed by the block's if it repeats.
+        position: for a question that repeats, the position in the session of the blocks that it follows.
     """
 
     name: str
@@ -258,6 +316,10 @@ class ScheduledQuestion:
 
 
 def repeated_answer_name(question: QuestionnaireItem, blocks: Sequence[str], position: int) -> str:
-    """By block, so that it means the same in every order. Interleaved blocks go by their position."""
-    block = blocks[0] if len(blocks) == 1 else str(position)
-    return column_key(re.sub(r"[+.,:;/]", "_", f"{question.name}_{block}"))
+    """Return the name of the answer to a repeating question that follows `blocks` at this `position`.
+
+    It ends with the block's name, so that it means the same in every order. Interleaved blocks go by their
+    position.
+    """
+    suffix = blocks[0] if len(blocks) == 1 else str(position)
+    return column_key(re.sub(r"[+.,:;/]", "_", f"{question.name}_{suffix}"))

@@ -1,6 +1,8 @@
-"""A study as one participant meets it: every file read, every default filled in, one condition chosen.
+"""`Protocol` and its parts: one condition of a study, with every file read and every default filled in.
 
-The first event of a log holds a `Protocol`, so a log needs nothing else to be replayed.
+The first event of a log holds a `Protocol`, so a log needs nothing else to be replayed. The records that have
+a table in `protocol.toml` have that table's keys as their fields, and docs/reference.md is written from their
+`Attributes`.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -17,13 +19,17 @@ from cuesearch_shared.protocol.pictures import Picture
 from cuesearch_shared.protocol.questionnaire import QuestionnaireItem
 from cuesearch_shared.protocol.texts import Texts
 
+MAX_SECONDS = 3600  # of any delay, deadline or other duration
+
 Number = Annotated[float, Meta(ge=-limits.MAX_MAGNITUDE, le=limits.MAX_MAGNITUDE)]
 Amount = Annotated[float, Meta(ge=0, le=limits.MAX_MAGNITUDE)]
 Share = Annotated[float, Meta(ge=0, le=1)]
-Seconds = Annotated[float, Meta(ge=0, le=3600)]
+Seconds = Annotated[float, Meta(ge=0, le=MAX_SECONDS)]
 Count = Annotated[int, Meta(ge=1, le=limits.MAX_TRIALS)]
+# An option's letter. In a trial, A is the first position on the screen.
 Side = Literal["A", "B", "C", "D", "E", "F", "G", "H"]
 OPTIONS: tuple[Side, ...] = get_args(Side)
+# The letters as a table has them, once they are in lower case.
 SIDE_WORDS: Mapping[str, Side] = {side.lower(): side for side in OPTIONS}
 
 # Differences smaller than this share of a cue's range are rounding, not information.
@@ -33,12 +39,16 @@ LEVEL_SEPARATOR = "+"
 
 
 def other_side(side: Side) -> Side:
-    """In a pair."""
+    """Return the other option of a pair."""
     return "B" if side == "A" else "A"
 
 
 class Stopping(StrEnum):
-    """When the participant may stop opening cues and choose."""
+    """When the participant may stop opening cues and choose.
+
+    `FREE` is at any time. `AFTER_FIRST` is once an open cue has discriminated, or all are open. `FORCED` is
+    the same, but nothing new can be opened then.
+    """
 
     FORCED = "forced"
     AFTER_FIRST = "after-first"
@@ -52,7 +62,7 @@ class Stopping(StrEnum):
 
 
 class Reveal(StrEnum):
-    """What one click uncovers."""
+    """What one click uncovers: a cue for all options, or one cell. An `OPEN` board shows everything."""
 
     ROW = "row"
     CELL = "cell"
@@ -68,16 +78,23 @@ class OpeningMode(StrEnum):
 
     @property
     def closes(self) -> bool:
+        """Whether a box closes again, so that at most one is open."""
         return self is not OpeningMode.CLICK_STAY
 
 
 class OptionsIn(StrEnum):
+    """Whether each option is a column of the board or a row."""
+
     COLUMNS = "columns"
     ROWS = "rows"
 
 
 class Weights(StrEnum):
-    """How a weighted sum weighs the cues."""
+    """Where a weighted sum gets the weights of the cues.
+
+    The first three are computed from the validities. `COLUMN` is the column `weight` of the table of cues, or
+    a participant's ratings. `BY_TRIAL` is each item's weights, and `INFERRED` leaves them to be estimated.
+    """
 
     VALIDITY = "validity"
     LOG_ODDS = "log-odds"
@@ -92,9 +109,20 @@ class Weights(StrEnum):
 
 
 class Cue(Struct, frozen=True, kw_only=True):
-    """One attribute of the options. Its range, `tolerance` and `cutoff` are in the cue's own units.
+    """One attribute of the options. Its range, `tolerance` and `cutoff` are in the cue's unit.
 
-    Where it has `levels`, a value is the index of one of those words. Pictures are named by their digests.
+    Attributes:
+        name, label: what the tables and the data call it, and what the board shows.
+        validity: how often it favours the right option when it discriminates. None if that is not known.
+        discrimination: the share of pairs of options on which it discriminates.
+        weight: its importance, if the table of cues states one.
+        minimum, maximum: the range by which a weighted sum scales its values.
+        tolerance: the largest difference that does not discriminate.
+        binary, label_0, label_1: whether its only values are 0 and 1, and the words that show those.
+        cost, delay_seconds: what opening it adds to a block's `cue_cost` and `opening_delay_seconds`.
+        cutoff: the worst value that passes, for strategies that eliminate options.
+        levels: ordered words. Where there are any, a value is the index of one of them.
+        picture, level_pictures: the digests of the cue's picture and of each value's, or empty.
     """
 
     name: str
@@ -118,7 +146,7 @@ class Cue(Struct, frozen=True, kw_only=True):
     level_pictures: tuple[str, ...] = ()
 
     def value_text(self, value: float, text: Texts) -> str:
-        """A value as the board shows it."""
+        """Return a value as the board shows it."""
         if self.levels:
             return self.levels[int(value)]
         if self.binary:
@@ -126,24 +154,28 @@ class Cue(Struct, frozen=True, kw_only=True):
         return f"{text.format_number(value)} {self.unit}".rstrip()
 
     def value_picture(self, value: float) -> str:
+        """Return the digest of the picture that shows a value, or "" if there is none."""
         return self.level_pictures[int(value)] if self.level_pictures else ""
 
     def differs(self, values: Sequence[float]) -> bool:
-        """Whether the cue tells any two of these values apart."""
+        """Return whether the cue discriminates between any two of these values."""
         return self.favours(max(values), min(values)) != 0
 
     def favours(self, a: float, b: float) -> int:
-        """1 where the cue speaks for A, -1 for B, and 0 where it does not discriminate."""
+        """Return 1 if the value `a` is better than `b`, -1 if it is worse, and 0 if they count as equal."""
         if abs(a - b) <= self.tolerance + ROUNDING_TOLERANCE * (self.maximum - self.minimum):
             return 0
         return 1 if (a > b) != self.lower_is_better else -1
 
 
 class Item(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """The options of one trial, each with a value for each cue, in the order of `Protocol.cues`.
+    """The options of one trial.
 
-    `names` and `pictures` are empty, or have an entry for each option. `weights` and `costs` have one for
-    each cue, where those change from trial to trial.
+    Attributes:
+        options: for each option, a value for each cue, in the order of `Protocol.cues`.
+        correct: the right option, or None if there is none.
+        names, pictures: empty, or a name or a picture's digest for each option.
+        weights, costs: one for each cue, where those change from trial to trial.
     """
 
     name: str
@@ -158,41 +190,52 @@ class Item(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def a(self) -> tuple[float, ...]:
+        """The cue values of the first option."""
         return self.options[0]
 
     @property
     def b(self) -> tuple[float, ...]:
+        """The cue values of the second option."""
         return self.options[1]
 
     @property
     def sides(self) -> tuple[Side, ...]:
+        """The letters of the options."""
         return OPTIONS[: len(self.options)]
 
     def values(self, cue: int) -> tuple[float, ...]:
-        """One cue's value for each option."""
+        """Return each option's value on the cue with this index."""
         return tuple([option[cue] for option in self.options])
 
-    def option_name(self, place: int) -> str:
-        return self.names[place] if self.names else ""
+    def option_name(self, option: int) -> str:
+        """Return the name of the option with this index, or "" if it has none."""
+        return self.names[option] if self.names else ""
 
-    def option_picture(self, place: int) -> str:
-        return self.pictures[place] if self.pictures else ""
+    def option_picture(self, option: int) -> str:
+        """Return the digest of the picture of the option with this index, or "" if it has none."""
+        return self.pictures[option] if self.pictures else ""
 
     def reordered(self, order: Sequence[int]) -> "Item":
-        """`order` has, for each place, the option that goes there."""
+        """Return the item with its options rearranged, so that option `order[i]` comes at index `i`."""
+        correct = None
+        if self.correct is not None:
+            correct = OPTIONS[order.index(OPTIONS.index(self.correct))]
         return Item(
             name=self.name,
             options=tuple(self.options[option] for option in order),
-            correct=self.correct and OPTIONS[order.index(OPTIONS.index(self.correct))],
-            names=self.names and tuple(self.names[option] for option in order),
-            pictures=self.pictures and tuple(self.pictures[option] for option in order),
+            correct=correct,
+            names=tuple(self.names[option] for option in order) if self.names else (),
+            pictures=tuple(self.pictures[option] for option in order) if self.pictures else (),
             weights=self.weights,
             costs=self.costs,
         )
 
 
 def default_weights(cues: Sequence[Cue], items: Iterable[Item], *, rated: bool = False) -> Weights:
-    """The weights in use where nobody has chosen any. `rated` says that the participant gives them."""
+    """Return the weights that are used where nobody has chosen any: the first kind that the study has.
+
+    `rated` says that each participant rates the importance of the cues.
+    """
     if all(item.weights is not None for item in items):
         return Weights.BY_TRIAL
     if all(cue.validity is not None for cue in cues):
@@ -206,24 +249,25 @@ class Board(Struct, frozen=True, kw_only=True):
     """Settings that hold for a whole session.
 
     Attributes:
-        stopping: choose at any time, or `after-first` discriminating cue; with `forced`, nothing new opens
-            then.
-        reveal: a box is a cue's `row` or one `cell`. An `open` board shows everything.
-        opening: a box stays open, or closes at the next (`click-close`), or opens under the pointer
-            (`hover`).
-        hover_seconds: a shorter pass shows nothing.
-        max_openings: in a trial. Reopening counts, and costs, again.
-        options_in: options stand in `columns` or `rows`.
-        show_validities, show_discrimination: where there are validities.
-        show_weights: they are shown unasked for `weight_<cue>`, and for `weight` without validities or
-            ratings.
+        stopping: when one may choose: at any time (`free`), or `after-first` discriminating cue. `forced` is
+            like `after-first`, but nothing new opens after that cue.
+        reveal: whether a box holds a cue's whole `row` or one `cell`. An `open` board shows everything.
+        opening: a clicked box stays open (`click-stay`) or closes when the next opens (`click-close`). With
+            `hover`, a box opens under the pointer.
+        hover_seconds: how long the pointer must rest on a box to open it.
+        max_openings: the most openings in a trial. Reopening a box counts again, and costs again.
+        options_in: whether the options stand in `columns` or `rows`.
+        show_validities, show_discrimination: show these beside each cue, if the study has validities.
+        show_weights: show each cue's weight. Unless you set it, it is on if the items have `weight_<cue>`, or
+            if the cues have a `weight` and there are neither validities nor ratings.
         show_names: show the items' `name_a`, `name_b` and so on.
-        importance_levels: 2 to 11 has each cue rated first. The ratings replace `weight`.
-        confidence_levels: 2 to 9 asks for a rating after each choice.
-        shuffle_rows, shuffle_trials, shuffle_sides: cues, each block's trials, and the options' places, in
-            balance.
-        starting_points: earnings begin here.
-        font: an installed one, in place of Noto Sans.
+        importance_levels: from 2 to 11, participants first rate each cue on a scale of so many points. The
+            ratings replace `weight`.
+        confidence_levels: from 2 to 9, participants rate their confidence after each choice.
+        shuffle_rows, shuffle_trials, shuffle_sides: shuffle the cues, each block's trials, and the options'
+            positions, which are balanced.
+        starting_points: the points with which a participant begins.
+        font: the name of an installed font to use in place of Noto Sans.
     """
 
     stopping: Stopping = Stopping.FREE
@@ -249,11 +293,12 @@ class TrialRules(Struct, frozen=True, kw_only=True):
     """Settings that a block may change.
 
     Attributes:
-        feedback, feedback_seconds: say whether the choice was right, except in a preference task.
-        reward, penalty: points for a right and a wrong choice.
+        feedback, feedback_seconds: whether to say if the choice was right, and for how long. A preference
+            task has no feedback.
+        reward, penalty: the points won for a right choice, and lost for a wrong one.
         cue_cost, opening_delay_seconds: what each opening costs, in points and in time.
-        deadline_seconds: 0 is none. A timeout keeps its clicks and costs, has no reward or penalty, and is
-            never a guess.
+        deadline_seconds: the time limit of a trial, or 0 for none. A trial that times out keeps its clicks
+            and costs, has no reward or penalty, and never counts as a guess.
     """
 
     feedback: bool = True
@@ -266,9 +311,13 @@ class TrialRules(Struct, frozen=True, kw_only=True):
 
 
 class Block(Struct, frozen=True, kw_only=True):
-    """A run of trials. Practice is a block too, the first, and is never modeled.
+    """A run of trials under the same rules.
 
-    `levels` has its level of each factor that varies within people.
+    Attributes:
+        repeats: how often each item is shown.
+        practice: whether it is the practice block, which comes first and is never modeled.
+        introduction: a page that is shown before it.
+        levels: its level of each factor that varies within people.
     """
 
     name: str
@@ -285,21 +334,27 @@ class Block(Struct, frozen=True, kw_only=True):
 
     @property
     def names(self) -> list[str]:
+        """The names by which a questionnaire may refer to this block. See `block_names`."""
         return block_names(self.name, self.levels)
 
 
 def block_names(name: str, levels: dict[str, str]) -> list[str]:
-    """What a block answers to: its whole name, each of its levels, and the name of its `[[blocks]]`."""
-    own = name.removeprefix(LEVEL_SEPARATOR.join(levels.values()) + LEVEL_SEPARATOR) if levels else name
-    return [name, *levels.values(), own]
+    """Return the names by which a questionnaire may refer to a block.
+
+    They are its whole name, such as "rushed+first", each of its levels, and the name of its `[[blocks]]`.
+    """
+    section_name = (
+        name.removeprefix(LEVEL_SEPARATOR.join(levels.values()) + LEVEL_SEPARATOR) if levels else name
+    )
+    return [name, *levels.values(), section_name]
 
 
 class Question(Struct, frozen=True, kw_only=True):
-    """It follows the instructions.
+    """A comprehension question, which follows the instructions.
 
     Attributes:
-        text, answers, correct: a comprehension question with 2 to 6 answers, asked until it is answered
-            rightly.
+        text, answers, correct: a comprehension question, its 2 to 6 answers, and the right one. It is asked
+            until it is answered rightly.
     """
 
     text: str
@@ -308,12 +363,14 @@ class Question(Struct, frozen=True, kw_only=True):
 
 
 class Exclusion(Struct, frozen=True, kw_only=True):
-    """Who is left out of group results. A rule that is not set excludes nobody.
+    """The rules for who is left out of group results. A rule that is not set excludes nobody.
 
     Attributes:
-        min_trials, min_median_seconds: finished trials, timeouts included; response time.
-        min_accuracy, max_timeout_share, max_blind_share: from 0 to 1.
-        max_wrong_answers: wrong answers to comprehension questions.
+        min_trials, min_median_seconds: the fewest finished trials, timeouts included, and the shortest median
+            response time.
+        min_accuracy, max_timeout_share, max_blind_share: shares of trials, from 0 to 1. A blind choice is
+            made with no discriminating cue open.
+        max_wrong_answers: the most wrong answers to comprehension questions.
     """
 
     min_trials: Count | None = None
@@ -325,12 +382,14 @@ class Exclusion(Struct, frozen=True, kw_only=True):
 
 
 class Steering(Struct, frozen=True, kw_only=True):
-    """What the live classification may change in a session. By default, nothing.
+    """What the live classification may change in a session. By default it changes nothing.
 
     Attributes:
-        adaptive_items, between: show the block's most telling item next, perhaps for just `["ttb", "wadd"]`.
-        stop_when_sure, minimum_trials: end once a strategy has this probability, from 0.9.
-        show_strategy: tell participants theirs at the end.
+        adaptive_items, between: show the block's most informative item next. `between`, such as
+            `["ttb", "wadd"]`, names the strategies to tell apart, if not all.
+        stop_when_sure, minimum_trials: end the task once a strategy has this probability, from 0.9 up, but
+            not before so many trials.
+        show_strategy: tell participants their strategy at the end.
     """
 
     adaptive_items: bool = False
@@ -341,6 +400,7 @@ class Steering(Struct, frozen=True, kw_only=True):
 
     @property
     def changes_trials(self) -> bool:
+        """Whether the classification decides which trials are shown."""
         return self.adaptive_items or self.stop_when_sure is not None
 
     @property
@@ -352,20 +412,21 @@ class Analysis(Struct, frozen=True, kw_only=True):
     """How the study's sessions are modeled, live and by default offline.
 
     Attributes:
-        weights: of the weighted sum: `by-trial`, `validity`, `weight`, `inferred`, `log-odds` or
-            `chance-corrected`. By default, the first that the study has.
+        weights: the weights of the weighted sum: `by-trial`, `validity`, `weight`, `inferred`, `log-odds` or
+            `chance-corrected`. The default is the first of these that the study has.
     """
 
     weights: Weights | None = None
 
 
 class Pay(Struct, frozen=True, kw_only=True):
-    """Points become money, as pay.py has it.
+    """The rules by which points become money. session/earnings.py applies them.
 
     Attributes:
         currency, base, per_point: pay is base + per_point × points.
-        round_up_to, minimum, maximum: it is rounded up, unless that is 0, and then held between the bounds.
-        drawn_trials: only so many random trials count.
+        round_up_to, minimum, maximum: pay is rounded up to a multiple of `round_up_to`, unless that is 0, and
+            then kept between the minimum and the maximum.
+        drawn_trials: only so many trials, drawn at random, count towards pay.
     """
 
     currency: str = ""
@@ -378,13 +439,17 @@ class Pay(Struct, frozen=True, kw_only=True):
 
 
 class Protocol(Struct, frozen=True, kw_only=True):
-    """`version` is a fingerprint of all of the study's conditions: it changes with any edit that matters.
+    """One condition of a study, with everything that is needed to run or replay a session.
 
-    `instruction_pictures` is empty, or has an entry for each page. In a log `pictures` is empty, since they
-    have events of their own.
-
-    `levels` has the condition's level of each factor that varies between people. `blocks` are as they were
-    written; `order` names the one of `design.orders` in which they come, once `cells_of` has given one.
+    Attributes:
+        blocks: in the order in which they were written. `positions` says when each comes.
+        version: a fingerprint of all of the study's conditions, which changes with any edit that matters.
+        note: the author's remark on the study.
+        questions, questionnaire: the comprehension questions, and those whose answers become data.
+        instruction_pictures: empty, or a picture's digest or "" for each page of the instructions.
+        pictures: every picture's bytes. In a log this is empty, since they have separate events.
+        levels: the condition's level of each factor that varies between people.
+        order: the name of one of `design.orders`, once `design_cell_protocols` has given one.
     """
 
     name: str
@@ -409,12 +474,12 @@ class Protocol(Struct, frozen=True, kw_only=True):
 
     @property
     def design_cell(self) -> str:
-        """Empty in a study that has only one."""
+        """The name of this condition with this order. It is empty in a study with only one design cell."""
         return design_cell_name(self.condition, self.order)
 
     @property
     def design_cells(self) -> list[str]:
-        """All of the study's. An older log knows only of its own."""
+        """The names of all of the study's design cells. An older log knows only the one it is in."""
         conditions = self.design.conditions or [self.condition]
         return [
             design_cell_name(condition, order)
@@ -425,12 +490,14 @@ class Protocol(Struct, frozen=True, kw_only=True):
     @property
     def positions(self) -> list[int]:
         """When each block comes, from 1. Practice has 0, and interleaved blocks share a position."""
-        given = next((order.positions for order in self.design.orders if order.name == self.order), None)
-        main = iter(given or range(1, len(self.blocks) + 1))
-        return [0 if block.practice else next(main) for block in self.blocks]
+        ordered = next((order.positions for order in self.design.orders if order.name == self.order), None)
+        as_written = range(1, len(self.blocks) + 1)
+        main_positions = iter(ordered or as_written)
+        return [0 if block.practice else next(main_positions) for block in self.blocks]
 
     @property
     def sides(self) -> tuple[Side, ...]:
+        """The letters of the options, which are the same in all trials."""
         return self.blocks[0].items[0].sides
 
     @property
@@ -438,21 +505,29 @@ class Protocol(Struct, frozen=True, kw_only=True):
         return len(self.sides)
 
     @property
+    def main_blocks(self) -> list[Block]:
+        """The blocks apart from practice."""
+        return [block for block in self.blocks if not block.practice]
+
+    @property
     def main_items(self) -> list[Item]:
-        return [item for block in self.blocks if not block.practice for item in block.items]
+        """The items of all blocks but practice, without the blocks' repeats."""
+        return [item for block in self.main_blocks for item in block.items]
 
     @property
     def main_trial_count(self) -> int:
-        return sum(block.trial_count for block in self.blocks if not block.practice)
+        """The number of trials in a session, apart from practice."""
+        return sum(block.trial_count for block in self.main_blocks)
 
     @property
     def weighting(self) -> Weights:
+        """The weights in use: those that `analysis` chooses, or else the default for this study."""
         rated = self.board.importance_levels > 0
         return self.analysis.weights or default_weights(self.cues, self.main_items, rated=rated)
 
     @property
     def picture_digests(self) -> set[str]:
-        """Every picture that a participant may see."""
+        """The digest of every picture that a participant may see."""
         digests = set(self.instruction_pictures)
         for cue in self.cues:
             digests.update([cue.picture, *cue.level_pictures])
@@ -462,9 +537,12 @@ class Protocol(Struct, frozen=True, kw_only=True):
 
 
 def design_cell_protocols(conditions: Iterable[Protocol]) -> list[Protocol]:
-    """A protocol for each cell: each condition in each order. One that has its order keeps it."""
-    return [
-        replace(protocol, order=order)
-        for protocol in conditions
-        for order in ([protocol.order] if protocol.order else protocol.design.order_names)
-    ]
+    """Return a protocol for each design cell, that is, for each condition in each order.
+
+    A protocol that already has an order keeps it.
+    """
+    protocols: list[Protocol] = []
+    for protocol in conditions:
+        orders = [protocol.order] if protocol.order else protocol.design.order_names
+        protocols.extend(replace(protocol, order=order) for order in orders)
+    return protocols

@@ -1,4 +1,4 @@
-"""The wording that a protocol gets where its author has written none, so that it is true of the task."""
+"""The wording that a protocol gets where its author has written none, adapted to its task."""
 
 import re
 from collections.abc import Collection
@@ -9,77 +9,95 @@ from cuesearch_shared.protocol.questionnaire import MultipleChoice, TypedNumber
 from cuesearch_shared.protocol.schema import OPTIONS, OpeningMode, Protocol, Reveal, Stopping
 from cuesearch_shared.protocol.texts import Texts
 
-_NUMBERS = dict(enumerate(["two", "three", "four", "five", "six", "seven", "eight"], start=2))
+_NUMBER_WORDS = dict(enumerate(["two", "three", "four", "five", "six", "seven", "eight"], start=2))
 _HOW_TO_OPEN = {
     OpeningMode.CLICK_STAY: "",
     OpeningMode.CLICK_CLOSE: "Click a box to open it. It closes when you open the next one.",
     OpeningMode.HOVER: "Rest the pointer on a box to open it. It closes when you move away.",
 }
 _LETTER_B = re.compile(r"(?<![A-Za-z])B(?![A-Za-z])")
+_PER_OPTION_KEYS = ("option", "choose")  # each has a text for every option, as in option_a
 
 
 def standard_texts(protocol: Protocol) -> Texts:
-    board, text = protocol.board, Texts(instructions=(_instructions(protocol),))
-    if _is_preference(protocol):
+    """Return the English wording that suits a protocol's task, whatever its author has written."""
+    text = Texts(instructions=(_standard_instructions(protocol),))
+    if _is_preference_task(protocol):
         text = replace(text, question="Which option do you prefer?")
     elif protocol.option_count > 2:
         text = replace(text, question="Which option is best?")
     if protocol.option_count > 2:
-        validity = "Validity: when another option differs from the right one, how often the cue favours the "
-        lines = {
-            f"{validity}right one.": board.show_validities,
-            "Discrimination rate: how often a cue differs between two options.": board.show_discrimination,
-        }
-        text = replace(text, reminder="\n".join(line for line, is_shown in lines.items() if is_shown))
+        text = replace(text, reminder=_reminder_for_many_options(protocol))
     if protocol.pay and seems_translated(protocol):  # so that adding [pay] brings no English with it
         text = replace(text, pay="{pay}", drawn="")
     return text
 
 
 def seems_translated(protocol: Protocol) -> bool:
-    """New words on the main buttons, a decimal comma or letters beyond ASCII suggest another language."""
+    """Return whether a protocol seems to be in another language than English.
+
+    The signs are letters beyond ASCII, other words on the main buttons, or a decimal comma.
+    """
     text, english = protocol.text, Texts()
-    own_words = "".join([text.question, *text.instructions, *(cue.label for cue in protocol.cues)])
-    if any(letter.isalpha() and not letter.isascii() for letter in own_words.replace("é", "e")):  # café
+    wording = "".join([text.question, *text.instructions, *(cue.label for cue in protocol.cues)])
+    wording = wording.replace("é", "e")  # English has this one too, as in café
+    if any(letter.isalpha() and not letter.isascii() for letter in wording):
         return True
     return any(getattr(text, key) != getattr(english, key) for key in ("next", "reveal", "decimal_mark"))
 
 
 def with_standard_texts(protocol: Protocol, given: Collection[str]) -> Texts:
-    """The protocol's texts for the keys that are `given`. Further options are worded as A and B are."""
-    own, words = protocol.text, asdict(standard_texts(protocol))
-    for start in ("option", "choose"):
-        of_a, of_b = getattr(own, f"{start}_a"), getattr(own, f"{start}_b")
-        if _LETTER_B.sub("A", of_b) == of_a:
-            words |= {f"{start}_{side.lower()}": _LETTER_B.sub(side, of_b) for side in protocol.sides}
-    return replace(own, **{key: standard for key, standard in words.items() if key not in given})
+    """Return the protocol's texts, with the standard wording for every key that its author has not `given`.
+
+    If the texts for options A and B differ only in that letter, further options are worded likewise.
+    """
+    standard = asdict(standard_texts(protocol))
+    for prefix in _PER_OPTION_KEYS:
+        text_a = getattr(protocol.text, f"{prefix}_a")
+        text_b = getattr(protocol.text, f"{prefix}_b")
+        if _LETTER_B.sub("A", text_b) == text_a:
+            for side in protocol.sides:
+                standard[f"{prefix}_{side.lower()}"] = _LETTER_B.sub(side, text_b)
+    return replace(protocol.text, **{key: wording for key, wording in standard.items() if key not in given})
 
 
 def has_costs(protocol: Protocol) -> bool:
-    return any(cue.cost for cue in protocol.cues) or any(
-        block.rules.cue_cost or any(any(item.costs or ()) for item in block.items)
-        for block in protocol.blocks
-    )
+    """Return whether opening a cue ever costs points, by the table of cues, a block or an item."""
+    if any(cue.cost for cue in protocol.cues) or any(block.rules.cue_cost for block in protocol.blocks):
+        return True
+    return any(any(item.costs or ()) for block in protocol.blocks for item in block.items)
 
 
 def has_points(protocol: Protocol) -> bool:
-    at_stake = any(block.rules.reward or block.rules.penalty for block in protocol.blocks)
-    return bool(protocol.board.starting_points) or at_stake or has_costs(protocol)
+    """Return whether a participant starts with points, or can win or lose any."""
+    has_stakes = any(block.rules.reward or block.rules.penalty for block in protocol.blocks)
+    return bool(protocol.board.starting_points) or has_stakes or has_costs(protocol)
 
 
 def untranslated_keys(protocol: Protocol) -> list[str]:
-    """The keys whose standard English a participant would read."""
-    board, rules = protocol.board, [block.rules for block in protocol.blocks]
-    absent = [side.lower() for side in OPTIONS[protocol.option_count :]]
-    asked = protocol.questionnaire
-    needed = {
-        ("consent", "decimal_mark", "debriefing", "pay", "drawn"): False,
-        ("tick_all",): any(isinstance(each, MultipleChoice) for each in asked),
-        ("number",): any(isinstance(each, TypedNumber) and not each.whole for each in asked),
-        ("whole_number",): any(isinstance(each, TypedNumber) and each.whole for each in asked),
-        ("optional",): not all(each.required for each in asked),
-        ("answer_needed",): any(each.required for each in asked),
-        tuple(f"{start}_{letter}" for start in ("option", "choose") for letter in absent): False,
+    """Return the keys of `[text]` whose standard English a participant would read."""
+    text = asdict(protocol.text)
+    english = asdict(standard_texts(protocol))
+    exempt = _keys_needing_no_translation(protocol)
+    return [key for key in text if text[key] == english[key] and key not in exempt]
+
+
+def _keys_needing_no_translation(protocol: Protocol) -> set[str]:
+    """Return the keys of `[text]` that this protocol never shows, or whose standard has no English in it."""
+    board = protocol.board
+    block_rules = [block.rules for block in protocol.blocks]
+    questions = protocol.questionnaire
+    number_questions = [question for question in questions if isinstance(question, TypedNumber)]
+    shows_yes_or_no = any(
+        cue.binary and not cue.level_pictures and not (cue.label_0 and cue.label_1) for cue in protocol.cues
+    )
+    # Groups of keys, each with a value that is true if they are shown. All other keys always are.
+    shown_if = {
+        ("tick_all",): any(isinstance(question, MultipleChoice) for question in questions),
+        ("number",): any(not question.whole for question in number_questions),
+        ("whole_number",): any(question.whole for question in number_questions),
+        ("optional",): any(not question.required for question in questions),
+        ("answer_needed",): any(question.required for question in questions),
         ("agree", "decline", "declined"): protocol.text.consent,
         ("try_again",): protocol.questions,
         ("importance", "unimportant", "important"): board.importance_levels,
@@ -90,35 +108,52 @@ def untranslated_keys(protocol: Protocol) -> list[str]:
         ("discrimination",): board.show_discrimination,
         ("weight",): board.show_weights,
         ("reminder",): board.show_validities or board.show_discrimination,
-        ("yes", "no"): any(
-            cue.binary and not (cue.level_pictures or (cue.label_0 and cue.label_1)) for cue in protocol.cues
-        ),
+        ("yes", "no"): shows_yes_or_no,
         ("keep_looking",): board.stopping is not Stopping.FREE,
         ("choose_now",): board.stopping is Stopping.FORCED,
         ("openings_left", "no_openings_left"): board.max_openings,
         ("points",): has_points(protocol),
         ("cost",): has_costs(protocol),
-        ("time_left", "too_slow"): any(each.deadline_seconds for each in rules),
-        ("right", "wrong"): any(each.feedback for each in rules),
+        ("time_left", "too_slow"): any(rules.deadline_seconds for rules in block_rules),
+        ("right", "wrong"): any(rules.feedback for rules in block_rules),
         ("confidence", "unsure", "sure"): board.confidence_levels,
         ("your_strategy", "strategies"): protocol.steering.show_strategy,
     }
-    unused = {key for keys, is_shown in needed.items() if not is_shown for key in keys}
-    text, english = asdict(protocol.text), asdict(standard_texts(protocol))
-    return [key for key in text if text[key] == english[key] and key not in unused]
+    not_shown = {key for keys, is_shown in shown_if.items() if not is_shown for key in keys}
+    absent_sides = OPTIONS[protocol.option_count :]
+    of_absent_options = {f"{prefix}_{side.lower()}" for prefix in _PER_OPTION_KEYS for side in absent_sides}
+    without_english = {"consent", "decimal_mark", "debriefing", "pay", "drawn"}
+    return not_shown | of_absent_options | without_english
 
 
-def _is_preference(protocol: Protocol) -> bool:
+def _is_preference_task(protocol: Protocol) -> bool:
+    """Return whether no choice is right or wrong: there are neither validities nor right answers."""
     return protocol.cues[0].validity is None and not any(item.correct for item in protocol.main_items)
 
 
-def _instructions(protocol: Protocol) -> str:
+def _reminder_for_many_options(protocol: Protocol) -> str:
+    """Return the explanation of the statistics on the board, for a task with more than two options."""
+    lines = []
+    if protocol.board.show_validities:
+        lines.append(
+            "Validity: when another option differs from the right one, "
+            "how often the cue favours the right one."
+        )
+    if protocol.board.show_discrimination:
+        lines.append("Discrimination rate: how often a cue differs between two options.")
+    return "\n".join(lines)
+
+
+def _standard_instructions(protocol: Protocol) -> str:
     board, count = protocol.board, protocol.option_count
-    letters, best = ("A and B", "better") if count == 2 else (f"A to {protocol.sides[-1]}", "best")
-    aim = "prefer. No answer is right or wrong" if _is_preference(protocol) else f"think is {best}"
+    letters = "A and B" if count == 2 else f"A to {protocol.sides[-1]}"
+    if _is_preference_task(protocol):
+        aim = "prefer. No answer is right or wrong"
+    else:
+        aim = "think is better" if count == 2 else "think is best"
     paragraphs = [
-        f"You will see {_NUMBERS[count]} options, {letters}, and a list of cues that describe them. Find out "
-        f"what you want to know, then choose the option that you {aim}.",
+        f"You will see {_NUMBER_WORDS[count]} options, {letters}, and a list of cues that describe them. "
+        f"Find out what you want to know, then choose the option that you {aim}.",
         _HOW_TO_OPEN[board.opening],
     ]
     if board.max_openings:

@@ -5,7 +5,10 @@ from collections.abc import Mapping
 
 from msgspec import Struct, field
 
-# The words in braces that are filled in during a session. For settings, see placeholders.py.
+from cuesearch_shared.protocol.labels import MIXTURE, NONE_OF_THESE, SWITCHED, UNDECIDED
+
+# By key of `[text]`: the names in braces that are filled in during a session. Those that stand for settings
+# are filled in earlier, by loading/placeholders.py.
 PLACEHOLDERS: Mapping[str, tuple[str, ...]] = {
     "progress": ("trial", "trials"),
     "practice_progress": ("trial", "trials"),
@@ -23,19 +26,20 @@ PLACEHOLDERS: Mapping[str, tuple[str, ...]] = {
 }
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
-# For the verdicts that are no strategy. A strategy brings its own words.
+# What a participant is told of a verdict that is no strategy. Each strategy brings such words with it.
 VERDICT_WORDS: Mapping[str, str] = {
-    "mixture": "You went back and forth between different ways of deciding.",
-    "switched": "You changed your way of deciding part of the way through.",
-    "undecided": "Your choices fit more than one way of deciding, so we cannot say which was yours.",
-    "none of these": "You found a way of deciding that is not among those we look for.",
+    MIXTURE: "You went back and forth between different ways of deciding.",
+    SWITCHED: "You changed your way of deciding part of the way through.",
+    UNDECIDED: "Your choices fit more than one way of deciding, so we cannot say which was yours.",
+    NONE_OF_THESE: "You found a way of deciding that is not among those we look for.",
 }
 
 
 class Texts(Struct, frozen=True, kw_only=True):
-    """An empty `consent` skips that screen; `instructions` and `debriefing` have one entry a page.
+    """The wording of a session, with one field for each key of `[text]`.
 
-    These defaults speak of two options and a right answer. For other tasks, see standard_texts.py.
+    An empty `consent` skips that screen. `instructions` and `debriefing` have one entry for each page. These
+    defaults speak of two options and a right answer; standard_texts.py adapts them to other tasks.
     """
 
     consent: str = ""
@@ -115,18 +119,24 @@ class Texts(Struct, frozen=True, kw_only=True):
     confirm_stop: str = "Please call the experimenter, who can stop the task with Shift+Esc."
 
     def option_heading(self, side: str) -> str:
-        """The heading of the option in that place, "A" to "H"."""
+        """Return the heading of the option at that position on the screen, "A" to "H"."""
         return str(getattr(self, f"option_{side.lower()}"))
 
     def choose_label(self, side: str) -> str:
+        """Return the wording of the button that chooses the option at that position."""
         return str(getattr(self, f"choose_{side.lower()}"))
 
     def format_number(self, number: float) -> str:
-        """Without an exponent, trailing zeros or the noise that adding up costs leaves."""
-        digits = f"{round(number, 9) + 0.0:.{9 if abs(number) < 1e6 else 4}f}".rstrip("0").rstrip(".")
+        """Return a number as a participant reads it, with the protocol's decimal mark.
+
+        It has no exponent, no trailing zeros, and none of the rounding noise that adding up costs leaves.
+        """
+        decimals = 9 if abs(number) < 1e6 else 4  # a float has only about 15 digits
+        rounded = round(number, 9) + 0.0  # adding zero turns -0.0 into 0.0
+        digits = f"{rounded:.{decimals}f}".rstrip("0").rstrip(".")
         return digits.replace(".", self.decimal_mark).replace("-", "−")
 
 
 def fill_placeholders(text: str, **values: object) -> str:
-    """Put values in for `{words}`. Unlike `str.format`, any other brace is just text."""
+    """Return `text` with the `values` in place of their `{names}`. Any other brace stays as it is."""
     return _PLACEHOLDER.sub(lambda match: str(values.get(match[1], match[0])), text)

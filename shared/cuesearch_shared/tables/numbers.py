@@ -1,84 +1,107 @@
-"""Numbers as text, in a world where 1.250 is one and a quarter to some and over a thousand to others."""
+"""Reading and writing numbers, given that 1.250 is one and a quarter to some and over a thousand to others.
+
+A *mark* is a point or a comma. A number such as 1.250, whose mark can be read either way, is *ambiguous*.
+"""
 
 import re
 
 from cuesearch_shared import limits
 from cuesearch_shared.errors import quoted
 
-_LONGEST = 100
-_PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,' ])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
-_EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
-_BEYOND_DOUBT = re.compile(r"0\.[0-9]{1,30}|[0-9]{1,12}(\.([0-9]{1,2}|[0-9]{4,30}))?")
-_DECIMAL = re.compile(r"[+-]?\d*([.,])\d+ ?%?")
-# Chinese and Japanese keyboards type full-width digits. NFKC would also turn 10² into 102.
+_MAX_CHARACTERS = 100
+_FLOAT_SYNTAX = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
+# A number with thousands separators, such as 1,250 or 2'817'076.5. Any decimals follow another character.
+_GROUPED = re.compile(
+    r"[+-]?[1-9]\d{0,2}(?P<separator>[.,' ])\d{3}(?P<further_group>(?P=separator)\d{3})*"
+    r"((?!(?P=separator))(?P<mark>[.,])\d+)?"
+)
+_AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[.,])\d{3}")
+_PLAIN = re.compile(r"0\.[0-9]{1,30}|[0-9]{1,12}(\.([0-9]{1,2}|[0-9]{4,30}))?")
+_DECIMAL = re.compile(r"[+-]?\d*(?P<mark>[.,])\d+ ?%?")
+# Chinese and Japanese keyboards type full-width digits. NFKC would mend those, but also turn 10² into 102.
 _TO_ASCII = {ord("−"): "-", ord("’"): "'"} | {code + 0xFEE0: chr(code) for code in range(0x21, 0x7F)}
-_OTHER = {".": ",", ",": "."}
+_OTHER_MARK = {".": ",", ",": "."}
 
 
 def format_number(number: float) -> str:
-    """Every digit of a number, in a form that can be read only one way."""
+    """Return every digit of a number, in a form that is not ambiguous: 1.125 becomes 1.1250."""
     text = str(number).removesuffix(".0")
-    return text + "0" if _EITHER_WAY.fullmatch(text) else text
+    return text + "0" if _AMBIGUOUS.fullmatch(text) else text
 
 
 def parse_plain_number(text: str) -> float | None:
-    """The quick way for most cells: a number that every writer means in the same way, such as 7 or 2.51."""
-    return float(text) if _BEYOND_DOUBT.fullmatch(text) else None
+    """Return the value of a number that means the same to everyone, such as 7 or 2.51, and otherwise None.
+
+    This is the fast path for most cells.
+    """
+    return float(text) if _PLAIN.fullmatch(text) else None
 
 
 def ambiguous_mark(text: str) -> str | None:
-    """The point or comma of a number such as 1.250."""
-    found = _EITHER_WAY.fullmatch(_tidied(text))
-    return found[1] if found else None
+    """Return the point or comma of an ambiguous number such as 1.250, and None for any other text."""
+    match = _AMBIGUOUS.fullmatch(_normalize(text))
+    return match["mark"] if match else None
 
 
 def ambiguity_message(text: str, mark: str) -> str:
-    """Why a number such as 1.250 is refused, and how to write it."""
-    typed = _tidied(text)
+    """Return a message that says why a number such as 1.250 is refused, and how to write it."""
+    normalized = _normalize(text)
     return (
         f"{quoted(text)} could have decimals or a thousands separator. Write it as "
-        f"{typed.replace(mark, '')} or as {typed}0"
+        f"{normalized.replace(mark, '')} or as {normalized}0"
     )
 
 
 def decimal_mark(text: str) -> str | None:
-    """The writer's decimal mark, where this number gives it away."""
-    text = _tidied(text)
-    if _EITHER_WAY.fullmatch(text):
+    """Return the decimal mark that the writer of this number uses, or None if the number does not show it."""
+    text = _normalize(text)
+    if _AMBIGUOUS.fullmatch(text):
         return None
-    if found := _DECIMAL.fullmatch(text):
-        return found[1]
-    found = _GROUPED.fullmatch(text)
-    return (found[3] or "")[:1] or _OTHER.get(found[1]) if found else None
+    if decimal := _DECIMAL.fullmatch(text):
+        return decimal["mark"]
+    if grouped := _GROUPED.fullmatch(text):
+        # Whoever separates thousands with one mark writes decimals with the other.
+        return grouped["mark"] or _OTHER_MARK.get(grouped["separator"])
+    return None
 
 
 def thousands_mark(text: str) -> str | None:
-    """The points or commas of a whole number such as 2.817.076."""
-    found = _GROUPED.fullmatch(_tidied(text))
-    return found[1] if found and found[2] and not found[3] and found[1] in _OTHER else None
+    """Return the point or comma that a whole number such as 2.817.076 has more than once, or else None."""
+    grouped = _GROUPED.fullmatch(_normalize(text))
+    if not grouped or not grouped["further_group"] or grouped["mark"]:
+        return None
+    return grouped["separator"] if grouped["separator"] in _OTHER_MARK else None
 
 
 def parse_number(text: str, mark: str | None) -> float:
-    """`mark` is the decimal mark, where it is known. Raises a `ValueError` with the reason."""
-    return float(plain_digits(text, mark)) + 0.0  # no negative zero
+    """Return the value of a typed number, or raise a `ValueError` with the reason.
+
+    `mark` is the writer's decimal mark. If that is not known, an ambiguous number is refused.
+    """
+    return float(plain_digits(text, mark)) + 0.0  # adding zero turns -0.0 into 0.0
 
 
 def plain_digits(text: str, mark: str | None) -> str:
-    """The same number as text, with a decimal point, no other mark, and the decimals that were written."""
-    typed, doubtful = _tidied(text), ambiguous_mark(text)
-    if doubtful and mark is None:
-        raise ValueError(ambiguity_message(text, doubtful))
-    grouped = _GROUPED.fullmatch(typed)
-    if grouped and not (doubtful and doubtful == mark):
-        typed = typed.replace(grouped[1], "")
-    typed = typed.replace(",", ".")
-    if len(text) > _LONGEST or not _PLAIN.fullmatch(typed):
+    """Return a typed number as text with a decimal point, no other mark, and the decimals that were written.
+
+    `mark` is the writer's decimal mark, if it is known. Raises a `ValueError` with the reason.
+    """
+    ambiguous = ambiguous_mark(text)
+    if ambiguous and mark is None:
+        raise ValueError(ambiguity_message(text, ambiguous))
+    digits = _normalize(text)
+    grouped = _GROUPED.fullmatch(digits)
+    has_three_decimals = ambiguous is not None and ambiguous == mark
+    if grouped and not has_three_decimals:
+        digits = digits.replace(grouped["separator"], "")
+    digits = digits.replace(",", ".")
+    if len(text) > _MAX_CHARACTERS or not _FLOAT_SYNTAX.fullmatch(digits):
         raise ValueError(f"{quoted(text)} is not a number")
-    if abs(float(typed)) > limits.MAX_MAGNITUDE:
+    if abs(float(digits)) > limits.MAX_MAGNITUDE:
         raise ValueError(f"{quoted(text)} is beyond the limit of {limits.MAX_MAGNITUDE:g}")
-    return typed
+    return digits
 
 
-def _tidied(text: str) -> str:
-    return re.sub(r"\s+", " ", text[:_LONGEST].translate(_TO_ASCII))
+def _normalize(text: str) -> str:
+    """Return a typed number with ASCII digits and signs and with plain spaces, cut to a safe length."""
+    return re.sub(r"\s+", " ", text[:_MAX_CHARACTERS].translate(_TO_ASCII))

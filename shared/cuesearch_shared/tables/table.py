@@ -1,4 +1,4 @@
-"""Tables as people save them: CSV with any usual separator and encoding, or a sheet of an .xlsx workbook."""
+"""Finding a table in a file: CSV with any usual separator and encoding, or a sheet of an .xlsx workbook."""
 
 import itertools
 import re
@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from cuesearch_shared import limits
 from cuesearch_shared.errors import InputError, Problem, did_you_mean
@@ -15,32 +16,40 @@ from cuesearch_shared.tables.workbook import read_sheets
 
 # A spreadsheet would run text that starts like this as a formula. An apostrophe in front keeps it text.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-# What copying from a web page leaves at the ends of a cell, and joining files at their start.
+# What copying from a web page leaves at the ends of a cell, and what joining files leaves at their start.
 _INVISIBLE = "\u200b\u200e\u200f\u2060\ufeff"
 
 
 def escape_formula(text: str) -> str:
-    """A user's text, safe to write into a CSV file. `read_table` gives the original back."""
+    """Return a user's text in a form that a spreadsheet will not run as a formula, for a CSV file.
+
+    `read_table` gives the original back.
+    """
     return "'" + text if _FORMULA.match(text) else text
 
 
 @lru_cache(maxsize=4096)
 def column_key(heading: str) -> str:
-    """A heading or a cue's name, with letter case and the kind of word separator taken out."""
+    """Return the form in which headings and cues' names are compared: lower case, with _ between words."""
     return re.sub(r"[\s_-]+", "_", compose_accents(heading.strip().casefold()))
 
 
 class NoHeaderError(InputError):
-    """The file is some other table than the one that was asked for. `headings` are the likeliest it has."""
+    """The file holds another table than the one that was asked for. `headings` are its likeliest headings."""
 
     headings: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class Table:
-    """A table as text. `rows` holds each row's number in the file and its trimmed cells, without blank rows.
+    """A table whose cells are still text.
 
-    `separator` is what parts a text file's cells, and is empty for a workbook.
+    Attributes:
+        header_row: the header's row in the file, counted from 1.
+        columns: each column's index in a row, by the `column_key` of its heading.
+        rows: each row's number in the file, and its trimmed cells. Blank rows are left out, and a row may
+            have fewer cells than the header.
+        separator: the character between a text file's cells. It is empty for a workbook.
     """
 
     path: Path
@@ -48,6 +57,11 @@ class Table:
     columns: dict[str, int]
     rows: list[tuple[int, Sequence[str]]]
     separator: str = ""
+
+
+class _HeaderRow(NamedTuple):
+    number: int
+    headings: list[str]  # the `column_key` of each cell, which is empty for a blank one
 
 
 def read_table(
@@ -61,106 +75,141 @@ def read_table(
 
     `repair` is applied to a text file before it is split, for programs that write faulty CSV.
     """
-    if is_workbook := path.suffix.lower() == ".xlsx":
-        readings = read_sheets(path, read_bytes(path, limits.MAX_WORKBOOK_BYTES))
+    is_workbook = path.suffix.lower() == ".xlsx"
+    if is_workbook:
+        sources = read_sheets(path, read_bytes(path, limits.MAX_WORKBOOK_BYTES))
     else:
         text = read_text(path, limits.MAX_TABLE_BYTES)
         if repair:
             text = repair(text)
-        readings = {separator: csv_rows(path, text, separator) for separator in candidate_separators(text)}
-    found: dict[str, tuple[int, list[str]]] = {}
-    seen: list[str] = []
-    too_wide: dict[str, int] = {}
-    goes_on = False
-    for name, rows in readings.items():
+        sources = {separator: csv_rows(path, text, separator) for separator in candidate_separators(text)}
+    source, header = _find_header(path, sources, required, is_workbook=is_workbook)
+    separator = "" if is_workbook else source
+    rows = _skip_qualtrics_header(sources[source], header.headings)
+    columns = _column_indexes(path, header)
+    body = list(_body_rows(path, rows, header.headings, separator, max_rows))
+    return Table(path, header.number, columns, body, separator)
+
+
+def _find_header(
+    path: Path, sources: dict[str, NumberedRows], required: Sequence[str], *, is_workbook: bool
+) -> tuple[str, _HeaderRow]:
+    """Return the key of the source that has a row with the `required` headings, and that row.
+
+    The `sources` are a workbook's sheets by their names, or a text file's rows as each separator splits
+    them. The rows up to and including the header are consumed. The first separator that gives a header is
+    taken, but of a workbook's sheets only one may have it.
+    """
+    headers: dict[str, _HeaderRow] = {}
+    too_wide_rows: dict[str, int] = {}
+    likeliest_headings: list[str] = []  # those of the row with the most different cells
+    reached_title_limit = False
+    for source, rows in sources.items():
         for number, cells in itertools.islice(rows, limits.MAX_TITLE_ROWS + 1):
-            headings = [column_key(_trimmed(cell)) for cell in cells[: limits.MAX_TABLE_COLUMNS]]
+            headings = [column_key(_trim(cell)) for cell in cells[: limits.MAX_TABLE_COLUMNS]]
             if any(cells[limits.MAX_TABLE_COLUMNS :]):
-                too_wide[name] = number
+                too_wide_rows[source] = number
             if set(required) <= set(headings):
-                found[name] = number, headings
+                headers[source] = _HeaderRow(number, headings)
                 break
-            seen = max(seen, list(dict.fromkeys(filter(None, headings))), key=len)
-            goes_on |= number > limits.MAX_TITLE_ROWS
-        if found and not is_workbook:
+            distinct = list(dict.fromkeys(heading for heading in headings if heading))
+            likeliest_headings = max(likeliest_headings, distinct, key=len)
+            reached_title_limit |= number > limits.MAX_TITLE_ROWS
+        if headers and not is_workbook:
             break
-    if len(found) > 1:
-        message = f"the sheets {' and '.join(map(repr, found))} each hold such a table. Keep one in this file"
-        raise InputError(Problem(path, message))
-    for name, number in too_wide.items():
-        if name in found or not found:
-            raise InputError(
-                Problem(path, f"more than the limit of {limits.MAX_TABLE_COLUMNS} columns", number)
-            )
-    for name, (number, headings) in found.items():
-        separator = "" if is_workbook else name
-        body = _body(path, _below_qualtrics_header(readings[name], headings), headings, separator, max_rows)
-        return Table(path, number, _columns(path, number, headings), list(body), separator)
-    missing = next(name for name in required if name not in seen)
-    advice = (
-        did_you_mean(missing, [s[:60] for s in seen]).replace("Known", "Found") if seen else "It is empty."
-    )
-    limit = f" within the limit of {limits.MAX_TITLE_ROWS} rows above it" if goes_on else ""
+
+    if len(headers) > 1:
+        sheets = " and ".join(map(repr, headers))
+        raise InputError(Problem(path, f"the sheets {sheets} each hold such a table. Keep one in this file"))
+    for source, number in too_wide_rows.items():
+        if source in headers or not headers:
+            message = f"more than the limit of {limits.MAX_TABLE_COLUMNS} columns"
+            raise InputError(Problem(path, message, number))
+    if not headers:
+        raise _no_header_error(path, required, likeliest_headings, reached_title_limit=reached_title_limit)
+    return headers.popitem()
+
+
+def _no_header_error(
+    path: Path, required: Sequence[str], headings: list[str], *, reached_title_limit: bool
+) -> NoHeaderError:
+    """Return the error that names the first `required` column that the likeliest `headings` lack."""
+    missing = next(name for name in required if name not in headings)
+    advice = "It is empty."
+    if headings:
+        advice = did_you_mean(missing, [heading[:60] for heading in headings], list_as="Found")
+    limit = f" within the limit of {limits.MAX_TITLE_ROWS} rows above it" if reached_title_limit else ""
     error = NoHeaderError(Problem(path, f"found no header row with the column {missing!r}{limit}. {advice}"))
-    error.headings = seen
-    raise error
+    error.headings = headings
+    return error
 
 
-def _columns(path: Path, row: int, headings: list[str]) -> dict[str, int]:
+def _column_indexes(path: Path, header: _HeaderRow) -> dict[str, int]:
+    """Return the index of each heading that is not blank. A heading that appears twice is refused."""
     columns: dict[str, int] = {}
-    for index, heading in enumerate(headings):
-        if heading and columns.setdefault(heading, index) != index:
-            raise InputError(Problem(path, "this column appears twice", row, heading))
+    for index, heading in enumerate(header.headings):
+        if heading in columns:
+            raise InputError(Problem(path, "this column appears twice", header.number, heading))
+        if heading:
+            columns[heading] = index
     return columns
 
 
-def _below_qualtrics_header(rows: NumberedRows, headings: list[str]) -> NumberedRows:
-    """The rows without the further header rows of Qualtrics.
+def _skip_qualtrics_header(rows: NumberedRows, headings: list[str]) -> NumberedRows:
+    """Return the rows without the further header rows of Qualtrics, if they have any.
 
     Under the columns' names it writes the questions' wording, and in a CSV file then their import IDs.
     """
-    top = list(itertools.islice(rows, 2))
-    has_import_ids = [any(cell.startswith('{"ImportId":') for cell in cells) for _, cells in top]
+    first_rows = list(itertools.islice(rows, 2))
+    has_import_ids = [any(cell.startswith('{"ImportId":') for cell in cells) for _, cells in first_rows]
     if any(has_import_ids):
-        top = top[has_import_ids.index(True) + 1 :]
+        first_rows = first_rows[has_import_ids.index(True) + 1 :]
     elif "responseid" in headings:
-        at = headings.index("responseid")
-        is_response = [at < len(cells) and cells[at].startswith("R_") for _, cells in top]
+        index = headings.index("responseid")
+        is_response = [index < len(cells) and cells[index].startswith("R_") for _, cells in first_rows]
         if is_response == [False, True]:
-            del top[0]
-    return itertools.chain(top, rows)
+            del first_rows[0]
+    return itertools.chain(first_rows, rows)
 
 
-def _body(
+def _body_rows(
     path: Path, rows: NumberedRows, headings: list[str], separator: str, max_rows: int
 ) -> Iterator[tuple[int, Sequence[str]]]:
-    width = max(index + 1 for index, heading in enumerate(headings) if heading)
-    first = next(index for index, heading in enumerate(headings) if heading)
+    """Yield the rows that hold data, with trimmed cells up to the last column that has a heading."""
+    named_indexes = [index for index, heading in enumerate(headings) if heading]
+    first_named, width = named_indexes[0], named_indexes[-1] + 1
+
+    def repeats_header(cells: list[str]) -> bool:
+        """Return whether a row is the header again, as in files that were joined end to end."""
+        # One cell settles this for nearly every row.
+        if first_named >= len(cells) or column_key(cells[first_named]) != headings[first_named]:
+            return False
+        return [column_key(cell) for cell in cells] == headings[:width]
+
+    # A large text file repeats few values. A workbook's cells can be equal as text and still differ in type.
+    trim = cache(_trim) if separator else _trim
     count = 0
-    # A large table repeats few values. A workbook's cells can be equal as text and still differ.
-    trimmed = cache(_trimmed) if separator else _trimmed
-    for number, raw in rows:
+    for number, raw_cells in rows:
         if number > limits.MAX_SHEET_ROWS:
             raise InputError(Problem(path, f"more than {limits.MAX_SHEET_ROWS:,} rows, blank ones included"))
-        if not any(raw):
+        if not any(raw_cells):
             continue
-        cells = list(map(trimmed, raw))
-        if separator and (fault := split_problem(cells, separator, width, len(headings))):
-            raise InputError(Problem(path, fault, number))
+        cells = list(map(trim, raw_cells))
+        problem = split_problem(cells, separator, width, len(headings)) if separator else ""
+        if problem:
+            raise InputError(Problem(path, problem, number))
         cells = cells[:width]
-        # Files that were joined end to end repeat their header.
-        if not any(cells) or (
-            column_key("".join(cells[first : first + 1])) == headings[first]
-            and list(map(column_key, cells)) == headings[:width]
-        ):
+        if not any(cells) or repeats_header(cells):
             continue
-        if (count := count + 1) > max_rows:
+        count += 1
+        if count > max_rows:
             raise InputError(Problem(path, f"more than the limit of {max_rows:,} rows"))
         yield number, cells
 
 
-def _trimmed(cell: str) -> str:
+def _trim(cell: str) -> str:
+    """Return a cell without blanks at its ends, and without the apostrophe that `escape_formula` adds."""
     if type(cell) is not str:
-        return cell  # a workbook's, with more to say than its text
+        return cell  # a subclass from workbook_cell.py, which would lose what it carries besides its text
     cell = cell.strip().strip(_INVISIBLE).strip()
     return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell

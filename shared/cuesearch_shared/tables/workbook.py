@@ -1,74 +1,106 @@
-"""The sheets of an .xlsx workbook as rows of text, with each cell as the spreadsheet shows it."""
+"""Reading the sheets of an .xlsx workbook as rows of text, with each cell as the spreadsheet shows it."""
 
 import io
 import re
 import warnings
-import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from cuesearch_shared import limits
 from cuesearch_shared.errors import InputError, Problem
 from cuesearch_shared.tables.csv_rows import NumberedRows
+from cuesearch_shared.tables.workbook_archive import WorkbookArchive
 from cuesearch_shared.tables.workbook_cell import UnreadableTableCell, cell_text
 from cuesearch_shared.warnings import warn
 
-# openpyxl reports these only if it holds the whole sheet, with an object for each cell of a merged range.
-_MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
-_HIDDEN_ROW = re.compile(rb"""<(?:\w+:)?row\s[^<>]*\bhidden=["'](?:1|true)""")
+# Each row's number, counted from 1, with openpyxl's objects for its cells.
+type _OpenpyxlRows = Iterator[tuple[int, Any]]
+
 _DECIMAL = re.compile(r"-?\d+[.,]\d+")
 
 
-def read_sheets(path: Path, raw: bytes) -> dict[str, NumberedRows]:
-    """The visible sheets by name. Their rows are read when asked for."""
-    import openpyxl
+def read_sheets(path: Path, content: bytes) -> dict[str, NumberedRows]:
+    """Return the rows of each visible sheet, by its name. Rows are read only when they are asked for."""
+    with _reporting_damage(path):
+        reader = _WorkbookReader(path, content)
+        return {title: reader.rows(title) for title in reader.visible_titles()}
 
-    @cache
-    def book(*, results: bool) -> Any:
-        with warnings.catch_warnings(action="ignore"):  # about styles and extensions that are of no use here
-            return openpyxl.load_workbook(io.BytesIO(raw), read_only=True, data_only=results)
 
-    def cells(title: str, *, results: bool) -> Iterator[tuple[int, Any]]:
-        sheet = book(results=results)[title]
-        sheet.reset_dimensions()  # some programs store a wrong size
-        yield from enumerate(sheet.iter_rows(), start=1)
+class _WorkbookReader:
+    """Reads one workbook's sheets, row by row.
 
-    def values(title: str) -> Iterator[tuple[int, Any]]:
-        # Read for its results alone, a formula that was never calculated would pass for an empty cell.
-        calculated = cells(title, results=True)
-        for number, typed in cells(title, results=False):
-            row = typed = typed[: limits.MAX_TABLE_COLUMNS + 1]
-            if formulas := [index for index, cell in enumerate(typed) if cell.data_type == "f"]:
-                row = next(row for place, row in calculated if place == number)[: len(typed)]
-            for index in formulas:
-                if row[index].value is None and row[index].data_type == "n":
-                    message = "this formula has no result yet. Open the workbook in Excel and save it"
-                    raise InputError(Problem(path, message, number, typed[index].column_letter))
-            yield number, row
+    openpyxl gives either a workbook's formulas or their stored results. Among the results alone, a formula
+    that was never calculated would pass for an empty cell. So the formulas are read, and the workbook is
+    opened a second time if a result is needed.
+    """
 
-    def rows(title: str) -> NumberedRows:
-        with _reading(path):
-            with book(results=False)[title]._get_source() as source:
-                markup = source.read()
-            yield from _unmerged(_texts(values(title)), _MERGED.findall(markup))
-            if hidden := len(_HIDDEN_ROW.findall(markup)):
-                warn(f"{path.name} has rows that are hidden or filtered out ({hidden:,}). They count too.")
-
-    with _reading(path):
-        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(raw)).infolist()) > (
-            limits.MAX_WORKBOOK_BYTES
-        ):
+    def __init__(self, path: Path, content: bytes) -> None:
+        self._path = path
+        self._content = content
+        self._archive = WorkbookArchive(content)
+        if self._archive.unpacked_bytes() > limits.MAX_WORKBOOK_BYTES:
             raise InputError(Problem(path, f"unpacks to more than {limits.MAX_WORKBOOK_BYTES:,} bytes"))
-        visible = [sheet.title for sheet in book(results=False).worksheets if sheet.sheet_state == "visible"]
-    return {title: rows(title) for title in visible}
+        self._with_formulas = _open_workbook(content, data_only=False)
+
+    @cached_property
+    def _with_results(self) -> Any:
+        return _open_workbook(self._content, data_only=True)
+
+    def visible_titles(self) -> list[str]:
+        return [sheet.title for sheet in self._with_formulas.worksheets if sheet.sheet_state == "visible"]
+
+    def rows(self, title: str) -> NumberedRows:
+        """Yield a sheet's rows as text. After the last one, warn if any of them were hidden."""
+        with _reporting_damage(self._path):
+            formatting = self._archive.sheet_formatting(title)
+            text_rows = _rows_as_text(self._calculated_rows(title))
+            yield from _fill_merged_cells(text_rows, formatting.merged_ranges)
+            if formatting.hidden_rows:
+                warn(
+                    f"{self._path.name} has rows that are hidden or filtered out "
+                    f"({formatting.hidden_rows:,}). They count too."
+                )
+
+    def _calculated_rows(self, title: str) -> _OpenpyxlRows:
+        """Yield a sheet's rows with each formula's result. A formula that has none is refused."""
+        result_rows = None
+        for number, all_cells in _sheet_rows(self._with_formulas, title):
+            cells = all_cells[: limits.MAX_TABLE_COLUMNS + 1]  # one more shows that the table is too wide
+            formula_indexes = [index for index, cell in enumerate(cells) if cell.data_type == "f"]
+            if not formula_indexes:
+                yield number, cells
+                continue
+            if result_rows is None:
+                result_rows = _sheet_rows(self._with_results, title)
+            results = next(row for result_number, row in result_rows if result_number == number)
+            for index in formula_indexes:
+                # A result that is empty text has no value either, but is not of the numeric type.
+                if results[index].value is None and results[index].data_type == "n":
+                    message = "this formula has no result yet. Open the workbook in Excel and save it"
+                    raise InputError(Problem(self._path, message, number, cells[index].column_letter))
+            yield number, results[: len(cells)]
+
+
+def _open_workbook(content: bytes, *, data_only: bool) -> Any:
+    import openpyxl  # slow to import, and most tables are CSV
+
+    with warnings.catch_warnings(action="ignore"):  # about styles and extensions that are of no use here
+        return openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=data_only)
+
+
+def _sheet_rows(workbook: Any, title: str) -> _OpenpyxlRows:
+    sheet = workbook[title]
+    sheet.reset_dimensions()  # some programs store a wrong size
+    return enumerate(sheet.iter_rows(), start=1)
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def _reporting_damage(path: Path) -> Iterator[None]:
+    """Turn any error inside the block into an `InputError` that calls the workbook unreadable."""
     try:
         yield
     except InputError:
@@ -77,48 +109,66 @@ def _reading(path: Path) -> Iterator[None]:
         raise InputError(Problem(path, f"not a readable Excel workbook ({error})")) from error
 
 
-def _texts(rows: Iterator[tuple[int, Any]]) -> NumberedRows:
-    """Under the wrong decimal mark a spreadsheet leaves 3.5 as text, and makes 2817076 of 2.817076."""
-    left_as_text: dict[int, str] = {}
-    in_thousands: dict[int, str] = {}
+def _rows_as_text(rows: _OpenpyxlRows) -> NumberedRows:
+    """Yield the rows as text, with the cells that show a faulty import marked as unreadable.
+
+    A spreadsheet that expects the other decimal mark leaves 3.5 as text, and makes 2817076 of 2.817076. Once
+    a column has had both a decimal as text and a whole number from 1000 up, such cells in it are unreadable.
+    """
+    # By the column's index: its first cell of each kind, as a message describes it.
+    first_text_decimal: dict[int, str] = {}
+    first_large_integer: dict[int, str] = {}
     for number, row in rows:
         texts = list(map(cell_text, row))
         for index, cell in enumerate(row):
             if isinstance(cell.value, str) and _DECIMAL.fullmatch(cell.value):
-                left_as_text.setdefault(index, f"{cell.value} as text in row {number}")
+                first_text_decimal.setdefault(index, f"{cell.value} as text in row {number}")
             elif type(cell.value) is int and abs(cell.value) >= 1000:
-                in_thousands.setdefault(index, f"the number {cell.value} in row {number}")
+                first_large_integer.setdefault(index, f"the number {cell.value} in row {number}")
             else:
                 continue
-            if index in left_as_text and index in in_thousands:
+            if index in first_text_decimal and index in first_large_integer:
                 reason = (
-                    f"the column has {left_as_text[index]} and {in_thousands[index]}, as after an import "
-                    "with the wrong decimal mark. Import the original again, or store all as numbers"
+                    f"the column has {first_text_decimal[index]} and {first_large_integer[index]}, "
+                    "as after an import with the wrong decimal mark. "
+                    "Import the original again, or store all as numbers"
                 )
                 texts[index] = UnreadableTableCell(texts[index], reason)
         yield number, texts
 
 
-def _unmerged(rows: NumberedRows, ranges: list[bytes]) -> NumberedRows:
-    """A merged cell's value holds for each of its rows. Whether it does for each column is not known."""
+class _MergedText(NamedTuple):
+    """The text that a merged range gives one of its columns, down to and including `last_row`."""
+
+    last_row: int
+    text: str
+
+
+def _fill_merged_cells(rows: NumberedRows, merged_ranges: list[str]) -> NumberedRows:
+    """Yield the rows with a merged cell's value repeated in each of its rows that is not blank.
+
+    Whether the value also holds for each of its columns is not known, so those after the first are
+    unreadable.
+    """
     from openpyxl.worksheet.cell_range import CellRange
 
-    starting: dict[int, list[CellRange]] = defaultdict(list)
-    for merged in (CellRange(each.decode()) for each in ranges):
-        starting[merged.min_row].append(merged)
-    beside = UnreadableTableCell(
+    ranges_by_first_row: dict[int, list[CellRange]] = defaultdict(list)
+    for merged in map(CellRange, merged_ranges):
+        ranges_by_first_row[merged.min_row].append(merged)
+    merged_sideways = UnreadableTableCell(
         "", "this cell is merged with the one to its left. Unmerge them, and fill in each"
     )
-    covered: dict[int, tuple[int, str]] = {}  # by column: down to which row, and with what
+    by_column: dict[int, _MergedText] = {}
     for number, cells in rows:
-        for merged in starting.get(number, ()):
-            first = merged.min_col - 1
-            for index in range(first + 1, min(merged.max_col, limits.MAX_TABLE_COLUMNS)):
-                covered[index] = merged.max_row, beside
-            if first < len(cells):
-                covered[first] = merged.max_row, cells[first]
-        for index, (last, text) in covered.items() if any(cells) else ():
-            if number <= last:
-                cells += [""] * (index + 1 - len(cells))
-                cells[index] = text
+        for merged in ranges_by_first_row.get(number, ()):
+            first_index = merged.min_col - 1
+            for index in range(first_index + 1, min(merged.max_col, limits.MAX_TABLE_COLUMNS)):
+                by_column[index] = _MergedText(merged.max_row, merged_sideways)
+            if first_index < len(cells):
+                by_column[first_index] = _MergedText(merged.max_row, cells[first_index])
+        if any(cells):
+            for index, (last_row, text) in by_column.items():
+                if number <= last_row:
+                    cells.extend([""] * (index + 1 - len(cells)))
+                    cells[index] = text
         yield number, cells

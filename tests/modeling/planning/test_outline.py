@@ -103,6 +103,6 @@ def test_a_long_session_is_estimated_from_trials_of_every_block(tmp_path, monkey
 )
 def test_a_design_or_pay_that_defeats_itself(tmp_path, text, words):
     conditions = study(tmp_path, text)
-    prospects = {"ttb": ExpectedPoints(103.0, [103.0]), "guess": ExpectedPoints(106.0, [106.0])}
-    (warning,) = [*design_warnings(conditions), *pay_warnings(conditions[0], prospects)]
+    expected = {"ttb": ExpectedPoints(103.0, [103.0]), "guess": ExpectedPoints(106.0, [106.0])}
+    (warning,) = [*design_warnings(conditions), *pay_warnings(conditions[0], expected)]
     assert words in warning

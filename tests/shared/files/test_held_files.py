@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from cuesearch_shared.errors import CuesearchError
-from cuesearch_shared.files import atomic, folders
+from cuesearch_shared.files import atomic
 from cuesearch_shared.storage import log
 from support.logs import simulated_lines
 
@@ -24,7 +24,7 @@ def hold(monkeypatch, owner, operation, *, times):
     return refusals
 
 
-WRITERS = [log.create_log, folders.write_file, lambda path, content: log.write_whole(path, [content])]
+WRITERS = [log.create_log, atomic.write_file, lambda path, content: log.write_whole(path, [content])]
 
 
 @pytest.mark.parametrize("write", WRITERS)
@@ -48,7 +48,7 @@ def test_a_file_that_stays_held_is_not_blamed_on_the_disk(tmp_path, monkeypatch,
 @pytest.mark.parametrize("operation", ["rename", "rmdir"])
 def test_a_folder_with_a_held_file_is_written(tmp_path, monkeypatch, operation):
     hold(monkeypatch, Path, operation, times=2)
-    folders.write_folder(tmp_path, {"data/a.csv": b"a", "b.json": b"b"})
+    atomic.write_folder(tmp_path, {"data/a.csv": b"a", "b.json": b"b"})
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["a.csv", "b.json", "data"]
 
 

@@ -153,7 +153,7 @@ FAULTS = {
 
 
 @pytest.mark.parametrize("words", FAULTS)
-def test_a_fault_is_named_with_its_place(tmp_path, words):
+def test_a_fault_is_named_with_its_location(tmp_path, words):
     with pytest.raises(InputError, match=re.escape(words)):
         flats(tmp_path, **FAULTS[words])
 
@@ -180,7 +180,7 @@ def test_a_new_order_moves_all_that_belongs_to_an_option():
 
 
 @pytest.mark.parametrize(("options", "items"), [(2, 7), (3, 1), (4, 36), (5, 23), (8, 30)])
-def test_every_option_is_in_every_place_equally_often(options, items):
+def test_every_option_is_at_every_position_equally_often(options, items):
     block = Block(name="", items=(Item(name="", options=((0,),) * options),) * items)
     plans = [trial_plan(Protocol(name="", cues=(), blocks=(block,)), Random(seed)) for seed in range(200)]
     for plan in plans:

@@ -50,7 +50,7 @@ def test_factors_are_crossed_and_each_level_brings_its_settings(load):
 
 
 @pytest.mark.parametrize("size", range(2, 10))
-def test_a_latin_square_balances_places_and_what_comes_straight_before(load, size):
+def test_a_latin_square_balances_positions_and_what_comes_straight_before(load, size):
     orders = [
         list(dict.fromkeys(planned(cell))) for cell in design_cell_protocols(load(protocol_toml=levels(size)))
     ]

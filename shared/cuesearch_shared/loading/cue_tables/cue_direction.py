@@ -1,4 +1,4 @@
-"""Cues that speak for the wrong option, most likely because their `direction` was forgotten."""
+"""Warning of cues that speak for the wrong option, most likely because their `direction` was forgotten."""
 
 import math
 from collections import defaultdict
@@ -14,42 +14,44 @@ _FALSE_ALARM_RATE = 0.025  # for all the cues of a table together, if they are p
 
 
 def warn_of_reversed_cues(table: CueTable, items: Sequence[Item], scope: str = "") -> None:
-    """Name the cues that the items contradict beyond chance, and those with a stated validity below 0.5.
+    """Warn of each cue that the items contradict beyond chance, or whose stated validity is below 0.5.
 
-    `whose` tells the note which items these are, as in " in condition 'slow'".
+    `scope` tells the user which items these are, as in " in condition 'slow'".
     """
-    threshold = NormalDist().inv_cdf(_FALSE_ALARM_RATE / len(table.stated))
+    critical_z = NormalDist().inv_cdf(_FALSE_ALARM_RATE / len(table.stated))  # with Bonferroni's correction
     for index, stated in enumerate(table.stated):
         cue = stated.cue
-        counted, _ = cue_statistics(cue, index, items)
-        if counted is not None and counted < 0.5 and _z_score(cue, index, items) < threshold:
-            found = f"a counted validity of {counted:.2f}{scope}"
+        counted = cue_statistics(cue, index, items).validity
+        if counted is not None and counted < 0.5 and _z_score(cue, index, items) < critical_z:
+            evidence = f"a counted validity of {counted:.2f}{scope}"
         elif cue.validity is not None and round(cue.validity, 2) < 0.5:
             if counted is not None and round(counted, 2) == round(cue.validity, 2):
-                continue  # it was counted from these items, as in an export
-            found = f"a stated validity of {cue.validity:.2f}"
+                continue  # it was counted from these items, as in an export, and is within chance
+            evidence = f"a stated validity of {cue.validity:.2f}"
         else:
             continue
+        better, direction = ("more", "higher") if cue.lower_is_better else ("less", "lower")
         warn(
-            f"The cue {quoted(cue.name)} points the wrong way: it has {found}. If "
-            f"{'more' if cue.lower_is_better else 'less'} is better, set its direction to "
-            f"{'higher' if cue.lower_is_better else 'lower'} in {table.reader.table.path.name}."
+            f"The cue {quoted(cue.name)} points the wrong way: it has {evidence}. If {better} is better, "
+            f"set its direction to {direction} in {table.reader.table.path.name}."
         )
 
 
 def _z_score(cue: Cue, index: int, items: Sequence[Item]) -> float:
-    """How far the cue favours the right options, in standard errors from a random choice of right options.
+    """Return how far a cue favours the right options, in standard errors from a random choice of those.
 
     An option's score is the number of others that it beats on the cue, less the number that beat it. The
-    same options count once, however often and in whatever places they were shown. With two options this is
-    the sign test, in its normal approximation.
+    same set of options counts once, however often and at whatever positions it was shown. With two options
+    this is the sign test, in its normal approximation.
     """
     right_scores: dict[object, list[int]] = defaultdict(list)
     variances: dict[object, float] = {}
     for item in items:
-        if item.correct:
-            values, options = item.values(index), tuple(sorted(item.options))
-            scores = [sum(cue.favours(own, other) for other in values) for own in values]
-            right_scores[options].append(scores[OPTIONS.index(item.correct)])
-            variances[options] = fmean(score**2 for score in scores)
+        if not item.correct:
+            continue
+        values = item.values(index)
+        scores = [sum(cue.favours(value, other) for other in values) for value in values]
+        option_set = tuple(sorted(item.options))
+        right_scores[option_set].append(scores[OPTIONS.index(item.correct)])
+        variances[option_set] = fmean(score**2 for score in scores)  # the scores' mean is 0
     return sum(map(fmean, right_scores.values())) / math.sqrt(sum(variances.values()))

@@ -1,20 +1,22 @@
-"""The table of cues, and what the items have to supply where it is blank.
+"""Reading the table of cues, and completing from the items what it leaves blank.
 
 Columns:
     cue: a short name, and the only required column.
-    label, unit, label_0, label_1: the wording on the board. A cue is binary if it has no unit and only 0 and
-        1.
-    validity, discrimination: 0.8, 80% or 80, for all cues, or else counted from the items. With more options
-        they count the right option's pairs, and all pairs.
+    label, unit, label_0, label_1: the wording on the board. A cue is binary if it has no unit, and no values
+        but 0 and 1.
+    validity, discrimination: written as 0.8, 80% or 80, for all cues or for none. If they are blank, they are
+        counted from the items. With more than two options, validity counts the pairs that include the right
+        option, and discrimination counts all pairs.
     direction: whether `higher` or `lower` is better.
-    minimum, maximum: scale the cue for the weighted sum; by default the items' range. With weights by
-        trial, cues that have the same `unit` share one scale.
+    minimum, maximum: the range that scales the cue for the weighted sum, by default the items' range. With
+        weights by trial, cues that have the same `unit` share one scale.
     tolerance: a difference up to this does not discriminate.
-    weight: its importance.
-    cutoff: the worst value that passes; otherwise inferred for each person.
-    levels: equally spaced words, from least to most: `poor;fair;good`.
-    picture, level_pictures: file names, the latter joined by `;` unless the levels are file names.
-    cost, delay_seconds: added to `cue_cost` and `opening_delay_seconds`.
+    weight: the cue's importance.
+    cutoff: the worst value that passes. If it is blank, it is inferred for each person.
+    levels: words for equally spaced values, from least to most, as in `poor;fair;good`.
+    picture, level_pictures: the file of the cue's picture, and those of its values, joined by `;`. Levels
+        that are file names need no `level_pictures`.
+    cost, delay_seconds: added to `cue_cost` and `opening_delay_seconds` when this cue is opened.
 """
 
 import difflib
@@ -22,6 +24,7 @@ import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -29,7 +32,7 @@ from cuesearch_shared import limits
 from cuesearch_shared.errors import InputError, Problem, listed, quoted
 from cuesearch_shared.ids import loose_key
 from cuesearch_shared.loading.cue_tables.cue_values import read_cue_columns, read_cue_value, read_levels
-from cuesearch_shared.protocol.schema import OPTIONS, Cue, Item
+from cuesearch_shared.protocol.schema import MAX_SECONDS, OPTIONS, Cue, Item
 from cuesearch_shared.tables.cells import LIKELY_MILLISECONDS, TableReader, TableRow
 from cuesearch_shared.tables.table import column_key, read_table
 from cuesearch_shared.warnings import warn
@@ -54,13 +57,21 @@ CUE_COLUMNS = (
     "picture",
     "level_pictures",
 )
+# What each word in the column `direction` means.
 _LOWER_IS_BETTER = dict.fromkeys(["higher", "high", "more", "+", "1"], False)
 _LOWER_IS_BETTER |= dict.fromkeys(["lower", "low", "less", "-", "−", "-1"], True)
 
 
 @dataclass(frozen=True)
 class StatedCue:
-    """A cue as typed: `blank` names the fields that the items have to supply. Pictures are file names."""
+    """A cue as its row in the table states it, before the items complete it.
+
+    Attributes:
+        row: the number of that row.
+        blank: those of validity, discrimination, minimum and maximum that are left for the items to supply.
+            Their values in `cue` mean nothing yet.
+        picture, level_pictures: the names of picture files.
+    """
 
     cue: Cue
     row: int
@@ -68,82 +79,132 @@ class StatedCue:
     picture: str
     level_pictures: tuple[str, ...]
 
-    def allows(self, value: float) -> bool:
-        above = "minimum" in self.blank or value >= self.cue.minimum
-        return above and ("maximum" in self.blank or value <= self.cue.maximum)
+    def is_in_range(self, value: float) -> bool:
+        """Return whether a value lies within the minimum and maximum, as far as those are stated."""
+        is_too_low = "minimum" not in self.blank and value < self.cue.minimum
+        is_too_high = "maximum" not in self.blank and value > self.cue.maximum
+        return not is_too_low and not is_too_high
 
 
 def read_cue_table(path: Path) -> "CueTable":
-    cells = _cue_cells(path, limits.MAX_ITEMS)
-    return CueTable(cells, list(cells))
+    """Read a table with one set of cues. Most problems are not raised, but left in its `reader`."""
+    reader = _open_cue_table(path, limits.MAX_ITEMS)
+    return CueTable(reader, list(reader))
 
 
 def read_cue_sets(path: Path) -> dict[str, "CueTable"]:
-    """The cues by the `likeness` of their `cue_set`. Without that column there is one set, named ""."""
-    cells = _cue_cells(path, limits.MAX_CUE_SET_ROWS)
-    sets: dict[str, list[TableRow]] = {}
-    for row in cells:
-        sets.setdefault(loose_key(row.wording("cue_set")), []).append(row)
-    tables = {name: CueTable(cells, rows) for name, rows in (sets or {"": []}).items()}
-    cells.raise_problems()
+    """Return the sets of cues in a table, by the `loose_key` of their `cue_set`, or raise its problems.
+
+    Without that column there is one set, whose name is empty.
+    """
+    reader = _open_cue_table(path, limits.MAX_CUE_SET_ROWS)
+    rows_by_set: dict[str, list[TableRow]] = {}
+    for row in reader:
+        rows_by_set.setdefault(loose_key(row.wording("cue_set")), []).append(row)
+    if not rows_by_set:
+        rows_by_set[""] = []  # which `CueTable` refuses for having too few cues
+    tables = {name: CueTable(reader, rows) for name, rows in rows_by_set.items()}
+    reader.raise_problems()
     return tables
 
 
-def _cue_cells(path: Path, max_rows: int) -> TableReader:
-    cells = TableReader(read_table(path, ["cue"], max_rows))
-    # A column of remarks is welcome, but a misspelt one would silently lose its values.
-    unused = [column for column in CUE_COLUMNS if not cells.has_column(column)]
-    for heading in cells.table.columns:
-        meant = [name for name in unused if heading.startswith(name[:5]) or heading == name[:3]]
-        meant += difflib.get_close_matches(heading[:100], unused, cutoff=0.75)
-        if meant and heading not in CUE_COLUMNS:
+def _open_cue_table(path: Path, max_rows: int) -> TableReader:
+    """Return a reader of a table of cues, with a problem for each heading that seems misspelt or shortened.
+
+    A column of remarks is allowed, but a misspelt one would silently lose its values.
+    """
+    reader = TableReader(read_table(path, ["cue"], max_rows))
+    absent = [column for column in CUE_COLUMNS if not reader.has_column(column)]
+    for heading in reader.table.columns:
+        if heading in CUE_COLUMNS:
+            continue
+        # Such as "validities" or "min".
+        meant = [column for column in absent if heading.startswith(column[:5]) or heading == column[:3]]
+        meant += difflib.get_close_matches(heading[:100], absent, cutoff=0.75)
+        if meant:
             message = f"unknown column. Did you mean {meant[0]!r}? For remarks, use a column 'note'"
-            cells.add_problem(message, cells.table.header_row, heading)
-    return cells
+            reader.add_problem(message, reader.table.header_row, heading)
+    return reader
 
 
 class CueTable:
-    """Reading notes its faults in `cells.problems`. `resolve` completes the cues from their items."""
+    """One set of cues as a table states them. `resolve` completes them from their items.
 
-    def __init__(self, cells: TableReader, rows: Sequence[TableRow]) -> None:
-        self.reader = cells
+    Attributes:
+        reader: the table's reader, whose `problems` are those found so far.
+        stated: the cues, in the order of their rows.
+        keys: the `column_key` of each cue's name, by which other tables' headings refer to it.
+    """
+
+    def __init__(self, reader: TableReader, rows: Sequence[TableRow]) -> None:
+        self.reader = reader
         if not limits.MIN_CUES <= len(rows) <= limits.MAX_CUES:
             message = f"has {len(rows)} cues, and a study takes {limits.MIN_CUES} to {limits.MAX_CUES}"
-            raise InputError(*cells.problems, Problem(cells.table.path, message))
-        cells.units = {"validity": "%", "discrimination": "%"}
-        shares = {column: _shares(rows, column) for column in cells.units}
-        weighted = any(row.value("weight") for row in rows)
+            raise InputError(*reader.problems, Problem(reader.table.path, message))
+        reader.units = {"validity": "%", "discrimination": "%"}
+        validities = _read_proportions(rows, "validity")
+        discriminations = _read_proportions(rows, "discrimination")
+        needs_weight = any(row.value("weight") for row in rows)
         self.stated = [
-            _stated(row, shares["validity"][index], shares["discrimination"][index], weighted=weighted)
-            for index, row in enumerate(rows)
+            _read_stated_cue(row, validity, discrimination, needs_weight=needs_weight)
+            for row, validity, discrimination in zip(rows, validities, discriminations, strict=True)
         ]
         if not all(stated.cue.name for stated in self.stated):
-            cells.raise_problems()  # no other table can be matched against a cue without a name
+            reader.raise_problems()  # no other table can be matched against a cue without a name
         self.keys = [column_key(stated.cue.name) for stated in self.stated]
         for index, row in enumerate(rows):
-            if self.keys.index(self.keys[index]) != index:
+            if self.keys[index] in self.keys[:index]:
                 row.add_problem("cue", f"{quoted(row.text('cue'))} appears twice")
 
     def read_values(self, rows: Sequence[TableRow], prefixes: Sequence[str]) -> list[list[tuple[float, ...]]]:
-        """For each prefix and each row, an option's cue values, from the columns `<prefix><cue>`."""
+        """Return the values in another table's columns `<prefix><cue>`, indexed by prefix, row and cue."""
         by_cue = [
-            read_cue_columns(rows, [prefix + key for prefix in prefixes], stated.cue, stated.allows)
+            read_cue_columns(rows, [prefix + key for prefix in prefixes], stated.cue, stated.is_in_range)
             for key, stated in zip(self.keys, self.stated, strict=True)
-        ]
-        return [list(zip(*columns, strict=True)) for columns in zip(*by_cue, strict=True)]
+        ]  # indexed by cue, prefix and row
+        by_prefix = zip(*by_cue, strict=True)
+        return [list(zip(*columns, strict=True)) for columns in by_prefix]
 
     def resolve(self, items: Sequence[Item], scope: str = "") -> tuple[Cue, ...]:
-        """The cues, with each blank range, validity and discrimination rate taken from `items`.
+        """Return the cues, with each blank range, validity and discrimination rate taken from `items`.
 
-        `whose` tells a message which items these are, as in " in condition 'slow'".
+        `scope` tells the user which items these are, as in " in condition 'slow'".
         """
-        cues = tuple(self._resolve(index, items, scope) for index in range(len(self.stated)))
+        cues = tuple(self._resolve_cue(index, items, scope) for index in range(len(self.stated)))
         if all(item.weights is not None for item in items):
-            self._tell_separate_scales(cues)
+            self._warn_of_separate_scales(cues)
         return cues
 
-    def _tell_separate_scales(self, cues: Sequence[Cue]) -> None:
-        """Numbers without a unit may be a gamble's outcomes, or have nothing in common."""
+    def can_resolve(self, items: Sequence[Item]) -> bool:
+        """Return whether every blank validity can be counted from these items."""
+        return all(
+            cue_statistics(stated.cue, index, items).validity is not None
+            for index, stated in enumerate(self.stated)
+            if "validity" in stated.blank
+        )
+
+    def _resolve_cue(self, index: int, items: Sequence[Item], scope: str) -> Cue:
+        stated = self.stated[index]
+        blank = stated.blank
+        stated_ends = {getattr(stated.cue, end) for end in ("minimum", "maximum") if end not in blank}
+        cue = _with_range(stated.cue, stated_ends | _distinct_values(index, items))
+        if blank.isdisjoint({"validity", "discrimination"}):
+            return cue
+        counted = cue_statistics(cue, index, items)
+        if "discrimination" in blank:
+            cue = replace(cue, discrimination=counted.discrimination)
+        if "validity" in blank:
+            cue = replace(cue, validity=counted.validity)
+            if counted.validity is None and any(item.correct for item in items):
+                message = f"no validity is given, and no item with a right answer differs on this cue{scope}"
+                self.reader.add_problem(message, stated.row, "validity")
+        return cue
+
+    def _warn_of_separate_scales(self, cues: Sequence[Cue]) -> None:
+        """Warn if numeric cues without a unit get different ranges from the items.
+
+        They may be a gamble's outcomes, which need one scale, or they may have nothing in common.
+        """
         spans = {
             cue.name: cue.maximum - cue.minimum
             for cue, stated in zip(cues, self.stated, strict=True)
@@ -156,42 +217,23 @@ class CueTable:
                 f"in a column unit of {self.reader.table.path.name}."
             )
 
-    def can_resolve(self, items: Sequence[Item]) -> bool:
-        blank = [(index, each) for index, each in enumerate(self.stated) if "validity" in each.blank]
-        return all(cue_statistics(each.cue, index, items)[0] is not None for index, each in blank)
-
-    def _resolve(self, index: int, items: Sequence[Item], whose: str) -> Cue:
-        stated = self.stated[index]
-        cue, blank = stated.cue, stated.blank
-        ends = {getattr(cue, end) for end in ("minimum", "maximum") if end not in blank}
-        cue = _ranging_over(cue, ends | _values_of(index, items))
-        if blank & {"validity", "discrimination"}:
-            validity, discrimination = cue_statistics(cue, index, items)
-            if "discrimination" in blank:
-                cue = replace(cue, discrimination=discrimination)
-            if "validity" in blank and validity is None and any(item.correct for item in items):
-                message = f"no validity is given, and no item with a right answer differs on this cue{whose}"
-                self.reader.add_problem(message, stated.row, "validity")
-            elif "validity" in blank:
-                cue = replace(cue, validity=validity)
-        return cue
-
 
 def widen_ranges(cues: Sequence[Cue], items: Sequence[Item]) -> tuple[Cue, ...]:
-    """Resolved cues, with ranges that hold the values of further items."""
-    wider = []
+    """Return resolved cues with their ranges widened to hold the values of further items."""
+    widened = []
     for index, cue in enumerate(cues):
-        values = {cue.minimum, cue.maximum} | _values_of(index, items)
+        values = {cue.minimum, cue.maximum} | _distinct_values(index, items)
         binary = cue.binary and values <= {0.0, 1.0}
-        wider.append(replace(cue, binary=binary, minimum=min(values), maximum=max(values)))
-    return tuple(wider)
+        widened.append(replace(cue, binary=binary, minimum=min(values), maximum=max(values)))
+    return tuple(widened)
 
 
-def _values_of(index: int, items: Sequence[Item]) -> set[float]:
-    return {value for item in items for value in item.values(index)}
+def _distinct_values(cue_index: int, items: Sequence[Item]) -> set[float]:
+    return {value for item in items for value in item.values(cue_index)}
 
 
-def _ranging_over(cue: Cue, values: set[float]) -> Cue:
+def _with_range(cue: Cue, values: set[float]) -> Cue:
+    """Return a cue with the range of its `values`, and as binary or not. One with levels keeps its range."""
     if cue.levels:
         return replace(cue, binary=False)
     if values <= {0.0, 1.0} and not cue.unit:
@@ -199,88 +241,125 @@ def _ranging_over(cue: Cue, values: set[float]) -> Cue:
     return replace(cue, binary=False, minimum=min(values, default=0.0), maximum=max(values, default=1.0))
 
 
-def cue_statistics(cue: Cue, index: int, items: Iterable[Item]) -> tuple[float | None, float]:
-    """The validity and discrimination rate that cue number `index` has in `items`.
+class CueStatistics(NamedTuple):
+    """A cue's validity and discrimination rate in a set of items. Both are shares of pairs of options.
 
-    Both are shares of pairs of options. The validity's are those of the right option with each other one.
+    Attributes:
+        validity: among the pairs with the right option on which the cue discriminates, the share in which it
+            favours that option. None if there are no such pairs.
+        discrimination: the share of all pairs on which it discriminates.
     """
-    differs: list[bool] = []
-    hits: list[bool] = []
+
+    validity: float | None
+    discrimination: float
+
+
+def cue_statistics(cue: Cue, index: int, items: Iterable[Item]) -> CueStatistics:
+    """Count the validity and discrimination rate of a cue, whose values are at `index` in the items."""
+    discriminates: list[bool] = []
+    favours_right: list[bool] = []
     for item in items:
         values = item.values(index)
-        differs += [cue.favours(a, b) != 0 for a, b in itertools.combinations(values, 2)]
+        discriminates += [cue.favours(a, b) != 0 for a, b in itertools.combinations(values, 2)]
         if item.correct:
-            right = values[OPTIONS.index(item.correct)]
-            hits += [vote > 0 for other in values if (vote := cue.favours(right, other))]
-    return (sum(hits) / len(hits) if hits else None), sum(differs) / max(len(differs), 1)
+            right_value = values[OPTIONS.index(item.correct)]
+            votes = [cue.favours(right_value, other) for other in values]
+            favours_right += [vote > 0 for vote in votes if vote != 0]
+    return CueStatistics(
+        validity=sum(favours_right) / len(favours_right) if favours_right else None,
+        discrimination=sum(discriminates) / len(discriminates) if discriminates else 0.0,
+    )
 
 
-def _stated(
-    row: TableRow, validity: float | None, discrimination: float | None, *, weighted: bool
+def _read_stated_cue(
+    row: TableRow, validity: float | None, discrimination: float | None, *, needs_weight: bool
 ) -> StatedCue:
-    name, labels = row.wording("cue", required=True), (row.wording("label_0"), row.wording("label_1"))
+    """Read one row of the table of cues. Its validity and discrimination rate were read beforehand."""
+    name = row.wording("cue", required=True)
+    label_0, label_1 = row.wording("label_0"), row.wording("label_1")
     if ";" in name:
         row.add_problem("cue", "a cue's name cannot have a semicolon. Put longer wording in the label column")
-    levels, level_pictures = read_levels(row)
-    minimum, maximum = (0.0, len(levels) - 1.0) if levels else map(row.read_number, ("minimum", "maximum"))
-    if minimum is not None and maximum is not None and minimum > maximum:
-        row.add_problem(
-            "minimum", "the minimum is above the maximum. For a cue where less is better, set direction"
-        )
-    if labels[0] and labels[0].casefold() == labels[1].casefold():
+    levels = read_levels(row)
+    minimum, maximum = _read_range(row, len(levels.words))
+    if label_0 and label_0.casefold() == label_1.casefold():
         row.add_problem("label_1", "the two values of a cue need different labels")
-    delay = row.read_number("delay_seconds", at_least=0) or 0.0
-    if delay > 3600:
-        row.add_problem("delay_seconds", "a delay is at most 3600 seconds")
-    elif delay >= LIKELY_MILLISECONDS:
-        warn(f"The cue {quoted(name)} has a delay of {delay:g}. That is in seconds, not milliseconds.")
-    optional = {
-        "validity": validity,
-        "discrimination": discrimination,
-        "minimum": minimum,
-        "maximum": maximum,
-    }
+    delay_seconds = _read_delay(row, name)
     cue = Cue(
         name=name,
         label=row.wording("label") or name,
         validity=validity,
         discrimination=discrimination or 0.0,
-        weight=row.read_number("weight", required=weighted),
+        weight=row.read_number("weight", required=needs_weight),
         minimum=minimum or 0.0,
         maximum=maximum or 0.0,
         lower_is_better=bool(row.read_keyword("direction", _LOWER_IS_BETTER)),
         tolerance=row.read_number("tolerance", at_least=0) or 0.0,
-        label_0=labels[0],
-        label_1=labels[1],
+        label_0=label_0,
+        label_1=label_1,
         unit=row.wording("unit"),
         cost=row.read_number("cost", at_least=0) or 0.0,
-        delay_seconds=delay,
-        levels=levels,
+        delay_seconds=delay_seconds,
+        levels=levels.words,
     )
     if row.text("cutoff"):
         row.reader.units["cutoff"] = cue.unit
         cue = replace(cue, cutoff=read_cue_value(row, "cutoff", cue))
-    blank = frozenset(key for key, value in optional.items() if value is None)
-    return StatedCue(cue, row.number, blank, row.wording("picture"), level_pictures)
+    may_be_blank = {
+        "validity": validity,
+        "discrimination": discrimination,
+        "minimum": minimum,
+        "maximum": maximum,
+    }
+    blank = frozenset(key for key, value in may_be_blank.items() if value is None)
+    return StatedCue(cue, row.number, blank, row.wording("picture"), levels.picture_files)
 
 
-def _shares(rows: Sequence[TableRow], column: str) -> list[float | None]:
-    """A column of proportions, typed as 0.8, as 80% or, where the column goes above 1, as 80.
+def _read_range(row: TableRow, level_count: int) -> tuple[float | None, float | None]:
+    """Return a cue's minimum and maximum, with None for a blank one. Levels range over their indexes."""
+    if level_count:
+        return 0.0, level_count - 1.0
+    minimum, maximum = row.read_number("minimum"), row.read_number("maximum")
+    if minimum is not None and maximum is not None and minimum > maximum:
+        row.add_problem(
+            "minimum", "the minimum is above the maximum. For a cue where less is better, set direction"
+        )
+    return minimum, maximum
 
-    It is full or empty: one blank among stated values is more likely forgotten than meant.
+
+def _read_delay(row: TableRow, cue_name: str) -> float:
+    """Return a cue's `delay_seconds`, and warn if it seems to have been written in milliseconds."""
+    delay = row.read_number("delay_seconds", at_least=0) or 0.0
+    if delay > MAX_SECONDS:
+        row.add_problem("delay_seconds", f"a delay is at most {MAX_SECONDS} seconds")
+    elif delay >= LIKELY_MILLISECONDS:
+        warn(f"The cue {quoted(cue_name)} has a delay of {delay:g}. That is in seconds, not milliseconds.")
+    return delay
+
+
+def _read_proportions(rows: Sequence[TableRow], column: str) -> list[float | None]:
+    """Return a column of proportions, typed as 0.8, as 80% or, if the column goes above 1, as 80.
+
+    The column must be full or empty: one blank among stated values is more likely forgotten than meant.
     """
     texts = [row.value(column) for row in rows]
     numbers = [row.read_number(column, required=any(texts), at_least=0) for row in rows]
-    in_percent = any(n is not None and n > 1 for n, t in zip(numbers, texts, strict=True) if "%" not in t)
-    shares: list[float | None] = []
+    column_is_in_percent = any(
+        number is not None and number > 1 and "%" not in text
+        for number, text in zip(numbers, texts, strict=True)
+    )
+    proportions: list[float | None] = []
     for row, text, number in zip(rows, texts, numbers, strict=True):
-        if number is not None and (in_percent or "%" in text):
-            if number > 100:
-                row.add_problem(column, f"{quoted(text)} is above 100%")
-            elif "%" not in text and 0 < number <= 1 and (column == "validity" or number < 1):
-                row.add_problem(
-                    column, f"the column mixes proportions such as {quoted(text)} with values above 1"
-                )
-            number = round(number / 100, 12)
-        shares.append(number)
-    return shares
+        has_percent_sign = "%" in text
+        if number is None or not (column_is_in_percent or has_percent_sign):
+            proportions.append(number)
+            continue
+        # A discrimination rate of 1% is plausible, and a validity of 1% is not.
+        looks_like_proportion = 0 < number < 1 or (number == 1 and column == "validity")
+        if number > 100:
+            row.add_problem(column, f"{quoted(text)} is above 100%")
+        elif looks_like_proportion and not has_percent_sign:
+            row.add_problem(
+                column, f"the column mixes proportions such as {quoted(text)} with values above 1"
+            )
+        proportions.append(round(number / 100, 12))
+    return proportions

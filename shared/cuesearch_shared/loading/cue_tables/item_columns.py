@@ -1,150 +1,183 @@
-"""What tables of items and of trials share.
+"""Reading the columns that describe a trial's options, which tables of items and of trials have in common.
 
 Columns:
-    a_<cue>, b_<cue>: up to `h_<cue>`, each option's values. Binary ones may be 1/0, Yes/No, +/− or the cue's
-        labels.
-    correct: A to H. A preference task has none.
+    a_<cue>, b_<cue>: each option's value on each cue, up to `h_<cue>`. A binary cue's values may be 1/0,
+        Yes/No, +/− or the cue's labels.
+    correct: the right option, A to H. A preference task has no such column.
     item, name_a, picture_a: the item's name, and each option's name and picture.
-    weight_<cue>, cost_<cue>: this trial's, in place of the cue's.
+    weight_<cue>, cost_<cue>: a cue's weight and cost on this trial, in place of those in the table of cues.
 """
 
 from collections.abc import Iterable, Sequence
 
 from cuesearch_shared import limits
-from cuesearch_shared.errors import did_you_mean, quoted
+from cuesearch_shared.errors import closest_match, did_you_mean, quoted
 from cuesearch_shared.loading.cue_tables.cue_table import CUE_COLUMNS, CueTable
-from cuesearch_shared.protocol.schema import OPTIONS, Item, Side
-from cuesearch_shared.tables.cells import SIDE_WORDS, TableReader, TableRow
+from cuesearch_shared.protocol.schema import OPTIONS, SIDE_WORDS, Item, Side
+from cuesearch_shared.tables.cells import TableReader, TableRow
 from cuesearch_shared.warnings import warn
 
-LETTERS = tuple(SIDE_WORDS)
-BY_TRIAL_PREFIXES = ("weight", "cost")
+LETTERS = tuple(SIDE_WORDS)  # of the options, as headings have them
+BY_TRIAL_PREFIXES = ("weight", "cost")  # the columns of the table of cues that a trial may override
 
 
-def option_letters(cells: TableReader, table: CueTable) -> tuple[str, ...]:
-    """The options that a table has columns for: all letters up to the last that is in use."""
+def option_letters(reader: TableReader, cue_table: CueTable) -> tuple[str, ...]:
+    """Return the letters of a table's options: all up to the last that has a column of cue values."""
     count = limits.MIN_OPTIONS
-    for place, letter in enumerate(LETTERS, start=1):
-        if any(cells.has_column(f"{letter}_{key}") for key in table.keys):
-            count = max(count, place)
+    for number, letter in enumerate(LETTERS, start=1):
+        if any(reader.has_column(f"{letter}_{key}") for key in cue_table.keys):
+            count = max(count, number)
     return LETTERS[:count]
 
 
 def require_value_columns(
-    cells: TableReader, tables: Iterable[CueTable], unused: Iterable[CueTable] = ()
+    reader: TableReader, cue_tables: Iterable[CueTable], unused: Iterable[CueTable] = ()
 ) -> None:
-    """Check that a table has every option's values for these cues and no others.
+    """Raise the table's problems unless it has every option's values for these cues, and for no others.
 
-    It may have columns for the `unused` sets of cues, or not.
+    Columns for the `unused` sets of cues are allowed, and not required.
     """
-    needed: list[str] = []
-    keys = {key for table in unused for key in table.keys}
-    for table in tables:
-        keys.update(table.keys)
-        needed += [f"{letter}_{key}" for letter in option_letters(cells, table) for key in table.keys]
-        if any(cells.has_column(f"weight_{key}") for key in table.keys):
-            needed += [f"weight_{key}" for key in table.keys]
-    cells.require_columns(list(dict.fromkeys(needed)))
-    for heading in cells.table.columns:
-        start, _, cue = heading.partition("_")
-        fault = ""
-        if start == "i" and cue in keys and cells.has_column(f"h_{cue}"):
-            fault = f"a trial has at most {limits.MAX_OPTIONS} options, A to H"
-        elif (
-            start == "a"
-            and cue not in keys
-            and cells.has_column(f"b_{cue}")
-            and cue not in ("picture", "image")
-        ):
-            fault = "the table of cues has no such cue. Add it there, or rename the column"
-        elif start in BY_TRIAL_PREFIXES and cue and cue not in keys:
-            if (advice := did_you_mean(cue, keys)).startswith("Did"):
-                warn(f"The column {quoted(heading)} names no cue, and is not used. {advice}")
-        elif start in CUE_COLUMNS and start not in BY_TRIAL_PREFIXES and cue in keys:
-            warn(f"The column {quoted(heading)} is not used: a cue's {start} comes from the table of cues.")
-        if fault:
-            cells.add_problem(fault, cells.table.header_row, heading)
-    cells.raise_problems()
+    required: list[str] = []
+    cue_keys = {key for cue_table in unused for key in cue_table.keys}
+    for cue_table in cue_tables:
+        cue_keys.update(cue_table.keys)
+        required += [
+            f"{letter}_{key}" for letter in option_letters(reader, cue_table) for key in cue_table.keys
+        ]
+        weight_columns = _weight_columns(cue_table)
+        if any(map(reader.has_column, weight_columns)):
+            required += weight_columns
+    reader.require_columns(list(dict.fromkeys(required)))
+    for heading in reader.table.columns:
+        _check_heading(reader, heading, cue_keys)
+    reader.raise_problems()
 
 
-def count_options(row: TableRow, table: CueTable, letters: Sequence[str]) -> int:
-    """A row may leave the last options of its table empty, where conditions differ in how many they have."""
+def _check_heading(reader: TableReader, heading: str, cue_keys: set[str]) -> None:
+    """Add a problem, or warn, if a heading looks like `<prefix>_<cue>` and its column would not be used."""
+    prefix, _, cue = heading.partition("_")
+    header_row = reader.table.header_row
+    if cue in cue_keys:
+        if prefix == "i" and reader.has_column(f"h_{cue}"):
+            reader.add_problem(
+                f"a trial has at most {limits.MAX_OPTIONS} options, A to H", header_row, heading
+            )
+        elif prefix in CUE_COLUMNS and prefix not in BY_TRIAL_PREFIXES:
+            warn(f"The column {quoted(heading)} is not used: a cue's {prefix} comes from the table of cues.")
+    elif prefix == "a" and reader.has_column(f"b_{cue}") and cue not in ("picture", "image"):
+        message = "the table of cues has no such cue. Add it there, or rename the column"
+        reader.add_problem(message, header_row, heading)
+    elif prefix in BY_TRIAL_PREFIXES and cue and closest_match(cue, cue_keys):
+        warn(f"The column {quoted(heading)} names no cue, and is not used. {did_you_mean(cue, cue_keys)}")
+
+
+def count_options(row: TableRow, cue_table: CueTable, letters: Sequence[str]) -> int:
+    """Return how many of the table's options, which have these `letters`, a row has values for.
+
+    A row may leave the last ones empty, where conditions differ in their number of options.
+    """
     for count in range(len(letters), limits.MIN_OPTIONS, -1):
-        if any(row.value(f"{letters[count - 1]}_{key}") for key in table.keys):
+        if any(row.value(f"{letters[count - 1]}_{key}") for key in cue_table.keys):
             return count
     return limits.MIN_OPTIONS
 
 
-def read_boards(rows: Sequence[TableRow], table: CueTable) -> list[Item]:
-    """For each row of one table, an item with its values, names, weights and costs, and nothing else yet."""
+def read_boards(rows: Sequence[TableRow], cue_table: CueTable) -> list[Item]:
+    """Return an item for each row of one table, with its cue values, options' names, weights and costs.
+
+    The item's name, right answer and pictures are left for the caller to add.
+    """
     if not rows:
         return []
-    cells = rows[0].reader
-    letters = option_letters(cells, table)
-    counts = [count_options(row, table, letters) for row in rows]
-    values: dict[int, tuple[tuple[float, ...], ...]] = {}
-    for count in sorted(set(counts)):
-        alike = [row for row, its in zip(rows, counts, strict=True) if its == count]
-        by_option = table.read_values(alike, [f"{letter}_" for letter in letters[:count]])
-        values |= zip([row.number for row in alike], zip(*by_option, strict=True), strict=True)
-    named = any(cells.has_column(f"name_{letter}") for letter in letters)
-    weighted = cells.has_column(f"weight_{table.keys[0]}")
-    priced = any(cells.has_column(f"cost_{key}") for key in table.keys)
+    reader = rows[0].reader
+    letters = option_letters(reader, cue_table)
+    options_by_row = _read_options(rows, cue_table, letters)
+    has_names = any(reader.has_column(f"name_{letter}") for letter in letters)
+    has_weights = reader.has_column(f"weight_{cue_table.keys[0]}")
+    has_costs = any(reader.has_column(f"cost_{key}") for key in cue_table.keys)
     return [
         Item(
             name="",
-            options=values[row.number],
-            names=_names(row, len(values[row.number])) if named else (),
-            weights=_weights(row, table) if weighted else None,
-            costs=_costs(row, table) if priced else None,
+            options=options_by_row[row.number],
+            names=_read_names(row, len(options_by_row[row.number])) if has_names else (),
+            weights=_read_weights(row, cue_table) if has_weights else None,
+            costs=_read_costs(row, cue_table) if has_costs else None,
         )
         for row in rows
     ]
 
 
-def _names(row: TableRow, options: int) -> tuple[str, ...]:
-    names = tuple(row.wording(f"name_{letter}") for letter in LETTERS[:options])
+def _read_options(
+    rows: Sequence[TableRow], cue_table: CueTable, letters: Sequence[str]
+) -> dict[int, tuple[tuple[float, ...], ...]]:
+    """Return `Item.options` for each row, by its number. Rows with as many options are read together."""
+    rows_by_count: dict[int, list[TableRow]] = {}
+    for row in rows:
+        rows_by_count.setdefault(count_options(row, cue_table, letters), []).append(row)
+    options_by_row = {}
+    for count in sorted(rows_by_count):
+        group = rows_by_count[count]
+        by_option = cue_table.read_values(group, [f"{letter}_" for letter in letters[:count]])
+        by_row = zip(*by_option, strict=True)
+        for row, options in zip(group, by_row, strict=True):
+            options_by_row[row.number] = options
+    return options_by_row
+
+
+def _read_names(row: TableRow, option_count: int) -> tuple[str, ...]:
+    """Return a name for each option, or none at all if all are empty."""
+    names = tuple(row.wording(f"name_{letter}") for letter in LETTERS[:option_count])
     return names if any(names) else ()
 
 
-def _weights(row: TableRow, table: CueTable) -> tuple[float, ...] | None:
-    columns = [f"weight_{key}" for key in table.keys]
+def _weight_columns(cue_table: CueTable) -> list[str]:
+    return [f"weight_{key}" for key in cue_table.keys]
+
+
+def _read_weights(row: TableRow, cue_table: CueTable) -> tuple[float, ...] | None:
+    """Return each cue's weight on this trial, or None if all are empty. If one is given, all must be."""
+    columns = _weight_columns(cue_table)
     if not any(map(row.value, columns)):
         return None
     return tuple(row.read_number(column, required=True) or 0.0 for column in columns)
 
 
-def _costs(row: TableRow, table: CueTable) -> tuple[float, ...] | None:
-    """An empty cell stands for the cost in the table of cues."""
-    costs = [row.read_number(f"cost_{key}", at_least=0) for key in table.keys]
+def _read_costs(row: TableRow, cue_table: CueTable) -> tuple[float, ...] | None:
+    """Return each cue's cost on this trial, or None if all are empty. An empty one is the usual cost."""
+    costs = [row.read_number(f"cost_{key}", at_least=0) for key in cue_table.keys]
     if all(cost is None for cost in costs):
         return None
     return tuple(
-        each.cue.cost if cost is None else cost for each, cost in zip(table.stated, costs, strict=True)
+        stated.cue.cost if cost is None else cost
+        for stated, cost in zip(cue_table.stated, costs, strict=True)
     )
 
 
-def checked_side(row: TableRow, column: str, side: Side | None, options: int) -> Side | None:
-    """`side` as it was read from a cell, unless the row has no such option."""
-    if side is None or side in OPTIONS[:options]:
+def checked_side(row: TableRow, column: str, side: Side | None, option_count: int) -> Side | None:
+    """Return the `side` that was read from a cell. If the row has no such option, add a problem instead."""
+    if side is None or side in OPTIONS[:option_count]:
         return side
-    row.add_problem(column, f"there is no option {side}: this row has values for A to {OPTIONS[options - 1]}")
+    row.add_problem(
+        column, f"there is no option {side}: this row has values for A to {OPTIONS[option_count - 1]}"
+    )
     return None
 
 
-def require_same_shape(rows: Sequence[TableRow], items: Sequence[Item], table: CueTable) -> None:
-    """The items that one participant meets have one number of options, and all or none have weights."""
-    fullest = max(range(len(items)), key=lambda place: len(items[place].options), default=0)
-    weighted = any(item.weights for item in items)
+def require_same_shape(rows: Sequence[TableRow], items: Sequence[Item], cue_table: CueTable) -> None:
+    """Add problems unless one participant's items all have as many options, and all or none have weights."""
+    if not items:
+        return
+    option_counts = [len(item.options) for item in items]
+    most_options = max(option_counts)
+    fullest_row = rows[option_counts.index(most_options)]
+    has_weights = any(item.weights for item in items)
+    first_cue = cue_table.keys[0]
     for row, item in zip(rows, items, strict=True):
-        if len(item.options) < (most := len(items[fullest].options)):
-            message = (
-                f"this cell has no value, and {rows[fullest].location_relative_to(row)} has {most} options"
-            )
+        if len(item.options) < most_options:
             row.add_problem(
-                f"{LETTERS[len(item.options)]}_{table.keys[0]}", f"{message}. Each trial needs as many"
+                f"{LETTERS[len(item.options)]}_{first_cue}",
+                f"this cell has no value, and {fullest_row.location_relative_to(row)} has {most_options} "
+                "options. Each trial needs as many",
             )
-        if weighted and item.weights is None:
-            row.add_problem(
-                f"weight_{table.keys[0]}", "this cell has no value, and other trials have weights"
-            )
+        if has_weights and item.weights is None:
+            row.add_problem(f"weight_{first_cue}", "this cell has no value, and other trials have weights")

@@ -1,4 +1,4 @@
-"""A protocol's table of items."""
+"""Reading a protocol's table of items."""
 
 import re
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from cuesearch_shared import limits
-from cuesearch_shared.errors import did_you_mean, quoted
+from cuesearch_shared.errors import closest_match, did_you_mean, quoted
 from cuesearch_shared.loading.cue_tables.cue_table import CueTable
 from cuesearch_shared.loading.cue_tables.item_columns import (
     LETTERS,
@@ -18,83 +18,90 @@ from cuesearch_shared.loading.cue_tables.item_columns import (
     require_value_columns,
 )
 from cuesearch_shared.loading.picture_files import PictureFiles
-from cuesearch_shared.protocol.schema import Item
-from cuesearch_shared.tables.cells import SIDE_WORDS, TableReader
+from cuesearch_shared.protocol.schema import SIDE_WORDS, Item
+from cuesearch_shared.tables.cells import TableReader
 from cuesearch_shared.tables.table import read_table
 
-_OTHER_NAME_FOR_PICTURE = re.compile(r"(?:image|img|photo)_([a-h])|([a-h])_(?:image|img|picture|photo)")
+# What people may write for picture_a, such as image_a or a_photo. One of the two groups has the letter.
+_MISNAMED_PICTURE = re.compile(r"(?:image|img|photo)_([a-h])|([a-h])_(?:image|img|picture|photo)")
 
 
 def read_items(
     path: Path,
     cue_table: CueTable,
-    files: PictureFiles,
+    pictures: PictureFiles,
     *,
     keys_needing_answers: Sequence[str],
     gives_feedback: bool,
 ) -> tuple[Item, ...]:
-    """`needing_answers` names the settings that need right answers: feedback, reward or penalty.
+    """Return the items of a table, or raise an `InputError` with all its problems.
 
-    `would_tell` says that feedback is due if the table has right answers.
+    `keys_needing_answers` are the settings in use that need right answers: feedback, reward or penalty.
+    `gives_feedback` says that feedback is due if the table has right answers, so that all items or none must
+    have one.
     """
-    cells = TableReader(read_table(path, [f"a_{cue_table.keys[0]}"], limits.MAX_ITEMS))
-    if not cells.table.rows:
-        cells.add_problem("the table has no items")
-    _refuse_unseen_columns(cells, cue_table)
-    require_value_columns(cells, [cue_table])
-    cells.refuse_misspelt_columns(["correct"])
-    if keys_needing_answers and not cells.has_column("correct"):
-        changes = [
-            "set feedback = false" if key == "feedback" else f"remove {key}" for key in keys_needing_answers
-        ]
-        message = (
-            f"the column 'correct' is needed for {' and '.join(keys_needing_answers)}. Add it or, if no choice is "
-            f"right or wrong, {' and '.join(changes)} in the protocol"
-        )
-        cells.add_problem(message, cells.table.header_row)
-    rows = list(cells)
-    answered = cells.has_column("correct") and (
-        bool(keys_needing_answers) or (gives_feedback and any(r.value("correct") for r in rows))
-    )
+    reader = TableReader(read_table(path, [f"a_{cue_table.keys[0]}"], limits.MAX_ITEMS))
+    if not reader.table.rows:
+        reader.add_problem("the table has no items")
+    _refuse_unused_board_columns(reader, cue_table)
+    require_value_columns(reader, [cue_table])
+    reader.refuse_misspelt_columns(["correct"])
+    rows = list(reader)
+    if keys_needing_answers:
+        needs_all_answers = reader.has_column("correct")  # a missing column is one problem, not one per row
+        if not needs_all_answers:
+            reader.add_problem(_missing_answers_message(keys_needing_answers), reader.table.header_row)
+    else:
+        needs_all_answers = gives_feedback and any(row.value("correct") for row in rows)
+
     boards = read_boards(rows, cue_table)
     require_same_shape(rows, boards, cue_table)
     items: dict[str, Item] = {}
-    for place, (row, board) in enumerate(zip(rows, boards, strict=True), start=1):
-        name = row.wording("item", required=cells.has_column("item")) or str(place)
+    for number, (row, board) in enumerate(zip(rows, boards, strict=True), start=1):
+        name = row.wording("item", required=reader.has_column("item")) or str(number)
         if name in items:
             row.add_problem("item", f"{quoted(name)} appears twice. Use `repeats` in a block to repeat items")
-        letters = LETTERS[: len(board.options)]
-        columns = [f"picture_{letter}" for letter in letters]
-        pictures = tuple(
-            files.load_from_table(cells, row.number, column, row.wording(column)) for column in columns
+        option_count = len(board.options)
+        picture_columns = [f"picture_{letter}" for letter in LETTERS[:option_count]]
+        digests = tuple(
+            pictures.load_from_table(reader, row.number, column, row.wording(column))
+            for column in picture_columns
         )
-        correct = row.read_keyword("correct", SIDE_WORDS, required=answered)
+        correct = row.read_keyword("correct", SIDE_WORDS, required=needs_all_answers)
         items[name] = replace(
             board,
             name=name,
-            correct=checked_side(row, "correct", correct, len(letters)),
-            pictures=pictures if any(pictures) else (),
+            correct=checked_side(row, "correct", correct, option_count),
+            pictures=digests if any(digests) else (),
         )
-    cells.raise_problems()
+    reader.raise_problems()
     return tuple(items.values())
 
 
-def _refuse_unseen_columns(cells: TableReader, cue_table: CueTable) -> None:
-    """Columns that were surely meant for the board, and would not reach it."""
-    spare = LETTERS[len(option_letters(cells, cue_table)) :]
-    for heading in cells.table.columns:
-        start, _, end = heading.partition("_")
-        if start in ("name", "picture") and end in spare:
+def _missing_answers_message(keys: Sequence[str]) -> str:
+    changes = ["set feedback = false" if key == "feedback" else f"remove {key}" for key in keys]
+    return (
+        f"the column 'correct' is needed for {' and '.join(keys)}. Add it or, if no choice is "
+        f"right or wrong, {' and '.join(changes)} in the protocol"
+    )
+
+
+def _refuse_unused_board_columns(reader: TableReader, cue_table: CueTable) -> None:
+    """Add a problem for each column that was surely meant for the board, and would not reach it."""
+    absent_letters = LETTERS[len(option_letters(reader, cue_table)) :]
+    for heading in reader.table.columns:
+        prefix, _, suffix = heading.partition("_")
+        names_a_cue = suffix in cue_table.keys
+        misnamed_picture = _MISNAMED_PICTURE.fullmatch(heading)
+        if prefix in ("name", "picture") and suffix in absent_letters:
             message = (
-                f"option {end.upper()} has no values. Add {end}_<cue> for each cue, or remove the column"
+                f"option {suffix.upper()} has no values. "
+                f"Add {suffix}_<cue> for each cue, or remove the column"
             )
-            cells.add_problem(message, cells.table.header_row, heading)
-        elif (
-            start == "cost"
-            and end not in cue_table.keys
-            and (meant := did_you_mean(end, cue_table.keys)).startswith("Did")
-        ):
-            cells.add_problem(f"the table of cues has no such cue. {meant}", cells.table.header_row, heading)
-        elif (found := _OTHER_NAME_FOR_PICTURE.fullmatch(heading)) and end not in cue_table.keys:
-            message = f"unknown column. Did you mean 'picture_{found[1] or found[2]}'?"
-            cells.add_problem(message, cells.table.header_row, heading)
+        elif prefix == "cost" and not names_a_cue and closest_match(suffix, cue_table.keys):
+            message = f"the table of cues has no such cue. {did_you_mean(suffix, cue_table.keys)}"
+        elif misnamed_picture and not names_a_cue:
+            message = f"unknown column. Did you mean 'picture_{misnamed_picture[1] or misnamed_picture[2]}'?"
+        else:
+            continue
+        reader.add_problem(message, reader.table.header_row, heading)
