@@ -13,7 +13,7 @@ from cuesearch_modeling.inference.posterior import INTERVAL_QUANTILES
 from cuesearch_shared.strategies.cue_arrays import Array
 from cuesearch_shared.wire.classification import ParameterEstimate
 
-_ROUNDING_ERROR = 1e-12  # as a share of the largest score; anything smaller counts as 0
+ROUNDING_ERROR = 1e-12  # as a share of the largest score; anything smaller counts as 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,7 +133,7 @@ class _Regression:
 
     def fit(self, scores: Array) -> tuple[Array, Array]:
         """Return the estimate and each person's residual, with rounding errors set to 0."""
-        rounding_error = _ROUNDING_ERROR * np.abs(scores).max(axis=-1)
+        rounding_error = ROUNDING_ERROR * np.abs(scores).max(axis=-1)
         estimate = scores @ self._score_weights
         residuals = scores - (scores @ self._inverse.T) @ self._matrix.T
         residuals[np.abs(residuals) <= rounding_error[..., None]] = 0

@@ -310,3 +310,9 @@ def test_a_bad_cell_is_refused_though_another_protocol_could_answer(trials, save
         effects(data, covariates="age")
     with pytest.raises(CuesearchError, match="'age' is missing for 1 of 4 people: '2'"):
         build_designs(cuesearch.load(data), EffectsQuestion(covariates=("age",)))
+
+
+def test_a_measure_that_never_varies_has_no_slope(trials, saved):
+    found = cuesearch.measures(saved(trials), within="pressure", covariates="trial", measures="depth")
+    assert list(found.effects.effect) == [0, 0]
+    assert found.effects[["effect_low", "effect_high", "t", "p"]].isna().all(axis=None)

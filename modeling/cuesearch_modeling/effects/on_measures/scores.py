@@ -9,6 +9,7 @@ import numpy as np
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.effects.design import EffectsDesign, TrialGroup
 from cuesearch_modeling.effects.on_measures.coding import CellMeansCoding, inseparable_error
+from cuesearch_modeling.effects.t_tests import ROUNDING_ERROR
 from cuesearch_modeling.effects.trial_measures import (
     USED_PREFIX,
     MeasureSelection,
@@ -43,7 +44,10 @@ class PersonScores:
     def weighted_sums(self, weights: Array) -> Array:
         """Return each person's weighted sum of coefficients, or NaN if they lack one that has a weight."""
         has_weight = weights != 0
-        return np.asarray(self.coefficients[:, has_weight] @ weights[has_weight])
+        sums = self.coefficients[:, has_weight] @ weights[has_weight]
+        # Where a measure never changes, the t-test would otherwise be a test of rounding errors.
+        rounding_errors = ROUNDING_ERROR * np.abs(np.nan_to_num(self.means)).max(axis=1)
+        return np.where(np.abs(sums) <= rounding_errors, 0.0, sums)
 
 
 class _Totals(NamedTuple):
