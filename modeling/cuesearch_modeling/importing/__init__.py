@@ -1,1 +1,5 @@
-"""Other programs' records of a search, made into a trials table. docs/import.md describes them."""
+"""Making a trials table of other programs' data on a search. docs/import.md describes the formats.
+
+`mouselabweb/` and `long_table/` each read a format into the `SourceTrial`s of `sources.py`, and `output/`
+writes those as a study's folder.
+"""

@@ -1,4 +1,4 @@
-"""Finds and reads the files to import, with the columns dropped, renamed and emptied as the user asks."""
+"""Finding and reading the files to import, with columns dropped, renamed and emptied as the user asks."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,8 +11,8 @@ from cuesearch_shared.tables.missing_codes import MissingCodes, without_codes
 from cuesearch_shared.tables.table import NoHeaderError, read_table
 from cuesearch_shared.warnings import warn
 
-# Eye trackers give their text reports the ending .xls.
-_TABLE_ENDINGS = {".csv", ".tsv", ".tab", ".txt", ".dat", ".xls", ".xlsx"}
+# Eye trackers give their text reports the suffix .xls.
+_TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".dat", ".xls", ".xlsx"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +24,7 @@ class DataFiles:
         other_tables: the tables of cues, boxes and items, which may lie among the data.
         dropped: columns to treat as absent.
         renamed: the new name of each column that gets one.
+        missing: the declared codes for missing values.
     """
 
     paths: Sequence[Path]
@@ -39,50 +40,53 @@ class DataFiles:
         coded_columns: Collection[str],
         repair: Callable[[str], str] | None = None,
     ) -> list[TableReader]:
-        """Each file's table, which has the `required` columns.
+        """Read each file's table. One in a folder that has none of the `required` columns is passed over.
 
-        A code for missing values that was declared without a column applies to the columns `coded`.
+        A code for missing values that was declared without a column applies to the `coded_columns`. `repair`
+        mends a file's text before it is parsed.
         """
         old_names = {new: old for old, new in self.renamed.items()}
         headings = [old_names.get(column, column) for column in required]
-        tables, unrelated = [], []
-        for file in self._files():
+        readers, header_errors = [], []
+        for file in self._list_files():
             try:
-                tables.append(TableReader(read_table(file, headings[:1], repair=repair)))
+                readers.append(TableReader(read_table(file, headings[:1], repair=repair)))
             except NoHeaderError as error:
                 if file in self.paths or set(headings) & set(error.headings):
                     raise
-                unrelated.append(error)
-        if not tables:
-            raise unrelated[0] if unrelated else CuesearchError(f"{self.paths[0]} has no table to import.")
-        if unrelated:
-            names = [error.problems[0].file.name for error in unrelated]
+                header_errors.append(error)
+        if not readers:
+            if header_errors:
+                raise header_errors[0]
+            raise CuesearchError(f"{self.paths[0]} has no table to import.")
+        if header_errors:
+            names = [error.problems[0].file.name for error in header_errors]
             warn(f"Not read, since they have none of the columns {listed(headings)}: {listed(names)}.")
-        self._refuse_unknown_columns(tables)
-        tables = [
-            without_codes(self._with_columns_changed(cells), self.missing, coded_columns) for cells in tables
+        self._refuse_unknown_columns(readers)
+        readers = [
+            without_codes(self._drop_and_rename(reader), self.missing, coded_columns) for reader in readers
         ]
-        raise_problems(tables)
-        return tables
+        raise_problems(readers)
+        return readers
 
-    def _files(self) -> list[Path]:
-        """Each file once, however often it was named."""
-        files: dict[Path, Path] = {}
+    def _list_files(self) -> list[Path]:
+        """Return each file once, however often it was named."""
+        by_real_path: dict[Path, Path] = {}
         for path in self.paths:
-            found = self._tables_in(path) if path.is_dir() else [path]
-            files |= {file.resolve(): file for file in found}
-        return list(files.values())
+            files = self._list_tables(path) if path.is_dir() else [path]
+            by_real_path |= {file.resolve(): file for file in files}
+        return list(by_real_path.values())
 
-    def _tables_in(self, folder: Path) -> list[Path]:
-        """Subfolders are named and not read, since they may hold pilots or people who were set aside."""
+    def _list_tables(self, folder: Path) -> list[Path]:
+        """Return a folder's tables, and name the rest. A subfolder may hold pilots or people set aside."""
         named_elsewhere = {path.resolve() for path in (*self.other_tables, *self.paths)}
-        tables, subfolders, others = list[Path](), list[Path](), list[Path]()
+        tables, subfolders, others = [], [], []
         for path in sorted(folder.iterdir(), key=lambda path: natural_sort_key(path.name)):
             if path.name.startswith((".", "~$")) or path.resolve() in named_elsewhere:
                 continue
             if path.is_dir():
                 subfolders.append(path)
-            elif path.suffix.lower() in _TABLE_ENDINGS and path.is_file() and path.stat().st_size:
+            elif path.suffix.lower() in _TABLE_SUFFIXES and path.is_file() and path.stat().st_size:
                 tables.append(path)
             else:
                 others.append(path)
@@ -94,18 +98,20 @@ class DataFiles:
                 )
         return tables
 
-    def _refuse_unknown_columns(self, tables: Iterable[TableReader]) -> None:
-        present = dict.fromkeys(column for cells in tables for column in cells.table.columns)
+    def _refuse_unknown_columns(self, readers: Iterable[TableReader]) -> None:
+        present = dict.fromkeys(column for reader in readers for column in reader.table.columns)
         for option, columns in (("--drop", self.dropped), ("--rename", self.renamed)):
             for column in columns:
                 if column not in present:
                     advice = did_you_mean(column, present)
                     raise CuesearchError(f"{option} names {quoted(column)}, which no file has. {advice}")
 
-    def _with_columns_changed(self, cells: TableReader) -> TableReader:
-        columns: dict[str, int] = {}
-        for column, index in cells.table.columns.items():
+    def _drop_and_rename(self, reader: TableReader) -> TableReader:
+        indexes: dict[str, int] = {}
+        for column, index in reader.table.columns.items():
+            if column in self.dropped:
+                continue
             name = self.renamed.get(column, column)
-            if column not in self.dropped and columns.setdefault(name, index) != index:
-                raise CuesearchError(f"With --rename, {cells.table.path} has two columns {quoted(name)}.")
-        return TableReader(replace(cells.table, columns=columns))
+            if indexes.setdefault(name, index) != index:
+                raise CuesearchError(f"With --rename, {reader.table.path} has two columns {quoted(name)}.")
+        return TableReader(replace(reader.table, columns=indexes))

@@ -10,23 +10,23 @@ from cuesearch_shared.tables.cells import word_key
 
 @dataclass(frozen=True)
 class OptionNaming:
-    """The names that one column has for the options. `options` has each name's index, by its `word_key`."""
+    """The names that one column has for the options. `indexes` has each name's option, by its `word_key`."""
 
-    options: Mapping[str, int]
+    indexes: Mapping[str, int]
 
     def get(self, name: str) -> int | None:
-        return self.options.get(word_key(name))
+        return self.indexes.get(word_key(name))
 
     def has(self, name: str) -> bool:
-        return word_key(name) in self.options
+        return word_key(name) in self.indexes
 
     def unknown_name_message(self, name: str) -> str:
-        """Why a name that is not among these is refused, and what to change."""
+        """Return why a name that is not among these is refused, and what to change."""
         if self is BY_LETTER:
             advice = "Say what the options are called, from A on, as in --options left,right"
         else:
             advice = (
-                f"--options names {listed(self.options)}. If this is another name for one of them, give "
+                f"--options names {listed(self.indexes)}. If this is another name for one of them, give "
                 "--options again with those names. If it stands for no answer, declare it with --missing"
             )
         return f"{quoted(name)} is no option. {advice}"
@@ -35,36 +35,43 @@ class OptionNaming:
 BY_LETTER = OptionNaming({letter.casefold(): option for option, letter in enumerate(OPTIONS)})
 
 
-class OptionNames:
-    """Decides which naming a column uses. Each of `lists` has names from A on, joined by commas.
+class OptionNamings:
+    """Decides whether a column calls the options by letters or by the names of `--options`.
 
-    No column mixes letters with given names: among the keys f and j, the key a is a slip and not option A.
+    No column mixes the two: among the keys f and j, the key a is a slip and not option A.
+
+    Attributes:
+        for_choices: the naming of the choices, which is by the given names if there are any.
     """
 
-    def __init__(self, lists: Sequence[str]) -> None:
-        self.choice_naming = OptionNaming(_parse_name_lists(lists)) if lists else BY_LETTER
+    def __init__(self, name_lists: Sequence[str]) -> None:
+        """Each of the `name_lists` has the options' names from A on, joined by commas."""
+        self.for_choices = OptionNaming(_parse_name_lists(name_lists)) if name_lists else BY_LETTER
 
     def has(self, name: str) -> bool:
-        """Whether some column could call an option this."""
-        return self.choice_naming.has(name) or BY_LETTER.has(name)
+        """Return whether some column could call an option this."""
+        return self.for_choices.has(name) or BY_LETTER.has(name)
 
-    def naming_for_data(self, names: Iterable[str]) -> OptionNaming:
-        """The naming of a column of the data with these names: the given one, unless only letters fit."""
-        keys = set(map(word_key, names))
-        return (
-            self.choice_naming
-            if keys <= self.choice_naming.options.keys()
-            else self.naming_for_lookup_table(keys)
-        )
+    def for_data(self, names: Iterable[str]) -> OptionNaming:
+        """Return the naming of a data column with these names: the given one, unless only letters fit."""
+        distinct_names = set(names)
+        if all(map(self.for_choices.has, distinct_names)):
+            return self.for_choices
+        return self.for_lookup_table(distinct_names)
 
-    def naming_for_lookup_table(self, names: Iterable[str]) -> OptionNaming:
-        """The same for the tables of boxes and items, where letters go first."""
-        return BY_LETTER if set(map(word_key, names)) <= BY_LETTER.options.keys() else self.choice_naming
+    def for_lookup_table(self, names: Iterable[str]) -> OptionNaming:
+        """Return the naming of a column in the table of boxes or of items, where letters go first."""
+        return BY_LETTER if all(map(BY_LETTER.has, set(names))) else self.for_choices
+
+    def parse_order(self, names: Sequence[str]) -> tuple[int, ...]:
+        """Return the options that these names from the data stand for, without any name that is unknown."""
+        naming = self.for_data(names)
+        return tuple(option for option in map(naming.get, names) if option is not None)
 
 
-def _parse_name_lists(lists: Sequence[str]) -> dict[str, int]:
-    options: dict[str, int] = {}
-    for typed in lists:
+def _parse_name_lists(name_lists: Sequence[str]) -> dict[str, int]:
+    indexes: dict[str, int] = {}
+    for typed in name_lists:
         names = [name.strip() for name in typed.split(",")]
         if not 2 <= len(names) <= len(OPTIONS) or not all(names):
             raise CuesearchError(
@@ -72,6 +79,6 @@ def _parse_name_lists(lists: Sequence[str]) -> dict[str, int]:
                 f"and not {quoted(typed)}."
             )
         for option, name in enumerate(names):
-            if options.setdefault(word_key(name), option) != option:
+            if indexes.setdefault(word_key(name), option) != option:
                 raise CuesearchError(f"--options gives the name {quoted(name)} to two options.")
-    return options
+    return indexes

@@ -1,4 +1,4 @@
-"""The trials as they are found in another program's files, with the cells that they came from."""
+"""The trials as they are found in another program's files, with the table cells that they came from."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -8,12 +8,12 @@ from cuesearch_shared.errors import InputError, Problem, quoted
 from cuesearch_shared.ids import loose_key
 from cuesearch_shared.tables.cells import TableReader, TableRow
 
-_TRIALS_IN_A_NOTE = 20
+MAX_TRIALS_NAMED = 20  # in one warning
 
 
 @dataclass(frozen=True, slots=True)
 class TableCell:
-    """Some text, and the place that a message about it should name."""
+    """Some text, and the row and column that a message about it should name."""
 
     row: TableRow
     column: str
@@ -23,13 +23,13 @@ class TableCell:
         self.row.add_problem(self.column, message)
 
     def error(self, message: str) -> InputError:
-        """For a fault that would recur in every trial, and is better named once."""
+        """Return an error to raise at once, for a fault that would recur in every trial."""
         return InputError(Problem(self.row.reader.table.path, message, self.row.number, self.column))
 
 
 @dataclass(frozen=True, slots=True)
 class SourceOpening:
-    """One opening of a box, and how long it lasted."""
+    """One opening of a box, how long it lasted if that is known, and the table cell that names it."""
 
     box: Box
     seconds: float | None
@@ -38,14 +38,18 @@ class SourceOpening:
 
 @dataclass
 class SourceTrial:
-    """One trial, with the options lettered as in the tables of boxes and items.
+    """One trial in another program's data, which an importer fills in step by step.
+
+    Options go by their order in the tables of boxes and items, and not by their positions on the screen.
 
     Attributes:
         name: what the file calls the trial, for messages.
         rows: all its rows, which are in one file.
-        choice_rows: those that hold the choice.
+        choice: the table cell that names the chosen option.
+        choice_rows: the rows that hold the choice.
+        number: its number in the new trials table.
         displayed: the text of the boxes that were opened.
-        option_order, cue_order: those on the screen from the first place to the last, or empty if not known.
+        option_order, cue_order: those on the screen from the first position to the last. Empty if not known.
     """
 
     participant: str
@@ -68,7 +72,17 @@ class SourceTrial:
     def reader(self) -> TableReader:
         return self.rows[0].reader
 
+    @property
+    def is_played(self) -> bool:
+        """Whether it has a choice or timed out. Only such trials are imported."""
+        return self.choice is not None or self.timed_out
+
+    def problem(self, message: str) -> Problem:
+        """Return a problem with the trial as a whole, which names its first row."""
+        return Problem(self.reader.table.path, message, self.rows[0].number)
+
     def add_displayed_text(self, box: Box, cell: TableCell) -> None:
+        """Keep the text that a box showed. Another text for the same box is a problem."""
         first = self.displayed.setdefault(box, cell)
         if loose_key(first.text) != loose_key(cell.text):
             cell.add_problem(
@@ -77,47 +91,60 @@ class SourceTrial:
             )
 
     def outcome_cell(self, column: str) -> TableCell | None:
-        """The cell of a column that describes the choice. Other rows may say the same of other clicks."""
+        """Return a column's cell that describes the choice. Other rows may use it for other clicks."""
         return trial_wide_cell(self.choice_rows or self.rows, column) or trial_wide_cell(self.rows, column)
 
 
 def source_tables(trials: Iterable[SourceTrial]) -> list[TableReader]:
+    """Return the tables that these trials are from, each once."""
     return list(dict.fromkeys(trial.reader for trial in trials))
 
 
 def list_trials(trials: Sequence[SourceTrial]) -> str:
-    """The first few trials with their places, for a note."""
+    """Return the first few trials with their files and rows, for a warning."""
     names = [
         f"{trial} ({trial.reader.table.path.name}, row {trial.rows[0].number})"
-        for trial in trials[:_TRIALS_IN_A_NOTE]
+        for trial in trials[:MAX_TRIALS_NAMED]
     ]
-    more = len(trials) - len(names)
-    return ", ".join(names) + (f" and {more:,} more" if more else "")
+    n_more = len(trials) - len(names)
+    return ", ".join(names) + (f" and {n_more:,} more" if n_more else "")
 
 
 def distinct_cells(rows: Sequence[TableRow], column: str) -> list[TableCell]:
-    """The first cell with each value that a column has in these rows of one table."""
+    """Return the first cell with each value that a column has in these rows of one table."""
     index = rows[0].reader.table.columns.get(column) if rows else None
     if index is None:
         return []
-    first_with = {row.cells[index]: row for row in reversed(rows) if index < len(row.cells)}
-    firsts = sorted(first_with.values(), key=lambda row: row.number)
-    return [TableCell(row, column, text) for row in firsts if (text := row.value(column))]
+    # Backwards, so that the first row with each text is the one that stays.
+    first_rows = {row.cells[index]: row for row in reversed(rows) if index < len(row.cells)}
+    in_order = sorted(first_rows.values(), key=lambda row: row.number)
+    cells = (TableCell(row, column, row.value(column)) for row in in_order)
+    return [cell for cell in cells if cell.text]
 
 
 def trial_wide_cell(rows: Sequence[TableRow], column: str, advice: str = "") -> TableCell | None:
-    """The cell of what holds for a whole trial, which may stand in any of its rows or in all."""
+    """Return the cell of a value that holds for a whole trial, and may stand in any of its rows or in all."""
     return agreeing_cell(distinct_cells(rows, column), advice)
 
 
+def trial_wide_cell_or_empty(rows: Sequence[TableRow], column: str) -> TableCell:
+    """Return the `trial_wide_cell` or, if no row has a value, the first row's empty cell."""
+    return trial_wide_cell(rows, column) or TableCell(rows[0], column, "")
+
+
 def agreeing_cell(cells: Sequence[TableCell], advice: str = "") -> TableCell | None:
-    """The first of one trial's cells, if any. Another that says something else is noted as a fault."""
+    """Return the first of a trial's cells, if any. One that disagrees adds a problem, ending in `advice`."""
     if not cells:
         return None
     first = cells[0]
-    if other := next((cell for cell in cells[1:] if loose_key(cell.text) != loose_key(first.text)), None):
+    if other := first_disagreeing_cell(cells):
         other.add_problem(
             f"{quoted(other.text)} differs from {quoted(first.text)} in row {first.row.number} "
             f"of the same trial{advice}"
         )
     return first
+
+
+def first_disagreeing_cell(cells: Sequence[TableCell]) -> TableCell | None:
+    """Return the first cell that says something else than `cells[0]`, if any does."""
+    return next((cell for cell in cells[1:] if loose_key(cell.text) != loose_key(cells[0].text)), None)

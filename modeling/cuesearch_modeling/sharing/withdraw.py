@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cuesearch_modeling.data.logs import live_strategies
-from cuesearch_modeling.sharing.traces import (
+from cuesearch_modeling.sharing.remaining_data import (
     RemainingData,
     find_remaining_data,
     holds_only_sessions,

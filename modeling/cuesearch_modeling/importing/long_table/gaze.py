@@ -6,92 +6,131 @@ from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
 from cuesearch_modeling.importing.sources import SourceOpening
+from cuesearch_shared.warnings import warn
 
-# A row that has its own duration is followed after that duration, give or take some rounding. A sample that
-# has its fixation's duration is followed after half of it or less. These bounds lie in between.
-_LEAST_STEP, _MOST_STEP = 0.75, 1.25
+# A step is the time from one row's start to the next, divided by the row's duration. It is about 1 for a row
+# that has its own duration, give or take some rounding. It is 0.5 or less for a sample that has its whole
+# fixation's duration. These bounds lie in between.
+_MIN_STEP = 0.75
+_MAX_STEP = 1.25
 
 
 @dataclass(frozen=True, slots=True)
 class RowEvent:
-    """A row, or one place in its lists. `look` is None where it is on no box. `start` is in seconds."""
+    """A row, or one entry of its lists.
+
+    Attributes:
+        opening: None where the gaze or the click is on no box.
+        start: its time in seconds, if the table has times.
+    """
 
     opening: SourceOpening | None
     start: float | None
 
 
-def repeats_fixations(trials: Sequence[Sequence[RowEvent]], *, merge: bool) -> bool:
-    """Whether one file's rows are gaze samples that each have the duration of their whole fixation.
+def find_openings(events_by_trial: Sequence[Sequence[RowEvent]], *, merge: bool) -> list[list[SourceOpening]]:
+    """Return the openings of each trial of one file, from its events in order of time.
+
+    With `merge`, a run of events on one box is one opening.
+    """
+    has_samples = _repeats_fixations(events_by_trial, merge=merge)
+    openings_by_trial = []
+    for events in events_by_trial:
+        if has_samples:
+            events = list(_first_samples(events))
+        if merge:
+            _refuse_overlap(events)
+            openings_by_trial.append(_merge_runs(events))
+        else:
+            openings_by_trial.append([event.opening for event in events if event.opening])
+    if not merge:
+        n_runs = sum(len(_merge_runs(events)) for events in events_by_trial)
+        if 2 * n_runs < sum(map(len, openings_by_trial)):
+            warn("Most openings repeat the box before. If they are gaze samples or fixations, add --merge.")
+    return openings_by_trial
+
+
+def _repeats_fixations(events_by_trial: Sequence[Sequence[RowEvent]], *, merge: bool) -> bool:
+    """Return whether one file's rows are gaze samples that each have the duration of their whole fixation.
 
     Samples show in that most rows have the box and the duration of the row before. Their times then say
-    whose duration it is. Samples that cannot be read safely are refused.
+    whether that is the sample's duration or the fixation's. Samples that cannot be read safely are refused.
     """
-    repeats = [pair for events in trials for pair in pairwise(events) if _is_repeat(*pair)]
-    if 2 * len(repeats) <= sum(event.opening is not None for events in trials for event in events):
+    repeats = [pair for events in events_by_trial for pair in pairwise(events) if _is_repeat(*pair)]
+    n_on_boxes = sum(event.opening is not None for events in events_by_trial for event in events)
+    if 2 * len(repeats) <= n_on_boxes:
         return False
     steps = [
         (later.start - earlier.start) / later.opening.seconds
         for earlier, later in repeats
         if earlier.start is not None and later.start is not None and later.opening and later.opening.seconds
     ]
-    if not steps:
+    step = statistics.median(steps) if steps else None
+    if step is None:
         advice = "Name the column of their times with --start"
-    elif (step := statistics.median(steps)) < _LEAST_STEP:
+    elif step < _MIN_STEP:
         return True
-    elif step > _MOST_STEP:
+    elif step > _MAX_STEP:
         advice = "But their times are further apart than they last. Export times and durations in one unit"
     elif merge:
         return False
     else:
         advice = "Add --merge to make openings of them"
-    look = repeats[0][1].opening
-    assert look is not None
-    raise look.source.error(f"most rows repeat the box and the duration above, as gaze samples do. {advice}")
+    _, first_repeat = repeats[0]
+    assert first_repeat.opening is not None
+    message = f"most rows repeat the box and the duration above, as gaze samples do. {advice}"
+    raise first_repeat.opening.source.error(message)
 
 
 def _is_repeat(earlier: RowEvent, later: RowEvent) -> bool:
+    """Return whether two events have the same box and the same known duration."""
     first, second = earlier.opening, later.opening
-    return bool(
-        first and second and first.seconds and (first.box, first.seconds) == (second.box, second.seconds)
-    )
+    if first is None or second is None or not first.seconds:
+        return False
+    return first.box == second.box and first.seconds == second.seconds
 
 
-def first_samples(events: Iterable[RowEvent]) -> Iterator[RowEvent]:
-    """The events with only the first sample of each fixation, for files that `repeats_fixations`."""
-    first: RowEvent | None = None
+def _first_samples(events: Iterable[RowEvent]) -> Iterator[RowEvent]:
+    """Yield the events with only the first sample of each fixation."""
+    fixation: RowEvent | None = None
     previous_start = 0.0
     for event in events:
         start = event.start or 0.0
         # The midpoint allows for a last sample that lies on the fixation's end, or a little beyond.
         midpoint = (previous_start + start) / 2
-        if first is None or not _is_repeat(first, event) or midpoint > _end_seconds(first):
-            first = event
+        if fixation is None or not _is_repeat(fixation, event) or midpoint > _end_seconds(fixation):
+            fixation = event
             yield event
         previous_start = start
 
 
 def _end_seconds(event: RowEvent) -> float:
-    return (event.start or 0.0) + ((event.opening and event.opening.seconds) or 0.0)
+    duration = event.opening.seconds if event.opening else None
+    return (event.start or 0.0) + (duration or 0.0)
 
 
-def refuse_overlap(events: Iterable[RowEvent]) -> None:
-    """The eyes are on one box at a time, and adding up rows that overlap would count time twice."""
-    for earlier, later in pairwise(event for event in events if event.opening):
-        if earlier.start is None or later.start is None or not earlier.opening or not later.opening:
+def _refuse_overlap(events: Iterable[RowEvent]) -> None:
+    """Refuse rows that overlap. The eyes are on one box at a time, and merging would count time twice."""
+    on_boxes = [(event.start, event.opening) for event in events if event.opening]
+    for (earlier_start, earlier), (later_start, later) in pairwise(on_boxes):
+        if earlier_start is None or later_start is None:
             continue
-        if later.start - earlier.start < _LEAST_STEP * (earlier.opening.seconds or 0.0):
-            raise later.opening.source.error(
-                f"this row begins before row {earlier.opening.source.row.number} has ended, so --merge would "
+        if later_start - earlier_start < _MIN_STEP * (earlier.seconds or 0.0):
+            raise later.source.error(
+                f"this row begins before row {earlier.source.row.number} has ended, so --merge would "
                 "count time twice. Check that --start names the times, in the unit of the durations, and "
                 "that the file has one eye's fixations"
             )
 
 
-def merge_runs(events: Iterable[RowEvent]) -> list[SourceOpening]:
-    """One opening for each run of events on one box, with the sum of their durations."""
-    looks = []
-    for _, run in groupby(events, key=lambda event: event.opening and event.opening.box):
-        if parts := [event.opening for event in run if event.opening]:
-            known = [part.seconds for part in parts if part.seconds is not None]
-            looks.append(replace(parts[0], seconds=sum(known) if len(known) == len(parts) else None))
-    return looks
+def _merge_runs(events: Iterable[RowEvent]) -> list[SourceOpening]:
+    """Return one opening for each run of events on one box, with the sum of their durations."""
+    openings = []
+    for _, run in groupby(events, key=lambda event: event.opening.box if event.opening else None):
+        parts = [event.opening for event in run if event.opening]
+        if not parts:
+            continue
+        durations = [part.seconds for part in parts if part.seconds is not None]
+        total = sum(durations) if len(durations) == len(parts) else None
+        openings.append(replace(parts[0], seconds=total))
+    return openings

@@ -1,4 +1,4 @@
-"""Cells that hold a whole trial's clicks or times, as PsychoPy, jsPsych and oTree programs write them."""
+"""Table cells that list a whole trial's clicks or times, as PsychoPy, jsPsych and oTree write them."""
 
 import re
 from collections.abc import Callable
@@ -18,9 +18,10 @@ _PLAIN_SEPARATORS = ";|"
 
 @dataclass(frozen=True, slots=True)
 class ListEntries:
-    """The entries of one cell, of which those that say nothing are empty.
+    """The entries of one table cell.
 
     Attributes:
+        texts: each entry. One that says nothing, such as None, is empty.
         is_list: the cell is written as a list, even if of one entry.
         separator: what joins the entries of a list without brackets.
     """
@@ -31,22 +32,28 @@ class ListEntries:
 
 
 def parse_names(text: str, is_known: Callable[[str], bool]) -> ListEntries:
-    """The names in a cell. A name that `is_known` stays whole, whatever characters it has."""
+    """Return the names in a cell. A name that `is_known` stays whole, whatever characters it has."""
     if is_known(text):
         return ListEntries((text,))
     if in_brackets := _parse_bracketed(text):
         return in_brackets
-    for separator in _PLAIN_SEPARATORS + ", ":
+    for separator in _PLAIN_SEPARATORS:
         if separator in text:
-            entries = _split(text, separator)
-            known = [is_known(name) for name in entries.texts if name]
-            if separator in _PLAIN_SEPARATORS or (all if separator == " " else any)(known):
-                return entries
+            return _split(text, separator)
+    # Commas and spaces may be part of one name, so they separate only where that gives known names.
+    if "," in text:
+        entries = _split(text, ",")
+        if any(is_known(name) for name in entries.texts if name):
+            return entries
+    if " " in text:
+        entries = _split(text, " ")
+        if all(is_known(name) for name in entries.texts if name):
+            return entries
     return _parse_single(text)
 
 
 def parse_values(text: str, separator: str = "") -> ListEntries:
-    """The numbers or other values in a cell. `separator` joins the names that they belong to."""
+    """Return the numbers or other values in a cell. `separator` joins the names that they belong to."""
     if in_brackets := _parse_bracketed(text):
         return in_brackets
     for candidate in _PLAIN_SEPARATORS + separator:
@@ -61,17 +68,19 @@ def _parse_single(text: str) -> ListEntries:
 
 
 def _parse_bracketed(text: str) -> ListEntries | None:
-    found = _BRACKETS.fullmatch(text)
-    if not found:
+    """Return the entries of a list in brackets, or None if the text is none."""
+    match = _BRACKETS.fullmatch(text)
+    if not match:
         return None
-    inner = _NUMPY_SCALAR.sub(r"\1", "".join(found.groups(""))).strip().removesuffix(",")
+    inner = "".join(match.groups(""))  # only one of the groups has matched
+    inner = _NUMPY_SCALAR.sub(r"\1", inner).strip().removesuffix(",")
     has_commas = "," in re.sub(_QUOTED, "", inner)
     parts = (_BETWEEN_COMMAS if has_commas else _BETWEEN_SPACES).findall(inner)
     return ListEntries(tuple(map(_clean_entry, parts)), is_list=True)
 
 
 def _split(text: str, separator: str) -> ListEntries:
-    """A script that adds each click to a text leaves a separator at one end."""
+    """Return a list's entries. A script that adds each click to a text leaves a separator at one end."""
     parts = text.split() if separator == " " else text.strip(separator).split(separator)
     return ListEntries(tuple(map(_clean_entry, parts)), is_list=True, separator=separator)
 

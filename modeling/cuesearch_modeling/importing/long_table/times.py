@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from cuesearch_modeling.data.tables.times import likely_codes_among_times
 from cuesearch_modeling.importing.sources import SourceTrial, TableCell
 from cuesearch_shared.errors import InputError, Problem
 from cuesearch_shared.ids import loose_key
-from cuesearch_shared.tables.missing_codes import MissingCodes, likely_code_message, likely_codes
+from cuesearch_shared.tables.missing_codes import MissingCodes, likely_code_message
 from cuesearch_shared.tables.numbers import parse_number
 
 _UNITS_PER_SECOND = {"s": 1, "ms": 1000}
@@ -17,11 +18,16 @@ _UNITS_PER_SECOND = {"s": 1, "ms": 1000}
 
 @dataclass(frozen=True)
 class PlausibleTime:
-    """The bounds of any study's median time, in seconds. A wrong unit moves a median a thousandfold."""
+    """The bounds of any study's median time for something. A wrong unit moves a median a thousandfold.
 
-    what: str
-    least: float
-    most: float
+    Attributes:
+        activity: what takes this time, for a message.
+        unit_option: the command's option that sets its unit.
+    """
+
+    activity: str
+    min_seconds: float
+    max_seconds: float
     unit_option: str
 
 
@@ -30,66 +36,73 @@ PLAUSIBLE_CHOICE = PlausibleTime("choice", 0.05, 150, "--response-unit")
 
 
 class TimeReader:
-    """Reads one column of times in the `unit` s or ms."""
+    """Reads one column of times, whose `unit` is s or ms, as seconds."""
 
-    def __init__(self, name: str, unit: str, missing: MissingCodes) -> None:
-        self.name = name
+    def __init__(self, column: str, unit: str, missing: MissingCodes) -> None:
+        self.column = column
         self._unit = unit
-        self._is_declared_real = name in missing.real_columns
-        self._codes = missing.general | missing.by_column.get(name, frozenset())
-        self._first_cells: dict[float, TableCell] = {}
+        self._is_declared_real = column in missing.real_columns
+        self._codes = missing.general | missing.by_column.get(column, frozenset())
+        self._first_cells: dict[float, TableCell] = {}  # of each duration so far, as it was written
 
     def read_moment(self, cell: TableCell, *, in_list: bool) -> float | None:
-        """A point in time, in seconds. None for an empty cell, or after a fault was noted."""
+        """Return a point in time, or None for an empty or faulty cell."""
         number = _read_number(cell, in_list=in_list)
         return None if number is None else number / _UNITS_PER_SECOND[self._unit]
 
     def read_duration(self, cell: TableCell, *, in_list: bool) -> float | None:
-        """The same for a length of time, which `refuse_codes` will check."""
-        is_code = in_list and loose_key(cell.text) in self._codes  # whole cells were emptied on reading
-        number = None if is_code else _read_number(cell, in_list=in_list)
+        """Return a length of time, or None likewise. It is kept for `refuse_codes` to check."""
+        if in_list and loose_key(cell.text) in self._codes:  # a whole cell with a code was emptied on reading
+            return None
+        number = _read_number(cell, in_list=in_list)
         if number is None:
             return None
         if number < 0:
             raise cell.error(
                 f"a time cannot be {cell.text}. If that is a code for a missing value, add "
-                f"--missing {self.name}={cell.text}"
+                f"--missing {self.column}={cell.text}"
             )
         self._first_cells.setdefault(number, cell)
         return number / _UNITS_PER_SECOND[self._unit]
 
     def refuse_codes(self) -> None:
         """Refuse a duration such as 9999 that lies far above all others."""
-        for code in [] if self._is_declared_real else likely_codes(self._first_cells.keys()):
-            if code > statistics.median(self._first_cells):
-                cell = self._first_cells[code]
-                raise cell.error(likely_code_message(cell.text, self.name))
+        if self._is_declared_real:
+            return
+        if codes := likely_codes_among_times(self._first_cells.keys()):
+            cell = self._first_cells[codes[0]]
+            raise cell.error(likely_code_message(cell.text, self.column))
 
     def refuse_wrong_unit(
-        self, times: Iterable[tuple[SourceTrial, float | None]], typical: PlausibleTime
+        self, times: Iterable[tuple[SourceTrial, float | None]], plausible: PlausibleTime
     ) -> None:
-        """Refuse a file whose median of these `times`, in seconds, is not `typical`."""
-        by_file: dict[Path, list[float]] = defaultdict(list)
+        """Refuse a file whose median of these `times`, in seconds, is not `plausible`."""
+        if self._is_declared_real:
+            return
+        seconds_by_file: dict[Path, list[float]] = defaultdict(list)
         for trial, seconds in times:
-            if seconds and not self._is_declared_real:
-                by_file[trial.reader.table.path].append(seconds)
-        for path, own in by_file.items():
-            median = statistics.median(own)
-            if not typical.least <= median < typical.most:
-                if (median < typical.least) == (self._unit == "ms"):
-                    advice = f"give {typical.unit_option} {'s' if self._unit == 'ms' else 'ms'}"
-                else:
-                    advice = "convert it to seconds or milliseconds"
-                message = (
-                    f"a typical {typical.what} would take {median:g} seconds. If the column is not in "
-                    f"{self._unit}, {advice}. If the times are real, add --missing {self.name}= with nothing "
-                    "after the ="
-                )
-                raise InputError(Problem(path, message, column=self.name))
+            if seconds:
+                seconds_by_file[trial.reader.table.path].append(seconds)
+        for path, file_seconds in seconds_by_file.items():
+            median = statistics.median(file_seconds)
+            if plausible.min_seconds <= median < plausible.max_seconds:
+                continue
+            if self._unit == "ms" and median < plausible.min_seconds:
+                advice = f"give {plausible.unit_option} s"
+            elif self._unit == "s" and median >= plausible.max_seconds:
+                advice = f"give {plausible.unit_option} ms"
+            else:
+                advice = "convert it to seconds or milliseconds"
+            message = (
+                f"a typical {plausible.activity} would take {median:g} seconds. If the column is not in "
+                f"{self._unit}, {advice}. If the times are real, add --missing {self.column}= with nothing "
+                "after the ="
+            )
+            raise InputError(Problem(path, message, column=self.column))
 
 
 def _read_number(cell: TableCell, *, in_list: bool) -> float | None:
-    """A program that writes a list puts no marks between thousands, so 1.250 there has decimals."""
+    """Return a cell's number. A list has no marks between thousands, so 1.250 there has decimals."""
     if not in_list or not cell.text:
         return cell.row.parse_number(cell.column, cell.text)
     try:

@@ -1,41 +1,38 @@
-"""Sorts the rows of long tables into trials. Rows and trials that were saved twice count once."""
+"""Sorting the rows of long tables into trials. Rows and trials that were saved twice count once."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import NamedTuple
 
+from cuesearch_modeling.importing.long_table.columns import LongTableColumns
+from cuesearch_modeling.importing.long_table.lists import parse_values
 from cuesearch_modeling.importing.sources import SourceTrial, TableCell, list_trials
 from cuesearch_shared.tables.cells import TableReader, TableRow, word_key
 from cuesearch_shared.warnings import warn
 
 BLOCK_ADVICE = "If trials are counted anew in each block, give --trial twice: for the block and for the trial"
 
-type TrialKey = tuple[str, ...]  # the participant, and then what each column of `--trial` has
 
-
-@dataclass(frozen=True, kw_only=True)
-class TrialColumns:
-    """The columns that tell trials apart. With `has_times`, the order of the rows does not matter."""
+class TrialKey(NamedTuple):
+    """What tells trials apart. `labels` has the value in each column of `--trial`, without leading zeros."""
 
     participant: str
-    trial: Sequence[str]
-    has_times: bool
+    labels: tuple[str, ...]
 
 
-def gather_trials(
-    tables: Sequence[TableReader], columns: TrialColumns, has_response: Callable[[TableRow], bool]
-) -> dict[TrialKey, SourceTrial]:
-    """The trials with their rows, in order of appearance. `has_response` finds an opening or a choice."""
+def gather_trials(readers: Sequence[TableReader], columns: LongTableColumns) -> dict[TrialKey, SourceTrial]:
+    """Return the trials, with only their rows filled in, in order of appearance."""
     trials: dict[TrialKey, SourceTrial] = {}
     copies = []
-    for cells in tables:
-        for key, trial in _gather_in_table(cells, columns, has_response).items():
+    for reader in readers:
+        for key, trial in _gather_in_table(reader, columns).items():
             first = trials.setdefault(key, trial)
             if first is trial:
                 continue
             if _row_texts(first) != _row_texts(trial):
+                location = first.rows[0].location_relative_to(trial.rows[0])
                 raise TableCell(trial.rows[0], columns.trial[-1], "").error(
-                    f"{trial} is in {first.rows[0].location_relative_to(trial.rows[0])} too, with other data. Give one "
-                    "of the two people another ID, or add a --trial for the column that tells sessions apart"
+                    f"{trial} is in {location} too, with other data. Give one of the two people another ID, "
+                    "or add a --trial for the column that tells sessions apart"
                 )
             copies.append(trial)
     if copies:
@@ -47,33 +44,39 @@ def _row_texts(trial: SourceTrial) -> list[tuple[str, ...]]:
     return [tuple(row.cells) for row in trial.rows]
 
 
-def _gather_in_table(
-    cells: TableReader, columns: TrialColumns, has_response: Callable[[TableRow], bool]
-) -> dict[TrialKey, SourceTrial]:
+def _gather_in_table(reader: TableReader, columns: LongTableColumns) -> dict[TrialKey, SourceTrial]:
+    """Return one table's trials. Without a column of times, the rows of each must follow one another."""
     trials: dict[TrialKey, SourceTrial] = {}
-    latest: dict[str, SourceTrial] = {}
-    outside = []
-    for row in cells:
-        marks = [row.value(column) for column in columns.trial]
-        if not all(marks):
-            if has_response(row):
-                outside.append(row)
+    latest_by_person: dict[str, SourceTrial] = {}
+    stray_responses = []
+    for row in reader:
+        labels = [row.value(column) for column in columns.trial]
+        if not all(labels):
+            if _has_response(row, columns):
+                stray_responses.append(row)
             continue
-        person = row.name(columns.participant)
-        if not person:
+        person_id = row.name(columns.participant)
+        if not person_id:
             continue
-        key = (person, *(word_key(mark).lstrip("0") or "0" for mark in marks))
+        key = TrialKey(person_id, tuple(word_key(label).lstrip("0") or "0" for label in labels))
         if key not in trials:
-            trials[key] = latest[person] = SourceTrial(person, f"trial {' '.join(marks)}", [])
+            trials[key] = latest_by_person[person_id] = SourceTrial(
+                person_id, f"trial {' '.join(labels)}", []
+            )
         trial = trials[key]
-        if trial is not latest[person] and not columns.has_times:
+        if trial is not latest_by_person[person_id] and not columns.start:
             raise TableCell(row, columns.trial[-1], "").error(_scattered_rows_message(trial, row))
         trial.rows.append(row)
-    if outside:
-        _report_rows_outside_trials(outside, list(trials.values()), columns)
-    if columns.has_times:
-        _remove_repeated_rows(cells, list(trials.values()))
+    if stray_responses:
+        _report_stray_responses(stray_responses, list(trials.values()), columns.trial[-1])
+    if columns.start:
+        _remove_repeated_rows(reader, list(trials.values()))
     return trials
+
+
+def _has_response(row: TableRow, columns: LongTableColumns) -> bool:
+    """Return whether a row has an opening or a choice."""
+    return any(parse_values(row.value(column)).texts for column in (columns.opened, columns.choice))
 
 
 def _scattered_rows_message(trial: SourceTrial, row: TableRow) -> str:
@@ -84,31 +87,37 @@ def _scattered_rows_message(trial: SourceTrial, row: TableRow) -> str:
     return f"{fault}. {BLOCK_ADVICE}. If the rows were sorted, name the column of times with --start"
 
 
-def _report_rows_outside_trials(
-    outside: Sequence[TableRow], trials: Sequence[SourceTrial], columns: TrialColumns
+def _report_stray_responses(
+    rows: Sequence[TableRow], trials: Sequence[SourceTrial], trial_column: str
 ) -> None:
-    """Responses in no trial are practice, unless each trial's number was written in its first row alone."""
-    ends = {trial.rows[0].number for trial in trials if len(trial.rows) == 1}
-    continuing = [row for row in outside if row.number - 1 in ends]
-    if len(ends) == len(trials) and 2 * len(continuing) > len(trials):
-        raise TableCell(continuing[0], columns.trial[-1], "").error(
-            "this row has an opening or a choice, and no trial. Fill in the trial in each of its rows"
-        )
+    """Warn of responses that belong to no trial, which are taken for practice.
+
+    They are refused where it looks as if each trial's number was written in its first row alone.
+    """
+    if all(len(trial.rows) == 1 for trial in trials):
+        first_numbers = {trial.rows[0].number for trial in trials}
+        second_rows = [row for row in rows if row.number - 1 in first_numbers]
+        if 2 * len(second_rows) > len(trials):
+            raise TableCell(second_rows[0], trial_column, "").error(
+                "this row has an opening or a choice, and no trial. Fill in the trial in each of its rows"
+            )
     warn(
-        f"Rows of {outside[0].reader.table.path.name} that belong to no trial are left out. "
-        f"{len(outside):,} of them have an opening or a choice, from row {outside[0].number} on."
+        f"Rows of {rows[0].reader.table.path.name} that belong to no trial are left out. "
+        f"{len(rows):,} of them have an opening or a choice, from row {rows[0].number} on."
     )
 
 
-def _remove_repeated_rows(cells: TableReader, trials: Sequence[SourceTrial]) -> None:
-    """A row that repeats another in every cell, its time included, is a copy."""
-    copies = []
+def _remove_repeated_rows(reader: TableReader, trials: Sequence[SourceTrial]) -> None:
+    """Remove each row that repeats another in every cell, its time included, and so is a copy."""
+    copy_numbers = []
     for trial in trials:
-        firsts: dict[tuple[str, ...], TableRow] = {}
-        copies += [row.number for row in trial.rows if firsts.setdefault(tuple(row.cells), row) is not row]
-        trial.rows = list(firsts.values())
-    if copies:
+        first_rows: dict[tuple[str, ...], TableRow] = {}
+        for row in trial.rows:
+            if first_rows.setdefault(tuple(row.cells), row) is not row:
+                copy_numbers.append(row.number)
+        trial.rows = list(first_rows.values())
+    if copy_numbers:
         warn(
-            f"Rows of {cells.table.path.name} that repeat another in every cell are left out: "
-            f"{len(copies):,}, from row {min(copies)} on."
+            f"Rows of {reader.table.path.name} that repeat another in every cell are left out: "
+            f"{len(copy_numbers):,}, from row {min(copy_numbers)} on."
         )

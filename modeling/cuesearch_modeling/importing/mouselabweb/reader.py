@@ -1,4 +1,7 @@
-"""MouselabWEB's download with its events unpacked: a row for each event, and an `id` for each page."""
+"""MouselabWEB's download with its events unpacked: a row for each event, and an `id` for each page.
+
+Each page that a person submitted becomes a `SourceTrial`.
+"""
 
 import csv
 import re
@@ -9,7 +12,13 @@ from cuesearch_modeling.importing.files import DataFiles
 from cuesearch_modeling.importing.layout import BoardNames
 from cuesearch_modeling.importing.mouselabweb.events import read_events, split_at_loads
 from cuesearch_modeling.importing.mouselabweb.screen import ATTRIBUTE_ORDER, OPTION_ORDER
-from cuesearch_modeling.importing.sources import SourceTrial, TableCell, list_trials, trial_wide_cell
+from cuesearch_modeling.importing.sources import (
+    MAX_TRIALS_NAMED,
+    SourceTrial,
+    TableCell,
+    list_trials,
+    trial_wide_cell,
+)
 from cuesearch_shared.errors import InputError, Problem, listed, quoted
 from cuesearch_shared.tables.cells import TableReader, TableRow, raise_problems, word_key
 from cuesearch_shared.tables.missing_codes import MissingCodes
@@ -17,6 +26,7 @@ from cuesearch_shared.warnings import warn
 
 _EVENT_COLUMNS = ("id", "event", "name", "value", "time")
 READ_COLUMNS = (*_EVENT_COLUMNS, *OPTION_ORDER, *ATTRIBUTE_ORDER)
+# The other kinds of download, each by a column that gives it away.
 _OTHER_DOWNLOADS = {
     "procdata": "the events of each page are packed into one cell. Download it with its events unpacked",
     "boxname": "this is processed data. Import the raw download, which has a row for each event",
@@ -24,114 +34,126 @@ _OTHER_DOWNLOADS = {
 _NO_SUBJECT = "anonymous"  # what version 2 writes when the link has no ?subject=
 
 
-def read_downloads(files: DataFiles, columns: Sequence[str], coded: Collection[str]) -> list[TableReader]:
-    """The files' tables, which must have the events and these `columns`. See `DataFiles.read` for `coded`."""
-    tables = files.read([*_EVENT_COLUMNS, *columns], coded_columns=coded, repair=with_quotes_escaped)
-    for cells in tables:
+def read_downloads(
+    files: DataFiles, columns: Sequence[str], coded_columns: Collection[str]
+) -> list[TableReader]:
+    """Read the files' tables, which must have the events and these `columns`. See `DataFiles.read`."""
+    required = [*_EVENT_COLUMNS, *columns]
+    readers = files.read(required, coded_columns=coded_columns, repair=_escape_quotes)
+    for reader in readers:
         for heading, message in _OTHER_DOWNLOADS.items():
-            if cells.has_column(heading) and not cells.has_column("time"):
-                raise InputError(Problem(cells.table.path, message))
-        cells.require_columns([*_EVENT_COLUMNS, *columns])
-    raise_problems(tables)
-    return tables
+            if reader.has_column(heading) and not reader.has_column("time"):
+                raise InputError(Problem(reader.table.path, message))
+        reader.require_columns(required)
+    raise_problems(readers)
+    return readers
 
 
-def with_quotes_escaped(text: str) -> str:
-    """A download as valid CSV. MouselabWEB puts quotes around each cell, and leaves those in a box's text.
+def _escape_quotes(text: str) -> str:
+    """Return a download as valid CSV.
 
-    That text is whatever lies between the cells before it and the time.
+    MouselabWEB puts quotes around each cell, and does not escape those in a box's text. That text is whatever
+    lies between the cells before the column `value` and the number in the column `time`, which follows it.
     """
     header = re.match(r'(?:"[^"\n]*",)*"value","time"(?:,"[^"\n]*")*$', text, re.MULTILINE)
     if not header:
         return text
     headings = next(csv.reader([header[0]]))
-    before = headings.index("value")
-    after = len(headings) - before - 2
-    row = re.compile(
-        rf'^((?:"[^"\n]*",){{{before}}}")(.*)(","-?[0-9]+"(?:,"[^"]*"){{{after}}})$', re.MULTILINE
-    )
+    n_before = headings.index("value")
+    n_after = len(headings) - n_before - 2
+    up_to_value = rf'(?:"[^"\n]*",){{{n_before}}}"'
+    from_time_on = rf'","-?[0-9]+"(?:,"[^"]*"){{{n_after}}}'
 
-    def escaped(found: re.Match[str]) -> str:
-        is_escaped = '"' not in found[2].replace('""', "")
-        return found[0] if is_escaped else found[1] + found[2].replace('"', '""') + found[3]
+    def escape_row(row: re.Match[str]) -> str:
+        before, value, after = row.groups()
+        is_escaped = '"' not in value.replace('""', "")
+        return row[0] if is_escaped else before + value.replace('"', '""') + after
 
-    return row.sub(escaped, text)
+    return re.sub(f"^({up_to_value})(.*)({from_time_on})$", escape_row, text, flags=re.MULTILINE)
 
 
 def read_pages(
-    tables: Sequence[TableReader],
-    layout: BoardNames,
+    readers: Sequence[TableReader],
+    board: BoardNames,
     missing: MissingCodes,
     *,
     participant: str,
     choice: str,
     timeouts: bool,
 ) -> list[SourceTrial]:
-    """Each participant's pages in the order of their `id`. `participant` and `choice` are columns.
+    """Return everybody's pages in the order of their `id`. `participant` and `choice` name columns.
 
     With `timeouts`, a page with an opening and no choice timed out.
     """
-    pages = _distinct_pages(tables, participant)
+    pages = _distinct_pages(readers, participant)
     for page in pages:
         page.choice = trial_wide_cell(page.rows, choice)
-        has_boxes = any(layout.is_box(row.text("name")) for row in page.rows)
+        has_boxes = any(board.is_box(row.text("name")) for row in page.rows)
         page.timed_out = timeouts and has_boxes and not page.choice
-    raise_problems(tables)
+    raise_problems(readers)
     pages = _without_resubmissions(_without_anonymous(pages, participant, missing))
     counts = Counter[str]()
     for page in pages:
         counts[page.participant] += 1
         page.number = counts[page.participant]
-        if page.choice or page.timed_out:
-            read_events(page, layout)
+        if page.is_played:
+            read_events(page, board)
             page.timed_out = page.timed_out and bool(page.openings)
-    raise_problems(tables)
-    if reloaded := [page for page in pages if page.choice and len(split_at_loads(page.rows)) > 1]:
+    raise_problems(readers)
+    answered = [page for page in pages if page.choice]
+    reloaded = [page for page in answered if len(split_at_loads(page.rows)) > 1]
+    if reloaded:
         warn(f"Reloaded in the browser, so with no response time: {list_trials(reloaded)}.")
-    _warn_of_repeated_pages([page for page in pages if page.choice])
+    _warn_of_repeated_pages(answered)
     return pages
 
 
-def _distinct_pages(tables: Sequence[TableReader], participant: str) -> list[SourceTrial]:
-    """In the order of their `id`, and once each where downloads overlap or were joined."""
+def _distinct_pages(readers: Sequence[TableReader], participant_column: str) -> list[SourceTrial]:
+    """Return the pages in the order of their `id`, and once each where downloads overlap or were joined."""
     pages: dict[tuple[int, str], SourceTrial] = {}
-    copies = []
-    for cells in tables:
-        for (page_id, person), rows in _rows_by_page(cells, participant).items():
-            trial_wide_cell(rows, "submitted", ". Are these two pages with one id?")
-            loads = {_event_signatures(load): load for load in split_at_loads(rows)}
-            page = SourceTrial(person, f"id {page_id}", [row for load in loads.values() for row in load])
-            first = pages.setdefault((page_id, person), page)
+    copied_ids = []
+    for reader in readers:
+        for (page_id, person_id), rows in _rows_by_page(reader, participant_column).items():
+            trial_wide_cell(rows, "submitted", ". Are these two pages with one id?")  # for its check
+            distinct_loads = {_event_signatures(load): load for load in split_at_loads(rows)}
+            distinct_rows = [row for load in distinct_loads.values() for row in load]
+            page = SourceTrial(person_id, f"id {page_id}", distinct_rows)
+            first = pages.setdefault((page_id, person_id), page)
             if _event_signatures(first.rows) != _event_signatures(page.rows):
-                rows[0].add_problem(
-                    "id", f"another page has this id, in {first.rows[0].location_relative_to(rows[0])}"
-                )
-            elif first is not page or len(page.rows) < len(rows):
-                copies.append(page_id)
-    raise_problems(tables)
-    if copies:
-        warn(f"Pages that are in the files twice count once: id {listed(copies)}.")
+                location = first.rows[0].location_relative_to(rows[0])
+                rows[0].add_problem("id", f"another page has this id, in {location}")
+            elif first is not page or len(distinct_rows) < len(rows):
+                copied_ids.append(page_id)
+    raise_problems(readers)
+    if copied_ids:
+        warn(f"Pages that are in the files twice count once: id {listed(copied_ids)}.")
     return [pages[key] for key in sorted(pages)]
 
 
-def _rows_by_page(cells: TableReader, participant: str) -> dict[tuple[int, str], list[TableRow]]:
-    pages = defaultdict(list)
-    for row in cells:
-        pages[row.read_count("id", required=True) or 0, row.name(participant)].append(row)
-    return pages
+def _rows_by_page(reader: TableReader, participant_column: str) -> dict[tuple[int, str], list[TableRow]]:
+    """Group a table's rows by their page's `id` and their participant."""
+    rows = defaultdict(list)
+    for row in reader:
+        page_id = row.read_count("id", required=True) or 0
+        rows[page_id, row.name(participant_column)].append(row)
+    return rows
 
 
 def _event_signatures(rows: Sequence[TableRow]) -> tuple[tuple[str, ...], ...]:
+    """Return the kind, the name and the time of each event, by which copies are recognised."""
     return tuple((row.text("event"), row.text("name"), word_key(row.text("time"))) for row in rows)
 
 
-def _without_anonymous(pages: list[SourceTrial], column: str, missing: MissingCodes) -> list[SourceTrial]:
+def _without_anonymous(
+    pages: list[SourceTrial], participant_column: str, missing: MissingCodes
+) -> list[SourceTrial]:
+    """Refuse trials without a subject, or leave their pages out if `--missing` says so."""
     anonymous = [page for page in pages if page.participant.casefold() == _NO_SUBJECT]
-    played = [page for page in anonymous if page.choice or page.timed_out]
-    if not played or column in missing.real_columns:
+    played = [page for page in anonymous if page.is_played]
+    if not played or participant_column in missing.real_columns:
         return pages
     if _NO_SUBJECT not in missing.general:
-        raise TableCell(played[0].rows[0], column, "").error(
+        raise TableCell(played[0].rows[0], participant_column, "").error(
             f"{quoted(_NO_SUBJECT)} is what MouselabWEB calls everybody whose link had no subject, so these "
             "pages may be several people's. Name a column that tells people apart with --participant. If "
             f"they are test runs, leave them out with --missing {_NO_SUBJECT}"
@@ -140,13 +162,21 @@ def _without_anonymous(pages: list[SourceTrial], column: str, missing: MissingCo
     return [page for page in pages if page.participant.casefold() != _NO_SUBJECT]
 
 
+def _person_and_page_name(page: SourceTrial) -> tuple[str, str]:
+    return page.participant, page.rows[0].text("expname")
+
+
 def _without_resubmissions(pages: list[SourceTrial]) -> list[SourceTrial]:
-    """A second click on the submit button saves the page again, with its events so far under a new `id`."""
+    """Return the pages without those that were only sent again.
+
+    A second click on the submit button saves the page again, with its events so far under a new `id`. The
+    first counts, unless only the second has a choice.
+    """
     kept, pairs = [], []
-    latest: dict[tuple[str, str], SourceTrial] = {}
+    latest_played: dict[tuple[str, str], SourceTrial] = {}
     for page in pages:
-        key = page.participant, page.rows[0].text("expname")
-        first = latest.get(key)
+        key = _person_and_page_name(page)
+        first = latest_played.get(key)
         if first and _is_same_submission(first, page):
             if first.choice and page.choice and word_key(first.choice.text) != word_key(page.choice.text):
                 raise page.choice.error(
@@ -156,31 +186,29 @@ def _without_resubmissions(pages: list[SourceTrial]) -> list[SourceTrial]:
             pairs.append(f"{first.name} and {page.name} of {quoted(page.participant)}")
             if first.choice or not page.choice:
                 continue
-            first.timed_out = False
+            first.timed_out = False  # so that it is not imported
         kept.append(page)
-        if page.choice or page.timed_out:
-            latest[key] = page
+        if page.is_played:
+            latest_played[key] = page
     if pairs:
-        more = f"; and {len(pairs) - 20:,} more" if len(pairs) > 20 else ""
-        warn(
-            f"Each of these is one page that was sent twice, and counts once: {'; '.join(pairs[:20])}{more}."
-        )
+        named = "; ".join(pairs[:MAX_TRIALS_NAMED])
+        if len(pairs) > MAX_TRIALS_NAMED:
+            named += f"; and {len(pairs) - MAX_TRIALS_NAMED:,} more"
+        warn(f"Each of these is one page that was sent twice, and counts once: {named}.")
     return kept
 
 
 def _is_same_submission(first: SourceTrial, second: SourceTrial) -> bool:
-    """Whether one page has all events of the other, to the millisecond. Two may be saved out of order."""
-    return all(
-        one == other
-        for one, other in zip(_event_signatures(first.rows), _event_signatures(second.rows), strict=False)
-    )
+    """Return whether either page begins with all events of the other. Two may be saved out of order."""
+    shorter, longer = sorted([_event_signatures(first.rows), _event_signatures(second.rows)], key=len)
+    return longer[: len(shorter)] == shorter
 
 
 def _warn_of_repeated_pages(pages: Sequence[SourceTrial]) -> None:
-    """Where pages are answered once as a rule, a repeat may come from the browser's Back button."""
+    """Name the repeats where pages are answered once as a rule. They may come from the browser's Back."""
     seen, repeats = set(), []
     for page in pages:
-        key = page.participant, page.rows[0].text("expname")
+        key = _person_and_page_name(page)
         if key in seen:
             repeats.append(page)
         seen.add(key)

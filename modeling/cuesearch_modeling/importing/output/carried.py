@@ -1,32 +1,31 @@
-"""The columns that come along as they are: those with a trials table's own names, and those asked for."""
+"""The columns that are carried over unchanged: those with a trials table's names, and those asked for."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
 from cuesearch_modeling.data.tables.people import PERSON_COLUMNS
 from cuesearch_modeling.data.tables.rows import PREDICTION_PREFIX, is_standard_column
-from cuesearch_modeling.importing.output.values import TrialItem
+from cuesearch_modeling.importing.output.items import TrialItem
 from cuesearch_modeling.importing.sources import (
     SourceTrial,
     TableCell,
     distinct_cells,
+    first_disagreeing_cell,
     source_tables,
     trial_wide_cell,
 )
 from cuesearch_shared.errors import CuesearchError, listed, quoted
-from cuesearch_shared.ids import loose_key
 from cuesearch_shared.tables.cells import TableReader, TableRow
 from cuesearch_shared.warnings import warn
 
-_TRIAL_COLUMNS = ("feedback",)
-
 
 def is_carried_by_default(column: str) -> bool:
-    """Whether a trials table has this column, and the import does not work it out itself."""
-    return column in (*PERSON_COLUMNS, *_TRIAL_COLUMNS) or column.startswith(PREDICTION_PREFIX)
+    """Return whether a trials table has this column, and the import does not work it out itself."""
+    return column in (*PERSON_COLUMNS, "feedback") or column.startswith(PREDICTION_PREFIX)
 
 
 def other_name_advice(column: str) -> str:
+    """Return the advice for a column that has a standard name and does not hold what that name means."""
     return (
         f"If the column means something else, carry it over with --rename {column}=NEW_NAME, or leave it "
         f"out with --drop {column}"
@@ -34,110 +33,125 @@ def other_name_advice(column: str) -> str:
 
 
 def carried_columns(
-    tables: Sequence[TableReader],
-    values: Sequence[TrialItem],
+    readers: Sequence[TableReader],
+    item_readers: Sequence[TableReader],
     *,
     keep: Sequence[str],
     condition: str,
-    cues: Collection[str],
+    cue_keys: Collection[str],
 ) -> dict[str, str]:
-    """The name in the data or the items of each column that comes along, by its name in the trials table."""
-    items = [values[0].item_row.reader] if values[0].item_row else []
-    for cells in tables:
-        from_items = [column for column in keep if any(each.has_column(column) for each in items)]
-        cells.require_columns(
-            [column for column in (condition, *keep) if column and column not in from_items]
-        )
-        cells.raise_problems()
-    columns = {c: c for cells in tables for c in cells.table.columns if is_carried_by_default(c)}
+    """Return the source column, in the data or the items, of each column that the trials table carries.
+
+    `keep` are those that the user asked for, and `condition` is the source of the column of that name.
+    """
+    in_items = [column for column in keep if any(reader.has_column(column) for reader in item_readers)]
+    for reader in readers:
+        reader.require_columns([column for column in (condition, *keep) if column and column not in in_items])
+        reader.raise_problems()
+    sources = {
+        column: column
+        for reader in readers
+        for column in reader.table.columns
+        if is_carried_by_default(column)
+    }
     if condition:
-        columns["condition"] = condition
+        sources["condition"] = condition
     for column in keep:
-        if not is_standard_column(column, cues) or (
-            is_carried_by_default(column) and column not in PERSON_COLUMNS
-        ):
-            columns[column] = column
-        elif columns.get(column) != column and not _is_item_column(column, cues):
+        is_carried_for_trials = is_carried_by_default(column) and column not in PERSON_COLUMNS
+        if is_carried_for_trials or not is_standard_column(column, cue_keys):
+            sources[column] = column
+        elif sources.get(column) != column and not _is_item_column(column, cue_keys):
             raise CuesearchError(
                 f"The trials table has its own column {quoted(column)}. Carry yours over with "
                 f"--rename {column}=NEW_NAME."
             )
-    return columns
+    return sources
 
 
-def _is_item_column(column: str, cues: Collection[str]) -> bool:
-    """Values, weights, costs and options' names come along with the item."""
-    start, _, end = column.partition("_")
-    return end in cues or start == "name"
+def _is_item_column(column: str, cue_keys: Collection[str]) -> bool:
+    """Return whether a standard column has values, weights, costs or names, which come with the item."""
+    prefix, _, rest = column.partition("_")
+    return rest in cue_keys or prefix == "name"
 
 
 def carried_cells(
-    trials: Sequence[SourceTrial], values: Sequence[TrialItem], columns: Mapping[str, str], participant: str
+    trials: Sequence[SourceTrial],
+    items: Sequence[TrialItem],
+    sources: Mapping[str, str],
+    participant_column: str,
 ) -> list[dict[str, TableCell]]:
-    """Each trial's cells by their column in the trials table. A person's fill all of their trials."""
-    of_people = {name: column for name, column in columns.items() if name in PERSON_COLUMNS}
-    people = _participant_cells(trials, of_people, participant)
+    """Return each trial's cells by their column in the trials table. A person's fill all of their trials.
+
+    `sources` is the result of `carried_columns`.
+    """
+    cells_by_person: dict[str, dict[str, TableCell]] = defaultdict(dict)
+    for column, source in sources.items():
+        if column in PERSON_COLUMNS:
+            for person_id, person_cells in _cells_by_person(trials, source, participant_column).items():
+                cells_by_person[person_id][column] = _constant_cell(person_cells, person_id, column)
+    trial_sources = {column: source for column, source in sources.items() if column not in PERSON_COLUMNS}
     carried = []
-    for trial, own in zip(trials, values, strict=True):
-        cells = dict(people[trial.participant])
-        for name, column in columns.items():
-            if name not in of_people and (cell := _trial_cell(trial, own.item_row, column)):
-                cells[name] = cell
+    for trial, item in zip(trials, items, strict=True):
+        cells = dict(cells_by_person[trial.participant])
+        for column, source in trial_sources.items():
+            if cell := _trial_cell(trial, item.item_row, source):
+                cells[column] = cell
         carried.append(cells)
     return carried
 
 
 def _trial_cell(trial: SourceTrial, item_row: TableRow | None, column: str) -> TableCell | None:
+    """Return a trial's cell in a column of the data or, failing that, of the items."""
     advice = f". {other_name_advice(column)}" if is_carried_by_default(column) else ""
-    return trial_wide_cell(trial.rows, column, advice) or trial_wide_cell(
-        [item_row] if item_row else [], column
-    )
+    cell = trial_wide_cell(trial.rows, column, advice)
+    if cell is None and item_row:
+        return trial_wide_cell([item_row], column)
+    return cell
 
 
-def _participant_cells(
-    trials: Sequence[SourceTrial], columns: Mapping[str, str], participant: str
-) -> dict[str, dict[str, TableCell]]:
-    """From a person's trials or, where none has the column filled in, from their other rows."""
-    people: dict[str, dict[str, TableCell]] = defaultdict(dict)
-    for name, column in columns.items():
-        found: dict[str, list[TableCell]] = defaultdict(list)
-        for trial in trials:
-            found[trial.participant] += distinct_cells(trial.rows, column)
-        without = {person for person, cells in found.items() if not cells}
-        for table in source_tables(trials) if without else []:
-            for person, rows in _filled_rows_by_person(table, column, participant).items():
-                if person in without:
-                    found[person] += distinct_cells(rows, column)
-        for person, cells in found.items():
-            if cells:
-                people[person][name] = _constant_cell(cells, person, name)
-    return people
+def _cells_by_person(
+    trials: Sequence[SourceTrial], column: str, participant_column: str
+) -> dict[str, list[TableCell]]:
+    """Return each person's filled cells in a column: their trials' or, without any, their other rows'."""
+    cells: dict[str, list[TableCell]] = defaultdict(list)
+    for trial in trials:
+        cells[trial.participant] += distinct_cells(trial.rows, column)
+    ids_without_cell = {person_id for person_id, person_cells in cells.items() if not person_cells}
+    if ids_without_cell:
+        for reader in source_tables(trials):
+            for person_id, rows in _filled_rows_by_person(reader, column, participant_column).items():
+                if person_id in ids_without_cell:
+                    cells[person_id] += distinct_cells(rows, column)
+    return {person_id: person_cells for person_id, person_cells in cells.items() if person_cells}
 
 
-def _filled_rows_by_person(table: TableReader, column: str, participant: str) -> dict[str, list[TableRow]]:
+def _filled_rows_by_person(
+    reader: TableReader, column: str, participant_column: str
+) -> dict[str, list[TableRow]]:
     rows = defaultdict(list)
-    for row in table:
+    for row in reader:
         if row.value(column):
-            rows[row.text(participant)].append(row)
+            rows[row.text(participant_column)].append(row)
     return rows
 
 
-def _constant_cell(cells: Sequence[TableCell], person: str, name: str) -> TableCell:
+def _constant_cell(cells: Sequence[TableCell], person_id: str, column: str) -> TableCell:
+    """Return the first of a person's cells for the trials table's `column`. They must all agree."""
     first = cells[0]
-    for cell in cells:
-        if loose_key(cell.text) != loose_key(first.text):
-            advice = other_name_advice(name) if cell.column == name else "For what varies, use --keep"
-            raise cell.error(
-                f"{quoted(person)} has {quoted(cell.text)} here and {quoted(first.text)} in "
-                f"{first.row.location_relative_to(cell.row)}, but `{name}` holds for all of a person's trials. {advice}"
-            )
+    if other := first_disagreeing_cell(cells):
+        advice = other_name_advice(column) if other.column == column else "For what varies, use --keep"
+        raise other.error(
+            f"{quoted(person_id)} has {quoted(other.text)} here and {quoted(first.text)} in "
+            f"{first.row.location_relative_to(other.row)}, but `{column}` holds for all of a person's "
+            f"trials. {advice}"
+        )
     return first
 
 
-def warn_of_dropped_columns(tables: Sequence[TableReader], used: Collection[str], whose: str) -> None:
-    """Name the columns that are not `used`. They may hold IP addresses, so none comes along unasked."""
-    columns = dict.fromkeys(
-        column for cells in tables for column in cells.table.columns if column not in used
+def warn_of_dropped_columns(readers: Sequence[TableReader], used: Collection[str], source_name: str) -> None:
+    """Name the columns that are not `used`. They may hold IP addresses, so none is carried over unasked."""
+    dropped = dict.fromkeys(
+        column for reader in readers for column in reader.table.columns if column not in used
     )
-    if columns:
-        warn(f"These columns of {whose} stay behind: {listed(columns)}. To carry one over, add --keep.")
+    if dropped:
+        warn(f"These columns of {source_name} stay behind: {listed(dropped)}. To carry one over, add --keep.")

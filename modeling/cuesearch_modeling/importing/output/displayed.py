@@ -8,46 +8,52 @@ from dataclasses import replace
 
 from cuesearch_modeling.importing.layout import BoardNames, Box
 from cuesearch_modeling.importing.sources import SourceTrial, TableCell
-from cuesearch_shared.errors import InputError, Problem, quoted
+from cuesearch_shared.errors import InputError, quoted
 from cuesearch_shared.loading.cue_tables.item_columns import LETTERS
 from cuesearch_shared.protocol.schema import OPTIONS
 
-_TAG = re.compile(r"</?[A-Za-z][^<>]*>")
+_HTML_TAG = re.compile(r"</?[A-Za-z][^<>]*>")
 _NUMBER = re.compile(r"([-−+]?(?:[0-9]+(?:[.,'’][0-9]+)*|(?<!\w)[.,][0-9]+))")
+_ENDS_IN_DASH = re.compile(r"[-−–]\W*$")
 
 
 def displayed_values(
-    trials: Sequence[SourceTrial], items: Sequence[str], layout: BoardNames
+    trials: Sequence[SourceTrial], item_names: Sequence[str], board: BoardNames
 ) -> list[dict[str, TableCell]]:
-    """Each trial's values by column. A box that stayed closed has its text from the same item elsewhere."""
-    seen: dict[str, dict[Box, TableCell]] = defaultdict(dict)
-    varying = {""}  # trials that name no item have nothing in common
-    for trial, item in zip(trials, items, strict=True):
+    """Return all of each trial's values, by columns such as a_price.
+
+    A box that stayed closed has its text from another trial of the same item, unless that item's texts vary.
+    """
+    cells_by_item: dict[str, dict[Box, TableCell]] = defaultdict(dict)
+    varying_items = {""}  # trials that name no item have nothing in common
+    for trial, item in zip(trials, item_names, strict=True):
         for box, cell in trial.displayed.items():
-            if seen[item].setdefault(box, cell).text != cell.text:
-                varying.add(item)
-    plain = _values_by_cue_and_text(trials)
-    known = [*filter(None, layout.boxes.values()), *(box for trial in trials for box in trial.displayed)]
-    options = max(2, *((box.option or 0) + 1 for box in known))
-    values = []
-    for trial, item in zip(trials, items, strict=True):
-        cells, own = trial.displayed if item in varying else seen[item], {}
-        for option in range(options):
-            for cue, key in enumerate(layout.cues.keys):
-                if Box(option, cue) not in cells:
-                    raise _unopened_error(trial, f"{OPTIONS[option]}:{layout.cues.stated[cue].cue.name}")
-                cell = cells[Box(option, cue)]
-                own[f"{LETTERS[option]}_{key}"] = replace(cell, text=plain[cue][cell.text])
-        values.append(own)
-    return values
+            if cells_by_item[item].setdefault(box, cell).text != cell.text:
+                varying_items.add(item)
+    values = _values_by_cue_and_text(trials)
+    known_boxes = [*filter(None, board.boxes.values()), *(box for trial in trials for box in trial.displayed)]
+    n_options = max(2, *((box.option or 0) + 1 for box in known_boxes))
+    cells_by_trial = []
+    for trial, item in zip(trials, item_names, strict=True):
+        displayed = trial.displayed if item in varying_items else cells_by_item[item]
+        cells = {}
+        for option in range(n_options):
+            for cue, key in enumerate(board.cue_table.keys):
+                if Box(option, cue) not in displayed:
+                    raise _unopened_error(trial, f"{OPTIONS[option]}:{board.cue_names[cue]}")
+                cell = displayed[Box(option, cue)]
+                cells[f"{LETTERS[option]}_{key}"] = replace(cell, text=values[cue][cell.text])
+        cells_by_trial.append(cells)
+    return cells_by_trial
 
 
-def opened_values(trials: Sequence[SourceTrial], layout: BoardNames) -> list[dict[str, TableCell]]:
-    """The same, of only the cells that each trial opened."""
-    plain, keys = _values_by_cue_and_text(trials), layout.cues.keys
+def opened_values(trials: Sequence[SourceTrial], board: BoardNames) -> list[dict[str, TableCell]]:
+    """Return the values of only the cells that each trial opened, by columns such as a_price."""
+    values = _values_by_cue_and_text(trials)
+    keys = board.cue_table.keys
     return [
         {
-            f"{LETTERS[box.option]}_{keys[box.cue]}": replace(cell, text=plain[box.cue][cell.text])
+            f"{LETTERS[box.option]}_{keys[box.cue]}": replace(cell, text=values[box.cue][cell.text])
             for box, cell in trial.displayed.items()
             if box.option is not None
         }
@@ -56,30 +62,46 @@ def opened_values(trials: Sequence[SourceTrial], layout: BoardNames) -> list[dic
 
 
 def _values_by_cue_and_text(trials: Sequence[SourceTrial]) -> dict[int, dict[str, str]]:
-    texts: dict[int, set[str]] = defaultdict(set)
+    texts_by_cue: dict[int, set[str]] = defaultdict(set)
     for trial in trials:
         for box, cell in trial.displayed.items():
-            texts[box.cue].add(cell.text)
-    return {cue: _extract_values(own) for cue, own in texts.items()}
+            texts_by_cue[box.cue].add(cell.text)
+    return {cue: _extract_values(texts) for cue, texts in texts_by_cue.items()}
 
 
-def _unopened_error(trial: SourceTrial, cell: str) -> InputError:
+def _unopened_error(trial: SourceTrial, box_name: str) -> InputError:
     message = (
-        f"{quoted(cell)} stayed closed in {trial}, so its value is not known. List each item's values in a "
-        "table for --items, and name the column that tells the items apart with --item"
+        f"{quoted(box_name)} stayed closed in {trial}, so its value is not known. List each item's values in "
+        "a table for --items, and name the column that tells the items apart with --item"
     )
-    return InputError(Problem(trial.rows[0].reader.table.path, message, trial.rows[0].number))
+    return InputError(trial.problem(message))
 
 
 def _extract_values(texts: Collection[str]) -> dict[str, str]:
-    """The number in each of one cue's texts, if they differ in nothing else: 2 km is not less than 500 m."""
-    plain = {text: " ".join(html.unescape(_TAG.sub(" ", text)).split()) or text for text in texts}
+    """Return the value in each of one cue's texts: its number, or else all its words without HTML.
+
+    Numbers are taken out only if the texts differ in nothing else, since 2 km is not less than 500 m.
+    """
+    plain = {text: _without_html(text) for text in texts}
+    if any(map(_HTML_TAG.search, plain.values())):
+        return plain
+    # Each text is split into words and numbers in turn, so the numbers have the odd indexes.
     parts = {text: _NUMBER.split(words) for text, words in plain.items()}
-    if len({len(each) for each in parts.values()}) > 1 or any(map(_TAG.search, plain.values())):
+    if len(set(map(len, parts.values()))) > 1:
         return plain
-    columns = list(zip(*parts.values(), strict=True))
-    varying = [place for place, column in enumerate(columns) if len(set(column)) > 1]
-    varying = varying or list(range(1, len(columns), 2))
-    if len(varying) != 1 or varying[0] % 2 == 0 or re.search(r"[-−–]\W*$", columns[varying[0] - 1][0]):
+    variants = [set(part) for part in zip(*parts.values(), strict=True)]
+    candidates = [index for index, variant in enumerate(variants) if len(variant) > 1]
+    if not candidates:  # all texts are the same
+        candidates = list(range(1, len(variants), 2))
+    if len(candidates) != 1 or candidates[0] % 2 == 0:
         return plain
-    return {text: each[varying[0]] for text, each in parts.items()}
+    number_index = candidates[0]
+    (words_before,) = variants[number_index - 1]
+    if _ENDS_IN_DASH.search(words_before):  # which may be a minus sign, as in -$5
+        return plain
+    return {text: text_parts[number_index] for text, text_parts in parts.items()}
+
+
+def _without_html(text: str) -> str:
+    """Return a text without its tags, or as it is if it has nothing else, such as a picture."""
+    return " ".join(html.unescape(_HTML_TAG.sub(" ", text)).split()) or text

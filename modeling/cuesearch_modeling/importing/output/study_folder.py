@@ -1,7 +1,6 @@
-"""From the trials that were found to a folder with `trials.csv` and its cues, whole or not at all."""
+"""Writing imported trials to a folder with `trials.csv` and its cues, whole or not at all."""
 
-import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,39 +17,43 @@ from cuesearch_modeling.importing.output.carried import (
     other_name_advice,
     warn_of_dropped_columns,
 )
+from cuesearch_modeling.importing.output.items import present_item_columns, read_trial_items
 from cuesearch_modeling.importing.output.right_answers import right_options
-from cuesearch_modeling.importing.output.table_text import as_csv, trial_row
-from cuesearch_modeling.importing.output.values import TrialItem, board_columns, read_trial_items
+from cuesearch_modeling.importing.output.screen_orders import drop_varying_cue_orders, read_option_orders
+from cuesearch_modeling.importing.output.table_text import as_csv, format_trial
 from cuesearch_modeling.importing.sources import (
+    SourceOpening,
     SourceTrial,
     TableCell,
     list_trials,
     source_tables,
-    trial_wide_cell,
 )
 from cuesearch_shared import limits
-from cuesearch_shared.errors import CuesearchError, InputError, Problem, did_you_mean, listed, quoted
+from cuesearch_shared.errors import CuesearchError, InputError, Problem, did_you_mean, quoted
 from cuesearch_shared.files.atomic import is_new_or_empty, write_folder
 from cuesearch_shared.files.decoding import read_bytes
 from cuesearch_shared.ids import id_warnings, natural_sort_key
-from cuesearch_shared.protocol.schema import OPTIONS
 from cuesearch_shared.tables.cells import raise_problems
 from cuesearch_shared.tables.missing_codes import MissingCodes
 from cuesearch_shared.warnings import warn
 
 _TRIALS_FILE = "trials.csv"
+_FIRST_TRIAL_ROW = 2  # its number in that file, below the headings
 
 
 @dataclass(frozen=True, kw_only=True)
 class ImportOptions:
-    """What all importers share. Columns go by their `column_key`, and an empty name says there is none.
+    """The options that all importers share. Columns go by their `column_key`, and "" says there is none.
 
     Attributes:
-        participant, choice, item, condition, order: the columns that hold these.
-        keep, renamed: further columns to carry over, and the new names of those that were renamed.
+        items: the table of items, if there is one.
+        participant, choice, item, condition: the columns that hold these.
+        order: the column with the options' order on the screen.
+        keep: further columns to carry over.
+        renamed: the new names of the columns that were renamed, which are carried over too.
         recoded: the cues that the data show in another form than the items.
         longer_than_ms: openings up to this long are left out.
-        real: the columns of the new table whose values are no codes, however much they look like one.
+        real_columns: the columns of the new table whose values are no codes, however much they look like one.
     """
 
     items: Path | None
@@ -67,12 +70,17 @@ class ImportOptions:
 
     @property
     def coded_columns(self) -> list[str]:
-        """Those in which a code for missing values holds without naming them. 99 may be an ID or an item."""
+        """The columns to which a code for missing values applies if it is declared without a column.
+
+        Those of IDs and items are not among them, since 99 may well be one.
+        """
         return [self.choice, "correct", "excluded", self.condition or "condition", *self.keep, *self.renamed]
 
 
 @dataclass(frozen=True)
 class ImportCounts:
+    """How many of each were written."""
+
     participants: int
     trials: int
     openings: int
@@ -84,169 +92,131 @@ def refuse_used_folder(folder: Path) -> None:
 
 
 def write_study(
-    found: Sequence[SourceTrial],
-    layout: BoardNames,
+    source_trials: Sequence[SourceTrial],
+    board: BoardNames,
     options: ImportOptions,
-    used: Collection[str],
+    read_columns: Collection[str],
     folder: Path,
 ) -> ImportCounts:
-    """Write the trials that have a choice or timed out. `used` are the columns that the importer has read."""
-    keys = layout.cues.keys
-    for cue in options.recoded:
-        if cue not in keys:
-            raise CuesearchError(f"--recoded names {quoted(cue)}, which is no cue. {did_you_mean(cue, keys)}")
-    trials = sorted(
-        _played_trials(found, options.choice), key=lambda t: (natural_sort_key(t.participant), t.number)
-    )
+    """Write the trials that have a choice or timed out. `read_columns` are those that the importer used."""
+    cue_keys = board.cue_table.keys
+    _refuse_unknown_cues(options.recoded, cue_keys)
+    trials = _played_trials(source_trials, options.choice)
+    trials.sort(key=lambda trial: (natural_sort_key(trial.participant), trial.number))
     trials = _without_short_openings(trials, options.longer_than_ms)
     _check_limits(trials)
-    tables = source_tables(trials)
-    values = read_trial_items(trials, layout, options.items, options.item, options.recoded)
-    item_tables = [values[0].item_row.reader] if values[0].item_row else []
-    _read_option_orders(trials, values, layout, options.order)
-    _keep_constant_cue_orders(trials)
-    choices = [_chosen_option(trial, layout) for trial in trials]
-    raise_problems(tables)
-    rights = right_options(trials, values, choices, layout)
-    used = {*used, options.participant, options.choice, options.item, options.order, "correct"}
-    keep = [
-        *options.keep,
-        *(name for name in options.renamed if name not in used and not is_standard_column(name, keys)),
-    ]
-    columns = carried_columns(tables, values, keep=keep, condition=options.condition, cues=keys)
-    carried = carried_cells(trials, values, columns, options.participant)
-    rows = [
-        trial_row(trial, values[at].item, choices[at], rights[at], carried[at], layout)
-        for at, trial in enumerate(trials)
-    ]
-    raise_problems([*tables, *item_tables])
 
-    cues = layout.cues.reader.table.path
-    cues_name = "cues.xlsx" if cues.suffix.lower() == ".xlsx" else "cues.csv"
-    files = {_TRIALS_FILE: as_csv(rows), cues_name: read_bytes(cues, limits.MAX_TABLE_BYTES)}
-    reading = ReadOptions(cues=cues, missing=MissingCodes(real_columns=options.real_columns))
-    _refuse_unreadable(files[_TRIALS_FILE], trials, carried, reading, folder)
+    readers = source_tables(trials)
+    items = read_trial_items(trials, board, options.items, options.item, options.recoded)
+    item_readers = [items[0].item_row.reader] if items[0].item_row else []
+    read_option_orders(trials, items, board, options.order)
+    drop_varying_cue_orders(trials)
+    choices = [_chosen_option(trial, board) for trial in trials]
+    raise_problems(readers)
+    rights = right_options(trials, items, choices, board)
+
+    used = {*read_columns, options.participant, options.choice, options.item, options.order, "correct"}
+    renamed = [
+        name for name in options.renamed if name not in used and not is_standard_column(name, cue_keys)
+    ]
+    sources = carried_columns(
+        readers, item_readers, keep=[*options.keep, *renamed], condition=options.condition, cue_keys=cue_keys
+    )
+    carried = carried_cells(trials, items, sources, options.participant)
+    rows = [
+        format_trial(trial, items[index].item, choices[index], rights[index], carried[index], board)
+        for index, trial in enumerate(trials)
+    ]
+    raise_problems([*readers, *item_readers])
+
+    cues_path = board.cue_table.reader.table.path
+    cues_name = "cues.xlsx" if cues_path.suffix.lower() == ".xlsx" else "cues.csv"
+    files = {_TRIALS_FILE: as_csv(rows), cues_name: read_bytes(cues_path, limits.MAX_TABLE_BYTES)}
+    read_options = ReadOptions(cues=cues_path, missing=MissingCodes(real_columns=options.real_columns))
+    _refuse_unreadable(files[_TRIALS_FILE], trials, carried, read_options, folder)
     write_folder(folder, files)
 
-    used |= {*columns.values(), *board_columns([*tables, *item_tables], layout.cues)}
-    warn_of_dropped_columns(tables, used, "the data")
-    warn_of_dropped_columns(item_tables, used | {"item"}, "the items")
-    for note in id_warnings(trial.participant for trial in trials):
-        warn(note)
-    if not any(trial.openings for trial in trials):
+    used |= {*sources.values(), *present_item_columns([*readers, *item_readers], board.cue_table)}
+    warn_of_dropped_columns(readers, used, "the data")
+    warn_of_dropped_columns(item_readers, used | {"item"}, "the items")
+    for message in id_warnings(trial.participant for trial in trials):
+        warn(message)
+    n_openings = _count_openings(trials)
+    if not n_openings:
         warn("Nothing was opened in any trial. Check which column names the boxes, and the threshold.")
-    people = {trial.participant for trial in trials}
-    return ImportCounts(len(people), len(trials), sum(len(trial.openings) for trial in trials))
+    return ImportCounts(len({trial.participant for trial in trials}), len(trials), n_openings)
 
 
-def _played_trials(found: Sequence[SourceTrial], choice_column: str) -> list[SourceTrial]:
-    """The trials that have a choice or timed out. The others are named."""
-    if not found:
+def _refuse_unknown_cues(recoded: Collection[str], cue_keys: Sequence[str]) -> None:
+    for cue in recoded:
+        if cue not in cue_keys:
+            advice = did_you_mean(cue, cue_keys)
+            raise CuesearchError(f"--recoded names {quoted(cue)}, which is no cue. {advice}")
+
+
+def _played_trials(trials: Sequence[SourceTrial], choice_column: str) -> list[SourceTrial]:
+    """Return the trials that have a choice or timed out. Warnings name those without a choice."""
+    if not trials:
         raise CuesearchError("There is no trial to import.")
-    if not any(trial.choice for trial in found):
+    if not any(trial.choice for trial in trials):
         message = (
             "no trial has a choice. If the answers are in another column, name it with --choice. If they are "
             "clicks among the boxes, name the buttons with --options"
         )
-        raise InputError(Problem(found[0].reader.table.path, message, column=choice_column))
-    if timeouts := [trial for trial in found if trial.timed_out]:
+        raise InputError(Problem(trials[0].reader.table.path, message, column=choice_column))
+    timeouts = [trial for trial in trials if trial.timed_out]
+    if timeouts:
         warn(f"Kept as timeouts, with no choice: {list_trials(timeouts)}.")
-    if left_out := [trial for trial in found if not trial.choice and not trial.timed_out]:
+    left_out = [trial for trial in trials if not trial.is_played]
+    if left_out:
         warn(f"Left out, with no choice: {list_trials(left_out)}. For trials that timed out, see --timeouts.")
-    return [trial for trial in found if trial.choice or trial.timed_out]
+    return [trial for trial in trials if trial.is_played]
 
 
-def _chosen_option(trial: SourceTrial, layout: BoardNames) -> int | None:
+def _chosen_option(trial: SourceTrial, board: BoardNames) -> int | None:
     cell = trial.choice
-    return (
-        layout.read_option(cell.row, cell.column, cell.text, layout.option_names.choice_naming)
-        if cell
-        else None
-    )
+    if cell is None:
+        return None
+    return board.read_option(cell.row, cell.column, cell.text, board.option_namings.for_choices)
 
 
 def _check_limits(trials: Sequence[SourceTrial]) -> None:
+    """Refuse data that an analysis would refuse for their size."""
     counts = Counter[str]()
     for trial in trials:
         counts[trial.participant] += 1
         if len(trial.participant) > limits.MAX_ID_CHARACTERS:
-            fault = f"an ID has at most {limits.MAX_ID_CHARACTERS} characters"
+            message = f"an ID has at most {limits.MAX_ID_CHARACTERS} characters"
         elif counts[trial.participant] > limits.MAX_TRIALS:
-            fault = f"more than the limit of {limits.MAX_TRIALS:,} trials for {quoted(trial.participant)}"
+            message = f"more than the limit of {limits.MAX_TRIALS:,} trials for {quoted(trial.participant)}"
         elif len(trial.openings) > limits.MAX_OPENINGS:
-            fault = f"{trial} has more than the limit of {limits.MAX_OPENINGS:,} openings"
+            message = f"{trial} has more than the limit of {limits.MAX_OPENINGS:,} openings"
         else:
             continue
-        raise InputError(Problem(trial.reader.table.path, fault, trial.rows[0].number))
+        raise InputError(trial.problem(message))
     if len(trials) > limits.MAX_TABLE_ROWS:
         raise CuesearchError(f"There are more than the limit of {limits.MAX_TABLE_ROWS:,} trials.")
 
 
+def _count_openings(trials: Sequence[SourceTrial]) -> int:
+    return sum(len(trial.openings) for trial in trials)
+
+
 def _without_short_openings(trials: list[SourceTrial], longer_than_ms: float | None) -> list[SourceTrial]:
+    """Return the trials without the openings that are known to have lasted no longer than this."""
     if longer_than_ms is None:
         return trials
-    least = round(longer_than_ms / 1000, 6)
-    kept = [
-        replace(
-            t,
-            openings=[each for each in t.openings if each.seconds is None or round(each.seconds, 6) > least],
-        )
-        for t in trials
-    ]
-    before, after = (sum(len(trial.openings) for trial in each) for each in (trials, kept))
-    if after < before:
-        warn(f"Left out, as {longer_than_ms:g} ms or shorter: {before - after:,} of {before:,} openings.")
-    return kept
+    threshold_seconds = round(longer_than_ms / 1000, 6)
 
+    def counts(opening: SourceOpening) -> bool:
+        return opening.seconds is None or round(opening.seconds, 6) > threshold_seconds
 
-def _read_option_orders(
-    trials: Sequence[SourceTrial], values: Sequence[TrialItem], layout: BoardNames, column: str
-) -> None:
-    """Set each trial's order of options from the `column`, if there is one, and check it against its item."""
-    for cells in source_tables(trials) if column else []:
-        cells.require_columns([column])
-        cells.raise_problems()
-    for trial, own in zip(trials, values, strict=True):
-        count = len(own.item.options)
-        if column:
-            cell = trial_wide_cell(trial.rows, column) or TableCell(trial.rows[0], column, "")
-            trial.option_order = _option_order(cell, count, layout)
-        elif (last := max(trial.option_order, default=0)) >= count:
-            message = f"{trial} showed the option {OPTIONS[last]}, and there are values for {count} options"
-            raise InputError(Problem(trial.reader.table.path, message, trial.rows[0].number))
-    if any(list(trial.option_order) != sorted(trial.option_order) for trial in trials):
-        warn(
-            "The options changed places. A is the one shown first, and option_order has the tables' letters."
-        )
-
-
-def _option_order(cell: TableCell, count: int, layout: BoardNames) -> tuple[int, ...]:
-    """The options in a cell such as B-A, BA or ['right', 'left']."""
-    text = cell.text
-    names = [name.strip(" '\"") for name in re.split(r"[-,;/|]", text.strip("[]"))]
-    if len(names) == 1:
-        names = text.split() if " " in text else list(text)
-    naming = layout.option_names.naming_for_data(names)
-    order = tuple(option for name in names if (option := naming.get(name)) is not None)
-    if len(names) != count or set(order) != set(range(count)):
-        cell.add_problem(
-            f"{quoted(text)} does not name each of the {count} options once, as B-A does for two"
-        )
-        return ()
-    return order
-
-
-def _keep_constant_cue_orders(trials: Sequence[SourceTrial]) -> None:
-    """A trials table has one order of cues for each person. Where theirs changed, it is not known."""
-    orders = defaultdict(set)
-    for trial in trials:
-        orders[trial.participant].add(trial.cue_order)
-    changed = [person for person, own in orders.items() if len(own) > 1]
-    for trial in trials:
-        if len(orders[trial.participant]) > 1:
-            trial.cue_order = ()
-    if changed:
-        warn(f"The cues changed places between the trials of {listed(changed)}, who have no screen_order.")
+    filtered = [replace(trial, openings=list(filter(counts, trial.openings))) for trial in trials]
+    n_before = _count_openings(trials)
+    n_dropped = n_before - _count_openings(filtered)
+    if n_dropped:
+        warn(f"Left out, as {longer_than_ms:g} ms or shorter: {n_dropped:,} of {n_before:,} openings.")
+    return filtered
 
 
 def _refuse_unreadable(
@@ -256,19 +226,21 @@ def _refuse_unreadable(
     options: ReadOptions,
     folder: Path,
 ) -> None:
-    """Read the table as an analysis will, and name each fault at its source in the data."""
+    """Read the new table as an analysis will, and name each fault at its source in the data."""
     try:
-        # Beside the result, so that no copy of the data is ever elsewhere.
-        with TemporaryDirectory(
-            prefix=".", dir=next(p for p in (folder, *folder.parents) if p.exists())
-        ) as draft:
+        # The draft is beside the result, so that no copy of the data is ever elsewhere.
+        nearest_folder = next(parent for parent in (folder, *folder.parents) if parent.exists())
+        with TemporaryDirectory(prefix=".", dir=nearest_folder) as draft:
             path = Path(draft) / _TRIALS_FILE
             path.write_bytes(table)
             _, notes = read_trials_table(path, options)
     except OSError as error:
         raise CuesearchError(f"{folder} cannot be written ({error.strerror}). Nothing was kept.") from error
     except InputError as error:
-        problems = (_problem_at_source(p, trials, carried) if p.file == path else p for p in error.problems)
+        problems = [
+            _problem_at_source(problem, trials, carried) if problem.file == path else problem
+            for problem in error.problems
+        ]
         raise InputError(*problems) from error
     for note in notes:
         warn(note)
@@ -277,11 +249,12 @@ def _refuse_unreadable(
 def _problem_at_source(
     problem: Problem, trials: Sequence[SourceTrial], carried: Sequence[Mapping[str, TableCell]]
 ) -> Problem:
-    """A fault in the new table, moved to the row that it came from."""
-    at = max((problem.row or 0) - 2, 0)
-    if cell := carried[at].get(problem.column or ""):
+    """Return a problem in the new table, moved to the row of the data that it came from."""
+    index = max((problem.row or 0) - _FIRST_TRIAL_ROW, 0)
+    if cell := carried[index].get(problem.column or ""):
         advice = f" {other_name_advice(cell.column)}" if is_carried_by_default(cell.column) else ""
         message = f"{problem.message.removesuffix('.')}.{advice}"
         return Problem(cell.row.reader.table.path, message, cell.row.number, cell.column)
-    place = f"in the imported {trials[at]}" + (f", column {problem.column}" if problem.column else "")
-    return Problem(trials[at].reader.table.path, f"{place}: {problem.message}", trials[at].rows[0].number)
+    trial = trials[index]
+    in_column = f", column {problem.column}" if problem.column else ""
+    return trial.problem(f"in the imported {trial}{in_column}: {problem.message}")

@@ -1,4 +1,4 @@
-"""The rows of the trials table as text, with the options lettered by their places on the screen."""
+"""The rows of the new trials table as text, with the options lettered by their positions on the screen."""
 
 import csv
 import io
@@ -15,72 +15,78 @@ from cuesearch_shared.protocol.schema import OPTIONS, Item
 from cuesearch_shared.tables.numbers import format_number
 from cuesearch_shared.tables.table import escape_formula
 
+_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?(e[-+][0-9]+)?")
 
-def trial_row(
+
+def format_trial(
     trial: SourceTrial,
     item: Item,
     choice: int | None,
     right: int | None,
     carried: Mapping[str, TableCell],
-    layout: BoardNames,
+    board: BoardNames,
 ) -> dict[str, str]:
-    """One trial's cells by column. `item`, `choice` and `right` have the options in the tables' order."""
-    order = trial.option_order or tuple(range(len(item.options)))
-    letters = {option: OPTIONS[place] for place, option in enumerate(order)}
-    names = [each.cue.name for each in layout.cues.stated]
+    """Return a trial's row by column. `item`, `choice` and `right` have the options in the tables' order."""
+    table_order = tuple(range(len(item.options)))
+    screen_order = trial.option_order or table_order
+    if screen_order != table_order:
+        _refuse_predictions(carried)
+    letters = {option: OPTIONS[position] for position, option in enumerate(screen_order)}
 
-    def letter(option: int, source: TableCell) -> str:
-        if option not in letters:
-            shown = (
-                "it was not shown"
-                if option < len(item.options)
-                else f"there are values for {len(order)} options"
-            )
-            source.add_problem(f"{trial} has the option {OPTIONS[option]}, and {shown}")
-        return letters.get(option, "")
+    def screen_letter(option: int, source: TableCell) -> str:
+        if option in letters:
+            return letters[option]
+        reason = (
+            "it was not shown" if option in table_order else f"there are values for {len(letters)} options"
+        )
+        source.add_problem(f"{trial} has the option {OPTIONS[option]}, and {reason}")
+        return ""
 
-    def token(look: SourceOpening) -> str:
-        option, cue = look.box.option, names[look.box.cue]
-        return cue if option is None else f"{letter(option, look.source)}:{cue}"
+    def token(opening: SourceOpening) -> str:
+        option, cue = opening.box.option, board.cue_names[opening.box.cue]
+        return cue if option is None else f"{screen_letter(option, opening.source)}:{cue}"
 
-    for column, cell in carried.items():
-        if column.startswith(PREDICTION_PREFIX) and order != tuple(range(len(item.options))):
-            raise cell.error(
-                f"the options changed places, so their letters change and {quoted(column)} would be wrong. "
-                f"Do not --keep it, or leave it out of the data with --drop {column}"
-            )
-    durations = [_format_seconds(look.seconds) for look in trial.openings]
+    durations = [_format_seconds(opening.seconds) for opening in trial.openings]
     row = {
         "participant": trial.participant,
-        "condition": "",
+        "condition": "",  # so that a carried one comes second
         "trial": str(trial.number),
-        **_item_cells(item.reordered(order), layout.cues),
-        "choice": letter(choice, trial.choice) if trial.choice and choice is not None else "",
+        **_format_item(item.reordered(screen_order), board.cue_table),
+        "choice": screen_letter(choice, trial.choice) if trial.choice and choice is not None else "",
         "timed_out": str(int(trial.timed_out)),
         "correct": "" if right is None else letters.get(right, ""),
         "response_seconds": _format_seconds(trial.response_seconds),
         "searched": ";".join(map(token, trial.openings)),
         "searched_seconds": ";".join(durations) if any(durations) else "",
         "has_clicks": "1",
-        "screen_order": ";".join(names[cue] for cue in trial.cue_order),
+        "screen_order": ";".join(board.cue_names[cue] for cue in trial.cue_order),
         "option_order": "-".join(OPTIONS[option] for option in trial.option_order),
     }
     return row | {column: cell.row.text(cell.column) for column, cell in carried.items()}
 
 
-def _item_cells(item: Item, cues: CueTable) -> dict[str, str]:
-    """Numbers with a decimal point and no unit, and ordered words as the table of cues spells them."""
-    cells, keys = {"item": item.name}, cues.keys
-    for letter, option in zip(LETTERS, item.options, strict=False):
-        for key, stated, value in zip(keys, cues.stated, option, strict=True):
-            cells[f"{letter}_{key}"] = (
-                stated.cue.levels[int(value)] if stated.cue.levels else format_number(value)
+def _refuse_predictions(carried: Mapping[str, TableCell]) -> None:
+    """Refuse a strategy's predictions on a trial whose options get other letters."""
+    for column, cell in carried.items():
+        if column.startswith(PREDICTION_PREFIX):
+            raise cell.error(
+                f"the options changed places, so their letters change and {quoted(column)} would be wrong. "
+                f"Do not --keep it, or leave it out of the data with --drop {column}"
             )
-    cells |= {f"name_{letter}": name for letter, name in zip(LETTERS, item.names, strict=False)}
-    for start, numbers in (("weight", item.weights), ("cost", item.costs)):
-        cells |= {
-            f"{start}_{key}": format_number(number) for key, number in zip(keys, numbers or (), strict=False)
-        }
+
+
+def _format_item(item: Item, cue_table: CueTable) -> dict[str, str]:
+    """Return an item's cells: numbers with a decimal point and no unit, and levels as the cues spell them."""
+    cells = {"item": item.name}
+    for letter, values in zip(LETTERS, item.options, strict=False):
+        for key, stated, value in zip(cue_table.keys, cue_table.stated, values, strict=True):
+            levels = stated.cue.levels
+            cells[f"{letter}_{key}"] = levels[int(value)] if levels else format_number(value)
+    for letter, name in zip(LETTERS, item.names, strict=False):
+        cells[f"name_{letter}"] = name
+    for prefix, numbers in (("weight", item.weights), ("cost", item.costs)):
+        for key, number in zip(cue_table.keys, numbers or (), strict=False):
+            cells[f"{prefix}_{key}"] = format_number(number)
     return cells
 
 
@@ -89,21 +95,22 @@ def _format_seconds(seconds: float | None) -> str:
 
 
 def as_csv(rows: Sequence[Mapping[str, str]]) -> bytes:
-    """The table, without the columns that say nothing."""
-    filled = {column for row in rows for column, text in row.items() if text} | {"searched"}
+    """Return the table as CSV, without the columns that say nothing."""
+    informative = {column for row in rows for column, text in row.items() if text} | {"searched"}
     if all(row["timed_out"] == "0" for row in rows):
-        filled.remove("timed_out")
-    named = dict.fromkeys(column for row in [max(rows, key=len), *rows] for column in row)
-    columns = [column for column in named if column in filled]
+        informative.remove("timed_out")
+    widest_row = max(rows, key=len)  # which sets the order, so that the options' columns stay together
+    all_columns = dict.fromkeys(column for row in [widest_row, *rows] for column in row)
+    columns = [column for column in all_columns if column in informative]
     file = io.StringIO()
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(map(escape_formula, columns))
     for row in rows:
         writer.writerow(_escape_cell(row.get(column, "")) for column in columns)
     text = file.getvalue()
-    return text.encode("utf-8" if text.isascii() else "utf-8-sig")  # the mark is for Excel
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig")  # the byte-order mark is for Excel
 
 
 def _escape_cell(text: str) -> str:
-    """Text that no spreadsheet runs as a formula. A negative number stays a number."""
-    return text if re.fullmatch(r"-[0-9]+(\.[0-9]+)?(e[-+][0-9]+)?", text) else escape_formula(text)
+    """Return text that no spreadsheet runs as a formula. A negative number stays a number."""
+    return text if _NEGATIVE_NUMBER.fullmatch(text) else escape_formula(text)

@@ -18,7 +18,7 @@ from cuesearch_modeling.data.process_measures import (
 )
 from cuesearch_modeling.data.tables.rows import PREDICTION_PREFIX
 from cuesearch_modeling.data.tables.trials_table import TableParticipant
-from cuesearch_modeling.sharing.export.board_columns import ItemColumns, cue_value_as_typed
+from cuesearch_modeling.sharing.export.item_columns import ItemColumns, cue_value_as_typed
 from cuesearch_modeling.sharing.export.variable_columns import VariableColumns
 from cuesearch_shared.protocol.schema import OPTIONS, Cue, Item, Reveal
 from cuesearch_shared.session.session_state import Session

@@ -1,0 +1,221 @@
+"""What was on the board in each trial: from a table of items, the trial's rows, or the boxes' text.
+
+The first of those three that has values counts, and the others must not contradict it.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from msgspec import structs
+
+from cuesearch_modeling.importing.layout import BoardNames
+from cuesearch_modeling.importing.output.contradictions import report_contradictions
+from cuesearch_modeling.importing.output.displayed import displayed_values, opened_values
+from cuesearch_modeling.importing.sources import (
+    SourceTrial,
+    TableCell,
+    source_tables,
+    trial_wide_cell,
+    trial_wide_cell_or_empty,
+)
+from cuesearch_shared import limits
+from cuesearch_shared.errors import InputError, Problem, did_you_mean, quoted
+from cuesearch_shared.loading.cue_tables.cue_table import CueTable
+from cuesearch_shared.loading.cue_tables.item_columns import (
+    BY_TRIAL_PREFIXES,
+    LETTERS,
+    read_boards,
+    require_value_columns,
+)
+from cuesearch_shared.protocol.schema import Item
+from cuesearch_shared.tables.cells import TableReader, TableRow, raise_problems, word_key
+from cuesearch_shared.tables.table import Table, read_table
+
+_MAX_UNKNOWN_ITEMS_NAMED = 20  # finding the closest name takes a pass over all items
+_NAME_COLUMNS = [f"name_{letter}" for letter in LETTERS]
+
+type _ItemCells = Mapping[str, TableCell]  # one trial's values, weights, costs and names, by their column
+
+
+@dataclass(frozen=True)
+class TrialItem:
+    """One trial's item, and its row in the table of items if there is one."""
+
+    item: Item
+    item_row: TableRow | None
+
+    @property
+    def correct(self) -> TableCell | None:
+        """The cell of that row which names the right option."""
+        return trial_wide_cell([self.item_row], "correct") if self.item_row else None
+
+
+def read_trial_items(
+    trials: Sequence[SourceTrial],
+    board: BoardNames,
+    items_path: Path | None,
+    item_column: str,
+    recoded: Collection[str],
+) -> list[TrialItem]:
+    """Return each trial's item, which `item_column` names. The data may show `recoded` cues in any form."""
+    cue_table = board.cue_table
+    readers = source_tables(trials)
+    if items_path:
+        for reader in readers:
+            reader.require_columns([item_column])
+    raise_problems(readers)
+    name_cells = [trial_wide_cell(trial.rows, item_column) for trial in trials]
+    names = [cell.row.name(item_column) if cell else "" for cell in name_cells]
+    data_columns = present_item_columns(readers, cue_table)
+    in_rows = [_item_cells(trial.rows, data_columns) for trial in trials]
+
+    item_rows: Sequence[TableRow | None] = [None] * len(trials)
+    if items_path:
+        items_reader = TableReader(read_table(items_path, ["item"], limits.MAX_TABLE_ROWS))
+        readers.append(items_reader)
+        item_rows = rows = _find_item_rows(trials, names, item_column, items_reader, cue_table)
+        table_columns = present_item_columns([items_reader], cue_table)
+        stated = [_item_cells([row], table_columns) for row in rows]
+        names = [row.name("item") for row in rows]
+        other_sources = [in_rows, opened_values(trials, board)]
+    elif any(reader.has_column(f"a_{key}") for reader in readers for key in cue_table.keys):
+        for reader in readers:
+            require_value_columns(reader, [cue_table])
+        stated = in_rows
+        other_sources = [opened_values(trials, board)]
+    elif any(trial.displayed for trial in trials):
+        stated = displayed_values(trials, names, board)
+        other_sources = [in_rows]
+    else:
+        wanted = f"the columns item, a_{cue_table.keys[0]}, b_{cue_table.keys[0]} and so on"
+        message = f"the options' values are not in this file. Give --items a table with {wanted}"
+        raise InputError(Problem(readers[0].table.path, message))
+    raise_problems(readers)
+
+    for shown in other_sources:
+        report_contradictions(stated, shown, cue_table, recoded)
+    raise_problems(readers)
+    cells_by_trial = [_fill_gaps(cells, row_cells) for cells, row_cells in zip(stated, in_rows, strict=True)]
+    items = _parse_items(cells_by_trial, cue_table)
+    _refuse_mixed_shapes(trials, items, cells_by_trial)
+    raise_problems(readers)
+    return [
+        TrialItem(structs.replace(item, name=name), row)
+        for name, item, row in zip(names, items, item_rows, strict=True)
+    ]
+
+
+def present_item_columns(readers: Sequence[TableReader], cue_table: CueTable) -> list[str]:
+    """Return the columns of values, weights, costs and names that any of these tables has.
+
+    Where one cue has a column of weights, every cue needs one.
+    """
+    cue_columns = [f"{prefix}_{key}" for prefix in (*LETTERS, *BY_TRIAL_PREFIXES) for key in cue_table.keys]
+    present = [
+        column
+        for column in (*cue_columns, *_NAME_COLUMNS)
+        if any(reader.has_column(column) for reader in readers)
+    ]
+    weight_columns = [f"weight_{key}" for key in cue_table.keys]
+    if any(column in present for column in weight_columns):
+        for reader in readers:
+            reader.require_columns(weight_columns)
+    return present
+
+
+def _item_cells(rows: Sequence[TableRow], columns: Sequence[str]) -> dict[str, TableCell]:
+    return {column: trial_wide_cell_or_empty(rows, column) for column in columns}
+
+
+def _fill_gaps(stated: _ItemCells, in_rows: _ItemCells) -> _ItemCells:
+    """Return an item's cells, with the weights, costs and names of the trial's rows where it has none."""
+    filled = dict(stated)
+    for column, cell in in_rows.items():
+        is_value = column.partition("_")[0] in LETTERS
+        is_stated = column in stated and stated[column].text
+        if not is_value and not is_stated:
+            filled[column] = cell
+    return filled
+
+
+def _find_item_rows(
+    trials: Sequence[SourceTrial],
+    names: Sequence[str],
+    item_column: str,
+    items_reader: TableReader,
+    cue_table: CueTable,
+) -> list[TableRow]:
+    """Return each trial's row in the table of items. `names` has each trial's name for its item."""
+    require_value_columns(items_reader, [cue_table])
+    items_reader.refuse_misspelt_columns(["correct"])
+    if not items_reader.table.rows:
+        items_reader.add_problem("the table has no items")
+    rows_by_name: dict[str, TableRow] = {}
+    for row in items_reader:
+        name = row.name("item")
+        if rows_by_name.setdefault(word_key(name), row) is not row and name:
+            row.add_problem("item", f"{quoted(name)} appears twice")
+    items_reader.raise_problems()
+    first_trial_by_unknown_name: dict[str, SourceTrial] = {}
+    for trial, name in zip(trials, names, strict=True):
+        if word_key(name) not in rows_by_name:
+            first_trial_by_unknown_name.setdefault(name, trial)
+    for name, trial in islice(first_trial_by_unknown_name.items(), _MAX_UNKNOWN_ITEMS_NAMED):
+        if name:
+            advice = did_you_mean(word_key(name), rows_by_name)
+            message = f"{quoted(name)} is no item in {items_reader.table.path.name}. {advice}"
+        else:
+            message = f"{trial} names no item"
+        trial.rows[0].add_problem(item_column, message)
+    raise_problems(source_tables(trials))
+    return [rows_by_name[word_key(name)] for name in names]
+
+
+def _parse_items(cells_by_trial: Sequence[_ItemCells], cue_table: CueTable) -> list[Item]:
+    """Return each trial's item, or none at all where there are too many faults to go on.
+
+    The texts are put in a table in memory and read as a trials table's are. It has a row for each distinct
+    item, whose number is the index of the first trial with it, so that faults lead back to their sources.
+    """
+    columns = list(cells_by_trial[0])
+    headings = {column: index for index, column in enumerate(["item", *columns])}
+    texts_by_trial = [("", *(cells[column].text for column in columns)) for cells in cells_by_trial]
+    first_indexes: dict[tuple[str, ...], int] = {}
+    for index, texts in enumerate(texts_by_trial):
+        first_indexes.setdefault(texts, index)
+    rows: list[tuple[int, Sequence[str]]] = [(index, texts) for texts, index in first_indexes.items()]
+    reader = TableReader(Table(Path(), 0, headings, rows, _common_separator(cells_by_trial)))
+    items: list[Item] = []
+    with suppress(InputError):
+        items_by_texts = dict(zip(first_indexes, read_boards(list(reader), cue_table), strict=True))
+        items = [items_by_texts[texts] for texts in texts_by_trial]
+    for problem in reader.problems:
+        cell = cells_by_trial[problem.row or 0][problem.column or columns[0]]
+        advice = "" if cell.column in columns else ". Or give the values with --items"
+        cell.add_problem(problem.message + advice)
+    return items
+
+
+def _common_separator(cells_by_trial: Sequence[_ItemCells]) -> str:
+    """Return the separator of the files with these cells, which hints at their decimal mark, or else ""."""
+    # A box's text was written for the screen, whatever the file's separator suggests about its numbers.
+    is_from_boxes = any(cell.column != column for column, cell in cells_by_trial[0].items())
+    separators = {cell.row.reader.table.separator for cells in cells_by_trial for cell in cells.values()}
+    return separators.pop() if len(separators) == 1 and not is_from_boxes else ""
+
+
+def _refuse_mixed_shapes(
+    trials: Sequence[SourceTrial], items: Sequence[Item], cells_by_trial: Sequence[_ItemCells]
+) -> None:
+    """Add a problem for a trial that differs from a person's first in its number of options or in weights."""
+    first_column = next(iter(cells_by_trial[0]))
+    first_shapes: dict[str, tuple[int, bool]] = {}
+    for trial, item, cells in zip(trials, items, cells_by_trial, strict=False):  # `items` may be empty
+        shape = len(item.options), item.weights is None
+        if first_shapes.setdefault(trial.participant, shape) != shape:
+            cells[first_column].add_problem(
+                f"all trials of {quoted(trial.participant)} need as many options, and weights if one has"
+            )
