@@ -1,1 +1,4 @@
-"""The other domains of Scheibehenne, Rieskamp & Wagenmakers (2013), on one model comparison."""
+"""The three other domains of Scheibehenne, Rieskamp & Wagenmakers (2013). docs/domains.md has the models.
+
+Each domain is a module with a function `compare`, and `comparison.py` has what they share.
+"""

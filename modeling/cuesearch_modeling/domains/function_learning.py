@@ -2,55 +2,71 @@
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from cuesearch_modeling.domains.comparison import Responses, compare_models, read_responses, standardised
-from cuesearch_modeling.inference.posterior import Array
 from cuesearch_modeling.models.fit import NotApplicableError
 from cuesearch_modeling.results.frames import ResultRow
 from cuesearch_shared.ids import loose_key
+from cuesearch_shared.strategies.cue_arrays import Array
 from cuesearch_shared.tables import cells
 
-type Trial = tuple[str, float, float]  # context, stimulus, response
 
-
-def regression(design: Array, responses: Array) -> ResultRow:
-    """Zellner's (1986) g prior with g = n, worth one trial: coefficients ~ N(0, g·σ²·(X'X)⁻¹), p(σ²) = 1/σ².
-
-    The prior on σ² is improper, so only differences between log evidences mean anything.
-    """
-    count = g = len(responses)
-    coefficients, _, rank, _ = np.linalg.lstsq(design, responses)
-    if rank < design.shape[1]:
-        raise NotApplicableError("the models need three different stimuli, and two in each context")
-    total, explained = float(responses @ responses), float(responses @ design @ coefficients)
-    log_evidence = (
-        math.lgamma(count / 2)
-        - rank / 2 * math.log(1 + g)
-        - count / 2 * math.log(math.pi * (total - g / (1 + g) * explained))
-    )
-    return {"log_evidence": log_evidence, "r_squared": explained / total}
+class _FunctionTrial(NamedTuple):
+    context: str
+    stimulus: float
+    response: float
 
 
 def compare(responses: Responses) -> pd.DataFrame:
-    return compare_models(read_responses(responses), ["context", "stimulus", "response"], _trial, _fit)
+    """Return each participant's comparison of `two-lines` with `quadratic`."""
+    columns = ["context", "stimulus", "response"]
+    return compare_models(read_responses(responses), columns, _read_trial, _fit_models)
 
 
-def _trial(row: cells.TableRow) -> Iterator[Trial]:
-    context, stimulus = loose_key(row.name("context")), row.read_number("stimulus", required=True)
-    if (response := row.read_number("response")) is not None and stimulus is not None:
-        yield context, stimulus, response
+def _read_trial(row: cells.TableRow) -> Iterator[_FunctionTrial]:
+    """Yield the row's trial, unless it has no response."""
+    context = loose_key(row.name("context"))
+    stimulus = row.read_number("stimulus", required=True)
+    response = row.read_number("response")
+    if stimulus is not None and response is not None:
+        yield _FunctionTrial(context, stimulus, response)
 
 
-def _fit(trials: list[Trial]) -> dict[str, ResultRow]:
+def _fit_models(trials: list[_FunctionTrial]) -> dict[str, ResultRow]:
     contexts, stimuli, responses = zip(*trials, strict=True)
     if len(set(contexts)) != 2:
         raise NotApplicableError(f"the models need two contexts, not {len(set(contexts))}")
     x, y = standardised(stimuli, "the stimulus"), standardised(responses, "the response")
-    first = np.array([context == contexts[0] for context in contexts])
+    in_first = np.array([context == contexts[0] for context in contexts])
+    in_second = ~in_first
     return {
-        "two-lines": regression(np.column_stack([first, first * x, ~first, ~first * x]), y),
-        "quadratic": regression(np.vander(x, 3), y),
+        "two-lines": regression_columns(
+            np.column_stack([in_first, in_first * x, in_second, in_second * x]), y
+        ),
+        "quadratic": regression_columns(np.vander(x, 3), y),
     }
+
+
+def regression_columns(design_matrix: Array, responses: Array) -> ResultRow:
+    """Return the `log_evidence` and `r_squared` of a linear regression on X, shape (trial, coefficient).
+
+    The prior is Zellner's (1986) g prior with g = n, which is worth one trial: coefficients ~
+    N(0, g·σ²·(X'X)⁻¹), and p(σ²) = 1/σ². That last is improper, so only differences between log evidences
+    mean anything.
+    """
+    n_trials = g = len(responses)
+    coefficients, _, rank, _ = np.linalg.lstsq(design_matrix, responses)
+    if rank < design_matrix.shape[1]:
+        raise NotApplicableError("the models need three different stimuli, and two in each context")
+    total_squares = float(responses @ responses)
+    explained_squares = float(responses @ design_matrix @ coefficients)
+    log_evidence = (
+        math.lgamma(n_trials / 2)
+        - rank / 2 * math.log(1 + g)
+        - n_trials / 2 * math.log(math.pi * (total_squares - g / (1 + g) * explained_squares))
+    )
+    return {"log_evidence": log_evidence, "r_squared": explained_squares / total_squares}

@@ -6,11 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from msgspec import Struct
-from numpy.typing import NDArray
 
+from cuesearch_shared.strategies.cue_arrays import Array
 from cuesearch_shared.wire.classification import ParameterEstimate
-
-type Array = NDArray[np.float64]
 
 INTERVAL_QUANTILES = (0.025, 0.975)
 
@@ -118,8 +116,3 @@ def relative_masses(log_masses: Array, log_reference: Array | float) -> Array:
     np.maximum(masses, _MIN_LOG_MASS, out=masses)
     np.exp(masses, out=masses)
     return masses
-
-
-def probabilities_from_logs(log_masses: Array | Sequence[float]) -> Array:
-    masses: Array = np.exp(np.subtract(log_masses, np.max(log_masses)))
-    return masses / masses.sum()

@@ -17,8 +17,7 @@ from cuesearch_modeling.models.tools import Tool
 from cuesearch_shared.errors import CuesearchError, did_you_mean, quoted
 from cuesearch_shared.strategies.built_in import STRATEGIES
 from cuesearch_shared.strategies.rules import search
-from cuesearch_shared.strategies.strategy import Strategy
-from cuesearch_shared.strategies.strategy import tidy_name as tidy_name
+from cuesearch_shared.strategies.strategy import Strategy, tidy_name
 
 MAX_TOOLS = 8
 CONCENTRATION_RANGE = (0.1, 100.0)

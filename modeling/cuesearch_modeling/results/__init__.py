@@ -1,1 +1,4 @@
-"""Results as pandas frames. What a reader must know beside one is in its `attrs["notes"]`."""
+"""The results of the analyses of single participants, and of pay, as pandas frames.
+
+What a reader must know beside a frame is in its `attrs["notes"]`. docs/reference.md describes the columns.
+"""

@@ -3,219 +3,214 @@
 A model that sees only choices is asked what the person chose, which cue they opened last, and how many
 they opened. As in the paper, the answer uses the posterior given all trials, this one included, so it
 describes fit. The `_ahead` measures use only the earlier trials, so they are predictions.
+
+A match is the probability that a strategy, followed without error, gives the right answer, makes the
+person's choice, ends on their last cue, or opens as many cues. These are the four `MEASURES`, and the
+strategies are those of `SearchOutcomes`. A match is NaN where the data do not have the thing to be matched.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cache, lru_cache
+from collections.abc import Iterator, Sequence
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
-from cuesearch_modeling.data.participant import Participant, Trial
+from cuesearch_modeling.data.participant import Participant, Task, Trial
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.inference.likelihood import Observation
 from cuesearch_modeling.inference.quadrature import GridPosterior
 from cuesearch_modeling.models.choices import SearchAndStop
 from cuesearch_modeling.models.fit import GridFit, NotApplicableError
 from cuesearch_modeling.models.order import cue_rankings, trial_weights
-from cuesearch_modeling.models.tools import choice_probabilities, require_applicable, surviving_options
+from cuesearch_modeling.models.search_outcomes import (
+    TTB_BY_DISCRIMINATION,
+    TTB_BY_VALIDITY,
+    WEIGHTED_SUM,
+    search_outcomes,
+)
+from cuesearch_modeling.models.tools import choice_probabilities, require_applicable
 from cuesearch_modeling.results.frames import Progress, ResultRow, results_frame, weights_note
 from cuesearch_shared.protocol.schema import OPTIONS, Stopping
 from cuesearch_shared.strategies.built_in import STRATEGIES, WEIGHTED_ADDITIVE
-from cuesearch_shared.strategies.cue_arrays import Array, CueArrays, argmax_shares_among
+from cuesearch_shared.strategies.cue_arrays import Array, argmax_shares
 
 MEASURES = ("accuracy", "choice", "search", "stop")
-_AHEAD = tuple(f"{measure}_ahead" for measure in MEASURES[1:])
-
-
-@dataclass(frozen=True)
-class _Searchers:
-    """Ways of deciding one item. The last axes are the option, the cue, and the count."""
-
-    choice: Array
-    last_cue: Array
-    depth: Array
-
-    def match(self, trial: Trial) -> Array:
-        """Shape (measure, way): the probability of the right answer, and of each thing that was done."""
-        unknown, correct = np.full(len(self.choice), np.nan), trial.item.correct
-        right = self.choice[:, OPTIONS.index(correct)] if correct else unknown
-        search = (
-            unknown if trial.searched is None else self.last_cue[:, list(trial.searched[-1:])].sum(axis=1)
-        )
-        counted = trial.n_searched is not None and trial.n_searched < self.depth.shape[1]
-        stop = self.depth[:, trial.n_searched] if counted else unknown
-        return np.array([right, self.choice[:, trial.choice_index], search, stop])
-
-
-def _one_reason(kept: list[list[int]], scores: list[float], *, forced: bool) -> Array:
-    """The search that goes down by score, with tied cues in any order, until one option is left.
-
-    `kept` is the item's `narrowing`. Gives the probabilities of each last cue, each depth and each choice.
-    """
-    cues, everyone = len(scores), len(kept) - 1
-    options = everyone.bit_length()
-
-    @cache
-    def onward(running: int, closed: frozenset[int]) -> Array:
-        top = max(scores[cue] for cue in closed)
-        tied = [cue for cue in closed if scores[cue] == top]
-        # Tied cues that drop no option are interchangeable, so one of them stands for all.
-        idle = [cue for cue in tied if kept[running][cue] == running]
-        ends = sum(
-            (opening(running, closed, cue) for cue in tied if cue not in idle),
-            np.zeros(2 * cues + 1 + options),
-        )
-        if idle:
-            after = opening(running, closed, idle[0])
-            after[idle] = after[idle].mean()
-            ends += len(idle) * after
-        return np.asarray(ends / len(tied))
-
-    def opening(running: int, closed: frozenset[int], cue: int) -> Array:
-        left, closed = kept[running][cue], closed - {cue}
-        is_over = left.bit_count() == 1 or not closed
-        drawn = [(left >> option & 1) / left.bit_count() for option in range(options)]
-        ends = np.append(np.zeros(2 * cues + 1), drawn) if is_over else onward(left, closed).copy()
-        if is_over or (forced and left != running):
-            ends[: 2 * cues + 1] = 0
-            ends[[cue, 2 * cues - len(closed)]] = 1
-        return ends
-
-    return onward(everyone, frozenset(range(cues)))
-
-
-@lru_cache(maxsize=4096)
-def _searchers(
-    cues: CueArrays,
-    options: tuple[tuple[float, ...], ...],
-    weights: tuple[float, ...] | None,
-    by_weighted_sum: tuple[float, ...],
-    forced: bool,
-) -> _Searchers:
-    """In order: by discrimination, by validity, each stretch of the weighted order, and the weighted sum."""
-    count, kept = len(cues), surviving_options(cues, options).tolist()
-    orders = [cues.discrimination, *cue_rankings(cues, weights)[1]]
-    ways = [_one_reason(kept, scores.tolist(), forced=forced) for scores in orders]
-    by_sum = [*[1 / count] * count, *[0] * count, 1, *by_weighted_sum]  # it has no order
-    last_cue, depth, choice = np.hsplit(np.vstack([*ways, by_sum]), [count, 2 * count + 1])
-    return _Searchers(choice, last_cue, depth)
-
-
-def _gamma_moments(posterior: GridPosterior, scale: Array | float = 1.0) -> Array:
-    """Shape (class, power): the posterior mean of share · gamma^power · scale."""
-    rates = posterior.grid.values
-    shares = np.array(np.broadcast_arrays(*SearchAndStop.class_shares(rates))).reshape(3, -1)
-    powers = rates["gamma"].reshape(-1, 1) ** np.arange(3)
-    moments: Array = shares @ (posterior.mass * scale).reshape(shares.shape[1], -1) @ powers
-    return moments
-
-
-def _mixture(person: Participant, trials: list[Trial], matches: list[Array], model: SearchAndStop) -> Array:
-    """Shape (trial, measure): the four measures of fit, and then the three predictions."""
-    lengths, chance = cue_rankings(person.task.cues, None)[0], person.task.chance
-    within_class, classes = np.array([1, *lengths, 1]), [0, *[1] * len(lengths), 2]
-    fit, ahead = GridFit(model), []
-    for trial, match in zip(trials, matches, strict=True):
-        mass, with_gamma, _ = within_class * _gamma_moments(fit.posterior())[classes].T
-        _, agrees, search, stop = match[:, 1:]
-        ahead.append(
-            [mass @ (2 * chance - agrees) + 2 * with_gamma @ (agrees - chance), mass @ search, mass @ stop]
-        )
-        fit.observe(trial)
-    posterior = fit.posterior()
-
-    @cache
-    def given(seen: Observation) -> Array:
-        moments = _gamma_moments(posterior, 1 / model.probability(posterior.grid.values, seen))
-        return np.array(within_class * moments[classes].T)
-
-    fitted = []
-    for trial, match in zip(trials, matches, strict=True):
-        moments = given(*model.observations(trial))
-        right, agrees, search, stop = match[:, 1:]
-        # A way makes the observed choice with probability (2·chance − agrees) + 2·(agrees − chance)·gamma.
-        mass, with_gamma = (2 * chance - agrees) * moments[:2] + 2 * (agrees - chance) * moments[1:]
-        repeats = [mass @ (2 * chance - p) + 2 * with_gamma @ (p - chance) for p in (right, agrees)]
-        fitted.append([*repeats, mass @ search, mass @ stop])
-    return np.hstack([fitted, ahead])
-
-
-def _best_heuristic(heuristics: Array) -> Array:
-    """From (heuristic, trial, measure): whichever matches most choices, in all or so far. Ties share."""
-    hits = heuristics[:, :, 1].T
-    so_far = np.round(np.cumsum(hits, axis=0), 9)
-    everyone = np.ones(hits.shape[1], dtype=bool)
-    overall, earlier = (
-        argmax_shares_among(so_far[-1], everyone),
-        argmax_shares_among(np.round(so_far - hits, 9), everyone),
-    )
-    ahead = np.einsum("th,htm->tm", earlier, heuristics[:, :, 1:])
-    return np.hstack([np.tensordot(overall, heuristics, 1), ahead])
-
-
-def _person(person: Participant, gamma: float | None, notes: list[str]) -> Iterator[tuple[str, Array]]:
-    """Each row's measures for every trial with a discriminating cue, shape (trial, measure)."""
-    task, cues, forced = person.task, person.task.cues, person.task.stopping is Stopping.FORCED
-    differing = task.open_boards.discriminates.sum(axis=1)
-    trials = [t for t in person.trials if t.choice is not None and differing[task.item_index(t.item)]]
-    if not trials:
-        return
-    matches = []
-    for trial in trials:
-        weights, by_sum = (
-            trial_weights(cues, trial.item),
-            tuple(choice_probabilities(WEIGHTED_ADDITIVE, task, trial)),
-        )
-        matches.append(_searchers(cues, trial.item.options, weights, by_sum, forced).match(trial))
-        if forced:
-            matches[-1][3] = np.nan  # how many cues were opened was not the person's to decide
-    by_way, heuristics = np.array(matches).transpose(2, 0, 1), []
-    ways = {"ttb": 1, "ttb-d": 0} | ({} if forced else {"wadd": -1})
-    mixtures = ["search-only"] if forced else ["search-only", "search-and-stop"]
-    for name in [*mixtures, *ways]:
-        try:
-            if name in ways:
-                require_applicable(task, STRATEGIES[name])
-                heuristics.append(by_way[ways[name]])
-                yield name, np.hstack([heuristics[-1], heuristics[-1][:, 1:]])
-            else:
-                model = SearchAndStop(task, gamma, search_only=name == "search-only")
-                yield name, _mixture(person, trials, matches, model)
-        except NotApplicableError as reason:
-            notes.append(f"{name} is left out: {reason}.")
-    if heuristics:
-        yield "best heuristic", _best_heuristic(np.array(heuristics))
-    last_cues = [differing[task.item_index(trial.item)] if forced else len(cues) for trial in trials]
-    depths = len(cues) + (task.stopping is Stopping.FREE)
-    chance = (
-        np.array([[task.chance, task.chance, 1 / each, 1 / depths] for each in last_cues]) + 0 * by_way[0]
-    )
-    yield "chance", np.hstack([chance, chance[:, 1:]])
-    yield "participants", np.array([[np.nan if t.right is None else t.right, *[np.nan] * 6] for t in trials])
+_COLUMNS = (*MEASURES, "choice_ahead", "search_ahead", "stop_ahead")
 
 
 def correspondence_frame(
     study: Study, *, gamma: float | None = None, by_participant: bool = False, progress: Progress = iter
 ) -> pd.DataFrame:
-    """Proportions for each group and model: the mean over people of each person's mean over trials."""
+    """Return proportions for each group and model: the mean over people of each one's mean over trials."""
     group_of = {person: group for group, people in study.groups().items() for person in people}
     rows: list[ResultRow] = []
-    left_out: list[str] = []
+    notes: list[str] = []
     for person in progress(list(group_of)):
-        for model, measures in _person(person, gamma, left_out):
-            means = pd.DataFrame(measures, columns=[*MEASURES, *_AHEAD]).mean()
-            rows.append({"condition": group_of[person], "participant": person.id, "model": model})
-            rows[-1] |= {str(measure): mean for measure, mean in means.items()}
+        for model, by_trial in _scores_by_model(person, gamma, notes):
+            means = pd.DataFrame(by_trial).mean()  # of the trials that are not NaN
+            row: ResultRow = {"condition": group_of[person], "participant": person.id, "model": model}
+            rows.append(row | dict(zip(_COLUMNS, means, strict=True)))
     if rows and not by_participant:
         people = pd.DataFrame(rows).drop(columns="participant").groupby(["condition", "model"], sort=False)
         summary = people.mean().assign(participants=people.size()).reset_index()
         rows = [{str(key): value for key, value in row.items()} for row in summary.to_dict("records")]
-    note = (
+    notes.append(
         "choice, search and stop describe fit and overstate prediction; the _ahead columns are predictions."
     )
-    notes = [*left_out, note]
     if gamma is None:
         notes.append("The mixtures' rows include errors of execution. The paper fixes gamma at 0.9999.")
     return results_frame(rows, study, [*notes, weights_note(study)])
+
+
+def _scores_by_model(
+    person: Participant, gamma: float | None, notes: list[str]
+) -> Iterator[tuple[str, Array]]:
+    """Yield the name of each row of the table, and its scores in the shape (trial, one of `_COLUMNS`).
+
+    The trials are those with a choice and a cue that discriminates. A model that does not apply adds a note.
+    """
+    task = person.task
+    n_discriminating = task.open_boards.discriminates.sum(axis=1)  # for each item
+    trials = [
+        trial
+        for trial in person.trials
+        if trial.choice is not None and n_discriminating[task.item_index(trial.item)]
+    ]
+    if not trials:
+        return
+    matches = np.array([_trial_matches(task, trial) for trial in trials])  # (trial, measure, strategy)
+    mixtures = ["search-only"]
+    heuristics = {"ttb": TTB_BY_VALIDITY, "ttb-d": TTB_BY_DISCRIMINATION}
+    if task.stopping is not Stopping.FORCED:
+        mixtures.append("search-and-stop")
+        heuristics["wadd"] = WEIGHTED_SUM
+
+    for name in mixtures:
+        try:
+            model = SearchAndStop(task, gamma, search_only=name == "search-only")
+        except NotApplicableError as reason:
+            notes.append(f"{name} is left out: {reason}.")
+            continue
+        yield name, _mixture_scores(model, trials, matches[:, :, TTB_BY_VALIDITY:])
+
+    heuristic_matches = []
+    for name, strategy_index in heuristics.items():
+        try:
+            require_applicable(task, STRATEGIES[name])
+        except NotApplicableError as reason:
+            notes.append(f"{name} is left out: {reason}.")
+            continue
+        heuristic_matches.append(matches[:, :, strategy_index])
+        yield name, _scores_without_learning(matches[:, :, strategy_index])
+    if heuristic_matches:
+        yield "best heuristic", _best_heuristic_scores(np.array(heuristic_matches))
+
+    is_unknown = np.isnan(matches[:, :, 0])
+    yield "chance", _scores_without_learning(np.where(is_unknown, np.nan, _chance_matches(task, trials)))
+
+    participant_scores = np.full((len(trials), len(_COLUMNS)), np.nan)
+    participant_scores[:, 0] = [np.nan if trial.right is None else trial.right for trial in trials]
+    yield "participants", participant_scores
+
+
+def _trial_matches(task: Task, trial: Trial) -> Array:
+    """Return each strategy's matches with the trial, shape (measure, strategy)."""
+    item, forced = trial.item, task.stopping is Stopping.FORCED
+    by_weighted_sum = tuple(choice_probabilities(WEIGHTED_ADDITIVE, task, trial))
+    weights = trial_weights(task.cues, item)
+    outcomes = search_outcomes(task.cues, item.options, weights, by_weighted_sum, forced=forced)
+    accuracy = search = stop = np.full(len(outcomes.choice), np.nan)
+    if item.correct:
+        accuracy = outcomes.choice[:, OPTIONS.index(item.correct)]
+    if trial.searched is not None:
+        # No strategy opens nothing.
+        search = outcomes.last_cue[:, trial.searched[-1]] if trial.searched else np.zeros_like(search)
+    # Under forced stopping, how many cues were opened was not the person's to decide.
+    if not forced and trial.n_searched is not None and trial.n_searched <= len(task.cues):
+        stop = outcomes.depth[:, trial.n_searched]
+    return np.array([accuracy, outcomes.choice[:, trial.choice_index], search, stop])
+
+
+def _chance_matches(task: Task, trials: Sequence[Trial]) -> Array:
+    """Return the matches of doing at random whatever the task allows, shape (trial, measure)."""
+    n_discriminating = task.open_boards.discriminates.sum(axis=1)
+    n_depths = len(task.cues) + 1 if task.stopping is Stopping.FREE else len(task.cues)
+    is_forced = task.stopping is Stopping.FORCED
+    matches = []
+    for trial in trials:
+        n_last_cues = n_discriminating[task.item_index(trial.item)] if is_forced else len(task.cues)
+        matches.append([task.chance, task.chance, 1 / n_last_cues, 1 / n_depths])
+    return np.array(matches)
+
+
+def _scores_without_learning(matches: Array) -> Array:
+    """Return the scores of a model with nothing to fit, whose predictions are therefore its matches."""
+    return np.hstack([matches, matches[:, 1:]])
+
+
+def _best_heuristic_scores(matches: Array) -> Array:
+    """Return the scores of whichever heuristic matches most choices: in all or, to predict, before the trial.
+
+    `matches` has the shape (heuristic, trial, measure). Heuristics that tie count equally.
+    """
+    choice_matches = matches[:, :, MEASURES.index("choice")].T  # (trial, heuristic)
+    running_totals = np.round(np.cumsum(choice_matches, axis=0), 9)
+    best_overall = argmax_shares(running_totals[-1])
+    best_before_trial = argmax_shares(np.round(running_totals - choice_matches, 9))
+    fitted = np.tensordot(best_overall, matches, 1)
+    ahead = np.einsum("th,htm->tm", best_before_trial, matches[:, :, 1:])
+    return np.hstack([fitted, ahead])
+
+
+def _mixture_scores(model: SearchAndStop, trials: Sequence[Trial], matches: Array) -> Array:
+    """Return a mixture's scores: its strategies' matches, weighted by their posterior on each trial.
+
+    `matches` has the shape (trial, measure, strategy), without take-the-best by discrimination. With errors
+    of execution a choice's probability is a line in gamma, so the first moments of gamma are all it takes.
+    """
+    chance = model.task.chance
+    fit = GridFit(model)
+    ahead = []
+    for trial, (_, choice, search, stop) in zip(trials, matches, strict=True):
+        mass, mass_times_gamma, _ = _strategy_moments(model, fit.posterior())
+        choice_ahead = _mean_with_errors(choice, mass, mass_times_gamma, chance)
+        ahead.append([choice_ahead, mass @ search, mass @ stop])
+        fit.observe(trial)
+    posterior = fit.posterior()
+
+    @cache
+    def moments_over_likelihood(observation: Observation) -> Array:
+        return _strategy_moments(model, posterior, 1 / model.probability(posterior.grid.values, observation))
+
+    fitted = []
+    for trial, (accuracy, choice, search, stop) in zip(trials, matches, strict=True):
+        # p(strategy | choice, parameters) = share · p(choice | strategy, gamma) / p(choice | parameters).
+        # The middle factor is (2·chance − match) + 2·(match − chance)·gamma, which shifts the moments by one.
+        [observation] = model.observations(trial)
+        moments = moments_over_likelihood(observation)
+        mass, mass_times_gamma = (2 * chance - choice) * moments[:2] + 2 * (choice - chance) * moments[1:]
+        with_errors = [
+            _mean_with_errors(match, mass, mass_times_gamma, chance) for match in (accuracy, choice)
+        ]
+        fitted.append([*with_errors, mass @ search, mass @ stop])
+    return np.hstack([fitted, ahead])
+
+
+def _strategy_moments(model: SearchAndStop, posterior: GridPosterior, factor: Array | float = 1.0) -> Array:
+    """Return the posterior mean of a strategy's share · gamma^power · factor, shape (power, strategy).
+
+    The powers are 0, 1 and 2. `factor` broadcasts against the grid, whose last axis is gamma's. The share of
+    the weighted order is divided among the blended orders.
+    """
+    values = posterior.grid.values
+    shares = np.array(np.broadcast_arrays(*model.class_shares(values))).reshape(3, -1)
+    weighted_mass = (posterior.mass * factor).reshape(shares.shape[1], -1)
+    gamma_powers = values["gamma"].reshape(-1, 1) ** np.arange(3)
+    ttb, weighted, wadd = shares @ weighted_mass @ gamma_powers
+    blend_probabilities = cue_rankings(model.task.cues, None).blend_probabilities
+    return np.column_stack([ttb, np.outer(weighted, blend_probabilities), wadd])
+
+
+def _mean_with_errors(match: Array, mass: Array, mass_times_gamma: Array, chance: float) -> float:
+    """Return the mean of `probability_with_errors` over the strategies and gamma, from those two moments."""
+    return float(mass @ (2 * chance - match) + 2 * mass_times_gamma @ (match - chance))

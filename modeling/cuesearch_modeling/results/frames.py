@@ -1,5 +1,6 @@
-"""What the frames of results have in common."""
+"""What the frames of results have in common: the columns for people, estimates and factors, and the notes."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
@@ -12,15 +13,28 @@ from cuesearch_shared.ids import loose_key
 from cuesearch_shared.tables.table import column_key
 from cuesearch_shared.wire.classification import ParameterEstimate
 
-LEVELS_KEY = "levels of the row"  # a key of a `Row`, which stands for a column for each factor
-_ABOUT = ("condition", "kind", "protocol")
+# Under this key a `ResultRow` has its level of each factor. In the frame, each factor gets a column.
+LEVELS_KEY = "levels of the row"
+_COLUMNS_A_FACTOR_MAY_REPEAT = ("condition", "kind", "protocol")
 
-type ResultRow = dict[str, object]
+_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}")
+_SHORT_DECIMAL = re.compile(r"-?(0|[1-9][0-9]{0,6})(\.[0-9]{0,3}[1-9])?")
+
+type ResultRow = dict[str, object]  # by column name
+# Yields the people that it is given, and may show how far it has got. `iter` is one that shows nothing.
 type Progress = Callable[[Sequence[Participant]], Iterable[Participant]]
 
 
+def identity_columns(person: Participant) -> ResultRow:
+    """Return the columns that start a person's row: the ID, and any levels that the row is for."""
+    columns: ResultRow = {"participant": person.id}
+    if person.levels:
+        columns[LEVELS_KEY] = person.levels
+    return columns
+
+
 def grouping_columns(person: Participant) -> ResultRow:
-    """The columns that say who this is, and whether they belong in a paper."""
+    """Return the columns that say which group a person is in, and whether they belong in a paper."""
     return {
         "condition": person.condition,
         "kind": person.kind.value,
@@ -30,85 +44,100 @@ def grouping_columns(person: Participant) -> ResultRow:
 
 
 def estimate_columns(estimates: Mapping[str, ParameterEstimate | None]) -> ResultRow:
+    """Return the columns NAME, NAME_low and NAME_high of each estimate. They are NaN for None."""
     columns: ResultRow = {}
     for name, estimate in estimates.items():
-        values = (estimate.mean, estimate.low, estimate.high) if estimate else (float("nan"),) * 3
-        columns |= zip((name, f"{name}_low", f"{name}_high"), values, strict=True)
+        columns[name] = estimate.mean if estimate else math.nan
+        columns[f"{name}_low"] = estimate.low if estimate else math.nan
+        columns[f"{name}_high"] = estimate.high if estimate else math.nan
     return columns
+
+
+def weights_note(study: Study) -> str:
+    """Return the note that says which weights the study's weighted sums use."""
+    used = dict.fromkeys(person.task.cues.weighting.value for person in study.participants)
+    return f"Weights of the weighted sum: {', '.join(used)}."
 
 
 def results_frame(
     rows: Iterable[ResultRow], study: Study, notes: Iterable[str] = (), last: Iterable[str] = ()
 ) -> pd.DataFrame:
-    """The columns named in `last` go to the right of all the others.
+    """Return the rows as a frame, with the study's notes and these, and with a column for each factor.
 
-    A factor's column has the factor's name. A result of that name becomes `result_<name>`.
+    The columns named in `last` go to the right of all the others.
     """
     frame = pd.DataFrame(list(rows))
     at_the_end = [name for name in last if name in frame]
-    frame = frame[[*(name for name in frame.columns if name not in at_the_end), *at_the_end]]
+    at_the_start = [name for name in frame.columns if name not in at_the_end]
+    frame = frame[at_the_start + at_the_end]
     frame.attrs["notes"] = list(dict.fromkeys([*study.notes, *notes]))
     return with_level_columns(frame) if LEVELS_KEY in frame else frame
 
 
-def identity_columns(person: Participant) -> ResultRow:
-    """The columns that a person's row starts with."""
-    return {"participant": person.id, **({LEVELS_KEY: person.levels} if person.levels else {})}
-
-
 def with_level_columns(frame: pd.DataFrame) -> pd.DataFrame:
-    """With a column for each factor in place of the column `LEVELS`."""
-    place, levels = list(frame.columns).index(LEVELS_KEY), list(frame[LEVELS_KEY])
+    """Return the frame with a column for each factor, in place of the column `LEVELS_KEY`.
+
+    A factor's column has the factor's name. Another column of that name becomes `result_<name>`, or is
+    dropped if it only repeats the factor, as `condition` may. `attrs["factors"]` lists the factors, and
+    `attrs["renamed"]` says where each such column went.
+    """
+    levels_index = list(frame.columns).index(LEVELS_KEY)
+    levels_by_row = list(frame[LEVELS_KEY])
     frame = frame.drop(columns=LEVELS_KEY)
-    factors, renamed = list(dict.fromkeys(name for row in levels for name in row)), {}
-    for offset, name in enumerate(factors):
-        column = [row.get(name, "") for row in levels]  # protocols differ in their factors
+    factors = list(dict.fromkeys(factor for levels in levels_by_row for factor in levels))
+    renamed = {}
+    for offset, factor in enumerate(factors):
+        column = [levels.get(factor, "") for levels in levels_by_row]  # protocols differ in their factors
         # R and SPSS would take Strategy for strategy, or so would their users.
-        for other in [other for other in frame.columns if column_key(other) == column_key(name)]:
-            if other in _ABOUT and list(map(loose_key, frame[other])) == list(map(loose_key, column)):
-                frame = frame.drop(columns=other)
-                renamed[other] = name
+        clashing = [name for name in frame.columns if column_key(name) == column_key(factor)]
+        for name in clashing:
+            if name in _COLUMNS_A_FACTOR_MAY_REPEAT and _are_alike(frame[name], column):
+                frame = frame.drop(columns=name)
+                renamed[name] = factor
             else:
-                frame = frame.rename(columns={other: f"result_{other}"})
-                renamed[other] = f"result_{other}"
-                frame.attrs["notes"] = [
-                    *frame.attrs["notes"],
-                    f"The column {name} has the factor's levels, so the result {other} is in result_{other}.",
-                ]
-        frame.insert(min(place + offset, frame.shape[1]), name, _as_numbers(column))
+                frame = frame.rename(columns={name: f"result_{name}"})
+                renamed[name] = f"result_{name}"
+                note = (
+                    f"The column {factor} has the factor's levels, so the result {name} is in result_{name}."
+                )
+                frame.attrs["notes"] = [*frame.attrs["notes"], note]
+        frame.insert(min(levels_index + offset, frame.shape[1]), factor, _level_series(column))
     frame.attrs |= {"factors": factors, "renamed": renamed}
     return frame
 
 
 def without_level_columns(frame: pd.DataFrame) -> pd.DataFrame:
-    """The reverse of `with_level_columns`, for code that reads results by their usual names."""
-    if not (factors := frame.attrs.get("factors")):
+    """Return the frame as it was before `with_level_columns`, with the results under their usual names."""
+    factors = frame.attrs.get("factors")
+    if not factors:
         return frame
-    results = {
-        name: frame[column].astype(str) if name in _ABOUT else frame[column]
-        for name, column in frame.attrs["renamed"].items()
+    renamed = frame.attrs["renamed"]
+    restored = {
+        name: frame[new_name].astype(str) if name in _COLUMNS_A_FACTOR_MAY_REPEAT else frame[new_name]
+        for name, new_name in renamed.items()
     }
-    moved = [column for column in frame.attrs["renamed"].values() if column not in factors]
-    plain = frame.drop(columns=[*factors, *moved]).assign(**results)
-    levels = frame[factors].astype(str).to_dict("records")
-    plain.insert(min(list(frame.columns).index(factors[0]), plain.shape[1]), LEVELS_KEY, pd.Series(levels))
-    return plain
+    prefixed = [new_name for new_name in renamed.values() if new_name not in factors]
+    original = frame.drop(columns=[*factors, *prefixed]).assign(**restored)
+    levels_by_row = frame[factors].astype(str).to_dict("records")
+    levels_index = min(list(frame.columns).index(factors[0]), original.shape[1])
+    original.insert(levels_index, LEVELS_KEY, pd.Series(levels_by_row))
+    return original
 
 
 def result_column(frame: pd.DataFrame, name: str) -> str:
-    """Where a result is, since a factor may have taken its name."""
+    """Return the name of the column that holds a result, since a factor may have taken its usual one."""
     return str(frame.attrs.get("renamed", {}).get(name, name))
 
 
-def _as_numbers(levels: Sequence[str]) -> "pd.Series[Any]":
-    """Numbers, if every level is one and `str` gives its name back."""
-    if all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", level) for level in set(levels)):
+def _are_alike(texts: Iterable[str], other_texts: Iterable[str]) -> bool:
+    return list(map(loose_key, texts)) == list(map(loose_key, other_texts))
+
+
+def _level_series(levels: Sequence[str]) -> "pd.Series[Any]":
+    """Return a factor's column: as numbers if every level is one that `str` turns back into its name."""
+    distinct = set(levels)
+    if all(map(_WHOLE_NUMBER.fullmatch, distinct)):
         return pd.Series(list(map(int, levels)))
-    if all(re.fullmatch(r"-?(0|[1-9][0-9]{0,6})(\.[0-9]{0,3}[1-9])?", level) for level in set(levels)):
+    if all(map(_SHORT_DECIMAL.fullmatch, distinct)):
         return pd.Series([float(level) if "." in level else int(level) for level in levels], dtype=object)
     return pd.Series(levels)
-
-
-def weights_note(study: Study) -> str:
-    used = dict.fromkeys(person.task.cues.weighting.value for person in study.participants)
-    return f"Weights of the weighted sum: {', '.join(used)}."

@@ -10,6 +10,7 @@ import pandas as pd
 
 from cuesearch_modeling.data.logs.log_folder import read_log_folder
 from cuesearch_modeling.data.study import list_data_files
+from cuesearch_modeling.results.frames import ResultRow
 from cuesearch_shared.errors import CuesearchError, listed, quoted
 from cuesearch_shared.ids import id_warnings, natural_sort_key
 from cuesearch_shared.protocol.schema import Pay, Protocol
@@ -60,27 +61,35 @@ def payments_frame(data: Path, protocol: Protocol | None = None) -> pd.DataFrame
         raise CuesearchError(
             "\n".join([f"Pay is worked out from session logs, and {data} has none.", *notes])
         )
-    found = read_log_folder(folder, files, notes)
-    sessions, unreadable = found.sessions, [owner for owner in found.unreadable if owner.session]
+    log_folder = read_log_folder(folder, files, notes)
+    sessions = log_folder.sessions
+    unreadable = [owner for owner in log_folder.unreadable if owner.session]
     if not (sessions or unreadable):
         raise CuesearchError("\n".join(["There is no session to pay.", *notes]))
-    remarks = defaultdict(SessionAnnotations, read_session_annotations(data, notes))
-    supplied = _supplied_rules([each.versions[0].session for each in sessions], protocol, notes)
-    accounts = [
-        _SessionAccount(each.counted, each.versions, _account(each.counted.session, supplied, remarks))
-        for each in sessions
-        if each.counted
-    ]
-    accounts.sort(key=lambda each: natural_sort_key(each.participant))
-    conflicts = [_conflict_row(each, supplied, remarks) for each in sessions if each.counted is None]
+    annotations = defaultdict(SessionAnnotations, read_session_annotations(data, notes))
+    supplied_rules = _supplied_rules([session.versions[0].session for session in sessions], protocol, notes)
+
+    accounts, conflict_rows = [], []
+    for session in sessions:
+        if session.counted is None:
+            conflict_rows.append(_conflict_row(session, supplied_rules, annotations))
+        else:
+            account = _account(session.counted.session, supplied_rules, annotations)
+            accounts.append(_SessionAccount(session.counted, session.versions, account))
+    accounts.sort(key=lambda account: natural_sort_key(account.participant))
     rows = [
-        *(each.row() for each in accounts),
-        *conflicts,
-        *(_unreadable_row(each, remarks) for each in unreadable),
+        *(account.row() for account in accounts),
+        *conflict_rows,
+        *(_unreadable_row(owner, annotations) for owner in unreadable),
     ]
     rows.sort(key=lambda row: (natural_sort_key(str(row["participant"])), row["started_utc"]))
     frame = pd.DataFrame(rows, columns=_COLUMNS, dtype=object).astype({"paid": int})
-    frame.attrs["notes"] = [*notes, *_notes_on_rows(rows), *_notes_on_accounts(accounts), *_totals(accounts)]
+    frame.attrs["notes"] = [
+        *notes,
+        *_notes_on_rows(rows),
+        *_notes_on_accounts(accounts),
+        *_notes_on_totals(accounts),
+    ]
     return frame
 
 
@@ -106,10 +115,11 @@ def _supplied_rules(
 
 
 def _account(
-    session: Session, supplied: Mapping[str, Pay], remarks: Mapping[str, SessionAnnotations]
+    session: Session, supplied_rules: Mapping[str, Pay], annotations: Mapping[str, SessionAnnotations]
 ) -> Account:
-    rules = session.protocol.pay or supplied.get(session.protocol.name)
-    return Account.from_earnings(session_earnings(session, rules), remarks[session.started.session])
+    """Return a session's account, priced by its protocol's rules or else by those that were supplied."""
+    rules = session.protocol.pay or supplied_rules.get(session.protocol.name)
+    return Account.from_earnings(session_earnings(session, rules), annotations[session.started.session])
 
 
 @dataclass(frozen=True)
@@ -128,9 +138,9 @@ class _SessionAccount:
     def participant(self) -> str:
         return self.session.started.participant
 
-    def row(self) -> dict[str, object]:
+    def row(self) -> ResultRow:
         account, ended = self.account, self.session.ended
-        return _recorded_cells(self.session, account.annotations) | {
+        return _common_columns(self.session, account.annotations) | {
             "ending": ended.ending.value if ended else "none",
             "points": account.earnings.points,
             "pay": account.earned,
@@ -140,45 +150,48 @@ class _SessionAccount:
             "paid_total": account.paid,
             "owed": account.owed,
             "overpaid": account.overpaid,
-            "problem": self._settled_conflict(),
+            "problem": self._conflict_note(),
         }
 
-    def _settled_conflict(self) -> str:
+    def _conflict_note(self) -> str:
+        """Return which of several versions counts, or "" if there is only one."""
         others = "; ".join(version.summary for version in self.versions if version is not self.counted)
-        return others and f"Its logs conflict. This row counts ({self.counted.summary}), and not ({others})."
+        if not others:
+            return ""
+        return f"Its logs conflict. This row counts ({self.counted.summary}), and not ({others})."
 
 
-def _recorded_cells(session: Session, remarks: SessionAnnotations) -> dict[str, object]:
-    """Return the cells of a row that are the same whichever version of the session counts."""
+def _common_columns(session: Session, annotations: SessionAnnotations) -> ResultRow:
+    """Return the columns of a row that are the same whichever version of the session counts."""
     started = session.started
     return {
         "participant": started.participant,
         "kind": started.kind.value,
         "started_utc": started.started_utc,
         "session": started.session[:SHORT_ID_LENGTH],
-    } | _remark_cells(remarks)
+    } | _annotation_columns(annotations)
 
 
-def _remark_cells(remarks: SessionAnnotations) -> dict[str, object]:
-    """Return the cells of a row that follow from its payments and notes alone."""
-    amounts = [parse_amount(mark.text) for mark in remarks.payments]
+def _annotation_columns(annotations: SessionAnnotations) -> ResultRow:
+    """Return the columns of a row that follow from its payments and notes alone."""
+    amounts = [parse_amount(payment.text) for payment in annotations.payments]
     return {
-        "paid_amount": ";".join(mark.text for mark in remarks.payments),
+        "paid_amount": ";".join(payment.text for payment in annotations.payments),
         "paid_total": sum(filter(None, amounts), Decimal(0)),
-        "notes": "\n".join(note.text for note in remarks.notes),
+        "notes": "\n".join(note.text for note in annotations.notes),
     }
 
 
 def _conflict_row(
-    session: SessionVersions, supplied: Mapping[str, Pay], remarks: Mapping[str, SessionAnnotations]
-) -> dict[str, object]:
+    session: SessionVersions, supplied_rules: Mapping[str, Pay], annotations: Mapping[str, SessionAnnotations]
+) -> ResultRow:
     """Return the row of a session whose versions disagree. It says what each would pay."""
-    accounts = [_account(version.session, supplied, remarks) for version in session.versions]
+    accounts = [_account(version.session, supplied_rules, annotations) for version in session.versions]
     versions = [
         ": ".join(filter(None, [version.summary, account.earnings.formatted_pay()]))
         for version, account in zip(session.versions, accounts, strict=True)
     ]
-    return _recorded_cells(session.versions[0].session, accounts[0].annotations) | {
+    return _common_columns(session.versions[0].session, accounts[0].annotations) | {
         "ending": "conflict",
         "currency": accounts[0].earnings.currency,
         "paid": int(all(account.is_settled for account in accounts)),
@@ -186,22 +199,23 @@ def _conflict_row(
     }
 
 
-def _unreadable_row(owner: LogOwner, remarks: Mapping[str, SessionAnnotations]) -> dict[str, object]:
+def _unreadable_row(owner: LogOwner, annotations: Mapping[str, SessionAnnotations]) -> ResultRow:
     """Return the row of a session of which no log can be read."""
-    its = next(
-        (each for session, each in remarks.items() if session.startswith(owner.session)), SessionAnnotations()
-    )
-    return _remark_cells(its) | {
+    # A file's name has only the beginning of the session's ID.
+    matching = (annotations[session_id] for session_id in annotations if session_id.startswith(owner.session))
+    session_annotations = next(matching, SessionAnnotations())
+    return _annotation_columns(session_annotations) | {
         "participant": owner.participant or owner.participant_in_name,
         "ending": "unreadable",
         "started_utc": "",
         "session": owner.short_session,
-        "paid": int(bool(its.payments)),
+        "paid": int(bool(session_annotations.payments)),
         "problem": "No log of it can be read. To restore one, run `cuesearch send` on its booth's folder.",
     }
 
 
 def _notes_on_rows(rows: Sequence[Mapping[str, object]]) -> Iterator[str]:
+    """Yield the notes on IDs that are repeated or alike, on unknown pay, and on what experimenters wrote."""
     ids = [str(row["participant"]) for row in rows]
     for name, count in Counter(ids).items():
         if count > 1:
@@ -214,44 +228,47 @@ def _notes_on_rows(rows: Sequence[Mapping[str, object]]) -> Iterator[str]:
             yield f"Experimenters wrote of {quoted(name)}: {written}"
 
 
-def _notes_on_accounts(accounts: Sequence[_SessionAccount]) -> Iterator[str]:
-    priced = [each for each in accounts if each.account.earned is not None]
-    if without := [each.participant for each in accounts if each.account.earned is None]:
-        whose = listed(without) if priced else "these sessions"
+def _notes_on_accounts(sessions: Sequence[_SessionAccount]) -> Iterator[str]:
+    """Yield a note on each account that has no price, is not final, or was not paid exactly."""
+    priced = [session for session in sessions if session.account.earned is not None]
+    unpriced = [session.participant for session in sessions if session.account.earned is None]
+    unfinished = [session.participant for session in priced if not session.account.earnings.is_final]
+    paid_twice = [session.participant for session in sessions if session.account.annotations.paid_twice]
+    if unpriced:
+        whose = listed(unpriced) if priced else "these sessions"
         yield f"There was no [pay] in the protocol of {whose}. Add it, and name the protocol with --protocol."
-    if unfinished := [each.participant for each in priced if not each.account.earnings.is_final]:
+    if unfinished:
         yield (
             f"Unfinished, so the pay is for the trials so far: {listed(unfinished)}. A booth that was cut "
             "off from the service may hold more. To fetch that, run `cuesearch send` on the booth's folder."
         )
-    if twice := [each.participant for each in accounts if each.account.annotations.paid_twice]:
+    if paid_twice:
         yield (
-            f"Marked as paid in two places, so perhaps paid twice: {listed(twice)}. Both marks count. If the "
-            "money was handed over once, take one back in the monitor or the booth window."
+            f"Marked as paid in two places, so perhaps paid twice: {listed(paid_twice)}. Both marks count. "
+            "If the money was handed over once, take one back in the monitor or the booth window."
         )
-    for each in priced:
-        account = each.account
-        paid = (
-            f"{quoted(each.participant)} was paid {account.paid} of {account.format_amount(account.earned)}"
-        )
+    for session in priced:
+        account = session.account
+        earned = account.format_amount(account.earned)
+        paid = f"{quoted(session.participant)} was paid {account.paid} of {earned}"
         if account.status is PayStatus.PART_PAID:
             yield f"{paid}, and is still owed {account.format_amount(account.owed)}."
         elif account.status is PayStatus.OVERPAID:
             yield f"{paid}, and so is overpaid by {account.format_amount(account.overpaid)}."
 
 
-def _totals(accounts: Sequence[_SessionAccount]) -> Iterator[str]:
+def _notes_on_totals(sessions: Sequence[_SessionAccount]) -> Iterator[str]:
     """Yield a sentence for each currency. One person's overpayment settles nobody else's account."""
     by_currency: dict[str, list[Account]] = defaultdict(list)
-    for each in accounts:
-        if each.account.earned is not None and each.session.started.kind is SessionKind.REAL:
-            by_currency[each.account.earnings.currency].append(each.account)
-    for its in by_currency.values():
-        sums = [(account.earned, account.paid, account.owed, account.overpaid) for account in its]
-        earned, paid, owed, overpaid = (sum(column, Decimal(0)) for column in zip(*sums, strict=True))
-        format_amount = its[0].format_amount
-        too_much = f", of which {format_amount(overpaid)} is overpaid" if overpaid else ""
+    for candidate in sessions:
+        if candidate.account.earned is not None and candidate.session.started.kind is SessionKind.REAL:
+            by_currency[candidate.account.earnings.currency].append(candidate.account)
+    for accounts in by_currency.values():
+        amounts = [(account.earned, account.paid, account.owed, account.overpaid) for account in accounts]
+        earned, paid, owed, overpaid = (sum(column, Decimal(0)) for column in zip(*amounts, strict=True))
+        format_amount = accounts[0].format_amount
+        overpayment = f", of which {format_amount(overpaid)} is overpaid" if overpaid else ""
         yield (
-            f"Real sessions have earned {format_amount(earned)}. {format_amount(paid)} has been paid{too_much}, and "
-            f"{format_amount(owed)} is owed."
+            f"Real sessions have earned {format_amount(earned)}. {format_amount(paid)} has been "
+            f"paid{overpayment}, and {format_amount(owed)} is owed."
         )

@@ -8,6 +8,7 @@ from cuesearch_modeling.data.participant import Participant, Task
 from cuesearch_modeling.models.fit import Fit, ModelFit
 from cuesearch_shared.wire.classification import ParameterEstimate
 
+# For each parameter of Search and Stop, the shares among which it divides the trials.
 _SHARES_DIVIDED_BY = {
     "phi_w": ("share_ttb", "share_weighted"),
     "phi_a": ("share_ttb", "share_weighted", "share_wadd"),
@@ -17,25 +18,42 @@ _SHARES_DIVIDED_BY = {
 def unidentified_parameters(
     person: Participant, fit: Fit[Any], estimates: Mapping[str, ParameterEstimate]
 ) -> set[str]:
-    """Those that the design cannot inform, and those on which none of this person's trials bears."""
+    """Return the parameters that the design cannot inform, or on which none of this person's trials bears."""
     free = {name for name, estimate in estimates.items() if estimate.low < estimate.high}
     if not person.trials or (isinstance(fit, ModelFit) and not fit.updater.counts):
         return free | fit.unidentified
-    idle = set()
-    if isinstance(fit, ModelFit):
-        degrees = zip(*map(fit.model.degrees, fit.updater.counts), strict=True)
-        idle = {rate.name for rate, own in zip(fit.model.parameters, degrees, strict=True) if not any(own)}
-    if any(name.startswith("beta") for name in idle):  # a toolbox's other shares follow from its first
-        idle |= {name for name in free if name.startswith("beta")}
-    return (idle & free) | fit.unidentified
+    uninformed = _uninformed_parameters(fit) if isinstance(fit, ModelFit) else set()
+    if any(name.startswith("beta") for name in uninformed):  # a toolbox's other shares follow from its first
+        uninformed |= {name for name in free if name.startswith("beta")}
+    return (uninformed & free) | fit.unidentified
 
 
-def share_dividing_parameters(task: Task, rates: Collection[str]) -> frozenset[str]:
-    """Without validities there is no weighted order for `phi_w` to divide from take-the-best."""
-    return frozenset(rate for rate in rates if rate != "phi_w" or task.cues.has_validities)
+def _uninformed_parameters(fit: ModelFit[Any]) -> set[str]:
+    """Return the parameters on which the probability of no observation depends."""
+    degrees_by_observation = [fit.model.degrees(observation) for observation in fit.updater.counts]
+    return {
+        parameter.name
+        for index, parameter in enumerate(fit.model.parameters)
+        if not any(degrees[index] for degrees in degrees_by_observation)
+    }
 
 
-def blank_unidentified_shares[T](columns: Mapping[str, T], untold: Collection[str]) -> dict[str, T | float]:
-    """A share of the trials is NaN if an `untold` parameter divides it from another."""
-    empty = {share for name in untold for share in _SHARES_DIVIDED_BY.get(name, ())}
-    return {name: math.nan if name in empty else value for name, value in columns.items()}
+def share_dividing_parameters(task: Task, names: Collection[str]) -> frozenset[str]:
+    """Return the named parameters, less `phi_w` if it divides nothing in this task.
+
+    Without validities there is no weighted order for it to divide from take-the-best.
+    """
+    return frozenset(name for name in names if name != "phi_w" or task.cues.has_validities)
+
+
+def unidentified_shares(unidentified: Collection[str]) -> set[str]:
+    """Return the shares of the trials that one of these parameters divides from another share."""
+    return {share for name in unidentified for share in _SHARES_DIVIDED_BY.get(name, ())}
+
+
+def blank_unidentified_shares[T](
+    columns: Mapping[str, T], unidentified: Collection[str]
+) -> dict[str, T | float]:
+    """Return the columns, with NaN for each share that depends on one of the `unidentified` parameters."""
+    blank = unidentified_shares(unidentified)
+    return {name: math.nan if name in blank else value for name, value in columns.items()}
