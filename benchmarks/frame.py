@@ -64,35 +64,35 @@ def largest_board():
     return legible[-1]
 
 
-def next_press(screen):
+def next_press(screen, protocol):
     if isinstance(screen, TextPage):
         return screen.buttons[-1]
     if isinstance(screen, TrialScreen) and screen.stage is TrialStage.SEARCH:
-        cue, place = divmod(len(screen.trial.openings), limits.MAX_OPTIONS)
-        is_done = cue == len(screen.trial.protocol.cues)
-        return ChooseOption("A") if is_done else OpenBox(cue, screen.trial.item.sides[place])
+        cue, option = divmod(screen.opening_count, protocol.option_count)
+        is_done = cue == len(protocol.cues)
+        return ChooseOption("A") if is_done else OpenBox(cue, protocol.sides[option])
     return None
 
 
 def measure() -> dict:
     protocol = largest_board()
     typeface, window, now = Typeface.for_protocol(protocol), Window(full_screen=True), 0.0
-    course = ScreenFlow(
+    flow = ScreenFlow(
         Session.from_entries(first_entries(protocol, "frames", SessionKind.SIMULATED, 1)),
         lambda: now,
         lambda _: None,
     )
-    window.attach(SessionControls(course, lambda: now, window.size, typeface), typeface)
+    window.attach(SessionControls(flow, lambda: now, window.size, typeface), typeface)
     window.step()
     milliseconds = []
-    while (screen := course.screen) is not None:
-        press = next_press(screen)
+    while (screen := flow.screen) is not None:
+        press = next_press(screen, protocol)
         for _ in range(1 if isinstance(screen, TrialScreen) else IDLE_STEPS):
             window.idle()
         now += 1 if press else 60
         began = time.perf_counter()
         if press:
-            course.press(press)
+            flow.press(press)
         if window.step():
             milliseconds.append(1000 * (time.perf_counter() - began))
     from pyglet.gl import gl_info  # only once there is a window

@@ -1,4 +1,4 @@
-"""A session's course without a window, on a clock that the test moves."""
+"""A session's screens without a window, on a clock that the test moves."""
 
 from cuesearch_experiment.task.randomization import first_entries
 from cuesearch_experiment.task.screen_flow import ScreenFlow
@@ -8,7 +8,7 @@ from cuesearch_shared.session.session_state import Session
 
 
 class Sitting:
-    """A course with its clock and its log. Given `entries`, it resumes them."""
+    """A `ScreenFlow` with its clock and its log. Given `entries`, it resumes them."""
 
     def __init__(self, protocol=None, entries=None):
         self.now = 0.0

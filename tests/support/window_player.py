@@ -45,12 +45,12 @@ from cuesearch_experiment.task.screens import (
     RateConfidence,
     RateImportance,
     TextPage,
-    TrialScreen,
     TrialStage,
 )
 from cuesearch_shared.protocol.schema import Reveal
 from cuesearch_shared.session import events as ev
 from cuesearch_shared.storage.log import read_log
+from support.board_views import board_at
 from support.processes import wait_until
 
 
@@ -67,7 +67,7 @@ class Onlooker:
             (int(place["X"]), int(place["Y"])),
             (int(place["WIDTH"]), int(place["HEIGHT"])),
         )
-        self._painted = cache(lambda piece: paint(piece, typeface).tobytes())
+        self._painted = cache(lambda widget: paint(widget, typeface).tobytes())
         self.xdotool("mousemove", self.origin[0] + 5, self.origin[1] + 50)  # keys go to the window beneath it
 
     def xdotool(self, *arguments):
@@ -78,27 +78,27 @@ class Onlooker:
         (x, y), (width, height) = self.origin, self.size
         return ImageGrab.grab((x, y, x + width, y + height), xdisplay=self.display["DISPLAY"])
 
-    def sees(self, pieces):
-        """Whether the screen shows these pieces, pixel for pixel."""
+    def sees(self, widgets):
+        """Whether the screen shows these widgets, pixel for pixel."""
         screen = self.screenshot()
         return all(
-            screen.crop((x, y, x + width, y + height)).tobytes() == self._painted(piece)
-            for piece in pieces
-            for x, y, width, height in [piece.rect]
+            screen.crop((x, y, x + width, y + height)).tobytes() == self._painted(widget)
+            for widget in widgets
+            for x, y, width, height in [widget.rect]
         )
 
-    def wait_for(self, pieces):
+    def wait_for(self, widgets):
         """Until they have shown for so long that the window will not take a press for a double click."""
-        wait_until(lambda: self.sees(pieces))
+        wait_until(lambda: self.sees(widgets))
         time.sleep(DOUBLE_CLICK_SECONDS)
 
-    def over(self, piece):
-        """The xdotool command that moves the mouse to the middle of a piece."""
-        x, y, width, height = piece.rect
+    def over(self, widget):
+        """The xdotool command that moves the mouse to the middle of a widget."""
+        x, y, width, height = widget.rect
         return "mousemove", self.origin[0] + x + width // 2, self.origin[1] + y + height // 2
 
-    def tap(self, piece):
-        self.xdotool(*self.over(piece), "click", "--delay", 0, 1)
+    def tap(self, widget):
+        self.xdotool(*self.over(widget), "click", "--delay", 0, 1)
 
     def windows(self):
         search = ["xdotool", "search", "--onlyvisible", "--name", "^cuesearch$"]
@@ -132,16 +132,16 @@ class Assistant(Onlooker):
             for shelf, rows in zip(SessionList, (unfinished, finished), strict=True)
         )
         screen = DeskScreen("", service, participant, about or DeskMessage(""), not about, False, news, lists)
-        pieces = self.layout.desk_widgets(
+        widgets = self.layout.desk_widgets(
             screen, EditableText.with_caret_at_end(participant, selected=not about)
         )
         return [
-            p._replace(focused=p.typed is not None) for p in pieces if p.text or (participant and p.target)
+            p._replace(focused=p.typed is not None) for p in widgets if p.text or (participant and p.target)
         ]
 
-    def press(self, pieces, target):
-        self.wait_for(pieces)
-        self.tap(next(piece for piece in pieces if piece.target == target))
+    def press(self, widgets, target):
+        self.wait_for(widgets)
+        self.tap(next(widget for widget in widgets if widget.target == target))
 
     def pay(self, desk, session, amount):
         """Mark a session's first payment, and confirm its amount."""
@@ -164,7 +164,7 @@ class WindowPlayer(Onlooker):
     """
 
     def __init__(self, display, folder, participant=None, *, resumed=False, answers=None):
-        self.after_click, self.answers = [], answers
+        self.clicked, self.answers = [], answers
 
         def logs():
             found = [
@@ -193,21 +193,26 @@ class WindowPlayer(Onlooker):
         log = read_log(self.path)
         return log, [ev.decode(line).event for line in log.lines]
 
-    def colour_of(self, piece):
-        """What the screen shows in the middle of a piece."""
-        x, y, width, height = piece.rect
+    def colour_of(self, widget):
+        """What the screen shows in the middle of a widget."""
+        x, y, width, height = widget.rect
         return self.screenshot().getpixel((x + width // 2, y + height // 2))
+
+    def board_widgets(self, stage=TrialStage.SEARCH, points=0.0):
+        """The latest trial's board as it should look now."""
+        session = self.session
+        return self.layout.widgets(board_at(session, session.latest_trial, stage, points=points))
 
     def piece(self, target, stage=TrialStage.SEARCH):
         """The part of the board that takes presses for `target`, as it should look now."""
-        pieces = self.layout.widgets(TrialScreen(self.session.latest_trial, stage, 10_000, 0.0))
-        return next(piece for piece in pieces if piece.target == target)
+        widgets = self.board_widgets(stage)
+        return next(widget for widget in widgets if widget.target == target)
 
-    def click(self, piece, logs):
+    def click(self, widget, logs):
         """Click, and wait for the event `logs`."""
         before = len(self.events(type(logs)))
-        self.tap(piece)
-        self.after_click.append(logs)
+        self.tap(widget)
+        self.clicked.append(logs)
         assert wait_until(lambda: self.events(type(logs))[before:]) == [logs]
 
     def reach_trial(self):
@@ -259,17 +264,17 @@ class WindowPlayer(Onlooker):
     def finish(self):
         """Read each closing page, and click on."""
         for page in pages.closing_pages(self.session):
-            pieces = page_widgets(page, 0, self.protocol.text, self.size, self.typeface)
-            self.wait_for(pieces)
-            self.tap(pieces[-1])
+            widgets = page_widgets(page, 0, self.protocol.text, self.size, self.typeface)
+            self.wait_for(widgets)
+            self.tap(widgets[-1])
 
     def question(self, name, typed=""):
         """A questionnaire's page as it should look, but for Back."""
         page = questionnaire_page(self.session.scheduled_questions[name], self.protocol.text)
-        pieces = QuestionLayout(page, self.protocol.text, self.size, self.typeface).widgets(
+        widgets = QuestionLayout(page, self.protocol.text, self.size, self.typeface).widgets(
             EditableText.with_caret_at_end(typed)
         )
-        return [piece._replace(focused=piece.typed is not None) for piece in pieces]
+        return [widget._replace(focused=widget.typed is not None) for widget in widgets]
 
     def ask_to_close(self):
         """What a window manager sends when the window's close button is pressed."""
@@ -283,14 +288,14 @@ class WindowPlayer(Onlooker):
             server.sync()
 
     def _respond(self, name):
-        pieces, answer = self.question(name), self.answers[name]
-        self.wait_for(pieces)
+        widgets, answer = self.question(name), self.answers[name]
+        self.wait_for(widgets)
         if isinstance(answer, str):
             self.xdotool("type", answer)
         else:
             for index in answer:
-                self.tap(next(piece for piece in pieces if piece.target == PickAnswer(index)))
-        self.tap(next(piece for piece in pieces if piece.target == Button.NEXT))
+                self.tap(next(widget for widget in widgets if widget.target == PickAnswer(index)))
+        self.tap(next(widget for widget in widgets if widget.target == Button.NEXT))
         wait_until(lambda: name in self.session.responses)
 
     def _has_pages_to_read(self, session):
@@ -325,25 +330,25 @@ class WindowPlayer(Onlooker):
         sheet = 0
         while TurnSheet(1) in (p.target for p in page_widgets(page, sheet, text, self.size, self.typeface)):
             sheet += 1
-        pieces = sorted(
+        widgets = sorted(
             page_widgets(page, sheet, text, self.size, self.typeface), key=lambda p: p.target != target
         )
-        if not self.sees(pieces):
+        if not self.sees(widgets):
             return False
-        self._click_once_settled(pieces, event)
+        self._click_once_settled(widgets, event)
         return True
 
     def _rate(self, session):
         """Each cue gets its number as its level, up to the end of the scale. There must be one sheet only."""
         cue = session.unrated_cues[0]
         target = RateImportance(cue, min(cue + 1, self.protocol.board.importance_levels))
-        pieces = importance_widgets(pages.importance_page(session), 0, session, self.size, self.typeface)
-        if not self.sees(pieces):
+        widgets = importance_widgets(pages.importance_page(session), 0, session, self.size, self.typeface)
+        if not self.sees(widgets):
             return False
         event = ev.ImportanceRated(cue=self.protocol.cues[cue].name, level=target.level)
-        self._click_once_settled([piece for piece in pieces if piece.target == target], event)
+        self._click_once_settled([widget for widget in widgets if widget.target == target], event)
         return True
 
-    def _click_once_settled(self, pieces, logs):
-        self.wait_for(pieces)
-        self.click(pieces[0], logs)
+    def _click_once_settled(self, widgets, logs):
+        self.wait_for(widgets)
+        self.click(widgets[0], logs)

@@ -5,7 +5,7 @@ from cuesearch_experiment.display.text.typeface import Typeface
 from support.sitting import Sitting
 
 
-class Seat(Sitting):
+class WindowSitting(Sitting):
     def __init__(self, protocol):
         super().__init__(protocol)
         self.controls = SessionControls(
@@ -14,8 +14,8 @@ class Seat(Sitting):
 
     def look(self, seconds=0.5):
         self.wait(seconds)
-        pieces = self.controls.next_widgets()
-        self.controls.widgets = self.controls.widgets if pieces is None else pieces
+        widgets = self.controls.next_widgets()
+        self.controls.widgets = self.controls.widgets if widgets is None else widgets
         return self.controls.widgets
 
     def keys(self, names):
@@ -24,9 +24,9 @@ class Seat(Sitting):
             self.controls.press_key(name)
         return self.look()
 
-    def piece(self, target):
-        return next(piece for piece in self.look() if piece.target == target)
+    def widget(self, target):
+        return next(widget for widget in self.look() if widget.target == target)
 
     def click(self, target):
-        box = self.piece(target).rect
+        box = self.widget(target).rect
         self.controls.click(box.left + box.width / 2, box.top + box.height / 2)

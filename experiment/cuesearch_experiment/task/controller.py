@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from cuesearch_experiment.task import steering
 from cuesearch_experiment.task.randomization import software_versions, utc_now
-from cuesearch_experiment.task.screens import ChooseOption, OpenBox, RateConfidence
+from cuesearch_experiment.task.screens import BoardAction, ChooseOption, OpenBox, RateConfidence
 from cuesearch_shared.errors import EventError
 from cuesearch_shared.protocol.schema import OpeningMode, Side
 from cuesearch_shared.session import events as ev
@@ -50,10 +50,10 @@ class SessionController:
         """Take up a session that was stopped or cut off."""
         trial = self.session.current_trial
         slot = trial.slot if trial else None
-        self.log(
-            ev.SessionResumed(resumed_utc=utc_now(), software=software_versions(), interrupted_slot=slot),
-            seconds,
+        resumed = ev.SessionResumed(
+            resumed_utc=utc_now(), software=software_versions(), interrupted_slot=slot
         )
+        self.log(resumed, seconds)
 
     def next_trial(self, seconds: float) -> ev.TrialStarted | None:
         """Return the trial to start next, or None if the trials are over. Call it between trials.
@@ -61,9 +61,13 @@ class SessionController:
         This is where the protocol's stop-when-sure rule ends the trials.
         """
         session = self.session
-        if session.trials_remain and (sure := steering.sure_reached_event(session, self.advice)):
-            self.log(sure, seconds)
-        return steering.next_trial(session, self.advice) if session.trials_remain else None
+        if not session.trials_remain:
+            return None
+        sure_reached = steering.sure_reached_event(session, self.advice)
+        if sure_reached is not None:
+            self.log(sure_reached, seconds)
+            return None
+        return steering.next_trial(session, self.advice)
 
     def start_trial(self, trial: ev.TrialStarted, seconds: float) -> None:
         """Start a trial, which need not be the one that `next_trial` proposed."""
@@ -73,7 +77,7 @@ class SessionController:
         self.awaits_board = True
 
     def board_shown(self, seconds: float) -> None:
-        """The board has appeared, and the trial's deadline runs from here."""
+        """Log that the board has appeared. The trial's deadline runs from here."""
         self.log(ev.Shown(what="board"), seconds)
         self.awaits_board = False
         trial = self.session.current_trial
@@ -81,20 +85,21 @@ class SessionController:
             self.deadline_seconds = seconds + trial.block.rules.deadline_seconds
 
     def open_cue(self, box: OpenBox, seconds: float) -> bool:
-        """Open a row or a cell.
+        """Open a row or a cell, and return whether that was allowed.
 
         A box that is waiting out its delay holds up the others, unless the pointer can leave it by hovering.
         """
         self.advance(seconds)
         trial, protocol = self.session.current_trial, self.session.protocol
-        hovers = protocol.board.opening is OpeningMode.HOVER
-        if trial and trial.may_open(box.cue, box.side) and (hovers or not trial.is_delayed(seconds)):
-            self.log(ev.CueOpened(cue=protocol.cues[box.cue].name, side=box.side), seconds)
-            return True
-        return self.ignore(box, seconds)
+        if trial is None or not trial.may_open(box.cue, box.side):
+            return self.ignore(box, seconds)
+        if trial.is_delayed(seconds) and protocol.board.opening is not OpeningMode.HOVER:
+            return self.ignore(box, seconds)
+        self.log(ev.CueOpened(cue=protocol.cues[box.cue].name, side=box.side), seconds)
+        return True
 
     def close_cue(self, seconds: float) -> bool:
-        """Close the open box, if there is one and boxes close. Returns whether one closed."""
+        """Close the open box, if there is one and boxes close. Return whether one closed."""
         self.advance(seconds)
         trial = self.session.current_trial
         if trial and trial.may_close():
@@ -103,7 +108,7 @@ class SessionController:
         return False
 
     def choose(self, side: Side, seconds: float) -> bool:
-        """End the trial with a choice."""
+        """End the trial with a choice, and return whether that was allowed."""
         self.advance(seconds)
         trial = self.session.current_trial
         if trial and trial.may_choose() and not trial.is_delayed(seconds):
@@ -118,14 +123,14 @@ class SessionController:
             self.log(ev.TimedOut(), seconds)
 
     def rate_confidence(self, level: int, seconds: float) -> bool:
-        """Rate the last trial's choice. One that came too late has no rating."""
+        """Rate the last trial's choice, and return whether that was allowed. After a timeout it is not."""
         self.advance(seconds)
         if self._has_timed_out:
             return self.ignore(RateConfidence(level), seconds)
         self.log(ev.ConfidenceRated(level=level), seconds)
         return True
 
-    def ignore(self, action: OpenBox | ChooseOption | RateConfidence, seconds: float) -> bool:
+    def ignore(self, action: BoardAction, seconds: float) -> bool:
         """Log an action that could not be taken, and return False."""
         match action:
             case OpenBox(cue, side):
@@ -146,12 +151,7 @@ class SessionController:
             return
         if session.consent is False:
             ended = ev.SessionEnded(ending=ev.Ending.DECLINED)
-        elif (
-            session.trials_remain
-            or session.current_trial
-            or session.awaits_confidence
-            or session.unanswered_questions
-        ):
+        elif self._has_anything_outstanding:
             ended = ev.SessionEnded(ending=ev.Ending.STOPPED, detail=stop_reason)
         else:
             ended = ev.SessionEnded(ending=ev.Ending.SURE if session.sure_reached else ev.Ending.COMPLETED)
@@ -163,10 +163,17 @@ class SessionController:
             self.log(ev.SessionEnded(ending=ev.Ending.FAILED, detail=cause), seconds)
 
     @property
+    def _has_anything_outstanding(self) -> bool:
+        """Whether a trial, a confidence rating or a due question is still to be done."""
+        session = self.session
+        return bool(session.unfinished_slots or session.awaits_confidence or session.unanswered_questions)
+
+    @property
     def _has_timed_out(self) -> bool:
         return self.session.latest_trial is not None and self.session.latest_trial.timed_out
 
     def _append(self, event: ev.Event, seconds: float) -> None:
+        """Number an event, apply it to the session and pass it on to be recorded."""
         session = self.session
         entry = ev.Entry(number=session.entry_count, seconds=round(seconds, 6), event=event)
         ev.encode(entry)  # what no log can hold is refused here, and not on the recorder's thread

@@ -15,6 +15,7 @@ from cuesearch_shared.wire.messages import Classified
 
 
 def instruction_page(session: Session, index: int) -> TextPage:
+    """Return the page of the instructions with this index, and its picture if it has one."""
     protocol = session.protocol
     buttons = (Button.BACK, Button.NEXT) if index else (Button.NEXT,)
     digest = protocol.instruction_pictures[index] if protocol.instruction_pictures else ""
@@ -22,110 +23,62 @@ def instruction_page(session: Session, index: int) -> TextPage:
 
 
 def importance_page(session: Session) -> ImportancePage:
-    cues = [session.cue_index[name] for name in session.started.rows]
-    return ImportancePage(
-        session.protocol.text.importance, tuple((c, session.importance_ratings.get(c)) for c in cues)
-    )
+    """Return the page for rating the cues' importance, with the ratings given so far."""
+    ratings = tuple((cue, session.importance_ratings.get(cue)) for cue in session.screen_order)
+    return ImportancePage(session.protocol.text.importance, ratings)
 
 
 def next_comprehension_question(session: Session) -> int | None:
-    """The first comprehension question that has not been answered rightly."""
-    questions = session.protocol.questions
-    passed = {
-        given.question
-        for given in session.comprehension_answers
-        if given.answer == questions[given.question].correct
-    }
-    return next((index for index in range(len(questions)) if index not in passed), None)
+    """Return the index of the first comprehension question that has not been answered rightly."""
+    passed = {answer.question for answer in session.comprehension_answers if session.is_right_answer(answer)}
+    return next((index for index in range(len(session.protocol.questions)) if index not in passed), None)
 
 
 def comprehension_page(session: Session, index: int) -> TextPage:
-    """After a wrong answer, there is a way back to the instructions."""
+    """Return a comprehension question's page. After a wrong answer, it leads back to the instructions."""
     question, text = session.protocol.questions[index], session.protocol.text
-    if not any(given.question == index for given in session.comprehension_answers):
+    was_tried = any(answer.question == index for answer in session.comprehension_answers)
+    if not was_tried:
         return TextPage(question.text, (), question.answers)
-    return TextPage(
-        question.text, (Button.BACK,) if text.instructions else (), question.answers, text.try_again
-    )
+    buttons = (Button.BACK,) if text.instructions else ()
+    return TextPage(question.text, buttons, question.answers, text.try_again)
 
 
 def block_pages(session: Session) -> list[TextPage]:
-    """What is read before the next trial: nothing, unless it opens a block."""
-    protocol, last, position = session.protocol, session.latest_trial, session.next_block_position
-    if position is None or (last is not None and last.block_position == position):
+    """Return the pages to read before the next trial. There are none unless it opens a block."""
+    protocol, text = session.protocol, session.protocol.text
+    last_trial, position = session.latest_trial, session.next_block_position
+    if position is None or (last_trial is not None and last_trial.block_position == position):
         return []
-    text = protocol.text
-    if last is None:
-        lead = text.practice_start if position == 0 else ""
+    if last_trial is None:
+        transition = text.practice_start if position == 0 else ""
     else:
-        lead = text.practice_end if last.block.practice else text.rest
-    blocks = [
-        block for block, at in zip(protocol.blocks, session.block_positions, strict=True) if at == position
+        transition = text.practice_end if last_trial.block.practice else text.rest
+    next_blocks = [
+        block
+        for block, block_position in zip(protocol.blocks, session.block_positions, strict=True)
+        if block_position == position
     ]
-    return [TextPage(words) for words in (lead, _introduction(blocks)) if words]
-
-
-def _introduction(blocks: Sequence[Block]) -> str:
-    """What interleaved blocks have in common is said once, after what is their own."""
-    if len(blocks) == 1:
-        return blocks[0].introduction
-    counts = Counter(
-        paragraph for block in blocks for paragraph in block.introduction.split("\n\n") if paragraph
-    )
-    return "\n\n".join(sorted(counts, key=lambda paragraph: counts[paragraph] == len(blocks)))
+    return [TextPage(words) for words in (transition, _joint_introduction(next_blocks)) if words]
 
 
 def closing_pages(session: Session, advice: Classified | None = None) -> list[TextPage]:
+    """Return the pages after the trials: the strategy, the debriefing, the drawn trials and the goodbye."""
     text = session.protocol.text
     if session.consent is False:
         return [TextPage(text.declined, (Button.FINISH,))]
-    earned = session_earnings(session)
-    pages = [TextPage(words) for words in (*text.debriefing, _drawn(session, earned)) if words]
-    pages.append(TextPage(_goodbye(session, earned), (Button.FINISH,)))
+    pages = []
     if session.strategy_shown is not None:
-        words = _words_for(session.strategy_shown, session, advice)
-        pages.insert(0, TextPage(fill_placeholders(text.your_strategy, strategy=words)))
+        description = _strategy_description(session.strategy_shown, session, advice)
+        pages.append(TextPage(fill_placeholders(text.your_strategy, strategy=description)))
+    earnings = session_earnings(session)
+    pages += [TextPage(words) for words in (*text.debriefing, _drawn_trials_text(session, earnings)) if words]
+    pages.append(TextPage(_goodbye_text(session, earnings), (Button.FINISH,)))
     return pages
 
 
-def _drawn(session: Session, earned: Earnings) -> str:
-    """In the words of the board, so that a translated protocol needs no new ones."""
-    text = session.protocol.text
-    rounds = [
-        f"{fill_placeholders(text.progress, trial=number, trials=session.planned_trials)} – "
-        + fill_placeholders(text.points, points=text.format_number(session.trials[number - 1].points))
-        for number in earned.drawn_trials
-    ]
-    return "\n".join([text.drawn, *rounds]).strip() if rounds else ""
-
-
-def _goodbye(session: Session, earned: Earnings) -> str:
-    """With the points that count and the pay, unless the author's own words have them."""
-    text = session.protocol.text
-    points, pay = text.format_number(float(earned.points)), earned.formatted_pay(text)
-    paragraphs = [fill_placeholders(text.goodbye, points=points, pay=pay)]
-    if has_points(session.protocol) and "{points}" not in text.goodbye:
-        paragraphs.append(fill_placeholders(text.points, points=points))
-    if pay and "{pay}" not in text.goodbye:
-        paragraphs.append(fill_placeholders(text.pay, pay=pay))
-    return "\n\n".join(paragraphs)
-
-
-def strategy_to_show(session: Session, advice: Classified | None) -> str:
-    """The label for the closing page. A session that stopped when sure shows what it was sure of."""
-    verdict = advice.classification.strategy.verdict if advice else UNDECIDED
-    verdict = session.sure_reached.strategy if session.sure_reached else verdict
-    return verdict if _words_for(verdict, session, advice) else UNDECIDED
-
-
-def _words_for(label: str, session: Session, advice: Classified | None) -> str:
-    """The protocol's, or else the strategy's. Those of a researcher's own come from the service."""
-    told = {advice.classification.strategy.verdict: advice.classification.words} if advice else {}
-    return (told | verdict_words() | session.protocol.text.strategies).get(label, "")
-
-
 def upcoming_pages(session: Session) -> Sequence[TextPage | ImportancePage]:
-    """The pages likely to come before the next trial."""
+    """Return the pages that are likely to come before the next trial, so that they can be painted early."""
     protocol = session.protocol
     if not session.remaining_slots:
         return closing_pages(session)
@@ -135,3 +88,72 @@ def upcoming_pages(session: Session) -> Sequence[TextPage | ImportancePage]:
     questions = [comprehension_page(session, index) for index in range(len(protocol.questions))]
     ratings = [importance_page(session)] if session.unrated_cues else []
     return [*instructions, *questions, *ratings, *block_pages(session)]
+
+
+def strategy_to_show(session: Session, advice: Classified | None) -> str:
+    """Return the strategy's label for the closing page, or `UNDECIDED` if there are no words for it.
+
+    A session that stopped when sure shows what it was sure of.
+    """
+    if session.sure_reached:
+        label = session.sure_reached.strategy
+    elif advice:
+        label = advice.classification.strategy.verdict
+    else:
+        label = UNDECIDED
+    return label if _strategy_description(label, session, advice) else UNDECIDED
+
+
+def _strategy_description(label: str, session: Session, advice: Classified | None) -> str:
+    """Return a strategy in words for the participant, or "" if there are none.
+
+    The protocol's words come first, then the built-in ones. Those for a researcher's strategy come from the
+    service.
+    """
+    from_service = {advice.classification.strategy.verdict: advice.classification.words} if advice else {}
+    descriptions = from_service | verdict_words() | session.protocol.text.strategies
+    return descriptions.get(label, "")
+
+
+def _joint_introduction(blocks: Sequence[Block]) -> str:
+    """Return the introduction to one block, or to several that are interleaved.
+
+    Each paragraph is said once, and those that all the blocks have come last.
+    """
+    if len(blocks) == 1:
+        return blocks[0].introduction
+    counts = Counter(
+        paragraph for block in blocks for paragraph in block.introduction.split("\n\n") if paragraph
+    )
+    specific = [paragraph for paragraph, count in counts.items() if count != len(blocks)]
+    common = [paragraph for paragraph, count in counts.items() if count == len(blocks)]
+    return "\n\n".join([*specific, *common])
+
+
+def _drawn_trials_text(session: Session, earnings: Earnings) -> str:
+    """Return the list of the trials that were drawn for pay, or "" if none were.
+
+    It uses the words of the board, so that a translated protocol needs no new ones.
+    """
+    if not earnings.drawn_trials:
+        return ""
+    text = session.protocol.text
+    lines = [text.drawn]
+    for number in earnings.drawn_trials:
+        trial_name = fill_placeholders(text.progress, trial=number, trials=session.planned_trials)
+        points = fill_placeholders(text.points, points=text.format_number(session.trials[number - 1].points))
+        lines.append(f"{trial_name} – {points}")
+    return "\n".join(lines).strip()
+
+
+def _goodbye_text(session: Session, earnings: Earnings) -> str:
+    """Return the goodbye, followed by the points that count and the pay unless it mentions them itself."""
+    text = session.protocol.text
+    points = text.format_number(float(earnings.points))
+    pay = earnings.formatted_pay(text)
+    paragraphs = [fill_placeholders(text.goodbye, points=points, pay=pay)]
+    if has_points(session.protocol) and "{points}" not in text.goodbye:
+        paragraphs.append(fill_placeholders(text.points, points=points))
+    if pay and "{pay}" not in text.goodbye:
+        paragraphs.append(fill_placeholders(text.pay, pay=pay))
+    return "\n\n".join(paragraphs)

@@ -1,9 +1,10 @@
-"""What a session's seed decides before it starts: the order of rows and trials, and the options' places."""
+"""What a session's seed decides before it starts: the order of the cues, the trials and the options."""
 
 import math
 import platform
 import secrets
 import uuid
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import cache
@@ -35,7 +36,7 @@ def first_entries(
     session: str = "",
     simulated_as: str = "",
 ) -> list[Entry]:
-    """The entries that open a new session's log: its start, and then its pictures.
+    """Return the entries that open a new session's log: its start, and then its pictures.
 
     Where the protocol has not been given one of its orders of blocks, the seed draws one.
     """
@@ -52,11 +53,13 @@ def first_entries(
         plan=trial_plan(protocol, Random(f"{seed} trials")),
         simulated_as=simulated_as,
     )
-    events: list[Event] = [started, *(part for picture in protocol.pictures for part in _parts(picture))]
+    events: list[Event] = [started]
+    for picture in protocol.pictures:
+        events += _picture_parts(picture)
     return [Entry(number=number, seconds=0.0, event=event) for number, event in enumerate(events)]
 
 
-def _parts(picture: Picture) -> Iterator[PicturePart]:
+def _picture_parts(picture: Picture) -> Iterator[PicturePart]:
     for start in range(0, len(picture.data), limits.PICTURE_PART_BYTES):
         end = start + limits.PICTURE_PART_BYTES
         yield PicturePart(
@@ -68,6 +71,7 @@ def _parts(picture: Picture) -> Iterator[PicturePart]:
 
 
 def row_order(protocol: Protocol, rng: Random) -> tuple[str, ...]:
+    """Return the cues' names from the top of the screen down."""
     names = [cue.name for cue in protocol.cues]
     if protocol.board.shuffle_rows:
         names.sort()  # so that the order of a file's rows does not change what a seed means
@@ -76,70 +80,78 @@ def row_order(protocol: Protocol, rng: Random) -> tuple[str, ...]:
 
 
 def trial_plan(protocol: Protocol, rng: Random) -> tuple[Slot, ...]:
-    """Block after block in the protocol's order, with those that share a position interleaved."""
-    blocks = [_block_plan(protocol, place, rng) for place in range(len(protocol.blocks))]
+    """Return all trials, block after block. Blocks that share a position are interleaved."""
+    plans_by_position = defaultdict(list)
+    for block_index, position in enumerate(protocol.positions):
+        plans_by_position[position].append(_block_plan(protocol, block_index, rng))
     plan: list[Slot] = []
-    for position in sorted(set(protocol.positions)):
-        together = [slots for slots, at in zip(blocks, protocol.positions, strict=True) if at == position]
-        plan += _interleaved(together, rng if protocol.board.shuffle_trials else None)
+    for position in sorted(plans_by_position):
+        plan += _interleave(plans_by_position[position], rng if protocol.board.shuffle_trials else None)
     return tuple(plan)
 
 
-def _block_plan(protocol: Protocol, place: int, rng: Random) -> list[Slot]:
-    """Each repeat shows every item once."""
-    block, plan = protocol.blocks[place], list[Slot]()
+def _block_plan(protocol: Protocol, block_index: int, rng: Random) -> list[Slot]:
+    """Return one block's trials. Each repeat shows every item once."""
+    block = protocol.blocks[block_index]
+    plan: list[Slot] = []
     for _ in range(block.repeats):
         items = list(range(len(block.items)))
         if protocol.board.shuffle_trials:
             rng.shuffle(items)
-        orders = dict.fromkeys(items, tuple(range(protocol.option_count)))
         if protocol.board.shuffle_sides:
-            orders = _shuffled_places(items, protocol.option_count, rng)
-        plan.extend(Slot(place, item, orders[item]) for item in items)
+            orders = _balanced_option_orders(items, protocol.option_count, rng)
+        else:
+            orders = dict.fromkeys(items, tuple(range(protocol.option_count)))
+        plan.extend(Slot(block_index, item, orders[item]) for item in items)
     return plan
 
 
-def _interleaved(blocks: list[list[Slot]], rng: Random | None) -> list[Slot]:
-    """Each block keeps its own order. They take turns at random or, without `rng`, evenly."""
-    spread = sorted(
-        (at / len(slots), block) for block, slots in enumerate(blocks) for at in range(len(slots))
+def _interleave(block_plans: list[list[Slot]], rng: Random | None) -> list[Slot]:
+    """Merge the blocks' trials. Each block keeps its order, and they take turns at random or else evenly."""
+    # Sorting the trials by how far through their block they come spreads every block evenly.
+    by_progress = sorted(
+        (index / len(slots), block) for block, slots in enumerate(block_plans) for index in range(len(slots))
     )
-    turns = [block for _, block in spread]
+    turns = [block for _, block in by_progress]
     if rng:
         rng.shuffle(turns)
-    queues = [iter(slots) for slots in blocks]
+    queues = [iter(slots) for slots in block_plans]
     return [next(queues[block]) for block in turns]
 
 
-def _shuffled_places(items: list[int], options: int, rng: Random) -> dict[int, tuple[int, ...]]:
-    """Each item's order of options, such that every option is in every place equally often, give or take one.
+def _balanced_option_orders(items: list[int], option_count: int, rng: Random) -> dict[int, tuple[int, ...]]:
+    """Return an order of the options for each item, by dealing the items to rows of random Latin squares.
 
-    The items are dealt evenly to the rows of random Latin squares.
+    Every option is then in every position equally often, give or take one.
     """
-    squares = [_latin_square(options, rng) for _ in range(math.ceil(len(items) / options))]
+    squares = [_latin_square(option_count, rng) for _ in range(math.ceil(len(items) / option_count))]
     orders: dict[int, tuple[int, ...]] = {}
-    for rows_left in range(options, 0, -1):
-        left = [item for item in items if item not in orders]
-        # Chance decides which rows get the odd items.
-        share = (len(left) + (rng.getrandbits(32) * rows_left >> 32)) // rows_left
-        for item, square in zip(rng.sample(left, share), squares, strict=False):
+    for rows_left in range(option_count, 0, -1):
+        undealt = [item for item in items if item not in orders]
+        # This number is below `rows_left`. It lets chance decide which rows get the items that are left over.
+        random_offset = (rng.getrandbits(32) * rows_left) >> 32
+        row_item_count = (len(undealt) + random_offset) // rows_left
+        for item, square in zip(rng.sample(undealt, row_item_count), squares, strict=False):
             orders[item] = square[rows_left - 1]
     return orders
 
 
 def _latin_square(size: int, rng: Random) -> list[tuple[int, ...]]:
-    options, places = list(range(1, size)), list(range(1, size))
-    rng.shuffle(options)
-    rng.shuffle(places)
-    options, places = [0, *options], [0, *places]
-    return [tuple(options[(place + shift) % size] for place in places) for shift in range(size)]
+    """Return the rows of a cyclic Latin square whose symbols and columns, but for the first, are shuffled."""
+    symbols, columns = list(range(1, size)), list(range(1, size))
+    rng.shuffle(symbols)
+    rng.shuffle(columns)
+    symbols, columns = [0, *symbols], [0, *columns]
+    return [tuple(symbols[(column + shift) % size] for column in columns) for shift in range(size)]
 
 
 def utc_now() -> str:
+    """Return the time as a log states it: in UTC and ISO 8601, to the second."""
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 @cache
 def software_versions() -> dict[str, str]:
+    """Return the versions of cuesearch, its display libraries, Python and the system, by name."""
     versions = {name: metadata.version(name) for name in ("cuesearch", "psychopy-lib", "pyglet")}
     return {**versions, "python": platform.python_version(), "system": platform.platform(terse=True)}

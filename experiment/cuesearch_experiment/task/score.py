@@ -1,26 +1,41 @@
-"""The points and other numbers that a participant sees."""
+"""The score that a participant sees on the board."""
 
 from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.session.trial_state import TrialState
 
 
 class VisibleScore:
-    """The running score, less the rewards that would give away an answer which feedback has not told."""
+    """The running score, without the rewards and penalties that no feedback has announced.
+
+    Those would give away whether an answer was right. Practice has a score of its own.
+    """
 
     def __init__(self, session: Session) -> None:
-        self._session = session
-        self._counted = {True: 0, False: 0}  # trials, keyed by whether they are practice
-        self._points = dict.fromkeys(self._counted, session.protocol.board.starting_points)
+        starting_points = session.protocol.board.starting_points
+        self._practice = _RunningTotal(session.practice_trials, starting_points)
+        self._main = _RunningTotal(session.trials, starting_points)
 
-    def on_display(self, trial: TrialState, *, told: bool) -> float:
-        """The score during the latest trial. Practice has a score of its own."""
-        practice = trial.block.practice
-        finished = self._session.practice_trials if practice else self._session.trials
-        for earlier in finished[self._counted[practice] : trial.number - 1]:
-            self._points[practice] += _known_points(earlier, told=earlier.block.rules.feedback)
-        self._counted[practice] = trial.number - 1
-        return self._points[practice] + _known_points(trial, told=told)
+    def points_during(self, trial: TrialState, *, is_outcome_known: bool) -> float:
+        """Return the score during the session's latest trial."""
+        total = self._practice if trial.block.practice else self._main
+        return total.points_before(trial) + _known_points(trial, is_outcome_known=is_outcome_known)
 
 
-def _known_points(trial: TrialState, *, told: bool) -> float:
-    return trial.points if told else -sum(opening.cost for opening in trial.openings)
+class _RunningTotal:
+    """The known points of a growing list of finished trials, each of which is added only once."""
+
+    def __init__(self, finished_trials: list[TrialState], starting_points: float) -> None:
+        self._finished_trials = finished_trials
+        self._points = starting_points
+        self._added_count = 0
+
+    def points_before(self, trial: TrialState) -> float:
+        earlier_count = trial.number - 1
+        for earlier in self._finished_trials[self._added_count : earlier_count]:
+            self._points += _known_points(earlier, is_outcome_known=earlier.block.rules.feedback)
+        self._added_count = earlier_count
+        return self._points
+
+
+def _known_points(trial: TrialState, *, is_outcome_known: bool) -> float:
+    return trial.points if is_outcome_known else -trial.spent_points

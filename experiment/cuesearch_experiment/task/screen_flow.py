@@ -1,12 +1,8 @@
-"""The screens of a session, from consent to goodbye, without I/O.
+"""Which screen of a session is due, from consent to goodbye, and what a press on it means.
 
-`SessionController` has the session's rules. This adds what only the window and the simulator need: which
-screen is due, and what a press on it means. Where the session stands is read from the `Session` fold, so a
-resumed session runs the same code as a new one. Only what lasts for moments is kept here: timers, and the
-pages still to be read.
-
-Whoever drives a course calls `tick` as time passes, `shown` after each refresh, `press` for each click, and
-`point` when the pointer moves.
+The session's rules are in `SessionController`. This module adds what only the window and the simulator need.
+Where the session stands is read from the `Session`, so a resumed session runs the same code as a new one.
+Only what lasts for moments is kept here: timers, and the pages that are still to be read.
 """
 
 import math
@@ -19,29 +15,29 @@ from cuesearch_experiment.task.questionnaire import QuestionnaireFlow
 from cuesearch_experiment.task.score import VisibleScore
 from cuesearch_experiment.task.screens import (
     BlankScreen,
-    Button,
+    BoardAction,
     ChooseOption,
     ImportancePage,
     OpenBox,
+    PageAction,
     ParticipantAction,
     PickAnswer,
     QuestionnairePage,
     RateConfidence,
-    RateImportance,
     Screen,
     SetTypedText,
     TextPage,
     TrialScreen,
     TrialStage,
-    trials_of_its_kind,
 )
 from cuesearch_shared.protocol.schema import OpeningMode
 from cuesearch_shared.session import events as ev
+from cuesearch_shared.session.board_model import BoardPresenter
 from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.session.trial_state import TrialState
 
 # Long enough for the service's advice to arrive, and for the second half of a double click to hit nothing.
-GAP_SECONDS = 0.5
+BLANK_SECONDS = 0.5
 # A press this soon after the one that brought up a page or the rating scale was not meant for it.
 DOUBLE_CLICK_SECONDS = 0.4
 TIMEOUT_NOTICE_SECONDS = 1.0
@@ -50,8 +46,12 @@ TIMEOUT_NOTICE_SECONDS = 1.0
 class ScreenFlow:
     """Leads a participant from screen to screen, and passes what they do to its `controller`.
 
-    `clock` gives the seconds since the session started or resumed, and is read once for each input. `record`
-    takes each new entry.
+    Call `tick` as time passes, `mark_shown` after each refresh of the screen, `press` for each click, and
+    `point_at` when the pointer moves. `clock` gives the seconds since the session started or resumed, and is
+    read once for each input. `record` is given each new entry of the log.
+
+    Attributes:
+        wake_seconds: when the feedback, the blank screen or an opening's delay ends. Infinite if none lasts.
     """
 
     def __init__(
@@ -64,225 +64,289 @@ class ScreenFlow:
     ) -> None:
         self.session = session
         self.controller = SessionController(session, record)
-        self.wake_seconds = math.inf  # when the feedback, the gap or an opening delay ends
-        self.hover_due_seconds = math.inf  # when the pointer will have been on a box for long enough
+        self.wake_seconds = math.inf
         self._clock = clock
         self._now = clock()  # the time of the input that is being handled
-        self._text = session.protocol.text
-        self._pages: list[TextPage] = []
-        self._preamble = IntroductionFlow(session, self._log)
-        self._questionnaire = QuestionnaireFlow(session, self._log)
-        self._ticked: tuple[PickAnswer, float] | None = (
-            None  # and until when a second press is a double click
-        )
-        self._hovers = session.protocol.board.opening is OpeningMode.HOVER
-        self._pointed: OpenBox | None = None
         self._stage: TrialStage | BlankScreen | None = None  # None while pages are read
-        self._opening: OpenBox | None = None
-        self._unshown: list[ev.Shown] = []
-        self._settled_seconds = 0.0
-        self._introduced = 0  # how many trials remained when a block's opening pages were last shown
+        self._accepts_presses_at = 0.0  # on a page or the rating scale; an earlier one is a double click
+
+        self._queued_pages: list[TextPage] = []
+        self._introduction = IntroductionFlow(session, self._log)
+        self._questionnaire = QuestionnaireFlow(session, self._log)
+        self._last_answer: PickAnswer | None = None  # in the questionnaire
+        self._last_answer_seconds = 0.0
+        self._slots_left_at_block_pages = 0  # tells whether the next block's pages have been read
+
+        self._presenter = BoardPresenter(session)
+        self._score = VisibleScore(session)
+        self._opens_by_hover = session.protocol.board.opening is OpeningMode.HOVER
+        self._hovered_box: OpenBox | None = None
+        self._hover_due_seconds = math.inf  # when the pointer will have rested on that box for long enough
+        self._delayed_box: OpenBox | None = None  # opened, but its value has not appeared
+        self._pending_shown: list[ev.Shown] = []  # to be logged at the next refresh
+        self._cached_screen: TrialScreen | None = None
+        self._cache_key: object = None
+
         if resumed:
             self.controller.resume(self._now)
-            if session.latest_trial and self._text.resumed:
-                self._pages.append(TextPage(self._text.resumed))
-        self._score = VisibleScore(session)
-        self._go_on()
+            if session.latest_trial and session.protocol.text.resumed:
+                self._queued_pages.append(TextPage(session.protocol.text.resumed))
+        self._continue_after_pages()
 
     @property
     def screen(self) -> Screen | None:
-        """What should be on display now; None once the last page has been left."""
-        session, trial = self.session, self.session.latest_trial
+        """The screen that should be on display now, or None once the last page has been left."""
+        trial = self.session.latest_trial
         if isinstance(self._stage, BlankScreen):
             return self._stage
         if self._stage is None or trial is None:
-            return self._page()
-        left = None
-        if self._stage is TrialStage.SEARCH and (allowed := trial.block.rules.deadline_seconds):
-            left = math.ceil(min(allowed, max(0.0, self.controller.deadline_seconds - self._clock())))
-        trials = trials_of_its_kind(session, trial)
-        points = self._score.on_display(trial, told=self._stage is TrialStage.FEEDBACK)
-        return TrialScreen(trial, self._stage, trials, points, self._opening, left)
+            return self._current_page()
+        return self._trial_screen(trial, self._stage)
 
     def tick(self) -> None:
-        self._keep_time()
-        # Only here, when all input has been taken, is it sure that the pointer is still on the box.
-        if self._pointed is not None and self._now >= self.hover_due_seconds:
-            self.hover_due_seconds = math.inf
-            trial, box = self.session.current_trial, self._pointed
-            if trial and trial.may_open(box.cue, box.side):  # to rest on a barred box is no click
-                self._open(trial, box)
+        """Let time pass. Call it after all waiting input has been passed on."""
+        self._advance_clock()
+        # Only now is it sure that the pointer is still on the box.
+        if self._hovered_box is not None and self._now >= self._hover_due_seconds:
+            self._hover_due_seconds = math.inf
+            trial, box = self.session.current_trial, self._hovered_box
+            if trial and trial.may_open(box.cue, box.side):  # resting on a barred box is not an ignored click
+                self._open_box(trial, box)
 
     def mark_shown(self) -> None:
-        """The screen has just been refreshed. Deadlines and feedback run from here."""
-        self._now, trial = self._clock(), self.session.latest_trial
+        """Note that the screen has just been refreshed. Deadlines and feedback are timed from here."""
+        self._now = self._clock()
+        trial = self.session.latest_trial
         if trial is None:
             return
-        for event in self._unshown:
+        for event in self._pending_shown:
             if event.what == "board":
                 self.controller.board_shown(self._now)
             else:
                 self._log(event)
             if event.what == "feedback":
-                least = TIMEOUT_NOTICE_SECONDS if trial.timed_out else 0.0
-                self.wake_seconds = self._now + max(trial.block.rules.feedback_seconds, least)
-        self._unshown.clear()
+                shortest_seconds = TIMEOUT_NOTICE_SECONDS if trial.timed_out else 0.0
+                self.wake_seconds = self._now + max(trial.block.rules.feedback_seconds, shortest_seconds)
+        self._pending_shown.clear()
         self._leave_finished_search()
 
-    def press(self, target: ParticipantAction) -> None:
-        """Where boxes open by hovering, to press one is to point at it."""
-        self._keep_time()
+    def press(self, action: ParticipantAction) -> None:
+        """Handle a click or a key. Where boxes open by hovering, to press one is to point at it."""
+        self._advance_clock()
         trial = self.session.latest_trial
-        if isinstance(target, PickAnswer | Button | RateImportance | SetTypedText):
-            is_meant = isinstance(target, SetTypedText) or self._now >= self._settled_seconds
-            if self._stage is None and self._page() is not None and is_meant:
-                self._press_page(target)
-        elif isinstance(target, OpenBox) and self._hovers:
-            self.point_at(target)
+        if not isinstance(action, OpenBox | ChooseOption | RateConfidence):
+            self._press_on_page(action)
+        elif isinstance(action, OpenBox) and self._opens_by_hover:
+            self.point_at(action)
         elif trial is not None and self.session.ended is None:
-            self._press_board(trial, target)
+            self._press_on_board(trial, action)
 
     def point_at(self, box: OpenBox | None) -> None:
-        """The pointer is now on this box, or on none. Lying still as a board appears, it opens nothing."""
-        if not self._hovers or box == self._pointed:
+        """Handle the pointer's move onto a box, or off all boxes.
+
+        A pointer that lies still as a board appears opens nothing.
+        """
+        if not self._opens_by_hover or box == self._hovered_box:
             return
-        self._keep_time()
+        self._advance_clock()
         if self._stage is not TrialStage.SEARCH or self.session.ended is not None:
             return
         if self.controller.close_cue(self._now):
-            self._opening, self.wake_seconds = None, math.inf
-            self._unshown = [event for event in self._unshown if event.what != "cue"]
-        self._pointed = box
-        self.hover_due_seconds = self._now + self.session.protocol.board.hover_seconds if box else math.inf
+            self._delayed_box = None
+            self.wake_seconds = math.inf
+            self._pending_shown = [event for event in self._pending_shown if event.what != "cue"]
+        self._hovered_box = box
+        self._hover_due_seconds = self._now + self.session.protocol.board.hover_seconds if box else math.inf
 
     def stop(self, reason: str = "") -> None:
         """End the log here, unless it has ended, and show nothing more."""
         self.controller.end(self._clock(), reason)
-        self._stage, self._pages, self._unshown = None, [], []
-        self.wake_seconds = self.hover_due_seconds = math.inf
+        self._stage = None
+        self._queued_pages = []
+        self._pending_shown = []
+        self.wake_seconds = self._hover_due_seconds = math.inf
 
     def _log(self, event: ev.Event) -> None:
         self.controller.log(event, self._now)
 
-    def _keep_time(self) -> None:
+    def _advance_clock(self) -> None:
+        """Read the clock, and let a deadline or a timer that has run out take effect."""
         self._now = self._clock()
         self.controller.advance(self._now)
         self._leave_finished_search()
-        if self._now >= self.wake_seconds:
-            self.wake_seconds = math.inf
-            if self._stage is TrialStage.FEEDBACK:
-                self._pause()
-            elif self._opening is not None:
-                self._uncover(self._opening)
-            else:
-                self._after_gap()
-
-    def _page(self) -> TextPage | ImportancePage | QuestionnairePage | None:
-        if self._pages:
-            return self._pages[0]
-        return (self._questionnaire.page or self._preamble.page) if self.session.ended is None else None
-
-    def _press_page(self, target: PickAnswer | Button | RateImportance | SetTypedText) -> None:
-        if self._pages:
-            if turned := target in self._pages[0].buttons:
-                del self._pages[0]
-        elif self._questionnaire.page:
-            turned = not isinstance(target, RateImportance) and self._press_question(target)
+        if self._now < self.wake_seconds:
+            return
+        self.wake_seconds = math.inf
+        if self._stage is TrialStage.FEEDBACK:
+            self._show_blank_screen()
+        elif self._delayed_box is not None:
+            self._show_value(self._delayed_box)
         else:
-            turned = not isinstance(target, SetTypedText) and self._preamble.press(target)
-        if turned:
-            self._settled_seconds = self._now + DOUBLE_CLICK_SECONDS
-            self._go_on()
+            self._leave_blank_screen()
 
-    def _press_question(self, target: PickAnswer | Button | SetTypedText) -> bool:
-        """A double click on an answer must not take it back again."""
-        if isinstance(target, PickAnswer):
-            if self._ticked and self._ticked[0] == target and self._now < self._ticked[1]:
+    # Pages
+
+    def _current_page(self) -> TextPage | ImportancePage | QuestionnairePage | None:
+        if self._queued_pages:
+            return self._queued_pages[0]
+        if self.session.ended is not None:
+            return None
+        return self._questionnaire.page or self._introduction.page
+
+    def _press_on_page(self, action: PageAction) -> None:
+        if self._stage is not None or self._current_page() is None:
+            return
+        if self._now < self._accepts_presses_at and not isinstance(action, SetTypedText):
+            return
+        if self._queued_pages:
+            page_turned = action in self._queued_pages[0].buttons
+            if page_turned:
+                del self._queued_pages[0]
+        elif self._questionnaire.page:
+            page_turned = self._press_on_questionnaire(action)
+        else:
+            page_turned = self._introduction.press(action)
+        if page_turned:
+            self._accepts_presses_at = self._now + DOUBLE_CLICK_SECONDS
+            self._continue_after_pages()
+
+    def _press_on_questionnaire(self, action: PageAction) -> bool:
+        """Return whether the press turned the page. A double click on an answer does not untick it again."""
+        if isinstance(action, PickAnswer):
+            if action == self._last_answer and self._now < self._last_answer_seconds + DOUBLE_CLICK_SECONDS:
                 return False
-            self._ticked = target, self._now + DOUBLE_CLICK_SECONDS
-        return self._questionnaire.press(target)
+            self._last_answer = action
+            self._last_answer_seconds = self._now
+        return self._questionnaire.press(action)
 
-    def _go_on(self) -> None:
-        """Once there is nothing more to read, take up the session wherever its log stands."""
+    def _continue_after_pages(self) -> None:
+        """If there is nothing more to read, take up the session wherever its log stands."""
         session = self.session
-        if self._page() is not None or session.ended is not None:
+        if self._current_page() is not None or session.ended is not None:
             return
         if session.consent is False:
-            self._close()
+            self._show_closing_pages()
         elif session.awaits_confidence:
             self._stage = TrialStage.CONFIDENCE
         else:
-            self._pause()
+            self._show_blank_screen()
 
-    def _pause(self) -> None:
-        self._stage, self._opening, self.wake_seconds = BlankScreen(), None, self._now + GAP_SECONDS
-
-    def _after_gap(self) -> None:
-        session = self.session
-        if session.current_trial is None:
-            trial = self.controller.next_trial(self._now)
-            if session.unanswered_questions:
-                self._stage = None
-                return
-            if trial is None:
-                self._close()
-                return
-            if self._introduced != len(session.remaining_slots) and (opening := pages.block_pages(session)):
-                self._stage, self._pages, self._introduced = None, opening, len(session.remaining_slots)
-                return
-            self.controller.start_trial(trial, self._now)
-        self._stage = TrialStage.SEARCH
-        self._unshown.append(ev.Shown(what="board"))
-
-    def _close(self) -> None:
-        """The log ends before the closing pages, so it is whole even if nobody presses Finish."""
+    def _show_closing_pages(self) -> None:
+        """End the log first, so that it is whole even if nobody presses Finish."""
         session, advice = self.session, self.controller.advice
         if session.protocol.steering.show_strategy and session.consent is not False:
             self._log(ev.StrategyShown(strategy=pages.strategy_to_show(session, advice)))
         self.controller.end(self._now)
-        self._stage, self._pages = None, pages.closing_pages(session, advice)
+        self._stage = None
+        self._queued_pages = pages.closing_pages(session, advice)
 
-    def _press_board(self, trial: TrialState, target: OpenBox | ChooseOption | RateConfidence) -> None:
+    # Between trials
+
+    def _show_blank_screen(self) -> None:
+        self._stage = BlankScreen()
+        self._delayed_box = None
+        self.wake_seconds = self._now + BLANK_SECONDS
+
+    def _leave_blank_screen(self) -> None:
+        """Go on to what is due: questions, the closing pages, a block's first pages, or a board."""
+        session = self.session
+        if session.current_trial is None:  # a resumed session may have one under way
+            next_trial = self.controller.next_trial(self._now)
+            if session.unanswered_questions:
+                self._stage = None
+                return
+            if next_trial is None:
+                self._show_closing_pages()
+                return
+            slots_left = len(session.remaining_slots)
+            block_pages = [] if slots_left == self._slots_left_at_block_pages else pages.block_pages(session)
+            if block_pages:
+                self._stage = None
+                self._queued_pages = block_pages
+                self._slots_left_at_block_pages = slots_left
+                return
+            self.controller.start_trial(next_trial, self._now)
+        self._stage = TrialStage.SEARCH
+        self._pending_shown.append(ev.Shown(what="board"))
+
+    # The board
+
+    def _trial_screen(self, trial: TrialState, stage: TrialStage) -> TrialScreen:
+        """Return the trial's screen. The window asks every millisecond, so an unchanged one is reused."""
+        seconds_left = self._seconds_left(trial) if stage is TrialStage.SEARCH else None
+        is_value_delayed = self._delayed_box is not None
+        search_state = (len(trial.openings), trial.current_opening, trial.finished, is_value_delayed)
+        key = (trial.slot, stage, seconds_left, search_state)
+        if self._cached_screen is not None and key == self._cache_key:
+            return self._cached_screen
+
+        points = self._score.points_during(trial, is_outcome_known=stage is TrialStage.FEEDBACK)
+        board = self._presenter.board(
+            trial, points=points, seconds_left=seconds_left, is_value_delayed=is_value_delayed
+        )
+        if stage is TrialStage.CONFIDENCE:
+            board = self._presenter.with_confidence_scale(board)
+        elif stage is TrialStage.FEEDBACK:
+            board = self._presenter.with_feedback(board, trial)
+        self._cached_screen = TrialScreen(trial.slot, stage, len(trial.openings), board)
+        self._cache_key = key
+        return self._cached_screen
+
+    def _seconds_left(self, trial: TrialState) -> int | None:
+        """Return the countdown, or None without a deadline. It stands still until the board has appeared."""
+        allowed_seconds = trial.block.rules.deadline_seconds
+        if not allowed_seconds:
+            return None
+        until_deadline = max(0.0, self.controller.deadline_seconds - self._clock())
+        return math.ceil(min(allowed_seconds, until_deadline))
+
+    def _press_on_board(self, trial: TrialState, action: BoardAction) -> None:
         is_searching = self._stage is TrialStage.SEARCH
-        is_rating = self._stage is TrialStage.CONFIDENCE and self._now >= self._settled_seconds
-        if isinstance(target, OpenBox) and is_searching:
-            self._open(trial, target)
-        elif isinstance(target, ChooseOption) and is_searching:
-            self.controller.choose(target.side, self._now)
+        is_rating = self._stage is TrialStage.CONFIDENCE and self._now >= self._accepts_presses_at
+        if isinstance(action, OpenBox) and is_searching:
+            self._open_box(trial, action)
+        elif isinstance(action, ChooseOption) and is_searching:
+            self.controller.choose(action.side, self._now)
             self._leave_finished_search()
-        elif isinstance(target, RateConfidence) and is_rating:
-            self.controller.rate_confidence(target.level, self._now)
-            self._give_feedback(trial)
+        elif isinstance(action, RateConfidence) and is_rating:
+            self.controller.rate_confidence(action.level, self._now)
+            self._show_feedback_if_due(trial)
         else:  # it was aimed at a screen that is no longer there
-            self.controller.ignore(target, self._now)
+            self.controller.ignore(action, self._now)
 
-    def _open(self, trial: TrialState, box: OpenBox) -> None:
-        if self.controller.open_cue(box, self._now):
-            if delay := trial.delay_seconds(box.cue):
-                self._opening, self.wake_seconds = box, self._now + delay
-            else:
-                self._uncover(box)
+    def _open_box(self, trial: TrialState, box: OpenBox) -> None:
+        if not self.controller.open_cue(box, self._now):
+            return
+        delay_seconds = trial.delay_seconds(box.cue)
+        if delay_seconds:
+            self._delayed_box = box
+            self.wake_seconds = self._now + delay_seconds
+        else:
+            self._show_value(box)
 
-    def _uncover(self, target: OpenBox) -> None:
-        self._opening = None
-        self._unshown.append(ev.Shown(what="cue", cue=self.session.protocol.cues[target.cue].name))
+    def _show_value(self, box: OpenBox) -> None:
+        self._delayed_box = None
+        self._pending_shown.append(ev.Shown(what="cue", cue=self.session.protocol.cues[box.cue].name))
 
     def _leave_finished_search(self) -> None:
-        """Go on from the board if a choice or the deadline has just ended its trial."""
+        """Go on from the search if a choice or the deadline has just ended its trial."""
         trial = self.session.latest_trial
         if self._stage is not TrialStage.SEARCH or trial is None or not trial.finished:
             return
-        self.wake_seconds = math.inf  # a cue that is still opening stays covered
-        self._pointed, self.hover_due_seconds = None, math.inf
+        self.wake_seconds = math.inf  # a box that is still in its delay stays covered
+        self._hovered_box = None
+        self._hover_due_seconds = math.inf
         if self.session.awaits_confidence:
-            self._stage, self._settled_seconds = TrialStage.CONFIDENCE, self._now + DOUBLE_CLICK_SECONDS
+            self._stage = TrialStage.CONFIDENCE
+            self._accepts_presses_at = self._now + DOUBLE_CLICK_SECONDS
         else:
-            self._give_feedback(trial)
+            self._show_feedback_if_due(trial)
 
-    def _give_feedback(self, trial: TrialState) -> None:
+    def _show_feedback_if_due(self, trial: TrialState) -> None:
+        """Show the feedback or the notice of a timeout. Without either, go on to the blank screen."""
         if trial.timed_out or (trial.block.rules.feedback and trial.is_correct is not None):
             self._stage = TrialStage.FEEDBACK
-            self._unshown.append(ev.Shown(what="feedback"))
+            self._pending_shown.append(ev.Shown(what="feedback"))
         else:
-            self._unshown.clear()  # a cue opened in the same frame as the choice is never seen
-            self._pause()
+            self._pending_shown.clear()  # a cue opened in the same frame as the choice is never seen
+            self._show_blank_screen()

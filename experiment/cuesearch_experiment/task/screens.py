@@ -1,18 +1,16 @@
-"""What a participant can see and press, with nothing about pixels."""
+"""The screens that a participant can see, and the actions that they can take, with nothing about pixels."""
 
-import math
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 
 from cuesearch_shared.protocol.pictures import Picture
 from cuesearch_shared.protocol.schema import Side
-from cuesearch_shared.session.session_state import Session
-from cuesearch_shared.session.trial_state import TrialState
+from cuesearch_shared.session.board_model import BoardModel
 
 
 @dataclass(frozen=True)
 class OpenBox:
-    """A row's Reveal button or, where `side` is set, one cell. `cue` indexes `Protocol.cues`."""
+    """Open a cue's row or, where `side` is set, one cell. `cue` is an index in `Protocol.cues`."""
 
     cue: int
     side: Side | None = None
@@ -30,7 +28,7 @@ class RateConfidence:
 
 @dataclass(frozen=True)
 class RateImportance:
-    """One level of a cue's importance."""
+    """Give the cue with this index a level of importance, from 1."""
 
     cue: int
     level: int
@@ -38,18 +36,20 @@ class RateImportance:
 
 @dataclass(frozen=True)
 class PickAnswer:
+    """Press the answer with this index, on a comprehension question or in the questionnaire."""
+
     index: int
 
 
 @dataclass(frozen=True)
 class SetTypedText:
-    """All that the box for a typed answer should now hold."""
+    """Replace all that the box for a typed answer holds."""
 
     text: str
 
 
 class Button(StrEnum):
-    """Each is named after its label in `Texts`."""
+    """A button at the foot of a page. Its value is the name of its label in `Texts`."""
 
     NEXT = "next"
     BACK = "back"
@@ -58,14 +58,17 @@ class Button(StrEnum):
     FINISH = "finish"
 
 
-type ParticipantAction = (
-    OpenBox | ChooseOption | RateConfidence | RateImportance | PickAnswer | SetTypedText | Button
-)
+type BoardAction = OpenBox | ChooseOption | RateConfidence
+type PageAction = RateImportance | PickAnswer | SetTypedText | Button
+type ParticipantAction = BoardAction | PageAction
 
 
 @dataclass(frozen=True)
 class TextPage:
-    """Text with buttons beneath it, or a question with its answers."""
+    """Text with buttons beneath it, or a comprehension question with its `answers`.
+
+    `notice` follows a wrong answer.
+    """
 
     text: str
     buttons: tuple[Button, ...] = (Button.NEXT,)
@@ -76,7 +79,10 @@ class TextPage:
 
 @dataclass(frozen=True)
 class ImportancePage:
-    """`ratings` has each cue's index and its level so far, in the order of the screen."""
+    """The page on which each cue's importance is rated.
+
+    `ratings` has each cue's index and its level so far, in the order of the screen.
+    """
 
     text: str
     ratings: tuple[tuple[int, int | None], ...]
@@ -84,10 +90,16 @@ class ImportancePage:
 
 @dataclass(frozen=True, kw_only=True)
 class QuestionnairePage:
-    """One question, with `choices` to press or else a box that holds what has been `typed`.
+    """One question of the questionnaire, with either answers to press or a box to type in.
 
-    A scale has `scale_labels`, one for each choice and most of them empty. A `long` answer may have several
-    lines. `notice` says why Continue did nothing.
+    Attributes:
+        name: the name under which the response is logged.
+        hint: what kind of answer is wanted, and whether it is optional.
+        notice: why Continue did nothing.
+        choices: the answers to press, of which `chosen` has the indexes of those that are ticked.
+        scale_labels: on a rating scale, a label for each choice. Most of them are empty.
+        typed: what the box holds, or None if there is no box.
+        is_multiline: whether the typed answer may have several lines.
     """
 
     name: str
@@ -105,6 +117,8 @@ class QuestionnairePage:
 
 
 class TrialStage(Enum):
+    """The parts of a trial, in their order. The search ends with a choice or a timeout."""
+
     SEARCH = auto()
     CONFIDENCE = auto()
     FEEDBACK = auto()
@@ -112,14 +126,16 @@ class TrialStage(Enum):
 
 @dataclass(frozen=True)
 class TrialScreen:
-    """The board. `opening` has been paid for and waits out its delay; `trials` is the total for progress."""
+    """The board of the trial in one slot of the plan.
 
-    trial: TrialState
+    `opening_count` makes each opening a new screen, even if the board looks as it did. The refresh that
+    shows an opening is logged, so there must be one.
+    """
+
+    slot: int
     stage: TrialStage
-    trials: int
-    points: float
-    opening: OpenBox | None = None
-    seconds_left: int | None = None
+    opening_count: int
+    board: BoardModel
 
 
 @dataclass(frozen=True)
@@ -128,30 +144,3 @@ class BlankScreen:
 
 
 type Screen = TextPage | ImportancePage | QuestionnairePage | TrialScreen | BlankScreen
-
-
-def trials_of_its_kind(session: Session, trial: TrialState) -> int:
-    """Practice and main trials are counted apart."""
-    practice = len(session.started.plan) - session.planned_trials
-    return practice if trial.block.practice else session.planned_trials
-
-
-def preview_trial(session: Session, slot: int) -> TrialScreen:
-    """How a planned trial would look if it came next. The session is not touched."""
-    place = session.started.plan[slot].block
-    block = session.protocol.blocks[place]
-    number = len(session.practice_trials if block.practice else session.trials) + 1
-    trial = TrialState(
-        session.protocol,
-        slot,
-        number,
-        block,
-        session.item_as_shown(slot),
-        False,
-        0.0,
-        session.block_positions[place],
-    )
-    seconds = math.ceil(block.rules.deadline_seconds) or None
-    return TrialScreen(
-        trial, TrialStage.SEARCH, trials_of_its_kind(session, trial), session.points, None, seconds
-    )

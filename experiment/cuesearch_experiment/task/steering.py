@@ -9,21 +9,25 @@ from cuesearch_shared.wire.messages import Classified
 
 
 def next_trial(session: Session, advice: Classified | None) -> TrialStarted:
-    """The advised trial where the advice is fresh and keeps to the block, and else the next planned one."""
-    planned, plan = session.next_slot, session.started.plan
+    """Return the trial that the service advises, if that advice can be used, and else the planned one.
+
+    Advice is used only if it rests on all trials so far, and keeps to the block that is due.
+    """
+    planned_slot, plan = session.next_slot, session.started.plan
     if (
         session.protocol.steering.adaptive_items
         and advice is not None
         and advice.classification.trials == len(session.trials)
         and advice.next_slot is not None
         and advice.next_slot in session.remaining_slots
-        and plan[advice.next_slot].block == plan[planned].block
+        and plan[advice.next_slot].block == plan[planned_slot].block
     ):
         return TrialStarted(slot=advice.next_slot, advised=True)
-    return TrialStarted(slot=planned)
+    return TrialStarted(slot=planned_slot)
 
 
 def sure_reached_event(session: Session, advice: Classified | None) -> SureReached | None:
+    """Return the event that ends the trials if the protocol's stop-when-sure rule is met, and else None."""
     steering = session.protocol.steering
     if steering.stop_when_sure is None or advice is None:
         return None
@@ -32,25 +36,29 @@ def sure_reached_event(session: Session, advice: Classified | None) -> SureReach
         trials < steering.minimum_trials
         or not strategy.decided
         or strategy.probability < steering.stop_when_sure
-        or not _has_met_every_level(session)
+        or not _has_enough_trials_at_each_level(session)
     ):
         return None
     return SureReached(strategy=strategy.verdict, probability=min(strategy.probability, 1.0), trials=trials)
 
 
-def _has_met_every_level(session: Session) -> bool:
-    """Where blocks are compared within people, each level needs the fewest trials, or all that it has."""
+def _has_enough_trials_at_each_level(session: Session) -> bool:
+    """Return whether each level that is compared within people has had `minimum_trials`, or all it has."""
     protocol = session.protocol
-    if not protocol.design.orders and not protocol.blocks[-1].levels:
+    compares_blocks = bool(protocol.design.orders or protocol.blocks[-1].levels)
+    if not compares_blocks:
         return True
-    planned = Counter[object]()
+    planned_counts = Counter[tuple[str, ...] | str]()
     for block in protocol.blocks:
-        planned[_compared(block)] += 0 if block.practice else block.trial_count
-    played = Counter(_compared(trial.block) for trial in session.trials)
+        if not block.practice:
+            planned_counts[_compared_levels(block)] += block.trial_count
+    played_counts = Counter(_compared_levels(trial.block) for trial in session.trials)
     return all(
-        played[each] >= min(trials, protocol.steering.minimum_trials) for each, trials in planned.items()
+        played_counts[levels] >= min(planned_count, protocol.steering.minimum_trials)
+        for levels, planned_count in planned_counts.items()
     )
 
 
-def _compared(block: Block) -> object:
+def _compared_levels(block: Block) -> tuple[str, ...] | str:
+    """Return what a block stands for in a comparison: its levels or, without any, its name."""
     return tuple(block.levels.values()) or block.name

@@ -31,6 +31,7 @@ from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.session.trial_state import TrialState
 
 type CueFactKind = Literal["validity", "discrimination", "weight", "cost"]
+type CellOpens = Literal["cell", "row"] | None
 
 
 class BoxState(StrEnum):
@@ -128,7 +129,7 @@ class BoardModel(Struct, frozen=True, kw_only=True):
     question: str
     table: BoardTable
     facts: tuple[CueFact, ...]
-    cell_opens: Literal["cell", "row"] | None
+    cell_opens: CellOpens
     reveal_label: str
     reveal_buttons: tuple[BoxState, ...]
     choice_buttons: tuple[ChoiceButton, ...]
@@ -367,7 +368,7 @@ def format_percentages(rates: Sequence[float], text: Texts) -> list[str]:
     return percentages
 
 
-def _what_a_cell_opens(settings: Board) -> Literal["cell", "row"] | None:
+def _what_a_cell_opens(settings: Board) -> CellOpens:
     if settings.reveal is Reveal.CELL:
         return "cell"
     return "row" if settings.opening is OpeningMode.HOVER else None

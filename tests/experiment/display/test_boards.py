@@ -1,7 +1,6 @@
 """Boards of any size and kind: their layout, their pictures and their wording, without a window."""
 
 import io
-from dataclasses import replace
 from itertools import combinations
 
 import pytest
@@ -17,12 +16,13 @@ from cuesearch_experiment.display.render.painter import paint, paint_screen
 from cuesearch_experiment.display.text.typeface import Typeface
 from cuesearch_experiment.task import pages
 from cuesearch_experiment.task.randomization import first_entries
-from cuesearch_experiment.task.screens import ChooseOption, OpenBox, RateImportance, TrialStage, preview_trial
+from cuesearch_experiment.task.screens import ChooseOption, OpenBox, RateImportance, TrialStage
 from cuesearch_shared.errors import CuesearchError, InputError
 from cuesearch_shared.protocol.pictures import Picture, picture_digest
 from cuesearch_shared.protocol.standard_texts import untranslated_keys
 from cuesearch_shared.session.events import SessionKind
 from cuesearch_shared.session.session_state import Session
+from support.board_views import FirstBoard
 from support.sitting import Sitting
 
 SIZE = 1024, 768
@@ -34,13 +34,8 @@ def by_trial(cues):
     return {f"{what}_c{n}": n + more for what, more in [("weight", 100), ("cost", 200)] for n in range(cues)}
 
 
-def board_of(protocol, size=SIZE):
-    session = Session.from_entries(first_entries(protocol, "p", SessionKind.REAL, 1))
-    return BoardLayout(session, size, Typeface.for_protocol(protocol)), preview_trial(session, 0)
-
-
-def assert_apart_and_on_screen(pieces, size):
-    boxes = [piece.rect for piece in pieces]
+def assert_apart_and_on_screen(widgets, size):
+    boxes = [widget.rect for widget in widgets]
     assert all(x >= 0 and y >= 0 and x + w <= size[0] and y + h <= size[1] for x, y, w, h in boxes)
     assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
 
@@ -55,34 +50,34 @@ def test_a_board_with_everything_on_it_fits(flats, options_in, options, cues, re
     protocol = flats(settings, options=options, cues=cues, each=by_trial(cues), pictures=pictures)
     require_legible(protocol, Typeface.for_protocol(protocol))
     for size in [SIZE, (1920, 1080), (1200, 1920)]:
-        layout, screen = board_of(protocol, size)
+        board = FirstBoard(protocol, size)
         for stage in (TrialStage.FEEDBACK, TrialStage.CONFIDENCE):
-            assert_apart_and_on_screen(layout.widgets(replace(screen, stage=stage)), size)
+            assert_apart_and_on_screen(board.widgets(stage), size)
 
 
 @pytest.mark.parametrize(("settings", "axis"), [(CELLS, 0), (CELLS + ROWS, 1)])
 def test_each_value_stands_in_line_with_its_option_and_its_cue(flats, settings, axis):
-    layout, screen = board_of(flats(settings, options=5, each=by_trial(3)))
+    board = FirstBoard(flats(settings, options=5, each=by_trial(3)))
     for cue in range(3):
-        screen.trial.open_box(cue, None, 0.0)
-    pieces = layout.widgets(screen)
-    place = {piece.text: piece.rect for piece in pieces}
-    for side, values in zip("ABCDE", screen.trial.item.options, strict=True):
+        board.trial.open_box(cue, None, 0.0)
+    widgets = board.widgets()
+    place = {widget.text: widget.rect for widget in widgets}
+    for side, values in zip("ABCDE", board.trial.item.options, strict=True):
         for cue, value in enumerate(values):
-            (cell,) = [piece for piece in pieces if piece.target == OpenBox(cue, side)]
+            (cell,) = [widget for widget in widgets if widget.target == OpenBox(cue, side)]
             assert cell.text == (f"{value:g}" if cue else ["poor", "fair"][int(value)])
-            (button,) = [piece for piece in pieces if piece.target == ChooseOption(side)]
+            (button,) = [widget for widget in widgets if widget.target == ChooseOption(side)]
             assert cell.rect[axis] == place[f"Option {side}"][axis] == button.rect[axis]
             beside = [f"Cue {cue}", f"{100 + cue}", f"Cost: {200 + cue}"]
             assert {place[words][1 - axis] for words in beside} == {cell.rect[1 - axis]}
 
 
 def test_the_limit_counts_down_and_then_asks_for_a_choice(flats):
-    layout, screen = board_of(flats("max_openings = 1"))
-    assert "Openings left: 1" in {piece.text for piece in layout.widgets(screen)}
-    screen.trial.open_box(0, None, 0.0)
-    text = screen.trial.protocol.text
-    assert {"Openings left: 0", text.no_openings_left} <= {piece.text for piece in layout.widgets(screen)}
+    board = FirstBoard(flats("max_openings = 1"))
+    assert "Openings left: 1" in {widget.text for widget in board.widgets()}
+    board.trial.open_box(0, None, 0.0)
+    text = board.trial.protocol.text
+    assert {"Openings left: 0", text.no_openings_left} <= {widget.text for widget in board.widgets()}
 
 
 @pytest.mark.parametrize(
@@ -109,9 +104,9 @@ def test_the_ratings_page_fits_and_has_every_level_of_every_cue(flats, cues, lev
     )
     targets = []
     for sheet in range(4 if cues > 10 else 1):
-        pieces = importance_widgets(pages.importance_page(session), sheet, session, SIZE, typeface)
-        assert_apart_and_on_screen(pieces, SIZE)
-        targets += [piece.target for piece in pieces if isinstance(piece.target, RateImportance)]
+        widgets = importance_widgets(pages.importance_page(session), sheet, session, SIZE, typeface)
+        assert_apart_and_on_screen(widgets, SIZE)
+        targets += [widget.target for widget in widgets if isinstance(widget.target, RateImportance)]
     assert targets == [RateImportance(cue, level + 1) for cue in range(cues) for level in range(levels)]
 
 
@@ -125,17 +120,17 @@ def test_pictures_come_from_the_log_and_a_value_only_once_it_is_open(flats, tmp_
         file.unlink()
     red, lime, blue, aqua = pure = (255, 0, 0), (0, 255, 0), (0, 0, 255), (0, 255, 255)
 
-    def colours(pieces):
-        assert_apart_and_on_screen(pieces, SIZE)
-        return {colour for _, colour in paint_screen(pieces, SIZE, typeface).getcolors(10**6)} & set(pure)
+    def colours(widgets):
+        assert_apart_and_on_screen(widgets, SIZE)
+        return {colour for _, colour in paint_screen(widgets, SIZE, typeface).getcolors(10**6)} & set(pure)
 
     assert colours(page_widgets(pages.instruction_page(session, 0), 0, protocol.text, SIZE, typeface)) == {
         aqua
     }
-    layout, screen = BoardLayout(session, SIZE, typeface), preview_trial(session, 0)
-    assert colours(layout.widgets(screen)) == {red, blue}
-    screen.trial.open_box(0, "C", 0.0)
-    assert colours(layout.widgets(screen)) == {red, blue, lime}
+    board = FirstBoard(protocol)
+    assert colours(board.widgets()) == {red, blue}
+    board.trial.open_box(0, "C", 0.0)
+    assert colours(board.widgets()) == {red, blue, lime}
 
 
 def test_no_picture_is_decoded_once_the_session_is_under_way(flats):
@@ -145,8 +140,8 @@ def test_no_picture_is_decoded_once_the_session_is_under_way(flats):
     before = pictures.fit_picture.cache_info()
     sitting.to_board()
     sitting.press(*(OpenBox(0, side) for side in "ABCDEFG"))
-    for piece in controls.next_widgets():
-        paint(piece, typeface)
+    for widget in controls.next_widgets():
+        paint(widget, typeface)
     after = pictures.fit_picture.cache_info()
     assert (after.hits - before.hits, after.misses - before.misses) == (15, 0)
 

@@ -70,9 +70,9 @@ ANSWERS = {"age": "23", "hand": [0, 1], "pets": [2, 0], "fun": [5], "why": "=1+1
 def stopped_elsewhere(folder, address, protocol):
     """The ID of participant 007's session, which got no further than its first page."""
     booth = Booth(folder=folder, service=ServiceAddress(address), name="Room 2")
-    with open_session(booth, load_protocol(protocol), "007") as seat:
-        ScreenFlow(seat.log.session, lambda: 0.0, seat.recording.recorder.record).stop()
-    return seat.log.session.started.session
+    with open_session(booth, load_protocol(protocol), "007") as sitting:
+        ScreenFlow(sitting.log.session, lambda: 0.0, sitting.recording.recorder.record).stop()
+    return sitting.log.session.started.session
 
 
 def test_a_session_is_run_and_paid_and_another_booths_is_resumed(display, program, study_folder, tmp_path):
@@ -96,7 +96,7 @@ def test_a_session_is_run_and_paid_and_another_booths_is_resumed(display, progra
         player = WindowPlayer(display, folder, "008", answers=ANSWERS)
         player.play()
         session = player.session
-        assert player.events(CLICKS) == player.after_click
+        assert player.events(CLICKS) == player.clicked
         assert (player.events(ev.ClickIgnored), session.ended.ending) == ([], ev.Ending.COMPLETED)
         assert list(session.responses.values()) == [23, "Right", ("Cat", "Eel"), 6, ANSWERS["why"]]
         pay, name = f"{5 + 0.25 * (10 - len(player.events(ev.CueOpened))):.2f} EUR", session.started.session

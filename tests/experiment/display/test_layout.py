@@ -1,47 +1,34 @@
 """Layout, hit-testing and text, without a window."""
 
-from dataclasses import replace
 from itertools import combinations, product
 
 import pytest
 from PIL import Image
 
-from cuesearch_experiment.display.layout.board import BoardLayout
-from cuesearch_experiment.display.layout.board_words import percentages
 from cuesearch_experiment.display.layout.page import page_widgets
 from cuesearch_experiment.display.render.board_preview import save_board_picture
 from cuesearch_experiment.display.render.painter import paint
 from cuesearch_experiment.display.text.typeface import Typeface
 from cuesearch_experiment.display.widgets import Rect, TurnSheet, Widget, pixel_under_pointer, target_at
-from cuesearch_experiment.task.randomization import first_entries
 from cuesearch_experiment.task.screens import (
     Button,
     ChooseOption,
     OpenBox,
     TextPage,
     TrialStage,
-    preview_trial,
 )
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.protocol.schema import Cue, Item, Reveal, Stopping
 from cuesearch_shared.protocol.texts import Texts
-from cuesearch_shared.session.events import SessionKind
-from cuesearch_shared.session.session_state import Session
+from cuesearch_shared.session.board_model import format_percentages
+from support.board_views import FirstBoard
 
 LONG = "Entfernung zur nächsten Straßenbahnhaltestelle in Gehminuten"
 SIZES = [(1024, 768), (1366, 768), (1920, 1080), (3840, 2160), (1200, 1920)]
 
 
-def board_of(protocol, size):
-    session, typeface = (
-        Session.from_entries(first_entries(protocol, "p", SessionKind.REAL, 1)),
-        Typeface.for_protocol(protocol),
-    )
-    return BoardLayout(session, size, typeface), preview_trial(session, 0), typeface
-
-
-def assert_apart_and_on_screen(pieces, size):
-    boxes = [piece.rect for piece in pieces]
+def assert_apart_and_on_screen(widgets, size):
+    boxes = [widget.rect for widget in widgets]
     assert all(x >= 0 and y >= 0 and x + w <= size[0] and y + h <= size[1] for x, y, w, h in boxes)
     assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
 
@@ -56,17 +43,17 @@ def test_a_full_board_fits_and_stays_legible(study, size, cues, reveal):
         rules={"cue_cost": 1, "deadline_seconds": 9},
         board={"reveal": reveal, "confidence_levels": 9},
     )
-    layout, screen, typeface = board_of(protocol, size)
-    screen.trial.choice = "A"
+    board = FirstBoard(protocol, size)
+    board.trial.choice = "A"
     for stage in TrialStage:
-        pieces = layout.widgets(replace(screen, stage=stage))
-        assert_apart_and_on_screen(pieces, size)
-        notice = layout.stop_notice(screen)
-        assert [piece.text for piece in pieces if piece.rect.overlaps(notice.rect)] == ["Round 1 of 6"]
+        widgets = board.widgets(stage)
+        assert_apart_and_on_screen(widgets, size)
+        notice = board.layout.stop_notice(board.screen())
+        assert [widget.text for widget in widgets if widget.rect.overlaps(notice.rect)] == ["Round 1 of 6"]
         assert (
             min(
-                typeface.fitting_size(p.text, p.font_size, *p.text_area, p.style.bold)
-                for p in pieces
+                board.typeface.fitting_size(p.text, p.font_size, *p.text_area, p.style.bold)
+                for p in widgets
                 if p.text
             )
             >= 10
@@ -77,9 +64,9 @@ def test_a_full_board_fits_and_stays_legible(study, size, cues, reveal):
 def test_a_cells_corners_hit_that_cell_at_any_density(study, scale):
     """PsychoPy 4893: clicks missed on high-density screens."""
     size = round(1280 * scale), round(800 * scale)
-    layout, screen, _ = board_of(study(board={"reveal": Reveal.CELL}), size)
-    pieces = layout.widgets(screen)
-    cells = [piece for piece in pieces if isinstance(piece.target, OpenBox)]
+    board = FirstBoard(study(board={"reveal": Reveal.CELL}), size)
+    widgets = board.widgets()
+    cells = [widget for widget in widgets if isinstance(widget.target, OpenBox)]
     assert len(cells) == 8
     for cell in cells:
         left, top, width, height = cell.rect
@@ -88,7 +75,7 @@ def test_a_cells_corners_hit_that_cell_at_any_density(study, scale):
         ys = [800 - y for y in range(800) if top <= y * scale and (y + 1) * scale <= top + height]
         for x, y in product((xs[0], xs[-1]), (ys[0], ys[-1])):
             assert (
-                target_at(pieces, *pixel_under_pointer(x, y, scale=scale, height_pixels=size[1]))
+                target_at(widgets, *pixel_under_pointer(x, y, scale=scale, height_pixels=size[1]))
                 == cell.target
             )
 
@@ -96,9 +83,9 @@ def test_a_cells_corners_hit_that_cell_at_any_density(study, scale):
 def test_a_cue_that_is_still_opening_gives_nothing_away(study):
     def shown(pair):
         protocol = study([pair], board={"stopping": Stopping.FORCED})
-        layout, screen, _ = board_of(protocol, SIZES[0])
-        screen.trial.open_box(0, None, 0.0)
-        return layout.widgets(replace(screen, opening=OpenBox(0)))
+        board = FirstBoard(protocol, SIZES[0])
+        board.trial.open_box(0, None, 0.0)
+        return board.widgets(is_value_delayed=True)
 
     assert shown(([1, 0, 0, 0], [0, 0, 0, 0])) == shown(([0, 0, 0, 0], [0, 0, 0, 0]))
 
@@ -113,24 +100,22 @@ def test_a_cue_that_is_still_opening_gives_nothing_away(study):
     ],
 )
 def test_the_buttons_name_the_options_as_the_headings_do(study, show, words, labels):
-    layout, screen, _ = board_of(study(board={"show_names": show}, text=Texts(**words)), SIZES[0])
-    screen.trial.item = Item(name="1", options=((0,) * 4, (0,) * 4), names=("Ulm", "{option}"))
-    assert [
-        piece.text for piece in layout.widgets(screen) if isinstance(piece.target, ChooseOption)
-    ] == labels
+    board = FirstBoard(study(board={"show_names": show}, text=Texts(**words)), SIZES[0])
+    board.trial.item = Item(name="1", options=((0,) * 4, (0,) * 4), names=("Ulm", "{option}"))
+    assert [widget.text for widget in board.widgets() if isinstance(widget.target, ChooseOption)] == labels
 
 
 @pytest.mark.parametrize("size", SIZES)
 def test_a_failed_question_has_room_for_its_way_back(size):
     page = TextPage("Why? " * 60, (Button.BACK,), tuple("abcdef"), "No.")
-    pieces = page_widgets(page, 0, Texts(), size, Typeface(page.text))
-    assert_apart_and_on_screen(pieces, size)
-    assert Button.BACK in [piece.target for piece in pieces]
+    widgets = page_widgets(page, 0, Texts(), size, Typeface(page.text))
+    assert_apart_and_on_screen(widgets, size)
+    assert Button.BACK in [widget.target for widget in widgets]
 
 
 def test_hidden_validities_appear_nowhere(study):
-    layout, screen, _ = board_of(study(board={"show_validities": False}), SIZES[0])
-    words = " ".join(piece.text for piece in layout.widgets(screen))
+    board = FirstBoard(study(board={"show_validities": False}), SIZES[0])
+    words = " ".join(widget.text for widget in board.widgets())
     assert "50%" in words
     assert "80%" not in words
     assert "Validity" not in words
@@ -141,10 +126,12 @@ def test_a_long_consent_form_loses_no_word_and_is_agreed_to_last(size):
     page = TextPage(" ".join(f"wört-{n}" for n in range(500)), (Button.DECLINE, Button.AGREE))
     typeface, read, sheet = Typeface(page.text), "", 0
     while True:
-        pieces = page_widgets(page, sheet, Texts(), size, typeface)
-        assert_apart_and_on_screen(pieces, size)
-        read += "".join(piece.text for piece in pieces if piece.target is None and " / " not in piece.text)
-        targets = [piece.target for piece in pieces]
+        widgets = page_widgets(page, sheet, Texts(), size, typeface)
+        assert_apart_and_on_screen(widgets, size)
+        read += "".join(
+            widget.text for widget in widgets if widget.target is None and " / " not in widget.text
+        )
+        targets = [widget.target for widget in widgets]
         if TurnSheet(1) not in targets:
             break
         assert Button.AGREE not in targets
@@ -198,8 +185,8 @@ def test_numbers_are_written_for_people():
         "−2,5",
         "1" + "0" * 15,
     ]
-    assert percentages([0.9, 0.75, 0.75], comma) == ["90%", "75%", "75%"]
-    assert percentages([0.901, 0.904], comma) == ["90,1%", "90,4%"]
+    assert format_percentages([0.9, 0.75, 0.75], comma) == ["90%", "75%", "75%"]
+    assert format_percentages([0.901, 0.904], comma) == ["90,1%", "90,4%"]
 
 
 def test_the_boards_picture_needs_no_display(study, tmp_path, monkeypatch):

@@ -26,7 +26,7 @@ from cuesearch_shared.protocol.questionnaire import (
     TypedText,
 )
 from cuesearch_shared.protocol.texts import Texts
-from support.window_sitting import Seat
+from support.window_sitting import WindowSitting
 
 FIRST = {"text": "Well?", "when": QuestionTiming.BEFORE}
 AGE = TypedNumber(name="age", minimum=18, maximum=99, whole=True, **FIRST)
@@ -41,29 +41,29 @@ def typeface():
 @pytest.fixture
 def asked(study):
     def make(*questions):
-        seat = Seat(study(questionnaire=questions))
-        seat.look()
-        return seat
+        sitting = WindowSitting(study(questionnaire=questions))
+        sitting.look()
+        return sitting
 
     return make
 
 
 def field_of(typeface, text, caret=None):
     typed = EditableText(text, len(text) if caret is None else caret)
-    return TextField(Widget(Rect(0, 0, 400, 100), font_size=20, typed=typed), typeface)
+    return TextField(typed, typeface, (400, 100), font_size=20, margin=0)
 
 
 def test_choices_and_scales_are_answered_by_keys_alone(asked):
-    seat = asked(
+    sitting = asked(
         SingleChoice(name="one", answers=("a", "b", "c"), **FIRST),
         MultipleChoice(name="some", answers=("a", "b", "c"), **FIRST),
         RatingScale(name="from_0", minimum=0, maximum=10, **FIRST),
         RatingScale(name="signed", minimum=-3, maximum=3, **FIRST),
         RatingScale(name="optional", required=False, **FIRST),
     )
-    assert "Please answer this question." in [piece.text for piece in seat.keys("9 enter")]
-    seat.keys("2 enter  down space 3 shift+tab enter  0 enter  right right space down enter  enter")
-    assert seat.session.responses == {
+    assert "Please answer this question." in [widget.text for widget in sitting.keys("9 enter")]
+    sitting.keys("2 enter  down space 3 shift+tab enter  0 enter  right right space down enter  enter")
+    assert sitting.session.responses == {
         "one": "b",
         "some": ("a", "c"),
         "from_0": 0,
@@ -73,55 +73,55 @@ def test_choices_and_scales_are_answered_by_keys_alone(asked):
 
 
 def test_a_number_out_of_range_is_put_right_and_back_brings_it_up_again(asked):
-    seat = asked(AGE, WHY)
-    seat.controls.type_text("230")
-    assert [piece.text for piece in seat.keys("enter")].count("Type a whole number from 18 to 99.") == 2
-    seat.controls.edit(EditCommand.BACKSPACE)
-    seat.look()
-    seat.controls.press_key("enter")
-    seat.controls.type_text("\n")  # the same key, as text
-    seat.controls.type_text("late")
-    assert (seat.session.responses, seat.piece(FocusTextBox()).typed) == ({"age": 23}, EditableText())
-    seat.click(Button.BACK)
-    assert seat.piece(FocusTextBox()).typed == EditableText("23", 2)
+    sitting = asked(AGE, WHY)
+    sitting.controls.type_text("230")
+    assert [widget.text for widget in sitting.keys("enter")].count("Type a whole number from 18 to 99.") == 2
+    sitting.controls.edit(EditCommand.BACKSPACE)
+    sitting.look()
+    sitting.controls.press_key("enter")
+    sitting.controls.type_text("\n")  # the same key, as text
+    sitting.controls.type_text("late")
+    assert (sitting.session.responses, sitting.widget(FocusTextBox()).typed) == ({"age": 23}, EditableText())
+    sitting.click(Button.BACK)
+    assert sitting.widget(FocusTextBox()).typed == EditableText("23", 2)
 
 
 def test_in_a_text_every_key_is_text_until_tab_leaves_it(asked):
-    seat = asked(AGE, WHY)
-    seat.controls.type_text("23")
-    seat.keys("enter")
+    sitting = asked(AGE, WHY)
+    sitting.controls.type_text("23")
+    sitting.keys("enter")
     for key, text in [("a", "a"), ("space", " "), ("1", "1"), ("enter", "\n"), ("", "e"), ("", "\u0301")]:
-        seat.controls.press_key(key)
-        seat.controls.type_text(text)
-    seat.keys("tab")
-    seat.controls.type_text("lost")
-    box = seat.piece(FocusTextBox()).rect
-    seat.controls.click(box.left + 2, box.top + 2)
-    seat.controls.type_text("שלום 😀 ")
-    seat.keys("tab enter")
-    assert seat.session.responses["why"] == "שלום 😀 a 1\né"
+        sitting.controls.press_key(key)
+        sitting.controls.type_text(text)
+    sitting.keys("tab")
+    sitting.controls.type_text("lost")
+    box = sitting.widget(FocusTextBox()).rect
+    sitting.controls.click(box.left + 2, box.top + 2)
+    sitting.controls.type_text("שלום 😀 ")
+    sitting.keys("tab enter")
+    assert sitting.session.responses["why"] == "שלום 😀 a 1\né"
 
 
 def test_a_full_answer_takes_no_more_and_loses_nothing_from_its_end(asked):
-    seat, full = asked(WHY), "word " * (limits.MAX_TYPED_CHARACTERS // 5 - 1) + "last."
-    seat.controls.type_text(full)
-    seat.controls.edit(EditCommand.UP)
-    seat.controls.type_text("x")
-    seat.click(Button.NEXT)
-    assert seat.session.responses["why"] == full
+    sitting, full = asked(WHY), "word " * (limits.MAX_TYPED_CHARACTERS // 5 - 1) + "last."
+    sitting.controls.type_text(full)
+    sitting.controls.edit(EditCommand.UP)
+    sitting.controls.type_text("x")
+    sitting.click(Button.NEXT)
+    assert sitting.session.responses["why"] == full
 
 
 def test_escape_does_not_skip_a_debriefing(study):
-    seat = Seat(study(1, text=Texts(debriefing=("It was a test.",))))
-    seat.to_board()
-    seat.keys("a")
+    sitting = WindowSitting(study(1, text=Texts(debriefing=("It was a test.",))))
+    sitting.to_board()
+    sitting.keys("a")
     for _ in range(9):
-        seat.look()
-    seat.controls.escape()
-    assert seat.flow.screen.text == "It was a test."
-    seat.keys("enter")
-    seat.controls.escape()
-    assert (seat.flow.screen, seat.controls.left_by_experimenter) == (None, False)
+        sitting.look()
+    sitting.controls.escape()
+    assert sitting.flow.screen.text == "It was a test."
+    sitting.keys("enter")
+    sitting.controls.escape()
+    assert (sitting.flow.screen, sitting.controls.left_by_experimenter) == (None, False)
 
 
 def test_the_caret_goes_the_way_of_the_arrow_in_either_direction(typeface):
@@ -154,11 +154,11 @@ def test_a_long_answer_scrolls_with_its_caret(typeface, text):
 
 def test_typed_letters_that_the_protocol_lacks_are_drawn_and_unknown_ones_do_no_harm():
     typeface = Typeface("a")
-    pieces = [
+    widgets = [
         Widget(Rect(0, 0, 80, 50), font_size=20, typed=EditableText.with_caret_at_end(text))
         for text in "有轨אב\U000dfff0"
     ]
-    assert len({paint(piece, typeface).tobytes() for piece in pieces}) == 5
+    assert len({paint(widget, typeface).tobytes() for widget in widgets}) == 5
 
 
 def test_the_halves_of_a_character_from_windows_are_joined():
@@ -182,15 +182,15 @@ def test_a_full_page_fits_and_stays_legible(typeface, size, question):
     page = questionnaire_page(
         ScheduledQuestion("q", question), Texts(), has_back_button=True, was_refused=True
     )
-    pieces = QuestionLayout(page, Texts(), size, typeface).widgets(EditableText())
-    boxes = [piece.rect for piece in pieces]
+    widgets = QuestionLayout(page, Texts(), size, typeface).widgets(EditableText())
+    boxes = [widget.rect for widget in widgets]
     assert all(x >= 0 and y >= 0 and x + w <= size[0] and y + h <= size[1] for x, y, w, h in boxes)
     assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
     assert (
-        min(typeface.fitting_size(p.text, p.font_size, *p.text_area, p.style.bold) for p in pieces if p.text)
+        min(typeface.fitting_size(p.text, p.font_size, *p.text_area, p.style.bold) for p in widgets if p.text)
         >= 14
     )
-    assert sum(isinstance(piece.target, PickAnswer) for piece in pieces) == len(page.choices)
+    assert sum(isinstance(widget.target, PickAnswer) for widget in widgets) == len(page.choices)
 
 
 def test_a_question_that_cannot_be_read_is_refused_by_name(study):

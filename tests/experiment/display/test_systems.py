@@ -62,7 +62,7 @@ class WindowsKeys:
 
     def __init__(self):
         self._event_handlers = dict.fromkeys([self.KEYDOWN, self.SYSKEYDOWN], self.handle)
-        self._presses = []
+        self._input_queue = []
         with patch("sys.platform", "win32"):
             self._keyboard = Keyboard(self)
 
@@ -71,9 +71,9 @@ class WindowsKeys:
 
     def press(self, message, symbol, scan_code, modifiers=0):
         """Returns the names of the keys that the controls are given."""
-        self.modifiers, self._presses, names = modifiers, [], []
+        self.modifiers, self._input_queue, names = modifiers, [], []
         self._event_handlers[message](message, symbol, scan_code << 16 | 1)
-        for press in self._presses:
+        for press in self._input_queue:
             press(SimpleNamespace(press_key=names.append))
         return names
 

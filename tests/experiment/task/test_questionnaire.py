@@ -58,7 +58,7 @@ def story(entries):
         (1, ". . effort_rushed tired_rushed missed_rushed . . effort_calm"),
     ],
 )
-def test_each_question_comes_in_its_place_and_is_named_by_its_block(tmp_path, order, middle):
+def test_each_question_comes_when_it_is_due_and_is_named_by_its_block(tmp_path, order, middle):
     entries = []
     session = simulate_session(
         design_cell_protocols(study(tmp_path, WHOLE))[order], "ttb", 1, record=entries.append

@@ -1,4 +1,4 @@
-"""The course of a session, on a clock that the test moves."""
+"""The screens of a session, on a clock that the test moves."""
 
 from collections import Counter
 
@@ -21,11 +21,20 @@ from cuesearch_shared.protocol.questionnaire import TypedText
 from cuesearch_shared.protocol.schema import Question, Reveal, Steering, Stopping
 from cuesearch_shared.protocol.texts import Texts
 from cuesearch_shared.session import events as ev
+from cuesearch_shared.session.board_model import BoxState
 from cuesearch_shared.strategies.built_in import verdict_words
 from support.sitting import Sitting
 
 THIRD_DIFFERS = [([1, 0, 1, 1], [1, 0, 0, 0])] * 3
 FIXED = {"shuffle_sides": False}
+
+
+def shown_points(screen):
+    return float(screen.board.points.removeprefix("Points: ").replace("−", "-"))
+
+
+def waiting_cues(screen):
+    return [row.cue for row in screen.board.table.rows if row.cells[0].state is BoxState.WAITING]
 
 
 def test_the_plan_is_seeded_and_balanced_within_each_repeat(study):
@@ -97,7 +106,7 @@ def test_blocks_open_with_their_pages(study):
     for _ in range(5):
         read.append(sitting.to_board())
         screen = sitting.flow.screen
-        progress.append((screen.trial.number, screen.trials, screen.points))
+        progress.append((screen.board.trials_done + 1, screen.board.trial_count, shown_points(screen)))
         sitting.press(ChooseOption("A"))
     assert read == [
         [*text.instructions, text.practice_start],
@@ -138,12 +147,14 @@ def test_an_opening_delay_holds_the_board_and_a_timeout_keeps_its_clicks(study):
     sitting = Sitting(study(rules=rules))
     sitting.to_board()
     screen = sitting.press(OpenBox(0), OpenBox(1), ChooseOption("A"))
-    assert (screen.opening, screen.seconds_left, screen.points) == (OpenBox(0), 4, -1)
-    assert sitting.wait(1).opening is None
+    assert (waiting_cues(screen), shown_points(screen)) == ([0], -1)
+    assert screen.board.time_left == Texts().time_left.format(seconds=4)
+    assert waiting_cues(sitting.wait(1)) == []
     sitting.press(OpenBox(1), after=1)
     screen = sitting.press(ChooseOption("A"), after=1.5)
-    assert (screen.stage, screen.opening) == (TrialStage.FEEDBACK, OpenBox(1))
-    assert (screen.trial.timed_out, screen.trial.choice, screen.trial.searched) == (True, None, [0, 1])
+    assert (screen.stage, waiting_cues(screen)) == (TrialStage.FEEDBACK, [1])
+    trial = sitting.session.latest_trial
+    assert (trial.timed_out, trial.choice, trial.searched) == (True, None, [0, 1])
     assert [event.cue for event in sitting.events(ev.Shown)] == [None, "c0", None]
     assert sitting.wait(1) == BlankScreen()
 
@@ -152,14 +163,18 @@ def test_the_score_does_not_give_the_answer_away(study):
     sitting = Sitting(study(rules={"reward": 5}, board={"confidence_levels": 3, **FIXED}))
     sitting.to_board()
     screen = sitting.press(ChooseOption("A"))
-    assert (screen.stage, screen.points) == (TrialStage.CONFIDENCE, 0)
+    assert (screen.stage, shown_points(screen)) == (TrialStage.CONFIDENCE, 0)
     screen = sitting.press(RateConfidence(2))
-    assert (screen.stage, screen.points, screen.trial.confidence) == (TrialStage.FEEDBACK, 5, 2)
+    assert (screen.stage, shown_points(screen), sitting.session.latest_trial.confidence) == (
+        TrialStage.FEEDBACK,
+        5,
+        2,
+    )
 
     silent = Sitting(study(rules={"reward": 5, "feedback": False}, board=FIXED))
     silent.to_board()
     assert silent.press(ChooseOption("A")) == BlankScreen()
-    assert (silent.wait().points, silent.session.points) == (0, 5)
+    assert (shown_points(silent.wait()), silent.session.points) == (0, 5)
 
 
 def test_resume_asks_for_a_rating_that_was_cut_off(study):

@@ -1,4 +1,4 @@
-"""From the desk's course to the pieces on display, and from clicks and keys to its orders."""
+"""Connects the `DeskController` to the window: screens become widgets, and input becomes requests."""
 
 from collections.abc import Callable
 
@@ -18,120 +18,140 @@ from cuesearch_experiment.display.layout.desk import DeskLayout
 from cuesearch_experiment.display.text.editing import EditableText, EditCommand
 from cuesearch_experiment.display.text.text_field import TextField
 from cuesearch_experiment.display.text.typeface import Typeface
-from cuesearch_experiment.display.widgets import Pressable, Rect, Widget, target_at
+from cuesearch_experiment.display.widgets import Pressable, Rect, Widget, target_at, widget_at
 from cuesearch_experiment.task.screen_flow import DOUBLE_CLICK_SECONDS
 from cuesearch_shared import limits
 
 
 class DeskControls(InputHandler):
-    """`order` is what the last press asks for. No other counts until the driver has taken it."""
+    """Shows the desk in a window of `size` pixels, and passes on what the assistant does.
+
+    Attributes:
+        request: what the last press asks for. No further press counts until the caller has set it to None.
+    """
 
     def __init__(
-        self, course: DeskController, clock: Callable[[], float], size: tuple[int, int], typeface: Typeface
+        self, desk: DeskController, clock: Callable[[], float], size: tuple[int, int], typeface: Typeface
     ) -> None:
         super().__init__([])
         self.request: DeskRequest | None = None
-        self._course, self._clock, self._typeface = course, clock, typeface
+        self._desk = desk
+        self._clock = clock
+        self._typeface = typeface
         self._layout = DeskLayout(size)
         self._typed = EditableText()
         self._focus: Rect | None = None
-        self._screen: DeskScreen | DeskDialog | HandOverScreen | None = None
-        self._laid_out: object = None
-        self._settled_seconds = 0.0
+        self._screen: DeskScreen | DeskDialog | HandOverScreen | None = None  # the one that was laid out last
+        self._laid_out_state: object = None
+        self._accepts_presses_at = 0.0  # an earlier one is the second half of a double click
 
     def next_widgets(self) -> list[Widget] | None:
-        screen = self._course.screen
+        screen = self._desk.screen
         if type(screen) is not type(self._screen):
             self._focus = self._layout.id_rect if isinstance(screen, DeskScreen) else None
         if isinstance(screen, DeskScreen) and screen.participant != self._typed.text:
             self._typed = EditableText.with_caret_at_end(screen.participant, selected=True)
-        if (state := (screen, self._typed, self._focus)) == self._laid_out:
+        state = (screen, self._typed, self._focus)
+        if state == self._laid_out_state:
             return None
-        self._screen, self._laid_out = screen, state
+        self._screen = screen
+        self._laid_out_state = state
+
         if isinstance(screen, HandOverScreen):
-            return self._layout.hand_over_widgets(screen, self._typeface)
-        pieces = (
-            self._layout.dialog_widgets(screen)
-            if isinstance(screen, DeskDialog)
-            else self._layout.desk_widgets(screen, self._typed)
-        )
-        return focus.with_frame(pieces, self._focus)
+            widgets = self._layout.hand_over_widgets(screen, self._typeface)
+        elif isinstance(screen, DeskDialog):
+            widgets = self._layout.dialog_widgets(screen)
+        else:
+            widgets = self._layout.desk_widgets(screen, self._typed)
+        return focus.with_focus_shown(widgets, self._focus)
 
     def click(self, x: float, y: float) -> None:
-        piece = next((piece for piece in self.widgets if piece.rect.contains(x, y)), None)
-        if piece and piece.typed is not None:
-            self._focus, self._typed = (
-                piece.rect,
-                EditableText.with_caret_at_end(self._typed.text, selected=not self._typed.selected),
-            )
-        elif piece:
-            self._press(piece.target)
+        """Press a button. A click on the ID selects it, and a second one puts the caret at its end."""
+        widget = widget_at(self.widgets, x, y)
+        if widget is None:
+            return
+        if widget.typed is None:
+            self._press(widget.target)
+            return
+        self._focus = widget.rect
+        self._typed = EditableText.with_caret_at_end(self._typed.text, selected=not self._typed.selected)
 
     def press_key(self, name: str) -> None:
-        is_typing = self._field() is not None
-        if name in focus.TABS or (name in focus.ARROWS and not (is_typing and name in ("left", "right"))):
-            self._focus = focus.moved(focus.pressable(self.widgets), self._focus, name)
+        is_typing = self._focused_field() is not None
+        moves_caret = is_typing and name in ("left", "right")
+        focused = focus.focused_widget(self.widgets, self._focus)
+        if name in focus.TAB_STEPS or (name in focus.ARROW_STEPS and not moves_caret):
+            self._focus = focus.move_focus(focus.pressable_widgets(self.widgets), self._focus, name)
         elif name == "enter" and is_typing:
             self._press(DeskButton.START)
-        elif name in ("enter", "space") and (framed := focus.framed(self.widgets, self._focus)):
-            self._press(framed.target)
+        elif name in ("enter", "space") and focused:
+            self._press(focused.target)
         elif name == "enter" and isinstance(self._screen, DeskDialog):
             self._press(DeskButton.CONFIRM)
 
     def type_text(self, text: str) -> None:
-        if self._field() and (text := text.replace("\n", "")):
-            self._retype(self._typed.insert(text, limits.MAX_ID_CHARACTERS))
+        text = text.replace("\n", "")
+        if text and self._focused_field():
+            self._set_typed(self._typed.insert(text, limits.MAX_ID_CHARACTERS))
 
-    def edit(self, edit: EditCommand) -> None:
-        if (field := self._field()) and edit not in (EditCommand.UP, EditCommand.DOWN):
-            self._retype(field.after_edit(edit))
+    def edit(self, command: EditCommand) -> None:
+        field = self._focused_field()
+        if field and command not in (EditCommand.UP, EditCommand.DOWN):  # those move the focus
+            self._set_typed(field.after_edit(command))
 
     def escape(self) -> None:
-        self._course.escape()
+        self._desk.escape()
 
     def shift_escape(self) -> None:
-        self._course.dismiss_handover()
+        self._desk.dismiss_handover()
 
     def ask_to_close(self) -> None:
         self._press(DeskButton.CLOSE)
 
-    def _field(self) -> TextField | None:
-        """The box for the ID, if that has the keyboard."""
-        piece = focus.framed(self.widgets, self._focus)
-        if piece is None or piece.typed is None or self.request is not None:
+    def _focused_field(self) -> TextField | None:
+        """Return the box for the ID, if it has the focus and no request is waiting."""
+        widget = focus.focused_widget(self.widgets, self._focus)
+        if widget is None or widget.typed is None or self.request is not None:
             return None
-        return TextField(piece._replace(typed=self._typed), self._typeface)
+        return widget.text_field(self._typed, self._typeface)
 
-    def _retype(self, typed: EditableText) -> None:
+    def _set_typed(self, typed: EditableText) -> None:
         self._typed = typed
-        self._course.type_id(typed.text)
+        self._desk.type_id(typed.text)
 
     def _press(self, target: Pressable | None) -> None:
-        if self.request is not None or not isinstance(
-            target, DeskButton | ResumeSession | OpenAccount | TurnPage
-        ):
+        """Pass an action on to the desk, unless it is half of a double click. Pages may be turned quickly."""
+        if self.request is not None:
             return
-        if not isinstance(target, TurnPage):
-            if self._clock() < self._settled_seconds:
-                return
-            self._settled_seconds = self._clock() + DOUBLE_CLICK_SECONDS
-        self.request = self._course.press(target)
+        if isinstance(target, TurnPage):
+            self.request = self._desk.press(target)
+        elif isinstance(target, DeskButton | ResumeSession | OpenAccount):
+            now = self._clock()
+            if now >= self._accepts_presses_at:
+                self._accepts_presses_at = now + DOUBLE_CLICK_SECONDS
+                self.request = self._desk.press(target)
 
 
 class FailureControls(InputHandler):
-    """Words and one button. Whatever would close a window closes this."""
+    """Shows a message with one button. That, or anything that would close a window, sets `is_dismissed`."""
 
-    def __init__(self, words: str, size: tuple[int, int]) -> None:
-        super().__init__(DeskLayout(size).dialog_widgets(DeskDialog(words, "Close")))
-        self.is_read = False
+    def __init__(self, message: str, size: tuple[int, int]) -> None:
+        super().__init__(DeskLayout(size).dialog_widgets(DeskDialog(message, "Close")))
+        self.is_dismissed = False
 
     def click(self, x: float, y: float) -> None:
-        self.is_read |= target_at(self.widgets, x, y) is not None
+        if target_at(self.widgets, x, y) is not None:
+            self.is_dismissed = True
 
     def press_key(self, name: str) -> None:
-        self.is_read |= name in ("enter", "space")
+        if name in ("enter", "space"):
+            self.is_dismissed = True
+
+    def escape(self) -> None:
+        self.is_dismissed = True
+
+    def shift_escape(self) -> None:
+        self.is_dismissed = True
 
     def ask_to_close(self) -> None:
-        self.is_read = True
-
-    escape = shift_escape = ask_to_close
+        self.is_dismissed = True

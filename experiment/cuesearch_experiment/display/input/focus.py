@@ -1,45 +1,62 @@
-"""The keyboard's frame, and its way over what can be pressed."""
+"""The keyboard's focus, which is kept as the rectangle of a widget, and how keys move it."""
 
 from collections.abc import Iterable
 from itertools import groupby
 
 from cuesearch_experiment.display.widgets import Rect, Widget
 
-ARROWS = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
-TABS = {"tab": 1, "shift+tab": -1}
+ARROW_STEPS = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}  # rows down, columns right
+TAB_STEPS = {"tab": 1, "shift+tab": -1}
 
 
-def pressable(pieces: Iterable[Widget]) -> list[Widget]:
-    """Row by row, from the left."""
-    return sorted((piece for piece in pieces if piece.target), key=lambda p: (p.rect.top, p.rect.left))
+def pressable_widgets(widgets: Iterable[Widget]) -> list[Widget]:
+    """Return the widgets that can be pressed, row by row and from the left."""
+    pressable = [widget for widget in widgets if widget.target]
+    return sorted(pressable, key=lambda widget: (widget.rect.top, widget.rect.left))
 
 
-def framed(pieces: Iterable[Widget], focus: Rect | None) -> Widget | None:
-    return next((piece for piece in pieces if piece.rect == focus and piece.target), None)
+def focused_widget(widgets: Iterable[Widget], focus: Rect | None) -> Widget | None:
+    return next((widget for widget in widgets if _has_focus(widget, focus)), None)
 
 
-def with_frame(pieces: list[Widget], focus: Rect | None) -> list[Widget]:
+def with_focus_shown(widgets: list[Widget], focus: Rect | None) -> list[Widget]:
+    """Return the widgets, with the one that has the focus marked for painting."""
     if focus is None:
-        return pieces
-    return [
-        piece._replace(focused=True) if piece.rect == focus and piece.target else piece for piece in pieces
-    ]
+        return widgets
+    return [widget._replace(focused=True) if _has_focus(widget, focus) else widget for widget in widgets]
 
 
-def moved(pieces: list[Widget], focus: Rect | None, key: str) -> Rect | None:
-    """Where one of `ARROWS` or `TABS` takes the frame. `pieces` are `pressable`."""
-    boxes = [piece.rect for piece in pieces]
-    if not boxes:
+def move_focus(pressable: list[Widget], focus: Rect | None, key: str) -> Rect | None:
+    """Return the focus after an arrow key or a tab. `pressable` is in the order of `pressable_widgets`."""
+    rects = [widget.rect for widget in pressable]
+    if not rects:
         return focus
-    if key in TABS:
-        if focus is None or focus not in boxes:
-            return boxes[0 if TABS[key] > 0 else -1]
-        return boxes[(boxes.index(focus) + TABS[key]) % len(boxes)]
-    down, right = ARROWS[key]
-    rows = [list(row) for _, row in groupby(boxes, lambda box: box.top)]
-    if focus is None or focus not in boxes:
-        return rows[0 if down > 0 else -1][-1 if right > 0 else 0]
-    row = next(place for place, its in enumerate(rows) if focus in its)
+    current = focus if focus in rects else None
+    if key in TAB_STEPS:
+        return _after_tab(rects, current, TAB_STEPS[key])
+    return _after_arrow(rects, current, *ARROW_STEPS[key])
+
+
+def _has_focus(widget: Widget, focus: Rect | None) -> bool:
+    return widget.rect == focus and widget.target is not None
+
+
+def _after_tab(rects: list[Rect], focus: Rect | None, step: int) -> Rect:
+    if focus is None:
+        return rects[0] if step > 0 else rects[-1]
+    return rects[(rects.index(focus) + step) % len(rects)]
+
+
+def _after_arrow(rects: list[Rect], focus: Rect | None, down: int, right: int) -> Rect:
+    """Return the focus after an arrow key. Up and Down wrap around, and Left and Right stop at the ends."""
+    rows = [list(row) for _, row in groupby(rects, lambda rect: rect.top)]
+    if focus is None:
+        row = rows[0] if down > 0 else rows[-1]
+        return row[-1] if right > 0 else row[0]
+    row_index = next(index for index, row in enumerate(rows) if focus in row)
     if down:
-        return min(rows[(row + down) % len(rows)], key=lambda box: abs(box.left - focus.left))
-    return rows[row][max(0, min(rows[row].index(focus) + right, len(rows[row]) - 1))]
+        next_row = rows[(row_index + down) % len(rows)]
+        return min(next_row, key=lambda rect: abs(rect.left - focus.left))
+    row = rows[row_index]
+    column = row.index(focus) + right
+    return row[max(0, min(column, len(row) - 1))]

@@ -1,19 +1,27 @@
-"""From a course to the pieces on display, and from clicks and keys back to the course."""
+"""Connects a session's `ScreenFlow` to the window: screens become widgets, and input becomes actions."""
 
+import math
 from collections.abc import Callable
-from dataclasses import replace
 
 from cuesearch_experiment.display.input import focus
 from cuesearch_experiment.display.input.input_handler import InputHandler
 from cuesearch_experiment.display.layout.board import BoardLayout
 from cuesearch_experiment.display.layout.importance import importance_widgets
-from cuesearch_experiment.display.layout.page import page_widgets
+from cuesearch_experiment.display.layout.page import FORWARD_TARGETS, page_widgets
 from cuesearch_experiment.display.layout.question import QuestionLayout
 from cuesearch_experiment.display.render import pictures
 from cuesearch_experiment.display.text.editing import EditableText, EditCommand
 from cuesearch_experiment.display.text.text_field import TextField
 from cuesearch_experiment.display.text.typeface import Typeface
-from cuesearch_experiment.display.widgets import FocusTextBox, Pressable, Rect, TurnSheet, Widget, target_at
+from cuesearch_experiment.display.widgets import (
+    FocusTextBox,
+    Pressable,
+    Rect,
+    TurnSheet,
+    Widget,
+    target_at,
+    widget_at,
+)
 from cuesearch_experiment.task.pages import upcoming_pages
 from cuesearch_experiment.task.screen_flow import DOUBLE_CLICK_SECONDS, ScreenFlow
 from cuesearch_experiment.task.screens import (
@@ -30,228 +38,275 @@ from cuesearch_experiment.task.screens import (
     SetTypedText,
     TextPage,
     TrialScreen,
-    TrialStage,
-    preview_trial,
 )
 from cuesearch_shared import limits
 from cuesearch_shared.protocol.schema import OPTIONS
+from cuesearch_shared.session.board_model import BoardPresenter
 
 _STOP_NOTICE_SECONDS = 5.0
-_CHOICES = {side.lower(): ChooseOption(side) for side in OPTIONS}
+_CHOICES_BY_KEY = {side.lower(): ChooseOption(side) for side in OPTIONS}
 
 
 class SessionControls(InputHandler):
+    """Shows a session's screens in a window of `size` pixels, and passes on what the participant does.
+
+    It keeps what only a window has: the keyboard's focus, the caret, and the open sheet of a long page.
+
+    Attributes:
+        left_by_experimenter: whether Shift+Esc was pressed.
+    """
+
     def __init__(
-        self, course: ScreenFlow, clock: Callable[[], float], size: tuple[int, int], typeface: Typeface
+        self, flow: ScreenFlow, clock: Callable[[], float], size: tuple[int, int], typeface: Typeface
     ) -> None:
         super().__init__([])
         self.left_by_experimenter = False
-        self._course, self._clock, self._size, self._typeface = course, clock, size, typeface
-        self._board = BoardLayout(course.session, size, typeface)
-        for piece in [*self._board.pictures(), *self._pages_to_come()]:
-            if piece.picture:
-                pictures.fit_picture(piece.picture, *piece.picture_area)
-        self._screen: Screen | None = None
-        self._laid_out: object = None
+        self._flow = flow
+        self._clock = clock
+        self._size = size
+        self._typeface = typeface
+        self._board_layout = BoardLayout(flow.session, size, typeface)
+        self._presenter = BoardPresenter(flow.session)
+        self._screen: Screen | None = None  # the one that was laid out last
+        self._laid_out_state: object = None
         self._sheet = 0
-        self._settled_seconds = self._stop_notice_seconds = 0.0  # when each ends
-        self._focus: Rect | None = None  # nothing, until an arrow key is pressed or there is a box to type in
+        self._focus: Rect | None = None  # None until an arrow key is pressed or there is a box to type in
         self._typed = EditableText()
+        self._accepts_presses_at = 0.0  # an earlier one is the second half of a double click
+        self._stop_notice_ends_at = 0.0
+        # Decode every picture now, so that none holds up a frame.
+        for widget in [*self._board_layout.picture_widgets(), *self._upcoming_page_widgets()]:
+            if widget.picture:
+                pictures.fit_picture(widget.picture, *widget.picture_area)
+
+    # Output
 
     def next_widgets(self) -> list[Widget] | None:
-        screen = self._course.screen
-        if is_new := _occasion(screen) != _occasion(self._screen):
-            self._sheet, self._focus = 0, None
-        if isinstance(screen, QuestionnairePage) and (is_new or screen.typed != self._typed.text):
+        screen = self._flow.screen
+        is_new_screen = _screen_identity(screen) != _screen_identity(self._screen)
+        if is_new_screen:
+            self._sheet = 0
+            self._focus = None
+        if isinstance(screen, QuestionnairePage) and (is_new_screen or screen.typed != self._typed.text):
             self._typed = EditableText.with_caret_at_end(screen.typed or "")
-        openings = (
-            (len(screen.trial.openings), screen.trial.current_opening)
-            if isinstance(screen, TrialScreen)
-            else 0
-        )
-        stop_notice = self._clock() < self._stop_notice_seconds
-        state = (screen, openings, self._sheet, self._focus, self._typed, stop_notice)
-        if state == self._laid_out:
+        shows_stop_notice = self._clock() < self._stop_notice_ends_at
+        state = (screen, self._sheet, self._focus, self._typed, shows_stop_notice)
+        if state == self._laid_out_state:
             return None
-        self._screen, self._laid_out = screen, state
-        pieces = self.lay_out(screen, self._sheet)
-        if stop_notice:
-            notice = self._board.stop_notice(screen)
-            pieces = [*(piece for piece in pieces if not piece.rect.overlaps(notice.rect)), notice]
-        if is_new:
-            self._focus = next((piece.rect for piece in pieces if piece.typed is not None), None)
-        return focus.with_frame(pieces, self._focus)
+        self._screen = screen
+        self._laid_out_state = state
+
+        widgets = self.lay_out(screen, self._sheet)
+        if shows_stop_notice:
+            notice = self._board_layout.stop_notice(screen)
+            widgets = [*(widget for widget in widgets if not widget.rect.overlaps(notice.rect)), notice]
+        if is_new_screen:
+            self._focus = next((widget.rect for widget in widgets if widget.typed is not None), None)
+        return focus.with_focus_shown(widgets, self._focus)
 
     def lay_out(self, screen: Screen | None, sheet: int = 0) -> list[Widget]:
-        if isinstance(screen, TextPage):
-            return page_widgets(screen, sheet, self._course.session.protocol.text, self._size, self._typeface)
-        if isinstance(screen, ImportancePage):
-            return importance_widgets(screen, sheet, self._course.session, self._size, self._typeface)
-        if isinstance(screen, QuestionnairePage):
-            text = self._course.session.protocol.text
-            return QuestionLayout(screen, text, self._size, self._typeface).widgets(self._typed)
-        return self._board.widgets(screen) if isinstance(screen, TrialScreen) else []
+        """Return the widgets of any of the session's screens."""
+        session = self._flow.session
+        match screen:
+            case TrialScreen():
+                return self._board_layout.widgets(screen.board)
+            case TextPage():
+                return page_widgets(screen, sheet, session.protocol.text, self._size, self._typeface)
+            case ImportancePage():
+                return importance_widgets(screen, sheet, session, self._size, self._typeface)
+            case QuestionnairePage():
+                layout = QuestionLayout(screen, session.protocol.text, self._size, self._typeface)
+                return layout.widgets(self._typed)
+        return []
 
     def upcoming_widgets(self) -> list[Widget]:
         if isinstance(self._screen, TrialScreen | QuestionnairePage):  # painting would make a press late
             return []
-        session = self._course.session
-        pieces = self._pages_to_come()
-        if not session.remaining_slots:
-            return pieces
-        screen = preview_trial(
-            session, session.current_trial.slot if session.current_trial else session.next_slot
-        )
-        trial = screen.trial
-        pieces += self._board.widgets(screen) + self._board.values(trial)
-        for cue in range(len(trial.protocol.cues)):
+        widgets = self._upcoming_page_widgets()
+        if self._flow.session.remaining_slots:
+            widgets += self._upcoming_board_widgets()
+        return list(dict.fromkeys(widgets))
+
+    def _upcoming_page_widgets(self) -> list[Widget]:
+        return [widget for page in upcoming_pages(self._flow.session) for widget in self.lay_out(page)]
+
+    def _upcoming_board_widgets(self) -> list[Widget]:
+        """Return the next trial's widgets: at its start, with all open, and with each choice's feedback."""
+        session, presenter, layout = self._flow.session, self._presenter, self._board_layout
+        trial = session.new_trial(session.current_trial.slot if session.current_trial else session.next_slot)
+        seconds_left = math.ceil(trial.block.rules.deadline_seconds) or None
+        widgets = layout.widgets(presenter.board(trial, points=session.points, seconds_left=seconds_left))
+        widgets += layout.open_cell_widgets(trial.item)
+        for cue in range(len(session.protocol.cues)):
             trial.open_box(cue, None, 0.0)
-        pieces += self._board.widgets(screen)
+        widgets += layout.widgets(presenter.board(trial, points=session.points))
         for side in trial.item.sides:
             trial.choice = side
-            pieces += self._board.widgets(replace(screen, stage=TrialStage.FEEDBACK))
-        return list(dict.fromkeys(pieces))
-
-    def _pages_to_come(self) -> list[Widget]:
-        return [piece for page in upcoming_pages(self._course.session) for piece in self.lay_out(page)]
+            finished_board = presenter.board(trial, points=session.points)
+            widgets += layout.widgets(presenter.with_feedback(finished_board, trial))
+        return widgets
 
     def tick(self) -> None:
-        self._course.tick()
+        self._flow.tick()
 
     def mark_shown(self) -> None:
-        self._course.mark_shown()
+        self._flow.mark_shown()
+
+    # Stopping
 
     def escape(self) -> None:
-        """Escape or a closed window only says how to stop. The session goes on, so its times stay true.
+        """Show how to stop the session. It goes on meanwhile, so its times stay true.
 
-        Nor does it skip a debriefing. On the last page it is as good as Finish.
+        Escape does not skip a debriefing either. Only on the last page is it as good as Finish.
         """
-        if any(piece.target is Button.FINISH for piece in self.widgets):
-            self._course.stop()
+        if any(widget.target is Button.FINISH for widget in self.widgets):
+            self._flow.stop()
         else:
-            self._stop_notice_seconds = self._clock() + _STOP_NOTICE_SECONDS
+            self._stop_notice_ends_at = self._clock() + _STOP_NOTICE_SECONDS
 
-    ask_to_close = escape
+    def ask_to_close(self) -> None:
+        self.escape()
 
     def shift_escape(self) -> None:
         self.left_by_experimenter = True
-        self._course.stop()
+        self._flow.stop()
+
+    # The mouse
 
     def click(self, x: float, y: float) -> None:
-        piece = next((piece for piece in self.widgets if piece.rect.contains(x, y)), None)
-        if piece and piece.typed is not None:
-            self._focus = piece.rect
-            if field := self._field():
-                self._typed = field.after_click(x - piece.rect.left, y - piece.rect.top)
-        elif piece:
-            self._press(piece.target)
+        widget = widget_at(self.widgets, x, y)
+        if widget is None:
+            return
+        if widget.typed is None:
+            self._press(widget.target)
+            return
+        self._focus = widget.rect
+        if field := self._focused_field():
+            self._typed = field.after_click(x - widget.rect.left, y - widget.rect.top)
 
     def point(self, x: float, y: float) -> None:
         target = target_at(self.widgets, x, y)
-        self._course.point_at(target if isinstance(target, OpenBox) else None)
+        self._flow.point_at(target if isinstance(target, OpenBox) else None)
 
     def point_away(self) -> None:
-        self._course.point_at(None)
+        self._flow.point_at(None)
+
+    # The keyboard
 
     def press_key(self, name: str) -> None:
-        pressable = focus.pressable(self.widgets)
-        targets = list(dict.fromkeys(piece.target for piece in pressable))
-        framed = self._framed()
-        if isinstance(framed, FocusTextBox) and name not in focus.TABS:
-            if (
-                name == "enter"
-                and isinstance(self._screen, QuestionnairePage)
-                and not self._screen.is_multiline
-            ):
+        pressable = focus.pressable_widgets(self.widgets)
+        targets = list(dict.fromkeys(widget.target for widget in pressable))
+        focused = self._focused_target()
+        if isinstance(focused, FocusTextBox) and name not in focus.TAB_STEPS:
+            is_single_line = isinstance(self._screen, QuestionnairePage) and not self._screen.is_multiline
+            if name == "enter" and is_single_line:
                 self._press(Button.NEXT)
-        elif name in focus.ARROWS or name in focus.TABS:
-            self._move(pressable, name)
-            if self._framed() != framed:
+        elif name in focus.ARROW_STEPS or name in focus.TAB_STEPS:
+            self._move_focus(pressable, name)
+            if self._focused_target() != focused:
                 self.point_away()
         elif name in ("enter", "space"):
-            onward = (target for target in targets if target in (Button.NEXT, Button.FINISH, TurnSheet(1)))
-            self._press(framed or next(onward, None))
-        elif name in _CHOICES:
-            self._press(_CHOICES[name] if _CHOICES[name] in targets else None)
-        elif name.isdecimal() and isinstance(self._screen, QuestionnairePage):
-            self._press(_answer_for(name, self._screen))
+            forward = next((target for target in targets if target in FORWARD_TARGETS), None)
+            self._press(focused or forward)
+        elif name in _CHOICES_BY_KEY:
+            if _CHOICES_BY_KEY[name] in targets:
+                self._press(_CHOICES_BY_KEY[name])
         elif name.isdecimal():
-            numbered, place = self._numbered(targets, framed), (int(name) - 1) % 10
-            self._press(numbered[place] if place < len(numbered) else None)
+            self._press(self._action_for_digit(name, targets))
 
     def type_text(self, text: str) -> None:
-        if self._field() and isinstance(self._screen, QuestionnairePage):
-            if not (self._screen.is_multiline and self._typed.text):
-                text = text.replace("\n", "")
-            self._retype(self._typed.insert(text, limits.MAX_TYPED_CHARACTERS))
+        if self._focused_field() is None or not isinstance(self._screen, QuestionnairePage):
+            return
+        takes_newlines = self._screen.is_multiline and bool(self._typed.text)
+        if not takes_newlines:
+            text = text.replace("\n", "")
+        self._set_typed(self._typed.insert(text, limits.MAX_TYPED_CHARACTERS))
 
-    def edit(self, edit: EditCommand) -> None:
-        if field := self._field():
-            self._retype(field.after_edit(edit))
+    def edit(self, command: EditCommand) -> None:
+        if field := self._focused_field():
+            self._set_typed(field.after_edit(command))
 
-    def _field(self) -> TextField | None:
-        """The box that has the keyboard, unless its page has been left since it was drawn."""
-        piece = focus.framed(self.widgets, self._focus)
-        if piece is None or piece.typed is None or _occasion(self._course.screen) != _occasion(self._screen):
+    def _focused_field(self) -> TextField | None:
+        """Return the box to type in if it has the focus, unless its page was left after it was drawn."""
+        widget = focus.focused_widget(self.widgets, self._focus)
+        if widget is None or widget.typed is None:
             return None
-        return TextField(piece._replace(typed=self._typed), self._typeface)
+        if _screen_identity(self._flow.screen) != _screen_identity(self._screen):
+            return None
+        return widget.text_field(self._typed, self._typeface)
 
-    def _retype(self, typed: EditableText) -> None:
+    def _set_typed(self, typed: EditableText) -> None:
         if typed.text != self._typed.text:
-            self._course.press(SetTypedText(typed.text))
+            self._flow.press(SetTypedText(typed.text))
         self._typed = typed
 
-    def _framed(self) -> Pressable | None:
-        piece = focus.framed(self.widgets, self._focus)
-        return piece.target if piece else None
+    def _focused_target(self) -> Pressable | None:
+        widget = focus.focused_widget(self.widgets, self._focus)
+        return widget.target if widget else None
 
-    def _move(self, pressable: list[Widget], key: str) -> None:
-        pressable = [piece for piece in pressable if isinstance(piece.target, RateConfidence)] or pressable
-        if isinstance(self._screen, QuestionnairePage) and not isinstance(self._framed(), Button):
-            # From the answers the way leads to Continue, and only from there to Back.
-            pressable = [piece for piece in pressable if piece.target is not Button.BACK]
+    def _move_focus(self, pressable: list[Widget], key: str) -> None:
+        """Move the focus. While the confidence scale is shown, the focus stays on it."""
+        confidence_buttons = [widget for widget in pressable if isinstance(widget.target, RateConfidence)]
+        pressable = confidence_buttons or pressable
+        if isinstance(self._screen, QuestionnairePage) and not isinstance(self._focused_target(), Button):
+            # From the answers the focus goes to Continue, and only from there to Back.
+            pressable = [widget for widget in pressable if widget.target is not Button.BACK]
             if self._focus is None and key in ("left", "right"):
                 key = "tab"
-        self._focus = focus.moved(pressable, self._focus, key)
+        self._focus = focus.move_focus(pressable, self._focus, key)
 
-    def _numbered(self, targets: list[Pressable | None], framed: Pressable | None) -> list[ParticipantAction]:
-        """What the digits stand for. They rate the framed cue, or else the first that has no rating."""
-        if levels := [target for target in targets if isinstance(target, RateImportance)]:
+    def _action_for_digit(self, digit: str, targets: list[Pressable | None]) -> ParticipantAction | None:
+        """Return what a digit key means: a scale's point with that number, or else the nth of something."""
+        index = (int(digit) - 1) % 10  # 0 stands for the tenth
+        page = self._screen
+        if not isinstance(page, QuestionnairePage):
+            numbered = self._numbered_actions(targets)
+            return numbered[index] if index < len(numbered) else None
+        if page.scale_labels:
+            return PickAnswer(page.choices.index(digit)) if digit in page.choices else None
+        return PickAnswer(index)
+
+    def _numbered_actions(self, targets: list[Pressable | None]) -> list[ParticipantAction]:
+        """Return what the digits count through: levels of importance or confidence, answers, or cues' rows.
+
+        Levels of importance are those of the focused cue, or else of the first that has no rating.
+        """
+        ratings = [target for target in targets if isinstance(target, RateImportance)]
+        if ratings:
+            focused = self._focused_target()
             cues = (
-                [framed.cue] if isinstance(framed, RateImportance) else self._course.session.unrated_cues[:1]
+                [focused.cue] if isinstance(focused, RateImportance) else self._flow.session.unrated_cues[:1]
             )
-            return [level for level in levels if level.cue in cues]
-        numbered: list[ParticipantAction] = [
+            return [rating for rating in ratings if rating.cue in cues]
+        answers: list[ParticipantAction] = [
             target for target in targets if isinstance(target, RateConfidence | PickAnswer)
         ]
-        return numbered or [
+        return answers or [
             target for target in targets if isinstance(target, OpenBox) and target.side is None
         ]
 
     def _press(self, target: Pressable | None) -> None:
-        if target is None or self._clock() < self._settled_seconds:
+        """Turn the sheet, or pass an action on to the flow, unless it is half of a double click."""
+        if target is None or self._clock() < self._accepts_presses_at:
             return
         if isinstance(target, TurnSheet):
-            self._sheet, self._focus = self._sheet + target.step, None
+            self._sheet += target.step
+            self._focus = None
         elif isinstance(
             target, OpenBox | ChooseOption | RateConfidence | RateImportance | PickAnswer | Button
         ):
-            self._course.press(target)
+            self._flow.press(target)
         if isinstance(target, TurnSheet | Button):
-            self._settled_seconds = self._clock() + DOUBLE_CLICK_SECONDS
+            self._accepts_presses_at = self._clock() + DOUBLE_CLICK_SECONDS
 
 
-def _answer_for(digit: str, page: QuestionnairePage) -> PickAnswer | None:
-    """A scale's point that has this number, or else the answer in this place."""
-    if page.scale_labels:
-        return PickAnswer(page.choices.index(digit)) if digit in page.choices else None
-    return PickAnswer((int(digit) - 1) % 10)
-
-
-def _occasion(screen: Screen | None) -> object:
-    """The keyboard's focus and the sheet last for as long as this stays the same."""
-    if isinstance(screen, ImportancePage):
-        return ImportancePage
-    if isinstance(screen, QuestionnairePage):
-        return screen.name
-    return (screen.trial.slot, screen.stage) if isinstance(screen, TrialScreen) else screen
+def _screen_identity(screen: Screen | None) -> object:
+    """Return a value that stays the same while one screen is up. The focus and the sheet last as long."""
+    match screen:
+        case TrialScreen():
+            return screen.slot, screen.stage
+        case QuestionnairePage():
+            return screen.name
+        case ImportancePage():
+            return ImportancePage
+    return screen

@@ -1,0 +1,1 @@
+"""Where the parts of each screen go: from a screen without pixels to a list of widgets."""

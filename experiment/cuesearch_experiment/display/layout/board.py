@@ -1,249 +1,297 @@
-"""What stands in each part of the board at one moment."""
+"""Laying out a `BoardModel` as widgets.
 
-from collections.abc import Iterator
+The model says what is shown, and `BoardGrid` says where. This module chooses the styles and font sizes.
+"""
 
-from cuesearch_experiment.display import widgets
-from cuesearch_experiment.display.layout import board_words
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from cuesearch_experiment.display import styles
 from cuesearch_experiment.display.layout.grid import BoardGrid
+from cuesearch_experiment.display.layout.longest_texts import longest_values
+from cuesearch_experiment.display.styles import Style
 from cuesearch_experiment.display.text.typeface import Typeface
-from cuesearch_experiment.display.widgets import PLAIN, Rect, Style, Widget
+from cuesearch_experiment.display.widgets import Rect, Widget, in_one_font_size
 from cuesearch_experiment.task.screens import (
     ChooseOption,
     OpenBox,
     RateConfidence,
     Screen,
     TrialScreen,
-    TrialStage,
 )
-from cuesearch_shared.protocol.schema import OpeningMode, Reveal, Side
-from cuesearch_shared.protocol.standard_texts import has_points
-from cuesearch_shared.protocol.texts import fill_placeholders
+from cuesearch_shared.protocol.schema import Item, Side
+from cuesearch_shared.session.board_model import (
+    BoardCell,
+    BoardLabel,
+    BoardModel,
+    BoxState,
+    CellOpens,
+    ChoiceButton,
+    ConfidenceScale,
+    CueFact,
+    value_label,
+)
 from cuesearch_shared.session.session_state import Session
-from cuesearch_shared.session.trial_state import TrialState
 
-_COVERED = Style((150, 159, 173), (236, 239, 244), bold=True)
-_VALUE = Style(widgets.TEXT_COLOUR, (255, 246, 219), bold=True)
-_SPENT = Style((165, 173, 186), widgets.WHITE, bold=True)
+_CLOSED_STYLE = Style((150, 159, 173), (236, 239, 244), bold=True)
+_VALUE_STYLE = Style(styles.TEXT_COLOUR, (255, 246, 219), bold=True)
+_CELL_STYLES = {
+    BoxState.CLOSED: _CLOSED_STYLE,
+    BoxState.OPENABLE: styles.SECONDARY,
+    BoxState.WAITING: _VALUE_STYLE,
+    BoxState.OPEN: _VALUE_STYLE,
+}
+_REVEAL_BUTTON_STYLES = {
+    BoxState.CLOSED: _CLOSED_STYLE,
+    BoxState.OPENABLE: styles.SECONDARY,
+    BoxState.OPEN: Style((165, 173, 186), styles.WHITE, bold=True),
+}
+_CHOICE_BUTTON_STYLES = {"enabled": styles.PRIMARY, "disabled": styles.DISABLED, "chosen": styles.CHOSEN}
+_MESSAGE_STYLES = {"hint": styles.QUIET, "good": styles.GOOD, "bad": styles.BAD}
 
 
 class BoardLayout:
+    """Lays out the boards of one session, in a window of `size` pixels."""
+
     def __init__(self, session: Session, size: tuple[int, int], typeface: Typeface) -> None:
-        self._session, self._size, self._typeface = session, size, typeface
-        self._protocol = protocol = session.protocol
-        self._text = protocol.text
-        self._cues = [session.cue_index[name] for name in session.started.rows]
-        self._grid = BoardGrid(protocol, self._cues, size, typeface)
-        self._reminder, self._has_points = board_words.reminder(protocol), has_points(protocol)
-        self._fixed = list(self._fixed_pieces())
-        self._value_sizes = dict.fromkeys(self._cues, self._grid.font)
-        for cue in self._cues:
-            self._value_sizes[cue] = typeface.in_one_size(self.longest_values(cue))[0].font_size
+        self._protocol = session.protocol
+        self._pictures = session.pictures
+        self._screen_order = session.screen_order
+        self._window_width = size[0]
+        self._typeface = typeface
+        self._grid = BoardGrid(session.protocol, self._screen_order, size, typeface)
+        # All of a cue's values have one font size, so that none stands out.
+        self._value_font_sizes = {
+            cue: in_one_font_size(self.longest_value_widgets(cue), typeface)[0].font_size
+            for cue in self._screen_order
+        }
+        # Most of a board is the same from one click to the next.
+        self._cached_cue_labels = lru_cache(1)(self._cue_label_widgets)
+        self._cached_fact = lru_cache(16)(self._fact_widgets)
+        self._cached_cell = lru_cache(2_000)(self._cell_widget)
 
-    def widgets(self, screen: TrialScreen) -> list[Widget]:
-        moving = self._status(screen), self._trial_facts(screen), self._cells(screen), self._choice(screen)
-        return [*self._fixed, *(piece for part in moving for piece in part)]
+    def widgets(self, board: BoardModel) -> list[Widget]:
+        """Return all the widgets of a board."""
+        grid, rows = self._grid, board.table.rows
+        widgets = [Widget(grid.question, board.question, round(27 * grid.vertical_unit), styles.HEADING)]
+        widgets += self._cached_cue_labels(tuple(row.label for row in rows))
+        for fact in board.facts:
+            widgets += self._cached_fact(fact)
+        widgets += self._status_widgets(board)
+        sides = self._protocol.sides
+        for row_index, row in enumerate(rows):
+            if board.reveal_buttons:
+                style = _REVEAL_BUTTON_STYLES[board.reveal_buttons[row_index]]
+                rect = grid.rect("reveal", row.cue)
+                widgets.append(self._table_widget(rect, board.reveal_label, style, OpenBox(row.cue)))
+            for side, cell in zip(sides, row.cells, strict=True):
+                widgets.append(self._cached_cell(row.cue, side, cell, board.cell_opens))
+        widgets += self._option_heading_widgets(board.table.options)
+        widgets += self._choice_button_widgets(board.choice_buttons)
+        widgets += self._footer_widgets(board)
+        return widgets
 
-    def values(self, trial: TrialState) -> list[Widget]:
-        """Every cell as it looks when open."""
-        options = list(zip(trial.item.sides, trial.item.options, strict=True))
-        return [self._value(cue, side, values[cue]) for cue in self._cues for side, values in options]
+    def open_cell_widgets(self, item: Item) -> list[Widget]:
+        """Return each of an item's cells as it looks when open, so that it can be painted ahead of time."""
+        widgets = []
+        for cue in self._screen_order:
+            for side, value in zip(item.sides, item.values(cue), strict=True):
+                widget = self._value_widget(cue, side, value)
+                widgets.append(widget._replace(font_size=self._value_font_sizes[cue]))
+        return widgets
 
-    def longest_values(self, cue: int) -> list[Widget]:
-        return [self._value(cue, "A", value) for value in board_words.longest_values(self._protocol, cue)]
+    def longest_value_widgets(self, cue: int) -> list[Widget]:
+        """Return an open cell for each of a cue's values that are hardest to fit."""
+        return [self._value_widget(cue, "A", value) for value in longest_values(self._protocol, cue)]
 
-    def pictures(self) -> list[Widget]:
-        """Every picture that the session's boards have, in each size in which it is shown."""
-        protocol, pieces = self._protocol, list(self._fixed)
-        digests = {each for block in protocol.blocks for item in block.items for each in item.pictures}
+    def picture_widgets(self) -> list[Widget]:
+        """Return a widget for every picture on the session's boards, in each size that it has there."""
+        protocol = self._protocol
+        widgets = [self._cue_picture_widget(cue, protocol.cues[cue].picture) for cue in self._screen_order]
+        items = [item for block in protocol.blocks for item in block.items]
+        option_digests = {digest for item in items for digest in item.pictures}
         for side in protocol.sides:
-            pieces += [piece for digest in digests for piece in self._option_picture(side, digest)]
-            for cue in self._cues:
-                levels = range(len(protocol.cues[cue].level_pictures))
-                pieces += [self._value(cue, side, level) for level in levels]
-        return [piece for piece in pieces if piece.picture]
+            widgets += [self._option_picture_widget(side, digest) for digest in option_digests]
+            for cue in self._screen_order:
+                for level in range(len(protocol.cues[cue].level_pictures)):
+                    widget = self._value_widget(cue, side, level)
+                    widgets.append(widget._replace(font_size=self._value_font_sizes[cue]))
+        return [widget for widget in widgets if widget and widget.picture]
 
     def stop_notice(self, screen: Screen | None) -> Widget:
-        """Along the top of any screen, where nothing can be pressed. It leaves a countdown in view."""
-        counting = isinstance(screen, TrialScreen) and screen.seconds_left is not None
-        box = self._status_box(0, thirds=1 if counting else 3)
-        return Widget(box, self._text.confirm_stop, round(16 * self._grid.u), widgets.BAD)
+        """Return the notice on how to stop the session, for any of its screens.
 
-    def _status_box(self, place: int, thirds: int = 1) -> Rect:
-        u = self._grid.u
-        third = (self._size[0] - 48 * u) / 3
-        return Rect.rounded(24 * u + place * third, 6 * u, thirds * third, 34 * self._grid.v)
+        It lies along the top, where nothing can be pressed, and leaves a countdown in view.
+        """
+        has_countdown = isinstance(screen, TrialScreen) and bool(screen.board.time_left)
+        rect = self._status_rect(0, thirds=1 if has_countdown else 3)
+        return Widget(rect, self._protocol.text.confirm_stop, round(16 * self._grid.unit), styles.BAD)
 
-    def _cell(self, box: Rect, text: str, look: Style = PLAIN, target: OpenBox | None = None) -> Widget:
-        return Widget(box, text, self._grid.font, look, "centre", widgets.WHITE, self._grid.margin, target)
+    # The status, above the table
 
-    def _target(self, cue: int, side: Side) -> OpenBox | None:
-        """What pressing or pointing at a value's cell opens."""
-        board = self._protocol.board
-        if board.reveal is Reveal.CELL:
-            return OpenBox(cue, side)
-        return OpenBox(cue) if board.opening is OpeningMode.HOVER else None
+    def _status_widgets(self, board: BoardModel) -> Iterator[Widget]:
+        """Yield the progress bar, the three texts beneath it, and the count of openings left."""
+        unit = self._grid.unit
+        done_width = round(self._window_width * board.trials_done / board.trial_count)
+        if done_width:
+            yield Widget(Rect.rounded(0, 0, done_width, 5 * unit), background=styles.ACCENT)
+        rest_of_bar = Rect.rounded(done_width, 0, self._window_width - done_width, 5 * unit)
+        yield Widget(rest_of_bar, background=styles.FAINT)
 
-    def _value(self, cue: int, side: Side, value: float) -> Widget:
-        """All of a cue's values have one size, so that none stands out."""
-        grid, record = self._grid, self._protocol.cues[cue]
-        picture = self._session.pictures.get(record.value_picture(value))
-        words = "" if picture else record.value_text(value, self._text)
-        piece = self._cell(grid.box(side, cue), words, _VALUE, self._target(cue, side))
-        return piece._replace(font_size=self._value_sizes[cue], picture=picture)
+        font_size = round(16 * unit)
+        yield Widget(self._status_rect(0), board.progress, font_size, styles.QUIET, "left")
+        if board.time_left:
+            yield Widget(self._status_rect(1), board.time_left, font_size, styles.HEADING)
+        if board.points:
+            yield Widget(self._status_rect(2), board.points, font_size, styles.HEADING, "right")
+        if board.openings_left:
+            corner = self._grid.rect("label", "head")
+            yield Widget(corner, board.openings_left, font_size, styles.HEADING, margin=round(4 * unit))
 
-    def _option_picture(self, side: Side, digest: str) -> list[Widget]:
-        box, _ = self._grid.heading(side)
-        picture = self._session.pictures.get(digest)
-        return [Widget(box, margin=round(4 * self._grid.u), picture=picture)] if box and picture else []
-
-    def _fixed_pieces(self) -> Iterator[Widget]:
-        text, grid, cues = self._text, self._grid, self._protocol.cues
-        yield Widget(grid.question, text.question, round(27 * grid.v), widgets.HEADING)
-        labels = []
-        for cue in self._cues:
-            beside, box = grid.label(cue)
-            if beside:
-                yield self._cell(beside, "")._replace(picture=self._session.pictures.get(cues[cue].picture))
-            label = self._cell(box, cues[cue].label)
-            indent = round(min(14 * grid.u, box.width / 16))
-            labels.append(label._replace(align="start", margin=indent) if grid.in_columns else label)
-        yield from self._typeface.in_one_size(labels)
-        for fact in [fact for fact in grid.facts if fact in ("validity", "discrimination", "weight")]:
-            box, size = grid.box(fact, "head"), round(15 * grid.u)
-            if grid.in_columns:
-                box = box._replace(top=(name := grid.heading("A")[1]).top, height=name.height)
-            yield Widget(box, getattr(text, fact), size, widgets.QUIET, margin=round(2 * grid.u))
-            if fact != "weight":
-                rates = board_words.percentages([getattr(cue, fact) for cue in cues], text)
-                yield from (self._cell(grid.box(fact, cue), rates[cue]) for cue in self._cues)
-
-    def _status(self, screen: TrialScreen) -> Iterator[Widget]:
-        text, trial, u = self._text, screen.trial, self._grid.u
-        done = round(self._size[0] * (trial.number - 1) / screen.trials)
-        if done:
-            yield Widget(Rect.rounded(0, 0, done, 5 * u), background=widgets.ACCENT)
-        yield Widget(Rect.rounded(done, 0, self._size[0] - done, 5 * u), background=widgets.FAINT)
-        left, middle, right = map(self._status_box, range(3))
-        progress = text.practice_progress if trial.block.practice else text.progress
-        size = round(16 * u)
-        yield Widget(
-            left,
-            fill_placeholders(progress, trial=trial.number, trials=screen.trials),
-            size,
-            widgets.QUIET,
-            "left",
-        )
-        if screen.seconds_left is not None:
-            yield Widget(
-                middle, fill_placeholders(text.time_left, seconds=screen.seconds_left), size, widgets.HEADING
-            )
-        if self._has_points:
-            yield Widget(
-                right,
-                fill_placeholders(text.points, points=text.format_number(screen.points)),
-                size,
-                widgets.HEADING,
-                "right",
-            )
-        if self._protocol.board.max_openings:
-            words = fill_placeholders(text.openings_left, openings=trial.openings_left)
-            box = self._grid.box("label", "head")
-            yield Widget(box, words, size, widgets.HEADING, margin=round(4 * u))
-
-    def _trial_facts(self, screen: TrialScreen) -> Iterator[Widget]:
-        text, trial, grid = self._text, screen.trial, self._grid
-        if "weight" in grid.facts:
-            weights = trial.item.weights or [cue.weight or 0.0 for cue in self._session.cues]
-            yield from (
-                self._cell(grid.box("weight", cue), text.format_number(weights[cue])) for cue in self._cues
-            )
-        if "cost" in grid.facts:
-            for cue in self._cues:
-                words = fill_placeholders(text.cost, cost=text.format_number(trial.cost(cue)))
-                yield self._cell(grid.box("cost", cue), words, widgets.QUIET)
-
-    def _cells(self, screen: TrialScreen) -> Iterator[Widget]:
-        trial, board, grid = screen.trial, self._protocol.board, self._grid
-        searching = screen.stage is TrialStage.SEARCH and screen.opening is None and trial.openings_left != 0
-        may_open_more = board.stopping.may_open(discriminated=trial.discriminated)
-        cover = (
-            self._text.reveal
-            if board.reveal is Reveal.CELL and board.opening is not OpeningMode.HOVER
-            else "?"
+    def _status_rect(self, index: int, thirds: int = 1) -> Rect:
+        """Return the part of the status line that begins at the third with this index."""
+        unit = self._grid.unit
+        third = (self._window_width - 48 * unit) / 3
+        return Rect.rounded(
+            24 * unit + index * third, 6 * unit, thirds * third, 34 * self._grid.vertical_unit
         )
 
-        def closed(cue: int, side: Side) -> Style:
-            may_open = searching and (may_open_more or trial.was_opened(cue, side))
-            return widgets.SECONDARY if may_open else _COVERED
+    # The table
 
-        for cue in self._cues:
-            if "reveal" in grid.facts:
-                look = _SPENT if trial.is_open(cue, "A") else closed(cue, "A")
-                yield self._cell(grid.box("reveal", cue), self._text.reveal, look, OpenBox(cue))
-            for side, values in zip(trial.item.sides, trial.item.options, strict=True):
-                box, target = grid.box(side, cue), self._target(cue, side)
-                if screen.opening and screen.opening.cue == cue and screen.opening.side in (None, side):
-                    yield self._cell(box, "…", _VALUE, target)
-                elif trial.is_open(cue, side):
-                    yield self._value(cue, side, values[cue])
-                else:
-                    yield self._cell(box, cover, closed(cue, side) if target else _COVERED, target)
+    def _table_widget(
+        self, rect: Rect, text: str, style: Style = styles.PLAIN, target: OpenBox | None = None
+    ) -> Widget:
+        """Return a widget with the font size, background and margin of the table's body."""
+        grid = self._grid
+        return Widget(rect, text, grid.font_size, style, "centre", styles.WHITE, grid.margin, target)
 
-    def _choice(self, screen: TrialScreen) -> Iterator[Widget]:
-        trial, grid, u = screen.trial, self._grid, self._grid.u
-        size, margin = round(19 * u), round(4 * u)
-        ready = screen.stage is TrialStage.SEARCH and screen.opening is None and trial.may_choose()
-        names, buttons = [], []
-        for place, side in enumerate(trial.item.sides):
-            yield from self._option_picture(side, trial.item.option_picture(place))
-            name, label = board_words.option_name(trial, side), board_words.choice_label(trial, side)
-            names.append(Widget(grid.heading(side)[1], name, size, widgets.HEADING, margin=margin))
-            look = widgets.PRIMARY if ready else widgets.CHOSEN if trial.choice == side else widgets.DISABLED
-            box = grid.box(side, "choice")
-            buttons.append(Widget(box, label, size, look, margin=margin, target=ChooseOption(side)))
-        yield from self._typeface.in_one_size(names)
-        yield from self._typeface.in_one_size([self._unbroken(button) for button in buttons])
-        if screen.stage is TrialStage.CONFIDENCE:
-            yield Widget(grid.message, self._text.confidence, round(21 * u), widgets.HEADING)
-            yield from self._scale()
-            return
-        words, look = board_words.message(screen)
-        if words:
-            yield Widget(grid.message, words, round((21 if look.fill else 17) * u), look, margin=margin)
-        if self._reminder:
-            yield Widget(grid.foot, self._reminder, round(15 * u), widgets.QUIET)
+    def _cue_label_widgets(self, labels: tuple[BoardLabel, ...]) -> list[Widget]:
+        """Return the cues' pictures and words. `labels` are in the order of the screen."""
+        grid = self._grid
+        picture_widgets, text_widgets = [], []
+        for cue, label in zip(self._screen_order, labels, strict=True):
+            if picture_widget := self._cue_picture_widget(cue, label.picture):
+                picture_widgets.append(picture_widget)
+            rect = grid.cue_label(cue).text
+            widget = self._table_widget(rect, label.words)
+            if grid.options_in_columns:
+                widget = widget._replace(align="start", margin=round(min(14 * grid.unit, rect.width / 16)))
+            text_widgets.append(widget)
+        return picture_widgets + in_one_font_size(text_widgets, self._typeface)
 
-    def _unbroken(self, piece: Widget) -> Widget:
-        """A little smaller, if that keeps it on one line."""
-        for size in range(piece.font_size, round(0.8 * piece.font_size), -1):
+    def _cue_picture_widget(self, cue: int, digest: str) -> Widget | None:
+        """Return a cue's picture. It is blank if only other cues have one, and None if no cue has."""
+        rect = self._grid.cue_label(cue).picture
+        if rect is None:
+            return None
+        return self._table_widget(rect, "")._replace(picture=self._pictures.get(digest))
+
+    def _fact_widgets(self, fact: CueFact) -> list[Widget]:
+        """Return a fact's heading, and its number for each cue."""
+        grid = self._grid
+        widgets = []
+        if fact.heading:
+            rect = grid.rect(fact.kind, "head")
+            if grid.options_in_columns:  # level with the options' names, beneath their pictures
+                name_rect = grid.option_heading("A").text
+                rect = rect._replace(top=name_rect.top, height=name_rect.height)
+            font_size, margin = round(15 * grid.unit), round(2 * grid.unit)
+            widgets.append(Widget(rect, fact.heading, font_size, styles.QUIET, margin=margin))
+        style = styles.QUIET if fact.kind == "cost" else styles.PLAIN
+        for cue, words in zip(self._screen_order, fact.words, strict=True):
+            widgets.append(self._table_widget(grid.rect(fact.kind, cue), words, style))
+        return widgets
+
+    def _cell_widget(self, cue: int, side: Side, cell: BoardCell, cell_opens: CellOpens) -> Widget:
+        widget = self._content_widget(cue, side, cell.content, _CELL_STYLES[cell.state])
+        if cell.state is BoxState.OPEN:
+            widget = widget._replace(font_size=self._value_font_sizes[cue])
+        if cell_opens is None:
+            return widget
+        return widget._replace(target=OpenBox(cue, side if cell_opens == "cell" else None))
+
+    def _value_widget(self, cue: int, side: Side, value: float) -> Widget:
+        """Return an open cell with any of a cue's values, in the table's font size."""
+        content = value_label(self._protocol.cues[cue], value, self._protocol.text)
+        return self._content_widget(cue, side, content, _VALUE_STYLE)
+
+    def _content_widget(self, cue: int, side: Side, content: BoardLabel, style: Style) -> Widget:
+        """Return a cell with a picture if its content has one, and else with words."""
+        picture = self._pictures.get(content.picture)
+        widget = self._table_widget(self._grid.rect(side, cue), "" if picture else content.words, style)
+        return widget._replace(picture=picture)
+
+    def _option_heading_widgets(self, options: Sequence[BoardLabel]) -> list[Widget]:
+        """Return the options' pictures and names."""
+        grid = self._grid
+        font_size, margin = round(19 * grid.unit), round(4 * grid.unit)
+        picture_widgets, name_widgets = [], []
+        for side, option in zip(self._protocol.sides, options, strict=True):
+            if picture_widget := self._option_picture_widget(side, option.picture):
+                picture_widgets.append(picture_widget)
+            rect = grid.option_heading(side).text
+            name_widgets.append(Widget(rect, option.words, font_size, styles.HEADING, margin=margin))
+        return picture_widgets + in_one_font_size(name_widgets, self._typeface)
+
+    def _option_picture_widget(self, side: Side, digest: str) -> Widget | None:
+        rect = self._grid.option_heading(side).picture
+        picture = self._pictures.get(digest)
+        if rect is None or picture is None:
+            return None
+        return Widget(rect, margin=round(4 * self._grid.unit), picture=picture)
+
+    def _choice_button_widgets(self, buttons: Sequence[ChoiceButton]) -> list[Widget]:
+        grid = self._grid
+        font_size, margin = round(19 * grid.unit), round(4 * grid.unit)
+        widgets = []
+        for button in buttons:
+            rect, style = grid.rect(button.side, "choice"), _CHOICE_BUTTON_STYLES[button.state]
+            widget = Widget(
+                rect, button.label, font_size, style, margin=margin, target=ChooseOption(button.side)
+            )
+            widgets.append(self._shrink_to_one_line(widget))
+        return in_one_font_size(widgets, self._typeface)
+
+    def _shrink_to_one_line(self, widget: Widget) -> Widget:
+        """Return the widget with a font up to a fifth smaller, if that keeps its text on one line."""
+        width, _ = widget.text_area
+        for font_size in range(widget.font_size, round(0.8 * widget.font_size), -1):
+            height = 2 * font_size  # too little for a second line
             if (
-                self._typeface.fitting_size(piece.text, size, piece.text_area[0], 2 * size, piece.style.bold)
-                == size
+                self._typeface.fitting_size(widget.text, font_size, width, height, widget.style.bold)
+                == font_size
             ):
-                return piece._replace(font_size=size)
-        return piece
+                return widget._replace(font_size=font_size)
+        return widget
 
-    def _scale(self) -> Iterator[Widget]:
-        u, top, height = self._grid.u, self._grid.foot.top, 68 * self._grid.v
-        levels = self._protocol.board.confidence_levels
-        step, size = 68 * u, round(17 * u)
-        left = (self._size[0] - levels * step) / 2
-        yield Widget(
-            Rect.rounded(left - 180 * u, top, 168 * u, height),
-            self._text.unsure,
-            size,
-            widgets.QUIET,
-            "right",
-        )
-        for level in range(1, levels + 1):
-            box = Rect.rounded(left + (level - 1) * step, top, step, height)
-            yield Widget(
-                box,
-                str(level),
-                round(22 * u),
-                widgets.PRIMARY,
-                margin=round(4 * u),
-                target=RateConfidence(level),
-            )
-        box = Rect.rounded(left + levels * step + 12 * u, top, 168 * u, height)
-        yield Widget(box, self._text.sure, size, widgets.QUIET, "left")
+    # Beneath the table
+
+    def _footer_widgets(self, board: BoardModel) -> Iterator[Widget]:
+        """Yield whichever the board has of the confidence scale, the message and the reminder."""
+        grid, unit, message = self._grid, self._grid.unit, board.message
+        if board.confidence_scale:
+            yield from self._confidence_widgets(board.confidence_scale)
+        if message.words:
+            font_size = round((17 if message.tone == "hint" else 21) * unit)
+            style = _MESSAGE_STYLES[message.tone]
+            yield Widget(grid.message, message.words, font_size, style, margin=round(4 * unit))
+        if board.reminder:
+            yield Widget(grid.footer, board.reminder, round(15 * unit), styles.QUIET)
+
+    def _confidence_widgets(self, scale: ConfidenceScale) -> Iterator[Widget]:
+        """Yield the question, and a centred row of buttons with a label at each end."""
+        grid, unit = self._grid, self._grid.unit
+        yield Widget(grid.message, scale.question, round(21 * unit), styles.HEADING)
+
+        top, height = grid.footer.top, 68 * grid.vertical_unit
+        button_width, label_width = 68 * unit, 168 * unit
+        label_font_size = round(17 * unit)
+        left = (self._window_width - scale.levels * button_width) / 2
+        low_rect = Rect.rounded(left - 180 * unit, top, label_width, height)
+        yield Widget(low_rect, scale.low_label, label_font_size, styles.QUIET, "right")
+        for level in range(1, scale.levels + 1):
+            rect = Rect.rounded(left + (level - 1) * button_width, top, button_width, height)
+            button = Widget(rect, str(level), round(22 * unit), styles.PRIMARY, margin=round(4 * unit))
+            yield button._replace(target=RateConfidence(level))
+        high_rect = Rect.rounded(left + scale.levels * button_width + 12 * unit, top, label_width, height)
+        yield Widget(high_rect, scale.high_label, label_font_size, styles.QUIET, "left")

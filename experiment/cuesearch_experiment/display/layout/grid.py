@@ -1,171 +1,264 @@
 """Where the parts of the board go, for any number of options, in columns or in rows.
 
-The board is a table. One axis has a track for the headings, one for each cue, and one for the choice buttons.
-The other has a track for the cues' labels, one for each fact about a cue, and one for each option.
+The board is a table, whose rows and columns are both called tracks here. The cue axis has a track for the
+headings, one for each cue, and one for the choice buttons. The option axis has a track for the cues' labels,
+one for each fact about a cue, one for the Reveal buttons, and one for each option. With the options in
+columns, the option axis runs across and the cue axis down.
 """
 
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from cuesearch_experiment.display import widgets
-from cuesearch_experiment.display.layout import board_words
 from cuesearch_experiment.display.text.typeface import LETTER_HEIGHT, Typeface
-from cuesearch_experiment.display.widgets import Rect
-from cuesearch_shared.protocol.schema import OpeningMode, OptionsIn, Protocol, Reveal
-from cuesearch_shared.protocol.standard_texts import has_costs
+from cuesearch_experiment.display.widgets import Rect, unit_pixels
+from cuesearch_shared.protocol.schema import OptionsIn, Protocol
+from cuesearch_shared.session.board_model import has_reveal_buttons, reminder_text, shown_facts
 
-# In units: each fact's width as a column, and its height as a row.
+# In units: the width of a fact's track as a column, and its height as a row. Reveal buttons count as a fact.
 _FACT_WIDTHS = {"validity": 88, "discrimination": 120, "weight": 88, "cost": 96, "reveal": 108}
 _FACT_HEIGHTS = {"validity": 30, "discrimination": 30, "weight": 30, "cost": 30, "reveal": 48}
-_WIDEST = 1320
+_MAX_TABLE_WIDTH = 1320
 
-type Key = str | int  # "head", "choice" or a cue's index; "label", a fact or an option's letter
+# On the cue axis: "head", a cue's index or "choice".
+# On the option axis: "label", a fact or an option's letter.
+type TrackKey = str | int
 
 
 class _Track(NamedTuple):
+    """A row's top and height, or a column's left and width, in pixels."""
+
     start: float
     length: float
 
 
+class LabelRects(NamedTuple):
+    """Where a label's picture and its text go. `picture` is None if no label of its kind has one."""
+
+    picture: Rect | None
+    text: Rect
+
+
 class BoardGrid:
-    """The geometry, which holds for a whole session. `cues` are indexes, in the order of the screen."""
+    """The board's geometry, which holds for a whole session.
+
+    `screen_order` has the cues' indexes in the order of the screen, and `size` is the window's in pixels.
+
+    Attributes:
+        unit: the pixels in a unit of layout.
+        vertical_unit: the same for heights around the table's rows. It is smaller where there are many rows.
+        question, message, footer: the rectangles above the table, by the choice buttons, and at the foot.
+        font_size, margin: those of the table's body, in pixels.
+    """
 
     def __init__(
-        self, protocol: Protocol, cues: list[int], size: tuple[int, int], typeface: Typeface
+        self, protocol: Protocol, screen_order: list[int], size: tuple[int, int], typeface: Typeface
     ) -> None:
-        self._protocol, self._cues, self._size, self._typeface = protocol, cues, size, typeface
-        self.facts = _facts(protocol)
-        self.in_columns = protocol.board.options_in is OptionsIn.COLUMNS
-        self.cue_pictures = any(cue.picture for cue in protocol.cues)
-        self.option_pictures = any(any(item.pictures) for block in protocol.blocks for item in block.items)
-        self.u = u = widgets.unit_pixels(size)
-        # With many rows, everything around them gives up some of its height.
-        rows = len(cues) if self.in_columns else protocol.option_count + 2 * len(self.facts)
-        self.v = v = u * (1.0 if rows <= 14 else 0.72 if rows <= 24 else 0.64)
-        self._room = min(size[0] - 48 * u, _WIDEST * u)
-
-        widths = self._widths_in_columns() if self.in_columns else self._widths_in_rows()
-        widths = {key: int(width) for key, width in widths.items()}  # so that like boxes are of one size
-        width = sum(widths.values())
-        left = (size[0] - width) // 2
-        self._across = _tracks(widths, left)
-        # Messages go beside the choice buttons or, where that corner is missing or small, beneath the table.
-        corner = self._across["A"].start - left if self.in_columns else 0.0
-        strip = 0.0 if corner >= 250 * u else 52 * v
-        foot = 88 * v if board_words.reminder(protocol) or protocol.board.confidence_levels else 0.0
-        free = size[1] - 124 * v - strip - foot
-        heights = self._heights_in_columns(free) if self.in_columns else self._heights_in_rows(free)
-        top = round(102 * v + 0.4 * (free - sum(heights.values())))
-        self._down = _tracks(heights, top)
-        bottom = top + sum(heights.values())
-
-        self.question = Rect.rounded(left, top - 58 * v, width, 56 * v)
-        self.message = Rect.rounded(left, bottom - 64 * v, corner, 64 * v)
-        if strip:
-            self.message = Rect.rounded(left, bottom + 4 * v, width, strip - 4 * v)
-        self.foot = Rect.rounded(left, bottom + strip + 12 * v, width, foot)
-        row = int(heights[cues[0] if self.in_columns else "A"])
-        column = int(widths["A" if self.in_columns else cues[0]])
-        thickness = min(row, column, int(60 * u))
-        self._gap = max(1, round(thickness / 22))
-        self.margin = thickness // 12 if thickness > 20 else 0
-        self.font = int(
-            min(19 * u, max(13 * u, column / 5), (row - self._gap - 2 * self.margin) / LETTER_HEIGHT)
+        window_width, window_height = size
+        self._protocol = protocol
+        self._screen_order = screen_order
+        self._typeface = typeface
+        self._facts: list[str] = list(shown_facts(protocol))
+        if has_reveal_buttons(protocol.board):
+            self._facts.append("reveal")
+        self._has_cue_pictures = any(cue.picture for cue in protocol.cues)
+        self._has_option_pictures = any(
+            any(item.pictures) for block in protocol.blocks for item in block.items
         )
-        tracks: list[Key] = ["head", *cues, "choice"]
-        self._boxes = {
-            (part, cue): self._box(part, cue)
-            for part in ["label", *self.facts, *protocol.sides]
-            for cue in tracks
+        self.options_in_columns = protocol.board.options_in is OptionsIn.COLUMNS
+        self.unit = unit = unit_pixels(size)
+        self.vertical_unit = vertical_unit = unit * self._vertical_scale()
+
+        max_width = min(window_width - 48 * unit, _MAX_TABLE_WIDTH * unit)
+        widths = (
+            self._widths_in_columns(max_width) if self.options_in_columns else self._widths_in_rows(max_width)
+        )
+        widths = {key: int(width) for key, width in widths.items()}  # so that like cells are of one size
+        width = sum(widths.values())
+        left = (window_width - width) // 2
+        self._columns = _consecutive_tracks(widths, left)
+
+        # The message goes in the corner beside the choice buttons. Where that is missing or narrow, it has a
+        # strip beneath the table.
+        corner_width = self._columns["A"].start - left if self.options_in_columns else 0.0
+        strip_height = 0.0 if corner_width >= 250 * unit else 52 * vertical_unit
+        has_footer = reminder_text(protocol) or protocol.board.confidence_levels
+        footer_height = 88 * vertical_unit if has_footer else 0.0
+
+        max_height = window_height - 124 * vertical_unit - strip_height - footer_height
+        heights = (
+            self._heights_in_columns(max_height)
+            if self.options_in_columns
+            else self._heights_in_rows(max_height)
+        )
+        height = sum(heights.values())
+        top = round(102 * vertical_unit + 0.4 * (max_height - height))
+        bottom = top + height
+        self._rows = _consecutive_tracks(heights, top)
+
+        self.question = Rect.rounded(left, top - 58 * vertical_unit, width, 56 * vertical_unit)
+        if strip_height:
+            self.message = Rect.rounded(
+                left, bottom + 4 * vertical_unit, width, strip_height - 4 * vertical_unit
+            )
+        else:
+            self.message = Rect.rounded(left, bottom - 64 * vertical_unit, corner_width, 64 * vertical_unit)
+        self.footer = Rect.rounded(left, bottom + strip_height + 12 * vertical_unit, width, footer_height)
+
+        cell_height = int(heights[screen_order[0] if self.options_in_columns else "A"])
+        cell_width = int(widths["A" if self.options_in_columns else screen_order[0]])
+        shorter_side = min(cell_height, cell_width, int(60 * unit))
+        self._gap_between_cues = max(1, round(shorter_side / 22))
+        self.margin = shorter_side // 12 if shorter_side > 20 else 0
+        font_size_for_width = max(13 * unit, cell_width / 5)
+        font_size_for_height = (cell_height - self._gap_between_cues - 2 * self.margin) / LETTER_HEIGHT
+        self.font_size = int(min(19 * unit, font_size_for_width, font_size_for_height))
+
+        cue_keys: list[TrackKey] = ["head", *screen_order, "choice"]
+        self._rects = {
+            (option_key, cue_key): self._crossing(option_key, cue_key)
+            for option_key in ["label", *self._facts, *protocol.sides]
+            for cue_key in cue_keys
         }
 
-    def box(self, part: str, cue: Key) -> Rect:
-        """`part` is "label", a fact or an option's letter; `cue` is "head", a cue's index or "choice"."""
-        return self._boxes[part, cue]
+    def rect(self, option_key: str, cue_key: TrackKey) -> Rect:
+        """Return where a track of the option axis crosses a track of the cue axis."""
+        return self._rects[option_key, cue_key]
 
-    def label(self, cue: int) -> tuple[Rect | None, Rect]:
-        """The place of a cue's picture, if any cue has one, and of its words."""
-        box = self.box("label", cue)
-        return self._split(box, beside=self.in_columns) if self.cue_pictures else (None, box)
+    def cue_label(self, cue: int) -> LabelRects:
+        rect = self.rect("label", cue)
+        if not self._has_cue_pictures:
+            return LabelRects(None, rect)
+        return self._split_label(rect, picture_beside=self.options_in_columns)
 
-    def heading(self, side: str) -> tuple[Rect | None, Rect]:
-        box = self.box(side, "head")
-        return self._split(box, beside=not self.in_columns) if self.option_pictures else (None, box)
+    def option_heading(self, side: str) -> LabelRects:
+        rect = self.rect(side, "head")
+        if not self._has_option_pictures:
+            return LabelRects(None, rect)
+        return self._split_label(rect, picture_beside=not self.options_in_columns)
 
-    def _split(self, box: Rect, *, beside: bool) -> tuple[Rect, Rect]:
-        left, top, width, height = box
-        if beside:
-            cut = min(round(1.3 * height), width // 2)
-            return Rect(left, top, cut, height), Rect(left + cut, top, width - cut, height)
-        cut = max(1, height - round(42 * self.v))
-        return Rect(left, top, width, cut), Rect(left, top + cut, width, height - cut)
+    def _split_label(self, rect: Rect, *, picture_beside: bool) -> LabelRects:
+        """Divide a rectangle between a text and a picture, which stands to its left or else above it."""
+        left, top, width, height = rect
+        if picture_beside:
+            picture_width = min(round(1.3 * height), width // 2)
+            text_rect = Rect(left + picture_width, top, width - picture_width, height)
+            return LabelRects(Rect(left, top, picture_width, height), text_rect)
+        picture_height = max(1, height - round(42 * self.vertical_unit))
+        text_rect = Rect(left, top + picture_height, width, height - picture_height)
+        return LabelRects(Rect(left, top, width, picture_height), text_rect)
 
-    def _box(self, part: Key, cue: Key) -> Rect:
-        """Gaps part the cues, and nothing parts one cue's cells: a pointer crosses them without leaving."""
-        own = (self._down if self.in_columns else self._across)[cue]
-        before, after = {"head": (0.0, 4 * self.v), "choice": (10 * self.v, 0.0)}.get(
-            str(cue), (0, self._gap)
+    def _crossing(self, option_key: TrackKey, cue_key: TrackKey) -> Rect:
+        """Return the rectangle in which two tracks cross, less the gaps along the cue axis.
+
+        No gap parts one cue's cells, so that a pointer can cross them without leaving the cue.
+        """
+        gap_before, gap_after = 0.0, 0.0
+        if cue_key == "head":
+            gap_after = 4 * self.vertical_unit
+        elif cue_key == "choice":
+            gap_before = 10 * self.vertical_unit
+        else:
+            gap_after = self._gap_between_cues
+        start, length = self._rows[cue_key] if self.options_in_columns else self._columns[cue_key]
+        cue_track = _Track(start + gap_before, length - gap_before - gap_after)
+        if self.options_in_columns:
+            column, row = self._columns[option_key], cue_track
+        else:
+            column, row = cue_track, self._rows[option_key]
+        return Rect.rounded(column.start, row.start, column.length, row.length)
+
+    def _vertical_scale(self) -> float:
+        """Return the share of their height that the parts around the rows keep. With many rows it is less."""
+        if self.options_in_columns:
+            row_count = len(self._screen_order)
+        else:
+            row_count = self._protocol.option_count + 2 * len(self._facts)
+        if row_count <= 14:
+            return 1.0
+        return 0.72 if row_count <= 24 else 0.64
+
+    def _widths_in_columns(self, max_width: float) -> dict[TrackKey, float]:
+        """Return the columns' widths with the options in columns. Long labels take what options can spare."""
+        protocol, unit, option_count = self._protocol, self.unit, self._protocol.option_count
+        is_crowded = len(self._screen_order) > 24 or option_count + len(self._facts) > 8
+        fact_scale = 0.8 if is_crowded else 1.0  # a crowded table has small type
+        fact_widths = {fact: _FACT_WIDTHS[fact] * unit * fact_scale for fact in self._facts}
+        free_width = max_width - sum(fact_widths.values())
+
+        longest_label = max(self._typeface.width(cue.label, round(19 * unit), False) for cue in protocol.cues)
+        wanted_label_width = longest_label + (118 if self._has_cue_pictures else 40) * unit
+        # On a narrow table the labels keep the width of 1.8 options, and of 0.8 more for their pictures.
+        picture_share = 0.8 if self._has_cue_pictures else 0.0
+        min_option_width = min(128 * unit, free_width / (option_count + 1.8 + picture_share))
+        option_width = min(
+            200 * unit, max(min_option_width, (free_width - wanted_label_width) / option_count)
         )
-        own = _Track(own.start + before, own.length - before - after)
-        across, down = (self._across[part], own) if self.in_columns else (own, self._down[part])
-        return Rect.rounded(across.start, down.start, across.length, down.length)
+        label_width = min(free_width - option_count * option_width, max(wanted_label_width, 260 * unit))
 
-    def _widths_in_columns(self) -> dict[Key, float]:
-        """Long labels take what the options can spare."""
-        protocol, u, count = self._protocol, self.u, self._protocol.option_count
-        narrow = len(self._cues) > 24 or count + len(self.facts) > 8  # thin rows have small type
-        facts = {fact: _FACT_WIDTHS[fact] * u * (0.8 if narrow else 1.0) for fact in self.facts}
-        free = self._room - sum(facts.values())
-        longest = max(self._typeface.width(cue.label, round(19 * u), False) for cue in protocol.cues)
-        longest += (40 + 78 * self.cue_pictures) * u
-        least = min(128 * u, free / (count + 1.8 + 0.8 * self.cue_pictures))
-        option = min(200 * u, max(least, (free - longest) / count))
-        label = min(free - count * option, max(longest, 260 * u))
-        return dict([("label", label), *facts.items(), *((side, option) for side in protocol.sides)])
+        widths: dict[TrackKey, float] = {"label": label_width}
+        widths.update(fact_widths.items())
+        widths.update((side, option_width) for side in protocol.sides)
+        return widths
 
-    def _widths_in_rows(self) -> dict[Key, float]:
-        u, count = self.u, len(self._cues)
-        head, choice = (170 * u, 150 * u) if count <= 6 else (120 * u, 110 * u)
-        head += 90 * u * self.option_pictures
-        cell = min(200 * u, (self._room - head - choice) / count)
-        return dict([("head", head), *((cue, cell) for cue in self._cues), ("choice", choice)])
+    def _widths_in_rows(self, max_width: float) -> dict[TrackKey, float]:
+        """Return the columns' widths with the options in rows."""
+        unit, cue_count = self.unit, len(self._screen_order)
+        head_width = (170 if cue_count <= 6 else 120) * unit
+        choice_width = (150 if cue_count <= 6 else 110) * unit
+        if self._has_option_pictures:
+            head_width += 90 * unit
+        cue_width = min(200 * unit, (max_width - head_width - choice_width) / cue_count)
+        return {"head": head_width, **dict.fromkeys(self._screen_order, cue_width), "choice": choice_width}
 
-    def _heights_in_columns(self, free: float) -> dict[Key, float]:
-        v, cues = self.v, self._cues
-        above = 150 * self.u * self.option_pictures
-        picture, row = self._share_out(free - 124 * v, len(cues), above, beside=self.cue_pictures)
-        return dict([("head", 50 * v + picture), *((cue, row) for cue in cues), ("choice", 74 * v)])
+    def _heights_in_columns(self, max_height: float) -> dict[TrackKey, float]:
+        """Return the rows' heights with the options in columns."""
+        vertical_unit = self.vertical_unit
+        picture_height, row_height = self._share_height(
+            max_height - 124 * vertical_unit,  # less the options' names and the choice buttons
+            row_count=len(self._screen_order),
+            wanted_picture_height=150 * self.unit if self._has_option_pictures else 0.0,
+            labels_have_pictures=self._has_cue_pictures,
+        )
+        return {
+            "head": 50 * vertical_unit + picture_height,
+            **dict.fromkeys(self._screen_order, row_height),
+            "choice": 74 * vertical_unit,
+        }
 
-    def _heights_in_rows(self, free: float) -> dict[Key, float]:
-        v, sides = self.v, self._protocol.sides
-        facts = {fact: _FACT_HEIGHTS[fact] * v for fact in self.facts}
-        free, above = free - 60 * v - sum(facts.values()), 70 * self.u * self.cue_pictures
-        picture, row = self._share_out(free, len(sides), above, beside=self.option_pictures)
-        return dict([("label", 60 * v + picture), *facts.items(), *((side, row) for side in sides)])
+    def _heights_in_rows(self, max_height: float) -> dict[TrackKey, float]:
+        """Return the rows' heights with the options in rows."""
+        label_height = 60 * self.vertical_unit
+        fact_heights = {fact: _FACT_HEIGHTS[fact] * self.vertical_unit for fact in self._facts}
+        picture_height, row_height = self._share_height(
+            max_height - label_height - sum(fact_heights.values()),
+            row_count=self._protocol.option_count,
+            wanted_picture_height=70 * self.unit if self._has_cue_pictures else 0.0,
+            labels_have_pictures=self._has_option_pictures,
+        )
+        heights: dict[TrackKey, float] = {"label": label_height + picture_height}
+        heights.update(fact_heights.items())
+        heights.update((side, row_height) for side in self._protocol.sides)
+        return heights
 
-    def _share_out(self, free: float, rows: int, above: float, *, beside: bool) -> tuple[float, int]:
-        """The heights of the pictures above the table, which would like `above`, and of a row."""
-        has_pictures = beside or any(cue.level_pictures for cue in self._protocol.cues)
-        enough, most = (80, 110) if has_pictures else (52, 60)
-        picture = min(above, max(0.5 * above, free - rows * enough * self.u))
-        return picture, int(min(most * self.u, (free - picture) / rows))
+    def _share_height(
+        self, height: float, *, row_count: int, wanted_picture_height: float, labels_have_pictures: bool
+    ) -> tuple[float, int]:
+        """Divide a height between the pictures above the table and its rows. Return theirs, and one row's.
+
+        The pictures give up as much as half of what they want, so that the rows can have a comfortable
+        height. Rows want more where their labels or their values have pictures.
+        """
+        rows_have_pictures = labels_have_pictures or any(cue.level_pictures for cue in self._protocol.cues)
+        comfortable_row, tallest_row = (80, 110) if rows_have_pictures else (52, 60)  # in units
+        spare_height = height - row_count * comfortable_row * self.unit
+        picture_height = min(wanted_picture_height, max(0.5 * wanted_picture_height, spare_height))
+        return picture_height, int(min(tallest_row * self.unit, (height - picture_height) / row_count))
 
 
-def _facts(protocol: Protocol) -> list[str]:
-    """What stands between a cue's label and its values."""
-    board = protocol.board
-    shown = {
-        "validity": board.show_validities,
-        "discrimination": board.show_discrimination,
-        "weight": board.show_weights,
-        "cost": board.reveal is not Reveal.OPEN and has_costs(protocol),
-        "reveal": board.reveal is Reveal.ROW and board.opening is not OpeningMode.HOVER,
-    }
-    return [fact for fact, is_shown in shown.items() if is_shown]
-
-
-def _tracks(lengths: Mapping[Key, float], start: float) -> dict[Key, _Track]:
+def _consecutive_tracks(lengths: Mapping[TrackKey, float], start: float) -> dict[TrackKey, _Track]:
+    """Return tracks of these lengths, each beginning where the one before it ends."""
     tracks = {}
     for key, length in lengths.items():
-        tracks[key], start = _Track(start, length), start + length
+        tracks[key] = _Track(start, length)
+        start += length
     return tracks

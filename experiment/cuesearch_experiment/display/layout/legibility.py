@@ -1,13 +1,12 @@
-"""Whether a protocol's board and questions can be read, which is settled before anyone sits down."""
+"""Checking, before anyone sits down, that a protocol's board and questions can be read."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
-from msgspec import structs
+from msgspec.structs import replace
 
-from cuesearch_experiment.display.layout import board_words
 from cuesearch_experiment.display.layout.board import BoardLayout
 from cuesearch_experiment.display.layout.importance import importance_widgets, sheet_count
+from cuesearch_experiment.display.layout.longest_texts import longest_texts
 from cuesearch_experiment.display.layout.question import QuestionLayout
 from cuesearch_experiment.display.text.editing import EditableText
 from cuesearch_experiment.display.text.typeface import Typeface
@@ -15,104 +14,110 @@ from cuesearch_experiment.display.widgets import Widget
 from cuesearch_experiment.task.pages import importance_page
 from cuesearch_experiment.task.questionnaire import questionnaire_page
 from cuesearch_experiment.task.randomization import first_entries
-from cuesearch_experiment.task.screens import TrialScreen, TrialStage
 from cuesearch_shared.errors import CuesearchError, quoted
 from cuesearch_shared.protocol.questionnaire import ScheduledQuestion
 from cuesearch_shared.protocol.schema import Block, Item, OptionsIn, Protocol
+from cuesearch_shared.session.board_model import BoardPresenter
 from cuesearch_shared.session.events import SessionKind
 from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.session.trial_state import TrialState
 
 # Every larger screen has this room, or more, for type that is larger in proportion.
 SMALLEST_SCREEN = (1024, 768)
-LEAST_TYPE_PIXELS = 10
-LEAST_PICTURE_PIXELS = 24
-_NAMED = 3
+MIN_FONT_PIXELS = 10
+MIN_PICTURE_PIXELS = 24
+_MAX_NAMED_PARTS = 3  # in a message
 
 
 def require_legible(protocol: Protocol, typeface: Typeface) -> None:
+    """Raise a `CuesearchError` if the board or a question would be illegible on the smallest screen."""
     _require_legible_board(protocol, typeface)
     for question in protocol.questionnaire:
-        page = questionnaire_page(
-            ScheduledQuestion(question.name, question), protocol.text, has_back_button=True, was_refused=True
-        )
-        layout = QuestionLayout(page, protocol.text, SMALLEST_SCREEN, typeface)
-        if faults := _faults(layout.widgets(EditableText()), typeface):
+        scheduled = ScheduledQuestion(question.name, question)
+        page = questionnaire_page(scheduled, protocol.text, has_back_button=True, was_refused=True)
+        widgets = QuestionLayout(page, protocol.text, SMALLEST_SCREEN, typeface).widgets(EditableText())
+        if parts := _illegible_parts(widgets, typeface):
             raise CuesearchError(
-                f"The question {quoted(question.name)} would not be legible. {_lack_of_room(faults)} "
+                f"The question {quoted(question.name)} would not be legible. {_describe_lack_of_room(parts)} "
                 "Shorten the wording, or divide the question in two."
             )
 
 
 def _require_legible_board(protocol: Protocol, typeface: Typeface) -> None:
-    faults = _faults(_hardest_pieces(protocol, typeface), typeface)
-    if not faults:
+    parts = _illegible_parts(_hardest_widgets(protocol, typeface), typeface)
+    if not parts:
         return
     board = protocol.board
-    (other,) = set(OptionsIn) - {board.options_in}
-    turned = structs.replace(protocol, board=structs.replace(board, options_in=other))
+    other_direction = OptionsIn.ROWS if board.options_in is OptionsIn.COLUMNS else OptionsIn.COLUMNS
+    transposed = replace(protocol, board=replace(board, options_in=other_direction))
     advice = "Shorten the wording, or show fewer options, cues or numbers beside the cues."
-    if not _faults(_hardest_pieces(turned, typeface), typeface):
-        advice += f' It would be legible as it is with options_in = "{other}".'
-    condition = f" of condition {quoted(protocol.condition)}" if protocol.condition else ""
+    if not _illegible_parts(_hardest_widgets(transposed, typeface), typeface):
+        advice += f' It would be legible as it is with options_in = "{other_direction}".'
+    of_condition = f" of condition {quoted(protocol.condition)}" if protocol.condition else ""
     raise CuesearchError(
-        f"The board{condition}, with {protocol.option_count} options in {board.options_in} and "
-        f"{len(protocol.cues)} cues, would not be legible. {_lack_of_room(faults)} {advice}"
+        f"The board{of_condition}, with {protocol.option_count} options in {board.options_in} and "
+        f"{len(protocol.cues)} cues, would not be legible. {_describe_lack_of_room(parts)} {advice}"
     )
 
 
-def _lack_of_room(faults: list[str]) -> str:
-    more = [f"{len(faults) - _NAMED} more"] if len(faults) > _NAMED else []
+def _describe_lack_of_room(parts: list[str]) -> str:
+    named = parts[:_MAX_NAMED_PARTS]
+    if len(parts) > _MAX_NAMED_PARTS:
+        named.append(f"{len(parts) - _MAX_NAMED_PARTS} more")
+    width, height = SMALLEST_SCREEN
     return (
-        f"On a screen of {SMALLEST_SCREEN[0]} × {SMALLEST_SCREEN[1]}, type needs {LEAST_TYPE_PIXELS} pixels "
-        f"and a picture {LEAST_PICTURE_PIXELS}, and there is too little room for "
-        f"{', '.join([*faults[:_NAMED], *more])}."
+        f"On a screen of {width} × {height}, type needs {MIN_FONT_PIXELS} pixels "
+        f"and a picture {MIN_PICTURE_PIXELS}, and there is too little room for {', '.join(named)}."
     )
 
 
-def _faults(pieces: Iterable[Widget], typeface: Typeface) -> list[str]:
-    faults = []
-    for piece in dict.fromkeys(pieces):
-        if piece.picture and min(piece.picture_area) < LEAST_PICTURE_PIXELS:
-            faults.append("the pictures")
-        if piece.text and not typeface.fits(
-            piece.text, LEAST_TYPE_PIXELS, *piece.text_area, piece.style.bold
+def _illegible_parts(widgets: Iterable[Widget], typeface: Typeface) -> list[str]:
+    """Return what would be too small, each part once, in words for a message."""
+    parts = []
+    for widget in dict.fromkeys(widgets):
+        if widget.picture and min(widget.picture_area) < MIN_PICTURE_PIXELS:
+            parts.append("the pictures")
+        if widget.text and not typeface.fits(
+            widget.text, MIN_FONT_PIXELS, *widget.text_area, widget.style.bold
         ):
-            faults.append(quoted(piece.text))
-    return list(dict.fromkeys(faults))
+            parts.append(quoted(widget.text))
+    return list(dict.fromkeys(parts))
 
 
-def _hardest_pieces(protocol: Protocol, typeface: Typeface) -> Iterator[Widget]:
+def _hardest_widgets(protocol: Protocol, typeface: Typeface) -> Iterator[Widget]:
+    """Yield the widgets of the boards and the importance page that are hardest to fit."""
     session = Session.from_entries(first_entries(protocol, "legibility", SessionKind.SIMULATED, seed=1))
+    presenter = BoardPresenter(session)
     layout = BoardLayout(session, SMALLEST_SCREEN, typeface)
-    yield from layout.pictures()
+    yield from layout.picture_widgets()
     for cue in range(len(protocol.cues)):
-        yield from layout.longest_values(cue)
+        yield from layout.longest_value_widgets(cue)
     if protocol.board.importance_levels:
         page = importance_page(session)
         for sheet in range(sheet_count(page)):
             yield from importance_widgets(page, sheet, session, SMALLEST_SCREEN, typeface)
     for block, item in _wordiest_items(protocol):
-        trial = TrialState(protocol, 0, 1, block, item, False, 0.0)
-        screen = TrialScreen(trial, TrialStage.SEARCH, session.planned_trials, session.points)
-        yield from layout.widgets(screen)
-        trial.choice = "B" if item.correct == "A" else "A"
+        trial = TrialState(
+            protocol, slot=0, number=1, block=block, item=item, advised=False, onset_seconds=0.0
+        )
+        yield from layout.widgets(presenter.board(trial, points=session.points))
+        trial.choice = "B" if item.correct == "A" else "A"  # a wrong choice has the longer feedback
+        finished_board = presenter.board(trial, points=session.points)
         if block.rules.feedback:
-            yield from layout.widgets(replace(screen, stage=TrialStage.FEEDBACK))
+            yield from layout.widgets(presenter.with_feedback(finished_board, trial))
         if protocol.board.confidence_levels:
-            yield from layout.widgets(replace(screen, stage=TrialStage.CONFIDENCE))
+            yield from layout.widgets(presenter.with_confidence_scale(finished_board))
 
 
 def _wordiest_items(protocol: Protocol) -> list[tuple[Block, Item]]:
-    """The first, and those with the longest names, weights and costs."""
-    board, first = protocol.board, protocol.blocks[0]
-    having: dict[str, tuple[Block, Item]] = {}
+    """Return the first item, and those with the longest names, weights and costs, each with its block."""
+    first_item_with_text: dict[str, tuple[Block, Item]] = {}
     for block in protocol.blocks:
         for item in block.items:
+            names = item.names if protocol.board.show_names else ()
             numbers = [*(item.weights or ()), *(item.costs or ())]
-            for words in [
-                *(item.names if board.show_names else ()),
-                *map(protocol.text.format_number, numbers),
-            ]:
-                having.setdefault(words, (block, item))
-    return [(first, first.items[0]), *(having[words] for words in board_words.longest(having))]
+            for text in [*names, *map(protocol.text.format_number, numbers)]:
+                first_item_with_text.setdefault(text, (block, item))
+    first_block = protocol.blocks[0]
+    wordiest = [first_item_with_text[text] for text in longest_texts(first_item_with_text)]
+    return [(first_block, first_block.items[0]), *wordiest]

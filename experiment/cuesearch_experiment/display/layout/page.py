@@ -1,91 +1,142 @@
-"""Where the parts of a page of text go."""
+"""The layout of a page of text, and of the buttons at the foot of any page."""
 
 import math
 
-from cuesearch_experiment.display import widgets
+from cuesearch_experiment.display import styles
 from cuesearch_experiment.display.text.typeface import Typeface
-from cuesearch_experiment.display.widgets import Rect, TurnSheet, Widget
+from cuesearch_experiment.display.widgets import Rect, TurnSheet, Widget, unit_pixels
 from cuesearch_experiment.task.screens import Button, PickAnswer, TextPage
 from cuesearch_shared.protocol.texts import Texts
 
-_LEADING = 1.5  # of the font size
-_WIDTH = 820  # in units
-_LEAST_PICTURE_HEIGHT = 280
+FORWARD_TARGETS = (Button.NEXT, Button.FINISH, TurnSheet(1))  # what leads on from a page
+
+_LINE_SPACING = 1.5  # of the font size
+# In units.
+_FONT_SIZES = (24, 22, 20, 18)
+_WIDTH = 820
+_MIN_PICTURE_HEIGHT = 280
+_ANSWER_HEIGHT = 62
 
 
 def page_widgets(
     page: TextPage, sheet: int, text: Texts, size: tuple[int, int], typeface: Typeface
 ) -> list[Widget]:
-    """Text too long to read on one screen goes on several sheets, with its buttons on the last.
+    """Return one sheet of a page. Sheets count from 0, and -1 is the last.
 
-    A picture stands beneath the text of every sheet, in the room that the text leaves.
+    Text that is too long for one screen even in the smallest font goes on several sheets, with the page's
+    answers and buttons on the last. A picture stands beneath the text of every sheet, in the room that the
+    text leaves.
     """
-    u = widgets.unit_pixels(size)
-    width, middle = _WIDTH * u, size[0] / 2
-    left = middle - width / 2
-    answer_height, notice_height = 62 * u, 70 * u if page.answers else 0.0
-    below = len(page.answers) * answer_height + notice_height + (24 * u if page.answers else 0.0)
-    room = size[1] - 170 * u - below - (_LEAST_PICTURE_HEIGHT * u if page.picture else 0.0)
-    for points in (24, 22, 20, 18):
-        font = round(points * u)
-        # A little narrower than its box, so that a line measured word by word never has to shrink.
-        lines, per_sheet = typeface.wrap(page.text, font, width - 8 * u), int(room / (font * _LEADING))
-        if len(lines) <= per_sheet:
+    window_width, window_height = size
+    unit = unit_pixels(size)
+    width = _WIDTH * unit
+    left = window_width / 2 - width / 2
+    text_height = _height_for_text(page, size)
+    for font_units in _FONT_SIZES:
+        font_size = round(font_units * unit)
+        line_height = font_size * _LINE_SPACING
+        # A little narrower than its widget, so that a line measured word by word never has to shrink.
+        all_lines = typeface.wrap(page.text, font_size, width - 8 * unit)
+        lines_per_sheet = int(text_height / line_height)
+        if len(all_lines) <= lines_per_sheet:
             break
-    sheets = math.ceil(len(lines) / per_sheet)
-    sheet %= sheets  # -1 is the last
-    lines, last = lines[sheet * per_sheet : (sheet + 1) * per_sheet], sheet == sheets - 1
-    brief = sheets == 1 and (len(lines) <= 2 or all(line in page.text.split("\n") for line in lines[:-1]))
-    centred = brief and sum(map(bool, lines)) <= 3
-    top = 50 * u + ((room - len(lines) * font * _LEADING) / 2 if sheets == 1 and not page.picture else 0)
-    pieces = []
+    sheets = math.ceil(len(all_lines) / lines_per_sheet)
+    sheet %= sheets
+    is_last_sheet = sheet == sheets - 1
+    lines = all_lines[sheet * lines_per_sheet : (sheet + 1) * lines_per_sheet]
+    is_centred = sheets == 1 and _is_brief(page.text, lines)
+
+    widgets = []
+    top = 50 * unit
+    if sheets == 1 and not page.picture:
+        top += (text_height - len(lines) * line_height) / 2
     for line in lines:
         if line:
-            box = Rect.rounded(left, top, width, font * _LEADING)
-            pieces.append(Widget(box, line, font, align="centre" if centred else "start"))
-        top += font * _LEADING
-    top += 24 * u
+            rect = Rect.rounded(left, top, width, line_height)
+            widgets.append(Widget(rect, line, font_size, align="centre" if is_centred else "start"))
+        top += line_height
+    top += 24 * unit
     if page.picture:
-        pieces.append(Widget(Rect.rounded(left, top, width, size[1] - 112 * u - top), picture=page.picture))
-    for index, answer in enumerate(page.answers if last else ()):
-        box = Rect.rounded(left + 60 * u, top, width - 120 * u, answer_height)
-        pieces.append(
-            Widget(
-                box, answer, round(20 * u), widgets.SECONDARY, margin=round(4 * u), target=PickAnswer(index)
-            )
-        )
-        top += answer_height
-    if page.notice and last:
-        box = Rect.rounded(left + 60 * u, top + 12 * u, width - 120 * u, 56 * u)
-        pieces.append(Widget(box, page.notice, round(19 * u), widgets.BAD, margin=round(4 * u)))
-    return pieces + footer_widgets(page.buttons, sheet, sheets, text, size, skip=bool(page.answers and last))
+        rect = Rect.rounded(left, top, width, window_height - 112 * unit - top)
+        widgets.append(Widget(rect, picture=page.picture))
+    if is_last_sheet:
+        widgets += _answer_widgets(page, left + 60 * unit, top, width - 120 * unit, unit)
+    answers_lead_on = is_last_sheet and bool(page.answers)
+    return widgets + footer_widgets(page.buttons, sheet, sheets, text, size, omits_continue=answers_lead_on)
 
 
 def footer_widgets(
-    own: tuple[Button, ...],
+    page_buttons: tuple[Button, ...],
     sheet: int,
     sheets: int,
     text: Texts,
     size: tuple[int, int],
     *,
-    skip: bool = False,
+    omits_continue: bool = False,
 ) -> list[Widget]:
-    """A page's `own` buttons and those that turn its sheets. With `skip`, Continue's place stays empty."""
-    u, pieces = widgets.unit_pixels(size), []
-    left, top = (size[0] - _WIDTH * u) / 2, size[1] - 96 * u
-    buttons: list[tuple[str, Button | TurnSheet]] = [(getattr(text, button), button) for button in own]
+    """Return the foot of one sheet: the page's buttons, those that turn its sheets, and the sheet's number.
+
+    With `omits_continue`, the position of Continue stays empty.
+    """
+    window_width, window_height = size
+    unit = unit_pixels(size)
+    left, top = (window_width - _WIDTH * unit) / 2, window_height - 96 * unit
+
+    targets: list[Button | TurnSheet] = list(page_buttons)
     if sheet < sheets - 1:
-        buttons = [*(pair for pair in buttons if pair[1] is Button.BACK), (text.next, TurnSheet(1))]
-    if sheet:
-        buttons = [(text.back, TurnSheet(-1)), *(pair for pair in buttons if pair[1] is not Button.BACK)]
-    # Buttons fill from the right, so that Continue is at one place on every page, and Back never there.
-    for place, (label, target) in enumerate(reversed(buttons), start=skip):
-        onward = target in (Button.NEXT, Button.FINISH, TurnSheet(1))
-        box = Rect.rounded(left + (_WIDTH - place * 236 - 220) * u, top, 220 * u, 56 * u)
-        pieces.append(
-            Widget(box, label, round(20 * u), widgets.PRIMARY if onward else widgets.SECONDARY, target=target)
-        )
+        targets = [Button.BACK, TurnSheet(1)] if Button.BACK in targets else [TurnSheet(1)]
+    if sheet > 0:
+        targets = [TurnSheet(-1), *(target for target in targets if target is not Button.BACK)]
+
+    widgets = []
+    # Buttons fill from the right, so that Continue is in one position on every page, and Back never there.
+    for position, target in enumerate(reversed(targets), start=1 if omits_continue else 0):
+        rect = Rect.rounded(left + (_WIDTH - position * 236 - 220) * unit, top, 220 * unit, 56 * unit)
+        style = styles.PRIMARY if target in FORWARD_TARGETS else styles.SECONDARY
+        widgets.append(Widget(rect, _button_label(target, text), round(20 * unit), style, target=target))
     if sheets > 1:
-        box = Rect.rounded(left, top, 100 * u, 56 * u)
-        pieces.append(Widget(box, f"{sheet + 1} / {sheets}", round(16 * u), widgets.QUIET, "left"))
-    return pieces
+        rect = Rect.rounded(left, top, 100 * unit, 56 * unit)
+        widgets.append(Widget(rect, f"{sheet + 1} / {sheets}", round(16 * unit), styles.QUIET, "left"))
+    return widgets
+
+
+def _height_for_text(page: TextPage, size: tuple[int, int]) -> float:
+    """Return the pixels that are left for text once the foot, the answers and a picture have their room."""
+    unit = unit_pixels(size)
+    height = size[1] - 170 * unit
+    if page.answers:
+        notice_height, gap = 70 * unit, 24 * unit
+        height -= len(page.answers) * (_ANSWER_HEIGHT * unit) + notice_height + gap
+    if page.picture:
+        height -= _MIN_PICTURE_HEIGHT * unit
+    return height
+
+
+def _is_brief(text: str, lines: list[str]) -> bool:
+    """Return whether a text looks best centred: it has two lines, or three that were not wrapped."""
+    paragraphs = text.split("\n")
+    is_unwrapped = all(line in paragraphs for line in lines[:-1])
+    filled_line_count = sum(1 for line in lines if line)
+    return len(lines) <= 2 or (is_unwrapped and filled_line_count <= 3)
+
+
+def _answer_widgets(page: TextPage, left: float, top: float, width: float, unit: float) -> list[Widget]:
+    """Return a comprehension question's answers, one beneath the other, and its notice."""
+    margin = round(4 * unit)
+    widgets = []
+    for index, answer in enumerate(page.answers):
+        rect = Rect.rounded(left, top, width, _ANSWER_HEIGHT * unit)
+        widgets.append(
+            Widget(rect, answer, round(20 * unit), styles.SECONDARY, margin=margin, target=PickAnswer(index))
+        )
+        top += _ANSWER_HEIGHT * unit
+    if page.notice:
+        rect = Rect.rounded(left, top + 12 * unit, width, 56 * unit)
+        widgets.append(Widget(rect, page.notice, round(19 * unit), styles.BAD, margin=margin))
+    return widgets
+
+
+def _button_label(target: Button | TurnSheet, text: Texts) -> str:
+    if isinstance(target, TurnSheet):
+        return text.next if target.step > 0 else text.back
+    return str(getattr(text, target))

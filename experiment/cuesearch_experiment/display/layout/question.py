@@ -1,104 +1,139 @@
-"""Where the parts of a questionnaire's page go."""
+"""The layout of a questionnaire's page: a question over a list of answers, a scale, or a box to type in."""
 
 import math
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from cuesearch_experiment.display import widgets
+from cuesearch_experiment.display import styles
 from cuesearch_experiment.display.layout.page import footer_widgets
 from cuesearch_experiment.display.text.editing import EditableText
 from cuesearch_experiment.display.text.typeface import LINE_HEIGHT, Typeface
-from cuesearch_experiment.display.widgets import CheckMark, FocusTextBox, Rect, Widget
+from cuesearch_experiment.display.widgets import (
+    CheckMark,
+    FocusTextBox,
+    Rect,
+    Widget,
+    in_one_font_size,
+    unit_pixels,
+)
 from cuesearch_experiment.task.screens import PickAnswer, QuestionnairePage
 from cuesearch_shared.protocol.texts import Texts
 
-_WIDTH, _SCALE_WIDTH = 820, 940  # in units
-_ABOVE, _HINT, _NOTICE, _FOOT = 46, 46, 60, 100
-_SCALE_HEIGHT, _LABEL_HEIGHT, _LEAST_LABEL_POINTS = 68, 84, 14
-_POINTS = (24, 22, 20, 18, 16, 14, 12, 10)
+# In units.
+_TEXT_WIDTH = 820
+_WIDE_WIDTH = 940  # of a scale, or of answers in two columns
+_TOP_MARGIN = 46
+_HINT_HEIGHT = 46
+_NOTICE_HEIGHT = 60
+_FOOTER_HEIGHT = 100
+_SCALE_HEIGHT = 68
+_SCALE_LABEL_HEIGHT = 84
+_MIN_SCALE_LABEL_FONT_SIZE = 14
+_FONT_SIZES = (24, 22, 20, 18, 16, 14, 12, 10)
 
 
-class _Plan(NamedTuple):
-    """Type sizes and heights, in pixels. Each answer of a list has a row of `answer_heights`."""
+class _QuestionSizes(NamedTuple):
+    """Font sizes and heights in pixels. A list has an entry in `answer_heights` for each of its rows."""
 
-    question_size: int
+    question_font_size: int
     question_height: float
-    answer_size: int
+    answer_font_size: int
     answer_heights: list[float]
+
+    @property
+    def height(self) -> float:
+        return self.question_height + sum(self.answer_heights)
 
 
 class QuestionLayout:
-    """Nothing moves while the page is being answered: a notice has its room from the start."""
+    """Lays out one question. Nothing moves while it is answered: a notice has its room from the start."""
 
     def __init__(
         self, page: QuestionnairePage, text: Texts, size: tuple[int, int], typeface: Typeface
     ) -> None:
-        self._page, self._text, self._size, self._typeface = page, text, size, typeface
-        self._u = widgets.unit_pixels(size)
-        self._room = size[1] - (_ABOVE + _HINT + _NOTICE + _FOOT) * self._u
-        labels = self._labels(0.0)
-        least = round(_LEAST_LABEL_POINTS * self._u)
+        self._page = page
+        self._text = text
+        self._size = size
+        self._typeface = typeface
+        self._unit = unit_pixels(size)
+        reserved_height = (_TOP_MARGIN + _HINT_HEIGHT + _NOTICE_HEIGHT + _FOOTER_HEIGHT) * self._unit
+        self._max_height = size[1] - reserved_height  # of the question and its answers
         # A scale whose labels have no room side by side becomes a list.
-        self._is_across = bool(page.scale_labels) and all(
-            typeface.fits(label.text, least, *label.text_area, False) for label in labels
+        min_font_size = round(_MIN_SCALE_LABEL_FONT_SIZE * self._unit)
+        self._is_horizontal_scale = bool(page.scale_labels) and all(
+            typeface.fits(label.text, min_font_size, *label.text_area, False)
+            for label in self._scale_label_widgets(top=0.0)
         )
 
     def widgets(self, typed: EditableText) -> list[Widget]:
-        page, u, plan = self._page, self._u, self._plan()
-        top = _ABOVE * u + 0.4 * (self._room - plan.question_height - sum(plan.answer_heights))
-        is_brief = plan.question_height < 3 * plan.question_size * LINE_HEIGHT
-        box = self._centred(top, _WIDTH * u, plan.question_height)
-        pieces = [Widget(box, page.text, plan.question_size, align="centre" if is_brief else "start")]
-        top += plan.question_height
+        """Return the page's widgets. `typed` goes in the box to type in, if the page has one."""
+        page, unit, sizes = self._page, self._unit, self._fitting_sizes()
+        answers_height = sum(sizes.answer_heights)
+        top = _TOP_MARGIN * unit + 0.4 * (self._max_height - sizes.question_height - answers_height)
+
+        is_brief = sizes.question_height < 3 * sizes.question_font_size * LINE_HEIGHT
+        rect = self._centred_rect(top, _TEXT_WIDTH * unit, sizes.question_height)
+        widgets = [Widget(rect, page.text, sizes.question_font_size, align="centre" if is_brief else "start")]
+        top += sizes.question_height
+
         if page.hint:
-            pieces.append(
-                Widget(
-                    self._centred(top, _WIDTH * u, (_HINT - 6) * u), page.hint, round(17 * u), widgets.QUIET
-                )
-            )
-        top += _HINT * u
+            rect = self._centred_rect(top, _TEXT_WIDTH * unit, (_HINT_HEIGHT - 6) * unit)
+            widgets.append(Widget(rect, page.hint, round(17 * unit), styles.QUIET))
+        top += _HINT_HEIGHT * unit
+
         if page.typed is not None:
-            box = self._centred(top, (_WIDTH if page.is_multiline else 280) * u, plan.answer_heights[0])
-            pieces.append(
-                Widget(
-                    box, "", round((20 if page.is_multiline else 24) * u), target=FocusTextBox(), typed=typed
-                )
-            )
+            width, font_units = (_TEXT_WIDTH, 20) if page.is_multiline else (280, 24)
+            rect = self._centred_rect(top, width * unit, answers_height)
+            widgets.append(Widget(rect, "", round(font_units * unit), target=FocusTextBox(), typed=typed))
+        elif self._is_horizontal_scale:
+            widgets += self._scale_button_widgets(top) + self._scale_label_widgets(top)
         else:
-            pieces += self._scale(top) if self._is_across else self._list(top, plan)
+            widgets += self._list_widgets(top, sizes)
+
         if page.notice:
-            box = self._centred(top + sum(plan.answer_heights) + 8 * u, 700 * u, (_NOTICE - 8) * u)
-            pieces.append(Widget(box, page.notice, round(19 * u), widgets.BAD, margin=round(2 * u)))
-        return pieces + footer_widgets(page.buttons, 0, 1, self._text, self._size)
+            rect = self._centred_rect(
+                top + answers_height + 8 * unit, 700 * unit, (_NOTICE_HEIGHT - 8) * unit
+            )
+            widgets.append(Widget(rect, page.notice, round(19 * unit), styles.BAD, margin=round(2 * unit)))
+        return widgets + footer_widgets(page.buttons, 0, 1, self._text, self._size)
 
-    def _plan(self) -> _Plan:
-        """The largest type and the fewest columns that fit. Failing that, everything is squeezed."""
-        for points in _POINTS:
-            for columns in (1,) if self._page.scale_labels else (1, 2):
-                plan = self._wanted(points, columns)
-                if (height := plan.question_height + sum(plan.answer_heights)) <= self._room:
-                    return plan
-        share = self._room / height
-        heights = [each * share for each in plan.answer_heights]
-        return plan._replace(question_height=plan.question_height * share, answer_heights=heights)
+    def _fitting_sizes(self) -> _QuestionSizes:
+        """Return the sizes with the largest font and the fewest columns that fit, or else squeezed ones."""
+        column_counts = (1,) if self._page.scale_labels else (1, 2)
+        for font_units in _FONT_SIZES:
+            for column_count in column_counts:
+                sizes = self._needed_sizes(font_units, column_count)
+                if sizes.height <= self._max_height:
+                    return sizes
+        squeeze = self._max_height / sizes.height
+        return sizes._replace(
+            question_height=sizes.question_height * squeeze,
+            answer_heights=[height * squeeze for height in sizes.answer_heights],
+        )
 
-    def _wanted(self, points: int, columns: int) -> _Plan:
-        page, u, wrap = self._page, self._u, self._typeface.wrap
-        question, answer = round(points * u), round(min(20, points) * u)
+    def _needed_sizes(self, font_units: int, column_count: int) -> _QuestionSizes:
+        """Return the sizes that the page needs with the question in this font size, fitting or not."""
+        page, unit = self._page, self._unit
+        question_font_size = round(font_units * unit)
+        answer_font_size = round(min(20, font_units) * unit)
         if page.typed is not None:
-            heights = [(20 + 9 * points if page.is_multiline else 60) * u]
-        elif self._is_across:
-            heights = [(_SCALE_HEIGHT + _LABEL_HEIGHT) * u]
+            answer_heights = [(20 + 9 * font_units if page.is_multiline else 60) * unit]
+        elif self._is_horizontal_scale:
+            answer_heights = [(_SCALE_HEIGHT + _SCALE_LABEL_HEIGHT) * unit]
         else:
-            width = self._list_width(columns) / columns - 2 * answer - 40 * u
-            counts = [len(wrap(words, answer, width)) for words in self._answers()]
-            rows = math.ceil(len(counts) / columns)
-            heights = [(max(counts[row::rows]) * LINE_HEIGHT + 0.5) * answer + 10 * u for row in range(rows)]
-        lines = len(wrap(page.text, question, _WIDTH * u - 2))
-        return _Plan(question, lines * question * LINE_HEIGHT + 8 * u, answer, heights)
+            answer_heights = self._list_row_heights(answer_font_size, column_count)
+        line_count = len(self._typeface.wrap(page.text, question_font_size, _TEXT_WIDTH * unit - 2))
+        question_height = line_count * question_font_size * LINE_HEIGHT + 8 * unit
+        return _QuestionSizes(question_font_size, question_height, answer_font_size, answer_heights)
 
-    def _answers(self) -> Sequence[str]:
+    def _centred_rect(self, top: float, width: float, height: float) -> Rect:
+        return Rect.rounded((self._size[0] - width) / 2, top, width, height)
+
+    # A list of answers, which fills its first column and then its second
+
+    def _list_texts(self) -> Sequence[str]:
+        """Return the answers. A scale that has become a list has each label after its point's number."""
         page = self._page
         if not page.scale_labels:
             return page.choices
@@ -106,67 +141,93 @@ class QuestionLayout:
             f"{point}   {label}".strip() for point, label in zip(page.choices, page.scale_labels, strict=True)
         ]
 
-    def _list_width(self, columns: int) -> float:
-        return (700 if columns == 1 else _SCALE_WIDTH) * self._u
+    def _column_width(self, column_count: int) -> float:
+        return (700 if column_count == 1 else _WIDE_WIDTH) * self._unit / column_count
 
-    def _list(self, top: float, plan: _Plan) -> list[Widget]:
-        page, rows = self._page, len(plan.answer_heights)
-        columns = math.ceil(len(page.choices) / rows)
-        width, tops = self._list_width(columns) / columns, list(accumulate(plan.answer_heights, initial=top))
-        pieces = []
-        for index, words in enumerate(self._answers()):
-            column, row = divmod(index, rows)
-            column = columns - 1 - column if self._typeface.right_to_left else column
-            left = self._size[0] / 2 + (column - columns / 2) * width
-            box, is_chosen = (
-                Rect.rounded(left, tops[row], width, plan.answer_heights[row]),
-                index in page.chosen,
+    def _list_row_heights(self, font_size: int, column_count: int) -> list[float]:
+        """Return the height of each row, which is that of its longest answer."""
+        unit = self._unit
+        text_width = self._column_width(column_count) - 2 * font_size - 40 * unit  # less mark and padding
+        line_counts = [len(self._typeface.wrap(text, font_size, text_width)) for text in self._list_texts()]
+        row_count = math.ceil(len(line_counts) / column_count)
+        row_line_counts = [max(line_counts[row::row_count]) for row in range(row_count)]
+        return [(line_count * LINE_HEIGHT + 0.5) * font_size + 10 * unit for line_count in row_line_counts]
+
+    def _list_widgets(self, top: float, sizes: _QuestionSizes) -> list[Widget]:
+        page = self._page
+        row_count = len(sizes.answer_heights)
+        column_count = math.ceil(len(page.choices) / row_count)
+        column_width = self._column_width(column_count)
+        row_tops = list(accumulate(sizes.answer_heights, initial=top))
+        widgets = []
+        for index, text in enumerate(self._list_texts()):
+            column, row = divmod(index, row_count)
+            if self._typeface.right_to_left:
+                column = column_count - 1 - column
+            left = self._size[0] / 2 + (column - column_count / 2) * column_width
+            is_chosen = index in page.chosen
+            widget = Widget(
+                Rect.rounded(left, row_tops[row], column_width, sizes.answer_heights[row]),
+                text,
+                sizes.answer_font_size,
+                styles.TICKED if is_chosen else styles.UNTICKED,
+                align="start",
+                margin=round(3 * self._unit),
+                target=PickAnswer(index),
+                mark=CheckMark(square=page.allows_several, ticked=is_chosen),
             )
-            piece = Widget(
-                box, words, plan.answer_size, widgets.TICKED if is_chosen else widgets.UNTICKED, "start"
+            widgets.append(widget)
+        return in_one_font_size(widgets, self._typeface)
+
+    # A horizontal scale. A position on it is counted in points from its left end.
+
+    def _point_width(self) -> float:
+        return min(160, _WIDE_WIDTH / len(self._page.choices)) * self._unit
+
+    def _scale_x(self, position: float) -> float:
+        """Return the pixel at a position on the scale."""
+        return self._size[0] / 2 + (position - len(self._page.choices) / 2) * self._point_width()
+
+    def _scale_button_widgets(self, top: float) -> list[Widget]:
+        unit = self._unit
+        buttons_top = top + _SCALE_LABEL_HEIGHT * unit
+        widgets = []
+        for index, text in enumerate(self._page.choices):
+            rect = Rect.rounded(self._scale_x(index), buttons_top, self._point_width(), _SCALE_HEIGHT * unit)
+            style = styles.CHOSEN if index in self._page.chosen else styles.SECONDARY
+            widgets.append(
+                Widget(rect, text, round(22 * unit), style, margin=round(3 * unit), target=PickAnswer(index))
             )
-            pieces.append(
-                piece._replace(
-                    margin=round(3 * self._u),
-                    target=PickAnswer(index),
-                    mark=CheckMark(page.allows_several, is_chosen),
-                )
-            )
-        return self._typeface.in_one_size(pieces)
+        return in_one_font_size(widgets, self._typeface)
 
-    def _step(self) -> float:
-        return min(160, _SCALE_WIDTH / len(self._page.choices)) * self._u
+    def _scale_label_widgets(self, top: float) -> list[Widget]:
+        """Return the labels, each over its point. A long one at an end of the scale may reach inwards."""
+        labels, unit = self._page.scale_labels, self._unit
+        font_size = round(17 * unit)
+        widgets = []
+        for index, label in enumerate(labels):
+            if not label:
+                continue
+            left, right = self._scale_label_span(index, font_size)
+            width = (right - left) * self._point_width()
+            rect = Rect.rounded(self._scale_x(left), top, width, _SCALE_LABEL_HEIGHT * unit)
+            widget = Widget(rect, label, font_size, margin=round(3 * unit))
+            if right - left > 1 and index in (0, len(labels) - 1):
+                widget = widget._replace(align="left" if index == 0 else "right")
+            widgets.append(widget)
+        return in_one_font_size(widgets, self._typeface) if widgets else []
 
-    def _left_of(self, point: float) -> float:
-        return self._size[0] / 2 + (point - len(self._page.choices) / 2) * self._step()
+    def _scale_label_span(self, index: int, font_size: int) -> tuple[float, float]:
+        """Return the positions between which a point's label stands.
 
-    def _scale(self, top: float) -> list[Widget]:
-        u, pieces = self._u, []
-        for index, words in enumerate(self._page.choices):
-            box = Rect.rounded(self._left_of(index), top + _LABEL_HEIGHT * u, self._step(), _SCALE_HEIGHT * u)
-            look = widgets.CHOSEN if index in self._page.chosen else widgets.SECONDARY
-            pieces.append(
-                Widget(box, words, round(22 * u), look, margin=round(3 * u), target=PickAnswer(index))
-            )
-        return self._typeface.in_one_size(pieces) + self._labels(top)
-
-    def _labels(self, top: float) -> list[Widget]:
-        """Each stands over its point. A long one at an end of the scale may reach inwards."""
-        words, u, size = self._page.scale_labels, self._u, round(17 * self._u)
-        labelled, last = [index for index, label in enumerate(words) if label], len(words) - 1
-        pieces = []
-        for index in labelled:
-            gap = min((abs(index - other) for other in labelled if other != index), default=last)
-            reach = min(gap, 4) / 2  # in steps, from the middle of the point
-            left, right = max(0.0, index + 0.5 - reach), min(last + 1.0, index + 0.5 + reach)
-            if self._typeface.fits(words[index], size, self._step() - 8 * u, 2 * size * LINE_HEIGHT, False):
-                left, right = index, index + 1
-            box = Rect.rounded(self._left_of(left), top, (right - left) * self._step(), _LABEL_HEIGHT * u)
-            piece = Widget(box, words[index], size, margin=round(3 * u))
-            if right - left > 1 and index in (0, last):
-                piece = piece._replace(align="right" if index else "left")
-            pieces.append(piece)
-        return self._typeface.in_one_size(pieces) if pieces else []
-
-    def _centred(self, top: float, width: float, height: float) -> Rect:
-        return Rect.rounded((self._size[0] - width) / 2, top, width, height)
+        A label that fits over its point in two lines stays there. Any other reaches halfway to the nearest
+        label, and at most two points each way.
+        """
+        labels = self._page.scale_labels
+        width, height = self._point_width() - 8 * self._unit, 2 * font_size * LINE_HEIGHT
+        if self._typeface.fits(labels[index], font_size, width, height, False):
+            return index, index + 1
+        distances = [abs(index - other) for other, label in enumerate(labels) if label and other != index]
+        nearest = min(distances, default=len(labels) - 1)
+        middle, reach = index + 0.5, min(nearest, 4) / 2
+        return max(0.0, middle - reach), min(len(labels), middle + reach)

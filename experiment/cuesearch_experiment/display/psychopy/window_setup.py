@@ -6,13 +6,14 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from cuesearch_experiment.display.widgets import BACKGROUND
+from cuesearch_experiment.display.styles import BACKGROUND
 from cuesearch_shared.errors import CuesearchError
 
 TITLE = "cuesearch"
 
 
 def open_window(full_screen: bool) -> Any:
+    """Return a new PsychoPy window on the first screen, or raise a `CuesearchError` if none can open."""
     if sys.platform == "win32":
         # PsychoPy leaves this to a preference that it no longer has, and Windows would blur the text.
         ctypes.windll.user32.SetProcessDPIAware()
@@ -24,7 +25,7 @@ def open_window(full_screen: bool) -> Any:
         screen = canvas.get_display().get_screens()[0]
         size = (screen.width, screen.height)
         if not full_screen:
-            size = (min(size[0], max(1024, size[0] * 3 // 4)), min(size[1], max(768, size[1] * 3 // 4)))
+            size = _windowed_size(*size)
         window = visual.Window(
             size,
             fullscr=full_screen,
@@ -50,19 +51,31 @@ def open_window(full_screen: bool) -> Any:
     return window
 
 
+def _windowed_size(screen_width: int, screen_height: int) -> tuple[int, int]:
+    """Return three quarters of the screen each way, but at least 1024 by 768 where the screen has that."""
+    width = max(1024, screen_width * 3 // 4)
+    height = max(768, screen_height * 3 // 4)
+    return min(width, screen_width), min(height, screen_height)
+
+
 def adapt_to_macos(window: Any) -> None:
+    """Keep flips from hanging on an older macOS, and Cmd+Q from ending the process."""
     import AppKit
 
     # Display links came with macOS 14. Before that PsychoPy fails to make one but keeps its handler, and
     # each flip would wait for that for ever.
-    if int(platform.mac_ver()[0].partition(".")[0]) < 14:
+    major_version = int(platform.mac_ver()[0].partition(".")[0])
+    if major_version < 14:
         vars(window.backend).pop("refreshEventHandlerMacOS", None)
     # pyglet's menu has Quit, with which Cmd+Q would end the process on the spot.
     AppKit.NSApplication.sharedApplication().setMainMenu_(AppKit.NSMenu.alloc().init())
 
 
 def flip_with_the_desktop(handle: Any, wait_for_desktop: Callable[[], object]) -> None:
-    """In a window, pyglet waits for Windows to draw and swaps after that: a frame before it is shown."""
+    """Make a flip on Windows return when the desktop shows the frame.
+
+    Outside full screen, pyglet waits for the desktop first and swaps after that, so it returns a frame early.
+    """
     handle.set_vsync(False)
     swap = handle.flip
 

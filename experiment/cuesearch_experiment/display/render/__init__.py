@@ -1,0 +1,1 @@
+"""Painting widgets into images with Pillow, which needs no display."""

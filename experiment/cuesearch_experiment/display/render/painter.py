@@ -1,108 +1,128 @@
-"""Pieces into pixels."""
+"""Painting widgets into images."""
 
 from collections.abc import Iterable
 from functools import cache
 
 from PIL import Image, ImageDraw
 
+from cuesearch_experiment.display import styles
 from cuesearch_experiment.display.render import pictures
+from cuesearch_experiment.display.styles import Colour
 from cuesearch_experiment.display.text import shaping
 from cuesearch_experiment.display.text.text_field import TextField
 from cuesearch_experiment.display.text.typeface import LINE_HEIGHT, Typeface
-from cuesearch_experiment.display.widgets import (
-    ACCENT,
-    BACKGROUND,
-    FOCUS,
-    MUTED,
-    SELECTION,
-    WHITE,
-    CheckMark,
-    Colour,
-    Widget,
-)
+from cuesearch_experiment.display.widgets import CheckMark, Widget
 
 _BASELINE = 1.05  # of the font size, below the top of a line
+_OVERSAMPLING = 8  # round shapes are drawn this many times too large and then reduced, for smooth edges
+_TICK_CORNERS = [(0.24, 0.52), (0.43, 0.7), (0.77, 0.3)]  # as shares of the check mark's side
 
 
-def paint(piece: Widget, typeface: Typeface) -> Image.Image:
-    _, _, width, height = piece.rect
-    image = Image.new("RGB", (width, height), piece.background)
-    if piece.typed is not None:
-        _field(image, piece, TextField(piece, typeface))
-    elif piece.style.fill is not None:
-        ring = max(2, piece.font_size // 6) if piece.focused else 0
-        if ring:
-            _plate(image, piece.margin, piece.font_size // 3, FOCUS)
-        _plate(image, piece.margin + ring, piece.font_size // 3 - ring, piece.style.fill)
-    if piece.picture:
-        shown = pictures.fit_picture(piece.picture, *piece.picture_area)
-        image.paste(shown, ((width - shown.width) // 2, (height - shown.height) // 2), shown)
-    if piece.text:
-        _write(image, piece, typeface)
-    if piece.mark:
-        _mark(image, piece, piece.mark, typeface.right_to_left)
+def paint(widget: Widget, typeface: Typeface) -> Image.Image:
+    """Return a widget as an RGB image of its own size."""
+    _, _, width, height = widget.rect
+    image = Image.new("RGB", (width, height), widget.background)
+    if widget.typed is not None:
+        _paint_text_field(image, widget, widget.text_field(widget.typed, typeface))
+    elif widget.style.fill is not None:
+        radius = widget.font_size // 3
+        ring_width = 0
+        if widget.focused:
+            ring_width = widget.focus_ring_width
+            _paint_rounded_rectangle(image, widget.margin, radius, styles.FOCUS)
+        _paint_rounded_rectangle(image, widget.margin + ring_width, radius - ring_width, widget.style.fill)
+    if widget.picture:
+        picture = pictures.fit_picture(widget.picture, *widget.picture_area)
+        image.paste(picture, ((width - picture.width) // 2, (height - picture.height) // 2), picture)
+    if widget.text:
+        _paint_text(image, widget, typeface)
+    if widget.mark:
+        _paint_check_mark(image, widget, widget.mark, typeface.right_to_left)
     return image
 
 
-def paint_screen(pieces: Iterable[Widget], size: tuple[int, int], typeface: Typeface) -> Image.Image:
-    image = Image.new("RGB", size, BACKGROUND)
-    for piece in pieces:
-        image.paste(paint(piece, typeface), piece.rect[:2])
+def paint_screen(widgets: Iterable[Widget], size: tuple[int, int], typeface: Typeface) -> Image.Image:
+    """Return a whole screen as the window would show it."""
+    image = Image.new("RGB", size, styles.BACKGROUND)
+    for widget in widgets:
+        image.paste(paint(widget, typeface), (widget.rect.left, widget.rect.top))
     return image
 
 
-def _write(image: Image.Image, piece: Widget, typeface: Typeface) -> None:
-    (width, height), bold = piece.text_area, piece.style.bold
-    size = typeface.fitting_size(piece.text, piece.font_size, width, height, bold)
-    lines = typeface.wrap(piece.text, size, width, bold)
-    top = (image.height - len(lines) * size * LINE_HEIGHT) / 2
-    left = (image.width - width + (-1 if typeface.right_to_left else 1) * piece.mark_width) / 2
-    for number, line in enumerate(lines):
-        from_right = typeface.right_to_left or (typeface.is_right_to_left(line) and not piece.mark)
-        share = {"start": float(from_right), "left": 0.0, "centre": 0.5, "right": 1.0}[piece.align]
-        x = left + share * (width - typeface.width(line, size, bold))
-        y = round(top + size * (number * LINE_HEIGHT + _BASELINE))
-        shaping.draw_line(image, typeface.shaped_line(line, bold), round(x), y, size, piece.style.text_colour)
+def _paint_text(image: Image.Image, widget: Widget, typeface: Typeface) -> None:
+    """Paint a widget's text, wrapped, shrunk to fit and centred vertically."""
+    area_width, area_height = widget.text_area
+    bold = widget.style.bold
+    font_size = typeface.fitting_size(widget.text, widget.font_size, area_width, area_height, bold)
+    lines = typeface.wrap(widget.text, font_size, area_width, bold)
+    top = (image.height - len(lines) * font_size * LINE_HEIGHT) / 2
+    shift_for_mark = -widget.mark_width if typeface.right_to_left else widget.mark_width
+    area_left = (image.width - area_width + shift_for_mark) / 2
+    for index, line in enumerate(lines):
+        align = widget.align
+        if align == "start":
+            # Text with a check mark stays beside the mark, whichever way the text runs.
+            starts_right = typeface.right_to_left or (typeface.is_right_to_left(line) and not widget.mark)
+            align = "right" if starts_right else "left"
+        spare_width = area_width - typeface.width(line, font_size, bold)
+        left = round(area_left + {"left": 0.0, "centre": 0.5, "right": 1.0}[align] * spare_width)
+        baseline = round(top + font_size * (index * LINE_HEIGHT + _BASELINE))
+        shaped = typeface.shaped_line(line, bold)
+        shaping.draw_line(image, shaped, left, baseline, font_size, widget.style.text_colour)
 
 
-def _field(image: Image.Image, piece: Widget, field: TextField) -> None:
-    size, pen = piece.font_size, ImageDraw.Draw(image)
-    edge, thin = max(2, size // 8) if piece.focused else max(1, size // 16), max(2, size // 12)
-    _plate(image, piece.margin, size // 3, ACCENT if piece.focused else MUTED)
-    _plate(image, piece.margin + edge, size // 3 - edge, WHITE)
-    for place in field.visible_rows:
-        (x, y), line = field.row_origin(place), field.shaped_row(place)
-        if field.typed.selected and piece.focused:
-            pen.rectangle((x, y, x + line.width_ems * size, y + field.row_height), SELECTION)
-        shaping.draw_line(image, line, round(x), round(y + size * _BASELINE), size, piece.style.text_colour)
-        if piece.focused and place == field.caret_row:
-            caret = round(field.caret_x(place, field.typed.caret))
-            pen.rectangle((caret, y + thin, caret + thin - 1, y + field.row_height - thin), ACCENT)
+def _paint_text_field(image: Image.Image, widget: Widget, field: TextField) -> None:
+    """Paint a box to type in: its border, the rows in view, the selection, the caret and a scroll bar."""
+    font_size, margin = widget.font_size, widget.margin
+    radius = font_size // 3
+    border_width = max(2, font_size // 8) if widget.focused else max(1, font_size // 16)
+    caret_width = max(2, font_size // 12)
+    _paint_rounded_rectangle(image, margin, radius, styles.ACCENT if widget.focused else styles.MUTED)
+    _paint_rounded_rectangle(image, margin + border_width, radius - border_width, styles.WHITE)
+
+    draw = ImageDraw.Draw(image)
+    for row_index in field.visible_rows:
+        left, top = field.row_origin(row_index)
+        bottom = top + field.row_height
+        line = field.shaped_row(row_index)
+        if field.typed.selected and widget.focused:
+            draw.rectangle((left, top, left + line.width_ems * font_size, bottom), styles.SELECTION)
+        baseline = round(top + font_size * _BASELINE)
+        shaping.draw_line(image, line, round(left), baseline, font_size, widget.style.text_colour)
+        if widget.focused and row_index == field.caret_row:
+            x = round(field.caret_x(row_index, field.typed.caret))
+            draw.rectangle((x, top + caret_width, x + caret_width - 1, bottom - caret_width), styles.ACCENT)
+
     if len(field.visible_rows) < len(field.rows):  # a scroll bar, to say that there is more
-        inset = piece.margin + size // 3
-        step, right = (image.height - 2 * inset) / len(field.rows), image.width - piece.margin - edge - thin
-        top, bottom = inset + step * field.visible_rows.start, inset + step * field.visible_rows.stop
-        pen.rectangle((right - 2 * thin, top, right - 1, bottom), MUTED)
+        track_top = margin + radius
+        pixels_per_row = (image.height - 2 * track_top) / len(field.rows)
+        bar_top = track_top + pixels_per_row * field.visible_rows.start
+        bar_bottom = track_top + pixels_per_row * field.visible_rows.stop
+        bar_right = image.width - margin - border_width - caret_width
+        draw.rectangle((bar_right - 2 * caret_width, bar_top, bar_right - 1, bar_bottom), styles.MUTED)
 
 
-def _mark(image: Image.Image, piece: Widget, mark: CheckMark, from_right: bool) -> None:
-    """Drawn large and reduced, for smooth edges."""
-    side = 8 * piece.font_size
+def _paint_check_mark(image: Image.Image, widget: Widget, mark: CheckMark, at_right: bool) -> None:
+    """Paint a square or a circle as high as the font, with a tick or a dot if it is ticked."""
+    side = _OVERSAMPLING * widget.font_size
     mask = Image.new("L", (side, side))
-    pen = ImageDraw.Draw(mask)
-    pen.rounded_rectangle((0, 0, side - 1, side - 1), side // (6 if mark.square else 2), 0, 255, side // 10)
+    draw = ImageDraw.Draw(mask)
+    radius = side // 6 if mark.square else side // 2
+    draw.rounded_rectangle((0, 0, side - 1, side - 1), radius, fill=0, outline=255, width=side // 10)
     if mark.ticked and mark.square:
-        corners = [(0.24, 0.52), (0.43, 0.7), (0.77, 0.3)]
-        pen.line([(x * side, y * side) for x, y in corners], 255, side // 7, "curve")
+        draw.line([(x * side, y * side) for x, y in _TICK_CORNERS], fill=255, width=side // 7, joint="curve")
     elif mark.ticked:
-        pen.ellipse((0.25 * side, 0.25 * side, 0.75 * side, 0.75 * side), 255)
-    left = (image.width - piece.text_area[0] - piece.mark_width) // 2 + piece.font_size // 3
-    left = image.width - left - piece.font_size if from_right else left
-    image.paste(piece.style.text_colour, (left, (image.height - piece.font_size) // 2), mask.reduce(8))
+        draw.ellipse((0.25 * side, 0.25 * side, 0.75 * side, 0.75 * side), fill=255)
+
+    text_width, _ = widget.text_area
+    inset = (image.width - text_width - widget.mark_width) // 2 + widget.font_size // 3
+    left = image.width - inset - widget.font_size if at_right else inset
+    top = (image.height - widget.font_size) // 2
+    image.paste(widget.style.text_colour, (left, top), mask.reduce(_OVERSAMPLING))
 
 
-def _plate(image: Image.Image, margin: int, radius: int, colour: Colour) -> None:
-    """A rounded rectangle. Pillow's own has jagged corners, so these are cut from a smoothed disc."""
+def _paint_rounded_rectangle(image: Image.Image, margin: int, radius: int, colour: Colour) -> None:
+    """Fill the image up to a margin. Pillow's rounded corners are jagged, so these are smoothed discs."""
     left, top, right, bottom = margin, margin, image.width - margin, image.height - margin
     radius = min(radius, (right - left) // 2, (bottom - top) // 2)
     if radius < 1:
@@ -110,13 +130,14 @@ def _plate(image: Image.Image, margin: int, radius: int, colour: Colour) -> None
         return
     for x in (left, right - 2 * radius):
         for y in (top, bottom - 2 * radius):
-            image.paste(colour, (x, y), _disc(radius))
+            image.paste(colour, (x, y), _disc_mask(radius))
     image.paste(colour, (left + radius, top, right - radius, bottom))
     image.paste(colour, (left, top + radius, right, bottom - radius))
 
 
 @cache
-def _disc(radius: int) -> Image.Image:
-    large = Image.new("L", (16 * radius, 16 * radius))
-    ImageDraw.Draw(large).ellipse((0, 0, 16 * radius - 1, 16 * radius - 1), fill=255)
-    return large.reduce(8)
+def _disc_mask(radius: int) -> Image.Image:
+    diameter = 2 * radius * _OVERSAMPLING
+    mask = Image.new("L", (diameter, diameter))
+    ImageDraw.Draw(mask).ellipse((0, 0, diameter - 1, diameter - 1), fill=255)
+    return mask.reduce(_OVERSAMPLING)

@@ -1,6 +1,7 @@
-"""From characters to glyphs in their places, with HarfBuzz, and from a glyph to its pixels.
+"""From characters to positioned glyphs, with HarfBuzz, and from a glyph to its pixels, with FreeType.
 
 Pillow shapes text only where the system has FriBiDi, which Windows and macOS lack. This is alike on all.
+An em is the font size.
 """
 
 from collections.abc import Sequence
@@ -12,24 +13,32 @@ import freetype
 import uharfbuzz
 from PIL import Image
 
-from cuesearch_experiment.display.text.direction import left_to_right
 from cuesearch_experiment.display.text.system_fonts import FontFace
 
-_STEPS_A_PIXEL = 4  # across; letters set on whole pixels would be unevenly spaced
+_SUBPIXELS = 4  # horizontal positions in a pixel; letters set on whole pixels would be unevenly spaced
+_FREETYPE_PIXEL = 64  # FreeType gives distances in 64ths of a pixel
+_FREETYPE_ONE = 0x10000  # and factors as 16.16 fixed-point numbers
 
 
 class TextRun(NamedTuple):
-    """A stretch of a line with one font, one script and one bidirectional level."""
+    """The characters of a line from `start` up to `end`, which have one font, script and direction."""
 
     start: int
     end: int
     face: FontFace
     script: str
-    level: int
+    right_to_left: bool
+
+    def is_continued_by(self, right_neighbour: "TextRun") -> bool:
+        """Return whether this run and the one to its right on the screen can be shaped as one."""
+        other = right_neighbour
+        if (self.face, self.script, self.right_to_left) != (other.face, other.script, other.right_to_left):
+            return False
+        return other.end == self.start if self.right_to_left else self.end == other.start
 
 
 class Glyph(NamedTuple):
-    """`x` and `y` are in ems, rightwards and upwards from the left end of the baseline."""
+    """The glyph with this number in a face, at `x` ems right of the line's left end and `y` ems above it."""
 
     face: FontFace
     number: int
@@ -38,87 +47,105 @@ class Glyph(NamedTuple):
 
 
 class GlyphCluster(NamedTuple):
-    """Characters that share their glyphs, and the edges in ems at which reading enters and leaves them."""
+    """Characters that share their glyphs, and the edges, in ems, at which reading enters and leaves them."""
 
     start: int
     end: int
-    enters: float
-    leaves: float
+    leading_edge: float
+    trailing_edge: float
 
 
 class ShapedLine(NamedTuple):
+    """A line of text as glyphs, from left to right."""
+
     glyphs: tuple[Glyph, ...]
     width_ems: float
     clusters: tuple[GlyphCluster, ...]
 
-    def edge_after(self, characters: int) -> float:
-        """Where a caret stands once that many have been read. A ligature is shared out evenly."""
-        start, end, enters, leaves = next(
-            each for each in self.clusters if each.start < characters <= each.end
+    def caret_ems(self, character_count: int) -> float:
+        """Return where a caret stands after that many characters. A ligature's width is shared out evenly."""
+        start, end, leading_edge, trailing_edge = next(
+            cluster for cluster in self.clusters if cluster.start < character_count <= cluster.end
         )
-        return enters + (leaves - enters) * (characters - start) / (end - start)
+        return leading_edge + (trailing_edge - leading_edge) * (character_count - start) / (end - start)
+
+
+class _GlyphBitmap(NamedTuple):
+    """A glyph's pixels, and how far right of the pen and above it their top left corner is."""
+
+    mask: Image.Image
+    left: int
+    top: int
 
 
 def shape_line(text: str, runs: Sequence[TextRun]) -> ShapedLine:
-    glyphs, x, characters = [], 0.0, [ord(character) for character in text]
-    clusters = []
-    for place in left_to_right([run.level for run in runs]):
-        run, buffer = runs[place], uharfbuzz.Buffer()
-        buffer.add_codepoints(characters, run.start, run.end - run.start)  # the rest is context for joining
-        # HarfBuzz mirrors the brackets of a run from the right. With no language it would take the system's.
-        buffer.direction, buffer.script, buffer.language = (
-            "rtl" if run.level % 2 else "ltr",
-            run.script,
-            "und",
-        )
-        font = _shaper(run.face)
-        uharfbuzz.shape(font, buffer)
-        em = font.face.upem
-        edges: dict[int, list[float]] = {}  # left and right, by a cluster's first character
-        for glyph, spot in zip(buffer.glyph_infos, buffer.glyph_positions, strict=True):
-            glyphs.append(Glyph(run.face, glyph.codepoint, x + spot.x_offset / em, spot.y_offset / em))
-            edges.setdefault(glyph.cluster, [x, x])[1] += spot.x_advance / em
-            x += spot.x_advance / em
-        for start, end in pairwise([*sorted(edges), run.end]):
-            left, right = edges[start]
-            clusters.append(
-                GlyphCluster(start, end, right, left)
-                if run.level % 2
-                else GlyphCluster(start, end, left, right)
-            )
-    return ShapedLine(tuple(glyphs), x, tuple(clusters))
+    """Return a line's glyphs, given its runs from the left of the screen to the right."""
+    code_points = [ord(character) for character in text]
+    glyphs, clusters = [], []
+    pen_x = 0.0
+    for run in runs:
+        buffer = _shape_run(code_points, run)
+        units_per_em = _harfbuzz_font(run.face).face.upem
+        # The edges of each cluster, by the index of its first character.
+        left_edges: dict[int, float] = {}
+        right_edges: dict[int, float] = {}
+        for glyph, position in zip(buffer.glyph_infos, buffer.glyph_positions, strict=True):
+            x, y = pen_x + position.x_offset / units_per_em, position.y_offset / units_per_em
+            glyphs.append(Glyph(run.face, glyph.codepoint, x, y))
+            left_edges.setdefault(glyph.cluster, pen_x)
+            pen_x += position.x_advance / units_per_em
+            right_edges[glyph.cluster] = pen_x
+        for start, end in pairwise([*sorted(left_edges), run.end]):
+            if run.right_to_left:
+                clusters.append(GlyphCluster(start, end, right_edges[start], left_edges[start]))
+            else:
+                clusters.append(GlyphCluster(start, end, left_edges[start], right_edges[start]))
+    return ShapedLine(tuple(glyphs), pen_x, tuple(clusters))
 
 
 def draw_line(
-    image: Image.Image, line: ShapedLine, left: int, baseline: int, size: int, ink: tuple[int, ...]
+    image: Image.Image, line: ShapedLine, left: int, baseline: int, font_size: int, colour: tuple[int, ...]
 ) -> None:
+    """Paint a line into an image. `left`, `baseline` and `font_size` are in pixels."""
     for glyph in line.glyphs:
-        x, step = divmod(round(glyph.x * size * _STEPS_A_PIXEL), _STEPS_A_PIXEL)
-        mask, right, up = _pixels(glyph.face, glyph.number, size, step)
-        if mask.width and mask.height:
-            image.paste(ink, (left + x + right, baseline - round(glyph.y * size) - up), mask)
+        x, subpixel = divmod(round(glyph.x * font_size * _SUBPIXELS), _SUBPIXELS)
+        bitmap = _render_glyph(glyph.face, glyph.number, font_size, subpixel)
+        if bitmap.mask.width and bitmap.mask.height:
+            corner = left + x + bitmap.left, baseline - round(glyph.y * font_size) - bitmap.top
+            image.paste(colour, corner, bitmap.mask)
+
+
+def _shape_run(code_points: list[int], run: TextRun) -> Any:
+    """Return a HarfBuzz buffer with a run's glyphs. The rest of the line is context for joining letters."""
+    buffer = uharfbuzz.Buffer()
+    buffer.add_codepoints(code_points, run.start, run.end - run.start)
+    buffer.direction = "rtl" if run.right_to_left else "ltr"  # HarfBuzz mirrors the brackets itself
+    buffer.script = run.script
+    buffer.language = "und"  # undetermined; with none, HarfBuzz would take the system's
+    uharfbuzz.shape(_harfbuzz_font(run.face), buffer)
+    return buffer
 
 
 @lru_cache(20_000)
-def _pixels(face: FontFace, number: int, size: int, step: int) -> tuple[Image.Image, int, int]:
-    """A glyph's mask, and how far right and up from the pen its top left corner is."""
-    outlines = _outlines(face)
-    outlines.set_pixel_sizes(0, size)
-    unchanged = freetype.Matrix(0x10000, 0, 0, 0x10000)
-    outlines.set_transform(unchanged, freetype.Vector(64 * step // _STEPS_A_PIXEL, 0))
+def _render_glyph(face: FontFace, number: int, font_size: int, subpixel: int) -> _GlyphBitmap:
+    """Return a glyph's pixels, moved to the right by so many subpixels."""
+    outlines = _freetype_face(face)
+    outlines.set_pixel_sizes(0, font_size)
+    identity = freetype.Matrix(_FREETYPE_ONE, 0, 0, _FREETYPE_ONE)
+    outlines.set_transform(identity, freetype.Vector(_FREETYPE_PIXEL * subpixel // _SUBPIXELS, 0))
     outlines.load_glyph(
         number, freetype.FT_LOAD_RENDER | freetype.FT_LOAD_NO_BITMAP | freetype.FT_LOAD_TARGET_LIGHT
     )
     glyph, bitmap = outlines.glyph, outlines.glyph.bitmap
     mask = Image.frombytes("L", (bitmap.width, bitmap.rows), bytes(bitmap.buffer), "raw", "L", bitmap.pitch)
-    return mask, glyph.bitmap_left, glyph.bitmap_top
+    return _GlyphBitmap(mask, glyph.bitmap_left, glyph.bitmap_top)
 
 
 @cache
-def _shaper(face: FontFace) -> Any:
+def _harfbuzz_font(face: FontFace) -> Any:
     return uharfbuzz.Font(uharfbuzz.Face(uharfbuzz.Blob.from_file_path(face.path), face.index))
 
 
 @cache
-def _outlines(face: FontFace) -> Any:
+def _freetype_face(face: FontFace) -> Any:
     return freetype.Face(face.path, face.index)

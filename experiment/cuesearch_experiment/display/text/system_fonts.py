@@ -1,4 +1,4 @@
-"""The fonts on this machine."""
+"""Finding fonts on this machine, by their name or by the characters that they have."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,70 +9,82 @@ import freetype
 
 from cuesearch_shared.errors import CuesearchError, did_you_mean, quoted
 
+_REGULAR_STYLES = {"Regular", "Book", "Roman", "Normal"}
+
 
 @dataclass(frozen=True)
 class FontFace:
+    """One style of one font family. `index` says which face it is in a file that has several."""
+
     path: str
     index: int
     family: str
     style: str
 
     def missing_characters(self, characters: frozenset[str]) -> frozenset[str]:
+        """Return those of the characters for which the face has no glyph."""
         face = freetype.Face(self.path, self.index)
         return frozenset(character for character in characters if not face.get_char_index(ord(character)))
 
 
 def find_family(family: str) -> tuple[FontFace, FontFace]:
-    """A family's regular and bold faces. With no name, those of the Noto Sans that PsychoPy brings."""
+    """Return a family's regular and bold faces. Without a name, it is the Noto Sans that PsychoPy brings."""
     if not family:
-        return _bundled("Regular"), _bundled("Bold")
-    faces = [face for face in _installed() if face.family.casefold() == family.strip().casefold()]
+        return _bundled_face("Regular"), _bundled_face("Bold")
+    faces = [face for face in _installed_faces() if face.family.casefold() == family.strip().casefold()]
     if not faces:
-        known = sorted({face.family for face in _installed()})
+        known = sorted({face.family for face in _installed_faces()})
         raise CuesearchError(
             f"The font {quoted(family)} is not installed here. {did_you_mean(family, known)}"
         )
-    regular = min(faces, key=_oddness)
-    return regular, next((face for face in faces if face.style == "Bold"), regular)
+    regular = min(faces, key=_plainest_first)
+    bold = next((face for face in faces if face.style == "Bold"), regular)
+    return regular, bold
 
 
-def find_fallback(characters: frozenset[str], region: str) -> tuple[FontFace, FontFace] | None:
-    """The regular and bold faces that have most of the characters, if any. `region` ends a preferred name."""
-    face = min(
-        _installed(), key=lambda face: (len(face.missing_characters(characters)), *_oddness(face, region))
-    )
-    lacking = face.missing_characters(characters)
-    if lacking == characters:
+def find_fallback(characters: frozenset[str], preferred_suffix: str) -> tuple[FontFace, FontFace] | None:
+    """Return the regular and bold faces that have the most of these characters, or None if none has any.
+
+    Among equals, a family whose name ends in `preferred_suffix` is taken.
+    """
+
+    def best_first(face: FontFace) -> tuple[int, ...]:
+        is_preferred = face.family.endswith(preferred_suffix)
+        return len(face.missing_characters(characters)), *_plainest_first(face), not is_preferred
+
+    regular = min(_installed_faces(), key=best_first)
+    missing = regular.missing_characters(characters)
+    if missing == characters:
         return None
-    bold = find_family(face.family)[1]
-    return face, bold if bold.missing_characters(characters) <= lacking else face
+    _, bold = find_family(regular.family)
+    bold_has_as_many = bold.missing_characters(characters) <= missing
+    return regular, bold if bold_has_as_many else regular
 
 
-def _bundled(style: str) -> FontFace:
+def _bundled_face(style: str) -> FontFace:
     # Found without importing PsychoPy, which needs a display.
     path = metadata.distribution("psychopy-lib").locate_file(f"psychopy/assets/fonts/NotoSans-{style}.ttf")
     return FontFace(str(path), 0, "Noto Sans", style)
 
 
 @cache
-def _installed() -> list[FontFace]:
+def _installed_faces() -> list[FontFace]:
+    """Return the bundled faces, and then every scalable face on this machine."""
     from matplotlib.font_manager import findSystemFonts
 
-    faces = [_bundled("Regular"), _bundled("Bold")]
+    faces = [_bundled_face("Regular"), _bundled_face("Bold")]
     for path in sorted(findSystemFonts()):
         with suppress(freetype.FT_Exception, OSError):  # one broken font file is no reason to stop
             for index in range(freetype.Face(path).num_faces):
                 face = freetype.Face(path, index)
+                family = (face.family_name or b"").decode("latin-1")
+                style = (face.style_name or b"").decode("latin-1")
                 # macOS has a font of placeholders that claims every character.
-                if face.is_scalable and face.family_name and b"LastResort" not in face.family_name:
-                    family, style = (
-                        name.decode("latin-1") for name in (face.family_name, face.style_name or b"")
-                    )
+                if face.is_scalable and family and "LastResort" not in family:
                     faces.append(FontFace(path, index, family, style))
     return faces
 
 
-def _oddness(face: FontFace, region: str = "") -> tuple[bool, ...]:
-    """Sorts a plain, upright sans-serif face first."""
-    plain = face.style in {"Regular", "Book", "Roman", "Normal"}
-    return not plain, "Serif" in face.family, "Mono" in face.family, not face.family.endswith(region)
+def _plainest_first(face: FontFace) -> tuple[bool, ...]:
+    """Return a key that sorts a regular, upright sans-serif face first."""
+    return face.style not in _REGULAR_STYLES, "Serif" in face.family, "Mono" in face.family

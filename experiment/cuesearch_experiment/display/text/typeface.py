@@ -1,191 +1,205 @@
-"""The fonts that can show a protocol's text, and measuring and wrapping text in them."""
+"""The fonts that can show a protocol's text, and measuring and wrapping text in them.
+
+Sizes, widths and heights are in pixels.
+"""
 
 import re
-import string
 import unicodedata
-from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from fontTools.unicodedata import script as script_of
 from icu4py.breakers import CharacterBreaker, LineBreaker
-from msgspec.structs import astuple
 
-from cuesearch_experiment.display.text import direction, system_fonts
+from cuesearch_experiment.display.text import direction, protocol_words, system_fonts
+from cuesearch_experiment.display.text.editing import caret_stops
 from cuesearch_experiment.display.text.shaping import ShapedLine, TextRun, shape_line
 from cuesearch_experiment.display.text.system_fonts import FontFace
-from cuesearch_experiment.display.widgets import Widget
-from cuesearch_experiment.task.questionnaire import questionnaire_page
 from cuesearch_shared.errors import CuesearchError, quoted
-from cuesearch_shared.protocol.questionnaire import ScheduledQuestion
 from cuesearch_shared.protocol.schema import Protocol
-from cuesearch_shared.protocol.standard_texts import standard_texts
-from cuesearch_shared.protocol.texts import Texts
 
 LINE_HEIGHT = 1.36  # of the font size; Noto Sans's own
 LETTER_HEIGHT = 1.25  # from the top of Ä to the foot of g
-_SMALLEST_PIXELS = 6
+_MIN_FONT_SIZE = 6
 _SCRIPTLESS = {"Zyyy", "Zinh", "Zzzz"}  # digits, punctuation and accents, which go with their neighbours
-_MINUS = re.compile(r"(?<!\w)[−-](?=\d)")
+_MINUS_SIGN = re.compile(r"(?<!\w)[−-](?=\d)")
+_JAPANESE_KANA = re.compile("[\u3040-\u30ff]")
+_CONTROL_CHARACTER = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f]")  # but not the newline
+# The soft hyphen, the variation selectors and the byte order mark.
+_DROPPED_CHARACTER = re.compile("[\xad\ufe00-\ufe0f\ufeff]")
 
 
-class _Font(NamedTuple):
+class _FontFamily(NamedTuple):
+    """A family's two faces. `missing` has the characters, of those seen so far, that either one lacks."""
+
     regular: FontFace
     bold: FontFace
-    lacking: set[str]  # of the characters met so far
+    missing: set[str]
 
 
 class Typeface:
     """The protocol's font or else Noto Sans, and for other scripts whichever installed fonts have them.
 
     Every character of `text` must be in some font. One that is typed later and is in none shows as a box.
+
+    Attributes:
+        right_to_left: whether the protocol's language runs from the right.
+        shaped_line, fitting_size: `_shape_line` and `_largest_fitting_size`, each with a cache.
     """
 
     def __init__(self, text: str, family: str = "", *, right_to_left: bool = False) -> None:
-        self.right_to_left = right_to_left  # the protocol's language
-        self._met: set[str] = set()
-        self._fonts = [_Font(*system_fonts.find_family(family), set())]
-        if missing := self._meet(_cleaned(text)):
+        self.right_to_left = right_to_left
+        self._seen_characters: set[str] = set()
+        self._families = [_FontFamily(*system_fonts.find_family(family), set())]
+        if missing := self._add_fonts_for(_clean(text)):
             raise CuesearchError(
                 f"No font on this machine can show {quoted(''.join(sorted(missing)))} from the protocol. "
                 "Install a font that has these characters, such as one of the Noto family."
             )
-        self.shaped_line = lru_cache(20_000)(self._line)
-        self.fitting_size = lru_cache(20_000)(self._fitting_size)
+        self.shaped_line = lru_cache(20_000)(self._shape_line)
+        self.fitting_size = lru_cache(20_000)(self._largest_fitting_size)
 
     @classmethod
     def for_protocol(cls, protocol: Protocol) -> "Typeface":
-        standard = {*_words(standard_texts(protocol)), *_words(Texts())}
-        texts = list(_words(protocol.text))
-        own = [words for words in texts if words not in standard]
-        own += [words for cue in protocol.cues for words in (cue.label, cue.label_0, cue.label_1, cue.unit)]
-        own += [
-            words for cue in protocol.cues for at, words in enumerate(cue.levels) if not cue.value_picture(at)
-        ]
-        own += [words for question in protocol.questions for words in (question.text, *question.answers)]
-        for asked in protocol.questionnaire:
-            page = questionnaire_page(ScheduledQuestion(asked.name, asked), protocol.text)
-            own += [page.text, *page.choices, *page.scale_labels]
-        own += [protocol.pay.currency] if protocol.pay else []
-        own += [block.introduction for block in protocol.blocks]
-        items = [item for block in protocol.blocks for item in block.items if protocol.board.show_names]
-        names = [" ".join(item.names) for item in items]
+        """Return the typeface for all of a protocol's screens."""
+        right_to_left = protocol_words.language_is_right_to_left(protocol)
         return cls(
-            " ".join([*texts, *protocol.text.strategies.values(), *own, *names, string.printable, "−…"]),
-            protocol.board.font,
-            right_to_left=direction.mostly_right_to_left(re.sub(r"\{\w+\}", "", " ".join(own))),
+            protocol_words.displayable_text(protocol), protocol.board.font, right_to_left=right_to_left
         )
 
     def is_right_to_left(self, line: str) -> bool:
-        return direction.is_right_to_left(line, language=self.right_to_left)
+        return direction.is_right_to_left(line, language_is_right_to_left=self.right_to_left)
 
     def width(self, line: str, size: int, bold: bool) -> float:
         return self.shaped_line(line, bold).width_ems * size
 
     def wrap(self, text: str, size: int, width: float, bold: bool = False) -> list[str]:
+        """Return a text as lines no wider than `width`, ready to be painted."""
         lines: list[str] = []
-        for paragraph in _cleaned(text).strip("\n").split("\n"):
+        for paragraph in _clean(text).strip("\n").split("\n"):
             right_to_left = self.is_right_to_left(paragraph)
             for line in self.break_paragraph(paragraph, size, width, bold):
-                lines.append(self._directed(line.rstrip(), right_to_left))
+                lines.append(self._with_direction(line.rstrip(), right_to_left))
         return lines
 
     def break_paragraph(self, paragraph: str, size: int, width: float, bold: bool) -> list[str]:
-        """Into lines which, put together, are the paragraph."""
-        lines, used = [""], 0.0
-        for word in _unbreakable(paragraph):
-            fits = self.width(word.rstrip(), size, bold) <= width
-            for part in [word] if fits else CharacterBreaker(word, "und"):
-                if lines[-1] and used + self.width(part.rstrip(), size, bold) > width:
+        """Return lines which, put together, are the paragraph. A word too wide for any line is cut."""
+        lines = [""]
+        line_width = 0.0
+        for word in _split_at_line_breaks(paragraph):
+            word_fits = self.width(word.rstrip(), size, bold) <= width
+            for part in [word] if word_fits else CharacterBreaker(word, "und"):
+                if lines[-1] and line_width + self.width(part.rstrip(), size, bold) > width:
                     lines.append("")
-                    used = 0.0
+                    line_width = 0.0
                 lines[-1] += part
-                used += self.width(part, size, bold)
+                line_width += self.width(part, size, bold)
         return lines
 
     def fits(self, text: str, size: int, width: float, height: float, bold: bool) -> bool:
-        """Whether the text fits the box with no word cut in two."""
-        words = _unbreakable(_cleaned(text).replace("\n", " "))
+        """Return whether the text fits a rectangle with no word cut in two."""
+        words = _split_at_line_breaks(_clean(text).replace("\n", " "))
         if any(self.width(word.rstrip(), size, bold) > width for word in words):
             return False
-        return ((len(self.wrap(text, size, width, bold)) - 1) * LINE_HEIGHT + LETTER_HEIGHT) * size <= height
+        line_count = len(self.wrap(text, size, width, bold))
+        return ((line_count - 1) * LINE_HEIGHT + LETTER_HEIGHT) * size <= height
 
-    def in_one_size(self, pieces: list[Widget]) -> list[Widget]:
-        """So that no cue or option looks more important than another."""
-        size = pieces[0].font_size
-        for piece in pieces:
-            size = self.fitting_size(piece.text, size, *piece.text_area, piece.style.bold)
-        return [piece._replace(font_size=size) for piece in pieces]
-
-    def _fitting_size(self, text: str, size: int, width: float, height: float, bold: bool) -> int:
-        """The largest size up to `size` at which the text fits."""
-        while size > _SMALLEST_PIXELS and not self.fits(text, size, width, height, bold):
+    def _largest_fitting_size(self, text: str, size: int, width: float, height: float, bold: bool) -> int:
+        """Return the largest font size, up to `size`, at which the text fits."""
+        while size > _MIN_FONT_SIZE and not self.fits(text, size, width, height, bold):
             size -= 1
         return size
 
-    def _directed(self, line: str, right_to_left: bool) -> str:
-        """A line keeps its paragraph's direction, even if it got only the foreign words."""
+    def _with_direction(self, line: str, right_to_left: bool) -> str:
+        """Return a wrapped line with its paragraph's direction, even if it got only the foreign words."""
         if not line or self.is_right_to_left(line) == right_to_left:
             return line
-        return (direction.RIGHT_TO_LEFT_MARK if right_to_left else direction.LEFT_TO_RIGHT_MARK) + line
+        return direction.direction_mark(right_to_left) + line
 
-    def _meet(self, text: str) -> frozenset[str]:
+    def _add_fonts_for(self, text: str) -> frozenset[str]:
         """Find fonts for the characters that are new, and return those that no font has."""
-        new = frozenset(filter(_is_drawn, set(text) - self._met))
-        if not new:
-            return new
-        self._met |= new
-        for font in self._fonts:
-            font.lacking.update(font.regular.missing_characters(new), font.bold.missing_characters(new))
-        missing = new.intersection(*(font.lacking for font in self._fonts))
+        new_characters = frozenset(filter(_needs_glyph, set(text) - self._seen_characters))
+        if not new_characters:
+            return frozenset()
+        self._seen_characters |= new_characters
+        for family in self._families:
+            for face in (family.regular, family.bold):
+                family.missing.update(face.missing_characters(new_characters))
+        missing = new_characters.intersection(*(family.missing for family in self._families))
         # Chinese and Japanese share characters but draw them differently.
-        region = " JP" if re.search("[\u3040-\u30ff]", text) else " SC"
-        while missing and (found := system_fonts.find_fallback(missing, region)):
-            lacking = {
-                character for face in found for character in face.missing_characters(frozenset(self._met))
-            }
-            self._fonts.append(_Font(*found, lacking))
-            missing &= lacking
+        preferred_suffix = " JP" if _JAPANESE_KANA.search(text) else " SC"
+        while missing:
+            faces = system_fonts.find_fallback(missing, preferred_suffix)
+            if faces is None:
+                break
+            fallback = _FontFamily(*faces, set())
+            for face in faces:
+                fallback.missing.update(face.missing_characters(frozenset(self._seen_characters)))
+            self._families.append(fallback)
+            missing &= fallback.missing
         return missing
 
-    def _line(self, text: str, bold: bool) -> ShapedLine:
-        self._meet(text)
+    def _shape_line(self, text: str, bold: bool) -> ShapedLine:
+        """Return one line of text as glyphs with their positions."""
+        self._add_fonts_for(text)
+        return shape_line(text, self._split_into_runs(text, bold))
+
+    def _split_into_runs(self, text: str, bold: bool) -> list[TextRun]:
+        """Return a line's runs, from the left of the screen to the right."""
+        # A letter is a character with its marks, which need the same font.
+        spans = list(pairwise(caret_stops(text)))
+        letters = [text[start:end] for start, end in spans]
+        scripts = _letter_scripts(text, letters)
         right_to_left = self.is_right_to_left(text)
         # A minus sign counts as a letter from the left, or it would stand to the right of its number.
-        levels = direction.levels(_MINUS.sub("x", text) if right_to_left else text, right_to_left)
-        script = next((name for name in map(script_of, text) if name not in _SCRIPTLESS), "Latn")
+        text_to_order = _MINUS_SIGN.sub("x", text) if right_to_left else text
+        letters_to_order = [text_to_order[start:end] for start, end in spans]
+
         runs: list[TextRun] = []
-        start = 0
-        for letter in CharacterBreaker(text, "und"):  # each with its marks, which need the same font
-            font = min(self._fonts, key=lambda font: len(font.lacking.intersection(letter)))
-            script = script if script_of(letter[0]) in _SCRIPTLESS else script_of(letter[0])
-            run = TextRun(
-                start, start + len(letter), font.bold if bold else font.regular, script, levels[start]
-            )
-            if runs and (runs[-1].face, runs[-1].script, runs[-1].level) == (run.face, run.script, run.level):
-                run = run._replace(start=runs.pop().start)
+        for index, is_from_right in direction.display_order(letters_to_order, right_to_left):
+            run = TextRun(*spans[index], self._face_for(letters[index], bold), scripts[index], is_from_right)
+            if runs and runs[-1].is_continued_by(run):
+                left_run = runs.pop()
+                run = run._replace(start=min(left_run.start, run.start), end=max(left_run.end, run.end))
             runs.append(run)
-            start = run.end
-        return shape_line(text, runs)
+        return runs
+
+    def _face_for(self, letter: str, bold: bool) -> FontFace:
+        """Return a face of the first family that has the most of a letter's characters."""
+        family = min(self._families, key=lambda family: len(family.missing.intersection(letter)))
+        return family.bold if bold else family.regular
 
 
-def _words(texts: Texts) -> Iterator[str]:
-    yield from (value for value in astuple(texts) if isinstance(value, str))
-    yield from texts.instructions
-    yield from texts.debriefing
+def _letter_scripts(text: str, letters: list[str]) -> list[str]:
+    """Return each letter's script. One that has none takes the script before it, or else the text's first."""
+    script = next((name for name in map(script_of, text) if name not in _SCRIPTLESS), "Latn")
+    scripts = []
+    for letter in letters:
+        if script_of(letter[0]) not in _SCRIPTLESS:
+            script = script_of(letter[0])
+        scripts.append(script)
+    return scripts
 
 
 @lru_cache(2_000)
-def _unbreakable(paragraph: str) -> tuple[str, ...]:
-    """Each with the spaces after it. Thai has no spaces between words, so this takes ICU's dictionaries."""
+def _split_at_line_breaks(paragraph: str) -> tuple[str, ...]:
+    """Return the words between which a line may break, each with the spaces after it.
+
+    Thai has no spaces between words, so this takes ICU's dictionaries.
+    """
     return tuple(LineBreaker(paragraph, "und"))
 
 
-def _cleaned(text: str) -> str:
-    """Accents joined to their letters, as macOS may not have saved them, and no control characters."""
+def _clean(text: str) -> str:
+    """Return the text without control characters, and with accents joined to their letters.
+
+    macOS may have saved the accents apart.
+    """
     text = "\n".join(unicodedata.normalize("NFC", text).splitlines())
-    return re.sub("[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", re.sub("[\xad\ufe00-\ufe0f\ufeff]", "", text))
+    return _CONTROL_CHARACTER.sub(" ", _DROPPED_CHARACTER.sub("", text))
 
 
-def _is_drawn(character: str) -> bool:
+def _needs_glyph(character: str) -> bool:
+    """Return whether a character is drawn, as newlines and formatting characters are not."""
     return character != "\n" and unicodedata.category(character) != "Cf"
