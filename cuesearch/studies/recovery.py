@@ -17,7 +17,7 @@ from cuesearch_modeling.classify.live import LiveClassifier
 from cuesearch_modeling.data.participant import Task, Trial
 from cuesearch_modeling.parallel import parallel_map
 from cuesearch_shared.errors import CuesearchError
-from cuesearch_shared.loading.cue_tables.cue_table import cue_statistics
+from cuesearch_shared.loading.cue_tables.cue_table import CueStatistics, cue_statistics
 from cuesearch_shared.loading.protocol_folder import load_protocol
 from cuesearch_shared.protocol.labels import UNDECIDED
 from cuesearch_shared.protocol.schema import Protocol, Reveal, Stopping, Weights
@@ -61,7 +61,7 @@ class _SessionOutcome(NamedTuple):
     """One simulated person's rows of `Recovery.people`, and each cue's (validity, discrimination) as met."""
 
     rows: list[dict[str, object]]
-    cue_statistics: list[tuple[float | None, float]]
+    cue_statistics: list[CueStatistics]
 
 
 def recover(

@@ -171,7 +171,8 @@ def table(
 ) -> None:
     """Make a trials table from any table with a row for each opening."""
     from cuesearch_modeling.importing.layout import BoardNames
-    from cuesearch_modeling.importing.long_table.reader import LongTableColumns, read_long_tables
+    from cuesearch_modeling.importing.long_table.columns import LongTableColumns
+    from cuesearch_modeling.importing.long_table.reader import read_long_tables
     from cuesearch_modeling.importing.output.study_folder import (
         ImportOptions,
         refuse_used_folder,
