@@ -33,8 +33,8 @@ def searching(tokens, who="p"):
 def test_every_opening_is_kept_and_a_cue_counts_at_its_last_cell(read):
     (person,) = read(ROW).participants
     (trial,) = person.trials
-    looks = [(1, 0, 0.5), (0, 0, 1.25), (1, 0, None), (0, 1, 2), (2, 0, 0.25)]
-    assert trial.openings == tuple(CellOpening(*look) for look in looks)
+    openings = [(1, 0, 0.5), (0, 0, 1.25), (1, 0, None), (0, 1, 2), (2, 0, 0.25)]
+    assert trial.openings == tuple(CellOpening(*opening) for opening in openings)
     assert trial.first_openings == ((1, 0), (0, 0), (0, 1), (2, 0))
     assert (trial.searched, trial.n_searched, trial.n_openings, trial.choice_index) == ((0,), 1, 5, 2)
     task = person.task
@@ -116,7 +116,7 @@ def test_a_whole_cue_that_does_not_differ_leaves_one_blind(read):
     ],
     ids=lambda value: value[-40:] if isinstance(value, str) else "",
 )
-def test_a_fault_is_named_with_its_place(read, rows, more, words):
+def test_a_fault_is_named_with_its_location(read, rows, more, words):
     with pytest.raises(InputError, match=re.escape(words)):
         read(*rows, more=more)
 
@@ -144,7 +144,7 @@ def test_callaways_people_open_what_the_paper_says(published):
         (5, True, "by-trial")
     }
     highlighted = [t for p in people if not p.excluded for t in p.trials if min(t.item.costs) == 1]
-    cheap = [sum(trial.item.costs[look.cue] == 1 for look in trial.openings) for trial in highlighted]
+    cheap = [sum(trial.item.costs[opening.cue] == 1 for opening in trial.openings) for trial in highlighted]
     assert sum(cheap) / len(cheap) == pytest.approx(3.20, abs=0.005)
 
 
@@ -167,5 +167,5 @@ def test_a_preference_task_says_which_directions_it_assumed(read):
     assert not read(ROW, cues="cue,levels,direction\nrent,,lower\nlight,dark;bright,").notes
 
 
-def test_a_pilot_of_a_preference_task_is_told_nothing_of_validities(read):
+def test_a_pilot_of_a_preference_task_gets_no_warning_on_validities(read):
     assert not [note for note in read(ROW + ",pilot", more=",kind").notes if "validities" in note]

@@ -25,7 +25,7 @@ def write_trials(folder, columns, rows):
     """Each row starts with its participant."""
     (folder / "cues.csv").write_text("cue,validity,discrimination\nx,.9,.5\ny,.7,.6\n")
     lines = [f"a_x;a_y;b_x;b_y;choice;participant;{columns}"]
-    lines += [f"1;0;0;1;{'AAB'[place % 3]};{row}" for place, row in enumerate(rows)]
+    lines += [f"1;0;0;1;{'AAB'[index % 3]};{row}" for index, row in enumerate(rows)]
     (folder / "trials.csv").write_text("\n".join(lines), encoding="utf-8")
     return folder
 
@@ -65,12 +65,14 @@ def test_levels_have_one_spelling_and_an_order_that_no_sorting_of_rows_changes(t
 
 def test_a_name_may_be_typed_in_any_case_and_choose_its_reference(tmp_path):
     people = with_column(tmp_path, "low", "high", "", "low", name="Time Pressure")
-    found = find_factor(people, "time-pressure=HIGH")
-    assert (found.name, found.levels, found.within) == ("time-pressure", ("high", "low"), True)
-    assert found.notes == ("The factor 'time-pressure' is empty on 1 of the trials, and those are left out.",)
+    factor = find_factor(people, "time-pressure=HIGH")
+    assert (factor.name, factor.levels, factor.within) == ("time-pressure", ("high", "low"), True)
+    assert factor.notes == (
+        "The factor 'time-pressure' is empty on 1 of the trials, and those are left out.",
+    )
     parts = {
         cell: [trial.number for trial in part.trials]
-        for cell, part in split_by_levels(people[0], found).items()
+        for cell, part in split_by_levels(people[0], factor).items()
     }
     assert list(parts.items()) == [(("high",), [2]), (("low",), [1, 4])]
 
@@ -216,7 +218,7 @@ def test_blocks_are_set_by_those_who_count_and_keep_the_gaps_of_one_who_missed_m
     rows = [f"p;{number};real;0" for number in range(1, 7)] + [f"q;{number};real;0" for number in (3, 6)]
     write_trials(tmp_path, "trial;kind;excluded", [*rows, *(f"r;{number};{other}" for number in range(6))])
     people = cuesearch.load(tmp_path, blocks_of=3).participants
-    blocks = {each.id: "".join(trial.columns["block"].text for trial in each.trials) for each in people}
+    blocks = {person.id: "".join(trial.columns["block"].text for trial in person.trials) for person in people}
     assert blocks == {"p": "111222", "q": "12", "r": "111222"}
 
 

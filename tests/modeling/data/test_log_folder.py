@@ -42,12 +42,14 @@ def test_links_are_followed_once_and_never_upwards(data, tmp_path):
     assert "gone is a broken link" in notes
 
 
-@pytest.mark.parametrize("place", [".Trash-1000/files", ".Trashes/501", "$RECYCLE.BIN/S-1", "booth/#recycle"])
-def test_deleted_logs_are_left_out(data, place):
-    add(data / place, "p2")
+@pytest.mark.parametrize(
+    "location", [".Trash-1000/files", ".Trashes/501", "$RECYCLE.BIN/S-1", "booth/#recycle"]
+)
+def test_deleted_logs_are_left_out(data, location):
+    add(data / location, "p2")
     people, notes = read(data)
     assert people == ["p1"]
-    assert f"Left out: the logs in {place}" in notes
+    assert f"Left out: the logs in {location}" in notes
 
 
 def test_a_log_that_is_only_in_icloud_is_named(data):
@@ -92,10 +94,10 @@ def test_copies_that_disagree_leave_out_that_session_alone(data):
     assert f"service/{name}" in notes
 
 
-@pytest.mark.parametrize("place", ["", "data"])
-def test_a_stray_log_does_not_hide_an_export(data, tmp_path, place):
+@pytest.mark.parametrize("location", ["", "data"])
+def test_a_stray_log_does_not_hide_an_export(data, tmp_path, location):
     write_dataset(cuesearch.load(data), tmp_path / "dataset")
-    add(tmp_path / "dataset" / place, "stray")
+    add(tmp_path / "dataset" / location, "stray")
     with pytest.raises(CuesearchError, match=r"Both .*trials_data\.csv and logs such as .*stray"):
         cuesearch.load(tmp_path / "dataset")
 
@@ -156,4 +158,4 @@ def test_withdraw_reaches_links_bins_placeholders_and_kept_damage(data, tmp_path
     log.back_up_damaged(path)
     (data / f".{path.name}.icloud").touch()
     withdraw("p2", data, yes=True)
-    assert [each.name[:2] for each in tmp_path.rglob("*.jsonl*")] == ["p1"]
+    assert [path.name[:2] for path in tmp_path.rglob("*.jsonl*")] == ["p1"]

@@ -96,10 +96,10 @@ def test_spss_decimals_in_the_other_columns(study):
 
 
 def test_conditions_that_differ_in_spelling_alone(study):
-    found = study(
+    loaded = study(
         rows("a", "1.0") + rows("b", "1") + rows("c", "NA") + rows("d", "") + rows("e", "N/A"), "condition"
     )
-    assert {name: [p.id for p in group] for name, group in found.groups().items()} == {
+    assert {name: [p.id for p in group] for name, group in loaded.groups().items()} == {
         "1": ["a", "b"],
         "all": ["c", "d", "e"],
     }
@@ -113,8 +113,8 @@ def test_a_protocols_condition_may_be_called_na(study, tmp_path):
 
 
 def test_ids_that_print_alike_are_one_person(study):
-    found = study(rows("p 1") + rows("p\xa01") + rows("p\u202f\u200b1"))
-    assert [(person.id, len(person.trials)) for person in found.participants] == [("p 1", 12)]
+    loaded = study(rows("p 1") + rows("p\xa01") + rows("p\u202f\u200b1"))
+    assert [(person.id, len(person.trials)) for person in loaded.participants] == [("p 1", 12)]
 
 
 def test_suspect_ids_are_named():
@@ -165,25 +165,27 @@ def test_an_exclusion_that_fits_no_one_person_is_refused(exported, table, words)
 
 def test_the_participants_beside_any_trials_table(study, tmp_path):
     (tmp_path / "participants (1).csv").write_text("participant,excluded\nb,1\n")
-    found = study(
+    loaded = study(
         rows("a") + rows("b"), participants_csv="participant,excluded,kind\na,1,\nb,,pilot\nc,no show,"
     )
-    assert excluded(found) == ["a"]
-    assert [person.kind for person in found.participants] == ["real", "pilot"]
+    assert excluded(loaded) == ["a"]
+    assert [person.kind for person in loaded.participants] == ["real", "pilot"]
     for words in ["Not read: 'participants (1).csv'", "'c' in row 4, who has no trials"]:
-        assert noted(found, words)
+        assert noted(loaded, words)
 
 
 def test_a_table_of_participants_states_what_the_trials_table_has_no_column_for(study):
     settings = "participant,has_clicks,stopping,kind,weights\na,1,after-first,pilot,yes\nb,0,,,no"
-    found = study(
+    loaded = study(
         rows("a", "x;y", "real") + rows("b", "", "real"), "searched,kind", participants_csv=settings
     )
-    assert [(each.task.has_clicks, each.task.stopping, each.kind) for each in found.participants] == [
+    assert [
+        (person.task.has_clicks, person.task.stopping, person.kind) for person in loaded.participants
+    ] == [
         (True, "after-first", "real"),
         (False, "free", "real"),
     ]
-    assert noted(found, "gives 'a' another kind than the trials table")
+    assert noted(loaded, "gives 'a' another kind than the trials table")
 
 
 def timed(name, count, *, numbered=False, digits=3):
@@ -204,27 +206,29 @@ def cues_of(study, name):
 @pytest.mark.parametrize("other", ["one,pilot,", "one,real,1", "two,real,"])
 def test_only_a_groups_own_rows_are_counted(study, tmp_path, other):
     body = rows("p", "one,real,") + rows("other", other, pairs=OTHER_PAIRS)
-    found = study(body, "condition,kind,excluded", COUNTED)
-    assert cues_of(found, "p") == [(0.75, 1, 1, 5), (2 / 3, 0.75, 0, 1)]
-    assert cues_of(found, "other")[0] == (0.75 if other.endswith("1") else 0, 1, 1, 90)
-    write_dataset(found, tmp_path / "out")
-    assert all(cues_of(load_study(tmp_path / "out"), name) == cues_of(found, name) for name in ("p", "other"))
+    loaded = study(body, "condition,kind,excluded", COUNTED)
+    assert cues_of(loaded, "p") == [(0.75, 1, 1, 5), (2 / 3, 0.75, 0, 1)]
+    assert cues_of(loaded, "other")[0] == (0.75 if other.endswith("1") else 0, 1, 1, 90)
+    write_dataset(loaded, tmp_path / "out")
+    assert all(
+        cues_of(load_study(tmp_path / "out"), name) == cues_of(loaded, name) for name in ("p", "other")
+    )
 
 
 def test_someone_who_has_withdrawn_is_neither_counted_nor_named(study, tmp_path):
     write_withdrawal(tmp_path, "gone")
     body = rows("p") + rows("gone", pairs=OTHER_PAIRS)
-    found = study(body, cues=COUNTED, participants_csv="participant,excluded\np,\ngone,1\n")
-    assert cues_of(found, "p")[0] == (0.75, 1, 1, 5)
-    assert (noted(found, "have withdrawn: 1"), noted(found, "gone")) == (True, False)
+    loaded = study(body, cues=COUNTED, participants_csv="participant,excluded\np,\ngone,1\n")
+    assert cues_of(loaded, "p")[0] == (0.75, 1, 1, 5)
+    assert (noted(loaded, "have withdrawn: 1"), noted(loaded, "gone")) == (True, False)
 
 
 def test_the_own_table_of_someone_who_has_withdrawn_is_not_named(study, tmp_path):
     write_withdrawal(tmp_path, "gone")
     tables = {f"{name}_csv": f"{HEADER}\n{rows(name)}" for name in ("p", "gone")}
-    found = study("", trials_csv=None, late_csv=HEADER, **tables)
-    assert [person.id for person in found.participants] == ["p"]
-    assert (noted(found, "late.csv has no trials"), noted(found, "gone")) == (True, False)
+    loaded = study("", trials_csv=None, late_csv=HEADER, **tables)
+    assert [person.id for person in loaded.participants] == ["p"]
+    assert (noted(loaded, "late.csv has no trials"), noted(loaded, "gone")) == (True, False)
 
 
 def test_a_group_whose_validities_cannot_be_counted(study):
@@ -236,8 +240,8 @@ def test_a_group_whose_validities_cannot_be_counted(study):
 
 
 def test_a_pilots_clicks_do_not_make_the_others_blind(study):
-    found = study(rows("p", "real", "") + rows("q", "pilot", "x"), "kind,searched")
-    assert [person.task.has_clicks for person in found.participants] == [False, True]
+    loaded = study(rows("p", "real", "") + rows("q", "pilot", "x"), "kind,searched")
+    assert [person.task.has_clicks for person in loaded.participants] == [False, True]
 
 
 @pytest.mark.parametrize("cues", [COUNTED, STATED])
@@ -251,10 +255,10 @@ def test_a_cue_that_points_the_wrong_way_is_named_beside_the_result(study, cues)
 
 def test_a_folder_with_a_table_for_each_participant(study, tmp_path):
     columns = "response_seconds,trial"
-    own = {name: "".join(timed(name, 6, numbered=True)) for name in ("p2", "p10")}
-    whole = study("".join(own.values()), columns, COUNTED)
+    bodies = {name: "".join(timed(name, 6, numbered=True)) for name in ("p2", "p10")}
+    whole = study("".join(bodies.values()), columns, COUNTED)
     (tmp_path / "trials.csv").unlink()
-    tables = {f"{name}_csv": f"{HEADER},{columns}\n{body}" for name, body in own.items()}
+    tables = {f"{name}_csv": f"{HEADER},{columns}\n{body}" for name, body in bodies.items()}
     tables["p10_csv"] = tables["p10_csv"].replace(",", ";").replace(".", ",")
     tables |= {"p2 copy_csv": tables["p2_csv"], "ages_csv": "participant,age\np2,21\n", "_p2_csv": "\0"}
     parts = study("", cues=COUNTED, trials_csv=None, **tables)
@@ -267,16 +271,16 @@ def test_a_folder_with_a_table_for_each_participant(study, tmp_path):
 
 
 def test_an_export_names_the_columns_in_whose_place_it_has_its_own(study, tmp_path, caplog):
-    found = study(rows("a", "x", "7"), "searched,depth", participants_csv="participant,accuracy\na,3")
-    write_dataset(found, tmp_path / "out")
+    loaded = study(rows("a", "x", "7"), "searched,depth", participants_csv="participant,accuracy\na,3")
+    write_dataset(loaded, tmp_path / "out")
     assert "in place of 'depth'" in caplog.text
     assert "participants are not exported: 'accuracy'" in caplog.text
 
 
 def test_a_column_of_settings_is_read_whole_or_not_at_all(study):
     body = rows("a") + rows("b") + rows("c")
-    found = study(body, participants_csv="participant,kind\na,nurse\nb,pilot\nc,student")
-    assert {person.kind for person in found.participants} == {"real"}
-    assert noted(found, "The column kind of participants.csv holds something else")
+    loaded = study(body, participants_csv="participant,kind\na,nurse\nb,pilot\nc,student")
+    assert {person.kind for person in loaded.participants} == {"real"}
+    assert noted(loaded, "The column kind of participants.csv holds something else")
     with pytest.raises(CuesearchError, match="row 3, column kind"):
         study(body, participants_csv="participant,kind\na,real\nb,pilott\nc,real")

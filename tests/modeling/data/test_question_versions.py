@@ -14,7 +14,7 @@ SINGLE = 'type = "single"\nanswers = ["x", "y"]'
 NUMBER = 'type = "number"\nminimum = 0\nmaximum = 24'
 
 
-def asking(keys, when="after", text="Trust?"):
+def question_toml(keys, when="after", text="Trust?"):
     return f'[[questionnaire]]\nname = "trust"\nwhen = "{when}"\ntext = "{text}"\n{keys}'
 
 
@@ -43,22 +43,32 @@ def exported(folder, table):
     ("before", "after", "name", "table"),
     [
         (
-            asking(SCALE),
-            asking('type = "scale"\nmaximum = 5\nlabels = ["high", "low"]'),
+            question_toml(SCALE),
+            question_toml('type = "scale"\nmaximum = 5\nlabels = ["high", "low"]'),
             "trust",
             "participants",
         ),
-        (asking(SCALE), asking('type = "scale"\nlabels = ["high", "low"]'), "trust", "participants"),
-        (asking(SCALE), asking(NUMBER), "trust", "participants"),
-        (asking(NUMBER), asking(NUMBER.replace("24", "1440")), "trust", "participants"),
-        (asking(SINGLE), asking(SINGLE.replace('"y"', '"y", "z"')), "trust", "participants"),
         (
-            asking('type = "multiple"\nanswers = ["x", "y"]'),
-            asking('type = "multiple"\nanswers = ["x", "z"]'),
+            question_toml(SCALE),
+            question_toml('type = "scale"\nlabels = ["high", "low"]'),
+            "trust",
+            "participants",
+        ),
+        (question_toml(SCALE), question_toml(NUMBER), "trust", "participants"),
+        (question_toml(NUMBER), question_toml(NUMBER.replace("24", "1440")), "trust", "participants"),
+        (question_toml(SINGLE), question_toml(SINGLE.replace('"y"', '"y", "z"')), "trust", "participants"),
+        (
+            question_toml('type = "multiple"\nanswers = ["x", "y"]'),
+            question_toml('type = "multiple"\nanswers = ["x", "z"]'),
             "trust_x",
             "participants",
         ),
-        (asking(SCALE, "after-each-block"), asking(NUMBER, "after-each-block"), "trust", "trials"),
+        (
+            question_toml(SCALE, "after-each-block"),
+            question_toml(NUMBER, "after-each-block"),
+            "trust",
+            "trials",
+        ),
         ("[task]\nconfidence_levels = 7", "[task]\nconfidence_levels = 5", "confidence", "trials"),
     ],
 )
@@ -76,7 +86,7 @@ def test_versions_are_kept_apart_and_refused_as_one(run, before, after, name, ta
 
 
 def test_the_name_serves_where_those_who_count_had_one_version(run, tmp_path):
-    logs, export = run(asking(SCALE), asking(NUMBER))
+    logs, export = run(question_toml(SCALE), question_toml(NUMBER))
     (tmp_path / "pilots.csv").write_text("participant,excluded\na0,1\na1,1\na2,1\n")
     for data in (logs, export):
         people = cuesearch.load(data, participants=tmp_path / "pilots.csv").included
@@ -85,7 +95,9 @@ def test_the_name_serves_where_those_who_count_had_one_version(run, tmp_path):
 
 
 def test_another_wording_or_order_of_answers_is_pooled_with_a_note(run):
-    logs, export = run(asking(SINGLE), asking('type = "single"\nanswers = ["y", "x"]', text="Your trust?"))
+    logs, export = run(
+        question_toml(SINGLE), question_toml('type = "single"\nanswers = ["y", "x"]', text="Your trust?")
+    )
     assert exported(export, "participants").trust.count() == 6
     assert any(
         "'trust' differs between sessions in its wording" in note for note in cuesearch.load(logs).notes

@@ -29,7 +29,7 @@ def logs(tmp_path, write_log):
 def test_the_report_has_each_note_as_text_and_warns_before_it_is_shared(logs, tmp_path):
     report = report_of(logs, tmp_path)
     assert dict(table(report, "Notes on the sessions")) == NOTES
-    assert [each.text for each in report.select("bdi")] == [NOTES["p2"]]
+    assert [element.text for element in report.select("bdi")] == [NOTES["p2"]]
     assert "has 2 notes on the sessions. Notes may name people" in report.select_one("section").text
 
 

@@ -41,7 +41,7 @@ def test_durations_in_milliseconds(load):
     with pytest.raises(CuesearchError, match="rename the column to searched_ms"):
         load("searched,searched_seconds", rows, missing=-1)
     (person,) = load("searched,searched_ms", rows, missing=-1).participants
-    assert [each.seconds for trial in person.trials for each in trial.row_openings] == [
+    assert [opening.seconds for trial in person.trials for opening in trial.row_openings] == [
         0.4,
         0.099,
         0.42,
@@ -63,21 +63,21 @@ def timed(count, *, items, digits=3, who="p"):
 
 
 @pytest.mark.parametrize(
-    ("items", "again", "places"),
+    ("items", "again", "row_ranges"),
     [
-        (4, lambda own: own * 2, "14–25"),
-        (12, lambda own: own * 3, "14–37"),
-        (12, lambda own: own[:8] + own[1:], "10–16"),
-        (12, lambda own: own[:1] + own, "3"),
+        (4, lambda original: original * 2, "14–25"),
+        (12, lambda original: original * 3, "14–37"),
+        (12, lambda original: original[:8] + original[1:], "10–16"),
+        (12, lambda original: original[:1] + original, "3"),
     ],
 )
-def test_rows_that_repeat_whole_with_their_time_or_number_are_left_out(load, items, again, places):
-    own = timed(12, items=items)
-    numbered = [(who, item, number) for number, (who, item, _) in enumerate(own)]
-    for column, rows in [("response_seconds", own), ("trial", numbered)]:
-        clean, found = load(column, rows), load(column, again(rows))
-        assert found.participants[0].trials == clean.participants[0].trials
-        assert any(f"the rows {places} (of 'p') are copies" in note for note in found.notes)
+def test_rows_that_repeat_whole_with_their_time_or_number_are_left_out(load, items, again, row_ranges):
+    original = timed(12, items=items)
+    numbered = [(who, item, number) for number, (who, item, _) in enumerate(original)]
+    for column, rows in [("response_seconds", original), ("trial", numbered)]:
+        clean, loaded = load(column, rows), load(column, again(rows))
+        assert loaded.participants[0].trials == clean.participants[0].trials
+        assert any(f"the rows {row_ranges} (of 'p') are copies" in note for note in loaded.notes)
 
 
 @pytest.mark.parametrize(

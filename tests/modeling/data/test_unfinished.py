@@ -28,7 +28,7 @@ def test_who_counts(tmp_path, write_log, stated):
     counted = {None: "a b late" if stated else "a b", 3: "a b late soon", 9: "a b"}
     for min_trials, names in counted.items():
         studies = [
-            cuesearch.load(tmp_path / each, min_trials=min_trials) for each in ("logs", "export", "again")
+            cuesearch.load(tmp_path / folder, min_trials=min_trials) for folder in ("logs", "export", "again")
         ]
         assert [[person.id for person in study.included] for study in studies] == [names.split()] * 3
         assert len({tuple(person.excluded for person in study.participants) for study in studies}) == 1

@@ -108,7 +108,7 @@ def table(folder, name):
 @pytest.mark.parametrize("source", ["logs", "export"])
 def test_factors_and_answers_can_be_named_and_keep_the_protocols_order(folder, source):
     people = cuesearch.load(folder / source).included
-    assert [(each.name, each.levels, each.within) for each in declared_factors(people)] == [
+    assert [(declared.name, declared.levels, declared.within) for declared in declared_factors(people)] == [
         ("feedback", ("told", "NA"), False),
         ("cost", ("9", "0.50"), True),
     ]
@@ -129,9 +129,9 @@ def test_factors_and_answers_can_be_named_and_keep_the_protocols_order(folder, s
 
 def test_an_export_analyses_as_its_logs_do(folder):
     logs, export = cuesearch.load(folder / "logs"), cuesearch.load(folder / "export")
-    pd.testing.assert_frame_equal(*(cuesearch.classify(each, by="cost") for each in (logs, export)))
+    pd.testing.assert_frame_equal(*(cuesearch.classify(source, by="cost") for source in (logs, export)))
     for question in ({}, {"within": "block", "between": "order", "covariates": "age"}):
-        ours, theirs = (cuesearch.measures(each, **question) for each in (logs, export))
+        ours, theirs = (cuesearch.measures(source, **question) for source in (logs, export))
         assert {"earnings", "used_take_the_best"} <= set(ours.effects.measure)
         pd.testing.assert_frame_equal(ours.effects, theirs.effects)
     assert set(cuesearch.measures(logs).effects.term) == {

@@ -15,7 +15,7 @@ TABLES = {
 }
 
 
-class Desk:
+class Importer:
     """A folder with the small tables in it, in which commands are typed."""
 
     def __init__(self, folder):
@@ -48,6 +48,6 @@ class Desk:
 
 
 @pytest.fixture
-def desk(tmp_path, monkeypatch):
+def importer(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    return Desk(tmp_path)
+    return Importer(tmp_path)

@@ -8,19 +8,19 @@ import pytest
 WITH_BOXES = "table raw.csv --boxes boxes.csv --items items.csv"
 
 
-def save_rows(desk, header, *rows):
-    with (desk.folder / "raw.csv").open("w", encoding="utf-8", newline="") as file:
+def save_rows(importer, header, *rows):
+    with (importer.folder / "raw.csv").open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([header.split(","), *rows])
 
 
-def test_the_choice_may_be_a_row_among_the_clicks_as_in_gorilla(desk):
-    desk.save(
+def test_the_choice_may_be_a_row_among_the_clicks_as_in_gorilla(importer):
+    importer.save(
         raw="participant,Trial Number,item,Zone Name,Reaction Time,Correct,Timed Out\n"
         "g1,BEGIN TASK,,,,0,\ng1,1,flats,heading,500,0,1\ng1,1,flats,a0,800,0,\ng1,1,flats,a1,1500,0,\n"
         "g1,1,flats,pickL,2300,1,\ng1,1,flats,b0,2900,0,\ng1,2,lofts,a1,700,0,\ng1,2,lofts,pickR,1400,0,\n"
         "g1,4,lofts,heading,5000,0,1\ng1,END TASK,,,,0,\n"
     )
-    trials = desk.imports(
+    trials = importer.imports(
         f"{WITH_BOXES} --trial 'Trial Number' --box 'Zone Name' --choice 'Zone Name' --options pickL,pickR "
         "--start 'Reaction Time' --response-time 'Reaction Time' --unit ms"
     )
@@ -30,17 +30,17 @@ def test_the_choice_may_be_a_row_among_the_clicks_as_in_gorilla(desk):
         ["2", "B", "A", "B:rent", "1.4", "0"],
         ["4", "", "", "", "", "1"],
     ]
-    assert "Openings after the choice are left out in trial 1 of 'g1'" in desk.said
+    assert "Openings after the choice are left out in trial 1 of 'g1'" in importer.said
 
 
-def test_the_choice_may_end_the_list_of_clicks_as_in_psychopy(desk):
+def test_the_choice_may_end_the_list_of_clicks_as_in_psychopy(importer):
     save_rows(
-        desk,
+        importer,
         "participant,trial,item,box,time",
         ["p", 1, "flats", ["a0", "a1", "pickL"], [0.81, 1.625, 2.4]],
         ["p", 2, "lofts", ["pickR"], [1.125]],
     )
-    trials = desk.imports(
+    trials = importer.imports(
         f"{WITH_BOXES} --choice box --options pickL,pickR --start time --response-time time --unit s"
     )
     assert [(t["choice"], t["searched"], float(t["response_seconds"])) for t in trials] == [
@@ -49,21 +49,21 @@ def test_the_choice_may_end_the_list_of_clicks_as_in_psychopy(desk):
     ]
 
 
-def test_the_choice_may_be_an_option_without_a_cue(desk):
-    desk.save(raw="participant,trial,item,option,cue\np,1,flats,A,rent\np,1,flats,B,\n")
-    (trial,) = desk.imports("table raw.csv --items items.csv --choice option")
+def test_the_choice_may_be_an_option_without_a_cue(importer):
+    importer.save(raw="participant,trial,item,option,cue\np,1,flats,A,rent\np,1,flats,B,\n")
+    (trial,) = importer.imports("table raw.csv --items items.csv --choice option")
     assert (trial["choice"], trial["searched"]) == ("B", "A:rent")
 
 
-def test_a_choice_on_a_screen_with_its_own_clock_does_not_cut_the_search_off(desk):
-    desk.save(raw="participant,trial,item,box,at\np,1,flats,a0,800\np,1,flats,a1,1500\np,1,flats,B,600\n")
-    assert "leave out --start" in desk.refuses(f"{WITH_BOXES} --choice box --start at")
-    assert desk.imports(f"{WITH_BOXES} --choice box")[0]["searched"] == "A:rent;B:rent"
+def test_a_choice_on_a_screen_with_its_own_clock_does_not_cut_the_search_off(importer):
+    importer.save(raw="participant,trial,item,box,at\np,1,flats,a0,800\np,1,flats,a1,1500\np,1,flats,B,600\n")
+    assert "leave out --start" in importer.refuses(f"{WITH_BOXES} --choice box --start at")
+    assert importer.imports(f"{WITH_BOXES} --choice box")[0]["searched"] == "A:rent;B:rent"
 
 
-def test_clicks_on_two_options_are_refused(desk):
-    save_rows(desk, "participant,trial,item,box", ["p", 1, "flats", ["A", "a0", "B"]])
-    assert "'B' differs from 'A' in row 2" in desk.refuses(f"{WITH_BOXES} --choice box")
+def test_clicks_on_two_options_are_refused(importer):
+    save_rows(importer, "participant,trial,item,box", ["p", 1, "flats", ["A", "a0", "B"]])
+    assert "'B' differs from 'A' in row 2" in importer.refuses(f"{WITH_BOXES} --choice box")
 
 
 NAMES, TIMES = ["a0", "a1", "b0"], [0.41, 1.375, 0.52]
@@ -88,33 +88,37 @@ NAMES, TIMES = ["a0", "a1", "b0"], [0.41, 1.375, 0.52]
     ],
     ids=str,
 )
-def test_every_way_to_write_a_list_gives_the_same(desk, names, times):
-    save_rows(desk, "participant,trial,item,box,lasted,choice", ["p", 1, "flats", names, times, "A"])
-    (trial,) = desk.imports(f"{WITH_BOXES} --duration lasted --unit s")
+def test_every_way_to_write_a_list_gives_the_same(importer, names, times):
+    save_rows(importer, "participant,trial,item,box,lasted,choice", ["p", 1, "flats", names, times, "A"])
+    (trial,) = importer.imports(f"{WITH_BOXES} --duration lasted --unit s")
     assert trial["searched"] == "A:rent;B:rent;A:size"
     assert list(map(float, trial["searched_seconds"].split(";"))) == TIMES
 
 
-def test_a_boxs_name_may_have_a_separator(desk):
-    desk.save(boxes='box,option,cue\n"rent, left",A,rent\nright size,B,size\n')
+def test_a_boxs_name_may_have_a_separator(importer):
+    importer.save(boxes='box,option,cue\n"rent, left",A,rent\nright size,B,size\n')
     save_rows(
-        desk,
+        importer,
         "participant,trial,item,box,choice",
         ["p", 1, "flats", "rent, left", "A"],
         ["p", 2, "flats", ["right size", "rent, left"], "A"],
         ["p", 3, "flats", ["right size"], "A"],
     )
-    assert [trial["searched"] for trial in desk.imports(WITH_BOXES)] == ["A:rent", "B:size;A:rent", "B:size"]
+    assert [trial["searched"] for trial in importer.imports(WITH_BOXES)] == [
+        "A:rent",
+        "B:size;A:rent",
+        "B:size",
+    ]
 
 
-def test_an_unknown_box_in_a_list_is_named_by_itself(desk):
-    desk.save(raw="participant,trial,item,box,choice\np,1,flats,a0;z9,A\n")
-    assert "column box: 'z9' is not in boxes.csv" in desk.refuses(WITH_BOXES)
+def test_an_unknown_box_in_a_list_is_named_by_itself(importer):
+    importer.save(raw="participant,trial,item,box,choice\np,1,flats,a0;z9,A\n")
+    assert "column box: 'z9' is not in boxes.csv" in importer.refuses(WITH_BOXES)
 
 
-def test_a_list_of_shown_values_is_checked_too(desk):
-    desk.save(raw="participant,trial,item,box,shown,choice\np,1,flats,a0;a1,700;650,A\n")
-    assert "'700' differs from a_rent" in desk.refuses(f"{WITH_BOXES} --value shown")
+def test_a_list_of_shown_values_is_checked_too(importer):
+    importer.save(raw="participant,trial,item,box,shown,choice\np,1,flats,a0;a1,700;650,A\n")
+    assert "'700' differs from a_rent" in importer.refuses(f"{WITH_BOXES} --value shown")
 
 
 def answers(*rows):
@@ -125,18 +129,18 @@ def answers(*rows):
 PLAIN = "table raw.csv --items items.csv"
 
 
-def test_a_stray_key_is_no_option(desk):
-    desk.save(raw=answers("f,", "a,", "b,"))
-    refusal = desk.refuses(f"{PLAIN} --options f,j")
+def test_a_stray_key_is_no_option(importer):
+    importer.save(raw=answers("f,", "a,", "b,"))
+    refusal = importer.refuses(f"{PLAIN} --options f,j")
     assert "row 3, column choice: 'a' is no option" in refusal
     assert "row 4, column choice: 'b' is no option" in refusal
-    trials = desk.imports(f"{PLAIN} --options f,j --missing choice=a --missing choice=b")
+    trials = importer.imports(f"{PLAIN} --options f,j --missing choice=a --missing choice=b")
     assert [(trial["choice"], trial["timed_out"]) for trial in trials] == [("A", "0"), ("", "1"), ("", "1")]
 
 
-def test_a_key_that_is_a_letter_does_not_move_the_options_of_another_column(desk):
-    desk.save(raw=answers("a,").replace("\np,1", "\np,1,flats,B,size,,\np,1"))
-    (trial,) = desk.imports(f"{PLAIN} --options l,a")
+def test_a_key_that_is_a_letter_does_not_move_the_options_of_another_column(importer):
+    importer.save(raw=answers("a,").replace("\np,1", "\np,1,flats,B,size,,\np,1"))
+    (trial,) = importer.imports(f"{PLAIN} --options l,a")
     assert (trial["choice"], trial["searched"]) == ("B", "B:size;A:rent")
 
 
@@ -149,9 +153,9 @@ def test_a_key_that_is_a_letter_does_not_move_the_options_of_another_column(desk
         (["1,1", "1,2"], "--options 1,2", "AB"),
     ],
 )
-def test_the_whole_column_decides_what_correct_means(desk, rows, options, right):
-    desk.save(raw=answers(*rows))
-    assert [trial["correct"] for trial in desk.imports(f"{PLAIN} {options}")] == list(right)
+def test_the_whole_column_decides_what_correct_means(importer, rows, options, right):
+    importer.save(raw=answers(*rows))
+    assert [trial["correct"] for trial in importer.imports(f"{PLAIN} {options}")] == list(right)
 
 
 @pytest.mark.parametrize(
@@ -162,21 +166,23 @@ def test_the_whole_column_decides_what_correct_means(desk, rows, options, right)
         (["A,0", "B,0"], "", "every choice is marked as wrong"),
     ],
 )
-def test_a_doubtful_correct_is_refused_and_can_be_dropped(desk, rows, options, message):
-    desk.save(raw=answers(*rows))
-    assert message in desk.refuses(f"{PLAIN} {options}")
-    assert "correct" not in desk.imports(f"{PLAIN} {options} --drop correct")[0]
+def test_a_doubtful_correct_is_refused_and_can_be_dropped(importer, rows, options, message):
+    importer.save(raw=answers(*rows))
+    assert message in importer.refuses(f"{PLAIN} {options}")
+    assert "correct" not in importer.imports(f"{PLAIN} {options} --drop correct")[0]
 
 
 @pytest.mark.parametrize("in_items", [True, False])
-def test_f_is_an_option_among_eight(desk, in_items):
+def test_f_is_an_option_among_eight(importer, in_items):
     header = ",".join(f"{letter}_{cue}" for letter in "abcdefgh" for cue in ("rent", "size"))
     values = ",".join(map(str, range(16)))
-    desk.save(items=f"item,correct,{header}\nflats,{'F' * in_items},{values}\n")
-    desk.save(raw=answers("G," + "F" * (not in_items)))
-    assert [(trial["choice"], trial["correct"]) for trial in desk.imports(PLAIN)] == [("G", "F")]
+    importer.save(items=f"item,correct,{header}\nflats,{'F' * in_items},{values}\n")
+    importer.save(raw=answers("G," + "F" * (not in_items)))
+    assert [(trial["choice"], trial["correct"]) for trial in importer.imports(PLAIN)] == [("G", "F")]
 
 
-def test_the_data_must_not_contradict_the_items_right_answer(desk):
-    desk.save(items="item,a_rent,a_size,b_rent,b_size,correct\nflats,1,2,3,4,B\n", raw=answers("B,1", "A,1"))
-    assert "row 3, column correct: '1' contradicts the items" in desk.refuses(PLAIN)
+def test_the_data_must_not_contradict_the_items_right_answer(importer):
+    importer.save(
+        items="item,a_rent,a_size,b_rent,b_size,correct\nflats,1,2,3,4,B\n", raw=answers("B,1", "A,1")
+    )
+    assert "row 3, column correct: '1' contradicts the items" in importer.refuses(PLAIN)

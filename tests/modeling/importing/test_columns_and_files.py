@@ -8,13 +8,13 @@ PLAIN = "table raw.csv --items items.csv"
 HEADER = "participant,trial,item,cue,choice"
 
 
-def test_the_trials_tables_own_columns_and_searches_without_a_choice_come_along(desk):
-    desk.save(
+def test_the_trials_tables_own_columns_and_searches_without_a_choice_come_along(importer):
+    importer.save(
         raw=f"{HEADER},condition,excluded,feedback,predict_mine,ip\n"
         "p,1,flats,rent,A,low,,0,B,192.0.2.1\np,2,lofts,rent,,,,1,A,192.0.2.1\n"
         "q,1,flats,size,B,high,,1,A,192.0.2.2\nq,,,,,,asleep,,,192.0.2.2\n"
     )
-    trials = desk.imports(PLAIN)
+    trials = importer.imports(PLAIN)
     assert [(t["feedback"], t["predict_mine"], t["timed_out"]) for t in trials] == [
         ("0", "B", "0"),
         ("1", "A", "1"),
@@ -22,64 +22,64 @@ def test_the_trials_tables_own_columns_and_searches_without_a_choice_come_along(
     ]
     people = cuesearch.load("out").participants
     assert [(person.condition, person.excluded) for person in people] == [("low", ()), ("high", ("asleep",))]
-    assert "Kept as timeouts, with no choice: trial 2 of 'p'" in desk.said
-    assert "stay behind: 'ip'" in desk.said
+    assert "Kept as timeouts, with no choice: trial 2 of 'p'" in importer.said
+    assert "stay behind: 'ip'" in importer.said
     assert "192.0.2" not in str(trials)
 
 
-def test_a_condition_that_varies_within_a_person_needs_another_name(desk):
-    desk.save(raw=f"{HEADER},condition\np,1,flats,rent,A,slow\np,2,lofts,rent,A,fast\n")
-    assert "--rename condition=NEW_NAME" in desk.refuses(PLAIN)
-    trials = desk.imports(f"{PLAIN} --rename condition=pace")
+def test_a_condition_that_varies_within_a_person_needs_another_name(importer):
+    importer.save(raw=f"{HEADER},condition\np,1,flats,rent,A,slow\np,2,lofts,rent,A,fast\n")
+    assert "--rename condition=NEW_NAME" in importer.refuses(PLAIN)
+    trials = importer.imports(f"{PLAIN} --rename condition=pace")
     assert [(trial.get("condition"), trial["pace"]) for trial in trials] == [(None, "slow"), (None, "fast")]
 
 
-def test_what_an_analysis_would_refuse_is_refused_at_its_source(desk):
-    desk.save(raw=f"{HEADER},kind\np,1,flats,rent,A,\np,1,flats,size,A,school\n")
-    refusal = desk.refuses(PLAIN)
+def test_what_an_analysis_would_refuse_is_refused_at_its_source(importer):
+    importer.save(raw=f"{HEADER},kind\np,1,flats,rent,A,\np,1,flats,size,A,school\n")
+    refusal = importer.refuses(PLAIN)
     assert refusal.startswith("raw.csv, row 3, column kind: 'school' is not understood")
     assert "--drop kind" in refusal
-    assert "kind" not in desk.imports(f"{PLAIN} --drop kind")[0]
+    assert "kind" not in importer.imports(f"{PLAIN} --drop kind")[0]
 
 
-def test_a_column_of_the_items_can_be_kept_and_a_declared_code_is_emptied(desk):
-    desk.save(
+def test_a_column_of_the_items_can_be_kept_and_a_declared_code_is_emptied(importer):
+    importer.save(
         items="item,a_rent,a_size,b_rent,b_size,difficulty,kind\n99,99,40,700,62,hard,flat\n",
         raw=f"{HEADER},age\n99,99,99,rent,A,99\nq,1,99,rent,A,31\n",
     )
-    first, second = desk.imports(f"{PLAIN} --keep difficulty --keep age --missing 99")
+    first, second = importer.imports(f"{PLAIN} --keep difficulty --keep age --missing 99")
     assert [first[name] for name in ("participant", "trial", "item", "a_rent")] == ["99"] * 4
     assert (first["difficulty"], first["age"], second["age"]) == ("hard", "", "31")
-    assert "the items stay behind: 'kind'" in desk.said
+    assert "the items stay behind: 'kind'" in importer.said
 
 
-def test_a_trial_with_no_opening_and_no_choice_is_a_timeout_only_on_request(desk):
-    desk.save(raw=f"{HEADER}\np,1,flats,rent,A\np,2,lofts,,\np,end,,,\n")
-    assert len(desk.imports(PLAIN)) == 1
-    assert "Left out, with no choice: trial 2 of 'p'" in desk.said
-    assert [trial["timed_out"] for trial in desk.imports_again(f"{PLAIN} --timeouts")] == ["0", "1"]
+def test_a_trial_with_no_opening_and_no_choice_is_a_timeout_only_on_request(importer):
+    importer.save(raw=f"{HEADER}\np,1,flats,rent,A\np,2,lofts,,\np,end,,,\n")
+    assert len(importer.imports(PLAIN)) == 1
+    assert "Left out, with no choice: trial 2 of 'p'" in importer.said
+    assert [trial["timed_out"] for trial in importer.imports_again(f"{PLAIN} --timeouts")] == ["0", "1"]
 
 
-def test_a_folders_files_are_read_or_named(desk):
-    folder = desk.folder / "data"
+def test_a_folders_files_are_read_or_named(importer):
+    folder = importer.folder / "data"
     (folder / "pilots").mkdir(parents=True)
     for name in ("a.txt", "b.xls", "c.DAT", "pilots/d.csv", "e.log"):
         person = name.partition(".")[0][-1]
         (folder / name).write_text(f"{HEADER}\n{person},1,flats,rent,A\n".replace(",", "\t"))
     (folder / "readme.txt").write_text("Collected in May.\n")
     (folder / "aborted.csv").touch()
-    assert [trial["participant"] for trial in desk.imports("table data --items items.csv")] == list("abc")
-    assert all(f"'{name}'" in desk.said for name in ("pilots", "e.log", "readme.txt", "aborted.csv"))
-    assert len(desk.imports_again("table data data/pilots --items items.csv")) == 4
-    assert "pilots" not in desk.said
+    assert [trial["participant"] for trial in importer.imports("table data --items items.csv")] == list("abc")
+    assert all(f"'{name}'" in importer.said for name in ("pilots", "e.log", "readme.txt", "aborted.csv"))
+    assert len(importer.imports_again("table data data/pilots --items items.csv")) == 4
+    assert "pilots" not in importer.said
 
 
-def test_a_persons_file_that_lacks_a_column_is_refused(desk):
-    (desk.folder / "data").mkdir()
-    desk.save(
+def test_a_persons_file_that_lacks_a_column_is_refused(importer):
+    (importer.folder / "data").mkdir()
+    importer.save(
         **{"data/a": f"{HEADER}\np,1,flats,rent,A\n", "data/b": "id,trial,item,cue,choice\nq,1,flats,,A\n"}
     )
-    assert "b.csv: found no header row with the column 'participant'" in desk.refuses(
+    assert "b.csv: found no header row with the column 'participant'" in importer.refuses(
         "table data --items items.csv"
     )
 
@@ -88,11 +88,12 @@ ROWS = f"{HEADER},at\np,1,flats,rent,A,5\np,1,flats,size,A,9\np,2,lofts,size,B,4
 
 
 @pytest.mark.parametrize(("files", "raw"), [("copy.csv", ROWS), ("--start at", ROWS * 2)])
-def test_a_copy_counts_once(desk, files, raw):
-    desk.save(raw=raw, copy=ROWS)
-    assert [trial["searched"] for trial in desk.imports(f"{PLAIN} {files}")] == ["rent;size", "size"]
+def test_a_copy_counts_once(importer, files, raw):
+    importer.save(raw=raw, copy=ROWS)
+    assert [trial["searched"] for trial in importer.imports(f"{PLAIN} {files}")] == ["rent;size", "size"]
     assert (
-        "count once" in desk.said or "repeat another in every cell are left out: 3, from row 6" in desk.said
+        "count once" in importer.said
+        or "repeat another in every cell are left out: 3, from row 6" in importer.said
     )
 
 
@@ -108,6 +109,6 @@ def test_a_copy_counts_once(desk, files, raw):
         (ROWS, "--recoded rant", "Did you mean 'rent'?"),
     ],
 )
-def test_what_would_lose_or_double_data_is_refused(desk, raw, more, message):
-    desk.save(raw=raw)
-    assert message in desk.refuses(f"{PLAIN} {more}")
+def test_what_would_lose_or_double_data_is_refused(importer, raw, more, message):
+    importer.save(raw=raw)
+    assert message in importer.refuses(f"{PLAIN} {more}")

@@ -65,26 +65,28 @@ def damaged(text, rng):
     """With one to three cells or separators replaced, dropped or doubled."""
     parts = re.split(r"([,\n])", text)
     for _ in range(rng.randint(1, 3)):
-        place = rng.randrange(len(parts))
+        index = rng.randrange(len(parts))
         if rng.random() < 0.8:
-            place -= place % 2  # a cell
-        parts[place] = rng.choice([rng.choice(ODD), rng.choice(ODD), rng.choice(parts), parts[place] * 2])
+            index -= index % 2  # a cell
+        parts[index] = rng.choice([rng.choice(ODD), rng.choice(ODD), rng.choice(parts), parts[index] * 2])
     return "".join(parts)
 
 
 @pytest.mark.parametrize("command", RAW)
-def test_an_import_is_refused_or_can_be_read(desk, command):
+def test_an_import_is_refused_or_can_be_read(importer, command):
     rng, outcomes = Random(command), set()
-    files = {name: (desk.folder / f"{name}.csv").read_text("utf-8") for name in ("cues", "boxes", "items")}
+    files = {
+        name: (importer.folder / f"{name}.csv").read_text("utf-8") for name in ("cues", "boxes", "items")
+    }
     files["raw"] = RAW[command]
     for _ in range(ROUNDS):
         victim = rng.choice(["raw", "raw", *files])
-        desk.save(**files | {victim: damaged(files[victim], rng)})
+        importer.save(**files | {victim: damaged(files[victim], rng)})
         try:
-            desk.imports(command)
+            importer.imports(command)
         except CuesearchError:
             outcomes.add("refused")
-            assert not (desk.folder / "out").exists()
+            assert not (importer.folder / "out").exists()
         else:
             outcomes.add("read")
             assert cuesearch.load("out").participants
@@ -92,27 +94,27 @@ def test_an_import_is_refused_or_can_be_read(desk, command):
     assert outcomes == {"refused", "read"}
 
 
-def test_further_columns_are_refused_or_give_finite_effects(desk):
+def test_further_columns_are_refused_or_give_finite_effects(importer):
     rng, results = Random(1), 0
     files = {"trials": TRIALS, "people": PEOPLE}
     questions = [{"within": "pace", "covariates": "age"}, {"between": "team", "covariates": "block"}, {}]
     for _ in range(ROUNDS):
         victim = rng.choice(list(files))
-        desk.save(**files | {victim: damaged(files[victim], rng)})
+        importer.save(**files | {victim: damaged(files[victim], rng)})
         with suppress(CuesearchError):
             study = cuesearch.load("trials.csv", participants="people.csv", blocks_of=2)
-            found = cuesearch.measures(
+            measures = cuesearch.measures(
                 study, measures=["response_seconds", "openings"], **rng.choice(questions)
             )
-            assert found.levels["mean"].abs().lt(1e16).all()
-            assert found.effects.effect.abs().lt(1e18).all()
+            assert measures.levels["mean"].abs().lt(1e16).all()
+            assert measures.effects.effect.abs().lt(1e18).all()
             results += 1
-            write_dataset(study, desk.folder / "out", keep=["pace", "age"])
+            write_dataset(study, importer.folder / "out", keep=["pace", "age"])
             shutil.rmtree("out")
     assert 0 < results < ROUNDS
 
 
 @pytest.mark.parametrize("command", RAW)
-def test_an_id_that_prints_as_nothing_is_refused(desk, command):
-    desk.save(raw=re.sub(r"\b(p1|p|007),", "\xad,", RAW[command]))
-    assert re.search("row 2, column (subject|participant): .* cannot be seen", desk.refuses(command))
+def test_an_id_that_prints_as_nothing_is_refused(importer, command):
+    importer.save(raw=re.sub(r"\b(p1|p|007),", "\xad,", RAW[command]))
+    assert re.search("row 2, column (subject|participant): .* cannot be seen", importer.refuses(command))

@@ -156,24 +156,24 @@ def test_text_stays_text_in_a_spreadsheet(dataset):
 
 def test_the_measures_follow_from_the_events(logs, dataset):
     (path,) = logs.glob("007-*")
-    own = "participant == '007'"
-    trials, clicks = table(dataset, "trials").query(own), table(dataset, "clicks").query(own)
+    of_person = "participant == '007'"
+    trials, clicks = table(dataset, "trials").query(of_person), table(dataset, "clicks").query(of_person)
     logged = [ev.decode(line).event for line in read_log(path).lines]
     opened = [(event.cue, event.side) for event in logged if isinstance(event, ev.CueOpened)]
     assert list(zip(clicks.cue.str.lstrip("'"), clicks.side, strict=True)) == opened
     earnings = 5 + 2 * (trials.right == 1).sum() - (trials.right == 0).sum() - 0.1 * len(opened)
-    assert table(dataset, "participants").query(own).earnings.item() == pytest.approx(earnings)
+    assert table(dataset, "participants").query(of_person).earnings.item() == pytest.approx(earnings)
     assert 5 + trials.points.sum() == pytest.approx(earnings)
     for trial in trials.itertuples():
-        its = clicks[clicks.trial == trial.trial]
-        whole_rows = its[its.duplicated("cue")]
-        assert (trial.n_cells, trial.n_searched) == (len(its), len(whole_rows))
-        assert trial.depth == len(its) / 8
+        trial_clicks = clicks[clicks.trial == trial.trial]
+        whole_rows = trial_clicks[trial_clicks.duplicated("cue")]
+        assert (trial.n_cells, trial.n_searched) == (len(trial_clicks), len(whole_rows))
+        assert trial.depth == len(trial_clicks) / 8
         telling = list(whole_rows.favours.notna())
         after = len(telling) - 1 - telling.index(True) if any(telling) else math.nan
         assert trial.n_after_first == pytest.approx(after, nan_ok=True)
     assert trials.payne_index.mean() < -0.5
-    assert table(dataset, "participants").query(own).mean_payne_index.item() == pytest.approx(
+    assert table(dataset, "participants").query(of_person).mean_payne_index.item() == pytest.approx(
         trials.payne_index.mean()
     )
     assert table(dataset, "trials").query("participant == '7'").payne_index.isna().all()

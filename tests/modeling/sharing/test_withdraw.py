@@ -104,7 +104,7 @@ def test_of_two_people_with_one_id_only_the_one_who_withdraws_goes(data, tmp_pat
     assert not list(data.rglob(f"*{session}*"))
     shutil.copy(elsewhere, data / "booth")
     for source in (data, data / "shared"):
-        assert [len(each.trials) for each in load_study(source).participants if each.id != "7"] == [3]
+        assert [len(person.trials) for person in load_study(source).participants if person.id != "7"] == [3]
     as_results_name_them = f"007 [{session}]"
     assert (
         "Deleted 1 log" in cuesearch("withdraw", data, "--participant", as_results_name_them, "--yes").stderr
@@ -126,9 +126,9 @@ def test_what_is_left_of_an_export_and_a_labs_own_tables_are_named(data):
     shutil.copy(data / "shared" / "data" / "description-clicks_data.csv", data)
     (data / "participants.csv").write_text("participant,age\n007,30\n")
     (data / "booth" / "participants.csv").write_text("participant,age\n8,30\n")
-    traces = find_participant_files(data, "007").remaining_data()
-    assert set(traces.exports) == {data / "shared", data / "description-clicks_data.csv"}
-    assert traces.tables == [data / "participants.csv"]
+    remaining = find_participant_files(data, "007").remaining_data()
+    assert set(remaining.exports) == {data / "shared", data / "description-clicks_data.csv"}
+    assert remaining.tables == [data / "participants.csv"]
     (resaved := data / "description-trials_data.sav").write_bytes(b"$FL2\0")
     assert resaved in find_participant_files(data, "007").remaining_data().exports
 

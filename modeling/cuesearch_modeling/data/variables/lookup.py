@@ -10,7 +10,7 @@ from cuesearch_modeling.data.columns import ColumnRole, ColumnValue
 from cuesearch_modeling.data.participant import Participant, Trial
 from cuesearch_modeling.data.variables.levels import level_key, ordered_levels
 from cuesearch_shared import limits
-from cuesearch_shared.errors import CuesearchError, InputError, did_you_mean, listed, quoted
+from cuesearch_shared.errors import CuesearchError, InputError, closest_match, did_you_mean, listed, quoted
 from cuesearch_shared.ids import loose_key
 from cuesearch_shared.tables.table import column_key
 
@@ -167,10 +167,9 @@ def variable_names(people: Sequence[Participant]) -> list[str]:
 
 def unknown_name_message(name: str, known: Sequence[str]) -> str:
     """Return the error message for a variable's name that is not among those `known`."""
-    guess = did_you_mean(column_key(name), known)
     sentences = [f"No column {quoted(name)} has values in these data."]
-    if guess.startswith("Did"):
-        sentences.append(guess)
+    if closest_match(column_key(name), known) is not None:
+        sentences.append(did_you_mean(column_key(name), known))
     sentences.append(f"These can be named: {', '.join(known)}.")
     is_block = column_key(name) == "block"
     sentences.append("--blocks-of N makes blocks." if is_block else "--participants FILE adds more.")
