@@ -10,7 +10,7 @@ import pytest
 from cuesearch_experiment.display.window_session import run_in_window
 from cuesearch_experiment.network.connection import ServiceAddress
 from cuesearch_experiment.recording.booth import Booth
-from cuesearch_experiment.task.screens import ChooseOption, OpenBox, TrialScreen, TrialStage
+from cuesearch_experiment.task.screens import ChooseOption, OpenBox
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.session import events as ev
 from cuesearch_shared.storage.log import find_logs, read_log
@@ -69,8 +69,7 @@ def test_quick_held_and_double_clicks_each_count_once_and_the_keyboard_plays_too
         assert len(player.session.trials) == 2
         assert [event.target for event in player.events(ev.ClickIgnored)] == ["open park", "choose B"]
 
-        screen = TrialScreen(player.session.current_trial, TrialStage.SEARCH, 6, player.session.points - 2)
-        pieces = player.layout.widgets(screen)
+        pieces = player.board_widgets(points=player.session.points - 2)
         assert {"Grünfläche", "有轨电车", "<b>Shop</b> {x}"} <= {piece.text for piece in pieces}
         wait_until(lambda: player.sees(pieces))
         player.xdotool("key", "3", "Down", "space", "b")
