@@ -102,7 +102,7 @@ def measure() -> dict:
     median, p99, longest = np.percentile(milliseconds, [50, 99, 100]).round(2).tolist()
     size = "{}x{}".format(*window.size)
     figures = {"median_ms": median, "p99_ms": p99, "max_ms": longest}
-    figures["board"] = f"{protocol.options} options × {len(protocol.cues)} cues"
+    figures["board"] = f"{protocol.option_count} options × {len(protocol.cues)} cues"
     return {**figures, "frames": len(milliseconds), "size": size, "renderer": renderer}
 
 

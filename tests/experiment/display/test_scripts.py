@@ -3,6 +3,7 @@
 import freetype
 import pytest
 
+from cuesearch_experiment.display.text.direction import display_order
 from cuesearch_experiment.display.text.typeface import Typeface
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.protocol.schema import Cue
@@ -40,6 +41,13 @@ def on_screen(typeface, line):
 )
 def test_a_line_runs_the_way_of_the_protocols_language(hebrew, line, seen):
     assert on_screen(typeface_for(line, hebrew), line) == seen
+
+
+def test_every_letter_has_its_position_and_direction_even_beside_tag_characters():
+    typed_label = "ב\U000e005b\U000e0030\U000e005d"  # "[0]" in tag characters
+    order = display_order([*"a" * 10, "א", typed_label], right_to_left=False)
+    assert order == [*((index, False) for index in range(10)), (11, True), (10, True)]
+    assert display_order(["א", "1", "2"], right_to_left=True) == [(1, False), (2, False), (0, True)]
 
 
 def test_a_minus_sign_stays_to_the_left_of_its_number():
