@@ -7,7 +7,6 @@ import pytest
 from PIL import Image
 
 from cuesearch_experiment.display.input.session_controls import SessionControls
-from cuesearch_experiment.display.layout.board import BoardLayout
 from cuesearch_experiment.display.layout.importance import importance_widgets
 from cuesearch_experiment.display.layout.legibility import require_legible
 from cuesearch_experiment.display.layout.page import page_widgets
