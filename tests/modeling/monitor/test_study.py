@@ -267,7 +267,7 @@ def test_without_the_service_both_views_stay_and_a_change_says_that_it_failed(pa
     expect(page.locator("#who .who")).to_have_text("p2")
     expect(page.locator("#answers .label")).to_have_text(verdict)
     expect(page.locator("#board")).to_have_text("Waiting for the service.")
-    page.click("#remarks >> text=Mark as paid")
+    page.click("#annotations >> text=Mark as paid")
     page.click("#question [value=yes]")
     expect(page.locator("#refused")).to_contain_text("That was not done")
 

@@ -1,139 +1,160 @@
-// The connection to the service, and which of the two views is open.
+// The page's entry point. It keeps what the server has said, and shows one of two views: the overview of all
+// sessions (in overview/), or one participant (in participant/). Both use the modules in common/.
 
-import { takeActions } from "./actions.js";
-import { place } from "./address.js";
-import { showBoard } from "./board.js";
-import { showOverview } from "./overview.js";
-import { showFindings, showLastKnown, showWho } from "./participant.js";
-import { byId, colours } from "./parts.js";
-import { closeReplay, followAddress, holdReplay, openReplay } from "./player.js";
-import { holdingButton, onRelease } from "./pointer.js";
-import { forgetPlace, keepingPlace } from "./scrolling.js";
-import { onSearchOrSort } from "./sessions.js";
+import { listenForActions } from "./actions.js";
+import { readAddress } from "./common/address.js";
+import { byId } from "./common/dom.js";
+import { labelColours } from "./common/widgets.js";
+import { Connection } from "./connection.js";
+import { showOverview } from "./overview/overview.js";
+import { drawHoldingButton, onButtonRelease } from "./overview/pointer.js";
+import { drawKeepingScroll, resetScroll } from "./overview/scrolling.js";
+import { listenForSearchAndSort } from "./overview/sessions.js";
+import { showBoard } from "./participant/board.js";
+import { showFindings, showHeading, showLastKnown } from "./participant/participant.js";
+import { closeReplay, goToAddressedStep, openReplay, setPlayerDisabled } from "./participant/player.js";
 
-const PATIENCE_MS = 5000; // the service speaks four times a second
-const RETRY_MS = 1000;
-const LOST = {
-  replay: "The viewer has stopped. Run cuesearch replay again.",
-  live: "The service is not answering, so this page is out of date. Booths keep recording. Trying again…",
-};
+const VIEWER_LOST = "The viewer has stopped. Run cuesearch replay again.";
+const SERVICE_LOST =
+  "The service is not answering, so this page is out of date. Booths keep recording. Trying again…";
 
+// All that the server has said about the overview, or null before its first news:
+//   mode: "live", "blind" or "replay".
+//   cards: a Map from each session's ID to its card (SessionCard, in cards.py).
+//   order: the IDs, oldest session first.
+//   counts, tallies, problems, notes, downloads: as live.py and viewer.py send them.
 let lab = null;
-let greeting = null;
-let source = null;
-let timer = null;
-let session = place().session;
-let justLoaded = true;
+let pendingGreeting = null; // a connection's first message, until the news that follows it
+let sessionId = readAddress().sessionId; // of the participant who is shown, or "" for the overview
 
-// For changes that the reader did not ask for, which must move neither their place nor the button that they point at.
-const redraw = (draw) => holdingButton(() => keepingPlace(draw));
+const connection = new Connection(handleMessage, handleLoss);
 
-function connect() {
-  hangUp();
-  // A browser allows six connections to a server, so a tab out of sight gives its own up.
-  if (document.hidden) return;
-  source = new EventSource(`events?session=${encodeURIComponent(session)}`);
-  source.onerror = lose;
-  source.onmessage = (event) => {
-    clearTimeout(timer);
-    timer = setTimeout(lose, PATIENCE_MS);
-    const news = JSON.parse(event.data);
-    if (news) take(news);
-  };
-  timer = setTimeout(lose, PATIENCE_MS);
-}
-
-function hangUp() {
-  source?.close();
-  clearTimeout(timer);
-}
-
-function lose() {
-  hangUp();
-  if (lab) redraw(() => setLost(true));
-  else setLost(true);
-  timer = setTimeout(connect, RETRY_MS);
-}
-
-function setLost(lost) {
-  byId("lost").textContent = LOST[lab?.mode] ?? LOST.live;
-  byId("lost").hidden = !lost;
-  holdReplay(lost);
-  document.body.classList.toggle("lost", lost);
-  document.title = lost ? "Service lost · cuesearch" : "cuesearch";
-}
-
-function take({ cards = [], board, findings, ...news }) {
-  if (news.mode) {
-    // The first message of a connection. All that the service knows follows it, and until then the page stands.
-    greeting = news;
+// Takes in one message from the server, which has only what has changed, and redraws the page.
+function handleMessage(message) {
+  if (message.mode) {
+    // All that the server knows follows in the next message. Until then the page stays as it is.
+    pendingGreeting = message;
     return;
   }
-  const known = lab?.cards ?? new Map();
-  if (greeting) {
-    colours.clear();
-    for (const [label, colour] of greeting.colours) colours.set(label, colour);
-    lab = { mode: greeting.mode, cards: known, counts: [], tallies: [], problems: [], notes: [], downloads: {} };
-    greeting = null;
+  const { cards = [], board, findings, ...overviewFields } = message;
+  const isFirstNews = lab === null;
+  if (pendingGreeting) {
+    resetLab(pendingGreeting);
+    pendingGreeting = null;
   }
-  Object.assign(lab, news);
-  // A card that comes again as it was need not be drawn again.
-  for (const card of cards) if (JSON.stringify(card) !== JSON.stringify(known.get(card.id))) known.set(card.id, card);
-  // A session that is no longer listed has been withdrawn.
-  const listed = new Set(lab.order);
-  for (const id of known.keys()) if (!listed.has(id)) known.delete(id);
-  const isOnlyOne = justLoaded && lab.mode === "replay" && lab.order.length === 1 && !session;
-  justLoaded = false;
-  if (isOnlyOne) return location.replace(`#${lab.order[0]}`);
-  redraw(() => {
-    setLost(false);
-    show();
+  Object.assign(lab, overviewFields);
+  updateCards(cards);
+
+  // A replay of a single session opens that session at once.
+  if (isFirstNews && lab.mode === "replay" && lab.order.length === 1 && !sessionId) {
+    location.replace(`#${lab.order[0]}`);
+    return;
+  }
+  drawUndisturbed(() => {
+    showConnectionLost(false);
+    showCurrentView();
   });
-  if (!openCard()) return;
-  if (lab.mode === "replay") openReplay(session, lose);
+  if (!shownCard()) return;
+  if (lab.mode === "replay") openReplay(sessionId, () => connection.fail());
   if (board !== undefined) showBoard(board);
   if (findings) showFindings(findings);
 }
 
-const openCard = () => lab.mode !== "blind" && lab.cards.get(session);
-
-// From what is known, so that both views open with or without the service.
-function show() {
-  if (!lab) return;
-  const isOpen = lab.mode !== "blind" && Boolean(session);
-  byId("overview").hidden = byId("search").hidden = isOpen;
-  byId("participant").hidden = !isOpen;
-  showOverview(lab);
-  showWho(openCard(), lab.mode);
-  if (!openCard()) clearParticipant(null);
+// Begins afresh for a new connection. The cards are kept, so that unchanged ones need not be drawn again.
+function resetLab(greeting) {
+  labelColours.clear();
+  for (const [label, colour] of greeting.colours) labelColours.set(label, colour);
+  const cards = lab?.cards ?? new Map();
+  lab = { mode: greeting.mode, cards, counts: [], tallies: [], problems: [], notes: [], downloads: {} };
 }
 
-function clearParticipant(card) {
+// Stores the cards that have changed, and drops those of sessions that are gone, as after a withdrawal.
+function updateCards(cards) {
+  for (const card of cards) {
+    // The views redraw a card only if it is a new object.
+    const hasChanged = JSON.stringify(card) !== JSON.stringify(lab.cards.get(card.id));
+    if (hasChanged) lab.cards.set(card.id, card);
+  }
+  const listedIds = new Set(lab.order);
+  for (const id of lab.cards.keys()) {
+    if (!listedIds.has(id)) lab.cards.delete(id);
+  }
+}
+
+function handleLoss() {
+  if (lab) drawUndisturbed(() => showConnectionLost(true));
+  else showConnectionLost(true);
+}
+
+// Calls `draw` for a change that the reader did not ask for. It must move neither what they are reading nor the
+// button that they point at.
+function drawUndisturbed(draw) {
+  drawHoldingButton(() => drawKeepingScroll(draw));
+}
+
+// Shows or hides the warning that the server does not answer.
+function showConnectionLost(isLost) {
+  byId("lost").textContent = lab?.mode === "replay" ? VIEWER_LOST : SERVICE_LOST;
+  byId("lost").hidden = !isLost;
+  setPlayerDisabled(isLost);
+  document.body.classList.toggle("lost", isLost);
+  document.title = isLost ? "Service lost · cuesearch" : "cuesearch";
+}
+
+// Returns the card of the participant whom the address names, or null. A blinded page shows no participant.
+function shownCard() {
+  if (!lab || lab.mode === "blind") return null;
+  return lab.cards.get(sessionId) ?? null;
+}
+
+// Draws the view that the address names from what is known, so that both views open without the server too.
+function showCurrentView() {
+  if (!lab) return;
+  const showsParticipant = lab.mode !== "blind" && sessionId !== "";
+  byId("overview").hidden = showsParticipant;
+  byId("search").hidden = showsParticipant;
+  byId("participant").hidden = !showsParticipant;
+  showOverview(lab);
+  showHeading(shownCard(), lab.mode);
+  if (!shownCard()) resetParticipantView(null);
+}
+
+// Empties the participant's view, but for what `card` says. That may be null.
+function resetParticipantView(card) {
   closeReplay();
   showBoard(null, card ? "Waiting for the service." : "");
   showLastKnown(card);
 }
 
-addEventListener("hashchange", () => {
-  if (place().session === session) return followAddress();
-  session = place().session;
-  keepingPlace(() => {
-    clearParticipant(lab && openCard());
-    show();
+// Goes to the session, or the step of a replay, that the address now names.
+function handleAddressChange() {
+  const addressedId = readAddress().sessionId;
+  if (addressedId === sessionId) {
+    goToAddressedStep();
+    return;
+  }
+  sessionId = addressedId;
+  drawKeepingScroll(() => {
+    resetParticipantView(shownCard());
+    showCurrentView();
   });
-  connect();
+  connection.subscribe(sessionId);
+}
+
+addEventListener("hashchange", handleAddressChange);
+listenForSearchAndSort({
+  onSearch() {
+    showCurrentView();
+    resetScroll();
+  },
+  onSort: showCurrentView,
 });
-onSearchOrSort(() => {
-  show();
-  forgetPlace();
-}, show);
-onRelease(() => keepingPlace(show));
-takeActions((id) => lab.cards.get(id));
+onButtonRelease(() => drawKeepingScroll(showCurrentView));
+listenForActions((id) => lab.cards.get(id));
 byId("to-alarms").addEventListener("click", () => {
-  forgetPlace();
+  resetScroll();
   location.hash = "";
 });
-document.addEventListener("visibilitychange", connect);
 // The token is in a cookie by now, and need not stay on the screen.
 history.replaceState(null, "", location.pathname + location.hash);
-connect();
+connection.subscribe(sessionId);

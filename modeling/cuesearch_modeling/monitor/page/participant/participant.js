@@ -1,0 +1,143 @@
+// The view of one participant, but for the board and the player: who they are, their classification, and its figures.
+
+import { trialAddress } from "../common/address.js";
+import { accountLine, addNoteButton, noteParagraphs } from "../common/annotations.js";
+import { byId, element, updateChildren, userText } from "../common/dom.js";
+import { formatBoothAndTime, formatCount, formatPercent, formatProbability, joinWithDots } from "../common/format.js";
+import {
+  alertBadges,
+  kindBadge,
+  labelColours,
+  meter,
+  progressBand,
+  stateBadge,
+  swatch,
+  verdictElements,
+} from "../common/widgets.js";
+
+// Shows who the participant is, with their alerts, account and notes. `card` is null if the session is not there.
+export function showHeading(card, mode) {
+  showSwitchLink(card, mode);
+  if (!card) {
+    updateChildren(byId("annotations"));
+    updateChildren(byId("who"), "This session is not here.");
+    return;
+  }
+  updateChildren(byId("annotations"), accountLine(card), addNoteButton(card, mode), ...noteParagraphs(card, mode));
+  const facts = joinWithDots([formatBoothAndTime(card), card.protocol, card.cell, card.trials]);
+  const explainedAlerts = alertBadges(card).flatMap((badge) => [badge, element("span.whole", {}, badge.title)]);
+  updateChildren(
+    byId("who"),
+    element("b.who.whole", {}, userText(card.participant)),
+    kindBadge(card),
+    stateBadge(card),
+    element("span.quiet.whole", {}, facts),
+    ...explainedAlerts,
+  );
+}
+
+// Shows a link to the trial at which the participant switched, if they did and this is a replay.
+function showSwitchLink(card, mode) {
+  const link = byId("to-switch");
+  const strategySwitch = mode === "replay" ? card?.switch : null;
+  link.hidden = !strategySwitch;
+  link.href = strategySwitch ? trialAddress(card.id, strategySwitch.trial) : "#";
+  link.textContent = strategySwitch ? `Go to the switch at trial ${strategySwitch.trial}` : "";
+}
+
+// Shows the verdict that the overview knew, which stands until the server says more. `card` may be null.
+export function showLastKnown(card) {
+  showFindings({ result: null });
+  if (!card?.strategy) return;
+  byId("answers").replaceChildren(
+    element("h2.line.verdict", {}, ...verdictElements(card.strategy)),
+    element("p.quiet", {}, card.strategy.detail),
+    progressBand(card),
+  );
+}
+
+// Shows a ParticipantFindings (in participant/findings.py), in words and in figures.
+export function showFindings(findings) {
+  showClassification(findings);
+  showFigures(findings);
+}
+
+// Shows the panel with the verdict, the leading strategies, the verdict's parts, the flags and the notes.
+function showClassification({ result, notes, strategy, answers, ranking, hindsight }) {
+  if (!result) {
+    byId("answers").replaceChildren(element("p.quiet", {}, notes?.[0] ?? "No trial has been classified."));
+    return;
+  }
+  const trialCount = element("span.after.quiet", {}, `after ${formatCount(result.trials, "trial")}`);
+  const blocks = [element("h2.line.verdict", {}, ...verdictElements({ verdict: result.strategy.verdict }), trialCount)];
+  if (hindsight) blocks.push(element("p.hindsight", {}, hindsight));
+  // After a switch there is no ranking, and the detail names one strategy and then the other.
+  blocks.push(ranking.length > 0 ? rankingGrid(ranking) : element("div.in-turn", {}, strategy.detail));
+  blocks.push(questionsGrid(result, answers));
+  for (const [name, explanation] of Object.entries(result.flags)) {
+    const isAlreadyShown = name === "switch" && Boolean(strategy.detail);
+    if (!isAlreadyShown) blocks.push(element("p", {}, element("span.flag", {}, name), " ", explanation));
+  }
+  blocks.push(element("p.quiet", {}, [...notes, `Weights: ${result.weights}.`].join(" ")));
+  byId("answers").replaceChildren(...blocks);
+}
+
+// Returns a bar for each of the leading labels, with its probability.
+function rankingGrid(ranking) {
+  const entries = ranking.flatMap(([label, probability]) => [
+    element("span.cut", {}, label),
+    meter(probability, labelColours.get(label)),
+    element("span.number", {}, formatProbability(probability, 3)),
+  ]);
+  return element("div.ranking", {}, ...entries);
+}
+
+// Returns a row for the latest trial, for each part of the strategy, for a switch, and for the accuracy.
+function questionsGrid(result, answers) {
+  const latestLabel = element("span.now", {}, swatch(result.now.best), " ", result.now.best);
+  const rows = [questionRow("Now", latestLabel, result.now.probability)];
+  for (const [question, headline] of Object.entries(answers)) {
+    rows.push(questionRow(question, describeHeadline(headline), headline?.probability));
+  }
+  rows.push(questionRow("Switch", describeSwitch(result), result.switch?.probability));
+  if (result.accuracy !== null) rows.push(questionRow("Right answers", formatPercent(result.accuracy)));
+  return element("div.questions", {}, ...rows.flat());
+}
+
+// Returns the three elements of a row: a question, its answer, and the probability if that is a number.
+function questionRow(question, answer, probability) {
+  return [
+    element("span.quiet", {}, question),
+    element("span", {}, answer),
+    element("span.number", {}, typeof probability === "number" ? formatProbability(probability, 3) : ""),
+  ];
+}
+
+// Returns a verdict with its detail. `headline` is null where the design cannot answer the question.
+function describeHeadline(headline) {
+  if (!headline) return "this design cannot tell";
+  return headline.detail ? `${headline.verdict} (${headline.detail})` : headline.verdict;
+}
+
+// Returns what is known of a switch: that it is decisive, and so flagged, or probable, or improbable.
+function describeSwitch(result) {
+  if (!result.switch) return "cannot tell yet";
+  const { before, after, trial, probability } = result.switch;
+  if (result.flags.switch) return `at trial ${trial}`;
+  return probability < 0.5 ? "none so far" : `${before} → ${after}, trial ${trial}`;
+}
+
+// Fills each <figure> with the SVG of its ID or with the reason that there is none. An optional one may be hidden.
+function showFigures({ result, figures = {}, left_out: reasons = {} }) {
+  for (const figure of byId("figures").children) {
+    const svg = figures[figure.id];
+    const reason = reasons[figure.id];
+    figure.hidden = !svg && !reason && "optional" in figure.dataset;
+    figure.lastChild.replaceWith(svg ? parseSvg(svg) : element("p.quiet", {}, reason));
+  }
+  byId("figures").dataset.trials = result?.trials ?? 0;
+}
+
+function parseSvg(svg) {
+  return new DOMParser().parseFromString(svg, "image/svg+xml").documentElement;
+}
