@@ -5,15 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from cuesearch_modeling.figures.drawing import Drawing
-from cuesearch_modeling.report.formatting import MISSING_MARK as MISSING_MARK
-from cuesearch_modeling.report.formatting import collapse_number_runs as collapse_number_runs
-from cuesearch_modeling.report.formatting import format_count as format_count
-from cuesearch_modeling.report.formatting import format_decimal as format_decimal
-from cuesearch_modeling.report.formatting import format_probability as format_probability
-from cuesearch_modeling.report.formatting import format_with_interval as format_with_interval
-from cuesearch_modeling.report.formatting import in_quotes as in_quotes
-from cuesearch_modeling.report.formatting import join_words as join_words
-from cuesearch_modeling.report.progress import participant_progress as participant_progress
 
 # Every figure that any report can have. Files of other names in a folder of figures are the researcher's.
 FIGURE_NAME = re.compile(

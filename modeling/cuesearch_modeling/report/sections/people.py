@@ -1,1 +1,0 @@
-from cuesearch_modeling.report.classified_people import ClassificationByPerson as ClassificationByPerson
