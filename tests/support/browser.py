@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from playwright.sync_api import expect, sync_playwright
 
 expect.set_options(timeout=60_000)
-_IS_TOLD = re.compile(
+_EXPECTED_ERRORS = re.compile(
     "net::ERR|status of 40[03]"
 )  # a lost service and a refusal, which are no faults of a page
 
@@ -28,17 +28,19 @@ def chromium(path):
 
 @contextmanager
 def watched_page(browser, size=(1280, 720), **options):
-    """A page that may neither throw nor break its own policy. `page.asked` lists its requests."""
+    """A page that may neither throw nor break its own policy. `page.requested_urls` lists its requests."""
     viewport = {"width": size[0], "height": size[1]}
     with browser.new_context(
         viewport=viewport, locale="en-GB", timezone_id="Europe/Berlin", **options
     ) as context:
         page, faults = context.new_page(), []
         page.set_default_timeout(60_000)
-        page.asked = []
-        page.on("request", lambda request: page.asked.append(request.url))
+        page.requested_urls = []
+        page.on("request", lambda request: page.requested_urls.append(request.url))
         page.on("pageerror", lambda error: faults.append(str(error)))
-        page.on("console", lambda message: _IS_TOLD.search(message.text) or faults.append(message.text))
+        page.on(
+            "console", lambda message: _EXPECTED_ERRORS.search(message.text) or faults.append(message.text)
+        )
         yield page
         assert faults == []
 

@@ -25,7 +25,7 @@ def cells(items=1, target=2):
     short = replace(
         protocol,
         blocks=tuple(
-            replace(each, items=each.items[:items]) for each in protocol.blocks if not each.practice
+            replace(block, items=block.items[:items]) for block in protocol.blocks if not block.practice
         ),
         design=replace(protocol.design, target_per_cell=target),
         exclude=Exclusion(max_blind_share=0.5),

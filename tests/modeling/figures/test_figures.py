@@ -43,16 +43,19 @@ def test_any_two_strategies_stay_apart_for_colour_blind_readers():
         assert np.linalg.norm(cielab(colours[one]) - cielab(colours[other]), axis=1).min() > 10, (one, other)
 
 
-def test_own_strategies_keep_a_colour_that_is_free_and_change_no_other():
+def test_user_strategies_keep_a_colour_that_is_free_and_change_no_other():
     wishes = ["#AA0000", COLOURS["guessing"], *[""] * 48]
-    colours = strategy_palette(tuple(Strategy(f"s{place}", colour=wish) for place, wish in enumerate(wishes)))
+    colours = strategy_palette(tuple(Strategy(f"s{index}", colour=wish) for index, wish in enumerate(wishes)))
     assert colours["s0"] == "#aa0000"
     assert COLOURS.items() <= colours.items()
-    assert len({each for each in colours.values() if re.fullmatch("#[0-9a-f]{6}", each)}) == len(COLOURS) + 50
+    assert (
+        len({colour for colour in colours.values() if re.fullmatch("#[0-9a-f]{6}", colour)})
+        == len(COLOURS) + 50
+    )
 
 
 def texts(drawing):
-    return [each.text for each in ElementTree.fromstring(drawing.to_svg()).iterfind(".//{*}text")]
+    return [text.text for text in ElementTree.fromstring(drawing.to_svg()).iterfind(".//{*}text")]
 
 
 def test_400_people_each_have_a_bar_a_label_and_their_mark_on_the_width_of_a_page():
@@ -85,8 +88,8 @@ def test_labels_that_differ_in_several_far_places_are_given_whole_rather_than_al
 def test_a_bar_reaches_the_tick_of_its_value():
     figure = bayes_factor_figure({"all": {"up": 3.0, "down": -10.0}}, ("a", "guessing"), ("b", "mixture"))
     root = ElementTree.fromstring(figure.to_svg())
-    ticks = {each.text: each.get("transform").split()[1].rstrip(")") for each in root.iterfind(".//{*}text")}
-    bars = {each[0].text: each.get("d") for each in root.iterfind(".//{*}path") if len(each)}
+    ticks = {text.text: text.get("transform").split()[1].rstrip(")") for text in root.iterfind(".//{*}text")}
+    bars = {path[0].text: path.get("d") for path in root.iterfind(".//{*}path") if len(path)}
     assert re.match(r"M\S+ (.+?)H.*V(.+?)H", bars["up: favours a"]).groups() == (ticks["3"], ticks["0"])
     assert re.match(r"M\S+ (.+?)H.*V(.+?)H", bars["down: favours b"]).groups() == (ticks["0"], ticks["−10"])
 

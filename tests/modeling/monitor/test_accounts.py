@@ -17,17 +17,22 @@ def paying(amount):
 
 def payments(folder):
     """The amounts that are stored, by participant."""
-    remarks = [each for each in read_session_annotations(folder, []).values() if each.payments]
-    return {each.payments[0].participant: [mark.text for mark in each.payments] for each in remarks}
+    paid_sessions = [
+        annotations for annotations in read_session_annotations(folder, []).values() if annotations.payments
+    ]
+    return {
+        annotations.payments[0].participant: [mark.text for mark in annotations.payments]
+        for annotations in paid_sessions
+    }
 
 
-@pytest.mark.parametrize("place", [".card", "#sessions tr"])
-def test_the_button_under_the_pointer_stays_while_booths_start(page, booth, tmp_path, place):
+@pytest.mark.parametrize("selector", [".card", "#sessions tr"])
+def test_the_button_under_the_pointer_stays_while_booths_start(page, booth, tmp_path, selector):
     for number in range(2, 9):
         store(tmp_path, f"p{number}", protocol=paying(number))
     with watching(page, tmp_path) as service:
         expect(page.locator(".tally")).to_contain_text("n = 7")
-        button = page.locator(f"{place}:has(.who:has-text('p3'))").get_by_text("Mark as paid")
+        button = page.locator(f"{selector}:has(.who:has-text('p3'))").get_by_text("Mark as paid")
         button.hover()
         box = button.bounding_box()
         for name in ("p1", "p2", *(f"a longer name {number}" for number in range(8))):  # one is a clash
@@ -46,20 +51,20 @@ def test_the_button_under_the_pointer_stays_while_booths_start(page, booth, tmp_
 
 def test_the_rest_is_owed_and_marked_and_each_payment_is_taken_back_alone(page, tmp_path):
     session = store(tmp_path, "p1", protocol=paying(14))
-    its = row(page, session).locator(".pay")
+    account = row(page, session).locator(".pay")
     with watching(page, tmp_path) as service:
         service.annotate(session.started.session, AddPayment("6,00 EUR"))
         page.fill("#search", "unpaid")
-        expect(its).to_have_text("14.00 EUR✓ 6.00 EUR paid8.00 EUR owedMark as paid")
+        expect(account).to_have_text("14.00 EUR✓ 6.00 EUR paid8.00 EUR owedMark as paid")
         page.fill("#search", "")
-        its.get_by_text("Mark as paid").dblclick()
+        account.get_by_text("Mark as paid").dblclick()
         page.click("text=Yes, 8.00 EUR is paid")
-        expect(its).to_have_text("14.00 EUR✓ 6.00 EUR paid✓ 8.00 EUR paid")
-        its.get_by_text("6.00 EUR paid").click()
+        expect(account).to_have_text("14.00 EUR✓ 6.00 EUR paid✓ 8.00 EUR paid")
+        account.get_by_text("6.00 EUR paid").click()
         page.click("#question >> text=Cancel")
-        its.get_by_text("6.00 EUR paid").click()
+        account.get_by_text("6.00 EUR paid").click()
         page.click("#question >> text=Take it back")
-        expect(its).to_contain_text("6.00 EUR owed")
+        expect(account).to_contain_text("6.00 EUR owed")
     assert payments(tmp_path) == {"p1": ["8.00 EUR"]}
 
 

@@ -35,11 +35,13 @@ def test_two_studies_that_differ_in_every_secret_send_the_same_bytes(tmp_path, b
             booth(service.port, "p3", strategy, protocols[1], **starts[3]).play_to(14)
             wait_until(
                 lambda: (
-                    [each.verdict and each.verdict.trials for each in service.session_statuses()]
+                    [status.verdict and status.verdict.trials for status in service.session_statuses()]
                     == [16, 16, 5, 14]
                 )
             )
-            done, _, _, running = (card_id(each.session, blind=True) for each in service.session_statuses())
+            done, _, _, running = (
+                card_id(status.session, blind=True) for status in service.session_statuses()
+            )
             answers = [
                 post(site, f"/sessions/{done}/payment", {"amount": ""}),
                 post(site, f"/sessions/{done}/note", {"text": "came late"}),
@@ -53,7 +55,7 @@ def test_two_studies_that_differ_in_every_secret_send_the_same_bytes(tmp_path, b
                     re.sub(rb'"id":"\w+",("by":"monitor",)?"utc":"[^"]+"', b"RECORD", stream.readline())
                     for _ in range(6)
                 ]
-            in_sight = [session_card(each, blind=False) for each in service.session_statuses()]
+            in_sight = [session_card(status, blind=False) for status in service.session_statuses()]
         return answers, messages, in_sight
 
     *careful, careful_cards = sent(tmp_path / "one", "wadd", [first, first], None)

@@ -24,7 +24,7 @@ RED = f"pictures/{picture_digest(FILES['red.png'])}"
 
 def grid(page):
     return [
-        [" ".join(each.split()) for each in row.locator("th, td").all_inner_texts()]
+        [" ".join(text.split()) for text in row.locator("th, td").all_inner_texts()]
         for row in page.locator("#board tr").all()
     ]
 
@@ -60,7 +60,7 @@ def test_a_hovering_session_replays_from_its_log_alone_with_options_in_rows(page
         expect(page.locator("#board .open img")).to_have_attribute("alt", "Yes")
         for picture in page.locator("#board img").all():
             expect(picture).to_have_js_property("naturalWidth", 4)
-        assert sum(url.endswith(RED) for url in page.asked) == 1
+        assert sum(url.endswith(RED) for url in page.requested_urls) == 1
         expect(page.locator("#direction svg")).to_be_visible()
         assert page.locator("#clicks .plot path[fill^='#']").count() == 3  # first openings
         assert status(viewer.url(path="pictures/p1.jsonl")) == 404

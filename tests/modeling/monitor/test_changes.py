@@ -88,17 +88,23 @@ def status(messages, wanted):
 def test_booths_are_served_while_a_report_is_made_and_a_withdrawal_takes_it_away(
     service, commands, booth, pushed, tmp_path
 ):
-    own = tmp_path / "mine.py"
-    with running_monitor(service, strategies=own) as site, pushed(site.url(path="events")) as messages:
+    strategies_file = tmp_path / "mine.py"
+    with (
+        running_monitor(service, strategies=strategies_file) as site,
+        pushed(site.url(path="events")) as messages,
+    ):
         assert [post(site, "/downloads/report", {})[0] for _ in range(2)] == [202, 202]
         booth(service.port, "meanwhile", "ttb", cells()[0]).play_to(1)
-        wait_until(lambda: [each.verdict for each in service.session_statuses()[2:] if each.verdict])
+        wait_until(lambda: [status.verdict for status in service.session_statuses()[2:] if status.verdict])
         (command,) = wait_until(commands)
         assert command.nice() == (psutil.IDLE_PRIORITY_CLASS if psutil.WINDOWS else 19)
         assert ask(site, "/downloads/report")[0] == 404
         (tmp_path / "go").touch()
         status(messages, "made_utc")
-        assert ask(site, "/downloads/report") == (200, f"report --strategies {own} {service.folder}".encode())
+        assert ask(site, "/downloads/report") == (
+            200,
+            f"report --strategies {strategies_file} {service.folder}".encode(),
+        )
         write_withdrawal(service.folder, "meanwhile")
         assert "withdrawn" in status(messages, "problem")
         assert ask(site, "/downloads/report")[0] == 404

@@ -33,11 +33,11 @@ def test_an_assistant_sees_an_alarm_takes_a_note_pays_and_exports(program, tmp_p
             chromium(launcher) as browser,
             watched_page(browser, (360, 740), ignore_https_errors=True, has_touch=True) as page,
         ):
-            found = wait_until(
+            address = wait_until(
                 lambda: re.search(r"(https://192\.0\.2\.1:\d+/)\?token=\w+\s", output.read_text())
             )
-            assert page.goto(found[1]).status == 403
-            page.goto(found[0].strip())
+            assert page.goto(address[1]).status == 403
+            page.goto(address[0].strip())
             expect(page.locator("#alarms li")).to_be_in_viewport(ratio=1)
             page.tap("text=Make the export")
             page.tap("#alarms >> text=Add a note")

@@ -89,7 +89,7 @@ def test_booths_appear_change_label_go_silent_and_finish_and_the_replay_agrees(p
         expect(card(page, steady).locator(".label")).to_have_text("take-the-best")
         steady.hang_up()
         expect(card(page, steady).locator(".state")).to_have_text("silent")
-        assert all(url.startswith(f"http://127.0.0.1:{monitor.port}/") for url in page.asked)
+        assert all(url.startswith(f"http://127.0.0.1:{monitor.port}/") for url in page.requested_urls)
 
     output = tmp_path / "viewer.txt"
     with processes.running(output, "replay", tmp_path / "data", "--viewer") as viewer:
@@ -136,8 +136,8 @@ def test_32_booths_fit_the_screen_with_their_troubles_and_kinds_apart(page, lab,
     booths = [
         booth(port, f"p{1 if n == 2 else n}", "ttb", kind=kind, trials=2) for n, kind in enumerate(kinds)
     ]
-    for each in booths:
-        each.play_to(1)
+    for paced_booth in booths:
+        paced_booth.play_to(1)
     page.goto(url)
     expect(page.locator(".tally > span")).to_have_text(
         ["all", "n = 25", "pilot", "n = 3", "replay", "n = 1", "simulated", "n = 2"]
@@ -180,13 +180,16 @@ def test_users_text_stays_text(page, lab, booth):
     assert page.locator("body img, body script, #board b").count() == 0
 
 
-def test_an_own_strategy_has_its_colour_and_its_label_stays_text(page, booth, tmp_path):
+def test_a_user_strategy_has_its_colour_and_its_label_stays_text(page, booth, tmp_path):
     label = "<b>__proto__</b>"
     mine = Strategy("mine", label, choose=lambda seen: 1, colour="#aa0000")
-    own = load_user_strategies([mine])
-    with running_service(tmp_path, user_strategies=own) as service, running_monitor(service) as monitor:
+    user_strategies = load_user_strategies([mine])
+    with (
+        running_service(tmp_path, user_strategies=user_strategies) as service,
+        running_monitor(service) as monitor,
+    ):
         follower = booth(
-            service.port, "p", behaviour_named("mine", user_strategies=own.strategies), trials=30
+            service.port, "p", behaviour_named("mine", user_strategies=user_strategies.strategies), trials=30
         )
         follower.send()
         page.goto(monitor.url())

@@ -149,7 +149,7 @@ def test_the_certificate_is_kept_until_it_is_damaged_or_about_to_expire(tmp_path
 
 
 def test_the_site_stops_without_a_word_in_the_middle_of_its_requests(capfd, caplog, pushed):
-    asked, loops = threading.Event(), []
+    request_began, loops = threading.Event(), []
 
     async def updates(_):
         yield {"mode": "live"}
@@ -157,14 +157,14 @@ def test_the_site_stops_without_a_word_in_the_middle_of_its_requests(capfd, capl
 
     async def endless(_):
         loops.append(asyncio.get_running_loop())
-        asked.set()
+        request_began.set()
         await asyncio.Event().wait()
 
     with ExitStack() as pages, running_site(updates, [Route("/endless", endless)]) as site:
         next(pages.enter_context(pushed(site.url(path="events"))))
         waiting = pages.enter_context(socket.create_connection(("127.0.0.1", site.port)))
         waiting.sendall(f"GET /endless?token={site.token} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
-        assert asked.wait(60)
+        assert request_began.wait(60)
     assert (capfd.readouterr().err, caplog.text) == ("", "")
     assert isinstance(loops[0], asyncio.SelectorEventLoop)
 
@@ -185,9 +185,9 @@ def test_sigterm_stops_a_service_in_use_however_often_it_comes(tmp_path, booth, 
 
 def test_someone_who_withdraws_leaves_an_open_page(service, tmp_path, booth, pushed):
     leaving, staying = (booth(service.port, f"p{n}", "ttb", trials=2, started_utc=f"202{n}") for n in (1, 2))
-    for each in (leaving, staying):
-        each.send()
-        each.hang_up()
+    for paced_booth in (leaving, staying):
+        paced_booth.send()
+        paced_booth.hang_up()
     with running_monitor(service) as site, pushed(site.url(path=f"events?session={leaving.id}")) as messages:
         assert next(message for message in messages if "order" in message)["order"] == [
             leaving.id,
@@ -208,20 +208,20 @@ def test_a_taken_port_is_replaced_and_blind_reaches_both_page_and_terminal(tmp_p
             assert f"Port {port} cannot be used" in serving.output.read_text()
             with pushed(serving.monitor.replace("?", "events?")) as messages:
                 assert next(messages) == {"mode": "blind", "colours": []}
-            said = processes.wait_until(
+            printed = processes.wait_until(
                 lambda: re.search("^p1.*\n", serving.output.read_text(), re.MULTILINE)
             )
-    assert said[0].split() == ["p1", "(simulated)", "100%", "finished"]
+    assert printed[0].split() == ["p1", "(simulated)", "100%", "finished"]
 
 
 def test_only_a_card_that_has_changed_is_made_again(tmp_path):
     first, _ = (store(tmp_path, name) for name in ("p1", "p2"))
     with running_service(tmp_path) as service:
-        maker = CardCache(service, blind=False)
+        card_cache = CardCache(service, blind=False)
         before = processes.wait_until(
-            lambda: all(card.strategy for card in maker.current_cards()) and maker.current_cards()
+            lambda: all(card.strategy for card in card_cache.current_cards()) and card_cache.current_cards()
         )
         service.annotate(first.started.session, AddNote("late"))
-        after = maker.current_cards()
+        after = card_cache.current_cards()
     assert [note.text for note in after[0].notes] == ["late"]
     assert after[1] is before[1]

@@ -29,7 +29,10 @@ from support.processes import wait_until
 
 def counted(page):
     rows = page.locator("#counts tbody tr").all()
-    return [[" ".join(text.split()) for text in each.locator("th, td").all_inner_texts()] for each in rows]
+    return [
+        [" ".join(text.split()) for text in table_row.locator("th, td").all_inner_texts()]
+        for table_row in rows
+    ]
 
 
 @pytest.fixture
@@ -89,13 +92,13 @@ def test_while_the_service_rebuilds_states_are_true_and_a_killed_booth_raises_th
 ):
     store(tmp_path, "killed", killed=True, started_utc="2020-01-01T10:00:00+00:00")
     next_trial, go_on = LiveClassifier.next_trial, threading.Event()
-    asked = itertools.count()
+    calls = itertools.count()
     monkeypatch.setattr(
-        LiveClassifier, "next_trial", lambda f: (next(asked) and go_on.wait(60), next_trial(f))[1]
+        LiveClassifier, "next_trial", lambda f: (next(calls) and go_on.wait(60), next_trial(f))[1]
     )
     with watching(page, tmp_path) as service:
         try:
-            wait_until(lambda: any(each.results.latest for each in service.session_statuses()))
+            wait_until(lambda: any(status.results.latest for status in service.session_statuses()))
             page.reload()
             expect(page.locator("#summary")).to_have_text("1 silent40 finished")
             expect(page.locator("#alarms .who")).to_have_text("killed")
@@ -115,8 +118,8 @@ def test_a_guesser_and_a_clash_come_first_and_two_with_one_id_are_told_apart(pag
         expect(page.locator("#alarms .alert")).to_have_text(["guessing", "ID clash", "ID clash"])
         expect(page.locator("#to-alarms")).to_have_text("! 3 to look at")
         where = [re.compile("<b>Attic · 2 Mar, 14:30"), re.compile("Booth 1 · 2 Mar, 10:05")]
-        for place in ("#alarms li:has-text('ID clash')", ".card:has-text('ID clash')"):
-            expect(page.locator(f"{place} .where")).to_have_text(where)
+        for selector in ("#alarms li:has-text('ID clash')", ".card:has-text('ID clash')"):
+            expect(page.locator(f"{selector} .where")).to_have_text(where)
         assert page.locator("#overview > :visible").first.get_attribute("id") == "alarms"
         guesser.send()
         expect(row(page, guesser.session)).to_contain_text("16/16")
@@ -125,7 +128,9 @@ def test_a_guesser_and_a_clash_come_first_and_two_with_one_id_are_told_apart(pag
         expect(row(page, guesser.session)).to_contain_text("guessing")
 
 
-def test_search_and_sorting_and_the_place_outlast_news_a_visit_and_a_reload(page, booth, tmp_path, forty):
+def test_search_sorting_and_the_scroll_position_outlast_news_a_visit_and_a_reload(
+    page, booth, tmp_path, forty
+):
     names = page.locator("#sessions .who")
     with watching(page, tmp_path) as service:
         expect(names).to_have_text([f"p{number}" for number in range(40, 0, -1)])
@@ -133,48 +138,53 @@ def test_search_and_sorting_and_the_place_outlast_news_a_visit_and_a_reload(page
         expect(names).to_have_text([f"p{number}" for number in range(1, 41)])
         service.annotate(forty[6].started.session, AddNote("Müller came late"))
         service.annotate(forty[1].started.session, AddPayment(session_earnings(forty[1]).formatted_pay()))
-        for typed, found in [("MULLER late", ["p7"]), ("paid", ["p2"]), ("p40 unpaid", ["p40"]), ("(.*", [])]:
+        for typed, expected_ids in [
+            ("MULLER late", ["p7"]),
+            ("paid", ["p2"]),
+            ("p40 unpaid", ["p40"]),
+            ("(.*", []),
+        ]:
             page.fill("#search", typed)
-            expect(names).to_have_text(found)
-            expect(page.locator("#found")).to_have_text(f"{len(found)} of 40 sessions")
+            expect(names).to_have_text(expected_ids)
+            expect(page.locator("#found")).to_have_text(f"{len(expected_ids)} of 40 sessions")
         page.fill("#search", "")
         expect(page.locator(".tally")).to_contain_text("n = 40")
 
         read = row(page, forty[14])
         read.evaluate("row => row.scrollIntoView({block: 'center'})")
-        place = pytest.approx(read.bounding_box()["y"], abs=1)
+        position = pytest.approx(read.bounding_box()["y"], abs=1)
         booth(service.port, "p1", "ttb", cells()[0])  # two alarms, and a row above
         expect(page.locator("#alarms li")).to_have_count(2)
-        assert read.bounding_box()["y"] == place
+        assert read.bounding_box()["y"] == position
         read.locator("a").click()
         expect(page.locator("#board h2")).to_be_in_viewport()
         page.click("nav a")
         expect(read).to_be_visible()
-        assert read.bounding_box()["y"] == place
+        assert read.bounding_box()["y"] == position
         page.reload()
         expect(read).to_be_visible()
-        assert read.bounding_box()["y"] == place
+        assert read.bounding_box()["y"] == position
 
 
 def test_a_note_stays_text_is_not_lost_when_refused_and_can_be_taken_back(page, tmp_path):
     session = store(tmp_path, "p1")
-    its, typed = row(page, session), "<img src=x onerror=alert(1)>\n=1+1 价格 🙂"
+    session_row, typed = row(page, session), "<img src=x onerror=alert(1)>\n=1+1 价格 🙂"
     with watching(page, tmp_path):
-        its.get_by_text("Add a note").click()
+        session_row.get_by_text("Add a note").click()
         too_long = "🙂" * (limits.MAX_NOTE_CHARACTERS + 1)
         page.fill("#note textarea", too_long)
         page.click("#save-note")
         expect(page.locator("#note p")).to_contain_text("Not saved. A note can have at most")
         page.keyboard.press("Escape")
-        its.get_by_text("Add a note").click()
+        session_row.get_by_text("Add a note").click()
         expect(page.locator("#note textarea")).to_have_value(too_long)
         page.fill("#note textarea", typed)
         page.click("#save-note")
-        expect(its.locator(".note bdi")).to_have_js_property("textContent", typed)
+        expect(session_row.locator(".note bdi")).to_have_js_property("textContent", typed)
         assert page.locator("body img").count() == 0
-        its.get_by_title("Take this note back").click()
+        session_row.get_by_title("Take this note back").click()
         page.click("#question >> text=Take it back")
-        expect(its.locator(".note")).to_have_count(0)
+        expect(session_row.locator(".note")).to_have_count(0)
     assert read_session_annotations(tmp_path, [])[session.started.session].notes == ()
 
 
@@ -200,7 +210,7 @@ def test_an_exact_id_comes_first_and_a_state_is_a_filter(page, tmp_path):
     with watching(page, tmp_path) as service:
         service.annotate(sessions["7"].started.session, AddNote("NOT paid, stopped for 1 minute"))
         service.annotate(sessions["21"].started.session, AddPayment("100.00 EUR"))
-        for typed, found in [
+        for typed, expected_ids in [
             ("1", ["1", "001", "21"]),
             ("paid", ["21"]),
             ("overpaid", ["21"]),
@@ -210,7 +220,7 @@ def test_an_exact_id_comes_first_and_a_state_is_a_filter(page, tmp_path):
             ("Mar", []),
         ]:
             page.fill("#search", typed)
-            expect(page.locator("#sessions .who")).to_have_text(found)
+            expect(page.locator("#sessions .who")).to_have_text(expected_ids)
 
 
 @pytest.mark.parametrize("ids", [("P01", "p01"), ("12", "012")])

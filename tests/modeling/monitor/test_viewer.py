@@ -76,7 +76,7 @@ def test_playback_stops_with_the_viewer_and_the_page_says_so(page, playing):
     assert page.input_value("#slider") == step
 
 
-def test_a_link_leads_to_the_switch_and_a_reload_keeps_the_place(page, tmp_path):
+def test_a_link_leads_to_the_switch_and_a_reload_keeps_the_step(page, tmp_path):
     save(tmp_path, "p", "ttb-then-wadd", 70)
     with running_viewer(load_study(tmp_path)) as viewer:
         page.goto(viewer.url())

@@ -16,7 +16,7 @@ def test_a_list_too_long_for_cards_has_every_colour_in_the_legend_also_during_a_
         page.goto(viewer.url())
         expect(page.locator("#sessions tbody tr")).to_have_count(33)
         expect(page.locator(".card")).to_have_count(0)
-        colours = "all => all.map(each => each.style.background)"
+        colours = "all => all.map(node => node.style.background)"
         drawn = set(page.locator("#sessions .band i, #sessions .swatch").evaluate_all(colours))
         assert len(drawn) > 3
         assert drawn == set(page.locator("#legend .swatch").evaluate_all(colours))

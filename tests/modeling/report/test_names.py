@@ -42,11 +42,11 @@ def page(browser):
 
 
 def write_study(folder, conditions):
-    """A table of people by ID and condition. Everyone's times differ, and rise with their place."""
+    """A table of people by ID and condition. Everyone's times differ, and rise with their index."""
     rows = ["participant,condition,trial,a_x,a_y,a_z,b_x,b_y,b_z,choice,correct,searched,response_seconds"]
-    for place, (name, condition) in enumerate(conditions.items()):
+    for index, (name, condition) in enumerate(conditions.items()):
         for trial in range(1, 9):
-            choice, seconds = "BA"[trial % 2], 2 + place + trial / 10
+            choice, seconds = "BA"[trial % 2], 2 + index + trial / 10
             rows.append(f"{name},{condition},{trial},{trial % 2},0,0,0,1,1,{choice},A,x;y,{seconds}")
     (folder / "trials.csv").write_text("\n".join(rows), encoding="utf-8")
     (folder / "cues.csv").write_text("cue,validity\nx,.8\ny,.7\nz,.6\n")
@@ -137,4 +137,7 @@ def test_numbered_levels_are_counted_one_by_one(tmp_path):
 def test_a_condition_named_all_keeps_its_name_beside_its_findings(tmp_path):
     write_study(tmp_path, {f"p{number}": "all" if number < 3 else "some" for number in range(6)})
     report = report_of(tmp_path, tmp_path, blocks_of=4, within="block")
-    assert [each.partition(":")[0] for each in findings(report) if re.match(r"\w+:", each)] == ["all", "some"]
+    assert [finding.partition(":")[0] for finding in findings(report) if re.match(r"\w+:", finding)] == [
+        "all",
+        "some",
+    ]

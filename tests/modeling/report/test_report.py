@@ -31,8 +31,8 @@ def test_newell_and_shanks_opens_offline_with_labelled_figures_in_one_set_of_col
     processes.cuesearch("report", data, "--out", out, *options)
     with chromium(program("chromium")) as browser, watched_page(browser) as page:
         page.goto(out.as_uri(), wait_until="networkidle")
-        assert page.asked == [out.as_uri()]
-        assert all(each.bounding_box()["height"] > 150 for each in page.locator("svg").all())
+        assert page.requested_urls == [out.as_uri()]
+        assert all(node.bounding_box()["height"] > 150 for node in page.locator("svg").all())
     report = BeautifulSoup(out.read_text(encoding="utf-8"), "html.parser")
     assert {"classifications", "shares-search-and-stop", "bayes-factors-exemplar", "group-shares"} <= set(
         figures(report)
@@ -42,7 +42,7 @@ def test_newell_and_shanks_opens_offline_with_labelled_figures_in_one_set_of_col
         for label in figure.select(".legend text"):
             swatch = label.find_previous_sibling("path")
             assert label.text.startswith("favours") or swatch["fill"] == strategy_palette()[label.text]
-        titles = {each.text for each in figure.select('text[font-size="12"][font-weight="normal"]')}
+        titles = {node.text for node in figure.select('text[font-size="12"][font-weight="normal"]')}
         assert len(titles) >= 2 or figure["id"] == "effect-1"  # whose plots have headings instead
     # All four discrimination rates are equal, so the paper's Figure 4 could show nothing but the prior.
     assert "Figure 4 of van Ravenzwaaij" in left_out(report)
@@ -103,7 +103,7 @@ def test_a_switcher_is_one_thing_and_then_another_and_nowhere_a_mixture(tmp_path
     report = report_of(tmp_path, tmp_path)
     (row,) = table(report, "Classification of each")
     assert row[1] == "switched (one reason, then all cues)"
-    assert not any("mix" in each.text for each in report.select("table, svg"))
+    assert not any("mix" in node.text for node in report.select("table, svg"))
     starts = {
         path.text: float(re.match(r"M(\S+)", path["d"])[1])
         for path in report.select("#trials .plot path:has(title)")
@@ -111,9 +111,9 @@ def test_a_switcher_is_one_thing_and_then_another_and_nowhere_a_mixture(tmp_path
     assert starts["p: take-the-best"] < starts["p: weighted additive"]
     trial = table(report, "Changes of strategy")[0][3]
     for figure in ("shares-clicks", "bayes-factors-ttb"):
-        hints = {each.text.partition(":")[0] for each in report.select(f"#{figure} title")}
+        hints = {node.text.partition(":")[0] for node in report.select(f"#{figure} title")}
         assert hints == {f"p, before trial {trial}", f"p, from trial {trial}"}
-    assert f"p, before trial {trial}: favours ttb" in [each.text for each in report.select("title")]
+    assert f"p, before trial {trial}: favours ttb" in [node.text for node in report.select("title")]
     assert [row[0] for row in table(report, "Parameters of each")] == [
         f"p, {when} trial {trial} (simulated)" for when in ("before", "from")
     ]
@@ -146,7 +146,7 @@ def test_under_forced_stopping_nothing_that_needs_all_cues_is_offered(tmp_path):
         "shares-clicks",
     ]
     assert "forced stopping" in left_out(report)
-    assert not any(re.search("wadd|additive", each.text) for each in report.select("table, svg"))
+    assert not any(re.search("wadd|additive", node.text) for node in report.select("table, svg"))
 
 
 def test_one_person_with_choices_only_and_no_feedback(tmp_path):
@@ -176,7 +176,7 @@ def test_openings_count_every_fixation_and_models_that_do_not_apply_say_so(publi
     ]
     # Nothing ranks these cues, so none of the papers' models applies, and the methods claim none.
     assert "only inferred" in left_out(report)
-    assert all(each.select("tr") for each in report.select("tbody"))
+    assert all(node.select("tr") for node in report.select("tbody"))
     assert not re.search(
         "forced stopping|Toolboxes were|hierarchical models of|fitted hierarchically|quadrature", report.text
     )
