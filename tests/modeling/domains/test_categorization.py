@@ -46,9 +46,9 @@ def test_evidence_and_means_equal_a_fine_grid(items, theta):
 def test_simulated_people_are_recovered(model, recovered):
     rng = np.random.default_rng(1)
     result = domains.categorization(pd.concat(simulated(model, rng, participant=n) for n in range(50)))
-    own = result.query("model == @model")
-    assert (own["probability"] > 0.5).sum() == recovered
-    assert ((own["alpha_low"] < 0.93) & (own["alpha_high"] > 0.93)).mean() >= 0.9
+    true_model = result.query("model == @model")
+    assert (true_model["probability"] > 0.5).sum() == recovered
+    assert ((true_model["alpha_low"] < 0.93) & (true_model["alpha_high"] > 0.93)).mean() >= 0.9
 
 
 def test_a_context_must_say_which_boundary_it_went_with():

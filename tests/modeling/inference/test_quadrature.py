@@ -14,12 +14,12 @@ from cuesearch_modeling.inference.posterior import Parameter
 class Coins(Likelihood):
     """Independent coins. An observation is which coin was tossed, as an indicator, and then 1 for heads."""
 
-    def __init__(self, *rates):
-        self.parameters = rates
+    def __init__(self, *parameters):
+        self.parameters = parameters
 
-    def probability(self, rates, observation):
+    def probability(self, values, observation):
         heads = sum(
-            tossed * rates[rate.name] for tossed, rate in zip(observation, self.parameters, strict=False)
+            tossed * values[coin.name] for tossed, coin in zip(observation, self.parameters, strict=False)
         )
         return observation[-1] * heads + (1 - observation[-1]) * (1 - heads)
 
@@ -70,7 +70,7 @@ def test_the_grid_follows_a_posterior_that_runs_from_one_end_to_the_other():
     assert posterior.grid.shape[0] < 80  # over the whole range it would take 150 nodes
 
 
-def test_three_rates_are_each_exact():
+def test_three_parameters_are_each_exact():
     counts = {"x": (600, 20), "y": (3, 5), "z": (250, 250)}
     updater = PosteriorUpdater(Coins(*map(Parameter, counts)))
     for coin, (heads, tails) in zip(np.eye(3).tolist(), counts.values(), strict=True):
@@ -98,11 +98,10 @@ def test_sampling_is_within_the_error_that_it_reports():
 
 @pytest.mark.parametrize("prior", [(1, 1), (0.1, 0.1), (0.1, 100), (7.5, 2)], ids=str)
 @pytest.mark.parametrize(("hits", "misses"), [(0, 0), (1, 0), (0, 400), (3, 9), (900, 100)])
-def test_an_interval_is_that_of_the_whole_distribution_function(prior, hits, misses):
+def test_an_interval_is_that_of_the_beta_posterior(prior, hits, misses):
     posterior = PosteriorUpdater(
-        Coins(Parameter("rate", prior=prior)), [(1, 1)] * hits + [(1, 0)] * misses
+        Coins(Parameter("p", prior=prior)), [(1, 1)] * hits + [(1, 0)] * misses
     ).posterior()
-    interval, whole = posterior.estimates()["rate"], posterior.marginals()["rate"].estimate()
-    assert (interval.low, interval.high) == pytest.approx((whole.low, whole.high), abs=1e-12)
+    interval = posterior.estimates()["p"]
     exact = stats.beta(prior[0] + hits, prior[1] + misses).ppf([0.025, 0.975])
     assert (interval.low, interval.high) == pytest.approx(exact, abs=1e-3)

@@ -115,8 +115,8 @@ def test_the_predictive_check_tells_the_right_model_from_a_wrong_one():
 def test_the_predictive_p_of_one_cell_is_a_binomial_deviance():
     rule, model = np.tile([0, 0.5, 0.5], (1, 10, 1)), np.tile([0.2, 0.5, 0.3], (1, 10, 1))
     deviance = 2 * (6 * math.log(6 / 8) + 4 * math.log(4 / 2))
-    found = predictive_p(rule, model, np.array([0] * 4 + [1] * 3 + [2] * 3))
-    assert found == pytest.approx(math.erfc(math.sqrt(deviance / 2)))
+    p_value = predictive_p(rule, model, np.array([0] * 4 + [1] * 3 + [2] * 3))
+    assert p_value == pytest.approx(math.erfc(math.sqrt(deviance / 2)))
 
 
 def test_forced_stopping_among_more_options_ends_at_the_first_difference(tmp_path):
@@ -139,7 +139,7 @@ def test_a_group_among_four_options():
     assert rows.loc["ttb-d", "problem"] == "not fitted: the task has no validities"
 
 
-def test_too_many_own_orders_are_refused_by_name(monkeypatch):
+def test_too_many_personal_orders_are_refused_by_name(monkeypatch):
     monkeypatch.setattr("cuesearch_modeling.models.personal_order._MAX_EDGES", 4 * 2**3)
     assert len(cuesearch.fit(Study((erratic(0, trials=30),)), "ttb-own")) == 1  # the subsets suffice
     with pytest.raises(CuesearchError, match=r"ttb-own is left out: .* too many orders"):

@@ -72,7 +72,7 @@ def test_order_models(seed, options, weights):
 
 @pytest.mark.parametrize(("options", "tolerance"), [(2, 0), (3, 0), (4, 0), (4, 0.8), (8, 0.3)])
 @pytest.mark.parametrize("model", ["order:own", "ttb-own"])
-def test_own_orders(options, tolerance, model):
+def test_personal_orders(options, tolerance, model):
     person = erratic(options, cues=5, trials=12, options=options)
     *binary, numeric = person.task.cues.definitions
     person = participant([*binary, with_fields(numeric, tolerance=tolerance)], person.trials)
@@ -147,7 +147,9 @@ def test_latent_classes_and_shares_by_trying_every_assignment(seed, options, wei
         # The uniform priors integrate to beta functions.
         prior = 1 / ((ttb + weighted + 1) * math.comb(ttb + weighted, ttb)) / (7 * math.comb(6, wadd))
         made = product(
-            follow(GAMMA, own[c], options) for own, c in zip(agreements, classes, strict=True) if own
+            follow(GAMMA, by_class[c], options)
+            for by_class, c in zip(agreements, classes, strict=True)
+            if by_class
         )
         total += prior * made @ GAMMA_MASS
         by_trial[range(6), classes] += prior * made @ GAMMA_MASS
@@ -167,7 +169,7 @@ def test_the_shares_are_the_means_of_the_classes_also_with_a_tolerance(seed, mod
 
 
 @SEEDS
-def test_latent_classes_from_clicks_sum_to_the_rates(seed):
+def test_latent_classes_from_clicks_sum_to_the_parameters(seed):
     """Given the classes, a uniform rate has the mean (count + 1) / (trials + 2)."""
     person = erratic(seed, trials=20, options=2 + seed)
     classes = class_probabilities(person)

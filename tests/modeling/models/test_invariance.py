@@ -34,15 +34,15 @@ def numbers_and_words(value, path=""):
 
 
 def results(person):
-    found = {"classification": msgspec.to_builtins(classify(person))}
+    results = {"classification": msgspec.to_builtins(classify(person))}
     for model in MODELS:
         fit = fit_model(model, person, ModelOptions())
-        found[model] = {
+        results[model] = {
             "evidence": fit.posterior().log_evidence,
             **msgspec.to_builtins(fit.estimates()),
             **fit.details(),
         }
-    return numbers_and_words(found)
+    return numbers_and_words(results)
 
 
 def assert_same_results(one, other):
@@ -113,7 +113,8 @@ def test_log_loss_one_trial_ahead_sums_to_minus_the_log_evidence(person, model):
     for trial in person.trials:
         before = fit.posterior()
         predicted = math.prod(
-            fit.model.probability(before.grid.values, seen) for seen in fit.model.observations(trial)
+            fit.model.probability(before.grid.values, observation)
+            for observation in fit.model.observations(trial)
         )
         loss -= math.log(before.expectation(predicted))
         fit.observe(trial)
@@ -127,9 +128,9 @@ def test_one_trial_at_a_time_ends_where_all_at_once_does(name):
     at_once = classify(person)
     assert live.log_evidence == pytest.approx(at_once.log_evidence, abs=1e-4)
     assert live.strategy.probabilities == pytest.approx(at_once.strategy.probabilities, abs=5e-4)
-    for rate, estimate in live.estimates.items():
+    for parameter, estimate in live.estimates.items():
         assert msgspec.structs.astuple(estimate) == pytest.approx(
-            msgspec.structs.astuple(at_once.estimates[rate]), abs=5e-4
+            msgspec.structs.astuple(at_once.estimates[parameter]), abs=5e-4
         )
     for model, log_evidence in live.log_evidence.items():
         assert fit_model(model, person, ModelOptions()).posterior().log_evidence == pytest.approx(
@@ -146,12 +147,18 @@ def test_a_thousand_trials_are_as_accurate_as_on_a_far_finer_grid(model):
     fit = fit_model(model, person, ModelOptions())
     posterior, count = fit.posterior(), 110 if len(fit.model.parameters) == 3 else 400
     points, weights = np.polynomial.legendre.leggauss(count)
-    values = np.ix_(*(rate.low + (rate.high - rate.low) * (points + 1) / 2 for rate in fit.model.parameters))
-    rates = {rate.name: value for rate, value in zip(fit.model.parameters, values, strict=True)}
-    logs = sum(
-        times * np.log(fit.model.probability(rates, seen)) for seen, times in fit.updater.counts.items()
+    nodes = np.ix_(
+        *(
+            parameter.low + (parameter.high - parameter.low) * (points + 1) / 2
+            for parameter in fit.model.parameters
+        )
     )
-    mass = np.exp(logs - logs.max()) * math.prod(np.ix_(*[weights / 2] * len(rates)))
+    values = {parameter.name: value for parameter, value in zip(fit.model.parameters, nodes, strict=True)}
+    logs = sum(
+        times * np.log(fit.model.probability(values, observation))
+        for observation, times in fit.updater.counts.items()
+    )
+    mass = np.exp(logs - logs.max()) * math.prod(np.ix_(*[weights / 2] * len(values)))
     assert posterior.log_evidence == pytest.approx(logs.max() + np.log(mass.sum()), abs=1e-3)
     for name, estimate in posterior.estimates().items():
-        assert estimate.mean == pytest.approx((mass * rates[name]).sum() / mass.sum(), abs=1e-4)
+        assert estimate.mean == pytest.approx((mass * values[name]).sum() / mass.sum(), abs=1e-4)

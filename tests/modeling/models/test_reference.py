@@ -17,15 +17,17 @@ CASES = [
 def test_fit_matches_the_reference(published, reference, study, results, options):
     expected = pd.read_csv(reference / f"{results}.csv", dtype={"participant": str})
     models = [word for model in expected["model"].unique() for word in ("--model", model)]
-    found = csv_of("fit", published / study / "trials.csv", *models, *options)
-    expected, found = (frame.set_index(["participant", "model"]).sort_index() for frame in (expected, found))
+    fitted = csv_of("fit", published / study / "trials.csv", *models, *options)
+    expected, fitted = (
+        frame.set_index(["participant", "model"]).sort_index() for frame in (expected, fitted)
+    )
     if study == "newell_shanks_2003":  # equal discrimination rates: the reference has the prior's mean
         assert set(expected["phi_w"].dropna()) == {0.5}
         expected["phi_w"] = float("nan")
-    pd.testing.assert_frame_equal(found[expected.columns], expected, atol=1e-4, rtol=0)
-    families = found.index.get_level_values("model").str.extract(r"^(\w+:)", expand=False).fillna("")
-    assert found.groupby(["participant", families])["probability"].sum().tolist() == pytest.approx(
-        [1] * found.groupby(["participant", families]).ngroups
+    pd.testing.assert_frame_equal(fitted[expected.columns], expected, atol=1e-4, rtol=0)
+    families = fitted.index.get_level_values("model").str.extract(r"^(\w+:)", expand=False).fillna("")
+    assert fitted.groupby(["participant", families])["probability"].sum().tolist() == pytest.approx(
+        [1] * fitted.groupby(["participant", families]).ngroups
     )
 
 

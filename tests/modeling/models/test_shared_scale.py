@@ -16,7 +16,9 @@ def maximiser(folder, cues):
         chances, amounts = rng.dirichlet([1, 3, 3]), rng.uniform(0, [100, 10, 20], (3, 3)).round(2)
         amounts[:, 2] *= -1  # a loss
         columns = {"weight": chances.round(4), **dict(zip("abc", np.abs(amounts), strict=True))}
-        cells = {f"{start}_{cue}": own[at] for start, own in columns.items() for at, cue in enumerate("xyz")}
+        cells = {
+            f"{start}_{cue}": values[at] for start, values in columns.items() for at, cue in enumerate("xyz")
+        }
         rows.append({"participant": "p", "choice": "ABC"[(amounts @ chances).argmax()], **cells})
     pd.DataFrame(rows).to_csv(folder / "trials.csv", index=False)
     (folder / "cues.csv").write_text(cues)
@@ -27,7 +29,7 @@ def agreement(study):
     (person,) = study.participants
     predictions = person.task.predictions(WEIGHTED_ADDITIVE)
     return np.mean(
-        [predictions[person.task.item_index(each.item)][each.choice_index] for each in person.trials]
+        [predictions[person.task.item_index(trial.item)][trial.choice_index] for trial in person.trials]
     )
 
 

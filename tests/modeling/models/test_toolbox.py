@@ -36,8 +36,8 @@ def test_without_errors_the_shares_have_a_dirichlet_posterior():
         "a+b+c", three_tools(counts), ModelOptions(gamma=1 - 1e-12, share_prior=prior)
     ).estimates()
     for tool, alpha in zip("abc", np.add(counts, prior), strict=True):
-        exact, found = stats.beta(alpha, sum(counts) + sum(prior) - alpha), estimates[f"beta_{tool}"]
-        assert (found.mean, found.low, found.high) == pytest.approx(
+        exact, estimate = stats.beta(alpha, sum(counts) + sum(prior) - alpha), estimates[f"beta_{tool}"]
+        assert (estimate.mean, estimate.low, estimate.high) == pytest.approx(
             [exact.mean(), *exact.ppf([0.025, 0.975])], abs=5e-4
         )
 

@@ -38,9 +38,9 @@ def test_every_measure_by_trying_every_search_order(seed, options):
     person = erratic(seed, Stopping.AFTER_FIRST, trials=8, options=options)
     slow = Slow(person)
     trials = [trial for trial in person.trials if trial.choice and len(set(trial.item.options)) > 1]
-    (rate, rate_mass), (gamma, gamma_mass) = nodes(8), nodes(8, 0.5, 1)
-    phi_w, phi_a, gamma = np.ix_(rate, rate, gamma)
-    prior = math.prod(np.ix_(rate_mass, rate_mass, gamma_mass))
+    (share_nodes, share_mass), (gamma, gamma_mass) = nodes(8), nodes(8, 0.5, 1)
+    phi_w, phi_a, gamma = np.ix_(share_nodes, share_nodes, gamma)
+    prior = math.prod(np.ix_(share_mass, share_mass, gamma_mass))
 
     def one_reason(trial, scores):
         """Agreement with the choice, with the last cue and with the depth, averaged over tied orders."""
@@ -51,7 +51,7 @@ def test_every_measure_by_trying_every_search_order(seed, options):
             matches.append([agrees, order[depth - 1] == trial.searched[-1], depth == len(trial.searched)])
         return np.mean(matches, axis=0)
 
-    def ways(trial):
+    def strategies(trial):
         yield phi_a * phi_w, one_reason(trial, slow.v)
         for share, scores in slow.weighted_scores(trial):
             yield phi_a * (1 - phi_w) * share, one_reason(trial, scores)
@@ -60,12 +60,13 @@ def test_every_measure_by_trying_every_search_order(seed, options):
             [slow.agrees(trial, slow.weighted_sum(trial, range(4))), 1 / 4, len(trial.searched) == 4],
         )
 
-    def averaged(trial, others, given_own_choice):
+    def averaged(trial, others, given_its_choice):
         mass = prior * math.prod(
-            sum(s * follow(gamma, m[0], options) for s, m in ways(other)) for other in others
+            sum(s * follow(gamma, m[0], options) for s, m in strategies(other)) for other in others
         )
         weights = [
-            (mass * s * (follow(gamma, m[0], options) if given_own_choice else 1), m) for s, m in ways(trial)
+            (mass * s * (follow(gamma, m[0], options) if given_its_choice else 1), m)
+            for s, m in strategies(trial)
         ]
         sums = sum(
             np.array([(w * follow(gamma, m[0], options)).sum(), w.sum() * m[1], w.sum() * m[2]])
