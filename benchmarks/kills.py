@@ -14,7 +14,7 @@ from pathlib import Path
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from support.mishaps import many_sessions
+from support.failures import many_sessions
 
 if __name__ == "__main__":
     print("Nothing was lost:", dict(many_sessions(*map(int, sys.argv[1:] or [200]))))

@@ -18,7 +18,7 @@ import pandas as pd
 
 from cuesearch.arguments import DataSource, OneOrMoreNames, ReadKeywords, as_enum_member, as_names, as_study
 from cuesearch_modeling.data.study import Study
-from cuesearch_modeling.effects.measures import measures_by_level
+from cuesearch_modeling.effects.on_measures.analysis import measures_by_level
 from cuesearch_modeling.effects.on_measures.tables import MeasureTables
 from cuesearch_modeling.models.catalog import ModelOptions
 from cuesearch_modeling.models.toolbox import ErrorModel

@@ -7,7 +7,7 @@ from typing import TypedDict
 
 from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_modeling.data.study import Study, load_study
-from cuesearch_modeling.effects.formula import EffectsQuestion
+from cuesearch_modeling.effects.question import EffectsQuestion
 from cuesearch_shared.errors import CuesearchError, did_you_mean, quoted
 from cuesearch_shared.protocol.schema import Stopping, Weights
 from cuesearch_shared.tables.missing_codes import MissingCodes

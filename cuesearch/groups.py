@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Unpack
 
 from cuesearch.arguments import DataSource, ReadKeywords, as_enum_member, as_names, as_question, as_study
-from cuesearch_modeling.effects.model_effects import ModelEffects, analyse_effects
+from cuesearch_modeling.effects.on_parameters.analysis import ModelEffects, analyse_effects
 from cuesearch_modeling.groups.analysis import GroupAnalysis, analyse_groups
 from cuesearch_modeling.groups.fit import FitMethod
 from cuesearch_modeling.groups.progress import progress_bar

@@ -62,7 +62,7 @@ def report(
             ReportRequest(question, model, gamma, quick, seed),
             figures=None if figures is None else Path(figures),
             figure_format=figure_format,
-            watch=on_progress,
+            on_progress=on_progress,
         )
     for failure in failures:
         warnings.warn(failure, stacklevel=2)

@@ -25,8 +25,8 @@ from cuesearch_experiment.simulation.participant import simulate_session
 from cuesearch_experiment.simulation.population import Population
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
-from cuesearch_modeling.effects.formula import EffectsQuestion
-from cuesearch_modeling.effects.model_effects import analyse_effects
+from cuesearch_modeling.effects.on_parameters.analysis import analyse_effects
+from cuesearch_modeling.effects.question import EffectsQuestion
 from cuesearch_modeling.effects.variables import Variable
 from cuesearch_modeling.models.catalog import ModelOptions, make_model
 from cuesearch_modeling.models.fit import Model, NotApplicableError

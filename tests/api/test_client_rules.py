@@ -21,7 +21,7 @@ from cuesearch_shared.loading.protocol_folder import load_protocol
 from cuesearch_shared.session import events
 from cuesearch_shared.storage import log
 from support.logs import stored
-from support.sitting import Sitting
+from support.session_driver import SessionDriver
 
 ITEMS = "item,correct,a_x,a_y,b_x,b_y\n1,A,1,0,0,1\n2,B,0,1,1,1\n3,A,1,1,0,0\n"
 CONDITIONS = "".join(f'[[between]]\nfactor = "age"\nlevel = "{level}"\n' for level in ("young", "old"))
@@ -120,8 +120,8 @@ def test_a_resumed_trial_has_its_deadline_from_when_it_is_shown_again(task, cloc
 )
 def test_the_window_and_a_script_log_the_same_trial(task, clock, last_step, choice):
     task("deadline_seconds = 5\nopening_delay_seconds = 2\nshuffle_trials = false\nshuffle_sides = false")
-    sitting = Sitting(load_protocol("task")[0])
-    sitting.to_board()
+    driver = SessionDriver(load_protocol("task")[0])
+    driver.to_board()
     with cuesearch.Client("task", "p1") as client:
         client.start_trial(1)
         for seconds, target, report in [
@@ -129,10 +129,10 @@ def test_the_window_and_a_script_log_the_same_trial(task, clock, last_step, choi
             (1, OpenBox(1), lambda: client.opened("y")),
             (last_step, ChooseOption("A"), lambda: client.chose("A")),
         ]:
-            sitting.press(target, after=seconds)
+            driver.press(target, after=seconds)
             clock.seconds += seconds
             report()
-    in_window, in_script = sitting.session.latest_trial, logged(client).latest_trial
+    in_window, in_script = driver.session.latest_trial, logged(client).latest_trial
     assert (in_script.searched, in_script.choice, in_script.timed_out) == ([0], choice, last_step == 4)
     for field in ("openings", "choice", "timed_out", "response_seconds"):
         assert getattr(in_script, field) == getattr(in_window, field)
@@ -146,7 +146,7 @@ def test_a_session_with_a_question_outstanding_is_stopped_until_that_is_answered
     assert logged(client).ended.ending == "stopped"
     assert "not complete without responded() for 'why'" in capsys.readouterr().err
 
-    in_window = Sitting(entries=list(map(events.decode, log.read_log(client.path).lines)))
+    in_window = SessionDriver(entries=list(map(events.decode, log.read_log(client.path).lines)))
     assert in_window.press(Button.NEXT).name == "why"
 
     with cuesearch.Client("task", "p1", resume=True) as client:

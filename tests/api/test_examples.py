@@ -10,6 +10,7 @@ import pytest
 
 import cuesearch
 from cuesearch import analysis
+from cuesearch_shared.strategies.rules import rule, user_functions
 from support.commands import invoke
 from support.processes import free_port
 
@@ -50,3 +51,9 @@ def test_every_argument_is_described(name):
     }
     arguments = set(inspect.signature(public).parameters)
     assert arguments - described <= ({"reading"} if name == "load" else set())
+
+
+@pytest.mark.parametrize("module", [rule, user_functions], ids=lambda module: module.__name__)
+def test_the_examples_of_rules_give_what_they_show(module):
+    result = doctest.testmod(module, extraglobs={"cuesearch": cuesearch})
+    assert (result.attempted > 0, result.failed) == (True, 0)

@@ -1,6 +1,7 @@
 """A researcher's file of strategies, with the manual's example in it, through every command."""
 
 import dataclasses
+import doctest
 import hashlib
 import re
 from io import StringIO
@@ -23,6 +24,7 @@ from cuesearch_modeling.data.participant import Participant
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.loading.protocol_folder import built_in_protocols, load_protocol
 from cuesearch_shared.protocol.schema import Steering, Weights
+from cuesearch_shared.strategies import built_in
 from cuesearch_shared.strategies.board_states import BoardStates
 from cuesearch_shared.strategies.cue_arrays import cached_cue_arrays
 from cuesearch_shared.strategies.rules.user_functions import Seen
@@ -192,9 +194,8 @@ def test_a_function_may_be_named_like_a_label(tmp_path):
 
 
 def test_the_architecture_pages_strategy_is_recovered_and_takes_nobody_from_the_others():
-    page = (DOCS / "architecture.md").read_text("utf-8")
-    names = {"Strategy": cuesearch.Strategy}
-    exec(re.search(r"```text\n(CONFIRMING = .*?)```", page, re.DOTALL)[1], names)
+    names = dict(vars(built_in))
+    exec(doctest.script_from_examples(built_in.__doc__), names)
     people = ["confirming", "ttb", "threshold"]
     found = cuesearch.recover("german-cities", people, own=[names["CONFIRMING"]], people=2, trials=60, jobs=1)
     assert list(found.summary.query("evidence == 'clicks'")["right"]) == [1, 1, 1]

@@ -17,7 +17,7 @@ def test_you_play_a_pilot_and_then_with_no_display_simulated_booths_are_classifi
         while len(player.session.trials) < 2:
             player.reach_trial()
             cue = player.protocol.cues[1].name
-            player.click(player.piece(OpenBox(1, "C")), ev.CueOpened(cue=cue, side="C"))
+            player.click(player.widget(OpenBox(1, "C")), ev.CueOpened(cue=cue, side="C"))
             chosen = len(player.events(ev.ChoiceMade))
             player.xdotool("key", "c")
             processes.wait_until(lambda before=chosen: player.events(ev.ChoiceMade)[before:])

@@ -203,7 +203,7 @@ class WindowPlayer(Onlooker):
         session = self.session
         return self.layout.widgets(board_at(session, session.latest_trial, stage, points=points))
 
-    def piece(self, target, stage=TrialStage.SEARCH):
+    def widget(self, target, stage=TrialStage.SEARCH):
         """The part of the board that takes presses for `target`, as it should look now."""
         widgets = self.board_widgets(stage)
         return next(widget for widget in widgets if widget.target == target)
@@ -234,15 +234,15 @@ class WindowPlayer(Onlooker):
         """Open a whole row, and wait until it shows."""
         for side in self.protocol.sides if self.protocol.board.reveal is Reveal.CELL else [None]:
             self.click(
-                self.piece(OpenBox(cue, side)), ev.CueOpened(cue=self.protocol.cues[cue].name, side=side)
+                self.widget(OpenBox(cue, side)), ev.CueOpened(cue=self.protocol.cues[cue].name, side=side)
             )
             wait_until(lambda: isinstance(self.events(object)[-1], ev.Shown))
 
     def choose(self, side):
-        self.click(self.piece(ChooseOption(side)), ev.ChoiceMade(choice=side))
+        self.click(self.widget(ChooseOption(side)), ev.ChoiceMade(choice=side))
         if levels := self.protocol.board.confidence_levels:
             self._click_once_settled(
-                [self.piece(RateConfidence(levels), TrialStage.CONFIDENCE)], ev.ConfidenceRated(level=levels)
+                [self.widget(RateConfidence(levels), TrialStage.CONFIDENCE)], ev.ConfidenceRated(level=levels)
             )
 
     def take_the_best(self, trial):
@@ -308,7 +308,7 @@ class WindowPlayer(Onlooker):
 
     def _sees_choice(self):
         shown = self.events((ev.Shown, ev.TrialStarted, ev.SessionResumed))[-1]
-        return isinstance(shown, ev.Shown) and self.sees([self.piece(ChooseOption("A"))])
+        return isinstance(shown, ev.Shown) and self.sees([self.widget(ChooseOption("A"))])
 
     def _answer(self, session):
         """Give consent, the right answer or a rating, if that is what the screen asks for."""

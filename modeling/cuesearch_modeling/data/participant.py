@@ -256,7 +256,7 @@ class Task:
 
     def discriminates(self, item: Item, cue: int) -> bool:
         """Return whether an item's options differ on a cue, by more than its tolerance."""
-        return self.cues.definitions[cue].differs(item.values(cue))
+        return self.cues.definitions[cue].discriminates(item.values(cue))
 
 
 def cue_decisions(task: Task, trial: Trial) -> TrialDecisions:

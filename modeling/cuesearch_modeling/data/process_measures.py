@@ -6,8 +6,8 @@ import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from cuesearch_modeling.data.conduct import accuracy, blind_share, median_response_seconds
 from cuesearch_modeling.data.participant import CellOpening, Participant, Task, Trial
+from cuesearch_modeling.data.quality_checks import accuracy, blind_share, median_response_seconds
 
 
 def cells_opened(trial: Trial) -> int | None:

@@ -4,8 +4,8 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from cuesearch_modeling.data.conduct import UNFINISHED
 from cuesearch_modeling.data.participant import Participant
+from cuesearch_modeling.data.quality_checks import UNFINISHED
 from cuesearch_shared.errors import listed, quoted
 from cuesearch_shared.ids import id_warnings
 from cuesearch_shared.session.events import SessionKind

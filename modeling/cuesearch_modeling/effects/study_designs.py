@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.effects.design import EffectsDesign
-from cuesearch_modeling.effects.formula import EffectsQuestion, resolve_terms
 from cuesearch_modeling.effects.grouping import Omission, find_cohorts, omit_or_refuse, refuse_if_only_omitted
+from cuesearch_modeling.effects.question import EffectsQuestion, resolve_terms
 from cuesearch_shared.errors import CuesearchError, quoted
 from cuesearch_shared.session.events import SessionKind
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import partial
 
 from cuesearch_modeling.data.columns import ColumnValue
-from cuesearch_modeling.data.conduct import is_blind
 from cuesearch_modeling.data.participant import Participant, Trial
 from cuesearch_modeling.data.process_measures import (
     cells_opened,
@@ -17,6 +16,7 @@ from cuesearch_modeling.data.process_measures import (
     session_summary,
     strategy_measure,
 )
+from cuesearch_modeling.data.quality_checks import is_blind
 from cuesearch_modeling.data.tables.files import is_exported
 from cuesearch_modeling.data.variables.lookup import (
     AbsentVariableError,

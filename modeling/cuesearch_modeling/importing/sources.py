@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from cuesearch_modeling.importing.layout import Box
+from cuesearch_modeling.importing.board_names import Box
 from cuesearch_shared.errors import InputError, Problem, quoted
 from cuesearch_shared.ids import loose_key
 from cuesearch_shared.tables.cells import TableReader, TableRow

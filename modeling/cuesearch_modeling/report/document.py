@@ -18,10 +18,10 @@ from cuesearch_modeling.figures.pdf import svg_as_pdf
 from cuesearch_modeling.figures.text_direction import HtmlIsolator
 from cuesearch_modeling.groups.fit import ProgressCallback, ignore_progress
 from cuesearch_modeling.models.catalog import ModelOptions
-from cuesearch_modeling.report.answers import plan_analyses
+from cuesearch_modeling.report.analyses import plan_analyses
 from cuesearch_modeling.report.formatting import format_count, join_words
 from cuesearch_modeling.report.outline import ReportOutline, build_outline
-from cuesearch_modeling.report.parts import FIGURE_NAME, Figure, Finding, Heading, LeftOut, Notes, Table
+from cuesearch_modeling.report.parts import FIGURE_NAME, Figure, Finding, Heading, LeftOut, Notes, ReportTable
 from cuesearch_modeling.report.question import ReportRequest
 from cuesearch_modeling.report.sections.methods import REFERENCES
 from cuesearch_shared.errors import CuesearchError
@@ -41,7 +41,7 @@ def write_report(
     *,
     figures: Path | None = None,
     figure_format: FigureFormat = "svg",
-    watch: ProgressCallback = ignore_progress,
+    on_progress: ProgressCallback = ignore_progress,
 ) -> list[str]:
     """Write the report to `out` and, if a folder `figures` is given, each figure to a file in it.
 
@@ -56,7 +56,7 @@ def write_report(
     damage_warnings: list[str] = []
     notes = session_notes(study, damage_warnings)
     study = replace(study, notes=tuple(dict.fromkeys([*study.notes, *damage_warnings])))
-    outline = build_outline(study, notes, request, plans, not_planned, watch)
+    outline = build_outline(study, notes, request, plans, not_planned, on_progress)
 
     svgs = {part.name: part.drawing.to_svg() for part in outline.parts if isinstance(part, Figure)}
     write_file(out, _render_page(study, notes, outline, svgs).encode())
@@ -115,7 +115,7 @@ def _template_environment(user_texts: Iterable[str]) -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.tests.update(
-        table=lambda part: isinstance(part, Table),
+        table=lambda part: isinstance(part, ReportTable),
         figure=lambda part: isinstance(part, Figure),
         left_out=lambda part: isinstance(part, LeftOut),
         heading=lambda part: isinstance(part, Heading),

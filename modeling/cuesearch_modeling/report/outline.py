@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from cuesearch_modeling.data.session_notes import SessionNote
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.groups.fit import ProgressCallback
-from cuesearch_modeling.report.answers import PlannedAnalysis, run_analysis
+from cuesearch_modeling.report.analyses import PlannedAnalysis, run_analysis
 from cuesearch_modeling.report.classified_people import classify_study
 from cuesearch_modeling.report.formatting import format_count
 from cuesearch_modeling.report.group_fits import fit_groups
-from cuesearch_modeling.report.parts import Figure, LeftOut, Notes, ReportPart, Table
+from cuesearch_modeling.report.parts import Figure, LeftOut, Notes, ReportPart, ReportTable
 from cuesearch_modeling.report.progress import participant_progress
 from cuesearch_modeling.report.question import ReportRequest
 from cuesearch_modeling.report.sections.classifications import classifications_section
@@ -119,10 +119,10 @@ def _pointer_to_notes(notes: Sequence[SessionNote]) -> list[ReportPart]:
     ]
 
 
-def _notes_table(notes: Sequence[SessionNote]) -> Table:
+def _notes_table(notes: Sequence[SessionNote]) -> ReportTable:
     rows = [[note.participant, note.text] for note in notes]
-    return Table(
-        "Notes on the sessions", ["Participant", "Note"], rows, words=2, note="A note excludes nobody."
+    return ReportTable(
+        "Notes on the sessions", ["Participant", "Note"], rows, text_columns=2, note="A note excludes nobody."
     )
 
 

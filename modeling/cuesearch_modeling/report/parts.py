@@ -14,11 +14,11 @@ FIGURE_NAME = re.compile(
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     """A numbered table whose entries are already formatted.
 
     Attributes:
-        words: how many columns, from the left, hold text. The others hold numbers.
+        text_columns: how many columns, from the left, hold text. The others hold numbers.
         note: the small print below the table.
         spans: a row of headings above `headings`, each with the number of columns that it covers.
         is_folded: whether the table, if it is long, stays closed until the reader clicks on it.
@@ -27,13 +27,13 @@ class Table:
     title: str
     headings: Sequence[str]
     rows: Sequence[Sequence[str]]
-    words: int
+    text_columns: int
     note: str = ""
     spans: Sequence[tuple[str, int]] = ()
     is_folded: bool = False
 
     def is_number_column(self, index: int) -> bool:
-        return index >= self.words
+        return index >= self.text_columns
 
 
 @dataclass(frozen=True)
@@ -97,4 +97,4 @@ class Notes:
     lines: Sequence[str]
 
 
-type ReportPart = str | Table | Figure | LeftOut | Heading | Finding | Notes  # a string is a paragraph
+type ReportPart = str | ReportTable | Figure | LeftOut | Heading | Finding | Notes  # a string is a paragraph

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.variables.lookup import declared_factors
-from cuesearch_modeling.effects.formula import EffectsQuestion
+from cuesearch_modeling.effects.question import EffectsQuestion
 from cuesearch_shared.protocol.schema import Stopping
 
 COMPARE_CONDITIONS = EffectsQuestion(between=("condition",))

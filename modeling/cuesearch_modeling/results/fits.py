@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from cuesearch_modeling.data.conduct import timeout_warnings
 from cuesearch_modeling.data.participant import Participant
+from cuesearch_modeling.data.quality_checks import timeout_warnings
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.models.catalog import STRATEGY_MODELS, ModelOptions, fit_model, model_family
 from cuesearch_modeling.models.fit import Fit, ModelFit, NotApplicableError

@@ -9,8 +9,8 @@ from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
 
-from cuesearch_modeling.data.conduct import broken_exclusion_rules
 from cuesearch_modeling.data.participant import Participant
+from cuesearch_modeling.data.quality_checks import broken_exclusion_rules
 from cuesearch_shared import limits
 from cuesearch_shared.errors import EventError
 from cuesearch_shared.files import atomic

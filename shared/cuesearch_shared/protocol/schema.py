@@ -157,7 +157,7 @@ class Cue(Struct, frozen=True, kw_only=True):
         """Return the digest of the picture that shows a value, or "" if there is none."""
         return self.level_pictures[int(value)] if self.level_pictures else ""
 
-    def differs(self, values: Sequence[float]) -> bool:
+    def discriminates(self, values: Sequence[float]) -> bool:
         """Return whether the cue discriminates between any two of these values."""
         return self.favours(max(values), min(values)) != 0
 

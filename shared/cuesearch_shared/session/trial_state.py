@@ -215,7 +215,7 @@ class TrialState:
         return [(cue, option) for option in self.item.sides]
 
     def _discriminates(self, cue: int) -> bool:
-        return self.protocol.cues[cue].differs(self.item.values(cue))
+        return self.protocol.cues[cue].discriminates(self.item.values(cue))
 
     def _mark_opened(self, cue: int, side: Side | None) -> None:
         self._opened_cells.update(self._cells_of_box(cue, side))

@@ -5,12 +5,7 @@ These structs are sent to the booths, so their field names are part of docs/wire
 
 from msgspec import Struct, field
 
-from cuesearch_shared.protocol.labels import CANNOT_TELL as CANNOT_TELL
-from cuesearch_shared.protocol.labels import DECISIVE as DECISIVE
-from cuesearch_shared.protocol.labels import MIXTURE as MIXTURE
-from cuesearch_shared.protocol.labels import NONE_OF_THESE as NONE_OF_THESE
-from cuesearch_shared.protocol.labels import SWITCHED as SWITCHED
-from cuesearch_shared.protocol.labels import UNDECIDED as UNDECIDED
+from cuesearch_shared.protocol.labels import DECISIVE, UNDECIDED
 
 _TIE_TOLERANCE = 1e-9  # probabilities that are closer than this differ only by rounding
 

@@ -26,7 +26,7 @@ from cuesearch_shared.storage.annotations import (
     SessionAnnotations,
     TakeBack,
 )
-from support.sitting import Sitting
+from support.session_driver import SessionDriver
 
 WHEN = "2026-03-01T09:30:00+00:00"
 TYPEFACE = Typeface("")
@@ -246,13 +246,13 @@ def test_a_session_that_turns_out_to_be_finished_while_the_window_is_open_can_be
 
 
 def test_a_participant_who_is_left_alone_sees_only_their_last_page_and_can_do_nothing(study):
-    sitting = Sitting(study(1, condition="secret", pay=Pay(currency="EUR", base=5)))
-    sitting.to_board()
-    sitting.press(ChooseOption("A"))
-    sitting.to_board()
+    driver = SessionDriver(study(1, condition="secret", pay=Pay(currency="EUR", base=5)))
+    driver.to_board()
+    driver.press(ChooseOption("A"))
+    driver.to_board()
     desk = Desk(finished=tuple(map(finished, ["someone else", *"12345", "p"])))
     desk.click("Pilot session")
-    desk.controller.show_session_end(sitting.session, attended=False)
+    desk.controller.show_session_end(driver.session, attended=False)
     desk.draw()
     desk.controls.escape()
     desk.controls.ask_to_close()
@@ -274,11 +274,11 @@ def test_a_participant_who_is_left_alone_sees_only_their_last_page_and_can_do_no
     ],
 )
 def test_the_desk_says_why_a_session_ended_early_and_the_participant_is_not_told(study, how, words):
-    sitting, desk = Sitting(study()), Desk()
-    sitting.flow.stop()
-    desk.controller.show_session_end(sitting.session, **how, attended=False)
+    driver, desk = SessionDriver(study()), Desk()
+    driver.flow.stop()
+    desk.controller.show_session_end(driver.session, **how, attended=False)
     assert ("Please call the experimenter" in desk.words(), words in desk.words()) == (True, False)
-    desk.controller.show_session_end(sitting.session, **how, attended=True)
+    desk.controller.show_session_end(driver.session, **how, attended=True)
     desk.controller.show_notes(["The log was restored."])
     desk.controls.shift_escape()
     assert words in desk.words().partition("The log was restored.")[0] != desk.words()

@@ -22,7 +22,7 @@ from cuesearch_shared.protocol.standard_texts import untranslated_keys
 from cuesearch_shared.session.events import SessionKind
 from cuesearch_shared.session.session_state import Session
 from support.board_views import FirstBoard
-from support.sitting import Sitting
+from support.session_driver import SessionDriver
 
 SIZE = 1024, 768
 CELLS = 'reveal = "cell"\n'
@@ -133,12 +133,12 @@ def test_pictures_come_from_the_log_and_a_value_only_once_it_is_open(flats, tmp_
 
 
 def test_no_picture_is_decoded_once_the_session_is_under_way(flats):
-    sitting, size = Sitting(flats(CELLS + ROWS, options=7, pictures=True)), (1367, 769)
-    typeface = Typeface.for_protocol(sitting.session.protocol)
-    controls = SessionControls(sitting.flow, lambda: sitting.now, size, typeface)
+    driver, size = SessionDriver(flats(CELLS + ROWS, options=7, pictures=True)), (1367, 769)
+    typeface = Typeface.for_protocol(driver.session.protocol)
+    controls = SessionControls(driver.flow, lambda: driver.now, size, typeface)
     before = pictures.fit_picture.cache_info()
-    sitting.to_board()
-    sitting.press(*(OpenBox(0, side) for side in "ABCDEFG"))
+    driver.to_board()
+    driver.press(*(OpenBox(0, side) for side in "ABCDEFG"))
     for widget in controls.next_widgets():
         paint(widget, typeface)
     after = pictures.fit_picture.cache_info()

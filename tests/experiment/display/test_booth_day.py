@@ -124,7 +124,7 @@ def test_a_session_is_run_and_paid_and_another_booths_is_resumed(display, progra
         player.reach_trial()
         limit = player.path.stat().st_size + 20
         resource.prlimit(booth.pid, resource.RLIMIT_FSIZE, (limit, resource.RLIM_INFINITY))
-        player.tap(player.piece(OpenBox(0)))
+        player.tap(player.widget(OpenBox(0)))
         assistant.come_back(player.protocol.text.stopped, player.typeface)
         failure = (
             f"007: The session was stopped. Cannot write to {player.path}: File too large. "

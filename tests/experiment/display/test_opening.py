@@ -5,17 +5,17 @@ import pytest
 from cuesearch_experiment.simulation.participant import simulate_session
 from cuesearch_experiment.task.screens import Button, ChooseOption, ImportancePage, OpenBox, RateImportance
 from cuesearch_shared.session import events as ev
-from support.sitting import Sitting
-from support.window_sitting import WindowSitting
+from support.controls_driver import ControlsDriver
+from support.session_driver import SessionDriver
 
 CELLS = 'reveal = "cell"\n'
 HOVER = 'opening = "hover"\nhover_seconds = 0.25\ncue_cost = 1\n'
 
 
 def at_board(protocol):
-    sitting = WindowSitting(protocol)
-    sitting.to_board()
-    return sitting, sitting.session.current_trial
+    driver = ControlsDriver(protocol)
+    driver.to_board()
+    return driver, driver.session.current_trial
 
 
 def looks(trial):
@@ -27,131 +27,131 @@ def values_shown(widgets):
 
 
 def test_a_box_closes_at_the_next_click_and_every_opening_counts(flats):
-    sitting, trial = at_board(flats(CELLS + 'opening = "click-close"\nmax_openings = 3\ncue_cost = 2'))
-    sitting.press(OpenBox(1, "A"), OpenBox(1, "A"), OpenBox(2, "D"))
-    assert values_shown(sitting.look()) == [OpenBox(2, "D")]
-    sitting.press(OpenBox(1, "A"), OpenBox(2, "B"), ChooseOption("C"))
+    driver, trial = at_board(flats(CELLS + 'opening = "click-close"\nmax_openings = 3\ncue_cost = 2'))
+    driver.press(OpenBox(1, "A"), OpenBox(1, "A"), OpenBox(2, "D"))
+    assert values_shown(driver.look()) == [OpenBox(2, "D")]
+    driver.press(OpenBox(1, "A"), OpenBox(2, "B"), ChooseOption("C"))
     assert (looks(trial), trial.points) == ([(1, "A", 1.0), (2, "D", 1.0), (1, "A", 1.0)], -6)
-    assert [event.target for event in sitting.events(ev.ClickIgnored)] == ["open c1 A", "open c2 B"]
+    assert [event.target for event in driver.events(ev.ClickIgnored)] == ["open c1 A", "open c2 B"]
 
 
 def test_a_box_opens_under_a_resting_pointer_and_closes_when_it_leaves(flats):
-    sitting, trial = at_board(flats(CELLS + HOVER))
-    sitting.flow.point_at(OpenBox(1, "A"))
-    assert values_shown(sitting.look(0.125)) == []
-    sitting.flow.point_at(OpenBox(1, "B"))
-    assert values_shown(sitting.look(0.125)) == []
-    sitting.flow.point_at(OpenBox(1, "B"))
-    assert values_shown(sitting.look(0.125)) == [OpenBox(1, "B")]
-    sitting.look(2)
-    sitting.flow.point_at(None)
-    assert values_shown(sitting.look()) == []
+    driver, trial = at_board(flats(CELLS + HOVER))
+    driver.flow.point_at(OpenBox(1, "A"))
+    assert values_shown(driver.look(0.125)) == []
+    driver.flow.point_at(OpenBox(1, "B"))
+    assert values_shown(driver.look(0.125)) == []
+    driver.flow.point_at(OpenBox(1, "B"))
+    assert values_shown(driver.look(0.125)) == [OpenBox(1, "B")]
+    driver.look(2)
+    driver.flow.point_at(None)
+    assert values_shown(driver.look()) == []
     assert (looks(trial), trial.points) == ([(1, "B", 2.0)], -1)
 
 
 def test_a_slow_frame_does_not_open_a_box_that_the_pointer_has_left(flats):
-    sitting, trial = at_board(flats(CELLS + HOVER))
-    sitting.flow.point_at(OpenBox(1, "A"))
-    sitting.now += 5
-    sitting.flow.point_at(None)
-    sitting.look()
+    driver, trial = at_board(flats(CELLS + HOVER))
+    driver.flow.point_at(OpenBox(1, "A"))
+    driver.now += 5
+    driver.flow.point_at(None)
+    driver.look()
     assert trial.openings == []
 
 
 def test_neither_a_click_nor_the_last_trial_gets_round_the_rest(flats):
-    sitting, trial = at_board(flats(CELLS + HOVER))
-    sitting.press(OpenBox(1, "A"))
-    sitting.press(ChooseOption("A"), after=0.125)
-    sitting.flow.point_at(OpenBox(2, "A"))  # in the gap
-    sitting.to_board()
-    sitting.look(9)
-    assert trial.openings == sitting.session.current_trial.openings == []
+    driver, trial = at_board(flats(CELLS + HOVER))
+    driver.press(OpenBox(1, "A"))
+    driver.press(ChooseOption("A"), after=0.125)
+    driver.flow.point_at(OpenBox(2, "A"))  # in the gap
+    driver.to_board()
+    driver.look(9)
+    assert trial.openings == driver.session.current_trial.openings == []
 
 
 def test_a_box_that_is_left_during_its_delay_is_never_shown(flats):
-    sitting, trial = at_board(flats(CELLS + HOVER + "opening_delay_seconds = 1"))
-    sitting.flow.point_at(OpenBox(1, "A"))
-    sitting.look(0.25)
-    sitting.flow.point_at(OpenBox(2, "A"))
-    assert values_shown(sitting.look(0.25)) == values_shown(sitting.look(0.75)) == []
-    assert values_shown(sitting.look(0.25)) == [OpenBox(2, "A")]
+    driver, trial = at_board(flats(CELLS + HOVER + "opening_delay_seconds = 1"))
+    driver.flow.point_at(OpenBox(1, "A"))
+    driver.look(0.25)
+    driver.flow.point_at(OpenBox(2, "A"))
+    assert values_shown(driver.look(0.25)) == values_shown(driver.look(0.75)) == []
+    assert values_shown(driver.look(0.25)) == [OpenBox(2, "A")]
     assert (looks(trial), trial.points) == ([(2, "A", None)], -1)
-    assert [event.cue for event in sitting.events(ev.Shown) if event.cue] == ["c2"]
+    assert [event.cue for event in driver.events(ev.Shown) if event.cue] == ["c2"]
 
 
 def test_a_row_that_is_left_during_its_delay_does_not_end_the_search(flats):
-    sitting, trial = at_board(
+    driver, trial = at_board(
         flats(HOVER + 'opening_delay_seconds = 1\nstopping = "forced"\nmax_openings = 1')
     )
-    sitting.flow.point_at(OpenBox(0))
-    sitting.look(0.25)
+    driver.flow.point_at(OpenBox(0))
+    driver.look(0.25)
     assert (trial.searched, trial.openings_left) == ([0], 0)
-    sitting.flow.point_at(None)
+    driver.flow.point_at(None)
     assert (trial.searched, trial.openings_left) == ([], 1)
     assert (trial.may_choose(), trial.may_open(1, None)) == (False, True)
 
 
 def test_a_box_that_was_read_stays_read_when_a_second_opening_is_cut_short(flats):
-    sitting, trial = at_board(flats(HOVER + "opening_delay_seconds = 1"))
+    driver, trial = at_board(flats(HOVER + "opening_delay_seconds = 1"))
     for cue, waits in [(0, [0.25, 1.25]), (1, [0.25]), (0, [0.25])]:
-        sitting.flow.point_at(OpenBox(cue))
+        driver.flow.point_at(OpenBox(cue))
         for seconds in waits:
-            sitting.look(seconds)
-    sitting.flow.point_at(None)
+            driver.look(seconds)
+    driver.flow.point_at(None)
     assert (len(trial.openings), trial.searched, trial.discriminated) == (1, [0], True)
     assert (trial.was_opened(0, "B"), trial.was_opened(1, "B")) == (True, False)
 
 
 @pytest.mark.parametrize(("options_in", "axis"), [("columns", 0), ("rows", 1)])
 def test_a_pointer_goes_along_a_whole_row_in_one_opening(flats, options_in, axis):
-    sitting, trial = at_board(flats(f'{HOVER}options_in = "{options_in}"'))
-    first, *_, last = [widget.rect for widget in sitting.look() if widget.target == OpenBox(1)]
+    driver, trial = at_board(flats(f'{HOVER}options_in = "{options_in}"'))
+    first, *_, last = [widget.rect for widget in driver.look() if widget.target == OpenBox(1)]
     place = [first.left + 1, first.top + 1]
-    sitting.controls.point(*place)
-    assert len(values_shown(sitting.look())) == 4
+    driver.controls.point(*place)
+    assert len(values_shown(driver.look())) == 4
     for pixel in range(first[axis], last[axis] + last[axis + 2]):
         place[axis] = pixel
-        sitting.controls.point(*place)
-    assert (len(trial.openings), sitting.events(ev.CueClosed)) == (1, [])
+        driver.controls.point(*place)
+    assert (len(trial.openings), driver.events(ev.CueClosed)) == (1, [])
 
 
 @pytest.mark.parametrize(("options_in", "cell"), [("columns", (1, "C")), ("rows", (2, "B"))])
 def test_keys_reach_any_cell_without_opening_those_on_the_way(flats, options_in, cell):
-    sitting, trial = at_board(flats(f'{CELLS}{HOVER}options_in = "{options_in}"', options=7))
-    assert values_shown(sitting.keys("down down right right enter")) == [OpenBox(*cell)]
-    assert values_shown(sitting.keys("left")) == []
-    sitting.keys("h g")
+    driver, trial = at_board(flats(f'{CELLS}{HOVER}options_in = "{options_in}"', options=7))
+    assert values_shown(driver.keys("down down right right enter")) == [OpenBox(*cell)]
+    assert values_shown(driver.keys("left")) == []
+    driver.keys("h g")
     assert ([look[:2] for look in looks(trial)], trial.choice) == ([cell], "G")
 
 
 def test_every_cue_is_rated_before_the_task_and_a_rating_can_be_changed(flats):
-    sitting = WindowSitting(flats("importance_levels = 7", cues=12))
-    sitting.keys("enter 7 6 9 5 4 3 enter")
-    assert sitting.session.importance_ratings == {0: 7, 1: 6, 2: 5, 3: 4, 4: 3}
-    sitting.press(Button.NEXT)
-    sitting.keys("2 1 down 1")  # the first 1 is for a cue on the next sheet
-    assert sitting.session.importance_ratings == {0: 1, 1: 6, 2: 5, 3: 4, 4: 3, 5: 2}
-    sitting.keys("up enter 1 1 1 1 1 1")
-    assert isinstance(sitting.flow.screen, ImportancePage)
-    sitting.keys("enter")
-    assert sitting.session.current_trial is not None
+    driver = ControlsDriver(flats("importance_levels = 7", cues=12))
+    driver.keys("enter 7 6 9 5 4 3 enter")
+    assert driver.session.importance_ratings == {0: 7, 1: 6, 2: 5, 3: 4, 4: 3}
+    driver.press(Button.NEXT)
+    driver.keys("2 1 down 1")  # the first 1 is for a cue on the next sheet
+    assert driver.session.importance_ratings == {0: 1, 1: 6, 2: 5, 3: 4, 4: 3, 5: 2}
+    driver.keys("up enter 1 1 1 1 1 1")
+    assert isinstance(driver.flow.screen, ImportancePage)
+    driver.keys("enter")
+    assert driver.session.current_trial is not None
 
 
 def test_the_board_can_show_the_ratings_as_weights(flats):
-    sitting = WindowSitting(flats("importance_levels = 9\nshow_weights = true"))
-    sitting.press(Button.NEXT, RateImportance(0, 9), RateImportance(1, 7), RateImportance(2, 8), Button.NEXT)
-    sitting.to_board()
-    assert {"7", "8", "9"} <= {widget.text for widget in sitting.look()}
+    driver = ControlsDriver(flats("importance_levels = 9\nshow_weights = true"))
+    driver.press(Button.NEXT, RateImportance(0, 9), RateImportance(1, 7), RateImportance(2, 8), Button.NEXT)
+    driver.to_board()
+    assert {"7", "8", "9"} <= {widget.text for widget in driver.look()}
 
 
 def test_a_resumed_session_keeps_its_ratings(flats):
-    sitting = Sitting(flats("importance_levels = 3"))
-    sitting.press(Button.NEXT, RateImportance(1, 3))
-    resumed = Sitting(entries=sitting.entries)
+    driver = SessionDriver(flats("importance_levels = 3"))
+    driver.press(Button.NEXT, RateImportance(1, 3))
+    resumed = SessionDriver(entries=driver.entries)
     assert resumed.flow.screen.ratings == ((0, None), (1, 3), (2, None))
     resumed.press(RateImportance(0, 1), RateImportance(2, 1), Button.NEXT)
     resumed.to_board()
-    assert Sitting(entries=resumed.entries).to_board() == [sitting.session.protocol.text.resumed]
+    assert SessionDriver(entries=resumed.entries).to_board() == [driver.session.protocol.text.resumed]
 
 
 @pytest.mark.parametrize("opening", ["click-stay", "click-close", "hover"])

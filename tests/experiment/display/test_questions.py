@@ -26,7 +26,7 @@ from cuesearch_shared.protocol.questionnaire import (
     TypedText,
 )
 from cuesearch_shared.protocol.texts import Texts
-from support.window_sitting import WindowSitting
+from support.controls_driver import ControlsDriver
 
 FIRST = {"text": "Well?", "when": QuestionTiming.BEFORE}
 AGE = TypedNumber(name="age", minimum=18, maximum=99, whole=True, **FIRST)
@@ -41,9 +41,9 @@ def typeface():
 @pytest.fixture
 def asked(study):
     def make(*questions):
-        sitting = WindowSitting(study(questionnaire=questions))
-        sitting.look()
-        return sitting
+        driver = ControlsDriver(study(questionnaire=questions))
+        driver.look()
+        return driver
 
     return make
 
@@ -54,16 +54,16 @@ def field_of(typeface, text, caret=None):
 
 
 def test_choices_and_scales_are_answered_by_keys_alone(asked):
-    sitting = asked(
+    driver = asked(
         SingleChoice(name="one", answers=("a", "b", "c"), **FIRST),
         MultipleChoice(name="some", answers=("a", "b", "c"), **FIRST),
         RatingScale(name="from_0", minimum=0, maximum=10, **FIRST),
         RatingScale(name="signed", minimum=-3, maximum=3, **FIRST),
         RatingScale(name="optional", required=False, **FIRST),
     )
-    assert "Please answer this question." in [widget.text for widget in sitting.keys("9 enter")]
-    sitting.keys("2 enter  down space 3 shift+tab enter  0 enter  right right space down enter  enter")
-    assert sitting.session.responses == {
+    assert "Please answer this question." in [widget.text for widget in driver.keys("9 enter")]
+    driver.keys("2 enter  down space 3 shift+tab enter  0 enter  right right space down enter  enter")
+    assert driver.session.responses == {
         "one": "b",
         "some": ("a", "c"),
         "from_0": 0,
@@ -73,55 +73,55 @@ def test_choices_and_scales_are_answered_by_keys_alone(asked):
 
 
 def test_a_number_out_of_range_is_put_right_and_back_brings_it_up_again(asked):
-    sitting = asked(AGE, WHY)
-    sitting.controls.type_text("230")
-    assert [widget.text for widget in sitting.keys("enter")].count("Type a whole number from 18 to 99.") == 2
-    sitting.controls.edit(EditCommand.BACKSPACE)
-    sitting.look()
-    sitting.controls.press_key("enter")
-    sitting.controls.type_text("\n")  # the same key, as text
-    sitting.controls.type_text("late")
-    assert (sitting.session.responses, sitting.widget(FocusTextBox()).typed) == ({"age": 23}, EditableText())
-    sitting.click(Button.BACK)
-    assert sitting.widget(FocusTextBox()).typed == EditableText("23", 2)
+    driver = asked(AGE, WHY)
+    driver.controls.type_text("230")
+    assert [widget.text for widget in driver.keys("enter")].count("Type a whole number from 18 to 99.") == 2
+    driver.controls.edit(EditCommand.BACKSPACE)
+    driver.look()
+    driver.controls.press_key("enter")
+    driver.controls.type_text("\n")  # the same key, as text
+    driver.controls.type_text("late")
+    assert (driver.session.responses, driver.widget(FocusTextBox()).typed) == ({"age": 23}, EditableText())
+    driver.click(Button.BACK)
+    assert driver.widget(FocusTextBox()).typed == EditableText("23", 2)
 
 
 def test_in_a_text_every_key_is_text_until_tab_leaves_it(asked):
-    sitting = asked(AGE, WHY)
-    sitting.controls.type_text("23")
-    sitting.keys("enter")
+    driver = asked(AGE, WHY)
+    driver.controls.type_text("23")
+    driver.keys("enter")
     for key, text in [("a", "a"), ("space", " "), ("1", "1"), ("enter", "\n"), ("", "e"), ("", "\u0301")]:
-        sitting.controls.press_key(key)
-        sitting.controls.type_text(text)
-    sitting.keys("tab")
-    sitting.controls.type_text("lost")
-    box = sitting.widget(FocusTextBox()).rect
-    sitting.controls.click(box.left + 2, box.top + 2)
-    sitting.controls.type_text("שלום 😀 ")
-    sitting.keys("tab enter")
-    assert sitting.session.responses["why"] == "שלום 😀 a 1\né"
+        driver.controls.press_key(key)
+        driver.controls.type_text(text)
+    driver.keys("tab")
+    driver.controls.type_text("lost")
+    box = driver.widget(FocusTextBox()).rect
+    driver.controls.click(box.left + 2, box.top + 2)
+    driver.controls.type_text("שלום 😀 ")
+    driver.keys("tab enter")
+    assert driver.session.responses["why"] == "שלום 😀 a 1\né"
 
 
 def test_a_full_answer_takes_no_more_and_loses_nothing_from_its_end(asked):
-    sitting, full = asked(WHY), "word " * (limits.MAX_TYPED_CHARACTERS // 5 - 1) + "last."
-    sitting.controls.type_text(full)
-    sitting.controls.edit(EditCommand.UP)
-    sitting.controls.type_text("x")
-    sitting.click(Button.NEXT)
-    assert sitting.session.responses["why"] == full
+    driver, full = asked(WHY), "word " * (limits.MAX_TYPED_CHARACTERS // 5 - 1) + "last."
+    driver.controls.type_text(full)
+    driver.controls.edit(EditCommand.UP)
+    driver.controls.type_text("x")
+    driver.click(Button.NEXT)
+    assert driver.session.responses["why"] == full
 
 
 def test_escape_does_not_skip_a_debriefing(study):
-    sitting = WindowSitting(study(1, text=Texts(debriefing=("It was a test.",))))
-    sitting.to_board()
-    sitting.keys("a")
+    driver = ControlsDriver(study(1, text=Texts(debriefing=("It was a test.",))))
+    driver.to_board()
+    driver.keys("a")
     for _ in range(9):
-        sitting.look()
-    sitting.controls.escape()
-    assert sitting.flow.screen.text == "It was a test."
-    sitting.keys("enter")
-    sitting.controls.escape()
-    assert (sitting.flow.screen, sitting.controls.left_by_experimenter) == (None, False)
+        driver.look()
+    driver.controls.escape()
+    assert driver.flow.screen.text == "It was a test."
+    driver.keys("enter")
+    driver.controls.escape()
+    assert (driver.flow.screen, driver.controls.left_by_experimenter) == (None, False)
 
 
 def test_the_caret_goes_the_way_of_the_arrow_in_either_direction(typeface):

@@ -50,7 +50,7 @@ def test_quick_held_and_double_clicks_each_count_once_and_the_keyboard_plays_too
     with booth(folder, "--windowed", LC_ALL="C") as (process, player):
         player.reach_trial()
         first, second, choose = (
-            player.over(player.piece(t)) for t in (OpenBox(2), OpenBox(0), ChooseOption("B"))
+            player.over(player.widget(t)) for t in (OpenBox(2), OpenBox(0), ChooseOption("B"))
         )
         tap = ("click", "--delay", 0, 1)
         # A stopped process finds all of these waiting in a single frame.
@@ -69,9 +69,9 @@ def test_quick_held_and_double_clicks_each_count_once_and_the_keyboard_plays_too
         assert len(player.session.trials) == 2
         assert [event.target for event in player.events(ev.ClickIgnored)] == ["open park", "choose B"]
 
-        pieces = player.board_widgets(points=player.session.points - 2)
-        assert {"Grünfläche", "有轨电车", "<b>Shop</b> {x}"} <= {piece.text for piece in pieces}
-        wait_until(lambda: player.sees(pieces))
+        widgets = player.board_widgets(points=player.session.points - 2)
+        assert {"Grünfläche", "有轨电车", "<b>Shop</b> {x}"} <= {widget.text for widget in widgets}
+        wait_until(lambda: player.sees(widgets))
         player.xdotool("key", "3", "Down", "space", "b")
         (trial,) = wait_until(lambda: player.session.trials[2:])
         assert (trial.searched, trial.choice) == ([1, 2, 0], "B")
@@ -89,7 +89,7 @@ def test_a_board_of_pictures_is_rated_hovered_over_and_chosen_from(booth, flats,
     with booth(tmp_path / "flats") as (process, player):
         player.reach_trial()
         assert player.session.importance_ratings == {0: 1, 1: 2, 2: 3}
-        picture, passed, number = (player.piece(OpenBox(*at)) for at in [(0, "D"), (2, "A"), (1, "C")])
+        picture, passed, number = (player.widget(OpenBox(*at)) for at in [(0, "D"), (2, "A"), (1, "C")])
         process.send_signal(signal.SIGSTOP)  # so that the pass is brief however slow the machine is
         player.xdotool(*player.over(passed), *player.over(picture))
         process.send_signal(signal.SIGCONT)
@@ -97,7 +97,7 @@ def test_a_board_of_pictures_is_rated_hovered_over_and_chosen_from(booth, flats,
         player.xdotool(*player.over(number))
         wait_until(lambda: player.sees([picture]))
         wait_until(lambda: len(player.session.current_trial.openings) == 2)
-        player.xdotool(*player.over(player.piece(ChooseOption("A"))))
+        player.xdotool(*player.over(player.widget(ChooseOption("A"))))
         wait_until(lambda: player.sees([number]))
         player.xdotool("key", "Down", "Return")
         wait_until(lambda: player.session.current_trial.openings_left == 0)
@@ -180,7 +180,7 @@ def test_a_killed_session_resumes_in_the_middle_of_its_trial_and_a_full_disk_sto
         player.reach_trial()
         limit = player.path.stat().st_size + 20
         resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (limit, limit))
-        player.tap(player.piece(OpenBox(0)))
+        player.tap(player.widget(OpenBox(0)))
         assert process.wait(60) == 1
     assert "Cannot write to" in process.printed()
     assert player.path.read_bytes().startswith(before)

@@ -14,16 +14,16 @@ from cuesearch_shared.protocol.texts import Texts
 from cuesearch_shared.session import events as ev
 from cuesearch_shared.session.session_state import Session
 from support.designs import HASTE, factor, question, study
-from support.sitting import Sitting
+from support.session_driver import SessionDriver
 
 INTERLEAVED = '[design]\norder = "interleaved"\n'
 
 
 def pages_before_each_trial(protocol):
-    sitting, read = Sitting(protocol), []
-    for _ in range(sitting.session.planned_trials):
-        read.append(sitting.to_board())
-        sitting.press(ChooseOption("A"))
+    driver, read = SessionDriver(protocol), []
+    for _ in range(driver.session.planned_trials):
+        read.append(driver.to_board())
+        driver.press(ChooseOption("A"))
     return read
 
 

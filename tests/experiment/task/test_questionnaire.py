@@ -19,7 +19,7 @@ from cuesearch_shared.protocol.schema import design_cell_protocols
 from cuesearch_shared.session import events as ev
 from cuesearch_shared.session.session_state import Session
 from support.designs import HASTE, question, study
-from support.sitting import Sitting
+from support.session_driver import SessionDriver
 
 ABC = 'answers = ["a", "b", "c"]'
 AGE = question("age", "number", "before", "minimum = 18\nmaximum = 99\nwhole = true")
@@ -38,7 +38,7 @@ WHOLE = (
 
 
 def asked(folder, kind, more="", text=""):
-    return Sitting(study(folder, f"[text]\n{text}\n" + question("q", kind, "before", more))[0])
+    return SessionDriver(study(folder, f"[text]\n{text}\n" + question("q", kind, "before", more))[0])
 
 
 def reread(entries):
@@ -96,52 +96,52 @@ def test_a_session_cut_off_after_any_event_ends_as_it_would_have(tmp_path, order
 
 
 def test_whoever_declines_is_asked_nothing(tmp_path):
-    sitting = Sitting(study(tmp_path, WHOLE)[0])
-    assert sitting.press(Button.DECLINE).buttons == (Button.FINISH,)
-    assert story(sitting.entries) == "consent end"
+    driver = SessionDriver(study(tmp_path, WHOLE)[0])
+    assert driver.press(Button.DECLINE).buttons == (Button.FINISH,)
+    assert story(driver.entries) == "consent end"
 
 
 def test_the_last_questions_follow_the_rating_and_come_before_the_end_and_the_debriefing(tmp_path):
     text = '[task]\nconfidence_levels = 3\n[text]\ndebriefing = "Why."\n' + question("q", "scale")
-    sitting = Sitting(study(tmp_path, text)[0])
+    driver = SessionDriver(study(tmp_path, text)[0])
     for _ in range(2):
-        sitting.to_board()
-        sitting.press(ChooseOption("A"), RateConfidence(2))
-    sitting.wait(2)
-    assert isinstance(sitting.wait(), QuestionnairePage)
-    sitting.flow.stop()
-    assert sitting.session.ended.ending is ev.Ending.STOPPED
-    again = Sitting(entries=sitting.entries)
+        driver.to_board()
+        driver.press(ChooseOption("A"), RateConfidence(2))
+    driver.wait(2)
+    assert isinstance(driver.wait(), QuestionnairePage)
+    driver.flow.stop()
+    assert driver.session.ended.ending is ev.Ending.STOPPED
+    again = SessionDriver(entries=driver.entries)
     again.press(Button.NEXT, PickAnswer(6), Button.NEXT)
     assert again.wait() == TextPage("Why.")
     assert (again.session.responses, again.session.ended.ending) == ({"q": 7}, ev.Ending.COMPLETED)
 
 
 def test_a_required_question_waits_and_an_optional_one_can_be_passed_over(tmp_path):
-    sitting = asked(tmp_path, "single", ABC)
-    assert sitting.press(Button.NEXT).notice == "Please answer this question."
-    sitting.press(PickAnswer(0), PickAnswer(2), PickAnswer(2), PickAnswer(9), SetTypedText("x"), Button.NEXT)
-    assert sitting.session.responses == {"q": "c"}
-    sitting = asked(tmp_path, "single", ABC + "\nrequired = false")
-    assert sitting.press(PickAnswer(1), PickAnswer(1)).hint == "You may leave this out."
-    sitting.press(Button.NEXT)
-    assert reread(sitting.entries).responses == {"q": None}
+    driver = asked(tmp_path, "single", ABC)
+    assert driver.press(Button.NEXT).notice == "Please answer this question."
+    driver.press(PickAnswer(0), PickAnswer(2), PickAnswer(2), PickAnswer(9), SetTypedText("x"), Button.NEXT)
+    assert driver.session.responses == {"q": "c"}
+    driver = asked(tmp_path, "single", ABC + "\nrequired = false")
+    assert driver.press(PickAnswer(1), PickAnswer(1)).hint == "You may leave this out."
+    driver.press(Button.NEXT)
+    assert reread(driver.entries).responses == {"q": None}
 
 
 def test_ticks_are_kept_in_the_order_of_the_answers_and_a_double_click_is_one(tmp_path):
-    sitting = asked(tmp_path, "multiple", ABC)
-    sitting.press(PickAnswer(2), PickAnswer(1), PickAnswer(1), PickAnswer(0))
-    sitting.press(PickAnswer(0), after=0.1)
-    sitting.press(Button.NEXT)
-    assert reread(sitting.entries).responses == {"q": ("a", "c")}
+    driver = asked(tmp_path, "multiple", ABC)
+    driver.press(PickAnswer(2), PickAnswer(1), PickAnswer(1), PickAnswer(0))
+    driver.press(PickAnswer(0), after=0.1)
+    driver.press(Button.NEXT)
+    assert reread(driver.entries).responses == {"q": ("a", "c")}
 
 
 def test_a_scale_has_its_numbers_and_labels(tmp_path):
-    sitting = asked(tmp_path, "scale", 'minimum = -1\nmaximum = 2\nlabels = ["No", "Yes"]')
-    page = sitting.flow.screen
+    driver = asked(tmp_path, "scale", 'minimum = -1\nmaximum = 2\nlabels = ["No", "Yes"]')
+    page = driver.flow.screen
     assert (page.choices, page.scale_labels) == (("−1", "0", "1", "2"), ("No", "", "", "Yes"))
-    sitting.press(PickAnswer(1), Button.NEXT)
-    assert sitting.session.responses == {"q": 0}
+    driver.press(PickAnswer(1), Button.NEXT)
+    assert driver.session.responses == {"q": 0}
 
 
 @pytest.mark.parametrize(
@@ -156,16 +156,16 @@ def test_a_scale_has_its_numbers_and_labels(tmp_path):
     ],
 )
 def test_a_number_as_people_type_it(tmp_path, typed, mark, number):
-    sitting = asked(tmp_path, "number", "minimum = 0\nmaximum = 2000", f'decimal_mark = "{mark}"')
-    sitting.press(SetTypedText(typed), Button.NEXT)
-    assert sitting.session.responses == {"q": number}
+    driver = asked(tmp_path, "number", "minimum = 0\nmaximum = 2000", f'decimal_mark = "{mark}"')
+    driver.press(SetTypedText(typed), Button.NEXT)
+    assert driver.session.responses == {"q": number}
 
 
 @pytest.mark.parametrize("typed", ["17", "100", "20.5", "twenty", "nan", "1e999", "2 0", "9" * 5000], ids=len)
 def test_a_number_that_does_not_fit_is_asked_for_again_even_if_optional(tmp_path, typed):
-    sitting = Sitting(study(tmp_path, AGE + "required = false")[0])
-    assert sitting.press(SetTypedText(typed), Button.NEXT).notice == "Type a whole number from 18 to 99."
-    assert sitting.session.responses == {}
+    driver = SessionDriver(study(tmp_path, AGE + "required = false")[0])
+    assert driver.press(SetTypedText(typed), Button.NEXT).notice == "Type a whole number from 18 to 99."
+    assert driver.session.responses == {}
 
 
 @pytest.mark.parametrize(
@@ -178,20 +178,20 @@ def test_a_number_that_does_not_fit_is_asked_for_again_even_if_optional(tmp_path
     ids=["any script", "tidied", "long"],
 )
 def test_typed_text_reaches_the_log_as_text(tmp_path, typed, kept):
-    sitting = asked(tmp_path, "text")
-    sitting.press(SetTypedText(typed), Button.NEXT)
-    assert reread(sitting.entries).responses == {"q": kept or typed}
+    driver = asked(tmp_path, "text")
+    driver.press(SetTypedText(typed), Button.NEXT)
+    assert reread(driver.entries).responses == {"q": kept or typed}
 
 
 def test_back_shows_the_earlier_answer_even_after_a_resume_and_the_last_one_counts(tmp_path):
-    first = Sitting(study(tmp_path, AGE + question("hand", "single", "before", ABC))[0])
+    first = SessionDriver(study(tmp_path, AGE + question("hand", "single", "before", ABC))[0])
     assert first.flow.screen.buttons == (Button.NEXT,)
     first.press(SetTypedText("52"), Button.NEXT)
-    sitting = Sitting(entries=first.entries)
-    assert sitting.press(PickAnswer(1), Button.BACK).typed == "52"
-    assert sitting.press(SetTypedText("25"), Button.NEXT).chosen == {1}
-    assert isinstance(sitting.press(Button.NEXT), TextPage)
-    assert reread(sitting.entries).responses == {"age": 25, "hand": "b"}
+    driver = SessionDriver(entries=first.entries)
+    assert driver.press(PickAnswer(1), Button.BACK).typed == "52"
+    assert driver.press(SetTypedText("25"), Button.NEXT).chosen == {1}
+    assert isinstance(driver.press(Button.NEXT), TextPage)
+    assert reread(driver.entries).responses == {"age": 25, "hand": "b"}
 
 
 @pytest.mark.parametrize(
@@ -208,9 +208,9 @@ def test_back_shows_the_earlier_answer_even_after_a_resume_and_the_last_one_coun
     ],
 )
 def test_a_log_cannot_hold_a_response_that_does_not_fit(tmp_path, name, response):
-    sitting = Sitting(study(tmp_path, WHOLE)[0])
+    driver = SessionDriver(study(tmp_path, WHOLE)[0])
     with pytest.raises(EventError, match=name):
-        sitting.flow.controller.log(ev.Responded(name=name, response=response), sitting.now)
+        driver.flow.controller.log(ev.Responded(name=name, response=response), driver.now)
 
 
 @pytest.mark.parametrize(

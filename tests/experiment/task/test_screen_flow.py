@@ -23,7 +23,7 @@ from cuesearch_shared.protocol.texts import Texts
 from cuesearch_shared.session import events as ev
 from cuesearch_shared.session.board_model import BoxState
 from cuesearch_shared.strategies.built_in import verdict_words
-from support.sitting import Sitting
+from support.session_driver import SessionDriver
 
 THIRD_DIFFERS = [([1, 0, 1, 1], [1, 0, 0, 0])] * 3
 FIXED = {"shuffle_sides": False}
@@ -61,53 +61,55 @@ def test_nothing_is_shuffled_where_the_protocol_says_so(study):
 
 def test_consent_instructions_and_questions_come_first(study):
     question = Question(text="Q?", answers=("no", "yes"), correct="yes")
-    sitting = Sitting(study(text=Texts(consent="May we?", instructions=("1", "2")), questions=(question,)))
-    assert sitting.press(Button.NEXT).text == "May we?"
-    assert sitting.press(Button.AGREE, Button.NEXT, Button.BACK).text == "1"
-    assert sitting.press(Button.NEXT, Button.NEXT).notice == ""
-    assert sitting.press(PickAnswer(0)).notice == Texts().try_again
-    assert sitting.press(PickAnswer(1)) == BlankScreen()
-    assert [given.answer for given in sitting.session.comprehension_answers] == ["no", "yes"]
+    driver = SessionDriver(
+        study(text=Texts(consent="May we?", instructions=("1", "2")), questions=(question,))
+    )
+    assert driver.press(Button.NEXT).text == "May we?"
+    assert driver.press(Button.AGREE, Button.NEXT, Button.BACK).text == "1"
+    assert driver.press(Button.NEXT, Button.NEXT).notice == ""
+    assert driver.press(PickAnswer(0)).notice == Texts().try_again
+    assert driver.press(PickAnswer(1)) == BlankScreen()
+    assert [given.answer for given in driver.session.comprehension_answers] == ["no", "yes"]
 
 
 def test_a_wrong_answer_opens_the_way_back_to_the_instructions(study):
     questions = tuple(Question(text=text, answers=("no", "yes"), correct="yes") for text in ("P?", "Q?"))
-    sitting = Sitting(study(text=Texts(instructions=("1", "2")), questions=questions))
-    assert sitting.press(Button.NEXT, Button.NEXT, PickAnswer(1), Button.BACK).text == "Q?"
-    assert sitting.press(PickAnswer(0), Button.BACK).text == "2"
-    assert sitting.press(PickAnswer(1), Button.BACK).text == "1"
-    assert Sitting(entries=sitting.entries).flow.screen.text == "Q?"
-    assert sitting.press(Button.NEXT, Button.NEXT).text == "Q?"
-    assert sitting.press(PickAnswer(1)) == BlankScreen()
-    assert (sitting.session.wrong_answers, len(sitting.events(ev.InstructionsRead))) == (1, 2)
+    driver = SessionDriver(study(text=Texts(instructions=("1", "2")), questions=questions))
+    assert driver.press(Button.NEXT, Button.NEXT, PickAnswer(1), Button.BACK).text == "Q?"
+    assert driver.press(PickAnswer(0), Button.BACK).text == "2"
+    assert driver.press(PickAnswer(1), Button.BACK).text == "1"
+    assert SessionDriver(entries=driver.entries).flow.screen.text == "Q?"
+    assert driver.press(Button.NEXT, Button.NEXT).text == "Q?"
+    assert driver.press(PickAnswer(1)) == BlankScreen()
+    assert (driver.session.wrong_answers, len(driver.events(ev.InstructionsRead))) == (1, 2)
 
 
 def test_declining_ends_the_log_at_once(study):
-    sitting = Sitting(study(text=Texts(consent="May we?")))
-    assert sitting.press(Button.DECLINE).text == Texts().declined
-    assert sitting.session.ended.ending is ev.Ending.DECLINED
-    assert sitting.press(Button.FINISH) is None
+    driver = SessionDriver(study(text=Texts(consent="May we?")))
+    assert driver.press(Button.DECLINE).text == Texts().declined
+    assert driver.session.ended.ending is ev.Ending.DECLINED
+    assert driver.press(Button.FINISH) is None
 
 
 def test_a_double_click_turns_one_page_and_gives_no_rating(study):
     """PsychoPy 5164: one press reached the next screen."""
-    sitting = Sitting(study(text=Texts(instructions=("1", "2", "3")), board={"confidence_levels": 3}))
-    assert sitting.press(Button.NEXT, Button.NEXT, after=0.15).text == "2"
-    sitting.to_board()
-    sitting.press(ChooseOption("A"), RateConfidence(1), after=0.15)
-    assert sitting.session.latest_trial.confidence is None
+    driver = SessionDriver(study(text=Texts(instructions=("1", "2", "3")), board={"confidence_levels": 3}))
+    assert driver.press(Button.NEXT, Button.NEXT, after=0.15).text == "2"
+    driver.to_board()
+    driver.press(ChooseOption("A"), RateConfidence(1), after=0.15)
+    assert driver.session.latest_trial.confidence is None
 
 
 def test_blocks_open_with_their_pages(study):
     protocol, text = study(2, practice=1, rules={"reward": 3}, board=FIXED), Texts()
     second = replace(protocol.blocks[1], name="second", introduction="Now this.")
-    sitting = Sitting(replace(protocol, blocks=(*protocol.blocks, second)))
+    driver = SessionDriver(replace(protocol, blocks=(*protocol.blocks, second)))
     read, progress = [], []
     for _ in range(5):
-        read.append(sitting.to_board())
-        screen = sitting.flow.screen
+        read.append(driver.to_board())
+        screen = driver.flow.screen
         progress.append((screen.board.trials_done + 1, screen.board.trial_count, shown_points(screen)))
-        sitting.press(ChooseOption("A"))
+        driver.press(ChooseOption("A"))
     assert read == [
         [*text.instructions, text.practice_start],
         [text.practice_end],
@@ -116,8 +118,8 @@ def test_blocks_open_with_their_pages(study):
         [],
     ]
     assert progress == [(1, 1, 0), (1, 4, 0), (2, 4, 3), (3, 4, 6), (4, 4, 9)]
-    assert sitting.to_board() == [f"{text.goodbye}\n\nPoints: 12"]
-    assert sitting.session.ended.ending is ev.Ending.COMPLETED
+    assert driver.to_board() == [f"{text.goodbye}\n\nPoints: 12"]
+    assert driver.session.ended.ending is ev.Ending.COMPLETED
 
 
 @pytest.mark.parametrize(
@@ -125,74 +127,76 @@ def test_blocks_open_with_their_pages(study):
     [(Stopping.FORCED, [0, 2], ["choose B", "open c3"]), (Stopping.AFTER_FIRST, [0, 2, 3], ["choose B"])],
 )
 def test_the_stopping_regime_is_enforced(study, stopping, opened, ignored):
-    sitting = Sitting(study(THIRD_DIFFERS, board={"stopping": stopping}))
-    sitting.to_board()
-    sitting.press(OpenBox(0), ChooseOption("B"), OpenBox(2), OpenBox(3), ChooseOption("A"))
-    assert (sitting.session.latest_trial.searched, sitting.session.latest_trial.choice) == (opened, "A")
-    assert [event.target for event in sitting.events(ev.ClickIgnored)] == ignored
+    driver = SessionDriver(study(THIRD_DIFFERS, board={"stopping": stopping}))
+    driver.to_board()
+    driver.press(OpenBox(0), ChooseOption("B"), OpenBox(2), OpenBox(3), ChooseOption("A"))
+    assert (driver.session.latest_trial.searched, driver.session.latest_trial.choice) == (opened, "A")
+    assert [event.target for event in driver.events(ev.ClickIgnored)] == ignored
 
 
 @pytest.mark.parametrize("stopping", Stopping)
 @pytest.mark.parametrize("reveal", [Reveal.ROW, Reveal.CELL])
 def test_a_pair_with_no_discriminating_cue_traps_nobody(study, stopping, reveal):
-    sitting = Sitting(study([([1, 0, 1, 0], [1, 0, 1, 0])], board={"stopping": stopping, "reveal": reveal}))
-    sitting.to_board()
+    driver = SessionDriver(
+        study([([1, 0, 1, 0], [1, 0, 1, 0])], board={"stopping": stopping, "reveal": reveal})
+    )
+    driver.to_board()
     sides = "AB" if reveal is Reveal.CELL else [None]
-    sitting.press(*(OpenBox(cue, side) for cue in range(4) for side in sides), ChooseOption("B"))
-    assert sitting.session.latest_trial.choice == "B"
+    driver.press(*(OpenBox(cue, side) for cue in range(4) for side in sides), ChooseOption("B"))
+    assert driver.session.latest_trial.choice == "B"
 
 
 def test_an_opening_delay_holds_the_board_and_a_timeout_keeps_its_clicks(study):
     rules = {"opening_delay_seconds": 2, "deadline_seconds": 5, "cue_cost": 1, "feedback": False}
-    sitting = Sitting(study(rules=rules))
-    sitting.to_board()
-    screen = sitting.press(OpenBox(0), OpenBox(1), ChooseOption("A"))
+    driver = SessionDriver(study(rules=rules))
+    driver.to_board()
+    screen = driver.press(OpenBox(0), OpenBox(1), ChooseOption("A"))
     assert (waiting_cues(screen), shown_points(screen)) == ([0], -1)
     assert screen.board.time_left == Texts().time_left.format(seconds=4)
-    assert waiting_cues(sitting.wait(1)) == []
-    sitting.press(OpenBox(1), after=1)
-    screen = sitting.press(ChooseOption("A"), after=1.5)
+    assert waiting_cues(driver.wait(1)) == []
+    driver.press(OpenBox(1), after=1)
+    screen = driver.press(ChooseOption("A"), after=1.5)
     assert (screen.stage, waiting_cues(screen)) == (TrialStage.FEEDBACK, [1])
-    trial = sitting.session.latest_trial
+    trial = driver.session.latest_trial
     assert (trial.timed_out, trial.choice, trial.searched) == (True, None, [0, 1])
-    assert [event.cue for event in sitting.events(ev.Shown)] == [None, "c0", None]
-    assert sitting.wait(1) == BlankScreen()
+    assert [event.cue for event in driver.events(ev.Shown)] == [None, "c0", None]
+    assert driver.wait(1) == BlankScreen()
 
 
 def test_the_score_does_not_give_the_answer_away(study):
-    sitting = Sitting(study(rules={"reward": 5}, board={"confidence_levels": 3, **FIXED}))
-    sitting.to_board()
-    screen = sitting.press(ChooseOption("A"))
+    driver = SessionDriver(study(rules={"reward": 5}, board={"confidence_levels": 3, **FIXED}))
+    driver.to_board()
+    screen = driver.press(ChooseOption("A"))
     assert (screen.stage, shown_points(screen)) == (TrialStage.CONFIDENCE, 0)
-    screen = sitting.press(RateConfidence(2))
-    assert (screen.stage, shown_points(screen), sitting.session.latest_trial.confidence) == (
+    screen = driver.press(RateConfidence(2))
+    assert (screen.stage, shown_points(screen), driver.session.latest_trial.confidence) == (
         TrialStage.FEEDBACK,
         5,
         2,
     )
 
-    silent = Sitting(study(rules={"reward": 5, "feedback": False}, board=FIXED))
+    silent = SessionDriver(study(rules={"reward": 5, "feedback": False}, board=FIXED))
     silent.to_board()
     assert silent.press(ChooseOption("A")) == BlankScreen()
     assert (shown_points(silent.wait()), silent.session.points) == (0, 5)
 
 
 def test_resume_asks_for_a_rating_that_was_cut_off(study):
-    sitting = Sitting(study(board={"confidence_levels": 3}))
-    sitting.to_board()
-    sitting.press(ChooseOption("A"))
-    sitting.flow.stop()
-    resumed = Sitting(entries=sitting.entries)
+    driver = SessionDriver(study(board={"confidence_levels": 3}))
+    driver.to_board()
+    driver.press(ChooseOption("A"))
+    driver.flow.stop()
+    resumed = SessionDriver(entries=driver.entries)
     assert resumed.flow.screen.text == Texts().resumed
     assert resumed.press(Button.NEXT).stage is TrialStage.CONFIDENCE
 
 
 def test_a_stop_after_the_last_choice_is_a_completed_session(study):
-    sitting = Sitting(study(1))
-    sitting.to_board()
-    sitting.press(ChooseOption("A"))
-    sitting.flow.stop()
-    assert sitting.session.ended.ending is ev.Ending.COMPLETED
+    driver = SessionDriver(study(1))
+    driver.to_board()
+    driver.press(ChooseOption("A"))
+    driver.flow.stop()
+    assert driver.session.ended.ending is ev.Ending.COMPLETED
 
 
 @pytest.mark.parametrize(
@@ -209,12 +213,12 @@ def test_a_stop_after_the_last_choice_is_a_completed_session(study):
 )
 def test_only_fresh_advice_within_the_block_is_taken(study, classified, adaptive, trials, slot, started):
     protocol = study(3, steering=Steering(adaptive_items=adaptive))
-    sitting = Sitting(replace(protocol, blocks=protocol.blocks * 2))
-    sitting.to_board()
-    sitting.press(ChooseOption("A"))
-    sitting.flow.controller.advice = classified(trials, next_slot=slot)
-    sitting.to_board()
-    assert (sitting.session.current_trial.slot, sitting.session.current_trial.advised) == started
+    driver = SessionDriver(replace(protocol, blocks=protocol.blocks * 2))
+    driver.to_board()
+    driver.press(ChooseOption("A"))
+    driver.flow.controller.advice = classified(trials, next_slot=slot)
+    driver.to_board()
+    assert (driver.session.current_trial.slot, driver.session.current_trial.advised) == started
 
 
 @pytest.mark.parametrize(
@@ -243,23 +247,25 @@ def test_stop_when_sure_needs_the_minimum_and_a_real_verdict(study, classified, 
 def test_the_participant_sees_a_strategy_only_where_the_protocol_asks(
     study, classified, show, advised, label
 ):
-    sitting = Sitting(study(1, steering=Steering(show_strategy=bool(show))))
-    sitting.to_board()
-    sitting.press(ChooseOption("A"))
-    sitting.flow.controller.advice = classified(1) if advised else None
-    read = "".join(sitting.to_board())
+    driver = SessionDriver(study(1, steering=Steering(show_strategy=bool(show))))
+    driver.to_board()
+    driver.press(ChooseOption("A"))
+    driver.flow.controller.advice = classified(1) if advised else None
+    read = "".join(driver.to_board())
     assert [name for name, words in verdict_words().items() if words in read] == ([label] if label else [])
-    assert sitting.session.strategy_shown == label
+    assert driver.session.strategy_shown == label
 
 
 def test_a_stop_once_the_classification_is_sure_and_all_is_answered_is_complete(study, classified):
     why = TypedText(name="why", text="Why?")
-    sitting = Sitting(study(3, steering=Steering(stop_when_sure=0.9, minimum_trials=1), questionnaire=(why,)))
-    sitting.to_board()
-    sitting.press(ChooseOption("A"))
-    sitting.flow.controller.advice = classified(1, "take-the-best", 0.99)
-    sitting.wait(5)
-    assert sitting.wait(5).name == "why"
-    sitting.press(SetTypedText("Because."), Button.NEXT)
-    sitting.flow.stop()
-    assert sitting.session.ended.ending is ev.Ending.SURE
+    driver = SessionDriver(
+        study(3, steering=Steering(stop_when_sure=0.9, minimum_trials=1), questionnaire=(why,))
+    )
+    driver.to_board()
+    driver.press(ChooseOption("A"))
+    driver.flow.controller.advice = classified(1, "take-the-best", 0.99)
+    driver.wait(5)
+    assert driver.wait(5).name == "why"
+    driver.press(SetTypedText("Because."), Button.NEXT)
+    driver.flow.stop()
+    assert driver.session.ended.ending is ev.Ending.SURE

@@ -12,9 +12,9 @@ from cuesearch_modeling.classify.summary.flags import verdict_notes
 from cuesearch_modeling.data.participant import Trial
 from cuesearch_modeling.data.study import Study
 from cuesearch_shared.loading.protocol_folder import load_protocol
+from cuesearch_shared.protocol.labels import NONE_OF_THESE, SWITCHED, UNDECIDED
 from cuesearch_shared.protocol.schema import Item, Stopping
 from cuesearch_shared.strategies.built_in import verdict_words
-from cuesearch_shared.wire.classification import NONE_OF_THESE, SWITCHED, UNDECIDED
 from support.processes import csv_of
 from support.simulations import CITIES, OPEN_CITIES, right_at_trial_10, simulated
 from support.small_cases import cues_with, erratic, participant

@@ -5,9 +5,9 @@ import re
 import pytest
 
 import cuesearch
-from cuesearch_modeling.data.conduct import is_blind
 from cuesearch_modeling.data.participant import CellOpening, RowOpening
 from cuesearch_modeling.data.process_measures import mean_payne_index
+from cuesearch_modeling.data.quality_checks import is_blind
 from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_modeling.data.study import load_study
 from cuesearch_shared.errors import CuesearchError, InputError

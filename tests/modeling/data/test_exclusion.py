@@ -5,8 +5,8 @@ from dataclasses import replace as changed
 import pytest
 from msgspec.structs import replace
 
-from cuesearch_modeling.data.conduct import broken_exclusion_rules
 from cuesearch_modeling.data.participant import Participant, Trial
+from cuesearch_modeling.data.quality_checks import broken_exclusion_rules
 from cuesearch_modeling.data.study import load_study
 from cuesearch_shared.loading.protocol_folder import load_protocol
 from cuesearch_shared.protocol.schema import Exclusion, Item

@@ -4,8 +4,8 @@ import pytest
 from formulaic.parser import DefaultFormulaParser
 
 import cuesearch
-from cuesearch_modeling.effects.formula import EffectsQuestion, resolve_terms
 from cuesearch_modeling.effects.formula_parser import parse_formula
+from cuesearch_modeling.effects.question import EffectsQuestion, resolve_terms
 from cuesearch_modeling.effects.terms import term_name
 from cuesearch_shared.errors import CuesearchError
 

@@ -9,7 +9,7 @@ from scipy import stats
 
 import cuesearch
 from cuesearch_modeling.data.study import Study
-from cuesearch_modeling.effects.formula import EffectsQuestion
+from cuesearch_modeling.effects.question import EffectsQuestion
 from cuesearch_modeling.effects.study_designs import build_designs
 from cuesearch_shared.errors import CuesearchError
 from support.commands import csv_of, invoke

@@ -216,7 +216,7 @@ def test_what_the_solver_prints_is_not_in_the_output(tmp_path, monkeypatch, capf
         c_library.puts(b"debugging")
         return milp(*arguments, **options)
 
-    monkeypatch.setattr("cuesearch_modeling.planning.design.milp", talkative)
+    monkeypatch.setattr("cuesearch_modeling.planning.item_selection.milp", talkative)
     (tmp_path / "cues.csv").write_text(THREE_CUES)
     design(tmp_path / "cues.csv", "--pairs 10 --no-statistics --out", tmp_path / "items.csv")
     c_library.puts(b"afterwards")

@@ -12,9 +12,9 @@ import cuesearch
 from cuesearch_experiment.simulation.behaviour import behaviour_named
 from cuesearch_experiment.simulation.population import Population, parse_effects
 from cuesearch_modeling.effects import study_designs
-from cuesearch_modeling.effects.formula import EffectsQuestion
+from cuesearch_modeling.effects.question import EffectsQuestion
 from cuesearch_modeling.groups.nuts import sampler
-from cuesearch_modeling.report.answers import plan_analyses
+from cuesearch_modeling.report.analyses import plan_analyses
 from cuesearch_modeling.report.document import write_report
 from cuesearch_modeling.report.question import ReportRequest
 from cuesearch_modeling.report.sections.design import design_section
@@ -53,7 +53,9 @@ def numbers_in(words):
 
 def test_a_designed_study_needs_no_option_and_leads_with_its_answer(counterbalanced, tmp_path):
     steps = []
-    assert write_report(counterbalanced, tmp_path / "r.html", watch=lambda *step: steps.append(step)) == []
+    assert (
+        write_report(counterbalanced, tmp_path / "r.html", on_progress=lambda *step: steps.append(step)) == []
+    )
     report = read(tmp_path / "r.html")
     assert [each.text for each in report.select("h2")][:3] == ["Design", "Effects", "Strategies"]
     assert figures(report)[:3] == ["effect-1", "strategies-1", "strategies-2"]

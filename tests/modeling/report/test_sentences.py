@@ -10,8 +10,8 @@ from cuesearch_modeling.effects.estimates import EffectEstimate
 from cuesearch_modeling.effects.terms import Contrast
 from cuesearch_modeling.effects.variables import Variable
 from cuesearch_modeling.report.prose.outcomes import parameter_outcome
-from cuesearch_modeling.report.prose.readings import TermSummary
 from cuesearch_modeling.report.prose.sentences import EvidenceStrength, effect_sentence, evidence_strength
+from cuesearch_modeling.report.prose.summaries import TermSummary
 from cuesearch_shared.wire.classification import ParameterEstimate
 
 SHARE = "the share of trials decided by one reason"

@@ -1,6 +1,6 @@
 import random
 
-from support.mishaps import MISHAPS, one_session
+from support.failures import MISHAPS, one_session
 
 
 def test_a_session_outlives_every_kind_of_mishap():

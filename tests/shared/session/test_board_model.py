@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from cuesearch_experiment.task.screens import ChooseOption, OpenBox, TrialScreen, TrialStage
 from cuesearch_shared.protocol.schema import OpeningMode, Reveal, Stopping
 from cuesearch_shared.session.board_model import BoardModel, BoxState
-from support.sitting import Sitting
+from support.session_driver import SessionDriver
 
 CUES, SIDES = range(4), "AB"
 CELLS = list(product(CUES, SIDES))
@@ -25,11 +25,11 @@ def one_item_study(study, values, correct, rules, board):
 
 
 def boards_before_feedback(protocol, actions):
-    sitting = Sitting(protocol)
-    sitting.to_board()
-    screens = [sitting.flow.screen]
+    driver = SessionDriver(protocol)
+    driver.to_board()
+    screens = [driver.flow.screen]
     for action in actions:
-        screens += [sitting.press(action, after=0), sitting.wait(0.2), sitting.wait(0.2)]
+        screens += [driver.press(action, after=0), driver.wait(0.2), driver.wait(0.2)]
     trial_screens = [screen for screen in screens if isinstance(screen, TrialScreen)]
     return [screen.board for screen in trial_screens if screen.stage is not TrialStage.FEEDBACK]
 
@@ -75,9 +75,9 @@ def test_items_that_differ_only_in_closed_values_and_the_right_answer_have_equal
 def test_an_open_value_and_the_feedback_do_show(study):
     def boards(value, correct):
         values = dict.fromkeys(CELLS, value)
-        sitting = Sitting(one_item_study(study, values, correct, {}, {"shuffle_sides": False}))
-        sitting.to_board()
-        return sitting.press(OpenBox(0)).board, sitting.press(ChooseOption("A")).board
+        driver = SessionDriver(one_item_study(study, values, correct, {}, {"shuffle_sides": False}))
+        driver.to_board()
+        return driver.press(OpenBox(0)).board, driver.press(ChooseOption("A")).board
 
     (opened_no, right), (opened_yes, wrong) = boards(0, "A"), boards(1, "B")
     assert open_cells(opened_no) == open_cells(opened_yes) == {(0, "A"), (0, "B")}
@@ -87,8 +87,8 @@ def test_an_open_value_and_the_feedback_do_show(study):
 
 
 def test_a_board_comes_back_whole_from_json(flats):
-    sitting = Sitting(flats('reveal = "cell"\nconfidence_levels = 3\ncue_cost = 1', pictures=True))
-    sitting.to_board()
+    driver = SessionDriver(flats('reveal = "cell"\nconfidence_levels = 3\ncue_cost = 1', pictures=True))
+    driver.to_board()
     for action in (OpenBox(0, "C"), ChooseOption("B")):
-        board = sitting.press(action).board
+        board = driver.press(action).board
         assert msgspec.json.decode(msgspec.json.encode(board), type=BoardModel) == board

@@ -18,7 +18,7 @@ from cuesearch_shared.protocol.labels import CANNOT_TELL
 if TYPE_CHECKING:
     import pandas as pd
 
-    from cuesearch_modeling.effects.model_effects import ModelEffects
+    from cuesearch_modeling.effects.on_parameters.analysis import ModelEffects
     from cuesearch_modeling.groups.analysis import GroupAnalysis
 
 app = typer.Typer()
@@ -94,8 +94,8 @@ def group(
     It takes the models of fit, and clicks:search-and-stop and clicks:search-only.
     """
     from cuesearch_modeling.data.study import load_study
-    from cuesearch_modeling.effects.formula import EffectsQuestion
-    from cuesearch_modeling.effects.model_effects import analyse_effects
+    from cuesearch_modeling.effects.on_parameters.analysis import analyse_effects
+    from cuesearch_modeling.effects.question import EffectsQuestion
     from cuesearch_modeling.groups.analysis import analyse_groups
     from cuesearch_modeling.groups.fit import FitMethod
     from cuesearch_modeling.groups.progress import progress_bar

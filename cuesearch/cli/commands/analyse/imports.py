@@ -83,7 +83,7 @@ def mouselabweb(
     drop: DropOption = None,
 ) -> None:
     """Make a trials table from the raw files of MouselabWEB 1 or 2."""
-    from cuesearch_modeling.importing.layout import BoardNames
+    from cuesearch_modeling.importing.board_names import BoardNames
     from cuesearch_modeling.importing.mouselabweb.reader import READ_COLUMNS, read_downloads, read_pages
     from cuesearch_modeling.importing.mouselabweb.screen import read_screens
     from cuesearch_modeling.importing.output.study_folder import (
@@ -170,7 +170,7 @@ def table(
     drop: DropOption = None,
 ) -> None:
     """Make a trials table from any table with a row for each opening."""
-    from cuesearch_modeling.importing.layout import BoardNames
+    from cuesearch_modeling.importing.board_names import BoardNames
     from cuesearch_modeling.importing.long_table.columns import LongTableColumns
     from cuesearch_modeling.importing.long_table.reader import read_long_tables
     from cuesearch_modeling.importing.output.study_folder import (

@@ -64,7 +64,7 @@ def measures(
     """
     from cuesearch.cli.terminal.readable import readable_measures
     from cuesearch_modeling.data.study import load_study
-    from cuesearch_modeling.effects.measures import measures_by_level
+    from cuesearch_modeling.effects.on_measures.analysis import measures_by_level
     from cuesearch_shared.strategies.user_strategies import load_user_strategies
 
     study = load_study(data, reading).with_user_strategies(load_user_strategies(strategies))

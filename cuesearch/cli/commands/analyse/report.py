@@ -46,7 +46,7 @@ def report(
     With no factor named it takes the protocol's, or else the conditions.
     """
     from cuesearch_modeling.data.study import load_study
-    from cuesearch_modeling.effects.formula import EffectsQuestion
+    from cuesearch_modeling.effects.question import EffectsQuestion
     from cuesearch_modeling.groups.progress import progress_bar
     from cuesearch_modeling.report.document import write_report
     from cuesearch_modeling.report.question import ReportRequest
@@ -61,7 +61,7 @@ def report(
     request = ReportRequest(question, model or "", gamma, quick, seed)
     with progress_bar() as watch:
         failures = write_report(
-            study, out, request, figures=figures, figure_format=figure_format or "svg", watch=watch
+            study, out, request, figures=figures, figure_format=figure_format or "svg", on_progress=watch
         )
     for note in (*study.notes, *failures):
         say(f"Note: {note}")

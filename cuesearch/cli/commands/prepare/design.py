@@ -65,7 +65,7 @@ def design(
     from cuesearch_modeling.csv_output import csv_bytes
     from cuesearch_modeling.planning.candidates import candidates_from_objects, candidates_from_patterns
     from cuesearch_modeling.planning.check import check_item_selection
-    from cuesearch_modeling.planning.design import SelectionTargets, pick_items
+    from cuesearch_modeling.planning.item_selection import SelectionTargets, select_items
     from cuesearch_modeling.planning.items_table import items_frame
     from cuesearch_shared.loading.cue_tables.cue_table import read_cue_table
     from cuesearch_shared.strategies.user_strategies import load_user_strategies
@@ -110,7 +110,7 @@ def design(
         candidates = candidates_from_patterns(
             table, items, options, rng, has_answers=(statistics and has_validities) or bool(right)
         )
-    picked = pick_items(table, candidates, targets, rng, seconds)
+    picked = select_items(table, candidates, targets, rng, seconds)
     frame = items_frame([stated.cue for stated in table.stated], picked.items)
     atomic.write_file(out, csv_bytes(frame))
     show_check(check_item_selection(table, picked.items, weights, targets.strategies, user_strategies))

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from cuesearch_modeling.data.conduct import RunningShare, is_blind
 from cuesearch_modeling.data.participant import Task, Trial
+from cuesearch_modeling.data.quality_checks import RunningShare, is_blind
 from cuesearch_shared.protocol.schema import OPTIONS
 from cuesearch_shared.strategies.built_in import TAKE_THE_BEST, WEIGHTED_ADDITIVE
 

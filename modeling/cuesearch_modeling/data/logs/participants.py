@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from cuesearch_modeling.data.conduct import apply_min_trials, broken_exclusion_rules, is_unfinished
 from cuesearch_modeling.data.participant import Participant
+from cuesearch_modeling.data.quality_checks import apply_min_trials, broken_exclusion_rules, is_unfinished
 from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_modeling.data.variables.question_versions import separate_question_versions
 from cuesearch_shared.errors import quoted

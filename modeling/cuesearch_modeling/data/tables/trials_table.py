@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cuesearch_modeling.data.conduct import apply_min_trials
 from cuesearch_modeling.data.participant import Participant, Task, Trial
+from cuesearch_modeling.data.quality_checks import apply_min_trials
 from cuesearch_modeling.data.read_options import DEFAULT_OPTIONS, ReadOptions
 from cuesearch_modeling.data.tables.cues import resolve_cues
 from cuesearch_modeling.data.tables.exclusions import refuse_misspelt_excluded

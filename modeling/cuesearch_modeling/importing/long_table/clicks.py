@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from cuesearch_modeling.importing.layout import BoardNames, Box
+from cuesearch_modeling.importing.board_names import BoardNames, Box
 from cuesearch_modeling.importing.long_table.columns import LongTableColumns
 from cuesearch_modeling.importing.long_table.gaze import RowEvent
 from cuesearch_modeling.importing.long_table.lists import ListEntries, parse_names, parse_values

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
-from cuesearch_modeling.importing.layout import BoardNames
+from cuesearch_modeling.importing.board_names import BoardNames
 from cuesearch_modeling.importing.long_table.clicks import ClickReader
 from cuesearch_modeling.importing.long_table.columns import LongTableColumns
 from cuesearch_modeling.importing.long_table.gaze import find_openings

@@ -10,7 +10,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from cuesearch_modeling.importing.layout import BoardNames, Box
+from cuesearch_modeling.importing.board_names import BoardNames, Box
 from cuesearch_modeling.importing.sources import SourceOpening, SourceTrial, TableCell
 from cuesearch_shared.errors import quoted
 from cuesearch_shared.tables.cells import TableRow, word_key

@@ -8,8 +8,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 
+from cuesearch_modeling.importing.board_names import BoardNames
 from cuesearch_modeling.importing.files import DataFiles
-from cuesearch_modeling.importing.layout import BoardNames
 from cuesearch_modeling.importing.mouselabweb.events import read_events, split_at_loads
 from cuesearch_modeling.importing.mouselabweb.screen import ATTRIBUTE_ORDER, OPTION_ORDER
 from cuesearch_modeling.importing.sources import (

@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from cuesearch_modeling.importing.layout import BoardNames, Box
+from cuesearch_modeling.importing.board_names import BoardNames, Box
 from cuesearch_modeling.importing.sources import (
     SourceTrial,
     TableCell,

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from cuesearch_modeling.importing.layout import BoardNames, Box
+from cuesearch_modeling.importing.board_names import BoardNames, Box
 from cuesearch_modeling.importing.sources import SourceTrial, TableCell
 from cuesearch_shared.errors import InputError, quoted
 from cuesearch_shared.loading.cue_tables.item_columns import LETTERS

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from cuesearch_modeling.importing.layout import BoardNames
+from cuesearch_modeling.importing.board_names import BoardNames
 from cuesearch_modeling.importing.output.contradictions import report_contradictions
 from cuesearch_modeling.importing.output.displayed import displayed_values, opened_values
 from cuesearch_modeling.importing.sources import (

@@ -7,7 +7,7 @@ together decide which, so that F is an option among A to H, and means false besi
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cuesearch_modeling.importing.layout import BoardNames
+from cuesearch_modeling.importing.board_names import BoardNames
 from cuesearch_modeling.importing.option_names import OptionNaming
 from cuesearch_modeling.importing.output.items import TrialItem
 from cuesearch_modeling.importing.sources import SourceTrial, TableCell, distinct_cells

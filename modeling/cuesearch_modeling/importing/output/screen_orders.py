@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from cuesearch_modeling.importing.layout import BoardNames
+from cuesearch_modeling.importing.board_names import BoardNames
 from cuesearch_modeling.importing.output.items import TrialItem
 from cuesearch_modeling.importing.sources import (
     SourceTrial,

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_modeling.data.tables.rows import is_standard_column
 from cuesearch_modeling.data.tables.trials_table import read_trials_table
-from cuesearch_modeling.importing.layout import BoardNames
+from cuesearch_modeling.importing.board_names import BoardNames
 from cuesearch_modeling.importing.output.carried import (
     carried_cells,
     carried_columns,

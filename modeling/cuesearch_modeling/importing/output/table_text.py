@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from cuesearch_modeling.data.tables.rows import PREDICTION_PREFIX
-from cuesearch_modeling.importing.layout import BoardNames
+from cuesearch_modeling.importing.board_names import BoardNames
 from cuesearch_modeling.importing.sources import SourceOpening, SourceTrial, TableCell
 from cuesearch_shared.errors import quoted
 from cuesearch_shared.loading.cue_tables.cue_table import CueTable

@@ -18,7 +18,7 @@ from cuesearch_modeling.report.formatting import (
     join_words,
 )
 from cuesearch_modeling.report.prose.outcomes import Unit
-from cuesearch_modeling.report.prose.readings import TermSummary
+from cuesearch_modeling.report.prose.summaries import TermSummary
 
 ALPHA = 1 - (INTERVAL_QUANTILES[1] - INTERVAL_QUANTILES[0])  # the probability outside an interval
 _MAX_DECIMALS = 4
@@ -46,12 +46,12 @@ def evidence_strength(estimate: EffectEstimate, comparison_count: int) -> Eviden
 
 def strongest_evidence(summary: TermSummary, comparison_count: int) -> EvidenceStrength:
     """Return the strength of the firmest of a term's estimates."""
-    return max(evidence_strength(estimate, comparison_count) for estimate in summary.contrasts)
+    return max(evidence_strength(estimate, comparison_count) for estimate in summary.estimates)
 
 
 def effect_sentence(summary: TermSummary, comparison_count: int) -> str:
     """Return the words for one term's effect on one outcome, with its numbers."""
-    if all(estimate.effect is None for estimate in summary.contrasts):
+    if all(estimate.effect is None for estimate in summary.estimates):
         names = join_words(summary.variable_names)
         return f"These data say nothing about how {summary.outcome.subject} goes with {names}."
     variable = summary.term[0]
@@ -80,7 +80,7 @@ def inconclusive_sentence(summaries: Sequence[TermSummary]) -> str:
 
 def _describe_two_levels(summary: TermSummary, comparison_count: int) -> str:
     [factor] = summary.term
-    [estimate] = summary.contrasts
+    [estimate] = summary.estimates
     subject = summary.outcome.subject
     levels = f"for {_name_levels(factor, estimate.contrast.levels)} than for {in_quotes(factor.reference)}"
     numbers = _means_and_size(summary, estimate)
@@ -101,7 +101,7 @@ def _describe_many_levels(summary: TermSummary, comparison_count: int) -> str:
     claimed: list[EffectEstimate] = []
     levels_by_claim: dict[str, list[str]] = defaultdict(list)
     inconclusive_levels: list[str] = []
-    for estimate in summary.contrasts:
+    for estimate in summary.estimates:
         if _is_inconclusive(estimate, comparison_count):
             inconclusive_levels += estimate.contrast.levels
         else:
@@ -117,14 +117,14 @@ def _describe_many_levels(summary: TermSummary, comparison_count: int) -> str:
         example = claimed[-1]
     else:
         words = f"these data cannot tell whether {subject} differed between {reference} and any other."
-        example = [estimate for estimate in summary.contrasts if estimate.effect][-1]
+        example = [estimate for estimate in summary.estimates if estimate.effect][-1]
     level = _name_levels(factor, example.contrast.levels)
     return f"{words} For {level} it was {_means_and_size(summary, example)}."
 
 
 def _describe_slope(summary: TermSummary, comparison_count: int) -> str:
     [name] = summary.variable_names
-    [estimate] = summary.contrasts
+    [estimate] = summary.estimates
     subject = summary.outcome.subject
     size = f"for each standard deviation of {name} ({summary.sd:.3g}), {_size(summary, estimate)}"
     if _is_inconclusive(estimate, comparison_count):
@@ -144,7 +144,7 @@ def _describe_interaction(summary: TermSummary, comparison_count: int) -> str:
         EvidenceStrength.INCONCLUSIVE: f"these data cannot tell whether {effect} depended on {moderators}",
     }
     words = words_by_strength[strongest_evidence(summary, comparison_count)]
-    estimates = summary.contrasts
+    estimates = summary.estimates
     if len(estimates) == 1:
         return f"{words} (interaction {_size(summary, estimates[0])})."
     excluding_zero = sum(not _is_inconclusive(estimate, comparison_count) for estimate in estimates)

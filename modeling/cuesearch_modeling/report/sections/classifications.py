@@ -15,7 +15,7 @@ from cuesearch_modeling.report.classified_people import (
     split_at_switch,
 )
 from cuesearch_modeling.report.formatting import format_probability, format_with_interval, join_words
-from cuesearch_modeling.report.parts import Figure, LeftOut, ReportPart, Table
+from cuesearch_modeling.report.parts import Figure, LeftOut, ReportPart, ReportTable
 from cuesearch_shared.protocol.labels import CANNOT_TELL, NONE_OF_THESE, SWITCHED
 from cuesearch_shared.wire.classification import Classification, ParameterEstimate
 from cuesearch_shared.wire.headline import (
@@ -65,7 +65,7 @@ def _probabilities_figure(
     return Figure("classifications", "Posterior probability of each strategy", drawing, note)
 
 
-def _verdicts_table(results: ClassificationByPerson) -> Table:
+def _verdicts_table(results: ClassificationByPerson) -> ReportTable:
     """Return everyone's verdict, with the verdicts on its components if anyone's data have clicks."""
     with_components = any(result.from_clicks for result in results.values())
     component_headings = _COMPONENT_HEADINGS if with_components else ()
@@ -83,11 +83,11 @@ def _verdicts_table(results: ClassificationByPerson) -> Table:
                 format_probability(result.switch.probability if result.switch else None),
             ]
         )
-    return Table(
+    return ReportTable(
         "Classification of each participant",
         ["Participant", "Strategy", *component_headings, "P(strategy)", "P(switch)"],
         rows,
-        words=2 + len(component_headings),
+        text_columns=2 + len(component_headings),
         note="After undecided, the most probable answer follows in parentheses. P(strategy) is the "
         "posterior probability of the strategy named, and P(switch) that of a change of strategy.",
     )
@@ -102,7 +102,7 @@ def _component_verdicts(result: Classification) -> list[str]:
     ]
 
 
-def _parameters_table(results: ClassificationByPerson) -> Table | LeftOut:
+def _parameters_table(results: ClassificationByPerson) -> ReportTable | LeftOut:
     """Return everyone's estimates under Search and Stop, with two rows for someone who switched."""
     title = "Parameters of each participant"
     if not any(any(result.estimates.values()) for result in results.values()):
@@ -121,7 +121,7 @@ def _parameters_table(results: ClassificationByPerson) -> Table | LeftOut:
     )
     if len(rows) > len(results):
         note += " Someone who switched has two rows, for the trials before and after."
-    return Table(title, ["Participant", *parameters], rows, words=1, note=note)
+    return ReportTable(title, ["Participant", *parameters], rows, text_columns=1, note=note)
 
 
 def _estimate_parameters(person: Participant) -> dict[str, ParameterEstimate | None]:

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from msgspec.structs import asdict
 
-from cuesearch_modeling.data.conduct import without_measured_value
 from cuesearch_modeling.data.participant import Participant, protocol_name
+from cuesearch_modeling.data.quality_checks import without_measured_value
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.effects.design import EffectsDesign
 from cuesearch_modeling.effects.variables import Variable
-from cuesearch_modeling.report.answers import PlannedAnalysis
+from cuesearch_modeling.report.analyses import PlannedAnalysis
 from cuesearch_modeling.report.formatting import collapse_number_runs, format_count, in_quotes, join_words
-from cuesearch_modeling.report.parts import ReportPart, Table
+from cuesearch_modeling.report.parts import ReportPart, ReportTable
 from cuesearch_shared.protocol.design import Ordering
 from cuesearch_shared.protocol.schema import OpeningMode, Protocol
 from cuesearch_shared.tables.table import column_key
@@ -302,7 +302,7 @@ def _block_order(person: Participant) -> str:
     return person.session.protocol.order if person.session else ""
 
 
-def _head_count_table(head_counts: Sequence[_HeadCount]) -> Table:
+def _head_count_table(head_counts: Sequence[_HeadCount]) -> ReportTable:
     """Return the table of the design cells, with a column for the order only if any has one."""
     has_orders = any(count.order for count in head_counts)
     text_headings = ["Group", "Order"] if has_orders else ["Group"]
@@ -311,4 +311,4 @@ def _head_count_table(head_counts: Sequence[_HeadCount]) -> Table:
         texts = [count.group, count.order] if has_orders else [count.group]
         rows.append([*texts, str(count.analysed), str(count.excluded)])
     headings = [*text_headings, "Analysed", "Excluded"]
-    return Table("Participants in each cell", headings, rows, words=len(text_headings))
+    return ReportTable("Participants in each cell", headings, rows, text_columns=len(text_headings))

@@ -7,10 +7,10 @@ from cuesearch_modeling.effects.terms import Term
 from cuesearch_modeling.effects.variables import VariableValue
 from cuesearch_modeling.figures.drawing import Drawing
 from cuesearch_modeling.figures.effects import EffectAxis, EffectPanel, EffectSeries, effect_figure
-from cuesearch_modeling.report.answers import PlannedAnalysis
+from cuesearch_modeling.report.analyses import PlannedAnalysis
 from cuesearch_modeling.report.formatting import join_words
 from cuesearch_modeling.report.prose.outcomes import Outcome, Unit
-from cuesearch_modeling.report.prose.readings import LevelValues, TermSummary
+from cuesearch_modeling.report.prose.summaries import LevelValues, TermSummary
 from cuesearch_shared.wire.classification import ParameterEstimate
 
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from cuesearch_modeling.report.answers import AnalysisResult
+from cuesearch_modeling.report.analyses import AnalysisResult
 from cuesearch_modeling.report.formatting import (
     MISSING_MARK,
     format_decimal,
     format_probability,
     format_with_interval,
 )
-from cuesearch_modeling.report.parts import Notes, ReportPart, Table
+from cuesearch_modeling.report.parts import Notes, ReportPart, ReportTable
 from cuesearch_shared.protocol.labels import CANNOT_TELL
 
 
@@ -22,21 +22,21 @@ def effect_tables_section(
     """Yield the table of the model's effects, the table of the measures' effects, and their notes."""
     model_rows = [row for analysis in analyses for row in _model_rows(analysis)]
     if model_rows:
-        yield Table(
+        yield ReportTable(
             f"Effects on the rates of {analyses[0].plan.model}",
             ["Group", "Rate", "Term", "Minus", "Effect", "P(> 0)"],
             model_rows,
-            words=4,
+            text_columns=4,
             note="Posterior means with 95% intervals, on the probit scale, or as log-ratios for the shares "
             "of three or more tools. No interval is widened for the number of effects.",
         )
     measure_rows = [row for analysis in analyses for row in _measure_rows(analysis)]
     if measure_rows:
-        yield Table(
+        yield ReportTable(
             "Effects on what people did",
             ["Group", "Measure", "Term", "n", "Effect", "t", "df", "p"],
             measure_rows,
-            words=3,
+            text_columns=3,
             note="A level minus its reference, or the slope for one standard deviation, with the person as "
             "the unit and a 95% interval. No interval or p is corrected for the number of effects. A "
             "strategy's used_ share is left out if it stays under 5% at every level.",

@@ -7,13 +7,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from cuesearch_modeling.data.conduct import timeout_warnings
 from cuesearch_modeling.data.participant import Participant, protocol_name
-from cuesearch_modeling.report.answers import DESIGN_EFFECTS_TITLE, AnalysisResult
+from cuesearch_modeling.data.quality_checks import timeout_warnings
+from cuesearch_modeling.report.analyses import DESIGN_EFFECTS_TITLE, AnalysisResult
 from cuesearch_modeling.report.classified_people import ClassificationByPerson
 from cuesearch_modeling.report.formatting import format_count, in_quotes, join_words
 from cuesearch_modeling.report.parts import Figure, Finding, Heading, LeftOut, ReportPart
-from cuesearch_modeling.report.prose.readings import TermSummary
 from cuesearch_modeling.report.prose.sentences import (
     ALPHA,
     EvidenceStrength,
@@ -21,6 +20,7 @@ from cuesearch_modeling.report.prose.sentences import (
     inconclusive_sentence,
     strongest_evidence,
 )
+from cuesearch_modeling.report.prose.summaries import TermSummary
 from cuesearch_modeling.report.question import any_forced_stopping, default_model
 from cuesearch_modeling.report.sections.effect_plots import draw_term, figure_note
 from cuesearch_modeling.results.fits import CHOICES_UNDER_A_DEADLINE
@@ -38,7 +38,7 @@ _NO_QUESTION_REASON = (
 class ComparisonCounts:
     """How many comparisons the report puts into words: of the model's parameters, and of measures."""
 
-    rates: int
+    parameters: int
     measures: int
 
     @classmethod
@@ -47,7 +47,7 @@ class ComparisonCounts:
         model_count = measure_count = 0
         for analysis in analyses:
             for summary in analysis.summaries:
-                count = sum(estimate.effect is not None for estimate in summary.contrasts)
+                count = sum(estimate.effect is not None for estimate in summary.estimates)
                 if summary.is_from_model:
                     model_count += count
                 else:
@@ -56,10 +56,10 @@ class ComparisonCounts:
 
     def count_for(self, summary: TermSummary) -> int:
         """Return the number of comparisons of the summary's kind, for which its claims are corrected."""
-        return max(self.rates if summary.is_from_model else self.measures, 1)
+        return max(self.parameters if summary.is_from_model else self.measures, 1)
 
     def __str__(self) -> str:
-        count_by_kind = {"of the model's rates": self.rates, "of what people did": self.measures}
+        count_by_kind = {"of the model's rates": self.parameters, "of what people did": self.measures}
         return join_words(
             [f"{format_count(count, 'comparison')} {kind}" for kind, count in count_by_kind.items() if count]
         )
@@ -87,7 +87,7 @@ def effects_section(
 
     for model, people in _people_by_model(analyses).items():
         yield " ".join(_model_cautions(model, people, classifications))
-    if counts.rates or counts.measures:
+    if counts.parameters or counts.measures:
         yield (
             f"This section makes {counts}. An effect is stated only where its interval would still exclude "
             "0 if it were widened for all the comparisons of its kind. “May” means that only the plain 95% "

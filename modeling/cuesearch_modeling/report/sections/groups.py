@@ -9,7 +9,7 @@ import pandas as pd
 
 from cuesearch_modeling.figures.study import group_posterior_figure
 from cuesearch_modeling.groups.analysis import GroupAnalysis
-from cuesearch_modeling.report.answers import QUICK_REPORT_REASON
+from cuesearch_modeling.report.analyses import QUICK_REPORT_REASON
 from cuesearch_modeling.report.formatting import (
     MISSING_MARK,
     format_decimal,
@@ -20,7 +20,7 @@ from cuesearch_modeling.report.formatting import (
     not_drawn_note,
 )
 from cuesearch_modeling.report.group_fits import CLICKS_PREFIX, PUBLISHED_MIXTURES, STOPPING_MODELS, GroupFits
-from cuesearch_modeling.report.parts import Figure, LeftOut, ReportPart, Table
+from cuesearch_modeling.report.parts import Figure, LeftOut, ReportPart, ReportTable
 from cuesearch_modeling.report.question import any_forced_stopping
 from cuesearch_modeling.report.sections.search_and_stop import FORCED_STOPPING_NOTE
 from cuesearch_modeling.report.sections.toolboxes import TOOLBOX, TOOLBOX_PAPER
@@ -159,7 +159,7 @@ def _explain_parameters(parameters: Sequence[str]) -> str:
     return f"Parameters are the group's centre Φ(μ), as posterior means with 95% intervals. {meanings}"
 
 
-def _mixtures_table(rows: Sequence[_FrameRow], fit_notes: Sequence[str]) -> Table:
+def _mixtures_table(rows: Sequence[_FrameRow], fit_notes: Sequence[str]) -> ReportTable:
     """Return a table with a column for each published mixture, and a row for each group and quantity."""
     parameters = _parameters_in(rows)
     fitted_models = {row["model"].removeprefix(CLICKS_PREFIX) for row in rows}
@@ -177,11 +177,11 @@ def _mixtures_table(rows: Sequence[_FrameRow], fit_notes: Sequence[str]) -> Tabl
             "Prediction is how far a model is behind the better one when each trial is left out in turn "
             "(elpd, with its standard error). Less than two standard errors tells little."
         )
-    return Table(
+    return ReportTable(
         "The two published mixtures in each group",
         ["Group", "", *(PUBLISHED_MIXTURES[model] for model in models)],
         table_rows,
-        words=2,
+        text_columns=2,
         note=" ".join([*sentences, *fit_notes]),
     )
 
@@ -217,7 +217,7 @@ def _format_elpd_difference(row: _FrameRow) -> str:
     return f"{format_decimal(difference, 1)} ({format_decimal(row['elpd_diff_se'], 1)})"
 
 
-def _toolboxes_table(rows: Sequence[_FrameRow]) -> Table:
+def _toolboxes_table(rows: Sequence[_FrameRow]) -> ReportTable:
     parameters = _parameters_in(rows)
     table_rows = [
         [
@@ -230,11 +230,11 @@ def _toolboxes_table(rows: Sequence[_FrameRow]) -> Table:
         ]
         for row in rows
     ]
-    return Table(
+    return ReportTable(
         "Hierarchical models of each group's choices",
         ["Group", "Model", "n", "Log evidence", "Probability", *parameters],
         table_rows,
-        words=2,
+        text_columns=2,
         note=f"From choices alone, as in {TOOLBOX_PAPER}. Probabilities are among a group's models, "
         f"supposing that everyone in it follows the same one. {_explain_parameters(parameters)}",
     )
@@ -268,7 +268,7 @@ def _toolbox_figure(analyses: Sequence[GroupAnalysis]) -> Figure | LeftOut:
     return Figure("group-shares", title, drawing, note + not_drawn_note(missing_groups_by_reason))
 
 
-def _differences_table(rows: Sequence[_FrameRow]) -> Table:
+def _differences_table(rows: Sequence[_FrameRow]) -> ReportTable:
     table_rows = [
         (
             row["model"],
@@ -279,17 +279,17 @@ def _differences_table(rows: Sequence[_FrameRow]) -> Table:
         )
         for row in rows
     ]
-    return Table(
+    return ReportTable(
         "Differences between groups",
         ["Model", "Parameter", "Difference", "Estimate", "P(> 0)"],
         list(dict.fromkeys(table_rows)),  # a model may be among both the mixtures and the toolboxes
-        words=3,
+        text_columns=3,
         note="Differences between the groups' centres, as posterior means with 95% intervals. None is "
         "widened for their number.",
     )
 
 
-def _people_shares_table(rows: Sequence[_FrameRow]) -> Table:
+def _people_shares_table(rows: Sequence[_FrameRow]) -> ReportTable:
     table_rows = [
         [
             row["condition"],
@@ -306,4 +306,4 @@ def _people_shares_table(rows: Sequence[_FrameRow]) -> Table:
     if any(row["model"] in STOPPING_MODELS for row in rows):
         note += " stop:first stops at one reason, stop:all opens all cues, and stop:mixed does both."
     title = "Share of people who follow each model"
-    return Table(title, ["Group", "From", "Model", "Share"], table_rows, words=3, note=note)
+    return ReportTable(title, ["Group", "From", "Model", "Share"], table_rows, text_columns=3, note=note)

@@ -13,11 +13,11 @@ from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.groups.model.probit import SIGMA_RANGE
 from cuesearch_modeling.inference.posterior import INTERVAL_QUANTILES
 from cuesearch_modeling.models.fit import accuracy_parameter
-from cuesearch_modeling.report.answers import AnalysisResult
+from cuesearch_modeling.report.analyses import AnalysisResult
 from cuesearch_modeling.report.classified_people import ClassificationByPerson, group_by_person
 from cuesearch_modeling.report.formatting import format_count, format_decimal, in_quotes, join_words
 from cuesearch_modeling.report.group_fits import GroupFits
-from cuesearch_modeling.report.parts import Heading, ReportPart, Table
+from cuesearch_modeling.report.parts import Heading, ReportPart, ReportTable
 from cuesearch_modeling.report.question import ReportRequest
 from cuesearch_modeling.report.sections.paper_methods import methods_paragraph, sampler_diagnostics
 from cuesearch_shared.protocol.labels import DECISIVE, NONE_OF_THESE
@@ -209,7 +209,7 @@ def _describe_software(study: Study) -> str:
     return description
 
 
-def _cues_table(study: Study) -> Table:
+def _cues_table(study: Study) -> ReportTable:
     """Return a table with each set of cues once. Several sets are named after the groups that have them."""
     groups = group_by_person(study)
     names_by_cue_set: dict[_CueRows, list[str]] = defaultdict(list)
@@ -219,12 +219,12 @@ def _cues_table(study: Study) -> Table:
     headings = ["Cue", "Validity", "Discrimination rate", "Weight"]
     if len(names_by_cue_set) == 1:
         [cue_rows] = names_by_cue_set
-        return Table(title, headings, cue_rows, words=1)
+        return ReportTable(title, headings, cue_rows, text_columns=1)
     rows = []
     for number, (cue_rows, names) in enumerate(names_by_cue_set.items(), start=1):
         set_name = f"{number}: {'; '.join(dict.fromkeys(names))}"
         rows += [[set_name, *row] for row in cue_rows]
-    return Table(title, ["Set", *headings], rows, words=2)
+    return ReportTable(title, ["Set", *headings], rows, text_columns=2)
 
 
 def _cue_rows(person: Participant) -> _CueRows:

@@ -10,7 +10,7 @@ from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.figures.study import payne_index_figure
 from cuesearch_modeling.report.classified_people import marked_id
 from cuesearch_modeling.report.formatting import format_decimal, format_percentage, not_drawn_note
-from cuesearch_modeling.report.parts import Figure, LeftOut, ReportPart, Table
+from cuesearch_modeling.report.parts import Figure, LeftOut, ReportPart, ReportTable
 
 
 def openings_section(study: Study) -> Iterator[ReportPart]:
@@ -18,11 +18,11 @@ def openings_section(study: Study) -> Iterator[ReportPart]:
     people = [person for person in study.participants if person.task.is_cell_board and person.trials]
     if not people:
         return
-    yield Table(
+    yield ReportTable(
         "Openings of each participant",
         ["Participant", "Openings", "Cells seen, %", "Repeats, %", "Seconds", "Payne index"],
         [_openings_row(person) for person in people],
-        words=1,
+        text_columns=1,
         note="Openings and cells seen are means for a trial. Repeats are openings of a cell that was seen "
         "before, and seconds the mean duration of an opening. A trial's Payne index is its steps within an "
         "option less its steps within a cue, divided by their sum. "

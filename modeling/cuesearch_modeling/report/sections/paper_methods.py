@@ -11,11 +11,11 @@ from cuesearch_modeling.effects.estimates import EffectEstimate
 from cuesearch_modeling.effects.variables import Variable
 from cuesearch_modeling.groups.fit import CHAINS
 from cuesearch_modeling.groups.model.probit import SIGMA_RANGE
-from cuesearch_modeling.report.answers import AnalysisResult
+from cuesearch_modeling.report.analyses import AnalysisResult
 from cuesearch_modeling.report.classified_people import ClassificationByPerson
 from cuesearch_modeling.report.formatting import format_count, in_quotes, join_words
 from cuesearch_modeling.report.group_fits import CLICKS_PREFIX, PUBLISHED_MIXTURES, GroupFits
-from cuesearch_modeling.report.prose.readings import TermSummary
+from cuesearch_modeling.report.prose.summaries import TermSummary
 from cuesearch_modeling.report.sections.design import describe_participants, describe_variables
 from cuesearch_modeling.report.sections.effects import ComparisonCounts
 from cuesearch_shared.protocol.labels import DECISIVE
@@ -167,7 +167,7 @@ def _describe_tests(analyses: Sequence[AnalysisResult]) -> Iterator[str]:
         summary for analysis in analyses for summary in analysis.summaries if not summary.is_from_model
     ]
     with_intervals = [
-        summary for summary in summaries if any(contrast.has_interval for contrast in summary.contrasts)
+        summary for summary in summaries if any(contrast.has_interval for contrast in summary.estimates)
     ]
     if with_intervals:
         tests = dict.fromkeys(_test_name(variable) for summary in with_intervals for variable in summary.term)
@@ -175,14 +175,14 @@ def _describe_tests(analyses: Sequence[AnalysisResult]) -> Iterator[str]:
             f"We compared {_list_outcomes(with_intervals)} with the participant as the unit, by "
             f"{join_words(list(tests))}, with 95% t intervals."
         )
-    with_sign_tests = [summary for summary in summaries if any(map(_has_sign_test, summary.contrasts))]
+    with_sign_tests = [summary for summary in summaries if any(map(_has_sign_test, summary.estimates))]
     if with_sign_tests:
         yield (
             f"Where a difference in {_list_outcomes(with_sign_tests)} had no spread among participants, we "
             "used a sign test."
         )
     counts = ComparisonCounts.from_results(analyses)
-    if max(counts.rates, counts.measures) > 1:
+    if max(counts.parameters, counts.measures) > 1:
         yield (
             f"Of {counts}, we state as effects only those whose interval would exclude 0 after a Bonferroni "
             "adjustment within their kind; the intervals given are not adjusted."

@@ -9,7 +9,7 @@ from cuesearch_modeling.data.process_measures import cells_opened
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.report.classified_people import ClassificationByPerson, group_by_person, marked_id
 from cuesearch_modeling.report.formatting import MISSING_MARK, format_decimal, format_percentage
-from cuesearch_modeling.report.parts import ReportPart, Table
+from cuesearch_modeling.report.parts import ReportPart, ReportTable
 from cuesearch_shared.wire.classification import Classification
 
 
@@ -19,17 +19,17 @@ def participants_section(study: Study, results: ClassificationByPerson) -> Itera
     yield _flags_and_exclusions(study, results)
 
 
-def _participants_table(study: Study, results: ClassificationByPerson) -> Table:
+def _participants_table(study: Study, results: ClassificationByPerson) -> ReportTable:
     groups = group_by_person(study)
     rows = []
     for person in study.participants:
         group = groups.get(person, person.condition or MISSING_MARK)
         rows.append(_participant_row(person, group, results.get(person)))
-    return Table(
+    return ReportTable(
         "Participants",
         ["Participant", "Group", "Flags", "Trials", "Right, %", "Opened", "Blind, %", "Guessing"],
         rows,
-        words=3,
+        text_columns=3,
         note="Opened is the mean number of different cues or cells in a trial. Blind choices were "
         "made with no discriminating cue open and none partly open, although one discriminated. Guessing is "
         "the log10 Bayes factor of guessing over the other models.",
@@ -74,4 +74,6 @@ def _flags_and_exclusions(study: Study, results: ClassificationByPerson) -> Repo
     if not rows:
         return "Nobody was flagged or excluded."
     note = "A flag excludes nobody. Those who are excluded are in no figure and no result for a group."
-    return Table("Flags and exclusions", ["Participant", "Flag", "Reason"], rows, words=3, note=note)
+    return ReportTable(
+        "Flags and exclusions", ["Participant", "Flag", "Reason"], rows, text_columns=3, note=note
+    )

@@ -17,7 +17,7 @@ from cuesearch_modeling.report.classified_people import (
 from cuesearch_modeling.report.formatting import format_percentage, join_words, not_drawn_note
 from cuesearch_modeling.report.group_fits import PUBLISHED_MIXTURES
 from cuesearch_modeling.report.mixture_shares import MixtureShares, identifiable_shares
-from cuesearch_modeling.report.parts import Figure, LeftOut, ReportPart, Table
+from cuesearch_modeling.report.parts import Figure, LeftOut, ReportPart, ReportTable
 from cuesearch_modeling.report.question import any_forced_stopping
 from cuesearch_modeling.results.correspondence import correspondence_frame
 from cuesearch_modeling.results.frames import Progress
@@ -72,7 +72,9 @@ def _model_title(model: str) -> str:
     return _MODEL_TITLES.get(model, model)
 
 
-def _accuracy_table(study: Study, frame: pd.DataFrame, basis: str, gamma: float | None) -> Table | LeftOut:
+def _accuracy_table(
+    study: Study, frame: pd.DataFrame, basis: str, gamma: float | None
+) -> ReportTable | LeftOut:
     """Return the paper's Table 2. `basis` says in words what the means are over."""
     if frame["accuracy"].isna().all():
         return LeftOut(f"Accuracy (Table 2 of {_PAPER})", "The data do not say which option was right.")
@@ -88,10 +90,10 @@ def _accuracy_table(study: Study, frame: pd.DataFrame, basis: str, gamma: float 
     if any_forced_stopping(study.participants):
         note += f" {FORCED_STOPPING_NOTE} Models that need more are left out there."
     title = "Accuracy of the models and of the participants"
-    return Table(title, ["Group", "Model", "Right answers, %"], rows, words=2, note=note)
+    return ReportTable(title, ["Group", "Model", "Right answers, %"], rows, text_columns=2, note=note)
 
 
-def _correspondence_table(frame: pd.DataFrame, basis: str) -> Table:
+def _correspondence_table(frame: pd.DataFrame, basis: str) -> ReportTable:
     """Return the paper's Table 3, with predictions beside its fits. `basis` says what the means are over."""
     columns = [*_CORRESPONDENCE_MEASURES, *(f"{measure}_ahead" for measure in _CORRESPONDENCE_MEASURES)]
     rows = []
@@ -100,11 +102,11 @@ def _correspondence_table(frame: pd.DataFrame, basis: str) -> Table:
             percentages = [format_percentage(row[column]) for column in columns]
             rows.append([row["condition"], _model_title(row["model"]), *percentages])
     measure_headings = [measure.capitalize() for measure in _CORRESPONDENCE_MEASURES]
-    return Table(
+    return ReportTable(
         "Correspondence between the models and what participants did, in percent",
         ["Group", "Model", *measure_headings, *measure_headings],
         rows,
-        words=2,
+        text_columns=2,
         spans=[("", 2), ("Fit", 3), ("One trial ahead", 3)],
         note=f"After Table 3 of {_PAPER}. {basis} The models see choices only, and are asked for the option "
         "chosen (choice), the last cue opened (search) and the number of cues opened (stop). Fit, as in that "

@@ -4,18 +4,18 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 
-from cuesearch_modeling.data.conduct import timeout_warnings
 from cuesearch_modeling.data.participant import Participant
+from cuesearch_modeling.data.quality_checks import timeout_warnings
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.data.variables.lookup import StudyFactor, find_factor, split_by_levels
-from cuesearch_modeling.effects.measure_rows import SHARES_TIMEOUT_CAUTION
+from cuesearch_modeling.effects.on_measures.notes import SHARES_TIMEOUT_CAUTION
 from cuesearch_modeling.figures.study import shares_by_level_figure
 from cuesearch_modeling.figures.style import Palette, select_colours
 from cuesearch_modeling.groups.fit import ProgressCallback
-from cuesearch_modeling.report.answers import PlannedAnalysis
+from cuesearch_modeling.report.analyses import PlannedAnalysis
 from cuesearch_modeling.report.classified_people import ClassificationByPerson, report_palette
 from cuesearch_modeling.report.formatting import join_words
-from cuesearch_modeling.report.parts import Figure, ReportPart, Table
+from cuesearch_modeling.report.parts import Figure, ReportPart, ReportTable
 from cuesearch_modeling.report.progress import participant_progress
 from cuesearch_modeling.results.classified import classify_people
 from cuesearch_modeling.results.frames import Progress
@@ -169,7 +169,7 @@ def _mean_shares(shares_of_people: Sequence[Mapping[str, float]]) -> dict[str, f
     return {label: fmean(shares.get(label, 0.0) for shares in shares_of_people) for label in labels}
 
 
-def _verdict_count_table(study: Study, results: ClassificationByPerson, palette: Palette) -> Table:
+def _verdict_count_table(study: Study, results: ClassificationByPerson, palette: Palette) -> ReportTable:
     """Return how many of each group have each verdict, with the verdicts in the order of the legends."""
     counts_by_group = {
         group: Counter(results[person].strategy.verdict for person in people)
@@ -181,11 +181,11 @@ def _verdict_count_table(study: Study, results: ClassificationByPerson, palette:
         [group, *(str(counts[verdict]) for verdict in verdicts), str(counts.total())]
         for group, counts in counts_by_group.items()
     ]
-    return Table(
+    return ReportTable(
         "Participants by strategy, over the whole session",
         ["Group", *verdicts, "Total"],
         rows,
-        words=1,
+        text_columns=1,
         note=f"Undecided: no strategy reached a probability of {DECISIVE}. Switched: the participant "
         "did one thing and then another. Mixture: they went back and forth. None of these: no strategy "
         "that has a label accounts for the choices.",

@@ -12,7 +12,7 @@ from cuesearch_modeling.figures.participant import (
 )
 from cuesearch_modeling.report.classified_people import ClassificationByPerson, marked_id, switches_by_person
 from cuesearch_modeling.report.formatting import format_decimal, format_probability
-from cuesearch_modeling.report.parts import Figure, ReportPart, Table
+from cuesearch_modeling.report.parts import Figure, ReportPart, ReportTable
 from cuesearch_shared.protocol.labels import DECISIVE
 from cuesearch_shared.wire.classification import StrategySwitch
 
@@ -34,7 +34,7 @@ def switches_section(results: ClassificationByPerson) -> Iterator[ReportPart]:
         yield f"The figures show the {_MAX_FIGURES} most probable changes. The replay viewer shows all."
 
 
-def _switches_table(switches: Mapping[Participant, StrategySwitch]) -> Table:
+def _switches_table(switches: Mapping[Participant, StrategySwitch]) -> ReportTable:
     rows = [
         [
             marked_id(person),
@@ -46,11 +46,11 @@ def _switches_table(switches: Mapping[Participant, StrategySwitch]) -> Table:
         ]
         for person, switch in switches.items()
     ]
-    return Table(
+    return ReportTable(
         "Changes of strategy",
         ["Participant", "From", "To", "First trial after", "SD", "Probability"],
         rows,
-        words=3,
+        text_columns=3,
         note="The trial is a posterior mean, with its standard deviation. One label for the whole session "
         "does not describe these participants well.",
     )

@@ -14,7 +14,7 @@ from cuesearch_modeling.report.classified_people import (
     switches_by_person,
 )
 from cuesearch_modeling.report.formatting import format_probability
-from cuesearch_modeling.report.parts import Figure, ReportPart, Table
+from cuesearch_modeling.report.parts import Figure, ReportPart, ReportTable
 
 _MAX_SHARES_NAMED = 3
 _MIN_SHARE_NAMED = 0.05
@@ -59,18 +59,18 @@ def _shares_figure(study: Study, results: ClassificationByPerson) -> Figure:
     return Figure("shares-used", "Each strategy's share of the trials", drawing, note)
 
 
-def _last_trial_table(results: ClassificationByPerson) -> Table:
+def _last_trial_table(results: ClassificationByPerson) -> ReportTable:
     rows = []
     for person, result in results.items():
         if last_trial := result.now:
             shares = _describe_largest_shares(result.used)
             probability = format_probability(last_trial.probability)
             rows.append([marked_id(person), shares, last_trial.best, probability])
-    return Table(
+    return ReportTable(
         "The last trial, and the largest shares",
         ["Participant", "Largest shares of trials", "Last trial", "Probability"],
         rows,
-        words=3,
+        text_columns=3,
     )
 
 

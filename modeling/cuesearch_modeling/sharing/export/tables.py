@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 
 from cuesearch_modeling.csv_output import exact_decimal
-from cuesearch_modeling.data.conduct import is_blind
 from cuesearch_modeling.data.participant import CellOpening, Participant, RowOpening, Task, Trial
 from cuesearch_modeling.data.process_measures import (
     cells_opened,
@@ -16,6 +15,7 @@ from cuesearch_modeling.data.process_measures import (
     session_summary,
     strategy_measure,
 )
+from cuesearch_modeling.data.quality_checks import is_blind
 from cuesearch_modeling.data.tables.rows import PREDICTION_PREFIX
 from cuesearch_modeling.data.tables.trials_table import TableParticipant
 from cuesearch_modeling.sharing.export.item_columns import ItemColumns, cue_value_as_typed
@@ -224,7 +224,7 @@ def _click_rows(person: Participant) -> Iterator[ExportRow]:
 
 def _favoured_options(cue: Cue, values: Sequence[float]) -> str | None:
     """Return the letters of the options that no other beats on a cue, if it discriminates."""
-    if not cue.differs(values):
+    if not cue.discriminates(values):
         return None
     best = min(values) if cue.lower_is_better else max(values)
     return ";".join(OPTIONS[option] for option, value in enumerate(values) if not cue.favours(best, value))

@@ -11,8 +11,8 @@ import pandas as pd
 
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.effects.design import EffectsDesign
-from cuesearch_modeling.effects.formula import EffectsQuestion
 from cuesearch_modeling.effects.on_parameters.fit import EffectsFit, fit_component
+from cuesearch_modeling.effects.question import EffectsQuestion
 from cuesearch_modeling.effects.study_designs import StudyDesigns, build_designs
 from cuesearch_modeling.groups.fit import ProgressCallback, ignore_progress
 from cuesearch_modeling.groups.model.components import (

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from cuesearch_modeling.data.participant import Participant, protocol_name
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.data.variables.lookup import declared_factors, find_covariate, find_factor
-from cuesearch_modeling.effects.formula import EffectsQuestion
 from cuesearch_modeling.effects.grouping import Omission, find_cohorts, omit_or_refuse, refuse_if_only_omitted
-from cuesearch_modeling.effects.measure_rows import comparison_notes
 from cuesearch_modeling.effects.on_measures.coding import factorial_design
 from cuesearch_modeling.effects.on_measures.comparison import GroupComparison, compare_group
+from cuesearch_modeling.effects.on_measures.notes import comparison_notes
 from cuesearch_modeling.effects.on_measures.tables import MeasureTables
+from cuesearch_modeling.effects.question import EffectsQuestion
 from cuesearch_modeling.effects.trial_measures import MeasureSelection, select_measures
 from cuesearch_modeling.effects.variables import Variable
 from cuesearch_modeling.results.frames import Progress

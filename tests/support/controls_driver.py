@@ -1,11 +1,11 @@
-"""A sitting with the window's controls, but no window."""
+"""A session that the test drives through the window's controls, with no window."""
 
 from cuesearch_experiment.display.input.session_controls import SessionControls
 from cuesearch_experiment.display.text.typeface import Typeface
-from support.sitting import Sitting
+from support.session_driver import SessionDriver
 
 
-class WindowSitting(Sitting):
+class ControlsDriver(SessionDriver):
     def __init__(self, protocol):
         super().__init__(protocol)
         self.controls = SessionControls(

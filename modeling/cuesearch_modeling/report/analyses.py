@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 from cuesearch_modeling.data.participant import Participant, protocol_name
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.effects.design import EffectsDesign
-from cuesearch_modeling.effects.formula import EffectsQuestion
-from cuesearch_modeling.effects.measures import analyse_measures
-from cuesearch_modeling.effects.model_effects import ModelEffects, fit_designs
+from cuesearch_modeling.effects.on_measures.analysis import analyse_measures
 from cuesearch_modeling.effects.on_measures.tables import MeasureTables
+from cuesearch_modeling.effects.on_parameters.analysis import ModelEffects, fit_designs
+from cuesearch_modeling.effects.question import EffectsQuestion
 from cuesearch_modeling.effects.study_designs import StudyDesigns, build_possible_designs, require_answerable
 from cuesearch_modeling.groups.fit import ProgressCallback
 from cuesearch_modeling.groups.model.components import components_by_group, tidy_model_names
@@ -20,7 +20,7 @@ from cuesearch_modeling.models.catalog import ModelOptions
 from cuesearch_modeling.report.formatting import in_quotes
 from cuesearch_modeling.report.parts import LeftOut
 from cuesearch_modeling.report.progress import participant_progress
-from cuesearch_modeling.report.prose.readings import TermSummary, summarize_measures, summarize_model
+from cuesearch_modeling.report.prose.summaries import TermSummary, summarize_measures, summarize_model
 from cuesearch_modeling.report.question import (
     COMPARE_CONDITIONS,
     ReportRequest,

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from cuesearch_modeling.data.conduct import timeout_warnings
+from cuesearch_modeling.data.quality_checks import timeout_warnings
 from cuesearch_modeling.effects.on_measures.coding import CellMeansCoding
 from cuesearch_modeling.effects.on_measures.comparison import GroupComparison
 from cuesearch_modeling.effects.terms import column_count

@@ -49,7 +49,7 @@ class TermSummary:
     term: Term
     outcome: Outcome
     scale: str
-    contrasts: Sequence[EffectEstimate]
+    estimates: Sequence[EffectEstimate]
     means: Mapping[LevelValues, ParameterEstimate] = field(default_factory=dict)
     person_values: Sequence[Mapping[LevelValues, float]] = ()
     sd: float = math.nan
@@ -216,7 +216,7 @@ class _MeasureSummarizer:
         lines for the ends of the slope's interval.
         """
         [covariate] = summary.term
-        slope = summary.contrasts[0].effect
+        slope = summary.estimates[0].effect
         numbers = self._design.covariate_values(covariate)
         centre, sd = float(numbers.mean()), float(numbers.std(ddof=1))
         person_means = self._marginal_means.person_values({})

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
 
+from cuesearch_modeling.planning.c_stdout import silence_c_stdout
 from cuesearch_modeling.planning.candidates import Candidates
-from cuesearch_modeling.planning.quiet import silence_c_stdout
 from cuesearch_modeling.planning.separation import (
     choice_distance,
     pairwise_distances,
@@ -111,7 +111,7 @@ def _count_between(indexes: Sequence[int], low: float, high: float) -> _SumConst
     return _SumConstraint(np.array(indexes, dtype=int), np.ones(len(indexes)), low, high)
 
 
-def pick_items(
+def select_items(
     table: CueTable,
     candidates: Candidates,
     targets: SelectionTargets,

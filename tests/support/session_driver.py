@@ -7,7 +7,7 @@ from cuesearch_shared.session import events as ev
 from cuesearch_shared.session.session_state import Session
 
 
-class Sitting:
+class SessionDriver:
     """A `ScreenFlow` with its clock and its log. Given `entries`, it resumes them."""
 
     def __init__(self, protocol=None, entries=None):
