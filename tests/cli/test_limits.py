@@ -1,7 +1,7 @@
 """Input just past a limit of docs/limits.md is refused, with the limit in the message.
 
-The limits on the size of files are in files/test_bad_input.py and test_saved_tables.py, those of logs and
-the service in service/test_logs.py and test_store.py.
+The limits on the size of files are in test_bad_input.py and test_saved_tables.py, those of logs and
+the service in test_logs.py and test_store.py.
 """
 
 import io

@@ -1,9 +1,11 @@
 """Running a simulated participant's session at a booth, which logs and delivers it like a person's."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from cuesearch_experiment.recording.booth import Booth, ending_the_log
 from cuesearch_experiment.recording.open_session import OpenSession, open_session
+from cuesearch_experiment.recording.resume_checks import require_same_enrolment
 from cuesearch_experiment.recording.starting import StartOptions
 from cuesearch_experiment.simulation.behaviour import Behaviour, behaviour_named
 from cuesearch_experiment.simulation.participant import SimulatedParticipant
@@ -22,15 +24,19 @@ def run_simulated(
     seed: int | None = None,
     pace_seconds: float = 0.0,
     session: str = "",
+    condition: str | None = None,
 ) -> Log:
     """Run a simulated participant's session, on any thread, and return its log.
 
-    With `protocols` the session is new. With None the participant's earlier session is resumed.
-    If `behaviour` is given, `strategy` is only its name in the log.
+    With `protocols` the session is new. With None the participant's earlier session is resumed, which must
+    be in `condition` if that is given. If `behaviour` is given, `strategy` is only its name in the log.
     """
     behaviour = behaviour or behaviour_named(strategy)
     start = StartOptions(SessionKind.SIMULATED, seed, simulated_as=strategy)
-    with open_session(booth, protocols, participant, session=session, start=start) as opened:
+    check_resumed = partial(require_same_enrolment, condition=condition, pilot=None)
+    with open_session(
+        booth, protocols, participant, session=session, start=start, check_resumed=check_resumed
+    ) as opened:
         play_simulated(opened, behaviour, pace_seconds)
     return opened.log
 

@@ -1,4 +1,4 @@
-"""The sender's answers to each reply. The link is tested against the real service in test_commands.py."""
+"""The sender's answers to each reply. The link is tested against the real service in test_booth_commands.py."""
 
 import zlib
 

@@ -140,6 +140,7 @@ def simulate(
                 seed=seed,
                 pace_seconds=pace,
                 session=session,
+                condition=condition,
             )
 
 
