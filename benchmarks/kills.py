@@ -3,8 +3,8 @@
     uv run python benchmarks/kills.py 2000 [SEED]
 
 A kill may come with a full disk, a simulated power cut, or a move to another booth. The link is bad and the
-clocks jump throughout. tests/support/failures.py says what is checked. A real power cut also depends on the disk
-keeping its word.
+clocks jump throughout. tests/support/failures.py says what is checked. A real power cut also depends on
+the disk keeping its word.
 """
 
 import os

@@ -13,6 +13,6 @@ def test_another_condition_than_the_logs_is_refused(tmp_path):
     path = write_log(tmp_path, simulated_lines(protocol=began_in, trials=2)[1])
     before = path.read_bytes()
     resume = ["cue-costs", "--participant", "p1", "--strategy", "ttb", "--resume", "--out", tmp_path]
-    with pytest.raises(CuesearchError, match=began_in.condition):
+    with pytest.raises(CuesearchError, match="did not begin in the condition"):
         invoke("simulate", *resume, "--condition", other.condition)
     assert path.read_bytes() == before

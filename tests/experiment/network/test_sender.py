@@ -1,4 +1,4 @@
-"""The sender's answers to each reply. The link is tested against the real service in test_booth_commands.py."""
+"""The sender's answers to each reply. test_booth_commands.py tests the link against a real service."""
 
 import zlib
 
