@@ -208,7 +208,7 @@ class DeskController:
         account = DeskAccount(message.participant, message.pay, annotations)
         if not account.earned:
             return DeskMessage(message.text, MessageTone.GOOD)
-        if annotations.payments:
+        if annotations.payments:  # a warning, so that the whole amount is not handed over again
             text = f"{message.text} Pay: {account.earned} in all. {account.describe_balance()}"
             return DeskMessage(text, MessageTone.BAD)
         return DeskMessage(f"{message.text} Pay: {account.earned}", MessageTone.GOOD)
@@ -328,8 +328,9 @@ class DeskController:
     def _unfinished_entries(self) -> list[UnfinishedSession]:
         """Return the list of unfinished sessions, with this booth's first.
 
-        Those keep their rows until the next session ends, even if one goes on elsewhere. So what other
-        booths do never moves a button that acts on this booth's sessions under the pointer.
+        This booth's sessions are pinned: they keep their rows until the next session ends. One that can no
+        longer be resumed leaves a placeholder without buttons. So nothing that another booth does can shift
+        the buttons of this booth's sessions while the assistant aims at one.
         """
         resumable = {entry.session: entry for entry in self._resumable_now()}
         entries: list[UnfinishedSession] = []

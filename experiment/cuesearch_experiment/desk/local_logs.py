@@ -103,7 +103,7 @@ class LocalLogIndex:
         return self._versions[session].versions if session in self._versions else None
 
     def counted_path(self, local: LocalLog) -> Path | None:
-        """Return the log that counts for the session of this one, or None if the researcher must pick."""
+        """Return the path of the log that counts for `local`'s session, or None if someone must pick."""
         versions = self.versions(local.session)
         if versions is None:
             return local.path

@@ -160,7 +160,7 @@ class SessionRoster:
             if entry is None:
                 continue
             annotation_ids = {annotation.id for annotation in self._annotations.get(session, ())}
-            if annotation_ids != set(entry.records):
+            if annotation_ids != set(entry.records):  # the IDs of the service's annotations
                 with suppress(CuesearchError):  # the disk is full, and the next call tries again
                     share_annotations(service, folder, session)
             if self._versions_differ(entry):
@@ -168,7 +168,7 @@ class SessionRoster:
 
     def annotate(self, session: str, change: AnnotationChange) -> None:
         """Store a payment or a take-back in this booth's folder."""
-        self._read_folder([])
+        self._read_folder(problems=[])
         started = next((local.started for local in self._study_logs() if local.session == session), None)
         if started is None or has_withdrawn(self._booth.folder, started.participant, session):
             raise CuesearchError("This booth has no such session.")
@@ -190,6 +190,7 @@ class SessionRoster:
         return connection.problem or ""
 
     def _read_folder(self, problems: list[str]) -> None:
+        """Read the folder's logs, annotations and versions. Each unreadable file adds to `problems`."""
         self._index.read_logs(problems)
         self._annotations = annotations_in(self._booth.folder, problems)
         self._index.compare_versions(self._study_logs())
@@ -233,8 +234,8 @@ class SessionRoster:
             if is_transferred_log(local.path) and entry.stage is RosterStage.RUNNING:
                 return False  # it is brought up to date once the other booth has stopped
         # A log that was delivered and that the service no longer lists has been lost there, and goes again.
-        was_tried = entry is not None or local.path in self._upload_failures
-        if was_tried and self._is_unchanged_since_upload(local):
+        is_listed_or_failed = entry is not None or local.path in self._upload_failures
+        if is_listed_or_failed and self._is_unchanged_since_upload(local):
             return False
         folder = local.path.parent
         if has_withdrawn(folder, local.participant, local.session):
@@ -260,15 +261,16 @@ class SessionRoster:
     def _upload_state(self, local: LocalLog) -> _UploadState:
         entry = self._service_entries.get(local.session)
         if entry is None:
-            return _UploadState(local.stamp, None)
+            return _UploadState(local.stamp, at_service=None)
         return _UploadState(local.stamp, entry.moves if is_late_log(local.path) else entry.checksum)
 
     def _is_unchanged_since_upload(self, local: LocalLog) -> bool:
+        """Return whether a log has been uploaded, and neither it nor the service's has changed since."""
         return self._last_uploads.get(local.path) == self._upload_state(local)
 
     def _versions_differ(self, entry: RosterEntry) -> bool:
         """Return whether the service names a version or a pick that this folder lacks, or lacks a pick."""
-        at_service = set(entry.versions)
+        at_service = set(entry.versions)  # versions' codes and picks' IDs together
         versions = self._index.versions(entry.session)
         codes = {version.code for version in versions.versions} if versions else set()
         pick_ids = {pick.id for pick in versions.picks} if versions else set()

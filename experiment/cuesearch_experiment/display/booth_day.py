@@ -41,7 +41,7 @@ def legible_typefaces(protocols: Sequence[Protocol]) -> dict[str, Typeface]:
 
 def run_booth_window(booth: Booth, protocols: Sequence[Protocol], *, pilot: bool, windowed: bool) -> None:
     """Show the desk until the assistant closes it or `booth.stop` is set. Call this on the main thread."""
-    legible_typefaces(protocols)
+    legible_typefaces(protocols)  # only to refuse an illegible protocol before the window opens
     # The window says what matters. A launcher keeps what is printed, where a withdrawal would not find it.
     booth = replace(
         booth, resume_advice="resume it from the list", say=lambda _: None, show_classification=lambda _: None
@@ -136,7 +136,7 @@ class _DeskLoop:
             except Exception as error:
                 self._desk.show_failure(_describe_error(error))
             self._next_refresh_at = time.monotonic() + _REFRESH_SECONDS
-            self._logs_with_known_pay = {}
+            self._logs_with_known_pay = {}  # the job may have changed a log
         if not self._jobs and time.monotonic() >= self._next_refresh_at:
             self._start_refresh()
         self._update_pay()
@@ -186,7 +186,7 @@ class _DeskLoop:
         try:
             opened = self._run_on_worker(lambda: stack.enter_context(session_context))
             if opened.recording:
-                is_assistant_present = False
+                is_assistant_present = False  # stays so if the session fails
                 session = opened.log.session
                 is_assistant_present = self._window.run_session(
                     session, typefaces[session.protocol.condition], opened.recording, resumed=opened.resumed

@@ -43,6 +43,7 @@ class Rect(NamedTuple):
         return self.left <= x < self.left + self.width and self.top <= y < self.top + self.height
 
     def overlaps(self, other: "Rect") -> bool:
+        # If they share any pixels, this is the top left one.
         corner = max(self.left, other.left), max(self.top, other.top)
         return self.contains(*corner) and other.contains(*corner)
 

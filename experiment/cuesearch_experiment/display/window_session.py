@@ -37,6 +37,7 @@ def run_in_window(
     window: Window | None = None
 
     def open_window(candidates: Sequence[Protocol], resumed: bool) -> None:
+        """Load the typeface of each possible condition, and open the window."""
         nonlocal window
         for protocol in candidates:
             typefaces[protocol.condition] = Typeface.for_protocol(protocol)

@@ -141,7 +141,7 @@ class Connection:
         waiting_since = time.monotonic()
         send_at = 0.0
         resend_seconds = _RECONNECT_SECONDS
-        failed_handshakes = self.failed_handshakes
+        failures_seen = self.failed_handshakes
         while self.problem is None and not self.is_refused:
             now = time.monotonic()
             patience_seconds = slow_seconds if self.connected else _ABSENT_SECONDS
@@ -153,16 +153,16 @@ class Connection:
                 if self.connected:  # a slow link is not helped by more requests
                     resend_seconds *= 2
             for reply in self.receive(_RECONNECT_SECONDS):
-                if reply.session == messages.UNKNOWN_SESSION:
+                if reply.session == messages.UNKNOWN_SESSION:  # the service could not read the request
                     return None
                 if isinstance(reply, messages.Refused):
                     return reply
                 if isinstance(reply, reply_type) and _is_reply_to(reply, request):
                     return reply
-            if self.failed_handshakes > failed_handshakes:
+            if self.failed_handshakes > failures_seen:
                 # Something is there, so the wait starts again with the next attempt to connect.
                 waiting_since = time.monotonic() + _RECONNECT_SECONDS
-                failed_handshakes = self.failed_handshakes
+                failures_seen = self.failed_handshakes
         return None
 
     def _wait_for_input(self, seconds: float, or_until: socket.socket | None) -> None:
@@ -211,6 +211,7 @@ class Connection:
         self._reconnect_at = time.monotonic() + _RECONNECT_SECONDS
 
     def _handle_socket_event(self, event: int) -> None:
+        """Update the connection's state after a `zmq.Event`. A failed handshake also disconnects."""
         self.connected = event == zmq.Event.HANDSHAKE_SUCCEEDED
         self.is_refused = event == zmq.Event.CONNECT_RETRIED and not self.failed_handshakes
         if self.connected:

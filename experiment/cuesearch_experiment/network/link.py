@@ -91,6 +91,7 @@ class ServiceLink:
             self._wake_writer.send(b"!")
 
     def _run(self) -> None:
+        """Send lines and take in replies, on the link's thread, until `close` need wait no longer."""
         sender = self.sender
         started_at = time.monotonic()
         # When replies were last waited for. If this thread has stalled since, the service is not to blame.
@@ -98,7 +99,7 @@ class ServiceLink:
         with self._connection as connection:
             while not self._abandoned:
                 with suppress(BlockingIOError):
-                    self._wake_reader.recv(65536)
+                    self._wake_reader.recv(65536)  # discards the bytes that woke the thread
                 close_request = self._close_request  # read first: every line was added before it was set
                 while self._new_batches:
                     sender.add(self._new_batches.popleft())

@@ -46,7 +46,7 @@ def fetch_log(service: ServiceAddress, session: str, version: str = "") -> list[
 
 def share_annotations(service: ServiceAddress, folder: Path, session: str) -> bool:
     """Exchange a session's annotations between a folder and the service, and return whether that worked."""
-    local = annotations_in(folder, [], session=session).get(session, [])
+    local = annotations_in(folder, problems=[], session=session).get(session, [])
     request = messages.ShareAnnotations(session=session, records=tuple(local))
     reply = ask(service, request, messages.AnnotationsHeld)
     if not isinstance(reply, messages.AnnotationsHeld):

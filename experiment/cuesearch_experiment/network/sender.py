@@ -126,8 +126,9 @@ class Sender:
         return None
 
     def _receive_stored(self, reply: messages.Stored, now: float) -> str | None:
+        """Take in how much the service has stored, and any transfer. Return a message to show, if any."""
         self.blind = reply.blind
-        if reply.move:
+        if reply.move:  # the line with which another booth took the session over
             keeps_session = reply.may_go_on and self._has_trial_after(reply.move)
             if not keeps_session:
                 self.transfer_line = reply.move
@@ -138,11 +139,14 @@ class Sender:
 
     def _has_trial_after(self, transfer_line: bytes) -> bool:
         """Return whether this log has finished a trial that the booth which took over did not get."""
-        transfer = events.decode(transfer_line).number
-        return any(count_trials([line]) for line in self.lines[transfer:])
+        transfer_number = events.decode(transfer_line).number
+        return any(count_trials([line]) for line in self.lines[transfer_number:])
 
     def _confirm(self, reply: messages.Stored, now: float) -> str | None:
-        """Go on from where the service stands. If its log is not a start of this one, give up and say so."""
+        """Set `stored` to the number of events that the service has, and return None.
+
+        If the service's log is not a start of this one, give up and return the message that says so.
+        """
         is_service_ahead = reply.events > len(self.lines)
         if reply.move and is_service_ahead:  # this booth has no events from after the transfer
             self.stored = len(self.lines)

@@ -136,18 +136,18 @@ def record_session(booth: Booth, session_log: log.Log) -> Iterator[ActiveRecordi
             yield ActiveRecording(booth, recorder, link)
         finally:
             recorder.close()
-            link.close(0 if recorder.failure else len(session.trials))
-            delivered_path: Path | None = session_log.path
+            link.close(trials=0 if recorder.failure else len(session.trials))
+            path_to_report: Path | None = session_log.path
             if sender.transfer_line and not recorder.failure:
                 released = release_session(
                     booth.service, session_log.path, sender.lines, sender.transfer_line
                 )
                 report(released.describe(blind=sender.blind))
-                delivered_path = released.late_log
+                path_to_report = released.late_log
             elif not recorder.failure:
                 report(describe_ending(session, booth.resume_advice, blind=sender.blind))
-            if delivered_path:
-                report(delivery_report(booth.service, sender, delivered_path))
+            if path_to_report:
+                report(delivery_report(booth.service, sender, path_to_report))
     if recorder.failure:
         raise StorageError(f"The session was stopped. {recorder.failure} Then {booth.resume_advice}.")
 

@@ -82,7 +82,7 @@ def open_session(
     with enrolment.lock_participant(booth.folder, participant):
         if protocols is not None:
             require_unused_id(booth, participant)
-            prepare(protocols, False)
+            prepare(protocols, False)  # not resumed
             session_log = start_log(booth, protocols, participant, start)
         else:
             earlier = find_earlier_session(replace(booth, say=say_and_keep), participant, session)
@@ -97,7 +97,7 @@ def open_session(
                 return
             _require_same_simulated_strategy(session_log, start)
             check_resumed(session_log.session)
-            prepare([session_log.session.protocol], True)
+            prepare([session_log.session.protocol], True)  # resumed
             if earlier.is_elsewhere:
                 session_log = take_over(booth.service, session_log, booth.name)
         with record_session(booth, session_log) as recording:

@@ -80,4 +80,4 @@ def _read_session_logs(folder: Path, session: str) -> list[LogVersion]:
 
 def _read_session_picks(folder: Path, session: str) -> set[Pick]:
     paths = (folder / VERSIONS_FOLDER).glob(f"{log.short_session_id(session)}-*")
-    return read_picks(paths, []).get(session, set())
+    return read_picks(paths, problems=[]).get(session, set())

@@ -121,7 +121,8 @@ def _merge_with_damaged(intact: list[bytes], damaged: Sequence[bytes]) -> list[b
     # So the logs are one version if the last line that can be compared is the same in both.
     is_same_version = True
     expected_number = 0  # of the event on the damaged log's next line
-    known_event_count = 0  # how many events the damaged log had at least, judged by those in their order
+    # The least number of events that the damaged log had, judged by the lines with the expected number.
+    known_event_count = 0
     for line in damaged:
         try:
             entry = events.decode(line)
@@ -179,6 +180,7 @@ def _intact_log_at_service(
     stored = ask(service, heartbeat, messages.Stored)
     if not isinstance(stored, messages.Stored):
         return None
+    # `move` is the line of a transfer that this booth's log has missed.
     event_count = events.decode(stored.move).number if stored.move else stored.events
     if event_count <= longer_than:
         return None

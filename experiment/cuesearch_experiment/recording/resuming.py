@@ -102,9 +102,9 @@ def _resume_from_booth_log(booth: Booth, path: Path) -> EarlierSession:
             raise _service_needed_error(later_log.session)
         return local
 
-    has_left = missed_transfer(session.transfer_entry_numbers, entry.moves) is not None
+    was_transferred_away = missed_transfer(session.transfer_entry_numbers, entry.moves) is not None
     was_recorded_here = session.booth in ("", booth.name)  # a log need not name its booth
-    if not has_left and (was_recorded_here or local.is_over):
+    if not was_transferred_away and (was_recorded_here or local.is_over):
         return local
 
     # The service must have all that this log has, before the session is taken over from it.
@@ -115,7 +115,7 @@ def _resume_from_booth_log(booth: Booth, path: Path) -> EarlierSession:
         if sender.undelivered:
             booth.say("The service has not got that yet.")
         return _resume_from_service(booth, entry)
-    if has_left:
+    if was_transferred_away:
         if sender.undelivered:
             raise _service_needed_error(session)
         return local  # the other booth added no trial, so the service lets this one go on
@@ -124,9 +124,10 @@ def _resume_from_booth_log(booth: Booth, path: Path) -> EarlierSession:
 
 
 def _resume_from_service(booth: Booth, entry: RosterEntry, path: Path | None = None) -> EarlierSession:
-    """Return the service's log of a session, still to be taken over and written to `path` or the usual path.
+    """Return a session as the service has it. This booth has still to take it over and write its log.
 
-    One that has finished is an error, unless it began at this booth, which then has a transferred log of it.
+    That log will be at `path`, or else at the usual path in the booth's folder. A session that has finished
+    is an error, unless it was once at this booth, which then has a transferred log of it.
     """
     name = quoted(entry.participant)
     _wait_until_not_running(booth, entry)

@@ -74,8 +74,8 @@ def release_session(
 ) -> ReleasedSession:
     """Replace the booth's log at `path`, which has `lines`, by a transferred log of how the session went on.
 
-    If the booth's log goes beyond the transfer, it is kept as a late log. It is deleted only after both are
-    written, so a crash here loses nothing. The caller must hold the participant's lock.
+    If the booth's log goes beyond the transfer, it is kept as a late log. The log at `path` is deleted only
+    after both are written, so a crash here loses nothing. The caller must hold the participant's lock.
     """
     started = events.decode(lines[0]).event
     assert isinstance(started, events.SessionStarted)

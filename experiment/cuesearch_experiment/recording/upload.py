@@ -78,7 +78,7 @@ def send_logs(path: Path, service: ServiceAddress, say: Callable[[str], None]) -
             continue
         if sender is None or not sender.undelivered:
             continue
-        if sender.refusal is None:
+        if sender.refusal is None:  # the service does not answer
             undelivered_count = failed_count + len(log_paths) - index
             raise CuesearchError(
                 f"The service at {service.address} did not take the data, so {undelivered_count} of "
@@ -107,6 +107,7 @@ def _logs_to_send(folder: Path, say: Callable[[str], None]) -> list[Path]:
     if not paths:
         raise CuesearchError(f"There is no session log in {folder}.")
     # A service's log stands in for the booth's log of the same session, and its late log for the booth's.
+    # So a log's role is its session together with whether it is late.
     roles = {path: (log.read_owner(path).short_session, is_late_log(path)) for path in paths}
     booth_logs = [path for path in paths if not log.is_service_log(path)]
     filled_roles = {roles[path] for path in booth_logs}
@@ -124,7 +125,7 @@ def send_log(path: Path, folder: Path, service: ServiceAddress, say: Callable[[s
     sender = _deliver_log(session_log, service, say)
     if sender is not None and sender.undelivered:
         return sender
-    if annotations_in(path.parent, [], session=session):
+    if annotations_in(path.parent, problems=[], session=session):
         with suppress(StorageError):  # a read-only folder does without the service's annotations
             if not share_annotations(service, path.parent, session):
                 raise CuesearchError(

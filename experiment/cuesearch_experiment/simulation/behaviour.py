@@ -109,14 +109,17 @@ def _exemplar_votes(session: Session, seen: BoardStates) -> Array:
         trial.item for trial in session.trials if trial.block.rules.feedback and trial.is_correct is not None
     ]
     exemplars = [*remembered, *(item.reordered((1, 0)) for item in remembered)]
-    is_different = (seen.cues.item_values(exemplars) != seen.values[0]).any(axis=1)  # (exemplar, cue)
-    mismatches = (is_different & seen.is_complete[0]).sum(axis=1)
-    answers = [int(exemplar.correct == "B") for exemplar in exemplars]
+    # `seen` holds a single moment, at which the search has ended.
+    values, is_cue_open = seen.values[0], seen.is_complete[0]  # (option, cue) and (cue,)
+    is_different = (seen.cues.item_values(exemplars) != values).any(axis=1)  # (exemplar, cue)
+    mismatches = (is_different & is_cue_open).sum(axis=1)
+    answers = [int(exemplar.correct == "B") for exemplar in exemplars]  # 0 for A, 1 for B
     votes = np.bincount(answers, weights=_SIMILARITY**mismatches, minlength=2)
-    return votes if votes.any() else np.ones(2)
+    return votes if votes.any() else np.ones(2)  # with nothing remembered, a guess
 
 
 def _always_first_option(_: Session, seen: BoardStates) -> Array:
+    """Return the options' weights in the choice: 1 for the first, and 0 for the others."""
     return np.asarray(np.eye(seen.n_options)[0])
 
 

@@ -59,7 +59,10 @@ def simulate_expected_points(protocol: Protocol, strategy: Strategy) -> Expected
 
 
 def _play_passes(protocol: Protocol, strategy: Strategy) -> Array:
-    """Return the `_Gamble`s of as many passes through the trials as the budget allows, (pass, trial, 3)."""
+    """Play through the trials as often as the budget allows, and return what is at stake in each.
+
+    The shape is (pass, trial, 3), where the last axis has the fields of a `_Gamble`.
+    """
     session = Session.from_entries(first_entries(protocol, "prospect", SessionKind.SIMULATED, seed=1))
     faultless = Behaviour(strategy.label, (strategy,), errors=ErrorRates(order_slip=0, stop_slip=0, gamma=1))
     player = TrialPlayer(session, faultless, session.planned_trials)
@@ -82,9 +85,10 @@ def _simulate_session_points(gambles: Array, n_trials: int, n_paid: int) -> list
     n_passes, n_sampled, _ = gambles.shape
     points = []
     for _ in range(_SIMULATED_SESSIONS):
-        trials = rng.choice(n_trials, n_paid, replace=False) * n_sampled // n_trials
+        paid_trials = rng.choice(n_trials, n_paid, replace=False)
+        sampled_trials = paid_trials * n_sampled // n_trials  # the one that stands in for each
         passes = rng.integers(n_passes, size=n_paid)
-        probability, if_right, if_wrong = gambles[passes, trials].T
+        probability, if_right, if_wrong = gambles[passes, sampled_trials].T
         is_right = rng.random(n_paid) < probability
         points.append(float(np.where(is_right, if_right, if_wrong).sum()))
     return points
@@ -93,9 +97,11 @@ def _simulate_session_points(gambles: Array, n_trials: int, n_paid: int) -> list
 def _sample_trials(session: Session, rng: Random) -> list[TrialState]:
     """Return all the main trials, or a random sample in which each block has its share."""
     plan = session.started.plan
+    # Practice has the position 0.
     slots = [slot for slot, planned in enumerate(plan) if session.block_positions[planned.block]]
     slots.sort(key=lambda slot: (plan[slot].block, rng.random()))
     size = sample_size(session.protocol) or len(slots)
+    # Evenly spaced picks from the slots, which are grouped by block and shuffled within it.
     return [session.new_trial(slots[index * len(slots) // size]) for index in range(size)]
 
 

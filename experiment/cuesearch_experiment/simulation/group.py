@@ -104,22 +104,23 @@ def plan_group(
     protocol_by_cell = protocols_by_design_cell(protocols)
     filled = enrolment.filled_design_cells(booth.folder, protocols[0].name, SessionKind.SIMULATED)
     cell_rng = Random(f"{seed} cells")
+    # How many people have each agent type so far, by its index.
     count_in_cell: Counter[tuple[DesignCell, int]] = Counter()
     count_in_group: Counter[int] = Counter()
     group = []
     for participant in itertools.islice(_free_ids(booth, prefix), people):
         design_cell = emptiest_design_cell(list(protocol_by_cell), filled, cell_rng)
-        rarest = min(
+        rarest_index = min(
             range(len(agent_types)),
             key=lambda index: (count_in_cell[design_cell, index], count_in_group[index]),
         )
         person_rng = Random(f"{seed} {participant}")
         n_cues = len(protocol_by_cell[design_cell].cues)
-        agent_type = agent_types[rarest].with_personal_error_rates(person_rng, n_cues)
+        agent_type = agent_types[rarest_index].with_personal_error_rates(person_rng, n_cues)
         group.append(SimulatedPerson(participant, agent_type, design_cell, seed=person_rng.getrandbits(31)))
         filled.append(design_cell)
-        count_in_cell[design_cell, rarest] += 1
-        count_in_group[rarest] += 1
+        count_in_cell[design_cell, rarest_index] += 1
+        count_in_group[rarest_index] += 1
     return group
 
 

@@ -86,14 +86,14 @@ class SimulatedParticipant:
                 flow.press(self._rate_importance(unrated[0]) if unrated else Button.NEXT)
             elif isinstance(screen, TrialScreen) and screen.stage is TrialStage.SEARCH:
                 yield from self._search_and_choose(self._current_trial())
-                yield 0.5
+                yield 0.5  # the half that comes after the choice
             elif isinstance(screen, TrialScreen) and screen.stage is TrialStage.CONFIDENCE:
                 self._seconds += _CHOICE_SECONDS
                 rng = self._rng_for(self._current_trial(), "rating")
                 flow.press(RateConfidence(rng.randint(1, session.protocol.board.confidence_levels)))
             elif session.remaining_slots and len(session.trials) >= self._n_trials:
                 flow.stop("the simulation had played its trials")
-            else:
+            else:  # feedback or the blank screen, which ends by itself
                 self._wait(0.0, until=flow.wake_seconds)
 
     def _current_trial(self) -> TrialState:
@@ -110,7 +110,7 @@ class SimulatedParticipant:
         return PickAnswer(page.answers.index(self._session.protocol.questions[question].correct))
 
     def _answer_question(self, page: QuestionnairePage) -> list[ParticipantAction]:
-        """Return the actions that give any valid answer and leave the page. It says nothing of strategy."""
+        """Return the actions that give a random valid answer, whatever the strategy, and leave the page."""
         session = self._session
         question = session.scheduled_questions[page.name].question
         rng = Random(f"{session.started.seed} {page.name} response")
@@ -189,7 +189,10 @@ def _clicks_on(boxes: list[InspectedBox], trial: TrialState) -> list[OpenBox]:
 
 
 def _time_factor(trial: TrialState, seconds_at_ease: float) -> float:
-    """Return what a person's times are multiplied by: they hurry, up to twofold, for 80% of a deadline."""
+    """Return what a person's times are multiplied by, which is from 0.5 to 1.
+
+    Under a deadline they hurry so as to need only 80% of it, but at most to twice their speed.
+    """
     deadline_seconds = trial.block.rules.deadline_seconds
     if not deadline_seconds:
         return 1.0

@@ -23,6 +23,11 @@ from cuesearch_shared.strategies.strategy import Strategy
 _FIRM_HABIT = 1e9  # a personal order is simulated as a habit that has been followed this often
 _PERSONAL_WEIGHT_DECAY = 0.6  # each personal weight is this share of the one before it
 
+# Rules give arrays with axes for their settings and for moments. A simulated person follows a rule's first
+# setting, and is asked about one moment at a time.
+_FIRST_SETTING = 0
+_ONLY_MOMENT = 0
+
 
 class InspectedBox(NamedTuple):
     """A box that a simulated person looks at. For a whole row, `option` is 0."""
@@ -71,14 +76,17 @@ class TrialPlayer:
         items = [item for block in main_blocks for item in block.items * block.repeats]
         rows = tuple(session.cue_index[name] for name in session.started.rows)
         personal_order = Random(f"{session.started.seed} own order").sample(self._cues_by_name, len(rows))
+        # How often each cue has come before each other one, shape (cue, cue).
         counts = np.where(precedence_matrix(personal_order, len(rows)), _FIRM_HABIT, 0.0)
         boards = BoardStates.from_items(_cues_with_weights(session, personal_order), items, rows)
-        return replace(boards, personal=PersonalParameters(habits=habits_from_counts(counts[None])))
+        habits = habits_from_counts(counts[None])  # for a single length of memory
+        return replace(boards, personal=PersonalParameters(habits=habits))
 
     def decide(self, trial: TrialState, rng: Random) -> tuple[list[InspectedBox], Side]:
         """Return the boxes that the person inspects, in order, and the option that they choose."""
         search = self.search(trial, rng)
-        return search.boxes, rng.choices(trial.item.sides, search.choice_weights.tolist())[0]
+        (choice,) = rng.choices(trial.item.sides, search.choice_weights.tolist())
+        return search.boxes, choice
 
     def search(self, trial: TrialState, rng: Random) -> SearchOutcome:
         """Play a trial up to the choice, and return what was inspected and how the options then stand."""
@@ -87,11 +95,13 @@ class TrialPlayer:
         if behaviour.custom_choice:
             choice_weights = behaviour.custom_choice(self._session, seen)
         else:
-            by_rule = default_rule(strategy.choice_rules).apply(seen)[0, 0]
+            without_slips = default_rule(strategy.choice_rules).apply(seen)[_FIRST_SETTING, _ONLY_MOMENT]
             # Of two options, half of the random choices still agree with the rule.
             random_share = 2 * (1 - self._behaviour.errors.gamma)
-            choice_weights = with_slips(by_rule, random_share, len(by_rule))
-        return SearchOutcome([InspectedBox(*divmod(box, len(seen.cues))) for box in boxes], choice_weights)
+            choice_weights = with_slips(without_slips, random_share, alternatives=len(without_slips))
+        # A box's index is option * number of cues + cue.
+        inspected = [InspectedBox(*divmod(box, len(seen.cues))) for box in boxes]
+        return SearchOutcome(inspected, choice_weights)
 
     def _draw_strategy(self, trial: TrialState, rng: Random) -> tuple[Strategy, Behaviour]:
         """Return this trial's strategy, and the innermost behaviour of which it is a tool."""
@@ -102,7 +112,7 @@ class TrialPlayer:
             if behaviour.shares is None:
                 tool = rng.choice(behaviour.tools)
             else:
-                tool = rng.choices(behaviour.tools, behaviour.shares(self._session, trial))[0]
+                (tool,) = rng.choices(behaviour.tools, behaviour.shares(self._session, trial))
             if isinstance(tool, Strategy):
                 return tool, behaviour
             behaviour = tool
@@ -122,13 +132,17 @@ class TrialPlayer:
     ) -> tuple[list[int], BoardStates]:
         """Return the indexes of the boxes that are opened, in order, and the board as it then stands."""
         search = strategy.search_rule
-        order_prior = search.order_probabilities(board)[0] if isinstance(search, OrderRule) else np.ones(1)
+        # A rule may have several orders of the cues, of which one is drawn for the whole trial.
+        order_prior = (
+            search.order_probabilities(board)[_FIRST_SETTING] if isinstance(search, OrderRule) else np.ones(1)
+        )
         (order,) = rng.choices(range(len(order_prior)), order_prior.tolist())
-        line_starts = range(0, board.n_boxes, len(board.cues))
-        closed = [start + cue for start in line_starts for cue in self._cues_by_name]
+        # On a cell board each option has a box for every cue. Otherwise there is only one such set of boxes.
+        first_boxes = range(0, board.n_boxes, len(board.cues))
+        closed = [first_box + cue for first_box in first_boxes for cue in self._cues_by_name]
         opened: list[int] = []
-        state = board.replay_clicks([])
-        while len(opened) != self._board.max_openings and not self._stops(strategy, state, rng):
+        state = board.replay_clicks([])  # the moment before the first click
+        while len(opened) != self._board.max_openings and not self._stops_searching(strategy, state, rng):
             is_slip = rng.random() < self._order_slip
             weights = None if is_slip else _next_box_probabilities(strategy, state)[order, closed].tolist()
             (box,) = rng.choices(closed, weights)
@@ -139,14 +153,16 @@ class TrialPlayer:
             opened.append(box)
         return opened, state
 
-    def _stops(self, strategy: Strategy, state: BoardStates, rng: Random) -> bool:
+    def _stops_searching(self, strategy: Strategy, state: BoardStates, rng: Random) -> bool:
         """Return whether the search ends at this moment, by the task's rules or by the person's decision."""
-        if must_stop(state, self._board.stopping)[0]:
+        if must_stop(state, self._board.stopping)[_ONLY_MOMENT]:
             return True
-        if not may_stop(state, self._board.stopping)[0]:
+        if not may_stop(state, self._board.stopping)[_ONLY_MOMENT]:
             return False
-        by_rule = default_rule(strategy.stop_rules).apply(state)[0, 0]
-        return bool(rng.random() < with_slips(by_rule, self._stop_slip, 2))
+        without_slips = default_rule(strategy.stop_rules).apply(state)[_FIRST_SETTING, _ONLY_MOMENT]
+        # A slip is a coin's toss between stopping and searching on.
+        stop_probability = with_slips(without_slips, self._stop_slip, alternatives=2)
+        return bool(rng.random() < stop_probability)
 
 
 def _cues_with_weights(session: Session, personal_order: list[int]) -> CueArrays:
@@ -164,8 +180,10 @@ def _next_box_probabilities(strategy: Strategy, state: BoardStates) -> Array:
     On a cell board the options are taken from the left, and the cutoffs have their first level.
     """
     if not state.has_cells:
-        return strategy.search_rule.apply(state)[:, 0]
+        return strategy.search_rule.apply(state)[:, _ONLY_MOMENT]
     options, cues = np.divmod(np.arange(state.n_boxes), len(state.cues))
+    # `cell_probabilities` judges one cell at each moment, so the moment is repeated for every box.
     once_per_box = state.select(np.zeros(state.n_boxes, dtype=np.intp))
     line, cell = cell_probabilities(options, cues, [strategy.scan], [strategy.search_rule], once_per_box)
-    return np.asarray((line * cell)[:, 0, 0])
+    probabilities = line * cell  # (order of cues, order of options, level of cutoffs, box)
+    return np.asarray(probabilities[:, 0, 0])

@@ -58,7 +58,7 @@ class SessionController:
     def next_trial(self, seconds: float) -> ev.TrialStarted | None:
         """Return the trial to start next, or None if the trials are over. Call it between trials.
 
-        This is where the protocol's stop-when-sure rule ends the trials.
+        If the protocol's stop-when-sure rule is met, this logs that, which ends the trials.
         """
         session = self.session
         if not session.trials_remain:

@@ -23,7 +23,8 @@ class IntroductionFlow:
         self._log = log
         self._text = session.protocol.text
         has_instructions_to_read = bool(self._text.instructions) and not session.has_read_instructions
-        self._instruction_index = 0 if has_instructions_to_read else None  # of the page that is open
+        # The index of the page of instructions that is open, or None while none is.
+        self._instruction_index = 0 if has_instructions_to_read else None
         # Ratings can be changed until Continue is pressed.
         self._is_rating = session.protocol.board.importance_levels > 0 and session.latest_trial is None
 

@@ -51,7 +51,8 @@ def block_pages(session: Session) -> list[TextPage]:
     if position is None or (last_trial is not None and last_trial.block_position == position):
         return []
     if last_trial is None:
-        transition = text.practice_start if position == 0 else ""
+        is_practice_next = position == 0
+        transition = text.practice_start if is_practice_next else ""
     else:
         transition = text.practice_end if last_trial.block.practice else text.rest
     next_blocks = [

@@ -34,7 +34,7 @@ class QuestionnaireFlow:
     @property
     def page(self) -> QuestionnairePage | None:
         """The page of the open question, or None while no question is due."""
-        scheduled = self._open_question()
+        scheduled = self._current_question()
         if scheduled is None:
             return None
         is_first = scheduled == self._session.due_questions[0]
@@ -45,7 +45,7 @@ class QuestionnaireFlow:
 
     def press(self, action: PageAction) -> bool:
         """Handle a press, and return whether it turned the page."""
-        scheduled, page = self._open_question(), self.page
+        scheduled, page = self._current_question(), self.page
         if scheduled is None or page is None:
             return False
         if isinstance(action, PickAnswer) and 0 <= action.index < len(page.choices):
@@ -53,13 +53,13 @@ class QuestionnaireFlow:
         elif isinstance(action, SetTypedText) and page.typed is not None:
             self._set_draft(scheduled, AnswerDraft(typed=_storable_text(action.text, page)))
         elif action is Button.BACK and action in page.buttons:
-            self._turn_page(scheduled, -1)
+            self._turn_page(scheduled, step=-1)
             return True
         elif action is Button.NEXT:
             return self._submit(scheduled)
         return False
 
-    def _open_question(self) -> ScheduledQuestion | None:
+    def _current_question(self) -> ScheduledQuestion | None:
         return self._turned_to or next(iter(self._session.unanswered_questions), None)
 
     def _draft(self, scheduled: ScheduledQuestion) -> AnswerDraft:
@@ -85,7 +85,7 @@ class QuestionnaireFlow:
         self._was_refused = not is_accepted
         if is_accepted:
             self._log(ev.Responded(name=scheduled.name, response=response))
-            self._turn_page(scheduled, 1)
+            self._turn_page(scheduled, step=1)
         return is_accepted
 
     def _turn_page(self, scheduled: ScheduledQuestion, step: int) -> None:
@@ -132,7 +132,7 @@ def questionnaire_page(
 def _chosen_after_press(page: QuestionnairePage, index: int) -> frozenset[int]:
     """Return the answers that are ticked after a press on one. A second press unticks an optional answer."""
     if page.allows_several:
-        return page.chosen ^ {index}
+        return page.chosen ^ {index}  # ticks it, or unticks it
     if index in page.chosen and not page.required:
         return frozenset()
     return frozenset([index])

@@ -107,7 +107,10 @@ def _block_plan(protocol: Protocol, block_index: int, rng: Random) -> list[Slot]
 
 
 def _interleave(block_plans: list[list[Slot]], rng: Random | None) -> list[Slot]:
-    """Merge the blocks' trials. Each block keeps its order, and they take turns at random or else evenly."""
+    """Merge the blocks' trials. Each block keeps its order, and they take turns.
+
+    The turns are random with `rng`, and evenly spread without it.
+    """
     # Sorting the trials by how far through their block they come spreads every block evenly.
     by_progress = sorted(
         (index / len(slots), block) for block, slots in enumerate(block_plans) for index in range(len(slots))
@@ -128,7 +131,7 @@ def _balanced_option_orders(items: list[int], option_count: int, rng: Random) ->
     orders: dict[int, tuple[int, ...]] = {}
     for rows_left in range(option_count, 0, -1):
         undealt = [item for item in items if item not in orders]
-        # This number is below `rows_left`. It lets chance decide which rows get the items that are left over.
+        # A random integer from 0 to `rows_left` - 1. It decides which rows get the items that are left over.
         random_offset = (rng.getrandbits(32) * rows_left) >> 32
         row_item_count = (len(undealt) + random_offset) // rows_left
         for item, square in zip(rng.sample(undealt, row_item_count), squares, strict=False):

@@ -30,6 +30,7 @@ class _RunningTotal:
         self._added_count = 0
 
     def points_before(self, trial: TrialState) -> float:
+        """Return the score at the start of a trial, which must not be earlier than the last one asked for."""
         earlier_count = trial.number - 1
         for earlier in self._finished_trials[self._added_count : earlier_count]:
             self._points += _known_points(earlier, is_outcome_known=earlier.block.rules.feedback)
@@ -38,4 +39,5 @@ class _RunningTotal:
 
 
 def _known_points(trial: TrialState, *, is_outcome_known: bool) -> float:
+    """Return a trial's points or, while its outcome is not known, only what its openings have cost."""
     return trial.points if is_outcome_known else -trial.spent_points

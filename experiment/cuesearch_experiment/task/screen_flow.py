@@ -75,7 +75,8 @@ class ScreenFlow:
         self._questionnaire = QuestionnaireFlow(session, self._log)
         self._last_answer: PickAnswer | None = None  # in the questionnaire
         self._last_answer_seconds = 0.0
-        self._slots_left_at_block_pages = 0  # tells whether the next block's pages have been read
+        # How many trials remained when a block's pages were last shown. It keeps them from showing twice.
+        self._slots_left_at_block_pages = 0
 
         self._presenter = BoardPresenter(session)
         self._score = VisibleScore(session)
@@ -253,13 +254,14 @@ class ScreenFlow:
         if session.current_trial is None:  # a resumed session may have one under way
             next_trial = self.controller.next_trial(self._now)
             if session.unanswered_questions:
-                self._stage = None
+                self._stage = None  # so that `screen` gives the questionnaire's page
                 return
             if next_trial is None:
                 self._show_closing_pages()
                 return
             slots_left = len(session.remaining_slots)
-            block_pages = [] if slots_left == self._slots_left_at_block_pages else pages.block_pages(session)
+            has_read_block_pages = slots_left == self._slots_left_at_block_pages
+            block_pages = [] if has_read_block_pages else pages.block_pages(session)
             if block_pages:
                 self._stage = None
                 self._queued_pages = block_pages
@@ -315,6 +317,7 @@ class ScreenFlow:
             self.controller.ignore(action, self._now)
 
     def _open_box(self, trial: TrialState, box: OpenBox) -> None:
+        """Open a box if that is allowed, and show its value at once or after its delay."""
         if not self.controller.open_cue(box, self._now):
             return
         delay_seconds = trial.delay_seconds(box.cue)

@@ -119,7 +119,8 @@ def _name_key(name: object) -> str:
 def _first_slot_with_item(session: Session, name: object, slots: Sequence[int]) -> int | None:
     """Return the first of these trials that shows the item. Its exact name counts before a similar one."""
     exact_matches = [slot for slot in slots if session.planned_item(slot).name == str(name)]
-    return next((slot for slot in exact_matches or slots if has_name(session.planned_item(slot), name)), None)
+    candidates = exact_matches or slots
+    return next((slot for slot in candidates if has_name(session.planned_item(slot), name)), None)
 
 
 def _parse_rows(protocol: Protocol, rows: Sequence[str] | None) -> tuple[str, ...]:

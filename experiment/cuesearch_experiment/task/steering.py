@@ -45,6 +45,7 @@ def sure_reached_event(session: Session, advice: Classified | None) -> SureReach
 def _has_enough_trials_at_each_level(session: Session) -> bool:
     """Return whether each level that is compared within people has had `minimum_trials`, or all it has."""
     protocol = session.protocol
+    # Blocks are compared within people if their order is balanced, or if they have levels of a factor.
     compares_blocks = bool(protocol.design.orders or protocol.blocks[-1].levels)
     if not compares_blocks:
         return True

@@ -50,6 +50,7 @@ class DeskControls(InputHandler):
         if type(screen) is not type(self._screen):
             self._focus = self._layout.id_rect if isinstance(screen, DeskScreen) else None
         if isinstance(screen, DeskScreen) and screen.participant != self._typed.text:
+            # The desk offers another ID. It is selected, so that typing replaces it.
             self._typed = EditableText.with_caret_at_end(screen.participant, selected=True)
         state = (screen, self._typed, self._focus)
         if state == self._laid_out_state:
@@ -70,7 +71,7 @@ class DeskControls(InputHandler):
         widget = widget_at(self.widgets, x, y)
         if widget is None:
             return
-        if widget.typed is None:
+        if widget.typed is None:  # it is not the box for the ID
             self._press(widget.target)
             return
         self._focus = widget.rect

@@ -1,4 +1,8 @@
-"""The keyboard's focus, which is kept as the rectangle of a widget, and how keys move it."""
+"""The frame around the widget that the keyboard acts on, and how Tab and the arrow keys move it.
+
+That widget has the focus, which is kept as its rectangle, or as None while no widget has it. This has nothing
+to do with whether the window is the system's active one.
+"""
 
 from collections.abc import Iterable
 from itertools import groupby
@@ -42,15 +46,19 @@ def _has_focus(widget: Widget, focus: Rect | None) -> bool:
 
 
 def _after_tab(rects: list[Rect], focus: Rect | None, step: int) -> Rect:
+    """Return the focus after Tab (`step` 1) or Shift+Tab (-1). It wraps around at both ends."""
     if focus is None:
         return rects[0] if step > 0 else rects[-1]
     return rects[(rects.index(focus) + step) % len(rects)]
 
 
 def _after_arrow(rects: list[Rect], focus: Rect | None, down: int, right: int) -> Rect:
-    """Return the focus after an arrow key. Up and Down wrap around, and Left and Right stop at the ends."""
+    """Return the focus after an arrow key, which moves it `down` rows or `right` columns (1, 0 or -1).
+
+    Up and Down wrap around, and Left and Right stop at the ends.
+    """
     rows = [list(row) for _, row in groupby(rects, lambda rect: rect.top)]
-    if focus is None:
+    if focus is None:  # Down enters at the top left, Right at the bottom right, the others at the bottom left
         row = rows[0] if down > 0 else rows[-1]
         return row[-1] if right > 0 else row[0]
     row_index = next(index for index, row in enumerate(rows) if focus in row)

@@ -46,6 +46,7 @@ def key_name(symbol: str, us_key: str) -> str:
     `symbol` is pyglet's name for the key. `us_key` is empty for a key whose position does not matter.
     A Latin letter counts wherever the layout puts it: AZERTY's A is not where a US keyboard's is.
     """
+    # pyglet calls the digit 1 "_1", and on the numpad "NUM_1".
     name = symbol.lower().removeprefix("num").removeprefix("_")
     if len(name) == 1 and name in ascii_lowercase:
         return name
@@ -189,7 +190,7 @@ class Keyboard:
         if not xlib.XQLength(display):
             return None
         xlib.XPeekEvent(display, byref(event))
-        if event.type != xlib.KeyPress or event.xkey.keycode:
+        if event.type != xlib.KeyPress or event.xkey.keycode:  # a composed letter has the key code 0
             return None
         xlib.XNextEvent(display, byref(event))
         return event

@@ -100,7 +100,7 @@ class SessionControls(InputHandler):
         if shows_stop_notice:
             notice = self._board_layout.stop_notice(screen)
             widgets = [*(widget for widget in widgets if not widget.rect.overlaps(notice.rect)), notice]
-        if is_new_screen:
+        if is_new_screen:  # a box to type in has the focus from the start
             self._focus = next((widget.rect for widget in widgets if widget.typed is not None), None)
         return focus.with_focus_shown(widgets, self._focus)
 
@@ -138,7 +138,7 @@ class SessionControls(InputHandler):
         widgets = layout.widgets(presenter.board(trial, points=session.points, seconds_left=seconds_left))
         widgets += layout.open_cell_widgets(trial.item)
         for cue in range(len(session.protocol.cues)):
-            trial.open_box(cue, None, 0.0)
+            trial.open_box(cue, side=None, seconds=0.0)
         widgets += layout.widgets(presenter.board(trial, points=session.points))
         for side in trial.item.sides:
             trial.choice = side
@@ -177,7 +177,7 @@ class SessionControls(InputHandler):
         widget = widget_at(self.widgets, x, y)
         if widget is None:
             return
-        if widget.typed is None:
+        if widget.typed is None:  # it is not a box to type in
             self._press(widget.target)
             return
         self._focus = widget.rect
@@ -256,7 +256,11 @@ class SessionControls(InputHandler):
         self._focus = focus.move_focus(pressable, self._focus, key)
 
     def _action_for_digit(self, digit: str, targets: list[Pressable | None]) -> ParticipantAction | None:
-        """Return what a digit key means: a scale's point with that number, or else the nth of something."""
+        """Return what a digit key means, if anything.
+
+        On a questionnaire's scale it picks the point with that number. Among other answers, 3 picks the
+        third. On any other screen, 3 means the third of `_numbered_actions`.
+        """
         index = (int(digit) - 1) % 10  # 0 stands for the tenth
         page = self._screen
         if not isinstance(page, QuestionnairePage):
@@ -281,9 +285,10 @@ class SessionControls(InputHandler):
         answers: list[ParticipantAction] = [
             target for target in targets if isinstance(target, RateConfidence | PickAnswer)
         ]
-        return answers or [
+        cue_rows: list[ParticipantAction] = [
             target for target in targets if isinstance(target, OpenBox) and target.side is None
         ]
+        return answers or cue_rows
 
     def _press(self, target: Pressable | None) -> None:
         """Turn the sheet, or pass an action on to the flow, unless it is half of a double click."""
@@ -301,7 +306,10 @@ class SessionControls(InputHandler):
 
 
 def _screen_identity(screen: Screen | None) -> object:
-    """Return a value that stays the same while one screen is up. The focus and the sheet last as long."""
+    """Return a value that stays the same while one screen is up, even as what it shows changes.
+
+    When the value changes, the focus and the sheet are reset.
+    """
     match screen:
         case TrialScreen():
             return screen.slot, screen.stage

@@ -48,6 +48,7 @@ _REVEAL_BUTTON_STYLES = {
 }
 _CHOICE_BUTTON_STYLES = {"enabled": styles.PRIMARY, "disabled": styles.DISABLED, "chosen": styles.CHOSEN}
 _MESSAGE_STYLES = {"hint": styles.QUIET, "good": styles.GOOD, "bad": styles.BAD}
+_LEFT_THIRD, _MIDDLE_THIRD, _RIGHT_THIRD = range(3)  # of the status line
 
 
 class BoardLayout:
@@ -124,7 +125,7 @@ class BoardLayout:
         It lies along the top, where nothing can be pressed, and leaves a countdown in view.
         """
         has_countdown = isinstance(screen, TrialScreen) and bool(screen.board.time_left)
-        rect = self._status_rect(0, thirds=1 if has_countdown else 3)
+        rect = self._status_rect(_LEFT_THIRD, thirds=1 if has_countdown else 3)
         return Widget(rect, self._protocol.text.confirm_stop, round(16 * self._grid.unit), styles.BAD)
 
     # The status, above the table
@@ -139,21 +140,21 @@ class BoardLayout:
         yield Widget(rest_of_bar, background=styles.FAINT)
 
         font_size = round(16 * unit)
-        yield Widget(self._status_rect(0), board.progress, font_size, styles.QUIET, "left")
+        yield Widget(self._status_rect(_LEFT_THIRD), board.progress, font_size, styles.QUIET, "left")
         if board.time_left:
-            yield Widget(self._status_rect(1), board.time_left, font_size, styles.HEADING)
+            yield Widget(self._status_rect(_MIDDLE_THIRD), board.time_left, font_size, styles.HEADING)
         if board.points:
-            yield Widget(self._status_rect(2), board.points, font_size, styles.HEADING, "right")
+            yield Widget(self._status_rect(_RIGHT_THIRD), board.points, font_size, styles.HEADING, "right")
         if board.openings_left:
             corner = self._grid.rect("label", "head")
             yield Widget(corner, board.openings_left, font_size, styles.HEADING, margin=round(4 * unit))
 
-    def _status_rect(self, index: int, thirds: int = 1) -> Rect:
-        """Return the part of the status line that begins at the third with this index."""
+    def _status_rect(self, first_third: int, thirds: int = 1) -> Rect:
+        """Return the part of the status line that begins at `first_third`, and is so many `thirds` wide."""
         unit = self._grid.unit
         third = (self._window_width - 48 * unit) / 3
         return Rect.rounded(
-            24 * unit + index * third, 6 * unit, thirds * third, 34 * self._grid.vertical_unit
+            24 * unit + first_third * third, 6 * unit, thirds * third, 34 * self._grid.vertical_unit
         )
 
     # The table
@@ -203,6 +204,7 @@ class BoardLayout:
         return widgets
 
     def _cell_widget(self, cue: int, side: Side, cell: BoardCell, cell_opens: CellOpens) -> Widget:
+        """Return a cell in its present state. A press on it opens the cell, its row or nothing."""
         widget = self._content_widget(cue, side, cell.content, _CELL_STYLES[cell.state])
         if cell.state is BoxState.OPEN:
             widget = widget._replace(font_size=self._value_font_sizes[cue])
@@ -257,10 +259,10 @@ class BoardLayout:
         width, _ = widget.text_area
         for font_size in range(widget.font_size, round(0.8 * widget.font_size), -1):
             height = 2 * font_size  # too little for a second line
-            if (
-                self._typeface.fitting_size(widget.text, font_size, width, height, widget.style.bold)
-                == font_size
-            ):
+            fitting_size = self._typeface.fitting_size(
+                widget.text, font_size, width, height, widget.style.bold
+            )
+            if fitting_size == font_size:
                 return widget._replace(font_size=font_size)
         return widget
 

@@ -88,7 +88,7 @@ class DeskLayout:
 
     def hand_over_widgets(self, screen: HandOverScreen, typeface: Typeface) -> list[Widget]:
         """Return the last sheet of a session's last page, with a hint for the experimenter at its foot."""
-        widgets = page_widgets(screen.page, -1, Texts(), self._size, typeface)
+        widgets = page_widgets(screen.page, sheet=-1, text=Texts(), size=self._size, typeface=typeface)
         window_width, window_height = self._size
         footer_height = 96 * self._unit
         footer = Rect.rounded(0, window_height - footer_height, window_width, footer_height)

@@ -91,6 +91,7 @@ class BoardGrid:
             else self._heights_in_rows(max_height)
         )
         height = sum(heights.values())
+        # Of the spare height, a little less than half goes above the table.
         top = round(102 * vertical_unit + 0.4 * (max_height - height))
         bottom = top + height
         self._rows = _consecutive_tracks(heights, top)
@@ -104,6 +105,7 @@ class BoardGrid:
             self.message = Rect.rounded(left, bottom - 64 * vertical_unit, corner_width, 64 * vertical_unit)
         self.footer = Rect.rounded(left, bottom + strip_height + 12 * vertical_unit, width, footer_height)
 
+        # All cells have one size, so that of option A and the first cue stands for them.
         cell_height = int(heights[screen_order[0] if self.options_in_columns else "A"])
         cell_width = int(widths["A" if self.options_in_columns else screen_order[0]])
         shorter_side = min(cell_height, cell_width, int(60 * unit))
@@ -185,7 +187,9 @@ class BoardGrid:
         fact_widths = {fact: _FACT_WIDTHS[fact] * unit * fact_scale for fact in self._facts}
         free_width = max_width - sum(fact_widths.values())
 
-        longest_label = max(self._typeface.width(cue.label, round(19 * unit), False) for cue in protocol.cues)
+        longest_label = max(
+            self._typeface.width(cue.label, round(19 * unit), bold=False) for cue in protocol.cues
+        )
         wanted_label_width = longest_label + (118 if self._has_cue_pictures else 40) * unit
         # On a narrow table the labels keep the width of 1.8 options, and of 0.8 more for their pictures.
         picture_share = 0.8 if self._has_cue_pictures else 0.0
@@ -243,7 +247,7 @@ class BoardGrid:
     def _share_height(
         self, height: float, *, row_count: int, wanted_picture_height: float, labels_have_pictures: bool
     ) -> tuple[float, int]:
-        """Divide a height between the pictures above the table and its rows. Return theirs, and one row's.
+        """Divide `height`, and return the height of the pictures above the table and that of one row.
 
         The pictures give up as much as half of what they want, so that the rows can have a comfortable
         height. Rows want more where their labels or their values have pictures.

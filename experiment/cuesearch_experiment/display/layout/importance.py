@@ -70,6 +70,6 @@ def importance_widgets(
 
     all_rated = all(rating is not None for _, rating in ratings)
     for widget in footer_widgets((Button.NEXT,), sheet, sheets, text, size):
-        is_barred = widget.target in FORWARD_TARGETS and not all_rated
-        widgets.append(widget.disabled() if is_barred else widget)
+        is_disabled = widget.target in FORWARD_TARGETS and not all_rated
+        widgets.append(widget.disabled() if is_disabled else widget)
     return widgets + in_one_font_size(labels, typeface)

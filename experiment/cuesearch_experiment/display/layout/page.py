@@ -32,7 +32,7 @@ def page_widgets(
     width = _WIDTH * unit
     left = window_width / 2 - width / 2
     text_height = _height_for_text(page, size)
-    for font_units in _FONT_SIZES:
+    for font_units in _FONT_SIZES:  # take the largest that needs one sheet, or else the smallest
         font_size = round(font_units * unit)
         line_height = font_size * _LINE_SPACING
         # A little narrower than its widget, so that a line measured word by word never has to shrink.
@@ -41,7 +41,7 @@ def page_widgets(
         if len(all_lines) <= lines_per_sheet:
             break
     sheets = math.ceil(len(all_lines) / lines_per_sheet)
-    sheet %= sheets
+    sheet %= sheets  # makes -1 the last
     is_last_sheet = sheet == sheets - 1
     lines = all_lines[sheet * lines_per_sheet : (sheet + 1) * lines_per_sheet]
     is_centred = sheets == 1 and _is_brief(page.text, lines)
@@ -61,8 +61,10 @@ def page_widgets(
         widgets.append(Widget(rect, picture=page.picture))
     if is_last_sheet:
         widgets += _answer_widgets(page, left + 60 * unit, top, width - 120 * unit, unit)
-    answers_lead_on = is_last_sheet and bool(page.answers)
-    return widgets + footer_widgets(page.buttons, sheet, sheets, text, size, omits_continue=answers_lead_on)
+    answers_replace_continue = is_last_sheet and bool(page.answers)
+    return widgets + footer_widgets(
+        page.buttons, sheet, sheets, text, size, omits_continue=answers_replace_continue
+    )
 
 
 def footer_widgets(
@@ -83,9 +85,9 @@ def footer_widgets(
     left, top = (window_width - _WIDTH * unit) / 2, window_height - 96 * unit
 
     targets: list[Button | TurnSheet] = list(page_buttons)
-    if sheet < sheets - 1:
+    if sheet < sheets - 1:  # only the last sheet leads on from the page
         targets = [Button.BACK, TurnSheet(1)] if Button.BACK in targets else [TurnSheet(1)]
-    if sheet > 0:
+    if sheet > 0:  # only the first leads back from it
         targets = [TurnSheet(-1), *(target for target in targets if target is not Button.BACK)]
 
     widgets = []
@@ -139,4 +141,4 @@ def _answer_widgets(page: TextPage, left: float, top: float, width: float, unit:
 def _button_label(target: Button | TurnSheet, text: Texts) -> str:
     if isinstance(target, TurnSheet):
         return text.next if target.step > 0 else text.back
-    return str(getattr(text, target))
+    return str(getattr(text, target))  # a button's value is the name of its label

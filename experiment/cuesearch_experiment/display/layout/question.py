@@ -62,7 +62,7 @@ class QuestionLayout:
         # A scale whose labels have no room side by side becomes a list.
         min_font_size = round(_MIN_SCALE_LABEL_FONT_SIZE * self._unit)
         self._is_horizontal_scale = bool(page.scale_labels) and all(
-            typeface.fits(label.text, min_font_size, *label.text_area, False)
+            typeface.fits(label.text, min_font_size, *label.text_area, bold=False)
             for label in self._scale_label_widgets(top=0.0)
         )
 
@@ -96,7 +96,7 @@ class QuestionLayout:
                 top + answers_height + 8 * unit, 700 * unit, (_NOTICE_HEIGHT - 8) * unit
             )
             widgets.append(Widget(rect, page.notice, round(19 * unit), styles.BAD, margin=round(2 * unit)))
-        return widgets + footer_widgets(page.buttons, 0, 1, self._text, self._size)
+        return widgets + footer_widgets(page.buttons, sheet=0, sheets=1, text=self._text, size=self._size)
 
     def _fitting_sizes(self) -> _QuestionSizes:
         """Return the sizes with the largest font and the fewest columns that fit, or else squeezed ones."""
@@ -150,6 +150,7 @@ class QuestionLayout:
         text_width = self._column_width(column_count) - 2 * font_size - 40 * unit  # less mark and padding
         line_counts = [len(self._typeface.wrap(text, font_size, text_width)) for text in self._list_texts()]
         row_count = math.ceil(len(line_counts) / column_count)
+        # Answers fill one column after the other, so those of one row are `row_count` apart.
         row_line_counts = [max(line_counts[row::row_count]) for row in range(row_count)]
         return [(line_count * LINE_HEIGHT + 0.5) * font_size + 10 * unit for line_count in row_line_counts]
 
@@ -185,7 +186,7 @@ class QuestionLayout:
         return min(160, _WIDE_WIDTH / len(self._page.choices)) * self._unit
 
     def _scale_x(self, position: float) -> float:
-        """Return the pixel at a position on the scale."""
+        """Return the x in pixels of a position, which is counted in points from the scale's left end."""
         return self._size[0] / 2 + (position - len(self._page.choices) / 2) * self._point_width()
 
     def _scale_button_widgets(self, top: float) -> list[Widget]:
@@ -218,14 +219,14 @@ class QuestionLayout:
         return in_one_font_size(widgets, self._typeface) if widgets else []
 
     def _scale_label_span(self, index: int, font_size: int) -> tuple[float, float]:
-        """Return the positions between which a point's label stands.
+        """Return the left and right end of a point's label, in points from the scale's left end.
 
         A label that fits over its point in two lines stays there. Any other reaches halfway to the nearest
         label, and at most two points each way.
         """
         labels = self._page.scale_labels
         width, height = self._point_width() - 8 * self._unit, 2 * font_size * LINE_HEIGHT
-        if self._typeface.fits(labels[index], font_size, width, height, False):
+        if self._typeface.fits(labels[index], font_size, width, height, bold=False):
             return index, index + 1
         distances = [abs(index - other) for other, label in enumerate(labels) if label and other != index]
         nearest = min(distances, default=len(labels) - 1)

@@ -52,7 +52,7 @@ class Canvas:
             gl.GL_READ_FRAMEBUFFER, gl.GL_COLOR_ATTACHMENT0, gl.GL_TEXTURE_2D, self._texture, 0
         )
         gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, 0)
-        self._background_pixels = bytes([*reversed(BACKGROUND), 255]) * (self._width * self._height)
+        self._background_pixels = bytes([*reversed(BACKGROUND), 255]) * (self._width * self._height)  # BGRA
 
     def reset(self, typeface: Typeface) -> None:
         """Start from an empty picture, and paint text in this typeface from here on."""

@@ -29,7 +29,7 @@ def save_board_picture(protocol: Protocol, path: Path, size: tuple[int, int] = (
     for cue in session.screen_order[: len(protocol.cues) // 2]:
         for side in box_sides:
             if trial.may_open(cue, side):
-                trial.open_box(cue, side, 0.0)
+                trial.open_box(cue, side, seconds=0.0)
 
     seconds_left = math.ceil(trial.block.rules.deadline_seconds) or None
     points = session.points + trial.points

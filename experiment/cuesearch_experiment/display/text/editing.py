@@ -68,7 +68,7 @@ class EditableText(NamedTuple):
         return EditableText(self.text, caret)
 
     def _erase(self, start: int, end: int) -> "EditableText":
-        """Return the text without these characters, or without any if it is selected."""
+        """Return the text without the characters from `start` up to `end`. Selected text is erased whole."""
         if self.selected:
             return EditableText()
         return EditableText(self.text[:start] + self.text[end:], start)

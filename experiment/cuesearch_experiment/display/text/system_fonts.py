@@ -58,7 +58,7 @@ def find_fallback(characters: frozenset[str], preferred_suffix: str) -> tuple[Fo
         return None
     _, bold = find_family(regular.family)
     bold_has_as_many = bold.missing_characters(characters) <= missing
-    return regular, bold if bold_has_as_many else regular
+    return regular, (bold if bold_has_as_many else regular)
 
 
 def _bundled_face(style: str) -> FontFace:

@@ -93,6 +93,7 @@ class TextField:
                 return EditableText(typed.text, self._caret_stops_in(row_index)[-1])
 
     def _with_caret_near(self, row_index: int, x: float) -> EditableText:
+        """Return the text with its caret as near to `x` as it can stand, in this row or the nearest."""
         row_index = min(max(row_index, 0), len(self.rows) - 1)
         caret = min(self._caret_stops_in(row_index), key=lambda stop: abs(self.caret_x(row_index, stop) - x))
         return EditableText(self.typed.text, caret)
@@ -109,7 +110,7 @@ class TextField:
         for paragraph in self.typed.text.split("\n"):
             # A participant's language need not be the protocol's.
             right_to_left = direction.starts_right_to_left(paragraph)
-            lines = self._typeface.break_paragraph(paragraph, self._font_size, self._text_width, False)
+            lines = self._typeface.break_paragraph(paragraph, self._font_size, self._text_width, bold=False)
             for number, line in enumerate(lines, start=1):
                 rows.append(TextRow(start, line, right_to_left, ends_paragraph=number == len(lines)))
                 start += len(line)

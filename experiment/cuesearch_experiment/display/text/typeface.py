@@ -89,7 +89,8 @@ class Typeface:
         line_width = 0.0
         for word in _split_at_line_breaks(paragraph):
             word_fits = self.width(word.rstrip(), size, bold) <= width
-            for part in [word] if word_fits else CharacterBreaker(word, "und"):
+            parts = [word] if word_fits else CharacterBreaker(word, "und")  # the word, or else its letters
+            for part in parts:
                 if lines[-1] and line_width + self.width(part.rstrip(), size, bold) > width:
                     lines.append("")
                     line_width = 0.0
