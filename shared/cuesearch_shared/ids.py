@@ -81,4 +81,5 @@ def _group_by_loose_key(names: Iterable[str]) -> dict[str, list[str]]:
 
 def natural_sort_key(text: str) -> list[tuple[int, str]]:
     """Return a sort key that compares runs of digits as numbers, so that p2 comes before p10."""
+    # A run of other characters has -1 in place of a number, and is compared by its text.
     return [(int(run), run) if run.isdecimal() else (-1, run.casefold()) for run in re.split(r"(\d+)", text)]

@@ -83,10 +83,11 @@ def locked(folder: Path, name: str, *, busy_message: str) -> Iterator[FolderLock
 
 
 def is_locked(folder: Path, name: str) -> bool:
-    """Return whether the folder's lock of this name is held, by trying to take it."""
+    """Return whether the folder's lock of this name is held. If it is free, this takes it for a moment."""
     lock = FolderLock(folder, name, busy_message="")
     try:
-        if any((folder / LOCKS_FOLDER).glob(f"{name}.*")):
+        has_lock_file = any((folder / LOCKS_FOLDER).glob(f"{name}.*"))
+        if has_lock_file:
             lock.acquire()
             lock.release()
     except CuesearchError as error:

@@ -154,7 +154,10 @@ def _count_combinations(factors: _SectionsByFactor) -> int:
 def _enforce_limit(
     section: SettingsSection, key: str, count: int, limit: int, noun: str, advice: str = ""
 ) -> None:
-    """Add a problem and raise all if a design has more blocks, conditions or cells than `limit`."""
+    """If `count` is above `limit`, add a problem and raise all of the file's problems.
+
+    `noun` says what was counted: blocks, conditions or cells.
+    """
     if count > limit:
         how_many = f"{count:,}" if count < 10**9 else "far too many"
         section.add_problem(key, f"this makes {how_many} {noun}, and the limit is {limit}{advice}")
@@ -196,7 +199,10 @@ def _combine(variants: Sequence[Variant]) -> Variant:
 
 
 def _check_crossed_keys(groups: Sequence[Sequence[SettingsSection]]) -> None:
-    """Add a problem for each key that sections of two crossed groups both set, since neither overrides."""
+    """Add a problem for each key that is set in two of the `groups`, since neither would override the other.
+
+    A group is the sections of one factor's levels, or those of `[[blocks]]`.
+    """
     for earlier_group, later_group in combinations(groups, 2):
         setter_of = {
             key: section for section in earlier_group for key in section.values if key not in _SHARED_KEYS
@@ -220,7 +226,7 @@ def _check_block_names(blocks: Sequence[Variant]) -> None:
 
 
 def _check_combined_names(top: SettingsSection, names: list[str]) -> None:
-    """Add a problem if joining the names of levels gave one name twice, unless the file has others."""
+    """Add a problem if joining the names of levels gave one name twice, and the file has no other problem."""
     if len(set(names)) < len(names) and not top.file.problems:
         top.add_problem(None, f"two combinations are both called {quoted(max(names, key=names.count))}")
 
@@ -245,7 +251,7 @@ def _block_orders(
                 "order", "there is nothing to put in order. Add [[within]] levels, or [[blocks]]"
             )
         return ()
-    if ordering is Ordering.INTERLEAVED:
+    if ordering is Ordering.INTERLEAVED:  # the first blocks of all parts share position 1, and so on
         return (Order(name="", positions=tuple(range(1, blocks_per_part + 1)) * part_count),)
     if ordering is Ordering.ALL_ORDERS:  # checked before they are listed, since there could be billions
         cell_count = math.factorial(part_count) * condition_count

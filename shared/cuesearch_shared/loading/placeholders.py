@@ -184,7 +184,7 @@ def _opening_costs(protocol: Protocol, block: Block, cues: Sequence[Cue]) -> set
 
 
 def _read_introduction(protocol: Protocol, block: Block, sections: Sequence[SettingsSection]) -> str:
-    """Return the introductions of a block's sections as paragraphs, filled in with that block's settings."""
+    """Return a block's introduction, filled in with its settings. Each section may give one paragraph."""
     filler = _PlaceholderFiller.from_scope(protocol, [block], protocol.cues)
     paragraphs = [
         filler.fill(section.take("introduction", str, ""), section, "introduction") for section in sections
@@ -193,6 +193,7 @@ def _read_introduction(protocol: Protocol, block: Block, sections: Sequence[Sett
 
 
 def _fill_texts(protocol: Protocol, filler: _PlaceholderFiller, sources: TextSources) -> Texts:
+    """Return the protocol's texts filled in, except for the placeholders that get a value in the session."""
     texts, section = protocol.text, sources.text
     deferred = dict(PLACEHOLDERS)
     if not protocol.pay:
@@ -226,7 +227,7 @@ def _fill_questionnaire_item(
         if hasattr(question, key)
     }
     filled = replace(question, text=filler.fill(question.text, section, "text"), **lists)
-    if not any(question.problems()):
+    if not any(question.problems()):  # problems that it had before were reported when it was read
         for key, reason in filled.problems():
             section.add_problem(key, f"once the braces are filled in, {reason}")
     return filled

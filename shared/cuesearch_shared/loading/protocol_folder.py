@@ -204,12 +204,12 @@ def _with_instructions(
     """
     for section in condition_sections:
         section.known_keys.append("instruction_pictures")
-    with_pictures = [section for section in condition_sections if "instruction_pictures" in section.values]
+    naming_pictures = [section for section in condition_sections if "instruction_pictures" in section.values]
     parts = condition_pages
     if not parts:
-        picture_section = with_pictures[0] if with_pictures else text_section
+        picture_section = naming_pictures[0] if naming_pictures else text_section
         parts = [_InstructionPages(picture_section, protocol.text.instructions)]
-    for section in with_pictures:
+    for section in naming_pictures:
         if not any(section is part.section for part in parts):
             section.add_problem(
                 "instruction_pictures", "put these beside the instructions that they belong to"

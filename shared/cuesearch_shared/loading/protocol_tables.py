@@ -72,7 +72,7 @@ class _PlannedBlock:
         preference task, so it does not count.
         """
         rules = self.block.rules
-        has_validities = cue_table.stated[0].cue.validity is not None
+        has_validities = cue_table.stated[0].cue.validity is not None  # all cues have one, or none
         wants_feedback = rules.feedback and ("feedback" in self.given_keys or has_validities)
         in_use = {"feedback": wants_feedback, "reward": rules.reward, "penalty": rules.penalty}
         return [key for key, value in in_use.items() if value]
@@ -231,9 +231,13 @@ def _check_right_answers(
 
 
 def _with_task_defaults(protocol: Protocol, given_keys: Collection[str]) -> Protocol:
-    """Return the protocol with the defaults that depend on its tables: what is shown beside each cue."""
+    """Return the protocol with the defaults that depend on its tables: what is shown beside each cue.
+
+    `given_keys` are the keys that the author wrote. If `[analysis]` only names the default weights, it is
+    cleared.
+    """
     board = protocol.board
-    if protocol.cues[0].validity is None:
+    if protocol.cues[0].validity is None:  # then no cue has one
         show_discrimination = board.show_discrimination and "show_discrimination" in given_keys
         board = replace(board, show_validities=False, show_discrimination=show_discrimination)
     with_default_analysis = replace(protocol, analysis=Analysis())

@@ -68,9 +68,8 @@ def _read_type(section: SettingsSection) -> type[QuestionnaireItem]:
         return _QUESTION_TYPES[type_name]
     problem = f"{quoted(typed)} is no type of question" if typed else "this question has no 'type'"
     section.add_problem("type", f"{problem}. {did_you_mean(typed, _QUESTION_TYPES)}")
-    for (
-        question_type
-    ) in _QUESTION_TYPES.values():  # any of their keys may be right for the type that was meant
+    # No type's keys are reported as unknown, since any of them may be right for the type that was meant.
+    for question_type in _QUESTION_TYPES.values():
         section.known_keys.extend(question_type.__struct_fields__)
     return TypedText
 
@@ -144,6 +143,6 @@ def _representative_schedules(protocol: Protocol) -> list[list[ScheduledQuestion
     """
     by_last_block = {}
     for ordered in design_cell_protocols([protocol]):
-        positions = ordered.positions
-        by_last_block[positions.index(max(positions))] = ordered
+        last_block_index = ordered.positions.index(max(ordered.positions))
+        by_last_block[last_block_index] = ordered
     return [scheduled_questions(ordered) for ordered in list(by_last_block.values())[:3]]

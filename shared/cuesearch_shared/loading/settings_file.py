@@ -114,7 +114,10 @@ class SettingsSection:
             self.add_problem(key, reason)
 
     def apply_to[S: msgspec.Struct](self, settings: S) -> S:
-        """Return a copy of `settings` in which each field that this section has as a key takes its value."""
+        """Return a copy of `settings` with the values that this section gives for its fields.
+
+        Each field is read with `take`, so it becomes a known key, and a faulty value adds a problem.
+        """
         values = {
             setting.name: self.take(setting.name, setting.type, getattr(settings, setting.name))
             for setting in msgspec.structs.fields(settings)
@@ -196,7 +199,7 @@ class SettingsFile:
         """The line of each key and header, from a rough scan of the text, since the parser keeps none."""
         numbers: dict[_KeyLocation, int] = {}
         section = ""
-        sections_so_far = Counter({"": 1})
+        sections_so_far = Counter({"": 1})  # by name; the top of the file is a section without one
         for number, line in enumerate(self._lines, start=1):
             if header := _SECTION_HEADER.match(line):
                 section = column_key(header[1])

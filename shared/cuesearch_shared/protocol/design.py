@@ -70,7 +70,7 @@ def design_cell_name(condition: str, order: str) -> str:
 
 
 def counterbalanced_orders(ordering: Ordering, size: int) -> list[tuple[int, ...]]:
-    """Return the permutations of `range(size)` that counterbalance as many things, the identity first."""
+    """Return the orders that counterbalance `size` things, as permutations. The first is 0, 1, 2, ..."""
     if ordering is Ordering.ALL_ORDERS:
         return list(permutations(range(size)))
     return _balanced_latin_square(size)
@@ -82,6 +82,7 @@ def _balanced_latin_square(size: int) -> list[tuple[int, ...]]:
     Shifting the row 0, 1, -1, 2, -2, ... takes every step from one number to the next once if the size is
     even. If it is odd, that takes half of the steps twice, and the mirrored rows take the others.
     """
+    # 0, 1, -1, 2, -2, ..., modulo the size.
     zigzag = [(index + 1) // 2 if index % 2 else -(index // 2) % size for index in range(size)]
     # Replacing each number by its index in the zigzag makes the first row 0, 1, 2, ...
     rows = [tuple(zigzag.index((number + shift) % size) for number in zigzag) for shift in range(size)]

@@ -18,8 +18,9 @@ def fingerprint(conditions: Sequence[Protocol]) -> str:
 
 
 def _without_irrelevant(protocol: Protocol) -> Protocol:
-    """Return a protocol without what follows from the rest, and what cannot have swayed a participant.
+    """Return a protocol without the fields that its version ignores.
 
+    Those either follow from other fields, or cannot have swayed a participant.
     Pay is shown only after the last answer. What the instructions promise of it is part of their text.
     """
     design = Design(factors=protocol.design.factors, ordering=protocol.design.ordering)

@@ -147,7 +147,7 @@ class SingleChoice(_ChoiceQuestion, frozen=True, kw_only=True, tag="single"):
     """A choice of one answer. The response is that answer's wording."""
 
     def parse_draft(self, draft: AnswerDraft, text: Texts) -> Response:
-        return self.answers[min(draft.chosen)]
+        return self.answers[min(draft.chosen)]  # only one button is pressed
 
     def to_draft(self, response: Response, text: Texts) -> AnswerDraft:
         return AnswerDraft(frozenset([self.answers.index(response)]))
@@ -206,7 +206,8 @@ class RatingScale(BaseQuestion, frozen=True, kw_only=True, tag="scale"):
         if len(self.labels) == len(self.points):
             return self.labels
         low, high = self.labels or ("", "")
-        return (low, *[""] * (len(self.points) - 2), high)
+        between_the_ends = [""] * (len(self.points) - 2)
+        return (low, *between_the_ends, high)
 
     def problems(self) -> Iterator[tuple[str, str]]:
         if not 2 <= len(self.points) <= limits.MAX_SCALE_POINTS:
@@ -219,7 +220,7 @@ class RatingScale(BaseQuestion, frozen=True, kw_only=True, tag="scale"):
         return tuple(map(text.format_number, self.points))
 
     def parse_draft(self, draft: AnswerDraft, text: Texts) -> Response:
-        return float(self.points[min(draft.chosen)])
+        return float(self.points[min(draft.chosen)])  # only one button is pressed
 
     def to_draft(self, response: Response, text: Texts) -> AnswerDraft:
         assert isinstance(response, float)

@@ -343,9 +343,8 @@ def block_names(name: str, levels: dict[str, str]) -> list[str]:
 
     They are its whole name, such as "rushed+first", each of its levels, and the name of its `[[blocks]]`.
     """
-    section_name = (
-        name.removeprefix(LEVEL_SEPARATOR.join(levels.values()) + LEVEL_SEPARATOR) if levels else name
-    )
+    levels_prefix = "".join(level + LEVEL_SEPARATOR for level in levels.values())  # such as "rushed+"
+    section_name = name.removeprefix(levels_prefix)
     return [name, *levels.values(), section_name]
 
 

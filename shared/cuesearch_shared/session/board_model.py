@@ -175,7 +175,7 @@ class BoardPresenter:
 
         trial_count = self._session.planned_trials
         progress = text.progress
-        if trial.block.practice:
+        if trial.block.practice:  # `planned_trials` counts the main trials, so the rest are practice
             trial_count = len(self._session.started.plan) - self._session.planned_trials
             progress = text.practice_progress
         time_left = points_text = openings_left = ""
@@ -281,7 +281,10 @@ class BoardPresenter:
         return self._rate_facts[kind]
 
     def _rate_fact(self, kind: CueFactKind) -> CueFact:
-        """Return the validities or the discrimination rates. `Cue` and `Texts` have a field of each name."""
+        """Return the fact for the `kind` "validity" or "discrimination".
+
+        Both words are also the names of a field of `Cue`, for the rate, and of `Texts`, for the heading.
+        """
         rates = [getattr(self._protocol.cues[cue], kind) for cue in self._screen_order]
         return CueFact(kind, getattr(self._text, kind), tuple(format_percentages(rates, self._text)))
 
@@ -369,6 +372,7 @@ def format_percentages(rates: Sequence[float], text: Texts) -> list[str]:
 
 
 def _what_a_cell_opens(settings: Board) -> CellOpens:
+    """Return what pressing or pointing at a cell opens. It is None where cells do not respond."""
     if settings.reveal is Reveal.CELL:
         return "cell"
     return "row" if settings.opening is OpeningMode.HOVER else None

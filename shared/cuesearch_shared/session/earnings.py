@@ -103,7 +103,7 @@ def exact_decimal(number: float) -> Decimal:
 
 def _normalized(number: Decimal) -> Decimal:
     """Return the number without trailing zeros, an exponent or a minus before zero."""
-    return number.normalize() + 0
+    return number.normalize() + 0  # adding zero turns 1E+2 into 100, and -0 into 0
 
 
 def _exact_points(trial: TrialState) -> Decimal:

@@ -166,9 +166,9 @@ class Session:
 
     @property
     def due_questions(self) -> list[ScheduledQuestion]:
-        """The questionnaire's questions that belong where the session stands, answered or not.
+        """The questionnaire's questions that are to be asked at this point of the session, answered or not.
 
-        Any that were skipped when they were due belong after the last trial.
+        Any that were skipped when they were due come again after the last trial.
         """
         if not self.scheduled_questions or self.current_trial or self.awaits_confidence:
             return []
@@ -176,9 +176,9 @@ class Session:
             may_ask = self.consent or not self.protocol.text.consent
             return self._questions_before_trials() if may_ask else []
         position, next_position = self.latest_trial.block_position, self.next_block_position
-        if next_position == position:
+        if next_position == position:  # the block goes on
             return []
-        if next_position is not None:
+        if next_position is not None:  # another block follows
             return self._questions_after_block(position, QuestionTiming.BETWEEN_BLOCKS)
         final_questions = self._questions_after_block(position, QuestionTiming.AFTER)
         return list(dict.fromkeys([*self._skipped_questions, *final_questions]))
@@ -231,10 +231,9 @@ class Session:
         if entry.number != self.entry_count:
             raise EventError(f"found event {entry.number} where {self.entry_count} belongs")
         if self.ended is not None:
-            is_taken_up = isinstance(event, ev.SessionResumed | ev.SessionMoved)
-            _require(
-                is_taken_up and self.ended.ending.is_resumable, "an event follows the end of the session"
-            )
+            is_resume_or_transfer = isinstance(event, ev.SessionResumed | ev.SessionMoved)
+            may_follow_the_end = is_resume_or_transfer and self.ended.ending.is_resumable
+            _require(may_follow_the_end, "an event follows the end of the session")
         if self._missing_pictures:
             _require(isinstance(event, ev.PicturePart), "the log lacks some of the protocol's pictures")
         match event:
@@ -296,11 +295,15 @@ class Session:
         ]
 
     def _questions_after_block(self, position: int, timing: QuestionTiming) -> list[ScheduledQuestion]:
-        """Return the questions that follow the block at `position`, with this timing or after each block."""
+        """Return the questions that are asked after the block at `position`.
+
+        They are those for `AFTER_EACH_BLOCK`, and those with this `timing`: `BETWEEN_BLOCKS` if another block
+        follows, and `AFTER` if none does.
+        """
         return [
             scheduled
             for scheduled in self.scheduled_questions.values()
-            if scheduled.position in (position, None)
+            if scheduled.position in (position, None)  # None for a question that is asked only once
             and scheduled.question.when in (QuestionTiming.AFTER_EACH_BLOCK, timing)
         ]
 
@@ -322,7 +325,8 @@ class Session:
             known = listed(self.scheduled_questions) or "none"
             raise EventError(f"the questionnaire has no question {quoted(event.name)}. Its answers: {known}")
         question = self.scheduled_questions[event.name].question
-        fits = not question.required if event.response is None else question.accepts(event.response)
+        was_skipped = event.response is None
+        fits = not question.required if was_skipped else question.accepts(event.response)
         _require(fits, f"the response does not fit the question {quoted(event.name)}")
         self.responses[event.name] = event.response
 

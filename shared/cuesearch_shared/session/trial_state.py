@@ -189,7 +189,10 @@ class TrialState:
         self._mark_opened(cue, side)
 
     def leave_box(self, seconds: float) -> None:
-        """End the current opening. A box that closes during its delay showed nothing, and is taken back."""
+        """End the current opening.
+
+        A box that closes during its delay has shown nothing. So it is removed from `openings`, with its cost.
+        """
         is_too_early = self._value_onset_seconds is not None and seconds < self._value_onset_seconds
         self.end_opening(seconds)
         if is_too_early and self.protocol.board.opening.closes:
@@ -218,6 +221,7 @@ class TrialState:
         return self.protocol.cues[cue].discriminates(self.item.values(cue))
 
     def _mark_opened(self, cue: int, side: Side | None) -> None:
+        """Note a box's cells as opened. If that completes its cue, update `searched` and `discriminated`."""
         self._opened_cells.update(self._cells_of_box(cue, side))
         if cue in self.searched:
             return
@@ -226,6 +230,7 @@ class TrialState:
             self.discriminated |= self._discriminates(cue)
 
     def _unmark_opened(self, cue: int, side: Side | None) -> None:
+        """Undo `_mark_opened`, for a box that closed before it showed its value."""
         self._opened_cells.difference_update(self._cells_of_box(cue, side))
         if cue in self.searched:
             self.searched.remove(cue)

@@ -70,7 +70,7 @@ class SessionAnnotations:
 
     @classmethod
     def from_annotations(cls, annotations: Iterable[Annotation]) -> "SessionAnnotations":
-        """Return what still stands of one session's annotations, which may come in any order."""
+        """Return one session's annotations that have not been taken back. They may come in any order."""
         in_order = sorted(
             set(annotations), key=lambda annotation: (annotation.step, annotation.utc, annotation.id)
         )
@@ -247,7 +247,10 @@ def read_annotations(paths: Iterable[Path], problems: list[str]) -> dict[str, li
 
 
 def annotations_in(folder: Path, problems: list[str], *, session: str = "") -> dict[str, list[Annotation]]:
-    """Return the annotations of one booth or service, by session. With `session`, read only its files."""
+    """Return the annotations in a booth's or a service's folder, by session.
+
+    With `session`, only that session's files are read. A damaged file adds a line to `problems`.
+    """
     paths = (folder / ANNOTATIONS_FOLDER).glob(f"{log.short_session_id(session)}*")
     return read_annotations(sorted(paths), problems)
 

@@ -146,8 +146,8 @@ def read_ending(path: Path) -> events.Ending | None:
     with suppress(OSError, EventError), path.open("rb") as file:
         size = file.seek(0, os.SEEK_END)
         file.seek(max(0, size - _PEEK_BYTES))
-        last_line = file.read().rstrip().rpartition(b"\n")[2] + b"\n"
-        event = events.decode(last_line).event
+        _, _, last_line = file.read().rstrip().rpartition(b"\n")
+        event = events.decode(last_line + b"\n").event
         return event.ending if isinstance(event, events.SessionEnded) else None
     return None
 

@@ -35,8 +35,8 @@ def parse_transfer(line: bytes) -> events.SessionMoved | None:
 def missed_transfer(transfers: Sequence[int], other_transfers: Sequence[int]) -> int | None:
     """Return the number of the transfer that a log has missed and another log of its session has.
 
-    The arguments are the numbers of the transfers in each log. Only their first difference matters: the
-    result is None if there is none, or if there it is the other log that has missed a transfer.
+    The arguments are the entry numbers of the transfers in each log. Only their first difference matters.
+    The result is None if they do not differ, or if at that point it is the other log that lacks a transfer.
     """
     for transfer, other_transfer in zip_longest(transfers, other_transfers):
         if transfer == other_transfer:

@@ -41,7 +41,7 @@ class LogVersion:
 
     @property
     def event_count(self) -> int:
-        return len(self.checksums) - 1
+        return len(self.checksums) - 1  # the first checksum is that of no lines
 
     @property
     def code(self) -> str:
@@ -176,6 +176,7 @@ def _version_superseding_all(candidates: Sequence[LogVersion]) -> LogVersion | N
 def _is_superseded(version: LogVersion, *, by: LogVersion) -> bool:
     """Return whether the version `by` counts instead of `version` without anybody's decision."""
     transfer = missed_transfer(version.session.transfer_entry_numbers, by.session.transfer_entry_numbers)
+    # Whether the two diverge at a transfer that took the session away from the booth of `version`.
     was_left_behind = transfer == version.shared_event_count(by)
     if was_left_behind and by.is_complete and not version.is_complete:
         return True  # a booth failed, and the participant finished at another

@@ -25,7 +25,7 @@ def marker_name(participant: str, session: str = "") -> str:
 
 
 def marker_names(participant: str, session: str) -> set[str]:
-    """Return the names of the markers that would cover a session: the one for its ID, and the one for it."""
+    """Return the names of the markers that would withdraw a session: the participant's and the session's."""
     return {marker_name(participant), marker_name(participant, session)}
 
 

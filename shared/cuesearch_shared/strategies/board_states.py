@@ -52,6 +52,7 @@ class cached_by_moment[T: np.ndarray]:  # noqa: N801
         self._name = compute.__name__
 
     def __get__(self, states: "BoardStates", _: object = None) -> T:
+        """Return the array for these states: from their cache, cut from their parent's, or newly computed."""
         array: T | None = states.__dict__.get(self._name)
         if array is None:
             in_parent = states.parent_cache.get(self._name)
@@ -112,8 +113,9 @@ class BoardStates:
 
         `values` has the shape (item, option, cue), and `rows` are the cues from the top of the screen down.
         """
+        # Each cue's rank, from 0 for the most important, serves as its click number. Shape (item, cue).
         ranks = np.tile(np.argsort(cues.by_validity), (len(values), 1))
-        if weights is not None:
+        if weights is not None:  # the item's weights rank the cues, and the usual ranks break ties
             ranks = np.lexsort((ranks, -weights)).argsort(axis=1)
         return cls(TaskInfo(cues, values, rows), values, ranks[:, None], weights)
 
@@ -151,8 +153,9 @@ class BoardStates:
     def replay_clicks(self, boxes: Sequence[int]) -> "BoardStates":
         """Return, for each of these boards in turn, the moment before the first click and that after each."""
         n_moments = len(boxes) + 1
-        numbers = number_clicks(boxes, self.n_boxes).reshape(self.click_numbers.shape[1:])
-        on_one_board = np.where(numbers < np.arange(n_moments)[:, None, None], numbers, CLOSED)
+        final_numbers = number_clicks(boxes, self.n_boxes).reshape(self.click_numbers.shape[1:])
+        clicks_so_far = np.arange(n_moments)[:, None, None]
+        on_one_board = np.where(final_numbers < clicks_so_far, final_numbers, CLOSED)
         click_numbers = np.concatenate([on_one_board] * len(self.values))
         values = self.values.repeat(n_moments, axis=0)
         weights = None if self.weights is None else self.weights.repeat(n_moments, axis=0)
@@ -160,7 +163,10 @@ class BoardStates:
 
     @property
     def cutoffs(self) -> Array:
-        """The task's levels of cutoffs, (level, cue), with the person's as the last once they are known."""
+        """The sets of cutoffs that the person may be using, shape (level, cue). Each set is called a level.
+
+        They are the task's, except that the person's learned cutoffs replace the last once they are known.
+        """
         levels = self.task_info.cutoffs
         if self.personal.cutoffs is None:
             return levels
@@ -178,7 +184,7 @@ class BoardStates:
 
     @cached_by_moment
     def depth(self) -> IndexArray:
-        """The number of complete cues, shape (moment,)."""
+        """The number of cues that are open for every option, shape (moment,)."""
         return np.asarray(self.is_complete.sum(axis=1))
 
     @cached_by_moment
@@ -258,7 +264,7 @@ class BoardStates:
     @property
     def finite_relative_sums(self) -> Array:
         """`relative_sums`, with an option that loses on the infinite weights merely behind all the others."""
-        return np.maximum(self.relative_sums, -2)
+        return np.maximum(self.relative_sums, -2)  # with finite weights, no option trails by more than 1
 
     @cached_by_moment
     def lead(self) -> Array:
@@ -286,5 +292,6 @@ def relative_to_leader(sums: Array | IndexArray) -> Array:
 
 
 def _lead_over_second(scores: Array | IndexArray) -> Array:
+    """Return the highest score minus the second highest, along the last axis."""
     ascending = np.sort(scores)
     return np.asarray(ascending[..., -1] - ascending[..., -2])

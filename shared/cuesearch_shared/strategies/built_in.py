@@ -41,7 +41,7 @@ _WEIGHING_CHOICES = {
     choose.BY_BEST_CUE: 1.0,
 }
 # The orders that depend on neither the screen nor the person, and so can be models of `fit`.
-_ORDERS_OF_MODELS = (search.BY_VALIDITY, search.BY_DISCRIMINATION, search.BY_BLEND)
+_ORDERS_FIXED_BY_THE_CUES = (search.BY_VALIDITY, search.BY_DISCRIMINATION, search.BY_BLEND)
 
 
 def _one_reason_strategy(
@@ -58,7 +58,7 @@ def _one_reason_strategy(
         prior=prior,
         colour=colour,
         family="one reason",
-        is_model=order in _ORDERS_OF_MODELS,
+        is_model=order in _ORDERS_FIXED_BY_THE_CUES,  # whether `fit` and `check` offer it as a model
         scan=scans.AMONG_THE_TIED,
     )
 
@@ -257,7 +257,7 @@ def is_user_strategy(strategy: Strategy) -> bool:
 def strategies_by_name(user_strategies: Iterable[Strategy]) -> dict[str, Strategy]:
     """Return the built-in strategies and then a researcher's, by name.
 
-    A name that both have means the researcher's. The other then has "(built in)" after its name.
+    If a researcher's strategy has a built-in one's name, the built-in one is listed as "NAME (built in)".
     """
     by_user = {strategy.name: strategy for strategy in user_strategies}
     built_in = {}

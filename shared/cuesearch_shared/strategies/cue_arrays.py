@@ -73,7 +73,7 @@ class CueArrays:
         return len(self.names)
 
     def weights_by(self, weighting: Weights) -> Array:
-        """Return the cues' weights under any weighting. Where the cues table has none, they are all 1."""
+        """Return the cues' weights under any weighting. Weights by trial and inferred ones are all 1 here."""
         match weighting:
             case Weights.VALIDITY:
                 return self.validity
@@ -103,13 +103,16 @@ class CueArrays:
     def item_values(self, items: Iterable[Item]) -> Array:
         """Return the items' values, shape (item, option, cue)."""
         values = [item.options for item in items]
-        return np.array(values, dtype=float) if values else np.empty((0, 2, len(self)))
+        if not values:
+            return np.empty((0, 2, len(self)))  # no items, of two options each
+        return np.array(values, dtype=float)
 
     @cached_property
     def blend_intervals(self) -> tuple[Array, Array]:
         """The intervals of w in (0, 1) within which w·validity + (1−w)·discrimination ranks the cues alike.
 
-        These are their lengths, shape (interval,), and the cues' scores in each, shape (interval, cue).
+        Returns the intervals' lengths, shape (interval,), and the cues' scores at the middle of each
+        interval, shape (interval, cue).
         """
         # A cue's score is a line in w, and the ranking changes where two lines cross.
         slope = self.validity - self.discrimination
@@ -193,6 +196,6 @@ def argmax_shares(scores: Array | IndexArray) -> Array:
 def argmax_shares_among(scores: Array | IndexArray, candidates: Mask) -> Array:
     """Return `argmax_shares` among the candidates only. Where there is no candidate, all share equally."""
     masked = np.where(candidates, scores, -np.inf)
-    masked = np.ascontiguousarray(masked.T)  # along a short last axis, a maximum is several times as slow
-    is_best = masked == masked.max(axis=0)
+    transposed = np.ascontiguousarray(masked.T)  # along a short last axis, a maximum is several times as slow
+    is_best = transposed == transposed.max(axis=0)
     return np.asarray((is_best / is_best.sum(axis=0)).T)

@@ -43,9 +43,10 @@ class TrialDecisions(NamedTuple):
         is_stop_point = may_stop(states, stopping)
         if choice is None or at_limit:  # the person passed the earlier stop points, but did not pick the end
             is_stop_point[-1] = False
-        stop_points = is_stop_point.nonzero()[0]
-        clicks = np.array(searched[: states.n_boxes - 1], dtype=np.intp)
-        return cls(states, searched, clicks, stop_points, stop_points == len(searched), choice)
+        (stop_points,) = is_stop_point.nonzero()
+        stopped = stop_points == len(searched)  # true only at the moment after the last click
+        clicks = np.array(searched[: states.n_boxes - 1], dtype=np.intp)  # the only box left is no decision
+        return cls(states, searched, clicks, stop_points, stopped, choice)
 
     def for_person(self, personal: PersonalParameters) -> "TrialDecisions":
         """Return the same trial, with this person's parameters in its states."""
@@ -54,8 +55,10 @@ class TrialDecisions(NamedTuple):
 
 def may_stop(states: BoardStates, stopping: Stopping) -> Mask:
     """Return for each moment whether the person is free both to choose and to search on."""
-    is_free = (states.n_open < states.n_boxes) & stopping.may_open(discriminated=True)
-    if not stopping.may_choose(discriminated=False, all_open=False):
+    is_ever_free = stopping.may_open(discriminated=True)  # forced stopping always allows only one of the two
+    needs_difference = not stopping.may_choose(discriminated=False, all_open=False)
+    is_free = (states.n_open < states.n_boxes) & is_ever_free
+    if needs_difference:
         is_free &= states.has_found_difference
     return np.asarray(is_free)
 

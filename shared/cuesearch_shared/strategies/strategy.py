@@ -134,7 +134,10 @@ class Strategy(PickledByName):
 
 
 def _is_valid_part(part: object, rule_class: type[Rule]) -> bool:
-    """Return whether this is a function, a rule of that class or, except for a search, a dict of such."""
+    """Return whether a strategy's `search`, `stop` or `choose` is a function or a rule of this class.
+
+    `stop` and `choose` may also be a dict whose keys are such rules.
+    """
     if isinstance(part, dict) and rule_class is not SearchRule:
         return len(part) > 0 and all(isinstance(rule, rule_class) for rule in part)
     return isinstance(part, rule_class) or callable(part)

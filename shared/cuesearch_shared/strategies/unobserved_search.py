@@ -68,7 +68,8 @@ def predict_choices(boards: BoardStates, strategy: Strategy) -> ChoicePrediction
     if (stop is NEVER and search is BY_VALIDITY) or choose is BY_A_COIN:
         return _predict_with_all_open(boards, strategy)
 
-    size = max(_VALUES_PER_BATCH // boards.values[:1].size, 1)
+    cells_per_board = boards.values[:1].size
+    size = max(_VALUES_PER_BATCH // cells_per_board, 1)
     batches = [boards.select(slice(start, start + size)) for start in range(0, len(boards.values), size)]
     if stop is AT_FIRST_DIFFERENCE and choose is BY_FIRST_CUE and isinstance(search, OrderRule):
         # Cues that do not discriminate change nothing, so there is no need to go through them.
@@ -129,6 +130,7 @@ def _predict_by_cutoffs(boards: BoardStates, strategy: Strategy) -> ChoicePredic
 
 
 def _predict_with_all_open(boards: BoardStates, strategy: Strategy) -> ChoicePredictions:
+    """Return what each setting of a strategy's choice rules chooses on the whole board, without a search."""
     priors = setting_priors(strategy.choice_rules, boards)
     choices = np.concatenate([rule.apply(boards) for rule in priors])
     is_personal = np.concatenate([personal_setting_mask(rule, boards) for rule in priors])
@@ -150,13 +152,15 @@ def choices_over_search_paths(search: Rule, stop: Rule, choose: Rule, boards: Bo
     order_prior = search.order_probabilities(boards)[0] if isinstance(search, OrderRule) else np.ones(1)
     path_board, path_order = np.tile(order_prior, (len(boards.values), 1)).nonzero()
     path_probability = order_prior[path_order]
-    states = boards.replay_clicks([]).select(path_board)
+    closed_boards = boards.replay_clicks([])
+    states = closed_boards.select(path_board)
     still_searching = np.ones((n_settings, len(path_board)))
 
     for depth in range(n_cues + 1):
         stops = stop.apply(states) if depth < n_cues else np.ones(1)
-        ends_here = (path_probability * still_searching * stops).T
-        np.add.at(choices, path_board, ends_here[:, :, None] * choose.apply(states)[0][:, None])
+        ends_here = (path_probability * still_searching * stops).T  # (path, stop setting)
+        choice_here = choose.apply(states)[0]  # (path, option), under the default setting
+        np.add.at(choices, path_board, ends_here[:, :, None] * choice_here[:, None])
         still_searching = still_searching * (1 - stops)
         if not still_searching.any():
             break
@@ -180,8 +184,11 @@ def _prune_branches(next_cue: Array, path_probability: Array, click_numbers: Ind
 
     That cue is drawn by a hash of the path's clicks, so the result is the same on every run.
     """
-    is_improbable = path_probability < _MIN_BRANCH_PROBABILITY * (next_cue > 0).sum(axis=1)
+    n_branches = (next_cue > 0).sum(axis=1)
+    is_improbable = path_probability < _MIN_BRANCH_PROBABILITY * n_branches
+    # The constants are arbitrary. They scatter different clicks over the numbers from 0 to 1.
     multipliers = np.arange(1, click_numbers.shape[1] + 1) ** 2.5
     uniform_hash = (np.sqrt(click_numbers + 2) @ multipliers) % 1
+    # The drawn cue is the first at which the cumulative probability passes the hash.
     is_drawn = np.diff(next_cue.cumsum(axis=1) > uniform_hash[:, None], axis=1, prepend=False)
     return np.where(is_improbable[:, None], is_drawn, next_cue)

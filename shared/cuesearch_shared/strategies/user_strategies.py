@@ -59,7 +59,11 @@ def _name_of(definition: _Definition) -> str:
 
 
 def _load_file(path: Path) -> UserStrategies:
-    """Return each `Strategy` in the file, and each public function that it defines and none of them uses."""
+    """Run a researcher's Python file, and return its strategies.
+
+    Those are its `Strategy` objects. A public function that none of them uses becomes a strategy too, as a
+    function of a pair of options.
+    """
     if not path.is_file():
         raise CuesearchError(f"There is no file {path}.")
     try:
@@ -131,7 +135,10 @@ def _reachable_from(roots: Iterable[object], namespace: Mapping[str, object]) ->
 
 
 def _references(value: Any, namespace: Mapping[str, object]) -> list[object]:
-    """Return the objects through which this one could use a function of the file directly."""
+    """Return the objects that `value` refers to directly, as far as they may lead to a function of the file.
+
+    `namespace` has the globals of the researcher's file.
+    """
     if _is_function_of_the_file(value):
         outermost_name = value.__qualname__.partition(".")[0]  # the function or class that defines it
         defined_in = namespace.get(outermost_name)

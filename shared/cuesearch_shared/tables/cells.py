@@ -208,7 +208,7 @@ class TableReader:
 
         The values of one cue, as in a_rent and b_rent, count as one column.
         """
-        is_cue_value = column in self.units and column[1:2] == "_"
+        is_cue_value = column in self.units and column[1:2] == "_"  # an option's letter, then _ and the cue
         names = [letter + column[1:] for letter in _OPTION_LETTERS] if is_cue_value else [column]
         texts: set[str] = set()
         for name in filter(self.has_column, names):
@@ -226,8 +226,10 @@ def raise_problems(readers: Iterable[TableReader]) -> None:
 
 
 def _is_misspelling(heading: str, column: str) -> bool:
+    """Return whether a heading differs from a column's name by no more than a slip in typing."""
     has_similar_length = abs(len(heading) - len(column)) <= 1
-    has_similar_letters = len(set(heading) ^ set(column)) <= 2
+    letters_in_only_one = set(heading) ^ set(column)
+    has_similar_letters = len(letters_in_only_one) <= 2
     return has_similar_length and has_similar_letters and closest_match(heading, [column]) is not None
 
 
@@ -311,7 +313,7 @@ class TableRow:
             self.add_problem(
                 column, f"a format shows {text} as something else. Type that into the cell, as text"
             )
-        elif text[:1] in "#E" and _FORMULA_ERROR.fullmatch(text):
+        elif text[:1] in "#E" and _FORMULA_ERROR.fullmatch(text):  # the first test only saves time
             self.add_problem(
                 column, f"{quoted(text)} is a spreadsheet's error. Type the value again, as text"
             )
@@ -392,4 +394,5 @@ def column_texts(rows: Sequence[TableRow], column: str) -> list[str]:
     if index is None:
         return [""] * len(rows)
     cells = (row.cells[index] if index < len(row.cells) else "" for row in rows)
+    # A subclass of `str` is a workbook's formatted or unreadable cell, which needs the full treatment.
     return [cell if type(cell) is str else row.text(column) for row, cell in zip(rows, cells, strict=True)]

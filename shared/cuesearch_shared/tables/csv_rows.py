@@ -23,12 +23,17 @@ def candidate_separators(text: str) -> str:
     write.table: it begins with quoted words between spaces, or shows none of the other separators.
     """
     start = text[:1000]
-    is_from_r = re.match(r'"[^"\n]+" "', start) or not re.search(r"[,\t|]|\A.*;", start)
+    begins_with_quoted_words = re.match(r'"[^"\n]+" "', start)
+    has_other_separator = re.search(r"[,\t|]|\A.*;", start)  # a semicolon counts only in the first line
+    is_from_r = begins_with_quoted_words or not has_other_separator
     return ",;\t| " if is_from_r else ",;\t|"
 
 
 def csv_rows(path: Path, text: str, separator: str) -> NumberedRows:
-    """Yield each row's number and cells. R's row names get the blank heading that write.table leaves out."""
+    """Yield each row's number and cells.
+
+    R's write.table gives its column of row names no heading. A blank one is added, so that headings line up.
+    """
     if text.startswith('"') and separator in " \t":
         text = text.replace('\\"', '""')  # write.table escapes a quotation mark with a backslash
     rows = _split_rows(path, text, separator)

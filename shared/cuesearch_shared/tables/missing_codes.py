@@ -118,7 +118,7 @@ def likely_codes(numbers: Collection[float], *, among_words: bool = False) -> se
 
 
 def _stands_apart(code: float, others: set[float]) -> bool:
-    """Return whether a code is the only negative value, or lies a whole range away from the others."""
+    """Return whether a code is the only negative value, or lies as far from the `others` as they spread."""
     low, high = min(others), max(others)
     if code < 0 <= low:
         is_contrast_coding = code == -1 and others in ({1}, {0, 1})

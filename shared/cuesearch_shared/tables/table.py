@@ -167,7 +167,7 @@ def _skip_qualtrics_header(rows: NumberedRows, headings: list[str]) -> NumberedR
     elif "responseid" in headings:
         index = headings.index("responseid")
         is_response = [index < len(cells) and cells[index].startswith("R_") for _, cells in first_rows]
-        if is_response == [False, True]:
+        if is_response == [False, True]:  # the questions' wording, and then the first response
             del first_rows[0]
     return itertools.chain(first_rows, rows)
 

@@ -85,6 +85,7 @@ def _shown_text(value: float, number_format: str) -> str | None:
     if _CONDITION.search(number_format):
         return None
     sections = _format_sections(number_format)
+    # The first section is for positive numbers, and a third, if there is one, is for zero.
     tokens = sections[2] if value == 0 and len(sections) > 2 else sections[0]
     codes = "".join(token.text for token in tokens if token.is_code)
     added_text = "".join(token.text for token in tokens if not token.is_code).strip()

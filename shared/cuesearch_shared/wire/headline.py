@@ -49,7 +49,7 @@ def component_headline(posterior: LabelPosterior, switch: StrategySwitch | None)
 
     `switch` is the person's `decisive_switch`.
     """
-    if switch and posterior.best in (MIXTURE, _MIXED):
+    if switch and posterior.best in (MIXTURE, _MIXED):  # the switch, not mixing, is why no one label fits
         return Headline(_NOT_ONE_THROUGHOUT if posterior.decided else posterior.verdict)
     if posterior.verdict == UNDECIDED:
         return Headline(UNDECIDED, f"{posterior.best}?", posterior.probability)

@@ -38,8 +38,9 @@ def warn_of_reversed_cues(table: CueTable, items: Sequence[Item], scope: str = "
 
 
 def _z_score(cue: Cue, index: int, items: Sequence[Item]) -> float:
-    """Return how far a cue favours the right options, in standard errors from a random choice of those.
+    """Return the z-score of how much a cue favours the right options. It is negative if it favours others.
 
+    The null hypothesis is that each item's right option was picked at random.
     An option's score is the number of others that it beats on the cue, less the number that beat it. The
     same set of options counts once, however often and at whatever positions it was shown. With two options
     this is the sign test, in its normal approximation.

@@ -30,14 +30,15 @@ def read_levels(row: TableRow) -> CueLevels:
             "levels", f"list 2 to {limits.MAX_LEVELS} words from least to most, as in poor;fair;good"
         )
         row.reader.raise_problems()  # or else every item would be refused too
-    if len(set(map(word_key, words)) - {""}) < len(words):
+    has_blank_or_repeated_word = len(set(map(word_key, words)) - {""}) < len(words)
+    if has_blank_or_repeated_word:
         row.add_problem("levels", "each level needs a wording of its own")
     for column in ("minimum", "maximum", "unit", "label_0", "label_1"):
         if words and row.value(column):
             row.add_problem(
                 column, "a cue with levels takes its range and its words from them. Leave this empty"
             )
-    value_count = len(words) if words else 2
+    value_count = len(words) if words else 2  # no and yes
     if files and len(files) != value_count:
         row.add_problem("level_pictures", "name a picture for each level, or two for a cue that is no or yes")
         return CueLevels(words, ())

@@ -58,7 +58,7 @@ def _check_heading(reader: TableReader, heading: str, cue_keys: set[str]) -> Non
     prefix, _, cue = heading.partition("_")
     header_row = reader.table.header_row
     if cue in cue_keys:
-        if prefix == "i" and reader.has_column(f"h_{cue}"):
+        if prefix == "i" and reader.has_column(f"h_{cue}"):  # a ninth option
             reader.add_problem(
                 f"a trial has at most {limits.MAX_OPTIONS} options, A to H", header_row, heading
             )
@@ -110,7 +110,10 @@ def read_boards(rows: Sequence[TableRow], cue_table: CueTable) -> list[Item]:
 def _read_options(
     rows: Sequence[TableRow], cue_table: CueTable, letters: Sequence[str]
 ) -> dict[int, tuple[tuple[float, ...], ...]]:
-    """Return `Item.options` for each row, by its number. Rows with as many options are read together."""
+    """Return `Item.options` for each row, by the row's number.
+
+    Rows that have the same number of options are read together.
+    """
     rows_by_count: dict[int, list[TableRow]] = {}
     for row in rows:
         rows_by_count.setdefault(count_options(row, cue_table, letters), []).append(row)

@@ -45,13 +45,14 @@ def _scale_largest_to_one(weights: Array) -> Array:
 
 
 def _signed_square(weights: Array) -> Array:
+    """Return the weights squared, with their signs kept. The large ones then count for more."""
     return np.asarray(weights * np.abs(weights))
 
 
 @lru_cache(maxsize=64)
 def _alternative_cue_weights(cues: CueArrays) -> Array:
     """Return `_alternative_weights` for a study whose weights are the same on every trial."""
-    if cues.weighting is Weights.INFERRED:
+    if cues.weighting is Weights.INFERRED:  # the study states no weights, so there are no alternatives
         return np.empty((0, 1, len(cues)))
     if not cues.has_validities:
         return _scale_largest_to_one(_signed_square(cues.weights)[None, None])
@@ -83,17 +84,24 @@ def choices_by_personal_weights(states: BoardStates) -> Array:
 
 
 def _weighted_sum(states: BoardStates) -> Array:
-    """Return the choices under each slope: by the study's weights, each alternative, and the person's."""
+    """Return the choices by a weighted sum, with a setting for each weighting and softmax slope.
+
+    The weightings are the study's, then each of `_alternative_weights`, and last the person's learned one.
+    """
     by_stated = states.relative_sums / states.largest_relative_weight[:, None]
     by_alternatives = np.vecdot(states.normalized_values, _alternative_weights(states)[:, :, None])
     return _softmax_by_slope(np.concatenate([by_stated[None], by_alternatives, _personal_sums(states)[None]]))
 
 
 def _weighted_sum_prior(boards: BoardStates) -> Array:
-    """Return prior weights by which the study's weights, if it has any, are as likely as all the others."""
+    """Return the prior weights of the settings of `_weighted_sum`.
+
+    The study's weighting, if it states one, is as likely as all the other weightings together.
+    """
     n_alternatives = len(_alternative_weights(boards))
     if n_alternatives == 0:  # the study states no weights, so there are only equal and personal ones
-        return np.outer([0.1, 1], _SLOPE_PRIOR).ravel()
+        equal_prior, personal_prior = 0.1, 1
+        return np.outer([equal_prior, personal_prior], _SLOPE_PRIOR).ravel()
     others = np.append(np.ones(n_alternatives), _PERSONAL_WEIGHTS_PRIOR)
     return np.outer([others.sum(), *others], _SLOPE_PRIOR).ravel()
 
@@ -102,7 +110,7 @@ def personal_setting_mask(rule: Rule, boards: BoardStates) -> Mask:
     """Return for each of a rule's settings whether it uses weights that are learned from the person."""
     is_personal = np.zeros(len(rule.setting_weights(boards)), dtype=bool)
     if rule is BY_WEIGHTED_SUM:
-        is_personal[-len(_SLOPES) :] = True
+        is_personal[-len(_SLOPES) :] = True  # the last weighting, under each slope
     return is_personal
 
 
@@ -124,6 +132,7 @@ def _fixed_position(states: BoardStates) -> Array:
 
 
 def _fixed_position_prior(boards: BoardStates) -> Array:
+    """Return an equal weight for each option, or zeros where no rule may go by an option's position."""
     return np.ones(boards.n_options) if boards.task_info.positions_matter else np.zeros(boards.n_options)
 
 

@@ -56,8 +56,11 @@ def _one_is_left(states: BoardStates) -> Array:
     """
     by_step = remaining_after_each_cue(states)
     before_cue, remaining = by_step[:, :, :-1], by_step[:, :, -1]
+    # For each cue in opening order, shape (level, moment, step): how many of the options that were left
+    # before it have not failed it, and whether it is still closed for one of those that were left.
     n_passing = (before_cue & ~_in_opening_order(states, below_cutoff(states))).sum(axis=3)
     is_unfinished = (before_cue & _in_opening_order(states, ~states.is_open[None])).any(axis=3)
+    # The rest have the shape (level, moment).
     nothing_to_open = ~(remaining & ~states.is_open.all(axis=2)).any(axis=2)
     is_done = ((n_passing == 1) & ~is_unfinished).any(axis=2) | nothing_to_open
     met_dead_end = (n_passing == 0).any(axis=2)
@@ -67,7 +70,9 @@ def _one_is_left(states: BoardStates) -> Array:
 
 def _any_survivor(states: BoardStates) -> Array:
     """Return equal probabilities for the options that elimination by aspects has kept."""
-    return argmax_shares_among(np.zeros(1), remaining_after_each_cue(states)[:, :, -1])
+    survivors = remaining_after_each_cue(states)[:, :, -1]  # after the last cue
+    equal_scores = np.zeros(1)
+    return argmax_shares_among(equal_scores, survivors)
 
 
 def _passes_everything(states: BoardStates) -> Mask:
@@ -107,10 +112,11 @@ def _first_to_pass(states: BoardStates) -> Array:
     If none did, three variants take any option, the last that was looked at, or the one with the best
     weighted sum as far as its first miss.
     """
+    # The number of the first click that showed each option below a cutoff. Later cells count at their means.
     first_miss = np.where(below_cutoff(states), states.click_numbers, CLOSED).min(axis=3, keepdims=True)
     normalized_means = (states.task_info.means - states.cues.worst) * states.cues.scale
     values = np.where(states.click_numbers <= first_miss, states.normalized_values, normalized_means)
-    sums = (values * states.relative_weights[:, None]).sum(axis=3).round(9)
+    sums = (values * states.relative_weights[:, None]).sum(axis=3).round(9)  # so that equal sums tie
     last_click = _last_click_on_option(states, states.is_open)
     fallback_scores = [np.zeros_like(last_click), last_click, sums]
     return _first_acceptable(last_click, _passes_everything(states), fallback_scores)

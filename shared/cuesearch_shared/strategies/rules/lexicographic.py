@@ -53,9 +53,10 @@ def _pick_by_each_priority(states: BoardStates, candidates: Mask) -> Array:
 
 @cached_by_moment
 def unbeaten_options(states: BoardStates) -> Mask:
-    """Return whether each option is still unbeaten, with the cues taken as opened, shape (moment, option).
+    """Return whether each option is still unbeaten, shape (moment, option).
 
-    A cue counts only once it is open for all the options that earlier cues have kept.
+    The cues are applied in the order in which they were opened. A cue counts only once it is open for all
+    the options that earlier cues have kept.
     """
     if not states.has_cells:
         return lexicographic_choice(states) > 0
@@ -66,6 +67,7 @@ def unbeaten_options(states: BoardStates) -> Mask:
         is_usable = comparison.discriminates & is_open_for(states, remaining)
         if not is_usable.any():
             return remaining
+        # At each moment that has a usable cue, the earliest opened one keeps the options that are best on it.
         next_cue = np.where(is_usable, states.last_click_on_cue, CLOSED).argmin(axis=1)
         has_next_cue = is_usable[moments, next_cue, None]
         remaining = np.where(has_next_cue, comparison.is_best[moments, :, next_cue], remaining)
@@ -77,9 +79,11 @@ def is_open_for(states: BoardStates, options: Mask) -> Mask:
 
 
 def _compare_remaining(states: BoardStates, remaining: Mask) -> _CueComparison:
+    """Compare the `remaining` options, shape (moment, option), on every cue."""
     values = np.where(remaining[:, :, None], states.signed_values, -np.inf)
     is_best = values >= values.max(axis=1, keepdims=True) - states.cues.tolerance
-    return _CueComparison(is_best, np.asarray((is_best != remaining[:, :, None]).any(axis=1)))
+    drops_an_option = (is_best != remaining[:, :, None]).any(axis=1)
+    return _CueComparison(is_best, discriminates=np.asarray(drops_an_option))
 
 
 def survival_probabilities(states: BoardStates, pick: CuePicker) -> Array:
@@ -87,7 +91,7 @@ def survival_probabilities(states: BoardStates, pick: CuePicker) -> Array:
 
     The options that are left after the last cue share equally. Cues that are only partly open come last.
     """
-    return _survival_probabilities(states, pick, None, np.arange(len(states.values)))
+    return _survival_probabilities(states, pick, remaining=None, origins=np.arange(len(states.values)))
 
 
 def _survival_probabilities(
@@ -103,7 +107,7 @@ def _survival_probabilities(
     else:
         is_best, discriminates = _compare_remaining(states, remaining)
     is_usable = discriminates
-    if states.has_cells:
+    if states.has_cells:  # a cue that is only partly open is used only if no fully open one discriminates
         is_known = states.is_complete if remaining is None else is_open_for(states, remaining)
         known_to_discriminate = discriminates & is_known
         is_usable = np.where(
@@ -115,6 +119,7 @@ def _survival_probabilities(
     if states.n_options == 2:  # a cue that discriminates leaves no tie
         return np.asarray(np.vecdot(choice_given_cue, cue_probabilities[..., None, :]))
 
+    # `continues` marks the (moment, cue) after which a further cue is needed. Any other cue decides at once.
     can_be_picked = cue_probabilities.reshape(-1, *discriminates.shape).max(axis=0) > 1e-100
     has_further_cue = discriminates.sum(axis=1, keepdims=True) > 1
     continues = is_usable & can_be_picked & (n_winners > 1) & has_further_cue
@@ -125,11 +130,13 @@ def _survival_probabilities(
         # Many cues leave the same options of a board, and what follows is computed once for those. The key
         # is the board's number, followed by a bit for each option.
         tied = is_best[moments, :, cues]
-        keys = origins[moments] * 2**states.n_options + tied @ 2 ** np.arange(states.n_options)
+        tied_bits = tied @ 2 ** np.arange(states.n_options)
+        keys = origins[moments] * 2**states.n_options + tied_bits
         _, distinct, inverse = np.unique(keys, return_index=True, return_inverse=True)
         later = _survival_probabilities(
             states.select(moments[distinct]), pick, tied[distinct], origins[moments[distinct]]
         )
+        # Add to each moment the probability of picking such a cue, times the choices that follow it.
         through_cue = cue_probabilities[..., moments, cues, None] * later[..., inverse, :]
         np.add.at(probabilities.swapaxes(0, -2), moments, through_cue.swapaxes(0, -2))
     return probabilities

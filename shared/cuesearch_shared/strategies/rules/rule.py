@@ -93,5 +93,8 @@ def default_rule(rules: WeightedRules) -> Rule:
 
 
 def with_slips(probability: Array, slip: Array | float, alternatives: IndexArray | int) -> Array:
-    """Return an action's probability if a share `slip` of actions is a uniform draw from `alternatives`."""
+    """Return an action's probability if a share `slip` of actions are picked at random.
+
+    `alternatives` is the number of actions that such a slip may land on.
+    """
     return (1 - slip) * probability + slip / alternatives

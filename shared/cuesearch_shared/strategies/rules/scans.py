@@ -52,20 +52,22 @@ def cell_probabilities(
     """Return how probable it is that a given cell is opened next, for one cell at each moment.
 
     `options` and `cues` name those cells. The scans must all go by option or all by cue, and their levels
-    are joined in one axis. So are the orders of the search `rules`.
+    are joined in one axis. So are the orders of the search `rules`. A line is what the scans go along: all
+    the cells of an option, or all those of a cue.
     """
     is_closed = ~states.is_open
     moments = np.arange(len(options))
+    # The closed cells of the options that are still worth opening, shape (level, moment, option, cue).
     is_wanted = is_closed & np.concatenate([scan.candidates(states) for scan in scans])[..., None]
     # Whoever searches on although the scan wants no more cells picks among all the closed ones.
     is_wanted = np.where(is_wanted.any(axis=(2, 3), keepdims=True), is_wanted, is_closed)
     if scans[0].by_option:
         next_option = argmax_shares_among(_option_scores(states), is_wanted.any(axis=3))
-        lines = _stay_on_line(next_option, states.is_latest.any(axis=2))
+        lines = _stay_on_line(next_option, is_current=states.is_latest.any(axis=2))
         within_line = _pick_cue(rules, states, is_closed[None, moments, options])
         return CellProbabilities(lines[None, ..., moments, options], within_line[:, None, :, moments, cues])
     next_cue = _pick_cue(rules, states, is_wanted.any(axis=2))
-    lines = _stay_on_line(next_cue, states.is_latest.any(axis=1))
+    lines = _stay_on_line(next_cue, is_current=states.is_latest.any(axis=1))
     within_line = argmax_shares_among(_option_scores(states), is_wanted.swapaxes(2, 3)[:, moments, cues])
     return CellProbabilities(lines[:, None, :, moments, cues], within_line[None, ..., moments, options])
 
@@ -100,13 +102,17 @@ def _pick_cue(rules: Sequence[Rule], states: BoardStates, candidates: Mask) -> A
 
 
 def _stay_on_line(probabilities: Array, is_current: Mask) -> Array:
-    """Return the lines' probabilities for a person who keeps to their line, if they could pick it at all."""
+    """Return each line's probability of being next, for a person who finishes a line before leaving it.
+
+    The line of the latest click, which `is_current` marks, is certain if `probabilities` give it any chance.
+    Otherwise those apply as they are.
+    """
     could_pick_current = (probabilities * is_current).sum(axis=-1, keepdims=True) > 1e-100
     return np.where(could_pick_current, is_current, probabilities)
 
 
 def _all_options(states: BoardStates) -> Mask:
-    return np.ones((1, *states.values.shape[:2]), dtype=bool)
+    return np.ones((1, len(states.values), states.n_options), dtype=bool)  # (level, moment, option)
 
 
 def _tied_options(states: BoardStates) -> Mask:
@@ -114,10 +120,11 @@ def _tied_options(states: BoardStates) -> Mask:
 
 
 def _options_not_eliminated(states: BoardStates) -> Mask:
-    return remaining_after_each_cue(states)[:, :, -1]
+    return remaining_after_each_cue(states)[:, :, -1]  # after the last cue
 
 
 def _options_without_a_miss(states: BoardStates) -> Mask:
+    """Return the options that have no open cell below its cutoff, shape (level, moment, option)."""
     return np.asarray(~below_cutoff(states).any(axis=3))
 
 

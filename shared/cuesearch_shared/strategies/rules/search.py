@@ -44,7 +44,8 @@ def is_identifiable(rule: Rule, boards: BoardStates) -> bool:
     """Return whether a search rule means anything on these boards. A ranking in which all tie does not."""
     if not isinstance(rule, OrderRule) or rule.scores is None:
         return True
-    return bool(np.ptp(rule.scores(boards)[0], axis=1).any())
+    first_order_scores = rule.scores(boards)[0]  # (moment or 1, cue)
+    return bool(np.ptp(first_order_scores, axis=1).any())
 
 
 def _single_order(_: BoardStates) -> Array:
@@ -94,8 +95,9 @@ def fixed_rankings(boards: BoardStates, rules: Iterable[Rule]) -> dict[Rule, Arr
     rankings: dict[Rule, Array] = {}
     for rule in rules:
         if isinstance(rule, OrderRule) and rule.scores is not None:
-            scores = rule.scores(boards)
-            if (scores == scores[:, :1]).all():
+            scores = rule.scores(boards)  # (order, board or 1, cue)
+            is_same_on_all_boards = (scores == scores[:, :1]).all()
+            if is_same_on_all_boards:
                 rankings[rule] = scores[:, 0]
     return rankings
 
@@ -105,7 +107,7 @@ def merge_fixed_rankings(rules: Sequence[Rule], boards: BoardStates) -> list[Rul
 
     Neighbouring rules whose rankings are the same on every trial become one rule with all their orders.
     """
-    if boards.weights is not None:
+    if boards.weights is not None:  # the weights, and with them the rankings, change by trial
         return list(rules)
     merged: list[Rule] = []
     rankings = fixed_rankings(boards, rules)
@@ -118,6 +120,7 @@ def merge_fixed_rankings(rules: Sequence[Rule], boards: BoardStates) -> list[Rul
 
 
 def _fixed_ranking_rule(scores: Array) -> OrderRule:
+    """Return a nameless rule that ranks the cues by these scores, shape (order, cue), on every trial."""
     return ranking_rule("", lambda _: scores[:, None])
 
 
@@ -175,8 +178,9 @@ def _pick_by_habit(states: BoardStates, candidates: Mask) -> Array:
     habits = states.personal.habits
     if habits is None:
         habits = np.zeros((len(HABIT_RETENTIONS), len(states.cues), len(states.cues)))
-    if candidates.ndim > 2:
+    if candidates.ndim > 2:  # a scan has candidates for each level of cutoffs
         habits = habits[:, None]
+    # Habits are log probabilities, so the matrix product multiplies the probabilities over the candidates.
     return normalize_weights(np.exp(candidates @ habits) * candidates)
 
 

@@ -52,9 +52,10 @@ def _at_first_difference(states: BoardStates) -> Array:
 
 
 def _first_difference_prior(boards: BoardStates) -> Array:
+    """Return the prior weights of the settings of `_at_first_difference`: never giving up early is first."""
     n_early = len(boards.cues) - 1
     prior = np.append(1 - _GIVING_UP_PRIOR, np.full(n_early, _GIVING_UP_PRIOR / n_early))
-    return np.tile(prior, 2) if boards.has_cells else prior
+    return np.tile(prior, 2) if boards.has_cells else prior  # a cell board has each setting twice
 
 
 class CountSettings(NamedTuple):
@@ -74,7 +75,8 @@ class CountSettings(NamedTuple):
 @lru_cache
 def count_settings(n_cues: int) -> CountSettings:
     """Return the settings of `AT_A_COUNT` for so many cues. The default opens half of them."""
-    counts = dict.fromkeys([max(2, n_cues // 2), *range(2, n_cues)])
+    default_count = max(2, n_cues // 2)
+    counts = dict.fromkeys([default_count, *range(2, n_cues)])
     # To break a tie a person opens no further cue, one, or as many as it takes.
     prior_by_extra = {0: 2.0, 1: 1.0, n_cues + 1: 1.0}
     minimum, extras = np.array(list(itertools.product(counts, prior_by_extra))).T
@@ -82,6 +84,7 @@ def count_settings(n_cues: int) -> CountSettings:
 
 
 def _at_a_count(states: BoardStates) -> Array:
+    """Return when a search for a fixed number of cues stops. While the votes tie, it may open more."""
     settings = count_settings(len(states.cues))
     is_tied = states.lead_in_votes == 0
     needed = np.where(is_tied, settings.maximum[:, None], settings.minimum[:, None])
@@ -98,6 +101,7 @@ def _at_a_count_of_cells(states: BoardStates) -> Array:
 
 
 def _cell_count_prior(boards: BoardStates) -> Array:
+    """Return prior weights that favour small numbers of cells, or zeros on a board that opens by rows."""
     prior = np.where(_cell_counts(boards) <= _FEW_CELLS, 1, 0.2)
     return prior if boards.has_cells else np.zeros_like(prior)
 
@@ -116,6 +120,7 @@ def _at_a_lead(states: BoardStates) -> Array:
     """
     leads = _LEADS_OF_TWO if states.n_options == 2 else _LEADS_OF_MANY
     thresholds = leads[:, None] * states.largest_relative_weight - ROUNDING_TOLERANCE
+    # A tie must reach no threshold, and the infinite one is reached only by a cue of infinite weight.
     thresholds = np.minimum(np.maximum(thresholds, ROUNDING_TOLERANCE), _INFINITE_WEIGHT)
     is_reached = np.concatenate(
         [states.lead >= thresholds, states.lead_in_votes >= _vote_leads(states)[:, None]]
@@ -132,8 +137,10 @@ def _at_a_lead(states: BoardStates) -> Array:
 
 
 def _lead_prior(boards: BoardStates) -> Array:
+    """Return the prior weights of the settings of `_at_a_lead`, which differ only by their variant."""
     variant_weights = [4.0, 2, 1, 1, 4] if boards.has_cells else [4.0, 2, 1, 1]
-    return np.repeat(variant_weights, len(_LEADS_OF_TWO) + len(_vote_leads(boards)))
+    n_thresholds = len(_LEADS_OF_TWO) + len(_vote_leads(boards))  # `_LEADS_OF_MANY` has as many
+    return np.repeat(variant_weights, n_thresholds)
 
 
 def _at_random_depth(states: BoardStates) -> Array:
@@ -142,7 +149,8 @@ def _at_random_depth(states: BoardStates) -> Array:
     Under the first setting every number of cues is equally likely. Each other has one of the `_HAZARDS`.
     """
     hazards = np.empty((1 + len(_HAZARDS), len(states.depth)))
-    hazards[0] = _is_between_cues(states) / (len(states.cues) + 1 - states.depth)
+    n_depths_left = len(states.cues) + 1 - states.depth  # the present one included
+    hazards[0] = _is_between_cues(states) / n_depths_left
     hazards[1:] = _HAZARDS[:, None]
     return np.where(states.n_open > 0, hazards, 0.0)
 

@@ -62,6 +62,7 @@ class Seen:
 
     @classmethod
     def from_states(cls, states: BoardStates, moment: int) -> "Seen":
+        """Return what can be seen at one of the moments of `states`."""
         is_complete = states.is_complete[moment]
         in_click_order = np.argsort(states.last_click_on_cue[moment], kind="stable").tolist()
         has_a_vote = states.discriminates[moment] & is_complete
@@ -82,7 +83,7 @@ type PairFunction = Callable[[Pair], float]  # returns the probability of choosi
 
 
 def search_rule_from(name: str, function: RuleFunction) -> Rule:
-    """Return the search rule of the strategy `name`. The function is asked only if two cues are closed."""
+    """Return the search rule of the strategy `name`. The function is not asked about the last closed cue."""
 
     def next_cue_probabilities(seen: Seen) -> Array:
         if not seen.closed:
@@ -138,12 +139,15 @@ class _PairChoice:
         return _PairChoice, (self._name, self._function)
 
     def __call__(self, seen: Seen) -> Array:
-        if len(seen.values) != 2:
+        """Return the probabilities of choosing A and B, or raise an error if there are more options."""
+        option_count = len(seen.values)
+        if option_count != 2:
             raise NotAPairError(
                 f"The strategy {self._name!r} is a function of a pair, so it needs two options."
             )
         middles = [(cue.minimum + cue.maximum) / 2 for cue in seen.cues.definitions]
-        a, b = np.where(np.isnan(seen.values), middles, seen.values).tolist()
+        is_closed = np.isnan(seen.values)  # NaN marks a closed cell
+        a, b = np.where(is_closed, middles, seen.values).tolist()
         pair = seen.cues.pair(Item(name="", options=(tuple(a), tuple(b))))
         if pair not in self._probability_of_a:
             answer = _call_user_function(self._name, lambda _: self._function(pair), seen)
@@ -191,9 +195,14 @@ def _checked_probability(name: str, answer: object, expected: str) -> float:
 
 
 def _checked_distribution(name: str, answer: Any, allowed: Mask, expected: str) -> Array:
-    """Return probabilities of the `allowed` entries, from a function's answer: an index, or a weight each."""
+    """Return a function's answer as probabilities, or raise an error that says what was `expected`.
+
+    The answer is either the index of one cue or option, or a weight for each of them. Those that are not
+    `allowed` get the probability 0.
+    """
     is_index = isinstance(answer, int | np.integer) and not isinstance(answer, bool)
-    given = np.arange(len(allowed)) == answer if is_index else answer
+    # An index becomes a weight of 1 at that place, and of 0 elsewhere.
+    given = (np.arange(len(allowed)) == answer) if is_index else answer
     if (
         isinstance(given, list | tuple | np.ndarray)
         and len(given) == len(allowed)
