@@ -104,26 +104,27 @@ class LoggedColumns:
             self._answers_by_block_position[scheduled.position].update(for_trials)
 
     def _declare_answer(
-        self, name: str, question: QuestionnaireItem, response: Response, when: str
+        self, name: str, question: QuestionnaireItem, response: Response, meaning_prefix: str
     ) -> ColumnValues:
         """Declare a question's columns, and return the response's values in them.
 
-        A multiple choice has a column of 1 and 0 for each answer. `when` begins the text for the codebook.
+        A multiple choice has a column of 1 and 0 for each answer. Typed text has none. `meaning_prefix`
+        begins the text for the codebook, and says when the question was asked.
         """
         if isinstance(question, TypedText):
             return {}
-        asked = f"{when}The answer to “{' '.join(question.text.split())}”."
+        introduction = f"{meaning_prefix}The answer to “{' '.join(question.text.split())}”."
         scale = _describe_scale(question)
         if isinstance(question, MultipleChoice):
             ticks = {}
             for column, answer in self._answers_by_tick_column(name, question).items():
-                meaning = f"{asked} 1 if “{answer}” was ticked, else 0. Empty if nothing was."
+                meaning = f"{introduction} 1 if “{answer}” was ticked, else 0. Empty if nothing was."
                 self._declare(column, ColumnRole.ANSWER, (), meaning, scale)
                 if isinstance(response, tuple):
                     ticks[column] = ColumnValue.from_plain(int(answer in response))
             return ticks
         levels = question.answers if isinstance(question, SingleChoice) else ()
-        meaning = f"{asked} {question.codebook_text()} Empty if not answered."
+        meaning = f"{introduction} {question.codebook_text()} Empty if not answered."
         self._declare(name, ColumnRole.ANSWER, levels, meaning, scale)
         if isinstance(response, str):
             return {name: self.declared[name].value(response)}
@@ -132,7 +133,7 @@ class LoggedColumns:
         return {}
 
     def _answers_by_tick_column(self, name: str, question: MultipleChoice) -> dict[str, str]:
-        """Give each answer of a multiple choice a column whose name no question or factor has."""
+        """Return the answers of a multiple choice, each by a column name that no question or factor has."""
         protocol = self._session.protocol
         taken = set(self._session.scheduled_questions)
         taken.update(other.name for other in protocol.questionnaire)

@@ -106,7 +106,10 @@ class Trial:
 
     @property
     def first_openings(self) -> tuple[tuple[int, int], ...] | None:
-        """Each opened cell once, as (option, cue), in the order of the clicks. None but on a cell board."""
+        """Each opened cell once, as (option, cue), in the order of the clicks.
+
+        None unless the board opens single cells.
+        """
         if self.openings is None:
             return None
         return tuple(dict.fromkeys((opening.option, opening.cue) for opening in self.openings))
@@ -208,10 +211,12 @@ class Task:
     def from_session(cls, session: Session, weighting: Weights | None = None) -> "Task":
         """Make the task of a logged session. `weighting` overrules the session's."""
         protocol, started = session.protocol, session.started
-        slots = [index for index, slot in enumerate(started.plan) if not protocol.blocks[slot.block].practice]
+        slot_indexes = [
+            index for index, slot in enumerate(started.plan) if not protocol.blocks[slot.block].practice
+        ]
         return cls(
             cues=cached_cue_arrays(session.cues, weighting or session.weighting),
-            items=tuple(map(session.item_as_shown, slots)),
+            items=tuple(map(session.item_as_shown, slot_indexes)),
             stopping=protocol.board.stopping,
             has_clicks=protocol.board.reveal is not Reveal.OPEN,
             screen_order=tuple(session.cue_index[name] for name in started.rows),
@@ -234,6 +239,7 @@ class Task:
 
     @cached_property
     def boards(self) -> ItemBoards:
+        """The items as arrays for the strategies. Tasks with the same items may share them."""
         # The options' positions seldom matter with two options: a row shows both at once, and many a table
         # calls the better one A.
         has_cutoffs = any(cue.cutoff is not None for cue in self.cues.definitions)
@@ -270,9 +276,10 @@ def cell_decisions(task: Task, trial: Trial) -> TrialDecisions:
     """Return a trial on a cell board as a series of decisions about single cells."""
     item_index = task.item_index(trial.item)
     board = task.boards.as_cells.select(slice(item_index, item_index + 1))
-    cells = [option * len(task.cues) + cue for option, cue in trial.first_openings or ()]
+    # The cells are numbered option by option: all cues of A, then all cues of B, and so on.
+    cell_indexes = [option * len(task.cues) + cue for option, cue in trial.first_openings or ()]
     at_limit = _reached_max_openings(task, trial)
-    return TrialDecisions.from_clicks(board, task.stopping, cells, trial.choice_index, at_limit)
+    return TrialDecisions.from_clicks(board, task.stopping, cell_indexes, trial.choice_index, at_limit)
 
 
 def _reached_max_openings(task: Task, trial: Trial) -> bool:

@@ -29,7 +29,7 @@ def payne_index(trial: Trial) -> float | None:
 
 
 def strategy_measure(task: Task, trial: Trial) -> float | None:
-    """Return the direction of search by Böckenholt and Hynan's measure, from the same openings."""
+    """Return the direction of search by Böckenholt and Hynan's measure, from every opening of a cell."""
     transitions = CellTransitions.from_openings(trial.openings or ())
     return transitions.strategy_measure(task.n_options, len(task.cues))
 
@@ -105,13 +105,13 @@ class CellTransitions:
         straight_steps = self.within_option + self.within_cue
         return (self.within_option - self.within_cue) / straight_steps if straight_steps else None
 
-    def strategy_measure(self, options: int, cues: int) -> float | None:
+    def strategy_measure(self, n_options: int, n_cues: int) -> float | None:
         """Return the measure of Böckenholt & Hynan (1994) on a board with this many options and cues.
 
         It is the contrast of Payne's index, standardised against what random clicks give on such a board.
         """
         if not self.total:
             return None
-        contrast = options * cues * (self.within_option - self.within_cue) / self.total
-        spread = math.sqrt(options**2 * (cues - 1) + cues**2 * (options - 1))
-        return math.sqrt(self.total) * (contrast - (cues - options)) / spread
+        contrast = n_options * n_cues * (self.within_option - self.within_cue) / self.total
+        spread = math.sqrt(n_options**2 * (n_cues - 1) + n_cues**2 * (n_options - 1))
+        return math.sqrt(self.total) * (contrast - (n_cues - n_options)) / spread

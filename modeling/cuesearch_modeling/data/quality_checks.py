@@ -16,7 +16,7 @@ class RunningShare:
     """The share of True among some answers, to which more can be added. None does not count."""
 
     def __init__(self, *answers: bool | None) -> None:
-        self.yes = self.known = 0
+        self.yes = self.known = 0  # the numbers of answers that are True, and that are not None
         for answer in answers:
             self.add(answer)
 

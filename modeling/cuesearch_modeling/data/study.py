@@ -78,11 +78,11 @@ class Study:
 
         Real, pilot and simulated people are never one group, and neither are different protocols.
         """
-        names_protocol = self.is_one_of_several or self._has_several_protocols
+        name_includes_protocol = self.is_one_of_several or self._has_several_protocols
         groups: dict[str, list[Participant]] = defaultdict(list)
         for person in self.included:
             name = person.condition if by_condition and person.condition else "all"
-            qualifiers = [protocol_name(person)] if names_protocol else []
+            qualifiers = [protocol_name(person)] if name_includes_protocol else []
             if person.kind is not SessionKind.REAL:
                 qualifiers.append(person.kind.value)
             if qualifiers:
@@ -218,7 +218,10 @@ def list_data_files(path: Path, notes: list[str]) -> tuple[Path, Sequence[Path]]
 
 
 def _check_for_tables_among_logs(folder: Path, log_path: Path, notes: list[str]) -> None:
-    """Refuse or note a folder that has both, since a stray log must not hide a study in tables."""
+    """Refuse a folder of logs that has a trials table too, and add a note if it has only a cues.csv.
+
+    A stray log must not hide a study that is kept in tables.
+    """
     if table := find_trials_table(folder):
         raise CuesearchError(
             f"Both {table} and logs such as {log_path} are here. Name the table or the logs."
@@ -260,7 +263,10 @@ def _select_trials(people: Sequence[Participant], trial_range: str) -> list[Part
 
 
 def _refuse_codes_for_unknown_columns(codes: MissingCodes, people: Sequence[Participant]) -> None:
-    """Refuse a code that is declared for a misspelt column. It would count as a value in the right one."""
+    """Refuse a code for missing values that is declared for a misspelt column.
+
+    In the column that was meant, the code would count as a value.
+    """
     if not codes.by_column:
         return
     known = variable_names([replace(person, trials=person.history) for person in people])

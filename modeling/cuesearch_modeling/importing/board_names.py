@@ -57,8 +57,9 @@ class BoardNames:
         option = naming.get(name)
         if option is None or self.is_box(name):
             return False
-        if naming is BY_LETTER and self._options_with_boxes:
+        if naming is BY_LETTER and self._options_with_boxes:  # a letter counts only if its option has boxes
             return option in self._options_with_boxes
+        # Without a table of boxes the data name cues, and a cue goes before an option of the same name.
         return self._boxes_path is not None or self.find_cue(name) is None
 
     def is_known(self, name: str) -> bool:
@@ -71,12 +72,14 @@ class BoardNames:
         return self._cue_indexes.get(column_key(name))
 
     def read_option(self, row: TableRow, column: str, name: str, naming: OptionNaming) -> int | None:
+        """Return the index of the option with this name. An unknown name gives None, and adds a problem."""
         option = naming.get(name)
         if option is None and self._is_first_report(column, name):
             row.add_problem(column, naming.unknown_name_message(name))
         return option
 
     def read_cue(self, row: TableRow, column: str, name: str) -> int | None:
+        """Return the index of the cue with this name. An unknown name gives None, and adds a problem."""
         cue = self.find_cue(name)
         if cue is None and self._is_first_report(column, name):
             file_name = self.cue_table.reader.table.path.name
@@ -85,7 +88,10 @@ class BoardNames:
         return cue
 
     def read_box(self, row: TableRow, column: str, name: str) -> Box | None:
-        """Return the box with this name. None also for what shows no value, such as a heading or a button."""
+        """Return the box with this name, or None for what shows no value, such as a heading or a button.
+
+        An unknown name gives None too, and adds a problem.
+        """
         if not self.is_known(name) and self._is_first_report(column, name):
             file_name = self._boxes_path.name if self._boxes_path else "the table of boxes"
             advice = "Add it there: with its option and cue, or with neither if it shows no value"
@@ -124,6 +130,7 @@ class BoardNames:
             warn(f"These cues have no box in {path.name}, and count as never seen: {listed(without_box)}.")
 
     def _read_box_row(self, row: TableRow, naming: OptionNaming, *, has_options: bool) -> Box | None:
+        """Return the box in a row of the table of boxes, or None if it shows no value or is faulty."""
         option_name, cue_name = row.value("option"), row.wording("cue")
         if has_options and bool(option_name) != bool(cue_name):
             empty_column = "cue" if option_name else "option"

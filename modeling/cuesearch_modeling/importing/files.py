@@ -52,7 +52,9 @@ class DataFiles:
             try:
                 readers.append(TableReader(read_table(file, headings[:1], repair=repair)))
             except NoHeaderError as error:
-                if file in self.paths or set(headings) & set(error.headings):
+                was_named_by_user = file in self.paths
+                has_some_required = set(headings) & set(error.headings)
+                if was_named_by_user or has_some_required:
                     raise
                 header_errors.append(error)
         if not readers:
@@ -78,7 +80,10 @@ class DataFiles:
         return list(by_real_path.values())
 
     def _list_tables(self, folder: Path) -> list[Path]:
-        """Return a folder's tables, and name the rest. A subfolder may hold pilots or people set aside."""
+        """Return a folder's tables, and warn of what else it holds.
+
+        Subfolders are not searched, since they may hold pilots or people who were set aside.
+        """
         named_elsewhere = {path.resolve() for path in (*self.other_tables, *self.paths)}
         tables, subfolders, others = [], [], []
         for path in sorted(folder.iterdir(), key=lambda path: natural_sort_key(path.name)):

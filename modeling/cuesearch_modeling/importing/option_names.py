@@ -60,7 +60,7 @@ class OptionNamings:
         return self.for_lookup_table(distinct_names)
 
     def for_lookup_table(self, names: Iterable[str]) -> OptionNaming:
-        """Return the naming of a column in the table of boxes or of items, where letters go first."""
+        """Return the naming of a column in the table of boxes or of items: letters, if all names are."""
         return BY_LETTER if all(map(BY_LETTER.has, set(names))) else self.for_choices
 
     def parse_order(self, names: Sequence[str]) -> tuple[int, ...]:

@@ -91,7 +91,10 @@ class SourceTrial:
             )
 
     def outcome_cell(self, column: str) -> TableCell | None:
-        """Return a column's cell that describes the choice. Other rows may use it for other clicks."""
+        """Return a column's cell from the rows that hold the choice or, if it is empty there, from any row.
+
+        The choice's rows go first, since other rows may use the column for other clicks.
+        """
         return trial_wide_cell(self.choice_rows or self.rows, column) or trial_wide_cell(self.rows, column)
 
 
@@ -123,7 +126,10 @@ def distinct_cells(rows: Sequence[TableRow], column: str) -> list[TableCell]:
 
 
 def trial_wide_cell(rows: Sequence[TableRow], column: str, advice: str = "") -> TableCell | None:
-    """Return the cell of a value that holds for a whole trial, and may stand in any of its rows or in all."""
+    """Return the cell of a value that holds for a whole trial, and may stand in any of its rows or in all.
+
+    The result is None if no row has a value. Rows that disagree add a problem, which ends in `advice`.
+    """
     return agreeing_cell(distinct_cells(rows, column), advice)
 
 

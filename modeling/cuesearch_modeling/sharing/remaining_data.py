@@ -85,18 +85,21 @@ def find_remaining_data(paths: Iterable[Path], participant: str, sessions: Colle
                 remaining.others.append(path)
             continue
         is_archive = _is_archive(path)
-        holds = _archive_holds(path, participant, sessions) if is_archive else _table_holds(path, participant)
-        if path.stem.casefold() in _EXPORTED_STEMS and holds is not False:
+        # True, False, or None where that cannot be known.
+        has_participant = (
+            _archive_holds(path, participant, sessions) if is_archive else _table_holds(path, participant)
+        )
+        if path.stem.casefold() in _EXPORTED_STEMS and has_participant is not False:
             export = _export_folder(path) or path
             if export not in remaining.exports:
                 remaining.exports.append(export)
-        elif holds and is_archive:
+        elif has_participant and is_archive:
             remaining.exports.append(path)
-        elif holds:
+        elif has_participant:
             remaining.tables.append(path)
         elif _has_session(_read_start(path, limits.MAX_TABLE_BYTES), sessions):
             remaining.others.append(path)
-        elif holds is None:
+        elif has_participant is None:
             remaining.unchecked.append(path)
     return remaining
 
@@ -112,7 +115,10 @@ def _json_names_participant(content: bytes, participant: str) -> bool:
 
 
 def _table_holds(path: Path, participant: str) -> bool | None:
-    """Return whether a file is a table with the ID, even as a spreadsheet changed it. None if unknown."""
+    """Return whether a file is a table with the participant's ID, or None if that cannot be known.
+
+    The ID counts also as a spreadsheet may have changed it, such as 7 for 007.
+    """
     suffix = path.suffix.lower()
     if suffix in _UNCHECKED_SUFFIXES:
         return None
@@ -153,7 +159,10 @@ def _archive_holds(path: Path, participant: str, sessions: Collection[str]) -> b
 
 
 def _csv_cell_pattern(participant: str) -> bytes:
-    """Return the pattern of a CSV cell with this ID, and of what ends it. A session's ID may be added."""
+    """Return the pattern of a CSV cell with this ID, up to the separator or the end of the line.
+
+    It allows for quotes, and for a session's ID in brackets after the participant's.
+    """
     written = re.escape(participant.replace('"', '""').encode())
     return rb"""["']*%b( \[[0-9a-f]+\])?"?([,;\t\r]|$)""" % written
 

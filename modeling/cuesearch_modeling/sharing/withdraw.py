@@ -154,21 +154,23 @@ def withdraw_participant(files: ParticipantFiles) -> None:
     It is marked first, so that nothing can deliver a log again once it is gone. On a full disk that succeeds
     only after the logs have made room, so it is tried again then.
     """
-    unmarked = _write_markers(files, files.folders)
-    undeleted = _delete_files(files)
-    unmarked = _write_markers(files, list(unmarked))
+    unmarked_folders = _write_markers(files, files.folders)
+    undeleted_files = _delete_files(files)
+    unmarked_folders = _write_markers(files, list(unmarked_folders))
     # A running service may have cached results, taken a note or been sent the log since they were listed.
-    undeleted |= _delete_files(find_participant_files(files.root, files.participant, files.only_session))
-    undeleted = {path: reason for path, reason in undeleted.items() if path.exists()}
-    if not undeleted and not unmarked:
+    undeleted_files |= _delete_files(
+        find_participant_files(files.root, files.participant, files.only_session)
+    )
+    undeleted_files = {path: reason for path, reason in undeleted_files.items() if path.exists()}
+    if not undeleted_files and not unmarked_folders:
         return
-    lines = ["These files are still there:" if undeleted else "The logs are deleted."]
-    lines += [f"  {path} ({reason})" for path, reason in undeleted.items()]
-    if unmarked:
+    lines = ["These files are still there:" if undeleted_files else "The logs are deleted."]
+    lines += [f"  {path} ({reason})" for path, reason in undeleted_files.items()]
+    if unmarked_folders:
         lines.append(
             "The withdrawal is not recorded in these folders, so a booth could deliver the log again:"
         )
-        lines += [f"  {folder} ({reason})" for folder, reason in unmarked.items()]
+        lines += [f"  {folder} ({reason})" for folder, reason in unmarked_folders.items()]
     lines.append(
         "Check that the disk has room and that you may write there. Then run this command again, with "
         "--without-logs."
@@ -210,14 +212,15 @@ def _folders_with_logs(root: Path, contents: FolderContents, logs: Collection[Pa
     folders = {
         root,
         *(home_folder(path) for path in [*contents.files, *contents.in_cloud] if path in logs),
-        *(path.parents[1] for path in annotation_files_among(contents.files)),
-        *(path.parents[1] for path in contents.discarded if path.parent.name == LOCKS_FOLDER),
+        *(path.parent.parent for path in annotation_files_among(contents.files)),
+        *(path.parent.parent for path in contents.discarded if path.parent.name == LOCKS_FOLDER),
     }
     by_real_path = {folder.resolve(): folder for folder in sorted(folders)}  # so that a link counts once
     return list(by_real_path.values())
 
 
 def _draft_folders(contents: FolderContents) -> set[Path]:
+    """Return the folders in which a service was making downloads."""
     parents = {parent for path in contents.discarded for parent in path.parents}
     return {parent for parent in parents if parent.parts[-2:] == DRAFTS_FOLDER.parts}
 

@@ -16,7 +16,7 @@ BUILT_IN_ONLY = "the built-in strategies alone"
 
 
 def save_source(service_folder: Path, session: str, source: str) -> None:
-    """Add a source to a session's. An empty one stands for the built-in strategies alone.
+    """Add a source to a session's file of sources. An empty one means the built-in strategies alone.
 
     A session that has only ever been classified with those gets no file.
     """

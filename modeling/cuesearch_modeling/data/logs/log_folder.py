@@ -44,7 +44,10 @@ def notes_on_skipped_files(folder: Path, contents: FolderContents) -> Iterator[s
 
 
 def read_counted_logs(folder: Path, files: Sequence[Path], notes: list[str]) -> list[LogVersion]:
-    """Return the log that counts for each session among `files`. A session where none does is left out."""
+    """Return the log that counts for each session among `files`.
+
+    A session in which no version counts is left out, and named in `notes`.
+    """
     log_folder = read_log_folder(folder, files, notes)
     sessions = log_folder.sessions
     paths = log.logs_among(files)
@@ -55,7 +58,10 @@ def read_counted_logs(folder: Path, files: Sequence[Path], notes: list[str]) -> 
 
 
 def read_log_folder(folder: Path, files: Sequence[Path], notes: list[str]) -> LogFolder:
-    """Return every session among `files`, which are below `folder`, with all its versions."""
+    """Return every session among `files`, which are below `folder`, with all its versions.
+
+    What is left out, and which of several versions counts, is added to `notes`.
+    """
     owners = {path: log.read_owner(path) for path in [*log.logs_among(files), *version_copies_among(files)]}
     withdrawn = _find_withdrawn_logs(folder, files, owners, notes)
     versions_by_session, errors = _read_versions([path for path in owners if path not in withdrawn])
@@ -67,10 +73,10 @@ def read_log_folder(folder: Path, files: Sequence[Path], notes: list[str]) -> Lo
     counted_ids = {session.session_id[: log.SHORT_ID_LENGTH] for session in sessions if session.counted}
     for path, error in errors.items():
         problem = replace(error.problems[0], file=Path(path.name))
-        instead = (
+        on_other_copy = (
             " Another copy of that session is used." if owners[path].short_session in counted_ids else ""
         )
-        notes.append(f"Left out, because it cannot be read: {str(problem).rstrip('.')}.{instead}")
+        notes.append(f"Left out, because it cannot be read: {str(problem).rstrip('.')}.{on_other_copy}")
     for session in sessions:
         if session.counted and len(session.versions) > 1:
             notes.append(_note_on_counted_version(folder, session, session.counted))
@@ -121,11 +127,15 @@ def _find_withdrawn_logs(
     withdrawn: set[Path] = set()
     for path, owner in owners.items():
         participant_markers = markers_by_name[marker_name(owner.participant)]
-        listed_sessions = [read_marker(marker) for marker in participant_markers]
+        sessions_per_marker = [read_marker(marker) for marker in participant_markers]
+        id_marker_applies = any(
+            not sessions or owner.short_session in sessions for sessions in sessions_per_marker
+        )
+        session_markers = markers_by_name[marker_name(owner.participant, owner.session)]
         if (
             has_withdrawn(path.parent, owner.participant, owner.session)
-            or any(not sessions or owner.short_session in sessions for sessions in listed_sessions)
-            or markers_by_name[marker_name(owner.participant, owner.session)]
+            or id_marker_applies
+            or session_markers
         ):
             withdrawn.update(log.logs_of_participant(owner.participant, _logs_of_session(owner, owners)))
             notes.append(
@@ -133,7 +143,7 @@ def _find_withdrawn_logs(
                 f"logs, run `withdraw --session {owner.short_session}` on this whole folder."
             )
         elif participant_markers:
-            other_folder = _relative_name(folder, participant_markers[0].parents[1])
+            other_folder = _relative_name(folder, participant_markers[0].parent.parent)
             notes.append(
                 f"{quoted(owner.participant)} is included, although another session with that ID was "
                 f"withdrawn in {other_folder}. If they are one person, run `withdraw` on this whole folder."

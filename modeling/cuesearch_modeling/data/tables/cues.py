@@ -20,7 +20,8 @@ def resolve_cues(
 ) -> dict[str, tuple[Cue, ...]]:
     """Return the complete cues of each of the `people` whom a table of cues applies to, by ID.
 
-    `items` are each person's. An excluded person gets their group's cues, with ranges widened to fit.
+    `items` has each person's items, by ID. An excluded person gets their group's cues, with ranges widened to
+    fit. This raises the problems of the table of cues, and warns of cues that are doubtful.
     """
     ids_by_group: dict[GroupKey, list[str]] = defaultdict(list)
     for person_id, person in people.items():
@@ -30,12 +31,12 @@ def resolve_cues(
     cues_by_person: dict[str, tuple[Cue, ...]] = {}
     distinct_cues = set()
     for group, ids in ids_by_group.items():
-        included = [person_id for person_id in ids if not people[person_id].excluded]
-        counted_items = [item for person_id in included or ids for item in items[person_id]]
+        included_ids = [person_id for person_id in ids if not people[person_id].excluded]
+        counted_items = [item for person_id in included_ids or ids for item in items[person_id]]
         scope = _describe_group(group) if len(ids_by_group) > 1 else ""
         # A pilot of a few trials must not keep the study from being read.
-        is_main_group = included and group.kind is SessionKind.REAL
-        if has_right_answers and not is_main_group and not cue_table.can_resolve(counted_items):
+        has_included_real_people = included_ids and group.kind is SessionKind.REAL
+        if has_right_answers and not has_included_real_people and not cue_table.can_resolve(counted_items):
             warn(f"There are too few trials to count validities{scope}, so these come from the whole table.")
             counted_items = all_items
         cues = cue_table.resolve(counted_items, scope)

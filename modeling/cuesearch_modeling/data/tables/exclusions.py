@@ -17,7 +17,10 @@ _LIKE_EXCLUDED = re.compile(r"(is_|to_)?ex[ck]?l(u\w{0,5})?\??")  # such as excl
 
 
 def read_exclusion_reasons(row: TableRow) -> tuple[str, ...]:
-    """Return a row's reasons for exclusion. Its cell has yes or no, or reasons joined by semicolons."""
+    """Return a row's reasons for exclusion. Its cell has yes or no, or reasons joined by semicolons.
+
+    A text that may be a code for a missing value, such as -99, adds a problem.
+    """
     text = visible_text(row.wording("excluded")) if row.value("excluded") else ""
     key = word_key(text)
     if key in _IS_EXCLUDED:

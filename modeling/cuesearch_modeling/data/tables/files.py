@@ -119,7 +119,11 @@ def read_participant_rows(path: Path, id_column: str = "participant") -> TableRe
 
 
 def group_clicks(rows: Sequence[TableRow], ids: Collection[str]) -> ClicksByTrial:
-    """Group the rows of an export's table of clicks. A trial that has none gives an empty list."""
+    """Return the rows of an export's table of clicks, by participant and trial number.
+
+    Looking up a trial without clicks gives an empty list. Rows of people who are not among the `ids` have
+    None for the participant.
+    """
     matches = match_ids({row.name("participant") for row in rows}, ids)
     clicks: ClicksByTrial = defaultdict(list)
     for row in rows:
@@ -133,7 +137,10 @@ def has_no_trials(row: TableRow) -> bool:
 
 
 def without_session_suffix(person_id: str) -> str:
-    """Return an ID without the session's, which is added in brackets where two sessions claimed one ID."""
+    """Return a participant's ID without the session's ID in brackets, as p1 for p1 [0123456789ab].
+
+    That suffix is added where two sessions claimed one ID.
+    """
     return _SESSION_SUFFIX.sub("", person_id)
 
 
@@ -144,10 +151,11 @@ def session_suffix(person_id: str) -> str:
 
 
 def _without_withdrawn(reader: TableReader, id_column: str = "participant") -> TableReader:
+    """Return a reader without the rows of people who have withdrawn. For a trials table, warn of them."""
     folder = reader.table.path.parent
     ids = [row.text(id_column) for row in reader]
     withdrawn = {person_id for person_id in set(ids) if _has_withdrawn(folder, visible_text(person_id))}
-    if withdrawn and reader.has_column("choice"):  # so only a trials table warns
+    if withdrawn and reader.has_column("choice"):  # only a trials table has this column
         whom = f"{len(withdrawn)} of the table's participants"
         warn(f"Left out, because they have withdrawn: {whom}. Delete their rows.")
     rows = [row for row, person_id in zip(reader.table.rows, ids, strict=True) if person_id not in withdrawn]
@@ -172,12 +180,13 @@ def _lists_cues_or_participants(file: Path, cues_path: Path | None) -> bool:
 
 
 def _read_if_trials_table(file: Path) -> TableReader | None:
+    """Return a file's reader, or None if it is empty, of an unreadable type, or another kind of table."""
     if file.suffix.lower() in _UNREADABLE_SUFFIXES or not file.stat().st_size:
         return None
     try:
         return TableReader(read_table(file, _REQUIRED_COLUMNS))
     except NoHeaderError as error:
-        has_values = any(heading.startswith("a_") for heading in error.headings)
-        if has_values and set(_REQUIRED_COLUMNS) & set(error.headings):
+        has_cue_values = any(heading.startswith("a_") for heading in error.headings)
+        if has_cue_values and set(_REQUIRED_COLUMNS) & set(error.headings):
             raise  # someone's trials, with a column missing
         return None

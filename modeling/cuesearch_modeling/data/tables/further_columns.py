@@ -98,11 +98,13 @@ class FurtherColumnReader:
     def __init__(
         self, reader: TableReader, columns: Collection[str], variables: ExportedVariables, codes: MissingCodes
     ) -> None:
-        names = {column: column for column in columns if column not in variables.declared}
-        names |= {column: name for name, column in variables.columns.items() if column in columns}
-        open_to_codes = set(variables.columns_open_to_codes(names)) - codes.real_columns
+        variable_by_column = {column: column for column in columns if column not in variables.declared}
+        variable_by_column |= {
+            column: name for name, column in variables.columns.items() if column in columns
+        }
+        open_to_codes = set(variables.columns_open_to_codes(variable_by_column)) - codes.real_columns
         self._columns = []
-        for column, name in names.items():
+        for column, name in variable_by_column.items():
             values = _parse_column(reader, column, variables.declared.get(name))
             if column in open_to_codes:
                 values = _with_likely_codes_marked(values, column)
@@ -137,7 +139,7 @@ def _parse_column(
     numbers = {text: value for text, value in values.items() if value.number is not None}
     words = values.keys() - numbers.keys()
     if numbers and all(is_missing(word) or _WORD_FOR_MISSING.fullmatch(word) for word in words):
-        values = numbers
+        values = numbers  # a column of numbers, whose words all stand for missing values
     if declared:
         for text in first_rows:
             if level := declared.matching_level(text):
@@ -164,7 +166,7 @@ def _with_likely_codes_marked(values: Mapping[str, ColumnValue], column: str) ->
     codes = likely_codes(numbers, among_words=any(value.number is None for value in values.values()))
     marked = dict(values)
     for text, value in values.items():
-        is_sign = text == "-" and "+" in values
+        is_sign = text == "-" and "+" in values  # beside a level "+", this is a level too
         is_word_for_missing = _WORD_FOR_MISSING.fullmatch(text) and not is_sign
         if value.source and (value.number in codes or is_word_for_missing):
             fault = replace(value.source, message=likely_code_message(value.text, column))

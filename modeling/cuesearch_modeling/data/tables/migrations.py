@@ -23,10 +23,12 @@ _OPTION_INDEXES = {"A": 0, "B": 1}  # such an export has two options
 def migrate_cell_boards(
     trials_path: Path, trials: Mapping[str, Sequence[TrialRow]], cue_tables: Mapping[str, CueTable]
 ) -> dict[str, list[TrialRow]]:
-    """Return the trials of those who had a cell board in such an export, with their openings of cells.
+    """Return the trials of those who had a cell board in an export of 0.1.0, with their openings of cells.
 
-    `trials` and `cue_tables` are each person's, by ID. For any other trials table the result is empty.
+    `trials` and `cue_tables` are by the participant's ID. For any other trials table the result is empty. A
+    warning names those whose cells cannot be recovered.
     """
+    # Such a person's trials were read as openings of whole rows, and yet the table counts their cells.
     with_cell_board = [
         person_id
         for person_id, rows in trials.items()

@@ -106,27 +106,27 @@ def read_entries(
     """
     refuse_misspelt_excluded(reader)
     not_further = (id_column, "participant", "excluded", *ignored_columns)
-    further = [column for column in reader.table.columns if column not in not_further]
-    reader = without_codes(reader, codes, ["excluded", *variables.columns_open_to_codes(further)])
-    further_reader = FurtherColumnReader(reader, further, variables, codes)
+    further_columns = [column for column in reader.table.columns if column not in not_further]
+    reader = without_codes(reader, codes, ["excluded", *variables.columns_open_to_codes(further_columns)])
+    further_reader = FurtherColumnReader(reader, further_columns, variables, codes)
     rows_with_ids = [(row, visible_text(row.wording(id_column) or row.text(id_column))) for row in reader]
-    rows_with_ids = [(row, written) for row, written in rows_with_ids if not has_no_trials(row)]
-    matches = _match_written_ids([written for _, written in rows_with_ids], ids)
-    without_row = sorted(set(ids) - set(matches.values()))
+    rows_with_ids = [(row, written_id) for row, written_id in rows_with_ids if not has_no_trials(row)]
+    matches = _match_written_ids([written_id for _, written_id in rows_with_ids], ids)
+    ids_without_row = sorted(set(ids) - set(matches.values()))
     entries: dict[str, ParticipantEntry] = {}
-    for row, written in rows_with_ids:
-        person_id = matches.get(written)
+    for row, written_id in rows_with_ids:
+        person_id = matches.get(written_id)
         reasons = read_exclusion_reasons(row)
-        lookalikes = lookalike_ids(written, without_row) if reasons else []
+        lookalikes = lookalike_ids(written_id, ids_without_row) if reasons else []
         if lookalikes:
             advice = "Give each of them a row, with the ID as text"
-            row.add_problem(id_column, f"{quoted(written)} could also be {listed(lookalikes)}. {advice}")
-        elif reasons and person_id is None and without_row:
-            nobody = f"{quoted(written)} is excluded here, and is nobody in the trials table"
-            row.add_problem(id_column, f"{nobody}. No row is here for {listed(without_row)}")
+            row.add_problem(id_column, f"{quoted(written_id)} could also be {listed(lookalikes)}. {advice}")
+        elif reasons and person_id is None and ids_without_row:
+            nobody = f"{quoted(written_id)} is excluded here, and is nobody in the trials table"
+            row.add_problem(id_column, f"{nobody}. No row is here for {listed(ids_without_row)}")
         elif reasons and person_id is None:
             file_name = reader.table.path.name
-            warn(f"{file_name} excludes {quoted(written)} in row {row.number}, who has no trials.")
+            warn(f"{file_name} excludes {quoted(written_id)} in row {row.number}, who has no trials.")
         elif person_id:
             entry = ParticipantEntry(row, reasons, further_reader.read(row))
             if person_id in entries:
@@ -151,7 +151,10 @@ def _match_written_ids(written_ids: Sequence[str], ids: Collection[str]) -> dict
 
 
 def _merge_entries(person_id: str, first: ParticipantEntry, second: ParticipantEntry) -> ParticipantEntry:
-    """Merge two rows of one person. They fill each other's gaps, and must otherwise agree."""
+    """Return one entry for two rows of one person. They fill each other's gaps, and must otherwise agree.
+
+    Disagreement on the exclusion adds a problem. In another column, it is kept as the value's fault.
+    """
     differs = f"differs from row {first.row.number} of the same participant, {quoted(person_id)}"
     if bool(first.excluded) != bool(second.excluded):
         second.row.add_problem("excluded", differs)
@@ -244,7 +247,10 @@ def _warn_of_other_kinds(file_name: str, people: Sequence[Participant], entries:
 
 
 def stated_conditions(entries: ParticipantEntries) -> dict[str, str]:
-    """Return the condition of each person who has one in the table, with one spelling for High and high."""
+    """Return the condition of each person who has one in the table, with one spelling for High and high.
+
+    A condition that has a fault is refused.
+    """
     conditions = {
         person_id: entry.columns["condition"]
         for person_id, entry in entries.items()

@@ -200,7 +200,7 @@ def _read_condition(row: TableRow) -> str:
 def _with_logged_condition(
     person: ParticipantColumns, row: TableRow, people: ColumnsByPerson
 ) -> ParticipantColumns:
-    """Restore a condition in an export that looks like a missing value.
+    """Return a person from an export with their condition restored, if it was read as a missing value.
 
     A protocol names all of its conditions or has none, so NA beside EU is a name.
     """
@@ -241,15 +241,19 @@ def _refuse_codes_among_conditions(people: ColumnsByPerson, rows: RowsByPerson) 
 
 
 def _unify_conditions(people: ColumnsByPerson, key: Callable[[str], str]) -> ColumnsByPerson:
-    """Give a protocol's conditions with the same `key`, such as High and high, their shortest spelling."""
+    """Return the people with one spelling, the shortest, for conditions such as High and high.
+
+    Two conditions of a protocol are one if they have the same `key`. A warning names those that differ in
+    more than case.
+    """
     spellings: dict[tuple[str, str], list[str]] = defaultdict(list)
     for person in people.values():
-        alike = spellings[person.protocol, key(person.condition)]
-        if person.condition not in alike:
-            alike.append(person.condition)
-    for alike in spellings.values():
-        if len({condition.casefold() for condition in alike}) > 1:
-            warn(f"The conditions {listed(alike)} are taken as one.")
+        variants = spellings[person.protocol, key(person.condition)]
+        if person.condition not in variants:
+            variants.append(person.condition)
+    for variants in spellings.values():
+        if len({condition.casefold() for condition in variants}) > 1:
+            warn(f"The conditions {listed(variants)} are taken as one.")
     return {
         person_id: replace(person, condition=min(spellings[person.protocol, key(person.condition)], key=len))
         for person_id, person in people.items()
@@ -275,16 +279,21 @@ def _read_entries_beside(
             raise CuesearchError(NO_TABLE_FOR_ID_COLUMN)
         return {}
     # --id-column is about this table, unless --participants names another.
-    option_applies = options.participants is None or options.participants.resolve() == path.resolve()
-    id_column = id_column_key(options) if option_applies else "participant"
+    id_option_applies = options.participants is None or options.participants.resolve() == path.resolve()
+    id_column = id_column_key(options) if id_option_applies else "participant"
     try:
         reader = read_participant_rows(path, id_column)
     except NoHeaderError as error:
         absent = f"no column {quoted(id_column)}"
         advice = "Rename its column of IDs."
-        if option_applies:
+        if id_option_applies:
             advice = id_column_advice(path, error.headings, people)
-        if is_exported(trials_path) or "excluded" in error.headings or (option_applies and options.id_column):
+        # The table is passed over only if it is no export's, has no exclusions, and no option refers to it.
+        if (
+            is_exported(trials_path)
+            or "excluded" in error.headings
+            or (id_option_applies and options.id_column)
+        ):
             raise InputError(Problem(path, f"there is {absent}. {advice}")) from error
         warn(f"{path.name} has {absent}, and is not used. {advice}")
         return {}
@@ -297,7 +306,10 @@ def _read_entries_beside(
 def _with_settings(
     people: ColumnsByPerson, entries: ParticipantEntries, rows: RowsByPerson
 ) -> ColumnsByPerson:
-    """Return the people with the settings of a table of participants that the trials table lacks."""
+    """Return the people with the settings of a table of participants that the trials table lacks.
+
+    Where both tables have a setting, the trials table counts, and a warning names any difference.
+    """
     amended = dict(people)
     if not entries:
         return amended
@@ -308,7 +320,8 @@ def _with_settings(
     for column in _SETTINGS:
         filled_ids = [person_id for person_id, entry in entries.items() if entry.row.value(column)]
         unreadable = [problem for problem in problems if problem.column == column]
-        if column in _SETTINGS_WITH_COMMON_NAMES and 2 * len(unreadable) > len(filled_ids):
+        is_mostly_unreadable = 2 * len(unreadable) > len(filled_ids)
+        if column in _SETTINGS_WITH_COMMON_NAMES and is_mostly_unreadable:
             warn(f"The column {column} of {file_name} holds something else than a setting.")
             continue
         if unreadable:
@@ -316,7 +329,8 @@ def _with_settings(
         overruled_ids = []
         for person_id in filled_ids:
             setting = getattr(stated[person_id], column)
-            if not rows[person_id][0].reader.has_column(column):
+            trials_reader = rows[person_id][0].reader
+            if not trials_reader.has_column(column):
                 amended[person_id] = replace(amended[person_id], **{column: setting})
             elif setting != getattr(people[person_id], column):
                 overruled_ids.append(person_id)

@@ -37,7 +37,11 @@ class TrialRow:
 
 
 def without_repeated_rows(trials: Mapping[str, Sequence[TrialRow]]) -> dict[str, list[TrialRow]]:
-    """Return each participant's trials in order and numbered, without the rows that are surely copies."""
+    """Return each participant's trials in order and numbered, without the rows that are surely copies.
+
+    A warning names those copies. Rows that are only probably copies, or whose order is unknown, add a
+    problem.
+    """
     kept: dict[str, list[TrialRow]] = {}
     copies: dict[str, list[TableRow]] = {}
     unnumbered: dict[str, list[TrialRow]] = {}
@@ -63,7 +67,7 @@ def without_repeated_rows(trials: Mapping[str, Sequence[TrialRow]]) -> dict[str,
 def _copies_by_number(person_id: str, rows: Sequence[TrialRow]) -> set[int]:
     """Return the indexes of rows that repeat another with its trial number.
 
-    A row that has another's number and other content is a problem.
+    A row that has another's number and other content adds a problem.
     """
     first_by_number: dict[int, TrialRow] = {}
     copy_indexes = set()
@@ -94,7 +98,8 @@ def _copies_by_time(rows: Sequence[TrialRow]) -> set[int]:
     if period < len(rows):
         return set(range(period, len(rows)))
     distinct_trials = {trial_row.content: trial_row.trial for trial_row in rows}.values()
-    if len({trial.item for trial in distinct_trials}) < len(distinct_trials):
+    has_item_twice = len({trial.item for trial in distinct_trials}) < len(distinct_trials)
+    if has_item_twice:
         return set()
     return set(_timed_repeats(rows))
 
@@ -110,11 +115,15 @@ def _shortest_period(rows: Sequence[TrialRow]) -> int:
     """Return the length of the shortest stretch whose repetition gives all the rows."""
     contents = [trial_row.content for trial_row in rows]
     divisors = (length for length in range(1, len(rows) + 1) if len(rows) % length == 0)
+    # Rows with a period stay the same when they are shifted by it.
     return next(length for length in divisors if contents[length:] == contents[:-length])
 
 
 def _timed_repeats(rows: Sequence[TrialRow]) -> dict[int, int]:
-    """Return, by the index of each row that repeats an earlier choice and its time, the earlier index."""
+    """Return the rows that have a choice and a time, and repeat an earlier row in all their content.
+
+    The result maps the index of each such row to the index of the first row with that content.
+    """
     first_indexes: dict[Hashable, int] = {}
     repeats = {}
     for index, trial_row in enumerate(rows):
@@ -141,11 +150,11 @@ def _refuse_likely_copies(unnumbered: Mapping[str, Sequence[TrialRow]]) -> None:
     A session whose every row is there twice is not suspect if someone else's is as long without that.
     """
     doubled = {person_id for person_id, rows in unnumbered.items() if _is_doubled(rows)}
-    real_lengths = {len(rows) for person_id, rows in unnumbered.items() if person_id not in doubled}
+    undoubled_lengths = {len(rows) for person_id, rows in unnumbered.items() if person_id not in doubled}
     suspects = [
         person_id
         for person_id, rows in unnumbered.items()
-        if (person_id in doubled and len(rows) not in real_lengths) or _repeats_a_stretch(rows)
+        if (person_id in doubled and len(rows) not in undoubled_lengths) or _repeats_a_stretch(rows)
     ]
     if not suspects:
         return

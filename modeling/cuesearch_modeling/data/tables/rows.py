@@ -142,13 +142,16 @@ def _words_for_correct(n_options: int) -> Mapping[str, bool | Side]:
 
 
 def _read_correct(row: TableRow, n_options: int) -> Side | None:
-    """Return the right option. With two options, the table may instead say whether the choice was right."""
+    """Return the right option. With two options, the table may instead say whether the choice was right.
+
+    A row without a right answer gives None. What cannot be understood adds a problem.
+    """
     words = _words_for_correct(n_options)
     written = word_key(row.text("correct"))
     if written in SIDE_WORDS and written not in words:  # the letter of an option that this row lacks
         return checked_side(row, "correct", row.read_keyword("correct", SIDE_WORDS), n_options)
     correct = row.read_keyword("correct", words)
-    if not isinstance(correct, bool):
+    if not isinstance(correct, bool):  # an option's letter, or None
         return correct
     choice = SIDE_WORDS.get(word_key(row.text("choice")))
     if n_options > 2 and not correct:
@@ -204,7 +207,10 @@ def _read_n_searched(row: TableRow, n_cues: int) -> int | None:
 
 
 def _read_prediction(row: TableRow, column: str, n_options: int) -> tuple[float, ...]:
-    """Return each option's probability: from one option, several that tie, or the probabilities as given."""
+    """Return each option's probability: from one option, several that tie, or the probabilities as given.
+
+    Anything else adds a problem, and gives an empty tuple.
+    """
     parts = row.text(column).split(";")
     sides = OPTIONS[:n_options]
     named_sides = {SIDE_WORDS.get(word_key(part)) for part in parts}  # with None for what is no letter
@@ -224,10 +230,11 @@ def _read_prediction(row: TableRow, column: str, n_options: int) -> tuple[float,
     if len(probabilities) == n_options and min(probabilities) >= 0 and sums_to_one:
         return tuple(round(probability / total, 12) for probability in probabilities)
     if n_options == 2:
-        numbers = "the probability of A, from 0 to 1"
+        expected_numbers = "the probability of A, from 0 to 1"
     else:
-        numbers = f"{n_options} probabilities that sum to 1, joined by ;"
+        expected_numbers = f"{n_options} probabilities that sum to 1, joined by ;"
     row.add_problem(
-        column, f"a prediction is an option from A to {sides[-1]}, options that tie as in A;B, or {numbers}"
+        column,
+        f"a prediction is an option from A to {sides[-1]}, options that tie as in A;B, or {expected_numbers}",
     )
     return ()

@@ -44,6 +44,7 @@ class SearchReader:
         self._cache: dict[tuple[str, str, int, bool], TrialSearch] = {}
 
     def read(self, row: TableRow, n_options: int, *, is_cell_board: bool) -> TrialSearch:
+        """Return a row's search. A fault adds a problem. Only searches without durations are cached."""
         if row.value(OPENING_TIMES.column(row)):
             return self._parse(row, n_options, is_cell_board=is_cell_board)
         key = (row.text("searched"), row.text("n_searched"), n_options, is_cell_board)
@@ -112,16 +113,16 @@ def completed_cues(openings: Sequence[CellOpening], n_options: int) -> tuple[int
 def obeys_stopping_regime(task: Task, trial: Trial) -> bool:
     """Return whether the stopping regime allowed a trial's last opening, and then its choice."""
     searched = trial.searched or ()
-    discriminated = [task.discriminates(trial.item, cue) for cue in searched]
+    discriminates_by_cue = [task.discriminates(trial.item, cue) for cue in searched]
     is_exhausted = len(searched) == len(task.cues) or trial.n_openings == task.max_openings
-    could_choose = task.stopping.may_choose(discriminated=any(discriminated), all_open=is_exhausted)
+    could_choose = task.stopping.may_choose(discriminated=any(discriminates_by_cue), all_open=is_exhausted)
     # The last opening completed the last searched cue, unless it was a new cell of yet another cue.
-    before_last_opening = discriminated[:-1]
+    discriminates_before_last = discriminates_by_cue[:-1]
     if trial.first_openings and searched:
         _, last_cue = trial.first_openings[-1]
         if last_cue != searched[-1]:
-            before_last_opening = discriminated
-    could_open = task.stopping.may_open(discriminated=any(before_last_opening))
+            discriminates_before_last = discriminates_by_cue
+    could_open = task.stopping.may_open(discriminated=any(discriminates_before_last))
     return could_open and (could_choose or trial.choice is None)
 
 
@@ -161,7 +162,10 @@ def _refuse_unclear_emptiness(row: TableRow, tokens: Sequence[SearchToken]) -> N
 
 
 def _read_durations(row: TableRow, n_tokens: int) -> list[float | None]:
-    """Return the seconds of each opening, or None where they are not known."""
+    """Return the seconds of each opening, or None where they are not known.
+
+    More or fewer durations than openings add a problem.
+    """
     column = OPENING_TIMES.column(row)
     text = row.value(column)
     parts = [part.strip() for part in text.split(";")] if text else []

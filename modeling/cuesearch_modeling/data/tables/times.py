@@ -32,7 +32,10 @@ class TimeHeadings:
         return self.in_seconds
 
     def parse_seconds(self, row: TableRow, text: str) -> float | None:
-        """Return the seconds that a text from this row's column stands for. None if empty or faulty."""
+        """Return the seconds that a text from this row's column stands for.
+
+        An empty text gives None. So does a faulty one, which also adds a problem.
+        """
         column = self.column(row)
         number = row.parse_number(column, text)
         if number is None:
@@ -45,7 +48,7 @@ class TimeHeadings:
 
 
 RESPONSE_TIME = TimeHeadings("response_seconds", "response_ms", LIKELY_MILLISECONDS)
-OPENING_TIMES = TimeHeadings("searched_seconds", "searched_ms", 50)
+OPENING_TIMES = TimeHeadings("searched_seconds", "searched_ms", implausible_seconds=50)
 TIME_COLUMNS = [
     RESPONSE_TIME.in_seconds,
     RESPONSE_TIME.in_milliseconds,

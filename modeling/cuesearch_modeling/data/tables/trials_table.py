@@ -106,7 +106,8 @@ class _TrialsTableReader:
         participants: list[Participant] = []
         for person_id in self._people:
             planned_items = (*items[person_id], *unplayed.get(person_id, ()))
-            task = self._build_task(person_id, cues[person_id], planned_items, trials[person_id][0].trial)
+            first_trial = trials[person_id][0].trial
+            task = self._build_task(person_id, cues[person_id], planned_items, first_trial)
             _refuse_impossible_searches(task, trials[person_id])
             participants.append(self._build_participant(person_id, task, trials[person_id]))
         raise_problems(self._readers)
@@ -149,7 +150,7 @@ class _TrialsTableReader:
             reasons = apply_min_trials(person.excluded, n_trials, min_trials, unfinished=unfinished)
             self._people[person_id] = replace(person, excluded=reasons, min_trials=min_trials)
 
-    def _read_unplayed_items(self, played: Mapping[str, Sequence[Item]]) -> dict[str, list[Item]]:
+    def _read_unplayed_items(self, played_items: Mapping[str, Sequence[Item]]) -> dict[str, list[Item]]:
         """Return the items that each person never reached.
 
         An export keeps those, since what a task can tell about strategies depends on all of its items.
@@ -161,20 +162,20 @@ class _TrialsTableReader:
         items: dict[str, list[Item]] = defaultdict(list)  # by the ID as it is written in this table
         for cue_set, rows in rows_by_cue_set(reader, self._cue_tables).items():
             for row, item in zip(rows, read_items(rows, self._cue_tables[cue_set]), strict=True):
-                written = row.name("participant")
-                items[written].append(item)
-                if written not in played:
+                written_id = row.name("participant")
+                items[written_id].append(item)
+                if written_id not in played_items:
                     continue
-                n_options = len(played[written][0].options)
+                n_options = len(played_items[written_id][0].options)
                 if len(item.options) != n_options:
                     message = f"this row does not have the {n_options} options of their trials"
                     row.add_problem("participant", message)
         reader.raise_problems()
         matches = match_ids(items, self._people)
-        unmatched = [written for written in items if written not in matches]
+        unmatched = [written_id for written_id in items if written_id not in matches]
         if unmatched:
             warn(f"{path.name} has rows of {listed(unmatched)}, who is nobody in the trials table.")
-        return {person_id: items[written] for written, person_id in matches.items()}
+        return {person_id: items[written_id] for written_id, person_id in matches.items()}
 
     def _build_task(
         self, person_id: str, cues: tuple[Cue, ...], items: tuple[Item, ...], first_trial: Trial
@@ -255,9 +256,10 @@ def _opened_anything(rows: Sequence[TableRow]) -> bool:
 
 
 def _ids_with_clicks(rows: RowsByPerson, people: ColumnsByPerson) -> set[str]:
-    """Return the people whose clicks were recorded.
+    """Return the IDs of the people whose clicks were recorded.
 
-    Where `searched` is empty for a whole group they were not, unless the table says that they were.
+    Where `searched` is empty for a whole group, its clicks count as not recorded, unless the table has
+    `has_clicks` or `reveal` to say that they were. A warning names such people if others have clicks.
     """
     with_openings = {person_id for person_id in rows if _opened_anything(rows[person_id])}
     groups_with_openings = {
@@ -285,27 +287,28 @@ def _ids_with_cell_board(
 
     Whoever opened nothing had the board of their group or, if nobody there did, of the whole table.
     """
-    by_person: dict[str, bool] = {}
+    has_cells_by_person: dict[str, bool] = {}
     for person_id, person in people.items():
         if person.reveal:
-            by_person[person_id] = person.reveal is Reveal.CELL
+            has_cells_by_person[person_id] = person.reveal is Reveal.CELL
         elif person.cue_set in cue_tables and _opened_anything(rows[person_id]):
-            by_person[person_id] = any(
+            has_cells_by_person[person_id] = any(
                 names_cells(row, cue_tables[person.cue_set]) for row in rows[person_id]
             )
-    by_group: dict[GroupKey, bool] = defaultdict(bool)
-    for person_id, had_cell_board in by_person.items():
-        by_group[people[person_id].group] |= had_cell_board
-    in_table = any(by_group.values())
+    has_cells_by_group: dict[GroupKey, bool] = defaultdict(bool)
+    for person_id, had_cell_board in has_cells_by_person.items():
+        has_cells_by_group[people[person_id].group] |= had_cell_board
+    table_has_cells = any(has_cells_by_group.values())
     return {
         person_id
         for person_id, person in people.items()
-        if by_person.get(person_id, by_group.get(person.group, in_table))
+        if has_cells_by_person.get(person_id, has_cells_by_group.get(person.group, table_has_cells))
     }
 
 
 def _read_screen_order(row: TableRow, cue_table: CueTable) -> tuple[int, ...] | None:
-    tokens = read_tokens(row, "screen_order", cue_table, n_options=1)
+    """Return the cues' indexes from the top down, or None if not stated. A partial order adds a problem."""
+    tokens = read_tokens(row, "screen_order", cue_table, n_options=1)  # only the tokens' cues are used
     order = tuple(dict.fromkeys(token.cue for token in tokens))
     if 0 < len(order) < len(cue_table.keys):
         row.add_problem("screen_order", "the screen order must name every cue")

@@ -37,6 +37,7 @@ def ordered_levels(values: Iterable[ColumnValue]) -> dict[str, str]:
     spellings: dict[str, list[ColumnValue]] = defaultdict(list)
     for value in values:
         spellings[level_key(value)].append(value)
+    # The first scale that has all the levels other than baselines, if any has.
     scale = next((scale for scale in _SCALES if spellings.keys() <= {*scale, *_BASELINES}), ())
 
     def sort_key(key: str) -> tuple[object, ...]:
@@ -44,7 +45,7 @@ def ordered_levels(values: Iterable[ColumnValue]) -> dict[str, str]:
         number = spellings[key][0].number
         return (
             min(ranks, default=math.inf),
-            key not in _BASELINES,
+            key not in _BASELINES,  # False sorts first
             math.inf if number is None else number,
             scale.index(key) if key in scale else 0,
             natural_sort_key(key),

@@ -110,8 +110,8 @@ def find_variable(people: Sequence[Participant], name: str) -> StudyFactor | Cov
     """
     values = _CheckedColumn(people, name.strip(), "column", complete=False).values
     numbers = [value for value in values if value.number is not None and value.rank is None]
-    is_numeric = 2 * len(numbers) > len(values) and column_key(name) not in ("condition", "item")
-    return find_covariate(people, name) if is_numeric else find_factor(people, name)
+    is_mostly_numeric = 2 * len(numbers) > len(values) and column_key(name) not in ("condition", "item")
+    return find_covariate(people, name) if is_mostly_numeric else find_factor(people, name)
 
 
 def require_numbers(people: Sequence[Participant], name: str) -> None:
@@ -199,7 +199,10 @@ def _built_in_value(person: Participant, trial: Trial, key: str) -> ColumnValue 
 def _variable_value(
     person: Participant, trial: Trial | None, key: str, *, within: bool
 ) -> ColumnValue | None:
-    """Return a variable's value. One that is constant for a person may be written on any one trial."""
+    """Return a variable's value for a trial or, without a trial, for the person.
+
+    If the variable does not vary `within` people, its value may be written on any one of their trials.
+    """
     if trial is None and within:
         raise ValueError(f"{key} varies within people, so it takes a trial")
     if trial is not None:
@@ -256,7 +259,9 @@ class _CheckedColumn:
             person: set(map(level_key, values)) for person, values in self._values_by_person.items()
         }
         self.within = any(len(keys) > 1 for keys in self._level_keys.values())
-        if complete and self.within and all(value.source and value.rank is None for value in self.values):
+        # A value with a source is from a table, and one without a rank is no level of a protocol.
+        is_typed_in_table = all(value.source and value.rank is None for value in self.values)
+        if complete and self.within and is_typed_in_table:
             self._refuse_typing_errors(is_factor=role != "covariate")
         self._check_people_without_value(complete=complete)
         if n_empty_trials and self.within:
@@ -332,16 +337,20 @@ class _CheckedColumn:
         One mistyped age would make age vary within people, and its effects would rest on that one person.
         """
         varying = [person for person in self._people if len(self._level_keys[person]) > 1]
-        constant_keys = {key for keys in self._level_keys.values() if len(keys) == 1 for key in keys}
-        are_few = len(varying) <= max(_FEW_PEOPLE * len(self._people), 1)
-        if not are_few or len(constant_keys) < 2:
+        levels_of_constant_people = {
+            key for keys in self._level_keys.values() if len(keys) == 1 for key in keys
+        }
+        few_people_vary = len(varying) <= max(_FEW_PEOPLE * len(self._people), 1)
+        differs_between_people = len(levels_of_constant_people) >= 2
+        if not few_people_vary or not differs_between_people:
             return
         for person in varying:
             entries = [(trial, column_value(person, trial, self._key)) for trial in person.trials]
             known = [(trial, value) for trial, value in entries if value]
             usual_key, _ = Counter(level_key(value) for _, value in known).most_common(1)[0]
             unusual = [(trial, value) for trial, value in known if level_key(value) != usual_key]
-            if not is_factor or len(unusual) <= max(_FEW_ROWS * len(known), 1):
+            few_rows_differ = len(unusual) <= max(_FEW_ROWS * len(known), 1)
+            if not is_factor or few_rows_differ:
                 trial, value = unusual[0]
                 raise CuesearchError(
                     f"{self.title} is the same in all of a person's rows, except for "
@@ -350,7 +359,7 @@ class _CheckedColumn:
                 )
 
     def _check_people_without_value(self, *, complete: bool) -> None:
-        """Refuse the column for them if it must be `complete`, and otherwise add a note."""
+        """Add a note on the people who have no value or, if the column must be `complete`, refuse it."""
         ids = [person.id for person in self._people if not self._values_by_person[person]]
         if not ids:
             return

@@ -16,7 +16,7 @@ type _VersionColumns = dict[tuple[str, str], str]  # a version's column, by the 
 
 
 def separate_question_versions(people: Sequence[Participant], notes: list[str]) -> list[Participant]:
-    """Return the people with such questions' columns renamed.
+    """Return the people with a column for each version of a question whose scale differs between them.
 
     A note is added on each of those questions, and on each whose wording alone differs.
     """

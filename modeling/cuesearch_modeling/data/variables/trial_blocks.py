@@ -9,7 +9,8 @@ from cuesearch_shared.errors import CuesearchError, listed
 from cuesearch_shared.session.events import SessionKind
 from cuesearch_shared.warnings import warn
 
-_SPARSE_SPAN = 2  # trial numbers that span this many for each one in use are labels, and do not count trials
+# Trial numbers are labels, and do not count trials, if their range is this many times the number in use.
+_SPARSE_SPAN = 2
 
 
 def cut_into_blocks(people: Sequence[Participant], length: int) -> list[Participant]:
@@ -25,14 +26,14 @@ def cut_into_blocks(people: Sequence[Participant], length: int) -> list[Particip
         block_numbers = [
             index // length + 1 for index in _trial_indexes(person, numbers_by_kind[person.kind])
         ]
-        blocks = {number: ColumnValue.from_plain(number) for number in block_numbers}
-        history = {
-            trial.number: replace(trial, columns={**trial.columns, "block": blocks[block_number]})
+        block_values = {number: ColumnValue.from_plain(number) for number in block_numbers}
+        trials_by_number = {
+            trial.number: replace(trial, columns={**trial.columns, "block": block_values[block_number]})
             for trial, block_number in zip(person.history, block_numbers, strict=True)
         }
-        trials = tuple(history[trial.number] for trial in person.trials)
-        with_blocks.append(replace(person, trials=trials, history=tuple(history.values())))
-        if len(person.history) < len(blocks) * length:
+        trials = tuple(trials_by_number[trial.number] for trial in person.trials)
+        with_blocks.append(replace(person, trials=trials, history=tuple(trials_by_number.values())))
+        if len(person.history) < len(block_values) * length:
             ids_with_short_block.append(person.id)
     if ids_with_short_block:
         for_whom = "" if len(ids_with_short_block) == len(people) else f" for {listed(ids_with_short_block)}"
@@ -47,11 +48,12 @@ def _shared_trial_numbers(people: Sequence[Participant], kind: SessionKind) -> s
     """
     people = [person for person in people if person.history and person.kind is kind]
     people = [person for person in people if not person.excluded] or people
-    lowest = min((person.history[0].number for person in people), default=1)
-    first_people = [person for person in people if person.history[0].number == lowest]
-    end_of_first = max((person.history[-1].number for person in first_people), default=1)
-    n_starting_later = sum(person.history[0].number > end_of_first for person in people)
-    if 2 * n_starting_later >= len(people):
+    lowest_number = min((person.history[0].number for person in people), default=1)
+    first_people = [person for person in people if person.history[0].number == lowest_number]
+    last_number_of_first_people = max((person.history[-1].number for person in first_people), default=1)
+    n_starting_later = sum(person.history[0].number > last_number_of_first_people for person in people)
+    numbers_run_on = 2 * n_starting_later >= len(people)  # for half of the people or more
+    if numbers_run_on:
         return None
     return {trial.number for person in people for trial in person.history}
 

@@ -92,6 +92,7 @@ class ClickReader:
         self._response_times.refuse_wrong_unit(response_times, PLAUSIBLE_CHOICE)
 
     def _read_choice_from_column(self, trial: SourceTrial) -> None:
+        """Fill in the trial's choice and its time, where the choice has a column of its own."""
         column = self._columns.choice
         choices_by_text = {}
         for cell in distinct_cells(trial.rows, column):
@@ -100,10 +101,13 @@ class ClickReader:
         trial.choice = agreeing_cell(list(choices_by_text.values()), _TWO_CHOICES_ADVICE)
         if trial.choice:
             trial.choice_rows = [row for row in trial.rows if row.value(column) in choices_by_text]
-            self._read_response_time(trial, None)
+            self._read_response_time(trial, list_index=None)
 
     def _unwrap_choice(self, cell: TableCell) -> TableCell | None:
-        """Return the cell with only the option's name as its text. It may have been a list of one."""
+        """Return the cell with only the option's name as its text, or None if it names nothing.
+
+        The text may have been a list of one. A list of different names adds a problem.
+        """
         entries = parse_names(cell.text, self._board.option_namings.for_choices.has)
         names = list(dict.fromkeys(filter(None, entries.texts)))
         if len(names) > 1:
@@ -111,17 +115,21 @@ class ClickReader:
         return replace(cell, text=names[0]) if names else None
 
     def _read_choice_from_clicks(self, trial: SourceTrial, clicks: list[_Click]) -> list[_Click]:
-        """Take the last click on an option's button as the choice, and return the clicks before it."""
-        choices = {index: click.choice for index, click in enumerate(clicks) if click.choice}
-        if not agreeing_cell(list(choices.values()), _TWO_CHOICES_ADVICE):
+        """Fill in the trial's choice and its time, and return the clicks before the choice.
+
+        The choice is the last click on an option's button. Without one, all clicks are returned. A trial that
+        has openings after it is added to `with_late_openings`.
+        """
+        choices_by_index = {index: click.choice for index, click in enumerate(clicks) if click.choice}
+        if not agreeing_cell(list(choices_by_index.values()), _TWO_CHOICES_ADVICE):
             return clicks
-        last = max(choices)
-        trial.choice = choices[last]
-        trial.choice_rows = [choices[last].row]
-        self._read_response_time(trial, clicks[last].list_index)
-        if any(click.event.opening for click in clicks[last:]):
+        choice_index = max(choices_by_index)
+        trial.choice = choices_by_index[choice_index]
+        trial.choice_rows = [choices_by_index[choice_index].row]
+        self._read_response_time(trial, clicks[choice_index].list_index)
+        if any(click.event.opening for click in clicks[choice_index:]):
             self.with_late_openings.append(trial)
-        return clicks[:last]
+        return clicks[:choice_index]
 
     def _read_response_time(self, trial: SourceTrial, list_index: int | None) -> None:
         """Fill in the time to the choice. In a list with a time for each click, it is at `list_index`."""
@@ -129,7 +137,9 @@ class ClickReader:
         if cell is None:
             return
         opened = self._parse_opened(cell.row.value(self._columns.opened))
-        times = parse_values(cell.text, opened.separator if cell.column == self._columns.start else "")
+        # Where the column of the clicks' times has this time too, its list is joined as their names are.
+        separator = opened.separator if cell.column == self._columns.start else ""
+        times = parse_values(cell.text, separator)
         if len(times.texts) == 1:
             text = times.texts[0]
         elif list_index is not None and len(times.texts) == len(opened.texts):
@@ -141,12 +151,16 @@ class ClickReader:
         trial.response_seconds = self._response_times.read_duration(time_cell, in_list=times.is_list)
 
     def _response_time_cell(self, rows: Sequence[TableRow]) -> TableCell | None:
+        """Return the cell with the response time in these rows, if any. A second time adds a problem."""
         cells = distinct_cells(rows, self._columns.response_time)
         filled = [cell for cell in cells if any(parse_values(cell.text).texts)]
         return agreeing_cell(filled, f". {BLOCK_ADVICE}")
 
     def _read_row(self, row: TableRow, trial: SourceTrial) -> list[_Click]:
-        """Return a row's click, or one for each entry of its lists. Lists of unequal length give none."""
+        """Return a row's click, or one for each entry of its lists.
+
+        Lists of unequal length add a problem, and give no click.
+        """
         columns = self._columns
         opened = self._parse_opened(row.value(columns.opened))
         n_opened = len(opened.texts)
@@ -187,7 +201,7 @@ class ClickReader:
         choice = self._find_choice(cells) if columns.has_choice_among_clicks else None
         box = None if choice else self._read_box(cells)
         if box is None:
-            return _Click(RowEvent(None, start), list_index, choice)
+            return _Click(RowEvent(opening=None, start=start), list_index, choice)
         if columns.start and columns.start not in cells:
             row.add_problem(columns.start, "this opening has no time, so its place in the order is not known")
         if columns.value in cells:

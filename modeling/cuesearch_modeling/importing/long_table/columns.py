@@ -70,12 +70,15 @@ class LongTableColumns:
         return self.choice in (self.opened, self.option)
 
     def with_output_names(self, names: frozenset[str]) -> frozenset[str]:
-        """Return these columns' names, and what those with times are called in the trials table."""
+        """Return the `names` of some columns, plus the trials table's names for those that hold times."""
         output_names = {self.response_time: "response_seconds", self.duration or self.end: "searched_seconds"}
         return names | {output_names[name] for name in names if name in output_names}
 
     def with_defaults(self, readers: Sequence[TableReader]) -> "LongTableColumns":
-        """Return the columns with those that are used unasked where a table has them."""
+        """Return these columns, with the option's and the response time's filled in if they were not named.
+
+        That happens only where a table has a column of the usual name, such as `option` or `response_ms`.
+        """
         present = {column for reader in readers for column in reader.table.columns}
         columns = self
         if self.cue and not self.option and "option" in present:

@@ -33,7 +33,7 @@ def find_openings(events_by_trial: Sequence[Sequence[RowEvent]], *, merge: bool)
 
     With `merge`, a run of events on one box is one opening.
     """
-    has_samples = _repeats_fixations(events_by_trial, merge=merge)
+    has_samples = _are_samples_of_fixations(events_by_trial, merge=merge)
     openings_by_trial = []
     for events in events_by_trial:
         if has_samples:
@@ -45,20 +45,23 @@ def find_openings(events_by_trial: Sequence[Sequence[RowEvent]], *, merge: bool)
             openings_by_trial.append([event.opening for event in events if event.opening])
     if not merge:
         n_runs = sum(len(_merge_runs(events)) for events in events_by_trial)
-        if 2 * n_runs < sum(map(len, openings_by_trial)):
+        n_openings = sum(map(len, openings_by_trial))
+        if 2 * n_runs < n_openings:
             warn("Most openings repeat the box before. If they are gaze samples or fixations, add --merge.")
     return openings_by_trial
 
 
-def _repeats_fixations(events_by_trial: Sequence[Sequence[RowEvent]], *, merge: bool) -> bool:
+def _are_samples_of_fixations(events_by_trial: Sequence[Sequence[RowEvent]], *, merge: bool) -> bool:
     """Return whether one file's rows are gaze samples that each have the duration of their whole fixation.
 
-    Samples show in that most rows have the box and the duration of the row before. Their times then say
-    whether that is the sample's duration or the fixation's. Samples that cannot be read safely are refused.
+    Rows are samples if most have the box and the duration of the row before. The step, which is the time
+    between two such rows divided by their duration, then says whose duration that is: about 1 means the
+    sample's, and much less the fixation's. Samples that cannot be read safely are refused.
     """
     repeats = [pair for events in events_by_trial for pair in pairwise(events) if _is_repeat(*pair)]
     n_on_boxes = sum(event.opening is not None for events in events_by_trial for event in events)
-    if 2 * len(repeats) <= n_on_boxes:
+    most_rows_repeat = 2 * len(repeats) > n_on_boxes
+    if not most_rows_repeat:
         return False
     steps = [
         (later.start - earlier.start) / later.opening.seconds

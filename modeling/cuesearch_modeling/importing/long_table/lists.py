@@ -53,7 +53,11 @@ def parse_names(text: str, is_known: Callable[[str], bool]) -> ListEntries:
 
 
 def parse_values(text: str, separator: str = "") -> ListEntries:
-    """Return the numbers or other values in a cell. `separator` joins the names that they belong to."""
+    """Return the numbers or other values in a cell.
+
+    A list without brackets is split at ; or |, or else at `separator`, which is the one that joins the names
+    to which these values belong.
+    """
     if in_brackets := _parse_bracketed(text):
         return in_brackets
     for candidate in _PLAIN_SEPARATORS + separator:

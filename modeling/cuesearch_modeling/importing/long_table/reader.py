@@ -45,9 +45,10 @@ def read_long_tables(
     click_reader.check_times(trials)
     if click_reader.with_late_openings:
         warn(f"Openings after the choice are left out in {list_trials(click_reader.with_late_openings)}.")
+    # A trial has an item if it names one, or has the options' values, of which the first stands for all.
     item_columns = (columns.item, f"a_{board.cue_table.keys[0]}")
     for trial in trials:
-        trial.timed_out = _is_timeout(trial, item_columns, timeouts=timeouts)
+        trial.timed_out = _read_timed_out(trial, item_columns, item_is_enough=timeouts)
     _number_trials(trials_by_key)
     return trials
 
@@ -65,10 +66,11 @@ def _read_openings(trials: Sequence[SourceTrial], click_reader: ClickReader, *, 
             trial.openings = openings
 
 
-def _is_timeout(trial: SourceTrial, item_columns: Sequence[str], *, timeouts: bool) -> bool:
-    """Return whether a trial timed out: as the column `timed_out` says, or else if it has only a search.
+def _read_timed_out(trial: SourceTrial, item_columns: Sequence[str], *, item_is_enough: bool) -> bool:
+    """Return whether a trial timed out. One that has a choice did not, and adds a problem if marked so.
 
-    With `timeouts`, a value in one of the `item_columns` is enough, without a search.
+    Without a choice, the column `timed_out` decides. Where that is empty, a trial timed out if it has an
+    opening or, with `item_is_enough`, a value in one of the `item_columns`.
     """
     cells = distinct_cells(trial.choice_rows or trial.rows, "timed_out")
     cells_by_answer = {cell.row.read_keyword("timed_out", YES_OR_NO): cell for cell in cells}
@@ -82,14 +84,14 @@ def _is_timeout(trial: SourceTrial, item_columns: Sequence[str], *, timeouts: bo
     if cells_by_answer:
         return True in cells_by_answer
     has_item = any(distinct_cells(trial.rows, column) for column in item_columns)
-    return bool(trial.openings) or (timeouts and has_item)
+    return bool(trial.openings) or (item_is_enough and has_item)
 
 
 def _number_trials(trials: Mapping[TrialKey, SourceTrial]) -> None:
-    """Give the played trials the file's numbers if it has one column of them, and otherwise count them.
+    """Set the `number` of each played trial: the file's, or else its place among the person's trials.
 
-    A trial that was not played keeps its turn in the count, unless it is only a label such as Gorilla's
-    BEGIN TASK.
+    The file's numbers are used if one column tells the trials apart, and holds whole numbers. Otherwise a
+    trial that was not played still takes a place, unless it is only a label such as Gorilla's BEGIN TASK.
     """
     played_keys = [key for key, trial in trials.items() if trial.is_played]
     has_numbers = all(

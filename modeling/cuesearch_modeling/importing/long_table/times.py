@@ -31,8 +31,8 @@ class PlausibleTime:
     unit_option: str
 
 
-PLAUSIBLE_OPENING = PlausibleTime("opening", 0.005, 50, "--unit")
-PLAUSIBLE_CHOICE = PlausibleTime("choice", 0.05, 150, "--response-unit")
+PLAUSIBLE_OPENING = PlausibleTime("opening", min_seconds=0.005, max_seconds=50, unit_option="--unit")
+PLAUSIBLE_CHOICE = PlausibleTime("choice", min_seconds=0.05, max_seconds=150, unit_option="--response-unit")
 
 
 class TimeReader:
@@ -41,17 +41,23 @@ class TimeReader:
     def __init__(self, column: str, unit: str, missing: MissingCodes) -> None:
         self.column = column
         self._unit = unit
-        self._is_declared_real = column in missing.real_columns
+        self._is_declared_real = column in missing.real_columns  # so no number in it is doubted
         self._codes = missing.general | missing.by_column.get(column, frozenset())
         self._first_cells: dict[float, TableCell] = {}  # of each duration so far, as it was written
 
     def read_moment(self, cell: TableCell, *, in_list: bool) -> float | None:
-        """Return a point in time, or None for an empty or faulty cell."""
+        """Return a point in time in seconds, or None for an empty or faulty cell.
+
+        `in_list` says that the text is one entry of a list, and not a whole table cell.
+        """
         number = _read_number(cell, in_list=in_list)
         return None if number is None else number / _UNITS_PER_SECOND[self._unit]
 
     def read_duration(self, cell: TableCell, *, in_list: bool) -> float | None:
-        """Return a length of time, or None likewise. It is kept for `refuse_codes` to check."""
+        """Return a length of time in seconds, or None for an empty or faulty cell, or a declared code.
+
+        `in_list` is as for `read_moment`. The number is kept for `refuse_codes` to check.
+        """
         if in_list and loose_key(cell.text) in self._codes:  # a whole cell with a code was emptied on reading
             return None
         number = _read_number(cell, in_list=in_list)

@@ -60,9 +60,8 @@ def _gather_in_table(reader: TableReader, columns: LongTableColumns) -> dict[Tri
             continue
         key = TrialKey(person_id, tuple(word_key(label).lstrip("0") or "0" for label in labels))
         if key not in trials:
-            trials[key] = latest_by_person[person_id] = SourceTrial(
-                person_id, f"trial {' '.join(labels)}", []
-            )
+            trials[key] = SourceTrial(person_id, name=f"trial {' '.join(labels)}", rows=[])
+            latest_by_person[person_id] = trials[key]
         trial = trials[key]
         if trial is not latest_by_person[person_id] and not columns.start:
             raise TableCell(row, columns.trial[-1], "").error(_scattered_rows_message(trial, row))
@@ -95,10 +94,10 @@ def _report_stray_responses(
     They are refused where it looks as if each trial's number was written in its first row alone.
     """
     if all(len(trial.rows) == 1 for trial in trials):
-        first_numbers = {trial.rows[0].number for trial in trials}
-        second_rows = [row for row in rows if row.number - 1 in first_numbers]
-        if 2 * len(second_rows) > len(trials):
-            raise TableCell(second_rows[0], trial_column, "").error(
+        trial_row_numbers = {trial.rows[0].number for trial in trials}
+        rows_right_below_trials = [row for row in rows if row.number - 1 in trial_row_numbers]
+        if 2 * len(rows_right_below_trials) > len(trials):
+            raise TableCell(rows_right_below_trials[0], trial_column, "").error(
                 "this row has an opening or a choice, and no trial. Fill in the trial in each of its rows"
             )
     warn(

@@ -88,7 +88,8 @@ def _read_load(rows: Sequence[TableRow], page: SourceTrial, board: BoardNames) -
         delay_ms = int(delay[1]) if delay else 0
         visible_ms = closed_ms - event.ms - delay_ms
         if visible_ms >= 0:  # otherwise the box closed before its text appeared
-            seconds = visible_ms / 1000 if closed_by else None
+            boxes_can_close = bool(closed_by)
+            seconds = visible_ms / 1000 if boxes_can_close else None
             source = TableCell(event.row, "name", event.name)
             page.openings.append(SourceOpening(opening.box, seconds, source))
     if page.choice:
@@ -96,7 +97,11 @@ def _read_load(rows: Sequence[TableRow], page: SourceTrial, board: BoardNames) -
 
 
 def _opening_and_closing_kinds(events: Sequence[_PageEvent]) -> tuple[Collection[str], Collection[str]]:
-    """Return the kinds of event that open a box on this page, and those that close it, if any do."""
+    """Return the kinds of event that open a box on this page, and the kinds that close it.
+
+    The second is empty where boxes never close. The page states both in an event of the kind `events`.
+    Without one, boxes follow the pointer; a faulty one adds a problem.
+    """
     for event in events:
         if event.kind == "events":
             opens, _, closes = event.value.partition("_")
@@ -107,7 +112,10 @@ def _opening_and_closing_kinds(events: Sequence[_PageEvent]) -> tuple[Collection
 
 
 def _check_order(events: Sequence[_PageEvent], opened_by: Collection[str]) -> bool:
-    """Return whether the times rise, except right after an opening of version 1. If not, add a problem."""
+    """Return whether the events' times are in order, and add a problem if not.
+
+    The event after an opening of version 1 may be early, since that version subtracts the box's delay.
+    """
     latest = events[0]
     for previous, event in pairwise(events):
         may_be_early = previous.kind in opened_by and not _DELAY.fullmatch(previous.value)

@@ -60,7 +60,7 @@ def _escape_quotes(text: str) -> str:
         return text
     headings = next(csv.reader([header[0]]))
     n_before = headings.index("value")
-    n_after = len(headings) - n_before - 2
+    n_after = len(headings) - n_before - 2  # the columns after `value` and `time`
     up_to_value = rf'(?:"[^"\n]*",){{{n_before}}}"'
     from_time_on = rf'","-?[0-9]+"(?:,"[^"]*"){{{n_after}}}'
 
@@ -114,7 +114,8 @@ def _distinct_pages(readers: Sequence[TableReader], participant_column: str) -> 
     copied_ids = []
     for reader in readers:
         for (page_id, person_id), rows in _rows_by_page(reader, participant_column).items():
-            trial_wide_cell(rows, "submitted", ". Are these two pages with one id?")  # for its check
+            # Called only to add a problem if the rows differ in when they were submitted.
+            trial_wide_cell(rows, "submitted", ". Are these two pages with one id?")
             distinct_loads = {_event_signatures(load): load for load in split_at_loads(rows)}
             distinct_rows = [row for load in distinct_loads.values() for row in load]
             page = SourceTrial(person_id, f"id {page_id}", distinct_rows)
@@ -147,7 +148,10 @@ def _event_signatures(rows: Sequence[TableRow]) -> tuple[tuple[str, ...], ...]:
 def _without_anonymous(
     pages: list[SourceTrial], participant_column: str, missing: MissingCodes
 ) -> list[SourceTrial]:
-    """Refuse trials without a subject, or leave their pages out if `--missing` says so."""
+    """Return the pages, without those that have no subject if `--missing anonymous` says so.
+
+    Otherwise a played page without a subject is refused, unless the column's values are declared real.
+    """
     anonymous = [page for page in pages if page.participant.casefold() == _NO_SUBJECT]
     played = [page for page in anonymous if page.is_played]
     if not played or participant_column in missing.real_columns:
@@ -172,28 +176,28 @@ def _without_resubmissions(pages: list[SourceTrial]) -> list[SourceTrial]:
     A second click on the submit button saves the page again, with its events so far under a new `id`. The
     first counts, unless only the second has a choice.
     """
-    kept, pairs = [], []
+    kept, pair_descriptions = [], []
     latest_played: dict[tuple[str, str], SourceTrial] = {}
     for page in pages:
         key = _person_and_page_name(page)
-        first = latest_played.get(key)
-        if first and _is_same_submission(first, page):
-            if first.choice and page.choice and word_key(first.choice.text) != word_key(page.choice.text):
+        earlier = latest_played.get(key)
+        if earlier and _is_same_submission(earlier, page):
+            if earlier.choice and page.choice and word_key(earlier.choice.text) != word_key(page.choice.text):
                 raise page.choice.error(
-                    f"{page} is {first.name} sent again, with another choice. Delete the rows of the one "
+                    f"{page} is {earlier.name} sent again, with another choice. Delete the rows of the one "
                     "that does not count"
                 )
-            pairs.append(f"{first.name} and {page.name} of {quoted(page.participant)}")
-            if first.choice or not page.choice:
+            pair_descriptions.append(f"{earlier.name} and {page.name} of {quoted(page.participant)}")
+            if earlier.choice or not page.choice:
                 continue
-            first.timed_out = False  # so that it is not imported
+            earlier.timed_out = False  # it has no choice either, so now it is not imported
         kept.append(page)
         if page.is_played:
             latest_played[key] = page
-    if pairs:
-        named = "; ".join(pairs[:MAX_TRIALS_NAMED])
-        if len(pairs) > MAX_TRIALS_NAMED:
-            named += f"; and {len(pairs) - MAX_TRIALS_NAMED:,} more"
+    if pair_descriptions:
+        named = "; ".join(pair_descriptions[:MAX_TRIALS_NAMED])
+        if len(pair_descriptions) > MAX_TRIALS_NAMED:
+            named += f"; and {len(pair_descriptions) - MAX_TRIALS_NAMED:,} more"
         warn(f"Each of these is one page that was sent twice, and counts once: {named}.")
     return kept
 
@@ -205,7 +209,10 @@ def _is_same_submission(first: SourceTrial, second: SourceTrial) -> bool:
 
 
 def _warn_of_repeated_pages(pages: Sequence[SourceTrial]) -> None:
-    """Name the repeats where pages are answered once as a rule. They may come from the browser's Back."""
+    """Warn of pages that a person answered again, as after the browser's Back.
+
+    There is no warning where repeats are so common that they must be part of the design.
+    """
     seen, repeats = set(), []
     for page in pages:
         key = _person_and_page_name(page)

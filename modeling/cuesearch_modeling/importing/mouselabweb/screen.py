@@ -83,7 +83,10 @@ def _match_attributes(attributes: Sequence[str], board: BoardNames) -> tuple[int
 
 
 def _read_order_events(page: SourceTrial, board: BoardNames, *, option_order: bool) -> None:
-    """Fill in a page's orders from the `order` events of version 1, if it has them."""
+    """Fill in a page's order of cues and, with `option_order`, of options, from its `order` events.
+
+    Only version 1 has these events.
+    """
     cells = {
         row.text("name").casefold(): TableCell(row, "value", row.text("value"))
         for row in page.rows
@@ -92,8 +95,9 @@ def _read_order_events(page: SourceTrial, board: BoardNames, *, option_order: bo
     if "row" not in cells or "col" not in cells:
         return
     row_order, column_order = _read_permutation(cells["row"]), _read_permutation(cells["col"])
-    designed = _designed_positions(board, _GridPosition(len(row_order) - 1, len(column_order) - 1))
-    if not designed:
+    bottom_right = _GridPosition(len(row_order) - 1, len(column_order) - 1)
+    designed_positions = _designed_positions(board, bottom_right)
+    if not designed_positions:
         for cell, order in ((cells["row"], row_order), (cells["col"], column_order)):
             if option_order and order != sorted(order):
                 raise cell.error(
@@ -102,16 +106,18 @@ def _read_order_events(page: SourceTrial, board: BoardNames, *, option_order: bo
                     "with headings"
                 )
         return
-    shown = {
+    shown_positions = {
         box: _GridPosition(row_order.index(position.row), column_order.index(position.column))
-        for box, position in designed.items()
+        for box, position in designed_positions.items()
     }
-    boxes = sorted(shown, key=shown.__getitem__)
-    cues = tuple(dict.fromkeys(box.cue for box in boxes))
+    boxes_in_reading_order = sorted(shown_positions, key=shown_positions.__getitem__)
+    cues = tuple(dict.fromkeys(box.cue for box in boxes_in_reading_order))
     if len(cues) == len(board.cue_names):
         page.cue_order = cues
     if option_order:
-        page.option_order = tuple(dict.fromkeys(box.option for box in boxes if box.option is not None))
+        page.option_order = tuple(
+            dict.fromkeys(box.option for box in boxes_in_reading_order if box.option is not None)
+        )
 
 
 def _read_permutation(cell: TableCell) -> list[int]:
@@ -142,7 +148,10 @@ def _designed_positions(board: BoardNames, corner: _GridPosition) -> Mapping[Box
 
 
 def _read_position(box_row: TableRow, corner: _GridPosition) -> _GridPosition:
-    """Return the position in a row of the table of boxes, which counts from 1."""
+    """Return the position, from 0, that a row of the table of boxes states from 1.
+
+    A position beyond the grid's bottom right `corner` is refused.
+    """
     indexes = []
     for column, count in (("row", corner.row + 1), ("column", corner.column + 1)):
         number = box_row.read_count(column, required=True)

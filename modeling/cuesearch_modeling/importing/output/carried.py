@@ -60,6 +60,7 @@ def carried_columns(
         is_carried_for_trials = is_carried_by_default(column) and column not in PERSON_COLUMNS
         if is_carried_for_trials or not is_standard_column(column, cue_keys):
             sources[column] = column
+        # Any other standard name is refused, unless that very column reaches the trials table anyway.
         elif sources.get(column) != column and not _is_item_column(column, cue_keys):
             raise CuesearchError(
                 f"The trials table has its own column {quoted(column)}. Carry yours over with "
@@ -80,9 +81,10 @@ def carried_cells(
     sources: Mapping[str, str],
     participant_column: str,
 ) -> list[dict[str, TableCell]]:
-    """Return each trial's cells by their column in the trials table. A person's fill all of their trials.
+    """Return the cells that each trial carries over, by their column in the trials table.
 
-    `sources` is the result of `carried_columns`.
+    A column that holds for a whole person has the same cell in all their trials. `sources` is the result of
+    `carried_columns`.
     """
     cells_by_person: dict[str, dict[str, TableCell]] = defaultdict(dict)
     for column, source in sources.items():
@@ -112,7 +114,10 @@ def _trial_cell(trial: SourceTrial, item_row: TableRow | None, column: str) -> T
 def _cells_by_person(
     trials: Sequence[SourceTrial], column: str, participant_column: str
 ) -> dict[str, list[TableCell]]:
-    """Return each person's filled cells in a column: their trials' or, without any, their other rows'."""
+    """Return each person's filled cells in a column.
+
+    They come from the rows of the person's trials or, if those have none, from their other rows.
+    """
     cells: dict[str, list[TableCell]] = defaultdict(list)
     for trial in trials:
         cells[trial.participant] += distinct_cells(trial.rows, column)

@@ -31,9 +31,10 @@ def report_contradictions(
     cue_table: CueTable,
     recoded: Collection[str],
 ) -> None:
-    """Add a problem for the first difference in each cue. Both sources have each trial's cells by column.
+    """Add a problem for the first difference between two sources in each cue.
 
-    A cue whose key is in `recoded` may be shown in any form, so long as each text stands for one value.
+    `stated` is the source that counts, and `shown` the other. Both have each trial's cells by column. A cue
+    whose key is in `recoded` may be shown in any form, so long as each text stands for one value.
     """
     # By the cue's key or, for weights, costs and names, by the column. Each pair of texts is kept once.
     pairs_by_key: dict[str, dict[tuple[str, str], _CellPair]] = defaultdict(dict)

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from cuesearch_modeling.importing.board_names import BoardNames, Box
 from cuesearch_modeling.importing.sources import SourceTrial, TableCell
+from cuesearch_shared import limits
 from cuesearch_shared.errors import InputError, quoted
 from cuesearch_shared.loading.cue_tables.item_columns import LETTERS
 from cuesearch_shared.protocol.schema import OPTIONS
@@ -32,7 +33,8 @@ def displayed_values(
                 varying_items.add(item)
     values = _values_by_cue_and_text(trials)
     known_boxes = [*filter(None, board.boxes.values()), *(box for trial in trials for box in trial.displayed)]
-    n_options = max(2, *((box.option or 0) + 1 for box in known_boxes))
+    last_option = max(box.option or 0 for box in known_boxes)
+    n_options = max(limits.MIN_OPTIONS, last_option + 1)
     cells_by_trial = []
     for trial, item in zip(trials, item_names, strict=True):
         displayed = trial.displayed if item in varying_items else cells_by_item[item]
@@ -83,20 +85,22 @@ def _extract_values(texts: Collection[str]) -> dict[str, str]:
     Numbers are taken out only if the texts differ in nothing else, since 2 km is not less than 500 m.
     """
     plain = {text: _without_html(text) for text in texts}
-    if any(map(_HTML_TAG.search, plain.values())):
+    if any(map(_HTML_TAG.search, plain.values())):  # a tag is left, as of a picture
         return plain
     # Each text is split into words and numbers in turn, so the numbers have the odd indexes.
     parts = {text: _NUMBER.split(words) for text, words in plain.items()}
     if len(set(map(len, parts.values()))) > 1:
         return plain
-    variants = [set(part) for part in zip(*parts.values(), strict=True)]
-    candidates = [index for index, variant in enumerate(variants) if len(variant) > 1]
-    if not candidates:  # all texts are the same
-        candidates = list(range(1, len(variants), 2))
-    if len(candidates) != 1 or candidates[0] % 2 == 0:
+    # The number to take out is the one part in which the texts differ.
+    variants_by_index = [set(part) for part in zip(*parts.values(), strict=True)]
+    candidate_indexes = [index for index, variant in enumerate(variants_by_index) if len(variant) > 1]
+    if not candidate_indexes:  # all texts are the same, so each number is a candidate
+        candidate_indexes = list(range(1, len(variants_by_index), 2))
+    is_one_number = len(candidate_indexes) == 1 and candidate_indexes[0] % 2 == 1
+    if not is_one_number:
         return plain
-    number_index = candidates[0]
-    (words_before,) = variants[number_index - 1]
+    number_index = candidate_indexes[0]
+    (words_before,) = variants_by_index[number_index - 1]
     if _ENDS_IN_DASH.search(words_before):  # which may be a minus sign, as in -$5
         return plain
     return {text: text_parts[number_index] for text, text_parts in parts.items()}

@@ -60,7 +60,11 @@ def read_trial_items(
     item_column: str,
     recoded: Collection[str],
 ) -> list[TrialItem]:
-    """Return each trial's item, which `item_column` names. The data may show `recoded` cues in any form."""
+    """Return each trial's item, which `item_column` names.
+
+    Its values come from the table of items, or else from the trial's rows, or else from the boxes' text. The
+    other sources must not contradict them, but may show the `recoded` cues in any form.
+    """
     cue_table = board.cue_table
     readers = source_tables(trials)
     if items_path:
@@ -70,7 +74,7 @@ def read_trial_items(
     name_cells = [trial_wide_cell(trial.rows, item_column) for trial in trials]
     names = [cell.row.name(item_column) if cell else "" for cell in name_cells]
     data_columns = present_item_columns(readers, cue_table)
-    in_rows = [_item_cells(trial.rows, data_columns) for trial in trials]
+    cells_in_rows = [_item_cells(trial.rows, data_columns) for trial in trials]
 
     item_rows: Sequence[TableRow | None] = [None] * len(trials)
     if items_path:
@@ -78,17 +82,17 @@ def read_trial_items(
         readers.append(items_reader)
         item_rows = rows = _find_item_rows(trials, names, item_column, items_reader, cue_table)
         table_columns = present_item_columns([items_reader], cue_table)
-        stated = [_item_cells([row], table_columns) for row in rows]
+        stated_cells = [_item_cells([row], table_columns) for row in rows]
         names = [row.name("item") for row in rows]
-        other_sources = [in_rows, opened_values(trials, board)]
+        other_sources = [cells_in_rows, opened_values(trials, board)]
     elif any(reader.has_column(f"a_{key}") for reader in readers for key in cue_table.keys):
         for reader in readers:
             require_value_columns(reader, [cue_table])
-        stated = in_rows
+        stated_cells = cells_in_rows
         other_sources = [opened_values(trials, board)]
     elif any(trial.displayed for trial in trials):
-        stated = displayed_values(trials, names, board)
-        other_sources = [in_rows]
+        stated_cells = displayed_values(trials, names, board)
+        other_sources = [cells_in_rows]
     else:
         wanted = f"the columns item, a_{cue_table.keys[0]}, b_{cue_table.keys[0]} and so on"
         message = f"the options' values are not in this file. Give --items a table with {wanted}"
@@ -96,9 +100,11 @@ def read_trial_items(
     raise_problems(readers)
 
     for shown in other_sources:
-        report_contradictions(stated, shown, cue_table, recoded)
+        report_contradictions(stated_cells, shown, cue_table, recoded)
     raise_problems(readers)
-    cells_by_trial = [_fill_gaps(cells, row_cells) for cells, row_cells in zip(stated, in_rows, strict=True)]
+    cells_by_trial = [
+        _fill_gaps(cells, row_cells) for cells, row_cells in zip(stated_cells, cells_in_rows, strict=True)
+    ]
     items = _parse_items(cells_by_trial, cue_table)
     _refuse_mixed_shapes(trials, items, cells_by_trial)
     raise_problems(readers)
@@ -182,6 +188,7 @@ def _parse_items(cells_by_trial: Sequence[_ItemCells], cue_table: CueTable) -> l
     """
     columns = list(cells_by_trial[0])
     headings = {column: index for index, column in enumerate(["item", *columns])}
+    # Each row begins with an empty cell for the column `item`.
     texts_by_trial = [("", *(cells[column].text for column in columns)) for cells in cells_by_trial]
     first_indexes: dict[tuple[str, ...], int] = {}
     for index, texts in enumerate(texts_by_trial):
@@ -193,8 +200,10 @@ def _parse_items(cells_by_trial: Sequence[_ItemCells], cue_table: CueTable) -> l
         items_by_texts = dict(zip(first_indexes, read_boards(list(reader), cue_table), strict=True))
         items = [items_by_texts[texts] for texts in texts_by_trial]
     for problem in reader.problems:
-        cell = cells_by_trial[problem.row or 0][problem.column or columns[0]]
-        advice = "" if cell.column in columns else ". Or give the values with --items"
+        trial_index = problem.row or 0
+        cell = cells_by_trial[trial_index][problem.column or columns[0]]
+        is_from_box = cell.column not in columns
+        advice = ". Or give the values with --items" if is_from_box else ""
         cell.add_problem(problem.message + advice)
     return items
 
@@ -202,6 +211,7 @@ def _parse_items(cells_by_trial: Sequence[_ItemCells], cue_table: CueTable) -> l
 def _common_separator(cells_by_trial: Sequence[_ItemCells]) -> str:
     """Return the separator of the files with these cells, which hints at their decimal mark, or else ""."""
     # A box's text was written for the screen, whatever the file's separator suggests about its numbers.
+    # Such a cell stands under a name like a_price, and comes from a column with another name.
     is_from_boxes = any(cell.column != column for column, cell in cells_by_trial[0].items())
     separators = {cell.row.reader.table.separator for cells in cells_by_trial for cell in cells.values()}
     return separators.pop() if len(separators) == 1 and not is_from_boxes else ""

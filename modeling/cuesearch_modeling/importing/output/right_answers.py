@@ -96,7 +96,10 @@ def _read_option(cell: TableCell, naming: OptionNaming, n_options: int, board: B
 
 
 def _possible_by_name(entry: _CorrectEntry, naming: OptionNaming, board: BoardNames) -> set[int]:
-    """Return the options that may be right: the one named or, if the name is unknown, all and a problem."""
+    """Return the options that may be right, which is just the one that the entry names.
+
+    An unknown name adds a problem, and leaves all options possible.
+    """
     option = _read_option(entry.cell, naming, entry.n_options, board)
     return set(range(entry.n_options)) if option is None else {option}
 
@@ -125,7 +128,7 @@ def _describe_ambiguity(entries: Sequence[_CorrectEntry], naming: OptionNaming) 
     words = {word_key(entry.cell.text) for entry in entries}
     if _are_options(entries, naming):
         are_letters = all(len(word) == 1 and word.isalpha() for word in words)
-        if are_letters and words not in _LETTERS_FOR_YES_AND_NO:
+        if are_letters and words not in _LETTERS_FOR_YES_AND_NO:  # so they can only be options
             return ""
         return f"{quoted(entries[0].cell.text)} may be an option, or mean right or wrong"
     if not any(YES_OR_NO[word] for word in words):

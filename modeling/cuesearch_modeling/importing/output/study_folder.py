@@ -208,10 +208,10 @@ def _without_short_openings(trials: list[SourceTrial], longer_than_ms: float | N
         return trials
     threshold_seconds = round(longer_than_ms / 1000, 6)
 
-    def counts(opening: SourceOpening) -> bool:
+    def is_kept(opening: SourceOpening) -> bool:
         return opening.seconds is None or round(opening.seconds, 6) > threshold_seconds
 
-    filtered = [replace(trial, openings=list(filter(counts, trial.openings))) for trial in trials]
+    filtered = [replace(trial, openings=list(filter(is_kept, trial.openings))) for trial in trials]
     n_before = _count_openings(trials)
     n_dropped = n_before - _count_openings(filtered)
     if n_dropped:
@@ -226,7 +226,10 @@ def _refuse_unreadable(
     options: ReadOptions,
     folder: Path,
 ) -> None:
-    """Read the new table as an analysis will, and name each fault at its source in the data."""
+    """Read the new `table` as an analysis will, and raise each fault at its source in the data.
+
+    The table is written to a temporary folder for this. The notes from reading it become warnings.
+    """
     try:
         # The draft is beside the result, so that no copy of the data is ever elsewhere.
         nearest_folder = next(parent for parent in (folder, *folder.parents) if parent.exists())

@@ -26,7 +26,11 @@ def format_trial(
     carried: Mapping[str, TableCell],
     board: BoardNames,
 ) -> dict[str, str]:
-    """Return a trial's row by column. `item`, `choice` and `right` have the options in the tables' order."""
+    """Return a trial's row in the new table, by column, with the options lettered as on the screen.
+
+    `item`, and the indexes `choice` and `right`, have the options in the order of the tables of boxes and
+    items.
+    """
     table_order = tuple(range(len(item.options)))
     screen_order = trial.option_order or table_order
     if screen_order != table_order:
@@ -34,6 +38,7 @@ def format_trial(
     letters = {option: OPTIONS[position] for position, option in enumerate(screen_order)}
 
     def screen_letter(option: int, source: TableCell) -> str:
+        """Return an option's letter on the screen. If it has none, add a problem to the `source` cell."""
         if option in letters:
             return letters[option]
         reason = (

@@ -92,9 +92,9 @@ def _source_value(source_row: TableRow, column: str) -> object:
 
 
 def _merge_row(row: ExportRow, source_row: TableRow, columns: Iterable[str] | None = None) -> ExportRow:
-    """Return a row with the source's `columns`, or all of them, in the source's order.
+    """Return a row of the new export, with the `columns` of `source_row` added, or all if none are given.
 
-    What has been worked out anew replaces what the source had.
+    The columns are in the source's order. Where both rows have one, the value of `row` counts.
     """
     if columns is None:
         columns = source_row.reader.table.columns
@@ -131,6 +131,7 @@ def _merge_trials(
 
 
 def _merge_trial(row: ExportRow, trial: Trial, source_row: TableRow, cue_keys: Collection[str]) -> ExportRow:
+    """Return a trial's row with the further columns of an exported source, or the safe ones of another."""
     source_table = source_row.reader.table
     if is_exported(source_table.path):
         columns = [
@@ -182,12 +183,11 @@ def _merge_clicks(tables: ExportTables, source_rows: Sequence[TableRow], ids: se
     clicks = []
     for trial in tables["trials"]:
         key = trial["participant"], trial["trial"]
-        current = {
+        cells_of_trial = {
             column: trial[column] for column in ("participant", "condition", "trial", "kind", "excluded")
         }
-        clicks += [_merge_row(current, source_row) for source_row in source_clicks[key]] or derived_clicks[
-            key
-        ]
+        carried_clicks = [_merge_row(cells_of_trial, source_row) for source_row in source_clicks[key]]
+        clicks += carried_clicks or derived_clicks[key]
     return clicks
 
 
@@ -200,14 +200,16 @@ def _merge_participants_and_cues(
     """
     source_people = _read_source_rows(source, "participants")
     source_cues = _read_source_rows(source, "cues")
-    matches = match_ids((row.name("participant") for row in source_people if not has_no_trials(row)), ids)
-    unmerged = {row["participant"]: row for row in tables["participants"]}
+    ids_by_source_id = match_ids(
+        (row.name("participant") for row in source_people if not has_no_trials(row)), ids
+    )
+    unmerged_rows_by_id = {row["participant"]: row for row in tables["participants"]}
 
-    set_numbers: dict[str, int] = {}  # the new number of each cue set of the source
+    new_set_numbers: dict[str, int] = {}  # by the name of the cue set in the source
     for source_row in source_people:
-        if row := unmerged.get(matches.get(source_row.name("participant"))):
-            set_numbers.setdefault(_cue_set_of(source_row), row["cue_set"])
-    source_by_cue = {(set_numbers.get(_cue_set_of(cue)), cue.text("cue")): cue for cue in source_cues}
+        if row := unmerged_rows_by_id.get(ids_by_source_id.get(source_row.name("participant"))):
+            new_set_numbers.setdefault(_cue_set_of(source_row), row["cue_set"])
+    source_by_cue = {(new_set_numbers.get(_cue_set_of(cue)), cue.text("cue")): cue for cue in source_cues}
     cues = []
     for row in tables["cues"]:
         source_cue = source_by_cue.get((row["cue_set"], row["cue"]))
@@ -217,20 +219,22 @@ def _merge_participants_and_cues(
     for source_row in source_people:
         if has_no_trials(source_row):
             cue_set = _cue_set_of(source_row)
-            if cue_set not in set_numbers:  # nobody with trials has these cues
-                set_numbers[cue_set] = max([*set_numbers.values(), *(cue["cue_set"] for cue in cues)]) + 1
+            if cue_set not in new_set_numbers:  # nobody with trials has these cues
+                new_set_numbers[cue_set] = (
+                    max([*new_set_numbers.values(), *(cue["cue_set"] for cue in cues)]) + 1
+                )
                 cues += [
-                    _merge_row({"cue_set": set_numbers[cue_set], "cue": cue.text("cue")}, cue)
+                    _merge_row({"cue_set": new_set_numbers[cue_set], "cue": cue.text("cue")}, cue)
                     for cue in source_cues
                     if _cue_set_of(cue) == cue_set
                 ]
-            copied = _merge_row({"cue_set": set_numbers[cue_set]}, source_row)
+            copied = _merge_row({"cue_set": new_set_numbers[cue_set]}, source_row)
             for column, default in _PARTICIPANT_DEFAULTS.items():
                 copied.setdefault(column, default)
             people.append(copied)
-        elif row := unmerged.pop(matches.get(source_row.name("participant")), None):
+        elif row := unmerged_rows_by_id.pop(ids_by_source_id.get(source_row.name("participant")), None):
             people.append(_merge_row(row, source_row))
-    return [*people, *unmerged.values()], cues
+    return [*people, *unmerged_rows_by_id.values()], cues
 
 
 def _cue_set_of(source_row: TableRow) -> str:

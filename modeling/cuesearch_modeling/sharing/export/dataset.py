@@ -179,6 +179,7 @@ def _column_meanings(metadata: Mapping[str, Any]) -> dict[str, str]:
     if not isinstance(variables, list):
         return {}
     return {
+        # An apostrophe was put before a heading that a spreadsheet would run as a formula.
         column_key(str(variable.get("name")).removeprefix("'")): str(variable.get("description", ""))
         for variable in variables
         if isinstance(variable, dict)

@@ -99,7 +99,7 @@ def _setting_cells(person: Participant, cue_set: int) -> ExportRow:
 
 
 def _known_reveal(person: Participant) -> Reveal | None:
-    """Return what a click opened. A table without clicks need not say whether the board was open."""
+    """Return what a click opened, or None for a table without clicks that does not say so."""
     if person.task.has_clicks:
         return Reveal.CELL if person.task.is_cell_board else Reveal.ROW
     return person.reveal if isinstance(person, TableParticipant) else Reveal.OPEN
@@ -158,6 +158,7 @@ def _format_prediction(probabilities: Sequence[float]) -> float | str:
 
 
 def _all_openings(trial: Trial) -> Sequence[CellOpening | RowOpening]:
+    """Return a trial's openings of cells or of rows or, where only its cues are known, one for each."""
     return trial.openings or trial.row_openings or [RowOpening(cue) for cue in trial.searched or ()]
 
 

@@ -28,13 +28,13 @@ class VariableColumns:
 
     def __init__(self, people: Sequence[Participant], keep: Sequence[str] = ()) -> None:
         self._declared = _merge_declarations(people)
-        of_trials = {name for person in people for trial in person.history for name in trial.columns}
-        of_people = {name for person in people for name in person.columns}
+        names_in_trials = {name for person in people for trial in person.history for name in trial.columns}
+        names_in_people = {name for person in people for name in person.columns}
         for typed_name in keep:
             name = column_key(typed_name)
             if name not in variable_names(people):
                 raise CuesearchError(unknown_name_message(typed_name, variable_names(people)))
-            if name in of_trials or name in of_people:
+            if name in names_in_trials or name in names_in_people:
                 self._declared.setdefault(name, DeclaredColumn(ColumnRole.KEPT, {}))
         cue_keys = cue_column_keys(people)
         self.columns = {name: self._free_column(name, cue_keys) for name in self._declared}
@@ -42,12 +42,12 @@ class VariableColumns:
         self._trial_variables = [
             name
             for name, declared in self._declared.items()
-            if name in of_trials or declared.role in _DESIGN_ROLES
+            if name in names_in_trials or declared.role in _DESIGN_ROLES
         ]
         self._participant_variables = [
             name
             for name, declared in self._declared.items()
-            if name in of_people or (declared.role is ColumnRole.ANSWER and name not in of_trials)
+            if name in names_in_people or (declared.role is ColumnRole.ANSWER and name not in names_in_trials)
         ]
 
     @property
@@ -121,7 +121,8 @@ def _format_value(value: ColumnValue | None) -> object:
     if value.number is None:
         return value.text
     number = exact_decimal(value.number)
-    return number if value.rank is None or str(number) == value.text else value.text
+    is_level_spelt_otherwise = value.rank is not None and str(number) != value.text
+    return value.text if is_level_spelt_otherwise else number
 
 
 def typed_answers(people: Sequence[Participant]) -> Iterator[dict[str, object]]:
