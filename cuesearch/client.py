@@ -307,7 +307,7 @@ class Client:
         self._cleanup.close()
 
     def _require_can_continue(self, now: float) -> None:
-        """Close the client and raise an error if the log cannot be written or the session has left."""
+        """Close the client and raise an error if the log cannot be written or another booth took over."""
         if self._recording.check_can_continue(self._controller, now):
             return
         other_booth = self._recording.link.transferred_to

@@ -9,5 +9,5 @@ def say(message: object) -> None:
 
 
 def printable(text: str) -> str:
-    """Return a user's text without the control characters that a terminal would obey."""
+    """Return text with "?" for each control character but the newline. A terminal would obey them."""
     return "".join("?" if (c < " " and c != "\n") or "\x7f" <= c <= "\x9f" else c for c in text)

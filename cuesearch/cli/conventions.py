@@ -74,23 +74,23 @@ def with_conventions(command: CommandInfo) -> CommandInfo:
         for parameter in (*declared, *read_options)
         if parameter is not reading
     ]
-    format_name = next(
+    format_parameter_name = next(
         (parameter.name for parameter in parameters if _value_type(parameter) is OutputFormat), None
     )
 
     @wraps(function)
     def run(*, save: Path | None = None, **values: Any) -> None:
-        """Gather the options for reading into one record, and call the command."""
+        """Gather the options for reading into one record, and call the command, saving its CSV if asked."""
         if reading:
             given = {parameter.name: values.pop(parameter.name) for parameter in read_options}
             given["missing"] = MissingCodes.parse(given["missing"] or ())
             values[reading.name] = ReadOptions(**given)
-        if save is None or format_name is None:
+        if save is None or format_parameter_name is None:
             function(**values)
         else:
-            _save_output(partial(function, **values | {format_name: OutputFormat.CSV}), save)
+            _save_output(partial(function, **values | {format_parameter_name: OutputFormat.CSV}), save)
 
-    parameters += [_SAVE] if format_name else []
+    parameters += [_SAVE] if format_parameter_name else []
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     command = copy(command)
@@ -100,7 +100,8 @@ def with_conventions(command: CommandInfo) -> CommandInfo:
 
 def _read_option_parameters(reading: inspect.Parameter) -> list[inspect.Parameter]:
     """Return the options that stand for a `ReadOptions` parameter, less its `OmittedOptions`."""
-    omitted = [name for without in get_args(reading.annotation)[1:] for name in without.names]
+    markers = get_args(reading.annotation)[1:]  # what follows the type in `Annotated[ReadOptions, ...]`
+    omitted = [name for marker in markers for name in marker.names]
     return [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
         for name, annotation in READ_OPTIONS.items()
@@ -113,12 +114,16 @@ def _value_type(parameter: inspect.Parameter) -> object:
     value_type = parameter.annotation
     value_type = get_args(value_type)[0] if get_origin(value_type) is Annotated else value_type
     alternatives = get_args(value_type) if isinstance(value_type, UnionType) else (value_type,)
-    return next(parameter for parameter in alternatives if parameter is not NoneType)
+    return next(alternative for alternative in alternatives if alternative is not NoneType)
 
 
 def _with_metavar_and_parser(parameter: inspect.Parameter) -> inspect.Parameter:
-    """Return an option with a placeholder such as N for its help and, for a number, our parser."""
+    """Return an option with a placeholder such as N for its help and, for a number, our parser.
+
+    Any other parameter, such as an argument or a flag, is returned as it is.
+    """
     value_type = _value_type(parameter)
+    # For an option this is the pair (type, `typer.Option(...)`).
     declared = get_args(parameter.annotation) if get_origin(parameter.annotation) is Annotated else ()
     if value_type not in _METAVARS or not declared or not isinstance(declared[1], OptionInfo):
         return parameter
@@ -128,7 +133,7 @@ def _with_metavar_and_parser(parameter: inspect.Parameter) -> inspect.Parameter:
         option.parser = partial(
             _parse_number_option, whole=value_type is int, least=option.min, most=option.max
         )
-        option.min = option.max = None
+        option.min = option.max = None  # the parser checks them
     return parameter.replace(annotation=Annotated[declared[0], option])
 
 

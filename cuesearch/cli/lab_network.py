@@ -22,22 +22,25 @@ def settings_folder() -> Path:
 
 
 def lab_key() -> "LabKey":
-    """Return the lab key, and say where it is kept."""
-    key = _kept_key()
+    """Return the lab key, which is made on first use, and say where it is kept."""
+    key = _load_or_create_key()
     say(f"The lab key is in {_key_path()}. Delete that file to get a new one.")
     return key
 
 
 def key_for_token() -> "LabKey | None":
-    """Return the key from which the monitor's token follows, for a service that asks booths for none."""
+    """Return the lab key, only so that the monitor's token outlasts a restart, or None if it is unusable.
+
+    This is for a service that asks booths for no key.
+    """
     try:
-        return _kept_key()
+        return _load_or_create_key()
     except (OSError, CuesearchError) as error:
         say(f"The monitor's address will change when the service restarts. {error}")
         return None
 
 
-def _kept_key() -> "LabKey":
+def _load_or_create_key() -> "LabKey":
     """Return the lab key, which is made on first use.
 
     It is kept with the user's settings, so that it outlives a restart and shared data never holds it.
@@ -82,6 +85,6 @@ def addresses(host: str) -> list[str]:
         for entry in interface
         if entry.family == socket.AF_INET
     ]
-    return [address for address in all_addresses if not address.startswith(("127.", "169.254."))] or [
-        "127.0.0.1"
-    ]
+    # Loopback and link-local addresses are left out.
+    reachable = [address for address in all_addresses if not address.startswith(("127.", "169.254."))]
+    return reachable or ["127.0.0.1"]

@@ -153,7 +153,8 @@ def _result_row(
 ) -> dict[str, object]:
     """Return the row for one effect and number of people, given the sign that each study found.
 
-    A fit that did not converge has found nothing.
+    A sign is 1 or -1 where the interval excludes 0, and 0 where it does not. NaN marks a fit that did not
+    converge, which has found nothing.
     """
     if effect.size:
         true_sign = np.sign(effect.size)
@@ -164,7 +165,7 @@ def _result_row(
         wrong_sign = math.nan
     # Wilson's interval has a width even where every study finds the effect, or none does.
     interval = stats.binomtest(int(is_found.sum()), len(signs)).proportion_ci(method="wilson")
-    baseline_probit = population.probit({})
+    baseline_probit = population.probit({})  # with no effect
     return {
         "term": effect.term,
         "effect": effect.size,

@@ -71,6 +71,10 @@ class ScoredSession:
 
 
 def _score_trial(trial: Trial, model: Model, parameters: Mapping[str, float], share_parameter: str) -> float:
+    """Return the probability that a trial was played with the strategy whose share the model estimates.
+
+    Either strategy is as likely beforehand. It is NaN if the model observes nothing, as after a timeout.
+    """
     observations = list(model.observations(trial))
     if not observations:
         return math.nan
@@ -79,8 +83,8 @@ def _score_trial(trial: Trial, model: Model, parameters: Mapping[str, float], sh
         values = {**parameters, share_parameter: share}
         return math.prod(float(model.probability(values, observation)) for observation in observations)
 
-    with_first, with_second = likelihood(1.0), likelihood(0.0)
-    return with_first / (with_first + with_second)
+    with_strategy, with_other = likelihood(share=1.0), likelihood(share=0.0)
+    return with_strategy / (with_strategy + with_other)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +104,8 @@ class ScorePool:
 
         It is negative where the model's parameter is the share of the second strategy.
         """
-        return float(np.nanmean(self.scores[0]) - np.nanmean(self.scores[1]))
+        first_scores, second_scores = self.scores
+        return float(np.nanmean(first_scores) - np.nanmean(second_scores))
 
     def estimate_shares(self, scores: Array) -> Array:
         """Return each person's estimated share of the first strategy, from scores of shape (person, trial).
@@ -108,16 +113,17 @@ class ScorePool:
         The scale is set by the played sessions, so that luck in those few does not pass for an effect.
         Someone who timed out on every trial gets the mean.
         """
-        counts = np.count_nonzero(~np.isnan(scores), axis=1)
+        counts = np.count_nonzero(~np.isnan(scores), axis=1)  # NaN marks a timeout
         means = np.full(len(scores), np.nanmean(self.scores))
         np.divide(np.nansum(scores, axis=1), counts, out=means, where=counts > 0)
-        return np.asarray((means - np.nanmean(self.scores[1])) / self.separation)
+        _, second_scores = self.scores  # their mean stands for a share of 0
+        return np.asarray((means - np.nanmean(second_scores)) / self.separation)
 
     def draw_scores(self, shares: Array, rng: np.random.Generator) -> Array:
         """Return the scores of new people with these true shares, with shape (person, trial)."""
         _, session_count, trial_count = self.scores.shape
         shape = (len(shares), trial_count)
-        strategies = (rng.random(shape) >= shares[:, None]).astype(int)
+        strategies = (rng.random(shape) >= shares[:, None]).astype(int)  # 0 is the first, 1 the second
         sessions = rng.integers(session_count, size=shape)
         return np.asarray(self.scores[strategies, sessions, np.arange(trial_count)])
 
@@ -136,10 +142,12 @@ def score_pools(
 
     Raises `CuesearchError` if the trials of a pool cannot tell the strategies apart.
     """
+    # Shape (strategy, session, trial), with NaN for a timeout.
     scores = np.array([[session.scores for session in sessions] for sessions in sessions_by_strategy])
     names = [factor.name for factor in factors]
     trials_by_levels: dict[tuple[str, ...], list[int]] = defaultdict(list)
-    for index, level_by_factor in enumerate(sessions_by_strategy[0][0].levels):
+    any_session = sessions_by_strategy[0][0]  # all have the same trials in the same order
+    for index, level_by_factor in enumerate(any_session.levels):
         trials_by_levels[tuple(level_by_factor.get(name, "") for name in names)].append(index)
     pools = []
     for levels, trial_indices in trials_by_levels.items():
@@ -175,19 +183,22 @@ def simulate_estimated_shares(
 def effect_in_half_widths(
     effect: SimulatedEffect, factors: Sequence[Factor], people: Sequence[EstimatedShares]
 ) -> Array:
-    """Return each study's estimate of an effect in half-widths of its interval, which excludes 0 from ±1 on.
+    """Return each study's estimate of an effect, divided by the half-width of its interval.
 
+    So the interval excludes 0 where the result is at least 1 or at most -1.
     An effect within people is tested on each person's least-squares estimate of it. An effect between
     people is tested in a regression of their mean shares, with a pooled variance.
     """
     if effect.factor.within:
-        scores = _personal_effects(effect, factors, people)
+        outcomes = _personal_effects(effect, factors, people)
         matrix, weights = np.ones((len(people), 1)), np.ones(1)
     else:
-        scores = np.array([person.shares.mean(axis=0) for person in people])
-        matrix, weights = _main_effects_model(effect, factors, [person.pools[0].levels for person in people])
+        outcomes = np.array([person.shares.mean(axis=0) for person in people])
+        # A factor between people has the same level in all of a person's pools.
+        levels_by_person = [person.pools[0].levels for person in people]
+        matrix, weights = _main_effects_model(effect, factors, levels_by_person)
     intercept, regressors = matrix[:, :1], matrix[:, 1:]
-    test = t_test(scores.T, intercept, regressors, weights, pooled=True)
+    test = t_test(outcomes.T, intercept, regressors, weights, pooled=True)
     assert test is not None
     return np.asarray(test.estimate / np.maximum(test.half_width, _MIN_HALF_WIDTH))
 
@@ -196,7 +207,8 @@ def _personal_effects(
     effect: SimulatedEffect, factors: Sequence[Factor], people: Sequence[EstimatedShares]
 ) -> Array:
     """Return each person's estimate of an effect within people, with shape (person, study)."""
-    share_weights = {}  # by a condition's pools
+    # For each condition's pools: the weights that turn a person's shares into the least-squares effect.
+    share_weights = {}
     for pools in {tuple(person.pools) for person in people}:
         matrix, weights = _main_effects_model(effect, factors, [pool.levels for pool in pools])
         share_weights[pools] = weights @ np.linalg.pinv(matrix)

@@ -37,9 +37,8 @@ from cuesearch_shared.protocol.schema import Protocol, Steering, design_cell_pro
 from cuesearch_shared.strategies.cue_arrays import Array
 from cuesearch_shared.strategies.strategy import Strategy
 
-type StepProgress = Callable[
-    ..., Iterable[Any]
-]  # such as tqdm: takes steps and their `total`, and yields them
+# A function such as tqdm: it takes steps and their `total`, and yields them.
+type StepProgress = Callable[..., Iterable[Any]]
 
 MAX_ESTIMATES = 50_000_000  # studies times people times their design cells, at 8 bytes each
 # The hierarchical fit's intervals are wider than the shortcut's. benchmarks/power.py measures this.
@@ -143,7 +142,7 @@ def detect_by_shortcut(
             f"Studies times people times their levels may be {MAX_ESTIMATES:,} at most. Use fewer --studies."
         )
     pools_by_condition = simulate_score_pools(plan, seed, jobs, progress)
-    rng = np.random.default_rng([seed, 1])
+    rng = np.random.default_rng([seed, 1])  # another stream than that of the played sessions
     people = []
     for index in progress(range(largest), total=largest):
         pools = pools_by_condition[index % len(pools_by_condition)]
@@ -165,6 +164,7 @@ def simulate_score_pools(
     condition_count = len(plan.conditions)
     fewest_trials = min(protocol.main_trial_count for protocol in plan.conditions)
     session_count = max(_MIN_PLAYED_SESSIONS, math.ceil(_MIN_PLAYED_TRIALS / fewest_trials))
+    # Each is a person's index, from which `simulate_participant` gets the condition, and one strategy.
     players = [
         (turn * condition_count + condition_index, replace(toolbox, tools=(tool,)))
         for condition_index in range(condition_count)
@@ -177,6 +177,7 @@ def simulate_score_pools(
         for (index, behaviour), session_seed in zip(players, seeds, strict=True)
     ]
     sessions = progress(parallel_map(_play_and_score, calls, jobs), total=len(calls))
+    # They come in the order of `players`: by condition, and within it by its two strategies.
     sessions_by_strategy = list(batched(sessions, session_count))
     return [score_pools(pair, plan.factors) for pair in batched(sessions_by_strategy, 2)]
 
@@ -192,6 +193,7 @@ def detect_by_sampling(
     # The pools refuse trials that cannot tell the strategies apart, and show whose share the model has.
     unsteered = [structs.replace(protocol, steering=Steering()) for protocol in plan.conditions]
     pools_by_condition = simulate_score_pools(replace(plan, conditions=unsteered), seed, jobs, progress)
+    # -1 where that is the second strategy's share, on which the effects have the opposite sign.
     direction = np.sign(pools_by_condition[0][0].separation)
     calls = [(plan, sizes, (seed, study)) for study in range(studies)]
     signs_by_study = list(progress(parallel_map(_sample_one_study, calls, jobs), total=studies))
@@ -204,13 +206,15 @@ def _sample_one_study(plan: StudyPlan, sizes: Sequence[int], seed: Sequence[int]
     signs = []
     for size in sizes:
         rows = sampled_effects(plan, people[:size])
-        outcomes = [rows["problem"].notna(), rows["effect_low"] > 0, rows["effect_high"] < 0]
-        signs.append(np.select(outcomes, [np.nan, 1, -1], default=0))
+        has_failed = rows["problem"].notna()
+        is_positive, is_negative = rows["effect_low"] > 0, rows["effect_high"] < 0
+        signs.append(np.select([has_failed, is_positive, is_negative], [np.nan, 1, -1], default=0))
     return np.array(signs)
 
 
 def simulate_study(plan: StudyPlan, size: int, seed: Sequence[int]) -> list[Participant]:
     """Return `size` people of the population, each with a session played in full."""
+    # The 2 keeps this stream apart from the two of the shortcut.
     seeds = np.random.default_rng([2, *seed]).integers(2**31, size=size).tolist()
     return [
         plan.simulate_participant(index, plan.population.make_behaviour(person_seed), person_seed)

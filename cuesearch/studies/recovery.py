@@ -183,7 +183,7 @@ def in_process_classifier(
 
     It also appends each classification to `results`.
     """
-    classifier_for = cache(LiveClassifier)
+    classifier_for = cache(LiveClassifier)  # so a session keeps its classifier from call to call
 
     def classify(session: Session) -> Classified:
         message = classifier_for(session, user_strategies).next_trial()
@@ -213,6 +213,7 @@ def _simulate_and_classify(
         results = list(_classify_at_checkpoints(session, user_strategies))
 
     n_trials = len(session.trials)
+    # The verdict on which `stop_when_sure` ended the session, if it did.
     stopped_as = session.sure_reached.strategy if session.sure_reached else None
     rows: list[dict[str, object]] = []
     for result in results:
@@ -297,12 +298,15 @@ def _trials_needed(verdicts: pd.DataFrame, truth: str) -> int | None:
     by_trial = verdicts.pivot(index="trial", columns="seed", values="verdict")
     by_trial = by_trial.ffill().fillna(UNDECIDED)  # someone whose session has ended keeps their last verdict
     is_enough = (by_trial == truth).mean(axis=1) >= REQUIRED_ACCURACY
-    stays_enough = is_enough[::-1].cummin()
+    stays_enough = is_enough[::-1].cummin()  # enough at this trial and at every later one
     return int(stays_enough.index[stays_enough].min()) if stays_enough.any() else None
 
 
 def _confusion_table(verdicts: pd.DataFrame, summary: pd.DataFrame, labels: Iterable[str]) -> pd.DataFrame:
-    """Return the counts of final verdicts, with rows in the order of `summary` and columns of `labels`."""
+    """Return the counts of final verdicts, with rows in the order of `summary`.
+
+    After `evidence` and `simulated` comes a column for each of `labels` that somebody got.
+    """
     final = verdicts[verdicts["final"]]
     counts = final.groupby(["evidence", "simulated", "verdict"], sort=False).size().unstack(fill_value=0)
     rows = pd.MultiIndex.from_frame(summary[["evidence", "simulated"]])
@@ -313,13 +317,14 @@ def _confusion_table(verdicts: pd.DataFrame, summary: pd.DataFrame, labels: Iter
 def _cue_statistics_frame(protocol: Protocol, outcomes: Sequence[_SessionOutcome]) -> pd.DataFrame:
     """Return each cue's stated validity and discrimination rate, and the means of those that people met."""
     by_person = np.array([outcome.cue_statistics for outcome in outcomes], dtype=float)
-    means = np.ma.masked_invalid(by_person).mean(axis=0).filled(np.nan)
+    # That has the shape (person, cue, statistic). An undefined validity is NaN, and is skipped.
+    validities, discriminations = np.ma.masked_invalid(by_person).mean(axis=0).filled(np.nan).T
     return pd.DataFrame(
         {
             "cue": [cue.name for cue in protocol.cues],
             "validity": [cue.validity for cue in protocol.cues],
-            "validity_met": means[:, 0],
+            "validity_met": validities,
             "discrimination": [cue.discrimination for cue in protocol.cues],
-            "discrimination_met": means[:, 1],
+            "discrimination_met": discriminations,
         }
     )

@@ -53,9 +53,11 @@ def launchers(
 
     protocols = load_protocol(protocol, user_strategies=load_user_strategies(strategies).strategies)
     legible_typefaces(protocols)  # so that it is the researcher who hears of a problem, not the assistant
-    study, service_address = protocols[0].name[:_MOST_NAME_CHARACTERS], service_at(service, key)
+    study_name = protocols[0].name[:_MOST_NAME_CHARACTERS]
+    service_address = service_at(service, key)
     port = service.strip().rpartition(":")[2]
-    serves_here = host is not None or not ServiceAddress(service).lacks_key
+    service_is_local = not ServiceAddress(service).lacks_key  # only one on another machine needs a key
+    serves_here = host is not None or service_is_local
     admits_other_machines = host is not None and host != "localhost" and not is_loopback(host)
     if host is not None and admits_other_machines:
         service_address = ServiceAddress(
@@ -76,11 +78,11 @@ def launchers(
     booth_arguments += [f"--booth={name}"] if name else []
     booth_arguments += ["--windowed"] if windowed else []
     _make_launcher(
-        f"{study} booth",
+        f"{study_name} booth",
         "booth",
         [*booth_arguments, "--", protocol],
-        service_address.key.text if service_address.key else "",
-        desktop,
+        key=service_address.key.text if service_address.key else "",
+        desktop=desktop,
     )
     if serves_here:
         service_arguments = [
@@ -92,7 +94,9 @@ def launchers(
         service_arguments += [f"--host={host}"] if host else []
         service_arguments += [f"--monitor-name={further_name}" for further_name in further_names]
         service_arguments += ["--blind"] if blind else []
-        _make_launcher(f"{study} service", "serve", [*service_arguments, "--open"], "", desktop)
+        _make_launcher(
+            f"{study_name} service", "serve", [*service_arguments, "--open"], key="", desktop=desktop
+        )
     say(f"Logs go to {data.absolute()}. Run this command again if you move that, the study or cuesearch.")
     if host is not None and admits_other_machines and service_address.key:
         say("On each other booth, run this once:")

@@ -26,7 +26,7 @@ def show_live_table(
     """
     console = Console()
     card_cache = CardCache(service, blind=blind)
-    printed_news: dict[str, object] = {}
+    last_printed: dict[str, object] = {}
     known_problems: list[str] = []
     with Live(console=console, auto_refresh=False, transient=not console.is_terminal) as live:
         while True:
@@ -39,21 +39,22 @@ def show_live_table(
             known_problems = problems
             cards = card_cache.current_cards()
             if console.is_terminal:
-                live.update(_table([_row(card) for card in cards], console.height - 8), refresh=True)
+                max_rows = console.height - 8  # the rest is for the heading, the caption and messages
+                live.update(_table([_row(card) for card in cards], max_rows), refresh=True)
             else:
-                _print_changes(cards, printed_news)
+                _print_changes(cards, last_printed)
             if is_last_round:
                 return
             time.sleep(_REFRESH_SECONDS)
 
 
-def _print_changes(cards: list[SessionCard], printed_news: dict[str, object]) -> None:
-    """Print each session whose state, verdict or flags differ from `printed_news`, and update that."""
+def _print_changes(cards: list[SessionCard], last_printed: dict[str, object]) -> None:
+    """Print each session whose state, verdict or flags differ from `last_printed`, and update that."""
     for card in cards:
         row = _row(card)
-        news = (row["state"], card.strategy and card.strategy.verdict, row["flags"])
-        if printed_news.get(card.id) != news:
-            printed_news[card.id] = news
+        summary = (row["state"], card.strategy and card.strategy.verdict, row["flags"])
+        if last_printed.get(card.id) != summary:
+            last_printed[card.id] = summary
             if row["now"]:
                 row["now"] = f"now {row['now']}"
             print(printable("  ".join(filter(None, row.values()))), flush=True)
@@ -61,29 +62,30 @@ def _print_changes(cards: list[SessionCard], printed_news: dict[str, object]) ->
 
 def _row(card: SessionCard) -> dict[str, str]:
     """Return a session's text for each column."""
-    answer = card.strategy
+    headline = card.strategy
     return {
         "participant": card.participant + ("" if card.kind is SessionKind.REAL else f" ({card.kind})"),
         "condition": card.condition,
         "progress": card.trials or f"{card.progress:.0%}",
         "state": card.state,
-        "strategy": str(answer or ""),
-        "probability": f"{answer.probability:.2f}" if answer and answer.probability else "",
+        "strategy": str(headline or ""),
+        "probability": f"{headline.probability:.2f}" if headline and headline.probability else "",
         "now": card.now.verdict if card.now else "",
         "flags": ", ".join([*card.alerts, *card.flags]),
     }
 
 
-def _table(rows: list[dict[str, str]], room: int) -> Table | Text:
-    """Return a table of at most `room` rows, without empty columns. Sessions that are over give way first."""
+def _table(rows: list[dict[str, str]], max_rows: int) -> Table | Text:
+    """Return a table of at most `max_rows`, without empty columns. Sessions that are over give way first."""
     if not rows:
         return Text("Waiting for a booth.")
     over = (ActivityState.FINISHED, ActivityState.DECLINED)
-    shown = sorted(rows, key=lambda row: row["state"] not in over)[-max(room, 1) :]
+    over_first = sorted(rows, key=lambda row: row["state"] not in over)
+    shown = over_first[-max(max_rows, 1) :]
     columns = [column for column in rows[0] if any(row[column] for row in rows)]
-    hidden = len(rows) - len(shown)
-    table = Table(*columns, box=box.SIMPLE_HEAD, caption=f"and {hidden} more" if hidden else None)
-    for row in rows:
+    hidden_count = len(rows) - len(shown)
+    table = Table(*columns, box=box.SIMPLE_HEAD, caption=f"and {hidden_count} more" if hidden_count else None)
+    for row in rows:  # in their original order
         if any(row is other for other in shown):
             table.add_row(*(Text(printable(row[column])) for column in columns))
     return table

@@ -67,9 +67,8 @@ def _show_table(frame: "pd.DataFrame", title: str) -> None:
     widths = [max(cell_len(line) for cell in column for line in cell.split("\n")) for column in columns]
     numeric = [pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes]
     terminal_width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
-    n_fitting = max(
-        1, sum(end - len(_GAP) < terminal_width for end in accumulate(width + len(_GAP) for width in widths))
-    )
+    right_edges = [end - len(_GAP) for end in accumulate(width + len(_GAP) for width in widths)]
+    n_fitting = max(1, sum(edge < terminal_width for edge in right_edges))
 
     def print_row(cells: Sequence[str]) -> None:
         """Print the columns that fit. A value may have several lines."""
@@ -85,12 +84,18 @@ def _show_table(frame: "pd.DataFrame", title: str) -> None:
     print_row(["─" * width for width in widths])
     for row in rows:
         print_row(row)
-        rest = [f"{name}: {', '.join(cell.splitlines())}" for name, cell in zip(headings, row, strict=True)]
-        rest = [words for words, cell in zip(rest[n_fitting:], row[n_fitting:], strict=True) if cell]
-        if rest:
+        overflow = [
+            f"{name}: {', '.join(cell.splitlines())}"
+            for name, cell in zip(headings[n_fitting:], row[n_fitting:], strict=True)
+            if cell
+        ]
+        if overflow:
             print(
                 textwrap.fill(
-                    " | ".join(rest), terminal_width - 1, initial_indent=_GAP * 2, subsequent_indent=_GAP * 2
+                    " | ".join(overflow),
+                    terminal_width - 1,
+                    initial_indent=_GAP * 2,
+                    subsequent_indent=_GAP * 2,
                 )
             )
     print(flush=True)

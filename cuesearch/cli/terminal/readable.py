@@ -18,18 +18,23 @@ def readable_classifications(frame: pd.DataFrame) -> pd.DataFrame:
     if frame.empty:
         return frame
     frame = without_level_columns(frame)
+    # `replay` has the trial's number, and `classify` the number of trials.
     trial_column = "trial" if "trial" in frame else "trials"
     short = frame[["participant", *_informative_columns(frame), trial_column]].copy()
-    rows = [(row, _decisive_switch_in(row)) for row in frame.to_dict("records")]
-    headlines = [strategy_headline(_posterior_in(row, "strategy", ""), switch) for row, switch in rows]
+    rows_and_switches = [(row, _decisive_switch_in(row)) for row in frame.to_dict("records")]
+    headlines = [
+        strategy_headline(_posterior_in(row, "strategy", prefix=""), switch)
+        for row, switch in rows_and_switches
+    ]
     short["strategy"] = list(map(str, headlines))
-    short["probability"] = pd.array([answer.probability for answer in headlines], dtype=float)
+    short["probability"] = pd.array([headline.probability for headline in headlines], dtype=float)
     if trial_column == "trial":
         short["now"] = frame["now"]
     if (frame["evidence"] == "clicks").any():
         for name in ("search", "stopping", "choices_only"):
             answers = [
-                component_headline(_posterior_in(row, name, f"{name}_"), switch) for row, switch in rows
+                component_headline(_posterior_in(row, name, prefix=f"{name}_"), switch)
+                for row, switch in rows_and_switches
             ]
             short[name.replace("_", " ")] = [answer.verdict for answer in answers]
     if "payne_index" in frame and frame["payne_index"].notna().any():
@@ -38,14 +43,18 @@ def readable_classifications(frame: pd.DataFrame) -> pd.DataFrame:
     titles = frame["participant"]
     if LEVELS_KEY in frame:
         titles = titles + [f" ({', '.join(levels.values())})" for levels in frame[LEVELS_KEY]]
-    latest = dict(zip(titles, frame["flag_details"], strict=True))
-    details = [f"{title}: {words}" for title, words in latest.items() if words]
+    # A replay has a row for each trial, of which the last one wins here.
+    latest_details = dict(zip(titles, frame["flag_details"], strict=True))
+    details = [f"{title}: {words}" for title, words in latest_details.items() if words]
     short.attrs["notes"] = [*details, *frame.attrs["notes"], _CSV_HINT]
     return _with_levels(short)
 
 
 def _posterior_in(row: dict[Any, Any], question: str, prefix: str) -> LabelPosterior:
-    """Return the answer to one question, from the columns of a row that begin with `prefix`."""
+    """Return the verdict in a row's column `question`, with the most probable label and its probability.
+
+    The columns of those two begin with `prefix`. The other labels' probabilities are left out.
+    """
     best, probability = row[f"{prefix}most_probable"], row[f"{prefix}probability"]
     return LabelPosterior(verdict=row[question], best=best, probability=probability, probabilities={})
 
@@ -64,7 +73,7 @@ def _decisive_switch_in(row: dict[Any, Any]) -> StrategySwitch | None:
 
 
 def readable_fits(frame: pd.DataFrame) -> pd.DataFrame:
-    """Return the main columns of `fit`, with all of a model's parameters in one."""
+    """Return the main columns of `fit`, with all of a model's parameters in one column."""
     frame = without_level_columns(frame)
     leading = [
         "participant",
@@ -97,14 +106,14 @@ def _parameter_lines(row: "pd.Series[Any]") -> str:
 
 
 def _informative_columns(frame: pd.DataFrame) -> list[str]:
-    """Return the columns about participants in which somebody has an unusual value."""
+    """Return the columns that tell rows apart: the levels of `--by`, and any condition or unusual kind."""
     usual = {"condition": "", "kind": "real"}
     unusual = [name for name, value in usual.items() if (frame[name] != value).any()]
     return [LEVELS_KEY, *unusual] if LEVELS_KEY in frame else unusual
 
 
 def _with_levels(short: pd.DataFrame) -> pd.DataFrame:
-    """Return the frame with a column for each factor of `--by`."""
+    """Return the frame with a column for each factor of `--by`, and each note once."""
     if LEVELS_KEY not in short:
         return short
     short = with_level_columns(short)
@@ -113,7 +122,10 @@ def _with_levels(short: pd.DataFrame) -> pd.DataFrame:
 
 
 def readable_measures(frame: pd.DataFrame, hidden: Collection[str]) -> pd.DataFrame:
-    """Return a frame of `measures` with each estimate and its interval in one column, and no notes."""
+    """Return a frame of `measures` with each estimate and its interval in one column.
+
+    It has no notes, and no rows for the measures named in `hidden`.
+    """
     short = without_level_columns(frame).drop(columns=["t", "df"], errors="ignore")
     short = short[~short["measure"].isin(hidden)].reset_index(drop=True)
     if set(short["group"]) == {"all"}:
@@ -126,7 +138,7 @@ def readable_measures(frame: pd.DataFrame, hidden: Collection[str]) -> pd.DataFr
         ]
     if "p" in short:
         short["p"] = ["" if pd.isna(p) else "< 0.001" if p < 0.001 else f"{p:.3f}" for p in short["p"]]
-    short = short[sorted(short, key=lambda name: name not in ("group", "measure"))]
+    short = short[sorted(short, key=lambda name: name not in ("group", "measure"))]  # these two come first
     short = _with_levels(short)
     short.attrs = {}
     return short

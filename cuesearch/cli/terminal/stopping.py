@@ -25,4 +25,6 @@ def stop_signals() -> Iterator[Callable[[], bool]]:
         yield lambda: bool(received)
     finally:
         for number, handler in earlier_handlers.items():
-            signal.signal(number, signal.SIG_IGN if received and number != signal.SIGINT else handler)
+            # Once the process is closing down, only Ctrl+C may cut that short.
+            is_ignored = bool(received) and number != signal.SIGINT
+            signal.signal(number, signal.SIG_IGN if is_ignored else handler)

@@ -66,7 +66,10 @@ def _find_session(service: RunningService, requested_id: str, *, blind: bool) ->
 
 
 def _checked_payment(status: SessionStatus, confirmed: AddPayment, *, blind: bool) -> AddPayment:
-    """Return the payment as the page confirmed it. A blinded page, which has no amount, pays what is owed."""
+    """Return the payment to store, or refuse it if nothing is owed or its amount is missing.
+
+    Its amount is the one that the page confirmed. A blinded page has none, and pays what is owed.
+    """
     account = session_account(status)
     page_knew_all_payments = len(confirmed.seen_payment_ids) == len(account.payments)
     if account.is_settled and page_knew_all_payments:

@@ -104,6 +104,7 @@ class Download:
         return {started.session for started in starts if started.kind is not SessionKind.REPLAY}
 
     def _includes_removed_session(self) -> bool:
+        """Return whether a session that may be in the file is no longer at the service."""
         return not self._included_ids <= self._stored_session_ids()
 
     def _raise_if_session_removed(self) -> None:

@@ -81,7 +81,8 @@ class AnnotationStore:
                 annotations_in(self._folder, still_damaged)
                 self.damaged = still_damaged
             for session, annotations in list(self._annotations.items()):
-                if withdrawn and marker_names(annotations[0].participant, session) & withdrawn:
+                participant = annotations[0].participant  # the same in all of them
+                if withdrawn and marker_names(participant, session) & withdrawn:
                     del self._annotations[session], self._summaries[session]
             if self._annotations and not (self._folder / ANNOTATIONS_FOLDER).exists():
                 for annotations in self._annotations.values():

@@ -112,7 +112,8 @@ class ClassifierWorker:
         """
         session = stored.session
         results = self.results(stored)
-        if stored.heard_at is None or session.trials or session.ended:
+        has_no_booth = stored.heard_at is None
+        if has_no_booth or session.trials or session.ended:
             return
         # Ratings of importance become the models' weights, and may change until a trial begins.
         may_still_rate = session.protocol.board.importance_levels and session.latest_trial is None
@@ -166,6 +167,10 @@ class ClassifierWorker:
         return is_old_log, self.backlog(stored), stored.heard_at or 0
 
     def _classify_one_trial(self, stored: StoredSession, results: LiveResults) -> None:
+        """Classify the next trial, and add it to `results`.
+
+        For a live session it also saves, once, with which user strategies that is done.
+        """
         if results.classifier is None:
             results.classifier = self._take_classifier(stored, results)
             self._uncached.add(stored)
@@ -185,7 +190,7 @@ class ClassifierWorker:
     def _take_classifier(self, stored: StoredSession, results: LiveResults) -> LiveClassifier:
         """Return the prepared classifier if its setup has begun, and otherwise a new one."""
         prepared, results.prepared = results.prepared, None
-        if prepared and not prepared.cancel():
+        if prepared and not prepared.cancel():  # cancelling fails once the setup has begun
             return prepared.result()
         return LiveClassifier(stored.session, self.user_strategies.strategies)
 
@@ -202,5 +207,5 @@ class ClassifierWorker:
                 self._uncached.remove(stored)
                 results.classifier = results.prepared = None
                 # An event's checksum is added a moment after the event itself.
-                event_count = min(event_count, len(stored.checksums) - 1)
+                event_count = min(event_count, len(stored.checksums) - 1)  # the first is for no events
                 self._cache.write(stored, event_count, CachedResults(results.frames, results.labels))

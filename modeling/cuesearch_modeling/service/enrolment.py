@@ -41,7 +41,7 @@ class EnrolmentRegister:
         Raises an `EventError` if another session has the ID.
         """
         self._drop_finished_reservations(now)
-        self._claim_id(request)
+        self._require_free_id(request)
         if earlier := self._reservations.get(request.session):
             return earlier.design_cell
         filled = self._filled_design_cells(request.protocol, request.kind, now)
@@ -63,12 +63,16 @@ class EnrolmentRegister:
             if reservation.expires_at > now and session not in self._sessions
         }
 
-    def _claim_id(self, request: messages.Enrol) -> None:
-        """Refuse an ID that another session has, unless the same booth reserved it for a failed start."""
+    def _require_free_id(self, request: messages.Enrol) -> None:
+        """Refuse an ID that another session has or has reserved.
+
+        A reservation from the same booth folder is left from a failed start, and is dropped instead.
+        """
         name = quoted(request.participant)
         for session, stored in self._sessions.items():
             has_same_id = stored.session.started.participant == request.participant
-            if stored.path and has_same_id and session != request.session:
+            is_replay = stored.path is None
+            if not is_replay and has_same_id and session != request.session:
                 raise EventError(f"Participant {name} already has a session at another booth.")
         for reservation in list(self._reservations.values()):
             other = reservation.request

@@ -73,7 +73,7 @@ class Receiver:
         self._authenticator = self._bound_socket(zmq.REP, _AUTHENTICATION_ADDRESS)
         self._router = self._context.socket(zmq.ROUTER)
         self._router.maxmsgsize = limits.MAX_MESSAGE_BYTES
-        self._router.rcvhwm = 16
+        self._router.rcvhwm = 16  # the most messages from one booth that wait in memory
         if key:
             key.secure_service(self._router)
         try:
@@ -142,9 +142,8 @@ class Receiver:
         version, request_id, _domain, _address, _identity, _mechanism, *credentials = (
             self._authenticator.recv_multipart()
         )
-        is_known = self._key is not None and list(map(z85.encode, credentials)) == [
-            self._key.booth_public_key
-        ]
+        offered_keys = list(map(z85.encode, credentials))
+        is_known = self._key is not None and offered_keys == [self._key.booth_public_key]
         status = b"200" if is_known else b"400"
         self._authenticator.send_multipart([version, request_id, status, b"", b"", b""])
 
@@ -165,7 +164,10 @@ class Receiver:
             self._classify_delivery(identity, request, reply)
 
     def _classify_delivery(self, identity: bytes, request: messages.Deliver, reply: messages.Reply) -> None:
-        """Have the log that a booth has just delivered to classified, or tell the booth that it is not."""
+        """Schedule the classification of a delivery, or tell the booth that no classification will come.
+
+        `reply.move` is the line of a transfer that took the session from this booth, if there is one.
+        """
         stored = self._store.sessions.get(request.session)
         if stored is None:
             return

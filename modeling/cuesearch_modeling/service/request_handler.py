@@ -57,6 +57,7 @@ class RequestHandler:
             return messages.Stored(session=request.session, events=0, checksum=0)
 
         if stored.path:  # a replay has no file, and its transfers are events like any other
+            # A transfer is known by its event's number. `request.moves` has those in the booth's log.
             service_transfers = stored.session.transfer_entry_numbers
             missed_by_booth = missed_transfer(request.moves, service_transfers)
             if missed_by_booth is not None:
@@ -73,7 +74,7 @@ class RequestHandler:
                 stored = self.store.replace_with_transfer(stored, missed_by_service, line)
 
         stored.heard_at = now
-        stored.awaited_until = 0.0
+        stored.awaited_until = 0.0  # the booth has been heard, so it is no longer awaited
         has_gap = request.first > stored.session.entry_count
         is_full_batch = len(request.lines) == limits.MAX_EVENTS_PER_MESSAGE
         stored.catching_up = has_gap or is_full_batch
@@ -89,11 +90,11 @@ class RequestHandler:
         """
         stored.sync()  # a booth must never hear of a transfer that a crash could undo
         transfer_line = stored.transfer_lines[transfer]
-        line = _delivered_line(request, transfer)
-        if line == transfer_line:
+        booth_line = _delivered_line(request, transfer)  # what the booth has at the transfer's number
+        if booth_line == transfer_line:
             raise EventError(f"event {transfer} is a session_moved, and is not listed in `moves`")
         may_go_on = stored.has_stopped_without_trial(transfer, now)
-        late = self.store.late_log(stored, transfer, begin=line is not None)
+        late = self.store.late_log(stored, transfer, begin=booth_line is not None)
         if late is None:
             reply = _acknowledge(stored, transfer)
         else:
@@ -104,7 +105,10 @@ class RequestHandler:
         return replace(reply, move=transfer_line, may_go_on=may_go_on)
 
     def _store_lines(self, stored: StoredSession, request: messages.Deliver) -> None:
-        """Add the delivered lines, unless they would leave a gap. Those before a bad line are kept."""
+        """Add and sync the delivered lines, unless they would leave a gap. A bad line ends the batch.
+
+        Those before it are kept, and its error is raised.
+        """
         try:
             if request.first <= stored.session.entry_count:
                 for number, line in enumerate(request.lines, start=request.first):
@@ -120,6 +124,7 @@ class RequestHandler:
         return messages.Enrolled(session=request.session, cell=self._register.enrol(request, now))
 
     def _fetch(self, request: messages.Fetch) -> messages.Fetched:
+        """Return a batch of a log's lines, from the version that the request names, if it names one."""
         stored = self.store.find_session(request.session)
         if stored and request.version:
             wanted = [
@@ -145,11 +150,13 @@ class RequestHandler:
         return _acknowledge(stored, entry.number + 1)
 
     def _share_annotations(self, request: messages.ShareAnnotations) -> messages.AnnotationsHeld:
+        """Store the booth's new annotations, and return all that the service has of the session."""
         self.store.annotation_store.merge(request.session, request.records)
         held = self.store.annotation_store.annotations(request.session)
         return messages.AnnotationsHeld(session=request.session, records=held)
 
     def _share_picks(self, request: messages.SharePicks, now: float) -> messages.VersionsHeld:
+        """Store the booth's new picks, and return all picks and the versions that can be fetched."""
         stored = self.store.find_session(request.session)
         if stored is None or stored.path is None:
             return messages.VersionsHeld(session=request.session, codes=(), picks=())
@@ -214,19 +221,22 @@ def _delivered_line(request: messages.Deliver, number: int) -> bytes | None:
 
 def _acknowledge(stored: StoredSession, event_count: int) -> messages.Stored:
     """Return the reply that confirms a log's first `event_count` events."""
-    session = stored.session.started.session
-    return messages.Stored(session=session, events=event_count, checksum=stored.checksums[event_count])
+    session_id = stored.session.started.session
+    return messages.Stored(session=session_id, events=event_count, checksum=stored.checksums[event_count])
 
 
-def _require_transferable(stored: StoredSession, number: int, now: float) -> None:
-    """Raise an `EventError` unless another booth may take the session over at the event with this number."""
-    session = stored.session
-    counted = stored.counted_session(now)
+def _require_transferable(stored: StoredSession, transfer: int, now: float) -> None:
+    """Raise an `EventError` unless another booth may take the session over.
+
+    `transfer` is the number of the event by which it would, which must be the next one in `stored`.
+    """
+    counted = stored.counted_session(now)  # which may be another version than `stored`
     if counted.version.is_over:
         raise EventError(f"it has finished, at {quoted(counted.session.booth or 'another booth')}")
-    if stored.stage(now) is not messages.RosterStage.RESUMABLE or number != session.entry_count:
-        raise EventError(f"the session has just gone on at {quoted(session.booth or 'another booth')}")
-    if len(session.pictures) < len(session.protocol.picture_digests):
+    to_continue = stored.session
+    if stored.stage(now) is not messages.RosterStage.RESUMABLE or transfer != to_continue.entry_count:
+        raise EventError(f"the session has just gone on at {quoted(to_continue.booth or 'another booth')}")
+    if len(to_continue.pictures) < len(to_continue.protocol.picture_digests):
         raise EventError("the session's pictures never reached the service")
 
 

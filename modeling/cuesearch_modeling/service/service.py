@@ -78,6 +78,7 @@ class SessionStatus:
         """The same as `delivery`, except that it is BEHIND while a booth waits for classifications."""
         if not self.was_heard or self.delivery is ActivityState.SILENT:
             return self.delivery
+        # At a booth that is at work, the latest trial may still be on its way through the classifier.
         allowed_backlog = 1 if self.delivery is ActivityState.LIVE else 0
         return ActivityState.BEHIND if self.backlog > allowed_backlog else self.delivery
 

@@ -93,7 +93,11 @@ class SessionStore:
         return problems
 
     def find_session(self, session: str) -> StoredSession | None:
-        """Return a session as its file has it now, in case someone has moved or changed the file."""
+        """Return the session with this ID as its file has it now, or None.
+
+        A file that someone has changed is read again. A session whose file is gone is dropped and, unless its
+        participant has withdrawn, noted as lost.
+        """
         stored = self.sessions.get(session)
         if stored and stored.path and not stored.is_as_written:
             del self.sessions[session]
@@ -106,7 +110,7 @@ class SessionStore:
 
     def start_session(self, session: str, line: bytes) -> StoredSession:
         """Begin a session's log with its first line, and return it. A replay gets no file."""
-        stored = StoredSession.from_lines([line], None)
+        stored = StoredSession.from_lines([line], path=None)
         started = stored.session.started
         if started.session != session:
             raise EventError("the log belongs to another session than the message")
@@ -305,6 +309,7 @@ class SessionStore:
         self._lost.pop(session, None)
 
     def _drop_oldest_replay(self) -> None:
+        """Forget the replay that came first, if there is any. Only replays have no file."""
         replays = [session for session, stored in self.sessions.items() if stored.path is None]
         if replays:
             del self.sessions[replays[0]]

@@ -164,7 +164,7 @@ class StoredSession:
     def counted_session(self, now: float) -> "StoredSession":
         """Return the log to show and to count.
 
-        That is one that a booth is at work on, or else the one that analyses count, or else this one.
+        That is the log that a booth is at work on, or else the one that analyses count, or else this one.
         """
         return self._running_log(now) or self._log_counted_by_analyses() or self
 
@@ -181,7 +181,10 @@ class StoredSession:
         return not self.session.ended and not self.is_silent(now)
 
     def has_stopped_without_trial(self, transfer: int, now: float) -> bool:
-        """Return whether the booth that took over at this event has stopped, and finished no trial."""
+        """Return whether the booth that took over at event `transfer` has stopped, and finished no trial.
+
+        It is False once someone has picked among the session's versions.
+        """
         has_stopped = self.session.ended is not None and not self.version.is_over and not self.is_running(now)
         if not has_stopped or self.picks:
             return False
@@ -231,7 +234,7 @@ class StoredSession:
 
     def _queue_line(self, line: bytes) -> None:
         """Add the checksum of a line that `session` has applied, and keep the line for `sync`."""
-        number = len(self.checksums) - 1
+        number = len(self.checksums) - 1  # the first checksum is for no events
         if number in self.session.transfer_entry_numbers:
             self.transfer_lines[number] = line
         self.checksums.append(messages.extend_checksum(self.checksums[-1], line))

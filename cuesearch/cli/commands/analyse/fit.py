@@ -66,8 +66,8 @@ def fit(
     model_options = ModelOptions(
         gamma, ErrorModel(errors), prior, load_user_strategies(strategies).strategies
     )
-    study = load_study(data, reading)
-    study, fitting = study.split_by(by or ()), partial(progress, description="Fitting")
+    study = load_study(data, reading).split_by(by or ())
+    fitting = partial(progress, description="Fitting")
     if result in (FitResult.TRIALS, FitResult.RANKS) and len(models) > 1:
         raise CuesearchError(f"--show {result} takes one model.")
     match result:

@@ -116,14 +116,15 @@ def group(
         gamma, ErrorModel(errors), strategies=load_user_strategies(strategies).strategies
     )
     study = load_study(data, reading)
-    with progress_bar() as watch:
+    with progress_bar() as on_progress:
         analysis = (
-            analyse_effects(study, models, question, model_options, seed=seed, watch=watch)
+            analyse_effects(study, models, question, model_options, seed=seed, watch=on_progress)
             if question
             else analyse_groups(
-                study, models, model_options, method=FitMethod(method), seed=seed, on_progress=watch
+                study, models, model_options, method=FitMethod(method), seed=seed, on_progress=on_progress
             )
         )
+    # The shares of people, the last of a group's tables, may have rows even if no group was fitted.
     if not analysis.fits and _result_frame(analysis, available[-1], required=False).empty:
         raise CuesearchError("\n".join(["No model could be fitted.", *analysis.notes]))
     if output is OutputFormat.CSV:
@@ -131,8 +132,8 @@ def group(
     else:
         _show_readable(
             {
-                each: _result_frame(analysis, each, required=bool(result))
-                for each in ([result] if result else available)
+                name: _result_frame(analysis, name, required=bool(result))
+                for name in ([result] if result else available)
             }
         )
     if out:
@@ -166,11 +167,12 @@ def _show_readable(frames: dict[GroupResult, "pd.DataFrame"]) -> None:
 
 
 def _readable_frame(result: GroupResult, frame: "pd.DataFrame") -> "pd.DataFrame":
-    """Return a table's main columns, with each estimate and its interval in one."""
+    """Return a table's main columns, with each estimate and its interval in one column."""
     if result is GroupResult.MODELS:
         compared = frame.filter(regex="^(condition|model|people|log_evidence|probability|elpd_.*)$")
         return compared.dropna(axis=1, how="all").assign(parameters=frame.apply(_parameter_lines, axis=1))
     estimate = _ESTIMATE_COLUMNS[result]
+    # The columns before the estimate say what a row is about. Index -1 is the estimate's place.
     columns = [*frame.columns[: list(frame).index(estimate) + 1]]
     if result is GroupResult.EFFECTS:
         columns.insert(-1, "minus")
@@ -183,13 +185,16 @@ def _readable_frame(result: GroupResult, frame: "pd.DataFrame") -> "pd.DataFrame
 
 def _parameter_lines(row: "pd.Series[Any]") -> str:
     """Return a line for each of a model's parameters, or why the fit failed."""
-    known = row.dropna()
-    if "problem" in known:
-        return str(known["problem"]).partition(":")[0]
-    names = [str(name) for name in known.index if f"{name}_low" in known and not str(name).endswith("_sigma")]
+    filled = row.dropna()
+    if "problem" in filled:
+        return str(filled["problem"]).partition(":")[0]
+    # A parameter is a column with an interval. The spreads, `_sigma`, are left out.
+    names = [
+        str(name) for name in filled.index if f"{name}_low" in filled and not str(name).endswith("_sigma")
+    ]
     lines = [f"{name} {_estimate_with_interval(row, name)}" for name in names]
-    lines += [f"{name} {CANNOT_TELL}" for name in known.get("cannot_tell", "").split(";") if name]
-    if "r_hat" in known:
+    lines += [f"{name} {CANNOT_TELL}" for name in filled.get("cannot_tell", "").split(";") if name]
+    if "r_hat" in filled:
         lines.append(
             f"(R-hat {row['r_hat']:.3f}, ESS {row['ess']:.0f}, {row['divergences']:.0f} divergences)"
         )

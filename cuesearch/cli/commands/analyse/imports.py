@@ -20,9 +20,11 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-def _column_option(holds: str, default: str | bool = True) -> Any:
-    """Return an option that names a column, with what it `holds` as its help."""
-    return typer.Option(metavar="COLUMN", help=holds, show_default=default, rich_help_panel="Columns")
+def _column_option(help_text: str, shown_default: str | bool = True) -> Any:
+    """Return an option that names a column. With `shown_default` True, the help shows the real default."""
+    return typer.Option(
+        metavar="COLUMN", help=help_text, show_default=shown_default, rich_help_panel="Columns"
+    )
 
 
 FilesArgument = Annotated[list[Path], typer.Argument(metavar="DATA", help="Files, or folders of them.")]
@@ -96,30 +98,30 @@ def mouselabweb(
     data = _data_files(files, [boxes, cues, items], drop, rename, missing)
     options = ImportOptions(
         items=items,
-        participant=_key(participant),
-        choice=_key(choice),
-        item=_key(item),
-        condition=_key(condition),
-        order=_key(order),
-        keep=_keys(keep),
+        participant=_column_key(participant),
+        choice=_column_key(choice),
+        item=_column_key(item),
+        condition=_column_key(condition),
+        order=_column_key(order),
+        keep=_column_keys(keep),
         renamed=list(data.renamed.values()),
-        recoded=_keys(recoded),
+        recoded=_column_keys(recoded),
         longer_than_ms=threshold,
         real_columns=data.missing.real_columns,
     )
-    with _notes_last():
-        layout = BoardNames(cues, boxes, option_names or [])
+    with _warnings_as_final_notes():
+        board_names = BoardNames(cues, boxes, option_names or [])
         tables = read_downloads(data, [options.participant, options.choice], options.coded_columns)
         pages = read_pages(
             tables,
-            layout,
+            board_names,
             data.missing,
             participant=options.participant,
             choice=options.choice,
             timeouts=timeouts,
         )
-        read_screens(pages, layout, option_order=not order)
-        _say_written(write_study(pages, layout, options, READ_COLUMNS, out), out)
+        read_screens(pages, board_names, option_order=not order)
+        _say_written(write_study(pages, board_names, options, READ_COLUMNS, out), out)
 
 
 @app.command()
@@ -192,47 +194,47 @@ def table(
             "--threshold needs --duration, or --start and --end.",
         ),
     ]
-    for is_made, message in mistakes:
-        if is_made:
+    for applies, message in mistakes:
+        if applies:
             raise CuesearchError(message)
     refuse_used_folder(out)
     columns = LongTableColumns(
-        participant=_key(participant),
-        trial=_keys(trial or ["trial"]),
-        choice=_key(choice),
-        item=_key(item),
-        box=_key(box or "box") if boxes else "",
-        option=_key(option),
-        cue="" if boxes else _key(cue or "cue"),
-        value=_key(value),
-        start=_key(start),
-        end=_key(end),
-        duration=_key(duration),
-        response_time=_key(response_time),
+        participant=_column_key(participant),
+        trial=_column_keys(trial or ["trial"]),
+        choice=_column_key(choice),
+        item=_column_key(item),
+        box=_column_key(box or "box") if boxes else "",
+        option=_column_key(option),
+        cue="" if boxes else _column_key(cue or "cue"),
+        value=_column_key(value),
+        start=_column_key(start),
+        end=_column_key(end),
+        duration=_column_key(duration),
+        response_time=_column_key(response_time),
         unit=unit or "s",
         response_unit=response_unit or "",
     )
     data = _data_files(files, [boxes, cues, items], drop, rename, missing)
     options = ImportOptions(
         items=items,
-        participant=_key(participant),
-        choice=_key(choice),
-        item=_key(item),
-        condition=_key(condition),
-        order=_key(order),
-        keep=_keys(keep),
+        participant=_column_key(participant),
+        choice=_column_key(choice),
+        item=_column_key(item),
+        condition=_column_key(condition),
+        order=_column_key(order),
+        keep=_column_keys(keep),
         renamed=list(data.renamed.values()),
-        recoded=_keys(recoded),
+        recoded=_column_keys(recoded),
         longer_than_ms=threshold,
         real_columns=data.missing.real_columns,
     )
-    with _notes_last():
-        layout = BoardNames(cues, boxes, option_names or [])
+    with _warnings_as_final_notes():
+        board_names = BoardNames(cues, boxes, option_names or [])
         tables = data.read(columns.required, coded_columns=[*options.coded_columns, *columns.coded])
         columns = columns.with_defaults(tables)
         options = replace(options, real_columns=columns.with_output_names(options.real_columns))
-        trials = read_long_tables(tables, layout, columns, data.missing, merge=merge, timeouts=timeouts)
-        _say_written(write_study(trials, layout, options, columns.used, out), out)
+        trials = read_long_tables(tables, board_names, columns, data.missing, merge=merge, timeouts=timeouts)
+        _say_written(write_study(trials, board_names, options, columns.used, out), out)
 
 
 def _data_files(
@@ -242,38 +244,42 @@ def _data_files(
     rename: list[str] | None,
     missing: list[str] | None,
 ) -> "DataFiles":
-    """Return the files to import, with the columns to drop and rename and the codes for missing values."""
+    """Return the files to import, with the columns to drop and rename and the codes for missing values.
+
+    `other_tables` are those of boxes, cues and items, which may lie among the data and are no data.
+    """
     from cuesearch_modeling.importing.files import DataFiles
     from cuesearch_shared.tables.missing_codes import MissingCodes
 
     renamed = {}
     for typed in rename or []:
-        old, _, new = map(_key, typed.rpartition("="))
+        old, _, new = map(_column_key, typed.rpartition("="))
         if not old or not new:
             raise CuesearchError(f"--rename takes OLD=NEW, such as condition=pace, and not {quoted(typed)}.")
         renamed[old] = new
     return DataFiles(
         paths=paths,
         other_tables=[path for path in other_tables if path],
-        dropped=_keys(drop),
+        dropped=_column_keys(drop),
         renamed=renamed,
         missing=MissingCodes.parse(missing or []),
     )
 
 
-def _key(column: str | None) -> str:
-    """Return a typed column name as tables are looked up by it, or no text if none was typed."""
+def _column_key(column: str | None) -> str:
+    """Return a typed column name in the form by which tables look it up, or "" if none was typed."""
     from cuesearch_shared.tables.table import column_key
 
     return column_key(column or "")
 
 
-def _keys(columns: list[str] | None) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(map(_key, columns or [])))
+def _column_keys(columns: list[str] | None) -> tuple[str, ...]:
+    """Return the keys of the typed column names, each once."""
+    return tuple(dict.fromkeys(map(_column_key, columns or [])))
 
 
 @contextmanager
-def _notes_last() -> Iterator[None]:
+def _warnings_as_final_notes() -> Iterator[None]:
     """Hold back the warnings of an import, and print them as notes once it has succeeded."""
     with collect_warnings() as notes:
         yield

@@ -84,12 +84,12 @@ def measures(
     if not tables.effects.empty:
         default_results.append(MeasuresResult.EFFECTS)
     if output is OutputFormat.CSV:
-        show(frames[result or default_results[-1]], output)
+        show(frames[result or default_results[-1]], output)  # the effects, if there are any
         return
-    rare = [] if measure else tables.rare_shares
-    for each in [result] if result else default_results:
-        show(readable_measures(frames[each], rare), output, title=_TITLES[each])
-    hidden = "Strategies used on under 5% of trials are not shown. " if rare else ""
-    closing = "Intervals are 95%, and no p is corrected for the number of tests. "
-    for note in [*tables.notes, f"{closing}{hidden}--format csv gives everything."]:
+    hidden_measures = [] if measure else tables.rare_shares
+    for name in [result] if result else default_results:
+        show(readable_measures(frames[name], hidden_measures), output, title=_TITLES[name])
+    hidden_note = "Strategies used on under 5% of trials are not shown. " if hidden_measures else ""
+    intervals_note = "Intervals are 95%, and no p is corrected for the number of tests. "
+    for note in [*tables.notes, f"{intervals_note}{hidden_note}--format csv gives everything."]:
         say(f"Note: {note}")

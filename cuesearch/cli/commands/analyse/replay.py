@@ -85,8 +85,9 @@ def _with_one_participant(study: "Study", wanted: str) -> "Study":
     if not people:
         known = [person.id for person in study.participants]
         raise CuesearchError(f"There is no participant {quoted(wanted)}. {did_you_mean(wanted, known)}")
-    others = tuple(f"{quoted(person.id)} " for person in study.participants if person not in people)
-    notes = tuple(note for note in study.notes if not note.startswith(others))
+    # A note about one participant begins with their ID.
+    other_prefixes = tuple(f"{quoted(person.id)} " for person in study.participants if person not in people)
+    notes = tuple(note for note in study.notes if not note.startswith(other_prefixes))
     return replace(study, participants=people, notes=notes)
 
 
@@ -128,12 +129,13 @@ def _feed_service(study: "Study", address: str, key: str | None, pace_seconds: f
         """Send one participant's log, and return whether the service took all of it."""
 
         def report_news(news: object) -> None:
+            # Only messages for a person are printed, and no classifications.
             if isinstance(news, str):
                 say(f"{person.id}: {news}")
 
-        session = new_session_id()
-        batches = _replay_lines(person, session, pace_seconds, stop)
-        sender = deliver_batches(service, session, batches, report_news, trials=len(person.trials))
+        session_id = new_session_id()
+        batches = _replay_lines(person, session_id, pace_seconds, stop)
+        sender = deliver_batches(service, session_id, batches, report_news, trials=len(person.trials))
         if sender.undelivered and sender.refusal is None:
             stop.set()  # there is no service for the others either
         elif not sender.undelivered and not stop.is_set():
@@ -153,9 +155,9 @@ def _feed_service(study: "Study", address: str, key: str | None, pace_seconds: f
 
 
 def _replay_lines(
-    person: "Participant", session: str, pace_seconds: float, stop: Event
+    person: "Participant", session_id: str, pace_seconds: float, stop: Event
 ) -> Iterator[list[bytes]]:
-    """Yield a log's lines one by one, spread over `pace_seconds` for each trial.
+    """Yield a log's lines in batches of one, spread over `pace_seconds` for each trial.
 
     They go under another session's ID and are marked as a replay, which a service never stores.
     """
@@ -165,14 +167,14 @@ def _replay_lines(
     from cuesearch_shared.storage.log import read_log
 
     log = read_log(person.source)
-    started = replace(log.session.started, session=session, kind=events.SessionKind.REPLAY)
+    started = replace(log.session.started, session=session_id, kind=events.SessionKind.REPLAY)
     yield [events.encode(replace(events.decode(log.lines[0]), event=started))]
-    trials: list[list[bytes]] = [[]]
+    lines_by_trial: list[list[bytes]] = [[]]  # the first list is for what precedes the trials
     for line in log.lines[1:]:
         if isinstance(events.decode(line).event, events.TrialStarted):
-            trials.append([])
-        trials[-1].append(line)
-    for lines in trials:
+            lines_by_trial.append([])
+        lines_by_trial[-1].append(line)
+    for lines in lines_by_trial:
         for line in lines:
             if stop.wait(pace_seconds / len(lines)):
                 return

@@ -59,9 +59,14 @@ def report(
         tuple(within or ()), tuple(between or ()), tuple(covariate or ()), formula or ""
     )
     request = ReportRequest(question, model or "", gamma, quick, seed)
-    with progress_bar() as watch:
+    with progress_bar() as on_progress:
         failures = write_report(
-            study, out, request, figures=figures, figure_format=figure_format or "svg", on_progress=watch
+            study,
+            out,
+            request,
+            figures=figures,
+            figure_format=figure_format or "svg",
+            on_progress=on_progress,
         )
     for note in (*study.notes, *failures):
         say(f"Note: {note}")

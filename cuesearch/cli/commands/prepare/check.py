@@ -52,7 +52,8 @@ def check(
             show_check(result)
             warning_count += len(result.warnings)
         previous = result
-        warning_count += _show_earnings(variant, list(result.strategies.get("strategy", [])), user_strategies)
+        strategy_names = list(result.strategies.get("strategy", []))
+        warning_count += _show_earnings(variant, strategy_names, user_strategies)
         picture = pictures / _picture_name(variant, number)
         save_board_picture(variant, picture)
         _print(f"Saved the board as {picture}\n")
@@ -60,7 +61,7 @@ def check(
 
 
 def _picture_name(protocol: Protocol, number: int) -> str:
-    """Return the file name for the board of a protocol's condition, which is the `number`th."""
+    """Return the file name for the picture of a condition's board. `number` counts conditions from 1."""
     words = [protocol.name, "board"]
     if protocol.condition:
         words += [str(number), protocol.condition]

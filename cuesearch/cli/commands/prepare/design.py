@@ -81,18 +81,17 @@ def design(
         raise CuesearchError("--criterion and --every-object need --objects.")
     if objects and right and not criterion:
         raise CuesearchError("--right needs --criterion, which says which object is the right answer.")
+    right_counts = _parse_counts(right, user_strategies, strategy_count=1, example="--right ttb=79")
+    disagree_counts = _parse_counts(
+        disagree, user_strategies, strategy_count=2, example="--disagree ttb,wadd=8"
+    )
     targets = SelectionTargets(
         items=items,
         statistics=statistics,
         slack=slack,
         alike=alike,
-        right={
-            names[0]: count for names, count in _parse_counts(right, user_strategies, 1, "--right ttb=79")
-        },
-        disagree={
-            (pair[0], pair[1]): count
-            for pair, count in _parse_counts(disagree, user_strategies, 2, "--disagree ttb,wadd=8")
-        },
+        right={name: count for (name,), count in right_counts},
+        disagree={(first, second): count for (first, second), count in disagree_counts},
         separate=_parse_strategies(separate, user_strategies) if separate else (),
         ties=ties,
         every_object=every_object,
@@ -127,14 +126,19 @@ def _parse_strategies(typed: str, user_strategies: "tuple[Strategy, ...]") -> tu
 
 
 def _parse_counts(
-    typed: list[str] | None, user_strategies: "tuple[Strategy, ...]", size: int, example: str
+    typed: list[str] | None, user_strategies: "tuple[Strategy, ...]", *, strategy_count: int, example: str
 ) -> list[tuple[tuple[str, ...], int]]:
-    """Return the strategies and the number of each value such as "ttb,wadd=8", which names `size` of them."""
+    """Return the strategies and the number of items in each typed value, such as "ttb,wadd=8".
+
+    A value must name `strategy_count` strategies. The error for one that does not shows the `example`.
+    """
     counts = []
     for text in typed or []:
         names, _, count = (part.strip() for part in text.partition("="))
         if not (
-            count.isdecimal() and len(count) < 10 and len(_parse_strategies(names, user_strategies)) == size
+            count.isdecimal()
+            and len(count) < 10
+            and len(_parse_strategies(names, user_strategies)) == strategy_count
         ):
             raise CuesearchError(f"{quoted(text)} is not understood. Write it like {example}.")
         counts.append((_parse_strategies(names, user_strategies), int(count)))

@@ -1,7 +1,7 @@
 """`new`: start a study from a copy of a protocol."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -9,9 +9,6 @@ from cuesearch.cli.options import PREPARE
 from cuesearch.terminal_messages import say
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.files import atomic
-
-if TYPE_CHECKING:
-    pass
 
 TEMPLATE = "cue-costs"
 
@@ -34,13 +31,15 @@ def new(
 
     # A folder hides the built-in protocol of its name, so it must not start as a copy of another.
     source = source or (folder.name if folder.name in built_in_protocols() else TEMPLATE)
-    settings = find_protocol(source)
-    tables = [path for path in settings.parent.iterdir() if path.suffix.lower() in {".csv", ".tsv", ".xlsx"}]
+    protocol_file = find_protocol(source)
+    tables = [
+        path for path in protocol_file.parent.iterdir() if path.suffix.lower() in {".csv", ".tsv", ".xlsx"}
+    ]
     if not atomic.is_new_or_empty(folder):
         raise CuesearchError(f"{folder} exists and is not an empty folder. Choose another name.")
-    files = {PROTOCOL_FILE: settings.read_bytes()} | {table.name: table.read_bytes() for table in tables}
-    pictures = [path for path in settings.parent.rglob("*.*") if path.suffix.lower() in PICTURE_SUFFIXES]
-    files |= {path.relative_to(settings.parent).as_posix(): path.read_bytes() for path in pictures}
+    files = {PROTOCOL_FILE: protocol_file.read_bytes()} | {table.name: table.read_bytes() for table in tables}
+    pictures = [path for path in protocol_file.parent.rglob("*.*") if path.suffix.lower() in PICTURE_SUFFIXES]
+    files |= {path.relative_to(protocol_file.parent).as_posix(): path.read_bytes() for path in pictures}
     atomic.write_folder(folder, files)
     say(f"Made {folder}: {', '.join([PROTOCOL_FILE, *sorted(table.name for table in tables)])}.")
     say("Edit the files, and then run `cuesearch check` on the folder.")

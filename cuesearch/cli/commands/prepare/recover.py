@@ -108,18 +108,18 @@ def recover(
             "Nobody drops out or is excluded, so plan for more people."
         )
         return
-    is_usual = (share, spread, effect_spread, method) == (SHARE, SPREAD, EFFECT_SPREAD, "auto")
-    if not is_usual or studies or model or len(people or ()) > 1:
+    has_power_options = (share, spread, effect_spread, method) != (SHARE, SPREAD, EFFECT_SPREAD, "auto")
+    if has_power_options or studies or model or len(people or ()) > 1:
         raise CuesearchError(
             "--share, --spread, --effect-spread, --studies, --model, --method and several numbers of "
             "--people are for power. Add an --effect."
         )
-    count = people[0] if people else 20
+    people_per_strategy = people[0] if people else 20
     result = recovery.recover(
         protocol,
         strategies or (),
         own=own,
-        people=count,
+        people=people_per_strategy,
         condition=condition,
         trials=trials,
         slip=slip,
@@ -131,7 +131,7 @@ def recover(
     _show_recovery(result, output)
     slips = "the usual slips" if slip is None else f"slips of {slip:g}"
     say(
-        f"{count} simulated people of each strategy, with {slips} and gamma {gamma:g}.\n"
+        f"{people_per_strategy} simulated people of each strategy, with {slips} and gamma {gamma:g}.\n"
         f"trials_needed: from then on {recovery.REQUIRED_ACCURACY:.0%} have the right verdict. Blank: never."
     )
 
@@ -146,11 +146,10 @@ def _show_power(frame: "pd.DataFrame", output: OutputFormat) -> None:
                 f"{row.found:.1%} [{row.found_low:.1%}, {row.found_high:.1%}]" for row in frame.itertuples()
             ]
         )
-        short.insert(
-            2, "share", [f"{row.share_from:.0%} to {row.share_to:.0%}" for row in frame.itertuples()]
-        )
+        shares = [f"{row.share_from:.0%} to {row.share_to:.0%}" for row in frame.itertuples()]
+        short.insert(list(short).index("people"), "share", shares)
         show(short, output, title="How often the effect would be found")
-    first = frame.iloc[0]
+    first = frame.iloc[0]  # for the settings, which are the same in every row
     say(
         f"found: the share of {first['studies']:,} simulated studies in which the effect on "
         f"{first['parameter']} of {first['model']} has a 95% interval on its true side of 0, or for an "
@@ -165,12 +164,13 @@ def _show_power(frame: "pd.DataFrame", output: OutputFormat) -> None:
 def _show_recovery(result: "Recovery", output: OutputFormat) -> None:
     """Print the confusion matrices and the trials needed. As CSV they are one table."""
     if output is OutputFormat.CSV:
-        counts = result.confusion.iloc[:, 2:].add_prefix("called ")
+        counts = result.confusion.drop(columns=["evidence", "simulated"]).add_prefix("called ")
         joined = result.summary.join(counts)
         joined.attrs = result.summary.attrs
         show(joined, output)
     else:
         for evidence, matrix in result.confusion.groupby("evidence", sort=False):
+            # A verdict that nobody got has no column.
             called = matrix.loc[:, (matrix != 0).any()].drop(columns="evidence")
             show(called, output, title=f"Final verdicts from {evidence}")
         show(result.summary, output, title="Error rates and trials needed")

@@ -29,5 +29,5 @@ def booth(
     from cuesearch_shared.strategies.user_strategies import load_user_strategies
 
     protocols = load_protocol(protocol, user_strategies=load_user_strategies(strategies).strategies)
-    with booth_at_terminal(out, service_at(service, key), name) as here:
-        run_booth_window(here, protocols, pilot=pilot, windowed=windowed)
+    with booth_at_terminal(out, service_at(service, key), name) as this_booth:
+        run_booth_window(this_booth, protocols, pilot=pilot, windowed=windowed)

@@ -63,16 +63,18 @@ def demo(
         if with_window and desktop.is_attended():
             desktop.open_in_browser(monitor.single_use_url())
         next_id = _id_maker(service, booth.folder)
-        your_id, simulated = next_id("you"), {next_id("sim"): simulation for simulation in simulations}
-        demo_ids = {your_id, *simulated}
+        your_id = next_id("you")
+        simulation_by_id = {next_id("sim"): simulation for simulation in simulations}
+        demo_ids = {your_id, *simulation_by_id}
         quiet_booth = replace(booth, say=lambda _: None, show_classification=lambda _: None)
         pace = _PACE_SECONDS if with_window else _HEADLESS_PACE_SECONDS
         futures = [
             pool.submit(run_simulated, quiet_booth, protocols, name, strategy, seed=seed, pace_seconds=pace)
-            for seed, (name, (protocols, strategy)) in enumerate(simulated.items(), start=1)
+            for seed, (name, (protocols, strategy)) in enumerate(simulation_by_id.items(), start=1)
         ]
 
         def all_finished() -> bool:
+            """Return whether every simulated session has ended, and the service has caught up."""
             states = [
                 status.state
                 for status in service.session_statuses()

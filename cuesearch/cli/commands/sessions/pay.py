@@ -35,16 +35,19 @@ def pay(
     from cuesearch_shared.loading.protocol_folder import load_protocol
     from cuesearch_shared.strategies.user_strategies import load_user_strategies
 
-    priced = None
+    pricing_protocol = None
     if protocol is not None:
-        priced = load_protocol(protocol, user_strategies=load_user_strategies(strategies).strategies)[0]
-        if priced.pay is None:
+        conditions = load_protocol(protocol, user_strategies=load_user_strategies(strategies).strategies)
+        pricing_protocol = conditions[0]
+        if pricing_protocol.pay is None:
             raise CuesearchError(f"The protocol {protocol} has no section [pay].")
-    frame = payments_frame(data, priced)
+    frame = payments_frame(data, pricing_protocol)
     if output is OutputFormat.TABLE:
-        balance = ["paid_total", "owed", *["overpaid"] * bool(frame["overpaid"].any())]
-        session = ["participant", "kind", "ending", "started_utc", "points"]
-        frame = frame[[*session, "pay", *balance, "currency", "paid"]]
+        balance_columns = ["paid_total", "owed"]
+        if frame["overpaid"].any():
+            balance_columns.append("overpaid")
+        session_columns = ["participant", "kind", "ending", "started_utc", "points"]
+        frame = frame[[*session_columns, "pay", *balance_columns, "currency", "paid"]]
         frame["paid"] = frame["paid"].map({1: "yes", 0: "no"})
-        frame["started_utc"] = frame["started_utc"].str[:16].str.replace("T", " ")
+        frame["started_utc"] = frame["started_utc"].str[:16].str.replace("T", " ")  # to the minute
     show(frame, output)

@@ -13,7 +13,7 @@ from cuesearch_shared.errors import CuesearchError, quoted
 from cuesearch_shared.storage.default_folders import DATA_FOLDER
 
 if TYPE_CHECKING:
-    from cuesearch_shared.storage.versions import SessionVersions
+    from cuesearch_shared.storage.versions import LogVersion, SessionVersions
 
 app = typer.Typer()
 
@@ -37,7 +37,7 @@ def pick(
     notes: list[str] = []
     folder, files = list_data_files(data, notes)
     sessions = read_log_folder(folder, files, notes).sessions
-    disputed = [compared for compared in sessions if len(compared.versions) > 1 or compared.counted is None]
+    disputed = [session for session in sessions if len(session.versions) > 1 or session.counted is None]
     if use is None:
         _list_versions(folder, disputed, len(sessions))
         for note in notes:
@@ -45,7 +45,7 @@ def pick(
         return
     code = use.strip().lower()
     matches = [
-        (compared, version) for compared in disputed for version in compared.versions if version.code == code
+        (session, version) for session in disputed for version in session.versions if version.code == code
     ]
     if len(matches) != 1:
         raise CuesearchError(
@@ -62,33 +62,35 @@ def pick(
     )
 
 
-def _list_versions(folder: Path, disputed: list["SessionVersions"], sessions: int) -> None:
-    """Print a row for each version of the sessions whose logs disagree. `sessions` is how many were read."""
+def _list_versions(folder: Path, disputed: list["SessionVersions"], session_count: int) -> None:
+    """Print a row for each version of the `disputed` sessions. `session_count` includes all others too."""
     import pandas as pd
 
     from cuesearch_shared.ids import natural_sort_key
 
     if not disputed:
-        say(f"No logs under {folder} disagree, so there is nothing to pick. Sessions: {sessions}.")
+        say(f"No logs under {folder} disagree, so there is nothing to pick. Sessions: {session_count}.")
         return
     rows = [
         {
-            "participant": compared.participant,
+            "participant": session.participant,
             "version": version.code,
             "booth": version.session.booth,
             "trials": f"{len(version.session.trials)} of {version.session.planned_trials}",
             "ending": version.session.ended.ending.value if version.session.ended else "none",
-            "counts": "undecided"
-            if compared.counted is None
-            else "yes"
-            if version is compared.counted
-            else "no",
+            "counts": _whether_counted(session, version),
             "log": version.path.relative_to(folder).as_posix(),
         }
-        for compared in sorted(
-            disputed, key=lambda compared: (natural_sort_key(compared.participant), compared.session_id)
+        for session in sorted(
+            disputed, key=lambda session: (natural_sort_key(session.participant), session.session_id)
         )
-        for version in compared.versions
+        for version in session.versions
     ]
     show(pd.DataFrame(rows), OutputFormat.TABLE)
     say("To make a version count, run this command again with --use VERSION.")
+
+
+def _whether_counted(session: "SessionVersions", version: "LogVersion") -> str:
+    if session.counted is None:
+        return "undecided"
+    return "yes" if version is session.counted else "no"

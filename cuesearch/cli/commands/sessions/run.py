@@ -1,6 +1,6 @@
 """`run`: one participant's session in a window."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -8,9 +8,6 @@ from cuesearch.cli import options
 from cuesearch.cli.booths import booth_at_terminal, load_conditions, service_at
 from cuesearch_shared.storage.default_folders import BOOTH_FOLDER
 from cuesearch_shared.wire.messages import DEFAULT_SERVICE
-
-if TYPE_CHECKING:
-    pass
 
 app = typer.Typer()
 
@@ -37,10 +34,11 @@ def run(
     from cuesearch_experiment.display.window_session import run_in_window
     from cuesearch_shared.strategies.user_strategies import load_user_strategies
 
-    own = load_user_strategies(strategies)
-    protocols, where = None if resume else load_conditions(protocol, condition, own), service_at(service, key)
+    user_strategies = load_user_strategies(strategies)
+    protocols = None if resume else load_conditions(protocol, condition, user_strategies)
+    service_address = service_at(service, key)
     participant = typer.prompt("Participant ID", err=True) if participant is None else participant
-    with booth_at_terminal(out, where, name) as booth:
+    with booth_at_terminal(out, service_address, name) as booth:
         run_in_window(
             booth,
             protocols,

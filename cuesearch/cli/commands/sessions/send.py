@@ -1,7 +1,7 @@
 """`send`: deliver a booth's logs to the service."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -9,9 +9,6 @@ from cuesearch.cli import options
 from cuesearch.cli.booths import service_at
 from cuesearch.terminal_messages import say
 from cuesearch_shared.wire.messages import DEFAULT_SERVICE
-
-if TYPE_CHECKING:
-    pass
 
 app = typer.Typer()
 

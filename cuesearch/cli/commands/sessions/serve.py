@@ -5,7 +5,7 @@ import socket
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -16,9 +16,6 @@ from cuesearch.cli.terminal.stopping import stop_signals
 from cuesearch.terminal_messages import say
 from cuesearch_shared.storage.default_folders import SERVICE_FOLDER
 from cuesearch_shared.wire.messages import DEFAULT_PORT
-
-if TYPE_CHECKING:
-    pass
 
 app = typer.Typer()
 
@@ -46,7 +43,17 @@ def serve(
     with stop_signals() as stopped:
         host = "127.0.0.1" if host == "localhost" else host
         names = host_names(monitor_names)
-        _serve(out, host, port, monitor_port, names, stopped, blind=blind, strategies=strategies, opens=opens)
+        _serve(
+            out,
+            host,
+            port,
+            monitor_port,
+            names,
+            stopped,
+            blind=blind,
+            strategies=strategies,
+            open_monitor=opens,
+        )
 
 
 def _serve(
@@ -59,7 +66,7 @@ def _serve(
     *,
     blind: bool,
     strategies: Path | None,
-    opens: bool,
+    open_monitor: bool,
 ) -> None:
     """Run the service and its monitor until `stopped` returns True, and say how to reach both."""
     from cuesearch.cli.terminal.desktop import open_in_browser
@@ -69,17 +76,21 @@ def _serve(
     from cuesearch_modeling.service.service import is_loopback, running_service
     from cuesearch_shared.strategies.user_strategies import load_user_strategies
 
-    own = load_user_strategies(strategies)
+    user_strategies = load_user_strategies(strategies)
     key = None if is_loopback(host) else lab_key()
     # A thread that wakes to answer a booth otherwise waits 5 ms for the one that classifies.
     sys.setswitchinterval(0.0005)
     # A full garbage collection would hold up every booth for a tenth of a second, mostly over libraries.
     gc.freeze()
-    reachable_addresses, name = addresses(host), socket.gethostname().lower()
-    names = [*monitor_names, *([*reachable_addresses, name, f"{name}.local"] if key else [])]
+    reachable_addresses, computer = addresses(host), socket.gethostname().lower()
+    names = list(monitor_names)  # by which a browser may ask for the monitor
+    if key:  # other machines are admitted
+        names += [*reachable_addresses, computer, f"{computer}.local"]
     certificate = load_or_create_certificate(settings_folder() / "monitor.pem", names) if key else None
     with (
-        running_service(out, host=host, port=port, key=key, blind=blind, user_strategies=own) as service,
+        running_service(
+            out, host=host, port=port, key=key, blind=blind, user_strategies=user_strategies
+        ) as service,
         running_monitor(
             service,
             blind=blind,
@@ -100,13 +111,14 @@ def _serve(
                 "A browser warns of the monitor's own certificate. Go on only if it shows this SHA-256 "
                 f"fingerprint:\n  {certificate.fingerprint}"
             )
-        if own.source:
-            say(f"Classifying with your strategies too: {len(own.strategies)} from {own.source}.")
+        if user_strategies.source:
+            count = len(user_strategies.strategies)
+            say(f"Classifying with your strategies too: {count} from {user_strategies.source}.")
         say(f"Storing sessions in {out}. Ctrl+C stops the service. Start a booth with:")
         for address in reachable_addresses:
             booth_options = f"--service {address}:{service.port}" + (f" --key {key.text}" if key else "")
             say(f"  cuesearch booth PROTOCOL {booth_options}")
         say(f"Or, for a single session:\n  cuesearch run PROTOCOL --participant ID {booth_options}")
-        if opens:
+        if open_monitor:
             open_in_browser(monitor.single_use_url(reachable_addresses[0]))
         show_live_table(service, blind=blind, until=stopped)

@@ -26,8 +26,8 @@ app = typer.Typer()
 _USUAL_SLIP = "0.1 a cue, and less with over 9 cues"
 
 
-def _probability_option(words: str, default: str) -> object:
-    return typer.Option(min=0, max=1, help=words, show_default=default)
+def _probability_option(help_text: str, shown_default: str) -> object:
+    return typer.Option(min=0, max=1, help=help_text, show_default=shown_default)
 
 
 @app.command(rich_help_panel=options.RUN)
@@ -112,15 +112,18 @@ def simulate(
         for variant in protocols or ():
             behaviour.check(variant)
         # The log records these options, and a resumed session must give the same.
-        words = strategy_name + (f" --switch-trial {switch_trial}" if switch_trial else "")
+        logged_options = strategy_name + (f" --switch-trial {switch_trial}" if switch_trial else "")
         agent_type = group.AgentType(
-            words, behaviour, {rate: value for rate, value in error_rates.items() if value is not None}
+            logged_options,
+            behaviour,
+            {rate: value for rate, value in error_rates.items() if value is not None},
         )
-        if has_population_options or (people and len(behaviour.tools) == 2 and not behaviour.after_switch):
-            words += "".join(f" --effect {given.term}={given.size:g}" for given in effects)
-            words += f" --share {share:g} --spread {spread:g} --effect-spread {effect_spread:g}"
-            varying = population.Population(behaviour, effects, share, spread, effect_spread)
-            agent_type = replace(agent_type, options=words, population=varying)
+        mixes_two_strategies = len(behaviour.tools) == 2 and not behaviour.after_switch
+        if has_population_options or (people and mixes_two_strategies):
+            logged_options += "".join(f" --effect {given.term}={given.size:g}" for given in effects)
+            logged_options += f" --share {share:g} --spread {spread:g} --effect-spread {effect_spread:g}"
+            varying_people = population.Population(behaviour, effects, share, spread, effect_spread)
+            agent_type = replace(agent_type, options=logged_options, population=varying_people)
         agent_types.append(agent_type)
     if protocols and not pace and protocols[0].steering.needs_classification:
         say("This protocol steers by the classification, which needs time to arrive. Add --pace 0.2.")
@@ -152,16 +155,19 @@ def _run_group(
     from cuesearch_experiment.simulation.group import run_group
 
     quiet_booth = replace(booth, say=lambda _: None, show_classification=lambda _: None)
-    cells: Counter[str] = Counter()
+    complete_by_cell: Counter[str] = Counter()
     undelivered = 0
     for opened in progress(run_group(quiet_booth, protocols, group, pace), "Simulating", len(group)):
         session = opened.log.session
-        cells[session.protocol.design_cell] += bool(session.ended and session.ended.ending.is_complete)
+        is_complete = bool(session.ended and session.ended.ending.is_complete)
+        complete_by_cell[session.protocol.design_cell] += is_complete
         undelivered += opened.has_undelivered_events
     ids = f"{group[0].participant} to {group[-1].participant}"
-    say(f"{cells.total()} of {len(group)} simulated people, {ids}, are complete in {booth.folder}.")
-    if len(cells) > 1:
-        for cell, count in sorted(cells.items()):
+    say(
+        f"{complete_by_cell.total()} of {len(group)} simulated people, {ids}, are complete in {booth.folder}."
+    )
+    if len(complete_by_cell) > 1:
+        for cell, count in sorted(complete_by_cell.items()):
             say(f"  {count} in {cell}")
     if undelivered:
         command = send_command(booth.service, booth.folder)

@@ -62,7 +62,7 @@ def withdraw(
             f"There is no log of {name} under {folder}. {advice}\n"
             "To refuse a later upload all the same, add --without-logs."
         )
-    with _closed_to_booths(files, name):
+    with _locked_against_booths(files, name):
         _list_files(f"This deletes for good the logs of {name}:", files.logs)
         if len(files.sessions) > 1:
             say(
@@ -78,9 +78,9 @@ def withdraw(
             raise
     say(f"Deleted {len(files.logs)} logs. Booths and services that use {folder} now refuse the ID {name}.")
     if folder.resolve().name in (BOOTH_FOLDER.name, SERVICE_FOLDER.name):
-        above = folder.resolve().parent
-        next_door = find_participant_files(above, participant, only_session).logs
-        _list_files(f"These copies next door remain. Withdraw from {above} too:", next_door)
+        parent_folder = folder.resolve().parent
+        logs_in_parent = find_participant_files(parent_folder, participant, only_session).logs
+        _list_files(f"These copies next door remain. Withdraw from {parent_folder} too:", logs_in_parent)
     _list_remaining(files)
     say(
         "Copies may remain on the booth's or the service's computer if that is another one (withdraw there "
@@ -89,18 +89,21 @@ def withdraw(
 
 
 @contextmanager
-def _closed_to_booths(files: "ParticipantFiles", name: str) -> Iterator[None]:
-    """Keep every booth from opening the participant's session, and refuse if one has it open."""
+def _locked_against_booths(files: "ParticipantFiles", name: str) -> Iterator[None]:
+    """Keep every booth from opening the participant's session, and refuse if one has it open.
+
+    `name` is the participant as the error names them.
+    """
     from cuesearch_experiment.recording.enrolment import lock_participant
     from cuesearch_shared.files.locks import LockedError
     from cuesearch_shared.storage.withdrawals import has_withdrawn
 
-    with ExitStack() as claims:
+    with ExitStack() as locks:
         for folder in files.folders:
             if has_withdrawn(folder, files.participant, files.only_session):
                 continue
             try:
-                claims.enter_context(lock_participant(folder, files.participant))
+                locks.enter_context(lock_participant(folder, files.participant))
             except LockedError as error:
                 raise CuesearchError(
                     f"The session of {name} is open in a booth. Stop it with Shift+Esc, and try again."

@@ -23,6 +23,7 @@ class Alarm:
     Attributes:
         occasion: a number that tells a recurrence, such as a second silence, from one that has been seen.
             It is often the count of the session's events, which betrays its clicks, so no page is sent it.
+            It must stay the same while one occurrence lasts, or the alarm returns after it has been seen.
     """
 
     name: str
@@ -49,26 +50,31 @@ def active_alarms(status: SessionStatus, *, blind: bool) -> list[Alarm]:
 
 
 def _session_alarms(status: SessionStatus) -> Iterator[Alarm]:
-    """Yield the alarms about the booth, the logs and the pay."""
+    """Yield the alarms about the booth, the logs and the pay.
+
+    Blinded pages show these too, so none may depend on a condition or a strategy.
+    """
     session = status.session
     if status.delivery is ActivityState.SILENT:
         yield Alarm(
             "silent",
             "Look at the booth. If it is running, it keeps recording. If not, it may hold more than has "
             f"arrived here, even the whole session. {FETCH_ADVICE} Resume only if it is still unfinished.",
-            session.entry_count,
+            occasion=session.entry_count,
         )
     if session.ended and session.ended.ending is Ending.FAILED:
-        yield Alarm("failed", "The booth met an error. Resume the session at any booth.", session.entry_count)
+        yield Alarm(
+            "failed", "The booth met an error. Resume the session at any booth.", occasion=session.entry_count
+        )
     if status.needs_pick:
-        yield Alarm("two versions", NEEDS_PICK_MESSAGE, session.entry_count + status.late_events)
+        yield Alarm("two versions", NEEDS_PICK_MESSAGE, occasion=session.entry_count + status.late_events)
     if status.has_id_clash:
         yield Alarm("ID clash", f"{ID_CLASH_MESSAGE} Add a note on who was who.")
     if status.annotations.paid_twice:
         yield Alarm(
             "paid twice",
             "Two places marked a payment, and both count. If the money was handed over once, take one back.",
-            status.annotations.payments[-1].step,
+            occasion=status.annotations.payments[-1].step,
         )
 
 

@@ -259,7 +259,7 @@ def add_classification(
         card,
         accuracy=result.accuracy,
         strategy=strategy_headline(result.strategy, switch),
-        now=Headline(result.now.best, "", result.now.probability) if result.now else None,
+        now=Headline(result.now.best, probability=result.now.probability) if result.now else None,
         band=label_runs(trial_labels),
         answers=component_verdicts,
         switch=switch,

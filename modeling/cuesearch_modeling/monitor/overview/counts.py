@@ -146,11 +146,11 @@ def _count_over_cells(
 
 
 def _current_protocol(sessions: Sequence[CountedSession]) -> Protocol:
-    """Return the version of a protocol whose design cells and target count.
+    """Return the version of a protocol whose design cells and target count. `sessions` come oldest first.
 
-    Booths now have the versions of their latest sessions, and of any that are running. Of those, it is the
-    one whose cells and target came into use last. So an edit counts at once, and the target stays put while
-    booths that differ take turns.
+    A version is in use if it is that of a booth's latest session, or of a running one. Of those in use, this
+    is the one whose cells and target came into use last. So an edit counts at once, and the target stays put
+    while booths that differ take turns.
     """
     latest_by_booth = {session.card.booth: session for session in sessions}
     running = [session for session in sessions if session.card.standing is BalanceStatus.RUNNING]

@@ -79,6 +79,7 @@ def monitor_board(person: Participant, moment: TrialMoment) -> MonitorBoard:
     timed_openings = moment.ended_openings if has_viewing_times else ()
 
     def cell_state(cue: int, side: Side) -> BoxState:
+        # There are no openings on a board that starts open, or in a table that does not give them.
         is_shown = moment.openings is None or (cue, side) in clicks_by_cell
         return BoxState.OPEN if is_shown else BoxState.CLOSED
 
@@ -103,7 +104,7 @@ def monitor_board(person: Participant, moment: TrialMoment) -> MonitorBoard:
         options_in=table.options_in,
         facts=list(facts),
         rows=rows,
-        latest=moment.clicks if moment.looking else None,
+        latest=moment.opening_count if moment.last_opening_lasts else None,
         closes=settings.opening.closes and moment.openings is not None,
         search_known=search_known,
         choice=None if moment.choice is None else item.sides.index(moment.choice),
@@ -123,7 +124,10 @@ def _clicks_by_cell(moment: TrialMoment) -> dict[tuple[int, Side], list[int]]:
 
 
 def _viewing_seconds(clicks: Sequence[int], timed_openings: Sequence[BoxOpening]) -> float | None:
-    """Return the total duration of a cell's timed openings, or None if it has none or one is unknown."""
+    """Return the total duration of a cell's timed openings, or None if it has none or one is unknown.
+
+    `clicks` are the numbers of its openings, from 1. One beyond `timed_openings` is left out.
+    """
     durations = [
         timed_openings[click - 1].duration_seconds for click in clicks if click <= len(timed_openings)
     ]
@@ -172,5 +176,5 @@ def _board_note(task: Task, moment: TrialMoment, *, search_known: bool) -> str:
     if task.cues.has_validities and not task.validities_shown:
         sentences.append("Validities are hidden from the participant.")
     if task.max_openings and moment.openings is not None:
-        sentences.append(f"Openings: {moment.clicks} of {task.max_openings}.")
+        sentences.append(f"Openings: {moment.opening_count} of {task.max_openings}.")
     return " ".join(sentences)

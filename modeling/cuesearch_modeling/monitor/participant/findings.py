@@ -69,7 +69,7 @@ def participant_findings(
 ) -> ParticipantFindings:
     """Return the findings after as many trials as `history` has classifications.
 
-    A replay also knows the `final` classification. Its switch is named and marked, and changes no number.
+    A replay also knows the `final` classification. Its switch is shown, and changes no number.
     """
     if not history:
         return ParticipantFindings(None, {})

@@ -19,8 +19,8 @@ class TrialMoment:
         costs: what an opening of each cue costs, where that is known.
         openings: all of the trial's, later ones included. None where the board starts open, or a table
             does not say what was opened.
-        clicks: how many of the openings have happened by this moment.
-        looking: whether the last of those still lasts.
+        opening_count: how many of the openings have happened by this moment.
+        last_opening_lasts: whether the last of those has not ended yet.
         seconds: the time since the board appeared, where that is known.
         n_searched: the number of cues opened, where a table gives that.
     """
@@ -30,8 +30,8 @@ class TrialMoment:
     item: Item
     costs: tuple[float, ...] | None
     openings: tuple[BoxOpening, ...] | None
-    clicks: int
-    looking: bool
+    opening_count: int
+    last_opening_lasts: bool
     finished: bool
     choice: Side | None
     seconds: float | None
@@ -39,6 +39,7 @@ class TrialMoment:
 
     @classmethod
     def from_trial_state(cls, trial: TrialState) -> "TrialMoment":
+        """Return a logged trial as it stands now, which is its end if it has finished."""
         openings = tuple(trial.openings)
         return cls(
             title=f"{'Practice' if trial.block.practice else 'Trial'} {trial.number}",
@@ -46,8 +47,10 @@ class TrialMoment:
             item=trial.item,
             costs=tuple(map(trial.cost, range(len(trial.protocol.cues)))),
             openings=None if trial.protocol.board.reveal is Reveal.OPEN else openings,
-            clicks=len(openings),
-            looking=bool(openings) and openings[-1].duration_seconds is None and not trial.finished,
+            opening_count=len(openings),
+            last_opening_lasts=bool(openings)
+            and openings[-1].duration_seconds is None
+            and not trial.finished,
             finished=trial.finished,
             choice=trial.choice,
             seconds=trial.response_seconds,
@@ -55,6 +58,7 @@ class TrialMoment:
 
     @classmethod
     def from_table_trial(cls, trial: Trial) -> "TrialMoment":
+        """Return the end of a trial from a trials table."""
         openings = tuple(_table_openings(trial))
         names = sorted(trial.columns, key=lambda name: name != "block")  # the block comes first
         return cls(
@@ -63,8 +67,8 @@ class TrialMoment:
             item=trial.item,
             costs=trial.item.costs,
             openings=None if trial.searched is None else openings,
-            clicks=len(openings),
-            looking=False,
+            opening_count=len(openings),
+            last_opening_lasts=False,
             finished=True,
             choice=trial.choice,
             seconds=trial.response_seconds,
@@ -73,19 +77,23 @@ class TrialMoment:
 
     @property
     def openings_so_far(self) -> tuple[BoxOpening, ...]:
-        return (self.openings or ())[: self.clicks]
+        return (self.openings or ())[: self.opening_count]
 
     @property
     def ended_openings(self) -> tuple[BoxOpening, ...]:
         """The openings so far, without the one that still lasts."""
-        return self.openings_so_far[:-1] if self.looking else self.openings_so_far
+        return self.openings_so_far[:-1] if self.last_opening_lasts else self.openings_so_far
 
     def replay_steps(self) -> Iterator["TrialMoment"]:
         """Yield the trial as it began, after each click, and as it ended if it has."""
-        start = replace(self, clicks=0, looking=False, finished=False, choice=None, seconds=0.0)
+        start = replace(
+            self, opening_count=0, last_opening_lasts=False, finished=False, choice=None, seconds=0.0
+        )
         yield start
-        for clicks, opening in enumerate(self.openings or (), start=1):
-            yield replace(start, clicks=clicks, looking=True, seconds=opening.seconds)
+        for opening_count, opening in enumerate(self.openings or (), start=1):
+            yield replace(
+                start, opening_count=opening_count, last_opening_lasts=True, seconds=opening.seconds
+            )
         if self.finished:
             yield self
 

@@ -107,7 +107,7 @@ def running_site(
         max_body_size=_MAX_REQUEST_BYTES,
     )
     with _listening_socket(host, port) as listener:
-        site = Site(listener.getsockname()[1], tokens, secure=certificate is not None)
+        site = Site(port=listener.getsockname()[1], tokens=tokens, secure=certificate is not None)
         with running_server(app, listener, _SECURITY_HEADERS, certificate):
             yield site
 
