@@ -146,7 +146,9 @@ class EffectsDesign:
     def require_identified(self) -> None:
         """Refuse a design whose trials cannot separate its terms from one another."""
         matrix = self.design_matrix([group.point for group in self.trial_groups])
-        is_unidentified = np.diag(null_space_projector(matrix))[1:] > 1e-9  # the intercept comes first
+        # A coefficient is identified if its entry on the projector's diagonal is 0, up to rounding error.
+        diagonal_without_intercept = np.diag(null_space_projector(matrix))[1:]
+        is_unidentified = diagonal_without_intercept > 1e-9
         if is_unidentified.any():
             term_by_column = [term_name(term) for term in self.terms for _ in range(column_count(term))]
             names = dict.fromkeys(term_by_column[column] for column in np.flatnonzero(is_unidentified))
@@ -157,7 +159,10 @@ class EffectsDesign:
 
 
 def _group_trials(person_index: int, person: Participant, variables: Sequence[Variable]) -> list[TrialGroup]:
-    """Return one person's trial groups, in the order of their first trials."""
+    """Return one person's trial groups, in the order of their first trials.
+
+    A trial that lacks a value of some variable is left out.
+    """
     within_variables = [variable for variable in variables if variable.within]
     between_values = _known_values([variable for variable in variables if not variable.within], person)
     trials_by_values: dict[tuple[tuple[str, VariableValue], ...], list[Trial]] = defaultdict(list)

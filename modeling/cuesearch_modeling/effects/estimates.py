@@ -40,8 +40,9 @@ class EffectEstimate:
         """Return the estimate from posterior draws, which are None where the data cannot tell."""
         if draws is None:
             return cls(outcome, contrast, None, scale=scale)
-        other_sign = float(min((draws > 0).mean(), (draws < 0).mean()))
-        return cls(outcome, contrast, marginal_from_draws(draws).estimate(), 2 * other_sign, scale, draws)
+        share_with_rarer_sign = float(min((draws > 0).mean(), (draws < 0).mean()))
+        effect = marginal_from_draws(draws).estimate()
+        return cls(outcome, contrast, effect, p_value=2 * share_with_rarer_sign, scale=scale, draws=draws)
 
     @classmethod
     def from_t_test(cls, outcome: str, contrast: Contrast, test: TTest) -> "EffectEstimate":
@@ -49,12 +50,13 @@ class EffectEstimate:
 
         Where everybody has the same difference there is no t, so the p value is that of the sign test.
         """
-        if math.isnan(test.df):
+        if math.isnan(test.df):  # too few people
             return cls(outcome, contrast, None, test=test)
         effect = test.estimate_with_interval()
         p_value = float(test.p)
         if math.isnan(p_value):
-            p_value = 2 * 0.5**test.people if effect.mean else 1.0
+            chance_of_all_same_sign = 2 * 0.5**test.people
+            p_value = chance_of_all_same_sign if effect.mean != 0 else 1.0
         return cls(outcome, contrast, effect, p_value, test=test)
 
     @property

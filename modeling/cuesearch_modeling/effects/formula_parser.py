@@ -97,6 +97,7 @@ def _interpret(tree: SyntaxNode) -> ParsedFormula:
         raise _FormulaError(f"may name at most {MAX_VARIABLES} columns.")
     terms = tuple(term for term in _expand(right_side) if term != _INTERCEPT)
     names_in_terms = {name for term in terms for name in term}
+    # To formulaic a call, such as C(block), is a token of the kind "python".
     names_in_calls = [_column_name(token) for token in tokens if token.kind.value == "python"]
     factors = tuple(name for name in names_in_calls if name in names_in_terms)
     return ParsedFormula(terms, factors, outcome)
@@ -112,7 +113,7 @@ def _column_tokens(node: SyntaxNode) -> Iterator[SyntaxNode]:
     if _operator(node):
         for argument in node.args:
             yield from _column_tokens(argument)
-    elif node.kind.value != "value":
+    elif node.kind.value != "value":  # formulaic's kind for a number or a quoted text
         yield node
 
 

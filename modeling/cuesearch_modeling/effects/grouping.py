@@ -26,7 +26,11 @@ class Cohort:
     conditions: PeopleByGroup
 
     def groups(self, variables: Sequence[Variable]) -> PeopleByGroup:
-        """Return each condition as a group, or everybody as one if a variable compares the conditions."""
+        """Return the people who are analysed together, by the group's name.
+
+        Usually each condition is a group. But a variable that has just one value in each condition can only
+        be compared across the conditions, so with such a variable the whole cohort is one group.
+        """
         if any(self._is_constant_in_each_condition(variable) for variable in variables):
             return {self.name: self.people}
         return self.conditions
@@ -42,6 +46,7 @@ def find_cohorts(study: Study) -> list[Cohort]:
     all_conditions = study.groups()
     cohorts = []
     for name, people in study.groups(by_condition=False).items():
+        # A condition's members are all in the same cohort, so the first one stands for them.
         conditions = {
             condition: members for condition, members in all_conditions.items() if members[0] in people
         }

@@ -88,7 +88,10 @@ class _NamedVariables:
         self.notes: list[str] = []  # on gaps in their columns
 
     def add(self, source: StudyFactor | Covariate) -> Variable:
-        """Return the column's variable. The first mention of a column sets its role and reference level."""
+        """Return the column's variable, which is created and stored if the column is new.
+
+        So the first mention of a column sets its reference level, and whether it is a factor or a covariate.
+        """
         key = column_key(source.name)
         if key not in self.by_key:
             self.by_key[key] = Variable.from_source(source, self._people)
@@ -99,14 +102,18 @@ class _NamedVariables:
         return variable
 
     def get_or_add(self, name: str) -> Variable:
-        """Return the variable for a bare name in a formula. Unless it has a role, its values decide that."""
+        """Return the variable for a bare name in a formula.
+
+        A column that was not named before is added, as a factor or a covariate according to its values.
+        """
         return self.by_key.get(column_key(name)) or self.add(find_variable(self._people, name))
 
 
 def _check_outcome(formula: ParsedFormula, people: Sequence[Participant]) -> list[str]:
-    """Refuse a formula whose outcome is in the data, and return a note on any other outcome.
+    """Return a note that the outcome before a formula's ~ is ignored, if the formula has one.
 
-    A formula is always fitted to a model's parameters, whatever stands before its ~.
+    A formula is always fitted to a model's parameters. So an outcome that names a column, a measure or a call
+    such as log(x) is refused.
     """
     if not formula.outcome:
         return []

@@ -34,9 +34,11 @@ def build_designs(study: Study, question: EffectsQuestion) -> StudyDesigns:
 
 
 def build_possible_designs(study: Study, question: EffectsQuestion) -> StudyDesigns:
-    """Return a design for each group that can answer the question, even if that is none.
+    """Return a design for each group that can answer the question, and an omission for each that cannot.
 
-    A fault in the data of real people raises `CuesearchError`, as does a study without anybody to analyse.
+    Unlike `build_designs`, this may return no design at all. It raises `CuesearchError` in only two cases:
+    the study has nobody to analyse, or the question's terms cannot be resolved among real people, as when
+    an age is missing. People who merely lack a column that the question names are omitted.
     """
     cohorts = find_cohorts(study)
     if not cohorts:
@@ -51,7 +53,7 @@ def build_possible_designs(study: Study, question: EffectsQuestion) -> StudyDesi
             omissions.append(omit_or_refuse(cohort.name, error, is_primary=_are_real(cohort.people)))
             continue
         notes += term_notes
-        variables = [term[0] for term in terms if len(term) == 1]
+        variables = [term[0] for term in terms if len(term) == 1]  # every variable has a main effect
         groups = cohort.groups(variables)
         if len(groups) > 1:
             notes.append("Each condition is fitted by itself. To compare them, name condition in --formula.")
@@ -69,7 +71,13 @@ def build_possible_designs(study: Study, question: EffectsQuestion) -> StudyDesi
 
 
 def require_answerable(parts: Sequence[StudyDesigns]) -> None:
-    """Raise the reason why a study cannot answer a question, given its designs in one or several parts."""
+    """Raise `CuesearchError`, with an omission's reason, if the designs leave the question unanswered.
+
+    That is so if there is no design at all. It is also so if a protocol of real people was omitted, and only
+    pilots or simulated people have a design.
+
+    `parts` are the results of `build_possible_designs` for the whole study, or for each of its protocols.
+    """
     designs = [design for part in parts for design in part.by_group.values()]
     omissions = [omission for part in parts for omission in part.omissions]
     refuse_if_only_omitted(omissions, has_primary_result=any(_are_real(design.people) for design in designs))

@@ -37,7 +37,9 @@ class TTest:
     @property
     def half_width(self) -> Array:
         """Half the width of the 95% interval, which is 0 where the scores have no spread."""
-        return np.asarray(special.stdtrit(self.df, INTERVAL_QUANTILES[1]) * self.standard_error)
+        _, high_quantile = INTERVAL_QUANTILES
+        critical_t = special.stdtrit(self.df, high_quantile)  # the t distribution's quantile function
+        return np.asarray(critical_t * self.standard_error)
 
     @property
     def interval(self) -> tuple[Array, Array]:
@@ -52,7 +54,8 @@ class TTest:
     @property
     def p(self) -> Array:
         """The two-sided p value."""
-        return np.asarray(2 * special.stdtr(self.df, -np.abs(self.t)))
+        one_tail = special.stdtr(self.df, -np.abs(self.t))  # the t distribution's cumulative probability
+        return np.asarray(2 * one_tail)
 
     def estimate_with_interval(self) -> ParameterEstimate:
         """Return the estimate and its 95% interval, for the test of a single sample."""
@@ -74,7 +77,7 @@ def t_test(
         pooled: whether all scores are taken to have the same variance. Otherwise it may differ between
             design cells and along a covariate.
     """
-    has_score = ~np.isnan(np.atleast_2d(scores)).any(axis=0)
+    has_score = ~np.isnan(np.atleast_2d(scores)).any(axis=0)  # for each person, in every sample
     if not has_score.any():
         return None
     scores, cell_indicators = scores[..., has_score], cell_indicators[has_score]
@@ -83,17 +86,18 @@ def t_test(
         return None
     estimate, residuals = regression.fit(scores)
     is_cell_used = cell_indicators[regression.contributes].any(axis=0)
-    used_cells = cell_indicators[:, is_cell_used]
+    used_cell_indicators = cell_indicators[:, is_cell_used]
+    has_covariates = covariates.shape[1] > 0
 
     if pooled:
         variance, df = regression.pooled_variance(residuals)
-    elif regression.fits_someone_exactly:
+    elif regression.fits_someone_exactly:  # such as the only person in a design cell, whose spread is unknown
         variance = df = np.full_like(estimate, np.nan)
-    elif covariates.shape[1]:
+    elif has_covariates:
         variance, df = regression.robust_variance(residuals)
     else:
-        variance, df = regression.welch_variance(residuals, used_cells)
-    return TTest(estimate, np.sqrt(variance), np.round(df, 9), people=int(used_cells.sum()))
+        variance, df = regression.welch_variance(residuals, used_cell_indicators)
+    return TTest(estimate, np.sqrt(variance), np.round(df, 9), people=int(used_cell_indicators.sum()))
 
 
 def mean_t_test(scores: Array, cell_indicators: Array | None = None) -> TTest | None:
@@ -122,7 +126,7 @@ class _Regression:
         self._matrix = matrix  # (person, coefficient)
         self._inverse = np.linalg.pinv(matrix, rtol=1e-10)
         self._score_weights = weights @ self._inverse  # each person's weight in the estimate
-        self._leverage = np.einsum("pk,kp->p", matrix, self._inverse)
+        self._leverage = np.einsum("pk,kp->p", matrix, self._inverse)  # the hat matrix's diagonal
         self.is_identified = np.allclose(self._score_weights @ matrix, weights)
         self.contributes = np.abs(self._score_weights) > 1e-10  # whether a person's score matters at all
 
@@ -153,7 +157,8 @@ class _Regression:
         variance = cell_variances.sum(axis=-1)
         df_without_spread = np.full_like(variance, cell_df.sum())
         denominator = (cell_variances**2 / cell_df).sum(axis=-1)
-        return variance, np.divide(variance**2, denominator, out=df_without_spread, where=variance > 0)
+        df = np.divide(variance**2, denominator, out=df_without_spread, where=variance > 0)
+        return variance, df
 
     def robust_variance(self, residuals: Array) -> tuple[Array, Array]:
         """Return the HC3 variance (MacKinnon & White, 1985), with the df of Bell & McCaffrey (2002).
@@ -166,8 +171,10 @@ class _Regression:
         leverage = self._leverage
         inflated_weights = np.zeros_like(leverage)
         np.divide(self._score_weights, 1 - leverage, out=inflated_weights, where=self.contributes)
-        diagonal = inflated_weights**2
+        diagonal = inflated_weights**2  # of D
+        # Shape (coefficient, coefficient). Its square has the same trace as (DH)².
         projected = (self._inverse * diagonal) @ self._matrix
-        trace = diagonal @ (1 - leverage)
+        trace = diagonal @ (1 - leverage)  # tr(D(I - H))
         trace_of_square = diagonal**2 @ (1 - 2 * leverage) + np.trace(projected @ projected)
-        return residuals**2 @ diagonal, np.asarray(trace**2 / trace_of_square)
+        variance = residuals**2 @ diagonal
+        return variance, np.asarray(trace**2 / trace_of_square)

@@ -48,8 +48,9 @@ def column_count(term: Term) -> int:
 
 def term_columns(term: Term, points: Sequence[DesignPoint]) -> Array:
     """Return every product of one column of each of the term's variables, with shape (point, column)."""
-    products: Array = np.ones((1, len(points)))
+    products: Array = np.ones((1, len(points)))  # shape (column, point)
     for variable in term:
+        # The Khatri-Rao product multiplies each row of one matrix by each row of the other, entry by entry.
         products = linalg.khatri_rao(products, variable.encode(points).T)
     return products.T
 
@@ -131,6 +132,7 @@ def _compared_values(variable: Variable, level: str) -> tuple[VariableValue, Var
 
 def term_contrasts(term: Term) -> Iterator[Contrast]:
     """Yield all contrasts of a term. The levels of its last variable change fastest."""
+    # A factor's first level is its reference, and a covariate has "" in the place of a level.
     compared_levels = [variable.levels[1:] if variable.is_factor else ("",) for variable in term]
     for levels in itertools.product(*compared_levels):
         yield Contrast(term, levels)

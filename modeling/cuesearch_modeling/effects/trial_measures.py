@@ -111,8 +111,10 @@ def available_measures(people: Sequence[Participant]) -> dict[str, TrialMeasure]
 def select_measures(people: Sequence[Participant], names: Sequence[str]) -> MeasureSelection:
     """Return the measures with these names or, without names, all the standard ones.
 
-    The names `used` and `openings` stand for all measures with that prefix. If a table has a column with a
-    measure's name and other numbers, that is refused where the measure was named, and otherwise noted.
+    The names `used` and `openings` stand for all measures with that prefix.
+
+    A table may have a column with a measure's name, but with other numbers than the measure. That raises
+    `CuesearchError` if `names` asks for the measure. Without `names` it only gives a warning.
     """
     labels = verdict_words(people[0].task.user_strategies)
     all_shares = [
@@ -148,7 +150,7 @@ def select_measures(people: Sequence[Participant], names: Sequence[str]) -> Meas
 
 
 def _stands_for(key: str, measure_name: str) -> bool:
-    """Return whether what the researcher typed is this measure's name, or its prefix."""
+    """Return whether a typed name selects a measure: by its whole name, or as `used` or `openings`."""
     prefix = f"{key}_"
     return key == measure_name or (
         prefix in (USED_PREFIX, OPENINGS_PREFIX) and measure_name.startswith(prefix)
@@ -162,7 +164,8 @@ def _has_values(people: Sequence[Participant], measure: TrialMeasure) -> bool:
 def _column_or_summary_measure(people: Sequence[Participant], name: str) -> TrialMeasure | None:
     """Return the measure for a name that is not a standard one, or None if these people have none.
 
-    That is a column of the data, or else one that an export of these data would have.
+    The name may be that of a column of the data. Otherwise it may be that of a column which an export would
+    add: `right`, or an entry of the session's summary, which is the same on all of a person's trials.
     """
     if name in variable_names(people):
         return _column_measure(people, name)
@@ -234,7 +237,10 @@ def _count_openings(trial: Trial) -> int | None:
 
 
 def _count_openings_of_cue(cue_key: str, person: Participant, trial: Trial) -> float | None:
-    """Return how often the cue with this `column_key` was opened, or None without clicks or that cue."""
+    """Return how often a cue was opened on a trial. `cue_key` is the `column_key` of the cue's name.
+
+    Returns None if the data have no clicks, or if the person's task has no such cue.
+    """
     opened = _opened_cues(trial)
     cue_keys = [column_key(name) for name in person.task.cues.names]
     if opened is None or cue_key not in cue_keys:
@@ -249,7 +255,10 @@ def _count_openings_of_named_cue(column: str, person: Participant, trial: Trial)
 
 
 def _columns_that_name_cues(people: Sequence[Participant], cue_keys: Collection[str]) -> list[str]:
-    """Return the further columns of the data whose every entry is a cue's name, in alphabetical order."""
+    """Return the further columns of the data whose every entry is a cue's name, in alphabetical order.
+
+    An entry that looks like a code for a missing value, such as -99, does not count against a column.
+    """
     # Many rows share one value object, so keying by identity leaves few values to check.
     values_by_column: dict[str, dict[int, ColumnValue]] = defaultdict(dict)
     for person in people:

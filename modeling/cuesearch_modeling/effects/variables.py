@@ -70,7 +70,10 @@ class Variable:
         return self.source.value_for(person, trial)
 
     def observed_values(self, people: Sequence[Participant]) -> list[VariableValue]:
-        """Return a value for each trial if it varies within people, or else for each person, without gaps."""
+        """Return its value on each trial if it varies within people, or else for each person.
+
+        Missing values are left out.
+        """
         if self.within:
             values = [self.value_for(person, trial) for person in people for trial in person.trials]
         else:
@@ -85,7 +88,8 @@ class Variable:
         """
         if self.is_factor:
             is_level = [[point.get(self.name) == level for level in self.levels] for point in points]
-            return np.asarray(np.array(is_level) @ linalg.helmert(len(self.levels)).T)
+            orthonormal_contrasts = linalg.helmert(len(self.levels)).T  # shape (level, column)
+            return np.asarray(np.array(is_level) @ orthonormal_contrasts)
         numbers = np.array([[point.get(self.name, self.mean)] for point in points], dtype=float)
         return np.asarray((numbers - self.mean) / (self.sd * math.sqrt(2)))
 

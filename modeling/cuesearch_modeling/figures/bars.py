@@ -83,7 +83,10 @@ def bar_figure(
 
 
 def _available_bar_width(groups: Mapping[str, Sequence[Bar]], bars_per_panel: int) -> float:
-    """Return the width that fits all groups in one row or, if that is too narrow, one panel in a row."""
+    """Return the width of a bar at which all groups fit side by side in one row.
+
+    If such bars would be too narrow, return the width at which one full panel fills a row.
+    """
     bar_count = sum(map(len, groups.values()))
     width_in_one_row = (FIGURE_WIDTH - _PANEL_GAP * len(groups)) / bar_count
     return width_in_one_row if width_in_one_row >= _MIN_BAR_WIDTH else FIGURE_WIDTH / bars_per_panel
@@ -97,7 +100,7 @@ def _draw_panel(
     *,
     with_axis_labels: bool,
 ) -> Plot:
-    """Return a plot of bars with their names. `names` has the shortened form of each."""
+    """Return a plot of bars with their names. `names` maps each bar's name to its shortened form."""
     x_scale = AxisScale(-0.5, len(bars) - 0.5, bar_width * len(bars))
     plot = Plot(x_scale, AxisScale(min(y_axis.ticks), max(y_axis.ticks), _PANEL_HEIGHT))
     if with_axis_labels:

@@ -87,7 +87,7 @@ def effect_figure(x_axis: EffectAxis, panels: Sequence[EffectPanel]) -> Drawing:
 
 
 def _group_styles(groups: Sequence[str]) -> dict[str, _SeriesStyle]:
-    """Return a colour for each group, with dashes once the colours run out. A lone group has no colour."""
+    """Return a colour for each group, with dashes once the colours run out. A lone group gets the text's."""
     if len(groups) == 1:
         return {groups[0]: _SeriesStyle(TEXT_COLOUR, "none")}
     styles = [_SeriesStyle(colour, dashes) for dashes in _GROUP_DASHES for colour in _GROUP_COLOURS]
@@ -98,7 +98,7 @@ def _column_count(panel_count: int, level_count: int) -> int:
     """Return how many panels stand side by side: fewer where they need room for many levels."""
     if level_count > 12:
         return 1
-    if level_count > 7 or panel_count in (1, 2, 4):
+    if level_count > 7 or panel_count in (1, 2, 4):  # four panels make two full rows
         return 2
     return 3
 
@@ -128,8 +128,11 @@ def _plot_with_axes(x_axis: EffectAxis, panel: EffectPanel, width: float) -> Plo
         x_values = [x_value for x_value, _ in points]
         left_edge = min(x_values) - 0.03 * (max(x_values) - min(x_values))  # keeps the data clear of the axis
         plot = Plot(_scale_covering([left_edge, *x_values], width), y_scale)
-        plot.draw_bottom_axis(_signed_ticks(plot.x_scale, 45), shorten_title(x_axis.title, width))
-    plot.draw_left_axis(PERCENT_TICKS if panel.is_share else _signed_ticks(y_scale, 24), grid=True)
+        plot.draw_bottom_axis(
+            _signed_ticks(plot.x_scale, pixels_apart=45), shorten_title(x_axis.title, width)
+        )
+    y_ticks = PERCENT_TICKS if panel.is_share else _signed_ticks(y_scale, pixels_apart=24)
+    plot.draw_left_axis(y_ticks, grid=True)
     plot.extend_bounds([(0, -8)])  # so that headings are level, wherever the top tick is
     plot.draw_heading(shorten_title(panel.title, width + 10))
     return plot
@@ -185,17 +188,20 @@ def _series_offsets(x_axis: EffectAxis, panel: EffectPanel, width: float) -> dic
 def _draw_participants(
     plot: Plot, series: EffectSeries, colour: str, offset: float, x_axis: EffectAxis
 ) -> None:
-    """Draw a faint line for each participant with several values, and a dot for each with one."""
+    """Draw a faint line for each participant with several values, and a dot for each with one.
+
+    `offset` is the number of pixels by which the whole series is moved sideways.
+    """
     dots_stand_beside_estimate = bool(x_axis.levels) and bool(series.estimates) and offset == 0
     for index, values in enumerate(series.participant_values):
         points = [(plot.x(x_value) + offset, plot.y(y_value)) for x_value, y_value in values.items()]
         if len(points) > 1:
-            plot.draw_line(points, _tint(colour, 0.17), 0.6)
+            plot.draw_line(points, _tint(colour, strength=0.17), width=0.6)
         elif points:
             [(x, y)] = points
             if dots_stand_beside_estimate:
                 x += 6 + 2 * (index % 5)  # in five columns, so that fewer overlap
-            plot.draw_dot(x, y, _tint(colour, 0.45), radius=1.8)
+            plot.draw_dot(x, y, _tint(colour, strength=0.45), radius=1.8)
 
 
 def _draw_estimates(
@@ -206,20 +212,20 @@ def _draw_estimates(
     def clipped_y(value: float) -> float:  # since the interval of a share can reach past 0 or 1
         return min(max(plot.y(value), 0), plot.height)
 
-    means, lows, highs = [], [], []
+    means, lows, highs = [], [], []  # points in pixels
     for x_value, estimate in series.estimates.items():
         x = plot.x(x_value) + offset
         means.append((x, clipped_y(estimate.mean)))
         lows.append((x, clipped_y(estimate.low)))
         highs.append((x, clipped_y(estimate.high)))
     if x_axis.is_connected and len(means) > 1:
-        plot.draw_line(means, style.colour, 1.8, style.dashes)
+        plot.draw_line(means, style.colour, width=1.8, dashes=style.dashes)
     if x_axis.levels:
         for mean, low, high in zip(means, lows, highs, strict=True):
-            plot.draw_line([low, high], style.colour, 1.6)
+            plot.draw_line([low, high], style.colour, width=1.6)
             plot.draw_dot(*mean, style.colour)
     elif means:
-        plot.draw_area([*highs, *reversed(lows)], style.colour, 0.18)
+        plot.draw_area([*highs, *reversed(lows)], style.colour, opacity=0.18)
 
 
 def _tint(colour: str, strength: float) -> str:

@@ -38,10 +38,11 @@ def _width_in_ems(character: str) -> float:
 
 
 def shorten_labels(texts: Iterable[str], max_width: float, size: float = LABEL_SIZE) -> dict[str, str]:
-    """Return a label for each of a user's texts, by that text, isolated from what a figure puts beside it.
+    """Return a mapping from each of a user's texts to the label that a figure shows for it.
 
     A label that would be wider than `max_width` pixels loses its middle. Different texts always get different
     labels: those that would look alike lose their common beginning, and if that does not help, stay whole.
+    Every label goes through `isolate_text`, so that right-to-left text cannot reorder what stands beside it.
     """
     labels = {text: _elide_middle(text, max_width, size) for text in texts}
     texts_by_label = defaultdict(list)
@@ -69,7 +70,10 @@ def _common_prefix_length(texts: Sequence[str]) -> int:
 
 
 def _elide_middle(text: str, max_width: float, size: float) -> str:
-    """Return the text with as much of its middle replaced by "…" as it takes to fit, but for its two ends."""
+    """Return the text with as much of its middle replaced by "…" as it takes to fit `max_width` pixels.
+
+    The first and the last character always stay, even if the result is then too wide.
+    """
     label = text
     kept_length = min(len(text), int(max_width))  # no more characters than pixels, so a long text is quick
     while text_width(label, size) > max_width and kept_length > 2:

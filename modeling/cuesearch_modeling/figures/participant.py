@@ -62,6 +62,7 @@ def _plot_over_trials(person: Participant, y_scale: AxisScale, *, with_trial_axi
     last_trial = first_trial + len(task.items) - 1
     if history:
         last_trial = max(last_trial, history[-1].number)
+    # The widest labels on the left axis of any of the plots. "by option" is in that of the Payne index.
     axis_labels = ["by option" if task.is_cell_board else "0.00"]
     if task.has_clicks:
         axis_labels += _cue_labels(person)
@@ -114,7 +115,7 @@ def _draw_trial_band(
 
     Other labels, and very small probabilities, are left blank.
     """
-    plot = _plot_over_trials(person, AxisScale(0, 1, 44), with_trial_axis=False)
+    plot = _plot_over_trials(person, AxisScale(0, 1, pixels=44), with_trial_axis=False)
     plot.draw_left_axis({0: "", 1: ""})
     plot.draw_text(-27, plot.height / 2, "Trial", "middle", size=TITLE_SIZE, upward=True)
     boxes_by_label: dict[str, list[PixelBox]] = defaultdict(list)
@@ -151,7 +152,7 @@ def _session_probability_curves(history: Sequence[Classification]) -> dict[str, 
 
 def _draw_session_lines(person: Participant, curves: Mapping[str, Sequence[float]], palette: Palette) -> Plot:
     """Return a plot of the curves, with a dotted line at the probability that decides a verdict."""
-    plot = _plot_over_trials(person, AxisScale(0, 1, 76))
+    plot = _plot_over_trials(person, AxisScale(0, 1, pixels=76))
     plot.draw_left_axis({0: "0", 0.5: "0.5", 1: "1"}, "So far", grid=True)
     plot.draw_line([(0, plot.y(DECISIVE)), (plot.width, plot.y(DECISIVE))], MUTED_COLOUR, dashes="2 3")
     for label, colour in select_colours(curves, palette).items():
@@ -172,7 +173,7 @@ def click_order_figure(person: Participant) -> Drawing:
     """
     task, cues = person.task, person.task.cues
     stripes = task.n_options if task.is_cell_board else 1
-    plot = _plot_over_trials(person, row_scale(len(cues), max(14, 4.5 * stripes + 2)))
+    plot = _plot_over_trials(person, row_scale(len(cues), row_pixels=max(14, 4.5 * stripes + 2)))
     y_title = "Cue, by validity" if cues.has_validities and len(cues) > 5 else "Cue"
     plot.draw_left_axis(dict(enumerate(_cue_labels(person))), y_title)
     shades = _click_shades(len(cues) * stripes)
@@ -189,14 +190,17 @@ def click_order_figure(person: Participant) -> Drawing:
 
 
 def _boxes_by_click(plot: Plot, person: Participant, stripes: int) -> dict[int, list[PixelBox]]:
-    """Return the rectangles of all trials' first clicks under 0, their second clicks under 1, and so on."""
+    """Return a rectangle for every click of every trial, by the click's index within its trial.
+
+    `stripes` is the number of stripes in a cue's row: one for each option on a cell board, and otherwise 1.
+    """
     row_by_cue = {cue: row for row, cue in enumerate(person.task.cues.by_validity)}
     boxes: dict[int, list[PixelBox]] = defaultdict(list)
     for trial in person.trials:
         if person.task.is_cell_board:
-            opened = list(trial.first_openings or ())
+            opened = list(trial.first_openings or ())  # as (option, cue), and the option is the stripe
         else:
-            opened = [(0, cue) for cue in trial.searched or ()]
+            opened = [(0, cue) for cue in trial.searched or ()]  # all in the row's only stripe
         for click, (stripe, cue) in enumerate(opened):
             # The stripes together fill 0.9 of their row.
             top = row_by_cue[cue] - 0.45 + 0.9 * stripe / stripes
@@ -206,9 +210,9 @@ def _boxes_by_click(plot: Plot, person: Participant, stripes: int) -> dict[int, 
 
 def _click_shades(count: int) -> list[str]:
     """Return `count` colours, evenly spaced along the gradient from dark to light."""
-    stops = np.array([rgb_channels(colour) for colour in _CLICK_GRADIENT])
-    fractional_stops = np.linspace(0, len(stops) - 1, count)
-    channels = [np.interp(fractional_stops, range(len(stops)), channel) for channel in stops.T]
+    gradient = np.array([rgb_channels(colour) for colour in _CLICK_GRADIENT])  # shape (colour, channel)
+    positions = np.linspace(0, len(gradient) - 1, count)  # 0.5 is halfway between the first two colours
+    channels = [np.interp(positions, range(len(gradient)), channel) for channel in gradient.T]
     return [hex_colour(rgb) for rgb in zip(*channels, strict=True)]
 
 
@@ -226,7 +230,7 @@ def _draw_click_legend(shades: Sequence[str]) -> Drawing:
 
 def search_direction_figure(person: Participant) -> Drawing:
     """Return a dot for the Payne index of each trial that has one. Repeated openings count."""
-    plot = _plot_over_trials(person, AxisScale(-1, 1, 44))
+    plot = _plot_over_trials(person, AxisScale(-1, 1, pixels=44))
     plot.draw_left_axis({-1: "by cue", 0: "0", 1: "by option"}, "Payne", grid=True)
     for trial in person.trials:
         payne_index = CellTransitions.from_openings(trial.openings or ()).payne_index
@@ -238,7 +242,7 @@ def search_direction_figure(person: Participant) -> Drawing:
 
 def estimates_figure(estimates: Mapping[str, ParameterEstimate | None]) -> Drawing:
     """Return a row for each parameter's mean and interval. None says that the design cannot identify it."""
-    plot = Plot(AxisScale(0, 1, 190), row_scale(len(estimates), 15))
+    plot = Plot(AxisScale(0, 1, pixels=190), row_scale(len(estimates), row_pixels=15))
     plot.draw_bottom_axis(UNIT_TICKS, "Posterior mean and 95% interval", grid=True)
     plot.draw_left_axis({row: _parameter_label(name) for row, name in enumerate(estimates)})
     for row, estimate in enumerate(estimates.values()):
@@ -249,7 +253,7 @@ def estimates_figure(estimates: Mapping[str, ParameterEstimate | None]) -> Drawi
         plot.draw_line([(plot.x(estimate.low), y), (plot.x(estimate.high), y)], TEXT_COLOUR, width=2)
         plot.draw_dot(plot.x(estimate.mean), y, TEXT_COLOUR)
         plot.draw_text(plot.width + 10, y, f"{estimate.mean:.2f} [{estimate.low:.2f}, {estimate.high:.2f}]")
-    plot.extend_bounds([(-200, 0), (plot.width + 110, 0)])
+    plot.extend_bounds([(-200, 0), (plot.width + 110, 0)])  # fixed margins, so that the width never changes
     return plot
 
 
@@ -269,13 +273,13 @@ def trial_shares_figure(shares: Mapping[str, float], palette: Palette) -> Drawin
     labels = [
         label for label in largest_first(shares)[:_MAX_SHARES_DRAWN] if shares[label] >= _MIN_SHARE_DRAWN
     ]
-    plot = Plot(AxisScale(0, 1, 130), row_scale(_MAX_SHARES_DRAWN, 18))
+    plot = Plot(AxisScale(0, 1, pixels=130), row_scale(_MAX_SHARES_DRAWN, row_pixels=18))
     plot.draw_bottom_axis({0: "0%", 0.5: "50%", 1: "100%"}, "Share of trials", grid=True)
-    plot.draw_left_axis(dict(enumerate(shorten_labels(labels, 175).values())))
+    plot.draw_left_axis(dict(enumerate(shorten_labels(labels, max_width=175).values())))
     for row, label in enumerate(labels):
         plot.draw_boxes([plot.box(0, shares[label], row + 0.45, row - 0.45)], palette[label])
         plot.draw_text(plot.x(shares[label]) + 4, plot.y(row), f"{shares[label]:.0%}")
-    plot.extend_bounds([(-182, 0), (plot.width + 35, 0)])
+    plot.extend_bounds([(-182, 0), (plot.width + 35, 0)])  # fixed margins, so that the width never changes
     return plot
 
 

@@ -84,10 +84,11 @@ class Plot(Drawing):
 
     def draw_trial_axis(self, last_trial: int) -> None:
         """Draw a bottom axis of trial numbers, spaced so that even `last_trial` has room."""
-        self.draw_bottom_axis(self.x_scale.round_ticks(text_width(str(last_trial)) + 30), "Trial")
+        ticks = self.x_scale.round_ticks(pixels_apart=text_width(str(last_trial)) + 30)
+        self.draw_bottom_axis(ticks, "Trial")
 
     def draw_left_axis(self, ticks: Ticks, title: str = "", *, grid: bool = False) -> None:
-        """Draw the vertical axis: with `grid` for numbers, and without it for the names of rows."""
+        """Draw the vertical axis. `grid` adds tick marks and lines, which suit numbers but not row names."""
         for value, label in ticks.items():
             y = self.y(value)
             if grid:
@@ -119,7 +120,8 @@ def draw_legend(colours: Mapping[str, str], width: float, dashes: Mapping[str, s
             x, y = 0, y + _LEGEND_ROW_HEIGHT
         middle = y + _SWATCH_SIZE / 2
         if dashes:
-            legend.draw_line([(x, middle), (x + swatch_width, middle)], colours[name], 2.5, dashes[name])
+            ends = [(x, middle), (x + swatch_width, middle)]
+            legend.draw_line(ends, colours[name], width=2.5, dashes=dashes[name])
         else:
             legend.draw_boxes([PixelBox(x, y, x + swatch_width, y + _SWATCH_SIZE)], colours[name])
         legend.draw_text(x + swatch_width + 4, middle, label)

@@ -102,7 +102,7 @@ def bayes_factor_figure(
     the label whose colour it gets.
     """
     colours = {f"favours {model}": strategy_palette()[label] for model, label in (above, below)}
-    positive_label, negative_label = colours
+    positive_label, negative_label = colours.keys()
     bars = {
         group: [
             _signed_bar(person_id, _compress(factor), positive_label, negative_label)
@@ -147,7 +147,7 @@ def _compress(value: float) -> float:
 
 
 def _bayes_factor_ticks(extreme: float) -> list[int]:
-    """Return the ticks for one side of 0, of which the outermost is at `extreme` or beyond."""
+    """Return the ticks for one side of 0, as distances from 0. The outermost is at `extreme` or beyond."""
     outermost = next((tick for tick in _BAYES_FACTOR_TICKS if tick >= extreme), math.ceil(extreme))
     ticks = [*(tick for tick in _BAYES_FACTOR_TICKS if tick < outermost), outermost]
     if len(ticks) <= 3:
@@ -163,13 +163,13 @@ def group_posterior_figure(centres: Mapping[str, Marginal], x_title: str, colour
     """
     grid = np.linspace(0, 1, 401)
     densities = {group: marginal_density(centre, grid) for group, centre in centres.items()}
-    y_scale = AxisScale(0, 1.05 * max(density.max() for density in densities.values()), 90)
+    y_scale = AxisScale(0, 1.05 * max(density.max() for density in densities.values()), pixels=90)
     headings = shorten_labels(centres, FIGURE_WIDTH - 100, TITLE_SIZE)
     colour = strategy_palette()[colour_label]
     plots = []
     for group, density in densities.items():
-        plot = Plot(AxisScale(0, 1, 520), y_scale)
-        plot.draw_left_axis(y_scale.round_ticks(20, min_step=0.5), "Density", grid=True)
+        plot = Plot(AxisScale(0, 1, pixels=520), y_scale)
+        plot.draw_left_axis(y_scale.round_ticks(pixels_apart=20, min_step=0.5), "Density", grid=True)
         plot.draw_bottom_axis(UNIT_TICKS, x_title)
         plot.draw_heading(headings[group])
         curve = [(plot.x(value), plot.y(height)) for value, height in zip(grid, density, strict=True)]

@@ -36,6 +36,7 @@ _VISION_MATRICES = np.array(
         [[1.256, -0.077, -0.179], [-0.078, 0.931, 0.148], [0.005, 0.691, 0.304]],
     ]
 )
+_NORMAL_VISION = 0  # its index in `_VISION_MATRICES`
 _RGB_TO_XYZ = np.array([[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]])
 
 
@@ -69,7 +70,7 @@ def select_colours(labels: Iterable[str], palette: Palette) -> dict[str, str]:
 
 def text_colour_on(background: str) -> str:
     """Return the colour, dark or white, in which text can be read on a background."""
-    lightness = _to_cielab([background])[0, 0, 0]
+    [(lightness, _, _)] = _to_cielab([background])[_NORMAL_VISION]
     return TEXT_COLOUR if lightness > 55 else "white"
 
 
@@ -87,11 +88,15 @@ def _most_distinct_colour(taken: list[str]) -> str:
     """Return the candidate that is farthest from its nearest `taken` colour, under any kind of vision."""
     differences = _to_cielab(_CANDIDATE_COLOURS)[:, :, None] - _to_cielab(taken)[:, None]
     distances = np.linalg.norm(differences, axis=-1)  # shape (vision, candidate, taken)
-    return _CANDIDATE_COLOURS[int(distances.min(axis=(0, 2)).argmax())]
+    nearest_distance_by_candidate = distances.min(axis=(0, 2))
+    return _CANDIDATE_COLOURS[int(nearest_distance_by_candidate.argmax())]
 
 
 def _to_cielab(colours: list[str]) -> Array:
-    """Return sRGB colours as L*, a* and b* under each kind of vision, in shape (vision, colour, 3)."""
+    """Return sRGB colours as L*, a* and b* under each kind of vision, in shape (vision, colour, 3).
+
+    The numbers are the constants of the standard formulas for sRGB and CIELAB.
+    """
     rgb = np.array([rgb_channels(colour) for colour in colours]) / 255
     linear_rgb = np.where(rgb > 0.04045, ((rgb + 0.055) / 1.055) ** 2.4, rgb / 12.92)
     perceived_rgb = np.clip(linear_rgb @ _VISION_MATRICES.swapaxes(1, 2), 0, 1)

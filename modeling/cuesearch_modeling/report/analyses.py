@@ -94,7 +94,7 @@ def plan_analyses(study: Study, request: ReportRequest) -> tuple[list[PlannedAna
 
 
 def _check_model_name(study: Study, request: ReportRequest) -> None:
-    """Refuse an unknown model, by building it for one person."""
+    """Refuse an unknown model. Building it for one person raises the error, and the result is not used."""
     people = study.primary_participants
     if request.model and (people or request.question):
         components_by_group({"": people[:1]}, tidy_model_names([request.model]), ModelOptions())
@@ -118,7 +118,10 @@ class _ProtocolPlanner:
         return self._designs_by_question[question]
 
     def plan(self) -> None:
-        """Plan the request's question and, unless that compares the conditions, one that does."""
+        """Fill `plans` and `left_out` for the request's question, with the protocol's factors added.
+
+        If there are several conditions and that analysis does not compare them, a second one is planned.
+        """
         if not self._request.model:
             self.left_out += _missing_clicks(self._people)
         question = add_protocol_factors(self._request.question, self._people)
@@ -130,6 +133,7 @@ class _ProtocolPlanner:
             self._plan_question(COMPARE_CONDITIONS)
 
     def _plan_question(self, question: EffectsQuestion) -> None:
+        """Add the question's analysis to `plans` or, if the data cannot answer it, why to `left_out`."""
         usual = default_model(clicks=all_have_clicks(self._people), forced=any_forced_stopping(self._people))
         [model] = tidy_model_names([self._request.model or usual])
         try:

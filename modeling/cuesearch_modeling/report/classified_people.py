@@ -36,7 +36,7 @@ def classify_study(study: Study, progress: Progress) -> ClassifiedStudy:
         trial_labels[person] = {}
         for trial, result in zip(person.trials, trial_by_trial(person), strict=True):
             trial_labels[person][trial.number] = trial_label(result)
-            final[person] = result
+            final[person] = result  # until the next trial's replaces it
     return ClassifiedStudy(final, trial_labels)
 
 

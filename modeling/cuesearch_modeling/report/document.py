@@ -54,7 +54,7 @@ def write_report(
     _prepare_output(study, out, figures, figure_format)
 
     damage_warnings: list[str] = []
-    notes = session_notes(study, damage_warnings)
+    notes = session_notes(study, damage_warnings)  # which appends to that list
     study = replace(study, notes=tuple(dict.fromkeys([*study.notes, *damage_warnings])))
     outline = build_outline(study, notes, request, plans, not_planned, on_progress)
 

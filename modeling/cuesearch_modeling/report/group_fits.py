@@ -79,7 +79,7 @@ def fit_groups(
     for kind, people in people_by_kind.items():
         comparable = Study(tuple(people))
         choice_models = _CHOICE_MODELS_UNDER_FORCED_STOPPING if kind.has_forced_stopping else _CHOICE_MODELS
-        on_progress("Fitting the groups", 0.05)
+        on_progress("Fitting the groups", 0.05)  # a rough share of the work that is done
         toolboxes.append(analyse_groups(comparable, choice_models))
         on_progress("Fitting the groups", 0.5)
         with_stopping = not kind.has_forced_stopping and not request.quick

@@ -55,6 +55,7 @@ def identifiable_shares(
 
     # A classification from clicks has the estimates from choices alone under a prefix.
     prefix = "choices_" if result.from_clicks and not _uses_clicks(model) else ""
+    # phi_w is the share of trials searched by validity, and phi_a the share decided by one reason.
     identifies_order = result.estimates.get(prefix + "phi_w") is not None
     identifies_stopping = result.estimates.get(prefix + "phi_a") is not None
     is_one_reason = model in _ONE_REASON_MODELS

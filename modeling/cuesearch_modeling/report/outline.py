@@ -89,7 +89,9 @@ def build_outline(
             "Openings": openings_section(study),
             "Search and stopping": search_and_stop_section(study, results, request.gamma, mixture_progress),
             "Toolboxes": toolbox_parts,
-            "Groups": groups_section(group_fits, quick=request.quick, within=_within_factor_names(plans)),
+            "Groups": groups_section(
+                group_fits, quick=request.quick, within_factor_names=_within_factor_names(plans)
+            ),
         }
     details["Methods"] = methods_section(
         study, results, analyses, group_fits, request, has_toolboxes=has_toolboxes

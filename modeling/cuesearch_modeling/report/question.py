@@ -31,7 +31,10 @@ class ReportRequest:
 
 
 def default_model(*, clicks: bool, forced: bool) -> str:
-    """Return the mixture whose share says how people stop or, under forced stopping, how they search."""
+    """Return the mixture whose share says how people stop or, under forced stopping, how they search.
+
+    `clicks` says whether the data have clicks, and `forced` whether the task forces people to stop.
+    """
     if forced:
         return "order:weighted" if clicks else "search-only"
     return "stop:mixed" if clicks else "ttb+wadd"
@@ -63,5 +66,5 @@ def add_protocol_factors(question: EffectsQuestion, people: Sequence[Participant
     if not between and has_several_conditions(people):
         between = COMPARE_CONDITIONS.between
     quoted_names = [f"`{name}`" for name in within + between]
-    formula = f"({' + '.join(quoted_names)})^2" if len(quoted_names) > 1 else ""
+    formula = f"({' + '.join(quoted_names)})^2" if len(quoted_names) > 1 else ""  # ^2 adds every pair
     return replace(question, within=within, between=between, formula=formula)

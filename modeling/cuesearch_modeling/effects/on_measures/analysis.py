@@ -117,7 +117,8 @@ def _compare(
 ) -> GroupComparison:
     """Return one group's results, and warn of what a reader must know about them.
 
-    `variables` are as they are among these people, who may lack a level that the whole protocol has.
+    `variables` have the levels that occur among these people. `protocol_variables` are the same columns with
+    the levels of the whole protocol, and serve only to warn where the group has another reference level.
     """
     design = factorial_design(people, variables)
     usual_references = {variable.name: variable.reference for variable in protocol_variables}
@@ -132,7 +133,10 @@ def _compare(
 
 
 def _default_factors(people: Sequence[Participant]) -> list[str]:
-    """Return the names of the declared factors, and "condition" unless one of those is between people."""
+    """Return the names of the protocol's declared factors.
+
+    "condition" is added if there are several conditions, and no declared factor varies between people.
+    """
     factors = declared_factors(people)
     names = [factor.name for factor in factors]
     has_several_conditions = len({person.condition for person in people}) > 1
@@ -152,7 +156,7 @@ def _find_variables(
 def _check_roles(variables: Sequence[Variable], question: EffectsQuestion) -> None:
     """Refuse a column that is named twice, and warn of a factor that varies otherwise than was said.
 
-    `variables` are in the question's order.
+    `variables` are in the question's order: those named as `within`, then as `between`, then the covariates.
     """
     seen_keys = set()
     for variable in variables:

@@ -60,10 +60,14 @@ class CellMeansCoding:
 
     def indicators(self, points: Sequence[DesignPoint]) -> Array:
         """Return an array of shape (point, design cell), with a 1 in each point's design cell."""
-        return np.eye(len(self.design_cells))[[self.design_cell_index(point) for point in points]]
+        cell_indices = [self.design_cell_index(point) for point in points]
+        return np.eye(len(self.design_cells))[cell_indices]
 
     def mean_weights(self, point: DesignPoint) -> Array:
-        """Return each design cell's weight in the mean at a point: equal for all that have its levels."""
+        """Return each design cell's weight in the mean at a point.
+
+        The design cells that have all of the point's levels share a weight of 1 equally. The others get 0.
+        """
         levels = {factor.name: point[factor.name] for factor in self.factors if factor.name in point}
         matches = np.array([levels.items() <= design_cell.items() for design_cell in self.design_cells])
         return np.asarray(matches / matches.sum())
@@ -86,10 +90,12 @@ class CellMeansCoding:
 
         The shapes are (row, design cell) and (row, covariate), with covariates in standard deviations.
         """
-        filled = cell_indicators[:, cell_indicators.any(axis=0)]
-        residuals = covariates - filled @ np.linalg.lstsq(filled, covariates)[0]
+        filled_cell_indicators = cell_indicators[:, cell_indicators.any(axis=0)]
+        cell_means, *_ = np.linalg.lstsq(filled_cell_indicators, covariates)
+        residuals = covariates - filled_cell_indicators @ cell_means  # what the factors do not explain
         for index, covariate in enumerate(self.covariates):
-            if np.linalg.matrix_rank(residuals[:, : index + 1], tol=1e-8) <= index:
+            count_so_far = index + 1
+            if np.linalg.matrix_rank(residuals[:, :count_so_far], tol=1e-8) < count_so_far:
                 follows_from_factors = np.allclose(residuals[:, index], 0)
                 others = self.factors if follows_from_factors else self.covariates[:index]
                 raise inseparable_error([*others, covariate], f"{covariate.name} follows from the rest")

@@ -106,7 +106,10 @@ class _Estimator:
 
 
 def _standardized_covariates(design: EffectsDesign, between: CellMeansCoding) -> Array:
-    """Return the covariates in standard deviations, with shape (person, covariate), and note their scales."""
+    """Return the covariates in standard deviations from their means, with shape (person, covariate).
+
+    Also issues warnings that give each one's standard deviation and range, for the notes beside the results.
+    """
     standardized = np.empty((len(design.people), len(between.covariates)))
     for column, covariate in enumerate(between.covariates):
         numbers = design.covariate_values(covariate)
@@ -117,7 +120,10 @@ def _standardized_covariates(design: EffectsDesign, between: CellMeansCoding) ->
 
 
 def _contrasts_in_table_order(design: EffectsDesign) -> list[Contrast]:
-    """Return the design's contrasts, so that each one between people is followed by its interactions."""
+    """Return the design's contrasts, with those that have the same part between people next to each other.
+
+    So a contrast between people is followed by its interactions with the variables within people.
+    """
     by_between_part: dict[Contrast, list[Contrast]] = defaultdict(list)
     for term in design.terms:
         for contrast in term_contrasts(term):

@@ -31,15 +31,22 @@ class MarginalMeans:
         self._within = CellMeansCoding.from_variables(design.within_variables)
         self._between = CellMeansCoding.from_variables(design.between_variables)
         self._cell_indicators = self._between.indicators(design.person_points())
+        # Shape (person, design cell within people). It stays NaN where a person has no value.
         self._means = np.full((len(design.people), len(self._within.design_cells)), np.nan)
         for mean in person_means:
             self._means[mean.person_index, self._within.design_cell_index(mean.levels)] = mean.value
 
     def person_values(self, point: DesignPoint) -> Array:
-        """Return each person's mean at the point's levels, or NaN if they lack a design cell with those."""
-        has_levels = self._cell_indicators @ self._between.mean_weights(point) > 0
-        values = self._means[:, self._within.mean_weights(point) > 0].mean(axis=1)
-        return np.where(has_levels, values, np.nan)
+        """Return each person's mean over their design cells that have the point's levels.
+
+        It is NaN for a person who is at another level of one of the point's factors between people. It is
+        also NaN for a person who has no value in one of the design cells that are averaged.
+        """
+        weight_of_person_cell = self._cell_indicators @ self._between.mean_weights(point)  # shape (person,)
+        is_at_between_levels = weight_of_person_cell > 0
+        is_averaged_cell = self._within.mean_weights(point) > 0
+        values = self._means[:, is_averaged_cell].mean(axis=1)
+        return np.where(is_at_between_levels, values, np.nan)
 
     def group_mean(self, person_values: Array) -> ParameterEstimate | None:
         """Return the mean over people with its 95% interval, or None if nobody has a value."""
@@ -49,8 +56,8 @@ class MarginalMeans:
     def person_values_by_levels(self, factors: Term) -> dict[tuple[str, ...], Array]:
         """Return `person_values` for each combination of the factors' levels.
 
-        If a factor varies within people, whoever has just one combination is in none of the term's effects,
-        and so has only NaN.
+        If one of the factors varies within people, its effects compare each person with themselves. A person
+        with a value at just one combination is in none of those effects, and so gets NaN there too.
         """
         names = [factor.name for factor in factors]
         values_by_levels = {
@@ -59,11 +66,15 @@ class MarginalMeans:
         }
         if not any(factor.within for factor in factors):
             return values_by_levels
-        has_two = np.count_nonzero(~np.isnan(list(values_by_levels.values())), axis=0) >= 2
-        return {levels: np.where(has_two, values, np.nan) for levels, values in values_by_levels.items()}
+        has_value = ~np.isnan(list(values_by_levels.values()))  # shape (combination, person)
+        has_several = np.count_nonzero(has_value, axis=0) > 1
+        return {levels: np.where(has_several, values, np.nan) for levels, values in values_by_levels.items()}
 
     def paired_means(self, factor: Variable, level: str) -> PairedMeans | None:
-        """Return the means of those who have both a level and the reference, unless that is all or nobody."""
+        """Return the means at a level and at the reference, among the people who have a value at both.
+
+        Returns None if nobody has both. Also returns None if everybody has, since the plain means then serve.
+        """
         at_level = self.person_values({factor.name: level})
         at_reference = self.person_values({factor.name: factor.reference})
         has_both = ~np.isnan(at_level) & ~np.isnan(at_reference)

@@ -48,7 +48,7 @@ def _notes_on_people_left_out(comparison: GroupComparison, already_named: Sequen
     design = comparison.design
     measures_by_ids: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for measure, scores in comparison.scores.items():
-        has_gap = np.isnan(scores.coefficients).any(axis=1)
+        has_gap = np.isnan(scores.coefficients).any(axis=1)  # for each person: a mean or a slope is missing
         with_gaps = itertools.compress(design.people, has_gap)
         ids = tuple(person.id for person in with_gaps if person.id not in already_named)
         if ids:
@@ -70,12 +70,16 @@ def _notes_on_missing_effects(comparison: GroupComparison) -> Iterator[str]:
 
 
 def _notes_on_uneven_levels(comparison: GroupComparison, trial_counts: Array) -> Iterator[str]:
-    """Yield a caution if the design cells differ in the mean number of trials of those who have any."""
+    """Yield a caution if people have many more trials in one design cell than in another.
+
+    `trial_counts` has shape (person, design cell within people). A design cell's mean count is over the
+    people who have a trial in it.
+    """
     design = comparison.design
     between = CellMeansCoding.from_variables(design.between_variables)
     mean_counts = []
-    for indicator in between.indicators(design.person_points()).T:
-        member_counts = trial_counts[indicator == 1]
+    for is_member in between.indicators(design.person_points()).T == 1:  # of each design cell between people
+        member_counts = trial_counts[is_member]
         mean_counts += [counts[counts > 0].mean() for counts in member_counts.T if counts.any()]
     fewest, most = min(mean_counts), max(mean_counts)
     if most > _MAX_TRIAL_RATIO * fewest:

@@ -77,7 +77,9 @@ class _Predictors:
 
     def identifies_slopes(self, rows: IndexArray) -> bool:
         """Return whether in these trial groups the covariates vary apart from the factors and each other."""
-        unknowns = self.cell_indicators[rows].any(axis=0).sum() + self.covariates.shape[1]
+        filled_cell_count = self.cell_indicators[rows].any(axis=0).sum()
+        slope_count = self.covariates.shape[1]
+        unknowns = filled_cell_count + slope_count
         return bool(len(rows) >= unknowns and np.linalg.matrix_rank(self.matrix(rows)) == unknowns)
 
 
@@ -93,6 +95,7 @@ def person_scores(
         design.trial_groups, key=lambda group: (group.person_index, within.design_cell_index(group.point))
     )
     predictors = _predictors(trial_groups, within, person_count=len(design.people))
+    # For each trial group, its person with only those trials.
     parts = [replace(design.people[group.person_index], trials=group.trials) for group in trial_groups]
     totals = _share_totals(parts, selection.shares, within.covariates, progress)
     for name, measure in selection.trial_measures.items():
@@ -118,7 +121,10 @@ def _predictors(
 
 
 def _standardized_covariates(trial_groups: Sequence[TrialGroup], covariates: Sequence[Variable]) -> Array:
-    """Return the covariates in standard deviations over these trials, and note their scales."""
+    """Return the covariates in standard deviations from their means, with shape (trial group, covariate).
+
+    Means and standard deviations are over trials. A warning gives each standard deviation, for the notes.
+    """
     values = [[group.point[covariate.name] for covariate in covariates] for group in trial_groups]
     by_trial_group = np.array(values, dtype=float)
     if not covariates:
@@ -136,6 +142,7 @@ def _share_totals(
     """Return the totals of those `used_` shares among `names` that the classification gives.
 
     `parts` has a participant for each trial group, with only its trials. Each is classified by itself.
+    If the covariates leave too few trials in a trial group for that, this warns and returns no totals.
     """
     if not names:
         return {}
@@ -159,6 +166,7 @@ def _share_totals(
 
 
 def _measure_totals(parts: Sequence[Participant], measure: TrialMeasure) -> _Totals:
+    """Return a measure's totals. `parts` has a participant for each trial group, with only its trials."""
     sums, counts = [], []
     for part in parts:
         values = [measure.value_for(part, trial) for trial in part.trials]
@@ -169,11 +177,14 @@ def _measure_totals(parts: Sequence[Participant], measure: TrialMeasure) -> _Tot
 
 
 def _scores(totals: _Totals, predictors: _Predictors) -> PersonScores:
+    """Return everybody's means of one measure and, if covariates vary within people, their slopes."""
     indicators, rows_by_person = predictors.cell_indicators, predictors.rows_by_person
+    # Add up each person's trial groups by design cell, to shape (person, design cell).
     sums = np.array([totals.sums[rows] @ indicators[rows] for rows in rows_by_person])
     counts = np.array([totals.counts[rows] @ indicators[rows] for rows in rows_by_person])
     means = np.divide(sums, counts, out=np.full_like(sums, np.nan), where=counts > 0)
-    if not predictors.covariates.shape[1]:
+    has_covariates = predictors.covariates.shape[1] > 0
+    if not has_covariates:
         return PersonScores(means, counts, coefficients=means)
     coefficients = np.array([_regress_person(totals, predictors, rows) for rows in rows_by_person])
     return PersonScores(means, counts, coefficients)
@@ -182,7 +193,8 @@ def _scores(totals: _Totals, predictors: _Predictors) -> PersonScores:
 def _regress_person(totals: _Totals, predictors: _Predictors, rows: IndexArray) -> Array:
     """Return the least-squares coefficients of one person's trials, with NaN for any that they cannot tell.
 
-    Weighting each trial group by its number of trials gives the same result as regressing the trials.
+    `rows` are the indices of the person's trial groups. Weighting each of those by its number of trials gives
+    the same result as regressing the trials.
     """
     rows = rows[totals.counts[rows] > 0]
     matrix = predictors.matrix(rows)
@@ -191,5 +203,7 @@ def _regress_person(totals: _Totals, predictors: _Predictors, rows: IndexArray) 
     root_counts = np.sqrt(totals.counts[rows])
     weighted_matrix = matrix * root_counts[:, None]
     inverse = np.linalg.pinv(weighted_matrix, rtol=1e-10)
+    # This product would be the identity matrix if the trials identified every coefficient.
     is_identified = np.isclose(np.diag(inverse @ weighted_matrix), 1)
-    return np.where(is_identified, inverse @ (totals.sums[rows] / root_counts), np.nan)
+    weighted_means = totals.sums[rows] / root_counts  # each mean times the root of its count
+    return np.where(is_identified, inverse @ weighted_means, np.nan)

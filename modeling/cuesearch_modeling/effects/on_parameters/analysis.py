@@ -95,7 +95,8 @@ class ModelEffects:
         rows = []
         for (condition, model), fit in self.fits.items():
             for level in fit.levels:
-                # A variable called condition takes that column, and a result takes any other from a variable.
+                # Where names clash, the later key wins. So a variable called "condition" replaces the group's
+                # name, but one called "model" or "rate" gives way to that column of the results.
                 row: ResultRow = {"condition": condition, **level.point, "model": model}
                 row |= {"parameter": level.outcome, "term": level.label}
                 rows.append(row | estimate_columns({"rate": level.value}) | _problem_column(fit))
@@ -113,7 +114,7 @@ class ModelEffects:
         return effects_arviz_data(fits, self.seed, model=model, notes="\n".join(self.notes))
 
     def save(self, path: str | Path) -> None:
-        """Save the ArviZ data as netCDF: those of the one model that was named, or a node for each model."""
+        """Save the ArviZ data as netCDF. A single model is the file's root, and several get a node each."""
         from cuesearch_modeling.groups.draws import save_netcdf
 
         nodes = {model: self.arviz(model) for model in self.models if self._fits_with_draws(model)}

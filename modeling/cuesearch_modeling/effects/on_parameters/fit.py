@@ -69,7 +69,9 @@ def fit_component(
     ]
     layout = hierarchy_layout(design)
     parameter_count = len(free_parameters(members))
-    prior_shape = (CHAINS, _PRIOR_DRAWS_PER_CHAIN, parameter_count, len(layout.mean_map))
+    design_column_count = len(layout.mean_map)
+    prior_shape = (CHAINS, _PRIOR_DRAWS_PER_CHAIN, parameter_count, design_column_count)
+    # Every coefficient has the prior N(0, 1).
     prior = ParameterPredictions(design, members, np.random.default_rng(0).normal(size=prior_shape))
     if parameter_count:
         on_progress(0.0)
@@ -79,7 +81,7 @@ def fit_component(
         run = sample_hierarchy(members, layout, seed, on_progress)
         checks, problem = run.checks, convergence_problem(run.checks)
         posterior = ParameterPredictions(design, members, run.coefficients)
-    else:
+    else:  # the data inform no parameter, so there is nothing to sample
         checks, problem, posterior = {}, "", prior
     effects = posterior.effects()
     prior_dominated = [
@@ -102,19 +104,23 @@ def hierarchy_layout(design: EffectsDesign) -> HierarchyLayout:
     Each person has a coefficient for each column of the personal terms. A column of the design matrix is the
     product of a personal column and a column between people. So its coefficient moves the mean of that
     personal coefficient, for each person in proportion to their entry in the column between people.
+
+    For example, the coefficient of pressure:age moves the mean of each person's effect of pressure, in
+    proportion to their coded age.
     """
     points = [group.point for group in design.trial_groups]
     person_points = design.person_points()
     personal_terms = design.personal_terms
     columns_by_term = [term_columns(term, points) for term in personal_terms]
-    term_of_column = np.repeat(
-        np.arange(len(personal_terms)), [columns.shape[1] for columns in columns_by_term]
-    )
+    column_counts = [columns.shape[1] for columns in columns_by_term]
+    # For each personal column, the index of its term in `personal_terms`.
+    term_of_column = np.repeat(np.arange(len(personal_terms)), column_counts)
     unit_vectors = np.eye(len(term_of_column))
 
     mean_map = []  # (column of the design matrix, personal column, person)
     for term in [INTERCEPT, *design.terms]:
-        is_moved = term_of_column == personal_terms.index(design.within_part(term))
+        moved_term_index = personal_terms.index(design.within_part(term))
+        is_moved = term_of_column == moved_term_index  # for each personal column
         for between_column in term_columns(design.between_part(term), person_points).T:
             mean_map += [np.outer(unit_vector, between_column) for unit_vector in unit_vectors[is_moved]]
     return HierarchyLayout(

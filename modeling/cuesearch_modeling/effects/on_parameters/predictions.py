@@ -40,6 +40,7 @@ class ParameterPredictions:
             )
             for parameter in free_parameters(members)
         }
+        # Only the names are needed here, so these two get no values of the linear predictors.
         self._reported_names = list(reported_parameters(members, {}))
         self._log_ratio_names = set(share_log_ratios(members, {}))
 
@@ -63,7 +64,10 @@ class ParameterPredictions:
         return sorted(estimates, key=lambda estimate: self._reported_names.index(estimate.outcome))
 
     def _contrast_estimates(self, contrast: Contrast) -> Iterator[EffectEstimate]:
-        """Yield the contrast's estimate for each parameter. The data must identify it at all its points."""
+        """Yield the contrast's estimate for each parameter.
+
+        An estimate has no value unless the data identify the parameter at all of the contrast's points.
+        """
         signed_predictions = [
             (sign, on_linear_scale(self._members, self._linear_predictors(point)))
             for sign, point in contrast.signed_points()
@@ -76,13 +80,17 @@ class ParameterPredictions:
             yield EffectEstimate.from_draws(name, contrast, scale, draws)
 
     def _linear_predictors(self, point: DesignPoint) -> dict[str, Array]:
-        """Return draws of the linear predictor at a point, for the free parameters that it identifies."""
+        """Return each free parameter's linear predictor at a point, as draws of shape (chain, draw).
+
+        A parameter is left out if the data do not identify it at that point.
+        """
         [row] = self._design.design_matrix([point])
-        return {
-            name: self._coefficients[:, :, index] @ row
-            for index, (name, projector) in enumerate(self._null_space_projectors.items())
-            if np.abs(projector @ row).max() < 1e-6
-        }
+        predictors = {}
+        for parameter_index, (name, projector) in enumerate(self._null_space_projectors.items()):
+            is_identified = np.abs(projector @ row).max() < 1e-6
+            if is_identified:
+                predictors[name] = self._coefficients[:, :, parameter_index] @ row
+        return predictors
 
 
 class _LabelledValue(NamedTuple):

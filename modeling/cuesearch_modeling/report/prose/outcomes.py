@@ -83,8 +83,8 @@ def measure_outcomes(
 ) -> list[Outcome]:
     """Return those of the available measures that the report puts into words.
 
-    They are fixed beforehand, and never picked by their results. Openings of a cue that a column names are
-    among them, and openings of each single cue are not.
+    They are fixed beforehand, and never picked by their results. They include `openings_COLUMN`, where a
+    column names a cue on each trial. They do not include `openings_CUE` for any of the `cue_keys`.
     """
     outcomes = [_OPENINGS if cell_board else _CUES_OPENED]
     for name in available:

@@ -92,8 +92,8 @@ def _describe_two_levels(summary: TermSummary, comparison_count: int) -> str:
 def _describe_many_levels(summary: TermSummary, comparison_count: int) -> str:
     """Return the claims on all levels of a factor, followed by the numbers for one of them.
 
-    That is the last level for which an effect is claimed, if any is. The numbers of the largest effect would
-    overstate it.
+    The numbers are those of the last level for which an effect is claimed or, with no claim, of the last that
+    has an estimate. The level is not picked by size, since the largest effect would be overstated.
     """
     [factor] = summary.term
     subject = summary.outcome.subject
@@ -117,7 +117,8 @@ def _describe_many_levels(summary: TermSummary, comparison_count: int) -> str:
         example = claimed[-1]
     else:
         words = f"these data cannot tell whether {subject} differed between {reference} and any other."
-        example = [estimate for estimate in summary.estimates if estimate.effect][-1]
+        with_values = [estimate for estimate in summary.estimates if estimate.effect]
+        example = with_values[-1]
     level = _name_levels(factor, example.contrast.levels)
     return f"{words} For {level} it was {_means_and_size(summary, example)}."
 
@@ -175,7 +176,8 @@ def _means_and_size(summary: TermSummary, estimate: EffectEstimate) -> str:
     """Return words such as "4.20 s against 3.00 s (difference 1.20 s, 95% interval 1.00 to 1.40)"."""
     size = _size(summary, estimate)
     at_level = summary.means.get(estimate.contrast.levels)
-    at_reference = summary.means.get((summary.term[0].reference,))
+    [factor] = summary.term
+    at_reference = summary.means.get((factor.reference,))
     if at_level is None or at_reference is None:
         return f"{_direction(estimate)} by {size}"
     size_name = "effect" if summary.is_from_model else "difference"
@@ -203,7 +205,7 @@ def _size(summary: TermSummary, estimate: EffectEstimate) -> str:
     elif summary.outcome.unit is Unit.SECONDS:
         unit = " s"
     mean, low, high = (multiplier * number for number in (effect.mean, effect.low, effect.high))
-    # An end that would be rounded to 0 could not show on which side it lies.
+    # Add decimals while an end of the interval would be rounded to 0, and so not show on which side it lies.
     while decimals < _MAX_DECIMALS and any(0 < abs(end) < 0.5 / 10**decimals for end in (low, high)):
         decimals += 1
 

@@ -82,6 +82,7 @@ def summarize_model(group: str, design: EffectsDesign, model: str, fit: EffectsF
         for term in design.terms:
             estimates = [estimate for estimate in effects if estimate.contrast.term == term]
             names = [variable.name for variable in term]
+            # The levels of this term are those whose point has just the term's variables.
             means = {
                 tuple(level.point.values()): level.value
                 for level in levels
@@ -131,7 +132,7 @@ class _MeasureSummarizer:
             return None
         reduced_samples = self._reduced_samples(term, estimates)
         summary = TermSummary(
-            self._group, term, self._outcome, "", estimates, reduced_samples=reduced_samples
+            self._group, term, self._outcome, scale="", estimates=estimates, reduced_samples=reduced_samples
         )
         if all(variable.is_factor for variable in term):
             return self._with_level_means(summary)
@@ -141,15 +142,20 @@ class _MeasureSummarizer:
 
     def _estimates(self, term: Term) -> list[EffectEstimate]:
         """Return the estimates of the term's contrasts, with their variables in the term's order."""
-        measures_order = [*self._design.within_variables, *self._design.between_variables]
+        # The comparison names a contrast with its variables within people first.
+        comparison_order = [*self._design.within_variables, *self._design.between_variables]
         estimates = []
         for contrast in term_contrasts(term):
-            if estimate := self._estimates_by_name.get(contrast.restricted_to(measures_order).name):
+            if estimate := self._estimates_by_name.get(contrast.restricted_to(comparison_order).name):
                 estimates.append(replace(estimate, contrast=contrast))
         return estimates
 
     def _reduced_samples(self, term: Term, estimates: Sequence[EffectEstimate]) -> dict[Contrast, int]:
-        """Return the number of people in each t-test that lacks some, where personal slopes are needed."""
+        """Return the number of people in each contrast whose t-test has fewer than the whole design.
+
+        It is empty unless the term varies within people, and so does some covariate. Such a term needs each
+        person's slope, which some people's trials cannot give.
+        """
         has_personal_slopes = any(not variable.is_factor for variable in self._design.within_variables)
         if not (has_personal_slopes and self._design.within_part(term)):
             return {}
@@ -170,6 +176,7 @@ class _MeasureSummarizer:
             for index, value in enumerate(values.tolist()):
                 if not math.isnan(value):
                     person_values[index][levels] = value
+        # Covariates between people adjust every effect. Those within people adjust only an effect within.
         adjusting = design.variables if term[0].within else design.between_variables
         return replace(
             summary,
@@ -182,12 +189,17 @@ class _MeasureSummarizer:
         )
 
     def _paired_means(self, term: Term) -> dict[Contrast, PairedMeans]:
-        """Return the means for each contrast of one factor within people, where some lack a level."""
-        if len(term) > 1 or not term[0].within:
+        """Return the means of the people who have both levels, for each contrast where not everybody has.
+
+        It is empty unless the term is a single factor within people.
+        """
+        factor, *other_factors = term
+        if other_factors or not factor.within:
             return {}
         by_contrast = {}
         for contrast in term_contrasts(term):
-            if means := self._marginal_means.paired_means(term[0], contrast.levels[0]):
+            [level] = contrast.levels
+            if means := self._marginal_means.paired_means(factor, level):
                 by_contrast[contrast] = means
         return by_contrast
 
@@ -219,7 +231,7 @@ class _MeasureSummarizer:
         slope = summary.estimates[0].effect
         numbers = self._design.covariate_values(covariate)
         centre, sd = float(numbers.mean()), float(numbers.std(ddof=1))
-        person_means = self._marginal_means.person_values({})
+        person_means = self._marginal_means.person_values(point={})  # over all design cells
         grand_mean = self._marginal_means.group_mean(person_means)
         line: dict[LevelValues, ParameterEstimate] = {}
         if grand_mean and slope:

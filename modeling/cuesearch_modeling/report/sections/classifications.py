@@ -73,13 +73,14 @@ def _verdicts_table(results: ClassificationByPerson) -> ReportTable:
     for person, result in results.items():
         switch = decisive_switch(result)
         headline = strategy_headline(result.strategy, switch)
-        names_the_switch = switch is not None and headline.detail != ""  # whose probability has a column
+        # A headline about the switch has the switch's probability, which belongs under P(switch) alone.
+        headline_is_switch = switch is not None and headline.detail != ""
         rows.append(
             [
                 marked_id(person),
                 str(headline),
                 *(_component_verdicts(result) if with_components else ()),
-                format_probability(None if names_the_switch else headline.probability),
+                format_probability(None if headline_is_switch else headline.probability),
                 format_probability(result.switch.probability if result.switch else None),
             ]
         )
@@ -112,7 +113,8 @@ def _parameters_table(results: ClassificationByPerson) -> ReportTable | LeftOut:
     rows = []
     for person, result in results.items():
         for part in split_at_switch(person, result):
-            estimates = result.estimates if part is person else _estimate_parameters(part)
+            is_whole_session = part is person
+            estimates = result.estimates if is_whole_session else _estimate_parameters(part)
             rows.append([marked_id(part), *(_format_estimate(estimates.get(name)) for name in parameters)])
     meanings = "; ".join(f"{name}: {PARAMETER_DESCRIPTIONS[name]}" for name in parameters)
     note = (
@@ -139,7 +141,7 @@ def _format_estimate(estimate: ParameterEstimate | None) -> str:
 
 
 def _classifier_notes(results: ClassificationByPerson) -> Iterator[str]:
-    """Yield each of the classifier's notes once, after the IDs that it concerns unless that is everyone."""
+    """Yield each of the classifier's notes once. One that is not about everyone begins with the IDs."""
     ids_by_note = defaultdict(list)
     for person, result in results.items():
         for note in result.notes:

@@ -135,7 +135,10 @@ def describe_variables(study: Study, plans: Sequence[PlannedAnalysis]) -> Iterat
 
 
 def _uses_by_variable(designs: Sequence[EffectsDesign]) -> list[list[_VariableUse]]:
-    """Return the uses of each variable. One that is within people in only some designs counts as two."""
+    """Return a list for each variable, with its use in every design that has it.
+
+    A variable that is within people in some designs, and between people in others, gets two lists.
+    """
     uses: dict[tuple[str, bool], list[_VariableUse]] = defaultdict(list)
     for design in designs:
         for variable in design.variables:
@@ -144,7 +147,7 @@ def _uses_by_variable(designs: Sequence[EffectsDesign]) -> list[list[_VariableUs
 
 
 def _uses_of_first_kind(uses: Sequence[_VariableUse]) -> list[_VariableUse]:
-    """Return the uses among the same kind of people as in the first use, such as only simulated people."""
+    """Return the uses whose people are of the same kind (real, pilot or simulated) as the first use's."""
     kind = uses[0].design.people[0].kind
     return [use for use in uses if use.design.people[0].kind is kind]
 
@@ -195,7 +198,7 @@ def _describe_level_sizes(uses: Sequence[_VariableUse], levels: Sequence[str]) -
 def _describe_settings_by_level(
     protocols: Sequence[Protocol], factor_name: str, levels: Sequence[str]
 ) -> Iterator[str]:
-    """Yield a sentence for each setting that had one value at each level, and not the same at all."""
+    """Yield a sentence for each setting that was fixed within each level, and differed between levels."""
     for setting, values_by_level in _setting_values(protocols, factor_name).items():
         value_sets = [values_by_level[level] for level in levels]
         is_fixed_at_each_level = all(len(values) == 1 for values in value_sets)
@@ -211,7 +214,10 @@ def _describe_settings_by_level(
 def _setting_values(
     protocols: Sequence[Protocol], factor_name: str
 ) -> dict[str, dict[str | None, set[object]]]:
-    """Return the values that the main blocks had, by setting and then by the factor's level."""
+    """Return the values that the main blocks had, by setting and then by the factor's level.
+
+    The level is None for blocks to which the protocol gives no level of this factor.
+    """
     values: dict[str, dict[str | None, set[object]]] = defaultdict(lambda: defaultdict(set))
     for protocol in protocols:
         for block in protocol.blocks:
@@ -267,7 +273,7 @@ def _describe_block_orders(protocols: Sequence[Protocol]) -> Iterator[str]:
     for ordering, ordered_protocols in by_ordering.items():
         planned = {name for protocol in ordered_protocols for name in protocol.design.order_names}
         given = {protocol.order for protocol in ordered_protocols}
-        if given < planned:
+        if given < planned:  # a proper subset
             yield (
                 f"The data have {len(given):,} of the {len(planned):,} planned orders of the blocks, so the "
                 "order is not counterbalanced."

@@ -18,11 +18,12 @@ def draw_term(summaries: Sequence[TermSummary]) -> Drawing | None:
     """Return the drawing of one term's summaries in all groups, or None if none of them has means."""
     axis_index = _axis_index(summaries[0].term)
     axis = _horizontal_axis(summaries, axis_index)
-    names_groups = {summary.group for summary in summaries} != {"all"}
+    # A lone group called "all" is everybody, and needs no name in the legend.
+    with_group_name = {summary.group for summary in summaries} != {"all"}
     series_by_outcome: dict[Outcome, dict[str, EffectSeries]] = {}
     for summary in summaries:
         if summary.means:
-            series = _labelled_series(summary, axis_index, axis, names_group=names_groups)
+            series = _labelled_series(summary, axis_index, axis, with_group_name=with_group_name)
             series_by_outcome.setdefault(summary.outcome, {}).update(series)
     panels = [
         EffectPanel(outcome.title, series, outcome.axis_range, outcome.unit is Unit.SHARE)
@@ -51,13 +52,13 @@ def _horizontal_axis(summaries: Sequence[TermSummary], axis_index: int) -> Effec
 
 
 def _labelled_series(
-    summary: TermSummary, axis_index: int, axis: EffectAxis, *, names_group: bool
+    summary: TermSummary, axis_index: int, axis: EffectAxis, *, with_group_name: bool
 ) -> dict[str, EffectSeries]:
     """Return a series for each combination of the variables that are not on the axis, by its label."""
     other_names = _without_index(summary.variable_names, axis_index)
     by_label = {}
     for other_values in dict.fromkeys(_without_index(values, axis_index) for values in summary.means):
-        labels = [summary.group] if names_group else []
+        labels = [summary.group] if with_group_name else []
         labels += [
             f"{name} {_format_value(value)}" for name, value in zip(other_names, other_values, strict=True)
         ]
@@ -72,7 +73,11 @@ def _labelled_series(
 def _along_axis[Entry](
     entries: Mapping[LevelValues, Entry], other_values: LevelValues, axis_index: int, axis: EffectAxis
 ) -> dict[float, Entry]:
-    """Return the entries that have `other_values`, by their level's index or their covariate's value."""
+    """Return one series' entries by their x on the axis, which is a level's index or a covariate's value.
+
+    `entries` are by the values of all the term's variables. The series has those in which the variables that
+    are not on the axis have `other_values`.
+    """
     by_x = {}
     for values, entry in entries.items():
         if _without_index(values, axis_index) == other_values:

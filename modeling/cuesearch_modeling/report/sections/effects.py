@@ -146,7 +146,10 @@ def _findings(
 
 
 def _group_label(group: str, people: Sequence[Participant]) -> str:
-    """Return a group's name without the "all" that stands for everybody, as in "all (simulated)"."""
+    """Return a group's name without the "all" that stands for everybody.
+
+    So "all" becomes "", and "all (simulated)" becomes "simulated".
+    """
     if all(person.condition == "all" for person in people):  # then it is the researcher's own word
         return group
     return re.sub(r"^all( \((.*)\))?$", r"\2", group)
@@ -157,7 +160,8 @@ def _moderators(summary: TermSummary, analysis: AnalysisResult, counts: Comparis
     names = []
     for other in analysis.summaries:
         is_same_outcome = other.group == summary.group and other.outcome == summary.outcome
-        if not (is_same_outcome and set(other.term) > set(summary.term)):
+        is_interaction_with_term = set(other.term) > set(summary.term)
+        if not (is_same_outcome and is_interaction_with_term):
             continue
         if strongest_evidence(other, counts.count_for(other)) is EvidenceStrength.CLEAR:
             names += [name for name in other.variable_names if name not in summary.variable_names]
@@ -167,7 +171,7 @@ def _moderators(summary: TermSummary, analysis: AnalysisResult, counts: Comparis
 
 
 def _people_by_model(analyses: Sequence[AnalysisResult]) -> dict[str, list[Participant]]:
-    """Return the people of the analyses in which a model has a result, each once, by that model."""
+    """Return, for each model that has a result, the people of the analyses that use it, without repeats."""
     by_model: dict[str, list[Participant]] = defaultdict(list)
     for analysis in analyses:
         if any(summary.is_from_model for summary in analysis.summaries):
@@ -187,7 +191,7 @@ def _model_cautions(
         f"The model is {model}{where}. Its shares count trials: they include those who switched, and "
         "do not say that anybody mixed strategies."
     )
-    goes_by_choices = ":" not in model
+    goes_by_choices = ":" not in model  # a model of clicks has a name such as stop:mixed
     if goes_by_choices:
         yield from timeout_warnings(people, CHOICES_UNDER_A_DEADLINE)
 
@@ -208,6 +212,7 @@ def _share_of_other_strategies(
     people: Sequence[Participant], classifications: ClassificationByPerson
 ) -> float:
     """Return the mean share of trials on which people decided neither by one reason nor by all cues."""
+    # "One reason" and "all cues" are the only families among the built-in strategies.
     labels = [strategy.label for strategy in STRATEGIES.values() if strategy.family]
     shares = [sum(classifications[person].used.get(label, 0.0) for label in labels) for person in people]
     return 1 - fmean(shares)

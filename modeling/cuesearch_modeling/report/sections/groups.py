@@ -40,17 +40,20 @@ _PARAMETER_MEANINGS = {
 }
 
 
-def groups_section(fits: GroupFits, *, quick: bool, within: Sequence[str]) -> Iterator[ReportPart]:
+def groups_section(
+    fits: GroupFits, *, quick: bool, within_factor_names: Sequence[str]
+) -> Iterator[ReportPart]:
     """Yield what was left out of the group fits, and then their results.
 
-    `within` names the factors that vary within people, whose levels these fits pool.
+    `quick` says whether the report skips all sampling. The fits pool the levels of the factors that vary
+    within people, so a caution names those factors.
     """
     yield from _omissions(fits, quick=quick)
     mixture_rows, toolbox_rows = _fitted_rows(fits.mixtures), _fitted_rows(fits.toolboxes)
-    if within and (mixture_rows or toolbox_rows):
+    if within_factor_names and (mixture_rows or toolbox_rows):
         yield (
-            f"These fits pool the levels of {join_words(within)}. A share between 0 and 1 may be one "
-            "strategy at one level and another at the next: see the effects above."
+            f"These fits pool the levels of {join_words(within_factor_names)}. A share between 0 and 1 may "
+            "be one strategy at one level and another at the next: see the effects above."
         )
 
     published_rows = [row for row in mixture_rows if row["model"] not in STOPPING_MODELS]
@@ -119,6 +122,7 @@ def _models_without_result(analyses: Sequence[GroupAnalysis]) -> Iterator[LeftOu
             if row["model"] not in models:
                 models.append(row["model"])
     for (group, problem), models in models_by_problem.items():
+        # A problem begins either with "did not converge" or with "not fitted".
         is_failure = problem.startswith("did not converge")
         subject = "Each" if len(models) > 1 else "It"
         reason = f"{subject} {problem}." if is_failure else f"{subject} was {problem}."
@@ -126,7 +130,11 @@ def _models_without_result(analyses: Sequence[GroupAnalysis]) -> Iterator[LeftOu
 
 
 def _published_mixture_notes(analyses: Sequence[GroupAnalysis]) -> list[str]:
-    """Return the notes on the fits of the published mixtures, without those on the analysis as a whole."""
+    """Return the notes on the fits of the published mixtures.
+
+    The notes of an analysis's table also include the general `analysis.notes`, and notes on the models of
+    stopping. Both are left out.
+    """
     notes = []
     for analysis in analyses:
         for note in analysis.table.attrs["notes"]:
@@ -138,7 +146,8 @@ def _published_mixture_notes(analyses: Sequence[GroupAnalysis]) -> list[str]:
 
 def _format_estimate(row: _FrameRow, column: str) -> str:
     """Return a column's value with its interval, or "cannot tell", or a dash if the model lacks it."""
-    if column in str(row.get("cannot_tell")).split(";"):
+    unidentified_columns = str(row.get("cannot_tell")).split(";")  # an empty entry matches no column
+    if column in unidentified_columns:
         return CANNOT_TELL
     if column not in row:
         return MISSING_MARK

@@ -111,8 +111,8 @@ def _describe_data(study: Study) -> Iterator[str]:
         yield "Items were picked adaptively, for their expected information about the strategy."
     if ended_early := sum(session.sure_reached is not None for session in sessions):
         yield f"{format_count(ended_early, 'session')} ended early because the classification was sure."
-    if timeouts := sum(trial.choice is None for trial in trials):
-        yield f"The clicks of {format_count(timeouts, 'trial')} that timed out were kept, without a choice."
+    if timed_out := sum(trial.choice is None for trial in trials):
+        yield f"The clicks of {format_count(timed_out, 'trial')} that timed out were kept, without a choice."
     if excluded := sum(bool(person.excluded) for person in people):
         yield f"Exclusions removed {format_count(excluded, 'participant')} from the results for groups."
 
@@ -160,7 +160,7 @@ def _list_strategies(results: ClassificationByPerson) -> str:
 
 
 def _describe_mixtures() -> str:
-    gamma = accuracy_parameter(None)
+    gamma = accuracy_parameter(None)  # None leaves it free, over its whole range
     low_quantile, high_quantile = INTERVAL_QUANTILES
     return (
         "In the Search Only and Search and Stop models of van Ravenzwaaij et al. (2014), the accuracy of "

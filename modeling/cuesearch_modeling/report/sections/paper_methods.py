@@ -167,7 +167,7 @@ def _describe_tests(analyses: Sequence[AnalysisResult]) -> Iterator[str]:
         summary for analysis in analyses for summary in analysis.summaries if not summary.is_from_model
     ]
     with_intervals = [
-        summary for summary in summaries if any(contrast.has_interval for contrast in summary.estimates)
+        summary for summary in summaries if any(estimate.has_interval for estimate in summary.estimates)
     ]
     if with_intervals:
         tests = dict.fromkeys(_test_name(variable) for summary in with_intervals for variable in summary.term)
@@ -189,9 +189,9 @@ def _describe_tests(analyses: Sequence[AnalysisResult]) -> Iterator[str]:
         )
 
 
-def _has_sign_test(contrast: EffectEstimate) -> bool:
+def _has_sign_test(estimate: EffectEstimate) -> bool:
     """Return whether there is a difference without an interval, as when everybody has the same one."""
-    return contrast.effect is not None and contrast.effect.mean != 0 and not contrast.has_interval
+    return estimate.effect is not None and estimate.effect.mean != 0 and not estimate.has_interval
 
 
 def _test_name(variable: Variable) -> str:

@@ -62,7 +62,8 @@ def _tables(study: Study, gamma: float | None, progress: Progress) -> list[Repor
         reason = "No choice was between options that a cue tells apart."
         return [LeftOut("Accuracy and correspondence", reason)]
     omissions = " ".join(note for note in frame.attrs["notes"] if " is left out: " in note)
-    if set(frame["model"]) <= {"chance", "participants"}:
+    has_only_baselines = set(frame["model"]) <= {"chance", "participants"}
+    if has_only_baselines:
         return [LeftOut("Accuracy and correspondence", omissions)]
     basis = f"Means over participants, on the trials with a discriminating cue. {omissions}".strip()
     return [_accuracy_table(study, frame, basis, gamma), _correspondence_table(frame, basis)]
@@ -122,7 +123,10 @@ def _shares_figure(
     results: ClassificationByPerson,
     gamma: float | None,
 ) -> Figure | LeftOut:
-    """Return everyone's shares of trials under a mixture. With no `model`, it is the one that sees clicks."""
+    """Return the figure of everyone's shares of trials under a mixture, or why nobody can be drawn.
+
+    A `model` of None stands for the mixture that sees the clicks, whichever suits each person's task.
+    """
     shares_by_group: dict[str, dict[str, Mapping[str, float]]] = defaultdict(dict)
     drawn_ids_by_caveat: dict[str, list[str]] = defaultdict(list)
     missing_ids_by_reason: dict[str, list[str]] = defaultdict(list)
@@ -160,7 +164,10 @@ def _shares_figure(
 def _participant_shares(
     person: Participant, result: Classification, model: str | None, gamma: float | None
 ) -> MixtureShares:
-    """Return the participant's shares, unless the task rules the mixture out."""
+    """Return the participant's shares, or only a caveat if their task rules the mixture out.
+
+    A `model` of None stands for the mixture that sees the clicks.
+    """
     if model == "search-and-stop" and person.task.stopping is Stopping.FORCED:
         return MixtureShares(caveats=(FORCED_STOPPING_NOTE,))
     if model is None and not person.task.has_clicks:
@@ -169,7 +176,7 @@ def _participant_shares(
 
 
 def _explain_shares(model: str | None) -> str:
-    """Return the beginning of the note below a figure of shares."""
+    """Return the beginning of the note below a figure of shares. None is the mixture that sees the clicks."""
     if model:
         source = f"From choices alone, after Figure {_FIGURE_IN_PAPER[model]} of {_PAPER}."
     else:

@@ -58,7 +58,7 @@ def strategies_section(
 
 
 def _analysed_factors(plans: Sequence[PlannedAnalysis]) -> list[StudyFactor]:
-    """Return each factor of the analyses once, with the levels that it has for real participants if any."""
+    """Return each factor of the analyses once. Where designs differ in its levels, real people's count."""
     designs = [design for plan in plans for design in plan.designs.values()]
     real_last = sorted(designs, key=lambda design: design.people[0].kind is SessionKind.REAL)
     factors = {}

@@ -87,6 +87,7 @@ def toolboxes_section(
         "and a larger one adds tallying. The exemplar model goes by similar pairs met before. These models "
         "see choices only, and take every cue as known to the participant, whether or not it was opened."
     )
+    # `results` has only whole sessions, so what is not in it is the half before or after a switch.
     split_ids = {part.id for part in group_by_part if part not in results}
     for pair, factors in _compute_bayes_factors(group_by_part, progress).items():
         yield _pair_figure(pair, factors, split_ids, forced_ids)
@@ -95,7 +96,7 @@ def toolboxes_section(
 def _compute_bayes_factors(
     groups: Mapping[Participant, str], progress: Progress
 ) -> dict[_ModelPair, _PairBayesFactors]:
-    """Fit all models to each participant. `groups` has the name of each one's group."""
+    """Return everyone's log10 Bayes factors for each pair of models. `groups` has each person's group."""
 
     @cache  # since the toolbox is in every pair
     def log10_evidence(model: str, person: Participant) -> float:
