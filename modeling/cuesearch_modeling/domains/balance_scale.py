@@ -24,7 +24,10 @@ _ANSWERS = {"left": LEFT, "balance": BALANCE, "right": RIGHT}
 
 @dataclass(frozen=True)
 class BalanceScale:
-    """An item: the weight on each side, and its distance from the middle. A side is given as an answer is."""
+    """An item: the weight on each side, and its distance from the middle.
+
+    The properties give a side as an answer: `LEFT`, `RIGHT`, or `BALANCE` if the two are equal.
+    """
 
     left_weight: float
     left_distance: float
@@ -102,6 +105,7 @@ class RuleMixture(Likelihood):
     """
 
     def __init__(self, rules: Sequence[str]) -> None:
+        # The mixture itself makes no errors, since `epsilon` stands for those.
         self._mixture = ToolMixture(rules, gamma=1.0)
         shares = [parameter for parameter in self._mixture.parameters if not parameter.is_fixed]
         self.parameters = (*shares, Parameter("epsilon"))
@@ -122,7 +126,8 @@ def compare(responses: Responses) -> pd.DataFrame:
     for column in table.table.columns:
         if match := _SCORE_COLUMN.fullmatch(column):
             scales_by_column[column] = ITEM_TYPES[match["item_type"]]
-    if table.has_column("response") or not scales_by_column:
+    has_a_row_per_trial = table.has_column("response") or not scales_by_column
+    if has_a_row_per_trial:
         return compare_models(table, [*_SCALE_COLUMNS, "response"], _read_answer, _fit_models)
     return compare_models(table, [], lambda row: _read_scores(row, scales_by_column), _fit_models)
 
@@ -155,6 +160,6 @@ def _fit_models(trials: list[_BalanceTrial]) -> dict[str, ResultRow]:
 
 
 def _observation(trial: _BalanceTrial, rules: Sequence[str]) -> Observation:
-    """Return the trial as an observation of a `RuleMixture` of these rules."""
+    """Return the probability of what was recorded: by chance, and then under each of these rules."""
     answer_sets = [ANY_ANSWER, *(RULES[rule](trial.scale) for rule in rules)]
     return tuple(len(answers & trial.possible_answers) / len(answers) for answers in answer_sets)

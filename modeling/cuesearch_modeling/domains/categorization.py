@@ -74,6 +74,7 @@ def _read_trial(row: cells.TableRow) -> Iterator[_CategoryTrial]:
 
 
 def _fit_models(trials: list[_CategoryTrial]) -> dict[str, ResultRow]:
+    # A context is 1 if upper and −1 if lower. A response is 0 if there was none.
     x, y, contexts, responses = zip(*trials, strict=True)
     above_diagonal = standardised(y, "y") - standardised(x, "x")
     heights_by_model = {

@@ -44,7 +44,7 @@ def read_responses(responses: Responses) -> ResponseTable:
         (number, [_as_text(value) for value in row])
         for number, row in enumerate(responses.itertuples(index=False), start=1)
     ]
-    return ResponseTable(Table(Path("the frame"), 0, columns, rows))
+    return ResponseTable(Table(Path("the frame"), header_row=0, columns=columns, rows=rows))
 
 
 def _as_text(value: Any) -> str:
@@ -86,7 +86,8 @@ def compare_models[T](
             notes.append(f"{quoted(person)} is left out: {reason}.")
             continue
         frame = pd.DataFrame([{"participant": person, "model": model} | fit for model, fit in fits.items()])
-        frame.insert(3, "probability", softmax(frame["log_evidence"].to_numpy()))
+        after_log_evidence = 3  # the columns begin with participant, model and log_evidence
+        frame.insert(after_log_evidence, "probability", softmax(frame["log_evidence"].to_numpy()))
         person_frames.append(frame)
     if not person_frames:
         raise CuesearchError("\n".join(["There is nobody to fit.", *notes]))

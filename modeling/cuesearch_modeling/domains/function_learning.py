@@ -43,12 +43,9 @@ def _fit_models(trials: list[_FunctionTrial]) -> dict[str, ResultRow]:
     x, y = standardised(stimuli, "the stimulus"), standardised(responses, "the response")
     in_first = np.array([context == contexts[0] for context in contexts])
     in_second = ~in_first
-    return {
-        "two-lines": regression_columns(
-            np.column_stack([in_first, in_first * x, in_second, in_second * x]), y
-        ),
-        "quadratic": regression_columns(np.vander(x, 3), y),
-    }
+    two_lines = np.column_stack([in_first, in_first * x, in_second, in_second * x])  # intercepts and slopes
+    quadratic = np.vander(x, 3)  # the columns x², x and 1
+    return {"two-lines": regression_columns(two_lines, y), "quadratic": regression_columns(quadratic, y)}
 
 
 def regression_columns(design_matrix: Array, responses: Array) -> ResultRow:

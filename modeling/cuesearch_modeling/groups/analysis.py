@@ -161,6 +161,7 @@ class GroupAnalysis:
             by_families = defaultdict(list)
             for model in self.models:
                 reason = self.not_fitted.get((condition, model))
+                # A model without a group version still applies to each person.
                 if reason is None or isinstance(reason, NoHierarchyError):
                     families = tuple(map(model_family, submodel_names(model)))
                     by_families[families].append(model)

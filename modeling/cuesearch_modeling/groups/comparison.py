@@ -57,8 +57,8 @@ def compare_fits(fits: Mapping[str, GroupFit | None]) -> tuple[dict[str, ResultR
 def _elpd_columns(scores: Mapping[str, Array]) -> dict[str, ResultRow]:
     """Return each model's total score and, among several, its difference from the best one's.
 
-    `scores` has each person's. People are the independent units of the standard error, because one person's
-    trials favour a model together.
+    `scores` has each model's cross-validation scores, shape (person,). People are the independent units of
+    the standard error, because one person's trials favour a model together.
     """
     columns: dict[str, ResultRow] = {model: {"elpd_loo": score.sum()} for model, score in scores.items()}
     if len(scores) < 2:

@@ -79,6 +79,7 @@ def _group_variables(draws: GroupDraws) -> xr.Dataset:
     variables = {name: centre for name, centre in centres.items() if centre is not None}
     linear = on_linear_scale(draws.members, draws.mu)
     for name, source in sigma_sources(draws.members).items():
+        # One of three or more shares has no mu of its own, and gets its log-ratio.
         variables[f"{name}_mu"] = draws.mu[name] if name == source else linear[name]
         variables[f"{name}_sigma"] = draws.sigma[source]
     return xr.Dataset({name: (DRAW_DIMS, values) for name, values in variables.items()})
@@ -99,7 +100,7 @@ def _conditions_dataset(draws_by_condition: Mapping[str, Sequence[GroupDraws]]) 
     conditions = {
         member.id: condition
         for condition, components in draws_by_condition.items()
-        for member in components[0].members
+        for member in components[0].members  # every component has the same people
     }
     return xr.Dataset(
         {"participant_condition": ("participant", list(conditions.values()))},
@@ -161,7 +162,10 @@ def posterior_attributes(seed: int, attrs: Mapping[str, str]) -> dict[str, str]:
 
 
 def save_netcdf(nodes: Mapping[str, xr.DataTree], path: Path, *, at_root: bool) -> None:
-    """Write models' ArviZ data to a file: a node for each or, `at_root`, the one model as the whole file."""
+    """Write models' ArviZ data to a netCDF file, with a node for each model.
+
+    With `at_root` there must be only one model, and its data are the whole file.
+    """
     if not nodes:
         raise CuesearchError(f"No model has a posterior to save in {path}.")
     by_node_path = {"/" if at_root else f"/{netcdf_name(model)}": node for model, node in nodes.items()}

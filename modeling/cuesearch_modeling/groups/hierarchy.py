@@ -28,7 +28,7 @@ def fit_component(
 
 
 def worst_checks(checks_by_component: Sequence[Mapping[str, float]]) -> dict[str, float]:
-    """Return a model's checks from its components': the least `ess`, the largest `r_hat`, and other sums."""
+    """Return a model's checks: its components' least `ess`, largest `r_hat`, and any other check summed."""
     values_by_name = defaultdict(list)
     for checks in checks_by_component:
         for name, value in checks.items():

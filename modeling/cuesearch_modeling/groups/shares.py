@@ -44,6 +44,7 @@ def people_shares(names: Sequence[str], log_evidence: ArrayLike) -> dict[str, Pa
         return {names[0]: ParameterEstimate(1.0, 1.0, 1.0)}
     logs = np.asarray(log_evidence, dtype=float).reshape(-1, len(names))
     evidence = np.maximum(np.exp(logs - logs.max(axis=1, keepdims=True)), _FLOOR)
+    # The models are the tools of a mixture that has no errors of execution.
     mixture = ToolMixture([str(index) for index in range(len(names))], gamma=1.0)
     if len(names) <= _MAX_GRID_CLASSES:
         shares = _shares_by_quadrature(mixture, evidence)
@@ -63,6 +64,7 @@ def _shares_by_quadrature(mixture: ToolMixture, evidence: Array) -> list[Paramet
 
 
 def _shares_by_sampling(mixture: ToolMixture, evidence: Array) -> list[ParameterEstimate]:
+    """Return each class's share, by sampling. `evidence` has the shape (person, class)."""
     # Single precision is far finer than the sampling error, and several times faster.
     evidence_by_class = evidence.T.astype(np.float32)
 

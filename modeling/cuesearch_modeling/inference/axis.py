@@ -31,6 +31,7 @@ def nodes_needed(parameter: Parameter, degree: float, window: NodeWindow) -> int
     if parameter.is_fixed:
         return 1
     width = parameter.high - parameter.low
+    # The window's ends, as the probabilities that the parameter stands for.
     low, high = (parameter.probability_scale * (parameter.low + width * end) for end in window)
     # The sine of the window's width on the arcsine scale.
     arc = math.sqrt(high * (1 - low)) - math.sqrt(low * (1 - high))
@@ -150,6 +151,7 @@ class _GaussianRule:
     def _exact_cdf_matrix(self) -> Array:
         """Expand the density in Legendre polynomials, and integrate that series."""
         size = len(self.nodes)
+        # The series of the density that has all its mass at one node, shape (coefficient, node).
         density_series = legendre.legvander(2 * self.nodes - 1, size - 1).T * (np.arange(size)[:, None] + 0.5)
         cdf_series = np.asarray(legendre.legint(density_series, lbnd=-1), dtype=float)  # (coefficient, node)
         return np.asarray(legendre.legvander(2 * self.cdf_points - 1, size) @ cdf_series)
@@ -159,6 +161,7 @@ class _GaussianRule:
         from scipy.interpolate import BarycentricInterpolator  # slow to import, and seldom needed
 
         middles = (self.cdf_points[:-1] + self.cdf_points[1:]) / 2
+        # The likelihood that a mass of 1 at each node stands for, shape (interval, node).
         likelihood = BarycentricInterpolator(self.nodes, np.diag(1 / self.weights), rng=0)(middles)
         beta_masses = np.diff(betainc(self.alpha, self.beta, self.cdf_points))
         return np.vstack([np.zeros(len(self.nodes)), np.cumsum(likelihood * beta_masses[:, None], axis=0)])

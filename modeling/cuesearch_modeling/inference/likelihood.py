@@ -56,7 +56,7 @@ class PosteriorUpdater:
         self._n_free = sum(not parameter.is_fixed for parameter in likelihood.parameters)
         self._quadrature = AdaptiveQuadrature(likelihood.parameters, generous=self._n_free <= 2)
         self._latest: GridPosterior | None = None
-        # On the latest grid, for the observations that came one by one. They recur.
+        # On the latest grid, the probability of each observation that came alone, since such ones recur.
         self._cached_probabilities: dict[Observation, Array] = {}
         self.add(observations)
 
@@ -71,6 +71,7 @@ class PosteriorUpdater:
         return self._sampled_posterior()
 
     def grid_posterior(self) -> GridPosterior:
+        """Return the posterior on a grid, given all the observations that were added."""
         self._apply_pending()
         return self._quadrature.integrate(self._total_degrees, self._posterior_on)
 
@@ -89,7 +90,10 @@ class PosteriorUpdater:
         return SampledPosterior(self.likelihood.parameters, log_likelihood)
 
     def _apply_pending(self) -> None:
-        """Count the observations that were added since the last call, and update the latest posterior."""
+        """Count the observations that were added since the last call.
+
+        If there is just one, it updates the latest posterior. Several discard it, to be computed anew.
+        """
         pending, self._pending = self._pending, defaultdict(int)
         for observation, count in pending.items():
             self.counts[observation] += count

@@ -76,8 +76,8 @@ class GridPosterior(JointPosterior):
         remaining = weights
         for size in grid.shape[:-1]:
             remaining = remaining.reshape(size, -1)
-            axis_weights.append(remaining.dot(_cached_ones(remaining.shape[1])))
-            remaining = _cached_ones(size).dot(remaining)
+            axis_weights.append(remaining.dot(_cached_ones(remaining.shape[1])))  # summed over later axes
+            remaining = _cached_ones(size).dot(remaining)  # summed over this axis
         if grid.axes:
             axis_weights.append(remaining)
         self._total_weight = float(remaining.sum())
@@ -153,6 +153,7 @@ class GridPosterior(JointPosterior):
 
 
 def _has_mass(masses: Array) -> Mask:
+    """Return which nodes have a mass that is not negligible beside the largest."""
     return np.asarray(masses > _NEGLIGIBLE_MASS * masses.max())
 
 
@@ -185,9 +186,10 @@ class AdaptiveQuadrature:
     def integrate(
         self, degrees: Sequence[float], posterior_on: Callable[[ParameterGrid], GridPosterior]
     ) -> GridPosterior:
-        """Return `posterior_on(grid)` for a grid that is fine enough. That is also its last call.
+        """Return `posterior_on(grid)` for a grid that is fine enough, and keep that grid for next time.
 
-        `degrees` are those of the likelihood as a polynomial in each parameter.
+        `degrees` are those of the likelihood as a polynomial in each parameter. `posterior_on` may be called
+        with several grids, and its last call is the one whose result is returned.
         """
         if self._grid is None:
             posterior = None
@@ -207,8 +209,9 @@ class AdaptiveQuadrature:
     def _posterior_on_new_grid(
         self, posterior_on: Callable[[ParameterGrid], GridPosterior], posterior: GridPosterior | None
     ) -> GridPosterior:
-        """Close in on the posterior, starting from where `posterior` has it, if there is one.
+        """Return the posterior on a new grid, whose windows are moved until they fit around it.
 
+        They start from the earlier `posterior` or, if that is None, from one on a coarse grid.
         The whole ranges are used if they take few nodes, or if the windows do not settle.
         """
         whole = self._grid_over([WHOLE_RANGE] * len(self._parameters))

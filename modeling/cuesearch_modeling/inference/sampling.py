@@ -90,6 +90,7 @@ class SampledPosterior(JointPosterior):
         log_likelihoods[accepted] = proposed_log_likelihoods[accepted]
 
     def _values_at(self, logits: Array) -> dict[str, Array]:
+        """Return each parameter's values, shape (particle, 1), from logits, shape (particle, parameter)."""
         shares = expit(logits)
         return {
             parameter.name: parameter.low + (parameter.high - parameter.low) * shares[:, [index]]
@@ -108,7 +109,7 @@ def _tempering_step(log_likelihoods: Array, at_most: float) -> float:
     while True:
         weights = softmax(step * log_likelihoods)
         effective_size = 1 / np.sum(weights**2)
-        if not effective_size < _MIN_EFFECTIVE_SHARE * _PARTICLES:
+        if not effective_size < _MIN_EFFECTIVE_SHARE * _PARTICLES:  # a NaN ends the loop too
             return step
         step *= 0.8
 

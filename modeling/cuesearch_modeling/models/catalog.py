@@ -118,6 +118,7 @@ def _make_toolbox(name: str, task: Task, tools: Mapping[str, Tool], options: Mod
 
 
 def _unknown_name_error(name: str, noun: str, known_names: Iterable[str]) -> CuesearchError:
+    """Return the error for a name that is not among `known_names`. `noun` is "model" or "strategy"."""
     if name in STRATEGIES:
         return CuesearchError(
             f"{quoted(name)} has no exact model of choices. `cuesearch classify` covers it."
@@ -135,7 +136,7 @@ def start_fit(name: str, participant: Participant, options: ModelOptions) -> Fit
         return ToolboxFit(model)
     if isinstance(model, Model):
         return GridFit(model)
-    return model
+    return model  # it is a `Fit` already
 
 
 def fit_model(name: str, participant: Participant, options: ModelOptions) -> Fit[Any]:

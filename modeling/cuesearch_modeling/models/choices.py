@@ -50,6 +50,7 @@ class SingleStrategy(ChoiceModel):
 
     def __init__(self, task: Task, strategy: Tool, gamma: float | None = None) -> None:
         super().__init__(task, [strategy])
+        # Guessing has no accuracy to estimate, so there it is fixed and not reported.
         if strategy is GUESSING:
             self.parameters = (accuracy_parameter(GUESSING_GAMMA, reported=False),)
         else:
@@ -75,7 +76,7 @@ class SearchAndStop(ChoiceModel):
         weighted = WEIGHTED_ORDER if task.cues.has_validities else TAKE_THE_BEST
         super().__init__(task, [TAKE_THE_BEST, weighted, WEIGHTED_ADDITIVE])
         self.search_only = search_only
-        phi_a = Parameter("phi_a", 1.0, 1.0, reported=False) if search_only else Parameter("phi_a")
+        phi_a = Parameter("phi_a", low=1.0, high=1.0, reported=False) if search_only else Parameter("phi_a")
         self.parameters = (Parameter("phi_w"), phi_a, accuracy_parameter(gamma))
         if not ever_differ(task, TAKE_THE_BEST, weighted):
             self.unidentified |= {"phi_w"}
@@ -90,6 +91,7 @@ class SearchAndStop(ChoiceModel):
 
     def probability(self, values: ParameterValues, observation: Sequence[Tensor]) -> Tensor:
         ttb, weighted, wadd, chance = observation
+        # The mixture of the class's docstring, in Horner's form.
         by_mixture = wadd + values["phi_a"] * (weighted - wadd + values["phi_w"] * (ttb - weighted))
         return probability_with_errors(values["gamma"], by_mixture, chance)
 
@@ -124,7 +126,7 @@ class SearchAndStopFit(GridFit):
         n_trials, posterior = self._n_informative, self.posterior()
         if not n_trials:
             return {}
-        mass = posterior.mass.sum(axis=2)  # (phi_w, phi_a)
+        mass = posterior.mass.sum(axis=2)  # with gamma summed out, shape (phi_w, phi_a)
         phi_w, phi_a = (axis.values for axis in posterior.grid.axes[:2])
         mean_phi_w = float(phi_w @ mass.sum(axis=1))
         if self._search_only:

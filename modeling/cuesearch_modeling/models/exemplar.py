@@ -39,12 +39,15 @@ class Exemplar(Model):
         self.parameters = (Parameter("s", min_nodes=96),)
 
     def observations(self, trial: Trial) -> Iterable[Observation]:
+        """Return the votes at each distance for the choice, then those against it. A timeout gives none."""
         if trial.choice is None:
             return ()
         earlier = self._exemplars[: np.searchsorted(self._trial_numbers, trial.number)]
         if len(earlier):
             pair = _pair_starting_with(trial.choice, trial.item)
-            distances = np.array([_distances(earlier, pair), _distances(earlier, pair[::-1])])
+            # An exemplar votes for the chosen option as it is stored, and against it when mirrored.
+            mirrored_pair = pair[::-1]
+            distances = np.array([_distances(earlier, pair), _distances(earlier, mirrored_pair)])
         else:
             distances = np.zeros((2, 1), dtype=int)  # one vote each way
         # Only ratios matter, and counting from the nearest exemplar keeps them finite as s nears 0.

@@ -41,13 +41,15 @@ class FixedOrder(Model):
             raise NotApplicableError("the order of the rows on the screen is not known")
         self._task = task
         self._rule = rule
-        self.parameters = (Parameter("order_slip", 1.0, 1.0) if rule is AT_RANDOM else ORDER_SLIP,)
+        always_slipping = Parameter("order_slip", low=1.0, high=1.0)
+        self.parameters = (always_slipping if rule is AT_RANDOM else ORDER_SLIP,)
         if not is_identifiable(rule, task.open_boards):
             self.unidentified = frozenset({"order_slip"})
 
     def observations(self, trial: Trial) -> Iterable[Observation]:
         decisions = cue_decisions(self._task, trial)
-        by_rule = self._rule.apply(decisions.states)[0].tolist()  # (moment, cue)
+        by_setting = self._rule.apply(decisions.states)  # a fixed order has only one setting
+        by_rule = by_setting[0].tolist()  # (moment, cue)
         n_cues = len(self._task.cues)
         return [
             (by_rule[n_open][cue], 1 / (n_cues - n_open))
@@ -117,11 +119,13 @@ class WeightedOrder(Model):
     def class_likelihoods(self, slip: Tensor, observation: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         """Return the probability of the trial's clicks by validity, and by a weighted order."""
         n_clicks, n_cues = observation[0], len(self._cues)
+        validity_coefficients, weighted_coefficients = observation[1 : 1 + n_cues], observation[1 + n_cues :]
+        # Σ c_j·(1 − slip)^j·slip^(n − j) is computed as slip^n · Σ c_j·odds^j.
         odds = (1 - slip) / slip
         by_validity = weighted = 0.0
         for power in reversed(range(n_cues)):  # Σ c_j·odds^j, by Horner's rule
-            by_validity = by_validity * odds + observation[1 + power]
-            weighted = weighted * odds + observation[1 + n_cues + power]
+            by_validity = by_validity * odds + validity_coefficients[power]
+            weighted = weighted * odds + weighted_coefficients[power]
         all_slips = np.exp(n_clicks * np.log(slip))
         return by_validity * all_slips, weighted * all_slips
 
@@ -148,18 +152,23 @@ def _click_polynomials(
 ) -> Observation:
     """Return the observation of `WeightedOrder` for these clicks.
 
-    A click has the probability by_chance·(slip + (1 − slip)·by_order/by_chance). The c_j come from
-    multiplying that out over the clicks.
+    That is their number n, and then the coefficients c_j of (1 − slip)^j·slip^(n − j): by validity, and
+    averaged over the blended orders. A click has the probability
+    by_chance·(slip + (1 − slip)·by_order/by_chance), and the c_j come from multiplying that out.
     """
     rankings = cue_rankings(cues, weights)
     n_open = np.arange(len(clicks))  # before each click
     is_closed = number_clicks(clicks, len(cues)) >= n_open[:, None]  # (click, cue)
-    by_order = argmax_shares_among(rankings.scores[:, None, :], is_closed)[:, n_open, clicks]
+    next_cue_probabilities = argmax_shares_among(
+        rankings.scores[:, None, :], is_closed
+    )  # (order, click, cue)
+    by_order = next_cue_probabilities[:, n_open, clicks]  # of the cue that was clicked
     over_chance = by_order * (len(cues) - n_open)  # (order, click)
     coefficients = np.zeros((len(cues), len(rankings.scores)))  # (j, order)
-    coefficients[0] = 1 / math.perm(len(cues), len(clicks))
+    coefficients[0] = 1 / math.perm(len(cues), len(clicks))  # the product of the clicks' by_chance
     for click in range(len(clicks)):
         coefficients[1:] += coefficients[:-1] * over_chance[:, click]
+    # The first order is validity's, and the others are the blend's.
     by_validity = coefficients[:, 0]
     weighted = coefficients[:, 1:].dot(rankings.blend_probabilities)
     return (float(len(clicks)), *by_validity.tolist(), *weighted.tolist())

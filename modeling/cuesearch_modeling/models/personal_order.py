@@ -63,8 +63,9 @@ def _build_layers(
 ) -> list[_Layer]:
     """Return the graph of all orders, with a layer for each rank.
 
-    `start_states` and `counts` have an entry for each distinct observation, and `transitions` has the shape
-    (observation, state, cue).
+    A node stands for the beginnings of orders that leave the same cues unranked and the observations in the
+    same states, and an edge ranks one more cue. `start_states` and `counts` have an entry for each distinct
+    observation, and `transitions` has the shape (observation, state, cue).
     """
     n_observations, _, n_cues = transitions.shape
     layers = []
@@ -78,12 +79,13 @@ def _build_layers(
         total_edges += n_edges
         if total_edges > _MAX_EDGES:
             raise NotApplicableError("with so many cues and ties between options, too many orders differ")
-        # Shape (edge, observation).
+        # Each observation's next state, or how it is settled, along each edge. Shape (edge, observation).
         outcomes = transitions[np.arange(n_observations), states[edge_nodes], edge_cues[:, None]]
 
         hit_edges, hit_observations = np.nonzero(outcomes <= _FIRST_KIND_OF_HIT)
         hit_kinds = _FIRST_KIND_OF_HIT - outcomes[hit_edges, hit_observations]
-        hits = np.bincount(hit_edges * n_kinds + hit_kinds, counts[hit_observations], n_edges * n_kinds)
+        edge_and_kind = hit_edges * n_kinds + hit_kinds  # a flat index into the shape (edge, kind)
+        hits = np.bincount(edge_and_kind, weights=counts[hit_observations], minlength=n_edges * n_kinds)
 
         # Edges that leave the same cues and the same states lead to one node. Rows are compared as
         # strings of bytes, which is far faster than `np.unique` along an axis.
@@ -94,6 +96,7 @@ def _build_layers(
 
         shape = (-1, n_unranked)
         layers.append(_Layer(edge_cues.reshape(shape), targets.reshape(shape), hits.reshape(*shape, n_kinds)))
+        # The next layer's nodes: the two parts of each distinct row of `futures`.
         is_unranked = futures[first_edges, :n_cues] > 0
         states = futures[first_edges, n_cues:]
     return layers
@@ -132,16 +135,18 @@ class PersonalOrderFit(Fit[GridPosterior]):
         transitions = np.array([machine.transitions for machine in observations], dtype=np.int16)
         transitions = transitions.reshape(len(observations), self._n_states, len(self._cues))
         counts = np.fromiter(observations.values(), int)
-        self._layers = _build_layers(start_states, transitions, counts, len(self._possible_misses))
-        return self._quadrature.integrate([self._possible_misses.sum()], self._posterior_on)
+        self._layers = _build_layers(start_states, transitions, counts, n_kinds=len(self._possible_misses))
+        n_observations = self._possible_misses.sum()  # which is the likelihood's degree
+        return self._quadrature.integrate([n_observations], self._posterior_on)
 
     def _posterior_on(self, grid: ParameterGrid) -> GridPosterior:
         """Return the parameter's posterior with the order summed out, and keep the gains on this grid."""
         hit, miss = self._hit_and_miss_probabilities(grid.axes[0].values)
         log_hit, log_miss = np.log(hit), np.log(miss)
+        # An edge's gain is what its hits add to the log likelihood, compared with as many misses.
         self._gains = [np.tensordot(layer.hits, log_hit - log_miss, 1) for layer in self._layers]
         self._gains_to_go = self._backward_pass(best_only=False)
-        over_all_orders = self._gains_to_go[0][0]
+        over_all_orders = self._gains_to_go[0][0]  # from the first layer's one node
         log_likelihood = over_all_orders + self._possible_misses @ log_miss + self._log_constant
         return GridPosterior.from_log_likelihood(grid, log_likelihood)
 
@@ -153,14 +158,15 @@ class PersonalOrderFit(Fit[GridPosterior]):
         n_values = self._gains[0].shape[2]
         gains_to_go = [np.zeros((1, n_values))]
         for layer, gains in zip(reversed(self._layers), reversed(self._gains), strict=True):
-            by_edge = gains + gains_to_go[0][layer.targets]
+            from_next_layer = gains_to_go[0]
+            by_edge = gains + from_next_layer[layer.targets]  # (node, edge, value)
             gains_to_go.insert(0, by_edge.max(axis=1) if best_only else log_sum_exp(by_edge, axis=1))
         return gains_to_go
 
     def _log_mass_at_start(self) -> Array:
-        """Return what gives, plus a whole path's gains, the log posterior of that order and each value.
+        """Return the log mass at the first layer's one node, shape (1, value).
 
-        The shape is (1, value), for the first layer's one node.
+        Adding the gains along a whole path gives the log posterior of that order and each value.
         """
         log_posterior = np.log(self.posterior().mass)  # first, since it brings the gains up to date
         return np.asarray(log_posterior - self._gains_to_go[0])
@@ -172,7 +178,8 @@ class PersonalOrderFit(Fit[GridPosterior]):
         for layer, gains, to_go in zip(self._layers, self._gains, self._gains_to_go[1:], strict=True):
             log_forward_by_edge = log_forward[:, None] + gains
             edge_probabilities = np.exp(log_forward_by_edge + to_go[layer.targets]).sum(axis=2)
-            by_rank.append(np.bincount(layer.cues.ravel(), edge_probabilities.ravel()))
+            by_rank.append(np.bincount(layer.cues.ravel(), weights=edge_probabilities.ravel()))
+            # Each node of the next layer collects the mass of the edges that lead to it.
             log_forward = np.full_like(to_go, -np.inf)
             np.logaddexp.at(log_forward, layer.targets, log_forward_by_edge)
         return np.array(by_rank).T
@@ -189,6 +196,7 @@ class PersonalOrderFit(Fit[GridPosterior]):
         best_log_probability = -np.inf
 
         def try_completions(order: tuple[int, ...], node: int, log_mass: Array) -> None:
+            """Search the orders that begin with `order`, which leads to `node`, and keep the best so far."""
             nonlocal best_order, best_log_probability
             rank = len(order)
             if rank == len(self._cues):
@@ -198,6 +206,7 @@ class PersonalOrderFit(Fit[GridPosterior]):
             log_mass_by_edge = log_mass + self._gains[rank][node]
             # No order beats taking the best completion at each value of the parameter.
             upper_bounds = log_sum_exp(log_mass_by_edge + best_gains_to_go[rank + 1][targets])
+            # Try the highest bound first, and by validity among bounds that are equal but for rounding.
             shortfalls = np.round(upper_bounds.max() - upper_bounds, 7)
             for edge in np.lexsort((validity_ranks[cues], shortfalls)):
                 if upper_bounds[edge] > best_log_probability + 1e-7:
@@ -223,6 +232,7 @@ class PersonalSearchOrder(PersonalOrderFit):
         super().__init__(task, ORDER_SLIP, n_states=2, n_kinds=len(task.cues) - 1)
 
     def _add_trial(self, trial: Trial) -> None:
+        """Count a state machine for each click. Opening the last closed cue is no decision, and has none."""
         n_cues, searched = len(self._cues), trial.searched or ()
         from_settled = [_SETTLED] * n_cues
         for n_open, clicked in enumerate(searched[: n_cues - 1]):
@@ -234,6 +244,7 @@ class PersonalSearchOrder(PersonalOrderFit):
             self._possible_misses[n_open] += 1
 
     def _hit_and_miss_probabilities(self, values: Array) -> tuple[Array, Array]:
+        # `values` are those of `order_slip`. A click's kind is the number of cues that were open before it.
         n_closed = np.arange(len(self._cues), 1, -1)[:, None]
         by_slip = values / n_closed
         return 1 - values + by_slip, by_slip
@@ -251,13 +262,14 @@ class PersonalTakeTheBest(PersonalOrderFit):
         super().__init__(task, accuracy_parameter(gamma), n_states=2**task.n_options, n_kinds=task.n_options)
 
     def _add_trial(self, trial: Trial) -> None:
+        """Count the choice's state machine, whose states are the sets of options left, as bit masks."""
         if trial.choice_index is None:
             return
         survivors = surviving_options(self._cues, trial.item.options)  # (set, cue)
         sets = np.arange(len(survivors))
         all_options = len(survivors) - 1
         is_final = (survivors == sets[:, None]).all(axis=1)  # no cue drops any option of the set
-        if is_final[all_options]:
+        if is_final[all_options]:  # the options are alike, so every order guesses
             self._log_constant += math.log(self._task.chance)
             return
         n_rivals = np.bitwise_count(survivors).astype(int) - 1
@@ -265,9 +277,10 @@ class PersonalTakeTheBest(PersonalOrderFit):
         if_it_survives = np.where(is_final[survivors], _FIRST_KIND_OF_HIT - n_rivals, survivors)
         transitions = np.where(chosen_survives, if_it_survives, _SETTLED)
         self._observation_counts[_StateMachine(all_options, tuple(transitions.ravel().tolist()))] += 1
-        self._possible_misses[0] += 1
+        self._possible_misses[0] += 1  # all misses count as the first kind
 
     def _hit_and_miss_probabilities(self, values: Array) -> tuple[Array, Array]:
+        # `values` are those of `gamma`. A hit's kind is the number of rivals that tie with the choice.
         n_tied = np.arange(1, self._task.n_options + 1)[:, None]
         hit = probability_with_errors(values, 1 / n_tied, self._task.chance)
         miss = probability_with_errors(values, np.zeros(n_tied.shape), self._task.chance)

@@ -20,7 +20,7 @@ def predictive_p(by_strategy: Array, by_model: Array, chosen: IndexArray) -> flo
     trials = np.arange(n_trials)
     above_chance = by_strategy - 1 / n_options
     favours = above_chance > 1e-9
-    first_to_favour = favours.any(axis=2).argmax(axis=0)
+    first_to_favour = favours.any(axis=2).argmax(axis=0)  # a strategy for each trial
     is_hit = favours[first_to_favour, trials]  # (trial, option)
     is_scored = is_hit.any(axis=1)
     if not is_scored.any():
@@ -32,9 +32,11 @@ def predictive_p(by_strategy: Array, by_model: Array, chosen: IndexArray) -> flo
     group_of_trial = np.unique_inverse(patterns[is_scored]).inverse_indices
 
     sizes = np.bincount(group_of_trial)
-    hits = np.bincount(group_of_trial, is_hit[trials, chosen][is_scored])
+    hits = np.bincount(group_of_trial, weights=is_hit[trials, chosen][is_scored])
     hit_probabilities = (by_model * is_hit).sum(axis=2)[:, is_scored]  # (draw, trial)
-    expected_hits = np.array([np.bincount(group_of_trial, draw) for draw in hit_probabilities])
+    expected_hits = np.array([np.bincount(group_of_trial, weights=draw) for draw in hit_probabilities])
     expected_misses = np.maximum(sizes - expected_hits, 0)
     deviances = 2 * (rel_entr(hits, expected_hits) + rel_entr(sizes - hits, expected_misses)).sum(axis=1)
-    return float(chdtrc(len(sizes), np.maximum(deviances, 0)).mean())
+    degrees_of_freedom = len(sizes)
+    p_by_draw = chdtrc(degrees_of_freedom, np.maximum(deviances, 0))  # the chi-square's upper tail
+    return float(p_by_draw.mean())

@@ -112,15 +112,20 @@ class CriterionFit(Fit[Posterior]):
         self._choice_fit.observe(trial)
 
     def _compute_posterior(self) -> Posterior:
+        """Integrate `stop_slip` with the criterion summed out, then get the criterion's posterior from it."""
         n_points = len(self._stop_points)
         steps = self.criterion.steps(self._stop_points)
         # Steps that the person obeyed equally often have the same likelihood, and are one class.
         obeyed_by_class, class_of_step = np.unique_inverse(times_obeyed(self._stop_points, steps.tops))
-        log_class_prior = np.log(np.bincount(class_of_step, steps.prior))
+        log_class_prior = np.log(np.bincount(class_of_step, weights=steps.prior))
 
         def log_likelihoods(grid: ParameterGrid) -> tuple[Array, Array]:
-            """Return them at each node of `stop_slip`: by class, shape (class, node), and summed out."""
-            disobey = grid.axes[0].values / 2
+            """Return the stops' log likelihood for each class, and with the classes summed out.
+
+            The shapes are (class, node) and (node,), where the nodes are those of `stop_slip`.
+            """
+            stop_slip = grid.axes[0].values
+            disobey = stop_slip / 2  # a slip decides at random, and so obeys half of the time
             log_odds = np.log1p(-disobey) - np.log(disobey)
             by_class = np.multiply.outer(obeyed_by_class, log_odds) + n_points * np.log(disobey)
             return by_class, log_sum_exp(by_class + log_class_prior[:, None], axis=0)
@@ -140,12 +145,16 @@ class CriterionFit(Fit[Posterior]):
         )
 
     def _criterion_marginal(self, tops: Array, masses: Array) -> Marginal:
-        """Return the distribution with these masses: at each count, or even over each step of a threshold."""
+        """Return the criterion's posterior, from each step's upper end and mass.
+
+        A count has its mass at one point. A threshold has it spread evenly over the step.
+        """
         cdf = np.append(0.0, np.cumsum(masses))
         edges = np.append(0.0, tops) * self.criterion.unit
         if self.criterion.counts:
             # The distribution function jumps at each count, so it has a point before the jump and after it.
             return Marginal(float(masses @ tops), edges[1:].repeat(2), cdf.repeat(2)[1:-1])
+        # The mean is that of the steps' middles.
         return Marginal(float(masses @ (edges[:-1] + edges[1:]) / 2), edges, cdf)
 
 
@@ -157,6 +166,7 @@ class GuessFit(Fit[Posterior]):
         stop_all = GridFit(StopMixed(task, GUESSING_GAMMA, phi_a=0.0))
         stop_mixed = GridFit(StopMixed(task, GUESSING_GAMMA))
         self._prior_by_fit: dict[Fit[Any], float] = {stop_first: 0.3, stop_all: 0.3, stop_mixed: 0.1}
+        # These are values of `counts`, for which None stands for a threshold.
         at_once, at_a_count, at_a_threshold = [0], range(2, len(task.cues)), None
         for counts in (at_once, at_a_count, at_a_threshold):
             with suppress(NotApplicableError):

@@ -35,7 +35,7 @@ def _choice_probabilities(task: Task, decisions: TrialDecisions) -> _ChoiceProba
     states, choice = decisions.states, decisions.choice
     if choice is None:
         return _ChoiceProbabilities(1.0, 1.0, 1.0)
-    by_first_reason = float(lexicographic_choice(states)[-1, choice])
+    by_first_reason = float(lexicographic_choice(states)[-1, choice])  # at the last moment
     sums = states.relative_sums[-1].tolist()  # 0 for the options with the highest sum
     by_sum = 1 / sums.count(0) if sums[choice] == 0 else 0.0
     # Rounded as `task.chance` is, so that a rule that guesses gives exactly that.
@@ -54,7 +54,9 @@ class StopMixed(Model):
     """
 
     def __init__(self, task: Task, gamma: float | None = None, *, phi_a: float | None = None) -> None:
-        if phi_a != 1 and gamma != GUESSING_GAMMA:
+        """`gamma` and `phi_a` are fixed at the values given, and are estimated if they are None."""
+        uses_weighted_sum = phi_a != 1 and gamma != GUESSING_GAMMA
+        if uses_weighted_sum:
             require_rule_inputs(task.cues, BY_WEIGHTED_SUM)
         self._task = task
         share = Parameter("phi_a") if phi_a is None else Parameter("phi_a", phi_a, phi_a, reported=False)
@@ -70,7 +72,7 @@ class StopMixed(Model):
         for moment, has_stopped in zip(decisions.stop_points.tolist(), stopped, strict=True):
             is_one_option_left = max(option_shares[moment]) == 1
             obeyed_first += is_one_option_left == has_stopped
-        obeyed_all = stopped.count(False)
+        obeyed_all = stopped.count(False)  # `all` goes on at every stop point
         return ((len(stopped), obeyed_first, obeyed_all, *_choice_probabilities(self._task, decisions)),)
 
     @staticmethod

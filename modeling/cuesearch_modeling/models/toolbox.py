@@ -121,6 +121,7 @@ class ToolMixture(Likelihood):
         tools = range(len(self.names))
         if self.errors is ErrorModel.EACH:
             return [values[self.accuracy_name(tool)] for tool in tools]
+        # Ordered accuracies step away from `first_tool`'s: up toward 1 before it, and down toward ½ after it.
         gammas = {self.first_tool: values[self.accuracy_name(self.first_tool)]}
         for tool in reversed(tools[: self.first_tool]):
             gammas[tool] = gammas[tool + 1] + (1 - gammas[tool + 1]) * values[f"step_{tool}"]
@@ -166,7 +167,8 @@ class Toolbox(ChoiceModel):
         return self.mixture.probability(values, by_tool, by_chance)
 
     def degrees(self, observation: Observation) -> Sequence[float]:
-        return self.mixture.degrees(observation[:-1])
+        by_tool = observation[:-1]  # the last entry is by chance
+        return self.mixture.degrees(by_tool)
 
 
 class ToolboxFit(ModelFit[JointPosterior]):
@@ -186,6 +188,7 @@ class ToolboxFit(ModelFit[JointPosterior]):
         if isinstance(posterior, SampledPosterior):
             marginals |= self._marginals_from_particles(posterior)
         elif len(mixture.names) > 2 or mixture.errors is ErrorModel.ORDERED:
+            # A grid has marginals only for its axes, so each other tool takes a turn at being first.
             for tool in range(1, len(mixture.names)):
                 marginals = self._marginals_with_first_tool(tool) | marginals
         if len(mixture.names) == 2:

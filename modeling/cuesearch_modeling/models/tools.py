@@ -65,6 +65,6 @@ def surviving_options(cues: CueArrays, options: tuple[tuple[float, ...], ...]) -
     sets = np.arange(2 ** len(options))
     is_in_set = (sets[:, None, None] & option_bits) > 0  # (set, 1, option)
     signed_values = (np.array(options) * cues.direction).T  # (cue, option)
-    values = np.where(is_in_set, signed_values, -np.inf)
+    values = np.where(is_in_set, signed_values, -np.inf)  # (set, cue, option)
     is_best = values >= values.max(axis=2, keepdims=True) - cues.tolerance[:, None]
     return np.asarray((is_in_set & is_best) @ option_bits)

@@ -97,9 +97,8 @@ def _read_objects(
     value_columns = [*table.keys, criterion_column] if criterion else table.keys
     reader.require_columns(value_columns)
     other_columns = [column for column in reader.table.columns if column not in value_columns]
-    name_column = min(
-        other_columns, key=lambda column: bool(_ROW_NUMBER_HEADING.fullmatch(column)), default=""
-    )
+    not_row_numbers = [column for column in other_columns if not _ROW_NUMBER_HEADING.fullmatch(column)]
+    name_column = next(iter(not_row_numbers or other_columns), "")
     if not name_column:
         reader.add_problem("there is no column with the objects' names", reader.table.header_row)
     if len(reader.table.rows) < option_count:
@@ -126,7 +125,8 @@ def candidates_from_patterns(
     """Return sets of `option_count` cue patterns, enough to select `item_count` items from.
 
     In a pattern each cue has its worse or its better value, or any of its words. If the task `has_answers`,
-    any pattern of a set may be the right one. That comes first, so a set is a candidate once for each.
+    any pattern of a set may be the right one. The right pattern is always option A, so a set is a candidate
+    once with each of its patterns in that place.
     """
     levels_by_cue = [_pattern_levels(stated) for stated in table.stated]
     for stated, levels in zip(table.stated, levels_by_cue, strict=True):

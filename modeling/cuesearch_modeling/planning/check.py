@@ -128,7 +128,7 @@ def _is_possible(strategy: Strategy, board: Board) -> bool:
         return False
     if strategy.needs_cells:
         return board.reveal is not Reveal.ROW
-    return strategy.is_model
+    return strategy.is_model  # whether it is one of those that `fit` and `check` cover
 
 
 def _predict(
@@ -144,7 +144,7 @@ def _predict(
         try:
             predictions |= strategy_predictions(cues, items, [name], user_strategies)
         except NotApplicableError as error:
-            left_out_by_reason[str(error.__cause__)].append(name)
+            left_out_by_reason[str(error.__cause__)].append(name)  # the cause does not name the strategy
     if weights_are_unknown:
         note = "The weights are each person's ratings. To check more, put typical ones in a column weight."
         return predictions, [note]
@@ -173,7 +173,7 @@ def _strategy_row(
 
 
 def _cue_row(cue: Cue, index: int, items: list[Item]) -> dict[str, object]:
-    """Return one cue's row of `ProtocolCheck.cues`."""
+    """Return one cue's row of `ProtocolCheck.cues`. `index` is the cue's place among the protocol's."""
     counted = cue_statistics(cue, index, items)
     if cue.levels:
         low, high = cue.levels[0], cue.levels[-1]
@@ -222,7 +222,8 @@ def _cue_warnings(protocol: Protocol, items: list[Item]) -> Iterator[str]:
 
 def _differs_beyond_rounding(stated: float, counted: float, item_count: float) -> bool:
     """Return whether two shares differ by more than rounding to a whole percent or a whole item explains."""
-    return abs(stated - counted) > max(0.005, 0.5 / item_count) + 1e-9
+    half_a_percent, half_an_item = 0.005, 0.5 / item_count
+    return abs(stated - counted) > max(half_a_percent, half_an_item) + 1e-9
 
 
 def _cutoff_warnings(protocol: Protocol, items: list[Item]) -> Iterator[str]:

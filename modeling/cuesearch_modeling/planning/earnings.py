@@ -32,8 +32,8 @@ def mean_pay(expected: ExpectedPoints, rules: Pay) -> Decimal:
     """Return the pay that a strategy can expect, to two decimals.
 
     Bounds and rounding act on each session, so this is the mean over simulated sessions and not the pay for
-    the mean points. Their points serve as a control variate: the regression of pay on points corrects for
-    the sample's having more or fewer points than expected. That is exact where pay is linear in points.
+    the mean points. Those sessions have more or fewer points than expected, by chance, and the regression of
+    pay on points corrects for that (a control variate). This is exact where pay is linear in points.
     """
     totals = expected.session_totals
     points = np.array(totals)

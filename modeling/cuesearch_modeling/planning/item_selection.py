@@ -127,10 +127,11 @@ def select_items(
     signed_values = cues.item_values(items) * cues.direction  # more is better on every cue
     # Whether an option is better than another on a cue, with shape (item, option, other option, cue).
     beats = signed_values[:, :, None] - signed_values[:, None] > cues.tolerance
+    has_difference = beats.any(axis=(1, 2, 3))  # for each item, whether any cue discriminates
 
     constraints = [_exactly(targets.items, np.ones(len(items)))]
     constraints += _variety_constraints(candidates, targets)
-    constraints += _strategy_constraints(predictions, items, beats.any(axis=(1, 2, 3)), targets)
+    constraints += _strategy_constraints(predictions, items, has_difference, targets)
     if targets.statistics:
         constraints += _statistics_constraints(table, items, beats, targets)
     if targets.strategies:
@@ -146,8 +147,9 @@ def select_items(
 
 def _resolve_cues(table: CueTable, items: Sequence[Item], targets: SelectionTargets) -> CueArrays:
     """Return the cues as these items complete them, or raise the problems of the table of cues."""
+    has_answers = items[0].correct is not None  # all candidates have a right answer, or none has
     for stated in table.stated:
-        if targets.strategies and items[0].correct and "validity" in stated.blank:
+        if targets.strategies and has_answers and "validity" in stated.blank:
             table.reader.add_problem(
                 "strategies can only be predicted from a stated validity", stated.row, "validity"
             )
@@ -174,7 +176,10 @@ def _require_same_predictions(
 
 
 def _variety_constraints(candidates: Candidates, targets: SelectionTargets) -> Iterator[_SumConstraint]:
-    """Yield the constraints against repeating options, even with another answer, and for `every_object`."""
+    """Yield the constraints that no set of options is selected twice, even with another right answer.
+
+    With the target `every_object`, also yield those that each object appears at least once.
+    """
     indexes_by_option_set: dict[object, list[int]] = defaultdict(list)
     indexes_by_object: dict[str, list[int]] = defaultdict(list)
     for index, item in enumerate(candidates.items):
@@ -220,6 +225,7 @@ def _statistics_constraints(
     `beats` has the shape (item, option, other option, cue).
     """
     margin = targets.slack + 0.5
+    has_answers = items[0].correct is not None  # all candidates have a right answer, or none has
     option_count = beats.shape[1]
     every_item = np.arange(len(items))
     right_options = [OPTIONS.index(item.correct or "A") for item in items]
@@ -233,7 +239,7 @@ def _statistics_constraints(
         else:
             wanted = stated.cue.discrimination * targets.items
             yield _sum_between(share_discriminated[:, cue], wanted - margin, wanted + margin)
-        if items[0].correct and stated.cue.validity is not None:
+        if has_answers and stated.cue.validity is not None:
             # hits / (hits + misses) = validity, rearranged to be linear in the selection.
             excess_hits = hits[:, cue] - stated.cue.validity * (hits + misses)[:, cue]
             yield _sum_between(excess_hits / (option_count - 1), -margin, margin)
@@ -259,29 +265,32 @@ def _solve(
     maximize the smallest of their sums, one more variable comes after those of the candidates. It is the
     objective, and may not exceed any of the sums.
     """
-    size, noun = len(candidates.items), candidates.noun
+    n_candidates, noun = len(candidates.items), candidates.noun
+    # For each pair of strategies: the sum of the selected distances, minus the objective, is at least 0.
     rows = constraints + [_sum_between([*distance, -1], 0, np.inf) for distance in distances]
-    is_objective = np.arange(size + 1) == size
-    objective_limit = size if distances else 0
+    is_objective = np.arange(n_candidates + 1) == n_candidates
+    objective_limit = n_candidates if distances else 0  # no distance is above 1
     with silence_c_stdout():  # HiGHS prints some debugging lines whatever its options say
         result = milp(
             -1.0 * is_objective,  # since it minimizes
             integrality=np.where(is_objective, 0, 1),
             bounds=Bounds(0, np.where(is_objective, objective_limit, 1)),
-            constraints=_linear_constraint(rows, size + 1),
+            constraints=_linear_constraint(rows, n_candidates + 1),
             options={
                 "time_limit": seconds,
                 "mip_rel_gap": 0.01,
-                "presolve": size <= _MAX_CANDIDATES_TO_PRESOLVE,
+                "presolve": n_candidates <= _MAX_CANDIDATES_TO_PRESOLVE,
             },
         )
     if result.x is not None:
-        return np.flatnonzero(result.x[:size] > 0.5).tolist(), result.status == _SOLVED
+        is_selected = result.x[:n_candidates] > 0.5  # the solver's 0 and 1 are not exact
+        return np.flatnonzero(is_selected).tolist(), result.status == _SOLVED
     if result.status == _OUT_OF_TIME:
         raise CuesearchError(
             f"No {noun} were found in {seconds:g} s. Allow more --seconds or some --slack, or drop a target."
         )
-    among = "" if candidates.complete else f" in a random sample of {size:,} (another --seed draws another)"
+    in_a_sample = f" in a random sample of {n_candidates:,} (another --seed draws another)"
+    among = "" if candidates.complete else in_a_sample
     raise CuesearchError(
         f"No set of different {noun}{among} meets all the targets. Drop one, change --{noun}, allow "
         "some --slack in the validities and discrimination rates, or leave those aside with --no-statistics."

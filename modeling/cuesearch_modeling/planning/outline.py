@@ -76,7 +76,7 @@ def _format_setting(value: float) -> str:
 
 
 def _design_cell_row(protocol: Protocol) -> dict[str, str]:
-    """Return the row of a protocol that has its order: its design cell, levels, and sequence of blocks."""
+    """Return the row of one design cell's protocol: the cell's name, its levels, and its order of blocks."""
     names_by_position = defaultdict(list)
     for block, position in zip(protocol.blocks, protocol.positions, strict=True):
         names_by_position[position].append(block.name)

@@ -45,7 +45,10 @@ _CACHE: WeakKeyDictionary[Task, dict[tuple[int, ...], _CacheEntry]] = WeakKeyDic
 
 
 def classify_people(people: Sequence[Participant], progress: Progress = iter) -> list[FinalClassification]:
-    """Return each person's final classification, in order. It does not depend on the number of cores."""
+    """Return each person's final classification, in order. It does not depend on the number of cores.
+
+    Results are cached, so a person whose task and trials are the same objects is classified only once.
+    """
     cached = [_CACHE.get(person.task, {}).get(_trial_ids(person)) for person in people]
     new_results = _classify_all([person for person, entry in zip(people, cached, strict=True) if not entry])
     results = []
@@ -63,6 +66,7 @@ def _trial_ids(person: Participant) -> tuple[int, ...]:
 
 
 def _classify_all(people: Sequence[Participant]) -> Iterator[FinalClassification]:
+    """Return an iterator over the people's classifications, which workers compute if trials are many."""
     if sum(len(person.trials) for person in people) < TRIALS_WORTH_WORKERS:
         return (_classify(person.task, person.trials) for person in people)
     return parallel_map(_classify, [_worker_arguments(person) for person in people])
@@ -81,6 +85,7 @@ def _classify(task: Task, trials: Sequence[Trial]) -> FinalClassification:
         # This person never searched. With None, a mean over people would leave them out.
         surprise = msgspec.structs.replace(surprise, search=0.0)
     result = msgspec.structs.replace(classifier.classification(), surprise=surprise)
+    # `class_shares` takes a participant, but reads only the task and the trials.
     person = Participant(id="", task=task, trials=tuple(trials), history=tuple(trials), source=Path())
     shares = blank_unidentified_shares(class_shares(person), unidentified_share_parameters(task))
     return FinalClassification(result, shares)

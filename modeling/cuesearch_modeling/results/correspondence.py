@@ -67,7 +67,8 @@ def _scores_by_model(
 ) -> Iterator[tuple[str, Array]]:
     """Yield the name of each row of the table, and its scores in the shape (trial, one of `_COLUMNS`).
 
-    The trials are those with a choice and a cue that discriminates. A model that does not apply adds a note.
+    The trials are those with a choice and a cue that discriminates. For a model that does not apply, a note
+    is appended to `notes`.
     """
     task = person.task
     n_discriminating = task.open_boards.discriminates.sum(axis=1)  # for each item
@@ -91,7 +92,8 @@ def _scores_by_model(
         except NotApplicableError as reason:
             notes.append(f"{name} is left out: {reason}.")
             continue
-        yield name, _mixture_scores(model, trials, matches[:, :, TTB_BY_VALIDITY:])
+        mixture_matches = matches[:, :, TTB_BY_VALIDITY:]  # all but take-the-best by discrimination
+        yield name, _mixture_scores(model, trials, mixture_matches)
 
     heuristic_matches = []
     for name, strategy_index in heuristics.items():
@@ -105,16 +107,20 @@ def _scores_by_model(
     if heuristic_matches:
         yield "best heuristic", _best_heuristic_scores(np.array(heuristic_matches))
 
-    is_unknown = np.isnan(matches[:, :, 0])
+    is_unknown = np.isnan(matches[:, :, 0])  # NaN for one strategy is NaN for all
     yield "chance", _scores_without_learning(np.where(is_unknown, np.nan, _chance_matches(task, trials)))
 
     participant_scores = np.full((len(trials), len(_COLUMNS)), np.nan)
-    participant_scores[:, 0] = [np.nan if trial.right is None else trial.right for trial in trials]
+    accuracies = [np.nan if trial.right is None else trial.right for trial in trials]
+    participant_scores[:, _COLUMNS.index("accuracy")] = accuracies
     yield "participants", participant_scores
 
 
 def _trial_matches(task: Task, trial: Trial) -> Array:
-    """Return each strategy's matches with the trial, shape (measure, strategy)."""
+    """Return each strategy's probability of matching the trial on each of `MEASURES`.
+
+    The shape is (measure, strategy). A measure is NaN if the data do not have the thing to be matched.
+    """
     item, forced = trial.item, task.stopping is Stopping.FORCED
     by_weighted_sum = tuple(choice_probabilities(WEIGHTED_ADDITIVE, task, trial))
     weights = trial_weights(task.cues, item)
@@ -145,20 +151,22 @@ def _chance_matches(task: Task, trials: Sequence[Trial]) -> Array:
 
 def _scores_without_learning(matches: Array) -> Array:
     """Return the scores of a model with nothing to fit, whose predictions are therefore its matches."""
-    return np.hstack([matches, matches[:, 1:]])
+    ahead = matches[:, 1:]  # every measure but the first, accuracy, has an `_ahead` column
+    return np.hstack([matches, ahead])
 
 
 def _best_heuristic_scores(matches: Array) -> Array:
-    """Return the scores of whichever heuristic matches most choices: in all or, to predict, before the trial.
+    """Return the scores of whichever heuristic matches most choices, shape (trial, one of `_COLUMNS`).
 
-    `matches` has the shape (heuristic, trial, measure). Heuristics that tie count equally.
+    For the fit, that is the best over all trials. For the `_ahead` columns, it is the best over the earlier
+    trials. `matches` has the shape (heuristic, trial, measure). Heuristics that tie count equally.
     """
     choice_matches = matches[:, :, MEASURES.index("choice")].T  # (trial, heuristic)
     running_totals = np.round(np.cumsum(choice_matches, axis=0), 9)
     best_overall = argmax_shares(running_totals[-1])
     best_before_trial = argmax_shares(np.round(running_totals - choice_matches, 9))
     fitted = np.tensordot(best_overall, matches, 1)
-    ahead = np.einsum("th,htm->tm", best_before_trial, matches[:, :, 1:])
+    ahead = np.einsum("th,htm->tm", best_before_trial, matches[:, :, 1:])  # accuracy has no `_ahead`
     return np.hstack([fitted, ahead])
 
 
@@ -188,7 +196,9 @@ def _mixture_scores(model: SearchAndStop, trials: Sequence[Trial], matches: Arra
         # The middle factor is (2·chance − match) + 2·(match − chance)·gamma, which shifts the moments by one.
         [observation] = model.observations(trial)
         moments = moments_over_likelihood(observation)
-        mass, mass_times_gamma = (2 * chance - choice) * moments[:2] + 2 * (choice - chance) * moments[1:]
+        powers_0_and_1, powers_1_and_2 = moments[:2], moments[1:]  # of gamma
+        intercept, slope = 2 * chance - choice, 2 * (choice - chance)
+        mass, mass_times_gamma = intercept * powers_0_and_1 + slope * powers_1_and_2
         with_errors = [
             _mean_with_errors(match, mass, mass_times_gamma, chance) for match in (accuracy, choice)
         ]
@@ -203,14 +213,20 @@ def _strategy_moments(model: SearchAndStop, posterior: GridPosterior, factor: Ar
     the weighted order is divided among the blended orders.
     """
     values = posterior.grid.values
-    shares = np.array(np.broadcast_arrays(*model.class_shares(values))).reshape(3, -1)
-    weighted_mass = (posterior.mass * factor).reshape(shares.shape[1], -1)
-    gamma_powers = values["gamma"].reshape(-1, 1) ** np.arange(3)
-    ttb, weighted, wadd = shares @ weighted_mass @ gamma_powers
+    class_shares = np.broadcast_arrays(*model.class_shares(values))
+    # A "pair" is a node of phi_w together with one of phi_a.
+    shares = np.array(class_shares).reshape(len(class_shares), -1)  # (class, pair)
+    mass_times_factor = (posterior.mass * factor).reshape(shares.shape[1], -1)  # (pair, gamma)
+    gamma_powers = values["gamma"].reshape(-1, 1) ** np.arange(3)  # (gamma, power)
+    ttb, weighted, wadd = shares @ mass_times_factor @ gamma_powers
     blend_probabilities = cue_rankings(model.task.cues, None).blend_probabilities
     return np.column_stack([ttb, np.outer(weighted, blend_probabilities), wadd])
 
 
 def _mean_with_errors(match: Array, mass: Array, mass_times_gamma: Array, chance: float) -> float:
-    """Return the mean of `probability_with_errors` over the strategies and gamma, from those two moments."""
+    """Return the posterior mean of `probability_with_errors` over the strategies and gamma.
+
+    The arrays have an entry for each strategy: its probability of a match without errors, its posterior
+    probability, and that probability times its mean gamma.
+    """
     return float(mass @ (2 * chance - match) + 2 * mass_times_gamma @ (match - chance))

@@ -112,12 +112,12 @@ def _fit_row(person: Participant, model: str, fits: Mapping[str, Fit[Any]], chec
 
 def _predictive_columns(person: Participant, fit: ModelFit[Any]) -> ResultRow:
     """Return how many choices a replication would match, and whether the misses are where it expects them."""
-    if not fit.updater.counts:
+    if not fit.updater.counts:  # the person made no choice
         return {}
     task, model = person.task, fit.model
     trials = [trial for trial in person.trials if trial.choice is not None]
     draws = fit.posterior().draws(_PREDICTIVE_DRAWS)
-    by_option = []
+    by_option = []  # the model's probability of each option, had that been chosen on every trial
     for side in trials[0].item.sides:
         if_chosen = [replace(trial, choice=side) for trial in trials]
         observations = [observation for trial in if_chosen for observation in model.observations(trial)]
@@ -149,7 +149,8 @@ def comparison_cautions(study: Study, names: Sequence[str]) -> Iterator[str]:
         yield "Choice, order and stop models explain different data. Probabilities are within each kind."
     if needing_all_cues and forced_tasks:
         yield f"Under forced stopping nobody saw the cues that these need: {', '.join(needing_all_cues)}."
-    if len(click_models) < len(names):
+    has_models_of_choices = len(click_models) < len(names)
+    if has_models_of_choices:
         yield from timeout_warnings(study.participants, CHOICES_UNDER_A_DEADLINE)
     if "choices" in families and any(task.n_options > 2 for task in forced_tasks):
         yield "Where a forced stop leaves options tied, models of choices go on to cues that nobody saw."

@@ -112,6 +112,7 @@ def without_level_columns(frame: pd.DataFrame) -> pd.DataFrame:
     if not factors:
         return frame
     renamed = frame.attrs["renamed"]
+    # Columns that a factor displaced get their names back, and those that it replaced are copied from it.
     restored = {
         name: frame[new_name].astype(str) if name in _COLUMNS_A_FACTOR_MAY_REPEAT else frame[new_name]
         for name, new_name in renamed.items()

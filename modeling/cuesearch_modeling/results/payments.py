@@ -98,7 +98,8 @@ def _supplied_rules(
 ) -> dict[str, Pay]:
     """Return the rules that `--protocol` gives to logs without any, by the name of the protocol in the logs.
 
-    Where some of those logs are of that very protocol, the others are of another study, and get none.
+    Where some of those logs are of that very protocol, the others are of another study, and get none. What
+    the user should know of this is appended to `notes`.
     """
     if protocol is None or protocol.pay is None:
         return {}
@@ -260,9 +261,10 @@ def _notes_on_accounts(sessions: Sequence[_SessionAccount]) -> Iterator[str]:
 def _notes_on_totals(sessions: Sequence[_SessionAccount]) -> Iterator[str]:
     """Yield a sentence for each currency. One person's overpayment settles nobody else's account."""
     by_currency: dict[str, list[Account]] = defaultdict(list)
-    for candidate in sessions:
-        if candidate.account.earned is not None and candidate.session.started.kind is SessionKind.REAL:
-            by_currency[candidate.account.earnings.currency].append(candidate.account)
+    for session_account in sessions:
+        account = session_account.account
+        if account.earned is not None and session_account.session.started.kind is SessionKind.REAL:
+            by_currency[account.earnings.currency].append(account)
     for accounts in by_currency.values():
         amounts = [(account.earned, account.paid, account.owed, account.overpaid) for account in accounts]
         earned, paid, owed, overpaid = (sum(column, Decimal(0)) for column in zip(*amounts, strict=True))

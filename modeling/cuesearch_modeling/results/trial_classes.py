@@ -74,12 +74,14 @@ def class_probabilities(person: Participant, model: str | None = None, gamma: fl
     else:
         probabilities = _classes_from_choices(person, gamma, search_only=variant.search_only)
     if not task.cues.has_validities:  # the only order is then take-the-best's
-        probabilities[:, 0] += probabilities[:, 1]
-        probabilities[:, 1] = 0
+        ttb, weighted = LATENT_CLASSES.index("ttb"), LATENT_CLASSES.index("weighted")
+        probabilities[:, ttb] += probabilities[:, weighted]
+        probabilities[:, weighted] = 0
     return probabilities
 
 
 def _classes_from_choices(person: Participant, gamma: float | None, *, search_only: bool) -> Array:
+    """Return the posterior of each trial's class from the choices alone, shape (trial, class)."""
     model = SearchAndStop(person.task, gamma, search_only=search_only)
 
     def joint(values: ParameterValues, observation: Observation | None) -> list[Tensor]:
@@ -111,7 +113,7 @@ def _classes_from_clicks(person: Participant, gamma: float | None, *, search_onl
         under_first, under_all = stop_model.class_likelihoods(values, observation)
         return [values["phi_a"] * under_first, (1 - values["phi_a"]) * under_all]
 
-    orders = _responsibilities(person, order_model, order_joint)
+    orders = _responsibilities(person, order_model, order_joint)  # by validity, and by a weighted order
     stops = _responsibilities(person, stop_model, stop_joint)
     one_reason, all_cues = stops[:, :1], stops[:, 1:]
     return np.hstack([orders * one_reason, all_cues])

@@ -19,8 +19,9 @@ def unidentified_parameters(
     person: Participant, fit: Fit[Any], estimates: Mapping[str, ParameterEstimate]
 ) -> set[str]:
     """Return the parameters that the design cannot inform, or on which none of this person's trials bears."""
-    free = {name for name, estimate in estimates.items() if estimate.low < estimate.high}
-    if not person.trials or (isinstance(fit, ModelFit) and not fit.updater.counts):
+    free = {name for name, estimate in estimates.items() if estimate.low < estimate.high}  # not fixed
+    has_no_observations = not person.trials or (isinstance(fit, ModelFit) and not fit.updater.counts)
+    if has_no_observations:
         return free | fit.unidentified
     uninformed = _uninformed_parameters(fit) if isinstance(fit, ModelFit) else set()
     if any(name.startswith("beta") for name in uninformed):  # a toolbox's other shares follow from its first

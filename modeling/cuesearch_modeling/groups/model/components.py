@@ -70,7 +70,7 @@ def model_components(submodel: str, people: Sequence[Participant], options: Mode
     """Return a submodel's components. Raises `NotApplicableError` unless it applies to everyone."""
     models = _models_by_person(submodel, people, options)
     criterion_fits = {person: fit for person, fit in models.items() if isinstance(fit, CriterionFit)}
-    if criterion_fits:
+    if criterion_fits:  # the stops and the choices are then two components
         choices = [_make_member(person, fit.choice_model) for person, fit in criterion_fits.items()]
         return [_criterion_component(criterion_fits), choices]
     members = [_make_member(person, model) for person, model in models.items() if isinstance(model, Model)]
@@ -82,6 +82,7 @@ def model_components(submodel: str, people: Sequence[Participant], options: Mode
 def _models_by_person(
     submodel: str, people: Sequence[Participant], options: ModelOptions
 ) -> dict[Participant, Model | Fit[Any]]:
+    """Return each person's model, or raise `NotApplicableError` if it does not apply to all of them."""
     models, reasons_by_id = {}, {}
     for person in people:
         try:
@@ -97,6 +98,7 @@ def _models_by_person(
 
 
 def _make_member(person: Participant, model: Model) -> GroupMember:
+    """Return the person as a member of a group. Three or more tools' shares become log-ratios."""
     if isinstance(model, Toolbox) and len(model.tools) > 2:
         model = Toolbox(model.task, model.tools, LogRatioMixture(model.mixture))
     return GroupMember(

@@ -68,10 +68,12 @@ class HierarchyLayout:
         So the columns of a term share a sigma. So do a toolbox's log-ratios, which are its first parameters.
         """
         n_terms = self.personal_term_index.max() + 1
+        # The index of the parameter whose sigmas each parameter uses. For a log-ratio, that is the first.
         owners = [
             0 if isinstance(parameter, LogRatio) else index for index, parameter in enumerate(parameters)
         ]
         distinct_owners, owner_indexes = np.unique_inverse(owners)
+        # The sigmas are numbered by owner, and within an owner by term. Term 0 is the intercept.
         return SigmaAssignment(
             indexes=owner_indexes[:, None] * n_terms + self.personal_term_index,
             is_of_effect=np.tile(np.arange(n_terms) > 0, len(distinct_owners)),

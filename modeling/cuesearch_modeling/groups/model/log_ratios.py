@@ -27,7 +27,7 @@ class LogRatioMixture(ToolMixture):
         self.contrasts = [
             LogRatio(f"log_ratio_{index}", -1.0, 1.0, reported=False) for index in range(n_contrasts)
         ]
-        accuracies = self.parameters[n_contrasts:]
+        accuracies = self.parameters[n_contrasts:]  # they follow the sticks, which are as many as contrasts
         self.parameters = (*self.contrasts, *accuracies)
         self._weights = (LOG_RATIO_SCALE * helmert(len(self.names)).T).tolist()  # (tool, contrast)
 

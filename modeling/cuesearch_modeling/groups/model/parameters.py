@@ -79,10 +79,12 @@ def share_log_ratios(members: Sequence[GroupMember], z: Mapping[str, Array]) -> 
 
 
 def sigma_sources(members: Sequence[GroupMember]) -> dict[str, str]:
-    """Return, for each reported parameter that the data inform and that has a sigma, whose sigma that is.
+    """Return the name of the free parameter whose sigma is reported, by the reported parameter's name.
 
-    That is the free parameter of the same name or, for three or more shares, their first log-ratio.
+    That is the free parameter of the same name or, for three or more shares, their first log-ratio. A
+    parameter that the data do not inform, or that has no sigma, is left out.
     """
+    # Only the names are needed, so any z will do.
     z = {parameter.name: np.zeros(()) for parameter in free_parameters(members)}
     sources = {name: name for name in z} | dict.fromkeys(share_log_ratios(members, z), "log_ratio_0")
     return {name: sources[name] for name in on_linear_scale(members, z) if name in sources}

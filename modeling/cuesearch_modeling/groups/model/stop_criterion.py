@@ -51,11 +51,12 @@ class CriterionLikelihood(Likelihood):
         `observation` is the step: the sharpened odds at its two ends, and its misses beyond the best step's.
         """
         low, high, extra_misses = observation
-        parameter, slip = self.parameters[0], values["stop_slip"]
+        parameter, slip = self.parameters[0], values["stop_slip"]  # the first is the count or the threshold
         value = values[parameter.name]
-        odds = ((value - parameter.low) / (parameter.high - value)) ** _SHARPNESS
+        odds = ((value - parameter.low) / (parameter.high - value)) ** _SHARPNESS  # its sharpened odds
         # This is high/(high + odds) − low/(low + odds), without the loss of precision.
         in_step = odds / (low + odds) * ((high - low) / (high + odds))
+        # A miss has the probability slip/2 and a hit 1 − slip/2, so each extra miss costs their ratio.
         return in_step * np.exp(extra_misses * np.log(slip / (2 - slip)))
 
 
@@ -85,7 +86,7 @@ class CriterionMember(GroupMember):
 
     @cached_property
     def degrees(self) -> dict[str, float]:
-        criterion_matters = len(self.table_rows()) > 1
+        criterion_matters = len(self.table_rows()) > 1  # some steps have more misses than others
         return {
             self.likelihood.criterion.name: _CRITERION_DEGREE if criterion_matters else 0,
             "stop_slip": self.observation_counts.total(),
@@ -95,7 +96,7 @@ class CriterionMember(GroupMember):
     def _steps(self) -> _MemberSteps:
         stop_points = list(self.observation_counts.elements())
         tops, prior = self.likelihood.criterion.steps(stop_points)
-        edges = np.append(0.0, np.minimum(np.cumsum(prior), _NEARLY_1))
+        edges = np.append(0.0, np.minimum(np.cumsum(prior), _NEARLY_1))  # as shares of the range
         misses = len(stop_points) - times_obeyed(stop_points, tops)
         return _MemberSteps(tops, misses, (edges / (1 - edges)) ** _SHARPNESS)
 
@@ -148,7 +149,8 @@ class CriterionMember(GroupMember):
         for stop_points, numbers in self.equivalent_trials.items():
             hits_by_step = times_obeyed(stop_points, tops)
             possible_hits = np.unique(hits_by_step)
-            masses = np.tensordot(possible_hits[:, None] == hits_by_step, step_posterior, 1)
+            gives_hits = possible_hits[:, None] == hits_by_step  # (number of hits, step)
+            masses = np.tensordot(gives_hits, step_posterior, 1)  # the posterior of each number of hits
             mean_inverse = sum(
                 mass * np.exp(-_stops_log_probability(values, hits, len(stop_points) - hits))
                 for hits, mass in zip(possible_hits, masses, strict=True)

@@ -38,6 +38,8 @@ def fit_by_sampling(
         personal_z[parameter.name] = run.personal_coefficients[:, :, index, 0]
 
     def first_draws(count: int, _: np.random.Generator) -> GroupDraws:
+        """Return each chain's first `count` draws."""
+
         def first(draws_by_name: Mapping[str, Array]) -> dict[str, Array]:
             return {name: draws[:, :count] for name, draws in draws_by_name.items()}
 

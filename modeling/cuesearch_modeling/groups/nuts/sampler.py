@@ -69,6 +69,7 @@ class SamplerRun:
     def checks(self) -> dict[str, float]:
         """The worst R-hat and effective sample size of any variable, and the number of divergences."""
         variables = (self.coefficients, self.sigmas, self.personal_coefficients)
+        # Shape (chain, draw, variable).
         draws = np.concatenate([array.reshape(*array.shape[:2], -1) for array in variables], axis=-1)
         ess = [az.ess(draws, method="bulk"), az.ess(draws, method="tail", prob=(0.05, 0.95))]
         return {
@@ -155,10 +156,11 @@ def _sample_trace(
 
 
 def _estimate_guide(mean: Array, sigma: Array, personal: Array) -> Array:
-    """Return a normal curve for each personal coefficient's likelihood, from draws of these three.
+    """Return the guide of `standardized_offsets`: a normal curve for each personal coefficient's likelihood.
 
-    It is what the person's data add to the group's distribution: the difference between the posterior's
-    precision and the group's, and likewise for the precision times the mean.
+    The arguments are draws of the `personal` coefficients, and of their `mean` and `sigma` in the group.
+    The curve is what the person's data add to the group's distribution: the difference between the
+    posterior's precision and the group's, and likewise for the precision times the mean.
     """
     group_variance = (sigma**2).mean(_CHAIN_AND_DRAW) + mean.var(_CHAIN_AND_DRAW)
     posterior_variance = personal.var(_CHAIN_AND_DRAW)

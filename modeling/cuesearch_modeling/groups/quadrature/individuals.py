@@ -31,7 +31,9 @@ class _BinnedNormals:
         """
         n_draws = len(self._mu)
         cumulative = np.cumsum(self.masses * likelihood, axis=1)
-        bins = (cumulative < cumulative[:, -1:] * rng.random((n_draws, 1))).sum(axis=1)
+        # The bin is the one in which the cumulative mass passes a random share of the total.
+        total = cumulative[:, -1:]
+        bins = (cumulative < total * rng.random((n_draws, 1))).sum(axis=1)
         drawn = (np.arange(n_draws), bins)
         quantiles = self._cdf_at_edges[drawn] + rng.random(n_draws) * self.masses[drawn]
         return bins, self._mu + self._sigma * ndtri(np.clip(quantiles, _SMALLEST_TAIL, 1 - _SMALLEST_TAIL))
@@ -66,6 +68,7 @@ def _draw_person(normals: list[_BinnedNormals], likelihood: Array, rng: np.rando
         _, z = normals[0].draw(likelihood, rng)
         return [z]
     first, second = normals
-    first_bins, first_z = first.draw(second.masses @ likelihood.T, rng)
+    with_second_summed_out = second.masses @ likelihood.T  # (draw, bin of the first)
+    first_bins, first_z = first.draw(with_second_summed_out, rng)
     _, second_z = second.draw(likelihood[first_bins], rng)
     return [first_z, second_z]

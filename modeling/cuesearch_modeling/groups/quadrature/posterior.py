@@ -69,14 +69,16 @@ class GroupGrid:
     def centre_marginal(self, index: int) -> Marginal:
         """Return the posterior of the median person's value, Φ(mu), of the free parameter with this index."""
         parameter = self.probit_grids[index].parameter
-        nodes, masses = self.nodes[2 * index], self.axis_masses[2 * index]
+        mu_axis = 2 * index  # each parameter has an axis for its mu, and then one for its sigma
+        nodes, masses = self.nodes[mu_axis], self.axis_masses[mu_axis]
         mu = nodes.marginal(masses)
         mean = float(value_at_probit(parameter, nodes.values) @ masses)
         return Marginal(mean, value_at_probit(parameter, mu.points), mu.cdf)
 
     def sigma_marginal(self, index: int) -> Marginal:
         """Return the posterior of the sigma of the free parameter with this index."""
-        return self.nodes[2 * index + 1].marginal(self.axis_masses[2 * index + 1])
+        sigma_axis = 2 * index + 1  # each parameter has an axis for its mu, and then one for its sigma
+        return self.nodes[sigma_axis].marginal(self.axis_masses[sigma_axis])
 
     def draw_mu_and_sigma(
         self, shape: tuple[int, ...], rng: np.random.Generator
@@ -93,7 +95,7 @@ class GroupGrid:
             marginal = nodes.marginal(masses)
             quantiles = np.cumsum(masses)[indexes] - rng.random(count) * masses[indexes]
             draws.append(np.interp(quantiles, marginal.cdf, marginal.points).reshape(shape))
-        mu, sigma = draws[::2], draws[1::2]
+        mu, sigma = draws[::2], draws[1::2]  # the axes alternate between a mu and its sigma
         if _share_a_sigma(self.probit_grids):
             sigma = [sigma[0], sigma[0]]
         names = [grid.parameter.name for grid in self.probit_grids]
@@ -185,15 +187,18 @@ def _posterior_on(
 
 def _log_prior(nodes: Sequence[QuadratureNodes], *, share_a_sigma: bool) -> Array:
     """Return the log prior mass of mu ~ N(0, 1) and the uniform sigma, with an axis for each of `nodes`."""
+    mu_nodes, sigma_nodes = nodes[::2], nodes[1::2]
     by_axis = []
-    for mu, sigma in zip(nodes[::2], nodes[1::2], strict=True):
+    for mu, sigma in zip(mu_nodes, sigma_nodes, strict=True):
         by_axis.append(np.log(mu.widths) - mu.values**2 / 2 - math.log(2 * math.pi) / 2)
         by_axis.append(np.log(sigma.widths / (SIGMA_RANGE[1] - SIGMA_RANGE[0])))
     log_prior: Array = reduce(np.add.outer, by_axis, np.zeros(()))
     if share_a_sigma:
         # Only the nodes at which the two sigmas are equal keep any mass, and their prior counts once.
-        are_equal = np.eye(nodes[1].size, dtype=bool)
-        log_prior += np.where(are_equal, -by_axis[3], -np.inf)[:, None]  # (first sigma, 1, second sigma)
+        are_equal = np.eye(sigma_nodes[0].size, dtype=bool)
+        second_sigma_log_prior = by_axis[-1]
+        correction = np.where(are_equal, -second_sigma_log_prior, -np.inf)
+        log_prior += correction[:, None]  # (first sigma, 1 for the second mu, second sigma)
     return log_prior
 
 
@@ -223,9 +228,10 @@ def member_log_likelihoods(
 
 def _normal_weights(probit_grids: Sequence[ProbitGrid], nodes: Sequence[QuadratureNodes]) -> list[Array]:
     """Return each parameter's matrix of weights, shape (pair of mu and sigma, value on its probit grid)."""
+    mu_nodes, sigma_nodes = nodes[::2], nodes[1::2]
     return [
         grid.weights(mu.values.repeat(sigma.size), np.tile(sigma.values, mu.size))
-        for grid, mu, sigma in zip(probit_grids, nodes[::2], nodes[1::2], strict=True)
+        for grid, mu, sigma in zip(probit_grids, mu_nodes, sigma_nodes, strict=True)
     ]
 
 
@@ -242,5 +248,5 @@ def _apply_along_axes(matrices: Sequence[Array], array: Array) -> Array:
     if len(matrices) == 2:
         return np.asarray(np.linalg.multi_dot([matrices[0], array, matrices[1].T]))  # in the cheaper order
     for matrix in matrices:
-        array = np.tensordot(array, matrix, axes=(0, 1))
+        array = np.tensordot(array, matrix, axes=(0, 1))  # uses up the first axis, and adds a last one
     return array

@@ -53,16 +53,16 @@ class ProbitGrid:
 
         `mu` and `sigma` have an entry for each normal distribution. The result is (distribution, value).
         """
-        scores = (self._nodes - mu[:, None]) / sigma[:, None]
-        weights = np.exp(np.maximum(-(scores**2) / 2, LOG_FLOOR)) * self._widths
+        in_sigmas = (self._nodes - mu[:, None]) / sigma[:, None]
+        weights = np.exp(np.maximum(-(in_sigmas**2) / 2, LOG_FLOOR)) * self._widths
         weights /= weights.sum(axis=1, keepdims=True)
 
-        # A normal that is narrower than the grid would fall between the nodes.
+        # A normal that is narrower than the grid would fall between the nodes, so it gets moment weights.
         node_above = np.searchsorted(self._nodes, mu)
         narrow = np.flatnonzero(sigma < 0.8 * self._widths[node_above])
-        nearest, matched = self._moment_weights(mu[narrow], sigma[narrow], node_above[narrow])
+        nearest, moment_weights = self._moment_weights(mu[narrow], sigma[narrow], node_above[narrow])
         weights[narrow] = 0
-        weights[narrow[:, None], nearest] = matched
+        weights[narrow[:, None], nearest] = moment_weights
 
         # The outermost inner nodes stand for everything beyond them.
         folded: Array = np.add.reduceat(weights, [0, *self._inner_indexes[1:]], axis=1)
