@@ -159,9 +159,8 @@ def _click_polynomials(
     rankings = cue_rankings(cues, weights)
     n_open = np.arange(len(clicks))  # before each click
     is_closed = number_clicks(clicks, len(cues)) >= n_open[:, None]  # (click, cue)
-    next_cue_probabilities = argmax_shares_among(
-        rankings.scores[:, None, :], is_closed
-    )  # (order, click, cue)
+    # Each cue's probability of being opened next, shape (order, click, cue).
+    next_cue_probabilities = argmax_shares_among(rankings.scores[:, None, :], is_closed)
     by_order = next_cue_probabilities[:, n_open, clicks]  # of the cue that was clicked
     over_chance = by_order * (len(cues) - n_open)  # (order, click)
     coefficients = np.zeros((len(cues), len(rankings.scores)))  # (j, order)
