@@ -193,7 +193,7 @@ def test_a_function_may_be_named_like_a_label(tmp_path):
     assert (strategy.name, strategy.label) == ("satisficing", "own satisficing")
 
 
-def test_the_architecture_pages_strategy_is_recovered_and_takes_nobody_from_the_others():
+def test_the_example_of_a_built_in_strategy_is_recovered_and_takes_nobody_from_the_others():
     names = dict(vars(built_in))
     exec(doctest.script_from_examples(built_in.__doc__), names)
     people = ["confirming", "ttb", "threshold"]

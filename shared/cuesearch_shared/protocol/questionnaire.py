@@ -17,8 +17,9 @@ To add a type of question:
 2. Add the class to the end of `QuestionnaireItem`. Loading a protocol, the window, the log, simulated
    participants and the export all follow from that.
 3. Placeholders such as `{cost}` are filled in within `text` and any fields named `answers` or `labels`.
-   Wording that is the same for all questions of the type, such as a hint, becomes a field of `Texts`. Say in
-   standard_texts.py when it is shown, so that `cuesearch check` asks for its translation only then.
+   Wording that is the same for all questions of the type, such as a hint, becomes a field of `Texts`. List
+   its `{names}` in `texts.PLACEHOLDERS`. Add it to `shown_if` in standard_texts.py, so that `cuesearch check`
+   asks for its translation only in studies that show it.
 4. Run docs/write_reference.py and docs/write_shapes.py, which add the type to the manual.
 """
 
@@ -101,7 +102,11 @@ class BaseQuestion(Struct, frozen=True, kw_only=True, tag_field="type"):
         return ()
 
     def hint(self, text: Texts) -> str:
-        """Return a line that tells the participant how to answer, or nothing."""
+        """Return a line that tells the participant how to answer, or nothing.
+
+        `display/layout/question.py` shows it between the question and the answer, and again below the answer
+        if that is refused.
+        """
         return ""
 
     def parse_draft(self, draft: AnswerDraft, text: Texts) -> Response:

@@ -1,24 +1,37 @@
 """The built-in strategies, simplest first.
 
-To add one, define a `Strategy` constant after the others, just above `STRATEGIES`, which collects them all:
+To add one:
 
->>> CONFIRMING = Strategy(
-...     "confirming",
-...     label="two confirming cues",
-...     words="You went on until two cues spoke for the same option.",
-...     search=search.BY_VALIDITY,
-...     stop=lambda seen: seen.votes.max() >= 2,
-...     choose=choose.BY_MAJORITY,
-...     prior=0.05,
-... )
+1. Take its three rules from the ends of `rules/search.py`, `rules/stop.py` and `rules/choose.py`. Write a
+   rule that is missing in that file; `rules/rule.py` shows how. List a new stop rule in
+   `stop.SIMPLEST_FIRST`, before the rules that have settings. Otherwise it competes even where it cannot
+   differ from a simpler rule, as under forced stopping, and leaves that rule's users undecided.
 
-`Strategy` describes every argument. Take its rules from the ends of `rules/search.py`, `rules/stop.py` and
-`rules/choose.py`. A rule that is not there can be a plain function of what is `Seen`
-(`rules/user_functions.py`), or a faster `Rule`, which may have parameters (`rules/rule.py` shows how).
+   >>> AT_TWO_VOTES = stop.StopRule("two votes", lambda states: (states.votes.max(axis=1) >= 2)[None] * 1.0)
 
-Nothing else has to be registered. The strategy is then a label in every classification, a simulated
-participant and a model, and no protocol's version changes. It also competes for every person, so one that
-resembles another leaves more people undecided: try it with `cuesearch check` and `cuesearch recover`.
+2. Define a `Strategy` constant after the others, just above `STRATEGIES`, which collects them all.
+   `Strategy` describes every argument.
+
+   >>> CONFIRMING = Strategy(
+   ...     "confirming",
+   ...     label="two confirming cues",
+   ...     words="You went on until two cues spoke for the same option.",
+   ...     search=search.BY_VALIDITY,
+   ...     stop=AT_TWO_VOTES,
+   ...     choose=choose.BY_MAJORITY,
+   ...     prior=0.05,
+   ... )
+
+   It is then a label in every classification, a simulated participant and a model, and no protocol's version
+   changes. If it always chooses as another strategy does, and differs only in its search, also set
+   `needs_clicks=True` and `is_model=False`, as `ALL_CUES_ONE_REASON` does. `fit` and `check` compare choices
+   only, and would never tell the two apart.
+
+3. Try it with `cuesearch check` and `cuesearch recover`. It competes for every person, so one that resembles
+   another leaves more people undecided.
+
+4. Run docs/write_reference.py, and write the frozen results again, as tests/api/test_frozen_results.py
+   says. Then run tests/modeling/classify/test_labels.py and tests/modeling/planning/test_check.py.
 
 A prior is a judgement of how common a strategy is. The colours that are met most are from Okabe and Ito's
 set for colour-blind readers, and the others stay apart from those.

@@ -74,10 +74,9 @@ def test_with_four_cues_the_validity_order_collects_its_mass_from_the_personal_o
 def test_forced_stopping_offers_only_what_could_have_been_used(name):
     result = classify(simulated(name, 2, protocol=FORCED))
     for answer in (result.strategy, result.choices_only):
-        assert all(
-            label.startswith(("take-the-best", "one reason", "guessing", "mixture", "none"))
-            for label in answer.probabilities
-        )
+        possible = ("take-the-best", "one reason", "guessing", "mixture", "none")
+        impossible = [label for label in answer.probabilities if not label.startswith(possible)]
+        assert impossible == [], "Is the stop rule of each listed in `stop.SIMPLEST_FIRST`?"
     assert result.strategy.verdict == ONE_REASON.get(name, "take-the-best")
     assert result.stopping is None
     assert result.estimates["phi_a"] is None

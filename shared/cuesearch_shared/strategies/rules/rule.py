@@ -14,7 +14,7 @@ and takes two to be three times as common:
 >>> AT_A_LEAD_IN_VOTES = StopRule("lead in votes", _reaches_lead, lambda boards: np.array([3.0, 1.0]))
 
 Make it a constant of `search.py`, `stop.py` or `choose.py`. For a search, `search.ranking_rule` needs only a
-score for each cue. Put a stop rule in `stop.SIMPLEST_FIRST` too, if its settings can mimic another's.
+score for each cue. List a stop rule in `stop.SIMPLEST_FIRST` too.
 """
 
 from collections.abc import Callable, Mapping
