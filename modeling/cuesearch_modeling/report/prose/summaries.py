@@ -33,7 +33,7 @@ class TermSummary:
 
     Attributes:
         scale: the scale of a model's effects, or "" for a measure.
-        contrasts: the estimates of the term's contrasts.
+        estimates: the estimates of the term's contrasts.
         means: the outcome at the term's levels, or at three points along a covariate.
         person_values: the same for each person, as far as a measure has it.
         sd: the covariate's standard deviation, if that is the whole term.

@@ -1,6 +1,7 @@
 """The section with the numbers behind the effects, for every parameter and measure."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
@@ -19,11 +20,14 @@ from cuesearch_shared.protocol.labels import CANNOT_TELL
 def effect_tables_section(
     analyses: Sequence[AnalysisResult], notes_shown_elsewhere: Sequence[str]
 ) -> Iterator[ReportPart]:
-    """Yield the table of the model's effects, the table of the measures' effects, and their notes."""
-    model_rows = [row for analysis in analyses for row in _model_rows(analysis)]
-    if model_rows:
+    """Yield a table of effects for each model, the table of the measures' effects, and their notes."""
+    rows_by_model: dict[str, list[list[str]]] = defaultdict(list)
+    for analysis in analyses:
+        for row in _model_rows(analysis):
+            rows_by_model[analysis.plan.model].append(row)
+    for model, model_rows in rows_by_model.items():
         yield ReportTable(
-            f"Effects on the rates of {analyses[0].plan.model}",
+            f"Effects on the rates of {model}",
             ["Group", "Rate", "Term", "Minus", "Effect", "P(> 0)"],
             model_rows,
             text_columns=4,
