@@ -3,6 +3,7 @@
 MIN_CUES = 2
 MAX_CUES = 32
 MIN_OPTIONS = 2
+# `Side` in protocol/schema.py has a letter for each option, and standard_texts.py a word for each number.
 MAX_OPTIONS = 8
 MAX_LEVELS = 100  # the ordered words of one cue
 MAX_TRIALS = 5_000  # per participant, practice included

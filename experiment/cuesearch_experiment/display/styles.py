@@ -32,6 +32,9 @@ DISABLED = Style((128, 138, 153), FAINT, bold=True)
 CHOSEN = Style(WHITE, TEXT_COLOUR, bold=True)
 UNTICKED = Style(TEXT_COLOUR, TINT)
 TICKED = Style(WHITE, TEXT_COLOUR)
+CLOSED_BOX = Style((150, 159, 173), (236, 239, 244), bold=True)  # one that cannot be opened now
+OPEN_CELL = Style(TEXT_COLOUR, (255, 246, 219), bold=True)
+USED_BUTTON = Style((165, 173, 186), WHITE, bold=True)  # the button of a row that is open
 # Blue-green and vermilion stay apart for colour-blind eyes, and the words say it too.
 GOOD = Style((0, 92, 70), (209, 240, 229), bold=True)
 BAD = Style((150, 46, 8), (253, 226, 212), bold=True)

@@ -61,7 +61,7 @@ class StudyStructure:
 def read_study_structure(top: SettingsSection) -> StudyStructure:
     """Read a study's structure from the top of its settings file.
 
-    Problems are added to the file's. One that leaves no design to go on with is raised, with those before it.
+    Problems are added to the file's list. If no design can be made, all that were found so far are raised.
     """
     between = _read_factors(top.sections("between", limits.MAX_CONDITIONS))
     within = _read_factors(top.sections("within", limits.MAX_BLOCKS))

@@ -383,6 +383,8 @@ def _choice_label(side: Side, option_name: str, text: Texts) -> str:
     label = text.choose_label(side)
     has_item_name = option_name != text.option_heading(side)
     if has_item_name and "{option}" not in label:
+        if label == f"Choose {side}":  # the standard wording, in which the name replaces the letter
+            return f"Choose {option_name}"
         # In an author's own wording there is no telling where a name would go, so it goes beneath.
-        label = "Choose {option}" if label == f"Choose {side}" else label + "\n{option}"
+        label += "\n{option}"
     return fill_placeholders(label, option=option_name)

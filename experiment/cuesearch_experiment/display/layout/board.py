@@ -33,18 +33,16 @@ from cuesearch_shared.session.board_model import (
 )
 from cuesearch_shared.session.session_state import Session
 
-_CLOSED_STYLE = Style((150, 159, 173), (236, 239, 244), bold=True)
-_VALUE_STYLE = Style(styles.TEXT_COLOUR, (255, 246, 219), bold=True)
 _CELL_STYLES = {
-    BoxState.CLOSED: _CLOSED_STYLE,
+    BoxState.CLOSED: styles.CLOSED_BOX,
     BoxState.OPENABLE: styles.SECONDARY,
-    BoxState.WAITING: _VALUE_STYLE,
-    BoxState.OPEN: _VALUE_STYLE,
+    BoxState.WAITING: styles.OPEN_CELL,
+    BoxState.OPEN: styles.OPEN_CELL,
 }
 _REVEAL_BUTTON_STYLES = {
-    BoxState.CLOSED: _CLOSED_STYLE,
+    BoxState.CLOSED: styles.CLOSED_BOX,
     BoxState.OPENABLE: styles.SECONDARY,
-    BoxState.OPEN: Style((165, 173, 186), styles.WHITE, bold=True),
+    BoxState.OPEN: styles.USED_BUTTON,
 }
 _CHOICE_BUTTON_STYLES = {"enabled": styles.PRIMARY, "disabled": styles.DISABLED, "chosen": styles.CHOSEN}
 _MESSAGE_STYLES = {"hint": styles.QUIET, "good": styles.GOOD, "bad": styles.BAD}
@@ -215,7 +213,7 @@ class BoardLayout:
     def _value_widget(self, cue: int, side: Side, value: float) -> Widget:
         """Return an open cell with any of a cue's values, in the table's font size."""
         content = value_label(self._protocol.cues[cue], value, self._protocol.text)
-        return self._content_widget(cue, side, content, _VALUE_STYLE)
+        return self._content_widget(cue, side, content, styles.OPEN_CELL)
 
     def _content_widget(self, cue: int, side: Side, content: BoardLabel, style: Style) -> Widget:
         """Return a cell with a picture if its content has one, and else with words."""

@@ -45,7 +45,7 @@ def find_family(family: str) -> tuple[FontFace, FontFace]:
 def find_fallback(characters: frozenset[str], preferred_suffix: str) -> tuple[FontFace, FontFace] | None:
     """Return the regular and bold faces that have the most of these characters, or None if none has any.
 
-    Among equals, a family whose name ends in `preferred_suffix` is taken.
+    Among equals the plainest is taken, and then a family whose name ends in `preferred_suffix`.
     """
 
     def best_first(face: FontFace) -> tuple[int, ...]:

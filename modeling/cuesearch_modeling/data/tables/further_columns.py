@@ -42,11 +42,12 @@ class ExportedVariables:
     declared: Mapping[str, DeclaredColumn]
     columns: Mapping[str, str]
 
-    def columns_open_to_codes(self, columns: Iterable[str]) -> list[str]:
+    def columns_that_may_hold_codes(self, columns: Iterable[str]) -> list[str]:
         """Return those of the columns that may hold codes for missing values, such as -99.
 
         A column that a protocol or a calculation has filled holds none.
         """
+        # Factors and answers come from the protocol. Kept columns come from a user's own table.
         from_protocol = {
             self.columns[name]
             for name, declared in self.declared.items()
@@ -102,7 +103,7 @@ class FurtherColumnReader:
         variable_by_column |= {
             column: name for name, column in variables.columns.items() if column in columns
         }
-        open_to_codes = set(variables.columns_open_to_codes(variable_by_column)) - codes.real_columns
+        open_to_codes = set(variables.columns_that_may_hold_codes(variable_by_column)) - codes.real_columns
         self._columns = []
         for column, name in variable_by_column.items():
             values = _parse_column(reader, column, variables.declared.get(name))

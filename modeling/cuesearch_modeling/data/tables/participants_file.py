@@ -107,7 +107,9 @@ def read_entries(
     refuse_misspelt_excluded(reader)
     not_further = (id_column, "participant", "excluded", *ignored_columns)
     further_columns = [column for column in reader.table.columns if column not in not_further]
-    reader = without_codes(reader, codes, ["excluded", *variables.columns_open_to_codes(further_columns)])
+    reader = without_codes(
+        reader, codes, ["excluded", *variables.columns_that_may_hold_codes(further_columns)]
+    )
     further_reader = FurtherColumnReader(reader, further_columns, variables, codes)
     rows_with_ids = [(row, visible_text(row.wording(id_column) or row.text(id_column))) for row in reader]
     rows_with_ids = [(row, written_id) for row, written_id in rows_with_ids if not has_no_trials(row)]

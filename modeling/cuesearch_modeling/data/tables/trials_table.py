@@ -115,7 +115,7 @@ class _TrialsTableReader:
 
     def _without_codes(self, reader: TableReader, cue_keys: Collection[str]) -> TableReader:
         """Return a trials table with the declared codes for missing values emptied."""
-        further = self._variables.columns_open_to_codes(further_column_names(reader, cue_keys))
+        further = self._variables.columns_that_may_hold_codes(further_column_names(reader, cue_keys))
         return without_codes(
             reader, self._options.missing, [*further, *TIME_COLUMNS, "condition", "excluded"]
         )

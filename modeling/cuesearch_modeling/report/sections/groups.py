@@ -130,10 +130,10 @@ def _models_without_result(analyses: Sequence[GroupAnalysis]) -> Iterator[LeftOu
 
 
 def _published_mixture_notes(analyses: Sequence[GroupAnalysis]) -> list[str]:
-    """Return the notes on the fits of the published mixtures.
+    """Return the notes that are about the fits of the published mixtures.
 
-    The notes of an analysis's table also include the general `analysis.notes`, and notes on the models of
-    stopping. Both are left out.
+    These are the notes of each analysis's table, except the general ones (`analysis.notes`) and those that name
+    a model of stopping.
     """
     notes = []
     for analysis in analyses:

@@ -58,13 +58,16 @@ def _check_heading(reader: TableReader, heading: str, cue_keys: set[str]) -> Non
     prefix, _, cue = heading.partition("_")
     header_row = reader.table.header_row
     if cue in cue_keys:
-        if prefix == "i" and reader.has_column(f"h_{cue}"):  # a ninth option
+        last_letter = OPTIONS[-1]
+        is_past_last_option = prefix == chr(ord(last_letter) + 1).lower()
+        if is_past_last_option and reader.has_column(f"{last_letter.lower()}_{cue}"):
             reader.add_problem(
-                f"a trial has at most {limits.MAX_OPTIONS} options, A to H", header_row, heading
+                f"a trial has at most {limits.MAX_OPTIONS} options, A to {last_letter}", header_row, heading
             )
         elif prefix in CUE_COLUMNS and prefix not in BY_TRIAL_PREFIXES:
             warn(f"The column {quoted(heading)} is not used: a cue's {prefix} comes from the table of cues.")
     elif prefix == "a" and reader.has_column(f"b_{cue}") and cue not in ("picture", "image"):
+        # a_x beside b_x looks like a cue's values, but x is no cue.
         message = "the table of cues has no such cue. Add it there, or rename the column"
         reader.add_problem(message, header_row, heading)
     elif prefix in BY_TRIAL_PREFIXES and cue and closest_match(cue, cue_keys):

@@ -18,12 +18,13 @@ from cuesearch_shared.loading.cue_tables.item_columns import (
     require_value_columns,
 )
 from cuesearch_shared.loading.picture_files import PictureFiles
-from cuesearch_shared.protocol.schema import SIDE_WORDS, Item
+from cuesearch_shared.protocol.schema import OPTIONS, SIDE_WORDS, Item
 from cuesearch_shared.tables.cells import TableReader
 from cuesearch_shared.tables.table import read_table
 
+_LETTER = "|".join(OPTIONS).lower()
 # What people may write for picture_a, such as image_a or a_photo. One of the two groups has the letter.
-_MISNAMED_PICTURE = re.compile(r"(?:image|img|photo)_([a-h])|([a-h])_(?:image|img|picture|photo)")
+_MISNAMED_PICTURE = re.compile(rf"(?:image|img|photo)_({_LETTER})|({_LETTER})_(?:image|img|picture|photo)")
 
 
 def read_items(

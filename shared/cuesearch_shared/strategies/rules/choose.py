@@ -84,8 +84,9 @@ def choices_by_personal_weights(states: BoardStates) -> Array:
 
 
 def _weighted_sum(states: BoardStates) -> Array:
-    """Return the choices by a weighted sum, with a setting for each weighting and softmax slope.
+    """Return each option's probability under a weighted sum, shape (setting, moment, option).
 
+    A setting is one weighting with one softmax slope.
     The weightings are the study's, then each of `_alternative_weights`, and last the person's learned one.
     """
     by_stated = states.relative_sums / states.largest_relative_weight[:, None]
