@@ -1,7 +1,7 @@
 """Classifications and effects of seeded simulated people, which no change to the code's structure may move.
 
 After a deliberate change to a model, write the files again with `uv run python -m api.test_frozen_results`
-in the folder `tests`, and read their diff.
+in the folder `tests`, and read their diff. A new strategy changes every file: check that the verdicts stay.
 """
 
 import io

@@ -10,6 +10,8 @@ To add a type of question:
 
    - One or several of a list of wordings: `SingleChoice` or `MultipleChoice`. The data then keep the order
      of the levels, or have a column for each answer. `MultipleChoice` lets several buttons be pressed.
+   - One of a fixed list, such as yes or no: `SingleChoice` with a default for `answers`, which is what the
+     data hold. Return the buttons' wording from `choices`, and refuse other `answers` in `problems`.
    - Typed text that could name someone: `TypedText`, which keeps it private.
    - Any other string, or a float, which can be a covariate: `BaseQuestion`, whose docstring lists the
      methods to write. `RatingScale` is an example with buttons, and `TypedNumber` one with typing.
@@ -19,8 +21,10 @@ To add a type of question:
 3. Placeholders such as `{cost}` are filled in within `text` and any fields named `answers` or `labels`.
    Wording that is the same for all questions of the type, such as a hint, becomes a field of `Texts`. List
    its `{names}` in `texts.PLACEHOLDERS`. Add it to `shown_if` in standard_texts.py, so that `cuesearch check`
-   asks for its translation only in studies that show it.
-4. Run docs/write_reference.py and docs/write_shapes.py, which add the type to the manual.
+   asks for its translation only in studies that show it. If you use an existing field, such as `yes`,
+   extend the condition that it has there.
+4. Run docs/write_reference.py and docs/write_shapes.py, which add the type to the manual. Then run
+   tests/experiment/task/test_questionnaire.py and tests/experiment/display/test_questions.py.
 """
 
 import re

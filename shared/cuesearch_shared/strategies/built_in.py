@@ -4,8 +4,8 @@ To add one:
 
 1. Take its three rules from the ends of `rules/search.py`, `rules/stop.py` and `rules/choose.py`. Write a
    rule that is missing in that file; `rules/rule.py` shows how. List a new stop rule in
-   `stop.SIMPLEST_FIRST`, before the rules that have settings. Otherwise it competes even where it cannot
-   differ from a simpler rule, as under forced stopping, and leaves that rule's users undecided.
+   `stop.SIMPLEST_FIRST`, after `AT_ONCE`. Where it cannot differ from a simpler rule, as under forced
+   stopping, its users then get the simpler strategy's label. Unlisted, it would leave both undecided.
 
    >>> AT_TWO_VOTES = stop.StopRule("two votes", lambda states: (states.votes.max(axis=1) >= 2)[None] * 1.0)
 
@@ -23,12 +23,14 @@ To add one:
    ... )
 
    It is then a label in every classification, a simulated participant and a model, and no protocol's version
-   changes. If it always chooses as another strategy does, and differs only in its search, also set
-   `needs_clicks=True` and `is_model=False`, as `ALL_CUES_ONE_REASON` does. `fit` and `check` compare choices
-   only, and would never tell the two apart.
+   changes.
 
-3. Try it with `cuesearch check` and `cuesearch recover`. It competes for every person, so one that resembles
-   another leaves more people undecided.
+3. Run `cuesearch check` on german-cities and on time-pressure. If it warns that choices cannot separate the
+   new strategy from another, set `needs_clicks=True` and `is_model=False`, as `ALL_CUES_ONE_REASON` does. The
+   strategy is then told by its clicks alone, and `fit` and `check` leave it out. Different choice rules often
+   agree: a weighted sum of two cues that are opened by validity follows the first.
+
+   Then try `cuesearch recover`. A strategy that resembles another leaves more people undecided.
 
 4. Run docs/write_reference.py, and write the frozen results again, as tests/api/test_frozen_results.py
    says. Then run tests/modeling/classify/test_labels.py and tests/modeling/planning/test_check.py.

@@ -132,8 +132,8 @@ def _models_without_result(analyses: Sequence[GroupAnalysis]) -> Iterator[LeftOu
 def _published_mixture_notes(analyses: Sequence[GroupAnalysis]) -> list[str]:
     """Return the notes that are about the fits of the published mixtures.
 
-    These are the notes of each analysis's table, except the general ones (`analysis.notes`) and those that name
-    a model of stopping.
+    These are the notes of each analysis's table, except the general ones (`analysis.notes`) and those that
+    name a model of stopping.
     """
     notes = []
     for analysis in analyses:
