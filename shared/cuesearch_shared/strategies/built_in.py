@@ -25,12 +25,14 @@ To add one:
    It is then a label in every classification, a simulated participant and a model, and no protocol's version
    changes.
 
-3. Run `cuesearch check` on german-cities and on time-pressure. If it warns that choices cannot separate the
-   new strategy from another, set `needs_clicks=True` and `is_model=False`, as `ALL_CUES_ONE_REASON` does. The
-   strategy is then told by its clicks alone, and `fit` and `check` leave it out. Different choice rules often
-   agree: a weighted sum of two cues that are opened by validity follows the first.
+3. In a scratch folder, since it saves a picture, run `cuesearch check` on german-cities, time-pressure and
+   cue-costs. A test requires that they give no warning. If one says that choices cannot or barely separate
+   the new strategy from another, set `needs_clicks=True` and `is_model=False`, as `ALL_CUES_ONE_REASON` does.
+   The strategy is then told by its clicks alone, and `fit` and `check` leave it out. Different choice rules
+   often agree: a weighted sum of two cues that are opened by validity follows the first.
 
-   Then try `cuesearch recover`. A strategy that resembles another leaves more people undecided.
+   Then run `cuesearch recover german-cities --strategy NAME --strategy ttb`, and the same on time-pressure.
+   A strategy that resembles another leaves more people undecided, or gives its users the other's label.
 
 4. Run docs/write_reference.py, and write the frozen results again, as tests/api/test_frozen_results.py
    says. Then run tests/modeling/classify/test_labels.py and tests/modeling/planning/test_check.py.

@@ -26,7 +26,7 @@ def recover(
     strategies: Annotated[
         list[str] | None,
         typer.Option(
-            "--strategy", help="Whom to simulate; repeat it.", show_default="those that suit the board"
+            "--strategy", help="Whom to simulate; repeat it.", show_default="a usual few for the board"
         ),
     ] = None,
     people: Annotated[
