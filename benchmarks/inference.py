@@ -47,7 +47,7 @@ def _summarised(fit):
 def _unseen(people):
     """The same people, with nothing about their items worked out yet."""
     cached_cue_arrays.cache_clear()
-    return [replace(person, task=person.task.weighted(person.task.cues.weighting)) for person in people]
+    return [replace(person, task=person.task.with_weights(person.task.cues.weighting)) for person in people]
 
 
 def one_trial_update():
