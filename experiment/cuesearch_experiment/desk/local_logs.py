@@ -13,7 +13,6 @@ from cuesearch_shared.storage.file_stamp import FileStamp
 from cuesearch_shared.storage.picks import VERSIONS_FOLDER
 from cuesearch_shared.storage.transfers import is_late_log, parse_transfer
 from cuesearch_shared.storage.versions import SessionVersions
-from cuesearch_shared.wire.messages import extend_checksum
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class LocalLog:
         checksum = 0
         transfers: list[int] = []
         for number, line in enumerate(log.unchecked_lines(path)):
-            checksum = extend_checksum(checksum, line)
+            checksum = log.extend_checksum(checksum, line)
             if parse_transfer(line):
                 transfers.append(number)
         return cls(path, stamp, log.read_start(path), log.read_ending(path), checksum, tuple(transfers))

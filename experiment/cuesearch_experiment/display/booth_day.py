@@ -43,9 +43,7 @@ def run_booth_window(booth: Booth, protocols: Sequence[Protocol], *, pilot: bool
     """Show the desk until the assistant closes it or `booth.stop` is set. Call this on the main thread."""
     legible_typefaces(protocols)  # only to refuse an illegible protocol before the window opens
     # The window says what matters. A launcher keeps what is printed, where a withdrawal would not find it.
-    booth = replace(
-        booth, resume_advice="resume it from the list", say=lambda _: None, show_classification=lambda _: None
-    )
+    booth = replace(booth.silenced(), resume_advice="resume it from the list")
     roster = SessionRoster(booth, protocols)
     with ThreadPoolExecutor(1, "desk-worker") as worker:
         first_overview = worker.submit(roster.refresh)

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 
 from cuesearch_shared import limits
 from cuesearch_shared.session import events
+from cuesearch_shared.storage.log import extend_checksum
 from cuesearch_shared.storage.transfers import count_trials, parse_transfer
 from cuesearch_shared.wire import messages
 
@@ -58,7 +59,7 @@ class Sender:
             if parse_transfer(line):
                 self._transfers += (len(self.lines),)
             self.lines.append(line)
-            self._checksums.append(messages.extend_checksum(self._checksums[-1], line))
+            self._checksums.append(extend_checksum(self._checksums[-1], line))
 
     @property
     def undelivered(self) -> int:

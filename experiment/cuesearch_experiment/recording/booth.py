@@ -4,7 +4,7 @@ import socket
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from threading import Event
@@ -69,6 +69,10 @@ class Booth:
                 f"{quoted(self.name)} cannot be a booth's name. "
                 f"Use 1 to {limits.MAX_ID_CHARACTERS} visible characters."
             )
+
+    def silenced(self) -> "Booth":
+        """Return this booth, printing neither messages nor classifications."""
+        return replace(self, say=_discard_message, show_classification=_discard_message)
 
     def sleep(self, seconds: float) -> None:
         """Sleep for this long, or until `stop` is set.

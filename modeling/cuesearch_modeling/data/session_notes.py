@@ -12,7 +12,6 @@ class SessionNote:
     """An experimenter's note. `participant` is the ID under which the study's results have that session."""
 
     participant: str
-    utc: str
     text: str
 
 
@@ -26,5 +25,5 @@ def session_notes(study: Study, problems: list[str]) -> list[SessionNote]:
     for person in study.participants:
         if person.session:
             standing = SessionAnnotations.from_annotations(by_session[person.session.started.session])
-            notes += [SessionNote(person.id, note.utc, note.text) for note in standing.notes]
+            notes += [SessionNote(person.id, note.text) for note in standing.notes]
     return notes

@@ -122,7 +122,7 @@ class StoredSession:
         """Return whether the log has this very line at this number, judged by the checksums."""
         if number >= self.session.entry_count:
             return False
-        return messages.extend_checksum(self.checksums[number], line) == self.checksums[number + 1]
+        return log.extend_checksum(self.checksums[number], line) == self.checksums[number + 1]
 
     def sync(self) -> bool:
         """Write the new lines to the disk, and return whether there were any."""
@@ -237,7 +237,7 @@ class StoredSession:
         number = len(self.checksums) - 1  # the first checksum is for no events
         if number in self.session.transfer_entry_numbers:
             self.transfer_lines[number] = line
-        self.checksums.append(messages.extend_checksum(self.checksums[-1], line))
+        self.checksums.append(log.extend_checksum(self.checksums[-1], line))
         self._unsynced.append(line)
 
     def _mark_synced(self) -> None:

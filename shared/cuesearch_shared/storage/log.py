@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import re
+import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -297,3 +298,8 @@ def prepare_for_appending(log: Log) -> None:
             file.truncate(sum(map(len, log.lines)))
         atomic.sync_file(file.fileno())
     atomic.sync_folder(log.path.parent)
+
+
+def extend_checksum(checksum: int, line: bytes) -> int:
+    """Return the checksum of a log after one more line. The checksum of an empty log is 0."""
+    return zlib.crc32(line, checksum)

@@ -6,7 +6,6 @@ copies were resumed. Analyses, pay, booths and the service all decide between ve
 """
 
 import secrets
-import zlib
 from array import array
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -36,7 +35,7 @@ class LogVersion:
     def from_log(cls, session_log: log.Log) -> "LogVersion":
         checksums = array("L", [0])
         for line in session_log.lines:
-            checksums.append(zlib.crc32(line, checksums[-1]))
+            checksums.append(log.extend_checksum(checksums[-1], line))
         return cls(session_log.path, session_log.session, checksums)
 
     @property

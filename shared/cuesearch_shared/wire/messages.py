@@ -5,7 +5,6 @@ specification. Tags and field names are part of it, so a transfer between booths
 annotation is a `record`.
 """
 
-import zlib
 from collections.abc import Iterable
 from enum import StrEnum
 from itertools import islice
@@ -296,11 +295,6 @@ def first_batch(lines: Iterable[bytes]) -> list[bytes]:
             break
         batch.append(line)
     return batch
-
-
-def extend_checksum(checksum: int, line: bytes) -> int:
-    """Return the checksum of a log after one more line. The checksum of an empty log is 0."""
-    return zlib.crc32(line, checksum)
 
 
 def endpoint(service: str) -> str:

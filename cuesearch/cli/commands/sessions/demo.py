@@ -66,7 +66,7 @@ def demo(
         your_id = next_id("you")
         simulation_by_id = {next_id("sim"): simulation for simulation in simulations}
         demo_ids = {your_id, *simulation_by_id}
-        quiet_booth = replace(booth, say=lambda _: None, show_classification=lambda _: None)
+        quiet_booth = booth.silenced()
         pace = _PACE_SECONDS if with_window else _HEADLESS_PACE_SECONDS
         futures = [
             pool.submit(run_simulated, quiet_booth, protocols, name, strategy, seed=seed, pace_seconds=pace)

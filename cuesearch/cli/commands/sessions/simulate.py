@@ -154,7 +154,7 @@ def _run_group(
     from cuesearch_experiment.recording.terminal_text import send_command
     from cuesearch_experiment.simulation.group import run_group
 
-    quiet_booth = replace(booth, say=lambda _: None, show_classification=lambda _: None)
+    quiet_booth = booth.silenced()
     complete_by_cell: Counter[str] = Counter()
     undelivered = 0
     for opened in progress(run_group(quiet_booth, protocols, group, pace), "Simulating", len(group)):
