@@ -18,7 +18,7 @@ from cuesearch_modeling.report.formatting import format_count, format_decimal, i
 from cuesearch_modeling.report.group_fits import GroupFits
 from cuesearch_modeling.report.parts import Heading, ReportPart, ReportTable
 from cuesearch_modeling.report.prose.classifier_options import describe_classifier_options
-from cuesearch_modeling.report.prose.procedure import STOPPING_CLAUSES
+from cuesearch_modeling.report.prose.procedure_topics import STOPPING_CLAUSES
 from cuesearch_modeling.report.question import ReportRequest
 from cuesearch_modeling.report.sections.paper_methods import paper_paragraphs, sampler_diagnostics
 from cuesearch_modeling.results.frames import WEIGHTS_PHRASES
