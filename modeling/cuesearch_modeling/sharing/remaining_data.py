@@ -28,6 +28,7 @@ _EXPORTED_STEMS = {
     for table in ("trials", "clicks", "participants", "unplayed", "practice", "recall", "text")
 }
 _TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx"}
+_LIST_SUFFIXES = {".csv", ".tsv", ".txt", ""}
 # Reports and saved fits hold results without naming everyone. The rest cannot be looked into.
 _UNCHECKED_SUFFIXES = {
     *(".html", ".htm", ".nc"),
@@ -43,12 +44,14 @@ class RemainingData:
     Attributes:
         exports: the exports and zip archives that have the participant.
         tables: other tables with the participant's ID.
+        panel_lists: files with a cell that is their ID at the panel, such as a list of bonuses.
         others: other files with one of their sessions, such as several logs that were joined into one.
         unchecked: files that may have either, and cannot be looked into.
     """
 
     exports: list[Path] = field(default_factory=list)
     tables: list[Path] = field(default_factory=list)
+    panel_lists: list[Path] = field(default_factory=list)
     others: list[Path] = field(default_factory=list)
     unchecked: list[Path] = field(default_factory=list)
 
@@ -103,6 +106,14 @@ def find_remaining_data(paths: Iterable[Path], participant: str, sessions: Colle
         elif has_participant is None:
             remaining.unchecked.append(path)
     return remaining
+
+
+def lists_panel_id(path: Path, panel_id: str) -> bool:
+    """Return whether a text file has a cell with a panel's ID, in capitals or not, and under any heading."""
+    if path.suffix.lower() not in _LIST_SUFFIXES:
+        return False
+    in_any_column = rb"(?im)(^(\xef\xbb\xbf|\xff\xfe)?|[,;\t])" + _csv_cell_pattern(panel_id)
+    return re.search(in_any_column, _read_start(path, limits.MAX_TABLE_BYTES)) is not None
 
 
 def _is_archive(path: Path) -> bool:

@@ -14,6 +14,7 @@ from cuesearch_modeling.sharing.remaining_data import (
     RemainingData,
     find_remaining_data,
     holds_only_sessions,
+    lists_panel_id,
     may_be_log,
     names_session,
 )
@@ -74,11 +75,21 @@ class ParticipantFiles:
     panel_id: str = ""
 
     def remaining_data(self) -> RemainingData:
-        """Return the further files that hold something of the participant. This reads them."""
+        """Return the further files that hold something of the participant. This reads them.
+
+        A panel's ID is also looked for in the current folder, where `pay --save` puts a list of bonuses.
+        """
         all_sessions = self.sessions | self.earlier_sessions
         remaining = find_remaining_data(self.further_files, self.participant, all_sessions)
         if self.panel_id:
-            by_panel_id = find_remaining_data(self.further_files, self.panel_id, ())
+            by_real_path = {path.resolve(): path for path in [*Path().glob("*"), *self.further_files]}
+            remaining.panel_lists.extend(
+                path
+                for path in by_real_path.values()
+                if path.is_file() and lists_panel_id(path, self.panel_id)
+            )
+            other_files = [path for path in self.further_files if path not in remaining.panel_lists]
+            by_panel_id = find_remaining_data(other_files, self.panel_id, ())
             remaining.tables.extend(path for path in by_panel_id.tables if path not in remaining.tables)
             known = {*remaining.tables, *remaining.unchecked}
             remaining.unchecked.extend(path for path in by_panel_id.unchecked if path not in known)

@@ -108,7 +108,8 @@ def withdraw(
     _list_remaining(files)
     say(
         "Copies may remain on the booth's or the service's computer if that is another one (withdraw there "
-        f"too), and in exports, reports, saved fits and backups outside {folder}, such as in Downloads."
+        f"too), and in exports, reports, saved fits, lists of pay and backups outside {folder}, such as in "
+        "Downloads."
     )
 
 
@@ -147,6 +148,10 @@ def _list_remaining(files: "ParticipantFiles") -> None:
     _list_files("These are damaged or out of reach, may be anyone's, and were kept:", files.unreadable)
     _list_files("These exports and archives still hold the participant. Make them again:", traces.exports)
     _list_files("These tables still hold the participant. Delete their rows:", traces.tables)
+    _list_files(
+        "These files still have their ID at the panel, as a list of bonuses does. Delete their lines:",
+        traces.panel_lists,
+    )
     _list_files("These files still hold or name one of their sessions. Look at each:", traces.others)
     _list_files("These reports, saved fits and other files may hold the participant:", traces.unchecked)
 
