@@ -56,8 +56,8 @@ def pseudonym(data, number):
     )
 
 
-def bonuses(data, *options):
-    return sorted(invoke("pay", data, "--format", "prolific", *options).stdout.splitlines())
+def bonuses(data, base="--with-base"):
+    return sorted(invoke("pay", data, "--format", "prolific", base).stdout.splitlines())
 
 
 @pytest.mark.parametrize("part", ["", "online", "service"])
@@ -69,17 +69,42 @@ def test_the_bonus_list_has_the_real_people_who_finished(data, part):
 def test_pay_names_the_panels_ids_and_says_who_is_left_out(data):
     ids = csv_of("pay", data).set_index("participant")["panel_id"]
     assert (ids[pseudonym(data, UNFINISHED)], ids.count(), len(ids)) == (panel_id(UNFINISHED), 5, 6)
-    notes = invoke("pay", data, "--format", "prolific").stderr
+    notes = invoke("pay", data, "--format", "prolific", "--with-base").stderr
     assert pseudonym(data, UNFINISHED) in notes
     assert f"they did not consent: '{pseudonym(data, DECLINED)}'." in notes
     assert f"screened out before the task: '{pseudonym(data, SCREENED_OUT)}'." in notes
-    assert "add --without-base" in notes
+
+
+def test_no_list_is_made_until_it_is_said_who_pays_the_base(data, tmp_path):
+    with pytest.raises(CuesearchError, match=r"(?s)base of 2\.00 GBP.*--without-base.*--with-base"):
+        invoke("pay", data, "--format", "prolific", "--save", tmp_path / "bonuses.csv")
+    assert not (tmp_path / "bonuses.csv").exists()
+
+
+def test_someone_who_is_screened_out_after_the_task_is_on_the_list_and_can_be_marked(tmp_path):
+    check = SCREENING.replace("before", "after")
+    protocol = panel_study(tmp_path, more='[pay]\ncurrency = "£"\nminimum = 1.5\n' + check)
+    with running_host(protocol, tmp_path / "online") as host:
+        SocketPage(link(host, 1), answer=1).begin().play()
+    listed = invoke("pay", host.folder, "--format", "prolific")  # without a base, there is nothing to ask
+    assert listed.stdout.split() == [f"{panel_id(1)},1.50"]
+    notes = " ".join(listed.stderr.split())
+    assert f"screened out after doing the task: {panel_id(1)}." in notes
+    assert "The list pays £1.50" in notes
+    (tmp_path / "paid.csv").write_text(listed.stdout)
+    invoke("pay", host.folder, "--mark-paid", tmp_path / "paid.csv")
+    assert csv_of("pay", host.folder).loc[0, ["paid_amount", "owed"]].tolist() == ["1.50 £", 0]
+
+
+def test_someone_who_declines_online_is_owed_nothing(data):
+    accounts = csv_of("pay", data).set_index("panel_id")
+    assert accounts.loc[panel_id(DECLINED), ["points", "pay", "owed"]].tolist() == [0, 0, 0]
 
 
 def test_pay_says_how_much_of_its_total_is_on_no_bonus_list(data):
     notes = " ".join(invoke("pay", data).stderr.split())
-    assert "17.50 GBP is owed" in notes
-    assert "Of what is owed, 10.50 GBP is for online participants who declined" in notes
+    assert "14.00 GBP is owed" in notes
+    assert "Of what is owed, 7.00 GBP is for online participants who were screened out" in notes
     assert "booth" not in notes
 
 
@@ -112,7 +137,7 @@ def test_whoever_is_marked_as_paid_is_on_no_later_list(data, tmp_path, saved):
 
 
 def test_a_saved_list_is_marked_and_a_running_monitor_sees_it(data, tmp_path):
-    invoke("pay", data, "--format", "prolific", "--save", tmp_path / "bonuses.csv")
+    invoke("pay", data, "--format", "prolific", "--with-base", "--save", tmp_path / "bonuses.csv")
     with serving(data / "service") as service:
         invoke("pay", data, "--mark-paid", tmp_path / "bonuses.csv")
         wait_until(
@@ -164,13 +189,23 @@ def test_a_panels_table_is_joined_and_no_export_or_report_has_an_id_or_a_code(da
 
 def test_withdrawing_by_the_panels_id_leaves_no_trace_and_names_the_list_that_has_it(data):
     gone = pseudonym(data, 1)
-    invoke("pay", data, "--format", "prolific", "--save", data / "bonuses.csv")
+    invoke("pay", data, "--format", "prolific", "--with-base", "--save", data / "bonuses.csv")
     assert "bonuses.csv" in invoke("withdraw", data, "--participant", panel_id(1).upper(), "--yes").stderr
     contents = {path.name: path.read_bytes() for path in data.rglob("*") if path.is_file()}
     holders = [
         name for name, held in contents.items() if gone.encode() in held or panel_id(1).encode() in held
     ]
     assert (holders, bonuses(data)) == (["bonuses.csv"], [f"{panel_id(2)},3.50"])
+
+
+@pytest.mark.parametrize("name", ["bonuses.csv", "bonuses.txt"])
+def test_withdrawing_names_a_bonus_list_in_the_current_folder(data, tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / name).write_text("\n".join(bonuses(data)))
+    (tmp_path / "others.csv").write_text(f"{panel_id(2)},3.50")
+    said = invoke("withdraw", "data", "--participant", pseudonym(data, 1), "--yes").stderr
+    assert f"ID at the panel, as a list of bonuses does. Delete their lines:\n  {name}\n" in said
+    assert "others.csv" not in said
 
 
 def test_the_panels_id_still_finds_the_copy_that_a_withdrawal_from_the_host_has_left(data):
@@ -181,7 +216,7 @@ def test_the_panels_id_still_finds_the_copy_that_a_withdrawal_from_the_host_has_
 
 
 def test_a_list_is_marked_although_someone_on_it_has_withdrawn_since(data, tmp_path):
-    invoke("pay", data, "--format", "prolific", "--save", tmp_path / "bonuses.csv")
+    invoke("pay", data, "--format", "prolific", "--with-base", "--save", tmp_path / "bonuses.csv")
     invoke("withdraw", data, "--participant", panel_id(1), "--yes")
     assert "paid: 1." in invoke("pay", data, "--mark-paid", tmp_path / "bonuses.csv").stderr
     assert bonuses(data) == []

@@ -296,7 +296,8 @@ class DeskController:
         requests: dict[DeskAction, DeskRequest] = {}
         if not desk_account.account.is_settled:
             seen_ids = tuple(payment.id for payment in payments)
-            requests[DeskButton.CONFIRM] = ChangePayment(session, AddPayment(desk_account.owed, seen_ids))
+            payment = AddPayment(desk_account.account.payment_text(desk_account.account.owed), seen_ids)
+            requests[DeskButton.CONFIRM] = ChangePayment(session, payment)
         if payments:
             requests[DeskButton.TAKE_BACK] = ChangePayment(session, TakeBack(payments[-1].id))
         self._open_dialog(desk_account.dialog(service_reached=self.overview.service_reached), requests)

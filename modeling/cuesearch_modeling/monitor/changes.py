@@ -77,7 +77,7 @@ def _checked_payment(status: SessionStatus, confirmed: AddPayment, *, blind: boo
     amount = account.owed if blind else parse_amount(confirmed.amount)
     if amount is None and not blind:
         raise CuesearchError("A payment needs its amount.")
-    return AddPayment(account.format_amount(amount), confirmed.seen_payment_ids)
+    return AddPayment(account.payment_text(amount), confirmed.seen_payment_ids)
 
 
 def _alarm_dismissal(status: SessionStatus, seen: _AlarmSeen, *, blind: bool) -> DismissAlarm | None:

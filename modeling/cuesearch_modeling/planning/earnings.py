@@ -11,7 +11,6 @@ from cuesearch_shared.protocol.gambles import outcome_unit, plays_gambles
 from cuesearch_shared.protocol.number_format import leading_currency
 from cuesearch_shared.protocol.schema import Pay, Protocol
 from cuesearch_shared.protocol.standard_texts import has_points
-from cuesearch_shared.protocol.texts import Texts
 from cuesearch_shared.session.earnings import (
     ExpectedPoints,
     exact_decimal,
@@ -27,7 +26,7 @@ def earnings_table(protocol: Protocol, by_strategy: Mapping[str, ExpectedPoints]
     table = pd.DataFrame({"strategy": list(by_strategy), "points": points})
     if protocol.pay:
         amounts = [mean_pay(expected, protocol.pay) for expected in by_strategy.values()]
-        table["pay"] = [format_money(amount, protocol.pay.currency, Texts()) for amount in amounts]
+        table["pay"] = [format_money(amount, protocol.pay.currency) for amount in amounts]
     return table
 
 
@@ -114,7 +113,7 @@ def _no_points_warning(protocol: Protocol, pay: Pay) -> Iterator[str]:
         advice += f" To pay for right choices, set reward under [task]{and_per_point}."
     elif any(board.reveal.has_boxes for board in protocol.boards):
         advice += f" To make search cost money, set starting_points and cue_cost under [task]{and_per_point}."
-    yield f"There are no points, so everybody is paid {format_money(amount, pay.currency, Texts())}. {advice}"
+    yield f"There are no points, so everybody is paid {format_money(amount, pay.currency)}. {advice}"
 
 
 def _without_noise(number: float) -> Decimal:

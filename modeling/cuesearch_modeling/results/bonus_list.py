@@ -11,14 +11,20 @@ from itertools import product
 from pathlib import Path
 
 from cuesearch_modeling.data.logs.log_folder import read_log_folder
-from cuesearch_modeling.data.study import list_data_files
-from cuesearch_modeling.results.payments import priced_account, supplied_pay_rules
+from cuesearch_modeling.results.payments import (
+    PayFiles,
+    list_pay_files,
+    priced_account,
+    reason_for_no_bonus,
+    supplied_pay_rules,
+)
 from cuesearch_shared import limits
 from cuesearch_shared.errors import CuesearchError, InputError, Problem, listed, quoted
 from cuesearch_shared.files.decoding import read_text
+from cuesearch_shared.files.folder_contents import scan_folder
 from cuesearch_shared.protocol.schema import Protocol
 from cuesearch_shared.session.earnings import exact_decimal
-from cuesearch_shared.session.events import Ending, SessionKind, SessionStarted
+from cuesearch_shared.session.events import SessionKind, SessionStarted
 from cuesearch_shared.storage import log
 from cuesearch_shared.storage.account import Account
 from cuesearch_shared.storage.annotations import (
@@ -44,54 +50,75 @@ _AUTHOR = "bonus list"
 
 @dataclass(frozen=True)
 class Bonus:
-    """The account of one complete online session. `base` is the part of its pay that everyone gets."""
+    """The account of an online participant who has done the task. Everyone gets the `base` of the pay."""
 
     panel_id: str
     started: SessionStarted
     account: Account
     base: Decimal
     annotations: Sequence[Annotation]
+    is_screened_out: bool
 
-    def amount(self, *, without_base: bool) -> Decimal:
+    def amount(self, *, with_base: bool) -> Decimal:
         """Return what is owed, rounded up to a cent."""
-        owed = (self.account.owed or Decimal(0)) - (self.base if without_base else 0)
+        owed = (self.account.owed or Decimal(0)) - (0 if with_base else self.base)
         return max(owed, Decimal(0)).quantize(_CENT, ROUND_CEILING)
 
     def is_settled_by(self, amount: Decimal) -> bool:
         """Return whether an amount is what is owed, with or without the base."""
-        return amount in (self.amount(without_base=True), self.amount(without_base=False))
+        return amount in (self.amount(with_base=True), self.amount(with_base=False))
 
 
-def bonus_lines(data: Path, protocol: Protocol | None, notes: list[str], *, without_base: bool) -> list[str]:
-    """Return a line for each real online participant who has finished and is owed something.
+def bonus_lines(
+    data: Path, protocol: Protocol | None, notes: list[str], *, with_base: bool | None
+) -> list[str]:
+    """Return a line for each real online participant who has done the task and is owed something.
 
     `protocol` prices the logs that have no `[pay]`. What the researcher should know is added to `notes`.
+    `with_base` may be None only if there is no base, since nothing here shows whether Prolific pays that.
     """
-    bonuses = _read_bonuses(data, protocol, notes)
-    owed = [bonus for bonus in bonuses if bonus.amount(without_base=without_base)]
+    files = list_pay_files(data, notes)
+    bonuses = _read_bonuses(data, files, _files_with_neighbours(files), protocol, notes)
+    if with_base is None:
+        _refuse_any_base(bonuses)
+        with_base = True
+    owed = [bonus for bonus in bonuses if bonus.amount(with_base=with_base)]
     if settled_count := len(bonuses) - len(owed):
         notes.append(f"Left out, because they are marked as paid or are owed nothing: {settled_count}.")
     if not owed:
         notes.append("Nobody is owed a bonus.")
         return []
-    account = owed[0].account
-    if not without_base and (base := max(bonus.base for bonus in owed)):
+    if screened_out := [bonus.panel_id for bonus in owed if bonus.is_screened_out]:
         notes.append(
-            f"Each amount includes the base of {account.format_amount(base.quantize(_CENT))}. If that is the "
-            "reward which Prolific pays anyway, add --without-base."
+            f"On the list, although they were screened out after doing the task: {', '.join(screened_out)}. "
+            "Check that Prolific has paid them the study's reward. Delete the line of anyone who is to get "
+            "no bonus."
         )
+    account = owed[0].account
     currency = account.earnings.currency
     if currency.casefold() not in _PROLIFIC_CURRENCIES:
         notes.append(
             f"The protocol's currency is {quoted(currency)}. Prolific takes these numbers as whole pounds or "
             "dollars, whichever the study is paid in."
         )
-    total = sum((bonus.amount(without_base=without_base) for bonus in owed), Decimal(0))
+    total = sum((bonus.amount(with_base=with_base) for bonus in owed), Decimal(0))
     notes.append(
         f"The list pays {account.format_amount(total)} to {len(owed)} of the participants. Once it is paid, "
         "give its file to `cuesearch pay --mark-paid`, or the next list will have them again."
     )
-    return [f"{bonus.panel_id},{bonus.amount(without_base=without_base)}" for bonus in owed]
+    return [f"{bonus.panel_id},{bonus.amount(with_base=with_base)}" for bonus in owed]
+
+
+def _refuse_any_base(bonuses: Sequence[Bonus]) -> None:
+    """Ask who pays the base, if anyone who is owed money has one."""
+    for bonus in bonuses:
+        if bonus.base and bonus.account.owed:
+            raise CuesearchError(
+                f"The pay includes a base of {bonus.account.format_amount(bonus.base.quantize(_CENT))}. Is "
+                "that the reward that Prolific itself pays for the study?\n"
+                "If it is, add --without-base, so that nobody gets it twice.\n"
+                "If it comes on top of that reward, add --with-base."
+            )
 
 
 def mark_list_paid(data: Path, protocol: Protocol | None, list_path: Path) -> int:
@@ -101,9 +128,11 @@ def mark_list_paid(data: Path, protocol: Protocol | None, list_path: Path) -> in
     Someone who has withdrawn since is passed over. Any other line is refused, and nothing is marked.
     """
     rows = list(_list_rows(list_path))
-    bonuses = {bonus.panel_id.casefold(): bonus for bonus in _read_bonuses(data, protocol, [])}
+    files = list_pay_files(data, [])
+    all_files = _files_with_neighbours(files)
+    bonuses = {one.panel_id.casefold(): one for one in _read_bonuses(data, files, all_files, protocol, [])}
     on_list: dict[str, Bonus] = {}
-    hosts = nearby_host_folders(data)
+    hosts = nearby_host_folders(data, files.in_folder)
     problems = []
     for row, panel_id, amount in rows:
         bonus = bonuses.get(panel_id.casefold())
@@ -122,7 +151,7 @@ def mark_list_paid(data: Path, protocol: Protocol | None, list_path: Path) -> in
         raise InputError(*problems)
 
     folders_by_session = defaultdict(set)
-    for path in log.logs_among(_files_with_neighbours(data)):
+    for path in log.logs_among(all_files):
         folders_by_session[log.read_owner(path).session].add(home_folder(path))
     for bonus in on_list.values():
         _store_as_paid(bonus, folders_by_session[bonus.started.session])
@@ -136,7 +165,7 @@ def _store_as_paid(bonus: Bonus, folders: Collection[Path]) -> None:
     """
     account, annotations = bonus.account, list(bonus.annotations)
     if account.owed:
-        payment = AddPayment(account.format_amount(account.owed), tuple(paid.id for paid in account.payments))
+        payment = AddPayment(account.payment_text(account.owed), tuple(paid.id for paid in account.payments))
         new_payment = new_annotation(bonus.started, annotations, payment, by=_AUTHOR, blind=False)
         assert new_payment is not None
         annotations.append(new_payment)
@@ -161,21 +190,25 @@ def _list_rows(path: Path) -> Iterator[tuple[int, str, Decimal]]:
             raise InputError(Problem(path, message, row)) from error
 
 
-def _files_with_neighbours(data: Path) -> list[Path]:
-    """Return the files at `data`, and those of a host's and a service's default folders beside it.
+def _files_with_neighbours(files: PayFiles) -> list[Path]:
+    """Return the files in the folder, and those of a host's and a service's default folders beside it.
 
     A payment may have been marked in either, and must not be missed because the other was named.
     """
-    folder, files = list_data_files(data, [])
-    beside = [folder.resolve().parent / default.name for default in (HOST_FOLDER, SERVICE_FOLDER)]
-    others = [folder, *filter(Path.is_dir, beside)]
-    return list({*files, *(path for other in others for path in list_data_files(other, [])[1])})
+    folder = files.folder.resolve()
+    beside = [folder.parent / default.name for default in (HOST_FOLDER, SERVICE_FOLDER)]
+    others = [other for other in beside if other != folder and other.is_dir()]
+    return [*files.in_folder, *(path for other in others for path in scan_folder(other).files)]
 
 
-def _read_bonuses(data: Path, protocol: Protocol | None, notes: list[str]) -> list[Bonus]:
-    """Return the bonus of each complete real online session, in the order in which they began."""
-    folder, files = list_data_files(data, notes)
-    log_folder = read_log_folder(folder, files, notes)
+def _read_bonuses(
+    data: Path, files: PayFiles, all_files: Sequence[Path], protocol: Protocol | None, notes: list[str]
+) -> list[Bonus]:
+    """Return the bonus of each real online participant who has done the task, in the order of their start.
+
+    Payments are looked for among `all_files`.
+    """
+    log_folder = read_log_folder(files.folder, files.named, notes)
     online = [
         versions
         for versions in log_folder.sessions
@@ -188,7 +221,7 @@ def _read_bonuses(data: Path, protocol: Protocol | None, notes: list[str]) -> li
         raise CuesearchError(
             f"A bonus list is for one study, and {data} has {listed(names)}. Name one's folder."
         )
-    panel_ids = find_panel_ids(data)
+    panel_ids = find_panel_ids(data, files.in_folder)
     if not panel_ids:
         raise CuesearchError(
             f"No panel's IDs were found. They are in {PRIVATE_TABLE} in the host's folder, if [online] has "
@@ -197,7 +230,6 @@ def _read_bonuses(data: Path, protocol: Protocol | None, notes: list[str]) -> li
 
     sessions = [versions.counted.session for versions in online if versions.counted]
     rules = supplied_pay_rules(sessions, protocol, notes)
-    all_files = _files_with_neighbours(data)
     if not any(map(log.is_service_log, all_files)):
         notes.append(
             "The service's folder is not here, so payments that were marked in the monitor are not seen."
@@ -212,13 +244,8 @@ def _read_bonuses(data: Path, protocol: Protocol | None, notes: list[str]) -> li
         started = session.started
         pay = session.protocol.pay or rules.get(session.protocol.name)
         panel_id = panel_ids.get(started.participant)
-        if session.ended and session.ended.ending is Ending.DECLINED:
-            left_out["they did not consent"].append(started.participant)
-        elif session.screened_out_by:
-            when = "after doing trials" if session.trials else "before the task"
-            left_out[f"they were screened out {when}"].append(started.participant)
-        elif not (session.ended and session.ended.ending.is_complete):
-            left_out["they have not completed the study"].append(started.participant)
+        if reason := reason_for_no_bonus(session):
+            left_out[reason].append(started.participant)
         elif panel_id is None:
             left_out["the private table has no ID for them"].append(started.participant)
         elif pay is None:
@@ -230,6 +257,8 @@ def _read_bonuses(data: Path, protocol: Protocol | None, notes: list[str]) -> li
             account = priced_account(
                 session, rules, {started.session: SessionAnnotations.from_annotations(known)}
             )
-            bonuses[panel_id] = Bonus(panel_id, started, account, exact_decimal(pay.base), known)
+            bonuses[panel_id] = Bonus(
+                panel_id, started, account, exact_decimal(pay.base), known, bool(session.screened_out_by)
+            )
     notes += [f"Left out, because {reason}: {listed(ids)}." for reason, ids in left_out.items() if ids]
     return list(bonuses.values())

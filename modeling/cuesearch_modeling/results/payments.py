@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -12,14 +13,16 @@ from cuesearch_modeling.data.logs.log_folder import read_log_folder
 from cuesearch_modeling.data.study import list_data_files
 from cuesearch_modeling.results.frames import ResultRow
 from cuesearch_shared.errors import CuesearchError, listed, quoted
+from cuesearch_shared.files.folder_contents import scan_folder
 from cuesearch_shared.ids import id_warnings, natural_sort_key
 from cuesearch_shared.protocol.schema import Pay, Protocol
 from cuesearch_shared.session.earnings import session_earnings
-from cuesearch_shared.session.events import SessionKind
+from cuesearch_shared.session.events import Ending, SessionKind
 from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.storage.account import Account, PayStatus, parse_amount
 from cuesearch_shared.storage.annotations import SessionAnnotations, read_session_annotations
 from cuesearch_shared.storage.log import SHORT_ID_LENGTH, LogOwner, logs_among
+from cuesearch_shared.storage.private_table import find_panel_ids
 from cuesearch_shared.storage.versions import LogVersion, SessionVersions
 
 _COLUMNS = [
@@ -42,6 +45,26 @@ _COLUMNS = [
 ]
 
 
+class PayFiles(NamedTuple):
+    """The files from which pay is worked out.
+
+    Attributes:
+        folder: the folder that was named, or that of the log that was named.
+        named: that log, or every file below that folder.
+        in_folder: every file below the folder. Among them are the payments and any private table.
+    """
+
+    folder: Path
+    named: Sequence[Path]
+    in_folder: Sequence[Path]
+
+
+def list_pay_files(data: Path, notes: list[str]) -> PayFiles:
+    """Search a folder, or that of a log, once. What cannot be read is added to `notes`."""
+    folder, named = list_data_files(data, notes)
+    return PayFiles(folder, named, named if data.is_dir() else scan_folder(folder).files)
+
+
 def payments_frame(data: Path, protocol: Protocol | None = None) -> pd.DataFrame:
     """Return a row for every session, whatever its kind and ending. Points and money are exact decimals.
 
@@ -62,17 +85,17 @@ def payments_frame(data: Path, protocol: Protocol | None = None) -> pd.DataFrame
         panel_id: An online participant's ID at the panel, from the host's private table.
     """
     notes: list[str] = []
-    folder, files = list_data_files(data, notes)
-    if not logs_among(files):
+    files = list_pay_files(data, notes)
+    if not logs_among(files.named):
         raise CuesearchError(
             "\n".join([f"Pay is worked out from session logs, and {data} has none.", *notes])
         )
-    log_folder = read_log_folder(folder, files, notes)
+    log_folder = read_log_folder(files.folder, files.named, notes)
     sessions = log_folder.sessions
     unreadable = [owner for owner in log_folder.unreadable if owner.session]
     if not (sessions or unreadable):
         raise CuesearchError("\n".join(["There is no session to pay.", *notes]))
-    annotations = defaultdict(SessionAnnotations, read_session_annotations(data, notes))
+    annotations = defaultdict(SessionAnnotations, read_session_annotations(data, notes, files.in_folder))
     supplied_rules = supplied_pay_rules(
         [session.versions[0].session for session in sessions], protocol, notes
     )
@@ -92,6 +115,9 @@ def payments_frame(data: Path, protocol: Protocol | None = None) -> pd.DataFrame
     ]
     rows.sort(key=lambda row: (natural_sort_key(str(row["participant"])), row["started_utc"]))
     frame = pd.DataFrame(rows, columns=_COLUMNS, dtype=object).astype({"paid": int})
+    panel_ids = frame["participant"].map(find_panel_ids(data, files.in_folder))
+    if panel_ids.notna().any():
+        frame["panel_id"] = panel_ids
     frame.attrs["notes"] = [
         *notes,
         *_notes_on_rows(rows),
@@ -263,7 +289,7 @@ def _notes_on_accounts(sessions: Sequence[_SessionAccount]) -> Iterator[str]:
     for session in priced:
         account = session.account
         earned = account.format_amount(account.earned)
-        paid = f"{quoted(session.participant)} was paid {account.paid} of {earned}"
+        paid = f"{quoted(session.participant)} was paid {account.format_amount(account.paid)} of {earned}"
         if account.status is PayStatus.PART_PAID:
             yield f"{paid}, and is still owed {account.format_amount(account.owed)}."
         elif account.status is PayStatus.OVERPAID:
@@ -287,13 +313,23 @@ def _notes_on_totals(sessions: Sequence[_SessionAccount]) -> Iterator[str]:
             f"Real sessions have earned {format_amount(earned)}. {format_amount(paid)} has been "
             f"paid{overpayment}, and {format_amount(owed)} is owed."
         )
-        incomplete = [one.account for one in in_currency if _is_online_and_incomplete(one.session)]
-        if unlisted := sum((account.owed or Decimal(0) for account in incomplete), Decimal(0)):
+        online = [one for one in in_currency if one.session.started.online]
+        left_out = [one.account for one in online if reason_for_no_bonus(one.session)]
+        if unlisted := sum((account.owed or Decimal(0) for account in left_out), Decimal(0)):
             yield (
-                f"Of what is owed, {format_amount(unlisted)} is for online participants who declined, were "
-                "screened out or have not finished. The list of bonuses for Prolific leaves them out."
+                f"Of what is owed, {format_amount(unlisted)} is for online participants who were screened "
+                "out before the task or have not finished. The list of bonuses for Prolific leaves them out."
             )
 
 
-def _is_online_and_incomplete(session: Session) -> bool:
-    return session.started.online and not (session.ended and session.ended.ending.is_complete)
+def reason_for_no_bonus(session: Session) -> str:
+    """Return why an online session belongs on no list of bonuses, or "" if it belongs there.
+
+    Someone who was screened out after the task has done the work, and so belongs there.
+    """
+    ending = session.ended.ending if session.ended else None
+    if ending is Ending.DECLINED:
+        return "they did not consent"
+    if session.screened_out_by:
+        return "" if session.trials else "they were screened out before the task"
+    return "" if ending and ending.is_complete else "they have not completed the study"

@@ -9,9 +9,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal, localcontext
 
-from cuesearch_shared.protocol.number_format import with_unit
+from cuesearch_shared.protocol.number_format import leading_currency, with_unit
 from cuesearch_shared.protocol.schema import Pay
 from cuesearch_shared.protocol.texts import Texts
+from cuesearch_shared.session.events import Ending
 from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.session.trial_state import TrialState
 
@@ -37,8 +38,8 @@ class Earnings:
     is_final: bool
 
     def formatted_pay(self, text: Texts | None = None) -> str:
-        """Return the pay as in "7.50 EUR", with the decimal mark of `text`, or "" if there is none."""
-        return "" if self.pay is None else format_money(self.pay, self.currency, text or Texts())
+        """Return the pay as `format_money` writes it, or "" if there is none."""
+        return "" if self.pay is None else format_money(self.pay, self.currency, text)
 
 
 @dataclass(frozen=True)
@@ -61,9 +62,13 @@ def session_earnings(session: Session, rules: Pay | None = None) -> Earnings:
     with localcontext(prec=EXACT_DIGITS):
         starting_points = exact_decimal(session.protocol.board.starting_points)
         points = _normalized(starting_points + sum(map(_exact_points, counted_trials)))
+    pay = pay_for_points(points, rules) if rules else None
+    # In a lab, someone who declines has still come, and the base pays for that.
+    if rules and session.started.online and session.ended and session.ended.ending is Ending.DECLINED:
+        points, pay = Decimal(0), with_money_decimals(Decimal(0), rules)
     return Earnings(
         points=points,
-        pay=pay_for_points(points, rules) if rules else None,
+        pay=pay,
         currency=rules.currency if rules else "",
         drawn_trials=drawn_numbers,
         is_final=session.ended is not None and not session.ended.ending.is_resumable,
@@ -93,8 +98,10 @@ def with_money_decimals(amount: Decimal, rules: Pay) -> Decimal:
         return _normalized(amount) + Decimal("0" if in_whole_units else "0.00")
 
 
-def format_money(amount: Decimal, currency: str, text: Texts) -> str:
-    """Return an amount as in "7.50 EUR" or "€7.50", as `text` writes money."""
+def format_money(amount: Decimal, currency: str, text: Texts | None = None) -> str:
+    """Return an amount as a protocol's `text` writes money or, for researchers, as "£7.50" or "7.50 EUR"."""
+    if text is None:
+        text = Texts() if leading_currency(currency).isalpha() else Texts(money="{currency}{amount}")
     digits = f"{amount:f}".replace(".", text.decimal_mark)
     return with_unit(digits, currency, text)
 

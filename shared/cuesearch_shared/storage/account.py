@@ -12,8 +12,7 @@ from cuesearch_shared.protocol.texts import Texts
 from cuesearch_shared.session.earnings import EXACT_DIGITS, Earnings, format_money
 from cuesearch_shared.storage.annotations import Annotation, SessionAnnotations
 
-# A payment's text is the amount as it was shown, with either decimal mark, and then the currency.
-_AMOUNT = re.compile(r"[0-9]+([.,][0-9]+)?(?= |$)")
+_AMOUNT = re.compile(r"[0-9]+([.,][0-9]+)?")  # with either decimal mark
 
 
 class PayStatus(StrEnum):
@@ -77,13 +76,17 @@ class Account:
         return self.status in (PayStatus.PAID, PayStatus.OVERPAID)
 
     def format_amount(self, amount: Decimal | None, text: Texts | None = None) -> str:
-        """Return an amount such as "7.50 EUR", with the decimal mark of `text`. None gives an empty text."""
+        """Return an amount as `format_money` writes it. None gives an empty text."""
         if amount is None:
             return ""
-        return format_money(amount, self.earnings.currency, text or Texts())
+        return format_money(amount, self.earnings.currency, text)
+
+    def payment_text(self, amount: Decimal | None) -> str:
+        """Return an amount as a payment stores it: first the number, where every release looks for it."""
+        return self.format_amount(amount, Texts())
 
 
 def parse_amount(text: str) -> Decimal | None:
-    """Return the amount in a payment's text, such as "7,50 EUR", or None if it has none."""
-    match = _AMOUNT.match(text)
+    """Return the amount in a text such as "7,50 EUR" or "£7.50", or None if it has none."""
+    match = _AMOUNT.search(text)
     return Decimal(match[0].replace(",", ".")) if match else None

@@ -255,13 +255,16 @@ def annotations_in(folder: Path, problems: list[str], *, session: str = "") -> d
     return read_annotations(sorted(paths), problems)
 
 
-def read_session_annotations(data: Path, problems: list[str]) -> dict[str, SessionAnnotations]:
+def read_session_annotations(
+    data: Path, problems: list[str], files: Iterable[Path] | None = None
+) -> dict[str, SessionAnnotations]:
     """Return the annotations that still stand, by session.
 
-    `data` is a folder, which is read with all below it, or a log, in which case its folder is read.
+    `data` is a folder, which is read with all below it, or a log, in which case its folder is read. A caller
+    that has listed the `files` below the folder passes them, so that it is not searched again.
     """
     if data.is_dir():
-        by_session = read_annotations(scan_folder(data).files, problems)
+        by_session = read_annotations(scan_folder(data).files if files is None else files, problems)
     else:
         by_session = annotations_in(data.parent, problems)
     return {

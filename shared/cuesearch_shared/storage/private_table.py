@@ -93,21 +93,26 @@ def _write_rows(folder: Path, rows: Iterable[PrivateRow]) -> None:
 
 def host_folders_under(folder: Path) -> list[Path]:
     """Return the folders with a private table: this one, and those below it."""
-    tables = [path for path in scan_folder(folder).files if path.match(PRIVATE_TABLE.as_posix())]
-    return [path.parent.parent for path in tables]
+    return _host_folders_among(scan_folder(folder).files)
 
 
-def nearby_host_folders(data: Path) -> list[Path]:
+def _host_folders_among(files: Iterable[Path]) -> list[Path]:
+    return [path.parent.parent for path in files if path.match(PRIVATE_TABLE.as_posix())]
+
+
+def nearby_host_folders(data: Path, files: Iterable[Path] | None = None) -> list[Path]:
     """Return the hosts' folders that may have recorded the logs at `data`, which is a log or a folder.
 
-    They are that folder, those below it, and the one beside it where a host's is by default.
+    They are that folder, those below it, and the one beside it where a host's is by default. A caller that
+    has listed the `files` below that folder passes them, so that it is not searched again.
     """
     folder = data if data.is_dir() else data.parent
     beside = folder.resolve().parent / HOST_FOLDER.name
-    return [*([beside] if (beside / PRIVATE_TABLE).exists() else []), *host_folders_under(folder)]
+    below = host_folders_under(folder) if files is None else _host_folders_among(files)
+    return [*([beside] if (beside / PRIVATE_TABLE).exists() else []), *below]
 
 
-def find_panel_ids(data: Path) -> dict[str, str]:
+def find_panel_ids(data: Path, files: Iterable[Path] | None = None) -> dict[str, str]:
     """Return the panel's ID by pseudonym, from the tables of the `nearby_host_folders`."""
-    rows = [row for host in nearby_host_folders(data) for row in read_private_table(host)]
+    rows = [row for host in nearby_host_folders(data, files) for row in read_private_table(host)]
     return {row.pseudonym: row.panel_id for row in rows if row.panel_id}

@@ -192,7 +192,7 @@ def test_someone_who_was_paid_and_then_went_on_is_paid_the_rest():
     assert "8,00 EUR is still owed" in desk.words()
     desk.click("Mark as paid")
     assert desk.click("Yes, 8,00 EUR is paid") == ChangePayment(
-        "s1", AddPayment("8,00 EUR", seen_payment_ids=("a",))
+        "s1", AddPayment("8.00 EUR", seen_payment_ids=("a",))
     )
 
 

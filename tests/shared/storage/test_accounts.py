@@ -22,7 +22,9 @@ from cuesearch_modeling.service import store, stored_session
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.loading.protocol_folder import load_protocol
 from cuesearch_shared.protocol.schema import Pay
-from cuesearch_shared.storage.annotations import AddPayment, TakeBack, annotations_in
+from cuesearch_shared.session.earnings import Earnings
+from cuesearch_shared.storage.account import Account, parse_amount
+from cuesearch_shared.storage.annotations import AddPayment, SessionAnnotations, TakeBack, annotations_in
 from cuesearch_shared.storage.log import read_log
 from support.processes import free_port, serving
 
@@ -190,3 +192,14 @@ def test_no_payment_is_lost_or_counted_twice(lab, seed):
     assert {mark.id for mark in lab.monitor().payments} == lab.cash_book.keys()
     assert lab.paid_according_to("service") == lab.paid_according_to(lab.at) == lab.monitor().paid == total
     assert (f"{total} EUR has been paid" if total else "Nothing has been paid") in lab.desk()[1].screen.text
+
+
+@pytest.mark.parametrize(
+    ("currency", "shown", "stored"),
+    [("£", "£1.50", "1.50 £"), ("EUR", "1.50 EUR", "1.50 EUR"), ("", "1.50", "1.50")],
+)
+def test_a_sign_is_shown_before_the_amount_and_stored_after_it(currency, shown, stored):
+    amount = Decimal("1.50")
+    account = Account(Earnings(Decimal(0), amount, currency, (), is_final=True), SessionAnnotations())
+    assert (account.format_amount(amount), account.payment_text(amount)) == (shown, stored)
+    assert parse_amount(shown) == parse_amount(stored) == amount

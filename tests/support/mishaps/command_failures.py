@@ -41,7 +41,7 @@ def _online_study(folder):
     (folder / "data" / "service").mkdir()
     for path in log.find_logs(host.folder):
         shutil.copy(path, folder / "data" / "service" / path.with_suffix(log.SERVICE_SUFFIX).name)
-    invoke("pay", folder / "data", "--format", "prolific", "--save", folder / "bonuses.csv")
+    invoke("pay", folder / "data", "--format", "prolific", "--with-base", "--save", folder / "bonuses.csv")
 
 
 def _simulated_logs(folder):

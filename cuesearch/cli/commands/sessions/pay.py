@@ -38,13 +38,15 @@ def pay(
             "is a list of bonuses to paste into Prolific.",
         ),
     ] = PayFormat.TABLE,
-    without_base: Annotated[
-        bool,
+    with_base: Annotated[
+        bool | None,
         typer.Option(
-            "--without-base",
-            help="With --format prolific: leave the base pay out of the bonuses, because the panel pays it.",
+            "--with-base/--without-base",
+            help="With --format prolific: whether the bonuses include the base pay. Leave it out if it is "
+            "the reward that Prolific pays anyway. You must say which if the protocol has a base.",
+            show_default=False,
         ),
-    ] = False,
+    ] = None,
     mark_paid: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Record that everyone on this list of bonuses has been paid."),
@@ -54,7 +56,6 @@ def pay(
     from cuesearch_modeling.results.bonus_list import bonus_lines, mark_list_paid
     from cuesearch_modeling.results.payments import payments_frame
     from cuesearch_shared.loading.protocol_folder import load_protocol
-    from cuesearch_shared.storage.private_table import find_panel_ids
     from cuesearch_shared.strategies.user_strategies import load_user_strategies
 
     pricing_protocol = None
@@ -63,25 +64,21 @@ def pay(
         pricing_protocol = conditions[0]
         if pricing_protocol.pay is None:
             raise CuesearchError(f"The protocol {protocol} has no section [pay].")
-    if without_base and output is not PayFormat.PROLIFIC:
-        raise CuesearchError("--without-base is for a bonus list. Add --format prolific.")
+    if with_base is not None and output is not PayFormat.PROLIFIC:
+        raise CuesearchError("--with-base and --without-base are for a bonus list. Add --format prolific.")
     if mark_paid is not None:
         say(f"Newly marked as paid: {mark_list_paid(data, pricing_protocol, mark_paid)}.")
         return
     if output is PayFormat.PROLIFIC:
         notes: list[str] = []
-        for line in bonus_lines(data, pricing_protocol, notes, without_base=without_base):
+        for line in bonus_lines(data, pricing_protocol, notes, with_base=with_base):
             print(line, flush=True)
         show_notes(notes)
         return
 
     frame = payments_frame(data, pricing_protocol)
-    panel_ids = frame["participant"].map(find_panel_ids(data))
-    id_columns = ["participant"]
-    if panel_ids.notna().any():
-        frame["panel_id"] = panel_ids
-        id_columns.append("panel_id")
     if output is PayFormat.TABLE:
+        id_columns = ["participant", "panel_id"] if "panel_id" in frame else ["participant"]
         balance_columns = ["paid_total", "owed"]
         if frame["overpaid"].any():
             balance_columns.append("overpaid")
