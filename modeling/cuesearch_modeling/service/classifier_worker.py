@@ -24,7 +24,7 @@ from cuesearch_shared.wire import messages
 from cuesearch_shared.wire.classification import Classification
 from cuesearch_shared.wire.headline import TrialLabel, trial_label
 
-_RECEIVER_WAIT_SECONDS = 0.1  # the longest that a trial's classification waits for a busy receiver
+_RECEIVER_WAIT_SECONDS = 0.1  # the longest that each trial of a backlog waits for a busy receiver
 _CACHE_INTERVAL_SECONDS = 0.5
 _IDLE_SECONDS = 600  # after this long a silent session's classifier is freed; it is rebuilt if needed
 
@@ -196,8 +196,10 @@ class ClassifierWorker:
 
     def _advance(self, stored: StoredSession) -> None:
         """Give a session its next result or its failure, announce that, and queue any further trials."""
-        # Python runs one thread at a time, and in a rush storing matters more than classifying.
-        self.receiver_idle.wait(_RECEIVER_WAIT_SECONDS)
+        # Python runs one thread at a time, and storing matters more than catching up. But a booth's latest
+        # trial does not wait, since the receiver of a full lab is seldom idle.
+        if stored.heard_at is None or self.backlog(stored) > 1:
+            self.receiver_idle.wait(_RECEIVER_WAIT_SECONDS)
         results = self.results(stored)
         try:
             self._classify_one_trial(stored, results)

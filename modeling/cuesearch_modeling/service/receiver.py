@@ -28,6 +28,9 @@ _BLINDED_REASON = "the service is blinded"
 _TRANSFERRED_REASON = "it has gone on at another booth. Stop it here"
 _SWEEP_SECONDS = 1.0
 _POLL_MILLISECONDS = 100
+# The least time between two rounds of answers. Waking for a request costs more than carrying it out, so in a
+# full lab the requests should come in groups. The classifier has the processor to itself meanwhile.
+_PAUSE_SECONDS = 0.003
 _GROUP_BYTES = 250_000  # past this no further request joins a group, so that its first need not wait long
 _RESULTS_AT_ONCE = 200  # well under the high-water mark, past which a ROUTER drops messages
 
@@ -117,6 +120,7 @@ class Receiver:
         swept_at = time.monotonic()
         while not stop.is_set():
             self.worker.receiver_idle.set()
+            time.sleep(_PAUSE_SECONDS)
             ready = poller.poll(_POLL_MILLISECONDS)
             self.worker.receiver_idle.clear()
             for socket, _ in ready:
