@@ -13,7 +13,9 @@ from cuesearch_modeling.service.stored_session import SILENT_SECONDS, LateLog, S
 from cuesearch_shared import limits
 from cuesearch_shared.errors import EventError, InputError, StorageError, quoted
 from cuesearch_shared.files.folder_contents import icloud_original, icloud_placeholder, not_downloaded_message
+from cuesearch_shared.session import events
 from cuesearch_shared.session.events import SessionKind, SessionStarted
+from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.storage import log
 from cuesearch_shared.storage.log import SERVICE_SUFFIX
 from cuesearch_shared.storage.picks import VERSIONS_FOLDER, Pick, read_picks, version_copies_among, write_pick
@@ -55,6 +57,7 @@ class SessionStore:
         self._lost: dict[str, str] = {}  # the participant of each session whose log is gone
         self._markers: dict[Path, list[str]] = {}  # this folder's withdrawal markers, and what each lists
         self._new_files = NewFileWatcher()
+        self._protocols = log.SharedProtocols()
         self._version_files: list[Path] = []  # what the folder `versions` held when it was last read
         self._version_copies: dict[str, list[StoredSession]] = {}  # by session
         self._picks: dict[str, set[Pick]] = {}  # by session
@@ -110,7 +113,7 @@ class SessionStore:
 
     def start_session(self, session: str, line: bytes) -> StoredSession:
         """Begin a session's log with its first line, and return it. A replay gets no file."""
-        stored = StoredSession.from_lines([line], path=None)
+        stored = StoredSession(Session(self._protocols.intern(events.decode(line))), [line], path=None)
         started = stored.session.started
         if started.session != session:
             raise EventError("the log belongs to another session than the message")
@@ -271,7 +274,7 @@ class SessionStore:
     def _load_log(self, path: Path) -> None:
         """Take in a log file, unless it is unusable, withdrawn, or no longer than its session's log."""
         try:
-            stored = StoredSession.read(path)
+            stored = StoredSession.read(path, self._protocols)
         except (InputError, StorageError) as error:
             cause = f"{path} cannot be used" if self._blind else str(error).rstrip(".")
             self._unreadable[path] = (

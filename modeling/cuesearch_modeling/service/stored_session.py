@@ -85,9 +85,9 @@ class StoredSession:
         return cls(log.parse_session(lines), lines, path)
 
     @classmethod
-    def read(cls, path: Path) -> "StoredSession":
+    def read(cls, path: Path, protocols: log.SharedProtocols | None = None) -> "StoredSession":
         """Return the log in a file, which is made ready for appending."""
-        session_log = log.read_log(path)
+        session_log = log.read_log(path, protocols)
         with atomic.storing(path):
             written_at = path.stat().st_mtime
         log.prepare_for_appending(session_log)

@@ -42,6 +42,13 @@ def on_disk(store):
     return list(stored(store.folder).values())
 
 
+def test_sessions_hold_an_equal_protocol_once_and_also_after_a_restart(store):
+    session, lines = simulated_lines(participant="p2", seed=1)
+    deliver(store, 0, lines, session)
+    for each in (store, SessionStore(store.folder)):
+        assert each.sessions[SESSION].session.protocol is each.sessions[session].session.protocol
+
+
 def test_repeats_and_gaps_change_nothing(store):
     assert (
         deliver(store, 3, LINES[3:8])
