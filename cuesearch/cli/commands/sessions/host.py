@@ -7,6 +7,7 @@ import typer
 
 from cuesearch.cli import options
 from cuesearch.cli.booths import booth_at_terminal, load_conditions, service_at
+from cuesearch.cli.garbage_collection import shorten_collections
 from cuesearch.terminal_messages import say
 from cuesearch_shared.errors import CuesearchError, did_you_mean, quoted
 from cuesearch_shared.protocol.online import Online, is_address
@@ -86,6 +87,7 @@ def host(
         say("Note: with --seed, everyone gets the same order of trials, cues and options.")
     if listen != "127.0.0.1":
         say(f"Note: at {listen} the host speaks plain HTTP. Let only your HTTPS proxy reach it.")
+    shorten_collections()
     with (
         booth_at_terminal(out, service_at(service, key), "online") as booth,
         running_host(

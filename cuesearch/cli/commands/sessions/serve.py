@@ -1,6 +1,5 @@
 """`serve`: the service, with its monitor and its live table."""
 
-import gc
 import socket
 import sys
 from collections.abc import Callable
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cuesearch.cli import options
+from cuesearch.cli.garbage_collection import shorten_collections
 from cuesearch.cli.lab_network import addresses, host_names, key_for_token, lab_key, settings_folder
 from cuesearch.cli.options import RUN
 from cuesearch.cli.terminal.stopping import stop_signals
@@ -95,7 +95,9 @@ def _serve(
     from cuesearch_modeling.service.service import is_loopback, running_service
 
     key = None if is_loopback(host) else lab_key()
-    _shorten_pauses()
+    shorten_collections()
+    # After each call to the network or the disk, the receiver waits this long for any thread that computes.
+    sys.setswitchinterval(0.0001)
     reachable_addresses, computer = addresses(host), socket.gethostname().lower()
     names = list(monitor_names)  # by which a browser may ask for the monitor
     if key:  # other machines are admitted
@@ -132,13 +134,3 @@ def _serve(
         if open_monitor:
             open_in_browser(monitor.single_use_url(reachable_addresses[0]))
         show_live_table(service, blind=blind, until=stopped)
-
-
-def _shorten_pauses() -> None:
-    """Set Python up for quick answers, at a small cost in speed overall."""
-    # After each call to the network or the disk, the receiver waits this long for any thread that computes.
-    sys.setswitchinterval(0.0001)
-    # Collecting garbage holds up every booth, for a time that grows with the objects that it goes through.
-    # So leave out the libraries, go through new objects often, and through all after five million more.
-    gc.freeze()
-    gc.set_threshold(5_000, 2, 250)
