@@ -9,7 +9,12 @@ from cuesearch_shared import limits
 from cuesearch_shared.errors import InputError, Problem
 from cuesearch_shared.loading.block_settings import PlannedBlock, TaskSettings, plan_blocks, section_with_key
 from cuesearch_shared.loading.cue_tables.cue_direction import warn_of_reversed_cues
-from cuesearch_shared.loading.cue_tables.cue_table import CueTable, read_cue_table, widen_ranges
+from cuesearch_shared.loading.cue_tables.cue_table import (
+    UNUSED_NUMBERS,
+    CueTable,
+    read_cue_table,
+    widen_ranges,
+)
 from cuesearch_shared.loading.cue_tables.item_table import read_items
 from cuesearch_shared.loading.cue_tables.object_table import all_pairs
 from cuesearch_shared.loading.design_sections import StudyStructure
@@ -29,6 +34,7 @@ from cuesearch_shared.protocol.schema import (
     Weights,
 )
 from cuesearch_shared.tables.cells import MAX_PROBLEMS
+from cuesearch_shared.warnings import warn
 
 # The items of each table, by the name that the protocol gives its file.
 type _ItemsByFile = Mapping[str, tuple[Item, ...]]
@@ -71,6 +77,8 @@ def with_tables(
         if objects:  # some may be in no item
             cues = widen_ranges(cues, all_pairs(objects))
         warn_of_reversed_cues(cue_table, main_items)
+        for column in cue_table.columns_like_weights(main_items):
+            warn(f"{cue_table.reader.table.path.name}, column {column}: {UNUSED_NUMBERS}.")
         _check_tables_alike(items, section)
         _check_right_answers(planned_blocks, items, section)
     file.problems.extend(cue_table.reader.problems)

@@ -7,7 +7,10 @@ import pytest
 from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_modeling.data.study import load_study
 from cuesearch_shared.errors import CuesearchError
-from cuesearch_shared.protocol.schema import Stopping
+from cuesearch_shared.loading.protocol_folder import load_protocol
+from cuesearch_shared.protocol.schema import Stopping, Weights
+from cuesearch_shared.warnings import collect_warnings
+from support.commands import invoke
 
 CUES = "cue,validity\nx,0.9\ny,0.6\n"
 TRIALS = """participant,trial,condition,a_x,a_y,b_x,b_y,choice,correct,searched,response_seconds
@@ -96,3 +99,38 @@ def test_each_participant_may_have_a_set_of_cues(read):
     assert (list(bond.task.cues.validity), list(seven.task.cues.validity)) == ([0.9, 0.6], [0.8, 0.7])
     with pytest.raises(CuesearchError, match="row 2, column cue_set"):
         read(TRIALS, cues)
+
+
+@pytest.mark.parametrize(
+    "cues",
+    [
+        "cue,Importance\nx,3\ny,1\n",
+        "cue;importance;weight\nx;0,9;\ny;0,6;\n",
+        "cue,importance\nx,90%\ny,60 %\n",
+    ],
+)
+def test_numbers_that_may_be_the_weights_are_not_silently_left_unused(read, cues):
+    with pytest.raises(CuesearchError, match=r"row 1, column importance: .*'validity' or 'weight'.*'note'"):
+        read(cues=cues)
+    assert read(cues=cues, weights=Weights.INFERRED)[0].task.cues.weighting is Weights.INFERRED
+
+
+@pytest.mark.parametrize(
+    "cues",
+    ["cue,Note validity\nx,3\ny,1\n", "cue,validity,row\nx,0.9,1\ny,0.6,2\n", "cue,source\nx,2014\ny,ours\n"],
+)
+def test_remarks_and_numbers_beside_stated_validities_are_ignored(read, cues):
+    assert list(read(cues=cues)[0].task.cues.names) == ["x", "y"]
+
+
+def test_an_import_stops_at_such_numbers_and_a_protocol_warns_of_them(tmp_path):
+    (cues := tmp_path / "cues.csv").write_text("cue,importance\nx,3\ny,1\n")
+    (items := tmp_path / "items.csv").write_text("item,a_x,a_y,b_x,b_y\ni,1,0,0,1\n")
+    (raw := tmp_path / "raw.csv").write_text("participant,trial,item,option,cue,choice\np,1,i,A,x,A\n")
+    with pytest.raises(CuesearchError, match=r"cues\.csv, row 1, column importance"):
+        invoke("import", "table", raw, "--items", items, "--cues", cues, "--out", tmp_path / "new")
+    assert not (tmp_path / "new").exists()
+    (tmp_path / "protocol.toml").write_text("[task]\nfeedback = false\n")
+    with collect_warnings() as said:
+        load_protocol(tmp_path)
+    assert any(note.startswith("cues.csv, column importance:") for note in said)

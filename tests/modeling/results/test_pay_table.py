@@ -56,7 +56,7 @@ def test_what_an_accountant_must_know_is_said(logs):
     assert "no [pay] in the protocol of 'earlier'" in said
     assert "perhaps paid twice: '007'" in said
     assert "'007' was paid €2000.00 of" in said
-    assert "is overpaid, and 0.00 € is owed" in said
+    assert "is overpaid, and €0.00 is owed" in said
 
 
 def real(path):

@@ -52,10 +52,10 @@ from cuesearch_modeling.data.validity_change import changes_in_sessions
 from cuesearch_shared import limits
 from cuesearch_shared.errors import InputError, Problem, listed
 from cuesearch_shared.ids import match_ids
-from cuesearch_shared.loading.cue_tables.cue_table import CueTable, read_cue_sets
+from cuesearch_shared.loading.cue_tables.cue_table import UNUSED_NUMBERS, CueTable, read_cue_sets
 from cuesearch_shared.loading.cue_tables.item_columns import require_same_shape
 from cuesearch_shared.loading.cue_tables.probabilities import warn_of_weights_that_do_not_add_up
-from cuesearch_shared.protocol.schema import Cue, Item, Reveal, Stopping, default_weights
+from cuesearch_shared.protocol.schema import Cue, Item, Reveal, Stopping, Weights, default_weights
 from cuesearch_shared.strategies.cue_arrays import cached_cue_arrays
 from cuesearch_shared.strategies.experience import Experience
 from cuesearch_shared.tables.cells import TableReader, TableRow, raise_problems
@@ -124,6 +124,9 @@ class _TrialsTableReader:
             people = {
                 person_id: person for person_id, person in self._people.items() if person.cue_set == cue_set
             }
+            self._refuse_unused_numbers(
+                cue_table, [item for person_id in people for item in items[person_id]]
+            )
             cues |= resolve_cues(cue_table, people, items)
         unplayed = self._read_unplayed_items(items)
         participants: list[Participant] = []
@@ -137,6 +140,15 @@ class _TrialsTableReader:
             participants.append(self._build_participant(person_id, task, rows))
         raise_problems(self._readers)
         return self._with_validity_changes(participants)
+
+    def _refuse_unused_numbers(self, cue_table: CueTable, items: Sequence[Item]) -> None:
+        """Refuse a column that may be the cues' weights, unless an export or the user has settled those."""
+        if is_exported(self._path) or self._options.weights is Weights.INFERRED:
+            return
+        reader = cue_table.reader
+        for column in cue_table.columns_like_weights(items):
+            reader.add_problem(UNUSED_NUMBERS, reader.table.header_row, column)
+        reader.raise_problems()
 
     def _with_validity_changes(self, participants: Sequence[Participant]) -> list[Participant]:
         """Return the people with any change of learned validities: as stated, or as their group shows."""

@@ -27,6 +27,7 @@ Columns:
     probability_of: For a cue that is a probability in a gamble, the name of the outcome that it belongs to.
         Its values run up to 100 if its unit is `%`, and otherwise up to 1. If all options share the
         probability, put it in the items' column `weight_<outcome>`.
+    note: Your own remarks. A column whose heading begins with `note` is never read.
 """
 
 import dataclasses
@@ -47,6 +48,7 @@ from cuesearch_shared.loading.cue_tables.probabilities import read_probability_o
 from cuesearch_shared.protocol.gambles import are_probabilities
 from cuesearch_shared.protocol.schema import MAX_SECONDS, OPTIONS, Cue, Item
 from cuesearch_shared.tables.cells import LIKELY_MILLISECONDS, TableReader, TableRow
+from cuesearch_shared.tables.numbers import parse_number
 from cuesearch_shared.tables.table import column_key, read_table
 from cuesearch_shared.warnings import warn
 
@@ -70,6 +72,11 @@ CUE_COLUMNS = (
     "picture",
     "level_pictures",
     "probability_of",
+)
+_REMARKS = "note"  # how the heading of a column of remarks begins
+UNUSED_NUMBERS = (
+    "this column has a number for each cue, but is not used, and no validities or weights are given. If it "
+    f"holds those, rename it 'validity' or 'weight'. To ignore it, put '{_REMARKS}' before its heading"
 )
 # What each word in the column `direction` means.
 _LOWER_IS_BETTER = dict.fromkeys(["higher", "high", "more", "+", "1"], False)
@@ -132,7 +139,7 @@ def _open_cue_table(path: Path, max_rows: int) -> TableReader:
     if not any(heading.endswith("of") for heading in reader.table.columns):
         absent = [column for column in absent if column != "probability_of"]  # "probability" may be a remark
     for heading in reader.table.columns:
-        if heading in CUE_COLUMNS:
+        if heading in CUE_COLUMNS or heading.startswith(_REMARKS):
             continue
         # Such as "validities" or "min".
         meant = [column for column in absent if heading.startswith(column[:5]) or heading == column[:3]]
@@ -155,6 +162,7 @@ class CueTable:
 
     def __init__(self, reader: TableReader, rows: Sequence[TableRow]) -> None:
         self.reader = reader
+        self._rows = rows
         if not limits.MIN_CUES <= len(rows) <= limits.MAX_CUES:
             message = f"has {len(rows)} cues, and a study takes {limits.MIN_CUES} to {limits.MAX_CUES}"
             raise InputError(*reader.problems, Problem(reader.table.path, message))
@@ -214,6 +222,22 @@ class CueTable:
             self._warn_of_missing_units(cues, items)
         return cues
 
+    def columns_like_weights(self, items: Sequence[Item]) -> list[str]:
+        """Return the unused columns of numbers, if neither this table nor the items say what cues are worth.
+
+        They may be the weights or validities under another heading, which would be inferred or counted.
+        """
+        are_stated = any(one.cue.validity is not None or one.cue.weight is not None for one in self.stated)
+        if are_stated or self.has_probabilities or all(item.weights is not None for item in items):
+            return []
+        return [
+            heading
+            for heading, index in self.reader.table.columns.items()
+            if heading not in (*CUE_COLUMNS, "cue_set")
+            and not heading.startswith(_REMARKS)
+            and all(index < len(row.cells) and _is_number(row.cells[index]) for row in self._rows)
+        ]
+
     def can_resolve(self, items: Sequence[Item]) -> bool:
         """Return whether every blank validity can be counted from these items."""
         return all(
@@ -262,6 +286,15 @@ class CueTable:
                 "The weights add up like probabilities. If the options are gambles, give the cues one unit "
                 f"in a column unit of {self.reader.table.path.name}, to get the labels for gambles."
             )
+
+
+def _is_number(text: str) -> bool:
+    """Return whether a cell holds a number or a percentage, with either decimal mark."""
+    try:
+        parse_number(text.replace("%", "").strip(), "," if "," in text else ".")
+    except ValueError:
+        return False
+    return True
 
 
 def widen_ranges(cues: Sequence[Cue], items: Sequence[Item]) -> tuple[Cue, ...]:
