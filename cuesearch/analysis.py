@@ -198,7 +198,7 @@ def classify(
 
     Columns:
         strategy: The verdict. It is `most_probable` if that has a probability of at least 0.9, and otherwise
-            "undecided".
+            "undecided". For someone who finished no trial it is "no trials", and the other results are empty.
         most_probable, probability: The most probable label, or "mixture" or "switched", and its probability.
         p_<label>, p_mixture, p_switched: The probability of each possible verdict, as in `p_take_the_best`.
             They sum to 1. With `--among`, only the labels that you named and "none of these" have columns.

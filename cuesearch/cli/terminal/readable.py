@@ -12,7 +12,7 @@ from cuesearch_modeling.results.frames import (
     without_level_columns,
 )
 from cuesearch_shared.notes import caution, explanation
-from cuesearch_shared.protocol.labels import SWITCHED, UNDECIDED
+from cuesearch_shared.protocol.labels import NO_TRIALS, SWITCHED, UNDECIDED
 from cuesearch_shared.wire.classification import LabelPosterior, StrategySwitch
 from cuesearch_shared.wire.headline import Headline, labels_in_brief, posterior_headline, rounded_probability
 
@@ -37,7 +37,7 @@ def readable_classifications(frame: pd.DataFrame) -> pd.DataFrame:
         short["now"] = frame["now"]
     if (frame["evidence"] == "clicks").any():
         short[["search", "stopping"]] = frame[["search", "stopping"]]
-    if (frame["evidence"] != "choices").any():
+    if not frame["evidence"].isin(["choices", ""]).all():
         short["choices only"] = [_choices_only_in(row) for row in frame.to_dict("records")]
     if "payne_index" in frame and frame["payne_index"].notna().any():
         short["payne index"] = frame["payne_index"]
@@ -72,6 +72,8 @@ def _headline_in(row: dict[Any, Any]) -> Headline:
 
 def _choices_only_in(row: dict[Any, Any]) -> str:
     """Return a row's verdict from choices alone, with the labels that those cannot tell from it."""
+    if row["strategy"] == NO_TRIALS:
+        return ""
     verdict, same_as = row["choices_only"], row["choices_only_same_as"]
     if verdict == UNDECIDED or not same_as:
         return str(verdict)

@@ -23,13 +23,30 @@ from cuesearch_modeling.results.frames import (
 )
 from cuesearch_modeling.results.parameter_words import parameter_meaning
 from cuesearch_shared.notes import caution, omission, prefix_note
-from cuesearch_shared.protocol.labels import CANNOT_TELL, MIXTURE, NONE_OF_THESE, SWITCHED, UNDECIDED
+from cuesearch_shared.protocol.labels import (
+    CANNOT_TELL,
+    MIXTURE,
+    NO_TRIALS,
+    NONE_OF_THESE,
+    SWITCHED,
+    UNDECIDED,
+)
 from cuesearch_shared.strategies.built_in import strategies_by_name, verdict_words
 from cuesearch_shared.strategies.strategy import label_column_name
 from cuesearch_shared.wire.classification import Classification, LabelPosterior
 from cuesearch_shared.wire.headline import largest_first, same_as_note
 
 _LAST_COLUMNS = ("flags", "flag_details", "notes", "weights", "condition", "kind", "protocol", "excluded")
+# These join any number of names or sentences, so they are "" where there is none.
+_LIST_COLUMNS = (
+    "same_as",
+    "evidence",
+    "choices_only_same_as",
+    "cannot_tell",
+    "flags",
+    "flag_details",
+    "notes",
+)
 
 
 def classification_frame(study: Study, progress: Progress = iter) -> pd.DataFrame:
@@ -39,10 +56,11 @@ def classification_frame(study: Study, progress: Progress = iter) -> pd.DataFram
     rows = []
     for person, classified in zip(people, classified_people, strict=True):
         payne_index = mean_payne_index(person.trials)
+        columns = _classification_columns(person, classified.result)
         rows.append(
             {
                 **identity_columns(person),
-                **_classification_columns(person, classified.result),
+                **(columns if person.trials else _without_prior(columns)),
                 "payne_index": math.nan if payne_index is None else payne_index,
                 **classified.class_shares,
                 **grouping_columns(person),
@@ -104,6 +122,12 @@ def _classification_columns(person: Participant, result: Classification) -> Resu
     }
 
 
+def _without_prior(columns: ResultRow) -> ResultRow:
+    """Return the columns of someone who has no trial. Their verdicts and numbers would be the prior's."""
+    emptied = {name: "" if name in _LIST_COLUMNS else math.nan for name in columns}
+    return emptied | {"trials": 0, "strategy": NO_TRIALS, "weights": columns["weights"]}
+
+
 def _verdict_columns(name: str, posterior: LabelPosterior | None) -> ResultRow:
     """Return the three columns of a separate verdict, such as that on search. None is "cannot tell"."""
     return {
@@ -147,11 +171,12 @@ def _unidentified_names(result: Classification) -> list[str]:
 def _classification_notes(people: Sequence[Participant], results: Sequence[Classification]) -> Iterator[str]:
     """Yield each of the classifications' notes once, with whom it concerns unless that is everybody."""
     people_by_note: dict[str, list[str]] = defaultdict(list)
-    for person, result in zip(people, results, strict=True):
+    with_trials = [(person, result) for person, result in zip(people, results, strict=True) if person.trials]
+    for person, result in with_trials:
         for note in _notes_on(result, person.task):
             people_by_note[note].append(person.display_name)
     for note, names in people_by_note.items():
-        yield note if len(names) == len(people) else prefix_note(f"{', '.join(names)}: ", note)
+        yield note if len(names) == len(with_trials) else prefix_note(f"{', '.join(names)}: ", note)
 
 
 def _notes_on(result: Classification, task: Task) -> Iterator[str]:

@@ -38,7 +38,7 @@ from cuesearch_modeling.results.unidentified import (
     share_dividing_parameters,
     unidentified_parameters,
 )
-from cuesearch_shared.errors import CuesearchError
+from cuesearch_shared.errors import CuesearchError, listed
 from cuesearch_shared.notes import caution, explanation, omission
 from cuesearch_shared.protocol.schema import Stopping
 from cuesearch_shared.strategies.strategy import tidy_name
@@ -67,6 +67,7 @@ def fit_frame(
     names = list(dict.fromkeys(map(tidy_name, models)))
     if not names:
         raise CuesearchError("Name at least one model, such as search-and-stop.")
+    study = _without_people_with_no_trials(study)
     rows: list[ResultRow] = []
     left_out: dict[tuple[str, str], list[str]] = defaultdict(list)  # people, by model and reason
     for person in progress(study.participants):
@@ -88,6 +89,16 @@ def fit_frame(
         notes += _notes_on_check(rows)
     notes += [*_notes_on_unidentified(rows), *comparison_cautions(study, names), weights_note(study)]
     return results_frame(rows, study, notes, _LAST_COLUMNS)
+
+
+def _without_people_with_no_trials(study: Study) -> Study:
+    """Return the study without those whose fit would be the prior, and with a note that names them."""
+    with_trials = tuple(person for person in study.participants if person.trials)
+    if not with_trials:
+        raise CuesearchError("Nobody has finished a trial, so there is nothing to fit.")
+    others = [person.id for person in study.participants if not person.trials]
+    notes = [omission(f"Left out, with no trials: {listed(others)}.")] if others else []
+    return replace(study, participants=with_trials, notes=(*study.notes, *notes))
 
 
 def _notes_on_check(rows: Sequence[ResultRow]) -> Iterator[str]:
@@ -126,8 +137,7 @@ def _fit_row(person: Participant, model: str, fits: Mapping[str, Fit[Any]], chec
         row["log_evidence_error"] = posterior.log_evidence_error
     row["probability"] = float(probabilities[family.index(model)])
     row |= estimate_columns({name: None if name in unidentified else estimates[name] for name in estimates})
-    if person.trials:
-        row |= blank_unidentified_shares(fit.details(), share_dividing_parameters(person.task, unidentified))
+    row |= blank_unidentified_shares(fit.details(), share_dividing_parameters(person.task, unidentified))
     if check and isinstance(fit, ModelFit) and model_family(model) == "choices":
         row |= _predictive_columns(person, fit)
     row["cannot_tell"] = ";".join(sorted(unidentified))
@@ -240,7 +250,7 @@ def cue_ranks_frame(study: Study, model: str, options: ModelOptions) -> pd.DataF
 
     A person's rows are in their most probable order.
     """
-    name = tidy_name(model)
+    name, study = tidy_name(model), _without_people_with_no_trials(study)
     rows: list[ResultRow] = []
     for person in study.participants:
         try:

@@ -1,5 +1,6 @@
 """A classification's labels that name no strategy, and how probable a label must be to be the verdict."""
 
+NO_TRIALS = "no trials"  # stands in place of a verdict
 UNDECIDED = "undecided"  # no label reaches the probability `DECISIVE`
 NONE_OF_THESE = "none of these"  # the participant follows none of the known strategies
 SWITCHED = "switched"  # the participant changed strategy once, part of the way through

@@ -10,6 +10,7 @@ from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.report.classified_people import ClassificationByPerson, group_by_person, marked_id
 from cuesearch_modeling.report.formatting import MISSING_MARK, format_decimal, format_percentage
 from cuesearch_modeling.report.parts import ReportPart, ReportTable
+from cuesearch_shared.protocol.labels import NO_TRIALS
 from cuesearch_shared.wire.classification import Classification
 
 
@@ -39,7 +40,7 @@ def _participants_table(study: Study, results: ClassificationByPerson) -> Report
 def _participant_row(person: Participant, group: str, result: Classification | None) -> list[str]:
     """Return a row of the table of participants. `result` is None for someone without a trial."""
     if result is None:
-        return [marked_id(person), group, "no trials", "0", *[MISSING_MARK] * 4]
+        return [marked_id(person), group, NO_TRIALS, "0", *[MISSING_MARK] * 4]
     return [
         marked_id(person),
         group,
