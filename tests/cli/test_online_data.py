@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from cuesearch_modeling.data.study import load_study
-from cuesearch_modeling.report.sections.design import describe_participants
+from cuesearch_modeling.report.prose.sample import describe_participants
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.storage import log
 from cuesearch_shared.storage.private_table import read_private_table

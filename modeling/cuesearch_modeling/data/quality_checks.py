@@ -1,16 +1,20 @@
 """Checks of data quality: blind choices, timeouts, and the rules that exclude a participant from groups."""
 
 import math
-import re
 import statistics
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
+from cuesearch_modeling.data.exclusion_reasons import (
+    MISSED_CRITERION,
+    UNFINISHED,
+    BrokenLimit,
+    parse_broken_limit,
+)
 from cuesearch_modeling.data.participant import Participant, Task, Trial, protocol_name
 from cuesearch_shared.notes import caution
 from cuesearch_shared.session.session_state import Session
 
-UNFINISHED = "unfinished session"  # a reason for exclusion
 _TIMEOUT_SHARE_TO_WARN_OF = 0.02
 
 
@@ -123,22 +127,10 @@ def broken_exclusion_rules(participant: Participant) -> tuple[str, ...]:
             continue
         is_broken = value < limit if rule.startswith("min") else value > limit
         if is_broken:
-            broken.append(_describe_broken_rule(rule, value, limit))
+            broken.append(BrokenLimit(rule, value, limit).reason)
     if session.protocol.exclude.missed_criterion and session.met_criteria is False:
-        broken.append("missed the criterion")
+        broken.append(MISSED_CRITERION)
     return tuple(broken)
-
-
-def _describe_broken_rule(rule: str, value: float, limit: float) -> str:
-    """Return a reason for exclusion, such as "trials 3 below 10" for the rule min_trials."""
-    bound, _, quantity = rule.partition("_")
-    side = "below" if bound == "min" else "above"
-    return f"{quantity.replace('_', ' ')} {value:.4g} {side} {limit:g}"
-
-
-def without_measured_value(reason: str) -> str:
-    """Return "trials below 10" for "trials 3 below 10". A reason of any other form stays as it is."""
-    return re.sub(r" [\d.e+-]+( (?:above|below) [\d.e+-]+)$", r"\1", reason)
 
 
 def is_unfinished(session: Session) -> bool:
@@ -162,9 +154,10 @@ def apply_min_trials(
         return tuple(dict.fromkeys(reasons))
     other_reasons = tuple(reason for reason in reasons if not _concerns_number_of_trials(reason))
     if n_trials < min_trials:
-        return (_describe_broken_rule("min_trials", n_trials, min_trials), *other_reasons)
+        return (BrokenLimit("min_trials", n_trials, min_trials).reason, *other_reasons)
     return other_reasons
 
 
 def _concerns_number_of_trials(reason: str) -> bool:
-    return reason == UNFINISHED or without_measured_value(reason).startswith("trials below ")
+    broken = parse_broken_limit(reason)
+    return broken.key == "min_trials" if broken else reason == UNFINISHED

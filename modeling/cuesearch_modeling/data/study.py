@@ -36,6 +36,7 @@ from cuesearch_shared.loading.protocol_tables import table_path
 from cuesearch_shared.session.events import SessionKind
 from cuesearch_shared.storage.log import logs_among
 from cuesearch_shared.storage.private_table import find_panel_ids
+from cuesearch_shared.storage.withdrawals import count_withdrawn
 from cuesearch_shared.tables.missing_codes import NO_CODES, MissingCodes
 from cuesearch_shared.tables.table import column_key
 from cuesearch_shared.warnings import collect_warnings, warn
@@ -57,6 +58,7 @@ class Study:
         missing: the codes for missing values that it was read with. They hold for a table that is added too.
         setup: how its people are classified.
         non_participants: those who declined consent or were screened out. Only logs record them.
+        withdrawn_count: the number of people whose logs `withdraw` has deleted from the folder.
     """
 
     participants: tuple[Participant, ...]
@@ -66,6 +68,7 @@ class Study:
     missing: MissingCodes = NO_CODES
     setup: ClassifierSetup = DEFAULT_SETUP
     non_participants: tuple[NonParticipant, ...] = ()
+    withdrawn_count: int = 0
 
     @property
     def included(self) -> list[Participant]:
@@ -213,7 +216,13 @@ def load_study(data: str | Path, options: ReadOptions = DEFAULT_OPTIONS) -> Stud
     if options.trials:
         people = _select_trials(people, options.trials)
     notes += notes_on_differences(people)
-    study = Study(tuple(people), tuple(notes), _log_folders(logs), non_participants=tuple(non_participants))
+    study = Study(
+        tuple(people),
+        tuple(notes),
+        _log_folders(logs),
+        non_participants=tuple(non_participants),
+        withdrawn_count=count_withdrawn(files),
+    )
     with suppress(InputError, OSError):  # whoever analyses need not be allowed to read the private table
         study = replace(study, notes=(*study.notes, *notes_on_repeated_people(people, study.panel_ids())))
     return study.with_columns(options)

@@ -4,8 +4,8 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from cuesearch_modeling.data.exclusion_reasons import UNFINISHED, explain_reasons
 from cuesearch_modeling.data.participant import Participant, protocol_name
-from cuesearch_modeling.data.quality_checks import UNFINISHED
 from cuesearch_shared.errors import listed, quoted
 from cuesearch_shared.ids import id_warnings
 from cuesearch_shared.notes import caution, explanation, omission
@@ -105,10 +105,12 @@ def notes_on_exclusions(people: Sequence[Participant]) -> Iterator[str]:
     ids_by_reason: dict[str, list[str]] = defaultdict(list)
     for person in people:
         if person.excluded:
-            ids_by_reason["; ".join(person.excluded)].append(quoted(person.id))
+            ids_by_reason[explain_reasons(person.excluded)].append(quoted(person.id))
     for reason, ids in ids_by_reason.items():
         if len(ids) > _MAX_SEPARATE_NOTES:
-            yield omission(f"{len(ids)} people are excluded from group results ({reason}): {', '.join(ids)}.")
+            yield omission(
+                f"{len(ids)} people are excluded from group results: {reason}. They are {', '.join(ids)}."
+            )
         else:
             for person_id in ids:
                 yield omission(f"{person_id} is excluded from group results: {reason}.")

@@ -14,6 +14,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from cuesearch_modeling.classify.classifier import trial_by_trial
+from cuesearch_modeling.data.exclusion_reasons import explain_reasons
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.figures.style import strategy_palette
@@ -232,7 +233,7 @@ def _recorded_card(card_id: str, person: Participant) -> SessionCard:
         started_utc=session.started.started_utc if session else "",
         cell=session.protocol.design_cell if session else person.condition,
         progress=trials_done / max(trials_planned, 1),
-        alerts={"excluded": "; ".join(person.excluded)} if person.excluded else {},
+        alerts={"excluded": explain_reasons(person.excluded)} if person.excluded else {},
         protocol=session.protocol.name if session else person.protocol,
         condition=person.condition,
         trials=f"{trials_done}/{trials_planned}",

@@ -33,8 +33,8 @@ from cuesearch_modeling.report.parts import (
     SideBySide,
     TitledParagraph,
 )
+from cuesearch_modeling.report.prose.sample import describe_sessions_not_real
 from cuesearch_modeling.report.question import ReportRequest
-from cuesearch_modeling.report.sections.design import describe_sessions_not_real
 from cuesearch_modeling.report.sections.methods import references
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.files.atomic import write_file

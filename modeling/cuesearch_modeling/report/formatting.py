@@ -103,3 +103,9 @@ def not_drawn_note(names_by_reason: Mapping[str, Sequence[str]]) -> str:
     return "".join(
         f" Not drawn: {join_words(names)}. {reason}" for reason, names in names_by_reason.items() if names
     )
+
+
+def format_range(counts: Sequence[int]) -> str:
+    """Return words such as "12 to 20", or "12" if all counts are equal."""
+    fewest, most = min(counts), max(counts)
+    return f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"

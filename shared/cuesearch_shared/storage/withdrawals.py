@@ -55,6 +55,20 @@ def read_marker(marker: Path) -> list[str]:
     return marker.read_text("ascii", "replace").split()
 
 
+def count_withdrawn(files: Iterable[Path]) -> int:
+    """Return the number of people whose deleted sessions the markers among these files list.
+
+    A person has a marker in each folder, and another for a panel's ID. Those that share a session are one's.
+    """
+    sessions_by_person: list[set[str]] = []
+    for path in files:
+        if path.match(f"{WITHDRAWN_FOLDER}/{_MARKER_PATTERN}") and (sessions := set(read_marker(path))):
+            overlapping = [known for known in sessions_by_person if known & sessions]
+            others = [known for known in sessions_by_person if not known & sessions]
+            sessions_by_person = [*others, sessions.union(*overlapping)]
+    return len(sessions_by_person)
+
+
 def write_withdrawal(
     folder: Path, participant: str, sessions: Iterable[str] = (), only_session: str = ""
 ) -> None:

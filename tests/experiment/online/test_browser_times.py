@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from cuesearch_modeling.data.study import load_study
-from cuesearch_modeling.report.sections.design import describe_participants
+from cuesearch_modeling.report.prose.sample import describe_participants
 from cuesearch_shared.protocol.schema import Exclusion, OpeningMode, Reveal
 from cuesearch_shared.protocol.texts import Texts
 from cuesearch_shared.session import events as ev

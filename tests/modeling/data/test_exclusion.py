@@ -5,6 +5,7 @@ from dataclasses import replace as changed
 import pytest
 from msgspec.structs import replace
 
+from cuesearch_modeling.data.exclusion_reasons import explain_reasons, limit_clause
 from cuesearch_modeling.data.participant import Participant, Trial
 from cuesearch_modeling.data.quality_checks import broken_exclusion_rules
 from cuesearch_modeling.data.study import load_study
@@ -50,5 +51,23 @@ def test_the_excluded_leave_the_groups_and_are_named(tmp_path, write_log):
     study = load_study(tmp_path)
     assert [person.id for person in study.participants] == ["goes", "stays"]
     assert [[person.id for person in group] for group in study.groups().values()] == [["stays"]]
-    assert any("'goes' is excluded" in note and "trials 3 below 4" in note for note in study.notes)
+    assert any("'goes' is excluded" in note and "fewer than 4 trials (3)" in note for note in study.notes)
     assert any("differ in protocol" in note and "edited" in note for note in study.notes)
+
+
+@pytest.mark.parametrize(
+    ("reason", "words"),
+    [
+        ("accuracy 0.5496 below 0.55", "they made the right choice on less than 55% of the trials (54.96%)"),
+        ("wrong answers 2 above 0", "they answered the comprehension questions wrongly (2)"),
+        ("focus losses 3 above 1", "they left the study's page during trials more than once (3)"),
+        ("age 17 below 18", "age 17 below 18"),
+    ],
+)
+def test_a_short_reason_is_put_into_plain_words_and_a_researchers_own_is_kept(reason, words):
+    assert explain_reasons([reason]) == words
+
+
+def test_every_limit_has_words():
+    keys = set(Exclusion.__struct_fields__) - {"missed_criterion"}
+    assert len({limit_clause(key, 0.5) for key in keys}) == len(keys)

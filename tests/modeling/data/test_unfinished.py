@@ -41,7 +41,9 @@ def test_every_group_result_leaves_them_out_and_says_so(tmp_path, write_log, sou
     levels = cuesearch.measures(data, measures="n_searched").levels
     for frame in (levels, cuesearch.group(data, "ttb", progress=False).table, cuesearch.correspondence(data)):
         assert set(frame.filter(["people", "participants"]).iloc[:, 0]) == {2}
-        assert "'soon' is excluded from group results: unfinished session." in frame.attrs["notes"]
+        assert (
+            "'soon' is excluded from group results: they did not finish the session." in frame.attrs["notes"]
+        )
         assert any("--min-trials" in note for note in frame.attrs["notes"])
     assert "“unfinished session” (2)" in paper(report_of(data, tmp_path))
     assert len(csv_of("classify", data)) == 4

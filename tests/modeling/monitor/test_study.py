@@ -62,7 +62,7 @@ def test_each_cell_is_counted_against_the_target_and_dropouts_are_in_no_n(page, 
         # A service that has just started gives each unfinished session's booth a moment to answer.
         wait_until(lambda: counted(page) == expected)
         expect(row(page, excluded).locator(".alert").first).to_have_attribute(
-            "title", "blind share 1 above 0.5"
+            "title", "they chose before seeing a discriminating cue on more than 50% of the trials (100%)"
         )
 
 

@@ -186,7 +186,7 @@ def test_the_design_says_what_the_levels_were_and_why_people_were_excluded(tmp_p
         write_log(tmp_path, simulated_lines(trials=None, participant=f"p{number}", protocol=protocol)[1])
     study = cuesearch.load(tmp_path)
     words = next(design_section(study, plan_analyses(study, ReportRequest())[0]))
-    assert "The reasons for exclusion were “trials below 81” (1)." in words
+    assert "We excluded 1 participant who finished fewer than 81 trials." in words
     assert "Level “high-cost” had 1 participant and level “low-cost” had 2." in words
     assert "each opening cost 3 points; in condition “low-cost”, each opening cost 0.5 points." in words
 

@@ -83,7 +83,9 @@ def test_kinds_and_exclusions_are_marked_and_never_pooled(tmp_path):
         ["all (pilot)", "1", "1"],
         ["all (simulated)", "1", "1"],
     ]
-    assert ["short (excluded)", "excluded", "trials 3 below 10"] in table(report, "Flags and exclusions")
+    assert ["short (excluded)", "excluded", "They finished fewer than 10 trials (3)."] in table(
+        report, "Flags and exclusions"
+    )
     assert {row[2] for row in table(report, "Hierarchical models")} == {"2"}
     assert not any("short" in svg.text for svg in report.select("svg"))
     assert {"shares-search-only", "shares-search-and-stop", "shares-clicks"} <= set(figures(report))

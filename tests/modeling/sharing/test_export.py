@@ -96,7 +96,7 @@ def dataset(logs, tmp_path_factory):
     folder = tmp_path_factory.mktemp("export") / "dataset"
     plain_locale = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     said = cuesearch("export", logs, "--out", folder, env=plain_locale).stderr
-    assert "'=1+1' is excluded from group results: trials 6 below 10" in said
+    assert "'=1+1' is excluded from group results: they finished fewer than 10 trials (6)" in said
     assert "The sessions differ in protocol" in said
     assert "Data > From Text/CSV" in said
     return folder

@@ -2,6 +2,7 @@
 
 import re
 
+from cuesearch_modeling.data.exclusion_reasons import MARKED_IN_TABLE
 from cuesearch_shared.errors import quoted
 from cuesearch_shared.ids import visible_text
 from cuesearch_shared.tables.cells import YES_OR_NO, TableReader, TableRow, word_key
@@ -24,7 +25,7 @@ def read_exclusion_reasons(row: TableRow) -> tuple[str, ...]:
     text = visible_text(row.wording("excluded")) if row.value("excluded") else ""
     key = word_key(text)
     if key in _IS_EXCLUDED:
-        return ("marked in the table",) if _IS_EXCLUDED[key] else ()
+        return (MARKED_IN_TABLE,) if _IS_EXCLUDED[key] else ()
     if _ZERO_OR_MISSING.fullmatch(key):
         return ()
     if _CODE_FOR_MISSING.fullmatch(key):

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from cuesearch_modeling.data.exclusion_reasons import explain_reasons
 from cuesearch_modeling.figures.bands import LabelRun, label_runs
 from cuesearch_modeling.monitor.overview.accounts import AccountView, account_view
 from cuesearch_modeling.monitor.overview.alarms import ID_CLASH_MESSAGE, NEEDS_PICK_MESSAGE, active_alarms
@@ -229,7 +230,7 @@ def _unblinded_alerts(status: SessionStatus) -> dict[str, str]:
     """Return the alerts that only an unblinded card has, as explanations by name."""
     alerts = {}
     if status.balance_status is BalanceStatus.EXCLUDED:
-        alerts["excluded"] = "; ".join(status.broken_rules)
+        alerts["excluded"] = explain_reasons(status.broken_rules)
     signs = signs_of_guessing(status.verdict) if status.verdict else []
     if signs:
         alerts["guessing"] = " ".join(signs)

@@ -1,27 +1,31 @@
 """The section on who took part, and what varied."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean, stdev
 from typing import NamedTuple
 
-from cuesearch_modeling.data.columns import ColumnRole, ColumnValues
+from cuesearch_modeling.data.columns import ColumnRole
 from cuesearch_modeling.data.cue_importance import FIRST_DIFFERENCE
-from cuesearch_modeling.data.logs.participants import NonParticipant
 from cuesearch_modeling.data.participant import Participant, protocol_name
-from cuesearch_modeling.data.quality_checks import without_measured_value
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.effects.design import EffectsDesign
 from cuesearch_modeling.effects.variables import Variable
 from cuesearch_modeling.effects.verdicts import compares_verdicts
 from cuesearch_modeling.report.analyses import PlannedAnalysis
-from cuesearch_modeling.report.formatting import collapse_number_runs, format_count, in_quotes, join_words
+from cuesearch_modeling.report.formatting import (
+    collapse_number_runs,
+    format_count,
+    format_range,
+    in_quotes,
+    join_words,
+)
 from cuesearch_modeling.report.parts import ReportPart, ReportTable
 from cuesearch_modeling.report.prose.procedure import describe_manipulations
+from cuesearch_modeling.report.prose.sample import describe_participants
 from cuesearch_shared.protocol.design import Ordering
 from cuesearch_shared.protocol.schema import Protocol
-from cuesearch_shared.session.events import SessionKind
 from cuesearch_shared.tables.table import column_key
 
 _ORDERING_SENTENCES = {
@@ -75,115 +79,6 @@ def _describe_item_columns(study: Study, plans: Sequence[PlannedAnalysis]) -> It
     if names:
         listed = join_words([f"“{name}”" for name in names])
         yield f"The items are also described by {listed}, which --within or --covariate can name."
-
-
-def describe_participants(study: Study) -> Iterator[str]:
-    """Yield sentences on who was analysed, what task they did, and who was left out.
-
-    Beside real people, pilots and simulations are in none of the numbers.
-    """
-    primary = study.primary_part()
-    yield from _describe_analysed(primary)
-    yield from _describe_non_participants(primary.non_participants)
-    if len(primary.participants) < len(study.participants):
-        yield f"These numbers do not include {describe_sessions_not_real(study)}."
-
-
-def describe_sessions_not_real(study: Study) -> str:
-    """Return words such as "2 pilot sessions and 1 simulated session", or "" if all sessions are real."""
-    counts = Counter(person.kind for person in study.participants if person.kind is not SessionKind.REAL)
-    return join_words([format_count(count, f"{kind} session") for kind, count in counts.items()])
-
-
-def _describe_non_participants(people: Sequence[NonParticipant]) -> Iterator[str]:
-    """Yield a sentence with how many declined consent, and how many each question screened out."""
-    counts = Counter((person.had_trials, person.screened_out_by) for person in people)
-    clauses: list[str] = []
-    for (had_trials, question), count in sorted(counts.items()):
-        subject = f"{count:,}" if clauses else f"{count:,} {'person' if count == 1 else 'people'}"
-        if question:
-            verb = "was" if count == 1 else "were"
-            when = "after doing trials" if had_trials else "before the task"
-            clauses.append(f"{subject} {verb} screened out {when} by the question {in_quotes(question)}")
-        else:
-            clauses.append(f"{subject} did not consent")
-    if clauses:
-        yield f"In addition, {join_words(clauses)}."
-
-
-def _describe_analysed(study: Study) -> Iterator[str]:
-    """Yield sentences on the sample, its task and its exclusions."""
-    people = study.included
-    if not people:
-        yield "Every participant is excluded or has no trial."
-        return
-    yield _describe_sample(study)
-    yield from _describe_online_sessions(people)
-    trials = _format_range([len(person.trials) for person in people])
-    options = _format_alternatives({person.task.n_options for person in people})
-    cues = _format_alternatives({len(person.task.cues) for person in people})
-    subject = "Each" if len(people) > 1 else "That participant"
-    noun = "trial" if trials == "1" else "trials"
-    yield f"{subject} had {trials} {noun} with {options} options and {cues} cues."
-    if any(len(person.trials) < len(person.history) for person in people):
-        numbers = [trial.number for person in people for trial in person.trials]
-        yield f"Only trials {min(numbers)} to {max(numbers)} were scored."
-    rules = Counter(
-        without_measured_value(reason) for person in study.participants for reason in person.excluded
-    )
-    if rules:
-        reasons = join_words([f"“{rule}” ({count:,})" for rule, count in rules.items()])
-        yield f"The reasons for exclusion were {reasons}."
-        yield from _describe_exclusions_by_condition(study.participants)
-
-
-def _describe_exclusions_by_condition(people: Sequence[Participant]) -> Iterator[str]:
-    """Yield a sentence with the number of people whom each condition lost, if there are several."""
-    sizes = Counter(person.condition for person in people)
-    if not (all(sizes) and 1 < len(sizes) <= _MAX_LEVELS_LISTED):
-        return
-    lost = Counter(person.condition for person in people if person.excluded)
-    counts = [f"{lost[name]:,} of {size:,} in condition {in_quotes(name)}" for name, size in sizes.items()]
-    yield f"We excluded {join_words(counts)}."
-
-
-def _describe_online_sessions(people: Sequence[Participant]) -> Iterator[str]:
-    """Yield sentences on those who took part in a browser, and on their trials without a trusted time."""
-    online = [person for person in people if _is_set(person.columns, "online")]
-    if not online:
-        return
-    who = "They" if len(online) == len(people) else f"Of these, {len(online):,}"
-    yield f"{who} took part online, in their own browser, whose clock timed their responses."
-    trials = [trial for person in online for trial in person.trials]
-    if untrusted := sum(_is_set(trial.columns, "untrusted_time") for trial in trials):
-        yield (
-            f"No response time was kept for {format_count(untrusted, 'trial')} in which that clock "
-            "disagreed with the server's."
-        )
-    if interrupted := sum(_is_set(trial.columns, "interrupted") for trial in trials):
-        yield (
-            f"No response time was kept for {format_count(interrupted, 'trial')} during which the page was "
-            "loaded again or the server was restarted."
-        )
-
-
-def _is_set(columns: ColumnValues, name: str) -> bool:
-    return name in columns and columns[name].number == 1
-
-
-def _describe_sample(study: Study) -> str:
-    """Return a sentence with the numbers of people of each kind, and of those who are left out."""
-    included = study.included
-    kinds = Counter(person.kind.value for person in included)
-    analysed = join_words(
-        [format_count(count, f"{kind} participant".removeprefix("real ")) for kind, count in kinds.items()]
-    )
-    others = [person for person in study.participants if person not in included]
-    if not others:
-        return f"We analysed the data of {analysed}."
-    reasons = Counter("excluded" if person.excluded else "without a trial" for person in others)
-    left_out = join_words([f"{count:,} {reason}" for reason, count in reasons.items()])
-    return f"We analysed the data of {analysed}, leaving out {left_out}."
 
 
 def describe_variables(study: Study, plans: Sequence[PlannedAnalysis]) -> Iterator[str]:
@@ -251,7 +146,7 @@ def _describe_factor(uses: Sequence[_VariableUse]) -> Iterator[str]:
         shown = [*shown[:2], "…", shown[-1]]
     subject = f"The factor {factor.name} ({', '.join(shown)})"
     if factor.within:
-        trials = _format_range(_trial_counts_per_level(uses))
+        trials = format_range(_trial_counts_per_level(uses))
         yield f"{subject} varied within participants, with {trials} trials at each level."
     else:
         yield f"{subject} varied between participants."
@@ -314,17 +209,6 @@ def _describe_block_orders(protocols: Sequence[Protocol]) -> Iterator[str]:
             )
         else:
             yield _ORDERING_SENTENCES[ordering]
-
-
-def _format_range(counts: Sequence[int]) -> str:
-    """Return words such as "12 to 20", or "12" if all counts are equal."""
-    fewest, most = min(counts), max(counts)
-    return f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
-
-
-def _format_alternatives(counts: Collection[int]) -> str:
-    """Return words such as "2 or 4"."""
-    return join_words([str(count) for count in sorted(counts)], "or")
 
 
 def _head_counts(study: Study) -> list[_HeadCount]:

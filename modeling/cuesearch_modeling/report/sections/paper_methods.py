@@ -20,10 +20,11 @@ from cuesearch_modeling.report.group_fits import CLICKS_PREFIX, PUBLISHED_MIXTUR
 from cuesearch_modeling.report.parts import ReportPart, TitledParagraph
 from cuesearch_modeling.report.prose.classifier_options import describe_classifier_options
 from cuesearch_modeling.report.prose.procedure import procedure_paragraphs
+from cuesearch_modeling.report.prose.sample import describe_participants
 from cuesearch_modeling.report.prose.sentences import count_comparisons
 from cuesearch_modeling.report.prose.share_findings import Conclusion
 from cuesearch_modeling.report.prose.summaries import TermSummary
-from cuesearch_modeling.report.sections.design import describe_participants, describe_variables
+from cuesearch_modeling.report.sections.design import describe_variables
 from cuesearch_shared.protocol.labels import DECISIVE
 
 _EVIDENCE_WORDS = {

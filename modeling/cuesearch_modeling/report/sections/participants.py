@@ -4,11 +4,12 @@ import math
 from collections.abc import Iterator
 from statistics import fmean
 
+from cuesearch_modeling.data.exclusion_reasons import explain_reasons
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.process_measures import cells_opened
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.report.classified_people import ClassificationByPerson, group_by_person, marked_id
-from cuesearch_modeling.report.formatting import MISSING_MARK, format_decimal, format_percentage
+from cuesearch_modeling.report.formatting import MISSING_MARK, capitalized, format_decimal, format_percentage
 from cuesearch_modeling.report.parts import ReportPart, ReportTable
 from cuesearch_shared.protocol.labels import NO_TRIALS
 from cuesearch_shared.wire.classification import Classification
@@ -70,7 +71,7 @@ def _flags_and_exclusions(study: Study, results: ClassificationByPerson) -> Repo
     rows = []
     for person in study.participants:
         flags = results[person].flags if person in results else {}
-        rows += [[marked_id(person), "excluded", reason] for reason in person.excluded]
+        rows += [[marked_id(person), "excluded", _as_sentence(reason)] for reason in person.excluded]
         rows += [[marked_id(person), flag, reason] for flag, reason in flags.items()]
     if not rows:
         return "Nobody was flagged or excluded."
@@ -78,3 +79,7 @@ def _flags_and_exclusions(study: Study, results: ClassificationByPerson) -> Repo
     return ReportTable(
         "Flags and exclusions", ["Participant", "Flag", "Reason"], rows, text_columns=3, note=note
     )
+
+
+def _as_sentence(reason: str) -> str:
+    return f"{capitalized(explain_reasons([reason])).removesuffix('.')}."
