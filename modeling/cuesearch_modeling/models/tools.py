@@ -18,6 +18,8 @@ from cuesearch_shared.strategies.task_info import Validities
 
 type Tool = Strategy | str  # a strategy that is run on the board, or the name of a column of predictions
 
+WEIGHTS_NOT_STATED = "the weights are only inferred, and not stated"
+
 
 def require_rule_inputs(task: Task, *rules: Rule) -> None:
     """Raise `NotApplicableError` unless the study states the validities or weights that these rules use."""
@@ -32,7 +34,7 @@ def require_rule_inputs(task: Task, *rules: Rule) -> None:
     # Without validities, the weights also rank the cues.
     use_weights = {BY_WEIGHTED_SUM} if cues.has_validities else {BY_WEIGHTED_SUM, BY_VALIDITY, BY_BEST_CUE}
     if cues.weighting is Weights.INFERRED and use_weights.intersection(rules):
-        raise NotApplicableError("the weights are only inferred, and not stated")
+        raise NotApplicableError(WEIGHTS_NOT_STATED)
 
 
 def require_applicable(task: Task, strategy: Strategy) -> None:

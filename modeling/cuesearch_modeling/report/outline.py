@@ -8,6 +8,7 @@ from cuesearch_modeling.data.session_notes import SessionNote
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.effects.variables import Variable
 from cuesearch_modeling.groups.fit import ProgressCallback
+from cuesearch_modeling.models.tools import WEIGHTS_NOT_STATED
 from cuesearch_modeling.report.analyses import (
     QUICK_REPORT_REASON,
     AnalysisResult,
@@ -39,6 +40,7 @@ from cuesearch_modeling.report.sections.switches import switches_section
 from cuesearch_modeling.report.sections.toolboxes import toolboxes_section
 from cuesearch_modeling.report.sections.trials import trials_section
 from cuesearch_shared.notes import NoteKind, group_notes, prefix_note
+from cuesearch_shared.protocol.schema import Weights
 
 type Sections = dict[str, list[ReportPart]]  # by title
 
@@ -157,7 +159,29 @@ def build_outline(
     details["Methods"] = methods_section(
         study, results, analyses, group_fits, request, has_toolboxes=has_toolboxes
     )
-    return ReportOutline(_nonempty_sections(main), _nonempty_sections(details))
+    main_sections, detail_sections = _nonempty_sections(main), _nonempty_sections(details)
+    if all(person.task.cues.weighting is Weights.INFERRED for person in study.included):
+        detail_sections = _with_one_notice_on_weights(detail_sections)
+    return ReportOutline(main_sections, detail_sections)
+
+
+def _with_one_notice_on_weights(sections: Sections) -> Sections:
+    """Return the sections with one notice of all that needs stated weights, in the place of the first."""
+    parts = [part for section in sections.values() for part in section]
+    notices = [part for part in parts if isinstance(part, LeftOut) and WEIGHTS_NOT_STATED in part.reason]
+    if not notices:
+        return sections
+    first, *others = notices
+    joined = LeftOut(
+        "; ".join(notice.what for notice in notices),
+        f"These need a weight or a validity for each cue, and in this study {WEIGHTS_NOT_STATED}.",
+    )
+    return _nonempty_sections(
+        {
+            title: [joined if part is first else part for part in section if part not in others]
+            for title, section in sections.items()
+        }
+    )
 
 
 def _without_changing_validities(study: Study) -> Study:

@@ -67,7 +67,7 @@ def classification_frame(study: Study, progress: Progress = iter) -> pd.DataFram
             }
         )
     notes = _classification_notes(people, [classified.result for classified in classified_people])
-    return results_frame(rows, study, [*notes, weights_note(study)], _LAST_COLUMNS)
+    return results_frame(rows, study, [*notes, weights_note(study, in_classifier=True)], _LAST_COLUMNS)
 
 
 def replay_frame(study: Study, progress: Progress = iter) -> pd.DataFrame:
@@ -82,7 +82,7 @@ def replay_frame(study: Study, progress: Progress = iter) -> pd.DataFrame:
         for person in progress(study.participants)
         for trial, result in zip(person.trials, trial_by_trial(person), strict=True)
     ]
-    return results_frame(rows, study, [weights_note(study)], _LAST_COLUMNS)
+    return results_frame(rows, study, [weights_note(study, in_classifier=True)], _LAST_COLUMNS)
 
 
 def _classification_columns(person: Participant, result: Classification) -> ResultRow:

@@ -7,11 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from cuesearch_modeling.data.participant import Participant
+from cuesearch_modeling.data.participant import Participant, Task
 from cuesearch_modeling.data.study import Study
 from cuesearch_shared.ids import loose_key
 from cuesearch_shared.notes import Note, NoteKind, explanation, note_kind
 from cuesearch_shared.protocol.schema import Weights
+from cuesearch_shared.strategies.task_info import Validities
 from cuesearch_shared.tables.table import column_key
 from cuesearch_shared.wire.classification import ParameterEstimate
 
@@ -19,7 +20,7 @@ from cuesearch_shared.wire.classification import ParameterEstimate
 LEVELS_KEY = "levels of the row"
 _COLUMNS_A_FACTOR_MAY_REPEAT = ("condition", "kind", "protocol")
 
-WEIGHTS_PHRASES = {
+_WEIGHTS_PHRASES = {
     Weights.VALIDITY: "their validities",
     Weights.LOG_ODDS: "the log-odds of their validities",
     Weights.CHANCE_CORRECTED: "their validities less one half",
@@ -64,11 +65,33 @@ def estimate_columns(estimates: Mapping[str, ParameterEstimate | None]) -> Resul
     return columns
 
 
-def weights_note(study: Study) -> str:
+def weights_phrase(task: Task, *, in_classifier: bool) -> str:
+    """Return what a weighted sum weighs the cues by. Only the classifier follows a person's experience."""
+    stated = _WEIGHTS_PHRASES[task.cues.weighting]
+    if not in_classifier or task.validities is Validities.KNOWN:
+        return stated
+    experienced = "the validities that each participant experienced"
+    return experienced if task.validities is Validities.CHANGING else f"{experienced} or by {stated}"
+
+
+def weights_note(study: Study, *, in_classifier: bool = False) -> str:
     """Return the note that says which weights the study's weighted sums use."""
-    used = dict.fromkeys(person.task.cues.weighting for person in study.participants)
-    phrases = [f"{WEIGHTS_PHRASES[weights]} (--weights {weights.value})" for weights in used]
-    return explanation(f"The weighted sum weighs the cues by {', or by '.join(phrases)}.")
+    tasks = [person.task for person in study.participants]
+    phrases = dict.fromkeys(
+        weights_phrase(task, in_classifier=in_classifier) + _weights_option(task, in_classifier=in_classifier)
+        for task in tasks
+        if not task.has_gambles
+    )
+    sentences = [f"The weighted sum weighs the cues by {', or by '.join(phrases)}."] if phrases else []
+    if any(task.has_gambles for task in tasks):
+        sentences.append("Expected value weighs each outcome of a gamble by its probability.")
+    return explanation(" ".join(sentences))
+
+
+def _weights_option(task: Task, *, in_classifier: bool) -> str:
+    """Return the option that names a task's weights, in brackets, or "" if those play no part."""
+    goes_by_experience_alone = in_classifier and task.validities is Validities.CHANGING
+    return "" if goes_by_experience_alone else f" (--weights {task.cues.weighting.value})"
 
 
 def set_notes(frame: pd.DataFrame, notes: Iterable[str]) -> pd.DataFrame:

@@ -177,7 +177,7 @@ def test_openings_count_every_fixation_and_models_that_do_not_apply_say_so(publi
         f"{seconds.explode().astype(float).mean():.2f}",
     ]
     # Nothing ranks these cues, so none of the papers' models applies, and the methods claim none.
-    assert "only inferred" in left_out(report)
+    assert left_out(report).count("only inferred") == 1
     assert all(node.select("tr") for node in report.select("tbody"))
     assert not re.search(
         "forced stopping|Toolboxes were|hierarchical models of|fitted hierarchically|quadrature", report.text

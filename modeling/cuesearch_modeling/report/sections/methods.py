@@ -21,7 +21,7 @@ from cuesearch_modeling.report.prose.classifier_options import describe_classifi
 from cuesearch_modeling.report.prose.procedure_topics import STOPPING_CLAUSES
 from cuesearch_modeling.report.question import ReportRequest
 from cuesearch_modeling.report.sections.paper_methods import paper_paragraphs, sampler_diagnostics
-from cuesearch_modeling.results.frames import WEIGHTS_PHRASES
+from cuesearch_modeling.results.frames import weights_phrase
 from cuesearch_shared.protocol.labels import DECISIVE, NONE_OF_THESE
 from cuesearch_shared.protocol.schema import OpeningMode, Weights
 from cuesearch_shared.strategies.experience import MEMORIES
@@ -154,8 +154,9 @@ def _describe_classification(results: ClassificationByPerson) -> Iterator[str]:
         f"with a posterior probability of {DECISIVE} or more was the verdict. Strategies that the design "
         "could not separate counted as the simplest of them."
     )
-    weights = sorted({WEIGHTS_PHRASES[person.task.cues.weighting] for person in results})
-    yield f"A weighted sum weighed the cues by {', or by '.join(weights)}."
+    tasks = [person.task for person in results if not person.task.has_gambles]
+    if weights := sorted({weights_phrase(task, in_classifier=True) for task in tasks}):
+        yield f"A weighted sum weighed the cues by {', or by '.join(weights)}."
     if any(person.chose_from_memory for person in results):
         yield (
             "From memory, a strategy's prediction was averaged over the values that the participant might "
@@ -165,7 +166,8 @@ def _describe_classification(results: ClassificationByPerson) -> Iterator[str]:
         )
     if any(person.task.has_gambles for person in results):
         yield (
-            "Under “expected value”, an amount was worth its size to the power of a personal curvature. The "
+            "Under “expected value”, each outcome was weighed by its probability, and an "
+            "amount was worth its size to the power of a personal curvature. The "
             "priority heuristic was that of Brandstätter, Gigerenzer and Hertwig (2006), with an aspiration "
             "level that was either rounded or exact. The default priors of the strategies for gambles were "
             "set by judgement, and not fitted."
