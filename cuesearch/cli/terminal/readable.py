@@ -38,7 +38,7 @@ def readable_classifications(frame: pd.DataFrame) -> pd.DataFrame:
     if (frame["evidence"] == "clicks").any():
         short[["search", "stopping"]] = frame[["search", "stopping"]]
     if not frame["evidence"].isin(["choices", ""]).all():
-        short["choices only"] = [_choices_only_in(row) for row in frame.to_dict("records")]
+        short["choices alone"] = [_choices_only_in(row) for row in frame.to_dict("records")]
     if "payne_index" in frame and frame["payne_index"].notna().any():
         short["payne index"] = frame["payne_index"]
     short["flags"] = frame["flags"].str.replace(";", ", ")

@@ -333,9 +333,6 @@ def _equal_weights_warnings(
 def _criterion_warnings(protocol: Protocol) -> Iterator[str]:
     """Yield a warning for each criterion that guessing would often meet, or that hardly anybody could."""
     with_criterion = [block for block in protocol.blocks if block.criterion is not None]
-    if protocol.exclude.missed_criterion and not with_criterion and not protocol.memory:
-        where = " in this condition" if protocol.condition else ""
-        yield f"missed_criterion excludes nobody{where}, because there is no criterion to miss."
     if protocol.memory and (by_guessing := _learned_by_guessing(protocol.memory)) >= _OFTEN_BY_GUESSING:
         yield f"Someone who guesses meets the criterion of [memory] in {by_guessing:.0%} of the sessions."
     for block in with_criterion:

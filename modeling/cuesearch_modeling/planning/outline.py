@@ -152,7 +152,16 @@ def _question_rows(protocol: Protocol) -> Iterator[dict[str, str]]:
 
 
 def design_warnings(conditions: Sequence[Protocol]) -> Iterator[str]:
-    """Yield warnings about factors that are confounded with practice, or have two identical levels."""
+    """Yield warnings about factors that are confounded with practice or have two identical levels.
+
+    Another is for `missed_criterion`, if no condition has a criterion.
+    """
+    has_criterion = any(
+        protocol.memory or any(block.criterion is not None for block in protocol.blocks)
+        for protocol in conditions
+    )
+    if any(protocol.exclude.missed_criterion for protocol in conditions) and not has_criterion:
+        yield "missed_criterion excludes nobody, because there is no criterion to miss."
     design = conditions[0].design
     for factor in design.factors:
         if factor.within and design.ordering is Ordering.FIXED:

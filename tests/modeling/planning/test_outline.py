@@ -1,6 +1,7 @@
 """What `check` says of a design, and of what strategies would earn."""
 
 import re
+import shutil
 
 import pytest
 from typer.testing import CliRunner
@@ -12,6 +13,7 @@ from cuesearch_modeling.planning.outline import design_warnings
 from cuesearch_shared.loading.protocol_folder import load_protocol
 from cuesearch_shared.session.earnings import ExpectedPoints
 from cuesearch_shared.strategies.built_in import strategies_by_name
+from support.paths import ROOT
 from support.studies.designs import HASTE, factor, study
 
 STAKES = "[task]\nstarting_points = 100\nreward = 10\npenalty = 4\ncue_cost = 1\n"
@@ -107,3 +109,13 @@ def test_a_design_or_pay_that_defeats_itself(tmp_path, text, words):
     expected = {"ttb": ExpectedPoints(103.0, [103.0]), "guess": ExpectedPoints(106.0, [106.0])}
     (warning,) = [*design_warnings(conditions), *pay_warnings(conditions[0], expected)]
     assert words in warning
+
+
+def test_missed_criterion_is_idle_only_if_no_condition_has_a_criterion(tmp_path):
+    folder = shutil.copytree(ROOT / "protocols" / "memory", tmp_path / "study")
+    with (folder / "protocol.toml").open("a", encoding="utf-8") as file:
+        file.write('[[conditions]]\nname = "memory"\n[[conditions]]\nname = "screen"\nreveal = "open"\n')
+    memory, screen = load_protocol(folder)
+    warning = "missed_criterion excludes nobody, because there is no criterion to miss."
+    assert warning not in design_warnings([memory, screen])
+    assert warning in design_warnings([screen, screen])

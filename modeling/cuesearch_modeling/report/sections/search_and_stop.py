@@ -112,7 +112,7 @@ def _correspondence_table(frame: pd.DataFrame, basis: str) -> ReportTable:
         rows,
         text_columns=2,
         spans=[("", 2), ("Fit", 3), ("One trial ahead", 3)],
-        note=f"After Table 3 of {_PAPER}. {basis} The models see choices only, and are asked for the option "
+        note=f"After Table 3 of {_PAPER}. {basis} The models see choices alone, and are asked for the option "
         "chosen (choice), the last cue opened (search) and the number of cues opened (stop). Fit, as in that "
         "paper, conditions on each trial's own choice: it describes the data and overstates prediction. One "
         "trial ahead uses only the earlier trials. A dash: not recorded, or decided by the task.",

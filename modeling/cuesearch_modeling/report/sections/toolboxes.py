@@ -85,7 +85,7 @@ def toolboxes_section(
     yield (
         f"The toolbox {TOOLBOX} picks take-the-best (ttb) or the weighted sum (wadd) anew on each trial, "
         "and a larger one adds tallying. The exemplar model goes by similar pairs met before. These models "
-        "see choices only, and take every cue as known to the participant, whether or not it was opened."
+        "see choices alone, and take every cue as known to the participant, whether or not it was opened."
     )
     # `results` has only whole sessions, so what is not in it is the half before or after a switch.
     split_ids = {part.id for part in group_by_part if part not in results}
