@@ -12,6 +12,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 from playwright.sync_api import expect, sync_playwright
 
@@ -97,9 +98,10 @@ def picture_replay(page, folder, participant, trial, image):
 
 
 def picture_replays(page):
-    run("simulate german-cities --participant p1 --strategy ttb-then-wadd --seed 1 --out switcher")
+    with patch("socket.gethostname", return_value="Booth 1"):  # a booth is named after its computer
+        run("simulate german-cities --participant p1 --strategy ttb-then-wadd --seed 1 --out switcher")
+        run("simulate learning --people 6 --strategy ttb,ttb-own,wadd --seed 1 --out learners")
     picture_replay(page, "switcher", "p1", 70, "monitor-replay.png")
-    run("simulate learning --people 6 --strategy ttb,ttb-own,wadd --seed 1 --out learners")
     picture_replay(page, "learners", "sim-004", 110, "learning.png")
 
 

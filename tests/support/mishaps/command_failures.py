@@ -89,6 +89,11 @@ def _visible_files(folder):
     return {path: (folder / path).read_bytes() for path in paths if not any(p[0] == "." for p in path.parts)}
 
 
+def _launchers(folder):
+    """The icons and their saved commands. Each is written by itself, so a kill may leave only some."""
+    return _visible_files(folder)
+
+
 class Case(NamedTuple):
     """A command, in which `{folder}` is the folder that `prepare` has filled, and how to read its `result`.
 
@@ -115,6 +120,7 @@ COMMANDS = {
     ),
     "new": Case("new {folder}/studies/mine", lambda folder: None),
     "design": Case("design {folder}/cues.csv --items 2 --seed 1 --out {folder}/new.csv", _raw_table),
+    "launchers": Case("launchers german-cities --desktop {folder}/desktop", lambda folder: None, _launchers),
     "--save": Case("pay {folder}/data --save {folder}/pay.csv", _simulated_logs),
 }
 
