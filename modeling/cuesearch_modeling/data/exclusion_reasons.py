@@ -24,7 +24,11 @@ _CLAUSES_BY_KEY = {  # of the protocol's [exclude]
     "max_focus_losses": "left the study's page during trials more than {} times",
     "max_untimed_share": "had no reliable response time on more than {} of the trials",
 }
-_FEW_TIMES = {" more than 0 times": "", " more than 1 times": " more than once"}
+_SMALL_COUNTS = {
+    "fewer than 1 trials": "no trial",
+    " more than 0 times": "",
+    " more than 1 times": " more than once",
+}
 _NUMBER = r"\d+(?:\.\d+)?(?:e[+-]\d+)?"
 _BROKEN_LIMIT = re.compile(rf"([a-z ]+) ({_NUMBER}) (below|above) ({_NUMBER})")
 
@@ -57,7 +61,7 @@ def parse_broken_limit(reason: str) -> BrokenLimit | None:
 def limit_clause(key: str, limit: float) -> str:
     """Return what someone did who broke a limit of `[exclude]`, such as "finished fewer than 10 trials"."""
     clause = _CLAUSES_BY_KEY[key].format(_format_value(key, limit))
-    for counted, words in _FEW_TIMES.items():
+    for counted, words in _SMALL_COUNTS.items():
         clause = clause.replace(counted, words)
     return clause
 

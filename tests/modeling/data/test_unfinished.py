@@ -45,7 +45,7 @@ def test_every_group_result_leaves_them_out_and_says_so(tmp_path, write_log, sou
             "'soon' is excluded from group results: they did not finish the session." in frame.attrs["notes"]
         )
         assert any("--min-trials" in note for note in frame.attrs["notes"])
-    assert "“unfinished session” (2)" in paper(report_of(data, tmp_path))
+    assert "2 participants who did not finish the session" in paper(report_of(data, tmp_path))
     assert len(csv_of("classify", data)) == 4
 
 
