@@ -12,7 +12,7 @@ from cuesearch.cli.launchers.files import file_stem, launcher_file
 from cuesearch.cli.launchers.saved_command import SavedCommand
 from cuesearch.terminal_messages import say
 from cuesearch_shared.errors import CuesearchError
-from cuesearch_shared.files.atomic import write_file
+from cuesearch_shared.files.atomic import make_folder, write_file
 from cuesearch_shared.storage.default_folders import DATA_FOLDER
 from cuesearch_shared.wire.messages import DEFAULT_PORT, DEFAULT_SERVICE
 
@@ -139,7 +139,7 @@ def _make_launcher(title: str, command: str, arguments: list[str], key: str, des
             )
     SavedCommand(str(Path.cwd()), arguments, key).save(saved_path)
     for path in paths:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(path.parent)
         write_file(path, file.content)
         path.chmod(0o755)
         say(f"Made {path}")

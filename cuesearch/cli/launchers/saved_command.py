@@ -4,7 +4,7 @@ from pathlib import Path
 
 import msgspec
 
-from cuesearch_shared.files.atomic import write_file
+from cuesearch_shared.files.atomic import make_folder, write_file
 
 
 class SavedCommand(msgspec.Struct, frozen=True):
@@ -16,7 +16,7 @@ class SavedCommand(msgspec.Struct, frozen=True):
 
     def save(self, path: Path) -> None:
         """Write it to a file that only this user can read, in a folder that only they can open."""
-        path.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(path.parent)
         path.parent.chmod(0o700)
         write_file(path, msgspec.json.format(msgspec.json.encode(self)))
         path.chmod(0o600)

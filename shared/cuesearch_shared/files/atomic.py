@@ -45,6 +45,14 @@ def write_file(path: Path, content: bytes) -> None:
         ) from error
 
 
+def make_folder(folder: Path) -> None:
+    """Create a folder and any missing ones above it, and wait until their names are on disk."""
+    with storing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+    for parent in folder.absolute().parents:  # also those that an interrupted run has made
+        sync_folder(parent)
+
+
 def is_new_or_empty(folder: Path) -> bool:
     """Return whether a folder does not exist yet, or holds nothing that its user would see."""
     if not folder.is_dir():

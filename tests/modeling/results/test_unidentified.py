@@ -47,8 +47,7 @@ def test_a_parameter_on_which_no_scored_trial_bears_is_empty(study):
     rows = cuesearch.fit(cuesearch.load(study, trials="1-6"), "ttb+wadd+tally").set_index("participant")
     assert empty(rows.loc["easy"]) == with_ends("beta_ttb", "beta_wadd", "beta_tally")
     rows = cuesearch.fit(cuesearch.load(study, trials="8-12"), ["ttb", "ttb-own"]).set_index("participant")
-    assert list(rows.loc["easy", "cannot_tell"]) == ["gamma", "gamma"]
-    assert rows.loc["easy", ["gamma", "order"]].isna().all(axis=None)
+    assert "easy" not in rows.index  # who has no trial in that range
     assert rows.loc["p", "gamma"].notna().all()
 
 

@@ -223,7 +223,7 @@ def _command(folder, aside, words, fault):
     from cuesearch.cli import lab_network
     from cuesearch.cli.main import main
 
-    if fault:  # so that the user's settings are on the disk that fails
+    if words[0] == "launchers":  # so that the user's settings are on the disk that fails
         lab_network.settings_folder = lambda: folder / "settings" / "cuesearch"
     fsync, pack, now = os.fsync, messages.pack, time.time
     take_step = _step_taker(folder, aside, fault) if fault else lambda: None
