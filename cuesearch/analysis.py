@@ -286,9 +286,15 @@ def measures(
         measure: The name of the measure, such as `depth` or `used_take_the_best`.
         term: What is compared. `pressure[high]` is the level high minus the reference level of pressure.
         effect: The size of that difference, in the measure's own unit. For a covariate it is the change for
-            one standard deviation of the covariate.
+            one standard deviation of the covariate. Its interval and `p` allow for timeouts, and for levels
+            that lost unequal shares of their people.
         t, df, p: The test of the effect. `p` is not corrected for the number of tests. `t` and `df` are empty
             for a strategy's share, which has no t-test.
+        minus: The reference level that the term subtracts.
+        capped_at: If it is filled, the effect is on response times that were capped at this many seconds,
+            which is the shortest deadline.
+        confounded_with: What else differs between the levels and changes the measure by itself, such as the
+            number of options. If it is filled, the effect cannot tell whether people changed.
         mean: With `--show levels`, the mean over people at one level.
         value: With `--show people`, one person's mean at one level.
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from cuesearch.cli.terminal.model_tables import split_by_data
 from cuesearch_modeling.effects.on_parameters.analysis import ModelEffects
+from cuesearch_modeling.effects.t_tests import ALPHA
 from cuesearch_modeling.groups.analysis import GroupAnalysis
 from cuesearch_modeling.report.formatting import (
     capitalized,
@@ -16,7 +17,7 @@ from cuesearch_modeling.report.formatting import (
     join_words,
 )
 from cuesearch_modeling.report.prose.outcomes import parameter_outcome
-from cuesearch_modeling.report.prose.sentences import ALPHA, count_comparisons, effect_sentence
+from cuesearch_modeling.report.prose.sentences import count_comparisons, effect_sentence
 from cuesearch_modeling.report.prose.summaries import summarize_model
 from cuesearch_modeling.results.parameter_words import is_error_parameter
 from cuesearch_shared.protocol.labels import DECISIVE

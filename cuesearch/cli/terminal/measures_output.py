@@ -7,7 +7,9 @@ import pandas as pd
 from cuesearch.cli.terminal.readable import with_levels
 from cuesearch_modeling.effects.on_measures.analysis import MeasureAnalysis
 from cuesearch_modeling.effects.on_measures.comparison import GroupComparison
+from cuesearch_modeling.effects.on_measures.tables import effect_remark
 from cuesearch_modeling.effects.on_shares.analysis import ShareAnalysis
+from cuesearch_modeling.report.prose.confounds import confound_sentences
 from cuesearch_modeling.report.prose.outcomes import named_measure_outcome
 from cuesearch_modeling.report.prose.sentences import count_comparisons, term_sentences
 from cuesearch_modeling.report.prose.share_findings import Conclusion, find_shares, overall_shares
@@ -40,7 +42,11 @@ def readable_measures(frame: pd.DataFrame, hidden: Collection[str]) -> pd.DataFr
         ]
     if "p" in short:
         short["p"] = ["" if pd.isna(p) else "< 0.001" if p < 0.001 else f"{p:.3f}" for p in short["p"]]
-    short = short[sorted(short, key=lambda name: name not in ("group", "measure"))]  # these two come first
+    if "term" in short:
+        short["remark"] = list(map(effect_remark, short.pop("capped_at"), short.pop("confounded_with")))
+        short = short.drop(columns=[name for name in ("minus", "remark") if not short[name].fillna("").any()])
+    first = [name for name in ("group", "measure", "term", "minus") if name in short]
+    short = short[[*first, *short.columns.drop(first)]]
     return with_levels(short)
 
 
@@ -58,6 +64,7 @@ def conclude_measures(analysis: MeasureAnalysis, *, named: bool) -> list[str]:
         for term in comparison.design.terms:
             of_term = [summary for summary in summaries[group] if summary.term == term]
             sentences += term_sentences(of_term, summaries[group], comparison_count)
+            sentences += confound_sentences(of_term)
         if comparison.shares:
             sentences += _conclude_shares(group, comparison.shares, names)
         if len(analysis.by_group) > 1:

@@ -15,12 +15,17 @@ def cells_opened(trial: Trial) -> int | None:
     return None if trial.first_openings is None else len(trial.first_openings)
 
 
+def cell_count(task: Task) -> int:
+    """Return the number of cells that a cell board has. A cue that all options share is one cell."""
+    n_shared = len(task.cues.shared)
+    return task.n_options * (len(task.cues) - n_shared) + n_shared
+
+
 def search_depth(task: Task, trial: Trial) -> float | None:
     """Return the share of the board that was opened: of its cells on a cell board, otherwise of its cues."""
     n_cells = cells_opened(trial)
     if n_cells is not None:
-        n_shared = len(task.cues.shared)  # each of these is one box
-        return n_cells / (task.n_options * (len(task.cues) - n_shared) + n_shared)
+        return n_cells / cell_count(task)
     return None if trial.n_searched is None else trial.n_searched / len(task.cues)
 
 

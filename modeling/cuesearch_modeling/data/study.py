@@ -19,6 +19,7 @@ from cuesearch_modeling.data.study_notes import (
     notes_on_differences,
     notes_on_exclusions,
     notes_on_repeated_people,
+    notes_on_unnamed_conditions,
 )
 from cuesearch_modeling.data.tables.files import find_trials_table
 from cuesearch_modeling.data.tables.participants_file import (
@@ -92,6 +93,21 @@ class Study:
             participants=tuple(one for one in self.participants if one.kind is SessionKind.REAL),
             non_participants=tuple(one for one in self.non_participants if one.kind is SessionKind.REAL),
         )
+
+    def left_out_beside(self, people: Sequence[Participant]) -> list[Participant]:
+        """Return those who are not `included`, and have the protocol, kind and condition of any of these."""
+        origins = {(protocol_name(person), person.kind, person.condition) for person in people}
+        return [
+            person
+            for person in self.participants
+            if (person.excluded or not person.trials)
+            and (protocol_name(person), person.kind, person.condition) in origins
+        ]
+
+    def with_named_factors(self) -> "Study":
+        """Return the study without the note that asks for the conditions, since a question names its own."""
+        needless = set(notes_on_unnamed_conditions(self.participants))
+        return replace(self, notes=tuple(note for note in self.notes if note not in needless))
 
     @property
     def _has_several_protocols(self) -> bool:
@@ -215,6 +231,7 @@ def load_study(data: str | Path, options: ReadOptions = DEFAULT_OPTIONS) -> Stud
         raise CuesearchError("\n".join(["There is no session to analyse.", *notes]))
     if options.trials:
         people = _select_trials(people, options.trials)
+    notes += notes_on_unnamed_conditions(people)
     notes += notes_on_differences(people)
     study = Study(
         tuple(people),

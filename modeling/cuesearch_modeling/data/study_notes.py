@@ -2,20 +2,19 @@
 
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
 
 from cuesearch_modeling.data.exclusion_reasons import UNFINISHED, explain_reasons
-from cuesearch_modeling.data.participant import Participant, protocol_name
+from cuesearch_modeling.data.participant import Participant
 from cuesearch_shared.errors import listed, quoted
 from cuesearch_shared.ids import id_warnings
 from cuesearch_shared.notes import caution, explanation, omission
 from cuesearch_shared.session.events import SessionKind
 from cuesearch_shared.strategies.task_info import Validities
 
+LOSSES_NOT_ALLOWED_FOR = "A difference in a model's parameters may come from who was left out."
 _MAX_SEPARATE_NOTES = 3  # past this, the people who are excluded for one reason share a note
-# Exclusions are uneven if two conditions differ by this share of their people, and one has lost this many.
-_UNEVEN_EXCLUSION_SHARE = 0.1
-_UNEVEN_EXCLUSION_COUNT = 3
 
 
 def notes_on_differences(people: Sequence[Participant]) -> Iterator[str]:
@@ -116,26 +115,47 @@ def notes_on_exclusions(people: Sequence[Participant]) -> Iterator[str]:
                 yield omission(f"{person_id} is excluded from group results: {reason}.")
     if any(UNFINISHED in person.excluded for person in people):
         yield omission("To count unfinished sessions that have at least N trials, add --min-trials N.")
-    yield from _notes_on_uneven_exclusions(people)
 
 
-def _notes_on_uneven_exclusions(people: Sequence[Participant]) -> Iterator[str]:
-    """Yield a caution where one condition has lost more people than another, which may select who is left."""
-    cohorts: dict[tuple[str, SessionKind], list[Participant]] = defaultdict(list)
+def describe_unequal_losses(factor: str, kept: Iterable[object], lost: Iterable[object]) -> str:
+    """Return a sentence with the numbers that a factor's levels lost, or "" if they lost equal shares.
+
+    `kept` and `lost` have the level of each person who is analysed, and of each who is left out.
+    """
+    kept_counts, lost_counts = Counter(kept), Counter(lost)
+    if len({Fraction(lost_counts[level], count) for level, count in kept_counts.items()}) < 2:
+        return ""
+    counts = [
+        f"{lost_counts[level]:,} of {lost_counts[level] + kept_counts[level]:,} in {quoted(level)}"
+        for level in sorted(kept_counts, key=str)
+    ]
+    return f"The levels of {factor} lost unequal shares of their people: {', '.join(counts)}."
+
+
+def notes_on_unnamed_conditions(people: Sequence[Participant]) -> Iterator[str]:
+    """Yield a note if a trials table has no conditions, and some further column divides people into groups.
+
+    Other software has other names for the conditions, and without them everybody is analysed together.
+    """
+    if any(person.session or person.condition for person in people):
+        return
+    columns = sorted({column for person in people for column in person.trial_column_names})
+    if candidates := [column for column in columns if _divides_people(column, people)]:
+        yield (
+            "The table has no column condition, so everybody is one group. If one of these columns holds the "
+            f"conditions, rename it or name it with --between: {', '.join(candidates)}."
+        )
+
+
+def _divides_people(column: str, people: Sequence[Participant]) -> bool:
+    """Return whether each person has one value in a column, and there are several that people share."""
+    head_counts: Counter[str] = Counter()
     for person in people:
-        if person.condition:
-            cohorts[protocol_name(person), person.kind].append(person)
-    for members in cohorts.values():
-        sizes = Counter(person.condition for person in members)
-        lost = Counter(person.condition for person in members if person.excluded)
-        shares = {condition: lost[condition] / size for condition, size in sizes.items()}
-        most, least = max(shares, key=shares.__getitem__), min(shares, key=shares.__getitem__)
-        if lost[most] >= _UNEVEN_EXCLUSION_COUNT and shares[most] - shares[least] >= _UNEVEN_EXCLUSION_SHARE:
-            yield caution(
-                f"Exclusions are uneven: {lost[most]} of {sizes[most]} people in condition {quoted(most)}, "
-                f"and {lost[least]} of {sizes[least]} in {quoted(least)}. A difference between the "
-                "conditions may come from who was left out."
-            )
+        texts = {trial.columns[column].text for trial in person.history if column in trial.columns}
+        if len(texts) > 1:
+            return False
+        head_counts.update(texts)
+    return len(head_counts) > 1 and min(head_counts.values()) > 1
 
 
 def notes_on_repeated_people(people: Sequence[Participant], panel_ids: Mapping[str, str]) -> list[str]:

@@ -47,22 +47,28 @@ class EffectsDesign:
         variables: all that the terms have.
         terms: all but the intercept.
         trial_groups: person by person. A trial that lacks a value of some variable is in none of them.
+        left_out: those who would have been among the people, but were excluded or have no trials.
     """
 
     people: Sequence[Participant]
     variables: Sequence[Variable]
     terms: Sequence[Term]
     trial_groups: Sequence[TrialGroup]
+    left_out: Sequence[Participant] = ()
 
     @classmethod
     def from_people(
-        cls, people: Sequence[Participant], variables: Sequence[Variable], terms: Sequence[Term]
+        cls,
+        people: Sequence[Participant],
+        variables: Sequence[Variable],
+        terms: Sequence[Term],
+        left_out: Sequence[Participant] = (),
     ) -> "EffectsDesign":
         """Return the design of all these people, whether or not their trials can estimate the terms."""
         trial_groups = []
         for index, person in enumerate(people):
             trial_groups += _group_trials(index, person, variables)
-        return cls(people, variables, terms, trial_groups)
+        return cls(people, variables, terms, trial_groups, left_out)
 
     @property
     def within_variables(self) -> list[Variable]:
@@ -80,9 +86,7 @@ class EffectsDesign:
     @cached_property
     def boards_by_cell(self) -> list[set[TrialBoard]]:
         """For each combination of the factors' levels, the boards that its trials had."""
-        return self._boards_by_levels([variable for variable in self.variables if variable.is_factor])
-
-    def _boards_by_levels(self, factors: Sequence[Variable]) -> list[set[TrialBoard]]:
+        factors = [variable for variable in self.variables if variable.is_factor]
         boards: dict[tuple[VariableValue, ...], set[TrialBoard]] = defaultdict(set)
         for group in self.trial_groups:
             task = self.people[group.person_index].task
@@ -90,12 +94,9 @@ class EffectsDesign:
             boards[tuple(group.point[factor.name] for factor in factors)].update(on_boards)
         return list(boards.values())
 
-    def levels_differ_in(
-        self, aspect: Callable[[TrialBoard], Hashable], factor: Variable | None = None
-    ) -> bool:
-        """Return whether the levels of one factor, or else of all, had boards that differ in some aspect."""
-        boards_by_level = self._boards_by_levels([factor]) if factor else self.boards_by_cell
-        return len({frozenset(map(aspect, boards)) for boards in boards_by_level}) > 1
+    def levels_differ_in(self, aspect: Callable[[TrialBoard], Hashable]) -> bool:
+        """Return whether the combinations of levels had boards that differ in some aspect."""
+        return len({frozenset(map(aspect, boards)) for boards in self.boards_by_cell}) > 1
 
     def within_part(self, term: Term) -> Term:
         """Return the term's variables that vary within people, in the design's order."""
@@ -170,6 +171,10 @@ class EffectsDesign:
             terms=[tuple(restricted[variable] for variable in term) for term in self.terms],
             trial_groups=[
                 replace(group, person_index=new_index[group.person_index]) for group in self.trial_groups
+            ],
+            left_out=[
+                *self.left_out,
+                *(person for index, person in enumerate(self.people) if index not in new_index),
             ],
         )
 

@@ -1,15 +1,25 @@
 """What any analysis of effects returns: an estimate of each contrast, and of the outcome at each level."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import Enum
 
-from cuesearch_modeling.effects.t_tests import TTest
+import numpy as np
+
+from cuesearch_modeling.effects.t_tests import ALPHA, TTest
 from cuesearch_modeling.effects.terms import Contrast
 from cuesearch_modeling.effects.variables import DesignPoint
 from cuesearch_modeling.groups.timeouts import BoundedDraws
 from cuesearch_modeling.inference.sampling import marginal_from_draws
 from cuesearch_shared.strategies.cue_arrays import Array
 from cuesearch_shared.wire.classification import ParameterEstimate
+
+
+class MissingData(Enum):
+    """What an interval may be widened for. A value is the words for it in a sentence."""
+
+    TIMEOUTS = "timeouts"
+    EXCLUSIONS = "unequal exclusions"
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +35,13 @@ class EffectEstimate:
         draws: the posterior draws, with shape (chain, draw), if it comes from sampling. They take timeouts
             to have nothing to do with strategy, which the interval and the probabilities do not.
         probability_above_0: the posterior probability, if it comes from sampling.
-        test: the t-test, if it comes from one.
+        test: the t-test, if it comes from one. With a widened interval, it tests the possible value that is
+            nearest to 0.
+        allows_for: what a measure's interval and p value allow for.
+        explained_by: the one of those that could explain an effect which the data would otherwise show.
+        cap: the time in seconds at which all times were capped, if they were.
+        confounds: words for what differs between the compared trials, and changes the measure by itself. With
+            any, the effect does not show that people changed.
     """
 
     outcome: str
@@ -36,6 +52,10 @@ class EffectEstimate:
     draws: Array | None = None
     probability_above_0: float = math.nan
     test: TTest | None = None
+    allows_for: tuple[MissingData, ...] = ()
+    explained_by: MissingData | None = None
+    cap: float | None = None
+    confounds: tuple[str, ...] = ()
 
     @classmethod
     def from_draws(
@@ -60,6 +80,38 @@ class EffectEstimate:
             chance_of_all_same_sign = 2 * 0.5**test.people
             p_value = chance_of_all_same_sign if effect.mean != 0 else 1.0
         return cls(outcome, contrast, effect, p_value, test=test)
+
+    def widened(self, lowest: TTest, highest: TTest, missing: MissingData) -> "EffectEstimate":
+        """Return the estimate with an interval that covers the effect's lowest and highest possible value.
+
+        The size stays as it is if it lies between those, and otherwise becomes the nearer one. Where only
+        one of the two tests has any spread, its standard error serves for both.
+        """
+        assert self.effect is not None
+        lowest, highest = (
+            test if test.standard_error > 0 else replace(test, standard_error=other.standard_error)
+            for test, other in ((lowest, highest), (highest, lowest))
+        )
+        size, nearest_to_0 = (
+            min(max(value, lowest.estimate.item()), highest.estimate.item())
+            for value in (self.effect.mean, 0.0)
+        )
+        test = replace(lowest if nearest_to_0 > 0 else highest, estimate=np.asarray(nearest_to_0))
+        p_value = EffectEstimate.from_t_test(self.outcome, self.contrast, test).p_value
+        is_explained = self.p_value < ALPHA <= p_value
+        return replace(
+            self,
+            effect=ParameterEstimate(size, float(lowest.interval[0]), float(highest.interval[1])),
+            p_value=p_value,
+            test=test,
+            allows_for=(*self.allows_for, missing),
+            explained_by=missing if is_explained else self.explained_by,
+        )
+
+    @property
+    def confound_list(self) -> str:
+        """The `confounds` as one phrase, or "" without any."""
+        return " and ".join(filter(None, [", ".join(self.confounds[:-1]), *self.confounds[-1:]]))
 
     @property
     def has_interval(self) -> bool:

@@ -67,7 +67,9 @@ def build_possible_designs(study: Study, question: EffectsQuestion) -> StudyDesi
             ]
             own_terms = [tuple(own[variable] for variable in term) for term in terms]
             try:
-                design = EffectsDesign.from_people(people, list(own.values()), own_terms).without_unobserved()
+                left_out = study.left_out_beside(people)
+                design = EffectsDesign.from_people(people, list(own.values()), own_terms, left_out)
+                design = design.without_unobserved()
                 design.require_within_limits()
                 design.require_identified()
             except CuesearchError as error:

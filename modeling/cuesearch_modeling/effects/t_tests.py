@@ -13,6 +13,7 @@ from cuesearch_modeling.inference.posterior import INTERVAL_QUANTILES
 from cuesearch_shared.strategies.cue_arrays import Array
 from cuesearch_shared.wire.classification import ParameterEstimate
 
+ALPHA = 1 - (INTERVAL_QUANTILES[1] - INTERVAL_QUANTILES[0])  # the probability outside an interval
 ROUNDING_ERROR = 1e-12  # as a share of the largest score; anything smaller counts as 0
 
 

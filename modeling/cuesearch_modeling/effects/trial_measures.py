@@ -2,14 +2,16 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 from cuesearch_modeling.data.columns import ColumnValue
+from cuesearch_modeling.data.cue_importance import relative_accuracy
 from cuesearch_modeling.data.participant import Participant, Task, Trial
 from cuesearch_modeling.data.payne_measures import PAYNE_MEASURES
 from cuesearch_modeling.data.process_measures import (
+    cell_count,
     cells_opened,
     opened_after_first,
     payne_index,
@@ -27,29 +29,71 @@ from cuesearch_modeling.data.variables.lookup import (
     require_numbers,
     variable_names,
 )
+from cuesearch_modeling.effects.trial_aspects import (
+    BOARD_SIZE,
+    KIND_OF_BOX,
+    OPENING_COUNT,
+    STOPPING_RULES,
+    TIMEOUTS,
+    TrialAspect,
+)
 from cuesearch_shared.errors import CuesearchError, quoted
 from cuesearch_shared.protocol.labels import MIXTURE, SWITCHED, UNDECIDED
+from cuesearch_shared.protocol.schema import OPTIONS
 from cuesearch_shared.strategies.built_in import verdict_words
 from cuesearch_shared.strategies.strategy import label_column_name
 from cuesearch_shared.tables.table import column_key
 from cuesearch_shared.warnings import warn
 
 type Bounds = tuple[float, float]  # the lowest and the highest possible value
+type TrialValue = Callable[[Participant, Trial], float | None]
+type TrialRange = Callable[[Participant, Trial], Bounds | None]
 
 USED_PREFIX = "used_"  # of the measures that are the share of trials with some strategy
 OPENINGS_PREFIX = "openings_"  # of the measures that count the openings of some cue
 _SHARE: Bounds = (0.0, 1.0)
 _NOT_NEGATIVE: Bounds = (0.0, math.inf)
 _UNBOUNDED: Bounds = (-math.inf, math.inf)
+_VARIANCE_OF_SHARES: Bounds = (0.0, 0.25)
+_OF_INFORMATION = (*BOARD_SIZE, *STOPPING_RULES)  # the aspects that set how much there is to know
+_OF_SEARCH = (*_OF_INFORMATION, KIND_OF_BOX)
 _ROUNDING_TOLERANCE = 0.051  # a table may have a measure to one decimal
 
 
 @dataclass(frozen=True)
 class TrialMeasure:
-    """A number that can be worked out for a trial. `value_for` returns None where a trial has none."""
+    """A number that can be worked out for a trial.
 
-    value_for: Callable[[Participant, Trial], float | None]
-    bounds: Bounds = _UNBOUNDED
+    Attributes:
+        value_for: returns a trial's value, or None where it has none.
+        bounds: the lowest and the highest possible value, or what returns them for a task with one board.
+        depends_on: the aspects of a trial that change it by themselves.
+        after_timeout: returns the range that a timed-out trial's value could have had if it had been
+            finished, or None if the timeout changes nothing. Without it, a timeout never does.
+        is_duration: whether it is the time that a deadline limits.
+    """
+
+    value_for: TrialValue
+    bounds: Bounds | Callable[[Task], Bounds] = _UNBOUNDED
+    depends_on: Sequence[TrialAspect] = ()
+    after_timeout: TrialRange | None = None
+    is_duration: bool = False
+
+    def bounds_over(self, tasks: Iterable[Task]) -> Bounds:
+        """Return the lowest and the highest value that is possible in any of these tasks."""
+        if not callable(self.bounds):
+            return self.bounds
+        lows, highs = zip(*map(self.bounds, tasks), strict=True)
+        return min(lows), max(highs)
+
+    def range_if_finished(self, person: Participant, trial: Trial) -> Bounds | None:
+        """Return `after_timeout` of a timed-out trial, cut to the bounds of its board."""
+        value_range = self.after_timeout(person, trial) if self.after_timeout else None
+        if value_range is None:
+            return None
+        lowest, highest = self.bounds_over([person.task.for_trial(trial)])
+        low = max(value_range[0], lowest)
+        return low, max(low, min(value_range[1], highest))
 
 
 @dataclass(frozen=True)
@@ -71,42 +115,112 @@ def _on_task(
     return measure(person.task, trial)
 
 
-_PAYNE_BOUNDS = {"best_cue_time_share": _SHARE, "relative_accuracy": (-math.inf, 1.0)}
+def _amount(
+    value_for: TrialValue, most: Callable[[Task], float], depends_on: Sequence[TrialAspect] = _OF_SEARCH
+) -> TrialMeasure:
+    """Return an amount of search, which would only have grown if a timed-out trial had gone on."""
+
+    def at_least_observed(person: Participant, trial: Trial) -> Bounds | None:
+        value = value_for(person, trial)
+        return None if value is None else (value, math.inf)
+
+    return TrialMeasure(value_for, lambda task: (0.0, most(task)), depends_on, at_least_observed)
+
+
+def _most_openings(task: Task) -> float:
+    return task.max_openings or math.inf
+
+
+def _most_cues(task: Task) -> float:
+    return min(len(task.cues), _most_openings(task))
+
+
+def _most_cells(task: Task) -> float:
+    return min(cell_count(task), _most_openings(task))
+
+
+def _most_depth(task: Task) -> float:
+    return _most_cells(task) / cell_count(task) if task.is_cell_board else _most_cues(task) / len(task.cues)
+
+
+def _any_value_with_clicks(_: Participant, trial: Trial) -> Bounds | None:
+    return None if trial.searched is None else _UNBOUNDED
+
+
+def _any_value_with_cells(_: Participant, trial: Trial) -> Bounds | None:
+    return None if trial.openings is None else _UNBOUNDED
+
+
+def _after_first_if_finished(person: Participant, trial: Trial) -> Bounds | None:
+    if trial.searched is None:
+        return None
+    return opened_after_first(person.task, trial) or 0, math.inf
+
+
+def _blind_if_finished(person: Participant, trial: Trial) -> Bounds | None:
+    """Return the range of a trial on which a choice would still have been blind when time ran out."""
+    return _SHARE if is_blind(person.task, replace(trial, choice=OPTIONS[0])) else None
+
+
+def _relative_accuracy_if_finished(person: Participant, trial: Trial) -> Bounds | None:
+    options = range(len(trial.item.options))
+    values = [relative_accuracy(person.task, trial.item, option) for option in options]
+    known = [value for value in values if value is not None]
+    return (min(known), max(known)) if known else None
+
+
+def _payne_measure(
+    name: str, bounds: Bounds, after_timeout: TrialRange, depends_on: Sequence[TrialAspect] = _OF_SEARCH
+) -> TrialMeasure:
+    return TrialMeasure(partial(_on_task, PAYNE_MEASURES[name]), bounds, depends_on, after_timeout)
+
+
 # An export has a column for each of these.
 _SEARCH_MEASURES = {
-    "depth": TrialMeasure(lambda person, trial: search_depth(person.task, trial), _SHARE),
-    "n_searched": TrialMeasure(lambda _, trial: trial.n_searched, _NOT_NEGATIVE),
-    "n_cells": TrialMeasure(lambda _, trial: cells_opened(trial), _NOT_NEGATIVE),
-    "n_openings": TrialMeasure(lambda _, trial: _count_openings(trial), _NOT_NEGATIVE),
+    # A share of the board allows for what a click opens.
+    "depth": _amount(lambda person, trial: search_depth(person.task, trial), _most_depth, _OF_INFORMATION),
+    "n_searched": _amount(lambda _, trial: trial.n_searched, _most_cues),
+    "n_cells": _amount(lambda _, trial: cells_opened(trial), _most_cells),
+    "n_openings": _amount(lambda _, trial: _count_openings(trial), _most_openings),
     "n_after_first": TrialMeasure(
-        lambda person, trial: opened_after_first(person.task, trial), _NOT_NEGATIVE
+        lambda person, trial: opened_after_first(person.task, trial),
+        lambda task: (0.0, _most_cues(task) - 1),
+        _OF_SEARCH,
+        _after_first_if_finished,
     ),
-    "blind": TrialMeasure(lambda person, trial: is_blind(person.task, trial), _SHARE),
-    "payne_index": TrialMeasure(lambda _, trial: payne_index(trial), (-1, 1)),
-    "strategy_measure": TrialMeasure(lambda person, trial: strategy_measure(person.task, trial)),
-    **{
-        name: TrialMeasure(partial(_on_task, measure), _PAYNE_BOUNDS.get(name, _NOT_NEGATIVE))
-        for name, measure in PAYNE_MEASURES.items()
-    },
+    "blind": TrialMeasure(
+        lambda person, trial: is_blind(person.task, trial), _SHARE, _OF_SEARCH, _blind_if_finished
+    ),
+    "payne_index": TrialMeasure(
+        lambda _, trial: payne_index(trial), (-1.0, 1.0), _OF_SEARCH, _any_value_with_cells
+    ),
+    "strategy_measure": TrialMeasure(
+        lambda person, trial: strategy_measure(person.task, trial),
+        _UNBOUNDED,
+        (*_OF_SEARCH, OPENING_COUNT),
+        _any_value_with_cells,
+    ),
+    "seconds_per_opening": _payne_measure("seconds_per_opening", _NOT_NEGATIVE, _any_value_with_clicks),
+    "best_cue_time_share": _payne_measure("best_cue_time_share", _SHARE, _any_value_with_clicks),
+    "cue_time_variance": _payne_measure("cue_time_variance", _VARIANCE_OF_SHARES, _any_value_with_clicks),
+    "option_time_variance": _payne_measure(
+        "option_time_variance", _VARIANCE_OF_SHARES, _any_value_with_cells
+    ),
+    "relative_accuracy": _payne_measure(
+        "relative_accuracy", (-math.inf, 1.0), _relative_accuracy_if_finished, _OF_INFORMATION
+    ),
 }
-_ACCURACY = TrialMeasure(lambda _, trial: trial.right, _SHARE)
+_ACCURACY = TrialMeasure(
+    lambda _, trial: trial.right,
+    _SHARE,
+    _OF_INFORMATION,
+    lambda _, trial: None if trial.item.correct is None else _SHARE,
+)
 
 
 def share_measure_name(*labels: str) -> str:
     """Return the name of the `used_` share of the strategy with this label, or of the sum of several."""
     return USED_PREFIX + "_or_".join(map(label_column_name, labels))
-
-
-def depends_on_clicks(measure_name: str) -> bool:
-    """Return whether a measure counts or times openings, so that the board's rules bear on it directly."""
-    is_of_search = measure_name in _SEARCH_MEASURES and measure_name != "relative_accuracy"
-    return is_of_search or measure_name == "response_seconds" or measure_name.startswith(OPENINGS_PREFIX)
-
-
-def is_lowered_by_timeouts(measure_name: str) -> bool:
-    """Return whether a measure is the time to choose or an amount of search, which a deadline cuts off."""
-    is_amount = measure_name in ("depth", "n_searched", "n_cells", "n_openings", "n_after_first")
-    return is_amount or measure_name == "response_seconds" or measure_name.startswith(OPENINGS_PREFIX)
 
 
 def available_measures(people: Sequence[Participant]) -> dict[str, TrialMeasure]:
@@ -115,19 +229,23 @@ def available_measures(people: Sequence[Participant]) -> dict[str, TrialMeasure]
     cue_keys = dict.fromkeys(column_key(name) for person in people for name in person.task.cues.names)
     measures = {
         **_SEARCH_MEASURES,
-        "response_seconds": TrialMeasure(_response_seconds_without_waits, _NOT_NEGATIVE),
+        "response_seconds": TrialMeasure(
+            _response_seconds_without_waits, _NOT_NEGATIVE, _OF_SEARCH, _seconds_if_finished, is_duration=True
+        ),
         "accuracy": _ACCURACY,
     }
     if any(trial.choice is None for trial in trials):
         measures["timed_out"] = TrialMeasure(lambda _, trial: trial.choice is None, _SHARE)
     if any("points" in trial.columns for trial in trials):
-        measures["earnings"] = _column_measure(people, "points")
+        measures["earnings"] = replace(
+            _column_measure(people, "points"), depends_on=_OF_INFORMATION, after_timeout=None
+        )
     for column in _columns_that_name_cues(people, cue_keys):
         count_openings = partial(_count_openings_of_named_cue, column)
-        measures[OPENINGS_PREFIX + column] = TrialMeasure(count_openings, _NOT_NEGATIVE)
+        measures[OPENINGS_PREFIX + column] = _amount(count_openings, _most_openings)
     for cue_key in cue_keys:
         count_openings = partial(_count_openings_of_cue, cue_key)
-        measures[OPENINGS_PREFIX + cue_key] = TrialMeasure(count_openings, _NOT_NEGATIVE)
+        measures[OPENINGS_PREFIX + cue_key] = _amount(count_openings, _most_openings)
     return {name: measure for name, measure in measures.items() if _has_values(people, measure)}
 
 
@@ -136,12 +254,21 @@ def _response_seconds_without_waits(_: Participant, trial: Trial) -> float | Non
 
     A timeout has none, although a table may give the time at which it ended.
     """
-    if trial.choice is None:
+    if trial.choice is None or trial.response_seconds is None:
         return None
+    return trial.response_seconds - _waited_seconds(trial)
+
+
+def _seconds_if_finished(person: Participant, trial: Trial) -> Bounds | None:
+    """Return the range of a timeout's time, which begins at the deadline if that is known."""
+    if not person.task.has_times:
+        return None
+    return round((trial.deadline_seconds or 0.0) - _waited_seconds(trial), 6), math.inf
+
+
+def _waited_seconds(trial: Trial) -> float:
     waited = trial.columns.get("waited_seconds")
-    if trial.response_seconds is None or waited is None or waited.number is None:
-        return trial.response_seconds
-    return trial.response_seconds - waited.number
+    return (waited.number or 0.0) if waited else 0.0
 
 
 def select_measures(people: Sequence[Participant], names: Sequence[str]) -> MeasureSelection:
@@ -212,13 +339,21 @@ def _column_or_summary_measure(people: Sequence[Participant], name: str) -> Tria
     add: `right`, or an entry of the session's summary, which is the same on all of a person's trials.
     """
     if name in variable_names(people):
-        return _column_measure(people, name)
-    if name == "right":
+        measure = _column_measure(people, name)
+    elif name == "right":
         measure = _ACCURACY
     else:
         value_by_id = {person.id: session_summary(person).get(name) for person in people}
         measure = TrialMeasure(lambda person, _: value_by_id[person.id])
+    if name in session_summary(people[0]).keys() - {"trials", "timeouts"}:
+        # A summary of a whole session has no range for one trial, so timeouts confound it.
+        measure = replace(measure, depends_on=(*_OF_SEARCH, TIMEOUTS))
     return measure if _has_values(people, measure) else None
+
+
+def _any_value_if_empty(value_for: TrialValue, person: Participant, trial: Trial) -> Bounds | None:
+    """Return the range of a column that a timeout left empty, as it does a rating of confidence."""
+    return _UNBOUNDED if value_for(person, trial) is None else None
 
 
 def _column_measure(people: Sequence[Participant], column: str) -> TrialMeasure:
@@ -229,7 +364,7 @@ def _column_measure(people: Sequence[Participant], column: str) -> TrialMeasure:
         value = column_value(person, trial, column)
         return value.number if value else None
 
-    return TrialMeasure(read_number)
+    return TrialMeasure(read_number, after_timeout=partial(_any_value_if_empty, read_number))
 
 
 def _share_of_value(people: Sequence[Participant], typed: str) -> dict[str, TrialMeasure]:
@@ -240,7 +375,8 @@ def _share_of_value(people: Sequence[Participant], typed: str) -> dict[str, Tria
         level = factor.value_for(person, trial)
         return None if level is None else level == factor.reference
 
-    return {f"{column_key(factor.name)}={factor.reference}": TrialMeasure(has_value, _SHARE)}
+    measure = TrialMeasure(has_value, _SHARE, after_timeout=partial(_any_value_if_empty, has_value))
+    return {f"{column_key(factor.name)}={factor.reference}": measure}
 
 
 def _conflicts_with_columns(

@@ -13,6 +13,7 @@ import pandas as pd
 
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
+from cuesearch_modeling.data.study_notes import LOSSES_NOT_ALLOWED_FOR, describe_unequal_losses
 from cuesearch_modeling.groups.comparison import (
     GroupParameter,
     compare_fits,
@@ -274,5 +275,9 @@ def analyse_groups(
     notes = [*study.notes, *failure_notes({key: fit.problem for key, fit in fits.items()}, not_fitted)]
     if options.gamma:
         notes.append(explanation(f"gamma is fixed at {options.gamma:g}."))
+    for people in study.groups(by_condition=False).values():
+        kept, lost = ([one.condition for one in some] for some in (people, study.left_out_beside(people)))
+        if losses := describe_unequal_losses("condition", kept, lost):
+            notes.append(caution(f"{losses} {LOSSES_NOT_ALLOWED_FOR}"))
     notes += [*comparison_cautions(study, names), weights_note(study)]
     return GroupAnalysis(groups, names, options, components, fits, not_fitted, seed, tuple(notes))

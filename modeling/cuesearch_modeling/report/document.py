@@ -60,7 +60,7 @@ def write_report(
     # Whatever can be refused is refused before the slow analyses begin.
     request = request or ReportRequest()
     ModelOptions(request.gamma)  # refuses a gamma that is out of range
-    study = with_verdicts(study, request.question)
+    study = with_verdicts(study.with_named_factors() if request.question else study, request.question)
     plans, not_planned = plan_analyses(study, request)
     _prepare_output(study, out, figures)
 

@@ -57,6 +57,16 @@ def test_clicks_under_another_name_are_not_lost_without_a_word(tmp_path):
     assert note.endswith("rename it: clicks.")
 
 
+def test_only_a_column_that_divides_people_is_offered_as_the_conditions_and_only_unasked(tmp_path):
+    rows = [
+        f"p{person},A,{'xy'[person % 2]},{20 + person},{trial}" for person in range(4) for trial in (1, 2)
+    ]
+    data = write_table(tmp_path, "arm,age,rating", *rows)
+    assert any(note.endswith("name it with --between: arm.") for note in cuesearch.load(data).notes)
+    notes = cuesearch.measures(data, between="arm", measures="rating").notes
+    assert not any("no column condition" in note for note in notes)
+
+
 def test_an_export_keeps_its_warnings_and_takes_exclusions_in_its_table_of_participants(tmp_path):
     write_log(tmp_path / "logs", simulated_lines()[1])
     invoke("export", tmp_path / "logs", "--out", tmp_path / "dataset")

@@ -8,11 +8,12 @@ import pytest
 
 import cuesearch
 from support.commands import invoke
-from support.reports import paper, report_of
+from support.reports import findings, paper, report_of
 
 VALIDITIES = {"w": 0.9, "x": 0.8, "y": 0.7, "z": 0.6}
 # For each cue, 1 if it favours A and -1 if it favours B.
 ITEMS = [signs for signs in itertools.product((1, 0, -1), repeat=4) if any(signs)][::3]
+BY_TIMEOUTS = "because timeouts could have produced what was observed"
 
 
 def trial(signs, *, stops_at_first, limit=4):
@@ -60,8 +61,10 @@ def test_forced_stopping_cannot_show_that_nobody_changed(tmp_path):
     assert "the trials separate none of the strategies that people used" in words
 
 
-@pytest.mark.parametrize(("slowing", "is_qualified"), [(0, True), (2, False)])
-def test_a_time_that_timeouts_could_have_lowered_says_so(tmp_path, slowing, is_qualified):
+@pytest.mark.parametrize(
+    ("slowing", "expected"), [(0, BY_TIMEOUTS), (2, "The time to choose was higher when")]
+)
+def test_a_time_that_timeouts_could_have_lowered_is_not_called_lower(tmp_path, slowing, expected):
     random, rows = np.random.default_rng(0), []
     for person, pressure, signs in itertools.product(range(8), ("low", "high"), ITEMS):
         seconds = random.uniform(1, 4) + slowing * (pressure == "high")
@@ -71,8 +74,8 @@ def test_a_time_that_timeouts_could_have_lowered_says_so(tmp_path, slowing, is_q
             row |= {"choice": "", "timed_out": 1, "response_seconds": 3 + slowing}
         rows.append(row)
     words = printed(write(tmp_path, rows), "--within", "pressure", "--measure", "response_seconds")
-    assert f"The time to choose was {'lower' if is_qualified else 'higher'} when" in words
-    assert ("Timeouts alone can cause such a difference" in words) == is_qualified
+    assert expected in words
+    assert "was lower" not in words
     finished = pd.DataFrame(rows).query("timed_out == 0 and pressure == 'high'")
     assert f"high {finished.groupby('participant')['response_seconds'].mean().mean():.3f}" in words
 
@@ -100,8 +103,8 @@ def test_a_task_without_points_has_no_sentence_on_them(tmp_path):
     assert "points per trial" not in words
 
 
-@pytest.mark.parametrize(("timeouts", "is_qualified"), [(13, True), (1, False)])
-def test_an_accuracy_that_timeouts_could_have_raised_says_so(tmp_path, timeouts, is_qualified):
+@pytest.mark.parametrize(("timeouts", "is_stated"), [(13, False), (1, True)])
+def test_an_accuracy_that_timeouts_could_have_raised_is_not_called_higher(tmp_path, timeouts, is_stated):
     rows = []
     for person, pressure in itertools.product(range(8), ("low", "high")):
         for number, signs in enumerate(ITEMS):
@@ -110,24 +113,71 @@ def test_an_accuracy_that_timeouts_could_have_raised_says_so(tmp_path, timeouts,
             row |= {"correct": "AB"[(row["choice"] == "B") != is_wrong], "timed_out": 0}
             rows.append(row | {"choice": "", "timed_out": 1} if is_wrong and pressure == "high" else row)
     words = printed(write(tmp_path, rows), "--within", "pressure", "--measure", "accuracy")
-    assert "The share of right choices was higher when" in words
-    assert ("Timeouts alone can cause such a difference" in words) == is_qualified
+    assert ("The share of right choices was higher when" in words) == is_stated
+    assert (BY_TIMEOUTS in words) != is_stated
 
 
-def test_a_difference_that_the_size_of_the_task_or_a_limit_makes_says_so(tmp_path):
+def test_a_difference_that_the_size_of_the_task_or_a_limit_makes_is_no_finding(tmp_path):
     third_option = {f"c_{cue}": 0 for cue in VALIDITIES}
     rows = [
         {"participant": f"{condition}{person}", "condition": condition, "max_openings": limit}
-        | trial(signs, stops_at_first=person == 0, limit=limit)
+        | {"half": number % 2}
+        | trial(signs, stops_at_first=False, limit=limit - number % 2 * (person % 4 > 0))
         | options
-        for condition, limit, options in (("two", 4, {}), ("three", 2, third_option))
+        for condition, limit, options in (("free", 4, {}), ("limited", 2, third_option))
         for person in range(8)
-        for signs in ITEMS
+        for number, signs in enumerate(ITEMS[:10])
     ]
-    result = invoke("measures", write(tmp_path, rows), "--between", "condition", "--measure", "n_searched")
-    assert "The levels of condition differ in the number of options." in result.stderr
-    words = " ".join(result.stdout.split())
-    assert "differ in the number of options and when one must or may stop opening, and that alone" in words
+    data, causes = write(tmp_path, rows), "the number of options and the limit on openings"
+    effects = cuesearch.measures(data, within="half", between="condition", measures="n_searched").effects
+    assert list(effects["confounded_with"].fillna("")) == ["", causes, causes]
+    sentence = (
+        "These data cannot tell whether people changed in the number of cues opened (1.62 in condition "
+        f"“limited” and 3.62 in condition “free”), because the levels of condition differ in {causes}"
+    )
+    words = printed(data, "--between", "condition", "--measure", "n_searched")
+    assert f"16 confounded with {causes}" in words
+    assert sentence in words
+    report = report_of(data, tmp_path)
+    assert sentence in report.select("body")[0].text
+    assert not any("cues opened" in finding for finding in findings(report))
+
+
+@pytest.mark.parametrize(("is_counterbalanced", "confound"), [(True, ""), (False, "the limit on openings")])
+def test_a_limit_confounds_a_slope_unless_it_was_counterbalanced(tmp_path, is_counterbalanced, confound):
+    rows = []
+    for person, (number, signs) in itertools.product(range(7), enumerate(ITEMS[:10])):
+        limit = 2 if (number < 5) != (is_counterbalanced and person % 2) else 4
+        about = {"participant": person, "trial": number + 1, "block": number // 5, "max_openings": limit}
+        rows.append(about | trial(signs, stops_at_first=False, limit=limit))
+    effects = cuesearch.measures(write(tmp_path, rows), covariates="trial", measures="n_searched").effects
+    assert effects["confounded_with"].fillna("").item() == confound
+
+
+def test_more_openings_in_the_same_direction_confound_the_strategy_measure(tmp_path):
+    by_cue = [f"{option}:{cue}" for cue in VALIDITIES for option in "AB"]
+    rows = [
+        {"participant": person, "stakes": stakes}
+        | trial(signs, stops_at_first=True)
+        | {"searched": ";".join(by_cue[: count + person % 2 * 2])}
+        for person in range(6)
+        for stakes, count in (("low", 2), ("high", 6))
+        for signs in ITEMS[:3]
+    ]
+    names = ["strategy_measure", "payne_index"]
+    effects = cuesearch.measures(write(tmp_path, rows), within="stakes", measures=names).effects
+    assert list(effects["confounded_with"].fillna("")) == ["the number of openings", ""]
+
+
+def test_an_interval_stays_within_what_the_board_allows(tmp_path):
+    rows = [
+        {"participant": person, "half": half} | trial(ITEMS[0], stops_at_first=False, limit=count)
+        for person, counts in enumerate([(1, 4), (1, 4), (3, 3)])
+        for half, count in enumerate(counts)
+    ]
+    found = cuesearch.measures(write(tmp_path, rows), within="half", measures="n_searched")
+    assert (found.levels["mean_low"].min(), found.levels["mean_high"].max()) == (0, 4)
+    assert found.effects["effect_high"].item() == 4
 
 
 def test_opposite_changes_that_cancel_out_are_not_called_no_change(tmp_path):
@@ -143,19 +193,37 @@ def test_opposite_changes_that_cancel_out_are_not_called_no_change(tmp_path):
     assert "That is an average over arm, on which it depends." in words
 
 
-@pytest.mark.parametrize(("lost_in_control", "is_uneven"), [(0, True), (3, False)])
-def test_uneven_exclusions_stand_beside_the_answer(tmp_path, lost_in_control, is_uneven):
+@pytest.mark.parametrize(("lost_in_control", "is_stated"), [(0, False), (10, True)])
+def test_a_change_that_unequal_exclusions_could_have_made_is_not_stated(tmp_path, lost_in_control, is_stated):
+    """Half of each arm stop at the first cue. Under stress the others are excluded, in the control those."""
+    rows = [
+        {"participant": f"{arm}{person}", "arm": arm, "excluded": int(person in lost)}
+        | trial(signs, stops_at_first=person < 10)
+        for arm, lost in (("control", range(lost_in_control)), ("stress", range(10, 20)))
+        for person in range(20)
+        for signs in ITEMS[::3]
+    ]
+    words = report_of(write(tmp_path, rows), tmp_path, between="arm").select("body")[0].text
+    assert ("People's strategies differed with arm" in words) == is_stated
+    assert ("The number of cues opened was lower" in words) == is_stated
+    for reason in (
+        "lost unequal shares of their people by exclusion or dropout",
+        "because unequal exclusions could have produced what was observed",
+        "0 of 20 in 'control', 10 of 20 in 'stress'",
+    ):
+        assert (reason in words) != is_stated
+
+
+def test_the_paper_gives_the_exclusions_of_each_condition(tmp_path):
     rows = [
         {"participant": f"{condition}{person}", "condition": condition, "excluded": int(person < lost)}
         | trial(signs, stops_at_first=person > 2)
-        for condition, lost in (("control", lost_in_control), ("stress", 3))
+        for condition, lost in (("control", 0), ("stress", 3))
         for person in range(5)
         for signs in ITEMS[:10]
     ]
     report = report_of(write(tmp_path, rows), tmp_path)
-    answer, *_ = report.select("body")[0].text.partition("What people did")
-    assert ("Exclusions are uneven: 3 of 5 people in condition 'stress'" in answer) == is_uneven
-    assert f"We excluded {lost_in_control} of 5 in condition “control” and 3 of 5 in" in paper(report)
+    assert "We excluded 0 of 5 in condition “control” and 3 of 5 in" in paper(report)
 
 
 def test_a_quick_report_does_not_point_to_a_model_that_it_left_out(tmp_path):
@@ -169,8 +237,8 @@ def test_a_quick_report_does_not_point_to_a_model_that_it_left_out(tmp_path):
     assert "A quick report samples nothing" in words.partition("What people did")[0]
 
 
-@pytest.mark.parametrize(("timeouts", "is_qualified"), [(20, True), (1, False)])
-def test_few_timeouts_cannot_explain_a_large_change_of_the_payne_index(tmp_path, timeouts, is_qualified):
+@pytest.mark.parametrize(("timeouts", "is_stated"), [(20, False), (1, True)])
+def test_few_timeouts_cannot_explain_a_large_change_of_the_payne_index(tmp_path, timeouts, is_stated):
     by_option, by_cue = "A:w;A:x;B:x;B:y", "A:w;B:w;A:x;B:x"
     rows = []
     for person, pressure in itertools.product(range(8), ("low", "high")):
@@ -181,5 +249,21 @@ def test_few_timeouts_cannot_explain_a_large_change_of_the_payne_index(tmp_path,
             row |= {"searched": searched, "timed_out": int(is_timeout)}
             rows.append(row | {"choice": ""} if is_timeout else row)
     words = printed(write(tmp_path, rows), "--within", "pressure", "--measure", "payne_index")
-    assert "The Payne index was lower when" in words
-    assert ("Timeouts alone can cause such a difference" in words) == is_qualified
+    assert ("The Payne index was lower when" in words) == is_stated
+    assert (BY_TIMEOUTS in words) != is_stated
+
+
+def test_an_effect_without_values_names_the_level_and_unused_strategies_take_one_line(tmp_path):
+    rows = [
+        {"participant": person, "half": ["early", "late"][number % 2], "rating": [person, None][number % 2]}
+        | trial(signs, stops_at_first=True)
+        for person in range(3)
+        for number, signs in enumerate(ITEMS)
+    ]
+    result = invoke(
+        "measures", write(tmp_path, rows), "--within", "half", "--measure", "rating", "--measure", "used"
+    )
+    assert "on 'rating' to show: nobody has a value at 'half[late]'" in result.stderr
+    assert "used_take_the_best half[late] early" in " ".join(result.stdout.split())
+    assert "used_tallying" not in result.stdout
+    assert "used_tallying" in result.stderr.partition("These shares are 0 at every level")[2]

@@ -16,7 +16,7 @@ from support.reports import findings, report_of
             "higher when half was “late” than when it was “early”: 2.00 against 1.00 (difference 1.00, with",
         ),
         (3, "x;y", "cannot tell whether there is an effect of half on the number of cues opened"),
-        (8, "x", "cannot tell whether there is an effect of half on the number of cues opened"),
+        (8, "x", "For everybody, and throughout, the number of cues opened was 1.00."),
     ],
 )
 def test_a_difference_that_everybody_shares_has_the_sign_test_and_no_interval(

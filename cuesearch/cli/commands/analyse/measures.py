@@ -12,6 +12,7 @@ from cuesearch.cli.terminal.output import progress, show, show_conclusion, show_
 from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.notes import explanation
+from cuesearch_shared.tables.table import column_key
 
 app = typer.Typer()
 
@@ -94,11 +95,18 @@ def measures(
     if output is OutputFormat.CSV:
         show(frames[result or default_results[-1]], output)  # the effects, if there are any
         return
-    hidden_measures = [] if measure else tables.rare_shares
+    named = set(map(column_key, measure or ()))
+    hidden_measures = (
+        [name for name in tables.unused_shares if name not in named] if named else tables.rare_shares
+    )
     for name in [result] if result else default_results:
         show_table(readable_measures(frames[name], hidden_measures), _TITLES[name])
     explanations = ["Intervals are 95%, and no p is corrected for the number of tests."]
-    if hidden_measures:
+    if hidden_measures and named:
+        explanations.append(
+            f"These shares are 0 at every level, and not shown: {', '.join(hidden_measures)}."
+        )
+    elif hidden_measures:
         explanations.append("Strategies used on under 5% of trials are not shown.")
     show_notes([*tables.notes, *map(explanation, [*explanations, "--format csv gives everything."])])
     show_conclusion(conclude_measures(analysis, named=bool(measure)))

@@ -352,17 +352,13 @@ def _rows_by_person(readers: Sequence[TableReader]) -> RowsByPerson:
 
 
 def _warn_of_unused_columns(reader: TableReader, cue_keys: Collection[str]) -> None:
-    """Name a table's further columns if it lacks `searched` or `condition`.
-
-    Other software has other names for the clicks and the groups, and losing either changes results.
-    """
+    """Name a table's further columns if it lacks `searched`, since other software has other names for it."""
     used = {*TIME_COLUMNS, *EVIDENCE_COLUMNS}
     unused = [column for column in further_column_names(reader, cue_keys) if column not in used]
-    missing = [column for column in ("searched", "condition") if not reader.has_column(column)]
-    if unused and missing and not reader.has_column("has_clicks"):
+    if unused and not reader.has_column("searched") and not reader.has_column("has_clicks"):
         warn(
-            f"The table has no column {' or '.join(missing)}. If one of these columns holds the same under "
-            f"another name, rename it: {', '.join(unused)}."
+            "The table has no column searched. If one of these columns holds the clicks under another name, "
+            f"rename it: {', '.join(unused)}."
         )
 
 

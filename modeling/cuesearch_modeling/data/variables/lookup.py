@@ -207,14 +207,19 @@ def _built_in_value(person: Participant, trial: Trial, key: str) -> ColumnValue 
             return None
         rank = first_difference(person.task, trial)
         return None if rank is None else _rank_value(rank)
+    if key == "condition":
+        return _condition_value(person)
     text = {
-        "condition": person.condition,
         "item": trial.item.name,
         "kind": person.kind.value,
         "protocol": person.protocol,
         "stopping": person.task.board_of(trial).stopping.value,
     }.get(key)
-    return ColumnValue(text, is_spelling_final=key == "condition") if text else None
+    return ColumnValue(text) if text else None
+
+
+def _condition_value(person: Participant) -> ColumnValue | None:
+    return ColumnValue(person.condition, is_spelling_final=True) if person.condition else None
 
 
 @cache
@@ -235,6 +240,8 @@ def _variable_value(
         value = column_value(person, trial, key)
         if value or within:
             return value
+    if not person.trials:  # someone who left at once may still have been given a level
+        return _condition_value(person) if key == "condition" else person.columns.get(key)
     for other_trial in person.trials:
         if value := column_value(person, other_trial, key):
             return value

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from cuesearch_modeling.data.participant import Participant, protocol_name
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.data.variables.lookup import declared_factors, find_covariate, find_factor
+from cuesearch_modeling.effects.design import EffectsDesign
 from cuesearch_modeling.effects.grouping import Omission, find_cohorts, omit_or_refuse, refuse_if_only_omitted
 from cuesearch_modeling.effects.on_measures.coding import factorial_design
 from cuesearch_modeling.effects.on_measures.comparison import GroupComparison, compare_group
@@ -59,7 +60,7 @@ def analyse_measures(
     """
     if not study.included:
         raise CuesearchError("\n".join(["Nobody is left to compare.", *study.notes]))
-    study = with_verdicts(study, question, progress)
+    study = with_verdicts(study.with_named_factors() if question else study, question, progress)
     primary_people = set(study.primary_participants)
     by_group: dict[str, GroupComparison] = {}
     omissions: list[Omission] = []
@@ -107,7 +108,8 @@ def _compare_protocol(
             try:
                 with collect_warnings() as group_notes:
                     group_variables = _find_variables(people, factor_names, question.covariates)
-                    comparisons[group] = _compare(people, group_variables, variables, selection, progress)
+                    design = factorial_design(people, group_variables, study.left_out_beside(people))
+                    comparisons[group] = _compare(design, variables, selection, progress)
             except CuesearchError as error:
                 if len(groups) == 1:
                     raise
@@ -123,19 +125,17 @@ def _compare_protocol(
 
 
 def _compare(
-    people: Sequence[Participant],
-    variables: Sequence[Variable],
+    design: EffectsDesign,
     protocol_variables: Sequence[Variable],
     selection: MeasureSelection,
     progress: Progress,
 ) -> GroupComparison:
     """Return one group's results, and warn of what a reader must know about them.
 
-    `variables` have the levels that occur among these people. `protocol_variables` are the same columns with
-    the levels of the whole protocol, and serve only to warn where the group has another reference level or
-    role.
+    The design's variables have the levels that occur among its people. `protocol_variables` are the same
+    columns with the levels of the whole protocol, and serve only to warn where the group has another
+    reference level or role.
     """
-    design = factorial_design(people, variables)
     usual_by_name = {variable.name: variable for variable in protocol_variables}
     for variable in [*design.within_variables, *design.between_variables]:
         if usual_by_name[variable.name].within and not variable.within:
@@ -207,5 +207,5 @@ def _notes_on_variables(study: Study, variables: Sequence[Variable]) -> list[str
     for factor in variables:
         if factor.is_factor:
             comparison = f"level of {factor.name} is compared with {quoted(factor.reference)}"
-            notes.append(explanation(f"{start} {comparison}."))
+            notes.append(explanation(f"{start} {comparison}. To change that, write {factor.name}=LEVEL."))
     return notes

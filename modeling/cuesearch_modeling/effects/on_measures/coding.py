@@ -107,7 +107,9 @@ def inseparable_error(variables: Sequence[Variable], reason: str) -> CuesearchEr
     return CuesearchError(f"The effects of {names} cannot be separated: {reason}. Leave one out.")
 
 
-def factorial_design(people: Sequence[Participant], variables: Sequence[Variable]) -> EffectsDesign:
+def factorial_design(
+    people: Sequence[Participant], variables: Sequence[Variable], left_out: Sequence[Participant]
+) -> EffectsDesign:
     """Return the design that crosses every term within people with every term between them.
 
     Raises `CuesearchError` for factors that have too many design cells, or whose effects people's means
@@ -118,7 +120,7 @@ def factorial_design(people: Sequence[Participant], variables: Sequence[Variable
     between = CellMeansCoding.from_variables([variable for variable in variables if not variable.within])
     terms = [within_term + between_term for between_term in between.terms for within_term in within.terms]
     terms.remove(INTERCEPT)
-    design = EffectsDesign.from_people(people, variables, terms)
+    design = EffectsDesign.from_people(people, variables, terms, left_out)
     _require_people_in_every_design_cell(design, between)
     _require_someone_with_every_design_cell(people, within)
     design.require_trials()

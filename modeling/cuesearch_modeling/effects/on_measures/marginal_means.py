@@ -9,8 +9,10 @@ import numpy as np
 from cuesearch_modeling.effects.design import EffectsDesign
 from cuesearch_modeling.effects.on_measures.coding import CellMeansCoding
 from cuesearch_modeling.effects.on_measures.comparison import PersonMean
+from cuesearch_modeling.effects.on_measures.estimator import clipped
 from cuesearch_modeling.effects.t_tests import mean_t_test
 from cuesearch_modeling.effects.terms import Term
+from cuesearch_modeling.effects.trial_measures import Bounds
 from cuesearch_modeling.effects.variables import DesignPoint, Variable
 from cuesearch_shared.strategies.cue_arrays import Array
 from cuesearch_shared.wire.classification import ParameterEstimate
@@ -27,7 +29,8 @@ class PairedMeans(NamedTuple):
 class MarginalMeans:
     """Averages people's means as an effect does, so that every design cell counts alike."""
 
-    def __init__(self, design: EffectsDesign, person_means: Iterable[PersonMean]) -> None:
+    def __init__(self, design: EffectsDesign, person_means: Iterable[PersonMean], bounds: Bounds) -> None:
+        self._bounds = bounds
         self._within = CellMeansCoding.from_variables(design.within_variables)
         self._between = CellMeansCoding.from_variables(design.between_variables)
         self._cell_indicators = self._between.indicators(design.person_points())
@@ -51,7 +54,7 @@ class MarginalMeans:
     def group_mean(self, person_values: Array) -> ParameterEstimate | None:
         """Return the mean over people with its 95% interval, or None if nobody has a value."""
         test = mean_t_test(person_values, self._cell_indicators)
-        return test.estimate_with_interval() if test else None
+        return clipped(test.estimate_with_interval(), self._bounds) if test else None
 
     def person_values_by_levels(self, factors: Term) -> dict[tuple[str, ...], Array]:
         """Return `person_values` for each combination of the factors' levels.

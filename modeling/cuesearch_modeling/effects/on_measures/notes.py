@@ -2,16 +2,16 @@
 
 import itertools
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from cuesearch_modeling.data.variables.lookup import describes_items
-from cuesearch_modeling.effects.confounds import differing_sizes, stopping_rules_differ
-from cuesearch_modeling.effects.on_measures.comparison import GroupComparison
-from cuesearch_modeling.effects.terms import column_count
-from cuesearch_modeling.effects.trial_measures import depends_on_clicks
+from cuesearch_modeling.effects.attrition import unequal_losses
+from cuesearch_modeling.effects.estimates import MissingData
+from cuesearch_modeling.effects.on_measures.comparison import GroupComparison, contrasts_in_table_order
+from cuesearch_modeling.effects.terms import term_name
 from cuesearch_shared.errors import listed
 from cuesearch_shared.notes import caution, explanation, omission
 from cuesearch_shared.tables.table import column_key
@@ -21,8 +21,10 @@ def comparison_notes(comparison: GroupComparison) -> Iterator[str]:
     """Yield the notes that belong beside one group's levels and effects."""
     if comparison.shares:
         yield from comparison.shares.notes
-    yield from _notes_on_sizes(comparison)
-    yield from _notes_on_boards(comparison)
+    yield from _notes_on_confounds(comparison)
+    yield from _notes_on_timeouts(comparison)
+    for losses in unequal_losses(comparison.design):
+        yield omission(f"{losses} The effects on measures and strategies allow for that.")
     yield from _notes_on_items(comparison)
     people = comparison.design.people
     trial_counts = comparison.trial_counts
@@ -40,36 +42,33 @@ def comparison_notes(comparison: GroupComparison) -> Iterator[str]:
         yield explanation("An interval is empty where there are too few people, or all have the same value.")
 
 
-def _notes_on_sizes(comparison: GroupComparison) -> Iterator[str]:
-    """Yield a note for each factor whose levels have different numbers of options or cues."""
-    design = comparison.design
-    if not comparison.scores:
-        return
-    for factor in design.between_variables:
-        if factor.is_factor and (sizes := differing_sizes(design, factor)):
-            yield caution(
-                f"The levels of {factor.name} differ in {' and '.join(sizes)}. That alone changes the amount "
-                "of search, the indices of its direction, the times and the accuracy."
+def _notes_on_confounds(comparison: GroupComparison) -> Iterator[str]:
+    """Yield a caution for each term that is confounded, with the measures that this concerns."""
+    measures_by_cause: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    for estimate in comparison.effects:
+        if estimate.confounds:
+            measures_by_cause[term_name(estimate.contrast.term), estimate.confound_list][estimate.outcome] = (
+                None
             )
-
-
-def _notes_on_boards(comparison: GroupComparison) -> Iterator[str]:
-    """Yield notes on differences in search that the levels' boards bring about by themselves."""
-    design = comparison.design
-    if not any(map(depends_on_clicks, comparison.scores)):
-        return
-    if stopping_rules_differ(design):
+    for (term, confounds), measures in measures_by_cause.items():
         yield caution(
-            "The levels differ in when one must or may stop opening. That alone changes how much is opened, "
-            "and how long it takes."
+            f"The effect of {term} on {listed(measures)} is confounded with {confounds}, so "
+            "it cannot tell whether people changed."
         )
-    if design.levels_differ_in(lambda board: board.reveal.has_boxes):
-        yield caution("Only some levels have boxes to open. That alone changes the times.")
-    kinds_of_box = {board.box for boards in design.boards_by_cell for board in boards if board.box}
-    if len(kinds_of_box) > 1 and design.levels_differ_in(lambda board: board.box):
-        yield caution(
-            "The levels differ in what there is to click. That alone changes the number of openings and the "
-            "times. The measure depth, which is the share of the board that was opened, allows for it."
+
+
+def _notes_on_timeouts(comparison: GroupComparison) -> Iterator[str]:
+    widened = [estimate for estimate in comparison.effects if MissingData.TIMEOUTS in estimate.allows_for]
+    if widened:
+        measures = dict.fromkeys(estimate.outcome for estimate in widened)
+        yield explanation(
+            f"The effects on {listed(measures)} allow for how the trials that timed out might have ended. "
+            "The means are as observed."
+        )
+    if any(estimate.cap for estimate in widened):
+        yield explanation(
+            "A capped effect counts every timeout, and every longer time at any level, as the shortest "
+            "deadline. So it differs from the difference of the means, which leave the timeouts out."
         )
 
 
@@ -106,13 +105,29 @@ def _notes_on_people_left_out(comparison: GroupComparison, already_named: Sequen
 
 
 def _notes_on_missing_effects(comparison: GroupComparison) -> Iterator[str]:
-    contrast_count = sum(map(column_count, comparison.design.terms))
-    estimate_counts = Counter(estimate.outcome for estimate in comparison.effects)
-    measures = [measure for measure in comparison.scores if estimate_counts[measure] < contrast_count]
-    if measures:
-        yield omission(
-            f"Some effects on {listed(measures)} cannot be told: nobody has a value at all of their levels."
-        )
+    """Yield notes that name each effect without an estimate, and any levels at which nobody has a value."""
+    estimated = {(estimate.outcome, estimate.contrast) for estimate in comparison.effects}
+    contrasts = contrasts_in_table_order(comparison.design)
+    measures_by_gap: dict[tuple[tuple[str, ...], tuple[str, ...]], list[str]] = defaultdict(list)
+    for measure in comparison.scores:
+        if names := tuple(each.name for each in contrasts if (measure, each) not in estimated):
+            measures_by_gap[names, _empty_levels(comparison, measure)].append(measure)
+    for (names, empty_levels), measures in measures_by_gap.items():
+        reason = "nobody has all the values that it needs"
+        if empty_levels:
+            reason = f"nobody has a value at {listed(empty_levels)}"
+        yield omission(f"There is no effect of {listed(names)} on {listed(measures)} to show: {reason}.")
+
+
+def _empty_levels(comparison: GroupComparison, measure: str) -> tuple[str, ...]:
+    """Return the names, such as "board[open]", of the levels at which nobody has a value of a measure."""
+    filled = {pair for level in comparison.levels if level.outcome == measure for pair in level.point.items()}
+    return tuple(
+        f"{factor.name}[{level}]"
+        for factor in comparison.design.variables
+        for level in factor.levels
+        if (factor.name, level) not in filled
+    )
 
 
 def _has_empty_interval(comparison: GroupComparison) -> bool:

@@ -79,4 +79,5 @@ class ShareRows:
                         "df": math.nan,
                         "p": effect.p_value,
                         "people": effect.people,
+                        "minus": contrast.reference_name or None,
                     }

@@ -1,5 +1,6 @@
 """The tables that `measures` returns."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -29,6 +30,9 @@ _EFFECT_COLUMNS = [
     "df",
     "p",
     "people",
+    "minus",
+    "capped_at",
+    "confounded_with",
 ]
 _RARE_SHARE = 0.05
 
@@ -76,10 +80,27 @@ class MeasureTables:
     @property
     def rare_shares(self) -> list[str]:
         """The `used_` shares that stay under 5% at every level."""
-        by_measure = self.levels.groupby(result_column(self.levels, "measure"))
+        return [share for share, mean in self._highest_shares.items() if mean < _RARE_SHARE]
+
+    @property
+    def unused_shares(self) -> list[str]:
+        """The `used_` shares that are 0 at every level."""
+        return [share for share, mean in self._highest_shares.items() if mean == 0]
+
+    @property
+    def _highest_shares(self) -> dict[str, float]:
+        """The highest mean at any level, of each `used_` share."""
+        by_measure = self.levels.groupby(result_column(self.levels, "measure"), sort=False)
         highest_means = by_measure[result_column(self.levels, "mean")].max()
-        rare_measures = map(str, highest_means.index[highest_means < _RARE_SHARE])
-        return [measure for measure in rare_measures if measure.startswith(USED_PREFIX)]
+        return {str(name): mean for name, mean in highest_means.items() if str(name).startswith(USED_PREFIX)}
+
+
+def effect_remark(capped_at: float, confounded_with: str | float | None) -> str:
+    """Return those two columns of an effect as one entry for a reader. It is "" if both are empty."""
+    remarks = [] if pd.isna(capped_at) else [f"capped at {capped_at:g} s"]
+    if not pd.isna(confounded_with):
+        remarks.append(f"confounded with {confounded_with}")
+    return "; ".join(remarks)
 
 
 def _person_rows(group: str, comparison: GroupComparison) -> Iterator[ResultRow]:
@@ -116,9 +137,12 @@ def _effect_rows(group: str, comparison: GroupComparison) -> Iterator[ResultRow]
             "group": group,
             "measure": estimate.outcome,
             "term": estimate.contrast.name,
-            **estimate_columns({"effect": test.estimate_with_interval()}),
+            **estimate_columns({"effect": estimate.effect or test.estimate_with_interval()}),
             "t": float(test.t),
             "df": float(test.df),
             "p": float(test.p),
             "people": test.people,
+            "minus": estimate.contrast.reference_name or None,
+            "capped_at": estimate.cap or math.nan,
+            "confounded_with": estimate.confound_list or None,
         }

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from cuesearch_modeling.data.study import Study
+from cuesearch_modeling.data.study_notes import LOSSES_NOT_ALLOWED_FOR
+from cuesearch_modeling.effects.attrition import unequal_losses
 from cuesearch_modeling.effects.design import EffectsDesign
 from cuesearch_modeling.effects.on_parameters.fit import EffectsFit, fit_component
 from cuesearch_modeling.effects.question import EffectsQuestion
@@ -148,7 +150,7 @@ def analyse_effects(
     A question that these data cannot answer raises `CuesearchError` before anything is sampled.
     """
     model_names = tidy_model_names(models)
-    study = with_verdicts(study, question)
+    study = with_verdicts(study.with_named_factors(), question)
     return fit_designs(study, model_names, build_designs(study, question), options, seed=seed, watch=watch)
 
 
@@ -185,6 +187,7 @@ def fit_designs(
     notes = [*study.notes, *designs.notes, *_notes_on_fits(fits, not_fitted)]
     for design in designs.by_group.values():
         notes += _notes_on_design(design)
+        notes += [caution(f"{losses} {LOSSES_NOT_ALLOWED_FOR}") for losses in unequal_losses(design)]
     notes += timeout_notes(itertools.chain.from_iterable(people_by_condition.values()))
     if options.gamma:
         notes.append(explanation(f"gamma is fixed at {options.gamma:g}."))

@@ -52,12 +52,13 @@ class ShareEffect:
 
     Attributes:
         effect: with its 95% interval, whose ends are NaN with too few people. The interval holds however
-            the timed-out trials would have gone.
+            the timed-out trials would have gone, and whoever was lost by unequal exclusions.
         joint_interval: the same interval, widened for all of the analysis's sets of labels and contrasts.
         p_value: two-sided, and not corrected for those.
         compared: the shares of which it is the difference, among the `people` who have all of them. They are
             in the order of `Contrast.signed_points`: for a factor, the level and then the reference.
         timeouts_decide: whether a change would be claimed if timeouts had nothing to do with strategy.
+        exclusions_decide: whether one would be claimed if the levels' unequal exclusions were ignored.
     """
 
     labels: LabelSet
@@ -68,6 +69,7 @@ class ShareEffect:
     compared: tuple[ParameterEstimate, ...]
     people: int
     timeouts_decide: bool
+    exclusions_decide: bool
 
     @property
     def is_change(self) -> bool:
@@ -192,15 +194,17 @@ def _contrast_effects(
     """Yield a contrast's effect on each set of labels, or nothing if nobody has all of its levels."""
     within = contrast.restricted_to(design.within_variables).signed_points()
     between = contrast.restricted_to(design.between_variables).signed_points()
-    sums = estimator.weighted_sum(within, between)
-    if sums is None:
+    sums = estimator.weighted_sum(within, between, trim_for=contrast)
+    untrimmed = estimator.weighted_sum(within, between)
+    if sums is None or untrimmed is None:
         return
     at_points = [estimator.mean_at(point, among=sums.has_score) for _, point in contrast.signed_points()]
     compared = [_estimates(shares) for shares in at_points if shares is not None]
     largest = 2 ** (len(contrast.term) - 1)  # that a difference of shares, or of differences, can be
-    margins = sums.margins(joint_alpha)
+    margins, untrimmed_margins = sums.margins(joint_alpha), untrimmed.margins(joint_alpha)
     for index, effect in enumerate(_estimates(sums, lowest=-largest, highest=largest)):
         low, high = (sums.bounds + margins)[:, index].tolist()
+        is_untrimmed_change = _is_change(*(untrimmed.bounds + untrimmed_margins)[:, index])
         yield ShareEffect(
             labels=label_sets[index],
             contrast=contrast,
@@ -209,7 +213,9 @@ def _contrast_effects(
             p_value=float(sums.p_values[index]),
             compared=tuple(values[index] for values in compared),
             people=int(sums.has_score.sum()),
-            timeouts_decide=_is_change(*(effect.mean + margins[:, index])) and not _is_change(low, high),
+            timeouts_decide=_is_change(*(effect.mean + untrimmed_margins[:, index]))
+            and not is_untrimmed_change,
+            exclusions_decide=is_untrimmed_change and not _is_change(low, high),
         )
 
 

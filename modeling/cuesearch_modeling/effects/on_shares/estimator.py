@@ -11,11 +11,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from cuesearch_modeling.effects.attrition import Attrition
 from cuesearch_modeling.effects.design import EffectsDesign
 from cuesearch_modeling.effects.on_shares.evidence import TrialEvidence
 from cuesearch_modeling.effects.on_shares.mixture import fit_mixture
 from cuesearch_modeling.effects.t_tests import Regression
-from cuesearch_modeling.effects.terms import SignedPoint, Term, design_matrix
+from cuesearch_modeling.effects.terms import Contrast, SignedPoint, Term, design_matrix
 from cuesearch_modeling.effects.variables import DesignPoint
 from cuesearch_modeling.groups.timeouts import timeout_room
 from cuesearch_shared.strategies.cue_arrays import Array, Mask
@@ -75,6 +76,7 @@ class ShareEstimator:
         self._between = design_matrix(self._between_terms, design.person_points())
         self._values = self.fit.posteriors @ self._fitted_sets  # (person, trial, set)
         self._timed_out = evidence.timed_out
+        self._attrition = Attrition(design)
         self._may_fall, self._may_rise = _room_for_timeouts(self._values, evidence, label_sets)
         self._information = _trial_information(self.fit.shares, evidence, label_sets)
 
@@ -84,9 +86,16 @@ class ShareEstimator:
         return self.weighted_sum(here, here, among)
 
     def weighted_sum(
-        self, within: Sequence[SignedPoint], between: Sequence[SignedPoint], among: Mask | None = None
+        self,
+        within: Sequence[SignedPoint],
+        between: Sequence[SignedPoint],
+        among: Mask | None = None,
+        trim_for: Contrast | None = None,
     ) -> ShareSums | None:
-        """Return the contrast that has these parts within people and between them, or None as `mean_at`."""
+        """Return the contrast that has these parts within people and between them, or None as `mean_at`.
+
+        With `trim_for`, which is that contrast, the bounds also allow for unequal exclusions.
+        """
         within_weights = _signed_sum(self._within_terms, within)
         own_weights = within_weights @ self._within_inverses  # of a person's trials in their score
         reproduced = np.einsum("it,itq->iq", own_weights, self._within)
@@ -107,11 +116,14 @@ class ShareEstimator:
         at_highest = self._values + np.where(adds, self._may_rise, -self._may_fall)
         scores = np.einsum("it,its->is", own_weights, self._values)
         bound_scores = np.einsum("it,bits->bsi", own_weights, np.array([at_lowest, at_highest]))
+        added_variances = np.zeros(bound_scores.shape[:2])
+        if trim_for and (trimming := self._attrition.trimming(trim_for, person_weights, has_score)):
+            bound_scores, added_variances = trimming.apply(bound_scores)
         standard_errors, df = self._standard_errors(regression, bound_scores, has_score, trial_weights)
         return ShareSums(
             estimate=(person_weights @ scores).round(12) + 0.0,  # so that no rounding error shows as -0
             bounds=bound_scores @ person_weights,
-            standard_errors=standard_errors,
+            standard_errors=np.sqrt(standard_errors**2 + added_variances),
             df=df,
             scores=np.where(person_weights[:, None] != 0, scores, np.nan),
         )

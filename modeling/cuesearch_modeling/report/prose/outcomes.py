@@ -103,6 +103,8 @@ def measure_outcomes(
     """
     has_cells, has_rows = Reveal.CELL in reveals, Reveal.ROW in reveals
     outcomes = [(_DEPTH if has_rows else _OPENINGS) if has_cells else _CUES_OPENED]
+    if _OPENINGS in outcomes and "timed_out" in available:
+        outcomes.append(_DEPTH)  # a timeout leaves it less open, since reopening a cell adds nothing to it
     for name in available:
         column = name.removeprefix(OPENINGS_PREFIX)
         if name.startswith(OPENINGS_PREFIX) and column not in cue_keys:

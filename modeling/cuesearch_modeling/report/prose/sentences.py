@@ -7,20 +7,18 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 
-from cuesearch_modeling.effects.estimates import EffectEstimate
-from cuesearch_modeling.inference.posterior import INTERVAL_QUANTILES
+from cuesearch_modeling.effects.estimates import EffectEstimate, MissingData
+from cuesearch_modeling.effects.t_tests import ALPHA
 from cuesearch_modeling.report.formatting import (
     capitalized,
     format_count,
     format_decimal,
     join_words,
 )
-from cuesearch_modeling.report.prose.caveats import caveats
 from cuesearch_modeling.report.prose.levels import at_levels, at_value, name_levels
 from cuesearch_modeling.report.prose.outcomes import Unit
 from cuesearch_modeling.report.prose.summaries import TermSummary
 
-ALPHA = 1 - (INTERVAL_QUANTILES[1] - INTERVAL_QUANTILES[0])  # the probability outside an interval
 _MAX_DECIMALS = 4
 
 
@@ -35,7 +33,7 @@ class EvidenceStrength(IntEnum):
 def evidence_strength(estimate: EffectEstimate, comparison_count: int) -> EvidenceStrength:
     """Return how firmly one estimate may be stated. Without an interval, its p value alone decides."""
     effect = estimate.effect
-    if effect is None or effect.low <= 0 <= effect.high:
+    if effect is None or estimate.confounds or effect.low <= 0 <= effect.high:
         return EvidenceStrength.INCONCLUSIVE
     if not estimate.has_interval and estimate.p_value >= ALPHA:
         return EvidenceStrength.INCONCLUSIVE
@@ -50,32 +48,42 @@ def strongest_evidence(summary: TermSummary, comparison_count: int) -> EvidenceS
 
 
 def count_comparisons(summaries: Sequence[TermSummary]) -> int:
-    """Return the number of contrasts that have an estimate."""
-    return sum(estimate.effect is not None for summary in summaries for estimate in summary.estimates)
+    """Return the number of contrasts that have an estimate, and are not confounded."""
+    estimates = [estimate for summary in summaries for estimate in summary.estimates]
+    return sum(estimate.effect is not None and not estimate.confounds for estimate in estimates)
 
 
 def term_sentences(
     summaries: Sequence[TermSummary], others: Sequence[TermSummary], comparison_count: int
 ) -> Iterator[str]:
-    """Yield the sentences on one term in one group. Its inconclusive measures share the last one.
+    """Yield the sentences on one term in one group. Its inconclusive measures share one for each reason.
 
-    `others` are all summaries of the same analysis, among which are the term's interactions.
+    `others` are all summaries of the same analysis, among which are the term's interactions. Confounded
+    estimates are no findings, and are left to `confound_sentences`.
     """
     comparison_count = max(comparison_count, 1)
-    inconclusive = []
-    for summary in summaries:
+    constant = []
+    inconclusive: dict[tuple[MissingData, ...], list[TermSummary]] = defaultdict(list)
+    for summary in filter(None, map(TermSummary.unconfounded, summaries)):
         strength = strongest_evidence(summary, comparison_count)
         moderators = _moderators(summary, others, comparison_count)
         if strength is EvidenceStrength.INCONCLUSIVE and not summary.is_from_model and not moderators:
-            inconclusive.append(summary)
+            if summary.constant is None:
+                inconclusive[_explanations(summary.estimates)].append(summary)
+            else:
+                constant.append(
+                    f"{summary.outcome.subject} was {summary.outcome.format_value(summary.constant)}"
+                )
             continue
         words = effect_sentence(summary, comparison_count)
         if moderators:
             # An average effect misleads where the effect differs.
             words += f" That is an average over {join_words(moderators)}, on which it depends."
         yield words
-    if inconclusive:
-        yield _inconclusive_sentence(inconclusive)
+    if constant:
+        yield f"For everybody, and throughout, {join_words(constant)}."
+    for explanations, alike in inconclusive.items():
+        yield _inconclusive_sentence(alike, explanations)
 
 
 def _moderators(summary: TermSummary, others: Sequence[TermSummary], comparison_count: int) -> list[str]:
@@ -112,16 +120,24 @@ def effect_sentence(summary: TermSummary, comparison_count: int) -> str:
     if summary.unbalanced_factors:
         factors = join_words(summary.unbalanced_factors)
         words += f" The levels of {factors} count alike, however many people each has."
-    claimed = [each for each in summary.estimates if not _is_inconclusive(each, comparison_count)]
-    return " ".join([capitalized(words), *caveats(summary, claimed)])
+    return capitalized(words)
 
 
-def _inconclusive_sentence(summaries: Sequence[TermSummary]) -> str:
-    """Return one sentence for all the measures on which one term has no interval that excludes 0."""
+def _explanations(estimates: Sequence[EffectEstimate]) -> tuple[MissingData, ...]:
+    """Return what could explain any of these effects, which the data would otherwise show."""
+    return tuple(each for each in MissingData if any(each is estimate.explained_by for estimate in estimates))
+
+
+def _inconclusive_sentence(summaries: Sequence[TermSummary], explanations: Sequence[MissingData]) -> str:
+    """Return one sentence for several measures on which one term has no interval that excludes 0."""
     subjects = join_words([summary.outcome.subject for summary in summaries], "or")
     names = join_words(summaries[0].variable_names)
     relation = f"an interaction of {names} in" if len(summaries[0].term) > 1 else f"an effect of {names} on"
-    return f"These data cannot tell whether there is {relation} {subjects}."
+    words = f"These data cannot tell whether there is {relation} {subjects}"
+    if explanations:
+        causes = join_words([missing.value for missing in explanations], "or")
+        words += f", because {causes} could have produced what was observed"
+    return f"{words}."
 
 
 def _describe_two_levels(summary: TermSummary, comparison_count: int) -> str:
@@ -227,6 +243,8 @@ def _means_and_size(summary: TermSummary, estimate: EffectEstimate) -> str:
     if paired := summary.paired_means.get(estimate.contrast):
         at_level, at_reference = paired.at_level, paired.at_reference
         qualifier = f" in the {format_count(paired.people, 'participant')} with both"
+    if estimate.cap:
+        qualifier += " on finished trials"
     if summary.adjusted_for:
         qualifier += " before that adjustment"
         size_name = f"adjusted {size_name}"
@@ -252,12 +270,20 @@ def _size(summary: TermSummary, estimate: EffectEstimate) -> str:
         decimals += 1
 
     words = f"{format_decimal(mean, decimals)}{unit}"
+    if estimate.cap:
+        words += f" with all times capped at the deadline of {estimate.cap:g} s"
     if estimate.has_interval:
         words += (
             f", {1 - ALPHA:.0%} interval {format_decimal(low, decimals)} to {format_decimal(high, decimals)}"
         )
     else:
         words += ", with no spread among participants"
+    # A cap has said how timeouts are allowed for.
+    allowed = [
+        each.value for each in estimate.allows_for if not (estimate.cap and each is MissingData.TIMEOUTS)
+    ]
+    if allowed:
+        words += f", allowing for {join_words(allowed)}"
     if people := summary.reduced_samples.get(estimate.contrast):
         words += f", from {format_count(people, 'participant')}"
     return words

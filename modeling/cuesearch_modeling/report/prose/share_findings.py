@@ -32,6 +32,7 @@ class Conclusion(Enum):
     NONE_FOUND = auto()
     TOO_UNCERTAIN = auto()
     TOO_MANY_TIMEOUTS = auto()
+    UNEQUAL_EXCLUSIONS = auto()
     TOO_FEW_PEOPLE = auto()
     STRATEGIES_LOOK_ALIKE = auto()
 
@@ -62,6 +63,8 @@ class ShareFinding:
         """A change only where the analysis allows that claim. Otherwise none was found, or it cannot tell."""
         if any(effect.is_change for effect in self.effects):
             return Conclusion.CHANGED
+        if any(effect.exclusions_decide for effect in self.effects):
+            return Conclusion.UNEQUAL_EXCLUSIONS
         if any(effect.timeouts_decide for effect in self.effects):
             return Conclusion.TOO_MANY_TIMEOUTS
         intervals = [(effect.effect.low, effect.effect.high) for effect in self.effects]

@@ -292,6 +292,11 @@ def _describe_no_claim(finding: ShareFinding) -> str:
             "Slow strategies run out of time more often, so the finished trials can differ even if nobody "
             "changed."
         )
+    if finding.conclusion is Conclusion.UNEQUAL_EXCLUSIONS:
+        return (
+            "The levels lost unequal shares of their people by exclusion or dropout, and that alone could "
+            "have produced the difference between those who are left."
+        )
     if finding.conclusion is Conclusion.TOO_FEW_PEOPLE:
         return "There are too few participants to tell a change from chance."
     if finding.conclusion is Conclusion.STRATEGIES_LOOK_ALIKE:

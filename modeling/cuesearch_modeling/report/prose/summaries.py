@@ -10,10 +10,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from cuesearch_modeling.data.participant import Participant
-from cuesearch_modeling.effects.confounds import task_confounds, timeout_shares
 from cuesearch_modeling.effects.design import EffectsDesign
 from cuesearch_modeling.effects.estimates import EffectEstimate
 from cuesearch_modeling.effects.on_measures.comparison import GroupComparison
+from cuesearch_modeling.effects.on_measures.estimator import clipped
 from cuesearch_modeling.effects.on_measures.marginal_means import MarginalMeans, PairedMeans
 from cuesearch_modeling.effects.on_parameters.fit import EffectsFit
 from cuesearch_modeling.effects.terms import Contrast, Term, term_contrasts
@@ -47,9 +47,7 @@ class TermSummary:
         interaction_p_values: for each other factor, the smallest p value of its interaction with the term.
         paired_means: for a contrast whose two levels not everybody has, the means of those who do.
         reduced_samples: for a contrast from which a covariate leaves some people out, how many remain.
-        timeout_shares: for a single factor, the share of each level's trials that timed out.
-        task_confounds: for a single factor, words for what differs between its levels' tasks and bears on the
-            measure by itself.
+        constant: a measure's value, if everybody has the same at every level.
     """
 
     group: str
@@ -65,8 +63,7 @@ class TermSummary:
     interaction_p_values: Mapping[str, float] = field(default_factory=dict)
     paired_means: Mapping[Contrast, PairedMeans] = field(default_factory=dict)
     reduced_samples: Mapping[Contrast, int] = field(default_factory=dict)
-    timeout_shares: Mapping[VariableValue, float] = field(default_factory=dict)
-    task_confounds: Sequence[str] = ()
+    constant: float | None = None
 
     @property
     def is_from_model(self) -> bool:
@@ -75,6 +72,11 @@ class TermSummary:
     @property
     def variable_names(self) -> tuple[str, ...]:
         return tuple(variable.name for variable in self.term)
+
+    def unconfounded(self) -> "TermSummary | None":
+        """Return the summary with only the estimates that are not confounded, or None if all are."""
+        estimates = [estimate for estimate in self.estimates if not estimate.confounds]
+        return replace(self, estimates=estimates) if estimates else None
 
 
 def group_label(group: str, people: Sequence[Participant]) -> str:
@@ -107,13 +109,7 @@ def summarize_model(group: str, design: EffectsDesign, model: str, fit: EffectsF
                 for level in levels
                 if level.value and list(level.point) == names
             }
-            summary = TermSummary(group, term, outcome, estimates[0].scale, estimates, means, sd=term[0].sd)
-            yield replace(summary, timeout_shares=_timeout_shares(design, term))
-
-
-def _timeout_shares(design: EffectsDesign, term: Term) -> dict[VariableValue, float]:
-    """Return the share of timeouts at each level, if the term is a single factor."""
-    return timeout_shares(design, term[0]) if len(term) == 1 and term[0].is_factor else {}
+            yield TermSummary(group, term, outcome, estimates[0].scale, estimates, means, sd=term[0].sd)
 
 
 def summarize_measures(
@@ -151,7 +147,11 @@ class _MeasureSummarizer:
         self._group = group
         self._design = design
         self._outcome = outcome
-        self._marginal_means = MarginalMeans(design, comparison.person_means(outcome.name))
+        self._bounds = comparison.bounds[outcome.name]
+        person_means = list(comparison.person_means(outcome.name))
+        self._marginal_means = MarginalMeans(design, person_means, self._bounds)
+        values = {round(mean.value, 12) for mean in person_means}
+        self._constant = values.pop() if len(values) == 1 else None
         self._estimates_by_name = {
             estimate.contrast.name: estimate
             for estimate in comparison.effects
@@ -165,7 +165,13 @@ class _MeasureSummarizer:
             return None
         reduced_samples = self._reduced_samples(term, estimates)
         summary = TermSummary(
-            self._group, term, self._outcome, scale="", estimates=estimates, reduced_samples=reduced_samples
+            self._group,
+            term,
+            self._outcome,
+            scale="",
+            estimates=estimates,
+            reduced_samples=reduced_samples,
+            constant=self._constant,
         )
         if all(variable.is_factor for variable in term):
             return self._with_level_means(summary)
@@ -219,8 +225,6 @@ class _MeasureSummarizer:
             unbalanced_factors=self._unbalanced_factors(term),
             interaction_p_values=self._interaction_p_values(term),
             paired_means=self._paired_means(term),
-            timeout_shares=_timeout_shares(design, term),
-            task_confounds=task_confounds(design, term[0], self._outcome.name) if len(term) == 1 else (),
         )
 
     def _paired_means(self, term: Term) -> dict[Contrast, PairedMeans]:
@@ -251,7 +255,10 @@ class _MeasureSummarizer:
     def _interaction_p_values(self, term: Term) -> dict[str, float]:
         """Return the smallest p value of the term's interaction with each other factor, asked for or not."""
         return {
-            other.name: min((estimate.p_value for estimate in self._estimates((*term, other))), default=1.0)
+            other.name: min(
+                (estimate.p_value for estimate in self._estimates((*term, other)) if not estimate.confounds),
+                default=1.0,
+            )
             for other in self._design.variables
             if other.is_factor and other not in term
         }
@@ -272,7 +279,8 @@ class _MeasureSummarizer:
         if grand_mean and slope:
             for sds in (-1, 0, 1):
                 low, high = sorted(grand_mean.mean + sds * end for end in (slope.low, slope.high))
-                line[(centre + sds * sd,)] = ParameterEstimate(grand_mean.mean + sds * slope.mean, low, high)
+                on_line = ParameterEstimate(grand_mean.mean + sds * slope.mean, low, high)
+                line[(centre + sds * sd,)] = clipped(on_line, self._bounds)
         person_values: list[dict[LevelValues, float]] = []
         if not covariate.within:
             pairs = zip(numbers.tolist(), person_means.tolist(), strict=True)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
+from cuesearch_modeling.effects.on_measures.tables import effect_remark
 from cuesearch_modeling.effects.on_shares.analysis import SMALLEST_CHANGE
 from cuesearch_modeling.effects.terms import Contrast
 from cuesearch_modeling.effects.trial_measures import USED_PREFIX
@@ -40,11 +41,12 @@ def effect_tables_section(analyses: Sequence[AnalysisResult]) -> Iterator[Report
     if measure_rows:
         yield ReportTable(
             "Effects on what people did",
-            ["Group", "Measure", "Term", "n", "Effect", "t", "df", "p"],
+            ["Group", "Measure", "Term", "Minus", "Remark", "n", "Effect", "t", "df", "p"],
             measure_rows,
-            text_columns=3,
+            text_columns=5,
             note="A level minus its reference, or the slope for one standard deviation, with the person as "
-            "the unit and a 95% interval. No interval or p is corrected for the number of effects.",
+            "the unit and a 95% interval. Intervals and p allow for any timeouts and unequal exclusions, "
+            "and are not corrected for the number of effects.",
             is_folded=True,
         )
 
@@ -120,6 +122,8 @@ def _measure_rows(analysis: AnalysisResult) -> Iterator[list[str]]:
                     group,
                     row["measure"],
                     row["term"],
+                    MISSING_MARK if pd.isna(row["minus"]) else row["minus"],
+                    effect_remark(row["capped_at"], row["confounded_with"]),
                     str(row["people"]),
                     format_with_interval(row["effect"], row["effect_low"], row["effect_high"], places=3),
                     format_decimal(row["t"]),

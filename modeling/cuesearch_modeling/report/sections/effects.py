@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from cuesearch_modeling.report.analyses import AnalysisResult
 from cuesearch_modeling.report.formatting import format_count, join_words
 from cuesearch_modeling.report.parts import Figure, Finding, Heading, ReportPart
+from cuesearch_modeling.report.prose.confounds import confound_sentences
 from cuesearch_modeling.report.prose.sentences import count_comparisons, term_sentences
 from cuesearch_modeling.report.prose.summaries import TermSummary
 from cuesearch_modeling.report.sections.effect_plots import draw_term, figure_note
@@ -50,6 +51,8 @@ def _effects(
                 of_group = [summary for summary in term_summaries if summary.group == group]
                 for words in term_sentences(of_group, summaries, comparison_count):
                     yield Finding("" if is_one_group else group, words)
+                for words in confound_sentences(of_group):
+                    yield words if is_one_group or not group else f"{group}: {words}"
             if draw := draw_term(term_summaries):
                 note = figure_note(term_summaries, analysis.plan)
                 yield Figure(f"effect-{next(figure_numbers)}", title, draw, note)

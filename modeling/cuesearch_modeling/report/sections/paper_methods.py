@@ -7,7 +7,7 @@ from importlib import metadata
 
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.effects.design import EffectsDesign
-from cuesearch_modeling.effects.estimates import EffectEstimate
+from cuesearch_modeling.effects.estimates import EffectEstimate, MissingData
 from cuesearch_modeling.effects.on_shares.analysis import SMALLEST_CHANGE
 from cuesearch_modeling.effects.terms import Term
 from cuesearch_modeling.effects.variables import Variable
@@ -228,6 +228,7 @@ def _describe_tests(analyses: Sequence[AnalysisResult]) -> Iterator[str]:
             f"We compared {_list_outcomes(with_intervals)} with the participant as the unit, by "
             f"{join_words(list(tests))}, with 95% t intervals."
         )
+    yield from _describe_missing_data([estimate for summary in summaries for estimate in summary.estimates])
     with_sign_tests = [summary for summary in summaries if any(map(_has_sign_test, summary.estimates))]
     if with_sign_tests:
         yield (
@@ -235,6 +236,17 @@ def _describe_tests(analyses: Sequence[AnalysisResult]) -> Iterator[str]:
             "used a sign test."
         )
     yield from _describe_adjustment(summaries)
+
+
+def _describe_missing_data(estimates: Sequence[EffectEstimate]) -> Iterator[str]:
+    """Yield the sentences on how the effects on measures allow for timeouts and unequal exclusions."""
+    allowed = {missing for estimate in estimates for missing in estimate.allows_for}
+    if MissingData.TIMEOUTS in allowed:
+        yield "We widened these intervals to hold however the trials that timed out would have ended."
+    if any(estimate.cap for estimate in estimates):
+        yield "Response times were compared after capping them at the shortest deadline."
+    if MissingData.EXCLUSIONS in allowed:
+        yield "Where levels lost unequal shares of their participants, intervals cover Lee's trimming bounds."
 
 
 def _describe_adjustment(summaries: Sequence[TermSummary]) -> Iterator[str]:
