@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 import release
-from measuring import Cost, cost_of
+from measuring import cost_of
 
 HERE = Path(__file__).parent
 # For each protocol, whom its people follow in turn.
@@ -92,4 +92,4 @@ def classify(people):
                 assert len(list(csv.DictReader(io.StringIO(cost.printed.decode())))) == people
             assert before.printed == after.printed, "two runs gave different results"
             seconds, megabytes = (before.seconds + after.seconds) / 2, max(before.megabytes, after.megabytes)
-            yield Cost(seconds, megabytes, after.printed), released
+            yield after._replace(seconds=seconds, megabytes=megabytes), released

@@ -13,9 +13,10 @@ LOOK_SECONDS = 0.1  # between two looks at the memory
 
 
 class Cost(NamedTuple):
-    """What a command took from start to exit. The memory is the most at any look, workers included."""
+    """What a command took from start to exit, workers included. The memory is the most at any look."""
 
     seconds: float
+    cpu_seconds: float
     megabytes: float
     printed: bytes
 
@@ -30,19 +31,25 @@ def megabytes_in_use(process):
     return total / 1e6
 
 
+def _cpu_seconds_of_ended_children():
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def cost_of(command, environment=None):
     """Run a command with these further environment variables, and return its `Cost`. It must succeed."""
     command = list(map(str, command))
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as messages:
-        began, largest = time.perf_counter(), 0
+        began, cpu_before, largest = time.perf_counter(), _cpu_seconds_of_ended_children(), 0
         process = psutil.Popen(command, stdout=output, stderr=messages, env=os.environ | (environment or {}))
         while process.poll() is None:
             largest = max(largest, megabytes_in_use(process))
             with suppress(psutil.TimeoutExpired, subprocess.TimeoutExpired):
                 process.wait(LOOK_SECONDS)
         seconds = time.perf_counter() - began
+        cpu_seconds = _cpu_seconds_of_ended_children() - cpu_before
         output.seek(0)
         messages.seek(0)
         if process.returncode:
             raise RuntimeError(f"{' '.join(command)} failed:\n{messages.read().decode()[-2000:]}")
-        return Cost(seconds, largest, output.read())
+        return Cost(seconds, cpu_seconds, largest, output.read())

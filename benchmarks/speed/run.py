@@ -21,6 +21,7 @@ sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
 import numpy as np
 
 import against_release
+import every_command
 import groups
 import inference
 import lab
@@ -190,6 +191,17 @@ def commands(small):
     yield Row("`fit` on Lee & Newell, whole process", f"{seconds['fit']:.2f} s", "2 s", seconds["fit"] <= 2)
 
 
+def all_commands(small):
+    counts = (10,) if small else (10, 200)
+    costs_by_count = {people: every_command.costs(people) for people in counts}
+    for command in costs_by_count[10]:
+        costs = [by_command[command] for by_command in costs_by_count.values()]
+        found = (
+            f"{one.seconds:.1f} s ({one.cpu_seconds:.1f} of CPU), {one.megabytes:.0f} MB" for one in costs
+        )
+        yield Row(f"`{command}`, for {' and '.join(map(str, counts))} people", "; ".join(found))
+
+
 def sizes(small):
     for job, ratio in inference.ten_times(people=4 if small else 40).items():
         target = 11 if job.endswith("live") else 10
@@ -217,7 +229,7 @@ PARTS = {
     for part in (
         *(live, late_trials, crowd, sizes, against_jags),
         *(booths, many_booths, online, browser_times, restart, compiling),
-        *(frames, commands, group_fits),
+        *(frames, commands, all_commands, group_fits),
     )
 }
 
