@@ -260,11 +260,13 @@ def analyse_groups(
 
     # A submodel is fitted once, even if several models have it.
     component_fits = {}
+    largest_group_size = max(map(len, groups.values()))
     for (condition, submodel), submodel_components in components.items():
         condition_seed = (seed, list(groups).index(condition))
         report = partial(on_progress, f"Sampling {submodel} in {condition}")
         component_fits[condition, submodel] = [
-            fit_component(members, method, condition_seed, report) for members in submodel_components
+            fit_component(members, method, condition_seed, report, largest_group_size)
+            for members in submodel_components
         ]
     fits = {}
     for condition, model in product(groups, names):

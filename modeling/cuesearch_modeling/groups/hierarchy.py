@@ -16,15 +16,16 @@ def fit_component(
     method: FitMethod,
     seed: Sequence[int],
     on_progress: Callable[[float], None],
+    largest_group_size: int,
 ) -> GroupFit:
-    """Return one component's fit. If it is sampled, `on_progress` is called with the share that is done."""
+    """Return one component's fit. The last three arguments are for `sample_hierarchy`, if it is sampled."""
     n_free = len(free_parameters(members))
     if n_free == 0 or (method is FitMethod.AUTO and n_free <= MAX_QUADRATURE_PARAMETERS):
         return fit_by_quadrature(members)
     on_progress(0.0)
     from cuesearch_modeling.groups.nuts.sampled_fit import fit_by_sampling  # PyMC is slow to import
 
-    return fit_by_sampling(members, seed, on_progress)
+    return fit_by_sampling(members, seed, on_progress, largest_group_size)
 
 
 def worst_checks(checks_by_component: Sequence[Mapping[str, float]]) -> dict[str, float]:

@@ -127,6 +127,23 @@ def test_pymc_agrees_with_quadrature_and_repeats_itself_under_spawn(published):
     pd.testing.assert_frame_equal(again, sampled.table)
 
 
+def test_groups_of_unequal_size_share_one_compiled_model_and_keep_their_posteriors(published, monkeypatch):
+    from cuesearch_modeling.groups.nuts import sampler
+
+    study = cuesearch.load(published / "rieskamp_otto_2006", trials="121-168")
+    larger, smaller = study.groups().values()
+    study = replace(study, participants=(*larger, *smaller[:8]))
+    compile_model = Mock(wraps=sampler.compile_model)
+    monkeypatch.setattr(sampler, "compile_model", compile_model)
+    sampled = cuesearch.group(study, "ttb+wadd", method="pymc", seed=3, progress=False).table
+    assert [call.args[0]["residuals"].type.shape[-1] for call in compile_model.call_args_list] == [20, 20]
+
+    exact = cuesearch.group(study, "ttb+wadd").table
+    assert list(sampled["people"]) == [20, 8]
+    np.testing.assert_allclose(sampled[["beta", "gamma"]], exact[["beta", "gamma"]], atol=0.008)
+    np.testing.assert_allclose(sampled["beta_sigma"], exact["beta_sigma"], atol=0.05)
+
+
 def test_leaving_out_a_trial_whose_least_probable_draws_are_all_equal_gives_the_harmonic_mean():
     """The largest importance weights are then equal too, and no Pareto tail can be fitted to them."""
     probabilities = np.concatenate([np.full(500, 0.01), np.linspace(0.2, 0.9, 500)])

@@ -171,11 +171,13 @@ def fit_designs(
 
     # Several models may have the same submodel, which is sampled only once.
     submodel_fits = {}
+    largest_group_size = max(map(len, people_by_condition.values()), default=0)
     for (condition, submodel), submodel_components in components.items():
         on_progress = partial(watch, f"Effects on {submodel} in {condition}")
         condition_seed = (seed, conditions.index(condition))
+        design = designs.by_group[condition]
         submodel_fits[condition, submodel] = [
-            fit_component(designs.by_group[condition], component, condition_seed, on_progress)
+            fit_component(design, component, condition_seed, on_progress, largest_group_size)
             for component in submodel_components
         ]
     fits = {}

@@ -57,11 +57,15 @@ class EffectsFit:
 
 
 def fit_component(
-    design: EffectsDesign, component: Component, seed: Sequence[int], on_progress: Callable[[float], None]
+    design: EffectsDesign,
+    component: Component,
+    seed: Sequence[int],
+    on_progress: Callable[[float], None],
+    largest_group_size: int,
 ) -> EffectsFit:
     """Sample the effects on one component of a model, which has a member for each of the design's people.
 
-    `on_progress` is called with the share of the sampling that is done.
+    The other arguments are those of `sample_hierarchy`.
     """
     members = [
         component[group.person_index].restricted_to([trial.number for trial in group.trials])
@@ -78,7 +82,7 @@ def fit_component(
         # PyMC takes seconds to load.
         from cuesearch_modeling.groups.nuts.sampler import convergence_problem, sample_hierarchy
 
-        run = sample_hierarchy(members, layout, seed, on_progress)
+        run = sample_hierarchy(members, layout, seed, on_progress, largest_group_size)
         checks, problem = run.checks, convergence_problem(run.checks)
         posterior = ParameterPredictions(design, members, run.coefficients)
     else:  # the data inform no parameter, so there is nothing to sample

@@ -20,11 +20,14 @@ MAX_PARETO_K = 0.7  # Vehtari, Gelman & Gabry (2017)
 
 
 def fit_by_sampling(
-    members: Sequence[GroupMember], seed: Sequence[int], on_progress: Callable[[float], None]
+    members: Sequence[GroupMember],
+    seed: Sequence[int],
+    on_progress: Callable[[float], None],
+    largest_group_size: int,
 ) -> GroupFit:
-    """Return one component's fit by NUTS. `on_progress` is called with the share of a run that is done."""
+    """Return one component's fit by NUTS. The other arguments are those of `sample_hierarchy`."""
     layout = HierarchyLayout.intercept_only(len(members))
-    run = sample_hierarchy(members, layout, seed, on_progress)
+    run = sample_hierarchy(members, layout, seed, on_progress, largest_group_size)
     if problem := convergence_problem(run.checks):
         return GroupFit("pymc", run.checks, problem)
 

@@ -5,7 +5,7 @@ and in smaller steps than the one before, and guided by it.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import arviz as az
@@ -84,27 +84,40 @@ def sample_hierarchy(
     layout: HierarchyLayout,
     seed: Sequence[int],
     on_progress: Callable[[float], None],
+    largest_group_size: int,
 ) -> SamplerRun:
     """Return the first attempt that passes its checks, or else the last.
 
     `on_progress` is called with the share of the present attempt that is done.
+
+    A model is compiled for a number of people, which takes longer than sampling. So that one serves all of a
+    study's groups, each is padded to `largest_group_size` with people who have no trials. They leave the
+    posterior as it is, and their draws are dropped.
     """
     rng = np.random.default_rng(seed)
-    model = hierarchical_model(design_cells, layout)
+    n_people = layout.mean_map.shape[-1]
+
+    def padded(by_person: Array) -> Array:
+        padding = np.zeros((*by_person.shape[:-1], largest_group_size - n_people))
+        return np.concatenate([by_person, padding], axis=-1)
+
+    model = hierarchical_model(design_cells, replace(layout, mean_map=padded(layout.mean_map)))
     compiled = compile_model(model)
     sigma_indexes = layout.sigma_assignment(free_parameters(design_cells)).indexes
 
     def run_sampler(guide: Array, settings: SamplerSettings, report: Callable[[float], None]) -> SamplerRun:
-        trace = _sample_trace(compiled.with_data(guide=guide), settings, int(rng.integers(2**63)), report)
+        guided = compiled.with_data(guide=padded(guide))
+        trace = _sample_trace(guided, settings, int(rng.integers(2**63)), report)
         coefficients, sigmas = trace.posterior["coefficients"].values, trace.posterior["sigmas"].values
         mean = np.tensordot(coefficients, layout.mean_map, 1)
         sigma = sigmas[..., sigma_indexes, None]
-        offsets, _ = standardized_offsets(mean, sigma, trace.posterior["residuals"].values, guide)
+        residuals = trace.posterior["residuals"].values[..., :n_people]
+        offsets, _ = standardized_offsets(mean, sigma, residuals, guide)
         personal = mean + sigma * offsets
         stats = trace.sample_stats.to_dataset()[_KEPT_STATS].drop_attrs()
         return SamplerRun(coefficients, sigmas, personal, _estimate_guide(mean, sigma, personal), stats)
 
-    run = run_sampler(model["guide"].get_value(), PILOT, lambda _: None)
+    run = run_sampler(model["guide"].get_value()[..., :n_people], PILOT, lambda _: None)
     for settings in ATTEMPTS:
         run = run_sampler(run.next_guide, settings, on_progress)
         if not convergence_problem(run.checks):
