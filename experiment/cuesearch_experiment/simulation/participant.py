@@ -26,7 +26,6 @@ from cuesearch_experiment.task.screens import (
     SetTypedText,
     StartScreen,
     TextPage,
-    TrialScreen,
     TrialStage,
 )
 from cuesearch_shared.protocol.schema import OpeningMode, Protocol, Reveal, Side
@@ -82,7 +81,8 @@ class SimulatedParticipant:
         so that the service's advice can arrive before the next trial.
         """
         flow, session = self.flow, self._session
-        while (screen := flow.screen) is not None:
+        # A trial's board is slow to build, and its stage is all that is needed here.
+        while (screen := flow.trial_stage or flow.screen) is not None:
             flow.mark_shown()
             if isinstance(screen, TextPage):
                 self._seconds += _PAGE_SECONDS
@@ -98,12 +98,12 @@ class SimulatedParticipant:
                 self._seconds += _CHOICE_SECONDS
                 unrated = session.unrated_cues
                 flow.press(self._rate_importance(unrated[0]) if unrated else Button.NEXT)
-            elif isinstance(screen, TrialScreen) and screen.stage is TrialStage.SEARCH:
+            elif screen is TrialStage.SEARCH:
                 has_boxes = self._current_trial().board.reveal.has_boxes
                 play_trial = self._click_and_choose if has_boxes else self._look_and_choose
                 yield from play_trial(self._current_trial())
                 yield 0.5  # the half that comes after the choice
-            elif isinstance(screen, TrialScreen) and screen.stage is TrialStage.CONFIDENCE:
+            elif screen is TrialStage.CONFIDENCE:
                 self._seconds += _CHOICE_SECONDS
                 flow.press(self._rate_confidence(self._current_trial()))
             elif session.remaining_slots and self._has_played_its_trials:

@@ -114,6 +114,11 @@ class ScreenFlow:
             return self._current_page()
         return self._trial_screen(trial, self._stage)
 
+    @property
+    def trial_stage(self) -> TrialStage | None:
+        """The stage of the trial on display, if one is. Unlike `screen`, it builds no board."""
+        return self._stage if isinstance(self._stage, TrialStage) else None
+
     def tick(self) -> None:
         """Let time pass. Call it after all waiting input has been passed on."""
         self.advance_clock()
