@@ -9,7 +9,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -38,7 +38,9 @@ from cuesearch_shared.tables.table import column_key
 
 type ItemPredictions = tuple[tuple[float, ...], ...]  # for each item, each option's probability
 
+# A study has many trials, which share these.
 _NO_COLUMNS: ColumnValues = {}
+_NO_PREDICTIONS: Mapping[str, tuple[float, ...]] = {}
 
 
 class CellOpening(Struct, frozen=True, gc=False):
@@ -72,12 +74,15 @@ class TrialBoard(NamedTuple):
 
     @classmethod
     def from_settings(cls, board: Board) -> "TrialBoard":
-        return cls(board.reveal, board.stopping, board.max_openings)
+        return _shared_trial_board(board.reveal, board.stopping, board.max_openings)
 
     @property
     def box(self) -> Reveal | None:
         """What one click opens, or None where nothing is clicked."""
         return self.reveal if self.reveal.has_boxes else None
+
+
+_shared_trial_board = cache(TrialBoard)
 
 
 @dataclass(frozen=True)
@@ -157,6 +162,7 @@ class Trial:
             n_searched=len(state.searched) if has_clicks else None,
             feedback=state.shows_answer,
             response_seconds=state.response_seconds,
+            predictions=_NO_PREDICTIONS,
             openings=cell_openings,
             row_openings=row_openings,
             confidence=None if state.confidence is None else float(state.confidence),

@@ -34,7 +34,7 @@ class LogVersion:
 
     @classmethod
     def from_log(cls, session_log: log.Log) -> "LogVersion":
-        checksums = array("L", [0])
+        checksums = array("I", [0])
         for line in session_log.lines:
             checksums.append(log.extend_checksum(checksums[-1], line))
         return cls(session_log.path, session_log.session, checksums)
