@@ -77,20 +77,17 @@ def _write_other_programs_data():
     cues, trial_ids, openings, events = list(VALIDITIES), itertools.count(1), [], []
     for path in find_logs(Path("logs")):
         session = read_log(path).session
-        person = session.started.participant
         for trial in session.trials:
-            trial_id = next(trial_ids)
-            for number, opening in enumerate(trial.openings):
+            of_trial = [next(trial_ids), session.started.participant, trial.item.name, trial.choice]
+            for opening in trial.openings:
                 box = f"{opening.side}_{cues[opening.cue]}"
-                openings.append([person, trial.number, trial.item.name, trial.choice, box, 400])
-                for event, milliseconds in (("mouseover", 500 * number), ("mouseout", 500 * number + 400)):
-                    events.append(
-                        [trial_id, trial.item.name, person, trial.choice, event, box, "", milliseconds]
-                    )
-    _write_table("openings.csv", ["participant", "trial", "item", "choice", "box", "ms"], openings)
-    _write_table(
-        "events.csv", ["id", "expname", "subject", "choice", "event", "name", "value", "time"], events
-    )
+                start_ms, duration_ms = int(1000 * opening.seconds), int(1000 * opening.duration_seconds)
+                openings.append([*of_trial, box, duration_ms])
+                events.append([*of_trial, "mouseover", box, "", start_ms])
+                events.append([*of_trial, "mouseout", box, "", start_ms + duration_ms])
+    _write_table("openings.csv", ["trial", "participant", "item", "choice", "box", "ms"], openings)
+    event_columns = ["id", "subject", "expname", "choice", "event", "name", "value", "time"]
+    _write_table("events.csv", event_columns, events)
     boxes = ([f"{option}_{cue}", option, cue] for option in OPTIONS for cue in cues)
     _write_table("boxes.csv", ["box", "option", "cue"], boxes)
 
