@@ -13,10 +13,12 @@ from cuesearch_modeling.results.frames import (
 )
 from cuesearch_shared.notes import caution, explanation
 from cuesearch_shared.protocol.labels import NO_TRIALS, SWITCHED, UNDECIDED
+from cuesearch_shared.strategies.built_in import strategies_by_name
 from cuesearch_shared.wire.classification import LabelPosterior, StrategySwitch
 from cuesearch_shared.wire.headline import Headline, labels_in_brief, posterior_headline, rounded_probability
 
 CSV_HINT = explanation("--format csv gives every column.")
+_GAMBLE_LABELS = {one.label for one in strategies_by_name((), for_gambles=True).values() if one.needs_gambles}
 
 
 def readable_classifications(frame: pd.DataFrame) -> pd.DataFrame:
@@ -36,7 +38,9 @@ def readable_classifications(frame: pd.DataFrame) -> pd.DataFrame:
     if trial_column == "trial":
         short["now"] = frame["now"]
     if (frame["evidence"] == "clicks").any():
-        short[["search", "stopping"]] = frame[["search", "stopping"]]
+        if not frame["most_probable"].isin(_GAMBLE_LABELS).all():  # which allow any order of search
+            short["search"] = frame["search"]
+        short["stopping"] = frame["stopping"]
     if not frame["evidence"].isin(["choices", ""]).all():
         short["choices alone"] = [_choices_only_in(row) for row in frame.to_dict("records")]
     if "payne_index" in frame and frame["payne_index"].notna().any():

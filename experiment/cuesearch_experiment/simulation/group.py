@@ -46,11 +46,16 @@ class AgentType:
     population: Population | None = None
 
     @property
+    def strategy(self) -> str:
+        """The strategy's name, without the options."""
+        return self.options.partition(" --")[0]
+
+    @property
     def description(self) -> str:
         """The strategy's name with all the options, error rates first, as the log states it."""
-        strategy, *options = self.options.split(" --")
+        _, *options = self.options.split(" --")
         error_options = [f"{name.replace('_', '-')} {rate}" for name, rate in self.error_rates.items()]
-        return " --".join([strategy, *error_options, *options])
+        return " --".join([self.strategy, *error_options, *options])
 
     def make_behaviour(self) -> Behaviour:
         """Return the behaviour of a person of this kind.

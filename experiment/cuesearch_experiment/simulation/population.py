@@ -7,7 +7,7 @@ trial's levels. That is the model that `group` fits, so a size here is what its 
 import itertools
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -140,7 +140,7 @@ class Population:
             if not 0 < target < 1:
                 raise CuesearchError(
                     f"A shift of {shift.size:g} in {shift.term} would take the share to {target:.0%}. Give a "
-                    "smaller shift, such as 0.2 for 20 points, or another --share to start from."
+                    "smaller shift, such as 0.2 for 20 percentage points, or another --share to start from."
                 )
             size = NormalDist().inv_cdf(target) * population._mean_share_scale - population.probit(levels)
             effects = list(population.effects)
@@ -158,6 +158,14 @@ class Population:
             )
         share = NormalDist().cdf(self.probit(levels) + departure)
         return share, 1 - share
+
+    def personal_shares(self, seed: int, trials: Iterable[TrialState]) -> dict[tuple[str, ...], float]:
+        """Return a person's mean probability of the first tool, by their trials' levels of `factors`."""
+        shares = defaultdict(list)
+        for trial in trials:
+            levels = tuple(trial_levels(trial)[factor.name] for factor in self.factors)
+            shares[levels].append(self.tool_shares(seed, trial)[0])
+        return {levels: fmean(values) for levels, values in shares.items()}
 
     def make_behaviour(self, seed: int) -> Behaviour:
         """Return the behaviour of the person with this seed."""
@@ -251,6 +259,6 @@ def _parse_size(typed: str) -> float:
     if abs(size) > MAX_PROBITS:
         raise CuesearchError(
             f"An effect is on the probit scale, from -{MAX_PROBITS:g} to {MAX_PROBITS:g}, and not {size:g}. "
-            "0.5 takes a share from 50% to 69%. A shift is a difference in shares, such as 0.2 for 20 points."
+            "0.5 takes a share from 50% to 69%. A shift is a difference in shares: 0.2 takes 50% to 70%."
         )
     return size

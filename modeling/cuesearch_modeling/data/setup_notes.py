@@ -13,7 +13,9 @@ from cuesearch_shared.errors import listed
 from cuesearch_shared.notes import caution, omission
 from cuesearch_shared.protocol.labels import NONE_OF_THESE
 
-_OTHER_STRATEGIES = f"Any other strategy counts as '{NONE_OF_THESE}'."
+_OTHER_STRATEGIES = (
+    f"Any other strategy is taken for one of those if it is similar, or else for '{NONE_OF_THESE}'."
+)
 
 
 def notes_on_setup(
@@ -53,9 +55,14 @@ def describe_setup(setup: ClassifierSetup) -> Iterator[str]:
                 "anybody. If the file was edited, or is from an older cuesearch, make it again."
             )
     if setup.among:
-        yield f"People are classified among {describe_among(setup.among)}. {_OTHER_STRATEGIES}"
+        yield among_note(setup.among)
     if setup.without:
         yield f"People are classified without their {' or '.join(sorted(setup.without, reverse=True))}."
+
+
+def among_note(among: Sequence[str]) -> str:
+    """Return the note that people are classified among some strategies only."""
+    return f"People are classified among {describe_among(among)}. {_OTHER_STRATEGIES}"
 
 
 def _missing_priors(priors: Priors) -> list[str]:

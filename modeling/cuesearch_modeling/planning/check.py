@@ -306,7 +306,7 @@ def _separation_warnings(protocol: Protocol, separating_trials: _SeparatingTrial
         elif trials < MIN_SEPARATING_TRIALS:
             barely.append(f"{first} from {second}")
     has_clicks = any(board.reveal.has_boxes for board in protocol.classified_boards)
-    advice = " Clicks still may: see `cuesearch recover`." if has_clicks else ""
+    advice = " The clicks may still do so. To simulate that, run `cuesearch recover`." if has_clicks else ""
     if never:
         yield f"Choices on these items cannot separate {'; '.join(never)}.{advice}"
     if barely:

@@ -20,7 +20,7 @@ type _Setting = float | str | None
 _MAX_VALUES_LISTED = 8
 _ORDERING_WORDS = {
     Ordering.FIXED: "as written",
-    Ordering.LATIN_SQUARE: "in a balanced Latin square",
+    Ordering.LATIN_SQUARE: "counterbalanced by a Latin square",
     Ordering.ALL_ORDERS: "in all orders",
     Ordering.INTERLEAVED: "interleaved",
 }

@@ -107,8 +107,13 @@ def same_as_note(result: Classification) -> str:
 
 
 def labels_in_brief(labels: Sequence[str]) -> str:
-    """Return a few labels by name, and more by their number. `same_as_note` names them all."""
-    return " or ".join(labels) if len(labels) <= _MAX_LABELS_IN_BRIEF else f"{len(labels)} other strategies"
+    """Return a few labels by name, and more by their number. `same_as_note` names them all.
+
+    A label with a comma stands in quotes, so that it does not read as two.
+    """
+    if len(labels) > _MAX_LABELS_IN_BRIEF:
+        return f"{len(labels)} other strategies"
+    return " or ".join(f"“{label}”" if "," in label else label for label in labels)
 
 
 def decisive_switch(result: Classification) -> StrategySwitch | None:

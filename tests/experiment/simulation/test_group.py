@@ -10,6 +10,7 @@ from cuesearch_experiment.recording.enrolment import conditions_named
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.loading.protocol_folder import load_protocol
 from cuesearch_shared.storage import log
+from support.commands import invoke
 from support.logs import stored
 from support.processes import serving
 
@@ -91,6 +92,21 @@ def test_an_effect_moves_people_between_the_strategies(simulate):
         opened[trial.levels["pressure"]] += len(trial.searched)
     assert opened["high"] < opened["low"] == sum(len(e.trials) * len(e.protocol.cues) for e in group) / 2
     assert "--effect pressure[high]=5" in group[0].started.simulated_as
+
+
+def test_the_summary_says_who_has_which_strategy(tmp_path):
+    words = ["--people", 4, "--strategy", "ttb,wadd", "--seed", 1, "--out", tmp_path]
+    printed = invoke("simulate", "cue-costs", *words).stderr
+    assert "  2 in the condition 'high-cost'\n" in printed
+    assert "  ttb: 'sim-001' and 'sim-004'\n  wadd: 'sim-002' and 'sim-003'\n" in printed
+
+
+def test_the_summary_has_the_true_shares(tmp_path):
+    """Without spread, the shares are Φ(0) and Φ(1)."""
+    words = ["--people", 2, "--effect", "pressure=1", "--spread", 0, "--effect-spread", 0, "--out", tmp_path]
+    printed = invoke("simulate", "time-pressure", *words).stderr
+    assert "  1 in the order of blocks 'high, low'\n" in printed
+    assert "take-the-best in this sample:\n  84% where pressure is 'high'\n  50% where" in printed
 
 
 @pytest.mark.parametrize(

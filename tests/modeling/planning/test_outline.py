@@ -27,7 +27,7 @@ def test_check_prints_the_design_the_questions_and_the_pay_of_a_copied_protocol(
     for words in [
         "pressure within people low, high",
         "high 40 5",
-        "2 design cells, with the blocks in a balanced Latin square. "
+        "2 design cells, with the blocks counterbalanced by a Latin square. "
         "The target is 20 people in each, 40 in all",
         "high, low practice, then high, then low",
         "after-each-block scale yes hurried_low, hurried_high",

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from functools import partial
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -13,6 +13,9 @@ from cuesearch_modeling.data.read_options import ReadOptions
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.notes import explanation
 from cuesearch_shared.tables.table import column_key
+
+if TYPE_CHECKING:
+    from cuesearch_modeling.effects.on_measures.analysis import MeasureAnalysis
 
 app = typer.Typer()
 
@@ -27,9 +30,18 @@ class MeasuresResult(StrEnum):
 
 _TITLES = {
     MeasuresResult.LEVELS: "Means over people",
-    MeasuresResult.EFFECTS: "Differences from the reference level, and slopes per standard deviation",
     MeasuresResult.PEOPLE: "Each person's means",
 }
+
+
+def _effects_title(analysis: "MeasureAnalysis") -> str:
+    """Return the title of the effects, which are differences for a factor and slopes for a covariate."""
+    variables = [variable for group in analysis.by_group.values() for variable in group.design.variables]
+    if all(variable.levels for variable in variables):
+        return "Differences from the reference level"
+    if any(variable.levels for variable in variables):
+        return "Differences from the reference level, and slopes per standard deviation"
+    return "Slopes per standard deviation"
 
 
 @app.command(rich_help_panel=ANALYSE)
@@ -100,7 +112,8 @@ def measures(
         [name for name in tables.unused_shares if name not in named] if named else tables.rare_shares
     )
     for name in [result] if result else default_results:
-        show_table(readable_measures(frames[name], hidden_measures), _TITLES[name])
+        title = _effects_title(analysis) if name is MeasuresResult.EFFECTS else _TITLES[name]
+        show_table(readable_measures(frames[name], hidden_measures), title)
     explanations = ["Intervals are 95%, and no p is corrected for the number of tests."]
     if hidden_measures and named:
         explanations.append(

@@ -12,6 +12,7 @@ from cuesearch.cli.terminal.output import show
 from cuesearch.terminal_messages import printable
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.protocol.schema import Protocol
+from cuesearch_shared.tables.numbers import format_number
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,6 +41,7 @@ def check(
     It also prints the design, how well the items tell strategies apart, and what each strategy would earn.
     """
     from cuesearch_experiment.display.render.board_preview import blocks_to_picture, save_board_picture
+    from cuesearch_modeling.data.setup_notes import among_note
     from cuesearch_modeling.planning.check import check_protocol
     from cuesearch_modeling.planning.outline import design_warnings, outline_tables
     from cuesearch_shared.loading.online_section import online_warnings
@@ -78,9 +80,7 @@ def check(
             _print(f"Saved the board as {picture}")
         _print("")
     if among := conditions[0].analysis.among:
-        _print(
-            f"People are classified among {', '.join(among)}. Any other strategy counts as 'none of these'."
-        )
+        _print(among_note(among))
     _print(f"The protocol can be run. Warnings: {warning_count or 'none'}.")
 
 
@@ -130,6 +130,9 @@ def _show_disagreements(table: "pd.DataFrame", among: Sequence[str]) -> None:
     names = [f"{name} ({labels[name]})" if name in labels else name for name in shown["strategy"]]
     title = "Trials on which two strategies choose differently"
     show(shown.assign(strategy=names), OutputFormat.TABLE, title=title)
+    if "right" in shown:
+        _print("right: how often the strategy chooses the right option.")
+    _print("Where a strategy guesses or varies its order of search, the numbers of trials are averages.")
 
 
 def _show_earnings(
@@ -151,6 +154,10 @@ def _show_earnings(
     if size := sample_size(protocol):
         title += f" (estimated from {size} of the trials)"
     show(earnings_table(protocol, expected_points), OutputFormat.TABLE, title=title)
+    if starting_points := protocol.board.starting_points:
+        _print(f"The points include the {format_number(starting_points)} that people start with.")
+    if protocol.pay and protocol.pay.round_up_to:
+        _print("Each person's pay is rounded up. An average over lucky and unlucky people need not be round.")
     return _print_warnings(pay_warnings(protocol, expected_points))
 
 

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+_EVIDENCE_WORDS = {"clicks": "clicks and choices", "choices": "choices alone"}
+
 
 @app.command(rich_help_panel=PREPARE)
 def recover(
@@ -160,9 +162,11 @@ def recover(
             jobs=jobs or -1,
             progress=simulating,
         )
-        _show_power(frame, output)
+        _show_power(frame, output, with_probits=bool(effects))
         say(
-            f"Simulated: {strategy}, with --spread {spread:g} and --effect-spread {effect_spread:g}.\n"
+            f"Simulated: people who mix {strategy.replace('+', ' with ')}.\n"
+            f"They differ in their shares (--spread {spread:g}) and in the effect "
+            f"(--effect-spread {effect_spread:g}).\n"
             "Nobody drops out or is excluded, so plan for more people."
         )
         return
@@ -199,23 +203,22 @@ def recover(
     )
 
 
-def _show_power(frame: "pd.DataFrame", output: OutputFormat) -> None:
-    """Print how often each effect would be found, and what that means."""
+def _show_power(frame: "pd.DataFrame", output: OutputFormat, *, with_probits: bool) -> None:
+    """Print how often each effect would be found. `with_probits` adds its size as --effect takes it."""
     first = frame.iloc[0]  # for the settings, which are the same in every row
     has_claims = not math.isnan(first["claimed"])
     if output is OutputFormat.CSV:
         show(frame, output)
     else:
         rows = frame.to_dict("records")
-        short = frame[["term", "effect"]].assign(
+        short = frame[["term", "effect"] if with_probits else ["term"]].assign(
             share=[
-                f"{100 * row['shift']:+.0f} points"
+                f"{100 * row['shift']:+.0f} percentage points"
                 if math.isnan(row["share_from"])
                 else f"{row['share_from']:.0%} to {row['share_to']:.0%}"
                 for row in rows
             ],
             people=frame["people"],
-            meaning=frame["meaning"],
             found=[f"{row['found']:.0%} [{row['found_low']:.0%}, {row['found_high']:.0%}]" for row in rows],
         )
         if has_claims:
@@ -223,11 +226,12 @@ def _show_power(frame: "pd.DataFrame", output: OutputFormat) -> None:
         show(short, output, title="How often the effect would be found")
     outcome = f"{first['parameter']} of {first['model']}" if first["model"] else first["parameter"]
     say(
-        f"found: how often the 95% interval of the effect on {outcome} left out 0, on the true side.\n"
+        f"found: how often the effect on {outcome} had the right sign, and a 95% interval without 0.\n"
         f"The brackets show how precise that is with {first['studies']:,} simulated studies."
     )
-    if (frame["effect"] == 0).any():
-        say("For an effect of 0, either side counts.")
+    if not (no_effect := frame[frame["meaning"] != "power"]).empty:
+        terms = ", ".join(no_effect["term"].unique())
+        say(f"There is no true effect of {terms}, so either sign counts, and each find is a false alarm.")
     if has_claims:
         say("claimed: how often the report, which tests all strategies at once, stated a change.")
     elif not first["model"]:
@@ -249,8 +253,10 @@ def _show_recovery(result: "Recovery", output: OutputFormat) -> None:
         for evidence, matrix in result.confusion.groupby("evidence", sort=False):
             # A verdict that nobody got has no column.
             called = matrix.loc[:, (matrix != 0).any()].drop(columns="evidence")
-            show(called, output, title=f"Final verdicts from {str(evidence).replace(';', ' and ')}")
-        show(result.summary, output, title="Shares of the verdicts, and trials needed")
+            words = _EVIDENCE_WORDS.get(str(evidence), str(evidence).replace(";", " and "))
+            show(called, output, title=f"Final verdicts from {words}")
+        title = "Proportion of the people whose verdict was right, and the trials needed"
+        show(result.summary.drop(columns="truth"), output, title=title)
         if "same_as" in result.summary:
             say("same_as: for some people these labels look like the true one, so they count as right.")
         if result.steered:

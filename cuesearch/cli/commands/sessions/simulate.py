@@ -1,6 +1,5 @@
 """`simulate`: one simulated participant, or a whole group."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
@@ -178,27 +177,20 @@ def simulate(
 def _run_group(
     booth: "Booth", protocols: Sequence[Protocol], group: Sequence["SimulatedPerson"], pace: float
 ) -> None:
-    """Run a simulated group's sessions, and say how many are complete in each cell of the design."""
+    """Run a simulated group's sessions, and say who was simulated."""
+    from cuesearch.cli.terminal.simulated_group import GroupSummary
     from cuesearch_experiment.recording.terminal_text import send_command
     from cuesearch_experiment.simulation.group import run_group
 
     quiet_booth = booth.silenced()
-    complete_by_cell: Counter[str] = Counter()
+    summary = GroupSummary(group)
     undelivered = 0
     for opened in progress(run_group(quiet_booth, protocols, group, pace), "Simulating", len(group)):
-        session = opened.log.session
-        is_complete = bool(session.ended and session.ended.ending.is_complete)
-        complete_by_cell[session.protocol.design_cell] += is_complete
+        summary.add(opened.log.session)
         undelivered += opened.has_undelivered_events
-    ids = f"{group[0].participant} to {group[-1].participant}"
-    say(
-        f"{complete_by_cell.total()} of {len(group)} simulated people, {ids}, are complete in {booth.folder}."
-    )
-    if len(complete_by_cell) > 1:
-        for cell, count in sorted(complete_by_cell.items()):
-            say(f"  {count} in {cell}")
+    say("\n".join(summary.lines(booth.folder)))
     if undelivered == len(group):
-        say("No service got these sessions. You need none to analyse the folder.")
+        say("You can analyse that folder now. No service was reached, so no monitor shows these people.")
     elif undelivered:
         command = send_command(booth.service, booth.folder)
         say(f"The service did not get {undelivered} of them. To deliver them:\n  {command}")
