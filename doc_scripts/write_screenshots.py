@@ -44,7 +44,7 @@ def picture_boards():
         run(example.splitlines()[0].removeprefix("$ cuesearch "))
     images = {
         "german-cities": "board.png",
-        "wohnungen": "tutorial-board.png",
+        "rentals": "tutorial-board.png",
         "cue-costs": "cafes-board.png",
         "apartments": "flats-board.png",
         "gambles": "gambles-board.png",

@@ -4,6 +4,7 @@ import math
 import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 from contextlib import suppress
@@ -17,6 +18,7 @@ from cuesearch_experiment.desk.screens import DeskButton, DeskMessage, MessageTo
 from cuesearch_experiment.task.pages import closing_pages
 from cuesearch_shared.session.earnings import session_earnings
 from cuesearch_shared.storage.annotations import read_session_annotations
+from support.commands import invoke
 from support.paths import DOCS
 from support.players.window_player import Assistant, WindowPlayer
 from support.processes import wait_until
@@ -26,16 +28,23 @@ PAGE = DOCS / "tutorial.md"
 
 
 def test_the_page_shows_the_example_files_as_they_are():
-    settings = (DOCS / "examples/wohnungen/protocol.toml").read_text(encoding="utf-8")
-    assert [part in settings for part in blocks(PAGE, "toml")] == [True, True, True]
+    settings = (DOCS / "examples/rentals/protocol.toml").read_text(encoding="utf-8")
+    assert [part in settings for part in blocks(PAGE, "toml")] == [True] * 4
     typed = [
         row
-        for path in DOCS.glob("examples/wohnungen/*.csv")
+        for path in DOCS.glob("examples/rentals/*.csv")
         for row in path.read_text(encoding="utf-8").splitlines()
     ]
     shown = "".join(blocks(PAGE, "csv")).splitlines()
     assert len(shown) == 8
     assert set(shown) <= set(typed)
+
+
+def test_the_german_version_has_no_english_left(tmp_path):
+    study = shutil.copytree(DOCS / "examples/wohnungen", tmp_path / "wohnungen")
+    objects = ["--objects", study / "wohnungen.csv", "--criterion", "anfragen"]
+    invoke("design", study / "cues.csv", *objects, "--pairs", 30, "--out", study / "items.csv")
+    assert invoke("check", study, "--pictures", tmp_path).stdout.endswith("Warnings: none.\n")
 
 
 def with_stand_ins(environment, home):
@@ -58,13 +67,13 @@ def a_day_of_testing(home, data, display):
     environment = with_stand_ins(display, home)
     try:
         for name in ("service", "booth"):
-            icon = home / "Desktop" / f"wohnungen-{name}.desktop"
+            icon = home / "Desktop" / f"rentals-{name}.desktop"
             subprocess.run(
                 ["gio", "launch", icon], env=environment, cwd=home, stdin=subprocess.DEVNULL, check=True
             )
         assistant = Assistant(display)
         assistant.press(assistant.desk("001"), DeskButton.START)
-        player = WindowPlayer(display, data / "booth", answers={"alter": "34"})
+        player = WindowPlayer(display, data / "booth", answers={"age": "34"})
         player.play()
         session, name = player.session, player.session.started.session
         assistant.come_back(closing_pages(session)[-1].text, player.typeface)
@@ -92,8 +101,8 @@ def test_the_walk_from_new_to_paid_participants(tmp_path, display, program, monk
     outputs = write_examples.run_examples(PAGE, checkout)
     for output in outputs:
         assert output.is_current, f"Run doc_scripts/write_examples.py. The output is now:\n{output.printed}"
-    assert not re.search("English|has a stated", "".join(output.printed for output in outputs))
-    assert len(list(checkout.glob("wohnungen-board-*.png"))) == 2
+    assert not re.search("has a stated", "".join(output.printed for output in outputs))
+    assert len(list(checkout.glob("rentals-board-*.png"))) == 2
 
     # The commands that need a participant, whose output the page does not show.
     printed = {}
@@ -115,10 +124,10 @@ def test_the_walk_from_new_to_paid_participants(tmp_path, display, program, monk
         for name in ("participants", "trials", "clicks", "cues")
     }
     (person,) = tables["participants"].itertuples()
-    cost = {"teuer": 2, "günstig": 0.5}[person.condition]
+    cost = {"expensive": 2, "cheap": 0.5}[person.condition]
     assert (person.participant, person.kind, person.trials, person.mean_after_first) == ("001", "real", 30, 0)
     assert person.earnings == 50 + 20 * tables["trials"].right.sum() - cost * len(tables["clicks"])
     euros = math.ceil((300 + person.earnings) / 50) / 2
-    assert (pay, person.alter) == (f"{euros:.2f} €".replace(".", ","), 34)
+    assert (pay, person.age) == (f"{euros:.2f} EUR", 34)
     assert re.search(rf"001 .* {euros:.2f} ", printed["pay"])
-    assert "Weg zur Universität" in set(tables["cues"].label)
+    assert "Way to the university" in set(tables["cues"].label)

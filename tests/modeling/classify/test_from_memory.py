@@ -30,7 +30,7 @@ def boards_with(cue_count, value_count):
 
 
 def retrieval_probabilities(true, recalled, value_count):
-    """As docs/recipes/memory.md states them."""
+    """As docs/method/classification.md states them."""
     values = np.arange(value_count)
     if true == recalled:
         return 0.8 * (values == true) + 0.2 / value_count
