@@ -60,7 +60,9 @@ def test_the_commands_that_need_a_person_or_a_lab_have_the_options_shown():
     assert shown
     for _, name, *arguments in shown:
         command = commands[name].commands[arguments[0]] if name == "import" else commands[name]
-        known = {option for parameter in command.params for option in parameter.opts}
+        known = {
+            option for parameter in command.params for option in parameter.opts + parameter.secondary_opts
+        }
         assert {word for word in arguments if word.startswith("--")} <= known
 
 

@@ -27,7 +27,6 @@ Columns:
     probability_of: For a cue that is a probability in a gamble, the name of the outcome that it belongs to.
         Its values run up to 100 if its unit is `%`, and otherwise up to 1. If all options share the
         probability, put it in the items' column `weight_<outcome>`.
-    note: Your own remarks. A column whose heading begins with `note` is never read.
 """
 
 import dataclasses
