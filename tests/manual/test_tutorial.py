@@ -33,7 +33,7 @@ def test_the_page_shows_the_example_files_as_they_are():
     typed = [
         row
         for path in DOCS.glob("examples/rentals/*.csv")
-        for row in path.read_text(encoding="utf-8").splitlines()
+        for row in path.read_text(encoding="utf-8-sig").splitlines()
     ]
     shown = "".join(blocks(PAGE, "csv")).splitlines()
     assert len(shown) == 8
@@ -130,4 +130,4 @@ def test_the_walk_from_new_to_paid_participants(tmp_path, display, program, monk
     euros = math.ceil((300 + person.earnings) / 50) / 2
     assert (pay, person.age) == (f"{euros:.2f} EUR", 34)
     assert re.search(rf"001 .* {euros:.2f} ", printed["pay"])
-    assert "Way to the university" in set(tables["cues"].label)
+    assert "Walk to campus" in set(tables["cues"].label)
