@@ -128,6 +128,6 @@ def test_the_walk_from_new_to_paid_participants(tmp_path, display, program, monk
     assert (person.participant, person.kind, person.trials, person.mean_after_first) == ("001", "real", 30, 0)
     assert person.earnings == 50 + 20 * tables["trials"].right.sum() - cost * len(tables["clicks"])
     euros = math.ceil((300 + person.earnings) / 50) / 2
-    assert (pay, person.age) == (f"{euros:.2f} EUR", 34)
+    assert (pay, person.age) == (f"EUR {euros:.2f}", 34)
     assert re.search(rf"001 .* {euros:.2f} ", printed["pay"])
     assert "Walk to campus" in set(tables["cues"].label)
