@@ -57,7 +57,9 @@ def conclude_groups(analysis: GroupAnalysis) -> list[str]:
             fitted = rivals[rivals["problem"].isna()]
             leaders, comparison = _compare_models(fitted, data)
             leading_models.update(leaders)
-            if clauses := [*filter(None, [comparison]), *_most_followed(analysis.shares, rivals)]:
+            clauses = [f"{comparison} when everybody is given the same model"] if comparison else []
+            clauses += _most_followed(analysis.shares, rivals)
+            if clauses:
                 sentences.append(capitalized(f"{where}{'; '.join(clauses)}."))
             if not comparison:
                 without_rival += [(where, row) for row in fitted.to_dict("records")]
@@ -96,7 +98,10 @@ def _most_followed(shares: pd.DataFrame, rivals: pd.DataFrame) -> Iterator[str]:
     if not rows.empty and rows["share"].notna().all():
         top = rows.to_dict("records")[int(rows["share"].argmax())]
         share, low, high = (format_share(top[name]) for name in ("share", "share_low", "share_high"))
-        yield f"taken one by one, {share} of the people follow {top['model']} (95% interval {low} to {high})"
+        yield (
+            f"when each person may have their own model, {share} of the people follow {top['model']} "
+            f"(95% interval {low} to {high})"
+        )
 
 
 def _describe_differences(table: pd.DataFrame, differences: pd.DataFrame) -> Iterator[str]:

@@ -142,7 +142,7 @@ def _draw_trial_band(
     """
     plot = plot_over_trials(person, AxisScale(0, 1, pixels=44), width, with_trial_axis=False)
     plot.draw_left_axis({0: "", 1: ""})
-    plot.draw_text(-27, plot.height / 2, "Trial", "middle", size=TITLE_SIZE, upward=True)
+    plot.draw_text(-27, plot.height / 2, "Each trial", "middle", size=TITLE_SIZE, upward=True)
     boxes_by_label: dict[str, list[PixelBox]] = defaultdict(list)
     for trial, probabilities in zip(person.trials, probabilities_by_trial, strict=True):
         bottom = 0.0
@@ -263,7 +263,7 @@ def search_direction_figure(person: Participant) -> Drawing:
 def estimates_figure(estimates: Mapping[str, ParameterEstimate | None]) -> Drawing:
     """Return a row for each parameter's mean and interval. None says that the design cannot identify it."""
     plot = Plot(AxisScale(0, 1, pixels=190), row_scale(len(estimates), row_pixels=15))
-    plot.draw_bottom_axis(UNIT_TICKS, "Posterior mean and 95% interval", grid=True)
+    plot.draw_bottom_axis(UNIT_TICKS, "Estimate and 95% interval", grid=True)
     plot.draw_left_axis({row: _parameter_label(name) for row, name in enumerate(estimates)})
     for row, estimate in enumerate(estimates.values()):
         y = plot.y(row)

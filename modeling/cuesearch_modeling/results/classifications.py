@@ -184,9 +184,10 @@ def _notes_on(result: Classification, task: Task) -> Iterator[str]:
     if result.same_as:
         yield caution(same_as_note(result))
     if len(tied := result.strategy.leaders) > 1:
-        yield f"{' and '.join(tied)} are equally probable. most_probable has the first in the alphabet."
+        labels = " and ".join(f"“{label}”" for label in tied)
+        yield f"{labels} are equally probable. most_probable has the first in the alphabet."
     if result.strategy.verdict == MIXTURE:
-        parts = [f"{label} ({result.used[label]:.0%})" for label in largest_first(result.used)[:2]]
+        parts = [f"“{label}” ({result.used[label]:.0%})" for label in largest_first(result.used)[:2]]
         yield f"The mixture is mostly {' and '.join(parts)}."
     yield from result.notes
     if task.validity_changes:

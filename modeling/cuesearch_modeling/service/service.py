@@ -31,7 +31,7 @@ _MAX_LIVE_LAG_TRIALS = 5  # by how many trials the verdict of a booth at work ma
 class ActivityState(StrEnum):
     """What a session is doing, as the monitor and the service's terminal show it."""
 
-    LIVE = "live"
+    RUNNING = "running"
     BEHIND = "behind"  # events or classifications are still catching up
     SILENT = "silent"  # it has not ended, and its booth is not heard
     STOPPED = "stopped"  # it ended early, and can be resumed
@@ -41,7 +41,7 @@ class ActivityState(StrEnum):
 
     @property
     def is_at_work(self) -> bool:
-        return self in (ActivityState.LIVE, ActivityState.BEHIND)
+        return self in (ActivityState.RUNNING, ActivityState.BEHIND)
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class SessionStatus:
         if not self.was_heard or self.delivery is ActivityState.SILENT:
             return self.delivery
         # At a booth that is at work, the latest trial may still be on its way through the classifier.
-        allowed_backlog = 1 if self.delivery is ActivityState.LIVE else 0
+        allowed_backlog = 1 if self.delivery is ActivityState.RUNNING else 0
         return ActivityState.BEHIND if self.backlog > allowed_backlog else self.delivery
 
     @property
@@ -89,7 +89,7 @@ class SessionStatus:
 
         The verdicts on the earlier trials that they are working through may no longer be true.
         """
-        allowed_backlog = _MAX_LIVE_LAG_TRIALS if self.delivery is ActivityState.LIVE else 0
+        allowed_backlog = _MAX_LIVE_LAG_TRIALS if self.delivery is ActivityState.RUNNING else 0
         if self.results.failure or self.backlog > allowed_backlog:
             return None
         return self.results.latest
@@ -178,7 +178,7 @@ def _delivery_state(stored: StoredSession, now: float) -> ActivityState:
         return ActivityState.STOPPED if ended.ending.is_resumable else ActivityState.FINISHED
     if stored.is_silent(now):
         return ActivityState.SILENT
-    return ActivityState.BEHIND if stored.catching_up else ActivityState.LIVE
+    return ActivityState.BEHIND if stored.catching_up else ActivityState.RUNNING
 
 
 def is_loopback(host: str) -> bool:

@@ -64,7 +64,7 @@ def posterior_headline(
     if not posterior.decided:
         detail = f"{leading_answer(posterior)}?"
     elif switch and posterior.verdict == SWITCHED:
-        detail = f"{switch.before}, then {switch.after}"
+        detail = f"from {switch.before} to {switch.after}"
     caveat = f"which these items cannot tell from {labels_in_brief(same_as)}" if same_as else ""
     return Headline(
         verdict=posterior.verdict, probability=posterior.probability, detail=detail, caveat=caveat

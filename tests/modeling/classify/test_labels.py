@@ -197,7 +197,7 @@ def test_a_table_names_its_stopping_regime(tmp_path):
 
 def test_an_undecided_verdict_names_the_two_labels_between_which_it_lies():
     results = [classify(simulated("wadd", seed, 40)) for seed in range(8)]
-    note = "The verdict lies between tallying and weighted additive, which these trials do not separate."
+    note = "It is probably “tallying” or “weighted additive”, but these trials cannot tell which."
     named = [result.strategy for result in results if note in result.notes]
     assert 0 < len(named) < len(results)
     for answer in named:

@@ -81,7 +81,7 @@ def test_blind_cards_go_through_the_same_values_whatever_the_trials_and_the_mode
     short = replace(cities, blocks=(replace(cities.blocks[1], items=cities.blocks[1].items[:7]),))
     steered = replace(cities, steering=Steering(stop_when_sure=0.9))
 
-    def cards(protocol, trials, results, backlog, state=ActivityState.LIVE):
+    def cards(protocol, trials, results, backlog, state=ActivityState.RUNNING):
         entries, seen = [], []
         simulate_session(protocol, "ttb", 0, trials=trials, record=entries.append)
         session = Session(entries[0])

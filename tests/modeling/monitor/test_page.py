@@ -53,7 +53,7 @@ def test_booths_appear_change_label_go_silent_and_finish_and_the_replay_agrees(p
         expect(page.locator("#empty")).to_be_visible()
         steady, switching = booth(service.port, "007", "ttb"), booth(service.port, "p2", "ttb-then-wadd")
         expect(page.locator(".card")).to_have_count(2)
-        expect(card(page, steady)).to_contain_text(re.compile("007.*simulated.*live.*0/100.*instructions"))
+        expect(card(page, steady)).to_contain_text(re.compile("007.*simulated.*running.*0/100.*instructions"))
 
         switching.play_to(1)
         expect(card(page, switching).locator(".label")).to_contain_text("undecided")
@@ -77,7 +77,7 @@ def test_booths_appear_change_label_go_silent_and_finish_and_the_replay_agrees(p
             re.compile("switch at trial 5[012]")
         )
 
-        expect(card(page, switching).locator(".detail")).to_have_text("one reason, then all cues")
+        expect(card(page, switching).locator(".detail")).to_have_text("from one reason to all cues")
         runs = card(page, switching).locator(".band i")
         expect(runs.first).to_have_attribute("data-label", "take-the-best")
         all_cues = "|".join(ALL_CUES)  # fifty trials of these items need not separate those three
@@ -86,7 +86,7 @@ def test_booths_appear_change_label_go_silent_and_finish_and_the_replay_agrees(p
         words, drawn, _ = findings_after(page, 100)
         assert re.search(rf"Now\s+({all_cues})", words)
         assert {"take-the-best", "weighted additive", "switched"} <= set(drawn)
-        assert re.search(r"one reason, then all cues\s+switched\s+>?0\.9", words)
+        assert re.search(r"from one reason to all cues\s+switched\s+>?0\.9", words)
         page.click("nav a")
 
         steady.play_to(15)
@@ -164,7 +164,7 @@ def test_the_bar_of_verdicts_says_where_a_label_stands_for_others(page, lab, boo
     booth(port, "p1", "wadd", protocol).play_to(25)
     page.goto(url)
     expect(page.locator(".tally p")).to_contain_text(
-        "1 of 1: tallying, which these items cannot tell from weighted additive"
+        "For 1 of the 1, the verdict is tallying, which these items cannot tell from weighted additive"
     )
 
 

@@ -116,7 +116,7 @@ def test_a_guesser_and_a_clash_come_first_and_two_with_one_id_are_told_apart(pag
         guesser = booth(service.port, "p2", "fixed-side", cells(items=8)[0])
         guesser.play_to(14)
         expect(page.locator("#alarms .alert")).to_have_text(["guessing", "ID clash", "ID clash"])
-        expect(page.locator("#to-alarms")).to_have_text("! 3 to look at")
+        expect(page.locator("#to-alarms")).to_have_text("! 3 alarms")
         where = [re.compile("<b>Attic · 2 Mar, 14:30"), re.compile("Booth 1 · 2 Mar, 10:05")]
         for selector in ("#alarms li:has-text('ID clash')", ".card:has-text('ID clash')"):
             expect(page.locator(f"{selector} .where")).to_have_text(where)

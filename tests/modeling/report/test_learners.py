@@ -27,7 +27,7 @@ def test_the_replay_has_the_validities_as_experienced_before_each_trial(tmp_path
     number, first = next((n, one) for n, one in enumerate(person.trials, 1) if one.item.a[0] != one.item.b[0])
     step = next(index for index, step in enumerate(replay.steps) if step.trials_classified == number)
     boards = replay.board_at(step), replay.board_at(step + 1)
-    assert boards[0].facts == ["Exper.", "Discr."]
+    assert boards[0].facts == ["Exper. validity", "Discr. rate"]
     of_first_cue = [board.rows[person.task.cues.by_validity.index(0)].facts[0] for board in boards]
     assert of_first_cue == ["0.50", "0.67" if first.right else "0.33"]
     assert "change" in replay.findings_after(120).figures["experience"]

@@ -104,7 +104,7 @@ def test_a_switcher_is_one_thing_and_then_another(tmp_path):
     save(tmp_path, load_protocol("german-cities")[0], "p", "ttb-then-wadd", trials=60)
     report = report_of(tmp_path, tmp_path)
     (row,) = table(report, "Classification of each")
-    assert row[2] == "switched (one reason, then all cues)"
+    assert row[2] == "switched (from one reason to all cues)"
     assert answer(report)[-1] == "Over the whole session, they switched from one strategy to another."
     starts = {
         path.text: float(re.match(r"M(\S+)", path["d"])[1])

@@ -119,10 +119,10 @@ class TestPicking:
 
     def test_the_list_has_each_version_and_changes_nothing(self, data):
         before = contents(data)
-        rows = [line.split()[2:7] for line in invoke("pick", data).stdout.splitlines() if "p1" in line]
+        rows = [line.split()[2:8] for line in invoke("pick", data).stdout.splitlines() if "p1" in line]
         assert rows == [
-            ["10", "of", "10", "completed", "undecided"],
-            ["3", "of", "10", "stopped", "undecided"],
+            ["10", "of", "10", "completed", "not", "picked"],
+            ["3", "of", "10", "stopped", "not", "picked"],
         ]
         assert contents(data) == before
 
@@ -242,7 +242,11 @@ def test_the_first_booth_goes_on_when_its_network_is_back_if_the_second_added_no
         try:
             wait_until(lambda: sender.classified == 6)
             (booth,) = service.session_statuses()
-            assert (booth.delivery, booth.balance_status, len(booth.session.trials)) == ("live", "running", 6)
+            assert (booth.delivery, booth.balance_status, len(booth.session.trials)) == (
+                "running",
+                "running",
+                6,
+            )
             link.add(WHOLE[AFTER_TRIAL[6] :])
         finally:
             link.close(trials=10)

@@ -18,7 +18,7 @@ from support.classifications import SWITCH, TTB, WADD, classification
         (
             {"switched": 92, TTB: 8},
             {"switch": SWITCH},
-            "switched (take-the-best, then weighted additive 0.92)",
+            "switched (from take-the-best to weighted additive 0.92)",
         ),
         ({"switched": 60, TTB: 40}, {"switch": SWITCH}, "undecided (switched? 0.60)"),
         ({"switched": 4, TTB: 96}, {"switch": SWITCH}, "take-the-best (0.96)"),

@@ -49,4 +49,4 @@ def priors(
     changes = write_user_priors(load_study(data, reading), setup, data, out, fitting)
     show_notes(frame_notes(changes))
     show_conclusion(changes.attrs["summary"])
-    say(f"Wrote {out}. Give it to --priors, to classify other people than these.")
+    say(f"Wrote {out}. Give it to --priors when you classify another sample of people.")

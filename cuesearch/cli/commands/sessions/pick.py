@@ -82,8 +82,8 @@ def _list_versions(folder: Path, disputed: list["SessionVersions"], session_coun
             "version": version.code,
             "booth": version.session.booth,
             "trials": f"{len(version.session.trials)} of {version.session.planned_trials}",
-            "ending": version.session.ended.ending.value if version.session.ended else "none",
-            "counts": _whether_counted(session, version),
+            "ending": version.session.ended.ending.value if version.session.ended else "unfinished",
+            "counted": _whether_counted(session, version),
             "log": version.path.relative_to(folder).as_posix(),
         }
         for session in sorted(
@@ -97,5 +97,5 @@ def _list_versions(folder: Path, disputed: list["SessionVersions"], session_coun
 
 def _whether_counted(session: "SessionVersions", version: "LogVersion") -> str:
     if session.counted is None:
-        return "undecided"
+        return "not picked"
     return "yes" if version is session.counted else "no"

@@ -48,7 +48,7 @@ def verdict_notes(result: Classification, task: Task) -> Iterator[str]:
             first, second = (
                 label for label in probabilities if label in (first, second)
             )  # in the usual order
-            yield f"The verdict lies between {first} and {second}, which these trials do not separate."
+            yield f"It is probably “{first}” or “{second}”, but these trials cannot tell which."
     if task.learns_validities:
         yield "Validities were hidden, so the best cue may be the best in this person's experience."
     elif strategy.best == PERSONAL_ORDER.label and task.cues.has_validities and not task.validities_shown:

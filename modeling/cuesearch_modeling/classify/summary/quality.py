@@ -72,7 +72,7 @@ class QualityMonitor:
             flags["fast"] = f"{self._fast.value:.0%} of the choices came implausibly fast."
         if _reaches(self._timed_out, TIMEOUT_SHARE):
             flags["timeouts"] = (
-                f"{self._timed_out.value:.0%} of the trials timed out. Accuracy is of the others."
+                f"{self._timed_out.value:.0%} of the trials timed out. Accuracy does not count those trials."
             )
         return flags
 

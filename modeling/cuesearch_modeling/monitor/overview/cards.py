@@ -191,7 +191,7 @@ def _blind_card(status: SessionStatus) -> SessionCard:
     standing = status.balance_status
     if standing is BalanceStatus.EXCLUDED:
         standing = BalanceStatus.COMPLETE
-    state = ActivityState.LIVE if status.delivery.is_at_work else status.delivery
+    state = ActivityState.RUNNING if status.delivery.is_at_work else status.delivery
     return SessionCard(
         id=card_id(session, blind=True),
         participant=session.started.participant,

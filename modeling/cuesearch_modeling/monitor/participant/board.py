@@ -140,11 +140,11 @@ def _cue_facts(task: Task, moment: TrialMoment) -> dict[str, list[str]]:
     cues = task.cues
     facts = {}
     if cues.has_validities and not task.validity_changes:
-        facts["Valid."] = [f"{rate:.2f}" for rate in cues.validity]
+        facts["Validity"] = [f"{rate:.2f}" for rate in cues.validity]
     if moment.experienced_validities:
-        facts["Exper."] = [f"{rate:.2f}" for rate in moment.experienced_validities]
+        facts["Exper. validity"] = [f"{rate:.2f}" for rate in moment.experienced_validities]
     if cues.has_validities:
-        facts["Discr."] = [f"{rate:.2f}" for rate in cues.discrimination]
+        facts["Discr. rate"] = [f"{rate:.2f}" for rate in cues.discrimination]
     if moment.item.weights and not cues.shared:  # shared probabilities have rows of their own
         heading = "Probability" if task.has_gambles else "Weight"
         facts[heading] = [f"{weight:.4g}" for weight in moment.item.weights]

@@ -125,7 +125,8 @@ def _describe_hindsight(result: Classification, final: Classification) -> str:
     sentences = ["As known at this trial."]
     if switch := decisive_switch(final):
         sentences.append(
-            f"The whole session shows a switch at trial {switch.trial}: {switch.before}, then {switch.after}."
+            f"The whole session shows a switch at trial {switch.trial}, from {switch.before} to "
+            f"{switch.after}."
         )
         if not decisive_switch(result):
             sentences.append("It takes later trials to see that.")

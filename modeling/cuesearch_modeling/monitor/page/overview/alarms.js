@@ -22,7 +22,7 @@ export function showAlarms(cards, mode) {
   alarms.sort((first, second) => MOST_URGENT_FIRST.indexOf(first.name) - MOST_URGENT_FIRST.indexOf(second.name));
   byId("alarms").hidden = alarms.length === 0;
   byId("to-alarms").hidden = alarms.length === 0;
-  updateChildren(byId("to-alarms"), `! ${alarms.length} to look at`);
+  updateChildren(byId("to-alarms"), `! ${alarms.length} ${alarms.length === 1 ? "alarm" : "alarms"}`);
   alarmList.show(withHeldItem(listElement, alarms), mode);
 }
 

@@ -55,7 +55,7 @@ function selectCards(cards, mode) {
 
 // Returns whether a session is under way, or has fallen silent without anybody having seen that.
 function isAtWork(card) {
-  return card.state === "live" || card.state === "behind" || Boolean(card.alarms?.silent);
+  return card.state === "running" || card.state === "behind" || Boolean(card.alarms?.silent);
 }
 
 // Draws a card into its element. The grid's layout decides, in CSS, how much of it shows.

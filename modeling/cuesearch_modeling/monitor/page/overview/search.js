@@ -1,6 +1,6 @@
 // Which sessions a search finds, and how well. It uses only what the cards hold, so a blinded page stays blind.
 
-export const ACTIVITY_STATES = ["live", "behind", "silent", "stopped", "declined", "screened-out", "finished"];
+export const ACTIVITY_STATES = ["running", "behind", "silent", "stopped", "declined", "screened-out", "finished"];
 export const STANDINGS = ["complete", "running", "dropped", "excluded"];
 
 const SESSION_KINDS = ["real", "pilot", "simulated", "replay"];

@@ -1,4 +1,4 @@
-// How far the study has come: each design cell against its target, and the people by strategy.
+// How far the study has come: each design cell against its target, and the people by verdict.
 // counts.py describes what the server sends for both.
 
 import { byId, element, updateChildren } from "../common/dom.js";
@@ -75,7 +75,9 @@ function tallyRow({ group, counts, caveats }) {
     element("span.whole", {}, group),
     element("span.quiet", {}, `n = ${total}`),
     element("div", {}, ...labels.map((label) => tallySegment(label, counts[label], total))),
-    ...Object.entries(caveats).map(([words, count]) => element("p.quiet", {}, `${count} of ${total}: ${words}`)),
+    ...Object.entries(caveats).map(([words, count]) =>
+      element("p.quiet", {}, `For ${count} of the ${total}, the verdict is ${words}.`),
+    ),
   );
 }
 
