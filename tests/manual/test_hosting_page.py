@@ -22,5 +22,5 @@ def test_the_host_prints_what_the_page_shows(tmp_path):
     options = ("--address", "https://lab.example.org/study/", "--service", f"127.0.0.1:{free_port()}")
     with host_process(study, tmp_path / "online", *options) as host:
         wait_until(lambda: "places." in host.output.read_text("utf-8"))
-        printed = host.output.read_text("utf-8").replace(str(host.folder), "cuesearch-data/online")
+        printed = host.output.read_text("utf-8").replace(str(host.folder), "cuesearch-data/my-study")
     assert without_port_and_secret(blocks(PAGE, "text")[0]) in without_port_and_secret(printed)

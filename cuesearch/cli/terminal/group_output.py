@@ -45,8 +45,7 @@ def show_estimates(frame: pd.DataFrame, estimate: str, title: str) -> None:
     if estimate in ("effect", "difference"):
         columns.append("probability_above_0")
     with_intervals = frame.apply(_estimate_with_interval, axis=1, args=(estimate,))
-    short = frame[columns].assign(**{estimate: with_intervals})
-    show_table(short.rename(columns={"minus": "compared with"}), title)
+    show_table(frame[columns].assign(**{estimate: with_intervals}), title)
 
 
 def column_notes(frame: pd.DataFrame) -> Iterator[str]:
