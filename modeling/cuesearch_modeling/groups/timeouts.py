@@ -57,9 +57,9 @@ def timeout_notes(people: Iterable[Participant]) -> list[str]:
         return []
     return [
         explanation(
-            f"{sum(timed_out):,} of {len(timed_out):,} trials timed out, and slow strategies are the "
-            "likeliest to. So a difference's interval is widened until it holds however those trials would "
-            "have gone, as far as any clicks leave that open."
+            f"{sum(timed_out):,} of {len(timed_out):,} trials timed out, which happens most with slow "
+            "strategies. The interval of a difference is therefore wider: it covers whatever people might "
+            "have done on those trials."
         )
     ]
 

@@ -40,8 +40,8 @@ _VERDICT_PHRASES = {
 }
 _MAX_VERDICTS_NAMED = 5  # of those that are strategies
 _RULE = (
-    "A change of strategy is stated only where its interval, widened for the number of strategies and "
-    f"comparisons, lies wholly beyond ±{100 * SMALLEST_CHANGE:g} percentage points."
+    f"A change of strategy is stated only if it is clearly larger than {100 * SMALLEST_CHANGE:g} percentage "
+    "points, after a correction for the number of strategies and comparisons."
 )
 
 

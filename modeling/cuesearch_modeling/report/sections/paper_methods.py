@@ -134,7 +134,7 @@ def _describe_shares(study: Study, analyses: Sequence[AnalysisResult]) -> Iterat
         yield "Strategies that the items of some level could not separate were compared as their sum."
     people = {person for finding in tested for person in finding.analysis.design.people}
     if any(trial.choice is None for person in people for trial in person.trials):
-        yield "Intervals were widened so as to hold however the trials that timed out would have gone."
+        yield "Intervals were widened to cover every possible outcome of the trials that timed out."
 
 
 def _converged_designs(analysis: AnalysisResult) -> dict[str, EffectsDesign]:
@@ -242,7 +242,7 @@ def _describe_missing_data(estimates: Sequence[EffectEstimate]) -> Iterator[str]
     """Yield the sentences on how the effects on measures allow for timeouts and unequal exclusions."""
     allowed = {missing for estimate in estimates for missing in estimate.allows_for}
     if MissingData.TIMEOUTS in allowed:
-        yield "We widened these intervals to hold however the trials that timed out would have ended."
+        yield "We widened these intervals to cover every possible outcome of the trials that timed out."
     if any(estimate.cap for estimate in estimates):
         yield "Response times were compared after capping them at the shortest deadline."
     if MissingData.EXCLUSIONS in allowed:

@@ -80,7 +80,7 @@ def plot_findings(findings: Sequence[ShareFinding], palette: Palette) -> SharePl
     if not all(variable.is_factor for variable in term):
         note += " A covariate is shown from one standard deviation below its mean to one above."
     if any(finding.timeout_share for finding in drawn):
-        note += " The intervals hold however the trials that timed out would have gone."
+        note += " The intervals cover whatever people might have done on the trials that timed out."
     title = f"Strategies by {join_words(drawn[0].variable_names)}"
     return SharePlot(title, partial(draw, width=_WIDTH), note, label_sets)
 
