@@ -33,7 +33,7 @@ def share_analysis(design, within, seed):
     with tempfile.TemporaryDirectory() as folder:
         write_study(Path(folder), design, within=within, seed=seed)
         study = cuesearch.load(folder)
-    question = EffectsQuestion(within=("level",)) if within else EffectsQuestion(between=("level",))
+    question = EffectsQuestion(**design.question(within))
     [comparison] = analyse_measures(study, question, ["used"]).by_group.values()
     return comparison.shares
 
@@ -54,7 +54,7 @@ class StudyOutcome(NamedTuple):
 
 def study_outcome(design, within, seed):
     shares = share_analysis(design, within, seed)
-    labels, truth = shares.set_with("take-the-best"), design.b.shift
+    labels, truth = shares.set_with("take-the-best"), design.b.shift - design.a.shift
     [found] = [effect for effect in shares.effects if effect.labels == labels]
     if truth:
         is_claimed = found.is_change and found.effect.mean > 0
@@ -69,7 +69,7 @@ def run(design, within, studies, jobs):
     outcomes = joblib.Parallel(jobs)(calls)
     claimed, held, estimate = np.mean(outcomes, axis=0)
     line = f"claimed {claimed:.0%}, held {held:.0%}, mean estimate {estimate:+.3f}"
-    if design.b.shift:
+    if design.b.shift != design.a.shift:
         return line, claimed >= LEAST_POWER and held >= LEAST_COVERAGE
     if seeds := [seed for seed, outcome in enumerate(outcomes) if outcome.is_claimed]:
         line += f", claims with the seeds {seeds}"

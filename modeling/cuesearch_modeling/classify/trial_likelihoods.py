@@ -11,10 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from cuesearch_modeling.classify.evidence.for_task import evidence_for_effects, trial_batches
+from cuesearch_modeling.classify.evidence.from_clicks import ClickEvidence
 from cuesearch_modeling.classify.filter.prior import SettingGrid
 from cuesearch_modeling.data.participant import Task, Trial
 from cuesearch_shared.protocol.schema import Item
 from cuesearch_shared.strategies.cue_arrays import Array, IndexArray
+from cuesearch_shared.strategies.strategy import Strategy
 
 
 class StateLikelihoods(NamedTuple):
@@ -25,8 +27,7 @@ class StateLikelihoods(NamedTuple):
         grid_names: they mean the same for every person.
         grid_of: the index of each strategy's grid in each channel, shape (channel, strategy).
         click_grids: the indexes of the grids of every channel but the choice.
-        strategy_names, strategy_labels, strategy_prior: one for each strategy.
-        unfitted_prior: the weight that each strategy's definition gives it, whatever priors were fitted.
+        strategy_labels, strategy_prior: one for each of the `strategies`.
         same_as: for a label, the others that the person's items cannot tell from it.
     """
 
@@ -35,10 +36,9 @@ class StateLikelihoods(NamedTuple):
     grid_names: Sequence[Hashable]
     grid_of: IndexArray
     click_grids: IndexArray
-    strategy_names: Sequence[str]
+    strategies: Sequence[Strategy]
     strategy_labels: Sequence[str]
     strategy_prior: Array
-    unfitted_prior: Sequence[float]
     same_as: dict[str, tuple[str, ...]]
 
 
@@ -68,10 +68,9 @@ def state_likelihoods(task: Task, trials: Sequence[Trial], run_length: float, se
         grid_names=[name_by_grid.get(grid, grid) for grid in range(len(evidence.filter.grids))],
         grid_of=grid_of,
         click_grids=np.unique(grid_of[[channel.name != "choice" for channel in evidence.channels]]),
-        strategy_names=names,
+        strategies=hypotheses.strategies,
         strategy_labels=[hypotheses.labels[index] for index in hypotheses.label_of],
         strategy_prior=hypotheses.prior.first.probabilities @ hypotheses.prior.flows,
-        unfitted_prior=[strategy.prior for strategy in hypotheses.strategies],
         same_as=hypotheses.same_as,
     )
 
@@ -79,3 +78,9 @@ def state_likelihoods(task: Task, trials: Sequence[Trial], run_length: float, se
 def inseparable_labels(task: Task, items: Sequence[Item]) -> dict[str, tuple[str, ...]]:
     """Return, for a label, the others that a session of only these items could not tell from it."""
     return evidence_for_effects(replace(task, items=tuple(items))).hypotheses.same_as
+
+
+def labels_confused_by_limit(task: Task, items: Sequence[Item]) -> set[frozenset[str]]:
+    """Return the pairs of labels that can act alike on these items under the task's limit on openings."""
+    evidence = evidence_for_effects(replace(task, items=tuple(items)))
+    return evidence.labels_confused_by_limit() if isinstance(evidence, ClickEvidence) else set()

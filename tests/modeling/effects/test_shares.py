@@ -43,7 +43,7 @@ def edit_trials(folder, edit):
 @pytest.mark.parametrize(("within", "seed"), [(True, WEIGHING), (False, VARIED)])
 def test_no_design_makes_a_change(tmp_path, name, within, seed):
     write_study(tmp_path, NULL_DESIGNS[name], within=within, seed=seed, people=20)
-    shares = shares_of(tmp_path, **{"within" if within else "between": ("level",)})
+    shares = shares_of(tmp_path, **NULL_DESIGNS[name].question(within))
     assert shares.effects
     assert not [effect.labels for effect in shares.effects if effect.is_change]
 

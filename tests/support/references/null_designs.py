@@ -45,7 +45,7 @@ class Level:
         timeouts: the share of trials that a deadline cuts off.
         dropout: the share of people who leave before its end.
         unrecorded: the number of trials that go before it, between people.
-        shift: the true rise in the share of take-the-best.
+        shift: how far the share of take-the-best lies above a half, among people who mix.
     """
 
     trials: int = 30
@@ -63,7 +63,9 @@ class Level:
 class Design:
     """Two levels on one board, which is "rows", "open", "cells", or "" for rows and open in turn.
 
-    With `own_weights`, everybody weighs the cues all session, by steep weights of their own.
+    With `own_weights`, everybody weighs the cues all session, by steep weights of their own. People
+    who mix draw one of the `mixed` strategies, and a shift is towards the first. With `steps`, `level` is a
+    number such as an age, along which carelessness goes from a's to b's in so many steps.
     """
 
     a: Level
@@ -71,6 +73,12 @@ class Design:
     board: str = ""
     drifts: bool = False
     own_weights: bool = False
+    mixed: tuple[str, str] = ("ttb", "wadd")
+    steps: int = 0
+
+    def question(self, within):
+        """Return the arguments that ask for the effect of `level`."""
+        return {"covariates" if self.steps else "within" if within else "between": ("level",)}
 
 
 NULL_DESIGNS = {
@@ -84,11 +92,16 @@ NULL_DESIGNS = {
     "place-in-session": Design(Level(), Level(unrecorded=30), drifts=True),
     "own-weights": Design(Level(trials=12), Level(trials=48), own_weights=True),
     "dropout": Design(Level(), Level(dropout=0.5)),
+    # Errors bring choices nearer to half and half, so that only lopsided shares can seem to change.
+    "errors-along-a-covariate": Design(
+        Level(shift=0.35, carelessness=0.5), Level(shift=0.35, carelessness=4), steps=10
+    ),
 }
 SHIFT = 0.25
 SHIFTED_DESIGNS = {
     "shift-with-clicks": Design(Level(40), Level(40, shift=SHIFT), "rows"),
     "shift-without-clicks": Design(Level(40), Level(40, shift=SHIFT), "open"),
+    "shift-from-tallying": Design(Level(40), Level(40, shift=SHIFT), "open", mixed=("ttb", "tally")),
 }
 
 
@@ -104,7 +117,7 @@ class Person:
     weights: tuple[float, ...] = tuple(VALIDITIES)
 
 
-def draw_person(rng, population, drifts):
+def draw_person(rng, population, drifts, mixed=Design.mixed):
     kind = {"weighing": "wadd", "mixing": "mix"}.get(population)
     kind = kind or rng.choice(["ttb", "wadd", "tally", "mix"], p=[0.35, 0.35, 0.1, 0.2])
     intercept, own_effects, last = rng.normal(0, SPREAD), {}, []
@@ -119,7 +132,7 @@ def draw_person(rng, population, drifts):
             return kind
         moved = ndtri(0.5 + level.shift) * np.sqrt(1 + SPREAD**2 + LEVEL_SPREAD**2)
         own = own_effects.setdefault(id(level), rng.normal(0, LEVEL_SPREAD))
-        return "ttb" if rng.random() < ndtr(intercept + moved + own) else "wadd"
+        return mixed[0] if rng.random() < ndtr(intercept + moved + own) else mixed[1]
 
     noise = rng.choice([0, 0.04])
     return Person(draw, rng.uniform(0.02, 0.2), rng.uniform(0, 0.08), noise, rng.lognormal(0, 0.15))
@@ -225,22 +238,32 @@ def variant(design, seed):
     return populations[seed % len(populations)], design.board or ("rows", "open")[seed % 2]
 
 
+def levels_of(design, within):
+    """Return the levels by name. Within people, all steps together have the trials of two levels."""
+    if not design.steps:
+        return {"a": replace(design.a), "b": replace(design.b)}
+    trials = 2 * design.a.trials // design.steps if within else design.a.trials
+    factors = np.linspace(design.a.carelessness, design.b.carelessness, design.steps)
+    return {step: replace(design.a, trials=trials, carelessness=each) for step, each in enumerate(factors)}
+
+
 def write_study(folder, design, *, within, seed, people=30):
     """Write a trials table with its cues, and return the trials together with their true `strategy`."""
     rng = np.random.default_rng([seed, within])
     population, board = variant(design, seed)
-    levels = {"a": replace(design.a), "b": replace(design.b)}
+    levels = levels_of(design, within)
     draw_items = draw_gambles if board == "cells" else draw_pairs
     items = {name: draw_items(rng, level) for name, level in levels.items()}
     rows = []
     for index in range(people):
-        person, own_rows = draw_person(rng, population, design.drifts), []
+        person, own_rows = draw_person(rng, population, design.drifts, design.mixed), []
         if design.own_weights:
             weights = 0.65 ** np.arange(len(CUES)) * rng.lognormal(0, 0.6, len(CUES))
             person = replace(person, weights=tuple(weights * VALIDITIES.sum() / weights.sum()))
         # Where people drift, leave or have weights to be learned, b is the later level.
-        order = "ab" if design.drifts or design.b.dropout or design.own_weights or index % 2 else "ba"
-        for name in order if within else "ab"[index % 2]:
+        names = list(levels)
+        order = names if design.drifts or design.b.dropout or design.own_weights or index % 2 else names[::-1]
+        for name in order if within else [names[index % len(names)]]:
             for _ in range(0 if within else levels[name].unrecorded):
                 person.draw(levels[name])
             own_rows += [

@@ -13,6 +13,7 @@ from cuesearch_modeling.classify.evidence.stop import StopChannel
 from cuesearch_modeling.classify.evidence.trial_batch import TrialBatch
 from cuesearch_modeling.classify.filter.forward import OTHERWISE, ChannelGrids, ForwardFilter
 from cuesearch_modeling.classify.hypotheses.labels import Candidate
+from cuesearch_modeling.classify.hypotheses.limited_search import confused_by_limit
 from cuesearch_modeling.classify.hypotheses.with_clicks import click_hypotheses
 from cuesearch_modeling.classify.learning.cutoffs import PersonalCutoffs
 from cuesearch_modeling.classify.learning.personal_estimate import PersonalEstimate
@@ -63,7 +64,7 @@ class ClickEvidence(Evidence):
             found.stop_and_choice_of,
         )
         self.orders = found.orders
-        self._group_of = np.array(group_of)
+        self._groups, self._group_of = groups, np.array(group_of)
 
         self._latest = PersonalParameters()
         self._weights = PersonalWeights(boards.cues)
@@ -85,6 +86,10 @@ class ClickEvidence(Evidence):
 
         self._first_stop_state = int(self.filter.grid_starts[sum(len(one.grids) for one in before_stop)])
         self.stop_names = self._stop.names
+
+    def labels_confused_by_limit(self) -> set[frozenset[str]]:
+        """Return the pairs of labels that can act alike because the task limits the number of openings."""
+        return confused_by_limit(self._boards, self._groups, self._task.stopping, self._task.max_openings)
 
     def likelihoods(self, batch: TrialBatch) -> Likelihoods:
         searches, is_stop_point, spans = replay_trials(self._task, self._boards, batch.trials)

@@ -190,6 +190,13 @@ def have_same_defaults(one: Conduct, other: Conduct, threshold: float) -> bool:
     return bool(_do_the_same(ours, theirs, np.full(len(one.choices), threshold)).any())
 
 
+def can_imitate(one: Conduct, other: Conduct, threshold: float) -> bool:
+    """Return whether a plain setting of one conduct does what the other's default does."""
+    default = _Settings(other, _only_first(other.stop_prior > 0), _only_first(other.choice_prior > 0))
+    settings = _Settings(one, one.stop_prior > 0, one.stands_for_others & ~one.is_soft)
+    return bool(_do_the_same(default, settings, np.full(len(other.choices), threshold)).any())
+
+
 def _only_first(mask: Mask) -> Mask:
     return np.asarray(np.arange(len(mask)) == mask.argmax())
 

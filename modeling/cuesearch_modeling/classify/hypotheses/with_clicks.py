@@ -198,7 +198,7 @@ def _stops_and_choices(
     owners = [group[0].strategy for group in by_rules.values()]  # whose rules and priors a group has
     threshold = least_agreement(len(boards.values))
     boards = boards.as_cell_boards() if has_cells else boards
-    searches = _sample_searches(boards)
+    searches = sample_searches(boards)
     apply = cache(lambda rule: np.concatenate([rule.apply(search) for search in searches], axis=1))
     all_moments = cache(lambda rule: np.hstack([_ends(rule, search, stopping) for search in searches]))
 
@@ -235,7 +235,7 @@ def _stops_and_choices(
     return results
 
 
-def _sample_searches(boards: BoardStates) -> list[BoardStates]:
+def sample_searches(boards: BoardStates) -> list[BoardStates]:
     """Return complete searches of a seeded sample of the boards, in several orders.
 
     They go cue by cue: by validity, in reverse, and every other cue. On cells, one goes option by option.

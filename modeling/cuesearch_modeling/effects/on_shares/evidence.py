@@ -1,8 +1,9 @@
 """What a design's trials say of each label, as arrays for the mixture."""
 
 import math
+from bisect import bisect
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
@@ -25,14 +26,17 @@ _LEAST_LIKELIHOOD = 1e-12  # as a share of a trial's largest
 # A larger study is scored in random parts of about so many trials, which take some 20 kB each meanwhile.
 _TRIALS_AT_ONCE = 20_000
 _SHORTEST_RUN = 10  # of trials from which a person's habits and weights are learned
+# Noise may differ between so many bands of a covariate, as between the levels of a factor.
+_COVARIATE_BANDS = 3
 
 type CellLevels = tuple[tuple[str, str], ...]  # a design cell: each factor's name with its level
 
 
 class PlacedTrial(NamedTuple):
-    """A trial with its place in the design."""
+    """A trial with its place in the design. `bands` says in which band of each covariate's values it lies."""
 
     cell: CellLevels
+    bands: tuple[int, ...]
     point: DesignPoint
     trial: Trial
 
@@ -44,7 +48,7 @@ class TrialEvidence:
     Attributes:
         labels: those that anybody's trials could have, in the order of tables.
         is_in_use: whether the trials need each of them.
-        replaced: as in `LabelsInUse`.
+        replaced, imitated: as in `LabelsInUse`.
         likelihoods: shape (person, trial, label), scaled so that each trial's largest is 1.
         data: for the mixture, which has only the labels in use.
         timed_out: 1 for a trial without a choice, shape (person, trial).
@@ -55,6 +59,7 @@ class TrialEvidence:
     labels: tuple[str, ...]
     is_in_use: Mask
     replaced: Mapping[str, str]
+    imitated: Mapping[str, str]
     likelihoods: Array
     data: MixtureData
     timed_out: Array
@@ -78,6 +83,7 @@ def gather_evidence(design: EffectsDesign, progress: Progress = iter) -> TrialEv
     possible = {label for person in scored.values() for label in person.labels}
     in_use = {label for person in scored.values() for label in person.in_use.labels}
     replaced = {label: by for person in scored.values() for label, by in person.in_use.replaced.items()}
+    imitated = {label: by for person in scored.values() for label, by in person.in_use.imitated.items()}
     labels = tuple(
         label for label in verdict_words(design.people[0].task.user_strategies) if label in possible
     )
@@ -98,20 +104,33 @@ def gather_evidence(design: EffectsDesign, progress: Progress = iter) -> TrialEv
     data = MixtureData(_relative(likelihoods[..., is_in_use]), within, design.personal_means())
     same_as = [scored[index].same_as if index in scored else {} for index in range(len(design.people))]
     return TrialEvidence(
-        labels, is_in_use, replaced, _relative(likelihoods), data, timed_out, trials, same_as
+        labels, is_in_use, replaced, imitated, _relative(likelihoods), data, timed_out, trials, same_as
     )
 
 
 def _placed_trials(design: EffectsDesign) -> list[list[PlacedTrial]]:
-    """Return each person's trials, design cell by design cell."""
+    """Return each person's trials, with those together that have the same design cell and bands."""
     factors = [variable.name for variable in design.variables if variable.is_factor]
-    by_person: list[dict[CellLevels, list[PlacedTrial]]] = [defaultdict(list) for _ in design.people]
+    quantiles = np.arange(1, _COVARIATE_BANDS) / _COVARIATE_BANDS
+    limits_by_covariate = {
+        variable.name: _band_limits(design.covariate_values(variable), quantiles)
+        for variable in design.variables
+        if not variable.is_factor
+    }
+    by_person: list[dict[Hashable, list[PlacedTrial]]] = [defaultdict(list) for _ in design.people]
     for group in design.trial_groups:
         cell = tuple((name, str(group.point[name])) for name in factors)
-        by_person[group.person_index][cell] += [
-            PlacedTrial(cell, group.point, trial) for trial in group.trials
+        bands = tuple(bisect(limits, float(group.point[name])) for name, limits in limits_by_covariate.items())
+        by_person[group.person_index][cell, bands] += [
+            PlacedTrial(cell, bands, group.point, trial) for trial in group.trials
         ]
-    return [[placed for own in by_cell.values() for placed in own] for by_cell in by_person]
+    return [[placed for own in by_place.values() for placed in own] for by_place in by_person]
+
+
+def _band_limits(values: Array, quantiles: Array) -> list[float]:
+    """Return the lowest value of each band but the first. A covariate of two values has a band for each."""
+    second_lowest = values[values > values.min()].min(initial=values.max())
+    return list(np.quantile(values, quantiles).clip(min=second_lowest))
 
 
 def _score_people(
@@ -167,7 +186,7 @@ def _joined_boards(
             by_label[label][board.rows] = values
     states = [board.settings.states for board in boards]
     labels = [label for one in states for label in one.strategy_labels]
-    most_discerning = max(states, key=lambda one: len(one.strategy_names))
+    most_discerning = max(states, key=lambda one: len(one.strategies))
     return _ScoredPerson(dict(by_label), labels, in_use, most_discerning.same_as)
 
 
@@ -190,7 +209,8 @@ def _personal_settings(
     states = state_likelihoods(person.task, person.trials, run_length, seed)
     row_by_trial = {id(trial): row for row, trial in enumerate(person.trials)}
     by_state = states.by_state[[row_by_trial[id(placed.trial)] for placed in trials]]
-    return PersonalSettings(states._replace(by_state=by_state), Counter(placed.cell for placed in trials))
+    trial_counts = Counter((placed.cell, placed.bands) for placed in trials)
+    return PersonalSettings(states._replace(by_state=by_state), trial_counts)
 
 
 def _relative(likelihoods: Array) -> Array:

@@ -7,7 +7,7 @@ group's trials need it. The labels and the settings' priors are the same at all 
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from copy import copy
 from statistics import fmean
 from typing import NamedTuple, Self
@@ -17,6 +17,8 @@ import numpy as np
 from cuesearch_modeling.classify.filter.occupancy import GOVERNS
 from cuesearch_modeling.effects.on_shares.personal_settings import PersonalSettings
 from cuesearch_shared.strategies.cue_arrays import Array
+from cuesearch_shared.strategies.rules.search import BY_HABIT
+from cuesearch_shared.strategies.strategy import Strategy
 
 _CLASSIFIER_PRIOR_PEOPLE = 2.0  # beside the other people, the classifier's prior counts for so many
 # In a design cell, the others' shares count for so many trials, and so do the person's own elsewhere. That is
@@ -26,17 +28,24 @@ _RARE_SHARE, _MUCH_USED_SHARE = 0.02, 0.2  # of the trials in the design cell wh
 _FAIR_SHARE = 0.05  # of all trials
 _ROUNDS = 4  # before the labels are chosen, and again afterwards
 _MAX_ROUNDS_WITHOUT_A_LABEL = 12
+_GOOD_PART = 1 / 3  # of a flexible label's trials
+_RULED_OUT_ODDS = 20  # strong evidence, by the scale of Kass and Raftery (1995)
+_FIXED_SHARE_TRIALS = 1e4  # a prior of so many trials keeps a person's shares as they are
 
 
 class LabelsInUse(NamedTuple):
     """The `labels` that a group needs.
 
-    `replaced` has those that were left out although they had a fair share, each with the label that gained
-    most of it. People may have used them, but the trials cannot tell.
+    Attributes:
+        replaced: those that were left out although they had a fair share, each with the label that gained
+            most of it. People may have used them, but the trials cannot tell.
+        imitated: simple labels that were left out, each with a flexible one in use. The trials do not rule
+            out that a good part of that one's share is theirs.
     """
 
     labels: set[str]
     replaced: dict[str, str]
+    imitated: dict[str, str]
 
 
 class GroupLikelihoods(NamedTuple):
@@ -78,7 +87,7 @@ class _GroupSettings:
         self._values = _Tally([person.value_names for person in people])
         self._shares = _Tally(
             [
-                [(cell, name) for cell in person.design_cells for name in person.states.strategy_names]
+                [(cell, each.name) for cell in person.design_cells for each in person.states.strategies]
                 for person in people
             ]
         )
@@ -123,7 +132,7 @@ class _GroupSettings:
         `afresh` predicts each trial from the earlier ones alone, so `log_score` is a marginal likelihood.
         """
         counts = [person.strategy_counts for person in self.people]
-        others_values = self._values.sums_of_others([person.posterior for person in self.people])
+        value_weights = self._value_weights(self.people)
         others_shares = self._shares.sums_of_others([_rows_as_shares(own) for own in counts])
         for index, person in enumerate(self.people):
             own, is_allowed = counts[index], self._is_allowed[index]
@@ -131,12 +140,46 @@ class _GroupSettings:
             of_group = of_group + _CLASSIFIER_PRIOR_PEOPLE * person.states.strategy_prior
             elsewhere = (own.sum(axis=0) - own).clip(min=0)
             shares = _rows_as_shares(of_group * is_allowed) + _rows_as_shares(elsewhere * is_allowed)
-            value_weights = _CLASSIFIER_PRIOR_PEOPLE * person.classifier_prior + others_values[index]
+            weights = value_weights[index]
             if keeps_setting_priors:
-                value_weights = np.where(person.is_noise, value_weights, person.prior)
+                weights = np.where(person.is_noise, weights, person.prior)
             if afresh:
                 person.forget()
-            person.update(value_weights, _PRIOR_TRIALS * shares)
+            person.update(weights, _PRIOR_TRIALS * shares)
+
+    def log_score_if(self, label: str, takes: float, of: str) -> float:
+        """Return the log score with everybody's shares fixed, after a label `takes` a part of another's.
+
+        Settings and noise are learned from the start, on copies of the people.
+        """
+        people = [copy(person) for person in self.people]
+        shares = [_shares_after_taking(person, label, takes, of) for person in people]
+        for person in people:
+            person.forget()
+        for _ in range(_ROUNDS):
+            for person, weights, own in zip(people, self._value_weights(people), shares, strict=True):
+                person.forget()
+                person.update(weights, _FIXED_SHARE_TRIALS * own)
+        return sum(person.log_score for person in people)
+
+    def _value_weights(self, people: Sequence[PersonalSettings]) -> list[Array]:
+        """Return what each person's prior of settings and noise is proportional to."""
+        of_others = self._values.sums_of_others([person.posterior for person in people])
+        return [
+            _CLASSIFIER_PRIOR_PEOPLE * person.classifier_prior + others
+            for person, others in zip(people, of_others, strict=True)
+        ]
+
+
+def _shares_after_taking(person: PersonalSettings, label: str, part: float, other: str) -> Array:
+    """Return a person's shares, (design cell, strategy), once a label has taken a part of another's."""
+    shares = _rows_as_shares(person.strategy_counts)
+    labels = np.array(person.states.strategy_labels)
+    gains, loses = labels == label, labels == other
+    if gains.any():
+        shares[:, gains] += part * shares[:, loses].sum(axis=1, keepdims=True) / gains.sum()
+        shares[:, loses] *= 1 - part
+    return shares
 
 
 def _allowed_strategies(person: PersonalSettings, labels: set[str]) -> Array:
@@ -162,8 +205,8 @@ def group_likelihoods(people: Sequence[PersonalSettings]) -> GroupLikelihoods:
     probability than the log of their number, which is BIC's price of a mean and an effect.
 
     But a flexible label can take over the trials of a simple one that people do use, as an own order can
-    those of take-the-best. So a much used label stays if anything at all is lost, and any label stays if its
-    trials would go to rarer ones.
+    those of take-the-best. So a much used label stays if anything at all is lost, and any but a catch-all
+    stays if its trials would go to rarer ones.
     """
     group = _GroupSettings(people)
     group.update(afresh=True)
@@ -174,7 +217,8 @@ def group_likelihoods(people: Sequence[PersonalSettings]) -> GroupLikelihoods:
     # To save time, the labels with hardly any trials are first tried all at once.
     rare = {label for label in group.labels if max(map(fmean, group.shares_by_cell(label))) < _RARE_SHARE}
     group = _smaller_if_as_good(group, rare - much_used_at_first, price)
-    in_order = _rarest_first(people)
+    strategies = _strategy_by_label(people)
+    in_order = sorted(strategies, key=lambda label: (strategies[label].prior, label))
     replaced: dict[str, str] = {}
     for position, label in enumerate(in_order):
         if label not in group.labels:
@@ -182,7 +226,8 @@ def group_likelihoods(people: Sequence[PersonalSettings]) -> GroupLikelihoods:
         is_much_used = label in much_used_at_first or group.is_much_used(label)
         smaller = _smaller_if_as_good(group, {label}, tolerated_loss=0 if is_much_used else price)
         gains = {other: smaller.share(other) - group.share(other) for other in sorted(smaller.labels)}
-        if smaller is group or sum(gains.get(rarer, 0) for rarer in in_order[:position]) >= _RARE_SHARE:
+        goes_to_rarer = sum(gains.get(rarer, 0) for rarer in in_order[:position]) >= _RARE_SHARE
+        if smaller is group or (goes_to_rarer and not _is_catch_all(strategies[label])):
             continue
         heir = max(gains, key=gains.__getitem__)
         replaced = {left_out: heir if by == label else by for left_out, by in replaced.items()}
@@ -191,22 +236,60 @@ def group_likelihoods(people: Sequence[PersonalSettings]) -> GroupLikelihoods:
         group = smaller
     for _ in range(_ROUNDS):
         group.update(afresh=False)
-    return GroupLikelihoods(
-        LabelsInUse(group.labels, replaced), [_label_likelihoods(person) for person in group.people]
-    )
+    in_use = LabelsInUse(group.labels, replaced, _imitated(group, strategies, replaced))
+    return GroupLikelihoods(in_use, [_label_likelihoods(person) for person in group.people])
 
 
-def _rarest_first(people: Sequence[PersonalSettings]) -> list[str]:
-    """Return the people's labels in the order of the weights that the strategies' definitions give them.
+def _strategy_by_label(people: Sequence[PersonalSettings]) -> dict[str, Strategy]:
+    """Return each label's strategy or, if it has several, the one whose definition gives it most weight.
 
-    Those put the weighted sum and take-the-best above the flexible labels that can imitate them. Fitted
-    priors need not.
+    Those weights put the weighted sum and take-the-best above the labels that can imitate them. Fitted priors
+    need not.
     """
-    weights: dict[str, float] = defaultdict(float)
-    for person in people:
-        for label, weight in zip(person.states.strategy_labels, person.states.unfitted_prior, strict=True):
-            weights[label] = max(weights[label], weight)
-    return sorted(weights, key=lambda label: (weights[label], label))
+    pairs = [
+        pair
+        for person in people
+        for pair in zip(person.states.strategy_labels, person.states.strategies, strict=True)
+    ]
+    return dict(sorted(pairs, key=lambda pair: pair[1].prior))
+
+
+def _is_catch_all(strategy: Strategy) -> bool:
+    """Return whether a strategy is flexible and has no standard form, as an evidence threshold is."""
+    return strategy.flexible and not strategy.family
+
+
+def _is_simple(strategy: Strategy) -> bool:
+    """Return whether a strategy goes by the cues in one way, which is the same for everybody."""
+    return strategy.uses_cues and not strategy.flexible and strategy.search_rule is not BY_HABIT
+
+
+def _imitated(
+    group: _GroupSettings, strategies: Mapping[str, Strategy], replaced: Mapping[str, str]
+) -> dict[str, str]:
+    """Return `LabelsInUse.imitated`.
+
+    That the trials do not need a label does not show that nobody used it. A weighted sum that errs on close
+    sums, for example, chooses much as a mixture of tallying and an exact sum does. So a simple label is given
+    a good part of the trials of a flexible one that replaced it, or is of its family. It is ruled out only if
+    the trials then become much less likely.
+    """
+    imitated = {}
+    for imitator in sorted(label for label in group.labels if strategies[label].flexible):
+        family = strategies[imitator].family
+        suspects = [
+            label
+            for label, strategy in strategies.items()
+            if label not in group.labels
+            and _is_simple(strategy)
+            and (replaced.get(label) == imitator or (family and strategy.family == family))
+        ]
+        if suspects and group.share(imitator) >= _FAIR_SHARE:
+            least_score = group.log_score_if(imitator, takes=0, of=imitator) - math.log(_RULED_OUT_ODDS)
+            for label in suspects:
+                if group.log_score_if(label, takes=_GOOD_PART, of=imitator) >= least_score:
+                    imitated[label] = imitator
+    return imitated
 
 
 def _smaller_if_as_good(group: _GroupSettings, labels: set[str], tolerated_loss: float) -> _GroupSettings:

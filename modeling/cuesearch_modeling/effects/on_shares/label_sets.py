@@ -1,4 +1,4 @@
-"""The labels that are compared together, because the items of some level cannot separate them."""
+"""The labels that are compared together, because some level's items or the trials cannot separate them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,27 +7,15 @@ from itertools import combinations, compress
 
 from scipy.cluster.hierarchy import DisjointSet
 
-from cuesearch_modeling.classify.trial_likelihoods import inseparable_labels
+from cuesearch_modeling.classify.trial_likelihoods import inseparable_labels, labels_confused_by_limit
 from cuesearch_modeling.data.participant import Task, TrialBoard
 from cuesearch_modeling.effects.design import EffectsDesign
 from cuesearch_modeling.effects.on_shares.evidence import CellLevels, TrialEvidence
 from cuesearch_shared.errors import listed, quoted
 from cuesearch_shared.notes import caution
-from cuesearch_shared.protocol.schema import Item, Reveal
-from cuesearch_shared.strategies import built_in
+from cuesearch_shared.protocol.schema import Item
 
 _ENOUGH_ITEMS = 200  # of a level, to judge which labels it separates
-# Whoever searches until a limit on openings stops them opens a fixed number, whatever they had in mind.
-_CONFUSED_BY_A_LIMIT = {
-    frozenset((built_in.FIXED_NUMBER.label, strategy.label))
-    for strategy in (
-        built_in.WEIGHTED_ADDITIVE,
-        built_in.TALLYING,
-        built_in.ALL_CUES_ONE_REASON,
-        built_in.THRESHOLD,
-        built_in.NO_STOPPING_RULE,
-    )
-}
 
 # One label, or several that some level cannot separate and that are therefore compared as their sum.
 type LabelSet = tuple[str, ...]
@@ -47,23 +35,26 @@ def label_classes(design: EffectsDesign, evidence: TrialEvidence) -> LabelClasse
     """Return the design's sets of labels.
 
     Labels in use are joined if any design cell cannot separate them. A label that nobody needs counts as one
-    from which it cannot be told, but never joins two others.
+    from which it cannot be told, but never joins two others. A label that was left out, although it may have
+    a good part of another's trials, is joined with that.
     """
     pairs_by_cell = dict(_inseparable_pairs(design, evidence))
     pairs = set().union(*pairs_by_cell.values())
     in_use = list(compress(evidence.labels, evidence.is_in_use))
-    joined = DisjointSet(in_use)
+    imitated = {label: by for label, by in evidence.imitated.items() if label not in in_use}
+    named = [label for label in evidence.labels if label in in_use or label in imitated]
+    joined = DisjointSet(named)
     for one, other in combinations(in_use, 2):
         if {one, other} in pairs:
             joined.merge(one, other)
-    set_by_label = {
-        label: tuple(each for each in in_use if joined.connected(each, label)) for label in in_use
-    }
+    for label, imitator in imitated.items():
+        joined.merge(label, imitator)
+    set_by_label = {label: tuple(each for each in named if joined.connected(each, label)) for label in named}
 
     # Some labels are nobody's own, since every session counts them as a simpler one.
     only_as_twins = sorted(set().union(*pairs).difference(evidence.labels))
     same_as: dict[LabelSet, tuple[str, ...]] = defaultdict(tuple)
-    for label in [*compress(evidence.labels, ~evidence.is_in_use), *only_as_twins]:
+    for label in [*(label for label in evidence.labels if label not in named), *only_as_twins]:
         candidates = list(set_by_label) if label in only_as_twins else in_use
         if twins := [candidate for candidate in candidates if {label, candidate} in pairs]:
             same_as[set_by_label[twins[0]]] += (label,)
@@ -75,15 +66,23 @@ def label_classes(design: EffectsDesign, evidence: TrialEvidence) -> LabelClasse
     )
     notes: list[str] = []
     for labels in label_sets:
-        if len(labels) > 1:
-            items = _items_that_confuse(labels, pairs_by_cell)
-            notes.append(caution(f"{items} cannot separate {listed(labels)}, so they are compared together."))
-        if labels in same_as and labels[0] in in_use:
+        used = [label for label in labels if label in in_use]
+        if len(used) > 1:
+            items = _items_that_confuse(used, pairs_by_cell)
+            notes.append(caution(f"{items} cannot separate {listed(used)}, so they are compared together."))
+        if labels in same_as and used:
             items = _items_that_confuse(labels + same_as[labels], pairs_by_cell)
             notes.append(
                 f"{items} cannot separate {listed(same_as[labels])} from {listed(labels)}, whose share "
                 "includes any such trials."
             )
+    for label, imitator in imitated.items():
+        notes.append(
+            caution(
+                f"These data cannot separate {quoted(label)} from {quoted(imitator)}, which can imitate it, "
+                "so they are compared together."
+            )
+        )
     for label, heir in evidence.replaced.items():
         if label not in in_use and set_by_label.get(label) == (label,):
             same_as[set_by_label[heir]] += (label,)
@@ -105,15 +104,11 @@ def _inseparable_pairs(
     people_by_cell: dict[CellLevels, dict[int, None]] = defaultdict(dict)
     items_by_cell: dict[CellLevels, dict[object, Item]] = defaultdict(dict)
     tasks_by_cell: dict[CellLevels, dict[TrialBoard, Task]] = defaultdict(dict)  # its first on each board
-    limited_cells: set[CellLevels] = set()
     limits_differ = design.levels_differ_in(lambda board: board.max_openings)
     for index, trials in enumerate(evidence.trials):
         task = design.people[index].task
-        for cell, _, trial in trials:
-            if task.item_boards:
-                tasks_by_cell[cell].setdefault(task.board_of(trial), task.for_trial(trial))
-            if limits_differ and _limits_search(task, task.board_of(trial)):
-                limited_cells.add(cell)
+        for cell, _, _, trial in trials:
+            tasks_by_cell[cell].setdefault(task.board_of(trial), task.for_trial(trial))
             people_by_cell[cell][index] = None
             if len(items_by_cell[cell]) < _ENOUGH_ITEMS:
                 item = trial.item
@@ -122,21 +117,15 @@ def _inseparable_pairs(
     for cell, indexes in people_by_cell.items():
         counts = Counter(pair for index in indexes for pair in _pairs(evidence.same_as[index]))
         pairs = {pair for pair, count in counts.items() if 2 * count > len(indexes)}
-        if has_several_cells:
-            # One person's board stands for all, apart from what is peculiar to it, such as its order of rows.
-            first = next(iter(indexes))
-            for task in tasks_by_cell[cell].values() or [design.people[first].task]:
-                on_items = inseparable_labels(task, list(items_by_cell[cell].values()))
-                pairs |= _pairs(on_items) - _pairs(evidence.same_as[first])
-        if cell in limited_cells:
-            pairs |= {pair for pair in _CONFUSED_BY_A_LIMIT if pair <= set(evidence.labels)}
+        # One person's board stands for all, apart from what is peculiar to it, such as its order of rows.
+        first, items = next(iter(indexes)), list(items_by_cell[cell].values())
+        for task in tasks_by_cell[cell].values():
+            if has_several_cells:
+                pairs |= _pairs(inseparable_labels(task, items)) - _pairs(evidence.same_as[first])
+            if limits_differ:
+                confused = labels_confused_by_limit(task, items)
+                pairs |= {pair for pair in confused if pair <= set(evidence.labels)}
         yield cell, pairs
-
-
-def _limits_search(task: Task, board: TrialBoard) -> bool:
-    """Return whether a board allows too few openings to see all of its boxes."""
-    boxes = len(task.cues.names) * (task.n_options if board.reveal is Reveal.CELL else 1)
-    return board.max_openings is not None and board.max_openings < boxes
 
 
 def _pairs(same_as: Mapping[str, tuple[str, ...]]) -> set[_Pair]:

@@ -2,7 +2,8 @@
 
 A strategy's likelihood depends on what is personal about it. The setting of each of its rules holds for the
 whole session. The noise in each channel is shared by all of the person's strategies, but may differ between
-design cells, so that mere carelessness at one level is not taken for another strategy.
+design cells, so that mere carelessness at one level is not taken for another strategy. Here a
+design cell is also confined to one band of each covariate's values.
 
 Each trial sends these unknowns a message, which is how much likelier it makes each of their values. A trial
 is scored with its own message left out, so a strategy with many settings gains nothing by fitting it.
@@ -12,6 +13,7 @@ from collections.abc import Hashable, Mapping
 from itertools import pairwise
 
 import numpy as np
+from scipy.special import softmax
 
 from cuesearch_modeling.classify.filter.prior import Prior
 from cuesearch_modeling.classify.trial_likelihoods import StateLikelihoods
@@ -62,38 +64,43 @@ class PersonalSettings:
         self.is_noise = np.isin(np.arange(len(sizes)), self._grids[..., _NOISE]).repeat(sizes)
         self._starts = np.cumsum([0, *sizes])
         self.classifier_prior = np.concatenate([prior.probabilities for _, prior in unknowns.values()])
-        self.likelihoods = np.ones((len(states.by_state), len(states.strategy_names)))
+        self.likelihoods = np.ones((len(states.by_state), len(states.strategies)))
         self.strategy_posteriors = np.zeros_like(self.likelihoods)
         self.log_score = 0.0
         self.forget()
-        self.posterior = self._starting_posterior(first_states)
+        self._initialize_search_and_stop(first_states)
 
-    def _starting_posterior(self, first_states: IndexArray) -> Array:
-        """Return the posterior of the settings of search and stop, if the person had kept to one strategy.
+    def _initialize_search_and_stop(self, first_states: IndexArray) -> None:
+        """Set the first `posterior` of the settings of search and stop, as if the person had one strategy.
 
-        A setting is learned only as far as its strategy seems to be in use. From the prior alone, a strategy
-        would therefore never be found in a rare setting, such as guessing after opening every cue.
+        This is only a starting value: the first round makes the other people's priors of it, and then forgets
+        it. It is needed because `update` teaches a setting only from trials that its strategy already seems
+        to have. From the prior, a strategy would never be found in a rare setting, such as guessing after
+        opening every cue. With one strategy for all trials, Bayes' rule gives the posterior directly.
 
         The settings of the choice start from their prior. Otherwise a weighted sum would start out with the
         steep weights that imitate take-the-best.
         """
         states = self.states
         log_likelihoods = np.log(states.by_state.clip(min=_LEAST_LIKELIHOOD)).sum(axis=0, dtype=float)
-        log_evidence, by_grid = np.empty(len(states.grids)), []
-        for index, (grid, (first, end)) in enumerate(zip(states.grids, pairwise(first_states), strict=True)):
-            highest = log_likelihoods[first:end].max()
-            joint = grid.prior * np.exp(log_likelihoods[first:end] - highest) + _LEAST_PROBABILITY
-            log_evidence[index] = highest + np.log(joint.sum())
-            by_grid.append(joint.reshape(len(grid.settings.traits), -1).sum(axis=1) / joint.sum())
-        log_by_strategy = log_evidence[states.grid_of].sum(axis=0)
-        by_strategy = states.strategy_prior * np.exp(log_by_strategy - log_by_strategy.max())
-        posterior = self.classifier_prior.copy()
+        # For each grid, the log probability of each of its states together with the whole session.
+        log_joints = [
+            np.log(grid.prior.clip(min=_LEAST_PROBABILITY)) + log_likelihoods[first:end]
+            for grid, (first, end) in zip(states.grids, pairwise(first_states), strict=True)
+        ]
+        log_evidence = np.array([np.logaddexp.reduce(log_joint) for log_joint in log_joints])
+        log_prior = np.log(states.strategy_prior.clip(min=_LEAST_PROBABILITY))
+        strategy_posterior = softmax(log_prior + log_evidence[states.grid_of].sum(axis=0))
+
+        # A setting has its posterior if the one strategy has that grid, and otherwise keeps its prior.
+        self.posterior = self.classifier_prior.copy()
         for index in states.click_grids:
-            in_use = by_strategy[(states.grid_of == index).any(axis=0)].sum() / by_strategy.sum()
+            has_grid = strategy_posterior[(states.grid_of == index).any(axis=0)].sum()
+            by_state = np.exp(log_joints[index] - log_evidence[index])
+            by_setting = by_state.reshape(len(states.grids[index].settings.traits), -1).sum(axis=1)
             unknown = self._grids[0, index, _SETTING]
             values = slice(self._starts[unknown], self._starts[unknown + 1])
-            posterior[values] += in_use * (by_grid[index] - posterior[values])
-        return posterior
+            self.posterior[values] = has_grid * by_setting + (1 - has_grid) * self.posterior[values]
 
     def forget(self) -> None:
         """Forget all trials, so that the next `update` predicts each from the earlier ones alone.

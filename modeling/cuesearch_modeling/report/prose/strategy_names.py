@@ -51,7 +51,7 @@ def strategy_meaning(label: str) -> str:
 
 def label_set_title(labels: Sequence[str]) -> str:
     """Return the name of a set of labels in a figure or a table: "tallying or weighted additive"."""
-    return _either(labels[:_MAX_LABELS_NAMED], len(labels))
+    return _either(_named_in_title(labels), len(labels))
 
 
 def plain_mention(labels: Sequence[str]) -> str:
@@ -64,9 +64,22 @@ def best_known_first(labels: Sequence[str]) -> list[str]:
     return list(dict.fromkeys([*(label for label in _WELL_KNOWN_LABELS if label in labels), *labels]))
 
 
+def _named_in_title(labels: Sequence[str]) -> Sequence[str]:
+    """Return the labels of a set that its title names: the first few, and guessing wherever it stands.
+
+    "One of 2 others" would let a reader take guessers for users of a strategy.
+    """
+    return [
+        label
+        for position, label in enumerate(labels)
+        if position < _MAX_LABELS_NAMED or label == built_in.GUESSING.label
+    ]
+
+
 def _named_in_sentence(labels: Sequence[str]) -> Sequence[str]:
     """Return the labels of a set that a sentence names. To count a single other one would save no words."""
-    return labels if len(labels) == _MAX_LABELS_NAMED + 1 else labels[:_MAX_LABELS_NAMED]
+    named = _named_in_title(labels)
+    return labels if len(labels) == len(named) + 1 else named
 
 
 def _in_sentence(label: str) -> str:
@@ -97,7 +110,7 @@ class StrategyNames:
 
     def explain_new(self, label_sets: Sequence[Sequence[str]]) -> list[str]:
         """Return a sentence for each label in these sets' titles that has not been explained yet."""
-        named = dict.fromkeys(label for labels in label_sets for label in labels[:_MAX_LABELS_NAMED])
+        named = dict.fromkeys(label for labels in label_sets for label in _named_in_title(labels))
         new = [label for label in named if label not in self._explained]
         self._explained.update(new)
         return [f"{capitalized(label)}: {strategy_meaning(label)}." for label in new]
