@@ -3,7 +3,7 @@
 import math
 from bisect import bisect
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
@@ -109,7 +109,7 @@ def gather_evidence(design: EffectsDesign, progress: Progress = iter) -> TrialEv
 
 
 def _placed_trials(design: EffectsDesign) -> list[list[PlacedTrial]]:
-    """Return each person's trials, with those together that have the same design cell and bands."""
+    """Return each person's trials, design cell by design cell, and within those band by band."""
     factors = [variable.name for variable in design.variables if variable.is_factor]
     quantiles = np.arange(1, _COVARIATE_BANDS) / _COVARIATE_BANDS
     limits_by_covariate = {
@@ -117,14 +117,19 @@ def _placed_trials(design: EffectsDesign) -> list[list[PlacedTrial]]:
         for variable in design.variables
         if not variable.is_factor
     }
-    by_person: list[dict[Hashable, list[PlacedTrial]]] = [defaultdict(list) for _ in design.people]
+    by_person: list[dict[CellLevels, list[PlacedTrial]]] = [defaultdict(list) for _ in design.people]
     for group in design.trial_groups:
         cell = tuple((name, str(group.point[name])) for name in factors)
-        bands = tuple(bisect(limits, float(group.point[name])) for name, limits in limits_by_covariate.items())
-        by_person[group.person_index][cell, bands] += [
+        bands = tuple(
+            bisect(limits, float(group.point[name])) for name, limits in limits_by_covariate.items()
+        )
+        by_person[group.person_index][cell] += [
             PlacedTrial(cell, bands, group.point, trial) for trial in group.trials
         ]
-    return [[placed for own in by_place.values() for placed in own] for by_place in by_person]
+    return [
+        [placed for own in by_cell.values() for placed in sorted(own, key=lambda each: each.bands)]
+        for by_cell in by_person
+    ]
 
 
 def _band_limits(values: Array, quantiles: Array) -> list[float]:

@@ -2,8 +2,8 @@
 
 A strategy's likelihood depends on what is personal about it. The setting of each of its rules holds for the
 whole session. The noise in each channel is shared by all of the person's strategies, but may differ between
-design cells, so that mere carelessness at one level is not taken for another strategy. Here a
-design cell is also confined to one band of each covariate's values.
+design cells and between bands of a covariate's values, so that mere carelessness at one level, or at one age,
+is not taken for another strategy.
 
 Each trial sends these unknowns a message, which is how much likelier it makes each of their values. A trial
 is scored with its own message left out, so a strategy with many settings gains nothing by fitting it.
@@ -32,8 +32,8 @@ class PersonalSettings:
     """The posterior of a person's settings and noise. Arrays over values have all the unknowns' in turn.
 
     Args:
-        trial_counts: the number of trials in each of the person's design cells, by its name. The trials of
-            `states` are in that order.
+        trial_counts: the number of the person's trials in each design cell and band, by their names. The
+            trials of `states` are in that order, in which the bands of a design cell stand together.
 
     Attributes:
         value_names: what each value stands for, which is the same for every person.
@@ -45,18 +45,22 @@ class PersonalSettings:
         log_score: the sum of the log probabilities of the trials, each given those others.
     """
 
-    def __init__(self, states: StateLikelihoods, trial_counts: Mapping[Hashable, int]) -> None:
+    def __init__(
+        self, states: StateLikelihoods, trial_counts: Mapping[tuple[Hashable, Hashable], int]
+    ) -> None:
         self.states = states
-        self.design_cells = list(trial_counts)
-        self._first_trials = np.cumsum([0, *trial_counts.values()])
+        self.design_cells = list(dict.fromkeys(cell for cell, _ in trial_counts))
+        self._cell_by_band = [self.design_cells.index(cell) for cell, _ in trial_counts]
+        self._first_trials = np.cumsum([0, *trial_counts.values()])  # of each band
+        self._first_trials_of_cells = self._first_trials[np.unique(self._cell_by_band, return_index=True)[1]]
         first_states = np.cumsum([0, *(len(grid.prior) for grid in states.grids)])
         unknowns: dict[Hashable, tuple[int, Prior]] = {}  # by name, with their indexes
         self._grids = np.empty((len(trial_counts), len(states.grids), 3), dtype=np.intp)
-        for cell_index, cell in enumerate(trial_counts):
+        for band_index, band in enumerate(trial_counts):
             for index, (name, grid) in enumerate(zip(states.grid_names, states.grids, strict=True)):
                 setting, _ = unknowns.setdefault(name, (len(unknowns), grid.settings))
-                noise, _ = unknowns.setdefault((cell, grid.noise.traits[0]), (len(unknowns), grid.noise))
-                self._grids[cell_index, index] = first_states[index], setting, noise
+                noise, _ = unknowns.setdefault((band, grid.noise.traits[0]), (len(unknowns), grid.noise))
+                self._grids[band_index, index] = first_states[index], setting, noise
         self.value_names = [
             (name, traits) for name, (_, prior) in unknowns.items() for traits in prior.traits
         ]
@@ -114,7 +118,7 @@ class PersonalSettings:
     @property
     def strategy_counts(self) -> Array:
         """Each strategy's expected number of trials, shape (design cell, strategy)."""
-        return np.add.reduceat(self.strategy_posteriors, self._first_trials[:-1])
+        return np.add.reduceat(self.strategy_posteriors, self._first_trials_of_cells)
 
     def update(self, value_weights: Array, prior_trials: Array) -> None:
         """Go through the trials once more.
@@ -129,13 +133,14 @@ class PersonalSettings:
         self.posterior = self._normalized(self.posterior * prior / self.prior)
         self.prior = prior
         self.log_score = 0.0
-        for cell, (first, end) in enumerate(pairwise(self._first_trials.tolist())):
+        counts = prior_trials.copy()
+        for band, (first, end) in enumerate(pairwise(self._first_trials.tolist())):
             self.log_score += _propagate(
                 self.states.by_state[first:end],
-                self._grids[cell],
+                self._grids[band],
                 self.states.grid_of,
                 self._starts,
-                prior_trials[cell],
+                counts[self._cell_by_band[band]],
                 self.posterior,
                 self._messages[first:end],
                 self.strategy_posteriors[first:end],
@@ -153,21 +158,23 @@ def _propagate(
     grids: IndexArray,
     grid_of: IndexArray,
     starts: IndexArray,
-    prior_trials: Array,
+    counts: Array,
     posterior: Array,
     messages: Array,
     strategy_posteriors: Array,
     likelihoods: Array,
 ) -> float:
-    """Return the log score of one design cell's trials, and change the last four arrays in place."""
-    strategies = np.flatnonzero(prior_trials)
+    """Return the log score of one band's trials, and change the last five arrays in place.
+
+    `counts` are those of the Dirichlet posterior of the shares, given the design cell's earlier trials.
+    """
+    strategies = np.flatnonzero(counts)
     is_in_use = np.zeros(len(grids), dtype=np.bool_)
     is_learned = np.zeros(len(starts) - 1, dtype=np.bool_)
     for strategy in strategies:
         for grid in grid_of[:, strategy]:
             is_in_use[grid] = is_learned[grids[grid, _SETTING]] = is_learned[grids[grid, _NOISE]] = True
     grids_in_use, unknowns = np.flatnonzero(is_in_use), np.flatnonzero(is_learned)
-    counts = prior_trials.copy()  # of the Dirichlet posterior of the shares, given the earlier trials
     # A trial's probability in each grid; the same given each setting, and given each level of noise.
     by_grid, by_setting = np.empty(len(grids)), np.empty(len(posterior))
     by_noise = np.empty((len(grids), np.diff(starts).max()))
