@@ -81,6 +81,29 @@ def test_a_flexible_strategy_does_not_stand_in_for_a_simple_one_that_people_use(
     assert shares_of(tmp_path).shares_at({"level": "a"})[TTB,].value.mean == pytest.approx(truth, abs=0.1)
 
 
+def test_talliers_whom_a_noisy_sum_can_imitate_share_its_row(tmp_path):
+    trials = write_study(tmp_path, SHIFTED_DESIGNS["shift-from-tallying"], within=True, seed=0)
+    truth = (trials.strategy == "tally").groupby(trials.level).mean()
+    shares = shares_of(tmp_path)
+    tallying = effect_on(shares, "tallying")
+    assert tallying.labels == ("tallying", "weighted additive")
+    assert tallying.effect.low < truth["b"] - truth["a"] < tallying.effect.high < 0
+    assert any("cannot separate 'tallying' from 'weighted additive'" in note for note in shares.notes)
+
+
+def test_people_who_all_weigh_are_not_suspected_of_tallying(tmp_path):
+    write_study(tmp_path, Design(Level(), Level(), "open"), within=True, seed=WEIGHING)
+    assert shares_of(tmp_path).set_with("weighted additive") == ("weighted additive",)
+
+
+def test_errors_that_grow_along_a_covariate_make_no_slope(tmp_path):
+    design = replace(NULL_DESIGNS["errors-along-a-covariate"], board="open")
+    design = replace(design, b=replace(design.b, carelessness=2.75))
+    write_study(tmp_path, design, within=True, seed=4, people=60)
+    effect = effect_on(shares_of(tmp_path, covariates=("level",)), TTB).effect
+    assert effect.low < 0 < effect.high
+
+
 def test_weighers_who_often_time_out_are_not_given_a_threshold(tmp_path):
     invoke("simulate", "time-pressure", "--people", 8, "--strategy", "wadd", "--seed", 1, "--out", tmp_path)
     shares = shares_of(tmp_path, within=("pressure",))

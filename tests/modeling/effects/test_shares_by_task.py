@@ -1,13 +1,18 @@
 """The shares of people who keep to one strategy, where they learn, recall, or meet another board."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 import cuesearch
+from cuesearch_modeling.classify.trial_likelihoods import labels_confused_by_limit
+from cuesearch_shared.strategies.rules import choose, stop
+from cuesearch_shared.strategies.strategy import Strategy
 from support.commands import invoke
 from support.references import independent_learners as learners
 from support.references import independent_memory as memory
-from support.references.null_designs import Design, Level, write_study
+from support.references.null_designs import NULL_DESIGNS, Design, Level, write_study
 
 
 def edit_table(path, edit):
@@ -52,3 +57,25 @@ def test_a_strategy_that_another_can_imitate_is_named_beside_it(tmp_path):
     invoke("simulate", "memory", "--people", 8, "--strategy", strategies, "--seed", 2, "--out", tmp_path)
     notes = cuesearch.measures(tmp_path, measures="used", among="all").notes
     assert any("fit 'tallying', but 'weighted additive' explains them" in note for note in notes)
+
+
+def confused_by(limit, folder, design, **changes):
+    write_study(folder, design, within=True, seed=0, people=1)
+    task = replace(cuesearch.load(folder).included[0].task, max_openings=limit, **changes)
+    return labels_confused_by_limit(task, task.items)
+
+
+def test_a_limit_confuses_those_whom_it_stops_with_a_fixed_number(tmp_path):
+    rows, fixed = Design(Level(), Level(), "rows"), "fixed number of cues"
+    open_all = ("weighted additive", "tallying", "all cues, one reason")
+    assert confused_by(4, tmp_path, rows) == {frozenset((fixed, label)) for label in open_all}
+    assert not confused_by(5, tmp_path, rows)
+    assert {fixed, "expected value"} in confused_by(12, tmp_path, NULL_DESIGNS["dispersion"])
+
+
+def test_a_limit_confuses_a_researchers_strategy_too(tmp_path):
+    at_four = stop.StopRule("at four", lambda states: (states.n_open >= 4)[None] * 1.0)
+    own = Strategy("four", label="four votes", stop=at_four, choose=choose.BY_MAJORITY)
+    pairs = confused_by(3, tmp_path, Design(Level(), Level(), "rows"), user_strategies=(own,))
+    assert {"four votes", "tallying"} in pairs
+    assert {"four votes", "take-the-best"} not in pairs
