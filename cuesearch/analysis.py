@@ -288,6 +288,9 @@ def measures(
         effect: The size of that difference, in the measure's own unit. For a covariate it is the change for
             one standard deviation of the covariate. Its interval and `p` allow for timeouts, and for levels
             that lost unequal shares of their people.
+        effect_least, effect_most: If filled, the range of effects on a strategy's share that the trials that
+            timed out leave open. Report it in place of `effect`, which supposes that timeouts have nothing to
+            do with strategy. `mean` has such columns too, where a level needs them.
         t, df, p: The test of the effect. `p` is not corrected for the number of tests. `t` and `df` are empty
             for a strategy's share, which has no t-test.
         minus: The reference level that the term subtracts.

@@ -17,8 +17,9 @@ from cuesearch_modeling.report.formatting import (
     join_words,
 )
 from cuesearch_modeling.report.prose.outcomes import parameter_outcome
-from cuesearch_modeling.report.prose.sentences import count_comparisons, effect_sentence
+from cuesearch_modeling.report.prose.sentences import count_comparisons, effect_sentence, on_ranges
 from cuesearch_modeling.report.prose.summaries import summarize_model
+from cuesearch_modeling.results.bounded_estimate import estimate_in_row, quote
 from cuesearch_modeling.results.parameter_words import is_error_parameter
 from cuesearch_shared.protocol.labels import DECISIVE
 
@@ -124,10 +125,11 @@ def _describe_differences(table: pd.DataFrame, differences: pd.DataFrame) -> Ite
         verb = "was" if p_value < ALPHA / len(rows) else "may have been"
         direction = "higher" if row["difference"] > 0 else "lower"
         groups = (row["condition"], row["minus"])
-        one, other = (outcome.format_value(centres[group, model][parameter]) for group in groups)
+        estimates = [estimate_in_row(centres[group, model], parameter) for group in groups]
+        one, other = (quote(estimate, outcome.format_value) for estimate in estimates)
         yield (
             f"Under {model}, {outcome.subject} {verb} {direction} in {in_quotes(groups[0])} than in "
-            f"{in_quotes(groups[1])}: {one} against {other} for the median person."
+            f"{in_quotes(groups[1])}: {one} against {other} for the median person.{on_ranges(estimates)}"
         )
     if undecided:
         subjects = join_words(list(dict.fromkeys(undecided)), "or")
@@ -141,7 +143,8 @@ def _describe_estimates(row: _Row) -> str:
     clauses = []
     for name in [name for name in estimated if not is_error_parameter(name)] or estimated:
         outcome = parameter_outcome(row["model"], name)
-        mean, low, high = (outcome.format_value(row[name + end]) for end in ("", "_low", "_high"))
+        mean = quote(estimate_in_row(row, name), outcome.format_value)
+        low, high = (outcome.format_value(row[name + end]) for end in ("_low", "_high"))
         clauses.append(f"{outcome.subject} was {mean} (95% interval {low} to {high})")
     if not clauses:
         return f"{row['model']} has no parameter that these data can tell, and no rival to be compared with"

@@ -8,6 +8,7 @@ import pandas as pd
 
 from cuesearch.cli.terminal.model_tables import best_marks, parameter_notes, split_by_data
 from cuesearch.cli.terminal.output import show_table
+from cuesearch_modeling.results.bounded_estimate import estimate_in_row, quote
 from cuesearch_modeling.results.parameter_words import explain_parameters
 from cuesearch_shared.notes import explanation
 from cuesearch_shared.protocol.labels import CANNOT_TELL
@@ -83,4 +84,5 @@ def _estimate_with_interval(row: "pd.Series[Any]", name: str) -> str:
     """Return a row's estimate as "0.50 [0.40, 0.60]", or why there is none."""
     if math.isnan(row[name]):
         return "did not converge" if isinstance(row.get("problem"), str) else CANNOT_TELL
-    return f"{row[name]:.2f} [{row[f'{name}_low']:.2f}, {row[f'{name}_high']:.2f}]"
+    value = quote(estimate_in_row(row.to_dict(), name), "{:.2f}".format)
+    return f"{value} [{row[f'{name}_low']:.2f}, {row[f'{name}_high']:.2f}]"

@@ -22,7 +22,9 @@ from cuesearch_modeling.report.prose.share_sentences import (
 )
 from cuesearch_modeling.report.prose.strategy_names import StrategyNames
 from cuesearch_modeling.report.prose.summaries import TermSummary, summarize_measures
+from cuesearch_modeling.results.bounded_estimate import estimate_in_row, quote
 from cuesearch_modeling.results.frames import without_level_columns
+from cuesearch_shared.wire.classification import ParameterEstimate
 
 
 def readable_measures(frame: pd.DataFrame, hidden: Collection[str]) -> pd.DataFrame:
@@ -35,11 +37,9 @@ def readable_measures(frame: pd.DataFrame, hidden: Collection[str]) -> pd.DataFr
     if set(short["group"]) == {"all"}:
         short = short.drop(columns="group")
     for name in [name for name in ("mean", "effect") if name in short]:
-        estimates = zip(short[name], short.pop(f"{name}_low"), short.pop(f"{name}_high"), strict=True)
-        short[name] = [
-            f"{mean:.3f}" if pd.isna(low) else f"{mean:.3f} [{low:.3f}, {high:.3f}]"
-            for mean, low, high in estimates
-        ]
+        entries = [_estimate_with_interval(estimate_in_row(row, name)) for row in short.to_dict("records")]
+        ends = [f"{name}_{end}" for end in ("low", "high", "least", "most")]
+        short = short.drop(columns=ends, errors="ignore").assign(**{name: entries})
     if "p" in short:
         short["p"] = ["" if pd.isna(p) else "< 0.001" if p < 0.001 else f"{p:.3f}" for p in short["p"]]
     if "term" in short:
@@ -48,6 +48,11 @@ def readable_measures(frame: pd.DataFrame, hidden: Collection[str]) -> pd.DataFr
     first = [name for name in ("group", "measure", "term", "minus") if name in short]
     short = short[[*first, *short.columns.drop(first)]]
     return with_levels(short)
+
+
+def _estimate_with_interval(estimate: ParameterEstimate) -> str:
+    value = quote(estimate, "{:.3f}".format)
+    return value if pd.isna(estimate.low) else f"{value} [{estimate.low:.3f}, {estimate.high:.3f}]"
 
 
 def conclude_measures(analysis: MeasureAnalysis, *, named: bool) -> list[str]:

@@ -147,4 +147,4 @@ class LevelEstimate:
 
 def _estimate(draws: Array, bounds: BoundedDraws) -> ParameterEstimate:
     lowest, highest = (marginal_from_draws(bound).estimate() for bound in bounds)
-    return ParameterEstimate(marginal_from_draws(draws).mean, lowest.low, highest.high)
+    return bounds.estimate(marginal_from_draws(draws).mean, lowest.low, highest.high)

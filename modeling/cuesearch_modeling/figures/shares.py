@@ -7,6 +7,7 @@ from cuesearch_modeling.figures.drawing import Drawing, PixelBox
 from cuesearch_modeling.figures.lettering import TITLE_SIZE, shorten_labels, shorten_title, text_width
 from cuesearch_modeling.figures.plot import PERCENT_TICKS, AxisScale, Plot
 from cuesearch_modeling.figures.style import FIGURE_WIDTH, TEXT_COLOUR
+from cuesearch_modeling.results.bounded_estimate import is_range, quote
 from cuesearch_shared.wire.classification import ParameterEstimate
 
 # In pixels.
@@ -14,6 +15,7 @@ _ROW_HEIGHT = 20
 _BAR_HEIGHT = 14
 _HEADING_HEIGHT = 24
 _CAPTION_WIDTH = 36
+_RANGE_CAPTION_WIDTH = 84
 _MIN_LEVEL_WIDTH = 135
 
 
@@ -34,7 +36,9 @@ def share_bars_figure(
         (level for bars in strategies for level in bars.shares), max(0.4 * width, _MIN_LEVEL_WIDTH)
     )
     headings = shorten_labels((bars.label for bars in strategies), width, TITLE_SIZE)
-    plot_width = width - max(map(text_width, levels.values())) - _CAPTION_WIDTH
+    has_ranges = any(is_range(share) for bars in strategies for share in bars.shares.values())
+    caption_width = _RANGE_CAPTION_WIDTH if has_ranges else _CAPTION_WIDTH
+    plot_width = width - max(map(text_width, levels.values())) - caption_width
     height = sum(_HEADING_HEIGHT + _ROW_HEIGHT * len(bars.shares) for bars in strategies) + 4
     plot = Plot(AxisScale(0, 1, plot_width), AxisScale(0, 1, height))
     plot.draw_bottom_axis(PERCENT_TICKS, shorten_title(axis_title, plot_width + 2 * _CAPTION_WIDTH))
@@ -58,4 +62,4 @@ def _draw_bar(plot: Plot, y: float, share: ParameterEstimate, bars: StrategyBars
         interval = [(plot.x(share.low), y), (plot.x(share.high), y)]
         plot.draw_line(interval, "white", width=3.5)
         plot.draw_line(interval, TEXT_COLOUR, width=1.5)
-    plot.draw_text(plot.x(max(share.mean, share.high)) + 5, y, f"{share.mean:.0%}")
+    plot.draw_text(plot.x(max(share.mean, share.high)) + 5, y, quote(share, "{:.0%}".format))

@@ -57,7 +57,10 @@ _LAST_COLUMNS = (
     "divergences",
     "problem",
 )
-_DIFFERENCE_COLUMNS = ("difference", "difference_low", "difference_high", "probability_above_0")
+_DIFFERENCE_COLUMNS = (
+    *("difference", "difference_low", "difference_high", "probability_above_0"),
+    *("difference_least", "difference_most"),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +91,10 @@ class GroupAnalysis:
         for condition, comparison, _ in self._comparisons:
             for model, columns in comparison.items():
                 rows[condition, model] |= columns
-        notes = self.comparison_notes(self.models)
+        notes = [
+            *self.comparison_notes(self.models),
+            *timeout_notes(chain.from_iterable(self.groups.values())),
+        ]
         frame = pd.DataFrame(rows.values())
         first = [*_FIRST_COLUMNS, *frame.filter(regex="^elpd").columns]
         middle = [name for name in frame if name not in {*first, *_LAST_COLUMNS}]
@@ -121,8 +127,15 @@ class GroupAnalysis:
             minus_parameters = self._parameters.get((minus, model), {})
             for name, parameter in self._parameters.get((condition, model), {}).items():
                 if name in minus_parameters:
-                    difference = parameter_difference(parameter, minus_parameters[name])
-                    rows.append((model, name, condition, minus, *difference))
+                    difference, above_0 = parameter_difference(parameter, minus_parameters[name])
+                    row: ResultRow = {
+                        "model": model,
+                        "parameter": name,
+                        "condition": condition,
+                        "minus": minus,
+                    }
+                    row |= estimate_columns({"difference": difference})
+                    rows.append(row | {"probability_above_0": above_0})
         columns = ["model", "parameter", "condition", "minus", *_DIFFERENCE_COLUMNS]
         notes = timeout_notes(chain.from_iterable(self.groups.values()))
         return self._with_notes(pd.DataFrame(rows, columns=columns), *notes)
@@ -229,6 +242,12 @@ class GroupAnalysis:
         if fit.problem:
             return row | problem_column(fit.problem)
         centres = {name: centre.estimate() if centre else None for name, centre in fit.centres.items()}
+        for name, parameter in self._parameters[condition, model].items():
+            if centre := centres[name]:
+                low, high = parameter.bounds.interval()
+                centres[name] = parameter.bounds.estimate(
+                    centre.mean, min(centre.low, low), max(centre.high, high)
+                )
         spreads = {f"{name}_sigma": spread.estimate() for name, spread in fit.spreads.items()}
         row |= estimate_columns(centres) | estimate_columns(spreads)
         if unidentified := [name for name, centre in centres.items() if centre is None]:

@@ -10,6 +10,7 @@ from scipy.special import softmax
 from cuesearch_modeling.groups.fit import GroupFit
 from cuesearch_modeling.groups.timeouts import BoundedDraws
 from cuesearch_modeling.inference.posterior import Marginal
+from cuesearch_modeling.results.bounded_estimate import BoundedEstimate
 from cuesearch_modeling.results.frames import ResultRow
 from cuesearch_shared.strategies.cue_arrays import Array
 
@@ -18,11 +19,9 @@ _EVEN_QUANTILES = (np.arange(1000) + 0.5) / 1000
 
 
 class PosteriorDifference(NamedTuple):
-    """The posterior of a difference: its mean, its 95% interval, and the probability that it is above 0."""
+    """The posterior of a difference: its estimate, and the probability that it is above 0."""
 
-    mean: float
-    low: float
-    high: float
+    estimate: BoundedEstimate
     probability_above_0: float
 
 
@@ -94,5 +93,5 @@ def parameter_difference(one: GroupParameter, other: GroupParameter) -> Posterio
         lowest=np.subtract.outer(one.bounds.lowest, other.bounds.highest),
         highest=np.subtract.outer(one.bounds.highest, other.bounds.lowest),
     )
-    mean = one.mean - other.mean
-    return PosteriorDifference(mean, *differences.interval(), differences.probability_above_0())
+    estimate = differences.estimate(one.mean - other.mean, *differences.interval())
+    return PosteriorDifference(estimate, differences.probability_above_0())

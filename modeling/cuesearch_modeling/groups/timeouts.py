@@ -13,6 +13,7 @@ from cuesearch_modeling.data.participant import Participant, Trial
 from cuesearch_modeling.groups.model.members import GroupMember
 from cuesearch_modeling.inference.posterior import INTERVAL_QUANTILES
 from cuesearch_modeling.models.fit import GUESSING_GAMMA
+from cuesearch_modeling.results.bounded_estimate import BoundedEstimate
 from cuesearch_shared.notes import explanation
 from cuesearch_shared.strategies.cue_arrays import Array
 
@@ -30,6 +31,10 @@ class BoundedDraws(NamedTuple):
         """Return the ends of the 95% interval."""
         low, high = INTERVAL_QUANTILES
         return float(np.quantile(self.lowest, low)), float(np.quantile(self.highest, high))
+
+    def estimate(self, mean: float, low: float, high: float) -> BoundedEstimate:
+        """Return an estimate with this mean and interval, and with the range that the bounds leave open."""
+        return BoundedEstimate(mean, low, high, float(self.lowest.mean()), float(self.highest.mean()))
 
     def probability_above_0(self) -> float:
         """Return the probability that is nearest to a half, of all that the bounds allow."""
@@ -58,8 +63,8 @@ def timeout_notes(people: Iterable[Participant]) -> list[str]:
     return [
         explanation(
             f"{sum(timed_out):,} of {len(timed_out):,} trials timed out, which happens most with slow "
-            "strategies. The interval of a difference is therefore wider: it covers whatever people might "
-            "have done on those trials."
+            "strategies. The intervals are therefore wider: they cover whatever people might have done on "
+            "those trials. Where that matters more than chance does, a range stands in place of the estimate."
         )
     ]
 

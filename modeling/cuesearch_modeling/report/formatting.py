@@ -3,6 +3,8 @@
 import math
 from collections.abc import Mapping, Sequence
 
+from cuesearch_modeling.results.bounded_estimate import quote
+from cuesearch_shared.wire.classification import ParameterEstimate
 from cuesearch_shared.wire.headline import rounded_probability
 
 MISSING_MARK = "–"  # stands in a table for a value that does not exist
@@ -36,11 +38,12 @@ def format_probability(value: float | None) -> str:
     return format_decimal(rounded_probability(value, 3), 3)
 
 
-def format_with_interval(mean: float, low: float, high: float, places: int = 2) -> str:
-    """Return an estimate as "0.50 [0.25, 0.75]", or its mean alone if `low` is NaN."""
-    if math.isnan(low):
-        return format_decimal(mean, places)
-    return f"{format_decimal(mean, places)} [{format_decimal(low, places)}, {format_decimal(high, places)}]"
+def format_estimate(estimate: ParameterEstimate, places: int = 2) -> str:
+    """Return an estimate as "0.50 [0.25, 0.75]", or a range as "0.40 to 0.60 [0.25, 0.75]"."""
+    words = quote(estimate, lambda value: format_decimal(value, places))
+    if math.isnan(estimate.low):
+        return words
+    return f"{words} [{format_decimal(estimate.low, places)}, {format_decimal(estimate.high, places)}]"
 
 
 def format_count(count: int, noun: str) -> str:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from cuesearch_modeling.data.participant import Participant, Task
 from cuesearch_modeling.data.study import Study
+from cuesearch_modeling.results.bounded_estimate import is_range, quoted_values
 from cuesearch_shared.ids import loose_key
 from cuesearch_shared.notes import Note, NoteKind, explanation, note_kind
 from cuesearch_shared.protocol.schema import Weights
@@ -56,12 +57,17 @@ def grouping_columns(person: Participant) -> ResultRow:
 
 
 def estimate_columns(estimates: Mapping[str, ParameterEstimate | None]) -> ResultRow:
-    """Return the columns NAME, NAME_low and NAME_high of each estimate. They are NaN for None."""
+    """Return the columns NAME, NAME_low and NAME_high of each estimate. They are NaN for None.
+
+    An estimate that must be quoted as a range also has NAME_least and NAME_most.
+    """
     columns: ResultRow = {}
     for name, estimate in estimates.items():
         columns[name] = estimate.mean if estimate else math.nan
         columns[f"{name}_low"] = estimate.low if estimate else math.nan
         columns[f"{name}_high"] = estimate.high if estimate else math.nan
+        if estimate and is_range(estimate):
+            columns[f"{name}_least"], columns[f"{name}_most"] = quoted_values(estimate)
     return columns
 
 

@@ -133,10 +133,11 @@ def marginal_of(distribution):
 def test_a_difference_of_normals_is_normal():
     gap = stats.norm(0.1, np.hypot(0.03, 0.04))
     marginals = marginal_of(stats.norm(0.5, 0.03)), marginal_of(stats.norm(0.4, 0.04))
-    difference = parameter_difference(
+    difference, above_0 = parameter_difference(
         *(GroupParameter(each.mean, BoundedDraws(*[even_quantiles(each)] * 2)) for each in marginals)
     )
-    assert difference == pytest.approx((0.1, *gap.interval(0.95), gap.sf(0)), abs=0.001)
+    found = difference.mean, difference.low, difference.high, above_0
+    assert found == pytest.approx((0.1, *gap.interval(0.95), gap.sf(0)), abs=0.001)
 
 
 def test_the_density_is_the_slope_of_the_distribution_function():

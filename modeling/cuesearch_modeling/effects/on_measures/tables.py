@@ -33,6 +33,8 @@ _EFFECT_COLUMNS = [
     "minus",
     "capped_at",
     "confounded_with",
+    "effect_least",
+    "effect_most",
 ]
 _RARE_SHARE = 0.05
 

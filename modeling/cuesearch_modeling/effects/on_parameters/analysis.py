@@ -42,8 +42,9 @@ _EFFECT_COLUMNS = [
     *_KEY_COLUMNS,
     *["effect", "effect_low", "effect_high", "probability_above_0", "minus", "scale"],
     *["people", "cannot_tell", "weights", "r_hat", "ess", "divergences", "problem"],
+    *["effect_least", "effect_most"],
 ]
-_LEVEL_COLUMNS = [*_KEY_COLUMNS, "rate", "rate_low", "rate_high"]
+_LEVEL_COLUMNS = [*_KEY_COLUMNS, "rate", "rate_low", "rate_high", "rate_least", "rate_most"]
 
 
 @dataclass(frozen=True, eq=False)

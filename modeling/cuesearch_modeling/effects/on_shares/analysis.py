@@ -13,6 +13,7 @@ from cuesearch_modeling.effects.on_shares.label_sets import LabelSet, label_clas
 from cuesearch_modeling.effects.terms import Contrast, column_count, term_contrasts
 from cuesearch_modeling.effects.variables import DesignPoint
 from cuesearch_modeling.groups.timeouts import timeout_notes
+from cuesearch_modeling.results.bounded_estimate import BoundedEstimate
 from cuesearch_modeling.results.frames import Progress
 from cuesearch_shared.errors import CuesearchError, listed
 from cuesearch_shared.notes import caution
@@ -111,7 +112,7 @@ class ShareAnalysis:
         sums = self.estimator.mean_at(point)
         if sums is None:
             return {}
-        values = _estimates(sums)
+        values = _estimates(sums, sums.bounds)
         return {
             labels: Share(value, scores.clip(0, 1))
             for labels, value, scores in zip(self.label_sets, values, sums.scores.T, strict=True)
@@ -199,10 +200,10 @@ def _contrast_effects(
     if sums is None or untrimmed is None:
         return
     at_points = [estimator.mean_at(point, among=sums.has_score) for _, point in contrast.signed_points()]
-    compared = [_estimates(shares) for shares in at_points if shares is not None]
+    compared = [_estimates(shares, shares.bounds) for shares in at_points if shares is not None]
     largest = 2 ** (len(contrast.term) - 1)  # that a difference of shares, or of differences, can be
     margins, untrimmed_margins = sums.margins(joint_alpha), untrimmed.margins(joint_alpha)
-    for index, effect in enumerate(_estimates(sums, lowest=-largest, highest=largest)):
+    for index, effect in enumerate(_estimates(sums, untrimmed.bounds, lowest=-largest, highest=largest)):
         low, high = (sums.bounds + margins)[:, index].tolist()
         is_untrimmed_change = _is_change(*(untrimmed.bounds + untrimmed_margins)[:, index])
         yield ShareEffect(
@@ -227,16 +228,21 @@ def _timeout_notes(design: EffectsDesign, effects: Sequence[ShareEffect]) -> lis
         notes.append(
             caution(
                 f"For {listed(in_doubt)}, the finished trials differ in their strategies, but the trials "
-                "that timed out could explain that. Go by the interval, and not by the estimate."
+                "that timed out could explain that."
             )
         )
     return notes
 
 
-def _estimates(sums: ShareSums, lowest: float = 0, highest: float = 1) -> list[ParameterEstimate]:
-    """Return each set's estimate with its 95% interval, cut to what is possible."""
-    rows = np.column_stack([sums.estimate, *(sums.bounds + sums.margins(ALPHA))]).clip(lowest, highest)
-    return [ParameterEstimate(*row) for row in rows.tolist()]
+def _estimates(
+    sums: ShareSums, ranges: Array, lowest: float = 0, highest: float = 1
+) -> list[ParameterEstimate]:
+    """Return each set's estimate with its 95% interval, cut to what is possible.
+
+    `ranges` are what timeouts leave open, shape (2, set).
+    """
+    rows = np.column_stack([sums.estimate, *(sums.bounds + sums.margins(ALPHA)), *ranges])
+    return [BoundedEstimate(*row) for row in rows.clip(lowest, highest).tolist()]
 
 
 def _is_change(low: float, high: float) -> bool:

@@ -4,7 +4,7 @@
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 
 from cuesearch_modeling.effects.estimates import EffectEstimate, MissingData
@@ -18,6 +18,8 @@ from cuesearch_modeling.report.formatting import (
 from cuesearch_modeling.report.prose.levels import at_levels, at_value, name_levels
 from cuesearch_modeling.report.prose.outcomes import Unit
 from cuesearch_modeling.report.prose.summaries import TermSummary
+from cuesearch_modeling.results.bounded_estimate import is_range, quote
+from cuesearch_shared.wire.classification import ParameterEstimate
 
 _MAX_DECIMALS = 4
 
@@ -101,6 +103,12 @@ def _moderators(summary: TermSummary, others: Sequence[TermSummary], comparison_
     return list(dict.fromkeys(names))
 
 
+def on_ranges(estimates: Iterable[ParameterEstimate]) -> str:
+    """Return a space and a sentence that explains the ranges among these estimates, or "" if none is one."""
+    words = " Ranges cover what people might have done on the trials that timed out."
+    return words if any(map(is_range, estimates)) else ""
+
+
 def effect_sentence(summary: TermSummary, comparison_count: int) -> str:
     """Return the words for one term's effect on one outcome, with its numbers."""
     if all(estimate.effect is None for estimate in summary.estimates):
@@ -120,6 +128,8 @@ def effect_sentence(summary: TermSummary, comparison_count: int) -> str:
     if summary.unbalanced_factors:
         factors = join_words(summary.unbalanced_factors)
         words += f" The levels of {factors} count alike, however many people each has."
+    effects = [estimate.effect for estimate in summary.estimates if estimate.effect]
+    words += on_ranges([*effects, *summary.means.values()])
     return capitalized(words)
 
 
@@ -248,8 +258,8 @@ def _means_and_size(summary: TermSummary, estimate: EffectEstimate) -> str:
     if summary.adjusted_for:
         qualifier += " before that adjustment"
         size_name = f"adjusted {size_name}"
-    level_mean = summary.outcome.format_value(at_level.mean)
-    reference_mean = summary.outcome.format_value(at_reference.mean)
+    level_mean = quote(at_level, summary.outcome.format_value)
+    reference_mean = quote(at_reference, summary.outcome.format_value)
     return f"{level_mean} against {reference_mean}{qualifier} ({size_name} {size})"
 
 
@@ -264,12 +274,12 @@ def _size(summary: TermSummary, estimate: EffectEstimate) -> str:
         multiplier, decimals, unit = 100, 1, " percentage points"
     elif summary.outcome.unit is Unit.SECONDS:
         unit = " s"
-    mean, low, high = (multiplier * number for number in (effect.mean, effect.low, effect.high))
+    low, high = multiplier * effect.low, multiplier * effect.high
     # Add decimals while an end of the interval would be rounded to 0, and so not show on which side it lies.
     while decimals < _MAX_DECIMALS and any(0 < abs(end) < 0.5 / 10**decimals for end in (low, high)):
         decimals += 1
 
-    words = f"{format_decimal(mean, decimals)}{unit}"
+    words = quote(effect, lambda value: format_decimal(multiplier * value, decimals)) + unit
     if estimate.cap:
         words += f" with all times capped at the deadline of {estimate.cap:g} s"
     if estimate.has_interval:

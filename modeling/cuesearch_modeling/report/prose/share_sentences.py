@@ -19,6 +19,7 @@ from cuesearch_modeling.report.formatting import (
     name_groups,
 )
 from cuesearch_modeling.report.prose.levels import at_levels, at_value
+from cuesearch_modeling.report.prose.sentences import on_ranges
 from cuesearch_modeling.report.prose.share_findings import (
     MAX_SETS_NAMED,
     Conclusion,
@@ -30,7 +31,9 @@ from cuesearch_modeling.report.prose.share_findings import (
     used_sets,
 )
 from cuesearch_modeling.report.prose.strategy_names import StrategyNames, best_known_first, plain_mention
+from cuesearch_modeling.results.bounded_estimate import quote, quoted_values
 from cuesearch_shared.tables.table import column_key
+from cuesearch_shared.wire.classification import ParameterEstimate
 
 _ALONG = {
     "condition": "between the conditions",
@@ -105,6 +108,7 @@ def finding_paragraph(finding: ShareFinding, names: StrategyNames, *, with_usage
     """
     if finding.conclusion is Conclusion.CHANGED:
         sentences = list(_describe_changes(finding, names, with_usage=with_usage))
+        sentences[-1] += on_ranges(_shares_of(finding, finding.changed_sets[:MAX_SETS_NAMED]))
     else:
         sentences = [_describe_usage_by_level(finding, names)] if with_usage else []
         sentences.append(_describe_no_claim(finding))
@@ -119,9 +123,9 @@ def finding_paragraph(finding: ShareFinding, names: StrategyNames, *, with_usage
 def usage_headline(shares: Shares, people: int) -> str:
     """Return a clause that names the most used strategy, unless another's share lies within its interval."""
     labels, *others = sorted(shares, key=lambda key: -shares[key].mean)
-    if others and shares[others[0]].mean >= shares[labels].low:
+    if others and max(quoted_values(shares[others[0]])) >= shares[labels].low:
         return "no strategy was clearly the most common"
-    if shares[labels].mean > 0.5:
+    if min(quoted_values(shares[labels])) > 0.5:
         return f"{subject_for(people).lower()} mostly used {plain_mention(labels)}"
     return f"no strategy had most of the trials, and {plain_mention(labels)} was the most common"
 
@@ -129,9 +133,13 @@ def usage_headline(shares: Shares, people: int) -> str:
 def usage_sentence(shares: Shares, names: StrategyNames, subject: str) -> str:
     """Return a sentence with the strategies in use. `subject` is who used them, such as "People"."""
     first, *others = used_sets([shares]) or [max(shares, key=lambda key: shares[key].mean)]
-    clauses = [f"{names.mention(first)} on {format_share(shares[first].mean)} of trials"]
-    clauses += [f"{names.mention(labels)} on {format_share(shares[labels].mean)}" for labels in others]
-    return f"{subject} used {join_words(clauses)}."
+    clauses = [f"{names.mention(first)} on {_share(shares[first])} of trials"]
+    clauses += [f"{names.mention(labels)} on {_share(shares[labels])}" for labels in others]
+    return f"{subject} used {join_words(clauses)}." + on_ranges(shares[labels] for labels in (first, *others))
+
+
+def _share(share: ParameterEstimate) -> str:
+    return quote(share, format_share)
 
 
 def describe_merged_sets(label_sets: Sequence[LabelSet], *, is_compared: bool) -> Iterator[str]:
@@ -190,9 +198,9 @@ def _describe_main_effect(finding: ShareFinding, changes: Sequence[ShareEffect],
     [variable] = finding.term
     example = changes[-1]
     level, reference = _compared_values(variable, example.contrast.levels[0])
-    at_level, at_reference = (finding.shares[value,][example.labels].mean for value in (level, reference))
+    at_level, at_reference = (finding.shares[value,][example.labels] for value in (level, reference))
     numbers = (
-        f"on {format_share(at_level)} of trials {at_value(variable, level)} and {format_share(at_reference)} "
+        f"on {_share(at_level)} of trials {at_value(variable, level)} and {_share(at_reference)} "
         f"{at_value(variable, reference, again=True)} ({_interval(finding, example)})"
     )
     if len(changes) == 1:
@@ -213,7 +221,7 @@ def _describe_interaction(finding: ShareFinding, changes: Sequence[ShareEffect],
     first, second = finding.term
     (level, reference), moderator_values = map(_compared_values, finding.term, example.contrast.levels)
     [high, low], [other_high, other_low] = (
-        [format_share(finding.shares[value, moderator][example.labels].mean) for value in (level, reference)]
+        [_share(finding.shares[value, moderator][example.labels]) for value in (level, reference)]
         for moderator in moderator_values
     )
     return (
@@ -231,10 +239,10 @@ def _compared_values(variable: Variable, level: str) -> tuple[VariableValue, Var
 
 
 def _interval(finding: ShareFinding, effect: ShareEffect) -> str:
-    """Return words such as "95% interval of the difference: 30 to 48 points"."""
+    """Return words such as "95% interval of the difference: 30 to 48 percentage points"."""
     low, high = (format_decimal(100 * end, 0) for end in (effect.effect.low, effect.effect.high))
     quantity = "interaction" if len(finding.term) > 1 else "difference"
-    return f"95% interval of the {quantity}{_unit(finding)}: {low} to {high} points{_sample(finding, effect)}"
+    return f"95% interval of the {quantity}{_unit(finding)}: {low} to {high} percentage points{_sample(finding, effect)}"
 
 
 def _unit(finding: ShareFinding) -> str:
@@ -268,19 +276,25 @@ def _describe_usage_by_level(finding: ShareFinding, names: StrategyNames) -> str
             low += f" {at_value(factor, reference, again=True)}"
         clauses.append(f"{names.mention(labels)} on {high} and {low}")
     first, *others = clauses
-    return f"{subject} used {first}." + (f" They used {', and '.join(others)}." if others else "")
+    words = f"{subject} used {first}." + (f" They used {', and '.join(others)}." if others else "")
+    return words + on_ranges(_shares_of(finding, used))
+
+
+def _shares_of(finding: ShareFinding, label_sets: Sequence[LabelSet]) -> list[ParameterEstimate]:
+    """Return these sets' shares at all of a term's levels."""
+    return [shares[labels] for shares in finding.shares.values() for labels in label_sets]
 
 
 def _at_both_levels(finding: ShareFinding, labels: LabelSet) -> list[str]:
     """Return a strategy's share at the second of two levels, and then at the reference."""
-    return [format_share(finding.shares[level,][labels].mean) for level in reversed(finding.term[0].levels)]
+    return [_share(finding.shares[level,][labels]) for level in reversed(finding.term[0].levels)]
 
 
 def _over_levels(finding: ShareFinding, labels: LabelSet) -> str:
     """Return a strategy's shares at two levels, or else their range: "58% to 82%"."""
     if finding.has_two_levels:
         return " and ".join(_at_both_levels(finding, labels))
-    means = [shares[labels].mean for shares in finding.shares.values()]
+    means = [value for shares in finding.shares.values() for value in quoted_values(shares[labels])]
     return " to ".join(dict.fromkeys(map(format_share, (min(means), max(means)))))
 
 

@@ -15,7 +15,7 @@ from cuesearch_modeling.report.classified_people import (
     report_palette,
     split_at_switch,
 )
-from cuesearch_modeling.report.formatting import format_probability, format_with_interval, join_words
+from cuesearch_modeling.report.formatting import format_estimate, format_probability, join_words
 from cuesearch_modeling.report.parts import Figure, LeftOut, ReportPart, ReportTable
 from cuesearch_shared.protocol.labels import CANNOT_TELL
 from cuesearch_shared.wire.classification import ParameterEstimate
@@ -155,7 +155,7 @@ def _estimate_parameters(person: Participant) -> dict[str, ParameterEstimate | N
 def _format_estimate(estimate: ParameterEstimate | None) -> str:
     if estimate is None:
         return CANNOT_TELL
-    return format_with_interval(estimate.mean, estimate.low, estimate.high)
+    return format_estimate(estimate)
 
 
 def _classifier_notes(results: ClassificationByPerson) -> Iterator[str]:

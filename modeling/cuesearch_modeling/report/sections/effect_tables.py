@@ -13,11 +13,12 @@ from cuesearch_modeling.report.analyses import AnalysisResult
 from cuesearch_modeling.report.formatting import (
     MISSING_MARK,
     format_decimal,
+    format_estimate,
     format_probability,
-    format_with_interval,
 )
 from cuesearch_modeling.report.parts import ReportPart, ReportTable
 from cuesearch_modeling.report.prose.share_findings import MIN_SHARE_SHOWN, ShareFinding, used_sets
+from cuesearch_modeling.results.bounded_estimate import estimate_in_row, quote
 from cuesearch_shared.protocol.labels import CANNOT_TELL
 
 
@@ -33,8 +34,9 @@ def effect_tables_section(analyses: Sequence[AnalysisResult]) -> Iterator[Report
             text_columns=3,
             note="A level minus its reference, or the slope for one standard deviation, with its 95% "
             "interval. A change is stated where the interval that is widened for all strategies and "
-            f"comparisons lies wholly beyond ±{100 * SMALLEST_CHANGE:g}. Intervals hold however any trials "
-            f"that timed out would have gone. Most strategies under {MIN_SHARE_SHOWN:.0%} are left out.",
+            f"comparisons shows one clearly larger than {100 * SMALLEST_CHANGE:g} percentage points. "
+            "Intervals, and any ranges in place of an effect, cover whatever people might have done on the "
+            f"trials that timed out. Most strategies under {MIN_SHARE_SHOWN:.0%} are left out.",
             is_folded=True,
         )
     measure_rows = [row for analysis in analyses for row in _measure_rows(analysis)]
@@ -60,7 +62,8 @@ def model_table(model: str, analyses: Sequence[AnalysisResult]) -> Iterator[Repo
             rows,
             text_columns=4,
             note="Posterior means with 95% intervals, on the probit scale, or as log-ratios for the shares "
-            "of three or more strategies. No interval is widened for the number of effects.",
+            "of three or more strategies. No interval is widened for the number of effects. A range stands "
+            "where an effect depends on what people might have done on the trials that timed out.",
         )
 
 
@@ -76,15 +79,19 @@ def _share_rows(finding: ShareFinding) -> Iterator[list[str]]:
                     " or ".join(labels),
                     _comparison(effect.contrast),
                     str(effect.people),
-                    f"{format_decimal(100 * size.mean, 0)} {_points_interval(size.low, size.high)}".rstrip(),
+                    f"{quote(size, _points)} {_points_interval(size.low, size.high)}".rstrip(),
                     _points_interval(*effect.joint_interval) or MISSING_MARK,
                     "found" if effect.is_change else "not found",
                 ]
 
 
+def _points(share: float) -> str:
+    return format_decimal(100 * share, 0)
+
+
 def _points_interval(low: float, high: float) -> str:
     """Return an interval of shares in percentage points, or "" if there is none."""
-    return "" if math.isnan(low) else f"[{format_decimal(100 * low, 0)}, {format_decimal(100 * high, 0)}]"
+    return "" if math.isnan(low) else f"[{_points(low)}, {_points(high)}]"
 
 
 def _comparison(contrast: Contrast) -> str:
@@ -102,7 +109,7 @@ def _model_rows(analysis: AnalysisResult) -> Iterator[list[str]]:
         return
     table = analysis.effects.effects
     for row in table[table["problem"].isna()].to_dict("records"):
-        effect = format_with_interval(row["effect"], row["effect_low"], row["effect_high"])
+        effect = format_estimate(estimate_in_row(row, "effect"))
         yield [
             row["condition"],
             row["parameter"],
@@ -125,7 +132,7 @@ def _measure_rows(analysis: AnalysisResult) -> Iterator[list[str]]:
                     MISSING_MARK if pd.isna(row["minus"]) else row["minus"],
                     effect_remark(row["capped_at"], row["confounded_with"]),
                     str(row["people"]),
-                    format_with_interval(row["effect"], row["effect_low"], row["effect_high"], places=3),
+                    format_estimate(estimate_in_row(row, "effect"), places=3),
                     format_decimal(row["t"]),
                     format_decimal(row["df"], 1),
                     format_probability(row["p"]),

@@ -15,8 +15,8 @@ from cuesearch_modeling.report.analyses import QUICK_REPORT_REASON
 from cuesearch_modeling.report.formatting import (
     MISSING_MARK,
     format_decimal,
+    format_estimate,
     format_probability,
-    format_with_interval,
     in_quotes,
     join_words,
     not_drawn_note,
@@ -26,6 +26,7 @@ from cuesearch_modeling.report.parts import Figure, LeftOut, ReportPart, ReportT
 from cuesearch_modeling.report.question import any_forced_stopping
 from cuesearch_modeling.report.sections.search_and_stop import FORCED_STOPPING_NOTE
 from cuesearch_modeling.report.sections.toolboxes import TOOLBOX, TOOLBOX_PAPER
+from cuesearch_modeling.results.bounded_estimate import estimate_in_row
 from cuesearch_modeling.results.parameter_words import parameter_meaning
 from cuesearch_shared.protocol.labels import CANNOT_TELL
 from cuesearch_shared.strategies import built_in
@@ -143,7 +144,7 @@ def _format_estimate(row: _FrameRow, column: str) -> str:
         return CANNOT_TELL
     if column not in row:
         return MISSING_MARK
-    return format_with_interval(row[column], row[f"{column}_low"], row[f"{column}_high"])
+    return format_estimate(estimate_in_row(row, column))
 
 
 def _parameters_in(rows: Sequence[_FrameRow]) -> list[str]:
@@ -283,6 +284,8 @@ def _minus_reference(row: _FrameRow, group_order: Sequence[str]) -> _FrameRow:
         "difference": -row["difference"],
         "difference_low": -row["difference_high"],
         "difference_high": -row["difference_low"],
+        "difference_least": -row["difference_most"],
+        "difference_most": -row["difference_least"],
         "probability_above_0": 1 - row["probability_above_0"],
     }
 
