@@ -71,7 +71,7 @@ def test_a_change_is_on_the_first_screen_in_plain_words_with_the_numbers_of_its_
     levels = cuesearch.measures(tmp_path, within="load", measures="used_take_the_best").levels
     assert [round(100 * mean) for mean in levels["mean"]] == [low, high]
     [row] = [row for row in table(report, "strategies' shares") if row[1] == "take-the-best"]
-    assert "{} to {} points".format(*re.search(r"\[(.*), (.*)\]", row[4]).groups()) in paragraph
+    assert "{} to {} percentage points".format(*re.search(r"\[(.*), (.*)\]", row[4]).groups()) in paragraph
     assert not re.search(r"probit|phi_|used_|stop:|\bttb\b|\bwadd\b|load\[", before_the_details(report))
 
     with chromium(program("chromium")) as browser, watched_page(browser, (1280, 720)) as page:

@@ -3,7 +3,7 @@
 import math
 from bisect import bisect
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
@@ -214,7 +214,7 @@ def _personal_settings(
     states = state_likelihoods(person.task, person.trials, run_length, seed)
     row_by_trial = {id(trial): row for row, trial in enumerate(person.trials)}
     by_state = states.by_state[[row_by_trial[id(placed.trial)] for placed in trials]]
-    trial_counts = Counter((placed.cell, placed.bands) for placed in trials)
+    trial_counts = Counter[tuple[Hashable, Hashable]]((placed.cell, placed.bands) for placed in trials)
     return PersonalSettings(states._replace(by_state=by_state), trial_counts)
 
 

@@ -242,7 +242,8 @@ def _interval(finding: ShareFinding, effect: ShareEffect) -> str:
     """Return words such as "95% interval of the difference: 30 to 48 percentage points"."""
     low, high = (format_decimal(100 * end, 0) for end in (effect.effect.low, effect.effect.high))
     quantity = "interaction" if len(finding.term) > 1 else "difference"
-    return f"95% interval of the {quantity}{_unit(finding)}: {low} to {high} percentage points{_sample(finding, effect)}"
+    ends = f"{low} to {high} percentage points"
+    return f"95% interval of the {quantity}{_unit(finding)}: {ends}{_sample(finding, effect)}"
 
 
 def _unit(finding: ShareFinding) -> str:
