@@ -164,7 +164,7 @@ def test_the_bar_of_verdicts_says_where_a_label_stands_for_others(page, lab, boo
     booth(port, "p1", "wadd", protocol).play_to(25)
     page.goto(url)
     expect(page.locator(".tally p")).to_contain_text(
-        "For 1 of the 1, the verdict is tallying, which these items cannot tell from weighted additive"
+        "1 of these verdicts is ambiguous: tallying, which these items cannot tell from weighted additive"
     )
 
 

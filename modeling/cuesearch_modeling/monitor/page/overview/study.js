@@ -76,7 +76,7 @@ function tallyRow({ group, counts, caveats }) {
     element("span.quiet", {}, `n = ${total}`),
     element("div", {}, ...labels.map((label) => tallySegment(label, counts[label], total))),
     ...Object.entries(caveats).map(([words, count]) =>
-      element("p.quiet", {}, `For ${count} of the ${total}, the verdict is ${words}.`),
+      element("p.quiet", {}, `${count} of these verdicts ${count === 1 ? "is" : "are"} ambiguous: ${words}.`),
     ),
   );
 }
