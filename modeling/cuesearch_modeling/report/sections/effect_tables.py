@@ -43,9 +43,9 @@ def effect_tables_section(analyses: Sequence[AnalysisResult]) -> Iterator[Report
     if measure_rows:
         yield ReportTable(
             "Effects on what people did",
-            ["Group", "Measure", "Term", "Minus", "Remark", "n", "Effect", "t", "df", "p"],
+            ["Group", "Measure", "Term", "n", "Effect", "t", "df", "p"],
             measure_rows,
-            text_columns=5,
+            text_columns=3,
             note="A level minus its reference, or the slope for one standard deviation, with the person as "
             "the unit and a 95% interval. Intervals and p allow for any timeouts and unequal exclusions, "
             "and are not corrected for the number of effects.",
@@ -125,12 +125,12 @@ def _measure_rows(analysis: AnalysisResult) -> Iterator[list[str]]:
     for group, tables in analysis.measures.items():
         for row in tables.effects.to_dict("records"):
             if not row["measure"].startswith(USED_PREFIX):
+                term = row["term"] if pd.isna(row["minus"]) else f"{row['term']} − {row['minus']}"
+                remark = effect_remark(row["capped_at"], row["confounded_with"])
                 yield [
                     group,
                     row["measure"],
-                    row["term"],
-                    MISSING_MARK if pd.isna(row["minus"]) else row["minus"],
-                    effect_remark(row["capped_at"], row["confounded_with"]),
+                    f"{term}; {remark}" if remark else term,
                     str(row["people"]),
                     format_estimate(estimate_in_row(row, "effect"), places=3),
                     format_decimal(row["t"]),
