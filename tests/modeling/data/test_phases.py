@@ -199,16 +199,13 @@ def test_the_report_describes_the_phases_and_compares_the_blocks(logs, tmp_path)
 
 
 def test_a_difference_that_the_boards_make_is_pointed_out_only_where_boards_are_compared(logs):
-    def cautions(**question):
-        notes = cuesearch.measures(logs, **question).notes
-        return [note.split(".")[0] for note in notes if note.startswith("The levels differ")]
+    def confounds(**question):
+        return " ".join(cuesearch.measures(logs, **question).effects["confounded_with"].dropna())
 
-    assert cautions(within="block", measures="depth") == [
-        "The levels differ in when one must or may stop opening",
-        "The levels differ in what there is to click",
-    ]
-    assert cautions(within="block", measures="accuracy") == []
-    assert cautions(within="first_difference", measures="depth") == []
+    assert confounds(within="block", measures="depth") == "when one must or may stop opening"
+    assert "what there is to click" in confounds(within="block", measures="response_seconds")
+    assert "what there is to click" not in confounds(within="block", measures="accuracy")
+    assert confounds(within="first_difference", measures="depth") == ""
 
 
 def test_check_pictures_each_board(tmp_path):
