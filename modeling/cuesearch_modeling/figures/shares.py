@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 from cuesearch_modeling.figures.drawing import Drawing, PixelBox
 from cuesearch_modeling.figures.lettering import TITLE_SIZE, shorten_labels, shorten_title, text_width
 from cuesearch_modeling.figures.plot import PERCENT_TICKS, AxisScale, Plot
 from cuesearch_modeling.figures.style import FIGURE_WIDTH, TEXT_COLOUR
-from cuesearch_modeling.results.bounded_estimate import is_range, quote
+from cuesearch_modeling.results.bounded_estimate import is_range, quote, quoted_values
 from cuesearch_shared.wire.classification import ParameterEstimate
 
 # In pixels.
@@ -55,8 +56,11 @@ def share_bars_figure(
 
 
 def _draw_bar(plot: Plot, y: float, share: ParameterEstimate, bars: StrategyBars) -> None:
-    """Draw a bar with its interval, which has a white edge so that it shows on a dark bar, and its number."""
-    box = PixelBox(0, y - _BAR_HEIGHT / 2, plot.x(share.mean), y + _BAR_HEIGHT / 2)
+    """Draw a bar with its interval, which has a white edge so that it shows on a dark bar, and its number.
+
+    The bar of a range ends at its middle.
+    """
+    box = PixelBox(0, y - _BAR_HEIGHT / 2, plot.x(fmean(quoted_values(share))), y + _BAR_HEIGHT / 2)
     plot.draw_boxes([box], bars.colour, tooltip=bars.label)
     if share.low < share.high:
         interval = [(plot.x(share.low), y), (plot.x(share.high), y)]
