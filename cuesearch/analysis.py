@@ -216,7 +216,9 @@ def classify(
             side of it. `p_switched` needs enough trials on both sides, so it can be lower.
         switch_trial, switch_trial_sd: If there was such a change, the estimate of the first trial after it,
             and the standard deviation of that estimate.
-        switch_from, switch_to: The labels before and after that change.
+        switch_from, switch_to: The label, or family of labels, before and after that change. Each is
+            "undecided" unless its probability, given a change, is at least 0.9. Each has its own
+            `_most_probable` and `_probability`.
         guessing_log10_bf: The evidence that the person guessed throughout, as the base-10 logarithm of a
             Bayes factor. 2 is 100 to 1 for guessing, and −2 is 100 to 1 against.
         accuracy: The share of the choices that were right.

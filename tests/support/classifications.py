@@ -3,7 +3,15 @@
 from cuesearch_shared.wire.classification import Classification, LabelPosterior, StrategySwitch
 
 TTB, WADD = "take-the-best", "weighted additive"
-SWITCH = StrategySwitch(probability=0.999, trial=21, trial_sd=0.5, before=TTB, after=WADD)
+SWITCH = StrategySwitch(
+    probability=0.999,
+    trial=21,
+    trial_sd=0.5,
+    before=TTB,
+    after=WADD,
+    before_probability=0.99,
+    after_probability=0.9,
+)
 
 
 def classification(masses, **fields):

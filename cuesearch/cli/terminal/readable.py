@@ -68,8 +68,10 @@ def _headline_in(row: dict[Any, Any]) -> Headline:
         probability=row["switch_probability"],
         trial=row["switch_trial"],
         trial_sd=row["switch_trial_sd"],
-        before=row["switch_from"],
-        after=row["switch_to"],
+        before=row["switch_from_most_probable"],
+        after=row["switch_to_most_probable"],
+        before_probability=row["switch_from_probability"],
+        after_probability=row["switch_to_probability"],
     )
     return posterior_headline(posterior, switch=switch)
 

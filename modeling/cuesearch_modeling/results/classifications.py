@@ -33,7 +33,7 @@ from cuesearch_shared.protocol.labels import (
 )
 from cuesearch_shared.strategies.built_in import strategies_by_name, verdict_words
 from cuesearch_shared.strategies.strategy import label_column_name
-from cuesearch_shared.wire.classification import Classification, LabelPosterior
+from cuesearch_shared.wire.classification import Classification, LabelPosterior, SwitchSide
 from cuesearch_shared.wire.headline import largest_first, same_as_note
 
 _LAST_COLUMNS = ("flags", "flag_details", "notes", "weights", "condition", "kind", "protocol", "excluded")
@@ -87,6 +87,7 @@ def replay_frame(study: Study, progress: Progress = iter) -> pd.DataFrame:
 
 def _classification_columns(person: Participant, result: Classification) -> ResultRow:
     now, switch = result.now, result.switch
+    before, after = switch.sides if switch else (None, None)
     surprises = asdict(result.surprise)
     return {
         "trials": result.trials,
@@ -105,8 +106,8 @@ def _classification_columns(person: Participant, result: Classification) -> Resu
         "switch_probability": switch.probability if switch else None,
         "switch_trial": switch.trial if switch else None,
         "switch_trial_sd": switch.trial_sd if switch else None,
-        "switch_from": switch.before if switch else None,
-        "switch_to": switch.after if switch else None,
+        **_verdict_columns("switch_from", before, otherwise=None),
+        **_verdict_columns("switch_to", after, otherwise=None),
         "guessing_log10_bf": result.guessing_log_bayes_factor / math.log(10),
         "accuracy": result.accuracy,
         "blind_share": result.blind_share,
@@ -128,10 +129,12 @@ def _without_prior(columns: ResultRow) -> ResultRow:
     return emptied | {"trials": 0, "strategy": NO_TRIALS, "weights": columns["weights"]}
 
 
-def _verdict_columns(name: str, posterior: LabelPosterior | None) -> ResultRow:
-    """Return the three columns of a separate verdict, such as that on search. None is "cannot tell"."""
+def _verdict_columns(
+    name: str, posterior: LabelPosterior | SwitchSide | None, otherwise: str | None = CANNOT_TELL
+) -> ResultRow:
+    """Return the three columns of a separate verdict, such as that on search. None gives `otherwise`."""
     return {
-        name: posterior.verdict if posterior else CANNOT_TELL,
+        name: posterior.verdict if posterior else otherwise,
         f"{name}_most_probable": posterior.best if posterior else None,
         f"{name}_probability": posterior.probability if posterior else None,
     }

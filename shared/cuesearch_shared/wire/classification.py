@@ -3,6 +3,8 @@
 These structs are sent to the booths, so their field names are part of docs/reference/wire.md.
 """
 
+from typing import NamedTuple
+
 from msgspec import Struct, field
 
 from cuesearch_shared.protocol.labels import DECISIVE, UNDECIDED
@@ -60,6 +62,22 @@ class ParameterEstimate(Struct, frozen=True):
     high: float
 
 
+class SwitchSide(NamedTuple):
+    """The most probable label on one side of a switch, with its probability given that there was a switch."""
+
+    best: str
+    probability: float | None
+
+    @property
+    def verdict(self) -> str:
+        """`best` if its probability is known to be 0.9 or more, and otherwise "undecided"."""
+        return self.best if self.probability is not None and self.probability >= DECISIVE else UNDECIDED
+
+    def __str__(self) -> str:
+        """Return the label, with a question mark if it is undecided."""
+        return f"{self.best}?" if self.verdict == UNDECIDED else self.best
+
+
 class StrategySwitch(Struct, frozen=True, kw_only=True):
     """Whether the person changed strategy once and, supposing that they did, when and how.
 
@@ -68,8 +86,10 @@ class StrategySwitch(Struct, frozen=True, kw_only=True):
             answer "switched" asks for more, so its probability is at most this.
         trial: The first trial after the switch: its posterior mean, rounded.
         trial_sd: The posterior standard deviation of that trial.
-        before: The label before the switch.
-        after: The label after it.
+        before: The most probable label, or family of labels, before the switch, however weak the evidence.
+        after: The same after it.
+        before_probability: The probability of `before`, given a switch. Services before 0.3.0 leave it out.
+        after_probability: The same for `after`.
     """
 
     probability: float
@@ -77,6 +97,16 @@ class StrategySwitch(Struct, frozen=True, kw_only=True):
     trial_sd: float
     before: str
     after: str
+    before_probability: float | None = None
+    after_probability: float | None = None
+
+    @property
+    def sides(self) -> tuple[SwitchSide, SwitchSide]:
+        """The side before the switch and the side after it."""
+        return (
+            SwitchSide(self.before, self.before_probability),
+            SwitchSide(self.after, self.after_probability),
+        )
 
 
 class Surprise(Struct, frozen=True):

@@ -46,8 +46,10 @@ class Headline(Struct, frozen=True, kw_only=True):
 
     def with_probability(self, format_probability: Callable[[float], str] = brief_probability) -> str:
         """Return words such as "tallying (0.97)" or "undecided (tallying? 0.62)", and then the caveat."""
-        in_parentheses = f"{self.detail} {format_probability(self.probability)}".strip()
-        return self._with_caveat(f"{self.verdict} ({in_parentheses})")
+        probability = format_probability(self.probability)
+        if self.verdict == UNDECIDED:
+            return self._with_caveat(f"{self.verdict} ({self.detail} {probability})")
+        return self._with_caveat(f"{self.verdict} ({probability}) {self.detail}".strip())
 
     def __str__(self) -> str:
         return self._with_caveat(self.short)
@@ -64,7 +66,7 @@ def posterior_headline(
     if not posterior.decided:
         detail = f"{leading_answer(posterior)}?"
     elif switch and posterior.verdict == SWITCHED:
-        detail = f"from {switch.before} to {switch.after}"
+        detail = describe_sides(switch)
     caveat = f"which these items cannot tell from {labels_in_brief(same_as)}" if same_as else ""
     return Headline(
         verdict=posterior.verdict, probability=posterior.probability, detail=detail, caveat=caveat
@@ -116,6 +118,12 @@ def labels_in_brief(labels: Sequence[str]) -> str:
     return " or ".join(f"“{label}”" if "," in label else label for label in labels)
 
 
+def describe_sides(switch: StrategySwitch) -> str:
+    """Return words such as "from all cues to guessing?". A side that is undecided has a question mark."""
+    before, after = switch.sides
+    return f"from {before} to {after}"
+
+
 def decisive_switch(result: Classification) -> StrategySwitch | None:
     """Return the person's lasting change if it is probable enough to report, or else None.
 
@@ -131,12 +139,13 @@ def signs_of_guessing(result: Classification) -> list[str]:
     if result.trials < _TRIALS_BEFORE_AN_ALARM:
         return []
     switch = decisive_switch(result)
+    before, after = (side.verdict for side in switch.sides) if switch else (UNDECIDED, UNDECIDED)
     signs = []
-    if switch and switch.after == GUESSING.label:
+    if switch and after == GUESSING.label:
         signs.append(f"Has been guessing since about trial {switch.trial}.")
     elif _keeps_guessing(result):
         signs.append("The latest choices do not depend on the cues.")
-    if switch and switch.before == GUESSING.label:
+    if before == GUESSING.label:
         return signs  # the flags still count the trials before the switch
     return signs + [result.flags[name] for name in _FLAGS_OF_GUESSING if name in result.flags]
 

@@ -72,6 +72,18 @@ def test_the_probability_and_the_time_of_a_switch_are_exact(used, labels):
     )
 
 
+@pytest.mark.parametrize("used", ["000000222222", "000000202020"])
+def test_the_sides_of_a_switch_are_exact(used):
+    forward, _, exact = both_filters(showing(used, odds=4))
+    mixture, by_sides = 3, np.zeros((4, 4))
+    for (course, _, first, second), mass in exact.masses.items():
+        if len(mass) > 1:
+            sides = [mixture if share == 0.5 else second if share > 0.5 else first for share in course.shares]
+            by_sides[*sides] += mass.sum()
+    found = change_point(forward, np.array(APART), mixture)
+    assert found.by_sides == pytest.approx(by_sides / by_sides.sum(), abs=1e-9)
+
+
 def test_a_count_is_taken_as_normal_with_its_exact_mean_and_variance():
     courses = {course: 1 for course in COURSES if len(course.shares) == 1 or course.spell_ends}
     forward, _, exact = both_filters(showing("000100200001100", odds=3), courses)

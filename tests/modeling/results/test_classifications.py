@@ -40,7 +40,7 @@ def test_the_terminal_has_the_probability_of_having_switched_beside_that_verdict
     frame = cuesearch.replay(cities)
     is_switched = frame["strategy"] == "switched"
     short = readable_classifications(frame)[is_switched]
-    assert short["strategy"].str.fullmatch(r"switched \(.+, then .+\)").all()
+    assert short["strategy"].str.fullmatch(r"switched \(from .+ to .+\)").all()
     assert short["probability"].tolist() == frame.loc[is_switched, "p_switched"].round(3).tolist()
 
 

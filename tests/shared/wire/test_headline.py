@@ -18,7 +18,17 @@ from support.classifications import SWITCH, TTB, WADD, classification
         (
             {"switched": 92, TTB: 8},
             {"switch": SWITCH},
-            "switched (from take-the-best to weighted additive 0.92)",
+            "switched (0.92) from take-the-best to weighted additive",
+        ),
+        (
+            {"switched": 92, TTB: 8},
+            {"switch": replace(SWITCH, after_probability=0.899)},
+            "switched (0.92) from take-the-best to weighted additive?",
+        ),
+        (
+            {"switched": 92, TTB: 8},
+            {"switch": replace(SWITCH, before_probability=None, after_probability=None)},
+            "switched (0.92) from take-the-best? to weighted additive?",
         ),
         ({"switched": 60, TTB: 40}, {"switch": SWITCH}, "undecided (switched? 0.60)"),
         ({"switched": 4, TTB: 96}, {"switch": SWITCH}, "take-the-best (0.96)"),
@@ -44,6 +54,7 @@ def test_a_headline_has_the_probability_of_the_answer_that_it_names(probabilitie
         ),
         ({"guessing_now": 0.95, "used": {"guessing": 0.4}, "trials": 9}, []),
         ({"switch": replace(SWITCH, after="guessing")}, ["Has been guessing since about trial 21."]),
+        ({"switch": replace(SWITCH, after="guessing", after_probability=0.6)}, []),
         ({"flags": {"fast": "Too fast.", "timeouts": "Too slow."}}, ["Too fast."]),
         ({"flags": {"fast": "Too fast."}, "switch": replace(SWITCH, before="guessing")}, []),
     ],

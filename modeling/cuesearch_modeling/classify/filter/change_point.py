@@ -17,12 +17,11 @@ _PROBABILITY, _AFTER_SWITCH = 0, 5
 class ChangePoint(NamedTuple):
     """The probability of a switch and, supposing that there was one, what it was and when.
 
-    `before` and `after` are the sides of the most probable switch. Of several, it is that with the lowest.
+    `by_sides` has the probability of each pair of sides, given a switch. Its shape is (before, after).
     """
 
     probability: float
-    before: int
-    after: int
+    by_sides: Array
     trials_after: float
     trials_after_sd: float
 
@@ -37,9 +36,9 @@ def change_point(forward: ForwardFilter, side_of: IndexArray, mixture: int) -> C
 @compiled
 def _change_point(
     hypotheses: Array, shares: Array, is_after_switch: Mask, side_of: IndexArray, mixture: int
-) -> tuple[float, int, int, float, float]:
+) -> tuple[float, Array, float, float]:
     n, n_sides = len(side_of), max(int(side_of.max()), mixture) + 1
-    by_sides = np.zeros(n_sides * n_sides)
+    by_sides = np.zeros((n_sides, n_sides))
     total, mean, mean_square = 1e-300, 0.0, 0.0
     for phase in range(len(hypotheses)):
         if not is_after_switch[phase]:
@@ -52,16 +51,13 @@ def _change_point(
                     before = _side(shares_before, side_of[first], side_of[second], mixture)
                     after = _side(shares_after, side_of[first], side_of[second], mixture)
                     pair = first * n + second
-                    by_sides[before * n_sides + after] += hypotheses[phase, _PROBABILITY, pair]
+                    by_sides[before, after] += hypotheses[phase, _PROBABILITY, pair]
                     total += hypotheses[phase, _PROBABILITY, pair]
                     mean += hypotheses[phase, _AFTER_SWITCH, pair]
                     mean_square += hypotheses[phase, _AFTER_SWITCH + 1, pair]
-    nearly_highest, likeliest = by_sides.max() * (1 - 1e-9), 0
-    while by_sides[likeliest] < nearly_highest:
-        likeliest += 1
     mean, mean_square = mean / total, mean_square / total
     sd = math.sqrt(max(mean_square - mean * mean, 0.0))
-    return min(total, 1.0), likeliest // n_sides, likeliest % n_sides, mean, sd
+    return min(total, 1.0), by_sides / total, mean, sd
 
 
 @compiled_helper

@@ -16,7 +16,7 @@ from cuesearch_modeling.classify.filter.occupancy import Occupancy, answer_proba
 from cuesearch_modeling.classify.hypotheses.labels import Hypotheses
 from cuesearch_shared.protocol.labels import MIXED, MIXTURE, SWITCHED
 from cuesearch_shared.strategies.cue_arrays import Array
-from cuesearch_shared.wire.classification import LabelPosterior, StrategySwitch
+from cuesearch_shared.wire.classification import LabelPosterior, StrategySwitch, SwitchSide
 
 
 def strategy_posterior(occupied: Occupancy, hypotheses: Hypotheses) -> LabelPosterior:
@@ -43,33 +43,57 @@ def sum_by_label(by_strategy: Array, hypotheses: Hypotheses) -> dict[str, float]
 
 
 class SwitchFinder:
-    """Reads a lasting change of label from a filter. A switch between two families is named by those."""
+    """Reads a lasting change of label from a filter.
+
+    The sides are named by their families, if the switch more probably left a family than stayed within one.
+    """
 
     def __init__(self, forward: ForwardFilter, hypotheses: Hypotheses) -> None:
         self._forward = forward
-        self._families = {one.label: one.family for one in hypotheses.strategies if one.family}
+        family_of = {one.label: one.family for one in hypotheses.strategies if one.family}
         self._sides = sorted([*hypotheses.labels, MIXTURE])  # so that the alphabet breaks a tie
         self._side_of = np.array([self._sides.index(hypotheses.labels[one]) for one in hypotheses.label_of])
         self._mixture = self._sides.index(MIXTURE)
+        families = [family_of.get(side, side) for side in self._sides]
+        self._families = sorted(set(families))
+        self._is_in_family = np.equal.outer(families, self._families).astype(float)  # (side, family)
 
     def switch(self, trial_numbers: Sequence[int]) -> StrategySwitch | None:
         """Return the posterior of a switch, or None before the second trial or with a single label."""
         if len(trial_numbers) < 2 or len(self._sides) < 3:
             return None
         change = change_point(self._forward, self._side_of, self._mixture)
-        before, after = self._sides[change.before], self._sides[change.after]
-        families = self._families.get(before, before), self._families.get(after, after)
-        if families[0] != families[1]:
-            before, after = families
+        by_families = self._is_in_family.T @ change.by_sides @ self._is_in_family
+        if by_families.trace() < 0.5:
+            before, after = _most_probable_sides(self._families, by_families)
+        else:
+            before, after = _most_probable_sides(self._sides, change.by_sides)
         # The inner rounding keeps float noise from tipping a half.
         n_after = round(round(change.trials_after * 1e6) / 1e6)
         return StrategySwitch(
             probability=change.probability,
             trial=trial_numbers[-min(max(n_after, 1), len(trial_numbers) - 1)],
             trial_sd=change.trials_after_sd,
-            before=before,
-            after=after,
+            before=before.best,
+            after=after.best,
+            before_probability=before.probability,
+            after_probability=after.probability,
         )
+
+
+def _most_probable_sides(names: Sequence[str], by_sides: Array) -> tuple[SwitchSide, SwitchSide]:
+    """Return the two different sides whose own probabilities have the highest product. The first wins a tie.
+
+    `by_sides` is their joint posterior, shape (before, after).
+    """
+    of_before, of_after = by_sides.sum(axis=1), by_sides.sum(axis=0)
+    products = np.outer(of_before, of_after)
+    np.fill_diagonal(products, 0.0)
+    before, after = divmod(int((products >= products.max() * (1 - 1e-9)).argmax()), len(names))
+    return (
+        SwitchSide(names[before], min(float(of_before[before]), 1.0)),
+        SwitchSide(names[after], min(float(of_after[after]), 1.0)),
+    )
 
 
 class SteadyUse:

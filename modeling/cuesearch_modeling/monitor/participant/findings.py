@@ -15,6 +15,7 @@ from cuesearch_shared.wire.headline import (
     Headline,
     choices_only_headline,
     decisive_switch,
+    describe_sides,
     largest_first,
     leading_answer,
     posterior_headline,
@@ -125,8 +126,7 @@ def _describe_hindsight(result: Classification, final: Classification) -> str:
     sentences = ["As known at this trial."]
     if switch := decisive_switch(final):
         sentences.append(
-            f"The whole session shows a switch at trial {switch.trial}, from {switch.before} to "
-            f"{switch.after}."
+            f"The whole session shows a switch {describe_sides(switch)} at about trial {switch.trial}."
         )
         if not decisive_switch(result):
             sentences.append("It takes later trials to see that.")

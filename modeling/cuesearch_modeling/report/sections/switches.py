@@ -41,8 +41,7 @@ def _switches_table(switches: Mapping[Participant, StrategySwitch]) -> ReportTab
     rows = [
         [
             marked_id(person),
-            switch.before,
-            switch.after,
+            *map(str, switch.sides),
             str(switch.trial),
             format_decimal(switch.trial_sd, 1),
             format_probability(switch.probability),
@@ -56,7 +55,8 @@ def _switches_table(switches: Mapping[Participant, StrategySwitch]) -> ReportTab
         text_columns=3,
         note="The trial is a posterior mean, with its standard deviation. The probability is that of a "
         "lasting change, however few trials lie on one side of it. The verdict “switched” also needs each "
-        "side to have held for a while.",
+        "side to have held for a while. A question mark follows a strategy that is the most probable on its "
+        f"side, but has not reached {DECISIVE}.",
     )
 
 
