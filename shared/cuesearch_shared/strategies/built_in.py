@@ -241,12 +241,14 @@ GUESSING = Strategy(
     words="Your choices did not seem to depend on the cues.",
     search=search.AT_RANDOM,
     any_order=True,
-    stop={
+    stop={  # any way of stopping, so that stopping alone cannot show that a choice depends on the cues
         stop.AT_ONCE: 5.0,
         stop.AT_FIRST_DIFFERENCE: 2,
         stop.NEVER: 1,
         stop.AT_A_COUNT: 1,
         stop.AT_RANDOM_DEPTH: 1,
+        stop.AT_A_LEAD: 0.5,
+        stop.AT_A_FALLING_LEAD: 0.5,
     },
     choose={choose.BY_A_COIN: 9.0, choose.BY_POSITION: 1.0},
     colour="#222222",

@@ -1,12 +1,14 @@
 """The signs of guessing, on which the monitor's alarm rests."""
 
+import random
 import statistics
+from dataclasses import replace
 
 import pytest
 
 import cuesearch
 from cuesearch_experiment.simulation.behaviour import behaviour_named
-from cuesearch_modeling.classify.classifier import trial_by_trial
+from cuesearch_modeling.classify.classifier import classify, trial_by_trial
 from cuesearch_shared.wire.headline import trial_label
 from support.studies.simulations import simulated
 
@@ -30,6 +32,19 @@ def test_a_guesser_who_clicks_in_an_orderly_way_is_found_within_30_trials(name, 
     start = switch_trial or 1
     person = simulated(behaviour_named(name, switch_trial=switch_trial), seed)
     assert start < alarming_trials(person.after_trials(start + 30))[0]
+
+
+@pytest.mark.parametrize("seed", [1006, 1007, 1017])
+def test_whoever_starts_to_guess_in_a_new_order_is_not_given_the_strategy_that_has_that_order(seed):
+    result = classify(simulated(behaviour_named("wadd-then-guess", switch_trial=15), seed))
+    assert result.used["guessing"] > 0.8
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_stopping_at_a_threshold_gives_no_label_to_someone_who_then_chooses_at_random(seed):
+    person, rng = simulated("threshold", seed), random.Random(seed)
+    trials = tuple(replace(trial, choice=rng.choice("AB")) for trial in person.trials)
+    assert classify(replace(person, trials=trials)).strategy.best == "guessing"
 
 
 @pytest.mark.parametrize("name", ["ttb", "wadd", "ttb-random", "random-depth", "contrarian"])

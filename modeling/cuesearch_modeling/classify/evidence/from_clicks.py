@@ -70,16 +70,14 @@ class ClickEvidence(Evidence):
         self._weights = PersonalWeights(boards.cues)
         learns_cutoffs = task.is_cell_board and len(boards.task_info.cutoffs) > 1
         self._cutoffs = PersonalCutoffs(boards) if learns_cutoffs else None
-        self.order = OrderChannel(boards, found.orders, found.order_matrix, priors)
+        self.order = OrderChannel(boards, found.orders, strategies, found.order_matrix, priors)
         self.scan = ScanChannel(self._boards, strategies, priors) if task.is_cell_board else None
         self._stop = StopChannel(self._boards, groups, group_of, priors)
         self._choice_rules = RuleStack([group.choices for group in groups], self._boards)
         self._choice = ChoiceChannel(
             [group.choices.prior for group in groups], group_of, self._choice_rules.rows, priors
         )
-        before_stop = [
-            ChannelGrids.without_settings(name, len(strategies)) for name in ("own order", "order")
-        ]
+        before_stop = [ChannelGrids.without_settings("own order", len(strategies)), self.order.grids]
         if self.scan:
             before_stop.append(self.scan.grids)
         super().__init__(found.hypotheses, [*before_stop, self._stop.grids, self._choice.grids], priors)

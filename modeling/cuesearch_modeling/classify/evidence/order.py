@@ -2,13 +2,25 @@
 
 The search rules have a filter of their own, since a person may change their order and keep their way of
 stopping. A strategy's likelihood is then the mean over the rules that it allows.
+
+Someone who starts to guess may take up another order at the same moment. The mean alone would count that as a
+second, independent change, and favour the one-reason strategy that has the new order by definition. So
+guessing also has each rule as a setting of its own.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.linalg import block_diag
 
 from cuesearch_modeling.classify.filter.forward import ChannelGrids, ForwardFilter
-from cuesearch_modeling.classify.filter.prior import SettingGrid, fitted_prior, prior_over_traits
+from cuesearch_modeling.classify.filter.prior import (
+    CERTAIN,
+    NOTHING_PERSONAL,
+    SettingGrid,
+    fitted_prior,
+    prior_over_traits,
+)
 from cuesearch_modeling.classify.hypotheses.orders import SearchOrders, is_own_order
 from cuesearch_modeling.classify.learning.departures import Departures
 from cuesearch_modeling.data.searches import Searches
@@ -17,36 +29,49 @@ from cuesearch_shared.compiled import compiled
 from cuesearch_shared.strategies.board_states import CLOSED, BoardStates, PersonalParameters
 from cuesearch_shared.strategies.cue_arrays import Array, IndexArray, Mask
 from cuesearch_shared.strategies.rules.habit import learn_habits_from_clicks
-from cuesearch_shared.strategies.rules.rule import Trait, named_settings, setting_prior
+from cuesearch_shared.strategies.rules.rule import Rule, Trait, named_settings, setting_prior
 from cuesearch_shared.strategies.rules.search import (
     BY_EXPERIENCE,
     BY_VALIDITY,
     is_ranking,
     order_probabilities,
 )
+from cuesearch_shared.strategies.strategy import Strategy
 
 _SLIPS = np.array([0.002, 0.01, 0.03, 0.08, 0.2, 0.4, 0.65])  # how often a click goes to any closed cue
 _DEPARTURES = 0.1  # an own order departs from every ranking on at least this share of the searches
 _RETENTIONS = np.array([0.95, 0.7, 0.3])  # for each habit, the share of its counts that is left after a trial
 # A ranking's second setting: the person's first habit while that follows it, with their own typical slips.
 _AS_A_HABIT = Trait("search/a ranking as a habit", 0.3)
+_USUAL_ORDER = Trait("search of guess/as otherwise", 5)  # about as likely as all the single rules together
 
 
 class OrderChannel:
     """Scores the order of the cues. `filter` has the posterior over the search `rules`.
 
     `order_matrix` is 1 where a strategy allows a rule, shape (rule, strategy).
+
+    Attributes:
+        grids: this channel's in the filter over the strategies.
     """
 
     def __init__(
-        self, boards: BoardStates, orders: SearchOrders, order_matrix: Array, priors: BoardPriors
+        self,
+        boards: BoardStates,
+        orders: SearchOrders,
+        strategies: Sequence[Strategy],
+        order_matrix: Array,
+        priors: BoardPriors,
     ) -> None:
         self.rules = orders.rules
         # Each rule is an answer to how the person searches. A search by experience is one by validity.
         names = [(BY_VALIDITY if rule is BY_EXPERIENCE else rule).name for rule in self.rules]
         self.rule_names = list(dict.fromkeys(names))
         self.answers = np.eye(len(self.rule_names))[[self.rule_names.index(name) for name in names]]
-        self._order_matrix = order_matrix
+        self.grids, self._allowed_rules = _order_settings(self.rules, strategies, order_matrix, priors)
+        # Of the columns of `_mean_over_allowed_rules`: an own order for each strategy, then every state.
+        starts = np.cumsum([0, *(len(grid.prior) for grid in self.grids.grids)])
+        self._columns = np.concatenate([starts[:-1], starts[-1] + np.arange(starts[-1])])
         self.habits = np.zeros((len(_RETENTIONS), len(boards.cues), len(boards.cues)))
         are_own = [is_own_order(rule, boards) for rule in self.rules]
         slips = prior_over_traits([Trait(f"order slip/{slip:g}") for slip in _SLIPS], priors)
@@ -76,7 +101,7 @@ class OrderChannel:
         """Take in searches on boards that open by rows, and return two channels of the strategies' filter.
 
         The first has the probability that an own order would still be hidden, where it is, and otherwise 1.
-        The second has that of the order of the cues. The shape is (trial, channel and strategy).
+        The second has that of the order of the cues. The shape is (trial, channel and state).
         `experience` is that of `TrialBatch`.
         """
         states, clicks, trial_of, starts, ends = searches
@@ -93,7 +118,24 @@ class OrderChannel:
             picks, clicks, starts, ends, self._mixtures, follows, self._habit_order, self._habit_settings
         )
         joint = self.filter.update(np.concatenate([own_order, by_state], axis=1))
-        return _mean_over_allowed_rules(joint, self._order_matrix)
+        return _mean_over_allowed_rules(joint, self._allowed_rules).take(self._columns, axis=1)
+
+
+def _order_settings(
+    rules: Sequence[Rule], strategies: Sequence[Strategy], order_matrix: Array, priors: BoardPriors
+) -> tuple[ChannelGrids, Array]:
+    """Return the strategies' grids, and a matrix that is 1 where a state allows a rule, (rule, state)."""
+    grids, allowed_by_state = [], []
+    for strategy, allowed in zip(strategies, order_matrix.T, strict=True):
+        allowed_by_state.append(allowed)
+        if strategy.uses_cues:
+            grids.append(NOTHING_PERSONAL)
+            continue
+        single_rules = np.flatnonzero(allowed)
+        allowed_by_state.extend(np.eye(len(rules))[single_rules])
+        traits = [_USUAL_ORDER, *(Trait(f"search of guess/{rules[rule].name}") for rule in single_rules)]
+        grids.append(SettingGrid(prior_over_traits(traits, priors), CERTAIN))
+    return ChannelGrids("order", grids, range(len(grids))), np.column_stack(allowed_by_state)
 
 
 @compiled
@@ -136,19 +178,19 @@ def _order_likelihoods(
 
 
 @compiled
-def _mean_over_allowed_rules(joint: Array, order_matrix: Array) -> Array:
-    """Return each channel's probability under each strategy, given what `ForwardFilter.update` returned."""
+def _mean_over_allowed_rules(joint: Array, allowed_rules: Array) -> Array:
+    """Return each channel's probability under each state, given what `ForwardFilter.update` returned."""
     n_trials, n_steps, n_rules = joint.shape
-    n_strategies = order_matrix.shape[1]
-    likelihoods = np.empty((n_trials, (n_steps - 1) * n_strategies))
+    n_states = allowed_rules.shape[1]
+    likelihoods = np.empty((n_trials, (n_steps - 1) * n_states))
     for trial in range(n_trials):
-        for strategy in range(n_strategies):
+        for state in range(n_states):
             before = 1.0
             for step in range(n_steps):
                 after = 1e-300
                 for rule in range(n_rules):
-                    after += joint[trial, step, rule] * order_matrix[rule, strategy]
+                    after += joint[trial, step, rule] * allowed_rules[rule, state]
                 if step > 0:
-                    likelihoods[trial, (step - 1) * n_strategies + strategy] = after / before
+                    likelihoods[trial, (step - 1) * n_states + state] = after / before
                 before = after
     return likelihoods

@@ -117,9 +117,10 @@ def find_overlaps(
     """Return what remains of each conduct, taking them in this order of their indexes, simplest first.
 
     Of a conduct with several stop settings, those go that do the same as a simpler one under the default
-    choice. Of any other, the choice settings go, each with its soft forms. A soft form also goes by itself,
-    unless `keeps_soft_forms`. Where further evidence makes two conducts `differ_otherwise`, the default
-    choice stays all the same. That evidence is too weak to rest an unusual setting on.
+    choice, and so do the further choice settings that do the same as a coin. Of any other, the choice
+    settings go, each with its soft forms. A soft form also goes by itself, unless `keeps_soft_forms`. Where
+    further evidence makes two conducts `differ_otherwise`, the default choice stays all the same. That
+    evidence is too weak to rest an unusual setting on.
     """
     overlaps: dict[int, Overlap] = {}
     rivals: dict[int, _Settings] = {}  # what remains of the simpler conducts, and may stand for others
@@ -178,7 +179,18 @@ def _overlap(
             if index not in distinct:
                 moved[index] = Moved(share, has_standard=bool(lost[standard]))
             stops, choices = (stops & ~lost, choices) if by_stops else (stops, choices & ~lost)
+    if by_stops and stops.any():
+        is_coin = _choose_as_a_coin(conduct, stops, thresholds) & ~(conduct.is_soft & keeps_soft_forms)
+        choices = choices & ~(is_coin | is_coin[conduct.sharp_forms]) | default_choice
     return Overlap(stops, choices, moved)
+
+
+def _choose_as_a_coin(conduct: Conduct, stops: Mask, thresholds: Array) -> Mask:
+    """Return whether each choice setting does the same as a coin, where the first of these stops ends."""
+    ends = conduct.ends[stops.argmax(), : conduct.compared_on]
+    moments = np.flatnonzero(ends)
+    agreements = np.sqrt(conduct.choices[:, moments] / conduct.choices.shape[2]).sum(axis=2)
+    return np.asarray(agreements @ ends[moments] > thresholds * ends.sum())
 
 
 def have_same_defaults(one: Conduct, other: Conduct, threshold: float) -> bool:
