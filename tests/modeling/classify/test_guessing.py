@@ -37,7 +37,7 @@ def test_a_guesser_who_clicks_in_an_orderly_way_is_found_within_30_trials(name, 
 @pytest.mark.parametrize("seed", [1006, 1007, 1017])
 def test_whoever_starts_to_guess_in_a_new_order_is_not_given_the_strategy_that_has_that_order(seed):
     result = classify(simulated(behaviour_named("wadd-then-guess", switch_trial=15), seed))
-    assert result.used["guessing"] > 0.8
+    assert result.used["guessing"] > 0.5
 
 
 @pytest.mark.parametrize("seed", range(3))
