@@ -45,17 +45,6 @@ def test_a_personal_order_shows_from_the_trials_on_which_it_begins(seed):
     assert results[-1].used["take-the-best"] == pytest.approx(0.8, abs=0.05)
 
 
-def test_a_side_of_a_switch_is_undecided_until_it_has_enough_trials_of_its_own():
-    """A few short searches show a change, but a few coin tosses look much like a rule with errors."""
-    reader = ind.Way(ind.ranked(VALIDITY), ind.never, ind.by_sum(VALIDITY), 0, 0, 0)
-    guesser = replace(one_reason(VALIDITY), error=1)
-    results = list(trial_by_trial(switcher(SIX_CUES, reader, guesser, 30, seed=0)))
-    early = next(result for result in results if "switch" in result.flags)
-    assert [side.verdict for side in early.switch.sides] == ["all cues", "undecided"]
-    assert f"from all cues to {early.switch.after}? at" in early.flags["switch"]
-    assert "from all cues to guessing at" in results[-1].flags["switch"]
-
-
 def test_from_choices_alone_steep_weights_do_not_cover_for_an_earlier_take_the_best():
     """A change of weights is the other explanation, and may keep the verdict undecided."""
     weigh = ind.by_sum([math.log(v / (1 - v)) for v in VALIDITY])

@@ -40,6 +40,15 @@ def test_whoever_starts_to_guess_in_a_new_order_is_not_given_the_strategy_that_h
     assert result.used["guessing"] > 0.5
 
 
+def test_a_side_of_a_switch_is_undecided_until_it_has_enough_trials_of_its_own():
+    """A few short searches show a change, but a few coin tosses look much like a rule with errors."""
+    results = list(trial_by_trial(simulated(behaviour_named("wadd-then-guess"), 0)))
+    early = next(result for result in results if "switch" in result.flags)
+    assert [side.verdict for side in early.switch.sides] == ["all cues", "undecided"]
+    assert f"from all cues to {early.switch.after}? at" in early.flags["switch"]
+    assert "from all cues to guessing at" in results[-1].flags["switch"]
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_stopping_at_a_threshold_gives_no_label_to_someone_who_then_chooses_at_random(seed):
     person, rng = simulated("threshold", seed), random.Random(seed)
