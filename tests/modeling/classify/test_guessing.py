@@ -43,9 +43,10 @@ def test_whoever_starts_to_guess_in_a_new_order_is_not_given_the_strategy_that_h
 def test_a_side_of_a_switch_is_undecided_until_it_has_enough_trials_of_its_own():
     """A few short searches show a change, but a few coin tosses look much like a rule with errors."""
     results = list(trial_by_trial(simulated(behaviour_named("wadd-then-guess"), 0)))
-    early = next(result for result in results if "switch" in result.flags)
-    assert [side.verdict for side in early.switch.sides] == ["all cues", "undecided"]
-    assert f"from all cues to {early.switch.after}? at" in early.flags["switch"]
+    flagged = [result for result in results if "switch" in result.flags]
+    is_unsure = [result.switch.after_probability < 0.9 for result in flagged]
+    assert any(is_unsure)
+    assert ["? at about" in result.flags["switch"] for result in flagged] == is_unsure
     assert "from all cues to guessing at" in results[-1].flags["switch"]
 
 

@@ -131,7 +131,7 @@ def _order_settings(
         if strategy.uses_cues:
             grids.append(NOTHING_PERSONAL)
             continue
-        single_rules = np.flatnonzero(allowed)
+        single_rules = np.flatnonzero(allowed).tolist()
         allowed_by_state.extend(np.eye(len(rules))[single_rules])
         traits = [_USUAL_ORDER, *(Trait(f"search of guess/{rules[rule].name}") for rule in single_rules)]
         grids.append(SettingGrid(prior_over_traits(traits, priors), CERTAIN))

@@ -125,9 +125,8 @@ def _describe_hindsight(result: Classification, final: Classification) -> str:
         return ""
     sentences = ["As known at this trial."]
     if switch := decisive_switch(final):
-        sentences.append(
-            f"The whole session shows a switch {describe_sides(switch)} at about trial {switch.trial}."
-        )
+        sides = describe_sides(switch)
+        sentences.append(f"The whole session shows a switch at trial {switch.trial} ({sides}).")
         if not decisive_switch(result):
             sentences.append("It takes later trials to see that.")
     elif decisive_switch(result):
