@@ -42,7 +42,7 @@ def test_whoever_starts_to_guess_in_a_new_order_is_not_given_the_strategy_that_h
 
 def test_a_side_of_a_switch_is_undecided_until_it_has_enough_trials_of_its_own():
     """A few short searches show a change, but a few coin tosses look much like a rule with errors."""
-    results = list(trial_by_trial(simulated(behaviour_named("wadd-then-guess"), 0)))
+    results = list(trial_by_trial(simulated(behaviour_named("wadd-then-guess"), 5)))
     flagged = [result for result in results if "switch" in result.flags]
     is_unsure = [result.switch.after_probability < 0.9 for result in flagged]
     assert any(is_unsure)
