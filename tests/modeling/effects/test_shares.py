@@ -148,6 +148,22 @@ def test_a_covariate_of_single_trials_has_the_mean_of_peoples_slopes(tmp_path):
     assert effect.effect.mean == pytest.approx(np.mean(slopes), abs=0.01)
 
 
+def test_a_covariate_leaves_each_level_its_own_people(tmp_path):
+    trials = write_study(tmp_path, SHIFTED_DESIGNS["shift-with-clicks"], within=True, seed=0, people=8)
+    index = pd.factorize(trials.participant)[0]
+    ages = np.array([20, 30, 40, 20, 25, 30, 40, 60])  # the second has no weight in the slope
+    edit_trials(tmp_path, lambda table: table.assign(team=np.where(index < 3, "x", "y"), age=ages[index]))
+    tables = cuesearch.measures(tmp_path, between="team", covariates="age", measures="used_take_the_best")
+    assert tables.levels.people.tolist() == [3, 5]
+    assert tables.effects.people.tolist() == [8, 8]
+    assert len(tables.people) == 8
+
+
+def test_a_widened_interval_ends_at_what_is_possible(tmp_path):
+    write_study(tmp_path, SHIFTED_DESIGNS["shift-with-clicks"], within=True, seed=0, people=2)
+    assert effect_on(shares_of(tmp_path), TTB).joint_interval == (-1, 1)
+
+
 def test_an_interaction_is_a_difference_of_differences(tmp_path):
     trials = write_study(tmp_path, SHIFTED_DESIGNS["shift-with-clicks"], within=True, seed=0, people=16)
     is_second = trials.participant.str[1:].astype(int) >= 7

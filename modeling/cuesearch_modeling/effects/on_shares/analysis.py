@@ -36,7 +36,8 @@ class Share:
 
     Attributes:
         value: with its 95% interval, whose ends are NaN with too few people.
-        by_person: the share of each of the design's people, or NaN for one who is not in the mean.
+        by_person: the share of each of the design's people, or NaN for one who is not at the point's levels
+            or has no trials there.
     """
 
     value: ParameterEstimate
@@ -113,8 +114,12 @@ class ShareAnalysis:
         if sums is None:
             return {}
         values = _estimates(sums, sums.bounds)
+        factors = [one.name for one in self.design.between_variables if one.is_factor and one.name in point]
+        is_at_levels = [
+            all(own[name] == point[name] for name in factors) for own in self.design.person_points()
+        ]
         return {
-            labels: Share(value, scores.clip(0, 1))
+            labels: Share(value, np.where(is_at_levels, scores.clip(0, 1), np.nan))
             for labels, value, scores in zip(self.label_sets, values, sums.scores.T, strict=True)
         }
 
@@ -204,7 +209,7 @@ def _contrast_effects(
     largest = 2 ** (len(contrast.term) - 1)  # that a difference of shares, or of differences, can be
     margins, untrimmed_margins = sums.margins(joint_alpha), untrimmed.margins(joint_alpha)
     for index, effect in enumerate(_estimates(sums, untrimmed.bounds, lowest=-largest, highest=largest)):
-        low, high = (sums.bounds + margins)[:, index].tolist()
+        low, high = (sums.bounds + margins)[:, index].clip(-largest, largest).tolist()
         is_untrimmed_change = _is_change(*(untrimmed.bounds + untrimmed_margins)[:, index])
         yield ShareEffect(
             labels=label_sets[index],
@@ -213,7 +218,7 @@ def _contrast_effects(
             joint_interval=(low, high),
             p_value=float(sums.p_values[index]),
             compared=tuple(values[index] for values in compared),
-            people=int(sums.has_score.sum()),
+            people=sums.people,
             timeouts_decide=_is_change(*(effect.mean + untrimmed_margins[:, index]))
             and not is_untrimmed_change,
             exclusions_decide=is_untrimmed_change and not _is_change(low, high),

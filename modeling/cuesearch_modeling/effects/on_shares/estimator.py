@@ -34,7 +34,8 @@ class ShareSums:
         bounds: the lowest and the highest that it would be if the timed-out trials had all gone one way. The
             shape is (2, set).
         standard_errors, df: those of the bounds. They are NaN with too few people.
-        scores: each person's own part, shape (person, set). It is NaN for those who are not in the estimate.
+        scores: each person's own part, shape (person, set). It is NaN for those whom the regression lacks.
+        people: how many of those with a score are in the design cells that the estimate draws on.
     """
 
     estimate: Array
@@ -42,10 +43,11 @@ class ShareSums:
     standard_errors: Array
     df: float
     scores: Array
+    people: int
 
     @property
     def has_score(self) -> Mask:
-        """For each person, whether they are in the estimate."""
+        """For each person, whether they are in the regression."""
         return np.asarray(~np.isnan(self.scores[:, 0]))
 
     def margins(self, alpha: float) -> Array:
@@ -74,6 +76,10 @@ class ShareEstimator:
         between_parts = dict.fromkeys(design.between_part(term) for term in design.terms)
         self._between_terms: list[Term] = [term for term in between_parts if term]
         self._between = design_matrix(self._between_terms, design.person_points())
+        factors = [variable.name for variable in design.between_variables if variable.is_factor]
+        cells = [tuple(point[name] for name in factors) for point in design.person_points()]
+        cell_numbers = {cell: number for number, cell in enumerate(cells)}
+        self._cell_by_person = np.array([cell_numbers[cell] for cell in cells])
         self._values = self.fit.posteriors @ self._fitted_sets  # (person, trial, set)
         self._timed_out = evidence.timed_out
         self._attrition = Attrition(design)
@@ -120,12 +126,14 @@ class ShareEstimator:
         if trim_for and (trimming := self._attrition.trimming(trim_for, person_weights, has_score)):
             bound_scores, added_variances = trimming.apply(bound_scores)
         standard_errors, df = self._standard_errors(regression, bound_scores, has_score, trial_weights)
+        is_in_used_cell = np.isin(self._cell_by_person, self._cell_by_person[person_weights != 0])
         return ShareSums(
             estimate=(person_weights @ scores).round(12) + 0.0,  # so that no rounding error shows as -0
             bounds=bound_scores @ person_weights,
             standard_errors=np.sqrt(standard_errors**2 + added_variances),
             df=df,
-            scores=np.where(person_weights[:, None] != 0, scores, np.nan),
+            scores=np.where(has_score[:, None], scores, np.nan),
+            people=int((has_score & is_in_used_cell).sum()),
         )
 
     def _standard_errors(
