@@ -165,3 +165,13 @@ def test_a_file_with_other_headings_is_told_the_next_step(importer):
     assert "--rename OLD=a_rent" in importer.refuses("table raw.csv --participant vp")
     refusal = importer.refuses("table raw.csv --participant vp --rename o1_rent=a_rent")
     assert "'a_size' is missing. Similar columns: 'o1_size' and 'o2_size'" in refusal
+
+
+def test_the_items_may_be_named_under_the_same_heading_as_in_the_data(importer):
+    importer.save(
+        items="Aufgabe,a_rent,a_size,b_rent,b_size\n7,650,40,700,62\n",
+        raw="participant,trial,Aufgabe,cue,choice\np,1,7,rent,A\n",
+    )
+    [trial] = importer.imports(f"{PLAIN} --item Aufgabe")
+    assert (trial["item"], trial["a_rent"]) == ("7", "650")
+    assert "stay behind" not in importer.said

@@ -5,7 +5,7 @@ The first of those three that has values counts, and the others must not contrad
 
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -31,7 +31,7 @@ from cuesearch_shared.loading.cue_tables.item_columns import (
 )
 from cuesearch_shared.protocol.schema import Item
 from cuesearch_shared.tables.cells import TableReader, TableRow, raise_problems, word_key
-from cuesearch_shared.tables.table import Table, read_lookup_table
+from cuesearch_shared.tables.table import NoHeaderError, Table, read_lookup_table
 
 _MAX_UNKNOWN_ITEMS_NAMED = 20  # finding the closest name takes a pass over all items
 _NAME_COLUMNS = [f"name_{letter}" for letter in LETTERS]
@@ -77,7 +77,7 @@ def read_trial_items(
 
     item_rows: Sequence[TableRow | None] = [None] * len(trials)
     if items_path:
-        items_reader = TableReader(read_lookup_table(items_path, "item"))
+        items_reader = TableReader(_read_items_table(items_path, item_column))
         readers.append(items_reader)
         item_rows = rows = _find_item_rows(trials, names, item_column, items_reader, cue_table)
         table_columns = present_item_columns([items_reader], cue_table)
@@ -115,6 +115,19 @@ def read_trial_items(
         TrialItem(structs.replace(item, name=name), row)
         for name, item, row in zip(names, items, item_rows, strict=True)
     ]
+
+
+def _read_items_table(path: Path, item_column: str) -> Table:
+    """Read the table of items, whose names stand under `item` or under their heading in the data."""
+    try:
+        return read_lookup_table(path, "item")
+    except NoHeaderError as error:
+        try:
+            table = read_lookup_table(path, item_column)
+        except NoHeaderError:
+            raise error from None
+    columns = {"item" if column == item_column else column: index for column, index in table.columns.items()}
+    return replace(table, columns=columns)
 
 
 def present_item_columns(readers: Sequence[TableReader], cue_table: CueTable) -> list[str]:
