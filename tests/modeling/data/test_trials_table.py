@@ -2,6 +2,7 @@
 
 import re
 
+import pandas as pd
 import pytest
 
 from cuesearch_modeling.data.read_options import ReadOptions
@@ -134,3 +135,23 @@ def test_an_import_stops_at_such_numbers_and_a_protocol_warns_of_them(tmp_path):
     with collect_warnings() as said:
         load_protocol(tmp_path)
     assert any(note.startswith("cues.csv, column importance:") for note in said)
+
+
+@pytest.mark.parametrize(
+    ("heading", "expected"), [("x,y", [None, None]), ("feedback,validities_shown", [1, 1])]
+)
+def test_an_export_states_feedback_and_shown_validities_only_if_the_table_did(
+    tmp_path_factory, heading, expected
+):
+    folder = tmp_path_factory.mktemp("study")
+    (folder / "cues.csv").write_text("cue,validity\nx,.9\ny,.7\n")
+    (folder / "trials.csv").write_text(
+        f"participant,a_x,a_y,b_x,b_y,choice,correct,{heading}\np,1,0,0,1,A,A,1,1"
+    )
+    out = tmp_path_factory.mktemp("export") / "dataset"
+    invoke("export", folder, "--out", out)
+    first = pd.read_csv(out / "data" / "description-trials_data.csv").iloc[0]
+    assert [None if pd.isna(cell) else cell for cell in first[["feedback", "validities_shown"]]] == expected
+    [person] = load_study(out).participants
+    assert person.task.has_feedback
+    assert person.task.validities_shown

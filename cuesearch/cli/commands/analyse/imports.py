@@ -14,8 +14,10 @@ from cuesearch_shared.errors import CuesearchError, quoted
 from cuesearch_shared.warnings import collect_warnings
 
 if TYPE_CHECKING:
+    from cuesearch_modeling.importing.board_names import BoardNames
     from cuesearch_modeling.importing.files import DataFiles
     from cuesearch_modeling.importing.output.study_folder import ImportCounts, ImportOptions
+    from cuesearch_shared.tables.cells import TableReader
 
 app = typer.Typer()
 
@@ -78,6 +80,15 @@ RenameOption = Annotated[
         rich_help_panel="Columns",
     ),
 ]
+PracticeOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="COLUMN=VALUE",
+        help="What marks the practice trials, such as block=0. Repeat the option for several values.",
+        show_default="a word such as practice, in any column",
+        rich_help_panel="Columns",
+    ),
+]
 _BOXES_HELP = "A table that says which option and cue each box shows."
 _THRESHOLD_HELP = "Keep only the openings that lasted longer than this many milliseconds."
 
@@ -104,6 +115,7 @@ def mouselabweb(
     keep: KeepOption = None,
     rename: RenameOption = None,
     drop: DropOption = None,
+    practice: PracticeOption = None,
 ) -> None:
     """Make a trials table from the raw files of MouselabWEB 1 or 2."""
     from cuesearch_modeling.importing.board_names import BoardNames
@@ -119,6 +131,9 @@ def mouselabweb(
     with _warnings_as_final_notes():
         board_names = BoardNames(cues, boxes, option_names or [])
         tables = read_downloads(data, [options.participant, options.choice], options.coded_columns)
+        tables = _with_practice_marked(
+            tables, practice, options, board_names, ["name", "value", options.choice]
+        )
         pages = read_pages(
             tables,
             board_names,
@@ -195,6 +210,7 @@ def table(
     keep: KeepOption = None,
     rename: RenameOption = None,
     drop: DropOption = None,
+    practice: PracticeOption = None,
 ) -> None:
     """Make a trials table from any table with a row for each opening."""
     from cuesearch_modeling.importing.board_names import BoardNames
@@ -247,6 +263,8 @@ def table(
             header_advice="Say which columns hold what, with --participant, --trial, --choice and so on.",
         )
         columns = columns.with_defaults(tables)
+        on_board = [columns.opened, columns.choice, *columns.details]
+        tables = _with_practice_marked(tables, practice, options, board_names, on_board)
         options = replace(options, real_columns=columns.with_output_names(options.real_columns))
         trials = read_long_tables(tables, board_names, columns, data.missing, merge=merge, timeouts=timeouts)
         _say_written(write_study(trials, board_names, options, columns.used, out), out)
@@ -279,6 +297,36 @@ def _data_files(
         renamed=renamed,
         missing=MissingCodes.parse(missing or []),
     )
+
+
+def _with_practice_marked(
+    tables: "list[TableReader]",
+    practice: list[str] | None,
+    options: "ImportOptions",
+    board: "BoardNames",
+    on_board: list[str],
+) -> "list[TableReader]":
+    """Return the tables with their practice trials marked: as `--practice` says, or else by their own words.
+
+    The columns `on_board` name boxes and options, so their words mark nothing.
+    """
+    from cuesearch_modeling.data.tables.practice_marks import (
+        find_practice_marks,
+        named_practice_marks,
+        with_practice_as_training,
+    )
+
+    named = []
+    for typed in practice or []:
+        column, _, value = typed.partition("=")
+        if not column.strip() or not value.strip():
+            raise CuesearchError(f"--practice takes COLUMN=VALUE, such as block=0, and not {quoted(typed)}.")
+        named.append((_column_key(column), value.strip()))
+    if named:
+        return with_practice_as_training(tables, named_practice_marks(tables, named))
+    ignored = [*on_board, options.condition]
+    marks = find_practice_marks(tables, options.participant, board.cue_table.keys, ignored)
+    return with_practice_as_training(tables, marks)
 
 
 def _import_options(

@@ -103,7 +103,7 @@ class ParticipantColumns:
     weights: Weights | None
     has_clicks: bool | None
     screen_order: str
-    validities_shown: bool
+    validities_shown: bool | None
     trials_before_change: tuple[int, ...] | None
     reveal: Reveal | None
     max_openings: int | None
@@ -123,7 +123,7 @@ class ParticipantColumns:
             weights=row.read_keyword("weights", _WEIGHTS),
             has_clicks=row.read_keyword("has_clicks", YES_OR_NO),
             screen_order=row.value("screen_order"),
-            validities_shown=row.read_keyword("validities_shown", YES_OR_NO) is not False,
+            validities_shown=row.read_keyword("validities_shown", YES_OR_NO),
             trials_before_change=_read_changes(row),
             reveal=row.read_keyword("reveal", _REVEALS),
             max_openings=row.read_count("max_openings") or None,

@@ -38,6 +38,7 @@ from cuesearch_modeling.data.tables.people import (
     read_people,
 )
 from cuesearch_modeling.data.tables.practice import read_practice
+from cuesearch_modeling.data.tables.practice_marks import find_practice_marks, with_practice_as_training
 from cuesearch_modeling.data.tables.repeated_rows import TrialRow, without_repeated_rows
 from cuesearch_modeling.data.tables.rows import (
     further_column_names,
@@ -70,10 +71,13 @@ class TableParticipant(Participant):
     Attributes:
         locations: the file and the row number of each trial in `all_trials`.
         reveal: what the table's column `reveal` says, if anything.
+        assumed: those of the columns `feedback` and `validities_shown` that the table does not fill for
+            this person, so that the analyses go by a default.
     """
 
     locations: tuple[tuple[Path, int], ...] = ()
     reveal: Reveal | None = None
+    assumed: frozenset[str] = frozenset()
 
 
 class _UnplayedItem(NamedTuple):
@@ -106,6 +110,9 @@ class _TrialsTableReader:
         cue_keys = {key for cue_table in self._cue_tables.values() for key in cue_table.keys}
         self._variables = read_exported_variables(self._path)
         self._readers = [self._without_codes(reader, cue_keys) for reader in readers]
+        if not is_exported(self._path):
+            marks = find_practice_marks(self._readers, "participant", cue_keys)
+            self._readers = with_practice_as_training(self._readers, marks)
         self._rows = _rows_by_person(self._readers)
         for reader in self._readers:
             _warn_of_unused_columns(reader, cue_keys)
@@ -281,7 +288,7 @@ class _TrialsTableReader:
             cues=cached_cue_arrays(cues, weighting),
             items=items,
             screen_order=_read_screen_order(self._rows[person_id][0], self._cue_tables[person.cue_set]),
-            validities_shown=person.validities_shown and cues[0].validity is not None,
+            validities_shown=person.validities_shown is not False and cues[0].validity is not None,
             has_feedback=person_id in self._practice or any(trial.feedback for trial in all_trials),
             has_times=any(trial.response_seconds or trial.deadline_seconds for trial in trials),
             has_confidence=any(trial.confidence is not None for trial in trials),
@@ -297,6 +304,10 @@ class _TrialsTableReader:
         if task.learns_validities:
             trials = _with_experience(task, (*practice, *trials))[len(practice) :]
         history, training = split_off_training(trials, self._scores_training(person_id))
+        is_stated = {
+            "feedback": any(trial_row.row.value("feedback") for trial_row in rows),
+            "validities_shown": person.validities_shown is not None,
+        }
         return TableParticipant(
             id=person_id,
             task=task,
@@ -314,6 +325,7 @@ class _TrialsTableReader:
             min_trials=person.min_trials,
             locations=tuple((trial_row.row.reader.table.path, trial_row.row.number) for trial_row in rows),
             reveal=person.reveal,
+            assumed=frozenset(column for column, stated in is_stated.items() if not stated),
         )
 
 

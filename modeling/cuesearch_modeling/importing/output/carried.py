@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
 from cuesearch_modeling.data.tables.people import PERSON_COLUMNS
+from cuesearch_modeling.data.tables.practice_marks import TRAINING_COLUMN
 from cuesearch_modeling.data.tables.rows import PREDICTION_PREFIX, is_standard_column
 from cuesearch_modeling.importing.output.items import TrialItem
 from cuesearch_modeling.importing.sources import (
@@ -21,7 +22,7 @@ from cuesearch_shared.warnings import warn
 
 def is_carried_by_default(column: str) -> bool:
     """Return whether a trials table has this column, and the import does not work it out itself."""
-    return column in (*PERSON_COLUMNS, "feedback") or column.startswith(PREDICTION_PREFIX)
+    return column in (*PERSON_COLUMNS, "feedback", TRAINING_COLUMN) or column.startswith(PREDICTION_PREFIX)
 
 
 def other_name_advice(column: str) -> str:

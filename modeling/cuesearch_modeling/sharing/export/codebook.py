@@ -28,7 +28,7 @@ MEANINGS: Mapping[str, str] = {
         "The numbers of analysed trials after which the hidden validities changed, joined by "
         "semicolons. 0 if they never changed."
     ),
-    "validities_shown": "1 if the board showed the validities, else 0.",
+    "validities_shown": "1 if the board showed the validities, else 0. Empty if the data do not say.",
     "screen_order": "The cues in their order on the screen, joined by semicolons.",
     "among_strategies": "The strategies that the protocol allows in the classification, joined by "
     "semicolons. Empty if it allows all.",
@@ -62,7 +62,7 @@ MEANINGS: Mapping[str, str] = {
     "correct": "The option that was the right answer. Empty if there is none.",
     "right": "1 if the choice was the right answer, else 0. Empty without a choice or a right answer.",
     "timed_out": "1 if the deadline passed before a choice, else 0.",
-    "feedback": "1 if the protocol gave feedback on this trial, else 0.",
+    "feedback": "1 if there was feedback on this trial, else 0. Empty if the data do not say.",
     "response_seconds": "Seconds from the board's appearance to the choice. Empty if interrupted, or with an "
     "untrusted_time.",
     "deadline_seconds": "The deadline that a timed-out trial exceeded, with any waited_seconds. Empty "

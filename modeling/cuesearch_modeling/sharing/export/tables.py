@@ -130,7 +130,7 @@ def _setting_cells(person: Participant, cue_set: int) -> ExportRow:
         "has_clicks": board.get("has_clicks"),
         "reveal": board.get("reveal"),
         "max_openings": board.get("max_openings"),
-        "validities_shown": task.validities_shown,
+        "validities_shown": _unless_assumed(person, "validities_shown", task.validities_shown),
         "screen_order": ";".join(task.cues.names[cue] for cue in task.screen_order or ()),
     }
     if task.learns_validities:
@@ -140,6 +140,11 @@ def _setting_cells(person: Participant, cue_set: int) -> ExportRow:
     if any(trial.is_training for trial in person.history):
         cells["with_training"] = True
     return cells
+
+
+def _unless_assumed(person: Participant, column: str, value: bool) -> bool | None:
+    """Return a value, or None if the person's table did not give it, so that no default passes for data."""
+    return None if isinstance(person, TableParticipant) and column in person.assumed else value
 
 
 def _board_cells(person: Participant, board: TrialBoard) -> ExportRow:
@@ -189,7 +194,7 @@ def _trial_rows(
             "correct": trial.item.correct,
             "right": trial.right,
             "timed_out": trial.choice is None,
-            "feedback": trial.feedback,
+            "feedback": _unless_assumed(person, "feedback", trial.feedback),
             "response_seconds": trial.response_seconds,
         }
         if has_training:
