@@ -117,3 +117,10 @@ def test_a_weighted_sum_that_chooses_as_equal_weights_do_is_warned_of(tmp_path, 
     cues = "\n".join(["cue,weight,minimum,maximum", *rows])
     items = "a_x,a_y,a_z,b_x,b_y,b_z\n" + "".join(f"{60 + i},60,10,50,50,90\n" for i in range(6))
     assert ("with equal weights" in warnings_of(tmp_path, cues=cues, items=items)) == is_warned
+
+
+@pytest.mark.parametrize("name", sorted(built_in_protocols()))
+def test_a_new_study_has_tables_that_excel_reads_rightly(tmp_path, name):
+    invoke("new", tmp_path / name)
+    for content in map(Path.read_bytes, (tmp_path / name).glob("*.csv")):
+        assert content.isascii() or content.startswith("\N{BYTE ORDER MARK}".encode())
