@@ -1,5 +1,6 @@
 """Prints results on standard output, and notes and progress on standard error."""
 
+import math
 import shutil
 import sys
 import textwrap
@@ -20,14 +21,21 @@ _MAX_TEXT_COLUMNS = 110  # longer lines of prose are hard to follow
 
 
 def progress[T](steps: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
-    """Yield `steps`, with a progress bar where standard error is a terminal."""
+    """Yield `steps`, with a progress bar and the time that is left, where standard error is a terminal."""
     from rich.console import Console
-    from rich.progress import track
+    from rich.progress import Progress
 
     console = Console(stderr=True)
-    yield from track(
-        steps, description, total=total, console=console, transient=True, disable=not console.is_terminal
-    )
+    # By default the pace is that of the last 30 seconds, so steps that take longer would give no estimate.
+    with Progress(
+        *Progress.get_default_columns(),
+        "left",
+        console=console,
+        transient=True,
+        speed_estimate_period=math.inf,
+        disable=not console.is_terminal,
+    ) as bar:
+        yield from bar.track(steps, total=total, description=description)
 
 
 def show(frame: "pd.DataFrame", output: OutputFormat, title: str = "") -> None:
