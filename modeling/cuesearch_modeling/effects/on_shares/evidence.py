@@ -23,7 +23,7 @@ from cuesearch_shared.strategies.built_in import verdict_words
 from cuesearch_shared.strategies.cue_arrays import Array, Mask
 
 _LEAST_LIKELIHOOD = 1e-12  # as a share of a trial's largest
-# A larger study is scored in random parts of about so many trials, which take some 20 kB each meanwhile.
+# A larger study is scored in random parts of about so many trials, which take 20 to 40 kB each meanwhile.
 _TRIALS_AT_ONCE = 20_000
 _SHORTEST_RUN = 10  # of trials from which a person's habits and weights are learned
 # Noise may differ between so many bands of a covariate, as between the levels of a factor.
@@ -147,16 +147,28 @@ def _score_people(
     part_count = min(math.ceil(sum(map(len, trials)) / _TRIALS_AT_ONCE), len(with_trials))
     shuffled = np.random.default_rng(0).permutation(with_trials)
     for part in np.array_split(shuffled, part_count):
-        indexes = sorted(part.tolist())
-        shown = progress([people[index] for index in indexes])
-        on_boards = {
-            index: list(_settings_by_board(person, trials[index], run_length, seed=index))
-            for person, index in zip(shown, indexes, strict=True)
-        }
-        in_use, by_board = group_likelihoods([one.settings for own in on_boards.values() for one in own])
-        upcoming = iter(by_board)
-        for index, own in on_boards.items():
-            yield index, _joined_boards(own, [next(upcoming) for _ in own], in_use)
+        # Each part's large arrays are freed on return, before those of the next are made.
+        yield from _score_part(people, trials, sorted(part.tolist()), run_length, progress).items()
+
+
+def _score_part(
+    people: Sequence[Participant],
+    trials: Sequence[Sequence[PlacedTrial]],
+    indexes: Sequence[int],
+    run_length: float,
+    progress: Progress,
+) -> dict[int, _ScoredPerson]:
+    """Return the likelihoods of the people with these indexes, who are scored together."""
+    shown = progress([people[index] for index in indexes])
+    on_boards = {
+        index: list(_settings_by_board(person, trials[index], run_length, seed=index))
+        for person, index in zip(shown, indexes, strict=True)
+    }
+    in_use, by_board = group_likelihoods([one.settings for own in on_boards.values() for one in own])
+    upcoming = iter(by_board)
+    return {
+        index: _joined_boards(own, [next(upcoming) for _ in own], in_use) for index, own in on_boards.items()
+    }
 
 
 class _BoardSettings(NamedTuple):
