@@ -39,6 +39,7 @@ from cuesearch_modeling.report.sections.strategies import strategies_section
 from cuesearch_modeling.report.sections.switches import switches_section
 from cuesearch_modeling.report.sections.toolboxes import toolboxes_section
 from cuesearch_modeling.report.sections.trials import trials_section
+from cuesearch_modeling.results.guessing_check import guessing_cautions
 from cuesearch_shared.notes import NoteKind, group_notes, prefix_note
 from cuesearch_shared.protocol.schema import Weights
 
@@ -93,7 +94,8 @@ def build_outline(
     group_fits = fit_groups(unchanging, results, request, on_progress)
 
     findings = [finding for analysis in analyses for finding in analysis.findings]
-    all_notes = [*study.notes, *_notes_on_analyses(analyses)]
+    data_notes = [*guessing_cautions(results), *study.notes]
+    all_notes = [*data_notes, *_notes_on_analyses(analyses)]
     # The figures of one kind are numbered through all sections, as each is made.
     share_numbers, effect_numbers = itertools.count(1), itertools.count(1)
 
@@ -106,7 +108,7 @@ def build_outline(
         progress = participant_progress(on_progress, "Finding the strategies")
         usages = list(usage_without_comparison(study, findings, results, progress))
         main["Strategies"] = [
-            *answer_section(study, findings, usages, results, _first_cautions(study.notes), share_numbers),
+            *answer_section(study, findings, usages, results, _first_cautions(data_notes), share_numbers),
             *_not_compared(analyses, not_planned),
         ]
         main["What people did"] = measures_section(analyses, effect_numbers)

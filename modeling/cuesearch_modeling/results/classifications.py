@@ -21,6 +21,7 @@ from cuesearch_modeling.results.frames import (
     results_frame,
     weights_note,
 )
+from cuesearch_modeling.results.guessing_check import guessing_cautions
 from cuesearch_modeling.results.parameter_words import parameter_meaning
 from cuesearch_shared.notes import caution, omission, prefix_note
 from cuesearch_shared.protocol.labels import (
@@ -66,7 +67,11 @@ def classification_frame(study: Study, progress: Progress = iter) -> pd.DataFram
                 **grouping_columns(person),
             }
         )
-    notes = _classification_notes(people, [classified.result for classified in classified_people])
+    results = [classified.result for classified in classified_people]
+    notes = [
+        *guessing_cautions(dict(zip(people, results, strict=True))),
+        *_classification_notes(people, results),
+    ]
     return results_frame(rows, study, [*notes, weights_note(study, in_classifier=True)], _LAST_COLUMNS)
 
 

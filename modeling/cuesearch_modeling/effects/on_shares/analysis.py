@@ -10,6 +10,7 @@ from cuesearch_modeling.effects.design import MAX_COEFFICIENTS, EffectsDesign
 from cuesearch_modeling.effects.on_shares.estimator import ALPHA, ShareEstimator, ShareSums
 from cuesearch_modeling.effects.on_shares.evidence import gather_evidence
 from cuesearch_modeling.effects.on_shares.label_sets import LabelSet, label_classes
+from cuesearch_modeling.effects.on_shares.mixture import fit_mixture
 from cuesearch_modeling.effects.terms import Contrast, column_count, term_contrasts
 from cuesearch_modeling.effects.variables import DesignPoint
 from cuesearch_modeling.groups.timeouts import timeout_notes
@@ -132,10 +133,11 @@ def analyse_shares(design: EffectsDesign, progress: Progress = iter) -> ShareAna
     _require_within_limits(design)
     comparable = _with_like_evidence(design)
     evidence = gather_evidence(comparable, progress)
-    classes = label_classes(comparable, evidence)
+    fit = fit_mixture(evidence.data)
+    classes = label_classes(comparable, evidence, fit)
     label_sets = classes.label_sets
     members = np.array([[label in labels for labels in label_sets] for label in evidence.labels], dtype=float)
-    estimator = ShareEstimator(design, evidence, members)
+    estimator = ShareEstimator(design, evidence, fit, members)
     comparisons = len(label_sets) * sum(map(column_count, design.terms))
     effects = [
         effect

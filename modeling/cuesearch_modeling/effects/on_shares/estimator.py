@@ -14,7 +14,7 @@ from scipy import special
 from cuesearch_modeling.effects.attrition import Attrition
 from cuesearch_modeling.effects.design import EffectsDesign
 from cuesearch_modeling.effects.on_shares.evidence import TrialEvidence
-from cuesearch_modeling.effects.on_shares.mixture import fit_mixture
+from cuesearch_modeling.effects.on_shares.mixture import MixtureFit
 from cuesearch_modeling.effects.t_tests import Regression
 from cuesearch_modeling.effects.terms import Contrast, SignedPoint, Term, design_matrix
 from cuesearch_modeling.effects.variables import DesignPoint
@@ -62,13 +62,15 @@ class ShareSums:
 
 
 class ShareEstimator:
-    """Fits the mixture to a design's trials, and then estimates any share or contrast of shares.
+    """Estimates any share or contrast of shares, from the mixture's fit to a design's trials.
 
     `label_sets`, with shape (label, set), is 1 for the members of each set of labels that is estimated.
     """
 
-    def __init__(self, design: EffectsDesign, evidence: TrialEvidence, label_sets: Array) -> None:
-        self.fit = fit_mixture(evidence.data)
+    def __init__(
+        self, design: EffectsDesign, evidence: TrialEvidence, fit: MixtureFit, label_sets: Array
+    ) -> None:
+        self.fit = fit
         self._fitted_sets = label_sets[evidence.is_in_use]
         self._within_terms = design.personal_terms[1:]
         self._within = evidence.data.within

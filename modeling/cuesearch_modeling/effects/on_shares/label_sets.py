@@ -11,9 +11,13 @@ from cuesearch_modeling.classify.trial_likelihoods import inseparable_labels, la
 from cuesearch_modeling.data.participant import Task, TrialBoard
 from cuesearch_modeling.effects.design import EffectsDesign
 from cuesearch_modeling.effects.on_shares.evidence import CellLevels, TrialEvidence
+from cuesearch_modeling.effects.on_shares.mixture import MixtureFit
+from cuesearch_modeling.results.guessing_check import GUESSING_REFUTED, is_guessing_refuted
 from cuesearch_shared.errors import listed, quoted
 from cuesearch_shared.notes import caution
+from cuesearch_shared.protocol.labels import NONE_OF_THESE
 from cuesearch_shared.protocol.schema import Item
+from cuesearch_shared.strategies.built_in import GUESSING
 
 _ENOUGH_ITEMS = 200  # of a level, to judge which labels it separates
 
@@ -31,23 +35,26 @@ class LabelClasses:
     notes: Sequence[str]
 
 
-def label_classes(design: EffectsDesign, evidence: TrialEvidence) -> LabelClasses:
+def label_classes(design: EffectsDesign, evidence: TrialEvidence, fit: MixtureFit) -> LabelClasses:
     """Return the design's sets of labels.
 
     Labels in use are joined if any design cell cannot separate them. A label that nobody needs counts as one
     from which it cannot be told, but never joins two others. A label that was left out, although it may have
-    a good part of another's trials, is joined with that.
+    a good part of another's trials, is joined with that. So is "none of these" with guessing, where the
+    choices show that guessing stands for more than itself.
     """
     pairs_by_cell = dict(_inseparable_pairs(design, evidence))
     pairs = set().union(*pairs_by_cell.values())
     in_use = list(compress(evidence.labels, evidence.is_in_use))
     imitated = {label: by for label, by in evidence.imitated.items() if label not in in_use}
-    named = [label for label in evidence.labels if label in in_use or label in imitated]
+    is_guessing_more = _is_guessing_refuted(design, evidence, fit)
+    imitators = imitated | ({NONE_OF_THESE: GUESSING.label} if is_guessing_more else {})
+    named = [label for label in evidence.labels if label in in_use or label in imitators]
     joined = DisjointSet(named)
     for one, other in combinations(in_use, 2):
         if {one, other} in pairs:
             joined.merge(one, other)
-    for label, imitator in imitated.items():
+    for label, imitator in imitators.items():
         joined.merge(label, imitator)
     set_by_label = {label: tuple(each for each in named if joined.connected(each, label)) for label in named}
 
@@ -64,10 +71,10 @@ def label_classes(design: EffectsDesign, evidence: TrialEvidence) -> LabelClasse
     label_sets = list(
         dict.fromkeys(set_by_label[label] for label in evidence.labels if label in set_by_label)
     )
-    notes: list[str] = []
+    notes: list[str] = [caution(GUESSING_REFUTED)] if is_guessing_more else []
     for labels in label_sets:
         used = [label for label in labels if label in in_use]
-        if len(used) > 1:
+        if any({one, other} in pairs for one, other in combinations(used, 2)):
             items = _items_that_confuse(used, pairs_by_cell)
             notes.append(caution(f"{items} cannot separate {listed(used)}, so they are compared together."))
         if labels in same_as and used:
@@ -91,6 +98,21 @@ def label_classes(design: EffectsDesign, evidence: TrialEvidence) -> LabelClasse
                 "share includes them."
             )
     return LabelClasses(label_sets, dict(same_as), notes)
+
+
+def _is_guessing_refuted(design: EffectsDesign, evidence: TrialEvidence, fit: MixtureFit) -> bool:
+    """Return whether the people to whom the fit gives most guesses agree too often with the others."""
+    in_use = list(compress(evidence.labels, evidence.is_in_use))
+    if GUESSING.label not in in_use or NONE_OF_THESE not in evidence.labels:
+        return False
+    guessed = fit.posteriors[..., in_use.index(GUESSING.label)]
+    return is_guessing_refuted(
+        {
+            person.with_trials(placed.trial for placed in trials): float(own[: len(trials)].mean())
+            for person, trials, own in zip(design.people, evidence.trials, guessed, strict=True)
+            if trials
+        }
+    )
 
 
 def _inseparable_pairs(
