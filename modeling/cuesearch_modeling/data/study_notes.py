@@ -13,7 +13,6 @@ from cuesearch_shared.notes import caution, explanation, omission
 from cuesearch_shared.session.events import SessionKind
 from cuesearch_shared.strategies.task_info import Validities
 
-LOSSES_NOT_ALLOWED_FOR = "A difference in a model's parameters may come from who was left out."
 _MAX_SEPARATE_NOTES = 3  # past this, the people who are excluded for one reason share a note
 
 

@@ -19,6 +19,8 @@ from cuesearch_modeling.data.study_notes import describe_unequal_losses
 from cuesearch_modeling.effects.design import EffectsDesign
 from cuesearch_modeling.effects.terms import Contrast
 from cuesearch_modeling.effects.variables import VariableValue
+from cuesearch_modeling.groups.timeouts import BoundedDraws
+from cuesearch_modeling.groups.trimming import trimming_weights
 from cuesearch_shared.strategies.cue_arrays import Array, IndexArray, Mask
 
 type DesignCell = tuple[VariableValue | None, ...]  # a level of each factor between people
@@ -31,13 +33,18 @@ class _TrimmedCell(NamedTuple):
         members: the indices of its people who have a score.
         weight: that of its mean in the contrast.
         kept: the share of its members that trimming keeps.
-        relative_variance: the sampling variance of the logarithm of `kept`.
+        strictest_size: the number of people who are left in the cell that has lost most.
     """
 
     members: IndexArray
     weight: float
     kept: float
-    relative_variance: float
+    strictest_size: int
+
+    @property
+    def relative_variance(self) -> float:
+        """The sampling variance of the logarithm of `kept`."""
+        return (1 - self.kept) / self.strictest_size
 
 
 @dataclass(frozen=True)
@@ -65,6 +72,15 @@ class Trimming:
                 trimmed[bound][..., cell.members] = sign * (cutoff + below_cutoff)
                 added_variances[bound] += (cell.weight * below_cutoff.mean(-1)) ** 2 * cell.relative_variance
         return trimmed, added_variances
+
+    def moves(self, scores: Array) -> BoundedDraws:
+        """Return how far trimming moves a contrast, from draws of the scores, (chain, draw, person)."""
+        moves = np.zeros((2, *scores.shape[:-1]))
+        for cell in self.cells:
+            own = scores[..., cell.members]
+            of_mean = (trimming_weights(own, cell.kept, cell.strictest_size) * own).sum(axis=-1)
+            moves += np.sort(cell.weight * of_mean, axis=0)
+        return BoundedDraws(*moves)
 
 
 class Attrition:
@@ -94,9 +110,8 @@ class Attrition:
                 kept = float(retained[strictest] / retained[cell])
                 if kept < 1:
                     weight = float(person_weights[members[cell]].sum())
-                    relative_variance = (1 - kept) / len(members[strictest])
                     trimmed_cells.append(
-                        _TrimmedCell(np.array(members[cell]), weight, kept, relative_variance)
+                        _TrimmedCell(np.array(members[cell]), weight, kept, len(members[strictest]))
                     )
         return Trimming(trimmed_cells) if trimmed_cells else None
 

@@ -37,7 +37,7 @@ class EffectEstimate:
         probability_above_0: the posterior probability, if it comes from sampling.
         test: the t-test, if it comes from one. With a widened interval, it tests the possible value that is
             nearest to 0.
-        allows_for: what a measure's interval and p value allow for.
+        allows_for: what the interval and p value allow for. For a model, timeouts are not listed.
         explained_by: the one of those that could explain an effect which the data would otherwise show.
         cap: the time in seconds at which all times were capped, if they were.
         confounds: words for what differs between the compared trials, and changes the measure by itself. With
@@ -59,12 +59,23 @@ class EffectEstimate:
 
     @classmethod
     def from_draws(
-        cls, outcome: str, contrast: Contrast, scale: str, draws: Array, bounds: BoundedDraws
+        cls,
+        outcome: str,
+        contrast: Contrast,
+        scale: str,
+        draws: Array,
+        bounds: BoundedDraws,
+        by_trimming: BoundedDraws | None,
     ) -> "EffectEstimate":
-        """Return the estimate from posterior draws, with an interval that covers their `bounds`."""
-        above_0 = bounds.probability_above_0()
-        effect = _estimate(draws, bounds)
-        return cls(outcome, contrast, effect, 2 * min(above_0, 1 - above_0), scale, draws, above_0)
+        """Return the estimate from posterior draws, with an interval that covers their `bounds`.
+
+        `by_trimming` is how much further unequal exclusions move those, if there are any.
+        """
+        widest = bounds.moved(by_trimming) if by_trimming else bounds
+        above_0 = widest.probability_above_0()
+        effect, p_value = _estimate(draws, bounds, widest), 2 * min(above_0, 1 - above_0)
+        allows_for = (MissingData.EXCLUSIONS,) if by_trimming else ()
+        return cls(outcome, contrast, effect, p_value, scale, draws, above_0, allows_for=allows_for)
 
     @classmethod
     def from_t_test(cls, outcome: str, contrast: Contrast, test: TTest) -> "EffectEstimate":
@@ -142,9 +153,10 @@ class LevelEstimate:
         cls, outcome: str, point: DesignPoint, label: str, draws: Array, bounds: BoundedDraws
     ) -> "LevelEstimate":
         """Return the estimate from posterior draws, with an interval that covers their `bounds`."""
-        return cls(outcome, point, _estimate(draws, bounds), label, draws)
+        return cls(outcome, point, _estimate(draws, bounds, bounds), label, draws)
 
 
-def _estimate(draws: Array, bounds: BoundedDraws) -> ParameterEstimate:
-    lowest, highest = (marginal_from_draws(bound).estimate() for bound in bounds)
+def _estimate(draws: Array, bounds: BoundedDraws, widest: BoundedDraws) -> ParameterEstimate:
+    """Return an estimate with the range that `bounds` leave open, and an interval that covers `widest`."""
+    lowest, highest = (marginal_from_draws(bound).estimate() for bound in widest)
     return bounds.estimate(marginal_from_draws(draws).mean, lowest.low, highest.high)

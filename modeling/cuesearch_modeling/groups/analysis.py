@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property, partial
 from itertools import chain, combinations, product
 from pathlib import Path
@@ -13,8 +14,9 @@ import pandas as pd
 
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.study import Study
-from cuesearch_modeling.data.study_notes import LOSSES_NOT_ALLOWED_FOR, describe_unequal_losses
+from cuesearch_modeling.data.study_notes import describe_unequal_losses
 from cuesearch_modeling.groups.comparison import (
+    EVEN_QUANTILES,
     GroupParameter,
     compare_fits,
     even_quantiles,
@@ -34,7 +36,8 @@ from cuesearch_modeling.groups.model.components import (
 )
 from cuesearch_modeling.groups.model.parameters import reported_parameters
 from cuesearch_modeling.groups.shares import inseparable_models, people_shares
-from cuesearch_modeling.groups.timeouts import MemberTimeouts, timeout_notes
+from cuesearch_modeling.groups.timeouts import BoundedDraws, MemberTimeouts, timeout_notes
+from cuesearch_modeling.groups.trimming import trimming_moves
 from cuesearch_modeling.models.catalog import ModelOptions, fit_model
 from cuesearch_modeling.models.fit import NotApplicableError
 from cuesearch_modeling.results.fits import comparison_cautions
@@ -46,6 +49,7 @@ from cuesearch_shared.strategies.strategy import tidy_name
 if TYPE_CHECKING:
     import xarray as xr
 
+_TRIMMING_DRAWS = 500  # for each chain
 _FIRST_COLUMNS = ("condition", "model", "people", "log_evidence", "probability")
 _LAST_COLUMNS = (
     "cannot_tell",
@@ -69,6 +73,7 @@ class GroupAnalysis:
 
     Attributes:
         groups: the people of each condition.
+        retained: by condition, the share that those are of all who began.
         components: what was fitted, by condition and submodel.
         fits: by condition and model.
         not_fitted: why a model does not apply, by condition and model.
@@ -76,6 +81,7 @@ class GroupAnalysis:
     """
 
     groups: Mapping[str, Sequence[Participant]]
+    retained: Mapping[str, Fraction]
     models: tuple[str, ...]
     options: ModelOptions
     components: Mapping[FitKey, Sequence[Component]]
@@ -125,9 +131,13 @@ class GroupAnalysis:
             if self.groups[condition][0].kind is not self.groups[minus][0].kind:
                 continue  # never real minus simulated
             minus_parameters = self._parameters.get((minus, model), {})
+            trimmed = self._trimmed_bounds(model, condition, compared_with=minus)
+            minus_trimmed = self._trimmed_bounds(model, minus, compared_with=condition)
             for name, parameter in self._parameters.get((condition, model), {}).items():
                 if name in minus_parameters:
-                    difference, above_0 = parameter_difference(parameter, minus_parameters[name])
+                    difference, above_0 = parameter_difference(
+                        parameter, minus_parameters[name], (trimmed[name], minus_trimmed[name])
+                    )
                     row: ResultRow = {
                         "model": model,
                         "parameter": name,
@@ -139,6 +149,19 @@ class GroupAnalysis:
         columns = ["model", "parameter", "condition", "minus", *_DIFFERENCE_COLUMNS]
         notes = timeout_notes(chain.from_iterable(self.groups.values()))
         return self._with_notes(pd.DataFrame(rows, columns=columns), *notes)
+
+    def _trimmed_bounds(self, model: str, condition: str, compared_with: str) -> dict[str, BoundedDraws]:
+        """Return each parameter's bounds, if a condition had lost as many of its people as another has."""
+        parameters = self._parameters.get((condition, model), {})
+        bounds = {name: parameter.bounds for name, parameter in parameters.items()}
+        kept = float(self.retained[compared_with] / self.retained[condition])
+        if bounds and kept < 1:
+            other_size = len(self.groups[compared_with])
+            for draw in self.fits[condition, model].draw_functions:
+                draws = draw(_TRIMMING_DRAWS, np.random.default_rng(self.seed))
+                for name, moves in trimming_moves(draws, kept, other_size, EVEN_QUANTILES):
+                    bounds[name] = bounds[name].moved(moves)
+        return bounds
 
     @cached_property
     def _parameters(self) -> dict[FitKey, dict[str, GroupParameter]]:
@@ -299,6 +322,10 @@ def analyse_groups(
     for people in study.groups(by_condition=False).values():
         kept, lost = ([one.condition for one in some] for some in (people, study.left_out_beside(people)))
         if losses := describe_unequal_losses("condition", kept, lost):
-            notes.append(caution(f"{losses} {LOSSES_NOT_ALLOWED_FOR}"))
+            notes.append(omission(f"{losses} The differences between conditions allow for that."))
     notes += [*comparison_cautions(study, names), weights_note(study)]
-    return GroupAnalysis(groups, names, options, components, fits, not_fitted, seed, tuple(notes))
+    retained = {
+        condition: Fraction(len(people), len(people) + len(study.left_out_beside(people)))
+        for condition, people in groups.items()
+    }
+    return GroupAnalysis(groups, retained, names, options, components, fits, not_fitted, seed, tuple(notes))

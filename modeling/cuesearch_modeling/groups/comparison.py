@@ -15,7 +15,7 @@ from cuesearch_modeling.results.frames import ResultRow
 from cuesearch_shared.strategies.cue_arrays import Array
 
 MAX_UNRELIABLE_SHARE = 0.01  # of the trials; above it, a model's cross-validation is withheld
-_EVEN_QUANTILES = (np.arange(1000) + 0.5) / 1000
+EVEN_QUANTILES = (np.arange(1000) + 0.5) / 1000
 
 
 class PosteriorDifference(NamedTuple):
@@ -81,17 +81,25 @@ class GroupParameter(NamedTuple):
 
 def even_quantiles(marginal: Marginal) -> Array:
     """Return values that stand for a posterior as draws do."""
-    return np.interp(_EVEN_QUANTILES, marginal.cdf, marginal.points)
+    return np.interp(EVEN_QUANTILES, marginal.cdf, marginal.points)
 
 
-def parameter_difference(one: GroupParameter, other: GroupParameter) -> PosteriorDifference:
+def parameter_difference(
+    one: GroupParameter, other: GroupParameter, trimmed: tuple[BoundedDraws, BoundedDraws] | None = None
+) -> PosteriorDifference:
     """Return the posterior of one group's parameter minus another's.
 
-    Groups are independent, so every quantile of the one meets every quantile of the other.
+    `trimmed` has the two groups' bounds given unequal exclusions too. Those widen the interval.
     """
-    differences = BoundedDraws(
-        lowest=np.subtract.outer(one.bounds.lowest, other.bounds.highest),
-        highest=np.subtract.outer(one.bounds.highest, other.bounds.lowest),
+    differences = _bounded_difference(one.bounds, other.bounds)
+    widest = _bounded_difference(*trimmed) if trimmed else differences
+    estimate = differences.estimate(one.mean - other.mean, *widest.interval())
+    return PosteriorDifference(estimate, widest.probability_above_0())
+
+
+def _bounded_difference(one: BoundedDraws, other: BoundedDraws) -> BoundedDraws:
+    """Groups are independent, so every quantile of the one meets every quantile of the other."""
+    return BoundedDraws(
+        lowest=np.subtract.outer(one.lowest, other.highest),
+        highest=np.subtract.outer(one.highest, other.lowest),
     )
-    estimate = differences.estimate(one.mean - other.mean, *differences.interval())
-    return PosteriorDifference(estimate, differences.probability_above_0())

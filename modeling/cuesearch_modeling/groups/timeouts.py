@@ -32,6 +32,10 @@ class BoundedDraws(NamedTuple):
         low, high = INTERVAL_QUANTILES
         return float(np.quantile(self.lowest, low)), float(np.quantile(self.highest, high))
 
+    def moved(self, moves: "BoundedDraws") -> "BoundedDraws":
+        """Return the bounds after each has moved by its own amount."""
+        return BoundedDraws(self.lowest + moves.lowest, self.highest + moves.highest)
+
     def estimate(self, mean: float, low: float, high: float) -> BoundedEstimate:
         """Return an estimate with this mean and interval, and with the range that the bounds leave open."""
         return BoundedEstimate(mean, low, high, float(self.lowest.mean()), float(self.highest.mean()))

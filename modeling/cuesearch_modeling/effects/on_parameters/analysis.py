@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from cuesearch_modeling.data.study import Study
-from cuesearch_modeling.data.study_notes import LOSSES_NOT_ALLOWED_FOR
 from cuesearch_modeling.effects.attrition import unequal_losses
 from cuesearch_modeling.effects.design import EffectsDesign
 from cuesearch_modeling.effects.on_parameters.fit import EffectsFit, fit_component
@@ -31,7 +30,7 @@ from cuesearch_modeling.models.fit import NotApplicableError
 from cuesearch_modeling.results.fits import comparison_cautions
 from cuesearch_modeling.results.frames import ResultRow, estimate_columns, set_notes, weights_note
 from cuesearch_shared.errors import CuesearchError, listed, quoted
-from cuesearch_shared.notes import caution, explanation
+from cuesearch_shared.notes import caution, explanation, omission
 from cuesearch_shared.strategies.strategy import tidy_name
 
 if TYPE_CHECKING:
@@ -190,7 +189,8 @@ def fit_designs(
     notes = [*study.notes, *designs.notes, *_notes_on_fits(fits, not_fitted)]
     for design in designs.by_group.values():
         notes += _notes_on_design(design)
-        notes += [caution(f"{losses} {LOSSES_NOT_ALLOWED_FOR}") for losses in unequal_losses(design)]
+        for losses in unequal_losses(design):
+            notes.append(omission(f"{losses} The effects on a model's parameters allow for that."))
     notes += timeout_notes(itertools.chain.from_iterable(people_by_condition.values()))
     if options.gamma:
         notes.append(explanation(f"gamma is fixed at {options.gamma:g}."))

@@ -84,7 +84,7 @@ def fit_component(
 
         run = sample_hierarchy(members, layout, seed, on_progress, largest_group_size)
         checks, problem = run.checks, convergence_problem(run.checks)
-        posterior = ParameterPredictions(design, members, run.coefficients)
+        posterior = ParameterPredictions(design, members, run.coefficients, run.personal_coefficients)
     else:  # the data inform no parameter, so there is nothing to sample
         checks, problem, posterior = {}, "", prior
     effects = posterior.effects()

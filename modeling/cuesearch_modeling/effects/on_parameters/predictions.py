@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
+from cuesearch_modeling.effects.attrition import Attrition
 from cuesearch_modeling.effects.design import EffectsDesign
 from cuesearch_modeling.effects.estimates import EffectEstimate, LevelEstimate
-from cuesearch_modeling.effects.terms import Contrast, null_space_projector, term_contrasts
+from cuesearch_modeling.effects.terms import Contrast, design_matrix, null_space_projector, term_contrasts
 from cuesearch_modeling.effects.variables import DesignPoint, Variable, VariableValue
 from cuesearch_modeling.groups.model.members import GroupMember, free_parameters
 from cuesearch_modeling.groups.model.parameters import on_linear_scale, reported_parameters, share_log_ratios
@@ -29,9 +30,18 @@ class ParameterPredictions:
     Args:
         members: the likelihood of each of the design's trial groups.
         coefficients: shape (chain, draw, free parameter, column of the design matrix).
+        personal_coefficients: shape (chain, draw, free parameter, personal column, person). With them, the
+            effects allow for unequal exclusions.
     """
 
-    def __init__(self, design: EffectsDesign, members: Sequence[GroupMember], coefficients: Array) -> None:
+    def __init__(
+        self,
+        design: EffectsDesign,
+        members: Sequence[GroupMember],
+        coefficients: Array,
+        personal_coefficients: Array | None = None,
+    ) -> None:
+        self._personal_coefficients = personal_coefficients
         self._design = design
         self._members = members
         self._coefficients = coefficients
@@ -81,6 +91,7 @@ class ParameterPredictions:
         An estimate has no value unless the data identify the parameter at all of the contrast's points.
         """
         signed_predictions = [(sign, self._linear_draws(point)) for sign, point in contrast.signed_points()]
+        by_trimming = self._trimming_moves(contrast)
         for name in self._reported_names:
             scale = "log-ratio" if name in self._log_ratio_names else "probit"
             if not all(name in predictions for _, predictions in signed_predictions):
@@ -89,7 +100,31 @@ class ParameterPredictions:
             # Each has the draws, and then their two bounds in either order.
             parts = np.array([sign * predictions[name] for sign, predictions in signed_predictions])
             bounds = BoundedDraws(parts.min(axis=1).sum(axis=0), parts.max(axis=1).sum(axis=0))
-            yield EffectEstimate.from_draws(name, contrast, scale, parts[:, 0].sum(axis=0), bounds)
+            draws = parts[:, 0].sum(axis=0)
+            yield EffectEstimate.from_draws(name, contrast, scale, draws, bounds, by_trimming.get(name))
+
+    def _trimming_moves(self, contrast: Contrast) -> dict[str, BoundedDraws]:
+        """Return how far unequal exclusions could have moved a contrast, by parameter. It may be empty."""
+        design, person_weights = self._design, self._person_weights(contrast)
+        trimming = Attrition(design).trimming(contrast, person_weights, np.full(len(design.people), True))
+        if trimming is None or self._personal_coefficients is None:
+            return {}
+        names = [parameter.name for parameter in free_parameters(self._members)]
+        scores: dict[str, Array] = {}  # each person's own part of the contrast
+        for sign, point in contrast.restricted_to(design.within_variables).signed_points():
+            [row] = design.personal_matrix([point])
+            z = np.einsum("cdfkp,k->fcdp", self._personal_coefficients, row)
+            for name, values in on_linear_scale(self._members, dict(zip(names, z, strict=True))).items():
+                scores[name] = scores.get(name, 0) + sign * values
+        return {name: trimming.moves(own) for name, own in scores.items()}
+
+    def _person_weights(self, contrast: Contrast) -> Array:
+        """Return each person's weight in the part of a contrast that is between people."""
+        design = self._design
+        terms = [term for term in dict.fromkeys(map(design.between_part, design.terms)) if term]
+        signs, points = zip(*contrast.restricted_to(design.between_variables).signed_points(), strict=True)
+        least_squares = np.linalg.pinv(design_matrix(terms, design.person_points()), rtol=1e-10)
+        return np.asarray(np.array(signs) @ design_matrix(terms, points) @ least_squares)
 
     def _linear_draws(self, point: DesignPoint) -> dict[str, Array]:
         """Return each parameter at a point, on the scale on which effects add.

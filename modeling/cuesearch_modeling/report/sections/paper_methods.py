@@ -163,7 +163,9 @@ def _describe_model_effects(analyses: Sequence[AnalysisResult]) -> Iterator[str]
     if any(summary.scale == "log-ratio" for analysis in analyses for summary in analysis.model_summaries):
         yield "The shares of its strategies were linear as log-ratios instead."
     yield _describe_priors(variables)
-    yield from _describe_adjustment([summary for analysis in fitted for summary in analysis.model_summaries])
+    summaries = [summary for analysis in fitted for summary in analysis.model_summaries]
+    yield from _describe_missing_data([estimate for summary in summaries for estimate in summary.estimates])
+    yield from _describe_adjustment(summaries)
 
 
 def _predictor_phrases(analysis: AnalysisResult) -> list[str]:
@@ -239,7 +241,7 @@ def _describe_tests(analyses: Sequence[AnalysisResult]) -> Iterator[str]:
 
 
 def _describe_missing_data(estimates: Sequence[EffectEstimate]) -> Iterator[str]:
-    """Yield the sentences on how the effects on measures allow for timeouts and unequal exclusions."""
+    """Yield the sentences on how these effects allow for timeouts and unequal exclusions."""
     allowed = {missing for estimate in estimates for missing in estimate.allows_for}
     if MissingData.TIMEOUTS in allowed:
         yield "We widened these intervals to cover every possible outcome of the trials that timed out."
