@@ -134,9 +134,11 @@ def test_the_export_loses_nothing_when_it_is_exported_again(tmp_path):
 
 def test_the_codebook_explains_no_column_that_no_export_has(tmp_path):
     invoke("export", LOGS, "--out", tmp_path / "export")
-    # These need a timeout, typed answers, notes, or options of the classifier.
+    # These need a timeout, a penalty, a delay, typed answers, notes, or options of the classifier.
     assert MEANINGS.keys() - set(pd.read_csv(tmp_path / "export" / "codebook.csv")["column"]) == {
         "deadline_seconds",
+        "block_penalty",
+        "block_delay_seconds",
         "question",
         "typed_text",
         "experimenter_note",

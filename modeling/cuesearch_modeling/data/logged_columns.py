@@ -18,6 +18,13 @@ from cuesearch_shared.session.trial_state import TrialState
 from cuesearch_shared.tables.table import column_key
 
 _MAX_ANSWER_CHARACTERS = 30  # in a column's name
+# The protocol's keys, by their columns. These have other names, since a factor is often called "reward".
+BLOCK_RULE_COLUMNS = {
+    "block_reward": "reward",
+    "block_penalty": "penalty",
+    "block_cue_cost": "cue_cost",
+    "block_delay_seconds": "opening_delay_seconds",
+}
 
 
 def browser_session_numbers(session: Session) -> dict[str, float]:
@@ -38,6 +45,15 @@ def browser_trial_numbers(session: Session, trial: TrialState) -> dict[str, floa
         "untrusted_time": trial.has_untrusted_time,
         "lost_focus": trial.lost_focus,
         "waited_seconds": trial.waited_seconds,
+    }
+
+
+def block_rule_numbers(trial: TrialState) -> dict[str, float]:
+    """Return the block's stakes, cost and delay as columns. One that is 0 in all blocks is left out."""
+    return {
+        column: getattr(trial.block.rules, key)
+        for column, key in BLOCK_RULE_COLUMNS.items()
+        if any(getattr(block.rules, key) for block in trial.protocol.blocks)
     }
 
 
@@ -99,6 +115,7 @@ class LoggedColumns:
             "by_key": trial.chosen_by_key if has_keys and trial.choice else None,
             "interrupted": trial.interrupted,
             "advised": trial.advised,
+            **block_rule_numbers(trial),
             **browser_trial_numbers(self._session, trial),
         }
         key = (self._session.started.plan[trial.slot].block, trial.item.columns, *numbers.values())

@@ -4,6 +4,8 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
 from cuesearch_modeling.data.participant import Task, Trial
+from cuesearch_shared.protocol.schema import OPTIONS
+from cuesearch_shared.strategies.built_in import TAKE_THE_BEST, WEIGHTED_ADDITIVE
 
 
 @dataclass(frozen=True)
@@ -12,12 +14,41 @@ class TrialAspect:
 
     Attributes:
         words: what completes "the levels differ in".
-        is_amount: whether its values are numbers to average. Otherwise each value is a kind of trial.
+        is_amount: whether its values are numbers to average, or tuples of such. Otherwise each value is a
+            kind of trial.
     """
 
     words: str
     value_for: Callable[[Task, Trial], Hashable]
     is_amount: bool = False
+
+
+def _block_rule(trial: Trial, column: str) -> float:
+    value = trial.columns.get(column)
+    return (value.number or 0.0) if value else 0.0
+
+
+def _stakes(_: Task, trial: Trial) -> tuple[float, float]:
+    return _block_rule(trial, "block_reward"), _block_rule(trial, "block_penalty")
+
+
+def _cue_costs(task: Task, trial: Trial) -> tuple[float, ...]:
+    own_costs = trial.item.costs or [cue.cost for cue in task.cues.definitions]
+    return tuple(_block_rule(trial, "block_cue_cost") + cost for cost in own_costs)
+
+
+def _cue_delays(task: Task, trial: Trial) -> tuple[float, ...]:
+    of_block = _block_rule(trial, "block_delay_seconds")
+    return tuple(of_block + cue.delay_seconds for cue in task.cues.definitions)
+
+
+def _strategy_accuracies(task: Task, trial: Trial) -> tuple[float, ...]:
+    """Return how likely a frugal and a thorough strategy are to be right, or 0 without a right answer."""
+    strategies = TAKE_THE_BEST, WEIGHTED_ADDITIVE
+    if trial.item.correct is None:
+        return (0.0,) * len(strategies)
+    item, right = task.item_index(trial.item), OPTIONS.index(trial.item.correct)
+    return tuple(task.predictions(strategy)[item][right] for strategy in strategies)
 
 
 BOARD_SIZE = (
@@ -29,5 +60,9 @@ STOPPING_RULES = (
     TrialAspect("when one must or may stop opening", lambda task, trial: task.board_of(trial).stopping),
 )
 KIND_OF_BOX = TrialAspect("what there is to click", lambda task, trial: task.board_of(trial).box)
+STAKES = TrialAspect("the points for a choice", _stakes, is_amount=True)
+CUE_COSTS = TrialAspect("the cost of a cue", _cue_costs, is_amount=True)
+CUE_DELAYS = TrialAspect("the delay of an opening", _cue_delays, is_amount=True)
+DIFFICULTY = TrialAspect("the difficulty of the items", _strategy_accuracies, is_amount=True)
 OPENING_COUNT = TrialAspect("the number of openings", lambda _, trial: trial.n_openings, is_amount=True)
 TIMEOUTS = TrialAspect("the share of timeouts", lambda _, trial: trial.choice is None, is_amount=True)

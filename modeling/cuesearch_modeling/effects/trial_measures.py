@@ -31,8 +31,12 @@ from cuesearch_modeling.data.variables.lookup import (
 )
 from cuesearch_modeling.effects.trial_aspects import (
     BOARD_SIZE,
+    CUE_COSTS,
+    CUE_DELAYS,
+    DIFFICULTY,
     KIND_OF_BOX,
     OPENING_COUNT,
+    STAKES,
     STOPPING_RULES,
     TIMEOUTS,
     TrialAspect,
@@ -57,6 +61,15 @@ _UNBOUNDED: Bounds = (-math.inf, math.inf)
 _VARIANCE_OF_SHARES: Bounds = (0.0, 0.25)
 _OF_INFORMATION = (*BOARD_SIZE, *STOPPING_RULES)  # the aspects that set how much there is to know
 _OF_SEARCH = (*_OF_INFORMATION, KIND_OF_BOX)
+_OF_TIME = (*_OF_SEARCH, CUE_DELAYS)
+_OF_ACCURACY = (*_OF_INFORMATION, DIFFICULTY)
+_OF_EARNINGS = (*_OF_ACCURACY, STAKES, CUE_COSTS)
+# For the columns that a log or an export has beside the standard measures.
+_ASPECTS_BY_COLUMN = {
+    "points": _OF_EARNINGS,
+    "cost": (*_OF_SEARCH, CUE_COSTS),
+    "median_seconds": _OF_TIME,
+}
 _ROUNDING_TOLERANCE = 0.051  # a table may have a measure to one decimal
 
 
@@ -213,7 +226,7 @@ _SEARCH_MEASURES = {
 _ACCURACY = TrialMeasure(
     lambda _, trial: trial.right,
     _SHARE,
-    _OF_INFORMATION,
+    _OF_ACCURACY,
     lambda _, trial: None if trial.item.correct is None else _SHARE,
 )
 
@@ -230,16 +243,14 @@ def available_measures(people: Sequence[Participant]) -> dict[str, TrialMeasure]
     measures = {
         **_SEARCH_MEASURES,
         "response_seconds": TrialMeasure(
-            _response_seconds_without_waits, _NOT_NEGATIVE, _OF_SEARCH, _seconds_if_finished, is_duration=True
+            _response_seconds_without_waits, _NOT_NEGATIVE, _OF_TIME, _seconds_if_finished, is_duration=True
         ),
         "accuracy": _ACCURACY,
     }
     if any(trial.choice is None for trial in trials):
         measures["timed_out"] = TrialMeasure(lambda _, trial: trial.choice is None, _SHARE)
     if any("points" in trial.columns for trial in trials):
-        measures["earnings"] = replace(
-            _column_measure(people, "points"), depends_on=_OF_INFORMATION, after_timeout=None
-        )
+        measures["earnings"] = replace(_column_measure(people, "points"), after_timeout=None)
     for column in _columns_that_name_cues(people, cue_keys):
         count_openings = partial(_count_openings_of_named_cue, column)
         measures[OPENINGS_PREFIX + column] = _amount(count_openings, _most_openings)
@@ -347,7 +358,7 @@ def _column_or_summary_measure(people: Sequence[Participant], name: str) -> Tria
         measure = TrialMeasure(lambda person, _: value_by_id[person.id])
     if name in session_summary(people[0]).keys() - {"trials", "timeouts"}:
         # A summary of a whole session has no range for one trial, so timeouts confound it.
-        measure = replace(measure, depends_on=(*_OF_SEARCH, TIMEOUTS))
+        measure = replace(measure, depends_on=(*_ASPECTS_BY_COLUMN.get(name, _OF_SEARCH), TIMEOUTS))
     return measure if _has_values(people, measure) else None
 
 
@@ -364,7 +375,8 @@ def _column_measure(people: Sequence[Participant], column: str) -> TrialMeasure:
         value = column_value(person, trial, column)
         return value.number if value else None
 
-    return TrialMeasure(read_number, after_timeout=partial(_any_value_if_empty, read_number))
+    aspects = _ASPECTS_BY_COLUMN.get(column, ())
+    return TrialMeasure(read_number, _UNBOUNDED, aspects, partial(_any_value_if_empty, read_number))
 
 
 def _share_of_value(people: Sequence[Participant], typed: str) -> dict[str, TrialMeasure]:

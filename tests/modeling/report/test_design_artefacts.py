@@ -110,7 +110,11 @@ def test_an_accuracy_that_timeouts_could_have_raised_is_not_called_higher(tmp_pa
         for number, signs in enumerate(ITEMS):
             row = {"participant": person, "pressure": pressure} | trial(signs, stops_at_first=True)
             is_wrong = number < 12 + person % 2 if pressure == "low" else number < timeouts
-            row |= {"correct": "AB"[(row["choice"] == "B") != is_wrong], "timed_out": 0}
+            row |= {
+                "correct": row["choice"],
+                "choice": "AB"[(row["choice"] == "B") != is_wrong],
+                "timed_out": 0,
+            }
             rows.append(row | {"choice": "", "timed_out": 1} if is_wrong and pressure == "high" else row)
     words = printed(write(tmp_path, rows), "--within", "pressure", "--measure", "accuracy")
     assert ("The share of right choices was higher when" in words) == is_stated

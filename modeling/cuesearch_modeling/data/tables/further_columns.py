@@ -10,6 +10,7 @@ from msgspec import structs
 
 from cuesearch_modeling.data.columns import ColumnRole, ColumnValue, DeclaredColumn
 from cuesearch_modeling.data.cue_importance import FIRST_DIFFERENCE
+from cuesearch_modeling.data.logged_columns import BLOCK_RULE_COLUMNS
 from cuesearch_modeling.data.payne_measures import PAYNE_MEASURES
 from cuesearch_modeling.data.tables.files import find_exported_table
 from cuesearch_shared.errors import Problem
@@ -35,6 +36,7 @@ _CALCULATED_COLUMNS = {
     "mean_payne_index",
     "strategy_measure",
     FIRST_DIFFERENCE,
+    *BLOCK_RULE_COLUMNS,
     *PAYNE_MEASURES,
 }
 _ROLES = {role.value: role for role in ColumnRole}

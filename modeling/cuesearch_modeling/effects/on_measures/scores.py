@@ -89,14 +89,16 @@ class DesignTrials:
         return np.array([value_for(person, trial) for person, trial in self.pairs], dtype=float)
 
     def aspect_values(self, aspect: TrialAspect) -> list[Array]:
-        """Return an aspect as numbers: its amount, or an indicator of each kind. It has none if constant."""
+        """Return an aspect as numbers: its amounts, or an indicator of each kind. It has none if constant."""
         if aspect not in self._values_by_aspect:
             values = [aspect.value_for(person.task, trial) for person, trial in self.pairs]
             kinds = set(values)
             if len(kinds) == 1:
                 columns = []
             elif aspect.is_amount:
-                columns = [values]
+                amounts = [value if isinstance(value, tuple) else (value,) for value in values]
+                # Of an amount for each cue, only those that all trials have can be compared.
+                columns = [list(column) for column in zip(*amounts, strict=False) if len(set(column)) > 1]
             else:
                 columns = [[value == kind for value in values] for kind in kinds]
             self._values_by_aspect[aspect] = [np.array(column, dtype=float) for column in columns]

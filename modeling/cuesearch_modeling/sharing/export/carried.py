@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
 from pathlib import Path
 
+from cuesearch_modeling.data.logged_columns import BLOCK_RULE_COLUMNS
 from cuesearch_modeling.data.participant import Participant, Trial, cue_column_keys
 from cuesearch_modeling.data.tables.files import (
     find_exported_table,
@@ -28,9 +29,10 @@ from cuesearch_shared.tables.table import read_table
 from cuesearch_shared.warnings import collect_warnings, warn
 
 # Another program's table may hold names and dates, so only these columns are taken from it.
-_SAFE_TRIAL_COLUMNS = {"block", "confidence", "cost", "points"}
+_SAFE_TRIAL_COLUMNS = {"block", "confidence", "cost", "points", *BLOCK_RULE_COLUMNS}
 _NUMERIC_COLUMNS = {
     *("cost", "points", "payne_index", "strategy_measure", "seconds", "duration_seconds"),
+    *BLOCK_RULE_COLUMNS,
     *("earnings", "mean_cells", "mean_payne_index"),
     *("validity", "discrimination", "weight", "minimum", "maximum", "tolerance", "delay_seconds", "cutoff"),
 }

@@ -99,6 +99,10 @@ MEANINGS: Mapping[str, str] = {
     "cost": "Points charged for a trial's clicks, or for one click. In the cues table, what "
     "this cue costs on top of the protocol's cue_cost.",
     "points": "What the trial earned: reward or penalty, less costs.",
+    "block_reward": "The points that a right choice won in this block. Empty means 0.",
+    "block_penalty": "The points that a wrong choice lost in this block. Empty means 0.",
+    "block_cue_cost": "The points that any opening cost in this block, beside the cue's own. Empty means 0.",
+    "block_delay_seconds": "The delay of any opening in this block, beside the cue's own. Empty means 0.",
     "gamble_outcome": "What the chosen gamble paid, in place of a reward. Empty if none was played.",
     "interrupted": "1 if the session was stopped and resumed, or its page reloaded, during this trial, "
     "else 0.",

@@ -10,6 +10,7 @@ import pandas as pd
 from cuesearch_modeling.csv_output import exact_decimal
 from cuesearch_modeling.data.cue_importance import FIRST_DIFFERENCE, first_difference
 from cuesearch_modeling.data.logged_columns import (
+    block_rule_numbers,
     browser_session_numbers,
     browser_trial_numbers,
     criterion_numbers,
@@ -261,6 +262,7 @@ def _logged_cells(person: Participant, state: TrialState) -> ExportRow:
     if state.block.rules.play_gambles:
         outcome = state.gamble_outcome
         cells["gamble_outcome"] = None if outcome is None else _format_points(outcome)
+    cells |= {column: exact_decimal(number) for column, number in block_rule_numbers(state).items()}
     if state.protocol.board.choice_keys:
         cells["by_key"] = state.chosen_by_key if state.choice else None
     if person.session:
