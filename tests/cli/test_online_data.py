@@ -2,13 +2,20 @@
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pandas as pd
 import pytest
+from msgspec import structs
 
+from cuesearch_experiment.online.host import OnlineStudy
+from cuesearch_modeling.classify.summary.quality import QualityMonitor
+from cuesearch_modeling.data.columns import ColumnValue
+from cuesearch_modeling.data.quality_checks import broken_exclusion_rules
 from cuesearch_modeling.data.study import load_study
 from cuesearch_modeling.report.prose.sample import describe_participants
 from cuesearch_shared.errors import CuesearchError
+from cuesearch_shared.loading.protocol_folder import load_online, load_protocol
 from cuesearch_shared.storage import log
 from cuesearch_shared.storage.private_table import read_private_table
 from support.commands import csv_of, invoke
@@ -228,3 +235,63 @@ def test_someone_who_took_part_in_two_folders_is_named_and_paid_once(data):
     (note,) = [note for note in load_study(data).notes if "same ID at the panel" in note]
     assert pseudonym(data, 1) in note
     assert len(bonuses(data)) == 2
+
+
+@pytest.fixture(scope="module")
+def with_losses(tmp_path_factory):
+    """Two finish in each condition. Three more come to "dear", and leave at different points."""
+    folder = tmp_path_factory.mktemp("losses")
+    check = SCREENING.replace("before", "after") + question(
+        "mood", "single", "before", 'answers = ["a", "b"]'
+    )
+    conditions = '\n[[conditions]]\nname = "cheap"\n[[conditions]]\nname = "dear"\ncue_cost = 1\n'
+    protocol = panel_study(folder, more=PAY + check + conditions)
+    with running_host(protocol, folder / "data") as host, ThreadPoolExecutor(4) as pool:
+        list(pool.map(SocketPage.play, [SocketPage(link(host, n), rows=1 + n % 2).begin() for n in range(4)]))
+    only_dear = OnlineStudy(load_protocol(protocol)[1:], load_online(protocol))
+    with running_host(only_dear, folder / "data") as host:
+        SocketPage(link(host, 4), answer=1).begin().play()  # fails the check
+        SocketPage(link(host, 5)).begin().step().close()  # consents, and leaves
+        SocketPage(link(host, 6)).begin().close()  # leaves at the page of consent
+    invoke("export", folder / "data", "--out", folder / "export")
+    invoke("export", folder / "export", "--out", folder / "again")
+    return folder
+
+
+@pytest.mark.parametrize("source", ["data", "export", "again"])
+def test_a_condition_loses_whoever_fails_a_late_check_or_leaves_after_consent(with_losses, source):
+    printed = invoke("measures", with_losses / source, "--between", "condition", "--measure", "n_searched")
+    assert "0 of 2 in 'cheap', 2 of 4 in 'dear'" in " ".join(printed.stderr.split())
+    methods = " ".join(describe_participants(load_study(with_losses / source)))
+    assert "0 of 2 in condition “cheap”" in methods
+    assert "2 of 4 in condition “dear”" in methods
+
+
+@pytest.mark.parametrize("source", ["export", "again"])
+def test_an_export_has_only_the_condition_of_someone_who_failed_a_late_check(with_losses, source):
+    people = pd.read_csv(with_losses / source / "data/description-participants_data.csv")
+    [row] = [row.dropna() for _, row in people.iterrows() if row["ending"] == "screened_out"]
+    assert set(row.index) == {"participant", "condition", "trials", "ending", "kind", "excluded", "protocol"}
+    assert (row["participant"], row["condition"]) == ("screened-out-1", "dear")
+
+
+def test_someone_who_leaves_at_the_page_of_consent_is_not_exported_counted_or_owed(with_losses):
+    account = csv_of("pay", with_losses / "data").set_index("panel_id").loc[panel_id(6)]
+    assert account["owed"] == 0
+    exported = "".join(path.read_text("utf-8") for path in (with_losses / "export").rglob("*.*"))
+    assert account["participant"] not in exported
+    assert "1 person did not consent" in " ".join(describe_participants(load_study(with_losses / "data")))
+
+
+def test_waits_for_the_host_hide_no_haste(with_losses):
+    person = load_study(with_losses / "data").included[0]
+    waited = {"waited_seconds": ColumnValue.from_plain(1.9)}
+    trials = (replace(person.trials[0], response_seconds=2.0, columns=waited),) * 10
+    monitor = QualityMonitor(person.task)
+    monitor.observe(*trials)
+    assert "fast" in monitor.flags()
+    protocol = person.session.protocol
+    person.session.protocol = structs.replace(
+        protocol, exclude=structs.replace(protocol.exclude, min_median_seconds=1)
+    )
+    assert broken_exclusion_rules(replace(person, history=trials)) == ("median seconds 0.1 below 1",)

@@ -216,6 +216,17 @@ class Trial:
         return self.choice == self.item.correct
 
     @property
+    def waited_seconds(self) -> float:
+        """The part of `response_seconds` in which an online participant waited for values from the host."""
+        waited = self.columns.get("waited_seconds")
+        return (waited.number or 0.0) if waited else 0.0
+
+    @property
+    def seconds_without_waits(self) -> float | None:
+        """The response time less any wait for the host, which would make costly cues look slow online."""
+        return None if self.response_seconds is None else self.response_seconds - self.waited_seconds
+
+    @property
     def choice_index(self) -> int | None:
         """The chosen option's index, or None after a timeout."""
         return None if self.choice is None else OPTIONS.index(self.choice)
@@ -619,7 +630,12 @@ def split_off_training(
 
 def protocol_name(person: Participant) -> str:
     """Return the name of a participant's protocol, without the fingerprint of its version."""
-    return re.sub(r" [0-9a-f]{8}$", "", person.protocol)
+    return without_version(person.protocol)
+
+
+def without_version(protocol: str) -> str:
+    """Return a protocol's name, given its name and version."""
+    return re.sub(r" [0-9a-f]{8}$", "", protocol)
 
 
 def cue_column_keys(people: Iterable[Participant]) -> set[str]:

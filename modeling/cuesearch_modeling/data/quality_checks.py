@@ -76,8 +76,8 @@ def median_response_seconds(trials: Iterable[Trial]) -> float | None:
 
 
 def _median_seconds_with_timeouts(trials: Iterable[Trial]) -> float | None:
-    """Return the median response time if a timeout counts as slower than any choice."""
-    seconds = [math.inf if trial.choice is None else trial.response_seconds for trial in trials]
+    """Return the median response time without waits, if a timeout counts as slower than any choice."""
+    seconds = [math.inf if trial.choice is None else trial.seconds_without_waits for trial in trials]
     known = [value for value in seconds if value is not None]
     return statistics.median(known) if known else None
 

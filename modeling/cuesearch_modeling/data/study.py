@@ -12,7 +12,8 @@ from cuesearch_modeling.data.columns import ColumnRole
 from cuesearch_modeling.data.live_setups import COLUMN, SEPARATOR, SetupRecord, read_setups
 from cuesearch_modeling.data.logs.log_folder import notes_on_skipped_files, read_counted_logs
 from cuesearch_modeling.data.logs.participants import NonParticipant, participants_from_logs
-from cuesearch_modeling.data.participant import Participant, cue_column_keys, protocol_name
+from cuesearch_modeling.data.lost_participant import LostParticipant
+from cuesearch_modeling.data.participant import Participant, cue_column_keys, protocol_name, without_version
 from cuesearch_modeling.data.read_options import DEFAULT_OPTIONS, ReadOptions
 from cuesearch_modeling.data.setup_notes import notes_on_setup
 from cuesearch_modeling.data.study_notes import (
@@ -22,6 +23,7 @@ from cuesearch_modeling.data.study_notes import (
     notes_on_unnamed_conditions,
 )
 from cuesearch_modeling.data.tables.files import find_trials_table
+from cuesearch_modeling.data.tables.lost_participants import read_lost_participants
 from cuesearch_modeling.data.tables.participants_file import (
     NO_TABLE_FOR_ID_COLUMN,
     apply_entries,
@@ -58,7 +60,8 @@ class Study:
             include the protocol's.
         missing: the codes for missing values that it was read with. They hold for a table that is added too.
         setup: how its people are classified.
-        non_participants: those who declined consent or were screened out. Only logs record them.
+        non_participants: those who did not consent or were screened out. Only logs record them.
+        lost: those whom a condition has lost, and who are not among the `participants`.
         withdrawn_count: the number of people whose logs `withdraw` has deleted from the folder.
     """
 
@@ -70,6 +73,7 @@ class Study:
     setup: ClassifierSetup = DEFAULT_SETUP
     non_participants: tuple[NonParticipant, ...] = ()
     withdrawn_count: int = 0
+    lost: tuple[LostParticipant, ...] = ()
 
     @property
     def included(self) -> list[Participant]:
@@ -92,16 +96,16 @@ class Study:
             self,
             participants=tuple(one for one in self.participants if one.kind is SessionKind.REAL),
             non_participants=tuple(one for one in self.non_participants if one.kind is SessionKind.REAL),
+            lost=tuple(one for one in self.lost if one.kind is SessionKind.REAL),
         )
 
     def left_out_beside(self, people: Sequence[Participant]) -> list[Participant]:
         """Return those who are not `included`, and have the protocol, kind and condition of any of these."""
-        origins = {(protocol_name(person), person.kind, person.condition) for person in people}
+        peers = {_origin(person): person for person in people}
+        left_out = [person for person in self.participants if person.excluded or not person.trials]
         return [
-            person
-            for person in self.participants
-            if (person.excluded or not person.trials)
-            and (protocol_name(person), person.kind, person.condition) in origins
+            *(person for person in left_out if _origin(person) in peers),
+            *(one.as_participant(peers[_origin(one)]) for one in self.lost if _origin(one) in peers),
         ]
 
     def with_named_factors(self) -> "Study":
@@ -206,6 +210,11 @@ class Study:
         return [SetupRecord.from_line(line) for line in exported.text.split(SEPARATOR)] if exported else []
 
 
+def _origin(person: Participant | LostParticipant) -> tuple[str, SessionKind, str]:
+    """Return the name of a person's protocol, their kind and their condition."""
+    return without_version(person.protocol), person.kind, person.condition
+
+
 def load_study(data: str | Path, options: ReadOptions = DEFAULT_OPTIONS) -> Study:
     """Read a study from a log, a trials table, a folder of either, or an export."""
     path = Path(data)
@@ -219,6 +228,7 @@ def load_study(data: str | Path, options: ReadOptions = DEFAULT_OPTIONS) -> Stud
         _refuse_table_options(options)
         counted_logs = read_counted_logs(folder, files, notes)
         people, non_participants = participants_from_logs(counted_logs, options, notes)
+        lost = [one.lost for one in non_participants if one.lost]
     else:
         try:
             people, table_notes = read_trials_table(path, options)
@@ -227,6 +237,7 @@ def load_study(data: str | Path, options: ReadOptions = DEFAULT_OPTIONS) -> Stud
                 warn(note)
             raise
         notes += table_notes
+        lost = read_lost_participants(people[0].source) if people else []
     if not people:
         raise CuesearchError("\n".join(["There is no session to analyse.", *notes]))
     if options.trials:
@@ -239,6 +250,7 @@ def load_study(data: str | Path, options: ReadOptions = DEFAULT_OPTIONS) -> Stud
         _log_folders(logs),
         non_participants=tuple(non_participants),
         withdrawn_count=count_withdrawn(files),
+        lost=tuple(lost),
     )
     with suppress(InputError, OSError):  # whoever analyses need not be allowed to read the private table
         study = replace(study, notes=(*study.notes, *notes_on_repeated_people(people, study.panel_ids())))

@@ -261,25 +261,18 @@ def available_measures(people: Sequence[Participant]) -> dict[str, TrialMeasure]
 
 
 def _response_seconds_without_waits(_: Participant, trial: Trial) -> float | None:
-    """Return the response time less any wait for the host, which would make costly cues look slow online.
+    """Return the response time less any wait for the host.
 
     A timeout has none, although a table may give the time at which it ended.
     """
-    if trial.choice is None or trial.response_seconds is None:
-        return None
-    return trial.response_seconds - _waited_seconds(trial)
+    return None if trial.choice is None else trial.seconds_without_waits
 
 
 def _seconds_if_finished(person: Participant, trial: Trial) -> Bounds | None:
     """Return the range of a timeout's time, which begins at the deadline if that is known."""
     if not person.task.has_times:
         return None
-    return round((trial.deadline_seconds or 0.0) - _waited_seconds(trial), 6), math.inf
-
-
-def _waited_seconds(trial: Trial) -> float:
-    waited = trial.columns.get("waited_seconds")
-    return (waited.number or 0.0) if waited else 0.0
+    return round((trial.deadline_seconds or 0.0) - trial.waited_seconds, 6), math.inf
 
 
 def select_measures(people: Sequence[Participant], names: Sequence[str]) -> MeasureSelection:

@@ -182,7 +182,9 @@ def _analyse_group(
     The shares are those of the command `measures`, unless the design has a term that it cannot estimate.
     """
     label = group_label(group, design.people)
-    group_study = replace(result.plan.study, participants=(*design.people, *design.left_out), notes=())
+    group_study = replace(
+        result.plan.study, participants=(*design.people, *design.left_out), lost=(), notes=()
+    )
     progress = participant_progress(watch, f"Finding the strategies in {group}")
     shares: ShareAnalysis | None = None
     try:

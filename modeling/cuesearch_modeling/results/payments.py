@@ -17,7 +17,7 @@ from cuesearch_shared.files.folder_contents import scan_folder
 from cuesearch_shared.ids import id_warnings, natural_sort_key
 from cuesearch_shared.protocol.schema import Pay, Protocol
 from cuesearch_shared.session.earnings import session_earnings
-from cuesearch_shared.session.events import Ending, SessionKind
+from cuesearch_shared.session.events import SessionKind
 from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.storage.account import Account, PayStatus, parse_amount
 from cuesearch_shared.storage.annotations import SessionAnnotations, read_session_annotations
@@ -328,7 +328,7 @@ def reason_for_no_bonus(session: Session) -> str:
     Someone who was screened out after the task has done the work, and so belongs there.
     """
     ending = session.ended.ending if session.ended else None
-    if ending is Ending.DECLINED:
+    if session.lacks_consent:
         return "they did not consent"
     if session.screened_out_by:
         return "" if session.trials else "they were screened out before the task"

@@ -12,7 +12,6 @@ from decimal import Decimal, localcontext
 from cuesearch_shared.protocol.number_format import leading_currency, with_unit
 from cuesearch_shared.protocol.schema import Pay
 from cuesearch_shared.protocol.texts import Texts
-from cuesearch_shared.session.events import Ending
 from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.session.trial_state import TrialState
 
@@ -63,8 +62,8 @@ def session_earnings(session: Session, rules: Pay | None = None) -> Earnings:
         starting_points = exact_decimal(session.protocol.board.starting_points)
         points = _normalized(starting_points + sum(map(_exact_points, counted_trials)))
     pay = pay_for_points(points, rules) if rules else None
-    # In a lab, someone who declines has still come, and the base pays for that.
-    if rules and session.started.online and session.ended and session.ended.ending is Ending.DECLINED:
+    # In a lab, someone who does not consent has still come, and the base pays for that.
+    if rules and session.started.online and session.lacks_consent:
         points, pay = Decimal(0), with_money_decimals(Decimal(0), rules)
     return Earnings(
         points=points,

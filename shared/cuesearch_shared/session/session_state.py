@@ -152,6 +152,15 @@ class Session:
         return self.consent is False or self.screened_out_by is not None
 
     @property
+    def lacks_consent(self) -> bool:
+        """Whether the participant has declined consent, or has got no further than the page that asks."""
+        if self.ended and self.ended.ending is ev.Ending.DECLINED:
+            return True
+        if self.consent is None:
+            return bool(self.protocol.text.consent) and self.latest_trial is None
+        return not self.consent
+
+    @property
     def planned_trials(self) -> int:
         """The number of main trials in the plan, without those that a met criterion has made needless."""
         return self._planned_in(lambda block: not block.practice)

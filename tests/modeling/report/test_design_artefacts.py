@@ -227,7 +227,7 @@ def test_the_paper_gives_the_exclusions_of_each_condition(tmp_path):
         for signs in ITEMS[:10]
     ]
     report = report_of(write(tmp_path, rows), tmp_path)
-    assert "That is 0 of 5 in condition “control” and 3 of 5 in" in paper(report)
+    assert "we lost 0 of 5 in condition “control” and 3 of 5 in" in paper(report)
 
 
 def test_a_quick_report_does_not_point_to_a_model_that_it_left_out(tmp_path):

@@ -45,9 +45,9 @@ class QualityMonitor:
                 self._add_choice(trial)
 
     def _add_choice(self, trial: Trial) -> None:
-        if trial.response_seconds is not None:
+        if (seconds := trial.seconds_without_waits) is not None:
             fastest_seconds = FASTEST_SECONDS + FASTEST_SECONDS_PER_CUE * (trial.n_searched or 0)
-            self._fast.add(trial.response_seconds < fastest_seconds)
+            self._fast.add(seconds < fastest_seconds)
         rejected = self._rejected[self._task.item_index(trial.item)]
         for option, side in enumerate(self._chosen):
             self._chosen[side].add(trial.choice == side)

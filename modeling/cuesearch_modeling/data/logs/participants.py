@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from cuesearch_modeling.data.lost_participant import LostParticipant
 from cuesearch_modeling.data.participant import Participant
 from cuesearch_modeling.data.quality_checks import apply_min_trials, broken_exclusion_rules, is_unfinished
 from cuesearch_modeling.data.read_options import ReadOptions
@@ -12,22 +13,22 @@ from cuesearch_modeling.data.variables.question_versions import separate_questio
 from cuesearch_shared.errors import quoted
 from cuesearch_shared.ids import natural_sort_key
 from cuesearch_shared.notes import caution, omission
-from cuesearch_shared.session.events import Ending, SessionKind
+from cuesearch_shared.session.events import SessionKind
 from cuesearch_shared.storage.versions import LogVersion
 
 
 class NonParticipant(NamedTuple):
-    """Someone who began a session, and then declined consent or was screened out.
+    """Someone who began a session, and then did not consent or was screened out.
 
     Attributes:
         kind: whether the session was real, a pilot or simulated.
-        screened_out_by: the name of the question that ended the session, or "" if they declined.
-        had_trials: whether they had finished any trial by then.
+        screened_out_by: the name of the question that ended the session, or "" if they did not consent.
+        lost: their design cell, if they had finished any trial by then.
     """
 
     kind: SessionKind
     screened_out_by: str = ""
-    had_trials: bool = False
+    lost: LostParticipant | None = None
 
 
 def participants_from_logs(
@@ -35,22 +36,23 @@ def participants_from_logs(
 ) -> tuple[list[Participant], list[NonParticipant]]:
     """Return a participant for each log, with their reasons for exclusion, in the order of their IDs.
 
-    Whoever declined consent or was screened out is in the second list. What a reader should know is added
+    Whoever did not consent or was screened out is in the second list. What a reader should know is added
     to `notes`.
     """
     people, non_participants = [], []
     for version in logs:
         session = version.session
-        if session.ended and session.ended.ending is Ending.DECLINED:
+        if session.lacks_consent:
             notes.append(omission(f"{quoted(session.started.participant)} did not consent and is left out."))
             non_participants.append(NonParticipant(session.started.kind))
             continue
         if session.screened_out_by:
             name, question = quoted(session.started.participant), quoted(session.screened_out_by)
             notes.append(omission(f"{name} was screened out by the question {question} and is left out."))
-            non_participants.append(
-                NonParticipant(session.started.kind, session.screened_out_by, bool(session.trials))
-            )
+            lost = None
+            if session.trials:
+                lost = LostParticipant.from_screened_out(Participant.from_session(session, version.path))
+            non_participants.append(NonParticipant(session.started.kind, session.screened_out_by, lost))
             continue
         person = Participant.from_session(
             session, version.path, options.weights, with_training=options.with_training

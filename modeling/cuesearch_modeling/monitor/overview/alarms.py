@@ -91,8 +91,7 @@ def _model_alarms(status: SessionStatus) -> Iterator[Alarm]:
             yield Alarm("guessing", " ".join(current_signs))
         else:
             first, last = guessed_trials[0], guessed_trials[-1]
-            yield Alarm(
-                "guessing", f"There were signs of guessing from trial {first} to {last}, and not since."
-            )
+            when = f"on trial {first}" if first == last else f"from trial {first} to {last}"
+            yield Alarm("guessing", f"There were signs of guessing {when}, and not since.")
     if status.results.failure and not status.session.ended and status.delivery is not ActivityState.SILENT:
         yield Alarm("model error", "This session is no longer classified. Its data are still being stored.")

@@ -30,6 +30,7 @@ def describe_participants(study: Study) -> Iterator[str]:
     primary = study.primary_part()
     yield from _describe_analysed(primary)
     yield from _describe_non_participants(primary.non_participants)
+    yield from _describe_losses_by_condition(primary)
     if study.withdrawn_count:
         who = "person" if study.withdrawn_count == 1 else "people"
         yield f"We deleted the data of {study.withdrawn_count:,} further {who} who withdrew."
@@ -44,8 +45,8 @@ def describe_sessions_not_real(study: Study) -> str:
 
 
 def _describe_non_participants(people: Sequence[NonParticipant]) -> Iterator[str]:
-    """Yield a sentence with how many declined consent, and how many each question screened out."""
-    counts = Counter((person.had_trials, person.screened_out_by) for person in people)
+    """Yield a sentence with how many did not consent, and how many each question screened out."""
+    counts = Counter((person.lost is not None, person.screened_out_by) for person in people)
     clauses: list[str] = []
     for (had_trials, question), count in sorted(counts.items()):
         subject = f"{count:,}" if clauses else f"{count:,} {'person' if count == 1 else 'people'}"
@@ -115,7 +116,6 @@ def _describe_exclusions(people: Sequence[Participant]) -> Iterator[str]:
         yield f"We excluded {join_words(excluded)}."
         if any(len(person.excluded) > 1 for person in people):
             yield "Some count under more than one of these reasons."
-        yield from _describe_exclusions_by_condition(people)
     stated = dict.fromkeys(clause for person in people for clause in _stated_rules(person))
     if unbroken := [f"who {clause}" for clause in stated if clause not in counts]:
         yield f"The rules for exclusion {'also ' * bool(counts)}covered anyone {', or '.join(unbroken)}."
@@ -132,14 +132,18 @@ def _stated_rules(person: Participant) -> Iterator[str]:
         yield clause
 
 
-def _describe_exclusions_by_condition(people: Sequence[Participant]) -> Iterator[str]:
+def _describe_losses_by_condition(study: Study) -> Iterator[str]:
     """Yield a sentence with the number of people whom each condition lost, if there are several."""
-    sizes = Counter(person.condition for person in people)
-    if not (all(sizes) and 1 < len(sizes) <= _MAX_CONDITIONS_LISTED):
+    sizes = Counter(person.condition for person in study.participants)
+    sizes.update(person.condition for person in study.lost)
+    lost = sizes - Counter(person.condition for person in study.included)
+    if not (lost and all(sizes) and 1 < len(sizes) <= _MAX_CONDITIONS_LISTED):
         return
-    lost = Counter(person.condition for person in people if person.excluded)
     counts = [f"{lost[name]:,} of {size:,} in condition {in_quotes(name)}" for name, size in sizes.items()]
-    yield f"That is {join_words(counts)}."
+    who = "Of those who began"
+    if any(person.is_screened_out for person in study.lost):
+        who += ", including anyone screened out after doing trials"
+    yield f"{who}, we lost {join_words(counts)}."
 
 
 def _describe_online_sessions(people: Sequence[Participant]) -> Iterator[str]:
@@ -150,6 +154,8 @@ def _describe_online_sessions(people: Sequence[Participant]) -> Iterator[str]:
     who = "They" if len(online) == len(people) else f"Of these, {len(online):,}"
     yield f"{who} took part online, in their own browser, whose clock timed their responses."
     trials = [trial for person in online for trial in person.trials]
+    if any(trial.waited_seconds for trial in trials):
+        yield "The time to choose does not include any wait for values from the server."
     if untrusted := sum(_is_set(trial.columns, "untrusted_time") for trial in trials):
         yield (
             f"No response time was kept for {format_count(untrusted, 'trial')} in which that clock "

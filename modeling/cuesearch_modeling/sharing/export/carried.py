@@ -24,6 +24,7 @@ from cuesearch_modeling.data.tables.trials_table import TableParticipant
 from cuesearch_modeling.sharing.export.tables import ExportRow, ExportTables
 from cuesearch_shared.errors import listed
 from cuesearch_shared.ids import loose_key, match_ids
+from cuesearch_shared.session.events import Ending
 from cuesearch_shared.tables.cells import TableReader, TableRow
 from cuesearch_shared.tables.table import read_table
 from cuesearch_shared.warnings import collect_warnings, warn
@@ -243,7 +244,9 @@ def _merge_participants_and_cues(
 
     people = []
     for source_row in source_people:
-        if has_no_trials(source_row):
+        if has_no_trials(source_row) and source_row.text("ending") == Ending.SCREENED_OUT:
+            people.append(_PARTICIPANT_DEFAULTS | _merge_row({"cue_set": None}, source_row))
+        elif has_no_trials(source_row):
             cue_set = _cue_set_of(source_row)
             if cue_set not in new_set_numbers:  # nobody with trials has these cues
                 new_set_numbers[cue_set] = (

@@ -17,7 +17,7 @@ from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.data.tables.files import DESCRIPTION_FILE, exported_name, find_exported_table
 from cuesearch_modeling.sharing.export.carried import exported_source, with_source_columns
 from cuesearch_modeling.sharing.export.codebook import build_codebook
-from cuesearch_modeling.sharing.export.tables import ExportTables, as_frames, build_tables
+from cuesearch_modeling.sharing.export.tables import ExportTables, as_frames, build_tables, screened_out_rows
 from cuesearch_modeling.sharing.export.variable_columns import ROW_ID, VariableColumns, typed_answers
 from cuesearch_shared import limits
 from cuesearch_shared.errors import CuesearchError, InputError, Problem, listed
@@ -86,6 +86,8 @@ def _data_tables(study: Study, variables: VariableColumns) -> ExportTables:
     """Return all the tables but those of free text."""
     people = study.participants
     tables = with_source_columns(build_tables(people, variables), people, variables.columns)
+    if not exported_source(people):  # whose rows of such people have been carried over
+        tables["participants"] += screened_out_rows(study.lost, variables)
     if ROW_ID in variables.columns:  # a source export may have it under that heading, which was carried over
         for row in (*tables["trials"], *tables["participants"]):
             row.pop(ROW_ID, None)

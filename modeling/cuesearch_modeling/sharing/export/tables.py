@@ -15,6 +15,7 @@ from cuesearch_modeling.data.logged_columns import (
     browser_trial_numbers,
     criterion_numbers,
 )
+from cuesearch_modeling.data.lost_participant import LostParticipant
 from cuesearch_modeling.data.participant import (
     CellOpening,
     Participant,
@@ -41,6 +42,7 @@ from cuesearch_modeling.sharing.export.item_columns import ItemColumns, cue_valu
 from cuesearch_modeling.sharing.export.recall import recall_rows, recalled_cells
 from cuesearch_modeling.sharing.export.variable_columns import VariableColumns
 from cuesearch_shared.protocol.schema import OPTIONS, Cue, Reveal
+from cuesearch_shared.session.events import Ending
 from cuesearch_shared.session.session_state import Session
 from cuesearch_shared.session.trial_state import TrialState
 from cuesearch_shared.tables.table import column_key
@@ -318,6 +320,21 @@ def _participant_row(person: Participant, cue_set: int, variables: VariableColum
     if person.session:
         row |= _session_cells(person.session)
     return row | _setting_cells(person, cue_set) | variables.participant_cells(person)
+
+
+def screened_out_rows(people: Sequence[LostParticipant], variables: VariableColumns) -> Iterator[ExportRow]:
+    """Yield a row with only the design cell, and no ID, of each person who was screened out after trials."""
+    for number, person in enumerate(people, start=1):
+        yield {
+            "participant": f"screened-out-{number}",
+            "condition": person.condition,
+            "trials": 0,
+            "ending": Ending.SCREENED_OUT.value,
+            "kind": person.kind.value,
+            "excluded": "screened out after doing trials",
+            "protocol": person.protocol,
+            **variables.participant_cells(person),
+        }
 
 
 def _session_cells(session: Session) -> ExportRow:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from cuesearch_modeling.csv_output import exact_decimal
 from cuesearch_modeling.data.columns import ColumnRole, ColumnValue, ColumnValues, DeclaredColumn
+from cuesearch_modeling.data.lost_participant import LostParticipant
 from cuesearch_modeling.data.participant import Participant, Trial, cue_column_keys
 from cuesearch_modeling.data.tables.rows import is_standard_column
 from cuesearch_modeling.data.variables.lookup import unknown_name_message, variable_names
@@ -62,7 +63,7 @@ class VariableColumns:
     def trial_cells(self, person: Participant, trial: Trial) -> dict[str, object]:
         return self._cells({**person.columns, **trial.columns}, self._trial_variables)
 
-    def participant_cells(self, person: Participant) -> dict[str, object]:
+    def participant_cells(self, person: Participant | LostParticipant) -> dict[str, object]:
         return self._cells(person.columns, self._participant_variables)
 
     def rows(self) -> Iterator[dict[str, object]]:
