@@ -1,6 +1,7 @@
 """Conclusions about people who never change, where a board or a deadline changes what can be seen of them."""
 
 import itertools
+import re
 
 import numpy as np
 import pandas as pd
@@ -271,3 +272,42 @@ def test_an_effect_without_values_names_the_level_and_unused_strategies_take_one
     assert "used_take_the_best half[late] early" in " ".join(result.stdout.split())
     assert "used_tallying" not in result.stdout
     assert "used_tallying" in result.stderr.partition("These shares are 0 at every level")[2]
+
+
+def test_people_who_weigh_are_not_said_to_tally_where_the_items_cannot_tell(tmp_path):
+    without_ties = [signs for signs in ITEMS if sum(signs)]
+    rows = [
+        {"participant": person, "cost": cost} | trial(signs, stops_at_first=cost == "high")
+        for person, cost, signs in itertools.product(range(8), ("low", "high"), without_ties)
+    ]
+    words = printed(write(tmp_path, rows), "--within", "cost", "--measure", "used_weighted_additive")
+    assert "used_tallying_or_weighted_additive" in words
+    assert "They used tallying (counting the cues in favour of each option) or weighted additive" in words
+
+
+def with_dropouts(blocks, stops_at_first):
+    """Rows of 24 people, of whom those with even numbers miss the last block."""
+    return [
+        {"participant": person, "block": block} | trial(signs, stops_at_first=stops_at_first(person, block))
+        for person in range(24)
+        for block in range(1, blocks + person % 2)
+        for signs in ITEMS
+    ]
+
+
+def test_the_overall_shares_count_those_who_missed_a_block(tmp_path):
+    rows = with_dropouts(3, lambda person, _: person % 2)
+    words = printed(write(tmp_path, rows), "--within", "block", "--measure", "used")
+    assert re.search(r"No change .* take-the-best \([^)]*\) on (49|50|51)%", words)
+
+
+def test_shares_at_two_levels_say_whom_they_leave_out(tmp_path):
+    rows = with_dropouts(2, lambda person, _: person % 2)
+    words = printed(write(tmp_path, rows), "--within", "block", "--measure", "used")
+    assert "100% in block 1, in the 12 participants who can be compared." in words
+
+
+def test_the_shares_beside_a_difference_are_those_of_the_same_people(tmp_path):
+    rows = with_dropouts(3, lambda person, block: person % 2 == 0 or block == 3)
+    words = printed(write(tmp_path, rows), "--within", "block", "--measure", "used")
+    assert re.search(r"take-the-best \([^)]*\) on (99|100)% of trials in block 3 and [01]% in", words)

@@ -109,9 +109,9 @@ class ShareAnalysis:
         """Return each set's share at a point, or nothing if nobody has trials there.
 
         The levels of a factor that the point leaves out count alike, and a covariate is then at its mean.
-        So `{}` gives the overall shares.
+        So `{}` gives the overall shares, in which those who lack a level count too.
         """
-        sums = self.estimator.mean_at(point)
+        sums = self.estimator.mean_at(point) if point else self.estimator.overall_mean()
         if sums is None:
             return {}
         values = _estimates(sums, sums.bounds)

@@ -104,12 +104,39 @@ class ShareEstimator:
 
         With `trim_for`, which is that contrast, the bounds also allow for unequal exclusions.
         """
-        within_weights = _signed_sum(self._within_terms, within)
-        own_weights = within_weights @ self._within_inverses  # of a person's trials in their score
-        reproduced = np.einsum("it,itq->iq", own_weights, self._within)
-        has_score = np.isclose(reproduced, within_weights).all(axis=1)
+        own_weights, has_score = self._own_weights(within)
         if among is not None:
             has_score &= among
+        return self._sum_over_people(own_weights, has_score, between, trim_for)
+
+    def overall_mean(self) -> ShareSums | None:
+        """Return the shares over all levels, or None as `mean_at`.
+
+        Someone who lacks a level counts with the mean of their trials. To leave them out would describe only
+        the people who finished, and those may have used other strategies.
+        """
+        anywhere = [SignedPoint(1, {})]
+        own_weights, has_every_level = self._own_weights(anywhere)
+        is_trial = self._within.any(axis=-1)  # and not padding
+        equal_weights = is_trial / is_trial.sum(axis=1, keepdims=True).clip(min=1)
+        own_weights = np.where(has_every_level[:, None], own_weights, equal_weights)
+        return self._sum_over_people(own_weights, np.asarray(is_trial.any(axis=1)), anywhere)
+
+    def _own_weights(self, within: Sequence[SignedPoint]) -> tuple[Array, Mask]:
+        """Return each trial's weight in its person's score, and who has the trials that the score needs."""
+        within_weights = _signed_sum(self._within_terms, within)
+        own_weights = within_weights @ self._within_inverses
+        reproduced = np.einsum("it,itq->iq", own_weights, self._within)
+        return own_weights, np.asarray(np.isclose(reproduced, within_weights).all(axis=1))
+
+    def _sum_over_people(
+        self,
+        own_weights: Array,
+        has_score: Mask,
+        between: Sequence[SignedPoint],
+        trim_for: Contrast | None = None,
+    ) -> ShareSums | None:
+        """Return the part between people of a contrast, given `_own_weights` for its part within them."""
         if not has_score.any():
             return None
         regression = Regression(self._between[has_score], _signed_sum(self._between_terms, between))

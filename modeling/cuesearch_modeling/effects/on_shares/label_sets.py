@@ -1,5 +1,6 @@
 """The labels that are compared together, because some level's items or the trials cannot separate them."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,9 +18,11 @@ from cuesearch_shared.errors import listed, quoted
 from cuesearch_shared.notes import caution
 from cuesearch_shared.protocol.labels import NONE_OF_THESE
 from cuesearch_shared.protocol.schema import Item
-from cuesearch_shared.strategies.built_in import GUESSING
+from cuesearch_shared.strategies.built_in import GUESSING, STRATEGIES
 
 _ENOUGH_ITEMS = 200  # of a level, to judge which labels it separates
+# How common each strategy with a standard form is taken to be.
+_STANDARD_PRIORS = {strategy.label: strategy.prior for strategy in STRATEGIES.values() if strategy.family}
 
 # One label, or several that some level cannot separate and that are therefore compared as their sum.
 type LabelSet = tuple[str, ...]
@@ -41,7 +44,8 @@ def label_classes(design: EffectsDesign, evidence: TrialEvidence, fit: MixtureFi
     Labels in use are joined if any design cell cannot separate them. A label that nobody needs counts as one
     from which it cannot be told, but never joins two others. A label that was left out, although it may have
     a good part of another's trials, is joined with that. So is "none of these" with guessing, where the
-    choices show that guessing stands for more than itself.
+    choices show that guessing stands for more than itself, and so is a more common label that no design cell
+    can tell from one in use.
     """
     pairs_by_cell = dict(_inseparable_pairs(design, evidence))
     pairs = set().union(*pairs_by_cell.values())
@@ -49,17 +53,22 @@ def label_classes(design: EffectsDesign, evidence: TrialEvidence, fit: MixtureFi
     imitated = {label: by for label, by in evidence.imitated.items() if label not in in_use}
     is_guessing_more = _is_guessing_refuted(design, evidence, fit)
     imitators = imitated | ({NONE_OF_THESE: GUESSING.label} if is_guessing_more else {})
-    named = [label for label in evidence.labels if label in in_use or label in imitators]
+    rivals = _more_common_twins(in_use, set.intersection(*pairs_by_cell.values()))
+    named = [
+        label
+        for label in dict.fromkeys([*evidence.labels, *rivals])
+        if label in in_use or label in imitators or label in rivals
+    ]
     joined = DisjointSet(named)
     for one, other in combinations(in_use, 2):
         if {one, other} in pairs:
             joined.merge(one, other)
-    for label, imitator in imitators.items():
-        joined.merge(label, imitator)
+    for label, other in [*imitators.items(), *rivals.items()]:
+        joined.merge(label, other)
     set_by_label = {label: tuple(each for each in named if joined.connected(each, label)) for label in named}
 
     # Some labels are nobody's own, since every session counts them as a simpler one.
-    only_as_twins = sorted(set().union(*pairs).difference(evidence.labels))
+    only_as_twins = sorted(set().union(*pairs).difference(evidence.labels, named))
     same_as: dict[LabelSet, tuple[str, ...]] = defaultdict(tuple)
     for label in [*(label for label in evidence.labels if label not in named), *only_as_twins]:
         candidates = list(set_by_label) if label in only_as_twins else in_use
@@ -73,7 +82,7 @@ def label_classes(design: EffectsDesign, evidence: TrialEvidence, fit: MixtureFi
     )
     notes: list[str] = [caution(GUESSING_REFUTED)] if is_guessing_more else []
     for labels in label_sets:
-        used = [label for label in labels if label in in_use]
+        used = [label for label in labels if label in in_use or label in rivals]
         if any({one, other} in pairs for one, other in combinations(used, 2)):
             items = _items_that_confuse(used, pairs_by_cell)
             notes.append(caution(f"{items} cannot separate {listed(used)}, so they are compared together."))
@@ -113,6 +122,20 @@ def _is_guessing_refuted(design: EffectsDesign, evidence: TrialEvidence, fit: Mi
             if trials
         }
     )
+
+
+def _more_common_twins(in_use: Sequence[str], pairs: set[_Pair]) -> dict[str, str]:
+    """Return the labels that are not in use but are paired with a rarer one that is, each with that one.
+
+    Of two labels that act alike, the simpler gets the trials. That is no evidence against the other, so
+    people who weigh all cues must not be said to tally.
+    """
+    return {
+        twin: label
+        for twin, prior in _STANDARD_PRIORS.items()
+        for label in reversed(in_use)
+        if twin not in in_use and {twin, label} in pairs and prior > _STANDARD_PRIORS.get(label, math.inf)
+    }
 
 
 def _inseparable_pairs(

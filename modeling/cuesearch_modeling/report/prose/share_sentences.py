@@ -198,7 +198,10 @@ def _describe_main_effect(finding: ShareFinding, changes: Sequence[ShareEffect],
     [variable] = finding.term
     example = changes[-1]
     level, reference = _compared_values(variable, example.contrast.levels[0])
-    at_level, at_reference = (finding.shares[value,][example.labels] for value in (level, reference))
+    if variable.is_factor:  # among the people who have both levels, as the interval is
+        at_level, at_reference = example.compared
+    else:
+        at_level, at_reference = (finding.shares[value,][example.labels] for value in (level, reference))
     numbers = (
         f"on {_share(at_level)} of trials {at_value(variable, level)} and {_share(at_reference)} "
         f"{at_value(variable, reference, again=True)} ({_interval(finding, example)})"
@@ -277,7 +280,8 @@ def _describe_usage_by_level(finding: ShareFinding, names: StrategyNames) -> str
             low += f" {at_value(factor, reference, again=True)}"
         clauses.append(f"{names.mention(labels)} on {high} and {low}")
     first, *others = clauses
-    words = f"{subject} used {first}." + (f" They used {', and '.join(others)}." if others else "")
+    sample = _sample(finding, finding.effects[0]) if finding.effects else ""
+    words = f"{subject} used {first}{sample}." + (f" They used {', and '.join(others)}." if others else "")
     return words + on_ranges(_shares_of(finding, used))
 
 
