@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cuesearch_modeling.classify.evidence.trial_batch import TrialBatch
-from cuesearch_modeling.classify.filter.forward import OTHERWISE, ChannelGrids, ForwardFilter
+from cuesearch_modeling.classify.filter.forward import IN_LAPSE, ChannelGrids, ForwardFilter
 from cuesearch_modeling.classify.hypotheses.labels import Hypotheses
 from cuesearch_modeling.classify.learning.personal_estimate import PersonalEstimate
 from cuesearch_modeling.priors.record import BoardPriors
@@ -101,9 +101,7 @@ class Evidence(ABC):
         """Return the posterior of each of a channel's grids, shape (setting, noise level)."""
         names = [one.name for one in self.channels]
         first_grid = sum(len(earlier.grids) for earlier in self.channels[: names.index(channel.name)])
-        return [
-            self.filter.grid_posterior(first_grid + grid)[OTHERWISE] for grid in range(len(channel.grids))
-        ]
+        return [self.filter.grid_posterior(first_grid + grid)[IN_LAPSE] for grid in range(len(channel.grids))]
 
 
 @compiled

@@ -11,7 +11,7 @@ from cuesearch_modeling.classify.evidence.rule_stack import RuleStack
 from cuesearch_modeling.classify.evidence.scan import ScanChannel
 from cuesearch_modeling.classify.evidence.stop import StopChannel
 from cuesearch_modeling.classify.evidence.trial_batch import TrialBatch
-from cuesearch_modeling.classify.filter.forward import OTHERWISE, ChannelGrids, ForwardFilter
+from cuesearch_modeling.classify.filter.forward import IN_LAPSE, ChannelGrids, ForwardFilter
 from cuesearch_modeling.classify.hypotheses.labels import Candidate
 from cuesearch_modeling.classify.hypotheses.limited_search import confused_by_limit
 from cuesearch_modeling.classify.hypotheses.with_clicks import click_hypotheses
@@ -138,7 +138,7 @@ class ClickEvidence(Evidence):
 
     def stop_answers(self) -> Array:
         """Return the probability that the person has each of the `stop_names` under each strategy."""
-        return self._stop.answers(self.filter.settings[OTHERWISE, self._first_stop_state :])
+        return self._stop.answers(self.filter.settings[IN_LAPSE, self._first_stop_state :])
 
     def forecast(self) -> TrialForecast:
         """Return where the person would stop on each item and what they would choose.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cuesearch_modeling.classify.filter.courses import COURSES, PHASES, CourseKind
-from cuesearch_modeling.classify.filter.forward import ForwardFilter
+from cuesearch_modeling.classify.filter.forward import IF_STEADY, IN_PAIR, ForwardFilter
 from cuesearch_modeling.classify.filter.prior import Prior
 from cuesearch_shared.strategies.cue_arrays import Array
 
@@ -44,7 +44,8 @@ def expected_counts(forward: ForwardFilter) -> Iterator[ExpectedCounts]:
             has_grid = grid_of == grid
             in_role = np.array([steady[has_grid].sum(), changing[has_grid[:, None] | has_grid].sum()])
             if in_role.sum() > _NEGLIGIBLE:
-                counts = np.tensordot(in_role, forward.grid_posterior(grid), 1)  # (setting, noise level)
+                posteriors = forward.grid_posterior(grid)[[IF_STEADY, IN_PAIR]]
+                counts = np.tensordot(in_role, posteriors, 1)  # (setting, noise level)
                 yield ExpectedCounts(forward.grids[grid].settings, counts.sum(axis=1))
                 yield ExpectedCounts(forward.grids[grid].noise, counts.sum(axis=0))
 

@@ -6,8 +6,9 @@ however long the session is.
 
 A trial's probability under a strategy is a product over channels, such as the stop and the choice. In each,
 the strategy has a grid of personal settings, whose posterior learns from a trial as far as the strategy was
-probably in use. Each grid has two such posteriors: one supposes that the person has kept to its strategy, and
-the other that they have not. docs/method/classification.md has the equations.
+probably in use. Each grid has a posterior for each of three roles. The first supposes that the person has
+kept to its strategy. The second supposes that its strategy is one of a pair, which the person mixes or has
+switched between. The third is for lapses. docs/method/classification.md has the equations.
 """
 
 from collections.abc import Sequence
@@ -27,7 +28,12 @@ from cuesearch_shared.strategies.cue_arrays import Array, IndexArray, Mask
 _PROBABILITY, _FIRST, _SECOND, _AFTER_SWITCH, _N_ROWS = 0, 1, 3, 5, 7
 # The rows of `ForwardFilter.by_strategy`.
 _NOW, _RECENT, _LAPSES, _LOG_STEADY, _LAPSE_PRIOR = range(5)
-IF_STEADY, OTHERWISE = 0, 1  # the rows of `ForwardFilter.settings`
+IF_STEADY, IN_PAIR, IN_LAPSE, _N_ROLES = (
+    0,
+    1,
+    2,
+    3,
+)  # the rows of `ForwardFilter.settings`
 
 # These keep every hypothesis alive, and clear of the subnormal numbers on which arithmetic crawls.
 _MIN_LIKELIHOOD_RATIO, _MIN_PROBABILITY, _REVIVAL = 1e-30, 1e-120, 1e10
@@ -88,7 +94,7 @@ class ForwardFilter:
         courses: the prior over `COURSES`.
         grids: those of all channels, in order. `grid_starts` has each one's first state, and then the total.
         grid_of: the index of each strategy's grid in each channel, shape (channel, strategy).
-        settings: the grids' two posteriors, shape (2, state).
+        settings: the grids' posteriors, shape (role, state).
         hypotheses: shape (phase, row, first strategy × second strategy).
     """
 
@@ -111,7 +117,7 @@ class ForwardFilter:
         grid_priors = [grid.prior for grid in self.grids]
         self.grid_starts = np.cumsum([0, *map(len, grid_priors)])
         self._setting_prior = np.concatenate(grid_priors)
-        self.settings = np.tile(self._setting_prior, (2, 1))
+        self.settings = np.tile(self._setting_prior, (_N_ROLES, 1))
 
     def update(self, likelihoods: Array) -> Array:
         """Take in trials' probabilities in every state of every channel, shape (trial, state).
@@ -164,9 +170,9 @@ class ForwardFilter:
         return _total_probability(self.hypotheses, is_included)
 
     def grid_posterior(self, grid: int) -> Array:
-        """Return a grid's two posteriors, shape (2, setting, noise level)."""
+        """Return a grid's posteriors, shape (role, setting, noise level)."""
         states = self.settings[:, self.grid_starts[grid] : self.grid_starts[grid + 1]]
-        return states.reshape(2, -1, len(self.grids[grid].noise.probabilities))
+        return states.reshape(_N_ROLES, -1, len(self.grids[grid].noise.probabilities))
 
 
 @compiled
@@ -198,73 +204,143 @@ def _forward(
     """Run `ForwardFilter.update`, changing `hypotheses`, `by_strategy` and `settings` in place."""
     n_channels, n = grid_of.shape
     joint = np.empty((len(likelihoods), 1 + n_channels, n))
-    by_grid = np.empty((2, len(grid_starts) - 1))
+    n_grids = len(grid_starts) - 1
+    by_grid = np.empty((_N_ROLES, n_grids))
     for trial in range(len(likelihoods)):
         if n_earlier + trial > 0:
             switching = 1 / (n_earlier + trial + median_trials_to_switch)
-            _change_phases(hypotheses, course_of_phase, leaving, is_after_switch, switching)
+            newly_paired = _change_phases(
+                hypotheses, course_of_phase, leaving, is_after_switch, is_steady, switching
+            )
+            _bring_settings_along(
+                settings,
+                setting_prior,
+                grid_starts,
+                _pairs_by_grid(newly_paired, grid_of, n_grids),
+                _pairs_by_grid(_paired(hypotheses, is_steady), grid_of, n_grids),
+            )
         lapse_shares = by_strategy[_LAPSE_PRIOR] + by_strategy[_RECENT]
         lapse_shares /= lapse_shares.sum()
         kept, lapsing, as_first, as_second = _predict_strategies(hypotheses, shares, is_steady)
         any_lapse = lapsing.sum()
 
-        # The trial's probability under each strategy, if the person has kept to it and if they have not.
+        # The probability that each strategy is used in each role, and the trial's probability if it is.
         _average_over_settings(likelihoods[trial], settings, grid_starts, by_grid)
-        likelihood = np.ones((2, n))
+        predicted, likelihood = np.empty((_N_ROLES, n)), np.ones((_N_ROLES, n))
         total = 0.0
         for strategy in range(n):
-            otherwise = as_first[strategy] + as_second[strategy] + any_lapse * lapse_shares[strategy]
-            joint[trial, 0, strategy] = kept[strategy] + otherwise
-            for channel in range(n_channels):
-                for role in range(2):
+            predicted[IF_STEADY, strategy] = kept[strategy]
+            predicted[IN_PAIR, strategy] = as_first[strategy] + as_second[strategy]
+            predicted[IN_LAPSE, strategy] = any_lapse * lapse_shares[strategy]
+            joint[trial, :, strategy] = 0.0
+            for role in range(_N_ROLES):
+                joint[trial, 0, strategy] += predicted[role, strategy]
+                for channel in range(n_channels):
                     likelihood[role, strategy] *= by_grid[role, grid_of[channel, strategy]]
-                joint[trial, 1 + channel, strategy] = (
-                    kept[strategy] * likelihood[IF_STEADY, strategy]
-                    + otherwise * likelihood[OTHERWISE, strategy]
-                )
+                    joint[trial, 1 + channel, strategy] += (
+                        predicted[role, strategy] * likelihood[role, strategy]
+                    )
             total += joint[trial, n_channels, strategy]
 
         # Bayes' rule. From here on, `likelihood` is relative to the trial's probability.
         likelihood = np.maximum(likelihood / total, _MIN_LIKELIHOOD_RATIO)
-        by_lapse = lapse_shares * likelihood[OTHERWISE]
+        by_lapse = lapse_shares * likelihood[IN_LAPSE]
         _condition(hypotheses, shares, is_after_switch, is_steady, likelihood, by_lapse)
 
         # The posterior of having kept to each strategy, and of having used it in each role.
-        has_kept_to, in_use = np.empty(n), np.empty((2, n))
+        has_kept_to, in_use = np.empty(n), predicted * likelihood
         all_lapses = by_lapse.sum()
         for strategy in range(n):
-            lapse = any_lapse * by_lapse[strategy]
-            beside_first = lapse + as_second[strategy] * likelihood[OTHERWISE, strategy]
-            in_use[IF_STEADY, strategy] = kept[strategy] * likelihood[IF_STEADY, strategy]
-            in_use[OTHERWISE, strategy] = beside_first + as_first[strategy] * likelihood[OTHERWISE, strategy]
+            lapse = in_use[IN_LAPSE, strategy]
+            beside_first = lapse + as_second[strategy] * likelihood[IN_PAIR, strategy]
             has_kept_to[strategy] = in_use[IF_STEADY, strategy] + lapsing[strategy] * all_lapses
             by_strategy[_NOW, strategy] = joint[trial, n_channels, strategy] / total
             by_strategy[_RECENT, strategy] = _LAPSE_RETENTION * by_strategy[_RECENT, strategy] + beside_first
             by_strategy[_LAPSES, strategy] += lapse
             if_steady = shares[0, 0] * likelihood[IF_STEADY, strategy] + shares[0, 2] * all_lapses
             by_strategy[_LOG_STEADY, strategy] += np.log(if_steady)
-        _learn_settings(
-            likelihoods[trial], settings, setting_prior, grid_starts, grid_of, by_grid, has_kept_to, in_use
-        )
+        is_in_pair = _pairs_by_grid(_paired(hypotheses, is_steady), grid_of, n_grids).sum(axis=0)
+        rates = _rates_of_learning(grid_of, has_kept_to, is_in_pair, in_use)
+        _learn_settings(likelihoods[trial], settings, setting_prior, grid_starts, by_grid, rates)
     return joint
 
 
 @compiled_helper
 def _change_phases(
-    hypotheses: Array, course_of_phase: IndexArray, leaving: Array, is_after_switch: Mask, switching: float
-) -> None:
-    """Move probability, and the counts with it, between the two phases of each course that has two."""
+    hypotheses: Array,
+    course_of_phase: IndexArray,
+    leaving: Array,
+    is_after_switch: Mask,
+    is_steady: Mask,
+    switching: float,
+) -> Array:
+    """Move probability, and the counts with it, between the two phases of each course that has two.
+
+    Returns, for each pair of strategies, the probability that has left a steady phase.
+    """
+    newly_paired = np.zeros(hypotheses.shape[2])
     for phase in range(len(hypotheses) - 1):
         if course_of_phase[phase] != course_of_phase[phase + 1]:
             continue
         forth = switching if is_after_switch[phase + 1] else leaving[phase]
         back = leaving[phase + 1]
+        if is_steady[phase]:
+            for pair in range(len(newly_paired)):
+                newly_paired[pair] += forth * hypotheses[phase, _PROBABILITY, pair]
         for row in range(_AFTER_SWITCH):  # before a switch, the count of trials after it is 0
             one, other = hypotheses[phase, row], hypotheses[phase + 1, row]
             for pair in range(len(one)):
                 flow = forth * one[pair] - back * other[pair]
                 one[pair] -= flow
                 other[pair] += flow
+    return newly_paired
+
+
+@compiled_helper
+def _paired(hypotheses: Array, is_steady: Mask) -> Array:
+    """Return, for each pair of strategies, the probability that the person mixes them or has switched."""
+    paired = np.zeros(hypotheses.shape[2])
+    for phase in range(len(hypotheses)):
+        if not is_steady[phase]:
+            for pair in range(len(paired)):
+                paired[pair] += hypotheses[phase, _PROBABILITY, pair]
+    return paired
+
+
+@compiled_helper
+def _pairs_by_grid(by_pair: Array, grid_of: IndexArray, n_grids: int) -> Array:
+    """Return the sums over the pairs whose first strategy has each grid, and whose second alone has it."""
+    n_channels, n = grid_of.shape
+    sums = np.zeros((2, n_grids))
+    for channel in range(n_channels):
+        for first in range(n):
+            of_first = grid_of[channel, first]
+            for second in range(n):
+                sums[0, of_first] += by_pair[first * n + second]
+                if grid_of[channel, second] != of_first:
+                    sums[1, grid_of[channel, second]] += by_pair[first * n + second]
+    return sums
+
+
+@compiled_helper
+def _bring_settings_along(
+    settings: Array, setting_prior: Array, grid_starts: IndexArray, newly_paired: Array, paired: Array
+) -> None:
+    """Mix the settings of those who have just left a steady phase into the posteriors `IN_PAIR`.
+
+    They know their first strategy's settings, and have yet to draw their second's. `newly_paired` is a part
+    of `paired`, and both are as `_pairs_by_grid` returns them.
+    """
+    for grid in range(len(grid_starts) - 1):
+        total = paired[0, grid] + paired[1, grid] + 1e-300
+        as_first, as_second = newly_paired[0, grid] / total, newly_paired[1, grid] / total
+        if as_first + as_second > _TOO_LITTLE_TO_LEARN:
+            start, end = grid_starts[grid], grid_starts[grid + 1]
+            posterior, if_steady = settings[IN_PAIR, start:end], settings[IF_STEADY, start:end]
+            prior, unchanged = setting_prior[start:end], max(1 - as_first - as_second, 0.0)
+            for state in range(end - start):
+                brought = as_first * if_steady[state] + as_second * prior[state]
+                posterior[state] = unchanged * posterior[state] + brought
 
 
 @compiled_helper
@@ -300,11 +376,11 @@ def _predict_strategies(
 def _average_over_settings(
     likelihoods: Array, settings: Array, grid_starts: IndexArray, by_grid: Array
 ) -> None:
-    """Write the trial's probability under each of each grid's two posteriors."""
+    """Write the trial's probability under each of each grid's posteriors."""
     for grid in range(by_grid.shape[1]):
         start, end = grid_starts[grid], grid_starts[grid + 1]
         in_state = likelihoods[start:end]
-        for role in range(2):
+        for role in range(_N_ROLES):
             posterior, total = settings[role, start:end], 1e-300
             for state in range(end - start):
                 total += posterior[state] * in_state[state]
@@ -330,7 +406,7 @@ def _condition(
             pair = one * n + other
             for role in range(2):
                 first_by_role[role, pair] = likelihood[role, one]
-            second[pair] = likelihood[OTHERWISE, other]
+            second[pair] = likelihood[IN_PAIR, other]
             lapse_to_first[pair], lapse_to_second[pair] = by_lapse[one], by_lapse[other]
 
     # The trial's likelihood under a hypothesis, and the parts of it in which each strategy was used.
@@ -338,7 +414,7 @@ def _condition(
     for phase in range(len(hypotheses)):
         first_share, second_share, lapses = shares[phase, 0], shares[phase, 1], shares[phase, 2]
         probability = hypotheses[phase, _PROBABILITY]
-        first = first_by_role[IF_STEADY if is_steady[phase] else OTHERWISE]
+        first = first_by_role[IF_STEADY if is_steady[phase] else IN_PAIR]
         for pair in range(n * n):
             scale = _REVIVAL if probability[pair] < _MIN_PROBABILITY else 1.0
             as_first, as_second = first_share * first[pair], second_share * second[pair]
@@ -365,43 +441,46 @@ def _count_trial(rows: Array, count_row: int, whole: Array, counted: Array) -> N
 
 
 @compiled_helper
+def _rates_of_learning(grid_of: IndexArray, has_kept_to: Array, is_in_pair: Array, in_use: Array) -> Array:
+    """Return the probability that each grid was in use, supposing each role. The shape is (role, grid).
+
+    The posterior for lapses learns from every use but that of a strategy which the person has kept to.
+    """
+    n_channels, n = grid_of.shape
+    in_role, used = np.zeros((_N_ROLES, len(is_in_pair))), np.zeros((_N_ROLES, len(is_in_pair)))
+    in_role[IN_PAIR] = is_in_pair
+    any_not_steady = in_use[IN_PAIR].sum() + in_use[IN_LAPSE].sum()
+    for channel in range(n_channels):
+        for strategy in range(n):
+            grid = grid_of[channel, strategy]
+            not_kept = any_not_steady
+            for other in range(n):
+                if grid_of[channel, other] != grid:
+                    not_kept += in_use[IF_STEADY, other]
+            in_role[IF_STEADY, grid] += has_kept_to[strategy]
+            in_role[IN_LAPSE, grid] = not_kept
+            used[IF_STEADY, grid] += in_use[IF_STEADY, strategy]
+            used[IN_PAIR, grid] += in_use[IN_PAIR, strategy]
+            used[IN_LAPSE, grid] += in_use[IN_PAIR, strategy] + in_use[IN_LAPSE, strategy]
+    return np.minimum(used / (in_role + 1e-300), 1.0)
+
+
+@compiled_helper
 def _learn_settings(
     likelihoods: Array,
     settings: Array,
     setting_prior: Array,
     grid_starts: IndexArray,
-    grid_of: IndexArray,
     by_grid: Array,
-    has_kept_to: Array,
-    in_use: Array,
+    rates: Array,
 ) -> None:
-    """Update each grid's posteriors by Bayes' rule, as far as one of its strategies was probably in use.
-
-    A lapse is scored by the second posterior, so it teaches that one, even if it goes to the first strategy.
-    """
-    n_channels, n = grid_of.shape
-    # For each role and grid: the probability of the role, and that of the role together with being in use.
-    in_role, used_in_role = np.zeros(by_grid.shape), np.zeros(by_grid.shape)
-    any_otherwise = in_use[OTHERWISE].sum()
-    for channel in range(n_channels):
-        for strategy in range(n):
-            grid = grid_of[channel, strategy]
-            if grid_starts[grid + 1] - grid_starts[grid] == 1:
-                continue
-            not_kept = any_otherwise
-            for other in range(n):
-                if grid_of[channel, other] != grid:
-                    not_kept += in_use[IF_STEADY, other]
-            in_role[IF_STEADY, grid] += has_kept_to[strategy]
-            in_role[OTHERWISE, grid] = not_kept
-            for role in range(2):
-                used_in_role[role, grid] += in_use[role, strategy]
+    """Update each grid's posteriors by Bayes' rule, as far as one of its strategies was probably in use."""
     for grid in range(by_grid.shape[1]):
         start, end = grid_starts[grid], grid_starts[grid + 1]
         if end - start > 1:
             in_state, prior = likelihoods[start:end], setting_prior[start:end]
-            for role in range(2):
-                used = min(used_in_role[role, grid] / (in_role[role, grid] + 1e-300), 1.0)
+            for role in range(_N_ROLES):
+                used = rates[role, grid]
                 if used > _TOO_LITTLE_TO_LEARN:
                     posterior, redraw = settings[role, start:end], used * _REDRAW
                     unchanged, by_bayes = (1 - redraw) * (1 - used), (1 - redraw) * used / by_grid[role, grid]
