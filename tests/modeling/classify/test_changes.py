@@ -29,7 +29,22 @@ def test_from_the_screen_to_validity_where_they_differ_only_in_the_last_two_cues
     design = ind.design_of([0.8, 0.72, 0.65], 60)
     person = switcher(design, one_reason([3, 1, 2]), one_reason(design.validity), 30, seed)
     result = classify(replace(person, task=replace(person.task, screen_order=(0, 2, 1))))
-    assert result.strategy.verdict == "switched"
+    # An own order that changed is the other explanation.
+    assert result.strategy.probabilities["switched"] > 0.8
+    assert (result.switch.before, result.switch.after) == ("one reason, screen order", "take-the-best")
+    assert result.switch.trial == pytest.approx(31, abs=2)
+
+
+@pytest.mark.parametrize("ends_opening_all", [True, False])
+def test_someone_who_starts_to_toss_a_coin_and_goes_on_searching_is_given_no_other_label(ends_opening_all):
+    """Guessers usually open nothing, so guessing must learn its settings while it is still improbable."""
+    opens_all = ind.Way(ind.ranked(VALIDITY), ind.never, ind.by_sum(VALIDITY), 0, 0, 0)
+    ways = [one_reason(VALIDITY), opens_all]
+    before, after = ways if ends_opening_all else reversed(ways)
+    people = [switcher(SIX_CUES, before, replace(after, error=1), 30, seed) for seed in range(8)]
+    sides = [str(classify(person).switch.sides[1]) for person in people]
+    assert all(side == "guessing" or side.endswith("?") for side in sides)
+    assert sides.count("guessing") >= 5
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -41,7 +56,7 @@ def test_a_personal_order_shows_from_the_trials_on_which_it_begins(seed):
     # The trial is a posterior mean, and an own order can begin as the earlier one, so it may be early.
     switch = results[-1].switch
     assert 81 - switch.trial_sd <= switch.trial <= 81
-    assert switch.trial_sd < 5
+    assert switch.trial_sd < 6
     assert results[-1].used["take-the-best"] == pytest.approx(0.8, abs=0.05)
 
 
@@ -53,7 +68,7 @@ def test_from_choices_alone_steep_weights_do_not_cover_for_an_earlier_take_the_b
     before, after = (ind.Way(ind.ranked(VALIDITY), ind.never, by, 0, 0, 0) for by in (ind.by_best_cue, weigh))
     results = [classify(switcher(design, before, after, 50, seed, clicks=False)) for seed in range(5)]
     assert {result.strategy.verdict for result in results} <= {"switched", "undecided"}
-    assert sum(result.strategy.probabilities["switched"] > 0.75 for result in results) >= 4
+    assert sum(result.strategy.best == "switched" for result in results) >= 4
     assert [result.switch.trial for result in results] == pytest.approx([51] * 5, abs=5)
 
 

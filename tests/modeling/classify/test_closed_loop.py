@@ -30,7 +30,7 @@ from support.studies.simulations import (
 
 @pytest.mark.parametrize("name", ["ttb-then-wadd", "wadd-then-ttb"])
 def test_a_switch_is_placed_within_three_trials(name):
-    assert switches_placed(name, people=6) >= 0.9
+    assert switches_placed(name, people=12) >= 0.9
 
 
 @pytest.mark.parametrize("name", ["ttb", "wadd", "ttb+wadd"])

@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 
 from cuesearch_modeling.classify.filter.change_point import change_point
+from cuesearch_modeling.classify.filter.courses import PHASES
 from cuesearch_modeling.classify.filter.forward import ChannelGrids, ForwardFilter, StrategyPrior
 from cuesearch_modeling.classify.filter.occupancy import (
     answer_probabilities,
@@ -138,9 +139,16 @@ def test_moving_between_strategies_with_one_label_is_no_switch_and_no_mixture(us
     assert verdict(forward, TWO_AS_ONE)[0] > 0.999
 
 
-@pytest.mark.parametrize(("course", "error"), [("mixes evenly", 1e-9), ("steady", 0.01)])
-def test_a_lone_strategys_settings_are_summed_over_every_sequence_of_redraws(course, error):
-    """A steady person's few lapses have a posterior of their own, which makes a small difference."""
+@pytest.mark.parametrize("course", ["mixes evenly", "steady"])
+@pytest.mark.parametrize(("has_lapses", "error"), [(False, 1e-9), (True, 0.02)])
+def test_a_lone_strategys_settings_are_summed_over_every_sequence_of_redraws(
+    monkeypatch, course, has_lapses, error
+):
+    """The few lapses have a posterior of their own, which makes a small difference."""
+    if not has_lapses:
+        regular = PHASES.shares * [1, 1, 0]
+        without_lapses = PHASES._replace(shares=regular / regular.sum(axis=1, keepdims=True))
+        monkeypatch.setattr("cuesearch_modeling.classify.filter.forward.PHASES", without_lapses)
     settings, noise = [0.7, 0.3], [0.4, 0.6]
     states = np.outer(settings, noise).ravel()
     likelihoods = np.random.default_rng(0).random((5, 4)) ** 4

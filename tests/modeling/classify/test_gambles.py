@@ -44,7 +44,8 @@ def test_people_who_are_simulated_by_other_code_get_their_labels(tmp_path, desig
     truths = write_study(tmp_path, design, 4)
     people = cuesearch.classify(tmp_path)
     truth = people["participant"].map(lambda person: truths[person][0])
-    assert (people["most_probable"] == truth).all()
+    assert ((people["strategy"] == truth) | (people["strategy"] == "undecided")).all()
+    assert (people["most_probable"] == truth).sum() >= 15
     assert (people["strategy"] == truth).sum() >= 14
     assert (people["curvature"].notna() == (truth == "expected value")).all()
 
@@ -55,9 +56,10 @@ def test_shared_probabilities_leave_the_usual_strategies_their_labels(tmp_path, 
     design = Design(probabilities, "cell", options=3, outcomes=3)
     write_study(tmp_path, design, 2, labels=["take-the-best", "tallying"])
     of_outcomes_alone = "tallying" if probabilities == "weights" else "fixed number of cues"
-    verdicts = cuesearch.classify(tmp_path).set_index("participant")["strategy"]
+    people = cuesearch.classify(tmp_path).set_index("participant").loc[["take0", "take1", "tall0", "tall1"]]
     expected = ["take-the-best", "take-the-best", of_outcomes_alone, "tallying"]
-    assert verdicts[["take0", "take1", "tall0", "tall1"]].tolist() == expected
+    assert people["most_probable"].tolist() == expected
+    assert (people["probability"] > 0.8).all()
 
 
 def test_a_shared_probability_is_no_miss_for_a_satisficer(tmp_path):

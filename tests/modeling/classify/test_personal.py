@@ -123,7 +123,9 @@ def test_where_nothing_ranks_the_cues_every_order_is_a_personal_order(tmp_path, 
         return None, best(board[:, order] @ [16, 8, 4, 2, 1])
 
     frame = classified(tmp_path, one_reason, options=3, levels=2, trials=200, cues={}, stopping=stopping)
-    assert_found(frame, "one reason, own order")
+    # From choices alone, steep weights of their own are the other explanation.
+    assert set(frame.strategy) <= {"one reason, own order", "undecided"}
+    assert (frame.most_probable == "one reason, own order").sum() >= PEOPLE - 1
 
 
 def test_one_reason_on_values_that_never_tie_is_not_a_good_enough_cue(tmp_path):

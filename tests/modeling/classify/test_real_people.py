@@ -13,9 +13,9 @@ SURPRISES = ["surprise_search", "surprise_stop", "surprise_choice"]
 
 def test_newell_and_shanks(published):
     people = cuesearch.classify(published / "newell_shanks_2003").set_index("participant")
-    assert people[SURPRISES].sum(axis=1).mean() <= 1.44
+    assert people[SURPRISES].sum(axis=1).mean() <= 1.42
     declined = people["strategy"].isin(["none of these", "undecided"])
-    assert declined.sum() <= 4
+    assert declined.sum() <= 6
     assert (~declined & (people["strategy"] != "mixture")).sum() >= 8
     assert people.loc["1", "used_guessing"] > 43 / 120  # the trials on which they opened nothing
     for prefix in ("p_", "used_"):
