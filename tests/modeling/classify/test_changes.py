@@ -61,7 +61,7 @@ def test_a_personal_order_shows_from_the_trials_on_which_it_begins(seed):
 
 
 def test_from_choices_alone_steep_weights_do_not_cover_for_an_earlier_take_the_best():
-    """A change of weights is the other explanation, and may keep the verdict undecided."""
+    """A change of weights is the other explanation, and leaves both the verdict and the trial unsure."""
     weigh = ind.by_sum([math.log(v / (1 - v)) for v in VALIDITY])
     wanted = [lambda delta: True, lambda delta: weigh(range(6), delta) != ind.by_best_cue(range(6), delta)]
     design = ind.design_of(VALIDITY, 100, wanted)
@@ -69,7 +69,7 @@ def test_from_choices_alone_steep_weights_do_not_cover_for_an_earlier_take_the_b
     results = [classify(switcher(design, before, after, 50, seed, clicks=False)) for seed in range(5)]
     assert {result.strategy.verdict for result in results} <= {"switched", "undecided"}
     assert sum(result.strategy.best == "switched" for result in results) >= 4
-    assert [result.switch.trial for result in results] == pytest.approx([51] * 5, abs=5)
+    assert all(abs(result.switch.trial - 51) < 2 * result.switch.trial_sd for result in results)
 
 
 @pytest.mark.parametrize(("scores", "trials"), [([5, 4, 3, 1, 2], 100), ([4, 3, 1, 2], 20)], ids=str)

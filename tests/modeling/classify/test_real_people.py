@@ -26,7 +26,9 @@ def test_newell_and_shanks(published):
     assert one_reason["choices_phi_a"].between(0.15, 0.35).all()
     assert (one_reason["most_probable"] == "one reason, own order").all()
     assert people[["phi_w", "share_ttb"]].isna().all(axis=None)
-    assert any(note.startswith("1: The mixture is mostly “one reason") for note in people.attrs["notes"])
+    [on_first] = [note for note in people.attrs["notes"] if note.startswith("1: The mixture")]
+    assert "“guessing”" in on_first
+    assert "“one reason, own order”" in on_first
 
 
 def test_hilbig_and_moshagen(published, reference):
