@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
@@ -32,7 +32,23 @@ def escape_formula(text: str) -> str:
 @lru_cache(maxsize=4096)
 def column_key(heading: str) -> str:
     """Return the form in which headings and cues' names are compared: lower case, with _ between words."""
-    return re.sub(r"[\s_-]+", "_", compose_accents(heading.strip().casefold()))
+    return column_heading(heading.casefold())
+
+
+def column_heading(name: str) -> str:
+    """Return a name as it is written in a heading. Unlike its `column_key`, that keeps a letter such as ß."""
+    return re.sub(r"[\s_-]+", "_", compose_accents(name.strip().lower()))
+
+
+def cue_column_headings(columns: Iterable[str], cue_names: Iterable[str]) -> dict[str, str]:
+    """Return the heading to write for each of the keys `columns` that ends in a cue, such as a_größe."""
+    endings = {f"_{column_key(name)}": f"_{column_heading(name)}" for name in cue_names}
+    return {
+        column: column.removesuffix(key) + heading
+        for column in columns
+        for key, heading in endings.items()
+        if key != heading and column.endswith(key)
+    }
 
 
 class NoHeaderError(InputError):

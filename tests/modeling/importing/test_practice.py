@@ -94,3 +94,21 @@ def test_a_trials_tables_practice_stays_out_after_an_export(tmp_path_factory):
 
 def test_the_column_training_trial_overrules_the_words(tmp_path):
     assert analysed(write_trials(tmp_path, "phase,training_trial", ["practice,0", "test,0"])) == [[1, 2]]
+
+
+def test_mouselabwebs_practice_pages_are_analysed_only_on_request(importer):
+    events = [
+        "onload,body,body,10",
+        "mouseover,a0,,1000",
+        "mouseout,a0,,1500",
+        "submit,submit,succeeded,2000",
+    ]
+    pages = [
+        f"{page},{item},p,A,{page // 2},{event}"
+        for page, item in [(1, "flats"), (2, "lofts")]
+        for event in events
+    ]
+    importer.save(raw="\n".join(["id,expname,subject,choice,part,event,name,value,time", *pages]))
+    importer.imports("mouselabweb raw.csv --boxes boxes.csv --items items.csv --practice part=0")
+    assert analysed("out") == [[2]]
+    assert analysed("out", with_training=True) == [[1, 2]]

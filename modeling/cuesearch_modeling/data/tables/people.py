@@ -12,7 +12,7 @@ Columns:
     has_clicks: 0 if it is not known what the person opened. This may differ between blocks too.
     with_training: 1 to analyse the trials that `training_trial` marks.
     validities_shown: 0 if the validities were hidden. If there was feedback, the person is then taken to have
-        learned them.
+        learned them. It is enough to fill in one of a person's rows.
     trials_before_change: After how many trials the hidden validities changed, such as `60` or `40;80`. Do not
         count training that is left out of the analysis. Write 0 if they never changed. If you leave it empty,
         changes are looked for in the group's items.
@@ -210,6 +210,8 @@ def _read_person(person_id: str, rows: Sequence[TableRow]) -> ParticipantColumns
         first.add_problem("participant", f"an ID has at most {limits.MAX_ID_CHARACTERS} characters")
     readers = {row.reader for row in rows}
     columns = [column for column in PERSON_COLUMNS if any(reader.has_column(column) for reader in readers)]
+    if "validities_shown" in columns:
+        person = replace(person, validities_shown=_read_validities_shown(person_id, rows))
     first_in_block: dict[BlockKey, tuple[TableRow, list[str]]] = {}  # with its texts in those columns
     for row in rows:
         texts = [row.text(column) for column in columns]
@@ -227,6 +229,24 @@ def _read_person(person_id: str, rows: Sequence[TableRow]) -> ParticipantColumns
     return person
 
 
+def _read_validities_shown(person_id: str, rows: Sequence[TableRow]) -> bool | None:
+    """Return what a person's rows say. An empty cell says nothing, and so contradicts no other."""
+    column = "validities_shown"
+    row_by_text: dict[str, TableRow] = {}
+    for row in rows:
+        row_by_text.setdefault(row.value(column), row)
+    row_by_value: dict[bool, TableRow] = {}
+    for row in row_by_text.values():
+        with row.reader.separate_problems():  # `ParticipantColumns.from_row` reports an unknown word
+            value = row.read_keyword(column, YES_OR_NO)
+        if value is not None:
+            row_by_value.setdefault(value, row)
+    if len(row_by_value) > 1:
+        earlier, later = row_by_value.values()
+        _refuse_differences(later, earlier, [column], person_id)
+    return next(iter(row_by_value), None)
+
+
 def _refuse_differences(row: TableRow, earlier: TableRow, columns: Sequence[str], person_id: str) -> None:
     for column in columns:
         message = (
@@ -241,7 +261,8 @@ def _differing_columns(one: ParticipantColumns, other: ParticipantColumns) -> li
     return [
         column
         for column in PERSON_COLUMNS
-        if loose_key(str(getattr(one, column))) != loose_key(str(getattr(other, column)))
+        if column != "validities_shown"  # which `_read_validities_shown` compares
+        and loose_key(str(getattr(one, column))) != loose_key(str(getattr(other, column)))
     ]
 
 

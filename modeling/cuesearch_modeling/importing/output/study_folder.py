@@ -36,7 +36,7 @@ from cuesearch_shared.files.decoding import read_bytes
 from cuesearch_shared.ids import id_warnings, natural_sort_key
 from cuesearch_shared.tables.cells import raise_problems
 from cuesearch_shared.tables.missing_codes import MissingCodes
-from cuesearch_shared.tables.table import Table
+from cuesearch_shared.tables.table import Table, cue_column_headings
 from cuesearch_shared.tables.workbook import without_other_sheets
 from cuesearch_shared.warnings import warn
 
@@ -133,6 +133,9 @@ def write_study(
     raise_problems([*readers, *item_readers])
 
     cues = board.cue_table.reader.table
+    cue_names = [stated.cue.name for stated in board.cue_table.stated]
+    headings = cue_column_headings({column for row in rows for column in row}, cue_names)
+    rows = [{headings.get(column, column): text for column, text in row.items()} for row in rows]
     files = {_TRIALS_FILE: as_csv(rows), **_copy_of_cues(cues)}
     read_options = ReadOptions(cues=cues.path, missing=MissingCodes(real_columns=options.real_columns))
     _refuse_unreadable(files[_TRIALS_FILE], trials, carried, read_options, folder)

@@ -34,6 +34,7 @@ _SAFE_TRIAL_COLUMNS = {"block", "confidence", "cost", "points", *BLOCK_RULE_COLU
 _NUMERIC_COLUMNS = {
     *("cost", "points", "payne_index", "strategy_measure", "seconds", "duration_seconds"),
     *BLOCK_RULE_COLUMNS,
+    *("accuracy", "median_seconds", "mean_searched", "mean_after_first", "blind_share"),
     *("earnings", "mean_cells", "mean_payne_index"),
     *("validity", "discrimination", "weight", "minimum", "maximum", "tolerance", "delay_seconds", "cutoff"),
 }

@@ -8,7 +8,7 @@ from cuesearch_modeling.data.tables.recalled_columns import is_recalled_column
 from cuesearch_modeling.data.tables.rows import PREDICTION_PREFIX
 from cuesearch_shared.loading.cue_tables.item_columns import BY_TRIAL_PREFIXES, LETTERS
 from cuesearch_shared.strategies.experience import MEMORIES, USUAL_MEMORY
-from cuesearch_shared.tables.table import column_key
+from cuesearch_shared.tables.table import column_heading, column_key
 
 EXPERIENCE_PREFIX = "experienced_"
 MEANINGS: Mapping[str, str] = {
@@ -187,7 +187,7 @@ def build_codebook(tables: Mapping[str, pd.DataFrame], added_meanings: Mapping[s
 
     `added_meanings` describe the columns that a protocol or a dataset's authors have added.
     """
-    cue_keys = set(map(column_key, tables["cues"]["cue"]))
+    cue_keys = set(map(column_heading, tables["cues"]["cue"]))
     rows = [
         (table, column, _column_meaning(column, added_meanings, cue_keys))
         for table, frame in tables.items()
@@ -217,4 +217,4 @@ def _column_meaning(column: str, added_meanings: Mapping[str, str], cue_keys: Co
             f"The probability of A under the strategy {column.removeprefix(PREDICTION_PREFIX)}. "
             "With more than two options, that of each option, joined by ;."
         )
-    return MEANINGS.get(column) or added_meanings.get(column) or "Added by the dataset's authors."
+    return MEANINGS.get(column) or added_meanings.get(column_key(column)) or "Added by the dataset's authors."

@@ -23,7 +23,7 @@ from cuesearch_shared import limits
 from cuesearch_shared.errors import CuesearchError, InputError, Problem, listed
 from cuesearch_shared.files.atomic import is_new_or_empty, write_folder
 from cuesearch_shared.files.decoding import read_text
-from cuesearch_shared.tables.table import column_key, escape_formula
+from cuesearch_shared.tables.table import column_key, cue_column_headings, escape_formula
 from cuesearch_shared.warnings import warn
 
 _FIRST_SENTENCE = "Choices between options described by cues, exported by cuesearch."
@@ -62,6 +62,11 @@ def write_dataset(
     variables = VariableColumns(study.participants, keep)
     frames = as_frames(_data_tables(study, variables) | _free_text_tables(study, wanted=with_text))
     _warn_of_lost_participant_columns(study.participants, frames["participants"], variables)
+    cue_names = set(frames["cues"]["cue"])
+    frames = {
+        table: frame.rename(columns=cue_column_headings(frame.columns, cue_names))
+        for table, frame in frames.items()
+    }
     # Without a byte-order mark. The Psych-DS validator takes one for a part of the first column's name on the
     # command line and not in a browser, so no list of variables would satisfy both.
     files = {_path_in_export(table): csv_text(frame).encode() for table, frame in frames.items()}
