@@ -1,5 +1,6 @@
 """Pay, withdrawal, further columns, the export and the report of an online study."""
 
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -14,6 +15,7 @@ from cuesearch_modeling.data.columns import ColumnValue
 from cuesearch_modeling.data.quality_checks import broken_exclusion_rules
 from cuesearch_modeling.data.study import load_study
 from cuesearch_modeling.report.prose.sample import describe_participants
+from cuesearch_modeling.report.sections.design import design_section
 from cuesearch_shared.errors import CuesearchError
 from cuesearch_shared.loading.protocol_folder import load_online, load_protocol
 from cuesearch_shared.storage import log
@@ -22,6 +24,7 @@ from support.commands import csv_of, invoke
 from support.players.hosting import running_host
 from support.players.socket_page import SocketPage
 from support.processes import serving, wait_until
+from support.reports import report_of, table
 from support.studies.designs import question
 from support.studies.online_study import CODES, link, panel_id, panel_study
 
@@ -244,7 +247,7 @@ def with_losses(tmp_path_factory):
     check = SCREENING.replace("before", "after") + question(
         "mood", "single", "before", 'answers = ["a", "b"]'
     )
-    conditions = '\n[[conditions]]\nname = "cheap"\n[[conditions]]\nname = "dear"\ncue_cost = 1\n'
+    conditions = '\n[[conditions]]\nname = "free"\n[[conditions]]\nname = "dear"\ncue_cost = 1\n'
     protocol = panel_study(folder, more=PAY + check + conditions)
     with running_host(protocol, folder / "data") as host, ThreadPoolExecutor(4) as pool:
         list(pool.map(SocketPage.play, [SocketPage(link(host, n), rows=1 + n % 2).begin() for n in range(4)]))
@@ -261,9 +264,10 @@ def with_losses(tmp_path_factory):
 @pytest.mark.parametrize("source", ["data", "export", "again"])
 def test_a_condition_loses_whoever_fails_a_late_check_or_leaves_after_consent(with_losses, source):
     printed = invoke("measures", with_losses / source, "--between", "condition", "--measure", "n_searched")
-    assert "0 of 2 in 'cheap', 2 of 4 in 'dear'" in " ".join(printed.stderr.split())
+    assert "2 of 4 in 'dear', 0 of 2 in 'free'" in " ".join(printed.stderr.split())
+    assert "condition is compared with 'free'" in " ".join(printed.stderr.split())
     methods = " ".join(describe_participants(load_study(with_losses / source)))
-    assert "0 of 2 in condition “cheap”" in methods
+    assert "0 of 2 in condition “free”" in methods
     assert "2 of 4 in condition “dear”" in methods
 
 
@@ -273,6 +277,27 @@ def test_an_export_has_only_the_condition_of_someone_who_failed_a_late_check(wit
     [row] = [row.dropna() for _, row in people.iterrows() if row["ending"] == "screened_out"]
     assert set(row.index) == {"participant", "condition", "trials", "ending", "kind", "excluded", "protocol"}
     assert (row["participant"], row["condition"]) == ("screened-out-1", "dear")
+
+
+@pytest.mark.parametrize("source", ["data", "export"])
+def test_the_table_of_design_cells_has_everybody_who_began(with_losses, source):
+    *_, cells = design_section(load_study(with_losses / source), [])
+    assert cells.headings[1:] == ["Analysed", "Excluded", "Without a trial", "Screened out after trials"]
+    assert cells.rows == [["dear", "2", "0", "1", "1"], ["free", "2", "0", "0", "0"]]
+
+
+def test_the_report_of_a_study_with_losses_counts_them_and_keeps_within_100_points(with_losses, tmp_path):
+    report = report_of(with_losses / "data", tmp_path)
+    assert "5 participants, 1 of them without a trial." in report.text
+    widened = [row[-2] for row in table(report, "Effects on the strategies' shares")]
+    assert max(int(end) for interval in widened for end in re.findall(r"\d+", interval)) == 100
+
+
+def test_an_export_of_an_export_with_losses_has_the_same_participants(with_losses):
+    name = "data/description-participants_data.csv"
+    assert (with_losses / "again" / name).read_text("utf-8") == (with_losses / "export" / name).read_text(
+        "utf-8"
+    )
 
 
 def test_someone_who_leaves_at_the_page_of_consent_is_not_exported_counted_or_owed(with_losses):

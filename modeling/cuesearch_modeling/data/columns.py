@@ -45,6 +45,8 @@ class ColumnValue(Struct, frozen=True):
         return cls(str(value).removesuffix(".0"), float(value), rank)
 
 
+CONDITION = "condition"  # a participant's field, which is declared only for the order of its levels
+
 type ColumnValues = Mapping[str, ColumnValue]  # by `column_key`. An empty table cell has no entry
 
 
@@ -52,7 +54,7 @@ class ColumnRole(StrEnum):
     """What a declared column is for. An export stores this in its table of variables."""
 
     FACTOR = "factor"
-    DESIGN = "design"  # the blocks and their order
+    DESIGN = "design"  # the conditions, the blocks and their order
     ANSWER = "answer"  # to a question of the questionnaire
     ITEM = "item"  # a further column of the table of items
     KEPT = "kept"  # from another program's table

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from cuesearch_modeling.data.columns import ColumnRole, ColumnValue, ColumnValues, DeclaredColumn
+from cuesearch_modeling.data.columns import CONDITION, ColumnRole, ColumnValue, ColumnValues, DeclaredColumn
 from cuesearch_shared.protocol.item_variables import item_variable_names
 from cuesearch_shared.protocol.questionnaire import (
     MultipleChoice,
@@ -144,8 +144,10 @@ class LoggedColumns:
         self.declared[name] = DeclaredColumn(role, ranks, meaning, scale)
 
     def _add_design(self) -> None:
-        """Declare the blocks, their order and the factors, and add the participant's levels."""
+        """Declare the conditions, blocks, orders and factors, and add the participant's levels."""
         protocol = self._session.protocol
+        if protocol.design.conditions:
+            self._declare(CONDITION, ColumnRole.DESIGN, protocol.design.conditions)
         block_names = [block.name for block in protocol.blocks if not block.practice]
         self._declare("block", ColumnRole.DESIGN, block_names)
         if protocol.order:

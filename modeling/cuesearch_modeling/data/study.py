@@ -122,11 +122,17 @@ class Study:
 
         Real, pilot and simulated people are never one group, and neither are different protocols.
         """
+        return self.in_groups(self.included, by_condition=by_condition)
+
+    def in_groups[Person: Participant | LostParticipant](
+        self, people: Sequence[Person], *, by_condition: bool = True
+    ) -> dict[str, list[Person]]:
+        """Return any of the study's people under the names that `groups` uses."""
         name_includes_protocol = self.is_one_of_several or self._has_several_protocols
-        groups: dict[str, list[Participant]] = defaultdict(list)
-        for person in self.included:
+        groups: dict[str, list[Person]] = defaultdict(list)
+        for person in people:
             name = person.condition if by_condition and person.condition else "all"
-            qualifiers = [protocol_name(person)] if name_includes_protocol else []
+            qualifiers = [without_version(person.protocol)] if name_includes_protocol else []
             if person.kind is not SessionKind.REAL:
                 qualifiers.append(person.kind.value)
             if qualifiers:

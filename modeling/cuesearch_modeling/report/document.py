@@ -171,8 +171,13 @@ def _study_name(person: Participant) -> str:
 def _describe_participant_count(study: Study) -> str:
     """Return words such as "40 participants, 15 of them excluded"."""
     count = format_count(len(study.participants), "participant")
-    n_excluded = len(study.participants) - len(study.included)
-    return f"{count}, {n_excluded:,} of them excluded" if n_excluded else count
+    n_excluded = sum(bool(person.excluded) for person in study.participants)
+    left_out = {
+        "excluded": n_excluded,
+        "without a trial": len(study.participants) - len(study.included) - n_excluded,
+    }
+    clauses = [f"{number:,} of them {reason}" for reason, number in left_out.items() if number]
+    return f"{count}, {join_words(clauses)}" if clauses else count
 
 
 def _save_figures(figures: Sequence[Figure], folder: Path, options: FigureOptions, palette: Palette) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Literal
 
-from cuesearch_modeling.data.columns import ColumnRole, ColumnValue
+from cuesearch_modeling.data.columns import CONDITION, ColumnRole, ColumnValue
 from cuesearch_modeling.data.cue_importance import FIRST_DIFFERENCE, first_difference
 from cuesearch_modeling.data.participant import Participant, Trial
 from cuesearch_modeling.data.variables.levels import level_key, ordered_levels
@@ -219,7 +219,10 @@ def _built_in_value(person: Participant, trial: Trial, key: str) -> ColumnValue 
 
 
 def _condition_value(person: Participant) -> ColumnValue | None:
-    return ColumnValue(person.condition, is_spelling_final=True) if person.condition else None
+    if not person.condition:
+        return None
+    rank = person.declared[CONDITION].ranks.get(person.condition) if CONDITION in person.declared else None
+    return ColumnValue(person.condition, rank=rank, is_spelling_final=True)
 
 
 @cache

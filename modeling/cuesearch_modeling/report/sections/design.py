@@ -2,12 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from enum import Enum
 from statistics import fmean, stdev
 from typing import NamedTuple
 
 from cuesearch_modeling.data.columns import ColumnRole
 from cuesearch_modeling.data.cue_importance import FIRST_DIFFERENCE
+from cuesearch_modeling.data.lost_participant import LostParticipant
 from cuesearch_modeling.data.participant import Participant, protocol_name
 from cuesearch_modeling.data.study import Study
 from cuesearch_modeling.effects.design import EffectsDesign
@@ -44,13 +45,21 @@ class _VariableUse(NamedTuple):
     design: EffectsDesign
 
 
+class _Status(Enum):
+    """What became of someone who began. A value is the heading of its column."""
+
+    ANALYSED = "Analysed"
+    EXCLUDED = "Excluded"
+    WITHOUT_TRIALS = "Without a trial"
+    SCREENED_OUT = "Screened out after trials"
+
+
 class _HeadCount(NamedTuple):
     """The number of people in one group with one order of the blocks, which is "" if there is none."""
 
     group: str
     order: str
-    analysed: int
-    excluded: int
+    people: Counter[_Status]
 
 
 def design_section(study: Study, plans: Sequence[PlannedAnalysis]) -> Iterator[ReportPart]:
@@ -212,32 +221,44 @@ def _describe_block_orders(protocols: Sequence[Protocol]) -> Iterator[str]:
 
 
 def _head_counts(study: Study) -> list[_HeadCount]:
-    """Return the size of each design cell, also of one whose order nobody has had yet."""
-    included_ids = {person.id for person in study.included}
-    with_excluded = Study(tuple(replace(person, excluded=()) for person in study.participants))
+    """Return who began in each design cell, also in one whose order nobody has had yet."""
     head_counts = []
-    for group, people in with_excluded.groups().items():
-        protocols = [person.session.protocol for person in people if person.session]
-        planned_orders = [name for protocol in protocols for name in protocol.design.order_names]
-        for order in dict.fromkeys([*planned_orders, *map(_block_order, people)]):
-            members = [person for person in people if _block_order(person) == order]
-            analysed = sum(person.id in included_ids for person in members)
-            head_counts.append(_HeadCount(group, order, analysed, len(members) - analysed))
+    everybody: list[Participant | LostParticipant] = [*study.participants, *study.lost]
+    for group, people in study.in_groups(everybody).items():
+        sessions = [person.session for person in people if isinstance(person, Participant) and person.session]
+        planned_orders = [name for session in sessions for name in session.protocol.design.order_names]
+        statuses: dict[str, Counter[_Status]] = {order: Counter() for order in planned_orders}
+        for person in people:
+            order = _block_order(person) if sessions else ""
+            statuses.setdefault(order, Counter())[_status(person)] += 1
+        head_counts += [_HeadCount(group, order, counts) for order, counts in statuses.items()]
     return head_counts
 
 
-def _block_order(person: Participant) -> str:
+def _status(person: Participant | LostParticipant) -> _Status:
+    if isinstance(person, LostParticipant):
+        return _Status.SCREENED_OUT if person.is_screened_out else _Status.WITHOUT_TRIALS
+    if person.excluded:
+        return _Status.EXCLUDED
+    return _Status.ANALYSED if person.trials else _Status.WITHOUT_TRIALS
+
+
+def _block_order(person: Participant | LostParticipant) -> str:
     """Return the name of the person's order of the blocks, or "" if they have none."""
+    if isinstance(person, LostParticipant):
+        return person.columns["order"].text if "order" in person.columns else ""
     return person.session.protocol.order if person.session else ""
 
 
 def _head_count_table(head_counts: Sequence[_HeadCount]) -> ReportTable:
-    """Return the table of the design cells, with a column for the order only if any has one."""
+    """Return the table of the design cells. The order and the rarer statuses have a column only if needed."""
     has_orders = any(count.order for count in head_counts)
     text_headings = ["Group", "Order"] if has_orders else ["Group"]
+    shown = {_Status.ANALYSED, _Status.EXCLUDED}.union(*(count.people for count in head_counts))
+    statuses = [status for status in _Status if status in shown]
     rows = []
     for count in head_counts:
         texts = [count.group, count.order] if has_orders else [count.group]
-        rows.append([*texts, str(count.analysed), str(count.excluded)])
-    headings = [*text_headings, "Analysed", "Excluded"]
+        rows.append([*texts, *(str(count.people[status]) for status in statuses)])
+    headings = [*text_headings, *(status.value for status in statuses)]
     return ReportTable("Participants in each design cell", headings, rows, text_columns=len(text_headings))

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
 from cuesearch_modeling.csv_output import exact_decimal
-from cuesearch_modeling.data.columns import ColumnRole, ColumnValue, ColumnValues, DeclaredColumn
+from cuesearch_modeling.data.columns import CONDITION, ColumnRole, ColumnValue, ColumnValues, DeclaredColumn
 from cuesearch_modeling.data.lost_participant import LostParticipant
 from cuesearch_modeling.data.participant import Participant, Trial, cue_column_keys
 from cuesearch_modeling.data.tables.rows import is_standard_column
@@ -43,7 +43,7 @@ class VariableColumns:
         self._trial_variables = [
             name
             for name, declared in self._declared.items()
-            if name in names_in_trials or declared.role in _DESIGN_ROLES
+            if name in names_in_trials or (declared.role in _DESIGN_ROLES and name != CONDITION)
         ]
         self._participant_variables = [
             name
@@ -67,7 +67,7 @@ class VariableColumns:
         return self._cells(person.columns, self._participant_variables)
 
     def rows(self) -> Iterator[dict[str, object]]:
-        """Yield the table of variables. A study of one block, with no factor and no answer, needs none."""
+        """Yield the table of variables. One block, with no condition, factor or answer, needs none."""
         if all(name == "block" and len(declared.ranks) < 2 for name, declared in self._declared.items()):
             return
         for name, declared in self._declared.items():
@@ -81,7 +81,7 @@ class VariableColumns:
 
     def _free_column(self, name: str, cue_keys: Collection[str]) -> str:
         """Return a heading for a variable that no other column of the export has."""
-        if name in _NEVER_RENAMED:
+        if name in _NEVER_RENAMED or (name == CONDITION and self._declared[name].role is ColumnRole.DESIGN):
             return name
         column = name
         while (
