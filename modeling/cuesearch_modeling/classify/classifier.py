@@ -20,6 +20,7 @@ from cuesearch_modeling.classify.filter.occupancy import (
     Occupancy,
     answer_probabilities,
     expected_shares,
+    mixture_parts,
     occupancy,
 )
 from cuesearch_modeling.classify.summary.flags import (
@@ -29,6 +30,7 @@ from cuesearch_modeling.classify.summary.flags import (
     verdict_flags,
     verdict_notes,
 )
+from cuesearch_modeling.classify.summary.mixture_parts import describe_mixture
 from cuesearch_modeling.classify.summary.quality import QualityMonitor
 from cuesearch_modeling.classify.summary.verdict import (
     SteadyUse,
@@ -38,6 +40,7 @@ from cuesearch_modeling.classify.summary.verdict import (
     sum_by_label,
 )
 from cuesearch_modeling.data.participant import Participant, Task, Trial, TrialBoard
+from cuesearch_shared.protocol.labels import MIXTURE
 from cuesearch_shared.protocol.schema import Stopping
 from cuesearch_shared.strategies.built_in import EXPECTED_VALUE, GUESSING
 from cuesearch_shared.wire.classification import Classification, LabelPosterior, Surprise
@@ -141,6 +144,9 @@ class Classifier:
         )
         result.flags.update(verdict_flags(result))
         notes = tuple(verdict_notes(result, self.task))
+        if strategy.verdict == MIXTURE:
+            parts = mixture_parts(occupied, hypotheses.label_matrix).tolist()
+            notes = (describe_mixture(dict(zip(hypotheses.labels, parts, strict=True)), used), *notes)
         return replace(result, notes=notes + self._notes) if notes else result
 
     def _part_posteriors(self, occupied: Occupancy) -> tuple[LabelPosterior | None, ...]:

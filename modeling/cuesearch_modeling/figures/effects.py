@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 from cuesearch_modeling.figures.drawing import Drawing, stack_vertically
 from cuesearch_modeling.figures.lettering import shorten_labels, shorten_title, text_width
@@ -17,6 +18,7 @@ from cuesearch_modeling.figures.plot import (
     line_styles,
 )
 from cuesearch_modeling.figures.style import FIGURE_WIDTH, TEXT_COLOUR, hex_colour, rgb_channels
+from cuesearch_modeling.results.bounded_estimate import quoted_values
 from cuesearch_shared.wire.classification import ParameterEstimate
 
 type XValue = float  # the index of a factor's level, or a covariate's value
@@ -199,26 +201,36 @@ def _draw_participants(
 def _draw_estimates(
     plot: Plot, series: EffectSeries, style: LineStyle, offset: float, x_axis: EffectAxis
 ) -> None:
-    """Draw the means with their intervals: error bars at a factor's levels, or a ribbon along a covariate."""
+    """Draw the means with their intervals: error bars at a factor's levels, or a ribbon along a covariate.
+
+    Where a range is quoted, a thick bar stands in place of the marker, and the line runs through its middle.
+    """
 
     def clipped_y(value: float) -> float:  # since the interval of a share can reach past 0 or 1
         return min(max(plot.y(value), 0), plot.height)
 
-    means, lows, highs = [], [], []  # points in pixels
+    def draw_mark(points: Sequence[tuple[float, float]]) -> None:
+        if len(points) > 1:
+            plot.draw_line(points, style.colour, width=6)
+        else:
+            plot.draw_marker(*points[0], style.colour, style.marker)
+
+    means, marks, lows, highs = [], [], [], []  # points in pixels
     for x_value, estimate in series.estimates.items():
         x = plot.x(x_value) + offset
-        means.append((x, clipped_y(estimate.mean)))
+        means.append((x, clipped_y(fmean(quoted_values(estimate)))))
+        marks.append([(x, clipped_y(value)) for value in quoted_values(estimate)])
         lows.append((x, clipped_y(estimate.low)))
         highs.append((x, clipped_y(estimate.high)))
     if x_axis.is_connected and len(means) > 1:
         plot.draw_line(means, style.colour, width=1.8, dashes=style.dashes)
     if x_axis.levels:
-        for mean, low, high in zip(means, lows, highs, strict=True):
+        for mark, low, high in zip(marks, lows, highs, strict=True):
             plot.draw_line([low, high], style.colour, width=1.6)
-            plot.draw_marker(*mean, style.colour, style.marker)
+            draw_mark(mark)
     elif means:
         plot.draw_area([*highs, *reversed(lows)], style.colour, opacity=0.18)
-        plot.draw_marker(*means[len(means) // 2], style.colour, style.marker)
+        draw_mark(marks[len(marks) // 2])
 
 
 def _tint(colour: str, strength: float) -> str:

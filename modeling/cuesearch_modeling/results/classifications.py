@@ -35,7 +35,7 @@ from cuesearch_shared.protocol.labels import (
 from cuesearch_shared.strategies.built_in import strategies_by_name, verdict_words
 from cuesearch_shared.strategies.strategy import label_column_name
 from cuesearch_shared.wire.classification import Classification, LabelPosterior, SwitchSide
-from cuesearch_shared.wire.headline import largest_first, same_as_note
+from cuesearch_shared.wire.headline import same_as_note
 
 _LAST_COLUMNS = ("flags", "flag_details", "notes", "weights", "condition", "kind", "protocol", "excluded")
 # These join any number of names or sentences, so they are "" where there is none.
@@ -194,9 +194,6 @@ def _notes_on(result: Classification, task: Task) -> Iterator[str]:
     if len(tied := result.strategy.leaders) > 1:
         labels = " and ".join(f"“{label}”" for label in tied)
         yield f"{labels} are equally probable. most_probable has the first in the alphabet."
-    if result.strategy.verdict == MIXTURE:
-        parts = [f"“{label}” ({result.used[label]:.0%})" for label in largest_first(result.used)[:2]]
-        yield f"The mixture is mostly {' and '.join(parts)}."
     yield from result.notes
     if task.validity_changes:
         yield omission("Parameters such as phi_a have no estimate: their models take validities to be fixed.")

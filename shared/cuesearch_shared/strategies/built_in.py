@@ -161,6 +161,12 @@ WEIGHTED_ADDITIVE = Strategy(
     family="all cues",
     flexible=True,
 )
+# The usual ways to weigh by validities, by their traits' names. Items may make one of them act as a simpler
+# strategy while the others do not. `same_as` then lists it under this name, which is nobody's verdict.
+USUAL_WEIGHTINGS = {
+    name: f"{WEIGHTED_ADDITIVE.label} by {name}"
+    for name in ("validities", "validities above chance", "log-odds")
+}
 FIXED_NUMBER = Strategy(
     "count",
     label="fixed number of cues",

@@ -6,7 +6,7 @@ from cuesearch_modeling.report.prose.strategy_names import StrategyNames, label_
 def test_a_third_strategy_is_named_and_more_are_counted():
     labels = ["tallying", "satisficing", "guessing"]
     assert plain_mention(labels) == "tallying, satisficing or guessing"
-    assert "or guessing (choosing" in StrategyNames().mention(labels)
+    assert "or guessing (making" in StrategyNames().mention(labels)
     assert plain_mention([*labels[:2], "minimax", "maximax"]) == "tallying, satisficing or one of 2 others"
 
 
@@ -14,5 +14,7 @@ def test_guessing_is_never_merely_counted():
     labels = ["tallying", "satisficing", "minimax", "guessing", "maximax"]
     words = "tallying, satisficing, guessing or one of 2 others"
     assert plain_mention(labels) == label_set_title(labels) == words
-    assert "guessing (choosing without regard" in StrategyNames().mention(labels)
-    assert "Guessing: choosing without regard to the cues." in StrategyNames().explain_new([labels])
+    assert "guessing (making choices that no listed" in StrategyNames().mention(labels)
+    assert "Guessing: making choices that no listed strategy explains." in StrategyNames().explain_new(
+        [labels]
+    )

@@ -190,6 +190,16 @@ def _write_answer_probabilities(occupied: Array, answers: Array, probabilities: 
         probabilities[event] /= total
 
 
+def mixture_parts(occupied: Occupancy, answers: Array) -> Array:
+    """Return each answer's probability of being one of the two parts, given that there is a mixture.
+
+    `answers` has a 1 for each strategy's answer, shape (strategy, answer).
+    """
+    by_pair = answers.T @ (occupied[_BOTH_GOVERN] - occupied[_HELD_SWITCH]) @ answers
+    np.fill_diagonal(by_pair, 0.0)
+    return np.asarray((by_pair.sum(axis=0) + by_pair.sum(axis=1)) / max(by_pair.sum(), _NEGLIGIBLE))
+
+
 def expected_shares(forward: ForwardFilter) -> Array:
     """Return each strategy's expected share of the trials so far, of which there must be one."""
     return _expected_shares(forward.hypotheses, forward.lapses, forward.trials)

@@ -12,9 +12,10 @@ from cuesearch_modeling.classify.hypotheses.overlap import Conduct, Moved, have_
 from cuesearch_modeling.priors.record import BoardPriors
 from cuesearch_shared.protocol.labels import NONE_OF_THESE
 from cuesearch_shared.strategies.board_states import BoardStates, PersonalParameters
-from cuesearch_shared.strategies.built_in import is_user_strategy
+from cuesearch_shared.strategies.built_in import USUAL_WEIGHTINGS, WEIGHTED_ADDITIVE, is_user_strategy
 from cuesearch_shared.strategies.cue_arrays import Array, IndexArray
 from cuesearch_shared.strategies.experience import MEMORIES
+from cuesearch_shared.strategies.rules.choose import BY_WEIGHTED_SUM
 from cuesearch_shared.strategies.rules.habit import N_HABITS
 from cuesearch_shared.strategies.rules.rule import Trait
 from cuesearch_shared.strategies.strategy import Strategy
@@ -41,7 +42,8 @@ class Hypotheses(NamedTuple):
         labels: each once, in the order of tables.
         label_of: the index of each strategy's label.
         label_matrix: the same with a 1 in each row, shape (strategy, label).
-        same_as: for a label, the others that these items cannot tell from it.
+        same_as: for a label, the others that these items cannot tell from it. They include any of the
+            `USUAL_WEIGHTINGS` that counts as it, where weighted additive as a whole does not.
         moved: for every strategy that the board allows and could show, what of it counts as others.
     """
 
@@ -124,11 +126,17 @@ def assemble_hypotheses(
     for index, (strategy, label) in enumerate(candidates):
         shares = moved.get(strategy, {})
         flows[index] *= max(1 - sum(part.share for part in shares.values()), 1e-9)
-        for target, (share, has_standard) in shares.items():
+        for target, (share, has_standard, choice_traits) in shares.items():
             flows[index, strategies.index(target)] += share
             is_same = has_standard if strategy.family else share >= 0.5 - 1e-9
-            if is_same and label not in (NONE_OF_THESE, label_by_strategy[target]):
+            if label in (NONE_OF_THESE, label_by_strategy[target]):
+                continue
+            if is_same:
                 same_as[label_by_strategy[target]][label] = None
+            elif strategy is WEIGHTED_ADDITIVE:
+                for weighting, name in USUAL_WEIGHTINGS.items():
+                    if f"{BY_WEIGHTED_SUM.kind}/{BY_WEIGHTED_SUM.name}/{weighting}" in choice_traits:
+                        same_as[label_by_strategy[target]][name] = None
 
     def prior_over_all(role: str) -> Prior:
         traits = [(Trait(f"{role}/{strategy.name}", strategy.prior),) for strategy, _ in candidates]

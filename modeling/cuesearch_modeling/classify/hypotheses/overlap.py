@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -83,10 +84,17 @@ class Conduct:
 
 
 class Moved(NamedTuple):
-    """The settings that count as a simpler conduct: their prior, and whether one is the standard form."""
+    """The settings that count as a simpler conduct.
+
+    Attributes:
+        share: the part of the prior that goes with them.
+        has_standard: whether one of them is the standard form.
+        choice_traits: the names of the traits of the choice settings among them that have no softmax.
+    """
 
     share: float
     has_standard: bool
+    choice_traits: frozenset[str] = frozenset()
 
 
 class Overlap(NamedTuple):
@@ -176,8 +184,12 @@ def _overlap(
                 lost &= ~default_choice[conduct.sharp_forms]
         share = float(prior[lost].sum())
         if share > 0 and (rival.conduct.takes_settings or share > 1 - 1e-9):
-            if index not in distinct:
-                moved[index] = Moved(share, has_standard=bool(lost[standard]))
+            sharp = () if by_stops else compress(conduct.choice_settings, lost & ~conduct.is_soft)
+            traits = frozenset(trait.name for setting in sharp for trait in setting)
+            if index in distinct:
+                moved[index] = Moved(0.0, has_standard=False, choice_traits=traits)
+            else:
+                moved[index] = Moved(share, has_standard=bool(lost[standard]), choice_traits=traits)
             stops, choices = (stops & ~lost, choices) if by_stops else (stops, choices & ~lost)
     if by_stops and stops.any():
         is_coin = _choose_as_a_coin(conduct, stops, thresholds) & ~(conduct.is_soft & keeps_soft_forms)

@@ -36,6 +36,10 @@ def comparison_notes(comparison: GroupComparison) -> Iterator[str]:
             f"Not every level has a value for {listed(incomplete_ids)}. "
             "An effect leaves out whoever lacks a level that it needs."
         )
+        yield caution(
+            "The levels' means are of different people, so they can differ even if nobody changed. "
+            "Compare levels by the effects, and not by the means."
+        )
     yield from _notes_on_people_left_out(comparison, already_named=incomplete_ids)
     yield from _notes_on_missing_effects(comparison)
     if _has_empty_interval(comparison):

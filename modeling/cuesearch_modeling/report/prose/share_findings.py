@@ -134,6 +134,22 @@ class ShareFinding:
                 by_values[values] = {labels: share.value for labels, share in shares.items()}
         return by_values
 
+    @property
+    def levels_by_person(self) -> list[list[LevelValues]]:
+        """For each person, the levels at which they count in `shares`.
+
+        It is empty for a term between people, and for two levels, whose shares are always of the same people.
+        """
+        if self.has_two_levels or not any(variable.within for variable in self.term):
+            return []
+        by_person: list[list[LevelValues]] = [[] for _ in self.analysis.design.people]
+        for values in self.shares:
+            share, *_ = self.analysis.shares_at(dict(zip(self.variable_names, values, strict=True))).values()
+            for own, value in zip(by_person, share.by_person.tolist(), strict=True):
+                if not math.isnan(value):
+                    own.append(values)
+        return by_person
+
 
 def find_shares(group: str, analysis: ShareAnalysis, terms: Sequence[Term]) -> list[ShareFinding]:
     """Return a finding for each of `terms`, which may be those of another design of the same people."""

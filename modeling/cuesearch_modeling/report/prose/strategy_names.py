@@ -16,13 +16,17 @@ _MEANINGS = {
     built_in.TALLYING.label: "counting the cues in favour of each option",
     built_in.ALL_CUES_ONE_REASON.label: "looking at every cue, but letting one decide",
     built_in.WEIGHTED_ADDITIVE.label: "weighing all cues and adding them up",
+    **{
+        name: f"weighing all cues by their {weighting}, and adding them up"
+        for weighting, name in built_in.USUAL_WEIGHTINGS.items()
+    },
     built_in.FIXED_NUMBER.label: "opening about as many cues each time, and weighing those",
     built_in.THRESHOLD.label: "searching until one option is far enough ahead",
     built_in.ELIMINATION.label: "dropping the options that fail, cue by cue",
     built_in.SATISFICING.label: "taking the first option that is good enough on every cue",
     built_in.GOOD_ENOUGH.label: "taking the first option that is good enough on the best cue",
     built_in.NO_STOPPING_RULE.label: "ending the search regardless of what it found",
-    built_in.GUESSING.label: "choosing without regard to the cues",
+    built_in.GUESSING.label: "making choices that no listed strategy explains",
     built_in.MINIMAX.label: "taking the gamble whose worst outcome is best",
     built_in.MAXIMAX.label: "taking the gamble whose best outcome is best",
     built_in.PRIORITY_HEURISTIC.label: "going by the smallest outcome, else its chance, else the largest",

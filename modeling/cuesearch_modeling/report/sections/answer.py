@@ -30,6 +30,7 @@ from cuesearch_modeling.report.prose.share_sentences import (
 from cuesearch_modeling.report.prose.strategy_names import StrategyNames
 from cuesearch_modeling.report.sections.share_plots import SharePlot, plot_findings, plot_usage
 from cuesearch_shared.protocol.labels import MIXTURE, NONE_OF_THESE, SWITCHED, UNDECIDED
+from cuesearch_shared.strategies.built_in import GUESSING
 from cuesearch_shared.wire.classification import Classification
 
 _VERDICT_PHRASES = {
@@ -185,7 +186,11 @@ class _AnswerWriter:
         counts = Counter(result.strategy.verdict for result in results)
         strategies = [verdict for verdict, _ in counts.most_common() if verdict not in _VERDICT_PHRASES]
         named, others = strategies[:_MAX_VERDICTS_NAMED], strategies[_MAX_VERDICTS_NAMED:]
-        phrases = [(counts[label], f"kept to {self._names.mention([label])}") for label in named]
+        phrases = []
+        for label in named:
+            # A strategy that is not listed gets the verdict "guessing" too.
+            verb = "fell under the label" if label == GUESSING.label else "kept to"
+            phrases.append((counts[label], f"{verb} {self._names.mention([label])}"))
         phrases.append((sum(counts[label] for label in others), "kept to another strategy"))
         phrases += [(counts[verdict], phrase) for verdict, phrase in _VERDICT_PHRASES.items()]
         if len(results) == 1:

@@ -1,17 +1,21 @@
 """The figure of one term's effects, with a panel for each outcome, and the note under it."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+
+from msgspec.structs import replace
 
 from cuesearch_modeling.effects.terms import Term
 from cuesearch_modeling.figures.effects import EffectAxis, EffectPanel, EffectSeries, effect_figure
 from cuesearch_modeling.figures.files import DrawFigure
 from cuesearch_modeling.report.analyses import PlannedAnalysis
-from cuesearch_modeling.report.formatting import join_words
+from cuesearch_modeling.report.formatting import format_range, join_words
 from cuesearch_modeling.report.prose.levels import format_value
 from cuesearch_modeling.report.prose.outcomes import Outcome, Unit
 from cuesearch_modeling.report.prose.summaries import LevelValues, TermSummary
+from cuesearch_modeling.results.bounded_estimate import is_range, quoted_values
 from cuesearch_shared.wire.classification import ParameterEstimate
 
 
@@ -85,8 +89,10 @@ def _along_axis[Entry](
 
 
 def _with_drawable_interval(mean: ParameterEstimate) -> ParameterEstimate:
-    """Return the mean with an interval of no width if it has none, as for a single person."""
-    return ParameterEstimate(mean.mean, mean.mean, mean.mean) if math.isnan(mean.low) else mean
+    """Return the mean with an interval that adds nothing to it if it has none, as for a single person."""
+    if not math.isnan(mean.low):
+        return mean
+    return replace(mean, low=min(quoted_values(mean)), high=max(quoted_values(mean)))
 
 
 def _without_index[Element](elements: tuple[Element, ...], index: int) -> tuple[Element, ...]:
@@ -112,6 +118,8 @@ def _note_sentences(summaries: Sequence[TermSummary], plan: PlannedAnalysis) -> 
         yield "Means over people with 95% intervals. Faint marks are people."
     elif drawn_measures:
         yield "Means, which have no interval without spread among people."
+    yield from describe_ranges(mean for summary in drawn for mean in summary.means.values())
+    yield from describe_uneven_levels(term, [summary.person_values for summary in drawn_measures])
     if _has_any_interval(drawn) and any(variable.within and variable.is_factor for variable in term):
         yield "Two levels' intervals may overlap although the change within people is clear."
     if any(summary.outcome.name == "timed_out" for summary in drawn):
@@ -121,6 +129,37 @@ def _note_sentences(summaries: Sequence[TermSummary], plan: PlannedAnalysis) -> 
     covariates = list(dict.fromkeys(name for summary in drawn for name in summary.adjusted_for))
     if covariates:
         yield f"The means are not adjusted for {join_words(covariates)}."
+
+
+def describe_ranges(estimates: Iterable[ParameterEstimate]) -> Iterator[str]:
+    """Yield a sentence on the marks for ranges in a term's figure, if it has any."""
+    if any(map(is_range, estimates)):
+        yield "A thick bar is the range that the trials that timed out leave open."
+
+
+def describe_uneven_levels(term: Term, series: Iterable[Sequence[Collection[LevelValues]]]) -> Iterator[str]:
+    """Yield a sentence if the means at levels within people are not all of the same people.
+
+    Each of `series` is one outcome in one group, and has for each person the levels at which they count.
+    """
+    if not all(variable.is_factor for variable in term):
+        return
+    within = [index for index, variable in enumerate(term) if variable.within]
+    head_counts: list[int] = []
+    for levels_by_person in series:
+        own_levels = {
+            frozenset(tuple(levels[index] for index in within) for levels in own)
+            for own in levels_by_person
+            if own
+        }
+        if len(own_levels) > 1:
+            head_counts += Counter(levels for own in levels_by_person for levels in own).values()
+    if head_counts:
+        yield (
+            "Not everybody has every level, so the means are of different people "
+            f"({format_range(head_counts)} at a level), and can differ even if nobody changed. An effect "
+            "compares only those who have both of its levels."
+        )
 
 
 def _has_any_interval(summaries: Sequence[TermSummary]) -> bool:

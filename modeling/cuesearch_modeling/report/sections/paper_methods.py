@@ -26,6 +26,7 @@ from cuesearch_modeling.report.prose.share_findings import Conclusion
 from cuesearch_modeling.report.prose.summaries import TermSummary
 from cuesearch_modeling.report.sections.design import describe_variables
 from cuesearch_shared.protocol.labels import DECISIVE
+from cuesearch_shared.strategies.built_in import GUESSING
 
 _EVIDENCE_WORDS = {
     "clicks": "clicks",
@@ -97,6 +98,11 @@ def _describe_classification(study: Study, results: ClassificationByPerson) -> I
         "their trials, and otherwise as mixing. The most probable of these verdicts was given where its "
         f"posterior probability was {DECISIVE} or more."
     )
+    if any(results[person].strategy.verdict == GUESSING.label for person in study.included):
+        yield (
+            "The verdict “guessing” means that no strategy that we considered explained the choices better "
+            "than chance. It does not show that they were random."
+        )
     if any(person.chose_from_memory for person in study.included):
         yield (
             "The model allowed for values that were remembered wrongly or guessed, which it inferred from "

@@ -22,7 +22,7 @@ from cuesearch_modeling.report.prose.share_findings import (
 )
 from cuesearch_modeling.report.prose.strategy_names import label_set_title
 from cuesearch_modeling.report.prose.summaries import TermSummary
-from cuesearch_modeling.report.sections.effect_plots import draw_term
+from cuesearch_modeling.report.sections.effect_plots import describe_ranges, describe_uneven_levels, draw_term
 
 # These keep a figure within one screen, beside its text.
 _WIDTH = 470  # pixels
@@ -75,8 +75,11 @@ def plot_findings(findings: Sequence[ShareFinding], palette: Palette) -> SharePl
         draw = _bars(_shares_by_row(drawn), label_sets, palette)
     else:
         draw = draw_term([_summary(each, labels) for labels in label_sets for each in drawn])
+        marks = [shares[labels] for shares in all_shares for labels in label_sets if labels in shares]
+        note = " ".join([note, *describe_ranges(marks)])
     if draw is None:
         return None
+    note = " ".join([note, *describe_uneven_levels(term, [each.levels_by_person for each in drawn])])
     if not all(variable.is_factor for variable in term):
         note += " A covariate is shown from one standard deviation below its mean to one above."
     if any(finding.timeout_share for finding in drawn):
