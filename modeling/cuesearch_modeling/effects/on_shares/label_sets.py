@@ -17,12 +17,13 @@ from cuesearch_modeling.results.guessing_check import GUESSING_REFUTED, is_guess
 from cuesearch_shared.errors import listed, quoted
 from cuesearch_shared.notes import caution
 from cuesearch_shared.protocol.labels import NONE_OF_THESE
-from cuesearch_shared.protocol.schema import Item
+from cuesearch_shared.protocol.schema import Item, Stopping
 from cuesearch_shared.strategies.built_in import GUESSING, STRATEGIES
 
 _ENOUGH_ITEMS = 200  # of a level, to judge which labels it separates
 # How common each strategy with a standard form is taken to be.
 _STANDARD_PRIORS = {strategy.label: strategy.prior for strategy in STRATEGIES.values() if strategy.family}
+_ONE_REASON_LABELS = {strategy.label for strategy in STRATEGIES.values() if strategy.is_one_reason}
 
 # One label, or several that some level cannot separate and that are therefore compared as their sum.
 type LabelSet = tuple[str, ...]
@@ -54,6 +55,9 @@ def label_classes(design: EffectsDesign, evidence: TrialEvidence, fit: MixtureFi
     is_guessing_more = _is_guessing_refuted(design, evidence, fit)
     imitators = imitated | ({NONE_OF_THESE: GUESSING.label} if is_guessing_more else {})
     rivals = _more_common_twins(in_use, set.intersection(*pairs_by_cell.values()))
+    if all(board.stopping is Stopping.FORCED for boards in design.boards_by_cell for board in boards):
+        # Nobody could go on to open all cues, however common that is on other boards.
+        rivals = {twin: label for twin, label in rivals.items() if twin in _ONE_REASON_LABELS}
     named = [
         label
         for label in dict.fromkeys([*evidence.labels, *rivals])
